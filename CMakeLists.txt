@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(Ferry VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Assertions guard invariants that jobs depend on, so they stay on in every build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+include(CTest)
+include(cmake/targets.cmake)
+
+add_subdirectory(schema)
+add_subdirectory(platform)
+add_subdirectory(storage)
+add_subdirectory(cluster_adapter)
+foreach(folder syntax config policy core link daemon commands)
+  add_subdirectory(gateway/${folder})
+endforeach()
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,58 @@
+// What Ferry needs of a batch system: start runners, say what became of them, and signal them.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "schema/orders.h"
+
+namespace ferry {
+
+// An attempt as its back end knows it.
+struct BackendJob {
+  AttemptKey key;  // Its attemptName() is the job's tag, since back ends reuse ids.
+  Account account;
+  std::string backendId;  // Empty until a submission has been answered.
+  std::string folder;     // The runner's one argument.
+  std::uint32_t tasks = 0;
+  std::string queue;
+};
+
+struct BackendStatus {
+  AttemptKey key;
+  BackendState state = BackendState::Unknown;
+  std::string backendId;
+  std::string reason;   // The back end's own: why the job waits, or why it was cancelled.
+  std::string problem;  // Why the call failed or timed out.
+};
+
+// Calls are batched and return at once. Each is answered exactly once, later and on the same
+// thread, with a status for each job in order. Any status may be Unknown: a submission that failed
+// may still have made a job. An adapter may start a runner twice or forget one; the claim in the
+// spool, not the adapter, makes the command run once.
+class Adapter {
+ public:
+  using Answer = std::function<void(std::vector<BackendStatus>)>;
+
+  struct Listener {
+    // Something about a submitted or queried job may have changed.
+    std::function<void(const AttemptKey& key)> changed;
+    // The hosts, where "free" means not used by anyone outside Ferry.
+    std::function<void(std::vector<HostClass> hosts)> capacity;
+  };
+
+  Adapter() = default;
+  Adapter(const Adapter&) = delete;
+  Adapter& operator=(const Adapter&) = delete;
+  virtual ~Adapter() = default;
+
+  virtual void submit(std::vector<BackendJob> jobs, Answer answer) = 0;
+  virtual void query(std::vector<BackendJob> jobs, Answer answer) = 0;
+  // Makes each job's runner read the request that waits in its folder.
+  virtual void notify(std::vector<BackendJob> jobs, Answer answer) = 0;
+  // Takes jobs whose claim the gateway holds out of the back end's queue.
+  virtual void cancel(std::vector<BackendJob> jobs, Answer answer) = 0;
+};
+
+}  // namespace ferry

@@ -1,0 +1,85 @@
+// The cluster as the daemon sees it: the back end and the spool together.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "platform/event_loop.h"
+#include "schema/orders.h"
+#include "schema/records.h"
+
+namespace ferry {
+
+struct SiteSettings {
+  std::string spoolDir;
+  std::string helperProgram;  // The runner program on this machine, which also serves as helper.
+  std::string runner;         // The runner as compute nodes see it; empty: the helper's own file.
+  std::uint32_t slots = 0;
+  std::vector<std::string> features;
+};
+
+struct OrderWithContent {
+  Order order;
+  std::string script;  // With Prepare. Empty: the sheet's command is the whole script.
+  std::string environment;
+};
+
+// Which of an attempt's folders holds the output.
+enum class OutputPlace : std::uint8_t { AttemptFolder, KeptCopy };
+
+struct FileOutcome {
+  std::string problem;  // Empty if it worked.
+  bool final = false;   // With a problem: the file system refused. Otherwise asking again may work.
+  std::string bytes;    // From readOutput().
+  std::string folder;   // From stage() and deliver(): the kept copy.
+};
+
+// Every method returns at once, and every callback comes later on `loop`, exactly once unless the
+// Site is destroyed first. The work is done on the Site's own thread, and users' files are touched
+// only by a helper process that runs as the user. Work on one attempt is done in the order given.
+// Destroying the Site, or killing the process, leaves jobs running.
+class Site {
+ public:
+  using Done = std::function<void(FileOutcome)>;
+
+  struct Listener {
+    std::function<void(Observation)> observed;
+    std::function<void(std::vector<HostClass>)> capacity;  // At the start, and on each change.
+  };
+
+  // Makes the spool folder if it is missing. Throws std::runtime_error if it cannot be used.
+  Site(EventLoop& loop, SiteSettings settings, Listener listener);
+  Site(const Site&) = delete;
+  Site& operator=(const Site&) = delete;
+  ~Site();
+
+  // The spool folder stays as it was.
+  void reconfigure(SiteSettings settings);
+
+  // Each order is answered by one Observation, within a bounded time.
+  void execute(std::vector<OrderWithContent> orders);
+
+  // Up to kChunkBytes of Part::Output or Part::Error. A file not yet made reads as empty.
+  void readOutput(const Account& account, const AttemptKey& key, OutputPlace place, Part part,
+                  std::uint64_t offset, Done done);
+
+  // At the origin: writes a chunk of output into the attempt's kept copy. Safe to repeat.
+  void stage(const Account& account, const AttemptKey& key, Part part, std::uint64_t offset,
+             std::string bytes, Done done);
+
+  // At the origin: syncs the kept copy, then writes the job report and the output to the -o and
+  // -e files that the job asked for, if any. However often it is repeated or cut short, each file
+  // gets them once.
+  void deliver(const Account& account, Handover handover, Done done);
+
+  // Does a RemoveAttemptFolder, RemoveKeptOutput or RemoveScratch. A missing folder is success.
+  void remove(const Chore& chore, Done done);
+
+ private:
+  class Worker;
+  std::unique_ptr<Worker> worker_;
+};
+
+}  // namespace ferry

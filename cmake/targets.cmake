@@ -1,0 +1,40 @@
+# How every folder's target is built.
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # With paths made relative, checkouts in different folders share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+# Members left out of a designated initialiser take their defaults, which is what is meant.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
+                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+include_directories(${PROJECT_SOURCE_DIR})
+
+# ferry_library(NAME [DEPENDENCY...]): this folder's sources, except a main.cpp, as ferry_NAME.
+function(ferry_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(ferry_${name} STATIC ${sources})
+  target_link_libraries(ferry_${name} PUBLIC ${ARGN})
+endfunction()
+
+# For programs that start thousands of times: loading libstdc++ would double their start-up.
+function(ferry_start_quickly target)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+endfunction()
+
+# ferry_tests(NAME [DEPENDENCY...]): this folder's sources as one GoogleTest program.
+function(ferry_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  # Tests take longer to optimise than to run.
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+endfunction()

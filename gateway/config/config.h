@@ -1,0 +1,162 @@
+// A gateway's validated configuration. Plain data: the loader makes it, and nobody changes it.
+#pragma once
+
+#include <array>
+#include <limits>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "schema/client.h"
+
+namespace ferry {
+
+// Where a rule is written, as `file:line`.
+using Source = std::string;
+using CurveKey = std::array<std::uint8_t, 32>;
+
+inline constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::max();
+
+// `all ~a b`: a name is in the list if it is included and not excluded, in any order.
+// In a list of users, a name may be a user, an lsb.users group or a UNIX group; `name/` is a group.
+struct NameList {
+  bool all = false;
+  std::vector<std::string> included;
+  std::vector<std::string> excluded;
+  std::string text;  // As written, for display; empty if the key was left out.
+  Source source;
+};
+
+struct PeerConfig {
+  std::string cluster;
+  std::string address;  // `host:port`; empty if the peer dials.
+  CurveKey key{};
+  NameList users{.all = true};
+  bool sharedFiles = false;
+  Source source;
+};
+
+// One entry of SNDJOBS_TO, with `allclusters` already expanded to every peer.
+struct Target {
+  std::string queue;
+  std::string cluster;
+  std::uint32_t preference = 0;
+};
+
+struct QueueConfig {
+  std::string name;
+  std::string description;
+  std::int32_t priority = 1;
+  NameList users{.all = true};
+  bool remoteOnly = false;  // HOSTS=none.
+  std::string hostsText;
+  Source hostsSource;
+  std::vector<Target> targets;  // In the order written. A cluster may lack a Peer section.
+  std::string targetsText;
+  Source targetsSource;
+  NameList forwardUsers{.all = true};
+  NameList receiveFrom;  // Clusters; `all` stands for `allclusters`.
+  // IMPT_JOBBKLG and IMPT_TASKBKLG; `infinit` is kUnlimited.
+  std::optional<std::uint64_t> jobBacklog;
+  std::optional<std::uint64_t> taskBacklog;
+  std::string backendQueue;
+  std::string backendOptions;
+  Source source;
+};
+
+struct UserGroupConfig {
+  std::string name;
+  NameList members;       // Groups named here are defined earlier, so there are no loops.
+  bool external = false;  // `(!)`: egroup lists the members.
+  std::string admins;
+};
+
+// One local and one remote account of a UserMap row; rows with lists give every pair.
+struct UserMapping {
+  std::string local;
+  std::string remote;
+  std::string cluster;  // Empty: every peer.
+  bool exports = false;
+  Source source;
+};
+
+// Whom one kind of consumer covers in a limit.
+struct LimitScope {
+  NameList names{.all = true};
+  bool each = false;  // The PER_ form: each member has a counter of its own.
+};
+
+// One cap on one resource. Limit sections, QJOB_LIMIT, UJOB_LIMIT, MAX_JOBS, MAX_PEND_JOBS and
+// MAX_PEND_SLOTS all become these; a section with two resources becomes two.
+struct LimitConfig {
+  std::string name;     // The section's NAME, the queue, the lsb.users row, or the cluster.
+  std::string keyword;  // SLOTS, JOBS, FWD_TASKS, FWD_JOBS, QJOB_LIMIT, MAX_JOBS and so on.
+  Resource resource = Resource::Unset;
+  std::uint64_t max = 0;
+  LimitScope users;
+  LimitScope queues;
+  LimitScope projects;
+  LimitScope clusters;  // Only with ForwardedTasks and ForwardedJobs.
+  Source source;
+};
+
+enum class AdapterKind : std::uint8_t { Local, Slurm, Lsf };
+
+struct Config {
+  // ferry.conf. Paths are absolute.
+  std::string envDir;
+  std::string cluster;
+  std::string listen;  // `host:port`; empty to dial only.
+  std::string stateDir;
+  std::string spoolDir;
+  std::string runner;  // Empty: as installed.
+  AdapterKind adapter = AdapterKind::Local;
+  std::uint32_t slots = 1;
+  std::vector<std::string> features;
+  NameList admins;
+  Uid minUid{1000};
+  Seconds unknownAfter = std::chrono::minutes(10);  // UNKNOWN_AFTER, in seconds.
+  Seconds historyPeriod = std::chrono::days(30);    // HISTORY_DAYS.
+  Seconds keepFilesPeriod = std::chrono::days(7);   // KEEP_FILES_DAYS: scratch, undelivered output.
+  CurveKey publicKey{};
+  CurveKey secretKey{};
+  std::map<std::string, PeerConfig, std::less<>> peers;
+
+  // lsf.conf.
+  bool rootMayRunJobs = false;   // LSF_ROOT_USER.
+  bool exitIfNoWorkDir = false;  // LSB_EXIT_IF_CWD_NOTEXIST.
+  std::string serverDir;         // LSF_SERVERDIR.
+
+  // lsb.params.
+  std::vector<std::string> defaultQueues;  // Never empty, and each exists.
+  std::string defaultProject = "default";
+  Seconds cleanPeriod = std::chrono::hours(1);
+  Seconds terminateInterval{10};                          // JOB_TERMINATE_INTERVAL.
+  Seconds submitRetryInterval{60};                        // SUB_TRY_INTERVAL.
+  Seconds groupUpdateInterval = std::chrono::minutes(1);  // EGROUP_UPDATE_INTERVAL.
+
+  std::vector<QueueConfig> queues;  // In the order written; never empty.
+  std::map<std::string, UserGroupConfig, std::less<>> userGroups;
+  std::vector<UserMapping> userMap;
+  std::vector<LimitConfig> limits;
+  // Names in user lists that are not lsb.users groups, as written: users or UNIX groups.
+  std::set<std::string> systemNames;
+  // What jobs that run here get in place of the origin's `FERRY_*` and `LSF_*`, as `NAME=value`.
+  std::vector<std::string> siteEnvironment;
+
+  [[nodiscard]] const QueueConfig* findQueue(std::string_view name) const {
+    for (const QueueConfig& queue : queues) {
+      if (queue.name == name) return &queue;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] const PeerConfig* findPeer(std::string_view name) const {
+    const auto found = peers.find(name);
+    return found == peers.end() ? nullptr : &found->second;
+  }
+};
+
+}  // namespace ferry

@@ -1,0 +1,54 @@
+// Reads a configuration folder.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gateway/config/config.h"
+
+namespace ferry {
+
+// The gateway's socket, inside its STATE_DIR.
+inline constexpr const char* kSocketName = "ferryd.sock";
+
+struct Problem {
+  bool isError = false;
+  Source source;
+  std::string message;
+};
+
+// `file:line: error: message`, or the same with `warning`.
+std::string toString(const Problem& problem);
+
+struct LoadedConfig {
+  std::shared_ptr<const Config> config;  // Null if any problem is an error.
+  std::vector<Problem> problems;         // Every one, in the order of the files.
+};
+
+// FERRY_ENVDIR made absolute, or /etc/ferry.
+std::string envDirFromEnvironment();
+
+// Reads every file of the folder and never throws for what they hold. It looks up no user and
+// runs no program. Only the gateway's own user can read the secret key.
+enum class KeyUse : std::uint8_t { PublicOnly, WithSecret };
+LoadedConfig loadConfig(const std::string& envDir, KeyUse keys);
+
+// The little that a command needs, read quickly and with no checks on the rest.
+struct ClientConfig {
+  std::string envDir;
+  std::string cluster;
+  std::string stateDir;
+  std::map<std::string, std::string, std::less<>> lsfConf;
+
+  // The environment's value if it has one, else lsf.conf's, else empty.
+  [[nodiscard]] std::string setting(const std::string& name) const;
+  // Whether the setting is Y or YES, in either case.
+  [[nodiscard]] bool enabled(const std::string& name) const;
+};
+
+// Throws std::runtime_error, saying what to do, if the folder has no usable ferry.conf.
+ClientConfig loadClientConfig(const std::string& envDir);
+
+}  // namespace ferry

@@ -1,0 +1,49 @@
+// Encrypted, authenticated connections to peers, over ZeroMQ with CURVE.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "gateway/config/config.h"
+#include "platform/event_loop.h"
+
+namespace ferry {
+
+// Carries opaque frames. A peer is the cluster that its key belongs to. Either side may dial, or
+// both; frames to a peer keep to one connection while it lasts, so they are reordered or lost only
+// when a connection breaks or is full. The protocol above notices that and sends again.
+//
+// Lives on the loop's thread and never blocks it. No handler is called from inside a method.
+class Links {
+ public:
+  struct Handlers {
+    std::function<void(const std::string& peer, std::string_view frame)> received;
+    // A connection that we dialled is ready, so a greeting would now arrive.
+    std::function<void(const std::string& peer)> connected;
+    // The connection that our frames took is gone, or dialling failed.
+    std::function<void(const std::string& peer, const std::string& problem)> broken;
+    // Someone was turned away, such as a stranger's key. Bounded in rate, so it can be logged.
+    std::function<void(const std::string& what)> refused;
+  };
+
+  // Throws std::runtime_error if it cannot listen.
+  Links(EventLoop& loop, const Config& config, Handlers handlers);
+  Links(const Links&) = delete;
+  Links& operator=(const Links&) = delete;
+  ~Links();
+
+  // Adds, changes and removes peers, and leaves the others' connections alone. A key that is no
+  // longer listed is not heard again. The listening address and our own keys stay as they were.
+  void setPeers(const Config& config);
+
+  // Drops the frame if no connection can take it now.
+  void send(const std::string& peer, std::string_view frame);
+
+ private:
+  class Sockets;
+  std::unique_ptr<Sockets> sockets_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,1 @@
+ferry_library(platform ferry_schema)

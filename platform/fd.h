@@ -1,0 +1,51 @@
+// File descriptors, and whole reads and writes. Failures throw std::system_error.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace ferry {
+
+// Owns a descriptor.
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  Fd(const Fd&) = delete;
+  Fd& operator=(const Fd&) = delete;
+  ~Fd();
+
+  [[nodiscard]] int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_ = -1;
+};
+
+// Throws for errno, as "`what`: No such file or directory".
+[[noreturn]] void throwErrno(std::string_view what);
+
+// Passes a system call's result through, or throws if it is negative.
+template <class Result>
+Result checked(Result result, std::string_view what) {
+  if (result < 0) throwErrno(what);
+  return result;
+}
+
+// Always close-on-exec.
+Fd openFile(const std::string& path, int flags, mode_t mode = 0);
+
+void writeAll(int fd, std::string_view bytes);
+
+// Reads until the end of input or `maxBytes`. To notice input past a bound, ask for one more.
+std::string readUpTo(int fd, std::size_t maxBytes);
+
+}  // namespace ferry

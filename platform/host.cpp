@@ -1,0 +1,35 @@
+#include "platform/host.h"
+
+#include <sodium.h>
+#include <sys/utsname.h>
+
+#include <filesystem>
+
+namespace ferry {
+
+WallTime wallNow() { return std::chrono::floor<Millis>(std::chrono::system_clock::now()); }
+
+SteadyTime steadyNow() { return std::chrono::floor<Millis>(std::chrono::steady_clock::now()); }
+
+std::string shortHostName() {
+  utsname names{};
+  ::uname(&names);
+  const std::string name = static_cast<const char*>(names.nodename);
+  return name.substr(0, name.find('.'));
+}
+
+std::string programDir() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
+
+Token randomToken() {
+  Token token{};
+  randombytes_buf(token.data(), token.size());
+  return token;
+}
+
+std::uint64_t randomNumber() {
+  std::uint64_t number = 0;
+  randombytes_buf(&number, sizeof number);
+  return number;
+}
+
+}  // namespace ferry

@@ -1,0 +1,22 @@
+// What a process learns from the machine that it runs on.
+#pragma once
+
+#include <string>
+
+#include "schema/types.h"
+
+namespace ferry {
+
+WallTime wallNow();
+SteadyTime steadyNow();
+
+// Up to the first dot, as LSF shows it.
+std::string shortHostName();
+
+// The folder that holds this program.
+std::string programDir();
+
+Token randomToken();
+std::uint64_t randomNumber();
+
+}  // namespace ferry

@@ -1,0 +1,34 @@
+// Everything that arrives has a bound. docs/commands.md and docs/configuration.md state them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ferry::bounds {
+
+inline constexpr std::size_t kKiB = 1024;
+inline constexpr std::size_t kMiB = 1024 * kKiB;
+
+inline constexpr std::size_t kScriptBytes = 16 * kMiB;
+inline constexpr std::size_t kEnvironmentBytes = 4 * kMiB;
+// LSF's own bound on a command line, a job name and a path.
+inline constexpr std::size_t kTextBytes = 4094;
+// A name made from the command is cut to this, since names stay in memory.
+inline constexpr std::size_t kDefaultNameBytes = 255;
+// A user, group, queue, project, host or cluster.
+inline constexpr std::size_t kNameBytes = 511;
+// The entries of one list in a submission, such as -q or -clusters.
+inline constexpr std::size_t kListEntries = 256;
+inline constexpr std::uint32_t kTasks = 10'000'000;
+// Jobs named in one request; a client with more sends several.
+inline constexpr std::size_t kJobsPerRequest = 1000;
+
+inline constexpr std::size_t kConfigFileBytes = 64 * kMiB;
+inline constexpr std::size_t kIncludeDepth = 16;
+
+inline constexpr std::size_t kClientFrameBytes = kScriptBytes + kEnvironmentBytes + kMiB;
+inline constexpr std::size_t kPeerFrameBytes = 4 * kMiB;
+// Small enough that a control message never waits long behind one.
+inline constexpr std::size_t kChunkBytes = 256 * kKiB;
+
+}  // namespace ferry::bounds

@@ -1,0 +1,57 @@
+// The boundary between the core and the store: changes go in, and the core reads back the little
+// that it does not keep in memory.
+#pragma once
+
+#include <variant>
+
+#include "schema/records.h"
+
+namespace ferry {
+
+// Adds an ended job to the history, listed as recent. It replaces an entry with the same JobRef.
+// This cluster's own jobs come without details, which their Submission still holds.
+struct AddHistory {
+  JobView job;
+};
+struct DropJob {
+  JobId id;
+};
+struct DropAttempt {
+  AttemptKey key;
+};
+struct DropOutboxEntry {
+  std::string peer;
+  Sequence sequence;
+};
+struct DropContent {
+  ContentHash hash{};
+};
+// Drops the chore. With Unlist and Forget it also does the work, which lies in the store itself.
+struct FinishChore {
+  Chore chore;
+};
+
+// A record stands for "write this in place of any with the same key".
+using Change = std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt,
+                            Submission, Content, Chore, AddHistory, DropJob, DropAttempt,
+                            DropOutboxEntry, DropContent, FinishChore>;
+
+// All that the core holds in memory, each kind in the order of its key.
+using LiveRecord = std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt>;
+
+// Quick reads of single committed records.
+class Archive {
+ public:
+  Archive() = default;
+  Archive(const Archive&) = delete;
+  Archive& operator=(const Archive&) = delete;
+  virtual ~Archive() = default;
+
+  [[nodiscard]] virtual std::optional<JobId> findToken(const Token& token) const = 0;
+  [[nodiscard]] virtual std::optional<JobDetails> findDetails(JobId id) const = 0;
+  [[nodiscard]] virtual std::optional<JobView> findEnded(const JobRef& job) const = 0;
+  [[nodiscard]] virtual std::optional<std::string> findContent(const ContentHash& hash) const = 0;
+  [[nodiscard]] virtual bool hasContent(const ContentHash& hash) const = 0;
+};
+
+}  // namespace ferry

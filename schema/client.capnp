@@ -1,0 +1,296 @@
+# The encoding of the structs in client.h, which documents them.
+# Only append: never change the number or the type of a field or an enumerant.
+@0xc4f8a6fc2995ae6b;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("ferry::wire");
+using JobFile = import "job.capnp";
+
+struct Submit {
+  token @0 :Data;
+  queues @1 :List(Data);
+  queuesAreDefault @2 :Bool;
+  name @3 :Data;
+  project @4 :Data;
+  userGroup @5 :Data;
+  tasks @6 :UInt32;
+  clusters @7 :List(JobFile.ClusterChoice);
+  runLimit @8 :Int64;  # seconds
+  hold @9 :Bool;
+  fromHost @10 :Data;
+  details @11 :JobFile.JobDetails;
+  script @12 :Data;
+  environment @13 :Data;
+}
+
+struct Submitted {
+  id @0 :UInt64;
+  queue @1 :Data;
+  defaultQueue @2 :Bool;
+}
+
+enum Reach {
+  unfinished @0;
+  recent @1;
+  history @2;
+}
+
+struct JobFilter {
+  users @0 :List(Data);
+  queue @1 :Data;
+  name @2 :Data;
+  project @3 :Data;
+  states @4 :List(JobFile.JobState);
+  forwardedOnly @5 :Bool;
+}
+
+struct ListJobs {
+  jobs @0 :List(JobFile.JobRef);
+  filter @1 :JobFilter;
+  reach @2 :Reach;
+  withDetails @3 :Bool;
+  withVerdicts @4 :Bool;
+  after @5 :JobFile.JobRef;
+}
+
+struct JobPage {
+  cluster @0 :Data;
+  jobs @1 :List(JobFile.JobView);
+  next @2 :JobFile.JobRef;
+}
+
+enum Action {
+  unset @0;
+  kill @1;
+  stop @2;
+  resume @3;
+  signal @4;
+}
+
+struct ControlJobs {
+  token @0 :Data;
+  jobs @1 :List(JobFile.JobRef);
+  action @2 :Action;
+  signal @3 :Int32;
+}
+
+enum ControlOutcome {
+  unset @0;
+  accepted @1;
+  notFound @2;
+  alreadyFinished @3;
+  permissionDenied @4;
+  notStarted @5;
+  notSuspended @6;
+}
+
+struct Controlled {
+  outcomes @0 :List(ControlOutcome);
+}
+
+struct AwaitJob {
+  job @0 :JobFile.JobRef;
+  untilStarted @1 :Bool;
+}
+
+struct Peek {
+  job @0 :JobFile.JobRef;
+  part @1 :JobFile.Part;
+  offset @2 :UInt64;
+}
+
+struct Peeked {
+  bytes @0 :Data;
+  jobEnded @1 :Bool;
+}
+
+enum Topic {
+  unset @0;
+  clusters @1;
+  queues @2;
+  limits @3;
+  groups @4;
+  users @5;
+}
+
+struct Describe {
+  topic @0 :Topic;
+  names @1 :List(Data);
+}
+
+struct Tally {
+  pending @0 :UInt64;
+  held @1 :UInt64;
+  running @2 :UInt64;
+  suspended @3 :UInt64;
+}
+
+enum FlowStatus {
+  unset @0;
+  ok @1;
+  disconnected @2;
+  rejected @3;
+}
+
+struct Flow {
+  localQueue @0 :Data;
+  sends @1 :Bool;
+  remoteQueue @2 :Data;
+  cluster @3 :Data;
+  status @4 :FlowStatus;
+}
+
+struct ClusterStatus {
+  name @0 :Data;
+  up @1 :Bool;
+  since @2 :Int64;  # milliseconds since 1970
+  problem @3 :Data;
+  address @4 :Data;
+  host @5 :Data;
+  admin @6 :Data;
+  hosts @7 :UInt64;
+  slots @8 :UInt64;
+  freeSlots @9 :UInt64;
+  jobsWaiting @10 :UInt64;
+  jobsRunning @11 :UInt64;
+  jobsReceived @12 :UInt64;
+  outboxDepth @13 :UInt64;
+}
+
+struct ClusterList {
+  clusters @0 :List(ClusterStatus);
+  flows @1 :List(Flow);
+}
+
+struct QueueStatus {
+  name @0 :Data;
+  description @1 :Data;
+  priority @2 :Int32;
+  isDefault @3 :Bool;
+  maxSlots @4 :Int64;
+  maxSlotsPerUser @5 :Int64;
+  tally @6 :Tally;
+  users @7 :Data;
+  hosts @8 :Data;
+  sendJobsTo @9 :Data;
+  receiveJobsFrom @10 :Data;
+  forwardUsers @11 :Data;
+  jobBacklog @12 :Data;
+  taskBacklog @13 :Data;
+}
+
+struct QueueList {
+  queues @0 :List(QueueStatus);
+}
+
+enum Resource {
+  unset @0;
+  slots @1;
+  jobs @2;
+  forwardedTasks @3;
+  forwardedJobs @4;
+  pendingSlots @5;
+  pendingJobs @6;
+}
+
+struct Consumer {
+  names @0 :Data;
+  each @1 :Bool;
+  member @2 :Data;
+}
+
+struct LimitRow {
+  name @0 :Data;
+  keyword @1 :Data;
+  source @2 :Data;
+  users @3 :Consumer;
+  queues @4 :Consumer;
+  projects @5 :Consumer;
+  clusters @6 :Consumer;
+  resource @7 :Resource;
+  used @8 :UInt64;
+  max @9 :UInt64;
+}
+
+struct LimitList {
+  rows @0 :List(LimitRow);
+}
+
+struct GroupStatus {
+  name @0 :Data;
+  members @1 :List(Data);
+  users @2 :List(Data);
+  admins @3 :Data;
+  known @4 :Bool;
+}
+
+struct GroupList {
+  groups @0 :List(GroupStatus);
+}
+
+struct UserStatus {
+  name @0 :Data;
+  known @1 :Bool;
+  maxSlots @2 :Int64;
+  maxPendingJobs @3 :Int64;
+  tally @4 :Tally;
+}
+
+struct UserList {
+  users @0 :List(UserStatus);
+}
+
+struct Reconfigure {}
+
+struct Reconfigured {
+  applied @0 :Bool;
+  problems @1 :List(Data);
+}
+
+enum FailureKind {
+  unset @0;
+  refused @1;
+  notFound @2;
+  permissionDenied @3;
+  notStarted @4;
+  unreachable @5;
+  pendingLimit @6;
+  busy @7;
+}
+
+struct Failure {
+  kind @0 :FailureKind;
+  message @1 :Data;
+  retryAfter @2 :Int64;  # seconds
+}
+
+struct Request {
+  version @0 :UInt32;
+  union {
+    unset @1 :Void;
+    submit @2 :Submit;
+    listJobs @3 :ListJobs;
+    controlJobs @4 :ControlJobs;
+    awaitJob @5 :AwaitJob;
+    peek @6 :Peek;
+    describe @7 :Describe;
+    reconfigure @8 :Reconfigure;
+  }
+}
+
+struct Reply {
+  union {
+    unset @0 :Void;
+    failure @1 :Failure;
+    submitted @2 :Submitted;
+    jobPage @3 :JobPage;
+    controlled @4 :Controlled;
+    peeked @5 :Peeked;
+    clusterList @6 :ClusterList;
+    queueList @7 :QueueList;
+    limitList @8 :LimitList;
+    groupList @9 :GroupList;
+    userList @10 :UserList;
+    reconfigured @11 :Reconfigured;
+  }
+}

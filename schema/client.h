@@ -1,0 +1,304 @@
+// What commands ask of their gateway. A connection carries one Request, then its Reply, and so on.
+// Every request can be repeated after a lost reply.
+#pragma once
+
+#include <variant>
+
+#include "schema/job.h"
+
+namespace ferry {
+
+inline constexpr std::uint32_t kClientProtocolVersion = 1;
+
+// Answered by Submitted.
+struct Submit {
+  Token token{};
+  std::vector<std::string> queues;  // The first that accepts the job. Empty: the default queues.
+  bool queuesAreDefault = false;    // They come from LSB_DEFAULTQUEUE, not from -q.
+  std::string name;                 // Empty: made from the command.
+  std::string project;              // Empty: the default.
+  std::string userGroup;
+  std::uint32_t tasks = 1;
+  std::vector<ClusterChoice> clusters;
+  Seconds runLimit{};
+  bool hold = false;
+  std::string fromHost;
+  JobDetails details;  // The gateway fills in `home`.
+  std::string script;  // Empty: details.command is the whole script.
+  std::string environment;
+};
+
+struct Submitted {
+  JobId id;
+  std::string queue;
+  bool defaultQueue = false;
+};
+
+// How far back a listing looks.
+enum class Reach : std::uint8_t {
+  Unfinished,
+  Recent,   // Also jobs that ended within CLEAN_PERIOD.
+  History,  // Also every ended job that is still kept.
+};
+
+// A job matches if it passes every field that is set.
+struct JobFilter {
+  std::vector<std::string> users;  // Users, groups or `all`. Empty: the caller.
+  std::string queue;
+  std::string name;  // `*` matches any text.
+  std::string project;
+  std::vector<JobState> states;
+  bool forwardedOnly = false;
+};
+
+// Answered by JobPage. Jobs come in the order of their JobRef.
+struct ListJobs {
+  // If any are given (at most kJobsPerRequest), the one page holds those that exist and match, in
+  // the order given, and an empty `filter.users` means everybody.
+  std::vector<JobRef> jobs;
+  JobFilter filter;
+  Reach reach = Reach::Unfinished;
+  bool withDetails = false;
+  bool withVerdicts = false;
+  JobRef after;  // The last page's `next`.
+};
+
+struct JobPage {
+  std::string cluster;
+  std::vector<JobView> jobs;   // May be empty though more pages follow.
+  std::optional<JobRef> next;  // Absent on the last page.
+};
+
+enum class Action : std::uint8_t {
+  Unset,
+  Kill,  // SIGINT, SIGTERM and SIGKILL in turn; only SIGKILL if that is the request's `signal`.
+  Stop,
+  Resume,
+  Signal,  // To a job that has not started, SIGINT and SIGTERM mean Kill.
+};
+
+// Answered by Controlled.
+struct ControlJobs {
+  Token token{};
+  std::vector<JobRef> jobs;  // At most kJobsPerRequest.
+  Action action = Action::Unset;
+  std::int32_t signal = 0;
+};
+
+enum class ControlOutcome : std::uint8_t {
+  Unset,
+  Accepted,
+  NotFound,
+  AlreadyFinished,
+  PermissionDenied,
+  NotStarted,    // Signal.
+  NotSuspended,  // Resume.
+};
+
+struct Controlled {
+  std::vector<ControlOutcome> outcomes;  // One for each job, in order.
+};
+
+// Answered, once the job has got that far or has ended, by a JobPage that holds it.
+struct AwaitJob {
+  JobRef job;
+  bool untilStarted = false;
+};
+
+// Answered by Peeked.
+struct Peek {
+  JobRef job;
+  Part part = Part::Unset;
+  std::uint64_t offset = 0;
+};
+
+struct Peeked {
+  std::string bytes;      // At most kChunkBytes; empty at the present end.
+  bool jobEnded = false;  // The job had ended before the read, so nothing will be added.
+};
+
+enum class Topic : std::uint8_t {
+  Unset,
+  Clusters,  // Answered by ClusterList.
+  Queues,    // Answered by QueueList.
+  Limits,    // Answered by LimitList.
+  Groups,    // Answered by GroupList.
+  Users,     // Answered by UserList.
+};
+
+struct Describe {
+  Topic topic = Topic::Unset;
+  std::vector<std::string> names;  // Topic::Users: users, groups or `all`. Empty: the caller.
+};
+
+// In slots, as LSF counts.
+struct Tally {
+  std::uint64_t pending = 0;
+  std::uint64_t held = 0;
+  std::uint64_t running = 0;
+  std::uint64_t suspended = 0;
+};
+
+enum class FlowStatus : std::uint8_t {
+  Unset,
+  Ok,
+  Disconnected,
+  Rejected,
+};
+
+// A row of `bclusters`.
+struct Flow {
+  std::string localQueue;
+  bool sends = false;
+  std::string remoteQueue;  // Empty when it receives.
+  std::string cluster;
+  FlowStatus status = FlowStatus::Unset;
+};
+
+struct ClusterStatus {
+  std::string name;
+  bool up = false;
+  WallTime since;       // When the link last came up or went down; never, if it has not been up.
+  std::string problem;  // Why the link is down, if more is known than silence.
+  std::string address;  // Empty if the peer dials.
+  // The rest of a peer's description is from its last summary, and empty before the first.
+  std::string host;
+  std::string admin;
+  std::uint64_t hosts = 0;
+  std::uint64_t slots = 0;
+  std::uint64_t freeSlots = 0;
+  std::uint64_t jobsWaiting = 0;   // Our jobs that wait there; for this cluster, its backlog.
+  std::uint64_t jobsRunning = 0;   // Our jobs that run there.
+  std::uint64_t jobsReceived = 0;  // Its unfinished jobs here.
+  std::uint64_t outboxDepth = 0;
+};
+
+struct ClusterList {
+  std::vector<ClusterStatus> clusters;  // This cluster, then its peers by name.
+  std::vector<Flow> flows;
+};
+
+struct QueueStatus {
+  std::string name;
+  std::string description;
+  std::int32_t priority = 0;
+  bool isDefault = false;
+  std::int64_t maxSlots = -1;         // QJOB_LIMIT; -1: none.
+  std::int64_t maxSlotsPerUser = -1;  // UJOB_LIMIT; -1: none.
+  Tally tally;
+  // As configured; empty if not set.
+  std::string users;
+  std::string hosts;
+  std::string sendJobsTo;
+  std::string receiveJobsFrom;
+  std::string forwardUsers;
+  std::string jobBacklog;
+  std::string taskBacklog;
+};
+
+struct QueueList {
+  std::vector<QueueStatus> queues;  // Highest priority first.
+};
+
+enum class Resource : std::uint8_t {
+  Unset,
+  Slots,
+  Jobs,
+  ForwardedTasks,
+  ForwardedJobs,
+  PendingSlots,
+  PendingJobs,
+};
+
+// Whom one kind of consumer covers in a limit. Empty `names`: everyone, together.
+struct Consumer {
+  std::string names;
+  bool each = false;   // The PER_ form.
+  std::string member;  // In a row of use: the one member that the row counts.
+};
+
+// One counter of one limit. A Limit section with two resources gives two rows of the same name.
+struct LimitRow {
+  std::string name;
+  std::string keyword;  // As written: SLOTS, FWD_TASKS, QJOB_LIMIT, MAX_JOBS and so on.
+  std::string source;   // `file:line`.
+  Consumer users;
+  Consumer queues;
+  Consumer projects;
+  Consumer clusters;
+  Resource resource = Resource::Unset;
+  std::uint64_t used = 0;
+  std::uint64_t max = 0;
+};
+
+struct LimitList {
+  // Every counter above zero, and one row with `used` 0 for each limit that has none.
+  std::vector<LimitRow> rows;
+};
+
+struct GroupStatus {
+  std::string name;
+  std::vector<std::string> members;  // As configured; subgroups end in '/'.
+  std::vector<std::string> users;    // With subgroups expanded.
+  std::string admins;
+  bool known = false;  // False: it, or a subgroup, has never been looked up.
+};
+
+struct GroupList {
+  std::vector<GroupStatus> groups;
+};
+
+struct UserStatus {
+  std::string name;
+  bool known = false;                // False: neither a user nor a group that the gateway knows.
+  std::int64_t maxSlots = -1;        // MAX_JOBS; -1: none.
+  std::int64_t maxPendingJobs = -1;  // MAX_PEND_JOBS; -1: none.
+  Tally tally;
+};
+
+struct UserList {
+  std::vector<UserStatus> users;
+};
+
+// Answered by Reconfigured. For administrators.
+struct Reconfigure {};
+
+struct Reconfigured {
+  bool applied = false;               // False: the configuration in force stays.
+  std::vector<std::string> problems;  // Errors and warnings, a line each.
+};
+
+enum class FailureKind : std::uint8_t {
+  Unset,
+  Refused,  // Asking again will not help.
+  NotFound,
+  PermissionDenied,
+  NotStarted,    // Peek.
+  Unreachable,   // Peek: the job's cluster does not answer now.
+  PendingLimit,  // Submit: MAX_PEND_JOBS. The client waits `retryAfter` and asks again.
+  Busy,          // The client asks again, as if the gateway were away.
+};
+
+// May answer any request.
+struct Failure {
+  FailureKind kind = FailureKind::Unset;
+  std::string message;  // In LSF's words where it has any, without a final full stop.
+  Seconds retryAfter{};
+};
+
+using RequestBody =
+    std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe, Reconfigure>;
+
+struct Request {
+  std::uint32_t version = kClientProtocolVersion;
+  RequestBody body;
+};
+
+using ReplyBody = std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList,
+                               QueueList, LimitList, GroupList, UserList, Reconfigured>;
+
+struct Reply {
+  ReplyBody body;
+};
+
+}  // namespace ferry

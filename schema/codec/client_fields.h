@@ -1,0 +1,236 @@
+// Pairs the fields of client.h with those of client.capnp.
+#pragma once
+
+#include "schema/client.capnp.h"
+#include "schema/client.h"
+#include "schema/codec/job_fields.h"
+#include "schema/codec/mapping.h"
+
+namespace ferry::codec {
+
+FERRY_STRUCT(Submit)
+  FERRY_FIELD(token, Token)
+  FERRY_FIELD(queues, Queues)
+  FERRY_FIELD(queuesAreDefault, QueuesAreDefault)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(project, Project)
+  FERRY_FIELD(userGroup, UserGroup)
+  FERRY_FIELD(tasks, Tasks)
+  FERRY_FIELD(clusters, Clusters)
+  FERRY_FIELD(runLimit, RunLimit)
+  FERRY_FIELD(hold, Hold)
+  FERRY_FIELD(fromHost, FromHost)
+  FERRY_FIELD(details, Details)
+  FERRY_FIELD(script, Script)
+  FERRY_FIELD(environment, Environment)
+FERRY_END
+
+FERRY_STRUCT(Submitted)
+  FERRY_FIELD(id, Id)
+  FERRY_FIELD(queue, Queue)
+  FERRY_FIELD(defaultQueue, DefaultQueue)
+FERRY_END
+
+FERRY_STRUCT(JobFilter)
+  FERRY_FIELD(users, Users)
+  FERRY_FIELD(queue, Queue)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(project, Project)
+  FERRY_FIELD(states, States)
+  FERRY_FIELD(forwardedOnly, ForwardedOnly)
+FERRY_END
+
+FERRY_STRUCT(ListJobs)
+  FERRY_FIELD(jobs, Jobs)
+  FERRY_FIELD(filter, Filter)
+  FERRY_FIELD(reach, Reach)
+  FERRY_FIELD(withDetails, WithDetails)
+  FERRY_FIELD(withVerdicts, WithVerdicts)
+  FERRY_FIELD(after, After)
+FERRY_END
+
+FERRY_STRUCT(JobPage)
+  FERRY_FIELD(cluster, Cluster)
+  FERRY_FIELD(jobs, Jobs)
+  FERRY_MAYBE(next, Next)
+FERRY_END
+
+FERRY_STRUCT(ControlJobs)
+  FERRY_FIELD(token, Token)
+  FERRY_FIELD(jobs, Jobs)
+  FERRY_FIELD(action, Action)
+  FERRY_FIELD(signal, Signal)
+FERRY_END
+
+FERRY_STRUCT(Controlled)
+  FERRY_FIELD(outcomes, Outcomes)
+FERRY_END
+
+FERRY_STRUCT(AwaitJob)
+  FERRY_FIELD(job, Job)
+  FERRY_FIELD(untilStarted, UntilStarted)
+FERRY_END
+
+FERRY_STRUCT(Peek)
+  FERRY_FIELD(job, Job)
+  FERRY_FIELD(part, Part)
+  FERRY_FIELD(offset, Offset)
+FERRY_END
+
+FERRY_STRUCT(Peeked)
+  FERRY_FIELD(bytes, Bytes)
+  FERRY_FIELD(jobEnded, JobEnded)
+FERRY_END
+
+FERRY_STRUCT(Describe)
+  FERRY_FIELD(topic, Topic)
+  FERRY_FIELD(names, Names)
+FERRY_END
+
+FERRY_STRUCT(Tally)
+  FERRY_FIELD(pending, Pending)
+  FERRY_FIELD(held, Held)
+  FERRY_FIELD(running, Running)
+  FERRY_FIELD(suspended, Suspended)
+FERRY_END
+
+FERRY_STRUCT(Flow)
+  FERRY_FIELD(localQueue, LocalQueue)
+  FERRY_FIELD(sends, Sends)
+  FERRY_FIELD(remoteQueue, RemoteQueue)
+  FERRY_FIELD(cluster, Cluster)
+  FERRY_FIELD(status, Status)
+FERRY_END
+
+FERRY_STRUCT(ClusterStatus)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(up, Up)
+  FERRY_FIELD(since, Since)
+  FERRY_FIELD(problem, Problem)
+  FERRY_FIELD(address, Address)
+  FERRY_FIELD(host, Host)
+  FERRY_FIELD(admin, Admin)
+  FERRY_FIELD(hosts, Hosts)
+  FERRY_FIELD(slots, Slots)
+  FERRY_FIELD(freeSlots, FreeSlots)
+  FERRY_FIELD(jobsWaiting, JobsWaiting)
+  FERRY_FIELD(jobsRunning, JobsRunning)
+  FERRY_FIELD(jobsReceived, JobsReceived)
+  FERRY_FIELD(outboxDepth, OutboxDepth)
+FERRY_END
+
+FERRY_STRUCT(ClusterList)
+  FERRY_FIELD(clusters, Clusters)
+  FERRY_FIELD(flows, Flows)
+FERRY_END
+
+FERRY_STRUCT(QueueStatus)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(description, Description)
+  FERRY_FIELD(priority, Priority)
+  FERRY_FIELD(isDefault, IsDefault)
+  FERRY_FIELD(maxSlots, MaxSlots)
+  FERRY_FIELD(maxSlotsPerUser, MaxSlotsPerUser)
+  FERRY_FIELD(tally, Tally)
+  FERRY_FIELD(users, Users)
+  FERRY_FIELD(hosts, Hosts)
+  FERRY_FIELD(sendJobsTo, SendJobsTo)
+  FERRY_FIELD(receiveJobsFrom, ReceiveJobsFrom)
+  FERRY_FIELD(forwardUsers, ForwardUsers)
+  FERRY_FIELD(jobBacklog, JobBacklog)
+  FERRY_FIELD(taskBacklog, TaskBacklog)
+FERRY_END
+
+FERRY_STRUCT(QueueList)
+  FERRY_FIELD(queues, Queues)
+FERRY_END
+
+FERRY_STRUCT(Consumer)
+  FERRY_FIELD(names, Names)
+  FERRY_FIELD(each, Each)
+  FERRY_FIELD(member, Member)
+FERRY_END
+
+FERRY_STRUCT(LimitRow)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(keyword, Keyword)
+  FERRY_FIELD(source, Source)
+  FERRY_FIELD(users, Users)
+  FERRY_FIELD(queues, Queues)
+  FERRY_FIELD(projects, Projects)
+  FERRY_FIELD(clusters, Clusters)
+  FERRY_FIELD(resource, Resource)
+  FERRY_FIELD(used, Used)
+  FERRY_FIELD(max, Max)
+FERRY_END
+
+FERRY_STRUCT(LimitList)
+  FERRY_FIELD(rows, Rows)
+FERRY_END
+
+FERRY_STRUCT(GroupStatus)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(members, Members)
+  FERRY_FIELD(users, Users)
+  FERRY_FIELD(admins, Admins)
+  FERRY_FIELD(known, Known)
+FERRY_END
+
+FERRY_STRUCT(GroupList)
+  FERRY_FIELD(groups, Groups)
+FERRY_END
+
+FERRY_STRUCT(UserStatus)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(known, Known)
+  FERRY_FIELD(maxSlots, MaxSlots)
+  FERRY_FIELD(maxPendingJobs, MaxPendingJobs)
+  FERRY_FIELD(tally, Tally)
+FERRY_END
+
+FERRY_STRUCT(UserList)
+  FERRY_FIELD(users, Users)
+FERRY_END
+
+FERRY_STRUCT(Reconfigure)
+FERRY_END
+
+FERRY_STRUCT(Reconfigured)
+  FERRY_FIELD(applied, Applied)
+  FERRY_FIELD(problems, Problems)
+FERRY_END
+
+FERRY_STRUCT(Failure)
+  FERRY_FIELD(kind, Kind)
+  FERRY_FIELD(message, Message)
+  FERRY_FIELD(retryAfter, RetryAfter)
+FERRY_END
+
+FERRY_STRUCT(Request)
+  FERRY_FIELD(version, Version)
+  FERRY_CASE(Submit)
+  FERRY_CASE(ListJobs)
+  FERRY_CASE(ControlJobs)
+  FERRY_CASE(AwaitJob)
+  FERRY_CASE(Peek)
+  FERRY_CASE(Describe)
+  FERRY_CASE(Reconfigure)
+  FERRY_NO_OTHER_CASE
+FERRY_END
+
+FERRY_STRUCT(Reply)
+  FERRY_CASE(Failure)
+  FERRY_CASE(Submitted)
+  FERRY_CASE(JobPage)
+  FERRY_CASE(Controlled)
+  FERRY_CASE(Peeked)
+  FERRY_CASE(ClusterList)
+  FERRY_CASE(QueueList)
+  FERRY_CASE(LimitList)
+  FERRY_CASE(GroupList)
+  FERRY_CASE(UserList)
+  FERRY_CASE(Reconfigured)
+  FERRY_NO_OTHER_CASE
+FERRY_END
+
+}  // namespace ferry::codec

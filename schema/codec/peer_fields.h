@@ -1,0 +1,144 @@
+// Pairs the fields of peer.h with those of peer.capnp.
+#pragma once
+
+#include "schema/codec/job_fields.h"
+#include "schema/codec/mapping.h"
+#include "schema/peer.capnp.h"
+#include "schema/peer.h"
+
+namespace ferry::codec {
+
+FERRY_STRUCT(Forward)
+  FERRY_FIELD(key, Key)
+  FERRY_FIELD(spec, Spec)
+  FERRY_FIELD(details, Details)
+  FERRY_FIELD(queue, Queue)
+  FERRY_FIELD(runAs, RunAs)
+  FERRY_FIELD(sharedFiles, SharedFiles)
+  FERRY_FIELD(withdrawn, Withdrawn)
+  FERRY_FIELD(mayHaveRun, MayHaveRun)
+FERRY_END
+
+FERRY_STRUCT(Control)
+  FERRY_FIELD(key, Key)
+  FERRY_FIELD(intent, Intent)
+  FERRY_FIELD(reason, Reason)
+  FERRY_FIELD(signal, Signal)
+FERRY_END
+
+FERRY_STRUCT(Release)
+  FERRY_FIELD(key, Key)
+FERRY_END
+
+FERRY_STRUCT(Report)
+  FERRY_FIELD(key, Key)
+  FERRY_FIELD(execution, Execution)
+  FERRY_FIELD(askedThere, AskedThere)
+  FERRY_FIELD(killedBy, KilledBy)
+  FERRY_FIELD(chances, Chances)
+FERRY_END
+
+FERRY_STRUCT(Holding)
+  FERRY_FIELD(key, Key)
+  FERRY_FIELD(spec, Spec)
+  FERRY_FIELD(details, Details)
+  FERRY_FIELD(queue, Queue)
+  FERRY_FIELD(execution, Execution)
+FERRY_END
+
+FERRY_STRUCT(Reconciled)
+  FERRY_FIELD(highestIdSeen, HighestIdSeen)
+FERRY_END
+
+FERRY_STRUCT(Message)
+  FERRY_CASE(Forward)
+  FERRY_CASE(Control)
+  FERRY_CASE(Release)
+  FERRY_CASE(Report)
+  FERRY_CASE(Holding)
+  FERRY_CASE(Reconciled)
+  FERRY_NO_OTHER_CASE
+FERRY_END
+
+FERRY_STRUCT(Progress)
+  FERRY_FIELD(era, Era)
+  FERRY_FIELD(transmitted, Transmitted)
+  FERRY_FIELD(acknowledged, Acknowledged)
+  FERRY_FIELD(applied, Applied)
+FERRY_END
+
+FERRY_STRUCT(Hello)
+  FERRY_FIELD(cluster, Cluster)
+  FERRY_FIELD(epoch, Epoch)
+  FERRY_FIELD(progress, Progress)
+  FERRY_FIELD(established, Established)
+FERRY_END
+
+FERRY_STRUCT(Acknowledge)
+  FERRY_FIELD(applied, Applied)
+FERRY_END
+
+FERRY_STRUCT(Delivery)
+  FERRY_FIELD(sequence, Sequence)
+  FERRY_FIELD(message, Message)
+  FERRY_FIELD(contents, Contents)
+FERRY_END
+
+FERRY_STRUCT(QueueOffer)
+  FERRY_FIELD(queue, Queue)
+  FERRY_FIELD(hosts, Hosts)
+  FERRY_FIELD(hasBacklog, HasBacklog)
+  FERRY_FIELD(backlogJobs, BacklogJobs)
+  FERRY_FIELD(backlogTasks, BacklogTasks)
+FERRY_END
+
+FERRY_STRUCT(Summary)
+  FERRY_FIELD(host, Host)
+  FERRY_FIELD(admin, Admin)
+  FERRY_FIELD(hosts, Hosts)
+  FERRY_FIELD(queues, Queues)
+  FERRY_FIELD(applied, Applied)
+  FERRY_FIELD(chances, Chances)
+  FERRY_FIELD(rulesVersion, RulesVersion)
+FERRY_END
+
+FERRY_STRUCT(WaitReason)
+  FERRY_FIELD(user, User)
+  FERRY_FIELD(project, Project)
+  FERRY_FIELD(tasks, Tasks)
+  FERRY_FIELD(verdict, Verdict)
+FERRY_END
+
+FERRY_STRUCT(WaitReasons)
+  FERRY_FIELD(reasons, Reasons)
+FERRY_END
+
+FERRY_STRUCT(ReadChunk)
+  FERRY_FIELD(request, Request)
+  FERRY_FIELD(key, Key)
+  FERRY_FIELD(part, Part)
+  FERRY_FIELD(offset, Offset)
+FERRY_END
+
+FERRY_STRUCT(Chunk)
+  FERRY_FIELD(request, Request)
+  FERRY_FIELD(bytes, Bytes)
+  FERRY_FIELD(problem, Problem)
+FERRY_END
+
+FERRY_STRUCT(Frame)
+  FERRY_FIELD(version, Version)
+  FERRY_FIELD(senderSession, SenderSession)
+  FERRY_FIELD(receiverSession, ReceiverSession)
+  FERRY_FIELD(count, Count)
+  FERRY_CASE(Hello)
+  FERRY_CASE(Acknowledge)
+  FERRY_CASE(Delivery)
+  FERRY_CASE(Summary)
+  FERRY_CASE(WaitReasons)
+  FERRY_CASE(ReadChunk)
+  FERRY_CASE(Chunk)
+  FERRY_NO_OTHER_CASE
+FERRY_END
+
+}  // namespace ferry::codec

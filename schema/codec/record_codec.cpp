@@ -1,0 +1,16 @@
+#include "schema/codec/records_fields.h"
+
+namespace ferry {
+
+FERRY_MESSAGE(Identity)
+FERRY_MESSAGE(Job)
+FERRY_MESSAGE(Submission)
+FERRY_MESSAGE(Attempt)
+FERRY_MESSAGE(PeerRecord)
+FERRY_MESSAGE(OutboxEntry)
+FERRY_MESSAGE(Account)
+FERRY_MESSAGE(Group)
+FERRY_MESSAGE(Chore)
+FERRY_MESSAGE(JobView)
+
+}  // namespace ferry

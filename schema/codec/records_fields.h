@@ -1,0 +1,85 @@
+// Pairs the fields of records.h with those of records.capnp.
+#pragma once
+
+#include "schema/codec/job_fields.h"
+#include "schema/codec/mapping.h"
+#include "schema/codec/peer_fields.h"
+#include "schema/records.capnp.h"
+#include "schema/records.h"
+
+namespace ferry::codec {
+
+FERRY_STRUCT(Identity)
+  FERRY_FIELD(cluster, Cluster)
+  FERRY_FIELD(epoch, Epoch)
+  FERRY_FIELD(lastJobId, LastJobId)
+FERRY_END
+
+FERRY_STRUCT(Job)
+  FERRY_FIELD(id, Id)
+  FERRY_FIELD(spec, Spec)
+  FERRY_FIELD(intent, Intent)
+  FERRY_FIELD(killedBy, KilledBy)
+  FERRY_FIELD(submittedHeld, SubmittedHeld)
+  FERRY_FIELD(lastAttempt, LastAttempt)
+  FERRY_MAYBE(placement, Placement)
+  FERRY_FIELD(events, Events)
+FERRY_END
+
+FERRY_STRUCT(Submission)
+  FERRY_FIELD(id, Id)
+  FERRY_FIELD(token, Token)
+  FERRY_FIELD(details, Details)
+FERRY_END
+
+FERRY_STRUCT(Attempt)
+  FERRY_FIELD(key, Key)
+  FERRY_FIELD(spec, Spec)
+  FERRY_FIELD(details, Details)
+  FERRY_FIELD(queue, Queue)
+  FERRY_FIELD(sharedFiles, SharedFiles)
+  FERRY_FIELD(received, Received)
+  FERRY_FIELD(arrivedAfter, ArrivedAfter)
+  FERRY_MAYBE(account, Account)
+  FERRY_FIELD(execution, Execution)
+  FERRY_FIELD(intent, Intent)
+  FERRY_FIELD(killedBy, KilledBy)
+  FERRY_FIELD(killAtOnce, KillAtOnce)
+  FERRY_FIELD(askedHere, AskedHere)
+  FERRY_FIELD(prepared, Prepared)
+  FERRY_FIELD(mayHaveRun, MayHaveRun)
+  FERRY_FIELD(backendId, BackendId)
+  FERRY_FIELD(events, Events)
+FERRY_END
+
+FERRY_STRUCT(PeerRecord)
+  FERRY_FIELD(cluster, Cluster)
+  FERRY_FIELD(epoch, Epoch)
+  FERRY_FIELD(progress, Progress)
+  FERRY_FIELD(queued, Queued)
+  FERRY_FIELD(reconciling, Reconciling)
+  FERRY_FIELD(highestIdSeen, HighestIdSeen)
+  FERRY_FIELD(silentSince, SilentSince)
+FERRY_END
+
+FERRY_STRUCT(OutboxEntry)
+  FERRY_FIELD(peer, Peer)
+  FERRY_FIELD(sequence, Sequence)
+  FERRY_FIELD(message, Message)
+FERRY_END
+
+FERRY_STRUCT(Group)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(external, External)
+  FERRY_FIELD(gid, Gid)
+  FERRY_FIELD(members, Members)
+FERRY_END
+
+FERRY_STRUCT(Chore)
+  FERRY_FIELD(due, Due)
+  FERRY_FIELD(kind, Kind)
+  FERRY_FIELD(key, Key)
+  FERRY_FIELD(account, Account)
+FERRY_END
+
+}  // namespace ferry::codec

@@ -1,0 +1,249 @@
+# The encoding of the structs in job.h, which documents them.
+# Only append: never change the number or the type of a field or an enumerant.
+@0xaa63c3ee9ec221ab;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("ferry::wire");
+
+struct JobRef {
+  origin @0 :Data;
+  id @1 :UInt64;
+}
+
+struct AttemptKey {
+  origin @0 :Data;
+  epoch @1 :UInt64;
+  id @2 :UInt64;
+  index @3 :UInt32;
+  attempt @4 :UInt32;
+}
+
+struct Account {
+  name @0 :Data;
+  uid @1 :UInt32;
+  gid @2 :UInt32;
+  groups @3 :List(UInt32);
+  home @4 :Data;
+}
+
+struct ClusterChoice {
+  cluster @0 :Data;
+  preference @1 :UInt32;
+  excluded @2 :Bool;
+}
+
+struct Terms {
+  user @0 :Data;
+  queue @1 :Data;
+  project @2 :Data;
+  userGroup @3 :Data;
+  tasks @4 :UInt32;
+  clusters @5 :List(ClusterChoice);
+}
+
+struct ContentRef {
+  hash @0 :Data;
+  bytes @1 :UInt32;
+}
+
+struct Content {
+  hash @0 :Data;
+  bytes @1 :Data;
+}
+
+struct JobSpec {
+  terms @0 :Terms;
+  token @1 :Data;
+  name @2 :Data;
+  named @3 :Bool;
+  fromHost @4 :Data;
+  submitted @5 :Int64;  # milliseconds since 1970
+  runLimit @6 :Int64;  # seconds
+  script @7 :ContentRef;
+  environment @8 :ContentRef;
+}
+
+struct OutputFile {
+  path @0 :Data;
+  overwrite @1 :Bool;
+}
+
+struct JobDetails {
+  command @0 :Data;
+  submitDir @1 :Data;
+  workDir @2 :Data;
+  home @3 :Data;
+  input @4 :Data;
+  output @5 :OutputFile;
+  error @6 :OutputFile;
+  umask @7 :UInt32;
+  unusedOptions @8 :List(Data);
+}
+
+enum Intent {
+  run @0;
+  stop @1;
+  recall @2;
+  kill @3;
+}
+
+enum Phase {
+  unset @0;
+  waiting @1;
+  starting @2;
+  running @3;
+  suspended @4;
+  ended @5;
+  returned @6;
+}
+
+enum EndReason {
+  none @0;
+  owner @1;
+  admin @2;
+  runLimit @3;
+  cwdNotExist @4;
+  startFailed @5;
+  lost @6;
+  backend @7;
+  externalSignal @8;
+}
+
+struct RunStart {
+  host @0 :Data;
+  pid @1 :UInt32;
+  time @2 :Int64;  # milliseconds since 1970
+  workDir @3 :Data;
+  home @4 :Data;
+  scratch @5 :Bool;
+}
+
+struct RunResult {
+  time @0 :Int64;  # milliseconds since 1970
+  hasExitCode @1 :Bool;
+  exitCode @2 :Int32;
+  reason @3 :EndReason;
+  message @4 :Data;
+  cpuTime @5 :Int64;  # milliseconds
+  maxMemoryBytes @6 :UInt64;
+  outputBytes @7 :UInt64;
+  errorBytes @8 :UInt64;
+  delivered @9 :Bool;
+  scratchKept @10 :Bool;
+}
+
+enum Obstacle {
+  none @0;
+  held @1;
+  noSlots @2;
+  tooBig @3;
+  limit @4;
+  remoteOnly @5;
+  notChosen @6;
+  fwdUsers @7;
+  groupUnknown @8;
+  noPeer @9;
+  linkDown @10;
+  notReceiving @11;
+  accountRefused @12;
+  launchFailed @13;
+  noQueue @14;
+  inTransit @15;
+}
+
+struct Verdict {
+  cluster @0 :Data;
+  queue @1 :Data;
+  obstacle @2 :Obstacle;
+  reason @3 :Data;
+  detail @4 :Data;
+  source @5 :Data;
+  remedy @6 :Data;
+}
+
+struct Execution {
+  phase @0 :Phase;
+  account @1 :Data;
+  start @2 :RunStart;
+  result @3 :RunResult;
+  refusal @4 :Verdict;
+}
+
+struct Placement {
+  key @0 :AttemptKey;
+  cluster @1 :Data;
+  queue @2 :Data;
+  time @3 :Int64;  # milliseconds since 1970
+  execution @4 :Execution;
+}
+
+enum EventKind {
+  unset @0;
+  forwarded @1;
+  returned @2;
+  started @3;
+  killRequested @4;
+  stopRequested @5;
+  resumeRequested @6;
+  signalRequested @7;
+  suspended @8;
+  resumed @9;
+}
+
+struct JobEvent {
+  time @0 :Int64;  # milliseconds since 1970
+  kind @1 :EventKind;
+  text @2 :Data;
+  signal @3 :Int32;
+  request @4 :Data;
+}
+
+enum JobState {
+  unset @0;
+  pending @1;
+  held @2;
+  running @3;
+  suspended @4;
+  unknown @5;
+  done @6;
+  exited @7;
+}
+
+struct KeptOutput {
+  folder @0 :Data;
+  problem @1 :Data;
+}
+
+struct JobView {
+  ref @0 :JobRef;
+  spec @1 :JobSpec;
+  details @2 :JobDetails;
+  state @3 :JobState;
+  placement @4 :Placement;
+  forwarded @5 :Bool;
+  events @6 :List(JobEvent);
+  result @7 :RunResult;
+  verdicts @8 :List(Verdict);
+  staleSince @9 :Int64;  # milliseconds since 1970
+  kept @10 :KeptOutput;
+  submittedHeld @11 :Bool;
+}
+
+enum Part {
+  unset @0;
+  output @1;
+  error @2;
+  script @3;
+  environment @4;
+}
+
+struct HostClass {
+  hosts @0 :UInt32;
+  slots @1 :UInt32;
+  freeSlots @2 :UInt32;
+  memoryBytes @3 :UInt64;
+  freeMemoryBytes @4 :UInt64;
+  gpus @5 :UInt32;
+  freeGpus @6 :UInt32;
+  features @7 :List(Data);
+}

@@ -1,0 +1,291 @@
+// What a job is, and what is known of its runs. Strings are bytes, not text in any encoding.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schema/types.h"
+
+namespace ferry {
+
+// How a user names a job: `12`, or `12@east` for one that this cluster received.
+struct JobRef {
+  std::string origin;  // Empty for this cluster's own jobs.
+  JobId id;
+
+  auto operator<=>(const JobRef&) const = default;
+};
+
+// Names one placement of one job in the whole federation, for ever.
+struct AttemptKey {
+  std::string origin;
+  Epoch epoch;
+  JobId id;
+  std::uint32_t index = 0;  // The array element; 0 outside arrays.
+  AttemptNumber attempt;
+
+  auto operator<=>(const AttemptKey&) const = default;
+};
+
+// A UNIX account, as the name service last described it.
+struct Account {
+  std::string name;
+  Uid uid;
+  Gid gid;
+  std::vector<Gid> groups;  // Sorted; the primary group is among them.
+  std::string home;
+
+  auto operator<=>(const Account&) const = default;
+};
+
+// One word of `bsub -clusters`. The names `all` and `others` stand for the clusters not named.
+struct ClusterChoice {
+  std::string cluster;
+  std::uint32_t preference = 0;
+  bool excluded = false;
+
+  auto operator<=>(const ClusterChoice&) const = default;
+};
+
+// All that placement depends on. Jobs with equal terms share one bucket and one verdict.
+struct Terms {
+  std::string user;
+  std::string queue;
+  std::string project;
+  std::string userGroup;
+  std::uint32_t tasks = 0;
+  std::vector<ClusterChoice> clusters;  // Empty: any that the queue allows.
+
+  auto operator<=>(const Terms&) const = default;
+};
+
+struct ContentRef {
+  ContentHash hash{};
+  std::uint32_t bytes = 0;  // 0: no content.
+
+  auto operator<=>(const ContentRef&) const = default;
+};
+
+// A script or an environment. An environment is `NAME=value` entries, each ended by a NUL.
+struct Content {
+  ContentHash hash{};
+  std::string bytes;
+};
+
+// The part of a submission that stays in memory.
+struct JobSpec {
+  std::shared_ptr<const Terms> terms;  // Never null.
+  Token token{};
+  std::string name;
+  bool named = false;  // False: the name is the command's text, which other users may not see.
+  std::string fromHost;
+  WallTime submitted;
+  Seconds runLimit{};  // 0: none.
+  ContentRef script;   // None: JobDetails::command is the whole script.
+  ContentRef environment;
+};
+
+struct OutputFile {
+  std::string path;  // As typed; see job_paths.h. Empty: not asked for.
+  bool overwrite = false;
+};
+
+// The part of a submission that stays on disk until it is needed.
+struct JobDetails {
+  std::string command;    // For display; a script's lines are joined by ';' and cut to kTextBytes.
+  std::string submitDir;  // Absolute.
+  std::string workDir;    // -cwd as typed, or empty.
+  std::string home;       // The user's, at the origin.
+  std::string input;
+  OutputFile output;
+  OutputFile error;
+  std::uint32_t umask = 0;
+  std::vector<std::string> unusedOptions;
+};
+
+// What the job's owner, or the scheduler, wants of an attempt. Asking twice changes nothing.
+enum class Intent : std::uint8_t {
+  Run,
+  Stop,    // Give it back if it has not started, else suspend it.
+  Recall,  // Give it back if it has not started, else let it run.
+  Kill,    // Give it back if it has not started, else end it. Final.
+};
+
+enum class Phase : std::uint8_t {
+  Unset,     // The executor has not answered.
+  Waiting,   // Stored by the executor, holding no slots.
+  Starting,  // Holding slots, on its way through the back end.
+  Running,
+  Suspended,
+  Ended,
+  Returned,  // It never started and never will, so the origin may place the job again.
+};
+
+// Why a job ended, other than by its own choice.
+enum class EndReason : std::uint8_t {
+  None,
+  Owner,
+  Admin,
+  RunLimit,
+  CwdNotExist,
+  StartFailed,  // The runner could not start the command; the message says why.
+  Lost,         // It may have started, and no result can be found.
+  Backend,      // The back end cancelled it; the message is the back end's.
+  ExternalSignal,
+};
+
+struct RunStart {
+  std::string host;
+  std::uint32_t pid = 0;
+  WallTime time;
+  std::string workDir;
+  std::string home;
+  bool scratch = false;  // The job's own folder was missing, so workDir is a scratch folder.
+};
+
+struct RunResult {
+  WallTime time;
+  bool hasExitCode = false;
+  std::int32_t exitCode = 0;  // 128 plus the signal, if one ended it.
+  EndReason reason = EndReason::None;
+  std::string message;
+  Millis cpuTime{};
+  std::uint64_t maxMemoryBytes = 0;
+  std::uint64_t outputBytes = 0;
+  std::uint64_t errorBytes = 0;
+  bool delivered = false;    // The runner wrote the -o and -e files itself.
+  bool scratchKept = false;  // The scratch folder was not empty.
+};
+
+// What keeps a job from one cluster.
+enum class Obstacle : std::uint8_t {
+  None,
+  Held,          // By its user.
+  NoSlots,       // None free now.
+  TooBig,        // No configured host fits.
+  Limit,         // Any limit, here or at the executor.
+  RemoteOnly,    // HOSTS=none.
+  NotChosen,     // Left out by -clusters.
+  FwdUsers,      // The user is outside FWD_USERS.
+  GroupUnknown,  // A rule names a group whose members are not known.
+  NoPeer,        // SNDJOBS_TO names a cluster that has no Peer section.
+  LinkDown,
+  NotReceiving,  // The target has no such queue, or its RCVJOBS_FROM leaves this cluster out.
+  AccountRefused,
+  LaunchFailed,
+  NoQueue,    // The job's queue has left the configuration.
+  InTransit,  // Placed, and not yet running.
+};
+
+// The scheduler's answer for one job and one cluster, in words.
+struct Verdict {
+  std::string cluster;
+  std::string queue;
+  Obstacle obstacle = Obstacle::None;
+  std::string reason;  // Free of figures: clients read digits in `bjobs -p` as job ids.
+  std::string detail;  // The figures, if any.
+  std::string source;  // `file:line` of the rule, if any.
+  std::string remedy;  // What would change the answer.
+
+  auto operator<=>(const Verdict&) const = default;
+};
+
+// What an executor knows of an attempt.
+struct Execution {
+  Phase phase = Phase::Unset;
+  std::string account;
+  std::optional<RunStart> start;
+  std::optional<RunResult> result;  // Present once Ended.
+  std::optional<Verdict> refusal;   // Why it was Returned, unless someone asked for it back.
+};
+
+// What an origin knows of a job's latest attempt.
+struct Placement {
+  AttemptKey key;
+  std::string cluster;
+  std::string queue;
+  WallTime time;
+  Execution execution;
+};
+
+enum class EventKind : std::uint8_t {
+  Unset,
+  Forwarded,  // Text: the cluster.
+  Returned,   // Text: the cluster.
+  Started,
+  KillRequested,    // Text: the user who asked.
+  StopRequested,    // Text: the user who asked.
+  ResumeRequested,  // Text: the user who asked.
+  SignalRequested,  // Text: the user who asked.
+  Suspended,
+  Resumed,
+};
+
+// A step between a job's submission and its end.
+struct JobEvent {
+  WallTime time;
+  EventKind kind = EventKind::Unset;
+  std::string text;
+  std::int32_t signal = 0;
+  Token request{};  // Of the request that caused it, so that a repeat does nothing.
+};
+
+enum class JobState : std::uint8_t {
+  Unset,
+  Pending,
+  Held,  // PSUSP.
+  Running,
+  Suspended,  // USUSP.
+  Unknown,    // UNKWN.
+  Done,
+  Exited,
+};
+
+// Where a job's output went, if not to the files that it asked for.
+struct KeptOutput {
+  std::string folder;   // Holds `stdout` and `stderr`. Empty: nothing is kept.
+  std::string problem;  // Why the -o or -e file was not written. Empty: none was asked for.
+};
+
+// A job as commands see it, and as the history keeps it.
+struct JobView {
+  JobRef ref;
+  JobSpec spec;  // At an executor, the terms hold the local account and the receiving queue.
+  std::optional<JobDetails> details;  // If asked for, and the caller may see them.
+  JobState state = JobState::Unset;
+  std::optional<Placement> placement;  // Absent while no cluster has the job.
+  bool forwarded = false;              // The placement is at another cluster than the origin.
+  std::vector<JobEvent> events;
+  std::optional<RunResult> result;  // Present once Done or Exited.
+  std::vector<Verdict> verdicts;    // While Pending or Held, if asked for.
+  WallTime staleSince;              // When the executor was last heard, if its link is down.
+  KeptOutput kept;
+  bool submittedHeld = false;
+};
+
+// The pieces of an attempt that travel in chunks.
+enum class Part : std::uint8_t {
+  Unset,
+  Output,
+  Error,
+  Script,
+  Environment,
+};
+
+// Alike hosts of one cluster. Figures other than `hosts` are for each host.
+struct HostClass {
+  std::uint32_t hosts = 0;
+  std::uint32_t slots = 0;
+  std::uint32_t freeSlots = 0;
+  std::uint64_t memoryBytes = 0;
+  std::uint64_t freeMemoryBytes = 0;
+  std::uint32_t gpus = 0;
+  std::uint32_t freeGpus = 0;
+  std::vector<std::string> features;
+
+  auto operator<=>(const HostClass&) const = default;
+};
+
+}  // namespace ferry

@@ -1,0 +1,30 @@
+// Turns the paths of a submission, as typed, into the paths that they mean.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "schema/job.h"
+
+namespace ferry {
+
+inline constexpr std::string_view kNullDevice = "/dev/null";
+
+// The folder that the job asked to run in: its -cwd, with %J %I %P %U %G and %H filled in and made
+// absolute, or else its submission folder.
+std::string wantedWorkDir(const AttemptKey& key, const JobSpec& spec, const JobDetails& details);
+
+// A -cwd with a pattern names a folder of the job's own, which is made if it is missing.
+bool createsWorkDir(const JobDetails& details);
+
+// An -i, -o or -e path with %J and %I filled in, and `~/` and relative paths made absolute.
+std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::string_view workDir,
+                           std::string_view home);
+
+// `east.00f3…9c.12.0.1`: unique to the attempt, and safe as a file name or a back end's job name.
+std::string attemptName(const AttemptKey& key);
+
+// Letters, digits, '-', '_' and '.', starting with a letter or digit, and not a reserved word.
+bool isValidClusterName(std::string_view name);
+
+}  // namespace ferry

@@ -1,0 +1,24 @@
+// LSF's words for a job's state and end, shared by the commands and the job report.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "schema/job.h"
+
+namespace ferry {
+
+// `PEND`, `RUN` and so on.
+std::string_view stateName(JobState state);
+
+// Done for a job that exited with 0 of its own accord, else Exited.
+JobState finalState(const RunResult& result);
+
+// `TERM_OWNER: job killed by owner`, with the result's message if it has one. Empty for a job
+// that ended by itself.
+std::string endReasonText(const RunResult& result);
+
+// `12`, or `12@east`.
+std::string toString(const JobRef& job);
+
+}  // namespace ferry

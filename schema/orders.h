@@ -1,0 +1,85 @@
+// The boundary between the core and the cluster: orders go out, observations come back.
+// Every order can be repeated, and none is assumed to have worked until an observation says so.
+#pragma once
+
+#include "schema/job.h"
+
+namespace ferry {
+
+// All that a runner needs to know, besides the script and the environment.
+struct RunSheet {
+  AttemptKey key;
+  JobSpec spec;  // As submitted: the terms hold the origin's user and queue.
+  JobDetails details;
+  Account account;
+  std::string cluster;         // The executor.
+  std::string queue;           // At the executor.
+  bool deliverOutput = false;  // The runner sees the origin's files, so it writes -o and -e.
+  bool exitIfNoWorkDir = false;
+  Seconds terminateInterval{};
+  std::vector<std::string> siteEnvironment;  // The executor's `FERRY_*` and `LSF_*` values.
+};
+
+enum class OrderKind : std::uint8_t {
+  Unset,
+  Prepare,  // Make the attempt's folder, synced. A complete one that exists is left as it is.
+  Launch,   // Hand a runner to the back end, then keep reporting changes.
+  Inspect,  // Ask the back end, then read the spool, then keep reporting changes.
+  Revoke,   // Take the claim if nobody has. If it is ours, take the job out of the back end.
+  Control,  // Make a claimed attempt follow `intent`, and send it `signal` if there is one.
+};
+
+struct Order {
+  OrderKind kind = OrderKind::Unset;
+  AttemptKey key;
+  Account account;
+  std::uint32_t tasks = 0;
+  std::string queue;
+  std::string backendId;
+  std::shared_ptr<const RunSheet> sheet;  // With Prepare.
+  Intent intent = Intent::Run;            // With Control: Run, Stop or Kill.
+  EndReason killedBy = EndReason::None;
+  std::int32_t signal = 0;  // With Kill, SIGKILL skips the gentler signals.
+};
+
+enum class SpoolState : std::uint8_t {
+  Unknown,  // It could not be read.
+  Missing,
+  Unclaimed,
+  Revoked,  // The gateway holds the claim, so the attempt never started.
+  Claimed,  // A runner holds the claim.
+  Running,
+  Suspended,
+  Finished,
+};
+
+enum class BackendState : std::uint8_t {
+  Unknown,  // It was not asked, or did not answer.
+  Absent,   // It answered, and has no such job.
+  Pending,
+  Active,
+  Cancelled,  // It ended the job itself.
+};
+
+// One answers each order, and more follow unasked when a launched or inspected attempt changes.
+// The spool was read after the back end was asked. They may arrive out of order.
+struct Observation {
+  AttemptKey key;
+  OrderKind answers = OrderKind::Unset;
+  std::string problem;  // Not empty: the order failed, or its outcome is unknown.
+  SpoolState spool = SpoolState::Unknown;
+  BackendState backend = BackendState::Unknown;
+  std::string backendId;
+  std::string backendReason;
+  std::optional<RunStart> start;
+  std::optional<RunResult> result;  // With Finished.
+};
+
+// The facts of LSF's job report, and the files that it goes to.
+struct Handover {
+  JobSpec spec;
+  JobDetails details;
+  Placement placement;  // Its execution has Ended.
+};
+
+}  // namespace ferry

@@ -1,0 +1,144 @@
+# The encoding of the structs in peer.h, which documents them.
+# Only append: never change the number or the type of a field or an enumerant.
+@0xaf5ba38caa0fe9ca;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("ferry::wire");
+using JobFile = import "job.capnp";
+
+struct Forward {
+  key @0 :JobFile.AttemptKey;
+  spec @1 :JobFile.JobSpec;
+  details @2 :JobFile.JobDetails;
+  queue @3 :Data;
+  runAs @4 :List(Data);
+  sharedFiles @5 :Bool;
+  withdrawn @6 :Bool;
+  mayHaveRun @7 :Bool;
+}
+
+struct Control {
+  key @0 :JobFile.AttemptKey;
+  intent @1 :JobFile.Intent;
+  reason @2 :JobFile.EndReason;
+  signal @3 :Int32;
+}
+
+struct Release {
+  key @0 :JobFile.AttemptKey;
+}
+
+struct Report {
+  key @0 :JobFile.AttemptKey;
+  execution @1 :JobFile.Execution;
+  askedThere @2 :JobFile.Intent;
+  killedBy @3 :JobFile.EndReason;
+  chances @4 :UInt64;
+}
+
+struct Holding {
+  key @0 :JobFile.AttemptKey;
+  spec @1 :JobFile.JobSpec;
+  details @2 :JobFile.JobDetails;
+  queue @3 :Data;
+  execution @4 :JobFile.Execution;
+}
+
+struct Reconciled {
+  highestIdSeen @0 :UInt64;
+}
+
+struct Message {
+  union {
+    unset @0 :Void;
+    forward @1 :Forward;
+    control @2 :Control;
+    release @3 :Release;
+    report @4 :Report;
+    holding @5 :Holding;
+    reconciled @6 :Reconciled;
+  }
+}
+
+struct Progress {
+  era @0 :UInt64;
+  transmitted @1 :UInt64;
+  acknowledged @2 :UInt64;
+  applied @3 :UInt64;
+}
+
+struct Hello {
+  cluster @0 :Data;
+  epoch @1 :UInt64;
+  progress @2 :Progress;
+  established @3 :Bool;
+}
+
+struct Acknowledge {
+  applied @0 :UInt64;
+}
+
+struct Delivery {
+  sequence @0 :UInt64;
+  message @1 :Message;
+  contents @2 :List(JobFile.Content);
+}
+
+struct QueueOffer {
+  queue @0 :Data;
+  hosts @1 :List(JobFile.HostClass);
+  hasBacklog @2 :Bool;
+  backlogJobs @3 :UInt64;
+  backlogTasks @4 :UInt64;
+}
+
+struct Summary {
+  host @0 :Data;
+  admin @1 :Data;
+  hosts @2 :List(JobFile.HostClass);
+  queues @3 :List(QueueOffer);
+  applied @4 :UInt64;
+  chances @5 :UInt64;
+  rulesVersion @6 :UInt64;
+}
+
+struct WaitReason {
+  user @0 :Data;
+  project @1 :Data;
+  tasks @2 :UInt32;
+  verdict @3 :JobFile.Verdict;
+}
+
+struct WaitReasons {
+  reasons @0 :List(WaitReason);
+}
+
+struct ReadChunk {
+  request @0 :UInt64;
+  key @1 :JobFile.AttemptKey;
+  part @2 :JobFile.Part;
+  offset @3 :UInt64;
+}
+
+struct Chunk {
+  request @0 :UInt64;
+  bytes @1 :Data;
+  problem @2 :Data;
+}
+
+struct Frame {
+  version @0 :UInt32;
+  senderSession @1 :UInt64;
+  receiverSession @2 :UInt64;
+  count @3 :UInt64;
+  union {
+    unset @4 :Void;
+    hello @5 :Hello;
+    acknowledge @6 :Acknowledge;
+    delivery @7 :Delivery;
+    summary @8 :Summary;
+    waitReasons @9 :WaitReasons;
+    readChunk @10 :ReadChunk;
+    chunk @11 :Chunk;
+  }
+}

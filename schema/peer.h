@@ -1,0 +1,160 @@
+// What gateways say to each other. docs/architecture.md describes the protocol.
+#pragma once
+
+#include <variant>
+
+#include "schema/job.h"
+
+namespace ferry {
+
+inline constexpr std::uint32_t kPeerProtocolVersion = 1;
+
+// Origin to executor: run this attempt.
+struct Forward {
+  AttemptKey key;
+  JobSpec spec;
+  JobDetails details;
+  std::string queue;               // At the executor.
+  std::vector<std::string> runAs;  // The origin's UserMap exports; empty for the same name.
+  bool sharedFiles = false;        // The origin's SHARED_FS for this peer.
+  bool withdrawn = false;          // Overtaken in the outbox: give it back unstarted.
+  bool mayHaveRun = false;  // The executor lost its record: look in the spool, start nothing.
+};
+
+// Origin to executor.
+struct Control {
+  AttemptKey key;
+  Intent intent = Intent::Run;
+  EndReason reason = EndReason::None;  // With Kill.
+  std::int32_t signal = 0;             // To send once; with Kill, SIGKILL skips the gentler ones.
+};
+
+// Origin to executor: the result and the output are safe here, so forget the attempt.
+struct Release {
+  AttemptKey key;
+};
+
+// Executor to origin, on each change of phase.
+struct Report {
+  AttemptKey key;
+  Execution execution;
+  Intent askedThere = Intent::Run;  // With Returned: what a user at the executor asked for.
+  EndReason killedBy = EndReason::None;
+  std::uint64_t chances = 0;  // The executor's Summary::chances when it refused.
+};
+
+// Executor to origin, while they reconcile: an attempt that the executor has.
+struct Holding {
+  AttemptKey key;
+  JobSpec spec;
+  JobDetails details;
+  std::string queue;
+  Execution execution;
+};
+
+// Follows the last Holding.
+struct Reconciled {
+  JobId highestIdSeen;  // Among the receiver's jobs.
+};
+
+using MessageBody = std::variant<Forward, Control, Release, Report, Holding, Reconciled>;
+
+// Changes a job, so it travels through the outbox.
+struct Message {
+  MessageBody body;
+};
+
+// How far the two outboxes between a pair of gateways have got, as one of them has it stored.
+struct Progress {
+  Nonce era;              // Names the numbering; both sides start anew when they reconcile.
+  Sequence transmitted;   // The highest of ours that may have left.
+  Sequence acknowledged;  // The highest of ours that the peer has stored.
+  Sequence applied;       // The highest of the peer's that we have stored.
+};
+
+struct Hello {
+  std::string cluster;
+  Epoch epoch;
+  Progress progress;
+  bool established = false;  // The sender needs no answer.
+};
+
+// Sent after messages were stored, and when the link has been quiet.
+struct Acknowledge {
+  Sequence applied;
+};
+
+struct Delivery {
+  Sequence sequence;
+  Message message;
+  std::vector<Content> contents;  // A Forward's script and environment, where they are small.
+};
+
+// What a receiving queue offers to one peer.
+struct QueueOffer {
+  std::string queue;
+  std::vector<HostClass> hosts;
+  bool hasBacklog = false;         // Jobs may wait here.
+  std::uint64_t backlogJobs = 0;   // How many more may.
+  std::uint64_t backlogTasks = 0;  // How many more tasks may.
+
+  auto operator<=>(const QueueOffer&) const = default;
+};
+
+// Sent when it changes; the latest wins.
+struct Summary {
+  std::string host;
+  std::string admin;
+  std::vector<HostClass> hosts;  // The whole cluster.
+  std::vector<QueueOffer> queues;
+  Sequence applied;  // Forwards after this one are not yet counted above.
+  // Grows whenever a refused job might now be taken: a job ended, or the rules changed.
+  std::uint64_t chances = 0;
+  std::uint64_t rulesVersion = 0;  // Grows when the configuration or a group changes.
+
+  auto operator<=>(const Summary&) const = default;
+};
+
+// Why the receiver's jobs with these terms wait at the sender.
+struct WaitReason {
+  std::string user;  // At the origin.
+  std::string project;
+  std::uint32_t tasks = 0;
+  Verdict verdict;
+
+  auto operator<=>(const WaitReason&) const = default;
+};
+
+// Sent when it changes; the latest wins.
+struct WaitReasons {
+  std::vector<WaitReason> reasons;
+};
+
+// Asks for one chunk. The reader keeps few requests open, which is the transfer's credit.
+struct ReadChunk {
+  Nonce request;
+  AttemptKey key;
+  Part part = Part::Unset;
+  std::uint64_t offset = 0;
+};
+
+struct Chunk {
+  Nonce request;
+  std::string bytes;    // Empty at the end.
+  std::string problem;  // Not empty: the read failed.
+};
+
+using FrameBody =
+    std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk>;
+
+// Frames of one session are counted, so that a lost one is noticed. ReadChunk and Chunk stand
+// outside sessions and are asked for again instead.
+struct Frame {
+  std::uint32_t version = kPeerProtocolVersion;
+  Nonce senderSession;
+  Nonce receiverSession;
+  std::uint64_t count = 0;
+  FrameBody body;
+};
+
+}  // namespace ferry

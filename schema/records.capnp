@@ -1,0 +1,90 @@
+# The encoding of the structs in records.h, which documents them.
+# Only append: never change the number or the type of a field or an enumerant.
+@0xa3c16386ba48efae;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("ferry::wire");
+using JobFile = import "job.capnp";
+using PeerFile = import "peer.capnp";
+
+struct Identity {
+  cluster @0 :Data;
+  epoch @1 :UInt64;
+  lastJobId @2 :UInt64;
+}
+
+struct Job {
+  id @0 :UInt64;
+  spec @1 :JobFile.JobSpec;
+  intent @2 :JobFile.Intent;
+  killedBy @3 :JobFile.EndReason;
+  submittedHeld @4 :Bool;
+  lastAttempt @5 :UInt32;
+  placement @6 :JobFile.Placement;
+  events @7 :List(JobFile.JobEvent);
+}
+
+struct Submission {
+  id @0 :UInt64;
+  token @1 :Data;
+  details @2 :JobFile.JobDetails;
+}
+
+struct Attempt {
+  key @0 :JobFile.AttemptKey;
+  spec @1 :JobFile.JobSpec;
+  details @2 :JobFile.JobDetails;
+  queue @3 :Data;
+  sharedFiles @4 :Bool;
+  received @5 :Int64;  # milliseconds since 1970
+  arrivedAfter @6 :UInt64;
+  account @7 :JobFile.Account;
+  execution @8 :JobFile.Execution;
+  intent @9 :JobFile.Intent;
+  killedBy @10 :JobFile.EndReason;
+  killAtOnce @11 :Bool;
+  askedHere @12 :Bool;
+  prepared @13 :Bool;
+  mayHaveRun @14 :Bool;
+  backendId @15 :Data;
+  events @16 :List(JobFile.JobEvent);
+}
+
+struct PeerRecord {
+  cluster @0 :Data;
+  epoch @1 :UInt64;
+  progress @2 :PeerFile.Progress;
+  queued @3 :UInt64;
+  reconciling @4 :Bool;
+  highestIdSeen @5 :UInt64;
+  silentSince @6 :Int64;  # milliseconds since 1970
+}
+
+struct OutboxEntry {
+  peer @0 :Data;
+  sequence @1 :UInt64;
+  message @2 :PeerFile.Message;
+}
+
+struct Group {
+  name @0 :Data;
+  external @1 :Bool;
+  gid @2 :UInt32;
+  members @3 :List(Data);
+}
+
+enum ChoreKind {
+  unset @0;
+  removeAttemptFolder @1;
+  removeKeptOutput @2;
+  removeScratch @3;
+  unlist @4;
+  forget @5;
+}
+
+struct Chore {
+  due @0 :Int64;  # milliseconds since 1970
+  kind @1 :ChoreKind;
+  key @2 :JobFile.AttemptKey;
+  account @3 :JobFile.Account;
+}

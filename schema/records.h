@@ -1,0 +1,98 @@
+// What a gateway keeps on disk.
+#pragma once
+
+#include "schema/job.h"
+#include "schema/peer.h"
+
+namespace ferry {
+
+struct Identity {
+  std::string cluster;
+  Epoch epoch;
+  JobId lastJobId;
+};
+
+// An unfinished job, at its origin.
+struct Job {
+  JobId id;
+  JobSpec spec;
+  Intent intent = Intent::Run;
+  EndReason killedBy = EndReason::None;
+  bool submittedHeld = false;
+  AttemptNumber lastAttempt;
+  std::shared_ptr<const Placement> placement;  // Null while the job waits here.
+  std::vector<JobEvent> events;
+};
+
+// Written once with a job, and kept as long as its history.
+struct Submission {
+  JobId id;
+  Token token{};
+  JobDetails details;
+};
+
+// An attempt at its executor, which may be the origin itself, until the origin releases it.
+struct Attempt {
+  AttemptKey key;
+  JobSpec spec;  // As the origin sent it.
+  JobDetails details;
+  std::string queue;
+  bool sharedFiles = false;
+  WallTime received;
+  JobId arrivedAfter;  // The executor's own last job then, which fixes its place in the line.
+  std::optional<Account> account;  // Present once the account has been looked up and admitted.
+  Execution execution;
+  Intent intent = Intent::Run;
+  EndReason killedBy = EndReason::None;
+  bool killAtOnce = false;
+  bool askedHere = false;  // The intent is from a user of this cluster, not from the origin.
+  bool prepared = false;   // Its folder was made, and is never made again.
+  bool mayHaveRun = false;
+  std::string backendId;
+  std::vector<JobEvent> events;
+};
+
+struct PeerRecord {
+  std::string cluster;
+  Epoch epoch;
+  Progress progress;
+  Sequence queued;           // The last number given to a message for this peer.
+  bool reconciling = false;  // Its Reconciled has not arrived yet.
+  JobId highestIdSeen;
+  WallTime silentSince;  // When the link went down; never, if it was up.
+};
+
+struct OutboxEntry {
+  std::string peer;
+  Sequence sequence;
+  Message message;
+};
+
+// The last good answer for a UNIX group, or for a group that `egroup` lists.
+struct Group {
+  std::string name;
+  bool external = false;  // From `egroup`, so it has no gid.
+  Gid gid;
+  std::vector<std::string> members;  // Sorted.
+
+  auto operator<=>(const Group&) const = default;
+};
+
+enum class ChoreKind : std::uint8_t {
+  Unset,
+  RemoveAttemptFolder,
+  RemoveKeptOutput,
+  RemoveScratch,
+  Unlist,  // CLEAN_PERIOD is over: `bjobs -a` no longer shows the job.
+  Forget,  // The history no longer keeps the job.
+};
+
+// Clean-up that is owed. It is stored with its cause, so a crash leaks nothing.
+struct Chore {
+  WallTime due;
+  ChoreKind kind = ChoreKind::Unset;
+  AttemptKey key;   // With Unlist and Forget, the origin is empty for this cluster's own jobs.
+  Account account;  // The folder's owner.
+};
+
+}  // namespace ferry

@@ -1,0 +1,56 @@
+// The ids, times and units that every other record is made of.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <compare>
+#include <cstdint>
+
+namespace ferry {
+
+// A number that does not mix with numbers of another meaning. Zero means "none".
+template <class Tag, class Rep = std::uint64_t>
+struct Strong {
+  Rep value = 0;
+
+  [[nodiscard]] constexpr Strong next() const { return {static_cast<Rep>(value + 1)}; }
+  constexpr explicit operator bool() const { return value != 0; }
+  auto operator<=>(const Strong&) const = default;
+};
+
+using JobId = Strong<struct JobIdTag>;
+using AttemptNumber = Strong<struct AttemptNumberTag, std::uint32_t>;
+// Drawn at random when a store is made, so that a wiped store is told from the old one.
+using Epoch = Strong<struct EpochTag>;
+// A message's place in one peer's outbox, from 1.
+using Sequence = Strong<struct SequenceTag>;
+using Nonce = Strong<struct NonceTag>;
+using Uid = Strong<struct UidTag, std::uint32_t>;
+using Gid = Strong<struct GidTag, std::uint32_t>;
+
+using Millis = std::chrono::milliseconds;
+using Seconds = std::chrono::seconds;
+// For people to read. Nothing that matters to safety depends on it. The epoch means "never".
+using WallTime = std::chrono::sys_time<Millis>;
+// For deadlines. It never jumps, and means nothing to another process.
+using SteadyTime = std::chrono::time_point<std::chrono::steady_clock, Millis>;
+
+struct Now {
+  WallTime wall;
+  SteadyTime steady;
+};
+
+// Drawn at random by a client and sent again with each repeat of one request.
+using Token = std::array<std::uint8_t, 16>;
+// BLAKE2b-256.
+using ContentHash = std::array<std::uint8_t, 32>;
+
+// For std::visit over a set of lambdas.
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace ferry

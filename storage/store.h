@@ -1,0 +1,56 @@
+// A gateway's durable state, in RocksDB.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+
+#include "schema/changes.h"
+
+namespace ferry {
+
+class StoreError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// One thread commits; any thread may read meanwhile. Every call throws StoreError on failure.
+// After a failed commit its outcome is unknown, so the process must exit and open the store again.
+class Store final : public Archive {
+ public:
+  static constexpr std::uint32_t kFormatVersion = 1;
+
+  // Makes the store, open to its owner only, if the folder has none. Refuses one that another
+  // process has open, one of a newer format, and one with a damaged log.
+  explicit Store(const std::string& folder);
+  ~Store() override;
+
+  // Applies the changes in order, all or none, and returns once they are synced.
+  void commit(std::span<const Change> changes);
+
+  // Visits the kinds in the order of the LiveRecord variant. A new store has no Identity.
+  void load(const std::function<void(LiveRecord&&)>& visit) const;
+
+  // Visits ended jobs after `after`, in the order of their JobRef, until `visit` returns false.
+  void scanHistory(const JobRef& after, bool recentOnly,
+                   const std::function<bool(JobView&&)>& visit) const;
+
+  // Visits chores due at `from` or later, earliest first, until `visit` returns false. A `from`
+  // that follows the finished chores spares the scan their tombstones.
+  void scanChores(WallTime from, const std::function<bool(Chore&&)>& visit) const;
+
+  [[nodiscard]] bool isRecent(const JobRef& job) const;
+
+  [[nodiscard]] std::optional<JobId> findToken(const Token& token) const override;
+  [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const override;
+  [[nodiscard]] std::optional<JobView> findEnded(const JobRef& job) const override;
+  [[nodiscard]] std::optional<std::string> findContent(const ContentHash& hash) const override;
+  [[nodiscard]] bool hasContent(const ContentHash& hash) const override;
+
+ private:
+  class Database;
+  std::unique_ptr<Database> database_;
+};
+
+}  // namespace ferry
