@@ -26,6 +26,7 @@ struct Control {
 
 struct Release {
   key @0 :JobFile.AttemptKey;
+  keepOutput @1 :Bool;
 }
 
 struct Report {
@@ -44,9 +45,11 @@ struct Holding {
   execution @4 :JobFile.Execution;
 }
 
-struct Reconciled {
+struct HoldingsEnd {
   highestIdSeen @0 :UInt64;
 }
+
+struct Reconciled {}
 
 struct Message {
   union {
@@ -56,7 +59,8 @@ struct Message {
     release @3 :Release;
     report @4 :Report;
     holding @5 :Holding;
-    reconciled @6 :Reconciled;
+    holdingsEnd @6 :HoldingsEnd;
+    reconciled @7 :Reconciled;
   }
 }
 

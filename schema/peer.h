@@ -32,6 +32,7 @@ struct Control {
 // Origin to executor: the result and the output are safe here, so forget the attempt.
 struct Release {
   AttemptKey key;
+  bool keepOutput = false;  // The origin could not copy it, so the folder stays for a while.
 };
 
 // Executor to origin, on each change of phase.
@@ -53,11 +54,15 @@ struct Holding {
 };
 
 // Follows the last Holding.
-struct Reconciled {
+struct HoldingsEnd {
   JobId highestIdSeen;  // Among the receiver's jobs.
 };
 
-using MessageBody = std::variant<Forward, Control, Release, Report, Holding, Reconciled>;
+// Origin to executor: every Holding has had its answer, so attempts may start again.
+struct Reconciled {};
+
+using MessageBody =
+    std::variant<Forward, Control, Release, Report, Holding, HoldingsEnd, Reconciled>;
 
 // Changes a job, so it travels through the outbox.
 struct Message {

@@ -15,13 +15,15 @@ struct Identity {
 
 struct Job {
   id @0 :UInt64;
-  spec @1 :JobFile.JobSpec;
-  intent @2 :JobFile.Intent;
-  killedBy @3 :JobFile.EndReason;
-  submittedHeld @4 :Bool;
-  lastAttempt @5 :UInt32;
-  placement @6 :JobFile.Placement;
-  events @7 :List(JobFile.JobEvent);
+  epoch @1 :UInt64;
+  spec @2 :JobFile.JobSpec;
+  intent @3 :JobFile.Intent;
+  killedBy @4 :JobFile.EndReason;
+  submittedHeld @5 :Bool;
+  adopted @6 :Bool;
+  lastAttempt @7 :UInt32;
+  placement @8 :JobFile.Placement;
+  events @9 :List(JobFile.JobEvent);
 }
 
 struct Submission {

@@ -15,10 +15,12 @@ struct Identity {
 // An unfinished job, at its origin.
 struct Job {
   JobId id;
+  Epoch epoch;  // Drawn at each start of the gateway, so an id given twice after a rewind differs.
   JobSpec spec;
   Intent intent = Intent::Run;
   EndReason killedBy = EndReason::None;
   bool submittedHeld = false;
+  bool adopted = false;  // Known only from a peer's word, so it is never placed again.
   AttemptNumber lastAttempt;
   std::shared_ptr<const Placement> placement;  // Null while the job waits here.
   std::vector<JobEvent> events;

@@ -20,7 +20,7 @@ struct Strong {
 
 using JobId = Strong<struct JobIdTag>;
 using AttemptNumber = Strong<struct AttemptNumberTag, std::uint32_t>;
-// Drawn at random when a store is made, so that a wiped store is told from the old one.
+// Drawn at random, to tell a store and its jobs from those that it was wiped or rewound from.
 using Epoch = Strong<struct EpochTag>;
 // A message's place in one peer's outbox, from 1.
 using Sequence = Strong<struct SequenceTag>;

@@ -28,6 +28,7 @@ FERRY_END
 
 FERRY_STRUCT(Release)
   FERRY_FIELD(key, Key)
+  FERRY_FIELD(keepOutput, KeepOutput)
 FERRY_END
 
 FERRY_STRUCT(Report)
@@ -46,8 +47,11 @@ FERRY_STRUCT(Holding)
   FERRY_FIELD(execution, Execution)
 FERRY_END
 
-FERRY_STRUCT(Reconciled)
+FERRY_STRUCT(HoldingsEnd)
   FERRY_FIELD(highestIdSeen, HighestIdSeen)
+FERRY_END
+
+FERRY_STRUCT(Reconciled)
 FERRY_END
 
 FERRY_STRUCT(Message)
@@ -56,6 +60,7 @@ FERRY_STRUCT(Message)
   FERRY_CASE(Release)
   FERRY_CASE(Report)
   FERRY_CASE(Holding)
+  FERRY_CASE(HoldingsEnd)
   FERRY_CASE(Reconciled)
   FERRY_NO_OTHER_CASE
 FERRY_END

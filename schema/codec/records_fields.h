@@ -17,10 +17,12 @@ FERRY_END
 
 FERRY_STRUCT(Job)
   FERRY_FIELD(id, Id)
+  FERRY_FIELD(epoch, Epoch)
   FERRY_FIELD(spec, Spec)
   FERRY_FIELD(intent, Intent)
   FERRY_FIELD(killedBy, KilledBy)
   FERRY_FIELD(submittedHeld, SubmittedHeld)
+  FERRY_FIELD(adopted, Adopted)
   FERRY_FIELD(lastAttempt, LastAttempt)
   FERRY_MAYBE(placement, Placement)
   FERRY_FIELD(events, Events)
