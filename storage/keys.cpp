@@ -1,0 +1,85 @@
+#include "storage/keys.h"
+
+#include <concepts>
+#include <limits>
+#include <span>
+
+namespace ferry::keys {
+namespace {
+
+template <std::unsigned_integral Number>
+void append(std::string& key, Number number) {
+  for (int shift = std::numeric_limits<Number>::digits - 8; shift >= 0; shift -= 8) {
+    key.push_back(static_cast<char>(number >> shift));
+  }
+}
+
+template <class Tag, class Rep>
+void append(std::string& key, Strong<Tag, Rep> number) {
+  append(key, number.value);
+}
+
+// With the sign bit flipped, times before 1970 sort first.
+void append(std::string& key, WallTime time) {
+  append(key, static_cast<std::uint64_t>(time.time_since_epoch().count()) ^ (1ULL << 63U));
+}
+
+// The two NULs at the end sort before any byte of a longer text, an escaped NUL included.
+void append(std::string& key, std::string_view text) {
+  for (const char byte : text) {
+    key.push_back(byte);
+    if (byte == '\0') key.push_back('\xff');
+  }
+  key.append(2, '\0');
+}
+
+void append(std::string& key, std::span<const std::uint8_t> fixedSize) {
+  key.append(fixedSize.begin(), fixedSize.end());
+}
+
+void append(std::string& key, const AttemptKey& attempt) {
+  append(key, std::string_view(attempt.origin));
+  append(key, attempt.epoch);
+  append(key, attempt.id);
+  append(key, attempt.index);
+  append(key, attempt.attempt);
+}
+
+template <class... Fields>
+std::string make(Table table, const Fields&... fields) {
+  std::string key = begin(table);
+  (append(key, fields), ...);
+  return key;
+}
+
+}  // namespace
+
+std::string begin(Table table) { return {static_cast<char>(table)}; }
+std::string end(Table table) { return {static_cast<char>(static_cast<char>(table) + 1)}; }
+
+std::string account(std::string_view name) { return make(Table::Account, name); }
+std::string group(const Group& group) {
+  return make(Table::Group, group.name, static_cast<std::uint8_t>(group.external));
+}
+std::string peer(std::string_view cluster) { return make(Table::Peer, cluster); }
+std::string outbox(std::string_view peer, Sequence sequence) {
+  return make(Table::Outbox, peer, sequence);
+}
+std::string job(JobId id) { return make(Table::Job, id); }
+std::string attempt(const AttemptKey& key) { return make(Table::Attempt, key); }
+std::string submission(JobId id) { return make(Table::Submission, id); }
+std::string token(const Token& token) { return make(Table::Token, token); }
+std::string content(const ContentHash& hash) { return make(Table::Content, hash); }
+std::string knownContent(const ContentHash& hash) { return make(Table::KnownContent, hash); }
+std::string history(const JobRef& job) { return make(Table::History, job.origin, job.id); }
+std::string recent(const JobRef& job) { return make(Table::Recent, job.origin, job.id); }
+std::string chore(const Chore& chore) {
+  return make(Table::Chore, chore.due, static_cast<std::uint8_t>(chore.kind), chore.key);
+}
+std::string choresFrom(WallTime due) { return make(Table::Chore, due); }
+
+std::string historyOfRecent(std::string_view recentKey) {
+  return begin(Table::History).append(recentKey.substr(1));
+}
+
+}  // namespace ferry::keys

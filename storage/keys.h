@@ -1,0 +1,53 @@
+// The store's keys: a prefix byte, then fields written so that their bytes sort as the fields do.
+// docs/store.md lists them. A change here needs a new Store::kFormatVersion.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "schema/records.h"
+
+namespace ferry::keys {
+
+enum class Table : char {
+  Attempt = 'A',
+  Content = 'B',
+  Chore = 'C',
+  Group = 'G',
+  History = 'H',
+  Identity = 'I',
+  Job = 'J',
+  KnownContent = 'K',
+  Outbox = 'O',
+  Peer = 'P',
+  Recent = 'R',
+  Submission = 'S',
+  Token = 'T',
+  Account = 'U',
+  Version = 'V',
+};
+
+// Every key of a table lies in [begin, end). A table of one record has it at `begin`.
+std::string begin(Table table);
+std::string end(Table table);
+
+std::string account(std::string_view name);
+std::string group(const Group& group);
+std::string peer(std::string_view cluster);
+std::string outbox(std::string_view peer, Sequence sequence);
+std::string job(JobId id);
+std::string attempt(const AttemptKey& key);
+std::string submission(JobId id);
+std::string token(const Token& token);
+std::string content(const ContentHash& hash);
+std::string knownContent(const ContentHash& hash);
+std::string history(const JobRef& job);
+std::string recent(const JobRef& job);
+std::string chore(const Chore& chore);
+// Sorts before every chore that is due then or later, and after the others.
+std::string choresFrom(WallTime due);
+
+// The history key of the job that a `recent` key marks.
+std::string historyOfRecent(std::string_view recentKey);
+
+}  // namespace ferry::keys

@@ -1,0 +1,1 @@
+ferry_tests(storage_test ferry_storage ferry_platform)

@@ -1,0 +1,271 @@
+#include "storage/store.h"
+
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <rocksdb/db.h>
+
+#include <algorithm>
+
+#include "schema/content.h"
+#include "storage/keys.h"
+#include "tests/support/temp_dir.h"
+
+namespace ferry {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::ThrowsMessage;
+
+JobSpec anySpec() { return {.terms = std::make_shared<Terms>(Terms{.user = "ann"})}; }
+
+Job jobWithId(std::uint64_t id) { return {.id = {id}, .spec = anySpec()}; }
+
+AttemptKey keyOf(const std::string& origin, std::uint64_t id) {
+  return {.origin = origin, .epoch = {7}, .id = {id}, .attempt = {1}};
+}
+
+AddHistory ended(const AttemptKey& key) {
+  return {{.ref = {key.origin, key.id}, .spec = anySpec(), .placement = Placement{.key = key}}};
+}
+
+FinishChore finish(ChoreKind kind, const AttemptKey& key) { return {{.kind = kind, .key = key}}; }
+
+class StoreTest : public testing::Test {
+ protected:
+  void commit(const std::vector<Change>& changes) { store->commit(changes); }
+
+  void reopen() {
+    store.reset();
+    store = std::make_unique<Store>(folder);
+  }
+
+  template <class Record>
+  [[nodiscard]] std::vector<Record> loaded() const {
+    std::vector<Record> records;
+    store->load([&](const LiveRecord& record) {
+      if (const auto* wanted = std::get_if<Record>(&record)) records.push_back(*wanted);
+    });
+    return records;
+  }
+
+  [[nodiscard]] std::vector<std::uint64_t> jobIds() const {
+    std::vector<std::uint64_t> ids;
+    for (const Job& job : loaded<Job>()) ids.push_back(job.id.value);
+    return ids;
+  }
+
+  [[nodiscard]] std::vector<JobRef> history(const JobRef& after, bool recentOnly) const {
+    std::vector<JobRef> refs;
+    store->scanHistory(after, recentOnly, [&](const JobView& job) {
+      refs.push_back(job.ref);
+      return true;
+    });
+    return refs;
+  }
+
+  // Closes the store with three commits in its log, and names the log.
+  std::string logOfThreeJobs() {
+    for (const std::uint64_t id : {1U, 2U, 3U}) commit({jobWithId(id)});
+    store.reset();
+    for (const auto& entry : fs::directory_iterator(folder)) {
+      if (entry.path().extension() == ".log") return entry.path();
+    }
+    throw std::runtime_error("the store has no log");
+  }
+
+  void overwriteBehindItsBack(const std::string& key, const std::string& value) {
+    store.reset();
+    rocksdb::DB* opened = nullptr;
+    ASSERT_TRUE(rocksdb::DB::Open({}, folder, &opened).ok());
+    const std::unique_ptr<rocksdb::DB> db(opened);
+    ASSERT_TRUE(db->Put({}, key, value).ok());
+  }
+
+  test::TempDir dir;
+  std::string folder = dir / "state/store";
+  std::unique_ptr<Store> store = std::make_unique<Store>(folder);
+};
+
+TEST_F(StoreTest, ANewStoreIsEmptyAndPrivate) {
+  store->load([](const LiveRecord&) { FAIL(); });
+  EXPECT_EQ(fs::status(folder).permissions(), fs::perms::owner_all);
+}
+
+TEST_F(StoreTest, LoadsKindsInTheOrderOfTheVariantAndRecordsInTheOrderOfTheirKeys) {
+  commit({Attempt{.key = keyOf("west", 1), .spec = anySpec()}, jobWithId(256), jobWithId(2),
+          OutboxEntry{.peer = "west", .sequence = {256}},
+          OutboxEntry{.peer = "west", .sequence = {3}}, PeerRecord{.cluster = "west"},
+          Group{.name = "lab"}, Group{.name = "lab", .external = true}, Account{.name = "ann"},
+          Identity{.cluster = "east", .lastJobId = {1}},
+          Identity{.cluster = "east", .lastJobId = {256}}});
+  reopen();
+  std::vector<std::size_t> kinds;
+  store->load([&](const LiveRecord& record) { kinds.push_back(record.index()); });
+  EXPECT_THAT(kinds, ElementsAre(0, 1, 2, 2, 3, 4, 4, 5, 5, 6));
+  EXPECT_THAT(jobIds(), ElementsAre(2, 256));
+  EXPECT_EQ(loaded<OutboxEntry>().front().sequence, Sequence{3});
+  EXPECT_EQ(loaded<Identity>().front().lastJobId, JobId{256});
+}
+
+TEST_F(StoreTest, AppliesDropsInOrder) {
+  commit({jobWithId(1), jobWithId(2), Attempt{.key = keyOf("west", 1), .spec = anySpec()},
+          OutboxEntry{.peer = "west", .sequence = {1}}});
+  commit({DropJob{{1}}, DropJob{{2}}, jobWithId(2), jobWithId(3), DropJob{{3}},
+          DropAttempt{keyOf("west", 1)}, DropOutboxEntry{"west", {1}}});
+  EXPECT_THAT(jobIds(), ElementsAre(2));
+  EXPECT_TRUE(loaded<Attempt>().empty());
+  EXPECT_TRUE(loaded<OutboxEntry>().empty());
+}
+
+TEST_F(StoreTest, KeepsContentLargerThanAMemtable) {
+  const std::string script = "\0\xff"s + std::string(5'000'000, 'x');
+  const ContentHash hash = contentRefOf(script).hash;
+  EXPECT_FALSE(store->hasContent(hash));
+  commit({Content{hash, script}});
+  reopen();
+  EXPECT_TRUE(store->hasContent(hash));
+  EXPECT_TRUE(store->findContent(hash) == script);
+  commit({DropContent{hash}});
+  EXPECT_FALSE(store->hasContent(hash));
+  EXPECT_FALSE(store->findContent(hash));
+}
+
+TEST_F(StoreTest, ScansHistoryInTheOrderOfJobRef) {
+  std::vector<JobRef> refs;
+  for (const std::string& origin : {"a"s, ""s, "\xc3\xa9"s, "a\0"s, "ab"s, "a\1"s, "B"s}) {
+    for (const std::uint64_t id : {1ULL << 63U, 256ULL, 255ULL}) {
+      refs.push_back({origin, {id}});
+      commit({ended(keyOf(origin, id))});
+    }
+  }
+  std::sort(refs.begin(), refs.end());
+  for (const bool recentOnly : {false, true}) {
+    EXPECT_EQ(history({}, recentOnly), refs);
+    EXPECT_EQ(history(refs[4], recentOnly), std::vector(refs.begin() + 5, refs.end()));
+    int visits = 0;
+    store->scanHistory({}, recentOnly, [&](const JobView&) { return ++visits < 2; });
+    EXPECT_EQ(visits, 2);
+  }
+}
+
+TEST_F(StoreTest, AnOwnJobIsUnlistedAndThenForgottenWithItsSubmission) {
+  const Token token{1, 2, 3};
+  const AttemptKey key{.id = {5}};
+  const JobRef job{"", {5}};
+  commit({Submission{{5}, token, {.command = "make"}}, ended(keyOf("", 5))});
+  EXPECT_TRUE(store->isRecent(job));
+
+  commit({finish(ChoreKind::Unlist, key)});
+  EXPECT_FALSE(store->isRecent(job));
+  EXPECT_THAT(history({}, true), IsEmpty());
+  EXPECT_THAT(history({}, false), ElementsAre(job));
+  EXPECT_EQ(store->findToken(token), JobId{5});
+  EXPECT_EQ(store->findDetails({5}).value().command, "make");
+
+  commit({finish(ChoreKind::Forget, key)});
+  EXPECT_FALSE(store->findEnded(job));
+  EXPECT_FALSE(store->findToken(token));
+  EXPECT_FALSE(store->findDetails({5}));
+}
+
+TEST_F(StoreTest, ForgettingAReceivedJobSparesTheOwnJobOfThatNumber) {
+  commit({Submission{.id = {5}}, ended(keyOf("west", 5))});
+  commit({finish(ChoreKind::Forget, keyOf("west", 5))});
+  EXPECT_FALSE(store->findEnded({"west", {5}}));
+  EXPECT_FALSE(store->isRecent({"west", {5}}));
+  EXPECT_TRUE(store->findDetails({5}));
+}
+
+TEST_F(StoreTest, AnEarlierAttemptsChoresSpareALaterEntryEvenInOneCommit) {
+  const AttemptKey first = keyOf("west", 5);
+  AttemptKey again = first;
+  again.attempt = {2};
+  AttemptKey afterWipe = first;
+  afterWipe.epoch = {8};
+  for (const AttemptKey& later : {again, afterWipe}) {
+    commit({ended(first)});
+    commit({ended(later), finish(ChoreKind::Unlist, first), finish(ChoreKind::Forget, first)});
+    EXPECT_TRUE(store->isRecent({"west", {5}}));
+    EXPECT_TRUE(store->findEnded({"west", {5}}));
+  }
+}
+
+TEST_F(StoreTest, ScansChoresByTimeAndOtherKindsLeaveHistoryAlone) {
+  const auto chore = [](int due, ChoreKind kind) {
+    return Chore{.due = WallTime(Millis(due)), .kind = kind, .key = keyOf("west", 5)};
+  };
+  const auto dueFrom = [&](WallTime from) {
+    std::vector<std::int64_t> times;
+    store->scanChores(from, [&](const Chore& found) {
+      times.push_back(found.due.time_since_epoch().count());
+      return true;
+    });
+    return times;
+  };
+  commit({ended(keyOf("west", 5)), chore(300, ChoreKind::Forget), chore(2, ChoreKind::Unlist),
+          chore(2, ChoreKind::RemoveScratch), chore(1, ChoreKind::RemoveKeptOutput)});
+  EXPECT_THAT(dueFrom(WallTime::min()), ElementsAre(1, 2, 2, 300));
+  commit({FinishChore{chore(2, ChoreKind::RemoveScratch)}});
+  EXPECT_THAT(dueFrom(WallTime(Millis(2))), ElementsAre(2, 300));
+  EXPECT_TRUE(store->isRecent({"west", {5}}));
+}
+
+TEST_F(StoreTest, RefusesASecondOpenAndCarriesOn) {
+  EXPECT_THAT([&] { Store{folder}; }, ThrowsMessage<StoreError>(HasSubstr("another gateway")));
+  commit({jobWithId(1)});
+  reopen();
+  EXPECT_THAT(jobIds(), ElementsAre(1));
+}
+
+TEST_F(StoreTest, RefusesANewerFormat) {
+  overwriteBehindItsBack(keys::begin(keys::Table::Version), "2");
+  EXPECT_THAT([&] { reopen(); }, ThrowsMessage<StoreError>(HasSubstr("in format 2")));
+}
+
+TEST_F(StoreTest, ReportsADamagedRecord) {
+  overwriteBehindItsBack(keys::job({1}), "not a job");
+  reopen();
+  EXPECT_THAT([&] { return jobIds(); }, ThrowsMessage<StoreError>(HasSubstr("damaged record")));
+}
+
+TEST_F(StoreTest, RefusesADamagedLog) {
+  const std::string log = logOfThreeJobs();
+  std::string bytes = test::readFile(log);
+  bytes.at(bytes.find("ann")) = 'A';
+  test::writeFile(log, bytes);
+  EXPECT_THAT([&] { reopen(); }, ThrowsMessage<StoreError>(HasSubstr("it is damaged")));
+}
+
+TEST_F(StoreTest, DropsOnlyATornLastCommit) {
+  const std::string log = logOfThreeJobs();
+  fs::resize_file(log, fs::file_size(log) - 10);
+  reopen();
+  EXPECT_THAT(jobIds(), ElementsAre(1, 2));
+}
+
+TEST_F(StoreTest, NamesAFolderThatCannotBeMade) {
+  test::writeFile(dir / "file", "");
+  EXPECT_THAT([&] { Store{dir / "file/store"}; },
+              ThrowsMessage<StoreError>(HasSubstr("file/store: Not a directory")));
+}
+
+TEST_F(StoreTest, ChildrenInheritNoneOfItsDescriptors) {
+  commit({jobWithId(1)});
+  reopen();
+  int seen = 0;
+  for (const auto& entry : fs::directory_iterator("/proc/self/fd")) {
+    std::error_code closedMeanwhile;
+    const std::string target = fs::read_symlink(entry, closedMeanwhile);
+    if (!target.starts_with(fs::canonical(folder).string())) continue;
+    ++seen;
+    EXPECT_NE(::fcntl(std::stoi(entry.path().filename()), F_GETFD) & FD_CLOEXEC, 0) << target;
+  }
+  EXPECT_GT(seen, 3);
+}
+
+}  // namespace
+}  // namespace ferry
