@@ -1,0 +1,105 @@
+#include "gateway/link/dialler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace ferry::link {
+namespace {
+
+constexpr Millis kFirstDelay{20};
+constexpr Millis kLongestDelay{1000};
+constexpr int kEvents = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
+                        ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_DISCONNECTED;
+
+}  // namespace
+
+Dialler::Dialler(const Local& local, const PeerConfig& peer, Handlers handlers)
+    : local_(local),
+      address_(peer.address),
+      peerKey_(peer.key),
+      handlers_(std::move(handlers)),
+      retry_(local.loop) {
+  retry_.start(Millis(0), [this] { dial(); });
+}
+
+void Dialler::dial() {
+  monitor_.reset();
+  socket_.reset();
+  try {
+    if (untried_.empty()) {
+      lookUp();
+    } else {
+      const Endpoint endpoint = untried_.front();
+      untried_.erase(untried_.begin());
+      connect(endpoint);
+    }
+  } catch (const std::exception& error) {  // Out of descriptors or threads, which may pass.
+    fail(fmt::format("cannot dial {}: {}", address_, error.what()));
+  }
+}
+
+void Dialler::lookUp() {
+  lookup_.reset();
+  lookup_ = std::make_unique<Lookup>(local_.loop, address_, [this](Resolved resolved) {
+    untried_ = std::move(resolved.endpoints);
+    if (untried_.empty()) {
+      fail(fmt::format("cannot look up {}: {}", address_, resolved.problem));
+    } else {
+      dial();
+    }
+  });
+}
+
+void Dialler::connect(const Endpoint& endpoint) {
+  socket_ = std::make_unique<Socket>(local_, zmq::socket_type::dealer, 1, [this](Socket::Parts in) {
+    if (isUp()) handlers_.received(in.front().to_string_view());
+  });
+  zmq::socket_t& raw = socket_->raw();
+  setPeerOptions(raw);
+  raw.set(zmq::sockopt::ipv6, endpoint.ipv6);
+  raw.set(zmq::sockopt::curve_serverkey, bytesOf(peerKey_));
+  raw.set(zmq::sockopt::curve_publickey, bytesOf(local_.publicKey));
+  raw.set(zmq::sockopt::curve_secretkey, bytesOf(local_.secretKey));
+  raw.set(zmq::sockopt::connect_timeout, 5'000);
+  // Never reached. Turned off, ZeroMQ would not report every failure to connect.
+  raw.set(zmq::sockopt::reconnect_ivl, 3'600'000);
+  monitor_ = std::make_unique<Monitor>(local_, *socket_, kEvents,
+                                       [this](int event, int /*value*/) { onEvent(event); });
+  socket_->connect(endpoint.text);
+  state_ = State::Connecting;
+}
+
+void Dialler::onEvent(int event) {
+  if (state_ == State::Waiting) return;
+  if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
+    state_ = State::Up;
+    delay_ = {};
+    untried_.clear();
+    firstProblem_.clear();
+    handlers_.connected();
+  } else if (isUp()) {
+    socket_->read();
+    fail(fmt::format("the connection to {} was lost", address_));
+  } else if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) {
+    fail(fmt::format("{} refused our key; it needs the Peer section that `ferry card` prints here",
+                     address_));
+  } else if (event == ZMQ_EVENT_DISCONNECTED) {
+    fail(
+        fmt::format("{} did not finish the handshake; check the peer's ADDRESS and KEY", address_));
+  } else {
+    fail(fmt::format("cannot connect to {}", address_));
+  }
+}
+
+void Dialler::fail(const std::string& problem) {
+  state_ = State::Waiting;
+  if (untried_.empty()) delay_ = std::clamp(delay_ * 3 / 2, kFirstDelay, kLongestDelay);
+  retry_.start(untried_.empty() ? delay_ : Millis(0), [this] { dial(); });
+  // A host's other addresses usually just have nobody listening, so the first has the story.
+  if (firstProblem_.empty()) firstProblem_ = problem;
+  if (untried_.empty()) handlers_.failed(std::exchange(firstProblem_, {}));
+}
+
+}  // namespace ferry::link

@@ -1,0 +1,50 @@
+// Keeps a connection to one peer's address. Private to this folder.
+#pragma once
+
+#include "gateway/link/addresses.h"
+#include "gateway/link/socket.h"
+
+namespace ferry::link {
+
+// Each try has a socket of its own. ZeroMQ's own reconnecting gives up after a refusal or a
+// protocol error, and would send a dead connection's frames on the next one.
+class Dialler {
+ public:
+  // None may destroy the dialler.
+  struct Handlers {
+    std::function<void(std::string_view frame)> received;
+    std::function<void()> connected;
+    // The connection ended, or a try failed.
+    std::function<void(const std::string& problem)> failed;
+  };
+
+  Dialler(const Local& local, const PeerConfig& peer, Handlers handlers);
+
+  [[nodiscard]] bool isUp() const { return state_ == State::Up; }
+  // Only while it is up.
+  void send(std::string_view frame) { socket_->send({frame}); }
+
+ private:
+  enum class State : std::uint8_t { Waiting, Connecting, Up };
+
+  void dial();
+  void lookUp();
+  void connect(const Endpoint& endpoint);
+  void onEvent(int event);
+  void fail(const std::string& problem);
+
+  const Local& local_;
+  std::string address_;
+  CurveKey peerKey_;
+  Handlers handlers_;
+  State state_ = State::Waiting;
+  Millis delay_{};
+  std::vector<Endpoint> untried_;  // A host may have several addresses.
+  std::string firstProblem_;
+  std::unique_ptr<Lookup> lookup_;
+  std::unique_ptr<Socket> socket_;
+  std::unique_ptr<Monitor> monitor_;
+  Timer retry_;
+};
+
+}  // namespace ferry::link

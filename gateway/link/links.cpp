@@ -1,0 +1,217 @@
+#include "gateway/link/links.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "gateway/link/dialler.h"
+#include "gateway/link/listener.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+using link::Route;
+
+// Lets each complaint through once a minute, and only a few in all.
+class Throttle {
+ public:
+  bool allows(const std::string& complaint) {
+    constexpr std::size_t kMostPerMinute = 10;
+    if (const SteadyTime now = steadyNow(); now >= until_) {
+      until_ = now + std::chrono::minutes(1);
+      recent_.clear();
+    }
+    return recent_.size() < kMostPerMinute && recent_.insert(complaint).second;
+  }
+
+ private:
+  SteadyTime until_;
+  std::set<std::string> recent_;
+};
+
+enum class Path : std::uint8_t { None, Dialled, Accepted };
+
+struct Peer {
+  std::string cluster;
+  std::string address;
+  std::unique_ptr<link::Dialler> dialler;
+  std::optional<Route> accepted;  // The open connection that the peer last used to reach us.
+  Path path = Path::None;         // Where our frames go, until that connection ends.
+  std::string lastProblem;        // Already reported, so a failing dial is not news every second.
+
+  [[nodiscard]] bool dialledIsUp() const { return dialler && dialler->isUp(); }
+};
+
+constexpr int kMostSockets = 8192;  // Three for each peer that is dialled.
+
+}  // namespace
+
+class Links::Sockets {
+ public:
+  Sockets(EventLoop& loop, const Config& config, Handlers handlers)
+      : handlers_(std::move(handlers)),
+        local_{loop, context_, config.publicKey, config.secretKey},
+        delivery_(loop) {
+    if (config.listen.empty()) return;
+    listener_ = std::make_unique<link::Listener>(
+        local_, config.listen,
+        link::Listener::Handlers{
+            .admits = [this](const std::string& key) { return peers_.contains(key); },
+            .received = std::bind_front(&Sockets::receiveAccepted, this),
+            .closed = std::bind_front(&Sockets::closeAccepted, this),
+            .refused = std::bind_front(&Sockets::refuse, this)});
+  }
+
+  void setPeers(const Config& config) {
+    std::map<std::string, std::shared_ptr<Peer>> listed;
+    byCluster_.clear();
+    for (const auto& [cluster, wanted] : config.peers) {
+      const std::string key = link::toHex(link::bytesOf(wanted.key));
+      const auto old = peers_.find(key);
+      const bool kept = old != peers_.end() && old->second->cluster == cluster;
+      const auto peer = kept ? old->second : std::make_shared<Peer>(Peer{.cluster = cluster});
+      if (!listed.emplace(key, peer).second) continue;
+      byCluster_[cluster] = peer;
+      if (peer->address != wanted.address) redial(peer, wanted);
+    }
+    for (const auto& [key, old] : peers_) {
+      const auto now = byCluster_.find(old->cluster);
+      if (now != byCluster_.end() && now->second != old) report(now->second, "its KEY changed");
+    }
+    peers_ = std::move(listed);
+  }
+
+  void send(const std::string& cluster, std::string_view frame) {
+    const auto found = byCluster_.find(cluster);
+    if (found == byCluster_.end()) return;
+    const std::shared_ptr<Peer>& peer = found->second;
+    if (frame.size() > bounds::kPeerFrameBytes) {
+      refuse(
+          fmt::format("a frame for {} has more than {} bytes", cluster, bounds::kPeerFrameBytes));
+      return;
+    }
+    if (peer->path != Path::Accepted && peer->dialledIsUp()) {
+      peer->path = Path::Dialled;
+      peer->dialler->send(frame);
+    } else if (peer->accepted) {
+      peer->path = Path::Accepted;
+      if (!listener_->send(*peer->accepted, frame)) loseAccepted(peer);
+    }
+  }
+
+ private:
+  void redial(const std::shared_ptr<Peer>& peer, const PeerConfig& wanted) {
+    const bool wasUp = peer->dialledIsUp();
+    peer->dialler.reset();
+    peer->address = wanted.address;
+    if (wasUp) lose(peer, Path::Dialled, "its ADDRESS changed");
+    if (wanted.address.empty()) return;
+    const std::weak_ptr<Peer> owner = peer;
+    peer->dialler = std::make_unique<link::Dialler>(
+        local_, wanted,
+        link::Dialler::Handlers{
+            .received = [this, owner](std::string_view frame) { receive(owner.lock(), frame); },
+            .connected = [this, owner] { announce(owner.lock()); },
+            .failed = [this, owner](const auto& why) { lose(owner.lock(), Path::Dialled, why); }});
+  }
+
+  void receiveAccepted(const std::string& key, const Route& route, std::string_view frame) {
+    const auto found = peers_.find(key);
+    if (found == peers_.end()) {
+      refuse(fmt::format("frames arrive from the key {}, which no Peer section has", key));
+      return;
+    }
+    const std::shared_ptr<Peer>& peer = found->second;
+    if (peer->accepted != route) {
+      // The last words of a closed connection: a reply could not follow them.
+      if (!listener_->isOpen(route)) return;
+      if (peer->accepted) loseAccepted(peer);
+      peer->accepted = route;
+      peer->lastProblem.clear();
+    }
+    receive(peer, frame);
+  }
+
+  void closeAccepted(int fd) {
+    for (const auto& [key, peer] : peers_) {
+      if (peer->accepted && peer->accepted->fd == fd) loseAccepted(peer);
+    }
+  }
+
+  void loseAccepted(const std::shared_ptr<Peer>& peer) {
+    peer->accepted.reset();
+    lose(peer, Path::Accepted, "the connection that it dialled was lost");
+  }
+
+  // Says nothing while our frames keep their way, so that two peers that both dial do not flap.
+  void lose(const std::shared_ptr<Peer>& peer, Path lost, const std::string& problem) {
+    const bool wasOurs = peer->path == lost;
+    if (wasOurs) peer->path = Path::None;
+    const bool cutOff = !peer->accepted && !peer->dialledIsUp();
+    if (!wasOurs && (!cutOff || problem == peer->lastProblem)) return;
+    report(peer, problem);
+    if (peer->dialledIsUp()) announce(peer);
+  }
+
+  void report(const std::shared_ptr<Peer>& peer, const std::string& problem) {
+    peer->lastProblem = problem;
+    tell(peer, [this, problem](const std::string& name) { handlers_.broken(name, problem); });
+  }
+
+  void announce(const std::shared_ptr<Peer>& peer) {
+    peer->lastProblem.clear();
+    tell(peer, [this](const std::string& name) { handlers_.connected(name); });
+  }
+
+  void receive(const std::shared_ptr<Peer>& peer, std::string_view frame) {
+    tell(peer, [this, bytes = std::string(frame)](const std::string& name) {
+      handlers_.received(name, bytes);
+    });
+  }
+
+  void refuse(const std::string& what) {
+    if (refusals_.allows(what)) later([this, what] { handlers_.refused(what); });
+  }
+
+  // Nothing is told of a peer that has been removed meanwhile.
+  template <class News>
+  void tell(const std::shared_ptr<Peer>& peer, News news) {
+    later([known = std::weak_ptr(peer), news = std::move(news)] {
+      if (!known.expired()) news(std::string(known.lock()->cluster));
+    });
+  }
+
+  // Handlers run at the end of the loop's turn, where they are free to send and to change peers.
+  void later(std::function<void()> call) {
+    calls_.push_back(std::move(call));
+    if (delivery_.running()) return;
+    delivery_.start(Millis(0), [this] {
+      for (const auto& waiting : std::exchange(calls_, {})) waiting();
+    });
+  }
+
+  Handlers handlers_;
+  zmq::context_t context_{1, kMostSockets};
+  link::Local local_;
+  std::unique_ptr<link::Listener> listener_;
+  std::map<std::string, std::shared_ptr<Peer>> peers_;  // By key, in hex.
+  std::map<std::string, std::shared_ptr<Peer>> byCluster_;
+  Throttle refusals_;
+  std::vector<std::function<void()>> calls_;
+  Timer delivery_;
+};
+
+Links::Links(EventLoop& loop, const Config& config, Handlers handlers)
+    : sockets_(std::make_unique<Sockets>(loop, config, std::move(handlers))) {
+  sockets_->setPeers(config);
+}
+
+Links::~Links() = default;
+
+void Links::setPeers(const Config& config) { sockets_->setPeers(config); }
+
+void Links::send(const std::string& peer, std::string_view frame) { sockets_->send(peer, frame); }
+
+}  // namespace ferry

@@ -1,0 +1,88 @@
+// A ZeroMQ socket on the event loop. Private to this folder.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <zmq.hpp>
+
+#include "gateway/config/config.h"
+#include "platform/event_loop.h"
+
+namespace ferry::link {
+
+// What every socket of one gateway shares.
+struct Local {
+  EventLoop& loop;
+  zmq::context_t& context;
+  CurveKey publicKey;
+  CurveKey secretKey;
+};
+
+// Neither blocks nor fails for a signal. The handler must not destroy the socket.
+class Socket {
+ public:
+  using Parts = std::span<zmq::message_t>;
+
+  // A message with more than `maxParts` parts is dropped.
+  Socket(const Local& local, zmq::socket_type type, std::size_t maxParts,
+         std::function<void(Parts)> received);
+  Socket(const Socket&) = delete;
+  Socket& operator=(const Socket&) = delete;
+  ~Socket();
+
+  // For options, which must be set before bind() or connect().
+  zmq::socket_t& raw() { return socket_; }
+  void bind(const std::string& endpoint);
+  void connect(const std::string& endpoint);
+
+  // Drops the message if the queue is full. Returns false if a ROUTER has lost the addressee.
+  bool send(std::initializer_list<std::string_view> parts);
+
+  // Hands over what has arrived, up to a share that leaves time for others. The rest follows in
+  // later turns of the loop.
+  void read();
+  // The same without a share, for a socket that only this process writes to.
+  void readAll();
+
+ private:
+  // The bytes read, or nothing if no message was there.
+  std::optional<std::size_t> readMessage();
+  void readSoon();
+
+  EventLoop& loop_;
+  zmq::socket_t socket_;
+  int fd_;
+  std::size_t maxParts_;
+  std::function<void(Parts)> received_;
+  Timer again_;
+};
+
+// Reports what happens to the connections of another socket, which must outlive it.
+class Monitor {
+ public:
+  // `event` is one of the ZMQ_EVENT_ bits in `events`.
+  using Handler = std::function<void(int event, int value)>;
+
+  Monitor(const Local& local, Socket& watched, int events, Handler handler);
+  Monitor(const Monitor&) = delete;
+  Monitor& operator=(const Monitor&) = delete;
+  ~Monitor();
+
+  void catchUp() { events_.readAll(); }
+
+ private:
+  Socket& watched_;
+  Socket events_;
+};
+
+// The bounds and time-outs of a socket that talks to peers.
+void setPeerOptions(zmq::socket_t& socket);
+
+inline std::string_view bytesOf(const CurveKey& key) {
+  return {static_cast<const char*>(static_cast<const void*>(key.data())), key.size()};
+}
+
+}  // namespace ferry::link

@@ -1,0 +1,1 @@
+ferry_tests(link_test ferry_link)
