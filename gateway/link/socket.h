@@ -82,7 +82,7 @@ class Monitor {
 void setPeerOptions(zmq::socket_t& socket);
 
 inline std::string_view bytesOf(const CurveKey& key) {
-  return {static_cast<const char*>(static_cast<const void*>(key.data())), key.size()};
+  return {reinterpret_cast<const char*>(key.data()), key.size()};
 }
 
 }  // namespace ferry::link
