@@ -1,0 +1,106 @@
+#include "platform/child_process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <csignal>
+
+namespace ferry {
+namespace {
+
+Fd memoryFile() {
+  Fd file(checked(::memfd_create("output", MFD_CLOEXEC), "memfd_create"));
+  checked(::fcntl(file.get(), F_SETFL, O_APPEND), "fcntl");
+  return file;
+}
+
+off_t sizeOf(const Fd& file) {
+  struct stat status {};
+  checked(::fstat(file.get(), &status), "fstat");
+  return status.st_size;
+}
+
+std::string readFrom(const Fd& file, off_t offset) {
+  std::string bytes(static_cast<std::size_t>(std::max<off_t>(sizeOf(file) - offset, 0)), '\0');
+  const ssize_t count = checked(::pread(file.get(), bytes.data(), bytes.size(), offset), "pread");
+  bytes.resize(static_cast<std::size_t>(count));
+  return bytes;
+}
+
+std::vector<char*> pointersTo(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+ChildProcess::ChildProcess(Launch launch)
+    : output_(memoryFile()),
+      errors_(launch.errorFile.empty()
+                  ? memoryFile()
+                  : openFile(launch.errorFile, O_RDWR | O_CREAT | O_APPEND, 0644)),
+      errorsFrom_(sizeOf(errors_)) {
+  const Fd input = openFile("/dev/null", O_RDONLY);
+  const std::vector<char*> words = pointersTo(launch.words);
+  const std::vector<char*> environment = pointersTo(launch.environment);
+  sigset_t none;
+  ::sigemptyset(&none);
+  pid_ = checked(::fork(), "fork");
+  if (pid_ == 0) {
+    ::setsid();
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    ::dup2(input.get(), STDIN_FILENO);
+    ::dup2(output_.get(), STDOUT_FILENO);
+    ::dup2(errors_.get(), STDERR_FILENO);
+    if (::chdir(launch.folder.c_str()) == 0) ::execve(words[0], words.data(), environment.data());
+    ::_exit(127);
+  }
+  ended_ = Fd(checked(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)), "pidfd_open"));
+}
+
+ChildProcess::~ChildProcess() {
+  signal(SIGKILL);
+  if (!exitCode_) ::waitpid(pid_, nullptr, 0);
+}
+
+void ChildProcess::signal(int number) const {
+  // Just after the fork, the group is not there yet.
+  if (!exitCode_ && ::kill(-pid_, number) < 0) ::kill(pid_, number);
+}
+
+std::optional<int> ChildProcess::wait(int timeoutMillis) {
+  pollfd end{.fd = ended_.get(), .events = POLLIN};
+  if (!exitCode_ && ::poll(&end, 1, timeoutMillis) > 0) {
+    int status = 0;
+    checked(::waitpid(pid_, &status, 0), "waitpid");
+    exitCode_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  }
+  return exitCode_;
+}
+
+std::string ChildProcess::output() const { return readFrom(output_, 0); }
+
+std::string ChildProcess::errors() const { return readFrom(errors_, errorsFrom_); }
+
+std::string shellWord(std::string_view word) {
+  const auto plain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 || byte == '/' || byte == '.' || byte == '-' || byte == '_';
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char byte : word) quoted += byte == '\'' ? "'\\''" : std::string(1, byte);
+  return quoted + "'";
+}
+
+}  // namespace ferry

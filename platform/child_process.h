@@ -1,0 +1,53 @@
+// Runs another program and keeps what it prints. Failures throw std::system_error.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "platform/fd.h"
+
+namespace ferry {
+
+// The child has a session of its own and no blocked signals. It is killed when this object, or
+// the thread that made it, ends.
+class ChildProcess {
+ public:
+  struct Launch {
+    std::vector<std::string> words;        // The first is the program's path.
+    std::vector<std::string> environment;  // All of it, as `NAME=value`.
+    std::string folder;
+    std::string errorFile;  // Standard error is appended to this file, if one is named.
+  };
+
+  // A program that cannot be started exits with 127.
+  explicit ChildProcess(Launch launch);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  // Goes to its whole process group.
+  void signal(int number) const;
+
+  // The exit code, or 128 plus the signal; nothing if it still runs after `timeoutMillis`.
+  std::optional<int> wait(int timeoutMillis);
+
+  // What it has printed so far.
+  [[nodiscard]] std::string output() const;
+  [[nodiscard]] std::string errors() const;
+
+ private:
+  Fd output_;
+  Fd errors_;
+  off_t errorsFrom_ = 0;
+  pid_t pid_ = 0;
+  Fd ended_;
+  std::optional<int> exitCode_;
+};
+
+// Quotes a word for /bin/sh, if it needs that.
+std::string shellWord(std::string_view word);
+
+}  // namespace ferry
