@@ -1,0 +1,1 @@
+ferry_library(syntax ferry_schema)

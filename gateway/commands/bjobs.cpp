@@ -1,0 +1,194 @@
+// bjobs and bhist.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "gateway/commands/job_listing.h"
+#include "gateway/commands/lsf_commands.h"
+#include "gateway/commands/session.h"
+#include "gateway/syntax/words.h"
+#include "platform/host.h"
+#include "schema/lsf_words.h"
+
+namespace ferry {
+namespace {
+
+using syntax::Arguments;
+
+bool wantsPending(const Arguments& arguments) {
+  return std::ranges::any_of(arguments.options, [](const syntax::Option& option) {
+    return option.name.starts_with('p');  // -p, and -p0 to -p3.
+  });
+}
+
+std::vector<JobState> chosenStates(const Arguments& arguments) {
+  if (arguments.has("a")) return {};
+  std::set<JobState> states;
+  if (wantsPending(arguments)) states.insert({JobState::Pending, JobState::Held});
+  if (arguments.has("r")) states.insert({JobState::Running, JobState::Unknown});
+  if (arguments.has("s")) states.insert({JobState::Held, JobState::Suspended});
+  if (arguments.has("d")) states.insert({JobState::Done, JobState::Exited});
+  if (arguments.has("e")) states.insert(JobState::Exited);
+  return {states.begin(), states.end()};
+}
+
+// `ended` is how far back the command looks when ended jobs are wanted.
+ListJobs requestFrom(const Arguments& arguments, const Session& session, Reach ended) {
+  std::vector<std::string> ids = arguments.operands;
+  std::erase(ids, "0");
+  ListJobs request{.jobs = session.resolve(ids), .filter = filterFrom(arguments)};
+  request.filter.states = chosenStates(arguments);
+  request.filter.forwardedOnly = arguments.has("fwd");
+  if (!ids.empty() || arguments.has("a") || arguments.has("d") || arguments.has("e")) {
+    request.reach = ended;
+  }
+  return request;
+}
+
+struct Listed {
+  std::size_t jobs = 0;
+  bool anyMissing = false;
+  bool complained = false;  // Of a missing job, on standard error.
+  bool printed = false;
+};
+
+Listed list(Client& client, ListJobs request, JobListing& listing) {
+  Listed listed;
+  std::set<JobRef> missing(request.jobs.begin(), request.jobs.end());
+  listing.prepare(request);
+  client.forEachJob(request, [&](const JobView& job) {
+    listing.add(job);
+    missing.erase(job.ref);
+    ++listed.jobs;
+  });
+  std::vector<JobRef> unplaced;
+  for (const JobRef& job : missing) {
+    if (!listing.addMissing(job)) unplaced.push_back(job);
+  }
+  const std::string text = listing.finish();
+  print(text);
+  for (const JobRef& job : unplaced) complain(notFoundText(toString(job)));
+  listed.anyMissing = !missing.empty();
+  listed.complained = !unplaced.empty();
+  listed.printed = !text.empty();
+  return listed;
+}
+
+std::unique_ptr<JobListing> chooseListing(const Arguments& arguments, const ClientConfig& config) {
+  ListingStyle style{.now = wallNow(),
+                     .wide = arguments.has("w"),
+                     .header = !arguments.has("noheader"),
+                     .reasons = wantsPending(arguments) || arguments.has("s"),
+                     .hms = arguments.has("hms")};
+  const bool isLong = arguments.has("l") || arguments.has("UF");
+  std::string format = arguments.value("o");
+  if (!arguments.has("o") && !isLong && !style.wide && !arguments.has("fwd")) {
+    format = config.setting("LSB_BJOBS_FORMAT");
+  }
+  if (arguments.has("o") || !format.empty()) {
+    if (isLong) throw syntax::Error("-o cannot be used with -l or -UF");
+    const syntax::OutputFormat fields = syntax::parseOutputFormat(format);
+    return arguments.has("json") ? jsonListing(fields, style) : customListing(fields, style);
+  }
+  if (arguments.has("json")) throw syntax::Error("-json must be used with -o");
+  if (isLong) {
+    style.wide = arguments.has("UF");
+    return longListing(style);
+  }
+  return arguments.has("fwd") ? forwardListing(style) : standardListing(style);
+}
+
+std::string_view kindOfJob(const Arguments& arguments) {
+  if (arguments.has("a")) return "";
+  if (arguments.has("d")) return "recently finished ";
+  if (wantsPending(arguments)) return "pending ";
+  if (arguments.has("r")) return "running ";
+  return arguments.has("s") ? "suspended " : "unfinished ";
+}
+
+std::string nothingFoundText(const Arguments& arguments, Client& client) {
+  const std::string queue = arguments.value("q");
+  if (!queue.empty() &&
+      std::ranges::count(client.queues().queues, queue, &QueueStatus::name) == 0) {
+    throw syntax::Error(queue + ": No such queue");
+  }
+  if (arguments.has("J")) return notFoundText(arguments.value("J"));
+  return fmt::format("No {}job found{}", kindOfJob(arguments),
+                     queue.empty() ? "" : " in queue <" + queue + '>');
+}
+
+int runBjobs(const Arguments& arguments) {
+  Session session;
+  const auto listing = chooseListing(arguments, session.config);
+  const Listed listed =
+      list(session.client, requestFrom(arguments, session, Reach::Recent), *listing);
+  if (!listed.printed && !listed.complained) complain(nothingFoundText(arguments, session.client));
+  if (session.config.enabled("LSB_BJOBS_CONSISTENT_EXIT_CODE")) {
+    return listed.jobs == 0 || listed.anyMissing ? kFailed : 0;
+  }
+  return listed.jobs > 0 && listed.complained ? kFailed : 0;
+}
+
+int runBhist(const Arguments& arguments) {
+  Session session;
+  const bool isLong = arguments.has("l") || arguments.has("UF");
+  const ListingStyle style{.now = wallNow(), .wide = arguments.has(isLong ? "UF" : "w")};
+  const auto listing = isLong ? longHistoryListing(style) : historyListing(style);
+  const Listed listed =
+      list(session.client, requestFrom(arguments, session, Reach::History), *listing);
+  if (listed.jobs > 0) return 0;
+  complain("No matching job found");
+  return kFailed;
+}
+
+}  // namespace
+
+constexpr LsfCommand kBjobs{
+    .name = "bjobs",
+    .summary = "List jobs",
+    .help = R"(Usage: bjobs [options] [id | id@origin ...]
+
+With no options, your unfinished jobs.
+  -a, -d               also, or only, jobs that ended lately
+  -r, -p, -s           running, pending or suspended jobs; the last two with reasons
+  -fwd                 jobs forwarded to other clusters
+  -u user|group|all    whose jobs
+  -q queue, -P project, -J name    only these; * in a name matches any text
+  -w                   cut nothing short
+  -l, -UF              everything about each job, wrapped or not
+  -o "field[:width] ... [delimiter='c']"    these fields
+  -json                the fields of -o as JSON
+  -noheader            no header line
+  -hms                 durations as hh:mm:ss
+
+Example: bjobs -a -o "jobid stat forward_cluster exit_code"
+)",
+    .options = {.supported = "a d r p p0 p1 p2 p3 s fwd u= q= P= J= w l UF o= json noheader hms",
+                .hints = "cname X",
+                .refused = "A app: aps data env g: G: gpu Jd: Lp: m: N: pe pei pi plan prio psum "
+                           "rusage script sla: ss sum U: W WF WL WP x"},
+    .run = runBjobs};
+
+constexpr LsfCommand kBhist{
+    .name = "bhist",
+    .summary = "Show what has happened to jobs",
+    .help = R"(Usage: bhist [options] [id | id@origin ...]
+
+With no options, the seconds that your unfinished jobs have spent in each state.
+  -a, -d, -e           also ended jobs, only ended jobs, or only failed ones
+  -r, -p, -s           running, pending or suspended jobs
+  -u user|group|all    whose jobs
+  -q queue, -P project, -J name    only these
+  -w                   cut nothing short
+  -l, -UF              every event, wrapped or not
+
+Example: bhist -l 12
+)",
+    .options = {.supported = "a d e r p s u= q= P= J= w l UF",
+                .hints = "n: cname",
+                .refused = "app: b C: D: data env f: g: G: gpu hostfile Jd: Lp: m: N: S: script "
+                           "sla: t T:"},
+    .run = runBhist};
+
+}  // namespace ferry

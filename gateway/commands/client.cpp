@@ -1,0 +1,155 @@
+#include "gateway/commands/client.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+
+#include <algorithm>
+#include <limits>
+#include <system_error>
+#include <thread>
+
+#include "gateway/config/loader.h"
+#include "platform/frames.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+#include "schema/codec.h"
+
+namespace ferry {
+namespace {
+
+// With a bound on retries, a gateway that has hung must use them up too.
+constexpr Seconds kReplyPatience{30};
+
+constexpr const char* kWrongReply = "The gateway's reply does not fit the request";
+
+bool meansAway(const std::error_code& error) {
+  return error == std::errc::no_such_file_or_directory || error == std::errc::connection_refused ||
+         error == std::errc::connection_reset || error == std::errc::broken_pipe ||
+         error == std::errc::resource_unavailable_try_again;
+}
+
+void setPatience(int socket, Seconds patience) {
+  const timeval timeout{.tv_sec = patience.count()};
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
+    checked(::setsockopt(socket, SOL_SOCKET, option, &timeout, sizeof timeout), "setsockopt");
+  }
+}
+
+std::vector<JobRef> takeBatch(std::span<const JobRef>& jobs) {
+  const std::span<const JobRef> batch = jobs.first(std::min(jobs.size(), bounds::kJobsPerRequest));
+  jobs = jobs.subspan(batch.size());
+  return {batch.begin(), batch.end()};
+}
+
+}  // namespace
+
+std::optional<ReplyBody> Client::askOnce(const std::string& request, Seconds patience, bool& sent) {
+  try {
+    if (!socket_) socket_ = connectUnix(options_.stateDir, kSocketName);
+    if (options_.retries) setPatience(socket_.get(), patience);
+    sendFrame(socket_.get(), request);
+    sent = true;
+    if (const auto reply = receiveFrame(socket_.get(), std::numeric_limits<std::int32_t>::max())) {
+      return decode<Reply>(*reply).body;
+    }
+  } catch (const std::system_error& error) {
+    if (!meansAway(error.code())) throw;
+  }
+  socket_ = Fd();
+  return std::nullopt;
+}
+
+ReplyBody Client::askUntilAnswered(RequestBody body) {
+  const bool awaits = std::holds_alternative<AwaitJob>(body);
+  const std::string request = encode(Request{.body = std::move(body)});
+  bool everSent = false;
+  for (std::uint64_t retries = 0;;) {
+    const bool reused = static_cast<bool>(socket_);
+    const SteadyTime began = steadyNow();
+    std::optional<ReplyBody> reply =
+        askOnce(request, awaits ? Seconds() : kReplyPatience, everSent);
+    // The gateway may have restarted, or dropped the idle connection, long ago.
+    if (!reply && reused) continue;
+    if (reply && !std::holds_alternative<Failure>(*reply)) return std::move(*reply);
+    const Failure failure =
+        reply ? std::get<Failure>(*reply)
+              : Failure{FailureKind::Busy,
+                        fmt::format("The gateway (ferryd) is not responding at {}/{}",
+                                    options_.stateDir, kSocketName)};
+    const bool passes =
+        failure.kind == FailureKind::Busy || failure.kind == FailureKind::PendingLimit;
+    // A wait that the gateway held for a while ends in a new absence.
+    if (awaits && steadyNow() - began > options_.retryInterval) retries = 0;
+    if (!passes || retries++ == options_.retries) {
+      if (reply) throw RequestFailed(failure);
+      throw GatewayAway(failure.message, everSent);
+    }
+    if (options_.waiting) options_.waiting(failure);
+    std::this_thread::sleep_for(std::max<Millis>(failure.retryAfter, options_.retryInterval));
+  }
+}
+
+template <class Answer>
+Answer Client::ask(RequestBody body) {
+  ReplyBody reply = askUntilAnswered(std::move(body));
+  if (!std::holds_alternative<Answer>(reply)) throw DecodeError(kWrongReply);
+  return std::get<Answer>(std::move(reply));
+}
+
+Submitted Client::submit(Submit request) {
+  request.token = randomToken();
+  return ask<Submitted>(std::move(request));
+}
+
+void Client::forEachJob(ListJobs request, const std::function<void(const JobView&)>& visit) {
+  const std::vector<JobRef> named = std::move(request.jobs);
+  std::span<const JobRef> rest = named;
+  for (bool more = true; more;) {
+    request.jobs = takeBatch(rest);
+    const auto page = ask<JobPage>(request);
+    for (const JobView& job : page.jobs) visit(job);
+    request.after = page.next.value_or(JobRef());
+    more = named.empty() ? page.next.has_value() : !rest.empty();
+  }
+}
+
+std::vector<ControlOutcome> Client::control(std::span<const JobRef> jobs, Action action,
+                                            std::int32_t signal) {
+  std::vector<ControlOutcome> outcomes;
+  while (!jobs.empty()) {
+    const ControlJobs request{randomToken(), takeBatch(jobs), action, signal};
+    const auto batch = ask<Controlled>(request).outcomes;
+    if (batch.size() != request.jobs.size()) throw DecodeError(kWrongReply);
+    outcomes.insert(outcomes.end(), batch.begin(), batch.end());
+  }
+  return outcomes;
+}
+
+JobView Client::await(const AwaitJob& request) {
+  auto page = ask<JobPage>(request);
+  if (page.jobs.empty()) throw RequestFailed({FailureKind::NotFound, "No matching job found"});
+  return std::move(page.jobs.front());
+}
+
+Peeked Client::peek(const Peek& request) { return ask<Peeked>(request); }
+
+ClusterList Client::clusters() {
+  auto list = ask<ClusterList>(Describe{Topic::Clusters});
+  if (list.clusters.empty()) throw DecodeError(kWrongReply);
+  return list;
+}
+
+QueueList Client::queues() { return ask<QueueList>(Describe{Topic::Queues}); }
+
+LimitList Client::limits() { return ask<LimitList>(Describe{Topic::Limits}); }
+
+GroupList Client::groups() { return ask<GroupList>(Describe{Topic::Groups}); }
+
+UserList Client::users(std::vector<std::string> names) {
+  return ask<UserList>(Describe{Topic::Users, std::move(names)});
+}
+
+Reconfigured Client::reconfigure() { return ask<Reconfigured>(Reconfigure{}); }
+
+}  // namespace ferry

@@ -1,0 +1,85 @@
+// Asks a gateway, and keeps asking while it is away. It prints nothing.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "platform/fd.h"
+#include "schema/client.h"
+
+namespace ferry {
+
+// The gateway answered, and the answer was no.
+class RequestFailed : public std::runtime_error {
+ public:
+  explicit RequestFailed(const Failure& failure)
+      : std::runtime_error(failure.message), kind_(failure.kind) {}
+
+  [[nodiscard]] FailureKind kind() const { return kind_; }
+
+ private:
+  FailureKind kind_;
+};
+
+// The retries ran out with no answer.
+class GatewayAway : public std::runtime_error {
+ public:
+  GatewayAway(const std::string& message, bool requestSent)
+      : std::runtime_error(message), requestSent_(requestSent) {}
+
+  // If so, the request may have taken effect.
+  [[nodiscard]] bool requestSent() const { return requestSent_; }
+
+ private:
+  bool requestSent_;
+};
+
+// Every call blocks, and throws RequestFailed, GatewayAway, or another std::runtime_error if the
+// socket may not be used or the reply cannot be read. A request that is repeated keeps its token,
+// so it takes effect once. For one thread at a time.
+class Client {
+ public:
+  struct Options {
+    std::string stateDir;
+    std::optional<std::uint64_t> retries;  // For each absence. None: for ever.
+    Millis retryInterval = Seconds(1);
+    // Told why before each wait. An absent gateway is FailureKind::Busy.
+    std::function<void(const Failure&)> waiting;
+  };
+
+  explicit Client(Options options) : options_(std::move(options)) {}
+
+  Submitted submit(Submit request);
+
+  // Follows every page, and splits a long list of jobs over several requests.
+  void forEachJob(ListJobs request, const std::function<void(const JobView&)>& visit);
+
+  // One outcome for each job, in order, however many there are.
+  std::vector<ControlOutcome> control(std::span<const JobRef> jobs, Action action,
+                                      std::int32_t signal);
+
+  JobView await(const AwaitJob& request);
+  Peeked peek(const Peek& request);
+  ClusterList clusters();  // Never empty.
+  QueueList queues();
+  LimitList limits();
+  GroupList groups();
+  UserList users(std::vector<std::string> names);
+  Reconfigured reconfigure();
+
+ private:
+  template <class Answer>
+  Answer ask(RequestBody body);
+  ReplyBody askUntilAnswered(RequestBody body);
+  // Nothing if the gateway is away. Sets `sent` once the whole request has left.
+  std::optional<ReplyBody> askOnce(const std::string& request, Seconds patience, bool& sent);
+
+  Options options_;
+  Fd socket_;
+};
+
+}  // namespace ferry

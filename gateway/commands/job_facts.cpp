@@ -1,0 +1,143 @@
+#include "gateway/commands/job_facts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gateway/commands/display.h"
+#include "schema/lsf_words.h"
+
+namespace ferry {
+namespace {
+
+// Follows a job through its events, adding up the time between them.
+class StateClock {
+ public:
+  explicit StateClock(const JobView& job) : last_(job.spec.submitted), paused_(job.submittedHeld) {}
+
+  void advanceTo(WallTime time) {
+    const Seconds step = elapsed(last_, time);
+    last_ = std::max(last_, time);
+    times_.total += step;
+    if (started_) {
+      (paused_ ? times_.suspended : times_.running) += step;
+    } else {
+      (paused_ ? times_.held : times_.pending) += step;
+    }
+  }
+
+  void note(EventKind kind) {
+    if (kind == EventKind::Started) started_ = true;
+    // A job that has not started obeys a request at once; a running one, when its executor says so.
+    if (kind == EventKind::Suspended || (kind == EventKind::StopRequested && !started_)) {
+      paused_ = true;
+    } else if (kind == EventKind::Started || kind == EventKind::Resumed ||
+               (kind == EventKind::ResumeRequested && !started_)) {
+      paused_ = false;
+    }
+  }
+
+  [[nodiscard]] const StateTimes& times() const { return times_; }
+
+ private:
+  WallTime last_;
+  bool paused_;
+  bool started_ = false;
+  StateTimes times_;
+};
+
+std::string scratchNote(const JobView& job, const RunStart& start) {
+  std::string note = fmt::format(
+      "Files are not shared: the job's folder does not exist where it was sent, so it was given "
+      "the scratch folder <{}> on <{}>",
+      start.workDir, firstHost(job));
+  if (job.result) note += job.result->scratchKept ? ", which is kept" : ", which it left empty";
+  return note;
+}
+
+}  // namespace
+
+bool isWaiting(const JobView& job) {
+  return job.state == JobState::Pending || job.state == JobState::Held;
+}
+
+const RunStart* startOf(const JobView& job) {
+  return job.placement && job.placement->execution.start ? &*job.placement->execution.start
+                                                         : nullptr;
+}
+
+std::string jobName(const JobView& job) { return orDash(job.spec.name); }
+
+std::string fromHost(const JobView& job) {
+  if (job.ref.origin.empty()) return job.spec.fromHost;
+  return fmt::format("{}@{}:{}", job.spec.fromHost, job.ref.origin, job.ref.id.value);
+}
+
+std::string firstHost(const JobView& job) {
+  const RunStart* start = startOf(job);
+  if (start == nullptr) return "";
+  const std::string cluster = forwardCluster(job);
+  return cluster.empty() ? start->host : start->host + '@' + cluster;
+}
+
+std::string execHosts(const JobView& job) {
+  std::string host = firstHost(job);
+  if (host.empty() || job.spec.terms->tasks <= 1) return host;
+  return fmt::format("{}*{}", job.spec.terms->tasks, host);
+}
+
+std::string forwardCluster(const JobView& job) {
+  return job.forwarded && job.placement && job.ref.origin.empty() ? job.placement->cluster : "";
+}
+
+std::vector<std::string> pendingReasons(const JobView& job) {
+  std::vector<std::string> reasons;
+  if (!isWaiting(job)) return reasons;
+  for (const Verdict& verdict : job.verdicts) {
+    if (!verdict.reason.empty() && std::ranges::count(reasons, verdict.reason) == 0) {
+      reasons.push_back(verdict.reason);
+    }
+  }
+  if (reasons.empty()) {
+    reasons.emplace_back(job.state == JobState::Held ? "Job was suspended by the user while pending"
+                                                     : "New job is waiting for scheduling");
+  }
+  return reasons;
+}
+
+std::string outcomeText(const RunResult& result) {
+  if (finalState(result) == JobState::Done) return "Done successfully";
+  return result.hasExitCode ? fmt::format("Exited with exit code {}", result.exitCode) : "Exited";
+}
+
+std::vector<std::string> jobNotes(const JobView& job) {
+  std::vector<std::string> notes;
+  if (job.staleSince != WallTime() && job.placement) {
+    notes.push_back(fmt::format("The state is stale: cluster <{}> was last heard from at {}",
+                                job.placement->cluster, longTime(job.staleSince)));
+  }
+  if (const RunStart* start = startOf(job); start != nullptr && start->scratch) {
+    notes.push_back(scratchNote(job, *start));
+  }
+  if (!job.kept.problem.empty()) {
+    notes.push_back("The output could not be written: " + job.kept.problem);
+  }
+  if (!job.kept.folder.empty()) {
+    notes.push_back(fmt::format("The output is kept in <{}>; see it with bpeek {}", job.kept.folder,
+                                toString(job.ref)));
+  }
+  return notes;
+}
+
+StateTimes stateTimes(const JobView& job, WallTime now) {
+  const WallTime end = job.result ? job.result->time : now;
+  StateClock clock(job);
+  for (const JobEvent& event : job.events) {
+    clock.advanceTo(std::min(event.time, end));
+    clock.note(event.kind);
+  }
+  clock.advanceTo(end);
+  return clock.times();
+}
+
+}  // namespace ferry

@@ -1,0 +1,222 @@
+#include "gateway/commands/job_story.h"
+
+#include <fmt/core.h>
+
+#include "gateway/commands/display.h"
+#include "gateway/commands/job_facts.h"
+#include "gateway/syntax/values.h"
+#include "gateway/syntax/words.h"
+#include "schema/lsf_words.h"
+
+namespace ferry {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+class Story {
+ public:
+  explicit Story(bool wrapped) : wrapped_(wrapped) {}
+
+  void line(std::string_view text) { text_ += wrapped_ ? wrapLine(text) : printable(text) + '\n'; }
+
+  void event(WallTime time, std::string_view text, char end = ';') {
+    line(fmt::format("{}: {}{}", longTime(time), text, end));
+  }
+
+  // Never wrapped, so that a path can be copied. Left out if it has no lines.
+  void block(std::string_view title, const Lines& lines) {
+    if (lines.empty()) return;
+    text_ += fmt::format("\n {}\n", title);
+    for (const std::string& text : lines) text_ += fmt::format(" {}\n", printable(text));
+  }
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  bool wrapped_;
+  std::string text_ = "\n";
+};
+
+// `, Label <value>`, if there is a value.
+std::string item(std::string_view label, std::string_view value) {
+  return value.empty() ? "" : fmt::format(", {} <{}>", label, value);
+}
+
+std::string headline(const JobView& job, bool withState) {
+  const Terms& terms = *job.spec.terms;
+  std::string text = fmt::format("Job <{}>", toString(job.ref));
+  if (job.spec.named) text += item("Job Name", job.spec.name);
+  text += item("User", terms.user) + item("Project", terms.project) +
+          item("User Group", terms.userGroup);
+  if (withState) text += item("Status", stateName(job.state)) + item("Queue", terms.queue);
+  return text + item("Command", job.details ? job.details->command : "-");
+}
+
+std::string shownFolder(const JobDetails& details) {
+  const bool atHome =
+      details.home.size() > 1 && (details.submitDir + '/').starts_with(details.home + '/');
+  return atHome ? "$HOME" + details.submitDir.substr(details.home.size()) : details.submitDir;
+}
+
+std::string fileItem(const std::string& label, const OutputFile& file) {
+  return item(file.overwrite ? label + " (overwrite)" : label, file.path);
+}
+
+std::string clusterWords(const Terms& terms) {
+  Lines words;
+  for (const ClusterChoice& choice : terms.clusters) {
+    words.push_back(fmt::format("{}{}", choice.excluded ? "~" : "", choice.cluster));
+    if (choice.preference > 0) words.back() += fmt::format("+{}", choice.preference);
+  }
+  return syntax::join(words, " ");
+}
+
+std::string submissionText(const JobView& job, bool withQueue) {
+  const Terms& terms = *job.spec.terms;
+  std::string text = fmt::format("Submitted from host <{}>{}", fromHost(job),
+                                 job.submittedHeld ? " with hold" : "");
+  if (withQueue) text += item("to Queue", terms.queue);
+  if (const auto& details = job.details) {
+    text += item("CWD", shownFolder(*details)) + item("Specified CWD", details->workDir) +
+            item("Input File", details->input) + fileItem("Output File", details->output) +
+            fileItem("Error File", details->error);
+  }
+  if (terms.tasks > 1) text += fmt::format(", {} Task(s)", terms.tasks);
+  return text + item("Specified Clusters", clusterWords(terms));
+}
+
+std::string allocationText(const JobView& job) {
+  return fmt::format("{0} Task(s) on Host(s) <{1}>, Allocated {0} Slot(s) on Host(s) <{1}>",
+                     job.spec.terms->tasks, execHosts(job));
+}
+
+std::string foldersText(const RunStart& start) {
+  return item("Execution Home", start.home) + item("Execution CWD", start.workDir);
+}
+
+void tellEnd(Story& story, const JobView& job, char end) {
+  if (!job.result) return;
+  const RunResult& result = *job.result;
+  std::string text = outcomeText(result);
+  if (startOf(job) != nullptr) {
+    text += fmt::format(". The CPU time used is {:.1f} seconds",
+                        std::chrono::duration<double>(result.cpuTime).count());
+  }
+  story.event(result.time, text, end);
+  if (job.state == JobState::Done) return;
+  const std::string reason = endReasonText(result);
+  story.event(result.time, "Completed <exit>" + (reason.empty() ? "" : "; " + reason), end);
+}
+
+Lines waitingLines(const JobView& job) {
+  Lines lines;
+  for (const Verdict& verdict : job.verdicts) {
+    if (verdict.reason.empty()) continue;
+    Lines parts{verdict.cluster, verdict.detail};
+    std::erase(parts, "");
+    lines.push_back(verdict.reason + (parts.empty() ? "" : " (" + syntax::join(parts, ": ") + ')'));
+  }
+  if (lines.empty()) lines = pendingReasons(job);
+  for (std::string& line : lines) line += ';';
+  return lines;
+}
+
+void tellBlocks(Story& story, const JobView& job) {
+  if (job.spec.runLimit != Seconds()) {
+    const std::chrono::duration<double, std::ratio<60>> minutes = job.spec.runLimit;
+    story.block("RUNLIMIT", {fmt::format("{:.1f} min", minutes.count())});
+  }
+  if (job.result && job.result->maxMemoryBytes > 0) {
+    story.block("MEMORY USAGE:",
+                {fmt::format("MAX MEM: {};", memorySize(job.result->maxMemoryBytes))});
+  }
+  story.block("NOTES:", jobNotes(job));
+  if (job.details && !job.details->unusedOptions.empty()) {
+    story.block("UNUSED OPTIONS:",
+                {"Accepted and unused: " + syntax::join(job.details->unusedOptions, ", ")});
+  }
+}
+
+std::string requestText(std::string_view signal, const JobEvent& event) {
+  return fmt::format("Signal <{}> requested by user or administrator <{}>", signal, event.text);
+}
+
+std::string eventText(const JobView& job, const JobEvent& event) {
+  switch (event.kind) {
+    case EventKind::Forwarded:
+      return fmt::format("Forwarded job to cluster <{}>", event.text);
+    case EventKind::Returned:
+      return fmt::format("Job returned by cluster <{}> before it started", event.text);
+    case EventKind::Started:
+      return "Dispatched " + allocationText(job);
+    case EventKind::KillRequested:
+      return requestText("KILL", event);
+    case EventKind::StopRequested:
+      return requestText("STOP", event);
+    case EventKind::ResumeRequested:
+      return requestText("CONT", event);
+    case EventKind::SignalRequested:
+      return requestText(syntax::signalName(event.signal), event);
+    case EventKind::Suspended:
+      return "Suspended by the user or administrator";
+    case EventKind::Resumed:
+      return "Running";
+    case EventKind::Unset:
+      break;
+  }
+  return "Unknown event";
+}
+
+}  // namespace
+
+std::string describeJob(const JobView& job, bool wrapped) {
+  Story story(wrapped);
+  story.line(headline(job, true));
+  story.event(job.spec.submitted, submissionText(job, false));
+  if (job.placement && !forwardCluster(job).empty()) {
+    story.event(job.placement->time, fmt::format("Job <{}> forwarded to cluster <{}>",
+                                                 toString(job.ref), job.placement->cluster));
+  }
+  if (const RunStart* start = startOf(job)) {
+    story.event(start->time, "Started " + allocationText(job) + foldersText(*start));
+  }
+  tellEnd(story, job, '.');
+  if (isWaiting(job)) story.block("PENDING REASONS:", waitingLines(job));
+  if (job.state == JobState::Suspended) {
+    story.block("SUSPENDING REASONS:", {fmt::format("{};", kSuspendedReason)});
+  }
+  tellBlocks(story, job);
+  return story.text();
+}
+
+std::string describeHistory(const JobView& job, bool wrapped, WallTime now) {
+  Story story(wrapped);
+  story.line(headline(job, false));
+  story.event(job.spec.submitted, submissionText(job, true));
+  const RunStart* start = startOf(job);
+  for (const JobEvent& event : job.events) {
+    story.event(event.time, eventText(job, event));
+    if (event.kind == EventKind::Started && start != nullptr) {
+      story.event(event.time, fmt::format("Starting (Pid {}){}", start->pid, foldersText(*start)));
+    }
+  }
+  tellEnd(story, job, ';');
+  tellBlocks(story, job);
+  const Table table{
+      {{"PEND", 8}, {"PSUSP", 8}, {"RUN", 8}, {"USUSP", 8}, {"SSUSP", 8}, {"UNKWN", 8}, {"TOTAL"}}};
+  return fmt::format("{}\nSummary of time in seconds spent in various states by  {}\n  {}  {}",
+                     story.text(), longTime(job.result ? job.result->time : now), table.header(),
+                     table.row(stateTimeCells(job, now)));
+}
+
+std::vector<std::string> stateTimeCells(const JobView& job, WallTime now) {
+  const StateTimes times = stateTimes(job, now);
+  std::vector<std::string> cells;
+  for (const Seconds time : {times.pending, times.held, times.running, times.suspended, Seconds(),
+                             Seconds(), times.total}) {
+    cells.push_back(std::to_string(time.count()));
+  }
+  return cells;
+}
+
+}  // namespace ferry

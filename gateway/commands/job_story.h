@@ -1,0 +1,20 @@
+// One job at length. Everything returned is safe to print.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "schema/job.h"
+
+namespace ferry {
+
+// `bjobs -l`, or `bjobs -UF` if not wrapped.
+std::string describeJob(const JobView& job, bool wrapped);
+
+// `bhist -l`.
+std::string describeHistory(const JobView& job, bool wrapped, WallTime now);
+
+// Seconds in PEND, PSUSP, RUN, USUSP, SSUSP and UNKWN, and their total.
+std::vector<std::string> stateTimeCells(const JobView& job, WallTime now);
+
+}  // namespace ferry

@@ -1,0 +1,47 @@
+#include "gateway/commands/lsf_commands.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "gateway/commands/session.h"
+
+namespace ferry {
+
+std::span<const LsfCommand* const> lsfCommands() {
+  static constexpr std::array kCommands{&kBsub,    &kBjobs,  &kBkill,   &kBstop,      &kBresume,
+                                        &kBpeek,   &kBhist,  &kBqueues, &kBclusters,  &kBlimits,
+                                        &kBugroup, &kBusers, &kLsid,    &kLsclusters, &kBadmin};
+  return kCommands;
+}
+
+const LsfCommand* findLsfCommand(std::string_view name) {
+  const auto commands = lsfCommands();
+  const auto found = std::ranges::find(commands, name, &LsfCommand::name);
+  return found == commands.end() ? nullptr : *found;
+}
+
+int runLsfCommand(const LsfCommand& command, std::span<const std::string> words) {
+  try {
+    const syntax::Arguments arguments = syntax::parseArguments(command.options, words);
+    if (arguments.has("h")) {
+      print(fmt::format("{}: {}.\n\n{}", command.name, command.summary, command.help));
+      return 0;
+    }
+    if (arguments.has("V")) {
+      print(fmt::format("{}\n", versionText()));
+      return 0;
+    }
+    return command.run(arguments);
+  } catch (const std::exception& error) {
+    std::string_view message = error.what();
+    if (message.ends_with('.')) message.remove_suffix(1);
+    complain(fmt::format("{}{}", message, command.failureEnding));
+    return kFailed;
+  }
+}
+
+std::string_view versionText() { return "Ferry " FERRY_VERSION; }
+
+}  // namespace ferry

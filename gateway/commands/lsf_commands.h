@@ -1,0 +1,49 @@
+// The commands that bear LSF's names.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "gateway/syntax/options.h"
+
+namespace ferry {
+
+struct LsfCommand {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view help;  // Usage, options and an example.
+  syntax::OptionTable options;
+  // Returns the exit code, or throws std::exception with a message for the user.
+  int (*run)(const syntax::Arguments&) = nullptr;
+  std::string_view failureEnding = ".";
+};
+
+std::span<const LsfCommand* const> lsfCommands();
+
+// Null if there is none of that name.
+const LsfCommand* findLsfCommand(std::string_view name);
+
+// Reports any failure, and returns the exit code.
+int runLsfCommand(const LsfCommand& command, std::span<const std::string> words);
+
+// `Ferry 1.2.3`.
+std::string_view versionText();
+
+extern const LsfCommand kBadmin;
+extern const LsfCommand kBclusters;
+extern const LsfCommand kBhist;
+extern const LsfCommand kBjobs;
+extern const LsfCommand kBkill;
+extern const LsfCommand kBlimits;
+extern const LsfCommand kBpeek;
+extern const LsfCommand kBqueues;
+extern const LsfCommand kBresume;
+extern const LsfCommand kBstop;
+extern const LsfCommand kBsub;
+extern const LsfCommand kBugroup;
+extern const LsfCommand kBusers;
+extern const LsfCommand kLsclusters;
+extern const LsfCommand kLsid;
+
+}  // namespace ferry

@@ -1,0 +1,139 @@
+// One program under many names. This is the only file that includes CLI11.
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "gateway/commands/demo.h"
+#include "gateway/commands/job_listing.h"
+#include "gateway/commands/lsf_commands.h"
+#include "gateway/commands/session.h"
+#include "gateway/commands/setup.h"
+#include "gateway/commands/site_reports.h"
+#include "gateway/commands/why.h"
+#include "platform/host.h"
+
+namespace ferry {
+namespace {
+
+int runWhy(const std::string& id) {
+  Session session;
+  std::string text;
+  session.client.forEachJob(
+      {.jobs = session.resolve({&id, 1}), .reach = Reach::History, .withVerdicts = true},
+      [&](const JobView& job) { text += explainJob(job, wallNow()); });
+  if (text.empty()) throw std::runtime_error(notFoundText(id));
+  print(text);
+  return 0;
+}
+
+int runStatus() {
+  const ClusterList list = Session().client.clusters();
+  print(statusReport(list, wallNow()));
+  return 0;
+}
+
+std::string overviewFooter() {
+  std::string text = "LSF's commands, each also a program of its own; -h explains them:\n";
+  for (const LsfCommand* command : lsfCommands()) {
+    text += fmt::format("  {:<28}{}\n", command->name, command->summary);
+  }
+  return text +
+         "\nFERRY_ENVDIR names the configuration folder; the default is /etc/ferry.\n\n"
+         "Example: ferry why 12";
+}
+
+// Ferry's own subcommands, and the values of their options.
+class FerryProgram {
+ public:
+  FerryProgram() {
+    app_.set_version_flag("-V,--version", std::string(versionText()));
+    app_.require_subcommand(0, 1);
+    addSetupCommands();
+    add("why", "Say what keeps a job waiting, cluster by cluster", "ferry why 12",
+        [this] { return runWhy(job_); })
+        .add_option("JOB", job_, "The job's id")
+        ->required();
+    add("status", "Show the link, capacity and backlog of every peer", "ferry status", runStatus);
+    CLI::App& demo = add("demo", "Run a federation of three clusters on this machine",
+                         "ferry demo --exit", [this] { return runDemo(demo_); });
+    demo.add_option("--dir", demo_.dir, "Keep the clusters' folders here");
+    demo.add_flag("--exit", demo_.exitWhenDone, "Stop the gateways once the tour is over");
+    app_.footer(overviewFooter());
+  }
+
+  int run(std::span<const std::string> words) {
+    try {
+      app_.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kMisused;
+    }
+    if (action_) return action_();
+    print(app_.help());
+    return kMisused;
+  }
+
+ private:
+  static constexpr int kMisused = 2;
+
+  CLI::App& add(const std::string& name, const std::string& summary, const std::string& example,
+                std::function<int()> action) {
+    return *app_.add_subcommand(name, summary)
+                ->footer("Example: " + example)
+                ->callback([this, action = std::move(action)] { action_ = action; });
+  }
+
+  void addSetupCommands() {
+    CLI::App& init = add("init", "Write a new gateway's configuration folder",
+                         "ferry init east --cluster east --listen 127.0.0.1:7811",
+                         [this] { return runInit(dir_, cluster_, listen_, adapter_, slots_); });
+    init.add_option("DIR", dir_, "The folder; nothing in it is overwritten")->required();
+    init.add_option("--cluster", cluster_, "This cluster's name")->required();
+    init.add_option("--listen", listen_, "HOST:PORT for peers to dial; leave out to dial only");
+    init.add_option("--adapter", adapter_, "What runs the jobs; the default is local");
+    init.add_option("--slots", slots_, "The local adapter's slots; the default is the cores");
+    add("card", "Print the Peer section by which others know this gateway",
+        "FERRY_ENVDIR=west ferry card >> east/ferry.conf", runCard);
+    add("check", "Report every problem in the configuration", "FERRY_ENVDIR=east ferry check",
+        runCheck);
+    add("env", "Print the shell settings for using a gateway", "eval \"$(ferry env east)\"",
+        [this] { return runEnv(dir_); })
+        .add_option("DIR", dir_, "Its configuration folder")
+        ->default_str("FERRY_ENVDIR");
+  }
+
+  CLI::App app_{"Ferry joins batch clusters into a federation.", "ferry"};
+  std::function<int()> action_;
+  std::string dir_ = envDirFromEnvironment();
+  std::string cluster_;
+  std::string listen_;
+  std::string adapter_;
+  std::optional<std::uint32_t> slots_;
+  std::string job_;
+  DemoOptions demo_;
+};
+
+int dispatch(std::span<const std::string> words) {
+  const std::string& program = words.front();
+  words = words.subspan(1);
+  if (const LsfCommand* command = findLsfCommand(program.substr(program.rfind('/') + 1))) {
+    return runLsfCommand(*command, words);
+  }
+  if (const LsfCommand* command = words.empty() ? nullptr : findLsfCommand(words.front())) {
+    return runLsfCommand(*command, words.subspan(1));
+  }
+  return FerryProgram().run(words);
+}
+
+}  // namespace
+}  // namespace ferry
+
+int main(int argc, char** argv) {
+  try {
+    return ferry::dispatch(std::vector<std::string>(argv, std::next(argv, argc)));
+  } catch (const std::exception& error) {
+    ferry::complain(fmt::format("ferry: {}", error.what()));
+    return 1;
+  }
+}

@@ -1,0 +1,88 @@
+#include "gateway/commands/session.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <limits>
+
+#include "gateway/commands/display.h"
+#include "gateway/syntax/values.h"
+#include "gateway/syntax/words.h"
+
+namespace ferry {
+namespace {
+
+std::optional<std::uint64_t> retriesFrom(const ClientConfig& config) {
+  const std::string text = config.setting("LSB_NTRIES");
+  if (text.empty()) return std::nullopt;
+  const auto retries =
+      syntax::parseNumber(syntax::trim(text), std::numeric_limits<std::uint64_t>::max());
+  if (!retries) {
+    throw syntax::Error(fmt::format("LSB_NTRIES={}: Not a whole number", syntax::excerpt(text)));
+  }
+  return retries;
+}
+
+// A program that reads both streams as one must not find a passing absence above the table.
+std::function<void(const Failure&)> waitReporter() {
+  return [last = std::string()](const Failure& failure) mutable {
+    const bool shown = failure.kind == FailureKind::PendingLimit || ::isatty(STDERR_FILENO) != 0;
+    if (shown && std::exchange(last, failure.message) != failure.message) {
+      complain(failure.message + ". Retrying ...");
+    }
+  };
+}
+
+}  // namespace
+
+void print(std::string_view text) { writeAll(STDOUT_FILENO, text); }
+
+void complain(std::string_view line) {
+  // If this fails there is nowhere left to say so.
+  static_cast<void>(std::fputs((printable(line) + '\n').c_str(), stderr));
+}
+
+Session::Session()
+    : config(loadClientConfig(envDirFromEnvironment())),
+      client({.stateDir = config.stateDir,
+              .retries = retriesFrom(config),
+              .waiting = waitReporter()}) {}
+
+std::vector<JobRef> Session::resolve(std::span<const std::string> words) const {
+  syntax::JobScope scope{.cluster = config.cluster};
+  if (const std::string job = config.setting("FERRY_JOB"); !job.empty() && !words.empty()) {
+    scope.enclosingJob = syntax::parseJobRef(job);
+  }
+  std::vector<JobRef> jobs;
+  for (const std::string& word : words) jobs.push_back(scope.resolve(word));
+  return jobs;
+}
+
+JobFilter filterFrom(const syntax::Arguments& arguments) {
+  for (const syntax::Option& option : arguments.options) {
+    // An unset shell variable must not turn `bkill -J "$name" 0` into `bkill 0`.
+    const bool selects =
+        option.name == "u" || option.name == "q" || option.name == "J" || option.name == "P";
+    if (selects && syntax::trim(option.value).empty()) {
+      throw syntax::Error(fmt::format("-{}: Option's argument is empty", option.name));
+    }
+  }
+  return {.users = syntax::splitWords(arguments.value("u")),
+          .queue = arguments.value("q"),
+          .name = arguments.value("J"),
+          .project = arguments.value("P")};
+}
+
+std::optional<JobRef> latestJob(Client& client, const ListJobs& request) {
+  std::optional<JobRef> latest;
+  WallTime submitted;
+  client.forEachJob(request, [&](const JobView& job) {
+    if (job.spec.submitted < submitted) return;
+    submitted = job.spec.submitted;
+    latest = job.ref;
+  });
+  return latest;
+}
+
+}  // namespace ferry

@@ -1,0 +1,40 @@
+// What every command starts from: its settings, its gateway and its two streams.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gateway/commands/client.h"
+#include "gateway/config/loader.h"
+#include "gateway/syntax/options.h"
+
+namespace ferry {
+
+// LSF's exit code for nearly every failure.
+inline constexpr int kFailed = 255;
+
+// To standard output, as it is.
+void print(std::string_view text);
+// To standard error, as one printable line.
+void complain(std::string_view line);
+
+struct Session {
+  // Throws std::runtime_error if there is no configuration. Does not connect yet.
+  Session();
+
+  // The jobs that the user's words name here. Throws syntax::Error.
+  [[nodiscard]] std::vector<JobRef> resolve(std::span<const std::string> words) const;
+
+  ClientConfig config;
+  Client client;
+};
+
+// What -u, -q, -J and -P select.
+JobFilter filterFrom(const syntax::Arguments& arguments);
+
+// The match that was submitted last, if there is any.
+std::optional<JobRef> latestJob(Client& client, const ListJobs& request);
+
+}  // namespace ferry

@@ -1,0 +1,127 @@
+#include "gateway/syntax/options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gateway/syntax/words.h"
+
+namespace ferry::syntax {
+namespace {
+
+enum class Use : std::uint8_t { Supported, Hint, Refused };
+
+struct Entry {
+  std::string_view name;
+  Use use = Use::Supported;
+  bool takesValue = false;
+  bool joinsWords = false;
+};
+
+std::optional<Entry> findIn(std::string_view list, std::string_view name, Use use) {
+  while (!list.empty()) {
+    const std::string_view word = takeUntil(list, ' ');
+    if (word.substr(0, word.find_first_of(":=")) == name) {
+      return Entry{name, use, word.size() > name.size(), word.ends_with('=')};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Entry> find(const OptionTable& table, std::string_view name) {
+  if (auto entry = findIn(table.supported, name, Use::Supported)) return entry;
+  if (auto entry = findIn(table.hints, name, Use::Hint)) return entry;
+  return findIn(table.refused, name, Use::Refused);
+}
+
+bool isPlainWord(std::string_view text) {
+  return !text.empty() &&
+         std::ranges::all_of(text, [](char c) { return (c >= 'a' && c <= 'z') || c == '_'; });
+}
+
+// The options of one word, and the last one's value if the word holds that too.
+struct OptionWord {
+  std::vector<Entry> entries;
+  std::string_view value;
+};
+
+std::optional<OptionWord> readWord(const OptionTable& table, std::string_view text) {
+  const std::string_view name = text.substr(0, text.find_first_of(kBlanks));
+  if (const std::optional<Entry> entry = find(table, name)) {
+    const std::string_view value = trim(text.substr(name.size()));
+    if (!entry->takesValue && !value.empty()) return std::nullopt;
+    return OptionWord{{*entry}, value};
+  }
+  OptionWord word;
+  while (!text.empty()) {
+    const std::optional<Entry> entry = find(table, text.substr(0, 1));
+    if (!entry) return std::nullopt;
+    word.entries.push_back(*entry);
+    text.remove_prefix(1);
+    if (entry->takesValue) {
+      if (isPlainWord(text) && !entry->joinsWords) return std::nullopt;
+      word.value = trim(text);
+      break;
+    }
+  }
+  return word;
+}
+
+// Consumes the first of `words`, and the second if that is its value.
+void takeOptions(const OptionTable& table, std::span<const std::string>& words,
+                 std::vector<Option>& options) {
+  const std::string_view text = words.front();
+  words = words.subspan(1);
+  const std::optional<OptionWord> word = readWord(table, text.substr(1));
+  if (!word) throw Error(fmt::format("{}: Illegal option", excerpt(text)));
+  for (const Entry& entry : word->entries) {
+    if (entry.use == Use::Refused) {
+      throw Error(fmt::format("-{}: Option is not supported by Ferry", entry.name));
+    }
+    options.push_back({.name = std::string(entry.name), .isHint = entry.use == Use::Hint});
+  }
+  if (!word->entries.back().takesValue) return;
+  if (!word->value.empty()) {
+    options.back().value = word->value;
+    return;
+  }
+  if (words.empty()) throw Error(fmt::format("{}: Option requires an argument", excerpt(text)));
+  options.back().value = words.front();
+  words = words.subspan(1);
+}
+
+}  // namespace
+
+bool Arguments::has(std::string_view name) const {
+  return std::ranges::any_of(options, [&](const Option& option) { return option.name == name; });
+}
+
+std::string Arguments::value(std::string_view name) const {
+  const auto last = std::find_if(options.rbegin(), options.rend(),
+                                 [&](const Option& option) { return option.name == name; });
+  return last == options.rend() ? "" : last->value;
+}
+
+Arguments parseArguments(const OptionTable& table, std::span<const std::string> words) {
+  Arguments arguments;
+  while (!words.empty()) {
+    const std::string& word = words.front();
+    if (word == "-h" || word == "-help" || word == "--help") return {.options = {{.name = "h"}}};
+    if (word == "-V") return {.options = {{.name = "V"}}};
+    if (word == "--") {
+      words = words.subspan(1);
+      break;
+    }
+    if (word.size() > 1 && word.starts_with('-')) {
+      takeOptions(table, words, arguments.options);
+      continue;
+    }
+    if (table.operandEndsOptions) break;
+    arguments.operands.push_back(word);
+    words = words.subspan(1);
+  }
+  arguments.operands.insert(arguments.operands.end(), words.begin(), words.end());
+  return arguments;
+}
+
+}  // namespace ferry::syntax

@@ -1,0 +1,67 @@
+#include "gateway/syntax/output_format.h"
+
+#include <fmt/core.h>
+
+#include "gateway/syntax/words.h"
+#include "schema/bounds.h"
+
+namespace ferry::syntax {
+namespace {
+
+constexpr std::string_view kDelimiterKey = "DELIMITER=";
+
+// Consumes `'c'`, `"c"` or a bare word.
+std::string takeDelimiter(std::string_view& text) {
+  const bool quoted = text.starts_with('\'') || text.starts_with('"');
+  const char end = quoted ? text.front() : ' ';
+  if (quoted) text.remove_prefix(1);
+  const bool closed = !quoted || text.find(end) != std::string_view::npos;
+  const std::string_view delimiter = takeUntil(text, end);
+  if (!closed || delimiter.empty()) throw Error("Bad delimiter in -o; write delimiter='c'");
+  return std::string(delimiter);
+}
+
+FieldChoice parseField(std::string_view word) {
+  std::string_view rest = word;
+  FieldChoice field{.name = std::string(takeUntil(rest, ':'))};
+  field.padded = field.name.size() < word.size();
+  std::string_view width = takeUntil(rest, ':');
+  field.alignRight = width.starts_with('-');
+  if (field.alignRight) width.remove_prefix(1);
+  if (!width.empty()) {
+    field.width = parseNumber(width, bounds::kTextBytes).value_or(0);
+    if (field.width == 0) {
+      throw Error(fmt::format("{}: Bad width in -o; it must be from 1 to {}", excerpt(word),
+                              bounds::kTextBytes));
+    }
+  }
+  const std::string unit = upperCase(rest);
+  if (unit.empty() || unit == "S") return field;
+  field.unit = unit.front();
+  if (kUnitPrefixes.find(field.unit) == std::string_view::npos ||
+      (unit.size() > 1 && unit.substr(1) != "B")) {
+    throw Error(fmt::format("{}: Bad unit in -o", excerpt(word)));
+  }
+  return field;
+}
+
+}  // namespace
+
+OutputFormat parseOutputFormat(std::string_view text) {
+  OutputFormat format;
+  for (text = trim(text); !text.empty(); text = trim(text)) {
+    if (upperCase(text.substr(0, kDelimiterKey.size())) == kDelimiterKey) {
+      text.remove_prefix(kDelimiterKey.size());
+      format.delimiter = takeDelimiter(text);
+      continue;
+    }
+    const std::string_view word = text.substr(0, text.find_first_of(kBlanks));
+    format.fields.push_back(parseField(word));
+    text.remove_prefix(word.size());
+    checkBound("-o", format.fields.size(), bounds::kListEntries, "fields");
+  }
+  if (format.fields.empty()) throw Error("-o names no field");
+  return format;
+}
+
+}  // namespace ferry::syntax

@@ -1,0 +1,32 @@
+// `bjobs -o "field[:[-][width]][:unit] ... [delimiter='c']"`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ferry::syntax {
+
+// The prefixes of units of memory, each 1024 times the one before.
+inline constexpr std::string_view kUnitPrefixes = "KMGTPEZ";
+
+struct FieldChoice {
+  std::string name;  // As typed.
+  bool padded = false;
+  std::size_t width = 0;  // 0: the field's own.
+  bool alignRight = false;
+  char unit = 0;  // One of kUnitPrefixes, or 0 for whichever fits.
+
+  bool operator==(const FieldChoice&) const = default;
+};
+
+struct OutputFormat {
+  std::vector<FieldChoice> fields;  // Never empty.
+  std::string delimiter = " ";
+};
+
+// Throws Error. Whether the fields exist is for the caller to say.
+OutputFormat parseOutputFormat(std::string_view text);
+
+}  // namespace ferry::syntax

@@ -1,0 +1,154 @@
+#include "gateway/syntax/script.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "gateway/syntax/words.h"
+#include "schema/bounds.h"
+
+namespace ferry::syntax {
+namespace {
+
+constexpr std::string_view kDirective = "#BSUB";
+constexpr auto kNowhere = std::string_view::npos;
+
+std::string_view withoutByteOrderMark(std::string_view script) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return script.substr(script.starts_with(kMark) ? kMark.size() : 0);
+}
+
+// Consumes one word, in which quotes group and nothing is expanded.
+std::string takeQuotedWord(std::string_view& text) {
+  std::string word;
+  while (!text.empty() && kBlanks.find(text.front()) == kNowhere) {
+    const char first = text.front();
+    text.remove_prefix(1);
+    if (first != '\'' && first != '"') {
+      word += first;
+    } else if (text.find(first) == kNowhere) {
+      throw Error("A quote is not closed");
+    } else {
+      word += takeUntil(text, first);
+    }
+  }
+  return word;
+}
+
+std::vector<std::string> directiveWords(std::string_view text) {
+  if (text.find('\0') != kNowhere) throw Error("A NUL byte is not text");
+  std::vector<std::string> words;
+  for (text = trim(text); !text.empty() && !text.starts_with('#'); text = trim(text)) {
+    words.push_back(takeQuotedWord(text));
+  }
+  return words;
+}
+
+bool hasCommand(std::string_view script) {
+  while (!script.empty()) {
+    const std::string_view line = trim(takeUntil(script, '\n'));
+    if (!line.empty() && !line.starts_with('#')) return true;
+  }
+  return false;
+}
+
+bool needsQuotes(std::string_view word) {
+  // No shell reads `print(1)` as an argument, but `$(date)` is meant for it.
+  const bool looksLikeCall =
+      word.find('(') != kNowhere && word.ends_with(')') && word.find('$') == kNowhere;
+  return word.empty() || word.find_first_of(" \t\r\n'\"") != kNowhere || looksLikeCall;
+}
+
+bool isBourneShell(std::string_view interpreterLine) {
+  static constexpr std::array<std::string_view, 5> kShells{"sh", "bash", "dash", "ksh", "zsh"};
+  return std::ranges::any_of(splitWords(interpreterLine), [](std::string_view word) {
+    return std::ranges::count(kShells, word.substr(word.rfind('/') + 1)) > 0;
+  });
+}
+
+std::string withArguments(std::string text, std::span<const std::string> arguments) {
+  for (const std::string& word : arguments) {
+    text.append(" ").append(needsQuotes(word) ? quoteForShell(word) : word);
+  }
+  return text;
+}
+
+}  // namespace
+
+bool hasDirectives(std::string_view script) {
+  return withoutByteOrderMark(script).starts_with(kDirective) || script.find("\n#BSUB") != kNowhere;
+}
+
+void forEachDirective(std::string_view script,
+                      const std::function<void(std::span<const std::string>)>& visit) {
+  script = withoutByteOrderMark(script);
+  for (std::size_t number = 1; !script.empty(); ++number) {
+    const std::string_view line = takeUntil(script, '\n');
+    if (!line.starts_with(kDirective)) continue;
+    try {
+      visit(directiveWords(line.substr(kDirective.size())));
+    } catch (const Error& error) {
+      throw Error(fmt::format("#BSUB on line {}: {}", number, error.what()));
+    }
+  }
+}
+
+std::string cleanScript(std::string_view script) {
+  checkBound("The script", script.size(), bounds::kScriptBytes);
+  if (script.starts_with("\xFF\xFE") || script.starts_with("\xFE\xFF")) {
+    throw Error("The script is in UTF-16, which no shell reads; save it as UTF-8");
+  }
+  script = withoutByteOrderMark(script);
+  if (trim(script).starts_with("#!")) script.remove_prefix(script.find('#'));
+  if (script.find('\0') != kNowhere) return std::string(script);
+  std::string clean;
+  clean.reserve(script.size() + 1);
+  while (!script.empty()) {
+    std::string_view line = takeUntil(script, '\n');
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    clean.append(line).push_back('\n');
+  }
+  if (hasCommand(clean)) return clean;
+  throw Error(trim(clean).find('\r') == kNowhere
+                  ? "No command is specified"
+                  : "The script's lines end in CR alone; save it with LF or CRLF line ends");
+}
+
+std::string summarizeScript(std::string_view script) {
+  script = script.substr(0, script.find('\0'));
+  std::string summary;
+  while (!script.empty() && summary.size() < bounds::kTextBytes) {
+    const std::string_view line = trim(takeUntil(script, '\n'));
+    if (!line.empty()) summary.append(summary.empty() ? "" : ";").append(line);
+  }
+  return summary.substr(0, bounds::kTextBytes);
+}
+
+std::string joinCommand(std::span<const std::string> words) {
+  return words.empty() ? "" : withArguments(words.front(), words.subspan(1));
+}
+
+std::optional<std::string> bindArguments(std::string_view script,
+                                         std::span<const std::string> arguments) {
+  if (arguments.empty()) return std::string(script);
+  const auto isOperator = [](const std::string& word) {
+    return !needsQuotes(word) && (word.find_first_of("<>|&;") != kNowhere || word.starts_with('#'));
+  };
+  if (std::ranges::any_of(arguments, isOperator)) return std::nullopt;
+  std::string head;
+  if (script.starts_with("#!")) {
+    head = std::string(takeUntil(script, '\n')) + '\n';
+    if (!isBourneShell(head)) return std::nullopt;
+  }
+  // On the script's own next line, so that the shell's messages keep their line numbers.
+  return head + withArguments("set --", arguments) + "; " + std::string(script);
+}
+
+std::string quoteForShell(std::string_view word) {
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace ferry::syntax

@@ -1,0 +1,41 @@
+// Job scripts, their #BSUB lines, and commands given as words.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ferry::syntax {
+
+// Whether any line starts with #BSUB.
+bool hasDirectives(std::string_view script);
+
+// Calls `visit` with the words of each #BSUB line, less quotes and comment. An Error, from here
+// or from `visit`, leaves with the line's number.
+void forEachDirective(std::string_view script,
+                      const std::function<void(std::span<const std::string>)>& visit);
+
+// The script as a shell needs it: no byte order mark, no blank lines before `#!`, and LF line ends
+// unless it holds binary data. Throws Error for one that is past its bound, UTF-16, or without a
+// command.
+std::string cleanScript(std::string_view script);
+
+// Its lines joined by ';', cut to bounds::kTextBytes.
+std::string summarizeScript(std::string_view script);
+
+// The text that the job's shell reads. The first word is shell text, and so is a later one unless
+// the user must have quoted it to keep it whole.
+std::string joinCommand(std::span<const std::string> words);
+
+// A clean script that sets its own arguments, if its interpreter is a Bourne shell and no
+// argument is a redirection or the like.
+std::optional<std::string> bindArguments(std::string_view script,
+                                         std::span<const std::string> arguments);
+
+// One word of shell text that stands for exactly these bytes.
+std::string quoteForShell(std::string_view word);
+
+}  // namespace ferry::syntax

@@ -1,0 +1,146 @@
+#include "gateway/syntax/submission.h"
+
+#include <fmt/core.h>
+
+#include "gateway/syntax/script.h"
+#include "gateway/syntax/values.h"
+#include "gateway/syntax/words.h"
+#include "schema/bounds.h"
+
+namespace ferry::syntax {
+namespace {
+
+std::string checkedValue(const Option& option, std::string_view value, std::size_t bound) {
+  if (trim(value).empty()) throw Error(fmt::format("-{}: Option's argument is empty", option.name));
+  checkBound("The argument of -" + option.name, value.size(), bound);
+  return std::string(value);
+}
+
+std::string textOf(const Option& option) {
+  return checkedValue(option, option.value, bounds::kTextBytes);
+}
+
+std::string nameOf(const Option& option) {
+  return checkedValue(option, trim(option.value), bounds::kNameBytes);
+}
+
+std::string jobNameOf(const Option& option) {
+  if (option.value.find('[') != std::string::npos) {
+    throw Error(fmt::format("{}: Job arrays (-J name[...]) are not supported by Ferry",
+                            excerpt(option.value)));
+  }
+  return textOf(option);
+}
+
+std::vector<std::string> queuesOf(const Option& option) {
+  std::vector<std::string> queues = splitWords(textOf(option));
+  checkBound("-q", queues.size(), bounds::kListEntries, "entries");
+  for (const std::string& queue : queues) {
+    checkBound("A queue's name", queue.size(), bounds::kNameBytes);
+  }
+  return queues;
+}
+
+// As in LSF, a folder stands for a file in it that is named after the job.
+OutputFile outputOf(const Option& option, std::string_view nameInFolder) {
+  OutputFile file{.path = textOf(option), .overwrite = option.name.size() > 1};
+  if (file.path.ends_with('/')) file.path += nameInFolder;
+  return file;
+}
+
+void forgetUnused(JobDetails& details, const Option& option) {
+  std::erase_if(details.unusedOptions, [&](std::string_view noted) {
+    return takeUntil(noted, ' ').substr(1) == option.name;
+  });
+}
+
+void noteUnused(JobDetails& details, const Option& option, std::string_view remark = "") {
+  const std::string text =
+      fmt::format("-{}{}{}{}", option.name, option.value.empty() ? "" : " ", option.value, remark);
+  checkBound("-" + option.name, text.size(), bounds::kTextBytes);
+  details.unusedOptions.push_back(text);
+}
+
+void applyToDetails(const Option& option, JobDetails& details) {
+  const std::string& name = option.name;
+  if (name == "o" || name == "oo") {
+    details.output = outputOf(option, "%J.out");
+  } else if (name == "e" || name == "eo") {
+    details.error = outputOf(option, "%J.err");
+  } else if (name == "i") {
+    details.input = textOf(option);
+  } else if (name == "cwd") {
+    details.workDir = textOf(option);
+  } else if (option.isHint) {
+    noteUnused(details, option);
+  } else {
+    throw Error(fmt::format("-{}: Option is for the command line only", name));
+  }
+}
+
+void applyToRequest(const Option& option, Submit& request) {
+  const std::string& name = option.name;
+  forgetUnused(request.details, option);
+  if (name == "q") {
+    request.queues = queuesOf(option);
+    request.queuesAreDefault = false;
+  } else if (name == "J") {
+    request.name = jobNameOf(option);
+  } else if (name == "n") {
+    const TaskRange tasks = parseTasks(option.value);
+    request.tasks = tasks.min;
+    if (tasks.max > tasks.min) noteUnused(request.details, option, " (the maximum)");
+  } else if (name == "P") {
+    request.project = nameOf(option);
+  } else if (name == "G") {
+    request.userGroup = nameOf(option);
+  } else if (name == "W") {
+    request.runLimit = parseRunLimit(option.value);
+  } else if (name == "H") {
+    request.hold = true;
+  } else if (name == "clusters") {
+    request.clusters = parseClusters(option.value);
+  } else {
+    applyToDetails(option, request.details);
+  }
+}
+
+}  // namespace
+
+void Submission::apply(std::span<const Option> options) {
+  for (const Option& option : options) {
+    if (option.name == "K") {
+      waits = true;
+    } else if (option.name == "env") {
+      const std::vector<EnvironmentRule> rules = parseEnvironmentRules(option.value);
+      environment.insert(environment.end(), rules.begin(), rules.end());
+    } else {
+      applyToRequest(option, request);
+    }
+  }
+}
+
+void Submission::applyDirectives(std::string_view script) {
+  forEachDirective(script, [this](std::span<const std::string> words) {
+    const Arguments arguments = parseArguments(kSubmitOptions, words);
+    if (!arguments.operands.empty()) {
+      throw Error(fmt::format("{}: Not an option; put quotes round a value that has blanks",
+                              excerpt(arguments.operands.front())));
+    }
+    apply(arguments.options);
+  });
+}
+
+void Submission::setCommand(std::string command) {
+  if (trim(command).empty()) throw Error("No command is specified");
+  checkBound("The command line", command.size(), bounds::kTextBytes);
+  request.details.command = std::move(command);
+}
+
+void Submission::setScript(std::string script, std::string_view shown) {
+  checkBound("The script", script.size(), bounds::kScriptBytes);
+  request.details.command = shown.substr(0, bounds::kTextBytes);
+  request.script = std::move(script);
+}
+
+}  // namespace ferry::syntax

@@ -1,0 +1,132 @@
+#include "gateway/syntax/values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <csignal>
+#include <cstring>
+#include <limits>
+
+#include "gateway/syntax/words.h"
+#include "schema/bounds.h"
+#include "schema/job_paths.h"
+
+namespace ferry::syntax {
+namespace {
+
+constexpr std::uint64_t kMaxInt = std::numeric_limits<std::int32_t>::max();
+constexpr std::uint64_t kMaxNumber = std::numeric_limits<std::uint64_t>::max();
+
+std::optional<double> parseDecimal(std::string_view text) {
+  if (text.find_first_not_of("0123456789.") != std::string_view::npos) return std::nullopt;
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return number;
+}
+
+ClusterChoice parseClusterChoice(std::string_view word) {
+  ClusterChoice choice{.excluded = word.starts_with('~')};
+  std::string_view rest = word.substr(choice.excluded ? 1 : 0);
+  const bool preferred = rest.find('+') != std::string_view::npos;
+  choice.cluster = takeUntil(rest, '+');
+  const bool reserved = choice.cluster == "all" || choice.cluster == "others";
+  const std::optional<std::uint64_t> level = rest.empty() ? 1 : parseNumber(rest, kMaxInt);
+  if (!level || (choice.excluded && (reserved || preferred)) ||
+      (!reserved && !isValidClusterName(choice.cluster))) {
+    throw Error(fmt::format("{}: Bad cluster name or preference in -clusters", excerpt(word)));
+  }
+  if (preferred) choice.preference = static_cast<std::uint32_t>(*level);
+  return choice;
+}
+
+}  // namespace
+
+Seconds parseRunLimit(std::string_view text) {
+  constexpr double kSixty = 60;
+  std::string_view time = trim(text.substr(0, text.find('/')));
+  std::optional<std::uint64_t> hours = 0;
+  if (time.find(':') != std::string_view::npos) hours = parseNumber(takeUntil(time, ':'), kMaxInt);
+  const std::optional<double> minutes = parseDecimal(time);
+  const double seconds =
+      hours && minutes ? std::round((static_cast<double>(*hours) * kSixty + *minutes) * kSixty) : 0;
+  if (seconds < 1 || seconds > kMaxInt) {
+    throw Error(fmt::format(
+        "{}: Bad RUNLIMIT specification; -W takes [hours:]minutes, above zero and under 68 years",
+        excerpt(text)));
+  }
+  return Seconds(static_cast<Seconds::rep>(seconds));
+}
+
+TaskRange parseTasks(std::string_view text) {
+  std::string_view rest = text;
+  const auto min = parseNumber(trim(takeUntil(rest, ',')), kMaxNumber);
+  const auto max =
+      text.find(',') == std::string_view::npos ? min : parseNumber(trim(rest), kMaxNumber);
+  if (!min || !max || *min == 0 || *max < *min) {
+    throw Error(fmt::format("{}: Bad argument for option -n, which takes min[,max] from 1 up",
+                            excerpt(text)));
+  }
+  checkBound("Too many processors requested. -n", *max, bounds::kTasks, "tasks");
+  return {static_cast<std::uint32_t>(*min), static_cast<std::uint32_t>(*max)};
+}
+
+std::vector<ClusterChoice> parseClusters(std::string_view text) {
+  const std::vector<std::string> words = splitWords(text);
+  if (words.empty()) throw Error("-clusters names no cluster");
+  checkBound("-clusters", words.size(), bounds::kListEntries, "entries");
+  std::vector<ClusterChoice> choices;
+  const auto names = [&](std::string_view cluster) {
+    return std::ranges::find(choices, cluster, &ClusterChoice::cluster) != choices.end();
+  };
+  for (const std::string& word : words) {
+    ClusterChoice choice = parseClusterChoice(word);
+    if (names(choice.cluster)) throw Error(choice.cluster + ": Named twice in -clusters");
+    choices.push_back(std::move(choice));
+  }
+  if (std::ranges::any_of(choices, &ClusterChoice::excluded) && !names("all")) {
+    throw Error("In -clusters, ~ needs the word all");
+  }
+  if (names("all") && names("others")) throw Error("-clusters takes all or others, not both");
+  return choices;
+}
+
+JobRef parseJobRef(std::string_view text) {
+  std::string_view origin = trim(text);
+  const bool hasOrigin = origin.find('@') != std::string_view::npos;
+  std::string_view number = takeUntil(origin, '@');
+  const bool hasIndex = number.find('[') != std::string_view::npos;
+  const std::uint64_t id = parseNumber(takeUntil(number, '['), kMaxNumber).value_or(0);
+  if (id == 0 || (hasOrigin && !isValidClusterName(origin))) {
+    throw Error(fmt::format("{}: Illegal job ID", excerpt(text)));
+  }
+  if (hasIndex) {
+    throw Error(fmt::format("{}: Job arrays are not supported by Ferry", excerpt(text)));
+  }
+  return {std::string(origin), JobId{id}};
+}
+
+JobRef JobScope::resolve(std::string_view text) const {
+  JobRef job = parseJobRef(text);
+  if (job.origin.empty() && job.id == enclosingJob.id) job = enclosingJob;
+  if (job.origin == cluster) job.origin.clear();
+  return job;
+}
+
+int parseSignal(std::string_view text) {
+  const std::string name = upperCase(trim(text));
+  for (int signal = 1; signal < NSIG; ++signal) {
+    const std::string known = signalName(signal);
+    if (name == known || name == "SIG" + known || name == std::to_string(signal)) return signal;
+  }
+  throw Error(fmt::format("{}: Illegal signal value", excerpt(text)));
+}
+
+std::string signalName(int signal) {
+  const char* name = ::sigabbrev_np(signal);
+  return name == nullptr ? std::to_string(signal) : name;
+}
+
+}  // namespace ferry::syntax

@@ -1,0 +1,44 @@
+// The values of single options. Each parser throws Error for text that is not in its language.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/job.h"
+
+namespace ferry::syntax {
+
+// `-W [hours:]minutes[/host]`. Minutes may have a fraction. The host is not used.
+Seconds parseRunLimit(std::string_view text);
+
+struct TaskRange {
+  std::uint32_t min = 0;
+  std::uint32_t max = 0;
+};
+
+// `-n min[,max]`.
+TaskRange parseTasks(std::string_view text);
+
+// `-clusters "all ~a"` or `"a+2 b others+1"`.
+std::vector<ClusterChoice> parseClusters(std::string_view text);
+
+// `12` or `12@east`.
+JobRef parseJobRef(std::string_view text);
+
+// Where a command runs, which decides what a job's id means.
+struct JobScope {
+  std::string cluster;
+  JobRef enclosingJob;  // Id 0 outside jobs.
+
+  // Parses a reference, and puts it in the form that this cluster's gateway knows.
+  [[nodiscard]] JobRef resolve(std::string_view text) const;
+};
+
+// `9`, `KILL` or `SIGKILL`, in either case.
+int parseSignal(std::string_view text);
+
+// `KILL`, or the number of a signal that has no name.
+std::string signalName(int signal);
+
+}  // namespace ferry::syntax

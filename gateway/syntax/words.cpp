@@ -1,0 +1,68 @@
+#include "gateway/syntax/words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "schema/bounds.h"
+
+namespace ferry::syntax {
+
+std::string_view trim(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(kBlanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kBlanks) + 1 - first);
+}
+
+std::string upperCase(std::string_view text) {
+  std::string upper(text);
+  for (char& c : upper) {
+    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
+  }
+  return upper;
+}
+
+std::string_view takeUntil(std::string_view& text, char separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(head.size() + 1, text.size()));
+  return head;
+}
+
+std::vector<std::string> splitWords(std::string_view text) {
+  std::vector<std::string> words;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
+    words.emplace_back(text.substr(0, text.find_first_of(kBlanks)));
+  }
+  return words;
+}
+
+std::string join(std::span<const std::string> words, std::string_view separator) {
+  std::string text;
+  for (const std::string& word : words) {
+    if (&word != words.data()) text += separator;
+    text += word;
+  }
+  return text;
+}
+
+std::optional<std::uint64_t> parseNumber(std::string_view text, std::uint64_t max) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number > max) return std::nullopt;
+  return number;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kExcerptBytes = 80;
+  return std::string(text.substr(0, kExcerptBytes)) + (text.size() > kExcerptBytes ? "..." : "");
+}
+
+void checkBound(std::string_view what, std::size_t size, std::size_t bound, std::string_view unit) {
+  if (size <= bound) return;
+  const bool inMiB = bound % bounds::kMiB == 0;
+  throw Error(fmt::format("{} is past the bound of {} {}", what,
+                          inMiB ? bound / bounds::kMiB : bound, inMiB ? "MiB" : unit));
+}
+
+}  // namespace ferry::syntax

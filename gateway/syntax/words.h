@@ -1,0 +1,41 @@
+// What every small language here is made of: blanks, words and numbers.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ferry::syntax {
+
+// Names the cause for the user, without a final full stop.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+inline constexpr std::string_view kBlanks = " \t\r\n\f\v";
+
+std::string_view trim(std::string_view text);
+std::string upperCase(std::string_view text);
+
+// Removes and returns what comes before the first `separator`, or all of `text`.
+std::string_view takeUntil(std::string_view& text, char separator);
+
+std::vector<std::string> splitWords(std::string_view text);
+std::string join(std::span<const std::string> words, std::string_view separator);
+
+// Decimal digits and nothing else, up to `max`.
+std::optional<std::uint64_t> parseNumber(std::string_view text, std::uint64_t max);
+
+// The start of a user's text, short enough to quote in a message.
+std::string excerpt(std::string_view text);
+
+// Throws Error if `size` is past `bound`.
+void checkBound(std::string_view what, std::size_t size, std::size_t bound,
+                std::string_view unit = "bytes");
+
+}  // namespace ferry::syntax
