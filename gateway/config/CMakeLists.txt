@@ -1,0 +1,1 @@
+ferry_library(config ferry_platform)

@@ -86,6 +86,9 @@ struct UserMapping {
 struct LimitScope {
   NameList names{.all = true};
   bool each = false;  // The PER_ form: each member has a counter of its own.
+  // Users left out by their own name: unlike `~name`, this never stands for a group's members.
+  // The `default` row of lsb.users leaves out those who have a row, but not their groups' members.
+  std::set<std::string, std::less<>> exceptUsers;
 };
 
 // One cap on one resource. Limit sections, QJOB_LIMIT, UJOB_LIMIT, MAX_JOBS, MAX_PEND_JOBS and

@@ -35,6 +35,17 @@ std::string envDirFromEnvironment();
 enum class KeyUse : std::uint8_t { PublicOnly, WithSecret };
 LoadedConfig loadConfig(const std::string& envDir, KeyUse keys);
 
+// Where one of the `lsb.*` files is: in the folder, else in lsbatch/CLUSTER/configdir below it.
+// Has both if they are different files, and nothing if there is none.
+std::vector<std::string> findBatchFile(const std::string& envDir, const std::string& cluster,
+                                       const std::string& name);
+
+// The folder that holds `bsub` and the other LSF names.
+std::string commandsDir();
+
+// What leads a shell or a job to this gateway, as `NAME=value`. `serverDir` may be empty.
+std::vector<std::string> environmentFor(const std::string& envDir, const std::string& serverDir);
+
 // The little that a command needs, read quickly and with no checks on the rest.
 struct ClientConfig {
   std::string envDir;

@@ -1,0 +1,140 @@
+// ferry.conf: this gateway and its peers.
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "gateway/config/files.h"
+#include "gateway/config/keys.h"
+#include "gateway/config/readers.h"
+#include "gateway/config/text.h"
+#include "schema/bounds.h"
+
+namespace ferry::conf {
+namespace {
+
+constexpr std::uint32_t kMaxDays = 36'500;
+
+std::vector<std::string> parseFeatures(std::string_view text) {
+  std::vector<std::string> features;
+  for (const std::string_view word : parseWords(text)) features.push_back(parseName(word));
+  return features;
+}
+
+void readGateway(const Record& record, Config& config, Report& report) {
+  const auto path = [&](const std::string& text) { return absolutePath(text, config.envDir); };
+  const auto days = [](std::string_view text) {
+    return std::chrono::days(parseNumber(text, 1, kMaxDays));
+  };
+  config.stateDir = path("state");
+  config.spoolDir = path("spool");
+  config.slots = std::max(1U, std::thread::hardware_concurrency());
+
+  Fields fields(record, report);
+  fields.require("CLUSTER",
+                 [&](const Entry& entry) { config.cluster = parseClusterName(entry.value); });
+  fields.set("LISTEN", config.listen, parseAddress);
+  fields.set("STATE_DIR", config.stateDir, path);
+  fields.set("SPOOL_DIR", config.spoolDir, path);
+  fields.set("RUNNER", config.runner, path);
+  fields.set("ADAPTER", config.adapter, parseAdapter);
+  fields.set("SLOTS", config.slots,
+             [](std::string_view text) { return parseNumber(text, 0, bounds::kTasks); });
+  fields.set("FEATURES", config.features, parseFeatures);
+  fields.setList("ADMINS", config.admins, ListOf::Users);
+  fields.set("MIN_UID", config.minUid,
+             [](std::string_view text) { return Uid{parseNumber(text)}; });
+  fields.setSeconds("UNKNOWN_AFTER", config.unknownAfter, 1);
+  fields.set("HISTORY_DAYS", config.historyPeriod, days);
+  fields.set("KEEP_FILES_DAYS", config.keepFilesPeriod, days);
+  fields.read("HTTP", [&](const Entry& entry) {
+    report.warn(entry.place, "HTTP is not supported by this version; it is ignored");
+  });
+  fields.refuseTheRest();
+  if (config.stateDir == config.spoolDir) {
+    report.error(record.place, "STATE_DIR and SPOOL_DIR must be different folders");
+  }
+}
+
+std::string parsePeerAddress(std::string_view text) {
+  std::string address = parseAddress(text);
+  if (isWildcard(address))
+    throw BadValue(fmt::format("{} cannot be dialled; name the peer's host", shown(text)));
+  return address;
+}
+
+// A key is a cluster's identity, so no two may share one.
+CurveKey parsePeerKey(std::string_view text, const std::string& cluster, const Config& config) {
+  const CurveKey key = parseKey(text);
+  if (key == config.publicKey) throw BadValue("this is the gateway's own key; use the peer's card");
+  for (const auto& [name, other] : config.peers) {
+    if (other.key == key && name != cluster) {
+      throw BadValue(fmt::format("peer {} at {} has the same key", shown(name), other.source));
+    }
+  }
+  return key;
+}
+
+bool saysTheSame(const PeerConfig& a, const PeerConfig& b) {
+  return a.address == b.address && a.key == b.key && a.users.text == b.users.text &&
+         a.sharedFiles == b.sharedFiles;
+}
+
+void readPeer(const Record& record, Config& config, Report& report) {
+  PeerConfig peer{.source = record.place.source};
+  Fields fields(record, report);
+  fields.require("CLUSTER", [&](const Entry& entry) {
+    if (entry.value == config.cluster) {
+      throw BadValue(
+          fmt::format("{} is this gateway; a card goes into the other gateway's ferry.conf",
+                      shown(entry.value)));
+    }
+    peer.cluster = parseClusterName(entry.value);
+  });
+  fields.require("KEY", [&](const Entry& entry) {
+    peer.key = parsePeerKey(entry.value, peer.cluster, config);
+  });
+  fields.set("ADDRESS", peer.address, parsePeerAddress);
+  fields.setList("USERS", peer.users, ListOf::Users);
+  fields.set("SHARED_FS", peer.sharedFiles, parseYesNo);
+  fields.refuseTheRest();
+  if (peer.cluster.empty()) return;
+
+  if (peer.address.empty() && config.listen.empty()) {
+    report.warn(record.place, fmt::format("peer {} has no ADDRESS and this gateway has no LISTEN, "
+                                          "so neither can dial the other",
+                                          shown(peer.cluster)));
+  }
+  if (const auto [first, added] = config.peers.try_emplace(peer.cluster, peer); !added) {
+    report.add(!saysTheSame(first->second, peer), record.place,
+               fmt::format("peer {} is already defined at {}; remove one", shown(peer.cluster),
+                           first->second.source));
+  }
+}
+
+}  // namespace
+
+void readFerryConf(Config& config, Report& report) {
+  const std::string path = config.envDir + "/ferry.conf";
+  const Records records =
+      readRecords(path, {.sections = {"Gateway", "Peer", "Server"}, .strict = true}, report);
+  const auto gateway = std::ranges::find(records, "Gateway", &Record::section);
+  if (gateway != records.end()) {
+    readGateway(*gateway, config, report);
+  } else if (!records.empty() || !report.failed()) {
+    report.error(report.nextPlace(path), "there is no Gateway section");
+  }
+  for (const Record& record : records) {
+    if (record.section == "Peer") {
+      readPeer(record, config, report);
+    } else if (record.section == "Server") {
+      report.error(
+          record.place,
+          "a Server section is not supported by this version; run commands on the gateway's host");
+    } else if (&record != &*gateway) {
+      report.error(record.place,
+                   fmt::format("there is already a Gateway section at {}", gateway->place.source));
+    }
+  }
+}
+
+}  // namespace ferry::conf

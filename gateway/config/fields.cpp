@@ -1,0 +1,91 @@
+#include "gateway/config/fields.h"
+
+#include <fmt/core.h>
+
+#include "gateway/config/rule_keys.h"
+#include "gateway/config/text.h"
+
+namespace ferry::conf {
+
+Fields::Fields(const Record& record, Report& report) : record_(record), report_(report) {
+  for (const Entry& entry : record.entries) {
+    const Entry*& kept = entries_[entry.key];
+    if (kept != nullptr) {
+      report.warn(entry.keyPlace, fmt::format("{} is repeated; this value replaces the one at {}",
+                                              shown(entry.key), kept->keyPlace.source));
+    }
+    kept = &entry;
+  }
+}
+
+void Fields::read(std::string_view key, const Use& use) {
+  asked_.push_back(key);
+  const auto found = entries_.find(key);
+  if (found == entries_.end() || found->second->unset) return;
+  try {
+    use(*found->second);
+  } catch (const BadValue& error) {
+    report_.error(found->second->place, fmt::format("{}: {}", key, error.what()));
+  }
+}
+
+void Fields::require(std::string_view key, const Use& use) {
+  if (!has(key) || entries_.at(key)->unset) {
+    report_.error(record_.place, fmt::format("this {} has no {}", record_.section, key));
+  }
+  read(key, use);
+}
+
+void Fields::setText(std::string_view key, std::string& target) {
+  read(key, [&](const Entry& entry) { target = entry.value; });
+}
+
+void Fields::setSeconds(std::string_view key, Seconds& target, std::uint32_t min) {
+  read(key, [&](const Entry& entry) { target = Seconds(parseNumber(entry.value, min)); });
+}
+
+void Fields::setList(std::string_view key, NameList& target, ListOf kind) {
+  read(key, [&](const Entry& entry) { target = listOf(entry, kind); });
+}
+
+std::vector<const Entry*> Fields::rest() const {
+  std::vector<const Entry*> unasked;
+  for (const auto& [key, entry] : entries_) {
+    if (!isOneOf(key, asked_)) unasked.push_back(entry);
+  }
+  return unasked;
+}
+
+void Fields::refuse(const Entry& entry, std::string_view meant) {
+  const bool slip = !meant.empty() && meant != entry.key;
+  report_.error(entry.keyPlace,
+                fmt::format("{} is not a key of a {} section{}", shown(entry.key), record_.section,
+                            slip ? fmt::format("; did you mean {}?", meant) : ""));
+}
+
+void Fields::warnOfTheRest() {
+  for (const Entry* entry : rest()) {
+    if (const std::string_view meant = nearestRuleKey(entry->key); !meant.empty()) {
+      refuse(*entry, meant);
+    } else if (!entry->unset) {
+      report_.warn(entry->keyPlace,
+                   fmt::format("Ferry has no use for {}; it is ignored", shown(entry->key)));
+    }
+  }
+}
+
+void Fields::refuseTheRest() {
+  for (const Entry* entry : rest()) {
+    const auto meant = std::ranges::find_if(
+        asked_, [&](std::string_view key) { return resembles(entry->key, key); });
+    refuse(*entry, meant == asked_.end() ? "" : *meant);
+  }
+}
+
+NameList listOf(const Entry& entry, ListOf kind) {
+  NameList list = parseNameList(entry.value, kind);
+  list.source = entry.place.source;
+  return list;
+}
+
+}  // namespace ferry::conf

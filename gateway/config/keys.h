@@ -1,0 +1,28 @@
+// A gateway's CURVE key pair, kept as two files of 64 hex digits.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "gateway/config/report.h"
+
+namespace ferry::conf {
+
+inline constexpr const char* kPublicKeyFile = "ferry.pub";
+inline constexpr const char* kSecretKeyFile = "ferry.key";
+
+struct KeyPair {
+  CurveKey publicKey{};
+  CurveKey secretKey{};
+};
+
+KeyPair makeKeyPair();
+
+std::string toHex(const CurveKey& key);
+// Throws BadValue, which does not repeat the text, since that may be a secret.
+CurveKey parseKey(std::string_view text);
+
+// Sets the keys of `config` from its folder.
+void readKeys(KeyUse use, Config& config, Report& report);
+
+}  // namespace ferry::conf

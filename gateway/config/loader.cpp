@@ -1,0 +1,144 @@
+#include "gateway/config/loader.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "gateway/config/files.h"
+#include "gateway/config/keys.h"
+#include "gateway/config/readers.h"
+#include "gateway/config/text.h"
+#include "platform/host.h"
+
+namespace ferry {
+namespace {
+
+using conf::Records;
+using conf::Report;
+
+std::string fromEnvironment(const char* name) {
+  const char* value = ::secure_getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+constexpr const char* kHowToStart =
+    "set FERRY_ENVDIR to a gateway's configuration folder, or make one with "
+    "`ferry init DIR --cluster NAME`";
+
+Records batchRecords(const Config& config, const std::string& name, const conf::Layout& layout,
+                     Report& report) {
+  const std::vector<std::string> paths = findBatchFile(config.envDir, config.cluster, name);
+  if (paths.empty()) return {};
+  if (paths.size() > 1) {
+    report.warn(report.nextPlace(paths.back()),
+                fmt::format("this file is not read, because {} comes first", paths.front()));
+  }
+  return conf::readRecords(paths.front(), layout, report);
+}
+
+void readBatchFiles(Config& config, Report& report) {
+  const auto records = [&](const std::string& name, std::vector<std::string_view> sections) {
+    return batchRecords(config, name, {.sections = std::move(sections)}, report);
+  };
+  conf::readQueues(records("lsb.queues", {"Queue"}), config, report);
+  conf::readUsers(records("lsb.users", {"UserGroup", "User", "UserMap"}), config, report);
+  conf::readResources(records("lsb.resources", {"Limit"}), config, report);
+  conf::readParams(records("lsb.params", {"Parameters"}), config, report);
+  records("lsb.applications", {});
+}
+
+std::set<std::string> systemNamesOf(const Config& config) {
+  std::set<std::string> found;
+  for (const NameList* list : conf::userLists(config)) {
+    for (const auto* names : {&list->included, &list->excluded}) {
+      for (const std::string& name : *names) {
+        if (!config.userGroups.contains(conf::withoutSlash(name))) found.insert(name);
+      }
+    }
+  }
+  return found;
+}
+
+[[noreturn]] void throwFirstError(const Report& report) {
+  const std::vector<Problem> problems = report.problems();
+  throw std::runtime_error(toString(*std::ranges::find(problems, true, &Problem::isError)) +
+                           "; `ferry check` lists every problem");
+}
+
+}  // namespace
+
+std::string envDirFromEnvironment() {
+  const std::string dir = fromEnvironment("FERRY_ENVDIR");
+  return dir.empty() ? "/etc/ferry" : conf::absolutePath(dir);
+}
+
+std::vector<std::string> findBatchFile(const std::string& envDir, const std::string& cluster,
+                                       const std::string& name) {
+  std::vector<std::string> paths{fmt::format("{}/{}", envDir, name),
+                                 fmt::format("{}/lsbatch/{}/configdir/{}", envDir, cluster, name)};
+  if (conf::isSameFile(paths.front(), paths.back())) paths.pop_back();
+  std::erase_if(paths, [](const std::string& path) { return !conf::isPresent(path); });
+  return paths;
+}
+
+std::string commandsDir() { return programDir(); }
+
+std::vector<std::string> environmentFor(const std::string& envDir, const std::string& serverDir) {
+  std::vector<std::string> variables{"FERRY_ENVDIR=" + envDir, "LSF_ENVDIR=" + envDir,
+                                     "LSF_CONFDIR=" + envDir, "LSF_BINDIR=" + commandsDir()};
+  if (!serverDir.empty()) variables.push_back("LSF_SERVERDIR=" + serverDir);
+  return variables;
+}
+
+LoadedConfig loadConfig(const std::string& envDir, KeyUse keys) {
+  Config config{.envDir = conf::absolutePath(envDir)};
+  if (const std::string path = config.envDir + "/ferry.conf"; !conf::isPresent(path)) {
+    return {.problems = {{true, path, fmt::format("there is no such file; {}", kHowToStart)}}};
+  }
+  Report report;
+  conf::readKeys(keys, config, report);
+  conf::readFerryConf(config, report);
+  conf::readLsfConf(config, report);
+  readBatchFiles(config, report);
+  if (report.failed()) return {.problems = report.problems()};
+  config.systemNames = systemNamesOf(config);
+  config.siteEnvironment = environmentFor(config.envDir, config.serverDir);
+  return {std::make_shared<const Config>(std::move(config)), report.problems()};
+}
+
+std::string ClientConfig::setting(const std::string& name) const {
+  if (std::string value = fromEnvironment(name.c_str()); !value.empty()) return value;
+  const auto found = lsfConf.find(name);
+  return found == lsfConf.end() ? "" : found->second;
+}
+
+bool ClientConfig::enabled(const std::string& name) const {
+  const std::string value = conf::upper(setting(name));
+  return value == "Y" || value == "YES";
+}
+
+ClientConfig loadClientConfig(const std::string& envDir) {
+  Config config{.envDir = conf::absolutePath(envDir)};
+  if (!conf::isPresent(config.envDir + "/ferry.conf")) {
+    throw std::runtime_error(fmt::format("There is no ferry.conf in {}: {}",
+                                         conf::printable(config.envDir), kHowToStart));
+  }
+  // A slip in a file that is being edited must not cut users off from the running gateway.
+  Report gateway;
+  conf::readFerryConf(config, gateway);
+  if (config.cluster.empty()) throwFirstError(gateway);
+
+  Report settings;
+  const conf::Record record = conf::lsfConfRecord(config.envDir, settings);
+  // Carrying on with none of the settings would change what a memory limit means.
+  if (record.entries.empty() && settings.failed()) throwFirstError(settings);
+  ClientConfig client{config.envDir, config.cluster, config.stateDir};
+  for (const conf::Entry& entry : record.entries) {
+    const bool isPath = entry.key == "LSF_SERVERDIR" && !entry.unset;
+    client.lsfConf[entry.key] =
+        isPath ? conf::absolutePath(entry.value, config.envDir) : entry.value;
+  }
+  return client;
+}
+
+}  // namespace ferry

@@ -1,0 +1,58 @@
+// lsb.params: settings of the whole cluster.
+#include <fmt/core.h>
+
+#include "gateway/config/readers.h"
+#include "gateway/config/text.h"
+
+namespace ferry::conf {
+namespace {
+
+void readDefaultQueues(const Entry& entry, Config& config, Report& report) {
+  for (const std::string_view word : parseWords(entry.value)) {
+    if (config.findQueue(word) != nullptr) {
+      config.defaultQueues.emplace_back(word);
+    } else {
+      report.warn(entry.place, fmt::format("DEFAULT_QUEUE: there is no queue {}", shown(word)));
+    }
+  }
+}
+
+// Hours, as in LSF, unless a unit follows. LSF's 0 turns the updates off.
+Seconds parseUpdateInterval(std::string_view text) {
+  constexpr std::uint32_t kMaxCount = 100'000;
+  const std::size_t digits = std::min(text.size(), text.find_first_not_of("0123456789"));
+  const std::string unit = upper(trim(text.substr(digits)));
+  if (digits == 0 || !(unit.empty() || unit == "H" || unit == "M" || unit == "S")) {
+    throw BadValue(
+        fmt::format("{} is not a whole number of hours, or a time such as 5m or 30s", shown(text)));
+  }
+  const std::uint32_t count = parseNumber(text.substr(0, digits), 0, kMaxCount);
+  if (count == 0) return std::chrono::hours(kMaxCount);
+  if (unit == "S") return Seconds(count);
+  if (unit == "M") return std::chrono::minutes(count);
+  return std::chrono::hours(count);
+}
+
+}  // namespace
+
+void readParams(const Records& records, Config& config, Report& report) {
+  Record all{.section = "Parameters"};
+  for (const Record& record : records) {
+    all.entries.insert(all.entries.end(), record.entries.begin(), record.entries.end());
+  }
+  Fields fields(all, report);
+  fields.read("DEFAULT_QUEUE",
+              [&](const Entry& entry) { readDefaultQueues(entry, config, report); });
+  fields.set("DEFAULT_PROJECT", config.defaultProject, parseName);
+  fields.setSeconds("CLEAN_PERIOD", config.cleanPeriod, 0);
+  fields.setSeconds("JOB_TERMINATE_INTERVAL", config.terminateInterval, 0);
+  fields.setSeconds("SUB_TRY_INTERVAL", config.submitRetryInterval, 1);
+  fields.set("EGROUP_UPDATE_INTERVAL", config.groupUpdateInterval, parseUpdateInterval);
+  const LimitConfig everyone{.name = config.cluster};
+  readCap(fields, "MAX_PEND_JOBS", Resource::PendingJobs, everyone, config);
+  readCap(fields, "MAX_PEND_SLOTS", Resource::PendingSlots, everyone, config);
+  fields.warnOfTheRest();
+  if (config.defaultQueues.empty()) config.defaultQueues.push_back(config.queues.front().name);
+}
+
+}  // namespace ferry::conf

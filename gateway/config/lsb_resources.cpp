@@ -1,0 +1,134 @@
+// lsb.resources: Limit sections.
+#include <fmt/core.h>
+
+#include <array>
+
+#include "gateway/config/readers.h"
+#include "gateway/config/rule_keys.h"
+#include "gateway/config/text.h"
+
+namespace ferry::conf {
+namespace {
+
+struct Cap {
+  std::string_view key;
+  Resource resource;
+};
+
+constexpr auto kCaps = std::to_array<Cap>({{"SLOTS", Resource::Slots},
+                                           {"JOBS", Resource::Jobs},
+                                           {"FWD_TASKS", Resource::ForwardedTasks},
+                                           {"FWD_SLOTS", Resource::ForwardedTasks},
+                                           {"FWD_JOBS", Resource::ForwardedJobs}});
+
+constexpr auto kForeignConsumers = std::to_array<std::string_view>(
+    {"HOSTS", "PER_HOST", "APPS", "PER_APP", "LIC_PROJECTS", "PER_LIC_PROJECT"});
+
+// Whether the entry narrows a limit in a way that Ferry cannot follow. Without it, the limit would
+// cap something other than what the site meant.
+bool isForeignConsumer(const Entry& entry) {
+  if (entry.unset) return false;
+  if (entry.key == "HOSTS" && sameWord(trim(unwrap(entry.value, '(', ')')), "all")) return false;
+  return isOneOf(entry.key, kForeignConsumers) ||
+         (entry.key.starts_with("PER_") && nearestRuleKey(entry.key).empty());
+}
+
+class LimitReader {
+ public:
+  LimitReader(const Record& record, Config& config, Report& report)
+      : record_(record), fields_(record, report), config_(config), report_(report) {}
+
+  void read(std::string unnamed) {
+    scopes_.name = std::move(unnamed);
+    fields_.setText("NAME", scopes_.name);
+    if (const auto foreign = std::ranges::find_if(record_.entries, isForeignConsumer);
+        foreign != record_.entries.end()) {
+      report_.warn(foreign->place,
+                   fmt::format("Ferry cannot count by {}, so limit {} is skipped whole",
+                               shown(foreign->key), shown(scopes_.name)));
+      return;
+    }
+    for (const std::string_view key : kForeignConsumers) fields_.read(key, [](const Entry&) {});
+    readScope("USERS", "PER_USER", scopes_.users,
+              [](const Entry& entry) { return listOf(entry, ListOf::Users); });
+    readScope("QUEUES", "PER_QUEUE", scopes_.queues,
+              [this](const Entry& entry) { return queueList(entry); });
+    readScope("PROJECTS", "PER_PROJECT", scopes_.projects,
+              [](const Entry& entry) { return listOf(entry, ListOf::Names); });
+    readScope("CLUSTERS", "PER_CLUSTER", scopes_.clusters,
+              [this](const Entry& entry) { return readClusterList(entry, config_, report_); });
+    readCaps();
+    fields_.warnOfTheRest();
+  }
+
+ private:
+  using ReadList = std::function<NameList(const Entry&)>;
+
+  NameList queueList(const Entry& entry) {
+    NameList list = listOf(entry, ListOf::Names);
+    for (const auto* names : {&list.included, &list.excluded}) {
+      for (const std::string& queue : *names) {
+        if (config_.findQueue(queue) != nullptr) continue;
+        report_.warn(entry.place, fmt::format("{}: there is no queue {}", entry.key, shown(queue)));
+      }
+    }
+    return list;
+  }
+
+  void readScope(std::string_view together, std::string_view each, LimitScope& scope,
+                 const ReadList& list) {
+    for (const std::string_view key : {together, each}) {
+      fields_.read(key, [&](const Entry& entry) {
+        if (!scope.names.text.empty())
+          throw BadValue(fmt::format("a limit cannot also have {}", together));
+        scope = {.names = list(entry), .each = key == each};
+      });
+    }
+  }
+
+  void readCaps() {
+    bool capped = false;
+    for (const Cap& cap : kCaps) {
+      fields_.read(cap.key, [&](const Entry&) {
+        capped = true;
+        const bool local = cap.resource == Resource::Slots || cap.resource == Resource::Jobs;
+        if (local && !scopes_.clusters.names.text.empty()) {
+          throw BadValue(
+              "this counts what runs here, so it cannot go with CLUSTERS or PER_CLUSTER; use "
+              "FWD_TASKS or FWD_JOBS");
+        }
+      });
+      readCap(fields_, cap.key, cap.resource, scopes_, config_);
+    }
+    if (!capped) {
+      report_.warn(
+          record_.place,
+          fmt::format(
+              "limit {} has none of SLOTS, JOBS, FWD_TASKS and FWD_JOBS, so it caps nothing",
+              shown(scopes_.name)));
+    }
+  }
+
+  const Record& record_;
+  Fields fields_;
+  Config& config_;
+  Report& report_;
+  LimitConfig scopes_;
+};
+
+}  // namespace
+
+void readResources(const Records& records, Config& config, Report& report) {
+  std::size_t unnamed = 0;
+  for (Record record : records) {
+    bool named = false;
+    // In a Limit, `-` leaves a key out in either form of section.
+    for (Entry& entry : record.entries) {
+      entry.unset = entry.unset || isPlaceholder(entry.value);
+      if (entry.key == "NAME") named = !entry.unset;
+    }
+    LimitReader(record, config, report).read(named ? "" : fmt::format("NONAME{:03}", unnamed++));
+  }
+}
+
+}  // namespace ferry::conf

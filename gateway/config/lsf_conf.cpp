@@ -1,0 +1,64 @@
+// lsf.conf: settings that the gateway and the commands share.
+#include <fmt/core.h>
+
+#include <array>
+
+#include "gateway/config/files.h"
+#include "gateway/config/readers.h"
+#include "gateway/config/text.h"
+
+namespace ferry::conf {
+namespace {
+
+// The commands read these for themselves. Here they are only checked.
+constexpr auto kCommandSwitches =
+    std::to_array<std::string_view>({"LSB_BSUB_PARSE_SCRIPT", "LSB_BJOBS_CONSISTENT_EXIT_CODE"});
+constexpr auto kCommandTexts =
+    std::to_array<std::string_view>({"LSB_BJOBS_FORMAT", "LSB_DEFAULTQUEUE", "LSB_DEFAULTPROJECT"});
+
+void checkUnit(const Entry& entry) {
+  const std::string unit = upper(entry.value);
+  if (unit.find_first_of("KMGTPEZ") != 0 || (unit.size() > 1 && unit.substr(1) != "B")) {
+    throw BadValue(
+        fmt::format("{} is not one of KB, MB, GB, TB, PB, EB and ZB", shown(entry.value)));
+  }
+}
+
+}  // namespace
+
+Record lsfConfRecord(const std::string& envDir, Report& report) {
+  constexpr std::string_view kExport = "export";
+  const std::string path = envDir + "/lsf.conf";
+  Record record{.section = "lsf.conf"};
+  if (!isPresent(path)) return record;
+  // Shells read this file too, so it may have their `export` and their single quotes.
+  for (Line& line : readLines(path, report)) {
+    const bool exported = firstWord(line.text) == kExport;
+    if (exported) line.text.erase(0, kExport.size());
+    if (std::optional<Entry> entry = entryOf(line)) {
+      entry->value = std::string(unwrap(entry->value, '\'', '\''));
+      record.entries.push_back(std::move(*entry));
+    } else if (!exported) {
+      report.warn(line.place, fmt::format("{} is not of the form NAME=value", shown(line.text)));
+    }
+  }
+  return record;
+}
+
+void readLsfConf(Config& config, Report& report) {
+  const Record record = lsfConfRecord(config.envDir, report);
+  Fields fields(record, report);
+  fields.set("LSF_ROOT_USER", config.rootMayRunJobs, parseYesNo);
+  fields.set("LSB_EXIT_IF_CWD_NOTEXIST", config.exitIfNoWorkDir, parseYesNo);
+  fields.set("LSF_SERVERDIR", config.serverDir,
+             [&](const std::string& path) { return absolutePath(path, config.envDir); });
+  fields.read("LSF_UNIT_FOR_LIMITS", checkUnit);
+  fields.read("LSB_NTRIES", [](const Entry& entry) { parseNumber(entry.value); });
+  for (const std::string_view key : kCommandSwitches) {
+    fields.read(key, [](const Entry& entry) { parseYesNo(entry.value); });
+  }
+  for (const std::string_view key : kCommandTexts) fields.read(key, [](const Entry&) {});
+  fields.warnOfTheRest();
+}
+
+}  // namespace ferry::conf

@@ -1,0 +1,120 @@
+#include "gateway/config/program_output.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <system_error>
+
+#include "platform/fd.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+
+namespace ferry::conf {
+namespace {
+
+// A process in a group of its own, so that its children end with it.
+class Child {
+ public:
+  Child(std::vector<std::string>& arguments, const Fd& output) {
+    std::vector<char*> argv;
+    argv.reserve(arguments.size() + 1);
+    for (std::string& argument : arguments) argv.push_back(argument.data());
+    argv.push_back(nullptr);
+
+    posix_spawn_file_actions_t files;
+    ::posix_spawn_file_actions_init(&files);
+    ::posix_spawn_file_actions_adddup2(&files, output.get(), STDOUT_FILENO);
+    ::posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    // The gateway blocks and ignores signals that an ordinary program relies on.
+    posix_spawnattr_t attributes;
+    ::posix_spawnattr_init(&attributes);
+    sigset_t signals;
+    ::sigemptyset(&signals);
+    ::posix_spawnattr_setsigmask(&attributes, &signals);
+    ::sigfillset(&signals);
+    ::posix_spawnattr_setsigdefault(&attributes, &signals);
+    ::posix_spawnattr_setflags(
+        &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    const int error = ::posix_spawn(&pid_, argv.front(), &files, &attributes, argv.data(), environ);
+    ::posix_spawnattr_destroy(&attributes);
+    ::posix_spawn_file_actions_destroy(&files);
+    if (error != 0) throw std::system_error(error, std::generic_category(), arguments.front());
+  }
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() {
+    ::kill(-pid_, SIGKILL);
+    TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
+  }
+
+  // Readable once the process has ended.
+  [[nodiscard]] Fd watch() const {
+    return Fd(checked(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)), "pidfd_open"));
+  }
+
+  // Leaves the process unreaped, so that its id is still its own when the group is killed.
+  [[nodiscard]] siginfo_t end() const {
+    siginfo_t info{};
+    checked(::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOWAIT), "waitid");
+    return info;
+  }
+
+ private:
+  pid_t pid_ = 0;
+};
+
+// Reads what is ready. Returns false at the end of input.
+bool readSome(const Fd& pipe, std::string& output) {
+  std::array<char, 16 * bounds::kKiB> buffer{};
+  const ssize_t count =
+      checked(TEMP_FAILURE_RETRY(::read(pipe.get(), buffer.data(), buffer.size())), "read");
+  output.append(buffer.data(), static_cast<std::size_t>(count));
+  return count > 0;
+}
+
+}  // namespace
+
+std::string programOutput(std::vector<std::string> arguments, Millis timeout,
+                          std::size_t maxBytes) {
+  const SteadyTime deadline = steadyNow() + timeout;
+  const std::string program = arguments.front();
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
+  const Fd pipe(ends[0]);
+  const Child child(arguments, Fd(ends[1]));
+  const Fd ended = child.watch();
+
+  std::string output;
+  std::array<pollfd, 2> events{
+      {{.fd = pipe.get(), .events = POLLIN}, {.fd = ended.get(), .events = POLLIN}}};
+  // The output is whole only when the pipe has closed, and good only when the process has ended.
+  while (events[0].fd >= 0 || events[1].fd >= 0) {
+    const Millis left = deadline - steadyNow();
+    if (left <= Millis(0)) {
+      throw std::runtime_error(fmt::format("{} did not finish in {} ms", program, timeout.count()));
+    }
+    checked(
+        TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), static_cast<int>(left.count()))),
+        "poll");
+    if (events[0].revents != 0 && !readSome(pipe, output)) events[0].fd = -1;
+    if (events[1].revents != 0) events[1].fd = -1;
+    if (output.size() > maxBytes) {
+      throw std::runtime_error(fmt::format("{} printed more than {} bytes", program, maxBytes));
+    }
+  }
+  const siginfo_t end = child.end();
+  if (end.si_code == CLD_EXITED && end.si_status == 0) return output;
+  throw std::runtime_error(fmt::format(
+      "{} {} {}", program, end.si_code == CLD_EXITED ? "exited with" : "was ended by signal",
+      end.si_status));
+}
+
+}  // namespace ferry::conf

@@ -1,0 +1,101 @@
+#include "gateway/config/text.h"
+
+#include <fmt/core.h>
+
+namespace ferry::conf {
+namespace {
+
+char upperCase(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
+
+// What is left of a key when its case, its punctuation and LSF's abbreviation do not count.
+std::string skeleton(std::string_view word) {
+  constexpr std::string_view kSpeltOut = "FORWARD";
+  std::string letters = upper(word);
+  std::erase_if(letters, [](char c) { return !isLetterOrDigit(c); });
+  if (letters.starts_with(kSpeltOut)) letters.replace(0, kSpeltOut.size(), "FWD");
+  return letters;
+}
+
+// An edit adds, drops or changes a letter, or swaps two neighbours.
+bool withinEdits(std::string_view a, std::string_view b, std::size_t edits) {
+  while (!a.empty() && !b.empty() && a.front() == b.front()) {
+    a.remove_prefix(1);
+    b.remove_prefix(1);
+  }
+  if (a.empty() || b.empty()) return a.size() + b.size() <= edits;
+  if (edits == 0) return false;
+  const bool swapped = a.size() > 1 && b.size() > 1 && a[0] == b[1] && a[1] == b[0];
+  return withinEdits(a.substr(1), b, edits - 1) || withinEdits(a, b.substr(1), edits - 1) ||
+         withinEdits(a.substr(1), b.substr(1), edits - 1) ||
+         (swapped && withinEdits(a.substr(2), b.substr(2), edits - 1));
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(kBlanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+}
+
+std::string upper(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = upperCase(c);
+  return result;
+}
+
+bool sameWord(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && upper(a) == upper(b);
+}
+
+bool isLetterOrDigit(char c) {
+  return (c >= '0' && c <= '9') || (upperCase(c) >= 'A' && upperCase(c) <= 'Z');
+}
+
+std::string_view firstWord(std::string_view text) {
+  text = trim(text);
+  return text.substr(0, text.find_first_of(kBlanks));
+}
+
+std::vector<std::string_view> words(std::string_view text) {
+  std::vector<std::string_view> found;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(found.back().size()))) {
+    found.push_back(firstWord(text));
+  }
+  return found;
+}
+
+std::string_view unwrap(std::string_view text, char open, char close) {
+  if (!text.starts_with(open) || text.find(close, 1) != text.size() - 1) return text;
+  return text.substr(1, text.size() - 2);
+}
+
+std::string printable(std::string_view text) {
+  constexpr unsigned char kDelete = 0x7f;
+  std::string result;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < ' ' || byte == kDelete) {
+      result += fmt::format("\\x{:02x}", byte);
+    } else {
+      result += c;
+    }
+  }
+  return result;
+}
+
+std::string shown(std::string_view text) {
+  constexpr std::size_t kShownBytes = 80;
+  return fmt::format("<{}{}>", printable(text.substr(0, kShownBytes)),
+                     text.size() > kShownBytes ? "..." : "");
+}
+
+bool resembles(std::string_view word, std::string_view known) {
+  // Two edits turn a short word into an unrelated one: RC_HOSTS is not a slip for HOSTS.
+  constexpr std::size_t kLongWord = 8;
+  if (word.size() > 4 * known.size()) return false;
+  const std::string wanted = skeleton(known);
+  return withinEdits(skeleton(word), wanted, wanted.size() < kLongWord ? 1 : 2);
+}
+
+}  // namespace ferry::conf

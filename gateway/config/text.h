@@ -1,0 +1,38 @@
+// Small operations on the text of configuration files.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ferry::conf {
+
+inline constexpr std::string_view kBlanks = " \t\n\r\f\v";
+
+std::string_view trim(std::string_view text);
+std::string upper(std::string_view text);
+bool sameWord(std::string_view a, std::string_view b);  // In any letter case.
+bool isLetterOrDigit(char c);                           // ASCII only.
+
+// Split at blanks. The views point into `text`.
+std::vector<std::string_view> words(std::string_view text);
+std::string_view firstWord(std::string_view text);
+
+// Without one pair of `open` and `close` around the whole, if it has just that pair.
+std::string_view unwrap(std::string_view text, char open, char close);
+
+// With control characters as `\xNN`, so that it is safe in a terminal or a log.
+std::string printable(std::string_view text);
+// `<text>`, cut short if it is long.
+std::string shown(std::string_view text);
+
+// Whether `word` is `known`, or would be but for a slip in typing it.
+bool resembles(std::string_view word, std::string_view known);
+
+template <class Words>
+bool isOneOf(std::string_view word, const Words& known) {
+  return std::find(known.begin(), known.end(), word) != known.end();
+}
+
+}  // namespace ferry::conf
