@@ -1,0 +1,45 @@
+// What a test with real gateways needs of the machine, and gives back.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tests/support/temp_dir.h"
+
+namespace ferry::test {
+
+// A folder for one test. As root it also enters a private mount namespace, where /etc/passwd and
+// /etc/group are files of that folder and hold these accounts:
+//
+//   ann  primary group users, and a listed member of lab
+//   bob  primary group lab
+//   cat  primary group users
+//   ops  primary group users
+//   low  primary group users, and a uid under 1000
+//
+// At the end it kills every process that the test left behind.
+class Machine {
+ public:
+  static constexpr uid_t kAnnsUid = 61001;
+
+  Machine();
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+  ~Machine();
+
+  [[nodiscard]] const TempDir& dir() const { return dir_; }
+  // The built programs, where every account can reach them.
+  [[nodiscard]] const std::string& binDir() const { return binDir_; }
+  [[nodiscard]] bool hasAccounts() const { return !mounts_.empty(); }
+  [[nodiscard]] std::string home(const std::string& user) const { return dir_ / ("home/" + user); }
+
+ private:
+  void makeAccounts();
+  void bind(const std::string& source, const std::string& target);
+
+  TempDir dir_;
+  std::string binDir_;
+  std::vector<std::string> mounts_;
+};
+
+}  // namespace ferry::test

@@ -1,0 +1,1 @@
+ferry_tests(system_test ferry_test_support ferry_commands ferry_link)

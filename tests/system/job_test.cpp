@@ -1,0 +1,249 @@
+// A job's way there and back: where it runs, what it sees, and what returns.
+#include <fmt/core.h>
+
+#include "tests/system/federation.h"
+
+namespace ferry::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::StartsWith;
+
+using Jobs = Federation;
+using JobsOfUsers = RootFederation;
+
+class JobsWithoutSharedFiles : public RootFederation {
+ protected:
+  void SetUp() override {
+    RootFederation::SetUp();
+    if (IsSkipped()) return;
+    startWestWithoutSharedFiles();
+    start();
+  }
+};
+
+uid_t ownerOf(const std::string& path) {
+  struct stat status {};
+  checked(::stat(path.c_str(), &status), path);
+  return status.st_uid;
+}
+
+TEST_F(Jobs, StayHomeWhileThereIsRoomAndOverflowWhenThereIsNone) {
+  start();
+  const GatedJob first = ann.startGated("-");
+  const GatedJob second = ann.startGated("west");
+  const GatedJob third = ann.startGated("west");
+  const GatedJob fourth = ann.submitGated();
+  ann.awaitReason(fourth.id, "slots");
+  EXPECT_THAT(ann.output("ferry why " + fourth.id), AllOf(HasSubstr("east"), HasSubstr("west")));
+
+  second.release();
+  ann.await(second.id, "DONE west");
+  ann.await(fourth.id, "RUN west");
+  for (const GatedJob* job : {&first, &third, &fourth}) job->release();
+  ann.awaitOutput("bjobs", "");
+  EXPECT_EQ(ann.whereRuns(), "-");
+  EXPECT_EQ(first.runs() + second.runs() + third.runs() + fourth.runs(),
+            "east\nwest\nwest\nwest\n");
+}
+
+TEST_F(Jobs, ReturnTheirExitCodeOutputAndReport) {
+  start();
+  const Outcome waited =
+      ann.run("bsub -K -q away -o %J.out -e %J.err 'echo $((6 * 7)); echo $((6 * 8)) >&2; exit 3'");
+  EXPECT_EQ(waited.exitCode, 3);
+  EXPECT_EQ(waited.out, "Job <1> is submitted to queue <away>.\n");
+  EXPECT_EQ(ann.fields("1", "stat exit_code forward_cluster"), "EXIT 3 west");
+  EXPECT_THAT(ann.read("1.out"),
+              AllOf(HasSubstr("Exited with exit code 3."), HasSubstr("in cluster <west>"),
+                    HasSubstr("\n42\n"), Not(HasSubstr("\n48\n"))));
+  EXPECT_EQ(ann.read("1.err"), "48\n");
+  EXPECT_THAT(ann.output("bhist -l 1"), HasSubstr("west"));
+}
+
+TEST_F(Jobs, SeeTheirOwnIdFolderAndEnvironmentAndTheExecutorsSettings) {
+  start();
+  ann.at(west).submit("bsub true");
+  ann.at(west).submit("bsub true");
+  writeFile(ann.path("job.sh"),
+            "#BSUB -q away\r\n"
+            "echo $LSB_JOBID $LSB_SUB_CLUSTER $LSB_EXEC_CLUSTER $(umask) \"$WORDS\" >seen\r\n"
+            "echo $PWD $FERRY_ENVDIR ${SLURM_JOB_ID-none} >>seen\r\n"
+            "cat >>seen\r\n");
+  writeFile(ann.path("input"), "from stdin\n");
+  ann.output("umask 027; WORDS='a  $b' SLURM_JOB_ID=7 bsub -K -i input < job.sh");
+  EXPECT_EQ(ann.read("seen"), fmt::format("1 east west 0027 a  $b\n{} {} none\nfrom stdin\n",
+                                          machine.home("ann"), west.envDir()));
+}
+
+TEST_F(Jobs, AreListedAtTheExecutorUnderTheirOriginAndKnowThemselvesByTheirBareId) {
+  start();
+  const User atWest = ann.at(west);
+  const GatedJob westsOwn = atWest.startGated("-", "-J own");
+  const GatedJob received = ann.startGated("west", "-q away -J sent");
+  ASSERT_EQ(received.id, westsOwn.id);
+  EXPECT_EQ(atWest.output("bjobs -noheader -o 'jobid job_name'"), "1 own\n1@east sent\n");
+  atWest.output("bkill 1@east");
+  ann.await(received.id, "EXIT west");
+  EXPECT_EQ(atWest.fields("1", "stat"), "RUN");
+
+  atWest.submit("bsub -H -J own true");
+  ann.output("bsub -K -q away -J inner 'bjobs -noheader -o job_name $LSB_JOBID > seen'");
+  EXPECT_EQ(ann.read("seen"), "inner\n");
+}
+
+TEST_F(Jobs, FlowBothWaysWhenOnlyOneSideDialsAndAreNotForwardedAgain) {
+  set(east, "Peer", "ADDRESS", "");
+  set(west, "Gateway", "LISTEN", "");
+  configureQueues({"RCVJOBS_FROM = west"});
+  west.write("lsb.queues",
+             queueSection("normal",
+                          {"RCVJOBS_FROM = east", "SNDJOBS_TO = normal@east", "IMPT_JOBBKLG = 1"}));
+  start();
+  west.awaitLink(east);
+  EXPECT_EQ(ann.at(west).whereRuns("-clusters east"), "east");
+
+  const GatedJob filling = ann.at(west).startGated("-", "-n 2");
+  const GatedJob waiting = ann.submitGated("-q away");
+  ann.at(west).awaitReason(waiting.id + "@east", "slots");
+  filling.release();
+  waiting.letEnd();
+  EXPECT_EQ(waiting.runs(), "west\n");
+}
+
+TEST_F(Jobs, AppendOrOverwriteTheirOutputFileAsAsked) {
+  start();
+  ann.output("echo earlier > out; bsub -K -q away -o out true");
+  EXPECT_THAT(ann.read("out"), AllOf(StartsWith("earlier\n"), HasSubstr("Successfully")));
+  ann.output("bsub -K -q away -oo out true");
+  EXPECT_THAT(ann.read("out"), StartsWith("Sender:"));
+  EXPECT_EQ(occurrences(ann.read("out"), "Successfully completed."), 1);
+}
+
+TEST_F(Jobs, WriteTheirOutputOnceOnASharedFileSystem) {
+  set(east, "Peer", "SHARED_FS", "Y");
+  set(west, "Peer", "SHARED_FS", "Y");
+  start();
+  ann.output("bsub -K -q away -o out 'echo $((6 * 7))'");
+  EXPECT_EQ(occurrences(ann.read("out"), "\n42\n"), 1);
+  EXPECT_EQ(occurrences(ann.read("out"), "Successfully completed."), 1);
+}
+
+TEST_F(Jobs, EndTrulyAndKeepTheirOutputWhenItsFileCannotBeWritten) {
+  start();
+  EXPECT_EQ(ann.run("bsub -K -q away -o missing/out 'echo $((6 * 7)); exit 5'").exitCode, 5);
+  const std::string kept = ann.line("grep -rlx 42 ../../east/spool/$(id -u)");
+  ASSERT_NE(kept, "");
+  EXPECT_THAT(ann.output("bjobs -UF 1"),
+              AllOf(HasSubstr("No such file or directory"),
+                    HasSubstr(fs::canonical(ann.path(kept)).parent_path().string())));
+}
+
+TEST_F(Jobs, CarryLargeScriptsEnvironmentsAndOutput) {
+  start();
+  std::string script = "env | grep ^BIG | sort | cksum > seen\ncat data >&2\nexit\n";
+  while (script.size() < 15'000'000) script += "# " + std::string(997, 'x') + "\n";
+  writeFile(ann.path("job.sh"), script);
+  ann.output(
+      "head -c 40000000 /dev/urandom > data;"
+      "for n in $(seq 15); do export BIG$n=$(seq $n 20000 | tr -d '\\n'); done;"
+      "env | grep ^BIG | sort | cksum > sent;"
+      "bsub -K -q away -o /dev/null -e returned < job.sh");
+  EXPECT_EQ(ann.read("seen"), ann.read("sent"));
+  EXPECT_EQ(ann.run("cmp data returned").exitCode, 0);
+}
+
+TEST_F(Jobs, LeaveNothingInTheSpoolsAndStayInTheHistory) {
+  east.write("lsb.params", section("Parameters", {"CLEAN_PERIOD = 1"}));
+  start();
+  const GatedJob killed = ann.startGated("west", "-q away");
+  ASSERT_NE(west.output("find west/spool -name 'east.*'"), "");
+  ann.output("bkill " + killed.id);
+  ann.output("bsub -o out echo; bsub echo; bsub -q away -o out echo; bsub -q away echo");
+  ann.awaitOutput("bjobs -a", "");
+  awaitEmptySpools();
+  EXPECT_THAT(ann.output("bhist -l 5"), HasSubstr("Done successfully"));
+}
+
+TEST_F(JobsOfUsers, RunAsTheirUserWithItsGroups) {
+  start();
+  ann.output("bsub -K -q away 'id -un > seen; id -Gn >> seen'");
+  bob.output("bsub -K 'id -un > seen; id -Gn >> seen'");
+  EXPECT_EQ(ann.read("seen"), "ann\nusers lab\n");
+  EXPECT_EQ(bob.read("seen"), "bob\nlab\n");
+}
+
+TEST_F(JobsOfUsers, WriteOutputOnlyWhereTheirUserMay) {
+  start();
+  for (const char* queue : {"normal", "away"}) {
+    bob.output(fmt::format("bsub -K -q {} -o {} true", queue, ann.path("out")));
+    EXPECT_FALSE(fs::exists(ann.path("out"))) << queue;
+  }
+  EXPECT_EQ(bob.fields("2", "stat"), "DONE");
+  EXPECT_THAT(bob.output("bjobs -UF 2"), HasSubstr("Permission denied"));
+}
+
+TEST_F(JobsWithoutSharedFiles, ReturnTheirExitCodeAndOutputOwnedByTheirUser) {
+  const std::string look = fmt::format("ls -A {} >&2", east.envDir());
+  EXPECT_EQ(ann.run("bsub -K -q away -o out -e err '" + look + "; id -un; exit 7'").exitCode, 7);
+  EXPECT_THAT(ann.read("out"), AllOf(HasSubstr("exit code 7"), HasSubstr("\nann\n")));
+  EXPECT_EQ(ann.read("err"), "");
+  EXPECT_EQ(ownerOf(ann.path("out")), Machine::kAnnsUid);
+  EXPECT_EQ(ownerOf(ann.path("err")), Machine::kAnnsUid);
+  awaitEmptySpools();
+}
+
+TEST_F(JobsWithoutSharedFiles, RunInAScratchFolderThatIsNamedAndKeptIfNotEmpty) {
+  ann.output("bsub -K -q away -o out -e where 'printf %s $PWD >&2; echo made > result'");
+  const std::string scratch = ann.read("where");
+  EXPECT_NE(scratch, machine.home("ann"));
+  EXPECT_THAT(ann.read("out"), AllOf(HasSubstr(scratch), HasSubstr("shared")));
+  EXPECT_THAT(ann.output("bjobs -UF 1"), AllOf(HasSubstr(scratch), HasSubstr("shared")));
+
+  ann.output("bsub -K -q away -o out -eo where 'printf %s $PWD >&2'");
+  awaitThat("an empty scratch folder goes", [&] { return !fs::exists(ann.read("where")); });
+  EXPECT_EQ(ann.output("cat " + shellWord(scratch + "/result")), "made\n");
+  EXPECT_NE(bob.run("cat " + shellWord(scratch + "/result")).exitCode, 0);
+}
+
+TEST_F(JobsWithoutSharedFiles, ExitInsteadWhereTheExecutorSaysSo) {
+  west.append("lsf.conf", "LSB_EXIT_IF_CWD_NOTEXIST=Y\n");
+  reconfigure(west);
+  const GatedJob job = ann.submitGated("-q away");
+  ann.await(job.id, "EXIT west");
+  EXPECT_EQ(job.runs(), "");
+  EXPECT_EQ(ann.fields(job.id, "exit_code"), "2");
+  EXPECT_THAT(ann.output("bjobs -UF " + job.id), HasSubstr("TERM_CWD_NOTEXIST"));
+}
+
+TEST_F(JobsWithoutSharedFiles, KeepOutputThatHasNoFileForBpeek) {
+  ann.output("bsub -K -q away 'echo $((6 * 7))'");
+  west.stop(SIGTERM);
+  EXPECT_THAT(ann.output("bpeek 1"), HasSubstr("\n42\n"));
+}
+
+TEST_F(Jobs, TheDemoKeepsItsPromisesAndServesUntilItIsInterrupted) {
+  const std::unique_ptr<ChildProcess> running = ann.spawn("exec ferry demo --dir 'my demo'");
+  awaitThat("the demo's tour", [&] {
+    return running->wait(0) || running->output().find("Ctrl-C") != std::string::npos;
+  });
+  ASSERT_THAT(running->output(), HasSubstr("Nothing was lost")) << running->errors();
+  const std::string enter = "cd 'my demo'; eval \"$(ferry env east)\"; ";
+  ann.output(enter + "bsub -K -clusters north 'echo $LSB_EXEC_CLUSTER > seen'; bsub sleep 1000");
+  EXPECT_EQ(ann.read("my demo/seen"), "north\n");
+
+  running->signal(SIGINT);
+  EXPECT_EQ(demo::finish(*running).exitCode, 0);
+  EXPECT_EQ(running->errors(), "");
+  EXPECT_NE(ann.run(enter + "LSB_NTRIES=1 lsid").exitCode, 0);
+  EXPECT_THAT(ann.run("ferry demo --dir 'my demo'").err, HasSubstr("not empty"));
+}
+
+TEST_F(Jobs, TheDemoLeavesNothingBehind) {
+  EXPECT_THAT(east.output("mkdir tmp; TMPDIR=tmp ferry demo --exit"),
+              HasSubstr("Nothing was lost"));
+  EXPECT_TRUE(fs::is_empty(machine.dir() / "tmp"));
+}
+
+}  // namespace
+}  // namespace ferry::test

@@ -1,0 +1,69 @@
+#include "tests/system/mock_peer.h"
+
+#include "gateway/config/loader.h"
+#include "gateway/link/socket.h"
+#include "schema/codec.h"
+
+namespace ferry::test {
+namespace {
+
+constexpr Nonce kSession{7};
+
+}  // namespace
+
+MockPeer::MockPeer(const Cluster& self, const Cluster& gateway) : name_(self.name()) {
+  const auto mine = loadConfig(self.envDir(), KeyUse::WithSecret).config;
+  const auto theirs = loadConfig(gateway.envDir(), KeyUse::PublicOnly).config;
+  socket_.set(zmq::sockopt::linger, 0);
+  socket_.set(zmq::sockopt::rcvtimeo, 60'000);
+  socket_.set(zmq::sockopt::curve_serverkey, link::bytesOf(theirs->publicKey));
+  socket_.set(zmq::sockopt::curve_publickey, link::bytesOf(mine->publicKey));
+  socket_.set(zmq::sockopt::curve_secretkey, link::bytesOf(mine->secretKey));
+  socket_.connect("tcp://" + theirs->listen);
+}
+
+void MockPeer::greet() {
+  send(Hello{.cluster = name_, .epoch = {1}}, 0);
+  Frame answer = receive();
+  while (answer.receiverSession != kSession) answer = receive();
+  theirSession_ = answer.senderSession;
+  send(Hello{.cluster = name_, .epoch = {1}, .established = true}, 0);
+  deliver(HoldingsEnd{});
+  deliver(Reconciled{});
+  send(Summary{}, ++frames_);
+}
+
+void MockPeer::deliver(MessageBody body) {
+  sent_ = sent_.next();
+  send(Delivery{sent_, {std::move(body)}}, ++frames_);
+  awaitThat("the gateway acknowledges", [&] {
+    const Frame frame = receive();
+    const auto* acknowledgement = std::get_if<Acknowledge>(&frame.body);
+    return acknowledgement != nullptr && acknowledgement->applied == sent_;
+  });
+}
+
+Chunk MockPeer::read(const AttemptKey& key, Part part) {
+  send(ReadChunk{{1}, key, part}, 0);
+  Frame frame;
+  awaitThat("the gateway answers a read", [&] {
+    frame = receive();
+    return std::holds_alternative<Chunk>(frame.body);
+  });
+  return std::get<Chunk>(frame.body);
+}
+
+void MockPeer::send(FrameBody body, std::uint64_t count) {
+  sendBytes(encode(Frame{.senderSession = kSession,
+                         .receiverSession = theirSession_,
+                         .count = count,
+                         .body = std::move(body)}));
+}
+
+Frame MockPeer::receive() {
+  zmq::message_t message;
+  if (!socket_.recv(message)) throw std::runtime_error("the gateway said nothing");
+  return decode<Frame>(message.to_string_view());
+}
+
+}  // namespace ferry::test

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <zmq.hpp>
+
+#include "schema/peer.h"
+#include "tests/system/federation.h"
+
+namespace ferry::test {
+
+// Dials a test's gateway with the keys of another of its clusters, and says whatever it is told to.
+// Calls block, and throw if the gateway does not answer.
+class MockPeer {
+ public:
+  MockPeer(const Cluster& self, const Cluster& gateway);
+
+  // Begins a session and reconciles, as a gateway with a new store would.
+  void greet();
+  // Returns once the gateway has stored the message.
+  void deliver(MessageBody body);
+  Chunk read(const AttemptKey& key, Part part);
+
+  void sendBytes(std::string_view bytes) { socket_.send(zmq::buffer(bytes)); }
+
+ private:
+  void send(FrameBody body, std::uint64_t count);
+  Frame receive();
+
+  std::string name_;
+  zmq::context_t context_;
+  zmq::socket_t socket_{context_, zmq::socket_type::dealer};
+  Nonce theirSession_;
+  std::uint64_t frames_ = 0;
+  Sequence sent_;
+};
+
+}  // namespace ferry::test
