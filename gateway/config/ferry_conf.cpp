@@ -115,12 +115,14 @@ void readPeer(const Record& record, Config& config, Report& report) {
 
 void readFerryConf(Config& config, Report& report) {
   const std::string path = config.envDir + "/ferry.conf";
+  const std::size_t errorsBefore = report.errors();
   const Records records =
       readRecords(path, {.sections = {"Gateway", "Peer", "Server"}, .strict = true}, report);
   const auto gateway = std::ranges::find(records, "Gateway", &Record::section);
   if (gateway != records.end()) {
     readGateway(*gateway, config, report);
-  } else if (!records.empty() || !report.failed()) {
+  } else if (report.errors() == errorsBefore &&
+             std::ranges::find(records, "Server", &Record::section) == records.end()) {
     report.error(report.nextPlace(path), "there is no Gateway section");
   }
   for (const Record& record : records) {

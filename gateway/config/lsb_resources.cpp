@@ -24,6 +24,9 @@ constexpr auto kCaps = std::to_array<Cap>({{"SLOTS", Resource::Slots},
 constexpr auto kForeignConsumers = std::to_array<std::string_view>(
     {"HOSTS", "PER_HOST", "APPS", "PER_APP", "LIC_PROJECTS", "PER_LIC_PROJECT"});
 
+constexpr auto kForeignResources = std::to_array<std::string_view>(
+    {"MEM", "SWP", "TMP", "RESOURCE", "LICENSE", "SLOTS_PER_PROCESSOR", "JOBS_PER_SCHED_CYCLE"});
+
 // Whether the entry narrows a limit in a way that Ferry cannot follow. Without it, the limit would
 // cap something other than what the site meant.
 bool isForeignConsumer(const Entry& entry) {
@@ -87,10 +90,11 @@ class LimitReader {
   }
 
   void readCaps() {
-    bool capped = false;
+    bool hasResource = std::ranges::any_of(kForeignResources,
+                                           [&](std::string_view key) { return fields_.has(key); });
     for (const Cap& cap : kCaps) {
+      hasResource = hasResource || fields_.has(cap.key);
       fields_.read(cap.key, [&](const Entry&) {
-        capped = true;
         const bool local = cap.resource == Resource::Slots || cap.resource == Resource::Jobs;
         if (local && !scopes_.clusters.names.text.empty()) {
           throw BadValue(
@@ -100,12 +104,10 @@ class LimitReader {
       });
       readCap(fields_, cap.key, cap.resource, scopes_, config_);
     }
-    if (!capped) {
-      report_.warn(
-          record_.place,
-          fmt::format(
-              "limit {} has none of SLOTS, JOBS, FWD_TASKS and FWD_JOBS, so it caps nothing",
-              shown(scopes_.name)));
+    if (!hasResource) {
+      report_.error(record_.place,
+                    fmt::format("limit {} caps nothing; give it SLOTS, JOBS, FWD_TASKS or FWD_JOBS",
+                                shown(scopes_.name)));
     }
   }
 

@@ -26,6 +26,7 @@ class Report {
   void error(const Place& place, const std::string& message) { add(true, place, message); }
   void warn(const Place& place, const std::string& message) { add(false, place, message); }
 
+  [[nodiscard]] std::size_t errors() const { return errors_; }
   [[nodiscard]] bool failed() const { return errors_ > 0; }
   // In the order of their places.
   [[nodiscard]] std::vector<Problem> problems() const;

@@ -15,7 +15,8 @@ constexpr auto kRuleKeys = std::to_array<std::string_view>(
      "FWD_TASKS",     "FWD_SLOTS",      "FWD_JOBS",        "PER_USER",
      "QUEUES",        "PER_QUEUE",      "PROJECTS",        "PER_PROJECT",
      "CLUSTERS",      "PER_CLUSTER",    "PER_HOST",        "APPS",
-     "PER_APP",       "LIC_PROJECTS",   "PER_LIC_PROJECT", "GROUP_MEMBER"});
+     "PER_APP",       "LIC_PROJECTS",   "PER_LIC_PROJECT", "GROUP_MEMBER",
+     "MIN_UID"});
 
 // LSF's own keys that happen to be one letter from a rule key.
 constexpr auto kLookalikes = std::to_array<std::string_view>({"HJOB_LIMIT", "PJOB_LIMIT"});
