@@ -1,0 +1,1 @@
+ferry_library(core ferry_policy)

@@ -1,0 +1,8 @@
+find_package(spdlog REQUIRED)
+ferry_library(daemon ferry_core ferry_config ferry_link ferry_storage ferry_cluster_adapter
+              spdlog::spdlog)
+
+add_executable(ferryd main.cpp)
+target_link_libraries(ferryd PRIVATE ferry_daemon)
+target_compile_definitions(ferryd PRIVATE FERRY_VERSION="${PROJECT_VERSION}")
+add_dependencies(ferryd ferry-runner)

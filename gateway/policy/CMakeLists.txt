@@ -1,0 +1,1 @@
+ferry_library(policy ferry_schema)

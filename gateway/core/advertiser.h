@@ -1,0 +1,40 @@
+// Soft state for peers: what this cluster offers each, and why their jobs wait here.
+#pragma once
+
+#include "gateway/core/executor.h"
+
+namespace ferry {
+
+class Advertiser {
+ public:
+  Advertiser(Context& context, Post& post, const Executor& executor)
+      : context_(context), post_(post), executor_(executor) {}
+
+  // The peer has a new session, and knows nothing.
+  void linkUp(const std::string& peer);
+  // The peer counts its Forward as on its way until a summary covers it.
+  void forwardArrived(const std::string& peer);
+
+  // Ends the turn, after the channels: sends what has changed.
+  void flush();
+  [[nodiscard]] std::optional<SteadyTime> deadline() const;
+
+ private:
+  struct Told {
+    std::optional<Summary> summary;  // Without its `applied`.
+    std::optional<std::vector<WaitReason>> reasons;
+  };
+
+  [[nodiscard]] Summary summaryFor(const std::string& peer) const;
+  void sendSummaries();
+  void sendWaitReasons();
+
+  Context& context_;
+  Post& post_;
+  const Executor& executor_;
+  std::map<std::string, Told> told_;
+  bool reasonsStale_ = false;
+  SteadyTime nextReasons_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,58 @@
+// What the parts of the core share.
+#pragma once
+
+#include <functional>
+
+#include "gateway/core/census.h"
+#include "gateway/core/ledger.h"
+#include "gateway/core/turn.h"
+#include "gateway/policy/backlog.h"
+#include "gateway/policy/placement.h"
+
+namespace ferry {
+
+struct Context {
+  Rules rules;
+  Ledger ledger;
+  std::function<std::uint64_t()> random;
+  std::string host;
+  Now now;
+
+  Identity identity;
+  LimitTable limits{rules};
+  Capacity capacity;
+  Refusals refusals;
+  Backlog backlog;
+  Census census;
+  Changes changes;
+
+  // Gathered during a turn, and settled at its end.
+  Turn turn;
+  bool roomChanged = false;      // A job that was held back may now have somewhere to go.
+  bool offerChanged = false;     // Peers may need a new summary.
+  std::vector<JobRef> advanced;  // Jobs that started or ended.
+
+  [[nodiscard]] const Config& config() const { return *rules.config; }
+  [[nodiscard]] const std::string& cluster() const { return rules.config->cluster; }
+  [[nodiscard]] Situation situation() const { return {rules, limits, capacity, refusals}; }
+
+  void inform(std::string text) { turn.log.push_back({false, std::move(text)}); }
+  void warn(std::string text) { turn.log.push_back({true, std::move(text)}); }
+
+  // Moves an ended job to the history, and arranges for it to leave in time.
+  void addHistory(JobView job) {
+    const AttemptKey key{.origin = job.ref.origin, .id = job.ref.id};
+    ledger.write(Chore{now.wall + config().cleanPeriod, ChoreKind::Unlist, key});
+    ledger.write(Chore{now.wall + std::max(config().historyPeriod, config().cleanPeriod),
+                       ChoreKind::Forget, key});
+    advanced.push_back(job.ref);
+    ledger.addHistory(std::move(job));
+  }
+};
+
+// The earlier of two deadlines.
+inline std::optional<SteadyTime> earlier(std::optional<SteadyTime> a, std::optional<SteadyTime> b) {
+  return a && (!b || *a < *b) ? a : b;
+}
+
+}  // namespace ferry

@@ -1,0 +1,291 @@
+#include "gateway/core/core.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "gateway/core/advertiser.h"
+#include "gateway/core/desk.h"
+#include "gateway/core/scheduler.h"
+
+namespace ferry {
+
+struct Core::Parts {
+  Parts(CoreSettings settings, const Archive& archive, Now now)
+      : context{.rules = {.config = std::move(settings.config),
+                          .gatewayUser = std::move(settings.gatewayUser)},
+                .ledger = Ledger(archive),
+                .random = std::move(settings.random),
+                .host = std::move(settings.host),
+                .now = now} {}
+
+  void deliver(const std::string& sender, MessageBody body, std::vector<Content> contents) {
+    std::visit(Overloaded{[&](Forward& forward) {
+                            advertiser.forwardArrived(sender);
+                            executor.apply(sender, std::move(forward), std::move(contents));
+                          },
+                          [&](const Control& control) { executor.apply(sender, control); },
+                          [&](const Release& release) { executor.apply(sender, release); },
+                          [&](Report& report) { origin.apply(sender, std::move(report)); },
+                          [&](Holding& holding) {
+                            if (post.find(sender)->record().reconciling)
+                              origin.apply(sender, std::move(holding));
+                          },
+                          [&](const HoldingsEnd& end) {
+                            if (post.find(sender)->record().reconciling) origin.apply(sender, end);
+                          },
+                          [&](const Reconciled&) { post.find(sender)->noteReconciled(); }},
+               body);
+  }
+
+  void hear(const std::string& peer, Channel& channel, FrameBody body) {
+    if (auto* delivery = std::get_if<Delivery>(&body)) {
+      deliver(peer, std::move(delivery->message.body), std::move(delivery->contents));
+    } else if (auto* summary = std::get_if<Summary>(&body)) {
+      channel.noteSummary(std::move(*summary));
+    } else if (auto* reasons = std::get_if<WaitReasons>(&body)) {
+      desk.noteWaitReasons(peer, std::move(*reasons));
+    }
+  }
+
+  void openChannels() {
+    for (const auto& [name, peer] : context.config().peers) post.open({.cluster = name});
+  }
+
+  // Membership decides which limits count a job, so the counters start again from the jobs.
+  void rulesChanged() {
+    context.limits.clear();
+    origin.recountLimits();
+    executor.recountLimits();
+    executor.rulesChanged();
+    ++context.changes.chances;
+    ++context.changes.rulesVersion;
+    context.roomChanged = context.offerChanged = true;
+  }
+
+  void remember(const Account& account) {
+    const Directory::Update update = context.rules.directory.remember(account);
+    if (update == Directory::Update::Same) return;
+    context.ledger.write(account);
+    if (update == Directory::Update::Replaced || context.census.users.contains(account.name) ||
+        context.config().systemNames.contains(account.name)) {
+      rulesChanged();
+    }
+  }
+
+  // Placing a job can end another's wait within the turn, so this goes on until nothing moves.
+  void settle() {
+    for (bool moved = true; moved;) {
+      while (std::optional<MessageBody> body = post.takeLocal())
+        deliver(context.cluster(), std::move(*body), {});
+      schedule(context, post, origin, executor);
+      executor.answerNewcomers();
+      moved = post.hasLocal() || context.roomChanged;
+    }
+  }
+
+  Context context;
+  Post post{context};
+  Origin origin{context, post};
+  Executor executor{context, post};
+  Advertiser advertiser{context, post, executor};
+  Desk desk{context, post, origin, executor};
+};
+
+Core::Core(CoreSettings settings, const Archive& archive, Now now)
+    : parts_(std::make_unique<Parts>(std::move(settings), archive, now)) {}
+
+Core::~Core() = default;
+
+void Core::restore(LiveRecord&& record) {
+  Context& context = parts_->context;
+  std::visit(Overloaded{[&](Identity& identity) {
+                          if (identity.cluster != context.cluster()) {
+                            throw std::runtime_error(fmt::format(
+                                "the store in {} is that of cluster <{}>, but CLUSTER is <{}>",
+                                context.config().stateDir, identity.cluster, context.cluster()));
+                          }
+                          context.identity = std::move(identity);
+                        },
+                        [&](const Account& account) { context.rules.directory.remember(account); },
+                        [&](const Group& group) { context.rules.directory.remember(group); },
+                        [&](PeerRecord& peer) { parts_->post.open(std::move(peer)); },
+                        [&](OutboxEntry& entry) {
+                          parts_->post.channels().at(entry.peer).restore(std::move(entry));
+                        },
+                        [&](Job& job) { parts_->origin.restore(std::move(job)); },
+                        [&](Attempt& attempt) { parts_->executor.restore(std::move(attempt)); }},
+             record);
+}
+
+void Core::start() {
+  Context& context = parts_->context;
+  if (!context.identity.epoch) {
+    context.identity = {.cluster = context.cluster(), .epoch = {context.random() | 1U}};
+    context.ledger.write(context.identity);
+  }
+  // Peers compare these with what they were last told, so they start above any earlier run's.
+  const auto base = static_cast<std::uint64_t>(context.now.wall.time_since_epoch().count()) * 1000;
+  context.changes = {base, base};
+  parts_->openChannels();
+  parts_->origin.start();
+  parts_->executor.start();
+  context.roomChanged = true;
+}
+
+void Core::setTime(Now now) { parts_->context.now = now; }
+
+void Core::request(RequestId request, const Account& caller, RequestBody body) {
+  parts_->remember(caller);
+  parts_->desk.take(request, caller, std::move(body));
+}
+
+void Core::forgetRequest(RequestId request) { parts_->desk.forget(request); }
+
+void Core::receive(const std::string& peer, Frame frame) {
+  Channel* channel = parts_->post.find(peer);
+  if (channel == nullptr || parts_->context.config().findPeer(peer) == nullptr) return;
+  const Channel::Arrival arrival = channel->receive(frame);
+  if (arrival == Channel::Arrival::News) parts_->hear(peer, *channel, std::move(frame.body));
+  if (arrival == Channel::Arrival::LinkUpAnew) {
+    parts_->origin.beginReconciling(peer);
+    parts_->executor.beginReconciling(peer);
+  }
+  if (arrival == Channel::Arrival::LinkUp || arrival == Channel::Arrival::LinkUpAnew) {
+    parts_->advertiser.linkUp(peer);
+    parts_->context.refusals.retry(peer);
+  }
+  // The summary follows the messages that waited in the outbox, so kills are heard before this.
+  if (channel->settled()) parts_->executor.trust(peer);
+}
+
+void Core::connected(const std::string& peer) {
+  if (Channel* channel = parts_->post.find(peer)) channel->connected();
+}
+
+void Core::broken(const std::string& peer, const std::string& problem) {
+  if (Channel* channel = parts_->post.find(peer)) channel->broken(problem);
+}
+
+void Core::setHosts(std::vector<HostClass> hosts) {
+  Context& context = parts_->context;
+  const bool shrank = roomOf(hosts).slots < context.capacity.local.room().slots;
+  context.capacity.local.hosts = std::move(hosts);
+  if (shrank) parts_->executor.rulesChanged();
+  ++context.changes.chances;
+  context.roomChanged = context.offerChanged = true;
+}
+
+void Core::observe(const Observation& observation) { parts_->executor.observe(observation); }
+
+void Core::accountLookedUp(const AccountAnswer& answer) {
+  if (answer.account) parts_->remember(*answer.account);
+  parts_->executor.accountLookedUp(
+      answer.name, answer.failed ? std::nullopt : std::optional(answer.account.has_value()));
+  parts_->origin.accountLookedUp(answer.name);
+}
+
+void Core::contentFetched(const Fetch& fetch, std::optional<std::string> bytes) {
+  parts_->executor.contentFetched(fetch, std::move(bytes));
+}
+
+void Core::collected(const AttemptKey& key, const Collected& outcome) {
+  parts_->origin.collected(key, outcome);
+}
+
+void Core::choreDone(Chore chore) { parts_->context.ledger.write(FinishChore{std::move(chore)}); }
+
+void Core::choreFailed(Chore chore, WallTime retryAt) {
+  choreDone(chore);
+  chore.due = retryAt;
+  parts_->context.ledger.write(std::move(chore));
+}
+
+void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers& groups) {
+  Context& context = parts_->context;
+  Directory& directory = context.rules.directory;
+  bool changed = std::exchange(context.rules.config, config) != config;
+  const auto learn = [&](const std::string& name, Directory::NameKind kind) {
+    changed |= directory.remember(name, kind) != Directory::Update::Same;
+  };
+  for (const Group& group : groups.groups) {
+    if (directory.remember(group) != Directory::Update::Same) {
+      context.ledger.write(group);
+      changed = true;
+    }
+    if (!group.external && std::ranges::find(groups.users, group.name) == groups.users.end()) {
+      learn(group.name, Directory::NameKind::Group);
+    }
+  }
+  for (const std::string& name : groups.users) learn(name, Directory::NameKind::User);
+  for (const std::string& name : groups.missing) learn(name, Directory::NameKind::Missing);
+  parts_->openChannels();
+  if (changed) parts_->rulesChanged();
+}
+
+Turn Core::endTurn() {
+  Context& context = parts_->context;
+  context.roomChanged |= context.refusals.expire(context.now.steady);
+  parts_->executor.wake();
+  for (auto& [peer, channel] : parts_->post.channels()) channel.checkSilence();
+  parts_->settle();
+  parts_->desk.answerQuestions();
+  parts_->origin.flush();
+  parts_->executor.flush();
+  for (auto& [peer, channel] : parts_->post.channels()) channel.flush();
+  parts_->advertiser.flush();
+  context.turn.changes = context.ledger.take();
+  return std::exchange(context.turn, {});
+}
+
+std::optional<SteadyTime> Core::deadline() const {
+  std::optional<SteadyTime> first =
+      earlier(parts_->context.refusals.deadline(), parts_->executor.deadline());
+  for (const auto& [peer, channel] : parts_->post.channels())
+    first = earlier(first, channel.deadline());
+  return earlier(first, parts_->advertiser.deadline());
+}
+
+bool Core::isAdmin(const Account& user) {
+  parts_->remember(user);
+  return parts_->context.rules.isAdmin(user.name);
+}
+
+bool Core::isLinkUp(const std::string& peer) const {
+  const Channel* channel = parts_->post.find(peer);
+  return channel != nullptr && channel->up();
+}
+
+bool Core::isCollecting(const AttemptKey& key) const { return parts_->origin.isPlaced(key); }
+
+std::vector<std::string> Core::usersWithJobs() const {
+  std::vector<std::string> users;
+  for (const auto& [user, tally] : parts_->context.census.users) {
+    if (tally.pending + tally.held + tally.running + tally.suspended > 0) users.push_back(user);
+  }
+  return users;
+}
+
+ChunkSource Core::authorise(const std::string& peer, const ReadChunk& read) const {
+  if (read.part == Part::Script || read.part == Part::Environment) {
+    const Job* job = parts_->origin.findPlaced(peer, read.key);
+    if (job == nullptr) return {};
+    return read.part == Part::Script ? job->spec.script : job->spec.environment;
+  }
+  if (read.key.origin != peer || read.part == Part::Unset) return {};
+  std::optional<Account> account;
+  if (const Executor::Entry* entry = parts_->executor.find(read.key)) {
+    account = entry->attempt.account;
+  } else if (const auto ended = parts_->context.ledger.findEnded({peer, read.key.id});
+             ended && ended->placement && ended->placement->key == read.key) {
+    const Account* known =
+        parts_->context.rules.directory.findAccount(ended->placement->execution.account);
+    if (known != nullptr) account = *known;
+  }
+  if (!account) return {};
+  return OutputSource{.account = std::move(*account), .key = read.key};
+}
+
+}  // namespace ferry

@@ -1,0 +1,100 @@
+// A gateway as a state machine. Events and the time go in, and a Turn comes out. It touches no
+// socket, file, clock or thread, so the same events always give the same turns.
+//
+//   Core core(settings, store, now);
+//   store.load([&](LiveRecord&& record) { core.restore(std::move(record)); });
+//   core.start();
+//   for (;;) {
+//     Turn turn = core.endTurn();
+//     store.commit(turn.changes);
+//     ... act on the rest of the turn, and wait for events or core.deadline() ...
+//     core.setTime(now);
+//     ... tell the core of the events ...
+//   }
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <variant>
+
+#include "gateway/config/config.h"
+#include "gateway/core/turn.h"
+
+namespace ferry {
+
+struct CoreSettings {
+  std::shared_ptr<const Config> config;
+  Account gatewayUser;
+  std::string host;
+  std::function<std::uint64_t()> random;
+};
+
+struct AccountAnswer {
+  std::string name;
+  std::optional<Account> account;
+  bool failed = false;  // The name service did not answer, so the last good answer holds.
+};
+
+// What the names in the configuration's user lists turned out to be. Any that failed are left out.
+struct GroupAnswers {
+  std::vector<Group> groups;
+  std::vector<std::string> users;
+  std::vector<std::string> missing;
+};
+
+// What a peer may read in chunks: nothing, an attempt's output, or a script or an environment.
+using ChunkSource = std::variant<std::monostate, OutputSource, ContentRef>;
+
+class Core {
+ public:
+  Core(CoreSettings settings, const Archive& archive, Now now);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  ~Core();
+
+  // Throws std::runtime_error if the store is another cluster's.
+  void restore(LiveRecord&& record);
+  void start();
+
+  void setTime(Now now);
+
+  // From clients. Each request but an unmet AwaitJob is answered in this turn.
+  void request(RequestId request, const Account& caller, RequestBody body);
+  void forgetRequest(RequestId request);
+
+  // From links. `peer` is the owner of the key that the frame came with.
+  void receive(const std::string& peer, Frame frame);
+  void connected(const std::string& peer);
+  void broken(const std::string& peer, const std::string& problem);
+
+  // From the cluster.
+  void setHosts(std::vector<HostClass> hosts);
+  void observe(const Observation& observation);
+
+  // The outcomes of what earlier turns asked for.
+  void accountLookedUp(const AccountAnswer& answer);
+  void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
+  void collected(const AttemptKey& key, const Collected& outcome);
+  void choreDone(Chore chore);
+  void choreFailed(Chore chore, WallTime retryAt);
+
+  // The cluster's name must stay the same. When only groups were looked up again, `config` is
+  // the one in force.
+  void reconfigure(std::shared_ptr<const Config> config, const GroupAnswers& groups);
+
+  Turn endTurn();
+  // When a turn is due even if no event comes.
+  [[nodiscard]] std::optional<SteadyTime> deadline() const;
+
+  bool isAdmin(const Account& user);
+  [[nodiscard]] bool isLinkUp(const std::string& peer) const;
+  [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
+  [[nodiscard]] std::vector<std::string> usersWithJobs() const;
+  [[nodiscard]] ChunkSource authorise(const std::string& peer, const ReadChunk& read) const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,168 @@
+#include "gateway/core/desk.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "gateway/core/descriptions.h"
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::int32_t kHighestSignal = 64;
+
+Failure notFound() { return {FailureKind::NotFound, "No matching job found"}; }
+
+}  // namespace
+
+void Desk::take(RequestId request, const Account& caller, RequestBody body) {
+  const Rules& rules = context_.rules;
+  if (rules.gatewayUser.uid && caller.uid != rules.gatewayUser.uid && !rules.isAdmin(caller.name)) {
+    answer(request, Failure{FailureKind::PermissionDenied,
+                            "User permission denied. " + rules.whyNotServed(caller)});
+  } else if (auto* submit = std::get_if<Submit>(&body)) {
+    answer(request, origin_.submit(caller, std::move(*submit)));
+  } else if (const auto* controls = std::get_if<ControlJobs>(&body)) {
+    answer(request, control(caller.name, *controls));
+  } else {
+    questions_.push_back({request, caller.name, std::move(body)});
+  }
+}
+
+void Desk::forget(RequestId request) {
+  std::erase_if(questions_, [&](const Question& question) { return question.request == request; });
+  const auto awaited = awaited_.extract(request);
+  if (!awaited) return;
+  const auto waiters = waiters_.find(awaited.mapped());
+  waiters->second.erase(request);
+  if (waiters->second.empty()) waiters_.erase(waiters);
+}
+
+void Desk::noteWaitReasons(const std::string& executor, WaitReasons reasons) {
+  waitReasons_[executor] = std::move(reasons.reasons);
+}
+
+void Desk::answerQuestions() {
+  for (const JobRef& job : std::exchange(context_.advanced, {})) {
+    auto waiters = waiters_.extract(job);
+    if (!waiters) continue;
+    for (auto& [request, question] : waiters.mapped()) {
+      awaited_.erase(request);
+      questions_.push_back(std::move(question));
+    }
+  }
+  for (const Question& question : std::exchange(questions_, {})) {
+    std::visit(
+        Overloaded{
+            [&](const ListJobs& query) { list(question, query); },
+            [&](const AwaitJob& wanted) { await(question, wanted); },
+            [&](const Peek& wanted) { peek(question, wanted); },
+            [&](const Describe& wanted) {
+              answer(question.request, describe(context_, post_, question.caller, wanted));
+            },
+            [&](const auto&) {
+              answer(question.request, Failure{FailureKind::Refused, "Request is not understood"});
+            }},
+        question.body);
+  }
+}
+
+void Desk::answer(RequestId request, ReplyBody body) {
+  context_.turn.answers.push_back({request, std::move(body)});
+}
+
+JobRef Desk::plain(JobRef job) const {
+  if (job.origin == context_.cluster()) job.origin.clear();
+  return job;
+}
+
+ReplyBody Desk::control(const std::string& caller, const ControlJobs& request) {
+  if (request.jobs.size() > bounds::kJobsPerRequest) {
+    return Failure{FailureKind::Refused,
+                   fmt::format("A request names more than {} jobs", bounds::kJobsPerRequest)};
+  }
+  const std::int32_t lowest = request.action == Action::Signal ? 1 : 0;
+  if (request.action == Action::Unset || request.signal < lowest ||
+      request.signal > kHighestSignal) {
+    return Failure{FailureKind::Refused, "Illegal signal value"};
+  }
+  const Command command{request, caller, context_.rules.isAdmin(caller)};
+  Controlled reply;
+  for (const JobRef& job : request.jobs) reply.outcomes.push_back(control(plain(job), command));
+  return reply;
+}
+
+ControlOutcome Desk::control(const JobRef& job, const Command& command) {
+  if (job.origin.empty()) {
+    if (origin_.find(job.id) != nullptr) return origin_.control(job.id, command);
+  } else if (const Executor::Entry* entry = executor_.find(job)) {
+    return executor_.control(entry->attempt.key, command);
+  }
+  const std::optional<JobView> ended = context_.ledger.findEnded(job);
+  if (!ended) return ControlOutcome::NotFound;
+  return ruleOn(command, *ended->spec.terms, Phase::Ended, Intent::Run, ended->events,
+                context_.now.wall)
+      .outcome;
+}
+
+void Desk::await(const Question& question, const AwaitJob& wanted) {
+  const JobRef job = plain(wanted.job);
+  const std::optional<JobView> live = findLive(job, nullptr);
+  const bool started = live && live->placement && hasStarted(live->placement->execution.phase);
+  if (live && !live->result && !(wanted.untilStarted && started)) {
+    waiters_[job].emplace(question.request, question);
+    awaited_.emplace(question.request, job);
+  } else if (live || context_.ledger.findEnded(job)) {
+    list(question, {.jobs = {job}, .reach = Reach::History, .withDetails = true});
+  } else {
+    answer(question.request, notFound());
+  }
+}
+
+void Desk::peek(const Question& question, const Peek& wanted) {
+  const auto refuse = [&](Failure failure) { answer(question.request, std::move(failure)); };
+  const JobRef ref = plain(wanted.job);
+  std::optional<JobView> job = findLive(ref, nullptr);
+  if (!job) job = context_.ledger.findEnded(ref);
+  if (!job || (wanted.part != Part::Output && wanted.part != Part::Error))
+    return refuse(notFound());
+  if (!select(question.caller, {}, true).mayRead(job->spec)) {
+    return refuse({FailureKind::PermissionDenied, "User permission denied"});
+  }
+  const Failure finished{FailureKind::Refused, "Job has already finished"};
+  if (!job->placement || !hasStarted(job->placement->execution.phase)) {
+    return refuse(job->result ? finished
+                              : Failure{FailureKind::NotStarted, "Job has not started yet"});
+  }
+  const Placement& placement = *job->placement;
+  const std::optional<RunResult>& result = placement.execution.result;
+  PeekPlan plan{.request = question.request,
+                .source = {.key = placement.key, .keptCopy = !job->kept.folder.empty()},
+                .part = wanted.part,
+                .offset = wanted.offset,
+                .jobEnded = result || job->result};
+  if (result &&
+      wanted.offset < (wanted.part == Part::Output ? result->outputBytes : result->errorBytes)) {
+    plan.ifGone = finished;
+  } else if (result && result->hasExitCode) {
+    return answer(question.request, Peeked{.jobEnded = true});
+  }
+  const Channel* channel = plan.source.keptCopy ? nullptr : post_.find(placement.cluster);
+  const Account* account = context_.rules.directory.findAccount(job->spec.terms->user);
+  if (channel != nullptr && !channel->up()) {
+    return refuse(
+        {FailureKind::Unreachable,
+         fmt::format("Cluster <{}>, which has the output, is disconnected", placement.cluster)});
+  }
+  if (channel != nullptr) {
+    plan.source.peer = placement.cluster;
+  } else if (account != nullptr) {
+    plan.source.account = *account;
+  } else {
+    return refuse(finished);
+  }
+  context_.turn.peeks.push_back(std::move(plan));
+}
+
+}  // namespace ferry

@@ -1,0 +1,61 @@
+// Serves users' requests. Those that change something act at once; questions are answered at the
+// end of the turn, so that they see what the scheduler has decided.
+#pragma once
+
+#include "gateway/core/executor.h"
+#include "gateway/core/origin.h"
+
+namespace ferry {
+
+class Desk {
+ public:
+  Desk(Context& context, Post& post, Origin& origin, Executor& executor)
+      : context_(context), post_(post), origin_(origin), executor_(executor) {}
+
+  void take(RequestId request, const Account& caller, RequestBody body);
+  // The client has gone.
+  void forget(RequestId request);
+  void noteWaitReasons(const std::string& executor, WaitReasons reasons);
+
+  // Ends the turn, after scheduling.
+  void answerQuestions();
+
+ private:
+  struct Question {
+    RequestId request;
+    std::string caller;
+    RequestBody body;
+  };
+  // Jobs of one bucket share their terms, and so their verdicts.
+  using VerdictCache = std::map<const Terms*, std::vector<Verdict>>;
+
+  void answer(RequestId request, ReplyBody body);
+  ReplyBody control(const std::string& caller, const ControlJobs& request);
+  ControlOutcome control(const JobRef& job, const Command& command);
+  void await(const Question& question, const AwaitJob& wanted);
+  void peek(const Question& question, const Peek& wanted);
+  void list(const Question& question, ListJobs query);
+  void scanOwn(PageDraft& draft, VerdictCache& cache) const;
+  void scanReceived(PageDraft& draft) const;
+
+  [[nodiscard]] JobRef plain(JobRef job) const;
+  [[nodiscard]] Selection select(const std::string& caller, JobFilter filter, bool everybody) const;
+  [[nodiscard]] std::optional<JobView> findLive(const JobRef& job, VerdictCache* verdicts) const;
+  [[nodiscard]] JobView viewOwn(const Job& job, VerdictCache* verdicts) const;
+  [[nodiscard]] JobView viewReceived(const Executor::Entry& entry, bool withVerdicts) const;
+  [[nodiscard]] WallTime staleSince(const Job& job) const;
+  [[nodiscard]] JobState stateOf(const Job& job) const;
+  [[nodiscard]] std::vector<Verdict> verdictsFor(const Job& job, VerdictCache& cache) const;
+  [[nodiscard]] Verdict whyPlacedJobWaits(const Job& job) const;
+
+  Context& context_;
+  Post& post_;
+  Origin& origin_;
+  Executor& executor_;
+  std::vector<Question> questions_;
+  std::map<JobRef, std::map<RequestId, Question>> waiters_;
+  std::map<RequestId, JobRef> awaited_;
+  std::map<std::string, std::vector<WaitReason>, std::less<>> waitReasons_;  // By executor.
+};
+
+}  // namespace ferry

@@ -1,0 +1,188 @@
+// Unfinished jobs as commands see them, a page at a time.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gateway/core/desk.h"
+#include "gateway/policy/explanation.h"
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+// A page is short work for the loop, however long the listing is.
+constexpr std::size_t kJobsPerPage = 500;
+constexpr std::size_t kScannedPerPage = 20'000;
+
+bool waits(JobState state) { return state == JobState::Pending || state == JobState::Held; }
+
+}  // namespace
+
+void Desk::list(const Question& question, ListJobs query) {
+  if (query.jobs.size() > bounds::kJobsPerRequest ||
+      query.filter.users.size() > bounds::kListEntries ||
+      query.filter.states.size() > bounds::kListEntries ||
+      query.filter.name.size() > bounds::kTextBytes) {
+    return answer(question.request,
+                  Failure{FailureKind::Refused,
+                          "The request names too many jobs or users, or too long a name"});
+  }
+  for (JobRef& job : query.jobs) job = plain(std::move(job));
+  PageDraft draft{.request = question.request,
+                  .selection = select(question.caller, query.filter, !query.jobs.empty()),
+                  .page = {.cluster = context_.cluster()}};
+  draft.query = std::move(query);
+  VerdictCache cache;
+  for (const JobRef& job : draft.query.jobs) {
+    if (auto live = findLive(job, draft.query.withVerdicts ? &cache : nullptr))
+      draft.page.jobs.push_back(std::move(*live));
+  }
+  if (draft.query.jobs.empty()) {
+    if (draft.query.after.origin.empty()) scanOwn(draft, cache);
+    if (!draft.page.next) scanReceived(draft);
+  }
+  context_.turn.drafts.push_back(std::move(draft));
+}
+
+void Desk::scanOwn(PageDraft& draft, VerdictCache& cache) const {
+  std::size_t scanned = 0;
+  for (auto entry = origin_.jobs().upper_bound(draft.query.after.id); entry != origin_.jobs().end();
+       ++entry) {
+    const Job& job = entry->second;
+    if (draft.selection.admits(job.spec, stateOf(job), origin_.isForwarded(job))) {
+      draft.page.jobs.push_back(viewOwn(job, draft.query.withVerdicts ? &cache : nullptr));
+    }
+    if (++scanned == kScannedPerPage || draft.page.jobs.size() == kJobsPerPage) {
+      draft.page.next = {"", job.id};
+      return;
+    }
+  }
+}
+
+void Desk::scanReceived(PageDraft& draft) const {
+  const JobRef& after = draft.query.after;
+  const Executor::Entries& entries = executor_.entries();
+  std::size_t scanned = 0;
+  JobRef last = after;
+  for (auto entry = entries.lower_bound({.origin = after.origin, .id = after.id.next()});
+       entry != entries.end(); ++entry) {
+    const Attempt& attempt = entry->second.attempt;
+    if (attempt.key.origin == context_.cluster()) continue;
+    const JobRef ref{attempt.key.origin, attempt.key.id};
+    if (ref != last && (scanned >= kScannedPerPage || draft.page.jobs.size() >= kJobsPerPage) &&
+        scanned > 0) {
+      draft.page.next = last;
+      return;
+    }
+    last = ref;
+    ++scanned;
+    const Phase phase = attempt.execution.phase;
+    if (phase == Phase::Returned ||
+        (phase == Phase::Ended && draft.query.reach == Reach::Unfinished))
+      continue;
+    JobView job = viewReceived(entry->second, draft.query.withVerdicts);
+    if (draft.selection.admits(job.spec, job.state, true))
+      draft.page.jobs.push_back(std::move(job));
+  }
+}
+
+Selection Desk::select(const std::string& caller, JobFilter filter, bool everybody) const {
+  const Rules& rules = context_.rules;
+  Selection selection{
+      .caller = caller, .callerIsAdmin = rules.isAdmin(caller), .filter = std::move(filter)};
+  const std::vector<std::string>& names = selection.filter.users;
+  if (names.empty() ? everybody : std::ranges::find(names, "all") != names.end()) return selection;
+  auto& users = selection.users.emplace(names.begin(), names.end());
+  if (names.empty()) users.insert(caller);
+  for (const std::string& name : names) {
+    if (!rules.directory.isGroup(*rules.config, name)) continue;
+    for (std::string& user : rules.directory.accountNames()) {
+      if (rules.directory.matches(*rules.config, name, user).yes()) users.insert(std::move(user));
+    }
+  }
+  return selection;
+}
+
+std::optional<JobView> Desk::findLive(const JobRef& job, VerdictCache* verdicts) const {
+  if (job.origin.empty()) {
+    if (const Job* own = origin_.find(job.id)) return viewOwn(*own, verdicts);
+  } else if (const Executor::Entry* entry = executor_.find(job)) {
+    return viewReceived(*entry, verdicts != nullptr);
+  }
+  return std::nullopt;
+}
+
+JobView Desk::viewOwn(const Job& job, VerdictCache* verdicts) const {
+  JobView view = origin_.view(job);
+  view.state = stateOf(job);
+  view.staleSince = staleSince(job);
+  if (verdicts != nullptr && waits(view.state)) view.verdicts = verdictsFor(job, *verdicts);
+  return view;
+}
+
+JobView Desk::viewReceived(const Executor::Entry& entry, bool withVerdicts) const {
+  JobView view = executor_.view(entry);
+  if (withVerdicts && waits(view.state)) view.verdicts = {executor_.whyWaiting(entry)};
+  return view;
+}
+
+WallTime Desk::staleSince(const Job& job) const {
+  const Channel* channel = job.placement ? post_.find(job.placement->cluster) : nullptr;
+  return channel == nullptr || channel->up() ? WallTime{} : channel->since();
+}
+
+JobState Desk::stateOf(const Job& job) const {
+  const JobState state = unfinishedState(phaseOf(job), job.intent);
+  const WallTime stale = staleSince(job);
+  const bool longSilent =
+      stale != WallTime{} && context_.now.wall >= stale + context_.config().unknownAfter;
+  return longSilent && !waits(state) ? JobState::Unknown : state;
+}
+
+std::vector<Verdict> Desk::verdictsFor(const Job& job, VerdictCache& cache) const {
+  const Terms& terms = *job.spec.terms;
+  if (job.intent == Intent::Stop) {
+    return {{.cluster = context_.cluster(),
+             .queue = terms.queue,
+             .obstacle = Obstacle::Held,
+             .reason = "Job was suspended by the user while pending",
+             .remedy = "bresume it"}};
+  }
+  if (job.placement) return {whyPlacedJobWaits(job)};
+  const auto [entry, first] = cache.try_emplace(&terms);
+  if (first) {
+    for (const Route& route : routesFor(context_.situation(), terms)) {
+      entry->second.push_back(explain(context_.config(), terms, route));
+    }
+  }
+  return entry->second;
+}
+
+Verdict Desk::whyPlacedJobWaits(const Job& job) const {
+  const Placement& placement = *job.placement;
+  const Terms& terms = *job.spec.terms;
+  if (const Executor::Entry* own = executor_.find(placement.key)) return executor_.whyWaiting(*own);
+  Verdict verdict{.obstacle = Obstacle::InTransit,
+                  .reason = "The job has been forwarded and is being started"};
+  const auto reasons = waitReasons_.find(placement.cluster);
+  if (staleSince(job) != WallTime{}) {
+    verdict = {
+        .obstacle = Obstacle::LinkDown,
+        .reason = "The job has been forwarded, and its cluster is disconnected",
+        .remedy = "bring the link up; the job may have started there, so it goes nowhere else"};
+  } else if (placement.execution.phase == Phase::Waiting) {
+    verdict.reason = "The job has been forwarded and waits in the remote queue";
+    if (reasons != waitReasons_.end()) {
+      const auto reason = std::ranges::find_if(reasons->second, [&](const WaitReason& given) {
+        return given.user == terms.user && given.project == terms.project &&
+               given.tasks == terms.tasks && given.verdict.queue == placement.queue;
+      });
+      if (reason != reasons->second.end()) verdict = reason->verdict;
+    }
+  }
+  verdict.cluster = placement.cluster;
+  verdict.queue = placement.queue;
+  return verdict;
+}
+
+}  // namespace ferry

@@ -1,0 +1,303 @@
+// An attempt's life cycle, and the counters that follow it.
+#include "gateway/core/executor.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "gateway/policy/explanation.h"
+#include "schema/lsf_words.h"
+
+namespace ferry {
+namespace {
+
+bool holdsSlots(Phase phase) { return phase == Phase::Starting || isAlive(phase); }
+
+std::shared_ptr<const Terms> localTerms(const Attempt& attempt) {
+  Terms terms = *attempt.spec.terms;
+  terms.user = attempt.execution.account;
+  terms.queue = attempt.queue;
+  terms.clusters.clear();
+  return std::make_shared<const Terms>(std::move(terms));
+}
+
+}  // namespace
+
+void Executor::restore(Attempt attempt) {
+  Entry& entry = add(std::move(attempt));
+  entry.drive.unsure = entry.attempt.prepared;
+  if (entry.attempt.intent != Intent::Run || entry.attempt.execution.phase == Phase::Suspended) {
+    entry.drive.told.reset();
+  }
+}
+
+void Executor::start() {
+  for (auto& [key, entry] : entries_) {
+    if (entry.attempt.execution.phase == Phase::Unset) {
+      findAccount(entry);
+    } else {
+      drive(entry);
+    }
+  }
+}
+
+void Executor::startOwn(Forward forward) {
+  const std::string& user = forward.spec.terms->user;
+  const Account* account = context_.rules.directory.findAccount(user);
+  const std::string problem =
+      account == nullptr ? "Its account is not known" : context_.rules.whyNotServed(*account);
+  if (!problem.empty()) {
+    refuse(forward.key, Verdict{.obstacle = Obstacle::AccountRefused, .reason = problem});
+    return;
+  }
+  Entry& entry = add({.key = forward.key,
+                      .spec = forward.spec,
+                      .details = std::move(forward.details),
+                      .queue = std::move(forward.queue),
+                      .sharedFiles = true,
+                      .received = context_.now.wall,
+                      .account = *account,
+                      .execution = {.phase = Phase::Starting, .account = user}});
+  changed_.insert(forward.key);
+  drive(entry);
+}
+
+void Executor::startReceived(Ticket ticket) {
+  Entry& entry = *line_.at(ticket.arrival);
+  update(entry, [&] { entry.attempt.execution.phase = Phase::Starting; });
+  drive(entry);
+}
+
+void Executor::apply(const std::string& origin, const Control& control) {
+  if (Entry* entry = findFrom(origin, control.key)) follow(*entry, control, false);
+}
+
+ControlOutcome Executor::control(const AttemptKey& key, const Command& command) {
+  Entry& entry = entries_.at(key);
+  Attempt& attempt = entry.attempt;
+  const Ruling ruling = ruleOn(command, *entry.terms, attempt.execution.phase, attempt.intent,
+                               attempt.events, context_.now.wall);
+  if (ruling.control) {
+    addEvent(attempt.events, ruling.event);
+    follow(entry, *ruling.control, true);
+  }
+  return ruling.outcome;
+}
+
+void Executor::follow(Entry& entry, const Control& control, bool askedHere) {
+  Attempt& attempt = entry.attempt;
+  if (isOver(attempt.execution.phase)) return;
+  const bool started = isAlive(attempt.execution.phase);
+  const bool overruled =
+      attempt.intent == Intent::Kill ||
+      (control.intent == Intent::Recall && (started || attempt.intent == Intent::Stop));
+  update(entry, [&] {
+    if (overruled) return;
+    attempt.intent = control.intent;
+    attempt.askedHere = askedHere;
+    if (control.intent == Intent::Kill) {
+      attempt.killedBy = control.reason == EndReason::Owner ? EndReason::Owner : EndReason::Admin;
+    }
+  });
+  if (control.intent == Intent::Kill && control.signal == kSignalKill) {
+    attempt.killAtOnce = true;
+    entry.drive.told.reset();
+  } else if (started && control.signal > 0 && entry.drive.signals.size() < kMaxQueuedSignals) {
+    entry.drive.signals.push_back(control.signal);
+  }
+  // Someone else may have stopped the job.
+  if (control.intent == Intent::Run && attempt.execution.phase == Phase::Suspended)
+    entry.drive.told.reset();
+  delay(entry, std::nullopt);
+  drive(entry);
+}
+
+void Executor::apply(const std::string& origin, const Release& release) {
+  Entry* entry = findFrom(origin, release.key);
+  if (entry == nullptr) return;
+  const Attempt& attempt = entry->attempt;
+  if (!isOver(attempt.execution.phase)) {
+    follow(*entry, {.intent = Intent::Kill}, false);
+    return;
+  }
+  const std::optional<RunResult>& result = attempt.execution.result;
+  if (result && !isOwn(attempt)) context_.addHistory(view(*entry));
+  const auto owe = [&](ChoreKind kind, Seconds period) {
+    if (attempt.account)
+      context_.ledger.write(Chore{context_.now.wall + period, kind, attempt.key, *attempt.account});
+  };
+  owe(ChoreKind::RemoveAttemptFolder,
+      release.keepOutput ? context_.config().keepFilesPeriod : kLinger);
+  // Without a result from the runner, nobody knows what the scratch folder holds.
+  const bool inScratch = attempt.execution.start && attempt.execution.start->scratch;
+  if (result && (result->scratchKept || (inScratch && !result->hasExitCode))) {
+    owe(ChoreKind::RemoveScratch, context_.config().keepFilesPeriod);
+  }
+  count(*entry, Sign::Remove);
+  context_.ledger.releaseContents(attempt.spec);
+  changed_.insert(release.key);
+  entries_.erase(release.key);
+}
+
+void Executor::enter(Entry& entry, Execution execution) {
+  Attempt& attempt = entry.attempt;
+  const Phase before = attempt.execution.phase;
+  update(entry, [&] {
+    addPhaseEvent(attempt.events, before, execution, context_.now.wall);
+    attempt.execution = std::move(execution);
+  });
+  if (isOver(attempt.execution.phase)) delay(entry, std::nullopt);
+  if (holdsSlots(before) && !holdsSlots(attempt.execution.phase)) {
+    context_.roomChanged = true;
+    // An attempt that failed to launch is no sign that the next one will do better.
+    if (attempt.execution.phase == Phase::Ended || !attempt.execution.refusal)
+      ++context_.changes.chances;
+  }
+  if (!isOwn(attempt)) context_.advanced.push_back({attempt.key.origin, attempt.key.id});
+  report(entry);
+}
+
+void Executor::giveBack(Entry& entry, std::optional<Verdict> refusal) {
+  enter(entry, {.phase = Phase::Returned,
+                .account = entry.attempt.execution.account,
+                .refusal = std::move(refusal)});
+}
+
+void Executor::end(Entry& entry, RunResult result) {
+  Execution execution = entry.attempt.execution;
+  execution.phase = Phase::Ended;
+  execution.result = std::move(result);
+  enter(entry, std::move(execution));
+}
+
+void Executor::report(const Entry& entry) {
+  const Attempt& attempt = entry.attempt;
+  post_.send(attempt.key.origin,
+             Report{.key = attempt.key,
+                    .execution = attempt.execution,
+                    .askedThere = attempt.askedHere ? attempt.intent : Intent::Run,
+                    .killedBy = attempt.killedBy,
+                    .chances = context_.changes.chances});
+}
+
+Executor::Entry& Executor::add(Attempt attempt) {
+  const AttemptKey key = attempt.key;
+  Entry& entry = entries_[key];
+  entry.terms = isOwn(attempt) ? attempt.spec.terms : localTerms(attempt);
+  entry.ticket = {attempt.arrivedAfter, ++arrivals_};
+  entry.attempt = std::move(attempt);
+  context_.ledger.holdContents(entry.attempt.spec);
+  count(entry, Sign::Add);
+  return entry;
+}
+
+void Executor::count(Entry& entry, Sign sign) {
+  const Attempt& attempt = entry.attempt;
+  const Phase phase = attempt.execution.phase;
+  const std::uint32_t tasks = entry.terms->tasks;
+  context_.offerChanged = true;
+  if (holdsSlots(phase)) {
+    adjust(context_.capacity.local.heldSlots, sign, tasks);
+    context_.limits.count({Stage::Running, entry.terms.get()}, sign);
+  }
+  // This cluster's own jobs are counted as jobs, by their origin.
+  if (isOwn(attempt) || isOver(phase)) return;
+  context_.census.count(*entry.terms, unfinishedState(phase, attempt.intent), sign);
+  adjust(context_.census.clusters[attempt.key.origin].received, sign, 1);
+  if (holdsSlots(phase)) return;
+  if (phase == Phase::Unset) adjust(promisedSlots_, sign, tasks);
+  Load& backlog = backlogs_[attempt.queue];
+  adjust(backlog.jobs, sign, 1);
+  adjust(backlog.tasks, sign, tasks);
+  countInLine(entry, sign);
+}
+
+void Executor::countInLine(Entry& entry, Sign sign) {
+  const Attempt& attempt = entry.attempt;
+  if (std::exchange(entry.inLine, false)) {
+    context_.backlog.remove(attempt.key.origin, *entry.terms, entry.ticket);
+    line_.erase(entry.ticket.arrival);
+  }
+  if (sign == Sign::Add && attempt.execution.phase == Phase::Waiting &&
+      attempt.intent == Intent::Run && !attempt.mayHaveRun && trusts(attempt)) {
+    entry.inLine = true;
+    entry.terms = context_.backlog.add(attempt.key.origin, entry.terms, entry.ticket);
+    line_[entry.ticket.arrival] = &entry;
+  }
+}
+
+void Executor::recountLimits() {
+  for (const auto& [key, entry] : entries_) {
+    if (holdsSlots(entry.attempt.execution.phase))
+      context_.limits.count({Stage::Running, entry.terms.get()}, Sign::Add);
+  }
+}
+
+void Executor::flush() {
+  for (const AttemptKey& key : std::exchange(changed_, {})) {
+    const Entry* entry = find(key);
+    context_.ledger.write(entry == nullptr ? Change(DropAttempt{key}) : Change(entry->attempt));
+  }
+}
+
+Executor::Entry* Executor::findFrom(const std::string& origin, const AttemptKey& key) {
+  if (key.origin != origin) {
+    context_.warn(fmt::format("{} spoke of a job that it did not send", origin));
+    return nullptr;
+  }
+  const auto found = entries_.find(key);
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+const Executor::Entry* Executor::find(const AttemptKey& key) const {
+  const auto found = entries_.find(key);
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+const Executor::Entry* Executor::find(const JobRef& job) const {
+  const Entry* latest = nullptr;
+  for (auto entry = entries_.lower_bound({.origin = job.origin, .id = job.id});
+       entry != entries_.end() && entry->first.origin == job.origin && entry->first.id == job.id;
+       ++entry) {
+    const Attempt& attempt = entry->second.attempt;
+    if (attempt.execution.phase == Phase::Returned) continue;
+    if (latest == nullptr || attempt.received >= latest->attempt.received) latest = &entry->second;
+  }
+  return latest;
+}
+
+JobView Executor::view(const Entry& entry) const {
+  const Attempt& attempt = entry.attempt;
+  const std::optional<RunResult>& result = attempt.execution.result;
+  JobView job{.ref = {attempt.key.origin, attempt.key.id},
+              .spec = attempt.spec,
+              .details = attempt.details,
+              .state = result ? finalState(*result)
+                              : unfinishedState(attempt.execution.phase, attempt.intent),
+              .placement = Placement{attempt.key, context_.cluster(), attempt.queue,
+                                     attempt.received, attempt.execution},
+              .forwarded = true,
+              .events = attempt.events,
+              .result = result};
+  job.spec.terms = entry.terms;
+  return job;
+}
+
+Verdict Executor::whyWaiting(const Entry& entry) const {
+  const Attempt& attempt = entry.attempt;
+  if (entry.inLine)
+    return explain(context_.config(), *entry.terms, routeHere(context_.situation(), *entry.terms));
+  Verdict verdict{.cluster = context_.cluster(), .queue = attempt.queue};
+  if (trusts(attempt)) {
+    verdict.obstacle = Obstacle::InTransit;
+    verdict.reason = "The job is being started";
+    verdict.detail = entry.drive.lastProblem;
+  } else {
+    verdict.obstacle = Obstacle::LinkDown;
+    verdict.reason = "The job's own cluster has not been heard since this gateway started";
+    verdict.remedy = "bring the link up; `ferry status` says what is known of it";
+  }
+  return verdict;
+}
+
+}  // namespace ferry

@@ -1,0 +1,181 @@
+// The attempts that this cluster runs, its own and its peers', until their origins release them.
+#pragma once
+
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "gateway/core/life_cycle.h"
+#include "gateway/core/post.h"
+
+namespace ferry {
+
+class Executor {
+ public:
+  // What is known of an attempt's runner. None of it is stored: after a restart it is found out.
+  struct Drive {
+    OrderKind inFlight = OrderKind::Unset;  // One order at a time, so answers cannot be confused.
+    SpoolState spool = SpoolState::Unknown;
+    bool unsure = false;    // The next order is an Inspect.
+    bool launched = false;  // The back end has it, as far as is known.
+    bool fetching = false;
+    bool awaitingTrust = false;
+    std::uint8_t tries = 0;     // Of Prepare, then of Launch.
+    std::uint8_t problems = 0;  // In a row.
+    std::string lastProblem;
+    std::optional<Intent> told = Intent::Run;
+    std::vector<std::int32_t> signals;
+    std::optional<SteadyTime> goneSince;  // Since when a runner with no result has been missing.
+    std::optional<SteadyTime> wakeAt;     // No order is given before.
+    // Once the gateway holds the claim, the attempt is given back with this, or ends with that.
+    std::optional<Verdict> refusal;
+    std::optional<RunResult> cancellation;
+  };
+
+  struct Entry {
+    Attempt attempt;
+    std::shared_ptr<const Terms> terms;  // With the local account and the receiving queue.
+    Ticket ticket;
+    bool inLine = false;
+    Drive drive;
+  };
+
+  // By job before epoch, which is the order of a listing.
+  struct ListingOrder {
+    bool operator()(const AttemptKey& a, const AttemptKey& b) const {
+      return std::tie(a.origin, a.id, a.index, a.epoch, a.attempt) <
+             std::tie(b.origin, b.id, b.index, b.epoch, b.attempt);
+    }
+  };
+  using Entries = std::map<AttemptKey, Entry, ListingOrder>;
+
+  struct Load {
+    std::uint64_t jobs = 0;
+    std::uint64_t tasks = 0;
+  };
+
+  Executor(Context& context, Post& post) : context_(context), post_(post) {}
+
+  void restore(Attempt attempt);
+  // After the last restore(): takes up the work that was under way.
+  void start();
+
+  // One of this cluster's own jobs, for which the scheduler has found room.
+  void startOwn(Forward forward);
+  // A received job from the backlog, for which the scheduler has found room.
+  void startReceived(Ticket ticket);
+  // After scheduling: tells the origins which new jobs wait, and gives back those that may not.
+  void answerNewcomers();
+
+  void apply(const std::string& origin, Forward forward, std::vector<Content> contents);
+  void apply(const std::string& origin, const Control& control);
+  void apply(const std::string& origin, const Release& release);
+  ControlOutcome control(const AttemptKey& key, const Command& command);
+
+  // `exists` is false if the name service knows no such account, and unset if it failed.
+  void accountLookedUp(const std::string& name, std::optional<bool> exists);
+  void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
+  void observe(const Observation& observation);
+  // Gives back the waiting jobs that the rules no longer admit.
+  void rulesChanged();
+
+  // An origin's attempts start only once it has confirmed that neither store was rewound.
+  void trust(const std::string& origin);
+  void beginReconciling(const std::string& origin);
+
+  // Adds every attempt to the limits, which have been cleared.
+  void recountLimits();
+  // Acts on the delays that are over.
+  void wake();
+  [[nodiscard]] std::optional<SteadyTime> deadline() const;
+  // Ends the turn: stores the attempts that changed.
+  void flush();
+
+  [[nodiscard]] const Entries& entries() const { return entries_; }
+  [[nodiscard]] const Entry* find(const AttemptKey& key) const;
+  // The received job's attempt that has not been given back, or null.
+  [[nodiscard]] const Entry* find(const JobRef& job) const;
+  [[nodiscard]] const Entry& inLine(Ticket ticket) const { return *line_.at(ticket.arrival); }
+  // The received jobs of a queue that hold no slots yet.
+  [[nodiscard]] Load backlogOf(std::string_view queue) const { return valueAt(backlogs_, queue); }
+  // The slots that jobs will take as soon as their accounts have been looked up.
+  [[nodiscard]] std::uint64_t promisedSlots() const { return promisedSlots_; }
+  // A received job, without its verdicts.
+  [[nodiscard]] JobView view(const Entry& entry) const;
+  [[nodiscard]] Verdict whyWaiting(const Entry& entry) const;
+
+ private:
+  // Every change to an attempt goes through here, so that no counter can miss one.
+  template <class Mutate>
+  void update(Entry& entry, Mutate mutate) {
+    count(entry, Sign::Remove);
+    mutate();
+    count(entry, Sign::Add);
+    changed_.insert(entry.attempt.key);
+  }
+  void count(Entry& entry, Sign sign);
+  void countInLine(Entry& entry, Sign sign);
+  Entry& add(Attempt attempt);
+  Entry* findFrom(const std::string& origin, const AttemptKey& key);
+  template <class Visit>
+  void forEachFrom(const std::string& origin, Visit visit) {
+    for (auto entry = entries_.lower_bound({.origin = origin});
+         entry != entries_.end() && entry->first.origin == origin; ++entry) {
+      visit(entry->second);
+    }
+  }
+  [[nodiscard]] bool isOwn(const Attempt& attempt) const {
+    return attempt.key.origin == context_.cluster();
+  }
+  [[nodiscard]] bool trusts(const Attempt& attempt) const {
+    return isOwn(attempt) || trusted_.contains(attempt.key.origin);
+  }
+
+  // Intake.
+  bool answerFromHistory(const Forward& forward);
+  void refuse(const AttemptKey& key, std::optional<Verdict> refusal);
+  void findAccount(Entry& entry);
+  void admit(Entry& entry, const Account& account);
+  [[nodiscard]] std::optional<Verdict> refusalOf(const Attempt& attempt) const;
+  [[nodiscard]] bool isOverBacklog(const std::string& queue) const;
+
+  // Life cycle.
+  void follow(Entry& entry, const Control& control, bool askedHere);
+  void enter(Entry& entry, Execution execution);
+  void giveBack(Entry& entry, std::optional<Verdict> refusal);
+  void end(Entry& entry, RunResult result);
+  void report(const Entry& entry);
+
+  // Driving the runner.
+  void drive(Entry& entry);
+  void driveUnprepared(Entry& entry);
+  void driveUnclaimed(Entry& entry);
+  void driveClaimed(Entry& entry);
+  bool awaitTrust(Entry& entry);
+  void give(Entry& entry, Order order);
+  void delay(Entry& entry, std::optional<Millis> duration);
+  [[nodiscard]] std::shared_ptr<const RunSheet> sheetFor(const Attempt& attempt) const;
+  void observePrepare(Entry& entry, const Observation& observation);
+  void observeSpool(Entry& entry, const Observation& observation);
+  void observeUnclaimed(Entry& entry, const Observation& observation);
+  void observeClaimed(Entry& entry, const Observation& observation);
+  void watchForLoss(Entry& entry, const Observation& observation);
+
+  Context& context_;
+  Post& post_;
+  Entries entries_;
+  std::set<AttemptKey> changed_;
+  std::set<std::string, std::less<>> trusted_;
+
+  std::uint64_t arrivals_ = 0;
+  std::map<std::uint64_t, Entry*> line_;  // Those in the backlog, by arrival.
+  std::vector<AttemptKey> newcomers_;
+  std::map<std::string, Load, std::less<>> backlogs_;
+  std::uint64_t promisedSlots_ = 0;
+
+  std::map<std::string, std::vector<AttemptKey>> awaitingAccount_;
+  std::map<std::string, SteadyTime> accountsFreshUntil_;
+  std::set<std::pair<SteadyTime, AttemptKey>> wakeUps_;
+};
+
+}  // namespace ferry

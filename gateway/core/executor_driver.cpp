@@ -1,0 +1,294 @@
+// Gets an attempt's runner started once, keeps it to its intent, and learns how it ended. Nothing
+// is taken on trust: each step follows from what the spool and the back end were seen to say.
+#include <utility>
+
+#include "gateway/core/executor.h"
+#include "schema/job_paths.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::uint8_t kMaxTries = 3;
+constexpr Millis kFirstRetry{100};
+constexpr unsigned kMaxDoublings = 8;
+// How long a result may take to show in the spool after its runner has gone.
+constexpr Seconds kResultGrace{2};
+// How long an attempt keeps its slots for an origin that has not been heard since the start.
+constexpr Seconds kTrustWait{10};
+
+Millis backOff(unsigned failures) {
+  return kFirstRetry * (1U << std::min(failures, kMaxDoublings));
+}
+
+bool isClaimed(SpoolState spool) {
+  return spool == SpoolState::Claimed || spool == SpoolState::Running ||
+         spool == SpoolState::Suspended;
+}
+
+Verdict launchFailed(std::string problem) {
+  return {.obstacle = Obstacle::LaunchFailed,
+          .reason = "The cluster could not launch the job",
+          .detail = std::move(problem),
+          .remedy = "mend its spool folder or its back end; the job is tried again"};
+}
+
+}  // namespace
+
+void Executor::drive(Entry& entry) {
+  const Attempt& attempt = entry.attempt;
+  const Drive& state = entry.drive;
+  if (isOver(attempt.execution.phase) || state.inFlight != OrderKind::Unset || state.wakeAt) return;
+  if (state.unsure || attempt.mayHaveRun) {
+    if (attempt.account) give(entry, {.kind = OrderKind::Inspect});
+  } else if (!attempt.prepared) {
+    driveUnprepared(entry);
+  } else if (state.spool == SpoolState::Unclaimed) {
+    driveUnclaimed(entry);
+  } else if (isClaimed(state.spool)) {
+    driveClaimed(entry);
+  }
+}
+
+void Executor::driveUnprepared(Entry& entry) {
+  const Attempt& attempt = entry.attempt;
+  if (attempt.intent != Intent::Run) return giveBack(entry, std::nullopt);
+  if (entry.drive.refusal) return giveBack(entry, entry.drive.refusal);
+  if (attempt.execution.phase != Phase::Starting || awaitTrust(entry)) return;
+  for (const auto& [part, content] : {std::pair(Part::Script, attempt.spec.script),
+                                      std::pair(Part::Environment, attempt.spec.environment)}) {
+    if (context_.ledger.hasContent(content)) continue;
+    if (!std::exchange(entry.drive.fetching, true))
+      context_.turn.fetches.push_back({attempt.key, part, content});
+    return;
+  }
+  give(entry, {.kind = OrderKind::Prepare, .sheet = sheetFor(attempt)});
+}
+
+void Executor::driveUnclaimed(Entry& entry) {
+  Drive& state = entry.drive;
+  if (entry.attempt.intent != Intent::Run || state.refusal || state.cancellation) {
+    give(entry, {.kind = OrderKind::Revoke});
+  } else if (!state.launched && !awaitTrust(entry)) {
+    state.launched = true;
+    ++state.tries;
+    give(entry, {.kind = OrderKind::Launch});
+  }
+}
+
+void Executor::driveClaimed(Entry& entry) {
+  const Attempt& attempt = entry.attempt;
+  Drive& state = entry.drive;
+  const Intent wanted = attempt.intent == Intent::Recall ? Intent::Run : attempt.intent;
+  if (state.told == wanted && state.signals.empty()) return;
+  Order order{.kind = OrderKind::Control, .intent = wanted, .killedBy = attempt.killedBy};
+  if (wanted == Intent::Kill && attempt.killAtOnce) {
+    order.signal = kSignalKill;
+    state.signals.clear();
+  } else if (!state.signals.empty()) {
+    order.signal = state.signals.front();
+    state.signals.erase(state.signals.begin());
+  }
+  state.told = wanted;
+  give(entry, std::move(order));
+}
+
+bool Executor::awaitTrust(Entry& entry) {
+  if (trusts(entry.attempt)) return false;
+  delay(entry, kTrustWait);
+  entry.drive.awaitingTrust = true;
+  return true;
+}
+
+void Executor::give(Entry& entry, Order order) {
+  const Attempt& attempt = entry.attempt;
+  entry.drive.inFlight = order.kind;
+  order.key = attempt.key;
+  order.account = attempt.account.value_or(Account{});
+  order.tasks = entry.terms->tasks;
+  order.queue = attempt.queue;
+  order.backendId = attempt.backendId;
+  context_.turn.orders.push_back(std::move(order));
+}
+
+std::shared_ptr<const RunSheet> Executor::sheetFor(const Attempt& attempt) const {
+  const Config& config = context_.config();
+  const JobDetails& details = attempt.details;
+  const bool discarded = details.output.path == kNullDevice &&
+                         (details.error.path.empty() || details.error.path == kNullDevice);
+  return std::make_shared<const RunSheet>(
+      RunSheet{.key = attempt.key,
+               .spec = attempt.spec,
+               .details = details,
+               .account = attempt.account.value_or(Account{}),
+               .cluster = config.cluster,
+               .queue = attempt.queue,
+               .deliverOutput = discarded || (attempt.sharedFiles && !details.output.path.empty()),
+               .exitIfNoWorkDir = config.exitIfNoWorkDir,
+               .terminateInterval = config.terminateInterval,
+               .siteEnvironment = config.siteEnvironment});
+}
+
+void Executor::delay(Entry& entry, std::optional<Millis> duration) {
+  std::optional<SteadyTime>& wakeAt = entry.drive.wakeAt;
+  entry.drive.awaitingTrust = false;
+  if (wakeAt) wakeUps_.erase({*wakeAt, entry.attempt.key});
+  wakeAt.reset();
+  if (!duration) return;
+  wakeAt = context_.now.steady + *duration;
+  wakeUps_.emplace(*wakeAt, entry.attempt.key);
+}
+
+void Executor::wake() {
+  while (!wakeUps_.empty() && wakeUps_.begin()->first <= context_.now.steady) {
+    Entry& entry = entries_.at(wakeUps_.begin()->second);
+    if (entry.drive.awaitingTrust) entry.drive.refusal = whyWaiting(entry);
+    delay(entry, std::nullopt);
+    if (entry.attempt.execution.phase == Phase::Unset) {
+      findAccount(entry);
+    } else {
+      drive(entry);
+    }
+  }
+}
+
+std::optional<SteadyTime> Executor::deadline() const {
+  if (wakeUps_.empty()) return std::nullopt;
+  return wakeUps_.begin()->first;
+}
+
+void Executor::observe(const Observation& observation) {
+  const auto found = entries_.find(observation.key);
+  if (found == entries_.end()) return;
+  Entry& entry = found->second;
+  Drive& state = entry.drive;
+  const bool answers =
+      observation.answers != OrderKind::Unset && observation.answers == state.inFlight;
+  if (answers) state.inFlight = OrderKind::Unset;
+  if (isOver(entry.attempt.execution.phase)) return;
+  if (!observation.problem.empty()) state.lastProblem = observation.problem;
+  if (observation.answers == OrderKind::Prepare) {
+    if (answers) observePrepare(entry, observation);
+  } else if (entry.attempt.prepared || (answers && entry.attempt.mayHaveRun)) {
+    if (!observation.problem.empty() || observation.spool == SpoolState::Unknown) {
+      state.unsure = true;
+      if (observation.answers == OrderKind::Control) state.told.reset();
+      delay(entry, backOff(state.problems));
+      if (state.problems < kMaxDoublings) ++state.problems;
+    } else if (answers) {
+      if (observation.answers == OrderKind::Inspect) state.unsure = false;
+      if (observation.answers != OrderKind::Inspect || state.told) state.problems = 0;
+    }
+    observeSpool(entry, observation);
+  }
+  drive(entry);
+}
+
+void Executor::observePrepare(Entry& entry, const Observation& observation) {
+  Drive& state = entry.drive;
+  if (observation.problem.empty()) {
+    // Stored before the launch leaves, so the folder is never made again for a second runner.
+    update(entry, [&] { entry.attempt.prepared = true; });
+    state.spool = SpoolState::Unclaimed;
+    state.tries = 0;
+  } else if (++state.tries < kMaxTries) {
+    delay(entry, backOff(state.tries));
+  } else {
+    giveBack(entry, launchFailed(observation.problem));
+  }
+}
+
+void Executor::observeSpool(Entry& entry, const Observation& observation) {
+  Attempt& attempt = entry.attempt;
+  if (observation.spool == SpoolState::Unknown) return;
+  if (attempt.mayHaveRun) {
+    const bool found = observation.spool != SpoolState::Missing;
+    update(entry, [&] {
+      attempt.mayHaveRun = false;
+      attempt.prepared = found;
+      if (found) attempt.execution.phase = Phase::Starting;
+    });
+    if (!found) {
+      entry.drive = {};
+      newcomers_.push_back(attempt.key);
+      if (auto refusal = refusalOf(attempt)) giveBack(entry, std::move(refusal));
+      return;
+    }
+  }
+  if (!observation.backendId.empty() && observation.backendId != attempt.backendId) {
+    attempt.backendId = observation.backendId;
+    changed_.insert(attempt.key);
+  }
+  if (observation.spool == SpoolState::Finished && observation.result) {
+    if (observation.start) attempt.execution.start = observation.start;
+    end(entry, *observation.result);
+  } else if (observation.spool == SpoolState::Revoked && !isAlive(attempt.execution.phase)) {
+    if (entry.drive.cancellation) return end(entry, *entry.drive.cancellation);
+    giveBack(entry, entry.drive.refusal);
+  } else if (observation.spool == SpoolState::Unclaimed && !isAlive(attempt.execution.phase)) {
+    // A claim is never given up, so after one this is old news.
+    if (!isClaimed(entry.drive.spool)) observeUnclaimed(entry, observation);
+  } else {
+    if (isClaimed(observation.spool)) observeClaimed(entry, observation);
+    watchForLoss(entry, observation);
+  }
+}
+
+void Executor::observeUnclaimed(Entry& entry, const Observation& observation) {
+  Drive& state = entry.drive;
+  state.spool = SpoolState::Unclaimed;
+  if (observation.backend == BackendState::Cancelled) {
+    state.cancellation = {.time = context_.now.wall,
+                          .reason = EndReason::Backend,
+                          .message = observation.backendReason};
+  } else if (observation.backend == BackendState::Absent) {
+    if (!observation.backendReason.empty()) state.lastProblem = observation.backendReason;
+    if (state.tries >= kMaxTries) state.refusal = launchFailed(state.lastProblem);
+    if (std::exchange(state.launched, false) && !state.refusal) delay(entry, backOff(state.tries));
+  } else if (observation.backend != BackendState::Unknown) {
+    state.launched = true;
+  } else if (observation.answers == OrderKind::Inspect && !state.unsure) {
+    state.unsure = true;
+    delay(entry, kResultGrace);
+  }
+}
+
+void Executor::observeClaimed(Entry& entry, const Observation& observation) {
+  entry.drive.spool = observation.spool;
+  if (observation.spool == SpoolState::Claimed) return;
+  Execution execution = entry.attempt.execution;
+  const Phase phase = observation.spool == SpoolState::Running ? Phase::Running : Phase::Suspended;
+  if (execution.phase == phase) return;
+  execution.phase = phase;
+  if (observation.start) execution.start = observation.start;
+  // The start won its race with the recall.
+  if (entry.attempt.intent == Intent::Recall) entry.attempt.intent = Intent::Run;
+  if (phase == Phase::Suspended && entry.attempt.intent == Intent::Run) entry.drive.told.reset();
+  enter(entry, std::move(execution));
+}
+
+// The attempt may have started and shows no result. It is lost once its runner has been gone for
+// a while, and not before: silence means unknown.
+void Executor::watchForLoss(Entry& entry, const Observation& observation) {
+  Drive& state = entry.drive;
+  const bool cancelled = observation.backend == BackendState::Cancelled;
+  const bool gone = cancelled || observation.backend == BackendState::Absent;
+  if (!gone && observation.backend != BackendState::Unknown) state.goneSince.reset();
+  if (!gone && !state.goneSince && isClaimed(observation.spool)) return;
+  if (gone && !state.goneSince) state.goneSince = context_.now.steady;
+  const bool graceOver = state.goneSince && context_.now.steady >= *state.goneSince + kResultGrace;
+  if (gone && graceOver && observation.answers == OrderKind::Inspect &&
+      observation.problem.empty()) {
+    const std::string_view cause = isClaimed(observation.spool)
+                                       ? "its runner ended without a result"
+                                       : "its spool folder is gone or damaged";
+    end(entry, {.time = context_.now.wall,
+                .reason = cancelled ? EndReason::Backend : EndReason::Lost,
+                .message = observation.backendReason.empty() ? std::string(cause)
+                                                             : observation.backendReason});
+  } else if (!state.wakeAt) {
+    state.unsure = true;
+    delay(entry, kResultGrace);
+  }
+}
+
+}  // namespace ferry

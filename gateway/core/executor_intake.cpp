@@ -1,0 +1,251 @@
+// From a Forward's arrival to its place in the backlog, or its refusal.
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "gateway/core/executor.h"
+#include "gateway/policy/admission.h"
+#include "schema/bounds.h"
+#include "schema/content.h"
+
+namespace ferry {
+namespace {
+
+// How long one lookup of an account serves the jobs that follow it.
+constexpr Seconds kAccountFreshFor{5};
+
+Verdict noAccount(const std::string& name, bool lookupFailed) {
+  return {.obstacle = Obstacle::AccountRefused,
+          .reason =
+              lookupFailed
+                  ? fmt::format("Account <{}> cannot be looked up at the remote cluster", name)
+                  : fmt::format("Permission denied: the remote cluster has no account <{}>", name),
+          .remedy = lookupFailed ? "mend the name service there"
+                                 : "make the account there, or map the user with UserMap"};
+}
+
+std::optional<Verdict> malformed(const Forward& forward) {
+  std::string fault = findFault(forward.spec, forward.details);
+  if (forward.queue.size() > bounds::kNameBytes) fault = "The queue's name is too long";
+  if (fault.empty()) return std::nullopt;
+  return Verdict{.obstacle = Obstacle::LaunchFailed,
+                 .reason = "The remote cluster could not read the job",
+                 .detail = std::move(fault)};
+}
+
+}  // namespace
+
+void Executor::apply(const std::string& origin, Forward forward, std::vector<Content> contents) {
+  const Entry* known = findFrom(origin, forward.key);
+  if (forward.key.origin != origin) return;
+  post_.find(origin)->noteJobId(forward.key.id);
+  if (known != nullptr) {
+    if (known->attempt.execution.phase != Phase::Unset) report(*known);
+    return;
+  }
+  if (answerFromHistory(forward)) return;
+  if (forward.withdrawn && !forward.mayHaveRun) return refuse(forward.key, std::nullopt);
+  std::optional<Verdict> refusal = malformed(forward);
+  // An inquiry starts nothing, so it is answered even if the queue has since been closed.
+  if (!refusal && !forward.mayHaveRun) refusal = context_.rules.refuseSender(origin, forward.queue);
+  if (refusal) return refuse(forward.key, std::move(refusal));
+  std::variant<std::string, Verdict> account = context_.rules.accountFor(forward);
+  if (auto* unmapped = std::get_if<Verdict>(&account))
+    return refuse(forward.key, std::move(*unmapped));
+
+  const PeerConfig* peer = context_.config().findPeer(origin);
+  Entry& entry = add({.key = forward.key,
+                      .spec = std::move(forward.spec),
+                      .details = std::move(forward.details),
+                      .queue = std::move(forward.queue),
+                      .sharedFiles = forward.sharedFiles && peer != nullptr && peer->sharedFiles,
+                      .received = context_.now.wall,
+                      .arrivedAfter = context_.identity.lastJobId,
+                      .execution = {.account = std::get<std::string>(std::move(account))},
+                      .intent = forward.mayHaveRun ? Intent::Recall : Intent::Run,
+                      .mayHaveRun = forward.mayHaveRun});
+  changed_.insert(forward.key);
+  for (Content& content : contents) {
+    const ContentRef named = contentRefOf(content.bytes);
+    context_.ledger.offerContent({named.hash, std::move(content.bytes)});
+  }
+  findAccount(entry);
+}
+
+// An origin that was rewound may send a job that has already run here.
+bool Executor::answerFromHistory(const Forward& forward) {
+  const AttemptKey& key = forward.key;
+  const std::optional<JobView> ended = context_.ledger.findEnded({key.origin, key.id});
+  if (!ended || !ended->placement) return false;
+  const Placement& earlier = *ended->placement;
+  if (earlier.key.epoch != key.epoch || earlier.key.attempt < key.attempt) return false;
+  Report report{key, earlier.execution};
+  // It was released, so its output has been delivered.
+  if (report.execution.result) report.execution.result->delivered = true;
+  post_.send(key.origin, std::move(report));
+  return true;
+}
+
+// The refusal in the outbox is all that is stored.
+void Executor::refuse(const AttemptKey& key, std::optional<Verdict> refusal) {
+  post_.send(key.origin,
+             Report{.key = key,
+                    .execution = {.phase = Phase::Returned, .refusal = std::move(refusal)},
+                    .chances = context_.changes.chances});
+}
+
+void Executor::findAccount(Entry& entry) {
+  const std::string& name = entry.attempt.execution.account;
+  const auto fresh = accountsFreshUntil_.find(name);
+  if (fresh != accountsFreshUntil_.end() && context_.now.steady < fresh->second) {
+    admit(entry, *context_.rules.directory.findAccount(name));
+    return;
+  }
+  std::vector<AttemptKey>& waiting = awaitingAccount_[name];
+  if (waiting.empty()) context_.turn.accountLookups.push_back(name);
+  waiting.push_back(entry.attempt.key);
+}
+
+void Executor::accountLookedUp(const std::string& name, std::optional<bool> exists) {
+  // While the name service fails, the last good answer holds.
+  const Account* account =
+      exists.value_or(true) ? context_.rules.directory.findAccount(name) : nullptr;
+  if (account != nullptr) {
+    accountsFreshUntil_[name] = context_.now.steady + kAccountFreshFor;
+  } else {
+    accountsFreshUntil_.erase(name);
+  }
+  const auto waiting = awaitingAccount_.extract(name);
+  if (!waiting) return;
+  for (const AttemptKey& key : waiting.mapped()) {
+    const auto entry = entries_.find(key);
+    if (entry == entries_.end() || entry->second.attempt.execution.phase != Phase::Unset) continue;
+    if (account != nullptr) {
+      admit(entry->second, *account);
+    } else if (entry->second.attempt.mayHaveRun && !exists) {
+      // Without the account the spool cannot be read, and "never started" would be a guess.
+      delay(entry->second, kAccountFreshFor);
+    } else {
+      giveBack(entry->second, noAccount(name, !exists));
+    }
+  }
+}
+
+void Executor::admit(Entry& entry, const Account& account) {
+  Attempt& attempt = entry.attempt;
+  std::optional<Verdict> refusal;
+  if (!attempt.mayHaveRun || !context_.rules.whyNotServed(account).empty()) {
+    refusal = context_.rules.refuseSender(attempt.key.origin, attempt.queue);
+    if (!refusal)
+      refusal = context_.rules.refuseAccount(attempt.key.origin, attempt.queue, account);
+  }
+  if (refusal) return giveBack(entry, std::move(refusal));
+  update(entry, [&] {
+    attempt.account = account;
+    attempt.execution.phase = Phase::Waiting;
+  });
+  newcomers_.push_back(attempt.key);
+  drive(entry);
+}
+
+std::optional<Verdict> Executor::refusalOf(const Attempt& attempt) const {
+  if (auto refusal = context_.rules.refuseSender(attempt.key.origin, attempt.queue)) return refusal;
+  return attempt.account
+             ? context_.rules.refuseAccount(attempt.key.origin, attempt.queue, *attempt.account)
+             : std::nullopt;
+}
+
+void Executor::rulesChanged() {
+  for (auto& [key, entry] : entries_) {
+    Attempt& attempt = entry.attempt;
+    if (attempt.execution.phase != Phase::Waiting || attempt.mayHaveRun) continue;
+    std::optional<Verdict> refusal = refusalOf(attempt);
+    if (!refusal && entry.inLine) {
+      if (Verdict verdict = whyWaiting(entry); verdict.obstacle == Obstacle::TooBig)
+        refusal = std::move(verdict);
+    }
+    if (refusal) giveBack(entry, std::move(refusal));
+  }
+}
+
+bool Executor::isOverBacklog(const std::string& queue) const {
+  const QueueConfig* config = context_.config().findQueue(queue);
+  if (config == nullptr || (!config->jobBacklog && !config->taskBacklog)) return true;
+  const Load load = backlogOf(queue);
+  return load.jobs > config->jobBacklog.value_or(kUnlimited) ||
+         load.tasks > config->taskBacklog.value_or(kUnlimited);
+}
+
+void Executor::answerNewcomers() {
+  const std::vector<AttemptKey> newcomers = std::exchange(newcomers_, {});
+  // The last to come is the first to go.
+  for (auto key = newcomers.rbegin(); key != newcomers.rend(); ++key) {
+    const auto found = entries_.find(*key);
+    if (found == entries_.end()) continue;
+    Entry& entry = found->second;
+    if (entry.attempt.execution.phase != Phase::Waiting || entry.attempt.mayHaveRun) continue;
+    Verdict verdict = whyWaiting(entry);
+    if (verdict.obstacle == Obstacle::TooBig || isOverBacklog(entry.attempt.queue)) {
+      giveBack(entry, std::move(verdict));
+    } else {
+      report(entry);
+    }
+  }
+}
+
+void Executor::contentFetched(const Fetch& fetch, std::optional<std::string> bytes) {
+  Entry* entry = findFrom(fetch.key.origin, fetch.key);
+  if (entry == nullptr) return;
+  entry->drive.fetching = false;
+  if (entry->attempt.execution.phase != Phase::Starting || entry->attempt.prepared) return;
+  if (bytes && contentRefOf(*bytes) == fetch.content) {
+    context_.ledger.offerContent({fetch.content.hash, std::move(*bytes)});
+    drive(*entry);
+  } else if (entry->drive.inFlight == OrderKind::Unset) {
+    giveBack(*entry,
+             Verdict{.obstacle = Obstacle::LaunchFailed,
+                     .reason = "The job's script or environment did not reach the remote cluster",
+                     .remedy = "wait; it is tried again"});
+  }
+}
+
+void Executor::trust(const std::string& origin) {
+  if (!trusted_.insert(origin).second) return;
+  forEachFrom(origin, [&](Entry& entry) {
+    if (entry.attempt.execution.phase == Phase::Waiting) countInLine(entry, Sign::Add);
+    if (entry.attempt.execution.phase != Phase::Starting) return;
+    delay(entry, std::nullopt);
+    drive(entry);
+  });
+}
+
+void Executor::beginReconciling(const std::string& origin) {
+  trusted_.erase(origin);
+  forEachFrom(origin, [&](Entry& entry) {
+    Attempt& attempt = entry.attempt;
+    // If this store is the rewound one, only the spool knows whether the attempt went on to start.
+    const bool doubtful =
+        !attempt.prepared && !attempt.execution.result && entry.drive.inFlight == OrderKind::Unset;
+    if (doubtful) {
+      update(entry, [&] {
+        attempt.mayHaveRun = true;
+        if (attempt.execution.phase == Phase::Returned && attempt.intent == Intent::Run)
+          attempt.intent = Intent::Recall;
+        attempt.execution = {.phase = attempt.account ? Phase::Waiting : Phase::Unset,
+                             .account = attempt.execution.account};
+      });
+      context_.roomChanged = true;
+    }
+    post_.send(origin, Holding{attempt.key, attempt.spec, attempt.details, attempt.queue,
+                               attempt.execution});
+    if (attempt.execution.phase == Phase::Returned) report(entry);
+    if (attempt.execution.phase == Phase::Unset) {
+      findAccount(entry);
+    } else {
+      drive(entry);
+    }
+  });
+  post_.send(origin, HoldingsEnd{post_.find(origin)->record().highestIdSeen});
+}
+
+}  // namespace ferry

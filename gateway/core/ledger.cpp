@@ -1,0 +1,88 @@
+#include "gateway/core/ledger.h"
+
+#include <cassert>
+#include <utility>
+
+namespace ferry {
+
+template <class Record, class Key>
+const Record* Ledger::fresh(const std::map<Key, std::size_t>& places, const Key& key) const {
+  const auto place = places.find(key);
+  return place == places.end() ? nullptr : &std::get<Record>(changes_[place->second]);
+}
+
+void Ledger::addSubmission(Submission submission) {
+  tokens_[submission.token] = submissions_[submission.id] = changes_.size();
+  write(std::move(submission));
+}
+
+std::optional<JobId> Ledger::findToken(const Token& token) const {
+  if (const auto* submission = fresh<Submission>(tokens_, token)) return submission->id;
+  return archive_.findToken(token);
+}
+
+std::optional<JobDetails> Ledger::findDetails(JobId id) const {
+  if (const auto* submission = fresh<Submission>(submissions_, id)) return submission->details;
+  return archive_.findDetails(id);
+}
+
+void Ledger::addHistory(JobView job) {
+  ended_[job.ref] = changes_.size();
+  write(AddHistory{std::move(job)});
+}
+
+std::optional<JobView> Ledger::findEnded(const JobRef& job) const {
+  if (const auto* added = fresh<AddHistory>(ended_, job)) return added->job;
+  return archive_.findEnded(job);
+}
+
+void Ledger::holdContents(const JobSpec& spec) {
+  for (const ContentRef& content : {spec.script, spec.environment}) {
+    if (content.bytes != 0) ++holders_[content.hash];
+  }
+}
+
+void Ledger::releaseContents(const JobSpec& spec) {
+  for (const ContentRef& content : {spec.script, spec.environment}) {
+    if (content.bytes == 0) continue;
+    const auto holders = holders_.find(content.hash);
+    assert(holders != holders_.end());
+    if (--holders->second == 0) {
+      holders_.erase(holders);
+      released_.insert(content.hash);
+    }
+  }
+}
+
+void Ledger::offerContent(Content content) {
+  if (!holders_.contains(content.hash) || contents_.contains(content.hash) ||
+      archive_.hasContent(content.hash)) {
+    return;
+  }
+  contents_[content.hash] = changes_.size();
+  write(std::move(content));
+}
+
+bool Ledger::hasContent(const ContentRef& content) const {
+  return content.bytes == 0 || contents_.contains(content.hash) ||
+         archive_.hasContent(content.hash);
+}
+
+std::optional<std::string> Ledger::findContent(const ContentRef& content) const {
+  if (const auto* added = fresh<Content>(contents_, content.hash)) return added->bytes;
+  return archive_.findContent(content.hash);
+}
+
+std::vector<Change> Ledger::take() {
+  // Dropped last, since a later event of the turn may have taken hold again.
+  for (const ContentHash& hash : std::exchange(released_, {})) {
+    if (!holders_.contains(hash)) write(DropContent{hash});
+  }
+  tokens_.clear();
+  submissions_.clear();
+  ended_.clear();
+  contents_.clear();
+  return std::exchange(changes_, {});
+}
+
+}  // namespace ferry

@@ -1,0 +1,53 @@
+// One turn's changes to the store, and reads that already see them.
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "schema/changes.h"
+
+namespace ferry {
+
+class Ledger {
+ public:
+  // Each take() must have been committed to `archive` before the ledger is used again.
+  explicit Ledger(const Archive& archive) : archive_(archive) {}
+
+  // For records that nobody reads back through the ledger.
+  void write(Change change) { changes_.push_back(std::move(change)); }
+
+  void addSubmission(Submission submission);
+  [[nodiscard]] std::optional<JobId> findToken(const Token& token) const;
+  [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const;
+
+  void addHistory(JobView job);
+  [[nodiscard]] std::optional<JobView> findEnded(const JobRef& job) const;
+
+  // A script or an environment is stored for as long as a job or an attempt holds it.
+  void holdContents(const JobSpec& spec);
+  void releaseContents(const JobSpec& spec);
+  // Stores it, unless it is there already or nothing holds it. The hash must be right.
+  void offerContent(Content content);
+  [[nodiscard]] bool hasContent(const ContentRef& content) const;
+  [[nodiscard]] std::optional<std::string> findContent(const ContentRef& content) const;
+
+  std::vector<Change> take();
+
+ private:
+  template <class Record, class Key>
+  [[nodiscard]] const Record* fresh(const std::map<Key, std::size_t>& places, const Key& key) const;
+
+  const Archive& archive_;
+  std::vector<Change> changes_;
+  // Places in changes_.
+  std::map<Token, std::size_t> tokens_;
+  std::map<JobId, std::size_t> submissions_;
+  std::map<JobRef, std::size_t> ended_;
+  std::map<ContentHash, std::size_t> contents_;
+
+  std::map<ContentHash, std::uint32_t> holders_;  // None is zero.
+  std::set<ContentHash> released_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,76 @@
+#include "gateway/core/life_cycle.h"
+
+#include <algorithm>
+
+namespace ferry {
+namespace {
+
+constexpr std::size_t kMaxEvents = 100;
+constexpr std::ptrdiff_t kFirstEventsKept = 10;
+
+Action actionOf(const ControlJobs& request, Phase phase) {
+  const bool ends = request.signal == kSignalKill ||
+                    (!isAlive(phase) &&
+                     (request.signal == kSignalInterrupt || request.signal == kSignalTerminate));
+  return request.action == Action::Signal && ends ? Action::Kill : request.action;
+}
+
+}  // namespace
+
+JobState unfinishedState(Phase phase, Intent intent) {
+  if (phase == Phase::Suspended) return JobState::Suspended;
+  if (hasStarted(phase)) return JobState::Running;
+  return intent == Intent::Stop ? JobState::Held : JobState::Pending;
+}
+
+void addEvent(std::vector<JobEvent>& events, JobEvent event) {
+  if (events.size() >= kMaxEvents) events.erase(events.begin() + kFirstEventsKept);
+  events.push_back(std::move(event));
+}
+
+void addPhaseEvent(std::vector<JobEvent>& events, Phase before, const Execution& after,
+                   WallTime now) {
+  if (!hasStarted(before) && after.start) addEvent(events, {after.start->time, EventKind::Started});
+  if (before != Phase::Suspended && after.phase == Phase::Suspended)
+    addEvent(events, {now, EventKind::Suspended});
+  if (before == Phase::Suspended && after.phase == Phase::Running)
+    addEvent(events, {now, EventKind::Resumed});
+}
+
+bool wasRequested(const std::vector<JobEvent>& events, const Token& request) {
+  return request != Token{} &&
+         std::ranges::find(events, request, &JobEvent::request) != events.end();
+}
+
+Ruling ruleOn(const Command& command, const Terms& terms, Phase phase, Intent intent,
+              const std::vector<JobEvent>& events, WallTime now) {
+  if (!command.mayControl(terms)) return {ControlOutcome::PermissionDenied};
+  if (wasRequested(events, command.request.token)) return {};
+  if (phase == Phase::Ended) return {ControlOutcome::AlreadyFinished};
+  const std::int32_t signal = command.request.signal;
+  const auto accept = [&](EventKind kind, Control control) {
+    const JobEvent event{now, kind, command.user, control.signal, command.request.token};
+    // A kill is final, so no later wish replaces it.
+    if (intent == Intent::Kill) control.intent = intent;
+    return Ruling{.control = std::move(control), .event = event};
+  };
+  switch (actionOf(command.request, phase)) {
+    case Action::Kill:
+      return accept(EventKind::KillRequested,
+                    {.intent = Intent::Kill,
+                     .reason = terms.user == command.user ? EndReason::Owner : EndReason::Admin,
+                     .signal = signal == kSignalKill ? kSignalKill : 0});
+    case Action::Stop:
+      return accept(EventKind::StopRequested, {.intent = Intent::Stop});
+    case Action::Resume:
+      if (intent != Intent::Stop && phase != Phase::Suspended)
+        return {ControlOutcome::NotSuspended};
+      return accept(EventKind::ResumeRequested, {.intent = Intent::Run});
+    default:
+      if (!isAlive(phase)) return {ControlOutcome::NotStarted};
+      // Recall asks nothing of a job that has started, so the signal is all that it gets.
+      return accept(EventKind::SignalRequested, {.intent = Intent::Recall, .signal = signal});
+  }
+}
+
+}  // namespace ferry

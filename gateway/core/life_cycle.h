@@ -1,0 +1,54 @@
+// The parts of a job's life that are the same at its origin and at its executor.
+#pragma once
+
+#include "schema/client.h"
+#include "schema/peer.h"
+
+namespace ferry {
+
+// How long a folder outlasts its job, so that `bpeek -f` can read to the end.
+inline constexpr Seconds kLinger{5};
+
+// Signals travel by their numbers on Linux.
+inline constexpr std::int32_t kSignalInterrupt = 2;
+inline constexpr std::int32_t kSignalKill = 9;
+inline constexpr std::int32_t kSignalTerminate = 15;
+inline constexpr std::size_t kMaxQueuedSignals = 64;
+
+inline bool isOver(Phase phase) { return phase == Phase::Ended || phase == Phase::Returned; }
+inline bool isAlive(Phase phase) { return phase == Phase::Running || phase == Phase::Suspended; }
+inline bool hasStarted(Phase phase) { return isAlive(phase) || phase == Phase::Ended; }
+
+// A job whose process has ended still counts as running, until its files are written.
+JobState unfinishedState(Phase phase, Intent intent);
+
+// Keeps the first and the latest events of a job that has too many.
+void addEvent(std::vector<JobEvent>& events, JobEvent event);
+
+// Adds the event, if any, that a change of phase amounts to.
+void addPhaseEvent(std::vector<JobEvent>& events, Phase before, const Execution& after,
+                   WallTime now);
+
+// Whether that request has already been carried out.
+bool wasRequested(const std::vector<JobEvent>& events, const Token& request);
+
+// One user's request about one job.
+struct Command {
+  const ControlJobs& request;
+  const std::string& user;
+  bool byAdmin = false;
+
+  [[nodiscard]] bool mayControl(const Terms& terms) const { return byAdmin || terms.user == user; }
+};
+
+// What a command amounts to for one job.
+struct Ruling {
+  ControlOutcome outcome = ControlOutcome::Accepted;
+  std::optional<Control> control;  // Without its key. Absent: there is nothing to do.
+  JobEvent event;
+};
+
+Ruling ruleOn(const Command& command, const Terms& terms, Phase phase, Intent intent,
+              const std::vector<JobEvent>& events, WallTime now);
+
+}  // namespace ferry

@@ -1,0 +1,98 @@
+// The origin's side of reconciling: it compares what an executor holds with what it placed there.
+#include <fmt/core.h>
+
+#include "gateway/core/origin.h"
+#include "gateway/policy/admission.h"
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+// No real cluster has given out more, and a peer's slip must not use up the ids.
+constexpr JobId kHighestPlausibleId{std::uint64_t{1} << 48U};
+
+}  // namespace
+
+void Origin::beginReconciling(const std::string& executor) { held_.erase(executor); }
+
+void Origin::apply(const std::string& executor, Holding holding) {
+  const AttemptKey key = holding.key;
+  const Phase phase = holding.execution.phase;
+  Job* job = jobForHolding(executor, holding);
+  if (job == nullptr) {
+    dismiss(executor, key, phase);
+    return;
+  }
+  held_[executor].insert(key);
+  // A Report follows with the cause.
+  if (phase == Phase::Returned) return;
+  if (hasStarted(phaseOf(*job)) && !hasStarted(phase)) {
+    // The executor has forgotten a start, and must not make another.
+    tellExecutor(*job, {.intent = Intent::Recall});
+  }
+  if (job->intent != Intent::Run || (phase == Phase::Suspended && !job->adopted)) {
+    tellExecutor(*job, {.intent = job->intent, .reason = job->killedBy});
+  }
+  apply(executor, Report{key, std::move(holding.execution)});
+}
+
+Job* Origin::jobForHolding(const std::string& executor, const Holding& holding) {
+  const AttemptKey& key = holding.key;
+  if (const Job* placed = findPlaced(executor, key)) return &jobs_.at(placed->id);
+  if (key.origin != context_.cluster() || !key.id || !key.attempt || key.id > kHighestPlausibleId ||
+      placed_.contains(key) || !findFault(holding.spec, holding.details).empty()) {
+    return nullptr;
+  }
+  const std::optional<JobId> known = context_.ledger.findToken(holding.spec.token);
+  if (known && !jobs_.contains(*known)) return nullptr;
+  Job& job = known ? jobs_.at(*known) : adopt(holding);
+  if (key.epoch != job.epoch || key.attempt <= job.lastAttempt || hasStarted(phaseOf(job)))
+    return nullptr;
+  // This store was rewound to before the attempt was made.
+  if (job.placement) tellExecutor(job, {.intent = Intent::Kill, .reason = EndReason::Admin});
+  update(job, [&] {
+    job.lastAttempt = key.attempt;
+    job.placement = std::make_shared<const Placement>(
+        Placement{key, executor, holding.queue.substr(0, bounds::kNameBytes), context_.now.wall});
+    addEvent(job.events, {context_.now.wall, EventKind::Forwarded, executor});
+  });
+  return &job;
+}
+
+Job& Origin::adopt(const Holding& holding) {
+  const JobId wanted = holding.key.id;
+  const bool taken = jobs_.contains(wanted) || context_.ledger.findDetails(wanted);
+  if (taken || wanted > context_.identity.lastJobId) takeId(wanted);
+  const JobId id = taken ? context_.identity.lastJobId : wanted;
+  context_.warn(
+      taken ? fmt::format("id {} was given to two jobs; the earlier one is now job {}",
+                          wanted.value, id.value)
+            : fmt::format("job {} was missing from the store, and is taken back in", id.value));
+  Job job{.id = id, .epoch = holding.key.epoch, .spec = holding.spec, .adopted = true};
+  job.spec.script = job.spec.environment = {};
+  // A peer never chooses a path here, so the output is only kept.
+  JobDetails details = holding.details;
+  details.output = details.error = {};
+  context_.ledger.addSubmission({id, holding.spec.token, std::move(details)});
+  return add(std::move(job));
+}
+
+void Origin::apply(const std::string& executor, const HoldingsEnd& end) {
+  if (end.highestIdSeen > context_.identity.lastJobId && end.highestIdSeen <= kHighestPlausibleId) {
+    takeId(end.highestIdSeen);
+  }
+  const std::set<AttemptKey> held = std::move(held_[executor]);
+  held_.erase(executor);
+  for (const auto& [key, id] : placed_) {
+    const Job& job = jobs_.at(id);
+    if (job.placement->cluster != executor || held.contains(key) || phaseOf(job) == Phase::Ended)
+      continue;
+    Forward inquiry = forwardOf(job);
+    inquiry.mayHaveRun = true;
+    post_.send(executor, std::move(inquiry));
+    if (job.intent != Intent::Run) post_.send(executor, Control{key, job.intent, job.killedBy});
+  }
+  post_.send(executor, Reconciled{});
+}
+
+}  // namespace ferry

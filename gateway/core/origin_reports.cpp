@@ -1,0 +1,210 @@
+// What becomes of a placed job: it starts, it is given back, or it ends and its output comes home.
+#include <fmt/core.h>
+
+#include "gateway/core/origin.h"
+#include "schema/bounds.h"
+#include "schema/lsf_words.h"
+
+namespace ferry {
+namespace {
+
+void clip(std::initializer_list<std::string*> texts) {
+  for (std::string* text : texts) text->resize(std::min(text->size(), bounds::kTextBytes));
+}
+
+// A peer's word is kept in memory and shown to users, so it is bounded and made whole first.
+void tame(Execution& execution, WallTime now) {
+  clip({&execution.account});
+  if (auto& start = execution.start) clip({&start->host, &start->workDir, &start->home});
+  if (auto& result = execution.result) clip({&result->message});
+  if (auto& refusal = execution.refusal) {
+    clip({&refusal->reason, &refusal->detail, &refusal->source, &refusal->remedy});
+  }
+  if (execution.phase != Phase::Ended) {
+    execution.result.reset();
+  } else if (!execution.result) {
+    execution.result = {
+        .time = now, .reason = EndReason::Lost, .message = "its cluster reported no result"};
+  }
+}
+
+bool asksForFiles(const JobDetails& details) {
+  return !details.output.path.empty() || !details.error.path.empty();
+}
+
+}  // namespace
+
+void Origin::apply(const std::string& executor, Report report) {
+  const Job* placed = findPlaced(executor, report.key);
+  if (placed == nullptr) {
+    dismiss(executor, report.key, report.execution.phase);
+    return;
+  }
+  Job& job = jobs_.at(placed->id);
+  if (phaseOf(job) == Phase::Ended) return;
+  context_.roomChanged = true;
+  tame(report.execution, context_.now.wall);
+  if (report.execution.phase == Phase::Returned) {
+    takeBack(job, report);
+  } else if (hasStarted(report.execution.phase) || !hasStarted(phaseOf(job))) {
+    advance(job, std::move(report.execution));
+  }
+}
+
+// The attempt is no job's present one, so it must not run, and nobody waits for its result.
+void Origin::dismiss(const std::string& executor, const AttemptKey& key, Phase phase) {
+  if (key.origin != context_.cluster()) {
+    context_.warn(fmt::format("{} spoke of a job that this cluster did not send it", executor));
+  } else if (isOver(phase)) {
+    post_.send(executor, Release{key});
+  } else {
+    context_.warn(fmt::format("{} has an attempt of job {} that is not its present one; ending it",
+                              executor, key.id.value));
+    post_.send(executor, Control{key, Intent::Kill, EndReason::Admin});
+  }
+}
+
+void Origin::advance(Job& job, Execution execution) {
+  const Phase before = phaseOf(job);
+  Placement placement = *job.placement;
+  if (before == Phase::Unset)
+    context_.refusals.noteAccepted({placement.cluster, placement.queue, *job.spec.terms});
+  placement.execution = std::move(execution);
+  update(job, [&] {
+    addPhaseEvent(job.events, before, placement.execution, context_.now.wall);
+    job.placement = std::make_shared<const Placement>(std::move(placement));
+  });
+  context_.advanced.push_back({"", job.id});
+  if (phaseOf(job) == Phase::Ended) collect(job);
+}
+
+void Origin::takeBack(Job& job, const Report& report) {
+  const std::string executor = job.placement->cluster;
+  post_.send(executor, Release{report.key});
+  if (hasStarted(phaseOf(job)) || job.adopted) {
+    finish(job,
+           {.time = context_.now.wall,
+            .reason = EndReason::Lost,
+            .message = job.adopted ? "this gateway's store lost it before it started"
+                                   : fmt::format("cluster {} lost its record of it", executor)});
+    return;
+  }
+  if (report.execution.refusal) noteRefusal(job, report);
+  update(job, [&] {
+    // A refused job never left, as far as its history goes, however often it was offered.
+    const bool lastForwarded =
+        !job.events.empty() && job.events.back().kind == EventKind::Forwarded;
+    if (report.execution.refusal && phaseOf(job) == Phase::Unset && lastForwarded) {
+      job.events.pop_back();
+    } else if (isForwarded(job)) {
+      addEvent(job.events, {context_.now.wall, EventKind::Returned, executor});
+    }
+    job.placement = nullptr;
+    if (job.intent == Intent::Kill) return;
+    if (report.askedThere == Intent::Stop) job.intent = Intent::Stop;
+    if (report.askedThere == Intent::Kill) {
+      job.intent = Intent::Kill;
+      job.killedBy = report.killedBy == EndReason::Owner ? EndReason::Owner : EndReason::Admin;
+    }
+  });
+  if (job.intent == Intent::Kill) finish(job, {.time = context_.now.wall, .reason = job.killedBy});
+}
+
+void Origin::noteRefusal(const Job& job, const Report& report) {
+  const Placement& placement = *job.placement;
+  Verdict verdict = report.execution.refusal.value_or(Verdict{});
+  // Without an obstacle, the route would count as open.
+  if (verdict.obstacle == Obstacle::None) verdict.obstacle = Obstacle::LaunchFailed;
+  if (verdict.obstacle != Obstacle::NoSlots && verdict.obstacle != Obstacle::Limit) {
+    context_.inform(fmt::format("{} gave job {} back: {}{}{}", placement.cluster, job.id.value,
+                                verdict.reason, verdict.detail.empty() ? "" : ": ",
+                                verdict.detail));
+  }
+  Changes changes;
+  if (const PeerCapacity* peer = context_.capacity.findPeer(placement.cluster);
+      peer != nullptr && peer->summary()) {
+    changes = {report.chances, peer->summary()->rulesVersion};
+  }
+  context_.refusals.noteRefused({placement.cluster, placement.queue, *job.spec.terms},
+                                std::move(verdict), changes, context_.now.steady);
+}
+
+void Origin::collect(Job& job) {
+  const Placement& placement = *job.placement;
+  const RunResult result = placement.execution.result.value_or(RunResult{});
+  JobDetails details = context_.ledger.findDetails(job.id).value_or(JobDetails{});
+  // A lost attempt has no result to say how much it wrote, but what it wrote may be there.
+  const bool wrote = result.outputBytes + result.errorBytes > 0 ||
+                     (!result.hasExitCode && placement.execution.start);
+  if (result.delivered || !(wrote || asksForFiles(details))) {
+    collected(placement.key, {});
+    return;
+  }
+  const std::string& user = job.spec.terms->user;
+  const Account* owner = context_.rules.directory.findAccount(user);
+  if (owner == nullptr && awaitingAccount_[user].insert(job.id).second) {
+    context_.turn.accountLookups.push_back(user);
+  } else if (owner == nullptr || (job.adopted && !context_.rules.whyNotServed(*owner).empty())) {
+    collected(
+        placement.key,
+        {.kept = {.problem = fmt::format("this gateway has no account <{}> to write as", user)},
+         .leftAtExecutor = true});
+  } else {
+    context_.turn.collections.push_back(
+        {.source = {.peer = isForwarded(job) ? placement.cluster : "",
+                    .account = *owner,
+                    .key = placement.key},
+         .owner = *owner,
+         .handover = {job.spec, std::move(details), placement}});
+  }
+}
+
+void Origin::accountLookedUp(const std::string& user) {
+  const auto waiting = awaitingAccount_.find(user);
+  if (waiting == awaitingAccount_.end()) return;
+  for (const JobId id : waiting->second) {
+    if (const auto job = jobs_.find(id); job != jobs_.end()) collect(job->second);
+  }
+  awaitingAccount_.erase(waiting);
+}
+
+void Origin::collected(const AttemptKey& key, const Collected& outcome) {
+  const auto placed = placed_.find(key);
+  if (placed == placed_.end()) return;
+  Job& job = jobs_.at(placed->second);
+  KeptOutput kept = outcome.kept;
+  const Account* owner = context_.rules.directory.findAccount(job.spec.terms->user);
+  if (owner != nullptr && (!kept.folder.empty() || outcome.leftAtExecutor)) {
+    Seconds period =
+        kept.problem.empty() ? context_.config().cleanPeriod : context_.config().keepFilesPeriod;
+    if (kept.problem.empty() &&
+        !context_.ledger.findDetails(job.id).value_or(JobDetails{}).output.path.empty()) {
+      // The files have it all, so the copy was only a step on the way.
+      kept = {};
+      period = {};
+    }
+    context_.ledger.write(
+        Chore{context_.now.wall + period, ChoreKind::RemoveKeptOutput, key, *owner});
+  }
+  post_.send(job.placement->cluster, Release{key, outcome.leftAtExecutor});
+  finish(job, job.placement->execution.result.value_or(RunResult{}), std::move(kept));
+}
+
+void Origin::finish(Job& job, RunResult result, KeptOutput kept) {
+  const JobId id = job.id;
+  JobView ended = view(job);
+  ended.state = finalState(result);
+  ended.result = std::move(result);
+  ended.kept = std::move(kept);
+  context_.inform(fmt::format("job {} of {} ended as {}{}{}", id.value, job.spec.terms->user,
+                              stateName(ended.state), job.placement ? " at " : "",
+                              job.placement ? job.placement->cluster : ""));
+  context_.addHistory(std::move(ended));
+  context_.roomChanged |= job.placement != nullptr;
+  count(job, Sign::Remove);
+  context_.ledger.releaseContents(job.spec);
+  jobs_.erase(id);
+  changed_.insert(id);
+}
+
+}  // namespace ferry

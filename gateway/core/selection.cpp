@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "gateway/core/turn.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::string_view kHiddenName = "-";
+
+// Only '*' is special, since job names are full of brackets.
+bool matchesPattern(std::string_view pattern, std::string_view text) {
+  const std::size_t firstStar = pattern.find('*');
+  if (firstStar == std::string_view::npos) return pattern == text;
+  if (!text.starts_with(pattern.substr(0, firstStar))) return false;
+  text.remove_prefix(firstStar);
+  pattern.remove_prefix(firstStar + 1);
+  for (std::size_t star = 0; (star = pattern.find('*')) != std::string_view::npos;) {
+    const std::size_t found = text.find(pattern.substr(0, star));
+    if (found == std::string_view::npos) return false;
+    text.remove_prefix(found + star);
+    pattern.remove_prefix(star + 1);
+  }
+  return text.ends_with(pattern);
+}
+
+}  // namespace
+
+bool Selection::mayRead(const JobSpec& spec) const {
+  return callerIsAdmin || spec.terms->user == caller;
+}
+
+bool Selection::admits(const JobSpec& spec, JobState state, bool forwarded) const {
+  const Terms& terms = *spec.terms;
+  // A hidden name must not be found by guessing at it either.
+  const std::string_view name = spec.named || mayRead(spec) ? spec.name : kHiddenName;
+  return (!users || users->contains(terms.user)) &&
+         (filter.queue.empty() || filter.queue == terms.queue) &&
+         (filter.project.empty() || filter.project == terms.project) &&
+         (forwarded || !filter.forwardedOnly) &&
+         (filter.states.empty() ||
+          std::ranges::find(filter.states, state) != filter.states.end()) &&
+         (filter.name.empty() || matchesPattern(filter.name, name));
+}
+
+void Selection::redact(JobView& job) const {
+  job.spec.token = {};
+  for (JobEvent& event : job.events) event.request = {};
+  if (mayRead(job.spec)) return;
+  if (!job.spec.named) job.spec.name = kHiddenName;
+  job.spec.script = {};
+  job.spec.environment = {};
+  job.details.reset();
+  job.kept = {};
+  // A message may quote the command or its files.
+  if (job.result) job.result->message.clear();
+  if (job.placement && job.placement->execution.result)
+    job.placement->execution.result->message.clear();
+}
+
+}  // namespace ferry

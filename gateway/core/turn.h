@@ -1,0 +1,107 @@
+// Everything that the core wants done after one turn of the loop.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "schema/changes.h"
+#include "schema/client.h"
+#include "schema/orders.h"
+
+namespace ferry {
+
+// Chosen by the daemon for each request of a client.
+using RequestId = Strong<struct RequestIdTag>;
+
+struct OutgoingFrame {
+  std::string peer;
+  Frame frame;
+};
+
+struct Answer {
+  RequestId request;
+  ReplyBody body;
+};
+
+// Which jobs a listing is about, and who is looking. It refers to nothing, so any thread may use
+// it.
+struct Selection {
+  std::string caller;
+  bool callerIsAdmin = false;
+  std::optional<std::set<std::string, std::less<>>> users;  // Absent: everybody.
+  JobFilter filter;
+
+  [[nodiscard]] bool mayRead(const JobSpec& spec) const;
+  [[nodiscard]] bool admits(const JobSpec& spec, JobState state, bool forwarded) const;
+  // Takes out what the caller may not see.
+  void redact(JobView& job) const;
+};
+
+// A listing with its live jobs. The daemon adds the history and the details from the store.
+struct PageDraft {
+  RequestId request;
+  ListJobs query;
+  Selection selection;
+  JobPage page;  // If the query names jobs, all of those that are live, whether or not they match.
+};
+
+// Where an attempt's output can be read.
+struct OutputSource {
+  std::string peer;  // Empty: this cluster's spool.
+  Account account;   // For this cluster's spool.
+  AttemptKey key;
+  bool keptCopy = false;
+};
+
+// A read for `bpeek` that its caller may make.
+struct PeekPlan {
+  RequestId request;
+  OutputSource source;
+  Part part = Part::Unset;
+  std::uint64_t offset = 0;
+  bool jobEnded = false;
+  std::optional<Failure> ifGone;  // The answer if there is nothing to read after all.
+};
+
+// Fetch a script or an environment from an attempt's origin, then call Core::contentFetched().
+struct Fetch {
+  AttemptKey key;
+  Part part = Part::Unset;
+  ContentRef content;
+};
+
+// Bring an ended job's output home and write its files, then call Core::collected().
+struct Collection {
+  OutputSource source;
+  Account owner;
+  Handover handover;
+};
+
+// How a Collection went.
+struct Collected {
+  KeptOutput kept;
+  bool leftAtExecutor = false;  // The output could not be copied here.
+};
+
+struct LogLine {
+  bool warning = false;
+  std::string text;
+};
+
+// Store, then speak: nothing else in a turn may take effect before its changes are synced.
+struct Turn {
+  std::vector<Change> changes;
+
+  std::vector<OutgoingFrame> frames;
+  std::vector<Answer> answers;
+  std::vector<PageDraft> drafts;
+  std::vector<PeekPlan> peeks;
+  std::vector<Order> orders;
+  std::vector<std::string> accountLookups;  // Each is answered by Core::accountLookedUp().
+  std::vector<Fetch> fetches;
+  std::vector<Collection> collections;
+  std::vector<LogLine> log;
+};
+
+}  // namespace ferry

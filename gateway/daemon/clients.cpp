@@ -1,0 +1,170 @@
+#include "gateway/daemon/clients.h"
+
+#include <fmt/core.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+
+#include "gateway/config/loader.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+#include "schema/codec.h"
+
+namespace ferry {
+namespace {
+
+constexpr Millis kSweepInterval{250};
+constexpr Seconds kStallLimit{30};
+constexpr std::size_t kBufferedBytesPerUser = 256 * bounds::kMiB;
+// Each `bsub -K` holds a connection for as long as its job lasts.
+constexpr rlim_t kWantedDescriptors = 65'536;
+constexpr int kAcceptsPerTurn = 64;
+
+// Half of the descriptors stay for the store, the links and the jobs.
+std::size_t claimDescriptors() {
+  rlimit limit{};
+  checked(::getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, kWantedDescriptors));
+  checked(::setrlimit(RLIMIT_NOFILE, &limit), "setrlimit");
+  return std::min(limit.rlim_cur, kWantedDescriptors) / 2;
+}
+
+}  // namespace
+
+Clients::Clients(EventLoop& loop, const Log& log, Accounts& accounts, const std::string& stateDir,
+                 Handlers handlers)
+    : loop_(loop),
+      log_(log),
+      accounts_(accounts),
+      handlers_(std::move(handlers)),
+      listener_(listenUnix(stateDir, kSocketName)),
+      maxConnections_(claimDescriptors()) {
+  listen();
+}
+
+Clients::~Clients() { loop_.unwatch(listener_.get()); }
+
+void Clients::listen() {
+  loop_.watch(listener_.get(), EPOLLIN, [this] { accept(); });
+}
+
+void Clients::accept() {
+  for (int i = 0; i < kAcceptsPerTurn; ++i) {
+    Fd socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    if (socket) {
+      admit(std::move(socket));
+      continue;
+    }
+    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) {
+      loop_.unwatch(listener_.get());
+      pause_.start(kSweepInterval, [this] { listen(); });
+    }
+    return;
+  }
+}
+
+void Clients::admit(Fd socket) {
+  ucred credentials{};
+  socklen_t size = sizeof credentials;
+  checked(::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size), "SO_PEERCRED");
+  const Uid uid{credentials.uid};
+  // A user may take half of what the others have left, so there is always room for one more user.
+  std::size_t& held = connectionsOf_[uid];
+  if (held >= maxConnections_ - connections_.size()) {
+    complain(uid, fmt::format("it has {} connections open", held));
+    FrameChannel(loop_, std::move(socket), 0, {})
+        .send(encode(
+            Reply{Failure{FailureKind::Busy, "The user has too many connections to the gateway"}}));
+    return;
+  }
+  ++held;
+  const RequestId id = lastId_ = lastId_.next();
+  FrameChannel::Handlers handlers{
+      .received = [this, id](std::string_view message) { receive(id, message); },
+      .closed = [this, id](const std::string& problem) { drop(id, problem); }};
+  connections_[id] = {.uid = uid,
+                      .channel = std::make_unique<FrameChannel>(
+                          loop_, std::move(socket), bounds::kClientFrameBytes, std::move(handlers)),
+                      .lastClear = steadyNow()};
+  if (!sweeper_.running()) sweeper_.start(kSweepInterval, [this] { sweep(); });
+}
+
+void Clients::receive(RequestId id, std::string_view message) {
+  Connection& connection = connections_.at(id);
+  if (std::exchange(connection.asking, true)) return drop(id, "it asked again before its reply");
+  connection.lastClear = steadyNow();
+  auto request = std::make_shared<Request>();
+  try {
+    *request = decode<Request>(message);
+  } catch (const DecodeError& error) {
+    return reply(id, Failure{FailureKind::Refused,
+                             fmt::format("The request cannot be read: {}", error.what())});
+  }
+  if (request->version != kClientProtocolVersion) {
+    return reply(
+        id, Failure{FailureKind::Refused,
+                    fmt::format(
+                        "The command speaks version {} of the protocol, and the gateway version {}",
+                        request->version, kClientProtocolVersion)});
+  }
+  accounts_.lookUp(connection.uid, [this, id, uid = connection.uid,
+                                    request](const AccountAnswer& answer) {
+    if (!connections_.contains(id)) return;
+    if (answer.account) return handlers_.asked(id, *answer.account, std::move(request->body));
+    reply(id,
+          answer.failed
+              ? Failure{FailureKind::Busy, "The gateway's name service does not answer"}
+              : Failure{FailureKind::PermissionDenied,
+                        fmt::format(
+                            "User permission denied. The gateway's host has no account with uid {}",
+                            uid.value)});
+  });
+}
+
+void Clients::reply(RequestId request, ReplyBody body) {
+  replyEncoded(request, encode(Reply{std::move(body)}));
+}
+
+void Clients::replyEncoded(RequestId request, std::string_view reply) {
+  const auto connection = connections_.find(request);
+  if (connection == connections_.end()) return;
+  connection->second.asking = false;
+  connection->second.channel->send(reply);
+}
+
+void Clients::drop(RequestId id, const std::string& problem) {
+  const auto entry = connections_.extract(id);
+  const Connection& connection = entry.mapped();
+  if (!problem.empty()) complain(connection.uid, problem);
+  if (--connectionsOf_.at(connection.uid) == 0) connectionsOf_.erase(connection.uid);
+  if (connection.asking) handlers_.left(id);
+}
+
+void Clients::sweep() {
+  const SteadyTime now = steadyNow();
+  std::map<Uid, std::size_t> buffered;
+  std::vector<std::pair<RequestId, std::string>> offenders;
+  for (auto& [id, connection] : connections_) {
+    const std::size_t bytes = connection.channel->bufferedBytes();
+    if (bytes == 0) {
+      connection.lastClear = now;
+    } else if (now >= connection.lastClear + kStallLimit) {
+      offenders.emplace_back(id, "it stalled in the middle of a message");
+    } else if ((buffered[connection.uid] += bytes) > kBufferedBytesPerUser) {
+      offenders.emplace_back(id, "its unfinished messages take too much memory");
+    }
+  }
+  for (const auto& [id, problem] : offenders) drop(id, problem);
+  if (!connections_.empty()) sweeper_.start(kSweepInterval, [this] { sweep(); });
+}
+
+// At most one line a second, so that a flood cannot fill the log.
+void Clients::complain(Uid uid, const std::string& problem) {
+  if (steadyNow() < nextComplaint_) return;
+  nextComplaint_ = steadyNow() + Seconds(1);
+  log_.warn(fmt::format("turned away a client of uid {}: {}", uid.value, problem));
+}
+
+}  // namespace ferry

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "gateway/core/core.h"
+#include "platform/host.h"
+
+namespace ferry {
+
+// The core, told the time before each call.
+class ClockedCore {
+ public:
+  ClockedCore(CoreSettings settings, const Archive& archive)
+      : core_(std::move(settings), archive, {wallNow(), steadyNow()}) {}
+
+  Core* operator->() {
+    core_.setTime({wallNow(), steadyNow()});
+    return &core_;
+  }
+
+ private:
+  Core core_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,237 @@
+// The event loop that joins the core to the store, the links, the cluster and the clients.
+#include "gateway/daemon/daemon.h"
+
+#include <fmt/core.h>
+#include <sys/epoll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "gateway/config/name_service.h"
+#include "gateway/daemon/clients.h"
+#include "gateway/daemon/janitor.h"
+#include "gateway/daemon/listing.h"
+#include "gateway/daemon/reloader.h"
+#include "gateway/daemon/transfers.h"
+#include "schema/codec.h"
+
+namespace ferry {
+namespace {
+
+Fd catchSignals() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  // A log that nobody reads, or a disk quota, shows as a failed write instead.
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGXFSZ})
+    ::sigaddset(&signals, signal);
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
+}
+
+// Every user must reach the socket beside the store, whatever the umask.
+std::string makeStateDir(const std::string& stateDir) {
+  namespace fs = std::filesystem;
+  if (fs::create_directories(stateDir)) {
+    fs::permissions(stateDir,
+                    fs::perms::owner_all | fs::perms::group_exec | fs::perms::others_exec);
+  }
+  return stateDir + "/store";
+}
+
+CoreSettings coreSettings(const std::shared_ptr<const Config>& config) {
+  std::optional<Account> user = lookUpAccount(Uid{::geteuid()});
+  if (!user)
+    throw std::runtime_error(fmt::format("this host has no account with uid {}", ::geteuid()));
+  return {config, std::move(*user), shortHostName(), randomNumber};
+}
+
+SiteSettings siteSettings(const Config& config) {
+  return {.spoolDir = config.spoolDir,
+          .helperProgram = programDir() + "/ferry-runner",
+          .runner = config.runner,
+          .slots = config.slots,
+          .features = config.features};
+}
+
+class Daemon {
+ public:
+  Daemon(const std::shared_ptr<const Config>& config, const Log& log)
+      : log_(log),
+        store_(makeStateDir(config->stateDir)),
+        core_(coreSettings(config), store_),
+        site_(loop_, siteSettings(*config),
+              {.observed = [this](const Observation& observation) { core_->observe(observation); },
+               .capacity = [this](std::vector<HostClass> hosts) { setHosts(std::move(hosts)); }}) {
+    store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
+    reloader_.emplace(loop_, log_, core_, config,
+                      [this](const Config& changed) { reconfigure(changed); });
+    // Until the hosts are known, every job would seem too big.
+    while (!hostsKnown_) loop_.runOnce();
+    links_.emplace(loop_, *config, linkHandlers());
+    chunks_.emplace(loop_, core_, store_, site_, *links_);
+    transfers_.emplace(loop_, core_, site_, *chunks_);
+    clients_.emplace(loop_, log_, accounts_, config->stateDir, clientHandlers());
+    loop_.watch(signals_.get(), EPOLLIN, [this] { takeSignal(); });
+    core_->start();
+  }
+
+  // Store, then speak. This is the only place where the core's decisions leave the process.
+  void finishTurn() {
+    Turn turn = core_->endTurn();
+    if (!turn.changes.empty()) store_.commit(turn.changes);
+    speak(turn);
+  }
+
+  void run() {
+    while (!stopping_) {
+      loop_.runOnce(core_->deadline());
+      finishTurn();
+    }
+  }
+
+ private:
+  void speak(Turn& turn) {
+    for (const OutgoingFrame& outgoing : turn.frames) {
+      links_->send(outgoing.peer, encode(outgoing.frame));
+      if (std::holds_alternative<Hello>(outgoing.frame.body)) chunks_->interrupt(outgoing.peer);
+    }
+    execute(std::move(turn.orders));
+    for (Answer& answer : turn.answers) clients_->reply(answer.request, std::move(answer.body));
+    for (PageDraft& draft : turn.drafts) list(std::move(draft));
+    for (const PeekPlan& plan : turn.peeks) {
+      transfers_->peek(plan, [this, request = plan.request](ReplyBody body) {
+        clients_->reply(request, std::move(body));
+      });
+    }
+    for (std::string& name : turn.accountLookups) {
+      accounts_.lookUp(std::move(name),
+                       [this](const AccountAnswer& answer) { core_->accountLookedUp(answer); });
+    }
+    for (const Fetch& fetch : turn.fetches) transfers_->fetch(fetch);
+    for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
+    for (const LogLine& line : turn.log)
+      line.warning ? log_.warn(line.text) : log_.inform(line.text);
+    janitor_.committed(turn.changes);
+  }
+
+  void execute(std::vector<Order> orders) {
+    if (orders.empty()) return;
+    const auto load = [this](const ContentRef& content) {
+      return content.bytes == 0 ? "" : store_.findContent(content.hash).value();
+    };
+    std::vector<OrderWithContent> loaded;
+    for (Order& order : orders) {
+      const std::shared_ptr<const RunSheet> sheet = order.sheet;
+      loaded.push_back({std::move(order), sheet ? load(sheet->spec.script) : "",
+                        sheet ? load(sheet->spec.environment) : ""});
+    }
+    site_.execute(std::move(loaded));
+  }
+
+  void list(PageDraft draft) {
+    listers_.run([this, draft = std::move(draft)]() mutable {
+      const RequestId request = draft.request;
+      Reply reply;
+      try {
+        reply.body = completePage(std::move(draft), store_);
+      } catch (const StoreError& error) {
+        log_.error(error.what());
+        reply.body = Failure{FailureKind::Refused,
+                             fmt::format("The gateway cannot read its store: {}", error.what())};
+      }
+      loop_.post(
+          [this, request, bytes = encode(reply)] { clients_->replyEncoded(request, bytes); });
+    });
+  }
+
+  Links::Handlers linkHandlers() {
+    return {.received = [this](const std::string& peer,
+                               std::string_view bytes) { receive(peer, bytes); },
+            .connected = [this](const std::string& peer) { core_->connected(peer); },
+            .broken = [this](const std::string& peer,
+                             const std::string& problem) { core_->broken(peer, problem); },
+            .refused = [this](const std::string& what) { log_.warn(what); }};
+  }
+
+  void receive(const std::string& peer, std::string_view bytes) {
+    Frame frame;
+    try {
+      frame = decode<Frame>(bytes);
+    } catch (const DecodeError& error) {
+      return core_->broken(peer, fmt::format("it sent a malformed frame: {}", error.what()));
+    }
+    if (const auto* read = std::get_if<ReadChunk>(&frame.body)) return chunks_->serve(peer, *read);
+    if (auto* chunk = std::get_if<Chunk>(&frame.body))
+      return chunks_->receive(peer, std::move(*chunk));
+    core_->receive(peer, std::move(frame));
+  }
+
+  Clients::Handlers clientHandlers() {
+    return {.asked = [this](RequestId request, const Account& caller,
+                            RequestBody body) { ask(request, caller, std::move(body)); },
+            .left = [this](RequestId request) { core_->forgetRequest(request); }};
+  }
+
+  void ask(RequestId request, const Account& caller, RequestBody body) {
+    if (!std::holds_alternative<Reconfigure>(body))
+      return core_->request(request, caller, std::move(body));
+    if (!core_->isAdmin(caller)) {
+      return clients_->reply(request,
+                             Failure{FailureKind::PermissionDenied, "User permission denied"});
+    }
+    log_.inform(fmt::format("{} asks for the configuration to be read again", caller.name));
+    reloader_->reload(
+        [this, request](Reconfigured outcome) { clients_->reply(request, std::move(outcome)); });
+  }
+
+  void reconfigure(const Config& config) {
+    accounts_.expire();
+    links_->setPeers(config);
+    site_.reconfigure(siteSettings(config));
+  }
+
+  void setHosts(std::vector<HostClass> hosts) {
+    hostsKnown_ = true;
+    core_->setHosts(std::move(hosts));
+  }
+
+  void takeSignal() {
+    signalfd_siginfo signal{};
+    if (::read(signals_.get(), &signal, sizeof signal) != sizeof signal) return;
+    if (signal.ssi_signo == SIGHUP) reloader_->reload([](const Reconfigured&) {});
+    stopping_ |= signal.ssi_signo == SIGTERM || signal.ssi_signo == SIGINT;
+  }
+
+  const Log& log_;
+  Fd signals_ = catchSignals();
+  EventLoop loop_;
+  Store store_;
+  ClockedCore core_;
+  bool hostsKnown_ = false;
+  bool stopping_ = false;
+  Site site_;
+  Accounts accounts_{loop_};
+  Janitor janitor_{loop_, log_, core_, store_, site_};
+  // These start once the store is loaded.
+  std::optional<Reloader> reloader_;
+  std::optional<Links> links_;
+  std::optional<Chunks> chunks_;
+  std::optional<Transfers> transfers_;
+  std::optional<Clients> clients_;
+  WorkerPool listers_{2};
+};
+
+}  // namespace
+
+void runDaemon(const std::shared_ptr<const Config>& config, const Log& log) {
+  Daemon daemon(config, log);
+  daemon.finishTurn();
+  log.inform(fmt::format("cluster {} is ready{}{}", config->cluster,
+                         config->listen.empty() ? "" : ", listening on ", config->listen));
+  daemon.run();
+  log.inform("stopping; jobs run on");
+}
+
+}  // namespace ferry

@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include <span>
+
+#include "gateway/config/loader.h"
+#include "gateway/daemon/daemon.h"
+
+namespace {
+
+constexpr std::string_view kUsage = R"(Usage: ferryd [-h | --help | --version]
+
+Runs a cluster's gateway in the foreground, and logs to standard error. FERRY_ENVDIR names its
+configuration folder (default: /etc/ferry). SIGTERM stops it and leaves jobs running; SIGHUP reads
+the configuration again.
+
+Example:
+  ferry init east --cluster east
+  FERRY_ENVDIR=east ferryd
+)";
+
+int serve(const ferry::Log& log) {
+  const ferry::LoadedConfig loaded =
+      ferry::loadConfig(ferry::envDirFromEnvironment(), ferry::KeyUse::WithSecret);
+  for (const ferry::Problem& problem : loaded.problems) {
+    problem.isError ? log.error(toString(problem)) : log.warn(toString(problem));
+  }
+  if (!loaded.config) return 1;
+  ferry::runDaemon(loaded.config, log);
+  return 0;
+}
+
+int answerOption(std::string_view option) {
+  if (option == "--version") {
+    fmt::print("ferryd {}\n", FERRY_VERSION);
+  } else if (option == "-h" || option == "--help") {
+    fmt::print("{}", kUsage);
+  } else {
+    fmt::print(stderr, "ferryd: unknown argument {}\n{}", option, kUsage);
+    return 2;
+  }
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::span arguments(argv, static_cast<std::size_t>(argc));
+  const ferry::Log log;
+  try {
+    return arguments.size() > 1 ? answerOption(arguments[1]) : serve(log);
+  } catch (const std::exception& error) {
+    log.error(error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,133 @@
+#include "gateway/policy/admission.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+Failure refused(std::string message) { return {FailureKind::Refused, std::move(message)}; }
+
+std::optional<Failure> checkClusters(const Config& config, const QueueConfig& queue,
+                                     const Terms& terms) {
+  for (const ClusterChoice& choice : terms.clusters) {
+    const std::string& name = choice.cluster;
+    const bool target =
+        std::ranges::find(queue.targets, name, &Target::cluster) != queue.targets.end();
+    if (target || name == config.cluster || name == "all" || name == "others") continue;
+    if (config.findPeer(name) == nullptr) {
+      return refused(fmt::format("{}: Bad host name, host group name or cluster name", name));
+    }
+    if (!choice.excluded) {
+      return refused(
+          fmt::format("{}: The cluster is not in SNDJOBS_TO of queue <{}>", name, queue.name));
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> checkQueue(const Situation& situation, const Terms& terms) {
+  const Config& config = *situation.rules.config;
+  const QueueConfig* queue = config.findQueue(terms.queue);
+  if (queue == nullptr) return refused(fmt::format("{}: No such queue", terms.queue));
+  if (situation.rules.mayUse(*queue, terms.user).no()) {
+    return refused(fmt::format("{}: User cannot use the queue", terms.queue));
+  }
+  if (auto failure = checkClusters(config, *queue, terms)) return failure;
+  if (std::string why = whyHopeless(routesFor(situation, terms), terms); !why.empty()) {
+    return refused(std::move(why));
+  }
+  const std::optional<LimitBlock> block = situation.limits.check({Stage::Pending, &terms});
+  if (!block) return std::nullopt;
+  const LimitConfig& limit = *block->limit;
+  return Failure{block->wanted > limit.max ? FailureKind::Refused : FailureKind::PendingLimit,
+                 fmt::format("Pending job threshold reached: {} of <{}> is {}", limit.keyword,
+                             limit.name, limit.max),
+                 config.submitRetryInterval};
+}
+
+std::optional<Failure> checkUserGroup(const Rules& rules, const Terms& terms) {
+  if (terms.userGroup.empty()) return std::nullopt;
+  const std::string group = terms.userGroup + "/";
+  if (!rules.directory.isGroup(*rules.config, group)) {
+    return refused(fmt::format("{}: Unknown user or user group", terms.userGroup));
+  }
+  if (rules.directory.matches(*rules.config, group, terms.user).no()) {
+    return refused(fmt::format("{}: User not in the specified user group", terms.userGroup));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::variant<Terms, Failure> admit(const Situation& situation, const Account& user,
+                                   const Submit& submit) {
+  const Config& config = *situation.rules.config;
+  if (std::string why = situation.rules.whyNotServed(user); !why.empty()) {
+    return Failure{FailureKind::PermissionDenied, "User permission denied. " + why};
+  }
+  if (submit.queues.size() > bounds::kListEntries ||
+      submit.clusters.size() > bounds::kListEntries) {
+    return refused(fmt::format("A list has more than {} entries", bounds::kListEntries));
+  }
+  Terms terms{.user = user.name,
+              .project = submit.project.empty() ? config.defaultProject : submit.project,
+              .userGroup = submit.userGroup,
+              .tasks = submit.tasks,
+              .clusters = submit.clusters};
+  if (auto failure = checkUserGroup(situation.rules, terms)) return *failure;
+  Failure failure;
+  for (const std::string& queue : submit.queues.empty() ? config.defaultQueues : submit.queues) {
+    terms.queue = queue;
+    const std::optional<Failure> refusal = checkQueue(situation, terms);
+    if (!refusal) return terms;
+    if (failure.kind != FailureKind::PendingLimit) failure = *refusal;
+  }
+  return failure;
+}
+
+std::string findFault(const JobSpec& spec, const JobDetails& details) {
+  std::string fault;
+  const auto bound = [&](std::string_view what, std::size_t size, std::size_t max,
+                         std::string_view unit) {
+    if (fault.empty() && size > max)
+      fault = fmt::format("The {} is past the bound of {} {}", what, max, unit);
+  };
+  const auto text = [&](std::string_view what, std::string_view value, std::size_t max) {
+    bound(what, value.size(), max, "bytes");
+    if (fault.empty() && value.find('\0') != std::string_view::npos)
+      fault = fmt::format("The {} holds a NUL byte", what);
+  };
+  const Terms& terms = *spec.terms;
+  bound("script", spec.script.bytes, bounds::kScriptBytes, "bytes");
+  bound("environment", spec.environment.bytes, bounds::kEnvironmentBytes, "bytes");
+  bound("job", terms.tasks, bounds::kTasks, "tasks");
+  bound("cluster list", terms.clusters.size(), bounds::kListEntries, "entries");
+  bound("list of unused options", details.unusedOptions.size(), bounds::kListEntries, "entries");
+  text("user name", terms.user, bounds::kNameBytes);
+  text("queue name", terms.queue, bounds::kNameBytes);
+  text("project name", terms.project, bounds::kNameBytes);
+  text("user group name", terms.userGroup, bounds::kNameBytes);
+  text("host name", spec.fromHost, bounds::kNameBytes);
+  for (const ClusterChoice& choice : terms.clusters)
+    text("cluster name", choice.cluster, bounds::kNameBytes);
+  text("job name", spec.name, bounds::kTextBytes);
+  text("command", details.command, bounds::kTextBytes);
+  for (const std::string* path : {&details.submitDir, &details.workDir, &details.home,
+                                  &details.input, &details.output.path, &details.error.path}) {
+    text("path", *path, bounds::kTextBytes);
+  }
+  std::size_t unusedBytes = 0;
+  for (const std::string& option : details.unusedOptions) unusedBytes += option.size();
+  bound("list of unused options", unusedBytes, 4 * bounds::kTextBytes, "bytes");
+  if (!fault.empty()) return fault;
+  if (terms.tasks == 0) return "A job needs at least one task";
+  if (details.command.empty() && spec.script.bytes == 0) return "No command is specified";
+  if (!details.submitDir.starts_with('/')) return "The submission folder is not an absolute path";
+  return "";
+}
+
+}  // namespace ferry

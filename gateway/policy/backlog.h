@@ -1,0 +1,60 @@
+// The jobs that wait at this gateway, in buckets that one verdict serves.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "schema/job.h"
+
+namespace ferry {
+
+// A place in line. This cluster's own job has its id and no `arrival`; a received one stands
+// behind the last own job that was there when it arrived.
+struct Ticket {
+  JobId job;
+  std::uint64_t arrival = 0;
+
+  auto operator<=>(const Ticket&) const = default;
+};
+
+struct Bucket {
+  std::string origin;  // Empty for this cluster's own jobs.
+  std::shared_ptr<const Terms> terms;
+  std::set<Ticket> tickets;  // Never empty.
+
+  [[nodiscard]] Ticket head() const { return *tickets.begin(); }
+};
+
+// A pointer to a bucket lasts until its last ticket is removed.
+class Backlog {
+ public:
+  // Returns terms equal to those given and shared by the whole bucket.
+  std::shared_ptr<const Terms> add(const std::string& origin,
+                                   const std::shared_ptr<const Terms>& terms, Ticket ticket);
+  void remove(const std::string& origin, const Terms& terms, Ticket ticket);
+
+  // The queue's first bucket whose head stands behind `ticket`, or null.
+  [[nodiscard]] const Bucket* after(std::string_view queue, Ticket ticket) const;
+  [[nodiscard]] const Bucket* withHead(std::string_view queue, Ticket ticket) const;
+
+  // The buckets made since the last call, which nobody has judged yet.
+  std::vector<const Bucket*> takeNewBuckets();
+
+ private:
+  using Key = std::pair<std::string_view, const Terms*>;  // Both point into the bucket.
+  struct KeyOrder {
+    bool operator()(const Key& a, const Key& b) const {
+      return a.first != b.first ? a.first < b.first : *a.second < *b.second;
+    }
+  };
+
+  std::map<Key, std::unique_ptr<Bucket>, KeyOrder> buckets_;
+  std::map<std::string, std::map<Ticket, const Bucket*>, std::less<>> lines_;  // By queue and head.
+  std::set<const Bucket*> newBuckets_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,89 @@
+#include "gateway/policy/explanation.h"
+
+#include <fmt/core.h>
+
+namespace ferry {
+namespace {
+
+Verdict noSlots(const Terms& terms, const Route& route) {
+  return {
+      .reason = "Not enough job slots are free",
+      .detail = fmt::format(
+          "{} of {} free, and the job needs {}{}", route.room.freeSlots, route.room.slots,
+          terms.tasks,
+          route.room.hasBacklog ? "; the backlog there is full (IMPT_JOBBKLG, IMPT_TASKBKLG)" : ""),
+      .remedy = "wait for jobs there to end"};
+}
+
+// The obstacles that a line of the job's own queue makes.
+Verdict byQueueRule(const QueueConfig& queue, const Terms& terms, const Route& route) {
+  const Source source = route.list == nullptr ? queue.targetsSource : route.list->source;
+  switch (route.obstacle) {
+    case Obstacle::RemoteOnly:
+      return {.reason = "The queue has HOSTS=none, so it only forwards",
+              .source = queue.hostsSource,
+              .remedy = "use a queue that has hosts"};
+    case Obstacle::FwdUsers:
+      return {.reason = fmt::format("User <{}> is not in FWD_USERS of queue <{}>", terms.user,
+                                    queue.name),
+              .source = source,
+              .remedy = "add the user to FWD_USERS"};
+    case Obstacle::AccountRefused:
+      return {
+          .reason = fmt::format("User <{}> is not in USERS of queue <{}>", terms.user, queue.name),
+          .source = source,
+          .remedy = "add the user to USERS"};
+    case Obstacle::GroupUnknown:
+      return groupUnknown(route.list == &queue.users ? "USERS" : "FWD_USERS", route.unknownGroup,
+                          source);
+    case Obstacle::NoPeer:
+      return {.reason = "SNDJOBS_TO names a cluster that has no Peer section",
+              .source = source,
+              .remedy = "add the output of its `ferry card` to ferry.conf"};
+    default:
+      return {.reason =
+                  "Remote queue is not configured to accept jobs from this cluster (RCVJOBS_FROM)",
+              .source = source,
+              .remedy = fmt::format("have a queue {} there whose RCVJOBS_FROM names this cluster",
+                                    route.queue)};
+  }
+}
+
+Verdict wordsFor(const Config& config, const Terms& terms, const Route& route) {
+  if (route.refusal != nullptr) return *route.refusal;
+  if (route.limit) return describe(*route.limit);
+  switch (route.obstacle) {
+    case Obstacle::None:
+      return {.reason = "New job is waiting for scheduling"};
+    case Obstacle::NoSlots:
+      return noSlots(terms, route);
+    case Obstacle::TooBig:
+      return {
+          .reason = "The job needs more slots than the cluster has",
+          .detail = fmt::format("it has {}, and the job needs {}", route.room.slots, terms.tasks),
+          .remedy = "ask for fewer tasks, or add slots there"};
+    case Obstacle::NotChosen:
+      return {.reason = "The job's -clusters option leaves this cluster out",
+              .remedy = "submit it again without that"};
+    case Obstacle::LinkDown:
+      return {.reason = "Remote queue is disconnected",
+              .remedy = "bring the link up; `ferry status` says what is known of it"};
+    case Obstacle::NoQueue:
+      return {.reason = fmt::format("Queue <{}> is no longer configured", terms.queue),
+              .remedy = "put the queue back in lsb.queues, or kill the job"};
+    default:
+      return byQueueRule(*config.findQueue(terms.queue), terms, route);
+  }
+}
+
+}  // namespace
+
+Verdict explain(const Config& config, const Terms& terms, const Route& route) {
+  Verdict verdict = wordsFor(config, terms, route);
+  verdict.cluster = route.cluster;
+  verdict.queue = route.queue;
+  if (verdict.obstacle == Obstacle::None) verdict.obstacle = route.obstacle;
+  return verdict;
+}
+
+}  // namespace ferry

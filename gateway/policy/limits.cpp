@@ -1,0 +1,136 @@
+#include "gateway/policy/limits.h"
+
+#include <fmt/core.h>
+
+#include <cassert>
+
+namespace ferry {
+namespace {
+
+Stage stageOf(Resource resource) {
+  switch (resource) {
+    case Resource::ForwardedTasks:
+    case Resource::ForwardedJobs:
+      return Stage::Forwarded;
+    case Resource::PendingSlots:
+    case Resource::PendingJobs:
+      return Stage::Pending;
+    default:
+      return Stage::Running;
+  }
+}
+
+bool countsJobs(Resource resource) {
+  return resource == Resource::Jobs || resource == Resource::ForwardedJobs ||
+         resource == Resource::PendingJobs;
+}
+
+std::uint64_t amountOf(const LimitConfig& limit, const Use& use) {
+  return countsJobs(limit.resource) ? 1 : use.terms->tasks;
+}
+
+std::string memberOf(const LimitScope& scope, std::string_view name) {
+  return std::string(scope.each ? name : "");
+}
+
+Consumer consumer(const LimitScope& scope, const std::string& member) {
+  const bool unwritten = scope.names.text.empty();
+  return {.names = scope.each && unwritten ? "all" : scope.names.text,
+          .each = scope.each,
+          .member = member};
+}
+
+}  // namespace
+
+void adjust(std::uint64_t& counter, Sign sign, std::uint64_t amount) {
+  assert(sign == Sign::Add || counter >= amount);
+  counter = sign == Sign::Add ? counter + amount : counter - amount;
+}
+
+template <class Visit>
+void LimitTable::forEachCounter(const Use& use, Visit visit) const {
+  const Terms& terms = *use.terms;
+  const std::vector<LimitConfig>& limits = rules_.config->limits;
+  for (std::size_t i = 0; i < limits.size(); ++i) {
+    const LimitConfig& limit = limits[i];
+    if (stageOf(limit.resource) != use.stage || !listed(limit.queues.names, terms.queue) ||
+        !listed(limit.projects.names, terms.project) ||
+        !listed(limit.clusters.names, use.cluster)) {
+      continue;
+    }
+    const Membership member = rules_.contains(limit.users.names, terms.user);
+    if (member.no()) continue;
+    const CounterKey key{
+        i,
+        {memberOf(limit.users, terms.user), memberOf(limit.queues, terms.queue),
+         memberOf(limit.projects, terms.project), memberOf(limit.clusters, use.cluster)}};
+    visit(limit, key, member);
+  }
+}
+
+void LimitTable::count(const Use& use, Sign sign) {
+  forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
+    if (!member.yes()) return;
+    const auto counter = counters_.try_emplace(key).first;
+    adjust(counter->second, sign, amountOf(limit, use));
+    if (counter->second == 0) counters_.erase(counter);
+  });
+}
+
+std::optional<LimitBlock> LimitTable::check(const Use& use) const {
+  std::optional<LimitBlock> block;
+  forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
+    if (block) return;
+    const auto counter = counters_.find(key);
+    const std::uint64_t used = counter == counters_.end() ? 0 : counter->second;
+    const std::uint64_t wanted = amountOf(limit, use);
+    // A job can wait for a group to become known, but a submission cannot.
+    const bool blocks = member.unknown() ? use.stage != Stage::Pending : used + wanted > limit.max;
+    if (blocks) block = {&limit, used, wanted, member.group};
+  });
+  return block;
+}
+
+std::vector<LimitRow> LimitTable::rows() const {
+  std::vector<LimitRow> rows;
+  const std::vector<LimitConfig>& limits = rules_.config->limits;
+  for (std::size_t i = 0; i < limits.size(); ++i) {
+    const LimitConfig& limit = limits[i];
+    const auto addRow = [&](const std::array<std::string, 4>& members, std::uint64_t used) {
+      rows.push_back({.name = limit.name,
+                      .keyword = limit.keyword,
+                      .source = limit.source,
+                      .users = consumer(limit.users, members[0]),
+                      .queues = consumer(limit.queues, members[1]),
+                      .projects = consumer(limit.projects, members[2]),
+                      .clusters = consumer(limit.clusters, members[3]),
+                      .resource = limit.resource,
+                      .used = used,
+                      .max = limit.max});
+    };
+    const auto first = counters_.lower_bound({i, {}});
+    const auto last = counters_.lower_bound({i + 1, {}});
+    if (first == last) addRow({}, 0);
+    for (auto counter = first; counter != last; ++counter)
+      addRow(counter->first.second, counter->second);
+  }
+  return rows;
+}
+
+Verdict describe(const LimitBlock& block) {
+  const LimitConfig& limit = *block.limit;
+  if (!block.unknownGroup.empty()) {
+    return groupUnknown(fmt::format("limit <{}>", limit.name), block.unknownGroup, limit.source);
+  }
+  const bool neverFits = block.wanted > limit.max;
+  return {.obstacle = Obstacle::Limit,
+          .reason = fmt::format("{} limit <{}> has been reached", limit.keyword, limit.name),
+          .detail = fmt::format("{} of {} {} in use, and the job needs {}", block.used, limit.max,
+                                countsJobs(limit.resource) ? "jobs" : "slots", block.wanted),
+          .source = limit.source,
+          .remedy = fmt::format("{}raise {}",
+                                neverFits ? "" : "wait for a job under this limit to end, or ",
+                                limit.keyword)};
+}
+
+}  // namespace ferry

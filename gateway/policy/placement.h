@@ -1,0 +1,53 @@
+// Where a job can go now, and what keeps it from everywhere else. The scheduler acts on these
+// routes, `bsub` refuses by them and `ferry why` prints them, so the three cannot disagree.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gateway/policy/capacity.h"
+#include "gateway/policy/refusals.h"
+
+namespace ferry {
+
+// One candidate for a job. It points into the rules, so it lasts only while nothing changes.
+struct Route {
+  std::string_view cluster;
+  std::string_view queue;
+  bool local = false;
+  std::pair<std::uint32_t, std::uint32_t> preference;  // From -clusters, then from SNDJOBS_TO.
+  Obstacle obstacle = Obstacle::None;
+  Room room;
+  bool mayWait = false;  // With NoSlots: the backlog there has room for the job.
+
+  // What the obstacle is made of.
+  std::optional<LimitBlock> limit;
+  const NameList* list = nullptr;
+  std::string_view unknownGroup;
+  const Verdict* refusal = nullptr;
+};
+
+// Everything that placement depends on.
+struct Situation {
+  const Rules& rules;
+  const LimitTable& limits;
+  const Capacity& capacity;
+  const Refusals& refusals;
+};
+
+// For one of this cluster's own jobs: this cluster, then each SNDJOBS_TO target.
+std::vector<Route> routesFor(const Situation& situation, const Terms& terms);
+
+// For a received job, which can only run here.
+Route routeHere(const Situation& situation, const Terms& terms);
+
+// The best route on which the job starts now; else the best on which it may wait; else null.
+const Route* choose(std::span<const Route> routes);
+
+// False if no job of the queue could be placed now, whatever its terms.
+bool hasRoom(const Situation& situation, const QueueConfig& queue);
+
+// The refusal for `bsub` if none of the routes can ever run the job, else empty.
+std::string whyHopeless(std::span<const Route> routes, const Terms& terms);
+
+}  // namespace ferry

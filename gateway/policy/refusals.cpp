@@ -1,0 +1,86 @@
+#include "gateway/policy/refusals.h"
+
+#include <algorithm>
+
+namespace ferry {
+namespace {
+
+constexpr Millis kFirstDelay = Seconds(1);
+constexpr Millis kLongestDelay = Seconds(60);
+constexpr Millis kForgetAfter = std::chrono::minutes(10);
+// A lane that has taken this many jobs in a row is trusted again.
+constexpr std::uint64_t kTrustedAfter = 64;
+
+bool passesWithTime(Obstacle obstacle) {
+  return obstacle == Obstacle::NoSlots || obstacle == Obstacle::Limit;
+}
+
+}  // namespace
+
+void Refusals::countUnanswered(const Lane& lane, Sign sign) {
+  const auto counter = unanswered_.try_emplace(lane).first;
+  adjust(counter->second, sign, 1);
+  if (counter->second == 0) unanswered_.erase(counter);
+}
+
+void Refusals::noteRefused(const Lane& lane, Verdict verdict, Changes changes, SteadyTime now) {
+  const auto [entry, first] = refusals_.try_emplace(lane);
+  Refusal& refusal = entry->second;
+  // Jobs that were sent together come back together, and count as one refusal.
+  if (first || !refusal.delayed)
+    refusal.delay = std::clamp(2 * refusal.delay, kFirstDelay, kLongestDelay);
+  refusal = {.verdict = std::move(verdict),
+             .changes = changes,
+             .until = now + refusal.delay,
+             .delay = refusal.delay};
+  deadline_ = std::min(deadline_.value_or(refusal.until), refusal.until);
+}
+
+bool Refusals::noteAccepted(const Lane& lane) {
+  const auto entry = refusals_.find(lane);
+  if (entry == refusals_.end()) return false;
+  entry->second.delay = {};
+  if (++entry->second.probes > kTrustedAfter) refusals_.erase(entry);
+  return true;
+}
+
+void Refusals::retry(std::string_view cluster) {
+  for (auto& [lane, refusal] : refusals_) {
+    if (lane.cluster == cluster) refusal.delayed = false;
+  }
+}
+
+const Verdict* Refusals::standing(std::string_view cluster, std::string_view queue,
+                                  const Terms& terms, Changes changes) const {
+  if (refusals_.empty()) return nullptr;
+  const Lane lane{std::string(cluster), std::string(queue), terms};
+  const auto entry = refusals_.find(lane);
+  if (entry == refusals_.end()) return nullptr;
+  const Refusal& refusal = entry->second;
+  const bool changed = passesWithTime(refusal.verdict.obstacle)
+                           ? changes.chances > refusal.changes.chances
+                           : changes.rulesVersion != refusal.changes.rulesVersion;
+  const auto unanswered = unanswered_.find(lane);
+  const bool probing = unanswered != unanswered_.end() && unanswered->second >= refusal.probes;
+  return probing || (refusal.delayed && !changed) ? &refusal.verdict : nullptr;
+}
+
+bool Refusals::expire(SteadyTime now) {
+  if (!deadline_ || now < *deadline_) return false;
+  deadline_.reset();
+  bool ended = false;
+  std::erase_if(refusals_, [&](const auto& entry) {
+    return !entry.second.delayed && entry.second.until + kForgetAfter <= now;
+  });
+  for (auto& [lane, refusal] : refusals_) {
+    if (refusal.delayed && refusal.until <= now) {
+      refusal.delayed = false;
+      ended = true;
+    }
+    const SteadyTime next = refusal.delayed ? refusal.until : refusal.until + kForgetAfter;
+    deadline_ = std::min(deadline_.value_or(next), next);
+  }
+  return ended;
+}
+
+}  // namespace ferry

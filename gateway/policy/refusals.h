@@ -1,0 +1,61 @@
+// Keeps jobs from bouncing. A cluster that gave one back is not offered its like again until
+// something has changed there or a growing delay has passed, and is then probed with one job.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "gateway/policy/limits.h"
+#include "schema/peer.h"
+
+namespace ferry {
+
+// Alike jobs, on their way to one queue of one cluster.
+struct Lane {
+  std::string cluster;
+  std::string queue;
+  Terms terms;
+
+  auto operator<=>(const Lane&) const = default;
+};
+
+// The counters of an executor's summary that tell when a refusal may be out of date.
+struct Changes {
+  std::uint64_t chances = 0;
+  std::uint64_t rulesVersion = 0;
+};
+
+class Refusals {
+ public:
+  // Counts the jobs that are placed and have had no answer.
+  void countUnanswered(const Lane& lane, Sign sign);
+  void noteRefused(const Lane& lane, Verdict verdict, Changes changes, SteadyTime now);
+  // Returns whether this lets more jobs go.
+  bool noteAccepted(const Lane& lane);
+  // Ends every delay towards a cluster, which may have been mended while it was away.
+  void retry(std::string_view cluster);
+
+  // The refusal that still stands, or null.
+  [[nodiscard]] const Verdict* standing(std::string_view cluster, std::string_view queue,
+                                        const Terms& terms, Changes changes) const;
+
+  // Ends the delays that are over, and returns whether there were any.
+  bool expire(SteadyTime now);
+  [[nodiscard]] std::optional<SteadyTime> deadline() const { return deadline_; }
+
+ private:
+  struct Refusal {
+    Verdict verdict;
+    Changes changes;
+    bool delayed = true;
+    SteadyTime until;  // The end of the delay.
+    Millis delay{};
+    std::uint64_t probes = 1;  // How many jobs may be unanswered at once.
+  };
+
+  std::map<Lane, Refusal> refusals_;
+  std::map<Lane, std::uint64_t> unanswered_;
+  std::optional<SteadyTime> deadline_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,46 @@
+// The configuration and the directory together: who may do what.
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "gateway/policy/directory.h"
+#include "schema/peer.h"
+
+namespace ferry {
+
+struct Rules {
+  std::shared_ptr<const Config> config;
+  Directory directory;
+  Account gatewayUser;
+
+  [[nodiscard]] Membership contains(const NameList& list, std::string_view user) const {
+    return directory.contains(*config, list, user);
+  }
+
+  [[nodiscard]] bool isAdmin(std::string_view user) const;
+  // Administrators pass a queue's USERS.
+  [[nodiscard]] Membership mayUse(const QueueConfig& queue, std::string_view user) const;
+  // Why this gateway runs nothing as that account, or empty.
+  [[nodiscard]] std::string whyNotServed(const Account& account) const;
+
+  // The accounts at `cluster` that UserMap exports `user` to.
+  [[nodiscard]] std::vector<std::string> exportsOf(std::string_view user,
+                                                   std::string_view cluster) const;
+  // The local account that a forwarded job runs as, or the refusal.
+  [[nodiscard]] std::variant<std::string, Verdict> accountFor(const Forward& forward) const;
+
+  // The refusal, if `queue` takes no jobs from `origin`.
+  [[nodiscard]] std::optional<Verdict> refuseSender(const std::string& origin,
+                                                    const std::string& queue) const;
+  // The refusal, if that peer's jobs in that queue may not run as `account`.
+  // The queue has passed refuseSender().
+  [[nodiscard]] std::optional<Verdict> refuseAccount(const std::string& origin,
+                                                     const std::string& queue,
+                                                     const Account& account) const;
+};
+
+// A rule at `source` depends on a group that has never been looked up.
+Verdict groupUnknown(std::string_view keyword, std::string_view group, const Source& source);
+
+}  // namespace ferry
