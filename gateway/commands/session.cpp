@@ -24,13 +24,18 @@ std::optional<std::uint64_t> retriesFrom(const ClientConfig& config) {
   return retries;
 }
 
-// A program that reads both streams as one must not find a passing absence above the table.
+// Some programs read both streams as one. They must not find a passing absence above a table, nor
+// figures before a job's id.
+std::string waitNotice(const Failure& failure) {
+  if (::isatty(STDERR_FILENO) != 0) return failure.message;
+  return failure.kind == FailureKind::PendingLimit ? "Pending job threshold reached" : "";
+}
+
 std::function<void(const Failure&)> waitReporter() {
   return [last = std::string()](const Failure& failure) mutable {
-    const bool shown = failure.kind == FailureKind::PendingLimit || ::isatty(STDERR_FILENO) != 0;
-    if (shown && std::exchange(last, failure.message) != failure.message) {
-      complain(failure.message + ". Retrying ...");
-    }
+    const std::string notice = waitNotice(failure);
+    if (std::exchange(last, notice) != notice && !notice.empty())
+      complain(notice + ". Retrying ...");
   };
 }
 

@@ -103,12 +103,13 @@ std::string cleanScript(std::string_view script) {
   if (trim(script).starts_with("#!")) script.remove_prefix(script.find('#'));
   if (script.find('\0') != kNowhere) return std::string(script);
   std::string clean;
-  clean.reserve(script.size() + 1);
   while (!script.empty()) {
     std::string_view line = takeUntil(script, '\n');
     if (line.ends_with('\r')) line.remove_suffix(1);
     clean.append(line).push_back('\n');
   }
+  // The last newline, which csh needs, must not push a script past its bound.
+  if (clean.size() > bounds::kScriptBytes) clean.pop_back();
   if (hasCommand(clean)) return clean;
   throw Error(trim(clean).find('\r') == kNowhere
                   ? "No command is specified"

@@ -1,0 +1,1 @@
+ferry_tests(commands_test ferry_commands)

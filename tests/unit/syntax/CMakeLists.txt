@@ -1,0 +1,1 @@
+ferry_tests(syntax_test ferry_syntax)
