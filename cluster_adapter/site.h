@@ -18,6 +18,7 @@ struct SiteSettings {
   std::string runner;         // The runner as compute nodes see it; empty: the helper's own file.
   std::uint32_t slots = 0;
   std::vector<std::string> features;
+  Millis patience = Seconds(30);  // How long work on a file may stand still before it is given up.
 };
 
 struct OrderWithContent {
@@ -71,8 +72,9 @@ class Site {
 
   // At the origin: syncs the kept copy, then writes the job report and the output to the -o and
   // -e files that the job asked for, if any. However often it is repeated or cut short, each file
-  // gets them once.
-  void deliver(const Account& account, Handover handover, Done done);
+  // gets them once. The report quotes `script`, or without one the job's command. A path that
+  // hangs is a final problem.
+  void deliver(const Account& account, Handover handover, Done done, std::string script = {});
 
   // Does a RemoveAttemptFolder, RemoveKeptOutput or RemoveScratch. A missing folder is success.
   void remove(const Chore& chore, Done done);

@@ -1,0 +1,193 @@
+#include "cluster_adapter/attempt_tracker.h"
+
+#include <algorithm>
+
+#include "cluster_adapter/spool_layout.h"
+
+namespace ferry {
+namespace {
+
+constexpr Millis kRetryTime = Seconds(2);
+
+bool isSettled(SpoolState state) {
+  return state == SpoolState::Missing || state == SpoolState::Revoked ||
+         state == SpoolState::Finished;
+}
+
+RunRequest requestOf(const Order& order) {
+  RunRequest request{.intent = order.intent, .killedBy = order.killedBy};
+  if (order.signal != 0) request.signals.push_back(order.signal);
+  return request;
+}
+
+}  // namespace
+
+AttemptTracker::AttemptTracker(Parts parts, std::string spoolDir,
+                               std::function<void(Observation)> observed)
+    : parts_(parts), spoolDir_(std::move(spoolDir)), observed_(std::move(observed)) {}
+
+void AttemptTracker::execute(OrderWithContent order, Millis patience) {
+  const AttemptKey key = order.order.key;
+  enqueue(key, [this, order = std::move(order), patience](Entry& entry) mutable {
+    begin(entry, std::move(order), patience);
+  });
+}
+
+void AttemptTracker::request(const Account& account, HelperRequest request,
+                             HelperPool::Answer answer) {
+  const AttemptKey key = request.key;
+  enqueue(key, [this, account, request = std::move(request), answer](Entry& entry) {
+    const auto* removal = std::get_if<RemoveFolder>(&request.body);
+    if (removal != nullptr && removal->kind == ChoreKind::RemoveAttemptFolder) stopFollowing(entry);
+    parts_.helpers.call(
+        account, request,
+        [this, key = request.key, answer](HelperReply reply, HelperPool::Fate fate) {
+          answer(std::move(reply), fate);
+          next(key);
+        });
+  });
+}
+
+void AttemptTracker::refresh(const AttemptKey& key) {
+  const auto found = entries_.find(key);
+  if (found == entries_.end() || std::exchange(found->second.refreshWaits, true)) return;
+  enqueue(key, [this, key](Entry& entry) {
+    entry.refreshWaits = false;
+    entry.answering = OrderKind::Unset;
+    if (entry.followed) {
+      askBackend(entry, &Adapter::query);
+    } else {
+      parts_.loop.post([this, key] { next(key); });
+    }
+  });
+}
+
+// Each piece calls next() when it is done, and not before it has returned.
+void AttemptTracker::enqueue(const AttemptKey& key, std::function<void(Entry&)> piece) {
+  Entry& entry = entries_.try_emplace(key, parts_.loop).first->second;
+  entry.work.emplace_back([&entry, piece = std::move(piece)] { piece(entry); });
+  if (entry.work.size() == 1) entry.work.front()();
+}
+
+void AttemptTracker::next(const AttemptKey& key) {
+  const auto found = entries_.find(key);
+  Entry& entry = found->second;
+  entry.work.pop_front();
+  if (!entry.work.empty()) {
+    entry.work.front()();
+  } else if (!entry.followed) {
+    entries_.erase(found);
+  }
+}
+
+void AttemptTracker::begin(Entry& entry, OrderWithContent order, Millis patience) {
+  const Order& what = order.order;
+  entry.answering = what.kind;
+  entry.followed = entry.followed || what.kind != OrderKind::Prepare;
+  entry.job = {.key = what.key,
+               .account = what.account,
+               .backendId = what.backendId.empty() ? entry.job.backendId : what.backendId,
+               .folder = UserSpool::of(spoolDir_, what.account.uid).attempt(what.key),
+               .tasks = what.tasks,
+               .queue = what.queue};
+  if (what.kind == OrderKind::Prepare && what.sheet) {
+    askHelper(
+        entry,
+        Assignment{*what.sheet, std::move(order.script), std::move(order.environment), patience},
+        [this, &entry](HelperReply spool) { report(entry, {}, std::move(spool)); });
+  } else if (what.kind == OrderKind::Launch) {
+    askBackend(entry, &Adapter::submit);
+  } else if (what.kind == OrderKind::Revoke) {
+    askHelper(entry, TakeClaim{}, [this, &entry](const HelperReply& spool) {
+      askBackend(entry, spool.spool == SpoolState::Revoked ? &Adapter::cancel : &Adapter::query);
+    });
+  } else if (what.kind == OrderKind::Control) {
+    askHelper(entry, requestOf(what),
+              [this, &entry](const HelperReply&) { askBackend(entry, &Adapter::notify); });
+  } else {
+    askBackend(entry, &Adapter::query);
+  }
+}
+
+// A problem ends the piece of work; only a good reply goes to `then`.
+void AttemptTracker::askHelper(Entry& entry, decltype(HelperRequest::body) body,
+                               std::function<void(HelperReply)> then) {
+  parts_.helpers.call(entry.job.account, {entry.job.key, std::move(body)},
+                      [this, &entry, then = std::move(then)](HelperReply reply, HelperPool::Fate) {
+                        if (reply.problem.empty()) {
+                          then(std::move(reply));
+                        } else {
+                          report(entry, {}, std::move(reply));
+                        }
+                      });
+}
+
+// Calls of one kind that are made in one turn of the loop go to the adapter together.
+void AttemptTracker::askBackend(Entry& entry, AdapterCall call) {
+  auto batch = std::ranges::find_if(batches_, [&](const auto& one) { return one.first == call; });
+  if (batch == batches_.end()) batch = batches_.insert(batch, {call, {}});
+  batch->second.push_back(&entry);
+  if (batch->second.size() == 1) {
+    parts_.loop.post([this, batch] { sendBatch(batch->first, batch->second); });
+  }
+}
+
+void AttemptTracker::sendBatch(AdapterCall call, std::vector<Entry*>& batch) {
+  const std::vector<Entry*> entries = std::exchange(batch, {});
+  std::vector<BackendJob> jobs;
+  for (const Entry* entry : entries) jobs.push_back(entry->job);
+  (parts_.adapter.*call)(std::move(jobs), [this, entries](std::vector<BackendStatus> statuses) {
+    for (std::size_t i = 0; i < entries.size(); ++i) readSpool(*entries[i], statuses.at(i));
+  });
+}
+
+void AttemptTracker::readSpool(Entry& entry, const BackendStatus& backend) {
+  if (!backend.backendId.empty()) entry.job.backendId = backend.backendId;
+  askHelper(entry, ReadSpool{.watch = true}, [this, &entry, backend](HelperReply spool) {
+    entry.watch = spool.watch;
+    if (entry.watch > 0) parts_.watch.adopt(entry.watch, entry.job.key);
+    const bool runnerGone =
+        backend.state == BackendState::Absent || backend.state == BackendState::Cancelled;
+    if (spool.concluding && runnerGone) {
+      askHelper(entry, Conclude{}, [this, &entry, backend](HelperReply concluded) {
+        report(entry, backend, std::move(concluded));
+      });
+    } else {
+      report(entry, backend, std::move(spool));
+    }
+  });
+}
+
+void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperReply spool) {
+  const AttemptKey key = entry.job.key;
+  Observation seen{.key = key,
+                   .answers = entry.answering,
+                   .problem = backend.problem.empty() ? std::move(spool.problem) : backend.problem,
+                   .spool = spool.spool,
+                   .backend = backend.state,
+                   .backendId = entry.job.backendId,
+                   .backendReason = backend.reason};
+  if (spool.status) {
+    seen.start = std::move(spool.status->start);
+    seen.result = std::move(spool.status->result);
+  }
+  const bool failed = !seen.problem.empty();
+  if (isSettled(seen.spool)) {
+    stopFollowing(entry);
+  } else if (entry.followed && (failed || entry.watch <= 0)) {
+    // Nothing else is sure to bring news of this attempt.
+    entry.retry.start(kRetryTime, [this, key] { refresh(key); });
+  }
+  const std::pair state(seen.spool, seen.backend);
+  const bool changed = std::exchange(entry.reported, state) != state;
+  if (changed || seen.answers != OrderKind::Unset) observed_(std::move(seen));
+  next(key);
+}
+
+void AttemptTracker::stopFollowing(Entry& entry) {
+  entry.followed = false;
+  entry.retry.cancel();
+  parts_.watch.drop(std::exchange(entry.watch, 0));
+}
+
+}  // namespace ferry

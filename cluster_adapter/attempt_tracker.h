@@ -1,0 +1,70 @@
+// Carries out orders, by joining what the back end says with what the spool says.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+
+#include "cluster_adapter/adapter.h"
+#include "cluster_adapter/helper_pool.h"
+#include "cluster_adapter/site.h"
+#include "cluster_adapter/spool_watch.h"
+
+namespace ferry {
+
+// Work on one attempt is done one piece at a time, so its observations are in order. An attempt is
+// followed from its launch or inspection until its spool folder can no longer change.
+class AttemptTracker {
+ public:
+  struct Parts {
+    EventLoop& loop;
+    HelperPool& helpers;
+    SpoolWatch& watch;
+    Adapter& adapter;
+  };
+
+  AttemptTracker(Parts parts, std::string spoolDir, std::function<void(Observation)> observed);
+
+  void execute(OrderWithContent order, Millis patience);
+
+  // Has a helper do a request when the attempt's earlier work is done.
+  void request(const Account& account, HelperRequest request, HelperPool::Answer answer);
+
+  // Looks at a followed attempt again, and reports it if it has changed.
+  void refresh(const AttemptKey& key);
+
+ private:
+  using AdapterCall = void (Adapter::*)(std::vector<BackendJob>, Adapter::Answer);
+
+  struct Entry {
+    explicit Entry(EventLoop& loop) : retry(loop) {}
+
+    std::list<std::function<void()>> work;  // The first piece is under way.
+    BackendJob job;
+    OrderKind answering = OrderKind::Unset;
+    bool followed = false;
+    bool refreshWaits = false;
+    int watch = 0;
+    std::pair<SpoolState, BackendState> reported{};
+    Timer retry;
+  };
+
+  void enqueue(const AttemptKey& key, std::function<void(Entry&)> piece);
+  void next(const AttemptKey& key);
+  void begin(Entry& entry, OrderWithContent order, Millis patience);
+  void askHelper(Entry& entry, decltype(HelperRequest::body) body,
+                 std::function<void(HelperReply)> then);
+  void askBackend(Entry& entry, AdapterCall call);
+  void sendBatch(AdapterCall call, std::vector<Entry*>& batch);
+  void readSpool(Entry& entry, const BackendStatus& backend);
+  void report(Entry& entry, const BackendStatus& backend, HelperReply spool);
+  void stopFollowing(Entry& entry);
+
+  Parts parts_;
+  std::string spoolDir_;
+  std::function<void(Observation)> observed_;
+  std::map<AttemptKey, Entry> entries_;
+  std::list<std::pair<AdapterCall, std::vector<Entry*>>> batches_;
+};
+
+}  // namespace ferry

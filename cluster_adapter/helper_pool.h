@@ -1,0 +1,91 @@
+// The gateway's side of the helper processes, which do all file work as the files' owner.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+
+#include "platform/event_loop.h"
+#include "platform/frames.h"
+#include "schema/helper.h"
+
+namespace ferry {
+
+// The runner program's argument that makes it a helper.
+inline constexpr std::string_view kHelperArgument = "--helper";
+
+// Starts helpers when they are needed, a few for each account, and ends those that are idle, stand
+// still or report a problem. Requests may overtake one another.
+class HelperPool {
+ public:
+  struct Settings {
+    std::string program;
+    std::string spoolDir;
+    Millis patience{};
+  };
+
+  enum class Fate : std::uint8_t {
+    Answered,
+    Failed,   // No helper finished the request, which may be partly done.
+    Stalled,  // The same, because the work stood still for too long.
+  };
+
+  // The reply is within bounds. Unless it was Answered, it holds only a problem.
+  using Answer = std::function<void(HelperReply reply, Fate fate)>;
+
+  // Helpers add the folders that they are asked to watch to the descriptor `inotify`.
+  HelperPool(EventLoop& loop, Settings settings, int inotify);
+  HelperPool(const HelperPool&) = delete;
+  HelperPool& operator=(const HelperPool&) = delete;
+  ~HelperPool();
+
+  void reconfigure(Settings settings) { settings_ = std::move(settings); }
+
+  // Answers exactly once, and never from inside this call.
+  void call(const Account& account, const HelperRequest& request, Answer answer);
+
+ private:
+  // Work that may be long or hang has helpers of its own, so that it never holds up a start or
+  // kill.
+  enum class Lane : std::uint8_t { Quick, Slow };
+  using CrewKey = std::pair<Account, Lane>;
+
+  struct Call {
+    std::string request;
+    Answer answer;
+    SteadyTime made;
+  };
+
+  struct Helper {
+    explicit Helper(EventLoop& loop) : deadline(loop) {}
+
+    Fd process;
+    std::unique_ptr<FrameChannel> channel;
+    Timer deadline;
+    Answer answer;  // Empty while it is idle.
+  };
+
+  struct Crew {
+    std::list<Helper> helpers;
+    std::deque<Call> waiting;
+  };
+  using Crews = std::map<CrewKey, Crew>;
+
+  void dispatch(Crews::iterator crew);
+  Helper& hire(Crews::iterator crew);
+  void setDeadline(Crews::iterator crew, Helper& helper);
+  void receive(Crews::iterator crew, Helper& helper, std::string_view message);
+  void giveUp(Crews::iterator crew, Helper& helper, Fate fate, const std::string& problem);
+  void dismiss(Crew& crew, Helper& helper);
+  void fail(Answer answer, Fate fate, std::string problem);
+
+  EventLoop& loop_;
+  Settings settings_;
+  int inotify_;
+  Crews crews_;
+  std::map<int, Fd> dying_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,133 @@
+#include "cluster_adapter/local/local_adapter.h"
+
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "cluster_adapter/process.h"
+
+namespace ferry {
+
+LocalAdapter::LocalAdapter(EventLoop& loop, HelperPool& helpers, Listener listener)
+    : loop_(loop), helpers_(helpers), listener_(std::move(listener)) {}
+
+LocalAdapter::~LocalAdapter() {
+  for (const auto& [key, runner] : runners_) loop_.unwatch(runner.process.get());
+}
+
+void LocalAdapter::configure(Settings settings) {
+  runner_ = std::move(settings.runner);
+  const auto memory = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::getpagesize());
+  const HostClass host{.hosts = 1,
+                       .slots = settings.slots,
+                       .freeSlots = settings.slots,
+                       .memoryBytes = memory,
+                       .freeMemoryBytes = memory,
+                       .features = std::move(settings.features)};
+  if (std::exchange(host_, host) != host) listener_.capacity({host});
+}
+
+void LocalAdapter::submit(std::vector<BackendJob> jobs, Answer answer) {
+  forEach(jobs, &LocalAdapter::start, std::move(answer));
+}
+
+void LocalAdapter::query(std::vector<BackendJob> jobs, Answer answer) {
+  forEach(jobs, &LocalAdapter::find, std::move(answer));
+}
+
+void LocalAdapter::notify(std::vector<BackendJob> jobs, Answer answer) {
+  forEach(jobs, &LocalAdapter::wake, std::move(answer));
+}
+
+// There is no queue to leave: a runner that finds the claim taken exits.
+void LocalAdapter::cancel(std::vector<BackendJob> jobs, Answer answer) {
+  query(std::move(jobs), std::move(answer));
+}
+
+void LocalAdapter::forEach(const std::vector<BackendJob>& jobs, Step step, Answer answer) {
+  struct Gathering {
+    std::vector<BackendStatus> statuses;
+    std::size_t missing;
+    Answer answer;
+  };
+  const auto all = std::make_shared<Gathering>(
+      Gathering{std::vector<BackendStatus>(jobs.size()), jobs.size() + 1, std::move(answer)});
+  const auto countDown = [all] {
+    if (--all->missing == 0) all->answer(std::move(all->statuses));
+  };
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    (this->*step)(jobs[i], [all, i, countDown](BackendStatus status) {
+      all->statuses[i] = std::move(status);
+      countDown();
+    });
+  }
+  loop_.post(countDown);  // The extra count keeps the answer out of the caller's own call.
+}
+
+void LocalAdapter::start(const BackendJob& job, Report report) {
+  askForRunner(job, {job.key, StartRunner{runner_}}, std::move(report));
+}
+
+void LocalAdapter::find(const BackendJob& job, Report report) {
+  if (const auto known = runners_.find(job.key); known != runners_.end()) {
+    report({.key = job.key, .state = BackendState::Active, .backendId = known->second.name});
+  } else {
+    findByClaim(job, std::move(report));
+  }
+}
+
+void LocalAdapter::findByClaim(const BackendJob& job, Report report) {
+  askForRunner(job, {job.key, ReadSpool{}}, std::move(report));
+}
+
+// By the claim, since the runner that is being watched may be a second one that is about to exit.
+void LocalAdapter::wake(const BackendJob& job, Report report) {
+  findByClaim(job, [this, job, report = std::move(report)](const BackendStatus& found) {
+    if (found.state != BackendState::Active) {
+      report(found);
+      return;
+    }
+    helpers_.call(job.account, {job.key, WakeRunner{found.backendId}},
+                  [status = found, report](HelperReply reply, HelperPool::Fate) mutable {
+                    status.problem = std::move(reply.problem);
+                    report(std::move(status));
+                  });
+  });
+}
+
+void LocalAdapter::askForRunner(const BackendJob& job, const HelperRequest& request,
+                                Report report) {
+  helpers_.call(job.account, request,
+                [this, job, report = std::move(report)](HelperReply reply, HelperPool::Fate) {
+                  if (reply.problem.empty()) {
+                    report(watch(job.key, reply.process.empty() ? job.backendId : reply.process));
+                  } else {
+                    report({.key = job.key, .problem = std::move(reply.problem)});
+                  }
+                });
+}
+
+BackendStatus LocalAdapter::watch(const AttemptKey& key, const std::string& name) try {
+  const std::optional<pid_t> pid = livingProcess(name);
+  Fd process = pid ? openProcess(*pid) : Fd();
+  // The second look proves that the pid had not passed to another process when it was opened.
+  if (!process || !livingProcess(name)) {
+    return {.key = key, .state = BackendState::Absent, .backendId = name};
+  }
+  unwatch(key);
+  loop_.watch(process.get(), EPOLLIN, [this, key] {
+    unwatch(key);
+    listener_.changed(key);
+  });
+  runners_[key] = {name, std::move(process)};
+  return {.key = key, .state = BackendState::Active, .backendId = name};
+} catch (const std::system_error& error) {
+  return {.key = key, .backendId = name, .problem = error.what()};
+}
+
+void LocalAdapter::unwatch(const AttemptKey& key) {
+  if (const auto runner = runners_.extract(key)) loop_.unwatch(runner.mapped().process.get());
+}
+
+}  // namespace ferry

@@ -1,0 +1,8 @@
+ferry_library(runner ferry_cluster_adapter)
+
+add_executable(ferry-runner main.cpp)
+target_link_libraries(ferry-runner PRIVATE ferry_runner)
+# One file that runs on any compute node. The sanitizers cannot be linked that way.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_options(ferry-runner PRIVATE -static)
+endif()

@@ -1,0 +1,168 @@
+#include "cluster_adapter/runner/attempt_folder.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "cluster_adapter/process.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+#include "schema/codec.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::string_view kHeader = "ferry-spool 1\n";
+constexpr std::string_view kGatewayClaim = "ferry-claim 1 gateway";
+constexpr std::string_view kRunnerClaim = "ferry-claim 1 runner";
+
+constexpr std::string_view kSheetFile = "sheet";
+constexpr std::string_view kClaimFile = "claim";
+constexpr std::string_view kRequestFile = "request";
+constexpr std::string_view kEndedFile = "ended";
+
+constexpr std::size_t kStatusBytes = 64 * bounds::kKiB;
+constexpr std::size_t kRequestBytes = bounds::kMiB;
+
+enum class Sync : std::uint8_t { No, Yes };
+
+void writeVersioned(const std::string& path, std::string_view message, Sync sync) {
+  ::unlink(path.c_str());
+  const Fd file = openFile(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  writeAll(file.get(), kHeader);
+  writeAll(file.get(), message);
+  if (sync == Sync::Yes) syncFile(file, path);
+}
+
+void replaceVersioned(const std::string& path, std::string_view message, Sync sync) {
+  const std::string draft = path + ".new";
+  writeVersioned(draft, message, sync);
+  checked(std::rename(draft.c_str(), path.c_str()), path);
+  if (sync == Sync::Yes) syncFolder(parentOf(path));
+}
+
+template <class T>
+std::optional<T> readVersioned(const std::string& path, std::size_t maxBytes) try {
+  const std::string bytes = readAt(openRegular(path), 0, maxBytes + 1);
+  if (bytes.size() > maxBytes || !bytes.starts_with(kHeader)) return std::nullopt;
+  return decode<T>(std::string_view(bytes).substr(kHeader.size()));
+} catch (const DecodeError&) {
+  return std::nullopt;
+}
+
+std::optional<RunStatus> readResult(const std::string& path) {
+  std::optional<RunStatus> status = readVersioned<RunStatus>(path, kStatusBytes);
+  return status && status->result ? status : std::nullopt;
+}
+
+}  // namespace
+
+std::string outputPath(const std::string& folder, Part part) {
+  if (part != Part::Output && part != Part::Error) {
+    throw std::system_error(EINVAL, std::generic_category(), "that part of a job is not output");
+  }
+  return pathIn(folder, part == Part::Output ? "stdout" : "stderr");
+}
+
+void discardFolder(const std::string& folder, const Heartbeat& heartbeat) {
+  const std::string doomed = folder + ".old";
+  removeTree(doomed, heartbeat);
+  removeTree(folder + ".new", heartbeat);
+  if (!exists(folder)) return;
+  checked(std::rename(folder.c_str(), doomed.c_str()), folder);
+  // A power cut must not bring the folder back without its claim.
+  syncFolder(parentOf(folder));
+  removeTree(doomed, heartbeat);
+}
+
+void AttemptFolder::create(const Assignment& assignment) const {
+  if (!exists(path_)) {
+    const std::string draft = path_ + ".new";
+    removeTree(draft, [] {});
+    checked(::mkdir(draft.c_str(), S_IRWXU), draft);
+    writeVersioned(pathIn(draft, kSheetFile), encode(assignment), Sync::Yes);
+    syncFolder(draft);
+    checked(std::rename(draft.c_str(), path_.c_str()), path_);
+  }
+  syncFolder(parentOf(path_));
+}
+
+std::optional<Assignment> AttemptFolder::assignment() const {
+  auto found = readVersioned<Assignment>(file(kSheetFile), bounds::kClientFrameBytes);
+  return found && found->sheet.spec.terms ? std::move(found) : std::nullopt;
+}
+
+bool AttemptFolder::claim(const std::string& claimant) const try {
+  makeNote(file(kClaimFile), claimant);
+  // Reading it back by its path settles two doubts: NFS may report a failure for a link that it
+  // made, and clean-up may have renamed the folder and deleted an earlier claim meanwhile.
+  if (readNote(file(kClaimFile)) != claimant) return false;
+  syncFolder(path_);
+  return true;
+} catch (const std::system_error& error) {
+  if (error.code().value() != ENOENT) throw;
+  return false;
+}
+
+bool AttemptFolder::claimAsRunner() const {
+  return claim(fmt::format("{} {} {}", kRunnerClaim, shortHostName(), processName(::getpid())));
+}
+
+void AttemptFolder::claimAsGateway() const { std::ignore = claim(std::string(kGatewayClaim)); }
+
+HelperReply AttemptFolder::state() const {
+  const std::optional<std::string> claimant = readNote(file(kClaimFile));
+  if (!claimant) return {.spool = exists(path_) ? SpoolState::Unclaimed : SpoolState::Missing};
+  if (claimant == kGatewayClaim) {
+    syncFolder(path_);  // Its maker may have died before it did.
+    return {.spool = SpoolState::Revoked};
+  }
+  HelperReply state{.spool = SpoolState::Finished,
+                    .status = readResult(file(kResultFile)),
+                    .process = claimant->substr(claimant->rfind(' ') + 1)};
+  if (state.status) return state;
+
+  state.concluding = ended().has_value();
+  state.status = readVersioned<RunStatus>(file(kStatusFile), kStatusBytes);
+  state.spool = SpoolState::Claimed;
+  if (state.status) {
+    state.status->result.reset();
+    state.spool = state.status->suspended ? SpoolState::Suspended : SpoolState::Running;
+  }
+  return state;
+}
+
+void AttemptFolder::addRequest(const RunRequest& more) const {
+  if (!exists(path_)) return;
+  RunRequest all = request();
+  if (all.intent != Intent::Kill) {
+    all.intent = more.intent;
+    all.killedBy = more.killedBy;
+  }
+  all.signals.insert(all.signals.end(), more.signals.begin(), more.signals.end());
+  replaceVersioned(file(kRequestFile), encode(all), Sync::No);
+}
+
+RunRequest AttemptFolder::request() const {
+  return readVersioned<RunRequest>(file(kRequestFile), kRequestBytes).value_or(RunRequest{});
+}
+
+void AttemptFolder::writeStatus(const RunStatus& status) const {
+  replaceVersioned(file(kStatusFile), encode(status), Sync::No);
+}
+
+void AttemptFolder::writeEnded(const RunStatus& status) const {
+  replaceVersioned(file(kEndedFile), encode(status), Sync::Yes);
+}
+
+std::optional<RunStatus> AttemptFolder::ended() const { return readResult(file(kEndedFile)); }
+
+void AttemptFolder::writeResult(const RunStatus& status) const {
+  replaceVersioned(file(kResultFile), encode(status), Sync::Yes);
+}
+
+}  // namespace ferry

@@ -1,0 +1,52 @@
+// An attempt's folder in the spool, as its runner and its user's helper use it.
+#pragma once
+
+#include "cluster_adapter/runner/files.h"
+#include "cluster_adapter/spool_layout.h"
+#include "schema/helper.h"
+
+namespace ferry {
+
+// `stdout` or `stderr`, in an attempt's folder or a kept copy.
+std::string outputPath(const std::string& folder, Part part);
+
+// Renames the folder away, so that no runner can start in it, and then deletes it.
+void discardFolder(const std::string& folder, const Heartbeat& heartbeat);
+
+// Failures throw std::system_error. The job can write here, so a damaged file reads as no file.
+class AttemptFolder {
+ public:
+  explicit AttemptFolder(std::string path) : path_(std::move(path)) {}
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string file(std::string_view name) const { return pathIn(path_, name); }
+
+  // Atomic and synced. A folder that exists is left as it is.
+  void create(const Assignment& assignment) const;
+  [[nodiscard]] std::optional<Assignment> assignment() const;
+
+  // Of all who try, one wins, for ever. Both are synced, and do nothing if there is no folder.
+  [[nodiscard]] bool claimAsRunner() const;
+  void claimAsGateway() const;
+
+  // Fills in `spool`, `status`, `concluding` and `process`.
+  [[nodiscard]] HelperReply state() const;
+
+  // Nothing undoes a kill.
+  void addRequest(const RunRequest& more) const;
+  [[nodiscard]] RunRequest request() const;
+
+  void writeStatus(const RunStatus& status) const;
+  // The result as it stands before the output is delivered. Synced.
+  void writeEnded(const RunStatus& status) const;
+  [[nodiscard]] std::optional<RunStatus> ended() const;
+  // Synced.
+  void writeResult(const RunStatus& status) const;
+
+ private:
+  [[nodiscard]] bool claim(const std::string& claimant) const;
+
+  std::string path_;
+};
+
+}  // namespace ferry

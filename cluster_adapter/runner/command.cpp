@@ -1,0 +1,170 @@
+#include "cluster_adapter/runner/command.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <system_error>
+
+#include "cluster_adapter/process.h"
+#include "cluster_adapter/runner/delivery.h"
+#include "cluster_adapter/runner/environment.h"
+#include "platform/frames.h"
+#include "platform/host.h"
+#include "schema/codec.h"
+
+namespace ferry {
+namespace {
+
+constexpr int kNoWorkDirExit = 2;    // LSF's.
+constexpr int kCannotRunExit = 127;  // The shell's.
+
+// The script as its interpreter must see it: `#!` first, if it has one, and LF line ends.
+std::string cleanScript(std::string_view script) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (script.starts_with(kByteOrderMark)) script.remove_prefix(kByteOrderMark.size());
+  const std::string_view fromText =
+      script.substr(std::min(script.find_first_not_of(" \t\r\n"), script.size()));
+  if (fromText.starts_with("#!")) script = fromText;
+  const std::size_t firstEnd = script.find('\n');
+  if (firstEnd == std::string_view::npos || !script.substr(0, firstEnd).ends_with('\r')) {
+    return std::string(script);
+  }
+  std::string clean;
+  for (std::size_t i = 0; i < script.size(); ++i) {
+    if (!script.substr(i).starts_with("\r\n")) clean += script[i];
+  }
+  return clean;
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t\r") + 1);
+}
+
+// Reads `#!` as the kernel does, which makes scripts work on a spool that is mounted noexec.
+std::vector<std::string> interpreterOf(std::string_view script) {
+  if (!script.starts_with("#!")) return {"/bin/sh"};
+  const std::string_view line = trimmed(script.substr(0, script.find('\n')).substr(2));
+  if (line.empty()) return {"/bin/sh"};
+  const std::string_view program = line.substr(0, line.find_first_of(" \t"));
+  std::vector<std::string> words = {std::string(program)};
+  if (program.size() < line.size()) words.emplace_back(trimmed(line.substr(program.size())));
+  return words;
+}
+
+void redirect(const std::string& path, int flags, int stream) {
+  checked(::dup2(openFile(path, flags | O_NOCTTY, S_IRUSR | S_IWUSR).get(), stream), path);
+}
+
+void redirectOutput(const AttemptFolder& folder, const JobDetails& details) {
+  const auto spool = [&](const OutputFile& file, Part part, int stream) {
+    redirect(file.path == kNullDevice ? file.path : outputPath(folder.path(), part),
+             O_WRONLY | O_CREAT | O_APPEND, stream);
+  };
+  spool(details.output, Part::Output, STDOUT_FILENO);
+  if (separatesError(details)) {
+    spool(details.error, Part::Error, STDERR_FILENO);
+  } else {
+    checked(::dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
+  }
+}
+
+// Returns why not, or nothing.
+std::string enterWorkDir(const std::string& workDir, const JobDetails& details) try {
+  if (createsWorkDir(details)) makeFolders(workDir, ACCESSPERMS);
+  checked(::chdir(workDir.c_str()), workDir);
+  return "";
+} catch (const std::system_error& error) {
+  return error.what();
+}
+
+void enterScratch(const std::string& scratch) {
+  const mode_t mask = ::umask(0);
+  makeFolders(scratch, S_IRWXU);
+  ::umask(mask);
+  checked(::chdir(scratch.c_str()), scratch);
+}
+
+std::string writeHostFile(const AttemptFolder& folder, const RunSheet& sheet,
+                          const std::string& host) {
+  std::string lines;
+  for (std::uint32_t task = 0; task < sheet.spec.terms->tasks; ++task) lines += host + "\n";
+  std::string path = folder.file(kHostsFile);
+  writeFile(path, lines, S_IRUSR | S_IWUSR);
+  return path;
+}
+
+std::vector<std::string> ownEnvironment() {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return entries;
+}
+
+void restoreSignals() {
+  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  sigset_t none{};
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+[[noreturn]] void giveUp(int runner, const RunStart& start, EndReason reason,
+                         const std::string& message) {
+  const RunStatus status{.start = start, .result = RunResult{.reason = reason, .message = message}};
+  sendFrame(runner, encode(status));
+  ::_exit(reason == EndReason::CwdNotExist ? kNoWorkDirExit : kCannotRunExit);
+}
+
+}  // namespace
+
+RunStart plannedStart(const RunSheet& sheet, pid_t pid) {
+  return {.host = shortHostName(),
+          .pid = static_cast<std::uint32_t>(pid),
+          .time = wallNow(),
+          .workDir = wantedWorkDir(sheet.key, sheet.spec, sheet.details),
+          .home = sheet.account.home};
+}
+
+std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key) {
+  return UserSpool{parentOf(folder.path())}.scratch(key);
+}
+
+void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, int runner) {
+  const RunSheet& sheet = assignment.sheet;
+  const JobDetails& details = sheet.details;
+  RunStart start = plannedStart(sheet, ::getpid());
+  try {
+    restoreSignals();
+    // A command goes in a file too, since every user can read a process's arguments.
+    const std::string script =
+        assignment.script.empty() ? details.command + "\n" : cleanScript(assignment.script);
+    std::vector<std::string> arguments = interpreterOf(script);
+    arguments.push_back(folder.file(kScriptFile));
+    writeFile(arguments.back(), script, S_IRWXU);
+    const std::string hostFile = writeHostFile(folder, sheet, start.host);
+    redirectOutput(folder, details);
+    const std::string input = resolveJobFile(details.input.empty() ? kNullDevice : details.input,
+                                             sheet.key, start.workDir, sheet.account.home);
+
+    ::umask(details.umask & ACCESSPERMS);
+    if (const std::string problem = enterWorkDir(start.workDir, details); !problem.empty()) {
+      if (sheet.exitIfNoWorkDir) giveUp(runner, start, EndReason::CwdNotExist, problem);
+      start.workDir = scratchFolder(folder, sheet.key);
+      start.scratch = true;
+      enterScratch(start.workDir);
+    }
+    sendFrame(runner, encode(RunStatus{.start = start}));
+    redirect(input, O_RDONLY, STDIN_FILENO);
+
+    std::vector<std::string> environment =
+        jobEnvironment(assignment, start, hostFile, ownEnvironment());
+    ::execve(arguments[0].c_str(), nullTerminated(arguments).data(),
+             nullTerminated(environment).data());
+    throwErrno(errno == E2BIG ? "the environment is too large for this host" : arguments[0]);
+  } catch (const std::exception& error) {
+    giveUp(runner, start, EndReason::StartFailed, error.what());
+  }
+}
+
+}  // namespace ferry

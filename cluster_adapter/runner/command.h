@@ -1,0 +1,23 @@
+// Turns a process into the job's command.
+#pragma once
+
+#include "cluster_adapter/runner/attempt_folder.h"
+
+namespace ferry {
+
+// The files that a command needs in its folder.
+inline constexpr std::string_view kScriptFile = "script";
+inline constexpr std::string_view kHostsFile = "hosts";
+
+// What is known of a run before its folder has been chosen.
+RunStart plannedStart(const RunSheet& sheet, pid_t pid);
+
+std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key);
+
+// Called in the runner's new child, so that a path that hangs holds up only a process that the
+// runner can kill. Sends a RunStatus on the socket `runner` once the working folder is chosen, and
+// another, whose result has a reason and a message, if the command cannot be started.
+[[noreturn]] void becomeCommand(const AttemptFolder& folder, const Assignment& assignment,
+                                int runner);
+
+}  // namespace ferry

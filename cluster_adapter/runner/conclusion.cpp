@@ -1,0 +1,89 @@
+#include "cluster_adapter/runner/conclusion.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "cluster_adapter/runner/delivery.h"
+
+namespace ferry {
+namespace {
+
+constexpr char kMoving = '.';
+constexpr char kDelivered = 'Y';
+
+std::uint64_t syncOutput(const AttemptFolder& folder, Part part) {
+  const std::string path = outputPath(folder.path(), part);
+  const Fd file = openRegular(path);
+  const std::uint64_t size = sizeOf(file);
+  // A full disk may fail this, and the exit code matters more than what the job could not write.
+  if (size > 0) ::fsync(file.get());
+  return size;
+}
+
+Handover handoverOf(const RunSheet& sheet, const RunStatus& status) {
+  return {.spec = sheet.spec,
+          .details = sheet.details,
+          .placement = {.key = sheet.key,
+                        .cluster = sheet.cluster,
+                        .queue = sheet.queue,
+                        .execution = {.phase = Phase::Ended,
+                                      .account = sheet.account.name,
+                                      .start = status.start,
+                                      .result = status.result}}};
+}
+
+// Runs `work` in a child process, which is killed if it stands still for `patience`.
+bool succeedsInChild(const std::function<bool(const Heartbeat&)>& work, Millis patience,
+                     const Heartbeat& heartbeat) {
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
+  const Fd news(ends[0]);
+  Fd childEnd(ends[1]);
+  const pid_t child = ::fork();
+  if (child == 0) {
+    // The child keeps the reading end too, so it carries on if its parent dies.
+    ::fcntl(childEnd.get(), F_SETFL, O_NONBLOCK);
+    const auto tell = [&](char what) { std::ignore = ::write(childEnd.get(), &what, 1); };
+    if ([&]() noexcept { return work([&] { tell(kMoving); }); }()) tell(kDelivered);
+    ::_exit(0);
+  }
+  childEnd = Fd();
+  pollfd waited{.fd = news.get(), .events = POLLIN};
+  while (TEMP_FAILURE_RETRY(::poll(&waited, 1, static_cast<int>(patience.count()))) > 0) {
+    char what = 0;
+    if (::read(news.get(), &what, 1) != 1 || what != kMoving) return what == kDelivered;
+    heartbeat();
+  }
+  if (child > 0) ::kill(child, SIGKILL);
+  return false;
+}
+
+}  // namespace
+
+void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStatus status,
+              const Heartbeat& heartbeat) {
+  const RunSheet& sheet = assignment.sheet;
+  RunResult& result = status.result.value();
+  result.outputBytes = syncOutput(folder, Part::Output);
+  result.errorBytes = syncOutput(folder, Part::Error);
+  const std::string& output = sheet.details.output.path;
+  if (sheet.deliverOutput && output == kNullDevice && !separatesError(sheet.details)) {
+    result.delivered = true;
+  } else if (sheet.deliverOutput && !output.empty()) {  // Without -o, the origin keeps a copy.
+    folder.writeEnded(status);
+    const auto deliver = [&](const Heartbeat& moving) {
+      return deliverOutput(handoverOf(sheet, status), assignment.script, folder.path(),
+                           OnFailure::WriteNothing, moving)
+          .empty();
+    };
+    // Half, so that a helper doing this gives up before its gateway gives up on it.
+    result.delivered = succeedsInChild(deliver, assignment.patience / 2, heartbeat);
+  }
+  folder.writeResult(status);
+}
+
+}  // namespace ferry

@@ -1,0 +1,14 @@
+// What is done between a job's end and its result.
+#pragma once
+
+#include "cluster_adapter/runner/attempt_folder.h"
+
+namespace ferry {
+
+// Syncs the output, delivers it if the sheet says so and that works, and writes the result. If this
+// is cut short after the delivery has begun, the folder's ended() holds the status to repeat it
+// with. It returns within a bounded time even if the -o path hangs. Throws std::system_error.
+void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStatus status,
+              const Heartbeat& heartbeat);
+
+}  // namespace ferry

@@ -1,0 +1,144 @@
+#include "cluster_adapter/runner/delivery.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <list>
+#include <system_error>
+
+#include "cluster_adapter/runner/attempt_folder.h"
+#include "cluster_adapter/runner/output_target.h"
+#include "cluster_adapter/runner/report.h"
+
+namespace ferry {
+namespace {
+
+class UmaskScope {
+ public:
+  explicit UmaskScope(mode_t mask) : earlier_(::umask(mask)) {}
+  UmaskScope(const UmaskScope&) = delete;
+  UmaskScope& operator=(const UmaskScope&) = delete;
+  ~UmaskScope() { ::umask(earlier_); }
+
+ private:
+  mode_t earlier_;
+};
+
+bool isFolder(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// The paths come from the submission alone, never from what the executor reported.
+class OutputDelivery {
+ public:
+  OutputDelivery(const Handover& job, const std::string& folder, OnFailure onFailure)
+      : job_(job),
+        folder_(folder),
+        onFailure_(onFailure),
+        workDir_(wantedWorkDir(job.placement.key, job.spec, job.details)) {}
+
+  std::string run(std::string_view script, const Heartbeat& heartbeat) {
+    const JobDetails& details = job_.details;
+    const bool separate = separatesError(details);
+    add(details.output, Part::Output, reportHead(job_, script),
+        separate ? reportTail(filePath(details.error, Part::Error)) : "");
+    if (separate) add(details.error, Part::Error, "", "");
+
+    forEach([](OutputTarget& target) { target.open(); });
+    lockAll(heartbeat);
+    forEach([&](OutputTarget& target) { target.write(heartbeat); });
+    if (abandoned()) {
+      std::for_each(targets_.rbegin(), targets_.rend(), [](auto& target) { target.takeBack(); });
+    }
+    forEach([](OutputTarget& target) { target.commit(); });
+    return problems_;
+  }
+
+ private:
+  [[nodiscard]] bool abandoned() const {
+    return onFailure_ == OnFailure::WriteNothing && !problems_.empty();
+  }
+
+  // As in LSF, a folder gets files named after the job.
+  [[nodiscard]] std::string filePath(const OutputFile& file, Part part) const {
+    const AttemptKey& key = job_.placement.key;
+    std::string path = resolveJobFile(file.path, key, workDir_, job_.details.home);
+    if (!path.ends_with('/') && !isFolder(path)) return path;
+    const std::string index = key.index == 0 ? "" : fmt::format(".{}", key.index);
+    return pathIn(
+        path, fmt::format("{}{}.{}", key.id.value, index, part == Part::Output ? "out" : "err"));
+  }
+
+  void add(const OutputFile& file, Part part, std::string head, std::string tail) {
+    if (file.path.empty() || file.path == kNullDevice) return;
+    const std::string path = filePath(file, part);
+    try {
+      const std::string source = outputPath(folder_, part);
+      OutputTarget target(path, file.overwrite,
+                          {std::move(head), openRegular(source), std::move(tail)}, source);
+      if (target.committed()) return;
+      const bool inNewWorkDir = createsWorkDir(job_.details) && path.starts_with(workDir_);
+      if (inNewWorkDir) makeFolders(workDir_, ACCESSPERMS);
+      if (file.path.ends_with('/')) makeFolders(parentOf(path), ACCESSPERMS);
+      targets_.push_back(std::move(target));
+    } catch (const std::system_error& error) {
+      complain(path, error);
+    }
+  }
+
+  // Every delivery locks in the same order, so that two never wait for each other.
+  void lockAll(const Heartbeat& heartbeat) {
+    if (abandoned() || targets_.empty()) return;
+    OutputTarget* first = &targets_.front();
+    OutputTarget* last = &targets_.back();
+    if (first != last && first->identity() == last->identity()) last->appendOnly();
+    if (last->identity() < first->identity()) std::swap(first, last);
+    first->lock(heartbeat);
+    last->lock(heartbeat);
+  }
+
+  // A target that fails takes no further part.
+  void forEach(const std::function<void(OutputTarget&)>& step) {
+    for (auto target = targets_.begin(); target != targets_.end() && !abandoned();) {
+      try {
+        step(*target);
+        ++target;
+      } catch (const std::system_error& error) {
+        complain(target->path(), error);
+        target->takeBack();
+        target = targets_.erase(target);
+      }
+    }
+  }
+
+  void complain(const std::string& path, const std::system_error& error) {
+    const int code = error.code().value();
+    std::string cause = error.code().message();
+    if (code == ENXIO) cause = "nothing is reading from it";
+    if (code == EINTR) cause = "an earlier delivery to it was cut short";
+    problems_ += fmt::format("{}{}: {}", problems_.empty() ? "" : "; ", path, cause);
+  }
+
+  const Handover& job_;
+  const std::string& folder_;
+  OnFailure onFailure_;
+  std::string workDir_;
+  std::list<OutputTarget> targets_;
+  std::string problems_;
+};
+
+}  // namespace
+
+bool separatesError(const JobDetails& details) {
+  const std::string& error = details.error.path;
+  return !error.empty() && (error != details.output.path || error.ends_with('/'));
+}
+
+std::string deliverOutput(const Handover& job, std::string_view script, const std::string& folder,
+                          OnFailure onFailure, const Heartbeat& heartbeat) {
+  const UmaskScope mask(job.details.umask & ACCESSPERMS);
+  return OutputDelivery(job, folder, onFailure).run(script, heartbeat);
+}
+
+}  // namespace ferry

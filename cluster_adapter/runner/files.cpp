@@ -1,0 +1,110 @@
+#include "cluster_adapter/runner/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <memory>
+
+namespace ferry {
+namespace {
+
+struct CloseListing {
+  void operator()(DIR* listing) const { ::closedir(listing); }
+};
+
+void removeAt(int parent, const std::string& name, const Heartbeat& heartbeat) {
+  heartbeat();
+  if (::unlinkat(parent, name.c_str(), 0) == 0 || errno == ENOENT) return;
+  if (errno != EISDIR) throwErrno(name);
+  ::fchmodat(parent, name.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
+  const int folder =
+      checked(::openat(parent, name.c_str(), O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), name);
+  const std::unique_ptr<DIR, CloseListing> listing(::fdopendir(folder));
+  if (!listing) throwErrno(name);
+  while (const dirent* entry = ::readdir(listing.get())) {
+    const std::string child = static_cast<const char*>(entry->d_name);
+    if (child != "." && child != "..") removeAt(folder, child, heartbeat);
+  }
+  checked(::unlinkat(parent, name.c_str(), AT_REMOVEDIR), name);
+}
+
+}  // namespace
+
+std::string parentOf(const std::string& path) {
+  const std::size_t slash = path.rfind('/', path.find_last_not_of('/'));
+  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+bool exists(const std::string& path) {
+  struct stat status {};
+  if (::lstat(path.c_str(), &status) == 0) return true;
+  if (errno != ENOENT) throwErrno(path);
+  return false;
+}
+
+struct stat statusOf(const Fd& file) {
+  struct stat status {};
+  checked(::fstat(file.get(), &status), "fstat");
+  return status;
+}
+
+std::uint64_t sizeOf(const Fd& file) {
+  return file ? static_cast<std::uint64_t>(statusOf(file).st_size) : 0;
+}
+
+Fd openRegular(const std::string& path) {
+  Fd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  if (!file && errno != ENOENT) throwErrno(path);
+  return file && S_ISREG(statusOf(file).st_mode) ? std::move(file) : Fd();
+}
+
+std::string readAt(const Fd& file, std::uint64_t offset, std::size_t count) {
+  if (offset >= sizeOf(file)) return {};
+  checked(::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET), "lseek");
+  return readUpTo(file.get(), count);
+}
+
+void writeFile(const std::string& path, std::string_view bytes, mode_t mode) {
+  writeAll(openFile(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK, mode).get(), bytes);
+}
+
+void syncFile(const Fd& file, const std::string& path) {
+  // EINVAL: there is nothing to sync, as for a pipe or for folders on some file systems.
+  if (::fsync(file.get()) != 0 && errno != EINVAL) throwErrno(path);
+}
+
+void syncFolder(const std::string& folder) {
+  syncFile(openFile(folder, O_RDONLY | O_DIRECTORY), folder);
+}
+
+void makeFolders(const std::string& folder, mode_t mode) {
+  if (::mkdir(folder.c_str(), mode) == 0 || errno == EEXIST) return;
+  if (errno != ENOENT || parentOf(folder) == folder) throwErrno(folder);
+  makeFolders(parentOf(folder), mode);
+  if (::mkdir(folder.c_str(), mode) != 0 && errno != EEXIST) throwErrno(folder);
+}
+
+bool makeNote(const std::string& path, const std::string& text) {
+  if (::symlink(text.c_str(), path.c_str()) == 0) return true;
+  if (errno != EEXIST) throwErrno(path);
+  return false;
+}
+
+std::optional<std::string> readNote(const std::string& path) {
+  std::array<char, 512> text{};
+  const ssize_t count = ::readlink(path.c_str(), text.data(), text.size());
+  if (count >= 0) return std::string(text.data(), static_cast<std::size_t>(count));
+  if (errno == ENOENT) return std::nullopt;
+  if (errno != EINVAL) throwErrno(path);
+  return "";  // Something else has the name.
+}
+
+void removeTree(const std::string& path, const Heartbeat& heartbeat) {
+  removeAt(AT_FDCWD, path, heartbeat);
+}
+
+}  // namespace ferry

@@ -1,0 +1,49 @@
+// File work for a process that runs as the files' owner. Failures throw std::system_error.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "platform/fd.h"
+
+namespace ferry {
+
+// Long work calls this often, to show that it is moving.
+using Heartbeat = std::function<void()>;
+
+std::string parentOf(const std::string& path);
+
+// True for a link too, wherever it points.
+bool exists(const std::string& path);
+
+struct stat statusOf(const Fd& file);
+std::uint64_t sizeOf(const Fd& file);
+
+// Opens a regular file for reading, without ever blocking on a pipe. Empty if there is none.
+Fd openRegular(const std::string& path);
+
+// Shorter than `count` only at the end of the file.
+std::string readAt(const Fd& file, std::uint64_t offset, std::size_t count);
+
+void writeFile(const std::string& path, std::string_view bytes, mode_t mode);
+
+void syncFile(const Fd& file, const std::string& path);
+void syncFolder(const std::string& folder);
+
+// With its missing parents.
+void makeFolders(const std::string& folder, mode_t mode);
+
+// Short texts are kept as the targets of symbolic links, which appear whole and at once, also on
+// NFS. False if the name is taken.
+bool makeNote(const std::string& path, const std::string& text);
+std::optional<std::string> readNote(const std::string& path);
+
+// Follows no links, and enters read-only folders. A missing path is success.
+void removeTree(const std::string& path, const Heartbeat& heartbeat);
+
+}  // namespace ferry

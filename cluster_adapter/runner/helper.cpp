@@ -1,0 +1,231 @@
+#include "cluster_adapter/runner/helper.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <grp.h>
+#include <sys/inotify.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <system_error>
+
+#include "cluster_adapter/process.h"
+#include "cluster_adapter/runner/conclusion.h"
+#include "cluster_adapter/runner/delivery.h"
+#include "cluster_adapter/runner/runner.h"
+#include "platform/frames.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+#include "schema/codec.h"
+
+namespace ferry {
+namespace {
+
+constexpr int kGateway = kFirstHandedFd;
+constexpr int kInotify = kFirstHandedFd + 1;
+constexpr Millis kHeartbeatInterval(50);
+// A helper that has lost its gateway has nobody else to end it if it hangs.
+constexpr unsigned kLongestStallSeconds = 600;
+
+// If root cannot do this, as on NFS, the user makes the folder in a spool that is open to all.
+void offerFolder(const std::string& folder, const Account& account) {
+  const bool made = ::mkdir(folder.c_str(), S_IRWXU) == 0;
+  struct stat status {};
+  if (::lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
+  if (!made && status.st_uid != 0) return;
+  if (::lchown(folder.c_str(), account.uid.value, account.gid.value) != 0) ::rmdir(folder.c_str());
+  const Fd spool(::open(parentOf(folder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (made) ::fsync(spool.get());
+}
+
+void become(const Account& account) {
+  std::vector<gid_t> groups;
+  for (const Gid group : account.groups) groups.push_back(group.value);
+  const uid_t uid = account.uid.value;
+  const gid_t gid = account.gid.value;
+  // The root of a user namespace may be unable to set groups, and has none to lose.
+  const bool changed = (::setgroups(groups.size(), groups.data()) == 0 || uid == 0) &&
+                       ::setgid(gid) == 0 && ::setuid(uid) == 0;
+  if (!changed) throwErrno(fmt::format("cannot act as {} (uid {})", account.name, uid));
+}
+
+void requireOwnFolder(const std::string& folder) {
+  if (!exists(folder) && ::mkdir(folder.c_str(), S_IRWXU) == 0) syncFolder(parentOf(folder));
+  struct stat status {};
+  if (::lstat(folder.c_str(), &status) != 0) {
+    throw std::runtime_error(fmt::format("cannot make the spool folder {}", folder));
+  }
+  if (!S_ISDIR(status.st_mode) || status.st_uid != ::geteuid()) {
+    throw std::runtime_error(fmt::format("{} is not a folder of uid {}", folder, ::geteuid()));
+  }
+  if ((status.st_mode & ACCESSPERMS) != S_IRWXU) checked(::chmod(folder.c_str(), S_IRWXU), folder);
+}
+
+// Work for a dead gateway could cross with its successor's, so most of it stops at once.
+void dieWithGateway(bool dies) { ::prctl(PR_SET_PDEATHSIG, dies ? SIGKILL : 0); }
+
+// Does one request.
+class Errand {
+ public:
+  Errand(const UserSpool& spool, const AttemptKey& key)
+      : spool_(spool), key_(key), folder_(spool.attempt(key)) {}
+
+  HelperReply operator()(const ReadSpool& request) const {
+    const int watch = request.watch ? ::inotify_add_watch(kInotify, folder_.path().c_str(),
+                                                          IN_MOVED_TO | IN_ONLYDIR)
+                                    : 0;
+    HelperReply reply = folder_.state();
+    reply.watch = watch;
+    return reply;
+  }
+
+  HelperReply operator()(const Assignment& assignment) const {
+    folder_.create(assignment);
+    return folder_.state();
+  }
+
+  HelperReply operator()(const TakeClaim& /*request*/) const {
+    folder_.claimAsGateway();
+    return folder_.state();
+  }
+
+  HelperReply operator()(const RunRequest& request) const {
+    folder_.addRequest(request);
+    return {};
+  }
+
+  HelperReply operator()(const Conclude& /*request*/) {
+    if (const std::optional<RunStatus> ended = folder_.ended()) {
+      conclude(folder_, folder_.assignment().value_or(Assignment{}), *ended, heartbeat());
+    }
+    return folder_.state();
+  }
+
+  HelperReply operator()(const StartRunner& request) const {
+    const std::string program = request.program.empty() ? "/proc/self/exe" : request.program;
+    return {.process = processName(startRunnerProgram(program, folder_.path()))};
+  }
+
+  HelperReply operator()(const WakeRunner& request) const {
+    if (const std::optional<pid_t> pid = livingProcess(request.process)) ::kill(*pid, kWakeSignal);
+    return {};
+  }
+
+  HelperReply operator()(const ReadOutput& request) const {
+    const std::string folder = request.kept ? spool_.kept(key_) : folder_.path();
+    const Fd file = openRegular(outputPath(folder, request.part));
+    return {.bytes = readAt(file, request.offset, bounds::kChunkBytes)};
+  }
+
+  HelperReply operator()(const StageChunk& request) const {
+    makeFolders(spool_.kept(key_), S_IRWXU);
+    const std::string path = outputPath(spool_.kept(key_), request.part);
+    const Fd file = openFile(path, O_WRONLY | O_CREAT | O_NONBLOCK, S_IRUSR | S_IWUSR);
+    const auto offset = static_cast<off_t>(request.offset);
+    checked(::lseek(file.get(), offset, SEEK_SET), path);
+    writeAll(file.get(), request.bytes);
+    // Writing a large copy out as it grows keeps the sync at its end short.
+    if (offset > 0) ::sync_file_range(file.get(), 0, offset, SYNC_FILE_RANGE_WRITE);
+    return {};
+  }
+
+  HelperReply operator()(const DeliverKept& request) {
+    const std::string kept = spool_.kept(key_);
+    makeFolders(kept, S_IRWXU);
+    bool holdsOutput = false;
+    for (const Part part : {Part::Output, Part::Error}) {
+      if (const Fd file = openRegular(outputPath(kept, part))) {
+        syncFile(file, kept);
+        holdsOutput = true;
+      }
+    }
+    if (holdsOutput) {
+      for (const std::string& folder : {kept, parentOf(kept), spool_.root}) syncFolder(folder);
+    }
+    dieWithGateway(false);  // A file is better left whole.
+    return {.problem = deliverOutput(request.handover, request.script, kept,
+                                     OnFailure::WriteTheRest, heartbeat())};
+  }
+
+  HelperReply operator()(const RemoveFolder& request) {
+    if (request.kind == ChoreKind::RemoveAttemptFolder) {
+      discardFolder(folder_.path(), heartbeat());
+    } else if (request.kind == ChoreKind::RemoveKeptOutput) {
+      removeTree(spool_.kept(key_), heartbeat());
+    } else if (request.kind == ChoreKind::RemoveScratch) {
+      removeTree(spool_.scratch(key_), heartbeat());
+    } else {
+      return {.problem = "that chore removes no folder"};
+    }
+    return {};
+  }
+
+ private:
+  Heartbeat heartbeat() {
+    return [this] {
+      if (steadyNow() - lastHeartbeat_ < kHeartbeatInterval) return;
+      lastHeartbeat_ = steadyNow();
+      ::alarm(kLongestStallSeconds);
+      try {
+        sendFrame(kGateway, encode(HelperReply{.working = true}));
+      } catch (const std::system_error&) {
+        // The gateway has gone, and the work is still worth finishing.
+      }
+    };
+  }
+
+  const UserSpool& spool_;
+  const AttemptKey& key_;
+  AttemptFolder folder_;
+  SteadyTime lastHeartbeat_ = steadyNow();
+};
+
+std::optional<std::string> nextMessage() {
+  return receiveFrame(kGateway, bounds::kClientFrameBytes);
+}
+
+HelperReply answer(const UserSpool& spool, std::string_view message) try {
+  const auto request = decode<HelperRequest>(message);
+  if (!isValidClusterName(request.key.origin)) return {.problem = "the job's origin is malformed"};
+  requireOwnFolder(spool.root);
+  // A job that changes its folder's mode must not put itself beyond control.
+  const std::string folder = spool.attempt(request.key);
+  if (::access(folder.c_str(), R_OK | W_OK | X_OK) != 0) ::chmod(folder.c_str(), S_IRWXU);
+  return std::visit(Errand(spool, request.key), request.body);
+} catch (const std::exception& error) {
+  return {.problem = error.what()};
+}
+
+}  // namespace
+
+void serveAsHelper() {
+  ::umask(S_IRWXG | S_IRWXO);
+  for (const int signal : {SIGCHLD, SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  const pid_t gateway = ::getppid();
+  const auto setup = decode<HelperSetup>(nextMessage().value_or(""));
+  const UserSpool spool = UserSpool::of(setup.spoolDir, setup.account.uid);
+  try {
+    if (::geteuid() == 0) {
+      offerFolder(spool.root, setup.account);
+      become(setup.account);
+    }
+  } catch (const std::system_error& error) {
+    // The first request, which may hold a job's environment, is not read as root.
+    sendFrame(kGateway, encode(HelperReply{.problem = error.what()}));
+    return;
+  }
+  // The user must not get at the descriptors that this process shares with the gateway.
+  ::prctl(PR_SET_DUMPABLE, 0);
+  for (dieWithGateway(true); ::getppid() == gateway; dieWithGateway(true)) {
+    const std::optional<std::string> message = nextMessage();
+    if (!message) return;
+    ::alarm(kLongestStallSeconds);
+    sendFrame(kGateway, encode(answer(spool, *message)));
+    ::alarm(0);
+  }
+}
+
+}  // namespace ferry

@@ -1,0 +1,39 @@
+#include <fmt/core.h>
+#include <sys/prctl.h>
+
+#include <exception>
+
+#include "cluster_adapter/helper_pool.h"
+#include "cluster_adapter/runner/helper.h"
+#include "cluster_adapter/runner/runner.h"
+
+namespace {
+
+constexpr std::string_view kUsage = R"(Usage: ferry-runner FOLDER
+
+Runs the job in an attempt's spool folder, unless it has been run or taken back.
+A gateway starts this program; users need not.
+
+Example: ferry-runner /var/spool/ferry/1000/east.00f3a1b2c4d5e69c.12.0.1
+)";
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  // Started through /proc/self/exe, it would be listed as "exe".
+  ::prctl(PR_SET_NAME, "ferry-runner");
+  const std::string argument = argc == 2 ? argv[1] : "";
+  if (argument == ferry::kHelperArgument) {
+    ferry::serveAsHelper();
+  } else if (!argument.empty() && !argument.starts_with('-')) {
+    ferry::runAttempt(argument);
+  } else {
+    const bool asked = argument == "-h" || argument == "--help";
+    fmt::print(asked ? stdout : stderr, "{}", kUsage);
+    return asked ? 0 : 2;
+  }
+  return 0;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "ferry-runner: {}\n", error.what());
+  return 1;
+}

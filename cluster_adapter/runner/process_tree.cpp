@@ -1,0 +1,91 @@
+#include "cluster_adapter/runner/process_tree.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+namespace ferry {
+namespace {
+
+// Enough for any tree that is not growing as fast as it is stopped.
+constexpr int kMostRounds = 16;
+
+std::vector<pid_t> childrenOf(pid_t parent) {
+  std::vector<pid_t> children;
+  std::error_code gone;
+  std::filesystem::directory_iterator thread(fmt::format("/proc/{}/task", parent), gone);
+  for (; !gone && thread != end(thread); thread.increment(gone)) {
+    std::ifstream list(thread->path() / "children");
+    for (pid_t child = 0; list >> child;) children.push_back(child);
+  }
+  return children;
+}
+
+// Parents come before their children.
+std::vector<ProcessFacts> descendants() {
+  std::vector<ProcessFacts> found;
+  std::set<pid_t> seen;
+  std::vector<pid_t> parents = {::getpid()};
+  for (std::size_t next = 0; next < parents.size(); ++next) {
+    for (const pid_t child : childrenOf(parents[next])) {
+      if (!seen.insert(child).second) continue;
+      parents.push_back(child);
+      if (const std::optional<ProcessFacts> facts = processFacts(child)) found.push_back(*facts);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+// When one end of a pipe closes, the other end's owner gets that end's signal.
+ProcessTree::ProcessTree(pid_t group) : group_(group) {
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
+  tripwire_ = {Fd(ends[0]), Fd(ends[1])};
+  for (const int end : ends) {
+    ::fcntl(end, F_SETOWN, -group);
+    ::fcntl(end, F_SETSIG, SIGKILL);
+    ::fcntl(end, F_SETFL, O_ASYNC);
+  }
+}
+
+void ProcessTree::signal(int number) const {
+  const int rounds = number == SIGSTOP || number == SIGKILL ? kMostRounds : 1;
+  std::set<pid_t> reached;
+  for (int round = 0; round < rounds; ++round) {
+    const std::vector<ProcessFacts> processes = descendants();
+    // A group is signalled at one instant, so a shell cannot move on to its next command. The
+    // number of a group that is empty may be someone else's by now.
+    if (std::ranges::find(processes, group_, &ProcessFacts::group) != processes.end()) {
+      ::kill(-group_, number);
+    }
+    const std::size_t before = reached.size();
+    for (const ProcessFacts& process : processes) {
+      if (reached.insert(process.pid).second && process.group != group_)
+        ::kill(process.pid, number);
+    }
+    if (reached.size() == before) return;
+  }
+}
+
+void ProcessTree::signalUnlessHandling(int number, int handled) {
+  const std::uint64_t bit = std::uint64_t{1} << static_cast<unsigned>(handled - 1);
+  for (const ProcessFacts& process : descendants()) {
+    if ((process.caughtSignals & bit) == 0) ::kill(process.pid, number);
+  }
+}
+
+std::uint64_t ProcessTree::residentBytes() {
+  std::uint64_t bytes = 0;
+  for (const ProcessFacts& process : descendants()) bytes += process.residentBytes;
+  return bytes;
+}
+
+}  // namespace ferry

@@ -1,0 +1,126 @@
+#include "cluster_adapter/runner/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "schema/bounds.h"
+#include "schema/job_paths.h"
+#include "schema/lsf_words.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::size_t kQuotedScriptBytes = 64 * bounds::kKiB;
+
+std::string dateText(WallTime time) {
+  const std::time_t seconds = std::chrono::floor<Seconds>(time).time_since_epoch().count();
+  std::tm fields{};
+  ::localtime_r(&seconds, &fields);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%a %b %e %H:%M:%S %Y", &fields)};
+}
+
+// Programs read the report by lines, so a name may not make lines of its own.
+std::string oneLine(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, ' ');
+  return text;
+}
+
+std::string secondsBetween(WallTime from, WallTime to) {
+  return fmt::format("{} sec.",
+                     std::chrono::round<Seconds>(std::max(to - from, Millis(0))).count());
+}
+
+std::string heading(const Handover& job, const RunStart& start, const RunResult& result) {
+  const Placement& place = job.placement;
+  const Terms& terms = *job.spec.terms;
+  const std::string_view outcome = finalState(result) == JobState::Done ? "Done" : "Exited";
+  const std::string tasks = terms.tasks > 1 ? fmt::format("{}*", terms.tasks) : "";
+  std::vector<std::string> lines = {
+      fmt::format("Sender: LSF System <lsfadmin@{}>",
+                  start.host.empty() ? job.spec.fromHost : start.host),
+      fmt::format("Subject: Job {}: <{}> in cluster <{}> {}", batchJobId(place.key), job.spec.name,
+                  place.key.origin, outcome),
+      "",
+      fmt::format("Job <{}> was submitted from host <{}> by user <{}> in cluster <{}> at {}",
+                  job.spec.name, job.spec.fromHost, terms.user, place.key.origin,
+                  dateText(job.spec.submitted))};
+  if (place.execution.start) {
+    lines.push_back(fmt::format(
+        "Job was executed on host(s) <{}{}>, in queue <{}>, as user <{}> in cluster <{}> at {}",
+        tasks, start.host, place.queue, place.execution.account, place.cluster,
+        dateText(start.time)));
+    lines.push_back(fmt::format("<{}> was used as the home directory.", start.home));
+    lines.push_back(fmt::format("<{}> was used as the working directory.", start.workDir));
+    if (start.scratch) {
+      lines.push_back(fmt::format(
+          "That is a scratch folder: files are not shared, and <{}> is not usable in cluster <{}>.",
+          wantedWorkDir(place.key, job.spec, job.details), place.cluster));
+    }
+    lines.push_back("Started at " + dateText(start.time));
+  }
+  lines.push_back("Terminated at " + dateText(result.time));
+  lines.push_back("Results reported at " + dateText(result.time));
+  std::string text;
+  for (std::string& line : lines) text += oneLine(std::move(line)) + "\n";
+  return text;
+}
+
+std::string quotedScript(std::string_view script) {
+  const std::string rule(60, '-');
+  const std::string_view shown = script.substr(0, kQuotedScriptBytes);
+  return fmt::format("Your job looked like:\n\n{0}\n# LSBATCH: User input\n{1}{2}{3}{0}\n", rule,
+                     shown, shown.ends_with('\n') ? "" : "\n",
+                     shown.size() < script.size() ? "(... more ...)\n" : "");
+}
+
+std::string outcomeText(const RunResult& result) {
+  if (finalState(result) == JobState::Done) return "Successfully completed.\n";
+  const std::string reason = oneLine(endReasonText(result));
+  return (reason.empty() ? "" : reason + ".\n") +
+         (result.hasExitCode ? fmt::format("Exited with exit code {}.\n", result.exitCode)
+                             : "Exited\n");
+}
+
+std::string usage(const Handover& job, const RunResult& result) {
+  const std::optional<RunStart>& start = job.placement.execution.start;
+  const std::uint64_t megabytes = (result.maxMemoryBytes + bounds::kMiB - 1) / bounds::kMiB;
+  const auto row = [](std::string_view name, std::string_view value = "-") {
+    return fmt::format("    {:<45}{}\n", fmt::format("{} :", name), value);
+  };
+  return "Resource usage summary:\n\n" +
+         row("CPU time",
+             fmt::format("{:.2f} sec.", std::chrono::duration<double>(result.cpuTime).count())) +
+         row("Max Memory", megabytes > 0 ? fmt::format("{} MB", megabytes) : "-") +
+         row("Average Memory") + row("Total Requested Memory") + row("Delta Memory") +
+         row("Max Swap") + row("Max Processes") + row("Max Threads") +
+         row("Run time", start ? secondsBetween(start->time, result.time) : "-") +
+         row("Turnaround time", secondsBetween(job.spec.submitted, result.time));
+}
+
+}  // namespace
+
+std::string batchJobId(const AttemptKey& key) {
+  return key.index == 0 ? std::to_string(key.id.value)
+                        : fmt::format("{}[{}]", key.id.value, key.index);
+}
+
+std::string reportHead(const Handover& job, std::string_view script) {
+  const Execution& execution = job.placement.execution;
+  const RunResult result = execution.result.value_or(RunResult{});
+  return fmt::format("{}\n{}\n{}\n{}\nThe output (if any) follows:\n\n",
+                     heading(job, execution.start.value_or(RunStart{}), result),
+                     quotedScript(script.empty() ? job.details.command : script),
+                     outcomeText(result), usage(job, result));
+}
+
+std::string reportTail(std::string_view errorFile) {
+  return fmt::format("\n\nPS:\n\nRead file <{}> for stderr output of this job.\n\n",
+                     oneLine(std::string(errorFile)));
+}
+
+}  // namespace ferry

@@ -1,0 +1,76 @@
+#include "cluster_adapter/runner/runner.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "cluster_adapter/runner/command.h"
+#include "cluster_adapter/runner/conclusion.h"
+#include "cluster_adapter/runner/supervisor.h"
+#include "platform/host.h"
+
+namespace ferry {
+namespace {
+
+// How long a result waits for room in a full spool, or for its server to return.
+constexpr Millis kResultPatience = std::chrono::hours(1);
+constexpr Millis kRetryTime = Seconds(1);
+
+// Once the claim is taken, nothing but SIGKILL may end this process without a result.
+void blockSignals() {
+  std::signal(SIGCHLD, SIG_DFL);
+  sigset_t all{};
+  ::sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, nullptr);
+}
+
+RunStatus supervise(const AttemptFolder& folder, const Assignment& assignment) try {
+  return Supervisor(folder, assignment).run();
+} catch (const std::exception& error) {
+  return {.start = plannedStart(assignment.sheet, 0),
+          .result = RunResult{
+              .time = wallNow(), .reason = EndReason::StartFailed, .message = error.what()}};
+}
+
+void concludePatiently(const AttemptFolder& folder, const Assignment& assignment,
+                       const RunStatus& status) {
+  const SteadyTime deadline = steadyNow() + kResultPatience;
+  while (true) {
+    try {
+      conclude(folder, assignment, status, [] {});
+      return;
+    } catch (const std::system_error& error) {
+      if (error.code().value() == ENOENT || steadyNow() > deadline) throw;
+    }
+    // The job itself may have filled the spool, and this frees a little of it.
+    for (const std::string_view name : {kScriptFile, kHostsFile}) {
+      ::unlink(folder.file(name).c_str());
+    }
+    std::this_thread::sleep_for(kRetryTime);
+  }
+}
+
+}  // namespace
+
+void runAttempt(const std::string& path) {
+  const AttemptFolder folder(std::filesystem::absolute(path));
+  ::umask(S_IRWXG | S_IRWXO);
+  const std::optional<Assignment> assignment = folder.assignment();
+  if (!assignment) {
+    if (!exists(folder.path())) return;
+    throw std::runtime_error(folder.path() + " holds no job that this version can read");
+  }
+  if (::geteuid() == 0 && assignment->sheet.account.uid) {
+    throw std::runtime_error(folder.path() + " holds a user's job, which must not run as root");
+  }
+  blockSignals();
+  if (!folder.claimAsRunner()) return;
+
+  RunStatus status = supervise(folder, *assignment);
+  const std::string scratch = scratchFolder(folder, assignment->sheet.key);
+  status.result->scratchKept = status.start.scratch && ::rmdir(scratch.c_str()) != 0;
+  concludePatiently(folder, *assignment, status);
+}
+
+}  // namespace ferry

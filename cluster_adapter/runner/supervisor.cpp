@@ -1,0 +1,220 @@
+#include "cluster_adapter/runner/supervisor.h"
+
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <system_error>
+
+#include "cluster_adapter/runner/command.h"
+#include "cluster_adapter/runner/runner.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+#include "schema/codec.h"
+
+namespace ferry {
+namespace {
+
+// LSF's wait between the warning of a run limit and the kill.
+constexpr Millis kRunLimitGrace = std::chrono::minutes(10);
+// For a `tee` or the like to drain after the command has ended.
+constexpr Millis kLeftoverGrace = Seconds(1);
+constexpr Millis kKillRepeat(200);
+constexpr Millis kFirstSample(250);
+constexpr Millis kLongestSampleGap = Seconds(10);
+constexpr Millis kRetryTime = Seconds(1);
+constexpr int kSignalExitBase = 128;
+
+Millis toMillis(const timeval& time) {
+  return Seconds(time.tv_sec) + std::chrono::round<Millis>(std::chrono::microseconds(time.tv_usec));
+}
+
+Fd listenForSignals() {
+  sigset_t signals{};
+  ::sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, kWakeSignal, SIGTERM, SIGINT}) ::sigaddset(&signals, signal);
+  return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
+}
+
+}  // namespace
+
+Supervisor::Supervisor(const AttemptFolder& folder, const Assignment& assignment)
+    : folder_(folder),
+      assignment_(assignment),
+      signals_(listenForSignals()),
+      runTimeLeft_(assignment.sheet.spec.runLimit) {}
+
+RunStatus Supervisor::run() {
+  startCommand();
+  loop_.watch(signals_.get(), EPOLLIN, [this] { readSignals(); });
+  startRunLimit();
+  sampleMemory(kFirstSample);
+  followRequest();
+  while (!treeEnded_ || startUp_) loop_.runOnce();
+
+  rusage usage{};
+  ::getrusage(RUSAGE_CHILDREN, &usage);
+  result_.cpuTime = toMillis(usage.ru_utime) + toMillis(usage.ru_stime);
+  result_.maxMemoryBytes =
+      std::max(result_.maxMemoryBytes, static_cast<std::uint64_t>(usage.ru_maxrss) * bounds::kKiB);
+  result_.time = wallNow();
+  return {.start = status_.start, .result = result_};
+}
+
+void Supervisor::startCommand() {
+  checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  std::array<int, 2> ends{};
+  checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  Fd ours(ends[0]);
+  const Fd theirs(ends[1]);
+  command_ = checked(::fork(), "fork");
+  // Both set the group, since either may run first.
+  ::setpgid(command_, command_);
+  if (command_ == 0) [&]() noexcept { becomeCommand(folder_, assignment_, theirs.get()); }();
+
+  tree_.emplace(command_);
+  status_.start = plannedStart(assignment_.sheet, command_);
+  startUp_ = std::make_unique<FrameChannel>(
+      loop_, std::move(ours), bounds::kMiB,
+      FrameChannel::Handlers{.received = [this](std::string_view bytes) { hearFromCommand(bytes); },
+                             .closed = [this](const std::string&) { startUp_.reset(); }});
+}
+
+void Supervisor::hearFromCommand(std::string_view message) {
+  auto news = decode<RunStatus>(message);
+  status_.start = std::move(news.start);
+  if (!news.result) {
+    publishStatus();
+  } else if (result_.reason == EndReason::None) {
+    result_.reason = news.result->reason;
+    result_.message = std::move(news.result->message);
+  }
+}
+
+void Supervisor::readSignals() {
+  signalfd_siginfo received{};
+  while (::read(signals_.get(), &received, sizeof received) > 0) {
+    // First, so that a job that has just ended by itself is not said to have been killed.
+    reapChildren();
+    const auto signal = static_cast<int>(received.ssi_signo);
+    if (signal == kWakeSignal) followRequest();
+    if (signal == SIGTERM || signal == SIGINT) terminate(EndReason::ExternalSignal, SIGTERM);
+  }
+}
+
+void Supervisor::reapChildren() {
+  const bool wasRunning = !result_.hasExitCode;
+  int status = 0;
+  pid_t child = 0;
+  while ((child = ::waitpid(-1, &status, WNOHANG)) > 0) {
+    if (child != command_ || result_.hasExitCode) continue;
+    result_.hasExitCode = true;
+    result_.exitCode = WIFEXITED(status) ? WEXITSTATUS(status) : kSignalExitBase + WTERMSIG(status);
+  }
+  if (child < 0) {
+    treeEnded_ = true;
+  } else if (wasRunning && result_.hasExitCode) {
+    endLeftovers();
+  }
+}
+
+void Supervisor::followRequest() try {
+  const RunRequest request = folder_.request();
+  if (request.intent == Intent::Kill) {
+    terminate(request.killedBy == EndReason::None ? EndReason::Owner : request.killedBy,
+              std::ranges::count(request.signals, SIGKILL) > 0 ? SIGKILL : SIGINT);
+  } else {
+    setSuspended(request.intent == Intent::Stop);
+  }
+  while (signalsSent_ < request.signals.size()) tree_->signal(request.signals[signalsSent_++]);
+} catch (const std::system_error&) {
+  requestRetry_.start(kRetryTime, [this] { followRequest(); });
+}
+
+void Supervisor::setSuspended(bool suspended) {
+  if (suspended == status_.suspended) return;
+  if (suspended && (lastEndingSignal_ != 0 || result_.hasExitCode)) return;
+  tree_->signal(suspended ? SIGSTOP : SIGCONT);
+  status_.suspended = suspended;
+  if (suspended) {
+    runTimeLeft_ -= steadyNow() - resumed_;
+    runLimit_.cancel();
+  } else {
+    startRunLimit();
+  }
+  publishStatus();
+}
+
+void Supervisor::startRunLimit() {
+  resumed_ = steadyNow();
+  if (assignment_.sheet.spec.runLimit == Seconds(0)) return;
+  runLimit_.start(runTimeLeft_, [this] { terminate(EndReason::RunLimit, SIGUSR2); });
+}
+
+// Asking again changes nothing, unless it skips a wait: that of a run limit, or all of them.
+void Supervisor::terminate(EndReason reason, int firstSignal) {
+  if (!result_.hasExitCode && result_.reason == EndReason::None) result_.reason = reason;
+  const bool waiting = lastEndingSignal_ == 0 || lastEndingSignal_ == SIGUSR2;
+  if (firstSignal != lastEndingSignal_ && (waiting || firstSignal == SIGKILL))
+    escalate(firstSignal);
+}
+
+void Supervisor::escalate(int signal) {
+  lastEndingSignal_ = signal;
+  tree_->signal(signal);
+  // A stopped process acts on no other signal, whoever stopped it.
+  if (signal != SIGKILL) tree_->signal(SIGCONT);
+  if (std::exchange(status_.suspended, false)) publishStatus();
+
+  const Millis interval = assignment_.sheet.terminateInterval;
+  if (signal == SIGUSR2) escalateAfter(kRunLimitGrace, SIGINT);
+  if (signal == SIGINT) escalateAfter(interval, SIGTERM);
+  if (signal == SIGTERM) escalateAfter(interval, SIGKILL);
+  if (signal != SIGKILL) return;
+  escalateAfter(kKillRepeat, SIGKILL);
+  // What outlasts SIGKILL is stuck in the kernel or belongs to another user.
+  if (!lastWait_.running()) {
+    lastWait_.start(assignment_.patience, [this] {
+      treeEnded_ = true;
+      startUp_.reset();
+    });
+  }
+}
+
+void Supervisor::escalateAfter(Millis delay, int signal) {
+  escalation_.start(delay, [this, signal] { escalate(signal); });
+}
+
+void Supervisor::endLeftovers() {
+  runLimit_.cancel();
+  if (lastEndingSignal_ == 0) {
+    escalateAfter(kLeftoverGrace, SIGTERM);
+  } else if (lastEndingSignal_ == SIGINT || lastEndingSignal_ == SIGUSR2) {
+    // Those that are cleaning up keep their time. A shell's background commands ignore SIGINT.
+    ProcessTree::signalUnlessHandling(SIGTERM, lastEndingSignal_);
+    escalateAfter(assignment_.sheet.terminateInterval, SIGTERM);
+  }
+}
+
+// The kernel keeps only the peak of each single process.
+void Supervisor::sampleMemory(Millis delay) {
+  memorySample_.start(delay, [this, delay] {
+    result_.maxMemoryBytes = std::max(result_.maxMemoryBytes, ProcessTree::residentBytes());
+    sampleMemory(std::min(2 * delay, kLongestSampleGap));
+  });
+}
+
+// Trouble with the spool must not end the job.
+void Supervisor::publishStatus() try {
+  folder_.writeStatus(status_);
+} catch (const std::system_error&) {
+  statusRetry_.start(kRetryTime, [this] { publishStatus(); });
+}
+
+}  // namespace ferry

@@ -1,0 +1,59 @@
+// Starts a job's command and stays with it until its last process has ended.
+#pragma once
+
+#include <memory>
+
+#include "cluster_adapter/runner/attempt_folder.h"
+#include "cluster_adapter/runner/process_tree.h"
+#include "platform/event_loop.h"
+#include "platform/frames.h"
+
+namespace ferry {
+
+// Follows the folder's request, enforces the run limit, and keeps the folder's status true.
+// The process must have all signals blocked, and no other children.
+class Supervisor {
+ public:
+  Supervisor(const AttemptFolder& folder, const Assignment& assignment);
+
+  // Returns a status with a result. Throws std::system_error if there can be no new process.
+  RunStatus run();
+
+ private:
+  void startCommand();
+  void hearFromCommand(std::string_view message);
+  void readSignals();
+  void reapChildren();
+  void followRequest();
+  void setSuspended(bool suspended);
+  void startRunLimit();
+  void terminate(EndReason reason, int firstSignal);
+  void escalate(int signal);
+  void escalateAfter(Millis delay, int signal);
+  void endLeftovers();
+  void sampleMemory(Millis delay);
+  void publishStatus();
+
+  const AttemptFolder& folder_;
+  const Assignment& assignment_;
+  EventLoop loop_;
+  Fd signals_;
+  pid_t command_ = 0;
+  std::optional<ProcessTree> tree_;
+  std::unique_ptr<FrameChannel> startUp_;  // Open until the command has started or failed to.
+  RunStatus status_;
+  RunResult result_;
+  bool treeEnded_ = false;
+  std::size_t signalsSent_ = 0;
+  int lastEndingSignal_ = 0;
+  Millis runTimeLeft_;
+  SteadyTime resumed_;
+  Timer runLimit_{loop_};
+  Timer escalation_{loop_};
+  Timer lastWait_{loop_};
+  Timer memorySample_{loop_};
+  Timer statusRetry_{loop_};
+  Timer requestRetry_{loop_};
+};
+
+}  // namespace ferry

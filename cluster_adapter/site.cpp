@@ -1,0 +1,153 @@
+#include "cluster_adapter/site.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <thread>
+
+#include "cluster_adapter/attempt_tracker.h"
+#include "cluster_adapter/local/local_adapter.h"
+#include "cluster_adapter/spool_layout.h"
+
+namespace ferry {
+namespace {
+
+// Whatever the umask, since every user must pass through.
+void makeOpenFolders(const std::filesystem::path& folder) {
+  if (::access(folder.c_str(), F_OK) == 0 || !folder.has_relative_path()) return;
+  makeOpenFolders(folder.parent_path());
+  if (::mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST) {
+    throwErrno("cannot make the spool folder " + folder.string());
+  }
+  checked(::chmod(folder.c_str(), 0755), folder.string());
+}
+
+std::string usableSpool(const std::string& spoolDir) {
+  std::string folder = std::filesystem::absolute(spoolDir);
+  makeOpenFolders(folder);
+  // Root may be squashed, and then users make their own folders.
+  const int needs = ::geteuid() == 0 ? F_OK : W_OK | X_OK;
+  checked(::access(pathIn(folder, ".").c_str(), needs), "cannot use the spool folder " + folder);
+  return folder;
+}
+
+// Helpers start in the root folder.
+std::string absoluteProgram(const std::string& program) {
+  return program.empty() ? program : std::filesystem::absolute(program).string();
+}
+
+}  // namespace
+
+// The methods are called on the owner's thread, and hand their work to this one's.
+class Site::Worker {
+ public:
+  Worker(EventLoop& owner, const SiteSettings& settings, Listener listener)
+      : owner_(owner),
+        listener_(std::move(listener)),
+        spoolDir_(usableSpool(settings.spoolDir)),
+        watch_(loop_, [this](const AttemptKey& key) { tracker_.refresh(key); }),
+        helpers_(loop_, {}, watch_.descriptor()),
+        adapter_(loop_, helpers_,
+                 {.changed = [this](const AttemptKey& key) { tracker_.refresh(key); },
+                  .capacity =
+                      [this](std::vector<HostClass> hosts) {
+                        tell([this, hosts = std::move(hosts)] { listener_.capacity(hosts); });
+                      }}),
+        tracker_({loop_, helpers_, watch_, adapter_}, spoolDir_, [this](Observation seen) {
+          tell([this, seen = std::move(seen)]() mutable { listener_.observed(std::move(seen)); });
+        }) {
+    configure(settings);
+    thread_ = std::jthread([this](const std::stop_token& stop) {
+      const std::stop_callback wakeUp(stop, [this] { loop_.post([] {}); });
+      while (!stop.stop_requested()) loop_.runOnce();
+    });
+  }
+
+  void configure(SiteSettings settings) {
+    settings.helperProgram = absoluteProgram(settings.helperProgram);
+    settings.runner = absoluteProgram(settings.runner);
+    loop_.post([this, settings = std::move(settings)] {
+      patience_ = settings.patience;
+      helpers_.reconfigure({settings.helperProgram, spoolDir_, settings.patience});
+      adapter_.configure({settings.runner, settings.slots, settings.features});
+    });
+  }
+
+  void execute(std::vector<OrderWithContent> orders) {
+    loop_.post([this, orders = std::move(orders)]() mutable {
+      for (OrderWithContent& order : orders) tracker_.execute(std::move(order), patience_);
+    });
+  }
+
+  void request(const Account& account, HelperRequest request, Done done) {
+    const bool delivers = std::holds_alternative<DeliverKept>(request.body);
+    const bool keeps = delivers || std::holds_alternative<StageChunk>(request.body);
+    std::string folder = keeps ? UserSpool::of(spoolDir_, account.uid).kept(request.key) : "";
+    HelperPool::Answer answer = [this, delivers, folder = std::move(folder),
+                                 done = std::move(done)](HelperReply reply, HelperPool::Fate fate) {
+      const bool refused = fate == HelperPool::Fate::Answered && !reply.problem.empty();
+      FileOutcome outcome{.problem = std::move(reply.problem),
+                          .final = refused || (delivers && fate == HelperPool::Fate::Stalled),
+                          .bytes = std::move(reply.bytes),
+                          .folder = folder};
+      tell([done, outcome = std::move(outcome)]() mutable { done(std::move(outcome)); });
+    };
+    loop_.post([this, account, request = std::move(request), answer = std::move(answer)]() mutable {
+      tracker_.request(account, std::move(request), std::move(answer));
+    });
+  }
+
+ private:
+  // Runs a task on the owner's thread, unless the Site is gone by then.
+  void tell(EventLoop::Task task) {
+    owner_.post([alive = std::weak_ptr(alive_), task = std::move(task)] {
+      if (!alive.expired()) task();
+    });
+  }
+
+  EventLoop& owner_;
+  const Listener listener_;
+  const std::string spoolDir_;
+  const std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+  EventLoop loop_;
+  Millis patience_{};
+  SpoolWatch watch_;
+  HelperPool helpers_;
+  LocalAdapter adapter_;
+  AttemptTracker tracker_;
+  std::jthread thread_;  // Last, so that it stops first.
+};
+
+Site::Site(EventLoop& loop, SiteSettings settings, Listener listener)
+    : worker_(std::make_unique<Worker>(loop, settings, std::move(listener))) {}
+
+Site::~Site() = default;
+
+void Site::reconfigure(SiteSettings settings) { worker_->configure(std::move(settings)); }
+
+void Site::execute(std::vector<OrderWithContent> orders) { worker_->execute(std::move(orders)); }
+
+void Site::readOutput(const Account& account, const AttemptKey& key, OutputPlace place, Part part,
+                      std::uint64_t offset, Done done) {
+  worker_->request(account, {key, ReadOutput{place == OutputPlace::KeptCopy, part, offset}},
+                   std::move(done));
+}
+
+void Site::stage(const Account& account, const AttemptKey& key, Part part, std::uint64_t offset,
+                 std::string bytes, Done done) {
+  worker_->request(account, {key, StageChunk{part, offset, std::move(bytes)}}, std::move(done));
+}
+
+void Site::deliver(const Account& account, Handover handover, Done done, std::string script) {
+  const AttemptKey key = handover.placement.key;
+  worker_->request(account, {key, DeliverKept{std::move(handover), std::move(script)}},
+                   std::move(done));
+}
+
+void Site::remove(const Chore& chore, Done done) {
+  worker_->request(chore.account, {chore.key, RemoveFolder{chore.kind}}, std::move(done));
+}
+
+}  // namespace ferry

@@ -1,0 +1,38 @@
+// Where things are in the spool. docs/running.md describes each file.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "schema/job_paths.h"
+
+namespace ferry {
+
+// The runner replaces these two by renaming, and each says that the attempt has changed.
+inline constexpr std::string_view kStatusFile = "status";
+inline constexpr std::string_view kResultFile = "result";
+
+inline std::string pathIn(std::string_view folder, std::string_view name) {
+  return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+}
+
+// One user's part of the spool.
+struct UserSpool {
+  static UserSpool of(std::string_view spoolDir, Uid uid) {
+    return {pathIn(spoolDir, std::to_string(uid.value))};
+  }
+
+  [[nodiscard]] std::string attempt(const AttemptKey& key) const {
+    return pathIn(root, attemptName(key));
+  }
+  [[nodiscard]] std::string kept(const AttemptKey& key) const {
+    return pathIn(root, "kept/" + attemptName(key));
+  }
+  [[nodiscard]] std::string scratch(const AttemptKey& key) const {
+    return pathIn(root, "scratch/" + attemptName(key));
+  }
+
+  std::string root;
+};
+
+}  // namespace ferry

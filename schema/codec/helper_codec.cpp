@@ -1,0 +1,109 @@
+// Pairs the fields of helper.h with those of helper.capnp.
+#include "schema/codec/orders_fields.h"
+#include "schema/helper.capnp.h"
+#include "schema/helper.h"
+
+namespace ferry::codec {
+
+FERRY_STRUCT(Assignment)
+  FERRY_FIELD(sheet, Sheet)
+  FERRY_FIELD(script, Script)
+  FERRY_FIELD(environment, Environment)
+  FERRY_FIELD(patience, Patience)
+FERRY_END
+
+FERRY_STRUCT(RunStatus)
+  FERRY_FIELD(start, Start)
+  FERRY_FIELD(suspended, Suspended)
+  FERRY_MAYBE(result, Result)
+FERRY_END
+
+FERRY_STRUCT(RunRequest)
+  FERRY_FIELD(intent, Intent)
+  FERRY_FIELD(killedBy, KilledBy)
+  FERRY_FIELD(signals, Signals)
+FERRY_END
+
+FERRY_STRUCT(HelperSetup)
+  FERRY_FIELD(account, Account)
+  FERRY_FIELD(spoolDir, SpoolDir)
+FERRY_END
+
+FERRY_STRUCT(ReadSpool)
+  FERRY_FIELD(watch, Watch)
+FERRY_END
+
+FERRY_STRUCT(TakeClaim)
+FERRY_END
+
+FERRY_STRUCT(Conclude)
+FERRY_END
+
+FERRY_STRUCT(StartRunner)
+  FERRY_FIELD(program, Program)
+FERRY_END
+
+FERRY_STRUCT(WakeRunner)
+  FERRY_FIELD(process, Process)
+FERRY_END
+
+FERRY_STRUCT(ReadOutput)
+  FERRY_FIELD(kept, Kept)
+  FERRY_FIELD(part, Part)
+  FERRY_FIELD(offset, Offset)
+FERRY_END
+
+FERRY_STRUCT(StageChunk)
+  FERRY_FIELD(part, Part)
+  FERRY_FIELD(offset, Offset)
+  FERRY_FIELD(bytes, Bytes)
+FERRY_END
+
+FERRY_STRUCT(DeliverKept)
+  FERRY_FIELD(handover, Handover)
+  FERRY_FIELD(script, Script)
+FERRY_END
+
+FERRY_STRUCT(RemoveFolder)
+  FERRY_FIELD(kind, Kind)
+FERRY_END
+
+FERRY_STRUCT(HelperRequest)
+  FERRY_FIELD(key, Key)
+  FERRY_CASE(ReadSpool)
+  FERRY_CASE(Assignment)
+  FERRY_CASE(TakeClaim)
+  FERRY_CASE(RunRequest)
+  FERRY_CASE(Conclude)
+  FERRY_CASE(StartRunner)
+  FERRY_CASE(WakeRunner)
+  FERRY_CASE(ReadOutput)
+  FERRY_CASE(StageChunk)
+  FERRY_CASE(DeliverKept)
+  FERRY_CASE(RemoveFolder)
+  FERRY_NO_OTHER_CASE
+FERRY_END
+
+FERRY_STRUCT(HelperReply)
+  FERRY_FIELD(working, Working)
+  FERRY_FIELD(problem, Problem)
+  FERRY_FIELD(spool, Spool)
+  FERRY_MAYBE(status, Status)
+  FERRY_FIELD(concluding, Concluding)
+  FERRY_FIELD(process, Process)
+  FERRY_FIELD(watch, Watch)
+  FERRY_FIELD(bytes, Bytes)
+FERRY_END
+
+}  // namespace ferry::codec
+
+namespace ferry {
+
+FERRY_MESSAGE(Assignment)
+FERRY_MESSAGE(RunStatus)
+FERRY_MESSAGE(RunRequest)
+FERRY_MESSAGE(HelperSetup)
+FERRY_MESSAGE(HelperRequest)
+FERRY_MESSAGE(HelperReply)
+
+}  // namespace ferry

@@ -1,0 +1,98 @@
+# The encoding of the structs in helper.h, which documents them.
+# Only append: never change the number or the type of a field or an enumerant.
+@0xcc94311ba1d60491;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("ferry::wire");
+using JobFile = import "job.capnp";
+using OrdersFile = import "orders.capnp";
+using RecordsFile = import "records.capnp";
+
+struct Assignment {
+  sheet @0 :OrdersFile.RunSheet;
+  script @1 :Data;
+  environment @2 :Data;
+  patience @3 :Int64;  # milliseconds
+}
+
+struct RunStatus {
+  start @0 :JobFile.RunStart;
+  suspended @1 :Bool;
+  result @2 :JobFile.RunResult;
+}
+
+struct RunRequest {
+  intent @0 :JobFile.Intent;
+  killedBy @1 :JobFile.EndReason;
+  signals @2 :List(Int32);
+}
+
+struct HelperSetup {
+  account @0 :JobFile.Account;
+  spoolDir @1 :Data;
+}
+
+struct ReadSpool {
+  watch @0 :Bool;
+}
+
+struct TakeClaim {}
+
+struct Conclude {}
+
+struct StartRunner {
+  program @0 :Data;
+}
+
+struct WakeRunner {
+  process @0 :Data;
+}
+
+struct ReadOutput {
+  kept @0 :Bool;
+  part @1 :JobFile.Part;
+  offset @2 :UInt64;
+}
+
+struct StageChunk {
+  part @0 :JobFile.Part;
+  offset @1 :UInt64;
+  bytes @2 :Data;
+}
+
+struct DeliverKept {
+  handover @0 :OrdersFile.Handover;
+  script @1 :Data;
+}
+
+struct RemoveFolder {
+  kind @0 :RecordsFile.ChoreKind;
+}
+
+struct HelperRequest {
+  key @0 :JobFile.AttemptKey;
+  union {
+    readSpool @1 :ReadSpool;
+    assignment @2 :Assignment;
+    takeClaim @3 :TakeClaim;
+    runRequest @4 :RunRequest;
+    conclude @5 :Conclude;
+    startRunner @6 :StartRunner;
+    wakeRunner @7 :WakeRunner;
+    readOutput @8 :ReadOutput;
+    stageChunk @9 :StageChunk;
+    deliverKept @10 :DeliverKept;
+    removeFolder @11 :RemoveFolder;
+  }
+}
+
+struct HelperReply {
+  working @0 :Bool;
+  problem @1 :Data;
+  spool @2 :OrdersFile.SpoolState;
+  status @3 :RunStatus;
+  concluding @4 :Bool;
+  process @5 :Data;
+  watch @6 :Int32;
+  bytes @7 :Data;
+}

@@ -1,0 +1,97 @@
+// The files of the spool, and the messages between a gateway and the helper processes that do its
+// file work as each user. A user can forge all that a helper says and a spool folder holds.
+#pragma once
+
+#include <variant>
+
+#include "schema/orders.h"
+#include "schema/records.h"
+
+namespace ferry {
+
+// The spool file `sheet`, and the request that makes an attempt's folder with that file in it.
+struct Assignment {
+  RunSheet sheet;
+  std::string script;  // Empty: the sheet's command is the whole script.
+  std::string environment;
+  Millis patience{};  // How long work on a file may stand still.
+};
+
+// The spool files `status`, `ended` and `result`, which the runner writes.
+struct RunStatus {
+  RunStart start;
+  bool suspended = false;
+  std::optional<RunResult> result;
+};
+
+// The spool file `request`, which the runner reads, and the request that adds to it.
+struct RunRequest {
+  Intent intent = Intent::Run;
+  EndReason killedBy = EndReason::None;
+  std::vector<std::int32_t> signals;  // Only ever appended to, so each is sent once.
+};
+
+// A helper's first message. It has no reply.
+struct HelperSetup {
+  Account account;
+  std::string spoolDir;
+};
+
+struct ReadSpool {
+  bool watch = false;  // First add the folder to the gateway's inotify descriptor.
+};
+
+struct TakeClaim {};
+
+// Does what is left of the work of a runner that died after its job had ended.
+struct Conclude {};
+
+struct StartRunner {
+  std::string program;  // Empty: the helper's own.
+};
+
+struct WakeRunner {
+  std::string process;
+};
+
+struct ReadOutput {
+  bool kept = false;
+  Part part = Part::Unset;
+  std::uint64_t offset = 0;
+};
+
+struct StageChunk {
+  Part part = Part::Unset;
+  std::uint64_t offset = 0;
+  std::string bytes;
+};
+
+struct DeliverKept {
+  Handover handover;
+  std::string script;
+};
+
+struct RemoveFolder {
+  ChoreKind kind = ChoreKind::Unset;
+};
+
+// A helper takes one request at a time.
+struct HelperRequest {
+  AttemptKey key;
+  std::variant<ReadSpool, Assignment, TakeClaim, RunRequest, Conclude, StartRunner, WakeRunner,
+               ReadOutput, StageChunk, DeliverKept, RemoveFolder>
+      body;
+};
+
+struct HelperReply {
+  bool working = false;  // Not the reply yet, but a sign that long work is moving.
+  std::string problem;
+  SpoolState spool = SpoolState::Unknown;
+  std::optional<RunStatus> status;
+  bool concluding = false;  // The job has ended, and its runner has not yet given the result.
+  std::string process;      // The runner that holds the claim, or that was started.
+  std::int32_t watch = 0;   // The folder's inotify watch, if positive.
+  std::string bytes;
+};
+
+}  // namespace ferry
