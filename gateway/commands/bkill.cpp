@@ -56,7 +56,7 @@ std::vector<JobRef> selectJobs(Session& session, const Arguments& arguments, Act
   std::vector<JobRef> jobs;
   if (all || arguments.has("J")) {
     session.client.forEachJob(request, [&](const JobView& job) { jobs.push_back(job.ref); });
-    // Ending a running job frees its slots, so the jobs that wait behind it must go first.
+    // Between two requests, the slots of ended jobs would go to those that wait behind them.
     if (jobs.size() > bounds::kJobsPerRequest) std::ranges::reverse(jobs);
   } else if (const std::optional<JobRef> latest = latestJob(session.client, request)) {
     jobs.push_back(*latest);

@@ -66,7 +66,8 @@ bool shellFinds(const std::string& word, const ClientConfig& config) {
 // it could only fail.
 bool isJobScript(const std::string& word, std::string_view text, const ClientConfig& config) {
   if (syntax::hasDirectives(text)) return true;
-  if (!text.starts_with("#!") && !(word.ends_with(".sh") && !text.empty())) return false;
+  const bool isScript = text.starts_with("#!") || (word.ends_with(".sh") && !text.empty());
+  if (!isScript) return false;
   return syntax::takeUntil(text, '\n').ends_with('\r') || !shellFinds(word, config);
 }
 
@@ -96,9 +97,10 @@ void takeCommand(Submission& submission, const std::vector<std::string>& words,
     takeScriptFile(submission, words, text);
     return;
   }
-  const std::string program = words.front().substr(0, words.front().find(' '));
-  if (syntax::hasDirectives(program == words.front() || !text.empty() ? text
-                                                                      : readTextFile(program))) {
+  // In `bsub "job.sh 1"` the file is only part of the first word.
+  const std::size_t blank = words.front().find(' ');
+  const bool isPhrase = text.empty() && blank != std::string::npos;
+  if (syntax::hasDirectives(isPhrase ? readTextFile(words.front().substr(0, blank)) : text)) {
     complain(
         "Warning: the script's #BSUB lines are ignored. Use bsub < FILE, or bsub FILE with "
         "LSB_BSUB_PARSE_SCRIPT=Y.");
