@@ -14,7 +14,6 @@
 #include "gateway/config/text.h"
 #include "gateway/config/values.h"
 #include "platform/fd.h"
-#include "platform/host.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -219,12 +218,11 @@ int runEnv(const std::string& dir) {
     text += fmt::format("export {}{};\n", variable.substr(0, value),
                         shellQuoted(variable.substr(value)));
   }
-  std::string path = commandsDir();
+  const std::string path = commandsDir();
   if (path.find(':') != std::string::npos) {
     throw std::runtime_error(
         fmt::format("{} has a colon, so it cannot be in PATH", conf::printable(path)));
   }
-  if (path != programDir()) path += ":" + programDir();
   printWhole(text + fmt::format("export PATH={}\"${{PATH:+:$PATH}}\";\n", shellQuoted(path)));
   return 0;
 }

@@ -11,8 +11,8 @@ namespace ferry::conf {
 namespace {
 
 // The commands read these for themselves. Here they are only checked.
-constexpr auto kCommandSwitches =
-    std::to_array<std::string_view>({"LSB_BSUB_PARSE_SCRIPT", "LSB_BJOBS_CONSISTENT_EXIT_CODE"});
+constexpr auto kCommandSwitches = std::to_array<std::string_view>(
+    {"LSB_BSUB_PARSE_SCRIPT", "LSB_BJOBS_CONSISTENT_EXIT_CODE", "LSB_SUBK_SHOW_EXEC_HOST"});
 constexpr auto kCommandTexts =
     std::to_array<std::string_view>({"LSB_BJOBS_FORMAT", "LSB_DEFAULTQUEUE", "LSB_DEFAULTPROJECT"});
 

@@ -86,8 +86,12 @@ std::string printable(std::string_view text) {
 
 std::string shown(std::string_view text) {
   constexpr std::size_t kShownBytes = 80;
-  return fmt::format("<{}{}>", printable(text.substr(0, kShownBytes)),
-                     text.size() > kShownBytes ? "..." : "");
+  const auto continuesCharacter = [](char c) {
+    return (static_cast<unsigned char>(c) & 0xc0) == 0x80;
+  };
+  std::size_t end = std::min(text.size(), kShownBytes);
+  while (end > 0 && end < text.size() && continuesCharacter(text[end])) --end;
+  return fmt::format("<{}{}>", printable(text.substr(0, end)), end < text.size() ? "..." : "");
 }
 
 bool resembles(std::string_view word, std::string_view known) {

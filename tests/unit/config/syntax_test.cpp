@@ -250,5 +250,11 @@ TEST_F(Syntax, MessagesCarryNoControlCharacters) {
                 ":3: error: USERS: <a\\x1b[2J> is not a name");
 }
 
+TEST_F(Syntax, ALongValueIsCutBetweenCharacters) {
+  const std::string start(79, 'x');
+  expectProblem("lsb.queues", queue("PRIORITY = " + start + "\u00e9"),
+                ":3: error: PRIORITY: <" + start + "...>");
+}
+
 }  // namespace
 }  // namespace ferry::test
