@@ -19,6 +19,7 @@ using demo::Cluster;
 using demo::queueSection;
 
 constexpr std::string_view kJobScript = R"(#!/bin/sh
+#BSUB -J work
 echo "Job $LSB_JOBID is running in cluster $LSB_EXEC_CLUSTER."
 echo "$LSB_JOBID" >> started
 while [ -e busy ]; do sleep 0.1; done
@@ -32,7 +33,7 @@ FWD_JOBS = 1
 End Limit
 )";
 
-constexpr const char* kListJobs = "bjobs -a -o 'jobid:6 stat:5 queue:8 project:8 forward_cluster'";
+constexpr const char* kListJobs = "bjobs -a -o 'jobid:6 stat:5 queue:8 project:10 forward_cluster'";
 
 template <class... Arguments>
 void say(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
