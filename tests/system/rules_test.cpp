@@ -309,7 +309,7 @@ TEST_F(RulesForUsers, UserMapNeedsBothSides) {
 TEST_F(RulesForUsers, AGatewayThatIsNotRootServesOnlyItsOwnUser) {
   east.output("chown -R ann east");
   east.start("exec setpriv --reuid ann --regid users --init-groups --pdeathsig KILL ferryd");
-  start();
+  west.start();
   EXPECT_EQ(ann.whereRuns(), "-");
   EXPECT_EQ(ann.whereRuns("-q away"), "west");
   expectRefused(bob.run("bsub true"), "ermission denied");
@@ -327,8 +327,8 @@ TEST_F(Rules, ReconfigurationDisturbsNoJobAndKeepsTheRulesInForceOnAnError) {
   }
   EXPECT_EQ(ann.whereRuns(), "west");
 
-  addNorth().start();
   configureQueues({}, "normal@north");
+  addNorth().start();
   reconfigure(east);
   reconfigure(west);
   EXPECT_EQ(ann.whereRuns(), "north");
