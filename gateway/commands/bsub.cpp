@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <system_error>
 
 #include "gateway/commands/display.h"
 #include "gateway/commands/job_facts.h"
@@ -25,8 +26,7 @@ using syntax::Submission;
 // LSF's exit code of `bsub -K` for a job that never gave one.
 constexpr int kNeverRan = 126;
 
-std::string readStandardInput() {
-  if (::isatty(STDIN_FILENO) == 0) return readUpTo(STDIN_FILENO, bounds::kScriptBytes + 1);
+std::string readTypedScript() {
   std::string script;
   for (;;) {
     if (script.empty() || script.ends_with('\n')) writeAll(STDERR_FILENO, "bsub> ");
@@ -36,6 +36,15 @@ std::string readStandardInput() {
   }
   complain("");
   return script;
+}
+
+std::string readStandardInput() {
+  try {
+    return ::isatty(STDIN_FILENO) != 0 ? readTypedScript()
+                                       : readUpTo(STDIN_FILENO, bounds::kScriptBytes + 1);
+  } catch (const std::system_error& error) {
+    throw syntax::Error("Cannot read a script from standard input: " + error.code().message());
+  }
 }
 
 // Empty unless the path names a text file that can be read.

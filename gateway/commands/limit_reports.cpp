@@ -30,6 +30,15 @@ class InOrder {
   std::vector<Value> values_;
 };
 
+bool limitsRunning(const LimitRow& row) {
+  return row.resource == Resource::Slots || row.resource == Resource::Jobs;
+}
+
+// QJOB_LIMIT, UJOB_LIMIT and MAX_JOBS, which a Limit section would write as SLOTS.
+bool isShorthand(const LimitRow& row) {
+  return row.resource == Resource::Slots && row.keyword != "SLOTS";
+}
+
 std::string consumerCell(const Consumer& consumer) {
   return orDash(consumer.member.empty() ? consumer.names : consumer.member);
 }
@@ -76,12 +85,11 @@ std::string limitTable(std::span<const LimitRow> rows, bool forwarding) {
   constexpr std::size_t kSlotsColumn = 5;
   InOrder<Cells, Cells> lines;
   for (const LimitRow& row : rows) {
-    const bool running = row.resource == Resource::Slots || row.resource == Resource::Jobs;
-    if (forwarding ? !limitsForwarding(row) : !running) continue;
+    if (forwarding ? !limitsForwarding(row) : !limitsRunning(row)) continue;
     const Cells blank = blankCells(row, forwarding);
     Cells key = blank;
     // Limits of lsb.queues and lsb.users may share a name, and must not share a cell.
-    if (row.keyword.ends_with("_LIMIT") || row.keyword == "MAX_JOBS") key.push_back(row.keyword);
+    if (isShorthand(row)) key.push_back(row.keyword);
     Cells& cells = lines.findOrAdd(key, blank);
     const bool jobs = row.resource == Resource::Jobs || row.resource == Resource::ForwardedJobs;
     (jobs ? cells.back() : cells[kSlotsColumn]) = fmt::format("{}/{}", row.used, row.max);
@@ -100,13 +108,16 @@ std::string limitTable(std::span<const LimitRow> rows, bool forwarding) {
 std::string limitSections(std::span<const LimitRow> rows) {
   InOrder<std::string, std::string> sections;
   for (const LimitRow& row : rows) {
-    const std::string head = keyLine("NAME", row.name) + consumerLine("USER", row.users) +
-                             consumerLine("QUEUE", row.queues) +
+    if (!limitsRunning(row) && !limitsForwarding(row)) continue;
+    const std::string head = "Begin Limit\n" + keyLine("NAME", row.name) +
+                             consumerLine("USER", row.users) + consumerLine("QUEUE", row.queues) +
                              consumerLine("PROJECT", row.projects) +
                              consumerLine("CLUSTER", row.clusters);
-    std::string& section =
-        sections.findOrAdd(head, fmt::format("# {}\nBegin Limit\n{}", printable(row.source), head));
-    const std::string line = keyLine(row.keyword, std::to_string(row.max));
+    const std::string shorthand = isShorthand(row) ? ", " + row.keyword : "";
+    std::string& section = sections.findOrAdd(
+        head + shorthand, fmt::format("# {}\n{}", printable(row.source + shorthand), head));
+    const std::string line =
+        keyLine(isShorthand(row) ? "SLOTS" : row.keyword, std::to_string(row.max));
     if (section.find('\n' + line) == std::string::npos) section += line;
   }
   return sections.values().empty()

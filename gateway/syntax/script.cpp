@@ -99,6 +99,9 @@ std::string cleanScript(std::string_view script) {
   if (script.starts_with("\xFF\xFE") || script.starts_with("\xFE\xFF")) {
     throw Error("The script is in UTF-16, which no shell reads; save it as UTF-8");
   }
+  if (script.find('\0') < script.find('\n')) {
+    throw Error("The script is a binary file; give a program as the command instead");
+  }
   script = withoutByteOrderMark(script);
   if (trim(script).starts_with("#!")) script.remove_prefix(script.find('#'));
   if (script.find('\0') != kNowhere) return std::string(script);

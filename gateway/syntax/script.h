@@ -19,8 +19,8 @@ void forEachDirective(std::string_view script,
                       const std::function<void(std::span<const std::string>)>& visit);
 
 // The script as a shell needs it: no byte order mark, no blank lines before `#!`, and LF line ends
-// unless it holds binary data. Throws Error for one that is past its bound, UTF-16, or without a
-// command.
+// unless it holds binary data. Throws Error for one that is past its bound, UTF-16, a program, or
+// without a command.
 std::string cleanScript(std::string_view script);
 
 // Its lines joined by ';', cut to bounds::kTextBytes.

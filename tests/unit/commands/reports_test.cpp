@@ -245,6 +245,18 @@ TEST_F(Reports, ALimitsResourcesShareARow) {
             "FWD_JOBS     = 8\nEnd Limit\n");
 }
 
+TEST_F(Reports, AQueuesLimitIsWrittenAsALimitSectionWouldHaveIt) {
+  const std::vector<LimitRow> rows{{.name = "q",
+                                    .keyword = "QJOB_LIMIT",
+                                    .source = "f:2",
+                                    .queues = {"q"},
+                                    .resource = Resource::Slots,
+                                    .max = 4}};
+  EXPECT_EQ(limitSections(rows),
+            "# f:2, QJOB_LIMIT\nBegin Limit\nNAME         = q\nQUEUES       = q\n"
+            "SLOTS        = 4\nEnd Limit\n");
+}
+
 TEST_F(Reports, ALimitCoversAUserThroughAGroup) {
   const Words alice{"alice", "physics"};
   EXPECT_TRUE(covers({}, alice));

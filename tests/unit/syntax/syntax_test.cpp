@@ -240,6 +240,7 @@ TEST(Scripts, ThatCannotRunSayWhy) {
   EXPECT_EQ(errorOf(cleanScript, "#!/bin/sh\r\n#BSUB -J a\r\n"), "No command is specified");
   EXPECT_THAT(errorOf(cleanScript, "#!/bin/sh\rdate\r"), HasSubstr("CR alone"));
   EXPECT_THAT(errorOf(cleanScript, "\xFF\xFE#\0"s), HasSubstr("UTF-16"));
+  EXPECT_THAT(errorOf(cleanScript, "\177ELF\0\n"s), HasSubstr("binary file"));
 }
 
 TEST(Scripts, AreSummarizedOnOneLine) {
