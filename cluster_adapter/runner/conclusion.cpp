@@ -13,7 +13,7 @@ namespace ferry {
 namespace {
 
 constexpr char kMoving = '.';
-constexpr char kDelivered = 'Y';
+constexpr char kSucceeded = 'Y';
 
 std::uint64_t syncOutput(const AttemptFolder& folder, Part part) {
   const std::string path = outputPath(folder.path(), part);
@@ -48,17 +48,36 @@ bool succeedsInChild(const std::function<bool(const Heartbeat&)>& work, Millis p
     // The child keeps the reading end too, so it carries on if its parent dies.
     ::fcntl(childEnd.get(), F_SETFL, O_NONBLOCK);
     const auto tell = [&](char what) { std::ignore = ::write(childEnd.get(), &what, 1); };
-    if ([&]() noexcept { return work([&] { tell(kMoving); }); }()) tell(kDelivered);
+    if ([&]() noexcept { return work([&] { tell(kMoving); }); }()) tell(kSucceeded);
     ::_exit(0);
   }
   childEnd = Fd();
   pollfd waited{.fd = news.get(), .events = POLLIN};
   while (TEMP_FAILURE_RETRY(::poll(&waited, 1, static_cast<int>(patience.count()))) > 0) {
     char what = 0;
-    if (::read(news.get(), &what, 1) != 1 || what != kMoving) return what == kDelivered;
+    if (::read(news.get(), &what, 1) != 1 || what != kMoving) return what == kSucceeded;
     heartbeat();
   }
   if (child > 0) ::kill(child, SIGKILL);
+  return false;
+}
+
+// If this fails the origin delivers, and it knows nothing of what was written here.
+bool deliverOrWithdraw(const AttemptFolder& folder, const Assignment& assignment,
+                       const RunStatus& status, const Heartbeat& heartbeat) {
+  const Handover job = handoverOf(assignment.sheet, status);
+  // Half, so that a helper doing this gives up before its gateway gives up on it.
+  const Millis patience = assignment.patience / 2;
+  const auto deliver = [&](const Heartbeat& moving) {
+    return deliverOutput(job, assignment.script, folder.path(), OnFailure::Stop, moving).empty();
+  };
+  if (succeedsInChild(deliver, patience, heartbeat)) return true;
+  heartbeat();
+  const auto withdraw = [&](const Heartbeat& moving) {
+    withdrawOutput(job, assignment.script, folder.path(), moving);
+    return true;
+  };
+  succeedsInChild(withdraw, patience, heartbeat);
   return false;
 }
 
@@ -75,13 +94,7 @@ void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStat
     result.delivered = true;
   } else if (sheet.deliverOutput && !output.empty()) {  // Without -o, the origin keeps a copy.
     folder.writeEnded(status);
-    const auto deliver = [&](const Heartbeat& moving) {
-      return deliverOutput(handoverOf(sheet, status), assignment.script, folder.path(),
-                           OnFailure::WriteNothing, moving)
-          .empty();
-    };
-    // Half, so that a helper doing this gives up before its gateway gives up on it.
-    result.delivered = succeedsInChild(deliver, assignment.patience / 2, heartbeat);
+    result.delivered = deliverOrWithdraw(folder, assignment, status, heartbeat);
   }
   folder.writeResult(status);
 }

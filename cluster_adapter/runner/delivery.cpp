@@ -32,22 +32,25 @@ bool isFolder(const std::string& path) {
 // The paths come from the submission alone, never from what the executor reported.
 class OutputDelivery {
  public:
-  OutputDelivery(const Handover& job, const std::string& folder, OnFailure onFailure)
+  OutputDelivery(const Handover& job, std::string_view script, const std::string& folder,
+                 OnFailure onFailure)
       : job_(job),
         folder_(folder),
         onFailure_(onFailure),
-        workDir_(wantedWorkDir(job.placement.key, job.spec, job.details)) {}
-
-  std::string run(std::string_view script, const Heartbeat& heartbeat) {
-    const JobDetails& details = job_.details;
+        workDir_(wantedWorkDir(job.placement.key, job.spec, job.details)),
+        umask_(job.details.umask & ACCESSPERMS) {
+    const JobDetails& details = job.details;
     const bool separate = separatesError(details);
-    add(details.output, Part::Output, reportHead(job_, script),
+    add(details.output, Part::Output, reportHead(job, script),
         separate ? reportTail(filePath(details.error, Part::Error)) : "");
     if (separate) add(details.error, Part::Error, "", "");
+  }
 
+  std::string deliver(const Heartbeat& heartbeat) {
     forEach([](OutputTarget& target) { target.open(); });
     lockAll(heartbeat);
     forEach([&](OutputTarget& target) { target.write(heartbeat); });
+    // While the files are locked, nothing can have followed what was written.
     if (abandoned()) {
       std::for_each(targets_.rbegin(), targets_.rend(), [](auto& target) { target.takeBack(); });
     }
@@ -55,9 +58,19 @@ class OutputDelivery {
     return problems_;
   }
 
+  void withdraw(const Heartbeat& heartbeat) {
+    targets_.reverse();
+    forEach([&](OutputTarget& target) {
+      if (!target.begun()) return;
+      target.open();
+      target.lock(heartbeat);
+      target.takeBackEarlier(heartbeat);
+    });
+  }
+
  private:
   [[nodiscard]] bool abandoned() const {
-    return onFailure_ == OnFailure::WriteNothing && !problems_.empty();
+    return onFailure_ == OnFailure::Stop && !problems_.empty();
   }
 
   // As in LSF, a folder gets files named after the job.
@@ -124,6 +137,7 @@ class OutputDelivery {
   const std::string& folder_;
   OnFailure onFailure_;
   std::string workDir_;
+  UmaskScope umask_;
   std::list<OutputTarget> targets_;
   std::string problems_;
 };
@@ -137,8 +151,12 @@ bool separatesError(const JobDetails& details) {
 
 std::string deliverOutput(const Handover& job, std::string_view script, const std::string& folder,
                           OnFailure onFailure, const Heartbeat& heartbeat) {
-  const UmaskScope mask(job.details.umask & ACCESSPERMS);
-  return OutputDelivery(job, folder, onFailure).run(script, heartbeat);
+  return OutputDelivery(job, script, folder, onFailure).deliver(heartbeat);
+}
+
+void withdrawOutput(const Handover& job, std::string_view script, const std::string& folder,
+                    const Heartbeat& heartbeat) {
+  OutputDelivery(job, script, folder, OnFailure::WriteTheRest).withdraw(heartbeat);
 }
 
 }  // namespace ferry

@@ -11,7 +11,7 @@ bool separatesError(const JobDetails& details);
 
 enum class OnFailure : std::uint8_t {
   WriteTheRest,  // A file that cannot be written does not keep the other from being written.
-  WriteNothing,  // All is taken back, since someone else will deliver instead.
+  Stop,          // Nothing is committed, so withdrawOutput() can take all back.
 };
 
 // `folder` holds the job's `stdout` and `stderr`, and gets the notes that make a repeat, also after
@@ -20,5 +20,9 @@ enum class OnFailure : std::uint8_t {
 // a hung path, and then stops calling `heartbeat`.
 std::string deliverOutput(const Handover& job, std::string_view script, const std::string& folder,
                           OnFailure onFailure, const Heartbeat& heartbeat);
+
+// Removes what a failed deliverOutput() appended, so that someone else can deliver in its place.
+void withdrawOutput(const Handover& job, std::string_view script, const std::string& folder,
+                    const Heartbeat& heartbeat);
 
 }  // namespace ferry

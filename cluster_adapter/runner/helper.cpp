@@ -53,10 +53,13 @@ void become(const Account& account) {
 }
 
 void requireOwnFolder(const std::string& folder) {
-  if (!exists(folder) && ::mkdir(folder.c_str(), S_IRWXU) == 0) syncFolder(parentOf(folder));
   struct stat status {};
   if (::lstat(folder.c_str(), &status) != 0) {
-    throw std::runtime_error(fmt::format("cannot make the spool folder {}", folder));
+    if (::mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+      throwErrno("the job's user cannot reach or make the spool folder " + folder);
+    }
+    syncFolder(parentOf(folder));
+    checked(::lstat(folder.c_str(), &status), folder);
   }
   if (!S_ISDIR(status.st_mode) || status.st_uid != ::geteuid()) {
     throw std::runtime_error(fmt::format("{} is not a folder of uid {}", folder, ::geteuid()));

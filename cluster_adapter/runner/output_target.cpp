@@ -29,8 +29,6 @@ OutputTarget::OutputTarget(std::string path, bool overwrite, OutputText text, st
       startNote_(notes + ".start"),
       doneNote_(std::move(notes) + ".done") {}
 
-bool OutputTarget::committed() const { return exists(doneNote_); }
-
 void OutputTarget::open() {
   // Without O_NONBLOCK, a pipe that nobody reads would hang here.
   file_ = openFile(path_, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY, DEFFILEMODE);
@@ -86,6 +84,11 @@ void OutputTarget::takeBack() {
   }
 }
 
+void OutputTarget::takeBackEarlier(const Heartbeat& heartbeat) {
+  if (regular_) findEarlier(heartbeat);
+  takeBack();
+}
+
 std::string OutputTarget::chunk(std::uint64_t from) const {
   if (from < text_.head.size()) return text_.head.substr(from);
   from -= text_.head.size();
@@ -104,19 +107,23 @@ std::uint64_t OutputTarget::findPlace(const Heartbeat& heartbeat) {
     return 0;
   }
   if (whole == 0) return 0;
+  // What a pipe or a device got before cannot be known.
+  if (!regular_ && begun()) throw std::system_error(EINTR, std::generic_category());
+  if (const auto arrived = findEarlier(heartbeat); start_ || arrived == whole) return *arrived;
   const std::uint64_t size = sizeOf(file_);
-  if (const std::optional<std::string> noted = readNote(startNote_)) {
-    if (!regular_) {
-      throw std::system_error(EINTR, std::generic_category());  // What arrived is not known.
-    }
-    const std::uint64_t offset = std::strtoull(noted->c_str(), nullptr, 10);
-    const std::uint64_t arrived = matchingBytes(offset, heartbeat);
-    if (offset + arrived == size) start_ = offset;
-    if (start_ || arrived == whole) return arrived;
-  }
   noteStart(size);
   if (regular_) start_ = size;
   return 0;
+}
+
+// Returns how much an earlier delivery wrote, and sets start_ if the file ends with that.
+std::optional<std::uint64_t> OutputTarget::findEarlier(const Heartbeat& heartbeat) {
+  const std::optional<std::string> noted = readNote(startNote_);
+  if (!noted) return std::nullopt;
+  const std::uint64_t offset = std::strtoull(noted->c_str(), nullptr, 10);
+  const std::uint64_t arrived = matchingBytes(offset, heartbeat);
+  if (offset + arrived == sizeOf(file_)) start_ = offset;
+  return arrived;
 }
 
 std::uint64_t OutputTarget::matchingBytes(std::uint64_t offset, const Heartbeat& heartbeat) {

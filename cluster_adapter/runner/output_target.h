@@ -22,7 +22,8 @@ class OutputTarget {
   OutputTarget(std::string path, bool overwrite, OutputText text, std::string notes);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] bool committed() const;
+  [[nodiscard]] bool begun() const { return exists(startNote_); }
+  [[nodiscard]] bool committed() const { return exists(doneNote_); }
 
   void open();
   // The file's device and inode.
@@ -35,10 +36,13 @@ class OutputTarget {
   void commit();
   // Removes what write() has put in a regular file. Never throws.
   void takeBack();
+  // In place of write(): removes what an earlier delivery appended, if nothing has followed it.
+  void takeBackEarlier(const Heartbeat& heartbeat);
 
  private:
   [[nodiscard]] std::string chunk(std::uint64_t from) const;
   std::uint64_t findPlace(const Heartbeat& heartbeat);
+  std::optional<std::uint64_t> findEarlier(const Heartbeat& heartbeat);
   std::uint64_t matchingBytes(std::uint64_t offset, const Heartbeat& heartbeat);
   void noteStart(std::uint64_t offset);
 

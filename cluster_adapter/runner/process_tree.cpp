@@ -27,16 +27,18 @@ std::vector<pid_t> childrenOf(pid_t parent) {
   return children;
 }
 
-// Parents come before their children.
-std::vector<ProcessFacts> descendants() {
+// Parents come first. A process that catches one of `sparedSignals` is left out with its children.
+std::vector<ProcessFacts> descendants(std::uint64_t sparedSignals = 0) {
   std::vector<ProcessFacts> found;
   std::set<pid_t> seen;
   std::vector<pid_t> parents = {::getpid()};
   for (std::size_t next = 0; next < parents.size(); ++next) {
     for (const pid_t child : childrenOf(parents[next])) {
+      const std::optional<ProcessFacts> facts = processFacts(child);
+      if (!facts || (facts->caughtSignals & sparedSignals) != 0) continue;
       if (!seen.insert(child).second) continue;
       parents.push_back(child);
-      if (const std::optional<ProcessFacts> facts = processFacts(child)) found.push_back(*facts);
+      found.push_back(*facts);
     }
   }
   return found;
@@ -77,9 +79,7 @@ void ProcessTree::signal(int number) const {
 
 void ProcessTree::signalUnlessHandling(int number, int handled) {
   const std::uint64_t bit = std::uint64_t{1} << static_cast<unsigned>(handled - 1);
-  for (const ProcessFacts& process : descendants()) {
-    if ((process.caughtSignals & bit) == 0) ::kill(process.pid, number);
-  }
+  for (const ProcessFacts& process : descendants(bit)) ::kill(process.pid, number);
 }
 
 std::uint64_t ProcessTree::residentBytes() {

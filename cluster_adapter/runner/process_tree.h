@@ -18,7 +18,7 @@ class ProcessTree {
   // Each process gets the signal once. SIGSTOP and SIGKILL also reach those forked meanwhile.
   void signal(int number) const;
 
-  // Leaves alone those that have a handler for the signal `handled`.
+  // Leaves alone those that have a handler for the signal `handled`, and their descendants.
   static void signalUnlessHandling(int number, int handled);
 
   [[nodiscard]] static std::uint64_t residentBytes();

@@ -1,0 +1,3 @@
+ferry_tests(cluster_adapter_tests ferry_runner)
+target_compile_definitions(cluster_adapter_tests PRIVATE FERRY_RUNNER="$<TARGET_FILE:ferry-runner>")
+add_dependencies(cluster_adapter_tests ferry-runner)
