@@ -46,8 +46,7 @@ class Creation {
   Creation(const Creation&) = delete;
   Creation& operator=(const Creation&) = delete;
   ~Creation() {
-    for (auto path = made_.rbegin(); path != made_.rend(); ++path)
-      static_cast<void>(std::remove(path->c_str()));
+    for (; !made_.empty(); made_.pop_back()) std::remove(made_.back().c_str());
   }
 
   void folder(const std::string& path) {

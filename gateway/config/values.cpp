@@ -47,7 +47,7 @@ std::string parseMember(std::string_view name, ListOf kind) {
 }  // namespace
 
 std::uint32_t parseNumber(std::string_view text, std::uint32_t min, std::uint32_t max) {
-  const std::string_view digits = trim(unwrap(text, '(', ')'));
+  const std::string digits(trim(unwrap(text, '(', ')')));
   const char* end = digits.data() + digits.size();
   std::uint32_t number = 0;
   const auto [stop, error] = std::from_chars(digits.data(), end, number);
