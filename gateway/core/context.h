@@ -41,7 +41,8 @@ struct Context {
 
   // Moves an ended job to the history, and arranges for it to leave in time.
   void addHistory(JobView job) {
-    const AttemptKey key{.origin = job.ref.origin, .id = job.ref.id};
+    const AttemptKey key =
+        job.ref.origin.empty() ? AttemptKey{.id = job.ref.id} : job.placement.value().key;
     ledger.write(Chore{now.wall + config().cleanPeriod, ChoreKind::Unlist, key});
     ledger.write(Chore{now.wall + std::max(config().historyPeriod, config().cleanPeriod),
                        ChoreKind::Forget, key});

@@ -159,6 +159,7 @@ UserStatus userStatus(const Context& context, const std::string& name) {
   // A group's own row caps its members together; a user's row, or one for each member, caps a user.
   const auto covers = [&](const LimitConfig& limit) {
     const NameList& list = limit.users.names;
+    if (limit.users.exceptUsers.contains(name)) return false;
     if (limit.users.each) return !group && rules.contains(list, name).yes();
     return std::ranges::any_of(
         list.included, [&](const std::string& word) { return word == name || word == name + "/"; });

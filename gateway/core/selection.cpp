@@ -46,7 +46,7 @@ void Selection::redact(JobView& job) const {
   job.spec.token = {};
   for (JobEvent& event : job.events) event.request = {};
   if (mayRead(job.spec)) return;
-  if (!job.spec.named) job.spec.name = kHiddenName;
+  if (!job.spec.named) job.spec.name = std::string(kHiddenName);
   job.spec.script = {};
   job.spec.environment = {};
   job.details.reset();

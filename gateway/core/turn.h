@@ -75,7 +75,7 @@ struct Fetch {
 struct Collection {
   OutputSource source;
   Account owner;
-  Handover handover;
+  Handover handover;  // The report quotes its script, which is stored until the job has ended.
 };
 
 // How a Collection went.

@@ -71,7 +71,7 @@ class Daemon {
     while (!hostsKnown_) loop_.runOnce();
     links_.emplace(loop_, *config, linkHandlers());
     chunks_.emplace(loop_, core_, store_, site_, *links_);
-    transfers_.emplace(loop_, core_, site_, *chunks_);
+    transfers_.emplace(loop_, core_, store_, site_, *chunks_);
     clients_.emplace(loop_, log_, accounts_, config->stateDir, clientHandlers());
     loop_.watch(signals_.get(), EPOLLIN, [this] { takeSignal(); });
     core_->start();

@@ -78,13 +78,14 @@ void Transfers::onRead(CopyRef copy, ChunkOutcome outcome) {
 }
 
 void Transfers::deliver(CopyRef copy) {
-  site_.deliver(
-      copy->collection.owner, copy->collection.handover, [this, copy](const FileOutcome& outcome) {
-        if (outcome.problem.empty() || outcome.final || !retry(copy)) {
-          finish(copy, {.kept = {outcome.folder, outcome.problem},
-                        .leftAtExecutor = !outcome.problem.empty() && outcome.folder.empty()});
-        }
-      });
+  const Handover& handover = copy->collection.handover;
+  const Site::Done done = [this, copy](const FileOutcome& outcome) {
+    if (outcome.problem.empty() || outcome.final || !retry(copy))
+      finish(copy, {.kept = {outcome.folder, outcome.problem}});
+  };
+  const ContentRef& script = handover.spec.script;
+  site_.deliver(copy->collection.owner, handover, done,
+                script.bytes == 0 ? "" : archive_.findContent(script.hash).value_or(""));
 }
 
 bool Transfers::retry(CopyRef copy) {

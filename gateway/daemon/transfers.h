@@ -11,8 +11,8 @@ namespace ferry {
 
 class Transfers {
  public:
-  Transfers(EventLoop& loop, ClockedCore& core, Site& site, Chunks& chunks)
-      : loop_(loop), core_(core), site_(site), chunks_(chunks) {}
+  Transfers(EventLoop& loop, ClockedCore& core, const Archive& archive, Site& site, Chunks& chunks)
+      : loop_(loop), core_(core), archive_(archive), site_(site), chunks_(chunks) {}
 
   // Each tells the core how it went.
   void collect(Collection collection);
@@ -48,6 +48,7 @@ class Transfers {
 
   EventLoop& loop_;
   ClockedCore& core_;
+  const Archive& archive_;
   Site& site_;
   Chunks& chunks_;
   std::map<LaneKey, Lane> lanes_;

@@ -59,7 +59,7 @@ void LimitTable::forEachCounter(const Use& use, Visit visit) const {
       continue;
     }
     const Membership member = rules_.contains(limit.users.names, terms.user);
-    if (member.no()) continue;
+    if (member.no() || limit.users.exceptUsers.contains(terms.user)) continue;
     const CounterKey key{
         i,
         {memberOf(limit.users, terms.user), memberOf(limit.queues, terms.queue),
