@@ -29,6 +29,12 @@ constexpr std::array kAccounts{TestAccount{"ann", Machine::kAnnsUid, kUsers},
                                TestAccount{"bob", 61002, kLab}, TestAccount{"cat", 61003, kUsers},
                                TestAccount{"ops", 61004, kUsers}, TestAccount{"low", 900, kUsers}};
 
+// Found once: in a chroot, our own path no longer resolves after a change of mount namespace.
+const std::string& builtPrograms() {
+  static const std::string folder = fs::canonical(programDir() + "/../../bin");
+  return folder;
+}
+
 bool enterPrivateMounts() {
   return ::geteuid() == 0 && ::unshare(CLONE_NEWNS) == 0 &&
          ::mount("none", "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0;
@@ -45,7 +51,7 @@ void killDescendants() {
 
 }  // namespace
 
-Machine::Machine() : binDir_(fs::canonical(programDir() + "/../../bin")) {
+Machine::Machine() : binDir_(builtPrograms()) {
   ::umask(022);
   checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
   for (const TestAccount& account : kAccounts) fs::create_directories(home(account.name));

@@ -261,10 +261,10 @@ TEST_F(LinksTest, StrayAndSilentConnectionsHoldUpNobody) {
   const Fd silent = test::connectLoopback(west.port.number());
   const Fd browser = test::connectLoopback(west.port.number());
   writeAll(browser.get(), "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n");
-  zmq::socket_t unencrypted(context, zmq::socket_type::dealer);
-  unencrypted.set(zmq::sockopt::linger, 0);
-  unencrypted.connect("tcp://" + west.port.address());
-  unencrypted.send(zmq::str_buffer("plain"));
+  const Fd unencrypted = test::connectLoopback(west.port.number());
+  std::string greeting = "\xff\0\0\0\0\0\0\0\0\x7f\3\0NULL"s;  // ZeroMQ's, without CURVE.
+  greeting.resize(64);
+  writeAll(unencrypted.get(), greeting);
   runUntil([&] { return !west.refused.empty(); });
   pass(east, west, "undisturbed");
   EXPECT_THAT(west.refused, Contains(HasSubstr("does not speak")));
