@@ -162,7 +162,7 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
   const AttemptKey key = entry.job.key;
   Observation seen{.key = key,
                    .answers = entry.answering,
-                   .problem = backend.problem.empty() ? std::move(spool.problem) : backend.problem,
+                   .problem = backend.problem.empty() ? spool.problem : backend.problem,
                    .spool = spool.spool,
                    .backend = backend.state,
                    .backendId = entry.job.backendId,

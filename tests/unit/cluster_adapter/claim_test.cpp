@@ -161,7 +161,7 @@ TEST_F(Claim, AJobCannotLockItsRunnerOutOfItsFolder) {
   const TestJob job = makeJob("chmod 0 \"$(dirname \"$0\")\"; touch locked; sleep 600");
   start(job);
   await([&] { return fs::exists(inWork("locked")); });
-  EXPECT_EQ(order(job, OrderKind::Control, Intent::Kill).problem, "");
+  EXPECT_EQ(order(job, OrderKind::Control, Intent::Kill, SIGKILL).problem, "");
   EXPECT_EQ(finish(job).result->reason, EndReason::Admin);
 }
 

@@ -86,9 +86,8 @@ TEST_F(Output, TheRunnerWritesTheReportAndOutput) {
   const std::string text = file("out.1");
   const std::string rule(60, '-');
   for (const std::string& part : std::vector<std::string>{
-           "\nSubject: Job 1: <demo> in cluster <east> Exited\n\nJob <demo> was submitted from "
-           "host "
-           "<login> by user <ali> in cluster <east> at ",
+           "\nSubject: Job 1: <demo> in cluster <east> Exited\n\nJob <demo> was submitted ",
+           "from host <login> by user <ali> in cluster <east> at ",
            "in queue <receive>, as user <alice> in cluster <west> at ",
            "\n<" + work + "> was used as the working directory.\nStarted at ",
            fmt::format("\n{0}\n# LSBATCH: User input\n{1}{0}\n", rule, job.script),

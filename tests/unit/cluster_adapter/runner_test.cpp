@@ -20,6 +20,9 @@ using Control = SiteTest;
 // Leaves the job's process group and session, and loses its parent.
 const std::string kEscapee = "(setsid sh -c 'echo $$ > escapee; exec sleep 600' &); ";
 
+// A shell that gets SIGINT just as it starts a command acts on it only when that command ends.
+bool isSleep(pid_t pid) { return readFile(fmt::format("/proc/{}/comm", pid)) == "sleep\n"; }
+
 bool isStopped(pid_t pid) {
   return readFile(fmt::format("/proc/{}/stat", pid)).find(") T ") != std::string::npos;
 }
@@ -184,9 +187,10 @@ TEST_F(Start, MeasuresCpuTimeAndMemory) {
 }
 
 TEST_F(Control, KillReachesTheWholeTree) {
-  const TestJob job = makeJob(kEscapee + "sleep 600 & echo $! > background; sleep 600");
+  const TestJob job = makeJob(kEscapee + "sleep 600 & echo $! > background; wait");
   start(job);
   const std::vector pids = {awaitPid("escapee"), awaitPid("background")};
+  await([&] { return std::ranges::all_of(pids, isSleep); });
   order(job, OrderKind::Control, Intent::Kill);
   const RunResult result = finish(job).result.value();
   EXPECT_EQ(result.reason, EndReason::Admin);
@@ -232,6 +236,7 @@ TEST_F(Control, StopAndResumeReachTheWholeTree) {
   const TestJob job = makeJob(kEscapee + "sleep 600 & echo $! > background; wait");
   start(job);
   const std::vector pids = {awaitPid("escapee"), awaitPid("background")};
+  await([&] { return std::ranges::all_of(pids, isSleep); });
   order(job, OrderKind::Control, Intent::Stop);
   EXPECT_TRUE(awaitState(job, SpoolState::Suspended).start);
   await([&] { return std::ranges::all_of(pids, isStopped); });

@@ -40,7 +40,7 @@ SiteTest::SiteTest()
   restartSite();
 }
 
-SiteTest::~SiteTest() {
+void SiteTest::TearDown() {
   site.reset();
   for (const std::string& name : runners_) {
     if (const std::optional<pid_t> pid = livingProcess(name)) ::kill(*pid, SIGKILL);

@@ -31,7 +31,7 @@ bool isAlive(pid_t pid);
 class SiteTest : public testing::Test {
  protected:
   SiteTest();
-  ~SiteTest() override;
+  void TearDown() override;
 
   // As after a restart of the gateway, with the present `settings`.
   void restartSite();
