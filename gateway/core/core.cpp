@@ -69,6 +69,7 @@ struct Core::Parts {
     const Directory::Update update = context.rules.directory.remember(account);
     if (update == Directory::Update::Same) return;
     context.ledger.write(account);
+    context.turn.lookUpGroups |= context.rules.directory.wantsGroupLookup();
     if (update == Directory::Update::Replaced || context.census.users.contains(account.name) ||
         context.config().systemNames.contains(account.name)) {
       rulesChanged();
@@ -207,6 +208,8 @@ void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers&
   Context& context = parts_->context;
   Directory& directory = context.rules.directory;
   bool changed = std::exchange(context.rules.config, config) != config;
+  changed |= directory.wantsGroupLookup();
+  directory.groupsLookedUp();
   const auto learn = [&](const std::string& name, Directory::NameKind kind) {
     changed |= directory.remember(name, kind) != Directory::Update::Same;
   };

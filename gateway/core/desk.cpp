@@ -155,13 +155,9 @@ void Desk::peek(const Question& question, const Peek& wanted) {
         {FailureKind::Unreachable,
          fmt::format("Cluster <{}>, which has the output, is disconnected", placement.cluster)});
   }
-  if (channel != nullptr) {
-    plan.source.peer = placement.cluster;
-  } else if (account != nullptr) {
-    plan.source.account = *account;
-  } else {
-    return refuse(finished);
-  }
+  if (account == nullptr) return refuse(finished);
+  if (channel != nullptr) plan.source.peer = placement.cluster;
+  plan.source.account = *account;
   context_.turn.peeks.push_back(std::move(plan));
 }
 

@@ -49,7 +49,7 @@ struct PageDraft {
 // Where an attempt's output can be read.
 struct OutputSource {
   std::string peer;  // Empty: this cluster's spool.
-  Account account;   // For this cluster's spool.
+  Account account;   // The job's user here.
   AttemptKey key;
   bool keptCopy = false;
 };
@@ -99,6 +99,7 @@ struct Turn {
   std::vector<PeekPlan> peeks;
   std::vector<Order> orders;
   std::vector<std::string> accountLookups;  // Each is answered by Core::accountLookedUp().
+  bool lookUpGroups = false;                // Answered by Core::reconfigure().
   std::vector<Fetch> fetches;
   std::vector<Collection> collections;
   std::vector<LogLine> log;

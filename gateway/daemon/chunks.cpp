@@ -2,16 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "schema/bounds.h"
 #include "schema/codec.h"
 
 namespace ferry {
 namespace {
 
-constexpr std::size_t kCredit = 8;
+// Open requests to one peer. A user whose files hang there ties up only a share of them.
+constexpr std::size_t kCredit = 24;
+constexpr std::ptrdiff_t kCreditPerUser = 4;
+constexpr std::size_t kMaxQueuedPerUser = 4096;
 // Above the credit, since a reader that has given up on an answer asks again.
 constexpr std::size_t kMaxServing = 8 * kCredit;
-constexpr std::size_t kMaxCachedContents = kCredit;
+constexpr std::size_t kMaxCachedContents = 8;
 constexpr Seconds kTimeout{20};
 constexpr Seconds kContentKeptFor{5};
 
@@ -23,8 +28,12 @@ ChunkOutcome unreachable(const std::string& peer) {
 
 void Chunks::read(const OutputSource& source, Part part, std::uint64_t offset, Done done) {
   if (source.peer.empty()) return readHere(source, part, offset, std::move(done));
-  peers_[source.peer].queued.push_back(
-      {{Nonce{randomNumber()}, source.key, part, offset}, std::move(done)});
+  std::deque<Read>& queued = peers_[source.peer].queued[source.account.uid];
+  if (queued.size() >= kMaxQueuedPerUser) {
+    return loop_.post([done = std::move(done), peer = source.peer] { done(unreachable(peer)); });
+  }
+  queued.push_back(
+      {source.account.uid, {Nonce{randomNumber()}, source.key, part, offset}, std::move(done)});
   sendQueued(source.peer);
 }
 
@@ -36,17 +45,33 @@ void Chunks::readHere(const OutputSource& source, Part part, std::uint64_t offse
                    });
 }
 
+// Users take turns.
 void Chunks::sendQueued(const std::string& peer) {
   Peer& state = peers_[peer];
-  for (; !state.queued.empty() && state.open.size() < kCredit; state.queued.pop_front()) {
-    const Nonce request = state.queued.front().request.request;
-    Read& read = state.open[request] = std::move(state.queued.front());
-    const bool up = core_->isLinkUp(peer);
-    if (up) links_.send(peer, encode(Frame{.body = read.request}));
-    read.timeout = std::make_unique<Timer>(loop_);
-    read.timeout->start(up ? kTimeout : Seconds(0),
-                        [this, peer, request] { finish(peer, request, unreachable(peer)); });
+  const auto hasCredit = [&](const auto& user) {
+    return std::ranges::count(state.open, user.first,
+                              [](const auto& open) { return open.second.reader; }) < kCreditPerUser;
+  };
+  while (state.open.size() < kCredit) {
+    auto next =
+        std::find_if(state.queued.upper_bound(state.lastServed), state.queued.end(), hasCredit);
+    if (next == state.queued.end()) next = std::ranges::find_if(state.queued, hasCredit);
+    if (next == state.queued.end()) return;
+    state.lastServed = next->first;
+    send(peer, std::move(next->second.front()));
+    next->second.pop_front();
+    if (next->second.empty()) state.queued.erase(next);
   }
+}
+
+void Chunks::send(const std::string& peer, Read read) {
+  const Nonce request = read.request.request;
+  const bool up = core_->isLinkUp(peer);
+  if (up) links_.send(peer, encode(Frame{.body = read.request}));
+  read.timeout = std::make_unique<Timer>(loop_);
+  read.timeout->start(up ? kTimeout : Seconds(0),
+                      [this, peer, request] { finish(peer, request, unreachable(peer)); });
+  peers_[peer].open[request] = std::move(read);
 }
 
 void Chunks::receive(const std::string& peer, Chunk chunk) {

@@ -34,18 +34,21 @@ class Chunks {
 
  private:
   struct Read {
+    Uid reader;
     ReadChunk request;
     Done done;
     std::unique_ptr<Timer> timeout;
   };
   struct Peer {
     std::map<Nonce, Read> open;
-    std::deque<Read> queued;
+    std::map<Uid, std::deque<Read>> queued;  // None is empty.
+    Uid lastServed;
     std::size_t serving = 0;
   };
 
   void readHere(const OutputSource& source, Part part, std::uint64_t offset, Done done);
   void sendQueued(const std::string& peer);
+  void send(const std::string& peer, Read read);
   void finish(const std::string& peer, Nonce request, ChunkOutcome outcome);
   Chunk contentChunk(const ContentRef& content, const ReadChunk& request);
 

@@ -109,6 +109,7 @@ class Daemon {
       accounts_.lookUp(std::move(name),
                        [this](const AccountAnswer& answer) { core_->accountLookedUp(answer); });
     }
+    if (turn.lookUpGroups) reloader_->refreshSoon();
     for (const Fetch& fetch : turn.fetches) transfers_->fetch(fetch);
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
     for (const LogLine& line : turn.log)

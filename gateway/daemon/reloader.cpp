@@ -71,6 +71,10 @@ void Reloader::apply(const Findings& findings) {
   timer_.start(config_->groupUpdateInterval, [this] { refresh(); });
 }
 
+void Reloader::refreshSoon() {
+  timer_.start({}, [this] { refresh(); });
+}
+
 void Reloader::refresh() {
   worker_.run([this, config = config_, users = core_->usersWithJobs()] {
     loop_.post([this, findings = lookUp(config, users)] {

@@ -17,6 +17,9 @@ class Reloader {
   // With an error, the configuration in force stays.
   void reload(std::function<void(Reconfigured)> done);
 
+  // Looks the groups up again without waiting for the interval.
+  void refreshSoon();
+
  private:
   struct Findings;
 

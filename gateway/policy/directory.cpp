@@ -28,7 +28,12 @@ bool listed(const NameList& list, std::string_view name) {
 }
 
 Directory::Update Directory::remember(const Account& account) {
-  return put(accounts_, account.name, account);
+  const Update update = put(accounts_, account.name, account);
+  if (update != Update::Same &&
+      std::ranges::any_of(kinds_, [&](const auto& kind) { return isMissing(kind.first); })) {
+    unchecked_.insert(account.name);
+  }
+  return update;
 }
 
 Directory::Update Directory::remember(const Group& group) {
@@ -58,7 +63,11 @@ Membership Directory::contains(const Config& config, const NameList& list,
   if (in.no()) return in;
   const Membership out = matchesAny(config, list.excluded, user);
   if (out.yes()) return {Answer::No};
-  return out.unknown() ? out : in;
+  if (out.unknown()) return out;
+  if (!unchecked_.contains(user)) return in;
+  const auto missing =
+      std::ranges::find_if(list.excluded, [&](const std::string& name) { return isMissing(name); });
+  return missing == list.excluded.end() ? in : Membership{Answer::Unknown, *missing};
 }
 
 Membership Directory::matchesAny(const Config& config, const std::vector<std::string>& names,
@@ -81,12 +90,14 @@ Membership Directory::matches(const Config& config, std::string_view name,
   }
   if (bare == name) {
     if (name == user) return {Answer::Yes};
-    if (isUser(name)) return {Answer::No};
-    const auto kind = kinds_.find(name);
-    const bool missing = kind != kinds_.end() && kind->second == NameKind::Missing;
-    if (missing && !unixGroups_.contains(name)) return {Answer::No};
+    if (isUser(name) || isMissing(name)) return {Answer::No};
   }
   return inGroup(bare, false, user);
+}
+
+bool Directory::isMissing(std::string_view name) const {
+  const auto kind = kinds_.find(name);
+  return kind != kinds_.end() && kind->second == NameKind::Missing && !unixGroups_.contains(name);
 }
 
 Membership Directory::inGroup(std::string_view name, bool external, std::string_view user) const {

@@ -35,6 +35,11 @@ class Directory {
   Update remember(const Group& group);
   Update remember(const std::string& name, NameKind kind);
 
+  // An account that is new or has changed may be in a group that did not exist at the last lookup.
+  // Until the next, no exclusion of a missing name is taken to leave that account out.
+  [[nodiscard]] bool wantsGroupLookup() const { return !unchecked_.empty(); }
+  void groupsLookedUp() { unchecked_.clear(); }
+
   [[nodiscard]] const Account* findAccount(std::string_view name) const;
   [[nodiscard]] std::vector<std::string> accountNames() const;
 
@@ -53,6 +58,7 @@ class Directory {
  private:
   [[nodiscard]] Membership matchesAny(const Config& config, const std::vector<std::string>& names,
                                       std::string_view user) const;
+  [[nodiscard]] bool isMissing(std::string_view name) const;
   [[nodiscard]] Membership inGroup(std::string_view name, bool external,
                                    std::string_view user) const;
 
@@ -60,6 +66,7 @@ class Directory {
   std::map<std::string, Group, std::less<>> unixGroups_;
   std::map<std::string, Group, std::less<>> externalGroups_;
   std::map<std::string, NameKind, std::less<>> kinds_;
+  std::set<std::string, std::less<>> unchecked_;
 };
 
 }  // namespace ferry

@@ -109,6 +109,16 @@ TEST_F(RulesForUsers, AUnixGroupCountsListedAndPrimaryMembers) {
   EXPECT_EQ(cat.whereRuns("-q away"), "west");
 }
 
+TEST_F(RulesForUsers, AnExcludedGroupThatIsMadeLaterBarsItsMembersAtOnce) {
+  configureQueues({"FWD_USERS = all ~latecomers"});
+  start();
+  EXPECT_EQ(cat.whereRuns("-q away"), "west");
+  east.output("echo latecomers:x:61900:bob >> " + machine.dir() / "group");
+  const std::string id = bob.submit("bsub -q away true");
+  bob.awaitReason(id, "is not in FWD_USERS");
+  EXPECT_EQ(cat.whereRuns("-q away"), "west");
+}
+
 TEST_F(RulesForUsers, AQueueTakesOnlyItsUsersAndTheFirstDefaultThatFitsIsUsed) {
   east.append("lsb.queues", queueSection("special", {"USERS = ann"}));
   east.write("lsb.params", section("Parameters", {"DEFAULT_QUEUE = special normal"}));
