@@ -13,6 +13,13 @@ namespace ferry {
 struct AddHistory {
   JobView job;
 };
+// The job is unfinished again.
+struct DropHistory {
+  JobRef job;
+};
+struct DropRetention {
+  ContentHash hash{};
+};
 struct DropJob {
   JobId id;
 };
@@ -26,18 +33,21 @@ struct DropOutboxEntry {
 struct DropContent {
   ContentHash hash{};
 };
-// Drops the chore. With Unlist and Forget it also does the work, which lies in the store itself.
+// Drops the chore. With Unlist and Forget it also does the work, which lies in the store itself,
+// unless the history's entry is by now that of another attempt.
 struct FinishChore {
   Chore chore;
 };
 
 // A record stands for "write this in place of any with the same key".
-using Change = std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt,
-                            Submission, Content, Chore, AddHistory, DropJob, DropAttempt,
-                            DropOutboxEntry, DropContent, FinishChore>;
+using Change =
+    std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt, Submission,
+                 Content, Chore, AddHistory, DropJob, DropAttempt, DropOutboxEntry, DropContent,
+                 FinishChore, Retention, DropRetention, DropHistory>;
 
 // All that the core holds in memory, each kind in the order of its key.
-using LiveRecord = std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt>;
+using LiveRecord =
+    std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt, Retention>;
 
 // Quick reads of single committed records.
 class Archive {

@@ -21,6 +21,7 @@ struct Submit {
   details @11 :JobFile.JobDetails;
   script @12 :Data;
   environment @13 :Data;
+  rerun @14 :Rerun;
 }
 
 struct Submitted {
@@ -65,6 +66,9 @@ enum Action {
   stop @2;
   resume @3;
   signal @4;
+  remove @5;
+  requeue @6;
+  requeueHeld @7;
 }
 
 struct ControlJobs {
@@ -82,6 +86,8 @@ enum ControlOutcome {
   permissionDenied @4;
   notStarted @5;
   notSuspended @6;
+  notAtOrigin @7;
+  scriptGone @8;
 }
 
 struct Controlled {
@@ -275,6 +281,8 @@ struct Request {
     peek @6 :Peek;
     describe @7 :Describe;
     reconfigure @8 :Reconfigure;
+    abandon @9 :Abandon;
+    backup @10 :Backup;
   }
 }
 
@@ -292,5 +300,32 @@ struct Reply {
     groupList @9 :GroupList;
     userList @10 :UserList;
     reconfigured @11 :Reconfigured;
+    abandoned @12 :Abandoned;
+    backedUp @13 :BackedUp;
   }
+}
+
+enum Rerun {
+  asQueueSays @0;
+  yes @1;
+  no @2;
+}
+
+struct Abandon {
+  peer @0 :Data;
+}
+
+struct Abandoned {
+  ended @0 :UInt64;
+  requeued @1 :UInt64;
+  givenBack @2 :UInt64;
+}
+
+struct Backup {
+  token @0 :Data;
+  folder @1 :Data;
+}
+
+struct BackedUp {
+  bytes @0 :UInt64;
 }

@@ -10,6 +10,13 @@ namespace ferry {
 
 inline constexpr std::uint32_t kClientProtocolVersion = 1;
 
+// `bsub -r` and `-rn`.
+enum class Rerun : std::uint8_t {
+  AsQueueSays,
+  Yes,
+  No,
+};
+
 // Answered by Submitted.
 struct Submit {
   Token token{};
@@ -26,6 +33,7 @@ struct Submit {
   JobDetails details;  // The gateway fills in `home`.
   std::string script;  // Empty: details.command is the whole script.
   std::string environment;
+  Rerun rerun = Rerun::AsQueueSays;
 };
 
 struct Submitted {
@@ -74,7 +82,10 @@ enum class Action : std::uint8_t {
   Kill,  // SIGINT, SIGTERM and SIGKILL in turn; only SIGKILL if that is the request's `signal`.
   Stop,
   Resume,
-  Signal,  // To a job that has not started, SIGINT and SIGTERM mean Kill.
+  Signal,   // To a job that has not started, SIGINT and SIGTERM mean Kill.
+  Remove,   // Kill, and end the job here at once, without waiting for its cluster.
+  Requeue,  // Kill if it runs, then run it again. Also for a job that has ended.
+  RequeueHeld,
 };
 
 // Answered by Controlled.
@@ -93,6 +104,8 @@ enum class ControlOutcome : std::uint8_t {
   PermissionDenied,
   NotStarted,    // Signal.
   NotSuspended,  // Resume.
+  NotAtOrigin,   // Requeue: only the cluster that a job was submitted to can.
+  ScriptGone,    // Requeue: it ended more than CLEAN_PERIOD ago, or was adopted.
 };
 
 struct Controlled {
@@ -159,7 +172,7 @@ struct ClusterStatus {
   std::string name;
   bool up = false;
   WallTime since;       // When the link last came up or went down; never, if it has not been up.
-  std::string problem;  // Why the link is down, if more is known than silence.
+  std::string problem;  // Why the link is down, if known; for this cluster, what hinders it.
   std::string address;  // Empty if the peer dials.
   // The rest of a peer's description is from its last summary, and empty before the first.
   std::string host;
@@ -268,6 +281,27 @@ struct Reconfigured {
   std::vector<std::string> problems;  // Errors and warnings, a line each.
 };
 
+// Gives up on a peer whose link is down. Answered by Abandoned. For administrators.
+struct Abandon {
+  std::string peer;
+};
+
+struct Abandoned {
+  std::uint64_t ended = 0;      // Our jobs there that have ended.
+  std::uint64_t requeued = 0;   // Our rerunnable jobs there that wait here again.
+  std::uint64_t givenBack = 0;  // Its jobs that waited here.
+};
+
+// Copies the store to a new folder. Answered by BackedUp. For the gateway's own user and root.
+struct Backup {
+  Token token{};
+  std::string folder;  // Absolute.
+};
+
+struct BackedUp {
+  std::uint64_t bytes = 0;
+};
+
 enum class FailureKind : std::uint8_t {
   Unset,
   Refused,  // Asking again will not help.
@@ -286,16 +320,17 @@ struct Failure {
   Seconds retryAfter{};
 };
 
-using RequestBody =
-    std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe, Reconfigure>;
+using RequestBody = std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe,
+                                 Reconfigure, Abandon, Backup>;
 
 struct Request {
   std::uint32_t version = kClientProtocolVersion;
   RequestBody body;
 };
 
-using ReplyBody = std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList,
-                               QueueList, LimitList, GroupList, UserList, Reconfigured>;
+using ReplyBody =
+    std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
+                 GroupList, UserList, Reconfigured, Abandoned, BackedUp>;
 
 struct Reply {
   ReplyBody body;

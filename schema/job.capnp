@@ -61,6 +61,7 @@ struct JobSpec {
   runLimit @6 :Int64;  # seconds
   script @7 :ContentRef;
   environment @8 :ContentRef;
+  rerunnable @9 :Bool;
 }
 
 struct OutputFile {
@@ -107,6 +108,10 @@ enum EndReason {
   lost @6;
   backend @7;
   externalSignal @8;
+  forceOwner @9;
+  forceAdmin @10;
+  requeueOwner @11;
+  requeueAdmin @12;
 }
 
 struct RunStart {
@@ -149,6 +154,8 @@ enum Obstacle {
   launchFailed @13;
   noQueue @14;
   inTransit @15;
+  rewound @16;
+  diskLow @17;
 }
 
 struct Verdict {
@@ -188,6 +195,9 @@ enum EventKind {
   signalRequested @7;
   suspended @8;
   resumed @9;
+  requeueRequested @10;
+  requeued @11;
+  heldAfterFailures @12;
 }
 
 struct JobEvent {
@@ -227,6 +237,8 @@ struct JobView {
   staleSince @9 :Int64;  # milliseconds since 1970
   kept @10 :KeptOutput;
   submittedHeld @11 :Bool;
+  lastAttempt @12 :AttemptKey;
+  adopted @13 :Bool;
 }
 
 enum Part {

@@ -85,6 +85,7 @@ struct JobSpec {
   Seconds runLimit{};  // 0: none.
   ContentRef script;   // None: JobDetails::command is the whole script.
   ContentRef environment;
+  bool rerunnable = false;  // If it is lost, it runs again.
 };
 
 struct OutputFile {
@@ -134,6 +135,10 @@ enum class EndReason : std::uint8_t {
   Lost,         // It may have started, and no result can be found.
   Backend,      // The back end cancelled it; the message is the back end's.
   ExternalSignal,
+  ForceOwner,  // `bkill -r`.
+  ForceAdmin,
+  RequeueOwner,
+  RequeueAdmin,
 };
 
 struct RunStart {
@@ -177,6 +182,8 @@ enum class Obstacle : std::uint8_t {
   LaunchFailed,
   NoQueue,    // The job's queue has left the configuration.
   InTransit,  // Placed, and not yet running.
+  Rewound,    // The store may have been rewound, and a peer may have run the job since.
+  DiskLow,
 };
 
 // The scheduler's answer for one job and one cluster, in words.
@@ -221,6 +228,9 @@ enum class EventKind : std::uint8_t {
   SignalRequested,  // Text: the user who asked.
   Suspended,
   Resumed,
+  RequeueRequested,   // Text: the user who asked.
+  Requeued,           // Text: why, unless a user asked.
+  HeldAfterFailures,  // Text: the last cluster that could not launch it, and why.
 };
 
 // A step between a job's submission and its end.
@@ -263,6 +273,8 @@ struct JobView {
   WallTime staleSince;              // When the executor was last heard, if its link is down.
   KeptOutput kept;
   bool submittedHeld = false;
+  AttemptKey lastAttempt;  // The number is 0 if there has been none.
+  bool adopted = false;    // Taken back in after the store lost it, without its script.
 };
 
 // The pieces of an attempt that travel in chunks.

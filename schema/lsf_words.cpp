@@ -23,6 +23,14 @@ std::string_view reasonText(EndReason reason) {
       return "TERM_OTHER: job cancelled by the cluster's scheduler";
     case EndReason::ExternalSignal:
       return "TERM_EXTERNAL_SIGNAL: job killed by a signal from outside Ferry";
+    case EndReason::ForceOwner:
+      return "TERM_FORCE_OWNER: job killed by owner without time for cleanup";
+    case EndReason::ForceAdmin:
+      return "TERM_FORCE_ADMIN: job killed by root or an administrator without time for cleanup";
+    case EndReason::RequeueOwner:
+      return "TERM_REQUEUE_OWNER: job killed and requeued by owner";
+    case EndReason::RequeueAdmin:
+      return "TERM_REQUEUE_ADMIN: job killed and requeued by root or an administrator";
     case EndReason::None:
       break;
   }

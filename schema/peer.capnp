@@ -61,6 +61,7 @@ struct Message {
     holding @5 :Holding;
     holdingsEnd @6 :HoldingsEnd;
     reconciled @7 :Reconciled;
+    inquiry @8 :Inquiry;
   }
 }
 
@@ -76,6 +77,7 @@ struct Hello {
   epoch @1 :UInt64;
   progress @2 :Progress;
   established @3 :Bool;
+  receiverBehind @4 :Bool;
 }
 
 struct Acknowledge {
@@ -145,4 +147,8 @@ struct Frame {
     readChunk @10 :ReadChunk;
     chunk @11 :Chunk;
   }
+}
+
+struct Inquiry {
+  jobs @0 :List(UInt64);
 }

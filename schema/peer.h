@@ -53,6 +53,11 @@ struct Holding {
   Execution execution;
 };
 
+// Origin to executor, before its own HoldingsEnd: send a Holding for each of these in the history.
+struct Inquiry {
+  std::vector<JobId> jobs;
+};
+
 // Follows the last Holding.
 struct HoldingsEnd {
   JobId highestIdSeen;  // Among the receiver's jobs.
@@ -62,7 +67,7 @@ struct HoldingsEnd {
 struct Reconciled {};
 
 using MessageBody =
-    std::variant<Forward, Control, Release, Report, Holding, HoldingsEnd, Reconciled>;
+    std::variant<Forward, Control, Release, Report, Holding, HoldingsEnd, Reconciled, Inquiry>;
 
 // Changes a job, so it travels through the outbox.
 struct Message {
@@ -82,6 +87,8 @@ struct Hello {
   Epoch epoch;
   Progress progress;
   bool established = false;  // The sender needs no answer.
+  bool receiverBehind =
+      false;  // The sender has begun a new era, and found the receiver's store lacking.
 };
 
 // Sent after messages were stored, and when the link has been quiet.

@@ -11,6 +11,8 @@ struct Identity {
   cluster @0 :Data;
   epoch @1 :UInt64;
   lastJobId @2 :UInt64;
+  restored @3 :Bool;
+  rewoundUpTo @4 :UInt64;
 }
 
 struct Job {
@@ -24,6 +26,8 @@ struct Job {
   lastAttempt @7 :UInt32;
   placement @8 :JobFile.Placement;
   events @9 :List(JobFile.JobEvent);
+  afterwards @10 :Afterwards;
+  failedLaunches @11 :UInt32;
 }
 
 struct Submission {
@@ -60,6 +64,7 @@ struct PeerRecord {
   reconciling @4 :Bool;
   highestIdSeen @5 :UInt64;
   silentSince @6 :Int64;  # milliseconds since 1970
+  awaited @7 :Bool;
 }
 
 struct OutboxEntry {
@@ -89,4 +94,15 @@ struct Chore {
   kind @1 :ChoreKind;
   key @2 :JobFile.AttemptKey;
   account @3 :JobFile.Account;
+}
+
+enum Afterwards {
+  end @0;
+  requeue @1;
+  hold @2;
+}
+
+struct Retention {
+  hash @0 :Data;
+  until @1 :Int64;  # milliseconds since 1970
 }

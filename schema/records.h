@@ -10,6 +10,15 @@ struct Identity {
   std::string cluster;
   Epoch epoch;
   JobId lastJobId;
+  bool restored = false;  // Set on a copy that is put in place, until a gateway has started on it.
+  JobId rewoundUpTo;      // These jobs date from before a rewind, and wait for the awaited peers.
+};
+
+// What becomes of a job once the attempt that is being killed has ended.
+enum class Afterwards : std::uint8_t {
+  End,
+  Requeue,
+  Hold,
 };
 
 // An unfinished job, at its origin.
@@ -24,6 +33,8 @@ struct Job {
   AttemptNumber lastAttempt;
   std::shared_ptr<const Placement> placement;  // Null while the job waits here.
   std::vector<JobEvent> events;
+  Afterwards afterwards = Afterwards::End;
+  std::uint32_t failedLaunches = 0;  // At peers, since it was last held for that.
 };
 
 // Written once with a job, and kept as long as its history.
@@ -62,6 +73,7 @@ struct PeerRecord {
   bool reconciling = false;  // Its Reconciled has not arrived yet.
   JobId highestIdSeen;
   WallTime silentSince;  // When the link went down; never, if it was up.
+  bool awaited = false;  // It has not reconciled since this store was found to be rewound.
 };
 
 struct OutboxEntry {
@@ -80,6 +92,12 @@ struct Group {
   auto operator<=>(const Group&) const = default;
 };
 
+// Keeps an ended job's script or environment, so that the job can be requeued.
+struct Retention {
+  ContentHash hash{};
+  WallTime until;
+};
+
 enum class ChoreKind : std::uint8_t {
   Unset,
   RemoveAttemptFolder,
@@ -93,7 +111,7 @@ enum class ChoreKind : std::uint8_t {
 struct Chore {
   WallTime due;
   ChoreKind kind = ChoreKind::Unset;
-  AttemptKey key;   // With Unlist and Forget, the origin is empty for this cluster's own jobs.
+  AttemptKey key;   // With Unlist and Forget, the job's lastAttempt; no origin for an own job.
   Account account;  // The folder's owner.
 };
 

@@ -71,6 +71,7 @@ std::string submission(JobId id) { return make(Table::Submission, id); }
 std::string token(const Token& token) { return make(Table::Token, token); }
 std::string content(const ContentHash& hash) { return make(Table::Content, hash); }
 std::string knownContent(const ContentHash& hash) { return make(Table::KnownContent, hash); }
+std::string retention(const ContentHash& hash) { return make(Table::Retention, hash); }
 std::string history(const JobRef& job) { return make(Table::History, job.origin, job.id); }
 std::string recent(const JobRef& job) { return make(Table::Recent, job.origin, job.id); }
 std::string chore(const Chore& chore) {

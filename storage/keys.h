@@ -18,6 +18,7 @@ enum class Table : char {
   Identity = 'I',
   Job = 'J',
   KnownContent = 'K',
+  Retention = 'L',
   Outbox = 'O',
   Peer = 'P',
   Recent = 'R',
@@ -41,6 +42,7 @@ std::string submission(JobId id);
 std::string token(const Token& token);
 std::string content(const ContentHash& hash);
 std::string knownContent(const ContentHash& hash);
+std::string retention(const ContentHash& hash);
 std::string history(const JobRef& job);
 std::string recent(const JobRef& job);
 std::string chore(const Chore& chore);

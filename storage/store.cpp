@@ -102,6 +102,7 @@ class Writer {
   void operator()(const Job& record) { put(keys::job(record.id), encode(record)); }
   void operator()(const Attempt& record) { put(keys::attempt(record.key), encode(record)); }
   void operator()(const Chore& record) { put(keys::chore(record), encode(record)); }
+  void operator()(const Retention& record) { put(keys::retention(record.hash), encode(record)); }
   void operator()(const OutboxEntry& record) {
     put(keys::outbox(record.peer, record.sequence), encode(record));
   }
@@ -122,6 +123,11 @@ class Writer {
   void operator()(const DropAttempt& change) { drop(keys::attempt(change.key)); }
   void operator()(const DropOutboxEntry& change) {
     drop(keys::outbox(change.peer, change.sequence));
+  }
+  void operator()(const DropRetention& change) { drop(keys::retention(change.hash)); }
+  void operator()(const DropHistory& change) {
+    drop(keys::history(change.job));
+    drop(keys::recent(change.job));
   }
   void operator()(const DropContent& change) {
     drop(keys::content(change.hash));
@@ -154,13 +160,11 @@ class Writer {
     return ifFound(status, std::move(value));
   }
 
-  // A received job's entry may be a later attempt's by now, which has chores of its own.
+  // The job may have run again since, and then it has later chores of its own.
   bool isSuperseded(const AttemptKey& key) {
-    if (key.origin.empty()) return false;
     const auto entry = decodeIfFound<JobView>(get(keys::history({key.origin, key.id})));
-    if (!entry || !entry->placement) return false;
-    const AttemptKey& latest = entry->placement->key;
-    return latest.attempt != key.attempt || latest.epoch != key.epoch;
+    return !entry || entry->lastAttempt.attempt != key.attempt ||
+           entry->lastAttempt.epoch != key.epoch;
   }
 
   void forget(const JobRef& job) {
@@ -276,6 +280,7 @@ void Store::load(const std::function<void(LiveRecord&&)>& visit) const {
   database_->load<OutboxEntry>(Table::Outbox, visit);
   database_->load<Job>(Table::Job, visit);
   database_->load<Attempt>(Table::Attempt, visit);
+  database_->load<Retention>(Table::Retention, visit);
 }
 
 void Store::scanHistory(const JobRef& after, bool recentOnly,

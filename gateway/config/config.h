@@ -61,6 +61,8 @@ struct QueueConfig {
   // IMPT_JOBBKLG and IMPT_TASKBKLG; `infinit` is kUnlimited.
   std::optional<std::uint64_t> jobBacklog;
   std::optional<std::uint64_t> taskBacklog;
+  std::uint64_t rescheduleTurns = 20;  // MAX_RSCHED_TIME, in units of Config::turnLength.
+  bool rerunnable = false;
   std::string backendQueue;
   std::string backendOptions;
   Source source;
@@ -123,20 +125,23 @@ struct Config {
   Seconds unknownAfter = std::chrono::minutes(10);  // UNKNOWN_AFTER, in seconds.
   Seconds historyPeriod = std::chrono::days(30);    // HISTORY_DAYS.
   Seconds keepFilesPeriod = std::chrono::days(7);   // KEEP_FILES_DAYS: scratch, undelivered output.
+  std::uint64_t minFreeBytes = std::uint64_t{256} << 20U;  // MIN_FREE_MB.
   CurveKey publicKey{};
   CurveKey secretKey{};
   std::map<std::string, PeerConfig, std::less<>> peers;
 
   // lsf.conf.
-  bool rootMayRunJobs = false;   // LSF_ROOT_USER.
-  bool exitIfNoWorkDir = false;  // LSB_EXIT_IF_CWD_NOTEXIST.
-  std::string serverDir;         // LSF_SERVERDIR.
+  bool rootMayRunJobs = false;      // LSF_ROOT_USER.
+  bool exitIfNoWorkDir = false;     // LSB_EXIT_IF_CWD_NOTEXIST.
+  std::uint32_t launchRetries = 5;  // LSB_MC_INITFAIL_RETRY.
+  std::string serverDir;            // LSF_SERVERDIR.
 
   // lsb.params.
   std::vector<std::string> defaultQueues;  // Never empty, and each exists.
   std::string defaultProject = "default";
   Seconds cleanPeriod = std::chrono::hours(1);
   Seconds terminateInterval{10};                          // JOB_TERMINATE_INTERVAL.
+  Seconds turnLength{60};                                 // MBD_SLEEP_TIME.
   Seconds submitRetryInterval{60};                        // SUB_TRY_INTERVAL.
   Seconds groupUpdateInterval = std::chrono::minutes(1);  // EGROUP_UPDATE_INTERVAL.
 

@@ -46,6 +46,8 @@ void readGateway(const Record& record, Config& config, Report& report) {
   fields.setSeconds("UNKNOWN_AFTER", config.unknownAfter, 1);
   fields.set("HISTORY_DAYS", config.historyPeriod, days);
   fields.set("KEEP_FILES_DAYS", config.keepFilesPeriod, days);
+  fields.set("MIN_FREE_MB", config.minFreeBytes,
+             [](std::string_view text) { return std::uint64_t{parseNumber(text)} * bounds::kMiB; });
   fields.read("HTTP", [&](const Entry& entry) {
     report.warn(entry.place, "HTTP is not supported by this version; it is ignored");
   });

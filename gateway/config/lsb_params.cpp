@@ -46,6 +46,7 @@ void readParams(const Records& records, Config& config, Report& report) {
   fields.set("DEFAULT_PROJECT", config.defaultProject, parseName);
   fields.setSeconds("CLEAN_PERIOD", config.cleanPeriod, 0);
   fields.setSeconds("JOB_TERMINATE_INTERVAL", config.terminateInterval, 0);
+  fields.setSeconds("MBD_SLEEP_TIME", config.turnLength, 1);
   fields.setSeconds("SUB_TRY_INTERVAL", config.submitRetryInterval, 1);
   fields.set("EGROUP_UPDATE_INTERVAL", config.groupUpdateInterval, parseUpdateInterval);
   const LimitConfig everyone{.name = config.cluster};

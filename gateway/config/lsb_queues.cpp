@@ -105,6 +105,8 @@ QueueConfig readQueue(const Record& record, Config& config, Report& report) {
   fields.set("IMPT_JOBBKLG", queue.jobBacklog, parseCap);
   fields.set("IMPT_SLOTBKLG", queue.taskBacklog, parseCap);  // The older name of the next.
   fields.set("IMPT_TASKBKLG", queue.taskBacklog, parseCap);
+  fields.set("MAX_RSCHED_TIME", queue.rescheduleTurns, parseCap);
+  fields.set("RERUNNABLE", queue.rerunnable, parseYesNo);
   fields.setText("BACKEND_QUEUE", queue.backendQueue);
   fields.setText("BACKEND_OPTIONS", queue.backendOptions);
   readCaps(fields, queue, config);

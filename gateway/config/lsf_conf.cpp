@@ -52,6 +52,8 @@ void readLsfConf(Config& config, Report& report) {
   fields.set("LSB_EXIT_IF_CWD_NOTEXIST", config.exitIfNoWorkDir, parseYesNo);
   fields.set("LSF_SERVERDIR", config.serverDir,
              [&](const std::string& path) { return absolutePath(path, config.envDir); });
+  fields.set("LSB_MC_INITFAIL_RETRY", config.launchRetries,
+             [](std::string_view text) { return parseNumber(text); });
   fields.read("LSF_UNIT_FOR_LIMITS", checkUnit);
   fields.read("LSB_NTRIES", [](const Entry& entry) { parseNumber(entry.value); });
   for (const std::string_view key : kCommandSwitches) {

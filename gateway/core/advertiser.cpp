@@ -79,10 +79,10 @@ void Advertiser::sendWaitReasons() {
     if (executor_.backlogOf(queue.name).jobs == 0) continue;
     for (const Bucket* bucket = context_.backlog.after(queue.name, {}); bucket != nullptr;
          bucket = context_.backlog.after(queue.name, bucket->head())) {
-      if (bucket->origin.empty() || byOrigin[bucket->origin].size() >= kMaxReasons) continue;
+      if (bucket->cluster.empty() || byOrigin[bucket->cluster].size() >= kMaxReasons) continue;
       const Executor::Entry& head = executor_.inLine(bucket->head());
       const Terms& terms = *head.attempt.spec.terms;
-      byOrigin[bucket->origin].push_back(
+      byOrigin[bucket->cluster].push_back(
           {terms.user, terms.project, terms.tasks, executor_.whyWaiting(head)});
     }
   }

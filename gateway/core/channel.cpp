@@ -5,6 +5,7 @@
 #include <cassert>
 #include <utility>
 
+#include "gateway/core/life_cycle.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -14,13 +15,39 @@ constexpr Seconds kHeartbeat{1};
 constexpr Seconds kSilence{10};
 // How many messages may be on the link, not yet acknowledged.
 constexpr std::uint64_t kWindow = 256;
+constexpr std::uint64_t kMaxWithoutAcknowledgement = 16 * kWindow;
 // Larger scripts and environments are fetched in chunks, so that they delay no message.
 constexpr std::size_t kInlineBytes = 32 * bounds::kKiB;
+
+// For each attempt.
+constexpr std::size_t kMaxUpdatesWaiting = 4;
+
+const AttemptKey* updatedKey(const MessageBody& body) {
+  if (const auto* control = std::get_if<Control>(&body)) return &control->key;
+  if (const auto* report = std::get_if<Report>(&body)) return &report->key;
+  return nullptr;
+}
+
+// The later wish wins, but a kill is final. Of two signals, one is lost.
+Control merged(Control earlier, const Control& later) {
+  if (earlier.intent != Intent::Kill && later.intent != Intent::Recall) {
+    earlier.intent = later.intent;
+    earlier.reason = later.reason;
+  }
+  if (later.signal != 0 && earlier.signal != kSignalKill) earlier.signal = later.signal;
+  return earlier;
+}
 
 // A receiver has applied all that it acknowledged, and nothing that was never sent.
 bool agree(const Progress& sender, const Progress& receiver) {
   return sender.era && sender.era == receiver.era && sender.acknowledged <= receiver.applied &&
          receiver.applied <= sender.transmitted;
+}
+
+// Whether `side` may have lost something that `other` knows it had.
+bool mayLag(const Progress& side, const Progress& other) {
+  return other.era && (other.era != side.era || other.applied > side.transmitted ||
+                       other.acknowledged > side.applied);
 }
 
 std::vector<Content> smallContents(const Ledger& ledger, const Message& message) {
@@ -47,8 +74,7 @@ Channel::Channel(Context& context, PeerRecord record)
 
 void Channel::restore(OutboxEntry entry) {
   assert(entry.sequence.value == record_.progress.acknowledged.value + outbox_.size() + 1);
-  if (const auto* forward = std::get_if<Forward>(&entry.message.body))
-    forwards_[forward->key] = entry.sequence;
+  index(entry.message.body, entry.sequence);
   outbox_.push_back(std::move(entry.message));
 }
 
@@ -102,6 +128,7 @@ Channel::Arrival Channel::establish(const Hello& hello) {
   } else {
     acknowledge(hello.progress.applied);
   }
+  transmittedBefore_ = anew ? Sequence{} : hello.progress.transmitted;
   up_ = true;
   framesSent_ = framesReceived_ = 0;
   sentInSession_ = record_.progress.acknowledged;
@@ -137,8 +164,14 @@ void Channel::startAnew(const Hello& hello) {
   }
   outbox_.clear();
   forwards_.clear();
+  updates_.clear();
   // Both sides come to the same era without another round trip.
-  record_.progress = {.era = {(mine_.value ^ theirs_.value) | 1U}};
+  const Nonce era{(mine_.value ^ theirs_.value) | 1U};
+  // The side that comes second sees only the other's new numbers, and takes its word.
+  const bool second = hello.progress.era == era;
+  mayBeBehind_ = second ? hello.receiverBehind : mayLag(record_.progress, hello.progress);
+  peerBehind_ = !second && mayLag(hello.progress, record_.progress);
+  record_.progress = {.era = era};
   record_.queued = {};
   record_.reconciling = true;
 }
@@ -146,6 +179,12 @@ void Channel::startAnew(const Hello& hello) {
 Channel::Arrival Channel::accept(const Delivery& delivery) {
   if (delivery.sequence != record_.progress.applied.next()) {
     goDown("a message came out of order");
+    return Arrival::Nothing;
+  }
+  // Each message may need an answer, so a peer that only talks would fill the outbox.
+  if (record_.progress.acknowledged < record_.progress.transmitted &&
+      ++appliedSinceAcknowledged_ > kMaxWithoutAcknowledgement) {
+    goDown("it sends messages and acknowledges none");
     return Arrival::Nothing;
   }
   record_.progress.applied = delivery.sequence;
@@ -161,6 +200,7 @@ void Channel::acknowledge(Sequence applied) {
   }
   for (; progress.acknowledged < applied; outbox_.pop_front()) {
     progress.acknowledged = progress.acknowledged.next();
+    appliedSinceAcknowledged_ = 0;
     if (const auto* forward = std::get_if<Forward>(&outbox_.front().body))
       forwards_.erase(forward->key);
     context_.ledger.write(DropOutboxEntry{record_.cluster, progress.acknowledged});
@@ -202,10 +242,34 @@ void Channel::refreshUsable() {
   context_.roomChanged = true;
 }
 
+void Channel::index(const MessageBody& body, Sequence sequence) {
+  if (const auto* forward = std::get_if<Forward>(&body)) {
+    forwards_[forward->key] = sequence;
+    updates_.erase(forward->key);
+  } else if (const AttemptKey* key = updatedKey(body);
+             key != nullptr && sequence > record_.progress.transmitted) {
+    updates_[*key].push_back(sequence);
+  }
+}
+
+std::optional<Sequence> Channel::supersede(const MessageBody& body) {
+  const AttemptKey* key = updatedKey(body);
+  const auto waiting = key == nullptr ? updates_.end() : updates_.find(*key);
+  if (waiting == updates_.end() || waiting->second.size() < kMaxUpdatesWaiting) return std::nullopt;
+  const Sequence last = waiting->second.back();
+  Message& message = queued(last);
+  const auto* control = std::get_if<Control>(&body);
+  const auto* earlier = std::get_if<Control>(&message.body);
+  message.body = control != nullptr && earlier != nullptr ? merged(*earlier, *control) : body;
+  context_.ledger.write(OutboxEntry{record_.cluster, last, message});
+  return last;
+}
+
 Sequence Channel::send(MessageBody body) {
+  if (const std::optional<Sequence> place = supersede(body)) return *place;
   record_.queued = record_.queued.next();
   recordChanged_ = true;
-  if (const auto* forward = std::get_if<Forward>(&body)) forwards_[forward->key] = record_.queued;
+  index(body, record_.queued);
   outbox_.push_back({std::move(body)});
   context_.ledger.write(OutboxEntry{record_.cluster, record_.queued, outbox_.back()});
   return record_.queued;
@@ -241,6 +305,10 @@ void Channel::noteJobId(JobId id) {
   recordChanged_ = true;
 }
 
+void Channel::setAwaited(bool awaited) {
+  recordChanged_ |= std::exchange(record_.awaited, awaited) != awaited;
+}
+
 void Channel::checkSilence() {
   if (up_ && !configured()) goDown("it has left the configuration");
   if (up_ && context_.now.steady >= lastHeard_ + kSilence)
@@ -250,7 +318,7 @@ void Channel::checkSilence() {
 void Channel::flush() {
   const bool quiet = context_.now.steady >= lastSpoke_ + kHeartbeat;
   if (configured() && (helloOwed_ || (quiet && !up_))) {
-    emit(0, Hello{context_.cluster(), context_.identity.epoch, record_.progress, up_});
+    emit(0, Hello{context_.cluster(), context_.identity.epoch, record_.progress, up_, peerBehind_});
   }
   if (up_) {
     transmit();
@@ -266,6 +334,12 @@ void Channel::transmit() {
          sentInSession_.value < progress.acknowledged.value + kWindow) {
     sentInSession_ = sentInSession_.next();
     const Message& message = queued(sentInSession_);
+    const AttemptKey* key = updatedKey(message.body);
+    if (const auto waiting = key == nullptr ? updates_.end() : updates_.find(*key);
+        waiting != updates_.end()) {
+      std::erase(waiting->second, sentInSession_);
+      if (waiting->second.empty()) updates_.erase(waiting);
+    }
     sendSoft(Delivery{sentInSession_, message, smallContents(context_.ledger, message)});
   }
   if (sentInSession_ > progress.transmitted) {

@@ -26,6 +26,8 @@ class Channel {
   void connected();
   void broken(const std::string& problem);
 
+  // A Control or Report may take the place of an earlier one that has not left, so the outbox of a
+  // dead peer stays in proportion to the jobs that are there.
   Sequence send(MessageBody body);
   // Overtakes the attempt's Forward, if the peer has not acknowledged it.
   void withdraw(const AttemptKey& key);
@@ -35,6 +37,7 @@ class Channel {
   void noteSummary(Summary summary);
   void noteReconciled();
   void noteJobId(JobId id);
+  void setAwaited(bool awaited);
 
   // Takes the link down if the peer has been silent for too long, or is no longer a peer.
   void checkSilence();
@@ -42,6 +45,10 @@ class Channel {
   void flush();
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
+  // After LinkUpAnew: whether the store that lost something may be this one.
+  [[nodiscard]] bool mayBeBehind() const { return mayBeBehind_; }
+  // Whether the message that was just applied may have left in an earlier session too.
+  [[nodiscard]] bool isResending() const { return record_.progress.applied <= transmittedBefore_; }
   [[nodiscard]] bool up() const { return up_; }
   // Up, reconciled, and told of the peer's capacity.
   [[nodiscard]] bool settled() const { return up_ && summarised_ && !record_.reconciling; }
@@ -60,6 +67,8 @@ class Channel {
   void noteProblem(const std::string& problem);
   void refreshUsable();
   void transmit();
+  void index(const MessageBody& body, Sequence sequence);
+  std::optional<Sequence> supersede(const MessageBody& body);
   void emit(std::uint64_t count, FrameBody body);
   [[nodiscard]] Message& queued(Sequence sequence);
   [[nodiscard]] bool configured() const;
@@ -70,15 +79,21 @@ class Channel {
   std::deque<Message> outbox_;               // Those after record_.progress.acknowledged.
   std::map<AttemptKey, Sequence> forwards_;  // Those in the outbox.
 
+  std::map<AttemptKey, std::vector<Sequence>> updates_;  // Controls and Reports that never left.
+
   Nonce mine_;  // Drawn anew each time the link goes down.
   Nonce theirs_;
   bool up_ = false;
   bool summarised_ = false;
+  bool mayBeBehind_ = false;
+  bool peerBehind_ = false;
+  std::uint64_t appliedSinceAcknowledged_ = 0;  // While messages of ours were on the link.
   bool helloOwed_ = true;
   bool acknowledgementOwed_ = false;
   std::uint64_t framesSent_ = 0;
   std::uint64_t framesReceived_ = 0;
   Sequence sentInSession_;
+  Sequence transmittedBefore_;  // By the peer, before this session.
   SteadyTime lastHeard_;
   SteadyTime lastSpoke_;
   WallTime upSince_;

@@ -5,6 +5,7 @@
 
 #include "gateway/core/census.h"
 #include "gateway/core/ledger.h"
+#include "gateway/core/recalls.h"
 #include "gateway/core/turn.h"
 #include "gateway/policy/backlog.h"
 #include "gateway/policy/placement.h"
@@ -22,7 +23,11 @@ struct Context {
   LimitTable limits{rules};
   Capacity capacity;
   Refusals refusals;
-  Backlog backlog;
+  Backlog backlog;  // The jobs that wait here, own and received.
+  Backlog parked;   // Own jobs that wait at a peer, and could be recalled.
+  Recalls recalls{capacity, limits};
+  JobId quarantinedUpTo;    // Own jobs up to this one may not start.
+  std::string diskProblem;  // Not empty: no new job is taken.
   Census census;
   Changes changes;
 
@@ -41,8 +46,8 @@ struct Context {
 
   // Moves an ended job to the history, and arranges for it to leave in time.
   void addHistory(JobView job) {
-    const AttemptKey key =
-        job.ref.origin.empty() ? AttemptKey{.id = job.ref.id} : job.placement.value().key;
+    AttemptKey key = job.lastAttempt;
+    key.origin = job.ref.origin;
     ledger.write(Chore{now.wall + config().cleanPeriod, ChoreKind::Unlist, key});
     ledger.write(Chore{now.wall + std::max(config().historyPeriod, config().cleanPeriod),
                        ChoreKind::Forget, key});

@@ -36,6 +36,7 @@ struct Core::Parts {
                           [&](const HoldingsEnd& end) {
                             if (post.find(sender)->record().reconciling) origin.apply(sender, end);
                           },
+                          [&](const Inquiry& inquiry) { executor.apply(sender, inquiry); },
                           [&](const Reconciled&) { post.find(sender)->noteReconciled(); }},
                body);
   }
@@ -58,6 +59,7 @@ struct Core::Parts {
   void rulesChanged() {
     context.limits.clear();
     origin.recountLimits();
+    context.recalls.recountLimits();
     executor.recountLimits();
     executor.rulesChanged();
     ++context.changes.chances;
@@ -76,12 +78,30 @@ struct Core::Parts {
     }
   }
 
+  void takeStray(const RunSheet& sheet) {
+    const Account& owner = sheet.account;
+    if (executor.find(sheet.key) != nullptr || sheet.spec.terms->user != owner.name ||
+        !context.rules.whyNotServed(owner).empty())
+      return;
+    remember(owner);
+    if (!origin.takeStray({sheet.key, sheet.spec, sheet.details, sheet.queue})) return;
+    executor.takeStray(sheet);
+    quarantine.noteRewind();
+  }
+
+  void updateQuarantine() {
+    const JobId upTo = quarantine.update();
+    if (upTo == context.quarantinedUpTo) return;
+    origin.quarantine(upTo);
+    executor.resume(context.cluster());
+  }
+
   // Placing a job can end another's wait within the turn, so this goes on until nothing moves.
   void settle() {
     for (bool moved = true; moved;) {
       while (std::optional<MessageBody> body = post.takeLocal())
         deliver(context.cluster(), std::move(*body), {});
-      schedule(context, post, origin, executor);
+      scheduler.run();
       executor.answerNewcomers();
       moved = post.hasLocal() || context.roomChanged;
     }
@@ -92,7 +112,9 @@ struct Core::Parts {
   Origin origin{context, post};
   Executor executor{context, post};
   Advertiser advertiser{context, post, executor};
-  Desk desk{context, post, origin, executor};
+  Quarantine quarantine{context, post};
+  Scheduler scheduler{context, post, origin, executor};
+  Desk desk{context, post, origin, executor, quarantine};
 };
 
 Core::Core(CoreSettings settings, const Archive& archive, Now now)
@@ -116,12 +138,13 @@ void Core::restore(LiveRecord&& record) {
                         [&](OutboxEntry& entry) {
                           parts_->post.channels().at(entry.peer).restore(std::move(entry));
                         },
+                        [&](const Retention& retention) { context.ledger.restore(retention); },
                         [&](Job& job) { parts_->origin.restore(std::move(job)); },
                         [&](Attempt& attempt) { parts_->executor.restore(std::move(attempt)); }},
              record);
 }
 
-void Core::start() {
+void Core::start(const std::vector<RunSheet>& strays) {
   Context& context = parts_->context;
   if (!context.identity.epoch) {
     context.identity = {.cluster = context.cluster(), .epoch = {context.random() | 1U}};
@@ -131,6 +154,9 @@ void Core::start() {
   const auto base = static_cast<std::uint64_t>(context.now.wall.time_since_epoch().count()) * 1000;
   context.changes = {base, base};
   parts_->openChannels();
+  parts_->quarantine.start();
+  for (const RunSheet& sheet : strays) parts_->takeStray(sheet);
+  parts_->updateQuarantine();
   parts_->origin.start();
   parts_->executor.start();
   context.roomChanged = true;
@@ -151,6 +177,8 @@ void Core::receive(const std::string& peer, Frame frame) {
   const Channel::Arrival arrival = channel->receive(frame);
   if (arrival == Channel::Arrival::News) parts_->hear(peer, *channel, std::move(frame.body));
   if (arrival == Channel::Arrival::LinkUpAnew) {
+    if (channel->mayBeBehind() && !parts_->quarantine.hasHeard(peer))
+      parts_->quarantine.noteRewind();
     parts_->origin.beginReconciling(peer);
     parts_->executor.beginReconciling(peer);
   }
@@ -159,7 +187,9 @@ void Core::receive(const std::string& peer, Frame frame) {
     parts_->context.refusals.retry(peer);
   }
   // The summary follows the messages that waited in the outbox, so kills are heard before this.
-  if (channel->settled()) parts_->executor.trust(peer);
+  if (!channel->settled()) return;
+  parts_->executor.trust(peer);
+  parts_->quarantine.noteHeard(peer);
 }
 
 void Core::connected(const std::string& peer) {
@@ -177,6 +207,16 @@ void Core::setHosts(std::vector<HostClass> hosts) {
   if (shrank) parts_->executor.rulesChanged();
   ++context.changes.chances;
   context.roomChanged = context.offerChanged = true;
+}
+
+void Core::setDiskProblem(std::string problem) {
+  Context& context = parts_->context;
+  if (problem.empty() != context.diskProblem.empty()) {
+    problem.empty() ? context.inform("there is enough free disk again") : context.warn(problem);
+    ++context.changes.rulesVersion;
+    context.offerChanged = true;
+  }
+  context.diskProblem = std::move(problem);
 }
 
 void Core::observe(const Observation& observation) { parts_->executor.observe(observation); }
@@ -231,6 +271,9 @@ void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers&
 Turn Core::endTurn() {
   Context& context = parts_->context;
   context.roomChanged |= context.refusals.expire(context.now.steady);
+  if (context.recalls.expire(context.now.steady)) context.roomChanged = context.offerChanged = true;
+  context.ledger.expireRetentions(context.now.wall);
+  parts_->updateQuarantine();
   parts_->executor.wake();
   for (auto& [peer, channel] : parts_->post.channels()) channel.checkSilence();
   parts_->settle();
@@ -244,12 +287,24 @@ Turn Core::endTurn() {
 }
 
 std::optional<SteadyTime> Core::deadline() const {
-  std::optional<SteadyTime> first =
-      earlier(parts_->context.refusals.deadline(), parts_->executor.deadline());
-  for (const auto& [peer, channel] : parts_->post.channels())
+  const Parts& parts = *parts_;
+  const Context& context = parts.context;
+  std::optional<SteadyTime> first;
+  if (const std::optional<WallTime> expiry = context.ledger.nextExpiry()) {
+    first = context.now.steady + (*expiry - context.now.wall);
+  }
+  for (const auto& due :
+       {context.refusals.deadline(), context.recalls.deadline(), parts.executor.deadline(),
+        parts.advertiser.deadline(), parts.scheduler.deadline(), parts.quarantine.deadline(),
+        parts.desk.deadline()}) {
+    first = earlier(first, due);
+  }
+  for (const auto& [peer, channel] : parts.post.channels())
     first = earlier(first, channel.deadline());
-  return earlier(first, parts_->advertiser.deadline());
+  return first;
 }
+
+bool Core::hasAttempt(const AttemptKey& key) const { return parts_->executor.find(key) != nullptr; }
 
 bool Core::isAdmin(const Account& user) {
   parts_->remember(user);
@@ -258,10 +313,10 @@ bool Core::isAdmin(const Account& user) {
 
 bool Core::isLinkUp(const std::string& peer) const {
   const Channel* channel = parts_->post.find(peer);
-  return channel != nullptr && channel->up();
+  return channel != nullptr && channel->up() && !channel->record().reconciling;
 }
 
-bool Core::isCollecting(const AttemptKey& key) const { return parts_->origin.isPlaced(key); }
+bool Core::isCollecting(const AttemptKey& key) const { return parts_->origin.isCollecting(key); }
 
 std::vector<std::string> Core::usersWithJobs() const {
   std::vector<std::string> users;

@@ -3,7 +3,7 @@
 //
 //   Core core(settings, store, now);
 //   store.load([&](LiveRecord&& record) { core.restore(std::move(record)); });
-//   core.start();
+//   core.start(strays);
 //   for (;;) {
 //     Turn turn = core.endTurn();
 //     store.commit(turn.changes);
@@ -54,7 +54,9 @@ class Core {
 
   // Throws std::runtime_error if the store is another cluster's.
   void restore(LiveRecord&& record);
-  void start();
+  // `strays` are this cluster's own attempts that are in the spool though hasAttempt() denies them,
+  // each with the account that owns its folder.
+  void start(const std::vector<RunSheet>& strays);
 
   void setTime(Now now);
 
@@ -69,6 +71,8 @@ class Core {
 
   // From the cluster.
   void setHosts(std::vector<HostClass> hosts);
+  // While there is one, no new job is taken, and `bsub` is refused with these words.
+  void setDiskProblem(std::string problem);
   void observe(const Observation& observation);
 
   // The outcomes of what earlier turns asked for.
@@ -88,6 +92,8 @@ class Core {
 
   bool isAdmin(const Account& user);
   [[nodiscard]] bool isLinkUp(const std::string& peer) const;
+  // After a rewind a key can be in use again, and then an old chore must leave its folder alone.
+  [[nodiscard]] bool hasAttempt(const AttemptKey& key) const;
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
   [[nodiscard]] std::vector<std::string> usersWithJobs() const;
   [[nodiscard]] ChunkSource authorise(const std::string& peer, const ReadChunk& read) const;

@@ -64,6 +64,7 @@ void addFlows(const Context& context, const QueueConfig& queue, std::vector<Flow
 ClusterList describeClusters(const Context& context, const Post& post) {
   ClusterStatus own = clusterStatus(context, context.cluster(), context.capacity.local.offer(0));
   own.up = true;
+  own.problem = context.diskProblem;
   own.address = context.config().listen;
   own.host = context.host;
   own.admin = context.rules.gatewayUser.name;

@@ -11,6 +11,7 @@ namespace ferry {
 namespace {
 
 constexpr std::int32_t kHighestSignal = 64;
+constexpr Millis kLongestWaitForStart{250};
 
 Failure notFound() { return {FailureKind::NotFound, "No matching job found"}; }
 
@@ -25,8 +26,10 @@ void Desk::take(RequestId request, const Account& caller, RequestBody body) {
     answer(request, origin_.submit(caller, std::move(*submit)));
   } else if (const auto* controls = std::get_if<ControlJobs>(&body)) {
     answer(request, control(caller.name, *controls));
+  } else if (const auto* abandoned = std::get_if<Abandon>(&body)) {
+    answer(request, abandon(caller.name, abandoned->peer));
   } else {
-    questions_.push_back({request, caller.name, std::move(body)});
+    questions_.push_back({request, caller.name, std::move(body), context_.now.steady});
   }
 }
 
@@ -53,6 +56,10 @@ void Desk::answerQuestions() {
     }
   }
   for (const Question& question : std::exchange(questions_, {})) {
+    if (isWorthWaitingFor(question)) {
+      questions_.push_back(question);
+      continue;
+    }
     std::visit(
         Overloaded{
             [&](const ListJobs& query) { list(question, query); },
@@ -66,6 +73,42 @@ void Desk::answerQuestions() {
             }},
         question.body);
   }
+}
+
+// A job's first command may be to ask about itself, and must not be told that it is pending.
+bool Desk::isWorthWaitingFor(const Question& question) const {
+  const auto* query = std::get_if<ListJobs>(&question.body);
+  if (query == nullptr || query->jobs.size() != 1 ||
+      context_.now.steady >= question.asked + kLongestWaitForStart)
+    return false;
+  const JobRef job = plain(query->jobs.front());
+  const Job* own = job.origin.empty() ? origin_.find(job.id) : nullptr;
+  const Executor::Entry* entry =
+      own != nullptr && own->placement ? executor_.find(own->placement->key) : executor_.find(job);
+  return entry != nullptr && entry->isAboutToRun();
+}
+
+std::optional<SteadyTime> Desk::deadline() const {
+  if (questions_.empty()) return std::nullopt;
+  return questions_.front().asked + kLongestWaitForStart;
+}
+
+ReplyBody Desk::abandon(const std::string& caller, const std::string& peer) {
+  if (!context_.rules.isAdmin(caller))
+    return Failure{FailureKind::PermissionDenied, "User permission denied"};
+  const Channel* channel = post_.find(peer);
+  if (channel == nullptr)
+    return Failure{FailureKind::NotFound, fmt::format("{:.100}: No such peer", peer)};
+  if (channel->settled()) {
+    return Failure{
+        FailureKind::Refused,
+        fmt::format("The link to <{}> is up, so its jobs are not in doubt; use bkill", peer)};
+  }
+  context_.warn(fmt::format("{} gives up on {}", caller, peer));
+  quarantine_.noteHeard(peer);
+  Abandoned outcome = origin_.abandon(peer, caller);
+  outcome.givenBack = executor_.abandon(peer);
+  return outcome;
 }
 
 void Desk::answer(RequestId request, ReplyBody body) {
@@ -99,8 +142,9 @@ ControlOutcome Desk::control(const JobRef& job, const Command& command) {
   } else if (const Executor::Entry* entry = executor_.find(job)) {
     return executor_.control(entry->attempt.key, command);
   }
-  const std::optional<JobView> ended = context_.ledger.findEnded(job);
+  std::optional<JobView> ended = context_.ledger.findEnded(job);
   if (!ended) return ControlOutcome::NotFound;
+  if (command.requeues() && job.origin.empty()) return origin_.revive(std::move(*ended), command);
   return ruleOn(command, *ended->spec.terms, Phase::Ended, Intent::Run, ended->events,
                 context_.now.wall)
       .outcome;

@@ -4,13 +4,18 @@
 
 #include "gateway/core/executor.h"
 #include "gateway/core/origin.h"
+#include "gateway/core/quarantine.h"
 
 namespace ferry {
 
 class Desk {
  public:
-  Desk(Context& context, Post& post, Origin& origin, Executor& executor)
-      : context_(context), post_(post), origin_(origin), executor_(executor) {}
+  Desk(Context& context, Post& post, Origin& origin, Executor& executor, Quarantine& quarantine)
+      : context_(context),
+        post_(post),
+        origin_(origin),
+        executor_(executor),
+        quarantine_(quarantine) {}
 
   void take(RequestId request, const Account& caller, RequestBody body);
   // The client has gone.
@@ -19,19 +24,23 @@ class Desk {
 
   // Ends the turn, after scheduling.
   void answerQuestions();
+  [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
  private:
   struct Question {
     RequestId request;
     std::string caller;
     RequestBody body;
+    SteadyTime asked;
   };
-  // Jobs of one bucket share their terms, and so their verdicts.
-  using VerdictCache = std::map<const Terms*, std::vector<Verdict>>;
+  // Jobs of one bucket share their terms and the cluster that they wait at, and so their verdicts.
+  using VerdictCache = std::map<std::pair<const Terms*, std::string>, std::vector<Verdict>>;
 
   void answer(RequestId request, ReplyBody body);
   ReplyBody control(const std::string& caller, const ControlJobs& request);
   ControlOutcome control(const JobRef& job, const Command& command);
+  ReplyBody abandon(const std::string& caller, const std::string& peer);
+  [[nodiscard]] bool isWorthWaitingFor(const Question& question) const;
   void await(const Question& question, const AwaitJob& wanted);
   void peek(const Question& question, const Peek& wanted);
   void list(const Question& question, ListJobs query);
@@ -46,12 +55,14 @@ class Desk {
   [[nodiscard]] WallTime staleSince(const Job& job) const;
   [[nodiscard]] JobState stateOf(const Job& job) const;
   [[nodiscard]] std::vector<Verdict> verdictsFor(const Job& job, VerdictCache& cache) const;
+  [[nodiscard]] Verdict whyHeld(const Job& job) const;
   [[nodiscard]] Verdict whyPlacedJobWaits(const Job& job) const;
 
   Context& context_;
   Post& post_;
   Origin& origin_;
   Executor& executor_;
+  Quarantine& quarantine_;
   std::vector<Question> questions_;
   std::map<JobRef, std::map<RequestId, Question>> waiters_;
   std::map<RequestId, JobRef> awaited_;

@@ -141,21 +141,42 @@ JobState Desk::stateOf(const Job& job) const {
 
 std::vector<Verdict> Desk::verdictsFor(const Job& job, VerdictCache& cache) const {
   const Terms& terms = *job.spec.terms;
-  if (job.intent == Intent::Stop) {
-    return {{.cluster = context_.cluster(),
-             .queue = terms.queue,
-             .obstacle = Obstacle::Held,
-             .reason = "Job was suspended by the user while pending",
-             .remedy = "bresume it"}};
+  if (job.intent == Intent::Stop) return {whyHeld(job)};
+  std::vector<Verdict> verdicts;
+  if (job.placement) {
+    verdicts.push_back(whyPlacedJobWaits(job));
+    if (phaseOf(job) != Phase::Waiting || context_.recalls.contains(job.id)) return verdicts;
   }
-  if (job.placement) return {whyPlacedJobWaits(job)};
-  const auto [entry, first] = cache.try_emplace(&terms);
+  if (job.id <= context_.quarantinedUpTo) {
+    verdicts.push_back(whyQuarantined(context_, post_, terms));
+    return verdicts;
+  }
+  const auto [entry, first] =
+      cache.try_emplace({&terms, job.placement ? job.placement->cluster : ""});
   if (first) {
-    for (const Route& route : routesFor(context_.situation(), terms)) {
+    for (const Route& route :
+         job.placement ? origin_.otherRoutes(job) : routesFor(context_.situation(), terms)) {
       entry->second.push_back(explain(context_.config(), terms, route));
     }
   }
-  return entry->second;
+  verdicts.insert(verdicts.end(), entry->second.begin(), entry->second.end());
+  return verdicts;
+}
+
+Verdict Desk::whyHeld(const Job& job) const {
+  Verdict verdict{.cluster = context_.cluster(),
+                  .queue = job.spec.terms->queue,
+                  .obstacle = Obstacle::Held,
+                  .reason = "Job was suspended by the user while pending",
+                  .remedy = "bresume it"};
+  if (!job.events.empty() && job.events.back().kind == EventKind::HeldAfterFailures) {
+    verdict.reason =
+        "Job was suspended after too many failed launches at remote clusters "
+        "(LSB_MC_INITFAIL_RETRY)";
+    verdict.detail = "the last at " + job.events.back().text;
+    verdict.remedy = "mend that cluster, then bresume the job";
+  }
+  return verdict;
 }
 
 Verdict Desk::whyPlacedJobWaits(const Job& job) const {
@@ -170,6 +191,8 @@ Verdict Desk::whyPlacedJobWaits(const Job& job) const {
         .obstacle = Obstacle::LinkDown,
         .reason = "The job has been forwarded, and its cluster is disconnected",
         .remedy = "bring the link up; the job may have started there, so it goes nowhere else"};
+  } else if (context_.recalls.contains(job.id)) {
+    verdict.reason = "The job is being recalled, since another cluster can take it";
   } else if (placement.execution.phase == Phase::Waiting) {
     verdict.reason = "The job has been forwarded and waits in the remote queue";
     if (reasons != waitReasons_.end()) {

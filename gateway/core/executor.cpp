@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "gateway/core/quarantine.h"
 #include "gateway/policy/explanation.h"
 #include "schema/lsf_words.h"
 
@@ -26,19 +27,14 @@ std::shared_ptr<const Terms> localTerms(const Attempt& attempt) {
 void Executor::restore(Attempt attempt) {
   Entry& entry = add(std::move(attempt));
   entry.drive.unsure = entry.attempt.prepared;
+  entry.drive.fromDisk = true;
   if (entry.attempt.intent != Intent::Run || entry.attempt.execution.phase == Phase::Suspended) {
     entry.drive.told.reset();
   }
 }
 
 void Executor::start() {
-  for (auto& [key, entry] : entries_) {
-    if (entry.attempt.execution.phase == Phase::Unset) {
-      findAccount(entry);
-    } else {
-      drive(entry);
-    }
-  }
+  for (auto& [key, entry] : entries_) drive(entry);
 }
 
 void Executor::startOwn(Forward forward) {
@@ -60,6 +56,19 @@ void Executor::startOwn(Forward forward) {
                       .execution = {.phase = Phase::Starting, .account = user}});
   changed_.insert(forward.key);
   drive(entry);
+}
+
+void Executor::takeStray(const RunSheet& sheet) {
+  Entry& entry = add({.key = sheet.key,
+                      .spec = sheet.spec,
+                      .details = sheet.details,
+                      .queue = sheet.queue,
+                      .received = context_.now.wall,
+                      .account = sheet.account,
+                      .execution = {.phase = Phase::Starting, .account = sheet.account.name},
+                      .prepared = true});
+  entry.drive.unsure = true;
+  changed_.insert(sheet.key);
 }
 
 void Executor::startReceived(Ticket ticket) {
@@ -96,7 +105,7 @@ void Executor::follow(Entry& entry, const Control& control, bool askedHere) {
     attempt.intent = control.intent;
     attempt.askedHere = askedHere;
     if (control.intent == Intent::Kill) {
-      attempt.killedBy = control.reason == EndReason::Owner ? EndReason::Owner : EndReason::Admin;
+      attempt.killedBy = asKillReason(control.reason);
     }
   });
   if (control.intent == Intent::Kill && control.signal == kSignalKill) {
@@ -121,7 +130,12 @@ void Executor::apply(const std::string& origin, const Release& release) {
     return;
   }
   const std::optional<RunResult>& result = attempt.execution.result;
-  if (result && !isOwn(attempt)) context_.addHistory(view(*entry));
+  if (result && !isOwn(attempt)) {
+    JobView ended = view(*entry);
+    if (release.keepOutput && !result->delivered)
+      ended.kept.problem = "the job's own cluster has not taken its output";
+    context_.addHistory(std::move(ended));
+  }
   const auto owe = [&](ChoreKind kind, Seconds period) {
     if (attempt.account)
       context_.ledger.write(Chore{context_.now.wall + period, kind, attempt.key, *attempt.account});
@@ -137,6 +151,22 @@ void Executor::apply(const std::string& origin, const Release& release) {
   context_.ledger.releaseContents(attempt.spec);
   changed_.insert(release.key);
   entries_.erase(release.key);
+}
+
+std::uint64_t Executor::abandon(const std::string& origin) {
+  std::uint64_t givenBack = 0;
+  std::vector<AttemptKey> over;
+  forEachFrom(origin, [&](Entry& entry) {
+    const Attempt& attempt = entry.attempt;
+    if (attempt.execution.phase == Phase::Waiting && !attempt.mayHaveRun) {
+      giveBack(entry, std::nullopt);
+      ++givenBack;
+    }
+    if (isOver(attempt.execution.phase)) over.push_back(attempt.key);
+  });
+  // Their reports stay in the outbox and their output in the spool, in case it does come back.
+  for (const AttemptKey& key : over) apply(origin, Release{key, true});
+  return givenBack;
 }
 
 void Executor::enter(Entry& entry, Execution execution) {
@@ -157,10 +187,31 @@ void Executor::enter(Entry& entry, Execution execution) {
   report(entry);
 }
 
+// "It never started" is said only of what this process has seen for itself.
 void Executor::giveBack(Entry& entry, std::optional<Verdict> refusal) {
+  Attempt& attempt = entry.attempt;
+  if (entry.drive.fromDisk && !attempt.prepared && !attempt.mayHaveRun) {
+    doubt(entry);
+    if (attempt.intent == Intent::Run) update(entry, [&] { attempt.intent = Intent::Recall; });
+    drive(entry);
+    return;
+  }
   enter(entry, {.phase = Phase::Returned,
                 .account = entry.attempt.execution.account,
                 .refusal = std::move(refusal)});
+}
+
+// Nothing is done with the attempt until the spool has been asked about it.
+void Executor::doubt(Entry& entry) {
+  Attempt& attempt = entry.attempt;
+  update(entry, [&] {
+    attempt.mayHaveRun = true;
+    if (attempt.execution.phase == Phase::Returned && attempt.intent == Intent::Run)
+      attempt.intent = Intent::Recall;
+    attempt.execution = {.phase = attempt.account ? Phase::Waiting : Phase::Unset,
+                         .account = attempt.execution.account};
+  });
+  context_.roomChanged = true;
 }
 
 void Executor::end(Entry& entry, RunResult result) {
@@ -278,7 +329,8 @@ JobView Executor::view(const Entry& entry) const {
                                      attempt.received, attempt.execution},
               .forwarded = true,
               .events = attempt.events,
-              .result = result};
+              .result = result,
+              .lastAttempt = attempt.key};
   job.spec.terms = entry.terms;
   return job;
 }
@@ -292,6 +344,8 @@ Verdict Executor::whyWaiting(const Entry& entry) const {
     verdict.obstacle = Obstacle::InTransit;
     verdict.reason = "The job is being started";
     verdict.detail = entry.drive.lastProblem;
+  } else if (isOwn(attempt)) {
+    verdict = whyQuarantined(context_, post_, *entry.terms);
   } else {
     verdict.obstacle = Obstacle::LinkDown;
     verdict.reason = "The job's own cluster has not been heard since this gateway started";

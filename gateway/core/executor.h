@@ -17,7 +17,9 @@ class Executor {
     OrderKind inFlight = OrderKind::Unset;  // One order at a time, so answers cannot be confused.
     SpoolState spool = SpoolState::Unknown;
     bool unsure = false;    // The next order is an Inspect.
+    bool active = false;    // The back end says that a runner is alive.
     bool launched = false;  // The back end has it, as far as is known.
+    bool fromDisk = false;  // If the store was rewound, the attempt may have gone on since.
     bool fetching = false;
     bool awaitingTrust = false;
     std::uint8_t tries = 0;     // Of Prepare, then of Launch.
@@ -38,6 +40,12 @@ class Executor {
     Ticket ticket;
     bool inLine = false;
     Drive drive;
+
+    // Its command may have begun, and the news of that is on its way.
+    [[nodiscard]] bool isAboutToRun() const {
+      return attempt.execution.phase == Phase::Starting &&
+             (drive.inFlight == OrderKind::Launch || drive.active);
+    }
   };
 
   // By job before epoch, which is the order of a listing.
@@ -57,6 +65,8 @@ class Executor {
   Executor(Context& context, Post& post) : context_(context), post_(post) {}
 
   void restore(Attempt attempt);
+  // Before start(): one of this cluster's own attempts that only the spool knew of.
+  void takeStray(const RunSheet& sheet);
   // After the last restore(): takes up the work that was under way.
   void start();
 
@@ -70,7 +80,10 @@ class Executor {
   void apply(const std::string& origin, Forward forward, std::vector<Content> contents);
   void apply(const std::string& origin, const Control& control);
   void apply(const std::string& origin, const Release& release);
+  void apply(const std::string& origin, const Inquiry& inquiry);
   ControlOutcome control(const AttemptKey& key, const Command& command);
+  // Gives back a silent origin's waiting jobs, and counts them, and releases its ended ones.
+  std::uint64_t abandon(const std::string& origin);
 
   // `exists` is false if the name service knows no such account, and unset if it failed.
   void accountLookedUp(const std::string& name, std::optional<bool> exists);
@@ -82,6 +95,8 @@ class Executor {
   // An origin's attempts start only once it has confirmed that neither store was rewound.
   void trust(const std::string& origin);
   void beginReconciling(const std::string& origin);
+  // Goes on with the attempts that waited for trust.
+  void resume(const std::string& origin);
 
   // Adds every attempt to the limits, which have been cleared.
   void recountLimits();
@@ -128,7 +143,8 @@ class Executor {
     return attempt.key.origin == context_.cluster();
   }
   [[nodiscard]] bool trusts(const Attempt& attempt) const {
-    return isOwn(attempt) || trusted_.contains(attempt.key.origin);
+    return isOwn(attempt) ? attempt.key.id > context_.quarantinedUpTo
+                          : trusted_.contains(attempt.key.origin);
   }
 
   // Intake.
@@ -143,6 +159,7 @@ class Executor {
   void follow(Entry& entry, const Control& control, bool askedHere);
   void enter(Entry& entry, Execution execution);
   void giveBack(Entry& entry, std::optional<Verdict> refusal);
+  void doubt(Entry& entry);
   void end(Entry& entry, RunResult result);
   void report(const Entry& entry);
 

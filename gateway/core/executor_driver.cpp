@@ -38,8 +38,11 @@ void Executor::drive(Entry& entry) {
   const Attempt& attempt = entry.attempt;
   const Drive& state = entry.drive;
   if (isOver(attempt.execution.phase) || state.inFlight != OrderKind::Unset || state.wakeAt) return;
-  if (state.unsure || attempt.mayHaveRun) {
-    if (attempt.account) give(entry, {.kind = OrderKind::Inspect});
+  if (attempt.execution.phase == Phase::Unset &&
+      (attempt.mayHaveRun || attempt.intent == Intent::Run)) {
+    findAccount(entry);
+  } else if (state.unsure || attempt.mayHaveRun) {
+    give(entry, {.kind = OrderKind::Inspect});
   } else if (!attempt.prepared) {
     driveUnprepared(entry);
   } else if (state.spool == SpoolState::Unclaimed) {
@@ -143,11 +146,7 @@ void Executor::wake() {
     Entry& entry = entries_.at(wakeUps_.begin()->second);
     if (entry.drive.awaitingTrust) entry.drive.refusal = whyWaiting(entry);
     delay(entry, std::nullopt);
-    if (entry.attempt.execution.phase == Phase::Unset) {
-      findAccount(entry);
-    } else {
-      drive(entry);
-    }
+    drive(entry);
   }
 }
 
@@ -166,6 +165,7 @@ void Executor::observe(const Observation& observation) {
   if (answers) state.inFlight = OrderKind::Unset;
   if (isOver(entry.attempt.execution.phase)) return;
   if (!observation.problem.empty()) state.lastProblem = observation.problem;
+  state.active = observation.backend == BackendState::Active;
   if (observation.answers == OrderKind::Prepare) {
     if (answers) observePrepare(entry, observation);
   } else if (entry.attempt.prepared || (answers && entry.attempt.mayHaveRun)) {

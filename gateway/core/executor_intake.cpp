@@ -1,6 +1,7 @@
 // From a Forward's arrival to its place in the backlog, or its refusal.
 #include <fmt/core.h>
 
+#include <span>
 #include <utility>
 
 #include "gateway/core/executor.h"
@@ -33,6 +34,16 @@ std::optional<Verdict> malformed(const Forward& forward) {
                  .detail = std::move(fault)};
 }
 
+std::optional<Holding> findReleased(const Ledger& ledger, const JobRef& job) {
+  std::optional<JobView> ended = ledger.findEnded(job);
+  if (!ended || !ended->placement) return std::nullopt;
+  Placement& placement = *ended->placement;
+  if (placement.execution.result)
+    placement.execution.result->delivered = ended->kept.problem.empty();
+  return Holding{placement.key, std::move(ended->spec), ended->details.value_or(JobDetails{}),
+                 placement.queue, std::move(placement.execution)};
+}
+
 }  // namespace
 
 void Executor::apply(const std::string& origin, Forward forward, std::vector<Content> contents) {
@@ -44,26 +55,34 @@ void Executor::apply(const std::string& origin, Forward forward, std::vector<Con
     return;
   }
   if (answerFromHistory(forward)) return;
-  if (forward.withdrawn && !forward.mayHaveRun) return refuse(forward.key, std::nullopt);
+  // If this store was rewound, it may have had the first copy of a message that is sent again.
+  const bool inDoubt = forward.mayHaveRun || post_.find(origin)->isResending();
+  if (forward.withdrawn && !inDoubt) return refuse(forward.key, std::nullopt);
   std::optional<Verdict> refusal = malformed(forward);
-  // An inquiry starts nothing, so it is answered even if the queue has since been closed.
-  if (!refusal && !forward.mayHaveRun) refusal = context_.rules.refuseSender(origin, forward.queue);
+  // The rules are for what has not started, so in doubt they wait until that is known.
+  if (!refusal && !inDoubt) refusal = context_.rules.refuseSender(origin, forward.queue);
+  if (!refusal && !inDoubt && !context_.diskProblem.empty()) {
+    refusal = {.obstacle = Obstacle::DiskLow,
+               .reason = "The remote gateway is short of disk space",
+               .remedy = "free some there"};
+  }
   if (refusal) return refuse(forward.key, std::move(refusal));
   std::variant<std::string, Verdict> account = context_.rules.accountFor(forward);
   if (auto* unmapped = std::get_if<Verdict>(&account))
     return refuse(forward.key, std::move(*unmapped));
 
   const PeerConfig* peer = context_.config().findPeer(origin);
-  Entry& entry = add({.key = forward.key,
-                      .spec = std::move(forward.spec),
-                      .details = std::move(forward.details),
-                      .queue = std::move(forward.queue),
-                      .sharedFiles = forward.sharedFiles && peer != nullptr && peer->sharedFiles,
-                      .received = context_.now.wall,
-                      .arrivedAfter = context_.identity.lastJobId,
-                      .execution = {.account = std::get<std::string>(std::move(account))},
-                      .intent = forward.mayHaveRun ? Intent::Recall : Intent::Run,
-                      .mayHaveRun = forward.mayHaveRun});
+  Entry& entry =
+      add({.key = forward.key,
+           .spec = std::move(forward.spec),
+           .details = std::move(forward.details),
+           .queue = std::move(forward.queue),
+           .sharedFiles = forward.sharedFiles && peer != nullptr && peer->sharedFiles,
+           .received = context_.now.wall,
+           .arrivedAfter = context_.identity.lastJobId,
+           .execution = {.account = std::get<std::string>(std::move(account))},
+           .intent = forward.mayHaveRun || forward.withdrawn ? Intent::Recall : Intent::Run,
+           .mayHaveRun = inDoubt});
   changed_.insert(forward.key);
   for (Content& content : contents) {
     const ContentRef named = contentRefOf(content.bytes);
@@ -75,15 +94,20 @@ void Executor::apply(const std::string& origin, Forward forward, std::vector<Con
 // An origin that was rewound may send a job that has already run here.
 bool Executor::answerFromHistory(const Forward& forward) {
   const AttemptKey& key = forward.key;
-  const std::optional<JobView> ended = context_.ledger.findEnded({key.origin, key.id});
-  if (!ended || !ended->placement) return false;
-  const Placement& earlier = *ended->placement;
-  if (earlier.key.epoch != key.epoch || earlier.key.attempt < key.attempt) return false;
-  Report report{key, earlier.execution};
-  // It was released, so its output has been delivered.
-  if (report.execution.result) report.execution.result->delivered = true;
-  post_.send(key.origin, std::move(report));
+  std::optional<Holding> ended = findReleased(context_.ledger, {key.origin, key.id});
+  if (!ended || ended->key.epoch != key.epoch || ended->key.attempt < key.attempt) return false;
+  post_.send(key.origin, Report{key, std::move(ended->execution)});
   return true;
+}
+
+void Executor::apply(const std::string& origin, const Inquiry& inquiry) {
+  const JobId highest = post_.find(origin)->record().highestIdSeen;
+  for (const JobId id :
+       std::span(inquiry.jobs).first(std::min(inquiry.jobs.size(), bounds::kJobsPerRequest))) {
+    if (id > highest) continue;
+    if (std::optional<Holding> ended = findReleased(context_.ledger, {origin, id}))
+      post_.send(origin, std::move(*ended));
+  }
 }
 
 // The refusal in the outbox is all that is stored.
@@ -210,7 +234,10 @@ void Executor::contentFetched(const Fetch& fetch, std::optional<std::string> byt
 }
 
 void Executor::trust(const std::string& origin) {
-  if (!trusted_.insert(origin).second) return;
+  if (trusted_.insert(origin).second) resume(origin);
+}
+
+void Executor::resume(const std::string& origin) {
   forEachFrom(origin, [&](Entry& entry) {
     if (entry.attempt.execution.phase == Phase::Waiting) countInLine(entry, Sign::Add);
     if (entry.attempt.execution.phase != Phase::Starting) return;
@@ -226,24 +253,11 @@ void Executor::beginReconciling(const std::string& origin) {
     // If this store is the rewound one, only the spool knows whether the attempt went on to start.
     const bool doubtful =
         !attempt.prepared && !attempt.execution.result && entry.drive.inFlight == OrderKind::Unset;
-    if (doubtful) {
-      update(entry, [&] {
-        attempt.mayHaveRun = true;
-        if (attempt.execution.phase == Phase::Returned && attempt.intent == Intent::Run)
-          attempt.intent = Intent::Recall;
-        attempt.execution = {.phase = attempt.account ? Phase::Waiting : Phase::Unset,
-                             .account = attempt.execution.account};
-      });
-      context_.roomChanged = true;
-    }
+    if (doubtful) doubt(entry);
     post_.send(origin, Holding{attempt.key, attempt.spec, attempt.details, attempt.queue,
                                attempt.execution});
     if (attempt.execution.phase == Phase::Returned) report(entry);
-    if (attempt.execution.phase == Phase::Unset) {
-      findAccount(entry);
-    } else {
-      drive(entry);
-    }
+    drive(entry);
   });
   post_.send(origin, HoldingsEnd{post_.find(origin)->record().highestIdSeen});
 }

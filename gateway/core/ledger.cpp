@@ -8,7 +8,7 @@ namespace ferry {
 template <class Record, class Key>
 const Record* Ledger::fresh(const std::map<Key, std::size_t>& places, const Key& key) const {
   const auto place = places.find(key);
-  return place == places.end() ? nullptr : &std::get<Record>(changes_[place->second]);
+  return place == places.end() ? nullptr : std::get_if<Record>(&changes_[place->second]);
 }
 
 void Ledger::addSubmission(Submission submission) {
@@ -31,9 +31,14 @@ void Ledger::addHistory(JobView job) {
   write(AddHistory{std::move(job)});
 }
 
+void Ledger::dropHistory(const JobRef& job) {
+  ended_[job] = changes_.size();
+  write(DropHistory{job});
+}
+
 std::optional<JobView> Ledger::findEnded(const JobRef& job) const {
   if (const auto* added = fresh<AddHistory>(ended_, job)) return added->job;
-  return archive_.findEnded(job);
+  return ended_.contains(job) ? std::nullopt : archive_.findEnded(job);
 }
 
 void Ledger::holdContents(const JobSpec& spec) {
@@ -52,6 +57,40 @@ void Ledger::releaseContents(const JobSpec& spec) {
       released_.insert(content.hash);
     }
   }
+}
+
+void Ledger::retainContents(const JobSpec& spec, WallTime now, Seconds period) {
+  for (const ContentRef& content : {spec.script, spec.environment}) {
+    const auto retained = retained_.find(content.hash);
+    if (content.bytes == 0 || (retained != retained_.end() && retained->second >= now + period))
+      continue;
+    // A little longer than asked, so that one record serves the jobs that end soon after.
+    const Retention retention{content.hash, now + period + Millis(period) / 16};
+    restore(retention);
+    write(retention);
+  }
+}
+
+void Ledger::restore(const Retention& retention) {
+  WallTime& until = retained_[retention.hash];
+  expiries_.erase({until, retention.hash});
+  until = retention.until;
+  expiries_.emplace(until, retention.hash);
+}
+
+void Ledger::expireRetentions(WallTime now) {
+  for (; !expiries_.empty() && expiries_.begin()->first <= now;
+       expiries_.erase(expiries_.begin())) {
+    const ContentHash& hash = expiries_.begin()->second;
+    retained_.erase(hash);
+    released_.insert(hash);
+    write(DropRetention{hash});
+  }
+}
+
+std::optional<WallTime> Ledger::nextExpiry() const {
+  if (expiries_.empty()) return std::nullopt;
+  return expiries_.begin()->first;
 }
 
 void Ledger::offerContent(Content content) {
@@ -76,7 +115,7 @@ std::optional<std::string> Ledger::findContent(const ContentRef& content) const 
 std::vector<Change> Ledger::take() {
   // Dropped last, since a later event of the turn may have taken hold again.
   for (const ContentHash& hash : std::exchange(released_, {})) {
-    if (!holders_.contains(hash)) write(DropContent{hash});
+    if (!holders_.contains(hash) && !retained_.contains(hash)) write(DropContent{hash});
   }
   tokens_.clear();
   submissions_.clear();

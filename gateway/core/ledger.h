@@ -22,11 +22,17 @@ class Ledger {
   [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const;
 
   void addHistory(JobView job);
+  void dropHistory(const JobRef& job);
   [[nodiscard]] std::optional<JobView> findEnded(const JobRef& job) const;
 
-  // A script or an environment is stored for as long as a job or an attempt holds it.
+  // A script or an environment is stored for as long as a job or an attempt holds it, or it is
+  // retained.
   void holdContents(const JobSpec& spec);
   void releaseContents(const JobSpec& spec);
+  void retainContents(const JobSpec& spec, WallTime now, Seconds period);
+  void restore(const Retention& retention);
+  void expireRetentions(WallTime now);
+  [[nodiscard]] std::optional<WallTime> nextExpiry() const;
   // Stores it, unless it is there already or nothing holds it. The hash must be right.
   void offerContent(Content content);
   [[nodiscard]] bool hasContent(const ContentRef& content) const;
@@ -48,6 +54,8 @@ class Ledger {
 
   std::map<ContentHash, std::uint32_t> holders_;  // None is zero.
   std::set<ContentHash> released_;
+  std::map<ContentHash, WallTime> retained_;
+  std::set<std::pair<WallTime, ContentHash>> expiries_;
 };
 
 }  // namespace ferry

@@ -37,17 +37,27 @@ void addPhaseEvent(std::vector<JobEvent>& events, Phase before, const Execution&
     addEvent(events, {now, EventKind::Resumed});
 }
 
-bool wasRequested(const std::vector<JobEvent>& events, const Token& request) {
-  return request != Token{} &&
-         std::ranges::find(events, request, &JobEvent::request) != events.end();
+EndReason asKillReason(EndReason reason) {
+  return reason == EndReason::Owner || reason >= EndReason::ForceOwner ? reason : EndReason::Admin;
+}
+
+std::optional<ControlOutcome> screen(const Command& command, const Terms& terms,
+                                     const std::vector<JobEvent>& events) {
+  if (!command.byAdmin && terms.user != command.user) return ControlOutcome::PermissionDenied;
+  const Token& request = command.request.token;
+  if (request != Token{} && std::ranges::find(events, request, &JobEvent::request) != events.end())
+    return ControlOutcome::Accepted;
+  return std::nullopt;
 }
 
 Ruling ruleOn(const Command& command, const Terms& terms, Phase phase, Intent intent,
               const std::vector<JobEvent>& events, WallTime now) {
-  if (!command.mayControl(terms)) return {ControlOutcome::PermissionDenied};
-  if (wasRequested(events, command.request.token)) return {};
+  if (const auto outcome = screen(command, terms, events)) return {*outcome};
+  if (command.requeues()) return {ControlOutcome::NotAtOrigin};
   if (phase == Phase::Ended) return {ControlOutcome::AlreadyFinished};
-  const std::int32_t signal = command.request.signal;
+  // At an executor, only the end of its processes removes a job.
+  const std::int32_t signal =
+      command.request.action == Action::Remove ? kSignalKill : command.request.signal;
   const auto accept = [&](EventKind kind, Control control) {
     const JobEvent event{now, kind, command.user, control.signal, command.request.token};
     // A kill is final, so no later wish replaces it.
@@ -56,6 +66,7 @@ Ruling ruleOn(const Command& command, const Terms& terms, Phase phase, Intent in
   };
   switch (actionOf(command.request, phase)) {
     case Action::Kill:
+    case Action::Remove:
       return accept(EventKind::KillRequested,
                     {.intent = Intent::Kill,
                      .reason = terms.user == command.user ? EndReason::Owner : EndReason::Admin,

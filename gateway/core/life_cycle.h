@@ -29,8 +29,8 @@ void addEvent(std::vector<JobEvent>& events, JobEvent event);
 void addPhaseEvent(std::vector<JobEvent>& events, Phase before, const Execution& after,
                    WallTime now);
 
-// Whether that request has already been carried out.
-bool wasRequested(const std::vector<JobEvent>& events, const Token& request);
+// The reason itself if a person's kill can have it, else an administrator's.
+EndReason asKillReason(EndReason reason);
 
 // One user's request about one job.
 struct Command {
@@ -38,8 +38,14 @@ struct Command {
   const std::string& user;
   bool byAdmin = false;
 
-  [[nodiscard]] bool mayControl(const Terms& terms) const { return byAdmin || terms.user == user; }
+  [[nodiscard]] bool requeues() const {
+    return request.action == Action::Requeue || request.action == Action::RequeueHeld;
+  }
 };
+
+// The outcome, if the user may not control the job or the request has already been carried out.
+std::optional<ControlOutcome> screen(const Command& command, const Terms& terms,
+                                     const std::vector<JobEvent>& events);
 
 // What a command amounts to for one job.
 struct Ruling {

@@ -1,4 +1,4 @@
-// Taking jobs in, placing them, controlling them and counting them.
+// Taking jobs in, placing them and counting them.
 #include "gateway/core/origin.h"
 
 #include <fmt/core.h>
@@ -50,6 +50,7 @@ ReplyBody Origin::submit(const Account& user, Submit submit) {
       return Submitted{*id, spec->terms->queue, defaultQueue};
     return Failure{FailureKind::Refused, "The submission's token belongs to another job"};
   }
+  if (!context_.diskProblem.empty()) return Failure{FailureKind::Refused, context_.diskProblem};
   std::variant<Terms, Failure> admitted = admit(context_.situation(), user, submit);
   if (auto* failure = std::get_if<Failure>(&admitted)) return std::move(*failure);
 
@@ -63,6 +64,9 @@ ReplyBody Origin::submit(const Account& user, Submit submit) {
                .runLimit = submit.runLimit,
                .script = contentRefOf(submit.script),
                .environment = contentRefOf(submit.environment)};
+  spec.rerunnable = submit.rerun == Rerun::AsQueueSays
+                        ? context_.config().findQueue(spec.terms->queue)->rerunnable
+                        : submit.rerun == Rerun::Yes;
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
     return Failure{FailureKind::Refused, std::move(fault)};
   }
@@ -76,35 +80,6 @@ ReplyBody Origin::submit(const Account& user, Submit submit) {
   context_.ledger.offerContent({job.spec.script.hash, std::move(submit.script)});
   context_.ledger.offerContent({job.spec.environment.hash, std::move(submit.environment)});
   return Submitted{job.id, job.spec.terms->queue, defaultQueue};
-}
-
-ControlOutcome Origin::control(JobId id, const Command& command) {
-  Job& job = jobs_.at(id);
-  const Ruling ruling =
-      ruleOn(command, *job.spec.terms, phaseOf(job), job.intent, job.events, context_.now.wall);
-  if (!ruling.control) return ruling.outcome;
-  const Control& control = *ruling.control;
-  update(job, [&] {
-    addEvent(job.events, ruling.event);
-    if (control.intent != Intent::Recall) job.intent = control.intent;
-    if (job.killedBy == EndReason::None) job.killedBy = control.reason;
-  });
-  if (job.placement) {
-    tellExecutor(job, control);
-  } else if (job.intent == Intent::Kill) {
-    finish(job, {.time = context_.now.wall, .reason = job.killedBy});
-  }
-  return ruling.outcome;
-}
-
-void Origin::tellExecutor(const Job& job, Control control) {
-  const Placement& placement = *job.placement;
-  control.key = placement.key;
-  if (Channel* channel = post_.find(placement.cluster);
-      channel != nullptr && control.intent != Intent::Run) {
-    channel->withdraw(placement.key);
-  }
-  post_.send(placement.cluster, std::move(control));
 }
 
 Forward Origin::place(JobId id, const Route& route) {
@@ -124,6 +99,31 @@ Forward Origin::place(JobId id, const Route& route) {
     job.placement = std::make_shared<const Placement>(std::move(placement));
   });
   return forwardOf(job);
+}
+
+std::vector<Route> Origin::otherRoutes(const Job& job) {
+  // Its use of a limit at its present cluster ends when it leaves.
+  countLimits(job, Sign::Remove);
+  std::vector<Route> routes = routesFor(context_.situation(), *job.spec.terms);
+  countLimits(job, Sign::Add);
+  std::erase_if(routes,
+                [&](const Route& route) { return route.cluster == job.placement->cluster; });
+  return routes;
+}
+
+void Origin::recall(JobId id, const Route& towards) {
+  Job& job = jobs_.at(id);
+  countInLine(job, Sign::Remove);
+  context_.recalls.begin(id, job.placement->cluster, job.spec.terms, towards, context_.now.steady);
+  context_.offerChanged = true;
+  tellExecutor(job, {.intent = Intent::Recall});
+}
+
+void Origin::quarantine(JobId upTo) {
+  const auto last = jobs_.upper_bound(std::max(upTo, context_.quarantinedUpTo));
+  for (auto job = jobs_.begin(); job != last; ++job) countInLine(job->second, Sign::Remove);
+  context_.quarantinedUpTo = upTo;
+  for (auto job = jobs_.begin(); job != last; ++job) countInLine(job->second, Sign::Add);
 }
 
 Forward Origin::forwardOf(const Job& job) const {
@@ -168,13 +168,30 @@ void Origin::count(Job& job, Sign sign) {
     } else {
       placed_.erase(placement.key);
     }
-  } else if (job.intent == Intent::Run && !job.adopted) {
-    if (sign == Sign::Add) {
-      job.spec.terms = context_.backlog.add("", job.spec.terms, {job.id});
-    } else {
-      context_.backlog.remove("", *job.spec.terms, {job.id});
-    }
   }
+  countInLine(job, sign);
+}
+
+void Origin::countInLine(Job& job, Sign sign) {
+  if (job.intent != Intent::Run || job.adopted || job.id <= context_.quarantinedUpTo) return;
+  if (job.placement && (phaseOf(job) != Phase::Waiting || context_.recalls.contains(job.id)))
+    return;
+  Backlog& line = job.placement ? context_.parked : context_.backlog;
+  const std::string cluster = job.placement ? job.placement->cluster : "";
+  if (sign == Sign::Add) {
+    job.spec.terms = line.add(cluster, job.spec.terms, {job.id});
+  } else {
+    line.remove(cluster, *job.spec.terms, {job.id});
+  }
+}
+
+// A recall lasts for as long as the job still waits where it was.
+void Origin::settleRecall(const Job& job, const Placement* before) {
+  const bool stays = before != nullptr && job.placement && job.placement->key == before->key &&
+                     phaseOf(job) == Phase::Waiting;
+  if (stays || !context_.recalls.contains(job.id)) return;
+  context_.recalls.end(job.id);
+  context_.roomChanged = context_.offerChanged = true;
 }
 
 void Origin::countLimits(const Job& job, Sign sign) {
@@ -209,6 +226,19 @@ const Job* Origin::findPlaced(const std::string& executor, const AttemptKey& key
   return job != nullptr && job->placement->cluster == executor ? job : nullptr;
 }
 
+std::vector<JobId> Origin::jobsAt(const std::string& executor) const {
+  std::vector<JobId> there;
+  for (const auto& [key, id] : placed_) {
+    if (jobs_.at(id).placement->cluster == executor) there.push_back(id);
+  }
+  return there;
+}
+
+bool Origin::isCollecting(const AttemptKey& key) const {
+  const auto placed = placed_.find(key);
+  return placed != placed_.end() && phaseOf(jobs_.at(placed->second)) == Phase::Ended;
+}
+
 bool Origin::isForwarded(const Job& job) const {
   return job.placement && job.placement->cluster != context_.cluster();
 }
@@ -220,7 +250,12 @@ JobView Origin::view(const Job& job) const {
           .placement = job.placement ? std::optional(*job.placement) : std::nullopt,
           .forwarded = isForwarded(job),
           .events = job.events,
-          .submittedHeld = job.submittedHeld};
+          .submittedHeld = job.submittedHeld,
+          .lastAttempt = {.origin = context_.cluster(),
+                          .epoch = job.epoch,
+                          .id = job.id,
+                          .attempt = job.lastAttempt},
+          .adopted = job.adopted};
 }
 
 }  // namespace ferry

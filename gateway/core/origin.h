@@ -19,9 +19,19 @@ class Origin {
 
   ReplyBody submit(const Account& user, Submit submit);
   ControlOutcome control(JobId id, const Command& command);
+  // Requeues a job from the history.
+  ControlOutcome revive(JobView ended, const Command& command);
+  // Ends or requeues every job at a silent cluster, on a person's word.
+  Abandoned abandon(const std::string& executor, const std::string& user);
 
   // Makes a new attempt of a job from the backlog. The caller gets it to the route's cluster.
   Forward place(JobId id, const Route& route);
+
+  // For a job that waits at a peer: where else it could go, and the call to give it back.
+  std::vector<Route> otherRoutes(const Job& job);
+  void recall(JobId id, const Route& towards);
+  // Jobs up to that one are neither placed nor recalled.
+  void quarantine(JobId upTo);
 
   void apply(const std::string& executor, Report report);
   void collected(const AttemptKey& key, const Collected& outcome);
@@ -31,6 +41,8 @@ class Origin {
   void beginReconciling(const std::string& executor);
   void apply(const std::string& executor, Holding holding);
   void apply(const std::string& executor, const HoldingsEnd& end);
+  // An attempt in this cluster's own spool. Returns whether it is a job's present one now.
+  bool takeStray(const Holding& holding);
 
   // Adds every job to the limits, which have been cleared.
   void recountLimits();
@@ -41,7 +53,7 @@ class Origin {
   [[nodiscard]] const Job* find(JobId id) const;
   // The job whose present attempt has that key and is at that cluster, or null.
   [[nodiscard]] const Job* findPlaced(const std::string& executor, const AttemptKey& key) const;
-  [[nodiscard]] bool isPlaced(const AttemptKey& key) const { return placed_.contains(key); }
+  [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
   [[nodiscard]] bool isForwarded(const Job& job) const;
   // All but the details, the verdicts and the state of the link.
   [[nodiscard]] JobView view(const Job& job) const;
@@ -50,23 +62,37 @@ class Origin {
   // Every change to a job goes through here, so that no counter can miss one.
   template <class Mutate>
   void update(Job& job, Mutate mutate) {
+    const std::shared_ptr<const Placement> before = job.placement;
     count(job, Sign::Remove);
     mutate();
+    settleRecall(job, before.get());
     count(job, Sign::Add);
     changed_.insert(job.id);
   }
   void count(Job& job, Sign sign);
+  void countInLine(Job& job, Sign sign);
   void countLimits(const Job& job, Sign sign);
+  void settleRecall(const Job& job, const Placement* before);
   Job& add(Job job);
   JobId takeId(JobId atLeast);
 
+  [[nodiscard]] std::vector<JobId> jobsAt(const std::string& executor) const;
   [[nodiscard]] Forward forwardOf(const Job& job) const;
   void tellExecutor(const Job& job, Control control);
+  ControlOutcome remove(Job& job, const Command& command);
+  ControlOutcome requeue(Job& job, const Command& command);
+  void giveUp(Job& job, RunResult result);
+  void disown(const Job& job, EndReason reason);
+  [[nodiscard]] static bool runsAgain(const Job& job, const RunResult& result);
+  void backToWaiting(Job& job, std::string cause);
+
   void dismiss(const std::string& executor, const AttemptKey& key, Phase phase);
   void advance(Job& job, Execution execution);
   void takeBack(Job& job, const Report& report);
-  void noteRefusal(const Job& job, const Report& report);
+  void backOff(const Job& job, Verdict verdict, std::uint64_t chances);
+  void countFailedLaunch(Job& job, const Verdict& refusal);
   void collect(Job& job);
+  void conclude(Job& job, RunResult result, KeptOutput kept = {});
   void finish(Job& job, RunResult result, KeptOutput kept = {});
 
   Job* jobForHolding(const std::string& executor, const Holding& holding);

@@ -1,6 +1,8 @@
 // The origin's side of reconciling: it compares what an executor holds with what it placed there.
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "gateway/core/origin.h"
 #include "gateway/policy/admission.h"
 #include "schema/bounds.h"
@@ -13,7 +15,25 @@ constexpr JobId kHighestPlausibleId{std::uint64_t{1} << 48U};
 
 }  // namespace
 
-void Origin::beginReconciling(const std::string& executor) { held_.erase(executor); }
+void Origin::beginReconciling(const std::string& executor) {
+  held_.erase(executor);
+  // If this store is the rewound one, any of these may have run there and been released since.
+  Inquiry inquiry;
+  for (const auto& [id, job] : jobs_) {
+    inquiry.jobs.push_back(id);
+    if (inquiry.jobs.size() == bounds::kJobsPerRequest)
+      post_.send(executor, std::exchange(inquiry, {}));
+  }
+  if (!inquiry.jobs.empty()) post_.send(executor, std::move(inquiry));
+}
+
+bool Origin::takeStray(const Holding& holding) {
+  // A user can forge a spool folder, but only for a job of their own.
+  const std::optional<JobId> known = context_.ledger.findToken(holding.spec.token);
+  const Job* job = known ? find(*known) : nullptr;
+  if (job != nullptr && job->spec.terms->user != holding.spec.terms->user) return false;
+  return jobForHolding(context_.cluster(), holding) != nullptr;
+}
 
 void Origin::apply(const std::string& executor, Holding holding) {
   const AttemptKey key = holding.key;
@@ -46,15 +66,17 @@ Job* Origin::jobForHolding(const std::string& executor, const Holding& holding) 
   const std::optional<JobId> known = context_.ledger.findToken(holding.spec.token);
   if (known && !jobs_.contains(*known)) return nullptr;
   Job& job = known ? jobs_.at(*known) : adopt(holding);
-  if (key.epoch != job.epoch || key.attempt <= job.lastAttempt || hasStarted(phaseOf(job)))
-    return nullptr;
+  if (key.epoch != job.epoch || key.attempt <= job.lastAttempt) return nullptr;
   // This store was rewound to before the attempt was made.
-  if (job.placement) tellExecutor(job, {.intent = Intent::Kill, .reason = EndReason::Admin});
+  if (job.placement) disown(job, EndReason::Admin);
   update(job, [&] {
+    // A requeue that was under way has been carried out.
+    if (job.afterwards != Afterwards::End) job.intent = Intent::Run;
+    job.afterwards = Afterwards::End;
     job.lastAttempt = key.attempt;
     job.placement = std::make_shared<const Placement>(
         Placement{key, executor, holding.queue.substr(0, bounds::kNameBytes), context_.now.wall});
-    addEvent(job.events, {context_.now.wall, EventKind::Forwarded, executor});
+    if (isForwarded(job)) addEvent(job.events, {context_.now.wall, EventKind::Forwarded, executor});
   });
   return &job;
 }
@@ -83,10 +105,16 @@ void Origin::apply(const std::string& executor, const HoldingsEnd& end) {
   }
   const std::set<AttemptKey> held = std::move(held_[executor]);
   held_.erase(executor);
-  for (const auto& [key, id] : placed_) {
-    const Job& job = jobs_.at(id);
-    if (job.placement->cluster != executor || held.contains(key) || phaseOf(job) == Phase::Ended)
-      continue;
+  for (const JobId id : jobsAt(executor)) {
+    Job& job = jobs_.at(id);
+    const AttemptKey key = job.placement->key;
+    if (held.contains(key)) continue;
+    // Its output can be read only once the executor has found it again, and says so.
+    if (phaseOf(job) == Phase::Ended) {
+      Placement placement = *job.placement;
+      placement.execution.phase = Phase::Running;
+      update(job, [&] { job.placement = std::make_shared<const Placement>(std::move(placement)); });
+    }
     Forward inquiry = forwardOf(job);
     inquiry.mayHaveRun = true;
     post_.send(executor, std::move(inquiry));

@@ -56,7 +56,8 @@ void Origin::dismiss(const std::string& executor, const AttemptKey& key, Phase p
   if (key.origin != context_.cluster()) {
     context_.warn(fmt::format("{} spoke of a job that this cluster did not send it", executor));
   } else if (isOver(phase)) {
-    post_.send(executor, Release{key});
+    // Its output may be all that there is of a job that was given up.
+    post_.send(executor, Release{key, phase == Phase::Ended});
   } else {
     context_.warn(fmt::format("{} has an attempt of job {} that is not its present one; ending it",
                               executor, key.id.value));
@@ -67,8 +68,19 @@ void Origin::dismiss(const std::string& executor, const AttemptKey& key, Phase p
 void Origin::advance(Job& job, Execution execution) {
   const Phase before = phaseOf(job);
   Placement placement = *job.placement;
-  if (before == Phase::Unset)
-    context_.refusals.noteAccepted({placement.cluster, placement.queue, *job.spec.terms});
+  const Lane lane{placement.cluster, placement.queue, *job.spec.terms};
+  if (before == Phase::Unset) context_.refusals.noteAccepted(lane);
+  if (execution.result && execution.result->reason == EndReason::Lost) {
+    backOff(job,
+            {.obstacle = Obstacle::LaunchFailed,
+             .reason = "The cluster has just lost a job like this one",
+             .detail = execution.result->message,
+             .remedy = "wait; it is tried again"},
+            0);
+    context_.refusals.noteLost(lane);
+  } else if (hasStarted(execution.phase)) {
+    context_.refusals.noteRan(lane, execution.phase == Phase::Ended);
+  }
   placement.execution = std::move(execution);
   update(job, [&] {
     addPhaseEvent(job.events, before, placement.execution, context_.now.wall);
@@ -80,50 +92,78 @@ void Origin::advance(Job& job, Execution execution) {
 
 void Origin::takeBack(Job& job, const Report& report) {
   const std::string executor = job.placement->cluster;
+  const std::optional<Verdict>& refusal = report.execution.refusal;
   post_.send(executor, Release{report.key});
+  if (const std::optional<RunResult> known = job.placement->execution.result) {
+    return conclude(job, *known, {.problem = fmt::format("cluster {} lost the output", executor)});
+  }
   if (hasStarted(phaseOf(job)) || job.adopted) {
-    finish(job,
-           {.time = context_.now.wall,
-            .reason = EndReason::Lost,
-            .message = job.adopted ? "this gateway's store lost it before it started"
-                                   : fmt::format("cluster {} lost its record of it", executor)});
+    conclude(job,
+             {.time = context_.now.wall,
+              .reason = EndReason::Lost,
+              .message = job.adopted ? "this gateway's store lost it before it started"
+                                     : fmt::format("cluster {} lost its record of it", executor)});
     return;
   }
-  if (report.execution.refusal) noteRefusal(job, report);
+  if (job.afterwards != Afterwards::End) return backToWaiting(job, "");
+  if (refusal) {
+    backOff(job, *refusal, report.chances);
+  } else if (context_.recalls.isForWaitingTooLong(job.id)) {
+    backOff(job,
+            {.obstacle = Obstacle::NoSlots,
+             .reason = "A job like this one waited there for MAX_RSCHED_TIME"},
+            report.chances);
+  }
   update(job, [&] {
     // A refused job never left, as far as its history goes, however often it was offered.
     const bool lastForwarded =
         !job.events.empty() && job.events.back().kind == EventKind::Forwarded;
-    if (report.execution.refusal && phaseOf(job) == Phase::Unset && lastForwarded) {
+    if (refusal && phaseOf(job) == Phase::Unset && lastForwarded) {
       job.events.pop_back();
     } else if (isForwarded(job)) {
       addEvent(job.events, {context_.now.wall, EventKind::Returned, executor});
     }
+    if (refusal && refusal->obstacle == Obstacle::LaunchFailed && isForwarded(job))
+      countFailedLaunch(job, *refusal);
     job.placement = nullptr;
     if (job.intent == Intent::Kill) return;
-    if (report.askedThere == Intent::Stop) job.intent = Intent::Stop;
-    if (report.askedThere == Intent::Kill) {
+    const std::string asker = "at cluster " + executor;
+    if (report.askedThere == Intent::Stop) {
+      addEvent(job.events, {context_.now.wall, EventKind::StopRequested, asker});
+      job.intent = Intent::Stop;
+    } else if (report.askedThere == Intent::Kill) {
+      addEvent(job.events, {context_.now.wall, EventKind::KillRequested, asker});
       job.intent = Intent::Kill;
-      job.killedBy = report.killedBy == EndReason::Owner ? EndReason::Owner : EndReason::Admin;
+      job.killedBy = asKillReason(report.killedBy);
     }
   });
   if (job.intent == Intent::Kill) finish(job, {.time = context_.now.wall, .reason = job.killedBy});
 }
 
-void Origin::noteRefusal(const Job& job, const Report& report) {
+void Origin::countFailedLaunch(Job& job, const Verdict& refusal) {
+  if (++job.failedLaunches <= context_.config().launchRetries || job.intent != Intent::Run) return;
+  job.failedLaunches = 0;
+  job.intent = Intent::Stop;
+  const std::string cause = fmt::format("{}: {}", job.placement->cluster,
+                                        refusal.detail.empty() ? refusal.reason : refusal.detail);
+  context_.warn(fmt::format("job {} is held after too many failed launches; the last at {}",
+                            job.id.value, cause));
+  addEvent(job.events, {context_.now.wall, EventKind::HeldAfterFailures, cause});
+}
+
+void Origin::backOff(const Job& job, Verdict verdict, std::uint64_t chances) {
   const Placement& placement = *job.placement;
-  Verdict verdict = report.execution.refusal.value_or(Verdict{});
   // Without an obstacle, the route would count as open.
   if (verdict.obstacle == Obstacle::None) verdict.obstacle = Obstacle::LaunchFailed;
   if (verdict.obstacle != Obstacle::NoSlots && verdict.obstacle != Obstacle::Limit) {
-    context_.inform(fmt::format("{} gave job {} back: {}{}{}", placement.cluster, job.id.value,
+    context_.inform(fmt::format("job {} came back from {}: {}{}{}", job.id.value, placement.cluster,
                                 verdict.reason, verdict.detail.empty() ? "" : ": ",
                                 verdict.detail));
   }
   Changes changes;
   if (const PeerCapacity* peer = context_.capacity.findPeer(placement.cluster);
       peer != nullptr && peer->summary()) {
-    changes = {report.chances, peer->summary()->rulesVersion};
+    changes = {chances, peer->summary()->rulesVersion};
   }
   context_.refusals.noteRefused({placement.cluster, placement.queue, *job.spec.terms},
                                 std::move(verdict), changes, context_.now.steady);
@@ -169,9 +209,8 @@ void Origin::accountLookedUp(const std::string& user) {
 }
 
 void Origin::collected(const AttemptKey& key, const Collected& outcome) {
-  const auto placed = placed_.find(key);
-  if (placed == placed_.end()) return;
-  Job& job = jobs_.at(placed->second);
+  if (!isCollecting(key)) return;
+  Job& job = jobs_.at(placed_.at(key));
   KeptOutput kept = outcome.kept;
   const Account* owner = context_.rules.directory.findAccount(job.spec.terms->user);
   if (owner != nullptr && (!kept.folder.empty() || outcome.leftAtExecutor)) {
@@ -187,7 +226,16 @@ void Origin::collected(const AttemptKey& key, const Collected& outcome) {
         Chore{context_.now.wall + period, ChoreKind::RemoveKeptOutput, key, *owner});
   }
   post_.send(job.placement->cluster, Release{key, outcome.leftAtExecutor});
-  finish(job, job.placement->execution.result.value_or(RunResult{}), std::move(kept));
+  conclude(job, job.placement->execution.result.value_or(RunResult{}), std::move(kept));
+}
+
+// The attempt is over and released.
+void Origin::conclude(Job& job, RunResult result, KeptOutput kept) {
+  if (runsAgain(job, result)) {
+    backToWaiting(job, "it was lost: " + result.message);
+  } else {
+    finish(job, std::move(result), std::move(kept));
+  }
 }
 
 void Origin::finish(Job& job, RunResult result, KeptOutput kept) {
@@ -202,6 +250,8 @@ void Origin::finish(Job& job, RunResult result, KeptOutput kept) {
   context_.addHistory(std::move(ended));
   context_.roomChanged |= job.placement != nullptr;
   count(job, Sign::Remove);
+  settleRecall(job, nullptr);
+  context_.ledger.retainContents(job.spec, context_.now.wall, context_.config().cleanPeriod);
   context_.ledger.releaseContents(job.spec);
   jobs_.erase(id);
   changed_.insert(id);

@@ -2,110 +2,110 @@
 
 #include <fmt/core.h>
 
-#include <queue>
 #include <utility>
 
 namespace ferry {
-namespace {
 
-// The head of a bucket, waiting for its turn.
-struct Candidate {
-  const QueueConfig* queue = nullptr;
-  Ticket ticket;
-
-  // The greatest goes first.
-  bool operator<(const Candidate& other) const {
-    return queue->priority != other.queue->priority ? queue->priority < other.queue->priority
-                                                    : ticket > other.ticket;
+void Scheduler::run() {
+  const std::vector<const Bucket*> newBuckets = context_.backlog.takeNewBuckets();
+  const bool parked = !context_.parked.takeNewBuckets().empty();
+  const bool due = deadline_ && context_.now.steady >= *deadline_;
+  if (std::exchange(context_.roomChanged, false) || parked || due) {
+    passOverAll();
+  } else {
+    passOver(newBuckets);
   }
-};
+}
 
-class Pass {
- public:
-  Pass(Context& context, Post& post, Origin& origin, Executor& executor)
-      : context_(context), post_(post), origin_(origin), executor_(executor) {}
-
-  void overEveryBucket() {
-    for (const QueueConfig& queue : context_.config().queues) addNextInLine({&queue, {}});
-    while (const std::optional<Candidate> candidate = take()) {
-      if (!hasRoom(context_.situation(), *candidate->queue)) continue;
-      place(bucketOf(*candidate));
-      // A bucket that is held back keeps its head, so it is not met again.
-      addNextInLine(*candidate);
-    }
+void Scheduler::passOverAll() {
+  deadline_.reset();
+  for (const QueueConfig& queue : context_.config().queues) {
+    addNextInLine({&context_.backlog, &queue});
+    addNextInLine({&context_.parked, &queue});
   }
-
-  void over(const std::vector<const Bucket*>& buckets) {
-    for (const Bucket* bucket : buckets) {
-      if (const QueueConfig* queue = context_.config().findQueue(bucket->terms->queue))
-        candidates_.push({queue, bucket->head()});
-    }
-    while (const std::optional<Candidate> candidate = take()) {
-      const Bucket& bucket = bucketOf(*candidate);
-      const bool last = bucket.tickets.size() == 1;
-      if (place(bucket) && !last) candidates_.push({candidate->queue, bucket.head()});
-    }
-  }
-
- private:
-  std::optional<Candidate> take() {
-    if (candidates_.empty()) return std::nullopt;
-    const Candidate first = candidates_.top();
-    candidates_.pop();
-    return first;
-  }
-
-  void addNextInLine(const Candidate& previous) {
-    if (const Bucket* next = context_.backlog.after(previous.queue->name, previous.ticket)) {
-      candidates_.push({previous.queue, next->head()});
-    }
-  }
-
-  [[nodiscard]] const Bucket& bucketOf(const Candidate& candidate) const {
-    return *context_.backlog.withHead(candidate.queue->name, candidate.ticket);
-  }
-
-  // Places the bucket's head, if it can go anywhere.
-  bool place(const Bucket& bucket) {
-    const std::shared_ptr<const Terms> terms = bucket.terms;
-    if (!bucket.origin.empty()) {
-      if (routeHere(context_.situation(), *terms).obstacle != Obstacle::None) return false;
-      executor_.startReceived(bucket.head());
-      return true;
-    }
-    const std::vector<Route> routes = routesFor(context_.situation(), *terms);
-    const Route* route = choose(routes);
-    if (route == nullptr) return false;
-    Forward forward = origin_.place(bucket.head().job, *route);
-    if (route->local) {
-      executor_.startOwn(std::move(forward));
+  while (const std::optional<Candidate> candidate = take()) {
+    if (!hasRoom(context_.situation(), *candidate->queue)) continue;
+    if (candidate->backlog == &context_.parked) {
+      recall(candidate->bucket(), *candidate->queue);
     } else {
-      context_.inform(
-          fmt::format("job {} goes to {}@{}", forward.key.id.value, route->queue, route->cluster));
-      const Sequence sequence = post_.find(route->cluster)->send(std::move(forward));
-      context_.capacity.peers.find(route->cluster)
-          ->second.noteSent(sequence, std::string(route->queue), terms->tasks, route->mayWait);
+      place(candidate->bucket());
     }
+    // A bucket that is held back keeps its head, so it is not met again.
+    addNextInLine(*candidate);
+  }
+}
+
+void Scheduler::passOver(const std::vector<const Bucket*>& buckets) {
+  for (const Bucket* bucket : buckets) {
+    if (const QueueConfig* queue = context_.config().findQueue(bucket->terms->queue)) {
+      candidates_.push({&context_.backlog, queue, bucket->head()});
+    }
+  }
+  while (const std::optional<Candidate> candidate = take()) {
+    const Bucket& bucket = candidate->bucket();
+    const bool last = bucket.tickets.size() == 1;
+    if (place(bucket) && !last)
+      candidates_.push({candidate->backlog, candidate->queue, bucket.head()});
+  }
+}
+
+std::optional<Scheduler::Candidate> Scheduler::take() {
+  if (candidates_.empty()) return std::nullopt;
+  const Candidate first = candidates_.top();
+  candidates_.pop();
+  return first;
+}
+
+void Scheduler::addNextInLine(Candidate previous) {
+  if (const Bucket* next = previous.backlog->after(previous.queue->name, previous.ticket)) {
+    previous.ticket = next->head();
+    candidates_.push(previous);
+  }
+}
+
+bool Scheduler::place(const Bucket& bucket) {
+  const std::shared_ptr<const Terms> terms = bucket.terms;
+  if (!bucket.cluster.empty()) {
+    if (routeHere(context_.situation(), *terms).obstacle != Obstacle::None) return false;
+    executor_.startReceived(bucket.head());
     return true;
   }
-
-  Context& context_;
-  Post& post_;
-  Origin& origin_;
-  Executor& executor_;
-  std::priority_queue<Candidate> candidates_;
-};
-
-}  // namespace
-
-void schedule(Context& context, Post& post, Origin& origin, Executor& executor) {
-  const std::vector<const Bucket*> newBuckets = context.backlog.takeNewBuckets();
-  Pass pass(context, post, origin, executor);
-  if (std::exchange(context.roomChanged, false)) {
-    pass.overEveryBucket();
-  } else {
-    pass.over(newBuckets);
+  const std::vector<Route> routes = routesFor(context_.situation(), *terms);
+  const Route* route = choose(routes);
+  if (route == nullptr) return false;
+  Forward forward = origin_.place(bucket.head().job, *route);
+  if (route->local) {
+    executor_.startOwn(std::move(forward));
+    return true;
   }
+  context_.inform(
+      fmt::format("job {} goes to {}@{}", forward.key.id.value, route->queue, route->cluster));
+  const Sequence sequence = post_.find(route->cluster)->send(std::move(forward));
+  PeerCapacity& capacity = context_.capacity.peers.find(route->cluster)->second;
+  capacity.noteSent(sequence, std::string(route->queue), terms->tasks, route->mayWait);
+  return true;
+}
+
+void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
+  if (!post_.find(bucket.cluster)->settled() || context_.recalls.isSlow(bucket.cluster)) return;
+  const Job& job = *origin_.find(bucket.head().job);
+  const std::shared_ptr<const Terms> terms = bucket.terms;
+  const std::vector<Route> routes = origin_.otherRoutes(job);
+  const Route* route = choose(routes);
+  // To wait elsewhere is no gain until the wait here has been too long, so jobs do not bounce.
+  if (route != nullptr && (!route->mayWait || hasWaitedTooLong(job, queue)))
+    origin_.recall(job.id, *route);
+}
+
+bool Scheduler::hasWaitedTooLong(const Job& job, const QueueConfig& queue) {
+  constexpr Seconds kNever = std::chrono::years(10);
+  const Seconds turn = context_.config().turnLength;
+  if (queue.rescheduleTurns == 0 || std::cmp_greater(queue.rescheduleTurns, kNever / turn))
+    return false;
+  const Millis left = job.placement->time +
+                      turn * static_cast<std::int64_t>(queue.rescheduleTurns) - context_.now.wall;
+  if (left > Millis(0)) deadline_ = earlier(deadline_, context_.now.steady + left);
+  return left <= Millis(0);
 }
 
 }  // namespace ferry

@@ -51,7 +51,8 @@ void Selection::redact(JobView& job) const {
   job.spec.environment = {};
   job.details.reset();
   job.kept = {};
-if (job.placement && job.placement->execution.start) job.placement->execution.start->workDir.clear();
+  if (job.placement && job.placement->execution.start)
+    job.placement->execution.start->workDir.clear();
   // A message may quote the command or its files.
   if (job.result) job.result->message.clear();
   if (job.placement && job.placement->execution.result)

@@ -95,6 +95,8 @@ void Chunks::finish(const std::string& peer, Nonce request, ChunkOutcome outcome
 }
 
 void Chunks::serve(const std::string& peer, const ReadChunk& request) {
+  // Before the handshake this store may not know its jobs. The reader asks again.
+  if (!core_->isLinkUp(peer)) return;
   const ChunkSource source = core_->authorise(peer, request);
   const auto answer = [this, peer](Chunk chunk) {
     links_.send(peer, encode(Frame{.body = std::move(chunk)}));

@@ -74,7 +74,7 @@ class Daemon {
     transfers_.emplace(loop_, core_, store_, site_, *chunks_);
     clients_.emplace(loop_, log_, accounts_, config->stateDir, clientHandlers());
     loop_.watch(signals_.get(), EPOLLIN, [this] { takeSignal(); });
-    core_->start();
+    core_->start({});
   }
 
   // Store, then speak. This is the only place where the core's decisions leave the process.

@@ -36,7 +36,9 @@ void Janitor::doRound() {
       firstDue_ = chore.due;
       return false;
     }
-    if (chore.kind == ChoreKind::Unlist || chore.kind == ChoreKind::Forget) {
+    const bool inUseAgain =
+        chore.kind == ChoreKind::RemoveAttemptFolder && core_->hasAttempt(chore.key);
+    if (chore.kind == ChoreKind::Unlist || chore.kind == ChoreKind::Forget || inUseAgain) {
       core_->choreDone(std::move(chore));
     } else {
       remove(chore);

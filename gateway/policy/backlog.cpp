@@ -4,14 +4,14 @@
 
 namespace ferry {
 
-std::shared_ptr<const Terms> Backlog::add(const std::string& origin,
+std::shared_ptr<const Terms> Backlog::add(const std::string& cluster,
                                           const std::shared_ptr<const Terms>& terms,
                                           Ticket ticket) {
   auto& line = lines_[terms->queue];
-  auto entry = buckets_.find({origin, terms.get()});
+  auto entry = buckets_.find({cluster, terms.get()});
   if (entry == buckets_.end()) {
-    auto made = std::make_unique<Bucket>(Bucket{.origin = origin, .terms = terms});
-    const Key key{made->origin, terms.get()};
+    auto made = std::make_unique<Bucket>(Bucket{.cluster = cluster, .terms = terms});
+    const Key key{made->cluster, terms.get()};
     newBuckets_.insert(made.get());
     entry = buckets_.emplace(key, std::move(made)).first;
   } else {
@@ -23,8 +23,8 @@ std::shared_ptr<const Terms> Backlog::add(const std::string& origin,
   return bucket.terms;
 }
 
-void Backlog::remove(const std::string& origin, const Terms& terms, Ticket ticket) {
-  const auto entry = buckets_.find({origin, &terms});
+void Backlog::remove(const std::string& cluster, const Terms& terms, Ticket ticket) {
+  const auto entry = buckets_.find({cluster, &terms});
   assert(entry != buckets_.end());
   Bucket& bucket = *entry->second;
   auto& line = lines_.at(terms.queue);

@@ -22,7 +22,7 @@ struct Ticket {
 };
 
 struct Bucket {
-  std::string origin;  // Empty for this cluster's own jobs.
+  std::string cluster;  // The peer that the jobs came from, or wait at. Empty: neither.
   std::shared_ptr<const Terms> terms;
   std::set<Ticket> tickets;  // Never empty.
 
@@ -33,9 +33,9 @@ struct Bucket {
 class Backlog {
  public:
   // Returns terms equal to those given and shared by the whole bucket.
-  std::shared_ptr<const Terms> add(const std::string& origin,
+  std::shared_ptr<const Terms> add(const std::string& cluster,
                                    const std::shared_ptr<const Terms>& terms, Ticket ticket);
-  void remove(const std::string& origin, const Terms& terms, Ticket ticket);
+  void remove(const std::string& cluster, const Terms& terms, Ticket ticket);
 
   // The queue's first bucket whose head stands behind `ticket`, or null.
   [[nodiscard]] const Bucket* after(std::string_view queue, Ticket ticket) const;

@@ -5,6 +5,9 @@
 namespace ferry {
 namespace {
 
+// However much it offers, a slow peer ties up no more jobs than this.
+constexpr std::size_t kMaxOnTheirWay = 1024;
+
 std::uint64_t less(std::uint64_t amount, std::uint64_t taken) {
   return amount - std::min(amount, taken);
 }
@@ -51,9 +54,8 @@ void PeerCapacity::noteSent(Sequence sequence, const std::string& queue, std::ui
 }
 
 void PeerCapacity::forgetSent() {
+  for (const Sent& sent : sent_) count(sent, Sign::Remove);
   sent_.clear();
-  slotsOnTheirWay_ = 0;
-  waitersOnTheirWay_.clear();
 }
 
 void PeerCapacity::count(const Sent& sent, Sign sign) {
@@ -77,6 +79,7 @@ std::optional<Room> PeerCapacity::room(std::string_view queue) const {
   room.hasBacklog = offer->hasBacklog;
   room.backlogJobs = less(offer->backlogJobs, waiting.jobs);
   room.backlogTasks = less(offer->backlogTasks, waiting.tasks);
+  if (sent_.size() >= kMaxOnTheirWay) room.freeSlots = room.backlogJobs = 0;
   return room;
 }
 

@@ -38,6 +38,10 @@ class PeerCapacity {
   void update(Summary summary);
   void noteSent(Sequence sequence, const std::string& queue, std::uint32_t tasks, bool toWait);
   void forgetSent();
+  // For a job that is about to be sent.
+  void reserve(const std::string& queue, std::uint32_t tasks, bool toWait, Sign sign) {
+    count({{}, queue, tasks, toWait}, sign);
+  }
 
   [[nodiscard]] const std::optional<Summary>& summary() const { return summary_; }
   // Nothing if there is no summary yet, or it offers no such queue.

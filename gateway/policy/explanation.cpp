@@ -6,13 +6,13 @@ namespace ferry {
 namespace {
 
 Verdict noSlots(const Terms& terms, const Route& route) {
-  return {
-      .reason = "Not enough job slots are free",
-      .detail = fmt::format(
-          "{} of {} free, and the job needs {}{}", route.room.freeSlots, route.room.slots,
-          terms.tasks,
-          route.room.hasBacklog ? "; the backlog there is full (IMPT_JOBBKLG, IMPT_TASKBKLG)" : ""),
-      .remedy = "wait for jobs there to end"};
+  return {.reason = "Not enough job slots are free",
+          .detail = fmt::format("{} of {} free, and the job needs {}{}", route.room.freeSlots,
+                                route.room.slots, terms.tasks,
+                                route.room.hasBacklog && !route.mayWait
+                                    ? "; the backlog there is full (IMPT_JOBBKLG, IMPT_TASKBKLG)"
+                                    : ""),
+          .remedy = "wait for jobs there to end"};
 }
 
 // The obstacles that a line of the job's own queue makes.

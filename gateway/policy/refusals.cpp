@@ -36,12 +36,26 @@ void Refusals::noteRefused(const Lane& lane, Verdict verdict, Changes changes, S
   deadline_ = std::min(deadline_.value_or(refusal.until), refusal.until);
 }
 
-bool Refusals::noteAccepted(const Lane& lane) {
+void Refusals::noteAccepted(const Lane& lane) {
   const auto entry = refusals_.find(lane);
-  if (entry == refusals_.end()) return false;
-  entry->second.delay = {};
-  if (++entry->second.probes > kTrustedAfter) refusals_.erase(entry);
-  return true;
+  if (entry == refusals_.end()) return;
+  Refusal& refusal = entry->second;
+  // A cluster that takes jobs and then fails them has proved nothing yet.
+  if (refusal.verdict.obstacle == Obstacle::LaunchFailed) return;
+  if (refusal.verdict.obstacle == Obstacle::Limit && refusal.delayed) {
+    // One job ended there, so one may go; the next would only be refused again.
+    ++refusal.changes.chances;
+    refusal.until -= std::max(refusal.delay - kFirstDelay, Millis(0));
+    deadline_ = std::min(deadline_.value_or(refusal.until), refusal.until);
+  }
+  refusal.delay = {};
+  if (++refusal.probes > kTrustedAfter) refusals_.erase(entry);
+}
+
+void Refusals::noteRan(const Lane& lane, bool toItsEnd) {
+  const auto entry = refusals_.find(lane);
+  if (entry == refusals_.end() || entry->second.verdict.obstacle != Obstacle::LaunchFailed) return;
+  if (toItsEnd || !entry->second.losesJobs) refusals_.erase(entry);
 }
 
 void Refusals::retry(std::string_view cluster) {

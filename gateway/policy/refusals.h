@@ -30,8 +30,11 @@ class Refusals {
   // Counts the jobs that are placed and have had no answer.
   void countUnanswered(const Lane& lane, Sign sign);
   void noteRefused(const Lane& lane, Verdict verdict, Changes changes, SteadyTime now);
-  // Returns whether this lets more jobs go.
-  bool noteAccepted(const Lane& lane);
+  void noteAccepted(const Lane& lane);
+  // After noteRefused(): the cluster started the job, and then lost it.
+  void noteLost(const Lane& lane) { refusals_.at(lane).losesJobs = true; }
+  // A start ends the doubt about launches, and a whole run that about losses.
+  void noteRan(const Lane& lane, bool toItsEnd);
   // Ends every delay towards a cluster, which may have been mended while it was away.
   void retry(std::string_view cluster);
 
@@ -48,6 +51,7 @@ class Refusals {
     Verdict verdict;
     Changes changes;
     bool delayed = true;
+    bool losesJobs = false;
     SteadyTime until;  // The end of the delay.
     Millis delay{};
     std::uint64_t probes = 1;  // How many jobs may be unanswered at once.

@@ -23,6 +23,7 @@ FERRY_STRUCT(Submit)
   FERRY_FIELD(details, Details)
   FERRY_FIELD(script, Script)
   FERRY_FIELD(environment, Environment)
+  FERRY_FIELD(rerun, Rerun)
 FERRY_END
 
 FERRY_STRUCT(Submitted)
@@ -200,6 +201,25 @@ FERRY_STRUCT(Reconfigured)
   FERRY_FIELD(problems, Problems)
 FERRY_END
 
+FERRY_STRUCT(Abandon)
+  FERRY_FIELD(peer, Peer)
+FERRY_END
+
+FERRY_STRUCT(Abandoned)
+  FERRY_FIELD(ended, Ended)
+  FERRY_FIELD(requeued, Requeued)
+  FERRY_FIELD(givenBack, GivenBack)
+FERRY_END
+
+FERRY_STRUCT(Backup)
+  FERRY_FIELD(token, Token)
+  FERRY_FIELD(folder, Folder)
+FERRY_END
+
+FERRY_STRUCT(BackedUp)
+  FERRY_FIELD(bytes, Bytes)
+FERRY_END
+
 FERRY_STRUCT(Failure)
   FERRY_FIELD(kind, Kind)
   FERRY_FIELD(message, Message)
@@ -215,6 +235,8 @@ FERRY_STRUCT(Request)
   FERRY_CASE(Peek)
   FERRY_CASE(Describe)
   FERRY_CASE(Reconfigure)
+  FERRY_CASE(Abandon)
+  FERRY_CASE(Backup)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -230,6 +252,8 @@ FERRY_STRUCT(Reply)
   FERRY_CASE(GroupList)
   FERRY_CASE(UserList)
   FERRY_CASE(Reconfigured)
+  FERRY_CASE(Abandoned)
+  FERRY_CASE(BackedUp)
   FERRY_NO_OTHER_CASE
 FERRY_END
 

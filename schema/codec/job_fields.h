@@ -63,6 +63,7 @@ FERRY_STRUCT(JobSpec)
   FERRY_FIELD(runLimit, RunLimit)
   FERRY_FIELD(script, Script)
   FERRY_FIELD(environment, Environment)
+  FERRY_FIELD(rerunnable, Rerunnable)
 FERRY_END
 
 FERRY_STRUCT(OutputFile)
@@ -157,6 +158,8 @@ FERRY_STRUCT(JobView)
   FERRY_FIELD(staleSince, StaleSince)
   FERRY_FIELD(kept, Kept)
   FERRY_FIELD(submittedHeld, SubmittedHeld)
+  FERRY_FIELD(lastAttempt, LastAttempt)
+  FERRY_FIELD(adopted, Adopted)
 FERRY_END
 
 FERRY_STRUCT(HostClass)

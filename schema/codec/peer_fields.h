@@ -47,6 +47,10 @@ FERRY_STRUCT(Holding)
   FERRY_FIELD(execution, Execution)
 FERRY_END
 
+FERRY_STRUCT(Inquiry)
+  FERRY_FIELD(jobs, Jobs)
+FERRY_END
+
 FERRY_STRUCT(HoldingsEnd)
   FERRY_FIELD(highestIdSeen, HighestIdSeen)
 FERRY_END
@@ -62,6 +66,7 @@ FERRY_STRUCT(Message)
   FERRY_CASE(Holding)
   FERRY_CASE(HoldingsEnd)
   FERRY_CASE(Reconciled)
+  FERRY_CASE(Inquiry)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -77,6 +82,7 @@ FERRY_STRUCT(Hello)
   FERRY_FIELD(epoch, Epoch)
   FERRY_FIELD(progress, Progress)
   FERRY_FIELD(established, Established)
+  FERRY_FIELD(receiverBehind, ReceiverBehind)
 FERRY_END
 
 FERRY_STRUCT(Acknowledge)

@@ -11,6 +11,7 @@ FERRY_MESSAGE(OutboxEntry)
 FERRY_MESSAGE(Account)
 FERRY_MESSAGE(Group)
 FERRY_MESSAGE(Chore)
+FERRY_MESSAGE(Retention)
 FERRY_MESSAGE(JobView)
 
 }  // namespace ferry

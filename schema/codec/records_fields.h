@@ -13,6 +13,8 @@ FERRY_STRUCT(Identity)
   FERRY_FIELD(cluster, Cluster)
   FERRY_FIELD(epoch, Epoch)
   FERRY_FIELD(lastJobId, LastJobId)
+  FERRY_FIELD(restored, Restored)
+  FERRY_FIELD(rewoundUpTo, RewoundUpTo)
 FERRY_END
 
 FERRY_STRUCT(Job)
@@ -26,6 +28,8 @@ FERRY_STRUCT(Job)
   FERRY_FIELD(lastAttempt, LastAttempt)
   FERRY_MAYBE(placement, Placement)
   FERRY_FIELD(events, Events)
+  FERRY_FIELD(afterwards, Afterwards)
+  FERRY_FIELD(failedLaunches, FailedLaunches)
 FERRY_END
 
 FERRY_STRUCT(Submission)
@@ -62,6 +66,7 @@ FERRY_STRUCT(PeerRecord)
   FERRY_FIELD(reconciling, Reconciling)
   FERRY_FIELD(highestIdSeen, HighestIdSeen)
   FERRY_FIELD(silentSince, SilentSince)
+  FERRY_FIELD(awaited, Awaited)
 FERRY_END
 
 FERRY_STRUCT(OutboxEntry)
@@ -75,6 +80,11 @@ FERRY_STRUCT(Group)
   FERRY_FIELD(external, External)
   FERRY_FIELD(gid, Gid)
   FERRY_FIELD(members, Members)
+FERRY_END
+
+FERRY_STRUCT(Retention)
+  FERRY_FIELD(hash, Hash)
+  FERRY_FIELD(until, Until)
 FERRY_END
 
 FERRY_STRUCT(Chore)

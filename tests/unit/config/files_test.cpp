@@ -175,8 +175,8 @@ TEST_F(Queues, ANearMissOfARuleIsAnError) {
 
 TEST_F(Queues, OtherLsfKeysAreWarnings) {
   for (const std::string key :
-       {"HJOB_LIMIT", "PJOB_LIMIT", "RC_HOSTS", "FWD_JOB_FACTOR", "MAX_RSCHED_TIME", "SLOT_POOL",
-        "CPULIMIT", "PROCLIMIT", "QUEUE_GROUP", "JOB_IDLE", "DATA_TRANSFER"}) {
+       {"HJOB_LIMIT", "PJOB_LIMIT", "RC_HOSTS", "FWD_JOB_FACTOR", "SLOT_POOL", "CPULIMIT",
+        "PROCLIMIT", "QUEUE_GROUP", "JOB_IDLE", "DATA_TRANSFER"}) {
     expectProblem("lsb.queues", queue(key + " = 1"),
                   ":3: warning: Ferry has no use for <" + key + ">");
   }
