@@ -1,0 +1,275 @@
+#include "tests/scenarios/stage.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "gateway/config/loader.h"
+#include "schema/lsf_words.h"
+
+namespace ferry::sim {
+namespace {
+
+constexpr Millis kBetweenSteps{100};
+constexpr Millis kForEver = std::chrono::days(1);
+
+void require(bool holds, const std::string& otherwise) {
+  if (!holds) throw std::runtime_error(otherwise);
+}
+
+std::string asLines(std::string text) {
+  std::ranges::replace(text, ';', '\n');
+  return text + "\n";
+}
+
+// The simulator has no encryption, but the loader wants a key for each cluster.
+std::string keyOf(const std::string& cluster) {
+  return fmt::format("{:064x}", std::hash<std::string>()(cluster));
+}
+
+}  // namespace
+
+template <class Value>
+Value Stage::next() {
+  Value value{};
+  require(static_cast<bool>(words_ >> value), "the step lacks a word or a number");
+  return value;
+}
+
+std::string Stage::rest() {
+  std::string text;
+  std::getline(words_ >> std::ws, text);
+  return text;
+}
+
+Stage::NamedJob Stage::nextJob() {
+  std::string origin;
+  std::getline(words_ >> std::ws, origin, '/');
+  return {origin, {next<std::uint64_t>()}};
+}
+
+void Stage::perform(std::string step) {
+  world_.timeline.trace("STEP", [&] { return step; });
+  const bool atOnce = step.ends_with('&');
+  if (atOnce) step.pop_back();
+  words_ = std::istringstream(step);
+  const std::string verb = next();
+  if (verb == "expect") {
+    expect();
+  } else if (verb == "wait") {
+    world_.timeline.runFor(
+        std::chrono::round<Millis>(std::chrono::duration<double>(next<double>())));
+  } else {
+    require(setUp(verb) || actAsUser(verb) || disturbLink(verb) || disturbGateway(verb),
+            "no such step");
+    if (!atOnce) world_.timeline.runFor(kBetweenSteps);
+  }
+  require(rest().empty(), "the step has words left over");
+}
+
+bool Stage::setUp(const std::string& verb) {
+  if (verb == "cluster") {
+    const std::string name = next();
+    files_[name]["ferry.conf"] = fmt::format(
+        "Begin Gateway\nCLUSTER={}\nLISTEN=127.0.0.1:1\nSLOTS={}\nEnd Gateway\n", name, next());
+    files_[name]["lsb.queues"] = fmt::format(
+        "Begin Queue\nQUEUE_NAME=normal\nRCVJOBS_FROM=allclusters\n{}End Queue\n", asLines(rest()));
+    files_[name]["ferry.pub"] = keyOf(name);
+  } else if (verb == "file") {
+    auto& files = files_.at(next());
+    std::string& file = files[next()];
+    file += asLines(rest());
+  } else if (verb == "start") {
+    start();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Stage::start() {
+  for (auto [cluster, files] : files_) {
+    for (const auto& [peer, peersFiles] : files_) {
+      if (peer != cluster)
+        files["ferry.conf"] +=
+            fmt::format("Begin Peer\nCLUSTER={}\nKEY={}\nEnd Peer\n", peer, keyOf(peer));
+    }
+    std::filesystem::create_directory(dir_ / cluster);
+    for (const auto& [name, text] : files) std::ofstream(dir_ / (cluster + "/" + name)) << text;
+    const LoadedConfig loaded = loadConfig(dir_ / cluster, KeyUse::PublicOnly);
+    for (const Problem& problem : loaded.problems) require(false, toString(problem));
+    world_.add(loaded.config);
+  }
+  for (const auto& [name, gateway] : world_.gateways) gateway->boot();
+}
+
+bool Stage::actAsUser(const std::string& verb) {
+  const std::map<std::string, Action> controls{{"bkill", Action::Kill},
+                                               {"bkill-r", Action::Remove},
+                                               {"bstop", Action::Stop},
+                                               {"bresume", Action::Resume},
+                                               {"brequeue", Action::Requeue}};
+  if (verb == "bsub") {
+    submit();
+  } else if (verb == "finish") {
+    const NamedJob job = nextJob();
+    require(std::ranges::any_of(
+                world_.gateways,
+                [&](const auto& entry) { return entry.second->room.finish(job.origin, job.id); }),
+            "the job is not running");
+  } else if (verb == "abandon") {
+    const std::string cluster = next();
+    world_.abandon(cluster, next());
+  } else if (controls.contains(verb)) {
+    const NamedJob job = nextJob();
+    world_.control(job.origin, {"", job.id}, controls.at(verb));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Stage::submit() {
+  const std::string cluster = next();
+  std::string user = "ann";
+  int count = 1;
+  Submit job{.details = {.output = {"out"}}, .environment = "A=1"};
+  for (std::string word; words_ >> word;) {
+    if (word == "-r") {
+      job.rerun = Rerun::Yes;
+    } else if (word == "-n") {
+      job.tasks = next<std::uint32_t>();
+    } else if (word == "-u") {
+      user = next();
+    } else {
+      count = std::stoi(word);
+    }
+  }
+  for (; count > 0; --count) {
+    world_.submit(cluster, user, job, {}, [](const ReplyBody& reply) {
+      if (const auto* failure = std::get_if<Failure>(&reply)) require(false, failure->message);
+    });
+  }
+}
+
+bool Stage::disturbLink(const std::string& verb) {
+  if (verb != "cut" && verb != "mute" && verb != "heal" && verb != "slow") return false;
+  const std::string a = next();
+  const std::string b = next();
+  if (verb == "cut" || verb == "mute") world_.network.block(a, b, kForEver);
+  if (verb == "cut") world_.network.block(b, a, kForEver);
+  if (verb == "slow") world_.network.slow(a, b, Millis(next<int>()), kForEver);
+  if (verb == "heal") {
+    world_.network.heal(a, b);
+    world_.network.reconnect(a, b);
+  }
+  return true;
+}
+
+bool Stage::disturbGateway(const std::string& verb) {
+  const std::string name = next();
+  Gateway& gateway = world_.gateway(name);
+  if (verb == "crash") {
+    gateway.crash();
+  } else if (verb == "boot") {
+    gateway.boot();
+  } else if (verb == "reboot") {
+    gateway.crash();
+    gateway.room.reboot();
+    gateway.boot();
+  } else if (verb == "freeze" || verb == "thaw") {
+    verb == "freeze" ? gateway.freeze(kForEver) : gateway.thaw();
+  } else if (verb == "break" || verb == "mend") {
+    gateway.room.brokenUntil = verb == "break" ? kForEver : Millis(0);
+  } else if (verb == "backup") {
+    backups_[name] = gateway.disk;
+  } else if (verb == "restore" || verb == "rollback" || verb == "wipe") {
+    world_.rewind(name, verb == "wipe" ? Disk{} : backups_.at(name), verb == "restore");
+  } else if (verb == "clock") {
+    gateway.jumpClock(Seconds(next<int>()));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+JobView Stage::view(const NamedJob& job) {
+  Gateway& origin = world_.gateway(job.origin);
+  std::optional<ReplyBody> reply;
+  bool answered = false;
+  origin.ask("root", ListJobs{.jobs = {{"", job.id}}, .withVerdicts = true},
+             [&](std::optional<ReplyBody> given) {
+               reply = std::move(given);
+               answered = true;
+             });
+  while (!answered) world_.timeline.runFor(Millis(1));
+  require(reply.has_value(), "the job's gateway is down");
+  const JobPage& page = std::get<JobPage>(*reply);
+  if (!page.jobs.empty()) return page.jobs.front();
+  const JobView* ended = lookUp(origin.disk.history, {"", job.id});
+  require(ended != nullptr, "there is no such job");
+  return *ended;
+}
+
+void Stage::expect() {
+  ++expectationsMet_;
+  if (words_.str().starts_with("expect outbox")) {
+    next();
+    const Disk& disk = world_.gateway(next()).disk;
+    const std::string peer = next();
+    const auto depth = std::ranges::count_if(
+        disk.outbox, [&](const auto& entry) { return entry.first.first == peer; });
+    return require(depth <= next<int>(), fmt::format("{} messages wait", depth));
+  }
+  const NamedJob job = nextJob();
+  const std::string what = next();
+  if (what != "started" && what != "attempts") return expectState(job, what);
+  const JobView seen = view(job);
+  const std::uint32_t count =
+      what == "attempts"
+          ? seen.lastAttempt.attempt.value
+          : world_.judge.startsOf(world_.gateway(job.origin).disk.submissions.at(job.id).token);
+  require(count == next<std::uint32_t>(), fmt::format("it is {}", count));
+}
+
+void Stage::expectState(const NamedJob& job, const std::string& state) {
+  const JobView seen = view(job);
+  const std::string cluster = seen.placement ? seen.placement->cluster : "none";
+  std::string reasons = seen.result ? endReasonText(*seen.result) : "";
+  for (const Verdict& verdict : seen.verdicts)
+    reasons += fmt::format("{}: {}; {}. ", verdict.cluster, verdict.reason, verdict.detail);
+  const std::string found =
+      fmt::format("it is {} at {}: {}", stateName(seen.state), cluster, reasons);
+  require(stateName(seen.state) == state, found);
+  for (std::string word; words_ >> word;) {
+    require(word == "at" || word == "because", "expected `at` or `because`");
+    require(word == "at" ? cluster == next() : reasons.find(rest()) != std::string::npos, found);
+  }
+}
+
+void Stage::close() {
+  for (const auto& [name, gateway] : world_.gateways) {
+    for (const auto& [peer, config] : gateway->config().peers) world_.network.heal(name, peer);
+    gateway->room.brokenUntil = {};
+    gateway->thaw();
+    gateway->boot();
+  }
+  for (int seconds = 0; seconds < 2 || !world_.isQuiet(); ++seconds) {
+    require(seconds < 1000, "the federation never comes to rest");
+    for (const auto& [name, gateway] : world_.gateways) {
+      world_.resumeStoppedJobs(*gateway);
+      for (const RunSheet& sheet : gateway->room.sheets())
+        gateway->room.finish(sheet.key.origin, sheet.key.id);
+    }
+    world_.timeline.runFor(Seconds(1));
+  }
+  world_.checkEnd();
+}
+
+std::string Stage::trace() const {
+  std::string text;
+  for (const std::string& line : world_.timeline.lines()) text += line + "\n";
+  return text;
+}
+
+}  // namespace ferry::sim

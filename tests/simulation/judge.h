@@ -1,0 +1,92 @@
+// Holds the gateways to their promises. It goes by what users were told, what really ran and what
+// is on the disks, and never by the core's own counters.
+#pragma once
+
+#include <set>
+
+#include "gateway/config/config.h"
+#include "schema/orders.h"
+#include "tests/simulation/memory_store.h"
+#include "tests/simulation/timeline.h"
+
+namespace ferry::sim {
+
+// What a job's command does.
+struct Behaviour {
+  std::optional<Millis> duration;  // Absent: it runs until it is told to end.
+  std::int32_t exitCode = 0;
+};
+
+// Every check throws Violation.
+class Judge {
+ public:
+  explicit Judge(Timeline& timeline) : timeline_(timeline) {}
+
+  // What users did and were told.
+  void submitting(const std::string& origin, const Token& token, Behaviour behaviour);
+  void acknowledged(const Token& token, JobId id, const Disk& disk);
+  void controlling(const Token& token, Action action);
+  void abandoning(const std::string& origin, const std::string& peer);
+
+  // What really happened.
+  void started(const RunSheet& sheet, std::uint32_t slots);
+  void ended(const RunSheet& sheet, const std::optional<RunResult>& result);
+  void cancelled(const RunSheet& sheet);
+  void outputWritten(const Token& token);
+  [[nodiscard]] Behaviour behaviourOf(const Token& token) const {
+    return jobs_.at(token).behaviour;
+  }
+
+  [[nodiscard]] std::uint32_t startsOf(const Token& token) const { return jobs_.at(token).starts; }
+
+  // Applies a turn's changes to the disk, and checks them.
+  void commit(const Config& config, Disk& disk, std::span<const Change> changes);
+
+  // The cluster's disk has been put back or wiped. The promises still cover the jobs that its
+  // spool or a peer records. `idsSeen` is the highest of its ids that each peer knows.
+  void rewound(const std::string& cluster, const Disk& disk, const std::set<AttemptKey>& spool,
+               std::map<std::string, JobId> idsSeen);
+  // It could not find out in time that it was rewound.
+  void forgive(const std::string& cluster);
+  [[nodiscard]] bool wasRewound(const std::string& cluster) const { return rewound_ == cluster; }
+
+  // Once all is quiet: each of the cluster's jobs has ended as it should.
+  void checkEndings(const std::string& origin, const Disk& disk) const;
+  [[nodiscard]] std::size_t acknowledgedJobs() const { return acknowledged_; }
+
+ private:
+  struct Record {
+    std::string origin;
+    Behaviour behaviour;
+    JobId id;  // Once acknowledged.
+    std::set<std::pair<std::string, AttemptKey>> alive;
+    std::optional<std::pair<std::string, AttemptKey>> lastStarted;
+    std::uint32_t starts = 0;
+    std::uint32_t requeues = 0;
+    std::uint32_t losses = 0;
+    bool succeeded = false;
+    bool outputWritten = false;
+    bool disturbed = false;  // A person or a fault may have ended it.
+    bool givenUp = false;
+    bool mayRunTwice = false;
+    bool missingAfterRewind = false;
+    bool mayBeForgotten = false;
+  };
+
+  void noteTransition(const Config& config, const Disk& disk, const Change& change);
+  void checkNewId(const Config& config, const Disk& disk, const Job& job) const;
+  static void checkForward(const Config& config, const Disk& disk, const std::string& peer,
+                           const Forward& forward);
+  static void checkSlots(const Config& config, const Disk& disk, const Attempt& attempt);
+
+  Timeline& timeline_;
+  std::map<Token, Record> jobs_;
+  std::size_t acknowledged_ = 0;
+  std::map<std::pair<std::string, JobId>, Token> ids_;
+  std::set<AttemptKey> startedAttempts_;
+  std::map<std::string, std::uint64_t> busySlots_;
+  std::string rewound_;
+  std::map<std::string, JobId> idsSeen_;
+};
+
+}  // namespace ferry::sim

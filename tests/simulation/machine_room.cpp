@@ -1,0 +1,192 @@
+#include "tests/simulation/machine_room.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ferry::sim {
+namespace {
+
+constexpr Seconds kOrderTimeout{2};
+constexpr std::int32_t kKilledExitCode = 130;
+
+bool takeOne(std::uint32_t& count) { return count > 0 && count-- > 0; }
+
+}  // namespace
+
+void MachineRoom::execute(const Order& order, Observer observer) {
+  timeline_.after(timeline_.millis(0, 2), [this, order, observer = std::move(observer)] {
+    if (order.kind != OrderKind::Prepare) backend_[order.key].observer = observer;
+    const bool hangs = timeline_.strikes(hangsUntil, "back end hangs", cluster_);
+    std::string problem = hangs && timeline_.percent(50) ? "" : carryOut(order);
+    Observation answer =
+        hangs || !problem.empty() ? Observation{.key = order.key} : look(order.key);
+
+    answer.answers = order.kind;
+    answer.problem = hangs ? "timed out" : std::move(problem);
+    if (hangs) {
+      timeline_.after(kOrderTimeout, [observer, answer] { observer(answer); });
+    } else {
+      observer(answer);
+    }
+  });
+}
+
+std::string MachineRoom::carryOut(const Order& order) {
+  const auto folder = folders_.find(order.key);
+  if (order.kind == OrderKind::Prepare) {
+    if (timeline_.strikes(fullUntil, "spool is full", cluster_))
+      return "no space left on the spool";
+    folders_.try_emplace(order.key, Folder{.sheet = order.sheet});
+  } else if (order.kind == OrderKind::Launch) {
+    launch(order.key);
+  } else if (order.kind == OrderKind::Revoke && folder != folders_.end() &&
+             folder->second.claim == Claim::None) {
+    folder->second.claim = Claim::Gateway;
+  } else if (order.kind == OrderKind::Control && folder != folders_.end()) {
+    folder->second.request = order.intent;
+    folder->second.killedBy = order.killedBy;
+    whileAlive(order.key, timeline_.millis(0, 3), [this, key = order.key] { heedRequest(key); });
+  }
+  return "";
+}
+
+void MachineRoom::launch(const AttemptKey& key) {
+  ++backend_[key].queued;
+  const Millis queueing = timeline_.millis(0, static_cast<std::uint32_t>(longestQueueing.count()));
+  timeline_.after(queueing, [this, key, boot = boots_] {
+    if (boot != boots_) return;
+    BackendEntry& entry = backend_[key];
+    --entry.queued;
+    if (timeline_.strikes(brokenUntil, "back end fails to launch", cluster_)) return announce(key);
+    if (takeOne(toForget)) {
+      timeline_.fault("back end forgets a job", cluster_);
+    } else if (folders_.contains(key) && takeOne(toCancel)) {
+      timeline_.fault("back end cancels a job", cluster_);
+      judge_.cancelled(*folders_.at(key).sheet);
+      entry.cancelled = true;
+    } else {
+      runRunner(key);
+    }
+    announce(key);
+  });
+  if (!takeOne(toDuplicate)) return;
+  timeline_.after(timeline_.millis(0, timeline_.percent(50) ? 20 : 8000), [this, key] {
+    timeline_.fault("back end duplicates a job", cluster_);
+    runRunner(key);
+    announce(key);
+  });
+}
+
+void MachineRoom::runRunner(const AttemptKey& key) {
+  const auto found = folders_.find(key);
+  if (found == folders_.end() || found->second.claim != Claim::None) return;
+  Folder& folder = found->second;
+  folder.claim = Claim::Runner;
+  judge_.started(*folder.sheet, mostSlotsEver);
+  runners_[key] = {folder.sheet, ++processes_};
+  whileAlive(key, timeline_.millis(0, 3), [this, key] {
+    if (folders_.contains(key)) folders_.at(key).start = {.host = cluster_};
+    heedRequest(key);
+  });
+  if (const std::optional<Millis> duration =
+          judge_.behaviourOf(folder.sheet->spec.token).duration) {
+    whileAlive(key, Millis(4) + *duration, [this, key] {
+      runners_.at(key).timeIsUp = true;
+      heedRequest(key);
+    });
+  }
+}
+
+void MachineRoom::heedRequest(const AttemptKey& key) {
+  const Runner& runner = runners_.at(key);
+  if (!folders_.contains(key))
+    throw Violation(label(key.origin, key.id), label(key) + " had its folder removed while it ran");
+  Folder& folder = folders_.at(key);
+  if (!folder.start) return;
+  const bool killed = folder.request == Intent::Kill;
+  folder.suspended = folder.request == Intent::Stop;
+  if (killed || (runner.timeIsUp && !folder.suspended)) {
+    folder.result = {.hasExitCode = true,
+                     .exitCode = killed ? kKilledExitCode
+                                        : judge_.behaviourOf(runner.sheet->spec.token).exitCode,
+                     .reason = killed ? folder.killedBy : EndReason::None,
+                     .outputBytes = 1,
+                     .delivered = runner.sheet->deliverOutput};
+    judge_.ended(*runner.sheet, folder.result);
+    runners_.erase(key);
+  }
+  announce(key);
+}
+
+void MachineRoom::whileAlive(const AttemptKey& key, Millis delay, std::function<void()> step) {
+  const Runner* runner = lookUp(runners_, key);
+  if (runner == nullptr) return;
+  timeline_.after(delay, [this, key, process = runner->process, step = std::move(step)] {
+    const Runner* present = lookUp(runners_, key);
+    if (present != nullptr && present->process == process) step();
+  });
+}
+
+bool MachineRoom::finish(const std::string& origin, JobId id) {
+  const auto runner = std::ranges::find_if(runners_, [&](const auto& entry) {
+    return entry.first.origin == origin && entry.first.id == id;
+  });
+  if (runner == runners_.end()) return false;
+  runner->second.timeIsUp = true;
+  heedRequest(AttemptKey(runner->first));
+  return true;
+}
+
+void MachineRoom::reboot() {
+  ++boots_;
+  for (const auto& [key, runner] : std::exchange(runners_, {}))
+    judge_.ended(*runner.sheet, std::nullopt);
+  for (auto& [key, entry] : backend_) entry.queued = 0;
+  for (const auto& [key, folder] : folders_) announce(key);
+}
+
+void MachineRoom::renumber() {
+  ++numbering_;
+  for (const auto& [key, runner] : runners_) announce(key);
+}
+
+Observation MachineRoom::look(const AttemptKey& key) const {
+  Observation seen{.key = key,
+                   .spool = SpoolState::Missing,
+                   .backend = BackendState::Absent,
+                   .backendId = std::to_string(numbering_)};
+  if (const BackendEntry* entry = lookUp(backend_, key)) {
+    if (entry->cancelled) seen.backend = BackendState::Cancelled;
+    if (entry->queued > 0) seen.backend = BackendState::Pending;
+  }
+  if (runners_.contains(key)) seen.backend = BackendState::Active;
+  const Folder* folder = lookUp(folders_, key);
+  if (folder == nullptr) return seen;
+  seen.start = folder->start;
+  seen.result = folder->result;
+  if (folder->claim != Claim::Runner) {
+    seen.spool = folder->claim == Claim::None ? SpoolState::Unclaimed : SpoolState::Revoked;
+  } else if (folder->result) {
+    seen.spool = SpoolState::Finished;
+  } else if (folder->start) {
+    seen.spool = folder->suspended ? SpoolState::Suspended : SpoolState::Running;
+  } else {
+    seen.spool = SpoolState::Claimed;
+  }
+  return seen;
+}
+
+void MachineRoom::announce(const AttemptKey& key) {
+  const BackendEntry* entry = lookUp(backend_, key);
+  if (entry != nullptr && entry->observer) entry->observer(look(key));
+}
+
+std::vector<RunSheet> MachineRoom::sheets() const {
+  std::vector<RunSheet> sheets;
+  for (const auto& [key, folder] : folders_) sheets.push_back(*folder.sheet);
+  return sheets;
+}
+
+bool MachineRoom::idle() const { return runners_.empty(); }
+
+}  // namespace ferry::sim

@@ -1,0 +1,80 @@
+// A cluster's spool, back end and runners. They outlive the gateway, and can be made to misbehave.
+#pragma once
+
+#include "tests/simulation/judge.h"
+
+namespace ferry::sim {
+
+class MachineRoom {
+ public:
+  using Observer = std::function<void(const Observation&)>;
+
+  MachineRoom(Timeline& timeline, Judge& judge, std::string cluster)
+      : timeline_(timeline), judge_(judge), cluster_(std::move(cluster)) {}
+
+  // `observer` gets the answer and, for any order but Prepare, the changes that follow.
+  void execute(const Order& order, Observer observer);
+  void remove(const AttemptKey& key) { folders_.erase(key); }
+  [[nodiscard]] bool hasFolder(const AttemptKey& key) const { return folders_.contains(key); }
+  [[nodiscard]] std::vector<RunSheet> sheets() const;
+  [[nodiscard]] bool idle() const;
+
+  // Ends the job's command here, if it runs.
+  bool finish(const std::string& origin, JobId id);
+  // Every runner and every queued job vanishes.
+  void reboot();
+  void renumber();
+
+  std::uint32_t mostSlotsEver = 0;
+  Millis longestQueueing{5};
+  Millis hangsUntil{};   // Orders time out, and may have been carried out all the same.
+  Millis brokenUntil{};  // No runner starts.
+  Millis fullUntil{};    // No folder can be made.
+  // How many of the next launches are treated so.
+  std::uint32_t toForget = 0;
+  std::uint32_t toDuplicate = 0;
+  std::uint32_t toCancel = 0;
+
+ private:
+  enum class Claim : std::uint8_t { None, Gateway, Runner };
+  struct Folder {
+    std::shared_ptr<const RunSheet> sheet;
+    Claim claim = Claim::None;
+    std::optional<RunStart> start;
+    std::optional<RunResult> result;
+    bool suspended = false;
+    Intent request = Intent::Run;
+    EndReason killedBy = EndReason::None;
+  };
+  struct Runner {
+    std::shared_ptr<const RunSheet> sheet;
+    std::uint64_t process = 0;
+    bool timeIsUp = false;
+  };
+  struct BackendEntry {
+    std::uint32_t queued = 0;
+    bool cancelled = false;
+    Observer observer;
+  };
+
+  std::string carryOut(const Order& order);
+  void launch(const AttemptKey& key);
+  void runRunner(const AttemptKey& key);
+  void heedRequest(const AttemptKey& key);
+  // Runs `step` later, if the attempt's present runner is still alive then.
+  void whileAlive(const AttemptKey& key, Millis delay, std::function<void()> step);
+  [[nodiscard]] Observation look(const AttemptKey& key) const;
+  void announce(const AttemptKey& key);
+
+  Timeline& timeline_;
+  Judge& judge_;
+  std::string cluster_;
+  std::map<AttemptKey, Folder> folders_;
+  std::map<AttemptKey, Runner> runners_;
+  std::map<AttemptKey, BackendEntry> backend_;
+  std::uint64_t processes_ = 0;
+  std::uint64_t boots_ = 0;
+  std::uint64_t numbering_ = 0;
+};
+
+}  // namespace ferry::sim

@@ -1,0 +1,54 @@
+// What RocksDB holds for a gateway, as a value: a copy is a backup.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+
+#include "schema/changes.h"
+
+namespace ferry::sim {
+
+struct Disk {
+  std::optional<Identity> identity;
+  std::map<std::string, Account> accounts;
+  std::map<std::string, Group> groups;
+  std::map<std::string, PeerRecord> peers;
+  std::map<std::pair<std::string, Sequence>, OutboxEntry> outbox;
+  std::map<JobId, Job> jobs;
+  std::map<AttemptKey, Attempt> attempts;
+  std::map<ContentHash, Retention> retentions;
+  std::map<JobId, Submission> submissions;
+  std::map<Token, JobId> tokens;
+  std::map<ContentHash, std::string> contents;
+  std::map<JobRef, JobView> history;
+  std::map<std::tuple<WallTime, ChoreKind, AttemptKey>, Chore> chores;
+
+  void commit(std::span<const Change> changes);
+  // Each record passes through the codec, as it would on its way to the disk and back.
+  void load(const std::function<void(LiveRecord&&)>& visit) const;
+};
+
+class DiskArchive final : public Archive {
+ public:
+  explicit DiskArchive(const Disk& disk) : disk_(disk) {}
+
+  [[nodiscard]] std::optional<JobId> findToken(const Token& token) const override;
+  [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const override;
+  [[nodiscard]] std::optional<JobView> findEnded(const JobRef& job) const override;
+  [[nodiscard]] std::optional<std::string> findContent(const ContentHash& hash) const override;
+  [[nodiscard]] bool hasContent(const ContentHash& hash) const override {
+    return disk_.contents.contains(hash);
+  }
+
+ private:
+  const Disk& disk_;
+};
+
+template <class Map>
+const typename Map::mapped_type* lookUp(const Map& map, const typename Map::key_type& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
+}
+
+}  // namespace ferry::sim

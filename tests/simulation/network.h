@@ -1,0 +1,44 @@
+// The links between simulated gateways.
+#pragma once
+
+#include "tests/simulation/timeline.h"
+
+namespace ferry::sim {
+
+class World;
+
+class Network {
+ public:
+  explicit Network(World& world) : world_(world) {}
+
+  void send(const std::string& from, const std::string& to, std::string frame);
+  [[nodiscard]] bool carries(const std::string& a, const std::string& b);
+
+  // One direction. Frames vanish without a word to either side.
+  void block(const std::string& from, const std::string& to, Millis duration);
+  void slow(const std::string& from, const std::string& to, Millis delay, Millis duration);
+  // Ends both faults, in both directions.
+  void heal(const std::string& a, const std::string& b);
+  // The connection breaks and is made again. A few frames of the old one may still arrive.
+  void reconnect(const std::string& a, const std::string& b);
+
+  void announceBoot(const std::string& cluster);
+  void announceCrash(const std::string& cluster);
+
+ private:
+  struct Wire {
+    Millis blockedUntil{};
+    Millis slowUntil{};
+    Millis delay{};
+    Millis lastArrival{};
+    std::uint64_t connection = 0;
+  };
+
+  Wire& wire(const std::string& from, const std::string& to) { return wires_[{from, to}]; }
+  void announceConnection(const std::string& at, const std::string& peer);
+
+  World& world_;
+  std::map<std::pair<std::string, std::string>, Wire> wires_;
+};
+
+}  // namespace ferry::sim
