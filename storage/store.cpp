@@ -204,10 +204,12 @@ class Store::Database {
  public:
   using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
 
-  explicit Database(const std::string& folder) {
+  Database(const std::string& folder, rocksdb::Env* env) {
     makePrivateFolder(folder);
+    rocksdb::Options options = databaseOptions();
+    if (env != nullptr) options.env = env;
     rocksdb::DB* opened = nullptr;
-    const rocksdb::Status status = rocksdb::DB::Open(databaseOptions(), folder, &opened);
+    const rocksdb::Status status = rocksdb::DB::Open(options, folder, &opened);
     db_.reset(opened);
     if (!status.ok()) {
       throw StoreError(fmt::format("cannot open the store {}: {} ({})", folder,
@@ -249,7 +251,8 @@ class Store::Database {
   std::unique_ptr<rocksdb::DB> db_;
 };
 
-Store::Store(const std::string& folder) : database_(std::make_unique<Database>(folder)) {
+Store::Store(const std::string& folder, rocksdb::Env* env)
+    : database_(std::make_unique<Database>(folder, env)) {
   const std::string key = keys::begin(Table::Version);
   const std::optional<std::string> version = database_->get(key);
   if (!version) {

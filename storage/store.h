@@ -8,6 +8,10 @@
 
 #include "schema/changes.h"
 
+namespace rocksdb {
+class Env;
+}
+
 namespace ferry {
 
 class StoreError : public std::runtime_error {
@@ -22,8 +26,9 @@ class Store final : public Archive {
   static constexpr std::uint32_t kFormatVersion = 1;
 
   // Makes the store, open to its owner only, if the folder has none. Refuses one that another
-  // process has open, one of a newer format, and one with a damaged log.
-  explicit Store(const std::string& folder);
+  // process has open, one of a newer format, and one with a damaged log. RocksDB reaches its files
+  // through `env`, which must outlive the store; null means the real ones.
+  explicit Store(const std::string& folder, rocksdb::Env* env = nullptr);
   ~Store() override;
 
   // Applies the changes in order, all or none, and returns once they are synced.

@@ -57,9 +57,9 @@ SiteSettings siteSettings(const Config& config) {
 
 class Daemon {
  public:
-  Daemon(const std::shared_ptr<const Config>& config, const Log& log)
+  Daemon(const std::shared_ptr<const Config>& config, const Log& log, rocksdb::Env* storeEnv)
       : log_(log),
-        store_(makeStateDir(config->stateDir)),
+        store_(makeStateDir(config->stateDir), storeEnv),
         core_(coreSettings(config), store_),
         site_(loop_, siteSettings(*config),
               {.observed = [this](const Observation& observation) { core_->observe(observation); },
@@ -226,8 +226,9 @@ class Daemon {
 
 }  // namespace
 
-void runDaemon(const std::shared_ptr<const Config>& config, const Log& log) {
-  Daemon daemon(config, log);
+void runDaemon(const std::shared_ptr<const Config>& config, const Log& log,
+               rocksdb::Env* storeEnv) {
+  Daemon daemon(config, log, storeEnv);
   daemon.finishTurn();
   log.inform(fmt::format("cluster {} is ready{}{}", config->cluster,
                          config->listen.empty() ? "" : ", listening on ", config->listen));
