@@ -207,6 +207,7 @@ A script's #BSUB lines give options too. The command line wins.
   -G group              its user group
   -W [hours:]minutes    its run limit
   -clusters "a+1 b"     where it may run; also "all ~a"
+  -r, -rn               run it again if it is lost, or never; the default is the queue's
   -H                    hold it until bresume
   -K                    wait for it, and exit with its exit code
 

@@ -152,4 +152,6 @@ UserList Client::users(std::vector<std::string> names) {
 
 Reconfigured Client::reconfigure() { return ask<Reconfigured>(Reconfigure{}); }
 
+Abandoned Client::abandon(std::string peer) { return ask<Abandoned>(Abandon{std::move(peer)}); }
+
 }  // namespace ferry

@@ -70,6 +70,7 @@ class Client {
   GroupList groups();
   UserList users(std::vector<std::string> names);
   Reconfigured reconfigure();
+  Abandoned abandon(std::string peer);
 
  private:
   template <class Answer>

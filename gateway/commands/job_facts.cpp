@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "gateway/commands/display.h"
 #include "schema/lsf_words.h"
@@ -26,10 +27,16 @@ class StateClock {
     }
   }
 
+  void requeue(bool held) {
+    started_ = false;
+    paused_ = held;
+  }
+
   void note(EventKind kind) {
     if (kind == EventKind::Started) started_ = true;
     // A job that has not started obeys a request at once; a running one, when its executor says so.
-    if (kind == EventKind::Suspended || (kind == EventKind::StopRequested && !started_)) {
+    if (kind == EventKind::Suspended || kind == EventKind::HeldAfterFailures ||
+        (kind == EventKind::StopRequested && !started_)) {
       paused_ = true;
     } else if (kind == EventKind::Started || kind == EventKind::Resumed ||
                (kind == EventKind::ResumeRequested && !started_)) {
@@ -45,6 +52,14 @@ class StateClock {
   bool started_ = false;
   StateTimes times_;
 };
+
+// A requeue's event does not say whether it held the job, but what happened next does.
+bool wasHeldBefore(std::span<const JobEvent> later, const JobView& job) {
+  for (const JobEvent& event : later) {
+    if (event.kind != EventKind::KillRequested) return event.kind == EventKind::ResumeRequested;
+  }
+  return job.state == JobState::Held;
+}
 
 std::string scratchNote(const JobView& job, const RunStart& start) {
   std::string note = fmt::format(
@@ -132,9 +147,12 @@ std::vector<std::string> jobNotes(const JobView& job) {
 StateTimes stateTimes(const JobView& job, WallTime now) {
   const WallTime end = job.result ? job.result->time : now;
   StateClock clock(job);
+  std::span<const JobEvent> later = job.events;
   for (const JobEvent& event : job.events) {
+    later = later.subspan(1);
     clock.advanceTo(std::min(event.time, end));
     clock.note(event.kind);
+    if (event.kind == EventKind::Requeued) clock.requeue(wasHeldBefore(later, job));
   }
   clock.advanceTo(end);
   return clock.times();

@@ -82,6 +82,7 @@ std::string submissionText(const JobView& job, bool withQueue) {
             fileItem("Error File", details->error);
   }
   if (terms.tasks > 1) text += fmt::format(", {} Task(s)", terms.tasks);
+  if (job.spec.rerunnable) text += ", Re-runnable";
   return text + item("Specified Clusters", clusterWords(terms));
 }
 
@@ -141,6 +142,15 @@ std::string requestText(std::string_view signal, const JobEvent& event) {
   return fmt::format("Signal <{}> requested by user or administrator <{}>", signal, event.text);
 }
 
+// The start that the job's placement describes. Of earlier runs, only the time is kept.
+const JobEvent* presentStart(const JobView& job) {
+  const JobEvent* latest = nullptr;
+  for (const JobEvent& event : job.events) {
+    if (event.kind == EventKind::Started) latest = &event;
+  }
+  return startOf(job) == nullptr ? nullptr : latest;
+}
+
 std::string eventText(const JobView& job, const JobEvent& event) {
   switch (event.kind) {
     case EventKind::Forwarded:
@@ -148,7 +158,9 @@ std::string eventText(const JobView& job, const JobEvent& event) {
     case EventKind::Returned:
       return fmt::format("Job returned by cluster <{}> before it started", event.text);
     case EventKind::Started:
-      return "Dispatched " + allocationText(job);
+      return &event == presentStart(job)
+                 ? "Dispatched " + allocationText(job)
+                 : fmt::format("Dispatched {} Task(s)", job.spec.terms->tasks);
     case EventKind::KillRequested:
       return requestText("KILL", event);
     case EventKind::StopRequested:
@@ -161,6 +173,12 @@ std::string eventText(const JobView& job, const JobEvent& event) {
       return "Suspended by the user or administrator";
     case EventKind::Resumed:
       return "Running";
+    case EventKind::RequeueRequested:
+      return requestText("REQUEUE", event);
+    case EventKind::Requeued:
+      return "Pending: Job has been requeued" + (event.text.empty() ? "" : " (" + event.text + ')');
+    case EventKind::HeldAfterFailures:
+      return fmt::format("Suspended after too many failed launches (the last at {})", event.text);
     case EventKind::Unset:
       break;
   }
@@ -173,6 +191,11 @@ std::string describeJob(const JobView& job, bool wrapped) {
   Story story(wrapped);
   story.line(headline(job, true));
   story.event(job.spec.submitted, submissionText(job, false));
+  for (const JobEvent& event : job.events) {
+    if (event.kind == EventKind::Requeued || event.kind == EventKind::HeldAfterFailures) {
+      story.event(event.time, eventText(job, event));
+    }
+  }
   if (job.placement && !forwardCluster(job).empty()) {
     story.event(job.placement->time, fmt::format("Job <{}> forwarded to cluster <{}>",
                                                  toString(job.ref), job.placement->cluster));
@@ -196,7 +219,7 @@ std::string describeHistory(const JobView& job, bool wrapped, WallTime now) {
   const RunStart* start = startOf(job);
   for (const JobEvent& event : job.events) {
     story.event(event.time, eventText(job, event));
-    if (event.kind == EventKind::Started && start != nullptr) {
+    if (start != nullptr && &event == presentStart(job)) {
       story.event(event.time, fmt::format("Starting (Pid {}){}", start->pid, foldersText(*start)));
     }
   }

@@ -38,6 +38,7 @@ extern const LsfCommand kBkill;
 extern const LsfCommand kBlimits;
 extern const LsfCommand kBpeek;
 extern const LsfCommand kBqueues;
+extern const LsfCommand kBrequeue;
 extern const LsfCommand kBresume;
 extern const LsfCommand kBstop;
 extern const LsfCommand kBsub;

@@ -5,12 +5,14 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "gateway/commands/abandon.h"
 #include "gateway/commands/demo.h"
 #include "gateway/commands/job_listing.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/setup.h"
 #include "gateway/commands/site_reports.h"
+#include "gateway/commands/store_commands.h"
 #include "gateway/commands/why.h"
 #include "platform/host.h"
 
@@ -56,10 +58,15 @@ class FerryProgram {
         .add_option("JOB", job_, "The job's id")
         ->required();
     add("status", "Show the link, capacity and backlog of every peer", "ferry status", runStatus);
+    add("abandon", "Give up on a peer whose link is down, and on the jobs there",
+        "ferry abandon west", [this] { return runAbandon(cluster_); })
+        .add_option("PEER", cluster_, "Its jobs end as lost, or run again if they are rerunnable")
+        ->required();
     CLI::App& demo = add("demo", "Run a federation of three clusters on this machine",
                          "ferry demo --exit", [this] { return runDemo(demo_); });
     demo.add_option("--dir", demo_.dir, "Keep the clusters' folders here");
     demo.add_flag("--exit", demo_.exitWhenDone, "Stop the gateways once the tour is over");
+    for (const auto& [name, summary] : kStoreCommands) app_.add_subcommand(name, summary);
     app_.footer(overviewFooter());
   }
 
@@ -123,6 +130,7 @@ int dispatch(std::span<const std::string> words) {
   if (const LsfCommand* command = words.empty() ? nullptr : findLsfCommand(words.front())) {
     return runLsfCommand(*command, words.subspan(1));
   }
+  if (!words.empty() && isStoreCommand(words.front())) becomeStoreProgram(words);
   return FerryProgram().run(words);
 }
 

@@ -43,6 +43,12 @@ std::string explainRun(const JobView& job, WallTime now) {
   if (job.state == JobState::Suspended) {
     text += indented(fmt::format("{} -> bresume {}", kSuspendedReason, toString(job.ref)));
   }
+  if (job.state == JobState::Unknown && job.placement) {
+    text +=
+        indented(fmt::format("It may still be running -> bring the link up; or give up with `bkill "
+                             "-r {}` or `ferry abandon {}`",
+                             toString(job.ref), job.placement->cluster));
+  }
   if (job.result) {
     const std::string reason = endReasonText(*job.result);
     text += indented(fmt::format("{} at {}{}", outcomeText(*job.result), longTime(job.result->time),

@@ -98,6 +98,8 @@ void applyToRequest(const Option& option, Submit& request) {
     request.runLimit = parseRunLimit(option.value);
   } else if (name == "H") {
     request.hold = true;
+  } else if (name == "r" || name == "rn") {
+    request.rerun = name == "r" ? Rerun::Yes : Rerun::No;
   } else if (name == "clusters") {
     request.clusters = parseClusters(option.value);
   } else {

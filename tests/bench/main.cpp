@@ -24,16 +24,17 @@ constexpr std::string_view kUsage = R"(Usage: ferry_bench [--check | --tiny]
 struct Sizes {
   std::size_t submissions = 3000;
   std::size_t roundTrips = 500;
+  std::size_t recalls = 100;
   std::size_t pendingJobs = 50'000;
 };
 
 // East and west have one slot each. East's queue `normal` overflows to west; `away` only forwards.
 struct Pair {
-  Pair() {
+  explicit Pair(const std::string& westsSetting = "") {
     const std::string target = "SNDJOBS_TO = normal@west";
     east.write("lsb.queues",
                queueSection("normal", {target}) + queueSection("away", {target, "HOSTS = none"}));
-    west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east"}));
+    west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east", westsSetting}));
     east.trust(west);
     west.trust(east);
     for (Cluster* cluster : {&west, &east}) {
@@ -87,7 +88,7 @@ class Scores {
 
  private:
   void add(std::string_view what, double figure, std::string_view target, bool met) {
-    std::cout << fmt::format("{:<52}{:>9.1f}   {}{}\n", what, figure, target, met ? "" : ": MISSED")
+    std::cout << fmt::format("{:<56}{:>9.1f}   {}{}\n", what, figure, target, met ? "" : ": MISSED")
               << std::flush;
     allMet_ = allMet_ && met;
   }
@@ -109,23 +110,50 @@ void measureSubmission(std::size_t jobs, Scores& scores) {
   pair.awaitJobs("PEND", jobs);
 }
 
+// The sorted lengths, in ms, of the spans whose two ends `date +%s%N` printed.
+std::vector<double> spansOf(const std::string& text, std::size_t expected) {
+  std::istringstream stamps(text);
+  std::vector<double> millis;
+  for (std::int64_t from = 0, to = 0; stamps >> from >> to;) {
+    millis.push_back(static_cast<double>(to - from) / 1e6);
+  }
+  if (millis.size() != expected) throw std::runtime_error("not every job left its time");
+  std::ranges::sort(millis);
+  return millis;
+}
+
 void measureLatency(std::size_t jobs, Scores& scores) {
   const Pair pair;
-  std::istringstream stamps(pair.east.output(fmt::format(
+  const std::string stamps = pair.east.output(fmt::format(
       "for n in $(seq {}); do "
       "date +%s%N >>stamps; bsub -K -q away 'date +%s%N >>stamps' >/dev/null 2>&1 || exit; "
       "done; cat stamps",
-      jobs)));
-  std::vector<double> millis;
-  for (std::int64_t typed = 0, started = 0; stamps >> typed >> started;) {
-    millis.push_back(static_cast<double>(started - typed) / 1e6);
-  }
-  if (millis.size() != jobs) throw std::runtime_error("not every job left its time");
-  std::ranges::sort(millis);
+      jobs));
+  const std::vector<double> millis = spansOf(stamps, jobs);
   for (const std::size_t percent : {50U, 99U}) {
     scores.under(fmt::format("From bsub to a forwarded job's start, p{}, in ms", percent),
                  millis[(jobs * percent + 99) / 100 - 1], 50);
   }
+}
+
+// West stays busy, so each job that waits there can start only by coming home.
+void measureRecall(std::size_t jobs, Scores& scores) {
+  const Pair pair("IMPT_JOBBKLG = infinit");
+  pair.east.output(
+      "mkfifo gate; bsub 'read go <gate; date +%s%N >>stamps'; bsub -q away sleep 3600");
+  pair.awaitJobs("RUN", 2);
+  pair.east.output(fmt::format(
+      "for n in $(seq {}); do bsub 'date +%s%N >>stamps; date +%s%N >>stamps' || exit; done",
+      jobs));
+  demo::awaitThat("the jobs wait at west", [&] {
+    return pair.west.run("bjobs -noheader -o stat | grep -c PEND").out == fmt::format("{}\n", jobs);
+  });
+  pair.east.output("echo >gate");
+  pair.awaitJobs("DONE", jobs + 1);
+  const std::vector<double> millis = spansOf(pair.east.output("cat stamps"), jobs);
+  scores.under("From a free slot to a recalled job's start, p50, in ms", millis[(jobs - 1) / 2],
+               1000);
+  scores.under("From a free slot to a recalled job's start, max, in ms", millis.back(), 1000);
 }
 
 void measureMemory(std::size_t jobs, Scores& scores) {
@@ -151,10 +179,11 @@ int run(std::span<char*> arguments) {
     std::cerr << kUsage;
     return option == "--help" || option == "-h" ? 0 : 2;
   }
-  const Sizes sizes = option == "--tiny" ? Sizes{20, 5, 20} : Sizes{};
+  const Sizes sizes = option == "--tiny" ? Sizes{20, 5, 3, 20} : Sizes{};
   Scores scores;
   measureSubmission(sizes.submissions, scores);
   measureLatency(sizes.roundTrips, scores);
+  measureRecall(sizes.recalls, scores);
   measureMemory(sizes.pendingJobs, scores);
   return option == "--check" && !scores.allMet() ? 1 : 0;
 }

@@ -234,6 +234,51 @@ TEST_F(Commands, BkillNeverGuessesWidely) {
             (Outcome{0, "", "The requested operation is in progress.\n"}));
 }
 
+TEST_F(Commands, BkillRemovesWithoutWaiting) {
+  answer({Controlled{{ControlOutcome::Accepted}}});
+  EXPECT_EQ(run({"bkill", "-r", "1"}), (Outcome{0, "Job <1> is being terminated\n"}));
+  EXPECT_EQ(gateway->request<ControlJobs>(0).action, Action::Remove);
+  EXPECT_THAT(run({"bkill", "-r", "-s", "INT", "1"}).err, HasSubstr("cannot be used together"));
+}
+
+TEST_F(Commands, BrequeueSaysWhyAJobCannotRunAgain) {
+  answer({Controlled{
+      {ControlOutcome::Accepted, ControlOutcome::ScriptGone, ControlOutcome::NotAtOrigin}}});
+  EXPECT_EQ(
+      run({"brequeue", "-H", "1", "2", "3@west"}),
+      (Outcome{
+          255, "Job <1> is being requeued\n",
+          "Job <2>: Job's script and environment are no longer kept; submit it again\n"
+          "Job <3@west>: Job can be requeued only at the cluster that it was submitted to\n"}));
+  EXPECT_EQ(gateway->request<ControlJobs>(0).action, Action::RequeueHeld);
+}
+
+TEST_F(Commands, BrequeueKeepsToTheStatesThatAreAskedFor) {
+  JobView received = endedJob(3, 1);
+  received.ref.origin = "west";
+  const Controlled one{{ControlOutcome::Accepted}};
+  answer({page({endedJob(1, 0), endedJob(2, 1)}), one, page({endedJob(2, 1), received}), one,
+          page({})});
+  EXPECT_EQ(run({"brequeue", "-e", "1", "2"}),
+            (Outcome{255, "Job <2> is being requeued\n",
+                     "Job <1>: Job is DONE, which the options do not select\n"}));
+  EXPECT_EQ(run({"brequeue", "-e", "0"}), (Outcome{0, "Job <2> is being requeued\n"}));
+  EXPECT_EQ(gateway->request<ListJobs>(2).filter.states, std::vector{JobState::Exited});
+  EXPECT_EQ(gateway->request<ListJobs>(2).reach, Reach::Recent);
+  EXPECT_EQ(run({"brequeue", "0"}), (Outcome{255, "", "No matching job found\n"}));
+  EXPECT_EQ(gateway->request<ListJobs>(4).reach, Reach::Unfinished);
+}
+
+TEST_F(Commands, TheLastOfRerunnableAndNotWins) {
+  answer({submitted(), submitted(), submitted()});
+  run({"bsub", "true"});
+  run({"bsub", "-rn", "-r", "true"});
+  run({"bsub", "-r", "-rn", "true"});
+  EXPECT_EQ(gateway->request<Submit>(0).rerun, Rerun::AsQueueSays);
+  EXPECT_EQ(gateway->request<Submit>(1).rerun, Rerun::Yes);
+  EXPECT_EQ(gateway->request<Submit>(2).rerun, Rerun::No);
+}
+
 TEST_F(Commands, BpeekFollowsToTheLastByteAcrossALostLink) {
   answer({Peeked{"a"}, Peeked{}, Failure{FailureKind::Unreachable}, Peeked{"b\n", true},
           Peeked{"", true}, Peeked{"oops\n", true}, Peeked{"", true}});

@@ -187,6 +187,36 @@ TEST_F(Reports, HistoryAddsUpTheTimeInEachState) {
   EXPECT_THAT(describeHistory(job, false, at(999)), HasSubstr("Starting (Pid 77)"));
 }
 
+TEST_F(Reports, HistoryFollowsAJobAcrossRequeues) {
+  JobView job = endedJob(1, 0);
+  job.spec.rerunnable = true;
+  job.events = {{at(1), EventKind::Started},
+                {at(11), EventKind::Requeued, "it was lost"},
+                {at(13), EventKind::HeldAfterFailures, "west: no runner"},
+                {at(17), EventKind::ResumeRequested},
+                {at(20), EventKind::Started},
+                {at(29), EventKind::RequeueRequested, "alice"},
+                {at(30), EventKind::Requeued},
+                {at(50), EventKind::ResumeRequested},
+                {at(55), EventKind::Started}};
+  EXPECT_EQ(stateTimeCells(job, at(999)), (Words{"11", "24", "30", "0", "0", "0", "65"}));
+  const std::string history = describeHistory(job, false, at(999));
+  EXPECT_THAT(history, HasSubstr("22:35:20: Dispatched 2 Task(s);\n"));
+  EXPECT_THAT(history, HasSubstr("22:35:55: Starting (Pid 77)"));
+  EXPECT_EQ(history.find("Pid"), history.rfind("Pid"));
+  EXPECT_THAT(history, HasSubstr("Signal <REQUEUE> requested by user or administrator <alice>"));
+  for (const char* words : {", Re-runnable;", "Job has been requeued (it was lost);",
+                            "failed launches (the last at west: no runner);"}) {
+    EXPECT_THAT(history, HasSubstr(words));
+    EXPECT_THAT(describeJob(job, false), HasSubstr(words));
+  }
+}
+
+TEST_F(Reports, StatusSaysWhatHindersTheOwnCluster) {
+  EXPECT_THAT(statusReport({.clusters = {{.name = "east", .problem = "the disk is full"}}}, at(0)),
+              testing::EndsWith("\neast: the disk is full\n"));
+}
+
 TEST_F(Reports, WhyHasALineForEachCluster) {
   EXPECT_EQ(explainJob(limitedJob(), at(300)),
             "Job <3> is PEND. It has waited 5m in queue <normal> for 2 slot(s).\n"

@@ -48,6 +48,22 @@ TEST_F(FerryConf, SetsEachKey) {
   EXPECT_EQ(config.peers.at("west").key.back(), 0xaa);
 }
 
+TEST_F(Folder, SettingsForOutagesHaveDefaultsAndKeys) {
+  const auto settings = [&] {
+    const Config config = load();
+    return std::tuple(config.minFreeBytes, config.launchRetries, config.turnLength);
+  };
+  EXPECT_EQ(settings(), std::tuple(256ULL << 20U, 5U, Seconds(60)));
+  write("ferry.conf", gateway("MIN_FREE_MB = 8192"));
+  write("lsf.conf", "LSB_MC_INITFAIL_RETRY=0\n");
+  write("lsb.params", section("Parameters", "MBD_SLEEP_TIME = 10"));
+  EXPECT_EQ(settings(), std::tuple(8ULL << 30U, 0U, Seconds(10)));
+  expectProblem("lsf.conf", "LSB_MC_INITFAIL_RETRY=-1\n", ":1: error: LSB_MC_INITFAIL_RETRY: <-1>");
+  write("lsf.conf", "");
+  expectProblem("lsb.params", section("Parameters", "MBD_SLEEP_TIME = 0"),
+                ":2: error: MBD_SLEEP_TIME: <0>");
+}
+
 TEST_F(FerryConf, RefusesABadGateway) {
   for (const auto& [line, start] :
        Faults{{"ADAPTER = slurm", "ADAPTER: <slurm> is not supported by this version"},
@@ -55,6 +71,7 @@ TEST_F(FerryConf, RefusesABadGateway) {
               {"ADAPTER = pbs", "ADAPTER: <pbs> is not an adapter"},
               {"SLOTS = -1", "SLOTS: <-1> is not a whole number"},
               {"MIN_UID = 1,000", "MIN_UID: <1,000> is not"},
+              {"MIN_FREE_MB = 1G", "MIN_FREE_MB: <1G> is not"},
               {"MIN_UID =", "MIN_UID: <> is not"},
               {"ADMIN = ops", "<ADMIN> is not a key of a Gateway section; did you mean ADMINS?"},
               {"SLOTS 4", "<SLOTS 4> is not of the form"}}) {
@@ -130,6 +147,21 @@ TEST_F(Queues, BacklogsAreUnsetUnlessWritten) {
   EXPECT_FALSE(config.queues.at(1).receiveFrom.all);
 }
 
+TEST_F(Queues, RecallAndRerunHaveDefaultsAndKeys) {
+  write("lsb.queues",
+        queue("MAX_RSCHED_TIME = 3\nRERUNNABLE = yes") +
+            section("Queue", "QUEUE_NAME = r\nMAX_RSCHED_TIME = infinit\nRERUNNABLE = NO") +
+            section("Queue", "QUEUE_NAME = s"));
+  const Config config = load();
+  EXPECT_EQ(config.findQueue("q")->rescheduleTurns, 3);
+  EXPECT_EQ(config.findQueue("r")->rescheduleTurns, kUnlimited);
+  EXPECT_EQ(config.findQueue("s")->rescheduleTurns, 20);
+  EXPECT_TRUE(config.findQueue("q")->rerunnable);
+  EXPECT_FALSE(config.findQueue("r")->rerunnable);
+  EXPECT_FALSE(config.findQueue("s")->rerunnable);
+  EXPECT_THAT(problems(), IsEmpty());
+}
+
 TEST_F(Queues, ABadRuleIsAnError) {
   for (const auto& [line, start] :
        Faults{{"FWD_USERS =", "FWD_USERS: the list is empty"},
@@ -146,6 +178,8 @@ TEST_F(Queues, ABadRuleIsAnError) {
               {"HOSTS = none h1", "HOSTS: none cannot"},
               {"QJOB_LIMIT = 1.5", "QJOB_LIMIT: <1.5> is not"},
               {"UJOB_LIMIT = 99999999999", "UJOB_LIMIT: <99999999999> is not"},
+              {"MAX_RSCHED_TIME = soon", "MAX_RSCHED_TIME: <soon> is not"},
+              {"RERUNNABLE = maybe", "RERUNNABLE: <maybe> is n"},
               {"IMPT_JOBBKLG = many", "IMPT_JOBBKLG: <many> is not"}}) {
     expectProblem("lsb.queues", queue(line), ":3: error: " + start);
   }
