@@ -1,0 +1,1 @@
+ferry_tests(policy_test ferry_policy)
