@@ -15,6 +15,11 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 
+add_library(tsan_defaults OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/tsan_defaults.cpp)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  link_libraries(tsan_defaults)
+endif()
+
 # ferry_library(NAME [DEPENDENCY...]): this folder's sources, except a main.cpp, as ferry_NAME.
 function(ferry_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -36,5 +41,6 @@ function(ferry_tests name)
   # Tests take longer to optimise than to run.
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 300 LABELS ${name})
 endfunction()
