@@ -69,6 +69,12 @@ struct RemoveFolder {
   kind @0 :RecordsFile.ChoreKind;
 }
 
+struct ListAttempts {
+  after @0 :Data;
+}
+
+struct ReadSheet {}
+
 struct HelperRequest {
   key @0 :JobFile.AttemptKey;
   union {
@@ -83,6 +89,8 @@ struct HelperRequest {
     stageChunk @9 :StageChunk;
     deliverKept @10 :DeliverKept;
     removeFolder @11 :RemoveFolder;
+    listAttempts @12 :ListAttempts;
+    readSheet @13 :ReadSheet;
   }
 }
 

@@ -75,11 +75,20 @@ struct RemoveFolder {
   ChoreKind kind = ChoreKind::Unset;
 };
 
+// The reply's bytes are the first names after `after` that may be attempts of the key's origin, in
+// order and each ended by a '/'. None means that there are no more.
+struct ListAttempts {
+  std::string after;
+};
+
+// The reply's bytes are the attempt's RunSheet, or empty if it has none.
+struct ReadSheet {};
+
 // A helper takes one request at a time.
 struct HelperRequest {
   AttemptKey key;
   std::variant<ReadSpool, Assignment, TakeClaim, RunRequest, Conclude, StartRunner, WakeRunner,
-               ReadOutput, StageChunk, DeliverKept, RemoveFolder>
+               ReadOutput, StageChunk, DeliverKept, RemoveFolder, ListAttempts, ReadSheet>
       body;
 };
 

@@ -1,92 +1,21 @@
 #include "storage/store.h"
 
-#include <fmt/core.h>
-#include <rocksdb/cache.h>
-#include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/table.h>
 #include <rocksdb/utilities/write_batch_with_index.h>
 
-#include <charconv>
-#include <filesystem>
-
-#include "schema/bounds.h"
-#include "schema/codec.h"
-#include "storage/keys.h"
+#include "storage/copies.h"
+#include "storage/database.h"
 
 namespace ferry {
 namespace {
 
-using bounds::kKiB;
-using bounds::kMiB;
+using database::check;
+using database::decodeIfFound;
+using database::ifFound;
 using keys::Table;
-
-// docs/store.md gives the reasons.
-rocksdb::Options databaseOptions() {
-  rocksdb::BlockBasedTableOptions table;
-  table.format_version = 5;
-  table.block_cache = rocksdb::NewLRUCache(kMiB, /*num_shard_bits=*/0);
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-
-  rocksdb::Options options;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  options.create_if_missing = true;
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
-  options.max_bgerror_resume_count = 0;
-  options.allow_fallocate = false;
-
-  options.write_buffer_size = 2 * kMiB;
-  options.memtable_whole_key_filtering = true;
-  options.memtable_prefix_bloom_size_ratio = 0.02;
-  options.writable_file_max_buffer_size = 128 * kKiB;
-  options.compression = rocksdb::kLZ4Compression;
-  options.target_file_size_base = 16 * kMiB;
-  options.max_bytes_for_level_base = 16 * kMiB;
-  options.level_compaction_dynamic_level_bytes = true;
-
-  options.max_open_files = 128;
-  options.table_cache_numshardbits = 0;
-  options.max_file_opening_threads = 1;
-  options.max_manifest_file_size = 8 * kMiB;
-  options.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
-  options.max_log_file_size = kMiB;
-  options.keep_log_file_num = 3;
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  return options;
-}
-
-void check(const rocksdb::Status& status) {
-  if (!status.ok()) throw StoreError("the store failed: " + status.ToString());
-}
-
-std::optional<std::string> ifFound(const rocksdb::Status& status, std::string&& value) {
-  if (status.IsNotFound()) return std::nullopt;
-  check(status);
-  return std::move(value);
-}
 
 template <class Record>
 Record decodeRecord(std::string_view bytes) {
-  try {
-    return decode<Record>(bytes);
-  } catch (const DecodeError& error) {
-    throw StoreError(fmt::format("the store holds a damaged record: {}", error.what()));
-  }
-}
-
-template <class Record>
-std::optional<Record> decodeIfFound(const std::optional<std::string>& bytes) {
-  if (!bytes) return std::nullopt;
-  return decodeRecord<Record>(*bytes);
-}
-
-std::uint64_t decodeNumber(std::string_view digits) {
-  std::uint64_t number = 0;
-  const char* const end = std::to_address(digits.end());
-  const auto [stop, error] = std::from_chars(std::to_address(digits.begin()), end, number);
-  if (error != std::errc() || stop != end) throw StoreError("the store holds a damaged number");
-  return number;
+  return *decodeIfFound<Record>(std::string(bytes));
 }
 
 // Turns changes into one batch. It reads through the batch, since a change may rest on an earlier
@@ -143,8 +72,6 @@ class Writer {
     if (chore.kind == ChoreKind::Forget) forget(job);
   }
 
-  void put(const std::string& key, std::string_view value) { check(batch_.Put(key, value)); }
-
   void commit() {
     rocksdb::WriteOptions synced;
     synced.sync = true;
@@ -152,6 +79,7 @@ class Writer {
   }
 
  private:
+  void put(const std::string& key, std::string_view value) { check(batch_.Put(key, value)); }
   void drop(const std::string& key) { check(batch_.Delete(key)); }
 
   std::optional<std::string> get(const std::string& key) {
@@ -180,63 +108,29 @@ class Writer {
   rocksdb::WriteBatchWithIndex batch_{rocksdb::BytewiseComparator(), 0, /*overwrite_key=*/true};
 };
 
-void makePrivateFolder(const std::string& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (!error && std::filesystem::is_empty(folder, error)) {
-    std::filesystem::permissions(folder, std::filesystem::perms::owner_all, error);
-  }
-  if (error) throw StoreError(fmt::format("cannot open the store {}: {}", folder, error.message()));
-}
-
-std::string_view explainFailedOpen(const rocksdb::Status& status) {
-  if (status.IsCorruption()) return "it is damaged";
-  // RocksDB has no code for this, only words.
-  const std::string words = status.ToString();
-  const bool locked = words.find("While lock file") != std::string::npos ||
-                      words.find("lock hold by") != std::string::npos;
-  return locked ? "another gateway has it open" : "RocksDB failed";
-}
-
 }  // namespace
 
 class Store::Database {
  public:
-  using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
+  Database(const std::string& folder, rocksdb::Env* env)
+      : db_(database::openForGateway(folder, env)), watermark_(folder) {}
 
-  Database(const std::string& folder, rocksdb::Env* env) {
-    makePrivateFolder(folder);
-    rocksdb::Options options = databaseOptions();
-    if (env != nullptr) options.env = env;
-    rocksdb::DB* opened = nullptr;
-    const rocksdb::Status status = rocksdb::DB::Open(options, folder, &opened);
-    db_.reset(opened);
-    if (!status.ok()) {
-      throw StoreError(fmt::format("cannot open the store {}: {} ({})", folder,
-                                   explainFailedOpen(status), status.ToString()));
-    }
+  [[nodiscard]] rocksdb::DB& db() const { return *db_; }
+
+  void commit(std::span<const Change> changes) const {
+    Writer writer(*db_);
+    for (const Change& change : changes) std::visit(writer, change);
+    writer.commit();
+    watermark_.raise(db_->GetLatestSequenceNumber());
   }
-
-  [[nodiscard]] Writer writer() { return Writer(*db_); }
 
   [[nodiscard]] std::optional<std::string> get(const std::string& key) const {
-    std::string value;
-    const rocksdb::Status status = db_->Get({}, key, &value);
-    return ifFound(status, std::move(value));
+    return database::get(*db_, key);
   }
 
-  // From `first` to the end of its table, as it all was at one moment.
-  void scan(Table table, const std::string& first, const Visitor& visit) const {
-    const std::string end = keys::end(table);
-    const rocksdb::Slice bound(end);
-    rocksdb::ReadOptions options;
-    options.iterate_upper_bound = &bound;
-    options.fill_cache = false;
-    const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator(options));
-    for (at->Seek(first); at->Valid(); at->Next()) {
-      if (!visit(at->key().ToStringView(), at->value().ToStringView())) return;
-    }
-    check(at->status());
+  // From `first` to the end of its table.
+  void scan(Table table, const std::string& first, const database::Visitor& visit) const {
+    database::scan(*db_, first, keys::end(table), visit);
   }
 
   template <class Record>
@@ -248,31 +142,21 @@ class Store::Database {
   }
 
  private:
-  std::unique_ptr<rocksdb::DB> db_;
+  database::Handle db_;
+  database::Watermark watermark_;
 };
 
 Store::Store(const std::string& folder, rocksdb::Env* env)
-    : database_(std::make_unique<Database>(folder, env)) {
-  const std::string key = keys::begin(Table::Version);
-  const std::optional<std::string> version = database_->get(key);
-  if (!version) {
-    Writer writer = database_->writer();
-    writer.put(key, std::to_string(kFormatVersion));
-    writer.commit();
-  } else if (decodeNumber(*version) > kFormatVersion) {
-    throw StoreError(fmt::format(
-        "cannot open the store {}: a newer Ferry wrote it in format {}, and this one reads {}",
-        folder, *version, kFormatVersion));
-  }
-}
+    : database_(std::make_unique<Database>(folder, env)) {}
 
 Store::~Store() = default;
 
 void Store::commit(std::span<const Change> changes) {
-  if (changes.empty()) return;
-  Writer writer = database_->writer();
-  for (const Change& change : changes) std::visit(writer, change);
-  writer.commit();
+  if (!changes.empty()) database_->commit(changes);
+}
+
+std::uint64_t Store::backUp(const BackupOrder& order) const {
+  return writeBackup(database_->db(), order);
 }
 
 void Store::load(const std::function<void(LiveRecord&&)>& visit) const {
@@ -317,7 +201,9 @@ bool Store::isRecent(const JobRef& job) const {
 std::optional<JobId> Store::findToken(const Token& token) const {
   const std::optional<std::string> id = database_->get(keys::token(token));
   if (!id) return std::nullopt;
-  return JobId{decodeNumber(*id)};
+  const std::optional<std::uint64_t> number = database::parseNumber(*id);
+  if (!number) throw StoreDamaged("the store holds a damaged number");
+  return JobId{*number};
 }
 
 std::optional<JobDetails> Store::findDetails(JobId id) const {

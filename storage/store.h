@@ -19,6 +19,24 @@ class StoreError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Something that was committed is missing, or cannot be read.
+class StoreDamaged : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
+// Another process has the store open.
+class StoreInUse : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
+struct BackupOrder {
+  std::string folder;  // Absolute. It must not exist, unless an order with this token made it.
+  Token token{};
+  std::uint64_t keepFreeBytes = 0;  // On the store's own file system.
+};
+
 // One thread commits; any thread may read meanwhile. Every call throws StoreError on failure.
 // After a failed commit its outcome is unknown, so the process must exit and open the store again.
 class Store final : public Archive {
@@ -26,13 +44,17 @@ class Store final : public Archive {
   static constexpr std::uint32_t kFormatVersion = 1;
 
   // Makes the store, open to its owner only, if the folder has none. Refuses one that another
-  // process has open, one of a newer format, and one with a damaged log. RocksDB reaches its files
+  // process has open, one of a newer format, and a damaged one. RocksDB writes its files
   // through `env`, which must outlive the store; null means the real ones.
   explicit Store(const std::string& folder, rocksdb::Env* env = nullptr);
   ~Store() override;
 
   // Applies the changes in order, all or none, and returns once they are synced.
   void commit(std::span<const Change> changes);
+
+  // Copies the store as it is at one moment, and returns the copy's size. The copy is private and
+  // synced, and appears whole or not at all. It takes long, and a failure harms nothing.
+  [[nodiscard]] std::uint64_t backUp(const BackupOrder& order) const;
 
   // Visits the kinds in the order of the LiveRecord variant. A new store has no Identity.
   void load(const std::function<void(LiveRecord&&)>& visit) const;

@@ -15,6 +15,7 @@
 #include "cluster_adapter/process.h"
 #include "cluster_adapter/runner/conclusion.h"
 #include "cluster_adapter/runner/delivery.h"
+#include "cluster_adapter/runner/listing.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/frames.h"
 #include "platform/host.h"
@@ -164,6 +165,15 @@ class Errand {
       return {.problem = "that chore removes no folder"};
     }
     return {};
+  }
+
+  HelperReply operator()(const ListAttempts& request) const {
+    return {.bytes = listNames(spool_.root, key_.origin + '.', request.after)};
+  }
+
+  HelperReply operator()(const ReadSheet& /*request*/) const {
+    const std::optional<Assignment> assignment = folder_.assignment();
+    return {.bytes = assignment ? encode(assignment->sheet) : ""};
   }
 
  private:

@@ -6,3 +6,5 @@ add_executable(ferryd main.cpp)
 target_link_libraries(ferryd PRIVATE ferry_daemon)
 target_compile_definitions(ferryd PRIVATE FERRY_VERSION="${PROJECT_VERSION}")
 add_dependencies(ferryd ferry-runner)
+
+add_subdirectory(store_tool)

@@ -7,13 +7,16 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
 
 #include "gateway/config/name_service.h"
+#include "gateway/daemon/backups.h"
 #include "gateway/daemon/clients.h"
+#include "gateway/daemon/disk_floor.h"
 #include "gateway/daemon/janitor.h"
 #include "gateway/daemon/listing.h"
 #include "gateway/daemon/reloader.h"
+#include "gateway/daemon/state_dir.h"
+#include "gateway/daemon/strays.h"
 #include "gateway/daemon/transfers.h"
 #include "schema/codec.h"
 
@@ -28,16 +31,6 @@ Fd catchSignals() {
     ::sigaddset(&signals, signal);
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
-}
-
-// Every user must reach the socket beside the store, whatever the umask.
-std::string makeStateDir(const std::string& stateDir) {
-  namespace fs = std::filesystem;
-  if (fs::create_directories(stateDir)) {
-    fs::permissions(stateDir,
-                    fs::perms::owner_all | fs::perms::group_exec | fs::perms::others_exec);
-  }
-  return stateDir + "/store";
 }
 
 CoreSettings coreSettings(const std::shared_ptr<const Config>& config) {
@@ -63,8 +56,11 @@ class Daemon {
         core_(coreSettings(config), store_),
         site_(loop_, siteSettings(*config),
               {.observed = [this](const Observation& observation) { core_->observe(observation); },
-               .capacity = [this](std::vector<HostClass> hosts) { setHosts(std::move(hosts)); }}) {
+               .capacity = [this](std::vector<HostClass> hosts) { setHosts(std::move(hosts)); }}),
+        floor_(loop_, core_, *config) {
     store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
+    const std::vector<RunSheet> strays =
+        findStrays(config->cluster, siteSettings(*config), core_, store_, log_);
     reloader_.emplace(loop_, log_, core_, config,
                       [this](const Config& changed) { reconfigure(changed); });
     // Until the hosts are known, every job would seem too big.
@@ -74,11 +70,12 @@ class Daemon {
     transfers_.emplace(loop_, core_, store_, site_, *chunks_);
     clients_.emplace(loop_, log_, accounts_, config->stateDir, clientHandlers());
     loop_.watch(signals_.get(), EPOLLIN, [this] { takeSignal(); });
-    core_->start({});
+    core_->start(strays);
   }
 
   // Store, then speak. This is the only place where the core's decisions leave the process.
   void finishTurn() {
+    floor_.endTurn();
     Turn turn = core_->endTurn();
     if (!turn.changes.empty()) store_.commit(turn.changes);
     speak(turn);
@@ -176,6 +173,12 @@ class Daemon {
   }
 
   void ask(RequestId request, const Account& caller, RequestBody body) {
+    if (const auto* submit = std::get_if<Submit>(&body)) floor_.expect(*submit);
+    if (auto* backup = std::get_if<Backup>(&body)) {
+      return backups_.take(
+          caller, {std::move(backup->folder), backup->token, floor_.bytes()},
+          [this, request](ReplyBody reply) { clients_->reply(request, std::move(reply)); });
+    }
     if (!std::holds_alternative<Reconfigure>(body))
       return core_->request(request, caller, std::move(body));
     if (!core_->isAdmin(caller)) {
@@ -189,6 +192,7 @@ class Daemon {
 
   void reconfigure(const Config& config) {
     accounts_.expire();
+    floor_.reconfigure(config);
     links_->setPeers(config);
     site_.reconfigure(siteSettings(config));
   }
@@ -213,6 +217,8 @@ class Daemon {
   bool hostsKnown_ = false;
   bool stopping_ = false;
   Site site_;
+  DiskFloor floor_;
+  Backups backups_{loop_, log_, store_};
   Accounts accounts_{loop_};
   Janitor janitor_{loop_, log_, core_, store_, site_};
   // These start once the store is loaded.
@@ -227,13 +233,18 @@ class Daemon {
 }  // namespace
 
 void runDaemon(const std::shared_ptr<const Config>& config, const Log& log,
-               rocksdb::Env* storeEnv) {
+               rocksdb::Env* storeEnv) try {
   Daemon daemon(config, log, storeEnv);
   daemon.finishTurn();
   log.inform(fmt::format("cluster {} is ready{}{}", config->cluster,
                          config->listen.empty() ? "" : ", listening on ", config->listen));
   daemon.run();
   log.inform("stopping; jobs run on");
+} catch (const StoreDamaged& damage) {
+  throw StoreDamaged(
+      fmt::format("{}; `ferry store salvage` keeps what can be read, and `ferry restore DIR` goes "
+                  "back to a backup",
+                  damage.what()));
 }
 
 }  // namespace ferry

@@ -68,6 +68,13 @@ FERRY_STRUCT(RemoveFolder)
   FERRY_FIELD(kind, Kind)
 FERRY_END
 
+FERRY_STRUCT(ListAttempts)
+  FERRY_FIELD(after, After)
+FERRY_END
+
+FERRY_STRUCT(ReadSheet)
+FERRY_END
+
 FERRY_STRUCT(HelperRequest)
   FERRY_FIELD(key, Key)
   FERRY_CASE(ReadSpool)
@@ -81,6 +88,8 @@ FERRY_STRUCT(HelperRequest)
   FERRY_CASE(StageChunk)
   FERRY_CASE(DeliverKept)
   FERRY_CASE(RemoveFolder)
+  FERRY_CASE(ListAttempts)
+  FERRY_CASE(ReadSheet)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -100,6 +109,7 @@ FERRY_END
 namespace ferry {
 
 FERRY_MESSAGE(Assignment)
+FERRY_MESSAGE(RunSheet)
 FERRY_MESSAGE(RunStatus)
 FERRY_MESSAGE(RunRequest)
 FERRY_MESSAGE(HelperSetup)

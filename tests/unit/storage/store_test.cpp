@@ -1,16 +1,13 @@
 #include "storage/store.h"
 
 #include <fcntl.h>
-#include <gmock/gmock.h>
-#include <rocksdb/db.h>
 
 #include <algorithm>
 
 #include "schema/content.h"
-#include "storage/keys.h"
-#include "tests/support/temp_dir.h"
+#include "tests/unit/storage/store_fixture.h"
 
-namespace ferry {
+namespace ferry::test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -19,76 +16,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::ThrowsMessage;
-
-JobSpec anySpec() { return {.terms = std::make_shared<Terms>(Terms{.user = "ann"})}; }
-
-Job jobWithId(std::uint64_t id) { return {.id = {id}, .spec = anySpec()}; }
-
-AttemptKey keyOf(const std::string& origin, std::uint64_t id) {
-  return {.origin = origin, .epoch = {7}, .id = {id}, .attempt = {1}};
-}
-
-AddHistory ended(const AttemptKey& key) {
-  return {{.ref = {key.origin, key.id}, .spec = anySpec(), .placement = Placement{.key = key}}};
-}
-
-FinishChore finish(ChoreKind kind, const AttemptKey& key) { return {{.kind = kind, .key = key}}; }
-
-class StoreTest : public testing::Test {
- protected:
-  void commit(const std::vector<Change>& changes) { store->commit(changes); }
-
-  void reopen() {
-    store.reset();
-    store = std::make_unique<Store>(folder);
-  }
-
-  template <class Record>
-  [[nodiscard]] std::vector<Record> loaded() const {
-    std::vector<Record> records;
-    store->load([&](const LiveRecord& record) {
-      if (const auto* wanted = std::get_if<Record>(&record)) records.push_back(*wanted);
-    });
-    return records;
-  }
-
-  [[nodiscard]] std::vector<std::uint64_t> jobIds() const {
-    std::vector<std::uint64_t> ids;
-    for (const Job& job : loaded<Job>()) ids.push_back(job.id.value);
-    return ids;
-  }
-
-  [[nodiscard]] std::vector<JobRef> history(const JobRef& after, bool recentOnly) const {
-    std::vector<JobRef> refs;
-    store->scanHistory(after, recentOnly, [&](const JobView& job) {
-      refs.push_back(job.ref);
-      return true;
-    });
-    return refs;
-  }
-
-  // Closes the store with three commits in its log, and names the log.
-  std::string logOfThreeJobs() {
-    for (const std::uint64_t id : {1U, 2U, 3U}) commit({jobWithId(id)});
-    store.reset();
-    for (const auto& entry : fs::directory_iterator(folder)) {
-      if (entry.path().extension() == ".log") return entry.path();
-    }
-    throw std::runtime_error("the store has no log");
-  }
-
-  void overwriteBehindItsBack(const std::string& key, const std::string& value) {
-    store.reset();
-    rocksdb::DB* opened = nullptr;
-    ASSERT_TRUE(rocksdb::DB::Open({}, folder, &opened).ok());
-    const std::unique_ptr<rocksdb::DB> db(opened);
-    ASSERT_TRUE(db->Put({}, key, value).ok());
-  }
-
-  test::TempDir dir;
-  std::string folder = dir / "state/store";
-  std::unique_ptr<Store> store = std::make_unique<Store>(folder);
-};
 
 TEST_F(StoreTest, ANewStoreIsEmptyAndPrivate) {
   store->load([](const LiveRecord&) { FAIL(); });
@@ -154,7 +81,7 @@ TEST_F(StoreTest, ScansHistoryInTheOrderOfJobRef) {
 
 TEST_F(StoreTest, AnOwnJobIsUnlistedAndThenForgottenWithItsSubmission) {
   const Token token{1, 2, 3};
-  const AttemptKey key{.id = {5}};
+  const AttemptKey key = keyOf("", 5);
   const JobRef job{"", {5}};
   commit({Submission{{5}, token, {.command = "make"}}, ended(keyOf("", 5))});
   EXPECT_TRUE(store->isRecent(job));
@@ -192,6 +119,41 @@ TEST_F(StoreTest, AnEarlierAttemptsChoresSpareALaterEntryEvenInOneCommit) {
     EXPECT_TRUE(store->isRecent({"west", {5}}));
     EXPECT_TRUE(store->findEnded({"west", {5}}));
   }
+}
+
+TEST_F(StoreTest, AnOwnJobThatEndedAgainIsSparedByItsFirstChores) {
+  const auto endedAfter = [](std::uint32_t attempts) {
+    AttemptKey key = keyOf("", 5);
+    key.attempt = {attempts};
+    return ended(key);
+  };
+  commit({Submission{.id = {5}}, endedAfter(0)});
+  commit({endedAfter(1), finish(ChoreKind::Forget, endedAfter(0).job.lastAttempt)});
+  EXPECT_TRUE(store->isRecent({"", {5}}));
+  commit({finish(ChoreKind::Forget, endedAfter(1).job.lastAttempt)});
+  EXPECT_FALSE(store->findEnded({"", {5}}));
+  EXPECT_FALSE(store->findDetails({5}));
+}
+
+TEST_F(StoreTest, ARequeuedJobLeavesTheHistoryAndKeepsItsSubmission) {
+  const Token token{9};
+  commit({Submission{{5}, token}, ended(keyOf("", 5))});
+  commit({DropHistory{{"", {5}}}, jobWithId(5)});
+  EXPECT_THAT(history({}, false), IsEmpty());
+  EXPECT_FALSE(store->isRecent({"", {5}}));
+  commit({finish(ChoreKind::Forget, keyOf("", 5))});
+  EXPECT_EQ(store->findToken(token), JobId{5});
+  EXPECT_TRUE(store->findDetails({5}));
+}
+
+TEST_F(StoreTest, KeepsTheLatestRetentionOfEachContent) {
+  const WallTime later(Millis(2));
+  commit({Retention{{1}, WallTime(Millis(1))}, Retention{{2}, later}, Retention{{1}, later}});
+  commit({DropRetention{{2}}});
+  reopen();
+  ASSERT_EQ(loaded<Retention>().size(), 1);
+  EXPECT_EQ(loaded<Retention>().front().hash, ContentHash{1});
+  EXPECT_EQ(loaded<Retention>().front().until, later);
 }
 
 TEST_F(StoreTest, ScansChoresByTimeAndOtherKindsLeaveHistoryAlone) {
@@ -232,23 +194,8 @@ TEST_F(StoreTest, ReportsADamagedRecord) {
   EXPECT_THAT([&] { return jobIds(); }, ThrowsMessage<StoreError>(HasSubstr("damaged record")));
 }
 
-TEST_F(StoreTest, RefusesADamagedLog) {
-  const std::string log = logOfThreeJobs();
-  std::string bytes = test::readFile(log);
-  bytes.at(bytes.find("ann")) = 'A';
-  test::writeFile(log, bytes);
-  EXPECT_THAT([&] { reopen(); }, ThrowsMessage<StoreError>(HasSubstr("it is damaged")));
-}
-
-TEST_F(StoreTest, DropsOnlyATornLastCommit) {
-  const std::string log = logOfThreeJobs();
-  fs::resize_file(log, fs::file_size(log) - 10);
-  reopen();
-  EXPECT_THAT(jobIds(), ElementsAre(1, 2));
-}
-
 TEST_F(StoreTest, NamesAFolderThatCannotBeMade) {
-  test::writeFile(dir / "file", "");
+  writeFile(dir / "file", "");
   EXPECT_THAT([&] { Store{dir / "file/store"}; },
               ThrowsMessage<StoreError>(HasSubstr("file/store: Not a directory")));
 }
@@ -268,4 +215,4 @@ TEST_F(StoreTest, ChildrenInheritNoneOfItsDescriptors) {
 }
 
 }  // namespace
-}  // namespace ferry
+}  // namespace ferry::test

@@ -1,0 +1,41 @@
+#include "gateway/daemon/disk_floor.h"
+
+#include <fmt/core.h>
+#include <sys/statvfs.h>
+
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+// Others fill and empty the disk too, and peers should hear of it.
+constexpr Seconds kIdleInterval{1};
+// A generous size for a job's own records.
+constexpr std::uint64_t kRecordBytes = 16 * bounds::kKiB;
+
+}  // namespace
+
+void DiskFloor::expect(const Submit& submit) {
+  if (check()) promised_ += submit.script.size() + submit.environment.size() + kRecordBytes;
+}
+
+void DiskFloor::endTurn() {
+  check();
+  promised_ = 0;
+  if (!timer_.running()) timer_.start(kIdleInterval, [] {});
+}
+
+bool DiskFloor::check() {
+  struct statvfs disk {};
+  // A file system that cannot say is left to fail a write.
+  const bool room = bytes_ == 0 || ::statvfs(stateDir_.c_str(), &disk) != 0 || disk.f_blocks == 0 ||
+                    disk.f_bavail * disk.f_frsize >= bytes_ + promised_;
+  core_->setDiskProblem(
+      room
+          ? ""
+          : fmt::format("The gateway's disk is nearly full: {} has less than MIN_FREE_MB ({}) free",
+                        stateDir_, bytes_ / bounds::kMiB));
+  return room;
+}
+
+}  // namespace ferry

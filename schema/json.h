@@ -1,0 +1,25 @@
+// Shows encoded messages as JSON, under the names that the .capnp files give their fields.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ferry {
+
+std::string toHex(std::span<const std::uint8_t> bytes);
+std::string toHex(std::string_view bytes);
+
+// A JSON string if the bytes are UTF-8, else `{"hex":"..."}`. Control characters are escaped.
+std::string bytesToJson(std::string_view bytes);
+
+// Whether to show a job's command, and a name that was made from it.
+enum class Commands : std::uint8_t { Hidden, Shown };
+
+// One line, for a message that decode<T>() accepts. Defined for the store's records, the spool's
+// files, Frame, Request and Reply.
+template <class T>
+std::string messageToJson(std::string_view bytes, Commands commands);
+
+}  // namespace ferry

@@ -1,0 +1,264 @@
+#include "storage/audit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "schema/job_paths.h"
+#include "storage/records.h"
+
+namespace ferry {
+namespace {
+
+using keys::Table;
+
+std::string sameFields(Table table, std::string_view key) {
+  return keys::begin(table).append(key.substr(1));
+}
+
+std::vector<Edit> dropsOfOutbox(rocksdb::DB& db, const std::string& peer) {
+  std::vector<Edit> drops;
+  database::scan(db, keys::outbox(peer, {}), keys::outbox(peer, {UINT64_MAX}) + '\0',
+                 [&](std::string_view key, std::string_view /*value*/) {
+                   drops.push_back({std::string(key)});
+                   return true;
+                 });
+  return drops;
+}
+
+class Auditor {
+ public:
+  Auditor(rocksdb::DB& db, const std::function<void(const Fault&)>& found)
+      : db_(db), found_(found), identity_(find<Identity>(keys::begin(Table::Identity))) {}
+
+  void check(const std::string& key, std::string_view value) {
+    if (const std::string problem = whyUnreadable(key, value); !problem.empty()) {
+      return drop(key, fmt::format("{} cannot be read: {}", describeKey(key), problem));
+    }
+    switch (static_cast<Table>(key.front())) {
+      case Table::Job:
+        return check(decode<Job>(value));
+      case Table::Attempt:
+        return check(decode<Attempt>(value));
+      case Table::Submission:
+        return check(decode<Submission>(value));
+      case Table::History:
+        return check(decode<JobView>(value));
+      case Table::Peer:
+        return check(decode<PeerRecord>(value));
+      case Table::Outbox:
+        return needPeer(decode<OutboxEntry>(value).peer);
+      case Table::Token:
+        return checkToken(key, {*database::parseNumber(value)});
+      case Table::Content:
+        return needMark(sameFields(Table::KnownContent, key), "");
+      case Table::KnownContent:
+        return needTarget(key, Table::Content);
+      case Table::Recent:
+        return needTarget(key, Table::History);
+      default:
+        return;
+    }
+  }
+
+  void finish(std::uint64_t records) {
+    if (!identity_ && records > 1) found_({"the identity is missing"});
+    if (!identity_ || highestId_ <= identity_->lastJobId) return;
+    identity_->lastJobId = highestId_;
+    found_({fmt::format("job {} is past the last id given", highestId_.value),
+            "ids go on from there",
+            {{keys::begin(Table::Identity), encode(*identity_)}}});
+  }
+
+ private:
+  // An unreadable record counts as missing, and has a fault of its own.
+  [[nodiscard]] std::optional<std::string> get(const std::string& key) const {
+    std::optional<std::string> value = database::get(db_, key);
+    return value && whyUnreadable(key, *value).empty() ? value : std::nullopt;
+  }
+
+  template <class Record>
+  [[nodiscard]] std::optional<Record> find(const std::string& key) const {
+    return database::decodeIfFound<Record>(get(key));
+  }
+
+  [[nodiscard]] bool hasContents(const JobSpec& spec) const {
+    return std::ranges::all_of(std::array{spec.script, spec.environment}, [&](const auto& content) {
+      return content.bytes == 0 || database::get(db_, keys::content(content.hash));
+    });
+  }
+
+  [[nodiscard]] bool isHere(const std::string& cluster) const {
+    return identity_ && identity_->cluster == cluster;
+  }
+
+  void drop(const std::string& key, std::string problem) const {
+    found_({std::move(problem), "dropped", {{key}}});
+  }
+
+  void needMark(const std::string& key, const std::string& value) const {
+    if (!get(key)) found_({describeKey(key) + " is missing", "made again", {{key, value}}});
+  }
+
+  void needTarget(const std::string& key, Table table) const {
+    if (!database::get(db_, sameFields(table, key))) drop(key, describeKey(key) + " marks nothing");
+  }
+
+  void needPeer(const std::string& cluster) const {
+    if (!identity_ || isHere(cluster) || get(keys::peer(cluster))) return;
+    found_({fmt::format("peer {} has no record", cluster), "it will be reconciled",
+            restartNumbering(db_, {.cluster = cluster})});
+  }
+
+  void checkToken(const std::string& key, JobId id) const {
+    const auto submission = find<Submission>(keys::submission(id));
+    if (!submission || keys::token(submission->token) != key) {
+      drop(key, fmt::format("a token of job {} has no submission", id.value));
+    }
+  }
+
+  void check(const Job& job) {
+    highestId_ = std::max(highestId_, job.id);
+    const std::string name = fmt::format("job {} of {}", job.id.value, job.spec.terms->user);
+    if (const auto ended = find<JobView>(keys::history({"", job.id}))) {
+      const bool stale = job.lastAttempt <= ended->lastAttempt.attempt;
+      return found_({name + " is both unfinished and ended",
+                     stale ? "it stays ended" : "it stays unfinished",
+                     {{stale ? keys::job(job.id) : keys::history(ended->ref)}}});
+    }
+    const auto submission = find<Submission>(keys::submission(job.id));
+    if (!submission || !hasContents(job.spec)) {
+      return cripple(job, submission,
+                     name + (submission ? " has no script or environment" : " has no submission"));
+    }
+    if (!job.placement) return;
+    needPeer(job.placement->cluster);
+    if (isHere(job.placement->cluster) && !get(keys::attempt(job.placement->key))) {
+      remakeAttempt(job, submission->details, name + " was placed here, and has no attempt");
+    }
+  }
+
+  // The job can never be placed again, but an attempt that has been made can still be followed.
+  void cripple(Job job, const std::optional<Submission>& submission, std::string problem) const {
+    if (!job.placement) return found_({std::move(problem), "it is lost", {{keys::job(job.id)}}});
+    job.adopted = true;
+    job.spec.script = job.spec.environment = {};
+    found_({std::move(problem),
+            "its present run is followed, and it cannot run again",
+            {{keys::job(job.id), encode(job)},
+             {keys::submission(job.id),
+              encode(submission.value_or(Submission{job.id, job.spec.token}))}}});
+  }
+
+  // As `prepared`, it is looked for in the spool and its folder is never made anew.
+  void remakeAttempt(const Job& job, const JobDetails& details, std::string problem) const {
+    const Placement& placement = *job.placement;
+    Attempt attempt{.key = placement.key,
+                    .spec = job.spec,
+                    .details = details,
+                    .queue = placement.queue,
+                    .sharedFiles = true,
+                    .received = placement.time,
+                    .account = find<Account>(keys::account(job.spec.terms->user)),
+                    .execution = placement.execution,
+                    .intent = job.intent,
+                    .killedBy = job.killedBy,
+                    .prepared = true};
+    if (!attempt.account) return drop(keys::job(job.id), std::move(problem));
+    attempt.execution.phase = std::max(attempt.execution.phase, Phase::Starting);
+    found_({std::move(problem),
+            "the spool will be asked",
+            {{keys::attempt(attempt.key), encode(attempt)}}});
+  }
+
+  void check(const Attempt& attempt) const {
+    needPeer(attempt.key.origin);
+    // One that is being killed may have been given up by its job.
+    if (!isHere(attempt.key.origin) || attempt.intent == Intent::Kill) return;
+    const std::string name = "attempt " + attemptName(attempt.key);
+    if (!attempt.prepared && !hasContents(attempt.spec)) {
+      drop(keys::attempt(attempt.key), name + " has no script or environment");
+    } else if (!hasJob(attempt)) {
+      found_({name + " belongs to no job",
+              "it is taken back in if the spool has it",
+              {{keys::attempt(attempt.key)}}});
+    }
+  }
+
+  // After a collision a job's id is not that in its attempt's key, so the token is asked too.
+  [[nodiscard]] bool hasJob(const Attempt& attempt) const {
+    const auto byToken = database::parseNumber(get(keys::token(attempt.spec.token)).value_or(""));
+    return std::ranges::any_of(std::array{attempt.key.id, JobId{byToken.value_or(0)}},
+                               [&](JobId id) {
+                                 const auto job = find<Job>(keys::job(id));
+                                 return job && job->placement && job->placement->key == attempt.key;
+                               });
+  }
+
+  void check(const Submission& submission) {
+    const JobId id = submission.id;
+    highestId_ = std::max(highestId_, id);
+    if (get(keys::job(id)) || get(keys::history({"", id}))) {
+      return needMark(keys::token(submission.token), std::to_string(id.value));
+    }
+    found_({fmt::format("job {} has nothing but its submission", id.value),
+            "it is lost, unless a peer or the spool has it",
+            {{keys::submission(id)}}});
+  }
+
+  void check(JobView ended) {
+    if (!ended.ref.origin.empty()) return;
+    const JobId id = ended.ref.id;
+    highestId_ = std::max(highestId_, id);
+    if (get(keys::submission(id))) return;
+    ended.adopted = true;
+    found_({fmt::format("ended job {} has no submission", id.value),
+            "it cannot be requeued",
+            {{keys::history(ended.ref), encode(ended)},
+             {keys::submission(id), encode(Submission{id, ended.spec.token})}}});
+  }
+
+  void check(const PeerRecord& peer) const {
+    const Progress& progress = peer.progress;
+    bool sound =
+        progress.acknowledged <= progress.transmitted && progress.transmitted <= peer.queued;
+    Sequence last = progress.acknowledged;
+    for (const Edit& entry : dropsOfOutbox(db_, peer.cluster)) {
+      last = last.next();
+      sound &= entry.key == keys::outbox(peer.cluster, last);
+    }
+    if (sound && last == peer.queued) return;
+    found_({fmt::format("the outbox for {} does not hold just the messages after {} and up to {}",
+                        peer.cluster, progress.acknowledged.value, peer.queued.value),
+            "it will be reconciled", restartNumbering(db_, peer)});
+  }
+
+  rocksdb::DB& db_;
+  const std::function<void(const Fault&)>& found_;
+  std::optional<Identity> identity_;
+  JobId highestId_;
+};
+
+}  // namespace
+
+std::uint64_t audit(rocksdb::DB& db, const std::function<void(const Fault&)>& found) {
+  Auditor auditor(db, found);
+  std::uint64_t records = 0;
+  database::scan(db, "", "", [&](std::string_view key, std::string_view value) {
+    auditor.check(std::string(key), value);
+    ++records;
+    return true;
+  });
+  auditor.finish(records);
+  return records;
+}
+
+std::vector<Edit> restartNumbering(rocksdb::DB& db, PeerRecord peer) {
+  std::vector<Edit> edits = dropsOfOutbox(db, peer.cluster);
+  peer.progress = {};
+  peer.queued = {};
+  edits.push_back({keys::peer(peer.cluster), encode(peer)});
+  return edits;
+}
+
+}  // namespace ferry

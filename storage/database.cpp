@@ -1,0 +1,296 @@
+#include "storage/database.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <rocksdb/cache.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+#include <rocksdb/wal_filter.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <fstream>
+
+#include "schema/bounds.h"
+
+namespace ferry::database {
+namespace {
+
+namespace fs = std::filesystem;
+using bounds::kKiB;
+using bounds::kMiB;
+
+constexpr const char* kWatermarkFile = "/WATERMARK";
+// Present until a new store is complete, so that a half-made one is told from a half-deleted one.
+constexpr const char* kUnfinishedFile = "/UNFINISHED";
+
+[[noreturn]] void throwDamaged(const std::string& folder, std::string_view cause) {
+  throw StoreDamaged(fmt::format("cannot open the store {}: it is damaged ({})", folder, cause));
+}
+
+void checkOpened(const rocksdb::Status& status, const std::string& folder) {
+  if (status.ok()) return;
+  const std::string words = status.ToString();
+  if (status.IsCorruption() || status.IsPathNotFound() || status.IsNotFound() ||
+      status.IsNotSupported() || status.IsInvalidArgument()) {
+    throwDamaged(folder, words);
+  }
+  // RocksDB has no code for this, only words.
+  if (words.find("While lock file") != std::string::npos ||
+      words.find("lock hold by") != std::string::npos) {
+    throw StoreInUse(fmt::format(
+        "cannot open the store {}: another gateway, or a `ferry` command, has it open", folder));
+  }
+  throw StoreError(fmt::format("cannot open the store {}: {}", folder, words));
+}
+
+// Follows the numbers of the writes in the log, since RocksDB passes over a zeroed stretch.
+class LogWitness final : public rocksdb::WalFilter {
+ public:
+  explicit LogWitness(WalProcessingOption answer) : answer_(answer) {}
+
+  [[nodiscard]] const char* Name() const override { return "LogWitness"; }
+
+  WalProcessingOption LogRecordFound(unsigned long long /*log*/, const std::string& /*file*/,
+                                     const rocksdb::WriteBatch& batch,
+                                     rocksdb::WriteBatch* /*replacement*/,
+                                     bool* /*replaced*/) override {
+    // A batch starts with the number of its first write, least significant byte first.
+    std::uint64_t number = 0;
+    for (std::size_t byte = sizeof number; byte-- > 0;) {
+      number = number << 8U | static_cast<unsigned char>(batch.Data().at(byte));
+    }
+    if (first_ == 0) first_ = next_ = number;
+    gap_ |= number != next_;
+    next_ = number + batch.Count();
+    return answer_;
+  }
+
+  [[nodiscard]] std::uint64_t first() const { return first_; }
+  [[nodiscard]] bool sawGap() const { return gap_; }
+
+ private:
+  WalProcessingOption answer_;
+  std::uint64_t first_ = 0;
+  std::uint64_t next_ = 0;
+  bool gap_ = false;
+};
+
+Handle openReadOnly(const std::string& folder, rocksdb::WALRecoveryMode mode, LogWitness* witness) {
+  rocksdb::Options reading = options();
+  reading.wal_recovery_mode = mode;
+  reading.wal_filter = witness;  // Used only while it opens.
+  rocksdb::DB* opened = nullptr;
+  checkOpened(rocksdb::DB::OpenForReadOnly(reading, folder, &opened), folder);
+  return Handle(opened);
+}
+
+// RocksDB takes some damage to its manifest for a torn tail, and then forgets the newest tables.
+void checkManifest(const std::string& folder) {
+  LogWitness witness(rocksdb::WalFilter::WalProcessingOption::kStopReplay);
+  const Handle tables =
+      openReadOnly(folder, rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords, &witness);
+  if (witness.first() > tables->GetLatestSequenceNumber() + 1) {
+    throwDamaged(folder, "writes are missing between its tables and its log");
+  }
+}
+
+bool hasFile(const std::string& folder, const std::function<bool(const fs::path&)>& wanted) {
+  std::error_code error;
+  const fs::directory_iterator files(folder, error);
+  if (error && error != std::errc::no_such_file_or_directory) {
+    throw StoreError(fmt::format("cannot open the store {}: {}", folder, error.message()));
+  }
+  return std::any_of(begin(files), end(files),
+                     [&](const auto& file) { return wanted(file.path().filename()); });
+}
+
+// Whether the store has yet to be made.
+bool prepareFolder(const std::string& folder) {
+  fs::create_directories(folder);
+  const Lock lock(folder);
+  if (fs::exists(folder + kUnfinishedFile)) return true;
+  if (holdsStore(folder)) {
+    openIntact(folder);
+    return false;
+  }
+  fs::permissions(folder, fs::perms::owner_all);
+  openFile(folder + kUnfinishedFile, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+  syncFolder(folder);
+  syncFolder(folder + "/..");
+  return true;
+}
+
+}  // namespace
+
+// docs/store.md gives the reasons.
+rocksdb::Options options() {
+  rocksdb::BlockBasedTableOptions table;
+  table.format_version = 5;
+  table.block_cache = rocksdb::NewLRUCache(kMiB, /*num_shard_bits=*/0);
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+
+  rocksdb::Options options;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  options.max_bgerror_resume_count = 0;
+  options.allow_fallocate = false;
+
+  options.write_buffer_size = 2 * kMiB;
+  options.memtable_whole_key_filtering = true;
+  options.memtable_prefix_bloom_size_ratio = 0.02;
+  options.writable_file_max_buffer_size = 128 * kKiB;
+  options.compression = rocksdb::kLZ4Compression;
+  options.target_file_size_base = 16 * kMiB;
+  options.max_bytes_for_level_base = 16 * kMiB;
+  options.level_compaction_dynamic_level_bytes = true;
+
+  options.max_open_files = 128;
+  options.table_cache_numshardbits = 0;
+  options.max_file_opening_threads = 1;
+  options.max_manifest_file_size = 8 * kMiB;
+  options.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
+  options.max_log_file_size = kMiB;
+  options.keep_log_file_num = 3;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  return options;
+}
+
+void check(const rocksdb::Status& status) {
+  if (status.IsCorruption()) throw StoreDamaged("the store is damaged: " + status.ToString());
+  if (!status.ok()) throw StoreError("the store failed: " + status.ToString());
+}
+
+std::optional<std::string> ifFound(const rocksdb::Status& status, std::string&& value) {
+  if (status.IsNotFound()) return std::nullopt;
+  check(status);
+  return std::move(value);
+}
+
+std::optional<std::string> get(rocksdb::DB& db, const std::string& key) {
+  std::string value;
+  const rocksdb::Status status = db.Get({}, key, &value);
+  return ifFound(status, std::move(value));
+}
+
+void scan(rocksdb::DB& db, const std::string& first, const std::string& end, const Visitor& visit) {
+  const rocksdb::Slice bound(end);
+  rocksdb::ReadOptions reading;
+  if (!end.empty()) reading.iterate_upper_bound = &bound;
+  reading.fill_cache = false;
+  const std::unique_ptr<rocksdb::Iterator> at(db.NewIterator(reading));
+  for (at->Seek(first); at->Valid(); at->Next()) {
+    if (!visit(at->key().ToStringView(), at->value().ToStringView())) return;
+  }
+  check(at->status());
+}
+
+std::optional<std::uint64_t> parseNumber(std::string_view digits) {
+  std::uint64_t number = 0;
+  const char* const end = std::to_address(digits.end());
+  const auto [stop, error] = std::from_chars(std::to_address(digits.begin()), end, number);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return number;
+}
+
+void syncFolder(const std::string& folder) {
+  checked(::fsync(openFile(folder, O_RDONLY | O_DIRECTORY).get()), folder);
+}
+
+bool holdsStore(const std::string& folder) {
+  return hasFile(folder, [](const fs::path& name) {
+    return name == "CURRENT" || name == "IDENTITY" || name == "WATERMARK" ||
+           name.string().starts_with("MANIFEST-") || name.string().starts_with("OPTIONS-") ||
+           name.extension() == ".sst" || name.extension() == ".log";
+  });
+}
+
+Lock::Lock(const std::string& folder) {
+  // Nobody can be writing to a backup on read-only media.
+  if (::access(folder.c_str(), W_OK) != 0 && errno == EROFS) return;
+  checkOpened(rocksdb::Env::Default()->LockFile(folder + "/LOCK", &lock_), folder);
+}
+
+Lock::~Lock() {
+  if (lock_ != nullptr) rocksdb::Env::Default()->UnlockFile(lock_).PermitUncheckedError();
+}
+
+std::uint64_t Watermark::read(const std::string& folder) {
+  std::string digits;
+  std::ifstream(folder + kWatermarkFile) >> digits;
+  return parseNumber(digits).value_or(0);
+}
+
+Watermark::Watermark(const std::string& folder) try
+    : file_(openFile(folder + kWatermarkFile, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR)) {
+} catch (const std::system_error& error) {
+  throw StoreError(fmt::format("cannot open the store: {}", error.what()));
+}
+
+Watermark::~Watermark() { ::fsync(file_.get()); }
+
+void Watermark::raise(std::uint64_t writes) const {
+  const std::string digits = fmt::format("{:020}\n", writes);
+  // If this fails the mark lags, which is allowed.
+  std::ignore = ::pwrite(file_.get(), digits.data(), digits.size(), 0);
+}
+
+void refuseNewerFormat(rocksdb::DB& db, const std::string& folder) {
+  const std::string version = get(db, keys::begin(keys::Table::Version)).value_or("");
+  if (parseNumber(version) > Store::kFormatVersion) {
+    throw StoreError(fmt::format(
+        "cannot open the store {}: a newer Ferry wrote it in format {}, and this one reads {}",
+        folder, version, Store::kFormatVersion));
+  }
+}
+
+Handle openIntact(const std::string& folder) {
+  if (!hasFile(folder, [](const fs::path& name) { return name.extension() == ".log"; })) {
+    throwDamaged(folder, "its log is missing");
+  }
+  checkManifest(folder);
+  LogWitness witness(rocksdb::WalFilter::WalProcessingOption::kContinueProcessing);
+  Handle db = openReadOnly(folder, options().wal_recovery_mode, &witness);
+  if (witness.sawGap()) throwDamaged(folder, "writes are missing from the middle of its log");
+  refuseNewerFormat(*db, folder);
+  if (const std::uint64_t made = Watermark::read(folder); made > db->GetLatestSequenceNumber()) {
+    throwDamaged(folder, fmt::format("its last {} writes cannot be read",
+                                     made - db->GetLatestSequenceNumber()));
+  }
+  if (!parseNumber(get(*db, keys::begin(keys::Table::Version)).value_or(""))) {
+    throwDamaged(folder, "it names no format");
+  }
+  return db;
+}
+
+Handle openDespiteDamage(const std::string& folder) try {
+  checkManifest(folder);
+  return openReadOnly(folder, rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords, nullptr);
+} catch (const StoreDamaged&) {
+  return nullptr;
+}
+
+Handle openForGateway(const std::string& folder, rocksdb::Env* env) try {
+  rocksdb::Options writing = options();
+  writing.create_if_missing = prepareFolder(folder);
+  if (env != nullptr) writing.env = env;
+  rocksdb::DB* opened = nullptr;
+  checkOpened(rocksdb::DB::Open(writing, folder, &opened), folder);
+  Handle db(opened);
+  if (writing.create_if_missing) {
+    rocksdb::WriteOptions synced;
+    synced.sync = true;
+    check(
+        db->Put(synced, keys::begin(keys::Table::Version), std::to_string(Store::kFormatVersion)));
+    fs::remove(folder + kUnfinishedFile);
+    syncFolder(folder);
+  }
+  return db;
+} catch (const std::system_error& error) {
+  throw StoreError(fmt::format("cannot open the store {}: {}", folder, error.code().message()));
+}
+
+}  // namespace ferry::database

@@ -1,0 +1,89 @@
+// A store's folder as RocksDB sees it. For this folder's sources only. Failures throw StoreError.
+#pragma once
+
+#include <rocksdb/db.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "platform/fd.h"
+#include "schema/codec.h"
+#include "storage/keys.h"
+#include "storage/store.h"
+
+namespace ferry::database {
+
+using Handle = std::unique_ptr<rocksdb::DB>;
+// Returns false to stop.
+using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
+
+rocksdb::Options options();
+
+void check(const rocksdb::Status& status);
+std::optional<std::string> ifFound(const rocksdb::Status& status, std::string&& value);
+std::optional<std::string> get(rocksdb::DB& db, const std::string& key);
+
+// The keys in [first, end), as they all were at one moment. An empty `end` is no bound.
+void scan(rocksdb::DB& db, const std::string& first, const std::string& end, const Visitor& visit);
+
+std::optional<std::uint64_t> parseNumber(std::string_view digits);
+
+template <class Record>
+std::optional<Record> decodeIfFound(const std::optional<std::string>& bytes) try {
+  if (!bytes) return std::nullopt;
+  return decode<Record>(*bytes);
+} catch (const DecodeError& error) {
+  throw StoreDamaged(std::string("the store holds a damaged record: ") + error.what());
+}
+
+void syncFolder(const std::string& folder);
+
+// False for a folder that is missing, or has no file of a store.
+bool holdsStore(const std::string& folder);
+
+// Keeps gateways and other tools out of a folder. Throws StoreInUse.
+class Lock {
+ public:
+  explicit Lock(const std::string& folder);
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock();
+
+ private:
+  rocksdb::FileLock* lock_ = nullptr;
+};
+
+// How many writes the store has had, kept beside the log so that the log's own end can be doubted.
+// It is written after each sync, so it may lag but never leads.
+class Watermark {
+ public:
+  // Zero if it is unknown.
+  static std::uint64_t read(const std::string& folder);
+
+  explicit Watermark(const std::string& folder);
+  Watermark(const Watermark&) = delete;
+  Watermark& operator=(const Watermark&) = delete;
+  ~Watermark();
+
+  void raise(std::uint64_t writes) const;
+
+ private:
+  Fd file_;
+};
+
+// Opens a locked store without changing a file. Throws StoreDamaged unless every commit is there,
+// and StoreError for a newer format.
+Handle openIntact(const std::string& folder);
+
+// Opens a locked store without changing a file, skipping the damaged parts of its log. Null if the
+// list of its files cannot be trusted.
+Handle openDespiteDamage(const std::string& folder);
+
+void refuseNewerFormat(rocksdb::DB& db, const std::string& folder);
+
+// Makes the store if the folder has none, and otherwise checks it as openIntact() does.
+Handle openForGateway(const std::string& folder, rocksdb::Env* env);
+
+}  // namespace ferry::database

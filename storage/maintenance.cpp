@@ -1,0 +1,197 @@
+#include "storage/maintenance.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "platform/host.h"
+#include "storage/audit.h"
+#include "storage/records.h"
+#include "storage/wreck.h"
+
+namespace ferry {
+namespace {
+
+namespace fs = std::filesystem;
+using database::Lock;
+using keys::Table;
+
+// Each round's edits remove records or remake them, so a few rounds settle any store.
+constexpr int kMaxMendingRounds = 16;
+
+std::string existingStore(const std::string& folder) {
+  if (!database::holdsStore(folder)) throw StoreError("there is no store in " + folder);
+  return fs::canonical(folder);
+}
+
+Verified verifyLocked(const std::string& folder, const LineSink& problem) {
+  Verified verified;
+  const auto tell = [&](const std::string& text) {
+    ++verified.problems;
+    problem(text);
+  };
+  try {
+    const database::Handle db = database::openIntact(folder);
+    database::check(db->VerifyChecksum());
+    verified.records = audit(*db, [&](const Fault& fault) { tell(fault.problem); });
+  } catch (const StoreDamaged& damage) {
+    tell(damage.what());
+  }
+  return verified;
+}
+
+std::optional<Identity> identityOf(rocksdb::DB& db, const std::string& folder,
+                                   const std::string& cluster) {
+  auto identity =
+      database::decodeIfFound<Identity>(database::get(db, keys::begin(Table::Identity)));
+  if (identity && identity->cluster != cluster) {
+    throw StoreError(fmt::format("{} holds the store of cluster <{}>, but CLUSTER is <{}>", folder,
+                                 identity->cluster, cluster));
+  }
+  return identity;
+}
+
+void markRestored(const Draft& draft, Identity identity) {
+  identity.restored = true;
+  draft.write(keys::begin(Table::Identity), encode(identity));
+}
+
+void makeEdits(const Draft& draft, const std::vector<Edit>& edits) {
+  for (const Edit& edit : edits) draft.write(edit.key, edit.value);
+}
+
+void mend(const Draft& draft, const LineSink& loss) {
+  for (int round = 0; round < kMaxMendingRounds; ++round) {
+    bool sound = true;
+    audit(draft.db(), [&](const Fault& fault) {
+      sound = false;
+      loss(fmt::format("{}; {}", fault.problem, fault.remedy));
+      makeEdits(draft, fault.edits);
+    });
+    if (sound) return;
+  }
+  throw StoreError("the records cannot be made to agree; restore a backup");
+}
+
+// A loss in the middle does not show in the numbers of a handshake, so every peer must reconcile.
+void restartLinks(const Draft& draft) {
+  database::scan(draft.db(), keys::begin(Table::Peer), keys::end(Table::Peer),
+                 [&](std::string_view /*key*/, std::string_view value) {
+                   makeEdits(draft, restartNumbering(draft.db(), decode<PeerRecord>(value)));
+                   return true;
+                 });
+}
+
+// So that a gateway that runs as someone else can use a folder that root made.
+void makeFolderLikeParent(const fs::path& folder) {
+  struct stat parent {};
+  checked(::stat(folder.parent_path().c_str(), &parent), folder.parent_path().string());
+  checked(::mkdir(folder.c_str(), S_IRWXU), folder.string());
+  if (::geteuid() == 0) checked(::chown(folder.c_str(), parent.st_uid, parent.st_gid), "chown");
+}
+
+}  // namespace
+
+std::uint64_t backUpStore(const std::string& folder, const BackupOrder& order) {
+  const Lock lock(existingStore(folder));
+  return writeBackup(*database::openIntact(folder), order);
+}
+
+Verified verifyStore(const std::string& folder, const LineSink& problem) {
+  const Lock lock(existingStore(folder));
+  return verifyLocked(folder, problem);
+}
+
+bool dumpStore(const std::string& folder, Commands commands, const LineSink& record,
+               const LineSink& problem) {
+  const Lock lock(existingStore(folder));
+  bool whole = true;
+  const auto tell = [&](const std::string& text) {
+    whole = false;
+    problem(text);
+  };
+  try {
+    database::openIntact(folder);
+  } catch (const StoreDamaged& damage) {
+    tell(damage.what());
+  }
+  Wreck(fs::canonical(folder))
+      .scan(
+          [&](std::string_view key, std::string_view value) {
+            if (!whyUnreadable(key, value).empty()) tell(describeKey(key) + " cannot be read");
+            record(recordToJson(key, value, commands));
+            return true;
+          },
+          tell);
+  return whole;
+}
+
+std::optional<std::string> restoreStore(const std::string& backup, const std::string& folder,
+                                        const std::string& cluster) {
+  const std::string source = existingStore(backup);
+  const std::string target = fs::weakly_canonical(folder);
+  if (source == target) throw StoreError(backup + " is the store itself, not a backup");
+  const Lock backupLock(source);
+  verifyLocked(source, [&](const std::string& problem) {
+    throw StoreError(fmt::format("the backup {} is damaged: {}", backup, problem));
+  });
+  const database::Handle db = database::openIntact(source);
+  const std::optional<Identity> identity = identityOf(*db, backup, cluster);
+  if (!identity) throw StoreError(fmt::format("no gateway has used the store in {}", backup));
+
+  if (!fs::exists(target)) makeFolderLikeParent(target);
+  const Lock lock(target);
+  const bool hadStore = database::holdsStore(target);
+  Draft draft(target);
+  draft.copyAll(*db);
+  markRestored(draft, *identity);
+  std::string aside = draft.replace();
+  if (hadStore) return aside;
+  fs::remove(aside + "/LOCK");
+  return ::rmdir(aside.c_str()) == 0 ? std::nullopt : std::optional(aside);
+}
+
+std::optional<std::string> salvageStore(const std::string& folder, const std::string& cluster,
+                                        const LineSink& loss) {
+  const std::string target = existingStore(folder);
+  const Lock lock(target);
+  std::string firstProblem;
+  verifyLocked(target, [&](const std::string& problem) {
+    if (firstProblem.empty()) firstProblem = problem;
+  });
+  if (firstProblem.empty()) return std::nullopt;
+  loss(firstProblem);
+
+  const Wreck wreck(target);
+  Draft draft(target);
+  wreck.scan(
+      [&](std::string_view key, std::string_view value) {
+        if (const std::string problem = whyUnreadable(key, value); !problem.empty()) {
+          loss(fmt::format("{} cannot be read: {}; dropped", describeKey(key), problem));
+        } else {
+          draft.write(key, value);
+        }
+        return true;
+      },
+      loss);
+  draft.write(keys::begin(Table::Version), std::to_string(Store::kFormatVersion));
+  std::optional<Identity> identity = identityOf(draft.db(), folder, cluster);
+  if (!identity) {
+    loss("the identity is missing; peers will take this for a new store");
+    identity = {.cluster = cluster, .epoch = {randomNumber() | 1U}};
+  }
+  if (const std::uint64_t lost = wreck.lostWrites(); lost > 0) {
+    // Each of those writes may have been a job.
+    identity->lastJobId.value += lost;
+    loss(fmt::format("the last {} writes are lost, with any jobs in them; as many ids are skipped",
+                     lost));
+  }
+  markRestored(draft, *identity);
+  restartLinks(draft);
+  mend(draft, loss);
+  return draft.replace();
+}
+
+}  // namespace ferry
