@@ -102,7 +102,6 @@ class Run {
   void comeToRest() {
     const bool submitted =
         await(kPatience, [&] { return submitters_.acknowledged() == options_.jobs; });
-    saboteur_.relent();
     if (!submitted || !await(kPatience, [&] {
           return saboteur_.isQuiet() && std::ranges::all_of(testbed_.gateways, &Gateway::isReady);
         })) {

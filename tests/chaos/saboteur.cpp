@@ -13,6 +13,8 @@ constexpr int kKilled = 128 + SIGKILL;
 constexpr int kStoreFailed = 1;
 // Longer than a gateway bears a silent peer.
 constexpr Millis kLongSilence = Seconds(11);
+// A gateway that is idle, or that never syncs, is killed in the plain way after this long.
+constexpr Seconds kWaitForWrite{3};
 constexpr std::uint64_t kSilencesPerLongOne = 10;
 
 // Counted from when its turn comes.
@@ -127,9 +129,13 @@ Saboteur::Steps Saboteur::harmStore(Gateway& gateway, std::string_view fault, in
   gateway.expectExit(exitCode);
   gateway.cluster().write(fault, "");
   const std::string order = gateway.cluster().envDir().append("/").append(fault);
-  return {[this, &gateway, order, name] {
-    if (!gateway.isRunning()) ++counts_[name];
-    return !gateway.isRunning() || (relenting_ && std::filesystem::remove(order));
+  return {[this, &gateway, order, name, overdue = steadyNow() + kWaitForWrite] {
+    if (!gateway.isRunning()) {
+      ++counts_[name];
+    } else if (steadyNow() > overdue && std::filesystem::remove(order)) {
+      kill(gateway);
+    }
+    return !gateway.isRunning();
   }};
 }
 

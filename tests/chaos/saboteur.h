@@ -20,8 +20,6 @@ class Saboteur {
   bool strike();
   // Call often. Moves faults on, and starts the gateways that have ended.
   void advance();
-  // Withdraws the faults that wait for a write, which an idle gateway would never make.
-  void relent() { relenting_ = true; }
   [[nodiscard]] bool isQuiet() const { return plots_.empty(); }
 
   // The faults that took place, by name.
@@ -59,7 +57,6 @@ class Saboteur {
   std::mt19937_64 random_;
   std::vector<Fault> deck_;
   std::list<Plot> plots_;
-  bool relenting_ = false;
   std::map<std::string, std::uint64_t> counts_;
 };
 
