@@ -59,7 +59,8 @@ TEST_F(Outage, AJobThatWaitsAtABusyPeerMovesToAThirdClusterThatHasRoom) {
   ann.startGated("west");
   const GatedJob third = ann.startGated("north");
   const GatedJob parked = parkAtWest();
-  ann.awaitReason(parked.id, "Not enough job slots are free: cluster <north>");
+  ann.awaitOutput("ferry why " + parked.id,
+                  HasSubstr("north (queue normal): Not enough job slots"));
   third.release();
   ann.await(parked.id, "RUN north");
   parked.letEnd();
