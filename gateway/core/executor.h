@@ -155,8 +155,10 @@ class Executor {
   void give(Entry& entry, Order order);
   void delay(Entry& entry, std::optional<Millis> duration);
   [[nodiscard]] std::shared_ptr<const RunSheet> sheetFor(const Attempt& attempt) const;
+  void countProblems(Entry& entry, const Observation& observation, bool answers);
   void observePrepare(Entry& entry, const Observation& observation);
   void observeSpool(Entry& entry, const Observation& observation);
+  void treatAsNew(Entry& entry);
   void observeUnclaimed(Entry& entry, const Observation& observation);
   void observeClaimed(Entry& entry, const Observation& observation);
   void watchForLoss(Entry& entry, const Observation& observation);

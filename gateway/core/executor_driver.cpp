@@ -169,18 +169,23 @@ void Executor::observe(const Observation& observation) {
   if (observation.answers == OrderKind::Prepare) {
     if (answers) observePrepare(entry, observation);
   } else if (entry.attempt.prepared || (answers && entry.attempt.mayHaveRun)) {
-    if (!observation.problem.empty() || observation.spool == SpoolState::Unknown) {
-      state.unsure = true;
-      if (observation.answers == OrderKind::Control) state.told.reset();
-      delay(entry, backOff(state.problems));
-      if (state.problems < kMaxDoublings) ++state.problems;
-    } else if (answers) {
-      if (observation.answers == OrderKind::Inspect) state.unsure = false;
-      if (observation.answers != OrderKind::Inspect || state.told) state.problems = 0;
-    }
+    countProblems(entry, observation, answers);
     observeSpool(entry, observation);
   }
   drive(entry);
+}
+
+void Executor::countProblems(Entry& entry, const Observation& observation, bool answers) {
+  Drive& state = entry.drive;
+  if (!observation.problem.empty() || observation.spool == SpoolState::Unknown) {
+    state.unsure = true;
+    if (observation.answers == OrderKind::Control) state.told.reset();
+    delay(entry, backOff(state.problems));
+    if (state.problems < kMaxDoublings) ++state.problems;
+  } else if (answers) {
+    if (observation.answers == OrderKind::Inspect) state.unsure = false;
+    if (observation.answers != OrderKind::Inspect || state.told) state.problems = 0;
+  }
 }
 
 void Executor::observePrepare(Entry& entry, const Observation& observation) {
@@ -207,12 +212,7 @@ void Executor::observeSpool(Entry& entry, const Observation& observation) {
       attempt.prepared = found;
       if (found) attempt.execution.phase = Phase::Starting;
     });
-    if (!found) {
-      entry.drive = {};
-      newcomers_.push_back(attempt.key);
-      if (auto refusal = refusalOf(attempt)) giveBack(entry, std::move(refusal));
-      return;
-    }
+    if (!found) return treatAsNew(entry);
   }
   if (!observation.backendId.empty() && observation.backendId != attempt.backendId) {
     attempt.backendId = observation.backendId;
@@ -231,6 +231,12 @@ void Executor::observeSpool(Entry& entry, const Observation& observation) {
     if (isClaimed(observation.spool)) observeClaimed(entry, observation);
     watchForLoss(entry, observation);
   }
+}
+
+void Executor::treatAsNew(Entry& entry) {
+  entry.drive = {};
+  newcomers_.push_back(entry.attempt.key);
+  if (auto refusal = refusalOf(entry.attempt)) giveBack(entry, std::move(refusal));
 }
 
 void Executor::observeUnclaimed(Entry& entry, const Observation& observation) {

@@ -1,6 +1,7 @@
 // From a Forward's arrival to its place in the backlog, or its refusal.
 #include <fmt/core.h>
 
+#include <ranges>
 #include <utility>
 
 #include "gateway/core/executor.h"
@@ -179,8 +180,8 @@ bool Executor::isOverBacklog(const std::string& queue) const {
 void Executor::answerNewcomers() {
   const std::vector<AttemptKey> newcomers = std::exchange(newcomers_, {});
   // The last to come is the first to go.
-  for (auto key = newcomers.rbegin(); key != newcomers.rend(); ++key) {
-    const auto found = entries_.find(*key);
+  for (const AttemptKey& key : std::views::reverse(newcomers)) {
+    const auto found = entries_.find(key);
     if (found == entries_.end()) continue;
     Entry& entry = found->second;
     if (entry.attempt.execution.phase != Phase::Waiting || entry.attempt.mayHaveRun) continue;

@@ -152,7 +152,8 @@ void Clients::sweep() {
       connection.lastClear = now;
     } else if (now >= connection.lastClear + kStallLimit) {
       offenders.emplace_back(id, "it stalled in the middle of a message");
-    } else if ((buffered[connection.uid] += bytes) > kBufferedBytesPerUser) {
+    } else if (buffered[connection.uid] += bytes;
+               buffered[connection.uid] > kBufferedBytesPerUser) {
       offenders.emplace_back(id, "its unfinished messages take too much memory");
     }
   }
