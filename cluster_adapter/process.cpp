@@ -12,6 +12,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "platform/child_process.h"
+
 namespace ferry {
 namespace {
 
@@ -124,13 +126,6 @@ pid_t startRunnerProgram(const std::string& program, const std::string& argument
                     nullTerminated(arguments).data(), nullTerminated(environment).data());
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + program);
   return pid;
-}
-
-std::vector<char*> nullTerminated(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 }  // namespace ferry

@@ -43,7 +43,4 @@ inline constexpr int kFirstHandedFd = 3;
 pid_t startRunnerProgram(const std::string& program, const std::string& argument,
                          const std::vector<int>& handed = {});
 
-// The form that exec takes. It points into `words`.
-std::vector<char*> nullTerminated(std::vector<std::string>& words);
-
 }  // namespace ferry

@@ -35,13 +35,6 @@ std::string readFrom(const Fd& file, off_t offset) {
   return bytes;
 }
 
-std::vector<char*> pointersTo(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 }  // namespace
 
 ChildProcess::ChildProcess(Launch launch)
@@ -51,8 +44,8 @@ ChildProcess::ChildProcess(Launch launch)
                   : openFile(launch.errorFile, O_RDWR | O_CREAT | O_APPEND, 0644)),
       errorsFrom_(sizeOf(errors_)) {
   const Fd input = openFile("/dev/null", O_RDONLY);
-  const std::vector<char*> words = pointersTo(launch.words);
-  const std::vector<char*> environment = pointersTo(launch.environment);
+  const std::vector<char*> words = nullTerminated(launch.words);
+  const std::vector<char*> environment = nullTerminated(launch.environment);
   sigset_t none;
   ::sigemptyset(&none);
   pid_ = checked(::fork(), "fork");
@@ -92,6 +85,13 @@ std::optional<int> ChildProcess::wait(int timeoutMillis) {
 std::string ChildProcess::output() const { return readFrom(output_, 0); }
 
 std::string ChildProcess::errors() const { return readFrom(errors_, errorsFrom_); }
+
+std::vector<char*> nullTerminated(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 std::string shellWord(std::string_view word) {
   const auto plain = [](unsigned char byte) {

@@ -47,6 +47,9 @@ class ChildProcess {
   std::optional<int> exitCode_;
 };
 
+// The form that exec takes. It points into `words`.
+std::vector<char*> nullTerminated(std::vector<std::string>& words);
+
 // Quotes a word for /bin/sh, if it needs that.
 std::string shellWord(std::string_view word);
 

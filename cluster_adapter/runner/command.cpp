@@ -7,9 +7,10 @@
 #include <csignal>
 #include <system_error>
 
-#include "cluster_adapter/process.h"
 #include "cluster_adapter/runner/delivery.h"
 #include "cluster_adapter/runner/environment.h"
+#include "cluster_adapter/runner/script_file.h"
+#include "platform/child_process.h"
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "schema/codec.h"
@@ -52,6 +53,21 @@ std::vector<std::string> interpreterOf(std::string_view script) {
   std::vector<std::string> words = {std::string(program)};
   if (program.size() < line.size()) words.emplace_back(trimmed(line.substr(program.size())));
   return words;
+}
+
+std::vector<std::string> commandWords(const Assignment& assignment, const RunStart& start,
+                                      std::string_view script, const std::string& copy) {
+  const JobDetails& details = assignment.sheet.details;
+  std::vector<std::string> words = interpreterOf(script);
+  std::optional<ScriptCall> call = scriptCallOf(assignment.environment, details.command);
+  if (!call || assignment.script.empty()) {
+    words.push_back(copy);
+    return words;
+  }
+  if (start.workDir != details.submitDir && !call->path.starts_with('/')) {
+    call->path = pathIn(details.submitDir, call->path);
+  }
+  return wordsToRun(*call, words, script, copy);
 }
 
 void redirect(const std::string& path, int flags, int stream) {
@@ -139,9 +155,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     // A command goes in a file too, since every user can read a process's arguments.
     const std::string script =
         assignment.script.empty() ? details.command + "\n" : cleanScript(assignment.script);
-    std::vector<std::string> arguments = interpreterOf(script);
-    arguments.push_back(folder.file(kScriptFile));
-    writeFile(arguments.back(), script, S_IRWXU);
+    writeFile(folder.file(kScriptFile), script, S_IRWXU);
     const std::string hostFile = writeHostFile(folder, sheet, start.host);
     redirectOutput(folder, details);
     const std::string input = resolveJobFile(details.input.empty() ? kNullDevice : details.input,
@@ -157,6 +171,8 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     sendFrame(runner, encode(RunStatus{.start = start}));
     redirect(input, O_RDONLY, STDIN_FILENO);
 
+    std::vector<std::string> arguments =
+        commandWords(assignment, start, script, folder.file(kScriptFile));
     std::vector<std::string> environment =
         jobEnvironment(assignment, start, hostFile, ownEnvironment());
     ::execve(arguments[0].c_str(), nullTerminated(arguments).data(),

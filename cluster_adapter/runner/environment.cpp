@@ -8,6 +8,7 @@
 
 #include "cluster_adapter/runner/report.h"
 #include "schema/job_paths.h"
+#include "schema/script_file.h"
 
 namespace ferry {
 namespace {
@@ -99,6 +100,7 @@ std::vector<std::string> jobEnvironment(const Assignment& assignment, const RunS
                                         const std::string& hostFile,
                                         const std::vector<std::string>& inherited) {
   Variables variables = submittedVariables(assignment);
+  variables.erase(std::string(kScriptFileVariable));
   for (const std::string& entry : inherited) {
     if (entry.starts_with("SLURM_")) set(variables, entry);
   }

@@ -5,9 +5,11 @@
 #include <grp.h>
 #include <sys/inotify.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <system_error>
@@ -70,6 +72,24 @@ void requireOwnFolder(const std::string& folder) {
 // Work for a dead gateway could cross with its successor's, so most of it stops at once.
 void dieWithGateway(bool dies) { ::prctl(PR_SET_PDEATHSIG, dies ? SIGKILL : 0); }
 
+// While it lives, the soft limit on open files is the one that programs expect, which select()
+// depends on, and not the one that the gateway raised for itself.
+class CustomaryFileLimit {
+ public:
+  CustomaryFileLimit() {
+    checked(::getrlimit(RLIMIT_NOFILE, &before_), "getrlimit");
+    const rlimit lowered{std::min(kOpenFiles, before_.rlim_max), before_.rlim_max};
+    checked(::setrlimit(RLIMIT_NOFILE, &lowered), "setrlimit");
+  }
+  CustomaryFileLimit(const CustomaryFileLimit&) = delete;
+  CustomaryFileLimit& operator=(const CustomaryFileLimit&) = delete;
+  ~CustomaryFileLimit() { ::setrlimit(RLIMIT_NOFILE, &before_); }
+
+ private:
+  static constexpr rlim_t kOpenFiles = 1024;
+  rlimit before_{};
+};
+
 // Does one request.
 class Errand {
  public:
@@ -109,6 +129,7 @@ class Errand {
 
   HelperReply operator()(const StartRunner& request) const {
     const std::string program = request.program.empty() ? "/proc/self/exe" : request.program;
+    const CustomaryFileLimit inherited;
     return {.process = processName(startRunnerProgram(program, folder_.path()))};
   }
 

@@ -57,9 +57,15 @@ std::string heading(const Handover& job, const RunStart& start, const RunResult&
     lines.push_back(fmt::format("<{}> was used as the home directory.", start.home));
     lines.push_back(fmt::format("<{}> was used as the working directory.", start.workDir));
     if (start.scratch) {
-      lines.push_back(fmt::format(
-          "That is a scratch folder: files are not shared, and <{}> is not usable in cluster <{}>.",
-          wantedWorkDir(place.key, job.spec, job.details), place.cluster));
+      lines.push_back(
+          fmt::format("That is a scratch folder, since <{}> could not be entered in cluster <{}>.",
+                      wantedWorkDir(place.key, job.spec, job.details), place.cluster));
+      if (place.cluster != place.key.origin) {
+        lines.emplace_back("Either files are not shared, or that folder is missing or closed.");
+      }
+      if (result.scratchKept) {
+        lines.emplace_back("The scratch folder is kept for that cluster's KEEP_FILES_DAYS.");
+      }
     }
     lines.push_back("Started at " + dateText(start.time));
   }

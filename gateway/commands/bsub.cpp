@@ -17,6 +17,7 @@
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
+#include "schema/script_file.h"
 
 namespace ferry {
 namespace {
@@ -71,50 +72,44 @@ bool shellFinds(const std::string& word, const ClientConfig& config) {
   return false;
 }
 
-// A file without directives stays a command, which can find its own folder, unless as a command
-// it could only fail.
+// A file without directives stays a command, unless as a command it could only fail.
 bool isJobScript(const std::string& word, std::string_view text, const ClientConfig& config) {
   if (syntax::hasDirectives(text)) return true;
   const bool isScript = text.starts_with("#!") || (word.ends_with(".sh") && !text.empty());
-  if (!isScript) return false;
-  return syntax::takeUntil(text, '\n').ends_with('\r') || !shellFinds(word, config);
+  return isScript && (syntax::isSavedForWindows(text) || !shellFinds(word, config));
 }
 
-void takeScriptFile(Submission& submission, std::vector<std::string> words, std::string_view text) {
-  const std::string script = syntax::cleanScript(text);
-  submission.applyDirectives(text);
-  if (auto bound = syntax::bindArguments(script, std::span(words).subspan(1))) {
-    submission.setScript(std::move(*bound), syntax::joinCommand(words));
-    return;
-  }
-  std::string& path = words.front();
-  path = syntax::quoteForShell(path.find('/') == std::string::npos ? "./" + path : path);
-  submission.setCommand(syntax::joinCommand(words));
-}
-
-void takeCommand(Submission& submission, const std::vector<std::string>& words,
-                 const ClientConfig& config) {
+// Returns the path of the file that the job's script is a copy of, if there is one.
+std::string takeCommand(Submission& submission, const std::vector<std::string>& words,
+                        const ClientConfig& config) {
   if (words.empty()) {
     const std::string text = readStandardInput();
     const std::string script = syntax::cleanScript(text);
     submission.applyDirectives(text);
     submission.setScript(script, syntax::summarizeScript(script));
-    return;
+    return "";
   }
-  const std::string text = readTextFile(words.front());
-  if (config.enabled("LSB_BSUB_PARSE_SCRIPT") && isJobScript(words.front(), text, config)) {
-    takeScriptFile(submission, words, text);
-    return;
+  const std::string command = syntax::joinCommand(words);
+  submission.setCommand(command);
+  std::string path = words.front();
+  std::string text = readTextFile(path);
+  const bool parsed = config.enabled("LSB_BSUB_PARSE_SCRIPT") && isJobScript(path, text, config);
+  if (text.empty()) {
+    // In `bsub "job.sh 1"` the file is only part of the first word.
+    path = path.substr(0, path.find(' '));
+    text = readTextFile(path);
   }
-  // In `bsub "job.sh 1"` the file is only part of the first word.
-  const std::size_t blank = words.front().find(' ');
-  const bool isPhrase = text.empty() && blank != std::string::npos;
-  if (syntax::hasDirectives(isPhrase ? readTextFile(words.front().substr(0, blank)) : text)) {
+  if (!parsed && syntax::hasDirectives(text)) {
     complain(
         "Warning: the script's #BSUB lines are ignored. Use bsub < FILE, or bsub FILE with "
         "LSB_BSUB_PARSE_SCRIPT=Y.");
   }
-  submission.setCommand(syntax::joinCommand(words));
+  const bool needsCleaning =
+      path.find('/') != std::string::npos && isExecutable(path) && syntax::isSavedForWindows(text);
+  if (!parsed && !needsCleaning) return "";
+  submission.setScript(syntax::cleanScript(text), command);
+  if (parsed) submission.applyDirectives(text);
+  return path;
 }
 
 // By the name that the user's shell knows it by, which other hosts are likelier to share.
@@ -140,9 +135,12 @@ Submission prepare(const syntax::Arguments& arguments, const ClientConfig& confi
   request.queues = syntax::splitWords(config.setting("LSB_DEFAULTQUEUE"));
   request.queuesAreDefault = !request.queues.empty();
   request.project = config.setting("LSB_DEFAULTPROJECT");
-  takeCommand(submission, arguments.operands, config);
+  const std::string scriptFile = takeCommand(submission, arguments.operands, config);
   submission.apply(arguments.options);
   request.environment = syntax::buildEnvironment(submission.environment, inheritedEnvironment());
+  if (!scriptFile.empty()) {
+    request.environment += fmt::format("{}={}", kScriptFileVariable, scriptFile) + '\0';
+  }
   request.fromHost = shortHostName();
   request.details.submitDir = currentFolder();
   request.details.umask = ::umask(0);

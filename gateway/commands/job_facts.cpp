@@ -48,11 +48,20 @@ class StateClock {
 
 std::string scratchNote(const JobView& job, const RunStart& start) {
   std::string note = fmt::format(
-      "Files are not shared: the job's folder does not exist where it was sent, so it was given "
-      "the scratch folder <{}> on <{}>",
-      start.workDir, firstHost(job));
-  if (job.result) note += job.result->scratchKept ? ", which is kept" : ", which it left empty";
+      "The job's folder could not be entered on <{}>, so it was given {}", firstHost(job),
+      start.workDir.empty() ? "a scratch folder" : "the scratch folder <" + start.workDir + '>');
+  // Only a runner that lived to give an exit code has looked into the folder.
+  const bool leftEmpty = job.result && job.result->hasExitCode && !job.result->scratchKept;
+  note += leftEmpty ? ", which it left empty"
+                    : ", which unless empty is kept for KEEP_FILES_DAYS after the job's end";
+  if (job.forwarded) note += ". Either files are not shared, or its folder is missing or closed";
   return note;
+}
+
+// A job that no cluster has gets a verdict for its own cluster first, and then for the others.
+bool isAboutAnotherCluster(const JobView& job, const Verdict& verdict) {
+  if (job.placement) return verdict.cluster == forwardCluster(job);
+  return verdict.cluster != job.verdicts.front().cluster;
 }
 
 }  // namespace
@@ -90,13 +99,23 @@ std::string forwardCluster(const JobView& job) {
   return job.forwarded && job.placement && job.ref.origin.empty() ? job.placement->cluster : "";
 }
 
+std::vector<Verdict> reasonsToWait(const JobView& job) {
+  std::vector<Verdict> verdicts = job.verdicts;
+  std::erase_if(verdicts, [](const Verdict& verdict) { return verdict.reason.empty(); });
+  const auto neverMeant = [](const Verdict& verdict) {
+    return verdict.obstacle == Obstacle::RemoteOnly || verdict.obstacle == Obstacle::NotChosen;
+  };
+  if (!std::ranges::all_of(verdicts, neverMeant)) std::erase_if(verdicts, neverMeant);
+  return verdicts;
+}
+
 std::vector<std::string> pendingReasons(const JobView& job) {
   std::vector<std::string> reasons;
   if (!isWaiting(job)) return reasons;
-  for (const Verdict& verdict : job.verdicts) {
-    if (!verdict.reason.empty() && std::ranges::count(reasons, verdict.reason) == 0) {
-      reasons.push_back(verdict.reason);
-    }
+  for (const Verdict& verdict : reasonsToWait(job)) {
+    std::string reason = verdict.reason;
+    if (isAboutAnotherCluster(job, verdict)) reason += ": cluster <" + verdict.cluster + '>';
+    if (std::ranges::count(reasons, reason) == 0) reasons.push_back(std::move(reason));
   }
   if (reasons.empty()) {
     reasons.emplace_back(job.state == JobState::Held ? "Job was suspended by the user while pending"

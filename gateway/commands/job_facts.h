@@ -30,7 +30,11 @@ std::string execHosts(const JobView& job);
 // The cluster that the job was forwarded to, or empty.
 std::string forwardCluster(const JobView& job);
 
-// Why a waiting job waits, each reason once and without figures. Never empty for such a job.
+// Its verdicts, less those on clusters that it was never meant for, unless there are no others.
+std::vector<Verdict> reasonsToWait(const JobView& job);
+
+// Why a waiting job waits, each reason once and without figures. Never empty for such a job. A
+// reason that is about another cluster names it.
 std::vector<std::string> pendingReasons(const JobView& job);
 
 // `Done successfully`, `Exited with exit code 3` or `Exited`.

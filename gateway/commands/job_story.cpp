@@ -110,8 +110,7 @@ void tellEnd(Story& story, const JobView& job, char end) {
 
 Lines waitingLines(const JobView& job) {
   Lines lines;
-  for (const Verdict& verdict : job.verdicts) {
-    if (verdict.reason.empty()) continue;
+  for (const Verdict& verdict : reasonsToWait(job)) {
     Lines parts{verdict.cluster, verdict.detail};
     std::erase(parts, "");
     lines.push_back(verdict.reason + (parts.empty() ? "" : " (" + syntax::join(parts, ": ") + ')'));

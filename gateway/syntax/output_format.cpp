@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 
@@ -24,8 +26,10 @@ std::string takeDelimiter(std::string_view& text) {
 FieldChoice parseField(std::string_view word) {
   std::string_view rest = word;
   FieldChoice field{.name = std::string(takeUntil(rest, ':'))};
-  field.padded = field.name.size() < word.size();
-  std::string_view width = takeUntil(rest, ':');
+  // In `max_mem:G` the width is left out, colon and all.
+  const bool unitAlone = !rest.empty() && std::isalpha(static_cast<unsigned char>(rest[0])) != 0;
+  field.padded = field.name.size() < word.size() && !unitAlone;
+  std::string_view width = unitAlone ? "" : takeUntil(rest, ':');
   field.alignRight = width.starts_with('-');
   if (field.alignRight) width.remove_prefix(1);
   if (!width.empty()) {

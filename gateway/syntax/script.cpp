@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 
@@ -60,24 +57,15 @@ bool needsQuotes(std::string_view word) {
   return word.empty() || word.find_first_of(" \t\r\n'\"") != kNowhere || looksLikeCall;
 }
 
-bool isBourneShell(std::string_view interpreterLine) {
-  static constexpr std::array<std::string_view, 5> kShells{"sh", "bash", "dash", "ksh", "zsh"};
-  return std::ranges::any_of(splitWords(interpreterLine), [](std::string_view word) {
-    return std::ranges::count(kShells, word.substr(word.rfind('/') + 1)) > 0;
-  });
-}
-
-std::string withArguments(std::string text, std::span<const std::string> arguments) {
-  for (const std::string& word : arguments) {
-    text.append(" ").append(needsQuotes(word) ? quoteForShell(word) : word);
-  }
-  return text;
-}
-
 }  // namespace
 
 bool hasDirectives(std::string_view script) {
   return withoutByteOrderMark(script).starts_with(kDirective) || script.find("\n#BSUB") != kNowhere;
+}
+
+bool isSavedForWindows(std::string_view script) {
+  return withoutByteOrderMark(script).size() < script.size() ||
+         takeUntil(script, '\n').ends_with('\r');
 }
 
 void forEachDirective(std::string_view script,
@@ -130,23 +118,12 @@ std::string summarizeScript(std::string_view script) {
 }
 
 std::string joinCommand(std::span<const std::string> words) {
-  return words.empty() ? "" : withArguments(words.front(), words.subspan(1));
-}
-
-std::optional<std::string> bindArguments(std::string_view script,
-                                         std::span<const std::string> arguments) {
-  if (arguments.empty()) return std::string(script);
-  const auto isOperator = [](const std::string& word) {
-    return !needsQuotes(word) && (word.find_first_of("<>|&;") != kNowhere || word.starts_with('#'));
-  };
-  if (std::ranges::any_of(arguments, isOperator)) return std::nullopt;
-  std::string head;
-  if (script.starts_with("#!")) {
-    head = std::string(takeUntil(script, '\n')) + '\n';
-    if (!isBourneShell(head)) return std::nullopt;
+  if (words.empty()) return "";
+  std::string text = words.front();
+  for (const std::string& word : words.subspan(1)) {
+    text.append(" ").append(needsQuotes(word) ? quoteForShell(word) : word);
   }
-  // On the script's own next line, so that the shell's messages keep their line numbers.
-  return head + withArguments("set --", arguments) + "; " + std::string(script);
+  return text;
 }
 
 std::string quoteForShell(std::string_view word) {

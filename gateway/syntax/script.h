@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +11,9 @@ namespace ferry::syntax {
 
 // Whether any line starts with #BSUB.
 bool hasDirectives(std::string_view script);
+
+// Whether it starts with a byte order mark or a CRLF line, so that it cannot run as it is.
+bool isSavedForWindows(std::string_view script);
 
 // Calls `visit` with the words of each #BSUB line, less quotes and comment. An Error, from here
 // or from `visit`, leaves with the line's number.
@@ -29,11 +31,6 @@ std::string summarizeScript(std::string_view script);
 // The text that the job's shell reads. The first word is shell text, and so is a later one unless
 // the user must have quoted it to keep it whole.
 std::string joinCommand(std::span<const std::string> words);
-
-// A clean script that sets its own arguments, if its interpreter is a Bourne shell and no
-// argument is a redirection or the like.
-std::optional<std::string> bindArguments(std::string_view script,
-                                         std::span<const std::string> arguments);
 
 // One word of shell text that stands for exactly these bytes.
 std::string quoteForShell(std::string_view word);

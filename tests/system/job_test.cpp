@@ -76,6 +76,59 @@ TEST_F(Jobs, SeeTheirOwnIdFolderAndEnvironmentAndTheExecutorsSettings) {
                                           machine.home("ann"), west.envDir()));
 }
 
+TEST_F(Jobs, RunCrlfScriptsThatAreNamedAsTheCommand) {
+  start();
+  writeFile(ann.path("p.pl"), "#!/usr/bin/perl\r\n#BSUB -q away\r\nexit $ARGV[0];\r\n");
+  writeFile(ann.path("c.sh"), "#!/bin/sh\r\necho \"$1\"\r\n");
+  ann.output("cp c.sh x.sh; chmod +x x.sh");
+  EXPECT_EQ(ann.run("bsub -K ./p.pl 7").exitCode, 7);
+  ann.output("bsub -K ./c.sh 'a  b' '>' seen '&&' echo c '>>' seen");
+  ann.output("bsub -K './x.sh d >> seen'");
+  ann.output("LSB_BSUB_PARSE_SCRIPT=N bsub -K ./x.sh e '>>' seen");
+  EXPECT_EQ(ann.read("seen"), "a  b\nc\nd\ne\n");
+}
+
+TEST_F(Jobs, FindTheFilesBesideTheirScript) {
+  start();
+  ann.output("mkdir tools; echo 'exit $1' > tools/lib.sh");
+  for (const char* script :
+       {"#BSUB -q away\r\n. $(dirname $0)/lib.sh\r\n",
+        "#!/bin/sh -\n#BSUB -q away\n. $(dirname $0)/lib.sh\n",
+        "#!/bin/bash -e\n#BSUB -q away\n[[ $- == *e* ]]\n. $(dirname $0)/lib.sh\n",
+        "#!/usr/bin/env bash\n#BSUB -q away\n[ $BASH_SOURCE = $0 ] && . ${BASH_SOURCE%/*}/lib.sh",
+        "#!/usr/bin/perl\n#BSUB -q away\nuse FindBin; exit $ARGV[0] if -e "
+        "\"$FindBin::Bin/lib.sh\";\n"}) {
+    writeFile(ann.path("tools/job"), script);
+    EXPECT_EQ(ann.run("bsub -K tools/job 7").exitCode, 7) << script;
+    EXPECT_EQ(ann.run("bsub -K -cwd / tools/job 8").exitCode, 8) << script;
+  }
+}
+
+TEST_F(Jobs, RunTheirScriptAsItWasSubmitted) {
+  start();
+  writeFile(ann.path("a"), "#BSUB -H\necho $0 ${FERRY_SCRIPT_FILE-unset} > seen\n");
+  writeFile(ann.path("b"), "#!/usr/bin/perl\n#BSUB -H\nexit 0;\n");
+  ann.output("cp b c; bsub ./a; bsub ./b; bsub ./c; echo 'exit 1;' | tee a > b; rm c; bresume 0");
+  for (const char* id : {"1", "2", "3"})
+    ann.awaitOutput(fmt::format("bjobs -noheader -o stat {}", id), "DONE\n");
+  EXPECT_EQ(ann.read("seen"), "./a unset\n");
+}
+
+TEST_F(Jobs, HaveTheCustomaryLimitOnOpenFiles) {
+  start();
+  ann.output("bsub -K 'ulimit -Sn > seen'");
+  EXPECT_EQ(ann.read("seen"), "1024\n");
+}
+
+TEST_F(Jobs, DoNotBlameSharingForAFolderThatIsMissingAtHome) {
+  start();
+  ann.output("bsub -K -cwd absent -o $PWD/out touch made");
+  for (const std::string& text : {ann.read("out"), ann.output("bjobs -UF 1")}) {
+    EXPECT_THAT(text, AllOf(HasSubstr("could not be entered"), HasSubstr("KEEP_FILES_DAYS"),
+                            Not(HasSubstr("shared"))));
+  }
+}
+
 TEST_F(Jobs, AreListedAtTheExecutorUnderTheirOriginAndKnowThemselvesByTheirBareId) {
   start();
   const User atWest = ann.at(west);

@@ -114,7 +114,7 @@ TEST_F(Output, TheReportNamesAKillAndAScratchFolder) {
   const std::string text = reportHead(job, "");
   EXPECT_EQ(occurrences(text, "\nTERM_OWNER: job killed by owner.\nExited with exit code 130.\n"),
             1U);
-  EXPECT_EQ(occurrences(text, "files are not shared"), 1U);
+  EXPECT_EQ(occurrences(text, "That is a scratch folder"), 1U);
   EXPECT_EQ(occurrences(text, "<two lines>"), 2U);
 }
 

@@ -183,7 +183,8 @@ TEST_F(Commands, BsubReadsAScriptFileOrSaysThatItDoesNot) {
   const auto request = gateway->request<Submit>(1);
   EXPECT_EQ(request.queues, Words{"long"});
   EXPECT_FALSE(request.queuesAreDefault);
-  EXPECT_EQ(request.script, "set -- a; #BSUB -q long\necho $1\n");
+  EXPECT_EQ(request.script, "#BSUB -q long\necho $1\n");
+  EXPECT_EQ(request.details.command, dir / "job" + " a");
 }
 
 TEST_F(Commands, BjobsFollowsPagesAndNeverPrintsPartOfAList) {

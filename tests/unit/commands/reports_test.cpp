@@ -95,10 +95,37 @@ TEST_F(Reports, TheStandardListingHasLsfsColumns) {
 }
 
 TEST_F(Reports, PendingReasonsComeOnceAndWithoutFigures) {
-  EXPECT_THAT(listed(standardListing({.reasons = true}), {limitedJob()}),
-              testing::EndsWith("22:35\n No slots;\n Limit <cap>;\n"));
+  EXPECT_THAT(
+      listed(standardListing({.reasons = true}), {limitedJob()}),
+      testing::EndsWith(
+          "22:35\n No slots;\n No slots: cluster <north>;\n Limit <cap>: cluster <west>;\n"));
   EXPECT_THAT(describeJob(limitedJob(), true),
               HasSubstr(" PENDING REASONS:\n No slots (east: 0 of 4 free);\n"));
+}
+
+TEST_F(Reports, PendingReasonsLeaveOutClustersThatWereNeverMeant) {
+  JobView job = limitedJob();
+  job.verdicts[0] = {"east", "normal", Obstacle::RemoteOnly, "HOSTS=none"};
+  job.verdicts[1] = {"north", "in", Obstacle::NotChosen, "Left out"};
+  EXPECT_EQ(fields("pend_reason", job), "Limit <cap>: cluster <west>;\n");
+  EXPECT_THAT(describeJob(job, false), Not(HasSubstr("HOSTS=none")));
+  job.verdicts.pop_back();
+  EXPECT_EQ(fields("pend_reason", job), "HOSTS=none; Left out: cluster <north>;\n");
+
+  JobView sent = forwardedJob(1);
+  sent.state = JobState::Pending;
+  sent.verdicts = {{"west", "in", Obstacle::NoSlots, "No slots"}};
+  EXPECT_EQ(fields("pend_reason", sent), "No slots: cluster <west>;\n");
+}
+
+TEST_F(Reports, AHiddenWorkingFolderLeavesNoGap) {
+  JobView job = endedJob(1, 0);
+  job.placement->execution.start = RunStart{.host = "n1", .scratch = true};
+  EXPECT_EQ(fields("exec_cwd", job), "-\n");
+  for (const std::string& text : {describeJob(job, false), describeHistory(job, false, at(99))}) {
+    EXPECT_THAT(text, testing::AllOf(HasSubstr("a scratch folder"), Not(HasSubstr("<>")),
+                                     Not(HasSubstr("CWD"))));
+  }
 }
 
 TEST_F(Reports, FieldsAreBareOrPadded) {
@@ -168,7 +195,7 @@ TEST_F(Reports, TheLongFormAddsFerrysNotes) {
   job.details = {.unusedOptions = {"-B", "-u me"}};
   const std::string text = describeJob(job, true);
   for (const char* part : {"stale: cluster <west> was last heard from at Sat Mar  9 22:35:09",
-                           "Files are not shared", "scratch folder </w>", "kept in </spool/1>",
+                           "files are not shared", "scratch folder </w>", "kept in </spool/1>",
                            "could not be written: /gone/o", "unused: -B, -u me"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }

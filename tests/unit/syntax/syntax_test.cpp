@@ -248,12 +248,10 @@ TEST(Scripts, AreSummarizedOnOneLine) {
   EXPECT_EQ(summarizeScript(std::string(bounds::kMiB, 'x')).size(), bounds::kTextBytes);
 }
 
-TEST(Scripts, ForABourneShellTakeArguments) {
-  EXPECT_EQ(bindArguments("#!/usr/bin/env bash\necho $1\n", Words{"a b", "c"}),
-            "#!/usr/bin/env bash\nset -- 'a b' c; echo $1\n");
-  EXPECT_EQ(bindArguments("#!/bin/csh\n", Words{}), "#!/bin/csh\n");
-  EXPECT_EQ(bindArguments("#!/bin/csh\n", Words{"a"}), std::nullopt);
-  EXPECT_EQ(bindArguments("date\n", Words{">", "f"}), std::nullopt);
+TEST(Scripts, SavedForWindowsAreRecognized) {
+  EXPECT_TRUE(isSavedForWindows("#!/bin/sh\r\ndate\r\n"));
+  EXPECT_TRUE(isSavedForWindows("\xEF\xBB\xBF#!/bin/sh\n"));
+  EXPECT_FALSE(isSavedForWindows("#!/bin/sh\necho '\r\n'\n"));
 }
 
 TEST(Commands, AreReadByOneShell) {
@@ -271,6 +269,8 @@ TEST(OutputFormats, HaveWidthsUnitsAndADelimiter) {
       (std::vector<FieldChoice>{
           {"id"}, {"stat", true}, {"name", true, 20, true}, {"max_mem", true, 0, false, 'G'}}));
   EXPECT_EQ(format.delimiter, " | ");
+  EXPECT_EQ(parseOutputFormat("max_mem:G").fields[0],
+            (FieldChoice{.name = "max_mem", .unit = 'G'}));
   EXPECT_EQ(parseOutputFormat("DELIMITER=, id").delimiter, ",");
   for (const char* text : {"", "id:x", "id:0", "id:99999", "id:5:Q", "id delimiter='"}) {
     EXPECT_THAT(errorOf(parseOutputFormat, text), HasSubstr("-o")) << text;
