@@ -96,8 +96,7 @@ TEST_F(Jobs, FindTheFilesBesideTheirScript) {
         "#!/bin/sh -\n#BSUB -q away\n. $(dirname $0)/lib.sh\n",
         "#!/bin/bash -e\n#BSUB -q away\n[[ $- == *e* ]]\n. $(dirname $0)/lib.sh\n",
         "#!/usr/bin/env bash\n#BSUB -q away\n[ $BASH_SOURCE = $0 ] && . ${BASH_SOURCE%/*}/lib.sh",
-        "#!/usr/bin/perl\n#BSUB -q away\nuse FindBin; exit $ARGV[0] if -e "
-        "\"$FindBin::Bin/lib.sh\";\n"}) {
+        "#!/usr/bin/perl\n#BSUB -q away\nexit $ARGV[0] if -e $0 =~ s/job$/lib.sh/r;\n"}) {
     writeFile(ann.path("tools/job"), script);
     EXPECT_EQ(ann.run("bsub -K tools/job 7").exitCode, 7) << script;
     EXPECT_EQ(ann.run("bsub -K -cwd / tools/job 8").exitCode, 8) << script;
