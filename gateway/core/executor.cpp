@@ -59,14 +59,17 @@ void Executor::startOwn(Forward forward) {
 }
 
 void Executor::takeStray(const RunSheet& sheet) {
-  Entry& entry = add({.key = sheet.key,
-                      .spec = sheet.spec,
-                      .details = sheet.details,
-                      .queue = sheet.queue,
-                      .received = context_.now.wall,
-                      .account = sheet.account,
-                      .execution = {.phase = Phase::Starting, .account = sheet.account.name},
-                      .prepared = true});
+  Entry& entry =
+      add({.key = sheet.key,
+           .spec = sheet.spec,
+           .details = sheet.details,
+           .queue = sheet.queue,
+           .received = context_.now.wall,
+           .account = sheet.account,
+           .execution = {.phase = Phase::Starting, .account = sheet.account.name},
+           // A user can forge a folder, so one that no runner has claimed is never launched.
+           .intent = Intent::Recall,
+           .prepared = true});
   entry.drive.unsure = true;
   changed_.insert(sheet.key);
 }

@@ -210,7 +210,10 @@ void Executor::observeSpool(Entry& entry, const Observation& observation) {
     update(entry, [&] {
       attempt.mayHaveRun = false;
       attempt.prepared = found;
-      if (found) attempt.execution.phase = Phase::Starting;
+      if (!found) return;
+      attempt.execution.phase = Phase::Starting;
+      // Its slots may have gone to others, so it is not launched now if it has not been.
+      if (attempt.intent == Intent::Run) attempt.intent = Intent::Recall;
     });
     if (!found) return treatAsNew(entry);
   }
@@ -291,9 +294,9 @@ void Executor::watchForLoss(Entry& entry, const Observation& observation) {
                 .reason = cancelled ? EndReason::Backend : EndReason::Lost,
                 .message = observation.backendReason.empty() ? std::string(cause)
                                                              : observation.backendReason});
-  } else if (!state.wakeAt) {
+  } else {
     state.unsure = true;
-    delay(entry, kResultGrace);
+    if (!state.wakeAt) delay(entry, kResultGrace);
   }
 }
 

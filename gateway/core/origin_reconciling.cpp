@@ -13,6 +13,9 @@ namespace {
 // No real cluster has given out more, and a peer's slip must not use up the ids.
 constexpr JobId kHighestPlausibleId{std::uint64_t{1} << 48U};
 
+constexpr std::uint64_t kMostIdsBehind = std::uint64_t{1} << 24U;
+constexpr std::uint64_t kHighestIdInSpool = std::uint64_t{1} << 32U;
+
 }  // namespace
 
 void Origin::beginReconciling(const std::string& executor) {
@@ -32,6 +35,9 @@ bool Origin::takeStray(const Holding& holding) {
   const std::optional<JobId> known = context_.ledger.findToken(holding.spec.token);
   const Job* job = known ? find(*known) : nullptr;
   if (job != nullptr && job->spec.terms->user != holding.spec.terms->user) return false;
+  // Nor may it use up the ids: only a new store can be far behind.
+  const JobId last = context_.identity.lastJobId;
+  if (holding.key.id.value > (last ? last.value + kMostIdsBehind : kHighestIdInSpool)) return false;
   return jobForHolding(context_.cluster(), holding) != nullptr;
 }
 

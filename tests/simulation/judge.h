@@ -48,6 +48,7 @@ class Judge {
                std::map<std::string, JobId> idsSeen);
   // It could not find out in time that it was rewound.
   void forgive(const std::string& cluster);
+  [[nodiscard]] bool isDisowned(const Token& token) const { return jobs_.at(token).givenUp; }
   [[nodiscard]] bool wasRewound(const std::string& cluster) const { return rewound_ == cluster; }
 
   // Once all is quiet: each of the cluster's jobs has ended as it should.

@@ -187,6 +187,12 @@ std::vector<RunSheet> MachineRoom::sheets() const {
   return sheets;
 }
 
-bool MachineRoom::idle() const { return runners_.empty(); }
+// A job that was suspended, given up, and then forgotten by a rewind is nobody's to wake.
+bool MachineRoom::idle() const {
+  return std::ranges::all_of(runners_, [&](const auto& entry) {
+    return judge_.wasRewound(cluster_) && judge_.isDisowned(entry.second.sheet->spec.token) &&
+           folders_.at(entry.first).suspended;
+  });
+}
 
 }  // namespace ferry::sim
