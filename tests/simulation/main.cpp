@@ -133,7 +133,7 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "{}", kUsage);
     return 2;
   }
-  std::signal(SIGABRT, sayLastWords);
+  for (const int signal : {SIGABRT, SIGSEGV}) std::signal(signal, sayLastWords);
   if (options["--trace"] != 0) return printTrace(options["--trace"], true);
   return report(runSeeds(options["--first"], options["--seeds"], options["--threads"]));
 }
