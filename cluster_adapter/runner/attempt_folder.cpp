@@ -31,7 +31,7 @@ constexpr std::size_t kRequestBytes = bounds::kMiB;
 enum class Sync : std::uint8_t { No, Yes };
 
 void writeVersioned(const std::string& path, std::string_view message, Sync sync) {
-  ::unlink(path.c_str());
+  removeTree(path, [] {});
   const Fd file = openFile(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
   writeAll(file.get(), kHeader);
   writeAll(file.get(), message);
@@ -41,13 +41,14 @@ void writeVersioned(const std::string& path, std::string_view message, Sync sync
 void replaceVersioned(const std::string& path, std::string_view message, Sync sync) {
   const std::string draft = path + ".new";
   writeVersioned(draft, message, sync);
+  if (isRealFolder(path)) removeTree(path, [] {});
   checked(std::rename(draft.c_str(), path.c_str()), path);
   if (sync == Sync::Yes) syncFolder(parentOf(path));
 }
 
 template <class T>
 std::optional<T> readVersioned(const std::string& path, std::size_t maxBytes) try {
-  const std::string bytes = readAt(openRegular(path), 0, maxBytes + 1);
+  const std::string bytes = readAt(openSpooled(path), 0, maxBytes + 1);
   if (bytes.size() > maxBytes || !bytes.starts_with(kHeader)) return std::nullopt;
   return decode<T>(std::string_view(bytes).substr(kHeader.size()));
 } catch (const DecodeError&) {
@@ -115,8 +116,11 @@ bool AttemptFolder::claimAsRunner() const {
 void AttemptFolder::claimAsGateway() const { std::ignore = claim(std::string(kGatewayClaim)); }
 
 HelperReply AttemptFolder::state() const {
-  const std::optional<std::string> claimant = readNote(file(kClaimFile));
-  if (!claimant) return {.spool = exists(path_) ? SpoolState::Unclaimed : SpoolState::Missing};
+  if (isGone()) return {.spool = SpoolState::Missing};
+  std::optional<std::string> claimant = readNote(file(kClaimFile));
+  // Only a runner that had the claim writes these, so its job has removed it.
+  if (!claimant && (exists(file(kStatusFile)) || exists(file(kResultFile)))) claimant = "";
+  if (!claimant) return {.spool = isGone() ? SpoolState::Missing : SpoolState::Unclaimed};
   if (claimant == kGatewayClaim) {
     syncFolder(path_);  // Its maker may have died before it did.
     return {.spool = SpoolState::Revoked};
@@ -137,7 +141,7 @@ HelperReply AttemptFolder::state() const {
 }
 
 void AttemptFolder::addRequest(const RunRequest& more) const {
-  if (!exists(path_)) return;
+  if (isGone()) return;
   RunRequest all = request();
   if (all.intent != Intent::Kill) {
     all.intent = more.intent;
@@ -148,6 +152,7 @@ void AttemptFolder::addRequest(const RunRequest& more) const {
 }
 
 RunRequest AttemptFolder::request() const {
+  if (isGone()) return {.intent = Intent::Kill};
   return readVersioned<RunRequest>(file(kRequestFile), kRequestBytes).value_or(RunRequest{});
 }
 

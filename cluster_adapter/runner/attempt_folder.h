@@ -21,6 +21,9 @@ class AttemptFolder {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string file(std::string_view name) const { return pathIn(path_, name); }
 
+  // Also if something else has taken its name.
+  [[nodiscard]] bool isGone() const { return !isRealFolder(path_); }
+
   // Atomic and synced. A folder that exists is left as it is.
   void create(const Assignment& assignment) const;
   [[nodiscard]] std::optional<Assignment> assignment() const;
@@ -34,6 +37,7 @@ class AttemptFolder {
 
   // Nothing undoes a kill.
   void addRequest(const RunRequest& more) const;
+  // Without a folder no request can arrive and no result be given, so any wake-up means a kill.
   [[nodiscard]] RunRequest request() const;
 
   void writeStatus(const RunStatus& status) const;

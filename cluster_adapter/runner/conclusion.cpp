@@ -17,7 +17,7 @@ constexpr char kSucceeded = 'Y';
 
 std::uint64_t syncOutput(const AttemptFolder& folder, Part part) {
   const std::string path = outputPath(folder.path(), part);
-  const Fd file = openRegular(path);
+  const Fd file = openSpooled(path);
   const std::uint64_t size = sizeOf(file);
   // A full disk may fail this, and the exit code matters more than what the job could not write.
   if (size > 0) ::fsync(file.get());

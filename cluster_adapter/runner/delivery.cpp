@@ -89,7 +89,7 @@ class OutputDelivery {
     try {
       const std::string source = outputPath(folder_, part);
       OutputTarget target(path, file.overwrite,
-                          {std::move(head), openRegular(source), std::move(tail)}, source);
+                          {std::move(head), openSpooled(source), std::move(tail)}, source);
       if (target.committed()) return;
       const bool inNewWorkDir = createsWorkDir(job_.details) && path.starts_with(workDir_);
       if (inNewWorkDir) makeFolders(workDir_, ACCESSPERMS);

@@ -32,6 +32,14 @@ void removeAt(int parent, const std::string& name, const Heartbeat& heartbeat) {
   checked(::unlinkat(parent, name.c_str(), AT_REMOVEDIR), name);
 }
 
+// Zero if there is nothing of that name.
+mode_t modeOf(const std::string& path) {
+  struct stat status {};
+  if (::lstat(path.c_str(), &status) == 0) return status.st_mode;
+  if (errno != ENOENT && errno != ENOTDIR) throwErrno(path);
+  return 0;
+}
+
 }  // namespace
 
 std::string parentOf(const std::string& path) {
@@ -39,12 +47,9 @@ std::string parentOf(const std::string& path) {
   return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
 }
 
-bool exists(const std::string& path) {
-  struct stat status {};
-  if (::lstat(path.c_str(), &status) == 0) return true;
-  if (errno != ENOENT) throwErrno(path);
-  return false;
-}
+bool exists(const std::string& path) { return modeOf(path) != 0; }
+
+bool isRealFolder(const std::string& path) { return S_ISDIR(modeOf(path)); }
 
 struct stat statusOf(const Fd& file) {
   struct stat status {};
@@ -60,6 +65,13 @@ Fd openRegular(const std::string& path) {
   Fd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
   if (!file && errno != ENOENT) throwErrno(path);
   return file && S_ISREG(statusOf(file).st_mode) ? std::move(file) : Fd();
+}
+
+Fd openSpooled(const std::string& path) {
+  const mode_t mode = modeOf(path);
+  if (!S_ISREG(mode)) return {};
+  if ((mode & S_IRUSR) == 0) ::chmod(path.c_str(), S_IRUSR | S_IWUSR);
+  return openRegular(path);
 }
 
 std::string readAt(const Fd& file, std::uint64_t offset, std::size_t count) {

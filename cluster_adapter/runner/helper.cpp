@@ -141,7 +141,7 @@ class Errand {
 
   HelperReply operator()(const ReadOutput& request) const {
     const std::string folder = request.kept ? spool_.kept(key_) : folder_.path();
-    const Fd file = openRegular(outputPath(folder, request.part));
+    const Fd file = openSpooled(outputPath(folder, request.part));
     return {.bytes = readAt(file, request.offset, bounds::kChunkBytes)};
   }
 
@@ -162,7 +162,7 @@ class Errand {
     makeFolders(kept, S_IRWXU);
     bool holdsOutput = false;
     for (const Part part : {Part::Output, Part::Error}) {
-      if (const Fd file = openRegular(outputPath(kept, part))) {
+      if (const Fd file = openSpooled(outputPath(kept, part))) {
         syncFile(file, kept);
         holdsOutput = true;
       }

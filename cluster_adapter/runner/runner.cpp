@@ -40,8 +40,8 @@ void concludePatiently(const AttemptFolder& folder, const Assignment& assignment
     try {
       conclude(folder, assignment, status, [] {});
       return;
-    } catch (const std::system_error& error) {
-      if (error.code().value() == ENOENT || steadyNow() > deadline) throw;
+    } catch (const std::system_error&) {
+      if (folder.isGone() || steadyNow() > deadline) throw;
     }
     // The job itself may have filled the spool, and this frees a little of it.
     for (const std::string_view name : {kScriptFile, kHostsFile}) {
