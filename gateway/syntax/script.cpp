@@ -9,6 +9,8 @@ namespace ferry::syntax {
 namespace {
 
 constexpr std::string_view kDirective = "#BSUB";
+// Words cost far more memory than their bytes. This is twice the longest variable that Linux takes.
+constexpr std::size_t kDirectiveBytes = 256 * bounds::kKiB;
 constexpr auto kNowhere = std::string_view::npos;
 
 std::string_view withoutByteOrderMark(std::string_view script) {
@@ -34,6 +36,7 @@ std::string takeQuotedWord(std::string_view& text) {
 }
 
 std::vector<std::string> directiveWords(std::string_view text) {
+  checkBound("The line", text.size(), kDirectiveBytes);
   if (text.find('\0') != kNowhere) throw Error("A NUL byte is not text");
   std::vector<std::string> words;
   for (text = trim(text); !text.empty() && !text.starts_with('#'); text = trim(text)) {

@@ -10,6 +10,9 @@
 namespace ferry::syntax {
 namespace {
 
+constexpr std::size_t kMaxScriptOptions = 10'000;
+constexpr std::size_t kMaxEnvironmentRules = 100'000;
+
 std::string checkedValue(const Option& option, std::string_view value, std::size_t bound) {
   if (trim(value).empty()) throw Error(fmt::format("-{}: Option's argument is empty", option.name));
   checkBound("The argument of -" + option.name, value.size(), bound);
@@ -116,6 +119,7 @@ void Submission::apply(std::span<const Option> options) {
     } else if (option.name == "env") {
       const std::vector<EnvironmentRule> rules = parseEnvironmentRules(option.value);
       environment.insert(environment.end(), rules.begin(), rules.end());
+      checkBound("-env", environment.size(), kMaxEnvironmentRules, "entries");
     } else {
       applyToRequest(option, request);
     }
@@ -123,8 +127,10 @@ void Submission::apply(std::span<const Option> options) {
 }
 
 void Submission::applyDirectives(std::string_view script) {
-  forEachDirective(script, [this](std::span<const std::string> words) {
+  std::size_t options = 0;
+  forEachDirective(script, [&](std::span<const std::string> words) {
     const Arguments arguments = parseArguments(kSubmitOptions, words);
+    checkBound("The script", options += arguments.options.size(), kMaxScriptOptions, "options");
     if (!arguments.operands.empty()) {
       throw Error(fmt::format("{}: Not an option; put quotes round a value that has blanks",
                               excerpt(arguments.operands.front())));
