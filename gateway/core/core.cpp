@@ -9,6 +9,7 @@
 #include "gateway/core/advertiser.h"
 #include "gateway/core/desk.h"
 #include "gateway/core/scheduler.h"
+#include "gateway/core/taming.h"
 
 namespace ferry {
 
@@ -45,8 +46,10 @@ struct Core::Parts {
     if (auto* delivery = std::get_if<Delivery>(&body)) {
       deliver(peer, std::move(delivery->message.body), std::move(delivery->contents));
     } else if (auto* summary = std::get_if<Summary>(&body)) {
+      tame(*summary);
       channel.noteSummary(std::move(*summary));
     } else if (auto* reasons = std::get_if<WaitReasons>(&body)) {
+      tame(*reasons);
       desk.noteWaitReasons(peer, std::move(*reasons));
     }
   }

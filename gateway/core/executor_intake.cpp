@@ -29,6 +29,9 @@ Verdict noAccount(const std::string& name, bool lookupFailed) {
 std::optional<Verdict> malformed(const Forward& forward) {
   std::string fault = findFault(forward.spec, forward.details);
   if (forward.queue.size() > bounds::kNameBytes) fault = "The queue's name is too long";
+  for (const std::string& account : forward.runAs) {
+    if (account.size() > bounds::kNameBytes) fault = "An account's name is too long";
+  }
   if (fault.empty()) return std::nullopt;
   return Verdict{.obstacle = Obstacle::LaunchFailed,
                  .reason = "The remote cluster could not read the job",

@@ -2,31 +2,11 @@
 #include <fmt/core.h>
 
 #include "gateway/core/origin.h"
-#include "schema/bounds.h"
+#include "gateway/core/taming.h"
 #include "schema/lsf_words.h"
 
 namespace ferry {
 namespace {
-
-void clip(std::initializer_list<std::string*> texts) {
-  for (std::string* text : texts) text->resize(std::min(text->size(), bounds::kTextBytes));
-}
-
-// A peer's word is kept in memory and shown to users, so it is bounded and made whole first.
-void tame(Execution& execution, WallTime now) {
-  clip({&execution.account});
-  if (auto& start = execution.start) clip({&start->host, &start->workDir, &start->home});
-  if (auto& result = execution.result) clip({&result->message});
-  if (auto& refusal = execution.refusal) {
-    clip({&refusal->reason, &refusal->detail, &refusal->source, &refusal->remedy});
-  }
-  if (execution.phase != Phase::Ended) {
-    execution.result.reset();
-  } else if (!execution.result) {
-    execution.result = {
-        .time = now, .reason = EndReason::Lost, .message = "its cluster reported no result"};
-  }
-}
 
 bool asksForFiles(const JobDetails& details) {
   return !details.output.path.empty() || !details.error.path.empty();
@@ -241,6 +221,10 @@ void Origin::conclude(Job& job, RunResult result, KeptOutput kept) {
 void Origin::finish(Job& job, RunResult result, KeptOutput kept) {
   const JobId id = job.id;
   JobView ended = view(job);
+  // The executor heard of a requeue first, and a kill then called it off.
+  const bool requeued =
+      result.reason == EndReason::RequeueOwner || result.reason == EndReason::RequeueAdmin;
+  if (requeued && job.killedBy != EndReason::None) result.reason = job.killedBy;
   ended.state = finalState(result);
   ended.result = std::move(result);
   ended.kept = std::move(kept);
