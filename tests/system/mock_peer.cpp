@@ -22,20 +22,27 @@ MockPeer::MockPeer(const Cluster& self, const Cluster& gateway) : name_(self.nam
   socket_.connect("tcp://" + theirs->listen);
 }
 
-void MockPeer::greet() {
+void MockPeer::greet(const std::vector<Holding>& holdings) {
   send(Hello{.cluster = name_, .epoch = {1}}, 0);
   Frame answer = receive();
   while (answer.receiverSession != kSession) answer = receive();
   theirSession_ = answer.senderSession;
   send(Hello{.cluster = name_, .epoch = {1}, .established = true}, 0);
-  deliver(HoldingsEnd{});
-  deliver(Reconciled{});
+  for (const Holding& holding : holdings) post(holding);
+  post(HoldingsEnd{});
+  post(Reconciled{});
+  // Waiting would drop the gateway's reads of the holdings' output.
+  if (holdings.empty()) deliver(Inquiry{});
   send(Summary{}, ++frames_);
 }
 
-void MockPeer::deliver(MessageBody body) {
+void MockPeer::post(MessageBody body) {
   sent_ = sent_.next();
   send(Delivery{sent_, {std::move(body)}}, ++frames_);
+}
+
+void MockPeer::deliver(MessageBody body) {
+  post(std::move(body));
   awaitThat("the gateway acknowledges", [&] {
     const Frame frame = receive();
     const auto* acknowledgement = std::get_if<Acknowledge>(&frame.body);
@@ -52,6 +59,31 @@ Chunk MockPeer::read(const AttemptKey& key, Part part) {
   });
   return std::get<Chunk>(frame.body);
 }
+
+template <class Wanted>
+Wanted MockPeer::awaitMessage(const std::string& output) {
+  std::optional<Wanted> found;
+  awaitThat("the gateway sends a message", [&] {
+    const Frame frame = receive();
+    if (const auto* read = std::get_if<ReadChunk>(&frame.body)) {
+      send(Chunk{read->request, output.substr(std::min(read->offset, output.size()))}, 0);
+    } else if (const auto* delivery = std::get_if<Delivery>(&frame.body)) {
+      if (const auto* wanted = std::get_if<Wanted>(&delivery->message.body)) found = *wanted;
+    } else {
+      send(Acknowledge{}, ++frames_);
+    }
+    return found.has_value();
+  });
+  return *found;
+}
+
+Forward MockPeer::takeJob() {
+  const std::vector<HostClass> hosts{{.hosts = 1, .slots = 1, .freeSlots = 1}};
+  send(Summary{.hosts = hosts, .queues = {{"normal", hosts}}}, ++frames_);
+  return awaitMessage<Forward>("");
+}
+
+void MockPeer::serveOutput(const std::string& bytes) { awaitMessage<Release>(bytes); }
 
 void MockPeer::send(FrameBody body, std::uint64_t count) {
   sendBytes(encode(Frame{.senderSession = kSession,

@@ -14,16 +14,26 @@ class MockPeer {
   MockPeer(const Cluster& self, const Cluster& gateway);
 
   // Begins a session and reconciles, as a gateway with a new store would.
-  void greet();
+  void greet(const std::vector<Holding>& holdings = {});
   // Returns once the gateway has stored the message.
   void deliver(MessageBody body);
+  // The same without waiting.
+  void post(MessageBody body);
   Chunk read(const AttemptKey& key, Part part);
+
+  // Offers one slot in the queue `normal`, and waits for a job.
+  Forward takeJob();
+  // Answers reads of any output with these bytes, until the gateway releases an attempt.
+  void serveOutput(const std::string& bytes);
 
   void sendBytes(std::string_view bytes) { socket_.send(zmq::buffer(bytes)); }
 
  private:
   void send(FrameBody body, std::uint64_t count);
   Frame receive();
+  // Answers reads and heartbeats meanwhile.
+  template <class Wanted>
+  Wanted awaitMessage(const std::string& output);
 
   std::string name_;
   zmq::context_t context_;
