@@ -106,7 +106,7 @@ void Draft::copyAll(rocksdb::DB& source) const {
 
 void Draft::seal() {
   check(db_->Flush({}));
-  database::Watermark(folder()).raise(db_->GetLatestSequenceNumber());
+  database::Watermark(folder()).raise({.writes = db_->GetLatestSequenceNumber()});
   check(db_->Close());
   db_.reset();
   for (const auto& file : fs::directory_iterator(folder())) {

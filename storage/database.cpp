@@ -18,6 +18,13 @@
 namespace ferry::database {
 namespace {
 
+// RocksDB's own log file aborts the process when the disk is full. Failures reach us as statuses.
+class SilentLog final : public rocksdb::Logger {
+ public:
+  using Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*values*/) override {}
+};
+
 namespace fs = std::filesystem;
 using bounds::kKiB;
 using bounds::kMiB;
@@ -151,9 +158,7 @@ rocksdb::Options options() {
   options.table_cache_numshardbits = 0;
   options.max_file_opening_threads = 1;
   options.max_manifest_file_size = 8 * kMiB;
-  options.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
-  options.max_log_file_size = kMiB;
-  options.keep_log_file_num = 3;
+  options.info_log = std::make_shared<SilentLog>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   return options;
@@ -218,10 +223,11 @@ Lock::~Lock() {
   if (lock_ != nullptr) rocksdb::Env::Default()->UnlockFile(lock_).PermitUncheckedError();
 }
 
-std::uint64_t Watermark::read(const std::string& folder) {
-  std::string digits;
-  std::ifstream(folder + kWatermarkFile) >> digits;
-  return parseNumber(digits).value_or(0);
+Watermark::Level Watermark::read(const std::string& folder) {
+  std::string writes;
+  std::string id;
+  std::ifstream(folder + kWatermarkFile) >> writes >> id;
+  return {parseNumber(writes).value_or(0), {parseNumber(id).value_or(0)}};
 }
 
 Watermark::Watermark(const std::string& folder) try
@@ -232,8 +238,8 @@ Watermark::Watermark(const std::string& folder) try
 
 Watermark::~Watermark() { ::fsync(file_.get()); }
 
-void Watermark::raise(std::uint64_t writes) const {
-  const std::string digits = fmt::format("{:020}\n", writes);
+void Watermark::raise(Level level) const {
+  const std::string digits = fmt::format("{:020} {:020}\n", level.writes, level.lastJobId.value);
   // If this fails the mark lags, which is allowed.
   std::ignore = ::pwrite(file_.get(), digits.data(), digits.size(), 0);
 }
@@ -256,7 +262,8 @@ Handle openIntact(const std::string& folder) {
   Handle db = openReadOnly(folder, options().wal_recovery_mode, &witness);
   if (witness.sawGap()) throwDamaged(folder, "writes are missing from the middle of its log");
   refuseNewerFormat(*db, folder);
-  if (const std::uint64_t made = Watermark::read(folder); made > db->GetLatestSequenceNumber()) {
+  if (const std::uint64_t made = Watermark::read(folder).writes;
+      made > db->GetLatestSequenceNumber()) {
     throwDamaged(folder, fmt::format("its last {} writes cannot be read",
                                      made - db->GetLatestSequenceNumber()));
   }

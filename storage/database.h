@@ -55,19 +55,24 @@ class Lock {
   rocksdb::FileLock* lock_ = nullptr;
 };
 
-// How many writes the store has had, kept beside the log so that the log's own end can be doubted.
+// How far the store has got, kept beside the log so that the log's own end can be doubted.
 // It is written after each sync, so it may lag but never leads.
 class Watermark {
  public:
-  // Zero if it is unknown.
-  static std::uint64_t read(const std::string& folder);
+  struct Level {
+    std::uint64_t writes = 0;
+    JobId lastJobId;
+  };
+
+  // Zeros if it is unknown.
+  static Level read(const std::string& folder);
 
   explicit Watermark(const std::string& folder);
   Watermark(const Watermark&) = delete;
   Watermark& operator=(const Watermark&) = delete;
   ~Watermark();
 
-  void raise(std::uint64_t writes) const;
+  void raise(Level level) const;
 
  private:
   Fd file_;

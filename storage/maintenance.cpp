@@ -53,7 +53,9 @@ std::optional<Identity> identityOf(rocksdb::DB& db, const std::string& folder,
   return identity;
 }
 
-void markRestored(const Draft& draft, Identity identity) {
+// The store that is being replaced may still say which ids it gave.
+void markRestored(const Draft& draft, Identity identity, const std::string& replaced) {
+  identity.lastJobId = std::max(identity.lastJobId, database::Watermark::read(replaced).lastJobId);
   identity.restored = true;
   draft.write(keys::begin(Table::Identity), encode(identity));
 }
@@ -146,7 +148,7 @@ std::optional<std::string> restoreStore(const std::string& backup, const std::st
   const bool hadStore = database::holdsStore(target);
   Draft draft(target);
   draft.copyAll(*db);
-  markRestored(draft, *identity);
+  markRestored(draft, *identity, target);
   std::string aside = draft.replace();
   if (hadStore) return aside;
   fs::remove(aside + "/LOCK");
@@ -183,12 +185,14 @@ std::optional<std::string> salvageStore(const std::string& folder, const std::st
     identity = {.cluster = cluster, .epoch = {randomNumber() | 1U}};
   }
   if (const std::uint64_t lost = wreck.lostWrites(); lost > 0) {
-    // Each of those writes may have been a job.
-    identity->lastJobId.value += lost;
-    loss(fmt::format("the last {} writes are lost, with any jobs in them; as many ids are skipped",
-                     lost));
+    loss(fmt::format("the last {} writes are lost", lost));
   }
-  markRestored(draft, *identity);
+  if (const JobId given = database::Watermark::read(target).lastJobId;
+      given > identity->lastJobId) {
+    loss(fmt::format("ids {} to {} were given, and are not given again; those jobs may be lost",
+                     identity->lastJobId.next().value, given.value));
+  }
+  markRestored(draft, *identity, target);
   restartLinks(draft);
   mend(draft, loss);
   return draft.replace();

@@ -113,15 +113,20 @@ class Writer {
 class Store::Database {
  public:
   Database(const std::string& folder, rocksdb::Env* env)
-      : db_(database::openForGateway(folder, env)), watermark_(folder) {}
+      : db_(database::openForGateway(folder, env)),
+        watermark_(folder),
+        lastJobId_(database::Watermark::read(folder).lastJobId) {}
 
   [[nodiscard]] rocksdb::DB& db() const { return *db_; }
 
-  void commit(std::span<const Change> changes) const {
+  void commit(std::span<const Change> changes) {
     Writer writer(*db_);
-    for (const Change& change : changes) std::visit(writer, change);
+    for (const Change& change : changes) {
+      std::visit(writer, change);
+      if (const auto* identity = std::get_if<Identity>(&change)) lastJobId_ = identity->lastJobId;
+    }
     writer.commit();
-    watermark_.raise(db_->GetLatestSequenceNumber());
+    watermark_.raise({db_->GetLatestSequenceNumber(), lastJobId_});
   }
 
   [[nodiscard]] std::optional<std::string> get(const std::string& key) const {
@@ -144,6 +149,7 @@ class Store::Database {
  private:
   database::Handle db_;
   database::Watermark watermark_;
+  JobId lastJobId_;
 };
 
 Store::Store(const std::string& folder, rocksdb::Env* env)

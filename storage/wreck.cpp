@@ -56,7 +56,8 @@ class Detour {
 }  // namespace
 
 Wreck::Wreck(const std::string& folder)
-    : watermark_(database::Watermark::read(folder)), db_(database::openDespiteDamage(folder)) {
+    : watermark_(database::Watermark::read(folder).writes),
+      db_(database::openDespiteDamage(folder)) {
   // A manifest that has lost its end shows only in this way, if the log is empty.
   if (!db_ || lostWrites() > 0) {
     const std::string& copy = copy_.emplace(folder).path();

@@ -75,7 +75,8 @@ std::string scratchNote(const JobView& job, const RunStart& start) {
 
 // A job that no cluster has gets a verdict for its own cluster first, and then for the others.
 bool isAboutAnotherCluster(const JobView& job, const Verdict& verdict) {
-  if (job.placement) return verdict.cluster == forwardCluster(job);
+  if (job.placement)
+    return !forwardCluster(job).empty() && verdict.cluster != job.placement->key.origin;
   return verdict.cluster != job.verdicts.front().cluster;
 }
 

@@ -1,7 +1,7 @@
 // From a Forward's arrival to its place in the backlog, or its refusal.
 #include <fmt/core.h>
 
-#include <ranges>
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -205,9 +205,10 @@ bool Executor::isOverBacklog(const std::string& queue) const {
 }
 
 void Executor::answerNewcomers() {
-  const std::vector<AttemptKey> newcomers = std::exchange(newcomers_, {});
+  std::vector<AttemptKey> newcomers = std::exchange(newcomers_, {});
   // The last to come is the first to go.
-  for (const AttemptKey& key : std::views::reverse(newcomers)) {
+  std::ranges::reverse(newcomers);
+  for (const AttemptKey& key : newcomers) {
     const auto found = entries_.find(key);
     if (found == entries_.end()) continue;
     Entry& entry = found->second;

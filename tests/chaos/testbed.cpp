@@ -1,6 +1,7 @@
 #include "tests/chaos/testbed.h"
 
 #include <fmt/core.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
@@ -112,6 +113,11 @@ Testbed::Testbed(const std::string& program)
 
 void Testbed::supervise() {
   for (Gateway& gateway : gateways) gateway.supervise();
+  // The machine makes every runner a child of the main thread, and unreaped they use up the pids.
+  std::istringstream children(test::readFile("/proc/thread-self/children"));
+  for (pid_t child = 0; children >> child;) {
+    if (std::ranges::count(gateways, child, &Gateway::pid) == 0) ::waitpid(child, nullptr, WNOHANG);
+  }
 }
 
 }  // namespace ferry::chaos

@@ -23,6 +23,7 @@ class Gateway {
   void supervise();
 
   [[nodiscard]] bool isRunning() const { return process_ != nullptr; }
+  [[nodiscard]] pid_t pid() const { return process_ ? process_->pid() : 0; }
   [[nodiscard]] bool isReady() const { return ready_; }
   [[nodiscard]] const demo::Cluster& cluster() const { return cluster_; }
   // Null unless the run has a mount namespace.

@@ -1,2 +1,6 @@
 ferry_tests(system_test ferry_test_support ferry_commands ferry_link)
 add_dependencies(system_test ferry ferryd ferry-runner)
+target_link_libraries(system_test PRIVATE ferry_storage)
+add_dependencies(system_test ferry-store)
+set_source_files_properties(store_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            FERRY_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")

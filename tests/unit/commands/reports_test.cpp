@@ -116,6 +116,10 @@ TEST_F(Reports, PendingReasonsLeaveOutClustersThatWereNeverMeant) {
   sent.state = JobState::Pending;
   sent.verdicts = {{"west", "in", Obstacle::NoSlots, "No slots"}};
   EXPECT_EQ(fields("pend_reason", sent), "No slots: cluster <west>;\n");
+  sent.verdicts.push_back({"east", "normal", Obstacle::NoSlots, "No slots"});
+  sent.verdicts.push_back({"north", "in", Obstacle::LinkDown, "Down"});
+  EXPECT_EQ(fields("pend_reason", sent),
+            "No slots: cluster <west>; No slots; Down: cluster <north>;\n");
 }
 
 TEST_F(Reports, AHiddenWorkingFolderLeavesNoGap) {

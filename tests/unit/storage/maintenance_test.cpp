@@ -210,7 +210,7 @@ TEST_P(MissingFile, IsRefusedEveryTimeAndTheRestIsSalvaged) {
   EXPECT_TRUE(isRefused());
   salvage();
   EXPECT_EQ(jobIds(), GetParam().second);
-  EXPECT_GE(loaded<Identity>().at(0).lastJobId, JobId{6});
+  EXPECT_EQ(loaded<Identity>().at(0).lastJobId, JobId{6});
 }
 
 TEST_F(Maintenance, SalvageKeepsTheJobsAroundADamagedBlockOfATable) {
@@ -230,6 +230,17 @@ TEST_F(Maintenance, SalvageKeepsTheCommitsInLaterBlocksOfTheLog) {
   flip(fileNamed(".log"), 20'000);
   salvage();
   EXPECT_THAT(jobIds(), AllOf(Contains(1), Contains(100)));
+}
+
+TEST_F(Maintenance, SalvageGivesNoIdAgainThatWasLostInTheMiddleOfTheLog) {
+  submit(3);
+  const std::size_t third = fs::file_size(fileNamed(".log")) - 1;
+  for (int n = 0; n < 3; ++n) commit({Account{.name = "ann", .home = std::string(30'000, 'x')}});
+  store.reset();
+  flip(fileNamed(".log"), third);
+  EXPECT_THAT(salvage(), Contains(HasSubstr("ids 3 to 3 were given")));
+  EXPECT_THAT(jobIds(), ElementsAre(1, 2));
+  EXPECT_EQ(loaded<Identity>().at(0).lastJobId, JobId{3});
 }
 
 TEST_F(Maintenance, SalvageLeavesASoundStoreAndRefusesAnotherClusters) {
@@ -300,6 +311,7 @@ TEST_F(Maintenance, ABackupIsPrivateSharesNoFileAndIsMadeOnceForAToken) {
   reopen();
   EXPECT_THAT(jobIds(), ElementsAre(1, 2, 3));
   EXPECT_TRUE(loaded<Identity>().at(0).restored);
+  EXPECT_EQ(loaded<Identity>().at(0).lastJobId, JobId{4});
   folder = aside;
   reopen();
   EXPECT_THAT(jobIds(), ElementsAre(1, 2, 3, 4));
