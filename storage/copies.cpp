@@ -106,7 +106,10 @@ void Draft::copyAll(rocksdb::DB& source) const {
 
 void Draft::seal() {
   check(db_->Flush({}));
-  database::Watermark(folder()).raise({.writes = db_->GetLatestSequenceNumber()});
+  const auto identity =
+      database::decodeIfFound<Identity>(database::get(*db_, keys::begin(keys::Table::Identity)));
+  database::Watermark(folder()).raise(
+      {db_->GetLatestSequenceNumber(), identity.value_or(Identity{}).lastJobId});
   check(db_->Close());
   db_.reset();
   for (const auto& file : fs::directory_iterator(folder())) {

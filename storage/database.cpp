@@ -6,6 +6,7 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
 #include <rocksdb/wal_filter.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -114,6 +115,13 @@ bool hasFile(const std::string& folder, const std::function<bool(const fs::path&
                      [&](const auto& file) { return wanted(file.path().filename()); });
 }
 
+bool isStoreFile(const fs::path& name) {
+  const bool numbered = parseNumber(name.stem().string()).has_value();
+  return name == "CURRENT" || name == "IDENTITY" || name == "WATERMARK" ||
+         name.string().starts_with("MANIFEST-") || name.string().starts_with("OPTIONS-") ||
+         (numbered && (name.extension() == ".sst" || name.extension() == ".log"));
+}
+
 // Whether the store has yet to be made.
 bool prepareFolder(const std::string& folder) {
   fs::create_directories(folder);
@@ -205,18 +213,28 @@ void syncFolder(const std::string& folder) {
   checked(::fsync(openFile(folder, O_RDONLY | O_DIRECTORY).get()), folder);
 }
 
-bool holdsStore(const std::string& folder) {
-  return hasFile(folder, [](const fs::path& name) {
-    return name == "CURRENT" || name == "IDENTITY" || name == "WATERMARK" ||
-           name.string().starts_with("MANIFEST-") || name.string().starts_with("OPTIONS-") ||
-           name.extension() == ".sst" || name.extension() == ".log";
-  });
+bool holdsStore(const std::string& folder) { return hasFile(folder, isStoreFile); }
+
+std::optional<std::string> findForeignFile(const std::string& folder) {
+  for (const auto& file : fs::directory_iterator(folder)) {
+    const fs::path name = file.path().filename();
+    const bool incidental = name == "LOCK" || name.string().starts_with("LOG") ||
+                            name == "BACKUP" || name == "UNFINISHED" ||
+                            name.extension() == ".dbtmp";
+    if (!incidental && !isStoreFile(name)) return name;
+  }
+  return std::nullopt;
 }
 
 Lock::Lock(const std::string& folder) {
-  // Nobody can be writing to a backup on read-only media.
-  if (::access(folder.c_str(), W_OK) != 0 && errno == EROFS) return;
-  checkOpened(rocksdb::Env::Default()->LockFile(folder + "/LOCK", &lock_), folder);
+  // Nobody can be writing to a backup that is write-protected.
+  if (::access(folder.c_str(), W_OK) != 0 && (errno == EROFS || errno == EACCES)) return;
+  const std::string file = folder + "/LOCK";
+  checkOpened(rocksdb::Env::Default()->LockFile(file, &lock_), folder);
+  // Root may have just made it, in the store of a gateway that runs as someone else.
+  struct stat owner {};
+  if (::geteuid() == 0 && ::stat(folder.c_str(), &owner) == 0 && fs::hard_link_count(file) == 1)
+    std::ignore = ::lchown(file.c_str(), owner.st_uid, owner.st_gid);
 }
 
 Lock::~Lock() {

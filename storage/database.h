@@ -42,6 +42,8 @@ void syncFolder(const std::string& folder);
 
 // False for a folder that is missing, or has no file of a store.
 bool holdsStore(const std::string& folder);
+// The name of something in the folder that no store has.
+std::optional<std::string> findForeignFile(const std::string& folder);
 
 // Keeps gateways and other tools out of a folder. Throws StoreInUse.
 class Lock {

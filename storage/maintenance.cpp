@@ -86,6 +86,25 @@ void restartLinks(const Draft& draft) {
                  });
 }
 
+std::uint64_t countRecords(rocksdb::DB& db, Table table) {
+  std::uint64_t count = 0;
+  database::scan(db, keys::begin(table), keys::end(table),
+                 [&](std::string_view /*key*/, std::string_view /*value*/) { return ++count > 0; });
+  return count;
+}
+
+// A store that cannot be read, one of a newer format included, is what a restore is for.
+void refuseAnotherClusters(const std::string& folder, const std::string& cluster) {
+  database::Handle db;
+  try {
+    db = database::openIntact(folder);
+    database::decodeIfFound<Identity>(database::get(*db, keys::begin(Table::Identity)));
+  } catch (const StoreError&) {
+    return;
+  }
+  identityOf(*db, folder, cluster);
+}
+
 // So that a gateway that runs as someone else can use a folder that root made.
 void makeFolderLikeParent(const fs::path& folder) {
   struct stat parent {};
@@ -146,6 +165,7 @@ std::optional<std::string> restoreStore(const std::string& backup, const std::st
   if (!fs::exists(target)) makeFolderLikeParent(target);
   const Lock lock(target);
   const bool hadStore = database::holdsStore(target);
+  if (hadStore) refuseAnotherClusters(target, cluster);
   Draft draft(target);
   draft.copyAll(*db);
   markRestored(draft, *identity, target);
@@ -158,6 +178,11 @@ std::optional<std::string> restoreStore(const std::string& backup, const std::st
 std::optional<std::string> salvageStore(const std::string& folder, const std::string& cluster,
                                         const LineSink& loss) {
   const std::string target = existingStore(folder);
+  if (const auto name = database::findForeignFile(target)) {
+    throw StoreError(fmt::format(
+        "{} holds {}, which is no file of a store; if the folder is a store, move that out of it",
+        folder, *name));
+  }
   const Lock lock(target);
   std::string firstProblem;
   verifyLocked(target, [&](const std::string& problem) {
@@ -195,6 +220,8 @@ std::optional<std::string> salvageStore(const std::string& folder, const std::st
   markRestored(draft, *identity, target);
   restartLinks(draft);
   mend(draft, loss);
+  loss(fmt::format("{} unfinished jobs and {} ended ones are kept",
+                   countRecords(draft.db(), Table::Job), countRecords(draft.db(), Table::History)));
   return draft.replace();
 }
 

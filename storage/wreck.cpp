@@ -73,6 +73,10 @@ Wreck::Wreck(const std::string& folder)
     if (!db_ ||
         (repaired && repaired->GetLatestSequenceNumber() > db_->GetLatestSequenceNumber())) {
       db_ = std::move(repaired);
+      for (const auto& file : fs::directory_iterator(folder)) {
+        const fs::path name = file.path().filename();
+        if (name.extension() == ".sst" && !fs::exists(copy / name)) leftOut_.push_back(name);
+      }
     }
   }
   if (!db_) throw StoreError(fmt::format("nothing in {} can be read", folder));
@@ -88,6 +92,8 @@ std::uint64_t Wreck::lostWrites() const {
 }
 
 void Wreck::scan(const database::Visitor& visit, const LineSink& gap) const {
+  for (const std::string& table : leftOut_)
+    gap(fmt::format("the table {} is damaged, and none of its records can be read", table));
   const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator({}));
   std::string last = "the start";
   for (std::optional<std::string> from(std::in_place, 1, '\0'); from;) {
@@ -98,11 +104,22 @@ void Wreck::scan(const database::Visitor& visit, const LineSink& gap) const {
     }
     if (at->status().ok()) return;
     if (!at->status().IsCorruption()) database::check(at->status());
-    from = Detour(*at, *from + '\0').find();
+    const std::string failing = *from + '\0';
+    from = Detour(*at, failing).find();
+    scanLog(failing, from, visit);
     if (from) at->Seek(*from);
     gap(fmt::format("the records between {} and {} cannot be read", last,
                     from && at->Valid() ? describeKey(at->key().ToStringView()) : "the end"));
   }
+}
+
+void Wreck::scanLog(const std::string& first, const std::optional<std::string>& end,
+                    const database::Visitor& visit) const {
+  rocksdb::ReadOptions reading;
+  reading.read_tier = rocksdb::kMemtableTier;
+  const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator(reading));
+  for (at->Seek(first); at->Valid() && (!end || at->key().compare(*end) < 0); at->Next())
+    visit(at->key().ToStringView(), at->value().ToStringView());
 }
 
 }  // namespace ferry

@@ -18,9 +18,14 @@ class Wreck {
   void scan(const database::Visitor& visit, const LineSink& gap) const;
 
  private:
+  // What the log has of the keys in [first, end), which a damaged table hides from other reads.
+  void scanLog(const std::string& first, const std::optional<std::string>& end,
+               const database::Visitor& visit) const;
+
   std::uint64_t watermark_;
   std::optional<SideFolder> copy_;
   database::Handle db_;
+  std::vector<std::string> leftOut_;  // Tables.
 };
 
 }  // namespace ferry

@@ -52,7 +52,8 @@ class Daemon {
  public:
   Daemon(const std::shared_ptr<const Config>& config, const Log& log, rocksdb::Env* storeEnv)
       : log_(log),
-        store_(makeStateDir(config->stateDir), storeEnv),
+        stateDirLock_(occupyStateDir(config->stateDir)),
+        store_(storeIn(config->stateDir), storeEnv),
         core_(coreSettings(config), store_),
         site_(loop_, siteSettings(*config),
               {.observed = [this](const Observation& observation) { core_->observe(observation); },
@@ -212,6 +213,7 @@ class Daemon {
   const Log& log_;
   Fd signals_ = catchSignals();
   EventLoop loop_;
+  Fd stateDirLock_;
   Store store_;
   ClockedCore core_;
   bool hostsKnown_ = false;

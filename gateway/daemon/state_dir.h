@@ -1,20 +1,19 @@
+// STATE_DIR, which holds the store, the socket and the gateway's lock.
 #pragma once
 
-#include <filesystem>
 #include <string>
+
+#include "platform/fd.h"
 
 namespace ferry {
 
 inline std::string storeIn(const std::string& stateDir) { return stateDir + "/store"; }
 
-// Returns the store's folder. Every user must reach the socket beside it, whatever the umask.
-inline std::string makeStateDir(const std::string& stateDir) {
-  namespace fs = std::filesystem;
-  if (fs::create_directories(stateDir)) {
-    fs::permissions(stateDir,
-                    fs::perms::owner_all | fs::perms::group_exec | fs::perms::others_exec);
-  }
-  return storeIn(stateDir);
-}
+// Makes the folder if it is missing, and keeps other gateways and `ferry restore` out of it until
+// the descriptor is closed, even if the store is moved meanwhile. Throws StoreInUse.
+Fd occupyStateDir(const std::string& stateDir);
+
+// The same for `ferry restore`. Root gives what it makes to the owner of the configuration folder.
+Fd borrowStateDir(const std::string& stateDir, const std::string& envDir);
 
 }  // namespace ferry

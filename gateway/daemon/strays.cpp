@@ -1,5 +1,6 @@
 #include "gateway/daemon/strays.h"
 
+#include <exception>
 #include <set>
 
 #include "cluster_adapter/survey.h"
@@ -27,12 +28,20 @@ void dropReleased(const Store& store, std::vector<RunSheet>& strays) {
 
 std::vector<RunSheet> findStrays(const std::string& cluster, const SiteSettings& site,
                                  ClockedCore& core, const Store& store, const Log& log) {
+  // The survey would take the store's failure for one of the spool, and go on.
+  std::exception_ptr storeFailure;
+  const auto isKnown = [&](const AttemptKey& key) {
+    try {
+      return core->hasAttempt(key) || hasEnded(store, key);
+    } catch (const StoreError&) {
+      storeFailure = std::current_exception();
+      return true;
+    }
+  };
   Survey survey = surveySpool(site, {.origin = cluster,
                                      .accountOf = [](Uid uid) { return lookUpAccount(uid); },
-                                     .isKnown =
-                                         [&](const AttemptKey& key) {
-                                           return core->hasAttempt(key) || hasEnded(store, key);
-                                         }});
+                                     .isKnown = isKnown});
+  if (storeFailure) std::rethrow_exception(storeFailure);
   for (const std::string& problem : survey.problems) log.warn("in the spool: " + problem);
   if (!survey.strays.empty()) dropReleased(store, survey.strays);
   return std::move(survey.strays);

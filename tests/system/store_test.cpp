@@ -67,9 +67,38 @@ TEST_F(RootStores, RootRestoresTheStoreOfAGatewayThatRunsAsSomeoneElse) {
   east.start(asAnn);
   const std::string id = ann.submit("bsub -H true");
   east.stop(SIGTERM);
-  east.output("ferry backup copy && ferry restore copy");
-  east.start(asAnn);
-  EXPECT_EQ(ann.fields(id, "stat"), "PSUSP");
+  east.output("ferry backup copy");
+  for (const char* work : {"ferry restore copy", "rm -r east/state && ferry restore copy",
+                           "rm east/state/store/LOCK && ferry store verify"}) {
+    east.output(work);
+    east.start(asAnn);
+    EXPECT_EQ(ann.fields(id, "stat"), "PSUSP") << work;
+    east.stop(SIGTERM);
+  }
+  east.output("chown -R ann copy && chmod -R a-w copy");
+  east.output("setpriv --reuid ann --regid users --init-groups ferry restore copy");
+}
+
+TEST_F(Stores, MovingTheStoreAwayLetsNoSecondGatewayIn) {
+  east.start();
+  east.output("ferry backup copy && mv east/state/store moved");
+  expectRefused(east.run("timeout 60 ferryd"), "another gateway", 1);
+  expectRefused(east.run("ferry restore copy"), "stop ferryd first", 1);
+}
+
+TEST_F(Stores, ARestoreLeavesTheOutputOfAJobThatHasEndedSince) {
+  start();
+  const GatedJob job = ann.startGated("-", "-oo out");
+  east.output("ferry backup copy");
+  expectDoneOnce(ann, {job});
+  const std::string output = ann.read("out");
+  awaitThat("its spool folder is removed",
+            [&] { return east.output("find east/spool -name claim").empty(); });
+  east.stop(SIGTERM);
+  east.output("ferry restore copy");
+  start();
+  ann.await(job.id, "EXIT -");
+  EXPECT_EQ(ann.read("out"), output);
 }
 
 TEST_F(Stores, TheToolsExplainThemselvesAndRefuseWhatIsUnsafe) {
@@ -85,7 +114,9 @@ TEST_F(Stores, TheToolsExplainThemselvesAndRefuseWhatIsUnsafe) {
   for (const char* name : {"restore copy", "store verify", "store dump", "store salvage"}) {
     expectRefused(east.run(fmt::format("ferry {}", name)), "stop ferryd first", 1);
   }
+  west.stop(SIGTERM);
   expectRefused(west.run("ferry restore copy"), "cluster <east>", 1);
+  west.start();
   EXPECT_EQ(ann.whereRuns("-q away"), "west");
 }
 

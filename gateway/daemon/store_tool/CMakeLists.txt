@@ -1,2 +1,2 @@
 add_executable(ferry-store main.cpp)
-target_link_libraries(ferry-store PRIVATE ferry_storage ferry_commands)
+target_link_libraries(ferry-store PRIVATE ferry_daemon ferry_storage ferry_commands)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <thread>
 
 #include "gateway/commands/display.h"
@@ -20,6 +21,8 @@ namespace {
 constexpr int kMisused = 2;
 // For a gateway that has the store open and does not listen yet.
 constexpr Seconds kStartPatience{150};
+constexpr const char* kStartAgain =
+    "Start ferryd. Jobs from before now wait until every peer has reconciled.";
 
 struct Call {
   std::optional<std::string> folder;
@@ -71,16 +74,17 @@ int backUp(const Call& call) {
   return 0;
 }
 
-void sayWhatFollows(const std::optional<std::string>& aside) {
+void sayWhereKept(const std::optional<std::string>& aside) {
   if (aside) say(fmt::format("The store that was there is kept in {}.", *aside));
-  say("Start ferryd. Jobs from before now wait until every peer has reconciled.");
 }
 
 int restore(const Call& call) {
   const ClientConfig config = gateway();
-  const auto aside = restoreStore(*call.folder, makeStateDir(config.stateDir), config.cluster);
+  const Fd lock = borrowStateDir(config.stateDir, config.envDir);
+  const auto aside = restoreStore(*call.folder, storeIn(config.stateDir), config.cluster);
   say(fmt::format("Restored the store of cluster {} from {}.", config.cluster, *call.folder));
-  sayWhatFollows(aside);
+  sayWhereKept(aside);
+  say(kStartAgain);
   return 0;
 }
 
@@ -104,7 +108,10 @@ int salvage(const Call& call) {
   const std::optional<std::string> aside = salvageStore(folder, gateway().cluster, say);
   say(aside ? fmt::format("Salvaged {}.", folder)
             : fmt::format("{} is sound, and is left as it is.", folder));
-  if (aside) sayWhatFollows(aside);
+  sayWhereKept(aside);
+  std::error_code noStore;
+  const bool own = std::filesystem::equivalent(folder, storeIn(gateway().stateDir), noStore);
+  if (aside) say(own ? kStartAgain : "`ferry restore DIR` makes it the gateway's store.");
   return 0;
 }
 

@@ -224,6 +224,68 @@ TEST_F(Maintenance, SalvageKeepsTheJobsAroundADamagedBlockOfATable) {
   EXPECT_LT(jobIds().size(), 600);
 }
 
+TEST_F(Maintenance, SalvageKeepsWhatTheLogHasWhicheverBlockOfATableIsDamaged) {
+  submit(40);
+  reopen();
+  submit(3);
+  store.reset();
+  const std::string table = fileNamed(".sst");
+  fs::rename(folder, dir / "whole");
+  const auto size = fs::file_size(dir / "whole" / fs::path(table).filename());
+  for (std::size_t at = 100; at < size; at += size / 16) {
+    fs::copy(dir / "whole", folder);
+    flip(table, at);
+    if (!problems(folder).empty()) {
+      salvage();
+      EXPECT_THAT(jobIds(), testing::IsSupersetOf({41U, 42U, 43U})) << at;
+    }
+    store.reset();
+    fs::remove_all(folder);
+  }
+}
+
+TEST_F(Maintenance, SalvageNamesATableThatItHasToLeaveOut) {
+  fillAndClose();
+  const fs::path table = fileNamed(".sst");
+  flip(table, 20);
+  fs::remove(folder + "/CURRENT");
+  EXPECT_THAT(salvage(), AllOf(Contains(HasSubstr(table.filename().string() + " is damaged")),
+                               Contains("3 unfinished jobs and 0 ended ones are kept")));
+}
+
+TEST_F(Maintenance, SalvageReplacesNoFolderThatIsNotAStore) {
+  const std::string logs = dir / "logs";
+  fs::create_directory(logs);
+  const auto salvageLogs = [&] { salvageStore(logs, "east", [](const auto&) {}); };
+  writeFile(logs + "/ferryd.log", "text");
+  EXPECT_THAT(salvageLogs, ThrowsMessage<StoreError>(HasSubstr("there is no store")));
+  writeFile(logs + "/20260101.log", "text");
+  EXPECT_THAT(salvageLogs, ThrowsMessage<StoreError>(HasSubstr("holds ferryd.log")));
+  EXPECT_EQ(std::distance(fs::directory_iterator(logs), {}), 2);
+}
+
+TEST_F(Maintenance, OneRestoreAfterAnotherGivesNoIdAgain) {
+  submit(1);
+  std::ignore = store->backUp({backup});
+  submit(2);
+  store.reset();
+  restoreStore(backup, folder, "east");
+  restoreStore(backup, folder, "east");
+  reopen();
+  EXPECT_EQ(loaded<Identity>().at(0).lastJobId, JobId{3});
+}
+
+TEST_F(Maintenance, RestoreReplacesANewerFormatButNotAnotherClustersStore) {
+  submit(1);
+  std::ignore = store->backUp({backup});
+  commit({Identity{"west", {7}}});
+  store.reset();
+  EXPECT_THAT([&] { restoreStore(backup, folder, "east"); },
+              ThrowsMessage<StoreError>(HasSubstr("cluster <west>")));
+  overwriteBehindItsBack(keys::begin(keys::Table::Version), "2");
+  EXPECT_TRUE(restoreStore(backup, folder, "east"));
+}
+
 TEST_F(Maintenance, SalvageKeepsTheCommitsInLaterBlocksOfTheLog) {
   submit(100);
   store.reset();
