@@ -160,7 +160,7 @@ struct RunResult {
   std::uint64_t maxMemoryBytes = 0;
   std::uint64_t outputBytes = 0;
   std::uint64_t errorBytes = 0;
-  bool delivered = false;    // The runner wrote the -o and -e files itself.
+  bool delivered = false;    // The runner wrote the -o and -e files itself, or may have.
   bool scratchKept = false;  // The scratch folder was not empty.
 };
 

@@ -45,9 +45,7 @@ struct Holding {
   execution @4 :JobFile.Execution;
 }
 
-struct HoldingsEnd {
-  highestIdSeen @0 :UInt64;
-}
+struct HoldingsEnd {}
 
 struct Reconciled {}
 
@@ -78,6 +76,7 @@ struct Hello {
   progress @2 :Progress;
   established @3 :Bool;
   receiverBehind @4 :Bool;
+  highestIdSeen @5 :UInt64;
 }
 
 struct Acknowledge {

@@ -59,9 +59,7 @@ struct Inquiry {
 };
 
 // Follows the last Holding.
-struct HoldingsEnd {
-  JobId highestIdSeen;  // Among the receiver's jobs.
-};
+struct HoldingsEnd {};
 
 // Origin to executor: every Holding has had its answer, so attempts may start again.
 struct Reconciled {};
@@ -88,7 +86,8 @@ struct Hello {
   Progress progress;
   bool established = false;  // The sender needs no answer.
   bool receiverBehind =
-      false;  // The sender has begun a new era, and found the receiver's store lacking.
+      false;            // The sender has begun a new era, and found the receiver's store lacking.
+  JobId highestIdSeen;  // Among the receiver's jobs.
 };
 
 // Sent after messages were stored, and when the link has been quiet.

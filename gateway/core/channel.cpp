@@ -318,7 +318,8 @@ void Channel::checkSilence() {
 void Channel::flush() {
   const bool quiet = context_.now.steady >= lastSpoke_ + kHeartbeat;
   if (configured() && (helloOwed_ || (quiet && !up_))) {
-    emit(0, Hello{context_.cluster(), context_.identity.epoch, record_.progress, up_, peerBehind_});
+    emit(0, Hello{context_.cluster(), context_.identity.epoch, record_.progress, up_, peerBehind_,
+                  record_.highestIdSeen});
   }
   if (up_) {
     transmit();

@@ -34,8 +34,9 @@ struct Core::Parts {
                             if (post.find(sender)->record().reconciling)
                               origin.apply(sender, std::move(holding));
                           },
-                          [&](const HoldingsEnd& end) {
-                            if (post.find(sender)->record().reconciling) origin.apply(sender, end);
+                          [&](const HoldingsEnd&) {
+                            if (post.find(sender)->record().reconciling)
+                              origin.endReconciling(sender);
                           },
                           [&](const Inquiry& inquiry) { executor.apply(sender, inquiry); },
                           [&](const Reconciled&) { post.find(sender)->noteReconciled(); }},
@@ -178,11 +179,12 @@ void Core::receive(const std::string& peer, Frame frame) {
   Channel* channel = parts_->post.find(peer);
   if (channel == nullptr || parts_->context.config().findPeer(peer) == nullptr) return;
   const Channel::Arrival arrival = channel->receive(frame);
-  if (arrival == Channel::Arrival::News) parts_->hear(peer, *channel, std::move(frame.body));
-  if (arrival == Channel::Arrival::LinkUpAnew) {
+  if (arrival == Channel::Arrival::News) {
+    parts_->hear(peer, *channel, std::move(frame.body));
+  } else if (arrival == Channel::Arrival::LinkUpAnew) {
     if (channel->mayBeBehind() && !parts_->quarantine.hasHeard(peer))
       parts_->quarantine.noteRewind();
-    parts_->origin.beginReconciling(peer);
+    parts_->origin.beginReconciling(peer, std::get<Hello>(frame.body).highestIdSeen);
     parts_->executor.beginReconciling(peer);
   }
   if (arrival == Channel::Arrival::LinkUp || arrival == Channel::Arrival::LinkUpAnew) {

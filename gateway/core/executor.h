@@ -175,6 +175,7 @@ class Executor {
   void countProblems(Entry& entry, const Observation& observation, bool answers);
   void observePrepare(Entry& entry, const Observation& observation);
   void observeSpool(Entry& entry, const Observation& observation);
+  void treatAsPrepared(Entry& entry);
   void treatAsNew(Entry& entry);
   void observeUnclaimed(Entry& entry, const Observation& observation);
   void observeClaimed(Entry& entry, const Observation& observation);

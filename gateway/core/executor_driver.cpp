@@ -206,16 +206,8 @@ void Executor::observeSpool(Entry& entry, const Observation& observation) {
   Attempt& attempt = entry.attempt;
   if (observation.spool == SpoolState::Unknown) return;
   if (attempt.mayHaveRun) {
-    const bool found = observation.spool != SpoolState::Missing;
-    update(entry, [&] {
-      attempt.mayHaveRun = false;
-      attempt.prepared = found;
-      if (!found) return;
-      attempt.execution.phase = Phase::Starting;
-      // Its slots may have gone to others, so it is not launched now if it has not been.
-      if (attempt.intent == Intent::Run) attempt.intent = Intent::Recall;
-    });
-    if (!found) return treatAsNew(entry);
+    if (observation.spool == SpoolState::Missing) return treatAsNew(entry);
+    treatAsPrepared(entry);
   }
   if (!observation.backendId.empty() && observation.backendId != attempt.backendId) {
     attempt.backendId = observation.backendId;
@@ -236,7 +228,19 @@ void Executor::observeSpool(Entry& entry, const Observation& observation) {
   }
 }
 
+void Executor::treatAsPrepared(Entry& entry) {
+  Attempt& attempt = entry.attempt;
+  update(entry, [&] {
+    attempt.mayHaveRun = false;
+    attempt.prepared = true;
+    attempt.execution.phase = Phase::Starting;
+    // Its slots may have gone to others, so it is not launched now if it has not been.
+    if (attempt.intent == Intent::Run) attempt.intent = Intent::Recall;
+  });
+}
+
 void Executor::treatAsNew(Entry& entry) {
+  update(entry, [&] { entry.attempt.mayHaveRun = entry.attempt.prepared = false; });
   entry.drive = {};
   newcomers_.push_back(entry.attempt.key);
   if (auto refusal = refusalOf(entry.attempt)) giveBack(entry, std::move(refusal));
@@ -293,7 +297,9 @@ void Executor::watchForLoss(Entry& entry, const Observation& observation) {
     end(entry, {.time = context_.now.wall,
                 .reason = cancelled ? EndReason::Backend : EndReason::Lost,
                 .message = observation.backendReason.empty() ? std::string(cause)
-                                                             : observation.backendReason});
+                                                             : observation.backendReason,
+                // If the store was rewound, the files may hold the output of this very run.
+                .delivered = observation.spool == SpoolState::Missing});
   } else {
     state.unsure = true;
     if (!state.wakeAt) delay(entry, kResultGrace);

@@ -264,7 +264,7 @@ void Executor::beginReconciling(const std::string& origin) {
     if (attempt.execution.phase == Phase::Returned) report(entry);
     drive(entry);
   });
-  post_.send(origin, HoldingsEnd{post_.find(origin)->record().highestIdSeen});
+  post_.send(origin, HoldingsEnd{});
 }
 
 }  // namespace ferry

@@ -108,6 +108,7 @@ std::vector<Route> Origin::otherRoutes(const Job& job) {
   countLimits(job, Sign::Add);
   std::erase_if(routes,
                 [&](const Route& route) { return route.cluster == job.placement->cluster; });
+  closeLimited(context_.situation(), *job.spec.terms, routes);
   return routes;
 }
 

@@ -38,9 +38,9 @@ class Origin {
   void accountLookedUp(const std::string& user);
 
   // Reconciling with an executor, after either store was wiped or rewound.
-  void beginReconciling(const std::string& executor);
+  void beginReconciling(const std::string& executor, JobId highestIdSeen);
   void apply(const std::string& executor, Holding holding);
-  void apply(const std::string& executor, const HoldingsEnd& end);
+  void endReconciling(const std::string& executor);
   // An attempt in this cluster's own spool. Returns whether it is a job's present one now.
   bool takeStray(const Holding& holding);
 
@@ -90,7 +90,8 @@ class Origin {
   void advance(Job& job, Execution execution);
   void takeBack(Job& job, const Report& report);
   void backOff(const Job& job, Verdict verdict, std::uint64_t chances);
-  void countFailedLaunch(Job& job, const Verdict& refusal);
+  [[nodiscard]] std::optional<Verdict> whyNotSendBack(const Job& job) const;
+  void holdIfOutOfRetries(Job& job, const Verdict& refusal);
   void collect(Job& job);
   void conclude(Job& job, RunResult result, KeptOutput kept = {});
   void finish(Job& job, RunResult result, KeptOutput kept = {});

@@ -18,7 +18,10 @@ constexpr std::uint64_t kHighestIdInSpool = std::uint64_t{1} << 32U;
 
 }  // namespace
 
-void Origin::beginReconciling(const std::string& executor) {
+void Origin::beginReconciling(const std::string& executor, JobId highestIdSeen) {
+  // Before any job is taken back in, so that one which needs a new id does not take another's.
+  if (highestIdSeen > context_.identity.lastJobId && highestIdSeen <= kHighestPlausibleId)
+    takeId(highestIdSeen);
   held_.erase(executor);
   // If this store is the rewound one, any of these may have run there and been released since.
   Inquiry inquiry;
@@ -52,8 +55,8 @@ void Origin::apply(const std::string& executor, Holding holding) {
   held_[executor].insert(key);
   // A Report follows with the cause.
   if (phase == Phase::Returned) return;
-  if (hasStarted(phaseOf(*job)) && !hasStarted(phase)) {
-    // The executor has forgotten a start, and must not make another.
+  if (!hasStarted(phase) && (hasStarted(phaseOf(*job)) || context_.recalls.contains(job->id))) {
+    // The executor has forgotten a start and must not make another, or the outbox lost the recall.
     tellExecutor(*job, {.intent = Intent::Recall});
   }
   if (job->intent != Intent::Run || (phase == Phase::Suspended && !job->adopted)) {
@@ -105,10 +108,7 @@ Job& Origin::adopt(const Holding& holding) {
   return add(std::move(job));
 }
 
-void Origin::apply(const std::string& executor, const HoldingsEnd& end) {
-  if (end.highestIdSeen > context_.identity.lastJobId && end.highestIdSeen <= kHighestPlausibleId) {
-    takeId(end.highestIdSeen);
-  }
+void Origin::endReconciling(const std::string& executor) {
   const std::set<AttemptKey> held = std::move(held_[executor]);
   held_.erase(executor);
   for (const JobId id : jobsAt(executor)) {

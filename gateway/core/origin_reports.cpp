@@ -1,6 +1,8 @@
 // What becomes of a placed job: it starts, it is given back, or it ends and its output comes home.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "gateway/core/origin.h"
 #include "gateway/core/taming.h"
 #include "schema/lsf_words.h"
@@ -10,6 +12,11 @@ namespace {
 
 bool asksForFiles(const JobDetails& details) {
   return !details.output.path.empty() || !details.error.path.empty();
+}
+
+bool opensInTime(const Route& route) {
+  return route.obstacle == Obstacle::None || route.obstacle == Obstacle::NoSlots ||
+         route.obstacle == Obstacle::Limit;
 }
 
 }  // namespace
@@ -49,7 +56,8 @@ void Origin::advance(Job& job, Execution execution) {
   const Phase before = phaseOf(job);
   Placement placement = *job.placement;
   const Lane lane{placement.cluster, placement.queue, *job.spec.terms};
-  if (before == Phase::Unset) context_.refusals.noteAccepted(lane);
+  if (before == Phase::Unset || (!hasStarted(before) && hasStarted(execution.phase)))
+    context_.refusals.noteAccepted(lane, !hasStarted(execution.phase));
   if (execution.result && execution.result->reason == EndReason::Lost) {
     backOff(job,
             {.obstacle = Obstacle::LaunchFailed,
@@ -86,14 +94,10 @@ void Origin::takeBack(Job& job, const Report& report) {
     return;
   }
   if (job.afterwards != Afterwards::End) return backToWaiting(job, "");
-  if (refusal) {
-    backOff(job, *refusal, report.chances);
-  } else if (context_.recalls.isForWaitingTooLong(job.id)) {
-    backOff(job,
-            {.obstacle = Obstacle::NoSlots,
-             .reason = "A job like this one waited there for MAX_RSCHED_TIME"},
-            report.chances);
-  }
+  if (std::optional<Verdict> cause = refusal ? refusal : whyNotSendBack(job))
+    backOff(job, std::move(*cause), report.chances);
+  const bool failed = refusal && refusal->obstacle == Obstacle::LaunchFailed && isForwarded(job);
+  const bool stranded = failed && std::ranges::none_of(otherRoutes(job), opensInTime);
   update(job, [&] {
     // A refused job never left, as far as its history goes, however often it was offered.
     const bool lastForwarded =
@@ -103,8 +107,8 @@ void Origin::takeBack(Job& job, const Report& report) {
     } else if (isForwarded(job)) {
       addEvent(job.events, {context_.now.wall, EventKind::Returned, executor});
     }
-    if (refusal && refusal->obstacle == Obstacle::LaunchFailed && isForwarded(job))
-      countFailedLaunch(job, *refusal);
+    if (failed) ++job.failedLaunches;
+    if (stranded) holdIfOutOfRetries(job, *refusal);
     job.placement = nullptr;
     if (job.intent == Intent::Kill) return;
     const std::string asker = "at cluster " + executor;
@@ -120,8 +124,23 @@ void Origin::takeBack(Job& job, const Report& report) {
   if (job.intent == Intent::Kill) finish(job, {.time = context_.now.wall, .reason = job.killedBy});
 }
 
-void Origin::countFailedLaunch(Job& job, const Verdict& refusal) {
-  if (++job.failedLaunches <= context_.config().launchRetries || job.intent != Intent::Run) return;
+// A recalled job must not go straight back to where it waited.
+std::optional<Verdict> Origin::whyNotSendBack(const Job& job) const {
+  if (!context_.recalls.contains(job.id)) return std::nullopt;
+  const std::optional<Room> room =
+      context_.capacity.peers.at(job.placement->cluster).room(job.placement->queue);
+  if (room && room->freeSlots >= job.spec.terms->tasks) {
+    return Verdict{.obstacle = Obstacle::Limit,
+                   .reason = "A limit there has kept a job like this one from free slots",
+                   .remedy = "wait for jobs there to end"};
+  }
+  if (!context_.recalls.isForWaitingTooLong(job.id)) return std::nullopt;
+  return Verdict{.obstacle = Obstacle::NoSlots,
+                 .reason = "A job like this one waited there for MAX_RSCHED_TIME"};
+}
+
+void Origin::holdIfOutOfRetries(Job& job, const Verdict& refusal) {
+  if (job.failedLaunches <= context_.config().launchRetries || job.intent != Intent::Run) return;
   job.failedLaunches = 0;
   job.intent = Intent::Stop;
   const std::string cause = fmt::format("{}: {}", job.placement->cluster,

@@ -89,7 +89,6 @@ bool Scheduler::place(const Bucket& bucket) {
 void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
   if (!post_.find(bucket.cluster)->settled() || context_.recalls.isSlow(bucket.cluster)) return;
   const Job& job = *origin_.find(bucket.head().job);
-  const std::shared_ptr<const Terms> terms = bucket.terms;
   const std::vector<Route> routes = origin_.otherRoutes(job);
   const Route* route = choose(routes);
   // To wait elsewhere is no gain until the wait here has been too long, so jobs do not bounce.

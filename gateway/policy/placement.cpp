@@ -124,6 +124,16 @@ const Route* choose(std::span<const Route> routes) {
   return best;
 }
 
+void closeLimited(const Situation& situation, const Terms& terms, std::span<Route> routes) {
+  for (Route& route : routes) {
+    if (route.local || route.obstacle != Obstacle::None) continue;
+    route.refusal = situation.refusals.likelyLimit(
+        {std::string(route.cluster), std::string(route.queue), terms},
+        {.chances = situation.capacity.findPeer(route.cluster)->summary()->chances});
+    if (route.refusal != nullptr) route.obstacle = Obstacle::Limit;
+  }
+}
+
 bool hasRoom(const Situation& situation, const QueueConfig& queue) {
   if (!queue.remoteOnly && situation.capacity.local.room().freeSlots > 0) return true;
   return std::ranges::any_of(queue.targets, [&](const Target& target) {

@@ -44,6 +44,9 @@ Route routeHere(const Situation& situation, const Terms& terms);
 // The best route on which the job starts now; else the best on which it may wait; else null.
 const Route* choose(std::span<const Route> routes);
 
+// For a job that already waits at a peer: closes the routes where a limit would hold it too.
+void closeLimited(const Situation& situation, const Terms& terms, std::span<Route> routes);
+
 // False if no job of the queue could be placed now, whatever its terms.
 bool hasRoom(const Situation& situation, const QueueConfig& queue);
 

@@ -36,15 +36,16 @@ void Refusals::noteRefused(const Lane& lane, Verdict verdict, Changes changes, S
   deadline_ = std::min(deadline_.value_or(refusal.until), refusal.until);
 }
 
-void Refusals::noteAccepted(const Lane& lane) {
+void Refusals::noteAccepted(const Lane& lane, bool waits) {
   const auto entry = refusals_.find(lane);
   if (entry == refusals_.end()) return;
   Refusal& refusal = entry->second;
   // A cluster that takes jobs and then fails them has proved nothing yet.
   if (refusal.verdict.obstacle == Obstacle::LaunchFailed) return;
+  if (refusal.verdict.obstacle == Obstacle::Limit && waits) return;
   if (refusal.verdict.obstacle == Obstacle::Limit && refusal.delayed) {
     // One job ended there, so one may go; the next would only be refused again.
-    ++refusal.changes.chances;
+    ++refusal.chancesUsed;
     refusal.until -= std::max(refusal.delay - kFirstDelay, Millis(0));
     deadline_ = std::min(deadline_.value_or(refusal.until), refusal.until);
   }
@@ -72,11 +73,21 @@ const Verdict* Refusals::standing(std::string_view cluster, std::string_view que
   if (entry == refusals_.end()) return nullptr;
   const Refusal& refusal = entry->second;
   const bool changed = passesWithTime(refusal.verdict.obstacle)
-                           ? changes.chances > refusal.changes.chances
+                           ? changes.chances > refusal.changes.chances + refusal.chancesUsed
                            : changes.rulesVersion != refusal.changes.rulesVersion;
   const auto unanswered = unanswered_.find(lane);
   const bool probing = unanswered != unanswered_.end() && unanswered->second >= refusal.probes;
   return probing || (refusal.delayed && !changed) ? &refusal.verdict : nullptr;
+}
+
+const Verdict* Refusals::likelyLimit(const Lane& lane, Changes changes) const {
+  const auto entry = refusals_.find(lane);
+  if (entry == refusals_.end() || entry->second.verdict.obstacle != Obstacle::Limit) return nullptr;
+  const Refusal& refusal = entry->second;
+  const bool tookOneSince = refusal.delay == Millis(0);
+  const bool likely =
+      changes.chances <= refusal.changes.chances || (refusal.delayed && !tookOneSince);
+  return likely ? &refusal.verdict : nullptr;
 }
 
 bool Refusals::expire(SteadyTime now) {

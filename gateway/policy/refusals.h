@@ -30,7 +30,8 @@ class Refusals {
   // Counts the jobs that are placed and have had no answer.
   void countUnanswered(const Lane& lane, Sign sign);
   void noteRefused(const Lane& lane, Verdict verdict, Changes changes, SteadyTime now);
-  void noteAccepted(const Lane& lane);
+  // `waits`: it took the job into its backlog, and has not started it.
+  void noteAccepted(const Lane& lane, bool waits);
   // After noteRefused(): the cluster started the job, and then lost it.
   void noteLost(const Lane& lane) { refusals_.at(lane).losesJobs = true; }
   // A start ends the doubt about launches, and a whole run that about losses.
@@ -41,6 +42,9 @@ class Refusals {
   // The refusal that still stands, or null.
   [[nodiscard]] const Verdict* standing(std::string_view cluster, std::string_view queue,
                                         const Terms& terms, Changes changes) const;
+  // The refusal by a limit that may well hold the lane's next job too, or null. A job that has
+  // nowhere to wait may probe such a lane, but none gives up its place in a backlog for it.
+  [[nodiscard]] const Verdict* likelyLimit(const Lane& lane, Changes changes) const;
 
   // Ends the delays that are over, and returns whether there were any.
   bool expire(SteadyTime now);
@@ -50,6 +54,7 @@ class Refusals {
   struct Refusal {
     Verdict verdict;
     Changes changes;
+    std::uint64_t chancesUsed = 0;  // By the jobs that it has taken since.
     bool delayed = true;
     bool losesJobs = false;
     SteadyTime until;  // The end of the delay.

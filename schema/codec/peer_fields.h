@@ -52,7 +52,6 @@ FERRY_STRUCT(Inquiry)
 FERRY_END
 
 FERRY_STRUCT(HoldingsEnd)
-  FERRY_FIELD(highestIdSeen, HighestIdSeen)
 FERRY_END
 
 FERRY_STRUCT(Reconciled)
@@ -83,6 +82,7 @@ FERRY_STRUCT(Hello)
   FERRY_FIELD(progress, Progress)
   FERRY_FIELD(established, Established)
   FERRY_FIELD(receiverBehind, ReceiverBehind)
+  FERRY_FIELD(highestIdSeen, HighestIdSeen)
 FERRY_END
 
 FERRY_STRUCT(Acknowledge)

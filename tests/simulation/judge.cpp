@@ -8,6 +8,9 @@
 namespace ferry::sim {
 namespace {
 
+// A job may probe a peer each time another ends there, and a run has about 60 jobs.
+constexpr std::uint32_t kMostAttempts = 120;
+
 bool holdsSlots(const Attempt& attempt) {
   const Phase phase = attempt.execution.phase;
   return phase == Phase::Starting || phase == Phase::Running || phase == Phase::Suspended;
@@ -40,10 +43,12 @@ void Judge::controlling(const Token& token, Action action) {
   job.givenUp |= action == Action::Remove;
 }
 
-void Judge::abandoning(const std::string& origin, const std::string& peer) {
-  for (auto& [token, job] : jobs_) {
+void Judge::abandoning(const std::string& origin, const std::string& peer, const Disk& disk) {
+  for (auto& [token, job] : jobs_)
     job.mayBeForgotten |= job.origin == peer && wasRewound(peer) && job.missingAfterRewind;
-    if (job.origin != origin) continue;
+  for (const auto& [id, stored] : disk.jobs) {
+    if (!stored.placement || stored.placement->cluster != peer) continue;
+    Record& job = jobs_.at(stored.spec.token);
     job.givenUp = job.disturbed = true;
     ++job.losses;
   }
@@ -65,9 +70,9 @@ void Judge::started(const RunSheet& sheet, std::uint32_t slots) {
   }
   job.lastStarted = {sheet.cluster, key};
   job.alive.insert(*job.lastStarted);
+  busySlots_[sheet.cluster] += sheet.spec.terms->tasks;
   // A gateway that has lost its store does not know at once which slots are taken.
-  if ((busySlots_[sheet.cluster] += sheet.spec.terms->tasks) > slots &&
-      !wasRewound(sheet.cluster)) {
+  if (busySlots_[sheet.cluster] > slots && !wasRewound(sheet.cluster)) {
     fail(key.origin, key.id, "started though every slot was busy");
   }
 }
@@ -95,7 +100,10 @@ void Judge::commit(const Config& config, Disk& disk, std::span<const Change> cha
   std::vector<const Attempt*> starts;
   for (const Change& change : changes) {
     noteTransition(config, disk, change);
-    if (const auto* job = std::get_if<Job>(&change)) checkNewId(config, disk, *job);
+    if (const auto* job = std::get_if<Job>(&change)) {
+      checkNewId(config, disk, *job);
+      if (job->lastAttempt.value > kMostAttempts) fail(config.cluster, job->id, "bounces");
+    }
     if (const auto* entry = std::get_if<OutboxEntry>(&change)) {
       const auto* forward = std::get_if<Forward>(&entry->message.body);
       if (forward != nullptr && !forward->mayHaveRun && !forward->withdrawn)
@@ -148,7 +156,13 @@ void Judge::noteTransition(const Config& config, const Disk& disk, const Change&
 }
 
 void Judge::checkNewId(const Config& config, const Disk& disk, const Job& job) const {
-  if (!wasRewound(config.cluster) || job.adopted || disk.submissions.contains(job.id)) return;
+  if (!wasRewound(config.cluster) || disk.submissions.contains(job.id)) return;
+  if (job.adopted) {
+    const JobId* seen = job.placement ? lookUp(idsSeen_, job.placement->cluster) : nullptr;
+    if (seen != nullptr && job.id != job.placement->key.id && job.id <= *seen)
+      fail(config.cluster, job.id, "was renumbered to an id that its executor had seen");
+    return;
+  }
   for (const auto& [peer, seen] : idsSeen_) {
     const PeerRecord* record = lookUp(disk.peers, peer);
     const bool greeted = record != nullptr && record->progress.era &&
@@ -199,7 +213,7 @@ void Judge::checkSlots(const Config& config, const Disk& disk, const Attempt& at
 }
 
 void Judge::rewound(const std::string& cluster, const Disk& disk, const std::set<AttemptKey>& spool,
-                    std::map<std::string, JobId> idsSeen) {
+                    const std::set<Token>& atPeers, std::map<std::string, JobId> idsSeen) {
   rewound_ = cluster;
   idsSeen_ = std::move(idsSeen);
   for (auto& [token, job] : jobs_) {
@@ -209,7 +223,7 @@ void Judge::rewound(const std::string& cluster, const Disk& disk, const std::set
     // A `bsub` that is still asking cannot be told from a new one.
     job.mayRunTwice = unrecorded || !job.id;
     job.missingAfterRewind = !disk.tokens.contains(token);
-    job.mayBeForgotten = job.missingAfterRewind && job.alive.empty();
+    job.mayBeForgotten = job.missingAfterRewind && job.alive.empty() && !atPeers.contains(token);
     job.disturbed = true;
     ++job.losses;
   }

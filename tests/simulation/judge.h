@@ -26,7 +26,7 @@ class Judge {
   void submitting(const std::string& origin, const Token& token, Behaviour behaviour);
   void acknowledged(const Token& token, JobId id, const Disk& disk);
   void controlling(const Token& token, Action action);
-  void abandoning(const std::string& origin, const std::string& peer);
+  void abandoning(const std::string& origin, const std::string& peer, const Disk& disk);
 
   // What really happened.
   void started(const RunSheet& sheet, std::uint32_t slots);
@@ -45,7 +45,7 @@ class Judge {
   // The cluster's disk has been put back or wiped. The promises still cover the jobs that its
   // spool or a peer records. `idsSeen` is the highest of its ids that each peer knows.
   void rewound(const std::string& cluster, const Disk& disk, const std::set<AttemptKey>& spool,
-               std::map<std::string, JobId> idsSeen);
+               const std::set<Token>& atPeers, std::map<std::string, JobId> idsSeen);
   // It could not find out in time that it was rewound.
   void forgive(const std::string& cluster);
   [[nodiscard]] bool isDisowned(const Token& token) const { return jobs_.at(token).givenUp; }

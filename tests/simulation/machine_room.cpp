@@ -9,7 +9,11 @@ namespace {
 constexpr Seconds kOrderTimeout{2};
 constexpr std::int32_t kKilledExitCode = 130;
 
-bool takeOne(std::uint32_t& count) { return count > 0 && count-- > 0; }
+bool takeOne(std::uint32_t& count) {
+  if (count == 0) return false;
+  --count;
+  return true;
+}
 
 }  // namespace
 

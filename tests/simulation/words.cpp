@@ -55,9 +55,7 @@ std::string describe(const Message& message, const std::string& sender) {
                    return fmt::format("Holding {}: {}", label(holding.key),
                                       nameOf(holding.execution.phase));
                  },
-                 [](const HoldingsEnd& end) {
-                   return fmt::format("HoldingsEnd, highest id {}", end.highestIdSeen.value);
-                 },
+                 [](const HoldingsEnd&) { return std::string("HoldingsEnd"); },
                  [&](const Inquiry& inquiry) {
                    return fmt::format("Inquiry about {} jobs of {}", inquiry.jobs.size(), sender);
                  },

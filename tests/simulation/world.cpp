@@ -93,15 +93,13 @@ void World::resumeStoppedJobs(const Gateway& gateway) {
 
 void World::abandon(const std::string& cluster, const std::string& peer, Heard heard) {
   // Not repeated, since a person would look again before giving up.
-  judge.abandoning(cluster, peer);
-  gateway(cluster).ask(
-      "root", Abandon{peer},
-      [this, cluster, peer, heard = std::move(heard)](std::optional<ReplyBody> reply) {
-        judge.abandoning(cluster, peer);
-        if (reply && std::holds_alternative<Abandoned>(*reply))
-          timeline.fault("a person abandons a peer", cluster);
-        if (reply && heard) heard(*reply);
-      });
+  judge.abandoning(cluster, peer, gateway(cluster).disk);
+  gateway(cluster).ask("root", Abandon{peer},
+                       [this, cluster, heard = std::move(heard)](std::optional<ReplyBody> reply) {
+                         if (reply && std::holds_alternative<Abandoned>(*reply))
+                           timeline.fault("a person abandons a peer", cluster);
+                         if (reply && heard) heard(*reply);
+                       });
 }
 
 void World::rewind(const std::string& cluster, Disk disk, bool restored) {
@@ -112,12 +110,17 @@ void World::rewind(const std::string& cluster, Disk disk, bool restored) {
   if (rewound.disk.identity) rewound.disk.identity->restored = restored;
   std::set<AttemptKey> spool;
   for (const RunSheet& sheet : rewound.room.sheets()) spool.insert(sheet.key);
+  std::set<Token> atPeers;
   std::map<std::string, JobId> idsSeen;
   for (const auto& [name, peer] : gateways) {
+    for (const auto& [key, attempt] : peer->disk.attempts) {
+      if (name != cluster && attempt.execution.phase == Phase::Waiting)
+        atPeers.insert(attempt.spec.token);
+    }
     if (const PeerRecord* record = lookUp(peer->disk.peers, cluster))
       idsSeen[name] = record->highestIdSeen;
   }
-  judge.rewound(cluster, rewound.disk, spool, std::move(idsSeen));
+  judge.rewound(cluster, rewound.disk, spool, atPeers, std::move(idsSeen));
 }
 
 bool World::isQuiet() const {

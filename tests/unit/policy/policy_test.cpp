@@ -171,7 +171,7 @@ TEST_F(BackingOff, ProbesWithOneJobAndThenWithMore) {
   waitItOut();
   refusals.countUnanswered(lane, Sign::Add);
   EXPECT_TRUE(barred());
-  refusals.noteAccepted(lane);
+  refusals.noteAccepted(lane, false);
   EXPECT_FALSE(barred());
 }
 
