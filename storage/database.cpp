@@ -160,6 +160,8 @@ rocksdb::Options options() {
   options.compression = rocksdb::kLZ4Compression;
   options.target_file_size_base = 16 * kMiB;
   options.max_bytes_for_level_base = 16 * kMiB;
+  // A merge needs room for a copy of its tables, which must fit in the default MIN_FREE_MB.
+  options.max_compaction_bytes = 64 * kMiB;
   options.level_compaction_dynamic_level_bytes = true;
 
   options.max_open_files = 128;

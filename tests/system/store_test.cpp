@@ -287,24 +287,25 @@ TEST_F(Stores, AStoreOfANewerFormatIsRefusedAndLeftAsItIs) {
 TEST_F(RootStores, BelowTheFloorSubmissionsAreRefusedAndRunningJobsFinish) {
   const std::string state = east.envDir() + "/state";
   fs::create_directories(state);
-  ASSERT_EQ(::mount("none", state.c_str(), "tmpfs", 0, "size=32m,mode=711"), 0);
+  ASSERT_EQ(::mount("none", state.c_str(), "tmpfs", 0, "size=48m,mode=711"), 0);
   const std::shared_ptr<void> mounted(nullptr,
                                       [&](void*) { ::umount2(state.c_str(), MNT_DETACH); });
-  set(east, "Gateway", "MIN_FREE_MB", "16");
+  set(east, "Gateway", "MIN_FREE_MB", "36");
   start();
   const GatedJob here = ann.startGated("-");
   const GatedJob away = ann.startGated("west");
 
   // Together these are larger than the whole disk.
   ann.output(
-      "for n in $(seq 30); do (echo true; head -c 1000000 /dev/urandom | base64) > $n.sh; done;"
-      "for n in $(seq 30); do bsub -H < $n.sh >> replies 2>&1 & done; wait");
+      "for n in $(seq 40); do (echo true; head -c 1000000 /dev/urandom | base64) > $n.sh; done;"
+      "for n in $(seq 40); do bsub -H < $n.sh >> replies 2>&1 & done; wait");
   EXPECT_THAT(ann.read("replies"), AllOf(HasSubstr("is submitted"), HasSubstr("MIN_FREE_MB")));
-  EXPECT_GT(fs::space(state).available, 8U << 20U);
+  // A flush or a merge holds a second copy for a moment.
+  awaitThat("the floor holds", [&] { return fs::space(state).available > 32U << 20U; });
 
-  set(east, "Gateway", "MIN_FREE_MB", "30");
+  set(east, "Gateway", "MIN_FREE_MB", "46");
   reconfigure(east);
-  expectRefused(ann.run("bsub true"), state + " has less than MIN_FREE_MB (30)");
+  expectRefused(ann.run("bsub true"), state + " has less than MIN_FREE_MB (46)");
   expectDoneOnce(ann, {here, away});
   ASSERT_EQ(::mount("none", state.c_str(), nullptr, MS_REMOUNT, "size=128m"), 0);
   EXPECT_EQ(ann.whereRuns(), "-");
