@@ -16,6 +16,7 @@ MockPeer::MockPeer(const Cluster& self, const Cluster& gateway) : name_(self.nam
   const auto theirs = loadConfig(gateway.envDir(), KeyUse::PublicOnly).config;
   socket_.set(zmq::sockopt::linger, 0);
   socket_.set(zmq::sockopt::rcvtimeo, 60'000);
+  socket_.set(zmq::sockopt::sndtimeo, 60'000);
   socket_.set(zmq::sockopt::curve_serverkey, link::bytesOf(theirs->publicKey));
   socket_.set(zmq::sockopt::curve_publickey, link::bytesOf(mine->publicKey));
   socket_.set(zmq::sockopt::curve_secretkey, link::bytesOf(mine->secretKey));
@@ -90,6 +91,10 @@ void MockPeer::send(FrameBody body, std::uint64_t count) {
                          .receiverSession = theirSession_,
                          .count = count,
                          .body = std::move(body)}));
+}
+
+void MockPeer::sendBytes(std::string_view bytes) {
+  if (!socket_.send(zmq::buffer(bytes))) throw std::runtime_error("the gateway reads nothing");
 }
 
 Frame MockPeer::receive() {

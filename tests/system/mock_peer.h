@@ -26,7 +26,7 @@ class MockPeer {
   // Answers reads of any output with these bytes, until the gateway releases an attempt.
   void serveOutput(const std::string& bytes);
 
-  void sendBytes(std::string_view bytes) { socket_.send(zmq::buffer(bytes)); }
+  void sendBytes(std::string_view bytes);
 
  private:
   void send(FrameBody body, std::uint64_t count);
