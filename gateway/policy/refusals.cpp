@@ -1,6 +1,7 @@
 #include "gateway/policy/refusals.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ferry {
 namespace {
@@ -94,14 +95,12 @@ bool Refusals::expire(SteadyTime now) {
   if (!deadline_ || now < *deadline_) return false;
   deadline_.reset();
   bool ended = false;
-  std::erase_if(refusals_, [&](const auto& entry) {
-    return !entry.second.delayed && entry.second.until + kForgetAfter <= now;
-  });
   for (auto& [lane, refusal] : refusals_) {
-    if (refusal.delayed && refusal.until <= now) {
-      refusal.delayed = false;
-      ended = true;
-    }
+    if (refusal.until <= now) ended |= std::exchange(refusal.delayed, false);
+  }
+  std::erase_if(refusals_,
+                [&](const auto& entry) { return entry.second.until + kForgetAfter <= now; });
+  for (const auto& [lane, refusal] : refusals_) {
     const SteadyTime next = refusal.delayed ? refusal.until : refusal.until + kForgetAfter;
     deadline_ = std::min(deadline_.value_or(next), next);
   }

@@ -154,6 +154,13 @@ class BackingOff : public testing::Test {
   SteadyTime now;
 };
 
+TEST_F(BackingOff, ALongPauseLeavesNoDeadlineInThePast) {
+  refuse(Obstacle::LaunchFailed);
+  EXPECT_TRUE(refusals.expire(now + std::chrono::hours(1)));
+  EXPECT_FALSE(barred());
+  EXPECT_EQ(refusals.deadline(), std::nullopt);
+}
+
 TEST_F(BackingOff, DoublesUpToAMinuteAndCountsJobsSentTogetherOnce) {
   for (const int seconds : {1, 2, 4, 8, 16, 32, 60, 60}) {
     refuse(Obstacle::LaunchFailed);
