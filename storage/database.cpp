@@ -219,10 +219,9 @@ bool holdsStore(const std::string& folder) { return hasFile(folder, isStoreFile)
 
 std::optional<std::string> findForeignFile(const std::string& folder) {
   for (const auto& file : fs::directory_iterator(folder)) {
-    const fs::path name = file.path().filename();
-    const bool incidental = name == "LOCK" || name.string().starts_with("LOG") ||
-                            name == "BACKUP" || name == "UNFINISHED" ||
-                            name.extension() == ".dbtmp";
+    std::string name = file.path().filename();
+    const bool incidental = name == "LOCK" || name.starts_with("LOG") || name == "BACKUP" ||
+                            name == "UNFINISHED" || name.ends_with(".dbtmp");
     if (!incidental && !isStoreFile(name)) return name;
   }
   return std::nullopt;
