@@ -1,5 +1,6 @@
 // Gets an attempt's runner started once, keeps it to its intent, and learns how it ended. Nothing
 // is taken on trust: each step follows from what the spool and the back end were seen to say.
+#include <cassert>
 #include <utility>
 
 #include "gateway/core/executor.h"
@@ -144,6 +145,7 @@ void Executor::delay(Entry& entry, std::optional<Millis> duration) {
 void Executor::wake() {
   while (!wakeUps_.empty() && wakeUps_.begin()->first <= context_.now.steady) {
     Entry& entry = entries_.at(wakeUps_.begin()->second);
+    assert(entry.drive.wakeAt == wakeUps_.begin()->first);
     if (entry.drive.awaitingTrust) entry.drive.refusal = whyWaiting(entry);
     delay(entry, std::nullopt);
     drive(entry);
@@ -241,6 +243,7 @@ void Executor::treatAsPrepared(Entry& entry) {
 
 void Executor::treatAsNew(Entry& entry) {
   update(entry, [&] { entry.attempt.mayHaveRun = entry.attempt.prepared = false; });
+  delay(entry, std::nullopt);
   entry.drive = {};
   newcomers_.push_back(entry.attempt.key);
   if (auto refusal = refusalOf(entry.attempt)) giveBack(entry, std::move(refusal));

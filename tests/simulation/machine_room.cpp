@@ -24,6 +24,11 @@ void MachineRoom::execute(const Order& order, Observer observer) {
     std::string problem = hangs && timeline_.percent(50) ? "" : carryOut(order);
     Observation answer =
         hangs || !problem.empty() ? Observation{.key = order.key} : look(order.key);
+    // The spool can be read while the back end hangs.
+    if (hangs && order.kind == OrderKind::Inspect && timeline_.percent(50)) {
+      answer = look(order.key);
+      answer.backend = BackendState::Unknown;
+    }
 
     answer.answers = order.kind;
     answer.problem = hangs ? "timed out" : std::move(problem);
