@@ -15,8 +15,7 @@ bool asksForFiles(const JobDetails& details) {
 }
 
 bool opensInTime(const Route& route) {
-  return route.obstacle == Obstacle::None || route.obstacle == Obstacle::NoSlots ||
-         route.obstacle == Obstacle::Limit;
+  return route.obstacle == Obstacle::None || passesWithTime(route.obstacle);
 }
 
 }  // namespace

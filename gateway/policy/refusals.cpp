@@ -12,11 +12,11 @@ constexpr Millis kForgetAfter = std::chrono::minutes(10);
 // A lane that has taken this many jobs in a row is trusted again.
 constexpr std::uint64_t kTrustedAfter = 64;
 
+}  // namespace
+
 bool passesWithTime(Obstacle obstacle) {
   return obstacle == Obstacle::NoSlots || obstacle == Obstacle::Limit;
 }
-
-}  // namespace
 
 void Refusals::countUnanswered(const Lane& lane, Sign sign) {
   const auto counter = unanswered_.try_emplace(lane).first;

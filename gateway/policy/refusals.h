@@ -25,6 +25,9 @@ struct Changes {
   std::uint64_t rulesVersion = 0;
 };
 
+// Whether the obstacle goes away as other jobs end.
+bool passesWithTime(Obstacle obstacle);
+
 class Refusals {
  public:
   // Counts the jobs that are placed and have had no answer.

@@ -104,13 +104,15 @@ int dump(const Call& call) {
 }
 
 int salvage(const Call& call) {
-  const std::string folder = storeOf(call);
-  const std::optional<std::string> aside = salvageStore(folder, gateway().cluster, say);
+  const ClientConfig config = gateway();
+  const std::string ownStore = storeIn(config.stateDir);
+  const std::string folder = call.folder.value_or(ownStore);
+  const std::optional<std::string> aside = salvageStore(folder, config.cluster, say);
   say(aside ? fmt::format("Salvaged {}.", folder)
             : fmt::format("{} is sound, and is left as it is.", folder));
   sayWhereKept(aside);
   std::error_code noStore;
-  const bool own = std::filesystem::equivalent(folder, storeIn(gateway().stateDir), noStore);
+  const bool own = std::filesystem::equivalent(folder, ownStore, noStore);
   if (aside) say(own ? kStartAgain : "`ferry restore DIR` makes it the gateway's store.");
   return 0;
 }
