@@ -1,4 +1,5 @@
 ferry_library(cluster_adapter ferry_platform)
-target_sources(ferry_cluster_adapter PRIVATE local/local_adapter.cpp)
+file(GLOB adapters CONFIGURE_DEPENDS local/*.cpp lsf/*.cpp slurm/*.cpp)
+target_sources(ferry_cluster_adapter PRIVATE ${adapters})
 
 add_subdirectory(runner)

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "schema/orders.h"
+#include "cluster_adapter/site_settings.h"
 
 namespace ferry {
 
@@ -13,10 +13,9 @@ namespace ferry {
 struct BackendJob {
   AttemptKey key;  // Its attemptName() is the job's tag, since back ends reuse ids.
   Account account;
-  std::string backendId;  // Empty until a submission has been answered.
-  std::string folder;     // The runner's one argument.
-  std::uint32_t tasks = 0;
-  std::string queue;
+  std::string backendId;                 // Empty until a submission has been answered.
+  std::string folder;                    // The runner's one argument.
+  std::shared_ptr<const Demand> demand;  // With a submission.
 };
 
 struct BackendStatus {
@@ -38,8 +37,7 @@ class Adapter {
   struct Listener {
     // Something about a submitted or queried job may have changed.
     std::function<void(const AttemptKey& key)> changed;
-    // The hosts, where "free" means not used by anyone outside Ferry.
-    std::function<void(std::vector<HostClass> hosts)> capacity;
+    std::function<void(BackendCapacity)> capacity;
   };
 
   Adapter() = default;
@@ -47,12 +45,17 @@ class Adapter {
   Adapter& operator=(const Adapter&) = delete;
   virtual ~Adapter() = default;
 
+  // Comes before any other call, and is soon followed by a report of the capacity if that is new.
+  virtual void configure(const SiteSettings& settings) = 0;
+
   virtual void submit(std::vector<BackendJob> jobs, Answer answer) = 0;
   virtual void query(std::vector<BackendJob> jobs, Answer answer) = 0;
   // Makes each job's runner read the request that waits in its folder.
   virtual void notify(std::vector<BackendJob> jobs, Answer answer) = 0;
   // Takes jobs whose claim the gateway holds out of the back end's queue.
   virtual void cancel(std::vector<BackendJob> jobs, Answer answer) = 0;
+  // Nobody needs news of the job any more.
+  virtual void forget(const AttemptKey& key) = 0;
 };
 
 }  // namespace ferry

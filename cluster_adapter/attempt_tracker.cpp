@@ -88,8 +88,7 @@ void AttemptTracker::begin(Entry& entry, OrderWithContent order, Millis patience
                .account = what.account,
                .backendId = what.backendId.empty() ? entry.job.backendId : what.backendId,
                .folder = UserSpool::of(spoolDir_, what.account.uid).attempt(what.key),
-               .tasks = what.tasks,
-               .queue = what.queue};
+               .demand = what.demand};
   if (what.kind == OrderKind::Prepare && what.sheet) {
     askHelper(
         entry,
@@ -185,7 +184,7 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
 }
 
 void AttemptTracker::stopFollowing(Entry& entry) {
-  entry.followed = false;
+  if (std::exchange(entry.followed, false)) parts_.adapter.forget(entry.job.key);
   entry.retry.cancel();
   parts_.watch.drop(std::exchange(entry.watch, 0));
 }

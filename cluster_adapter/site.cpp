@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <thread>
 
+#include "cluster_adapter/adapters.h"
 #include "cluster_adapter/attempt_tracker.h"
-#include "cluster_adapter/local/local_adapter.h"
 #include "cluster_adapter/spool_layout.h"
 
 namespace ferry {
@@ -49,13 +49,15 @@ class Site::Worker {
         spoolDir_(usableSpool(settings.spoolDir)),
         watch_(loop_, [this](const AttemptKey& key) { tracker_.refresh(key); }),
         helpers_(loop_, {}, watch_.descriptor()),
-        adapter_(loop_, helpers_,
-                 {.changed = [this](const AttemptKey& key) { tracker_.refresh(key); },
-                  .capacity =
-                      [this](std::vector<HostClass> hosts) {
-                        tell([this, hosts = std::move(hosts)] { listener_.capacity(hosts); });
-                      }}),
-        tracker_({loop_, helpers_, watch_, adapter_}, spoolDir_, [this](Observation seen) {
+        adapter_(makeAdapter(settings.adapter, loop_, helpers_,
+                             {.changed = [this](const AttemptKey& key) { tracker_.refresh(key); },
+                              .capacity =
+                                  [this](BackendCapacity capacity) {
+                                    tell([this, capacity = std::move(capacity)]() mutable {
+                                      listener_.capacity(std::move(capacity));
+                                    });
+                                  }})),
+        tracker_({loop_, helpers_, watch_, *adapter_}, spoolDir_, [this](Observation seen) {
           tell([this, seen = std::move(seen)]() mutable { listener_.observed(std::move(seen)); });
         }) {
     configure(settings);
@@ -71,7 +73,7 @@ class Site::Worker {
     loop_.post([this, settings = std::move(settings)] {
       patience_ = settings.patience;
       helpers_.reconfigure({settings.helperProgram, spoolDir_, settings.patience});
-      adapter_.configure({settings.runner, settings.slots, settings.features});
+      adapter_->configure(settings);
     });
   }
 
@@ -115,7 +117,7 @@ class Site::Worker {
   Millis patience_{};
   SpoolWatch watch_;
   HelperPool helpers_;
-  LocalAdapter adapter_;
+  std::unique_ptr<Adapter> adapter_;
   AttemptTracker tracker_;
   std::jthread thread_;  // Last, so that it stops first.
 };

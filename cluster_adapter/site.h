@@ -6,20 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "cluster_adapter/site_settings.h"
 #include "platform/event_loop.h"
 #include "schema/orders.h"
 #include "schema/records.h"
 
 namespace ferry {
-
-struct SiteSettings {
-  std::string spoolDir;
-  std::string helperProgram;  // The runner program on this machine, which also serves as helper.
-  std::string runner;         // The runner as compute nodes see it; empty: the helper's own file.
-  std::uint32_t slots = 0;
-  std::vector<std::string> features;
-  Millis patience = Seconds(30);  // How long work on a file may stand still before it is given up.
-};
 
 struct OrderWithContent {
   Order order;
@@ -47,7 +39,7 @@ class Site {
 
   struct Listener {
     std::function<void(Observation)> observed;
-    std::function<void(std::vector<HostClass>)> capacity;  // At the start, and on each change.
+    std::function<void(BackendCapacity)> capacity;  // At the start, and whenever it is looked at.
   };
 
   // Makes the spool folder if it is missing. Throws std::runtime_error if it cannot be used.

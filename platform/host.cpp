@@ -2,7 +2,9 @@
 
 #include <sodium.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
+#include <cctype>
 #include <filesystem>
 
 namespace ferry {
@@ -16,6 +18,20 @@ std::string shortHostName() {
   ::uname(&names);
   const std::string name = static_cast<const char*>(names.nodename);
   return name.substr(0, name.find('.'));
+}
+
+std::string hostType() {
+  utsname names{};
+  ::uname(&names);
+  std::string type = static_cast<const char*>(names.machine);
+  for (char& letter : type) letter = static_cast<char>(std::toupper(letter));
+  return type;
+}
+
+std::vector<std::string> ownEnvironment() {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return entries;
 }
 
 std::string programDir() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "schema/types.h"
 
@@ -12,6 +13,12 @@ SteadyTime steadyNow();
 
 // Up to the first dot, as LSF shows it.
 std::string shortHostName();
+
+// The kind of processor, as LSF spells it: `X86_64`.
+std::string hostType();
+
+// As `NAME=value`.
+std::vector<std::string> ownEnvironment();
 
 // The folder that holds this program.
 std::string programDir();

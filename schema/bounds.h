@@ -20,6 +20,11 @@ inline constexpr std::size_t kNameBytes = 511;
 // The entries of one list in a submission, such as -q or -clusters.
 inline constexpr std::size_t kListEntries = 256;
 inline constexpr std::uint32_t kTasks = 10'000'000;
+// A resource requirement: its text, and how deeply it nests.
+inline constexpr std::size_t kExpressionBytes = 64 * kKiB;
+inline constexpr std::size_t kExpressionDepth = 64;
+// The hosts of one cluster.
+inline constexpr std::size_t kHosts = 100'000;
 // Jobs named in one request; a client with more sends several.
 inline constexpr std::size_t kJobsPerRequest = 1000;
 

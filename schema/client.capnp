@@ -22,6 +22,7 @@ struct Submit {
   script @12 :Data;
   environment @13 :Data;
   rerun @14 :Rerun;
+  resources @15 :ResourceOptions;
 }
 
 struct Submitted {
@@ -117,6 +118,8 @@ enum Topic {
   limits @3;
   groups @4;
   users @5;
+  hosts @6;
+  settings @7;
 }
 
 struct Describe {
@@ -183,6 +186,7 @@ struct QueueStatus {
   forwardUsers @11 :Data;
   jobBacklog @12 :Data;
   taskBacklog @13 :Data;
+  settings @14 :List(Setting);
 }
 
 struct QueueList {
@@ -302,6 +306,8 @@ struct Reply {
     reconfigured @11 :Reconfigured;
     abandoned @12 :Abandoned;
     backedUp @13 :BackedUp;
+    hostList @14 :HostList;
+    settingList @15 :SettingList;
   }
 }
 
@@ -328,4 +334,34 @@ struct Backup {
 
 struct BackedUp {
   bytes @0 :UInt64;
+}
+
+struct ResourceOptions {
+  requirements @0 :List(Data);
+  gpu @1 :Data;
+  hosts @2 :Data;
+  memoryLimit @3 :Data;
+  cpuLimit @4 :Int64;  # seconds
+  exclusive @5 :Bool;
+  maxTasks @6 :UInt32;
+  application @7 :Data;
+}
+
+struct ClusterHosts {
+  cluster @0 :Data;
+  problem @1 :Data;
+  hosts @2 :List(JobFile.HostClass);
+}
+
+struct HostList {
+  clusters @0 :List(ClusterHosts);
+}
+
+struct Setting {
+  name @0 :Data;
+  value @1 :Data;
+}
+
+struct SettingList {
+  settings @0 :List(Setting);
 }

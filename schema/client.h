@@ -17,6 +17,20 @@ enum class Rerun : std::uint8_t {
   No,
 };
 
+// As typed, since only the gateway knows the units and defaults in force.
+struct ResourceOptions {
+  std::vector<std::string> requirements;  // Each -R.
+  std::string gpu;
+  std::string hosts;        // -m.
+  std::string memoryLimit;  // -M.
+  Seconds cpuLimit{};
+  bool exclusive = false;
+  std::uint32_t maxTasks = 0;
+  std::string application;
+
+  bool operator==(const ResourceOptions&) const = default;
+};
+
 // Answered by Submitted.
 struct Submit {
   Token token{};
@@ -34,6 +48,7 @@ struct Submit {
   std::string script;  // Empty: details.command is the whole script.
   std::string environment;
   Rerun rerun = Rerun::AsQueueSays;
+  ResourceOptions resources;
 };
 
 struct Submitted {
@@ -137,6 +152,8 @@ enum class Topic : std::uint8_t {
   Limits,    // Answered by LimitList.
   Groups,    // Answered by GroupList.
   Users,     // Answered by UserList.
+  Hosts,     // Answered by HostList.
+  Settings,  // Answered by SettingList.
 };
 
 struct Describe {
@@ -191,6 +208,26 @@ struct ClusterList {
   std::vector<Flow> flows;
 };
 
+// A key of the configuration, and its value in force.
+struct Setting {
+  std::string name;
+  std::string value;
+};
+
+struct SettingList {
+  std::vector<Setting> settings;
+};
+
+struct ClusterHosts {
+  std::string cluster;
+  std::string problem;  // Not empty: the hosts are as last seen.
+  std::vector<HostClass> hosts;
+};
+
+struct HostList {
+  std::vector<ClusterHosts> clusters;  // This cluster, then its peers by name.
+};
+
 struct QueueStatus {
   std::string name;
   std::string description;
@@ -207,6 +244,7 @@ struct QueueStatus {
   std::string forwardUsers;
   std::string jobBacklog;
   std::string taskBacklog;
+  std::vector<Setting> settings;  // Its keys on resources and limits, as configured.
 };
 
 struct QueueList {
@@ -330,7 +368,7 @@ struct Request {
 
 using ReplyBody =
     std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
-                 GroupList, UserList, Reconfigured, Abandoned, BackedUp>;
+                 GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList>;
 
 struct Reply {
   ReplyBody body;

@@ -104,3 +104,9 @@ struct HelperReply {
   watch @6 :Int32;
   bytes @7 :Data;
 }
+
+struct CommandCall {
+  account @0 :JobFile.Account;
+  words @1 :List(Data);
+  environment @2 :List(Data);
+}

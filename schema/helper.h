@@ -37,6 +37,13 @@ struct HelperSetup {
   std::string spoolDir;
 };
 
+// One of a back end's commands, to be run as a user.
+struct CommandCall {
+  Account account;                       // No name: as the gateway's own user.
+  std::vector<std::string> words;        // The first is the program.
+  std::vector<std::string> environment;  // All of it, as `NAME=value`.
+};
+
 struct ReadSpool {
   bool watch = false;  // First add the folder to the gateway's inotify descriptor.
 };

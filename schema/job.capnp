@@ -1,4 +1,4 @@
-# The encoding of the structs in job.h, which documents them.
+# The encoding of the structs in job.h and resources.h, which document them.
 # Only append: never change the number or the type of a field or an enumerant.
 @0xaa63c3ee9ec221ab;
 
@@ -39,6 +39,11 @@ struct Terms {
   userGroup @3 :Data;
   tasks @4 :UInt32;
   clusters @5 :List(ClusterChoice);
+  maxTasks @6 :UInt32;
+  application @7 :Data;
+  requirement @8 :Requirement;
+  limits @9 :RunLimits;
+  copiesFiles @10 :Bool;
 }
 
 struct ContentRef {
@@ -62,6 +67,7 @@ struct JobSpec {
   script @7 :ContentRef;
   environment @8 :ContentRef;
   rerunnable @9 :Bool;
+  revision @10 :UInt16;
 }
 
 struct OutputFile {
@@ -79,6 +85,8 @@ struct JobDetails {
   error @6 :OutputFile;
   umask @7 :UInt32;
   unusedOptions @8 :List(Data);
+  requestedResources @9 :Data;
+  copies @10 :List(FileCopy);
 }
 
 enum Intent {
@@ -112,6 +120,8 @@ enum EndReason {
   forceAdmin @10;
   requeueOwner @11;
   requeueAdmin @12;
+  memoryLimit @13;
+  cpuLimit @14;
 }
 
 struct RunStart {
@@ -121,6 +131,7 @@ struct RunStart {
   workDir @3 :Data;
   home @4 :Data;
   scratch @5 :Bool;
+  hosts @6 :List(HostShare);
 }
 
 struct RunResult {
@@ -135,6 +146,7 @@ struct RunResult {
   errorBytes @8 :UInt64;
   delivered @9 :Bool;
   scratchKept @10 :Bool;
+  returned @11 :List(ReturnedFile);
 }
 
 enum Obstacle {
@@ -182,6 +194,7 @@ struct Placement {
   queue @2 :Data;
   time @3 :Int64;  # milliseconds since 1970
   execution @4 :Execution;
+  tasks @5 :UInt32;
 }
 
 enum EventKind {
@@ -222,6 +235,7 @@ enum JobState {
 struct KeptOutput {
   folder @0 :Data;
   problem @1 :Data;
+  copyProblem @2 :Data;
 }
 
 struct JobView {
@@ -247,6 +261,9 @@ enum Part {
   error @2;
   script @3;
   environment @4;
+  input @5;
+  copyIn @6;
+  copyBack @7;
 }
 
 struct HostClass {
@@ -258,4 +275,137 @@ struct HostClass {
   gpus @5 :UInt32;
   freeGpus @6 :UInt32;
   features @7 :List(Data);
+  names @8 :Data;
+  state @9 :HostState;
+  type @10 :Data;
+  model @11 :Data;
+  gpuModel @12 :Data;
+  tmpBytes @13 :UInt64;
+  swapBytes @14 :UInt64;
+}
+
+enum Operation {
+  number @0;
+  text @1;
+  name @2;
+  defined @3;
+  negate @4;
+  not @5;
+  multiply @6;
+  divide @7;
+  add @8;
+  subtract @9;
+  less @10;
+  lessOrEqual @11;
+  greater @12;
+  greaterOrEqual @13;
+  equal @14;
+  notEqual @15;
+  and @16;
+  or @17;
+}
+
+enum Per {
+  unset @0;
+  job @1;
+  host @2;
+  task @3;
+}
+
+enum SpanKind {
+  any @0;
+  oneHost @1;
+  tile @2;
+  block @3;
+  stripe @4;
+}
+
+enum MemoryRule {
+  perProcess @0;
+  perJob @1;
+  hard @2;
+}
+
+enum HostState {
+  open @0;
+  closed @1;
+  unavailable @2;
+  asleep @3;
+}
+
+struct SelectStep {
+  operation @0 :Operation;
+  thousandths @1 :Int64;
+  isSize @2 :Bool;
+  text @3 :Data;
+}
+
+struct OrderKey {
+  resource @0 :Data;
+  reversed @1 :Bool;
+}
+
+struct Usage {
+  resource @0 :Data;
+  thousandths @1 :Int64;
+  per @2 :Per;
+}
+
+struct Span {
+  kind @0 :SpanKind;
+  tasks @1 :UInt32;
+}
+
+struct GpuRequest {
+  count @0 :UInt32;
+  per @1 :Per;
+  model @2 :Data;
+  memoryBytes @3 :UInt64;
+  exclusiveProcess @4 :Bool;
+  exclusiveJob @5 :Bool;
+  mps @6 :Bool;
+}
+
+struct HostChoice {
+  host @0 :Data;
+  cluster @1 :Data;
+  preference @2 :UInt32;
+  first @3 :Bool;
+}
+
+struct Requirement {
+  select @0 :List(SelectStep);
+  order @1 :List(OrderKey);
+  same @2 :List(Data);
+  usage @3 :List(Usage);
+  span @4 :Span;
+  gpu @5 :GpuRequest;
+  hosts @6 :List(HostChoice);
+  exclusive @7 :Bool;
+}
+
+struct RunLimits {
+  runTime @0 :Int64;  # seconds
+  cpuTime @1 :Int64;  # seconds
+  memoryBytes @2 :UInt64;
+  memoryRule @3 :MemoryRule;
+}
+
+struct HostShare {
+  names @0 :Data;
+  tasks @1 :UInt32;
+}
+
+struct FileCopy {
+  local @0 :Data;
+  remote @1 :Data;
+  before @2 :Bool;
+  after @3 :Bool;
+  append @4 :Bool;
+}
+
+struct ReturnedFile {
+  bytes @0 :UInt64;
+  mode @1 :UInt32;
+  problem @2 :Data;
 }

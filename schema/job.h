@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "schema/resources.h"
 #include "schema/types.h"
 
 namespace ferry {
@@ -57,6 +58,11 @@ struct Terms {
   std::string userGroup;
   std::uint32_t tasks = 0;
   std::vector<ClusterChoice> clusters;  // Empty: any that the queue allows.
+  std::uint32_t maxTasks = 0;  // If above `tasks`: it takes up to this many, where they are free.
+  std::string application;
+  Requirement requirement;
+  RunLimits limits;
+  bool copiesFiles = false;
 
   auto operator<=>(const Terms&) const = default;
 };
@@ -74,6 +80,9 @@ struct Content {
   std::string bytes;
 };
 
+// Gateways of revision 0 know no requirements, file copies, or limits other than the run limit.
+inline constexpr std::uint16_t kRevision = 1;
+
 // The part of a submission that stays in memory.
 struct JobSpec {
   std::shared_ptr<const Terms> terms;  // Never null.
@@ -82,10 +91,22 @@ struct JobSpec {
   bool named = false;  // False: the name is the command's text, which other users may not see.
   std::string fromHost;
   WallTime submitted;
-  Seconds runLimit{};  // 0: none.
+  Seconds runLimit{};  // 0: none. The terms have it too, from revision 1.
   ContentRef script;   // None: JobDetails::command is the whole script.
   ContentRef environment;
-  bool rerunnable = false;  // If it is lost, it runs again.
+  bool rerunnable = false;     // If it is lost, it runs again.
+  std::uint16_t revision = 0;  // Of the gateway that took it in.
+};
+
+// One `bsub -f`. Paths are as typed; see job_paths.h.
+struct FileCopy {
+  std::string local;    // At the origin, from the submission folder.
+  std::string remote;   // At the executor, from the job's working folder.
+  bool before = false;  // It is copied to the job.
+  bool after = false;   // It is copied back.
+  bool append = false;  // With `after`.
+
+  bool operator==(const FileCopy&) const = default;
 };
 
 struct OutputFile {
@@ -104,6 +125,8 @@ struct JobDetails {
   OutputFile error;
   std::uint32_t umask = 0;
   std::vector<std::string> unusedOptions;
+  std::string requestedResources;  // The -R options as typed, for display; cut to kTextBytes.
+  std::vector<FileCopy> copies;
 };
 
 // What the job's owner, or the scheduler, wants of an attempt. Asking twice changes nothing.
@@ -139,6 +162,8 @@ enum class EndReason : std::uint8_t {
   ForceAdmin,
   RequeueOwner,
   RequeueAdmin,
+  MemoryLimit,
+  CpuLimit,
 };
 
 struct RunStart {
@@ -148,6 +173,14 @@ struct RunStart {
   std::string workDir;
   std::string home;
   bool scratch = false;  // The job's own folder was missing, so workDir is a scratch folder.
+  std::vector<HostShare> hosts;  // From `host` on. Empty: all tasks are on `host`.
+};
+
+// What became of one FileCopy at the executor once the job had ended.
+struct ReturnedFile {
+  std::uint64_t bytes = 0;
+  std::uint32_t mode = 0;
+  std::string problem;  // Not empty: there is nothing to copy back.
 };
 
 struct RunResult {
@@ -160,16 +193,17 @@ struct RunResult {
   std::uint64_t maxMemoryBytes = 0;
   std::uint64_t outputBytes = 0;
   std::uint64_t errorBytes = 0;
-  bool delivered = false;    // The runner wrote the -o and -e files itself, or may have.
-  bool scratchKept = false;  // The scratch folder was not empty.
+  bool delivered = false;              // The runner wrote the -o and -e files itself, or may have.
+  bool scratchKept = false;            // The scratch folder was not empty.
+  std::vector<ReturnedFile> returned;  // One for each of JobDetails::copies, or none at all.
 };
 
 // What keeps a job from one cluster.
 enum class Obstacle : std::uint8_t {
   None,
   Held,          // By its user.
-  NoSlots,       // None free now.
-  TooBig,        // No configured host fits.
+  NoSlots,       // No room now.
+  TooBig,        // No configured host fits, or the cluster cannot do what the job asks.
   Limit,         // Any limit, here or at the executor.
   RemoteOnly,    // HOSTS=none.
   NotChosen,     // Left out by -clusters.
@@ -215,6 +249,7 @@ struct Placement {
   std::string queue;
   WallTime time;
   Execution execution;
+  std::uint32_t tasks = 0;  // If above the terms' own: the most that this attempt may take.
 };
 
 enum class EventKind : std::uint8_t {
@@ -255,8 +290,9 @@ enum class JobState : std::uint8_t {
 
 // Where a job's output went, if not to the files that it asked for.
 struct KeptOutput {
-  std::string folder;   // Holds `stdout` and `stderr`. Empty: nothing is kept.
-  std::string problem;  // Why the -o or -e file was not written. Empty: none was asked for.
+  std::string folder;       // Holds `stdout` and `stderr`. Empty: nothing is kept.
+  std::string problem;      // Why the -o or -e file was not written. Empty: none was asked for.
+  std::string copyProblem;  // Why a file of `bsub -f` was not copied back.
 };
 
 // A job as commands see it, and as the history keeps it.
@@ -284,20 +320,9 @@ enum class Part : std::uint8_t {
   Error,
   Script,
   Environment,
-};
-
-// Alike hosts of one cluster. Figures other than `hosts` are for each host.
-struct HostClass {
-  std::uint32_t hosts = 0;
-  std::uint32_t slots = 0;
-  std::uint32_t freeSlots = 0;
-  std::uint64_t memoryBytes = 0;
-  std::uint64_t freeMemoryBytes = 0;
-  std::uint32_t gpus = 0;
-  std::uint32_t freeGpus = 0;
-  std::vector<std::string> features;
-
-  auto operator<=>(const HostClass&) const = default;
+  Input,     // The file of `bsub -i`.
+  CopyIn,    // A FileCopy on its way to the job.
+  CopyBack,  // A FileCopy on its way home.
 };
 
 }  // namespace ferry

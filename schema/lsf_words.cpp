@@ -31,6 +31,10 @@ std::string_view reasonText(EndReason reason) {
       return "TERM_REQUEUE_OWNER: job killed and requeued by owner";
     case EndReason::RequeueAdmin:
       return "TERM_REQUEUE_ADMIN: job killed and requeued by root or an administrator";
+    case EndReason::MemoryLimit:
+      return "TERM_MEMLIMIT: job killed after reaching LSF memory usage limit";
+    case EndReason::CpuLimit:
+      return "TERM_CPULIMIT: job killed after reaching LSF CPU usage limit";
     case EndReason::None:
       break;
   }

@@ -17,28 +17,11 @@ struct RunSheet {
   exitIfNoWorkDir @7 :Bool;
   terminateInterval @8 :Int64;  # seconds
   siteEnvironment @9 :List(Data);
-}
-
-enum OrderKind {
-  unset @0;
-  prepare @1;
-  launch @2;
-  inspect @3;
-  revoke @4;
-  control @5;
-}
-
-struct Order {
-  kind @0 :OrderKind;
-  key @1 :JobFile.AttemptKey;
-  account @2 :JobFile.Account;
-  tasks @3 :UInt32;
-  queue @4 :Data;
-  backendId @5 :Data;
-  sheet @6 :RunSheet;
-  intent @7 :JobFile.Intent;
-  killedBy @8 :JobFile.EndReason;
-  signal @9 :Int32;
+  adapter @10 :AdapterKind;
+  memoryControl @11 :MemoryControl;
+  tasks @12 :UInt32;
+  limits @13 :JobFile.RunLimits;
+  filesTravel @14 :Bool;
 }
 
 enum SpoolState {
@@ -52,28 +35,21 @@ enum SpoolState {
   finished @7;
 }
 
-enum BackendState {
-  unknown @0;
-  absent @1;
-  pending @2;
-  active @3;
-  cancelled @4;
-}
-
-struct Observation {
-  key @0 :JobFile.AttemptKey;
-  answers @1 :OrderKind;
-  problem @2 :Data;
-  spool @3 :SpoolState;
-  backend @4 :BackendState;
-  backendId @5 :Data;
-  backendReason @6 :Data;
-  start @7 :JobFile.RunStart;
-  result @8 :JobFile.RunResult;
-}
-
 struct Handover {
   spec @0 :JobFile.JobSpec;
   details @1 :JobFile.JobDetails;
   placement @2 :JobFile.Placement;
+}
+
+enum AdapterKind {
+  local @0;
+  slurm @1;
+  lsf @2;
+}
+
+struct MemoryControl {
+  memoryPercent @0 :UInt32;
+  swapPercent @1 :UInt32;
+  interval @2 :Int64;  # seconds
+  killsAll @3 :Bool;
 }

@@ -6,6 +6,16 @@
 
 namespace ferry {
 
+enum class AdapterKind : std::uint8_t { Local, Slurm, Lsf };
+
+// LSB_MEMLIMIT_ENF_CONTROL: a job past its memory limit is killed only once its host is this full.
+struct MemoryControl {
+  std::uint32_t memoryPercent = 0;  // 0: not set.
+  std::uint32_t swapPercent = 0;    // 0: memory alone counts.
+  Seconds interval{};
+  bool killsAll = false;  // Otherwise only the job that is furthest past its limit.
+};
+
 // All that a runner needs to know, besides the script and the environment.
 struct RunSheet {
   AttemptKey key;
@@ -18,6 +28,45 @@ struct RunSheet {
   bool exitIfNoWorkDir = false;
   Seconds terminateInterval{};
   std::vector<std::string> siteEnvironment;  // The executor's `FERRY_*` and `LSF_*` values.
+  AdapterKind adapter = AdapterKind::Local;
+  MemoryControl memoryControl;
+  // These two stand in for the spec's. They are zero in a sheet of revision 0.
+  std::uint32_t tasks = 0;
+  RunLimits limits;
+  bool filesTravel = false;  // The files of -i and -f pass through the attempt's folder.
+};
+
+// What a back end is asked for.
+struct Demand {
+  Terms terms;  // With the local account and queue, the tasks given and the limits in force.
+  std::string backendQueue;          // Empty: the back end's default.
+  std::vector<std::string> options;  // BACKEND_OPTIONS, filled in.
+  // Host lists, for a back end that cannot apply `select`, `same`, `order` and -m by itself.
+  std::string excludedHosts;
+  std::string chosenHosts;  // Empty: the back end chooses.
+};
+
+// A Slurm partition or an LSF queue.
+struct BackendQueue {
+  std::string name;
+  std::vector<HostClass> hosts;
+  Seconds maxRunTime{};  // 0: none.
+
+  bool operator==(const BackendQueue&) const = default;
+};
+
+// What a back end has, and can do.
+struct BackendCapacity {
+  // If the back end queues jobs, what is free counts every job that it has started, and others'
+  // jobs that are about to. Otherwise no job is counted.
+  std::vector<HostClass> hosts;
+  std::vector<BackendQueue> queues;  // None: every queue has all the hosts.
+  std::string defaultQueue;
+  bool queuesJobs = false;
+  std::vector<std::string> abilities;  // See abilities.h.
+  std::string problem;  // Not empty: it does not answer, so the hosts are as last seen.
+
+  bool operator==(const BackendCapacity&) const = default;
 };
 
 enum class OrderKind : std::uint8_t {
@@ -33,9 +82,8 @@ struct Order {
   OrderKind kind = OrderKind::Unset;
   AttemptKey key;
   Account account;
-  std::uint32_t tasks = 0;
-  std::string queue;
   std::string backendId;
+  std::shared_ptr<const Demand> demand;   // With Launch.
   std::shared_ptr<const RunSheet> sheet;  // With Prepare.
   Intent intent = Intent::Run;            // With Control: Run, Stop or Kill.
   EndReason killedBy = EndReason::None;

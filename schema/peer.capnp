@@ -95,6 +95,8 @@ struct QueueOffer {
   hasBacklog @2 :Bool;
   backlogJobs @3 :UInt64;
   backlogTasks @4 :UInt64;
+  allowsExclusive @5 :Bool;
+  ceilings @6 :JobFile.RunLimits;
 }
 
 struct Summary {
@@ -105,6 +107,8 @@ struct Summary {
   applied @4 :UInt64;
   chances @5 :UInt64;
   rulesVersion @6 :UInt64;
+  abilities @7 :List(Data);
+  problem @8 :Data;
 }
 
 struct WaitReason {
@@ -112,6 +116,7 @@ struct WaitReason {
   project @1 :Data;
   tasks @2 :UInt32;
   verdict @3 :JobFile.Verdict;
+  jobs @4 :List(UInt64);
 }
 
 struct WaitReasons {
@@ -123,12 +128,18 @@ struct ReadChunk {
   key @1 :JobFile.AttemptKey;
   part @2 :JobFile.Part;
   offset @3 :UInt64;
+  copy @4 :UInt32;
 }
 
 struct Chunk {
   request @0 :UInt64;
   bytes @1 :Data;
   problem @2 :Data;
+  checksum @3 :Data;
+  fileBytes @4 :UInt64;
+  fileMode @5 :UInt32;
+  fileVersion @6 :UInt64;
+  missing @7 :Bool;
 }
 
 struct Frame {

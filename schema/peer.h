@@ -108,6 +108,8 @@ struct QueueOffer {
   bool hasBacklog = false;         // Jobs may wait here.
   std::uint64_t backlogJobs = 0;   // How many more may.
   std::uint64_t backlogTasks = 0;  // How many more tasks may.
+  bool allowsExclusive = false;
+  RunLimits ceilings;
 
   auto operator<=>(const QueueOffer&) const = default;
 };
@@ -121,7 +123,9 @@ struct Summary {
   Sequence applied;  // Forwards after this one are not yet counted above.
   // Grows whenever a refused job might now be taken: a job ended, or the rules changed.
   std::uint64_t chances = 0;
-  std::uint64_t rulesVersion = 0;  // Grows when the configuration or a group changes.
+  std::uint64_t rulesVersion = 0;      // Grows when the configuration or a group changes.
+  std::vector<std::string> abilities;  // See abilities.h.
+  std::string problem;  // Not empty: the back end does not answer, so the hosts are as last seen.
 
   auto operator<=>(const Summary&) const = default;
 };
@@ -132,6 +136,7 @@ struct WaitReason {
   std::string project;
   std::uint32_t tasks = 0;
   Verdict verdict;
+  std::vector<JobId> jobs;  // Some of those that it applies to.
 
   auto operator<=>(const WaitReason&) const = default;
 };
@@ -147,12 +152,19 @@ struct ReadChunk {
   AttemptKey key;
   Part part = Part::Unset;
   std::uint64_t offset = 0;
+  std::uint32_t copy = 0;  // With CopyIn and CopyBack: its place in JobDetails::copies.
 };
 
 struct Chunk {
   Nonce request;
-  std::string bytes;    // Empty at the end.
-  std::string problem;  // Not empty: the read failed.
+  std::string bytes;     // Empty at the end.
+  std::string problem;   // Not empty: the read failed.
+  std::string checksum;  // The ContentHash of `bytes`. Empty from a gateway of revision 0.
+  // With Input and CopyIn, of the whole file.
+  std::uint64_t fileBytes = 0;
+  std::uint32_t fileMode = 0;
+  std::uint64_t fileVersion = 0;  // Differs once the file has been changed or replaced.
+  bool missing = false;           // With a problem: there is no such file.
 };
 
 using FrameBody =

@@ -54,6 +54,8 @@ struct Attempt {
   mayHaveRun @14 :Bool;
   backendId @15 :Data;
   events @16 :List(JobFile.JobEvent);
+  tasks @17 :UInt32;
+  staged @18 :Bool;
 }
 
 struct PeerRecord {

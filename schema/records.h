@@ -63,6 +63,8 @@ struct Attempt {
   bool mayHaveRun = false;
   std::string backendId;
   std::vector<JobEvent> events;
+  std::uint32_t tasks = 0;  // If above the terms' own: what it was given.
+  bool staged = false;      // Its input files are in its folder.
 };
 
 struct PeerRecord {

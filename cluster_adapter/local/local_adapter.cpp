@@ -1,13 +1,51 @@
 #include "cluster_adapter/local/local_adapter.h"
 
 #include <sys/epoll.h>
-#include <unistd.h>
+#include <sys/statvfs.h>
+#include <sys/sysinfo.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "cluster_adapter/process.h"
+#include "platform/host.h"
+#include "schema/abilities.h"
 
 namespace ferry {
+namespace {
+
+HostClass thisMachine(const SiteSettings& settings) {
+  struct sysinfo machine {};
+  checked(::sysinfo(&machine), "sysinfo");
+  struct statvfs tmp {};
+  ::statvfs("/tmp", &tmp);
+  const std::uint64_t memory = std::uint64_t{machine.totalram} * machine.mem_unit;
+  HostClass host{.hosts = 1,
+                 .slots = settings.slots,
+                 .freeSlots = settings.slots,
+                 .memoryBytes = memory,
+                 .freeMemoryBytes = memory,
+                 .features = settings.features,
+                 .names = shortHostName(),
+                 .type = hostType(),
+                 .tmpBytes = std::uint64_t{tmp.f_blocks} * tmp.f_frsize,
+                 .swapBytes = std::uint64_t{machine.totalswap} * machine.mem_unit};
+  std::ranges::sort(host.features);
+  return host;
+}
+
+// With one host there is no order or layout to get wrong.
+std::vector<std::string> abilities() {
+  std::vector<std::string> all = runnerAbilities();
+  std::ranges::copy(hostClassAbilities("select"), std::back_inserter(all));
+  all.insert(all.end(),
+             {"select[swp]", "select[maxswp]", "order[*]", "same[*]", "rusage[mem]", "rusage[tmp]",
+              "rusage[swp]", "rusage[*/job]", "rusage[*/host]", "rusage[*/task]", "span[ptile]",
+              "span[ptile='!']", "span[block]", "span[stripe]", "-m", "-m !", "-x"});
+  return all;
+}
+
+}  // namespace
 
 LocalAdapter::LocalAdapter(EventLoop& loop, HelperPool& helpers, Listener listener)
     : loop_(loop), helpers_(helpers), listener_(std::move(listener)) {}
@@ -16,16 +54,10 @@ LocalAdapter::~LocalAdapter() {
   for (const auto& [key, runner] : runners_) loop_.unwatch(runner.process.get());
 }
 
-void LocalAdapter::configure(Settings settings) {
-  runner_ = std::move(settings.runner);
-  const auto memory = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::getpagesize());
-  const HostClass host{.hosts = 1,
-                       .slots = settings.slots,
-                       .freeSlots = settings.slots,
-                       .memoryBytes = memory,
-                       .freeMemoryBytes = memory,
-                       .features = std::move(settings.features)};
-  if (std::exchange(host_, host) != host) listener_.capacity({host});
+void LocalAdapter::configure(const SiteSettings& settings) {
+  runner_ = settings.runner;
+  const BackendCapacity capacity{.hosts = {thisMachine(settings)}, .abilities = abilities()};
+  if (std::exchange(capacity_, capacity) != capacity) listener_.capacity(capacity);
 }
 
 void LocalAdapter::submit(std::vector<BackendJob> jobs, Answer answer) {

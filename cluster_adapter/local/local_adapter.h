@@ -11,22 +11,15 @@ namespace ferry {
 // A backendId is a processName(). A runner that an earlier gateway started is found by its claim.
 class LocalAdapter : public Adapter {
  public:
-  struct Settings {
-    std::string runner;  // Empty: the helper's own file.
-    std::uint32_t slots = 0;
-    std::vector<std::string> features;
-  };
-
   LocalAdapter(EventLoop& loop, HelperPool& helpers, Listener listener);
   ~LocalAdapter() override;
 
-  // Must come before any other call. Reports the capacity if it is new.
-  void configure(Settings settings);
-
+  void configure(const SiteSettings& settings) override;
   void submit(std::vector<BackendJob> jobs, Answer answer) override;
   void query(std::vector<BackendJob> jobs, Answer answer) override;
   void notify(std::vector<BackendJob> jobs, Answer answer) override;
   void cancel(std::vector<BackendJob> jobs, Answer answer) override;
+  void forget(const AttemptKey& key) override { unwatch(key); }
 
  private:
   using Report = std::function<void(BackendStatus)>;
@@ -50,7 +43,7 @@ class LocalAdapter : public Adapter {
   HelperPool& helpers_;
   Listener listener_;
   std::string runner_;
-  HostClass host_;
+  BackendCapacity capacity_;
   std::map<AttemptKey, Watched> runners_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "cluster_adapter/runner/delivery.h"
 #include "cluster_adapter/runner/environment.h"
+#include "cluster_adapter/runner/job_files.h"
 #include "cluster_adapter/runner/script_file.h"
 #include "platform/child_process.h"
 #include "platform/frames.h"
@@ -112,12 +113,6 @@ std::string writeHostFile(const AttemptFolder& folder, const RunSheet& sheet,
   return path;
 }
 
-std::vector<std::string> ownEnvironment() {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
-  return entries;
-}
-
 void restoreSignals() {
   for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
   sigset_t none{};
@@ -158,8 +153,6 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     writeFile(folder.file(kScriptFile), script, S_IRWXU);
     const std::string hostFile = writeHostFile(folder, sheet, start.host);
     redirectOutput(folder, details);
-    const std::string input = resolveJobFile(details.input.empty() ? kNullDevice : details.input,
-                                             sheet.key, start.workDir, sheet.account.home);
 
     ::umask(details.umask & ACCESSPERMS);
     if (const std::string problem = enterWorkDir(start.workDir, details); !problem.empty()) {
@@ -169,7 +162,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
       enterScratch(start.workDir);
     }
     sendFrame(runner, encode(RunStatus{.start = start}));
-    redirect(input, O_RDONLY, STDIN_FILENO);
+    redirect(placeInputs(folder, sheet, start), O_RDONLY, STDIN_FILENO);
 
     std::vector<std::string> arguments =
         commandWords(assignment, start, script, folder.file(kScriptFile));

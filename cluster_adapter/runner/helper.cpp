@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <grp.h>
 #include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -17,6 +16,7 @@
 #include "cluster_adapter/process.h"
 #include "cluster_adapter/runner/conclusion.h"
 #include "cluster_adapter/runner/delivery.h"
+#include "cluster_adapter/runner/identity.h"
 #include "cluster_adapter/runner/listing.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/frames.h"
@@ -42,17 +42,6 @@ void offerFolder(const std::string& folder, const Account& account) {
   if (::lchown(folder.c_str(), account.uid.value, account.gid.value) != 0) ::rmdir(folder.c_str());
   const Fd spool(::open(parentOf(folder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (made) ::fsync(spool.get());
-}
-
-void become(const Account& account) {
-  std::vector<gid_t> groups;
-  for (const Gid group : account.groups) groups.push_back(group.value);
-  const uid_t uid = account.uid.value;
-  const gid_t gid = account.gid.value;
-  // The root of a user namespace may be unable to set groups, and has none to lose.
-  const bool changed = (::setgroups(groups.size(), groups.data()) == 0 || uid == 0) &&
-                       ::setgid(gid) == 0 && ::setuid(uid) == 0;
-  if (!changed) throwErrno(fmt::format("cannot act as {} (uid {})", account.name, uid));
 }
 
 void requireOwnFolder(const std::string& folder) {

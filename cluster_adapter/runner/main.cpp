@@ -3,8 +3,10 @@
 
 #include <exception>
 
+#include "cluster_adapter/command_pool.h"
 #include "cluster_adapter/helper_pool.h"
 #include "cluster_adapter/runner/helper.h"
+#include "cluster_adapter/runner/identity.h"
 #include "cluster_adapter/runner/runner.h"
 
 namespace {
@@ -25,6 +27,8 @@ int main(int argc, char** argv) try {
   const std::string argument = argc == 2 ? argv[1] : "";
   if (argument == ferry::kHelperArgument) {
     ferry::serveAsHelper();
+  } else if (argument == ferry::kCommandArgument) {
+    ferry::becomeBackendCommand();
   } else if (!argument.empty() && !argument.starts_with('-')) {
     ferry::runAttempt(argument);
   } else {

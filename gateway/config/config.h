@@ -9,7 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "gateway/config/resource_rules.h"
 #include "schema/client.h"
+#include "schema/orders.h"
 
 namespace ferry {
 
@@ -64,7 +66,9 @@ struct QueueConfig {
   std::uint64_t rescheduleTurns = 20;  // MAX_RSCHED_TIME, in units of Config::turnLength.
   bool rerunnable = false;
   std::string backendQueue;
-  std::string backendOptions;
+  std::vector<std::string> backendOptions;  // Words, with %P and %G still in them.
+  bool allowsExclusive = false;             // EXCLUSIVE.
+  ResourceRules resources;
   Source source;
 };
 
@@ -107,7 +111,14 @@ struct LimitConfig {
   Source source;
 };
 
-enum class AdapterKind : std::uint8_t { Local, Slurm, Lsf };
+// How a gateway reaches Slurm or LSF.
+struct BackendConfig {
+  std::string binDir;                  // BACKEND_BINDIR. Empty: found on ferryd's PATH.
+  std::string envDir;                  // BACKEND_ENVDIR: the folder of LSF's own lsf.conf.
+  std::vector<std::string> abilities;  // BACKEND_ABILITIES.
+  Seconds timeout{30};                 // BACKEND_TIMEOUT.
+  Seconds pollInterval{5};             // BACKEND_POLL.
+};
 
 struct Config {
   // ferry.conf. Paths are absolute.
@@ -120,6 +131,7 @@ struct Config {
   AdapterKind adapter = AdapterKind::Local;
   std::uint32_t slots = 1;
   std::vector<std::string> features;
+  BackendConfig backend;
   NameList admins;
   Uid minUid{1000};
   Seconds unknownAfter = std::chrono::minutes(10);  // UNKNOWN_AFTER, in seconds.
@@ -135,6 +147,7 @@ struct Config {
   bool exitIfNoWorkDir = false;     // LSB_EXIT_IF_CWD_NOTEXIST.
   std::uint32_t launchRetries = 5;  // LSB_MC_INITFAIL_RETRY.
   std::string serverDir;            // LSF_SERVERDIR.
+  MemoryControl memoryControl;      // LSB_MEMLIMIT_ENF_CONTROL.
 
   // lsb.params.
   std::vector<std::string> defaultQueues;  // Never empty, and each exists.
@@ -145,6 +158,7 @@ struct Config {
   Seconds submitRetryInterval{60};                        // SUB_TRY_INTERVAL.
   Seconds groupUpdateInterval = std::chrono::minutes(1);  // EGROUP_UPDATE_INTERVAL.
 
+  ClusterResources resources;
   std::vector<QueueConfig> queues;  // In the order written; never empty.
   std::map<std::string, UserGroupConfig, std::less<>> userGroups;
   std::vector<UserMapping> userMap;

@@ -108,7 +108,11 @@ QueueConfig readQueue(const Record& record, Config& config, Report& report) {
   fields.set("MAX_RSCHED_TIME", queue.rescheduleTurns, parseCap);
   fields.set("RERUNNABLE", queue.rerunnable, parseYesNo);
   fields.setText("BACKEND_QUEUE", queue.backendQueue);
-  fields.setText("BACKEND_OPTIONS", queue.backendOptions);
+  fields.read("BACKEND_OPTIONS", [&](const Entry& entry) {
+    for (const std::string_view word : parseWords(entry.value))
+      queue.backendOptions.emplace_back(word);
+  });
+  fields.set("EXCLUSIVE", queue.allowsExclusive, parseYesNo);
   readCaps(fields, queue, config);
   fields.warnOfTheRest();
   return queue;

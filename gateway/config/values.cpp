@@ -74,9 +74,9 @@ bool parseYesNo(std::string_view text) {
 
 AdapterKind parseAdapter(std::string_view text) {
   if (sameWord(text, "local")) return AdapterKind::Local;
-  const bool known = sameWord(text, "slurm") || sameWord(text, "lsf");
-  refuse(text,
-         known ? "is not supported by this version; use local" : "is not an adapter; use local");
+  if (sameWord(text, "slurm")) return AdapterKind::Slurm;
+  if (sameWord(text, "lsf")) return AdapterKind::Lsf;
+  throw BadValue(fmt::format("{} is not an adapter; use local, slurm or lsf", shown(text)));
 }
 
 std::string parseName(std::string_view text) {

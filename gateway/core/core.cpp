@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "gateway/core/advertiser.h"
+#include "gateway/core/chunk_sources.h"
 #include "gateway/core/desk.h"
 #include "gateway/core/scheduler.h"
 #include "gateway/core/taming.h"
@@ -205,7 +206,8 @@ void Core::broken(const std::string& peer, const std::string& problem) {
   if (Channel* channel = parts_->post.find(peer)) channel->broken(problem);
 }
 
-void Core::setHosts(std::vector<HostClass> hosts) {
+void Core::setCapacity(BackendCapacity capacity) {
+  std::vector<HostClass> hosts = std::move(capacity.hosts);
   Context& context = parts_->context;
   const bool shrank = roomOf(hosts).slots < context.capacity.local.room().slots;
   context.capacity.local.hosts = std::move(hosts);
@@ -235,6 +237,10 @@ void Core::accountLookedUp(const AccountAnswer& answer) {
 
 void Core::contentFetched(const Fetch& fetch, std::optional<std::string> bytes) {
   parts_->executor.contentFetched(fetch, std::move(bytes));
+}
+
+void Core::staged(const AttemptKey& key, const std::string& problem) {
+  parts_->executor.staged(key, problem);
 }
 
 void Core::collected(const AttemptKey& key, const Collected& outcome) {
@@ -321,6 +327,11 @@ bool Core::isLinkUp(const std::string& peer) const {
   return channel != nullptr && channel->up() && !channel->record().reconciling;
 }
 
+bool Core::isStaging(const AttemptKey& key) const {
+  const Executor::Entry* entry = parts_->executor.find(key);
+  return entry != nullptr && entry->isStaging();
+}
+
 bool Core::isCollecting(const AttemptKey& key) const { return parts_->origin.isCollecting(key); }
 
 std::vector<std::string> Core::usersWithJobs() const {
@@ -332,23 +343,7 @@ std::vector<std::string> Core::usersWithJobs() const {
 }
 
 ChunkSource Core::authorise(const std::string& peer, const ReadChunk& read) const {
-  if (read.part == Part::Script || read.part == Part::Environment) {
-    const Job* job = parts_->origin.findPlaced(peer, read.key);
-    if (job == nullptr) return {};
-    return read.part == Part::Script ? job->spec.script : job->spec.environment;
-  }
-  if (read.key.origin != peer || read.part == Part::Unset) return {};
-  std::optional<Account> account;
-  if (const Executor::Entry* entry = parts_->executor.find(read.key)) {
-    account = entry->attempt.account;
-  } else if (const auto ended = parts_->context.ledger.findEnded({peer, read.key.id});
-             ended && ended->placement && ended->placement->key == read.key) {
-    const Account* known =
-        parts_->context.rules.directory.findAccount(ended->placement->execution.account);
-    if (known != nullptr) account = *known;
-  }
-  if (!account) return {};
-  return OutputSource{.account = std::move(*account), .key = read.key};
+  return chunkSource(parts_->context, parts_->origin, parts_->executor, peer, read);
 }
 
 }  // namespace ferry

@@ -42,8 +42,9 @@ struct GroupAnswers {
   std::vector<std::string> missing;
 };
 
-// What a peer may read in chunks: nothing, an attempt's output, or a script or an environment.
-using ChunkSource = std::variant<std::monostate, OutputSource, ContentRef>;
+// What a peer may read in chunks: nothing, what an attempt wrote, a script or an environment, or an
+// input file.
+using ChunkSource = std::variant<std::monostate, OutputSource, ContentRef, InputSource>;
 
 class Core {
  public:
@@ -70,7 +71,7 @@ class Core {
   void broken(const std::string& peer, const std::string& problem);
 
   // From the cluster.
-  void setHosts(std::vector<HostClass> hosts);
+  void setCapacity(BackendCapacity capacity);
   // While there is one, no new job is taken, and `bsub` is refused with these words.
   void setDiskProblem(std::string problem);
   void observe(const Observation& observation);
@@ -78,6 +79,8 @@ class Core {
   // The outcomes of what earlier turns asked for.
   void accountLookedUp(const AccountAnswer& answer);
   void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
+  // With a problem, the job ends without starting.
+  void staged(const AttemptKey& key, const std::string& problem);
   void collected(const AttemptKey& key, const Collected& outcome);
   void choreDone(Chore chore);
   void choreFailed(Chore chore, WallTime retryAt);
@@ -94,6 +97,7 @@ class Core {
   [[nodiscard]] bool isLinkUp(const std::string& peer) const;
   // After a rewind a key can be in use again, and then an old chore must leave its folder alone.
   [[nodiscard]] bool hasAttempt(const AttemptKey& key) const;
+  [[nodiscard]] bool isStaging(const AttemptKey& key) const;
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
   [[nodiscard]] std::vector<std::string> usersWithJobs() const;
   [[nodiscard]] ChunkSource authorise(const std::string& peer, const ReadChunk& read) const;

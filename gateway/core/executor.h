@@ -21,6 +21,7 @@ class Executor {
     bool launched = false;  // The back end has it, as far as is known.
     bool fromDisk = false;  // If the store was rewound, the attempt may have gone on since.
     bool fetching = false;
+    bool staging = false;
     bool awaitingTrust = false;
     std::uint8_t tries = 0;     // Of Prepare, then of Launch.
     std::uint8_t problems = 0;  // In a row.
@@ -41,6 +42,9 @@ class Executor {
     bool inLine = false;
     Drive drive;
 
+    [[nodiscard]] bool isStaging() const {
+      return drive.staging && attempt.execution.phase == Phase::Starting;
+    }
     // Its command may have begun, and the news of that is on its way.
     [[nodiscard]] bool isAboutToRun() const {
       return attempt.execution.phase == Phase::Starting &&
@@ -88,6 +92,7 @@ class Executor {
   // `exists` is false if the name service knows no such account, and unset if it failed.
   void accountLookedUp(const std::string& name, std::optional<bool> exists);
   void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
+  void staged(const AttemptKey& key, const std::string& problem);
   void observe(const Observation& observation);
   // Gives back the waiting jobs that the rules no longer admit.
   void rulesChanged();

@@ -1,5 +1,6 @@
 // Gets an attempt's runner started once, keeps it to its intent, and learns how it ended. Nothing
 // is taken on trust: each step follows from what the spool and the back end were seen to say.
+#include <algorithm>
 #include <cassert>
 #include <utility>
 
@@ -24,6 +25,17 @@ Millis backOff(unsigned failures) {
 bool isClaimed(SpoolState spool) {
   return spool == SpoolState::Claimed || spool == SpoolState::Running ||
          spool == SpoolState::Suspended;
+}
+
+// An origin of revision 0 serves no files.
+bool filesTravel(const Attempt& attempt) {
+  return !attempt.sharedFiles && attempt.spec.revision > 0;
+}
+
+bool takesFiles(const Attempt& attempt) {
+  const JobDetails& details = attempt.details;
+  return filesTravel(attempt) && ((!details.input.empty() && details.input != kNullDevice) ||
+                                  std::ranges::any_of(details.copies, &FileCopy::before));
 }
 
 Verdict launchFailed(std::string problem) {
@@ -72,11 +84,30 @@ void Executor::driveUnclaimed(Entry& entry) {
   Drive& state = entry.drive;
   if (entry.attempt.intent != Intent::Run || state.refusal || state.cancellation) {
     give(entry, {.kind = OrderKind::Revoke});
-  } else if (!state.launched && !awaitTrust(entry)) {
+  } else if (state.launched || awaitTrust(entry)) {
+    return;
+  } else if (const Attempt& attempt = entry.attempt; takesFiles(attempt) && !attempt.staged) {
+    if (!std::exchange(state.staging, true))
+      context_.turn.stagings.push_back({attempt.key, *attempt.account, attempt.details});
+  } else {
     state.launched = true;
     ++state.tries;
     give(entry, {.kind = OrderKind::Launch});
   }
+}
+
+void Executor::staged(const AttemptKey& key, const std::string& problem) {
+  const auto found = entries_.find(key);
+  if (found == entries_.end() || !found->second.isStaging()) return;
+  Entry& entry = found->second;
+  entry.drive.staging = false;
+  if (problem.empty()) {
+    update(entry, [&] { entry.attempt.staged = true; });
+  } else {
+    entry.drive.cancellation = {
+        .time = context_.now.wall, .reason = EndReason::StartFailed, .message = problem};
+  }
+  drive(entry);
 }
 
 void Executor::driveClaimed(Entry& entry) {
@@ -108,8 +139,6 @@ void Executor::give(Entry& entry, Order order) {
   entry.drive.inFlight = order.kind;
   order.key = attempt.key;
   order.account = attempt.account.value_or(Account{});
-  order.tasks = entry.terms->tasks;
-  order.queue = attempt.queue;
   order.backendId = attempt.backendId;
   context_.turn.orders.push_back(std::move(order));
 }
@@ -129,7 +158,12 @@ std::shared_ptr<const RunSheet> Executor::sheetFor(const Attempt& attempt) const
                .deliverOutput = discarded || (attempt.sharedFiles && !details.output.path.empty()),
                .exitIfNoWorkDir = config.exitIfNoWorkDir,
                .terminateInterval = config.terminateInterval,
-               .siteEnvironment = config.siteEnvironment});
+               .siteEnvironment = config.siteEnvironment,
+               .adapter = config.adapter,
+               .memoryControl = config.memoryControl,
+               .tasks = attempt.spec.terms->tasks,
+               .limits = attempt.spec.terms->limits,
+               .filesTravel = filesTravel(attempt)});
 }
 
 void Executor::delay(Entry& entry, std::optional<Millis> duration) {

@@ -55,15 +55,17 @@ ReplyBody Origin::submit(const Account& user, Submit submit) {
   if (auto* failure = std::get_if<Failure>(&admitted)) return std::move(*failure);
 
   submit.details.home = user.home;
+  const Seconds runLimit = std::get<Terms>(admitted).limits.runTime;
   JobSpec spec{.terms = std::make_shared<const Terms>(std::get<Terms>(std::move(admitted))),
                .token = submit.token,
                .name = submit.name.empty() ? defaultName(submit.details.command) : submit.name,
                .named = !submit.name.empty(),
                .fromHost = std::move(submit.fromHost),
                .submitted = context_.now.wall,
-               .runLimit = submit.runLimit,
+               .runLimit = runLimit,
                .script = contentRefOf(submit.script),
-               .environment = contentRefOf(submit.environment)};
+               .environment = contentRefOf(submit.environment),
+               .revision = kRevision};
   spec.rerunnable = submit.rerun == Rerun::AsQueueSays
                         ? context_.config().findQueue(spec.terms->queue)->rerunnable
                         : submit.rerun == Rerun::Yes;
@@ -118,6 +120,21 @@ void Origin::recall(JobId id, const Route& towards) {
   context_.recalls.begin(id, job.placement->cluster, job.spec.terms, towards, context_.now.steady);
   context_.offerChanged = true;
   tellExecutor(job, {.intent = Intent::Recall});
+}
+
+// A recalled job must not go straight back to where it waited.
+std::optional<Verdict> Origin::whyNotSendBack(const Job& job) const {
+  if (!context_.recalls.contains(job.id)) return std::nullopt;
+  const std::optional<Room> room =
+      context_.capacity.peers.at(job.placement->cluster).room(job.placement->queue);
+  if (room && room->freeSlots >= job.spec.terms->tasks) {
+    return Verdict{.obstacle = Obstacle::Limit,
+                   .reason = "A limit there has kept a job like this one from free slots",
+                   .remedy = "wait for jobs there to end"};
+  }
+  if (!context_.recalls.isForWaitingTooLong(job.id)) return std::nullopt;
+  return Verdict{.obstacle = Obstacle::NoSlots,
+                 .reason = "A job like this one waited there for MAX_RSCHED_TIME"};
 }
 
 void Origin::quarantine(JobId upTo) {

@@ -123,21 +123,6 @@ void Origin::takeBack(Job& job, const Report& report) {
   if (job.intent == Intent::Kill) finish(job, {.time = context_.now.wall, .reason = job.killedBy});
 }
 
-// A recalled job must not go straight back to where it waited.
-std::optional<Verdict> Origin::whyNotSendBack(const Job& job) const {
-  if (!context_.recalls.contains(job.id)) return std::nullopt;
-  const std::optional<Room> room =
-      context_.capacity.peers.at(job.placement->cluster).room(job.placement->queue);
-  if (room && room->freeSlots >= job.spec.terms->tasks) {
-    return Verdict{.obstacle = Obstacle::Limit,
-                   .reason = "A limit there has kept a job like this one from free slots",
-                   .remedy = "wait for jobs there to end"};
-  }
-  if (!context_.recalls.isForWaitingTooLong(job.id)) return std::nullopt;
-  return Verdict{.obstacle = Obstacle::NoSlots,
-                 .reason = "A job like this one waited there for MAX_RSCHED_TIME"};
-}
-
 void Origin::holdIfOutOfRetries(Job& job, const Verdict& refusal) {
   if (job.failedLaunches <= context_.config().launchRetries || job.intent != Intent::Run) return;
   job.failedLaunches = 0;

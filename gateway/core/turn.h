@@ -71,6 +71,20 @@ struct Fetch {
   ContentRef content;
 };
 
+// Bring a prepared attempt's input files from its origin into its folder, then call Core::staged().
+struct Staging {
+  AttemptKey key;
+  Account account;
+  JobDetails details;
+};
+
+// A file at the origin that one of its jobs has asked for, by the stored submission.
+struct InputSource {
+  Account owner;
+  AttemptKey key;
+  std::string path;  // Absolute.
+};
+
 // Bring an ended job's output home and write its files, then call Core::collected().
 struct Collection {
   OutputSource source;
@@ -101,6 +115,7 @@ struct Turn {
   std::vector<std::string> accountLookups;  // Each is answered by Core::accountLookedUp().
   bool lookUpGroups = false;                // Answered by Core::reconfigure().
   std::vector<Fetch> fetches;
+  std::vector<Staging> stagings;
   std::vector<Collection> collections;
   std::vector<LogLine> log;
 };

@@ -44,8 +44,15 @@ SiteSettings siteSettings(const Config& config) {
   return {.spoolDir = config.spoolDir,
           .helperProgram = programDir() + "/ferry-runner",
           .runner = config.runner,
+          .adapter = config.adapter,
           .slots = config.slots,
-          .features = config.features};
+          .features = config.features,
+          .environment = ownEnvironment(),
+          .binDir = config.backend.binDir,
+          .envDir = config.backend.envDir,
+          .abilities = config.backend.abilities,
+          .commandTimeout = config.backend.timeout,
+          .pollInterval = config.backend.pollInterval};
 }
 
 class Daemon {
@@ -57,7 +64,7 @@ class Daemon {
         core_(coreSettings(config), store_),
         site_(loop_, siteSettings(*config),
               {.observed = [this](const Observation& observation) { core_->observe(observation); },
-               .capacity = [this](std::vector<HostClass> hosts) { setHosts(std::move(hosts)); }}),
+               .capacity = [this](BackendCapacity capacity) { setCapacity(std::move(capacity)); }}),
         floor_(loop_, core_, *config) {
     store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
     const std::vector<RunSheet> strays =
@@ -198,9 +205,9 @@ class Daemon {
     site_.reconfigure(siteSettings(config));
   }
 
-  void setHosts(std::vector<HostClass> hosts) {
+  void setCapacity(BackendCapacity capacity) {
     hostsKnown_ = true;
-    core_->setHosts(std::move(hosts));
+    core_->setCapacity(std::move(capacity));
   }
 
   void takeSignal() {

@@ -77,7 +77,9 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
               .project = submit.project.empty() ? config.defaultProject : submit.project,
               .userGroup = submit.userGroup,
               .tasks = submit.tasks,
-              .clusters = submit.clusters};
+              .clusters = submit.clusters,
+              .limits = {.runTime = submit.runLimit},
+              .copiesFiles = !submit.details.copies.empty()};
   if (auto failure = checkUserGroup(situation.rules, terms)) return *failure;
   Failure failure;
   for (const std::string& queue : submit.queues.empty() ? config.defaultQueues : submit.queues) {

@@ -8,6 +8,17 @@
 
 namespace ferry::codec {
 
+FERRY_STRUCT(ResourceOptions)
+  FERRY_FIELD(requirements, Requirements)
+  FERRY_FIELD(gpu, Gpu)
+  FERRY_FIELD(hosts, Hosts)
+  FERRY_FIELD(memoryLimit, MemoryLimit)
+  FERRY_FIELD(cpuLimit, CpuLimit)
+  FERRY_FIELD(exclusive, Exclusive)
+  FERRY_FIELD(maxTasks, MaxTasks)
+  FERRY_FIELD(application, Application)
+FERRY_END
+
 FERRY_STRUCT(Submit)
   FERRY_FIELD(token, Token)
   FERRY_FIELD(queues, Queues)
@@ -24,6 +35,7 @@ FERRY_STRUCT(Submit)
   FERRY_FIELD(script, Script)
   FERRY_FIELD(environment, Environment)
   FERRY_FIELD(rerun, Rerun)
+  FERRY_FIELD(resources, Resources)
 FERRY_END
 
 FERRY_STRUCT(Submitted)
@@ -125,6 +137,11 @@ FERRY_STRUCT(ClusterList)
   FERRY_FIELD(flows, Flows)
 FERRY_END
 
+FERRY_STRUCT(Setting)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(value, Value)
+FERRY_END
+
 FERRY_STRUCT(QueueStatus)
   FERRY_FIELD(name, Name)
   FERRY_FIELD(description, Description)
@@ -140,6 +157,7 @@ FERRY_STRUCT(QueueStatus)
   FERRY_FIELD(forwardUsers, ForwardUsers)
   FERRY_FIELD(jobBacklog, JobBacklog)
   FERRY_FIELD(taskBacklog, TaskBacklog)
+  FERRY_FIELD(settings, Settings)
 FERRY_END
 
 FERRY_STRUCT(QueueList)
@@ -240,6 +258,20 @@ FERRY_STRUCT(Request)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
+FERRY_STRUCT(ClusterHosts)
+  FERRY_FIELD(cluster, Cluster)
+  FERRY_FIELD(problem, Problem)
+  FERRY_FIELD(hosts, Hosts)
+FERRY_END
+
+FERRY_STRUCT(HostList)
+  FERRY_FIELD(clusters, Clusters)
+FERRY_END
+
+FERRY_STRUCT(SettingList)
+  FERRY_FIELD(settings, Settings)
+FERRY_END
+
 FERRY_STRUCT(Reply)
   FERRY_CASE(Failure)
   FERRY_CASE(Submitted)
@@ -254,6 +286,8 @@ FERRY_STRUCT(Reply)
   FERRY_CASE(Reconfigured)
   FERRY_CASE(Abandoned)
   FERRY_CASE(BackedUp)
+  FERRY_CASE(HostList)
+  FERRY_CASE(SettingList)
   FERRY_NO_OTHER_CASE
 FERRY_END
 

@@ -29,6 +29,12 @@ FERRY_STRUCT(HelperSetup)
   FERRY_FIELD(spoolDir, SpoolDir)
 FERRY_END
 
+FERRY_STRUCT(CommandCall)
+  FERRY_FIELD(account, Account)
+  FERRY_FIELD(words, Words)
+  FERRY_FIELD(environment, Environment)
+FERRY_END
+
 FERRY_STRUCT(ReadSpool)
   FERRY_FIELD(watch, Watch)
 FERRY_END
@@ -113,6 +119,7 @@ FERRY_MESSAGE(RunSheet)
 FERRY_MESSAGE(RunStatus)
 FERRY_MESSAGE(RunRequest)
 FERRY_MESSAGE(HelperSetup)
+FERRY_MESSAGE(CommandCall)
 FERRY_MESSAGE(HelperRequest)
 FERRY_MESSAGE(HelperReply)
 

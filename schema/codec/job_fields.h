@@ -1,4 +1,4 @@
-// Pairs the fields of job.h with those of job.capnp.
+// Pairs the fields of job.h and resources.h with those of job.capnp.
 #pragma once
 
 #include "schema/codec/mapping.h"
@@ -6,6 +6,83 @@
 #include "schema/job.h"
 
 namespace ferry::codec {
+
+FERRY_STRUCT(SelectStep)
+  FERRY_FIELD(operation, Operation)
+  FERRY_FIELD(thousandths, Thousandths)
+  FERRY_FIELD(isSize, IsSize)
+  FERRY_FIELD(text, Text)
+FERRY_END
+
+FERRY_STRUCT(OrderKey)
+  FERRY_FIELD(resource, Resource)
+  FERRY_FIELD(reversed, Reversed)
+FERRY_END
+
+FERRY_STRUCT(Usage)
+  FERRY_FIELD(resource, Resource)
+  FERRY_FIELD(thousandths, Thousandths)
+  FERRY_FIELD(per, Per)
+FERRY_END
+
+FERRY_STRUCT(Span)
+  FERRY_FIELD(kind, Kind)
+  FERRY_FIELD(tasks, Tasks)
+FERRY_END
+
+FERRY_STRUCT(GpuRequest)
+  FERRY_FIELD(count, Count)
+  FERRY_FIELD(per, Per)
+  FERRY_FIELD(model, Model)
+  FERRY_FIELD(memoryBytes, MemoryBytes)
+  FERRY_FIELD(exclusiveProcess, ExclusiveProcess)
+  FERRY_FIELD(exclusiveJob, ExclusiveJob)
+  FERRY_FIELD(mps, Mps)
+FERRY_END
+
+FERRY_STRUCT(HostChoice)
+  FERRY_FIELD(host, Host)
+  FERRY_FIELD(cluster, Cluster)
+  FERRY_FIELD(preference, Preference)
+  FERRY_FIELD(first, First)
+FERRY_END
+
+FERRY_STRUCT(Requirement)
+  FERRY_FIELD(select, Select)
+  FERRY_FIELD(order, Order)
+  FERRY_FIELD(same, Same)
+  FERRY_FIELD(usage, Usage)
+  FERRY_FIELD(span, Span)
+  FERRY_FIELD(gpu, Gpu)
+  FERRY_FIELD(hosts, Hosts)
+  FERRY_FIELD(exclusive, Exclusive)
+FERRY_END
+
+FERRY_STRUCT(RunLimits)
+  FERRY_FIELD(runTime, RunTime)
+  FERRY_FIELD(cpuTime, CpuTime)
+  FERRY_FIELD(memoryBytes, MemoryBytes)
+  FERRY_FIELD(memoryRule, MemoryRule)
+FERRY_END
+
+FERRY_STRUCT(HostShare)
+  FERRY_FIELD(names, Names)
+  FERRY_FIELD(tasks, Tasks)
+FERRY_END
+
+FERRY_STRUCT(FileCopy)
+  FERRY_FIELD(local, Local)
+  FERRY_FIELD(remote, Remote)
+  FERRY_FIELD(before, Before)
+  FERRY_FIELD(after, After)
+  FERRY_FIELD(append, Append)
+FERRY_END
+
+FERRY_STRUCT(ReturnedFile)
+  FERRY_FIELD(bytes, Bytes)
+  FERRY_FIELD(mode, Mode)
+  FERRY_FIELD(problem, Problem)
+FERRY_END
 
 FERRY_STRUCT(JobRef)
   FERRY_FIELD(origin, Origin)
@@ -41,6 +118,11 @@ FERRY_STRUCT(Terms)
   FERRY_FIELD(userGroup, UserGroup)
   FERRY_FIELD(tasks, Tasks)
   FERRY_FIELD(clusters, Clusters)
+  FERRY_FIELD(maxTasks, MaxTasks)
+  FERRY_FIELD(application, Application)
+  FERRY_FIELD(requirement, Requirement)
+  FERRY_FIELD(limits, Limits)
+  FERRY_FIELD(copiesFiles, CopiesFiles)
 FERRY_END
 
 FERRY_STRUCT(ContentRef)
@@ -64,6 +146,7 @@ FERRY_STRUCT(JobSpec)
   FERRY_FIELD(script, Script)
   FERRY_FIELD(environment, Environment)
   FERRY_FIELD(rerunnable, Rerunnable)
+  FERRY_FIELD(revision, Revision)
 FERRY_END
 
 FERRY_STRUCT(OutputFile)
@@ -81,6 +164,8 @@ FERRY_STRUCT(JobDetails)
   FERRY_FIELD(error, Error)
   FERRY_FIELD(umask, Umask)
   FERRY_FIELD(unusedOptions, UnusedOptions)
+  FERRY_FIELD(requestedResources, RequestedResources)
+  FERRY_FIELD(copies, Copies)
 FERRY_END
 
 FERRY_STRUCT(RunStart)
@@ -90,6 +175,7 @@ FERRY_STRUCT(RunStart)
   FERRY_FIELD(workDir, WorkDir)
   FERRY_FIELD(home, Home)
   FERRY_FIELD(scratch, Scratch)
+  FERRY_FIELD(hosts, Hosts)
 FERRY_END
 
 FERRY_STRUCT(RunResult)
@@ -104,6 +190,7 @@ FERRY_STRUCT(RunResult)
   FERRY_FIELD(errorBytes, ErrorBytes)
   FERRY_FIELD(delivered, Delivered)
   FERRY_FIELD(scratchKept, ScratchKept)
+  FERRY_FIELD(returned, Returned)
 FERRY_END
 
 FERRY_STRUCT(Verdict)
@@ -130,6 +217,7 @@ FERRY_STRUCT(Placement)
   FERRY_FIELD(queue, Queue)
   FERRY_FIELD(time, Time)
   FERRY_FIELD(execution, Execution)
+  FERRY_FIELD(tasks, Tasks)
 FERRY_END
 
 FERRY_STRUCT(JobEvent)
@@ -143,6 +231,7 @@ FERRY_END
 FERRY_STRUCT(KeptOutput)
   FERRY_FIELD(folder, Folder)
   FERRY_FIELD(problem, Problem)
+  FERRY_FIELD(copyProblem, CopyProblem)
 FERRY_END
 
 FERRY_STRUCT(JobView)
@@ -171,6 +260,13 @@ FERRY_STRUCT(HostClass)
   FERRY_FIELD(gpus, Gpus)
   FERRY_FIELD(freeGpus, FreeGpus)
   FERRY_FIELD(features, Features)
+  FERRY_FIELD(names, Names)
+  FERRY_FIELD(state, State)
+  FERRY_FIELD(type, Type)
+  FERRY_FIELD(model, Model)
+  FERRY_FIELD(gpuModel, GpuModel)
+  FERRY_FIELD(tmpBytes, TmpBytes)
+  FERRY_FIELD(swapBytes, SwapBytes)
 FERRY_END
 
 }  // namespace ferry::codec

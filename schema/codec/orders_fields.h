@@ -8,6 +8,13 @@
 
 namespace ferry::codec {
 
+FERRY_STRUCT(MemoryControl)
+  FERRY_FIELD(memoryPercent, MemoryPercent)
+  FERRY_FIELD(swapPercent, SwapPercent)
+  FERRY_FIELD(interval, Interval)
+  FERRY_FIELD(killsAll, KillsAll)
+FERRY_END
+
 FERRY_STRUCT(RunSheet)
   FERRY_FIELD(key, Key)
   FERRY_FIELD(spec, Spec)
@@ -19,31 +26,11 @@ FERRY_STRUCT(RunSheet)
   FERRY_FIELD(exitIfNoWorkDir, ExitIfNoWorkDir)
   FERRY_FIELD(terminateInterval, TerminateInterval)
   FERRY_FIELD(siteEnvironment, SiteEnvironment)
-FERRY_END
-
-FERRY_STRUCT(Order)
-  FERRY_FIELD(kind, Kind)
-  FERRY_FIELD(key, Key)
-  FERRY_FIELD(account, Account)
+  FERRY_FIELD(adapter, Adapter)
+  FERRY_FIELD(memoryControl, MemoryControl)
   FERRY_FIELD(tasks, Tasks)
-  FERRY_FIELD(queue, Queue)
-  FERRY_FIELD(backendId, BackendId)
-  FERRY_MAYBE(sheet, Sheet)
-  FERRY_FIELD(intent, Intent)
-  FERRY_FIELD(killedBy, KilledBy)
-  FERRY_FIELD(signal, Signal)
-FERRY_END
-
-FERRY_STRUCT(Observation)
-  FERRY_FIELD(key, Key)
-  FERRY_FIELD(answers, Answers)
-  FERRY_FIELD(problem, Problem)
-  FERRY_FIELD(spool, Spool)
-  FERRY_FIELD(backend, Backend)
-  FERRY_FIELD(backendId, BackendId)
-  FERRY_FIELD(backendReason, BackendReason)
-  FERRY_MAYBE(start, Start)
-  FERRY_MAYBE(result, Result)
+  FERRY_FIELD(limits, Limits)
+  FERRY_FIELD(filesTravel, FilesTravel)
 FERRY_END
 
 FERRY_STRUCT(Handover)

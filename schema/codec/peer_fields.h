@@ -101,6 +101,8 @@ FERRY_STRUCT(QueueOffer)
   FERRY_FIELD(hasBacklog, HasBacklog)
   FERRY_FIELD(backlogJobs, BacklogJobs)
   FERRY_FIELD(backlogTasks, BacklogTasks)
+  FERRY_FIELD(allowsExclusive, AllowsExclusive)
+  FERRY_FIELD(ceilings, Ceilings)
 FERRY_END
 
 FERRY_STRUCT(Summary)
@@ -111,6 +113,8 @@ FERRY_STRUCT(Summary)
   FERRY_FIELD(applied, Applied)
   FERRY_FIELD(chances, Chances)
   FERRY_FIELD(rulesVersion, RulesVersion)
+  FERRY_FIELD(abilities, Abilities)
+  FERRY_FIELD(problem, Problem)
 FERRY_END
 
 FERRY_STRUCT(WaitReason)
@@ -118,6 +122,7 @@ FERRY_STRUCT(WaitReason)
   FERRY_FIELD(project, Project)
   FERRY_FIELD(tasks, Tasks)
   FERRY_FIELD(verdict, Verdict)
+  FERRY_FIELD(jobs, Jobs)
 FERRY_END
 
 FERRY_STRUCT(WaitReasons)
@@ -129,12 +134,18 @@ FERRY_STRUCT(ReadChunk)
   FERRY_FIELD(key, Key)
   FERRY_FIELD(part, Part)
   FERRY_FIELD(offset, Offset)
+  FERRY_FIELD(copy, Copy)
 FERRY_END
 
 FERRY_STRUCT(Chunk)
   FERRY_FIELD(request, Request)
   FERRY_FIELD(bytes, Bytes)
   FERRY_FIELD(problem, Problem)
+  FERRY_FIELD(checksum, Checksum)
+  FERRY_FIELD(fileBytes, FileBytes)
+  FERRY_FIELD(fileMode, FileMode)
+  FERRY_FIELD(fileVersion, FileVersion)
+  FERRY_FIELD(missing, Missing)
 FERRY_END
 
 FERRY_STRUCT(Frame)

@@ -56,6 +56,8 @@ FERRY_STRUCT(Attempt)
   FERRY_FIELD(mayHaveRun, MayHaveRun)
   FERRY_FIELD(backendId, BackendId)
   FERRY_FIELD(events, Events)
+  FERRY_FIELD(tasks, Tasks)
+  FERRY_FIELD(staged, Staged)
 FERRY_END
 
 FERRY_STRUCT(PeerRecord)

@@ -84,7 +84,7 @@ void Rig::restart() {
       now_);
   disk_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
   core_->reconfigure(config, {.users = {kUsers.begin(), kUsers.end()}});
-  core_->setHosts({{.hosts = 1, .slots = 2, .freeSlots = 2}});
+  core_->setCapacity({.hosts = {{.hosts = 1, .slots = 2, .freeSlots = 2}}});
   core_->start({});
   takeTurn();
 }

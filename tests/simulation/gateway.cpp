@@ -96,7 +96,8 @@ void Gateway::reconfigure(std::shared_ptr<const Config> config) {
 
 void Gateway::setHosts() {
   room.mostSlotsEver = std::max(room.mostSlotsEver, config_->slots);
-  core_->setHosts({{.hosts = 1, .slots = config_->slots, .freeSlots = config_->slots}});
+  core_->setCapacity(
+      {.hosts = {{.hosts = 1, .slots = config_->slots, .freeSlots = config_->slots}}});
 }
 
 void Gateway::tell(std::function<void(Core&)> event) {

@@ -52,14 +52,13 @@ void SiteTest::restartSite() {
   latest.clear();
   site = std::make_unique<Site>(
       loop, settings,
-      Site::Listener{
-          .observed =
-              [this](const Observation& seen) {
-                runners_.insert(seen.backendId);
-                latest[seen.key] = seen;
-                if (seen.answers != OrderKind::Unset) answers_[seen.key] = seen;
-              },
-          .capacity = [this](const std::vector<HostClass>& hosts) { capacity = hosts; }});
+      Site::Listener{.observed =
+                         [this](const Observation& seen) {
+                           runners_.insert(seen.backendId);
+                           latest[seen.key] = seen;
+                           if (seen.answers != OrderKind::Unset) answers_[seen.key] = seen;
+                         },
+                     .capacity = [this](const BackendCapacity& found) { capacity = found.hosts; }});
 }
 
 TestJob SiteTest::makeJob(std::string command) {

@@ -103,7 +103,7 @@ TEST_F(Syntax, AHashBetweenQuotesIsData) {
   write("lsb.queues",
         queue("DESCRIPTION = \"rack #4\" # moved\nBACKEND_OPTIONS = 5\" disks # old"));
   EXPECT_EQ(load().queues.at(0).description, "rack #4");
-  EXPECT_EQ(load().queues.at(0).backendOptions, "5\" disks");
+  EXPECT_THAT(load().queues.at(0).backendOptions, testing::ElementsAre("5\"", "disks"));
 }
 
 TEST_F(Syntax, AListContinuesPastALineThatIsCommentedOut) {

@@ -1,0 +1,49 @@
+// The commands of one kind of scheduler. QueueingAdapter decides when they are run, and what
+// follows from their answers.
+#pragma once
+
+#include "cluster_adapter/adapter.h"
+
+namespace ferry {
+
+// One row of the scheduler's list of jobs.
+struct ListedJob {
+  std::string tag;   // Its name.
+  std::string user;  // As the scheduler has it: a name, or a uid in decimal.
+  std::string backendId;
+  // Absent: it has ended in a way that the scheduler did not choose, or was lost with its host.
+  BackendState state = BackendState::Unknown;
+  std::string reason;  // Why it waits, or how it ended. Empty if there is nothing to say.
+};
+
+struct Poll {
+  std::string problem;          // Not empty: the jobs are not known, and the rest is empty.
+  std::vector<ListedJob> jobs;  // Every job of Ferry's that it remembers, and perhaps others.
+  BackendCapacity capacity;     // With a problem of its own if only the hosts are not known.
+};
+
+// Each call is answered exactly once, later and on the same thread.
+class BatchSystem {
+ public:
+  using Done = std::function<void(BackendStatus)>;
+
+  BatchSystem() = default;
+  BatchSystem(const BatchSystem&) = delete;
+  BatchSystem& operator=(const BatchSystem&) = delete;
+  virtual ~BatchSystem() = default;
+
+  // Comes before any other call.
+  virtual void configure(const SiteSettings& settings) = 0;
+
+  // Answers Pending with an id; or Absent with a reason, if it was refused and surely made no job;
+  // or Unknown with a problem.
+  virtual void submit(const BackendJob& job, Done done) = 0;
+  // One call at a time. A list that may be incomplete is a problem, never a shorter list.
+  virtual void poll(std::function<void(Poll)> done) = 0;
+  // The job has the id that the latest poll or submission gave. Only the answer's problem counts.
+  virtual void cancel(const BackendJob& job, Done done) = 0;
+  // Hastens what the runner does anyway within a second or two: reading its request.
+  virtual void wake(const BackendJob& job) = 0;
+};
+
+}  // namespace ferry

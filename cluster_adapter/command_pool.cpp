@@ -1,0 +1,142 @@
+#include "cluster_adapter/command_pool.h"
+
+#include <fmt/core.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <system_error>
+
+#include "cluster_adapter/process.h"
+#include "platform/child_process.h"
+#include "schema/bounds.h"
+#include "schema/codec.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::size_t kRunningPerLane = 8;
+constexpr std::size_t kOutputBytes = 256 * bounds::kMiB;
+constexpr std::size_t kErrorBytes = 64 * bounds::kKiB;
+constexpr std::size_t kComplaintBytes = 400;
+
+// Unlike a pipe, it never makes either side wait.
+Fd fileHolding(std::string_view bytes) {
+  Fd file(checked(::memfd_create("ferry-command", MFD_CLOEXEC), "memfd_create"));
+  writeAll(file.get(), bytes);
+  checked(::lseek(file.get(), 0, SEEK_SET), "lseek");
+  return file;
+}
+
+std::string contentsOf(const Fd& file, std::size_t maxBytes) {
+  checked(::lseek(file.get(), 0, SEEK_SET), "lseek");
+  return readUpTo(file.get(), maxBytes);
+}
+
+CommandOutcome unfinished(const CommandCall& call, std::string why) {
+  const std::string& path = call.words.front();
+  return {.program = path.substr(path.rfind('/') + 1), .err = std::move(why)};
+}
+
+}  // namespace
+
+std::string CommandOutcome::complaint() const {
+  std::string text = err.empty() ? out : err;
+  text.resize(std::min(text.find_last_not_of(" \t\r\n") + 1, kComplaintBytes));
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' '; }, ' ');
+  if (text.empty()) text = fmt::format("exit code {}", exitCode.value_or(0));
+  return text.starts_with(program + ":") ? text : program + ": " + text;
+}
+
+CommandPool::~CommandPool() {
+  for (const Lane* lane : {&gateways_, &users_}) {
+    for (const Running& running : lane->running) {
+      loop_.unwatch(running.process.get());
+      ::kill(-running.pid, SIGKILL);
+      ::waitpid(running.pid, nullptr, WNOHANG);
+    }
+  }
+}
+
+void CommandPool::configure(const SiteSettings& settings) {
+  program_ = settings.helperProgram;
+  timeout_ = settings.commandTimeout;
+}
+
+void CommandPool::run(CommandCall call, std::string input, Done done) {
+  Lane& lane = call.account.name.empty() ? gateways_ : users_;
+  lane.waiting.push_back({std::move(call), std::move(input), std::move(done)});
+  dispatch(lane);
+}
+
+void CommandPool::dispatch(Lane& lane) {
+  while (!lane.waiting.empty() && lane.running.size() < kRunningPerLane) {
+    Running& running = lane.running.emplace_back(loop_);
+    running.call = std::move(lane.waiting.front());
+    lane.waiting.pop_front();
+    try {
+      start(lane, running);
+    } catch (const std::system_error& error) {
+      loop_.post([done = std::move(running.call.done),
+                  outcome = unfinished(running.call.command, error.what())] { done(outcome); });
+      lane.running.pop_back();
+    }
+  }
+}
+
+void CommandPool::start(Lane& lane, Running& running) {
+  const Fd call = fileHolding(encode(running.call.command));
+  const Fd input = fileHolding(running.call.input);
+  running.out = fileHolding("");
+  running.err = fileHolding("");
+  running.pid = startRunnerProgram(program_, std::string(kCommandArgument),
+                                   {call.get(), input.get(), running.out.get(), running.err.get()});
+  running.process = openProcess(running.pid);
+  loop_.watch(running.process.get(), EPOLLIN, [this, &lane, &running] { finish(lane, running); });
+  running.deadline.start(timeout_, [this, &running] { timeOut(running); });
+}
+
+// The command keeps its place until it has really gone, so hung ones cannot pile up.
+void CommandPool::timeOut(Running& running) {
+  ::kill(-running.pid, SIGKILL);
+  std::exchange(running.call.done, nullptr)(unfinished(
+      running.call.command,
+      fmt::format("no answer in {:g} s", std::chrono::duration<double>(timeout_).count())));
+}
+
+void CommandPool::finish(Lane& lane, Running& running) {
+  int status = 0;
+  if (::waitpid(running.pid, &status, WNOHANG) == 0) return;
+  loop_.unwatch(running.process.get());
+  CommandOutcome outcome = unfinished(running.call.command, "it was killed");
+  if (WIFEXITED(status)) {
+    outcome.out = contentsOf(running.out, kOutputBytes + 1);
+    const bool whole = outcome.out.size() <= kOutputBytes;
+    outcome.err = whole ? contentsOf(running.err, kErrorBytes) : "its output is too long";
+    if (whole) outcome.exitCode = WEXITSTATUS(status);
+  }
+  const Done done = std::move(running.call.done);
+  lane.running.remove_if([&](const Running& one) { return &one == &running; });
+  dispatch(lane);
+  if (done) done(std::move(outcome));
+}
+
+std::string valueIn(const std::vector<std::string>& environment, std::string_view name) {
+  const std::string start = std::string(name) + '=';
+  for (const std::string& entry : environment) {
+    if (entry.starts_with(start)) return entry.substr(start.size());
+  }
+  return "";
+}
+
+std::string runnerScript(const SiteSettings& settings, const std::string& folder) {
+  return fmt::format("#!/bin/sh\nexec {} {}\n",
+                     shellWord(settings.runner.empty() ? settings.helperProgram : settings.runner),
+                     shellWord(folder));
+}
+
+}  // namespace ferry

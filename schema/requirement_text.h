@@ -1,0 +1,45 @@
+// A resolved requirement in LSF's words.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "schema/bounds.h"
+#include "schema/resources.h"
+
+namespace ferry {
+
+// `mem`, `maxmem`, `swp`, `maxswp`, `tmp` and `maxtmp`.
+bool isSizeResource(std::string_view name);
+
+// Rounded up.
+std::uint64_t sizeInBytes(std::int64_t thousandthsOfMiB);
+
+// How many operands a step takes.
+std::size_t arityOf(Operation operation);
+
+// Whether the steps make one expression, or there are none. Nothing else may be given any others.
+bool isWellFormed(std::span<const SelectStep> select);
+
+struct TextStyle {
+  std::uint64_t unitBytes = bounds::kMiB;  // Of bare sizes. Those of `tmp` are always in MiB.
+  bool methods = true;                     // `/job`, `/host` and `/task`.
+};
+
+// `mem > 40000 && !bigmem`, without `select[]`.
+std::string selectText(std::span<const SelectStep> select, TextStyle style = {});
+
+// `select[…] order[…] rusage[…] span[…] same[…]`, less the sections that are empty.
+std::string requirementText(const Requirement& requirement, TextStyle style = {});
+
+// `num=2/host:mode=shared:mps=no:j_exclusive=no`, or empty.
+std::string gpuText(const GpuRequest& gpu);
+
+// As for `bsub -m`.
+std::string hostChoicesText(std::span<const HostChoice> hosts);
+
+// `512 MB` or `1.5 GB`.
+std::string sizeText(std::uint64_t bytes);
+
+}  // namespace ferry
