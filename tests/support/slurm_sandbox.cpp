@@ -1,0 +1,18 @@
+#include "tests/support/slurm_sandbox.h"
+
+#include "platform/child_process.h"
+
+namespace ferry::test {
+
+std::optional<std::string> SlurmSandbox::whyUnavailable() {
+  return PrivateSlurm::whyUnavailable(FERRY_SLURM_SANDBOX);
+}
+
+std::string SlurmSandbox::withMounts(const std::string& mounts) {
+  return "unshare -m sh -c " + shellWord(mounts + " && exec \"$@\"") + " sh";
+}
+
+SlurmSandbox::SlurmSandbox(const Options& options)
+    : PrivateSlurm(FERRY_SLURM_SANDBOX, path(), options) {}
+
+}  // namespace ferry::test

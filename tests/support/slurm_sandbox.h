@@ -1,0 +1,23 @@
+// Real Slurm for one test.
+#pragma once
+
+#include "platform/private_slurm.h"
+#include "tests/support/temp_dir.h"
+
+namespace ferry::test {
+
+// A PrivateSlurm in a folder of its own. Made after a Machine, it knows that machine's accounts.
+//
+//   if (const auto why = SlurmSandbox::whyUnavailable()) GTEST_SKIP() << *why;
+//   const SlurmSandbox slurm({.nodes = 2});
+class SlurmSandbox : private TempDir, public PrivateSlurm {
+ public:
+  static std::optional<std::string> whyUnavailable();
+
+  // A nodePrefix that gives each node a mount namespace and runs `mounts` there. It needs root.
+  static std::string withMounts(const std::string& mounts);
+
+  explicit SlurmSandbox(const Options& options = {});
+};
+
+}  // namespace ferry::test
