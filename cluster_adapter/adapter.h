@@ -56,6 +56,9 @@ class Adapter {
   virtual void cancel(std::vector<BackendJob> jobs, Answer answer) = 0;
   // Nobody needs news of the job any more.
   virtual void forget(const AttemptKey& key) = 0;
+
+  // Whether runners may be on other machines, whose writes to the spool go unnoticed here.
+  [[nodiscard]] virtual bool runsElsewhere() const = 0;
 };
 
 }  // namespace ferry

@@ -8,6 +8,9 @@ namespace ferry {
 namespace {
 
 constexpr Millis kRetryTime = Seconds(2);
+constexpr Millis kFirstLook{500};
+// The looks up to this one outlast the minute for which NFS caches a folder.
+constexpr Millis kLastLook = Seconds(32);
 
 bool isSettled(SpoolState state) {
   return state == SpoolState::Missing || state == SpoolState::Revoked ||
@@ -170,17 +173,33 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
     seen.start = std::move(spool.status->start);
     seen.result = std::move(spool.status->result);
   }
-  const bool failed = !seen.problem.empty();
   if (isSettled(seen.spool)) {
     stopFollowing(entry);
-  } else if (entry.followed && (failed || entry.watch <= 0)) {
-    // Nothing else is sure to bring news of this attempt.
-    entry.retry.start(kRetryTime, [this, key] { refresh(key); });
+  } else if (entry.followed) {
+    planNextLook(entry, seen);
   }
-  const std::pair state(seen.spool, seen.backend);
+  const std::tuple state(seen.spool, seen.backend, seen.backendReason);
   const bool changed = std::exchange(entry.reported, state) != state;
   if (changed || seen.answers != OrderKind::Unset) observed_(std::move(seen));
   next(key);
+}
+
+// For when nothing else is sure to bring news of the attempt.
+void AttemptTracker::planNextLook(Entry& entry, const Observation& seen) {
+  const auto lookAfter = [&](Millis delay) {
+    entry.retry.start(delay, [this, key = seen.key] { refresh(key); });
+  };
+  if (!seen.problem.empty() || entry.watch <= 0) return lookAfter(kRetryTime);
+  if (!parts_.adapter.runsElsewhere()) return;
+  if (seen.answers == OrderKind::Control || seen.backend != std::get<BackendState>(entry.reported))
+    entry.nextLook = kFirstLook;
+  const bool mayBeStarting =
+      seen.spool == SpoolState::Unclaimed || seen.spool == SpoolState::Claimed;
+  const bool unwatched = seen.backend == BackendState::Unknown ||
+                         (seen.backend == BackendState::Active && mayBeStarting);
+  if (seen.backend == BackendState::Pending || (entry.nextLook > kLastLook && !unwatched)) return;
+  lookAfter(std::clamp(entry.nextLook, kFirstLook, kLastLook));
+  entry.nextLook = 2 * std::clamp(entry.nextLook, kFirstLook, kLastLook);
 }
 
 void AttemptTracker::stopFollowing(Entry& entry) {

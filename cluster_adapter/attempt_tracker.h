@@ -45,7 +45,8 @@ class AttemptTracker {
     bool followed = false;
     bool refreshWaits = false;
     int watch = 0;
-    std::pair<SpoolState, BackendState> reported{};
+    std::tuple<SpoolState, BackendState, std::string> reported;  // With the back end's reason.
+    Millis nextLook{};  // While a runner on another machine is expected to write.
     Timer retry;
   };
 
@@ -58,6 +59,7 @@ class AttemptTracker {
   void sendBatch(AdapterCall call, std::vector<Entry*>& batch);
   void readSpool(Entry& entry, const BackendStatus& backend);
   void report(Entry& entry, const BackendStatus& backend, HelperReply spool);
+  void planNextLook(Entry& entry, const Observation& seen);
   void stopFollowing(Entry& entry);
 
   Parts parts_;

@@ -42,11 +42,6 @@ class Needs {
   std::string missing_;
 };
 
-bool isBuiltIn(std::string_view name) {
-  return std::ranges::find(kInHostClass, name) != kInHostClass.end() ||
-         std::ranges::find(kOtherBuiltIns, name) != kOtherBuiltIns.end();
-}
-
 // A site's own resource counts as boolean unless it is reckoned with or compared.
 void addSelect(std::span<const SelectStep> select, Needs& needs) {
   std::vector<const SelectStep*> operands;
@@ -55,7 +50,7 @@ void addSelect(std::span<const SelectStep> select, Needs& needs) {
     operands.pop_back();
     if (operand.operation != Operation::Name && operand.operation != Operation::Defined) return;
     asBoolean |= operand.operation == Operation::Defined;
-    needs.needIn("select", asBoolean && !isBuiltIn(operand.text) ? "bool" : operand.text);
+    needs.needIn("select", asBoolean && !isBuiltInResource(operand.text) ? "bool" : operand.text);
   };
   for (const SelectStep& step : select) {
     const bool logical = step.operation == Operation::Not || step.operation >= Operation::And;
@@ -70,7 +65,7 @@ void addSpread(const Requirement& requirement, Needs& needs) {
   for (const Usage& usage : requirement.usage)
     needs.needIn("rusage", usage.resource, kMethods.at(static_cast<std::size_t>(usage.per)));
   for (const std::string& resource : requirement.same)
-    needs.needIn("same", isBuiltIn(resource) ? resource : "bool");
+    needs.needIn("same", isBuiltInResource(resource) ? resource : "bool");
   const Span span = requirement.span;
   needs.need(span.kind == SpanKind::Tile, span.tasks == 0 ? "span[ptile='!']" : "span[ptile]");
   needs.need(span.kind == SpanKind::Block, "span[block]");
@@ -87,6 +82,11 @@ std::vector<std::string> hostClassAbilities(std::string_view section) {
   for (const std::string_view name : kInHostClass)
     abilities.push_back(fmt::format("{}[{}]", section, name));
   return abilities;
+}
+
+bool isBuiltInResource(std::string_view name) {
+  return std::ranges::find(kInHostClass, name) != kInHostClass.end() ||
+         std::ranges::find(kOtherBuiltIns, name) != kOtherBuiltIns.end();
 }
 
 bool isOnOneHost(const Terms& terms) {

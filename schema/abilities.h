@@ -24,6 +24,9 @@ std::vector<std::string> runnerAbilities();
 // The resources that a HostClass has a figure or a name for, in `section`: `select[mem]` and so on.
 std::vector<std::string> hostClassAbilities(std::string_view section);
 
+// Whether LSF itself defines the resource, so that it is none of a site's boolean ones.
+bool isBuiltInResource(std::string_view name);
+
 // Whether all of a job's tasks are bound to be on one host.
 bool isOnOneHost(const Terms& terms);
 

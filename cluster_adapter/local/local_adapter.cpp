@@ -61,15 +61,15 @@ void LocalAdapter::configure(const SiteSettings& settings) {
 }
 
 void LocalAdapter::submit(std::vector<BackendJob> jobs, Answer answer) {
-  forEach(jobs, &LocalAdapter::start, std::move(answer));
+  gather(loop_, jobs, std::bind_front(&LocalAdapter::start, this), std::move(answer));
 }
 
 void LocalAdapter::query(std::vector<BackendJob> jobs, Answer answer) {
-  forEach(jobs, &LocalAdapter::find, std::move(answer));
+  gather(loop_, jobs, std::bind_front(&LocalAdapter::find, this), std::move(answer));
 }
 
 void LocalAdapter::notify(std::vector<BackendJob> jobs, Answer answer) {
-  forEach(jobs, &LocalAdapter::wake, std::move(answer));
+  gather(loop_, jobs, std::bind_front(&LocalAdapter::wake, this), std::move(answer));
 }
 
 // There is no queue to leave: a runner that finds the claim taken exits.
@@ -77,31 +77,11 @@ void LocalAdapter::cancel(std::vector<BackendJob> jobs, Answer answer) {
   query(std::move(jobs), std::move(answer));
 }
 
-void LocalAdapter::forEach(const std::vector<BackendJob>& jobs, Step step, Answer answer) {
-  struct Gathering {
-    std::vector<BackendStatus> statuses;
-    std::size_t missing;
-    Answer answer;
-  };
-  const auto all = std::make_shared<Gathering>(
-      Gathering{std::vector<BackendStatus>(jobs.size()), jobs.size() + 1, std::move(answer)});
-  const auto countDown = [all] {
-    if (--all->missing == 0) all->answer(std::move(all->statuses));
-  };
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    (this->*step)(jobs[i], [all, i, countDown](BackendStatus status) {
-      all->statuses[i] = std::move(status);
-      countDown();
-    });
-  }
-  loop_.post(countDown);  // The extra count keeps the answer out of the caller's own call.
-}
-
-void LocalAdapter::start(const BackendJob& job, Report report) {
+void LocalAdapter::start(const BackendJob& job, StatusReport report) {
   askForRunner(job, {job.key, StartRunner{runner_}}, std::move(report));
 }
 
-void LocalAdapter::find(const BackendJob& job, Report report) {
+void LocalAdapter::find(const BackendJob& job, StatusReport report) {
   if (const auto known = runners_.find(job.key); known != runners_.end()) {
     report({.key = job.key, .state = BackendState::Active, .backendId = known->second.name});
   } else {
@@ -109,12 +89,12 @@ void LocalAdapter::find(const BackendJob& job, Report report) {
   }
 }
 
-void LocalAdapter::findByClaim(const BackendJob& job, Report report) {
+void LocalAdapter::findByClaim(const BackendJob& job, StatusReport report) {
   askForRunner(job, {job.key, ReadSpool{}}, std::move(report));
 }
 
 // By the claim, since the runner that is being watched may be a second one that is about to exit.
-void LocalAdapter::wake(const BackendJob& job, Report report) {
+void LocalAdapter::wake(const BackendJob& job, StatusReport report) {
   findByClaim(job, [this, job, report = std::move(report)](const BackendStatus& found) {
     if (found.state != BackendState::Active) {
       report(found);
@@ -129,7 +109,7 @@ void LocalAdapter::wake(const BackendJob& job, Report report) {
 }
 
 void LocalAdapter::askForRunner(const BackendJob& job, const HelperRequest& request,
-                                Report report) {
+                                StatusReport report) {
   helpers_.call(job.account, request,
                 [this, job, report = std::move(report)](HelperReply reply, HelperPool::Fate) {
                   if (reply.problem.empty()) {

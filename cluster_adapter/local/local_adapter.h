@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "cluster_adapter/adapter.h"
+#include "cluster_adapter/gathering.h"
 #include "cluster_adapter/helper_pool.h"
 
 namespace ferry {
@@ -20,22 +20,19 @@ class LocalAdapter : public Adapter {
   void notify(std::vector<BackendJob> jobs, Answer answer) override;
   void cancel(std::vector<BackendJob> jobs, Answer answer) override;
   void forget(const AttemptKey& key) override { unwatch(key); }
+  [[nodiscard]] bool runsElsewhere() const override { return false; }
 
  private:
-  using Report = std::function<void(BackendStatus)>;
-  using Step = void (LocalAdapter::*)(const BackendJob&, Report);
-
   struct Watched {
     std::string name;
     Fd process;
   };
 
-  void forEach(const std::vector<BackendJob>& jobs, Step step, Answer answer);
-  void start(const BackendJob& job, Report report);
-  void find(const BackendJob& job, Report report);
-  void findByClaim(const BackendJob& job, Report report);
-  void wake(const BackendJob& job, Report report);
-  void askForRunner(const BackendJob& job, const HelperRequest& request, Report report);
+  void start(const BackendJob& job, StatusReport report);
+  void find(const BackendJob& job, StatusReport report);
+  void findByClaim(const BackendJob& job, StatusReport report);
+  void wake(const BackendJob& job, StatusReport report);
+  void askForRunner(const BackendJob& job, const HelperRequest& request, StatusReport report);
   BackendStatus watch(const AttemptKey& key, const std::string& name);
   void unwatch(const AttemptKey& key);
 

@@ -92,7 +92,8 @@ void Executor::driveUnclaimed(Entry& entry) {
   } else {
     state.launched = true;
     ++state.tries;
-    give(entry, {.kind = OrderKind::Launch});
+    give(entry, {.kind = OrderKind::Launch,
+                 .demand = std::make_shared<const Demand>(Demand{*entry.terms})});
   }
 }
 

@@ -1,0 +1,227 @@
+#include "cluster_adapter/queueing_adapter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "platform/host.h"
+#include "schema/job_paths.h"
+
+namespace ferry {
+namespace {
+
+constexpr Millis kQuickestGap{200};
+// Polling takes at most a quarter of the time, however slowly the scheduler answers.
+constexpr int kRestPerPoll = 3;
+// For a job to show up, when the command that may have made it has failed.
+constexpr Millis kSettlingTime = Seconds(1);
+// A gateway serves its users even if its back end does not answer.
+constexpr Millis kFirstReportWait = Seconds(2);
+
+bool isLive(const ListedJob* row) {
+  return row->state != BackendState::Absent && row->state != BackendState::Cancelled;
+}
+
+bool belongsTo(const ListedJob& row, const Account& account) {
+  return row.user == account.name || row.user == std::to_string(account.uid.value);
+}
+
+// A tag has several rows if it was submitted more than once. An end counts only for the latest.
+BackendStatus statusOf(const BackendJob& job, std::span<const ListedJob* const> rows) {
+  const auto rank = [&](const ListedJob* row) {
+    return std::tuple(row->state == BackendState::Active, isLive(row),
+                      row->backendId == job.backendId);
+  };
+  const auto best = std::ranges::max_element(rows, {}, rank);
+  if (best == rows.end() ||
+      (!isLive(*best) && !job.backendId.empty() && (*best)->backendId != job.backendId)) {
+    return {.key = job.key, .state = BackendState::Absent, .backendId = job.backendId};
+  }
+  return {job.key, (*best)->state, (*best)->backendId, (*best)->reason};
+}
+
+void closeAll(std::vector<HostClass>& hosts) {
+  for (HostClass& alike : hosts) alike.freeSlots = 0;
+}
+
+}  // namespace
+
+QueueingAdapter::QueueingAdapter(EventLoop& loop, std::unique_ptr<BatchSystem> system,
+                                 Listener listener)
+    : loop_(loop), system_(std::move(system)), listener_(std::move(listener)) {
+  firstReport_.start(kFirstReportWait,
+                     [this] { reportCapacity({.problem = "it has not answered yet"}); });
+}
+
+void QueueingAdapter::configure(const SiteSettings& settings) {
+  system_->configure(settings);
+  longestGap_ = settings.pollInterval;
+  pollSoon();
+}
+
+void QueueingAdapter::submit(std::vector<BackendJob> jobs, Answer answer) {
+  gather(loop_, jobs, std::bind_front(&QueueingAdapter::start, this), std::move(answer));
+}
+
+void QueueingAdapter::query(std::vector<BackendJob> jobs, Answer answer) {
+  gather(loop_, jobs, std::bind_front(&QueueingAdapter::find, this), std::move(answer));
+}
+
+void QueueingAdapter::notify(std::vector<BackendJob> jobs, Answer answer) {
+  const auto wake = [this](const BackendJob& job, StatusReport report) {
+    find(job, [this, job = job, report = std::move(report)](BackendStatus status) mutable {
+      job.backendId = status.backendId;
+      // The runner has its claim, so a job that was last seen pending has started since.
+      if (status.state == BackendState::Active || status.state == BackendState::Pending)
+        system_->wake(job);
+      report(std::move(status));
+    });
+  };
+  gather(loop_, jobs, wake, std::move(answer));
+}
+
+// The claim already keeps them from running, so nobody waits for the scheduler.
+void QueueingAdapter::cancel(std::vector<BackendJob> jobs, Answer answer) {
+  const auto drop = [this](const BackendJob& job, const StatusReport& report) {
+    track(job);
+    forget(job.key);
+    report({.key = job.key, .backendId = job.backendId});
+  };
+  gather(loop_, jobs, drop, std::move(answer));
+}
+
+void QueueingAdapter::forget(const AttemptKey& key) {
+  const auto found = jobs_.find(attemptName(key));
+  if (found == jobs_.end()) return;
+  found->second.unwanted = true;
+  pollSoon();
+}
+
+QueueingAdapter::Tracked& QueueingAdapter::track(const BackendJob& job) {
+  const auto [entry, added] = jobs_.try_emplace(attemptName(job.key));
+  if (added) entry->second = {.job = job, .pollsCountFrom = steadyNow()};
+  entry->second.job.demand.reset();
+  entry->second.unwanted = false;
+  return entry->second;
+}
+
+void QueueingAdapter::start(const BackendJob& job, StatusReport report) {
+  Tracked& tracked = track(job);
+  tracked.status.reset();
+  tracked.pollsCountFrom = SteadyTime::max();
+  system_->submit(job, [this, &tracked, report = std::move(report)](BackendStatus status) {
+    const bool unclear = status.state == BackendState::Unknown;
+    status.key = tracked.job.key;
+    tracked.job.backendId = status.backendId;
+    tracked.pollsCountFrom = steadyNow() + (unclear ? kSettlingTime : Millis(1));
+    if (!unclear) tracked.status = status;
+    pollSoon();
+    report(std::move(status));
+  });
+}
+
+void QueueingAdapter::find(const BackendJob& job, StatusReport report) {
+  Tracked& tracked = track(job);
+  if (tracked.status) return report(*tracked.status);
+  // While the scheduler is away, the spool is all there is, and a kill must not wait for a poll.
+  if (!answersForJobs_) {
+    tracked.status = {.key = job.key, .backendId = tracked.job.backendId};
+    return report(*tracked.status);
+  }
+  tracked.waiting.push_back(std::move(report));
+  pollSoon();
+}
+
+void QueueingAdapter::pollSoon() {
+  gap_ = kQuickestGap;
+  schedulePoll();
+}
+
+void QueueingAdapter::schedulePoll() {
+  if (polling_) return;
+  const SteadyTime due = lastPollEnded_ + std::max(gap_, shortestGap_);
+  nextPoll_.start(std::max(due - steadyNow(), Millis(0)), [this] { poll(); });
+}
+
+// The gap doubles for as long as nothing is submitted, asked for or ended.
+void QueueingAdapter::poll() {
+  polling_ = true;
+  gap_ = std::min(2 * gap_, longestGap_);
+  system_->poll([this, began = steadyNow()](Poll found) {
+    lastPollEnded_ = steadyNow();
+    shortestGap_ = found.problem.empty() ? kRestPerPoll * (lastPollEnded_ - began) : Millis(0);
+    absorb(std::move(found), began);
+    polling_ = false;
+    schedulePoll();
+  });
+}
+
+void QueueingAdapter::absorb(Poll found, SteadyTime began) {
+  answersForJobs_ = found.problem.empty();
+  std::map<std::string_view, Rows> rows;
+  for (const ListedJob& row : found.jobs) {
+    const auto tracked = jobs_.find(row.tag);
+    if (tracked != jobs_.end() && belongsTo(row, tracked->second.job.account))
+      rows[row.tag].push_back(&row);
+  }
+  for (auto entry = jobs_.begin(); entry != jobs_.end();) {
+    auto& [tag, tracked] = *entry;
+    const Rows& own = rows[tag];
+    const bool counts = began >= tracked.pollsCountFrom;
+    if (!counts && !tracked.waiting.empty()) gap_ = kQuickestGap;
+    if (counts) {
+      update(tracked, answersForJobs_ ? statusOf(tracked.job, own)
+                                      : BackendStatus{.key = tracked.job.key,
+                                                      .backendId = tracked.job.backendId});
+    }
+    if (tracked.unwanted) withdraw(tag, tracked, own);
+    const bool gone = counts && answersForJobs_ && std::ranges::none_of(own, isLive);
+    if (!gone || !tracked.unwanted) {
+      ++entry;
+      continue;
+    }
+    rows.erase(tag);
+    entry = jobs_.erase(entry);
+  }
+  if (!answersForJobs_) found.capacity.problem = std::move(found.problem);
+  reportCapacity(std::move(found.capacity));
+}
+
+void QueueingAdapter::update(Tracked& tracked, BackendStatus status) const {
+  const std::optional<BackendStatus>& before = tracked.status;
+  // A refusal leaves no row, and its reason is all that there is to tell.
+  if (before && before->state == BackendState::Absent && status.state == BackendState::Absent &&
+      status.reason.empty()) {
+    status.reason = before->reason;
+  }
+  const bool changed = before && (before->state != status.state || before->reason != status.reason);
+  tracked.job.backendId = status.backendId;
+  tracked.status = status;
+  for (const StatusReport& report : std::exchange(tracked.waiting, {})) report(status);
+  if (changed && !tracked.unwanted) listener_.changed(status.key);
+}
+
+// A copy that has started ends by itself. One that fails to be cancelled is met again next time.
+void QueueingAdapter::withdraw(const std::string& tag, Tracked& tracked, const Rows& rows) {
+  const auto pending = std::ranges::find(rows, BackendState::Pending, &ListedJob::state);
+  if (pending == rows.end() || std::exchange(tracked.cancelling, true)) return;
+  BackendJob copy = tracked.job;
+  copy.backendId = (*pending)->backendId;
+  system_->cancel(copy, [this, tag](const BackendStatus&) {
+    if (const auto found = jobs_.find(tag); found != jobs_.end()) found->second.cancelling = false;
+  });
+}
+
+void QueueingAdapter::reportCapacity(BackendCapacity capacity) {
+  firstReport_.cancel();
+  if (capacity.hosts.empty() && !capacity.problem.empty()) {
+    capacity_.problem = std::move(capacity.problem);
+    closeAll(capacity_.hosts);
+    for (BackendQueue& queue : capacity_.queues) closeAll(queue.hosts);
+  } else {
+    capacity_ = std::move(capacity);
+  }
+  capacity_.queuesJobs = true;
+  listener_.capacity(capacity_);
+}
+
+}  // namespace ferry

@@ -1,0 +1,235 @@
+#include "cluster_adapter/slurm/replies.h"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <span>
+
+#include "cluster_adapter/host_classes.h"
+#include "cluster_adapter/slurm/sbatch_options.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+
+namespace ferry::slurm {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+std::string_view take(std::string_view& text, std::string_view separator) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + separator.size(), text.size()));
+  return taken;
+}
+
+// Of the digits that the text starts with; 0 without any.
+std::uint32_t numberOf(std::string_view text) {
+  std::uint32_t number = 0;
+  std::from_chars(text.begin(), text.end(), number);
+  return number;
+}
+
+bool isOneOf(std::string_view word, Words words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+bool mentions(std::string_view text, Words words) {
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
+}
+
+std::string formatOf(Words fields, std::string_view mark) {
+  std::string format;
+  for (const std::string_view field : fields)
+    format += fmt::format("{}{}:{}", format.empty() ? "" : ",", field, mark);
+  return format;
+}
+
+template <std::size_t Count>
+std::array<std::string_view, Count> takeFields(std::string_view& text, std::string_view mark) {
+  std::array<std::string_view, Count> fields;
+  for (std::string_view& field : fields) field = take(text, mark);
+  return fields;
+}
+
+void describe(ListedJob& job, std::string_view state, std::string_view reason, int waitStatus) {
+  if (isOneOf(state, {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "RESV_DEL_HOLD"})) {
+    job.state = BackendState::Pending;
+    if (reason != "None") job.reason = reason;
+    if (state == "CONFIGURING") job.reason = "its nodes are starting up";
+  } else if (isOneOf(state, {"CANCELLED", "TIMEOUT", "DEADLINE", "OUT_OF_MEMORY", "PREEMPTED"})) {
+    job.state = BackendState::Cancelled;
+    job.reason = fmt::format("Slurm job {} ended as {}", job.backendId, state);
+  } else if (isOneOf(state, {"COMPLETED", "FAILED", "NODE_FAIL", "BOOT_FAIL", "REVOKED"})) {
+    const bool notRun = WIFEXITED(waitStatus) && WEXITSTATUS(waitStatus) >= 126;
+    job.state = BackendState::Absent;
+    job.reason = fmt::format("Slurm job {} ended as {}{}", job.backendId, state,
+                             notRun ? "; its node could not run RUNNER" : "");
+    if (state == "COMPLETED") job.reason += " with no result; its node may not see SPOOL_DIR";
+  } else {
+    job.state = BackendState::Active;
+  }
+}
+
+HostState stateOf(std::string_view flags, std::string_view partition) {
+  const std::string parts = fmt::format("+{}+", flags);
+  if (mentions(parts, {"+down+", "+not_responding+", "+unknown+", "+future+", "+fail", "+inval"}))
+    return HostState::Unavailable;
+  if (partition != "up" || mentions(parts, {"+drain", "+res", "+maint", "+reboot"}))
+    return HostState::Closed;
+  return mentions(parts, {"+power"}) ? HostState::Asleep : HostState::Open;
+}
+
+struct Gpus {
+  std::uint32_t count = 0;
+  std::string model;  // Empty unless all are of one.
+};
+
+// `gpu:2`, or `gpu:a100:2(S:0,1),nic:1`.
+Gpus gpusOf(std::string_view resources) {
+  std::string plain;
+  while (!resources.empty()) {
+    plain += take(resources, "(");
+    take(resources, ")");
+  }
+  Gpus gpus;
+  for (std::string_view rest = plain; !rest.empty();) {
+    std::string_view entry = take(rest, ",");
+    if (take(entry, ":") != "gpu") continue;
+    const std::size_t colon = entry.rfind(':');
+    const std::string_view model = colon == std::string_view::npos ? "" : entry.substr(0, colon);
+    gpus.model = gpus.count == 0 || gpus.model == model ? model : "";
+    gpus.count += entry.empty() ? 1 : numberOf(entry.substr(colon + 1));
+  }
+  return gpus;
+}
+
+// `[days-][hours:]minutes:seconds`, or `infinite`.
+Seconds durationOf(std::string_view text) {
+  constexpr int kSixty = 60;
+  const std::chrono::days days(
+      text.find('-') == std::string_view::npos ? 0 : numberOf(take(text, "-")));
+  Seconds time{};
+  while (!text.empty()) time = time * kSixty + Seconds(numberOf(take(text, ":")));
+  return days + time;
+}
+
+// The fields after a node's name, partition and the partition's two.
+HostClass hostOf(std::string_view name, std::string_view partitionState, std::string_view rest) {
+  auto [state, cpus, memory, allocated, disk, features, gres, gresUsed] = takeFields<8>(rest, "|");
+  const auto [busy, idle, other, total] = takeFields<4>(cpus, "/");
+  const Gpus gpus = gpusOf(gres);
+  const std::uint32_t mebibytes = numberOf(memory);
+  HostClass host{
+      .hosts = 1,
+      .slots = numberOf(total),
+      .freeSlots = numberOf(idle),
+      .memoryBytes = mebibytes * bounds::kMiB,
+      .freeMemoryBytes = (mebibytes - std::min(mebibytes, numberOf(allocated))) * bounds::kMiB,
+      .gpus = gpus.count,
+      .freeGpus = gpus.count - std::min(gpus.count, gpusOf(gresUsed).count),
+      .names = std::string(name),
+      .state = stateOf(state, partitionState),
+      .type = hostType(),
+      .gpuModel = gpus.model,
+      .tmpBytes = numberOf(disk) * bounds::kMiB};
+  while (!features.empty() && features != "(null)") host.features.emplace_back(take(features, ","));
+  return host;
+}
+
+void setAside(std::vector<HostClass>& hosts, std::uint64_t cpus) {
+  for (HostClass& host : hosts) {
+    if (host.state != HostState::Open) continue;
+    const auto taken = static_cast<std::uint32_t>(std::min<std::uint64_t>(cpus, host.freeSlots));
+    host.freeSlots -= taken;
+    cpus -= taken;
+  }
+}
+
+}  // namespace
+
+BackendStatus submissionOf(const CommandOutcome& outcome) {
+  constexpr std::string_view kWordy = "Submitted batch job ";
+  // A site's own wrapper or plugin may print lines first.
+  for (std::string_view rest = outcome.out; outcome.succeeded() && !rest.empty();) {
+    std::string_view line = take(rest, "\n");
+    const bool wordy = line.starts_with(kWordy);
+    if (wordy) line.remove_prefix(kWordy.size());
+    const std::string_view id = take(line, wordy ? " " : ";");
+    if (id == std::to_string(numberOf(id)))
+      return {.state = BackendState::Pending, .backendId = std::string(id)};
+  }
+  const bool unclear =
+      outcome.exitCode.value_or(0) == 0 ||
+      mentions(outcome.err, {"imed out", "ontact", "onnect", "ocket", "Zero Bytes",
+                             "authentication", "temporarily", "standby", "Broken pipe"});
+  if (unclear) return {.problem = outcome.complaint()};
+  return {.state = BackendState::Absent, .reason = outcome.complaint()};
+}
+
+std::string federatedName(std::string_view text) {
+  take(text, "Self:");
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return std::string(take(text, ":"));
+}
+
+std::string jobFormat(std::string_view mark) {
+  return formatOf({"JobID", "UserID", "State", "exit_code", "NumCPUs", "Partition", "Name",
+                   "Comment", "Reason"},
+                  mark);
+}
+
+std::optional<Queue> queueOf(std::string_view text, std::string_view mark) {
+  Queue queue;
+  while (!text.empty()) {
+    auto [id, user, state, status, cpus, partitions, name, comment, reason] =
+        takeFields<9>(text, mark);
+    if (!text.starts_with('\n') || numberOf(id) == 0) return std::nullopt;
+    text.remove_prefix(1);
+    ListedJob& job =
+        queue.jobs.emplace_back(ListedJob{std::string(name), std::string(user), std::string(id)});
+    describe(job, state, reason.substr(0, bounds::kNameBytes), static_cast<int>(numberOf(status)));
+    if (state == "PENDING" && comment != kComment &&
+        isOneOf(reason, {"Resources", "Priority", "None"}))
+      queue.othersWaiting[std::string(take(partitions, ","))] += numberOf(cpus);
+  }
+  return queue;
+}
+
+std::string nodeFormat() {
+  return formatOf({"NodeList", "Partition", "Available", "Time", "StateComplete", "CPUsState",
+                   "Memory", "AllocMem", "Disk", "Features", "Gres", "GresUsed"},
+                  "|");
+}
+
+BackendCapacity capacityOf(std::string_view text, const Load& othersWaiting) {
+  BackendCapacity capacity{.abilities = abilities()};
+  std::map<std::string_view, HostClass> nodes;
+  std::map<std::string_view, BackendQueue> partitions;
+  while (!text.empty()) {
+    std::string_view line = take(text, "\n");
+    auto [node, partition, available, maxTime] = takeFields<4>(line, "|");
+    if (node.empty() || line.empty()) continue;
+    if (partition.ends_with('*')) {
+      partition.remove_suffix(1);
+      capacity.defaultQueue = partition;
+    }
+    nodes.try_emplace(node, hostOf(node, "up", line));
+    partitions[partition].maxRunTime = durationOf(maxTime);
+    partitions[partition].hosts.push_back(hostOf(node, available, line));
+  }
+  for (auto& [name, host] : nodes) capacity.hosts.push_back(std::move(host));
+  capacity.hosts = classesOf(std::move(capacity.hosts));
+  for (auto& [name, queue] : partitions) {
+    if (const auto waiting = othersWaiting.find(name); waiting != othersWaiting.end())
+      setAside(queue.hosts, waiting->second);
+    capacity.queues.push_back(
+        {std::string(name), classesOf(std::move(queue.hosts)), queue.maxRunTime});
+  }
+  if (nodes.empty()) capacity.problem = "sinfo: it lists no node";
+  return capacity;
+}
+
+}  // namespace ferry::slurm

@@ -1,0 +1,153 @@
+#include "cluster_adapter/slurm/sbatch_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "schema/abilities.h"
+#include "schema/host_list.h"
+#include "schema/requirement_text.h"
+
+namespace ferry::slurm {
+namespace {
+
+std::uint64_t dividedUp(std::uint64_t amount, std::uint64_t parts) {
+  return (amount + parts - 1) / std::max<std::uint64_t>(parts, 1);
+}
+
+class Options {
+ public:
+  explicit Options(const Demand& demand)
+      : demand_(demand), requirement_(demand.terms.requirement), tasks_(demand.terms.tasks) {}
+
+  std::vector<std::string> take() && {
+    addLayout();
+    addUsage();
+    addGpus();
+    addHosts();
+    if (const Seconds limit = demand_.terms.limits.runTime; limit > Seconds(0))
+      add("time", std::chrono::ceil<std::chrono::minutes>(limit).count());
+    return std::move(words_);
+  }
+
+ private:
+  template <class Value>
+  void add(std::string_view name, const Value& value) {
+    words_.push_back(fmt::format("--{}={}", name, value));
+  }
+
+  // Slurm then grants `tasks` on every node, and the runner leaves out what is too much.
+  void addTiles(std::uint64_t nodes, std::uint64_t tasks) {
+    add("nodes", nodes);
+    add("ntasks", tasks_);
+    if (nodes > 1) add("ntasks-per-node", tasks);
+    tasksPerNode_ = nodes > 1 ? tasks : tasks_;
+  }
+
+  // Left to itself, Slurm puts all the tasks that are left over on the first node.
+  void addStripes(std::uint64_t nodes) {
+    if (tasks_ % nodes != 1 || requirement_.exclusive)
+      return addTiles(nodes, dividedUp(tasks_, nodes));
+    add("nodes", nodes);
+    add("ntasks", tasks_);
+    add("mincpus", tasks_ / nodes);
+  }
+
+  void addLayout() {
+    const Span span = requirement_.span;
+    if (isOnOneHost(demand_.terms)) {
+      addTiles(1, tasks_);
+    } else if (span.kind == SpanKind::Tile) {
+      addTiles(dividedUp(tasks_, span.tasks), span.tasks);
+    } else if (span.kind == SpanKind::Stripe) {
+      addStripes(std::max<std::uint64_t>(expandHostList(demand_.chosenHosts).size(),
+                                         dividedUp(tasks_, span.tasks == 0 ? tasks_ : span.tasks)));
+    } else if (span.kind == SpanKind::Block) {
+      cpusPerTask_ = span.tasks;
+      add("ntasks", dividedUp(tasks_, span.tasks));
+      add("cpus-per-task", span.tasks);
+    } else {
+      add("ntasks", tasks_);
+    }
+  }
+
+  void addUsage() {
+    for (const Usage& usage : requirement_.usage) {
+      const std::uint64_t whole = dividedUp(sizeInBytes(usage.thousandths), bounds::kMiB);
+      const auto on = [&](std::uint64_t tasks) {
+        if (usage.per == Per::Host) return whole;
+        return usage.per == Per::Task ? whole * tasks : dividedUp(whole * tasks, tasks_);
+      };
+      if (usage.resource == "tmp") {
+        add("tmp", fmt::format("{}M", on(tasksPerNode_.value_or(tasks_))));
+      } else if (usage.resource == "mem" && !requirement_.exclusive) {
+        const bool perNode = tasksPerNode_ || usage.per == Per::Host;
+        add(perNode ? "mem" : "mem-per-cpu", fmt::format("{}M", on(tasksPerNode_.value_or(1))));
+      }
+    }
+    if (!requirement_.exclusive) return;
+    words_.emplace_back("--exclusive");
+    add("mem", 0);  // All of it, as in LSF.
+  }
+
+  void addGpus() {
+    const GpuRequest& gpu = requirement_.gpu;
+    if (gpu.count == 0) return;
+    const std::string model = gpu.model.empty() ? "" : gpu.model + ':';
+    if (gpu.per == Per::Task && !tasksPerNode_) {
+      add("gpus-per-task", fmt::format("{}{}", model, gpu.count * cpusPerTask_));
+    } else {
+      add("gres",
+          fmt::format("gpu:{}{}", model, gpu.count * (gpu.per == Per::Task ? *tasksPerNode_ : 1)));
+    }
+  }
+
+  // The excluded hosts hold all of `select`. Plain features are named too, which also covers nodes
+  // that Slurm hides or adds while the job waits.
+  void addHosts() {
+    std::string features;
+    for (const SelectStep& step : requirement_.select) {
+      const bool isFeature = step.operation == Operation::Name && !isBuiltInResource(step.text);
+      if (isFeature) features += (features.empty() ? "" : "&") + step.text;
+      if (isFeature || step.operation == Operation::And) continue;
+      features.clear();
+      break;
+    }
+    if (!features.empty()) add("constraint", features);
+    if (!demand_.excludedHosts.empty()) add("exclude", demand_.excludedHosts);
+    if (!demand_.chosenHosts.empty()) add("nodelist", demand_.chosenHosts);
+  }
+
+  const Demand& demand_;
+  const Requirement& requirement_;
+  std::uint64_t tasks_;
+  std::optional<std::uint64_t> tasksPerNode_;  // The most, if that is known beforehand.
+  std::uint64_t cpusPerTask_ = 1;
+  std::vector<std::string> words_;
+};
+
+}  // namespace
+
+std::vector<std::string> abilities() {
+  std::vector<std::string> all = runnerAbilities();
+  for (const std::string_view section : {"select", "order", "same"})
+    std::ranges::copy(hostClassAbilities(section), std::back_inserter(all));
+  all.insert(all.end(),
+             {"order[r15s]", "order[r1m]", "order[r15m]", "order[ut]", "order[pg]", "rusage[mem]",
+              "rusage[tmp]", "rusage[*/job]", "rusage[*/host]", "rusage[*/task]", "span[ptile]",
+              "span[block]", "span[stripe]", "-gpu", "-gpu gmodel", "-m", "-x"});
+  return all;
+}
+
+std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& tag) {
+  std::vector<std::string> words{fmt::format("--comment={}", kComment)};
+  if (!demand.backendQueue.empty()) words.push_back("--partition=" + demand.backendQueue);
+  std::ranges::move(Options(demand).take(), std::back_inserter(words));
+  // The last of an option counts, so an administrator can change those above and not those below.
+  words.insert(words.end(), demand.options.begin(), demand.options.end());
+  words.insert(words.end(), {"--job-name=" + tag, "--parsable", "--no-requeue", "--export=ALL",
+                             "--chdir=/", "--output=/dev/null"});
+  return words;
+}
+
+}  // namespace ferry::slurm

@@ -1,0 +1,17 @@
+// What a job needs, in sbatch's words.
+#pragma once
+
+#include "schema/orders.h"
+
+namespace ferry::slurm {
+
+// Tells Ferry's jobs from those of people who use Slurm directly.
+inline constexpr std::string_view kComment = "ferry";
+
+// What sbatchOptions() can express. See abilities.h.
+std::vector<std::string> abilities();
+
+// Each of Ferry's own is one word that starts with `--name=`, so no value can become an option.
+std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& tag);
+
+}  // namespace ferry::slurm

@@ -1,0 +1,30 @@
+// Slurm, through its commands. docs/slurm.md lists them.
+#pragma once
+
+#include "cluster_adapter/batch_system.h"
+#include "cluster_adapter/command_pool.h"
+
+namespace ferry {
+
+class Slurm : public BatchSystem {
+ public:
+  explicit Slurm(EventLoop& loop) : commands_(loop) {}
+
+  void configure(const SiteSettings& settings) override;
+  void submit(const BackendJob& job, Done done) override;
+  void poll(std::function<void(Poll)> done) override;
+  void cancel(const BackendJob& job, Done done) override;
+  void wake(const BackendJob& job) override;
+
+ private:
+  [[nodiscard]] CommandCall call(std::vector<std::string> words, const Account& account = {}) const;
+  [[nodiscard]] CommandCall signal(const BackendJob& job, std::vector<std::string> how) const;
+  void listJobs(std::function<void(Poll)> done);
+
+  CommandPool commands_;
+  SiteSettings settings_;
+  // This cluster's name if it is in a Slurm federation, else empty. None: not yet known.
+  std::optional<std::string> federatedAs_;
+};
+
+}  // namespace ferry
