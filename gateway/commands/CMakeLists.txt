@@ -5,8 +5,10 @@ set_source_files_properties(lsf_commands.cpp PROPERTIES
 add_executable(ferry main.cpp)
 target_link_libraries(ferry PRIVATE ferry_commands)
 ferry_start_quickly(ferry)
+configure_file(${PROJECT_SOURCE_DIR}/deploy/slurm-sandbox
+               ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ferry-slurm-sandbox COPYONLY)
 
-foreach(name badmin bclusters bhist bjobs bkill blimits bpeek bqueues brequeue bresume bstop bsub
-             bugroup busers lsclusters lsid)
+foreach(name badmin bclusters bhist bhosts bjobs bkill blimits bpeek bqueues brequeue bresume bstop
+             bsub bugroup busers lsclusters lshosts lsid)
   add_custom_command(TARGET ferry POST_BUILD COMMAND ln -sf ferry $<TARGET_FILE_DIR:ferry>/${name})
 endforeach()

@@ -3,7 +3,9 @@
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/setup.h"
+#include "gateway/commands/site_reports.h"
 #include "gateway/syntax/words.h"
+#include "platform/host.h"
 
 namespace ferry {
 namespace {
@@ -31,23 +33,36 @@ int reconfigure() {
   return 0;
 }
 
+int showSettings() {
+  Session session;
+  std::vector<Setting> settings = session.client.settings().settings;
+  settings.insert(settings.end(), {{"LSB_SHAREDIR", session.config.stateDir},
+                                   {"LSF_CONFDIR", session.config.envDir},
+                                   {"LSF_ENVDIR", session.config.envDir}});
+  print(settingsReport(std::move(settings), wallNow()));
+  return 0;
+}
+
 int runBadmin(const syntax::Arguments& arguments) {
   const std::string action = syntax::join(arguments.operands, " ");
   if (action == "ckconfig") return checkFiles();
   if (action == "reconfig") return reconfigure();
-  if (action.empty()) throw syntax::Error("badmin needs ckconfig or reconfig");
-  throw syntax::Error(fmt::format("{}: Not supported by Ferry; badmin has ckconfig and reconfig",
-                                  syntax::excerpt(action)));
+  if (action == "showconf mbd" || action == "showconf") return showSettings();
+  if (action.empty()) throw syntax::Error("badmin needs ckconfig, reconfig or showconf mbd");
+  throw syntax::Error(
+      fmt::format("{}: Not supported by Ferry; badmin has ckconfig, reconfig and showconf mbd",
+                  syntax::excerpt(action)));
 }
 
 }  // namespace
 
 constexpr LsfCommand kBadmin{.name = "badmin",
-                             .summary = "Check the configuration, or put it in force",
-                             .help = R"(Usage: badmin ckconfig | reconfig
+                             .summary = "Check the configuration, put it in force, or show it",
+                             .help = R"(Usage: badmin ckconfig | reconfig | showconf mbd
 
-  ckconfig    report every problem in the files; needs no running gateway
-  reconfig    make the gateway read them again; disturbs no job; for administrators
+  ckconfig        report every problem in the files; needs no running gateway
+  reconfig        make the gateway read them again; disturbs no job; for administrators
+  showconf mbd    the units and resource defaults in force
 
 Example: badmin reconfig
 )",

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "gateway/commands/job_hosts.h"
 #include "gateway/commands/job_listing.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
@@ -46,6 +47,14 @@ ListJobs requestFrom(const Arguments& arguments, const Session& session, Reach e
   return request;
 }
 
+// -app and -m, which the gateway does not apply.
+bool passesOwnFilters(const JobView& job, const Arguments& arguments, const std::string& here) {
+  if (arguments.has("app") && job.spec.terms->application != arguments.value("app")) return false;
+  return !arguments.has("m") ||
+         std::ranges::any_of(syntax::splitWords(arguments.value("m")),
+                             [&](const std::string& word) { return ranOn(job, word, here); });
+}
+
 struct Listed {
   std::size_t jobs = 0;
   bool anyMissing = false;
@@ -53,11 +62,13 @@ struct Listed {
   bool printed = false;
 };
 
-Listed list(Client& client, ListJobs request, JobListing& listing) {
+Listed list(Session& session, const Arguments& arguments, Reach ended, JobListing& listing) {
+  ListJobs request = requestFrom(arguments, session, ended);
   Listed listed;
   std::set<JobRef> missing(request.jobs.begin(), request.jobs.end());
   listing.prepare(request);
-  client.forEachJob(request, [&](const JobView& job) {
+  session.client.forEachJob(request, [&](const JobView& job) {
+    if (!passesOwnFilters(job, arguments, session.config.cluster)) return;
     listing.add(job);
     missing.erase(job.ref);
     ++listed.jobs;
@@ -75,16 +86,17 @@ Listed list(Client& client, ListJobs request, JobListing& listing) {
   return listed;
 }
 
-std::unique_ptr<JobListing> chooseListing(const Arguments& arguments, const ClientConfig& config) {
+std::unique_ptr<JobListing> chooseListing(const Arguments& arguments, const Session& session) {
   ListingStyle style{.now = wallNow(),
                      .wide = arguments.has("w"),
                      .header = !arguments.has("noheader"),
                      .reasons = wantsPending(arguments) || arguments.has("s"),
-                     .hms = arguments.has("hms")};
+                     .hms = arguments.has("hms"),
+                     .requirementStyle = {session.sizeUnit()}};
   const bool isLong = arguments.has("l") || arguments.has("UF");
   std::string format = arguments.value("o");
   if (!arguments.has("o") && !isLong && !style.wide && !arguments.has("fwd")) {
-    format = config.setting("LSB_BJOBS_FORMAT");
+    format = session.config.setting("LSB_BJOBS_FORMAT");
   }
   if (arguments.has("o") || !format.empty()) {
     if (isLong) throw syntax::Error("-o cannot be used with -l or -UF");
@@ -120,9 +132,8 @@ std::string nothingFoundText(const Arguments& arguments, Client& client) {
 
 int runBjobs(const Arguments& arguments) {
   Session session;
-  const auto listing = chooseListing(arguments, session.config);
-  const Listed listed =
-      list(session.client, requestFrom(arguments, session, Reach::Recent), *listing);
+  const auto listing = chooseListing(arguments, session);
+  const Listed listed = list(session, arguments, Reach::Recent, *listing);
   if (!listed.printed && !listed.complained) complain(nothingFoundText(arguments, session.client));
   if (session.config.enabled("LSB_BJOBS_CONSISTENT_EXIT_CODE")) {
     return listed.jobs == 0 || listed.anyMissing ? kFailed : 0;
@@ -133,10 +144,11 @@ int runBjobs(const Arguments& arguments) {
 int runBhist(const Arguments& arguments) {
   Session session;
   const bool isLong = arguments.has("l") || arguments.has("UF");
-  const ListingStyle style{.now = wallNow(), .wide = arguments.has(isLong ? "UF" : "w")};
+  const ListingStyle style{.now = wallNow(),
+                           .wide = arguments.has(isLong ? "UF" : "w"),
+                           .requirementStyle = {session.sizeUnit()}};
   const auto listing = isLong ? longHistoryListing(style) : historyListing(style);
-  const Listed listed =
-      list(session.client, requestFrom(arguments, session, Reach::History), *listing);
+  const Listed listed = list(session, arguments, Reach::History, *listing);
   if (listed.jobs > 0) return 0;
   complain("No matching job found");
   return kFailed;
@@ -155,6 +167,7 @@ With no options, your unfinished jobs.
   -fwd                 jobs forwarded to other clusters
   -u user|group|all    whose jobs
   -q queue, -P project, -J name    only these; * in a name matches any text
+  -app name, -m "host | host@cluster | cluster ..."    only of this application, or started there
   -w                   cut nothing short
   -l, -UF              everything about each job, wrapped or not
   -o "field[:width] ... [delimiter='c']"    these fields
@@ -164,9 +177,10 @@ With no options, your unfinished jobs.
 
 Example: bjobs -a -o "jobid stat forward_cluster exit_code"
 )",
-    .options = {.supported = "a d r p p0 p1 p2 p3 s fwd u= q= P= J= w l UF o= json noheader hms",
+    .options = {.supported =
+                    "a d r p p0 p1 p2 p3 s fwd u= q= P= J= app: m: w l UF o= json noheader hms",
                 .hints = "cname X",
-                .refused = "A app: aps data env g: G: gpu Jd: Lp: m: N: pe pei pi plan prio psum "
+                .refused = "A aps data env g: G: gpu Jd: Lp: N: pe pei pi plan prio psum "
                            "rusage script sla: ss sum U: W WF WL WP x"},
     .run = runBjobs};
 
@@ -180,14 +194,15 @@ With no options, the seconds that your unfinished jobs have spent in each state.
   -r, -p, -s           running, pending or suspended jobs
   -u user|group|all    whose jobs
   -q queue, -P project, -J name    only these
+  -app name, -m "host | host@cluster | cluster ..."    only of this application, or started there
   -w                   cut nothing short
   -l, -UF              every event, wrapped or not
 
 Example: bhist -l 12
 )",
-    .options = {.supported = "a d e r p s u= q= P= J= w l UF",
+    .options = {.supported = "a d e r p s u= q= P= J= app: m: w l UF",
                 .hints = "n: cname",
-                .refused = "app: b C: D: data env f: g: G: gpu hostfile Jd: Lp: m: N: S: script "
+                .refused = "b C: D: data env f: g: G: gpu hostfile Jd: Lp: N: S: script "
                            "sla: t T:"},
     .run = runBhist};
 

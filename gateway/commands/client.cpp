@@ -142,6 +142,10 @@ ClusterList Client::clusters() {
 
 QueueList Client::queues() { return ask<QueueList>(Describe{Topic::Queues}); }
 
+HostList Client::hosts() { return ask<HostList>(Describe{Topic::Hosts}); }
+
+SettingList Client::settings() { return ask<SettingList>(Describe{Topic::Settings}); }
+
 LimitList Client::limits() { return ask<LimitList>(Describe{Topic::Limits}); }
 
 GroupList Client::groups() { return ask<GroupList>(Describe{Topic::Groups}); }

@@ -66,6 +66,8 @@ class Client {
   Peeked peek(const Peek& request);
   ClusterList clusters();  // Never empty.
   QueueList queues();
+  HostList hosts();
+  SettingList settings();
   LimitList limits();
   GroupList groups();
   UserList users(std::vector<std::string> names);

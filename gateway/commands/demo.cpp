@@ -7,9 +7,11 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 
 #include "gateway/commands/demo_cluster.h"
 #include "platform/host.h"
+#include "platform/private_slurm.h"
 
 namespace ferry {
 namespace {
@@ -34,6 +36,14 @@ End Limit
 )";
 
 constexpr const char* kListJobs = "bjobs -a -o 'jobid:6 stat:5 queue:8 project:10 forward_cluster'";
+
+constexpr const char* kGpuJob =
+    "bsub -K -R 'select[Mem24] rusage[mem=2G]' -gpu num=1 -oo gpu.out "
+    "'echo Node $LSB_HOSTS has GPU $CUDA_VISIBLE_DEVICES'";
+constexpr const char* kStripedJob =
+    "bsub -K -n 4 -R 'span[stripe]' -oo tasks.out blaunch printenv SLURMD_NODENAME";
+
+std::string sandboxScript() { return programDir() + "/ferry-slurm-sandbox"; }
 
 template <class... Arguments>
 void say(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -95,9 +105,17 @@ class Folder {
   std::string path_;
 };
 
+// Slurm needs a short, plain path, which the demo's own folder may not have.
+struct TemporarySlurm {
+  Folder folder{""};
+  PrivateSlurm cluster{sandboxScript(), folder.path(), {}};
+};
+
 class Demo {
  public:
-  explicit Demo(const std::string& dir) : folder_(dir) {}
+  explicit Demo(const DemoOptions& options) : folder_(options.dir) {
+    if (options.withSlurm) slurm_.emplace();
+  }
   Demo(const Demo&) = delete;
   Demo& operator=(const Demo&) = delete;
   ~Demo() { stop(); }
@@ -108,6 +126,7 @@ class Demo {
     showForwardUsers();
     showLimit();
     showCrash();
+    if (slurm_) showSlurm();
   }
 
   void keepRunning() const {
@@ -115,15 +134,20 @@ class Demo {
         "  cd {}\n"
         "  eval \"$({} env east)\"\n"
         "  bsub -K -clusters north -o hello.out 'echo Hello from $LSB_EXEC_CLUSTER'\n"
-        "  cat hello.out\n\n"
-        "Each cluster's folder holds its configuration and its log. Ctrl-C stops everything.",
+        "  cat hello.out",
         shellWord(folder_.path()), shellWord(programDir() + "/ferry"));
+    if (slurm_) {
+      say("  {}\n  {}\n  SLURM_CONF={} squeue -t all", kGpuJob, kStripedJob,
+          slurm_->cluster.confFile());
+    }
+    say("\nEach cluster's folder holds its configuration and its log. Ctrl-C stops everything.");
     interruptions_.awaitOne();
   }
 
  private:
   void startFederation() {
-    heading("Three clusters: east and west have one slot each, and north has two");
+    heading(slurm_ ? "Three clusters: east and west have one slot each, and north has Slurm"
+                   : "Three clusters: east and west have one slot each, and north has two");
     const std::string targets = "SNDJOBS_TO = normal@west+1 normal@north";
     east_.write("lsb.queues", queueSection("normal", {targets}) +
                                   queueSection("private", {targets, "FWD_USERS = all ~" + user()}));
@@ -135,14 +159,25 @@ class Demo {
     }
     for (Cluster* cluster : {&west_, &north_, &east_}) {
       if (::geteuid() == 0) cluster->append("lsf.conf", "LSF_ROOT_USER=Y\n");
-      cluster->start();
     }
+    west_.start();
+    startNorth();
+    east_.start();
     east_.awaitLink(west_);
     east_.awaitLink(north_);
     writeAll(openFile(folder_.path() + "/work.sh", O_WRONLY | O_CREAT, 0755).get(), kJobScript);
     say("We type every command at east, in {}.", folder_.path());
     show("cat east/lsb.queues");
     show("ferry status");
+  }
+
+  void startNorth() {
+    if (!slurm_) {
+      north_.start();
+      return;
+    }
+    north_.output("sed -i '/^SLOTS/d; /^ADAPTER/s/local/slurm/' north/ferry.conf");
+    north_.start("SLURM_CONF=" + slurm_->cluster.confFile() + " exec ferryd");
   }
 
   void showOverflow() const {
@@ -193,6 +228,21 @@ class Demo {
     say("\nNothing was lost: each job ran once, and its output is here at east.");
   }
 
+  void showSlurm() const {
+    heading("Only one of north's Slurm nodes has the resource Mem24 and GPUs");
+    show("lshosts", "(Mem24)");
+    show(kGpuJob, "Job <6>");
+    show("grep '^Node' gpu.out", "Node s2 has GPU 0");
+    show("bjobs -l 6", "<s2@north>");
+
+    heading("Four tasks are striped over three nodes, and blaunch starts them");
+    await("bhosts north | awk '$5 == 0' | wc -l", "3");
+    show("bhosts");
+    show(kStripedJob, "Job <7>");
+    show("bjobs -o 'jobid stat exec_host' 7", "2*s");
+    show("grep -x 's[0-9]' tasks.out | sort | uniq -c", " s3\n");
+  }
+
   // Jobs outlive their gateways, so they go first.
   void stop() {
     for (Cluster* cluster : {&east_, &west_, &north_}) {
@@ -231,6 +281,7 @@ class Demo {
 
   Interruptions interruptions_;
   Folder folder_;
+  std::optional<TemporarySlurm> slurm_;
   Cluster east_{programDir(), folder_.path(), "east", 1};
   Cluster west_{programDir(), folder_.path(), "west", 1};
   Cluster north_{programDir(), folder_.path(), "north", 2};
@@ -239,8 +290,12 @@ class Demo {
 }  // namespace
 
 int runDemo(const DemoOptions& options) {
+  if (options.withSlurm) {
+    if (const auto why = PrivateSlurm::whyUnavailable(sandboxScript()))
+      throw std::runtime_error(*why);
+  }
   try {
-    Demo demo(options.dir);
+    Demo demo(options);
     demo.tour();
     if (!options.exitWhenDone) demo.keepRunning();
     return 0;

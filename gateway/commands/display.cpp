@@ -196,6 +196,10 @@ std::string roughDuration(Seconds duration) {
 }
 
 std::string memorySize(std::uint64_t bytes, char prefix) {
+  return shortMemorySize(bytes, prefix) + "bytes";
+}
+
+std::string shortMemorySize(std::uint64_t bytes, char prefix) {
   constexpr double kStep = 1024;
   auto size = static_cast<double>(bytes);
   char unit = 0;
@@ -204,7 +208,7 @@ std::string memorySize(std::uint64_t bytes, char prefix) {
     size /= kStep;
     if (prefix == 0 ? size < kStep : prefix == unit) break;
   }
-  return fmt::format("{} {}bytes", std::round(size * 10) / 10, unit);
+  return fmt::format("{} {}", std::round(size * 10) / 10, unit);
 }
 
 }  // namespace ferry

@@ -63,5 +63,7 @@ std::string roughDuration(Seconds duration);
 
 // `9.9 Gbytes`, in the unit with this prefix, or else in the largest that fits.
 std::string memorySize(std::uint64_t bytes, char prefix = 0);
+// The same as `9.9 G`.
+std::string shortMemorySize(std::uint64_t bytes, char prefix = 0);
 
 }  // namespace ferry

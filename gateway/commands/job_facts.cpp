@@ -98,17 +98,14 @@ std::string fromHost(const JobView& job) {
   return fmt::format("{}@{}:{}", job.spec.fromHost, job.ref.origin, job.ref.id.value);
 }
 
-std::string firstHost(const JobView& job) {
-  const RunStart* start = startOf(job);
-  if (start == nullptr) return "";
+std::string shownHost(const JobView& job, const std::string& host) {
   const std::string cluster = forwardCluster(job);
-  return cluster.empty() ? start->host : start->host + '@' + cluster;
+  return cluster.empty() ? host : host + '@' + cluster;
 }
 
-std::string execHosts(const JobView& job) {
-  std::string host = firstHost(job);
-  if (host.empty() || job.spec.terms->tasks <= 1) return host;
-  return fmt::format("{}*{}", job.spec.terms->tasks, host);
+std::string firstHost(const JobView& job) {
+  const RunStart* start = startOf(job);
+  return start == nullptr ? "" : shownHost(job, start->host);
 }
 
 std::string forwardCluster(const JobView& job) {
@@ -156,6 +153,9 @@ std::vector<std::string> jobNotes(const JobView& job) {
   }
   if (!job.kept.problem.empty()) {
     notes.push_back("The output could not be written: " + job.kept.problem);
+  }
+  if (!job.kept.copyProblem.empty()) {
+    notes.push_back("A file of -f was not copied back: " + job.kept.copyProblem);
   }
   if (!job.kept.folder.empty()) {
     notes.push_back(fmt::format("The output is kept in <{}>; see it with bpeek {}", job.kept.folder,

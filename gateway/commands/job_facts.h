@@ -21,11 +21,11 @@ std::string jobName(const JobView& job);
 // `host`, or `host@origin:id` for a job that this cluster received.
 std::string fromHost(const JobView& job);
 
-// `host`, or `host@cluster` for a job that was forwarded. Empty before the start.
-std::string firstHost(const JobView& job);
+// `host`, or `host@cluster` for a job that was forwarded.
+std::string shownHost(const JobView& job, const std::string& host);
 
-// The same behind `4*`, for more than one task.
-std::string execHosts(const JobView& job);
+// In that form. Empty before the start.
+std::string firstHost(const JobView& job);
 
 // The cluster that the job was forwarded to, or empty.
 std::string forwardCluster(const JobView& job);
@@ -40,7 +40,7 @@ std::vector<std::string> pendingReasons(const JobView& job);
 // `Done successfully`, `Exited with exit code 3` or `Exited`.
 std::string outcomeText(const RunResult& result);
 
-// What a user should know beyond LSF's own lines: a stale state, folders and kept output.
+// What a user should know beyond LSF's own lines: a stale state, folders, output and files.
 std::vector<std::string> jobNotes(const JobView& job);
 
 struct StateTimes {

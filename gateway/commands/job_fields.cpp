@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "gateway/commands/job_facts.h"
+#include "gateway/commands/job_hosts.h"
 #include "gateway/syntax/words.h"
 #include "schema/lsf_words.h"
 
@@ -55,8 +57,8 @@ std::string jobId(In in) { return toString(in.job.ref); }
 std::string jobIndex(In /*in*/) { return "0"; }
 std::string state(In in) { return std::string(stateName(in.job.state)); }
 std::string tasks(In in) { return std::to_string(in.job.spec.terms->tasks); }
-std::string slots(In in) { return onceStarted(in, tasks(in)); }
-std::string hostCount(In in) { return onceStarted(in, "1"); }
+std::string slots(In in) { return onceStarted(in, std::to_string(startedTasks(in.job))); }
+std::string hostCount(In in) { return onceStarted(in, std::to_string(hostsOf(in.job).size())); }
 std::string submitTime(In in) { return shortTime(in.job.spec.submitted); }
 std::string sourceCluster(In in) { return in.job.ref.origin; }
 std::string pendTime(In in) { return duration(in, stateTimes(in.job, in.now).pending, ""); }
@@ -117,6 +119,28 @@ std::string maxMemory(In in) {
   return bytes == 0 ? "" : memorySize(bytes, in.unit);
 }
 
+std::string memoryLimit(In in) {
+  const std::uint64_t bytes = in.job.spec.terms->limits.memoryBytes;
+  return bytes == 0 ? "" : shortMemorySize(bytes, in.unit);
+}
+
+std::string maxTasks(In in) {
+  return std::to_string(std::max(in.job.spec.terms->tasks, in.job.spec.terms->maxTasks));
+}
+
+std::string combinedRequirement(In in) {
+  return requirementText(in.job.spec.terms->requirement, in.requirementStyle);
+}
+
+std::string effectiveRequirement(In in) { return onceStarted(in, combinedRequirement(in)); }
+
+std::string gpuCount(In in) {
+  const GpuRequest& gpu = in.job.spec.terms->requirement.gpu;
+  if (gpu.count == 0) return "";
+  const std::uint64_t times = gpu.per == Per::Task ? startedTasks(in.job) : hostsOf(in.job).size();
+  return onceStarted(in, std::to_string(gpu.count * times));
+}
+
 std::string forwardTime(In in) {
   return in.job.placement && !forwardCluster(in.job).empty() ? shortTime(in.job.placement->time)
                                                              : "";
@@ -140,6 +164,7 @@ constexpr auto kFields = std::to_array<JobField>({
     {"QUEUE", 10, term<&Terms::queue>},
     {"JOB_NAME NAME", 10, fact<jobName>, FieldNeeds::Nothing, Overflow::KeepTail},
     {"PROJ_NAME PROJ PROJECT", 11, term<&Terms::project>},
+    {"APPLICATION APP", 13, term<&Terms::application>},
     {"PEND_REASON", 11, pendReason, FieldNeeds::Verdicts},
     {"SUSPEND_REASON", 50, suspendReason},
     {"COMMAND CMD", 15, detail<&JobDetails::command>, FieldNeeds::Details},
@@ -153,7 +178,12 @@ constexpr auto kFields = std::to_array<JobField>({
     {"SLOTS", 5, slots},
     {"NALLOC_SLOT", 10, slots},
     {"MIN_REQ_PROC", 12, tasks},
+    {"MAX_REQ_PROC", 12, maxTasks},
     {"NREQ_SLOT", 10, tasks},
+    {"COMBINED_RESREQ CRESREQ", 20, combinedRequirement},
+    {"EFFECTIVE_RESREQ ERESREQ", 17, effectiveRequirement},
+    {"GPU_NUM GNUM", 10, gpuCount},
+    {"MEMLIMIT", 10, memoryLimit},
     {"SUBMIT_TIME", 15, submitTime},
     {"START_TIME", 15, startTime},
     {"FINISH_TIME", 16, finishTime},
@@ -174,17 +204,13 @@ constexpr auto kFields = std::to_array<JobField>({
     {"SRCJOBID", 8, sourceJobId},
     {"DSTJOBID", 8, destinationJobId},
     // LSF's fields for things that no job of Ferry's has, or that Ferry does not measure.
-    {"APPLICATION APP", 13, none},
     {"JOB_GROUP GROUP", 10, none},
     {"JOB_DESCRIPTION DESCRIPTION", 17, none},
     {"DEPENDENCY", 15, none},
     {"KILL_REASON", 50, none},
-    {"EFFECTIVE_RESREQ ERESREQ", 17, none},
     {"MEM", 10, none},
     {"AVG_MEM", 10, none},
-    {"MEMLIMIT", 10, none},
     {"SWAP", 10, none},
-    {"GPU_NUM", 10, none},
 });
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "gateway/commands/display.h"
 #include "schema/job.h"
+#include "schema/requirement_text.h"
 
 namespace ferry {
 
@@ -14,6 +15,7 @@ struct FieldInput {
   WallTime now;
   char unit = 0;     // For sizes; see memorySize.
   bool hms = false;  // Durations as hh:mm:ss.
+  TextStyle requirementStyle;
 };
 
 // What a field needs of the gateway, beyond a plain listing.

@@ -7,6 +7,7 @@
 #include "gateway/commands/display.h"
 #include "gateway/commands/job_facts.h"
 #include "gateway/commands/job_fields.h"
+#include "gateway/commands/job_hosts.h"
 #include "gateway/commands/job_story.h"
 #include "schema/lsf_words.h"
 
@@ -69,7 +70,8 @@ struct ChosenFields {
     Cells cells;
     cells.reserve(fields.size());
     for (const Chosen& chosen : fields) {
-      cells.push_back(chosen.field->value({job, style.now, chosen.unit, style.hms}));
+      cells.push_back(
+          chosen.field->value({job, style.now, chosen.unit, style.hms, style.requirementStyle}));
     }
     return cells;
   }
@@ -132,12 +134,12 @@ std::string reasonLines(const JobView& job) {
 }
 
 std::unique_ptr<JobListing> tableListing(const Table& table, const ListingStyle& style,
-                                         std::function<Cells(const JobView&)> cells) {
-  return std::make_unique<TextListing>(
-      Needs{.verdicts = style.reasons}, style.header ? table.header() : "",
-      [table, style, cells = std::move(cells)](const JobView& job) {
-        return table.row(cells(job)) + (style.reasons ? reasonLines(job) : "");
-      });
+                                         TextListing::Describe rows) {
+  return std::make_unique<TextListing>(Needs{.verdicts = style.reasons},
+                                       style.header ? table.header() : "",
+                                       [style, rows = std::move(rows)](const JobView& job) {
+                                         return rows(job) + (style.reasons ? reasonLines(job) : "");
+                                       });
 }
 
 std::unique_ptr<JobListing> storyListing(Needs needs, TextListing::Describe describe) {
@@ -173,9 +175,15 @@ std::unique_ptr<JobListing> standardListing(const ListingStyle& style) {
                                        {"EXEC_HOST", 11, Overflow::KeepHead},
                                        {"JOB_NAME", 10, Overflow::KeepTail},
                                        {"SUBMIT_TIME"}});
-  return tableListing(table, style, [wide = style.wide](const JobView& job) {
-    return jobCells(job, {fromHost(job), wide ? orDash(execHosts(job)) : execHosts(job),
-                          jobName(job), shortTime(job.spec.submitted)});
+  return tableListing(table, style, [table](const JobView& job) {
+    Cells hosts = table.wide ? Cells{orDash(execHosts(job))} : execHostWords(job);
+    if (hosts.empty()) hosts.emplace_back();
+    std::string rows = table.row(
+        jobCells(job, {fromHost(job), hosts.front(), jobName(job), shortTime(job.spec.submitted)}));
+    for (const std::string& host : std::span(hosts).subspan(1)) {
+      rows += table.row({"", "", "", "", "", host});
+    }
+    return rows;
   });
 }
 
@@ -184,11 +192,11 @@ std::unique_ptr<JobListing> forwardListing(const ListingStyle& style) {
                                        {"JOB_NAME", 10, Overflow::KeepTail},
                                        {"CLUSTER", 10},
                                        {"FORWARD_TIME"}});
-  return tableListing(table, style, [](const JobView& job) {
+  return tableListing(table, style, [table](const JobView& job) {
     const RunStart* start = startOf(job);
-    return jobCells(
+    return table.row(jobCells(
         job, {start == nullptr ? "-" : start->host, jobName(job), orDash(forwardCluster(job)),
-              job.placement ? shortTime(job.placement->time) : "-"});
+              job.placement ? shortTime(job.placement->time) : "-"}));
   });
 }
 
@@ -214,13 +222,14 @@ std::unique_ptr<JobListing> historyListing(const ListingStyle& style) {
 }
 
 std::unique_ptr<JobListing> longListing(const ListingStyle& style) {
-  return storyListing({.details = true, .verdicts = true},
-                      [style](const JobView& job) { return describeJob(job, !style.wide); });
+  return storyListing({.details = true, .verdicts = true}, [style](const JobView& job) {
+    return describeJob(job, !style.wide, style.requirementStyle);
+  });
 }
 
 std::unique_ptr<JobListing> longHistoryListing(const ListingStyle& style) {
   return storyListing({.details = true}, [style](const JobView& job) {
-    return describeHistory(job, !style.wide, style.now);
+    return describeHistory(job, !style.wide, style.now, style.requirementStyle);
   });
 }
 

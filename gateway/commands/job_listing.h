@@ -6,6 +6,7 @@
 
 #include "gateway/syntax/output_format.h"
 #include "schema/client.h"
+#include "schema/requirement_text.h"
 
 namespace ferry {
 
@@ -15,6 +16,7 @@ struct ListingStyle {
   bool header = true;
   bool reasons = false;  // Why a job waits or is suspended, below its row.
   bool hms = false;
+  TextStyle requirementStyle;
 };
 
 // Gathers the whole text, so that a listing that fails half way prints no part of a list.

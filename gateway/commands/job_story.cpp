@@ -4,6 +4,7 @@
 
 #include "gateway/commands/display.h"
 #include "gateway/commands/job_facts.h"
+#include "gateway/commands/job_hosts.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "schema/lsf_words.h"
@@ -47,7 +48,7 @@ std::string headline(const JobView& job, bool withState) {
   std::string text = fmt::format("Job <{}>", toString(job.ref));
   if (job.spec.named) text += item("Job Name", job.spec.name);
   text += item("User", terms.user) + item("Project", terms.project) +
-          item("User Group", terms.userGroup);
+          item("Application", terms.application) + item("User Group", terms.userGroup);
   if (withState) text += item("Status", stateName(job.state)) + item("Queue", terms.queue);
   return text + item("Command", job.details ? job.details->command : "-");
 }
@@ -71,6 +72,22 @@ std::string clusterWords(const Terms& terms) {
   return syntax::join(words, " ");
 }
 
+std::string copiesText(const JobDetails& details) {
+  std::string text;
+  for (const FileCopy& copy : details.copies) {
+    text += fmt::format(R"( "{} {}{}{} {}")", copy.local, copy.before ? ">" : "",
+                        copy.after ? "<" : "", copy.append ? "<" : "", copy.remote);
+  }
+  return text.empty() ? "" : ", Copy Files" + text;
+}
+
+std::string tasksText(const Terms& terms) {
+  if (terms.maxTasks > terms.tasks) {
+    return fmt::format(", {}-{} Task(s)", terms.tasks, terms.maxTasks);
+  }
+  return terms.tasks > 1 ? fmt::format(", {} Task(s)", terms.tasks) : "";
+}
+
 std::string submissionText(const JobView& job, bool withQueue) {
   const Terms& terms = *job.spec.terms;
   std::string text = fmt::format("Submitted from host <{}>{}", fromHost(job),
@@ -79,16 +96,22 @@ std::string submissionText(const JobView& job, bool withQueue) {
   if (const auto& details = job.details) {
     text += item("CWD", shownFolder(*details)) + item("Specified CWD", details->workDir) +
             item("Input File", details->input) + fileItem("Output File", details->output) +
-            fileItem("Error File", details->error);
+            fileItem("Error File", details->error) + copiesText(*details);
   }
-  if (terms.tasks > 1) text += fmt::format(", {} Task(s)", terms.tasks);
+  const Requirement& requirement = terms.requirement;
+  if (requirement.exclusive) text += ", Exclusive Execution";
+  text += tasksText(terms);
   if (job.spec.rerunnable) text += ", Re-runnable";
-  return text + item("Specified Clusters", clusterWords(terms));
+  if (job.details) text += item("Requested Resources", job.details->requestedResources);
+  return text + item("Requested GPU", gpuText(requirement.gpu)) +
+         item("Specified Hosts",
+              syntax::join(syntax::splitWords(hostChoicesText(requirement.hosts)), ">, <")) +
+         item("Specified Clusters", clusterWords(terms));
 }
 
 std::string allocationText(const JobView& job) {
   return fmt::format("{0} Task(s) on Host(s) <{1}>, Allocated {0} Slot(s) on Host(s) <{1}>",
-                     job.spec.terms->tasks, execHosts(job));
+                     startedTasks(job), syntax::join(execHostWords(job), "> <"));
 }
 
 std::string foldersText(const RunStart& start) {
@@ -121,15 +144,39 @@ Lines waitingLines(const JobView& job) {
   return lines;
 }
 
-void tellBlocks(Story& story, const JobView& job) {
-  if (job.spec.runLimit != Seconds()) {
-    const std::chrono::duration<double, std::ratio<60>> minutes = job.spec.runLimit;
-    story.block("RUNLIMIT", {fmt::format("{:.1f} min", minutes.count())});
+void tellLimits(Story& story, const JobView& job) {
+  using Minutes = std::chrono::duration<double, std::ratio<60>>;
+  const RunLimits& limits = job.spec.terms->limits;
+  if (limits.cpuTime != Seconds()) {
+    const int decimals = limits.cpuTime % Seconds(6) == Seconds() ? 1 : 2;
+    story.block("CPULIMIT",
+                {fmt::format("{:.{}f} min", Minutes(limits.cpuTime).count(), decimals)});
   }
+  if (job.spec.runLimit != Seconds()) {
+    story.block("RUNLIMIT", {fmt::format("{:.1f} min", Minutes(job.spec.runLimit).count())});
+  }
+  if (limits.memoryBytes > 0) {
+    story.block("MEMLIMIT", {shortMemorySize(limits.memoryBytes) +
+                             (limits.memoryRule == MemoryRule::Hard ? "!" : "")});
+  }
+}
+
+// A job starts under the very requirement that it was submitted with.
+Lines requirementLines(const JobView& job, const std::string& combined) {
+  if (combined.empty()) return {};
+  return {"Combined: " + combined, "Effective: " + (startOf(job) == nullptr ? "-" : combined)};
+}
+
+void tellBlocks(Story& story, const JobView& job, TextStyle style) {
+  tellLimits(story, job);
   if (job.result && job.result->maxMemoryBytes > 0) {
     story.block("MEMORY USAGE:",
                 {fmt::format("MAX MEM: {};", memorySize(job.result->maxMemoryBytes))});
   }
+  const Requirement& requirement = job.spec.terms->requirement;
+  story.block("RESOURCE REQUIREMENT DETAILS:",
+              requirementLines(job, requirementText(requirement, style)));
+  story.block("GPU REQUIREMENT DETAILS:", requirementLines(job, gpuText(requirement.gpu)));
   story.block("NOTES:", jobNotes(job));
   if (job.details && !job.details->unusedOptions.empty()) {
     story.block("UNUSED OPTIONS:",
@@ -186,7 +233,7 @@ std::string eventText(const JobView& job, const JobEvent& event) {
 
 }  // namespace
 
-std::string describeJob(const JobView& job, bool wrapped) {
+std::string describeJob(const JobView& job, bool wrapped, TextStyle style) {
   Story story(wrapped);
   story.line(headline(job, true));
   story.event(job.spec.submitted, submissionText(job, false));
@@ -207,11 +254,11 @@ std::string describeJob(const JobView& job, bool wrapped) {
   if (job.state == JobState::Suspended) {
     story.block("SUSPENDING REASONS:", {fmt::format("{};", kSuspendedReason)});
   }
-  tellBlocks(story, job);
+  tellBlocks(story, job, style);
   return story.text();
 }
 
-std::string describeHistory(const JobView& job, bool wrapped, WallTime now) {
+std::string describeHistory(const JobView& job, bool wrapped, WallTime now, TextStyle style) {
   Story story(wrapped);
   story.line(headline(job, false));
   story.event(job.spec.submitted, submissionText(job, true));
@@ -223,7 +270,7 @@ std::string describeHistory(const JobView& job, bool wrapped, WallTime now) {
     }
   }
   tellEnd(story, job, ';');
-  tellBlocks(story, job);
+  tellBlocks(story, job, style);
   const Table table{
       {{"PEND", 8}, {"PSUSP", 8}, {"RUN", 8}, {"USUSP", 8}, {"SSUSP", 8}, {"UNKWN", 8}, {"TOTAL"}}};
   return fmt::format("{}\nSummary of time in seconds spent in various states by  {}\n  {}  {}",

@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "schema/job.h"
+#include "schema/requirement_text.h"
 
 namespace ferry {
 
 // `bjobs -l`, or `bjobs -UF` if not wrapped.
-std::string describeJob(const JobView& job, bool wrapped);
+std::string describeJob(const JobView& job, bool wrapped, TextStyle style = {});
 
 // `bhist -l`.
-std::string describeHistory(const JobView& job, bool wrapped, WallTime now);
+std::string describeHistory(const JobView& job, bool wrapped, WallTime now, TextStyle style = {});
 
 // Seconds in PEND, PSUSP, RUN, USUSP, SSUSP and UNKWN, and their total.
 std::vector<std::string> stateTimeCells(const JobView& job, WallTime now);

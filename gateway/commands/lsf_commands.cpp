@@ -10,9 +10,10 @@
 namespace ferry {
 
 std::span<const LsfCommand* const> lsfCommands() {
-  static constexpr std::array kCommands{
-      &kBsub,    &kBjobs,     &kBkill,   &kBstop,   &kBresume, &kBrequeue, &kBpeek,      &kBhist,
-      &kBqueues, &kBclusters, &kBlimits, &kBugroup, &kBusers,  &kLsid,     &kLsclusters, &kBadmin};
+  static constexpr std::array kCommands{&kBsub,     &kBjobs,      &kBkill,   &kBstop,   &kBresume,
+                                        &kBrequeue, &kBpeek,      &kBhist,   &kBqueues, &kBhosts,
+                                        &kLshosts,  &kBclusters,  &kBlimits, &kBugroup, &kBusers,
+                                        &kLsid,     &kLsclusters, &kBadmin};
   return kCommands;
 }
 

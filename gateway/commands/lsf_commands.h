@@ -33,6 +33,7 @@ std::string_view versionText();
 extern const LsfCommand kBadmin;
 extern const LsfCommand kBclusters;
 extern const LsfCommand kBhist;
+extern const LsfCommand kBhosts;
 extern const LsfCommand kBjobs;
 extern const LsfCommand kBkill;
 extern const LsfCommand kBlimits;
@@ -45,6 +46,7 @@ extern const LsfCommand kBsub;
 extern const LsfCommand kBugroup;
 extern const LsfCommand kBusers;
 extern const LsfCommand kLsclusters;
+extern const LsfCommand kLshosts;
 extern const LsfCommand kLsid;
 
 }  // namespace ferry

@@ -41,6 +41,7 @@ std::string overviewFooter() {
   for (const LsfCommand* command : lsfCommands()) {
     text += fmt::format("  {:<28}{}\n", command->name, command->summary);
   }
+  text += fmt::format("  {:<28}{}\n", "blaunch", "Inside a job, run tasks on its hosts");
   return text +
          "\nFERRY_ENVDIR names the configuration folder; the default is /etc/ferry.\n\n"
          "Example: ferry why 12";
@@ -66,6 +67,7 @@ class FerryProgram {
                          "ferry demo --exit", [this] { return runDemo(demo_); });
     demo.add_option("--dir", demo_.dir, "Keep the clusters' folders here");
     demo.add_flag("--exit", demo_.exitWhenDone, "Stop the gateways once the tour is over");
+    demo.add_flag("--slurm", demo_.withSlurm, "Put a real Slurm of three nodes behind one cluster");
     for (const auto& [name, summary] : kStoreCommands) app_.add_subcommand(name, summary);
     app_.footer(overviewFooter());
   }
@@ -130,6 +132,7 @@ int dispatch(std::span<const std::string> words) {
   if (const LsfCommand* command = words.empty() ? nullptr : findLsfCommand(words.front())) {
     return runLsfCommand(*command, words.subspan(1));
   }
+  if (!words.empty() && words.front() == "blaunch") becomeProgram("blaunch", words.subspan(1));
   if (!words.empty() && isStoreCommand(words.front())) becomeStoreProgram(words);
   return FerryProgram().run(words);
 }

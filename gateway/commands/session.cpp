@@ -7,8 +7,12 @@
 #include <limits>
 
 #include "gateway/commands/display.h"
+#include "gateway/syntax/output_format.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
+#include "platform/child_process.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
 
 namespace ferry {
 namespace {
@@ -48,6 +52,13 @@ void complain(std::string_view line) {
   static_cast<void>(std::fputs((printable(line) + '\n').c_str(), stderr));
 }
 
+void becomeProgram(const std::string& name, std::span<const std::string> arguments) {
+  std::vector<std::string> words{programDir() + '/' + name};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  ::execv(words.front().c_str(), nullTerminated(words).data());
+  throwErrno(words.front());
+}
+
 Session::Session()
     : config(loadClientConfig(envDirFromEnvironment())),
       client({.stateDir = config.stateDir,
@@ -64,11 +75,20 @@ std::vector<JobRef> Session::resolve(std::span<const std::string> words) const {
   return jobs;
 }
 
+std::uint64_t Session::sizeUnit() const {
+  // Not the environment's value: the gateway goes by the file alone.
+  const auto found = config.lsfConf.find("LSF_UNIT_FOR_LIMITS");
+  if (found == config.lsfConf.end() || found->second.empty()) return bounds::kMiB;
+  const std::size_t steps = syntax::kUnitPrefixes.find(syntax::upperCase(found->second).front());
+  constexpr std::size_t kExbi = 5;  // A larger unit does not fit the result.
+  return steps > kExbi ? bounds::kMiB : std::uint64_t{bounds::kKiB} << (10 * steps);
+}
+
 JobFilter filterFrom(const syntax::Arguments& arguments) {
   for (const syntax::Option& option : arguments.options) {
     // An unset shell variable must not turn `bkill -J "$name" 0` into `bkill 0`.
-    const bool selects =
-        option.name == "u" || option.name == "q" || option.name == "J" || option.name == "P";
+    const bool selects = option.name == "app" || option.name == "m" || option.name == "u" ||
+                         option.name == "q" || option.name == "J" || option.name == "P";
     if (selects && syntax::trim(option.value).empty()) {
       throw syntax::Error(fmt::format("-{}: Option's argument is empty", option.name));
     }

@@ -20,12 +20,18 @@ void print(std::string_view text);
 // To standard error, as one printable line.
 void complain(std::string_view line);
 
+// Becomes the program of that name in this program's folder. Throws std::system_error.
+[[noreturn]] void becomeProgram(const std::string& name, std::span<const std::string> arguments);
+
 struct Session {
   // Throws std::runtime_error if there is no configuration. Does not connect yet.
   Session();
 
   // The jobs that the user's words name here. Throws syntax::Error.
   [[nodiscard]] std::vector<JobRef> resolve(std::span<const std::string> words) const;
+
+  // The bytes in a bare `mem` or `swp` of a requirement.
+  [[nodiscard]] std::uint64_t sizeUnit() const;
 
   ClientConfig config;
   Client client;

@@ -140,7 +140,7 @@ constexpr LsfCommand kBqueues{
     .help = R"(Usage: bqueues [-w | -l] [queue ...]
 
   -w    cut nothing short
-  -l    each queue's users and forwarding rules too
+  -l    each queue's users, forwarding rules, resources and limits too
 
 Example: bqueues -l normal
 )",

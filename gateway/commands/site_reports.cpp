@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "gateway/commands/display.h"
 #include "gateway/syntax/words.h"
 
@@ -48,6 +50,9 @@ std::string settingLine(std::string_view key, std::string_view value) {
 
 std::string queueParagraph(const QueueStatus& queue) {
   const Table table{queueColumns()};
+  std::string resourceLines;
+  for (const auto& [name, value] : queue.settings)
+    resourceLines += settingLine(printable(name), value);
   return fmt::format(
              "\nQUEUE: {}\n  -- {}{}\n\nPARAMETERS/STATISTICS\n{}{}\n", printable(queue.name),
              queue.description.empty() ? "No description provided." : printable(queue.description),
@@ -59,7 +64,7 @@ std::string queueParagraph(const QueueStatus& queue) {
          settingLine("RCVJOBS_FROM", queue.receiveJobsFrom) +
          settingLine("FWD_USERS", queue.forwardUsers) +
          settingLine("IMPT_JOBBKLG", queue.jobBacklog) +
-         settingLine("IMPT_TASKBKLG", queue.taskBacklog);
+         settingLine("IMPT_TASKBKLG", queue.taskBacklog) + resourceLines;
 }
 
 std::string flowStatusText(FlowStatus status) {
@@ -171,6 +176,19 @@ std::string groupTable(std::span<const GroupStatus> groups, bool expanded) {
   for (const GroupStatus& group : groups) {
     const std::string members = syntax::join(expanded ? group.users : group.members, " ");
     text += table.row({group.name, orDash(members), fmt::format("( {} )", orDash(group.admins))});
+  }
+  return text;
+}
+
+std::string settingsReport(std::vector<Setting> settings, WallTime now) {
+  // Programs split each line at " = ", which an empty value would leave without its last blank.
+  std::map<std::string, std::string> byName;
+  for (Setting& setting : settings) {
+    if (!setting.value.empty()) byName.emplace(std::move(setting.name), std::move(setting.value));
+  }
+  std::string text = fmt::format("MBD configuration at {}\n", longTime(now));
+  for (const auto& [name, value] : byName) {
+    text += fmt::format("        {} = {}\n", printable(name), printable(value));
   }
   return text;
 }

@@ -1,12 +1,8 @@
 #include "gateway/commands/store_commands.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <vector>
 
-#include "platform/fd.h"
-#include "platform/host.h"
+#include "gateway/commands/session.h"
 
 namespace ferry {
 
@@ -14,14 +10,6 @@ bool isStoreCommand(const std::string& name) {
   return std::ranges::any_of(kStoreCommands, [&](const auto& one) { return one.first == name; });
 }
 
-void becomeStoreProgram(std::span<const std::string> words) {
-  std::string program = programDir() + "/ferry-store";
-  std::vector<std::string> copies(words.begin(), words.end());
-  std::vector<char*> arguments{program.data()};
-  for (std::string& word : copies) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  ::execv(program.c_str(), arguments.data());
-  throwErrno(program);
-}
+void becomeStoreProgram(std::span<const std::string> words) { becomeProgram("ferry-store", words); }
 
 }  // namespace ferry

@@ -295,5 +295,33 @@ TEST_F(Commands, ReconfigFailsIfTheGatewayKeepsItsConfiguration) {
   EXPECT_THAT(outcome.err, HasSubstr("lsb.queues:3: error: bad\n"));
 }
 
+TEST_F(Commands, BhostsKeepsTheCauseOfAnOutageOffStandardOutput) {
+  const HostList list{{{"east"}, {"west", "no link", {{.hosts = 1, .slots = 4, .names = "n1"}}}}};
+  answer({list, list, list});
+  const Outcome outcome = run({"bhosts"});
+  EXPECT_EQ(outcome.exitCode, 0);
+  EXPECT_THAT(
+      outcome.out,
+      testing::EndsWith(
+          "n1@west            unavail         -      4      -      -      0      0      0\n"));
+  EXPECT_EQ(outcome.err, "Cluster <west> is unavailable: no link\n");
+  EXPECT_EQ(run({"lshosts", "east"}), (Outcome{0, "", "No matching host found\n"}));
+  EXPECT_EQ(run({"lshosts", "n2"}),
+            (Outcome{kFailed, "", "n2: Bad host name, host group name or cluster name.\n"}));
+  EXPECT_THAT(run({"bhosts", "-gpu"}).err, HasSubstr("-gpu: Option is not supported"));
+}
+
+TEST_F(Commands, BjobsFiltersByHostAndApplicationAndUsesTheSitesUnit) {
+  JobView profiled = pendingJob(2);
+  profiled.spec.terms = std::make_shared<Terms>(Terms{
+      .application = "fluent", .requirement = {.usage = {{"mem", 512 * kThousand, Per::Job}}}});
+  answer(Replies(2, page({forwardedJob(1), profiled})));
+  configure("LSF_UNIT_FOR_LIMITS=gb\n");
+  EXPECT_EQ(run({"bjobs", "-noheader", "-o", "id", "-m", "n9 n1"}).out, "1\n");
+  EXPECT_EQ(run({"bjobs", "-noheader", "-o", "id cresreq", "-app", "fluent"}).out,
+            "2 rusage[mem=0.50/job]\n");
+  EXPECT_THAT(run({"bjobs", "-m", ""}).err, HasSubstr("-m: Option's argument is empty"));
+}
+
 }  // namespace
 }  // namespace ferry::test

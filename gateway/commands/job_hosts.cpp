@@ -1,0 +1,56 @@
+#include "gateway/commands/job_hosts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gateway/commands/job_facts.h"
+#include "gateway/syntax/words.h"
+#include "schema/bounds.h"
+#include "schema/host_list.h"
+
+namespace ferry {
+std::vector<JobHost> hostsOf(const JobView& job) {
+  const RunStart* start = startOf(job);
+  if (start == nullptr || !job.placement) return {};
+  std::vector<JobHost> hosts;
+  for (const HostShare& share : start->hosts) {
+    if (hosts.size() >= bounds::kHosts) break;
+    for (std::string& name : expandHostList(share.names)) {
+      hosts.push_back({std::move(name), share.tasks});
+    }
+  }
+  if (hosts.empty()) {
+    hosts.push_back({start->host, std::max(job.spec.terms->tasks, job.placement->tasks)});
+  }
+  return hosts;
+}
+
+std::uint64_t startedTasks(const JobView& job) {
+  std::uint64_t tasks = 0;
+  for (const JobHost& host : hostsOf(job)) tasks += host.tasks;
+  return tasks;
+}
+
+std::vector<std::string> execHostWords(const JobView& job) {
+  std::vector<std::string> words;
+  for (const JobHost& host : hostsOf(job)) {
+    const std::string name = shownHost(job, host.name);
+    words.push_back(host.tasks > 1 ? fmt::format("{}*{}", host.tasks, name) : name);
+  }
+  return words;
+}
+
+std::string execHosts(const JobView& job) { return syntax::join(execHostWords(job), ":"); }
+
+bool ranOn(const JobView& job, std::string_view word, const std::string& here) {
+  const std::string away = forwardCluster(job);
+  const std::string cluster = syntax::upperCase(away.empty() ? here : away);
+  const std::string wanted = syntax::upperCase(word);
+  return std::ranges::any_of(hostsOf(job), [&](const JobHost& host) {
+    const std::string name = syntax::upperCase(host.name);
+    return wanted == name || wanted == cluster || wanted == name + '@' + cluster;
+  });
+}
+
+}  // namespace ferry

@@ -1,0 +1,32 @@
+// Where a job's tasks run. Nothing here is printable yet.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "schema/job.h"
+
+namespace ferry {
+
+struct JobHost {
+  std::string name;
+  std::uint32_t tasks = 0;
+};
+
+// From the first host on. Empty before the start.
+std::vector<JobHost> hostsOf(const JobView& job);
+
+// The tasks that the job was started with, or 0.
+std::uint64_t startedTasks(const JobView& job);
+
+// The shownHost of each, behind `4*` for more than one task.
+std::vector<std::string> execHostWords(const JobView& job);
+
+// Those words, joined by `:`.
+std::string execHosts(const JobView& job);
+
+// Whether the job was started on what `host`, `host@cluster` or `cluster` names. `here` is the name
+// of the cluster that lists the job.
+bool ranOn(const JobView& job, std::string_view word, const std::string& here);
+
+}  // namespace ferry
