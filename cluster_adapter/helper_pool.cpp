@@ -16,6 +16,7 @@
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/codec.h"
+#include "schema/run_bounds.h"
 
 namespace ferry {
 namespace {
@@ -35,9 +36,11 @@ void bound(HelperReply& reply) {
   cut(reply.status->start.host, bounds::kNameBytes);
   cut(reply.status->start.workDir, bounds::kTextBytes);
   cut(reply.status->start.home, bounds::kTextBytes);
+  boundHosts(reply.status->start);
   if (std::optional<RunResult>& result = reply.status->result) {
     cut(result->message, bounds::kTextBytes);
     result->exitCode = std::clamp(result->exitCode, 0, 255);
+    boundReturnedFiles(*result);
   }
 }
 
@@ -71,12 +74,15 @@ HelperPool::~HelperPool() {
 }
 
 void HelperPool::call(const Account& account, const HelperRequest& request, Answer answer) {
-  const bool slow = std::holds_alternative<DeliverKept>(request.body) ||
-                    std::holds_alternative<Conclude>(request.body) ||
-                    std::holds_alternative<RemoveFolder>(request.body);
-  const auto crew = crews_.try_emplace({account, slow ? Lane::Slow : Lane::Quick}).first;
+  const auto crew = crews_.try_emplace({account, laneOf(request)}).first;
   crew->second.waiting.push_back({encode(request), std::move(answer), steadyNow()});
   dispatch(crew);
+}
+
+HelperPool::Lane HelperPool::laneOf(const HelperRequest& request) {
+  if (isOneOf<DeliverKept, Conclude, RemoveFolder>(request)) return Lane::Slow;
+  if (isOneOf<ReadInput, ReadGathered, StageFile>(request)) return Lane::FileChunks;
+  return isOneOf<ReturnFile>(request) ? Lane::WholeFiles : Lane::Quick;
 }
 
 void HelperPool::dispatch(Crews::iterator crew) {

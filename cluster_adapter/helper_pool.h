@@ -48,8 +48,8 @@ class HelperPool {
 
  private:
   // Work that may be long or hang has helpers of its own, so that it never holds up a start or
-  // kill.
-  enum class Lane : std::uint8_t { Quick, Slow };
+  // kill. So have the files of `bsub -f`, so that they hold up no output.
+  enum class Lane : std::uint8_t { Quick, Slow, FileChunks, WholeFiles };
   using CrewKey = std::pair<Account, Lane>;
 
   struct Call {
@@ -73,6 +73,7 @@ class HelperPool {
   };
   using Crews = std::map<CrewKey, Crew>;
 
+  static Lane laneOf(const HelperRequest& request);
   void dispatch(Crews::iterator crew);
   Helper& hire(Crews::iterator crew);
   void setDeadline(Crews::iterator crew, Helper& helper);

@@ -84,24 +84,38 @@ class Site::Worker {
   }
 
   void request(const Account& account, HelperRequest request, Done done) {
-    const bool delivers = std::holds_alternative<DeliverKept>(request.body);
-    const bool keeps = delivers || std::holds_alternative<StageChunk>(request.body);
-    std::string folder = keeps ? UserSpool::of(spoolDir_, account.uid).kept(request.key) : "";
-    HelperPool::Answer answer = [this, delivers, folder = std::move(folder),
-                                 done = std::move(done)](HelperReply reply, HelperPool::Fate fate) {
-      const bool refused = fate == HelperPool::Fate::Answered && !reply.problem.empty();
-      FileOutcome outcome{.problem = std::move(reply.problem),
-                          .final = refused || (delivers && fate == HelperPool::Fate::Stalled),
-                          .bytes = std::move(reply.bytes),
-                          .folder = folder};
-      tell([done, outcome = std::move(outcome)]() mutable { done(std::move(outcome)); });
-    };
+    HelperPool::Answer answer = answerTo(account, request, std::move(done));
     loop_.post([this, account, request = std::move(request), answer = std::move(answer)]() mutable {
       tracker_.request(account, std::move(request), std::move(answer));
     });
   }
 
+  void requestOutOfTurn(const Account& account, HelperRequest request, Done done) {
+    HelperPool::Answer answer = answerTo(account, request, std::move(done));
+    loop_.post([this, account, request = std::move(request), answer = std::move(answer)]() mutable {
+      helpers_.call(account, request, std::move(answer));
+    });
+  }
+
  private:
+  HelperPool::Answer answerTo(const Account& account, const HelperRequest& request, Done done) {
+    const bool delivers = isOneOf<DeliverKept, ReturnFile>(request);
+    const bool keeps = delivers || isOneOf<StageChunk>(request);
+    std::string folder = keeps ? UserSpool::of(spoolDir_, account.uid).kept(request.key) : "";
+    return [this, delivers, folder = std::move(folder), done = std::move(done)](
+               HelperReply reply, HelperPool::Fate fate) {
+      const bool refused = fate == HelperPool::Fate::Answered && !reply.problem.empty();
+      FileOutcome outcome{.problem = std::move(reply.problem),
+                          .final = refused || (delivers && fate == HelperPool::Fate::Stalled),
+                          .bytes = std::move(reply.bytes),
+                          .folder = folder,
+                          .file = reply.file,
+                          .missing = reply.missing,
+                          .arrived = reply.arrived};
+      tell([done, outcome = std::move(outcome)]() mutable { done(std::move(outcome)); });
+    };
+  }
+
   // Runs a task on the owner's thread, unless the Site is gone by then.
   void tell(EventLoop::Task task) {
     owner_.post([alive = std::weak_ptr(alive_), task = std::move(task)] {
@@ -146,6 +160,14 @@ void Site::deliver(const Account& account, Handover handover, Done done, std::st
   const AttemptKey key = handover.placement.key;
   worker_->request(account, {key, DeliverKept{std::move(handover), std::move(script)}},
                    std::move(done));
+}
+
+void Site::transfer(const Account& account, const AttemptKey& key, FileRequest request, Done done) {
+  std::visit(
+      [&](auto& body) {
+        worker_->requestOutOfTurn(account, {key, std::move(body)}, std::move(done));
+      },
+      request);
 }
 
 void Site::remove(const Chore& chore, Done done) {

@@ -8,8 +8,7 @@
 
 #include "cluster_adapter/site_settings.h"
 #include "platform/event_loop.h"
-#include "schema/orders.h"
-#include "schema/records.h"
+#include "schema/helper.h"
 
 namespace ferry {
 
@@ -25,9 +24,15 @@ enum class OutputPlace : std::uint8_t { AttemptFolder, KeptCopy };
 struct FileOutcome {
   std::string problem;  // Empty if it worked.
   bool final = false;   // With a problem: the file system refused. Otherwise asking again may work.
-  std::string bytes;    // From readOutput().
-  std::string folder;   // From stage() and deliver(): the kept copy.
+  std::string bytes;    // From a read.
+  std::string folder;   // From work on the kept copy: its path.
+  // From transfer(), as in HelperReply.
+  FileFacts file;
+  bool missing = false;
+  std::uint64_t arrived = 0;
 };
+
+using FileRequest = std::variant<ReadInput, ReadGathered, StageFile, ReturnFile>;
 
 // Every method returns at once, and every callback comes later on `loop`, exactly once unless the
 // Site is destroyed first. The work is done on the Site's own thread, and users' files are touched
@@ -67,6 +72,10 @@ class Site {
   // gets them once. The report quotes `script`, or without one the job's command. A path that
   // hangs is a final problem.
   void deliver(const Account& account, Handover handover, Done done, std::string script = {});
+
+  // Works on a file of `bsub -f` or `-i`. Unlike the rest, this waits for no other work on the
+  // attempt, and none waits for it.
+  void transfer(const Account& account, const AttemptKey& key, FileRequest request, Done done);
 
   // Does a RemoveAttemptFolder, RemoveKeptOutput or RemoveScratch. A missing folder is success.
   void remove(const Chore& chore, Done done);

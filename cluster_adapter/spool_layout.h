@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "schema/file_copies.h"
 #include "schema/job_paths.h"
 
 namespace ferry {
@@ -14,6 +15,12 @@ inline constexpr std::string_view kResultFile = "result";
 
 inline std::string pathIn(std::string_view folder, std::string_view name) {
   return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+}
+
+// A user's file in an attempt's folder or a kept copy.
+inline std::string spooledPath(std::string_view folder, Piece piece) {
+  if (piece.part == Part::Input) return pathIn(folder, "stdin");
+  return pathIn(folder, piece.isInput() ? "in." : "back.") + std::to_string(piece.copy + 1);
 }
 
 // One user's part of the spool.

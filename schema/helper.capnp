@@ -75,6 +75,41 @@ struct ListAttempts {
 
 struct ReadSheet {}
 
+struct Piece {
+  part @0 :JobFile.Part;
+  copy @1 :UInt32;
+}
+
+struct FileFacts {
+  bytes @0 :UInt64;
+  mode @1 :UInt32;
+  version @2 :UInt64;
+}
+
+struct ReadInput {
+  path @0 :Data;
+  offset @1 :UInt64;
+}
+
+struct ReadGathered {
+  copy @0 :UInt32;
+  offset @1 :UInt64;
+}
+
+struct StageFile {
+  piece @0 :Piece;
+  file @1 :FileFacts;
+  offset @2 :UInt64;
+  bytes @3 :Data;
+}
+
+struct ReturnFile {
+  copy @0 :UInt32;
+  path @1 :Data;
+  sourceName @2 :Data;
+  append @3 :Bool;
+}
+
 struct HelperRequest {
   key @0 :JobFile.AttemptKey;
   union {
@@ -91,6 +126,10 @@ struct HelperRequest {
     removeFolder @11 :RemoveFolder;
     listAttempts @12 :ListAttempts;
     readSheet @13 :ReadSheet;
+    readInput @14 :ReadInput;
+    readGathered @15 :ReadGathered;
+    stageFile @16 :StageFile;
+    returnFile @17 :ReturnFile;
   }
 }
 
@@ -103,6 +142,9 @@ struct HelperReply {
   process @5 :Data;
   watch @6 :Int32;
   bytes @7 :Data;
+  file @8 :FileFacts;
+  missing @9 :Bool;
+  arrived @10 :UInt64;
 }
 
 struct CommandCall {

@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "schema/file_copies.h"
 #include "schema/orders.h"
 #include "schema/records.h"
 
@@ -91,13 +92,57 @@ struct ListAttempts {
 // The reply's bytes are the attempt's RunSheet, or empty if it has none.
 struct ReadSheet {};
 
+// What is known of the original of a user's file.
+struct FileFacts {
+  std::uint64_t bytes = 0;
+  std::uint32_t mode = 0;
+  std::uint64_t version = 0;  // Differs once the file has been changed or replaced.
+
+  bool operator==(const FileFacts&) const = default;
+};
+
+// At the origin: a chunk of a file that a job needs. The reply has its bytes and the file's facts.
+struct ReadInput {
+  std::string path;
+  std::uint64_t offset = 0;
+};
+
+// At the executor: the same for a file that the runner has gathered.
+struct ReadGathered {
+  std::uint32_t copy = 0;
+  std::uint64_t offset = 0;
+};
+
+// Writes the next chunk of an input into the attempt's folder, or of a result into the kept copy.
+// The reply says how much has `arrived`, which after the first chunk counts earlier transfers.
+struct StageFile {
+  Piece piece;
+  FileFacts file;
+  std::uint64_t offset = 0;
+  std::string bytes;
+};
+
+// At the origin: gives a result in the kept copy to the user's file, once.
+struct ReturnFile {
+  std::uint32_t copy = 0;
+  std::string path;
+  std::string sourceName;  // Names the file if `path` is a folder.
+  bool append = false;
+};
+
 // A helper takes one request at a time.
 struct HelperRequest {
   AttemptKey key;
   std::variant<ReadSpool, Assignment, TakeClaim, RunRequest, Conclude, StartRunner, WakeRunner,
-               ReadOutput, StageChunk, DeliverKept, RemoveFolder, ListAttempts, ReadSheet>
+               ReadOutput, StageChunk, DeliverKept, RemoveFolder, ListAttempts, ReadSheet,
+               ReadInput, ReadGathered, StageFile, ReturnFile>
       body;
 };
+
+template <class... Kinds>
+bool isOneOf(const HelperRequest& request) {
+  return (std::holds_alternative<Kinds>(request.body) || ...);
+}
 
 struct HelperReply {
   bool working = false;  // Not the reply yet, but a sign that long work is moving.
@@ -108,6 +153,9 @@ struct HelperReply {
   std::string process;      // The runner that holds the claim, or that was started.
   std::int32_t watch = 0;   // The folder's inotify watch, if positive.
   std::string bytes;
+  FileFacts file;
+  bool missing = false;  // With a problem: there is no such file to copy.
+  std::uint64_t arrived = 0;
 };
 
 }  // namespace ferry

@@ -12,11 +12,14 @@
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/codec.h"
+#include "schema/run_bounds.h"
 
 namespace ferry {
 namespace {
 
 constexpr std::string_view kHeader = "ferry-spool 1\n";
+// A runner that knows only the first format would drop a job's limits and files, so it must refuse.
+constexpr std::string_view kSheetHeader = "ferry-spool 2\n";
 constexpr std::string_view kGatewayClaim = "ferry-claim 1 gateway";
 constexpr std::string_view kRunnerClaim = "ferry-claim 1 runner";
 
@@ -25,22 +28,23 @@ constexpr std::string_view kClaimFile = "claim";
 constexpr std::string_view kRequestFile = "request";
 constexpr std::string_view kEndedFile = "ended";
 
-constexpr std::size_t kStatusBytes = 64 * bounds::kKiB;
+constexpr std::size_t kStatusBytes = 256 * bounds::kKiB;
 constexpr std::size_t kRequestBytes = bounds::kMiB;
 
 enum class Sync : std::uint8_t { No, Yes };
 
-void writeVersioned(const std::string& path, std::string_view message, Sync sync) {
+void writeVersioned(const std::string& path, std::string_view header, std::string_view message,
+                    Sync sync) {
   removeTree(path, [] {});
   const Fd file = openFile(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-  writeAll(file.get(), kHeader);
+  writeAll(file.get(), header);
   writeAll(file.get(), message);
   if (sync == Sync::Yes) syncFile(file, path);
 }
 
 void replaceVersioned(const std::string& path, std::string_view message, Sync sync) {
   const std::string draft = path + ".new";
-  writeVersioned(draft, message, sync);
+  writeVersioned(draft, kHeader, message, sync);
   if (isRealFolder(path)) removeTree(path, [] {});
   checked(std::rename(draft.c_str(), path.c_str()), path);
   if (sync == Sync::Yes) syncFolder(parentOf(path));
@@ -49,10 +53,19 @@ void replaceVersioned(const std::string& path, std::string_view message, Sync sy
 template <class T>
 std::optional<T> readVersioned(const std::string& path, std::size_t maxBytes) try {
   const std::string bytes = readAt(openSpooled(path), 0, maxBytes + 1);
-  if (bytes.size() > maxBytes || !bytes.starts_with(kHeader)) return std::nullopt;
+  const bool known = bytes.starts_with(kHeader) ||
+                     (std::is_same_v<T, Assignment> && bytes.starts_with(kSheetHeader));
+  if (bytes.size() > maxBytes || !known) return std::nullopt;
   return decode<T>(std::string_view(bytes).substr(kHeader.size()));
 } catch (const DecodeError&) {
   return std::nullopt;
+}
+
+// Within kStatusBytes, however many hosts and files the job has.
+std::string encodeBounded(RunStatus status) {
+  boundHosts(status.start);
+  if (status.result) boundReturnedFiles(*status.result);
+  return encode(status);
 }
 
 std::optional<RunStatus> readResult(const std::string& path) {
@@ -85,7 +98,7 @@ void AttemptFolder::create(const Assignment& assignment) const {
     const std::string draft = path_ + ".new";
     removeTree(draft, [] {});
     checked(::mkdir(draft.c_str(), S_IRWXU), draft);
-    writeVersioned(pathIn(draft, kSheetFile), encode(assignment), Sync::Yes);
+    writeVersioned(pathIn(draft, kSheetFile), kSheetHeader, encode(assignment), Sync::Yes);
     syncFolder(draft);
     checked(std::rename(draft.c_str(), path_.c_str()), path_);
   }
@@ -157,17 +170,17 @@ RunRequest AttemptFolder::request() const {
 }
 
 void AttemptFolder::writeStatus(const RunStatus& status) const {
-  replaceVersioned(file(kStatusFile), encode(status), Sync::No);
+  replaceVersioned(file(kStatusFile), encodeBounded(status), Sync::No);
 }
 
 void AttemptFolder::writeEnded(const RunStatus& status) const {
-  replaceVersioned(file(kEndedFile), encode(status), Sync::Yes);
+  replaceVersioned(file(kEndedFile), encodeBounded(status), Sync::Yes);
 }
 
 std::optional<RunStatus> AttemptFolder::ended() const { return readResult(file(kEndedFile)); }
 
 void AttemptFolder::writeResult(const RunStatus& status) const {
-  replaceVersioned(file(kResultFile), encode(status), Sync::Yes);
+  replaceVersioned(file(kResultFile), encodeBounded(status), Sync::Yes);
 }
 
 }  // namespace ferry

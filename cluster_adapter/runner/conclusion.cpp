@@ -4,10 +4,13 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
+#include <system_error>
 
 #include "cluster_adapter/runner/delivery.h"
+#include "cluster_adapter/runner/job_files.h"
 
 namespace ferry {
 namespace {
@@ -81,6 +84,38 @@ bool deliverOrWithdraw(const AttemptFolder& folder, const Assignment& assignment
   return false;
 }
 
+// Each file has a process of its own, so that one that hangs does not cost the others.
+void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, RunStatus& status,
+                   const Heartbeat& heartbeat) {
+  const std::vector<FileCopy>& copies = assignment.sheet.details.copies;
+  RunResult& result = status.result.value();
+  const bool ran =
+      result.reason != EndReason::StartFailed && result.reason != EndReason::CwdNotExist;
+  const auto inChild = [&](const std::function<void(const Heartbeat&)>& work) {
+    const auto attempt = [&](const Heartbeat& moving) {
+      try {
+        work(moving);
+        return true;
+      } catch (const std::system_error&) {
+        return false;
+      }
+    };
+    succeedsInChild(attempt, assignment.patience / 2, heartbeat);
+    heartbeat();
+  };
+  std::vector<JobFile> files;
+  result.returned.clear();
+  for (std::uint32_t copy = 0; copy < copies.size(); ++copy) {
+    const JobFile& file = files.emplace_back(folder, assignment.sheet, status.start, copy);
+    if (!ran) continue;
+    if (copies[copy].after) inChild([&](const Heartbeat& moving) { file.sendBack(moving); });
+    result.returned.push_back(file.outcome());
+  }
+  inChild([&](const Heartbeat&) { std::ranges::for_each(files, &JobFile::tidy); });
+  if (result.scratchKept)
+    result.scratchKept = ::rmdir(status.start.workDir.c_str()) != 0 && errno != ENOENT;
+}
+
 }  // namespace
 
 void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStatus status,
@@ -89,6 +124,10 @@ void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStat
   RunResult& result = status.result.value();
   result.outputBytes = syncOutput(folder, Part::Output);
   result.errorBytes = syncOutput(folder, Part::Error);
+  if (!sheet.details.copies.empty()) {
+    folder.writeEnded(status);
+    sendFilesBack(folder, assignment, status, heartbeat);
+  }
   const std::string& output = sheet.details.output.path;
   if (sheet.deliverOutput && output == kNullDevice && !separatesError(sheet.details)) {
     result.delivered = true;

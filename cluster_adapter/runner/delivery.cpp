@@ -13,17 +13,6 @@
 namespace ferry {
 namespace {
 
-class UmaskScope {
- public:
-  explicit UmaskScope(mode_t mask) : earlier_(::umask(mask)) {}
-  UmaskScope(const UmaskScope&) = delete;
-  UmaskScope& operator=(const UmaskScope&) = delete;
-  ~UmaskScope() { ::umask(earlier_); }
-
- private:
-  mode_t earlier_;
-};
-
 bool isFolder(const std::string& path) {
   struct stat status {};
   return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);

@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <memory>
 
+#include "schema/bounds.h"
+
 namespace ferry {
 namespace {
 
@@ -80,6 +82,13 @@ std::string readAt(const Fd& file, std::uint64_t offset, std::size_t count) {
   return readUpTo(file.get(), count);
 }
 
+void writeAt(const Fd& file, std::uint64_t offset, std::string_view bytes) {
+  const auto start = static_cast<off_t>(offset);
+  checked(::lseek(file.get(), start, SEEK_SET), "lseek");
+  writeAll(file.get(), bytes);
+  if (start > 0) ::sync_file_range(file.get(), 0, start, SYNC_FILE_RANGE_WRITE);
+}
+
 void writeFile(const std::string& path, std::string_view bytes, mode_t mode) {
   writeAll(openFile(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK, mode).get(), bytes);
 }
@@ -87,6 +96,17 @@ void writeFile(const std::string& path, std::string_view bytes, mode_t mode) {
 void syncFile(const Fd& file, const std::string& path) {
   // EINVAL: there is nothing to sync, as for a pipe or for folders on some file systems.
   if (::fsync(file.get()) != 0 && errno != EINVAL) throwErrno(path);
+}
+
+void syncInSteps(const Fd& file, const Heartbeat& heartbeat) {
+  constexpr off_t kStep = 16 * bounds::kMiB;
+  const auto size = static_cast<off_t>(sizeOf(file));
+  for (off_t offset = 0; offset + kStep < size; offset += kStep) {
+    ::sync_file_range(file.get(), offset, kStep,
+                      SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
+    heartbeat();
+  }
+  syncFile(file, "fsync");
 }
 
 void syncFolder(const std::string& folder) {

@@ -16,6 +16,17 @@ namespace ferry {
 // Long work calls this often, to show that it is moving.
 using Heartbeat = std::function<void()>;
 
+class UmaskScope {
+ public:
+  explicit UmaskScope(mode_t mask) : earlier_(::umask(mask)) {}
+  UmaskScope(const UmaskScope&) = delete;
+  UmaskScope& operator=(const UmaskScope&) = delete;
+  ~UmaskScope() { ::umask(earlier_); }
+
+ private:
+  mode_t earlier_;
+};
+
 std::string parentOf(const std::string& path);
 
 // True for a link too, wherever it points.
@@ -37,9 +48,14 @@ Fd openSpooled(const std::string& path);
 // Shorter than `count` only at the end of the file.
 std::string readAt(const Fd& file, std::uint64_t offset, std::size_t count);
 
+// Also starts writing to disk, which keeps the sync at a large file's end short.
+void writeAt(const Fd& file, std::uint64_t offset, std::string_view bytes);
+
 void writeFile(const std::string& path, std::string_view bytes, mode_t mode);
 
 void syncFile(const Fd& file, const std::string& path);
+// For a file that may have so much to sync that the work would seem to stand still.
+void syncInSteps(const Fd& file, const Heartbeat& heartbeat);
 void syncFolder(const std::string& folder);
 
 // With its missing parents.

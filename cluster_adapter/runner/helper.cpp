@@ -16,9 +16,11 @@
 #include "cluster_adapter/process.h"
 #include "cluster_adapter/runner/conclusion.h"
 #include "cluster_adapter/runner/delivery.h"
+#include "cluster_adapter/runner/file_copy.h"
 #include "cluster_adapter/runner/identity.h"
 #include "cluster_adapter/runner/listing.h"
 #include "cluster_adapter/runner/runner.h"
+#include "cluster_adapter/runner/spooled_file.h"
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
@@ -80,6 +82,13 @@ class CustomaryFileLimit {
   rlimit before_{};
 };
 
+// True for a pipe or a device too, which means something only on the host where it is opened.
+bool holdsNoData(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return errno == ENOENT || errno == ENOTDIR;
+  return !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
 // Does one request.
 class Errand {
  public:
@@ -138,11 +147,7 @@ class Errand {
     makeFolders(spool_.kept(key_), S_IRWXU);
     const std::string path = outputPath(spool_.kept(key_), request.part);
     const Fd file = openFile(path, O_WRONLY | O_CREAT | O_NONBLOCK, S_IRUSR | S_IWUSR);
-    const auto offset = static_cast<off_t>(request.offset);
-    checked(::lseek(file.get(), offset, SEEK_SET), path);
-    writeAll(file.get(), request.bytes);
-    // Writing a large copy out as it grows keeps the sync at its end short.
-    if (offset > 0) ::sync_file_range(file.get(), 0, offset, SYNC_FILE_RANGE_WRITE);
+    writeAt(file, request.offset, request.bytes);
     return {};
   }
 
@@ -156,9 +161,7 @@ class Errand {
         holdsOutput = true;
       }
     }
-    if (holdsOutput) {
-      for (const std::string& folder : {kept, parentOf(kept), spool_.root}) syncFolder(folder);
-    }
+    if (holdsOutput) syncKeptFolder();
     dieWithGateway(false);  // A file is better left whole.
     return {.problem = deliverOutput(request.handover, request.script, kept,
                                      OnFailure::WriteTheRest, heartbeat())};
@@ -186,7 +189,62 @@ class Errand {
     return {.bytes = assignment ? encode(assignment->sheet) : ""};
   }
 
+  HelperReply operator()(const ReadInput& request) const {
+    try {
+      const Fd file = openSource(request.path);
+      HelperReply reply{.file = factsOf(file)};
+      reply.bytes = readAt(file, request.offset, bounds::kChunkBytes);
+      if (factsOf(file) != reply.file) return {.problem = "it kept changing while it was copied"};
+      return reply;
+    } catch (const std::exception& error) {
+      return {.problem = causeOf(error), .missing = holdsNoData(request.path)};
+    }
+  }
+
+  HelperReply operator()(const ReadGathered& request) const {
+    const SpooledFile gathered(folder_.path(), {Part::CopyBack, request.copy});
+    const std::optional<FileFacts> original = gathered.whole();
+    if (!original) return {.problem = "it is gone from the spool"};
+    return {.bytes = readAt(openSpooled(gathered.path()), request.offset, bounds::kChunkBytes),
+            .file = *original};
+  }
+
+  HelperReply operator()(const StageFile& request) const {
+    const std::string folder = request.piece.isInput() ? folder_.path() : spool_.kept(key_);
+    if (!request.piece.isInput() && request.offset == 0) makeFolders(folder, S_IRWXU);
+    return {.arrived = SpooledFile(folder, request.piece).add(request)};
+  }
+
+  HelperReply operator()(const ReturnFile& request) {
+    const Piece piece{Part::CopyBack, request.copy};
+    const SpooledFile kept(spool_.kept(key_), piece);
+    syncKeptFolder();
+    // An append is better left whole. A replacement is begun afresh.
+    dieWithGateway(!request.append);
+    try {
+      Homecoming file{.source = openSpooled(kept.path()),
+                      .facts = kept.whole().value_or(FileFacts{}),
+                      .target = targetOf(request.path, request.sourceName),
+                      .append = request.append,
+                      .notes = kept.path()};
+      file.draft = draftOf(file.target, key_, piece);
+      if (!isWrittenBack(file.notes)) {
+        if (!file.source) return {.problem = "its copy is gone from the spool"};
+        writeBack(std::move(file), heartbeat());
+      }
+    } catch (const std::exception& error) {
+      return {.problem = causeOf(error)};
+    }
+    ::unlink(kept.path().c_str());
+    return {};
+  }
+
  private:
+  void syncKeptFolder() const {
+    const std::string kept = spool_.kept(key_);
+    for (const std::string& folder : {kept, parentOf(kept), spool_.root}) syncFolder(folder);
+  }
+
   Heartbeat heartbeat() {
     return [this] {
       if (steadyNow() - lastHeartbeat_ < kHeartbeatInterval) return;

@@ -21,13 +21,14 @@ constexpr Millis kLongestPause(20);
 
 }  // namespace
 
-OutputTarget::OutputTarget(std::string path, bool overwrite, OutputText text, std::string notes)
+OutputTarget::OutputTarget(std::string path, bool overwrite, OutputText text,
+                           const std::string& notes)
     : path_(std::move(path)),
       overwrite_(overwrite),
       text_(std::move(text)),
       bodyBytes_(sizeOf(text_.body)),
       startNote_(notes + ".start"),
-      doneNote_(std::move(notes) + ".done") {}
+      doneNote_(doneNoteOf(notes)) {}
 
 void OutputTarget::open() {
   // Without O_NONBLOCK, a pipe that nobody reads would hang here.
@@ -87,6 +88,16 @@ void OutputTarget::takeBack() {
 void OutputTarget::takeBackEarlier(const Heartbeat& heartbeat) {
   if (regular_) findEarlier(heartbeat);
   takeBack();
+}
+
+void OutputTarget::writeAlone(const Heartbeat& heartbeat) try {
+  open();
+  lock(heartbeat);
+  write(heartbeat);
+  commit();
+} catch (const std::system_error&) {
+  takeBack();
+  throw;
 }
 
 std::string OutputTarget::chunk(std::uint64_t from) const {

@@ -1,4 +1,4 @@
-// One -o or -e file, and the text that it must get once.
+// One file of -o, -e or -f, and the text that it must get once.
 #pragma once
 
 #include <utility>
@@ -19,7 +19,9 @@ struct OutputText {
 class OutputTarget {
  public:
   // `notes` is the path that the names of this target's notes start with.
-  OutputTarget(std::string path, bool overwrite, OutputText text, std::string notes);
+  OutputTarget(std::string path, bool overwrite, OutputText text, const std::string& notes);
+
+  static std::string doneNoteOf(const std::string& notes) { return notes + ".done"; }
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool begun() const { return exists(startNote_); }
@@ -38,6 +40,9 @@ class OutputTarget {
   void takeBack();
   // In place of write(): removes what an earlier delivery appended, if nothing has followed it.
   void takeBackEarlier(const Heartbeat& heartbeat);
+
+  // All the steps, for a target that depends on no other.
+  void writeAlone(const Heartbeat& heartbeat);
 
  private:
   [[nodiscard]] std::string chunk(std::uint64_t from) const;

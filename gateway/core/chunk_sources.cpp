@@ -1,6 +1,24 @@
 #include "gateway/core/chunk_sources.h"
 
+#include <algorithm>
+
+#include "schema/file_copies.h"
+
 namespace ferry {
+namespace {
+
+// The details of an adopted job are a peer's word, and a peer never chooses a path here.
+ChunkSource inputSource(const Context& context, const Job* job, Piece piece) {
+  if (job == nullptr || job->adopted || hasStarted(job->placement->execution.phase)) return {};
+  const AttemptKey& key = job->placement->key;
+  const std::optional<JobDetails> details = context.ledger.findDetails(job->id);
+  const Account* owner = context.rules.directory.findAccount(job->spec.terms->user);
+  if (!details || owner == nullptr || std::ranges::count(inputsOf(key, *details), piece) == 0)
+    return {};
+  return InputSource{*owner, key, pathAtOrigin(key, job->spec, *details, piece)};
+}
+
+}  // namespace
 
 ChunkSource chunkSource(const Context& context, const Origin& origin, const Executor& executor,
                         const std::string& peer, const ReadChunk& read) {
@@ -9,6 +27,8 @@ ChunkSource chunkSource(const Context& context, const Origin& origin, const Exec
     if (job == nullptr) return {};
     return read.part == Part::Script ? job->spec.script : job->spec.environment;
   }
+  if (const Piece piece{read.part, read.copy}; piece.isInput())
+    return inputSource(context, origin.findPlaced(peer, read.key), piece);
   if (read.key.origin != peer || read.part == Part::Unset) return {};
   std::optional<Account> account;
   if (const Executor::Entry* entry = executor.find(read.key)) {

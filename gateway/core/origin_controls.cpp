@@ -89,6 +89,12 @@ void Origin::giveUp(Job& job, RunResult result) {
 void Origin::disown(const Job& job, EndReason reason) {
   if (phaseOf(job) == Phase::Ended) {
     post_.send(job.placement->cluster, Release{job.placement->key, true});
+    // A large file may be half way home.
+    const Account* owner = context_.rules.directory.findAccount(job.spec.terms->user);
+    if (owner != nullptr && job.spec.terms->copiesFiles) {
+      context_.ledger.write(Chore{context_.now.wall + context_.config().cleanPeriod,
+                                  ChoreKind::RemoveKeptOutput, job.placement->key, *owner});
+    }
   } else {
     tellExecutor(job, {.intent = Intent::Kill, .reason = reason, .signal = kSignalKill});
   }

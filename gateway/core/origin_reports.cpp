@@ -3,15 +3,20 @@
 
 #include <algorithm>
 
+#include "gateway/core/leavings.h"
 #include "gateway/core/origin.h"
 #include "gateway/core/taming.h"
+#include "schema/file_copies.h"
+#include "schema/job_paths.h"
 #include "schema/lsf_words.h"
+#include "schema/run_bounds.h"
 
 namespace ferry {
 namespace {
 
-bool asksForFiles(const JobDetails& details) {
-  return !details.output.path.empty() || !details.error.path.empty();
+void boundLists(Execution& execution) {
+  if (execution.start) boundHosts(*execution.start);
+  if (execution.result) boundReturnedFiles(*execution.result);
 }
 
 bool opensInTime(const Route& route) {
@@ -30,6 +35,7 @@ void Origin::apply(const std::string& executor, Report report) {
   if (phaseOf(job) == Phase::Ended) return;
   context_.roomChanged = true;
   tame(report.execution, context_.now.wall);
+  boundLists(report.execution);
   if (report.execution.phase == Phase::Returned) {
     takeBack(job, report);
   } else if (hasStarted(report.execution.phase) || !hasStarted(phaseOf(job))) {
@@ -154,12 +160,10 @@ void Origin::backOff(const Job& job, Verdict verdict, std::uint64_t chances) {
 
 void Origin::collect(Job& job) {
   const Placement& placement = *job.placement;
-  const RunResult result = placement.execution.result.value_or(RunResult{});
   JobDetails details = context_.ledger.findDetails(job.id).value_or(JobDetails{});
-  // A lost attempt has no result to say how much it wrote, but what it wrote may be there.
-  const bool wrote = result.outputBytes + result.errorBytes > 0 ||
-                     (!result.hasExitCode && placement.execution.start);
-  if (result.delivered || !(wrote || asksForFiles(details))) {
+  // A peer never chooses a path here.
+  if (job.adopted) details.copies.clear();
+  if (!leavesAnything(details, placement.execution)) {
     collected(placement.key, {});
     return;
   }
@@ -194,22 +198,29 @@ void Origin::accountLookedUp(const std::string& user) {
 void Origin::collected(const AttemptKey& key, const Collected& outcome) {
   if (!isCollecting(key)) return;
   Job& job = jobs_.at(placed_.at(key));
+  const Execution& execution = job.placement->execution;
+  RunResult result = execution.result.value_or(RunResult{});
   KeptOutput kept = outcome.kept;
   const Account* owner = context_.rules.directory.findAccount(job.spec.terms->user);
   if (owner != nullptr && (!kept.folder.empty() || outcome.leftAtExecutor)) {
-    Seconds period =
-        kept.problem.empty() ? context_.config().cleanPeriod : context_.config().keepFilesPeriod;
-    if (kept.problem.empty() &&
-        !context_.ledger.findDetails(job.id).value_or(JobDetails{}).output.path.empty()) {
-      // The files have it all, so the copy was only a step on the way.
-      kept = {};
-      period = {};
-    }
+    const JobDetails details = context_.ledger.findDetails(job.id).value_or(JobDetails{});
+    // If the files have it all, the copy was only a step on the way.
+    if (kept.problem.empty() && !(details.output.path.empty() && leavesOutput(details, execution)))
+      kept.folder.clear();
+    Seconds period = kept.folder.empty() ? Seconds(0) : context_.config().cleanPeriod;
+    if (!kept.problem.empty() || !kept.copyProblem.empty())
+      period = context_.config().keepFilesPeriod;
     context_.ledger.write(
         Chore{context_.now.wall + period, ChoreKind::RemoveKeptOutput, key, *owner});
   }
-  post_.send(job.placement->cluster, Release{key, outcome.leftAtExecutor});
-  conclude(job, job.placement->execution.result.value_or(RunResult{}), std::move(kept));
+  const bool unclaimed = job.adopted && std::ranges::any_of(result.returned, awaitsFetching);
+  if (unclaimed) {
+    kept.copyProblem = fmt::format(
+        "this gateway's store lost the job, so its files stay in the spool of cluster <{}>, in {}",
+        job.placement->cluster, attemptName(key));
+  }
+  post_.send(job.placement->cluster, Release{key, outcome.leftAtExecutor || unclaimed});
+  conclude(job, std::move(result), std::move(kept));
 }
 
 // The attempt is over and released.

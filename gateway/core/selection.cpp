@@ -23,6 +23,11 @@ bool matchesPattern(std::string_view pattern, std::string_view text) {
   return text.ends_with(pattern);
 }
 
+void redactResult(RunResult& result) {
+  result.message.clear();  // It may quote the command or its files.
+  result.returned.clear();
+}
+
 }  // namespace
 
 bool Selection::mayRead(const JobSpec& spec) const {
@@ -53,10 +58,9 @@ void Selection::redact(JobView& job) const {
   job.kept = {};
   if (job.placement && job.placement->execution.start)
     job.placement->execution.start->workDir.clear();
-  // A message may quote the command or its files.
-  if (job.result) job.result->message.clear();
+  if (job.result) redactResult(*job.result);
   if (job.placement && job.placement->execution.result)
-    job.placement->execution.result->message.clear();
+    redactResult(*job.placement->execution.result);
 }
 
 }  // namespace ferry

@@ -1,5 +1,5 @@
-// Reads and serves the chunks that output, scripts and environments travel in. They stand outside
-// the outbox and have a credit of their own, so a large file delays no message.
+// Reads and serves the chunks that files, output, scripts and environments travel in. They stand
+// outside the outbox and have a credit of their own, so a large file delays no message.
 #pragma once
 
 #include <deque>
@@ -7,14 +7,19 @@
 
 #include "cluster_adapter/site.h"
 #include "gateway/daemon/clocked_core.h"
+#include "gateway/daemon/read_ahead_credit.h"
 #include "gateway/link/links.h"
 
 namespace ferry {
 
 struct ChunkOutcome {
   std::string bytes;
-  std::string problem;       // Empty if it worked.
-  bool unreachable = false;  // The peer did not answer, so the problem passes with time.
+  std::string problem;                 // Empty if it worked.
+  bool unreachable = false;            // The peer did not answer, so the problem passes with time.
+  bool damaged = false;                // The problem is the chunk's checksum or size.
+  bool missing = false;                // The problem is that there is no such file.
+  FileFacts file;                      // Of a user's file.
+  std::shared_ptr<const void> ticket;  // From readAhead(): its credit is taken while this lives.
 };
 
 class Chunks {
@@ -25,7 +30,9 @@ class Chunks {
       : loop_(loop), core_(core), archive_(archive), site_(site), links_(links) {}
 
   // `done` comes later, exactly once.
-  void read(const OutputSource& source, Part part, std::uint64_t offset, Done done);
+  void read(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
+  // The same for a chunk that is not needed yet. False, with nothing done, if the link is full.
+  bool readAhead(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
 
   void serve(const std::string& peer, const ReadChunk& request);
   void receive(const std::string& peer, Chunk chunk);
@@ -33,24 +40,33 @@ class Chunks {
   void interrupt(const std::string& peer);
 
  private:
+  // A user's files take turns with that user's output, and do not use up its share.
+  struct Reader {
+    Uid user;
+    bool files = false;
+
+    auto operator<=>(const Reader&) const = default;
+  };
   struct Read {
-    Uid reader;
+    std::optional<Reader> reader;  // None for a read ahead.
     ReadChunk request;
     Done done;
+    SteadyTime sent;
     std::unique_ptr<Timer> timeout;
   };
   struct Peer {
     std::map<Nonce, Read> open;
-    std::map<Uid, std::deque<Read>> queued;  // None is empty.
-    Uid lastServed;
+    std::map<Reader, std::deque<Read>> queued;  // None is empty.
+    Reader lastServed;
     std::size_t serving = 0;
+    ReadAheadCredit ahead;
   };
 
-  void readHere(const OutputSource& source, Part part, std::uint64_t offset, Done done);
+  void readHere(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
   void sendQueued(const std::string& peer);
   void send(const std::string& peer, Read read);
   void finish(const std::string& peer, Nonce request, ChunkOutcome outcome);
-  Chunk contentChunk(const ContentRef& content, const ReadChunk& request);
+  std::string contentChunk(const ContentRef& content, const ReadChunk& request);
 
   EventLoop& loop_;
   ClockedCore& core_;

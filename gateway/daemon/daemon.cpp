@@ -116,6 +116,7 @@ class Daemon {
     }
     if (turn.lookUpGroups) reloader_->refreshSoon();
     for (const Fetch& fetch : turn.fetches) transfers_->fetch(fetch);
+    for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
     for (const LogLine& line : turn.log)
       line.warning ? log_.warn(line.text) : log_.inform(line.text);

@@ -81,6 +81,41 @@ FERRY_END
 FERRY_STRUCT(ReadSheet)
 FERRY_END
 
+FERRY_STRUCT(Piece)
+  FERRY_FIELD(part, Part)
+  FERRY_FIELD(copy, Copy)
+FERRY_END
+
+FERRY_STRUCT(FileFacts)
+  FERRY_FIELD(bytes, Bytes)
+  FERRY_FIELD(mode, Mode)
+  FERRY_FIELD(version, Version)
+FERRY_END
+
+FERRY_STRUCT(ReadInput)
+  FERRY_FIELD(path, Path)
+  FERRY_FIELD(offset, Offset)
+FERRY_END
+
+FERRY_STRUCT(ReadGathered)
+  FERRY_FIELD(copy, Copy)
+  FERRY_FIELD(offset, Offset)
+FERRY_END
+
+FERRY_STRUCT(StageFile)
+  FERRY_FIELD(piece, Piece)
+  FERRY_FIELD(file, File)
+  FERRY_FIELD(offset, Offset)
+  FERRY_FIELD(bytes, Bytes)
+FERRY_END
+
+FERRY_STRUCT(ReturnFile)
+  FERRY_FIELD(copy, Copy)
+  FERRY_FIELD(path, Path)
+  FERRY_FIELD(sourceName, SourceName)
+  FERRY_FIELD(append, Append)
+FERRY_END
+
 FERRY_STRUCT(HelperRequest)
   FERRY_FIELD(key, Key)
   FERRY_CASE(ReadSpool)
@@ -96,6 +131,10 @@ FERRY_STRUCT(HelperRequest)
   FERRY_CASE(RemoveFolder)
   FERRY_CASE(ListAttempts)
   FERRY_CASE(ReadSheet)
+  FERRY_CASE(ReadInput)
+  FERRY_CASE(ReadGathered)
+  FERRY_CASE(StageFile)
+  FERRY_CASE(ReturnFile)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -108,6 +147,9 @@ FERRY_STRUCT(HelperReply)
   FERRY_FIELD(process, Process)
   FERRY_FIELD(watch, Watch)
   FERRY_FIELD(bytes, Bytes)
+  FERRY_FIELD(file, File)
+  FERRY_FIELD(missing, Missing)
+  FERRY_FIELD(arrived, Arrived)
 FERRY_END
 
 }  // namespace ferry::codec

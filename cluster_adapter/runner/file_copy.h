@@ -1,0 +1,50 @@
+// Copies a user's file within one host, as that user. Failures throw std::exception.
+#pragma once
+
+#include <exception>
+
+#include "cluster_adapter/runner/files.h"
+#include "schema/file_copies.h"
+#include "schema/helper.h"
+
+namespace ferry {
+
+// What went wrong, without the path.
+std::string causeOf(const std::exception& error);
+
+FileFacts factsOf(const Fd& file);
+// As FileFacts::version, or 0 if there is no such file.
+std::uint64_t versionAt(const std::string& path);
+
+// Opens a regular file for reading. Anything else is refused without being opened.
+Fd openSource(const std::string& path);
+
+// The file that a copy to `path` writes: where a link points, and in a folder the last part of
+// `sourceName`.
+std::string targetOf(const std::string& path, std::string_view sourceName);
+
+// Throws if something other than a regular file has the name.
+void requireReplaceable(const std::string& target);
+
+// The name under which a copy grows beside its target. A repeat has the same one.
+std::string draftOf(const std::string& target, const AttemptKey& key, Piece piece);
+
+// Readers see the old file or the whole of the new one, which is synced.
+void replaceFile(const Fd& source, const std::string& target, const std::string& draft, mode_t mode,
+                 const Heartbeat& heartbeat);
+
+// Gives a file that a job wrote to its `target` at the origin, once however often it is repeated.
+// `notes` starts the names of the notes which see to that, and `facts` are the original's.
+struct Homecoming {
+  Fd source;
+  FileFacts facts;
+  std::string target;
+  std::string draft;
+  bool append = false;
+  std::string notes;
+};
+void writeBack(Homecoming file, const Heartbeat& heartbeat);
+void noteWrittenBack(const std::string& notes);
+bool isWrittenBack(const std::string& notes);
+
+}  // namespace ferry

@@ -1,0 +1,35 @@
+#include "gateway/core/leavings.h"
+
+namespace ferry {
+
+bool leavesOutput(const JobDetails& details, const Execution& execution) {
+  const RunResult result = execution.result.value_or(RunResult{});
+  // A lost attempt has no result to say how much it wrote, but what it wrote may be there.
+  const bool wrote =
+      result.outputBytes + result.errorBytes > 0 || (!result.hasExitCode && execution.start);
+  return !result.delivered &&
+         (wrote || !details.output.path.empty() || !details.error.path.empty());
+}
+
+std::optional<ReturnedFile> leftCopy(const JobDetails& details, const Execution& execution,
+                                     std::size_t copy) {
+  const std::optional<RunResult>& result = execution.result;
+  if (!details.copies.at(copy).after || !execution.start || !result ||
+      result->reason == EndReason::StartFailed || result->reason == EndReason::CwdNotExist) {
+    return std::nullopt;
+  }
+  if (copy >= result->returned.size()) {
+    return ReturnedFile{.problem = "the job's runner did not gather it"};
+  }
+  const ReturnedFile& file = result->returned[copy];
+  return file.problem.empty() && file.mode == 0 ? std::nullopt : std::optional(file);
+}
+
+bool leavesAnything(const JobDetails& details, const Execution& execution) {
+  for (std::size_t copy = 0; copy < details.copies.size(); ++copy) {
+    if (leftCopy(details, execution, copy)) return true;
+  }
+  return leavesOutput(details, execution);
+}
+
+}  // namespace ferry

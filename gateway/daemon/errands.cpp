@@ -1,0 +1,235 @@
+#include "gateway/daemon/errands.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "cluster_adapter/spool_layout.h"
+#include "gateway/core/leavings.h"
+#include "schema/bounds.h"
+#include "schema/job_paths.h"
+
+namespace ferry {
+namespace {
+
+constexpr int kMaxFailures = 3;
+constexpr Millis kRetryDelay{200};
+
+// Runs steps one after the other, for as long as the core wants them. Each ends by calling next().
+class Steps : public Errand {
+ public:
+  explicit Steps(Parts parts) : parts_(parts), pause_(parts.loop) {}
+
+  void start(std::function<void()> over) final {
+    over_ = std::move(over);
+    plan();
+    next();
+  }
+
+ protected:
+  virtual void plan() = 0;
+  virtual bool isWanted() = 0;
+  virtual void report() = 0;
+
+  [[nodiscard]] const Parts& parts() const { return parts_; }
+  void add(std::function<void()> step) { steps_.push_back(std::move(step)); }
+
+  void next(Millis delay = {}) {
+    pause_.start(delay, [this] {
+      const bool wanted = isWanted();
+      if (wanted && !steps_.empty()) {
+        present_ = std::move(steps_.front());
+        steps_.pop_front();
+        return present_();
+      }
+      if (wanted) report();
+      std::exchange(over_, nullptr)();
+    });
+  }
+
+  // Takes the present step again if its helper failed and another may not.
+  bool repeats(const FileOutcome& outcome) {
+    if (outcome.problem.empty() || outcome.final || ++failures_ >= kMaxFailures) {
+      failures_ = 0;
+      return false;
+    }
+    steps_.push_front(present_);
+    next(kRetryDelay);
+    return true;
+  }
+
+  void pull(Pull::Plan plan, std::function<void(const Pulled&)> then) {
+    plan.wanted = [this] { return isWanted(); };
+    plan.done = [this, then = std::move(then)](const Pulled& pulled) {
+      then(pulled);
+      next();
+    };
+    pull_ = std::make_shared<Pull>(parts_.loop, parts_.site, parts_.chunks, std::move(plan));
+  }
+
+ private:
+  Parts parts_;
+  std::function<void()> over_;
+  std::deque<std::function<void()>> steps_;
+  std::function<void()> present_;
+  int failures_ = 0;
+  std::shared_ptr<Pull> pull_;
+  Timer pause_;
+};
+
+class StageIn final : public Steps {
+ public:
+  StageIn(Parts parts, Staging staging) : Steps(parts), staging_(std::move(staging)) {}
+
+ private:
+  void plan() override {
+    for (const Piece piece : inputsOf(staging_.key, staging_.details)) {
+      add([this, piece] { fetch(piece); });
+    }
+  }
+  bool isWanted() override { return parts().core->isStaging(staging_.key); }
+  void report() override { parts().core->staged(staging_.key, problem_); }
+
+  void fetch(Piece piece) {
+    if (!problem_.empty()) return next();
+    const AttemptKey& key = staging_.key;
+    pull({.source = {key.origin, staging_.account, key}, .piece = piece, .owner = staging_.account},
+         [this, piece](const Pulled& pulled) {
+           // The runner then looks for the file of -i where it runs.
+           if (pulled.problem.empty() || (pulled.missing && piece.part == Part::Input)) return;
+           problem_ = fmt::format("the input file {} could not be copied from cluster <{}>: {}",
+                                  nameOf(piece), staging_.key.origin, pulled.problem);
+         });
+  }
+
+  [[nodiscard]] std::string nameOf(Piece piece) const {
+    const JobDetails& details = staging_.details;
+    return piece.part == Part::Input ? details.input
+                                     : pathAtOrigin(staging_.key, {}, details, piece);
+  }
+
+  Staging staging_;
+  std::string problem_;
+};
+
+class BringHome final : public Steps {
+ public:
+  BringHome(Parts parts, Collection collection)
+      : Steps(parts), collection_(std::move(collection)) {}
+
+ private:
+  void plan() override {
+    const Execution& execution = job_.placement.execution;
+    if (leavesOutput(job_.details, execution)) {
+      add([this] { fetchOutput(Part::Output); });
+      add([this] { fetchOutput(Part::Error); });
+      add([this] { deliverOutput(); });
+    }
+    for (std::uint32_t copy = 0; copy < job_.details.copies.size(); ++copy) {
+      const std::optional<ReturnedFile> file = leftCopy(job_.details, execution, copy);
+      if (file && awaitsFetching(*file)) {
+        add([this, copy] { fetchCopy(copy); });
+        add([this, copy] { returnCopy(copy); });
+      } else if (file) {
+        complain(copy, fmt::format("at cluster <{}>: {}", job_.placement.cluster, file->problem));
+      }
+    }
+  }
+  bool isWanted() override { return parts().core->isCollecting(key_); }
+  void report() override { parts().core->collected(key_, outcome_); }
+
+  void fetchOutput(Part part) {
+    const RunResult result = job_.placement.execution.result.value_or(RunResult{});
+    const std::uint64_t bytes = part == Part::Output ? result.outputBytes : result.errorBytes;
+    if (outcome_.leftAtExecutor || (result.hasExitCode && bytes == 0)) return next();
+    // If the attempt was lost, no runner has said.
+    const auto size = bytes > 0 ? std::optional(bytes) : std::nullopt;
+    pull({collection_.source, {part}, collection_.owner, size}, [this](const Pulled& pulled) {
+      if (pulled.problem.empty()) return;
+      outcome_.kept.problem =
+          fmt::format("the output could not be copied ({}); {}", pulled.problem, leaveAtExecutor());
+    });
+  }
+
+  void deliverOutput() {
+    if (outcome_.leftAtExecutor) return next();
+    const ContentRef& script = job_.spec.script;
+    const Site::Done done = [this](const FileOutcome& delivered) {
+      if (repeats(delivered)) return;
+      outcome_.kept.folder = delivered.folder;
+      outcome_.kept.problem = delivered.problem;
+      next();
+    };
+    parts().site.deliver(
+        collection_.owner, job_, done,
+        script.bytes == 0 ? "" : parts().archive.findContent(script.hash).value_or(""));
+  }
+
+  void fetchCopy(std::uint32_t copy) {
+    pull({collection_.source, {Part::CopyBack, copy}, collection_.owner},
+         [this, copy](const Pulled& pulled) {
+           fetched_ = pulled.problem.empty();
+           if (!fetched_)
+             complain(copy, fmt::format("({}); {}", pulled.problem, leaveAtExecutor()));
+         });
+  }
+
+  void returnCopy(std::uint32_t copy) {
+    if (!fetched_) return next();
+    const FileCopy& asked = job_.details.copies[copy];
+    ReturnFile request{.copy = copy,
+                       .path = localPath(copy),
+                       .sourceName = resolveJobFile(asked.remote, key_, "", ""),
+                       .append = asked.append};
+    parts().site.transfer(
+        collection_.owner, key_, std::move(request), [this, copy](const FileOutcome& returned) {
+          if (repeats(returned)) return;
+          // Output that stayed at the executor must not seem to be in this folder.
+          if (outcome_.kept.problem.empty()) outcome_.kept.folder = returned.folder;
+          if (!returned.problem.empty()) {
+            complain(copy, fmt::format("({}); it is kept as {}", returned.problem,
+                                       spooledPath(returned.folder, {Part::CopyBack, copy})));
+          }
+          next();
+        });
+  }
+
+  std::string leaveAtExecutor() {
+    outcome_.leftAtExecutor = true;
+    return fmt::format("what there is of it stays in the spool of cluster <{}>, in {}",
+                       job_.placement.cluster, attemptName(key_));
+  }
+
+  void complain(std::uint32_t copy, const std::string& problem) {
+    std::string& all = outcome_.kept.copyProblem;
+    constexpr std::string_view kMore = "; and more";
+    if (all.size() < bounds::kTextBytes) {
+      all += fmt::format("{}{} to {} {}", all.empty() ? "" : "; ", job_.details.copies[copy].remote,
+                         localPath(copy), problem);
+    } else if (!all.ends_with(kMore)) {
+      all += kMore;
+    }
+  }
+
+  [[nodiscard]] std::string localPath(std::uint32_t copy) const {
+    return pathAtOrigin(key_, job_.spec, job_.details, {Part::CopyBack, copy});
+  }
+
+  const Collection collection_;
+  const Handover& job_ = collection_.handover;
+  const AttemptKey& key_ = collection_.source.key;
+  Collected outcome_;
+  bool fetched_ = false;  // The latest copy.
+};
+
+}  // namespace
+
+std::unique_ptr<Errand> makeErrand(Errand::Parts parts, Staging staging) {
+  return std::make_unique<StageIn>(parts, std::move(staging));
+}
+
+std::unique_ptr<Errand> makeErrand(Errand::Parts parts, Collection collection) {
+  return std::make_unique<BringHome>(parts, std::move(collection));
+}
+
+}  // namespace ferry

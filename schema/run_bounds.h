@@ -1,0 +1,13 @@
+// Cuts the lists in what a runner reports, which a job or a peer can forge, to their bounds.
+#pragma once
+
+#include "schema/job.h"
+
+namespace ferry {
+
+// Keeps the first shares that fit. One that is cut in the middle would name other hosts.
+void boundHosts(RunStart& start);
+
+void boundReturnedFiles(RunResult& result);
+
+}  // namespace ferry
