@@ -104,13 +104,12 @@ void enterScratch(const std::string& scratch) {
   checked(::chdir(scratch.c_str()), scratch);
 }
 
-std::string writeHostFile(const AttemptFolder& folder, const RunSheet& sheet,
-                          const std::string& host) {
+void writeHostFile(const AttemptFolder& folder, const Allocation& allocation) {
   std::string lines;
-  for (std::uint32_t task = 0; task < sheet.spec.terms->tasks; ++task) lines += host + "\n";
-  std::string path = folder.file(kHostsFile);
-  writeFile(path, lines, S_IRUSR | S_IWUSR);
-  return path;
+  for (const auto& [host, tasks] : allocation) {
+    for (std::uint32_t task = 0; task < tasks; ++task) lines += host + "\n";
+  }
+  writeFile(folder.file(kHostsFile), lines, S_IRUSR | S_IWUSR);
 }
 
 void restoreSignals() {
@@ -130,11 +129,20 @@ void restoreSignals() {
 }  // namespace
 
 RunStart plannedStart(const RunSheet& sheet, pid_t pid) {
-  return {.host = shortHostName(),
+  const Allocation allocation = allocationOf(sheet, variablesOf(ownEnvironment()));
+  const bool plain = allocation.size() == 1 && totalTasks(allocation) == sheet.spec.terms->tasks;
+  return {.host = allocation.front().host,
           .pid = static_cast<std::uint32_t>(pid),
           .time = wallNow(),
           .workDir = wantedWorkDir(sheet.key, sheet.spec, sheet.details),
-          .home = sheet.account.home};
+          .home = sheet.account.home,
+          .hosts = plain ? std::vector<HostShare>() : sharesOf(allocation)};
+}
+
+RunRequest freshRequest(const AttemptFolder& folder) {
+  // Opening a folder makes NFS ask the server whether its entries have changed.
+  const Fd opened(::open(folder.path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return folder.request();
 }
 
 std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key) {
@@ -151,7 +159,8 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     const std::string script =
         assignment.script.empty() ? details.command + "\n" : cleanScript(assignment.script);
     writeFile(folder.file(kScriptFile), script, S_IRWXU);
-    const std::string hostFile = writeHostFile(folder, sheet, start.host);
+    const Variables inherited = variablesOf(ownEnvironment());
+    writeHostFile(folder, allocationOf(sheet, inherited));
     redirectOutput(folder, details);
 
     ::umask(details.umask & ACCESSPERMS);
@@ -167,7 +176,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     std::vector<std::string> arguments =
         commandWords(assignment, start, script, folder.file(kScriptFile));
     std::vector<std::string> environment =
-        jobEnvironment(assignment, start, hostFile, ownEnvironment());
+        entriesOf(jobEnvironment(folder, assignment, start, inherited));
     ::execve(arguments[0].c_str(), nullTerminated(arguments).data(),
              nullTerminated(environment).data());
     throwErrno(errno == E2BIG ? "the environment is too large for this host" : arguments[0]);

@@ -12,6 +12,9 @@ inline constexpr std::string_view kHostsFile = "hosts";
 // What is known of a run before its folder has been chosen.
 RunStart plannedStart(const RunSheet& sheet, pid_t pid);
 
+// The folder's request as it is now, whatever an NFS client has cached. Throws std::system_error.
+RunRequest freshRequest(const AttemptFolder& folder);
+
 std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key);
 
 // Called in the runner's new child, so that a path that hangs holds up only a process that the

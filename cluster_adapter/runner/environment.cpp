@@ -3,17 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <map>
 
+#include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/report.h"
 #include "schema/job_paths.h"
+#include "schema/requirement_text.h"
 #include "schema/script_file.h"
 
 namespace ferry {
 namespace {
-
-using Variables = std::map<std::string, std::string, std::less<>>;
 
 // Past this LSF leaves LSB_HOSTS out, and programs read LSB_MCPU_HOSTS.
 constexpr std::size_t kHostListBytes = 4096;
@@ -30,32 +28,40 @@ constexpr std::array<std::string_view, 10> kNeverInherited = {"TERM",
                                                               "LSB_INTERACTIVE",
                                                               "LSB_USER_GROUP"};
 
-void set(Variables& variables, std::string_view entry) {
-  const std::size_t equals = entry.find('=');
-  if (equals == 0 || equals == std::string_view::npos) return;
-  variables[std::string(entry.substr(0, equals))] = entry.substr(equals + 1);
-}
-
 Variables submittedVariables(const Assignment& assignment) {
-  Variables variables;
-  for (std::string_view rest = assignment.environment; !rest.empty();) {
-    const std::string_view entry = rest.substr(0, rest.find('\0'));
-    set(variables, entry);
-    rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
-  }
+  Variables variables = variablesOf(partsOf(assignment.environment, std::string_view("\0", 1)));
   const bool forwarded = assignment.sheet.key.origin != assignment.sheet.cluster;
   std::erase_if(variables, [&](const auto& variable) {
     const std::string& name = variable.first;
     return name.starts_with("LSB_SUB_") || name.starts_with("SLURM_") ||
+           name == kScriptFileVariable ||
            (forwarded && (name.starts_with("FERRY_") || name.starts_with("LSF_"))) ||
            std::ranges::find(kNeverInherited, name) != kNeverInherited.end();
   });
   return variables;
 }
 
-Variables runVariables(const RunSheet& sheet, const RunStart& start, const std::string& hostFile) {
+Variables layoutVariables(const Allocation& allocation, const std::string& hostFile) {
+  std::string counted;
+  std::string repeated;
+  for (const auto& [host, tasks] : allocation) {
+    counted += fmt::format(" {} {}", host, tasks);
+    for (std::uint32_t task = 0; task < tasks && repeated.size() <= kHostListBytes; ++task) {
+      repeated += " " + host;
+    }
+  }
+  const std::string total = std::to_string(totalTasks(allocation));
+  Variables variables = {{"LSB_MCPU_HOSTS", counted.erase(0, 1)},
+                         {"LSB_DJOB_NUMPROC", total},
+                         {"LSB_MAX_NUM_PROCESSORS", total},
+                         {"LSB_DJOB_HOSTFILE", hostFile},
+                         {"LSB_DJOB_RANKFILE", hostFile}};
+  if (repeated.size() <= kHostListBytes) variables["LSB_HOSTS"] = repeated.erase(0, 1);
+  return variables;
+}
+
+Variables runVariables(const RunSheet& sheet, const RunStart& start) {
   const Terms& terms = *sheet.spec.terms;
-  const std::string tasks = std::to_string(terms.tasks);
   Variables variables = {{"HOME", sheet.account.home},
                          {"USER", sheet.account.name},
                          {"LOGNAME", sheet.account.name},
@@ -72,16 +78,7 @@ Variables runVariables(const RunSheet& sheet, const RunStart& start, const std::
                          {"LSB_PROJECT_NAME", terms.project},
                          {"LSB_SUB_HOST", sheet.spec.fromHost},
                          {"LSB_SUB_CLUSTER", sheet.key.origin},
-                         {"LSB_EXEC_CLUSTER", sheet.cluster},
-                         {"LSB_MCPU_HOSTS", fmt::format("{} {}", start.host, tasks)},
-                         {"LSB_DJOB_NUMPROC", tasks},
-                         {"LSB_MAX_NUM_PROCESSORS", tasks},
-                         {"LSB_DJOB_HOSTFILE", hostFile},
-                         {"LSB_DJOB_RANKFILE", hostFile}};
-  if (terms.tasks * (start.host.size() + 1) <= kHostListBytes) {
-    std::string& hosts = variables["LSB_HOSTS"] = start.host;
-    for (std::uint32_t task = 1; task < terms.tasks; ++task) hosts += " " + start.host;
-  }
+                         {"LSB_EXEC_CLUSTER", sheet.cluster}};
   const auto addFile = [&](const char* name, const OutputFile& file) {
     if (file.path.empty()) return;
     variables[name] =
@@ -91,29 +88,51 @@ Variables runVariables(const RunSheet& sheet, const RunStart& start, const std::
   addFile("LSB_OUTPUTFILE", sheet.details.output);
   addFile("LSB_ERRORFILE", sheet.details.error);
   if (!terms.userGroup.empty()) variables["LSB_USER_GROUP"] = terms.userGroup;
+  if (std::string text = requirementText(terms.requirement); !text.empty()) {
+    variables["LSB_EFFECTIVE_RSRCREQ"] = std::move(text);
+  }
   return variables;
+}
+
+void takeBackendVariables(const Variables& inherited, Variables& variables) {
+  takeHostVariables(inherited, variables);
+  for (const auto& [name, value] : inherited) {
+    if (name.starts_with("SLURM_") || name == "TMPDIR") variables[name] = value;
+  }
+  // These are how the runner was submitted. They would make an srun in the job drop its variables.
+  variables.erase("SLURM_EXPORT_ENV");
+  variables.erase("SLURM_GET_USER_ENV");
+}
+
+void overwrite(Variables& variables, Variables values) {
+  values.merge(variables);
+  variables = std::move(values);
 }
 
 }  // namespace
 
-std::vector<std::string> jobEnvironment(const Assignment& assignment, const RunStart& start,
-                                        const std::string& hostFile,
-                                        const std::vector<std::string>& inherited) {
+Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignment,
+                         const RunStart& start, const Variables& inherited) {
+  const RunSheet& sheet = assignment.sheet;
+  const Allocation allocation = allocationOf(sheet, inherited);
   Variables variables = submittedVariables(assignment);
-  variables.erase(std::string(kScriptFileVariable));
-  for (const std::string& entry : inherited) {
-    if (entry.starts_with("SLURM_")) set(variables, entry);
+  if (sheet.adapter != AdapterKind::Local) takeBackendVariables(inherited, variables);
+  if (sheet.adapter == AdapterKind::Slurm) countSlotsAsSlurmTasks(allocation, variables);
+  overwrite(variables, variablesOf(sheet.siteEnvironment));
+  overwrite(variables, runVariables(sheet, start));
+  overwrite(variables, layoutVariables(allocation, folder.file(kHostsFile)));
+  variables[std::string(kJobFolderVariable)] = folder.path();
+  const std::string commands = valueOf(variables, "LSF_BINDIR");
+  variables.try_emplace("PATH",
+                        fmt::format("{}{}{}", commands, commands.empty() ? "" : ":", kSystemPath));
+  return variables;
+}
+
+void takeHostVariables(const Variables& inherited, Variables& variables) {
+  for (const std::string_view name : kHostVariables) {
+    variables.erase(std::string(name));
+    if (const auto given = inherited.find(name); given != inherited.end()) variables.insert(*given);
   }
-  for (const std::string& entry : assignment.sheet.siteEnvironment) set(variables, entry);
-  for (auto& [name, value] : runVariables(assignment.sheet, start, hostFile)) {
-    variables[name] = std::move(value);
-  }
-  const auto commands = variables.find("LSF_BINDIR");
-  variables.try_emplace("PATH", (commands == variables.end() ? "" : commands->second + ":") +
-                                    "/usr/local/bin:/usr/bin:/bin");
-  std::vector<std::string> entries;
-  for (const auto& [name, value] : variables) entries.push_back(name + "=" + value);
-  return entries;
 }
 
 }  // namespace ferry

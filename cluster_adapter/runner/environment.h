@@ -1,17 +1,26 @@
 // The environment that a job starts with.
 #pragma once
 
-#include <string>
-#include <vector>
+#include <array>
 
-#include "schema/helper.h"
+#include "cluster_adapter/runner/allocation.h"
+#include "cluster_adapter/runner/attempt_folder.h"
 
 namespace ferry {
 
+// Names the attempt's folder, where `blaunch` learns of its job.
+inline constexpr std::string_view kJobFolderVariable = "FERRY_JOB_SPOOL";
+
+// What a back end sets anew on each host.
+inline constexpr std::array<std::string_view, 4> kHostVariables = {
+    "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "SLURMD_NODENAME"};
+
 // The submitted environment, less what described the place of submission, plus what describes this
 // run. `inherited` is the runner's own environment, which holds the back end's variables.
-std::vector<std::string> jobEnvironment(const Assignment& assignment, const RunStart& start,
-                                        const std::string& hostFile,
-                                        const std::vector<std::string>& inherited);
+Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignment,
+                         const RunStart& start, const Variables& inherited);
+
+// Gives kHostVariables the values that they have in `inherited`, or none.
+void takeHostVariables(const Variables& inherited, Variables& variables);
 
 }  // namespace ferry

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "cluster_adapter/runner/allocation.h"
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/host.h"
@@ -29,6 +30,12 @@ constexpr Millis kKillRepeat(200);
 constexpr Millis kFirstSample(250);
 constexpr Millis kLongestSampleGap = Seconds(10);
 constexpr Millis kRetryTime = Seconds(1);
+constexpr Millis kRequestPoll = Seconds(1);
+// A back end signals a job's processes one after another, and the runner may be the last.
+constexpr Millis kSignalSpread(500);
+// A back end's clock for the run limit starts before the runner's, by as much as its prolog takes.
+constexpr Millis kLongestHeadStart = std::chrono::minutes(2);
+constexpr int kHeadStartsPerLimit = 5;
 constexpr int kSignalExitBase = 128;
 
 Millis toMillis(const timeval& time) {
@@ -38,7 +45,8 @@ Millis toMillis(const timeval& time) {
 Fd listenForSignals() {
   sigset_t signals{};
   ::sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, kWakeSignal, SIGTERM, SIGINT}) ::sigaddset(&signals, signal);
+  for (const int signal : {SIGCHLD, kWakeSignal, SIGTERM, SIGINT, SIGUSR2})
+    ::sigaddset(&signals, signal);
   return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
 }
 
@@ -48,7 +56,9 @@ Supervisor::Supervisor(const AttemptFolder& folder, const Assignment& assignment
     : folder_(folder),
       assignment_(assignment),
       signals_(listenForSignals()),
-      runTimeLeft_(assignment.sheet.spec.runLimit) {}
+      limits_(limitsOf(assignment.sheet)),
+      started_(steadyNow()),
+      runTimeLeft_(limits_.runTime) {}
 
 RunStatus Supervisor::run() {
   startCommand();
@@ -56,15 +66,19 @@ RunStatus Supervisor::run() {
   startRunLimit();
   sampleMemory(kFirstSample);
   followRequest();
-  while (!treeEnded_ || startUp_) loop_.runOnce();
+  while (!treeEnded_ || startUp_ || lateSignal_.running()) loop_.runOnce();
 
+  return {.start = status_.start, .result = resultSoFar()};
+}
+
+RunResult Supervisor::resultSoFar() {
   rusage usage{};
   ::getrusage(RUSAGE_CHILDREN, &usage);
   result_.cpuTime = toMillis(usage.ru_utime) + toMillis(usage.ru_stime);
   result_.maxMemoryBytes =
       std::max(result_.maxMemoryBytes, static_cast<std::uint64_t>(usage.ru_maxrss) * bounds::kKiB);
   result_.time = wallNow();
-  return {.start = status_.start, .result = result_};
+  return result_;
 }
 
 void Supervisor::startCommand() {
@@ -104,8 +118,36 @@ void Supervisor::readSignals() {
     reapChildren();
     const auto signal = static_cast<int>(received.ssi_signo);
     if (signal == kWakeSignal) followRequest();
-    if (signal == SIGTERM || signal == SIGINT) terminate(EndReason::ExternalSignal, SIGTERM);
+    if (signal == SIGTERM || signal == SIGINT || signal == SIGUSR2) hearFromOutside(signal);
   }
+}
+
+// LSF announces its own run limit with SIGUSR2, and Slurm with SIGTERM.
+void Supervisor::hearFromOutside(int signal) {
+  const bool timeIsUp = isBackendLimitNear();
+  if (signal == SIGUSR2 && !timeIsUp) return;
+  const EndReason reason = timeIsUp ? EndReason::RunLimit : EndReason::ExternalSignal;
+  if (lateSignal_.running() && result_.reason == EndReason::None) result_.reason = reason;
+  lateSignal_.cancel();
+  if (isUnderBackend()) followRequest();  // The gateway may be behind it.
+  terminate(reason, signal == SIGUSR2 ? SIGUSR2 : SIGTERM);
+  if (isUnderBackend() && signal != SIGUSR2) leaveLastWord();
+}
+
+// Time suspended counts, as it does for the back end.
+bool Supervisor::isBackendLimitNear() const {
+  const Millis limit = limits_.runTime;
+  return isUnderBackend() && limit > Millis(0) &&
+         steadyNow() - started_ >= limit - std::min(limit / kHeadStartsPerLimit, kLongestHeadStart);
+}
+
+// The back end's SIGKILL may come before the job has ended. The gateway then concludes from this.
+void Supervisor::leaveLastWord() try {
+  RunResult result = resultSoFar();
+  if (!std::exchange(result.hasExitCode, true)) result.exitCode = kSignalExitBase + SIGKILL;
+  folder_.writeEnded({.start = status_.start, .result = result});
+} catch (const std::system_error&) {
+  // The true result may yet be written.
 }
 
 void Supervisor::reapChildren() {
@@ -116,6 +158,10 @@ void Supervisor::reapChildren() {
     if (child != command_ || result_.hasExitCode) continue;
     result_.hasExitCode = true;
     result_.exitCode = WIFEXITED(status) ? WEXITSTATUS(status) : kSignalExitBase + WTERMSIG(status);
+    const bool suspect = result_.exitCode > kSignalExitBase || isBackendLimitNear();
+    if (isUnderBackend() && result_.reason == EndReason::None) {
+      lateSignal_.start(suspect ? kSignalSpread : Millis(0), [] {});
+    }
   }
   if (child < 0) {
     treeEnded_ = true;
@@ -125,7 +171,8 @@ void Supervisor::reapChildren() {
 }
 
 void Supervisor::followRequest() try {
-  const RunRequest request = folder_.request();
+  if (isUnderBackend()) requestPoll_.start(kRequestPoll, [this] { followRequest(); });
+  const RunRequest request = freshRequest(folder_);
   if (request.intent == Intent::Kill) {
     terminate(request.killedBy == EndReason::None ? EndReason::Owner : request.killedBy,
               std::ranges::count(request.signals, SIGKILL) > 0 ? SIGKILL : SIGINT);
@@ -134,7 +181,7 @@ void Supervisor::followRequest() try {
   }
   while (signalsSent_ < request.signals.size()) tree_->signal(request.signals[signalsSent_++]);
 } catch (const std::system_error&) {
-  requestRetry_.start(kRetryTime, [this] { followRequest(); });
+  requestPoll_.start(kRetryTime, [this] { followRequest(); });
 }
 
 void Supervisor::setSuspended(bool suspended) {
@@ -153,7 +200,7 @@ void Supervisor::setSuspended(bool suspended) {
 
 void Supervisor::startRunLimit() {
   resumed_ = steadyNow();
-  if (assignment_.sheet.spec.runLimit == Seconds(0)) return;
+  if (limits_.runTime == Seconds(0)) return;
   runLimit_.start(runTimeLeft_, [this] { terminate(EndReason::RunLimit, SIGUSR2); });
 }
 

@@ -20,9 +20,16 @@ class Supervisor {
   RunStatus run();
 
  private:
+  RunResult resultSoFar();
   void startCommand();
   void hearFromCommand(std::string_view message);
   void readSignals();
+  void hearFromOutside(int signal);
+  [[nodiscard]] bool isUnderBackend() const {
+    return assignment_.sheet.adapter != AdapterKind::Local;
+  }
+  [[nodiscard]] bool isBackendLimitNear() const;
+  void leaveLastWord();
   void reapChildren();
   void followRequest();
   void setSuspended(bool suspended);
@@ -46,6 +53,8 @@ class Supervisor {
   bool treeEnded_ = false;
   std::size_t signalsSent_ = 0;
   int lastEndingSignal_ = 0;
+  RunLimits limits_;
+  SteadyTime started_;
   Millis runTimeLeft_;
   SteadyTime resumed_;
   Timer runLimit_{loop_};
@@ -53,7 +62,8 @@ class Supervisor {
   Timer lastWait_{loop_};
   Timer memorySample_{loop_};
   Timer statusRetry_{loop_};
-  Timer requestRetry_{loop_};
+  Timer requestPoll_{loop_};
+  Timer lateSignal_{loop_};  // While it runs, a signal from outside explains the command's end.
 };
 
 }  // namespace ferry

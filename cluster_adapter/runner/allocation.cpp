@@ -1,0 +1,171 @@
+#include "cluster_adapter/runner/allocation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "platform/host.h"
+#include "schema/bounds.h"
+#include "schema/host_list.h"
+
+namespace ferry {
+namespace {
+
+// The gateway reads no more than 64 KiB of a status.
+constexpr std::size_t kShareNameBytes = 32 * bounds::kKiB;
+
+std::uint32_t leadingCount(std::string_view text) {
+  std::uint32_t count = 0;
+  std::from_chars(text.begin(), text.end(), count);
+  return std::min(count, bounds::kTasks);
+}
+
+// `2,1(x2)` is 2, 1, 1.
+std::vector<std::uint32_t> slurmCounts(std::string_view text) {
+  std::vector<std::uint32_t> counts;
+  for (const std::string& part : partsOf(text, ",")) {
+    const std::size_t mark = part.find("(x");
+    const std::size_t times = mark == std::string::npos ? 1 : leadingCount(part.substr(mark + 2));
+    counts.resize(std::min(counts.size() + times, bounds::kHosts), leadingCount(part));
+  }
+  return counts;
+}
+
+std::string slurmCountsText(const std::vector<std::uint32_t>& counts) {
+  std::string text;
+  for (auto run = counts.begin(); run != counts.end();) {
+    const auto end = std::find_if(run, counts.end(), [&](auto count) { return count != *run; });
+    text += fmt::format("{}{}", text.empty() ? "" : ",", *run);
+    if (end - run > 1) text += fmt::format("(x{})", end - run);
+    run = end;
+  }
+  return text;
+}
+
+// Slurm takes --ntasks-per-node for a ceiling and may even the tasks out below it.
+void fillTiles(const RunSheet& sheet, const std::vector<std::uint32_t>& cpus,
+               std::vector<std::uint32_t>& counts) {
+  if (cpus.size() != counts.size()) return;
+  std::vector<std::uint32_t> tiles;
+  std::uint32_t left = tasksOf(sheet);
+  for (const std::uint32_t room : cpus) {
+    const std::uint32_t tile = std::min(left, sheet.spec.terms->requirement.span.tasks);
+    if (tile == 0 || tile > room) return;
+    tiles.push_back(tile);
+    left -= tile;
+  }
+  if (left == 0) counts = std::move(tiles);
+}
+
+Allocation slurmAllocation(const RunSheet& sheet, const Variables& inherited) {
+  const std::vector<std::string> hosts = expandHostList(valueOf(inherited, "SLURM_JOB_NODELIST"));
+  std::vector<std::uint32_t> counts = slurmCounts(valueOf(inherited, "SLURM_TASKS_PER_NODE"));
+  if (counts.size() != hosts.size()) return {};
+  const SpanKind span = sheet.spec.terms->requirement.span.kind;
+  if (span == SpanKind::Tile) {
+    fillTiles(sheet, slurmCounts(valueOf(inherited, "SLURM_JOB_CPUS_PER_NODE")), counts);
+  }
+  // A block is one task of several CPUs to Slurm.
+  const std::uint32_t width =
+      span == SpanKind::Block ? leadingCount(valueOf(inherited, "SLURM_CPUS_PER_TASK")) : 1;
+  Allocation allocation;
+  for (std::size_t i = 0; i < hosts.size(); ++i) {
+    allocation.push_back({hosts[i], counts[i] * std::max(width, 1U)});
+  }
+  std::ranges::stable_partition(allocation, [here = valueOf(inherited, "SLURMD_NODENAME")](
+                                                const HostTasks& one) { return one.host == here; });
+  return allocation;
+}
+
+Allocation lsfAllocation(const Variables& inherited) {
+  const std::vector<std::string> words = partsOf(valueOf(inherited, "LSB_MCPU_HOSTS"), " \t");
+  Allocation allocation;
+  std::map<std::string, std::size_t> places;
+  for (std::size_t i = 0; i + 1 < words.size(); i += 2) {
+    const auto [place, isNew] = places.try_emplace(words[i], allocation.size());
+    if (isNew) allocation.push_back({words[i]});
+    allocation[place->second].tasks += leadingCount(words[i + 1]);
+  }
+  return allocation;
+}
+
+std::vector<HostShare> runsOf(const Allocation& allocation) {
+  std::vector<HostShare> shares;
+  for (auto next = allocation.begin(); next != allocation.end();) {
+    const std::uint32_t tasks = next->tasks;
+    std::vector<std::string> names;
+    for (; next != allocation.end() && next->tasks == tasks; ++next) names.push_back(next->host);
+    shares.push_back({compressHostList(names), tasks});
+  }
+  return shares;
+}
+
+bool isWithinBounds(const std::vector<HostShare>& shares) {
+  std::size_t bytes = 0;
+  for (const HostShare& share : shares) bytes += share.names.size();
+  return shares.size() <= bounds::kListEntries && bytes <= kShareNameBytes;
+}
+
+}  // namespace
+
+std::uint32_t tasksOf(const RunSheet& sheet) {
+  return sheet.tasks > 0 ? sheet.tasks : sheet.spec.terms->tasks;
+}
+
+RunLimits limitsOf(const RunSheet& sheet) {
+  RunLimits limits = sheet.limits;
+  if (limits.runTime == Seconds(0)) limits.runTime = sheet.spec.runLimit;
+  return limits;
+}
+
+Allocation allocationOf(const RunSheet& sheet, const Variables& inherited) {
+  Allocation allocation;
+  std::string here;
+  if (sheet.adapter == AdapterKind::Slurm) {
+    allocation = slurmAllocation(sheet, inherited);
+    here = valueOf(inherited, "SLURMD_NODENAME");
+  } else if (sheet.adapter == AdapterKind::Lsf) {
+    allocation = lsfAllocation(inherited);
+    if (!allocation.empty()) here = allocation.front().host;
+  }
+  std::erase_if(allocation, [](const HostTasks& one) { return one.tasks == 0; });
+  if (allocation.size() > 1) return allocation;
+  return {{here.empty() ? shortHostName() : here, tasksOf(sheet)}};
+}
+
+std::uint32_t totalTasks(const Allocation& allocation) {
+  std::uint32_t tasks = 0;
+  for (const HostTasks& one : allocation) tasks += one.tasks;
+  return tasks;
+}
+
+std::vector<HostShare> sharesOf(const Allocation& allocation) {
+  std::vector<HostShare> shares = runsOf(allocation);
+  if (isWithinBounds(shares)) return shares;
+  Allocation sorted = allocation;
+  std::ranges::stable_sort(sorted.begin() + 1, sorted.end(), std::greater(), &HostTasks::tasks);
+  for (shares = runsOf(sorted); !isWithinBounds(shares); shares = runsOf(sorted)) {
+    sorted.resize(sorted.size() * 3 / 4);
+  }
+  return shares;
+}
+
+void countSlotsAsSlurmTasks(const Allocation& allocation, Variables& variables) {
+  std::map<std::string, std::uint32_t> tasks;
+  for (const HostTasks& one : allocation) tasks[one.host] = one.tasks;
+  std::vector<std::uint32_t> counts;
+  for (const std::string& host : expandHostList(valueOf(variables, "SLURM_JOB_NODELIST"))) {
+    counts.push_back(tasks[host]);
+  }
+  const std::string total = std::to_string(totalTasks(allocation));
+  if (counts.empty() || std::ranges::count(counts, 0) > 0) return;
+  variables["SLURM_TASKS_PER_NODE"] = slurmCountsText(counts);
+  if (valueOf(variables, "SLURM_NTASKS") == total) return;
+  variables["SLURM_NTASKS"] = variables["SLURM_NPROCS"] = total;
+  for (const char* name : {"SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_NTASKS_PER_NODE"}) {
+    variables.erase(name);
+  }
+}
+
+}  // namespace ferry
