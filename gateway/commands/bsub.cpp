@@ -195,7 +195,14 @@ constexpr LsfCommand kBsub{.name = "bsub",
 A script's #BSUB lines give options too. The command line wins.
   -q "queue ..."        the first queue that accepts the job
   -J name               the job's name
-  -n tasks              the slots that it needs
+  -n min[,max]          the slots that it needs, and the most that it can use
+  -R "requirement"      select[mem>4GB && bigmem] rusage[mem=2GB/task] span[ptile=4]
+                        order[mem] same[type]; several -R add up
+  -gpu "num=2/host"     its GPUs; also /task, :gmodel=name, :mode=...; - for the default
+  -m "a b+1 c@west"     the hosts or clusters where it may run
+  -x                    hosts to itself, if the queue allows that
+  -app profile          the defaults and ceilings of an application in lsb.applications
+  -f "local > remote"   copy a file to it; < copies back, << appends back, >< goes both ways
   -o file, -e file      append its output, or its errors, to a file; %J is the job's id
   -oo file, -eo file    the same, overwriting
   -i file               its standard input
@@ -204,6 +211,8 @@ A script's #BSUB lines give options too. The command line wins.
   -P project            its project
   -G group              its user group
   -W [hours:]minutes    its run limit
+  -c [hours:]minutes    its CPU time limit
+  -M size[!]            its memory limit, such as 4GB; with ! it is killed as soon as it is past it
   -clusters "a+1 b"     where it may run; also "all ~a"
   -r, -rn               run it again if it is lost, or never; the default is the queue's
   -H                    hold it until bresume

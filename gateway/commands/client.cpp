@@ -13,6 +13,7 @@
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
+#include "schema/client_version.h"
 #include "schema/codec.h"
 
 namespace ferry {
@@ -62,7 +63,8 @@ std::optional<ReplyBody> Client::askOnce(const std::string& request, Seconds pat
 
 ReplyBody Client::askUntilAnswered(RequestBody body) {
   const bool awaits = std::holds_alternative<AwaitJob>(body);
-  const std::string request = encode(Request{.body = std::move(body)});
+  const std::uint32_t version = versionNeededBy(body);
+  const std::string request = encode(Request{version, std::move(body)});
   bool everSent = false;
   for (std::uint64_t retries = 0;;) {
     const bool reused = static_cast<bool>(socket_);

@@ -10,6 +10,7 @@
 #include "gateway/config/loader.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
+#include "schema/client_version.h"
 #include "schema/codec.h"
 
 namespace ferry {
@@ -102,12 +103,12 @@ void Clients::receive(RequestId id, std::string_view message) {
     return reply(id, Failure{FailureKind::Refused,
                              fmt::format("The request cannot be read: {}", error.what())});
   }
-  if (request->version != kClientProtocolVersion) {
+  if (request->version < kClientProtocolVersion || request->version > kResourcesProtocolVersion) {
     return reply(
         id, Failure{FailureKind::Refused,
                     fmt::format(
                         "The command speaks version {} of the protocol, and the gateway version {}",
-                        request->version, kClientProtocolVersion)});
+                        request->version, kResourcesProtocolVersion)});
   }
   accounts_.lookUp(connection.uid, [this, id, uid = connection.uid,
                                     request](const AccountAnswer& answer) {

@@ -1,1 +1,1 @@
-ferry_library(policy ferry_schema)
+ferry_library(policy ferry_syntax)

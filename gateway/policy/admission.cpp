@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "gateway/policy/resolution.h"
+#include "gateway/policy/soundness.h"
+#include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -29,7 +32,9 @@ std::optional<Failure> checkClusters(const Config& config, const QueueConfig& qu
   return std::nullopt;
 }
 
-std::optional<Failure> checkQueue(const Situation& situation, const Terms& terms) {
+// Completes the terms for their queue.
+std::optional<Failure> checkQueue(const Situation& situation, const Resolution& resolution,
+                                  Terms& terms) {
   const Config& config = *situation.rules.config;
   const QueueConfig* queue = config.findQueue(terms.queue);
   if (queue == nullptr) return refused(fmt::format("{}: No such queue", terms.queue));
@@ -37,6 +42,11 @@ std::optional<Failure> checkQueue(const Situation& situation, const Terms& terms
     return refused(fmt::format("{}: User cannot use the queue", terms.queue));
   }
   if (auto failure = checkClusters(config, *queue, terms)) return failure;
+  try {
+    resolution.resolve(*queue, terms);
+  } catch (const syntax::Error& error) {
+    return refused(error.what());
+  }
   if (std::string why = whyHopeless(routesFor(situation, terms), terms); !why.empty()) {
     return refused(std::move(why));
   }
@@ -78,13 +88,20 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
               .userGroup = submit.userGroup,
               .tasks = submit.tasks,
               .clusters = submit.clusters,
-              .limits = {.runTime = submit.runLimit},
+              .maxTasks = submit.resources.maxTasks > submit.tasks ? submit.resources.maxTasks : 0,
+              .application = submit.resources.application,
               .copiesFiles = !submit.details.copies.empty()};
   if (auto failure = checkUserGroup(situation.rules, terms)) return *failure;
+  std::optional<Resolution> resolution;
+  try {
+    resolution.emplace(config, submit);
+  } catch (const syntax::Error& error) {
+    return refused(error.what());
+  }
   Failure failure;
   for (const std::string& queue : submit.queues.empty() ? config.defaultQueues : submit.queues) {
     terms.queue = queue;
-    const std::optional<Failure> refusal = checkQueue(situation, terms);
+    const std::optional<Failure> refusal = checkQueue(situation, *resolution, terms);
     if (!refusal) return terms;
     if (failure.kind != FailureKind::PendingLimit) failure = *refusal;
   }
@@ -113,6 +130,8 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   text("queue name", terms.queue, bounds::kNameBytes);
   text("project name", terms.project, bounds::kNameBytes);
   text("user group name", terms.userGroup, bounds::kNameBytes);
+  text("application name", terms.application, bounds::kNameBytes);
+  text("resource requirement", details.requestedResources, bounds::kTextBytes);
   text("host name", spec.fromHost, bounds::kNameBytes);
   for (const ClusterChoice& choice : terms.clusters)
     text("cluster name", choice.cluster, bounds::kNameBytes);
@@ -129,6 +148,11 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   if (terms.tasks == 0) return "A job needs at least one task";
   if (details.command.empty() && spec.script.bytes == 0) return "No command is specified";
   if (!details.submitDir.starts_with('/')) return "The submission folder is not an absolute path";
+  try {
+    checkResourcesAreSound(terms, details);
+  } catch (const syntax::Error& error) {
+    return error.what();
+  }
   return "";
 }
 

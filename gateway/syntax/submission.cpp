@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "gateway/syntax/requirement.h"
+#include "gateway/syntax/resource_options.h"
 #include "gateway/syntax/script.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
@@ -57,11 +61,17 @@ void forgetUnused(JobDetails& details, const Option& option) {
   });
 }
 
-void noteUnused(JobDetails& details, const Option& option, std::string_view remark = "") {
+void noteUnused(JobDetails& details, const Option& option) {
   const std::string text =
-      fmt::format("-{}{}{}{}", option.name, option.value.empty() ? "" : " ", option.value, remark);
+      fmt::format("-{}{}{}", option.name, option.value.empty() ? "" : " ", option.value);
   checkBound("-" + option.name, text.size(), bounds::kTextBytes);
   details.unusedOptions.push_back(text);
+}
+
+void addCopy(const Option& option, std::vector<FileCopy>& copies) {
+  const FileCopy copy = parseFileCopy(option.value);
+  if (std::ranges::find(copies, copy) == copies.end()) copies.push_back(copy);
+  checkBound("-f", copies.size(), bounds::kListEntries, "entries");
 }
 
 void applyToDetails(const Option& option, JobDetails& details) {
@@ -74,16 +84,56 @@ void applyToDetails(const Option& option, JobDetails& details) {
     details.input = textOf(option);
   } else if (name == "cwd") {
     details.workDir = textOf(option);
+  } else if (name == "f") {
+    addCopy(option, details.copies);
   } else if (option.isHint) {
+    forgetUnused(details, option);
     noteUnused(details, option);
   } else {
     throw Error(fmt::format("-{}: Option is for the command line only", name));
   }
 }
 
+void addRequirement(const Option& option, Submit& request) {
+  const std::string text = checkedValue(option, trim(option.value), bounds::kExpressionBytes);
+  if (parseRequirement(text, {}).timed) {
+    forgetUnused(request.details, option);
+    noteUnused(request.details, {"R", "duration and decay (amounts are held for the whole run)"});
+  }
+  request.resources.requirements.push_back(text);
+  checkRequirementBounds(request.resources.requirements);
+  request.details.requestedResources =
+      join(request.resources.requirements, " ").substr(0, bounds::kTextBytes);
+}
+
+// The gateway reads these texts with the units in force. Here they are only checked.
+void applyToResources(const Option& option, Submit& request) {
+  const std::string& name = option.name;
+  ResourceOptions& resources = request.resources;
+  if (name == "R") {
+    addRequirement(option, request);
+  } else if (name == "gpu") {
+    resources.gpu = textOf(option);
+    parseGpu(resources.gpu, {});
+  } else if (name == "m") {
+    resources.hosts = checkedValue(option, option.value, bounds::kExpressionBytes);
+    parseHosts(resources.hosts);
+  } else if (name == "M") {
+    resources.memoryLimit = nameOf(option);
+    parseMemoryLimit(resources.memoryLimit, {});
+  } else if (name == "c") {
+    resources.cpuLimit = parseCpuLimit(option.value);
+  } else if (name == "x") {
+    resources.exclusive = true;
+  } else if (name == "app") {
+    resources.application = nameOf(option);
+  } else {
+    applyToDetails(option, request.details);
+  }
+}
+
 void applyToRequest(const Option& option, Submit& request) {
   const std::string& name = option.name;
-  forgetUnused(request.details, option);
   if (name == "q") {
     request.queues = queuesOf(option);
     request.queuesAreDefault = false;
@@ -92,7 +142,7 @@ void applyToRequest(const Option& option, Submit& request) {
   } else if (name == "n") {
     const TaskRange tasks = parseTasks(option.value);
     request.tasks = tasks.min;
-    if (tasks.max > tasks.min) noteUnused(request.details, option, " (the maximum)");
+    request.resources.maxTasks = tasks.max > tasks.min ? tasks.max : 0;
   } else if (name == "P") {
     request.project = nameOf(option);
   } else if (name == "G") {
@@ -106,7 +156,7 @@ void applyToRequest(const Option& option, Submit& request) {
   } else if (name == "clusters") {
     request.clusters = parseClusters(option.value);
   } else {
-    applyToDetails(option, request.details);
+    applyToResources(option, request);
   }
 }
 

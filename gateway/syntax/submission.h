@@ -13,14 +13,15 @@
 namespace ferry::syntax {
 
 inline constexpr OptionTable kSubmitOptions{
-    .supported = "q= J= n: o: e: oo: eo: i: cwd: env: P= G= W: H K r rn clusters:",
+    .supported =
+        "q= J= n: o: e: oo: eo: i: cwd: env: P= G= W: H K r rn clusters: "
+        "R= gpu: m= M: c: x app: f:",
     .hints = "B N Ne u: notify: g: Jd: Lp: We: sla: sp: ptl: eptl: rcacct:",
     .refused =
-        "a: alloc_flags: app: ar b: c: C: cn_cu: cn_mem: core_isolation: csm: D: data: datachk "
-        "datagrp: E: Ep: ext: extsched: f: F: freq: gpu: hl hostfile: I Ip Is IS ISp ISs IX is: "
-        "jobaff: jsdl: jsdl_strict: jsm: json: k: L: ln_mem: ln_slots: m: M: mig: network: nnodes: "
-        "outdir: p: pack: Q: R: rnc: s: S: smt: stage: step_cgroup: t: T: ti tty U: ul v: w: wa: "
-        "wt: x XF yaml: Zs",
+        "a: alloc_flags: ar b: C: cn_cu: cn_mem: core_isolation: csm: D: data: datachk datagrp: E: "
+        "Ep: ext: extsched: F: freq: hl hostfile: I Ip Is IS ISp ISs IX is: jobaff: jsdl: "
+        "jsdl_strict: jsm: json: k: L: ln_mem: ln_slots: mig: network: nnodes: outdir: p: pack: Q: "
+        "rnc: s: S: smt: stage: step_cgroup: t: T: ti tty U: ul v: w: wa: wt: XF yaml: Zs",
     .operandEndsOptions = true};
 
 // A submission in the making. What is given later wins, so give the defaults, then the script's

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <csignal>
 #include <cstring>
@@ -18,14 +17,6 @@ namespace {
 
 constexpr std::uint64_t kMaxInt = std::numeric_limits<std::int32_t>::max();
 constexpr std::uint64_t kMaxNumber = std::numeric_limits<std::uint64_t>::max();
-
-std::optional<double> parseDecimal(std::string_view text) {
-  if (text.find_first_not_of("0123456789.") != std::string_view::npos) return std::nullopt;
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return number;
-}
 
 ClusterChoice parseClusterChoice(std::string_view word) {
   ClusterChoice choice{.excluded = word.starts_with('~')};
@@ -42,9 +33,7 @@ ClusterChoice parseClusterChoice(std::string_view word) {
   return choice;
 }
 
-}  // namespace
-
-Seconds parseRunLimit(std::string_view text) {
+Seconds parseTimeLimit(std::string_view text, std::string_view limit, std::string_view option) {
   constexpr double kSixty = 60;
   std::string_view time = trim(text.substr(0, text.find('/')));
   std::optional<std::uint64_t> hours = 0;
@@ -54,11 +43,17 @@ Seconds parseRunLimit(std::string_view text) {
       hours && minutes ? std::round((static_cast<double>(*hours) * kSixty + *minutes) * kSixty) : 0;
   if (seconds < 1 || seconds > kMaxInt) {
     throw Error(fmt::format(
-        "{}: Bad RUNLIMIT specification; -W takes [hours:]minutes, above zero and under 68 years",
-        excerpt(text)));
+        "{}: Bad {} specification; {} takes [hours:]minutes, above zero and under 68 years",
+        excerpt(text), limit, option));
   }
   return Seconds(static_cast<Seconds::rep>(seconds));
 }
+
+}  // namespace
+
+Seconds parseRunLimit(std::string_view text) { return parseTimeLimit(text, "RUNLIMIT", "-W"); }
+
+Seconds parseCpuLimit(std::string_view text) { return parseTimeLimit(text, "CPULIMIT", "-c"); }
 
 TaskRange parseTasks(std::string_view text) {
   std::string_view rest = text;

@@ -12,6 +12,9 @@ namespace ferry::syntax {
 // `-W [hours:]minutes[/host]`. Minutes may have a fraction. The host is not used.
 Seconds parseRunLimit(std::string_view text);
 
+// `-c`, which is written in the same way.
+Seconds parseCpuLimit(std::string_view text);
+
 struct TaskRange {
   std::uint32_t min = 0;
   std::uint32_t max = 0;

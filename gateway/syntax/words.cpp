@@ -23,6 +23,14 @@ std::string upperCase(std::string_view text) {
   return upper;
 }
 
+std::string lowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
 std::string_view takeUntil(std::string_view& text, char separator) {
   const std::string_view head = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(head.size() + 1, text.size()));
@@ -50,6 +58,14 @@ std::optional<std::uint64_t> parseNumber(std::string_view text, std::uint64_t ma
   std::uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || end != text.end() || number > max) return std::nullopt;
+  return number;
+}
+
+std::optional<double> parseDecimal(std::string_view text) {
+  if (text.find_first_not_of("0123456789.") != std::string_view::npos) return std::nullopt;
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
   return number;
 }
 

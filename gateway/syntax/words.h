@@ -17,10 +17,17 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Part of LSF's language that Ferry refuses by name.
+class Unsupported : public Error {
+ public:
+  explicit Unsupported(const std::string& what) : Error(what + " is not supported by Ferry") {}
+};
+
 inline constexpr std::string_view kBlanks = " \t\r\n\f\v";
 
 std::string_view trim(std::string_view text);
 std::string upperCase(std::string_view text);
+std::string lowerCase(std::string_view text);
 
 // Removes and returns what comes before the first `separator`, or all of `text`.
 std::string_view takeUntil(std::string_view& text, char separator);
@@ -30,6 +37,9 @@ std::string join(std::span<const std::string> words, std::string_view separator)
 
 // Decimal digits and nothing else, up to `max`.
 std::optional<std::uint64_t> parseNumber(std::string_view text, std::uint64_t max);
+
+// The same, with or without a fraction.
+std::optional<double> parseDecimal(std::string_view text);
 
 // The start of a user's text, short enough to quote in a message.
 std::string excerpt(std::string_view text);

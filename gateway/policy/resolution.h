@@ -1,0 +1,31 @@
+// Makes a job's requirement and limits explicit: what the job says, over its application, over its
+// queue, over the cluster. docs/resources.md has the rules.
+#pragma once
+
+#include "gateway/config/config.h"
+
+namespace ferry {
+
+// One submission's resource options, read once for all the queues that it may go to. Refers to the
+// configuration. Both methods throw syntax::Error with the reason to refuse the job.
+class Resolution {
+ public:
+  Resolution(const Config& config, const Submit& submit);
+
+  // Sets the requirement and the limits of terms that have their tasks already.
+  void resolve(const QueueConfig& queue, Terms& terms) const;
+
+ private:
+  [[nodiscard]] std::vector<Usage> usageOf(std::vector<Usage> stated) const;
+  [[nodiscard]] GpuRequest gpuOf(syntax::StatedGpu stated) const;
+  [[nodiscard]] RunLimits limitsIn(const ResourceRules& queue) const;
+
+  const Config& config_;
+  ResourceRules application_;
+  syntax::StatedRequirement job_;
+  std::vector<HostChoice> hosts_;
+  RunLimits limits_;
+  bool exclusive_;
+};
+
+}  // namespace ferry
