@@ -13,6 +13,7 @@
 #include "gateway/config/name_service.h"
 #include "gateway/config/text.h"
 #include "gateway/config/values.h"
+#include "gateway/syntax/words.h"
 #include "platform/fd.h"
 #include "schema/bounds.h"
 
@@ -80,9 +81,12 @@ std::string gatewaySection(const std::string& cluster, const std::string& listen
     option = "--listen";
     if (!listen.empty()) text += fmt::format("LISTEN    = {}\n", conf::parseAddress(listen));
     option = "--adapter";
-    if (!adapter.empty()) conf::parseAdapter(adapter);
-    text += "STATE_DIR = state\nSPOOL_DIR = spool\nADAPTER   = local\n";
+    const bool local = adapter.empty() || conf::parseAdapter(adapter) == AdapterKind::Local;
+    text += fmt::format("STATE_DIR = state\nSPOOL_DIR = spool\nADAPTER   = {}\n",
+                        local ? "local" : syntax::lowerCase(adapter));
     option = "--slots";
+    if (slots && !local)
+      throw conf::BadValue("this is for the local adapter; Slurm and LSF know their own slots");
     if (slots)
       text += fmt::format("SLOTS     = {}\n",
                           conf::parseNumber(std::to_string(*slots), 0, bounds::kTasks));
@@ -166,6 +170,9 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
   for (const std::string& path : kept) text += fmt::format("Kept {}.\n", conf::printable(path));
   text += fmt::format("Start its gateway with: FERRY_ENVDIR={} ferryd\n",
                       conf::printable(shellQuoted(envDir)));
+  if (!adapter.empty() && conf::parseAdapter(adapter) != AdapterKind::Local) {
+    text += "SPOOL_DIR and RUNNER in ferry.conf must be paths that the compute nodes see too.\n";
+  }
   if (::geteuid() == 0) text += "Root's own jobs need LSF_ROOT_USER=Y in lsf.conf.\n";
   printWhole(text);
   noteIfClosed(envDir);

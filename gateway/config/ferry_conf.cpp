@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "gateway/config/backend_options.h"
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
 #include "gateway/config/readers.h"
@@ -18,6 +19,23 @@ std::vector<std::string> parseFeatures(std::string_view text) {
   std::vector<std::string> features;
   for (const std::string_view word : parseWords(text)) features.push_back(parseName(word));
   return features;
+}
+
+void readBackend(Fields& fields, Config& config, Report& report) {
+  const auto path = [&](const std::string& text) { return absolutePath(text, config.envDir); };
+  BackendConfig& backend = config.backend;
+  fields.set("BACKEND_BINDIR", backend.binDir, path);
+  fields.set("BACKEND_ENVDIR", backend.envDir, path);
+  fields.set("BACKEND_ABILITIES", backend.abilities, splitQuotedWords);
+  fields.setSeconds("BACKEND_TIMEOUT", backend.timeout, 1);
+  fields.setSeconds("BACKEND_POLL", backend.pollInterval, 1);
+  if (config.adapter == AdapterKind::Local) return;
+  for (const std::string_view key : {"SLOTS", "FEATURES"}) {
+    fields.read(key, [&](const Entry& entry) {
+      report.warn(entry.place, fmt::format("{} is for the local adapter; it is ignored", key));
+    });
+  }
+  config.features.clear();
 }
 
 void readGateway(const Record& record, Config& config, Report& report) {
@@ -40,6 +58,7 @@ void readGateway(const Record& record, Config& config, Report& report) {
   fields.set("SLOTS", config.slots,
              [](std::string_view text) { return parseNumber(text, 0, bounds::kTasks); });
   fields.set("FEATURES", config.features, parseFeatures);
+  readBackend(fields, config, report);
   fields.setList("ADMINS", config.admins, ListOf::Users);
   fields.set("MIN_UID", config.minUid,
              [](std::string_view text) { return Uid{parseNumber(text)}; });

@@ -4,6 +4,7 @@
 
 #include "gateway/config/rule_keys.h"
 #include "gateway/config/text.h"
+#include "gateway/syntax/words.h"
 
 namespace ferry::conf {
 
@@ -36,6 +37,25 @@ void Fields::require(std::string_view key, const Use& use) {
   read(key, use);
 }
 
+std::string Fields::readOrWarn(std::string_view key, std::string_view outcome, const Use& use) {
+  std::string reason;
+  read(key, [&](const Entry& entry) {
+    const auto warn = [&](const std::exception& error) {
+      const std::string problem = printable(error.what());
+      report_.warn(entry.place, fmt::format("{}: {}; {}", key, problem, outcome));
+      reason = fmt::format("{} at {} cannot be used: {}", key, entry.place.source, problem);
+    };
+    try {
+      use(entry);
+    } catch (const BadValue& error) {
+      warn(error);
+    } catch (const syntax::Error& error) {
+      warn(error);
+    }
+  });
+  return reason;
+}
+
 void Fields::setText(std::string_view key, std::string& target) {
   read(key, [&](const Entry& entry) { target = entry.value; });
 }
@@ -56,6 +76,12 @@ std::vector<const Entry*> Fields::rest() const {
   return unasked;
 }
 
+void Fields::ignore(const Entry& entry) {
+  if (entry.unset) return;
+  report_.warn(entry.keyPlace,
+               fmt::format("Ferry has no use for {}; it is ignored", shown(entry.key)));
+}
+
 void Fields::refuse(const Entry& entry, std::string_view meant) {
   const bool slip = !meant.empty() && meant != entry.key;
   report_.error(entry.keyPlace,
@@ -67,11 +93,14 @@ void Fields::warnOfTheRest() {
   for (const Entry* entry : rest()) {
     if (const std::string_view meant = nearestRuleKey(entry->key); !meant.empty()) {
       refuse(*entry, meant);
-    } else if (!entry->unset) {
-      report_.warn(entry->keyPlace,
-                   fmt::format("Ferry has no use for {}; it is ignored", shown(entry->key)));
+    } else {
+      ignore(*entry);
     }
   }
+}
+
+void Fields::ignoreTheRest() {
+  for (const Entry* entry : rest()) ignore(*entry);
 }
 
 void Fields::refuseTheRest() {

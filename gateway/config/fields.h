@@ -25,6 +25,9 @@ class Fields {
   void read(std::string_view key, const Use& use);
   // The same, but it is an error if the key has no value.
   void require(std::string_view key, const Use& use);
+  // The same as read(), but a bad value, or a syntax::Error, is a warning that ends in `outcome`.
+  // Returns the problem as a reason to refuse a job, or empty.
+  std::string readOrWarn(std::string_view key, std::string_view outcome, const Use& use);
 
   template <class Target, class Parse>
   void set(std::string_view key, Target& target, Parse parse) {
@@ -39,11 +42,14 @@ class Fields {
 
   // For LSF's sections: a warning for each key not asked for, or an error if it is like a rule's.
   void warnOfTheRest();
+  // For LSF's sections that hold no rules: a warning for each.
+  void ignoreTheRest();
   // For Ferry's own sections: an error for each.
   void refuseTheRest();
 
  private:
   [[nodiscard]] std::vector<const Entry*> rest() const;
+  void ignore(const Entry& entry);
   void refuse(const Entry& entry, std::string_view meant);
 
   const Record& record_;

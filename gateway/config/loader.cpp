@@ -37,14 +37,18 @@ Records batchRecords(const Config& config, const std::string& name, const conf::
 }
 
 void readBatchFiles(Config& config, Report& report) {
-  const auto records = [&](const std::string& name, std::vector<std::string_view> sections) {
-    return batchRecords(config, name, {.sections = std::move(sections)}, report);
+  const auto records = [&](const std::string& name, std::vector<std::string_view> sections,
+                           std::string_view lenient = "") {
+    return batchRecords(config, name, {.sections = std::move(sections), .lenient = lenient},
+                        report);
   };
   conf::readQueues(records("lsb.queues", {"Queue"}), config, report);
   conf::readUsers(records("lsb.users", {"UserGroup", "User", "UserMap"}), config, report);
-  conf::readResources(records("lsb.resources", {"Limit"}), config, report);
+  conf::readResources(records("lsb.resources", {"Limit", "ReservationUsage"}, "ReservationUsage"),
+                      config, report);
   conf::readParams(records("lsb.params", {"Parameters"}), config, report);
-  records("lsb.applications", {});
+  conf::readApplications(records("lsb.applications", {"Application"}, "Application"), config,
+                         report);
 }
 
 std::set<std::string> systemNamesOf(const Config& config) {

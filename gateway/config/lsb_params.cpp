@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "gateway/config/readers.h"
+#include "gateway/config/resource_keys.h"
 #include "gateway/config/text.h"
 
 namespace ferry::conf {
@@ -49,6 +50,7 @@ void readParams(const Records& records, Config& config, Report& report) {
   fields.setSeconds("MBD_SLEEP_TIME", config.turnLength, 1);
   fields.setSeconds("SUB_TRY_INTERVAL", config.submitRetryInterval, 1);
   fields.set("EGROUP_UPDATE_INTERVAL", config.groupUpdateInterval, parseUpdateInterval);
+  readDefaultMethod(fields, config.resources);
   const LimitConfig everyone{.name = config.cluster};
   readCap(fields, "MAX_PEND_JOBS", Resource::PendingJobs, everyone, config);
   readCap(fields, "MAX_PEND_SLOTS", Resource::PendingSlots, everyone, config);

@@ -1,7 +1,9 @@
 // lsb.queues: the queues, who may use them, and where their jobs go.
 #include <fmt/core.h>
 
+#include "gateway/config/backend_options.h"
 #include "gateway/config/readers.h"
+#include "gateway/config/resource_keys.h"
 #include "gateway/config/text.h"
 
 namespace ferry::conf {
@@ -80,6 +82,17 @@ void readHosts(const Entry& entry, QueueConfig& queue, Report& report) {
   }
 }
 
+void readBackendOptions(const Entry& entry, QueueConfig& queue, const Config& config,
+                        Report& report) {
+  queue.backendOptions = splitQuotedWords(entry.value);
+  const std::string unsafe = findUnsafeWord(queue.backendOptions);
+  if (unsafe.empty()) return;
+  report.add(config.adapter != AdapterKind::Local, entry.place,
+             fmt::format("BACKEND_OPTIONS: in {}, a job's project or group could become an option; "
+                         "write it as in --account=%P or -P %P",
+                         shown(unsafe)));
+}
+
 void readCaps(Fields& fields, const QueueConfig& queue, Config& config) {
   LimitConfig scopes{.name = queue.name, .queues = scopeOf(queue.name)};
   readCap(fields, "QJOB_LIMIT", Resource::Slots, scopes, config);
@@ -108,11 +121,10 @@ QueueConfig readQueue(const Record& record, Config& config, Report& report) {
   fields.set("MAX_RSCHED_TIME", queue.rescheduleTurns, parseCap);
   fields.set("RERUNNABLE", queue.rerunnable, parseYesNo);
   fields.setText("BACKEND_QUEUE", queue.backendQueue);
-  fields.read("BACKEND_OPTIONS", [&](const Entry& entry) {
-    for (const std::string_view word : parseWords(entry.value))
-      queue.backendOptions.emplace_back(word);
-  });
-  fields.set("EXCLUSIVE", queue.allowsExclusive, parseYesNo);
+  fields.read("BACKEND_OPTIONS",
+              [&](const Entry& entry) { readBackendOptions(entry, queue, config, report); });
+  queue.resources = readResourceRules(fields, config.resources, report);
+  readQueueResources(fields, queue, config.resources, report);
   readCaps(fields, queue, config);
   fields.warnOfTheRest();
   return queue;

@@ -1,4 +1,4 @@
-// lsb.resources: Limit sections.
+// lsb.resources: Limit and ReservationUsage sections.
 #include <fmt/core.h>
 
 #include <array>
@@ -6,6 +6,7 @@
 #include "gateway/config/readers.h"
 #include "gateway/config/rule_keys.h"
 #include "gateway/config/text.h"
+#include "gateway/syntax/resource_words.h"
 
 namespace ferry::conf {
 namespace {
@@ -118,11 +119,36 @@ class LimitReader {
   LimitConfig scopes_;
 };
 
+Per parseReservationMethod(std::string_view text) {
+  const std::string method = upper(text);
+  if (method == "PER_JOB") return Per::Job;
+  if (method == "PER_HOST") return Per::Host;
+  if (method == "PER_TASK" || method == "PER_SLOT") return Per::Task;
+  throw BadValue(fmt::format("{} is not one of PER_JOB, PER_HOST and PER_TASK", shown(text)));
+}
+
+void readReservationUsage(const Record& record, ClusterResources& cluster, Report& report) {
+  Fields fields(record, report);
+  std::string resource;
+  fields.set("RESOURCE", resource, syntax::mainName);
+  const std::string problem =
+      fields.readOrWarn("METHOD", "jobs with rusage are refused", [&](const Entry& entry) {
+        if (resource.empty()) throw BadValue("there is no RESOURCE");
+        cluster.methods[resource] = parseReservationMethod(entry.value);
+      });
+  if (!problem.empty()) cluster.unusable.forUsage = problem;
+  fields.ignoreTheRest();
+}
+
 }  // namespace
 
 void readResources(const Records& records, Config& config, Report& report) {
   std::size_t unnamed = 0;
   for (Record record : records) {
+    if (record.section != "Limit") {
+      readReservationUsage(record, config.resources, report);
+      continue;
+    }
     bool named = false;
     // In a Limit, `-` leaves a key out in either form of section.
     for (Entry& entry : record.entries) {

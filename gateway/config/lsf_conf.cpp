@@ -5,6 +5,7 @@
 
 #include "gateway/config/files.h"
 #include "gateway/config/readers.h"
+#include "gateway/config/resource_keys.h"
 #include "gateway/config/text.h"
 
 namespace ferry::conf {
@@ -15,14 +16,6 @@ constexpr auto kCommandSwitches = std::to_array<std::string_view>(
     {"LSB_BSUB_PARSE_SCRIPT", "LSB_BJOBS_CONSISTENT_EXIT_CODE", "LSB_SUBK_SHOW_EXEC_HOST"});
 constexpr auto kCommandTexts =
     std::to_array<std::string_view>({"LSB_BJOBS_FORMAT", "LSB_DEFAULTQUEUE", "LSB_DEFAULTPROJECT"});
-
-void checkUnit(const Entry& entry) {
-  const std::string unit = upper(entry.value);
-  if (unit.find_first_of("KMGTPEZ") != 0 || (unit.size() > 1 && unit.substr(1) != "B")) {
-    throw BadValue(
-        fmt::format("{} is not one of KB, MB, GB, TB, PB, EB and ZB", shown(entry.value)));
-  }
-}
 
 }  // namespace
 
@@ -54,7 +47,7 @@ void readLsfConf(Config& config, Report& report) {
              [&](const std::string& path) { return absolutePath(path, config.envDir); });
   fields.set("LSB_MC_INITFAIL_RETRY", config.launchRetries,
              [](std::string_view text) { return parseNumber(text); });
-  fields.read("LSF_UNIT_FOR_LIMITS", checkUnit);
+  readClusterResources(fields, config);
   fields.read("LSB_NTRIES", [](const Entry& entry) { parseNumber(entry.value); });
   for (const std::string_view key : kCommandSwitches) {
     fields.read(key, [](const Entry& entry) { parseYesNo(entry.value); });

@@ -18,6 +18,7 @@ void readQueues(const Records& records, Config& config, Report& report);
 void readUsers(const Records& records, Config& config, Report& report);
 void readResources(const Records& records, Config& config, Report& report);
 void readParams(const Records& records, Config& config, Report& report);
+void readApplications(const Records& records, Config& config, Report& report);
 
 // The `NAME=value` lines of the folder's lsf.conf, unchecked.
 Record lsfConfRecord(const std::string& envDir, Report& report);

@@ -148,7 +148,8 @@ class SectionReader {
       const bool afterRule = !record.entries.empty() && isRuleKey(record.entries.back().key);
       const std::string_view word = firstWord(line.text);
       const bool isRule = !nearestRuleKey(word.substr(0, word.find(':'))).empty();
-      report_.add(layout_.strict || afterRule || isRule, line.place,
+      report_.add(layout_.strict || ((afterRule || isRule) && section != layout_.lenient),
+                  line.place,
                   fmt::format("{} is not of the form KEY = value; to continue a line, end it with "
                               "a backslash",
                               shown(line.text)));
@@ -157,24 +158,27 @@ class SectionReader {
   }
 
   void readTable(std::string_view section, Lines body) {
+    const bool isError = section != layout_.lenient;
     const Line& header = body.front();
     const std::vector<std::string_view> columns = words(header.text);
     // Column names are in one case, which tells `QUEUE_NAME night` from a table with no rows.
     const bool loneKey = body.size() == 1 && columns.size() > 1 &&
                          columns[0] == upper(columns[0]) && columns[1] != upper(columns[1]);
     if (loneKey || !isHeader(columns)) {
-      report_.error(header.place, fmt::format("{} is neither KEY = value nor a row of column names",
-                                              shown(header.text)));
+      report_.add(
+          isError, header.place,
+          fmt::format("{} is neither KEY = value nor a row of column names", shown(header.text)));
       return;
     }
     for (const Line& row : body.subspan(1)) {
       const auto cells = cellsOf(row.text);
       if (!cells) {
-        report_.error(row.place, "a bracket or quote in this row is never closed");
+        report_.add(isError, row.place, "a bracket or quote in this row is never closed");
       } else if (cells->size() != columns.size()) {
-        report_.error(row.place, fmt::format("the row has {} cells but its header {} has {}; put "
-                                             "lists in ( ) and write - for an empty cell",
-                                             cells->size(), shown(header.text), columns.size()));
+        report_.add(isError, row.place,
+                    fmt::format("the row has {} cells but its header {} has {}; put "
+                                "lists in ( ) and write - for an empty cell",
+                                cells->size(), shown(header.text), columns.size()));
       } else {
         Record& record = records_.emplace_back(Record{section, row.place});
         for (std::size_t i = 0; i < columns.size(); ++i) {

@@ -30,6 +30,8 @@ struct Layout {
   // Whether text that is not understood is always an error. In LSF's files it is a warning, unless
   // it may be part of a rule.
   bool strict = false;
+  // A section in which nothing is an error, since a gateway that ignored it started all the same.
+  std::string_view lenient;
 };
 
 std::vector<Record> readRecords(const std::string& path, const Layout& layout, Report& report);

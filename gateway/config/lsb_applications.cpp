@@ -1,0 +1,41 @@
+// lsb.applications: the profiles that `bsub -app` names.
+#include <fmt/core.h>
+
+#include "gateway/config/readers.h"
+#include "gateway/config/resource_keys.h"
+#include "gateway/config/text.h"
+
+namespace ferry::conf {
+namespace {
+
+void readApplication(const Record& record, ClusterResources& cluster, Report& report) {
+  Fields fields(record, report);
+  std::string name;
+  fields.readOrWarn("NAME", "the application is skipped",
+                    [&](const Entry& entry) { name = parseName(entry.value); });
+  if (name.empty()) {
+    report.warn(record.place, "this Application has no usable NAME; it is skipped");
+    return;
+  }
+  fields.read("DESCRIPTION", [](const Entry&) {});
+  ResourceRules rules = readResourceRules(fields, cluster, report);
+  const std::string closed =
+      fields.readOrWarn("USERS", "its jobs are refused", [](const Entry& entry) {
+        if (!sameWord(entry.value, "all"))
+          throw BadValue("Ferry cannot keep an application to some users");
+      });
+  if (!closed.empty()) rules.unusable.forAll = closed;
+  fields.ignoreTheRest();
+  if (!cluster.applications.try_emplace(name, std::move(rules)).second) {
+    report.warn(record.place,
+                fmt::format("application {} is already defined; the first counts", shown(name)));
+  }
+}
+
+}  // namespace
+
+void readApplications(const Records& records, Config& config, Report& report) {
+  for (const Record& record : records) readApplication(record, config.resources, report);
+}
+
+}  // namespace ferry::conf
