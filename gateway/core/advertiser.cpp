@@ -8,10 +8,12 @@ namespace {
 // Reasons are for people to read, and finding them takes a walk over the buckets.
 constexpr Millis kReasonsInterval{200};
 constexpr std::size_t kMaxReasons = 500;
+constexpr std::size_t kMaxJobsPerReason = 100;
 
-std::uint64_t roomLeft(std::optional<std::uint64_t> cap, std::uint64_t used) {
-  if (cap.value_or(kUnlimited) == kUnlimited) return kUnlimited;
-  return *cap - std::min(*cap, used);
+std::vector<HostClass> lessSlots(const Hosts& hosts, std::uint64_t slots) {
+  std::vector<HostClass> classes(hosts.classes.begin(), hosts.classes.end());
+  occupySlots(classes, slots);
+  return classes;
 }
 
 }  // namespace
@@ -43,22 +45,25 @@ std::optional<SteadyTime> Advertiser::deadline() const {
 }
 
 Summary Advertiser::summaryFor(const std::string& peer) const {
+  const Config& config = context_.config();
+  const LocalCapacity& local = context_.capacity.local;
   Summary summary{.host = context_.host,
                   .admin = context_.rules.gatewayUser.name,
-                  .hosts = context_.capacity.local.offer(executor_.promisedSlots()),
+                  .hosts = lessSlots(local.allHosts(config), executor_.promisedSlots()),
                   .chances = context_.changes.chances,
-                  .rulesVersion = context_.changes.rulesVersion};
-  for (const QueueConfig& queue : context_.config().queues) {
+                  .rulesVersion = context_.changes.rulesVersion,
+                  .abilities = local.backend().abilities,
+                  .problem = local.backend().problem};
+  for (const QueueConfig& queue : config.queues) {
     if (queue.remoteOnly || !listed(queue.receiveFrom, peer)) continue;
-    QueueOffer offer{.queue = queue.name,
-                     .hosts = summary.hosts,
-                     .hasBacklog = queue.jobBacklog || queue.taskBacklog};
-    if (offer.hasBacklog) {
-      const Executor::Load load = executor_.backlogOf(queue.name);
-      offer.backlogJobs = roomLeft(queue.jobBacklog, load.jobs);
-      offer.backlogTasks = roomLeft(queue.taskBacklog, load.tasks);
-    }
-    summary.queues.push_back(std::move(offer));
+    const Room room = local.room(config, queue, Backlogged::PeersJob);
+    summary.queues.push_back({.queue = queue.name,
+                              .hosts = lessSlots(room.hosts, executor_.promisedSlots()),
+                              .hasBacklog = room.hasBacklog,
+                              .backlogJobs = room.backlogJobs,
+                              .backlogTasks = room.backlogTasks,
+                              .allowsExclusive = room.allowsExclusive,
+                              .ceilings = room.ceilings});
   }
   return summary;
 }
@@ -75,16 +80,30 @@ void Advertiser::sendSummaries() {
 
 void Advertiser::sendWaitReasons() {
   std::map<std::string, std::vector<WaitReason>> byOrigin;
+  const auto add = [&](const Executor::Entry& entry) {
+    std::vector<WaitReason>& reasons = byOrigin[entry.attempt.key.origin];
+    const Terms& terms = *entry.attempt.spec.terms;
+    if (reasons.size() >= kMaxReasons) return false;
+    reasons.push_back({terms.user,
+                       terms.project,
+                       terms.tasks,
+                       executor_.whyWaiting(entry),
+                       {entry.attempt.key.id}});
+    return true;
+  };
   for (const QueueConfig& queue : context_.config().queues) {
-    if (executor_.backlogOf(queue.name).jobs == 0) continue;
+    if (context_.capacity.local.load(queue.name).held.jobs == 0) continue;
     for (const Bucket* bucket = context_.backlog.after(queue.name, {}); bucket != nullptr;
          bucket = context_.backlog.after(queue.name, bucket->head())) {
-      if (bucket->cluster.empty() || byOrigin[bucket->cluster].size() >= kMaxReasons) continue;
-      const Executor::Entry& head = executor_.inLine(bucket->head());
-      const Terms& terms = *head.attempt.spec.terms;
-      byOrigin[bucket->cluster].push_back(
-          {terms.user, terms.project, terms.tasks, executor_.whyWaiting(head)});
+      if (bucket->cluster.empty() || !add(executor_.inLine(bucket->head()))) continue;
+      std::vector<JobId>& jobs = byOrigin[bucket->cluster].back().jobs;
+      for (auto ticket = std::next(bucket->tickets.begin());
+           ticket != bucket->tickets.end() && jobs.size() < kMaxJobsPerReason; ++ticket)
+        jobs.push_back(executor_.inLine(*ticket).attempt.key.id);
     }
+  }
+  for (const AttemptKey& key : executor_.queued()) {
+    if (key.origin != context_.cluster()) add(*executor_.find(key));
   }
   for (auto& [peer, channel] : post_.channels()) {
     std::vector<WaitReason>& reasons = byOrigin[peer];

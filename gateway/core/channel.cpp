@@ -146,7 +146,7 @@ Channel::Arrival Channel::establish(const Hello& hello) {
   for (const Message& message : outbox_) {
     sequence = sequence.next();
     if (const auto* forward = std::get_if<Forward>(&message.body)) {
-      capacity.noteSent(sequence, forward->queue, forward->spec.terms->tasks, true);
+      capacity.noteSent(sequence, forward->queue, forward->spec.terms, true);
     }
   }
   return anew ? Arrival::LinkUpAnew : Arrival::LinkUp;
@@ -289,7 +289,7 @@ void Channel::sendSoft(FrameBody body) {
 }
 
 void Channel::noteSummary(Summary summary) {
-  context_.capacity.peers[record_.cluster].update(std::move(summary));
+  context_.capacity.peers[record_.cluster].update(std::move(summary), record_.cluster);
   summarised_ = true;
   refreshUsable();
 }

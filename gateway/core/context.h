@@ -24,7 +24,7 @@ struct Context {
   Capacity capacity;
   Refusals refusals;
   Backlog backlog;  // The jobs that wait here, own and received.
-  Backlog parked;   // Own jobs that wait at a peer, and could be recalled.
+  Backlog parked;   // Own jobs that wait at a peer or in a back end, and could be recalled.
   Recalls recalls{capacity, limits};
   JobId quarantinedUpTo;    // Own jobs up to this one may not start.
   std::string diskProblem;  // Not empty: no new job is taken.
@@ -39,6 +39,10 @@ struct Context {
 
   [[nodiscard]] const Config& config() const { return *rules.config; }
   [[nodiscard]] const std::string& cluster() const { return rules.config->cluster; }
+  [[nodiscard]] std::string backendQueueOf(std::string_view queue) const {
+    const QueueConfig* found = config().findQueue(queue);
+    return found == nullptr ? "" : found->backendQueue;
+  }
   [[nodiscard]] Situation situation() const { return {rules, limits, capacity, refusals}; }
 
   void inform(std::string text) { turn.log.push_back({false, std::move(text)}); }

@@ -207,11 +207,16 @@ void Core::broken(const std::string& peer, const std::string& problem) {
 }
 
 void Core::setCapacity(BackendCapacity capacity) {
-  std::vector<HostClass> hosts = std::move(capacity.hosts);
   Context& context = parts_->context;
-  const bool shrank = roomOf(hosts).slots < context.capacity.local.room().slots;
-  context.capacity.local.hosts = std::move(hosts);
-  if (shrank) parts_->executor.rulesChanged();
+  LocalCapacity& local = context.capacity.local;
+  if (!parts_->executor.noteCapacity() && capacity == local.backend()) return;
+  if (capacity.problem.empty() != local.backend().problem.empty()) {
+    capacity.problem.empty() ? context.inform("the back end answers")
+                             : context.warn("the back end does not answer: " + capacity.problem);
+  }
+  const bool shrank = roomOf({capacity.hosts}).slots < roomOf({local.backend().hosts}).slots;
+  local.update(std::move(capacity), context.cluster());
+  if (shrank || !queuesJobs(context.config())) parts_->executor.rulesChanged();
   ++context.changes.chances;
   context.roomChanged = context.offerChanged = true;
 }

@@ -8,9 +8,9 @@ namespace ferry {
 namespace {
 
 ClusterStatus clusterStatus(const Context& context, const std::string& name,
-                            const std::vector<HostClass>& hosts) {
+                            std::span<const HostClass> hosts) {
   const Census::Traffic traffic = valueAt(context.census.clusters, name);
-  const Room room = roomOf(hosts);
+  const Room room = roomOf({hosts});
   ClusterStatus status{.name = name,
                        .slots = room.slots,
                        .freeSlots = room.freeSlots,
@@ -19,6 +19,10 @@ ClusterStatus clusterStatus(const Context& context, const std::string& name,
                        .jobsReceived = traffic.received};
   for (const HostClass& alike : hosts) status.hosts += alike.hosts;
   return status;
+}
+
+std::string backendProblem(const std::string& problem) {
+  return problem.empty() ? "" : "its scheduler does not answer: " + problem;
 }
 
 ClusterStatus peerStatus(const Context& context, const std::string& name, const Channel& channel) {
@@ -31,6 +35,7 @@ ClusterStatus peerStatus(const Context& context, const std::string& name, const 
   status.problem = peer == nullptr ? "it has no Peer section" : channel.problem();
   if (channel.up() && !channel.settled())
     status.problem = "the gateways are reconciling their jobs";
+  if (status.up && status.problem.empty()) status.problem = backendProblem(summary.problem);
   status.address = peer == nullptr ? "" : peer->address;
   status.host = summary.host;
   status.admin = summary.admin;
@@ -62,9 +67,12 @@ void addFlows(const Context& context, const QueueConfig& queue, std::vector<Flow
 }
 
 ClusterList describeClusters(const Context& context, const Post& post) {
-  ClusterStatus own = clusterStatus(context, context.cluster(), context.capacity.local.offer(0));
+  ClusterStatus own = clusterStatus(context, context.cluster(),
+                                    context.capacity.local.allHosts(context.config()).classes);
   own.up = true;
-  own.problem = context.diskProblem;
+  own.problem = context.diskProblem.empty()
+                    ? backendProblem(context.capacity.local.backend().problem)
+                    : context.diskProblem;
   own.address = context.config().listen;
   own.host = context.host;
   own.admin = context.rules.gatewayUser.name;
@@ -76,6 +84,21 @@ ClusterList describeClusters(const Context& context, const Post& post) {
       list.clusters.push_back(std::move(status));
   }
   for (const QueueConfig& queue : context.config().queues) addFlows(context, queue, list.flows);
+  return list;
+}
+
+HostList describeHosts(const Context& context) {
+  const LocalCapacity& local = context.capacity.local;
+  const std::span<const HostClass> own = local.allHosts(context.config()).classes;
+  HostList list{
+      {{context.cluster(), backendProblem(local.backend().problem), {own.begin(), own.end()}}}};
+  for (const auto& [name, config] : context.config().peers) {
+    const PeerCapacity* peer = context.capacity.findPeer(name);
+    ClusterHosts& cluster = list.clusters.emplace_back(ClusterHosts{name, "its link is down"});
+    if (peer == nullptr || !peer->summary()) continue;
+    cluster.hosts = peer->summary()->hosts;
+    if (peer->usable) cluster.problem = backendProblem(peer->summary()->problem);
+  }
   return list;
 }
 
@@ -115,7 +138,8 @@ QueueList describeQueues(const Context& context) {
                            .receiveJobsFrom = queue.receiveFrom.text,
                            .forwardUsers = queue.forwardUsers.text,
                            .jobBacklog = backlogText(queue.jobBacklog),
-                           .taskBacklog = backlogText(queue.taskBacklog)});
+                           .taskBacklog = backlogText(queue.taskBacklog),
+                           .settings = queue.resources.settings});
   }
   std::ranges::stable_sort(list.queues, std::greater(), &QueueStatus::priority);
   return list;
@@ -217,6 +241,10 @@ ReplyBody describe(const Context& context, const Post& post, const std::string& 
       return describeGroups(context.rules);
     case Topic::Users:
       return describeUsers(context, caller, request.names);
+    case Topic::Hosts:
+      return describeHosts(context);
+    case Topic::Settings:
+      return SettingList{context.config().resources.settings};
     default:
       return Failure{FailureKind::Refused, "Request is not understood"};
   }

@@ -16,6 +16,21 @@ constexpr std::size_t kScannedPerPage = 20'000;
 
 bool waits(JobState state) { return state == JobState::Pending || state == JobState::Held; }
 
+// The one that names the job, or else one for jobs like it.
+std::optional<Verdict> reasonFor(const Job& job, const std::vector<WaitReason>& reasons) {
+  const Terms& terms = *job.spec.terms;
+  const WaitReason* alike = nullptr;
+  for (const WaitReason& given : reasons) {
+    if (given.user != terms.user || given.project != terms.project || given.tasks != terms.tasks ||
+        given.verdict.queue != job.placement->queue) {
+      continue;
+    }
+    if (std::ranges::find(given.jobs, job.id) != given.jobs.end()) return given.verdict;
+    if (alike == nullptr) alike = &given;
+  }
+  return alike == nullptr ? std::nullopt : std::optional(alike->verdict);
+}
+
 }  // namespace
 
 void Desk::list(const Question& question, ListJobs query) {
@@ -181,7 +196,6 @@ Verdict Desk::whyHeld(const Job& job) const {
 
 Verdict Desk::whyPlacedJobWaits(const Job& job) const {
   const Placement& placement = *job.placement;
-  const Terms& terms = *job.spec.terms;
   if (const Executor::Entry* own = executor_.find(placement.key)) return executor_.whyWaiting(*own);
   Verdict verdict{.obstacle = Obstacle::InTransit,
                   .reason = "The job has been forwarded and is being started"};
@@ -195,13 +209,7 @@ Verdict Desk::whyPlacedJobWaits(const Job& job) const {
     verdict.reason = "The job is being recalled, since another cluster can take it";
   } else if (placement.execution.phase == Phase::Waiting) {
     verdict.reason = "The job has been forwarded and waits in the remote queue";
-    if (reasons != waitReasons_.end()) {
-      const auto reason = std::ranges::find_if(reasons->second, [&](const WaitReason& given) {
-        return given.user == terms.user && given.project == terms.project &&
-               given.tasks == terms.tasks && given.verdict.queue == placement.queue;
-      });
-      if (reason != reasons->second.end()) verdict = reason->verdict;
-    }
+    if (reasons != waitReasons_.end()) verdict = reasonFor(job, reasons->second).value_or(verdict);
   }
   verdict.cluster = placement.cluster;
   verdict.queue = placement.queue;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gateway/core/quarantine.h"
+#include "gateway/policy/demand.h"
 #include "gateway/policy/explanation.h"
 #include "schema/lsf_words.h"
 
@@ -14,12 +15,15 @@ namespace {
 
 bool holdsSlots(Phase phase) { return phase == Phase::Starting || isAlive(phase); }
 
-std::shared_ptr<const Terms> localTerms(const Attempt& attempt) {
-  Terms terms = *attempt.spec.terms;
-  terms.user = attempt.execution.account;
-  terms.queue = attempt.queue;
-  terms.clusters.clear();
-  return std::make_shared<const Terms>(std::move(terms));
+// Without its figures, which programs would read as job ids.
+Verdict inBackendQueue(AdapterKind adapter, const std::string& reason) {
+  const std::string_view name = adapter == AdapterKind::Slurm ? "Slurm" : "LSF";
+  const std::string words = reason.substr(0, reason.find_first_of(",0123456789"));
+  return {.obstacle = Obstacle::NoSlots,
+          .reason = fmt::format("The job waits in {}'s queue{}", name,
+                                words.empty() ? "" : " (" + words + ")"),
+          .detail = words == reason ? "" : reason,
+          .remedy = fmt::format("wait for {} to start it", name)};
 }
 
 }  // namespace
@@ -37,7 +41,7 @@ void Executor::start() {
   for (auto& [key, entry] : entries_) drive(entry);
 }
 
-void Executor::startOwn(Forward forward) {
+void Executor::startOwn(Forward forward, bool toWait) {
   const std::string& user = forward.spec.terms->user;
   const Account* account = context_.rules.directory.findAccount(user);
   const std::string problem =
@@ -53,8 +57,10 @@ void Executor::startOwn(Forward forward) {
                       .sharedFiles = true,
                       .received = context_.now.wall,
                       .account = *account,
-                      .execution = {.phase = Phase::Starting, .account = user}});
+                      .execution = {.phase = Phase::Starting, .account = user},
+                      .tasks = forward.spec.terms->maxTasks});
   changed_.insert(forward.key);
+  if (toWait) noteQueued(entry, "");
   drive(entry);
 }
 
@@ -69,15 +75,43 @@ void Executor::takeStray(const RunSheet& sheet) {
            .execution = {.phase = Phase::Starting, .account = sheet.account.name},
            // A user can forge a folder, so one that no runner has claimed is never launched.
            .intent = Intent::Recall,
-           .prepared = true});
+           .prepared = true,
+           .tasks = sheet.tasks});
   entry.drive.unsure = true;
   changed_.insert(sheet.key);
 }
 
-void Executor::startReceived(Ticket ticket) {
+void Executor::startReceived(Ticket ticket, const Route& route) {
   Entry& entry = *line_.at(ticket.arrival);
-  update(entry, [&] { entry.attempt.execution.phase = Phase::Starting; });
+  const std::uint32_t tasks = grown(context_.situation(), *entry.terms, route).tasks;
+  const bool toWait = route.mayWait;
+  update(entry, [&] {
+    entry.attempt.execution.phase = Phase::Starting;
+    if (tasks > entry.terms->tasks) entry.attempt.tasks = tasks;
+    entry.terms = withTasks(entry.terms, tasks);
+  });
+  if (toWait) noteQueued(entry, "");
   drive(entry);
+}
+
+// Its origin may then recall it, like any job that waits.
+void Executor::noteQueued(Entry& entry, std::string reason) {
+  context_.offerChanged |= std::exchange(entry.drive.backendReason, reason) != reason;
+  if (entry.attempt.execution.phase != Phase::Starting || std::exchange(entry.drive.queued, true))
+    return;
+  queued_.insert(entry.attempt.key);
+  report(entry);
+}
+
+bool Executor::noteCapacity() {
+  const std::set<AttemptKey> started = std::exchange(justStarted_, {});
+  for (const AttemptKey& key : started) {
+    if (const auto entry = entries_.find(key); entry != entries_.end()) {
+      countRoom(entry->second, Sign::Remove);
+      countRoom(entry->second, Sign::Add);
+    }
+  }
+  return !started.empty();
 }
 
 void Executor::apply(const std::string& origin, const Control& control) {
@@ -175,6 +209,10 @@ std::uint64_t Executor::abandon(const std::string& origin) {
 void Executor::enter(Entry& entry, Execution execution) {
   Attempt& attempt = entry.attempt;
   const Phase before = attempt.execution.phase;
+  if (before == Phase::Starting && queuesJobs(context_.config())) {
+    justStarted_.insert(attempt.key);
+    context_.roomChanged = true;
+  }
   update(entry, [&] {
     addPhaseEvent(attempt.events, before, execution, context_.now.wall);
     attempt.execution = std::move(execution);
@@ -218,6 +256,13 @@ void Executor::doubt(Entry& entry) {
 }
 
 void Executor::end(Entry& entry, RunResult result) {
+  // An origin of revision 0 could not read these two reasons.
+  const bool byLimit =
+      result.reason == EndReason::MemoryLimit || result.reason == EndReason::CpuLimit;
+  if (byLimit && entry.attempt.spec.revision == 0 && !isOwn(entry.attempt)) {
+    result.message = endReasonText(result);
+    result.reason = EndReason::Backend;
+  }
   Execution execution = entry.attempt.execution;
   execution.phase = Phase::Ended;
   execution.result = std::move(result);
@@ -226,9 +271,11 @@ void Executor::end(Entry& entry, RunResult result) {
 
 void Executor::report(const Entry& entry) {
   const Attempt& attempt = entry.attempt;
+  Execution execution = attempt.execution;
+  if (queued_.contains(attempt.key)) execution.phase = Phase::Waiting;
   post_.send(attempt.key.origin,
              Report{.key = attempt.key,
-                    .execution = attempt.execution,
+                    .execution = std::move(execution),
                     .askedThere = attempt.askedHere ? attempt.intent : Intent::Run,
                     .killedBy = attempt.killedBy,
                     .chances = context_.changes.chances});
@@ -237,7 +284,11 @@ void Executor::report(const Entry& entry) {
 Executor::Entry& Executor::add(Attempt attempt) {
   const AttemptKey key = attempt.key;
   Entry& entry = entries_[key];
-  entry.terms = isOwn(attempt) ? attempt.spec.terms : localTerms(attempt);
+  entry.terms = withTasks(isOwn(attempt) ? attempt.spec.terms
+                                         : std::make_shared<const Terms>(receivedTerms(
+                                               context_.config(), attempt.spec,
+                                               attempt.execution.account, attempt.queue)),
+                          attempt.tasks);
   entry.ticket = {attempt.arrivedAfter, ++arrivals_};
   entry.attempt = std::move(attempt);
   context_.ledger.holdContents(entry.attempt.spec);
@@ -250,9 +301,13 @@ void Executor::count(Entry& entry, Sign sign) {
   const Phase phase = attempt.execution.phase;
   const std::uint32_t tasks = entry.terms->tasks;
   context_.offerChanged = true;
-  if (holdsSlots(phase)) {
-    adjust(context_.capacity.local.heldSlots, sign, tasks);
-    context_.limits.count({Stage::Running, entry.terms.get()}, sign);
+  countRoom(entry, sign);
+  if (holdsSlots(phase)) context_.limits.count({Stage::Running, entry.terms.get()}, sign);
+  if (phase != Phase::Starting) {
+    queued_.erase(attempt.key);
+  } else if (queuesJobs(context_.config())) {
+    QueueLoad& load = context_.capacity.local.loadOf(attempt.queue);
+    (isOwn(attempt) ? load.ownInBackend : load.receivedInBackend).count(sign, tasks);
   }
   // This cluster's own jobs are counted as jobs, by their origin.
   if (isOwn(attempt) || isOver(phase)) return;
@@ -260,10 +315,21 @@ void Executor::count(Entry& entry, Sign sign) {
   adjust(context_.census.clusters[attempt.key.origin].received, sign, 1);
   if (holdsSlots(phase)) return;
   if (phase == Phase::Unset) adjust(promisedSlots_, sign, tasks);
-  Load& backlog = backlogs_[attempt.queue];
-  adjust(backlog.jobs, sign, 1);
-  adjust(backlog.tasks, sign, tasks);
+  context_.capacity.local.loadOf(attempt.queue).held.count(sign, tasks);
   countInLine(entry, sign);
+}
+
+// Slurm and LSF count a job themselves, from the first look at their hosts after its start.
+void Executor::countRoom(Entry& entry, Sign sign) {
+  const Attempt& attempt = entry.attempt;
+  const Phase phase = attempt.execution.phase;
+  if (sign == Sign::Add && holdsSlots(phase) &&
+      (!queuesJobs(context_.config()) || phase == Phase::Starting ||
+       justStarted_.contains(attempt.key))) {
+    entry.countedIn = context_.backendQueueOf(attempt.queue);
+  }
+  if (entry.countedIn) context_.capacity.local.count(*entry.countedIn, entry.terms, sign);
+  if (sign == Sign::Remove) entry.countedIn.reset();
 }
 
 void Executor::countInLine(Entry& entry, Sign sign) {
@@ -343,9 +409,21 @@ Verdict Executor::whyWaiting(const Entry& entry) const {
   if (entry.inLine)
     return explain(context_.config(), *entry.terms, routeHere(context_.situation(), *entry.terms));
   Verdict verdict{.cluster = context_.cluster(), .queue = attempt.queue};
-  if (trusts(attempt)) {
+  const std::string& problem = context_.capacity.local.backend().problem;
+  if (trusts(attempt) && !problem.empty()) {
+    verdict = explain(context_.config(), *entry.terms,
+                      {.cluster = context_.cluster(),
+                       .queue = attempt.queue,
+                       .obstacle = Obstacle::LinkDown,
+                       .room = {.problem = problem}});
+  } else if (queued_.contains(attempt.key) && !entry.isStaging()) {
+    verdict = inBackendQueue(context_.config().adapter, entry.drive.backendReason);
+    verdict.cluster = context_.cluster();
+    verdict.queue = attempt.queue;
+  } else if (trusts(attempt)) {
     verdict.obstacle = Obstacle::InTransit;
-    verdict.reason = "The job is being started";
+    verdict.reason =
+        entry.isStaging() ? "The job's input files are being copied" : "The job is being started";
     verdict.detail = entry.drive.lastProblem;
   } else if (isOwn(attempt)) {
     verdict = whyQuarantined(context_, post_, *entry.terms);

@@ -22,6 +22,8 @@ class Executor {
     bool fromDisk = false;  // If the store was rewound, the attempt may have gone on since.
     bool fetching = false;
     bool staging = false;
+    bool queued = false;  // It waits in the back end's queue, and its origin has been told so.
+    std::string backendReason;
     bool awaitingTrust = false;
     std::uint8_t tries = 0;     // Of Prepare, then of Launch.
     std::uint8_t problems = 0;  // In a row.
@@ -40,6 +42,7 @@ class Executor {
     std::shared_ptr<const Terms> terms;  // With the local account and the receiving queue.
     Ticket ticket;
     bool inLine = false;
+    std::optional<std::string> countedIn;  // The BACKEND_QUEUE whose hosts it is taken from.
     Drive drive;
 
     [[nodiscard]] bool isStaging() const {
@@ -61,11 +64,6 @@ class Executor {
   };
   using Entries = std::map<AttemptKey, Entry, ListingOrder>;
 
-  struct Load {
-    std::uint64_t jobs = 0;
-    std::uint64_t tasks = 0;
-  };
-
   Executor(Context& context, Post& post) : context_(context), post_(post) {}
 
   void restore(Attempt attempt);
@@ -74,10 +72,10 @@ class Executor {
   // After the last restore(): takes up the work that was under way.
   void start();
 
-  // One of this cluster's own jobs, for which the scheduler has found room.
-  void startOwn(Forward forward);
-  // A received job from the backlog, for which the scheduler has found room.
-  void startReceived(Ticket ticket);
+  // One of this cluster's own jobs, for which the scheduler has found room, or a place to wait.
+  void startOwn(Forward forward, bool toWait);
+  // The same for a received job from the backlog.
+  void startReceived(Ticket ticket, const Route& route);
   // After scheduling: tells the origins which new jobs wait, and gives back those that may not.
   void answerNewcomers();
 
@@ -94,6 +92,8 @@ class Executor {
   void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
   void staged(const AttemptKey& key, const std::string& problem);
   void observe(const Observation& observation);
+  // The back end's latest figures count the jobs that have started. Returns whether there were any.
+  bool noteCapacity();
   // Gives back the waiting jobs that the rules no longer admit.
   void rulesChanged();
 
@@ -116,8 +116,8 @@ class Executor {
   // The received job's attempt that has not been given back, or null.
   [[nodiscard]] const Entry* find(const JobRef& job) const;
   [[nodiscard]] const Entry& inLine(Ticket ticket) const { return *line_.at(ticket.arrival); }
-  // The received jobs of a queue that hold no slots yet.
-  [[nodiscard]] Load backlogOf(std::string_view queue) const { return valueAt(backlogs_, queue); }
+  // Those that wait in the back end's queue.
+  [[nodiscard]] const std::set<AttemptKey>& queued() const { return queued_; }
   // The slots that jobs will take as soon as their accounts have been looked up.
   [[nodiscard]] std::uint64_t promisedSlots() const { return promisedSlots_; }
   // A received job, without its verdicts.
@@ -134,6 +134,7 @@ class Executor {
     changed_.insert(entry.attempt.key);
   }
   void count(Entry& entry, Sign sign);
+  void countRoom(Entry& entry, Sign sign);
   void countInLine(Entry& entry, Sign sign);
   Entry& add(Attempt attempt);
   Entry* findFrom(const std::string& origin, const AttemptKey& key);
@@ -166,6 +167,7 @@ class Executor {
   void giveBack(Entry& entry, std::optional<Verdict> refusal);
   void doubt(Entry& entry);
   void end(Entry& entry, RunResult result);
+  void noteQueued(Entry& entry, std::string reason);
   void report(const Entry& entry);
 
   // Driving the runner.
@@ -176,7 +178,8 @@ class Executor {
   bool awaitTrust(Entry& entry);
   void give(Entry& entry, Order order);
   void delay(Entry& entry, std::optional<Millis> duration);
-  [[nodiscard]] std::shared_ptr<const RunSheet> sheetFor(const Attempt& attempt) const;
+  void launch(Entry& entry);
+  [[nodiscard]] std::shared_ptr<const RunSheet> sheetFor(const Entry& entry) const;
   void countProblems(Entry& entry, const Observation& observation, bool answers);
   void observePrepare(Entry& entry, const Observation& observation);
   void observeSpool(Entry& entry, const Observation& observation);
@@ -195,7 +198,8 @@ class Executor {
   std::uint64_t arrivals_ = 0;
   std::map<std::uint64_t, Entry*> line_;  // Those in the backlog, by arrival.
   std::vector<AttemptKey> newcomers_;
-  std::map<std::string, Load, std::less<>> backlogs_;
+  std::set<AttemptKey> queued_;
+  std::set<AttemptKey> justStarted_;
   std::uint64_t promisedSlots_ = 0;
 
   std::map<std::string, std::vector<AttemptKey>> awaitingAccount_;

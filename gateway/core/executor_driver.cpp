@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gateway/core/executor.h"
+#include "gateway/policy/demand.h"
 #include "schema/job_paths.h"
 
 namespace ferry {
@@ -15,6 +16,7 @@ constexpr Millis kFirstRetry{100};
 constexpr unsigned kMaxDoublings = 8;
 // How long a result may take to show in the spool after its runner has gone.
 constexpr Seconds kResultGrace{2};
+constexpr int kPollsOfGrace = 3;  // The same, for a runner on another machine.
 // How long an attempt keeps its slots for an origin that has not been heard since the start.
 constexpr Seconds kTrustWait{10};
 
@@ -38,6 +40,12 @@ bool takesFiles(const Attempt& attempt) {
                                   std::ranges::any_of(details.copies, &FileCopy::before));
 }
 
+// That needs only the spool, so it does not wait for a back end that is away.
+bool takesBack(const Executor::Entry& entry) {
+  return entry.attempt.prepared && entry.attempt.intent != Intent::Run &&
+         entry.drive.spool == SpoolState::Unclaimed && entry.drive.problems == 0;
+}
+
 Verdict launchFailed(std::string problem) {
   return {.obstacle = Obstacle::LaunchFailed,
           .reason = "The cluster could not launch the job",
@@ -54,7 +62,7 @@ void Executor::drive(Entry& entry) {
   if (attempt.execution.phase == Phase::Unset &&
       (attempt.mayHaveRun || attempt.intent == Intent::Run)) {
     findAccount(entry);
-  } else if (state.unsure || attempt.mayHaveRun) {
+  } else if (attempt.mayHaveRun || (state.unsure && !takesBack(entry))) {
     give(entry, {.kind = OrderKind::Inspect});
   } else if (!attempt.prepared) {
     driveUnprepared(entry);
@@ -77,7 +85,7 @@ void Executor::driveUnprepared(Entry& entry) {
       context_.turn.fetches.push_back({attempt.key, part, content});
     return;
   }
-  give(entry, {.kind = OrderKind::Prepare, .sheet = sheetFor(attempt)});
+  give(entry, {.kind = OrderKind::Prepare, .sheet = sheetFor(entry)});
 }
 
 void Executor::driveUnclaimed(Entry& entry) {
@@ -90,11 +98,23 @@ void Executor::driveUnclaimed(Entry& entry) {
     if (!std::exchange(state.staging, true))
       context_.turn.stagings.push_back({attempt.key, *attempt.account, attempt.details});
   } else {
-    state.launched = true;
-    ++state.tries;
-    give(entry, {.kind = OrderKind::Launch,
-                 .demand = std::make_shared<const Demand>(Demand{*entry.terms})});
+    launch(entry);
   }
+}
+
+void Executor::launch(Entry& entry) {
+  entry.drive.launched = true;
+  ++entry.drive.tries;
+  Order order{.kind = OrderKind::Launch};
+  if (queuesJobs(context_.config())) {
+    countRoom(entry, Sign::Remove);
+    const HostPool& pool =
+        context_.capacity.local.pool(context_.backendQueueOf(entry.attempt.queue));
+    order.demand =
+        std::make_shared<const Demand>(demandFor(context_.config(), *entry.terms, pool.left()));
+    countRoom(entry, Sign::Add);
+  }
+  give(entry, std::move(order));
 }
 
 void Executor::staged(const AttemptKey& key, const std::string& problem) {
@@ -144,7 +164,11 @@ void Executor::give(Entry& entry, Order order) {
   context_.turn.orders.push_back(std::move(order));
 }
 
-std::shared_ptr<const RunSheet> Executor::sheetFor(const Attempt& attempt) const {
+std::shared_ptr<const RunSheet> Executor::sheetFor(const Entry& entry) const {
+  const Attempt& attempt = entry.attempt;
+  RunLimits limits = entry.terms->limits;
+  // The terms of a job of revision 0 lack it.
+  limits.runTime = std::max(limits.runTime, attempt.spec.runLimit);
   const Config& config = context_.config();
   const JobDetails& details = attempt.details;
   const bool discarded = details.output.path == kNullDevice &&
@@ -162,8 +186,8 @@ std::shared_ptr<const RunSheet> Executor::sheetFor(const Attempt& attempt) const
                .siteEnvironment = config.siteEnvironment,
                .adapter = config.adapter,
                .memoryControl = config.memoryControl,
-               .tasks = attempt.spec.terms->tasks,
-               .limits = attempt.spec.terms->limits,
+               .tasks = entry.terms->tasks,
+               .limits = limits,
                .filesTravel = filesTravel(attempt)});
 }
 
@@ -297,6 +321,8 @@ void Executor::observeUnclaimed(Entry& entry, const Observation& observation) {
     if (std::exchange(state.launched, false) && !state.refusal) delay(entry, backOff(state.tries));
   } else if (observation.backend != BackendState::Unknown) {
     state.launched = true;
+    if (observation.backend == BackendState::Pending && !observation.backendReason.empty())
+      noteQueued(entry, observation.backendReason);
   } else if (observation.answers == OrderKind::Inspect && !state.unsure) {
     state.unsure = true;
     delay(entry, kResultGrace);
@@ -326,7 +352,10 @@ void Executor::watchForLoss(Entry& entry, const Observation& observation) {
   if (!gone && observation.backend != BackendState::Unknown) state.goneSince.reset();
   if (!gone && !state.goneSince && isClaimed(observation.spool)) return;
   if (gone && !state.goneSince) state.goneSince = context_.now.steady;
-  const bool graceOver = state.goneSince && context_.now.steady >= *state.goneSince + kResultGrace;
+  const Config& config = context_.config();
+  const Seconds grace =
+      queuesJobs(config) ? kPollsOfGrace * config.backend.pollInterval : kResultGrace;
+  const bool graceOver = state.goneSince && context_.now.steady >= *state.goneSince + grace;
   if (gone && graceOver && observation.answers == OrderKind::Inspect &&
       observation.problem.empty()) {
     const std::string_view cause = isClaimed(observation.spool)

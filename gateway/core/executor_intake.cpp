@@ -198,10 +198,11 @@ void Executor::rulesChanged() {
 
 bool Executor::isOverBacklog(const std::string& queue) const {
   const QueueConfig* config = context_.config().findQueue(queue);
-  if (config == nullptr || (!config->jobBacklog && !config->taskBacklog)) return true;
-  const Load load = backlogOf(queue);
-  return load.jobs > config->jobBacklog.value_or(kUnlimited) ||
-         load.tasks > config->taskBacklog.value_or(kUnlimited);
+  const std::optional<Load> cap =
+      config == nullptr ? std::nullopt : backlogCap(context_.config(), *config);
+  const QueueLoad load = context_.capacity.local.load(queue);
+  return !cap || load.held.jobs + load.receivedInBackend.jobs > cap->jobs ||
+         load.held.tasks + load.receivedInBackend.tasks > cap->tasks;
 }
 
 void Executor::answerNewcomers() {

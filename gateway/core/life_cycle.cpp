@@ -17,6 +17,13 @@ Action actionOf(const ControlJobs& request, Phase phase) {
 
 }  // namespace
 
+std::shared_ptr<const Terms> withTasks(std::shared_ptr<const Terms> terms, std::uint32_t tasks) {
+  if (tasks <= terms->tasks) return terms;
+  Terms more = *terms;
+  more.tasks = tasks;
+  return std::make_shared<const Terms>(std::move(more));
+}
+
 JobState unfinishedState(Phase phase, Intent intent) {
   if (phase == Phase::Suspended) return JobState::Suspended;
   if (hasStarted(phase)) return JobState::Running;

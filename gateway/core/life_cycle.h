@@ -19,6 +19,9 @@ inline bool isOver(Phase phase) { return phase == Phase::Ended || phase == Phase
 inline bool isAlive(Phase phase) { return phase == Phase::Running || phase == Phase::Suspended; }
 inline bool hasStarted(Phase phase) { return isAlive(phase) || phase == Phase::Ended; }
 
+// The same terms, unless `tasks` is more than they have.
+std::shared_ptr<const Terms> withTasks(std::shared_ptr<const Terms> terms, std::uint32_t tasks);
+
 // A job whose process has ended still counts as running, until its files are written.
 JobState unfinishedState(Phase phase, Intent intent);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gateway/policy/admission.h"
+#include "gateway/policy/misfit.h"
 #include "schema/bounds.h"
 #include "schema/content.h"
 
@@ -23,6 +24,10 @@ std::string defaultName(std::string_view command) {
 }
 
 }  // namespace
+
+std::shared_ptr<const Terms> placedTerms(const Job& job) {
+  return withTasks(job.spec.terms, job.placement ? job.placement->tasks : 0);
+}
 
 Origin::Origin(Context& context, Post& post)
     : context_(context), post_(post), epoch_{context.random() | 1U} {}
@@ -94,6 +99,8 @@ Forward Origin::place(JobId id, const Route& route) {
                       .cluster = std::string(route.cluster),
                       .queue = std::string(route.queue),
                       .time = context_.now.wall};
+  if (const Terms& terms = *job.spec.terms; terms.maxTasks > terms.tasks)
+    placement.tasks = grown(context_.situation(), terms, route).tasks;
   update(job, [&] {
     if (!route.local)
       addEvent(job.events, {context_.now.wall, EventKind::Forwarded, placement.cluster});
@@ -117,7 +124,8 @@ std::vector<Route> Origin::otherRoutes(const Job& job) {
 void Origin::recall(JobId id, const Route& towards) {
   Job& job = jobs_.at(id);
   countInLine(job, Sign::Remove);
-  context_.recalls.begin(id, job.placement->cluster, job.spec.terms, towards, context_.now.steady);
+  context_.recalls.begin(id, job.placement->cluster, job.spec.terms, towards,
+                         context_.backendQueueOf(towards.queue), context_.now.steady);
   context_.offerChanged = true;
   tellExecutor(job, {.intent = Intent::Recall});
 }
@@ -125,9 +133,12 @@ void Origin::recall(JobId id, const Route& towards) {
 // A recalled job must not go straight back to where it waited.
 std::optional<Verdict> Origin::whyNotSendBack(const Job& job) const {
   if (!context_.recalls.contains(job.id)) return std::nullopt;
+  const Terms& terms = *job.spec.terms;
   const std::optional<Room> room =
-      context_.capacity.peers.at(job.placement->cluster).room(job.placement->queue);
-  if (room && room->freeSlots >= job.spec.terms->tasks) {
+      isForwarded(job)
+          ? context_.capacity.peers.at(job.placement->cluster).room(job.placement->queue)
+          : routeHere(context_.situation(), terms, Backlogged::OwnJob).room;
+  if (room && fitsNow(*room, terms)) {
     return Verdict{.obstacle = Obstacle::Limit,
                    .reason = "A limit there has kept a job like this one from free slots",
                    .remedy = "wait for jobs there to end"};
@@ -147,8 +158,14 @@ void Origin::quarantine(JobId upTo) {
 Forward Origin::forwardOf(const Job& job) const {
   const Placement& placement = *job.placement;
   const PeerConfig* peer = context_.config().findPeer(placement.cluster);
+  JobSpec spec = job.spec;
+  if (placement.tasks > 0) {
+    Terms capped = *spec.terms;
+    capped.maxTasks = placement.tasks;
+    spec.terms = std::make_shared<const Terms>(std::move(capped));
+  }
   return {.key = placement.key,
-          .spec = job.spec,
+          .spec = std::move(spec),
           .details = context_.ledger.findDetails(job.id).value_or(JobDetails{}),
           .queue = placement.queue,
           .runAs = context_.rules.exportsOf(job.spec.terms->user, placement.cluster),
@@ -171,7 +188,7 @@ JobId Origin::takeId(JobId atLeast) {
 void Origin::count(Job& job, Sign sign) {
   const Phase phase = phaseOf(job);
   countLimits(job, sign);
-  context_.census.count(*job.spec.terms, unfinishedState(phase, job.intent), sign);
+  context_.census.count(*placedTerms(job), unfinishedState(phase, job.intent), sign);
   Census::Traffic& traffic =
       context_.census.clusters[job.placement ? job.placement->cluster : context_.cluster()];
   adjust(hasStarted(phase) ? traffic.running : traffic.waiting, sign, 1);
@@ -213,11 +230,10 @@ void Origin::settleRecall(const Job& job, const Placement* before) {
 }
 
 void Origin::countLimits(const Job& job, Sign sign) {
-  const Terms* terms = job.spec.terms.get();
   const Phase phase = phaseOf(job);
-  if (!hasStarted(phase)) context_.limits.count({Stage::Pending, terms}, sign);
+  if (!hasStarted(phase)) context_.limits.count({Stage::Pending, job.spec.terms.get()}, sign);
   if (isForwarded(job) && phase != Phase::Ended) {
-    context_.limits.count({Stage::Forwarded, terms, job.placement->cluster}, sign);
+    context_.limits.count({Stage::Forwarded, placedTerms(job).get(), job.placement->cluster}, sign);
   }
 }
 

@@ -110,6 +110,9 @@ class Origin {
   std::map<std::string, std::set<AttemptKey>> held_;        // By executor, while reconciling.
 };
 
+// With as many tasks as its attempt may take.
+std::shared_ptr<const Terms> placedTerms(const Job& job);
+
 // Unset while the job waits here.
 inline Phase phaseOf(const Job& job) {
   return job.placement ? job.placement->execution.phase : Phase::Unset;

@@ -8,11 +8,12 @@ constexpr Seconds kRoomKeptFor{1};
 }  // namespace
 
 void Recalls::begin(JobId job, const std::string& from, std::shared_ptr<const Terms> terms,
-                    const Route& towards, SteadyTime now) {
+                    const Route& towards, std::string backendQueue, SteadyTime now) {
   const Recall& recall = recalls_[job] = {.from = from,
                                           .terms = std::move(terms),
                                           .cluster = std::string(towards.cluster),
                                           .queue = std::string(towards.queue),
+                                          .backendQueue = std::move(backendQueue),
                                           .local = towards.local,
                                           .toWait = towards.mayWait,
                                           .until = now + kRoomKeptFor};
@@ -54,10 +55,11 @@ void Recalls::recountLimits() {
 void Recalls::countRoom(const Recall& recall, Sign sign) {
   countLimits(recall, sign);
   if (recall.local) {
-    adjust(capacity_.local.heldSlots, sign, recall.terms->tasks);
+    capacity_.local.count(recall.backendQueue, recall.terms, sign);
+    if (recall.toWait)
+      capacity_.local.loadOf(recall.queue).ownInBackend.count(sign, recall.terms->tasks);
   } else {
-    capacity_.peers.at(recall.cluster)
-        .reserve(recall.queue, recall.terms->tasks, recall.toWait, sign);
+    capacity_.peers.at(recall.cluster).reserve(recall.queue, recall.terms, recall.toWait, sign);
   }
 }
 

@@ -1,4 +1,4 @@
-// The jobs that are being called back from a peer's backlog, and the room that is kept for each
+// The jobs that are being called back from a cluster's backlog, and the room that is kept for each
 // meanwhile. Without it, one free slot would bring back every job that waits, and all but one of
 // them would be sent out again. Nothing here is stored: asking twice for a job does no harm.
 #pragma once
@@ -15,7 +15,7 @@ class Recalls {
   Recalls(Capacity& capacity, LimitTable& limits) : capacity_(capacity), limits_(limits) {}
 
   void begin(JobId job, const std::string& from, std::shared_ptr<const Terms> terms,
-             const Route& towards, SteadyTime now);
+             const Route& towards, std::string backendQueue, SteadyTime now);
   // The job came back, or started.
   void end(JobId job);
 
@@ -39,6 +39,7 @@ class Recalls {
     std::shared_ptr<const Terms> terms;
     std::string cluster;
     std::string queue;
+    std::string backendQueue;  // If local.
     bool local = false;
     bool toWait = false;
     SteadyTime until;

@@ -66,28 +66,33 @@ void Scheduler::addNextInLine(Candidate previous) {
 bool Scheduler::place(const Bucket& bucket) {
   const std::shared_ptr<const Terms> terms = bucket.terms;
   if (!bucket.cluster.empty()) {
-    if (routeHere(context_.situation(), *terms).obstacle != Obstacle::None) return false;
-    executor_.startReceived(bucket.head());
+    const Route here = routeHere(context_.situation(), *terms);
+    if (here.obstacle != Obstacle::None && !here.mayWait) return false;
+    executor_.startReceived(bucket.head(), here);
     return true;
   }
   const std::vector<Route> routes = routesFor(context_.situation(), *terms);
   const Route* route = choose(routes);
   if (route == nullptr) return false;
-  Forward forward = origin_.place(bucket.head().job, *route);
+  const JobId id = bucket.head().job;
+  Forward forward = origin_.place(id, *route);
   if (route->local) {
-    executor_.startOwn(std::move(forward));
+    executor_.startOwn(std::move(forward), route->mayWait);
     return true;
   }
   context_.inform(
       fmt::format("job {} goes to {}@{}", forward.key.id.value, route->queue, route->cluster));
   const Sequence sequence = post_.find(route->cluster)->send(std::move(forward));
   PeerCapacity& capacity = context_.capacity.peers.find(route->cluster)->second;
-  capacity.noteSent(sequence, std::string(route->queue), terms->tasks, route->mayWait);
+  capacity.noteSent(sequence, std::string(route->queue), placedTerms(*origin_.find(id)),
+                    route->mayWait);
   return true;
 }
 
 void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
-  if (!post_.find(bucket.cluster)->settled() || context_.recalls.isSlow(bucket.cluster)) return;
+  const Channel* channel = post_.find(bucket.cluster);
+  if ((channel != nullptr && !channel->settled()) || context_.recalls.isSlow(bucket.cluster))
+    return;
   const Job& job = *origin_.find(bucket.head().job);
   const std::vector<Route> routes = origin_.otherRoutes(job);
   const Route* route = choose(routes);

@@ -1,5 +1,5 @@
 // Walks the waiting jobs in order of priority. It places each that has somewhere to go, and recalls
-// each that waits at a peer and would do better elsewhere.
+// each that waits in a backlog and would do better elsewhere.
 #pragma once
 
 #include <queue>

@@ -1,6 +1,9 @@
 #include "gateway/core/taming.h"
 
+#include <algorithm>
+
 #include "schema/bounds.h"
+#include "schema/host_list.h"
 
 namespace ferry {
 namespace {
@@ -18,6 +21,18 @@ void clip(Verdict& verdict) {
         &verdict.remedy});
 }
 
+// A few bytes can name many hosts, and a job that names hosts is tried on each.
+void clip(std::vector<HostClass>& classes) {
+  std::size_t room = bounds::kHosts;
+  for (HostClass& alike : classes) {
+    alike.hosts = static_cast<std::uint32_t>(std::min<std::size_t>(alike.hosts, room));
+    room -= alike.hosts;
+    alike.names = splitHostList(alike.names, alike.hosts).first;
+    clip({&alike.type, &alike.model, &alike.gpuModel});
+  }
+  std::erase_if(classes, [](const HostClass& alike) { return alike.hosts == 0; });
+}
+
 }  // namespace
 
 void tame(Execution& execution, WallTime now) {
@@ -33,7 +48,12 @@ void tame(Execution& execution, WallTime now) {
   }
 }
 
-void tame(Summary& summary) { clip({&summary.host, &summary.admin}); }
+void tame(Summary& summary) {
+  clip({&summary.host, &summary.admin, &summary.problem});
+  summary.abilities.resize(std::min(summary.abilities.size(), bounds::kListEntries));
+  clip(summary.hosts);
+  for (QueueOffer& offer : summary.queues) clip(offer.hosts);
+}
 
 void tame(WaitReasons& reasons) {
   for (WaitReason& reason : reasons.reasons) clip(reason.verdict);

@@ -2,17 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "gateway/policy/misfit.h"
+
 namespace ferry {
 namespace {
 
-Verdict noSlots(const Terms& terms, const Route& route) {
-  return {.reason = "Not enough job slots are free",
-          .detail = fmt::format("{} of {} free, and the job needs {}{}", route.room.freeSlots,
-                                route.room.slots, terms.tasks,
-                                route.room.hasBacklog && !route.mayWait
-                                    ? "; the backlog there is full (IMPT_JOBBKLG, IMPT_TASKBKLG)"
-                                    : ""),
-          .remedy = "wait for jobs there to end"};
+Verdict noRoom(const Terms& terms, const Route& route) {
+  Verdict verdict = whyNotNow(route.room, terms);
+  if (route.room.hasBacklog && !route.mayWait) {
+    verdict.detail += verdict.detail.empty() ? "" : "; ";
+    verdict.detail += "the backlog there is full (IMPT_JOBBKLG, IMPT_TASKBKLG)";
+  }
+  return verdict;
 }
 
 // The obstacles that a line of the job's own queue makes.
@@ -56,16 +57,18 @@ Verdict wordsFor(const Config& config, const Terms& terms, const Route& route) {
     case Obstacle::None:
       return {.reason = "New job is waiting for scheduling"};
     case Obstacle::NoSlots:
-      return noSlots(terms, route);
+      return noRoom(terms, route);
     case Obstacle::TooBig:
-      return {
-          .reason = "The job needs more slots than the cluster has",
-          .detail = fmt::format("it has {}, and the job needs {}", route.room.slots, terms.tasks),
-          .remedy = "ask for fewer tasks, or add slots there"};
+      return whyNever(route.room, terms);
     case Obstacle::NotChosen:
       return {.reason = "The job's -clusters option leaves this cluster out",
               .remedy = "submit it again without that"};
     case Obstacle::LinkDown:
+      if (!route.room.problem.empty()) {
+        return {.reason = "The cluster's own scheduler does not answer",
+                .detail = std::string(route.room.problem),
+                .remedy = "bring Slurm or LSF up there"};
+      }
       return {.reason = "Remote queue is disconnected",
               .remedy = "bring the link up; `ferry status` says what is known of it"};
     case Obstacle::NoQueue:

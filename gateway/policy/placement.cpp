@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "gateway/policy/misfit.h"
+#include "gateway/policy/spread.h"
+
 namespace ferry {
 namespace {
 
@@ -30,33 +33,45 @@ Obstacle byMembership(Route& route, const NameList& list, Membership member, Obs
   return member.no() ? ifOutside : Obstacle::GroupUnknown;
 }
 
-// The checks that every cluster has in common, once the job may use it and its room is known.
+Use useOf(const Terms& terms, const Route& route) {
+  return route.local ? Use{Stage::Running, &terms} : Use{Stage::Forwarded, &terms, route.cluster};
+}
+
+// A back end that has never answered has unknown hosts, not none.
+bool isTooBig(const Room& room, const Terms& terms) {
+  return (room.problem.empty() || !room.hosts.classes.empty()) && !fitsEver(room, terms);
+}
+
+// The checks that every cluster has in common, once the job may use it and could fit there.
 Obstacle byRoom(const Situation& situation, const Terms& terms, Route& route,
                 const Verdict* refusal) {
-  if (terms.tasks > route.room.slots) return Obstacle::TooBig;
-  route.limit = situation.limits.check(route.local ? Use{Stage::Running, &terms}
-                                                   : Use{Stage::Forwarded, &terms, route.cluster});
+  if (!route.room.problem.empty()) return Obstacle::LinkDown;
+  route.limit = situation.limits.check(useOf(terms, route));
   if (route.limit) return Obstacle::Limit;
   if (refusal != nullptr) {
     route.refusal = refusal;
     return refusal->obstacle;
   }
-  if (terms.tasks <= route.room.freeSlots) return Obstacle::None;
+  if (fitsNow(route.room, terms)) return Obstacle::None;
   route.mayWait = route.room.backlogJobs > 0 && terms.tasks <= route.room.backlogTasks;
   return Obstacle::NoSlots;
 }
 
-Route localRoute(const Situation& situation, const Terms& terms) {
-  return {.cluster = situation.rules.config->cluster,
+Route localRoute(const Situation& situation, const Terms& terms, Backlogged job) {
+  const Config& config = *situation.rules.config;
+  const QueueConfig* queue = config.findQueue(terms.queue);
+  const LocalCapacity& local = situation.capacity.local;
+  return {.cluster = config.cluster,
           .queue = terms.queue,
           .local = true,
-          .room = situation.capacity.local.room()};
+          .room = queue == nullptr ? local.room(config, {}, job) : local.room(config, *queue, job)};
 }
 
 Obstacle judgeLocal(const Situation& situation, const QueueConfig& queue, const Terms& terms,
                     Route& route) {
   if (queue.remoteOnly) return Obstacle::RemoteOnly;
   if (!chosenPreference(terms, route.cluster)) return Obstacle::NotChosen;
+  if (isTooBig(route.room, terms)) return Obstacle::TooBig;
   return byRoom(situation, terms, route,
                 situation.refusals.standing(route.cluster, route.queue, terms, {}));
 }
@@ -74,8 +89,13 @@ Obstacle judgeTarget(const Situation& situation, const QueueConfig& queue, const
   if (peer == nullptr || !peer->summary()) return Obstacle::LinkDown;
   const Summary& summary = *peer->summary();
   const std::optional<Room> offered = peer->room(route.queue);
-  route.room = offered.value_or(roomOf(summary.hosts));
-  if (terms.tasks > route.room.slots) return Obstacle::TooBig;
+  route.room = offered ? *offered : peer->wholeRoom();
+  if (isTooBig(route.room, terms)) return Obstacle::TooBig;
+  if (std::ranges::any_of(terms.requirement.hosts, &HostChoice::preference)) {
+    for (const Stretch& hosts : layOut(route.room.hosts, terms, Moment::Ever))
+      route.preference.first = std::max(route.preference.first, hosts.preference);
+  }
+  if (!peer->usable) route.room.problem = {};
   if (!peer->usable) return Obstacle::LinkDown;
   if (!offered) return Obstacle::NotReceiving;
   return byRoom(situation, terms, route,
@@ -83,10 +103,16 @@ Obstacle judgeTarget(const Situation& situation, const QueueConfig& queue, const
                                             {summary.chances, summary.rulesVersion}));
 }
 
+bool namesNoHost(std::span<const Route> routes, const Terms& terms) {
+  return std::ranges::all_of(routes, [&](const Route& route) {
+    return lackOf(route.room.hosts, terms, Moment::Ever) == Lack::NamedHost;
+  });
+}
+
 }  // namespace
 
 std::vector<Route> routesFor(const Situation& situation, const Terms& terms) {
-  std::vector<Route> routes{localRoute(situation, terms)};
+  std::vector<Route> routes{localRoute(situation, terms, Backlogged::OwnJob)};
   Route& here = routes.front();
   const QueueConfig* queue = situation.rules.config->findQueue(terms.queue);
   here.obstacle = queue == nullptr
@@ -104,10 +130,24 @@ std::vector<Route> routesFor(const Situation& situation, const Terms& terms) {
   return routes;
 }
 
-Route routeHere(const Situation& situation, const Terms& terms) {
-  Route route = localRoute(situation, terms);
-  route.obstacle = byRoom(situation, terms, route, nullptr);
+Route routeHere(const Situation& situation, const Terms& terms, Backlogged job) {
+  Route route = localRoute(situation, terms, job);
+  route.obstacle =
+      isTooBig(route.room, terms) ? Obstacle::TooBig : byRoom(situation, terms, route, nullptr);
   return route;
+}
+
+Terms grown(const Situation& situation, Terms terms, const Route& route) {
+  if (terms.maxTasks <= terms.tasks || route.obstacle != Obstacle::None) return terms;
+  const Span span = terms.requirement.span;
+  const std::uint32_t step = span.kind == SpanKind::Block ? std::max(span.tasks, 1U) : 1;
+  const std::uint32_t least = terms.tasks;
+  const std::uint32_t steps = highest((terms.maxTasks - least) / step, [&](std::uint32_t more) {
+    terms.tasks = least + more * step;
+    return fitsNow(route.room, terms) && !situation.limits.check(useOf(terms, route));
+  });
+  terms.tasks = least + steps * step;
+  return terms;
 }
 
 const Route* choose(std::span<const Route> routes) {
@@ -135,32 +175,48 @@ void closeLimited(const Situation& situation, const Terms& terms, std::span<Rout
 }
 
 bool hasRoom(const Situation& situation, const QueueConfig& queue) {
-  if (!queue.remoteOnly && situation.capacity.local.room().freeSlots > 0) return true;
+  const auto isOpen = [](const Room& room) { return room.freeSlots > 0 || room.backlogJobs > 0; };
+  for (const Backlogged job : {Backlogged::OwnJob, Backlogged::HeldJob}) {
+    if (!queue.remoteOnly &&
+        isOpen(situation.capacity.local.room(*situation.rules.config, queue, job)))
+      return true;
+  }
   return std::ranges::any_of(queue.targets, [&](const Target& target) {
     const PeerCapacity* peer = situation.capacity.findPeer(target.cluster);
     const std::optional<Room> room =
         peer != nullptr && peer->usable ? peer->room(target.queue) : std::nullopt;
-    return room && (room->freeSlots > 0 || room->backlogJobs > 0);
+    return room && isOpen(*room);
   });
 }
 
 std::string whyHopeless(std::span<const Route> routes, const Terms& terms) {
   std::optional<std::uint64_t> mostSlots;
+  std::string causes;
   bool keptHome = false;
   for (const Route& route : routes) {
     if (route.obstacle == Obstacle::TooBig && route.refusal == nullptr) {
       mostSlots = std::max(mostSlots.value_or(0), route.room.slots);
+      const Verdict why = whyNever(route.room, terms);
+      causes += fmt::format(". In cluster <{}>: {}{}", route.cluster, why.reason,
+                            why.detail.empty() ? "" : " (" + why.detail + ")");
     } else if (route.obstacle == Obstacle::FwdUsers) {
       keptHome = true;
     } else if (route.obstacle != Obstacle::RemoteOnly && route.obstacle != Obstacle::NotChosen) {
       return "";
     }
   }
+  const std::string_view others = keptHome ? " (FWD_USERS keeps it from the others)" : "";
+  if (mostSlots && *mostSlots >= terms.tasks) {
+    return fmt::format(
+        "{}No cluster that the job may use can run it{}{}",
+        namesNoHost(routes, terms) ? "Bad host name, host group name or cluster name. " : "",
+        others, causes);
+  }
   if (mostSlots) {
     return fmt::format(
         "Too many processors requested. The job needs {} slots, and no cluster that it may use has "
         "more than {}{}",
-        terms.tasks, *mostSlots, keptHome ? " (FWD_USERS keeps it from the others)" : "");
+        terms.tasks, *mostSlots, others);
   }
   const bool remoteOnly = routes.front().obstacle == Obstacle::RemoteOnly;
   const std::string_view notHere =

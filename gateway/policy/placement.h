@@ -15,7 +15,8 @@ struct Route {
   std::string_view cluster;
   std::string_view queue;
   bool local = false;
-  std::pair<std::uint32_t, std::uint32_t> preference;  // From -clusters, then from SNDJOBS_TO.
+  std::pair<std::uint32_t, std::uint32_t>
+      preference;  // From -clusters or -m, then from SNDJOBS_TO.
   Obstacle obstacle = Obstacle::None;
   Room room;
   bool mayWait = false;  // With NoSlots: the backlog there has room for the job.
@@ -38,11 +39,15 @@ struct Situation {
 // For one of this cluster's own jobs: this cluster, then each SNDJOBS_TO target.
 std::vector<Route> routesFor(const Situation& situation, const Terms& terms);
 
-// For a received job, which can only run here.
-Route routeHere(const Situation& situation, const Terms& terms);
+// For a job that can only run here.
+Route routeHere(const Situation& situation, const Terms& terms,
+                Backlogged job = Backlogged::HeldJob);
 
 // The best route on which the job starts now; else the best on which it may wait; else null.
 const Route* choose(std::span<const Route> routes);
+
+// For `-n min,max`: the terms with as many tasks as can start on the route now.
+Terms grown(const Situation& situation, Terms terms, const Route& route);
 
 // For a job that already waits at a peer: closes the routes where a limit would hold it too.
 void closeLimited(const Situation& situation, const Terms& terms, std::span<Route> routes);

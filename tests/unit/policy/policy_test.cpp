@@ -64,7 +64,7 @@ class Placing : public testing::Test {
   Placing() {
     config->cluster = "east";
     config->queues = {{.name = "q", .targets = {{"q", "west"}, {"q", "north"}}}};
-    capacity.local.hosts = {{.hosts = 1, .slots = 8}};
+    capacity.local.update({.hosts = {{.hosts = 1, .slots = 8}}}, "east");
     for (const char* peer : {"west", "north"}) {
       config->peers[peer].cluster = peer;
       offer(peer, 0);
@@ -74,7 +74,8 @@ class Placing : public testing::Test {
   void offer(const std::string& peer, std::uint32_t freeSlots, std::uint64_t backlog = 0) {
     const HostClass host{.hosts = 1, .slots = 8, .freeSlots = freeSlots};
     capacity.peers[peer].usable = true;
-    capacity.peers[peer].update({.queues = {{"q", {host}, backlog > 0, backlog, kUnlimited}}});
+    capacity.peers[peer].update({.queues = {{"q", {host}, backlog > 0, backlog, kUnlimited}}},
+                                peer);
   }
 
   [[nodiscard]] std::vector<Route> routes() const {
@@ -104,7 +105,7 @@ TEST_F(Placing, PrefersHomeThenTheUsersChoiceThenTheQueuesThenRoom) {
   EXPECT_EQ(chosen(), "west");
   terms.clusters = {{"north", 1}, {"others"}};
   EXPECT_EQ(chosen(), "north");
-  capacity.local.hosts[0].freeSlots = 2;
+  capacity.local.update({.hosts = {{.hosts = 1, .slots = 8, .freeSlots = 2}}}, "east");
   EXPECT_EQ(chosen(), "east");
 }
 
@@ -119,12 +120,12 @@ TEST_F(Placing, AStartAnywhereBeatsAWaitAtAPreferredCluster) {
 TEST_F(Placing, CountsJobsOnTheirWayUntilASummaryDoes) {
   offer("west", 3);
   PeerCapacity& west = capacity.peers.at("west");
-  west.noteSent({1}, "q", 2, false);
+  west.noteSent({1}, "q", std::make_shared<Terms>(terms), false);
   offer("west", 3);
   EXPECT_EQ(chosen(), "nowhere");
   Summary later = *west.summary();
   later.applied = {1};
-  west.update(later);
+  west.update(later, "west");
   EXPECT_EQ(chosen(), "west");
 }
 
