@@ -1,4 +1,4 @@
-add_executable(ferry_bench main.cpp)
+add_executable(ferry_bench main.cpp large_file.cpp)
 target_link_libraries(ferry_bench PRIVATE ferry_test_support ferry_commands)
 set_target_properties(ferry_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 add_dependencies(ferry_bench ferry ferryd ferry-runner)

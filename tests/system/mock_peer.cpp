@@ -51,8 +51,8 @@ void MockPeer::deliver(MessageBody body) {
   });
 }
 
-Chunk MockPeer::read(const AttemptKey& key, Part part) {
-  send(ReadChunk{{1}, key, part}, 0);
+Chunk MockPeer::read(const AttemptKey& key, Part part, std::uint32_t copy) {
+  send(ReadChunk{{1}, key, part, 0, copy}, 0);
   Frame frame;
   awaitThat("the gateway answers a read", [&] {
     frame = receive();
@@ -62,12 +62,13 @@ Chunk MockPeer::read(const AttemptKey& key, Part part) {
 }
 
 template <class Wanted>
-Wanted MockPeer::awaitMessage(const std::string& output) {
+Wanted MockPeer::awaitMessage(const std::string& output, const std::string& checksum) {
   std::optional<Wanted> found;
   awaitThat("the gateway sends a message", [&] {
     const Frame frame = receive();
     if (const auto* read = std::get_if<ReadChunk>(&frame.body)) {
-      send(Chunk{read->request, output.substr(std::min(read->offset, output.size()))}, 0);
+      send(Chunk{read->request, output.substr(std::min(read->offset, output.size())), "", checksum},
+           0);
     } else if (const auto* delivery = std::get_if<Delivery>(&frame.body)) {
       if (const auto* wanted = std::get_if<Wanted>(&delivery->message.body)) found = *wanted;
     } else {
@@ -84,7 +85,9 @@ Forward MockPeer::takeJob() {
   return awaitMessage<Forward>("");
 }
 
-void MockPeer::serveOutput(const std::string& bytes) { awaitMessage<Release>(bytes); }
+void MockPeer::serveOutput(const std::string& bytes, const std::string& checksum) {
+  awaitMessage<Release>(bytes, checksum);
+}
 
 void MockPeer::send(FrameBody body, std::uint64_t count) {
   sendBytes(encode(Frame{.senderSession = kSession,

@@ -19,12 +19,12 @@ class MockPeer {
   void deliver(MessageBody body);
   // The same without waiting.
   void post(MessageBody body);
-  Chunk read(const AttemptKey& key, Part part);
+  Chunk read(const AttemptKey& key, Part part, std::uint32_t copy = 0);
 
   // Offers one slot in the queue `normal`, and waits for a job.
   Forward takeJob();
   // Answers reads of any output with these bytes, until the gateway releases an attempt.
-  void serveOutput(const std::string& bytes);
+  void serveOutput(const std::string& bytes, const std::string& checksum = "");
 
   void sendBytes(std::string_view bytes);
 
@@ -33,7 +33,7 @@ class MockPeer {
   Frame receive();
   // Answers reads and heartbeats meanwhile.
   template <class Wanted>
-  Wanted awaitMessage(const std::string& output);
+  Wanted awaitMessage(const std::string& output, const std::string& checksum = "");
 
   std::string name_;
   zmq::context_t context_;
