@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
 #include <sstream>
 
 #include "cluster_adapter/spool_layout.h"
@@ -15,6 +16,17 @@ namespace {
 
 // The most that a crash makes travel twice.
 constexpr std::uint64_t kBytesPerSync = 8 * bounds::kMiB;
+
+// A file that cannot fit must not first fill a disk that other jobs, and perhaps the store, need.
+void requireRoom(const std::string& path, std::uint64_t bytes) {
+  std::error_code unknown;
+  const std::filesystem::space_info space = std::filesystem::space(parentOf(path), unknown);
+  // Some file systems report no size at all.
+  if (unknown || space.capacity == 0 || bytes <= space.available + sizeOf(openSpooled(path)))
+    return;
+  throw std::runtime_error(
+      fmt::format("it has {} bytes, and the spool has room for {}", bytes, space.available));
+}
 
 }  // namespace
 
@@ -35,6 +47,7 @@ std::uint64_t SpooledFile::add(const StageFile& chunk) const {
       return noted->synced;
     }
     ::unlink(note_.c_str());
+    requireRoom(path_, chunk.file.bytes);
   }
   // A file that vanishes half way must not be made anew, with a hole for its beginning.
   const int creates = chunk.offset == 0 ? O_CREAT : 0;

@@ -6,7 +6,7 @@
 
 namespace ferry {
 
-// Failures throw std::system_error.
+// Failures throw std::exception.
 class SpooledFile {
  public:
   // `folder` is an attempt's, or a kept copy.

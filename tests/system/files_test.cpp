@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "schema/bounds.h"
-#include "tests/system/federation.h"
+#include "tests/system/slurm_federation.h"
 
 namespace ferry::test {
 namespace {
@@ -83,7 +83,7 @@ TEST_F(Files, OddNamesArriveUnchanged) {
 
 TEST_F(Files, AnInputThatCannotBeReadFailsTheJobWithTheCause) {
   bob.output("echo private > secret; chmod 600 secret");
-  ann.output("mkfifo pipe");
+  ann.output("mkfifo pipe; truncate -s 15T vast");
   const std::string ran = machine.dir() / "marks/ran";
   const auto fails = [&](const std::string& option) {
     return story(ann, runAway(ann, option + " touch " + ran, "EXIT"));
@@ -93,6 +93,9 @@ TEST_F(Files, AnInputThatCannotBeReadFailsTheJobWithTheCause) {
   EXPECT_THAT(fails("-f 'pipe >'"), HasSubstr("Not a regular file"));
   EXPECT_THAT(fails("-f '" + bob.path("secret") + " > x'"), HasSubstr("Permission denied"));
   EXPECT_THAT(fails("-i " + bob.path("secret")), HasSubstr("Permission denied"));
+  if (fs::space(machine.dir().path()).available < fs::file_size(ann.path("vast"))) {
+    EXPECT_THAT(fails("-f 'vast >'"), HasSubstr("the spool has room for"));
+  }
   EXPECT_FALSE(fs::exists(ran));
 }
 
@@ -199,7 +202,8 @@ TEST_F(LargeFile, StartsOverIfItChanges) {
 }
 
 TEST_F(LargeFile, HoldsUpNeitherAnotherJobNorItsOwnKill) {
-  ann.output("truncate -s 1T endless; echo small > small");
+  const std::uintmax_t halfTheDisk = fs::space(machine.dir().path()).available / 2;
+  ann.output(fmt::format("truncate -s {} endless; echo small > small", halfTheDisk));
   const std::string id = ann.submit("bsub -q away -f 'endless >' true");
   awaitThat("the transfer is under way",
             [&] { return east.run(fmt::format("ls {}.arrived", kInbound)).exitCode == 0; });
@@ -207,6 +211,20 @@ TEST_F(LargeFile, HoldsUpNeitherAnotherJobNorItsOwnKill) {
   EXPECT_EQ(ann.read("back"), "small\n");
   ann.output("bkill " + id);
   ann.awaitOutput("bjobs -noheader -o stat " + id, "EXIT\n");
+  awaitEmptySpools();
+}
+
+TEST_F(RootSlurmFederation, AJobStagesFilesBothWaysWithoutSeeingItsSubmissionFolder) {
+  startWithoutSharedFiles();
+  ann.output("seq 300000 > numbers; echo typed > keys; echo old > log");
+  const std::string job = fmt::format(
+      "test ! -e {} && tac in > out && echo $SLURM_JOB_ID $(cat) > news", ann.path("numbers"));
+  const std::string id =
+      ann.submit("bsub -q away -f 'numbers > in' -f 'reversed < out' -f 'log << news' -i keys " +
+                 shellWord(job));
+  ann.await(id, "DONE west");
+  EXPECT_EQ(ann.run("tac numbers | cmp - reversed").exitCode, 0);
+  EXPECT_THAT(ann.read("log"), testing::MatchesRegex("old\n[0-9]+ typed\n"));
   awaitEmptySpools();
 }
 
