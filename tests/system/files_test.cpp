@@ -115,7 +115,7 @@ TEST_F(Files, AFileThatCannotComeBackIsKeptAndTheJobStillSucceeds) {
 // A gateway is stopped while a file is on its way, so that what follows is surely in mid-transfer.
 class LargeFile : public Files {
  protected:
-  static constexpr std::uint64_t kBytes = 64 * bounds::kMiB;
+  static constexpr std::uint64_t kBytes = 128 * bounds::kMiB;
 
   void SetUp() override {
     Files::SetUp();
