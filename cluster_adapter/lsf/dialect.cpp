@@ -1,0 +1,78 @@
+#include "cluster_adapter/lsf/dialect.h"
+
+#include <fmt/core.h>
+#include <strings.h>
+
+#include <array>
+
+#include "cluster_adapter/lsf/text.h"
+#include "schema/abilities.h"
+
+namespace ferry::lsf {
+namespace {
+
+struct Word {
+  const char* text;
+  bool Dialect::*turnsOn;
+  bool inIbmLsf = true;  // In every up-to-date installation of 10.1, however it is configured.
+};
+
+constexpr const char* kIbmLsf = "lsf10";
+constexpr auto kWords = std::to_array<Word>({{"block", &Dialect::block},
+                                             {"stripe", &Dialect::stripe},
+                                             {"ptile_max", &Dialect::wholeHostTiles},
+                                             {"same", &Dialect::same},
+                                             {"first_host", &Dialect::firstHost},
+                                             {"methods", &Dialect::methods},
+                                             {"reasons", &Dialect::reasons},
+                                             {"no_rerun", &Dialect::noRerun},
+                                             {"gpu", &Dialect::gpu, false},
+                                             {"per_task", &Dialect::reservesPerTask, false}});
+
+std::string unknown(const std::string& word) {
+  std::string text =
+      fmt::format("BACKEND_ABILITIES has the unknown word '{}'; the words are {}", word, kIbmLsf);
+  for (const Word& known : kWords) text.append(", ").append(known.text);
+  return text;
+}
+
+}  // namespace
+
+Dialect dialectOf(std::span<const std::string> words) {
+  Dialect dialect;
+  for (const std::string& word : words) {
+    const auto is = [&](const char* text) { return ::strcasecmp(word.c_str(), text) == 0; };
+    bool understood = false;
+    for (const Word& known : kWords) {
+      if (is(known.text) || (known.inIbmLsf && is(kIbmLsf)))
+        understood = dialect.*known.turnsOn = true;
+    }
+    if (!understood && dialect.problem.empty()) dialect.problem = unknown(word);
+  }
+  return dialect;
+}
+
+std::vector<std::string> abilitiesOf(const Dialect& dialect) {
+  std::vector<std::string> all = runnerAbilities();
+  const auto offer = [&](bool offered, Words abilities) {
+    if (offered) all.insert(all.end(), abilities.begin(), abilities.end());
+  };
+  offer(true, {"select[*]", "order[*]", "rusage[*]", "span[ptile]", "-m", "-x"});
+  offer(dialect.gpu, {"-gpu", "-gpu gmodel", "-gpu gmem", "-gpu mps"});
+  offer(dialect.block, {"span[block]"});
+  offer(dialect.stripe, {"span[stripe]"});
+  offer(dialect.wholeHostTiles, {"span[ptile='!']"});
+  offer(dialect.same, {"same[*]"});
+  offer(dialect.firstHost, {"-m !"});
+  // Without methods, only LSF's own resources are known to be counted on each host.
+  if (dialect.methods) {
+    offer(true, {"rusage[*/job]", "rusage[*/host]", "rusage[*/task]"});
+  } else if (dialect.reservesPerTask) {
+    offer(true, {"rusage[*/task]", "rusage[*/job]"});
+  } else {
+    offer(true, {"rusage[mem/host]", "rusage[swp/host]", "rusage[tmp/host]"});
+  }
+  return all;
+}
+
+}  // namespace ferry::lsf

@@ -1,0 +1,30 @@
+// What a site's LSF understands beyond that which IBM LSF and its open relatives share.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ferry::lsf {
+
+// docs/lsf.md gives the word of BACKEND_ABILITIES for each.
+struct Dialect {
+  bool gpu = false;
+  bool block = false;
+  bool stripe = false;
+  bool wholeHostTiles = false;
+  bool same = false;
+  bool firstHost = false;
+  bool methods = false;
+  bool reasons = false;
+  bool noRerun = false;
+  bool reservesPerTask = false;  // An amount with no method is for each task, not each host.
+  std::string problem;           // Names a word that means nothing. The others still count.
+};
+
+Dialect dialectOf(std::span<const std::string> words);
+
+// See schema/abilities.h.
+std::vector<std::string> abilitiesOf(const Dialect& dialect);
+
+}  // namespace ferry::lsf

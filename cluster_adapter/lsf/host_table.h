@@ -1,0 +1,27 @@
+// What the site's `bhosts` and `lshosts` print, and what it means.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "schema/resources.h"
+
+namespace ferry::lsf {
+
+// Nothing changes, and the result is false or nothing, if the text is not that command's table.
+class HostTable {
+ public:
+  // From `lshosts -w`. LSF forgets the size of a host that is down, so it stays as last seen.
+  bool readFacts(std::string_view text);
+  // From `bhosts -gpu -w`. The GPUs of a host that is no longer listed stay too, with none free.
+  void readGpus(std::string_view text);
+
+  // From `bhosts -w`, which says which hosts take jobs, joined with what has been read.
+  [[nodiscard]] std::optional<std::vector<HostClass>> classes(std::string_view text) const;
+
+ private:
+  // `slots` is the number of processors.
+  std::map<std::string, HostClass, std::less<>> facts_;
+};
+
+}  // namespace ferry::lsf

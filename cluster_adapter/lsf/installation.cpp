@@ -1,0 +1,136 @@
+#include "cluster_adapter/lsf/installation.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cctype>
+#include <filesystem>
+#include <map>
+
+#include "cluster_adapter/command_pool.h"
+#include "cluster_adapter/lsf/text.h"
+#include "schema/bounds.h"
+
+namespace ferry::lsf {
+namespace {
+
+namespace fs = std::filesystem;
+using Conf = std::map<std::string, std::string>;
+
+bool isPresent(const fs::path& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+bool isFerrys(const fs::path& command) {
+  std::error_code missing;
+  const fs::path program = fs::canonical(command, missing);
+  return !missing && (program.filename() == "ferry" || isPresent(program.parent_path() / "ferryd"));
+}
+
+bool isFerrysEnvDir(const std::string& folder) {
+  return !folder.empty() && isPresent(folder + "/ferry.conf");
+}
+
+// Empty if the folder has all the commands.
+std::string lackOf(const fs::path& folder) {
+  for (const char* name : {"bsub", "bjobs", "bkill", "bhosts", "lshosts"}) {
+    const fs::path command = folder / name;
+    if (isFerrys(command)) return command.string() + " is Ferry's own";
+    if (::access(command.c_str(), X_OK) != 0) return command.string() + " cannot be run";
+  }
+  return "";
+}
+
+std::string findBinDir(const SiteSettings& settings) {
+  constexpr std::string_view kRemedy = "set BACKEND_BINDIR to the folder of LSF's own commands";
+  if (!settings.binDir.empty()) {
+    const std::string lack = lackOf(settings.binDir);
+    if (!lack.empty()) throw std::runtime_error(fmt::format("{}; {}", lack, kRemedy));
+    return fs::absolute(settings.binDir);
+  }
+  const std::string folders =
+      valueIn(settings.environment, "PATH") + ':' + valueIn(settings.environment, "LSF_BINDIR");
+  for (const std::string_view folder : partsOf(folders, ":")) {
+    if (folder.starts_with('/') && lackOf(folder).empty()) return std::string(folder);
+  }
+  throw std::runtime_error(
+      fmt::format("no folder on ferryd's PATH has LSF's own commands; {}", kRemedy));
+}
+
+// Without LSF_ENVDIR, LSF's commands look in /etc. Empty if that has nothing for them either.
+std::string findEnvDir(const SiteSettings& settings) {
+  if (!settings.envDir.empty()) return fs::absolute(settings.envDir);
+  for (const std::string& folder : {valueIn(settings.environment, "LSF_ENVDIR"), {"/etc"}}) {
+    if (!folder.empty() && !isFerrysEnvDir(folder) && isPresent(folder + "/lsf.conf"))
+      return fs::absolute(folder);
+  }
+  return "";
+}
+
+// Only the first word of each value, which is all that the keys read here have.
+Conf readConf(const std::string& path) try {
+  const std::string text = readUpTo(openFile(path, O_RDONLY | O_NONBLOCK).get(), bounds::kMiB);
+  Conf conf;
+  for (const std::string_view line : linesOf(text)) {
+    const auto words = partsOf(line.substr(0, line.find('#')), "= \t\"'");
+    if (words.size() > 1) conf[std::string(words[0])] = words[1];
+  }
+  return conf;
+} catch (const std::system_error& error) {
+  throw std::runtime_error(fmt::format("{}; {}", error.what(), kNameTheConfiguration));
+}
+
+std::uint64_t unitOf(const Conf& conf, const std::string& path) {
+  constexpr std::string_view kLetters = "KMGTPE";
+  const auto set = conf.find("LSF_UNIT_FOR_LIMITS");
+  if (set == conf.end()) return bounds::kMiB;
+  const std::string& word = set->second;
+  const std::size_t power =
+      kLetters.find(static_cast<char>(std::toupper(static_cast<unsigned char>(word[0]))));
+  if (power == std::string_view::npos || !isOneOf(word.substr(1), {"", "B", "b"}))
+    throw std::runtime_error(fmt::format("{}: LSF_UNIT_FOR_LIMITS={} is no unit", path, word));
+  return bounds::kKiB << (10 * power);
+}
+
+// `ferry env` sets LSF's variables to Ferry's folders, so the gateway's may not be the site's.
+// IBM's layout has these two folders beside that of the commands.
+std::vector<std::string> daemonFolders(const SiteSettings& settings, const std::string& binDir,
+                                       const Conf& conf) {
+  const bool inherits = !isFerrysEnvDir(valueIn(settings.environment, "LSF_ENVDIR"));
+  std::vector<std::string> variables;
+  for (const auto& [name, usual] : {std::pair("LSF_SERVERDIR", "etc"), {"LSF_LIBDIR", "lib"}}) {
+    std::string folder = inherits ? valueIn(settings.environment, name) : "";
+    const fs::path beside = (fs::path(binDir) / ".." / usual).lexically_normal();
+    if (folder.empty() && !conf.contains(name) && isPresent(beside)) folder = beside;
+    if (!folder.empty()) variables.push_back(fmt::format("{}={}", name, folder));
+  }
+  return variables;
+}
+
+}  // namespace
+
+// Nothing else of the gateway's environment is passed on, since LSB_DEFAULTQUEUE, LSB_BJOBS_FORMAT
+// and their like change what the commands do. Left alone, they wait for ever for their daemon.
+Installation findInstallation(const SiteSettings& settings) try {
+  Installation found{.binDir = findBinDir(settings)};
+  const std::string envDir = findEnvDir(settings);
+  const Conf conf = envDir.empty() ? Conf() : readConf(envDir + "/lsf.conf");
+  found.environment = daemonFolders(settings, found.binDir, conf);
+  const auto set = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) found.environment.push_back(fmt::format("{}={}", name, value));
+  };
+  const auto patience = std::chrono::ceil<Seconds>(settings.commandTimeout).count();
+  set("PATH", found.binDir + ":/usr/local/bin:/usr/bin:/bin");
+  set("LSF_BINDIR", found.binDir);
+  set("LSF_ENVDIR", envDir);
+  set("LSB_NTRIES", "1");
+  set("LSB_API_CONNTIMEOUT", std::to_string(patience));
+  set("LSB_API_RECVTIMEOUT", std::to_string(patience));
+  set("LC_ALL", "C");
+  for (const char* name : {"LD_LIBRARY_PATH", "TZ"}) set(name, valueIn(settings.environment, name));
+  if (!envDir.empty()) found.unitBytes = unitOf(conf, envDir + "/lsf.conf");
+  return found;
+} catch (const std::runtime_error& error) {
+  return {.problem = error.what()};
+}
+
+}  // namespace ferry::lsf

@@ -1,0 +1,42 @@
+// What the site's `bjobs` prints, and what it means.
+#pragma once
+
+#include <map>
+
+#include "cluster_adapter/batch_system.h"
+#include "cluster_adapter/command_pool.h"
+#include "cluster_adapter/lsf/dialect.h"
+
+namespace ferry::lsf {
+
+struct JobRow {
+  std::string id;
+  std::string state;
+  std::string user;
+  std::string name;
+  bool dispatched = false;
+  std::string pendReason;
+  std::string exitReason;
+};
+
+// For `bjobs -json -o`. Only in JSON can a job's name not pass for the row of another job.
+std::string jobFields(const Dialect& dialect);
+
+// The rows that may be Ferry's. Nothing unless the outcome is surely the whole list: with `-json`
+// a relative prints the same when it has no jobs as when its daemon is down.
+std::optional<std::vector<JobRow>> rowsOf(const CommandOutcome& outcome);
+
+// Whether `bjobs`, in any form, has said in words that there are none.
+bool saysNoJobs(const CommandOutcome& outcome);
+
+// Turns rows into states. A job that is being requeued shows EXIT for a moment, so that is believed
+// only once it has lasted.
+class JobStates {
+ public:
+  std::vector<ListedJob> read(std::vector<JobRow> rows, SteadyTime now, Millis lasting);
+
+ private:
+  std::map<std::pair<std::string, std::string>, SteadyTime> exitSeen_;  // By id and name.
+};
+
+}  // namespace ferry::lsf

@@ -1,0 +1,137 @@
+#include "cluster_adapter/lsf/lsf.h"
+
+#include <fmt/core.h>
+
+#include "cluster_adapter/lsf/submission.h"
+#include "cluster_adapter/lsf/text.h"
+#include "platform/host.h"
+#include "schema/job_paths.h"
+
+namespace ferry {
+
+void Lsf::configure(const SiteSettings& settings) {
+  settings_ = settings;
+  commands_.configure(settings);
+  installation_ = lsf::findInstallation(settings);
+  dialect_ = lsf::dialectOf(settings.abilities);
+}
+
+void Lsf::run(std::vector<std::string> words, CommandPool::Done done, const Account& account,
+              std::string input) {
+  if (!installation_.problem.empty()) {
+    return loop_.post([done = std::move(done),
+                       outcome = CommandOutcome{.program = words.front(),
+                                                .err = installation_.problem}] { done(outcome); });
+  }
+  words.front().insert(0, installation_.binDir + '/');
+  CommandCall call{account, std::move(words), installation_.environment};
+  if (!account.name.empty()) {
+    call.environment.insert(call.environment.end(), {"HOME=" + account.home, "USER=" + account.name,
+                                                     "LOGNAME=" + account.name});
+  }
+  commands_.run(std::move(call), std::move(input), std::move(done));
+}
+
+void Lsf::submit(const BackendJob& job, Done done) {
+  std::vector<std::string> words;
+  std::string refusal = installation_.problem;
+  try {
+    if (refusal.empty())
+      words =
+          lsf::bsubOptions(*job.demand, attemptName(job.key), dialect_, installation_.unitBytes);
+  } catch (const std::runtime_error& error) {
+    refusal = error.what();
+  }
+  if (!refusal.empty()) {
+    return loop_.post([done = std::move(done), refusal] {
+      done({.state = BackendState::Absent, .reason = refusal});
+    });
+  }
+  words.insert(words.begin(), "bsub");
+  run(
+      std::move(words),
+      [done = std::move(done)](const CommandOutcome& outcome) { done(lsf::submissionOf(outcome)); },
+      job.account, lsf::bsubScript(settings_, job.folder));
+}
+
+// The poll that has just ended showed this id under this name.
+void Lsf::cancel(const BackendJob& job, Done done) {
+  run(
+      {"bkill", "-J", attemptName(job.key), job.backendId},
+      [done = std::move(done)](const CommandOutcome& outcome) {
+        const bool gone = lsf::mentions(
+            outcome.err, {"already finished", "No matching job", "No unfinished job"});
+        done({.problem = outcome.succeeded() || gone ? "" : outcome.complaint()});
+      },
+      job.account);
+}
+
+void Lsf::poll(Polled done) {
+  // Its file system may have been mounted since.
+  if (!installation_.problem.empty()) installation_ = lsf::findInstallation(settings_);
+  listJobs(true, std::move(done));
+}
+
+void Lsf::listJobs(bool mayRepeat, Polled done) {
+  run({"bjobs", "-u", "all", "-a", "-o", lsf::jobFields(dialect_), "-json"},
+      [this, mayRepeat, done = std::move(done)](const CommandOutcome& listed) {
+        if (auto rows = lsf::rowsOf(listed)) return readHosts(std::move(*rows), done);
+        if (lsf::saysNoJobs(listed)) return readHosts({}, done);
+        if (!listed.exitCode) return done({.problem = problemOf(listed)});
+        confirmNoJobs(listed, mayRepeat, done);
+      });
+}
+
+// The plain list is the one form in which every LSF tells "none" from "no answer". If it has rows,
+// they may have come since the first call.
+void Lsf::confirmNoJobs(const CommandOutcome& listed, bool mayRepeat, Polled done) {
+  run({"bjobs", "-u", "all", "-a", "-w"}, [this, problem = problemOf(listed), mayRepeat,
+                                           done = std::move(done)](const CommandOutcome& plain) {
+    if (lsf::saysNoJobs(plain)) return readHosts({}, done);
+    if (plain.succeeded() && mayRepeat) return listJobs(false, done);
+    done({.problem = plain.succeeded() ? problem : problemOf(plain)});
+  });
+}
+
+void Lsf::readHosts(std::vector<lsf::JobRow> rows, Polled done) {
+  const auto found = std::make_shared<Poll>();
+  found->jobs = states_.read(std::move(rows), steadyNow(), settings_.pollInterval);
+  const auto fail = [this, found, done](const CommandOutcome& outcome) {
+    found->capacity.problem = problemOf(outcome);
+    done(std::move(*found));
+  };
+  const auto finish = [this, found, fail, done = std::move(done)](const CommandOutcome& slots) {
+    auto classes = slots.succeeded() ? hosts_.classes(slots.out) : std::nullopt;
+    if (!classes) return fail(slots);
+    found->capacity = {.hosts = std::move(*classes),
+                       .queuesJobs = true,
+                       .abilities = lsf::abilitiesOf(dialect_),
+                       .problem = dialect_.problem};
+    done(std::move(*found));
+  };
+  run({"lshosts", "-w"}, [this, fail, finish](const CommandOutcome& facts) {
+    if (!facts.succeeded() || !hosts_.readFacts(facts.out)) return fail(facts);
+    readGpus([this, finish] { run({"bhosts", "-w"}, finish); });
+  });
+}
+
+// LSF learns of GPUs later than of hosts, and jobs that need none should not wait for that.
+void Lsf::readGpus(std::function<void()> then) {
+  if (!dialect_.gpu) return then();
+  run({"bhosts", "-gpu", "-w"}, [this, then = std::move(then)](const CommandOutcome& gpus) {
+    if (gpus.succeeded()) hosts_.readGpus(gpus.out);
+    then();
+  });
+}
+
+std::string Lsf::problemOf(const CommandOutcome& outcome) const {
+  if (!installation_.problem.empty()) return installation_.problem;
+  if (outcome.succeeded()) {
+    return fmt::format("{}: {}", outcome.program,
+                       outcome.out.empty() ? "it printed nothing" : "its output is not understood");
+  }
+  if (installation_.unitBytes) return outcome.complaint();
+  return fmt::format("{}; {}", outcome.complaint(), lsf::kNameTheConfiguration);
+}
+
+}  // namespace ferry

@@ -1,0 +1,41 @@
+// IBM LSF or an open relative of it, through the site's own commands. docs/lsf.md lists the calls.
+#pragma once
+
+#include "cluster_adapter/lsf/host_table.h"
+#include "cluster_adapter/lsf/installation.h"
+#include "cluster_adapter/lsf/job_list.h"
+
+namespace ferry {
+
+class Lsf : public BatchSystem {
+ public:
+  explicit Lsf(EventLoop& loop) : loop_(loop), commands_(loop) {}
+
+  void configure(const SiteSettings& settings) override;
+  void submit(const BackendJob& job, Done done) override;
+  void poll(std::function<void(Poll)> done) override;
+  void cancel(const BackendJob& job, Done done) override;
+  // `bkill -s` would signal the job's own processes too, so the runner is left to look by itself.
+  void wake(const BackendJob& /*job*/) override {}
+
+ private:
+  using Polled = std::function<void(Poll)>;
+
+  void run(std::vector<std::string> words, CommandPool::Done done, const Account& account = {},
+           std::string input = "");
+  void listJobs(bool mayRepeat, Polled done);
+  void confirmNoJobs(const CommandOutcome& listed, bool mayRepeat, Polled done);
+  void readHosts(std::vector<lsf::JobRow> rows, Polled done);
+  void readGpus(std::function<void()> then);
+  [[nodiscard]] std::string problemOf(const CommandOutcome& outcome) const;
+
+  EventLoop& loop_;
+  CommandPool commands_;
+  SiteSettings settings_;
+  lsf::Installation installation_;
+  lsf::Dialect dialect_;
+  lsf::JobStates states_;
+  lsf::HostTable hosts_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,150 @@
+#include "cluster_adapter/lsf/submission.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <limits>
+
+#include "cluster_adapter/lsf/installation.h"
+#include "cluster_adapter/lsf/text.h"
+#include "schema/abilities.h"
+#include "schema/requirement_text.h"
+
+namespace ferry::lsf {
+namespace {
+
+// LSF's small languages have no escapes, so any other name could end its section and begin another.
+void checkPlain(std::string_view name) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+  };
+  if (name.starts_with('-') || !std::ranges::all_of(name, plain))
+    throw std::runtime_error(fmt::format("LSF cannot be given the name '{}'", name));
+}
+
+void checkNames(const Requirement& requirement) {
+  for (const SelectStep& step : requirement.select) checkPlain(step.text);
+  for (const OrderKey& key : requirement.order) checkPlain(key.resource);
+  for (const Usage& usage : requirement.usage) checkPlain(usage.resource);
+  for (const std::string& resource : requirement.same) checkPlain(resource);
+  for (const HostChoice& choice : requirement.hosts) checkPlain(choice.host);
+  checkPlain(requirement.gpu.model);
+}
+
+bool hasSizes(const Requirement& requirement) {
+  return std::ranges::any_of(requirement.select, &SelectStep::isSize) ||
+         std::ranges::any_of(requirement.usage, isSizeResource, &Usage::resource);
+}
+
+// What LSF must be told, without a method, to reserve the same. The abilities leave only the cases
+// in which there is such an amount. A range of tasks errs towards too much.
+std::int64_t bareAmount(const Usage& usage, const Terms& terms, const Dialect& dialect) {
+  if ((usage.per == Per::Task) == dialect.reservesPerTask) return usage.thousandths;
+  const std::int64_t fewest = std::max(terms.tasks, 1U);
+  if (dialect.reservesPerTask) return (usage.thousandths - 1) / fewest + 1;
+  const std::int64_t most = std::max<std::int64_t>(fewest, terms.maxTasks);
+  return std::min(usage.thousandths, std::numeric_limits<std::int64_t>::max() / most) * most;
+}
+
+std::string requirementFor(const Terms& terms, const Dialect& dialect, std::uint64_t unitBytes) {
+  Requirement requirement = terms.requirement;
+  if (!dialect.methods) {
+    for (Usage& usage : requirement.usage) usage.thousandths = bareAmount(usage, terms, dialect);
+  }
+  // These hold by themselves on one host, where no ability was needed for them.
+  if (isOnOneHost(terms)) {
+    requirement.same.clear();
+    if (requirement.span.kind != SpanKind::Any) requirement.span = {.kind = SpanKind::OneHost};
+  }
+  return requirementText(requirement, {.unitBytes = unitBytes, .methods = dialect.methods});
+}
+
+std::string hostsFor(const Terms& terms) {
+  const std::vector<HostChoice>& choices = terms.requirement.hosts;
+  // A job's only host is its first.
+  const bool firstOnly = isOnOneHost(terms) && std::ranges::any_of(choices, &HostChoice::first);
+  std::vector<HostChoice> hosts;
+  bool others = false;
+  for (HostChoice choice : choices) {
+    if (firstOnly && !std::exchange(choice.first, false)) continue;
+    choice.cluster.clear();
+    if (!choice.host.empty() || !std::exchange(others, true)) hosts.push_back(std::move(choice));
+  }
+  return others && hosts.size() == 1 ? "" : hostChoicesText(hosts);
+}
+
+// `bsub` also says "Job not submitted" when it has lost the reply to a job that was made.
+bool isRefusal(std::string_view message) {
+  return mentions(message, {"No such queue",         "cannot use the queue",
+                            "Queue has been closed", "Queue does not accept",
+                            "Queue only accepts",    "Too many processors",
+                            "Too few processors",    "Too many tasks",
+                            "Too few tasks",         "Cannot exceed queue's hard limit",
+                            "resource requirement",  "Error near",
+                            "Unknown resource",      "Bad host name",
+                            "Bad argument",          "not used by the queue",
+                            "Bad user group name",   "aborted by esub",
+                            "permission denied",     "threshold reached",
+                            "not allowed",           "Usage:"});
+}
+
+}  // namespace
+
+std::vector<std::string> bsubOptions(const Demand& demand, const std::string& tag,
+                                     const Dialect& dialect,
+                                     std::optional<std::uint64_t> unitBytes) {
+  const Terms& terms = demand.terms;
+  const Requirement& requirement = terms.requirement;
+  if (const std::string lack = missingAbility(terms, abilitiesOf(dialect)); !lack.empty())
+    throw std::runtime_error(fmt::format("this LSF's BACKEND_ABILITIES do not cover {}", lack));
+  if (!unitBytes && hasSizes(requirement))
+    throw std::runtime_error(fmt::format("LSF's unit is not known; {}", kNameTheConfiguration));
+  checkNames(requirement);
+
+  // The last of an option counts, so the administrator's cannot displace what the job needs.
+  std::vector<std::string> words = demand.options;
+  const auto add = [&](const char* option, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {option, value});
+  };
+  add("-J", tag);
+  add("-o", "/dev/null");  // Without it LSF sends mail.
+  add("-q", demand.backendQueue);
+  add("-n", terms.maxTasks > terms.tasks ? fmt::format("{},{}", terms.tasks, terms.maxTasks)
+                                         : std::to_string(terms.tasks));
+  add("-R", requirementFor(terms, dialect, unitBytes.value_or(bounds::kMiB)));
+  add("-gpu", gpuText(requirement.gpu));
+  add("-m", hostsFor(terms));
+  if (const Seconds limit = terms.limits.runTime; limit > Seconds(0))
+    add("-W", std::to_string(std::chrono::ceil<std::chrono::minutes>(limit).count()));
+  if (requirement.exclusive) words.emplace_back("-x");
+  if (dialect.noRerun) words.emplace_back("-rn");
+  return words;
+}
+
+// LSF reads directives on every line. A newline in a path is inside quotes, where '' adds nothing.
+std::string bsubScript(const SiteSettings& settings, const std::string& folder) {
+  std::string script = runnerScript(settings, folder);
+  for (std::size_t at = script.find('\n', script.find('\n') + 1); at + 1 < script.size();
+       at = script.find('\n', at + 1)) {
+    script.insert(at + 1, "''");
+  }
+  return script;
+}
+
+// An esub may print lines of its own.
+BackendStatus submissionOf(const CommandOutcome& outcome) {
+  constexpr std::string_view kBefore = "Job <";
+  for (std::string_view line : linesOf(outcome.out)) {
+    if (!line.starts_with(kBefore)) continue;
+    line.remove_prefix(kBefore.size());
+    const std::string_view id = line.substr(0, line.find_first_not_of("0123456789"));
+    if (!id.empty() && line.substr(id.size()).starts_with("> is submitted"))
+      return {.state = BackendState::Pending, .backendId = std::string(id)};
+  }
+  if (outcome.succeeded()) return {.problem = "bsub: its reply names no job"};
+  if (outcome.exitCode && isRefusal(outcome.err))
+    return {.state = BackendState::Absent, .reason = outcome.complaint()};
+  return {.problem = outcome.complaint()};
+}
+
+}  // namespace ferry::lsf

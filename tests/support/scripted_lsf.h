@@ -1,0 +1,72 @@
+// Scripts that answer as LSF's commands are documented to, really run their jobs, and fail on
+// demand. They are no evidence of what a real LSF does.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tests/support/temp_dir.h"
+
+namespace ferry::test {
+
+enum class LsfFlavour : std::uint8_t { Ibm, Relative };
+
+enum class LsfFault : std::uint8_t {
+  Down,       // mbatchd does not answer. Jobs run on.
+  Hang,       // Calls to mbatchd stand still.
+  NoLim,      // lshosts fails.
+  Hold,       // No job starts.
+  Esub,       // bsub refuses every job.
+  Silent,     // bjobs succeeds and prints nothing.
+  CutShort,   // bjobs succeeds and leaves out the end of its list.
+  LoseReply,  // Once: bsub queues the job, then fails.
+  Forget,     // Once: bsub acknowledges a job that it does not make.
+  Requeue,    // Once: bjobs shows pending jobs as EXIT.
+};
+
+// The queues are `normal` and `long`. Jobs run on n1 and n2, which have 4 slots and 16 GiB each.
+// The host `big` has 8 slots, 64 GiB, the resources bigmem and Mem24, and in IBM's flavour 2 GPUs;
+// one slot and one GPU are in use. Each job is a folder with a file for each field.
+class ScriptedLsf {
+ public:
+  using Call = std::vector<std::string>;
+
+  // `conf` is its lsf.conf.
+  explicit ScriptedLsf(LsfFlavour flavour, std::string_view conf = "LSF_UNIT_FOR_LIMITS=MB\n");
+  ScriptedLsf(const ScriptedLsf&) = delete;
+  ScriptedLsf& operator=(const ScriptedLsf&) = delete;
+  // Kills its jobs.
+  ~ScriptedLsf();
+
+  [[nodiscard]] std::string binDir() const { return dir_ / "bin"; }
+  [[nodiscard]] std::string envDir() const { return dir_ / "conf"; }
+
+  void begin(LsfFault fault) const { writeFile(fileOf(fault), ""); }
+  void end(LsfFault fault) const { std::filesystem::remove(fileOf(fault)); }
+  [[nodiscard]] bool has(LsfFault fault) const { return std::filesystem::exists(fileOf(fault)); }
+
+  // A job that is only ever listed.
+  void addJob(const std::string& id, const std::string& user, const std::string& state,
+              const std::string& name) const;
+  void setNextId(int id) const { writeFile(inState("next_id"), std::to_string(id)); }
+  // As an administrator's bkill.
+  void kill(const std::string& id) const;
+  // Drops every record of the job. If it runs, it runs on.
+  void purge(const std::string& id) const;
+
+  // Empty if there is no such job.
+  [[nodiscard]] std::string stateOf(const std::string& id) const { return field(id, "stat"); }
+  [[nodiscard]] std::string userOf(const std::string& id) const { return field(id, "user"); }
+  // The arguments of each call of the command so far.
+  [[nodiscard]] std::vector<Call> calls(std::string_view command) const;
+
+ private:
+  [[nodiscard]] std::string inState(const std::string& name) const;
+  [[nodiscard]] std::string fileOf(LsfFault fault) const;
+  [[nodiscard]] std::string field(const std::string& id, const std::string& name) const;
+  [[nodiscard]] Fd lock() const;
+
+  TempDir dir_;
+};
+
+}  // namespace ferry::test
