@@ -1,6 +1,7 @@
 #include "cluster_adapter/lsf/host_table.h"
 
 #include <charconv>
+#include <utility>
 
 #include "cluster_adapter/host_classes.h"
 #include "cluster_adapter/lsf/text.h"
