@@ -64,9 +64,12 @@ std::optional<ProcessFacts> processFacts(pid_t pid) try {
   const std::string_view fields = std::string_view(text).substr(nameEnd + 2);
   return ProcessFacts{
       .pid = pid,
+      .parent = static_cast<pid_t>(statField(fields, 4)),
       .group = static_cast<pid_t>(statField(fields, 5)),
       .zombie = fields.starts_with('Z') || fields.starts_with('X'),
       .startTicks = statField(fields, 22),
+      .cpuTicks = statField(fields, 14) + statField(fields, 15) + statField(fields, 16) +
+                  statField(fields, 17),
       .residentBytes = statField(fields, 24) * static_cast<std::uint64_t>(::getpagesize()),
       .caughtSignals = statField(fields, 34)};
 } catch (const std::system_error& error) {

@@ -15,9 +15,11 @@ namespace ferry {
 
 struct ProcessFacts {
   pid_t pid = 0;
+  pid_t parent = 0;
   pid_t group = 0;
   bool zombie = false;
   std::uint64_t startTicks = 0;
+  std::uint64_t cpuTicks = 0;  // With those of the children that it has waited for.
   std::uint64_t residentBytes = 0;
   std::uint64_t caughtSignals = 0;  // Bit 0 is signal 1.
 };

@@ -6,3 +6,5 @@ target_link_libraries(ferry-runner PRIVATE ferry_runner)
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_link_options(ferry-runner PRIVATE -static)
 endif()
+add_custom_command(TARGET ferry-runner POST_BUILD
+                   COMMAND ln -sf ferry-runner $<TARGET_FILE_DIR:ferry-runner>/blaunch)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 
 #include "platform/host.h"
 #include "schema/bounds.h"
@@ -11,6 +12,8 @@
 
 namespace ferry {
 namespace {
+
+using Counts = std::vector<std::uint32_t>;  // One for each host.
 
 // The gateway reads no more than 64 KiB of a status.
 constexpr std::size_t kShareNameBytes = 32 * bounds::kKiB;
@@ -22,8 +25,8 @@ std::uint32_t leadingCount(std::string_view text) {
 }
 
 // `2,1(x2)` is 2, 1, 1.
-std::vector<std::uint32_t> slurmCounts(std::string_view text) {
-  std::vector<std::uint32_t> counts;
+Counts slurmCounts(std::string_view text) {
+  Counts counts;
   for (const std::string& part : partsOf(text, ",")) {
     const std::size_t mark = part.find("(x");
     const std::size_t times = mark == std::string::npos ? 1 : leadingCount(part.substr(mark + 2));
@@ -32,7 +35,7 @@ std::vector<std::uint32_t> slurmCounts(std::string_view text) {
   return counts;
 }
 
-std::string slurmCountsText(const std::vector<std::uint32_t>& counts) {
+std::string slurmCountsText(const Counts& counts) {
   std::string text;
   for (auto run = counts.begin(); run != counts.end();) {
     const auto end = std::find_if(run, counts.end(), [&](auto count) { return count != *run; });
@@ -43,36 +46,50 @@ std::string slurmCountsText(const std::vector<std::uint32_t>& counts) {
   return text;
 }
 
-// Slurm takes --ntasks-per-node for a ceiling and may even the tasks out below it.
-void fillTiles(const RunSheet& sheet, const std::vector<std::uint32_t>& cpus,
-               std::vector<std::uint32_t>& counts) {
-  if (cpus.size() != counts.size()) return;
-  std::vector<std::uint32_t> tiles;
-  std::uint32_t left = tasksOf(sheet);
-  for (const std::uint32_t room : cpus) {
-    const std::uint32_t tile = std::min(left, sheet.spec.terms->requirement.span.tasks);
-    if (tile == 0 || tile > room) return;
-    tiles.push_back(tile);
-    left -= tile;
+// `most` tasks on each host in turn, as far as it has room and tasks are left.
+Counts dealt(std::uint32_t tasks, std::uint32_t most, const Counts& room) {
+  Counts counts;
+  for (const std::uint32_t cpus : room) tasks -= counts.emplace_back(std::min({tasks, most, cpus}));
+  return counts;
+}
+
+std::uint32_t sumOf(const Counts& counts) { return std::reduce(counts.begin(), counts.end()); }
+
+Counts striped(std::uint32_t tasks, const Counts& room) {
+  Counts counts = dealt(tasks, tasks / static_cast<std::uint32_t>(room.size()), room);
+  std::uint32_t left = tasks - sumOf(counts);
+  for (std::size_t i = 0; i < room.size() && left > 0; ++i) {
+    if (counts[i] == room[i]) continue;
+    ++counts[i];
+    --left;
   }
-  if (left == 0) counts = std::move(tiles);
+  return counts;
+}
+
+// Slurm has no words for LSF's layouts, so it may spread the tasks otherwise, or grant too many.
+Counts laidOut(const RunSheet& sheet, Counts granted, const Variables& inherited) {
+  const Span span = sheet.spec.terms->requirement.span;
+  const std::uint32_t tasks = tasksOf(sheet);
+  const Counts cpus = slurmCounts(valueOf(inherited, "SLURM_JOB_CPUS_PER_NODE"));
+  Counts wanted;
+  if (span.kind == SpanKind::Tile && cpus.size() == granted.size()) {
+    wanted = dealt(tasks, span.tasks, cpus);
+  } else if (span.kind == SpanKind::Stripe && cpus.size() == granted.size()) {
+    wanted = striped(tasks, cpus);
+  } else if (span.kind == SpanKind::Block) {  // A block is one task of several CPUs to Slurm.
+    const std::uint32_t width = leadingCount(valueOf(inherited, "SLURM_CPUS_PER_TASK"));
+    for (std::uint32_t& count : granted) count *= std::max(width, 1U);
+  }
+  return sumOf(wanted) == tasks ? wanted : dealt(tasks, tasks, granted);
 }
 
 Allocation slurmAllocation(const RunSheet& sheet, const Variables& inherited) {
   const std::vector<std::string> hosts = expandHostList(valueOf(inherited, "SLURM_JOB_NODELIST"));
-  std::vector<std::uint32_t> counts = slurmCounts(valueOf(inherited, "SLURM_TASKS_PER_NODE"));
-  if (counts.size() != hosts.size()) return {};
-  const SpanKind span = sheet.spec.terms->requirement.span.kind;
-  if (span == SpanKind::Tile) {
-    fillTiles(sheet, slurmCounts(valueOf(inherited, "SLURM_JOB_CPUS_PER_NODE")), counts);
-  }
-  // A block is one task of several CPUs to Slurm.
-  const std::uint32_t width =
-      span == SpanKind::Block ? leadingCount(valueOf(inherited, "SLURM_CPUS_PER_TASK")) : 1;
+  Counts counts = slurmCounts(valueOf(inherited, "SLURM_TASKS_PER_NODE"));
+  if (hosts.empty() || counts.size() != hosts.size()) return {};
+  counts = laidOut(sheet, std::move(counts), inherited);
   Allocation allocation;
-  for (std::size_t i = 0; i < hosts.size(); ++i) {
-    allocation.push_back({hosts[i], counts[i] * std::max(width, 1U)});
-  }
+  for (std::size_t i = 0; i < hosts.size(); ++i) allocation.push_back({hosts[i], counts[i]});
   std::ranges::stable_partition(allocation, [here = valueOf(inherited, "SLURMD_NODENAME")](
                                                 const HostTasks& one) { return one.host == here; });
   return allocation;
@@ -154,18 +171,18 @@ std::vector<HostShare> sharesOf(const Allocation& allocation) {
 void countSlotsAsSlurmTasks(const Allocation& allocation, Variables& variables) {
   std::map<std::string, std::uint32_t> tasks;
   for (const HostTasks& one : allocation) tasks[one.host] = one.tasks;
-  std::vector<std::uint32_t> counts;
+  Counts counts;
   for (const std::string& host : expandHostList(valueOf(variables, "SLURM_JOB_NODELIST"))) {
     counts.push_back(tasks[host]);
   }
   const std::string total = std::to_string(totalTasks(allocation));
   if (counts.empty() || std::ranges::count(counts, 0) > 0) return;
   variables["SLURM_TASKS_PER_NODE"] = slurmCountsText(counts);
+  variables.erase("SLURM_NTASKS_PER_NODE");  // srun complains of it if the last host has fewer.
   if (valueOf(variables, "SLURM_NTASKS") == total) return;
   variables["SLURM_NTASKS"] = variables["SLURM_NPROCS"] = total;
-  for (const char* name : {"SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_NTASKS_PER_NODE"}) {
-    variables.erase(name);
-  }
+  variables.erase("SLURM_CPUS_PER_TASK");
+  variables.erase("SLURM_TRES_PER_TASK");
 }
 
 }  // namespace ferry

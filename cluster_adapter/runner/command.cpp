@@ -10,6 +10,7 @@
 #include "cluster_adapter/runner/delivery.h"
 #include "cluster_adapter/runner/environment.h"
 #include "cluster_adapter/runner/job_files.h"
+#include "cluster_adapter/runner/launch_board.h"
 #include "cluster_adapter/runner/script_file.h"
 #include "platform/child_process.h"
 #include "platform/frames.h"
@@ -161,6 +162,8 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     writeFile(folder.file(kScriptFile), script, S_IRWXU);
     const Variables inherited = variablesOf(ownEnvironment());
     writeHostFile(folder, allocationOf(sheet, inherited));
+    if (sheet.adapter != AdapterKind::Local) saveBackendVariables(folder, inherited);
+    limitEachProcess(sheet.limits);
     redirectOutput(folder, details);
 
     ::umask(details.umask & ACCESSPERMS);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cluster_adapter/runner/command.h"
+#include "cluster_adapter/runner/parallel_setup.h"
 #include "cluster_adapter/runner/report.h"
 #include "schema/job_paths.h"
 #include "schema/requirement_text.h"
@@ -17,7 +18,8 @@ namespace {
 constexpr std::size_t kHostListBytes = 4096;
 
 // What the submitter's terminal, or a job that submits, must not pass on.
-constexpr std::array<std::string_view, 10> kNeverInherited = {"TERM",
+constexpr std::array<std::string_view, 11> kNeverInherited = {"TERM",
+                                                              "LSF_PM_TASKID",
                                                               "OLDPWD",
                                                               "LSB_HOSTS",
                                                               "LSB_OUTPUTFILE",
@@ -30,6 +32,7 @@ constexpr std::array<std::string_view, 10> kNeverInherited = {"TERM",
 
 Variables submittedVariables(const Assignment& assignment) {
   Variables variables = variablesOf(partsOf(assignment.environment, std::string_view("\0", 1)));
+  forgetMpiSteering(variables);
   const bool forwarded = assignment.sheet.key.origin != assignment.sheet.cluster;
   std::erase_if(variables, [&](const auto& variable) {
     const std::string& name = variable.first;
@@ -104,6 +107,12 @@ void takeBackendVariables(const Variables& inherited, Variables& variables) {
   variables.erase("SLURM_GET_USER_ENV");
 }
 
+// The submitter's PATH may be that of a cluster that has no Slurm.
+void offerSrun(const Variables& inherited, std::string& path) {
+  const std::string srun = findProgram("srun", valueOf(inherited, "PATH"));
+  if (!srun.empty() && findProgram("srun", path).empty()) path += ":" + parentOf(srun);
+}
+
 void overwrite(Variables& variables, Variables values) {
   values.merge(variables);
   variables = std::move(values);
@@ -125,6 +134,9 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
   const std::string commands = valueOf(variables, "LSF_BINDIR");
   variables.try_emplace("PATH",
                         fmt::format("{}{}{}", commands, commands.empty() ? "" : ":", kSystemPath));
+  offerBlaunch(folder, variables);
+  steerMpi(sheet.adapter, allocation, variables);
+  if (sheet.adapter == AdapterKind::Slurm) offerSrun(inherited, variables["PATH"]);
   return variables;
 }
 

@@ -16,7 +16,8 @@ inline constexpr std::array<std::string_view, 4> kHostVariables = {
     "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "SLURMD_NODENAME"};
 
 // The submitted environment, less what described the place of submission, plus what describes this
-// run. `inherited` is the runner's own environment, which holds the back end's variables.
+// run. `inherited` is the runner's own environment, which holds the back end's variables. Throws
+// std::system_error.
 Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignment,
                          const RunStart& start, const Variables& inherited);
 

@@ -2,11 +2,15 @@
 #include <sys/prctl.h>
 
 #include <exception>
+#include <filesystem>
 
 #include "cluster_adapter/command_pool.h"
 #include "cluster_adapter/helper_pool.h"
+#include "cluster_adapter/runner/agent.h"
+#include "cluster_adapter/runner/blaunch.h"
 #include "cluster_adapter/runner/helper.h"
 #include "cluster_adapter/runner/identity.h"
+#include "cluster_adapter/runner/parallel_setup.h"
 #include "cluster_adapter/runner/runner.h"
 
 namespace {
@@ -22,6 +26,13 @@ Example: ferry-runner /var/spool/ferry/1000/east.00f3a1b2c4d5e69c.12.0.1
 }  // namespace
 
 int main(int argc, char** argv) try {
+  const std::vector<std::string> words(argv, argv + argc);
+  if (argc > 0 && std::filesystem::path(words[0]).filename() == ferry::kBlaunchName) {
+    return ferry::blaunch(std::span(words).subspan(1));
+  }
+  if (argc > 2 && words[1] == ferry::kAgentArgument) {
+    return ferry::runAgent(words[2], argc > 3 ? words[3] : "");
+  }
   // Started through /proc/self/exe, it would be listed as "exe".
   ::prctl(PR_SET_NAME, "ferry-runner");
   const std::string argument = argc == 2 ? argv[1] : "";

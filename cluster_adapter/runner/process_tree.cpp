@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,7 +45,29 @@ std::vector<ProcessFacts> descendants(std::uint64_t sparedSignals = 0) {
   return found;
 }
 
+void signalDescendants(int number, std::optional<pid_t> group) {
+  const int rounds = number == SIGSTOP || number == SIGKILL ? kMostRounds : 1;
+  std::set<pid_t> reached;
+  for (int round = 0; round < rounds; ++round) {
+    const std::vector<ProcessFacts> processes = descendants();
+    // A group is signalled at one instant, so a shell cannot move on to its next command. The
+    // number of a group that is empty may be someone else's by now.
+    if (group && std::ranges::find(processes, *group, &ProcessFacts::group) != processes.end()) {
+      ::kill(-*group, number);
+    }
+    const std::size_t before = reached.size();
+    for (const ProcessFacts& process : processes) {
+      if (reached.insert(process.pid).second && process.group != group) ::kill(process.pid, number);
+    }
+    if (reached.size() == before) return;
+  }
+}
+
 }  // namespace
+
+int exitCodeOf(int waitStatus) {
+  return WIFEXITED(waitStatus) ? WEXITSTATUS(waitStatus) : kSignalExitBase + WTERMSIG(waitStatus);
+}
 
 // When one end of a pipe closes, the other end's owner gets that end's signal.
 ProcessTree::ProcessTree(pid_t group) : group_(group) {
@@ -58,34 +81,15 @@ ProcessTree::ProcessTree(pid_t group) : group_(group) {
   }
 }
 
-void ProcessTree::signal(int number) const {
-  const int rounds = number == SIGSTOP || number == SIGKILL ? kMostRounds : 1;
-  std::set<pid_t> reached;
-  for (int round = 0; round < rounds; ++round) {
-    const std::vector<ProcessFacts> processes = descendants();
-    // A group is signalled at one instant, so a shell cannot move on to its next command. The
-    // number of a group that is empty may be someone else's by now.
-    if (std::ranges::find(processes, group_, &ProcessFacts::group) != processes.end()) {
-      ::kill(-group_, number);
-    }
-    const std::size_t before = reached.size();
-    for (const ProcessFacts& process : processes) {
-      if (reached.insert(process.pid).second && process.group != group_)
-        ::kill(process.pid, number);
-    }
-    if (reached.size() == before) return;
-  }
-}
+void ProcessTree::signal(int number) const { signalDescendants(number, group_); }
+
+void ProcessTree::signalMembers(int number) { signalDescendants(number, std::nullopt); }
 
 void ProcessTree::signalUnlessHandling(int number, int handled) {
   const std::uint64_t bit = std::uint64_t{1} << static_cast<unsigned>(handled - 1);
   for (const ProcessFacts& process : descendants(bit)) ::kill(process.pid, number);
 }
 
-std::uint64_t ProcessTree::residentBytes() {
-  std::uint64_t bytes = 0;
-  for (const ProcessFacts& process : descendants()) bytes += process.residentBytes;
-  return bytes;
-}
+std::vector<ProcessFacts> ProcessTree::members() { return descendants(); }
 
 }  // namespace ferry

@@ -7,6 +7,11 @@
 
 namespace ferry {
 
+inline constexpr int kSignalExitBase = 128;
+
+// From a status of waitpid(), as a shell gives it.
+int exitCodeOf(int waitStatus);
+
 // The descendants of this process, which must be a subreaper: then no process leaves the tree by
 // calling setsid or by outliving its parent.
 class ProcessTree {
@@ -21,7 +26,11 @@ class ProcessTree {
   // Leaves alone those that have a handler for the signal `handled`, and their descendants.
   static void signalUnlessHandling(int number, int handled);
 
-  [[nodiscard]] static std::uint64_t residentBytes();
+  // As signal(), for a tree that has no group of its own.
+  static void signalMembers(int number);
+
+  // Parents come first.
+  [[nodiscard]] static std::vector<ProcessFacts> members();
 
  private:
   pid_t group_;

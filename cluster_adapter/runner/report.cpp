@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "schema/bounds.h"
+#include "schema/host_list.h"
 #include "schema/job_paths.h"
 #include "schema/lsf_words.h"
 
@@ -35,11 +36,39 @@ std::string secondsBetween(WallTime from, WallTime to) {
                      std::chrono::round<Seconds>(std::max(to - from, Millis(0))).count());
 }
 
+// `2*a`, `1*b`; a job of one task has only its host's name.
+std::vector<std::string> hostWords(const Terms& terms, const RunStart& start) {
+  std::vector<std::string> words;
+  for (const HostShare& share : start.hosts) {
+    for (const std::string& host : expandHostList(share.names)) {
+      if (words.size() < bounds::kHosts) words.push_back(fmt::format("{}*{}", share.tasks, host));
+    }
+  }
+  if (!words.empty()) return words;
+  return {terms.tasks > 1 ? fmt::format("{}*{}", terms.tasks, start.host) : start.host};
+}
+
+// Over all of the job's hosts. Nothing if it reserves none.
+std::optional<double> requestedMegabytes(const Terms& terms, const RunStart& start) {
+  const auto memory = std::ranges::find(terms.requirement.usage, "mem", &Usage::resource);
+  if (memory == terms.requirement.usage.end()) return std::nullopt;
+  double hosts = start.hosts.empty() ? 1 : 0;
+  double tasks = start.hosts.empty() ? terms.tasks : 0;
+  for (const HostShare& share : start.hosts) {
+    const auto count = static_cast<double>(expandHostList(share.names).size());
+    hosts += count;
+    tasks += count * share.tasks;
+  }
+  const double each = static_cast<double>(memory->thousandths) / kThousand;
+  if (memory->per == Per::Task) return each * tasks;
+  return memory->per == Per::Host ? each * hosts : each;
+}
+
 std::string heading(const Handover& job, const RunStart& start, const RunResult& result) {
   const Placement& place = job.placement;
   const Terms& terms = *job.spec.terms;
   const std::string_view outcome = finalState(result) == JobState::Done ? "Done" : "Exited";
-  const std::string tasks = terms.tasks > 1 ? fmt::format("{}*", terms.tasks) : "";
+  const std::vector<std::string> hosts = hostWords(terms, start);
   std::vector<std::string> lines = {
       fmt::format("Sender: LSF System <lsfadmin@{}>",
                   start.host.empty() ? job.spec.fromHost : start.host),
@@ -51,9 +80,11 @@ std::string heading(const Handover& job, const RunStart& start, const RunResult&
                   dateText(job.spec.submitted))};
   if (place.execution.start) {
     lines.push_back(fmt::format(
-        "Job was executed on host(s) <{}{}>, in queue <{}>, as user <{}> in cluster <{}> at {}",
-        tasks, start.host, place.queue, place.execution.account, place.cluster,
-        dateText(start.time)));
+        "Job was executed on host(s) <{}>, in queue <{}>, as user <{}> in cluster <{}> at {}",
+        hosts.front(), place.queue, place.execution.account, place.cluster, dateText(start.time)));
+    for (std::size_t i = 1; i < hosts.size(); ++i) {
+      lines.push_back(fmt::format("{:28}<{}>", "", hosts[i]));
+    }
     lines.push_back(fmt::format("<{}> was used as the home directory.", start.home));
     lines.push_back(fmt::format("<{}> was used as the working directory.", start.workDir));
     if (start.scratch) {
@@ -98,12 +129,18 @@ std::string usage(const Handover& job, const RunResult& result) {
   const auto row = [](std::string_view name, std::string_view value = "-") {
     return fmt::format("    {:<45}{}\n", fmt::format("{} :", name), value);
   };
+  const std::optional<double> requested =
+      requestedMegabytes(*job.spec.terms, start.value_or(RunStart{}));
+  const auto requestedLess = [&](std::uint64_t used) {
+    return requested ? fmt::format("{:.2f} MB", *requested - static_cast<double>(used)) : "-";
+  };
   return "Resource usage summary:\n\n" +
          row("CPU time",
              fmt::format("{:.2f} sec.", std::chrono::duration<double>(result.cpuTime).count())) +
          row("Max Memory", megabytes > 0 ? fmt::format("{} MB", megabytes) : "-") +
-         row("Average Memory") + row("Total Requested Memory") + row("Delta Memory") +
-         row("Max Swap") + row("Max Processes") + row("Max Threads") +
+         row("Average Memory") + row("Total Requested Memory", requestedLess(0)) +
+         row("Delta Memory", megabytes > 0 ? requestedLess(megabytes) : "-") + row("Max Swap") +
+         row("Max Processes") + row("Max Threads") +
          row("Run time", start ? secondsBetween(start->time, result.time) : "-") +
          row("Turnaround time", secondsBetween(job.spec.submitted, result.time));
 }

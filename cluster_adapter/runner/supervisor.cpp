@@ -2,7 +2,6 @@
 
 #include <sys/epoll.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -27,8 +26,6 @@ constexpr Millis kRunLimitGrace = std::chrono::minutes(10);
 // For a `tee` or the like to drain after the command has ended.
 constexpr Millis kLeftoverGrace = Seconds(1);
 constexpr Millis kKillRepeat(200);
-constexpr Millis kFirstSample(250);
-constexpr Millis kLongestSampleGap = Seconds(10);
 constexpr Millis kRetryTime = Seconds(1);
 constexpr Millis kRequestPoll = Seconds(1);
 // A back end signals a job's processes one after another, and the runner may be the last.
@@ -36,11 +33,9 @@ constexpr Millis kSignalSpread(500);
 // A back end's clock for the run limit starts before the runner's, by as much as its prolog takes.
 constexpr Millis kLongestHeadStart = std::chrono::minutes(2);
 constexpr int kHeadStartsPerLimit = 5;
-constexpr int kSignalExitBase = 128;
 
-Millis toMillis(const timeval& time) {
-  return Seconds(time.tv_sec) + std::chrono::round<Millis>(std::chrono::microseconds(time.tv_usec));
-}
+// These come before a limit's kill, and give the job time to end by itself.
+bool isWarning(int signal) { return signal == SIGUSR2 || signal == SIGXCPU; }
 
 Fd listenForSignals() {
   sigset_t signals{};
@@ -58,13 +53,14 @@ Supervisor::Supervisor(const AttemptFolder& folder, const Assignment& assignment
       signals_(listenForSignals()),
       limits_(limitsOf(assignment.sheet)),
       started_(steadyNow()),
-      runTimeLeft_(limits_.runTime) {}
+      runTimeLeft_(limits_.runTime),
+      watch_(loop_, folder, assignment,
+             [this](EndReason reason, int signal) { terminate(reason, signal); }) {}
 
 RunStatus Supervisor::run() {
   startCommand();
   loop_.watch(signals_.get(), EPOLLIN, [this] { readSignals(); });
   startRunLimit();
-  sampleMemory(kFirstSample);
   followRequest();
   while (!treeEnded_ || startUp_ || lateSignal_.running()) loop_.runOnce();
 
@@ -72,11 +68,7 @@ RunStatus Supervisor::run() {
 }
 
 RunResult Supervisor::resultSoFar() {
-  rusage usage{};
-  ::getrusage(RUSAGE_CHILDREN, &usage);
-  result_.cpuTime = toMillis(usage.ru_utime) + toMillis(usage.ru_stime);
-  result_.maxMemoryBytes =
-      std::max(result_.maxMemoryBytes, static_cast<std::uint64_t>(usage.ru_maxrss) * bounds::kKiB);
+  watch_.account(result_);
   result_.time = wallNow();
   return result_;
 }
@@ -90,7 +82,10 @@ void Supervisor::startCommand() {
   command_ = checked(::fork(), "fork");
   // Both set the group, since either may run first.
   ::setpgid(command_, command_);
-  if (command_ == 0) [&]() noexcept { becomeCommand(folder_, assignment_, theirs.get()); }();
+  if (command_ == 0) {
+    watch_.enterJob();
+    [&]() noexcept { becomeCommand(folder_, assignment_, theirs.get()); }();
+  }
 
   tree_.emplace(command_);
   status_.start = plannedStart(assignment_.sheet, command_);
@@ -157,7 +152,7 @@ void Supervisor::reapChildren() {
   while ((child = ::waitpid(-1, &status, WNOHANG)) > 0) {
     if (child != command_ || result_.hasExitCode) continue;
     result_.hasExitCode = true;
-    result_.exitCode = WIFEXITED(status) ? WEXITSTATUS(status) : kSignalExitBase + WTERMSIG(status);
+    result_.exitCode = exitCodeOf(status);
     const bool suspect = result_.exitCode > kSignalExitBase || isBackendLimitNear();
     if (isUnderBackend() && result_.reason == EndReason::None) {
       lateSignal_.start(suspect ? kSignalSpread : Millis(0), [] {});
@@ -204,10 +199,11 @@ void Supervisor::startRunLimit() {
   runLimit_.start(runTimeLeft_, [this] { terminate(EndReason::RunLimit, SIGUSR2); });
 }
 
-// Asking again changes nothing, unless it skips a wait: that of a run limit, or all of them.
+// Asking again changes nothing, unless it skips a wait: that after a warning, or all of them.
 void Supervisor::terminate(EndReason reason, int firstSignal) {
   if (!result_.hasExitCode && result_.reason == EndReason::None) result_.reason = reason;
-  const bool waiting = lastEndingSignal_ == 0 || lastEndingSignal_ == SIGUSR2;
+  const bool waiting = lastEndingSignal_ == 0 || lastEndingSignal_ == SIGUSR2 ||
+                       (lastEndingSignal_ == SIGXCPU && !isWarning(firstSignal));
   if (firstSignal != lastEndingSignal_ && (waiting || firstSignal == SIGKILL))
     escalate(firstSignal);
 }
@@ -221,6 +217,7 @@ void Supervisor::escalate(int signal) {
 
   const Millis interval = assignment_.sheet.terminateInterval;
   if (signal == SIGUSR2) escalateAfter(kRunLimitGrace, SIGINT);
+  if (signal == SIGXCPU) escalateAfter(interval, SIGINT);
   if (signal == SIGINT) escalateAfter(interval, SIGTERM);
   if (signal == SIGTERM) escalateAfter(interval, SIGKILL);
   if (signal != SIGKILL) return;
@@ -242,19 +239,11 @@ void Supervisor::endLeftovers() {
   runLimit_.cancel();
   if (lastEndingSignal_ == 0) {
     escalateAfter(kLeftoverGrace, SIGTERM);
-  } else if (lastEndingSignal_ == SIGINT || lastEndingSignal_ == SIGUSR2) {
+  } else if (lastEndingSignal_ == SIGINT || isWarning(lastEndingSignal_)) {
     // Those that are cleaning up keep their time. A shell's background commands ignore SIGINT.
     ProcessTree::signalUnlessHandling(SIGTERM, lastEndingSignal_);
     escalateAfter(assignment_.sheet.terminateInterval, SIGTERM);
   }
-}
-
-// The kernel keeps only the peak of each single process.
-void Supervisor::sampleMemory(Millis delay) {
-  memorySample_.start(delay, [this, delay] {
-    result_.maxMemoryBytes = std::max(result_.maxMemoryBytes, ProcessTree::residentBytes());
-    sampleMemory(std::min(2 * delay, kLongestSampleGap));
-  });
 }
 
 // Trouble with the spool must not end the job.

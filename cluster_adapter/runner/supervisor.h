@@ -4,13 +4,14 @@
 #include <memory>
 
 #include "cluster_adapter/runner/attempt_folder.h"
+#include "cluster_adapter/runner/limit_watch.h"
 #include "cluster_adapter/runner/process_tree.h"
 #include "platform/event_loop.h"
 #include "platform/frames.h"
 
 namespace ferry {
 
-// Follows the folder's request, enforces the run limit, and keeps the folder's status true.
+// Follows the folder's request, enforces the limits, and keeps the folder's status true.
 // The process must have all signals blocked, and no other children.
 class Supervisor {
  public:
@@ -38,7 +39,6 @@ class Supervisor {
   void escalate(int signal);
   void escalateAfter(Millis delay, int signal);
   void endLeftovers();
-  void sampleMemory(Millis delay);
   void publishStatus();
 
   const AttemptFolder& folder_;
@@ -57,10 +57,10 @@ class Supervisor {
   SteadyTime started_;
   Millis runTimeLeft_;
   SteadyTime resumed_;
+  LimitWatch watch_;
   Timer runLimit_{loop_};
   Timer escalation_{loop_};
   Timer lastWait_{loop_};
-  Timer memorySample_{loop_};
   Timer statusRetry_{loop_};
   Timer requestPoll_{loop_};
   Timer lateSignal_{loop_};  // While it runs, a signal from outside explains the command's end.

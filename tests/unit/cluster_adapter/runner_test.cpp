@@ -56,27 +56,27 @@ TEST_F(Start, SetsTheEnvironmentAndUmask) {
   const std::string host = shortHostName();
   const std::string text = output(job);
   EXPECT_TRUE(text.starts_with(fmt::format("0027\n{0}\n{0}\n", host))) << text;
-  for (const std::string& line :
-       std::vector<std::string>{"ODD=a b=\xff$(x)",
-                                "HOME=" + account.home,
-                                "USER=alice",
-                                "LOGNAME=alice",
-                                "LSB_JOBID=1",
-                                "LSB_JOBINDEX=0",
-                                "LSB_JOBNAME=demo",
-                                "LSB_QUEUE=receive",
-                                "LSB_PROJECT_NAME=genome",
-                                "LSB_SUB_CLUSTER=east",
-                                "LSB_EXEC_CLUSTER=west",
-                                "LSB_SUB_HOST=login",
-                                "FERRY_JOB=1@east",
-                                "FERRY_ENVDIR=/west",
-                                "LSB_NTRIES=3",
-                                "LSB_DJOB_NUMPROC=2",
-                                "LS_SUBCWD=" + work,
-                                "PATH=/west/bin:/usr/local/bin:/usr/bin:/bin",
-                                fmt::format("LSB_HOSTS={0} {0}", host),
-                                "LSB_MCPU_HOSTS=" + host + " 2"}) {
+  for (const std::string& line : std::vector<std::string>{
+           "ODD=a b=\xff$(x)",
+           "HOME=" + account.home,
+           "USER=alice",
+           "LOGNAME=alice",
+           "LSB_JOBID=1",
+           "LSB_JOBINDEX=0",
+           "LSB_JOBNAME=demo",
+           "LSB_QUEUE=receive",
+           "LSB_PROJECT_NAME=genome",
+           "LSB_SUB_CLUSTER=east",
+           "LSB_EXEC_CLUSTER=west",
+           "LSB_SUB_HOST=login",
+           "FERRY_JOB=1@east",
+           "FERRY_ENVDIR=/west",
+           "LSB_NTRIES=3",
+           "LSB_DJOB_NUMPROC=2",
+           "LS_SUBCWD=" + work,
+           "PATH=/west/bin:/usr/local/bin:/usr/bin:/bin:" + spool().attempt(job.key()) + "/bin",
+           fmt::format("LSB_HOSTS={0} {0}", host),
+           "LSB_MCPU_HOSTS=" + host + " 2"}) {
     EXPECT_EQ(occurrences(text, "\n" + line + "\n"), 1U) << line;
   }
   for (const char* name : {"\nTERM=", "LSF_SERVERDIR", "SLURM_JOB_ID", "LSB_OUTPUTFILE"}) {

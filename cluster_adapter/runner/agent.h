@@ -1,0 +1,17 @@
+// What the back end's launcher starts on each host of a `blaunch`.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ferry {
+
+// The runner program's argument that makes it an agent.
+inline constexpr std::string_view kAgentArgument = "--tasks";
+
+// Runs this host's tasks of the order at `orderPath`, notes what they use, and stops and resumes
+// them with the job. An empty `host` is Slurm's name for this one. Returns the highest exit code.
+// Throws std::exception if they cannot be started.
+int runAgent(const std::string& orderPath, std::string host);
+
+}  // namespace ferry

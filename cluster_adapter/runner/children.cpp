@@ -1,0 +1,76 @@
+#include "cluster_adapter/runner/children.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cluster_adapter/runner/process_tree.h"
+#include "platform/child_process.h"
+
+namespace ferry {
+namespace {
+
+constexpr int kCannotRunExit = 127;
+
+}  // namespace
+
+Children::Children() {
+  checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  std::signal(SIGCHLD, SIG_DFL);
+  ::sigemptyset(&awaited_);
+  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU}) {
+    ::sigaddset(&awaited_, signal);
+  }
+  ::sigprocmask(SIG_BLOCK, &awaited_, &blockedBefore_);
+}
+
+void Children::start(std::vector<std::string> words, const Variables& variables, bool withInput,
+                     const std::function<void()>& prepare) {
+  if (const pid_t child = checked(::fork(), "fork"); child > 0) {
+    running_.insert(child);
+    return;
+  }
+  try {
+    ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+    ::sigprocmask(SIG_SETMASK, &blockedBefore_, nullptr);
+    if (!withInput) dropInput();
+    prepare();
+    std::vector<std::string> entries = entriesOf(variables);
+    std::vector<char*> environment = nullTerminated(entries);
+    environ = environment.data();
+    checked(::execvp(words.front().c_str(), nullTerminated(words).data()), words.front());
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "blaunch: {}\n", error.what());
+  }
+  ::_exit(kCannotRunExit);
+}
+
+void Children::startTasks(const LaunchOrder& order, std::string_view host,
+                          const RunLimits& limits) {
+  Variables variables = order.variables;
+  for (std::size_t task = 0; task < order.hosts.size(); ++task) {
+    if (!host.empty() && order.hosts[task] != host) continue;
+    variables["LSF_PM_TASKID"] = std::to_string(task + 1);
+    start(order.words, variables, task == 0, [&] { limitEachProcess(limits); });
+  }
+}
+
+std::optional<siginfo_t> Children::wait(Millis time) {
+  const Seconds whole = std::chrono::floor<Seconds>(time);
+  const timespec timeout{whole.count(), std::chrono::nanoseconds(time - whole).count()};
+  siginfo_t received{};
+  const int signal = ::sigtimedwait(&awaited_, &received, &timeout);
+  int status = 0;
+  for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (running_.erase(child) > 0) exitCode_ = std::max(exitCode_, exitCodeOf(status));
+  }
+  return signal > 0 && signal != SIGCHLD ? std::optional(received) : std::nullopt;
+}
+
+void dropInput() { checked(::dup2(openFile("/dev/null", O_RDONLY).get(), STDIN_FILENO), "dup2"); }
+
+}  // namespace ferry

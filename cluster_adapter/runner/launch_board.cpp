@@ -1,0 +1,135 @@
+#include "cluster_adapter/runner/launch_board.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <sstream>
+#include <system_error>
+
+#include "platform/host.h"
+#include "schema/bounds.h"
+#include "schema/codec.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::string_view kBoardFolder = "launches";
+constexpr std::string_view kBackendFile = "backend";
+constexpr std::string_view kDraftEnd = ".new";
+constexpr std::string_view kHeader = "ferry-launch 1\n";
+constexpr std::size_t kOrderBytes = 64 * bounds::kMiB;
+
+// An order's file is a CommandCall whose words start with the working folder and the hosts.
+constexpr std::size_t kLeadingWords = 2;
+
+void writeCall(const std::string& path, const CommandCall& call) {
+  writeFile(path, std::string(kHeader) + encode(call), S_IRUSR | S_IWUSR);
+}
+
+CommandCall readCall(const std::string& path) {
+  const std::string bytes = readUpTo(openFile(path, O_RDONLY).get(), kOrderBytes);
+  if (!bytes.starts_with(kHeader)) throw std::system_error(EBADMSG, std::generic_category(), path);
+  return decode<CommandCall>(std::string_view(bytes).substr(kHeader.size()));
+}
+
+Use useIn(const std::string& note) {
+  Use use;
+  Millis::rep millis = 0;
+  std::istringstream(note) >> millis >> use.memoryBytes >> use.processPeakBytes;
+  use.cpuTime = Millis(millis);
+  return use;
+}
+
+void add(Use& sum, const Use& more) {
+  sum.cpuTime += more.cpuTime;
+  sum.memoryBytes += more.memoryBytes;
+  sum.processPeakBytes = std::max(sum.processPeakBytes, more.processPeakBytes);
+}
+
+}  // namespace
+
+PostedOrder::PostedOrder(const AttemptFolder& folder, const LaunchOrder& order)
+    : path_(pathIn(folder.file(kBoardFolder), fmt::format("{:016x}", randomNumber()))) {
+  CommandCall call{.words = {order.workDir, ""}, .environment = entriesOf(order.variables)};
+  for (const std::string& host : order.hosts) call.words.back() += host + " ";
+  call.words.insert(call.words.end(), order.words.begin(), order.words.end());
+  ::mkdir(parentOf(path_).c_str(), S_IRWXU);
+  writeCall(path_, call);
+}
+
+PostedOrder::~PostedOrder() { ::unlink(path_.c_str()); }
+
+LaunchOrder readOrder(const std::string& path) {
+  const CommandCall call = readCall(path);
+  if (call.words.size() <= kLeadingWords) {
+    throw std::system_error(EBADMSG, std::generic_category(), path);
+  }
+  return {.hosts = partsOf(call.words[1], " "),
+          .words = {call.words.begin() + kLeadingWords, call.words.end()},
+          .variables = variablesOf(call.environment),
+          .workDir = call.words[0]};
+}
+
+AttemptFolder folderOfOrder(const std::string& path) {
+  return AttemptFolder(parentOf(parentOf(path)));
+}
+
+// The time makes each note differ from the last.
+void noteUse(const std::string& path, std::size_t place, const Use& use) {
+  const std::string note = fmt::format("{}.{}", path, place);
+  const std::string draft = note + std::string(kDraftEnd);
+  ::unlink(draft.c_str());
+  makeNote(draft, fmt::format("{} {} {} {}", use.cpuTime.count(), use.memoryBytes,
+                              use.processPeakBytes, steadyNow().time_since_epoch().count()));
+  checked(std::rename(draft.c_str(), note.c_str()), note);
+}
+
+LaunchedUse::LaunchedUse(const AttemptFolder& folder) : board_(folder.file(kBoardFolder)) {}
+
+Use LaunchedUse::read() try {
+  readNotes();
+  return sum_;
+} catch (const std::system_error&) {
+  return sum_;
+}
+
+// The notes of an order that is gone are final, so they are added up once and removed.
+void LaunchedUse::readNotes() {
+  if (!isRealFolder(board_)) return;
+  std::set<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(board_)) {
+    names.insert(entry.path().filename());
+  }
+  Use running;
+  for (const std::string& name : names) {
+    const std::string order = name.substr(0, name.find('.'));
+    if (name == order || name.ends_with(kDraftEnd)) continue;
+    const std::string path = pathIn(board_, name);
+    const bool ended = !names.contains(order) && !exists(pathIn(board_, order));
+    Note& note = notes_[name];
+    if (std::string text = readNote(path).value_or(note.text); text != note.text) {
+      note = {std::move(text), steadyNow()};
+    }
+    Use use = useIn(note.text);
+    if (ended || steadyNow() - note.changed > kNoteLifetime) use.memoryBytes = 0;
+    const bool removed = ended && ::unlink(path.c_str()) == 0;
+    add(removed ? ended_ : running, use);
+    if (removed) notes_.erase(name);
+  }
+  add(running, ended_);
+  sum_ = running;
+}
+
+void saveBackendVariables(const AttemptFolder& folder, const Variables& inherited) {
+  writeCall(folder.file(kBackendFile), {.environment = entriesOf(inherited)});
+}
+
+Variables savedBackendVariables(const AttemptFolder& folder) {
+  return variablesOf(readCall(folder.file(kBackendFile)).environment);
+}
+
+}  // namespace ferry

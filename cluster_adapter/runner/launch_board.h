@@ -1,0 +1,70 @@
+// The folder `launches` of an attempt, where a `blaunch` under Slurm or LSF leaves its order and
+// the agent on each host notes what its tasks use. Failures throw std::system_error.
+#pragma once
+
+#include <map>
+
+#include "cluster_adapter/runner/attempt_folder.h"
+#include "cluster_adapter/runner/usage.h"
+#include "cluster_adapter/runner/variables.h"
+
+namespace ferry {
+
+// What one `blaunch` asks for.
+struct LaunchOrder {
+  std::vector<std::string> hosts;  // One for each task.
+  std::vector<std::string> words;  // The first is the program.
+  Variables variables;
+  std::string workDir;
+};
+
+// An order is on the board for as long as this object lives.
+class PostedOrder {
+ public:
+  PostedOrder(const AttemptFolder& folder, const LaunchOrder& order);
+  PostedOrder(const PostedOrder&) = delete;
+  PostedOrder& operator=(const PostedOrder&) = delete;
+  ~PostedOrder();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+// These three take the path of a posted order.
+LaunchOrder readOrder(const std::string& path);
+AttemptFolder folderOfOrder(const std::string& path);
+// `place` tells the order's hosts apart. A note must be renewed within kNoteLifetime.
+void noteUse(const std::string& path, std::size_t place, const Use& use);
+
+// After this, a note's agent is taken to have been killed, and its memory to be free.
+inline constexpr Millis kNoteLifetime = Seconds(30);
+
+// The sum of an attempt's notes.
+class LaunchedUse {
+ public:
+  explicit LaunchedUse(const AttemptFolder& folder);
+
+  // It never throws: while the board cannot be read, the last figures stand.
+  Use read();
+
+ private:
+  struct Note {
+    std::string text;
+    SteadyTime changed;
+  };
+
+  void readNotes();
+
+  std::string board_;
+  std::map<std::string, Note> notes_;
+  Use ended_;
+  Use sum_;
+};
+
+// The runner's own environment, which the back end's launcher needs back.
+void saveBackendVariables(const AttemptFolder& folder, const Variables& inherited);
+Variables savedBackendVariables(const AttemptFolder& folder);
+
+}  // namespace ferry

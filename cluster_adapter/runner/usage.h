@@ -1,0 +1,37 @@
+// What the processes of a job use of one host.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "schema/helper.h"
+
+namespace ferry {
+
+struct Use {
+  Millis cpuTime{};
+  std::uint64_t memoryBytes = 0;  // Now.
+  std::uint64_t processPeakBytes =
+      0;  // The most that any one process had, of those that have ended.
+
+  bool operator==(const Use&) const = default;
+};
+
+// Measures the descendants of this process, which must be a subreaper. Pages that processes share
+// take long to tell apart, so they are counted once only if the memory would else pass `roughUpTo`.
+Use measureDescendants(std::uint64_t roughUpTo);
+
+// Of this process alone.
+Millis ownCpuTime();
+
+// Sets the limit that the operating system keeps for each process, if the rule asks for one.
+void limitEachProcess(const RunLimits& limits);
+
+// Whether a job is ever killed for its memory.
+bool killsForMemory(const RunSheet& sheet);
+
+// How long to wait for the next measurement. It starts short, grows to what the job's limits allow,
+// and keeps measuring to a small part of the time.
+Millis nextSampleGap(const RunSheet& sheet, Millis lastGap, Millis lastCost);
+
+}  // namespace ferry
