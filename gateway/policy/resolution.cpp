@@ -115,6 +115,12 @@ std::string amountText(const std::string& resource, std::int64_t thousandths) {
              : fmt::format("{}", static_cast<double>(thousandths) / kThousand);
 }
 
+std::optional<std::int64_t> amountIn(const StatedRequirement& stated, const std::string& resource) {
+  if (resource == syntax::kGpuResource && stated.gpu.count) return *stated.gpu.count * kThousand;
+  const auto usage = std::ranges::find(stated.usage, resource, &Usage::resource);
+  return usage == stated.usage.end() ? std::nullopt : std::optional(usage->thousandths);
+}
+
 void checkReservation(const Usage& usage, const QueueConfig& queue) {
   const ResourceRules& rules = queue.resources;
   const auto amount = [&](std::int64_t thousandths) {
@@ -128,11 +134,11 @@ void checkReservation(const Usage& usage, const QueueConfig& queue) {
         usage.resource, amount(usage.thousandths), queue.name, amount(range->min),
         amount(range->max)));
   }
-  const auto ceiling = std::ranges::find(rules.requirement.usage, usage.resource, &Usage::resource);
-  if (ceiling != rules.requirement.usage.end() && usage.thousandths > ceiling->thousandths) {
+  const std::optional<std::int64_t> ceiling = amountIn(rules.requirement, usage.resource);
+  if (ceiling && usage.thousandths > *ceiling) {
     throw Error(fmt::format(
         "Error in rusage section: {} is {}, and cannot exceed the {} in RES_REQ of queue <{}>",
-        usage.resource, amount(usage.thousandths), amount(ceiling->thousandths), queue.name));
+        usage.resource, amount(usage.thousandths), amount(*ceiling), queue.name));
   }
 }
 

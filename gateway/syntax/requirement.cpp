@@ -4,6 +4,7 @@
 
 #include <set>
 #include <tao/pegtl.hpp>
+#include <type_traits>
 #include <utility>
 
 #include "gateway/syntax/requirement_lists.h"
@@ -140,7 +141,7 @@ struct Reading {
 // What each rule does with the text that it has matched.
 using Take = void (*)(Reading&, std::string_view);
 template <class Rule>
-constexpr Take kTake = nullptr;
+constexpr auto kTake = nullptr;
 
 template <void (SelectBuilder::*Token)(std::string_view)>
 void takeToken(Reading& reading, std::string_view text) {
@@ -213,7 +214,8 @@ template <class Rule>
 struct Action : peg::nothing<Rule> {};
 
 template <class Rule>
-requires(kTake<Rule> != nullptr) struct Action<Rule> {
+requires std::is_pointer_v<decltype(kTake<Rule>)>
+struct Action<Rule> {
   template <class Input>
   static void apply(const Input& input, Reading& reading) {
     reading.at = static_cast<std::size_t>(input.begin() - input.input().begin());

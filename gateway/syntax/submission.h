@@ -15,7 +15,7 @@ namespace ferry::syntax {
 inline constexpr OptionTable kSubmitOptions{
     .supported =
         "q= J= n: o: e: oo: eo: i: cwd: env: P= G= W: H K r rn clusters: "
-        "R= gpu: m= M: c: x app: f:",
+        "R= gpu: m: M: c: x app: f:",
     .hints = "B N Ne u: notify: g: Jd: Lp: We: sla: sp: ptl: eptl: rcacct:",
     .refused =
         "a: alloc_flags: ar b: C: cn_cu: cn_mem: core_isolation: csm: D: data: datachk datagrp: E: "

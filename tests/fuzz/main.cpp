@@ -15,13 +15,14 @@ namespace {
 using Target = void (*)(std::string_view);
 
 // Each has a folder of seeds under this name, which is how deploy/check finds it.
-constexpr std::array<std::pair<std::string_view, Target>, 12> kTargets{
+constexpr std::array<std::pair<std::string_view, Target>, 13> kTargets{
     {{"configuration", configuration},
      {"options", options},
      {"script", script},
      {"numbers", numbers},
      {"environment", environment},
      {"clusters", clusters},
+     {"requirement", requirement},
      {"format", outputFormat},
      {"reference", jobReference},
      {"paths", jobPaths},

@@ -14,6 +14,7 @@ void script(std::string_view input);
 void numbers(std::string_view input);
 void environment(std::string_view input);
 void clusters(std::string_view input);
+void requirement(std::string_view input);
 void outputFormat(std::string_view input);
 void jobReference(std::string_view input);
 void jobPaths(std::string_view input);

@@ -1,7 +1,11 @@
 // The small languages that users type.
 #include <array>
 
+#include "gateway/policy/resolution.h"
+#include "gateway/policy/soundness.h"
 #include "gateway/syntax/output_format.h"
+#include "gateway/syntax/requirement.h"
+#include "gateway/syntax/resource_options.h"
 #include "gateway/syntax/script.h"
 #include "gateway/syntax/submission.h"
 #include "gateway/syntax/values.h"
@@ -9,6 +13,7 @@
 #include "schema/bounds.h"
 #include "schema/codec.h"
 #include "schema/job_paths.h"
+#include "schema/requirement_text.h"
 #include "tests/fuzz/targets.h"
 
 namespace ferry::fuzz {
@@ -90,6 +95,28 @@ void clusters(std::string_view input) {
       require(reserved ? !choice.excluded : isValidClusterName(choice.cluster), "a bad choice");
     }
   });
+}
+
+// A line each: -R, another -R, -gpu, -m, -M, -f and RESRSV_LIMIT.
+void requirement(std::string_view input) {
+  const auto line = [&] { return std::string(takeUntil(input, '\n')); };
+  const Submit submit{.resources = {{line(), line()}, line(), line(), line()}};
+  mayRefuse([&] { syntax::parseFileCopy(line()); });
+  mayRefuse([&] { syntax::parseUsageRanges(line(), {}); });
+  const Config config{.cluster = "east", .resources = {.dialect = {.localType = "X86_64"}}};
+  Terms terms{.tasks = 4};
+  try {
+    Resolution(config, submit).resolve({}, terms);
+  } catch (const syntax::Error&) {
+    return;
+  }
+  // A peer accepts whatever an origin resolves, and a back end can read it as text.
+  checkResourcesAreSound(terms, {});
+  const std::string text = requirementText(terms.requirement);
+  const syntax::StatedRequirement again = syntax::parseRequirement(text, {});
+  require(again.order == terms.requirement.order && again.same == terms.requirement.same &&
+              again.usage.size() == terms.requirement.usage.size(),
+          "a requirement's text means something else");
 }
 
 void outputFormat(std::string_view input) {

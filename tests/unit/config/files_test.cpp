@@ -66,8 +66,8 @@ TEST_F(Folder, SettingsForOutagesHaveDefaultsAndKeys) {
 
 TEST_F(FerryConf, RefusesABadGateway) {
   for (const auto& [line, start] :
-       Faults{{"ADAPTER = slurm", "ADAPTER: <slurm> is not supported by this version"},
-              {"ADAPTER = LSF", "ADAPTER: <LSF> is not supported by this version"},
+       Faults{{"BACKEND_TIMEOUT = 0", "BACKEND_TIMEOUT: <0> is not"},
+              {"BACKEND_POLL = 1m", "BACKEND_POLL: <1m> is not"},
               {"ADAPTER = pbs", "ADAPTER: <pbs> is not an adapter"},
               {"SLOTS = -1", "SLOTS: <-1> is not a whole number"},
               {"MIN_UID = 1,000", "MIN_UID: <1,000> is not"},
@@ -209,7 +209,7 @@ TEST_F(Queues, ANearMissOfARuleIsAnError) {
 
 TEST_F(Queues, OtherLsfKeysAreWarnings) {
   for (const std::string key :
-       {"HJOB_LIMIT", "PJOB_LIMIT", "RC_HOSTS", "FWD_JOB_FACTOR", "SLOT_POOL", "CPULIMIT",
+       {"HJOB_LIMIT", "PJOB_LIMIT", "RC_HOSTS", "FWD_JOB_FACTOR", "SLOT_POOL", "CORELIMIT",
         "PROCLIMIT", "QUEUE_GROUP", "JOB_IDLE", "DATA_TRANSFER"}) {
     expectProblem("lsb.queues", queue(key + " = 1"),
                   ":3: warning: Ferry has no use for <" + key + ">");

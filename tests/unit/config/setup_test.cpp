@@ -93,13 +93,23 @@ TEST_F(SetupCommands, InitKeepsASitesLsfFilesInForce) {
   EXPECT_THAT(checkConfig(dir / "site").config->defaultQueues, ElementsAre("q"));
 }
 
+TEST_F(SetupCommands, InitWritesTheAdapterThatWasAskedFor) {
+  for (const auto& [name, kind] :
+       {std::pair{"Slurm", AdapterKind::Slurm}, {"lsf", AdapterKind::Lsf}}) {
+    ASSERT_EQ(runInit(dir / name, "e", "", name, {}), 0);
+    const LoadedConfig loaded = loadConfig(dir / name, KeyUse::WithSecret);
+    ASSERT_TRUE(loaded.problems.empty());
+    EXPECT_EQ(loaded.config->adapter, kind);
+  }
+}
+
 TEST_F(SetupCommands, InitLeavesNothingOnBadInput) {
   const std::string folder = dir / "a/b";
   EXPECT_THAT([&] { runInit(folder, "e\nSLOTS = 1", "", "", {}); }, failsWith("--cluster"));
   EXPECT_THAT([&] { runInit(folder, "all", "", "", {}); }, failsWith("reserved"));
   EXPECT_THAT([&] { runInit(folder, "e", "7811", "", {}); }, failsWith("--listen"));
-  EXPECT_THAT([&] { runInit(folder, "e", "", "slurm", {}); },
-              failsWith("not supported by this version"));
+  EXPECT_THAT([&] { runInit(folder, "e", "", "pbs", {}); }, failsWith("--adapter"));
+  EXPECT_THAT([&] { runInit(folder, "e", "", "slurm", 4); }, failsWith("for the local adapter"));
   EXPECT_THAT([&] { runInit(folder, "e", "", "", 4'000'000'000); }, failsWith("--slots"));
   EXPECT_THAT([&] { runInit(folder + "/" + std::string(300, 'x'), "e", "", "", {}); },
               failsWith("too long"));

@@ -197,8 +197,8 @@ TEST(Directives, LoseToLaterOnesAndToTheCommandLine) {
 }
 
 TEST(Directives, AreRefusedWithTheirLine) {
-  EXPECT_EQ(refusal({}, "#!/bin/sh\n\n#BSUB -x"),
-            "#BSUB on line 3: -x: Option is not supported by Ferry");
+  EXPECT_EQ(refusal({}, "#!/bin/sh\n\n#BSUB -ti"),
+            "#BSUB on line 3: -ti: Option is not supported by Ferry");
   EXPECT_EQ(refusal({}, "#BSUB -J 'a"), "#BSUB on line 1: A quote is not closed");
   EXPECT_THAT(refusal({}, "#BSUB -J my job"), HasSubstr("line 1: job: Not an option"));
   EXPECT_THAT(refusal({}, "#BSUB -h"), HasSubstr("command line only"));
@@ -208,11 +208,12 @@ TEST(Directives, AreRefusedWithTheirLine) {
 TEST(Submissions, ListEachHintOnce) {
   EXPECT_EQ(
       submit({"-u", "b@x", "-n", "2,4"}, "#BSUB -B -u a@x -n 1,9").request.details.unusedOptions,
-      (Words{"-B", "-u b@x", "-n 2,4 (the maximum)"}));
+      (Words{"-B", "-u b@x"}));
 }
 
 TEST(Submissions, RefuseByNameWhatWouldChangeTheJob) {
-  for (const std::string option : {"-R", "-M", "-w", "-I", "-Is", "-m", "-gpu", "-nnodes", "-E"}) {
+  for (const std::string option :
+       {"-v", "-hl", "-w", "-I", "-Is", "-hostfile", "-U", "-nnodes", "-E"}) {
     EXPECT_EQ(refusal({option, "1"}), option + ": Option is not supported by Ferry");
   }
   EXPECT_THAT(refusal({"-J", "a[1-3]"}), HasSubstr("Job arrays"));
