@@ -24,6 +24,9 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr int kRefusedExit = 255;
+constexpr std::string_view kStepOptions =
+    "--job-name=blaunch --ntasks-per-node=1 --overlap --whole --mem=0 --mpi=none --export=ALL "
+    "--chdir=/ --quiet --disable-status --kill-on-bad-exit=0 --wait=0";
 constexpr std::string_view kUsage =
     R"(Usage: blaunch [-n] [-u hostfile | -z "host ..." | host] [-use-login-shell | -no-shell]
                command [argument ...]
@@ -64,9 +67,26 @@ Words distinct(Words hosts) {
 // The launcher would die of the warning of a CPU limit, and leave its tasks behind.
 void prepareLauncher() { std::signal(SIGXCPU, SIG_IGN); }
 
-// One step, with an agent on each host that may use all that the job has there.
-void startThroughSlurm(Children& launchers, const Words& hosts, const PostedOrder& order,
-                       Variables backend) {
+// The runner leaves a process that handles its signal time to clean up, along with its children.
+// Only tasks on other hosts know whether they need it.
+void askForTimeToCleanUp() {
+  for (const int signal : {SIGINT, SIGUSR2, SIGXCPU}) std::signal(signal, [](int) {});
+}
+
+// A step of one task would get one task's GPUs, so hosts are grouped by the number to ask for. With
+// zero, a step has all of the job's.
+std::map<std::uint32_t, Words> byGpus(const Words& hosts, const Allocation& allocation,
+                                      std::uint32_t gpusPerTask) {
+  std::map<std::string, std::uint32_t> slots;
+  for (const auto& [host, tasks] : allocation) slots[host] = tasks;
+  std::map<std::uint32_t, Words> groups;
+  for (const std::string& host : distinct(hosts)) groups[slots[host] * gpusPerTask].push_back(host);
+  return groups;
+}
+
+// Each step has an agent on each of its hosts, which may use all that the job has there.
+void startThroughSlurm(Children& launchers, const std::map<std::uint32_t, Words>& steps,
+                       const std::string& firstHost, const PostedOrder& order, Variables backend) {
   const std::string srun =
       findProgram("srun", fmt::format("{}:{}", valueOf(backend, "PATH"), kSystemPath));
   if (srun.empty()) throw std::runtime_error("Slurm's srun is not on the gateway's PATH");
@@ -76,13 +96,16 @@ void startThroughSlurm(Children& launchers, const Words& hosts, const PostedOrde
     const std::string& name = variable.first;
     return name.starts_with("SLURM_") && !name.starts_with("SLURM_CONF") && name != "SLURM_JOB_ID";
   });
-  launchers.start(
-      {srun, "--overlap", "--whole", "--mem=0", "--mpi=none", "--quiet", "--disable-status",
-       "--kill-on-bad-exit=0", "--wait=0", "--export=ALL", "--chdir=/", "--job-name=blaunch",
-       fmt::format("--nodes={}", hosts.size()), fmt::format("--ntasks={}", hosts.size()),
-       "--ntasks-per-node=1", "--nodelist=" + compressHostList(hosts), runnerProgram(),
-       std::string(kAgentArgument), order.path()},
-      backend, true, prepareLauncher);
+  for (const auto& [gpus, hosts] : steps) {
+    Words words = partsOf(kStepOptions, " ");
+    words.insert(words.begin(), srun);
+    if (gpus > 0) words.push_back(fmt::format("--gres=gpu:{}", gpus));
+    words.insert(words.end(),
+                 {fmt::format("--nodes={}", hosts.size()), fmt::format("--ntasks={}", hosts.size()),
+                  "--nodelist=" + compressHostList(hosts), runnerProgram(),
+                  std::string(kAgentArgument), order.path()});
+    launchers.start(words, backend, std::ranges::count(hosts, firstHost) > 0, prepareLauncher);
+  }
 }
 
 // One call for each host, since an agent must be told the name that LSF has for its own.
@@ -120,6 +143,7 @@ Ending awaitEnd(Children& children, const AttemptFolder& folder) {
 
 // A shell goes on to its next command unless the last one died of the interrupt.
 void dieOfInterrupt() {
+  std::signal(SIGINT, SIG_DFL);
   sigset_t interrupt{};
   ::sigemptyset(&interrupt);
   ::sigaddset(&interrupt, SIGINT);
@@ -134,8 +158,8 @@ Ending launch(std::span<const std::string> words) {
     throw std::runtime_error("it works only inside a job, as in: bsub -n 2 blaunch hostname");
   }
   const RunSheet sheet = sheetOfJob(folder);
-  const BlaunchOptions options =
-      parseBlaunch(words, allocationIn(folder), valueOf(variables, "PATH"));
+  const Allocation allocation = allocationIn(folder);
+  const BlaunchOptions options = parseBlaunch(words, allocation, valueOf(variables, "PATH"));
   LaunchOrder order{options.hosts, taskWords(options, variables), variables};
   if (options.noInput) dropInput();
   Children children;
@@ -143,11 +167,15 @@ Ending launch(std::span<const std::string> words) {
     children.startTasks(order, "", sheet.limits);
     return awaitEnd(children, folder);
   }
+  askForTimeToCleanUp();
   order.workDir = std::filesystem::current_path();
   const PostedOrder posted(folder, order);
   const Variables backend = savedBackendVariables(folder);
   if (sheet.adapter == AdapterKind::Slurm) {
-    startThroughSlurm(children, distinct(order.hosts), posted, backend);
+    const std::uint32_t gpusPerTask =
+        backend.contains("SLURM_GPUS_PER_TASK") ? sheet.spec.terms->requirement.gpu.count : 0;
+    startThroughSlurm(children, byGpus(order.hosts, allocation, gpusPerTask), order.hosts.front(),
+                      posted, backend);
   } else {
     startThroughLsf(children, distinct(order.hosts), order.hosts.front(), posted, backend);
   }

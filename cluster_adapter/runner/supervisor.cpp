@@ -153,7 +153,9 @@ void Supervisor::reapChildren() {
     if (child != command_ || result_.hasExitCode) continue;
     result_.hasExitCode = true;
     result_.exitCode = exitCodeOf(status);
-    const bool suspect = result_.exitCode > kSignalExitBase || isBackendLimitNear();
+    const bool suspect =
+        (result_.exitCode > kSignalExitBase && result_.exitCode < kSignalExitBase + NSIG) ||
+        isBackendLimitNear();
     if (isUnderBackend() && result_.reason == EndReason::None) {
       lateSignal_.start(suspect ? kSignalSpread : Millis(0), [] {});
     }

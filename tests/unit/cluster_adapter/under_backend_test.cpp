@@ -1,0 +1,139 @@
+// The runner and blaunch, started with the variables and signals that a back end would give them.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "cluster_adapter/runner/attempt_folder.h"
+#include "platform/child_process.h"
+#include "tests/unit/cluster_adapter/site_fixture.h"
+
+namespace ferry::test {
+namespace {
+
+using namespace std::string_literals;
+using testing::HasSubstr;
+namespace fs = std::filesystem;
+
+class UnderBackend : public SiteTest {
+ protected:
+  UnderBackend() {
+    fs::copy_file(FERRY_RUNNER, dir / "ferry-runner");
+    fs::create_directory(dir / "lsf");
+    settings.runner = dir / "start";
+    restartSite();
+  }
+
+  void writeScript(const std::string& name, const std::string& text) const {
+    writeFile(dir / name, "#!/bin/sh\n" + text + "\n");
+    fs::permissions(dir / name, static_cast<fs::perms>(0755));
+  }
+
+  // `variables` is shell text.
+  TestJob jobUnder(AdapterKind adapter, const std::string& variables, std::string command) {
+    writeScript("start",
+                fmt::format("{} exec {} \"$1\"", variables, shellWord(dir / "ferry-runner")));
+    TestJob job = makeJob(std::move(command));
+    job.sheet.adapter = adapter;
+    return job;
+  }
+
+  TestJob lsfJob(std::string command) {
+    TestJob job = jobUnder(AdapterKind::Lsf,
+                           "LSB_JOBID=777 LSB_MCPU_HOSTS='a 2 b 1 ' CUDA_VISIBLE_DEVICES=a "
+                           "LSF_BINDIR=" +
+                               shellWord(dir / "lsf"),
+                           std::move(command));
+    job.sheet.tasks = 3;
+    return job;
+  }
+};
+
+TEST_F(UnderBackend, ItsVariablesBeatTheSubmitters) {
+  TestJob job = jobUnder(
+      AdapterKind::Slurm, "SLURMD_NODENAME=n7 CUDA_VISIBLE_DEVICES=1 TMPDIR=/node SLURM_JOB_ID=5",
+      "echo $LSB_HOSTS $CUDA_VISIBLE_DEVICES ${ROCR_VISIBLE_DEVICES-none} $TMPDIR $SLURM_JOB_ID");
+  job.environment =
+      "CUDA_VISIBLE_DEVICES=0,1\0ROCR_VISIBLE_DEVICES=0\0TMPDIR=/login\0SLURM_JOB_ID=9\0"s;
+  run(job);
+  EXPECT_EQ(output(job), "n7 1 none /node 5\n");
+  EXPECT_EQ(latest[job.key()].start->host, "n7");
+  EXPECT_TRUE(latest[job.key()].start->hosts.empty());
+}
+
+TEST_F(UnderBackend, ARequestNeedsNoWakeUp) {
+  const TestJob job = jobUnder(AdapterKind::Slurm, "", "echo $$ > main; exec sleep 600");
+  start(job);
+  awaitPid("main");
+  const AttemptFolder folder(dir / "draft");
+  fs::create_directory(folder.path());
+  folder.addRequest({.intent = Intent::Kill, .killedBy = EndReason::Owner});
+  checked(::chown(folder.file("request").c_str(), account.uid.value, account.gid.value), "chown");
+  fs::rename(folder.file("request"), spool().attempt(job.key()) + "/request");
+  EXPECT_EQ(finish(job).result->reason, EndReason::Owner);
+}
+
+TEST_F(UnderBackend, ItsSignalCountsAlsoIfTheCommandGetsItFirst) {
+  TestJob job = jobUnder(AdapterKind::Slurm, "", "echo $$ > main; exec sleep 600");
+  job.sheet.limits.runTime = Seconds(3600);
+  start(job);
+  const pid_t runner = runnerOf(awaitState(job, SpoolState::Running));
+  ::kill(awaitPid("main"), SIGTERM);
+  ::kill(runner, SIGTERM);
+  const RunResult result = finish(job).result.value();
+  EXPECT_EQ(result.reason, EndReason::ExternalSignal);
+  EXPECT_EQ(result.exitCode, 128 + SIGTERM);
+}
+
+// The job is suspended, which stops the runner's clock and not the back end's.
+TEST_F(UnderBackend, ItsSignalAtTheRunLimitIsTheRunLimit) {
+  TestJob job = jobUnder(AdapterKind::Slurm, "", "exec sleep 600");
+  job.sheet.limits.runTime = Seconds(2);
+  start(job);
+  awaitState(job, SpoolState::Running);
+  order(job, OrderKind::Control, Intent::Stop);
+  TestJob clock = makeJob("exec sleep 600");
+  clock.sheet.limits.runTime = job.sheet.limits.runTime;
+  run(clock);
+  ::kill(runnerOf(latest[job.key()]), SIGTERM);
+  EXPECT_EQ(finish(job).result->reason, EndReason::RunLimit);
+}
+
+TEST_F(UnderBackend, AJobThatOutlastsItsPatienceStillHasAResult) {
+  const TestJob job = jobUnder(AdapterKind::Slurm, "", "trap '' TERM; echo $$ > main; sleep 600");
+  start(job);
+  const pid_t runner = runnerOf(awaitState(job, SpoolState::Running));
+  awaitPid("main");
+  ::kill(runner, SIGTERM);
+  await([&] { return fs::exists(spool().attempt(job.key()) + "/ended"); });
+  ::kill(runner, SIGKILL);
+  const RunResult result = finish(job).result.value();
+  EXPECT_EQ(result.reason, EndReason::ExternalSignal);
+  EXPECT_EQ(result.exitCode, 128 + SIGKILL);
+}
+
+TEST_F(UnderBackend, LsfsBlaunchGetsItsOwnValuesAndTasksTheJobs) {
+  writeScript("lsf/blaunch",
+              "echo \"$1 $LSB_JOBID\" >> " + shellWord(inWork("calls")) +
+                  "\nexport CUDA_VISIBLE_DEVICES=$1; shift; cd /; exec sh -c \"$*\"");
+  TestJob job = lsfJob(
+      "echo $LSB_MCPU_HOSTS; export MINE='a  b'\n"
+      "blaunch 'echo $LSF_PM_TASKID $CUDA_VISIBLE_DEVICES $LSB_JOBID \"$MINE\" $(ls calls)' | "
+      "sort\n"
+      "$LSF_BINDIR/blaunch b exit 7; echo $?; sort calls");
+  job.environment = "PATH=" + dir / "lsf" + ":/usr/bin:/bin\0"s;
+  run(job);
+  EXPECT_EQ(output(job),
+            "a 2 b 1\n1 a 1 a  b calls\n2 a 1 a  b calls\n3 b 1 a  b calls\n7\n"
+            "a 777\nb 777\nb 777\n");
+  EXPECT_EQ(latest[job.key()].start->hosts, (std::vector<HostShare>{{"a", 2}, {"b", 1}}));
+}
+
+TEST_F(UnderBackend, AnLsfWithoutBlaunchIsNamed) {
+  const TestJob job = lsfJob("blaunch true");
+  EXPECT_EQ(run(job).exitCode, 255);
+  EXPECT_THAT(output(job), HasSubstr("LSF has no blaunch of its own in <" + dir / "lsf"));
+}
+
+}  // namespace
+}  // namespace ferry::test
