@@ -1,4 +1,4 @@
-ferry_library(commands ferry_syntax ferry_config ferry_platform)
+ferry_library(commands ferry_syntax ferry_config ferry_policy ferry_platform)
 set_source_files_properties(lsf_commands.cpp PROPERTIES
                             COMPILE_DEFINITIONS FERRY_VERSION="${PROJECT_VERSION}")
 

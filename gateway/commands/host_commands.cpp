@@ -2,21 +2,39 @@
 #include "gateway/commands/host_reports.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
+#include "gateway/policy/host_match.h"
+#include "gateway/syntax/requirement.h"
+#include "platform/host.h"
 
 namespace ferry {
 namespace {
 
 using syntax::Arguments;
 
-template <auto Table, auto Details>
+// As with bsub, every -R counts.
+void keepSelected(std::vector<ListedHost>& hosts, const Arguments& arguments,
+                  const Session& session) {
+  const syntax::Dialect dialect{.sizeUnit = static_cast<double>(session.sizeUnit()),
+                                .localType = hostType()};
+  for (const syntax::Option& option : arguments.options) {
+    if (option.name != "R") continue;
+    const std::vector<SelectStep> select = syntax::parseRequirement(option.value, dialect).select;
+    std::erase_if(hosts, [&](const ListedHost& host) {
+      return !passesSelect(select, *host.figures, host.name);
+    });
+  }
+}
+
+template <auto Rows, auto Details>
 int runHostReport(const Arguments& arguments) {
   Session session;
   const HostList list = session.client.hosts();
   HostSelection chosen = selectHosts(list, arguments.operands);
+  keepSelected(chosen.hosts, arguments, session);
   if (chosen.hosts.empty()) {
     complain("No matching host found");
   } else {
-    print(arguments.has("l") ? Details(chosen.hosts) : Table(chosen.hosts, arguments.has("w")));
+    print(arguments.has("l") ? Details(chosen.hosts) : Rows(chosen.hosts, arguments.has("w")));
   }
   for (const std::string& problem : chosen.problems) complain(problem);
   return 0;
@@ -35,9 +53,9 @@ constexpr LsfCommand kBhosts{
 
 Example: bhosts -R "select[mem > 16G]" west
 )",
-    .options = {.supported = "w l",
+    .options = {.supported = "w l R:",
                 .hints = "cname X",
-                .refused = "a aff alloc attr e gpu json loc noheader o: R: rc rconly s sl x"},
+                .refused = "a aff alloc attr e gpu json loc noheader o: rc rconly s sl x"},
     .run = runHostReport<hostLoadTable, hostLoadDetails>};
 
 constexpr LsfCommand kLshosts{
@@ -51,9 +69,9 @@ constexpr LsfCommand kLshosts{
 
 Example: lshosts -R bigmem
 )",
-    .options = {.supported = "w l",
+    .options = {.supported = "w l R:",
                 .hints = "cname",
-                .refused = "a e gpu json loc noheader o: R: s sl T"},
+                .refused = "a e gpu json loc noheader o: s sl T"},
     .run = runHostReport<hostSizeTable, hostSizeDetails>};
 
 }  // namespace ferry

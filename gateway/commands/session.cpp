@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <limits>
 
 #include "gateway/commands/display.h"
-#include "gateway/syntax/output_format.h"
+#include "gateway/syntax/resource_words.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "platform/child_process.h"
@@ -78,10 +79,10 @@ std::vector<JobRef> Session::resolve(std::span<const std::string> words) const {
 std::uint64_t Session::sizeUnit() const {
   // Not the environment's value: the gateway goes by the file alone.
   const auto found = config.lsfConf.find("LSF_UNIT_FOR_LIMITS");
-  if (found == config.lsfConf.end() || found->second.empty()) return bounds::kMiB;
-  const std::size_t steps = syntax::kUnitPrefixes.find(syntax::upperCase(found->second).front());
-  constexpr std::size_t kExbi = 5;  // A larger unit does not fit the result.
-  return steps > kExbi ? bounds::kMiB : std::uint64_t{bounds::kKiB} << (10 * steps);
+  if (found == config.lsfConf.end()) return bounds::kMiB;
+  constexpr double kMost = 0x1p63;  // A ZB does not fit the result.
+  return static_cast<std::uint64_t>(
+      std::min(syntax::parseUnit(found->second).value_or(bounds::kMiB), kMost));
 }
 
 JobFilter filterFrom(const syntax::Arguments& arguments) {
