@@ -1,4 +1,5 @@
 #include "tests/simulation/gateway.h"
+#include "tests/simulation/random_config.h"
 
 #include <utility>
 
@@ -96,8 +97,18 @@ void Gateway::reconfigure(std::shared_ptr<const Config> config) {
 
 void Gateway::setHosts() {
   room.mostSlotsEver = std::max(room.mostSlotsEver, config_->slots);
-  core_->setCapacity(
-      {.hosts = {{.hosts = 1, .slots = config_->slots, .freeSlots = config_->slots}}});
+  HostClass host{.hosts = 1,
+                 .slots = config_->slots,
+                 .freeSlots = config_->slots,
+                 .memoryBytes = kHostMemory,
+                 .freeMemoryBytes = kHostMemory};
+  if (config_->adapter != AdapterKind::Local) {
+    room.slots = config_->slots;
+    host.freeSlots = room.freeSlots();
+    room.loadChanged = [this] { later(timeline_.millis(1, 200), [this](Core&) { setHosts(); }); };
+    timeline_.after(Millis(1), [this] { room.startWaiting(); });
+  }
+  core_->setCapacity({.hosts = {host}, .abilities = {"rusage[mem]", "rusage[mem/job]", "-x"}});
 }
 
 void Gateway::tell(std::function<void(Core&)> event) {

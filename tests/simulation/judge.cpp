@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "schema/lsf_words.h"
+#include "schema/requirement_text.h"
+#include "tests/simulation/random_config.h"
 #include "tests/simulation/words.h"
 
 namespace ferry::sim {
@@ -70,7 +72,7 @@ void Judge::started(const RunSheet& sheet, std::uint32_t slots) {
   }
   job.lastStarted = {sheet.cluster, key};
   job.alive.insert(*job.lastStarted);
-  busySlots_[sheet.cluster] += sheet.spec.terms->tasks;
+  busySlots_[sheet.cluster] += sheet.tasks;
   // A gateway that has lost its store does not know at once which slots are taken.
   if (busySlots_[sheet.cluster] > slots && !wasRewound(sheet.cluster)) {
     fail(key.origin, key.id, "started though every slot was busy");
@@ -81,7 +83,7 @@ void Judge::ended(const RunSheet& sheet, const std::optional<RunResult>& result)
   Record& job = jobs_.at(sheet.spec.token);
   timeline_.trace(sheet.cluster, [&] { return label(sheet.key) + (result ? " ENDS" : " DIES"); });
   job.alive.erase({sheet.cluster, sheet.key});
-  busySlots_[sheet.cluster] -= sheet.spec.terms->tasks;
+  busySlots_[sheet.cluster] -= sheet.tasks;
   if (result) {
     job.succeeded |= finalState(*result) == JobState::Done;
     job.outputWritten |= result->delivered;
@@ -187,7 +189,9 @@ void Judge::checkForward(const Config& config, const Disk& disk, const std::stri
                         !job.placement->execution.result;
       if (away && (!limit.users.each || job.spec.terms->user == terms.user) &&
           (!limit.clusters.each || job.placement->cluster == peer)) {
-        used += limit.resource == Resource::ForwardedJobs ? 1 : job.spec.terms->tasks;
+        used += limit.resource == Resource::ForwardedJobs
+                    ? 1
+                    : std::max(job.spec.terms->tasks, job.placement->tasks);
       }
     }
     if (used > limit.max)
@@ -198,13 +202,22 @@ void Judge::checkForward(const Config& config, const Disk& disk, const std::stri
 void Judge::checkSlots(const Config& config, const Disk& disk, const Attempt& attempt) {
   std::uint64_t all = 0;
   std::uint64_t sameUser = 0;
+  std::uint64_t memory = 0;
+  bool shared = false;
   for (const auto& [key, other] : disk.attempts) {
     if (!holdsSlots(other)) continue;
-    all += other.spec.terms->tasks;
-    if (other.execution.account == attempt.execution.account) sameUser += other.spec.terms->tasks;
+    const Requirement& requirement = other.spec.terms->requirement;
+    const std::uint32_t tasks = std::max(other.spec.terms->tasks, other.tasks);
+    all += tasks;
+    if (other.execution.account == attempt.execution.account) sameUser += tasks;
+    for (const Usage& usage : requirement.usage) memory += sizeInBytes(usage.thousandths);
+    shared |=
+        key != attempt.key && (requirement.exclusive || attempt.spec.terms->requirement.exclusive);
   }
-  if (all > config.slots)
-    fail(attempt.key.origin, attempt.key.id, "was given slots that were not free");
+  // Any other back end makes jobs wait for its hosts.
+  if (config.adapter == AdapterKind::Local &&
+      (all > config.slots || memory > kHostMemory || shared))
+    fail(attempt.key.origin, attempt.key.id, "was given room that was not free");
   for (const LimitConfig& limit : config.limits) {
     if (limit.resource == Resource::Slots && (limit.users.each ? sameUser : all) > limit.max) {
       fail(attempt.key.origin, attempt.key.id, "was started past " + limit.keyword);

@@ -86,13 +86,32 @@ void MachineRoom::launch(const AttemptKey& key) {
   });
 }
 
+std::uint32_t MachineRoom::freeSlots() const {
+  std::uint32_t free = slots.value_or(0);
+  for (const auto& [key, runner] : runners_) free -= std::min(free, runner.sheet->tasks);
+  return free;
+}
+
+bool MachineRoom::mustWait(const AttemptKey& key) const {
+  return slots && folders_.at(key).sheet->tasks > freeSlots();
+}
+
+void MachineRoom::startWaiting() {
+  for (const AttemptKey& key : std::exchange(waiting_, {})) {
+    runRunner(key);
+    if (std::ranges::find(waiting_, key) == waiting_.end()) announce(key);
+  }
+}
+
 void MachineRoom::runRunner(const AttemptKey& key) {
   const auto found = folders_.find(key);
   if (found == folders_.end() || found->second.claim != Claim::None) return;
+  if (mustWait(key)) return waiting_.push_back(key);
   Folder& folder = found->second;
   folder.claim = Claim::Runner;
   judge_.started(*folder.sheet, mostSlotsEver);
   runners_[key] = {folder.sheet, ++processes_};
+  loadChanged();
   whileAlive(key, timeline_.millis(0, 3), [this, key] {
     if (folders_.contains(key)) folders_.at(key).start = {.host = cluster_};
     heedRequest(key);
@@ -123,6 +142,8 @@ void MachineRoom::heedRequest(const AttemptKey& key) {
                      .delivered = runner.sheet->deliverOutput};
     judge_.ended(*runner.sheet, folder.result);
     runners_.erase(key);
+    loadChanged();
+    if (slots) timeline_.after(timeline_.millis(0, 20), [this] { startWaiting(); });
   }
   announce(key);
 }
@@ -151,6 +172,8 @@ void MachineRoom::reboot() {
   for (const auto& [key, runner] : std::exchange(runners_, {}))
     judge_.ended(*runner.sheet, std::nullopt);
   for (auto& [key, entry] : backend_) entry.queued = 0;
+  waiting_.clear();
+  loadChanged();
   for (const auto& [key, folder] : folders_) announce(key);
 }
 
@@ -168,7 +191,12 @@ Observation MachineRoom::look(const AttemptKey& key) const {
     if (entry->cancelled) seen.backend = BackendState::Cancelled;
     if (entry->queued > 0) seen.backend = BackendState::Pending;
   }
-  if (runners_.contains(key)) seen.backend = BackendState::Active;
+  if (runners_.contains(key)) {
+    seen.backend = BackendState::Active;
+  } else if (std::ranges::find(waiting_, key) != waiting_.end()) {
+    seen.backend = BackendState::Pending;
+    seen.backendReason = "Resources";
+  }
   const Folder* folder = lookUp(folders_, key);
   if (folder == nullptr) return seen;
   seen.start = folder->start;

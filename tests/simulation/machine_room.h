@@ -25,7 +25,14 @@ class MachineRoom {
   void reboot();
   void renumber();
 
+  [[nodiscard]] std::uint32_t freeSlots() const;
+  // Starts the jobs that wait for slots and now have them.
+  void startWaiting();
+
   std::uint32_t mostSlotsEver = 0;
+  // If set, the back end has this many slots and keeps jobs waiting for them, as Slurm does.
+  std::optional<std::uint32_t> slots;
+  std::function<void()> loadChanged = [] {};
   Millis longestQueueing{5};
   Millis hangsUntil{};   // Orders time out, and may have been carried out all the same.
   Millis brokenUntil{};  // No runner starts.
@@ -59,6 +66,7 @@ class MachineRoom {
 
   std::string carryOut(const Order& order);
   void launch(const AttemptKey& key);
+  [[nodiscard]] bool mustWait(const AttemptKey& key) const;
   void runRunner(const AttemptKey& key);
   void heedRequest(const AttemptKey& key);
   // Runs `step` later, if the attempt's present runner is still alive then.
@@ -72,6 +80,7 @@ class MachineRoom {
   std::map<AttemptKey, Folder> folders_;
   std::map<AttemptKey, Runner> runners_;
   std::map<AttemptKey, BackendEntry> backend_;
+  std::vector<AttemptKey> waiting_;
   std::uint64_t processes_ = 0;
   std::uint64_t boots_ = 0;
   std::uint64_t numbering_ = 0;

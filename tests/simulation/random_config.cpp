@@ -19,6 +19,7 @@ QueueConfig randomQueue(Timeline& timeline, const std::string& name,
   if (timeline.percent(15)) queue.taskBacklog = timeline.between(1, 6);
   if (timeline.percent(50)) queue.rescheduleTurns = timeline.between(1, 4);
   if (!queue.remoteOnly && timeline.percent(35)) queue.forwardUsers.excluded = {"bob"};
+  queue.allowsExclusive = true;
   return queue;
 }
 
@@ -37,12 +38,15 @@ void addRandomLimit(Timeline& timeline, Config& config, const std::string& keywo
 }  // namespace
 
 std::shared_ptr<const Config> randomConfig(Timeline& timeline, const std::string& cluster,
-                                           const std::set<std::string>& peers) {
+                                           const std::set<std::string>& peers,
+                                           AdapterKind adapter) {
   Config config{.cluster = cluster,
+                .adapter = adapter,
                 .slots = timeline.between(kMostTasks, 5),
                 .defaultQueues = {"normal"},
                 .systemNames = {"bob"}};
   config.launchRetries = timeline.between(0, 3);
+  config.backend.pollInterval = Seconds(1);
   config.turnLength = Seconds(1);
   config.cleanPeriod = Seconds(timeline.between(1, 30));
   for (const std::string& peer : peers)

@@ -74,7 +74,8 @@ class RandomRun {
       if (timeline_.percent(40)) join(i, timeline_.between(0, i - 1));
     }
     for (const auto& [name, peers] : peers_) {
-      Gateway& gateway = world_.add(randomConfig(timeline_, name, peers));
+      adapters_[name] = timeline_.percent(30) ? AdapterKind::Slurm : AdapterKind::Local;
+      Gateway& gateway = world_.add(randomConfig(timeline_, name, peers, adapters_[name]));
       if (timeline_.percent(30)) gateway.room.longestQueueing = timeline_.millis(20, 600);
       if (name > "b" && timeline_.percent(30)) gateway.missingAccounts = {"cat"};
       gateway.jumpClock(std::chrono::minutes(timeline_.between(0, 120)));
@@ -92,6 +93,10 @@ class RandomRun {
                  .details = {.output = {timeline_.percent(60) ? "out" : ""}},
                  .environment = fmt::format("N={}", timeline_.between(1, 4)),
                  .rerun = timeline_.percent(20) ? Rerun::Yes : Rerun::No};
+      if (timeline_.percent(12))
+        job.resources.requirements = {fmt::format("rusage[mem={}G]", timeline_.between(1, 4))};
+      job.resources.exclusive = timeline_.percent(3);
+      if (timeline_.percent(6)) job.resources.maxTasks = 2 * kMostTasks;
       if (timeline_.percent(4))
         job.script.assign(33 * bounds::kKiB, timeline_.percent(50) ? 'x' : 'y');
       const std::array users{"ann", "bob",
@@ -217,7 +222,8 @@ class RandomRun {
     const std::uint32_t kind = timeline_.between(0, 5);
     if (kind <= 1) {
       timeline_.fault("reconfiguration", gateway.name());
-      gateway.reconfigure(randomConfig(timeline_, gateway.name(), peers_.at(gateway.name())));
+      gateway.reconfigure(randomConfig(timeline_, gateway.name(), peers_.at(gateway.name()),
+                                       adapters_.at(gateway.name())));
     } else if (kind <= 3) {
       timeline_.fault(kind == 2 ? "clock jumps forward" : "clock jumps back", gateway.name());
       gateway.jumpClock(timeline_.millis(1, 7'200'000) * (kind == 2 ? 1 : -1));
@@ -281,6 +287,7 @@ class RandomRun {
   World& world_;
   Timeline& timeline_;
   std::map<std::string, std::set<std::string>> peers_;
+  std::map<std::string, AdapterKind> adapters_;
   Millis troubleUntil_{};
 
   std::optional<std::string> rewound_;
