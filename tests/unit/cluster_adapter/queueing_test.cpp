@@ -1,0 +1,103 @@
+// What QueueingAdapter concludes from polls that the test answers one at a time.
+#include <gmock/gmock.h>
+
+#include "cluster_adapter/queueing_adapter.h"
+#include "platform/host.h"
+#include "schema/job_paths.h"
+
+namespace ferry {
+namespace {
+
+using enum BackendState;
+
+struct HandRun : BatchSystem {
+  void configure(const SiteSettings& /*settings*/) override {}
+  void submit(const BackendJob& /*job*/, Done done) override { submission = std::move(done); }
+  void poll(std::function<void(Poll)> done) override { polled = std::move(done); }
+  void cancel(const BackendJob& job, Done /*done*/) override { cancelled.push_back(job.backendId); }
+  void wake(const BackendJob& /*job*/) override {}
+
+  Done submission;
+  std::function<void(Poll)> polled;
+  std::vector<std::string> cancelled;
+};
+
+class Queueing : public testing::Test {
+ protected:
+  Queueing() { adapter.configure({.pollInterval = Millis(5)}); }
+
+  void await(const std::function<bool()>& holds) {
+    const SteadyTime deadline = steadyNow() + Seconds(60);
+    while (!holds()) {
+      if (steadyNow() > deadline) throw std::runtime_error("waited in vain");
+      loop.runOnce(steadyNow() + Millis(5));
+    }
+  }
+
+  void answerPoll(Poll poll) {
+    await([&] { return system->polled != nullptr; });
+    std::exchange(system->polled, nullptr)(std::move(poll));
+  }
+
+  // While a poll is under way.
+  void submit(const std::string& id) {
+    await([&] { return system->polled != nullptr; });
+    adapter.submit({job}, [](const auto&) {});
+    std::exchange(system->submission, nullptr)({.state = Pending, .backendId = id});
+    answerPoll({});
+    const SteadyTime ended = steadyNow();
+    await([&] { return steadyNow() > ended; });
+  }
+
+  BackendStatus query() {
+    std::optional<BackendStatus> status;
+    adapter.query({job}, [&](const auto& statuses) { status = statuses.at(0); });
+    await([&] { return status.has_value(); });
+    return *status;
+  }
+
+  EventLoop loop;
+  std::unique_ptr<HandRun> made = std::make_unique<HandRun>();
+  HandRun* system = made.get();
+  BackendCapacity capacity;
+  QueueingAdapter adapter{
+      loop,
+      std::move(made),
+      {[](const AttemptKey&) {}, [this](BackendCapacity now) { capacity = std::move(now); }}};
+  BackendJob job{.key = {.origin = "east", .id = {1}}, .account = {"ann", {1000}}};
+  std::string tag = attemptName(job.key);
+};
+
+TEST_F(Queueing, OnlyAPollThatBeganAfterTheSubmissionShowsAJobAbsent) {
+  submit("42");
+  EXPECT_EQ(query().state, Pending);
+  answerPoll({});
+  EXPECT_EQ(query().state, Absent);
+}
+
+TEST_F(Queueing, NeitherAReusedIdNorAnOldCopyNorAnotherUsersJobIsTheJob) {
+  submit("42");
+  std::vector<ListedJob> rows{{"other", "1000", "42", Cancelled},
+                              {tag, "1000", "41", Cancelled},
+                              {tag, "1001", "43", Active}};
+  answerPoll({.jobs = rows});
+  EXPECT_EQ(query().state, Absent);
+  rows.push_back({tag, "ann", "44", Pending, "Priority"});
+  answerPoll({.jobs = rows});
+  EXPECT_EQ(query().reason, "Priority");
+  adapter.cancel({job}, [](const auto&) {});
+  answerPoll({.jobs = rows});
+  EXPECT_THAT(system->cancelled, testing::ElementsAre("44"));
+}
+
+TEST_F(Queueing, AFailedPollMeansUnknownAndKeepsTheHostsWithNothingFree) {
+  submit("42");
+  answerPoll({.capacity = {.hosts = {{.hosts = 1, .slots = 4, .freeSlots = 4}}}});
+  answerPoll({.problem = "down"});
+  EXPECT_EQ(query().state, Unknown);
+  EXPECT_EQ(capacity.problem, "down");
+  EXPECT_EQ(capacity.hosts, (std::vector<HostClass>{{.hosts = 1, .slots = 4}}));
+}
+
+}  // namespace
+}  // namespace ferry
