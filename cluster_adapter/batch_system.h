@@ -44,6 +44,9 @@ class BatchSystem {
   virtual void cancel(const BackendJob& job, Done done) = 0;
   // Hastens what the runner does anyway within a second or two: reading its request.
   virtual void wake(const BackendJob& job) = 0;
+
+  // How long to submit nothing once it is found to have forgotten jobs in a restart.
+  [[nodiscard]] virtual Millis restAfterLoss() const { return {}; }
 };
 
 }  // namespace ferry

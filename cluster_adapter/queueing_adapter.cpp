@@ -1,6 +1,8 @@
 #include "cluster_adapter/queueing_adapter.h"
 
 #include <algorithm>
+#include <charconv>
+#include <span>
 #include <utility>
 
 #include "platform/host.h"
@@ -9,6 +11,7 @@
 namespace ferry {
 namespace {
 
+constexpr std::size_t kMostSending = 8;
 constexpr Millis kQuickestGap{200};
 // Polling takes at most a quarter of the time, however slowly the scheduler answers.
 constexpr int kRestPerPoll = 3;
@@ -37,6 +40,12 @@ BackendStatus statusOf(const BackendJob& job, std::span<const ListedJob* const> 
     return {.key = job.key, .state = BackendState::Absent, .backendId = job.backendId};
   }
   return {job.key, (*best)->state, (*best)->backendId, (*best)->reason};
+}
+
+std::uint64_t numberOf(std::string_view id) {
+  std::uint64_t number = 0;
+  std::from_chars(id.begin(), id.end(), number);
+  return number;
 }
 
 void closeAll(std::vector<HostClass>& hosts) {
@@ -93,6 +102,9 @@ void QueueingAdapter::forget(const AttemptKey& key) {
   const auto found = jobs_.find(attemptName(key));
   if (found == jobs_.end()) return;
   found->second.unwanted = true;
+  if (std::erase_if(unsent_,
+                    [&](const Submission& one) { return !one.report && one.job.key == key; }) > 0)
+    found->second.pollsCountFrom = steadyNow();
   pollSoon();
 }
 
@@ -108,15 +120,58 @@ void QueueingAdapter::start(const BackendJob& job, StatusReport report) {
   Tracked& tracked = track(job);
   tracked.status.reset();
   tracked.pollsCountFrom = SteadyTime::max();
-  system_->submit(job, [this, &tracked, report = std::move(report)](BackendStatus status) {
+  std::erase_if(unsent_,
+                [&](const Submission& one) { return !one.report && one.job.key == job.key; });
+  unsent_.push_back({job, std::move(report)});
+  sendSubmissions();
+}
+
+std::string QueueingAdapter::whyHeld() const {
+  if (rest_.running()) return "it lost jobs in a restart and is given time to settle";
+  return answersForJobs_ ? "" : "it does not answer";
+}
+
+void QueueingAdapter::sendSubmissions() {
+  if (const std::string why = whyHeld(); !why.empty()) {
+    for (Submission& held : unsent_) {
+      if (!held.report) continue;
+      const BackendStatus status{
+          .key = held.job.key, .state = BackendState::Pending, .reason = why};
+      jobs_.at(attemptName(held.job.key)).status = status;
+      std::exchange(held.report, nullptr)(status);
+    }
+    return;
+  }
+  for (; !inDoubt_ && !unsent_.empty() && sending_ < kMostSending; unsent_.pop_front())
+    send(std::move(unsent_.front()));
+}
+
+void QueueingAdapter::send(Submission submission) {
+  ++sending_;
+  ++jobs_.at(attemptName(submission.job.key)).sending;
+  system_->submit(submission.job, [this, key = submission.job.key, highestBefore = highestId_,
+                                   report = std::move(submission.report)](BackendStatus status) {
+    --sending_;
     const bool unclear = status.state == BackendState::Unknown;
-    status.key = tracked.job.key;
+    Tracked& tracked = jobs_.at(attemptName(key));
+    --tracked.sending;
+    status.key = key;
     tracked.job.backendId = status.backendId;
     tracked.pollsCountFrom = steadyNow() + (unclear ? kSettlingTime : Millis(1));
-    if (!unclear) tracked.status = status;
+    inDoubt_ |= unclear;
+    const std::uint64_t id = numberOf(status.backendId);
+    if (id > 0 && id <= highestBefore) rest();
+    highestId_ = rest_.running() ? 0 : std::max(highestId_, id);
+    if (!unclear) update(tracked, status);
+    if (report) report(std::move(status));
     pollSoon();
-    report(std::move(status));
+    sendSubmissions();
   });
+}
+
+void QueueingAdapter::rest() {
+  highestId_ = 0;
+  rest_.start(system_->restAfterLoss(), [this] { sendSubmissions(); });
 }
 
 void QueueingAdapter::find(const BackendJob& job, StatusReport report) {
@@ -128,6 +183,7 @@ void QueueingAdapter::find(const BackendJob& job, StatusReport report) {
     return report(*tracked.status);
   }
   tracked.waiting.push_back(std::move(report));
+  inDoubt_ |= !tracked.job.backendId.empty();
   pollSoon();
 }
 
@@ -166,14 +222,9 @@ void QueueingAdapter::absorb(Poll found, SteadyTime began) {
   for (auto entry = jobs_.begin(); entry != jobs_.end();) {
     auto& [tag, tracked] = *entry;
     const Rows& own = rows[tag];
-    const bool counts = began >= tracked.pollsCountFrom;
+    const bool counts = tracked.sending == 0 && began >= tracked.pollsCountFrom;
     if (!counts && !tracked.waiting.empty()) gap_ = kQuickestGap;
-    if (counts) {
-      update(tracked, answersForJobs_ ? statusOf(tracked.job, own)
-                                      : BackendStatus{.key = tracked.job.key,
-                                                      .backendId = tracked.job.backendId});
-    }
-    if (tracked.unwanted) withdraw(tag, tracked, own);
+    if (counts) absorb(tag, tracked, own);
     const bool gone = counts && answersForJobs_ && std::ranges::none_of(own, isLive);
     if (!gone || !tracked.unwanted) {
       ++entry;
@@ -182,8 +233,21 @@ void QueueingAdapter::absorb(Poll found, SteadyTime began) {
     rows.erase(tag);
     entry = jobs_.erase(entry);
   }
+  inDoubt_ =
+      std::ranges::any_of(jobs_, [](const auto& entry) { return !entry.second.waiting.empty(); });
+  sendSubmissions();
   if (!answersForJobs_) found.capacity.problem = std::move(found.problem);
   reportCapacity(std::move(found.capacity));
+}
+
+void QueueingAdapter::absorb(const std::string& tag, Tracked& tracked, const Rows& rows) {
+  if (!answersForJobs_)
+    return update(tracked, {.key = tracked.job.key, .backendId = tracked.job.backendId});
+  // Without an outage, a job that is gone has only been purged.
+  const bool wasUnknown = !tracked.status || tracked.status->state == BackendState::Unknown;
+  if (wasUnknown && rows.empty() && !tracked.job.backendId.empty()) rest();
+  update(tracked, statusOf(tracked.job, rows));
+  if (tracked.unwanted) withdraw(tag, tracked, rows);
 }
 
 void QueueingAdapter::update(Tracked& tracked, BackendStatus status) const {

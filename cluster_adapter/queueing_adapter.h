@@ -1,8 +1,8 @@
 // The adapter for a scheduler with a queue of its own, which can only be polled.
 #pragma once
 
+#include <deque>
 #include <map>
-#include <span>
 
 #include "cluster_adapter/batch_system.h"
 #include "cluster_adapter/gathering.h"
@@ -11,7 +11,7 @@ namespace ferry {
 
 // One poll covers all jobs and hosts, and queries are answered from it. A job is known by its tag
 // and its user, never by its id alone, and only a poll that began after its submission had ended
-// can show that it is absent.
+// can show that it is absent. While the scheduler is away, submissions wait here as Pending.
 class QueueingAdapter : public Adapter {
  public:
   QueueingAdapter(EventLoop& loop, std::unique_ptr<BatchSystem> system, Listener listener);
@@ -30,19 +30,29 @@ class QueueingAdapter : public Adapter {
     std::optional<BackendStatus> status;  // None: queries wait for the next poll that counts.
     std::vector<StatusReport> waiting;
     SteadyTime pollsCountFrom;
+    std::size_t sending = 0;
     bool unwanted = false;  // It is kept only until its copies have left the scheduler.
     bool cancelling = false;
+  };
+  struct Submission {
+    BackendJob job;
+    StatusReport report;  // Empty once it has been answered as held.
   };
   using Rows = std::vector<const ListedJob*>;
 
   Tracked& track(const BackendJob& job);
   void start(const BackendJob& job, StatusReport report);
+  void sendSubmissions();
+  void send(Submission submission);
+  [[nodiscard]] std::string whyHeld() const;
+  void rest();
   void find(const BackendJob& job, StatusReport report);
 
   void pollSoon();
   void schedulePoll();
   void poll();
   void absorb(Poll found, SteadyTime began);
+  void absorb(const std::string& tag, Tracked& tracked, const Rows& rows);
   void update(Tracked& tracked, BackendStatus status) const;
   void withdraw(const std::string& tag, Tracked& tracked, const Rows& rows);
   void reportCapacity(BackendCapacity capacity);
@@ -53,6 +63,12 @@ class QueueingAdapter : public Adapter {
   std::map<std::string, Tracked, std::less<>> jobs_;  // By tag.
   BackendCapacity capacity_;
   bool answersForJobs_ = true;  // The last poll, if any, listed the jobs.
+
+  std::deque<Submission> unsent_;
+  std::size_t sending_ = 0;
+  std::uint64_t highestId_ = 0;
+  bool inDoubt_ = true;  // No submission is sent until the next poll has been answered.
+  Timer rest_{loop_};
 
   Millis longestGap_{};
   Millis gap_{};

@@ -16,6 +16,8 @@
 namespace ferry::slurm {
 namespace {
 
+constexpr Seconds kLaunchTime{2};
+
 using Words = std::initializer_list<std::string_view>;
 
 std::string_view take(std::string_view& text, std::string_view separator) {
@@ -54,11 +56,16 @@ std::array<std::string_view, Count> takeFields(std::string_view& text, std::stri
   return fields;
 }
 
-void describe(ListedJob& job, std::string_view state, std::string_view reason, int waitStatus) {
+void describe(ListedJob& job, std::string_view state, std::string_view reason, int waitStatus,
+              bool endedAtLaunch) {
   if (isOneOf(state, {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "RESV_DEL_HOLD"})) {
     job.state = BackendState::Pending;
     if (reason != "None") job.reason = reason;
     if (state == "CONFIGURING") job.reason = "its nodes are starting up";
+  } else if (state == "CANCELLED" && endedAtLaunch) {
+    // So a node gets rid of a job that it cannot launch and may not requeue.
+    job.state = BackendState::Absent;
+    job.reason = fmt::format("Slurm job {} was CANCELLED as it started", job.backendId);
   } else if (isOneOf(state, {"CANCELLED", "TIMEOUT", "DEADLINE", "OUT_OF_MEMORY", "PREEMPTED"})) {
     job.state = BackendState::Cancelled;
     job.reason = fmt::format("Slurm job {} ended as {}", job.backendId, state);
@@ -177,20 +184,21 @@ std::string federatedName(std::string_view text) {
 
 std::string jobFormat(std::string_view mark) {
   return formatOf({"JobID", "UserID", "State", "exit_code", "NumCPUs", "Partition", "Name",
-                   "Comment", "Reason"},
+                   "Comment", "Reason", "NodeList", "TimeUsed"},
                   mark);
 }
 
 std::optional<Queue> queueOf(std::string_view text, std::string_view mark) {
   Queue queue;
   while (!text.empty()) {
-    auto [id, user, state, status, cpus, partitions, name, comment, reason] =
-        takeFields<9>(text, mark);
+    auto [id, user, state, status, cpus, partitions, name, comment, reason, nodes, used] =
+        takeFields<11>(text, mark);
     if (!text.starts_with('\n') || numberOf(id) == 0) return std::nullopt;
     text.remove_prefix(1);
     ListedJob& job =
         queue.jobs.emplace_back(ListedJob{std::string(name), std::string(user), std::string(id)});
-    describe(job, state, reason.substr(0, bounds::kNameBytes), static_cast<int>(numberOf(status)));
+    describe(job, state, reason.substr(0, bounds::kNameBytes), static_cast<int>(numberOf(status)),
+             !nodes.empty() && durationOf(used) <= kLaunchTime);
     if (state == "PENDING" && comment != kComment &&
         isOneOf(reason, {"Resources", "Priority", "None"}))
       queue.othersWaiting[std::string(take(partitions, ","))] += numberOf(cpus);

@@ -268,6 +268,8 @@ class RandomRun {
       timeline_.runFor(Millis(700));
       if (timeline_.now() > deadline) throw stuck();
     }
+    // For the last look at each back end's hosts, and the summary that follows it.
+    timeline_.runFor(Millis(700));
   }
 
   [[nodiscard]] Violation stuck() const {

@@ -252,7 +252,13 @@ TEST_F(OnSlurm, ABurstSurvivesTheDeathOfTheControllerAndOfTheGateway) {
                             kJobs));
   const auto awaitRuns = [&](std::size_t count) {
     for (std::size_t seen = 0; seen < count;) {
-      awaitThat("more jobs run", [&] { return occurrences(readFile(runs), "\n") > seen; });
+      awaitThat("more jobs run", [&] {
+        // As its administrator would: Slurm drains a node that meets one id twice.
+        slurm->output(
+            "for n in $(sinfo -h -N -t drain -o %N); do scontrol update node=$n state=resume; "
+            "done");
+        return occurrences(readFile(runs), "\n") > seen;
+      });
       seen = occurrences(readFile(runs), "\n");
     }
   };

@@ -16,6 +16,7 @@ struct HandRun : BatchSystem {
   void poll(std::function<void(Poll)> done) override { polled = std::move(done); }
   void cancel(const BackendJob& job, Done /*done*/) override { cancelled.push_back(job.backendId); }
   void wake(const BackendJob& /*job*/) override {}
+  [[nodiscard]] Millis restAfterLoss() const override { return std::chrono::hours(1); }
 
   Done submission;
   std::function<void(Poll)> polled;
@@ -24,7 +25,10 @@ struct HandRun : BatchSystem {
 
 class Queueing : public testing::Test {
  protected:
-  Queueing() { adapter.configure({.pollInterval = Millis(5)}); }
+  Queueing() {
+    adapter.configure({.pollInterval = Millis(5)});
+    answerPoll({});
+  }
 
   void await(const std::function<bool()>& holds) {
     const SteadyTime deadline = steadyNow() + Seconds(60);
@@ -97,6 +101,26 @@ TEST_F(Queueing, AFailedPollMeansUnknownAndKeepsTheHostsWithNothingFree) {
   EXPECT_EQ(query().state, Unknown);
   EXPECT_EQ(capacity.problem, "down");
   EXPECT_EQ(capacity.hosts, (std::vector<HostClass>{{.hosts = 1, .slots = 4}}));
+}
+
+TEST_F(Queueing, NothingIsSubmittedForAWhileAfterARestartHasLostAJob) {
+  submit("42");
+  answerPoll({.problem = "down"});
+  answerPoll({});
+  EXPECT_EQ(query().state, Absent);
+  adapter.submit({job}, [](const auto&) {});
+  EXPECT_EQ(system->submission, nullptr);
+  EXPECT_THAT(query().reason, testing::HasSubstr("lost jobs"));
+}
+
+TEST_F(Queueing, NorAfterAnIdHasBeenGivenOutAgain) {
+  submit("42");
+  job.key.id = {2};
+  submit("40");
+  job.key.id = {3};
+  adapter.submit({job}, [](const auto&) {});
+  EXPECT_EQ(system->submission, nullptr);
+  EXPECT_EQ(query().state, Pending);
 }
 
 }  // namespace

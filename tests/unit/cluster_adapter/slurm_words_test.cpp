@@ -34,13 +34,25 @@ TEST(SlurmWords, OnlyAnAnswerFromTheControllerIsARefusal) {
 
 TEST(SlurmWords, ANameCannotPassForARowAndHalfARowIsNoList) {
   const std::string rows =
-      "7@5@PENDING@0@6@batch@x\n8|5|RUNNING@(null)@Priority@\n"
-      "8@5@PENDING@0@1@batch@tag@ferry@Resources@\n";
+      "7@5@PENDING@0@6@batch@x\n8|5|RUNNING@(null)@Priority@@0:00@\n"
+      "8@5@PENDING@0@1@batch@tag@ferry@Resources@@0:00@\n";
   const Queue queue = queueOf(rows, "@").value();
   ASSERT_EQ(queue.jobs.size(), 2);
   EXPECT_EQ(queue.jobs[1].reason, "Resources");
   EXPECT_THAT(queue.othersWaiting, testing::ElementsAre(testing::Pair("batch", 6)));
   EXPECT_FALSE(queueOf(rows.substr(0, rows.size() - 12), "@"));
+}
+
+TEST(SlurmWords, AJobThatItsNodeCouldNotLaunchIsNotOneThatSomebodyCancelled) {
+  const auto stateWith = [](const std::string& nodesAndTime) {
+    return queueOf("7@5@CANCELLED@0@1@batch@tag@ferry@None@" + nodesAndTime + "@\n", "@")
+        .value()
+        .jobs.at(0)
+        .state;
+  };
+  EXPECT_EQ(stateWith("n1@0:00"), BackendState::Absent);
+  EXPECT_EQ(stateWith("@0:00"), BackendState::Cancelled);
+  EXPECT_EQ(stateWith("n1@1:30"), BackendState::Cancelled);
 }
 
 TEST(SlurmWords, NodesBecomeClassesWithTheirStateAndOthersWaitingJobs) {
