@@ -142,12 +142,12 @@ TEST_F(ResourceKeys, BackendOptionsAreWordsInWhichAUsersTextIsNeverAnOption) {
 TEST_F(ResourceKeys, OfTheBackEndAreInFerryConf) {
   write("ferry.conf",
         gateway("ADAPTER = lsf\nBACKEND_BINDIR = /opt/lsf/bin\nBACKEND_ENVDIR = conf\n"
-                "BACKEND_ABILITIES = -gpu \"-gpu gmodel\" span[block]\nBACKEND_TIMEOUT = "
+                "BACKEND_ABILITIES = block  stripe\nBACKEND_TIMEOUT = "
                 "9\nBACKEND_POLL = 2"));
   EXPECT_THAT(problems(), IsEmpty());
-  EXPECT_THAT(load().backend, testing::FieldsAre("/opt/lsf/bin", dir / "conf",
-                                                 ElementsAre("-gpu", "-gpu gmodel", "span[block]"),
-                                                 Seconds(9), Seconds(2)));
+  EXPECT_THAT(load().backend,
+              testing::FieldsAre("/opt/lsf/bin", dir / "conf", ElementsAre("block", "stripe"),
+                                 Seconds(9), Seconds(2)));
   expectProblem("ferry.conf", gateway("SLOTS = 4\nADAPTER = slurm"),
                 ":4: warning: SLOTS is for the local");
 }

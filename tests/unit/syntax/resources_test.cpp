@@ -186,7 +186,7 @@ TEST(Requirements, HaveBounds) {
   EXPECT_THAT(reading(repeated("!", 60'000) + "a"), HasSubstr("bound of 64 levels"));
   const std::string longest = "mem>" + repeated("1+", 32'765) + "11";
   ASSERT_EQ(longest.size(), bounds::kExpressionBytes);
-  EXPECT_THAT(reading(longest), testing::EndsWith("1 + 11]"));
+  EXPECT_EQ(parseRequirement(longest, {}).select.size(), 65'533U);
   EXPECT_THAT(reading(longest + "1"), HasSubstr("bound of 65536 bytes"));
   EXPECT_THAT(refusalOf([&] {
                 submit({"-R", longest, "-R", "a"});
