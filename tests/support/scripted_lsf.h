@@ -56,7 +56,6 @@ class ScriptedLsf {
 
   // Empty if there is no such job.
   [[nodiscard]] std::string stateOf(const std::string& id) const { return field(id, "stat"); }
-  [[nodiscard]] std::string userOf(const std::string& id) const { return field(id, "user"); }
   // The arguments of each call of the command so far.
   [[nodiscard]] std::vector<Call> calls(std::string_view command) const;
 

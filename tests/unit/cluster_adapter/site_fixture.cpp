@@ -50,15 +50,20 @@ void SiteTest::TearDown() {
 void SiteTest::restartSite() {
   site.reset();
   latest.clear();
-  site = std::make_unique<Site>(
-      loop, settings,
-      Site::Listener{.observed =
-                         [this](const Observation& seen) {
-                           runners_.insert(seen.backendId);
-                           latest[seen.key] = seen;
-                           if (seen.answers != OrderKind::Unset) answers_[seen.key] = seen;
-                         },
-                     .capacity = [this](const BackendCapacity& found) { capacity = found.hosts; }});
+  reported.reset();
+  site = std::make_unique<Site>(loop, settings,
+                                Site::Listener{.observed =
+                                                   [this](const Observation& seen) {
+                                                     runners_.insert(seen.backendId);
+                                                     latest[seen.key] = seen;
+                                                     if (seen.answers != OrderKind::Unset)
+                                                       answers_[seen.key] = seen;
+                                                   },
+                                               .capacity =
+                                                   [this](const BackendCapacity& found) {
+                                                     capacity = found.hosts;
+                                                     reported = found;
+                                                   }});
 }
 
 TestJob SiteTest::makeJob(std::string command) {
@@ -75,7 +80,8 @@ TestJob SiteTest::makeJob(std::string command) {
           .account = account,
           .cluster = "west",
           .queue = "receive",
-          .terminateInterval = Seconds(600)}};
+          .terminateInterval = Seconds(600),
+          .adapter = settings.adapter}};
 }
 
 void SiteTest::await(const std::function<bool()>& condition) {
@@ -90,6 +96,7 @@ Observation SiteTest::order(const TestJob& job, OrderKind kind, Intent intent, i
   site->execute({{.order = {.kind = kind,
                             .key = job.key(),
                             .account = job.sheet.account,
+                            .demand = std::make_shared<Demand>(Demand{*job.sheet.spec.terms}),
                             .sheet = std::make_shared<RunSheet>(job.sheet),
                             .intent = intent,
                             .killedBy = EndReason::Admin,

@@ -76,6 +76,7 @@ class SiteTest : public testing::Test {
   EventLoop loop;
   std::unique_ptr<Site> site;
   std::vector<HostClass> capacity;
+  std::optional<BackendCapacity> reported;  // All of the present Site's latest report.
   std::map<AttemptKey, Observation> latest;
 
  private:

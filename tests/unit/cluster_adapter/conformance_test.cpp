@@ -1,0 +1,275 @@
+// What the gateway relies on in every adapter: against this machine, real Slurm and scripted LSF.
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "cluster_adapter/process.h"
+#include "schema/abilities.h"
+#include "schema/host_list.h"
+#include "tests/unit/cluster_adapter/backend_fixture.h"
+
+namespace ferry::test {
+namespace {
+
+using testing::AnyOf;
+using testing::HasSubstr;
+
+class Conformance : public BackendTest {
+ protected:
+  TestJob countedJob(const std::string& rest) { return makeJob("echo ran >> runs; " + rest); }
+  [[nodiscard]] std::size_t runs() const { return occurrences(readFile(inWork("runs")), "ran"); }
+
+  [[nodiscard]] pid_t claimant(const TestJob& job) const {
+    const std::string claim = std::filesystem::read_symlink(spool().attempt(job.key()) + "/claim");
+    return livingProcess(claim.substr(claim.rfind(' ') + 1)).value();
+  }
+
+  std::uint32_t freeSlots() {
+    std::uint32_t slots = 0;
+    for (const HostClass& alike : capacity) slots += alike.hosts * alike.freeSlots;
+    return slots;
+  }
+};
+
+// For back ends with a queue of their own.
+class QueueConformance : public Conformance {};
+
+TEST_P(Conformance, ReportsItsHostsAndAbilities) {
+  const BackendCapacity found = awaitHosts();
+  EXPECT_EQ(found.queuesJobs, GetParam() != Backend::Local);
+  for (const HostClass& alike : found.hosts) {
+    EXPECT_EQ(expandHostList(alike.names).size(), alike.hosts);
+    EXPECT_GE(alike.slots, 4U);
+    EXPECT_LE(alike.freeSlots, alike.slots);
+    EXPECT_GT(alike.memoryBytes, 0U);
+    EXPECT_EQ(alike.state, HostState::Open);
+  }
+  const Terms everyday{.tasks = 4,
+                       .requirement = {.select = {{.operation = Operation::Name, .text = "Mem24"}},
+                                       .usage = {{"mem", kThousand, Per::Host}},
+                                       .span = {SpanKind::Tile, 2},
+                                       .exclusive = true},
+                       .limits = {Seconds(60), Seconds(60), 1 << 30},
+                       .copiesFiles = true};
+  EXPECT_EQ(missingAbility(everyday, found.abilities), "");
+}
+
+TEST_P(Conformance, RunsAJobOnceAsItsUserAndReportsItsExitCode) {
+  const TestJob job = countedJob("id -u; echo $LSB_JOBID; exit 42");
+  EXPECT_EQ(order(job, OrderKind::Prepare).spool, SpoolState::Unclaimed);
+  EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Absent);
+  const RunResult result = run(job);
+  EXPECT_EQ(result.exitCode, 42);
+  EXPECT_EQ(result.reason, EndReason::None);
+  EXPECT_EQ(output(job), std::to_string(account.uid.value) + "\n1\n");
+  EXPECT_EQ(runs(), 1U);
+}
+
+TEST_P(Conformance, RunsAJobThatIsLaunchedTwiceOnce) {
+  const TestJob job = countedJob(waitingFor("go") + "; exit 5");
+  start(job);
+  const std::string first = latest[job.key()].backendId;
+  const std::string second = order(job, OrderKind::Launch).backendId;
+  EXPECT_NE(first, second);
+  awaitState(job, SpoolState::Running);
+  await([&] {
+    if (lsf) return lsf->stateOf(first) == "DONE" || lsf->stateOf(second) == "DONE";
+    if (slurm) return !slurm->output("squeue -h -t COMPLETED").empty();
+    return !livingProcess(first) || !livingProcess(second);
+  });
+  // The copy that has ended must not pass for the job.
+  restartSite();
+  EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Active);
+  giveFile("go", "");
+  EXPECT_EQ(finish(job).result->exitCode, 5);
+  EXPECT_EQ(runs(), 1U);
+}
+
+TEST_P(Conformance, NeverStartsARevokedJob) {
+  const TestJob job = countedJob("true");
+  order(job, OrderKind::Prepare);
+  EXPECT_EQ(order(job, OrderKind::Revoke).spool, SpoolState::Revoked);
+  const Observation launched = order(job, OrderKind::Launch);
+  EXPECT_EQ(launched.spool, SpoolState::Revoked);
+  await([&] {
+    if (lsf) return lsf->stateOf(launched.backendId) == "DONE";
+    return slurm ? slurm->output("squeue -h").empty() : !livingProcess(launched.backendId);
+  });
+  EXPECT_EQ(runs(), 0U);
+}
+
+TEST_P(Conformance, SignalsSuspendsResumesAndKills) {
+  const TestJob job = makeJob("trap 'touch signalled' USR1; echo $$ > pid; " + waitingFor("never"));
+  start(job);
+  const pid_t pid = awaitPid("pid");
+  EXPECT_EQ(order(job, OrderKind::Revoke).problem, "");
+  awaitState(job, SpoolState::Running);
+  order(job, OrderKind::Control, Intent::Run, SIGUSR1);
+  await([&] { return std::filesystem::exists(inWork("signalled")); });
+  order(job, OrderKind::Control, Intent::Stop);
+  awaitState(job, SpoolState::Suspended);
+  order(job, OrderKind::Control, Intent::Run);
+  awaitState(job, SpoolState::Running);
+  order(job, OrderKind::Control, Intent::Kill, SIGKILL);
+  const RunResult result = finish(job).result.value();
+  EXPECT_EQ(result.reason, EndReason::Admin);
+  EXPECT_EQ(result.exitCode, 128 + SIGKILL);
+  EXPECT_FALSE(isAlive(pid));
+}
+
+TEST_P(Conformance, FindsItsJobsAgainAfterARestart) {
+  const TestJob early = makeJob(waitingFor("early") + "; exit 3");
+  const TestJob late = makeJob(waitingFor("late") + "; exit 4");
+  start(early);
+  start(late);
+  awaitState(early, SpoolState::Running);
+  const std::string id = awaitState(late, SpoolState::Running).backendId;
+  const pid_t earlyRunner = claimant(early);
+  site.reset();
+  giveFile("early", "");
+  await([&] { return !isAlive(earlyRunner); });
+
+  restartSite();
+  EXPECT_EQ(order(early, OrderKind::Inspect).result.value().exitCode, 3);
+  const Observation found = order(late, OrderKind::Inspect);
+  EXPECT_EQ(found.backend, BackendState::Active);
+  EXPECT_EQ(found.backendId, id);
+  giveFile("late", "");
+  EXPECT_EQ(finish(late).result->exitCode, 4);
+}
+
+TEST_P(Conformance, NoticesARunnerThatIsLost) {
+  const TestJob job = makeJob(waitingFor("never"));
+  start(job);
+  awaitState(job, SpoolState::Running);
+  ::kill(claimant(job), SIGKILL);
+  EXPECT_EQ(awaitBackend(job, BackendState::Absent).spool, SpoolState::Running);
+}
+
+TEST_P(Conformance, NamesAMissingRunnerAndRunsTheJobOnceItIsThere) {
+  const TestJob job = countedJob("exit 6");
+  const std::string runner = std::exchange(settings.runner, dir / "no-runner");
+  site->reconfigure(settings);
+  order(job, OrderKind::Prepare);
+  Observation failed = order(job, OrderKind::Launch);
+  if (failed.problem.empty()) failed = awaitBackend(job, BackendState::Absent);
+  EXPECT_THAT(failed.problem + failed.backendReason,
+              AnyOf(HasSubstr("RUNNER"), HasSubstr(settings.runner)));
+  EXPECT_EQ(failed.spool, SpoolState::Unclaimed);
+
+  settings.runner = runner;
+  site->reconfigure(settings);
+  EXPECT_EQ(run(job).exitCode, 6);
+  EXPECT_EQ(runs(), 1U);
+}
+
+TEST_P(Conformance, TakesAwkwardPathsAsTheyAre) {
+  const std::string directive = lsf ? "#BSUB -q no" : "#SBATCH -p no";
+  const std::string odd = dir / ("-a b 'c' \"d\" $e `f` %J %j \\ \n" + directive + "\n");
+  settings.spoolDir = odd + "/spool";
+  restartSite();
+  std::filesystem::create_symlink(settings.runner, odd + "/runner");
+  settings.runner = odd + "/runner";
+  site->reconfigure(settings);
+  EXPECT_EQ(run(countedJob("exit 7")).exitCode, 7);
+}
+
+TEST_P(QueueConformance, CountsRunningJobsAgainstItsFreeSlots) {
+  awaitHosts();
+  const std::uint32_t idle = freeSlots();
+  const TestJob job = makeJob(waitingFor("go"));
+  start(job);
+  await([&] { return freeSlots() == idle - 1; });
+  giveFile("go", "");
+  await([&] { return freeSlots() == idle; });
+}
+
+TEST_P(QueueConformance, TakesARevokedJobOutOfTheQueue) {
+  holdJobs();
+  const TestJob revoked = countedJob("true");
+  const TestJob kept = makeJob("exit 8");
+  start(revoked);
+  start(kept);
+  const std::string id = awaitBackend(revoked, BackendState::Pending).backendId;
+  EXPECT_TRUE(isQueued(id));
+  // The new Site knows the job by its tag alone.
+  restartSite();
+  EXPECT_EQ(order(revoked, OrderKind::Revoke).spool, SpoolState::Revoked);
+  await([&] { return !isQueued(id); });
+  EXPECT_EQ(order(kept, OrderKind::Inspect).backend, BackendState::Pending);
+  releaseJobs();
+  EXPECT_EQ(finish(kept).result->exitCode, 8);
+  EXPECT_EQ(runs(), 0U);
+}
+
+TEST_P(QueueConformance, ReportsJobsThatTheBackEndEnded) {
+  const TestJob running = makeJob("echo $$ > pid; " + waitingFor("never"));
+  start(running);
+  awaitPid("pid");
+  holdJobs();
+  const TestJob pending = countedJob("true");
+  start(pending);
+  const std::string id = latest[pending.key()].backendId;
+  cancelInBackend(id);
+  const Observation cancelled = awaitBackend(pending, BackendState::Cancelled);
+  EXPECT_EQ(cancelled.spool, SpoolState::Unclaimed);
+  EXPECT_THAT(cancelled.backendReason, HasSubstr("job " + id));
+
+  cancelInBackend(latest[running.key()].backendId);
+  EXPECT_EQ(finish(running).result->exitCode, 128 + SIGTERM);
+}
+
+TEST_P(QueueConformance, ReportsAForgottenJobAndSparesTheNextWithItsId) {
+  holdJobs();
+  const TestJob forgotten = countedJob("true");
+  start(forgotten);
+  const std::string id = latest[forgotten.key()].backendId;
+  forgetInBackend(id);
+  holdJobs();
+  const TestJob next = makeJob("exit 9");
+  start(next);
+  ASSERT_EQ(latest[next.key()].backendId, id);
+  EXPECT_EQ(awaitBackend(forgotten, BackendState::Absent).spool, SpoolState::Unclaimed);
+
+  EXPECT_EQ(order(forgotten, OrderKind::Revoke).spool, SpoolState::Revoked);
+  // A query about a job that is new to the adapter waits for a poll.
+  for (int polls = 0; polls < 2; ++polls) order(makeJob("true"), OrderKind::Inspect);
+  releaseJobs();
+  EXPECT_EQ(finish(next).result->exitCode, 9);
+  EXPECT_EQ(runs(), 0U);
+}
+
+TEST_P(QueueConformance, KnowsNothingWhileTheBackEndIsDownAndLosesNothing) {
+  const TestJob ending = makeJob(waitingFor("go") + "; exit 10");
+  const TestJob unsent = countedJob("exit 11");
+  start(ending);
+  awaitState(ending, SpoolState::Running);
+  const std::size_t classes = awaitHosts().hosts.size();
+  takeDown();
+  order(unsent, OrderKind::Prepare);
+  const Observation launched = order(unsent, OrderKind::Launch);
+  EXPECT_EQ(launched.backend, BackendState::Unknown);
+  EXPECT_NE(launched.problem, "");
+  EXPECT_EQ(awaitBackend(ending, BackendState::Unknown).spool, SpoolState::Running);
+  awaitProblem();
+  EXPECT_GE(capacity.size(), classes);
+  EXPECT_EQ(freeSlots(), 0U);
+  giveFile("go", "");
+  EXPECT_EQ(finish(ending).result->exitCode, 10);
+
+  bringUp();
+  awaitBackend(unsent, BackendState::Absent);
+  EXPECT_EQ(run(unsent).exitCode, 11);
+  EXPECT_EQ(runs(), 1U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Adapters, Conformance,
+                         testing::Values(Backend::Local, Backend::Slurm, Backend::IbmLsf,
+                                         Backend::RelativeOfLsf),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Adapters, QueueConformance,
+                         testing::Values(Backend::Slurm, Backend::IbmLsf, Backend::RelativeOfLsf),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace ferry::test

@@ -1,0 +1,202 @@
+// The LSF adapter against scripted commands: how it finds them, and their faults.
+#include <gmock/gmock.h>
+
+#include "cluster_adapter/lsf/installation.h"
+#include "schema/bounds.h"
+#include "tests/unit/cluster_adapter/backend_fixture.h"
+
+namespace ferry::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsSupersetOf;
+using testing::Not;
+using testing::StartsWith;
+
+class LsfFaults : public BackendTest {
+ protected:
+  // Returns when a poll that began after this call has ended.
+  void awaitPoll() { order(makeJob("true"), OrderKind::Inspect); }
+};
+
+TEST_P(LsfFaults, ReadsHostsWithOtherPeoplesLoad) {
+  lsf->addJob("7", "eve", "RUN", "direct");
+  restartSite();
+  const std::vector<HostClass> hosts = awaitHosts().hosts;
+  ASSERT_EQ(hosts.size(), 3U);
+  EXPECT_EQ(hosts[0].names, "big");
+  EXPECT_EQ(hosts[0].memoryBytes, 64 * bounds::kMiB * bounds::kKiB);
+  EXPECT_THAT(hosts[0].features, ElementsAre("Mem24", "bigmem"));
+  EXPECT_EQ(hosts[0].gpus, GetParam() == Backend::IbmLsf ? 2U : 0U);
+  EXPECT_EQ(hosts[0].freeGpus, GetParam() == Backend::IbmLsf ? 1U : 0U);
+  EXPECT_EQ(hosts[1].freeSlots, 3U);
+  EXPECT_EQ(hosts[2].freeSlots, 4U);
+}
+
+TEST_P(LsfFaults, TakesNoEmptyOrBrokenListForAShortOne) {
+  lsf->begin(LsfFault::Hold);
+  const TestJob job = makeJob("true");
+  start(job);
+  awaitPoll();
+  for (const LsfFault fault : {LsfFault::Silent, LsfFault::CutShort}) {
+    awaitHosts();
+    lsf->begin(fault);
+    EXPECT_THAT(awaitProblem(), StartsWith("bjobs: "));
+    EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Unknown);
+    lsf->end(fault);
+    awaitBackend(job, BackendState::Pending);
+  }
+}
+
+TEST_P(LsfFaults, TimesOutCommandsThatHang) {
+  lsf->begin(LsfFault::Hang);
+  settings.commandTimeout = Millis(300);
+  restartSite();
+  const TestJob job = makeJob("true");
+  order(job, OrderKind::Prepare);
+  const Observation launched = order(job, OrderKind::Launch);
+  EXPECT_EQ(launched.problem, "bsub: no answer in 0.3 s");
+  EXPECT_EQ(launched.backend, BackendState::Unknown);
+  EXPECT_EQ(awaitProblem(), "bjobs: no answer in 0.3 s");
+}
+
+TEST_P(LsfFaults, KnowsItsJobsWhenOnlyTheHostsAreUnknown) {
+  lsf->begin(LsfFault::NoLim);
+  lsf->begin(LsfFault::Hold);
+  const TestJob job = makeJob("true");
+  start(job);
+  restartSite();
+  EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Pending);
+  EXPECT_THAT(awaitProblem(), AllOf(StartsWith("lshosts: "), HasSubstr("LIM is down")));
+}
+
+TEST_P(LsfFaults, FindsAJobWhoseReplyWasLostAndMissesOneThatWasNeverMade) {
+  lsf->begin(LsfFault::Hold);
+  lsf->begin(LsfFault::LoseReply);
+  const TestJob made = makeJob("true");
+  order(made, OrderKind::Prepare);
+  EXPECT_EQ(order(made, OrderKind::Launch).backend, BackendState::Unknown);
+  EXPECT_EQ(awaitBackend(made, BackendState::Pending).backendId, "101");
+
+  lsf->begin(LsfFault::Forget);
+  const TestJob unmade = makeJob("true");
+  start(unmade);
+  EXPECT_EQ(awaitBackend(unmade, BackendState::Absent).spool, SpoolState::Unclaimed);
+}
+
+TEST_P(LsfFaults, PassesARefusalOn) {
+  lsf->begin(LsfFault::Esub);
+  const TestJob job = makeJob("true");
+  order(job, OrderKind::Prepare);
+  const Observation launched = order(job, OrderKind::Launch);
+  EXPECT_EQ(launched.backend, BackendState::Absent);
+  EXPECT_EQ(launched.backendReason, "bsub: Request aborted by esub. Job not submitted.");
+}
+
+TEST_P(LsfFaults, DoesNotBelieveABriefExit) {
+  lsf->begin(LsfFault::Hold);
+  const TestJob job = makeJob("true");
+  start(job);
+  awaitPoll();
+  const std::size_t polls = lsf->calls("lshosts").size();
+  lsf->begin(LsfFault::Requeue);
+  await([&] {
+    EXPECT_NE(latest[job.key()].backend, BackendState::Cancelled);
+    return lsf->calls("lshosts").size() > polls + 3;
+  });
+  EXPECT_FALSE(lsf->has(LsfFault::Requeue));
+  awaitBackend(job, BackendState::Pending);
+}
+
+TEST_P(LsfFaults, IsNotMisledByOtherUsersJobNames) {
+  const TestJob job = makeJob("true");
+  const std::string tag = attemptName(job.key());
+  lsf->addJob("1", "eve", "PEND", tag);
+  lsf->addJob("2", "eve", "PEND",
+              "x\n3 " + account.name + " PEND normal login - " + tag + " Mar 9");
+  lsf->addJob(
+      "4", "eve", "PEND",
+      R"("},{"JOBID":"5","STAT":"PEND","USER":")" + account.name + R"(","JOB_NAME":")" + tag);
+  lsf->addJob("6", "eve", "RUN", "\xff\xfe\t\x01 No job found \\");
+  EXPECT_EQ(order(job, OrderKind::Prepare).problem, "");
+  EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Absent);
+  order(job, OrderKind::Revoke);
+  awaitPoll();
+  awaitPoll();
+  EXPECT_TRUE(lsf->calls("bkill").empty());
+}
+
+TEST_P(LsfFaults, NamesAnAbilityThatItDoesNotKnow) {
+  settings.abilities = {"BLOCK", "strip"};
+  restartSite();
+  EXPECT_THAT(awaitProblem(), AllOf(HasSubstr("'strip'"), HasSubstr("stripe")));
+  EXPECT_THAT(reported->abilities, AllOf(Contains("span[block]"), Not(Contains("span[stripe]"))));
+}
+
+INSTANTIATE_TEST_SUITE_P(Scripted, LsfFaults,
+                         testing::Values(Backend::IbmLsf, Backend::RelativeOfLsf),
+                         testing::PrintToStringParamName());
+
+class LsfInstallation : public testing::Test {
+ protected:
+  LsfInstallation() {
+    writeFile(ferrys / "conf/ferry.conf", "");
+    writeFile(ferrys / "conf/lsf.conf", "LSF_UNIT_FOR_LIMITS=KB\n");
+    fs::copy(site.binDir(), ferrys / "beside");
+    writeFile(ferrys / "beside/ferryd", "");
+    fs::create_directory(ferrys / "links");
+    fs::copy(site.binDir() + "/bsub", ferrys / "ferry");
+    for (const char* name : {"bsub", "bjobs", "bkill", "bhosts", "lshosts"})
+      fs::create_symlink("../ferry", ferrys / "links/" + name);
+  }
+
+  TempDir ferrys;
+  ScriptedLsf site{LsfFlavour::Ibm,
+                   "#LSF_UNIT_FOR_LIMITS=TB\r\n\tLSF_UNIT_FOR_LIMITS = \"gb\"\r\n"};
+};
+
+TEST_F(LsfInstallation, SkipsFerrysCommandsAndTheGatewaysOwnSettings) {
+  const lsf::Installation found = lsf::findInstallation(
+      {.environment = {"PATH=" + ferrys / "links:" + ferrys / "beside::.:" + site.binDir(),
+                       "LSF_ENVDIR=" + site.envDir(), "LSF_SERVERDIR=/site/etc",
+                       "LSB_BJOBS_FORMAT=id", "LSB_DEFAULTQUEUE=q"}});
+  EXPECT_EQ(found.binDir, site.binDir());
+  EXPECT_EQ(found.unitBytes, bounds::kMiB * bounds::kKiB);
+  EXPECT_THAT(found.environment,
+              IsSupersetOf<std::string>({"LSF_ENVDIR=" + site.envDir(), "LSF_SERVERDIR=/site/etc",
+                                         "LSF_BINDIR=" + site.binDir(), "LSB_NTRIES=1"}));
+  EXPECT_THAT(found.environment, AllOf(Not(Contains(StartsWith("LSB_BJOBS"))),
+                                       Not(Contains(StartsWith("LSB_DEFAULT")))));
+}
+
+TEST_F(LsfInstallation, PassesNoneOfFerrysFoldersOn) {
+  const lsf::Installation found = lsf::findInstallation(
+      {.environment = {"LSF_BINDIR=" + site.binDir(), "LSF_ENVDIR=" + ferrys / "conf",
+                       "LSF_SERVERDIR=" + ferrys / "esubs"}});
+  EXPECT_EQ(found.binDir, site.binDir());
+  EXPECT_NE(found.unitBytes, bounds::kKiB);
+  EXPECT_THAT(found.environment, Not(Contains(HasSubstr(ferrys.path()))));
+}
+
+TEST_F(LsfInstallation, SaysWhatToSet) {
+  const auto problemOf = [](const SiteSettings& settings) {
+    return lsf::findInstallation(settings).problem;
+  };
+  for (const std::string& folder : {ferrys / "links", ferrys / "beside"}) {
+    EXPECT_THAT(problemOf({.environment = {"PATH=" + folder}}), HasSubstr("BACKEND_BINDIR"));
+    EXPECT_THAT(problemOf({.environment = {"PATH=" + site.binDir()}, .binDir = folder}),
+                AllOf(HasSubstr("Ferry's own"), HasSubstr("BACKEND_BINDIR")));
+  }
+  EXPECT_THAT(problemOf({.binDir = site.binDir(), .envDir = ferrys / "none"}),
+              AllOf(HasSubstr("none/lsf.conf"), HasSubstr("BACKEND_ENVDIR")));
+  writeFile(site.envDir() + "/lsf.conf", "LSF_UNIT_FOR_LIMITS=many\n");
+  EXPECT_THAT(problemOf({.binDir = site.binDir(), .envDir = site.envDir()}),
+              HasSubstr("LSF_UNIT_FOR_LIMITS=many"));
+}
+
+}  // namespace
+}  // namespace ferry::test

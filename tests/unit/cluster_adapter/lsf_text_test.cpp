@@ -1,0 +1,149 @@
+// What the LSF adapter says to the site's commands, and how it reads what they print.
+#include <gmock/gmock.h>
+
+#include "cluster_adapter/lsf/host_table.h"
+#include "cluster_adapter/lsf/job_list.h"
+#include "cluster_adapter/lsf/submission.h"
+#include "schema/bounds.h"
+
+namespace ferry::lsf {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr std::uint64_t kGiB = bounds::kKiB * bounds::kMiB;
+
+// The options after the four words that every job has, or the refusal.
+std::string optionsFor(const Terms& terms, const std::vector<std::string>& abilities = {},
+                       std::optional<std::uint64_t> unitBytes = bounds::kMiB) try {
+  const std::vector<std::string> words =
+      bsubOptions({terms}, "tag", dialectOf(abilities), unitBytes);
+  std::string text;
+  for (std::size_t i = 4; i < words.size(); ++i) text += words[i] + '|';
+  return text;
+} catch (const std::runtime_error& error) {
+  return error.what();
+}
+
+Terms reserving(Per per, Span span = {}) {
+  return {.tasks = 4, .requirement = {.usage = {{"mem", 512 * kThousand, per}}, .span = span}};
+}
+
+TEST(LsfSubmission, PutsTheAdministratorsOptionsFirstAndLeavesLimitsToTheRunner) {
+  const Terms terms{.project = "-q other",
+                    .tasks = 2,
+                    .maxTasks = 6,
+                    .requirement = {.hosts = {{"a", "", 2}, {}, {}}, .exclusive = true},
+                    .limits = {Seconds(5401), Seconds(60), kGiB}};
+  EXPECT_THAT(bsubOptions({terms, "long", {"-P", "lab"}}, "tag", {}, std::nullopt),
+              ElementsAre("-P", "lab", "-J", "tag", "-o", "/dev/null", "-q", "long", "-n", "2,6",
+                          "-m", "a+2 others", "-W", "91", "-x"));
+}
+
+TEST(LsfSubmission, WritesSizesInTheSitesUnitOrNotAtAll) {
+  const Terms terms = reserving(Per::Host);
+  EXPECT_EQ(optionsFor(terms, {}, kGiB), "-n|4|-R|rusage[mem=0.50]|");
+  EXPECT_EQ(optionsFor(terms, {}, bounds::kKiB), "-n|4|-R|rusage[mem=524288.00]|");
+  EXPECT_THAT(optionsFor(terms, {}, std::nullopt), HasSubstr("BACKEND_ENVDIR"));
+}
+
+TEST(LsfSubmission, ReservesTheSameAmountWithAndWithoutMethods) {
+  EXPECT_EQ(optionsFor(reserving(Per::Task), {"methods"}), "-n|4|-R|rusage[mem=512.00/task]|");
+  EXPECT_THAT(optionsFor(reserving(Per::Task)), HasSubstr("do not cover rusage[mem/task]"));
+  EXPECT_EQ(optionsFor(reserving(Per::Task, {SpanKind::OneHost})),
+            "-n|4|-R|rusage[mem=2048.00] span[hosts=1]|");
+  EXPECT_EQ(optionsFor(reserving(Per::Task), {"per_task"}), "-n|4|-R|rusage[mem=512.00]|");
+  EXPECT_EQ(optionsFor(reserving(Per::Job), {"per_task"}), "-n|4|-R|rusage[mem=128.00]|");
+  EXPECT_THAT(optionsFor(reserving(Per::Host), {"per_task"}), HasSubstr("rusage[mem/host]"));
+}
+
+TEST(LsfSubmission, UsesIbmsOwnWordsOnlyWhereTheyAreTurnedOn) {
+  Terms terms{.tasks = 4,
+              .requirement = {.same = {"model"},
+                              .span = {SpanKind::Stripe, 2},
+                              .hosts = {{.host = "a", .first = true}, {"b"}}}};
+  EXPECT_EQ(optionsFor(terms, {"lsf10"}), "-n|4|-R|span[stripe=2] same[model]|-m|a! b|-rn|");
+  EXPECT_THAT(optionsFor(terms), HasSubstr("same[model]"));
+  terms.tasks = 1;
+  EXPECT_EQ(optionsFor(terms), "-n|1|-R|span[hosts=1]|-m|a|");
+
+  const Terms gpu{.tasks = 1, .requirement = {.gpu = {2, Per::Task}}};
+  EXPECT_THAT(optionsFor(gpu, {"lsf10"}), HasSubstr("do not cover -gpu"));
+  EXPECT_EQ(optionsFor(gpu, {"gpu"}), "-n|1|-gpu|num=2/task:mode=shared:mps=no:j_exclusive=no|");
+}
+
+TEST(LsfSubmission, RefusesNamesThatLsfWouldReadAsMore) {
+  for (const char* name : {"a b", "-q", "a] rusage[x=1", "a'", "a\nb"}) {
+    EXPECT_THAT(optionsFor({.tasks = 1, .requirement = {.hosts = {{name}}}}), HasSubstr("cannot"));
+    EXPECT_THAT(optionsFor({.tasks = 1, .requirement = {.order = {{name}}}}), HasSubstr("cannot"));
+  }
+}
+
+TEST(LsfSubmission, IsSureOfARefusalOnlyIfItKnowsTheCause) {
+  const auto stateAfter = [](std::optional<int> exitCode, const char* out, const char* err) {
+    return submissionOf({"bsub", exitCode, out, err}).state;
+  };
+  EXPECT_EQ(submissionOf({"bsub", 0, "Job <x>\r\nJob <12> is submitted to queue <q>.\n"}).backendId,
+            "12");
+  EXPECT_EQ(stateAfter(255, "", "q: No such queue. Job not submitted.\n"), BackendState::Absent);
+  EXPECT_EQ(stateAfter(255, "", "End of file. Job not submitted.\n"), BackendState::Unknown);
+  EXPECT_EQ(stateAfter(0, "", ""), BackendState::Unknown);
+  EXPECT_EQ(stateAfter(std::nullopt, "", "no answer"), BackendState::Unknown);
+}
+
+TEST(LsfJobList, IsWholeOrNothing) {
+  const auto rows = [](int exitCode, const char* out) { return rowsOf({"bjobs", exitCode, out}); };
+  EXPECT_TRUE(rows(0, R"({"COMMAND":"bjobs","JOBS":0,"RECORDS":[]})").value().empty());
+  EXPECT_FALSE(rows(255, R"({"COMMAND":"bjobs","JOBS":0,"RECORDS":[]})"));
+  for (const char* out : {"", "{}", "[{}]", R"({"JOBS":1,"RECORDS":[]})", R"({"JOBS":"0"})",
+                          R"({"JOBS":1,"RECORDS":[{"JOBID":"9","ERROR":"not found"}]})"}) {
+    EXPECT_FALSE(rows(0, out)) << out;
+  }
+  for (const int exitCode : {0, 254, 255})
+    EXPECT_TRUE(saysNoJobs({"bjobs", exitCode, "", "No job found\n"}));
+  EXPECT_FALSE(saysNoJobs({"bjobs", 254, "", ""}));
+}
+
+TEST(LsfJobList, TellsWhoEndedAJobOnceItsExitHasLasted) {
+  const std::vector<JobRow> rows{{.id = "1", .state = "EXIT"},
+                                 {.id = "2", .state = "EXIT", .dispatched = true},
+                                 {"3", "EXIT", "", "", true, "", "TERM_ADMIN: job killed by root"},
+                                 {.id = "4", .state = "UNKWN"},
+                                 {.id = "5", .state = "PSUSP"},
+                                 {.id = "6", .state = "PEND", .pendReason = " Job slot limit; "}};
+  JobStates states;
+  EXPECT_EQ(states.read(rows, SteadyTime(), Seconds(5))[0].state, BackendState::Active);
+  const auto jobs = states.read(rows, SteadyTime(Seconds(6)), Seconds(5));
+  std::vector<BackendState> found;
+  for (const ListedJob& job : jobs) found.push_back(job.state);
+  using enum BackendState;
+  EXPECT_THAT(found, ElementsAre(Cancelled, Absent, Cancelled, Active, Pending, Pending));
+  EXPECT_THAT(jobs[2].reason, HasSubstr("TERM_ADMIN"));
+  EXPECT_EQ(jobs[5].reason, "Job slot limit");
+}
+
+TEST(LsfHosts, KeepTheirSizeWhenTheyAreDown) {
+  const std::string heading = "HOST_NAME type model cpuf ncpus maxmem maxswp server RESOURCES\r\n";
+  HostTable table;
+  EXPECT_FALSE(table.readFacts(""));
+  EXPECT_TRUE(table.readFacts(heading + "a X86_64 M 60.0 8 1.5G - Yes (ssd)\r\n"));
+  EXPECT_TRUE(table.readFacts(heading + "a UNKNOWN UNKNOWN 1.0 - - - Yes (ssd)\r\n"));
+  EXPECT_FALSE(table.classes("LSF is down\n"));
+  const auto hosts = table
+                         .classes(
+                             "HOST_NAME STATUS JL/U MAX NJOBS RUN SSUSP USUSP RSV\n"
+                             "a unavail - - 0 0 0 0 0\nb closed_Adm - 4 0 0 0 0 0\n"
+                             "c closed_Excl - 4 1 1 0 0 0\nd ok - 2 3 3 0 0 0\n")
+                         .value();
+  ASSERT_EQ(hosts.size(), 4U);
+  EXPECT_EQ(hosts[0].state, HostState::Unavailable);
+  EXPECT_EQ(hosts[0].slots, 8U);
+  EXPECT_EQ(hosts[0].memoryBytes, 1536 * bounds::kMiB);
+  EXPECT_EQ(hosts[1].state, HostState::Closed);
+  EXPECT_EQ(hosts[2].state, HostState::Open);
+  for (const HostClass& alike : hosts) EXPECT_EQ(alike.freeSlots, 0U) << alike.names;
+}
+
+}  // namespace
+}  // namespace ferry::lsf
