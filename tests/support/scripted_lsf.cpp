@@ -19,6 +19,7 @@ ScriptedLsf::ScriptedLsf(LsfFlavour flavour, std::string_view conf) {
   for (const char* file : {"calls", "lock"}) writeFile(inState(file), "");
   for (const char* folder : {"jobs", "faults"}) fs::create_directory(inState(folder));
   if (flavour == LsfFlavour::Ibm) writeFile(inState("ibm"), "");
+  if (flavour == LsfFlavour::Relative) fs::remove(binDir() + "/blaunch");
   setNextId(101);
   for (const auto& entry : fs::recursive_directory_iterator(dir_.path()))
     fs::permissions(entry, fs::perms::all);

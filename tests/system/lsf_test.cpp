@@ -79,7 +79,7 @@ TEST_F(BehindLsf, WhatItCannotExpressIsRefusedByName) {
   EXPECT_TRUE(lsf.calls("bsub").empty());
 }
 
-TEST_F(BehindLsf, AJobWhoseSubmissionFailedAfterAllIsNotSubmittedAgain) {
+TEST_F(BehindLsf, AJobThatAFailedBsubHasQueuedIsNotSubmittedAgain) {
   start();
   lsf.begin(LsfFault::Hold);
   lsf.begin(LsfFault::LoseReply);
@@ -144,6 +144,20 @@ TEST_F(BehindLsf, WithOnlyFerrysCommandsTheJobWaitsAndSaysWhatToSet) {
   set(west, "Gateway", "BACKEND_ENVDIR", lsf.envDir());
   reconfigure(west);
   ann.await(id, "DONE west");
+}
+
+TEST_F(BehindLsf, BlaunchSaysThatARelativeHasNoLauncher) {
+  start();
+  EXPECT_EQ(ann.run("bsub -K -q away -n 2 -o out blaunch true").exitCode, 255);
+  EXPECT_THAT(ann.read("out"), HasSubstr("has no blaunch of its own"));
+}
+
+TEST_F(BehindIbmLsf, BlaunchReachesEachHostThroughTheSitesOwn) {
+  start();
+  writeFile(machine.dir() / "job", "blaunch 'echo $LSB_JOBID.$LSF_PM_TASKID' | sort | xargs\n");
+  ann.output("bsub -K -q away -n 5 -o out < " + machine.dir() / "job");
+  EXPECT_THAT(ann.read("out"), HasSubstr("\n1.1 1.2 1.3 1.4 1.5\n"));
+  EXPECT_EQ(lsf.calls("blaunch").size(), 2U);
 }
 
 TEST_F(BehindIbmLsf, OptionalAbilitiesAreUsedAndAPendingJobIsExplainedAndKilled) {
