@@ -63,14 +63,12 @@ std::string operandText(const SelectStep& step, std::uint64_t unitBytes) {
   return step.operation == Operation::Text && !plain ? "'" + step.text + "'" : step.text;
 }
 
-// That of the nearest size in the expression, which is the one that the number is compared with.
-std::uint64_t unitAt(std::span<const SelectStep> select, std::size_t at, TextStyle style) {
-  const auto compares = [](const SelectStep& step) { return step.operation >= Operation::Less; };
-  std::size_t from = at;
-  while (from > 0 && !compares(select[from - 1])) --from;
-  for (; from < select.size() && !compares(select[from]); ++from) {
-    if (select[from].operation == Operation::Name && isSizeResource(select[from].text))
-      return unitOf(select[from].text, style);
+// That of the size in the comparison that the steps begin with.
+std::uint64_t unitOfFirst(std::span<const SelectStep> select, TextStyle style) {
+  for (const SelectStep& step : select) {
+    if (step.operation >= Operation::Less) break;
+    if (step.operation == Operation::Name && isSizeResource(step.text))
+      return unitOf(step.text, style);
   }
   return style.unitBytes;
 }
@@ -135,10 +133,13 @@ std::string selectText(std::span<const SelectStep> select, TextStyle style) {
     parts.pop_back();
     return bound < binding ? "(" + text + ")" : std::move(text);
   };
+  std::uint64_t unitBytes = 0;
   for (std::size_t at = 0; at < select.size(); ++at) {
     const SelectStep& step = select[at];
+    if (at == 0 || select[at - 1].operation >= Operation::Less)
+      unitBytes = unitOfFirst(select.subspan(at), style);
     if (arityOf(step.operation) == 0) {
-      parts.emplace_back(operandText(step, step.isSize ? unitAt(select, at, style) : 0), kOperand);
+      parts.emplace_back(operandText(step, unitBytes), kOperand);
       continue;
     }
     const Symbol symbol = symbolOf(step.operation);
