@@ -228,6 +228,7 @@ TEST_P(QueueConformance, ReportsAForgottenJobAndSparesTheNextWithItsId) {
   holdJobs();
   const TestJob next = makeJob("exit 9");
   start(next);
+  await([&] { return !latest[next.key()].backendId.empty(); });
   ASSERT_EQ(latest[next.key()].backendId, id);
   EXPECT_EQ(awaitBackend(forgotten, BackendState::Absent).spool, SpoolState::Unclaimed);
 
@@ -246,20 +247,18 @@ TEST_P(QueueConformance, KnowsNothingWhileTheBackEndIsDownAndLosesNothing) {
   awaitState(ending, SpoolState::Running);
   const std::size_t classes = awaitHosts().hosts.size();
   takeDown();
-  order(unsent, OrderKind::Prepare);
-  const Observation launched = order(unsent, OrderKind::Launch);
-  EXPECT_EQ(launched.backend, BackendState::Unknown);
-  EXPECT_NE(launched.problem, "");
   EXPECT_EQ(awaitBackend(ending, BackendState::Unknown).spool, SpoolState::Running);
   awaitProblem();
   EXPECT_GE(capacity.size(), classes);
   EXPECT_EQ(freeSlots(), 0U);
+  start(unsent);
+  EXPECT_EQ(latest[unsent.key()].backend, BackendState::Pending);
+  EXPECT_THAT(latest[unsent.key()].backendReason, HasSubstr("does not answer"));
   giveFile("go", "");
   EXPECT_EQ(finish(ending).result->exitCode, 10);
 
   bringUp();
-  awaitBackend(unsent, BackendState::Absent);
-  EXPECT_EQ(run(unsent).exitCode, 11);
+  EXPECT_EQ(finish(unsent).result->exitCode, 11);
   EXPECT_EQ(runs(), 1U);
 }
 

@@ -52,16 +52,20 @@ TEST_P(LsfFaults, TakesNoEmptyOrBrokenListForAShortOne) {
   }
 }
 
-TEST_P(LsfFaults, TimesOutCommandsThatHang) {
+TEST_P(LsfFaults, TimesOutCommandsThatHangAndSubmitsNothingMeanwhile) {
   lsf->begin(LsfFault::Hang);
-  settings.commandTimeout = Millis(300);
+  const Millis usual = std::exchange(settings.commandTimeout, Millis(300));
   restartSite();
-  const TestJob job = makeJob("true");
-  order(job, OrderKind::Prepare);
-  const Observation launched = order(job, OrderKind::Launch);
-  EXPECT_EQ(launched.problem, "bsub: no answer in 0.3 s");
-  EXPECT_EQ(launched.backend, BackendState::Unknown);
   EXPECT_EQ(awaitProblem(), "bjobs: no answer in 0.3 s");
+  const TestJob job = makeJob("exit 3");
+  start(job);
+  EXPECT_TRUE(lsf->calls("bsub").empty());
+
+  settings.commandTimeout = usual;
+  site->reconfigure(settings);
+  order(job, OrderKind::Inspect);
+  lsf->end(LsfFault::Hang);
+  EXPECT_EQ(finish(job).result->exitCode, 3);
 }
 
 TEST_P(LsfFaults, KnowsItsJobsWhenOnlyTheHostsAreUnknown) {
