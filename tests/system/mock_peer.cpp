@@ -2,6 +2,7 @@
 
 #include "gateway/config/loader.h"
 #include "gateway/link/socket.h"
+#include "schema/abilities.h"
 #include "schema/codec.h"
 
 namespace ferry::test {
@@ -81,7 +82,8 @@ Wanted MockPeer::awaitMessage(const std::string& output, const std::string& chec
 
 Forward MockPeer::takeJob() {
   const std::vector<HostClass> hosts{{.hosts = 1, .slots = 1, .freeSlots = 1}};
-  send(Summary{.hosts = hosts, .queues = {{"normal", hosts}}}, ++frames_);
+  send(Summary{.hosts = hosts, .queues = {{"normal", hosts}}, .abilities = runnerAbilities()},
+       ++frames_);
   return awaitMessage<Forward>("");
 }
 
