@@ -284,7 +284,6 @@ void QueueingAdapter::reportCapacity(BackendCapacity capacity) {
   } else {
     capacity_ = std::move(capacity);
   }
-  capacity_.queuesJobs = true;
   listener_.capacity(capacity_);
 }
 

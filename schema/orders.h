@@ -62,7 +62,6 @@ struct BackendCapacity {
   std::vector<HostClass> hosts;
   std::vector<BackendQueue> queues;  // None: every queue has all the hosts.
   std::string defaultQueue;
-  bool queuesJobs = false;
   std::vector<std::string> abilities;  // See abilities.h.
   std::string problem;  // Not empty: it does not answer, so the hosts are as last seen.
 

@@ -104,7 +104,6 @@ void Lsf::readHosts(std::vector<lsf::JobRow> rows, Polled done) {
     auto classes = slots.succeeded() ? hosts_.classes(slots.out) : std::nullopt;
     if (!classes) return fail(slots);
     found->capacity = {.hosts = std::move(*classes),
-                       .queuesJobs = true,
                        .abilities = lsf::abilitiesOf(dialect_),
                        .problem = dialect_.problem};
     done(std::move(*found));

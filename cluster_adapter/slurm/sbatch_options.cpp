@@ -145,8 +145,8 @@ std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& 
   std::ranges::move(Options(demand).take(), std::back_inserter(words));
   // The last of an option counts, so an administrator can change those above and not those below.
   words.insert(words.end(), demand.options.begin(), demand.options.end());
-  words.insert(words.end(), {"--job-name=" + tag, "--parsable", "--no-requeue", "--export=ALL",
-                             "--chdir=/", "--output=/dev/null"});
+  words.insert(words.end(), {"--job-name=" + tag, "--parsable", "--no-requeue", "--ignore-pbs",
+                             "--export=ALL", "--chdir=/", "--output=/dev/null"});
   return words;
 }
 

@@ -94,6 +94,7 @@ Terms receivedTerms(const Config& config, const JobSpec& spec, const std::string
     const ResourceRules& rules = receiving->resources;
     fillIn(limits.runTime, rules.defaults.runTime, rules.ceilings.runTime);
     fillIn(limits.cpuTime, rules.defaults.cpuTime, rules.ceilings.cpuTime);
+    if (limits.memoryBytes == 0) limits.memoryRule = rules.defaults.memoryRule;
     fillIn(limits.memoryBytes, rules.defaults.memoryBytes, rules.ceilings.memoryBytes);
   }
   return terms;

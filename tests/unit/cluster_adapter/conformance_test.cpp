@@ -36,7 +36,6 @@ class QueueConformance : public Conformance {};
 
 TEST_P(Conformance, ReportsItsHostsAndAbilities) {
   const BackendCapacity found = awaitHosts();
-  EXPECT_EQ(found.queuesJobs, GetParam() != Backend::Local);
   for (const HostClass& alike : found.hosts) {
     EXPECT_EQ(expandHostList(alike.names).size(), alike.hosts);
     EXPECT_GE(alike.slots, 4U);
@@ -164,7 +163,7 @@ TEST_P(Conformance, NamesAMissingRunnerAndRunsTheJobOnceItIsThere) {
 }
 
 TEST_P(Conformance, TakesAwkwardPathsAsTheyAre) {
-  const std::string directive = lsf ? "#BSUB -q no" : "#SBATCH -p no";
+  const std::string directive = "#BSUB -q no\n#SBATCH -p no";
   const std::string odd = dir / ("-a b 'c' \"d\" $e `f` %J %j \\ \n" + directive + "\n");
   settings.spoolDir = odd + "/spool";
   restartSite();

@@ -160,6 +160,19 @@ TEST_F(Fitting, SlurmIsToldWhichNodesToLeaveOut) {
   EXPECT_THAT(demand.options, ElementsAre("--account=%G-lab%"));
 }
 
+TEST(ReceivedTerms, TakeTheQueuesLimitOnlyWhereTheyHaveNone) {
+  const RunLimits limits{Seconds(60), Seconds(0), kGiB, MemoryRule::Hard};
+  const Config config{.queues = {{.name = "q", .resources = {limits, limits}}}};
+  Terms terms;
+  const auto received = [&](Seconds runLimit) {
+    const JobSpec spec{.terms = std::make_shared<Terms>(terms), .runLimit = runLimit};
+    return receivedTerms(config, spec, "ann", "q").limits;
+  };
+  EXPECT_EQ(received({}), limits);
+  terms.limits.memoryBytes = 5;
+  EXPECT_EQ(received(Seconds(7)), (RunLimits{Seconds(7), Seconds(0), 5}));
+}
+
 TEST(HostLists, ExpandCompressAndSplit) {
   const std::vector<std::string> names = expandHostList("login,n[08-10,3],gpu[1-2]-ib");
   EXPECT_THAT(names, ElementsAre("login", "n08", "n09", "n10", "n3", "gpu1-ib", "gpu2-ib"));
