@@ -19,6 +19,11 @@ namespace {
 // The spool is shared, so it is not asked as often as a hard limit has the runner measure.
 constexpr Millis kBeat = Seconds(1);
 
+// `orted` is its daemon.
+bool startsOpenMpi(const std::vector<std::string>& words) {
+  return words.back().find("orted ") != std::string::npos;
+}
+
 class Agent {
  public:
   Agent(std::string orderPath, const RunSheet& sheet, std::size_t place)
@@ -82,7 +87,8 @@ int runAgent(const std::string& orderPath, std::string host) {
   checked(::chdir(order.workDir.c_str()), fmt::format("{}: {}", host, order.workDir));
   takeHostVariables(inherited, order.variables);
   offerBlaunch(folder, order.variables);
-  const NodeSharedMemory sharedMemory(host, order.variables);
+  std::optional<NodeSharedMemory> sharedMemory;
+  if (startsOpenMpi(order.words)) sharedMemory.emplace(host, order.variables);
 
   Children tasks;
   std::signal(SIGXCPU, SIG_DFL);  // The launcher ignores it.

@@ -73,19 +73,26 @@ void askForTimeToCleanUp() {
   for (const int signal : {SIGINT, SIGUSR2, SIGXCPU}) std::signal(signal, [](int) {});
 }
 
-// A step of one task would get one task's GPUs, so hosts are grouped by the number to ask for. With
-// zero, a step has all of the job's.
-std::map<std::uint32_t, Words> byGpus(const Words& hosts, const Allocation& allocation,
-                                      std::uint32_t gpusPerTask) {
-  std::map<std::string, std::uint32_t> slots;
-  for (const auto& [host, tasks] : allocation) slots[host] = tasks;
-  std::map<std::uint32_t, Words> groups;
-  for (const std::string& host : distinct(hosts)) groups[slots[host] * gpusPerTask].push_back(host);
-  return groups;
+struct Step {
+  Words hosts;
+  std::uint32_t gpus = 0;  // 0: all that the job has there.
+};
+
+// If the job asked for GPUs by task, an agent would get one task's. Slurm gives it all of a host's
+// only in a step of that one host.
+std::vector<Step> stepsFor(const RunSheet& sheet, const Allocation& allocation, const Words& hosts,
+                           const Variables& backend) {
+  if (!backend.contains("SLURM_GPUS_PER_TASK")) return {{hosts}};
+  std::vector<Step> steps;
+  for (const auto& [host, tasks] : allocation) {
+    if (!std::ranges::binary_search(hosts, host, isEarlierHost)) continue;
+    steps.push_back({{host}, tasks * sheet.spec.terms->requirement.gpu.count});
+  }
+  return steps;
 }
 
-// Each step has an agent on each of its hosts, which may use all that the job has there.
-void startThroughSlurm(Children& launchers, const std::map<std::uint32_t, Words>& steps,
+// The agent on each host of a step may use all that the job has there.
+void startThroughSlurm(Children& launchers, const std::vector<Step>& steps,
                        const std::string& firstHost, const PostedOrder& order, Variables backend) {
   const std::string srun =
       findProgram("srun", fmt::format("{}:{}", valueOf(backend, "PATH"), kSystemPath));
@@ -96,10 +103,10 @@ void startThroughSlurm(Children& launchers, const std::map<std::uint32_t, Words>
     const std::string& name = variable.first;
     return name.starts_with("SLURM_") && !name.starts_with("SLURM_CONF") && name != "SLURM_JOB_ID";
   });
-  for (const auto& [gpus, hosts] : steps) {
+  for (const auto& [hosts, gpus] : steps) {
     Words words = partsOf(kStepOptions, " ");
     words.insert(words.begin(), srun);
-    if (gpus > 0) words.push_back(fmt::format("--gres=gpu:{}", gpus));
+    if (gpus > 0) words.push_back(fmt::format("--gpus={}", gpus));
     words.insert(words.end(),
                  {fmt::format("--nodes={}", hosts.size()), fmt::format("--ntasks={}", hosts.size()),
                   "--nodelist=" + compressHostList(hosts), runnerProgram(),
@@ -171,13 +178,12 @@ Ending launch(std::span<const std::string> words) {
   order.workDir = std::filesystem::current_path();
   const PostedOrder posted(folder, order);
   const Variables backend = savedBackendVariables(folder);
+  const Words hosts = distinct(order.hosts);
   if (sheet.adapter == AdapterKind::Slurm) {
-    const std::uint32_t gpusPerTask =
-        backend.contains("SLURM_GPUS_PER_TASK") ? sheet.spec.terms->requirement.gpu.count : 0;
-    startThroughSlurm(children, byGpus(order.hosts, allocation, gpusPerTask), order.hosts.front(),
+    startThroughSlurm(children, stepsFor(sheet, allocation, hosts, backend), order.hosts.front(),
                       posted, backend);
   } else {
-    startThroughLsf(children, distinct(order.hosts), order.hosts.front(), posted, backend);
+    startThroughLsf(children, hosts, order.hosts.front(), posted, backend);
   }
   return awaitEnd(children, folder);
 }

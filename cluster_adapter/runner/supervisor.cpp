@@ -245,6 +245,9 @@ void Supervisor::endLeftovers() {
     // Those that are cleaning up keep their time. A shell's background commands ignore SIGINT.
     ProcessTree::signalUnlessHandling(SIGTERM, lastEndingSignal_);
     escalateAfter(assignment_.sheet.terminateInterval, SIGTERM);
+  } else if (lastEndingSignal_ == SIGTERM) {
+    // A shell blocks signals while it starts a command, which then misses them.
+    ProcessTree::signalUnlessHandling(SIGTERM, SIGTERM);
   }
 }
 

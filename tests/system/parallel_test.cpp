@@ -67,11 +67,12 @@ blaunch s2 exit 3; echo $?
 }
 
 TEST_F(ParallelOnSlurm, SrunAndBlaunchHaveEverySlotAndGpu) {
+  slurmOptions.nodes = 4;
   start();
   EXPECT_EQ(outputOf(ann, "-n 6 -R 'span[block=2]'", "srun echo x | wc -l; blaunch echo x | wc -l"),
             "6\n6\n");
-  EXPECT_EQ(outputOf(ann, "-n 2 -gpu num=1/task", "blaunch printenv CUDA_VISIBLE_DEVICES"),
-            "0,1\n0,1\n");
+  EXPECT_EQ(outputOf(ann, "-n 4 -gpu num=1/task", "blaunch printenv CUDA_VISIBLE_DEVICES"),
+            "0,1\n0,1\n0,1\n0,1\n");
 }
 
 TEST_F(ParallelOnSlurm, TasksOnOtherHostsCountTowardsTheLimit) {
