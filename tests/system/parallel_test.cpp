@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "platform/host.h"
+#include "tests/support/private_network.h"
 #include "tests/system/slurm_federation.h"
 
 namespace ferry::test {
@@ -127,9 +128,12 @@ constexpr const char* kOnLoopback =
 
 // The parameter ends the names of Debian's programs for one MPI.
 template <class Fixture>
-class WithMpi : public Fixture, public testing::WithParamInterface<std::string> {
+class WithMpi : private PrivateNetwork, public Fixture, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
+    if (!hasPrivateNetwork()) {
+      GTEST_SKIP() << "This test needs root and a network namespace: mpirun listens on every interface.";
+    }
     Fixture::SetUp();
     if (Fixture::IsSkipped()) return;
     const std::string compiler = "mpicc." + GetParam();
