@@ -97,6 +97,28 @@ Use LaunchedUse::read() try {
   return sum_;
 }
 
+std::uint64_t LaunchedUse::confirmMemory(std::uint64_t bytesHere) {
+  leastHere_ = std::min(leastHere_, bytesHere);
+  std::uint64_t least = leastHere_;
+  std::uint64_t largest = bytesHere;
+  bool roundIsOver = true;
+  for (const auto& [name, note] : notes_) {
+    least += note.leastBytes;
+    largest = std::max(largest, note.bytes);
+    roundIsOver = roundIsOver && (note.renewed || note.leastBytes == 0);
+  }
+  if (roundIsOver) {
+    confirmed_ = least;
+    leastHere_ = bytesHere;
+    for (auto& [name, note] : notes_) {
+      note.leastBytes = note.bytes;
+      note.renewed = false;
+    }
+  }
+  confirmed_ = std::min(confirmed_, bytesHere + sum_.memoryBytes);
+  return std::max(confirmed_, largest);
+}
+
 // The notes of an order that is gone are final, so they are added up once and removed.
 void LaunchedUse::readNotes() {
   if (!isRealFolder(board_)) return;
@@ -104,6 +126,9 @@ void LaunchedUse::readNotes() {
   for (const auto& entry : std::filesystem::directory_iterator(board_)) {
     names.insert(entry.path().filename());
   }
+  std::erase_if(notes_, [&](const auto& note) {
+    return !names.contains(note.first) && steadyNow() - note.second.changed > kNoteLifetime;
+  });
   Use running;
   for (const std::string& name : names) {
     const std::string order = name.substr(0, name.find('.'));
@@ -112,10 +137,14 @@ void LaunchedUse::readNotes() {
     const bool ended = !names.contains(order) && !exists(pathIn(board_, order));
     Note& note = notes_[name];
     if (std::string text = readNote(path).value_or(note.text); text != note.text) {
-      note = {std::move(text), steadyNow()};
+      note.text = std::move(text);
+      note.changed = steadyNow();
+      note.renewed = true;
     }
     Use use = useIn(note.text);
     if (ended || steadyNow() - note.changed > kNoteLifetime) use.memoryBytes = 0;
+    note.bytes = use.memoryBytes;
+    note.leastBytes = std::min(note.leastBytes, note.bytes);
     const bool removed = ended && ::unlink(path.c_str()) == 0;
     add(removed ? ended_ : running, use);
     if (removed) notes_.erase(name);

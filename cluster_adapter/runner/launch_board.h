@@ -49,10 +49,18 @@ class LaunchedUse {
   // It never throws: while the board cannot be read, the last figures stand.
   Use read();
 
+  // The memory that the job is known to have, given that of this host just after a read(). Figures
+  // of different times may add up to more than the job ever had. So they are added only once every
+  // note has been renewed, each at its lowest in that time.
+  std::uint64_t confirmMemory(std::uint64_t bytesHere);
+
  private:
   struct Note {
     std::string text;
     SteadyTime changed;
+    std::uint64_t bytes = 0;
+    std::uint64_t leastBytes = 0;  // In this round.
+    bool renewed = false;          // In this round.
   };
 
   void readNotes();
@@ -61,6 +69,8 @@ class LaunchedUse {
   std::map<std::string, Note> notes_;
   Use ended_;
   Use sum_;
+  std::uint64_t leastHere_ = 0;  // In this round.
+  std::uint64_t confirmed_ = 0;  // By the last round.
 };
 
 // The runner's own environment, which the back end's launcher needs back.

@@ -66,7 +66,7 @@ void LimitWatch::measure() try {
   const Use here = measureDescendants(
       counted > 0 ? UINT64_MAX : matters - std::min(matters, elsewhere.memoryBytes));
   use_ = {.cpuTime = std::max(use_.cpuTime, here.cpuTime + elsewhere.cpuTime),
-          .memoryBytes = (counted > 0 ? counted : here.memoryBytes) + elsewhere.memoryBytes,
+          .memoryBytes = launched_.confirmMemory(counted > 0 ? counted : here.memoryBytes),
           .processPeakBytes = std::max(here.processPeakBytes, elsewhere.processPeakBytes)};
   peakBytes_ = std::max(peakBytes_, use_.memoryBytes);
 } catch (const std::system_error&) {

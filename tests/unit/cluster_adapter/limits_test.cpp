@@ -5,6 +5,7 @@
 
 #include "cluster_adapter/runner/control_group.h"
 #include "cluster_adapter/runner/host_pressure.h"
+#include "cluster_adapter/runner/launch_board.h"
 #include "schema/bounds.h"
 #include "tests/unit/cluster_adapter/site_fixture.h"
 
@@ -113,6 +114,35 @@ TEST_F(Limits, AFullHostGivesUpTheJobFurthestPastItsLimitOrAll) {
   order(large, OrderKind::Control, Intent::Kill, SIGKILL);
   EXPECT_EQ(finish(large).result->reason, EndReason::MemoryLimit);
   EXPECT_EQ(finish(small).result->reason, EndReason::MemoryLimit);
+}
+
+TEST(LaunchedMemory, IsAddedUpOnlyOnceEveryNoteIsRenewed) {
+  const TempDir dir;
+  const AttemptFolder folder(dir.path());
+  const PostedOrder order(folder, {{"a", "b"}, {"true"}});
+  LaunchedUse launched(folder);
+  Millis cpuTime{};
+  const auto note = [&](std::size_t place, std::uint64_t bytes) {
+    noteUse(order.path(), place, {++cpuTime, bytes});
+  };
+  const auto with = [&](std::uint64_t bytesHere) {
+    launched.read();
+    return launched.confirmMemory(bytesHere);
+  };
+  note(0, 100);
+  EXPECT_EQ(with(0), 100U);
+  EXPECT_EQ(with(100), 100U) << "they may be taking turns";
+  note(0, 0);
+  EXPECT_EQ(with(100), 100U);
+
+  note(0, 100);
+  note(1, 100);
+  EXPECT_EQ(with(100), 100U);
+  note(0, 100);
+  EXPECT_EQ(with(100), 100U);
+  note(1, 100);
+  EXPECT_EQ(with(100), 300U);
+  EXPECT_EQ(with(0), 200U);
 }
 
 TEST(HostPressure, NeedsBothMemoryAndSwapUnlessSwapIsZero) {
