@@ -166,7 +166,8 @@ Ending launch(std::span<const std::string> words) {
   }
   const RunSheet sheet = sheetOfJob(folder);
   const Allocation allocation = allocationIn(folder);
-  const BlaunchOptions options = parseBlaunch(words, allocation, valueOf(variables, "PATH"));
+  const BlaunchOptions options = parseBlaunch(words, allocation, valueOf(variables, "PATH"),
+                                              valueOf(variables, "SLURMD_NODENAME"));
   LaunchOrder order{options.hosts, taskWords(options, variables), variables};
   if (options.noInput) dropInput();
   Children children;

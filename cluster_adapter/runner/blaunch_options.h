@@ -16,9 +16,9 @@ struct BlaunchOptions {
   std::vector<std::string> command;  // Never empty.
 };
 
-// `words` follow the program's name, and `allocation` is the job's. Reads the file of -u. Throws
-// std::exception with the cause.
+// `words` follow the program's name, and `allocation` is the job's. `node` is the back end's name
+// for this host, if it gives one. Reads the file of -u. Throws std::exception with the cause.
 BlaunchOptions parseBlaunch(std::span<const std::string> words, const Allocation& allocation,
-                            std::string_view path);
+                            std::string_view path, const std::string& node = "");
 
 }  // namespace ferry

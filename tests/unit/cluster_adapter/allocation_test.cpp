@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include "cluster_adapter/runner/blaunch_options.h"
 #include "platform/host.h"
@@ -102,6 +103,23 @@ TEST(BlaunchLine, NamesHostsInEachWay) {
   const TempDir dir;
   writeFile(dir / "hosts", "\xEF\xBB\xBF# mine\r\na\r\n\r\n  b # last\r\n");
   EXPECT_THAT(parsed({"-u", dir / "hosts", "echo"}).hosts, ElementsAre("a", "b.example"));
+}
+
+TEST(BlaunchLine, ReadsAValueInTheOptionsOwnWord) {
+  EXPECT_THAT(parsed({"-zb", "echo"}).hosts, ElementsAre("b.example"));
+  EXPECT_THAT(parsed({"-nz", "a b", "echo"}).hosts, ElementsAre("a", "b.example"));
+  EXPECT_TRUE(parsed({"-nza", "echo"}).noInput);
+  EXPECT_FALSE(parsed({"-lann", "-no-shell", "echo"}).noInput);
+}
+
+TEST(BlaunchLine, PrefersAProgramToAHostWithAnotherDomain) {
+  const TempDir dir;
+  writeFile(dir / "a.sh", "");
+  ::chmod((dir / "a.sh").c_str(), S_IRWXU);
+  EXPECT_THAT(parseBlaunch(Words{"a.sh", "x"}, {{"a", 1}}, dir.path()).command,
+              ElementsAre("a.sh", "x"));
+  EXPECT_THAT(parsed({"a.sh x"}).command, ElementsAre("a.sh x"));
+  EXPECT_THAT(parsed({"a.example", "x"}).hosts, ElementsAre("a"));
 }
 
 TEST(BlaunchLine, IgnoresTheOptionsOfRshAndSsh) {
