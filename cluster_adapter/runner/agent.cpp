@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <system_error>
 
 #include "cluster_adapter/runner/children.h"
@@ -19,34 +20,82 @@ namespace {
 // The spool is shared, so it is not asked as often as a hard limit has the runner measure.
 constexpr Millis kBeat = Seconds(1);
 
-// `orted` is its daemon.
+// `orted` is its daemon, which detaches itself unless it is told not to.
 bool startsOpenMpi(const std::vector<std::string>& words) {
   return words.back().find("orted ") != std::string::npos;
 }
 
+bool isAgentOfSameJob(pid_t process, const std::string& orderPath) {
+  std::ifstream line(fmt::format("/proc/{}/cmdline", process));
+  std::array<std::string, 3> words;
+  for (std::string& word : words) std::getline(line, word, '\0');
+  return words[1] == kAgentArgument && parentOf(words[2]) == parentOf(orderPath);
+}
+
+// A launcher may simply fork for its own host. The runner or agent above then measures and signals
+// this one's tasks along with its own.
+bool isWatchedFromAbove(const std::string& orderPath) {
+  const std::optional<pid_t> runner = livingProcess(folderOfOrder(orderPath).state().process);
+  for (pid_t above = ::getppid(); above > 0;
+       above = processFacts(above).value_or(ProcessFacts{}).parent) {
+    if (above == runner || isAgentOfSameJob(above, orderPath)) return true;
+  }
+  return false;
+}
+
 class Agent {
  public:
-  Agent(std::string orderPath, const RunSheet& sheet, std::size_t place)
-      : orderPath_(std::move(orderPath)), sheet_(sheet), place_(place) {}
+  Agent(Children& tasks, std::string orderPath, const RunSheet& sheet, std::size_t place)
+      : tasks_(tasks),
+        orderPath_(std::move(orderPath)),
+        sheet_(sheet),
+        place_(place),
+        watchedFromAbove_(isWatchedFromAbove(orderPath_)),
+        nextBeat_(steadyNow() + nextSampleGap(sheet_, {}, {})) {}
 
-  void watch(Children& tasks) {
-    SteadyTime nextBeat = steadyNow() + nextSampleGap(sheet_, {}, {});
-    while (tasks.running()) {
-      // The launcher's signals reach the tasks by themselves.
-      tasks.wait(std::max(nextBeat - steadyNow(), Millis(0)));
-      if (steadyNow() < nextBeat) continue;
-      beat();
-      nextBeat = steadyNow() + kBeat;
-    }
+  // With `awaitsDaemons`, what the tasks leave behind may run for as long as it needs.
+  void watch(bool awaitsDaemons) {
+    while (tasks_.running() || (awaitsDaemons && tasks_.hasDescendants())) waitAtMost(kBeat);
+    endLeftovers();
     noteEnd();
   }
 
  private:
+  void waitAtMost(Millis time) {
+    const std::optional<siginfo_t> signal =
+        tasks_.wait(std::clamp(nextBeat_ - steadyNow(), Millis(0), time));
+    // Slurm signals every process of a step. LSF may know only of this one's group.
+    if (signal && sheet_.adapter == AdapterKind::Lsf && !watchedFromAbove_) {
+      ProcessTree::signalMembers(signal->si_signo);
+    }
+    if (steadyNow() < nextBeat_) return;
+    beat();
+    nextBeat_ = steadyNow() + kBeat;
+  }
+
+  // Returns whether they have all ended in that time.
+  bool awaitLeftovers(Millis time) {
+    const SteadyTime deadline = steadyNow() + time;
+    while (tasks_.hasDescendants() && steadyNow() < deadline) {
+      waitAtMost(std::max(deadline - steadyNow(), Millis(0)));
+    }
+    return !tasks_.hasDescendants();
+  }
+
+  // Once this process has gone, nothing may know that they are the job's.
+  void endLeftovers() {
+    if (awaitLeftovers(kLeftoverGrace)) return;
+    ProcessTree::signalMembers(SIGTERM);
+    if (awaitLeftovers(sheet_.terminateInterval)) return;
+    ProcessTree::signalMembers(SIGKILL);
+    awaitLeftovers(kLeftoverGrace);
+  }
+
   void beat() try {
     const bool stop = freshRequest(folderOfOrder(orderPath_)).intent == Intent::Stop;
     if (!exists(orderPath_)) return ProcessTree::signalMembers(SIGKILL);  // Their caller is gone.
     if (std::exchange(stopped_, stop) != stop) ProcessTree::signalMembers(stop ? SIGSTOP : SIGCONT);
-    if (steadyNow() < nextSample_) return;
+    if (watchedFromAbove_ || steadyNow() < nextSample_) return;
     const Millis before = ownCpuTime();
     const Use use = measureDescendants(0);
     gap_ = nextSampleGap(sheet_, gap_, ownCpuTime() - before);
@@ -59,14 +108,17 @@ class Agent {
   void noteEnd() const try {
     Use use = measureDescendants(UINT64_MAX);
     use.memoryBytes = 0;
-    if (exists(orderPath_)) noteUse(orderPath_, place_, use);
+    if (!watchedFromAbove_ && exists(orderPath_)) noteUse(orderPath_, place_, use);
   } catch (const std::system_error&) {
     // Their exit code matters more.
   }
 
+  Children& tasks_;
   std::string orderPath_;
   const RunSheet& sheet_;
   std::size_t place_;
+  bool watchedFromAbove_;
+  SteadyTime nextBeat_;
   bool stopped_ = false;
   Millis gap_{};
   SteadyTime nextSample_;
@@ -94,7 +146,8 @@ int runAgent(const std::string& orderPath, std::string host) {
   std::signal(SIGXCPU, SIG_DFL);  // The launcher ignores it.
   tasks.startTasks(order, host, sheet.limits);
   dropInput();
-  Agent(orderPath, sheet, static_cast<std::size_t>(first - order.hosts.begin())).watch(tasks);
+  Agent(tasks, orderPath, sheet, static_cast<std::size_t>(first - order.hosts.begin()))
+      .watch(startsOpenMpi(order.words));
   return tasks.exitCode();
 }
 

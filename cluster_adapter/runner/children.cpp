@@ -8,7 +8,6 @@
 
 #include <algorithm>
 
-#include "cluster_adapter/runner/process_tree.h"
 #include "platform/child_process.h"
 
 namespace ferry {
@@ -26,19 +25,24 @@ Children::Children() {
     ::sigaddset(&awaited_, signal);
   }
   ::sigprocmask(SIG_BLOCK, &awaited_, &blockedBefore_);
+  // Each task's tripwire takes descriptors.
+  checked(::getrlimit(RLIMIT_NOFILE, &filesBefore_), "getrlimit");
+  const rlimit most{filesBefore_.rlim_max, filesBefore_.rlim_max};
+  ::setrlimit(RLIMIT_NOFILE, &most);
 }
 
-void Children::start(std::vector<std::string> words, const Variables& variables, bool withInput,
-                     const std::function<void()>& prepare) {
+pid_t Children::start(std::vector<std::string> words, const Variables& variables, bool withInput,
+                      const std::function<void()>& prepare) {
   if (const pid_t child = checked(::fork(), "fork"); child > 0) {
     running_.insert(child);
-    return;
+    return child;
   }
   try {
     ::prctl(PR_SET_PDEATHSIG, SIGTERM);
     ::sigprocmask(SIG_SETMASK, &blockedBefore_, nullptr);
     if (!withInput) dropInput();
     prepare();
+    ::setrlimit(RLIMIT_NOFILE, &filesBefore_);
     std::vector<std::string> entries = entriesOf(variables);
     std::vector<char*> environment = nullTerminated(entries);
     environ = environment.data();
@@ -55,7 +59,13 @@ void Children::startTasks(const LaunchOrder& order, std::string_view host,
   for (std::size_t task = 0; task < order.hosts.size(); ++task) {
     if (!host.empty() && order.hosts[task] != host) continue;
     variables["LSF_PM_TASKID"] = std::to_string(task + 1);
-    start(order.words, variables, task == 0, [&] { limitEachProcess(limits); });
+    // Both set the group, since either may run first.
+    const pid_t child = start(order.words, variables, task == 0, [&] {
+      ::setpgid(0, 0);
+      limitEachProcess(limits);
+    });
+    ::setpgid(child, child);
+    tripwires_.try_emplace(child, child);
   }
 }
 
@@ -65,9 +75,12 @@ std::optional<siginfo_t> Children::wait(Millis time) {
   siginfo_t received{};
   const int signal = ::sigtimedwait(&awaited_, &received, &timeout);
   int status = 0;
-  for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+  pid_t child = 0;
+  while ((child = ::waitpid(-1, &status, WNOHANG)) > 0) {
+    if (const auto tripwire = tripwires_.extract(child)) tripwire.mapped().disarm();
     if (running_.erase(child) > 0) exitCode_ = std::max(exitCode_, exitCodeOf(status));
   }
+  hasDescendants_ = child == 0;
   return signal > 0 && signal != SIGCHLD ? std::optional(received) : std::nullopt;
 }
 

@@ -1,10 +1,14 @@
 // The processes that `blaunch` and its agents start and wait for.
 #pragma once
 
+#include <sys/resource.h>
+
 #include <csignal>
+#include <map>
 #include <set>
 
 #include "cluster_adapter/runner/launch_board.h"
+#include "cluster_adapter/runner/process_tree.h"
 
 namespace ferry {
 
@@ -16,11 +20,12 @@ class Children {
 
   // The program is sought on the PATH of `variables`. One that cannot be started says why and exits
   // with 127. `prepare` runs in the new process. Throws std::system_error.
-  void start(std::vector<std::string> words, const Variables& variables, bool withInput,
-             const std::function<void()>& prepare);
+  pid_t start(std::vector<std::string> words, const Variables& variables, bool withInput,
+              const std::function<void()>& prepare);
 
   // Starts an order's tasks on one host, or all of them if `host` is empty. The order's first task
-  // has the standard input.
+  // has the standard input. Each has a process group of its own, which is killed if this process
+  // dies before the task.
   void startTasks(const LaunchOrder& order, std::string_view host, const RunLimits& limits);
 
   // Returns when a child ends, a signal comes or the time is up; with the signal, unless it is
@@ -28,13 +33,18 @@ class Children {
   std::optional<siginfo_t> wait(Millis time);
 
   [[nodiscard]] bool running() const { return !running_.empty(); }
+  // Also those that the children have left behind, as of the last wait().
+  [[nodiscard]] bool hasDescendants() const { return hasDescendants_; }
   // The highest of those that have ended; 128 plus the signal, if one ended it.
   [[nodiscard]] int exitCode() const { return exitCode_; }
 
  private:
   sigset_t awaited_{};
   sigset_t blockedBefore_{};
+  rlimit filesBefore_{};
   std::set<pid_t> running_;
+  std::map<pid_t, Tripwire> tripwires_;
+  bool hasDescendants_ = true;
   int exitCode_ = 0;
 };
 

@@ -70,15 +70,19 @@ int exitCodeOf(int waitStatus) {
 }
 
 // When one end of a pipe closes, the other end's owner gets that end's signal.
-ProcessTree::ProcessTree(pid_t group) : group_(group) {
+Tripwire::Tripwire(pid_t group) {
   std::array<int, 2> ends{};
   checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
-  tripwire_ = {Fd(ends[0]), Fd(ends[1])};
+  ends_ = {Fd(ends[0]), Fd(ends[1])};
   for (const int end : ends) {
     ::fcntl(end, F_SETOWN, -group);
     ::fcntl(end, F_SETSIG, SIGKILL);
     ::fcntl(end, F_SETFL, O_ASYNC);
   }
+}
+
+void Tripwire::disarm() const {
+  for (const Fd& end : ends_) ::fcntl(end.get(), F_SETFL, 0);
 }
 
 void ProcessTree::signal(int number) const { signalDescendants(number, group_); }

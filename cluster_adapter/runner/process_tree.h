@@ -4,21 +4,35 @@
 #include <array>
 
 #include "cluster_adapter/process.h"
+#include "platform/host.h"
 
 namespace ferry {
 
 inline constexpr int kSignalExitBase = 128;
+// For a `tee` or the like to drain after the command that started it has ended.
+inline constexpr Millis kLeftoverGrace = Seconds(1);
 
 // From a status of waitpid(), as a shell gives it.
 int exitCodeOf(int waitStatus);
+
+// The kernel kills a process group when this object goes, even if that is because this process is
+// killed.
+class Tripwire {
+ public:
+  explicit Tripwire(pid_t group);
+
+  void disarm() const;
+
+ private:
+  std::array<Fd, 2> ends_;
+};
 
 // The descendants of this process, which must be a subreaper: then no process leaves the tree by
 // calling setsid or by outliving its parent.
 class ProcessTree {
  public:
-  // `group` is the process group that the job starts in. The kernel kills that group when this
-  // object goes, even if that is because this process is killed.
-  explicit ProcessTree(pid_t group);
+  // `group` is the process group that the job starts in. It has a tripwire.
+  explicit ProcessTree(pid_t group) : group_(group), tripwire_(group) {}
 
   // Each process gets the signal once. SIGSTOP and SIGKILL also reach those forked meanwhile.
   void signal(int number) const;
@@ -34,7 +48,7 @@ class ProcessTree {
 
  private:
   pid_t group_;
-  std::array<Fd, 2> tripwire_;
+  Tripwire tripwire_;
 };
 
 }  // namespace ferry

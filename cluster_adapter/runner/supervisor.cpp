@@ -23,11 +23,10 @@ namespace {
 
 // LSF's wait between the warning of a run limit and the kill.
 constexpr Millis kRunLimitGrace = std::chrono::minutes(10);
-// For a `tee` or the like to drain after the command has ended.
-constexpr Millis kLeftoverGrace = Seconds(1);
 constexpr Millis kKillRepeat(200);
 constexpr Millis kRetryTime = Seconds(1);
 constexpr Millis kRequestPoll = Seconds(1);
+constexpr Millis kLongestPollGap = kRequestPoll + Millis(250);
 // A back end signals a job's processes one after another, and the runner may be the last.
 constexpr Millis kSignalSpread(500);
 // A back end's clock for the run limit starts before the runner's, by as much as its prolog takes.
@@ -36,6 +35,11 @@ constexpr int kHeadStartsPerLimit = 5;
 
 // These come before a limit's kill, and give the job time to end by itself.
 bool isWarning(int signal) { return signal == SIGUSR2 || signal == SIGXCPU; }
+
+bool isPending(int signal) {
+  sigset_t pending{};
+  return ::sigpending(&pending) == 0 && ::sigismember(&pending, signal) == 1;
+}
 
 Fd listenForSignals() {
   sigset_t signals{};
@@ -109,9 +113,10 @@ void Supervisor::hearFromCommand(std::string_view message) {
 void Supervisor::readSignals() {
   signalfd_siginfo received{};
   while (::read(signals_.get(), &received, sizeof received) > 0) {
+    const auto signal = static_cast<int>(received.ssi_signo);
+    discountBackendSuspension(signal);
     // First, so that a job that has just ended by itself is not said to have been killed.
     reapChildren();
-    const auto signal = static_cast<int>(received.ssi_signo);
     if (signal == kWakeSignal) followRequest();
     if (signal == SIGTERM || signal == SIGINT || signal == SIGUSR2) hearFromOutside(signal);
   }
@@ -129,7 +134,7 @@ void Supervisor::hearFromOutside(int signal) {
   if (isUnderBackend() && signal != SIGUSR2) leaveLastWord();
 }
 
-// Time suspended counts, as it does for the back end.
+// Time suspended by `bstop` counts, as it does for the back end.
 bool Supervisor::isBackendLimitNear() const {
   const Millis limit = limits_.runTime;
   return isUnderBackend() && limit > Millis(0) &&
@@ -168,6 +173,7 @@ void Supervisor::reapChildren() {
 }
 
 void Supervisor::followRequest() try {
+  discountBackendSuspension();
   if (isUnderBackend()) requestPoll_.start(kRequestPoll, [this] { followRequest(); });
   const RunRequest request = freshRequest(folder_);
   if (request.intent == Intent::Kill) {
@@ -195,10 +201,25 @@ void Supervisor::setSuspended(bool suspended) {
   publishStatus();
 }
 
+// A back end that suspends a job stops the runner too, which sees only a late poll and a SIGCONT.
+void Supervisor::discountBackendSuspension(int signalRead) {
+  if (!isUnderBackend()) return;
+  const SteadyTime now = steadyNow();
+  const Millis gap = now - std::exchange(lastAwake_, now);
+  if (gap <= kLongestPollGap || (signalRead != SIGCONT && !isPending(SIGCONT))) return;
+  started_ += gap;
+  resumed_ = std::min(resumed_ + gap, now);
+}
+
 void Supervisor::startRunLimit() {
   resumed_ = steadyNow();
   if (limits_.runTime == Seconds(0)) return;
-  runLimit_.start(runTimeLeft_, [this] { terminate(EndReason::RunLimit, SIGUSR2); });
+  runLimit_.start(runTimeLeft_, [this] {
+    discountBackendSuspension();
+    runTimeLeft_ -= steadyNow() - resumed_;
+    if (runTimeLeft_ > Millis(0)) return startRunLimit();
+    terminate(EndReason::RunLimit, SIGUSR2);
+  });
 }
 
 // Asking again changes nothing, unless it skips a wait: that after a warning, or all of them.

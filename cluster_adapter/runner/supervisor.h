@@ -34,6 +34,7 @@ class Supervisor {
   void reapChildren();
   void followRequest();
   void setSuspended(bool suspended);
+  void discountBackendSuspension(int signalRead = 0);
   void startRunLimit();
   void terminate(EndReason reason, int firstSignal);
   void escalate(int signal);
@@ -54,7 +55,8 @@ class Supervisor {
   std::size_t signalsSent_ = 0;
   int lastEndingSignal_ = 0;
   RunLimits limits_;
-  SteadyTime started_;
+  SteadyTime started_;  // Moved on by the time that the back end has suspended the job.
+  SteadyTime lastAwake_ = started_;
   Millis runTimeLeft_;
   SteadyTime resumed_;
   LimitWatch watch_;

@@ -51,6 +51,14 @@ blaunch elsewhere true 2>&1; echo $?
   expectRefused(ann.run("blaunch true"), "only inside a job");
 }
 
+TEST_F(Parallel, ATaskSignalsOnlyItsOwnGroupWhichDiesWithBlaunch) {
+  start();
+  EXPECT_EQ(outputOf(ann, "-n 2", R"(blaunch 'trap "kill 0" EXIT; echo task'; echo $?
+blaunch localhost 'sleep 600 & kill -KILL $PPID; wait' | cat; echo ended
+)"),
+            "task\ntask\n143\nended\n");
+}
+
 using ParallelOnSlurm = SlurmFederation;
 
 TEST_F(ParallelOnSlurm, BlaunchFollowsAStripedLayout) {
@@ -65,6 +73,16 @@ blaunch s2 exit 3; echo $?
             "s1 2 s2 1 s3 1 / s1 s1 s2 s3 / s1 s1 s2 s3\n1 s1\n2 s1\n3 s2\n4 s3\n"
             "nested\ns1\ns3\ns3\nfed\n3\n");
   EXPECT_THAT(ann.read("out"), ContainsRegex("host.s. <2.s1>, [^\n]*\n +<1.s2>\n +<1.s3>\n"));
+}
+
+TEST_F(ParallelOnSlurm, TasksHaveTheirOwnGroupsAndLeaveNothingBehind) {
+  start();
+  EXPECT_EQ(outputOf(ann, kStriped, R"job(blaunch 'echo $(($(cut -d " " -f 5 /proc/$$/stat) - $$))'
+blaunch s2 'setsid nohup sleep 600 >/dev/null 2>&1 & echo $! > pid'; echo $?
+test -e /proc/$(cat pid) || echo gone
+blaunch -zs3 'blaunch localhost blaunch $(hostname) printenv SLURMD_NODENAME'
+)job"),
+            "0\n0\n0\n0\n0\ngone\ns3\n");
 }
 
 TEST_F(ParallelOnSlurm, SrunAndBlaunchHaveEverySlotAndGpu) {
@@ -128,11 +146,14 @@ constexpr const char* kOnLoopback =
 
 // The parameter ends the names of Debian's programs for one MPI.
 template <class Fixture>
-class WithMpi : private PrivateNetwork, public Fixture, public testing::WithParamInterface<std::string> {
+class WithMpi : private PrivateNetwork,
+                public Fixture,
+                public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
     if (!hasPrivateNetwork()) {
-      GTEST_SKIP() << "This test needs root and a network namespace: mpirun listens on every interface.";
+      GTEST_SKIP()
+          << "This test needs root and a network namespace: mpirun listens on every interface.";
     }
     Fixture::SetUp();
     if (Fixture::IsSkipped()) return;
