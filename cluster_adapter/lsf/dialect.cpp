@@ -27,6 +27,7 @@ constexpr auto kWords = std::to_array<Word>({{"block", &Dialect::block},
                                              {"reasons", &Dialect::reasons},
                                              {"no_rerun", &Dialect::noRerun},
                                              {"gpu", &Dialect::gpu, false},
+                                             {"limits", &Dialect::limits, false},
                                              {"per_task", &Dialect::reservesPerTask, false}});
 
 std::string unknown(const std::string& word) {

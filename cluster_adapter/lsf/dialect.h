@@ -18,6 +18,7 @@ struct Dialect {
   bool methods = false;
   bool reasons = false;
   bool noRerun = false;
+  bool limits = false;
   bool reservesPerTask = false;  // An amount with no method is for each task, not each host.
   std::string problem;           // Names a word that means nothing. The others still count.
 };

@@ -46,6 +46,60 @@ std::string asciiOnly(std::string_view bytes) {
   return text;
 }
 
+// The quote that closes a value ends its line, and another field or the record's end comes next.
+std::size_t endOfValue(std::string_view text, std::size_t from) {
+  for (std::size_t at = text.find('"', from); at != std::string_view::npos;
+       at = text.find('"', at + 1)) {
+    std::string_view rest = text.substr(at + 1);
+    const bool comma = rest.starts_with(',');
+    rest.remove_prefix(comma ? 1 : 0);
+    const std::size_t next = rest.find_first_not_of(" \t\r\n");
+    if (next == std::string_view::npos) break;
+    if (rest[next] == (comma ? '"' : '}') && mentions(rest.substr(0, next), {"\n"})) return at;
+  }
+  return std::string_view::npos;
+}
+
+// `bjobs` may leave a backslash or a quote in a value unescaped. No tag has either, so such a value
+// can do without them. No record is added or dropped, so a list that is cut stays one.
+std::string withValuesMended(std::string_view text) {
+  constexpr std::string_view kOpening = R"(":")";
+  std::string mended;
+  for (std::size_t at = text.find(kOpening); at != std::string_view::npos;
+       at = text.find(kOpening)) {
+    const std::size_t from = at + kOpening.size();
+    const std::size_t end = endOfValue(text, from);
+    if (end == std::string_view::npos) break;
+    std::string value = asciiOnly(text.substr(from, end - from));
+    if (mentions(value, {"\\", "\""}) && !Json::accept('"' + value + '"')) {
+      std::ranges::replace(value, '\\', '?');
+      std::ranges::replace(value, '"', '?');
+    }
+    mended.append(text.substr(0, from)).append(value).push_back('"');
+    text.remove_prefix(end + 1);
+  }
+  return mended.append(text);
+}
+
+std::optional<std::vector<JobRow>> rowsIn(std::string_view text) {
+  constexpr int kRecordDepth = 2;
+  std::vector<JobRow> rows;
+  std::size_t records = 0;
+  // Each record is dropped once it is read, since a large cluster lists very many.
+  const auto read = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth != kRecordDepth || event != Json::parse_event_t::object_end) return true;
+    JobRow row = rowOf(parsed);
+    if (row.id.empty() || row.state.empty() || !parsed.contains("USER")) return false;
+    ++records;
+    if (mayBeFerrys(row)) rows.push_back(std::move(row));
+    return false;
+  };
+  const Json list = Json::parse(asciiOnly(text), read, false);
+  const auto count = list.find("JOBS");
+  if (count == list.end() || *count != records) return std::nullopt;
+  return rows;
+}
+
 // A runner that fails, or cannot be started, is not LSF's choice. A job that never had a host is.
 void describeExit(const JobRow& row, ListedJob& job) {
   const bool killed = !row.dispatched || row.exitReason.starts_with("TERM_");
@@ -82,25 +136,11 @@ std::string jobFields(const Dialect& dialect) {
 }
 
 std::optional<std::vector<JobRow>> rowsOf(const CommandOutcome& outcome) {
-  constexpr int kRecordDepth = 2;
   const std::size_t start = outcome.out.find('{');
   if (!outcome.succeeded() || start == std::string::npos) return std::nullopt;
-  std::vector<JobRow> rows;
-  std::size_t records = 0;
-  // Each record is dropped once it is read, since a large cluster lists very many.
-  const auto read = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth != kRecordDepth || event != Json::parse_event_t::object_end) return true;
-    JobRow row = rowOf(parsed);
-    if (row.id.empty() || row.state.empty() || !parsed.contains("USER")) return false;
-    ++records;
-    if (mayBeFerrys(row)) rows.push_back(std::move(row));
-    return false;
-  };
-  const Json list =
-      Json::parse(asciiOnly(std::string_view(outcome.out).substr(start)), read, false);
-  const auto count = list.find("JOBS");
-  if (count == list.end() || *count != records) return std::nullopt;
-  return rows;
+  const std::string_view text = std::string_view(outcome.out).substr(start);
+  if (auto rows = rowsIn(text)) return rows;
+  return rowsIn(withValuesMended(text));
 }
 
 bool saysNoJobs(const CommandOutcome& outcome) {

@@ -46,8 +46,25 @@ std::int64_t bareAmount(const Usage& usage, const Terms& terms, const Dialect& d
   return std::min(usage.thousandths, std::numeric_limits<std::int64_t>::max() / most) * most;
 }
 
+// Left to itself, LSF would take only hosts of the type that the gateway's host has.
+void allowAnyType(std::vector<SelectStep>& select) {
+  const SelectStep type{.operation = Operation::Name, .text = "type"};
+  if (std::ranges::find(select, type) != select.end()) return;
+  const bool alone = select.empty();
+  select.insert(select.end(),
+                {type, {.operation = Operation::Text, .text = "any"}, {Operation::Equal}});
+  if (!alone) select.push_back({Operation::And});
+}
+
+// Empty for no limit.
+std::string minutesOf(Seconds limit) {
+  if (limit <= Seconds(0)) return "";
+  return std::to_string(std::chrono::ceil<std::chrono::minutes>(limit).count());
+}
+
 std::string requirementFor(const Terms& terms, const Dialect& dialect, std::uint64_t unitBytes) {
   Requirement requirement = terms.requirement;
+  allowAnyType(requirement.select);
   if (!dialect.methods) {
     for (Usage& usage : requirement.usage) usage.thousandths = bareAmount(usage, terms, dialect);
   }
@@ -97,9 +114,11 @@ std::vector<std::string> bsubOptions(const Demand& demand, const std::string& ta
   const Requirement& requirement = terms.requirement;
   if (const std::string lack = missingAbility(terms, abilitiesOf(dialect)); !lack.empty())
     throw std::runtime_error(fmt::format("this LSF's BACKEND_ABILITIES do not cover {}", lack));
-  if (!unitBytes && hasSizes(requirement))
+  const std::uint64_t memoryLimit = dialect.limits ? terms.limits.memoryBytes : 0;
+  if (!unitBytes && (hasSizes(requirement) || memoryLimit > 0))
     throw std::runtime_error(fmt::format("LSF's unit is not known; {}", kNameTheConfiguration));
   checkNames(requirement);
+  const std::uint64_t unit = unitBytes.value_or(bounds::kMiB);
 
   // The last of an option counts, so the administrator's cannot displace what the job needs.
   std::vector<std::string> words = demand.options;
@@ -111,11 +130,12 @@ std::vector<std::string> bsubOptions(const Demand& demand, const std::string& ta
   add("-q", demand.backendQueue);
   add("-n", terms.maxTasks > terms.tasks ? fmt::format("{},{}", terms.tasks, terms.maxTasks)
                                          : std::to_string(terms.tasks));
-  add("-R", requirementFor(terms, dialect, unitBytes.value_or(bounds::kMiB)));
+  add("-R", requirementFor(terms, dialect, unit));
   add("-gpu", gpuText(requirement.gpu));
   add("-m", hostsFor(terms));
-  if (const Seconds limit = terms.limits.runTime; limit > Seconds(0))
-    add("-W", std::to_string(std::chrono::ceil<std::chrono::minutes>(limit).count()));
+  add("-W", minutesOf(terms.limits.runTime));
+  if (memoryLimit > 0) add("-M", std::to_string((memoryLimit - 1) / unit + 1));
+  if (dialect.limits) add("-c", minutesOf(terms.limits.cpuTime));
   if (requirement.exclusive) words.emplace_back("-x");
   if (dialect.noRerun) words.emplace_back("-rn");
   return words;

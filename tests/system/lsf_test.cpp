@@ -57,9 +57,10 @@ TEST_F(BehindLsf, AJobRunsThroughTheSitesOwnBsubAndItsTextStaysOutOfIt) {
   EXPECT_EQ(ann.run("bsub -K -P 'a b' -o out < " + machine.dir() / "job").exitCode, 3);
   EXPECT_EQ(ann.fields("1", "stat exit_code forward_cluster"), "EXIT 3 west");
   EXPECT_THAT(ann.read("out"), HasSubstr("\n1 n1 4 n2 2\n"));
-  EXPECT_THAT(lsf.calls("bsub"),
-              ElementsAre(ElementsAre("-P", "a b", "-J", testing::StartsWith("east."), "-o",
-                                      "/dev/null", "-q", "long", "-n", "6", "-W", "90")));
+  EXPECT_THAT(
+      lsf.calls("bsub"),
+      ElementsAre(ElementsAre("-P", "a b", "-J", testing::StartsWith("east."), "-o", "/dev/null",
+                              "-q", "long", "-n", "6", "-R", "select[type == any]", "-W", "90")));
   awaitEmptySpools();
 }
 
@@ -67,7 +68,7 @@ TEST_F(BehindLsf, SizesArriveInTheSitesUnit) {
   start();
   EXPECT_EQ(ann.whereRuns("-q away -R 'select[mem>2048 && bigmem] rusage[mem=2048]'"), "west");
   EXPECT_THAT(lsf.calls("bsub").at(0),
-              IsSupersetOf({"select[mem > 2 && bigmem] rusage[mem=2.00]"}));
+              IsSupersetOf({"select[mem > 2 && bigmem && type == any] rusage[mem=2.00]"}));
   expectRefused(ann.run("bsub -q away -R 'rusage[mem=2148G]' true"), "memory");
 }
 
@@ -160,14 +161,24 @@ TEST_F(BehindIbmLsf, BlaunchReachesEachHostThroughTheSitesOwn) {
   EXPECT_EQ(lsf.calls("blaunch").size(), 2U);
 }
 
+// The runner measures them as its own processes, so a note would count them twice.
+TEST_F(BehindIbmLsf, AgentsThatTheLauncherForksLeaveNoNotes) {
+  start();
+  writeFile(machine.dir() / "job",
+            "blaunch n1 true; echo notes: $(ls $FERRY_JOB_SPOOL/launches)\n");
+  ann.output("bsub -K -q away -o out < " + machine.dir() / "job");
+  EXPECT_THAT(ann.read("out"), HasSubstr("\nnotes:\n"));
+}
+
 TEST_F(BehindIbmLsf, OptionalAbilitiesAreUsedAndAPendingJobIsExplainedAndKilled) {
   start();
   lsf.begin(LsfFault::Hold);
   const std::string id =
       ann.submit("bsub -q away -n 4 -gpu num=1 -R 'span[block=2] rusage[mem=1G/task]' true");
   ann.awaitReason(id, "requirements not satisfied");
-  EXPECT_THAT(lsf.calls("bsub").at(0),
-              IsSupersetOf({"rusage[mem=1.00/task] span[block=2]", "-gpu", "-rn"}));
+  EXPECT_THAT(
+      lsf.calls("bsub").at(0),
+      IsSupersetOf({"select[type == any] rusage[mem=1.00/task] span[block=2]", "-gpu", "-rn"}));
   ann.output("bkill " + id);
   ann.awaitOutput("bjobs -noheader -o stat " + id, "EXIT\n");
   awaitState("101", "EXIT");

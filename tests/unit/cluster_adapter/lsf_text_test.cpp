@@ -38,23 +38,27 @@ TEST(LsfSubmission, PutsTheAdministratorsOptionsFirstAndLeavesLimitsToTheRunner)
                     .limits = {Seconds(5401), Seconds(60), kGiB}};
   EXPECT_THAT(bsubOptions({terms, "long", {"-P", "lab"}}, "tag", {}, std::nullopt),
               ElementsAre("-P", "lab", "-J", "tag", "-o", "/dev/null", "-q", "long", "-n", "2,6",
-                          "-m", "a+2 others", "-W", "91", "-x"));
+                          "-R", "select[type == any]", "-m", "a+2 others", "-W", "91", "-x"));
 }
 
 TEST(LsfSubmission, WritesSizesInTheSitesUnitOrNotAtAll) {
   const Terms terms = reserving(Per::Host);
-  EXPECT_EQ(optionsFor(terms, {}, kGiB), "-n|4|-R|rusage[mem=0.50]|");
-  EXPECT_EQ(optionsFor(terms, {}, bounds::kKiB), "-n|4|-R|rusage[mem=524288.00]|");
+  EXPECT_EQ(optionsFor(terms, {}, kGiB), "-n|4|-R|select[type == any] rusage[mem=0.50]|");
+  EXPECT_EQ(optionsFor(terms, {}, bounds::kKiB),
+            "-n|4|-R|select[type == any] rusage[mem=524288.00]|");
   EXPECT_THAT(optionsFor(terms, {}, std::nullopt), HasSubstr("BACKEND_ENVDIR"));
 }
 
 TEST(LsfSubmission, ReservesTheSameAmountWithAndWithoutMethods) {
-  EXPECT_EQ(optionsFor(reserving(Per::Task), {"methods"}), "-n|4|-R|rusage[mem=512.00/task]|");
+  EXPECT_EQ(optionsFor(reserving(Per::Task), {"methods"}),
+            "-n|4|-R|select[type == any] rusage[mem=512.00/task]|");
   EXPECT_THAT(optionsFor(reserving(Per::Task)), HasSubstr("do not cover rusage[mem/task]"));
   EXPECT_EQ(optionsFor(reserving(Per::Task, {SpanKind::OneHost})),
-            "-n|4|-R|rusage[mem=2048.00] span[hosts=1]|");
-  EXPECT_EQ(optionsFor(reserving(Per::Task), {"per_task"}), "-n|4|-R|rusage[mem=512.00]|");
-  EXPECT_EQ(optionsFor(reserving(Per::Job), {"per_task"}), "-n|4|-R|rusage[mem=128.00]|");
+            "-n|4|-R|select[type == any] rusage[mem=2048.00] span[hosts=1]|");
+  EXPECT_EQ(optionsFor(reserving(Per::Task), {"per_task"}),
+            "-n|4|-R|select[type == any] rusage[mem=512.00]|");
+  EXPECT_EQ(optionsFor(reserving(Per::Job), {"per_task"}),
+            "-n|4|-R|select[type == any] rusage[mem=128.00]|");
   EXPECT_THAT(optionsFor(reserving(Per::Host), {"per_task"}), HasSubstr("rusage[mem/host]"));
 }
 
@@ -63,14 +67,35 @@ TEST(LsfSubmission, UsesIbmsOwnWordsOnlyWhereTheyAreTurnedOn) {
               .requirement = {.same = {"model"},
                               .span = {SpanKind::Stripe, 2},
                               .hosts = {{.host = "a", .first = true}, {"b"}}}};
-  EXPECT_EQ(optionsFor(terms, {"lsf10"}), "-n|4|-R|span[stripe=2] same[model]|-m|a! b|-rn|");
+  EXPECT_EQ(optionsFor(terms, {"lsf10"}),
+            "-n|4|-R|select[type == any] span[stripe=2] same[model]|-m|a! b|-rn|");
   EXPECT_THAT(optionsFor(terms), HasSubstr("same[model]"));
   terms.tasks = 1;
-  EXPECT_EQ(optionsFor(terms), "-n|1|-R|span[hosts=1]|-m|a|");
+  EXPECT_EQ(optionsFor(terms), "-n|1|-R|select[type == any] span[hosts=1]|-m|a|");
 
   const Terms gpu{.tasks = 1, .requirement = {.gpu = {2, Per::Task}}};
   EXPECT_THAT(optionsFor(gpu, {"lsf10"}), HasSubstr("do not cover -gpu"));
-  EXPECT_EQ(optionsFor(gpu, {"gpu"}), "-n|1|-gpu|num=2/task:mode=shared:mps=no:j_exclusive=no|");
+  EXPECT_EQ(optionsFor(gpu, {"gpu"}),
+            "-n|1|-R|select[type == any]|-gpu|num=2/task:mode=shared:mps=no:j_exclusive=no|");
+}
+
+TEST(LsfSubmission, AllowsAnyTypeUnlessTheJobNamesOne) {
+  using enum Operation;
+  const auto selecting = [](std::vector<SelectStep> select) {
+    return optionsFor({.tasks = 1, .requirement = {.select = std::move(select)}});
+  };
+  EXPECT_EQ(selecting({{Name, 0, false, "a"}, {Name, 0, false, "b"}, {Or}}),
+            "-n|1|-R|select[(a || b) && type == any]|");
+  EXPECT_EQ(selecting({{Name, 0, false, "type"}, {Text, 0, false, "ARM"}, {NotEqual}}),
+            "-n|1|-R|select[type != ARM]|");
+}
+
+TEST(LsfSubmission, PassesLimitsRoundedUpOnlyWhereThatIsTurnedOn) {
+  const Terms terms{.tasks = 1, .limits = {.cpuTime = Seconds(61), .memoryBytes = kGiB + 1}};
+  EXPECT_EQ(optionsFor(terms, {"limits"}, kGiB), "-n|1|-R|select[type == any]|-M|2|-c|2|");
+  EXPECT_EQ(optionsFor(terms, {"lsf10"}), "-n|1|-R|select[type == any]|-rn|");
+  EXPECT_EQ(optionsFor({.tasks = 1}, {"limits"}, std::nullopt), "-n|1|-R|select[type == any]|");
+  EXPECT_THAT(optionsFor(terms, {"limits"}, std::nullopt), HasSubstr("BACKEND_ENVDIR"));
 }
 
 TEST(LsfSubmission, RefusesNamesThatLsfWouldReadAsMore) {
@@ -103,6 +128,22 @@ TEST(LsfJobList, IsWholeOrNothing) {
   for (const int exitCode : {0, 254, 255})
     EXPECT_TRUE(saysNoJobs({"bjobs", exitCode, "", "No job found\n"}));
   EXPECT_FALSE(saysNoJobs({"bjobs", 254, "", ""}));
+}
+
+TEST(LsfJobList, SurvivesNamesThatAreNotEscapedButNoCut) {
+  const auto record = [](const std::string& id, const std::string& name) {
+    return "  {\n  \"JOBID\":\"" + id + "\",\n  \"STAT\":\"RUN\",\n  \"USER\":\"ann\",\n" +
+           "  \"EXEC_HOST\":\"\",\n  \"JOB_NAME\":\"" + name + "\"\n  }";
+  };
+  for (const char* name : {"a\\q", "a\\", "say \"hi\"", "\\u12", "a\\\n\"b\",c", "\"}]}"}) {
+    const std::string list = "{\n \"COMMAND\":\"bjobs\",\n \"JOBS\":2,\n \"RECORDS\":[\n" +
+                             record("1", name) + ",\n" + record("2", "east.0.1.0.1") + "\n ]\n}";
+    const auto rows = rowsOf({"bjobs", 0, list});
+    ASSERT_TRUE(rows) << name;
+    EXPECT_THAT(*rows, ElementsAre(testing::Field(&JobRow::name, "east.0.1.0.1")));
+    for (std::size_t size = 0; size < list.size(); ++size)
+      EXPECT_FALSE(rowsOf({"bjobs", 0, list.substr(0, size)})) << name << size;
+  }
 }
 
 TEST(LsfJobList, TellsWhoEndedAJobOnceItsExitHasLasted) {
