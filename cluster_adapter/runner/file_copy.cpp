@@ -9,7 +9,9 @@
 #include <cstring>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
+#include "cluster_adapter/runner/file_place.h"
 #include "cluster_adapter/runner/output_target.h"
 #include "cluster_adapter/spool_layout.h"
 #include "schema/bounds.h"
@@ -21,16 +23,28 @@ namespace {
 // Data that is not yet on disk would slow every other sync there, the store's included.
 constexpr std::size_t kBytesPerSync = 16 * bounds::kMiB;
 
+// One half of a version tells where the file is, and the other what state it is in.
+constexpr std::uint64_t kPlaceBits = 0xFFFF'FFFF'0000'0000;
+
+std::uint64_t hashOf(const std::string& text) {
+  const ContentHash hash = contentRefOf(text).hash;
+  std::uint64_t number = 0;
+  std::memcpy(&number, hash.data(), sizeof number);
+  return number;
+}
+
 // Without the device, which differs between the hosts that mount one file system.
-std::uint64_t versionOf(const struct stat& status) {
-  const ContentHash hash =
-      contentRefOf(fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size,
-                               status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                               status.st_ctim.tv_nsec))
-          .hash;
-  std::uint64_t version = 0;
-  std::memcpy(&version, hash.data(), sizeof version);
-  return version | 1U;
+std::uint64_t stateOf(const struct stat& status) {
+  const std::uint64_t hash =
+      hashOf(fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                         status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
+  return (hash & ~kPlaceBits) | 1U;
+}
+
+// Zero if the place is unknown.
+std::uint64_t placeBitsOf(const std::string& path) {
+  const std::string place = placeOf(path);
+  return place.empty() ? 0 : hashOf(place) & kPlaceBits;
 }
 
 std::optional<struct stat> statusAt(const std::string& path) {
@@ -61,16 +75,25 @@ std::string causeOf(const std::exception& error) {
   return failedCall == nullptr ? error.what() : failedCall->code().message();
 }
 
-FileFacts factsOf(const Fd& file) {
+FileFacts factsOf(const Fd& file, const std::string& path) {
   const struct stat status = statusOf(file);
   return {.bytes = static_cast<std::uint64_t>(status.st_size),
           .mode = status.st_mode & ACCESSPERMS,
-          .version = versionOf(status)};
+          .version = placeBitsOf(path) | stateOf(status)};
 }
 
-std::uint64_t versionAt(const std::string& path) {
+std::uint64_t stateAt(const std::string& path) {
   const std::optional<struct stat> status = statusAt(path);
-  return status ? versionOf(*status) : 0;
+  return status ? stateOf(*status) : 0;
+}
+
+bool isOriginal(const std::string& path, const FileFacts& original) {
+  const std::uint64_t place = original.version & kPlaceBits;
+  if (place != 0 && place == placeBitsOf(path)) return true;
+  // A hard link, or a place that the two hosts cannot compare.
+  const std::optional<struct stat> status = statusAt(path);
+  return status && std::cmp_equal(status->st_size, original.bytes) &&
+         stateOf(*status) == (original.version & ~kPlaceBits);
 }
 
 Fd openSource(const std::string& path) {
@@ -118,7 +141,7 @@ void writeBack(Homecoming file, const Heartbeat& heartbeat) {
   const UmaskScope modeOfNewFile(~file.facts.mode & ACCESSPERMS & ~mode_t{S_IRUSR | S_IWUSR});
   const bool replaceable =
       !old || (S_ISREG(old->st_mode) && ::access(parentOf(file.target).c_str(), W_OK) == 0);
-  if (old && versionOf(*old) == file.facts.version) {
+  if (isOriginal(file.target, file.facts)) {
     // Both names are one file, so it is where it belongs.
   } else if (replaceable && !file.append) {
     if (old) checked(::access(file.target.c_str(), W_OK), file.target);

@@ -12,9 +12,13 @@ namespace ferry {
 // What went wrong, without the path.
 std::string causeOf(const std::exception& error);
 
-FileFacts factsOf(const Fd& file);
-// As FileFacts::version, or 0 if there is no such file.
-std::uint64_t versionAt(const std::string& path);
+// Of a file that was opened as `path`.
+FileFacts factsOf(const Fd& file, const std::string& path);
+// Differs once the file has been changed or replaced. Zero if there is no such file.
+std::uint64_t stateAt(const std::string& path);
+// True if `path` names the very file that the facts were taken from, perhaps on another host, and
+// though it may have been changed or replaced since.
+bool isOriginal(const std::string& path, const FileFacts& original);
 
 // Opens a regular file for reading. Anything else is refused without being opened.
 Fd openSource(const std::string& path);

@@ -192,9 +192,10 @@ class Errand {
   HelperReply operator()(const ReadInput& request) const {
     try {
       const Fd file = openSource(request.path);
-      HelperReply reply{.file = factsOf(file)};
+      HelperReply reply{.file = factsOf(file, request.path)};
       reply.bytes = readAt(file, request.offset, bounds::kChunkBytes);
-      if (factsOf(file) != reply.file) return {.problem = "it kept changing while it was copied"};
+      if (factsOf(file, request.path) != reply.file)
+        return {.problem = "it kept changing while it was copied"};
       return reply;
     } catch (const std::exception& error) {
       return {.problem = causeOf(error), .missing = holdsNoData(request.path)};

@@ -12,7 +12,7 @@
 namespace ferry {
 namespace {
 
-constexpr std::string_view kPlacedNote = ".placed";    // The version that the job was given.
+constexpr std::string_view kPlacedNote = ".placed";    // The state that the job was given.
 constexpr std::string_view kProblemNote = ".problem";  // Why there is nothing to copy back.
 
 // Empty if there is no such folder.
@@ -55,7 +55,7 @@ void JobFile::place() const try {
   const std::string target = placeAtExecutor();
   if (!copy_.remote.starts_with('/')) makeFolders(parentOf(target), ACCESSPERMS);
   sheet_.filesTravel ? placeFromSpool(target) : placeDirectly(target);
-  makeNote(noteOf(Part::CopyIn, kPlacedNote), std::to_string(versionAt(target)));
+  makeNote(noteOf(Part::CopyIn, kPlacedNote), std::to_string(stateAt(target)));
 } catch (const std::exception& error) {
   throw std::runtime_error(fmt::format("the input file {} could not be copied to {}: {}", local_,
                                        remote_, causeOf(error)));
@@ -66,7 +66,7 @@ void JobFile::placeFromSpool(const std::string& target) const {
   const std::optional<FileFacts> original = sent.whole();
   if (!original) throw std::runtime_error("it has not arrived");
   // The two clusters may share this file without SHARED_FS saying so.
-  if (versionAt(target) != original->version) {
+  if (!isOriginal(target, *original)) {
     requireReplaceable(target);
     const Fd source = openSource(sent.path());
     ::fchmod(source.get(), original->mode & ACCESSPERMS);
@@ -82,7 +82,7 @@ void JobFile::placeDirectly(const std::string& target) const {
   std::error_code noTarget;
   if (std::filesystem::equivalent(local_, target, noTarget)) return;
   replaceFile(source, target, draftOf(target, sheet_.key, {Part::CopyIn, index_}),
-              factsOf(source).mode, [] {});
+              statusOf(source).st_mode, [] {});
 }
 
 void JobFile::sendBack(const Heartbeat& heartbeat) const try {
@@ -110,7 +110,7 @@ bool JobFile::writesDirectly(const std::string& source, const Heartbeat& heartbe
                   .target = targetOf(local_, remote_),
                   .append = copy_.append,
                   .notes = SpooledFile(folder_.path(), piece).path()};
-  file.facts = factsOf(file.source);
+  file.facts = factsOf(file.source, source);
   file.draft = draftOf(file.target, sheet_.key, piece);
   std::error_code noTarget;
   if (std::filesystem::equivalent(source, file.target, noTarget)) {
@@ -127,7 +127,7 @@ bool JobFile::writesDirectly(const std::string& source, const Heartbeat& heartbe
 void JobFile::gather(const std::string& source, const Heartbeat& heartbeat) const {
   const SpooledFile gathered(folder_.path(), {Part::CopyBack, index_});
   const Fd file = openSource(source);
-  const FileFacts original = factsOf(file);
+  const FileFacts original = factsOf(file, source);
   ::unlink(gathered.path().c_str());
   if (isInScratch(source) && ::link(source.c_str(), gathered.path().c_str()) == 0) {
     syncInSteps(file, heartbeat);
@@ -151,7 +151,7 @@ void JobFile::tidy() const {
   const std::string path = placeAtExecutor();
   if (copy_.before) ::unlink(draftOf(path, sheet_.key, {Part::CopyIn, index_}).c_str());
   const bool untouched =
-      readNote(noteOf(Part::CopyIn, kPlacedNote)) == std::to_string(versionAt(path));
+      readNote(noteOf(Part::CopyIn, kPlacedNote)) == std::to_string(stateAt(path));
   const SpooledFile gathered(folder_.path(), {Part::CopyBack, index_});
   const bool sentBack =
       printedFile().empty() && (gathered.whole() || isWrittenBack(gathered.path()));

@@ -248,5 +248,24 @@ TEST_F(Federation, AFileThatBothClustersSeeUnknowinglyIsLeftAlone) {
   EXPECT_EQ(ann.read("log"), "old\ndata\n");
 }
 
+TEST_F(Federation, JobsThatAllWriteOneUnknowinglySharedFileLoseAndRepeatNothing) {
+  start();
+  std::vector<std::string> ids(8);
+  for (std::string& id : ids) {
+    id = ann.submit("bsub -q away -f 'a <' -f 'b <<' 'echo $LSB_JOBID | tee -a a >> b'");
+  }
+  for (const std::string& id : ids) ann.await(id, "DONE west");
+  EXPECT_EQ(ann.output("sort a"), ann.output("seq 8"));
+  EXPECT_EQ(ann.output("sort b"), ann.output("seq 8"));
+}
+
+TEST_F(Federation, AnUnknowinglySharedInputKeepsAnEditMadeAfterItWasRead) {
+  start();
+  // The first copy replaces the file, as an editor would, when both have travelled.
+  ann.output("echo old > params; echo edited > saved");
+  ann.await(ann.submit("bsub -q away -f 'saved > params' -f 'params >' true"), "DONE west");
+  EXPECT_EQ(ann.read("params"), "edited\n");
+}
+
 }  // namespace
 }  // namespace ferry::test

@@ -112,6 +112,20 @@ TEST_F(JobFiles, WhatTheRunnerCannotWriteIsLeftForTheOrigin) {
   EXPECT_EQ(files[2].problem, "No such file or directory");
 }
 
+TEST_F(JobFiles, AFileIsNotReplacedByItsOwnOlderCopyButItsNamesakeIs) {
+  const TestJob job = makeJob("mkdir other; echo namesake > other/params; echo old > params");
+  run(job);
+  const FileOutcome read = transfer(job, ReadInput{inWork("params")});
+  run(makeJob("echo edited > saved; mv saved params"));
+  std::uint32_t copy = 0;
+  for (const std::string name : {"params", "other/params"}) {
+    transfer(job, StageFile{{Part::CopyBack, copy}, read.file, 0, read.bytes});
+    EXPECT_EQ(transfer(job, ReturnFile{.copy = copy++, .path = inWork(name)}).problem, "");
+  }
+  EXPECT_EQ(readFile(inWork("params")), "edited\n");
+  EXPECT_EQ(readFile(inWork("other/params")), "old\n");
+}
+
 TEST_F(JobFiles, AMissingInputStopsTheJobBeforeItStarts) {
   const RunResult result = run(copying("touch ran", {{"absent", "in", true}}));
   EXPECT_EQ(result.reason, EndReason::StartFailed);
