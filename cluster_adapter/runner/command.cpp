@@ -169,7 +169,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     ::umask(details.umask & ACCESSPERMS);
     if (const std::string problem = enterWorkDir(start.workDir, details); !problem.empty()) {
       if (sheet.exitIfNoWorkDir) giveUp(runner, start, EndReason::CwdNotExist, problem);
-      start.workDir = scratchFolder(folder, sheet.key);
+      start.workDir = workDirIn(scratchFolder(folder, sheet.key), sheet.details);
       start.scratch = true;
       enterScratch(start.workDir);
     }

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/delivery.h"
 #include "cluster_adapter/runner/job_files.h"
 
@@ -112,8 +113,6 @@ void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, Ru
     result.returned.push_back(file.outcome());
   }
   inChild([&](const Heartbeat&) { std::ranges::for_each(files, &JobFile::tidy); });
-  if (result.scratchKept)
-    result.scratchKept = ::rmdir(status.start.workDir.c_str()) != 0 && errno != ENOENT;
 }
 
 }  // namespace
@@ -128,6 +127,8 @@ void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStat
     folder.writeEnded(status);
     sendFilesBack(folder, assignment, status, heartbeat);
   }
+  result.scratchKept =
+      status.start.scratch && !removeIfUnused(scratchFolder(folder, sheet.key), sheet.details);
   const std::string& output = sheet.details.output.path;
   if (sheet.deliverOutput && output == kNullDevice && !separatesError(sheet.details)) {
     result.delivered = true;

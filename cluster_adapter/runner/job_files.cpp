@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <filesystem>
 
+#include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/file_copy.h"
 #include "cluster_adapter/runner/spooled_file.h"
 
@@ -14,6 +17,7 @@ namespace {
 
 constexpr std::string_view kPlacedNote = ".placed";    // The state that the job was given.
 constexpr std::string_view kProblemNote = ".problem";  // Why there is nothing to copy back.
+constexpr std::string_view kNestedFolder = "ferry.cwd";
 
 // Empty if there is no such folder.
 std::string realFolder(const std::string& folder) {
@@ -39,6 +43,30 @@ std::string placeInputs(const AttemptFolder& folder, const RunSheet& sheet, cons
     if (piece.part == Part::CopyIn) JobFile(folder, sheet, start, piece.copy).place();
   }
   return standardInput(folder, sheet, start);
+}
+
+std::string workDirIn(const std::string& scratch, const JobDetails& details) {
+  std::ptrdiff_t depth = 0;
+  for (const FileCopy& copy : details.copies) {
+    if (copy.remote.starts_with("~/")) continue;
+    const std::filesystem::path path = std::filesystem::path(copy.remote).lexically_normal();
+    depth = std::max(depth, std::count(path.begin(), path.end(), ".."));
+  }
+  std::string workDir = scratch;
+  for (; depth > 0; --depth) workDir = pathIn(workDir, kNestedFolder);
+  return workDir;
+}
+
+bool removeIfUnused(const std::string& scratch, const JobDetails& details) {
+  const std::string workDir = workDirIn(scratch, details);
+  for (std::string folder = workDir; folder != scratch; folder = parentOf(folder)) {
+    ::rmdir(folder.c_str());
+  }
+  if (::rmdir(scratch.c_str()) == 0 || errno == ENOENT) return true;
+  // The user is told of the working folder, and finds the rest from there.
+  std::error_code ignored;
+  std::filesystem::create_directories(workDir, ignored);
+  return false;
 }
 
 JobFile::JobFile(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start,
@@ -158,7 +186,12 @@ void JobFile::tidy() const {
   if (!(untouched || sentBack) || !isInScratch(path)) return;
   std::string folder = realFolder(parentOf(path));
   ::unlink(path.c_str());
-  while (isInScratch(folder) && ::rmdir(folder.c_str()) == 0) folder = parentOf(folder);
+  // The other copies' paths lead through the working folder.
+  const std::string workDir = realFolder(start_.workDir) + '/';
+  while (isInScratch(folder) && !workDir.starts_with(folder + '/') &&
+         ::rmdir(folder.c_str()) == 0) {
+    folder = parentOf(folder);
+  }
 }
 
 std::string JobFile::placeAtExecutor() const {
@@ -186,7 +219,7 @@ bool JobFile::namesOutput(Part part, const std::string& path, const std::string&
 bool JobFile::isInScratch(const std::string& path) const {
   std::error_code unknown;
   if (!start_.scratch || std::filesystem::is_symlink(path, unknown)) return false;
-  const std::string scratch = realFolder(start_.workDir);
+  const std::string scratch = realFolder(scratchFolder(folder_, sheet_.key));
   return !scratch.empty() && (realFolder(parentOf(path)) + '/').starts_with(scratch + '/');
 }
 

@@ -9,6 +9,12 @@ namespace ferry {
 // Called in the job's working folder. Throws std::exception with the cause.
 std::string placeInputs(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start);
 
+// Where a job runs in its scratch folder: so deep that no `..` of a copy leads out of it.
+std::string workDirIn(const std::string& scratch, const JobDetails& details);
+
+// Removes a scratch folder that holds nothing but the working folder. False if it stays.
+bool removeIfUnused(const std::string& scratch, const JobDetails& details);
+
 // One `bsub -f` at the executor. Each step may hang on the user's paths.
 class JobFile {
  public:

@@ -67,10 +67,7 @@ void runAttempt(const std::string& path) {
   blockSignals();
   if (!folder.claimAsRunner()) return;
 
-  RunStatus status = supervise(folder, *assignment);
-  const std::string scratch = scratchFolder(folder, assignment->sheet.key);
-  status.result->scratchKept = status.start.scratch && ::rmdir(scratch.c_str()) != 0;
-  concludePatiently(folder, *assignment, status);
+  concludePatiently(folder, *assignment, supervise(folder, *assignment));
 }
 
 }  // namespace ferry

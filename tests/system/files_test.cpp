@@ -72,6 +72,16 @@ TEST_F(Files, TheJobsOwnStreamsCanBeNamedAsInLsf) {
   EXPECT_EQ(ann.read("bare"), "data\n");
 }
 
+TEST_F(Files, NamesThatClimbStayInTheJobsOwnScratchFolder) {
+  ann.output("echo data > in");
+  runAway(ann,
+          "-f 'in > ../in' -f 'res < ../../res' -f 'where < ../where' -i ../in -o /dev/null "
+          "'cat > ../../res; (cd ../..; pwd -P) > ../where'");
+  EXPECT_EQ(ann.read("res"), "data\n");
+  EXPECT_THAT(ann.read("where"), HasSubstr("/scratch/east."));
+  EXPECT_EQ(east.output("find west/spool/*/scratch -mindepth 1"), "");
+}
+
 TEST_F(Files, OddNamesArriveUnchanged) {
   const std::string name = "-a 'b\" %c\n$d";
   ann.output("echo odd > " + shellWord("./" + name));
