@@ -12,6 +12,7 @@
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/delivery.h"
 #include "cluster_adapter/runner/job_files.h"
+#include "schema/file_copies.h"
 
 namespace ferry {
 namespace {
@@ -132,7 +133,9 @@ void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStat
   const std::string& output = sheet.details.output.path;
   if (sheet.deliverOutput && output == kNullDevice && !separatesError(sheet.details)) {
     result.delivered = true;
-  } else if (sheet.deliverOutput && !output.empty()) {  // Without -o, the origin keeps a copy.
+  } else if (sheet.deliverOutput && !output.empty() &&
+             std::ranges::none_of(result.returned, awaitsFetching)) {
+    // Without -o, the origin keeps a copy. If it has files to fetch, it reports after them.
     folder.writeEnded(status);
     result.delivered = deliverOrWithdraw(folder, assignment, status, heartbeat);
   }

@@ -31,7 +31,8 @@ class OutputDelivery {
     const JobDetails& details = job.details;
     const bool separate = separatesError(details);
     add(details.output, Part::Output, reportHead(job, script),
-        separate ? reportTail(filePath(details.error, Part::Error)) : "");
+        (separate ? reportTail(filePath(details.error, Part::Error)) : "") +
+            settledReportOfCopies());
     if (separate) add(details.error, Part::Error, "", "");
   }
 
@@ -60,6 +61,20 @@ class OutputDelivery {
  private:
   [[nodiscard]] bool abandoned() const {
     return onFailure_ == OnFailure::Stop && !problems_.empty();
+  }
+
+  // A repeat must write the same text, though its copies may have fared otherwise. So the first
+  // delivery leaves its text in a note, which is synced with the note of where it starts.
+  [[nodiscard]] std::string settledReportOfCopies() const try {
+    if (std::ranges::none_of(job_.details.copies, &FileCopy::after)) return "";
+    constexpr std::size_t kMostBytes = 480;  // Within what a note holds.
+    std::string text = reportOfCopies(job_);
+    if (text.size() > kMostBytes) text = text.substr(0, kMostBytes) + "... (see bjobs -l)\n\n";
+    const std::string note = pathIn(folder_, "copies.report");
+    makeNote(note, "=" + text);  // A note cannot be empty.
+    return readNote(note).value_or("").erase(0, 1);
+  } catch (const std::system_error&) {
+    return "";  // An append needs a note too, so none has begun.
   }
 
   // As in LSF, a folder gets files named after the job.

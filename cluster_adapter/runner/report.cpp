@@ -161,6 +161,20 @@ std::string reportHead(const Handover& job, std::string_view script) {
                      outcomeText(result), usage(job, result));
 }
 
+std::string reportOfCopies(const Handover& job) {
+  const std::vector<FileCopy>& copies = job.details.copies;
+  const RunResult result = job.placement.execution.result.value_or(RunResult{});
+  std::string lines;
+  for (std::size_t i = 0; i < std::min(copies.size(), result.returned.size()); ++i) {
+    const std::string& problem = result.returned[i].problem;
+    if (problem.empty()) continue;
+    lines += oneLine(fmt::format("Unable to copy <{}> back to <{}>: {}", copies[i].remote,
+                                 copies[i].local, problem)) +
+             "\n";
+  }
+  return lines.empty() ? "" : fmt::format("\n\nPS:\n\n{}\n", lines);
+}
+
 std::string reportTail(std::string_view errorFile) {
   return fmt::format("\n\nPS:\n\nRead file <{}> for stderr output of this job.\n\n",
                      oneLine(std::string(errorFile)));

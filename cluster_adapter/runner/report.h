@@ -18,4 +18,7 @@ std::string reportHead(const Handover& job, std::string_view script);
 // What follows the output when standard error went to a file of its own.
 std::string reportTail(std::string_view errorFile);
 
+// Lines for the very end, about the files of -f that did not come back. Empty if there are none.
+std::string reportOfCopies(const Handover& job);
+
 }  // namespace ferry

@@ -120,10 +120,10 @@ class BringHome final : public Steps {
  private:
   void plan() override {
     const Execution& execution = job_.placement.execution;
-    if (leavesOutput(job_.details, execution)) {
+    const bool hasOutput = leavesOutput(job_.details, execution);
+    if (hasOutput) {
       add([this] { fetchOutput(Part::Output); });
       add([this] { fetchOutput(Part::Error); });
-      add([this] { deliverOutput(); });
     }
     for (std::uint32_t copy = 0; copy < job_.details.copies.size(); ++copy) {
       const std::optional<ReturnedFile> file = leftCopy(job_.details, execution, copy);
@@ -134,6 +134,8 @@ class BringHome final : public Steps {
         complain(copy, fmt::format("at cluster <{}>: {}", job_.placement.cluster, file->problem));
       }
     }
+    // Last, since scripts take the job's report as the sign that its results are there.
+    if (hasOutput) add([this] { deliverOutput(); });
   }
   bool isWanted() override { return parts().core->isCollecting(key_); }
   void report() override { parts().core->collected(key_, outcome_); }
@@ -152,7 +154,7 @@ class BringHome final : public Steps {
   }
 
   void deliverOutput() {
-    if (outcome_.leftAtExecutor) return next();
+    if (!outcome_.kept.problem.empty()) return next();
     const ContentRef& script = job_.spec.script;
     const Site::Done done = [this](const FileOutcome& delivered) {
       if (repeats(delivered)) return;
@@ -161,7 +163,7 @@ class BringHome final : public Steps {
       next();
     };
     parts().site.deliver(
-        collection_.owner, job_, done,
+        collection_.owner, reported_, done,
         script.bytes == 0 ? "" : parts().archive.findContent(script.hash).value_or(""));
   }
 
@@ -201,6 +203,10 @@ class BringHome final : public Steps {
   }
 
   void complain(std::uint32_t copy, const std::string& problem) {
+    if (std::optional<RunResult>& result = reported_.placement.execution.result) {
+      result->returned.resize(job_.details.copies.size());
+      result->returned[copy].problem = problem;
+    }
     std::string& all = outcome_.kept.copyProblem;
     constexpr std::string_view kMore = "; and more";
     if (all.size() < bounds::kTextBytes) {
@@ -218,6 +224,7 @@ class BringHome final : public Steps {
   const Collection collection_;
   const Handover& job_ = collection_.handover;
   const AttemptKey& key_ = collection_.source.key;
+  Handover reported_ = job_;  // With what became of the copies here.
   Collected outcome_;
   bool fetched_ = false;  // The latest copy.
 };

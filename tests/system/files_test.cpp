@@ -82,6 +82,13 @@ TEST_F(Files, NamesThatClimbStayInTheJobsOwnScratchFolder) {
   EXPECT_EQ(east.output("find west/spool/*/scratch -mindepth 1"), "");
 }
 
+TEST_F(Files, TheReportFollowsTheResultsAndNamesThoseThatFailed) {
+  runAway(ann, "-f 'out << res' -f 'never <' -f 'no/folder < res' -o out 'echo result > res'");
+  EXPECT_THAT(ann.read("out"), AllOf(testing::StartsWith("result\nSender:"),
+                                     HasSubstr("Unable to copy <never> back to <never>"),
+                                     HasSubstr("Unable to copy <res> back to <no/folder>")));
+}
+
 TEST_F(Files, OddNamesArriveUnchanged) {
   const std::string name = "-a 'b\" %c\n$d";
   ann.output("echo odd > " + shellWord("./" + name));

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include "cluster_adapter/runner/attempt_folder.h"
 #include "schema/bounds.h"
 #include "schema/run_bounds.h"
 #include "tests/unit/cluster_adapter/site_fixture.h"
@@ -124,6 +125,21 @@ TEST_F(JobFiles, AFileIsNotReplacedByItsOwnOlderCopyButItsNamesakeIs) {
   }
   EXPECT_EQ(readFile(inWork("params")), "edited\n");
   EXPECT_EQ(readFile(inWork("other/params")), "old\n");
+}
+
+TEST_F(JobFiles, ARepeatedReportIsWrittenOnceThoughTheCopiesFareOtherwise) {
+  const TestJob job = copying("true", {{"res", "res", false, true}});
+  Handover handover{job.sheet.spec, job.sheet.details, {.key = job.key()}};
+  handover.details.output.path = "out";
+  const auto deliverWith = [&](const std::string& problem) {
+    handover.placement.execution.result = RunResult{.returned = {{.problem = problem}}};
+    outcomeOf([&](const Site::Done& done) { site->deliver(account, handover, done, ""); });
+    return readFile(inWork("out"));
+  };
+  const std::string first = deliverWith("no room");
+  EXPECT_THAT(first, HasSubstr("no room"));
+  ASSERT_TRUE(fs::remove(outputPath(spool().kept(job.key()), Part::Output) + ".done"));
+  EXPECT_EQ(deliverWith("another cause"), first);
 }
 
 TEST_F(JobFiles, AMissingInputStopsTheJobBeforeItStarts) {
