@@ -25,6 +25,12 @@ std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDe
   return resolveJobFile(details.copies.at(piece.copy).local, key, details.submitDir, details.home);
 }
 
+bool returnsFiles(const RunResult& result) {
+  const EndReason reason = result.reason;
+  return reason != EndReason::StartFailed && reason != EndReason::CwdNotExist &&
+         reason != EndReason::RequeueOwner && reason != EndReason::RequeueAdmin;
+}
+
 bool readsCopiedInput(const AttemptKey& key, const JobDetails& details) {
   // The working folder is not known until the job starts, and is the same for both names.
   const auto resolved = [&](const std::string& path) {

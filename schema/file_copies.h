@@ -26,6 +26,9 @@ std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDe
 // True if -i names the file that one of the job's own copies puts in place.
 bool readsCopiedInput(const AttemptKey& key, const JobDetails& details);
 
+// False if the command never ran, or if the job is to run again from its unchanged inputs.
+bool returnsFiles(const RunResult& result);
+
 // True if the file is in the attempt's folder for the origin to fetch. One that has neither a mode
 // nor a problem was put in its place by the runner.
 inline bool awaitsFetching(const ReturnedFile& file) {

@@ -91,8 +91,6 @@ void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, Ru
                    const Heartbeat& heartbeat) {
   const std::vector<FileCopy>& copies = assignment.sheet.details.copies;
   RunResult& result = status.result.value();
-  const bool ran =
-      result.reason != EndReason::StartFailed && result.reason != EndReason::CwdNotExist;
   const auto inChild = [&](const std::function<void(const Heartbeat&)>& work) {
     const auto attempt = [&](const Heartbeat& moving) {
       try {
@@ -109,7 +107,7 @@ void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, Ru
   result.returned.clear();
   for (std::uint32_t copy = 0; copy < copies.size(); ++copy) {
     const JobFile& file = files.emplace_back(folder, assignment.sheet, status.start, copy);
-    if (!ran) continue;
+    if (!returnsFiles(result)) continue;
     if (copies[copy].after) inChild([&](const Heartbeat& moving) { file.sendBack(moving); });
     result.returned.push_back(file.outcome());
   }

@@ -1,5 +1,7 @@
 #include "gateway/core/leavings.h"
 
+#include "schema/file_copies.h"
+
 namespace ferry {
 
 bool leavesOutput(const JobDetails& details, const Execution& execution) {
@@ -14,8 +16,7 @@ bool leavesOutput(const JobDetails& details, const Execution& execution) {
 std::optional<ReturnedFile> leftCopy(const JobDetails& details, const Execution& execution,
                                      std::size_t copy) {
   const std::optional<RunResult>& result = execution.result;
-  if (!details.copies.at(copy).after || !execution.start || !result ||
-      result->reason == EndReason::StartFailed || result->reason == EndReason::CwdNotExist) {
+  if (!details.copies.at(copy).after || !execution.start || !result || !returnsFiles(*result)) {
     return std::nullopt;
   }
   if (copy >= result->returned.size()) {

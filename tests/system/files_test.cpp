@@ -284,5 +284,21 @@ TEST_F(Federation, AnUnknowinglySharedInputKeepsAnEditMadeAfterItWasRead) {
   EXPECT_EQ(ann.read("params"), "edited\n");
 }
 
+TEST_F(Federation, ARequeuedRunReturnsNoFiles) {
+  start();
+  for (const auto& [queue, place] : {std::pair{"", "-"}, std::pair{"-q away", "west"}}) {
+    ann.output("rm -rf work log; mkdir work; echo first > state");
+    const std::string id = ann.submit(fmt::format(
+        "bsub {} -cwd work -f 'state ><' -f 'log << line' "
+        "'echo run | tee line >> state; test -e begun || {{ touch begun; sleep 600; }}'",
+        queue));
+    awaitThat("the job has begun", [&] { return fs::exists(ann.path("work/begun")); });
+    ann.output("brequeue " + id);
+    ann.await(id, fmt::format("DONE {}", place));
+    EXPECT_EQ(ann.read("state"), "first\nrun\n");
+    EXPECT_EQ(ann.read("log"), "run\n");
+  }
+}
+
 }  // namespace
 }  // namespace ferry::test
