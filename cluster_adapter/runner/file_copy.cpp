@@ -59,6 +59,8 @@ void requireRegular(const struct stat& status) {
 
 // Stops at the size that the source had, since something may still be adding to it.
 void copyBytes(const Fd& source, const Fd& target, const Heartbeat& heartbeat) {
+  if (const std::optional<std::string> all = readIfUnsized(source))
+    return writeAll(target.get(), *all);
   const auto size = static_cast<off_t>(sizeOf(source));
   for (off_t offset = 0; offset < size;) {
     const std::size_t count = std::min(kBytesPerSync, static_cast<std::size_t>(size - offset));
@@ -103,6 +105,22 @@ Fd openSource(const std::string& path) {
   return file;
 }
 
+std::optional<std::string> readIfUnsized(const Fd& file) {
+  const struct stat before = statusOf(file);
+  if (before.st_blocks > 0 || std::cmp_greater(before.st_size, bounds::kChunkBytes))
+    return std::nullopt;
+  checked(::lseek(file.get(), 0, SEEK_SET), "lseek");
+  std::string bytes = readUpTo(file.get(), bounds::kChunkBytes + 1);
+  if (std::cmp_equal(bytes.size(), before.st_size) || statusOf(file).st_size != before.st_size) {
+    return std::nullopt;
+  }
+  if (bytes.size() > bounds::kChunkBytes) {
+    throw std::runtime_error(
+        fmt::format("it does not tell its size, and has more than {} bytes", bounds::kChunkBytes));
+  }
+  return bytes;
+}
+
 std::string targetOf(const std::string& path, std::string_view sourceName) {
   std::error_code unknown;
   const bool inFolder = path.ends_with('/') || std::filesystem::is_directory(path, unknown);
@@ -131,7 +149,7 @@ void replaceFile(const Fd& source, const std::string& target, const std::string&
   syncFile(file, draft);
   checked(std::rename(draft.c_str(), target.c_str()), target);
   if (::access(parentOf(target).c_str(), R_OK) == 0) syncFolder(parentOf(target));
-} catch (const std::system_error&) {
+} catch (const std::exception&) {
   ::unlink(draft.c_str());
   throw;
 }

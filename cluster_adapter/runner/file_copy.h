@@ -23,6 +23,10 @@ bool isOriginal(const std::string& path, const FileFacts& original);
 // Opens a regular file for reading. Anything else is refused without being opened.
 Fd openSource(const std::string& path);
 
+// All of a file whose size says nothing of its contents, as in /proc and /sys. Nothing for any
+// other. Throws if it has more than fits a chunk.
+std::optional<std::string> readIfUnsized(const Fd& file);
+
 // The file that a copy to `path` writes: where a link points, and in a folder the last part of
 // `sourceName`.
 std::string targetOf(const std::string& path, std::string_view sourceName);

@@ -193,6 +193,11 @@ class Errand {
     try {
       const Fd file = openSource(request.path);
       HelperReply reply{.file = factsOf(file, request.path)};
+      if (const std::optional<std::string> all = readIfUnsized(file)) {
+        reply.file.bytes = all->size();
+        reply.bytes = all->substr(std::min<std::uint64_t>(request.offset, all->size()));
+        return reply;
+      }
       reply.bytes = readAt(file, request.offset, bounds::kChunkBytes);
       if (factsOf(file, request.path) != reply.file)
         return {.problem = "it kept changing while it was copied"};

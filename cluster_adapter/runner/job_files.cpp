@@ -138,7 +138,8 @@ bool JobFile::writesDirectly(const std::string& source, const Heartbeat& heartbe
                   .target = targetOf(local_, remote_),
                   .append = copy_.append,
                   .notes = SpooledFile(folder_.path(), piece).path()};
-  file.facts = factsOf(file.source, source);
+  if (readIfUnsized(file.source)) return false;  // An append must know its size.
+  file.facts = factsToReturn(file.source, source);
   file.draft = draftOf(file.target, sheet_.key, piece);
   std::error_code noTarget;
   if (std::filesystem::equivalent(source, file.target, noTarget)) {
@@ -155,14 +156,22 @@ bool JobFile::writesDirectly(const std::string& source, const Heartbeat& heartbe
 void JobFile::gather(const std::string& source, const Heartbeat& heartbeat) const {
   const SpooledFile gathered(folder_.path(), {Part::CopyBack, index_});
   const Fd file = openSource(source);
-  const FileFacts original = factsOf(file, source);
+  FileFacts original = factsToReturn(file, source);
   ::unlink(gathered.path().c_str());
   if (isInScratch(source) && ::link(source.c_str(), gathered.path().c_str()) == 0) {
     syncInSteps(file, heartbeat);
   } else {
     replaceFile(file, gathered.path(), gathered.path() + ".new", S_IRUSR | S_IWUSR, heartbeat);
+    original.bytes = sizeOf(openSpooled(gathered.path()));
   }
   gathered.noteWhole(original);
+}
+
+// What the job printed is private in the spool, and its copy gets the mode that -o would.
+FileFacts JobFile::factsToReturn(const Fd& file, const std::string& source) const {
+  FileFacts facts = factsOf(file, source);
+  if (!printedFile().empty()) facts.mode = DEFFILEMODE & ~sheet_.details.umask;
+  return facts;
 }
 
 ReturnedFile JobFile::outcome() const {

@@ -40,6 +40,7 @@ class JobFile {
   [[nodiscard]] std::string printedFile() const;
   [[nodiscard]] bool isInScratch(const std::string& path) const;
   [[nodiscard]] std::string noteOf(Part part, std::string_view what) const;
+  [[nodiscard]] FileFacts factsToReturn(const Fd& file, const std::string& source) const;
   void placeFromSpool(const std::string& target) const;
   void placeDirectly(const std::string& target) const;
   [[nodiscard]] bool writesDirectly(const std::string& source, const Heartbeat& heartbeat) const;

@@ -300,5 +300,20 @@ TEST_F(Federation, ARequeuedRunReturnsNoFiles) {
   }
 }
 
+TEST_F(Federation, FilesWithoutASizeArriveWholeAndPrintedOnesFollowTheUmask) {
+  start();
+  for (const auto& [queue, place] : {std::pair{"", "-"}, std::pair{"-q away", "west"}}) {
+    const std::string id = ann.submit(fmt::format(
+        "rm -f printed given; umask 027; bsub {} -i /proc/version -f '/proc/version > given' "
+        "-f 'printed < o.%J' -o o.%J cat",
+        queue));
+    ann.await(id, fmt::format("DONE {}", place));
+    for (const std::string name : {"printed", "given"}) {
+      EXPECT_EQ(ann.read(name), ann.output("cat /proc/version")) << name;
+    }
+    EXPECT_EQ(ann.line("stat -c %a printed"), "640");
+  }
+}
+
 }  // namespace
 }  // namespace ferry::test
