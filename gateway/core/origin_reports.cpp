@@ -163,6 +163,8 @@ void Origin::collect(Job& job) {
   JobDetails details = context_.ledger.findDetails(job.id).value_or(JobDetails{});
   // A peer never chooses a path here.
   if (job.adopted) details.copies.clear();
+  // The job may have ended by itself before the executor heard of a requeue.
+  if (!returnsFiles({.reason = job.killedBy})) details.copies.clear();
   if (!leavesAnything(details, placement.execution)) {
     collected(placement.key, {});
     return;
