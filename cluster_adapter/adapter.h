@@ -16,6 +16,7 @@ struct BackendJob {
   std::string backendId;                 // Empty until a submission has been answered.
   std::string folder;                    // The runner's one argument.
   std::shared_ptr<const Demand> demand;  // With a submission.
+  bool killed = false;                   // With a notification: the request is to end the job.
 };
 
 struct BackendStatus {

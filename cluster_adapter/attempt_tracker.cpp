@@ -91,7 +91,8 @@ void AttemptTracker::begin(Entry& entry, OrderWithContent order, Millis patience
                .account = what.account,
                .backendId = what.backendId.empty() ? entry.job.backendId : what.backendId,
                .folder = UserSpool::of(spoolDir_, what.account.uid).attempt(what.key),
-               .demand = what.demand};
+               .demand = what.demand,
+               .killed = what.kind == OrderKind::Control && what.intent == Intent::Kill};
   if (what.kind == OrderKind::Prepare && what.sheet) {
     askHelper(
         entry,

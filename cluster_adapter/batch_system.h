@@ -13,7 +13,8 @@ struct ListedJob {
   std::string backendId;
   // Absent: it has ended in a way that the scheduler did not choose, or was lost with its host.
   BackendState state = BackendState::Unknown;
-  std::string reason;  // Why it waits, or how it ended. Empty if there is nothing to say.
+  std::string reason;      // Why it waits, or how it ended. Empty if there is nothing to say.
+  bool suspended = false;  // By the scheduler, runner and all.
 };
 
 struct Poll {

@@ -77,6 +77,8 @@ void QueueingAdapter::query(std::vector<BackendJob> jobs, Answer answer) {
 
 void QueueingAdapter::notify(std::vector<BackendJob> jobs, Answer answer) {
   const auto wake = [this](const BackendJob& job, StatusReport report) {
+    track(job).killed |= job.killed;
+    if (job.killed) pollSoon();
     find(job, [this, job = job, report = std::move(report)](BackendStatus status) mutable {
       job.backendId = status.backendId;
       // The runner has its claim, so a job that was last seen pending has started since.
@@ -247,7 +249,7 @@ void QueueingAdapter::absorb(const std::string& tag, Tracked& tracked, const Row
   const bool wasUnknown = !tracked.status || tracked.status->state == BackendState::Unknown;
   if (wasUnknown && rows.empty() && !tracked.job.backendId.empty()) rest();
   update(tracked, statusOf(tracked.job, rows));
-  if (tracked.unwanted) withdraw(tag, tracked, rows);
+  withdraw(tag, tracked, rows);
 }
 
 void QueueingAdapter::update(Tracked& tracked, BackendStatus status) const {
@@ -264,12 +266,15 @@ void QueueingAdapter::update(Tracked& tracked, BackendStatus status) const {
   if (changed && !tracked.unwanted) listener_.changed(status.key);
 }
 
-// A copy that has started ends by itself. One that fails to be cancelled is met again next time.
+// A runner ends its job itself, unless it is suspended. A cancellation that fails is tried again.
 void QueueingAdapter::withdraw(const std::string& tag, Tracked& tracked, const Rows& rows) {
-  const auto pending = std::ranges::find(rows, BackendState::Pending, &ListedJob::state);
-  if (pending == rows.end() || std::exchange(tracked.cancelling, true)) return;
+  const auto row = std::ranges::find_if(rows, [&](const ListedJob* one) {
+    return one->suspended ? tracked.killed
+                          : tracked.unwanted && one->state == BackendState::Pending;
+  });
+  if (row == rows.end() || std::exchange(tracked.cancelling, true)) return;
   BackendJob copy = tracked.job;
-  copy.backendId = (*pending)->backendId;
+  copy.backendId = (*row)->backendId;
   system_->cancel(copy, [this, tag](const BackendStatus&) {
     if (const auto found = jobs_.find(tag); found != jobs_.end()) found->second.cancelling = false;
   });

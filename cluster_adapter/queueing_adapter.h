@@ -32,6 +32,7 @@ class QueueingAdapter : public Adapter {
     SteadyTime pollsCountFrom;
     std::size_t sending = 0;
     bool unwanted = false;  // It is kept only until its copies have left the scheduler.
+    bool killed = false;
     bool cancelling = false;
   };
   struct Submission {

@@ -8,6 +8,7 @@
 //   -gpu  -gpu gmodel  -gpu gmem  -gpu mps  -m  -m !  -x  -M  -c  -f
 //
 // In a back end's list, `*` in place of a resource stands for any: `select[*]`, `rusage[*/task]`.
+// `whole tiles` says that `ptile` and `stripe` take as much of their last host as of the others.
 #pragma once
 
 #include <span>

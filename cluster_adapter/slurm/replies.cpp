@@ -77,6 +77,7 @@ void describe(ListedJob& job, std::string_view state, std::string_view reason, i
     if (state == "COMPLETED") job.reason += " with no result; its node may not see SPOOL_DIR";
   } else {
     job.state = BackendState::Active;
+    job.suspended = isOneOf(state, {"SUSPENDED", "STOPPED"});
   }
 }
 

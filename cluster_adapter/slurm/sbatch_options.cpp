@@ -18,7 +18,10 @@ std::uint64_t dividedUp(std::uint64_t amount, std::uint64_t parts) {
 class Options {
  public:
   explicit Options(const Demand& demand)
-      : demand_(demand), requirement_(demand.terms.requirement), tasks_(demand.terms.tasks) {}
+      : demand_(demand),
+        sites_(demand.options),
+        requirement_(demand.terms.requirement),
+        tasks_(demand.terms.tasks) {}
 
   std::vector<std::string> take() && {
     addLayout();
@@ -27,10 +30,37 @@ class Options {
     addHosts();
     if (const Seconds limit = demand_.terms.limits.runTime; limit > Seconds(0))
       add("time", std::chrono::ceil<std::chrono::minutes>(limit).count());
+    // The last of an option counts, so the site's are defaults.
+    words_.insert(words_.begin(), sites_.begin(), sites_.end());
     return std::move(words_);
   }
 
  private:
+  // Takes an option out of BACKEND_OPTIONS, and returns its value.
+  std::string takeSites(std::string_view name, std::string_view letter = "") {
+    const std::string alone = fmt::format("--{}", name);
+    std::string value;
+    for (auto word = sites_.begin(); word != sites_.end();) {
+      const bool isShort = !letter.empty() && word->starts_with(letter);
+      if ((*word == alone || (isShort && *word == letter)) && word + 1 != sites_.end()) {
+        value = word[1];
+        word = sites_.erase(word, word + 2);
+      } else if (isShort || word->starts_with(alone + '=')) {
+        value = word->substr(isShort ? letter.size() : alone.size() + 1);
+        word = sites_.erase(word);
+      } else {
+        ++word;
+      }
+    }
+    return value;
+  }
+
+  // sbatch takes only one of these.
+  void addMemory(std::string_view name, const std::string& size) {
+    for (const std::string_view other : {"mem", "mem-per-cpu", "mem-per-gpu"}) takeSites(other);
+    add(name, size);
+  }
+
   template <class Value>
   void add(std::string_view name, const Value& value) {
     words_.push_back(fmt::format("--{}={}", name, value));
@@ -82,12 +112,13 @@ class Options {
         add("tmp", fmt::format("{}M", on(tasksPerNode_.value_or(tasks_))));
       } else if (usage.resource == "mem" && !requirement_.exclusive) {
         const bool perNode = tasksPerNode_ || usage.per == Per::Host;
-        add(perNode ? "mem" : "mem-per-cpu", fmt::format("{}M", on(tasksPerNode_.value_or(1))));
+        addMemory(perNode ? "mem" : "mem-per-cpu",
+                  fmt::format("{}M", on(tasksPerNode_.value_or(1))));
       }
     }
     if (!requirement_.exclusive) return;
     words_.emplace_back("--exclusive");
-    add("mem", 0);  // All of it, as in LSF.
+    addMemory("mem", "0");  // All of it, as in LSF.
   }
 
   void addGpus() {
@@ -113,12 +144,18 @@ class Options {
       features.clear();
       break;
     }
+    if (std::string sites = takeSites("constraint", "-C"); !sites.empty())
+      features = std::move(sites);
     if (!features.empty()) add("constraint", features);
-    if (!demand_.excludedHosts.empty()) add("exclude", demand_.excludedHosts);
+    std::string excluded = takeSites("exclude", "-x");
+    excluded +=
+        (excluded.empty() || demand_.excludedHosts.empty() ? "" : ",") + demand_.excludedHosts;
+    if (!excluded.empty()) add("exclude", excluded);
     if (!demand_.chosenHosts.empty()) add("nodelist", demand_.chosenHosts);
   }
 
   const Demand& demand_;
+  std::vector<std::string> sites_;
   const Requirement& requirement_;
   std::uint64_t tasks_;
   std::optional<std::uint64_t> tasksPerNode_;  // The most, if that is known beforehand.
@@ -135,7 +172,7 @@ std::vector<std::string> abilities() {
   all.insert(all.end(),
              {"order[r15s]", "order[r1m]", "order[r15m]", "order[ut]", "order[pg]", "rusage[mem]",
               "rusage[tmp]", "rusage[*/job]", "rusage[*/host]", "rusage[*/task]", "span[ptile]",
-              "span[block]", "span[stripe]", "-gpu", "-gpu gmodel", "-m", "-x"});
+              "span[block]", "span[stripe]", "whole tiles", "-gpu", "-gpu gmodel", "-m", "-x"});
   return all;
 }
 
@@ -143,8 +180,6 @@ std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& 
   std::vector<std::string> words{fmt::format("--comment={}", kComment)};
   if (!demand.backendQueue.empty()) words.push_back("--partition=" + demand.backendQueue);
   std::ranges::move(Options(demand).take(), std::back_inserter(words));
-  // The last of an option counts, so an administrator can change those above and not those below.
-  words.insert(words.end(), demand.options.begin(), demand.options.end());
   words.insert(words.end(), {"--job-name=" + tag, "--parsable", "--no-requeue", "--ignore-pbs",
                              "--export=ALL", "--chdir=/", "--output=/dev/null"});
   return words;

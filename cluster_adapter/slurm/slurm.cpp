@@ -21,7 +21,9 @@ CommandCall Slurm::call(std::vector<std::string> words, const Account& account) 
   const std::string path = valueIn(settings_.environment, "PATH");
   CommandCall made{account, std::move(words), {"LC_ALL=C"}};
   // A job's blaunch finds srun on this PATH.
-  made.environment.push_back(fmt::format("PATH={}{}{}", settings_.binDir, settings_.binDir.empty() ? "" : ":", path.empty() ? "/usr/bin:/bin" : path));
+  made.environment.push_back(fmt::format("PATH={}{}{}", settings_.binDir,
+                                         settings_.binDir.empty() ? "" : ":",
+                                         path.empty() ? "/usr/bin:/bin" : path));
   for (const char* name : {"LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER", "TZ"}) {
     if (const std::string value = valueIn(settings_.environment, name); !value.empty())
       made.environment.push_back(fmt::format("{}={}", name, value));

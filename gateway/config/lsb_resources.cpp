@@ -134,6 +134,8 @@ void readReservationUsage(const Record& record, ClusterResources& cluster, Repor
   const std::string problem =
       fields.readOrWarn("METHOD", "jobs with rusage are refused", [&](const Entry& entry) {
         if (resource.empty()) throw BadValue("there is no RESOURCE");
+        if (syntax::kindOf(resource) > syntax::ResourceKind::Consumable)
+          throw BadValue(fmt::format("{} is not consumable, so it has no method", shown(resource)));
         cluster.methods[resource] = parseReservationMethod(entry.value);
       });
   if (!problem.empty()) cluster.unusable.forUsage = problem;

@@ -51,7 +51,7 @@ void setLimits(Limit usual, Limit most, Limit& defaultLimit, Limit& ceiling) {
 
 void readLimits(Fields& fields, const ClusterResources& cluster, ResourceRules& rules) {
   const auto read = [&](std::string_view key, const auto& set) {
-    note(rules.unusable.forAll, fields.readOrWarn(key, kAllRefused, [&](const Entry& entry) {
+    note(rules.unusable.forReceived, fields.readOrWarn(key, kAllRefused, [&](const Entry& entry) {
       if (isPlaceholder(entry.value)) return;
       const auto [usual, most] = limitsIn(entry.value);
       set(usual, most);
@@ -68,11 +68,12 @@ void readLimits(Fields& fields, const ClusterResources& cluster, ResourceRules& 
   });
   read("MEMLIMIT", [&](const std::string& usual, const std::string& most) {
     const syntax::MemoryLimit limit = syntax::parseMemoryLimit(usual, cluster.dialect);
-    setLimits(limit.bytes, syntax::parseMemoryLimit(most, cluster.dialect).bytes,
-              rules.defaults.memoryBytes, rules.ceilings.memoryBytes);
-    rules.defaults.memoryRule = limit.hard ? MemoryRule::Hard : cluster.memoryRule;
+    const syntax::MemoryLimit ceiling = syntax::parseMemoryLimit(most, cluster.dialect);
+    setLimits(limit.bytes, ceiling.bytes, rules.defaults.memoryBytes, rules.ceilings.memoryBytes);
+    rules.defaults.memoryRule = limit.hard || ceiling.hard ? MemoryRule::Hard : cluster.memoryRule;
     rules.ceilings.memoryRule = rules.defaults.memoryRule;
   });
+  note(rules.unusable.forAll, rules.unusable.forReceived);
 }
 
 std::string_view unquoted(const Entry& entry) { return unwrap(entry.value, '\'', '\''); }

@@ -16,6 +16,7 @@ struct UnusableRules {
   std::string forAll;
   std::string forGpus;
   std::string forUsage;  // Jobs that reserve anything.
+  std::string forReceived;
 };
 
 // Of one queue or application.

@@ -50,6 +50,8 @@ void Executor::startOwn(Forward forward, bool toWait) {
     refuse(forward.key, Verdict{.obstacle = Obstacle::AccountRefused, .reason = problem});
     return;
   }
+  const std::uint32_t tasks = forward.spec.terms->maxTasks;
+  std::shared_ptr<const Demand> demand = demandOf(*withTasks(forward.spec.terms, tasks), true);
   Entry& entry = add({.key = forward.key,
                       .spec = forward.spec,
                       .details = std::move(forward.details),
@@ -58,7 +60,8 @@ void Executor::startOwn(Forward forward, bool toWait) {
                       .received = context_.now.wall,
                       .account = *account,
                       .execution = {.phase = Phase::Starting, .account = user},
-                      .tasks = forward.spec.terms->maxTasks});
+                      .tasks = tasks});
+  entry.drive.demand = std::move(demand);
   changed_.insert(forward.key);
   if (toWait) noteQueued(entry, "");
   drive(entry);
@@ -85,6 +88,7 @@ void Executor::startReceived(Ticket ticket, const Route& route) {
   Entry& entry = *line_.at(ticket.arrival);
   const std::uint32_t tasks = grown(context_.situation(), *entry.terms, route).tasks;
   const bool toWait = route.mayWait;
+  entry.drive.demand = demandOf(*withTasks(entry.terms, tasks), true);
   update(entry, [&] {
     entry.attempt.execution.phase = Phase::Starting;
     if (tasks > entry.terms->tasks) entry.attempt.tasks = tasks;
@@ -106,10 +110,7 @@ void Executor::noteQueued(Entry& entry, std::string reason) {
 bool Executor::noteCapacity() {
   const std::set<AttemptKey> started = std::exchange(justStarted_, {});
   for (const AttemptKey& key : started) {
-    if (const auto entry = entries_.find(key); entry != entries_.end()) {
-      countRoom(entry->second, Sign::Remove);
-      countRoom(entry->second, Sign::Add);
-    }
+    if (const auto entry = entries_.find(key); entry != entries_.end()) countRoom(entry->second);
   }
   return !started.empty();
 }
@@ -301,7 +302,7 @@ void Executor::count(Entry& entry, Sign sign) {
   const Phase phase = attempt.execution.phase;
   const std::uint32_t tasks = entry.terms->tasks;
   context_.offerChanged = true;
-  countRoom(entry, sign);
+  if (sign == Sign::Add) countRoom(entry);
   if (holdsSlots(phase)) context_.limits.count({Stage::Running, entry.terms.get()}, sign);
   if (phase != Phase::Starting) {
     queued_.erase(attempt.key);
@@ -319,17 +320,18 @@ void Executor::count(Entry& entry, Sign sign) {
   countInLine(entry, sign);
 }
 
-// Slurm and LSF count a job themselves, from the first look at their hosts after its start.
-void Executor::countRoom(Entry& entry, Sign sign) {
+// Slurm and LSF count a job themselves, from the first look at their hosts after its start. Taking
+// a job out of a pool is costly, so unlike the other counters this one moves only when it must.
+void Executor::countRoom(Entry& entry) {
   const Attempt& attempt = entry.attempt;
   const Phase phase = attempt.execution.phase;
-  if (sign == Sign::Add && holdsSlots(phase) &&
-      (!queuesJobs(context_.config()) || phase == Phase::Starting ||
-       justStarted_.contains(attempt.key))) {
-    entry.countedIn = context_.backendQueueOf(attempt.queue);
-  }
-  if (entry.countedIn) context_.capacity.local.count(*entry.countedIn, entry.terms, sign);
-  if (sign == Sign::Remove) entry.countedIn.reset();
+  const bool counts =
+      holdsSlots(phase) && (!queuesJobs(context_.config()) || phase == Phase::Starting ||
+                            justStarted_.contains(attempt.key));
+  if (counts == entry.countedIn.has_value()) return;
+  if (counts) entry.countedIn = context_.backendQueueOf(attempt.queue);
+  context_.capacity.local.count(*entry.countedIn, entry.terms, counts ? Sign::Add : Sign::Remove);
+  if (!counts) entry.countedIn.reset();
 }
 
 void Executor::countInLine(Entry& entry, Sign sign) {

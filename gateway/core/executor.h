@@ -24,6 +24,8 @@ class Executor {
     bool staging = false;
     bool queued = false;  // It waits in the back end's queue, and its origin has been told so.
     std::string backendReason;
+    std::shared_ptr<const Demand>
+        demand;  // As worked out when it was placed, until its first launch.
     bool awaitingTrust = false;
     std::uint8_t tries = 0;     // Of Prepare, then of Launch.
     std::uint8_t problems = 0;  // In a row.
@@ -134,7 +136,7 @@ class Executor {
     changed_.insert(entry.attempt.key);
   }
   void count(Entry& entry, Sign sign);
-  void countRoom(Entry& entry, Sign sign);
+  void countRoom(Entry& entry);
   void countInLine(Entry& entry, Sign sign);
   Entry& add(Attempt attempt);
   Entry* findFrom(const std::string& origin, const AttemptKey& key);
@@ -178,6 +180,7 @@ class Executor {
   bool awaitTrust(Entry& entry);
   void give(Entry& entry, Order order);
   void delay(Entry& entry, std::optional<Millis> duration);
+  [[nodiscard]] std::shared_ptr<const Demand> demandOf(const Terms& terms, bool lessOthers) const;
   void launch(Entry& entry);
   [[nodiscard]] std::shared_ptr<const RunSheet> sheetFor(const Entry& entry) const;
   void countProblems(Entry& entry, const Observation& observation, bool answers);

@@ -102,19 +102,30 @@ void Executor::driveUnclaimed(Entry& entry) {
   }
 }
 
+std::shared_ptr<const Demand> Executor::demandOf(const Terms& terms, bool lessOthers) const {
+  if (!queuesJobs(context_.config())) return nullptr;
+  const LocalCapacity& local = context_.capacity.local;
+  const HostPool& pool = local.pool(context_.backendQueueOf(terms.queue));
+  std::optional<Demand> demand = demandFor(
+      context_.config(), terms, lessOthers ? pool.left() : pool.described(), local.backend().hosts);
+  return demand ? std::make_shared<const Demand>(std::move(*demand)) : nullptr;
+}
+
 void Executor::launch(Entry& entry) {
-  entry.drive.launched = true;
-  ++entry.drive.tries;
-  Order order{.kind = OrderKind::Launch};
-  if (queuesJobs(context_.config())) {
-    countRoom(entry, Sign::Remove);
-    const HostPool& pool =
-        context_.capacity.local.pool(context_.backendQueueOf(entry.attempt.queue));
-    order.demand =
-        std::make_shared<const Demand>(demandFor(context_.config(), *entry.terms, pool.left()));
-    countRoom(entry, Sign::Add);
+  Drive& state = entry.drive;
+  std::shared_ptr<const Demand> demand = std::exchange(state.demand, nullptr);
+  // Hosts that were free before its files came may not be now.
+  if (!demand || entry.attempt.staged) demand = demandOf(*entry.terms, false);
+  if (demand || !queuesJobs(context_.config())) {
+    state.launched = true;
+    ++state.tries;
+    give(entry, {.kind = OrderKind::Launch, .demand = std::move(demand)});
+  } else if (!context_.capacity.local.backend().problem.empty()) {
+    delay(entry, kResultGrace);
+  } else {
+    state.refusal = launchFailed("no host there fits it any more");
+    give(entry, {.kind = OrderKind::Revoke});
   }
-  give(entry, std::move(order));
 }
 
 void Executor::staged(const AttemptKey& key, const std::string& problem) {

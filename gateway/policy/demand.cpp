@@ -4,6 +4,7 @@
 #include <set>
 
 #include "schema/abilities.h"
+#include "schema/bounds.h"
 #include "schema/host_list.h"
 
 namespace ferry {
@@ -23,6 +24,23 @@ std::string filledIn(std::string_view word, const Terms& terms) {
   return filled;
 }
 
+// An option is left out if its value is the group of a job that has none.
+std::vector<std::string> optionsFor(AdapterKind adapter, const QueueConfig& queue,
+                                    const Terms& terms) {
+  std::vector<std::string> options;
+  for (const std::string& word : queue.backendOptions) {
+    if (terms.userGroup.empty() && word == "%G" && !options.empty()) {
+      options.pop_back();
+    } else if (adapter == AdapterKind::Slurm && word.starts_with('%') && !options.empty()) {
+      // Joined to its option, so that no word starts with a user's text.
+      options.back() += (options.back().starts_with("--") ? "=" : "") + filledIn(word, terms);
+    } else if (!terms.userGroup.empty() || !word.ends_with("=%G")) {
+      options.push_back(filledIn(word, terms));
+    }
+  }
+  return options;
+}
+
 void keepChoicesIn(std::vector<HostChoice>& choices, std::string_view cluster) {
   std::erase_if(choices, [&](const HostChoice& choice) {
     return !choice.cluster.empty() && choice.cluster != cluster;
@@ -37,11 +55,10 @@ std::string listOf(std::vector<std::string> names) {
   return compressHostList(names);
 }
 
-std::string hostsOutside(const Hosts& hosts, const Layout& inside) {
-  const std::vector<std::string> kept = namesOf(hosts.classes, inside);
+std::string hostsOutside(std::span<const HostClass> classes, const std::vector<std::string>& kept) {
   const std::set<std::string_view> keep(kept.begin(), kept.end());
   std::vector<std::string> others;
-  for (const HostClass& alike : hosts.classes) {
+  for (const HostClass& alike : classes) {
     for (std::string& name : expandHostList(alike.names)) {
       if (!keep.contains(name)) others.push_back(std::move(name));
     }
@@ -49,30 +66,49 @@ std::string hostsOutside(const Hosts& hosts, const Layout& inside) {
   return listOf(std::move(others));
 }
 
+// For a job that has to wait: on hosts that are in service, if those will do.
+Layout layOutLater(const Hosts& hosts, const Terms& terms) {
+  std::vector<HostClass> inService(hosts.classes.begin(), hosts.classes.end());
+  for (HostClass& alike : inService) {
+    if (alike.state != HostState::Open && alike.state != HostState::Asleep) alike.slots = 0;
+  }
+  const Layout layout = layOut({inService, hosts.cluster, hosts.habits}, terms, Moment::Ever);
+  return layout.empty() ? layOut(hosts, terms, Moment::Ever) : layout;
+}
+
 // Slurm knows neither `select` nor `same` nor preferences, and stripes only over a given number of
 // nodes. So it is told which nodes to leave out and, where the job can start now, which to take.
-void narrowForSlurm(Demand& demand, const Terms& terms, const Hosts& hosts) {
+bool narrowForSlurm(Demand& demand, const Terms& terms, const Hosts& hosts,
+                    std::span<const HostClass> wholeCluster) {
   const Requirement& wanted = terms.requirement;
   const Layout now = layOut(hosts, terms, Moment::Now);
-  const Layout layout = now.empty() ? layOut(hosts, terms, Moment::Ever) : now;
-  if (layout.empty()) return;
-  Layout allowed = eligible(hosts, terms, layout);
-  // An exclusive job gets all of a node's memory, so Slurm does not check how much that is.
-  if (wanted.exclusive) std::erase_if(allowed, [](const Stretch& one) { return one.tasks == 0; });
-  const auto [fewest, most] = std::ranges::minmax(layout, {}, &Stretch::tasks);
-  Span& span = demand.terms.requirement.span;
-  if (wanted.exclusive && !wanted.usage.empty()) {
-    std::erase_if(allowed, [least = most.tasks](const Stretch& one) { return one.tasks < least; });
-    if (span.kind == SpanKind::Any) span = {SpanKind::Tile, most.tasks};
+  const Layout layout = now.empty() ? layOutLater(hosts, terms) : now;
+  if (layout.empty()) return false;
+  const Stretch most = std::ranges::max(layout, {}, &Stretch::tasks);
+  Requirement& asked = demand.terms.requirement;
+  // Such a job gets all of a node's memory, so Slurm does not check how much that is.
+  const bool checksSize = wanted.exclusive && !wanted.usage.empty();
+  if (checksSize && wanted.span.kind == SpanKind::Any) asked.span = {SpanKind::Tile, most.tasks};
+  for (Usage& usage : asked.usage) {
+    if (usage.resource != "tmp") continue;
+    const auto mebibytes = (usageOn(terms, "tmp", most.tasks) + bounds::kMiB - 1) / bounds::kMiB;
+    usage = {"tmp", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host};
   }
-  demand.excludedHosts = hostsOutside(hosts, allowed);
-
-  const bool striped = span.kind == SpanKind::Stripe && !isOnOneHost(terms);
-  if (striped) span.tasks = most.tasks;
+  if (checksSize || !wanted.select.empty() || !wanted.hosts.empty() || !wanted.same.empty()) {
+    Layout allowed = eligible(hosts, terms, layout, now.empty() ? Moment::Ever : Moment::Now);
+    const std::uint32_t least = checksSize ? most.tasks : 0;
+    std::erase_if(allowed, [&](const Stretch& one) { return one.tasks < least; });
+    const std::vector<std::string> names = namesOf(hosts.classes, allowed);
+    demand.excludedHosts = hostsOutside(wholeCluster, names);
+    if (names.size() == 1) demand.chosenHosts = names.front();
+  }
+  const bool striped = wanted.span.kind == SpanKind::Stripe && !isOnOneHost(terms);
+  if (striped) asked.span.tasks = most.tasks;
   const bool prefers =
       !wanted.order.empty() || std::ranges::any_of(wanted.hosts, &HostChoice::preference);
-  const bool chooses = striped ? most.tasks - fewest.tasks <= 1 : prefers && !wanted.exclusive;
-  if (chooses && !now.empty()) demand.chosenHosts = listOf(namesOf(hosts.classes, now));
+  if (!now.empty() && (striped || prefers))
+    demand.chosenHosts = listOf(namesOf(hosts.classes, now));
+  return true;
 }
 
 template <class Amount>
@@ -100,16 +136,18 @@ Terms receivedTerms(const Config& config, const JobSpec& spec, const std::string
   return terms;
 }
 
-Demand demandFor(const Config& config, const Terms& terms, const Hosts& hosts) {
+std::optional<Demand> demandFor(const Config& config, const Terms& terms, const Hosts& hosts,
+                                std::span<const HostClass> wholeCluster) {
   Demand demand{.terms = terms};
   demand.terms.maxTasks = 0;
   keepChoicesIn(demand.terms.requirement.hosts, config.cluster);
   if (const QueueConfig* queue = config.findQueue(terms.queue)) {
     demand.backendQueue = queue->backendQueue;
-    for (const std::string& word : queue->backendOptions)
-      demand.options.push_back(filledIn(word, terms));
+    demand.options = optionsFor(config.adapter, *queue, terms);
   }
-  if (config.adapter == AdapterKind::Slurm && !isPlain(terms)) narrowForSlurm(demand, terms, hosts);
+  if (config.adapter == AdapterKind::Slurm && !isPlain(terms) &&
+      !narrowForSlurm(demand, terms, hosts, wholeCluster))
+    return std::nullopt;
   return demand;
 }
 

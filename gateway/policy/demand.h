@@ -10,7 +10,9 @@ namespace ferry {
 Terms receivedTerms(const Config& config, const JobSpec& spec, const std::string& account,
                     const std::string& queue);
 
-// `hosts` are those of the job's queue, without the job itself.
-Demand demandFor(const Config& config, const Terms& terms, const Hosts& hosts);
+// `hosts` are those of the job's queue, without the job itself. Nothing if the back end would have
+// to be told which hosts the job may use, and none is known to fit.
+std::optional<Demand> demandFor(const Config& config, const Terms& terms, const Hosts& hosts,
+                                std::span<const HostClass> wholeCluster);
 
 }  // namespace ferry

@@ -29,14 +29,6 @@ std::uint64_t gpusOn(const Terms& terms, std::uint64_t tasks) {
   return gpu.count * (gpu.per == Per::Task ? tasks : 1);
 }
 
-bool usesNames(const Requirement& requirement) {
-  const auto isName = [](std::string_view resource) { return resource == "hname"; };
-  return std::ranges::any_of(requirement.hosts,
-                             [](const HostChoice& one) { return !one.host.empty(); }) ||
-         std::ranges::any_of(requirement.select, isName, &SelectStep::text) ||
-         std::ranges::any_of(requirement.same, isName);
-}
-
 // The word of -m that names the host most closely, or null.
 const HostChoice* choiceFor(std::span<const HostChoice> choices, std::string_view host,
                             std::string_view cluster) {
@@ -58,11 +50,12 @@ class Sieve {
   Sieve(const Hosts& hosts, const Terms& terms, Moment moment, Lack last = Lack::Spread)
       : hosts_(hosts), terms_(terms), moment_(moment), last_(last) {}
 
-  [[nodiscard]] std::vector<Candidate> candidates() const {
+  [[nodiscard]] std::vector<Candidate> candidates(bool skipsFull = false) const {
     std::vector<Candidate> found;
     const bool byName = usesNames(terms_.requirement);
     for (std::size_t kind = 0; kind < hosts_.classes.size(); ++kind) {
       const HostClass& alike = hosts_.classes[kind];
+      if (skipsFull && alike.freeSlots == 0) continue;
       if (!byName) {
         consider({.stretch = {kind, 0, alike.hosts}}, found);
         continue;
@@ -75,7 +68,8 @@ class Sieve {
   }
 
   [[nodiscard]] HostView view(const Candidate& candidate) const {
-    return {hosts_.classes[candidate.stretch.kind], candidate.name, moment_, hosts_.partlyKnown};
+    return {hosts_.classes[candidate.stretch.kind], candidate.name, moment_,
+            hosts_.habits.partlyKnown};
   }
 
   [[nodiscard]] std::vector<ResourceValue> sameValues(const Candidate& candidate) const {
@@ -108,10 +102,11 @@ class Sieve {
     const bool now = moment_ == Moment::Now;
     const auto within = [&](Lack lack, std::uint64_t needed, std::uint64_t free,
                             std::uint64_t all) {
-      return last_ < lack || (all == 0 && hosts_.partlyKnown) || needed <= (now ? free : all);
+      return last_ < lack || (all == 0 && hosts_.habits.partlyKnown) ||
+             needed <= (now ? free : all);
     };
     const std::string& model = terms_.requirement.gpu.model;
-    const bool otherModel = !model.empty() && model != kind.gpuModel && !hosts_.partlyKnown;
+    const bool otherModel = !model.empty() && model != kind.gpuModel && !hosts_.habits.partlyKnown;
     return within(Lack::IdleHost, terms_.requirement.exclusive ? kind.slots : 0, kind.freeSlots,
                   kind.slots) &&
            within(Lack::Memory, usageOn(terms_, "mem", tasks), kind.freeMemoryBytes,
@@ -158,6 +153,14 @@ HostClass takeFront(HostClass& alike, std::uint32_t count) {
 
 }  // namespace
 
+bool usesNames(const Requirement& requirement) {
+  const auto isName = [](std::string_view resource) { return resource == "hname"; };
+  return std::ranges::any_of(requirement.hosts,
+                             [](const HostChoice& one) { return !one.host.empty(); }) ||
+         std::ranges::any_of(requirement.select, isName, &SelectStep::text) ||
+         std::ranges::any_of(requirement.same, isName);
+}
+
 bool isPlain(const Terms& terms) { return terms.requirement == Requirement{}; }
 
 std::uint64_t usageOn(const Terms& terms, std::string_view resource, std::uint64_t tasks) {
@@ -174,7 +177,7 @@ std::uint64_t usageOn(const Terms& terms, std::string_view resource, std::uint64
 Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment) {
   const Requirement& requirement = terms.requirement;
   const Sieve sieve(hosts, terms, moment);
-  std::vector<Candidate> candidates = sieve.candidates();
+  std::vector<Candidate> candidates = sieve.candidates(moment == Moment::Now);
   std::erase_if(candidates, [](const Candidate& one) { return one.stretch.tasks == 0; });
   sortBestFirst(candidates, sieve, requirement);
   const bool needsLeader = std::ranges::any_of(requirement.hosts, &HostChoice::first);
@@ -186,7 +189,7 @@ Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment) {
     groups[place->second].second.push_back(candidate.stretch);
   }
   for (const auto& [best, room] : groups) {
-    Layout layout = spread(room, hosts.classes, terms.tasks, requirement.span);
+    Layout layout = spread(room, hosts, terms.tasks, requirement.span);
     if (layout.empty()) continue;
     const auto leads = [&](const Candidate& one) {
       return one.leads && covers(one.stretch, layout.front());
@@ -196,8 +199,8 @@ Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment) {
   return {};
 }
 
-Layout eligible(const Hosts& hosts, const Terms& terms, const Layout& layout) {
-  const Sieve sieve(hosts, terms, Moment::Ever);
+Layout eligible(const Hosts& hosts, const Terms& terms, const Layout& layout, Moment moment) {
+  const Sieve sieve(hosts, terms, moment);
   const std::vector<Candidate> candidates = sieve.candidates();
   const auto model = std::ranges::find_if(candidates, [&](const Candidate& one) {
     return !layout.empty() && covers(one.stretch, layout.front());
@@ -255,10 +258,11 @@ void occupySlots(std::vector<HostClass>& classes, std::uint64_t slots) {
   Layout room;
   std::uint64_t free = 0;
   for (std::size_t kind = 0; kind < classes.size() && free < slots; ++kind) {
+    if (classes[kind].freeSlots == 0) continue;
     room.push_back({kind, 0, classes[kind].hosts, classes[kind].freeSlots});
     free += std::uint64_t{classes[kind].hosts} * classes[kind].freeSlots;
   }
-  occupy(classes, spread(room, classes, std::min(slots, free), {}), {});
+  occupy(classes, spread(room, {classes}, std::min(slots, free), {}), {});
 }
 
 std::vector<std::string> namesOf(std::span<const HostClass> classes, const Layout& layout) {

@@ -10,10 +10,16 @@
 
 namespace ferry {
 
+// How a back end treats its hosts.
+struct Habits {
+  bool partlyKnown = false;  // See HostView.
+  bool wholeTiles = false;   // See abilities.h.
+};
+
 struct Hosts {
   std::span<const HostClass> classes;
   std::string_view cluster;
-  bool partlyKnown = false;  // See HostView.
+  Habits habits;
 };
 
 // `count` hosts of one class, from its `first`.
@@ -33,7 +39,10 @@ bool isPlain(const Terms& terms);
 Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment);
 
 // The hosts that pass -m and `select`, and have the `same` values as the first of `layout`.
-Layout eligible(const Hosts& hosts, const Terms& terms, const Layout& layout);
+Layout eligible(const Hosts& hosts, const Terms& terms, const Layout& layout, Moment moment);
+
+// Whether it tells alike hosts apart.
+bool usesNames(const Requirement& requirement);
 
 // The first thing that keeps a job from fitting.
 enum class Lack : std::uint8_t {

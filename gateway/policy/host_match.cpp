@@ -37,8 +37,9 @@ Operand operandOf(const SelectStep& step, const HostView& host) {
   if (step.operation == Operation::Text) return {std::string_view(step.text)};
   const ResourceValue value = valueOf(step.text, host);
   const bool builtIn = isBuiltInResource(step.text);
-  if (step.operation == Operation::Defined) return builtIn ? fromTruth(true) : Operand{value};
-  return {value, !builtIn && value == ResourceValue(0.0)};
+  const bool absent = !builtIn && value == ResourceValue(0.0);
+  if (step.operation != Operation::Defined) return {value, absent};
+  return absent && host.partlyKnown ? Operand{} : fromTruth(!absent);
 }
 
 Operand reckon(Operation operation, double a, double b) {

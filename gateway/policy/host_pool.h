@@ -13,11 +13,11 @@ namespace ferry {
 class HostPool {
  public:
   // The jobs stay counted.
-  void describe(std::vector<HostClass> classes, std::string cluster, bool partlyKnown);
+  void describe(std::vector<HostClass> classes, std::string cluster, Habits habits);
   void count(const std::shared_ptr<const Terms>& terms, Sign sign);
 
   // Each lasts until the pool changes.
-  [[nodiscard]] Hosts described() const { return {described_, cluster_, partlyKnown_}; }
+  [[nodiscard]] Hosts described() const { return {described_, cluster_, habits_}; }
   [[nodiscard]] Hosts left() const;
 
  private:
@@ -29,10 +29,12 @@ class HostPool {
   };
 
   void subtract(const Terms& terms, std::uint64_t times) const;
+  [[nodiscard]] std::uint64_t timesOnOneHost(const HostClass& alike, const Terms& terms,
+                                             std::uint64_t most) const;
 
   std::vector<HostClass> described_;
   std::string cluster_;
-  bool partlyKnown_ = false;
+  Habits habits_;
   std::uint64_t plainSlots_ = 0;
   std::map<std::shared_ptr<const Terms>, std::uint64_t, ByValue> jobs_;  // The others.
   // Worked out when it is needed, since a job cannot be taken out of it again.

@@ -100,7 +100,12 @@ std::optional<Verdict> Rules::refuseSender(const std::string& origin,
   const QueueConfig* receiving = config->findQueue(queue);
   if (receiving != nullptr && !receiving->remoteOnly && listed(receiving->receiveFrom, origin) &&
       config->findPeer(origin) != nullptr) {
-    return std::nullopt;
+    const std::string& problem = receiving->resources.unusable.forReceived;
+    if (problem.empty()) return std::nullopt;
+    return Verdict{.obstacle = Obstacle::NotReceiving,
+                   .reason = "Remote queue has a limit that cannot be read",
+                   .detail = problem,
+                   .remedy = "mend that line there"};
   }
   return Verdict{
       .obstacle = Obstacle::NotReceiving,

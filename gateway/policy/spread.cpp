@@ -1,6 +1,7 @@
 #include "gateway/policy/spread.h"
 
 #include <algorithm>
+#include <set>
 
 namespace ferry {
 namespace {
@@ -60,10 +61,12 @@ class Dealer {
   std::uint64_t left_;
 };
 
-}  // namespace
+std::uint64_t dividedUp(std::uint64_t tasks, std::uint64_t parts) {
+  return (tasks + parts - 1) / parts;
+}
 
-Layout spread(const Layout& room, std::span<const HostClass> classes, std::uint64_t tasks,
-              Span span) {
+Layout spreadExactly(const Layout& room, std::span<const HostClass> classes, std::uint64_t tasks,
+                     Span span) {
   Dealer dealer(room, tasks);
   const std::uint32_t block = std::max(span.tasks, 1U);
   switch (span.kind) {
@@ -86,6 +89,38 @@ Layout spread(const Layout& room, std::span<const HostClass> classes, std::uint6
       break;
   }
   return std::move(dealer).take();
+}
+
+Layout inWholeTiles(const Layout& room, std::uint64_t tasks, std::uint32_t tile) {
+  if (tasks > tile) tasks = dividedUp(tasks, tile) * tile;
+  return spreadExactly(room, {}, tasks, {SpanKind::Tile, tile});
+}
+
+// Over as many hosts as can each take the most that one of them gets, or all but one task evenly.
+Layout inWholeStripes(const Layout& room, std::uint64_t tasks, Span span) {
+  Layout exact = spreadExactly(room, {}, tasks, span);
+  if (exact.empty()) return exact;
+  const auto [fewest, most] = std::ranges::minmax(exact, {}, &Stretch::tasks);
+  std::uint64_t hosts = 0;
+  for (const Stretch& some : exact) hosts += some.count;
+  if (most.tasks - fewest.tasks <= 1 && tasks % hosts <= 1) return exact;
+  std::set<std::uint32_t> tiles{most.tasks};
+  for (const Stretch& some : room)
+    tiles.insert(span.tasks == 0 ? some.tasks : std::min(some.tasks, span.tasks));
+  for (auto tile = tiles.find(most.tasks); tile != tiles.end(); ++tile) {
+    if (Layout layout = inWholeTiles(room, tasks, *tile); !layout.empty()) return layout;
+  }
+  return {};
+}
+
+}  // namespace
+
+Layout spread(const Layout& room, const Hosts& hosts, std::uint64_t tasks, Span span) {
+  if (hosts.habits.wholeTiles && span.kind == SpanKind::Tile && span.tasks > 0)
+    return inWholeTiles(room, tasks, span.tasks);
+  if (hosts.habits.wholeTiles && span.kind == SpanKind::Stripe)
+    return inWholeStripes(room, tasks, span);
+  return spreadExactly(room, hosts.classes, tasks, span);
 }
 
 }  // namespace ferry

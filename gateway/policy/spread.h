@@ -6,8 +6,7 @@
 namespace ferry {
 
 // In `room`, best first, `tasks` is the most that each host can run. Empty if they do not fit.
-Layout spread(const Layout& room, std::span<const HostClass> classes, std::uint64_t tasks,
-              Span span);
+Layout spread(const Layout& room, const Hosts& hosts, std::uint64_t tasks, Span span);
 
 // The highest number from 1 to `most` that `holds` for, or 0. It holds for all below that too.
 template <class Holds>

@@ -69,7 +69,7 @@ void spool(std::string_view input) {
   const std::optional<Assignment> assignment = folder.assignment();
   if (!assignment || !reply.status) return;
   const RunSheet& sheet = assignment->sheet;
-  jobEnvironment(*assignment, reply.status->start, "hosts", {});
+  jobEnvironment(folder, *assignment, reply.status->start, {});
   const Execution execution{Phase::Ended, sheet.account.name, reply.status->start,
                             reply.status->result};
   reportHead({sheet.spec, sheet.details, {.key = sheet.key, .execution = execution}},

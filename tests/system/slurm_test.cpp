@@ -124,6 +124,9 @@ TEST_F(OnSlurm, TheReceivingQueuesLimitsHold) {
   EXPECT_THAT(asked(""), HasSubstr(" TimeLimit=00:20:00 "));
   expectRefused(ann.run("bsub -q away -W 31 true"),
                 "RUNLIMIT is above what the queue there allows");
+  west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east", "RUNLIMIT = 1:00:00"}));
+  west.output("badmin reconfig");
+  ann.awaitReason(ann.submit("bsub -q away true"), "a limit that cannot be read");
 }
 
 TEST_F(OnSlurm, UsersTextNeverBecomesAnOptionOrADirective) {
@@ -195,6 +198,16 @@ TEST_F(OnSlurm, AJobThatSlurmCancelsOrRefusesSaysSo) {
   reconfigure(west);
   ann.awaitOutput("ferry why " + ann.submit("bsub -q away true"),
                   HasSubstr("Invalid feature specification"));
+}
+
+TEST_F(OnSlurm, AJobThatSlurmHasSuspendedCanBeKilled) {
+  start();
+  const GatedJob job = ann.startGated("west", "-q away");
+  slurm->output("scontrol suspend $(squeue -h -o %i)");
+  ann.awaitOutput("ps -o stat= -p $(pgrep -f 'ferry-runner " + west.envDir() + "/spoo[l]')",
+                  testing::StartsWith("T"));
+  ann.output("bkill " + job.id);
+  ann.awaitOutput("bjobs -noheader -o exit_reason " + job.id, HasSubstr("TERM_OWNER"));
 }
 
 TEST_F(OnSlurm, WithItsControllerDownNothingFailsAndJobsStillEndOrAreKilled) {

@@ -85,6 +85,17 @@ TEST(SlurmWords, NodesBecomeClassesWithTheirStateAndOthersWaitingJobs) {
   EXPECT_EQ(capacity.queues.at(2).hosts.at(0).state, Closed);
 }
 
+TEST(SlurmWords, TheSitesOptionsNeverUndoAJobsRequirement) {
+  const Demand demand{
+      .terms = {.tasks = 1, .requirement = {.usage = {{"mem", kThousand, Per::Job}}}},
+      .options = {"-A", "lab", "-x", "n9", "--mem-per-cpu=200", "--ntasks=7"},
+      .excludedHosts = "n[1-2]"};
+  const std::vector<std::string> words = sbatchOptions(demand, "tag");
+  EXPECT_THAT(std::vector(words.begin() + 1, words.begin() + 8),
+              testing::ElementsAre("-A", "lab", "--ntasks=7", "--nodes=1", "--ntasks=1", "--mem=1M",
+                                   "--exclude=n9,n[1-2]"));
+}
+
 TEST(SlurmWords, AmountsFollowTheirMethod) {
   const auto options = [](Per per, Span span) {
     const Requirement wanted{.usage = {{"mem", 1200 * kThousand, per}},

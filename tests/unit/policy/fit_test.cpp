@@ -22,7 +22,7 @@ SelectStep number(std::int64_t value) { return {.thousandths = value * kThousand
 
 class Fitting : public testing::Test {
  protected:
-  [[nodiscard]] Hosts hosts() const { return {classes, "west", partlyKnown}; }
+  [[nodiscard]] Hosts hosts() const { return {classes, "west", habits}; }
 
   // As LSB_MCPU_HOSTS would be.
   [[nodiscard]] std::string layout(Moment moment = Moment::Now) const {
@@ -42,7 +42,7 @@ class Fitting : public testing::Test {
 
   std::vector<HostClass> classes = {{2, 4, 4, 16 * kGiB, 16 * kGiB, 0, 0, {"Mem16"}, "a[1-2]"},
                                     {1, 4, 4, 24 * kGiB, 24 * kGiB, 2, 2, {"Mem24"}, "g1"}};
-  bool partlyKnown = false;
+  Habits habits;
   Terms terms{.tasks = 1};
   Requirement& wanted = terms.requirement;
 };
@@ -105,7 +105,9 @@ TEST_F(Fitting, AFigureThatOnlyTheBackEndKnowsRulesOutNoHostByItself) {
   EXPECT_EQ(missingAbility(terms, hostClassAbilities("select")), "");
   wanted = {.usage = {{"tmp", kThousand, Per::Host}}};
   EXPECT_EQ(layout(), "");
-  partlyKnown = true;
+  habits.partlyKnown = true;
+  EXPECT_EQ(layout(), "a1 1");
+  wanted = {.select = {{.operation = Defined, .text = "licence"}}};
   EXPECT_EQ(layout(), "a1 1");
 }
 
@@ -123,7 +125,7 @@ TEST_F(Fitting, NamesPreferencesOrderAndSame) {
 
 TEST_F(Fitting, APoolCountsJobsUntilTheyLeave) {
   HostPool pool;
-  pool.describe(classes, "west", false);
+  pool.describe(classes, "west", {});
   wanted.exclusive = true;
   const auto job = std::make_shared<const Terms>(terms);
   for (const std::uint64_t free : {8U, 4U, 0U}) {
@@ -153,11 +155,67 @@ TEST_F(Fitting, SlurmIsToldWhichNodesToLeaveOut) {
   terms.project = "%G";
   terms.userGroup = "lab";
   wanted.select = {name("Mem16"), {Not}};
-  const Demand demand = demandFor(config, terms, hosts());
+  const Demand demand = demandFor(config, terms, hosts(), classes).value();
   EXPECT_EQ(demand.excludedHosts, "a[1-2]");
-  EXPECT_EQ(demand.chosenHosts, "");
+  EXPECT_EQ(demand.chosenHosts, "g1");
   EXPECT_EQ(demand.backendQueue, "gpu");
   EXPECT_THAT(demand.options, ElementsAre("--account=%G-lab%"));
+}
+
+class Demanding : public Fitting {
+ protected:
+  Demanding() { habits.wholeTiles = true; }
+  [[nodiscard]] Demand demand() const { return demandFor(config, terms, hosts(), classes).value(); }
+
+  Config config{.cluster = "west", .adapter = AdapterKind::Slurm, .queues = {{}}};
+};
+
+TEST_F(Demanding, SlurmTakesAsMuchOfTheLastHostAsOfTheOthers) {
+  EXPECT_EQ(spanned(4, SpanKind::Stripe), "a1 2 a2 1 g1 1");
+  EXPECT_EQ(spanned(8, SpanKind::Stripe), "a1 3 a2 3 g1 3");
+  classes[1].freeSlots = 1;
+  EXPECT_EQ(spanned(5, SpanKind::Stripe), "a1 4 a2 4");
+  EXPECT_EQ(spanned(9, SpanKind::Tile, 4), "");
+  wanted.usage = {{"mem", 5000 * kThousand, Per::Task}};
+  spanned(5, SpanKind::Tile, 4);
+  EXPECT_EQ(layout(Moment::Ever), "");
+}
+
+TEST_F(Demanding, AJobThatMustWaitIsNotTiedToHostsThatAreDown) {
+  for (HostClass& alike : classes) alike.freeSlots = 0;
+  classes[0].state = HostState::Unavailable;
+  wanted.same = {"maxmem"};
+  terms.tasks = 2;
+  EXPECT_EQ(demand().excludedHosts, "a[1-2]");
+}
+
+TEST_F(Demanding, SelectGoesByWhatIsFreeIfTheJobCanStart) {
+  classes[1].freeMemoryBytes = kGiB;
+  wanted.select = {name("mem"), number(10000), {Greater}};
+  EXPECT_EQ(demand().excludedHosts, "g1");
+}
+
+TEST_F(Demanding, WithoutKnownHostsNoRequirementIsLeftOut) {
+  wanted.hosts = {{"a1"}};
+  classes.clear();
+  EXPECT_FALSE(demandFor(config, terms, hosts(), classes));
+}
+
+TEST_F(Demanding, AnOptionForTheGroupIsLeftOutForAJobWithNone) {
+  config.queues[0].backendOptions = {"-A", "%G", "--qos=%G", "--wckey", "%P"};
+  terms.project = "-x";
+  EXPECT_THAT(demand().options, ElementsAre("--wckey=-x"));
+}
+
+TEST_F(Fitting, ManyAlikeJobsFillHostsAsTheyWouldOneByOne) {
+  wanted.usage = {{"mem", 6 * 1024 * kThousand, Per::Job}};
+  const auto job = std::make_shared<const Terms>(terms);
+  HostPool pool;
+  for (std::uint64_t jobs = 1; jobs <= 10; ++jobs) {
+    pool.count(job, Sign::Add);
+    pool.describe(classes, "west", {});
+    EXPECT_EQ(roomOf(pool.left()).freeSlots, 12 - std::min<std::uint64_t>(jobs, 8));
+  }
 }
 
 TEST(ReceivedTerms, TakeTheQueuesLimitOnlyWhereTheyHaveNone) {
