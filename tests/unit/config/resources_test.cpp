@@ -104,6 +104,8 @@ TEST_F(ResourceKeys, ReservationUsageGivesMethods) {
   expectProblem("lsb.resources", section("ReservationUsage", "RESOURCE METHOD\nmem PER_CORE"),
                 ":3: warning: METHOD: <PER_CORE>");
   EXPECT_THAT(load().resources.unusable.forUsage, HasSubstr("PER_CORE"));
+  expectProblem("lsb.resources", section("ReservationUsage", "RESOURCE METHOD\nncpus PER_TASK"),
+                "<ncpus> is not consumable");
   expectProblem("lsb.resources", section("ReservationUsage", "RESOURCE METHOD\nmem"),
                 ":3: warning: the row");
 }
