@@ -159,6 +159,7 @@ std::vector<ListedJob> JobStates::read(std::vector<JobRow> rows, SteadyTime now,
     ListedJob& job = jobs.emplace_back(
         ListedJob{row.name, std::move(row.user), row.id, BackendState::Active, ""});
     if (row.state != "EXIT") {
+      job.suspended = isOneOf(row.state, {"SSUSP", "USUSP"});
       describe(row, job);
       continue;
     }

@@ -202,12 +202,13 @@ TEST_F(OnSlurm, AJobThatSlurmCancelsOrRefusesSaysSo) {
 
 TEST_F(OnSlurm, AJobThatSlurmHasSuspendedCanBeKilled) {
   start();
-  const GatedJob job = ann.startGated("west", "-q away");
+  const std::string id = ann.submit("bsub -q away 'echo $PPID > runner; sleep 600'");
+  const std::string runnersState = "test -s runner && cut -d ' ' -f 3 /proc/$(cat runner)/stat";
+  ann.awaitOutput(runnersState, "S\n");
   slurm->output("scontrol suspend $(squeue -h -o %i)");
-  ann.awaitOutput("ps -o stat= -p $(pgrep -f 'ferry-runner " + west.envDir() + "/spoo[l]')",
-                  testing::StartsWith("T"));
-  ann.output("bkill " + job.id);
-  ann.awaitOutput("bjobs -noheader -o exit_reason " + job.id, HasSubstr("TERM_OWNER"));
+  ann.awaitOutput(runnersState, "T\n");
+  ann.output("bkill " + id);
+  ann.awaitOutput("bjobs -noheader -o exit_reason " + id, HasSubstr("TERM_OWNER"));
 }
 
 TEST_F(OnSlurm, WithItsControllerDownNothingFailsAndJobsStillEndOrAreKilled) {
