@@ -7,24 +7,17 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <charconv>
 #include <csignal>
 #include <cstdlib>
 #include <system_error>
 
+#include "cluster_adapter/text.h"
 #include "platform/child_process.h"
 
 namespace ferry {
 namespace {
 
 constexpr std::size_t kProcFileBytes = 4096;
-
-template <class Number>
-Number leadingNumber(std::string_view text) {
-  Number number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
-}
 
 // `fields` starts at the third field of /proc/PID/stat; `number` is as in proc(5).
 std::uint64_t statField(std::string_view fields, int number) {

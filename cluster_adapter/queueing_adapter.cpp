@@ -1,10 +1,10 @@
 #include "cluster_adapter/queueing_adapter.h"
 
 #include <algorithm>
-#include <charconv>
 #include <span>
 #include <utility>
 
+#include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/job_paths.h"
 
@@ -40,12 +40,6 @@ BackendStatus statusOf(const BackendJob& job, std::span<const ListedJob* const> 
     return {.key = job.key, .state = BackendState::Absent, .backendId = job.backendId};
   }
   return {job.key, (*best)->state, (*best)->backendId, (*best)->reason};
-}
-
-std::uint64_t numberOf(std::string_view id) {
-  std::uint64_t number = 0;
-  std::from_chars(id.begin(), id.end(), number);
-  return number;
 }
 
 void closeAll(std::vector<HostClass>& hosts) {
@@ -161,7 +155,7 @@ void QueueingAdapter::send(Submission submission) {
     tracked.job.backendId = status.backendId;
     tracked.pollsCountFrom = steadyNow() + (unclear ? kSettlingTime : Millis(1));
     inDoubt_ |= unclear;
-    const std::uint64_t id = numberOf(status.backendId);
+    const auto id = leadingNumber<std::uint64_t>(status.backendId);
     if (id > 0 && id <= highestBefore) rest();
     highestId_ = rest_.running() ? 0 : std::max(highestId_, id);
     if (!unclear) update(tracked, status);

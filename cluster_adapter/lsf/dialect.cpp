@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "cluster_adapter/lsf/text.h"
+#include "cluster_adapter/text.h"
 #include "schema/abilities.h"
 
 namespace ferry::lsf {
@@ -55,7 +55,7 @@ Dialect dialectOf(std::span<const std::string> words) {
 
 std::vector<std::string> abilitiesOf(const Dialect& dialect) {
   std::vector<std::string> all = runnerAbilities();
-  const auto offer = [&](bool offered, Words abilities) {
+  const auto offer = [&](bool offered, WordList abilities) {
     if (offered) all.insert(all.end(), abilities.begin(), abilities.end());
   };
   offer(true, {"select[*]", "order[*]", "rusage[*]", "span[ptile]", "-m", "-x"});

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "cluster_adapter/host_classes.h"
-#include "cluster_adapter/lsf/text.h"
+#include "cluster_adapter/text.h"
 #include "schema/bounds.h"
 
 namespace ferry::lsf {

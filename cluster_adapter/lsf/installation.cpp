@@ -9,7 +9,7 @@
 #include <map>
 
 #include "cluster_adapter/command_pool.h"
-#include "cluster_adapter/lsf/text.h"
+#include "cluster_adapter/text.h"
 #include "schema/bounds.h"
 
 namespace ferry::lsf {

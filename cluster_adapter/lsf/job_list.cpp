@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cluster_adapter/lsf/text.h"
+#include "cluster_adapter/text.h"
 
 namespace ferry::lsf {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cluster_adapter/lsf/submission.h"
-#include "cluster_adapter/lsf/text.h"
+#include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/job_paths.h"
 

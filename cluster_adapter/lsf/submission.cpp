@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "cluster_adapter/lsf/installation.h"
-#include "cluster_adapter/lsf/text.h"
+#include "cluster_adapter/text.h"
 #include "schema/abilities.h"
 #include "schema/requirement_text.h"
 

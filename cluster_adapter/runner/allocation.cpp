@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 
+#include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/host_list.h"
@@ -19,15 +19,13 @@ using Counts = std::vector<std::uint32_t>;  // One for each host.
 constexpr std::size_t kShareNameBytes = 32 * bounds::kKiB;
 
 std::uint32_t leadingCount(std::string_view text) {
-  std::uint32_t count = 0;
-  std::from_chars(text.begin(), text.end(), count);
-  return std::min(count, bounds::kTasks);
+  return std::min(leadingNumber(text), bounds::kTasks);
 }
 
 // `2,1(x2)` is 2, 1, 1.
 Counts slurmCounts(std::string_view text) {
   Counts counts;
-  for (const std::string& part : partsOf(text, ",")) {
+  for (const std::string& part : copiedParts(text, ",")) {
     const std::size_t mark = part.find("(x");
     const std::size_t times = mark == std::string::npos ? 1 : leadingCount(part.substr(mark + 2));
     counts.resize(std::min(counts.size() + times, bounds::kHosts), leadingCount(part));
@@ -96,7 +94,7 @@ Allocation slurmAllocation(const RunSheet& sheet, const Variables& inherited) {
 }
 
 Allocation lsfAllocation(const Variables& inherited) {
-  const std::vector<std::string> words = partsOf(valueOf(inherited, "LSB_MCPU_HOSTS"), " \t");
+  const std::vector<std::string> words = copiedParts(valueOf(inherited, "LSB_MCPU_HOSTS"), " \t");
   Allocation allocation;
   std::map<std::string, std::size_t> places;
   for (std::size_t i = 0; i + 1 < words.size(); i += 2) {

@@ -104,7 +104,7 @@ void startThroughSlurm(Children& launchers, const std::vector<Step>& steps,
     return name.starts_with("SLURM_") && !name.starts_with("SLURM_CONF") && name != "SLURM_JOB_ID";
   });
   for (const auto& [hosts, gpus] : steps) {
-    Words words = partsOf(kStepOptions, " ");
+    Words words = copiedParts(kStepOptions, " ");
     words.insert(words.begin(), srun);
     if (gpus > 0) words.push_back(fmt::format("--gpus={}", gpus));
     words.insert(words.end(),

@@ -72,8 +72,9 @@ Words hostsInFile(const std::string& path) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   Words hosts;
-  for (const std::string& line : partsOf(text, "\r\n")) {
-    std::ranges::move(partsOf(line.substr(0, line.find('#')), kBlanks), std::back_inserter(hosts));
+  for (const std::string& line : copiedParts(text, "\r\n")) {
+    std::ranges::move(copiedParts(line.substr(0, line.find('#')), kBlanks),
+                      std::back_inserter(hosts));
   }
   return hosts;
 }
@@ -104,7 +105,7 @@ void takeOptions(std::span<const std::string>& words, BlaunchOptions& options,
     const std::string value = takeValue(option, at, words);
     if (option[at] != 'u' && option[at] != 'z') continue;
     if (named) throw std::runtime_error("give only one of -u, -z and a host");
-    named = option[at] == 'u' ? hostsInFile(value) : partsOf(value, kBlanks);
+    named = option[at] == 'u' ? hostsInFile(value) : copiedParts(value, kBlanks);
   }
 }
 

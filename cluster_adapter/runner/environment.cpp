@@ -31,7 +31,7 @@ constexpr std::array<std::string_view, 11> kNeverInherited = {"TERM",
                                                               "LSB_USER_GROUP"};
 
 Variables submittedVariables(const Assignment& assignment) {
-  Variables variables = variablesOf(partsOf(assignment.environment, std::string_view("\0", 1)));
+  Variables variables = variablesOf(copiedParts(assignment.environment, std::string_view("\0", 1)));
   forgetMpiSteering(variables);
   const bool forwarded = assignment.sheet.key.origin != assignment.sheet.cluster;
   std::erase_if(variables, [&](const auto& variable) {

@@ -68,7 +68,7 @@ LaunchOrder readOrder(const std::string& path) {
   if (call.words.size() <= kLeadingWords) {
     throw std::system_error(EBADMSG, std::generic_category(), path);
   }
-  return {.hosts = partsOf(call.words[1], " "),
+  return {.hosts = copiedParts(call.words[1], " "),
           .words = {call.words.begin() + kLeadingWords, call.words.end()},
           .variables = variablesOf(call.environment),
           .workDir = call.words[0]};

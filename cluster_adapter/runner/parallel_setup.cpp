@@ -37,7 +37,7 @@ bool isSameFile(const std::string& one, const std::string& other) {
 // The user's own value stands.
 void setDefault(Variables& variables, const char* name, const std::string& value) {
   std::string& steered = variables[kSteeredVariable];
-  if (std::ranges::count(partsOf(steered, " "), name) == 0) {
+  if (std::ranges::count(copiedParts(steered, " "), name) == 0) {
     if (variables.contains(name)) return;
     steered += fmt::format("{}{}", steered.empty() ? "" : " ", name);
   }
@@ -80,7 +80,7 @@ void steerMpi(AdapterKind adapter, const Allocation& allocation, Variables& vari
 }
 
 void forgetMpiSteering(Variables& submitted) {
-  for (const std::string& name : partsOf(valueOf(submitted, kSteeredVariable), " ")) {
+  for (const std::string& name : copiedParts(valueOf(submitted, kSteeredVariable), " ")) {
     submitted.erase(name);
   }
   submitted.erase(kSteeredVariable);

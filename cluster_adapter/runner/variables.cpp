@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cluster_adapter/spool_layout.h"
+#include "cluster_adapter/text.h"
 
 namespace ferry {
 
@@ -29,18 +30,13 @@ std::string valueOf(const Variables& variables, std::string_view name) {
   return found == variables.end() ? "" : found->second;
 }
 
-std::vector<std::string> partsOf(std::string_view text, std::string_view separators) {
-  std::vector<std::string> parts;
-  while (!text.empty()) {
-    const std::string_view part = text.substr(0, text.find_first_of(separators));
-    if (!part.empty()) parts.emplace_back(part);
-    text.remove_prefix(std::min(part.size() + 1, text.size()));
-  }
-  return parts;
+std::vector<std::string> copiedParts(std::string_view text, std::string_view separators) {
+  const std::vector<std::string_view> parts = partsOf(text, separators);
+  return {parts.begin(), parts.end()};
 }
 
 std::string findProgram(std::string_view name, std::string_view path) {
-  for (const std::string& folder : partsOf(path, ":")) {
+  for (const std::string& folder : copiedParts(path, ":")) {
     std::string program = pathIn(folder, name);
     if (folder.starts_with('/') && ::access(program.c_str(), X_OK) == 0) return program;
   }

@@ -18,7 +18,7 @@ std::vector<std::string> entriesOf(const Variables& variables);
 std::string valueOf(const Variables& variables, std::string_view name);
 
 // The parts of `text` between any of the `separators`, less the empty ones.
-std::vector<std::string> partsOf(std::string_view text, std::string_view separators);
+std::vector<std::string> copiedParts(std::string_view text, std::string_view separators);
 
 // The first program of this name in the absolute folders of a PATH, or empty.
 std::string findProgram(std::string_view name, std::string_view path);

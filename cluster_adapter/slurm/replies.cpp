@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <span>
 
 #include "cluster_adapter/host_classes.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
+#include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 
@@ -18,31 +18,13 @@ namespace {
 
 constexpr Seconds kLaunchTime{2};
 
-using Words = std::initializer_list<std::string_view>;
-
 std::string_view take(std::string_view& text, std::string_view separator) {
   const std::string_view taken = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(taken.size() + separator.size(), text.size()));
   return taken;
 }
 
-// Of the digits that the text starts with; 0 without any.
-std::uint32_t numberOf(std::string_view text) {
-  std::uint32_t number = 0;
-  std::from_chars(text.begin(), text.end(), number);
-  return number;
-}
-
-bool isOneOf(std::string_view word, Words words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-bool mentions(std::string_view text, Words words) {
-  return std::ranges::any_of(
-      words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
-}
-
-std::string formatOf(Words fields, std::string_view mark) {
+std::string formatOf(WordList fields, std::string_view mark) {
   std::string format;
   for (const std::string_view field : fields)
     format += fmt::format("{}{}:{}", format.empty() ? "" : ",", field, mark);
@@ -109,7 +91,7 @@ Gpus gpusOf(std::string_view resources) {
     const std::size_t colon = entry.rfind(':');
     const std::string_view model = colon == std::string_view::npos ? "" : entry.substr(0, colon);
     gpus.model = gpus.count == 0 || gpus.model == model ? model : "";
-    gpus.count += entry.empty() ? 1 : numberOf(entry.substr(colon + 1));
+    gpus.count += entry.empty() ? 1 : leadingNumber(entry.substr(colon + 1));
   }
   return gpus;
 }
@@ -118,9 +100,9 @@ Gpus gpusOf(std::string_view resources) {
 Seconds durationOf(std::string_view text) {
   constexpr int kSixty = 60;
   const std::chrono::days days(
-      text.find('-') == std::string_view::npos ? 0 : numberOf(take(text, "-")));
+      text.find('-') == std::string_view::npos ? 0 : leadingNumber(take(text, "-")));
   Seconds time{};
-  while (!text.empty()) time = time * kSixty + Seconds(numberOf(take(text, ":")));
+  while (!text.empty()) time = time * kSixty + Seconds(leadingNumber(take(text, ":")));
   return days + time;
 }
 
@@ -129,20 +111,20 @@ HostClass hostOf(std::string_view name, std::string_view partitionState, std::st
   auto [state, cpus, memory, allocated, disk, features, gres, gresUsed] = takeFields<8>(rest, "|");
   const auto [busy, idle, other, total] = takeFields<4>(cpus, "/");
   const Gpus gpus = gpusOf(gres);
-  const std::uint32_t mebibytes = numberOf(memory);
+  const std::uint32_t mebibytes = leadingNumber(memory);
   HostClass host{
       .hosts = 1,
-      .slots = numberOf(total),
-      .freeSlots = numberOf(idle),
+      .slots = leadingNumber(total),
+      .freeSlots = leadingNumber(idle),
       .memoryBytes = mebibytes * bounds::kMiB,
-      .freeMemoryBytes = (mebibytes - std::min(mebibytes, numberOf(allocated))) * bounds::kMiB,
+      .freeMemoryBytes = (mebibytes - std::min(mebibytes, leadingNumber(allocated))) * bounds::kMiB,
       .gpus = gpus.count,
       .freeGpus = gpus.count - std::min(gpus.count, gpusOf(gresUsed).count),
       .names = std::string(name),
       .state = stateOf(state, partitionState),
       .type = hostType(),
       .gpuModel = gpus.model,
-      .tmpBytes = numberOf(disk) * bounds::kMiB};
+      .tmpBytes = leadingNumber(disk) * bounds::kMiB};
   while (!features.empty() && features != "(null)") host.features.emplace_back(take(features, ","));
   return host;
 }
@@ -166,7 +148,7 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
     const bool wordy = line.starts_with(kWordy);
     if (wordy) line.remove_prefix(kWordy.size());
     const std::string_view id = take(line, wordy ? " " : ";");
-    if (id == std::to_string(numberOf(id)))
+    if (id == std::to_string(leadingNumber(id)))
       return {.state = BackendState::Pending, .backendId = std::string(id)};
   }
   const bool unclear =
@@ -194,15 +176,16 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark) {
   while (!text.empty()) {
     auto [id, user, state, status, cpus, partitions, name, comment, reason, nodes, used] =
         takeFields<11>(text, mark);
-    if (!text.starts_with('\n') || numberOf(id) == 0) return std::nullopt;
+    if (!text.starts_with('\n') || leadingNumber(id) == 0) return std::nullopt;
     text.remove_prefix(1);
     ListedJob& job =
         queue.jobs.emplace_back(ListedJob{std::string(name), std::string(user), std::string(id)});
-    describe(job, state, reason.substr(0, bounds::kNameBytes), static_cast<int>(numberOf(status)),
+    describe(job, state, reason.substr(0, bounds::kNameBytes),
+             static_cast<int>(leadingNumber(status)),
              !nodes.empty() && durationOf(used) <= kLaunchTime);
     if (state == "PENDING" && comment != kComment &&
         isOneOf(reason, {"Resources", "Priority", "None"}))
-      queue.othersWaiting[std::string(take(partitions, ","))] += numberOf(cpus);
+      queue.othersWaiting[std::string(take(partitions, ","))] += leadingNumber(cpus);
   }
   return queue;
 }

@@ -56,9 +56,9 @@ TEST_F(ResourceKeys, ThatFerryCannotUseAreWarningsAndNameTheJobsToRefuse) {
         << line;
   }
   EXPECT_THAT(afterWarning("GPU_REQ = glink=yes").unusable,
-              testing::FieldsAre("", HasSubstr("glink"), ""));
+              testing::FieldsAre("", HasSubstr("glink"), "", ""));
   EXPECT_THAT(afterWarning("RESRSV_LIMIT = mem=1").unusable,
-              testing::FieldsAre("", "", HasSubstr("RESRSV_LIMIT")));
+              testing::FieldsAre("", "", HasSubstr("RESRSV_LIMIT"), ""));
   EXPECT_EQ(afterWarning("RES_REQ = rusage[mem=1:duration=5]").requirement.usage.size(), 1U);
   EXPECT_EQ(afterWarning("EXCLUSIVE = CU[rack]").unusable.forAll, "");
   EXPECT_TRUE(load().queues.at(0).allowsExclusive);

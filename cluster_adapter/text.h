@@ -1,14 +1,16 @@
-// Takes LSF's tables and files apart.
+// Takes apart what back ends and the kernel print.
 #pragma once
 
 #include <algorithm>
+#include <charconv>
+#include <cstdint>
 #include <initializer_list>
 #include <string_view>
 #include <vector>
 
-namespace ferry::lsf {
+namespace ferry {
 
-using Words = std::initializer_list<std::string_view>;
+using WordList = std::initializer_list<std::string_view>;
 
 // None of the parts is empty.
 inline std::vector<std::string_view> partsOf(std::string_view text, std::string_view separators) {
@@ -25,13 +27,21 @@ inline std::vector<std::string_view> linesOf(std::string_view text) {
   return partsOf(text, "\r\n");
 }
 
-inline bool isOneOf(std::string_view word, Words words) {
+// Of the digits that the text starts with; 0 without any.
+template <class Number = std::uint32_t>
+Number leadingNumber(std::string_view text) {
+  Number number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+inline bool isOneOf(std::string_view word, WordList words) {
   return std::ranges::find(words, word) != words.end();
 }
 
-inline bool mentions(std::string_view text, Words words) {
+inline bool mentions(std::string_view text, WordList words) {
   return std::ranges::any_of(
       words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
 }
 
-}  // namespace ferry::lsf
+}  // namespace ferry
