@@ -372,8 +372,11 @@ void Executor::watchForLoss(Entry& entry, const Observation& observation) {
     const std::string_view cause = isClaimed(observation.spool)
                                        ? "its runner ended without a result"
                                        : "its spool folder is gone or damaged";
+    EndReason reason = cancelled ? EndReason::Backend : EndReason::Lost;
+    // A back end ends a job that it has suspended by killing the runner too.
+    if (queuesJobs(config) && entry.attempt.intent == Intent::Kill) reason = entry.attempt.killedBy;
     end(entry, {.time = context_.now.wall,
-                .reason = cancelled ? EndReason::Backend : EndReason::Lost,
+                .reason = reason,
                 .message = observation.backendReason.empty() ? std::string(cause)
                                                              : observation.backendReason,
                 // If the store was rewound, the files may hold the output of this very run.

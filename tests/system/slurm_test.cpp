@@ -65,7 +65,7 @@ TEST_F(OnSlurm, TasksAreLaidOutAsTheSpanSays) {
 TEST_F(OnSlurm, AnExclusiveJobHasItsNodeToItself) {
   start();
   const GatedJob alone = ann.startGated("west", "-q away -x -m s1");
-  EXPECT_EQ(slurm->output("sinfo -h -n s1 -o %C"), "4/0/0/4\n");
+  EXPECT_EQ(slurm->output("squeue -h -o '%N %C'"), "s1 4\n");
   const GatedJob other = ann.submitGated("-q away -m s1");
   ann.awaitReason(other.id, "Slurm's queue (");
   alone.release();
@@ -201,6 +201,7 @@ TEST_F(OnSlurm, AJobThatSlurmCancelsOrRefusesSaysSo) {
 }
 
 TEST_F(OnSlurm, AJobThatSlurmHasSuspendedCanBeKilled) {
+  set(west, "Gateway", "BACKEND_POLL", "1");
   start();
   const std::string id = ann.submit("bsub -q away 'echo $PPID > runner; sleep 600'");
   const std::string runnersState = "test -s runner && cut -d ' ' -f 3 /proc/$(cat runner)/stat";
