@@ -59,8 +59,8 @@ void Lsf::cancel(const BackendJob& job, Done done) {
   run(
       {"bkill", "-J", attemptName(job.key), job.backendId},
       [done = std::move(done)](const CommandOutcome& outcome) {
-        const bool gone = lsf::mentions(
-            outcome.err, {"already finished", "No matching job", "No unfinished job"});
+        const bool gone =
+            mentions(outcome.err, {"already finished", "No matching job", "No unfinished job"});
         done({.problem = outcome.succeeded() || gone ? "" : outcome.complaint()});
       },
       job.account);
