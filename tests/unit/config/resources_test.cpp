@@ -105,7 +105,7 @@ TEST_F(ResourceKeys, ReservationUsageGivesMethods) {
                 ":3: warning: METHOD: <PER_CORE>");
   EXPECT_THAT(load().resources.unusable.forUsage, HasSubstr("PER_CORE"));
   expectProblem("lsb.resources", section("ReservationUsage", "RESOURCE METHOD\nncpus PER_TASK"),
-                "<ncpus> is not consumable");
+                ":3: warning: METHOD: <ncpus> is not consumable");
   expectProblem("lsb.resources", section("ReservationUsage", "RESOURCE METHOD\nmem"),
                 ":3: warning: the row");
 }
