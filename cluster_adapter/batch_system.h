@@ -13,8 +13,9 @@ struct ListedJob {
   std::string backendId;
   // Absent: it has ended in a way that the scheduler did not choose, or was lost with its host.
   BackendState state = BackendState::Unknown;
-  std::string reason;      // Why it waits, or how it ended. Empty if there is nothing to say.
-  bool suspended = false;  // By the scheduler, runner and all.
+  std::string reason;            // Why it waits, or how it ended. Empty if there is nothing to say.
+  bool suspended = false;        // By the scheduler, runner and all.
+  std::optional<Account> owner;  // Only if it is known to have been submitted for this spool.
 };
 
 struct Poll {
@@ -46,6 +47,8 @@ class BatchSystem {
   // Hastens what the runner does anyway within a second or two: reading its request.
   virtual void wake(const BackendJob& job) = 0;
 
+  // Cancels a job that has an owner, unless its attempt still has a folder.
+  virtual void sweep(const ListedJob& /*job*/) {}
   // How long to submit nothing once it is found to have forgotten jobs in a restart.
   [[nodiscard]] virtual Millis restAfterLoss() const { return {}; }
 };

@@ -231,6 +231,7 @@ void QueueingAdapter::absorb(Poll found, SteadyTime began) {
   }
   inDoubt_ =
       std::ranges::any_of(jobs_, [](const auto& entry) { return !entry.second.waiting.empty(); });
+  sweep(found.jobs);
   sendSubmissions();
   if (!answersForJobs_) found.capacity.problem = std::move(found.problem);
   reportCapacity(std::move(found.capacity));
@@ -272,6 +273,22 @@ void QueueingAdapter::withdraw(const std::string& tag, Tracked& tracked, const R
   system_->cancel(copy, [this, tag](const BackendStatus&) {
     if (const auto found = jobs_.find(tag); found != jobs_.end()) found->second.cancelling = false;
   });
+}
+
+// A scheduler that has gone back to a saved state believes that jobs run which have long ended, and
+// keeps their hosts idle.
+void QueueingAdapter::sweep(const std::vector<ListedJob>& rows) {
+  const std::map<std::string, SteadyTime> before = std::exchange(leftovers_, {});
+  for (const ListedJob& row : rows) {
+    const auto tracked = jobs_.find(row.tag);
+    if (!row.owner || !isLive(&row) || (tracked != jobs_.end() && !tracked->second.unwanted))
+      continue;
+    const auto known = before.find(row.backendId);
+    const bool due = known != before.end() && known->second <= steadyNow();
+    if (due) system_->sweep(row);
+    leftovers_[row.backendId] =
+        due || known == before.end() ? steadyNow() + 2 * longestGap_ : known->second;
+  }
 }
 
 void QueueingAdapter::reportCapacity(BackendCapacity capacity) {

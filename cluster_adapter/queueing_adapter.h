@@ -56,12 +56,14 @@ class QueueingAdapter : public Adapter {
   void absorb(const std::string& tag, Tracked& tracked, const Rows& rows);
   void update(Tracked& tracked, BackendStatus status) const;
   void withdraw(const std::string& tag, Tracked& tracked, const Rows& rows);
+  void sweep(const std::vector<ListedJob>& rows);
   void reportCapacity(BackendCapacity capacity);
 
   EventLoop& loop_;
   std::unique_ptr<BatchSystem> system_;
   Listener listener_;
   std::map<std::string, Tracked, std::less<>> jobs_;  // By tag.
+  std::map<std::string, SteadyTime> leftovers_;       // By id: when each is next looked at.
   BackendCapacity capacity_;
   bool answersForJobs_ = true;  // The last poll, if any, listed the jobs.
 

@@ -20,7 +20,7 @@ constexpr std::array<std::int64_t, 5> kNetworkTypes = {0x6969, 0x0BD00BD0, 0x475
 // Unlike an inode number, a handle is not given again to a later folder. Empty if there is none.
 std::string handleOf(const std::string& folder) {
   alignas(file_handle) std::array<char, sizeof(file_handle) + MAX_HANDLE_SZ> room{};
-  auto* handle = static_cast<file_handle*>(static_cast<void*>(room.data()));
+  auto* handle = reinterpret_cast<file_handle*>(room.data());
   handle->handle_bytes = MAX_HANDLE_SZ;
   int mount = 0;
   if (::name_to_handle_at(AT_FDCWD, folder.c_str(), handle, &mount, 0) != 0) return "";

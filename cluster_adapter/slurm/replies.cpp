@@ -167,15 +167,16 @@ std::string federatedName(std::string_view text) {
 
 std::string jobFormat(std::string_view mark) {
   return formatOf({"JobID", "UserID", "State", "exit_code", "NumCPUs", "Partition", "Name",
-                   "Comment", "Reason", "NodeList", "TimeUsed"},
+                   "Comment", "Reason", "NodeList", "TimeUsed", "GroupID", "WorkDir"},
                   mark);
 }
 
-std::optional<Queue> queueOf(std::string_view text, std::string_view mark) {
+std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
+                             std::string_view spoolDir) {
   Queue queue;
   while (!text.empty()) {
-    auto [id, user, state, status, cpus, partitions, name, comment, reason, nodes, used] =
-        takeFields<11>(text, mark);
+    auto [id, user, state, status, cpus, partitions, name, comment, reason, nodes, used, group,
+          folder] = takeFields<13>(text, mark);
     if (!text.starts_with('\n') || leadingNumber(id) == 0) return std::nullopt;
     text.remove_prefix(1);
     ListedJob& job =
@@ -183,6 +184,10 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark) {
     describe(job, state, reason.substr(0, bounds::kNameBytes),
              static_cast<int>(leadingNumber(status)),
              !nodes.empty() && durationOf(used) <= kLaunchTime);
+    if (comment == kComment && folder == spoolDir) {
+      const Gid gid{leadingNumber(group)};
+      job.owner = {.name = job.user, .uid = {leadingNumber(user)}, .gid = gid, .groups = {gid}};
+    }
     if (state == "PENDING" && comment != kComment &&
         isOneOf(reason, {"Resources", "Priority", "None"}))
       queue.othersWaiting[std::string(take(partitions, ","))] += leadingNumber(cpus);

@@ -25,7 +25,8 @@ struct Queue {
 // For squeue, with `mark` after each field.
 std::string jobFormat(std::string_view mark);
 // Nothing if the text is not whole rows.
-std::optional<Queue> queueOf(std::string_view text, std::string_view mark);
+std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
+                             std::string_view spoolDir);
 
 // For `sinfo --Node`.
 std::string nodeFormat();

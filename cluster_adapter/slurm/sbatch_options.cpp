@@ -181,7 +181,7 @@ std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& 
   if (!demand.backendQueue.empty()) words.push_back("--partition=" + demand.backendQueue);
   std::ranges::move(Options(demand).take(), std::back_inserter(words));
   words.insert(words.end(), {"--job-name=" + tag, "--parsable", "--no-requeue", "--ignore-pbs",
-                             "--export=ALL", "--chdir=/", "--output=/dev/null"});
+                             "--export=ALL", "--output=/dev/null"});
   return words;
 }
 

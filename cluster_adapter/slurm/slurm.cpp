@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "cluster_adapter/slurm/replies.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
+#include "cluster_adapter/spool_layout.h"
 #include "platform/host.h"
 #include "schema/job_paths.h"
 
@@ -11,6 +14,7 @@ namespace ferry {
 
 void Slurm::configure(const SiteSettings& settings) {
   settings_ = settings;
+  settings_.spoolDir = std::filesystem::absolute(settings.spoolDir);
   commands_.configure(settings);
   federatedAs_.reset();
 }
@@ -37,6 +41,8 @@ CommandCall Slurm::call(std::vector<std::string> words, const Account& account) 
 void Slurm::submit(const BackendJob& job, Done done) {
   std::vector<std::string> words = slurm::sbatchOptions(*job.demand, attemptName(job.key));
   words.insert(words.begin(), "sbatch");
+  // That marks the job as this gateway's.
+  words.push_back("--chdir=" + settings_.spoolDir);
   if (const std::string cluster = federatedAs_.value_or(""); !cluster.empty())
     words.push_back("--clusters=" + cluster);
   commands_.run(call(std::move(words), job.account), runnerScript(settings_, job.folder),
@@ -63,7 +69,8 @@ void Slurm::listJobs(std::function<void(Poll)> done) {
   commands_.run(
       std::move(squeue), "", [this, mark, done = std::move(done)](const CommandOutcome& listed) {
         std::optional<slurm::Queue> queue =
-            listed.succeeded() ? slurm::queueOf(listed.out, mark) : std::nullopt;
+            listed.succeeded() ? slurm::queueOf(listed.out, mark, settings_.spoolDir)
+                               : std::nullopt;
         if (!queue) {
           return done({.problem = listed.succeeded() ? "squeue: its output is not understood"
                                                      : listed.complaint()});
@@ -95,6 +102,15 @@ void Slurm::cancel(const BackendJob& job, Done done) {
 void Slurm::wake(const BackendJob& job) {
   commands_.run(signal(job, {"--batch", "--signal=CONT", "--state=RUNNING"}), "",
                 [](const CommandOutcome&) {});
+}
+
+// As the user, since only they may look in their part of the spool.
+void Slurm::sweep(const ListedJob& job) {
+  CommandCall check = call({"scancel", "--name=" + job.tag, job.backendId}, *job.owner);
+  check.words.insert(check.words.begin(),
+                     {"/bin/sh", "-c", R"(cd "$1" && ! test -e "./$2" && shift 2 && exec "$@")",
+                      "sh", UserSpool::of(settings_.spoolDir, job.owner->uid).root, job.tag});
+  commands_.run(std::move(check), "", [](const CommandOutcome&) {});
 }
 
 }  // namespace ferry

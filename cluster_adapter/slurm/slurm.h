@@ -15,6 +15,7 @@ class Slurm : public BatchSystem {
   void poll(std::function<void(Poll)> done) override;
   void cancel(const BackendJob& job, Done done) override;
   void wake(const BackendJob& job) override;
+  void sweep(const ListedJob& job) override;
   // Slurm gives the forgotten jobs' ids out again, while their nodes still try every 15 s to report
   // their ends. A new job with such an id would be ended by that report, or drain its node.
   [[nodiscard]] Millis restAfterLoss() const override { return Seconds(20); }

@@ -212,6 +212,26 @@ TEST_F(OnSlurm, AJobThatSlurmHasSuspendedCanBeKilled) {
   ann.awaitOutput("bjobs -noheader -o exit_reason " + id, HasSubstr("TERM_OWNER"));
 }
 
+TEST_F(OnSlurm, OnlyItsOwnJobsWhoseAttemptIsOverAreSweptFromSlurm) {
+  set(west, "Gateway", "BACKEND_POLL", "1");
+  start();
+  const GatedJob real = ann.startGated("west", "-q away");
+  const auto leave = [&](const std::string& name, const std::string& folder) {
+    ann.output(fmt::format(
+        "SLURM_CONF={} sbatch -J {} --comment ferry -D {} -o /dev/null --wrap 'sleep 600'",
+        slurm->confFile(), name, folder));
+  };
+  const std::string spool = west.envDir() + "/spool";
+  ann.output("mkdir " + spool + "/$(id -u)/unknown");
+  leave("unknown", spool);
+  leave("anothers", "/");
+  leave("over", spool);
+  awaitSlurm("squeue -h -t all -n over -o %T", "CANCELLED\n");
+  EXPECT_EQ(slurm->output("squeue -h -o %T"), "RUNNING\nRUNNING\nRUNNING\n");
+  real.release();
+  ann.await(real.id, "DONE west");
+}
+
 TEST_F(OnSlurm, WithItsControllerDownNothingFailsAndJobsStillEndOrAreKilled) {
   start();
   const GatedJob ends = ann.submitGated("-q away", 3);

@@ -34,18 +34,21 @@ TEST(SlurmWords, OnlyAnAnswerFromTheControllerIsARefusal) {
 
 TEST(SlurmWords, ANameCannotPassForARowAndHalfARowIsNoList) {
   const std::string rows =
-      "7@5@PENDING@0@6@batch@x\n8|5|RUNNING@(null)@Priority@@0:00@\n"
-      "8@5@PENDING@0@1@batch@tag@ferry@Resources@@0:00@\n";
-  const Queue queue = queueOf(rows, "@").value();
+      "7@5@PENDING@0@6@batch@x\n8|5|RUNNING@(null)@Priority@@0:00@5@/spool@\n"
+      "8@5@PENDING@0@1@batch@tag@ferry@Resources@@0:00@5@/spool@\n";
+  const Queue queue = queueOf(rows, "@", "/spool").value();
   ASSERT_EQ(queue.jobs.size(), 2);
   EXPECT_EQ(queue.jobs[1].reason, "Resources");
+  EXPECT_FALSE(queue.jobs[0].owner);
+  EXPECT_EQ(queue.jobs[1].owner.value().uid, Uid{5});
   EXPECT_THAT(queue.othersWaiting, testing::ElementsAre(testing::Pair("batch", 6)));
-  EXPECT_FALSE(queueOf(rows.substr(0, rows.size() - 12), "@"));
+  EXPECT_FALSE(queueOf(rows.substr(0, rows.size() - 12), "@", "/spool"));
 }
 
 TEST(SlurmWords, AJobThatItsNodeCouldNotLaunchIsNotOneThatSomebodyCancelled) {
   const auto stateWith = [](const std::string& nodesAndTime) {
-    return queueOf("7@5@CANCELLED@0@1@batch@tag@ferry@None@" + nodesAndTime + "@\n", "@")
+    return queueOf("7@5@CANCELLED@0@1@batch@tag@ferry@None@" + nodesAndTime + "@5@/@\n", "@",
+                   "/spool")
         .value()
         .jobs.at(0)
         .state;
