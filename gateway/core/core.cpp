@@ -108,6 +108,8 @@ struct Core::Parts {
         deliver(context.cluster(), std::move(*body), {});
       scheduler.run();
       executor.answerNewcomers();
+      // This cluster's own answers can shorten a delay to nothing.
+      context.roomChanged |= context.refusals.expire(context.now.steady);
       moved = post.hasLocal() || context.roomChanged;
     }
   }

@@ -98,8 +98,13 @@ void Executor::startReceived(Ticket ticket, const Route& route) {
   drive(entry);
 }
 
-// Its origin may then recall it, like any job that waits.
+// Its origin may then recall it, like any job that waits. It goes back if no hosts could ever run
+// it.
 void Executor::noteQueued(Entry& entry, std::string reason) {
+  const Route here = routeHere(context_.situation(), *entry.terms,
+                               isOwn(entry.attempt) ? Backlogged::OwnJob : Backlogged::HeldJob);
+  if (here.obstacle == Obstacle::TooBig)
+    entry.drive.refusal = explain(context_.config(), *entry.terms, here);
   context_.offerChanged |= std::exchange(entry.drive.backendReason, reason) != reason;
   if (entry.attempt.execution.phase != Phase::Starting || std::exchange(entry.drive.queued, true))
     return;

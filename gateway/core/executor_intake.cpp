@@ -186,6 +186,10 @@ std::optional<Verdict> Executor::refusalOf(const Attempt& attempt) const {
 void Executor::rulesChanged() {
   for (auto& [key, entry] : entries_) {
     Attempt& attempt = entry.attempt;
+    if (queued_.contains(key)) {
+      noteQueued(entry, entry.drive.backendReason);
+      drive(entry);
+    }
     if (attempt.execution.phase != Phase::Waiting || attempt.mayHaveRun) continue;
     std::optional<Verdict> refusal = refusalOf(attempt);
     if (!refusal && entry.inLine) {
