@@ -215,9 +215,15 @@ void Judge::checkSlots(const Config& config, const Disk& disk, const Attempt& at
         key != attempt.key && (requirement.exclusive || attempt.spec.terms->requirement.exclusive);
   }
   // Any other back end makes jobs wait for its hosts.
-  if (config.adapter == AdapterKind::Local &&
-      (all > config.slots || memory > kHostMemory || shared))
-    fail(attempt.key.origin, attempt.key.id, "was given room that was not free");
+  if (config.adapter == AdapterKind::Local) {
+    const AttemptKey& key = attempt.key;
+    if (all > config.slots) fail(key.origin, key.id, "was given slots that were not free");
+    // Attempts found in the spool can add up to more than there is. A job that needs none may
+    // start.
+    if (memory > kHostMemory && !attempt.spec.terms->requirement.usage.empty())
+      fail(key.origin, key.id, "was given memory that was not free");
+    if (shared) fail(key.origin, key.id, "shares its host, against -x");
+  }
   for (const LimitConfig& limit : config.limits) {
     if (limit.resource == Resource::Slots && (limit.users.each ? sameUser : all) > limit.max) {
       fail(attempt.key.origin, attempt.key.id, "was started past " + limit.keyword);

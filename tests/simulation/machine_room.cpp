@@ -225,11 +225,15 @@ std::vector<RunSheet> MachineRoom::sheets() const {
 }
 
 // A job that was suspended, given up, and then forgotten by a rewind is nobody's to wake.
-bool MachineRoom::idle() const {
-  return std::ranges::all_of(runners_, [&](const auto& entry) {
-    return judge_.wasRewound(cluster_) && judge_.isDisowned(entry.second.sheet->spec.token) &&
-           folders_.at(entry.first).suspended;
-  });
+void MachineRoom::killOrphans(const Disk& disk) {
+  if (!judge_.wasRewound(cluster_)) return;
+  for (auto& [key, folder] : folders_) {
+    if (!runners_.contains(key) || !folder.suspended || disk.attempts.contains(key) ||
+        !judge_.isDisowned(folder.sheet->spec.token))
+      continue;
+    folder.request = Intent::Kill;
+    heedRequest(key);
+  }
 }
 
 }  // namespace ferry::sim

@@ -17,10 +17,12 @@ class MachineRoom {
   void remove(const AttemptKey& key) { folders_.erase(key); }
   [[nodiscard]] bool hasFolder(const AttemptKey& key) const { return folders_.contains(key); }
   [[nodiscard]] std::vector<RunSheet> sheets() const;
-  [[nodiscard]] bool idle() const;
+  [[nodiscard]] bool idle() const { return runners_.empty(); }
 
   // Ends the job's command here, if it runs.
   bool finish(const std::string& origin, JobId id);
+  // As an administrator would, by hand.
+  void killOrphans(const Disk& disk);
   // Every runner and every queued job vanishes.
   void reboot();
   void renumber();

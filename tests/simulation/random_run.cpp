@@ -16,6 +16,8 @@ constexpr Millis kLongestCalm = std::chrono::minutes(30);
 constexpr Seconds kNoticePeriod{3};
 // The next heartbeat shows that a frame was lost.
 constexpr Millis kLossNoticedAfter{1200};
+// Long after a gateway that could still claim them would have.
+constexpr Seconds kOrphansNoticedAfter{60};
 
 class RandomRun {
  public:
@@ -260,11 +262,15 @@ class RandomRun {
     });
   }
 
-  // Faults that are under way run their course. Nothing else is mended or nudged.
+  // Faults that are under way run their course. People only see to suspended jobs.
   void calmDown() {
     const Millis deadline = timeline_.now() + kLongestCalm;
     while (timeline_.now() <= troubleUntil_ + kLossNoticedAfter || !world_.isQuiet()) {
-      for (const auto& [name, gateway] : world_.gateways) world_.resumeStoppedJobs(*gateway);
+      for (const auto& [name, gateway] : world_.gateways) {
+        world_.resumeStoppedJobs(*gateway);
+        if (timeline_.now() > troubleUntil_ + kOrphansNoticedAfter)
+          gateway->room.killOrphans(gateway->disk);
+      }
       timeline_.runFor(Millis(700));
       if (timeline_.now() > deadline) throw stuck();
     }
