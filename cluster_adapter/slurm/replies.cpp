@@ -181,9 +181,10 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
     text.remove_prefix(1);
     ListedJob& job =
         queue.jobs.emplace_back(ListedJob{std::string(name), std::string(user), std::string(id)});
-    describe(job, state, reason.substr(0, bounds::kNameBytes),
-             static_cast<int>(leadingNumber(status)),
-             !nodes.empty() && durationOf(used) <= kLaunchTime);
+    // A node's cancellation waits for a controller that is away, but no script's status follows it.
+    const auto waitStatus = static_cast<int>(leadingNumber(status));
+    describe(job, state, reason.substr(0, bounds::kNameBytes), waitStatus,
+             !nodes.empty() && (durationOf(used) <= kLaunchTime || waitStatus == 0));
     if (comment == kComment && folder == spoolDir) {
       const Gid gid{leadingNumber(group)};
       job.owner = {.name = job.user, .uid = {leadingNumber(user)}, .gid = gid, .groups = {gid}};

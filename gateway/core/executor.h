@@ -33,6 +33,8 @@ class Executor {
     std::optional<Intent> told = Intent::Run;
     std::vector<std::int32_t> signals;
     std::optional<SteadyTime> goneSince;  // Since when a runner with no result has been missing.
+    bool sawOutage = false;               // The back end has not always answered for it.
+    std::optional<SteadyTime> idleSince;  // Since when it has been active there without a claim.
     std::optional<SteadyTime> wakeAt;     // No order is given before.
     // Once the gateway holds the claim, the attempt is given back with this, or ends with that.
     std::optional<Verdict> refusal;
@@ -189,6 +191,7 @@ class Executor {
   void treatAsPrepared(Entry& entry);
   void treatAsNew(Entry& entry);
   void observeUnclaimed(Entry& entry, const Observation& observation);
+  void watchForPhantom(Entry& entry);
   void observeClaimed(Entry& entry, const Observation& observation);
   void watchForLoss(Entry& entry, const Observation& observation);
 

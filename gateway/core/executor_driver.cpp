@@ -238,6 +238,8 @@ void Executor::observe(const Observation& observation) {
   if (isOver(entry.attempt.execution.phase)) return;
   if (!observation.problem.empty()) state.lastProblem = observation.problem;
   state.active = observation.backend == BackendState::Active;
+  state.sawOutage |=
+      observation.backend == BackendState::Unknown && observation.answers != OrderKind::Prepare;
   if (observation.answers == OrderKind::Prepare) {
     if (answers) observePrepare(entry, observation);
   } else if (entry.attempt.prepared || (answers && entry.attempt.mayHaveRun)) {
@@ -322,6 +324,7 @@ void Executor::treatAsNew(Entry& entry) {
 void Executor::observeUnclaimed(Entry& entry, const Observation& observation) {
   Drive& state = entry.drive;
   state.spool = SpoolState::Unclaimed;
+  if (!state.active) state.idleSince.reset();
   if (observation.backend == BackendState::Cancelled) {
     state.cancellation = {.time = context_.now.wall,
                           .reason = EndReason::Backend,
@@ -334,9 +337,25 @@ void Executor::observeUnclaimed(Entry& entry, const Observation& observation) {
     state.launched = true;
     if (observation.backend == BackendState::Pending && !observation.backendReason.empty())
       noteQueued(entry, observation.backendReason);
+    if (state.active) watchForPhantom(entry);
   } else if (observation.answers == OrderKind::Inspect && !state.unsure) {
     state.unsure = true;
     delay(entry, kResultGrace);
+  }
+}
+
+// A scheduler that dies between choosing a job's hosts and telling them comes back sure that the
+// job runs. Without an outage the cause is a slow prolog, which is waited for.
+void Executor::watchForPhantom(Entry& entry) {
+  Drive& state = entry.drive;
+  const Config& config = context_.config();
+  if (!queuesJobs(config) || !(state.sawOutage || state.fromDisk) || state.refusal) return;
+  if (!state.idleSince) state.idleSince = context_.now.steady;
+  if (context_.now.steady >= *state.idleSince + kPollsOfGrace * config.backend.pollInterval) {
+    state.refusal = launchFailed("its scheduler took it for running, but it never started");
+  } else {
+    state.unsure = true;
+    if (!state.wakeAt) delay(entry, kResultGrace);
   }
 }
 

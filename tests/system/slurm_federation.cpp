@@ -1,5 +1,7 @@
 #include "tests/system/slurm_federation.h"
 
+#include <iostream>
+
 namespace ferry::test {
 
 SlurmFederation::SlurmFederation() {
@@ -11,6 +13,17 @@ SlurmFederation::SlurmFederation() {
 
 void SlurmFederation::SetUp() {
   if (const auto why = SlurmSandbox::whyUnavailable()) GTEST_SKIP() << *why;
+}
+
+void SlurmFederation::TearDown() {
+  if (HasFailure() && slurm && east.isStarted()) {
+    std::cout << "What is left:\n"
+              << slurm->output("sinfo -N -o '%N %T %C %E' 2>&1; squeue 2>&1 | head -n 20")
+              << ann.output(
+                     "bjobs -a -o 'id stat exit_reason pend_reason' 2>&1 | "
+                     "grep -v -E '(DONE|EXIT) - -' | head -n 20");
+  }
+  Federation::TearDown();
 }
 
 void SlurmFederation::start() {

@@ -12,6 +12,7 @@ class SlurmFederation : public Federation {
  protected:
   SlurmFederation();
   void SetUp() override;
+  void TearDown() override;
 
   // Starts Slurm and the gateways, as far as they are not started, and waits for east's links.
   void start();

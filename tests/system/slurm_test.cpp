@@ -254,6 +254,27 @@ TEST_F(OnSlurm, WithItsControllerDownNothingFailsAndJobsStillEndOrAreKilled) {
   EXPECT_EQ(ends.runs() + killed.runs() + later.runs(), "west\nwest\nwest\n");
 }
 
+TEST_F(OnSlurm, AJobThatSlurmTakesForRunningAfterAnOutageButNeverStartedIsPlacedAgain) {
+  // The first runner never gets to its claim, as if its node had not been told.
+  const std::string runner = machine.dir() / "runner";
+  writeFile(
+      runner,
+      fmt::format("#!/bin/sh\nmkdir {} 2>/dev/null && exec sleep 600\nexec {} \"$@\"\n",
+                  shellWord(ann.path("once")), shellWord(ann.line("command -v ferry-runner"))));
+  west.output("chmod 755 " + shellWord(runner));
+  set(west, "Gateway", "RUNNER", runner);
+  set(west, "Gateway", "BACKEND_POLL", "1");
+  start();
+  const GatedJob job = ann.submitGated("-q away");
+  ann.awaitOutput("ls", HasSubstr("once"));
+  west.stop(SIGKILL);
+  startWest();
+  job.release();
+  ann.await(job.id, "DONE west");
+  EXPECT_EQ(job.runs(), "west\n");
+  awaitSlurm("squeue -h -o %T", "");
+}
+
 TEST_F(OnSlurm, AnSbatchThatFailsAfterQueuingTheJobMakesNoSecondOne) {
   const std::string bin = machine.dir() / "slurm-bin";
   std::filesystem::create_directory(bin);

@@ -46,16 +46,15 @@ TEST(SlurmWords, ANameCannotPassForARowAndHalfARowIsNoList) {
 }
 
 TEST(SlurmWords, AJobThatItsNodeCouldNotLaunchIsNotOneThatSomebodyCancelled) {
-  const auto stateWith = [](const std::string& nodesAndTime) {
-    return queueOf("7@5@CANCELLED@0@1@batch@tag@ferry@None@" + nodesAndTime + "@5@/@\n", "@",
-                   "/spool")
-        .value()
-        .jobs.at(0)
-        .state;
+  const auto stateWith = [](const std::string& status, const std::string& nodesAndTime) {
+    const std::string row =
+        "7@5@CANCELLED@" + status + "@1@batch@tag@ferry@None@" + nodesAndTime + "@5@/@\n";
+    return queueOf(row, "@", "/spool").value().jobs.at(0).state;
   };
-  EXPECT_EQ(stateWith("n1@0:00"), BackendState::Absent);
-  EXPECT_EQ(stateWith("@0:00"), BackendState::Cancelled);
-  EXPECT_EQ(stateWith("n1@1:30"), BackendState::Cancelled);
+  EXPECT_EQ(stateWith("0", "s1@0:00"), BackendState::Absent);
+  EXPECT_EQ(stateWith("0", "s1@0:04"), BackendState::Absent) << "while the controller was away";
+  EXPECT_EQ(stateWith("0", "@0:00"), BackendState::Cancelled);
+  EXPECT_EQ(stateWith("9", "s1@1:00"), BackendState::Cancelled);
 }
 
 TEST(SlurmWords, NodesBecomeClassesWithTheirStateAndOthersWaitingJobs) {
