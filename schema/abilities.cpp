@@ -75,7 +75,18 @@ void addSpread(const Requirement& requirement, Needs& needs) {
 
 }  // namespace
 
-std::vector<std::string> runnerAbilities() { return {"-M", "-c", "-f"}; }
+std::vector<std::string> runnerAbilities() {
+  return {"-M", "-c", "-f", "arrays", "-E", "-Ep", "-L"};
+}
+
+std::vector<std::string> needsOf(const JobDetails& details) {
+  std::vector<std::string> needs;
+  if (!details.indexes.empty()) needs.emplace_back("arrays");
+  if (!details.preExec.empty()) needs.emplace_back("-E");
+  if (!details.postExec.empty()) needs.emplace_back("-Ep");
+  if (!details.loginShell.empty()) needs.emplace_back("-L");
+  return needs;
+}
 
 std::vector<std::string> hostClassAbilities(std::string_view section) {
   std::vector<std::string> abilities{fmt::format("{}[bool]", section)};
@@ -114,6 +125,7 @@ std::string missingAbility(const Terms& terms, std::span<const std::string> abil
   needs.need(terms.limits.memoryBytes > 0, "-M");
   needs.need(terms.limits.cpuTime > Seconds(0), "-c");
   needs.need(terms.copiesFiles, "-f");
+  for (const std::string& ability : terms.needs) needs.need(true, ability);
   return needs.missing();
 }
 

@@ -25,6 +25,10 @@ inline constexpr std::size_t kExpressionBytes = 64 * kKiB;
 inline constexpr std::size_t kExpressionDepth = 64;
 // The hosts of one cluster.
 inline constexpr std::size_t kHosts = 100'000;
+inline constexpr std::uint32_t kArrayElements = 1'000'000;
+inline constexpr std::uint32_t kArrayIndex = 2'147'483'646;
+// The jobs and elements that one dependency names.
+inline constexpr std::size_t kDependedOn = 100'000;
 // Jobs named in one request; a client with more sends several.
 inline constexpr std::size_t kJobsPerRequest = 1000;
 

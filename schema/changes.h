@@ -2,6 +2,7 @@
 // that it does not keep in memory.
 #pragma once
 
+#include <optional>
 #include <variant>
 
 #include "schema/records.h"
@@ -22,6 +23,7 @@ struct DropRetention {
 };
 struct DropJob {
   JobId id;
+  std::uint32_t index = 0;
 };
 struct DropAttempt {
   AttemptKey key;
@@ -43,7 +45,7 @@ struct FinishChore {
 using Change =
     std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt, Submission,
                  Content, Chore, AddHistory, DropJob, DropAttempt, DropOutboxEntry, DropContent,
-                 FinishChore, Retention, DropRetention, DropHistory>;
+                 FinishChore, Retention, DropRetention, DropHistory, JobName>;
 
 // All that the core holds in memory, each kind in the order of its key.
 using LiveRecord =
@@ -58,8 +60,18 @@ class Archive {
   virtual ~Archive() = default;
 
   [[nodiscard]] virtual std::optional<JobId> findToken(const Token& token) const = 0;
-  [[nodiscard]] virtual std::optional<JobDetails> findDetails(JobId id) const = 0;
+  [[nodiscard]] virtual std::optional<Submission> findSubmission(JobId id) const = 0;
+  [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const {
+    std::optional<Submission> submission = findSubmission(id);
+    return submission ? std::optional(std::move(submission->details)) : std::nullopt;
+  }
   [[nodiscard]] virtual std::optional<JobView> findEnded(const JobRef& job) const = 0;
+  // The indexes under which the history has that id, ascending.
+  [[nodiscard]] virtual std::vector<std::uint32_t> endedIndexes(const JobRef& job) const = 0;
+  // At most `most` jobs that have had the name, or with `asPrefix` one that begins so: those that
+  // `bjobs -a` shows or, if there are none, the latest of each name in the history.
+  [[nodiscard]] virtual std::vector<JobId> findNamed(const JobName& name, bool asPrefix,
+                                                     std::size_t most) const = 0;
   [[nodiscard]] virtual std::optional<std::string> findContent(const ContentHash& hash) const = 0;
   [[nodiscard]] virtual bool hasContent(const ContentHash& hash) const = 0;
 };

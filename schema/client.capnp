@@ -23,6 +23,7 @@ struct Submit {
   environment @13 :Data;
   rerun @14 :Rerun;
   resources @15 :ResourceOptions;
+  jobGroup @16 :Data;
 }
 
 struct Submitted {
@@ -44,6 +45,7 @@ struct JobFilter {
   project @3 :Data;
   states @4 :List(JobFile.JobState);
   forwardedOnly @5 :Bool;
+  jobGroup @6 :Data;
 }
 
 struct ListJobs {
@@ -53,6 +55,8 @@ struct ListJobs {
   withDetails @3 :Bool;
   withVerdicts @4 :Bool;
   after @5 :JobFile.JobRef;
+  elementsOf @6 :JobFile.JobRef;
+  wholeArrays @7 :Bool;
 }
 
 struct JobPage {
@@ -98,6 +102,7 @@ struct Controlled {
 struct AwaitJob {
   job @0 :JobFile.JobRef;
   untilStarted @1 :Bool;
+  whileIn @2 :JobFile.JobState;
 }
 
 struct Peek {
@@ -120,6 +125,8 @@ enum Topic {
   users @5;
   hosts @6;
   settings @7;
+  applications @8;
+  parameters @9;
 }
 
 struct Describe {
@@ -187,6 +194,8 @@ struct QueueStatus {
   jobBacklog @12 :Data;
   taskBacklog @13 :Data;
   settings @14 :List(Setting);
+  closed @15 :Bool;
+  inactive @16 :Bool;
 }
 
 struct QueueList {
@@ -287,6 +296,10 @@ struct Request {
     reconfigure @8 :Reconfigure;
     abandon @9 :Abandon;
     backup @10 :Backup;
+    awaitCondition @11 :AwaitCondition;
+    modifyJob @12 :ModifyJob;
+    moveJob @13 :MoveJob;
+    controlQueues @14 :ControlQueues;
   }
 }
 
@@ -308,6 +321,10 @@ struct Reply {
     backedUp @13 :BackedUp;
     hostList @14 :HostList;
     settingList @15 :SettingList;
+    conditionSettled @16 :ConditionSettled;
+    modified @17 :Modified;
+    moved @18 :Moved;
+    applicationList @19 :ApplicationList;
   }
 }
 
@@ -364,4 +381,59 @@ struct Setting {
 
 struct SettingList {
   settings @0 :List(Setting);
+}
+
+enum QueueAction {
+  unset @0;
+  open @1;
+  close @2;
+  activate @3;
+  inactivate @4;
+}
+
+struct AwaitCondition {
+  condition @0 :Data;
+}
+
+struct ConditionSettled {
+  holds @0 :Bool;
+}
+
+struct ModifyJob {
+  token @0 :Data;
+  job @1 :JobFile.JobRef;
+  values @2 :Submit;
+  options @3 :List(Data);
+}
+
+struct Modified {
+  queue @0 :Data;
+}
+
+struct MoveJob {
+  token @0 :Data;
+  job @1 :JobFile.JobRef;
+  fromTop @2 :Bool;
+  position @3 :UInt32;
+}
+
+struct Moved {
+  position @0 :UInt32;
+}
+
+struct ControlQueues {
+  queues @0 :List(Data);
+  action @1 :QueueAction;
+  comment @2 :Data;
+}
+
+struct ApplicationStatus {
+  name @0 :Data;
+  description @1 :Data;
+  tally @2 :Tally;
+  settings @3 :List(Setting);
+}
+
+struct ApplicationList {
+  applications @0 :List(ApplicationStatus);
 }

@@ -49,6 +49,7 @@ struct Submit {
   std::string environment;
   Rerun rerun = Rerun::AsQueueSays;
   ResourceOptions resources;
+  std::string jobGroup;
 };
 
 struct Submitted {
@@ -72,18 +73,23 @@ struct JobFilter {
   std::string project;
   std::vector<JobState> states;
   bool forwardedOnly = false;
+  std::string jobGroup;  // `/a` also matches `/a/b`.
 };
 
 // Answered by JobPage. Jobs come in the order of their JobRef.
 struct ListJobs {
   // If any are given (at most kJobsPerRequest), the one page holds those that exist and match, in
-  // the order given, and an empty `filter.users` means everybody.
+  // the order given, and an empty `filter.users` means everybody. An array's id gives the array as
+  // a whole, whatever the filter's states.
   std::vector<JobRef> jobs;
   JobFilter filter;
   Reach reach = Reach::Unfinished;
   bool withDetails = false;
   bool withVerdicts = false;
   JobRef after;  // The last page's `next`.
+  // Without `jobs`: only the elements of this array. An empty `filter.users` means everybody.
+  JobRef elementsOf;
+  bool wholeArrays = false;  // Each of this cluster's arrays comes whole, in place of its elements.
 };
 
 struct JobPage {
@@ -103,7 +109,7 @@ enum class Action : std::uint8_t {
   RequeueHeld,
 };
 
-// Answered by Controlled.
+// Answered by Controlled. An array's id stands for its unfinished elements.
 struct ControlJobs {
   Token token{};
   std::vector<JobRef> jobs;  // At most kJobsPerRequest.
@@ -131,6 +137,57 @@ struct Controlled {
 struct AwaitJob {
   JobRef job;
   bool untilStarted = false;
+  JobState whileIn = JobState::Unset;  // If set: answered as soon as its state is another.
+};
+
+// Answered by ConditionSettled, once a condition in the words of `bsub -w` holds or never can.
+struct AwaitCondition {
+  std::string condition;
+};
+
+struct ConditionSettled {
+  bool holds = false;
+};
+
+// `bmod` and `bswitch`. Answered by Modified.
+struct ModifyJob {
+  Token token{};
+  JobRef job;
+  Submit values;
+  // Names of bsub's options, without the dash. Each takes its value from `values`, where a default
+  // resets it.
+  std::vector<std::string> options;
+};
+
+struct Modified {
+  std::string queue;
+};
+
+// `btop` and `bbot`. Answered by Moved.
+struct MoveJob {
+  Token token{};
+  JobRef job;
+  bool fromTop = false;
+  std::uint32_t position = 1;
+};
+
+struct Moved {
+  std::uint32_t position = 0;
+};
+
+enum class QueueAction : std::uint8_t {
+  Unset,
+  Open,
+  Close,
+  Activate,
+  Inactivate,
+};
+
+// Answered by Controlled, with an outcome for each queue. For administrators.
+struct ControlQueues {
+  std::vector<std::string> queues;
+  QueueAction action = QueueAction::Unset;
+  std::string comment;
 };
 
 // Answered by Peeked.
@@ -147,13 +204,15 @@ struct Peeked {
 
 enum class Topic : std::uint8_t {
   Unset,
-  Clusters,  // Answered by ClusterList.
-  Queues,    // Answered by QueueList.
-  Limits,    // Answered by LimitList.
-  Groups,    // Answered by GroupList.
-  Users,     // Answered by UserList.
-  Hosts,     // Answered by HostList.
-  Settings,  // Answered by SettingList.
+  Clusters,      // Answered by ClusterList.
+  Queues,        // Answered by QueueList.
+  Limits,        // Answered by LimitList.
+  Groups,        // Answered by GroupList.
+  Users,         // Answered by UserList.
+  Hosts,         // Answered by HostList.
+  Settings,      // Answered by SettingList.
+  Applications,  // Answered by ApplicationList.
+  Parameters,    // Those of lsb.params. Answered by SettingList.
 };
 
 struct Describe {
@@ -245,6 +304,19 @@ struct QueueStatus {
   std::string jobBacklog;
   std::string taskBacklog;
   std::vector<Setting> settings;  // Its keys on resources and limits, as configured.
+  bool closed = false;            // It takes no new jobs.
+  bool inactive = false;          // It starts and forwards none.
+};
+
+struct ApplicationStatus {
+  std::string name;
+  std::string description;
+  Tally tally;
+  std::vector<Setting> settings;  // As configured.
+};
+
+struct ApplicationList {
+  std::vector<ApplicationStatus> applications;
 };
 
 struct QueueList {
@@ -358,8 +430,9 @@ struct Failure {
   Seconds retryAfter{};
 };
 
-using RequestBody = std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe,
-                                 Reconfigure, Abandon, Backup>;
+using RequestBody =
+    std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe, Reconfigure, Abandon,
+                 Backup, AwaitCondition, ModifyJob, MoveJob, ControlQueues>;
 
 struct Request {
   std::uint32_t version = kClientProtocolVersion;
@@ -368,7 +441,8 @@ struct Request {
 
 using ReplyBody =
     std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
-                 GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList>;
+                 GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList,
+                 ConditionSettled, Modified, Moved, ApplicationList>;
 
 struct Reply {
   ReplyBody body;

@@ -7,14 +7,12 @@ namespace ferry {
 
 // Adds a submission's resource options and file copies.
 inline constexpr std::uint32_t kResourcesProtocolVersion = 2;
+// Adds arrays, dependencies, start times, job groups, -E, -Ep, -L, -Q and mail.
+inline constexpr std::uint32_t kWorkflowProtocolVersion = 3;
+inline constexpr std::uint32_t kNewestClientProtocolVersion = kWorkflowProtocolVersion;
 
-// The lowest that will do. An older gateway then serves all that it understands, and refuses a job
-// whose requirement it would overlook.
-inline std::uint32_t versionNeededBy(const RequestBody& body) {
-  const auto* submit = std::get_if<Submit>(&body);
-  const bool hasResources = submit != nullptr && (submit->resources != ResourceOptions() ||
-                                                  !submit->details.copies.empty());
-  return hasResources ? kResourcesProtocolVersion : kClientProtocolVersion;
-}
+// The lowest that will do. An older gateway then serves all that it understands, and refuses a
+// request of which it would overlook a part.
+std::uint32_t versionNeededBy(const RequestBody& body);
 
 }  // namespace ferry

@@ -8,6 +8,7 @@ $Cxx.namespace("ferry::wire");
 struct JobRef {
   origin @0 :Data;
   id @1 :UInt64;
+  index @2 :UInt32;
 }
 
 struct AttemptKey {
@@ -44,6 +45,8 @@ struct Terms {
   requirement @8 :Requirement;
   limits @9 :RunLimits;
   copiesFiles @10 :Bool;
+  needs @11 :List(Data);
+  jobGroup @12 :Data;
 }
 
 struct ContentRef {
@@ -87,6 +90,16 @@ struct JobDetails {
   unusedOptions @8 :List(Data);
   requestedResources @9 :Data;
   copies @10 :List(FileCopy);
+  indexes @11 :List(IndexRange);
+  arrayLimit @12 :UInt32;
+  dependency @13 :Data;
+  killsOrphan @14 :Bool;
+  begin @15 :Int64;  # milliseconds since 1970
+  preExec @16 :Data;
+  postExec @17 :Data;
+  loginShell @18 :Data;
+  requeue @19 :RequeueRule;
+  mail @20 :MailWishes;
 }
 
 enum Intent {
@@ -122,6 +135,8 @@ enum EndReason {
   requeueAdmin @12;
   memoryLimit @13;
   cpuLimit @14;
+  orphan @15;
+  preExecFailed @16;
 }
 
 struct RunStart {
@@ -147,6 +162,7 @@ struct RunResult {
   delivered @9 :Bool;
   scratchKept @10 :Bool;
   returned @11 :List(ReturnedFile);
+  postExecCode @12 :Int32;
 }
 
 enum Obstacle {
@@ -168,6 +184,11 @@ enum Obstacle {
   inTransit @15;
   rewound @16;
   diskLow @17;
+  dependency @18;
+  neverSatisfied @19;
+  beginTime @20;
+  arrayLimit @21;
+  queueInactive @22;
 }
 
 struct Verdict {
@@ -186,6 +207,7 @@ struct Execution {
   start @2 :RunStart;
   result @3 :RunResult;
   refusal @4 :Verdict;
+  suspendedBySystem @5 :Bool;
 }
 
 struct Placement {
@@ -211,6 +233,9 @@ enum EventKind {
   requeueRequested @10;
   requeued @11;
   heldAfterFailures @12;
+  modified @13;
+  switched @14;
+  moved @15;
 }
 
 struct JobEvent {
@@ -230,6 +255,7 @@ enum JobState {
   unknown @5;
   done @6;
   exited @7;
+  systemSuspended @8;
 }
 
 struct KeptOutput {
@@ -253,6 +279,7 @@ struct JobView {
   submittedHeld @11 :Bool;
   lastAttempt @12 :AttemptKey;
   adopted @13 :Bool;
+  array @14 :ArrayStatus;
 }
 
 enum Part {
@@ -408,4 +435,35 @@ struct ReturnedFile {
   bytes @0 :UInt64;
   mode @1 :UInt32;
   problem @2 :Data;
+}
+
+struct IndexRange {
+  first @0 :UInt32;
+  last @1 :UInt32;
+  step @2 :UInt32;
+}
+
+struct RequeueRule {
+  all @0 :Bool;
+  codes @1 :List(Int32);
+  elsewhere @2 :List(Int32);
+}
+
+struct MailWishes {
+  address @0 :Data;
+  atStart @1 :Bool;
+  atEnd @2 :Bool;
+  ifExited @3 :Bool;
+}
+
+struct ArrayStatus {
+  indexes @0 :List(IndexRange);
+  limit @1 :UInt32;
+  pending @2 :UInt32;
+  held @3 :UInt32;
+  running @4 :UInt32;
+  suspended @5 :UInt32;
+  systemSuspended @6 :UInt32;
+  done @7 :UInt32;
+  exited @8 :UInt32;
 }

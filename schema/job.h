@@ -11,12 +11,22 @@
 
 namespace ferry {
 
-// How a user names a job: `12`, or `12@east` for one that this cluster received.
+// How a user names a job: `12`, `12[3]`, or `12@east` for one that this cluster received.
 struct JobRef {
   std::string origin;  // Empty for this cluster's own jobs.
   JobId id;
+  std::uint32_t index = 0;  // The array element; 0 outside arrays, and for an array as a whole.
 
   auto operator<=>(const JobRef&) const = default;
+};
+
+// `first-last:step` in an array's index list.
+struct IndexRange {
+  std::uint32_t first = 0;
+  std::uint32_t last = 0;
+  std::uint32_t step = 1;
+
+  auto operator<=>(const IndexRange&) const = default;
 };
 
 // Names one placement of one job in the whole federation, for ever.
@@ -63,6 +73,8 @@ struct Terms {
   Requirement requirement;
   RunLimits limits;
   bool copiesFiles = false;
+  std::vector<std::string> needs;  // Further abilities that its cluster must have; see abilities.h.
+  std::string jobGroup;            // -g, such as `/a/b`.
 
   auto operator<=>(const Terms&) const = default;
 };
@@ -114,6 +126,24 @@ struct OutputFile {
   bool overwrite = false;
 };
 
+// `bsub -Q`: the exit codes on which a job is requeued.
+struct RequeueRule {
+  bool all = false;                     // Every code but 0, and but those of `codes`.
+  std::vector<std::int32_t> codes;      // Sorted.
+  std::vector<std::int32_t> elsewhere;  // EXCLUDE(): these too, avoiding where it ran. Sorted.
+
+  bool operator==(const RequeueRule&) const = default;
+};
+
+struct MailWishes {
+  std::string address;    // -u. Empty: the job's user.
+  bool atStart = false;   // -B.
+  bool atEnd = false;     // -N.
+  bool ifExited = false;  // -Ne.
+
+  bool operator==(const MailWishes&) const = default;
+};
+
 // The part of a submission that stays on disk until it is needed.
 struct JobDetails {
   std::string command;    // For display; a script's lines are joined by ';' and cut to kTextBytes.
@@ -127,6 +157,17 @@ struct JobDetails {
   std::vector<std::string> unusedOptions;
   std::string requestedResources;  // The -R options as typed, for display; cut to kTextBytes.
   std::vector<FileCopy> copies;
+  // Not empty: it is an array. The gateway makes them ascend, with each `last` an element.
+  std::vector<IndexRange> indexes;
+  std::uint32_t arrayLimit = 0;  // The `%` of -J. 0: none.
+  std::string dependency;        // -w as typed.
+  bool killsOrphan = false;      // -ti.
+  WallTime begin;                // -b.
+  std::string preExec;           // -E.
+  std::string postExec;          // -Ep.
+  std::string loginShell;        // -L.
+  RequeueRule requeue;
+  MailWishes mail;
 };
 
 // What the job's owner, or the scheduler, wants of an attempt. Asking twice changes nothing.
@@ -164,6 +205,8 @@ enum class EndReason : std::uint8_t {
   RequeueAdmin,
   MemoryLimit,
   CpuLimit,
+  Orphan,         // Its dependency can never hold, and it had -ti.
+  PreExecFailed,  // The command was not started; the exit code is that of -E.
 };
 
 struct RunStart {
@@ -196,6 +239,7 @@ struct RunResult {
   bool delivered = false;              // The runner wrote the -o and -e files itself, or may have.
   bool scratchKept = false;            // The scratch folder was not empty.
   std::vector<ReturnedFile> returned;  // One for each of JobDetails::copies, or none at all.
+  std::int32_t postExecCode = 0;       // The exit code of -Ep.
 };
 
 // What keeps a job from one cluster.
@@ -218,6 +262,12 @@ enum class Obstacle : std::uint8_t {
   InTransit,  // Placed, and not yet running.
   Rewound,    // The store may have been rewound, and a peer may have run the job since.
   DiskLow,
+  // A peer is never told of these, which one of revision 0 could not read.
+  Dependency,
+  NeverSatisfied,
+  BeginTime,
+  ArrayLimit,
+  QueueInactive,
 };
 
 // The scheduler's answer for one job and one cluster, in words.
@@ -240,6 +290,7 @@ struct Execution {
   std::optional<RunStart> start;
   std::optional<RunResult> result;  // Present once Ended.
   std::optional<Verdict> refusal;   // Why it was Returned, unless someone asked for it back.
+  bool suspendedBySystem = false;   // While Suspended: by the back end, not on a user's word.
 };
 
 // What an origin knows of a job's latest attempt.
@@ -266,6 +317,9 @@ enum class EventKind : std::uint8_t {
   RequeueRequested,   // Text: the user who asked.
   Requeued,           // Text: why, unless a user asked.
   HeldAfterFailures,  // Text: the last cluster that could not launch it, and why.
+  Modified,           // Text: the user who asked.
+  Switched,           // Text: the new queue.
+  Moved,              // Text: the user who asked.
 };
 
 // A step between a job's submission and its end.
@@ -286,6 +340,7 @@ enum class JobState : std::uint8_t {
   Unknown,    // UNKWN.
   Done,
   Exited,
+  SystemSuspended,  // SSUSP.
 };
 
 // Where a job's output went, if not to the files that it asked for.
@@ -293,6 +348,23 @@ struct KeptOutput {
   std::string folder;       // Holds `stdout` and `stderr`. Empty: nothing is kept.
   std::string problem;      // Why the -o or -e file was not written. Empty: none was asked for.
   std::string copyProblem;  // Why a file of `bsub -f` was not copied back.
+};
+
+// An array as a whole, with how many of its elements are in each state.
+struct ArrayStatus {
+  std::vector<IndexRange> indexes;
+  std::uint32_t limit = 0;
+  std::uint32_t pending = 0;
+  std::uint32_t held = 0;
+  std::uint32_t running = 0;
+  std::uint32_t suspended = 0;
+  std::uint32_t systemSuspended = 0;
+  std::uint32_t done = 0;
+  std::uint32_t exited = 0;
+
+  [[nodiscard]] std::uint32_t size() const {
+    return pending + held + running + suspended + systemSuspended + done + exited;
+  }
 };
 
 // A job as commands see it, and as the history keeps it.
@@ -311,6 +383,9 @@ struct JobView {
   bool submittedHeld = false;
   AttemptKey lastAttempt;  // The number is 0 if there has been none.
   bool adopted = false;    // Taken back in after the store lost it, without its script.
+  // Present if this stands for a whole array. That is Done once every element is, and Exited, with
+  // the highest exit code, once all have ended otherwise. An element has `ref.index` instead.
+  std::optional<ArrayStatus> array;
 };
 
 // The pieces of an attempt that travel in chunks.

@@ -35,6 +35,10 @@ std::string_view reasonText(EndReason reason) {
       return "TERM_MEMLIMIT: job killed after reaching LSF memory usage limit";
     case EndReason::CpuLimit:
       return "TERM_CPULIMIT: job killed after reaching LSF CPU usage limit";
+    case EndReason::Orphan:
+      return "TERM_ORPHAN_SYSTEM: orphaned job terminated automatically by LSF";
+    case EndReason::PreExecFailed:
+      return "TERM_PRE_EXEC_FAIL: job killed after reaching pre execution retry limit";
     case EndReason::None:
       break;
   }
@@ -53,6 +57,8 @@ std::string_view stateName(JobState state) {
       return "RUN";
     case JobState::Suspended:
       return "USUSP";
+    case JobState::SystemSuspended:
+      return "SSUSP";
     case JobState::Done:
       return "DONE";
     case JobState::Exited:
@@ -76,7 +82,8 @@ std::string endReasonText(const RunResult& result) {
 }
 
 std::string toString(const JobRef& job) {
-  return fmt::format("{}{}{}", job.id.value, job.origin.empty() ? "" : "@", job.origin);
+  const std::string index = job.index == 0 ? "" : fmt::format("[{}]", job.index);
+  return fmt::format("{}{}{}{}", job.id.value, index, job.origin.empty() ? "" : "@", job.origin);
 }
 
 }  // namespace ferry

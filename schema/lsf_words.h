@@ -18,7 +18,7 @@ JobState finalState(const RunResult& result);
 // that ended by itself.
 std::string endReasonText(const RunResult& result);
 
-// `12`, or `12@east`.
+// `12`, `12[3]` or `12[3]@east`.
 std::string toString(const JobRef& job);
 
 }  // namespace ferry

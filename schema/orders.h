@@ -120,6 +120,7 @@ struct Observation {
   std::string backendReason;
   std::optional<RunStart> start;
   std::optional<RunResult> result;  // With Finished.
+  bool backendSuspended = false;    // With Active.
 };
 
 // The facts of LSF's job report, and the files that it goes to.

@@ -5,6 +5,7 @@
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("ferry::wire");
 using JobFile = import "job.capnp";
+using ClientFile = import "client.capnp";
 using PeerFile = import "peer.capnp";
 
 struct Identity {
@@ -13,6 +14,8 @@ struct Identity {
   lastJobId @2 :UInt64;
   restored @3 :Bool;
   rewoundUpTo @4 :UInt64;
+  closedQueues @5 :List(Data);
+  inactiveQueues @6 :List(Data);
 }
 
 struct Job {
@@ -28,12 +31,20 @@ struct Job {
   events @9 :List(JobFile.JobEvent);
   afterwards @10 :Afterwards;
   failedLaunches @11 :UInt32;
+  index @12 :UInt32;
+  gate @13 :Gate;
+  elements @14 :Elements;
+  standsAt @15 :UInt64;
+  shift @16 :Int32;
+  preExecFailures @17 :UInt16;
+  exitRequeues @18 :UInt16;
 }
 
 struct Submission {
   id @0 :UInt64;
   token @1 :Data;
   details @2 :JobFile.JobDetails;
+  asked @3 :ClientFile.Submit;
 }
 
 struct Attempt {
@@ -107,4 +118,58 @@ enum Afterwards {
 struct Retention {
   hash @0 :Data;
   until @1 :Int64;  # milliseconds since 1970
+}
+
+enum ConditionTest {
+  and @0;
+  or @1;
+  not @2;
+  done @3;
+  ended @4;
+  started @5;
+  exit @6;
+  postDone @7;
+  postError @8;
+  countDone @9;
+  countEnded @10;
+  countExited @11;
+  countHeld @12;
+  countPending @13;
+  countRunning @14;
+  countStarted @15;
+}
+
+enum Comparison {
+  none @0;
+  equal @1;
+  notEqual @2;
+  less @3;
+  lessOrEqual @4;
+  greater @5;
+  greaterOrEqual @6;
+}
+
+struct ConditionStep {
+  test @0 :ConditionTest;
+  comparison @1 :Comparison;
+  number @2 :Int64;
+  jobs @3 :List(JobFile.JobRef);
+  paired @4 :Bool;
+}
+
+struct Gate {
+  condition @0 :List(ConditionStep);
+  killsOrphan @1 :Bool;
+  begin @2 :Int64;  # milliseconds since 1970
+}
+
+struct Elements {
+  indexes @0 :List(JobFile.IndexRange);
+  limit @1 :UInt32;
+  next @2 :UInt32;
+  takenEarly @3 :Data;
+  inside @4 :UInt32;
+  done @5 :UInt32;
+  exited @6 :UInt32;
+  highestExitCode @7 :Int32;
 }

@@ -1,7 +1,8 @@
 // What a gateway keeps on disk.
 #pragma once
 
-#include "schema/job.h"
+#include "schema/client.h"
+#include "schema/condition.h"
 #include "schema/peer.h"
 
 namespace ferry {
@@ -12,6 +13,8 @@ struct Identity {
   JobId lastJobId;
   bool restored = false;  // Set on a copy that is put in place, until a gateway has started on it.
   JobId rewoundUpTo;      // These jobs date from before a rewind, and wait for the awaited peers.
+  std::vector<std::string> closedQueues;
+  std::vector<std::string> inactiveQueues;
 };
 
 // What becomes of a job once the attempt that is being killed has ended.
@@ -21,7 +24,27 @@ enum class Afterwards : std::uint8_t {
   Hold,
 };
 
-// An unfinished job, at its origin.
+// What a job waits for before it may be placed anywhere.
+struct Gate {
+  Condition condition;  // Empty: none, or it has held.
+  bool killsOrphan = false;
+  WallTime begin;
+};
+
+// An array's elements, by their places in it. One has a Job of its own only once it is taken out,
+// to be placed or controlled; until then the array's Job stands for it.
+struct Elements {
+  std::vector<IndexRange> indexes;
+  std::uint32_t limit = 0;   // 0: none.
+  std::uint32_t next = 0;    // The first place that has not been taken out.
+  std::string takenEarly;    // A bit for each place, set for those after `next` that have been.
+  std::uint32_t inside = 0;  // How many have not been.
+  std::uint32_t done = 0;
+  std::uint32_t exited = 0;
+  std::int32_t highestExitCode = 0;
+};
+
+// An unfinished job, element or array, at its origin.
 struct Job {
   JobId id;
   Epoch epoch;  // Drawn at each start of the gateway, so an id given twice after a rewind differs.
@@ -35,13 +58,32 @@ struct Job {
   std::vector<JobEvent> events;
   Afterwards afterwards = Afterwards::End;
   std::uint32_t failedLaunches = 0;  // At peers, since it was last held for that.
+  std::uint32_t index = 0;
+  std::shared_ptr<const Gate> gate;          // Null once it is open.
+  std::shared_ptr<const Elements> elements;  // Null unless this is an array, which is never placed.
+  // After `btop` or `bbot`: the job whose first place in line it shares, and its order there.
+  JobId standsAt;
+  std::int32_t shift = 0;
+  std::uint16_t preExecFailures = 0;
+  std::uint16_t exitRequeues = 0;  // By `bsub -Q`.
+
+  [[nodiscard]] JobRef ref() const { return {"", id, index}; }
 };
 
-// Written once with a job, and kept as long as its history.
+// Written with a job or an array, and kept as long as its history.
 struct Submission {
   JobId id;
   Token token{};
   JobDetails details;
+  // For `bmod`: the request without its details, script and environment. Absent from format 1.
+  std::optional<Submit> asked;
+};
+
+// Lets a dependency find a job or an array by the name that `bsub -J` gave it.
+struct JobName {
+  std::string user;
+  std::string name;
+  JobId id;
 };
 
 // An attempt at its executor, which may be the origin itself, until the origin releases it.

@@ -62,7 +62,8 @@ std::optional<ReplyBody> Client::askOnce(const std::string& request, Seconds pat
 }
 
 ReplyBody Client::askUntilAnswered(RequestBody body) {
-  const bool awaits = std::holds_alternative<AwaitJob>(body);
+  const bool awaits =
+      std::holds_alternative<AwaitJob>(body) || std::holds_alternative<AwaitCondition>(body);
   const std::uint32_t version = versionNeededBy(body);
   const std::string request = encode(Request{version, std::move(body)});
   bool everSent = false;
@@ -110,7 +111,16 @@ void Client::forEachJob(ListJobs request, const std::function<void(const JobView
   for (bool more = true; more;) {
     request.jobs = takeBatch(rest);
     const auto page = ask<JobPage>(request);
-    for (const JobView& job : page.jobs) visit(job);
+    for (const JobView& job : page.jobs) {
+      if (!job.array || request.wholeArrays) {
+        visit(job);
+        continue;
+      }
+      ListJobs elements = request;
+      elements.jobs.clear();
+      elements.after = elements.elementsOf = job.ref;
+      forEachJob(std::move(elements), visit);
+    }
     request.after = page.next.value_or(JobRef());
     more = named.empty() ? page.next.has_value() : !rest.empty();
   }
@@ -133,6 +143,32 @@ JobView Client::await(const AwaitJob& request) {
   if (page.jobs.empty()) throw RequestFailed({FailureKind::NotFound, "No matching job found"});
   return std::move(page.jobs.front());
 }
+
+bool Client::awaitCondition(std::string condition) {
+  return ask<ConditionSettled>(AwaitCondition{std::move(condition)}).holds;
+}
+
+Modified Client::modify(ModifyJob request) {
+  request.token = randomToken();
+  return ask<Modified>(std::move(request));
+}
+
+Moved Client::move(MoveJob request) {
+  request.token = randomToken();
+  return ask<Moved>(std::move(request));
+}
+
+std::vector<ControlOutcome> Client::controlQueues(const ControlQueues& request) {
+  auto outcomes = ask<Controlled>(request).outcomes;
+  if (outcomes.size() != request.queues.size()) throw DecodeError(kWrongReply);
+  return outcomes;
+}
+
+ApplicationList Client::applications() {
+  return ask<ApplicationList>(Describe{Topic::Applications});
+}
+
+SettingList Client::parameters() { return ask<SettingList>(Describe{Topic::Parameters}); }
 
 Peeked Client::peek(const Peek& request) { return ask<Peeked>(request); }
 

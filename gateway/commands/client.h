@@ -55,7 +55,8 @@ class Client {
 
   Submitted submit(Submit request);
 
-  // Follows every page, and splits a long list of jobs over several requests.
+  // Follows every page, and splits a long list of jobs over several requests. An array that is
+  // named comes as its elements, unless the request is for `wholeArrays`.
   void forEachJob(ListJobs request, const std::function<void(const JobView&)>& visit);
 
   // One outcome for each job, in order, however many there are.
@@ -63,6 +64,13 @@ class Client {
                                       std::int32_t signal);
 
   JobView await(const AwaitJob& request);
+  // False if it never can hold.
+  bool awaitCondition(std::string condition);
+  Modified modify(ModifyJob request);
+  Moved move(MoveJob request);
+  std::vector<ControlOutcome> controlQueues(const ControlQueues& request);
+  ApplicationList applications();
+  SettingList parameters();
   Peeked peek(const Peek& request);
   ClusterList clusters();  // Never empty.
   QueueList queues();

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "gateway/config/resource_rules.h"
+#include "schema/bounds.h"
 #include "schema/client.h"
 #include "schema/orders.h"
 
@@ -124,7 +125,9 @@ struct Config {
   // ferry.conf. Paths are absolute.
   std::string envDir;
   std::string cluster;
-  std::string listen;  // `host:port`; empty to dial only.
+  std::string listen;        // `host:port`; empty to dial only.
+  std::string clientListen;  // CLIENT_LISTEN: `host:port` for commands on other hosts, or empty.
+  std::string mungeSocket;   // MUNGE_SOCKET. Empty: MUNGE's default.
   std::string stateDir;
   std::string spoolDir;
   std::string runner;  // Empty: as installed.
@@ -143,11 +146,13 @@ struct Config {
   std::map<std::string, PeerConfig, std::less<>> peers;
 
   // lsf.conf.
-  bool rootMayRunJobs = false;      // LSF_ROOT_USER.
-  bool exitIfNoWorkDir = false;     // LSB_EXIT_IF_CWD_NOTEXIST.
-  std::uint32_t launchRetries = 5;  // LSB_MC_INITFAIL_RETRY.
-  std::string serverDir;            // LSF_SERVERDIR.
-  MemoryControl memoryControl;      // LSB_MEMLIMIT_ENF_CONTROL.
+  bool rootMayRunJobs = false;                     // LSF_ROOT_USER.
+  bool exitIfNoWorkDir = false;                    // LSB_EXIT_IF_CWD_NOTEXIST.
+  std::uint32_t launchRetries = 5;                 // LSB_MC_INITFAIL_RETRY.
+  std::string serverDir;                           // LSF_SERVERDIR.
+  MemoryControl memoryControl;                     // LSB_MEMLIMIT_ENF_CONTROL.
+  std::string mailProgram = "/usr/sbin/sendmail";  // LSB_MAILPROG.
+  std::string mailTo = "!U";                       // LSB_MAILTO.
 
   // lsb.params.
   std::vector<std::string> defaultQueues;  // Never empty, and each exists.
@@ -157,6 +162,10 @@ struct Config {
   Seconds turnLength{60};                                 // MBD_SLEEP_TIME.
   Seconds submitRetryInterval{60};                        // SUB_TRY_INTERVAL.
   Seconds groupUpdateInterval = std::chrono::minutes(1);  // EGROUP_UPDATE_INTERVAL.
+  std::uint32_t maxArraySize = bounds::kArrayElements;    // MAX_JOB_ARRAY_SIZE.
+  bool dependsOnLatest = false;                           // JOB_DEP_LAST_SUB.
+  std::uint32_t preExecRetries = 5;                       // MAX_PREEXEC_RETRY.
+  std::uint32_t maxRequeues = 0;                          // MAX_JOB_REQUEUE. 0: no bound.
 
   ClusterResources resources;
   std::vector<QueueConfig> queues;  // In the order written; never empty.

@@ -28,6 +28,7 @@ struct ResourceRules {
   std::vector<syntax::UsageRange> ranges;  // RESRSV_LIMIT.
   UnusableRules unusable;
   std::vector<Setting> settings;  // As written, for display.
+  std::string description;        // Of an application.
 };
 
 // Of the whole cluster.

@@ -15,14 +15,16 @@ struct Census {
     std::uint64_t received = 0;  // Its jobs here.
   };
 
-  void count(const Terms& terms, JobState state, Sign sign) {
-    for (Tally* tally : {&queues[terms.queue], &users[terms.user]}) {
-      adjust(counterFor(*tally, state), sign, terms.tasks);
+  void count(const Terms& terms, JobState state, Sign sign, std::uint64_t jobs = 1) {
+    for (Tally* tally :
+         {&queues[terms.queue], &users[terms.user], &applications[terms.application]}) {
+      adjust(counterFor(*tally, state), sign, jobs * terms.tasks);
     }
   }
 
   std::map<std::string, Tally, std::less<>> queues;
   std::map<std::string, Tally, std::less<>> users;
+  std::map<std::string, Tally, std::less<>> applications;
   std::map<std::string, Traffic, std::less<>> clusters;
 
  private:
@@ -33,6 +35,7 @@ struct Census {
       case JobState::Held:
         return tally.held;
       case JobState::Suspended:
+      case JobState::SystemSuspended:
         return tally.suspended;
       default:
         return tally.running;

@@ -103,12 +103,13 @@ void Clients::receive(RequestId id, std::string_view message) {
     return reply(id, Failure{FailureKind::Refused,
                              fmt::format("The request cannot be read: {}", error.what())});
   }
-  if (request->version < kClientProtocolVersion || request->version > kResourcesProtocolVersion) {
+  if (request->version < kClientProtocolVersion ||
+      request->version > kNewestClientProtocolVersion) {
     return reply(
         id, Failure{FailureKind::Refused,
                     fmt::format(
                         "The command speaks version {} of the protocol, and the gateway version {}",
-                        request->version, kResourcesProtocolVersion)});
+                        request->version, kNewestClientProtocolVersion)});
   }
   accounts_.lookUp(connection.uid, [this, id, uid = connection.uid,
                                     request](const AccountAnswer& answer) {

@@ -26,7 +26,7 @@ bool countsJobs(Resource resource) {
 }
 
 std::uint64_t amountOf(const LimitConfig& limit, const Use& use) {
-  return countsJobs(limit.resource) ? 1 : use.terms->tasks;
+  return use.jobs * (countsJobs(limit.resource) ? 1 : use.terms->tasks);
 }
 
 std::string memberOf(const LimitScope& scope, std::string_view name) {

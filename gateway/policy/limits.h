@@ -20,6 +20,7 @@ struct Use {
   Stage stage = Stage::Pending;
   const Terms* terms = nullptr;
   std::string_view cluster;  // With Forwarded.
+  std::uint64_t jobs = 1;    // More for an array.
 };
 
 enum class Sign : std::int8_t { Remove = -1, Add = 1 };

@@ -36,6 +36,7 @@ FERRY_STRUCT(Submit)
   FERRY_FIELD(environment, Environment)
   FERRY_FIELD(rerun, Rerun)
   FERRY_FIELD(resources, Resources)
+  FERRY_FIELD(jobGroup, JobGroup)
 FERRY_END
 
 FERRY_STRUCT(Submitted)
@@ -51,6 +52,7 @@ FERRY_STRUCT(JobFilter)
   FERRY_FIELD(project, Project)
   FERRY_FIELD(states, States)
   FERRY_FIELD(forwardedOnly, ForwardedOnly)
+  FERRY_FIELD(jobGroup, JobGroup)
 FERRY_END
 
 FERRY_STRUCT(ListJobs)
@@ -60,6 +62,8 @@ FERRY_STRUCT(ListJobs)
   FERRY_FIELD(withDetails, WithDetails)
   FERRY_FIELD(withVerdicts, WithVerdicts)
   FERRY_FIELD(after, After)
+  FERRY_FIELD(elementsOf, ElementsOf)
+  FERRY_FIELD(wholeArrays, WholeArrays)
 FERRY_END
 
 FERRY_STRUCT(JobPage)
@@ -82,6 +86,7 @@ FERRY_END
 FERRY_STRUCT(AwaitJob)
   FERRY_FIELD(job, Job)
   FERRY_FIELD(untilStarted, UntilStarted)
+  FERRY_FIELD(whileIn, WhileIn)
 FERRY_END
 
 FERRY_STRUCT(Peek)
@@ -158,6 +163,8 @@ FERRY_STRUCT(QueueStatus)
   FERRY_FIELD(jobBacklog, JobBacklog)
   FERRY_FIELD(taskBacklog, TaskBacklog)
   FERRY_FIELD(settings, Settings)
+  FERRY_FIELD(closed, Closed)
+  FERRY_FIELD(inactive, Inactive)
 FERRY_END
 
 FERRY_STRUCT(QueueList)
@@ -244,6 +251,42 @@ FERRY_STRUCT(Failure)
   FERRY_FIELD(retryAfter, RetryAfter)
 FERRY_END
 
+FERRY_STRUCT(AwaitCondition)
+  FERRY_FIELD(condition, Condition)
+FERRY_END
+
+FERRY_STRUCT(ConditionSettled)
+  FERRY_FIELD(holds, Holds)
+FERRY_END
+
+FERRY_STRUCT(ModifyJob)
+  FERRY_FIELD(token, Token)
+  FERRY_FIELD(job, Job)
+  FERRY_FIELD(values, Values)
+  FERRY_FIELD(options, Options)
+FERRY_END
+
+FERRY_STRUCT(Modified)
+  FERRY_FIELD(queue, Queue)
+FERRY_END
+
+FERRY_STRUCT(MoveJob)
+  FERRY_FIELD(token, Token)
+  FERRY_FIELD(job, Job)
+  FERRY_FIELD(fromTop, FromTop)
+  FERRY_FIELD(position, Position)
+FERRY_END
+
+FERRY_STRUCT(Moved)
+  FERRY_FIELD(position, Position)
+FERRY_END
+
+FERRY_STRUCT(ControlQueues)
+  FERRY_FIELD(queues, Queues)
+  FERRY_FIELD(action, Action)
+  FERRY_FIELD(comment, Comment)
+FERRY_END
+
 FERRY_STRUCT(Request)
   FERRY_FIELD(version, Version)
   FERRY_CASE(Submit)
@@ -255,6 +298,10 @@ FERRY_STRUCT(Request)
   FERRY_CASE(Reconfigure)
   FERRY_CASE(Abandon)
   FERRY_CASE(Backup)
+  FERRY_CASE(AwaitCondition)
+  FERRY_CASE(ModifyJob)
+  FERRY_CASE(MoveJob)
+  FERRY_CASE(ControlQueues)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -270,6 +317,17 @@ FERRY_END
 
 FERRY_STRUCT(SettingList)
   FERRY_FIELD(settings, Settings)
+FERRY_END
+
+FERRY_STRUCT(ApplicationStatus)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(description, Description)
+  FERRY_FIELD(tally, Tally)
+  FERRY_FIELD(settings, Settings)
+FERRY_END
+
+FERRY_STRUCT(ApplicationList)
+  FERRY_FIELD(applications, Applications)
 FERRY_END
 
 FERRY_STRUCT(Reply)
@@ -288,6 +346,10 @@ FERRY_STRUCT(Reply)
   FERRY_CASE(BackedUp)
   FERRY_CASE(HostList)
   FERRY_CASE(SettingList)
+  FERRY_CASE(ConditionSettled)
+  FERRY_CASE(Modified)
+  FERRY_CASE(Moved)
+  FERRY_CASE(ApplicationList)
   FERRY_NO_OTHER_CASE
 FERRY_END
 

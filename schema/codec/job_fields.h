@@ -87,6 +87,13 @@ FERRY_END
 FERRY_STRUCT(JobRef)
   FERRY_FIELD(origin, Origin)
   FERRY_FIELD(id, Id)
+  FERRY_FIELD(index, Index)
+FERRY_END
+
+FERRY_STRUCT(IndexRange)
+  FERRY_FIELD(first, First)
+  FERRY_FIELD(last, Last)
+  FERRY_FIELD(step, Step)
 FERRY_END
 
 FERRY_STRUCT(AttemptKey)
@@ -123,6 +130,8 @@ FERRY_STRUCT(Terms)
   FERRY_FIELD(requirement, Requirement)
   FERRY_FIELD(limits, Limits)
   FERRY_FIELD(copiesFiles, CopiesFiles)
+  FERRY_FIELD(needs, Needs)
+  FERRY_FIELD(jobGroup, JobGroup)
 FERRY_END
 
 FERRY_STRUCT(ContentRef)
@@ -154,6 +163,19 @@ FERRY_STRUCT(OutputFile)
   FERRY_FIELD(overwrite, Overwrite)
 FERRY_END
 
+FERRY_STRUCT(RequeueRule)
+  FERRY_FIELD(all, All)
+  FERRY_FIELD(codes, Codes)
+  FERRY_FIELD(elsewhere, Elsewhere)
+FERRY_END
+
+FERRY_STRUCT(MailWishes)
+  FERRY_FIELD(address, Address)
+  FERRY_FIELD(atStart, AtStart)
+  FERRY_FIELD(atEnd, AtEnd)
+  FERRY_FIELD(ifExited, IfExited)
+FERRY_END
+
 FERRY_STRUCT(JobDetails)
   FERRY_FIELD(command, Command)
   FERRY_FIELD(submitDir, SubmitDir)
@@ -166,6 +188,16 @@ FERRY_STRUCT(JobDetails)
   FERRY_FIELD(unusedOptions, UnusedOptions)
   FERRY_FIELD(requestedResources, RequestedResources)
   FERRY_FIELD(copies, Copies)
+  FERRY_FIELD(indexes, Indexes)
+  FERRY_FIELD(arrayLimit, ArrayLimit)
+  FERRY_FIELD(dependency, Dependency)
+  FERRY_FIELD(killsOrphan, KillsOrphan)
+  FERRY_FIELD(begin, Begin)
+  FERRY_FIELD(preExec, PreExec)
+  FERRY_FIELD(postExec, PostExec)
+  FERRY_FIELD(loginShell, LoginShell)
+  FERRY_FIELD(requeue, Requeue)
+  FERRY_FIELD(mail, Mail)
 FERRY_END
 
 FERRY_STRUCT(RunStart)
@@ -191,6 +223,7 @@ FERRY_STRUCT(RunResult)
   FERRY_FIELD(delivered, Delivered)
   FERRY_FIELD(scratchKept, ScratchKept)
   FERRY_FIELD(returned, Returned)
+  FERRY_FIELD(postExecCode, PostExecCode)
 FERRY_END
 
 FERRY_STRUCT(Verdict)
@@ -209,6 +242,7 @@ FERRY_STRUCT(Execution)
   FERRY_MAYBE(start, Start)
   FERRY_MAYBE(result, Result)
   FERRY_MAYBE(refusal, Refusal)
+  FERRY_FIELD(suspendedBySystem, SuspendedBySystem)
 FERRY_END
 
 FERRY_STRUCT(Placement)
@@ -234,6 +268,18 @@ FERRY_STRUCT(KeptOutput)
   FERRY_FIELD(copyProblem, CopyProblem)
 FERRY_END
 
+FERRY_STRUCT(ArrayStatus)
+  FERRY_FIELD(indexes, Indexes)
+  FERRY_FIELD(limit, Limit)
+  FERRY_FIELD(pending, Pending)
+  FERRY_FIELD(held, Held)
+  FERRY_FIELD(running, Running)
+  FERRY_FIELD(suspended, Suspended)
+  FERRY_FIELD(systemSuspended, SystemSuspended)
+  FERRY_FIELD(done, Done)
+  FERRY_FIELD(exited, Exited)
+FERRY_END
+
 FERRY_STRUCT(JobView)
   FERRY_FIELD(ref, Ref)
   FERRY_FIELD(spec, Spec)
@@ -249,6 +295,7 @@ FERRY_STRUCT(JobView)
   FERRY_FIELD(submittedHeld, SubmittedHeld)
   FERRY_FIELD(lastAttempt, LastAttempt)
   FERRY_FIELD(adopted, Adopted)
+  FERRY_MAYBE(array, Array)
 FERRY_END
 
 FERRY_STRUCT(HostClass)

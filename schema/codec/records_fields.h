@@ -1,6 +1,7 @@
 // Pairs the fields of records.h with those of records.capnp.
 #pragma once
 
+#include "schema/codec/client_fields.h"
 #include "schema/codec/job_fields.h"
 #include "schema/codec/mapping.h"
 #include "schema/codec/peer_fields.h"
@@ -15,6 +16,33 @@ FERRY_STRUCT(Identity)
   FERRY_FIELD(lastJobId, LastJobId)
   FERRY_FIELD(restored, Restored)
   FERRY_FIELD(rewoundUpTo, RewoundUpTo)
+  FERRY_FIELD(closedQueues, ClosedQueues)
+  FERRY_FIELD(inactiveQueues, InactiveQueues)
+FERRY_END
+
+FERRY_STRUCT(ConditionStep)
+  FERRY_FIELD(test, Test)
+  FERRY_FIELD(comparison, Comparison)
+  FERRY_FIELD(number, Number)
+  FERRY_FIELD(jobs, Jobs)
+  FERRY_FIELD(paired, Paired)
+FERRY_END
+
+FERRY_STRUCT(Gate)
+  FERRY_FIELD(condition, Condition)
+  FERRY_FIELD(killsOrphan, KillsOrphan)
+  FERRY_FIELD(begin, Begin)
+FERRY_END
+
+FERRY_STRUCT(Elements)
+  FERRY_FIELD(indexes, Indexes)
+  FERRY_FIELD(limit, Limit)
+  FERRY_FIELD(next, Next)
+  FERRY_FIELD(takenEarly, TakenEarly)
+  FERRY_FIELD(inside, Inside)
+  FERRY_FIELD(done, Done)
+  FERRY_FIELD(exited, Exited)
+  FERRY_FIELD(highestExitCode, HighestExitCode)
 FERRY_END
 
 FERRY_STRUCT(Job)
@@ -30,12 +58,20 @@ FERRY_STRUCT(Job)
   FERRY_FIELD(events, Events)
   FERRY_FIELD(afterwards, Afterwards)
   FERRY_FIELD(failedLaunches, FailedLaunches)
+  FERRY_FIELD(index, Index)
+  FERRY_MAYBE(gate, Gate)
+  FERRY_MAYBE(elements, Elements)
+  FERRY_FIELD(standsAt, StandsAt)
+  FERRY_FIELD(shift, Shift)
+  FERRY_FIELD(preExecFailures, PreExecFailures)
+  FERRY_FIELD(exitRequeues, ExitRequeues)
 FERRY_END
 
 FERRY_STRUCT(Submission)
   FERRY_FIELD(id, Id)
   FERRY_FIELD(token, Token)
   FERRY_FIELD(details, Details)
+  FERRY_MAYBE(asked, Asked)
 FERRY_END
 
 FERRY_STRUCT(Attempt)

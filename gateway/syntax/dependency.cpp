@@ -1,0 +1,190 @@
+#include "gateway/syntax/dependency.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <tao/pegtl.hpp>
+
+#include "gateway/syntax/arrays.h"
+#include "gateway/syntax/words.h"
+#include "schema/bounds.h"
+
+namespace ferry::syntax {
+namespace {
+
+namespace grammar {
+using namespace tao::pegtl;  // NOLINT(google-build-using-namespace)
+
+struct Gap : star<space> {};
+template <class... Rules>
+struct Token : seq<Rules..., Gap> {};
+
+template <char Mark>
+struct Quoted : if_must<one<Mark>, plus<not_one<Mark>>, one<Mark>> {};
+struct List : if_must<one<'['>, star<not_one<']'>>, one<']'>> {};
+struct Word : plus<not_at<space>, not_one<'(', ')', '[', '&', '|', '!', ',', '"', '\''>> {};
+struct Jobs : seq<sor<Quoted<'"'>, Quoted<'\''>, Word>, opt<List>> {};
+
+struct Operator : sor<string<'>', '='>, string<'<', '='>, string<'=', '='>, string<'!', '='>,
+                      one<'>', '<', '='>> {};
+struct Number : plus<digit> {};
+struct Figure : sor<one<'*'>, seq<opt<Token<Operator>>, must<Number>>> {};
+struct Function : identifier {};
+struct Call : if_must<at<identifier, Gap, one<'('>>, Token<Function>, Token<one<'('>>, Token<Jobs>,
+                      opt<Token<one<','>>, Token<Figure>>, one<')'>> {};
+struct Term : sor<Call, Jobs> {};
+
+struct Expression;
+struct Open : one<'('> {};
+struct Close : one<')'> {};
+struct Primary : sor<if_must<Token<Open>, Expression, Token<Close>>, Token<Term>> {};
+struct Bangs : star<Token<one<'!'>>> {};
+struct Operand : seq<Bangs, must<Primary>> {};
+struct AndMore : seq<Token<two<'&'>>, Operand> {};
+struct Conjunction : seq<Operand, star<AndMore>> {};
+struct OrMore : seq<Token<two<'|'>>, Conjunction> {};
+struct Expression : seq<Conjunction, star<OrMore>> {};
+struct Whole : must<Gap, Expression, eof> {};
+}  // namespace grammar
+
+constexpr auto kFunctions = std::to_array<std::pair<std::string_view, ConditionTest>>(
+    {{"done", ConditionTest::Done},
+     {"ended", ConditionTest::Ended},
+     {"started", ConditionTest::Started},
+     {"exit", ConditionTest::Exit},
+     {"post_done", ConditionTest::PostDone},
+     {"post_err", ConditionTest::PostError},
+     {"numdone", ConditionTest::CountDone},
+     {"numended", ConditionTest::CountEnded},
+     {"numexit", ConditionTest::CountExited},
+     {"numhold", ConditionTest::CountHeld},
+     {"numpend", ConditionTest::CountPending},
+     {"numrun", ConditionTest::CountRunning},
+     {"numstart", ConditionTest::CountStarted}});
+
+constexpr auto kOperators =
+    std::to_array<std::pair<std::string_view, Comparison>>({{"==", Comparison::Equal},
+                                                            {"=", Comparison::Equal},
+                                                            {"!=", Comparison::NotEqual},
+                                                            {"<", Comparison::Less},
+                                                            {"<=", Comparison::LessOrEqual},
+                                                            {">", Comparison::Greater},
+                                                            {">=", Comparison::GreaterOrEqual}});
+
+[[noreturn]] void refuse(std::string_view place, std::string_view cause) {
+  throw Error(fmt::format("{}: Bad dependency expression; {}", excerpt(place), cause));
+}
+
+class Builder {
+ public:
+  void take(grammar::Function /*rule*/, std::string_view text) {
+    const std::string name = lowerCase(text);
+    const auto* found =
+        std::ranges::find_if(kFunctions, [&](const auto& entry) { return entry.first == name; });
+    if (found == kFunctions.end()) refuse(text, "there is no such condition");
+    term_.step.test = found->second;
+  }
+
+  void take(grammar::Jobs /*rule*/, std::string_view text) {
+    term_.text = text;
+    const bool quoted = text.front() == '"' || text.front() == '\'';
+    std::string plain(text);
+    if (quoted) plain.erase(plain.find(text.front(), 1), 1).erase(0, 1);
+    if (const std::size_t open = plain.find('['); open != std::string::npos) {
+      if (plain.back() != ']') refuse(text, "its index list has no ']'");
+      const std::string list = plain.substr(open + 1, plain.size() - open - 2);
+      term_.step.paired = trim(list) == "*";
+      if (!term_.step.paired) term_.indexes = parseIndexList(list);
+      plain.resize(open);
+    }
+    const auto id = parseNumber(plain, std::numeric_limits<std::uint64_t>::max());
+    if (id > 0U && !quoted) {
+      term_.id = {*id};
+      return;
+    }
+    term_.nameIsPrefix = plain.ends_with('*');
+    term_.name = plain.substr(0, plain.size() - (term_.nameIsPrefix ? 1 : 0));
+  }
+
+  void take(grammar::Operator /*rule*/, std::string_view text) {
+    term_.step.comparison = std::ranges::find_if(kOperators, [&](const auto& one) {
+                              return one.first == text;
+                            })->second;
+  }
+
+  void take(grammar::Number /*rule*/, std::string_view text) {
+    const auto number = parseNumber(text, std::numeric_limits<std::int32_t>::max());
+    if (!number) refuse(text, "the number is too large");
+    term_.step.number = static_cast<std::int64_t>(*number);
+    if (term_.step.comparison == Comparison::None) term_.step.comparison = Comparison::Equal;
+  }
+
+  void take(grammar::Figure /*rule*/, std::string_view /*text*/) { hasFigure_ = true; }
+
+  void take(grammar::Term /*rule*/, std::string_view text) {
+    const bool counts = term_.step.test >= ConditionTest::CountDone;
+    const bool hadFigure = std::exchange(hasFigure_, false);
+    if (counts && !hadFigure) refuse(text, "a count needs a figure, such as `> 5` or `*`");
+    if (!counts && hadFigure && term_.step.test != ConditionTest::Exit)
+      refuse(text, "only exit() and the counts take a figure");
+    if (counts && (term_.step.paired || !term_.indexes.empty()))
+      refuse(text, "a count is of a whole array");
+    steps_.push_back(std::exchange(term_, {}));
+  }
+
+  void take(grammar::Open /*rule*/, std::string_view /*text*/) {
+    checkBound("The dependency's nesting", negated_.size(), bounds::kExpressionDepth, "levels");
+  }
+  void take(grammar::Bangs /*rule*/, std::string_view text) {
+    negated_.push_back(std::ranges::count(text, '!') % 2 == 1);
+  }
+  void take(grammar::Operand /*rule*/, std::string_view /*text*/) {
+    if (negated_.back()) steps_.push_back({{ConditionTest::Not}});
+    negated_.pop_back();
+  }
+  void take(grammar::AndMore /*rule*/, std::string_view /*text*/) {
+    steps_.push_back({{ConditionTest::And}});
+  }
+  void take(grammar::OrMore /*rule*/, std::string_view /*text*/) {
+    steps_.push_back({{ConditionTest::Or}});
+  }
+
+  std::vector<StatedStep> finish() { return std::move(steps_); }
+
+ private:
+  std::vector<StatedStep> steps_;
+  StatedStep term_;
+  bool hasFigure_ = false;
+  std::vector<bool> negated_;  // For each operand that is open.
+};
+
+template <class Rule>
+struct Act : tao::pegtl::nothing<Rule> {};
+
+template <class Rule>
+requires requires(Builder builder) { builder.take(Rule{}, ""); }
+struct Act<Rule> {
+  template <class Input>
+  static void apply(const Input& input, Builder& builder) {
+    builder.take(Rule{}, input.string_view());
+  }
+};
+
+}  // namespace
+
+std::vector<StatedStep> parseDependency(std::string_view text) {
+  checkBound("The dependency", text.size(), bounds::kExpressionBytes);
+  Builder builder;
+  try {
+    tao::pegtl::parse<grammar::Whole, Act>(tao::pegtl::memory_input(text, ""), builder);
+  } catch (const tao::pegtl::parse_error& error) {
+    const std::string_view rest = text.substr(error.positions().front().byte);
+    refuse(text, rest.empty() ? "it ends too soon"
+                              : fmt::format("it cannot be read from `{}` on", excerpt(rest)));
+  }
+  return builder.finish();
+}
+
+}  // namespace ferry::syntax
