@@ -39,6 +39,7 @@ struct DropContent {
 // unless the history's entry is by now that of another attempt.
 struct FinishChore {
   Chore chore;
+  bool putOff = false;  // The work is left to a later chore.
 };
 
 // A record stands for "write this in place of any with the same key".

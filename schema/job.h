@@ -20,6 +20,15 @@ struct JobRef {
   auto operator<=>(const JobRef&) const = default;
 };
 
+// One of this cluster's own jobs, elements or arrays.
+struct JobKey {
+  JobId id;
+  std::uint32_t index = 0;
+
+  [[nodiscard]] JobRef ref() const { return {"", id, index}; }
+  auto operator<=>(const JobKey&) const = default;
+};
+
 // `first-last:step` in an array's index list.
 struct IndexRange {
   std::uint32_t first = 0;
@@ -37,6 +46,8 @@ struct AttemptKey {
   std::uint32_t index = 0;  // The array element; 0 outside arrays.
   AttemptNumber attempt;
 
+  // As its executor names the job.
+  [[nodiscard]] JobRef job() const { return {origin, id, index}; }
   auto operator<=>(const AttemptKey&) const = default;
 };
 

@@ -67,7 +67,7 @@ struct Job {
   std::uint16_t preExecFailures = 0;
   std::uint16_t exitRequeues = 0;  // By `bsub -Q`.
 
-  [[nodiscard]] JobRef ref() const { return {"", id, index}; }
+  [[nodiscard]] JobKey key() const { return {id, index}; }
 };
 
 // Written with a job or an array, and kept as long as its history.
@@ -84,6 +84,7 @@ struct JobName {
   std::string user;
   std::string name;
   JobId id;
+  bool former = false;  // It has that name no longer.
 };
 
 // An attempt at its executor, which may be the origin itself, until the origin releases it.

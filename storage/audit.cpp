@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "schema/job_paths.h"
+#include "schema/lsf_words.h"
 #include "storage/records.h"
 
 namespace ferry {
@@ -119,12 +120,13 @@ class Auditor {
 
   void check(const Job& job) {
     highestId_ = std::max(highestId_, job.id);
-    const std::string name = fmt::format("job {} of {}", job.id.value, job.spec.terms->user);
-    if (const auto ended = find<JobView>(keys::history({"", job.id}))) {
+    const std::string name =
+        fmt::format("job {} of {}", toString(job.key().ref()), job.spec.terms->user);
+    if (const auto ended = find<JobView>(keys::history(job.key().ref()))) {
       const bool stale = job.lastAttempt <= ended->lastAttempt.attempt;
       return found_({name + " is both unfinished and ended",
                      stale ? "it stays ended" : "it stays unfinished",
-                     {{stale ? keys::job(job.id) : keys::history(ended->ref)}}});
+                     {{stale ? keys::job(job.key()) : keys::history(ended->ref)}}});
     }
     const auto submission = find<Submission>(keys::submission(job.id));
     if (!submission || !hasContents(job.spec)) {
@@ -140,12 +142,12 @@ class Auditor {
 
   // The job can never be placed again, but an attempt that has been made can still be followed.
   void cripple(Job job, const std::optional<Submission>& submission, std::string problem) const {
-    if (!job.placement) return found_({std::move(problem), "it is lost", {{keys::job(job.id)}}});
+    if (!job.placement) return found_({std::move(problem), "it is lost", {{keys::job(job.key())}}});
     job.adopted = true;
     job.spec.script = job.spec.environment = {};
     found_({std::move(problem),
             "its present run is followed, and it cannot run again",
-            {{keys::job(job.id), encode(job)},
+            {{keys::job(job.key()), encode(job)},
              {keys::submission(job.id),
               encode(submission.value_or(Submission{job.id, job.spec.token}))}}});
   }
@@ -164,7 +166,7 @@ class Auditor {
                     .intent = job.intent,
                     .killedBy = job.killedBy,
                     .prepared = true};
-    if (!attempt.account) return drop(keys::job(job.id), std::move(problem));
+    if (!attempt.account) return drop(keys::job(job.key()), std::move(problem));
     attempt.execution.phase = std::max(attempt.execution.phase, Phase::Starting);
     found_({std::move(problem),
             "the spool will be asked",
@@ -190,7 +192,7 @@ class Auditor {
     const auto byToken = database::parseNumber(get(keys::token(attempt.spec.token)).value_or(""));
     return std::ranges::any_of(std::array{attempt.key.id, JobId{byToken.value_or(0)}},
                                [&](JobId id) {
-                                 const auto job = find<Job>(keys::job(id));
+                                 const auto job = find<Job>(keys::job({id, attempt.key.index}));
                                  return job && job->placement && job->placement->key == attempt.key;
                                });
   }
@@ -198,7 +200,7 @@ class Auditor {
   void check(const Submission& submission) {
     const JobId id = submission.id;
     highestId_ = std::max(highestId_, id);
-    if (get(keys::job(id)) || get(keys::history({"", id}))) {
+    if (get(keys::job({id})) || get(keys::history({"", id}))) {
       return needMark(keys::token(submission.token), std::to_string(id.value));
     }
     found_({fmt::format("job {} has nothing but its submission", id.value),
@@ -207,7 +209,8 @@ class Auditor {
   }
 
   void check(JobView ended) {
-    if (!ended.ref.origin.empty()) return;
+    // An element may outlast its array here, if a dependency has kept it.
+    if (!ended.ref.origin.empty() || ended.ref.index != 0) return;
     const JobId id = ended.ref.id;
     highestId_ = std::max(highestId_, id);
     if (get(keys::submission(id))) return;

@@ -52,6 +52,12 @@ std::string make(Table table, const Fields&... fields) {
   return key;
 }
 
+// An element follows its array, whose key is like any job's.
+std::string withIndex(std::string key, std::uint32_t index) {
+  if (index != 0) append(key, index);
+  return key;
+}
+
 }  // namespace
 
 std::string begin(Table table) { return {static_cast<char>(table)}; }
@@ -65,19 +71,39 @@ std::string peer(std::string_view cluster) { return make(Table::Peer, cluster); 
 std::string outbox(std::string_view peer, Sequence sequence) {
   return make(Table::Outbox, peer, sequence);
 }
-std::string job(JobId id) { return make(Table::Job, id); }
+std::string job(JobKey job) { return withIndex(make(Table::Job, job.id), job.index); }
+std::string name(const JobName& job) { return make(Table::Name, job.user, job.name, job.id); }
+std::string latestOfName(const JobName& job) {
+  return make(Table::LatestOfName, job.user, job.name);
+}
+std::string namesFrom(Table table, const JobName& job, bool asPrefix) {
+  std::string key = make(table, job.user, job.name);
+  if (asPrefix) key.resize(key.size() - 2);
+  return key;
+}
 std::string attempt(const AttemptKey& key) { return make(Table::Attempt, key); }
 std::string submission(JobId id) { return make(Table::Submission, id); }
 std::string token(const Token& token) { return make(Table::Token, token); }
 std::string content(const ContentHash& hash) { return make(Table::Content, hash); }
 std::string knownContent(const ContentHash& hash) { return make(Table::KnownContent, hash); }
 std::string retention(const ContentHash& hash) { return make(Table::Retention, hash); }
-std::string history(const JobRef& job) { return make(Table::History, job.origin, job.id); }
-std::string recent(const JobRef& job) { return make(Table::Recent, job.origin, job.id); }
+std::string history(const JobRef& job) {
+  return withIndex(make(Table::History, job.origin, job.id), job.index);
+}
+std::string recent(const JobRef& job) {
+  return withIndex(make(Table::Recent, job.origin, job.id), job.index);
+}
 std::string chore(const Chore& chore) {
   return make(Table::Chore, chore.due, static_cast<std::uint8_t>(chore.kind), chore.key);
 }
 std::string choresFrom(WallTime due) { return make(Table::Chore, due); }
+
+std::uint32_t indexIn(std::string_view key, std::string_view arrayKey) {
+  std::uint32_t index = 0;
+  for (const char byte : key.substr(arrayKey.size()))
+    index = index << 8U | static_cast<unsigned char>(byte);
+  return index;
+}
 
 std::string historyOfRecent(std::string_view recentKey) {
   return begin(Table::History).append(recentKey.substr(1));

@@ -19,6 +19,8 @@ enum class Table : char {
   Job = 'J',
   KnownContent = 'K',
   Retention = 'L',
+  LatestOfName = 'M',
+  Name = 'N',
   Outbox = 'O',
   Peer = 'P',
   Recent = 'R',
@@ -36,7 +38,11 @@ std::string account(std::string_view name);
 std::string group(const Group& group);
 std::string peer(std::string_view cluster);
 std::string outbox(std::string_view peer, Sequence sequence);
-std::string job(JobId id);
+std::string job(JobKey job);
+std::string name(const JobName& job);
+std::string latestOfName(const JobName& job);
+// What the keys of a user's names in either of those tables begin with.
+std::string namesFrom(Table table, const JobName& job, bool asPrefix);
 std::string attempt(const AttemptKey& key);
 std::string submission(JobId id);
 std::string token(const Token& token);
@@ -48,6 +54,9 @@ std::string recent(const JobRef& job);
 std::string chore(const Chore& chore);
 // Sorts before every chore that is due then or later, and after the others.
 std::string choresFrom(WallTime due);
+
+// The element of an array that a `history` key is for, given the array's own key.
+std::uint32_t indexIn(std::string_view key, std::string_view arrayKey);
 
 // The history key of the job that a `recent` key marks.
 std::string historyOfRecent(std::string_view recentKey);

@@ -9,6 +9,7 @@
 #include "platform/host.h"
 #include "storage/audit.h"
 #include "storage/records.h"
+#include "storage/upgrade.h"
 #include "storage/wreck.h"
 
 namespace ferry {
@@ -220,6 +221,7 @@ std::optional<std::string> salvageStore(const std::string& folder, const std::st
   markRestored(draft, *identity, target);
   restartLinks(draft);
   mend(draft, loss);
+  database::indexNames(draft.db());
   loss(fmt::format("{} unfinished jobs and {} ended ones are kept",
                    countRecords(draft.db(), Table::Job), countRecords(draft.db(), Table::History)));
   return draft.replace();

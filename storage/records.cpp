@@ -18,7 +18,7 @@ std::string keyOf(const Account& record) { return keys::account(record.name); }
 std::string keyOf(const Group& record) { return keys::group(record); }
 std::string keyOf(const PeerRecord& record) { return keys::peer(record.cluster); }
 std::string keyOf(const OutboxEntry& record) { return keys::outbox(record.peer, record.sequence); }
-std::string keyOf(const Job& record) { return keys::job(record.id); }
+std::string keyOf(const Job& record) { return keys::job(record.key()); }
 std::string keyOf(const Attempt& record) { return keys::attempt(record.key); }
 std::string keyOf(const Submission& record) { return keys::submission(record.id); }
 std::string keyOf(const Retention& record) { return keys::retention(record.hash); }
@@ -78,6 +78,8 @@ const Kind* kindOf(std::string_view key) {
       messages<Attempt>(Table::Attempt, "attempt"),
       messages<Submission>(Table::Submission, "submission"),
       numbers(Table::Token, "token"),
+      numbers(Table::Name, "name"),
+      numbers(Table::LatestOfName, "latestOfName"),
       Kind{Table::Content, "content", fitsContent, showContent},
       marks(Table::KnownContent, "knownContent"),
       messages<Retention>(Table::Retention, "retention"),

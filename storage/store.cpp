@@ -4,6 +4,7 @@
 
 #include "storage/copies.h"
 #include "storage/database.h"
+#include "storage/upgrade.h"
 
 namespace ferry {
 namespace {
@@ -28,7 +29,7 @@ class Writer {
   void operator()(const Account& record) { put(keys::account(record.name), encode(record)); }
   void operator()(const Group& record) { put(keys::group(record), encode(record)); }
   void operator()(const PeerRecord& record) { put(keys::peer(record.cluster), encode(record)); }
-  void operator()(const Job& record) { put(keys::job(record.id), encode(record)); }
+  void operator()(const Job& record) { put(keys::job(record.key()), encode(record)); }
   void operator()(const Attempt& record) { put(keys::attempt(record.key), encode(record)); }
   void operator()(const Chore& record) { put(keys::chore(record), encode(record)); }
   void operator()(const Retention& record) { put(keys::retention(record.hash), encode(record)); }
@@ -39,6 +40,14 @@ class Writer {
     put(keys::submission(record.id), encode(record));
     put(keys::token(record.token), std::to_string(record.id.value));
   }
+  void operator()(const JobName& name) {
+    if (name.former) {
+      drop(keys::name(name));
+      return dropIfLatest(name);
+    }
+    put(keys::name(name), std::to_string(name.id.value));
+    if (latestOf(name) < name.id) put(keys::latestOfName(name), std::to_string(name.id.value));
+  }
   void operator()(const Content& record) {
     put(keys::content(record.hash), record.bytes);
     put(keys::knownContent(record.hash), "");
@@ -48,7 +57,7 @@ class Writer {
     put(keys::recent(change.job.ref), "");
   }
 
-  void operator()(const DropJob& change) { drop(keys::job(change.id)); }
+  void operator()(const DropJob& change) { drop(keys::job({change.id, change.index})); }
   void operator()(const DropAttempt& change) { drop(keys::attempt(change.key)); }
   void operator()(const DropOutboxEntry& change) {
     drop(keys::outbox(change.peer, change.sequence));
@@ -65,11 +74,23 @@ class Writer {
   void operator()(const FinishChore& change) {
     const Chore& chore = change.chore;
     drop(keys::chore(chore));
-    if (chore.kind != ChoreKind::Unlist && chore.kind != ChoreKind::Forget) return;
-    if (isSuperseded(chore.key)) return;
-    const JobRef job{chore.key.origin, chore.key.id};
-    drop(keys::recent(job));
-    if (chore.kind == ChoreKind::Forget) forget(job);
+    if (change.putOff || (chore.kind != ChoreKind::Unlist && chore.kind != ChoreKind::Forget))
+      return;
+    const auto ended = decodeIfFound<JobView>(get(keys::history(chore.key.job())));
+    // The job may have run again since, and then it has later chores of its own.
+    if (!ended || ended->lastAttempt.attempt != chore.key.attempt ||
+        ended->lastAttempt.epoch != chore.key.epoch)
+      return;
+    const bool forgets = chore.kind == ChoreKind::Forget;
+    drop(keys::recent(ended->ref));
+    if (forgets) drop(keys::history(ended->ref));
+    if (!ended->ref.origin.empty() || ended->ref.index != 0) return;
+    if (ended->spec.named) {
+      const JobName name{ended->spec.terms->user, ended->spec.name, ended->ref.id};
+      drop(keys::name(name));
+      if (forgets) dropIfLatest(name);
+    }
+    if (forgets) dropSubmission(ended->ref.id);
   }
 
   void commit() {
@@ -88,19 +109,18 @@ class Writer {
     return ifFound(status, std::move(value));
   }
 
-  // The job may have run again since, and then it has later chores of its own.
-  bool isSuperseded(const AttemptKey& key) {
-    const auto entry = decodeIfFound<JobView>(get(keys::history({key.origin, key.id})));
-    return !entry || entry->lastAttempt.attempt != key.attempt ||
-           entry->lastAttempt.epoch != key.epoch;
+  JobId latestOf(const JobName& name) {
+    return {database::parseNumber(get(keys::latestOfName(name)).value_or("")).value_or(0)};
   }
 
-  void forget(const JobRef& job) {
-    drop(keys::history(job));
-    if (!job.origin.empty()) return;
-    if (const auto submission = decodeIfFound<Submission>(get(keys::submission(job.id)))) {
+  void dropIfLatest(const JobName& name) {
+    if (latestOf(name) == name.id) drop(keys::latestOfName(name));
+  }
+
+  void dropSubmission(JobId id) {
+    if (const auto submission = decodeIfFound<Submission>(get(keys::submission(id)))) {
       drop(keys::token(submission->token));
-      drop(keys::submission(job.id));
+      drop(keys::submission(id));
     }
   }
 
@@ -115,7 +135,9 @@ class Store::Database {
   Database(const std::string& folder, rocksdb::Env* env)
       : db_(database::openForGateway(folder, env)),
         watermark_(folder),
-        lastJobId_(database::Watermark::read(folder).lastJobId) {}
+        lastJobId_(database::Watermark::read(folder).lastJobId) {
+    database::upgrade(*db_);
+  }
 
   [[nodiscard]] rocksdb::DB& db() const { return *db_; }
 
@@ -136,6 +158,13 @@ class Store::Database {
   // From `first` to the end of its table.
   void scan(Table table, const std::string& first, const database::Visitor& visit) const {
     database::scan(*db_, first, keys::end(table), visit);
+  }
+
+  // Those whose keys begin with `prefix`.
+  void scanUnder(Table table, const std::string& prefix, const database::Visitor& visit) const {
+    scan(table, prefix, [&](std::string_view key, std::string_view value) {
+      return key.starts_with(prefix) && visit(key, value);
+    });
   }
 
   template <class Record>
@@ -212,10 +241,32 @@ std::optional<JobId> Store::findToken(const Token& token) const {
   return JobId{*number};
 }
 
-std::optional<JobDetails> Store::findDetails(JobId id) const {
-  auto submission = decodeIfFound<Submission>(database_->get(keys::submission(id)));
-  if (!submission) return std::nullopt;
-  return std::move(submission->details);
+std::optional<Submission> Store::findSubmission(JobId id) const {
+  return decodeIfFound<Submission>(database_->get(keys::submission(id)));
+}
+
+std::vector<std::uint32_t> Store::endedIndexes(const JobRef& job) const {
+  const std::string whole = keys::history({job.origin, job.id});
+  std::vector<std::uint32_t> indexes;
+  database_->scanUnder(Table::History, whole,
+                       [&](std::string_view key, std::string_view /*value*/) {
+                         indexes.push_back(keys::indexIn(key, whole));
+                         return true;
+                       });
+  return indexes;
+}
+
+std::vector<JobId> Store::findNamed(const JobName& name, bool asPrefix, std::size_t most) const {
+  std::vector<JobId> ids;
+  for (const Table table : {Table::Name, Table::LatestOfName}) {
+    if (!ids.empty()) break;
+    database_->scanUnder(table, keys::namesFrom(table, name, asPrefix),
+                         [&](std::string_view /*key*/, std::string_view value) {
+                           ids.push_back({database::parseNumber(value).value_or(0)});
+                           return ids.size() < most;
+                         });
+  }
+  return ids;
 }
 
 std::optional<JobView> Store::findEnded(const JobRef& job) const {

@@ -41,11 +41,11 @@ struct BackupOrder {
 // After a failed commit its outcome is unknown, so the process must exit and open the store again.
 class Store final : public Archive {
  public:
-  static constexpr std::uint32_t kFormatVersion = 1;
+  static constexpr std::uint32_t kFormatVersion = 2;
 
-  // Makes the store, open to its owner only, if the folder has none. Refuses one that another
-  // process has open, one of a newer format, and a damaged one. RocksDB writes its files
-  // through `env`, which must outlive the store; null means the real ones.
+  // Makes the store, open to its owner only, if the folder has none. Upgrades one of an older
+  // format. Refuses one that another process has open, one of a newer format, and a damaged one.
+  // RocksDB writes its files through `env`, which must outlive the store; null means the real ones.
   explicit Store(const std::string& folder, rocksdb::Env* env = nullptr);
   ~Store() override;
 
@@ -70,7 +70,10 @@ class Store final : public Archive {
   [[nodiscard]] bool isRecent(const JobRef& job) const;
 
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const override;
-  [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const override;
+  [[nodiscard]] std::optional<Submission> findSubmission(JobId id) const override;
+  [[nodiscard]] std::vector<std::uint32_t> endedIndexes(const JobRef& job) const override;
+  [[nodiscard]] std::vector<JobId> findNamed(const JobName& name, bool asPrefix,
+                                             std::size_t most) const override;
   [[nodiscard]] std::optional<JobView> findEnded(const JobRef& job) const override;
   [[nodiscard]] std::optional<std::string> findContent(const ContentHash& hash) const override;
   [[nodiscard]] bool hasContent(const ContentHash& hash) const override;

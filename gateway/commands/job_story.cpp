@@ -223,6 +223,12 @@ std::string eventText(const JobView& job, const JobEvent& event) {
       return requestText("REQUEUE", event);
     case EventKind::Requeued:
       return "Pending: Job has been requeued" + (event.text.empty() ? "" : " (" + event.text + ')');
+    case EventKind::Modified:
+      return fmt::format("Parameters of Job are changed by user or administrator <{}>", event.text);
+    case EventKind::Switched:
+      return fmt::format("Switched to queue <{}>", event.text);
+    case EventKind::Moved:
+      return fmt::format("Job moved in its queue by user or administrator <{}>", event.text);
     case EventKind::HeldAfterFailures:
       return fmt::format("Suspended after too many failed launches (the last at {})", event.text);
     case EventKind::Unset:

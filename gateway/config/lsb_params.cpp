@@ -34,6 +34,25 @@ Seconds parseUpdateInterval(std::string_view text) {
   return std::chrono::hours(count);
 }
 
+// A bad value is only a warning, since files that have one have loaded before.
+void readArrayKeys(Fields& fields, Config& config, Report& report) {
+  const auto read = [&](std::string_view key, const auto& take) {
+    fields.read(key, [&](const Entry& entry) {
+      try {
+        take(entry.value);
+      } catch (const BadValue& error) {
+        report.warn(entry.place, fmt::format("{} is ignored: {}", key, error.what()));
+      }
+    });
+  };
+  read("MAX_JOB_ARRAY_SIZE", [&](std::string_view text) {
+    config.maxArraySize =
+        std::min(parseNumber(text, 1, bounds::kArrayIndex), bounds::kArrayElements);
+  });
+  read("JOB_DEP_LAST_SUB",
+       [&](std::string_view text) { config.dependsOnLatest = parseNumber(text, 0, 1) == 1; });
+}
+
 }  // namespace
 
 void readParams(const Records& records, Config& config, Report& report) {
@@ -50,6 +69,7 @@ void readParams(const Records& records, Config& config, Report& report) {
   fields.setSeconds("MBD_SLEEP_TIME", config.turnLength, 1);
   fields.setSeconds("SUB_TRY_INTERVAL", config.submitRetryInterval, 1);
   fields.set("EGROUP_UPDATE_INTERVAL", config.groupUpdateInterval, parseUpdateInterval);
+  readArrayKeys(fields, config, report);
   readDefaultMethod(fields, config.resources);
   const LimitConfig everyone{.name = config.cluster};
   readCap(fields, "MAX_PEND_JOBS", Resource::PendingJobs, everyone, config);

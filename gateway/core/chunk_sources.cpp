@@ -33,7 +33,7 @@ ChunkSource chunkSource(const Context& context, const Origin& origin, const Exec
   std::optional<Account> account;
   if (const Executor::Entry* entry = executor.find(read.key)) {
     account = entry->attempt.account;
-  } else if (const auto ended = context.ledger.findEnded({peer, read.key.id});
+  } else if (const auto ended = context.ledger.findEnded(read.key.job());
              ended && ended->placement && ended->placement->key == read.key) {
     const Account* known = context.rules.directory.findAccount(ended->placement->execution.account);
     if (known != nullptr) account = *known;

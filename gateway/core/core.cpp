@@ -106,11 +106,15 @@ struct Core::Parts {
     for (bool moved = true; moved;) {
       while (std::optional<MessageBody> body = post.takeLocal())
         deliver(context.cluster(), std::move(*body), {});
+      do {
+        origin.settleArrays();
+        gatekeeper.settle();
+      } while (origin.hasTouched());
       scheduler.run();
       executor.answerNewcomers();
       // This cluster's own answers can shorten a delay to nothing.
       context.roomChanged |= context.refusals.expire(context.now.steady);
-      moved = post.hasLocal() || context.roomChanged;
+      moved = post.hasLocal() || context.roomChanged || origin.hasTouched();
     }
   }
 
@@ -121,7 +125,8 @@ struct Core::Parts {
   Advertiser advertiser{context, post, executor};
   Quarantine quarantine{context, post};
   Scheduler scheduler{context, post, origin, executor};
-  Desk desk{context, post, origin, executor, quarantine};
+  Gatekeeper gatekeeper{context, origin};
+  Desk desk{context, post, origin, executor, quarantine, gatekeeper};
 };
 
 Core::Core(CoreSettings settings, const Archive& archive, Now now)
@@ -254,10 +259,17 @@ void Core::collected(const AttemptKey& key, const Collected& outcome) {
   parts_->origin.collected(key, outcome);
 }
 
-void Core::choreDone(Chore chore) { parts_->context.ledger.write(FinishChore{std::move(chore)}); }
+void Core::choreDone(Chore chore) {
+  Context& context = parts_->context;
+  if (chore.kind == ChoreKind::Forget && chore.key.origin.empty() &&
+      parts_->gatekeeper.needs(chore.key.id)) {
+    return choreFailed(std::move(chore), context.now.wall + std::chrono::days(1));
+  }
+  context.ledger.write(FinishChore{std::move(chore)});
+}
 
 void Core::choreFailed(Chore chore, WallTime retryAt) {
-  choreDone(chore);
+  parts_->context.ledger.write(FinishChore{.chore = chore, .putOff = true});
   chore.due = retryAt;
   parts_->context.ledger.write(std::move(chore));
 }
@@ -296,6 +308,7 @@ Turn Core::endTurn() {
   for (auto& [peer, channel] : parts_->post.channels()) channel.checkSilence();
   parts_->settle();
   parts_->desk.answerQuestions();
+  parts_->gatekeeper.flush();
   parts_->origin.flush();
   parts_->executor.flush();
   for (auto& [peer, channel] : parts_->post.channels()) channel.flush();
@@ -311,10 +324,11 @@ std::optional<SteadyTime> Core::deadline() const {
   if (const std::optional<WallTime> expiry = context.ledger.nextExpiry()) {
     first = context.now.steady + (*expiry - context.now.wall);
   }
+  if (parts.origin.hasLeftOvers()) first = earlier(first, context.now.steady + Millis(1));
   for (const auto& due :
        {context.refusals.deadline(), context.recalls.deadline(), parts.executor.deadline(),
         parts.advertiser.deadline(), parts.scheduler.deadline(), parts.quarantine.deadline(),
-        parts.desk.deadline()}) {
+        parts.desk.deadline(), parts.gatekeeper.deadline()}) {
     first = earlier(first, due);
   }
   for (const auto& [peer, channel] : parts.post.channels())

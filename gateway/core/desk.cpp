@@ -28,12 +28,15 @@ void Desk::take(RequestId request, const Account& caller, RequestBody body) {
     answer(request, control(caller.name, *controls));
   } else if (const auto* abandoned = std::get_if<Abandon>(&body)) {
     answer(request, abandon(caller.name, abandoned->peer));
+  } else if (const auto* wanted = std::get_if<AwaitCondition>(&body)) {
+    gatekeeper_.await(request, caller.name, wanted->condition);
   } else {
     questions_.push_back({request, caller.name, std::move(body), context_.now.steady});
   }
 }
 
 void Desk::forget(RequestId request) {
+  gatekeeper_.forget(request);
   std::erase_if(questions_, [&](const Question& question) { return question.request == request; });
   const auto awaited = awaited_.extract(request);
   if (!awaited) return;
@@ -82,7 +85,7 @@ bool Desk::isWorthWaitingFor(const Question& question) const {
       context_.now.steady >= question.asked + kLongestWaitForStart)
     return false;
   const JobRef job = plain(query->jobs.front());
-  const Job* own = job.origin.empty() ? origin_.find(job.id) : nullptr;
+  const Job* own = job.origin.empty() ? origin_.find({job.id, job.index}) : nullptr;
   const Executor::Entry* entry =
       own != nullptr && own->placement ? executor_.find(own->placement->key) : executor_.find(job);
   return entry != nullptr && entry->isAboutToRun();
@@ -138,9 +141,16 @@ ReplyBody Desk::control(const std::string& caller, const ControlJobs& request) {
 
 ControlOutcome Desk::control(const JobRef& job, const Command& command) {
   if (job.origin.empty()) {
-    if (origin_.find(job.id) != nullptr) return origin_.control(job.id, command);
+    if (const JobKey key{job.id, job.index}; origin_.has(key)) return origin_.control(key, command);
   } else if (const Executor::Entry* entry = executor_.find(job)) {
     return executor_.control(entry->attempt.key, command);
+  } else if (const auto elements = executor_.elementsOf(job); !elements.empty()) {
+    ControlOutcome outcome = ControlOutcome::Unset;
+    for (const Executor::Entry* element : elements) {
+      const ControlOutcome one = executor_.control(element->attempt.key, command);
+      if (outcome != ControlOutcome::Accepted) outcome = one;
+    }
+    return outcome;
   }
   std::optional<JobView> ended = context_.ledger.findEnded(job);
   if (!ended) return ControlOutcome::NotFound;
@@ -153,12 +163,20 @@ ControlOutcome Desk::control(const JobRef& job, const Command& command) {
 void Desk::await(const Question& question, const AwaitJob& wanted) {
   const JobRef job = plain(wanted.job);
   const std::optional<JobView> live = findLive(job, nullptr);
-  const bool started = live && live->placement && hasStarted(live->placement->execution.phase);
-  if (live && !live->result && !(wanted.untilStarted && started)) {
+  const auto isNews = [&](JobState state) {
+    const bool started = state != JobState::Pending && state != JobState::Held;
+    return (wanted.untilStarted && started) ||
+           (wanted.whileIn != JobState::Unset && state != wanted.whileIn);
+  };
+  if (live && live->array && !job.origin.empty()) {
+    answer(question.request,
+           Failure{FailureKind::Refused, "An array can be waited for only at its own cluster"});
+  } else if (live && !live->result && !isNews(live->state)) {
     waiters_[job].emplace(question.request, question);
     awaited_.emplace(question.request, job);
   } else if (live || context_.ledger.findEnded(job)) {
-    list(question, {.jobs = {job}, .reach = Reach::History, .withDetails = true});
+    list(question,
+         {.jobs = {job}, .reach = Reach::History, .withDetails = true, .wholeArrays = true});
   } else {
     answer(question.request, notFound());
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/core/executor.h"
+#include "gateway/core/gatekeeper.h"
 #include "gateway/core/origin.h"
 #include "gateway/core/quarantine.h"
 
@@ -10,12 +11,14 @@ namespace ferry {
 
 class Desk {
  public:
-  Desk(Context& context, Post& post, Origin& origin, Executor& executor, Quarantine& quarantine)
+  Desk(Context& context, Post& post, Origin& origin, Executor& executor, Quarantine& quarantine,
+       Gatekeeper& gatekeeper)
       : context_(context),
         post_(post),
         origin_(origin),
         executor_(executor),
-        quarantine_(quarantine) {}
+        quarantine_(quarantine),
+        gatekeeper_(gatekeeper) {}
 
   void take(RequestId request, const Account& caller, RequestBody body);
   // The client has gone.
@@ -45,6 +48,8 @@ class Desk {
   void peek(const Question& question, const Peek& wanted);
   void list(const Question& question, ListJobs query);
   void scanOwn(PageDraft& draft, VerdictCache& cache) const;
+  // Visits what a listing shows of own jobs, until `visit` returns false.
+  void forEachOwn(const PageDraft& draft, const std::function<bool(const Job&)>& visit) const;
   void scanReceived(PageDraft& draft) const;
 
   [[nodiscard]] JobRef plain(JobRef job) const;
@@ -63,6 +68,7 @@ class Desk {
   Origin& origin_;
   Executor& executor_;
   Quarantine& quarantine_;
+  Gatekeeper& gatekeeper_;
   std::vector<Question> questions_;
   std::map<JobRef, std::map<RequestId, Question>> waiters_;
   std::map<RequestId, JobRef> awaited_;

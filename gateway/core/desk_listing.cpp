@@ -6,6 +6,7 @@
 #include "gateway/core/desk.h"
 #include "gateway/policy/explanation.h"
 #include "schema/bounds.h"
+#include "schema/indexes.h"
 
 namespace ferry {
 namespace {
@@ -31,20 +32,40 @@ std::optional<Verdict> reasonFor(const Job& job, const std::vector<WaitReason>& 
   return alike == nullptr ? std::nullopt : std::optional(alike->verdict);
 }
 
+Verdict whyNoSeat(const std::string& cluster, const Job& job) {
+  Verdict verdict{
+      .cluster = cluster, .queue = job.spec.terms->queue, .obstacle = Obstacle::InTransit};
+  if (job.intent == Intent::Kill) {
+    verdict.reason = "The job is being killed";
+  } else if (job.elements && job.elements->inside == 0) {
+    verdict.reason = "Each of the array's elements waits for a reason of its own";
+    verdict.remedy = "ask about one of them";
+  } else {
+    verdict.obstacle = Obstacle::ArrayLimit;
+    verdict.reason = "The job array has reached its running element limit";
+    verdict.remedy = "wait for its other elements to end, or raise the limit with `bmod -J %N`";
+  }
+  return verdict;
+}
+
 }  // namespace
 
 void Desk::list(const Question& question, ListJobs query) {
   if (query.jobs.size() > bounds::kJobsPerRequest ||
       query.filter.users.size() > bounds::kListEntries ||
       query.filter.states.size() > bounds::kListEntries ||
-      query.filter.name.size() > bounds::kTextBytes) {
+      query.filter.name.size() > bounds::kTextBytes ||
+      query.filter.jobGroup.size() > bounds::kTextBytes) {
     return answer(question.request,
                   Failure{FailureKind::Refused,
                           "The request names too many jobs or users, or too long a name"});
   }
   for (JobRef& job : query.jobs) job = plain(std::move(job));
+  query.elementsOf = plain(std::move(query.elementsOf));
+  if (query.elementsOf.id) query.after = std::max(plain(query.after), query.elementsOf);
   PageDraft draft{.request = question.request,
-                  .selection = select(question.caller, query.filter, !query.jobs.empty()),
+                  .selection = select(question.caller, query.filter,
+                                      !query.jobs.empty() || query.elementsOf.id),
                   .page = {.cluster = context_.cluster()}};
   draft.query = std::move(query);
   VerdictCache cache;
@@ -61,17 +82,45 @@ void Desk::list(const Question& question, ListJobs query) {
 
 void Desk::scanOwn(PageDraft& draft, VerdictCache& cache) const {
   std::size_t scanned = 0;
-  for (auto entry = origin_.jobs().upper_bound(draft.query.after.id); entry != origin_.jobs().end();
-       ++entry) {
-    const Job& job = entry->second;
-    if (draft.selection.admits(job.spec, stateOf(job), origin_.isForwarded(job))) {
+  forEachOwn(draft, [&](const Job& job) {
+    if (draft.selection.admits(job.spec, job.index, stateOf(job), origin_.isForwarded(job))) {
       draft.page.jobs.push_back(viewOwn(job, draft.query.withVerdicts ? &cache : nullptr));
     }
-    if (++scanned == kScannedPerPage || draft.page.jobs.size() == kJobsPerPage) {
-      draft.page.next = {"", job.id};
-      return;
+    if (++scanned == kScannedPerPage || draft.page.jobs.size() == kJobsPerPage)
+      draft.page.next = job.key().ref();
+    return !draft.page.next;
+  });
+}
+
+void Desk::forEachOwn(const PageDraft& draft, const std::function<bool(const Job&)>& visit) const {
+  const ListJobs& query = draft.query;
+  const std::map<JobKey, Job>& jobs = origin_.jobs();
+  const auto isListed = [&](const Job& job) {
+    return query.wholeArrays ? job.index == 0 : !job.elements;
+  };
+  // Those inside the array that come after `last` and before `next`.
+  const auto visitInside = [&](JobKey last, std::optional<JobKey> next) {
+    const Job* array = query.wholeArrays ? nullptr : origin_.find({last.id});
+    if (array == nullptr || !array->elements || last.index > bounds::kArrayIndex) return true;
+    const Elements& elements = *array->elements;
+    Job element = elementOf(*array, 0);
+    if (!draft.selection.mayAdmitElements(element.spec, stateOf(element))) return true;
+    for (auto place = firstInside(elements, placesBelow(elements.indexes, last.index + 1)); place;
+         place = firstInside(elements, *place + 1)) {
+      element.index = indexAt(elements.indexes, *place);
+      if (next && element.key() >= *next) break;
+      if (!visit(element)) return false;
     }
+    return true;
+  };
+  JobKey last{query.after.id, query.after.index};
+  for (auto entry = jobs.upper_bound(last); entry != jobs.end(); ++entry) {
+    if (!visitInside(last, entry->first)) return;
+    last = entry->first;
+    if (query.elementsOf.id && last.id != query.elementsOf.id) return;
+    if (isListed(entry->second) && !visit(entry->second)) return;
   }
+  visitInside(last, std::nullopt);
 }
 
 void Desk::scanReceived(PageDraft& draft) const {
@@ -79,11 +128,15 @@ void Desk::scanReceived(PageDraft& draft) const {
   const Executor::Entries& entries = executor_.entries();
   std::size_t scanned = 0;
   JobRef last = after;
-  for (auto entry = entries.lower_bound({.origin = after.origin, .id = after.id.next()});
+  for (auto entry =
+           entries.lower_bound({.origin = after.origin, .id = after.id, .index = after.index});
        entry != entries.end(); ++entry) {
     const Attempt& attempt = entry->second.attempt;
-    if (attempt.key.origin == context_.cluster()) continue;
-    const JobRef ref{attempt.key.origin, attempt.key.id};
+    const JobRef ref = attempt.key.job();
+    if (const JobRef& array = draft.query.elementsOf;
+        array.id && (ref.origin != array.origin || ref.id != array.id))
+      return;
+    if (ref.origin == context_.cluster() || ref == after) continue;
     if (ref != last && (scanned >= kScannedPerPage || draft.page.jobs.size() >= kJobsPerPage) &&
         scanned > 0) {
       draft.page.next = last;
@@ -96,7 +149,7 @@ void Desk::scanReceived(PageDraft& draft) const {
         (phase == Phase::Ended && draft.query.reach == Reach::Unfinished))
       continue;
     JobView job = viewReceived(entry->second, draft.query.withVerdicts);
-    if (draft.selection.admits(job.spec, job.state, true))
+    if (draft.selection.admits(job.spec, ref.index, job.state, true))
       draft.page.jobs.push_back(std::move(job));
   }
 }
@@ -120,9 +173,20 @@ Selection Desk::select(const std::string& caller, JobFilter filter, bool everybo
 
 std::optional<JobView> Desk::findLive(const JobRef& job, VerdictCache* verdicts) const {
   if (job.origin.empty()) {
-    if (const Job* own = origin_.find(job.id)) return viewOwn(*own, verdicts);
+    const JobKey key{job.id, job.index};
+    if (const Job* own = origin_.find(key)) return viewOwn(*own, verdicts);
+    if (const Job* array = origin_.findHolder(key))
+      return viewOwn(elementOf(*array, key.index), verdicts);
   } else if (const Executor::Entry* entry = executor_.find(job)) {
     return viewReceived(*entry, verdicts != nullptr);
+  } else if (const auto elements = executor_.elementsOf(job); !elements.empty()) {
+    ArrayStatus status;
+    for (const Executor::Entry* element : elements)
+      ++counterFor(status, executor_.view(*element).state);
+    return JobView{.ref = job,
+                   .spec = executor_.view(*elements.front()).spec,
+                   .state = unfinishedState(status),
+                   .array = status};
   }
   return std::nullopt;
 }
@@ -147,6 +211,7 @@ WallTime Desk::staleSince(const Job& job) const {
 }
 
 JobState Desk::stateOf(const Job& job) const {
+  if (job.elements) return origin_.view(job).state;
   const JobState state = unfinishedState(phaseOf(job), job.intent);
   const WallTime stale = staleSince(job);
   const bool longSilent =
@@ -157,15 +222,17 @@ JobState Desk::stateOf(const Job& job) const {
 std::vector<Verdict> Desk::verdictsFor(const Job& job, VerdictCache& cache) const {
   const Terms& terms = *job.spec.terms;
   if (job.intent == Intent::Stop) return {whyHeld(job)};
+  if (job.gate) return {gatekeeper_.whyClosed(job)};
   std::vector<Verdict> verdicts;
   if (job.placement) {
     verdicts.push_back(whyPlacedJobWaits(job));
-    if (phaseOf(job) != Phase::Waiting || context_.recalls.contains(job.id)) return verdicts;
+    if (phaseOf(job) != Phase::Waiting || context_.recalls.contains(job.key())) return verdicts;
   }
   if (job.id <= context_.quarantinedUpTo) {
     verdicts.push_back(whyQuarantined(context_, post_, terms));
     return verdicts;
   }
+  if (origin_.lacksSeat(job)) return {whyNoSeat(context_.cluster(), job)};
   const auto [entry, first] =
       cache.try_emplace({&terms, job.placement ? job.placement->cluster : ""});
   if (first) {
@@ -205,7 +272,7 @@ Verdict Desk::whyPlacedJobWaits(const Job& job) const {
         .obstacle = Obstacle::LinkDown,
         .reason = "The job has been forwarded, and its cluster is disconnected",
         .remedy = "bring the link up; the job may have started there, so it goes nowhere else"};
-  } else if (context_.recalls.contains(job.id)) {
+  } else if (context_.recalls.contains(job.key())) {
     verdict.reason = "The job is being recalled, since another cluster can take it";
   } else if (placement.execution.phase == Phase::Waiting) {
     verdict.reason = "The job has been forwarded and waits in the remote queue";

@@ -230,7 +230,7 @@ void Executor::enter(Entry& entry, Execution execution) {
     if (attempt.execution.phase == Phase::Ended || !attempt.execution.refusal)
       ++context_.changes.chances;
   }
-  if (!isOwn(attempt)) context_.advanced.push_back({attempt.key.origin, attempt.key.id});
+  if (!isOwn(attempt)) context_.advanced.push_back(attempt.key.job());
   report(entry);
 }
 
@@ -383,9 +383,8 @@ const Executor::Entry* Executor::find(const AttemptKey& key) const {
 
 const Executor::Entry* Executor::find(const JobRef& job) const {
   const Entry* latest = nullptr;
-  for (auto entry = entries_.lower_bound({.origin = job.origin, .id = job.id});
-       entry != entries_.end() && entry->first.origin == job.origin && entry->first.id == job.id;
-       ++entry) {
+  for (auto entry = entries_.lower_bound({.origin = job.origin, .id = job.id, .index = job.index});
+       entry != entries_.end() && entry->first.job() == job; ++entry) {
     const Attempt& attempt = entry->second.attempt;
     if (attempt.execution.phase == Phase::Returned) continue;
     if (latest == nullptr || attempt.received >= latest->attempt.received) latest = &entry->second;
@@ -393,10 +392,23 @@ const Executor::Entry* Executor::find(const JobRef& job) const {
   return latest;
 }
 
+std::vector<const Executor::Entry*> Executor::elementsOf(const JobRef& array) const {
+  std::vector<const Entry*> elements;
+  if (array.index != 0) return elements;
+  for (auto entry = entries_.lower_bound({.origin = array.origin, .id = array.id, .index = 1});
+       entry != entries_.end() && entry->first.origin == array.origin &&
+       entry->first.id == array.id;
+       ++entry) {
+    if (entry->second.attempt.execution.phase != Phase::Returned)
+      elements.push_back(&entry->second);
+  }
+  return elements;
+}
+
 JobView Executor::view(const Entry& entry) const {
   const Attempt& attempt = entry.attempt;
   const std::optional<RunResult>& result = attempt.execution.result;
-  JobView job{.ref = {attempt.key.origin, attempt.key.id},
+  JobView job{.ref = attempt.key.job(),
               .spec = attempt.spec,
               .details = attempt.details,
               .state = result ? finalState(*result)

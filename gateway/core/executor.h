@@ -119,6 +119,8 @@ class Executor {
   [[nodiscard]] const Entry* find(const AttemptKey& key) const;
   // The received job's attempt that has not been given back, or null.
   [[nodiscard]] const Entry* find(const JobRef& job) const;
+  // The same for the elements of a received array.
+  [[nodiscard]] std::vector<const Entry*> elementsOf(const JobRef& array) const;
   [[nodiscard]] const Entry& inLine(Ticket ticket) const { return *line_.at(ticket.arrival); }
   // Those that wait in the back end's queue.
   [[nodiscard]] const std::set<AttemptKey>& queued() const { return queued_; }

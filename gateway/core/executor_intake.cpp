@@ -98,7 +98,7 @@ void Executor::apply(const std::string& origin, Forward forward, std::vector<Con
 // An origin that was rewound may send a job that has already run here.
 bool Executor::answerFromHistory(const Forward& forward) {
   const AttemptKey& key = forward.key;
-  std::optional<Holding> ended = findReleased(context_.ledger, {key.origin, key.id});
+  std::optional<Holding> ended = findReleased(context_.ledger, key.job());
   if (!ended || ended->key.epoch != key.epoch || ended->key.attempt < key.attempt) return false;
   post_.send(key.origin, Report{key, std::move(ended->execution)});
   return true;
@@ -109,8 +109,11 @@ void Executor::apply(const std::string& origin, const Inquiry& inquiry) {
   for (const JobId id :
        std::span(inquiry.jobs).first(std::min(inquiry.jobs.size(), bounds::kJobsPerRequest))) {
     if (id > highest) continue;
-    if (std::optional<Holding> ended = findReleased(context_.ledger, {origin, id}))
-      post_.send(origin, std::move(*ended));
+    const auto answerFor = [&](std::uint32_t index) {
+      if (std::optional<Holding> ended = findReleased(context_.ledger, {origin, id, index}))
+        post_.send(origin, std::move(*ended));
+    };
+    std::ranges::for_each(context_.ledger.endedIndexes({origin, id}), answerFor);
   }
 }
 

@@ -26,6 +26,11 @@ std::optional<JobDetails> Ledger::findDetails(JobId id) const {
   return archive_.findDetails(id);
 }
 
+std::optional<Submission> Ledger::findSubmission(JobId id) const {
+  if (const auto* submission = fresh<Submission>(submissions_, id)) return *submission;
+  return archive_.findSubmission(id);
+}
+
 void Ledger::addHistory(JobView job) {
   ended_[job.ref] = changes_.size();
   write(AddHistory{std::move(job)});
@@ -39,6 +44,15 @@ void Ledger::dropHistory(const JobRef& job) {
 std::optional<JobView> Ledger::findEnded(const JobRef& job) const {
   if (const auto* added = fresh<AddHistory>(ended_, job)) return added->job;
   return ended_.contains(job) ? std::nullopt : archive_.findEnded(job);
+}
+
+std::set<std::uint32_t> Ledger::endedIndexes(const JobRef& job) const {
+  const std::vector<std::uint32_t> stored = archive_.endedIndexes(job);
+  std::set<std::uint32_t> indexes(stored.begin(), stored.end());
+  const auto last = ended_.lower_bound({job.origin, job.id.next()});
+  for (auto added = ended_.lower_bound({job.origin, job.id}); added != last; ++added)
+    indexes.insert(added->first.index);
+  return indexes;
 }
 
 void Ledger::holdContents(const JobSpec& spec) {

@@ -20,10 +20,16 @@ class Ledger {
   void addSubmission(Submission submission);
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const;
   [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const;
+  [[nodiscard]] std::optional<Submission> findSubmission(JobId id) const;
+
+  // For what need not include this turn's changes, of which nobody has been told yet.
+  [[nodiscard]] const Archive& committed() const { return archive_; }
 
   void addHistory(JobView job);
   void dropHistory(const JobRef& job);
   [[nodiscard]] std::optional<JobView> findEnded(const JobRef& job) const;
+  // It may also name some that have just left the history.
+  [[nodiscard]] std::set<std::uint32_t> endedIndexes(const JobRef& job) const;
 
   // A script or an environment is stored for as long as a job or an attempt holds it, or it is
   // retained.

@@ -5,10 +5,12 @@
 
 #include <utility>
 
+#include "gateway/core/gates.h"
 #include "gateway/policy/admission.h"
 #include "gateway/policy/misfit.h"
 #include "schema/bounds.h"
 #include "schema/content.h"
+#include "schema/indexes.h"
 
 namespace ferry {
 namespace {
@@ -23,6 +25,8 @@ std::string defaultName(std::string_view command) {
   return std::string(command.substr(0, size));
 }
 
+std::uint64_t jobsIn(const Job& job) { return job.elements ? job.elements->inside : 1; }
+
 }  // namespace
 
 std::shared_ptr<const Terms> placedTerms(const Job& job) {
@@ -32,21 +36,25 @@ std::shared_ptr<const Terms> placedTerms(const Job& job) {
 Origin::Origin(Context& context, Post& post)
     : context_(context), post_(post), epoch_{context.random() | 1U} {}
 
-void Origin::restore(Job job) { add(std::move(job)); }
+void Origin::restore(Job job) {
+  const Job& added = add(std::move(job));
+  // Only a job that waits for something needs a first look.
+  if (!added.gate) touched_.erase(added.key());
+}
 
 void Origin::start() {
-  std::vector<JobId> ended;
+  std::vector<JobKey> ended;
   for (const auto& [key, id] : placed_) {
     if (phaseOf(jobs_.at(id)) == Phase::Ended) ended.push_back(id);
   }
-  for (const JobId id : ended) collect(jobs_.at(id));
+  for (const JobKey id : ended) collect(jobs_.at(id));
 }
 
 ReplyBody Origin::submit(const Account& user, Submit submit) {
   const bool defaultQueue = submit.queues.empty() || submit.queuesAreDefault;
   if (submit.token == Token{}) return Failure{FailureKind::Refused, "The submission has no token"};
   if (const std::optional<JobId> id = context_.ledger.findToken(submit.token)) {
-    const Job* live = find(*id);
+    const Job* live = find({*id});
     const std::optional<JobView> ended =
         live == nullptr ? context_.ledger.findEnded({"", *id}) : std::nullopt;
     const JobSpec* spec = ended ? &ended->spec : nullptr;
@@ -59,13 +67,15 @@ ReplyBody Origin::submit(const Account& user, Submit submit) {
   std::variant<Terms, Failure> admitted = admit(context_.situation(), user, submit);
   if (auto* failure = std::get_if<Failure>(&admitted)) return std::move(*failure);
 
-  submit.details.home = user.home;
+  JobDetails& details = submit.details;
+  details.home = user.home;
+  details.indexes = ascending(std::move(details.indexes));
   const Seconds runLimit = std::get<Terms>(admitted).limits.runTime;
   JobSpec spec{.terms = std::make_shared<const Terms>(std::get<Terms>(std::move(admitted))),
                .token = submit.token,
-               .name = submit.name.empty() ? defaultName(submit.details.command) : submit.name,
+               .name = submit.name.empty() ? defaultName(details.command) : submit.name,
                .named = !submit.name.empty(),
-               .fromHost = std::move(submit.fromHost),
+               .fromHost = submit.fromHost,
                .submitted = context_.now.wall,
                .runLimit = runLimit,
                .script = contentRefOf(submit.script),
@@ -77,24 +87,43 @@ ReplyBody Origin::submit(const Account& user, Submit submit) {
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
     return Failure{FailureKind::Refused, std::move(fault)};
   }
-  const Job& job = add({.id = takeId({}),
-                        .epoch = epoch_,
-                        .spec = std::move(spec),
-                        .intent = submit.hold ? Intent::Stop : Intent::Run,
-                        .submittedHeld = submit.hold});
-  changed_.insert(job.id);
-  context_.ledger.addSubmission({job.id, submit.token, std::move(submit.details)});
-  context_.ledger.offerContent({job.spec.script.hash, std::move(submit.script)});
-  context_.ledger.offerContent({job.spec.environment.hash, std::move(submit.environment)});
+  GateOrFailure gate = gateFor(context_, *this, user.name, details);
+  if (auto* failure = std::get_if<Failure>(&gate)) return std::move(*failure);
+  Job made{.id = takeId({}),
+           .epoch = epoch_,
+           .spec = std::move(spec),
+           .intent = submit.hold ? Intent::Stop : Intent::Run,
+           .submittedHeld = submit.hold,
+           .gate = std::get<0>(std::move(gate))};
+  if (!details.indexes.empty()) {
+    made.elements = std::make_shared<const Elements>(
+        Elements{.indexes = details.indexes,
+                 .limit = details.arrayLimit,
+                 .inside = static_cast<std::uint32_t>(countIndexes(details.indexes))});
+  }
+  const Job& job = add(std::move(made));
+  changed_.insert(job.key());
+  indexName(job);
+  context_.ledger.offerContent({job.spec.script.hash, std::exchange(submit.script, {})});
+  context_.ledger.offerContent({job.spec.environment.hash, std::exchange(submit.environment, {})});
+  Submission submission{job.id, submit.token, std::exchange(details, {})};
+  submission.asked = std::move(submit);
+  context_.ledger.addSubmission(std::move(submission));
   return Submitted{job.id, job.spec.terms->queue, defaultQueue};
 }
 
-Forward Origin::place(JobId id, const Route& route) {
-  Job& job = jobs_.at(id);
+void Origin::indexName(const Job& job, bool former) {
+  if (job.spec.named && job.index == 0)
+    context_.ledger.write(JobName{job.spec.terms->user, job.spec.name, job.id, former});
+}
+
+Forward Origin::place(JobKey key, const Route& route) {
+  Job& job = own(key);
   // The route points into the job's terms, so it is read before the job changes.
   Placement placement{.key = {.origin = context_.cluster(),
                               .epoch = job.epoch,
-                              .id = id,
+                              .id = key.id,
+                              .index = key.index,
                               .attempt = job.lastAttempt.next()},
                       .cluster = std::string(route.cluster),
                       .queue = std::string(route.queue),
@@ -107,6 +136,8 @@ Forward Origin::place(JobId id, const Route& route) {
     job.lastAttempt = placement.key.attempt;
     job.placement = std::make_shared<const Placement>(std::move(placement));
   });
+  // The next element keeps its turn in this pass of the scheduler.
+  if (key.index != 0) seat(key.id);
   return forwardOf(job);
 }
 
@@ -121,10 +152,10 @@ std::vector<Route> Origin::otherRoutes(const Job& job) {
   return routes;
 }
 
-void Origin::recall(JobId id, const Route& towards) {
-  Job& job = jobs_.at(id);
+void Origin::recall(JobKey key, const Route& towards) {
+  Job& job = jobs_.at(key);
   countInLine(job, Sign::Remove);
-  context_.recalls.begin(id, job.placement->cluster, job.spec.terms, towards,
+  context_.recalls.begin(key, job.placement->cluster, job.spec.terms, towards,
                          context_.backendQueueOf(towards.queue), context_.now.steady);
   context_.offerChanged = true;
   tellExecutor(job, {.intent = Intent::Recall});
@@ -132,7 +163,7 @@ void Origin::recall(JobId id, const Route& towards) {
 
 // A recalled job must not go straight back to where it waited.
 std::optional<Verdict> Origin::whyNotSendBack(const Job& job) const {
-  if (!context_.recalls.contains(job.id)) return std::nullopt;
+  if (!context_.recalls.contains(job.key())) return std::nullopt;
   const Terms& terms = *job.spec.terms;
   const std::optional<Room> room =
       isForwarded(job)
@@ -143,13 +174,13 @@ std::optional<Verdict> Origin::whyNotSendBack(const Job& job) const {
                    .reason = "A limit there has kept a job like this one from free slots",
                    .remedy = "wait for jobs there to end"};
   }
-  if (!context_.recalls.isForWaitingTooLong(job.id)) return std::nullopt;
+  if (!context_.recalls.isForWaitingTooLong(job.key())) return std::nullopt;
   return Verdict{.obstacle = Obstacle::NoSlots,
                  .reason = "A job like this one waited there for MAX_RSCHED_TIME"};
 }
 
 void Origin::quarantine(JobId upTo) {
-  const auto last = jobs_.upper_bound(std::max(upTo, context_.quarantinedUpTo));
+  const auto last = jobs_.lower_bound({std::max(upTo, context_.quarantinedUpTo).next()});
   for (auto job = jobs_.begin(); job != last; ++job) countInLine(job->second, Sign::Remove);
   context_.quarantinedUpTo = upTo;
   for (auto job = jobs_.begin(); job != last; ++job) countInLine(job->second, Sign::Add);
@@ -173,8 +204,8 @@ Forward Origin::forwardOf(const Job& job) const {
 }
 
 Job& Origin::add(Job job) {
-  const JobId id = job.id;
-  Job& added = jobs_.emplace_hint(jobs_.end(), id, std::move(job))->second;
+  const JobKey key = job.key();
+  Job& added = jobs_.emplace_hint(jobs_.end(), key, std::move(job))->second;
   context_.ledger.holdContents(added.spec);
   count(added, Sign::Add);
   return added;
@@ -188,10 +219,10 @@ JobId Origin::takeId(JobId atLeast) {
 void Origin::count(Job& job, Sign sign) {
   const Phase phase = phaseOf(job);
   countLimits(job, sign);
-  context_.census.count(*placedTerms(job), unfinishedState(phase, job.intent), sign);
+  context_.census.count(*placedTerms(job), unfinishedState(phase, job.intent), sign, jobsIn(job));
   Census::Traffic& traffic =
       context_.census.clusters[job.placement ? job.placement->cluster : context_.cluster()];
-  adjust(hasStarted(phase) ? traffic.running : traffic.waiting, sign, 1);
+  adjust(hasStarted(phase) ? traffic.running : traffic.waiting, sign, jobsIn(job));
   if (job.placement) {
     const Placement& placement = *job.placement;
     if (phase == Phase::Unset) {
@@ -199,24 +230,33 @@ void Origin::count(Job& job, Sign sign) {
                                         sign);
     }
     if (sign == Sign::Add) {
-      placed_[placement.key] = job.id;
+      placed_[placement.key] = job.key();
     } else {
       placed_.erase(placement.key);
     }
   }
+  touched_.insert(job.key());
+  if (job.index != 0) countInRoster(job, sign);
   countInLine(job, sign);
 }
 
+bool Origin::isReady(const Job& job) const {
+  return job.intent == Intent::Run && !job.adopted && !job.gate &&
+         job.id > context_.quarantinedUpTo;
+}
+
 void Origin::countInLine(Job& job, Sign sign) {
-  if (job.intent != Intent::Run || job.adopted || job.id <= context_.quarantinedUpTo) return;
-  if (job.placement && (phaseOf(job) != Phase::Waiting || context_.recalls.contains(job.id)))
+  if (job.elements) unsettled_.insert(job.id);
+  if (job.elements || !isReady(job)) return;
+  if (job.index != 0 && !job.placement) return countSeat(job, sign);
+  if (job.placement && (phaseOf(job) != Phase::Waiting || context_.recalls.contains(job.key())))
     return;
   Backlog& line = job.placement ? context_.parked : context_.backlog;
   const std::string cluster = job.placement ? job.placement->cluster : "";
   if (sign == Sign::Add) {
-    job.spec.terms = line.add(cluster, job.spec.terms, {job.id});
+    job.spec.terms = line.add(cluster, job.spec.terms, ticketOf(job));
   } else {
-    line.remove(cluster, *job.spec.terms, {job.id});
+    line.remove(cluster, *job.spec.terms, ticketOf(job));
   }
 }
 
@@ -224,14 +264,15 @@ void Origin::countInLine(Job& job, Sign sign) {
 void Origin::settleRecall(const Job& job, const Placement* before) {
   const bool stays = before != nullptr && job.placement && job.placement->key == before->key &&
                      phaseOf(job) == Phase::Waiting;
-  if (stays || !context_.recalls.contains(job.id)) return;
-  context_.recalls.end(job.id);
+  if (stays || !context_.recalls.contains(job.key())) return;
+  context_.recalls.end(job.key());
   context_.roomChanged = context_.offerChanged = true;
 }
 
 void Origin::countLimits(const Job& job, Sign sign) {
   const Phase phase = phaseOf(job);
-  if (!hasStarted(phase)) context_.limits.count({Stage::Pending, job.spec.terms.get()}, sign);
+  if (!hasStarted(phase))
+    context_.limits.count({.terms = job.spec.terms.get(), .jobs = jobsIn(job)}, sign);
   if (isForwarded(job) && phase != Phase::Ended) {
     context_.limits.count({Stage::Forwarded, placedTerms(job).get(), job.placement->cluster}, sign);
   }
@@ -243,15 +284,22 @@ void Origin::recountLimits() {
 
 void Origin::flush() {
   if (std::exchange(identityChanged_, false)) context_.ledger.write(context_.identity);
-  for (const JobId id : std::exchange(changed_, {})) {
-    const Job* job = find(id);
-    context_.ledger.write(job == nullptr ? Change(DropJob{id}) : Change(*job));
+  endedInTurn_ = 0;
+  for (const JobKey key : std::exchange(changed_, {})) {
+    const Job* job = find(key);
+    context_.ledger.write(job == nullptr ? Change(DropJob{key.id, key.index}) : Change(*job));
   }
 }
 
-const Job* Origin::find(JobId id) const {
-  const auto found = jobs_.find(id);
+const Job* Origin::find(JobKey key) const {
+  const auto found = jobs_.find(key);
   return found == jobs_.end() ? nullptr : &found->second;
+}
+
+std::optional<JobView> Origin::lookUp(JobKey key) const {
+  if (const Job* job = find(key)) return view(*job);
+  if (const Job* array = findHolder(key)) return view(elementOf(*array, key.index));
+  return context_.ledger.findEnded(key.ref());
 }
 
 const Job* Origin::findPlaced(const std::string& executor, const AttemptKey& key) const {
@@ -260,8 +308,8 @@ const Job* Origin::findPlaced(const std::string& executor, const AttemptKey& key
   return job != nullptr && job->placement->cluster == executor ? job : nullptr;
 }
 
-std::vector<JobId> Origin::jobsAt(const std::string& executor) const {
-  std::vector<JobId> there;
+std::vector<JobKey> Origin::jobsAt(const std::string& executor) const {
+  std::vector<JobKey> there;
   for (const auto& [key, id] : placed_) {
     if (jobs_.at(id).placement->cluster == executor) there.push_back(id);
   }
@@ -278,9 +326,11 @@ bool Origin::isForwarded(const Job& job) const {
 }
 
 JobView Origin::view(const Job& job) const {
-  return {.ref = {"", job.id},
+  std::optional<ArrayStatus> array;
+  if (job.elements) array = statusOf(job);
+  return {.ref = job.key().ref(),
           .spec = job.spec,
-          .state = unfinishedState(phaseOf(job), job.intent),
+          .state = array ? unfinishedState(*array) : unfinishedState(phaseOf(job), job.intent),
           .placement = job.placement ? std::optional(*job.placement) : std::nullopt,
           .forwarded = isForwarded(job),
           .events = job.events,
@@ -288,8 +338,10 @@ JobView Origin::view(const Job& job) const {
           .lastAttempt = {.origin = context_.cluster(),
                           .epoch = job.epoch,
                           .id = job.id,
+                          .index = job.index,
                           .attempt = job.lastAttempt},
-          .adopted = job.adopted};
+          .adopted = job.adopted,
+          .array = std::move(array)};
 }
 
 }  // namespace ferry

@@ -1,9 +1,12 @@
 // This cluster's own jobs, from submission to the history, wherever they run.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
+#include <utility>
 
+#include "gateway/core/elements.h"
 #include "gateway/core/life_cycle.h"
 #include "gateway/core/post.h"
 
@@ -18,18 +21,19 @@ class Origin {
   void start();
 
   ReplyBody submit(const Account& user, Submit submit);
-  ControlOutcome control(JobId id, const Command& command);
+  // For a job that has() finds.
+  ControlOutcome control(JobKey key, const Command& command);
   // Requeues a job from the history.
   ControlOutcome revive(JobView ended, const Command& command);
   // Ends or requeues every job at a silent cluster, on a person's word.
   Abandoned abandon(const std::string& executor, const std::string& user);
 
   // Makes a new attempt of a job from the backlog. The caller gets it to the route's cluster.
-  Forward place(JobId id, const Route& route);
+  Forward place(JobKey key, const Route& route);
 
   // For a job that waits at a peer: where else it could go, and the call to give it back.
   std::vector<Route> otherRoutes(const Job& job);
-  void recall(JobId id, const Route& towards);
+  void recall(JobKey key, const Route& towards);
   // Jobs up to that one are neither placed nor recalled.
   void quarantine(JobId upTo);
 
@@ -44,13 +48,35 @@ class Origin {
   // An attempt in this cluster's own spool. Returns whether it is a job's present one now.
   bool takeStray(const Holding& holding);
 
+  // Before scheduling: brings the backlog up to date with the arrays, and ends those that are over.
+  void settleArrays();
+  // Whether a killed array has elements left for the next turn.
+  [[nodiscard]] bool hasLeftOvers() const { return !dying_.empty(); }
+
+  // The jobs that have changed since the last call. An element's array is among them.
+  std::set<JobKey> takeTouched() { return std::exchange(touched_, {}); }
+  [[nodiscard]] bool hasTouched() const { return !touched_.empty(); }
+  // Each of these takes an element out of its array if need be.
+  void setGate(JobKey key, std::shared_ptr<const Gate> gate);
+  void endAsOrphan(JobKey key);
+
   // Adds every job to the limits, which have been cleared.
   void recountLimits();
   // Ends the turn: stores the jobs that changed.
   void flush();
 
-  [[nodiscard]] const std::map<JobId, Job>& jobs() const { return jobs_; }
-  [[nodiscard]] const Job* find(JobId id) const;
+  // These two do not see the elements that are inside their arrays.
+  [[nodiscard]] const std::map<JobKey, Job>& jobs() const { return jobs_; }
+  [[nodiscard]] const Job* find(JobKey key) const;
+  // The array that the element is still inside, or null.
+  [[nodiscard]] const Job* findHolder(JobKey key) const;
+  [[nodiscard]] bool has(JobKey key) const {
+    return jobs_.contains(key) || findHolder(key) != nullptr;
+  }
+  // Wherever it is, the history included.
+  [[nodiscard]] std::optional<JobView> lookUp(JobKey key) const;
+  // Whether its array's limit keeps it out of the backlog.
+  [[nodiscard]] bool lacksSeat(const Job& job) const;
   // The job whose present attempt has that key and is at that cluster, or null.
   [[nodiscard]] const Job* findPlaced(const std::string& executor, const AttemptKey& key) const;
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
@@ -67,7 +93,7 @@ class Origin {
     mutate();
     settleRecall(job, before.get());
     count(job, Sign::Add);
-    changed_.insert(job.id);
+    changed_.insert(job.key());
   }
   void count(Job& job, Sign sign);
   void countInLine(Job& job, Sign sign);
@@ -75,8 +101,31 @@ class Origin {
   void settleRecall(const Job& job, const Placement* before);
   Job& add(Job job);
   JobId takeId(JobId atLeast);
+  [[nodiscard]] bool isReady(const Job& job) const;
+  void indexName(const Job& job, bool former = false);
 
-  [[nodiscard]] std::vector<JobId> jobsAt(const std::string& executor) const;
+  // Arrays.
+  template <class Mutate>
+  void updateElements(Job& array, Mutate mutate) {
+    Elements elements = *array.elements;
+    mutate(elements);
+    update(array, [&] { array.elements = std::make_shared<const Elements>(std::move(elements)); });
+  }
+  // The job, which has() finds, with a record of its own.
+  Job& own(JobKey key);
+  void countInRoster(const Job& element, Sign sign);
+  void countSeat(const Job& element, Sign sign);
+  void seat(JobId id);
+  void setTicket(Roster& roster, const Job* array);
+  void endKilledElements();
+  void noteEnded(JobId array, const RunResult& result, Sign sign);
+  // The array's record, brought back from the history if it has ended. Null if it is not there.
+  Job* reopenArray(JobId id);
+  ControlOutcome controlArray(Job& array, const Command& command);
+  ControlOutcome controlJob(Job& job, const Command& command);
+  [[nodiscard]] ArrayStatus statusOf(const Job& array) const;
+
+  [[nodiscard]] std::vector<JobKey> jobsAt(const std::string& executor) const;
   [[nodiscard]] Forward forwardOf(const Job& job) const;
   void tellExecutor(const Job& job, Control control);
   ControlOutcome remove(Job& job, const Command& command);
@@ -97,21 +146,31 @@ class Origin {
   void finish(Job& job, RunResult result, KeptOutput kept = {});
 
   Job* jobForHolding(const std::string& executor, const Holding& holding);
+  Job* jobForToken(const Holding& holding);
   Job& adopt(const Holding& holding);
 
   Context& context_;
   Post& post_;
   Epoch epoch_;
-  std::map<JobId, Job> jobs_;
-  std::map<AttemptKey, JobId> placed_;
-  std::set<JobId> changed_;
+  std::map<JobKey, Job> jobs_;
+  std::map<AttemptKey, JobKey> placed_;
+  std::set<JobKey> changed_;
+  std::set<JobKey> touched_;
+  std::map<JobId, Roster> rosters_;
+  std::set<JobId> unsettled_;  // Arrays.
+  std::set<JobId> dying_;      // Killed arrays with elements inside.
+  std::size_t endedInTurn_ = 0;
   bool identityChanged_ = false;
-  std::map<std::string, std::set<JobId>> awaitingAccount_;  // Adopted jobs, by their user.
-  std::map<std::string, std::set<AttemptKey>> held_;        // By executor, while reconciling.
+  std::map<std::string, std::set<JobKey>> awaitingAccount_;  // Adopted jobs, by their user.
+  std::map<std::string, std::set<AttemptKey>> held_;         // By executor, while reconciling.
 };
 
 // With as many tasks as its attempt may take.
 std::shared_ptr<const Terms> placedTerms(const Job& job);
+
+inline Ticket ticketOf(const Job& job) {
+  return {.at = job.standsAt ? job.standsAt : job.id, .shift = job.shift, .job = job.key()};
+}
 
 // Unset while the job waits here.
 inline Phase phaseOf(const Job& job) {

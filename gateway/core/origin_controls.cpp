@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "gateway/core/origin.h"
+#include "schema/lsf_words.h"
 
 namespace ferry {
 namespace {
@@ -19,8 +20,39 @@ JobEvent requeueRequested(const Command& command, WallTime now) {
 
 }  // namespace
 
-ControlOutcome Origin::control(JobId id, const Command& command) {
-  Job& job = jobs_.at(id);
+ControlOutcome Origin::control(JobKey key, const Command& command) {
+  // A request that changes nothing leaves the element inside.
+  if (const Job* array = findHolder(key)) {
+    const Ruling ruling = ruleOn(command, *array->spec.terms, Phase::Unset, array->intent,
+                                 array->events, context_.now.wall);
+    if (ruling.outcome == ControlOutcome::NotAtOrigin) return ControlOutcome::NotStarted;
+    if (!ruling.control) return ruling.outcome;
+  }
+  Job& job = own(key);
+  return job.elements ? controlArray(job, command) : controlJob(job, command);
+}
+
+ControlOutcome Origin::controlArray(Job& array, const Command& command) {
+  if (const auto outcome = screen(command, *array.spec.terms, array.events)) return *outcome;
+  const Ruling ruling = ruleOn(command, *array.spec.terms, Phase::Unset, array.intent, array.events,
+                               context_.now.wall);
+  ControlOutcome outcome = command.requeues() ? ControlOutcome::NotStarted : ruling.outcome;
+  if (ruling.control) {
+    update(array, [&] {
+      addEvent(array.events, ruling.event);
+      array.intent = ruling.control->intent;
+      if (array.killedBy == EndReason::None) array.killedBy = ruling.control->reason;
+    });
+  }
+  const JobId id = array.id;
+  for (auto next = jobs_.upper_bound({id}); next != jobs_.end() && next->first.id == id;) {
+    if (controlJob((next++)->second, command) == ControlOutcome::Accepted)
+      outcome = ControlOutcome::Accepted;
+  }
+  return outcome;
+}
+
+ControlOutcome Origin::controlJob(Job& job, const Command& command) {
   if (const auto outcome = screen(command, *job.spec.terms, job.events)) return *outcome;
   if (command.request.action == Action::Remove) return remove(job, command);
   if (command.requeues()) return requeue(job, command);
@@ -102,8 +134,8 @@ void Origin::disown(const Job& job, EndReason reason) {
 
 Abandoned Origin::abandon(const std::string& executor, const std::string& user) {
   Abandoned outcome;
-  for (const JobId id : jobsAt(executor)) {
-    Job& job = jobs_.at(id);
+  for (const JobKey key : jobsAt(executor)) {
+    Job& job = jobs_.at(key);
     const RunResult lost{.time = context_.now.wall,
                          .reason = EndReason::Lost,
                          .message = fmt::format("{} gave up on cluster {}", user, executor)};
@@ -138,26 +170,34 @@ ControlOutcome Origin::revive(JobView ended, const Command& command) {
   if (const auto outcome = screen(command, *ended.spec.terms, ended.events)) return *outcome;
   Ledger& ledger = context_.ledger;
   const JobId id = ended.ref.id;
-  std::optional<JobDetails> details = ledger.findDetails(id);
-  if (ended.adopted || !details || !ledger.hasContent(ended.spec.script) ||
+  if (ended.array) return ControlOutcome::AlreadyFinished;
+  std::optional<Submission> submission = ledger.findSubmission(id);
+  if (ended.adopted || !submission || !ledger.hasContent(ended.spec.script) ||
       !ledger.hasContent(ended.spec.environment)) {
     return ControlOutcome::ScriptGone;
   }
+  if (ended.ref.index != 0) {
+    if (reopenArray(id) == nullptr) return ControlOutcome::ScriptGone;
+    noteEnded(id, ended.result.value_or(RunResult()), Sign::Remove);
+  }
   ledger.dropHistory(ended.ref);
   // Written again, in case the history forgets the job in this very turn.
-  ledger.addSubmission({id, ended.spec.token, std::move(*details)});
+  ledger.addSubmission(std::move(*submission));
   addEvent(ended.events, requeueRequested(command, context_.now.wall));
   addEvent(ended.events, {context_.now.wall, EventKind::Requeued});
-  add({.id = id,
-       .epoch = ended.lastAttempt.epoch,
-       .spec = std::move(ended.spec),
-       .intent =
-           afterwardsOf(command.request.action) == Afterwards::Hold ? Intent::Stop : Intent::Run,
-       .submittedHeld = ended.submittedHeld,
-       // A number is skipped, so that the chores of the earlier end never match a later one.
-       .lastAttempt = ended.lastAttempt.attempt.next(),
-       .events = std::move(ended.events)});
-  changed_.insert(id);
+  const Job& job =
+      add({.id = id,
+           .epoch = ended.lastAttempt.epoch,
+           .spec = std::move(ended.spec),
+           .intent = afterwardsOf(command.request.action) == Afterwards::Hold ? Intent::Stop
+                                                                              : Intent::Run,
+           .submittedHeld = ended.submittedHeld,
+           // A number is skipped, so that the chores of the earlier end never match a later one.
+           .lastAttempt = ended.lastAttempt.attempt.next(),
+           .events = std::move(ended.events),
+           .index = ended.ref.index});
+  changed_.insert(job.key());
+  indexName(job);
   return ControlOutcome::Accepted;
 }
 
@@ -179,7 +219,7 @@ void Origin::backToWaiting(Job& job, std::string cause) {
     job.placement = nullptr;
   });
   context_.roomChanged = true;
-  context_.inform(fmt::format("job {} is requeued", job.id.value));
+  context_.inform(fmt::format("job {} is requeued", toString(job.key().ref())));
 }
 
 }  // namespace ferry

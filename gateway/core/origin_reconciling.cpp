@@ -25,8 +25,8 @@ void Origin::beginReconciling(const std::string& executor, JobId highestIdSeen) 
   held_.erase(executor);
   // If this store is the rewound one, any of these may have run there and been released since.
   Inquiry inquiry;
-  for (const auto& [id, job] : jobs_) {
-    inquiry.jobs.push_back(id);
+  for (const auto& [key, job] : jobs_) {
+    if (key.index == 0) inquiry.jobs.push_back(key.id);
     if (inquiry.jobs.size() == bounds::kJobsPerRequest)
       post_.send(executor, std::exchange(inquiry, {}));
   }
@@ -36,8 +36,8 @@ void Origin::beginReconciling(const std::string& executor, JobId highestIdSeen) 
 bool Origin::takeStray(const Holding& holding) {
   // A user can forge a spool folder, but only for a job of their own.
   const std::optional<JobId> known = context_.ledger.findToken(holding.spec.token);
-  const Job* job = known ? find(*known) : nullptr;
-  if (job != nullptr && job->spec.terms->user != holding.spec.terms->user) return false;
+  const std::optional<JobView> job = known ? lookUp({*known}) : std::nullopt;
+  if (job && job->spec.terms->user != holding.spec.terms->user) return false;
   // Nor may it use up the ids: only a new store can be far behind.
   const JobId last = context_.identity.lastJobId;
   if (holding.key.id.value > (last ? last.value + kMostIdsBehind : kHighestIdInSpool)) return false;
@@ -55,7 +55,7 @@ void Origin::apply(const std::string& executor, Holding holding) {
   held_[executor].insert(key);
   // A Report follows with the cause.
   if (phase == Phase::Returned) return;
-  if (!hasStarted(phase) && (hasStarted(phaseOf(*job)) || context_.recalls.contains(job->id))) {
+  if (!hasStarted(phase) && (hasStarted(phaseOf(*job)) || context_.recalls.contains(job->key()))) {
     // The executor has forgotten a start and must not make another, or the outbox lost the recall.
     tellExecutor(*job, {.intent = Intent::Recall});
   }
@@ -67,14 +67,14 @@ void Origin::apply(const std::string& executor, Holding holding) {
 
 Job* Origin::jobForHolding(const std::string& executor, const Holding& holding) {
   const AttemptKey& key = holding.key;
-  if (const Job* placed = findPlaced(executor, key)) return &jobs_.at(placed->id);
+  if (const Job* placed = findPlaced(executor, key)) return &jobs_.at(placed->key());
   if (key.origin != context_.cluster() || !key.id || !key.attempt || key.id > kHighestPlausibleId ||
       placed_.contains(key) || !findFault(holding.spec, holding.details).empty()) {
     return nullptr;
   }
-  const std::optional<JobId> known = context_.ledger.findToken(holding.spec.token);
-  if (known && !jobs_.contains(*known)) return nullptr;
-  Job& job = known ? jobs_.at(*known) : adopt(holding);
+  Job* found = jobForToken(holding);
+  if (found == nullptr || found->elements) return nullptr;
+  Job& job = *found;
   if (key.epoch != job.epoch || key.attempt <= job.lastAttempt) return nullptr;
   // This store was rewound to before the attempt was made.
   if (job.placement) disown(job, EndReason::Admin);
@@ -82,6 +82,7 @@ Job* Origin::jobForHolding(const std::string& executor, const Holding& holding) 
     // A requeue that was under way has been carried out.
     if (job.afterwards != Afterwards::End) job.intent = Intent::Run;
     job.afterwards = Afterwards::End;
+    job.gate = nullptr;
     job.lastAttempt = key.attempt;
     job.placement = std::make_shared<const Placement>(
         Placement{key, executor, holding.queue.substr(0, bounds::kNameBytes), context_.now.wall});
@@ -90,9 +91,22 @@ Job* Origin::jobForHolding(const std::string& executor, const Holding& holding) 
   return &job;
 }
 
+Job* Origin::jobForToken(const Holding& holding) {
+  const std::optional<JobId> known = context_.ledger.findToken(holding.spec.token);
+  const JobKey key{known ? *known : adopt(holding).id, holding.key.index};
+  if (has(key)) return &own(key);
+  // An array that was taken back in learns of its elements one by one.
+  const std::optional<JobView> whole = lookUp({key.id});
+  if (!whole || !whole->array || !whole->adopted || context_.ledger.findEnded(key.ref()))
+    return nullptr;
+  Job element = elementOf(*reopenArray(key.id), key.index);
+  changed_.insert(key);
+  return &add(std::move(element));
+}
+
 Job& Origin::adopt(const Holding& holding) {
   const JobId wanted = holding.key.id;
-  const bool taken = jobs_.contains(wanted) || context_.ledger.findDetails(wanted);
+  const bool taken = jobs_.contains({wanted}) || context_.ledger.findDetails(wanted);
   if (taken || wanted > context_.identity.lastJobId) takeId(wanted);
   const JobId id = taken ? context_.identity.lastJobId : wanted;
   context_.warn(
@@ -105,13 +119,16 @@ Job& Origin::adopt(const Holding& holding) {
   JobDetails details = holding.details;
   details.output = details.error = {};
   context_.ledger.addSubmission({id, holding.spec.token, std::move(details)});
+  if (holding.key.index != 0) job.elements = std::make_shared<const Elements>();
+  indexName(job);
+  changed_.insert(job.key());
   return add(std::move(job));
 }
 
 void Origin::endReconciling(const std::string& executor) {
   const std::set<AttemptKey> held = std::move(held_[executor]);
   held_.erase(executor);
-  for (const JobId id : jobsAt(executor)) {
+  for (const JobKey id : jobsAt(executor)) {
     Job& job = jobs_.at(id);
     const AttemptKey key = job.placement->key;
     if (held.contains(key)) continue;

@@ -31,7 +31,7 @@ void Origin::apply(const std::string& executor, Report report) {
     dismiss(executor, report.key, report.execution.phase);
     return;
   }
-  Job& job = jobs_.at(placed->id);
+  Job& job = jobs_.at(placed->key());
   if (phaseOf(job) == Phase::Ended) return;
   context_.roomChanged = true;
   tame(report.execution, context_.now.wall);
@@ -79,7 +79,6 @@ void Origin::advance(Job& job, Execution execution) {
     addPhaseEvent(job.events, before, placement.execution, context_.now.wall);
     job.placement = std::make_shared<const Placement>(std::move(placement));
   });
-  context_.advanced.push_back({"", job.id});
   if (phaseOf(job) == Phase::Ended) collect(job);
 }
 
@@ -136,7 +135,7 @@ void Origin::holdIfOutOfRetries(Job& job, const Verdict& refusal) {
   const std::string cause = fmt::format("{}: {}", job.placement->cluster,
                                         refusal.detail.empty() ? refusal.reason : refusal.detail);
   context_.warn(fmt::format("job {} is held after too many failed launches; the last at {}",
-                            job.id.value, cause));
+                            toString(job.key().ref()), cause));
   addEvent(job.events, {context_.now.wall, EventKind::HeldAfterFailures, cause});
 }
 
@@ -145,9 +144,9 @@ void Origin::backOff(const Job& job, Verdict verdict, std::uint64_t chances) {
   // Without an obstacle, the route would count as open.
   if (verdict.obstacle == Obstacle::None) verdict.obstacle = Obstacle::LaunchFailed;
   if (verdict.obstacle != Obstacle::NoSlots && verdict.obstacle != Obstacle::Limit) {
-    context_.inform(fmt::format("job {} came back from {}: {}{}{}", job.id.value, placement.cluster,
-                                verdict.reason, verdict.detail.empty() ? "" : ": ",
-                                verdict.detail));
+    context_.inform(fmt::format("job {} came back from {}: {}{}{}", toString(job.key().ref()),
+                                placement.cluster, verdict.reason,
+                                verdict.detail.empty() ? "" : ": ", verdict.detail));
   }
   Changes changes;
   if (const PeerCapacity* peer = context_.capacity.findPeer(placement.cluster);
@@ -171,7 +170,7 @@ void Origin::collect(Job& job) {
   }
   const std::string& user = job.spec.terms->user;
   const Account* owner = context_.rules.directory.findAccount(user);
-  if (owner == nullptr && awaitingAccount_[user].insert(job.id).second) {
+  if (owner == nullptr && awaitingAccount_[user].insert(job.key()).second) {
     context_.turn.accountLookups.push_back(user);
   } else if (owner == nullptr || (job.adopted && !context_.rules.whyNotServed(*owner).empty())) {
     collected(
@@ -191,8 +190,8 @@ void Origin::collect(Job& job) {
 void Origin::accountLookedUp(const std::string& user) {
   const auto waiting = awaitingAccount_.find(user);
   if (waiting == awaitingAccount_.end()) return;
-  for (const JobId id : waiting->second) {
-    if (const auto job = jobs_.find(id); job != jobs_.end()) collect(job->second);
+  for (const JobKey key : waiting->second) {
+    if (const auto job = jobs_.find(key); job != jobs_.end()) collect(job->second);
   }
   awaitingAccount_.erase(waiting);
 }
@@ -235,26 +234,31 @@ void Origin::conclude(Job& job, RunResult result, KeptOutput kept) {
 }
 
 void Origin::finish(Job& job, RunResult result, KeptOutput kept) {
-  const JobId id = job.id;
+  const JobKey key = job.key();
   JobView ended = view(job);
   // The executor heard of a requeue first, and a kill then called it off.
   const bool requeued =
       result.reason == EndReason::RequeueOwner || result.reason == EndReason::RequeueAdmin;
   if (requeued && job.killedBy != EndReason::None) result.reason = job.killedBy;
   ended.state = finalState(result);
+  if (key.index != 0) noteEnded(key.id, result, Sign::Add);
   ended.result = std::move(result);
   ended.kept = std::move(kept);
-  context_.inform(fmt::format("job {} of {} ended as {}{}{}", id.value, job.spec.terms->user,
-                              stateName(ended.state), job.placement ? " at " : "",
-                              job.placement ? job.placement->cluster : ""));
+  // A killed array would fill the log with elements that never left it.
+  if (key.index == 0 || job.lastAttempt) {
+    context_.inform(fmt::format("job {} of {} ended as {}{}{}", toString(key.ref()),
+                                job.spec.terms->user, stateName(ended.state),
+                                job.placement ? " at " : "",
+                                job.placement ? job.placement->cluster : ""));
+  }
   context_.addHistory(std::move(ended));
   context_.roomChanged |= job.placement != nullptr;
   count(job, Sign::Remove);
   settleRecall(job, nullptr);
   context_.ledger.retainContents(job.spec, context_.now.wall, context_.config().cleanPeriod);
   context_.ledger.releaseContents(job.spec);
-  jobs_.erase(id);
-  changed_.insert(id);
+  jobs_.erase(key);
+  changed_.insert(key);
 }
 
 }  // namespace ferry

@@ -7,7 +7,7 @@ constexpr Seconds kRoomKeptFor{1};
 
 }  // namespace
 
-void Recalls::begin(JobId job, const std::string& from, std::shared_ptr<const Terms> terms,
+void Recalls::begin(JobKey job, const std::string& from, std::shared_ptr<const Terms> terms,
                     const Route& towards, std::string backendQueue, SteadyTime now) {
   const Recall& recall = recalls_[job] = {.from = from,
                                           .terms = std::move(terms),
@@ -21,7 +21,7 @@ void Recalls::begin(JobId job, const std::string& from, std::shared_ptr<const Te
   countRoom(recall, Sign::Add);
 }
 
-void Recalls::end(JobId job) {
+void Recalls::end(JobKey job) {
   const auto entry = recalls_.extract(job);
   const Recall& recall = entry.mapped();
   if (keepingRoom_.erase({recall.until, job}) > 0) {

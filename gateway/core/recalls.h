@@ -14,13 +14,13 @@ class Recalls {
  public:
   Recalls(Capacity& capacity, LimitTable& limits) : capacity_(capacity), limits_(limits) {}
 
-  void begin(JobId job, const std::string& from, std::shared_ptr<const Terms> terms,
+  void begin(JobKey job, const std::string& from, std::shared_ptr<const Terms> terms,
              const Route& towards, std::string backendQueue, SteadyTime now);
   // The job came back, or started.
-  void end(JobId job);
+  void end(JobKey job);
 
-  [[nodiscard]] bool contains(JobId job) const { return recalls_.contains(job); }
-  [[nodiscard]] bool isForWaitingTooLong(JobId job) const {
+  [[nodiscard]] bool contains(JobKey job) const { return recalls_.contains(job); }
+  [[nodiscard]] bool isForWaitingTooLong(JobKey job) const {
     return contains(job) && recalls_.at(job).toWait;
   }
   // A peer that owes an answer is asked for no more, so a slow one keeps no slot idle for long.
@@ -50,8 +50,8 @@ class Recalls {
 
   Capacity& capacity_;
   LimitTable& limits_;
-  std::map<JobId, Recall> recalls_;
-  std::set<std::pair<SteadyTime, JobId>> keepingRoom_;
+  std::map<JobKey, Recall> recalls_;
+  std::set<std::pair<SteadyTime, JobKey>> keepingRoom_;
   std::multiset<std::string, std::less<>> overdue_;
 };
 

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "schema/lsf_words.h"
+
 namespace ferry {
 
 void Scheduler::run() {
@@ -43,9 +45,11 @@ void Scheduler::passOver(const std::vector<const Bucket*>& buckets) {
   }
   while (const std::optional<Candidate> candidate = take()) {
     const Bucket& bucket = candidate->bucket();
-    const bool last = bucket.tickets.size() == 1;
-    if (place(bucket) && !last)
-      candidates_.push({candidate->backlog, candidate->queue, bucket.head()});
+    const std::string cluster = bucket.cluster;
+    const std::shared_ptr<const Terms> terms = bucket.terms;
+    if (!place(bucket)) continue;
+    if (const Bucket* rest = context_.backlog.find(cluster, *terms))
+      candidates_.push({candidate->backlog, candidate->queue, rest->head()});
   }
 }
 
@@ -74,17 +78,17 @@ bool Scheduler::place(const Bucket& bucket) {
   const std::vector<Route> routes = routesFor(context_.situation(), *terms);
   const Route* route = choose(routes);
   if (route == nullptr) return false;
-  const JobId id = bucket.head().job;
-  Forward forward = origin_.place(id, *route);
+  const JobKey job = bucket.head().job;
+  Forward forward = origin_.place(job, *route);
   if (route->local) {
     executor_.startOwn(std::move(forward), route->mayWait);
     return true;
   }
   context_.inform(
-      fmt::format("job {} goes to {}@{}", forward.key.id.value, route->queue, route->cluster));
+      fmt::format("job {} goes to {}@{}", toString(job.ref()), route->queue, route->cluster));
   const Sequence sequence = post_.find(route->cluster)->send(std::move(forward));
   PeerCapacity& capacity = context_.capacity.peers.find(route->cluster)->second;
-  capacity.noteSent(sequence, std::string(route->queue), placedTerms(*origin_.find(id)),
+  capacity.noteSent(sequence, std::string(route->queue), placedTerms(*origin_.find(job)),
                     route->mayWait);
   return true;
 }
@@ -98,7 +102,7 @@ void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
   const Route* route = choose(routes);
   // To wait elsewhere is no gain until the wait here has been too long, so jobs do not bounce.
   if (route != nullptr && (!route->mayWait || hasWaitedTooLong(job, queue)))
-    origin_.recall(job.id, *route);
+    origin_.recall(job.key(), *route);
 }
 
 bool Scheduler::hasWaitedTooLong(const Job& job, const QueueConfig& queue) {

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "gateway/core/turn.h"
@@ -23,6 +25,23 @@ bool matchesPattern(std::string_view pattern, std::string_view text) {
   return text.ends_with(pattern);
 }
 
+bool isInGroup(std::string_view group, std::string_view wanted) {
+  while (wanted.ends_with('/')) wanted.remove_suffix(1);
+  return group.starts_with(wanted) &&
+         (group.size() == wanted.size() || group[wanted.size()] == '/');
+}
+
+bool admitsByAnyName(const Selection& selection, const Terms& terms, JobState state,
+                     bool forwarded) {
+  const JobFilter& filter = selection.filter;
+  return (!selection.users || selection.users->contains(terms.user)) &&
+         (filter.queue.empty() || filter.queue == terms.queue) &&
+         (filter.project.empty() || filter.project == terms.project) &&
+         (filter.jobGroup.empty() || isInGroup(terms.jobGroup, filter.jobGroup)) &&
+         (forwarded || !filter.forwardedOnly) &&
+         (filter.states.empty() || std::ranges::find(filter.states, state) != filter.states.end());
+}
+
 void redactResult(RunResult& result) {
   result.message.clear();  // It may quote the command or its files.
   result.returned.clear();
@@ -34,17 +53,19 @@ bool Selection::mayRead(const JobSpec& spec) const {
   return callerIsAdmin || spec.terms->user == caller;
 }
 
-bool Selection::admits(const JobSpec& spec, JobState state, bool forwarded) const {
-  const Terms& terms = *spec.terms;
+bool Selection::admits(const JobSpec& spec, std::uint32_t index, JobState state,
+                       bool forwarded) const {
+  if (!admitsByAnyName(*this, *spec.terms, state, forwarded)) return false;
   // A hidden name must not be found by guessing at it either.
   const std::string_view name = spec.named || mayRead(spec) ? spec.name : kHiddenName;
-  return (!users || users->contains(terms.user)) &&
-         (filter.queue.empty() || filter.queue == terms.queue) &&
-         (filter.project.empty() || filter.project == terms.project) &&
-         (forwarded || !filter.forwardedOnly) &&
-         (filter.states.empty() ||
-          std::ranges::find(filter.states, state) != filter.states.end()) &&
-         (filter.name.empty() || matchesPattern(filter.name, name));
+  return filter.name.empty() || matchesPattern(filter.name, name) ||
+         (index != 0 && matchesPattern(filter.name, fmt::format("{}[{}]", name, index)));
+}
+
+bool Selection::mayAdmitElements(const JobSpec& spec, JobState state) const {
+  const bool tellsApart = filter.name.find_first_of("[]*") != std::string::npos;
+  return tellsApart ? admitsByAnyName(*this, *spec.terms, state, false)
+                    : admits(spec, 0, state, false);
 }
 
 void Selection::redact(JobView& job) const {

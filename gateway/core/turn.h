@@ -33,7 +33,10 @@ struct Selection {
   JobFilter filter;
 
   [[nodiscard]] bool mayRead(const JobSpec& spec) const;
-  [[nodiscard]] bool admits(const JobSpec& spec, JobState state, bool forwarded) const;
+  [[nodiscard]] bool admits(const JobSpec& spec, std::uint32_t index, JobState state,
+                            bool forwarded) const;
+  // False if it admits none of the elements that are inside an array.
+  [[nodiscard]] bool mayAdmitElements(const JobSpec& spec, JobState state) const;
   // Takes out what the caller may not see.
   void redact(JobView& job) const;
 };

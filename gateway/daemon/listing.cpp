@@ -11,8 +11,26 @@ constexpr std::size_t kEndedJobsPerPage = 500;
 constexpr std::size_t kScannedPerPage = 20'000;
 
 bool admits(const PageDraft& draft, const JobView& job) {
-  return draft.selection.admits(job.spec, job.state, job.forwarded) &&
-         (!job.result || draft.query.reach != Reach::Unfinished);
+  if (job.result && draft.query.reach == Reach::Unfinished) return false;
+  // The client asks for its elements next, and the filter is for those.
+  if (job.array && !draft.query.wholeArrays) return true;
+  return draft.selection.admits(job.spec, job.ref.index, job.state, job.forwarded);
+}
+
+bool isListed(const JobView& job, const ListJobs& query) {
+  return query.wholeArrays ? job.ref.index == 0 || !job.ref.origin.empty() : !job.array;
+}
+
+// An executor has no record of an array, only of the elements that it ran.
+std::optional<JobView> findReceivedArray(const JobRef& ref, const Store& store) {
+  if (ref.origin.empty() || ref.index != 0) return std::nullopt;
+  std::optional<JobView> array;
+  store.scanHistory(ref, false, [&](JobView&& element) {
+    if (element.ref.origin == ref.origin && element.ref.id == ref.id)
+      array = {.ref = ref, .spec = element.spec, .state = element.state, .array = ArrayStatus()};
+    return false;
+  });
+  return array;
 }
 
 void pickNamedJobs(PageDraft& draft, const Store& store) {
@@ -26,6 +44,7 @@ void pickNamedJobs(PageDraft& draft, const Store& store) {
                (draft.query.reach == Reach::Recent && store.isRecent(ref))) {
       job = store.findEnded(ref);
     }
+    if (!job && !draft.query.wholeArrays) job = findReceivedArray(ref, store);
     if (job && admits(draft, *job)) draft.page.jobs.push_back(std::move(*job));
   }
 }
@@ -38,7 +57,10 @@ void mergeHistory(PageDraft& draft, const Store& store) {
   store.scanHistory(draft.query.after, draft.query.reach == Reach::Recent, [&](JobView&& job) {
     if (page.next && job.ref > *page.next) return false;
     const JobRef ref = job.ref;
-    if (admits(draft, job)) ended.push_back(std::move(job));
+    if (const JobRef& array = draft.query.elementsOf;
+        array.id && (ref.origin != array.origin || ref.id != array.id))
+      return false;
+    if (isListed(job, draft.query) && admits(draft, job)) ended.push_back(std::move(job));
     const bool full = ended.size() == kEndedJobsPerPage || ++scanned == kScannedPerPage;
     if (full) page.next = ref;
     return !full;

@@ -10,7 +10,7 @@ namespace ferry {
 namespace {
 
 bool hasEnded(const Store& store, const AttemptKey& key) {
-  const std::optional<JobView> job = store.findEnded({"", key.id});
+  const std::optional<JobView> job = store.findEnded({"", key.id, key.index});
   return job && job->lastAttempt.epoch == key.epoch && job->lastAttempt.attempt >= key.attempt;
 }
 

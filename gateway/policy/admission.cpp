@@ -7,7 +7,9 @@
 #include "gateway/policy/resolution.h"
 #include "gateway/policy/soundness.h"
 #include "gateway/syntax/words.h"
+#include "schema/abilities.h"
 #include "schema/bounds.h"
+#include "schema/indexes.h"
 
 namespace ferry {
 namespace {
@@ -34,7 +36,7 @@ std::optional<Failure> checkClusters(const Config& config, const QueueConfig& qu
 
 // Completes the terms for their queue.
 std::optional<Failure> checkQueue(const Situation& situation, const Resolution& resolution,
-                                  Terms& terms) {
+                                  std::uint64_t jobs, Terms& terms) {
   const Config& config = *situation.rules.config;
   const QueueConfig* queue = config.findQueue(terms.queue);
   if (queue == nullptr) return refused(fmt::format("{}: No such queue", terms.queue));
@@ -50,13 +52,21 @@ std::optional<Failure> checkQueue(const Situation& situation, const Resolution& 
   if (std::string why = whyHopeless(routesFor(situation, terms), terms); !why.empty()) {
     return refused(std::move(why));
   }
-  const std::optional<LimitBlock> block = situation.limits.check({Stage::Pending, &terms});
+  const std::optional<LimitBlock> block =
+      situation.limits.check({.stage = Stage::Pending, .terms = &terms, .jobs = jobs});
   if (!block) return std::nullopt;
   const LimitConfig& limit = *block->limit;
   return Failure{block->wanted > limit.max ? FailureKind::Refused : FailureKind::PendingLimit,
                  fmt::format("Pending job threshold reached: {} of <{}> is {}", limit.keyword,
                              limit.name, limit.max),
                  config.submitRetryInterval};
+}
+
+bool areSound(const std::vector<IndexRange>& ranges) {
+  return std::ranges::all_of(ranges, [](const IndexRange& range) {
+    return range.first > 0 && range.first <= range.last && range.last <= bounds::kArrayIndex &&
+           range.step > 0;
+  });
 }
 
 std::optional<Failure> checkUserGroup(const Rules& rules, const Terms& terms) {
@@ -90,7 +100,15 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
               .clusters = submit.clusters,
               .maxTasks = submit.resources.maxTasks > submit.tasks ? submit.resources.maxTasks : 0,
               .application = submit.resources.application,
-              .copiesFiles = !submit.details.copies.empty()};
+              .copiesFiles = !submit.details.copies.empty(),
+              .needs = needsOf(submit.details),
+              .jobGroup = submit.jobGroup};
+  if (!areSound(submit.details.indexes)) return refused("Bad job name; its index list is unsound");
+  const std::uint64_t jobs = std::max<std::uint64_t>(countIndexes(submit.details.indexes), 1);
+  if (jobs > config.maxArraySize) {
+    return refused(fmt::format("Job array index too large; MAX_JOB_ARRAY_SIZE is {} elements",
+                               config.maxArraySize));
+  }
   if (auto failure = checkUserGroup(situation.rules, terms)) return *failure;
   std::optional<Resolution> resolution;
   try {
@@ -101,7 +119,7 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
   Failure failure;
   for (const std::string& queue : submit.queues.empty() ? config.defaultQueues : submit.queues) {
     terms.queue = queue;
-    const std::optional<Failure> refusal = checkQueue(situation, *resolution, terms);
+    const std::optional<Failure> refusal = checkQueue(situation, *resolution, jobs, terms);
     if (!refusal) return terms;
     if (failure.kind != FailureKind::PendingLimit) failure = *refusal;
   }
@@ -135,6 +153,17 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   text("host name", spec.fromHost, bounds::kNameBytes);
   for (const ClusterChoice& choice : terms.clusters)
     text("cluster name", choice.cluster, bounds::kNameBytes);
+  bound("index list", details.indexes.size(), bounds::kTextBytes, "ranges");
+  bound("list of abilities", terms.needs.size(), bounds::kListEntries, "entries");
+  bound("list of exit codes", details.requeue.codes.size() + details.requeue.elsewhere.size(),
+        2 * bounds::kListEntries, "entries");
+  for (const std::string& ability : terms.needs) text("ability", ability, bounds::kNameBytes);
+  text("job group", terms.jobGroup, bounds::kNameBytes);
+  text("dependency", details.dependency, bounds::kExpressionBytes);
+  text("pre-execution command", details.preExec, bounds::kTextBytes);
+  text("post-execution command", details.postExec, bounds::kTextBytes);
+  text("login shell", details.loginShell, bounds::kTextBytes);
+  text("mail address", details.mail.address, bounds::kNameBytes);
   text("job name", spec.name, bounds::kTextBytes);
   text("command", details.command, bounds::kTextBytes);
   for (const std::string* path : {&details.submitDir, &details.workDir, &details.home,
@@ -145,6 +174,7 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   for (const std::string& option : details.unusedOptions) unusedBytes += option.size();
   bound("list of unused options", unusedBytes, 4 * bounds::kTextBytes, "bytes");
   if (!fault.empty()) return fault;
+  if (!areSound(details.indexes)) return "The index list is unsound";
   if (terms.tasks == 0) return "A job needs at least one task";
   if (details.command.empty() && spec.script.bytes == 0) return "No command is specified";
   if (!details.submitDir.starts_with('/')) return "The submission folder is not an absolute path";

@@ -38,6 +38,11 @@ void Backlog::remove(const std::string& cluster, const Terms& terms, Ticket tick
   }
 }
 
+const Bucket* Backlog::find(std::string_view cluster, const Terms& terms) const {
+  const auto entry = buckets_.find({cluster, &terms});
+  return entry == buckets_.end() ? nullptr : entry->second.get();
+}
+
 const Bucket* Backlog::after(std::string_view queue, Ticket ticket) const {
   const auto line = lines_.find(queue);
   if (line == lines_.end()) return nullptr;

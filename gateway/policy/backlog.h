@@ -12,11 +12,13 @@
 
 namespace ferry {
 
-// A place in line. This cluster's own job has its id and no `arrival`; a received one stands
-// behind the last own job that was there when it arrived.
+// A place in line. This cluster's own job stands `at` its id, unless it was moved, and has no
+// `arrival`; a received one stands behind the last own job that was there when it arrived.
 struct Ticket {
-  JobId job;
+  JobId at;
   std::uint64_t arrival = 0;
+  std::int32_t shift = 0;
+  JobKey job;  // An own job's.
 
   auto operator<=>(const Ticket&) const = default;
 };
@@ -37,6 +39,7 @@ class Backlog {
                                    const std::shared_ptr<const Terms>& terms, Ticket ticket);
   void remove(const std::string& cluster, const Terms& terms, Ticket ticket);
 
+  [[nodiscard]] const Bucket* find(std::string_view cluster, const Terms& terms) const;
   // The queue's first bucket whose head stands behind `ticket`, or null.
   [[nodiscard]] const Bucket* after(std::string_view queue, Ticket ticket) const;
   [[nodiscard]] const Bucket* withHead(std::string_view queue, Ticket ticket) const;

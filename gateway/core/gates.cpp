@@ -1,0 +1,126 @@
+#include "gateway/core/gates.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gateway/syntax/dependency.h"
+#include "gateway/syntax/words.h"
+#include "schema/bounds.h"
+#include "schema/indexes.h"
+
+namespace ferry {
+namespace {
+
+[[noreturn]] void refuse(const syntax::StatedStep& stated, std::string_view cause) {
+  throw syntax::Error(fmt::format("{}: {}", syntax::excerpt(stated.text), cause));
+}
+
+// An array's own record has only counts.
+bool needsEachElement(const ConditionStep& step) {
+  return step.test == ConditionTest::PostDone || step.test == ConditionTest::PostError ||
+         (step.test == ConditionTest::Exit && step.comparison != Comparison::None);
+}
+
+// Finds the jobs that a dependency names. Throws syntax::Error.
+class Resolver {
+ public:
+  Resolver(const Context& context, const Origin& origin, std::string user, std::uint64_t ownSize)
+      : context_(context), origin_(origin), user_(std::move(user)), ownSize_(ownSize) {}
+
+  ConditionStep resolve(const syntax::StatedStep& stated) {
+    ConditionStep step = stated.step;
+    if (stated.text.empty()) return step;
+    // For a job that is no array, `[*]` is the whole of the other.
+    step.paired &= ownSize_ > 0;
+    for (const JobId id : idsFor(stated)) {
+      const std::optional<JobView> job = origin_.lookUp({id});
+      if (job) add(stated, *job, step);
+    }
+    if (step.jobs.empty()) refuse(stated, "No matching job found");
+    std::ranges::sort(step.jobs);
+    step.jobs.erase(std::ranges::unique(step.jobs).begin(), step.jobs.end());
+    return step;
+  }
+
+ private:
+  [[nodiscard]] std::vector<JobId> idsFor(const syntax::StatedStep& stated) const {
+    if (stated.id) return {stated.id};
+    std::vector<JobId> ids = context_.ledger.committed().findNamed(
+        {user_, stated.name}, stated.nameIsPrefix, bounds::kDependedOn + 1);
+    checkRoomFor(ids.size());
+    if (context_.config().dependsOnLatest && !stated.nameIsPrefix && !ids.empty())
+      return {std::ranges::max(ids)};
+    return ids;
+  }
+
+  void add(const syntax::StatedStep& stated, const JobView& job, ConditionStep& step) {
+    const bool wantsArray =
+        stated.step.paired || !stated.indexes.empty() || step.test >= ConditionTest::CountDone;
+    if (wantsArray && !job.array) refuse(stated, "Not a job array");
+    const std::vector<IndexRange> all = job.array ? job.array->indexes : std::vector<IndexRange>();
+    if (step.paired && countIndexes(all) != ownSize_)
+      refuse(stated, "The two arrays must have as many elements as each other");
+    if (countIndexes(stated.indexes) > bounds::kArrayElements) checkRoomFor(bounds::kArrayElements);
+    const std::vector<IndexRange> named = stated.indexes.empty() ? all : ascending(stated.indexes);
+    if (step.paired || !job.array || (named == all && !needsEachElement(step))) {
+      checkRoomFor(1);
+      ++named_;
+      return step.jobs.push_back(job.ref);
+    }
+    checkRoomFor(countIndexes(named));
+    named_ += countIndexes(named);
+    for (const IndexRange& range : named) {
+      for (std::uint64_t next = range.first; next <= range.last; next += range.step) {
+        const auto index = static_cast<std::uint32_t>(next);
+        if (placeOf(all, index)) step.jobs.push_back({"", job.ref.id, index});
+      }
+    }
+  }
+
+  void checkRoomFor(std::uint64_t more) const {
+    syntax::checkBound("The dependency", named_ + more, bounds::kDependedOn, "jobs");
+  }
+
+  const Context& context_;
+  const Origin& origin_;
+  std::string user_;
+  std::uint64_t ownSize_;
+  std::uint64_t named_ = 0;
+};
+
+}  // namespace
+
+GateOrFailure gateFor(const Context& context, const Origin& origin, const std::string& user,
+                      const JobDetails& details) try {
+  Gate gate{.killsOrphan = details.killsOrphan, .begin = details.begin};
+  if (!details.dependency.empty()) {
+    Resolver resolver(context, origin, user, countIndexes(details.indexes));
+    for (const syntax::StatedStep& stated : syntax::parseDependency(details.dependency))
+      gate.condition.push_back(resolver.resolve(stated));
+  }
+  if (gate.condition.empty() && gate.begin <= context.now.wall) return nullptr;
+  return std::make_shared<const Gate>(std::move(gate));
+} catch (const syntax::Error& error) {
+  return Failure{FailureKind::Refused, error.what()};
+}
+
+bool isPaired(const Gate& gate) {
+  return std::ranges::any_of(gate.condition, &ConditionStep::paired);
+}
+
+std::shared_ptr<const Gate> gateAt(const Origin& origin, std::shared_ptr<const Gate> gate,
+                                   std::uint32_t place) {
+  if (!gate || !isPaired(*gate)) return gate;
+  Gate own = *gate;
+  for (ConditionStep& step : own.condition) {
+    if (!std::exchange(step.paired, false)) continue;
+    for (JobRef& job : step.jobs) {
+      const std::optional<JobView> other = origin.lookUp({job.id});
+      if (other && other->array) job.index = indexAt(other->array->indexes, place);
+    }
+  }
+  return std::make_shared<const Gate>(std::move(own));
+}
+
+}  // namespace ferry
