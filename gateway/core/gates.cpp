@@ -25,8 +25,13 @@ bool needsEachElement(const ConditionStep& step) {
 // Finds the jobs that a dependency names. Throws syntax::Error.
 class Resolver {
  public:
-  Resolver(const Context& context, const Origin& origin, std::string user, std::uint64_t ownSize)
-      : context_(context), origin_(origin), user_(std::move(user)), ownSize_(ownSize) {}
+  Resolver(const Context& context, const Origin& origin, std::string user, std::uint64_t ownSize,
+           JobId self)
+      : context_(context),
+        origin_(origin),
+        user_(std::move(user)),
+        ownSize_(ownSize),
+        self_(self) {}
 
   ConditionStep resolve(const syntax::StatedStep& stated) {
     ConditionStep step = stated.step;
@@ -49,6 +54,7 @@ class Resolver {
     std::vector<JobId> ids = context_.ledger.committed().findNamed(
         {user_, stated.name}, stated.nameIsPrefix, bounds::kDependedOn + 1);
     checkRoomFor(ids.size());
+    if (self_) std::erase_if(ids, [&](JobId id) { return id >= self_; });
     if (context_.config().dependsOnLatest && !stated.nameIsPrefix && !ids.empty())
       return {std::ranges::max(ids)};
     return ids;
@@ -86,16 +92,17 @@ class Resolver {
   const Origin& origin_;
   std::string user_;
   std::uint64_t ownSize_;
+  JobId self_;
   std::uint64_t named_ = 0;
 };
 
 }  // namespace
 
 GateOrFailure gateFor(const Context& context, const Origin& origin, const std::string& user,
-                      const JobDetails& details) try {
+                      const JobDetails& details, JobId self) try {
   Gate gate{.killsOrphan = details.killsOrphan, .begin = details.begin};
   if (!details.dependency.empty()) {
-    Resolver resolver(context, origin, user, countIndexes(details.indexes));
+    Resolver resolver(context, origin, user, countIndexes(details.indexes), self);
     for (const syntax::StatedStep& stated : syntax::parseDependency(details.dependency))
       gate.condition.push_back(resolver.resolve(stated));
   }

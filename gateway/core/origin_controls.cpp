@@ -1,7 +1,9 @@
 // What people ask of jobs: stop, resume, signal, kill, requeue, and give up.
 #include <fmt/core.h>
 
+#include "gateway/core/gates.h"
 #include "gateway/core/origin.h"
+#include "schema/indexes.h"
 #include "schema/lsf_words.h"
 
 namespace ferry {
@@ -176,6 +178,15 @@ ControlOutcome Origin::revive(JobView ended, const Command& command) {
       !ledger.hasContent(ended.spec.environment)) {
     return ControlOutcome::ScriptGone;
   }
+  // A job that ended while it waited must wait again.
+  std::shared_ptr<const Gate> gate;
+  if (!ended.placement) {
+    const JobDetails& details = submission->details;
+    GateOrFailure made = gateFor(context_, *this, ended.spec.terms->user, details, id);
+    if (std::holds_alternative<Failure>(made)) return ControlOutcome::ScriptGone;
+    gate =
+        gateAt(*this, std::get<0>(std::move(made)), placesBelow(details.indexes, ended.ref.index));
+  }
   if (ended.ref.index != 0) {
     if (reopenArray(id) == nullptr) return ControlOutcome::ScriptGone;
     noteEnded(id, ended.result.value_or(RunResult()), Sign::Remove);
@@ -195,7 +206,8 @@ ControlOutcome Origin::revive(JobView ended, const Command& command) {
            // A number is skipped, so that the chores of the earlier end never match a later one.
            .lastAttempt = ended.lastAttempt.attempt.next(),
            .events = std::move(ended.events),
-           .index = ended.ref.index});
+           .index = ended.ref.index,
+           .gate = std::move(gate)});
   changed_.insert(job.key());
   indexName(job);
   return ControlOutcome::Accepted;

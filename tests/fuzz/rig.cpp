@@ -11,6 +11,7 @@ using test::arbitrary;
 
 constexpr std::array<const char*, 2> kPeers{"west", "north"};
 constexpr std::array<const char*, 4> kUsers{"ann", "bob", "ops", "low"};
+constexpr std::array kDependencies{"1", "exit(2) || started(3)", "done(3[*])", "numrun(3, >1)"};
 
 std::optional<Account> accountOf(const std::string& user) {
   static const std::map<std::string, std::uint32_t> uids{
@@ -199,6 +200,14 @@ void Rig::submit(const std::string& user, const std::string& queue) {
              .details = {.command = "true", .submitDir = "/", .output = {"out"}},
              .script = "true\n",
              .rerun = arbitrary<Rerun>(tape_)};
+  if (tape_.oneIn(4)) {
+    job.details.indexes = {{1, 3}};
+    job.details.arrayLimit = static_cast<std::uint32_t>(tape_.below(3));
+  }
+  if (tape_.oneIn(4)) {
+    job.details.dependency = tape_.among(kDependencies);
+    job.details.killsOrphan = tape_.oneIn(2);
+  }
   job.token.front() = job.token.back() = ++tokens_;
   ask(user, std::move(job));
 }
@@ -207,7 +216,7 @@ void Rig::stepAsClient() {
   const std::string user = tape_.oneIn(16) ? "root" : tape_.among(kUsers);
   const auto someJob = [&] {
     const AttemptKey key = someKey("west");
-    return JobRef{key.origin, key.id};
+    return key.job();
   };
   const auto mend = [&](auto& request) {
     if constexpr (requires { request.job; }) request.job = someJob();

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "gateway/config/loader.h"
+#include "gateway/syntax/arrays.h"
 #include "schema/lsf_words.h"
 
 namespace ferry::sim {
@@ -45,7 +46,13 @@ std::string Stage::rest() {
 Stage::NamedJob Stage::nextJob() {
   std::string origin;
   std::getline(words_ >> std::ws, origin, '/');
-  return {origin, {next<std::uint64_t>()}};
+  NamedJob job{origin, {next<std::uint64_t>()}};
+  if (words_.peek() == '[') {
+    words_.ignore();
+    job.index = next<std::uint32_t>();
+    words_.ignore();
+  }
+  return job;
 }
 
 void Stage::perform(std::string step) {
@@ -113,16 +120,17 @@ bool Stage::actAsUser(const std::string& verb) {
     submit();
   } else if (verb == "finish") {
     const NamedJob job = nextJob();
-    require(std::ranges::any_of(
-                world_.gateways,
-                [&](const auto& entry) { return entry.second->room.finish(job.origin, job.id); }),
+    require(std::ranges::any_of(world_.gateways,
+                                [&](const auto& entry) {
+                                  return entry.second->room.finish({job.origin, job.id, job.index});
+                                }),
             "the job is not running");
   } else if (verb == "abandon") {
     const std::string cluster = next();
     world_.abandon(cluster, next());
   } else if (controls.contains(verb)) {
     const NamedJob job = nextJob();
-    world_.control(job.origin, {"", job.id}, controls.at(verb));
+    world_.control(job.origin, {"", job.id, job.index}, controls.at(verb));
   } else {
     return false;
   }
@@ -139,6 +147,17 @@ void Stage::submit() {
       job.rerun = Rerun::Yes;
     } else if (word == "-n") {
       job.tasks = next<std::uint32_t>();
+    } else if (word == "-J") {
+      syntax::ArrayName array = syntax::parseArrayName(next());
+      job.name = std::move(array.name);
+      job.details.indexes = std::move(array.indexes);
+      job.details.arrayLimit = array.limit;
+    } else if (word == "-w") {
+      job.details.dependency = next();
+    } else if (word == "-b") {
+      job.details.begin = world_.gateway(cluster).now().wall + Seconds(next<int>());
+    } else if (word == "-ti") {
+      job.details.killsOrphan = true;
     } else if (word == "-u") {
       user = next();
     } else {
@@ -197,7 +216,7 @@ JobView Stage::view(const NamedJob& job) {
   Gateway& origin = world_.gateway(job.origin);
   std::optional<ReplyBody> reply;
   bool answered = false;
-  origin.ask("root", ListJobs{.jobs = {{"", job.id}}, .withVerdicts = true},
+  origin.ask("root", ListJobs{.jobs = {{"", job.id, job.index}}, .withVerdicts = true},
              [&](std::optional<ReplyBody> given) {
                reply = std::move(given);
                answered = true;
@@ -206,7 +225,7 @@ JobView Stage::view(const NamedJob& job) {
   require(reply.has_value(), "the job's gateway is down");
   const JobPage& page = std::get<JobPage>(*reply);
   if (!page.jobs.empty()) return page.jobs.front();
-  const JobView* ended = lookUp(origin.disk.history, {"", job.id});
+  const JobView* ended = lookUp(origin.disk.history, {"", job.id, job.index});
   require(ended != nullptr, "there is no such job");
   return *ended;
 }
@@ -228,7 +247,8 @@ void Stage::expect() {
   const std::uint32_t count =
       what == "attempts"
           ? seen.lastAttempt.attempt.value
-          : world_.judge.startsOf(world_.gateway(job.origin).disk.submissions.at(job.id).token);
+          : world_.judge.startsOf(
+                {world_.gateway(job.origin).disk.submissions.at(job.id).token, job.index});
   require(count == next<std::uint32_t>(), fmt::format("it is {}", count));
 }
 
@@ -258,8 +278,7 @@ void Stage::close() {
     require(seconds < 1000, "the federation never comes to rest");
     for (const auto& [name, gateway] : world_.gateways) {
       world_.resumeStoppedJobs(*gateway);
-      for (const RunSheet& sheet : gateway->room.sheets())
-        gateway->room.finish(sheet.key.origin, sheet.key.id);
+      for (const RunSheet& sheet : gateway->room.sheets()) gateway->room.finish(sheet.key.job());
     }
     world_.timeline.runFor(Seconds(1));
   }

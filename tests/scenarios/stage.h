@@ -22,6 +22,7 @@ class Stage {
   struct NamedJob {
     std::string origin;
     JobId id;
+    std::uint32_t index = 0;
   };
 
   template <class Value = std::string>

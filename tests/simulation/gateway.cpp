@@ -258,7 +258,7 @@ void Gateway::collect(const Collection& collection) {
     if (!readable) return later(kRetry, [this, collection](Core&) { collect(collection); });
     const MachineRoom& there = source.peer.empty() ? room : world_.gateway(source.peer).room;
     if (std::holds_alternative<OutputSource>(*readable) && there.hasFolder(source.key)) {
-      world_.judge.outputWritten(collection.handover.spec.token);
+      world_.judge.outputWritten({collection.handover.spec.token, source.key.index});
       core.collected(source.key, {.kept = {.folder = "kept"}});
     } else {
       core.collected(source.key,

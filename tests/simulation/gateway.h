@@ -30,6 +30,7 @@ class Gateway {
   void tell(std::function<void(Core&)> event);
   void ask(const std::string& user, RequestBody body, Client client);
 
+  [[nodiscard]] Now now() const;
   [[nodiscard]] bool isUp() const { return core_ != nullptr; }
   [[nodiscard]] const std::string& name() const { return config_->cluster; }
   [[nodiscard]] const Config& config() const { return *config_; }
@@ -54,7 +55,6 @@ class Gateway {
   // What the peer would let this gateway read now; nothing if it cannot be asked.
   std::optional<ChunkSource> readFrom(const std::string& peer, const AttemptKey& key, Part part);
   void setHosts();
-  [[nodiscard]] Now now() const;
 
   World& world_;
   Timeline& timeline_;

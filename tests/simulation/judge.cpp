@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "schema/indexes.h"
 #include "schema/lsf_words.h"
 #include "schema/requirement_text.h"
 #include "tests/simulation/random_config.h"
@@ -24,33 +25,48 @@ bool holdsSlots(const Attempt& attempt) {
 
 }  // namespace
 
-void Judge::submitting(const std::string& origin, const Token& token, Behaviour behaviour) {
-  jobs_[token] = {.origin = origin, .behaviour = behaviour};
+std::vector<Judge::Record*> Judge::recordsOf(const Unit& unit) {
+  std::vector<Record*> records;
+  for (auto next = jobs_.lower_bound({unit.token});
+       next != jobs_.end() && next->first.token == unit.token; ++next) {
+    if (unit.index == 0 || next->first.index == unit.index) records.push_back(&next->second);
+  }
+  return records;
+}
+
+void Judge::submitting(const std::string& origin, const Submit& job, Behaviour behaviour) {
+  const Record record{.origin = origin, .behaviour = behaviour};
+  const std::vector<IndexRange>& indexes = job.details.indexes;
+  if (indexes.empty()) jobs_[{job.token}] = record;
+  for (std::uint32_t place = 0; place < countIndexes(indexes); ++place)
+    jobs_[{job.token, indexAt(indexes, place)}] = record;
 }
 
 void Judge::acknowledged(const Token& token, JobId id, const Disk& disk) {
-  Record& job = jobs_.at(token);
-  job.id = id;
+  const std::vector<Record*> records = recordsOf({token});
+  for (Record* record : records) record->id = id;
+  const Record& job = *records.front();
   ++acknowledged_;
-  if (!disk.jobs.contains(id) && !disk.history.contains({"", id}))
+  if (!disk.jobs.contains({id}) && !disk.history.contains({"", id}))
     fail(job.origin, id, "was acknowledged before it was stored");
   if (!ids_.try_emplace({job.origin, id}, token).second && !wasRewound(job.origin))
     fail(job.origin, id, "is the id of two jobs");
 }
 
-void Judge::controlling(const Token& token, Action action) {
-  Record& job = jobs_.at(token);
-  job.requeues += action == Action::Requeue || action == Action::RequeueHeld ? 1 : 0;
-  job.disturbed |= action == Action::Kill || action == Action::Remove;
-  job.givenUp |= action == Action::Remove;
+void Judge::controlling(const Unit& unit, Action action) {
+  for (Record* job : recordsOf(unit)) {
+    job->requeues += action == Action::Requeue || action == Action::RequeueHeld ? 1 : 0;
+    job->disturbed |= action == Action::Kill || action == Action::Remove;
+    job->givenUp |= action == Action::Remove;
+  }
 }
 
 void Judge::abandoning(const std::string& origin, const std::string& peer, const Disk& disk) {
-  for (auto& [token, job] : jobs_)
+  for (auto& [unit, job] : jobs_)
     job.mayBeForgotten |= job.origin == peer && wasRewound(peer) && job.missingAfterRewind;
   for (const auto& [id, stored] : disk.jobs) {
     if (!stored.placement || stored.placement->cluster != peer) continue;
-    Record& job = jobs_.at(stored.spec.token);
+    Record& job = jobs_.at({stored.spec.token, stored.index});
     job.givenUp = job.disturbed = true;
     ++job.losses;
   }
@@ -59,7 +75,7 @@ void Judge::abandoning(const std::string& origin, const std::string& peer, const
 
 void Judge::started(const RunSheet& sheet, std::uint32_t slots) {
   const AttemptKey& key = sheet.key;
-  Record& job = jobs_.at(sheet.spec.token);
+  Record& job = jobs_.at(unitOf(sheet));
   timeline_.trace(sheet.cluster, [&] { return label(key) + " STARTS"; });
   const bool again = !startedAttempts_.insert(key).second;
   const std::uint32_t allowed = 1 + job.requeues + (sheet.spec.rerunnable ? job.losses : 0);
@@ -80,7 +96,7 @@ void Judge::started(const RunSheet& sheet, std::uint32_t slots) {
 }
 
 void Judge::ended(const RunSheet& sheet, const std::optional<RunResult>& result) {
-  Record& job = jobs_.at(sheet.spec.token);
+  Record& job = jobs_.at(unitOf(sheet));
   timeline_.trace(sheet.cluster, [&] { return label(sheet.key) + (result ? " ENDS" : " DIES"); });
   job.alive.erase({sheet.cluster, sheet.key});
   busySlots_[sheet.cluster] -= sheet.tasks;
@@ -93,18 +109,28 @@ void Judge::ended(const RunSheet& sheet, const std::optional<RunResult>& result)
   }
 }
 
-void Judge::cancelled(const RunSheet& sheet) { jobs_.at(sheet.spec.token).disturbed = true; }
+void Judge::cancelled(const RunSheet& sheet) { jobs_.at(unitOf(sheet)).disturbed = true; }
 
-void Judge::outputWritten(const Token& token) { jobs_.at(token).outputWritten = true; }
+void Judge::outputWritten(const Unit& unit) { jobs_.at(unit).outputWritten = true; }
 
 void Judge::commit(const Config& config, Disk& disk, std::span<const Change> changes) {
   std::vector<const OutboxEntry*> forwards;
   std::vector<const Attempt*> starts;
+  std::vector<const Job*> placed;
   for (const Change& change : changes) {
     noteTransition(config, disk, change);
     if (const auto* job = std::get_if<Job>(&change)) {
       checkNewId(config, disk, *job);
       if (job->lastAttempt.value > kMostAttempts) fail(config.cluster, job->id, "bounces");
+      const Job* before = lookUp(disk.jobs, job->key());
+      if (job->placement && (before == nullptr || before->lastAttempt != job->lastAttempt))
+        placed.push_back(job);
+    }
+    if (const auto* ended = std::get_if<AddHistory>(&change);
+        ended != nullptr && ended->job.ref.origin.empty()) {
+      const JobView& job = ended->job;
+      if (job.ref.index == 0) endedOnce_.emplace(config.cluster, job.ref.id);
+      if (job.state == JobState::Exited) exitedOnce_.emplace(config.cluster, job.ref.id);
     }
     if (const auto* entry = std::get_if<OutboxEntry>(&change)) {
       const auto* forward = std::get_if<Forward>(&entry->message.body);
@@ -121,12 +147,28 @@ void Judge::commit(const Config& config, Disk& disk, std::span<const Change> cha
   disk.commit(changes);
   for (const OutboxEntry* entry : forwards)
     checkForward(config, disk, entry->peer, std::get<Forward>(entry->message.body));
+  for (const Job* job : placed) checkPlacement(config, disk, *job);
   for (const Attempt* attempt : starts) checkSlots(config, disk, *attempt);
   for (const Change& change : changes) {
     const auto* drop = std::get_if<DropJob>(&change);
-    if (drop != nullptr && !disk.history.contains({"", drop->id}))
+    if (drop != nullptr && !disk.history.contains({"", drop->id, drop->index}))
       fail(config.cluster, drop->id, "was dropped without an ending");
   }
+}
+
+// A rewound store takes its jobs back as it finds them.
+void Judge::checkPlacement(const Config& config, const Disk& disk, const Job& job) const {
+  if (wasRewound(config.cluster)) return;
+  const Record& record = jobs_.at({job.spec.token, job.index});
+  if (const std::optional<JobId> parent = record.behaviour.after;
+      parent && !endedOnce_.contains({config.cluster, *parent}))
+    fail(config.cluster, job.id, "was placed before its dependency held");
+  const std::uint32_t limit = disk.submissions.at(job.id).details.arrayLimit;
+  const auto busy = std::ranges::count_if(disk.jobs, [&](const auto& other) {
+    const auto& placement = other.second.placement;
+    return other.first.id == job.id && placement && !placement->execution.result;
+  });
+  if (limit != 0 && busy > limit) fail(config.cluster, job.id, "was placed past its array's limit");
 }
 
 void Judge::noteTransition(const Config& config, const Disk& disk, const Change& change) {
@@ -137,17 +179,18 @@ void Judge::noteTransition(const Config& config, const Disk& disk, const Change&
     timeline_.trace(config.cluster, [&] { return fmt::format("{}: {} -> {}", name(), from, to); });
   };
   if (const auto* job = std::get_if<Job>(&change)) {
-    const Job* before = lookUp(disk.jobs, job->id);
-    const std::string first = disk.history.contains({"", job->id}) ? "history" : "new";
+    const Job* before = lookUp(disk.jobs, job->key());
+    const std::string first = disk.history.contains(job->key().ref()) ? "history" : "new";
     note(
-        "job", [&] { return label(config.cluster, job->id); },
+        "job", [&] { return label(config.cluster, job->key()); },
         before == nullptr ? first : stageOf(*before, config.cluster),
         stageOf(*job, config.cluster));
   } else if (const auto* ended = std::get_if<AddHistory>(&change);
              ended != nullptr && ended->job.ref.origin.empty()) {
-    const Job* before = lookUp(disk.jobs, ended->job.ref.id);
+    const JobKey key{ended->job.ref.id, ended->job.ref.index};
+    const Job* before = lookUp(disk.jobs, key);
     note(
-        "job", [&] { return label(config.cluster, ended->job.ref.id); },
+        "job", [&] { return label(config.cluster, key); },
         before == nullptr ? "new" : stageOf(*before, config.cluster), endingOf(ended->job));
   } else if (const auto* attempt = std::get_if<Attempt>(&change)) {
     const Attempt* before = lookUp(disk.attempts, attempt->key);
@@ -232,38 +275,55 @@ void Judge::checkSlots(const Config& config, const Disk& disk, const Attempt& at
 }
 
 void Judge::rewound(const std::string& cluster, const Disk& disk, const std::set<AttemptKey>& spool,
-                    const std::set<Token>& atPeers, std::map<std::string, JobId> idsSeen) {
+                    const std::set<Unit>& atPeers, std::map<std::string, JobId> idsSeen) {
   rewound_ = cluster;
   idsSeen_ = std::move(idsSeen);
-  for (auto& [token, job] : jobs_) {
+  for (auto& [unit, job] : jobs_) {
     if (job.origin != cluster) continue;
     const bool unrecorded = job.lastStarted && job.lastStarted->first == cluster &&
                             !spool.contains(job.lastStarted->second);
     // A `bsub` that is still asking cannot be told from a new one.
     job.mayRunTwice = unrecorded || !job.id;
-    job.missingAfterRewind = !disk.tokens.contains(token);
-    job.mayBeForgotten = job.missingAfterRewind && job.alive.empty() && !atPeers.contains(token);
+    job.missingAfterRewind = !disk.tokens.contains(unit.token);
+    job.mayBeForgotten = job.missingAfterRewind && job.alive.empty() && !atPeers.contains(unit);
     job.disturbed = true;
     ++job.losses;
   }
 }
 
 void Judge::forgive(const std::string& cluster) {
-  for (auto& [token, job] : jobs_) job.mayRunTwice |= job.origin == cluster && wasRewound(cluster);
+  for (auto& [unit, job] : jobs_) job.mayRunTwice |= job.origin == cluster && wasRewound(cluster);
+}
+
+void Judge::checkArrayEnding(const std::string& origin, const Disk& disk, const JobView& array) {
+  std::map<JobState, std::uint32_t> elements;
+  for (const auto& [ref, ended] : disk.history) {
+    if (ref.origin.empty() && ref.id == array.ref.id && ref.index != 0) ++elements[ended.state];
+  }
+  if (array.array->done != elements[JobState::Done] ||
+      array.array->exited != elements[JobState::Exited] ||
+      (array.state == JobState::Done) != (array.array->exited == 0))
+    fail(origin, array.ref.id, "does not sum up its elements");
 }
 
 void Judge::checkEndings(const std::string& origin, const Disk& disk) const {
-  for (const auto& [token, job] : jobs_) {
+  for (const auto& [ref, ended] : disk.history) {
+    if (ended.array) checkArrayEnding(origin, disk, ended);
+  }
+  for (const auto& [unit, job] : jobs_) {
     if (job.origin != origin || !job.id) continue;
-    const JobId* id = lookUp(disk.tokens, token);
-    const JobView* ended = id == nullptr ? nullptr : lookUp(disk.history, {"", *id});
+    const JobId* id = lookUp(disk.tokens, unit.token);
+    const JobView* ended = id == nullptr ? nullptr : lookUp(disk.history, {"", *id, unit.index});
     if (ended == nullptr && job.mayBeForgotten) continue;
-    if (ended == nullptr || ended->spec.token != token)
+    if (ended == nullptr || ended->spec.token != unit.token)
       fail(origin, job.id, "was acknowledged, and is lost");
     if (ended->state == JobState::Done && !job.succeeded)
       fail(origin, job.id, "is DONE, though it never succeeded");
     if (job.disturbed) continue;
     const RunResult& result = ended->result.value();
+    if (result.reason == EndReason::Orphan && job.behaviour.after &&
+        (wasRewound(origin) || exitedOnce_.contains({origin, *job.behaviour.after})))
+      continue;
     if (job.starts == 0 || !result.hasExitCode || result.exitCode != job.behaviour.exitCode) {
       fail(origin, job.id,
            "did not end with its own exit code: " + endingOf(*ended) + " " + result.message);

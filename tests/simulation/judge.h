@@ -15,7 +15,18 @@ namespace ferry::sim {
 struct Behaviour {
   std::optional<Millis> duration;  // Absent: it runs until it is told to end.
   std::int32_t exitCode = 0;
+  std::optional<JobId> after;  // What its dependency waits for to end.
 };
+
+// A job, or one element of an array.
+struct Unit {
+  Token token{};
+  std::uint32_t index = 0;
+
+  auto operator<=>(const Unit&) const = default;
+};
+
+inline Unit unitOf(const RunSheet& sheet) { return {sheet.spec.token, sheet.key.index}; }
 
 // Every check throws Violation.
 class Judge {
@@ -23,21 +34,20 @@ class Judge {
   explicit Judge(Timeline& timeline) : timeline_(timeline) {}
 
   // What users did and were told.
-  void submitting(const std::string& origin, const Token& token, Behaviour behaviour);
+  void submitting(const std::string& origin, const Submit& job, Behaviour behaviour);
   void acknowledged(const Token& token, JobId id, const Disk& disk);
-  void controlling(const Token& token, Action action);
+  // An index of 0 stands for all elements.
+  void controlling(const Unit& unit, Action action);
   void abandoning(const std::string& origin, const std::string& peer, const Disk& disk);
 
   // What really happened.
   void started(const RunSheet& sheet, std::uint32_t slots);
   void ended(const RunSheet& sheet, const std::optional<RunResult>& result);
   void cancelled(const RunSheet& sheet);
-  void outputWritten(const Token& token);
-  [[nodiscard]] Behaviour behaviourOf(const Token& token) const {
-    return jobs_.at(token).behaviour;
-  }
+  void outputWritten(const Unit& unit);
+  [[nodiscard]] Behaviour behaviourOf(const Unit& unit) const { return jobs_.at(unit).behaviour; }
 
-  [[nodiscard]] std::uint32_t startsOf(const Token& token) const { return jobs_.at(token).starts; }
+  [[nodiscard]] std::uint32_t startsOf(const Unit& unit) const { return jobs_.at(unit).starts; }
 
   // Applies a turn's changes to the disk, and checks them.
   void commit(const Config& config, Disk& disk, std::span<const Change> changes);
@@ -45,10 +55,10 @@ class Judge {
   // The cluster's disk has been put back or wiped. The promises still cover the jobs that its
   // spool or a peer records. `idsSeen` is the highest of its ids that each peer knows.
   void rewound(const std::string& cluster, const Disk& disk, const std::set<AttemptKey>& spool,
-               const std::set<Token>& atPeers, std::map<std::string, JobId> idsSeen);
+               const std::set<Unit>& atPeers, std::map<std::string, JobId> idsSeen);
   // It could not find out in time that it was rewound.
   void forgive(const std::string& cluster);
-  [[nodiscard]] bool isDisowned(const Token& token) const { return jobs_.at(token).givenUp; }
+  [[nodiscard]] bool isDisowned(const Unit& unit) const { return jobs_.at(unit).givenUp; }
   [[nodiscard]] bool wasRewound(const std::string& cluster) const { return rewound_ == cluster; }
 
   // Once all is quiet: each of the cluster's jobs has ended as it should.
@@ -74,6 +84,9 @@ class Judge {
     bool mayBeForgotten = false;
   };
 
+  std::vector<Record*> recordsOf(const Unit& unit);
+  void checkPlacement(const Config& config, const Disk& disk, const Job& job) const;
+  static void checkArrayEnding(const std::string& origin, const Disk& disk, const JobView& array);
   void noteTransition(const Config& config, const Disk& disk, const Change& change);
   void checkNewId(const Config& config, const Disk& disk, const Job& job) const;
   static void checkForward(const Config& config, const Disk& disk, const std::string& peer,
@@ -81,7 +94,9 @@ class Judge {
   static void checkSlots(const Config& config, const Disk& disk, const Attempt& attempt);
 
   Timeline& timeline_;
-  std::map<Token, Record> jobs_;
+  std::map<Unit, Record> jobs_;
+  std::set<std::pair<std::string, JobId>> endedOnce_;
+  std::set<std::pair<std::string, JobId>> exitedOnce_;
   std::size_t acknowledged_ = 0;
   std::map<std::pair<std::string, JobId>, Token> ids_;
   std::set<AttemptKey> startedAttempts_;

@@ -116,8 +116,7 @@ void MachineRoom::runRunner(const AttemptKey& key) {
     if (folders_.contains(key)) folders_.at(key).start = {.host = cluster_};
     heedRequest(key);
   });
-  if (const std::optional<Millis> duration =
-          judge_.behaviourOf(folder.sheet->spec.token).duration) {
+  if (const std::optional<Millis> duration = judge_.behaviourOf(unitOf(*folder.sheet)).duration) {
     whileAlive(key, Millis(4) + *duration, [this, key] {
       runners_.at(key).timeIsUp = true;
       heedRequest(key);
@@ -134,12 +133,12 @@ void MachineRoom::heedRequest(const AttemptKey& key) {
   const bool killed = folder.request == Intent::Kill;
   folder.suspended = folder.request == Intent::Stop;
   if (killed || (runner.timeIsUp && !folder.suspended)) {
-    folder.result = {.hasExitCode = true,
-                     .exitCode = killed ? kKilledExitCode
-                                        : judge_.behaviourOf(runner.sheet->spec.token).exitCode,
-                     .reason = killed ? folder.killedBy : EndReason::None,
-                     .outputBytes = 1,
-                     .delivered = runner.sheet->deliverOutput};
+    folder.result = {
+        .hasExitCode = true,
+        .exitCode = killed ? kKilledExitCode : judge_.behaviourOf(unitOf(*runner.sheet)).exitCode,
+        .reason = killed ? folder.killedBy : EndReason::None,
+        .outputBytes = 1,
+        .delivered = runner.sheet->deliverOutput};
     judge_.ended(*runner.sheet, folder.result);
     runners_.erase(key);
     loadChanged();
@@ -157,10 +156,9 @@ void MachineRoom::whileAlive(const AttemptKey& key, Millis delay, std::function<
   });
 }
 
-bool MachineRoom::finish(const std::string& origin, JobId id) {
-  const auto runner = std::ranges::find_if(runners_, [&](const auto& entry) {
-    return entry.first.origin == origin && entry.first.id == id;
-  });
+bool MachineRoom::finish(const JobRef& job) {
+  const auto runner =
+      std::ranges::find_if(runners_, [&](const auto& entry) { return entry.first.job() == job; });
   if (runner == runners_.end()) return false;
   runner->second.timeIsUp = true;
   heedRequest(AttemptKey(runner->first));
@@ -229,7 +227,7 @@ void MachineRoom::killOrphans(const Disk& disk) {
   if (!judge_.wasRewound(cluster_)) return;
   for (auto& [key, folder] : folders_) {
     if (!runners_.contains(key) || !folder.suspended || disk.attempts.contains(key) ||
-        !judge_.isDisowned(folder.sheet->spec.token))
+        !judge_.isDisowned(unitOf(*folder.sheet)))
       continue;
     folder.request = Intent::Kill;
     heedRequest(key);

@@ -20,7 +20,7 @@ class MachineRoom {
   [[nodiscard]] bool idle() const { return runners_.empty(); }
 
   // Ends the job's command here, if it runs.
-  bool finish(const std::string& origin, JobId id);
+  bool finish(const JobRef& job);
   // As an administrator would, by hand.
   void killOrphans(const Disk& disk);
   // Every runner and every queued job vanishes.

@@ -28,7 +28,7 @@ void Disk::commit(std::span<const Change> changes) {
                          [&](const OutboxEntry& record) {
                            outbox[{record.peer, record.sequence}] = record;
                          },
-                         [&](const Job& record) { jobs[record.id] = record; },
+                         [&](const Job& record) { jobs[record.key()] = record; },
                          [&](const Attempt& record) { attempts[record.key] = record; },
                          [&](const Retention& record) { retentions[record.hash] = record; },
                          [&](const Content& record) { contents[record.hash] = record.bytes; },
@@ -37,9 +37,15 @@ void Disk::commit(std::span<const Change> changes) {
                            submissions[record.id] = record;
                            tokens[record.token] = record.id;
                          },
+                         [&](const JobName& record) {
+                           names.erase({record.user, record.name, record.id});
+                           if (!record.former) names.emplace(record.user, record.name, record.id);
+                         },
                          [&](const AddHistory& change) { history[change.job.ref] = change.job; },
                          [&](const DropHistory& change) { history.erase(change.job); },
-                         [&](const DropJob& change) { jobs.erase(change.id); },
+                         [&](const DropJob& change) {
+                           jobs.erase({change.id, change.index});
+                         },
                          [&](const DropAttempt& change) { attempts.erase(change.key); },
                          [&](const DropOutboxEntry& change) {
                            outbox.erase({change.peer, change.sequence});
@@ -66,9 +72,26 @@ std::optional<JobId> DiskArchive::findToken(const Token& token) const {
   return copyOf(lookUp(disk_.tokens, token));
 }
 
-std::optional<JobDetails> DiskArchive::findDetails(JobId id) const {
-  const Submission* submission = lookUp(disk_.submissions, id);
-  return copyOf(submission == nullptr ? nullptr : &submission->details);
+std::optional<Submission> DiskArchive::findSubmission(JobId id) const {
+  return copyOf(lookUp(disk_.submissions, id));
+}
+
+std::vector<std::uint32_t> DiskArchive::endedIndexes(const JobRef& job) const {
+  std::vector<std::uint32_t> indexes;
+  const auto last = disk_.history.lower_bound({job.origin, job.id.next()});
+  for (auto ended = disk_.history.lower_bound({job.origin, job.id}); ended != last; ++ended)
+    indexes.push_back(ended->first.index);
+  return indexes;
+}
+
+std::vector<JobId> DiskArchive::findNamed(const JobName& name, bool asPrefix,
+                                          std::size_t most) const {
+  std::vector<JobId> ids;
+  for (const auto& [user, known, id] : disk_.names) {
+    const bool matches = asPrefix ? known.starts_with(name.name) : known == name.name;
+    if (user == name.user && matches && ids.size() < most) ids.push_back(id);
+  }
+  return ids;
 }
 
 std::optional<JobView> DiskArchive::findEnded(const JobRef& job) const {

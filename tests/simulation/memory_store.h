@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 
 #include "schema/changes.h"
@@ -15,11 +16,12 @@ struct Disk {
   std::map<std::string, Group> groups;
   std::map<std::string, PeerRecord> peers;
   std::map<std::pair<std::string, Sequence>, OutboxEntry> outbox;
-  std::map<JobId, Job> jobs;
+  std::map<JobKey, Job> jobs;
   std::map<AttemptKey, Attempt> attempts;
   std::map<ContentHash, Retention> retentions;
   std::map<JobId, Submission> submissions;
   std::map<Token, JobId> tokens;
+  std::set<std::tuple<std::string, std::string, JobId>> names;  // By user.
   std::map<ContentHash, std::string> contents;
   std::map<JobRef, JobView> history;
   std::map<std::tuple<WallTime, ChoreKind, AttemptKey>, Chore> chores;
@@ -34,7 +36,10 @@ class DiskArchive final : public Archive {
   explicit DiskArchive(const Disk& disk) : disk_(disk) {}
 
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const override;
-  [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const override;
+  [[nodiscard]] std::optional<Submission> findSubmission(JobId id) const override;
+  [[nodiscard]] std::vector<std::uint32_t> endedIndexes(const JobRef& job) const override;
+  [[nodiscard]] std::vector<JobId> findNamed(const JobName& name, bool asPrefix,
+                                             std::size_t most) const override;
   [[nodiscard]] std::optional<JobView> findEnded(const JobRef& job) const override;
   [[nodiscard]] std::optional<std::string> findContent(const ContentHash& hash) const override;
   [[nodiscard]] bool hasContent(const ContentHash& hash) const override {

@@ -103,8 +103,18 @@ class RandomRun {
         job.script.assign(33 * bounds::kKiB, timeline_.percent(50) ? 'x' : 'y');
       const std::array users{"ann", "bob",
                              away || origin.missingAccounts.contains("cat") ? "ann" : "cat"};
-      const Behaviour behaviour{timeline_.millis(0, timeline_.percent(70) ? 300 : 4000),
-                                timeline_.percent(80) ? 0 : 7};
+      Behaviour behaviour{timeline_.millis(0, timeline_.percent(70) ? 300 : 4000),
+                          timeline_.percent(80) ? 0 : 7};
+      if (timeline_.percent(4)) {
+        job.details.indexes = {{2, timeline_.between(2, 14), 2}};
+        job.details.arrayLimit = timeline_.between(0, 3);
+      }
+      if (!origin.disk.submissions.empty() && timeline_.percent(10)) {
+        behaviour.after = timeline_.oneOf(origin.disk.submissions).first;
+        job.details.dependency =
+            fmt::format("{}({})", timeline_.percent(50) ? "done" : "ended", behaviour.after->value);
+        job.details.killsOrphan = true;
+      }
       world_.submit(origin.name(), timeline_.oneOf(users), std::move(job), behaviour);
     }
   }
@@ -118,11 +128,14 @@ class RandomRun {
     JobRef job;
     if (!disk.attempts.empty() && timeline_.percent(15) && !rewound_) {
       const AttemptKey& key = timeline_.oneOf(disk.attempts).first;
-      job = {key.origin == gateway.name() ? "" : key.origin, key.id};
+      job = {key.origin == gateway.name() ? "" : key.origin, key.id, key.index};
     } else if (!disk.history.empty() && timeline_.percent(15)) {
       job = timeline_.oneOf(disk.history).first;
     } else if (!disk.jobs.empty()) {
-      job.id = timeline_.oneOf(disk.jobs).first;
+      const Job& own = timeline_.oneOf(disk.jobs).second;
+      job = own.key().ref();
+      if (own.elements && own.elements->inside > 0 && timeline_.percent(50))
+        job.index = own.elements->indexes.back().last;
     }
     for (std::uint32_t i = timeline_.percent(85) ? 1 : 7; i > 0; --i)
       world_.control(gateway.name(), job, timeline_.oneOf(kActions));
@@ -281,7 +294,7 @@ class RandomRun {
   [[nodiscard]] Violation stuck() const {
     for (const auto& [name, gateway] : world_.gateways) {
       for (const auto& [id, job] : gateway->disk.jobs)
-        return {label(name, id), label(name, id) + "never ends; it is " + stageOf(job, name)};
+        return {label(name, id.id), label(name, id) + "never ends; it is " + stageOf(job, name)};
     }
     for (const auto& [name, gateway] : world_.gateways) {
       for (const auto& [key, attempt] : gateway->disk.attempts) {

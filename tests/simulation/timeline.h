@@ -28,8 +28,12 @@ using Counts = std::map<std::string, std::uint64_t, std::less<>>;
 inline std::string label(std::string_view origin, JobId id) {
   return fmt::format("{}/{} ", origin, id.value);
 }
+inline std::string label(std::string_view origin, JobKey job) {
+  return label(origin, job.id) + (job.index == 0 ? "" : fmt::format("[{}] ", job.index));
+}
 inline std::string label(const AttemptKey& key) {
-  return fmt::format("{}attempt {}", label(key.origin, key.id), key.attempt.value);
+  return fmt::format("{}attempt {}", label(key.origin, JobKey{key.id, key.index}),
+                     key.attempt.value);
 }
 
 class Timeline {

@@ -20,6 +20,8 @@ std::string nameOf(Intent intent) {
 }  // namespace
 
 std::string stageOf(const Job& job, const std::string& ownCluster) {
+  if (job.elements) return "array";
+  if (job.gate) return "gated";
   if (!job.placement) return job.intent == Intent::Stop ? "held" : "pending";
   return nameOf(job.placement->execution.phase) +
          (job.placement->cluster == ownCluster ? "@home" : "@peer");

@@ -12,7 +12,8 @@ void require(bool holds, const Gateway& gateway, std::string_view what) {
 }
 
 const JobSpec* specOf(const Disk& disk, const JobRef& job) {
-  if (const Job* own = job.origin.empty() ? lookUp(disk.jobs, job.id) : nullptr) return &own->spec;
+  if (const Job* own = job.origin.empty() ? lookUp(disk.jobs, {job.id}) : nullptr)
+    return &own->spec;
   for (const auto& [key, attempt] : disk.attempts) {
     if (key.origin == job.origin && key.id == job.id) return &attempt.spec;
   }
@@ -56,7 +57,7 @@ void World::submit(const std::string& origin, const std::string& user, Submit jo
   const Token token = job.token = newToken();
   job.details.command = "simulated";
   job.details.submitDir = "/home/" + user;
-  judge.submitting(origin, token, behaviour);
+  judge.submitting(origin, job, behaviour);
   persist(origin, user, std::move(job), [=, this](const ReplyBody& reply) {
     if (const auto* submitted = std::get_if<Submitted>(&reply))
       judge.acknowledged(token, submitted->id, gateway(origin).disk);
@@ -71,9 +72,9 @@ void World::control(const std::string& cluster, const JobRef& job, Action action
                               "bkill -s", "bkill -r", "brequeue", "brequeue -H"};
   timeline.trace(cluster, [&] {
     return fmt::format("{} {}", kNames.at(static_cast<std::size_t>(action)),
-                       label(job.origin.empty() ? cluster : job.origin, job.id));
+                       label(job.origin.empty() ? cluster : job.origin, JobKey{job.id, job.index}));
   });
-  judge.controlling(spec->token, action);
+  judge.controlling({spec->token, job.index}, action);
   constexpr std::int32_t kUserSignal = 10;
   persist(cluster, spec->terms->user,
           ControlJobs{newToken(), {job}, action, action == Action::Signal ? kUserSignal : 0},
@@ -81,14 +82,14 @@ void World::control(const std::string& cluster, const JobRef& job, Action action
 }
 
 void World::resumeStoppedJobs(const Gateway& gateway) {
-  std::vector<JobId> stopped;
+  std::vector<JobKey> stopped;
   for (const auto& [id, job] : gateway.disk.jobs) {
     if (job.intent == Intent::Stop ||
         (job.placement && job.placement->execution.phase == Phase::Suspended))
       stopped.push_back(id);
   }
   if (!gateway.isUp()) return;
-  for (const JobId id : stopped) control(gateway.name(), {"", id}, Action::Resume);
+  for (const JobKey job : stopped) control(gateway.name(), job.ref(), Action::Resume);
 }
 
 void World::abandon(const std::string& cluster, const std::string& peer, Heard heard) {
@@ -110,12 +111,12 @@ void World::rewind(const std::string& cluster, Disk disk, bool restored) {
   if (rewound.disk.identity) rewound.disk.identity->restored = restored;
   std::set<AttemptKey> spool;
   for (const RunSheet& sheet : rewound.room.sheets()) spool.insert(sheet.key);
-  std::set<Token> atPeers;
+  std::set<Unit> atPeers;
   std::map<std::string, JobId> idsSeen;
   for (const auto& [name, peer] : gateways) {
     for (const auto& [key, attempt] : peer->disk.attempts) {
       if (name != cluster && attempt.execution.phase == Phase::Waiting)
-        atPeers.insert(attempt.spec.token);
+        atPeers.insert({attempt.spec.token, key.index});
     }
     if (const PeerRecord* record = lookUp(peer->disk.peers, cluster))
       idsSeen[name] = record->highestIdSeen;
