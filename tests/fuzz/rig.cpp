@@ -85,7 +85,8 @@ void Rig::restart() {
       now_);
   disk_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
   core_->reconfigure(config, {.users = {kUsers.begin(), kUsers.end()}});
-  core_->setCapacity({.hosts = {{.hosts = 1, .slots = 2, .freeSlots = 2}}});
+  core_->setCapacity(
+      {.hosts = {{.hosts = 1, .slots = 2, .freeSlots = 2}}, .abilities = {"arrays"}});
   core_->start({});
   takeTurn();
 }
@@ -123,7 +124,8 @@ void Rig::offerRoom(const std::string& peer) {
   send(peer, Acknowledge{applied});
   send(peer, Summary{.hosts = hosts,
                      .queues = {{"normal", hosts, true, tape_.below(3), 9}},
-                     .applied = applied});
+                     .applied = applied,
+                     .abilities = {"arrays"}});
 }
 
 AttemptKey Rig::someKey(const std::string& peer) {

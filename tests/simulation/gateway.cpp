@@ -108,7 +108,8 @@ void Gateway::setHosts() {
     room.loadChanged = [this] { later(timeline_.millis(1, 200), [this](Core&) { setHosts(); }); };
     timeline_.after(Millis(1), [this] { room.startWaiting(); });
   }
-  core_->setCapacity({.hosts = {host}, .abilities = {"rusage[mem]", "rusage[mem/job]", "-x"}});
+  core_->setCapacity(
+      {.hosts = {host}, .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "arrays"}});
 }
 
 void Gateway::tell(std::function<void(Core&)> event) {
