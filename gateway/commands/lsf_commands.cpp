@@ -13,7 +13,7 @@ std::span<const LsfCommand* const> lsfCommands() {
   static constexpr std::array kCommands{&kBsub,     &kBjobs,      &kBkill,   &kBstop,   &kBresume,
                                         &kBrequeue, &kBpeek,      &kBhist,   &kBqueues, &kBhosts,
                                         &kLshosts,  &kBclusters,  &kBlimits, &kBugroup, &kBusers,
-                                        &kLsid,     &kLsclusters, &kBadmin};
+                                        &kLsid,     &kLsclusters, &kBadmin,  &kBwait};
   return kCommands;
 }
 
@@ -39,6 +39,7 @@ int runLsfCommand(const LsfCommand& command, std::span<const std::string> words)
     std::string_view message = error.what();
     if (message.ends_with('.')) message.remove_suffix(1);
     complain(fmt::format("{}{}", message, command.failureEnding));
+    offerSuggestion(error);
     return kFailed;
   }
 }

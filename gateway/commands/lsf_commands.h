@@ -45,6 +45,7 @@ extern const LsfCommand kBstop;
 extern const LsfCommand kBsub;
 extern const LsfCommand kBugroup;
 extern const LsfCommand kBusers;
+extern const LsfCommand kBwait;
 extern const LsfCommand kLsclusters;
 extern const LsfCommand kLshosts;
 extern const LsfCommand kLsid;

@@ -9,6 +9,7 @@
 
 #include "gateway/commands/display.h"
 #include "gateway/syntax/resource_words.h"
+#include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "platform/child_process.h"
@@ -51,6 +52,12 @@ void print(std::string_view text) { writeAll(STDOUT_FILENO, text); }
 void complain(std::string_view line) {
   // If this fails there is nowhere left to say so.
   static_cast<void>(std::fputs((printable(line) + '\n').c_str(), stderr));
+}
+
+void offerSuggestion(const std::exception& error) {
+  const auto* mistyped = dynamic_cast<const syntax::Mistyped*>(&error);
+  if (mistyped != nullptr && !mistyped->meant().empty() && ::isatty(STDERR_FILENO) != 0)
+    complain(fmt::format("Did you mean {}?", mistyped->meant()));
 }
 
 void becomeProgram(const std::string& name, std::span<const std::string> arguments) {

@@ -20,6 +20,9 @@ void print(std::string_view text);
 // To standard error, as one printable line.
 void complain(std::string_view line);
 
+// On a terminal, says what was probably meant, if the error knows.
+void offerSuggestion(const std::exception& error);
+
 // Becomes the program of that name in this program's folder. Throws std::system_error.
 [[noreturn]] void becomeProgram(const std::string& name, std::span<const std::string> arguments);
 

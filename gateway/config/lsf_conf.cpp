@@ -14,8 +14,9 @@ namespace {
 // The commands read these for themselves. Here they are only checked.
 constexpr auto kCommandSwitches = std::to_array<std::string_view>(
     {"LSB_BSUB_PARSE_SCRIPT", "LSB_BJOBS_CONSISTENT_EXIT_CODE", "LSB_SUBK_SHOW_EXEC_HOST"});
-constexpr auto kCommandTexts =
-    std::to_array<std::string_view>({"LSB_BJOBS_FORMAT", "LSB_DEFAULTQUEUE", "LSB_DEFAULTPROJECT"});
+constexpr auto kCommandTexts = std::to_array<std::string_view>(
+    {"LSB_BJOBS_FORMAT", "LSB_DEFAULTQUEUE", "LSB_DEFAULTPROJECT", "LSB_ESUB_METHOD",
+     "LSB_MAX_PACK_JOBS", "LSB_PACK_SKIP_ERROR"});
 
 }  // namespace
 

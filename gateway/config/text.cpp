@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "gateway/syntax/suggestion.h"
+
 namespace ferry::conf {
 namespace {
 
@@ -14,20 +16,6 @@ std::string skeleton(std::string_view word) {
   std::erase_if(letters, [](char c) { return !isLetterOrDigit(c); });
   if (letters.starts_with(kSpeltOut)) letters.replace(0, kSpeltOut.size(), "FWD");
   return letters;
-}
-
-// An edit adds, drops or changes a letter, or swaps two neighbours.
-bool withinEdits(std::string_view a, std::string_view b, std::size_t edits) {
-  while (!a.empty() && !b.empty() && a.front() == b.front()) {
-    a.remove_prefix(1);
-    b.remove_prefix(1);
-  }
-  if (a.empty() || b.empty()) return a.size() + b.size() <= edits;
-  if (edits == 0) return false;
-  const bool swapped = a.size() > 1 && b.size() > 1 && a[0] == b[1] && a[1] == b[0];
-  return withinEdits(a.substr(1), b, edits - 1) || withinEdits(a, b.substr(1), edits - 1) ||
-         withinEdits(a.substr(1), b.substr(1), edits - 1) ||
-         (swapped && withinEdits(a.substr(2), b.substr(2), edits - 1));
 }
 
 }  // namespace
@@ -99,7 +87,7 @@ bool resembles(std::string_view word, std::string_view known) {
   constexpr std::size_t kLongWord = 8;
   if (word.size() > 4 * known.size()) return false;
   const std::string wanted = skeleton(known);
-  return withinEdits(skeleton(word), wanted, wanted.size() < kLongWord ? 1 : 2);
+  return syntax::withinEdits(skeleton(word), wanted, wanted.size() < kLongWord ? 1 : 2);
 }
 
 }  // namespace ferry::conf

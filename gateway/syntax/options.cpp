@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 
 namespace ferry::syntax {
@@ -67,13 +68,22 @@ std::optional<OptionWord> readWord(const OptionTable& table, std::string_view te
   return word;
 }
 
+[[noreturn]] void refuseUnknown(const OptionTable& table, std::string_view text) {
+  std::vector<std::string> names = splitWords(fmt::format("{} {}", table.supported, table.hints));
+  for (std::string& name : names) name = name.substr(0, name.find_first_of(":="));
+  const std::string_view typed = text.substr(text.starts_with("--") ? 2 : 1);
+  const std::string meant = closestName(typed.substr(0, typed.find_first_of("= ")), names);
+  throw Mistyped(fmt::format("{}: Illegal option", excerpt(text)),
+                 meant.empty() ? "" : "-" + meant);
+}
+
 // Consumes the first of `words`, and the second if that is its value.
 void takeOptions(const OptionTable& table, std::span<const std::string>& words,
                  std::vector<Option>& options) {
   const std::string_view text = words.front();
   words = words.subspan(1);
   const std::optional<OptionWord> word = readWord(table, text.substr(1));
-  if (!word) throw Error(fmt::format("{}: Illegal option", excerpt(text)));
+  if (!word) refuseUnknown(table, text);
   for (const Entry& entry : word->entries) {
     if (entry.use == Use::Refused) {
       throw Error(fmt::format("-{}: Option is not supported by Ferry", entry.name));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 
@@ -35,16 +36,6 @@ std::string takeQuotedWord(std::string_view& text) {
   return word;
 }
 
-std::vector<std::string> directiveWords(std::string_view text) {
-  checkBound("The line", text.size(), kDirectiveBytes);
-  if (text.find('\0') != kNowhere) throw Error("A NUL byte is not text");
-  std::vector<std::string> words;
-  for (text = trim(text); !text.empty() && !text.starts_with('#'); text = trim(text)) {
-    words.push_back(takeQuotedWord(text));
-  }
-  return words;
-}
-
 bool hasCommand(std::string_view script) {
   while (!script.empty()) {
     const std::string_view line = trim(takeUntil(script, '\n'));
@@ -62,6 +53,16 @@ bool needsQuotes(std::string_view word) {
 
 }  // namespace
 
+std::vector<std::string> wordsOfLine(std::string_view text) {
+  checkBound("The line", text.size(), kDirectiveBytes);
+  if (text.find('\0') != kNowhere) throw Error("A NUL byte is not text");
+  std::vector<std::string> words;
+  for (text = trim(text); !text.empty() && !text.starts_with('#'); text = trim(text)) {
+    words.push_back(takeQuotedWord(text));
+  }
+  return words;
+}
+
 bool hasDirectives(std::string_view script) {
   return withoutByteOrderMark(script).starts_with(kDirective) || script.find("\n#BSUB") != kNowhere;
 }
@@ -78,11 +79,28 @@ void forEachDirective(std::string_view script,
     const std::string_view line = takeUntil(script, '\n');
     if (!line.starts_with(kDirective)) continue;
     try {
-      visit(directiveWords(line.substr(kDirective.size())));
+      visit(wordsOfLine(line.substr(kDirective.size())));
     } catch (const Error& error) {
-      throw Error(fmt::format("#BSUB on line {}: {}", number, error.what()));
+      const auto* mistyped = dynamic_cast<const Mistyped*>(&error);
+      throw Mistyped(fmt::format("#BSUB on line {}: {}", number, error.what()),
+                     mistyped == nullptr ? "" : mistyped->meant());
     }
   }
+}
+
+std::vector<PackLine> packLines(std::string_view pack) {
+  checkBound("The pack", pack.size(), bounds::kScriptBytes);
+  if (pack.find('\0') != kNowhere) throw Error("The pack is not text; save it as UTF-8");
+  pack = withoutByteOrderMark(pack);
+  std::vector<PackLine> lines;
+  for (std::size_t number = 1; !pack.empty(); ++number) {
+    const std::string_view line = trim(takeUntil(pack, '\n'));
+    if (line.find('\r') != kNowhere) {
+      throw Error("The pack's lines end in CR alone; save it with LF or CRLF line ends");
+    }
+    if (!line.empty() && !line.starts_with('#')) lines.push_back({number, line});
+  }
+  return lines;
 }
 
 std::string cleanScript(std::string_view script) {

@@ -1,4 +1,4 @@
-// Job scripts, their #BSUB lines, and commands given as words.
+// Job scripts, their #BSUB lines, packs, and commands given as words.
 #pragma once
 
 #include <functional>
@@ -8,6 +8,9 @@
 #include <vector>
 
 namespace ferry::syntax {
+
+// Quotes group, nothing is expanded, and a word that starts with # begins a comment. Throws Error.
+std::vector<std::string> wordsOfLine(std::string_view text);
 
 // Whether any line starts with #BSUB.
 bool hasDirectives(std::string_view script);
@@ -19,6 +22,14 @@ bool isSavedForWindows(std::string_view script);
 // or from `visit`, leaves with the line's number.
 void forEachDirective(std::string_view script,
                       const std::function<void(std::span<const std::string>)>& visit);
+
+struct PackLine {
+  std::size_t number = 0;
+  std::string_view text;
+};
+
+// The lines of `bsub -pack` that are neither blank nor comments. Throws Error.
+std::vector<PackLine> packLines(std::string_view pack);
 
 // The script as a shell needs it: no byte order mark, no blank lines before `#!`, and LF line ends
 // unless it holds binary data. Throws Error for one that is past its bound, UTF-16, a program, or

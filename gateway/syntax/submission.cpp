@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "gateway/syntax/arrays.h"
+#include "gateway/syntax/dependency.h"
+#include "gateway/syntax/requeue.h"
 #include "gateway/syntax/requirement.h"
 #include "gateway/syntax/resource_options.h"
 #include "gateway/syntax/script.h"
@@ -31,12 +34,40 @@ std::string nameOf(const Option& option) {
   return checkedValue(option, trim(option.value), bounds::kNameBytes);
 }
 
-std::string jobNameOf(const Option& option) {
-  if (option.value.find('[') != std::string::npos) {
-    throw Error(fmt::format("{}: Job arrays (-J name[...]) are not supported by Ferry",
-                            excerpt(option.value)));
+void applyName(const Option& option, Submit& request) {
+  ArrayName array = parseArrayName(textOf(option));
+  request.name = std::move(array.name);
+  request.details.indexes = std::move(array.indexes);
+  request.details.arrayLimit = array.limit;
+}
+
+// `/a/b`, however its slashes were typed.
+std::string jobGroupOf(const Option& option) {
+  std::string group;
+  for (std::string_view rest = trim(option.value); !rest.empty();) {
+    const std::string_view part = takeUntil(rest, '/');
+    if (!part.empty()) group.append("/").append(part);
   }
-  return textOf(option);
+  checkBound("The argument of -g", group.size(), bounds::kNameBytes);
+  return group;
+}
+
+std::string mailAddressOf(const Option& option) {
+  const std::string_view address = trim(option.value);
+  checkBound("The argument of -u", address.size(), bounds::kNameBytes);
+  const auto isControl = [](unsigned char c) { return c < ' '; };
+  if (address.starts_with('-') || std::ranges::any_of(address, isControl)) {
+    throw Error(fmt::format("{}: Bad mail address", excerpt(address)));
+  }
+  return std::string(address);
+}
+
+std::string loginShellOf(const Option& option) {
+  std::string shell(trim(textOf(option)));
+  if (!shell.starts_with('/')) {
+    throw Error(fmt::format("{}: Bad login shell; -L takes an absolute path", excerpt(shell)));
+  }
+  return shell;
 }
 
 std::vector<std::string> queuesOf(const Option& option) {
@@ -74,6 +105,38 @@ void addCopy(const Option& option, std::vector<FileCopy>& copies) {
   checkBound("-f", copies.size(), bounds::kListEntries, "entries");
 }
 
+// What happens before and after the command.
+void applyToCourse(const Option& option, JobDetails& details) {
+  const std::string& name = option.name;
+  if (name == "w") {
+    details.dependency = checkedValue(option, trim(option.value), bounds::kExpressionBytes);
+    parseDependency(details.dependency);
+  } else if (name == "ti") {
+    details.killsOrphan = true;
+  } else if (name == "E") {
+    details.preExec = textOf(option);
+  } else if (name == "Ep") {
+    details.postExec = textOf(option);
+  } else if (name == "L") {
+    details.loginShell = loginShellOf(option);
+  } else if (name == "Q") {
+    details.requeue = parseRequeueRule(option.value);
+  } else if (name == "u") {
+    details.mail.address = mailAddressOf(option);
+  } else if (name == "B") {
+    details.mail.atStart = true;
+  } else if (name == "N") {
+    details.mail.atEnd = true;
+  } else if (name == "Ne") {
+    details.mail.ifExited = true;
+  } else if (option.isHint) {
+    forgetUnused(details, option);
+    noteUnused(details, option);
+  } else {
+    throw Error(fmt::format("-{}: Option is for the command line only", name));
+  }
+}
+
 void applyToDetails(const Option& option, JobDetails& details) {
   const std::string& name = option.name;
   if (name == "o" || name == "oo") {
@@ -86,11 +149,8 @@ void applyToDetails(const Option& option, JobDetails& details) {
     details.workDir = textOf(option);
   } else if (name == "f") {
     addCopy(option, details.copies);
-  } else if (option.isHint) {
-    forgetUnused(details, option);
-    noteUnused(details, option);
   } else {
-    throw Error(fmt::format("-{}: Option is for the command line only", name));
+    applyToCourse(option, details);
   }
 }
 
@@ -138,7 +198,9 @@ void applyToRequest(const Option& option, Submit& request) {
     request.queues = queuesOf(option);
     request.queuesAreDefault = false;
   } else if (name == "J") {
-    request.name = jobNameOf(option);
+    applyName(option, request);
+  } else if (name == "g") {
+    request.jobGroup = jobGroupOf(option);
   } else if (name == "n") {
     const TaskRange tasks = parseTasks(option.value);
     request.tasks = tasks.min;
@@ -170,10 +232,29 @@ void Submission::apply(std::span<const Option> options) {
       const std::vector<EnvironmentRule> rules = parseEnvironmentRules(option.value);
       environment.insert(environment.end(), rules.begin(), rules.end());
       checkBound("-env", environment.size(), kMaxEnvironmentRules, "entries");
+    } else if (option.name == "a") {
+      hooks = parseHookCalls(option.value);
+    } else if (option.name == "b") {
+      const TimePattern pattern = parseBeginTime(option.value);
+      if (calendar == nullptr) throw Error("-b: Option cannot be used with this command");
+      request.details.begin = calendar(pattern);
     } else {
       applyToRequest(option, request);
     }
+    given.push_back(option);
   }
+}
+
+void Submission::withdraw(std::string_view option) {
+  const auto isWithdrawn = [&](const Option& one) { return one.name == option; };
+  if (std::erase_if(given, isWithdrawn) == 0) return;
+  Submission rest{.scriptFile = scriptFile, .calendar = calendar};
+  rest.apply(given);
+  rest.request.script = std::move(request.script);
+  rest.request.details.command = std::move(request.details.command);
+  // It was worked out when it was given, or set outright.
+  if (option != "b") rest.request.details.begin = request.details.begin;
+  *this = std::move(rest);
 }
 
 void Submission::applyDirectives(std::string_view script) {

@@ -15,10 +15,13 @@ namespace {
 using Target = void (*)(std::string_view);
 
 // Each has a folder of seeds under this name, which is how deploy/check finds it.
-constexpr std::array<std::pair<std::string_view, Target>, 13> kTargets{
+constexpr std::array<std::pair<std::string_view, Target>, 16> kTargets{
     {{"configuration", configuration},
      {"options", options},
      {"script", script},
+     {"array", arrayName},
+     {"dependency", dependency},
+     {"hooks", hooks},
      {"numbers", numbers},
      {"environment", environment},
      {"clusters", clusters},

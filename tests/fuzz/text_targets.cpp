@@ -3,6 +3,9 @@
 
 #include "gateway/policy/resolution.h"
 #include "gateway/policy/soundness.h"
+#include "gateway/syntax/arrays.h"
+#include "gateway/syntax/dependency.h"
+#include "gateway/syntax/hook_parameters.h"
 #include "gateway/syntax/output_format.h"
 #include "gateway/syntax/requirement.h"
 #include "gateway/syntax/resource_options.h"
@@ -12,6 +15,7 @@
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 #include "schema/codec.h"
+#include "schema/indexes.h"
 #include "schema/job_paths.h"
 #include "schema/requirement_text.h"
 #include "tests/fuzz/targets.h"
@@ -28,6 +32,11 @@ void mayRefuse(Parse parse) try {
   // The one way for a parser to fail.
 }
 
+WallTime nextAfterNewYear(const syntax::TimePattern& pattern) {
+  const std::chrono::local_days newYear(std::chrono::year(2097) / 1 / 1);
+  return WallTime(syntax::nextTime(pattern, newYear).time_since_epoch());
+}
+
 void requireSendable(const syntax::Submission& submission) {
   decode<Request>(encode(Request{.body = submission.request}));
   syntax::buildEnvironment(submission.environment, {});
@@ -41,7 +50,7 @@ void options(std::string_view input) {
   while (!input.empty()) words.emplace_back(takeUntil(input, '\n'));
   mayRefuse([&] {
     const syntax::Arguments arguments = syntax::parseArguments(syntax::kSubmitOptions, words);
-    syntax::Submission submission;
+    syntax::Submission submission{.calendar = nextAfterNewYear};
     submission.apply(arguments.options);
     submission.setCommand(syntax::joinCommand(arguments.operands));
     requireSendable(submission);
@@ -54,10 +63,55 @@ void script(std::string_view input) {
     const std::string summary = syntax::summarizeScript(clean);
     require(summary.size() <= bounds::kTextBytes, "a summary is past its bound");
     require(summary.find('\0') == std::string::npos, "the gateway would refuse this summary");
-    syntax::Submission submission;
+    syntax::Submission submission{.calendar = nextAfterNewYear};
     submission.applyDirectives(input);
     submission.setScript(clean, summary);
     requireSendable(submission);
+  });
+}
+
+void arrayName(std::string_view input) {
+  mayRefuse([&] {
+    const std::vector<IndexRange> ranges = syntax::parseArrayName(input).indexes;
+    for (const IndexRange& range : ranges) {
+      require(range.first > 0 && range.first <= range.last && range.last <= bounds::kArrayIndex &&
+                  range.step > 0,
+              "the gateway would refuse this range");
+    }
+    if (ranges.empty() || countIndexes(ranges) > bounds::kListEntries) return;
+    const std::vector<IndexRange> sorted = ascending(ranges);
+    require(ascending(syntax::parseIndexList(toString(sorted))) == sorted,
+            "an index list's text means something else");
+    for (const IndexRange& range : ranges)
+      require(placeOf(sorted, range.first).has_value(), "an index is lost");
+  });
+}
+
+void dependency(std::string_view input) {
+  mayRefuse([&] {
+    std::size_t operands = 0;
+    for (const syntax::StatedStep& stated : syntax::parseDependency(input)) {
+      const ConditionTest test = stated.step.test;
+      const bool joins = test == ConditionTest::And || test == ConditionTest::Or;
+      const std::size_t taken = (joins ? 2U : 0U) + (test == ConditionTest::Not ? 1U : 0U);
+      require(stated.text.empty() == (taken > 0), "a term names no jobs");
+      require(operands >= taken, "an operator lacks an operand");
+      operands = operands - taken + 1;
+    }
+    require(operands == 1, "a condition has no one value");
+  });
+}
+
+// The value of -a on the first line, then what an esub has written.
+void hooks(std::string_view input) {
+  mayRefuse([&] {
+    for (const syntax::HookCall& call : syntax::parseHookCalls(takeUntil(input, '\n')))
+      require(call.name.find('/') == std::string::npos, "a hook's name leaves its folder");
+    syntax::Submission submission;
+    submission.setCommand("true");
+    syntax::applyHookChanges(syntax::parseAssignments(input), submission);
+    requireSendable(submission);
+    syntax::hookParameters(submission, {});
   });
 }
 

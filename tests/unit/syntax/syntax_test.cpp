@@ -9,6 +9,7 @@
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
+#include "tests/unit/syntax/error_of.h"
 
 namespace ferry::syntax {
 namespace {
@@ -20,17 +21,6 @@ using std::string_literals::operator""s;
 using testing::HasSubstr;
 using Words = std::vector<std::string>;
 using Options = std::vector<Option>;
-
-// The message of the Error that the call throws.
-template <class Call, class... Inputs>
-std::string errorOf(Call call, const Inputs&... inputs) {
-  try {
-    call(inputs...);
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
-}
 
 Arguments parse(const Words& words) {
   return parseArguments({.supported = "a J= o: oo: n: noheader", .hints = "X", .refused = "b: r"},
@@ -197,8 +187,8 @@ TEST(Directives, LoseToLaterOnesAndToTheCommandLine) {
 }
 
 TEST(Directives, AreRefusedWithTheirLine) {
-  EXPECT_EQ(refusal({}, "#!/bin/sh\n\n#BSUB -ti"),
-            "#BSUB on line 3: -ti: Option is not supported by Ferry");
+  EXPECT_EQ(refusal({}, "#!/bin/sh\n\n#BSUB -hl"),
+            "#BSUB on line 3: -hl: Option is not supported by Ferry");
   EXPECT_EQ(refusal({}, "#BSUB -J 'a"), "#BSUB on line 1: A quote is not closed");
   EXPECT_THAT(refusal({}, "#BSUB -J my job"), HasSubstr("line 1: job: Not an option"));
   EXPECT_THAT(refusal({}, "#BSUB -h"), HasSubstr("command line only"));
@@ -207,16 +197,15 @@ TEST(Directives, AreRefusedWithTheirLine) {
 
 TEST(Submissions, ListEachHintOnce) {
   EXPECT_EQ(
-      submit({"-u", "b@x", "-n", "2,4"}, "#BSUB -B -u a@x -n 1,9").request.details.unusedOptions,
-      (Words{"-B", "-u b@x"}));
+      submit({"-sla", "b", "-n", "2,4"}, "#BSUB -We 5 -sla a -n 1,9").request.details.unusedOptions,
+      (Words{"-We 5", "-sla b"}));
 }
 
 TEST(Submissions, RefuseByNameWhatWouldChangeTheJob) {
   for (const std::string option :
-       {"-v", "-hl", "-w", "-I", "-Is", "-hostfile", "-U", "-nnodes", "-E"}) {
+       {"-v", "-hl", "-wa", "-I", "-Ip", "-Is", "-hostfile", "-U", "-nnodes", "-t"}) {
     EXPECT_EQ(refusal({option, "1"}), option + ": Option is not supported by Ferry");
   }
-  EXPECT_THAT(refusal({"-J", "a[1-3]"}), HasSubstr("Job arrays"));
 }
 
 TEST(Submissions, HaveBounds) {

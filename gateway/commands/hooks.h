@@ -1,0 +1,48 @@
+// The site's esub and epsub programs, run as the user before and after a submission.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gateway/config/loader.h"
+#include "gateway/syntax/assignments.h"
+#include "gateway/syntax/submission.h"
+
+namespace ferry {
+
+// For one submission.
+class Hooks {
+ public:
+  // `chosen` are those of -a. Throws syntax::Error for a bad LSB_ESUB_METHOD.
+  Hooks(const ClientConfig& config, std::span<const syntax::HookCall> chosen);
+
+  // Runs each esub, and applies its changes before the next. Throws if one rejects the job.
+  void runBefore(syntax::Submission& submission);
+
+  // The user's variables that the rules of -env choose, with the esubs' changes on top.
+  [[nodiscard]] std::string jobEnvironment(std::vector<syntax::EnvironmentRule> rules) const;
+
+  // Runs each epsub. No job: the gateway refused it. A failure here is only a warning.
+  void runAfter(const syntax::Submission& submission, const std::optional<Submitted>& job) const;
+
+ private:
+  using Variables = std::map<std::string, std::string>;
+
+  // Its path and arguments; empty if there is no such file.
+  [[nodiscard]] std::vector<std::string> commandFor(const std::string& kind,
+                                                    const syntax::HookCall& call) const;
+  [[nodiscard]] std::vector<std::string> environmentWith(const Variables& further) const;
+  [[nodiscard]] std::string parameterText(const syntax::Submission& submission) const;
+  void runEsub(const std::vector<std::string>& command, syntax::Submission& submission);
+
+  const ClientConfig& config_;
+  std::string folder_;
+  std::vector<syntax::HookCall> calls_;  // The first has no name, and is the default program.
+  std::size_t firstChosen_ = 0;
+  Variables changed_;  // By the esubs.
+};
+
+}  // namespace ferry

@@ -1,0 +1,22 @@
+#include "gateway/commands/local_time.h"
+
+#include <chrono>
+#include <ctime>
+
+#include "platform/host.h"
+
+namespace ferry {
+
+WallTime nextLocalTime(const syntax::TimePattern& pattern) {
+  const std::time_t now = std::chrono::floor<Seconds>(wallNow().time_since_epoch()).count();
+  std::tm fields{};
+  ::localtime_r(&now, &fields);
+  const std::chrono::local_seconds localNow(Seconds(now + fields.tm_gmtoff));
+  const std::time_t wanted = syntax::nextTime(pattern, localNow).time_since_epoch().count();
+  // The offset from UTC may be another by then.
+  ::gmtime_r(&wanted, &fields);
+  fields.tm_isdst = -1;
+  return WallTime(Seconds(std::mktime(&fields)));
+}
+
+}  // namespace ferry

@@ -1,0 +1,13 @@
+// `bsub -pack`: a job for each line of a file.
+#pragma once
+
+#include <string>
+
+#include "gateway/commands/session.h"
+
+namespace ferry {
+
+// Returns bsub's exit code. It throws only before the first job.
+int submitPack(Session& session, const std::string& path);
+
+}  // namespace ferry

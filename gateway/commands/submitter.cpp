@@ -1,0 +1,103 @@
+#include "gateway/commands/submitter.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "gateway/commands/display.h"
+#include "gateway/commands/hooks.h"
+#include "gateway/commands/job_facts.h"
+#include "gateway/syntax/suggestion.h"
+#include "platform/fd.h"
+#include "platform/host.h"
+#include "schema/script_file.h"
+
+namespace ferry {
+namespace {
+
+using syntax::Submission;
+
+// LSF's exit code of `bsub -K` for a job that never gave one.
+constexpr int kNeverRan = 126;
+
+// By the name that the user's shell knows it by, which other hosts are likelier to share.
+std::string currentFolder() {
+  const std::unique_ptr<char, decltype(&std::free)> folder(::get_current_dir_name(), &std::free);
+  if (!folder) throwErrno("The current folder");
+  return folder.get();
+}
+
+Submit requestFor(const Submission& submission, const Hooks& hooks) {
+  Submit request = submission.request;
+  request.environment = hooks.jobEnvironment(submission.environment);
+  if (!submission.scriptFile.empty()) {
+    request.environment += fmt::format("{}={}", kScriptFileVariable, submission.scriptFile) + '\0';
+  }
+  request.fromHost = shortHostName();
+  request.details.submitDir = currentFolder();
+  request.details.umask = ::umask(0);
+  ::umask(request.details.umask);
+  return request;
+}
+
+void suggestQueue(Client& client, const RequestFailed& refusal) {
+  constexpr std::string_view kUnknown = ": No such queue";
+  std::string_view typed = refusal.what();
+  if (!typed.ends_with(kUnknown) || ::isatty(STDERR_FILENO) == 0) return;
+  typed.remove_suffix(kUnknown.size());
+  std::vector<std::string> names;
+  for (const QueueStatus& queue : client.queues().queues) names.push_back(queue.name);
+  throw syntax::Mistyped(refusal.what(), syntax::closestName(typed, names));
+}
+
+int awaitEnd(Session& session, const JobRef& job) {
+  complain("<<Waiting for dispatch ...>>");
+  if (session.config.enabled("LSB_SUBK_SHOW_EXEC_HOST")) {
+    const std::string host = firstHost(session.client.await({job, true}));
+    if (!host.empty()) complain(fmt::format("<<Starting on {}>>", host));
+  }
+  const JobView ended = session.client.await({job});
+  complain("<<Job is finished>>");
+  if (ended.state == JobState::Done) return 0;
+  const int code = ended.result && ended.result->hasExitCode ? ended.result->exitCode : 0;
+  return code == 0 ? kNeverRan : code;
+}
+
+// The job exists by now, so no failure may say that it was not submitted.
+int follow(Session& session, const Submitted& job, const Submission& submission,
+           const Hooks& hooks) {
+  try {
+    print(fmt::format("Job <{}> is submitted to {}queue <{}>.\n", job.id.value,
+                      job.defaultQueue ? "default " : "", printable(job.queue)));
+    hooks.runAfter(submission, job);
+    return submission.waits ? awaitEnd(session, {.id = job.id}) : 0;
+  } catch (const std::exception& error) {
+    complain(fmt::format("{}. Job <{}> was submitted all the same.", error.what(), job.id.value));
+    return kFailed;
+  }
+}
+
+}  // namespace
+
+int submitJob(Session& session, Submission submission) {
+  Hooks hooks(session.config, submission.hooks);
+  hooks.runBefore(submission);
+  try {
+    // The client repeats this one request until it is answered, so the hooks run once.
+    const Submitted job = session.client.submit(requestFor(submission, hooks));
+    return follow(session, job, submission, hooks);
+  } catch (const RequestFailed& refusal) {
+    hooks.runAfter(submission, std::nullopt);
+    suggestQueue(session.client, refusal);
+    throw;
+  } catch (const GatewayAway& error) {
+    if (!error.requestSent()) throw;
+    complain(fmt::format("{}. The job may have been submitted; check with bjobs.", error.what()));
+    return kFailed;
+  }
+}
+
+}  // namespace ferry
