@@ -1,10 +1,11 @@
-ferry_library(commands ferry_syntax ferry_config ferry_policy ferry_platform)
+ferry_library(commands ferry_client ferry_policy)
 set_source_files_properties(lsf_commands.cpp PROPERTIES
                             COMPILE_DEFINITIONS FERRY_VERSION="${PROJECT_VERSION}")
 
 add_executable(ferry main.cpp)
 target_link_libraries(ferry PRIVATE ferry_commands)
 ferry_start_quickly(ferry)
+add_dependencies(ferry ferry-relay)
 configure_file(${PROJECT_SOURCE_DIR}/deploy/slurm-sandbox
                ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ferry-slurm-sandbox COPYONLY)
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <limits>
 
 #include "gateway/commands/display.h"
 #include "gateway/syntax/resource_words.h"
@@ -18,17 +17,6 @@
 
 namespace ferry {
 namespace {
-
-std::optional<std::uint64_t> retriesFrom(const ClientConfig& config) {
-  const std::string text = config.setting("LSB_NTRIES");
-  if (text.empty()) return std::nullopt;
-  const auto retries =
-      syntax::parseNumber(syntax::trim(text), std::numeric_limits<std::uint64_t>::max());
-  if (!retries) {
-    throw syntax::Error(fmt::format("LSB_NTRIES={}: Not a whole number", syntax::excerpt(text)));
-  }
-  return retries;
-}
 
 // Some programs read both streams as one. They must not find a passing absence above a table, nor
 // figures before a job's id.
@@ -43,6 +31,21 @@ std::function<void(const Failure&)> waitReporter() {
     if (std::exchange(last, notice) != notice && !notice.empty())
       complain(notice + ". Retrying ...");
   };
+}
+
+// Only a terminal is told the path, which may hold figures.
+void warnOfUnshared(const std::string& folder) {
+  complain(fmt::format(
+      "Warning: the gateway's host does not share {} with this host, so the job's output will not "
+      "appear here. Use a shared folder.",
+      ::isatty(STDERR_FILENO) != 0 ? '<' + folder + '>' : "the output folder"));
+}
+
+Client::Options commandOptions(const ClientConfig& config) {
+  Client::Options options = Client::optionsFrom(config);
+  options.waiting = waitReporter();
+  options.unshared = warnOfUnshared;
+  return options;
 }
 
 }  // namespace
@@ -68,10 +71,9 @@ void becomeProgram(const std::string& name, std::span<const std::string> argumen
 }
 
 Session::Session()
-    : config(loadClientConfig(envDirFromEnvironment())),
-      client({.stateDir = config.stateDir,
-              .retries = retriesFrom(config),
-              .waiting = waitReporter()}) {}
+    : config(loadClientConfig(envDirFromEnvironment())), client(commandOptions(config)) {
+  if (config.cluster.empty()) config.cluster = client.clusters().clusters.front().name;
+}
 
 std::vector<JobRef> Session::resolve(std::span<const std::string> words) const {
   syntax::JobScope scope{.cluster = config.cluster};

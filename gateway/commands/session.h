@@ -27,7 +27,8 @@ void offerSuggestion(const std::exception& error);
 [[noreturn]] void becomeProgram(const std::string& name, std::span<const std::string> arguments);
 
 struct Session {
-  // Throws std::runtime_error if there is no configuration. Does not connect yet.
+  // Throws std::runtime_error if there is no configuration. Connects only if that does not name
+  // the cluster.
   Session();
 
   // The jobs that the user's words name here. Throws syntax::Error.

@@ -239,6 +239,7 @@ LoadedConfig checkConfig(const std::string& envDir) {
                         ::stat((envDir + "/" + conf::kSecretKeyFile).c_str(), &key) == 0 &&
                         key.st_uid != ::geteuid();
   LoadedConfig loaded = loadConfig(envDir, anothers ? KeyUse::PublicOnly : KeyUse::WithSecret);
+  if (loaded.isForLogin) return loadLoginConfig(envDir);
   if (loaded.config) {
     for (Problem& problem : lookUpGroups(*loaded.config).problems)
       loaded.problems.push_back(std::move(problem));

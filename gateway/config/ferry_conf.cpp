@@ -1,4 +1,4 @@
-// ferry.conf: this gateway and its peers.
+// ferry.conf: this gateway and its peers, or the way to a gateway on another host.
 #include <fmt/core.h>
 
 #include <thread>
@@ -51,6 +51,9 @@ void readGateway(const Record& record, Config& config, Report& report) {
   fields.require("CLUSTER",
                  [&](const Entry& entry) { config.cluster = parseClusterName(entry.value); });
   fields.set("LISTEN", config.listen, parseAddress);
+  fields.set("MUNGE_SOCKET", config.mungeSocket, [&](const std::string& text) {
+    return sameWord(text, kNoMunge) ? kNoMunge : path(text);
+  });
   fields.set("STATE_DIR", config.stateDir, path);
   fields.set("SPOOL_DIR", config.spoolDir, path);
   fields.set("RUNNER", config.runner, path);
@@ -76,10 +79,10 @@ void readGateway(const Record& record, Config& config, Report& report) {
   }
 }
 
-std::string parsePeerAddress(std::string_view text) {
+std::string parseDialledAddress(std::string_view text) {
   std::string address = parseAddress(text);
   if (isWildcard(address))
-    throw BadValue(fmt::format("{} cannot be dialled; name the peer's host", shown(text)));
+    throw BadValue(fmt::format("{} cannot be dialled; name its host", shown(text)));
   return address;
 }
 
@@ -114,7 +117,7 @@ void readPeer(const Record& record, Config& config, Report& report) {
   fields.require("KEY", [&](const Entry& entry) {
     peer.key = parsePeerKey(entry.value, peer.cluster, config);
   });
-  fields.set("ADDRESS", peer.address, parsePeerAddress);
+  fields.set("ADDRESS", peer.address, parseDialledAddress);
   fields.setList("USERS", peer.users, ListOf::Users);
   fields.set("SHARED_FS", peer.sharedFiles, parseYesNo);
   fields.refuseTheRest();
@@ -132,32 +135,62 @@ void readPeer(const Record& record, Config& config, Report& report) {
   }
 }
 
+CurveKey parseServerKey(std::string_view text, const Config& config) {
+  const CurveKey key = parseKey(text);
+  if (key == CurveKey()) throw BadValue("no gateway has this key");
+  if (config.publicKey != CurveKey() && key != config.publicKey) {
+    throw BadValue(
+        fmt::format("beside a Gateway section, this must be the key in {}", kPublicKeyFile));
+  }
+  return key;
+}
+
+ServerConfig readServer(const Record& record, const Config& config, Report& report) {
+  ServerConfig server{.mungeSocket = config.mungeSocket};
+  Fields fields(record, report);
+  fields.require("ADDRESS",
+                 [&](const Entry& entry) { server.address = parseDialledAddress(entry.value); });
+  fields.require("KEY",
+                 [&](const Entry& entry) { server.key = parseServerKey(entry.value, config); });
+  fields.set("CLUSTER", server.cluster, parseClusterName);
+  fields.set("MUNGE_SOCKET", server.mungeSocket,
+             [&](const std::string& text) { return absolutePath(text, config.envDir); });
+  fields.refuseTheRest();
+  if (!config.cluster.empty() && (config.listen.empty() || config.mungeSocket == kNoMunge)) {
+    report.error(
+        record.place,
+        "commands on other hosts need the gateway's LISTEN, and a MUNGE_SOCKET other than none");
+  }
+  return server;
+}
+
 }  // namespace
 
-void readFerryConf(Config& config, Report& report) {
+std::optional<ServerConfig> readFerryConf(Config& config, Report& report) {
   const std::string path = config.envDir + "/ferry.conf";
   const std::size_t errorsBefore = report.errors();
   const Records records =
       readRecords(path, {.sections = {"Gateway", "Peer", "Server"}, .strict = true}, report);
-  const auto gateway = std::ranges::find(records, "Gateway", &Record::section);
+  const auto first = [&](std::string_view name) {
+    return std::ranges::find(records, name, &Record::section);
+  };
+  const auto gateway = first("Gateway");
+  const auto server = first("Server");
   if (gateway != records.end()) {
     readGateway(*gateway, config, report);
-  } else if (report.errors() == errorsBefore &&
-             std::ranges::find(records, "Server", &Record::section) == records.end()) {
+  } else if (report.errors() == errorsBefore && server == records.end()) {
     report.error(report.nextPlace(path), "there is no Gateway section");
   }
   for (const Record& record : records) {
     if (record.section == "Peer") {
       readPeer(record, config, report);
-    } else if (record.section == "Server") {
-      report.error(
-          record.place,
-          "a Server section is not supported by this version; run commands on the gateway's host");
-    } else if (&record != &*gateway) {
-      report.error(record.place,
-                   fmt::format("there is already a Gateway section at {}", gateway->place.source));
+    } else if (const Record& earliest = *first(record.section); &record != &earliest) {
+      report.error(record.place, fmt::format("there is already a {} section at {}", record.section,
+                                             earliest.place.source));
     }
   }
+  if (server == records.end()) return std::nullopt;
+  return readServer(*server, config, report);
 }
 
 }  // namespace ferry::conf

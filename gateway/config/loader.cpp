@@ -101,13 +101,27 @@ LoadedConfig loadConfig(const std::string& envDir, KeyUse keys) {
   }
   Report report;
   conf::readKeys(keys, config, report);
-  conf::readFerryConf(config, report);
+  if (conf::readFerryConf(config, report) && config.stateDir.empty()) {
+    return {.problems = {{true, config.envDir + "/ferry.conf",
+                          "there is no Gateway section; a Server section only leads commands to "
+                          "a gateway on another host"}},
+            .isForLogin = true};
+  }
   conf::readLsfConf(config, report);
   readBatchFiles(config, report);
   if (report.failed()) return {.problems = report.problems()};
   config.systemNames = systemNamesOf(config);
   config.siteEnvironment = environmentFor(config.envDir, config.serverDir);
   return {std::make_shared<const Config>(std::move(config)), report.problems()};
+}
+
+LoadedConfig loadLoginConfig(const std::string& envDir) {
+  Config config{.envDir = conf::absolutePath(envDir)};
+  Report report;
+  conf::readFerryConf(config, report);
+  conf::readLsfConf(config, report);
+  return {report.failed() ? nullptr : std::make_shared<const Config>(std::move(config)),
+          report.problems(), true};
 }
 
 std::string ClientConfig::setting(const std::string& name) const {
@@ -129,14 +143,16 @@ ClientConfig loadClientConfig(const std::string& envDir) {
   }
   // A slip in a file that is being edited must not cut users off from the running gateway.
   Report gateway;
-  conf::readFerryConf(config, gateway);
-  if (config.cluster.empty()) throwFirstError(gateway);
+  std::optional<ServerConfig> server = conf::readFerryConf(config, gateway);
+  if (server && (server->address.empty() || server->key == CurveKey())) server.reset();
+  if (config.cluster.empty() && !server) throwFirstError(gateway);
+  if (config.cluster.empty()) config.cluster = server->cluster;
 
   Report settings;
   const conf::Record record = conf::lsfConfRecord(config.envDir, settings);
   // Carrying on with none of the settings would change what a memory limit means.
   if (record.entries.empty() && settings.failed()) throwFirstError(settings);
-  ClientConfig client{config.envDir, config.cluster, config.stateDir};
+  ClientConfig client{config.envDir, config.cluster, config.stateDir, {}, std::move(server)};
   for (const conf::Entry& entry : record.entries) {
     const bool isPath = entry.key == "LSF_SERVERDIR" && !entry.unset;
     client.lsfConf[entry.key] =

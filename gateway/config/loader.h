@@ -3,10 +3,12 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "gateway/config/config.h"
+#include "gateway/config/server.h"
 
 namespace ferry {
 
@@ -25,6 +27,7 @@ std::string toString(const Problem& problem);
 struct LoadedConfig {
   std::shared_ptr<const Config> config;  // Null if any problem is an error.
   std::vector<Problem> problems;         // Every one, in the order of the files.
+  bool isForLogin = false;               // It has a Server section and no Gateway section.
 };
 
 // FERRY_ENVDIR made absolute, or /etc/ferry.
@@ -34,6 +37,9 @@ std::string envDirFromEnvironment();
 // runs no program. Only the gateway's own user can read the secret key.
 enum class KeyUse : std::uint8_t { PublicOnly, WithSecret };
 LoadedConfig loadConfig(const std::string& envDir, KeyUse keys);
+
+// Checks a folder that `isForLogin`. Its `config` holds lsf.conf's settings alone.
+LoadedConfig loadLoginConfig(const std::string& envDir);
 
 // Where one of the `lsb.*` files is: in the folder, else in lsbatch/CLUSTER/configdir below it.
 // Has both if they are different files, and nothing if there is none.
@@ -49,9 +55,10 @@ std::vector<std::string> environmentFor(const std::string& envDir, const std::st
 // The little that a command needs, read quickly and with no checks on the rest.
 struct ClientConfig {
   std::string envDir;
-  std::string cluster;
-  std::string stateDir;
+  std::string cluster;   // May be empty if there is a `server`.
+  std::string stateDir;  // Empty on a host with no gateway.
   std::map<std::string, std::string, std::less<>> lsfConf;
+  std::optional<ServerConfig> server;
 
   // The environment's value if it has one, else lsf.conf's, else empty.
   [[nodiscard]] std::string setting(const std::string& name) const;

@@ -2,6 +2,7 @@
 // above it have added. A file that is absent has no records.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,8 @@ namespace ferry::conf {
 
 using Records = std::vector<Record>;
 
-void readFerryConf(Config& config, Report& report);
+// A host with no gateway has a Server section, and gets no `stateDir`.
+std::optional<ServerConfig> readFerryConf(Config& config, Report& report);
 void readLsfConf(Config& config, Report& report);
 void readQueues(const Records& records, Config& config, Report& report);
 void readUsers(const Records& records, Config& config, Report& report);

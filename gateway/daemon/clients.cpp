@@ -32,6 +32,18 @@ std::size_t claimDescriptors() {
   return std::min(limit.rlim_cur, kWantedDescriptors) / 2;
 }
 
+class LocalLine final : public Clients::Line {
+ public:
+  LocalLine(EventLoop& loop, Fd socket, FrameChannel::Handlers handlers)
+      : channel_(loop, std::move(socket), bounds::kClientFrameBytes, std::move(handlers)) {}
+
+  void send(std::string_view reply) override { channel_.send(reply); }
+  [[nodiscard]] std::size_t bufferedBytes() const override { return channel_.bufferedBytes(); }
+
+ private:
+  FrameChannel channel_;
+};
+
 }  // namespace
 
 Clients::Clients(EventLoop& loop, const Log& log, Accounts& accounts, const std::string& stateDir,
@@ -41,7 +53,7 @@ Clients::Clients(EventLoop& loop, const Log& log, Accounts& accounts, const std:
       accounts_(accounts),
       handlers_(std::move(handlers)),
       listener_(listenUnix(stateDir, kSocketName)),
-      maxConnections_(claimDescriptors()) {
+      freeDescriptors_(claimDescriptors()) {
   listen();
 }
 
@@ -55,7 +67,7 @@ void Clients::accept() {
   for (int i = 0; i < kAcceptsPerTurn; ++i) {
     Fd socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (socket) {
-      admit(std::move(socket));
+      admitLocal(std::move(socket));
       continue;
     }
     if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) {
@@ -66,36 +78,61 @@ void Clients::accept() {
   }
 }
 
-void Clients::admit(Fd socket) {
+void Clients::admitLocal(Fd socket) {
   ucred credentials{};
   socklen_t size = sizeof credentials;
   checked(::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size), "SO_PEERCRED");
   const Uid uid{credentials.uid};
-  // A user may take half of what the others have left, so there is always room for one more user.
-  std::size_t& held = connectionsOf_[uid];
-  if (held >= maxConnections_ - connections_.size()) {
-    complain(uid, fmt::format("it has {} connections open", held));
+  if (!hasRoomFor(uid, 1)) {
+    complain(uid, "it has too many connections open");
     FrameChannel(loop_, std::move(socket), 0, {})
-        .send(encode(
-            Reply{Failure{FailureKind::Busy, "The user has too many connections to the gateway"}}));
+        .send(encode(Reply{Failure{FailureKind::Busy, kNoRoom}}));
     return;
   }
-  ++held;
-  const RequestId id = lastId_ = lastId_.next();
+  const RequestId id = lastId_.next();
   FrameChannel::Handlers handlers{
       .received = [this, id](std::string_view message) { receive(id, message); },
       .closed = [this, id](const std::string& problem) { drop(id, problem); }};
-  connections_[id] = {.uid = uid,
-                      .channel = std::make_unique<FrameChannel>(
-                          loop_, std::move(socket), bounds::kClientFrameBytes, std::move(handlers)),
-                      .lastClear = steadyNow()};
+  admit(uid, 1, std::make_unique<LocalLine>(loop_, std::move(socket), std::move(handlers)));
+}
+
+// A user may take half of what the others have left, so there is always room for one more user.
+bool Clients::hasRoomFor(Uid uid, std::size_t descriptors) const {
+  const auto held = descriptorsOf_.find(uid);
+  return (held == descriptorsOf_.end() ? 0 : held->second) + descriptors <= freeDescriptors_;
+}
+
+RequestId Clients::admit(Uid uid, std::size_t descriptors, std::unique_ptr<Line> line) {
+  descriptorsOf_[uid] += descriptors;
+  freeDescriptors_ -= descriptors;
+  lastId_ = lastId_.next();
+  connections_[lastId_] = {
+      .uid = uid, .descriptors = descriptors, .line = std::move(line), .lastClear = steadyNow()};
   if (!sweeper_.running()) sweeper_.start(kSweepInterval, [this] { sweep(); });
+  return lastId_;
+}
+
+bool Clients::beginRequest(RequestId id) {
+  const auto found = connections_.find(id);
+  if (found == connections_.end()) return false;
+  found->second.lastClear = steadyNow();
+  if (!std::exchange(found->second.asking, true)) return true;
+  drop(id, "it asked again before its reply");
+  return false;
+}
+
+void Clients::refuse(RequestId id, Failure failure) {
+  if (beginRequest(id)) reply(id, std::move(failure));
 }
 
 void Clients::receive(RequestId id, std::string_view message) {
-  Connection& connection = connections_.at(id);
-  if (std::exchange(connection.asking, true)) return drop(id, "it asked again before its reply");
-  connection.lastClear = steadyNow();
+  if (!beginRequest(id)) return;
+  if (const std::optional<FolderQuestion> question = parseFolderQuestion(message)) {
+    return withAccount(id, [this, id, question](const Account& user) {
+      folders_.check(user, *question,
+                     [this, id](bool shared) { reply(id, ConditionSettled{shared}); });
+    });
+  }
   auto request = std::make_shared<Request>();
   try {
     *request = decode<Request>(message);
@@ -111,10 +148,16 @@ void Clients::receive(RequestId id, std::string_view message) {
                         "The command speaks version {} of the protocol, and the gateway version {}",
                         request->version, kNewestClientProtocolVersion)});
   }
-  accounts_.lookUp(connection.uid, [this, id, uid = connection.uid,
-                                    request](const AccountAnswer& answer) {
+  withAccount(id, [this, id, request](const Account& caller) {
+    handlers_.asked(id, caller, std::move(request->body));
+  });
+}
+
+void Clients::withAccount(RequestId id, std::function<void(const Account&)> use) {
+  const Uid uid = connections_.at(id).uid;
+  accounts_.lookUp(uid, [this, id, uid, use = std::move(use)](const AccountAnswer& answer) {
     if (!connections_.contains(id)) return;
-    if (answer.account) return handlers_.asked(id, *answer.account, std::move(request->body));
+    if (answer.account) return use(*answer.account);
     reply(id,
           answer.failed
               ? Failure{FailureKind::Busy, "The gateway's name service does not answer"}
@@ -133,14 +176,18 @@ void Clients::replyEncoded(RequestId request, std::string_view reply) {
   const auto connection = connections_.find(request);
   if (connection == connections_.end()) return;
   connection->second.asking = false;
-  connection->second.channel->send(reply);
+  connection->second.line->send(reply);
 }
 
 void Clients::drop(RequestId id, const std::string& problem) {
   const auto entry = connections_.extract(id);
+  if (!entry) return;
   const Connection& connection = entry.mapped();
   if (!problem.empty()) complain(connection.uid, problem);
-  if (--connectionsOf_.at(connection.uid) == 0) connectionsOf_.erase(connection.uid);
+  freeDescriptors_ += connection.descriptors;
+  std::size_t& held = descriptorsOf_.at(connection.uid);
+  held -= connection.descriptors;
+  if (held == 0) descriptorsOf_.erase(connection.uid);
   if (connection.asking) handlers_.left(id);
 }
 
@@ -149,7 +196,7 @@ void Clients::sweep() {
   std::map<Uid, std::size_t> buffered;
   std::vector<std::pair<RequestId, std::string>> offenders;
   for (auto& [id, connection] : connections_) {
-    const std::size_t bytes = connection.channel->bufferedBytes();
+    const std::size_t bytes = connection.line->bufferedBytes();
     if (bytes == 0) {
       connection.lastClear = now;
     } else if (now >= connection.lastClear + kStallLimit) {

@@ -15,6 +15,7 @@
 #include "gateway/daemon/janitor.h"
 #include "gateway/daemon/listing.h"
 #include "gateway/daemon/reloader.h"
+#include "gateway/daemon/remote_clients.h"
 #include "gateway/daemon/state_dir.h"
 #include "gateway/daemon/strays.h"
 #include "gateway/daemon/transfers.h"
@@ -77,6 +78,8 @@ class Daemon {
     chunks_.emplace(loop_, core_, store_, site_, *links_);
     transfers_.emplace(loop_, core_, store_, site_, *chunks_);
     clients_.emplace(loop_, log_, accounts_, config->stateDir, clientHandlers());
+    if (Guests* guests = links_->guests())
+      remoteClients_.emplace(loop_, log_, *guests, *clients_, *config);
     loop_.watch(signals_.get(), EPOLLIN, [this] { takeSignal(); });
     core_->start(strays);
   }
@@ -203,6 +206,7 @@ class Daemon {
     accounts_.expire();
     floor_.reconfigure(config);
     links_->setPeers(config);
+    if (remoteClients_) remoteClients_->reconfigure(config);
     site_.reconfigure(siteSettings(config));
   }
 
@@ -237,6 +241,7 @@ class Daemon {
   std::optional<Chunks> chunks_;
   std::optional<Transfers> transfers_;
   std::optional<Clients> clients_;
+  std::optional<RemoteClients> remoteClients_;
   WorkerPool listers_{2};
 };
 

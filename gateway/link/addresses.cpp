@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 
 #include <array>
+#include <cstring>
 #include <future>
 #include <thread>
 
@@ -38,6 +39,9 @@ Resolved resolve(const std::string& address) {
       resolved.endpoints.push_back({ipv6 ? fmt::format("tcp://[{}]:{}", numeric.data(), port)
                                          : fmt::format("tcp://{}:{}", numeric.data(), port),
                                     ipv6});
+      Endpoint& endpoint = resolved.endpoints.back();
+      std::memcpy(&endpoint.address, entry->ai_addr, entry->ai_addrlen);
+      endpoint.addressSize = entry->ai_addrlen;
     }
   }
   if (resolved.endpoints.empty()) resolved.problem = "the host has no IP address";

@@ -2,6 +2,8 @@
 // where a slow name server stalls every link. Private to this folder.
 #pragma once
 
+#include <sys/socket.h>
+
 #include <functional>
 #include <memory>
 #include <string>
@@ -14,6 +16,8 @@ namespace ferry::link {
 struct Endpoint {
   std::string text;  // As ZeroMQ wants it.
   bool ipv6 = false;
+  sockaddr_storage address{};
+  socklen_t addressSize = 0;
 };
 
 struct Resolved {

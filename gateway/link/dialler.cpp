@@ -86,8 +86,7 @@ void Dialler::onEvent(int event) {
     fail(fmt::format("{} refused our key; it needs the Peer section that `ferry card` prints here",
                      address_));
   } else if (event == ZMQ_EVENT_DISCONNECTED) {
-    fail(
-        fmt::format("{} did not finish the handshake; check the peer's ADDRESS and KEY", address_));
+    fail(fmt::format("{} did not finish the handshake; check its ADDRESS and KEY", address_));
   } else {
     fail(fmt::format("cannot connect to {}", address_));
   }

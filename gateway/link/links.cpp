@@ -12,8 +12,6 @@
 namespace ferry {
 namespace {
 
-using link::Route;
-
 // Lets each complaint through once a minute, and only a few in all.
 class Throttle {
  public:
@@ -44,7 +42,8 @@ struct Peer {
   [[nodiscard]] bool dialledIsUp() const { return dialler && dialler->isUp(); }
 };
 
-constexpr int kMostSockets = 8192;  // Three for each peer that is dialled.
+// Three for each peer that is dialled, and one for each connection that was accepted.
+constexpr int kMostSockets = 16'384;
 
 }  // namespace
 
@@ -57,7 +56,7 @@ class Links::Sockets {
     if (config.listen.empty()) return;
     listener_ = std::make_unique<link::Listener>(
         local_, config.listen,
-        link::Listener::Handlers{
+        link::Listener::PeerHandlers{
             .admits = [this](const std::string& key) { return peers_.contains(key); },
             .received = std::bind_front(&Sockets::receiveAccepted, this),
             .closed = std::bind_front(&Sockets::closeAccepted, this),
@@ -101,6 +100,8 @@ class Links::Sockets {
     }
   }
 
+  Guests* guests() { return listener_.get(); }
+
  private:
   void redial(const std::shared_ptr<Peer>& peer, const PeerConfig& wanted) {
     const bool wasUp = peer->dialledIsUp();
@@ -117,7 +118,7 @@ class Links::Sockets {
             .failed = [this, owner](const auto& why) { lose(owner.lock(), Path::Dialled, why); }});
   }
 
-  void receiveAccepted(const std::string& key, const Route& route, std::string_view frame) {
+  void receiveAccepted(const std::string& key, Route route, std::string_view frame) {
     const auto found = peers_.find(key);
     if (found == peers_.end()) {
       refuse(fmt::format("frames arrive from the key {}, which no Peer section has", key));
@@ -125,8 +126,6 @@ class Links::Sockets {
     }
     const std::shared_ptr<Peer>& peer = found->second;
     if (peer->accepted != route) {
-      // The last words of a closed connection: a reply could not follow them.
-      if (!listener_->isOpen(route)) return;
       if (peer->accepted) loseAccepted(peer);
       peer->accepted = route;
       peer->lastProblem.clear();
@@ -134,9 +133,9 @@ class Links::Sockets {
     receive(peer, frame);
   }
 
-  void closeAccepted(int fd) {
+  void closeAccepted(Route route) {
     for (const auto& [key, peer] : peers_) {
-      if (peer->accepted && peer->accepted->fd == fd) loseAccepted(peer);
+      if (peer->accepted == route) loseAccepted(peer);
     }
   }
 
@@ -211,6 +210,8 @@ Links::Links(EventLoop& loop, const Config& config, Handlers handlers)
 Links::~Links() = default;
 
 void Links::setPeers(const Config& config) { sockets_->setPeers(config); }
+
+Guests* Links::guests() { return sockets_->guests(); }
 
 void Links::send(const std::string& peer, std::string_view frame) { sockets_->send(peer, frame); }
 

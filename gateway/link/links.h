@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "gateway/config/config.h"
+#include "gateway/link/guests.h"
 #include "platform/event_loop.h"
 
 namespace ferry {
@@ -40,6 +41,9 @@ class Links {
 
   // Drops the frame if no connection can take it now.
   void send(const std::string& peer, std::string_view frame);
+
+  // Commands dial the same address as peers. Null if the gateway does not listen.
+  Guests* guests();
 
  private:
   class Sockets;

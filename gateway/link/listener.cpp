@@ -1,15 +1,29 @@
 #include "gateway/link/listener.h"
 
 #include <fmt/core.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <system_error>
 
 #include "gateway/link/addresses.h"
+#include "gateway/link/guest_protocol.h"
+#include "platform/host.h"
 
 namespace ferry::link {
 namespace {
 
 // The parts of a ZAP request (ZeroMQ RFC 27) for CURVE.
 constexpr std::size_t kZapId = 1;
-constexpr std::size_t kZapAddress = 3;
+constexpr std::size_t kZapDomain = 2;
 constexpr std::size_t kZapMechanism = 5;
 constexpr std::size_t kZapKey = 6;
 constexpr std::size_t kZapParts = 7;
@@ -18,8 +32,49 @@ constexpr std::size_t kZapParts = 7;
 // handler would admit every key.
 constexpr zmq::sockopt::integral_option<93, int, true> kEnforceZap;
 
-constexpr int kEvents =
-    ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL;
+// Room for a handshake and a credential.
+constexpr std::size_t kStrangerBytes = 8 * bounds::kKiB;
+constexpr Seconds kStrangerTime{10};
+// When strangers fill their room, one who has had this long makes way for the next.
+constexpr Seconds kStrangerGrace{1};
+constexpr Millis kPause{20};
+constexpr int kAcceptsPerTurn = 32;
+
+// Each takes up to seven descriptors.
+std::size_t mostStrangers() {
+  return static_cast<std::size_t>(std::clamp(::sysconf(_SC_OPEN_MAX) / 64, 4L, 256L));
+}
+
+void setOption(const Fd& socket, int level, int option, int value) {
+  checked(::setsockopt(socket.get(), level, option, &value, sizeof value), "setsockopt");
+}
+
+Fd listenAt(const Endpoint& endpoint) {
+  const int type = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
+  Fd socket(checked(::socket(endpoint.address.ss_family, type, 0), "socket"));
+  setOption(socket, SOL_SOCKET, SO_REUSEADDR, 1);
+  if (endpoint.ipv6) setOption(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  const auto* address = reinterpret_cast<const sockaddr*>(&endpoint.address);
+  checked(::bind(socket.get(), address, endpoint.addressSize), "bind");
+  checked(::listen(socket.get(), SOMAXCONN), "listen");
+  return socket;
+}
+
+void setTcpOptions(const Fd& socket) {
+  setOption(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  setOption(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+  setOption(socket, IPPROTO_TCP, TCP_KEEPIDLE, kKeepAliveIdleSeconds);
+  setOption(socket, IPPROTO_TCP, TCP_KEEPINTVL, kKeepAliveIntervalSeconds);
+  setOption(socket, IPPROTO_TCP, TCP_KEEPCNT, kKeepAliveProbes);
+  setOption(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, kSilenceMillis);
+}
+
+std::string numericHost(const sockaddr_storage& address, socklen_t size) {
+  std::array<char, NI_MAXHOST> host{};
+  ::getnameinfo(reinterpret_cast<const sockaddr*>(&address), size, host.data(), host.size(),
+                nullptr, 0, NI_NUMERICHOST);
+  return host.data();
+}
 
 }  // namespace
 
@@ -29,73 +84,175 @@ std::string toHex(std::string_view key) {
   return hex;
 }
 
-Listener::Listener(const Local& local, const std::string& address, Handlers handlers)
-    : handlers_(std::move(handlers)),
-      gate_(local, zmq::socket_type::rep, kZapParts, [this](auto parts) { authenticate(parts); }),
-      router_(local, zmq::socket_type::router, 2, [this](auto parts) { receive(parts); }),
-      monitor_(local, router_, kEvents, [this](int event, int value) { onEvent(event, value); }) {
+Listener::Listener(const Local& local, const std::string& address, PeerHandlers handlers)
+    : local_(local),
+      peers_(std::move(handlers)),
+      guestKey_(toHex(bytesOf(guest::kPublicKey))),
+      gate_(local, zmq::socket_type::rep, kZapParts, [this](auto parts) { authenticate(parts); }) {
   const auto cannotListen = [&](std::string_view why) {
     return std::runtime_error(fmt::format("cannot listen on {}: {}", address, why));
   };
   const Resolved resolved = resolve(address);
   if (resolved.endpoints.empty()) throw cannotListen(resolved.problem);
-  const Endpoint& endpoint = resolved.endpoints.front();
-
-  gate_.bind("inproc://zeromq.zap.01");
-  zmq::socket_t& raw = router_.raw();
-  setPeerOptions(raw);
-  raw.set(zmq::sockopt::ipv6, endpoint.ipv6);
-  raw.set(zmq::sockopt::router_mandatory, true);
-  raw.set(zmq::sockopt::curve_server, true);
-  raw.set(zmq::sockopt::curve_secretkey, bytesOf(local.secretKey));
-  raw.set(zmq::sockopt::zap_domain, "ferry");
-  raw.set(kEnforceZap, true);
   try {
-    router_.bind(endpoint.text);
-  } catch (const zmq::error_t& error) {
-    throw cannotListen(error.what());
+    socket_ = listenAt(resolved.endpoints.front());
+  } catch (const std::system_error& error) {
+    throw cannotListen(error.code().message());
   }
+  gate_.bind("inproc://zeromq.zap.01");
+  listen();
 }
 
-bool Listener::isOpen(const Route& route) {
-  // This also settles the end of an earlier connection that had the same descriptor.
-  monitor_.catchUp();
-  return openFds_.contains(route.fd);
+Listener::~Listener() { local_.loop.unwatch(socket_.get()); }
+
+void Listener::listen() {
+  local_.loop.watch(socket_.get(), EPOLLIN, [this] { accept(); });
+}
+
+void Listener::accept() {
+  try {
+    for (int i = 0; makeRoom(); ++i) {
+      if (i == kAcceptsPerTurn) return;
+      sockaddr_storage from{};
+      socklen_t size = sizeof from;
+      Fd socket(::accept4(socket_.get(), reinterpret_cast<sockaddr*>(&from), &size,
+                          SOCK_CLOEXEC | SOCK_NONBLOCK));
+      if (!socket && errno == EAGAIN) return;
+      if (!socket) throwErrno("accept");
+      open(std::move(socket), numericHost(from, size));
+    }
+  } catch (const std::exception& error) {  // Out of descriptors, which may pass.
+    peers_.refused(fmt::format("cannot take a connection: {}", error.what()));
+  }
+  local_.loop.unwatch(socket_.get());
+  pause_.start(kPause, [this] { listen(); });
+}
+
+bool Listener::makeRoom() {
+  if (strangers_.size() < mostStrangers()) return true;
+  const auto [oldest, since] = *strangers_.begin();
+  if (steadyNow() < since + kStrangerGrace) return false;
+  close(oldest);
+  return true;
+}
+
+void Listener::open(Fd socket, std::string address) {
+  setTcpOptions(socket);
+  const Route route = lastRoute_ = lastRoute_.next();
+  Connection connection{.address = std::move(address)};
+  connection.tunnel = std::make_unique<Tunnel>(
+      local_, std::move(socket),
+      Tunnel::Handlers{.received = [this, route](std::string_view frame) { receive(route, frame); },
+                       .ended = [this, route] { noteEnd(route); }});
+  Tunnel& tunnel = *connection.tunnel;
+  zmq::socket_t& raw = tunnel.socket().raw();
+  setPeerOptions(raw);
+  raw.set(zmq::sockopt::curve_server, true);
+  raw.set(zmq::sockopt::curve_secretkey, bytesOf(local_.secretKey));
+  // The domain comes back in the ZAP request, and so names the connection.
+  raw.set(zmq::sockopt::zap_domain, std::to_string(route.value));
+  raw.set(kEnforceZap, true);
+  connection.handshake = std::make_unique<Monitor>(
+      local_, tunnel.socket(), ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL, [this](int, int failure) {
+        peers_.refused(failure == ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC
+                           ? "someone dialled with a wrong KEY for this cluster"
+                           : "someone dialled who does not speak Ferry's protocol");
+      });
+  tunnel.allow(kStrangerBytes);
+  tunnel.open();
+  connections_.emplace(route, std::move(connection));
+  strangers_.emplace(route, steadyNow());
+  if (!expiry_.running()) expireStrangers();
 }
 
 void Listener::authenticate(Socket::Parts request) {
   const bool curve =
       request.size() == kZapParts && request[kZapMechanism].to_string_view() == "CURVE";
-  const std::string key = curve ? toHex(request[kZapKey].to_string_view()) : "";
-  const bool admitted = curve && handlers_.admits(key);
-  if (!admitted) {
-    handlers_.refused(fmt::format("{} dialled with the key {}, which no Peer section has",
-                                  request[kZapAddress].to_string_view(), key));
-  }
-  // The fifth part becomes the User-Id of every frame on the connection.
-  gate_.send({"1.0", request[kZapId].to_string_view(), admitted ? "200" : "400", "", key, ""});
+  const std::string_view domain = request[kZapDomain].to_string_view();
+  Route route;
+  std::from_chars(domain.begin(), domain.end(), route.value);
+  const bool admitted = curve && admit(route, toHex(request[kZapKey].to_string_view()));
+  gate_.send({"1.0", request[kZapId].to_string_view(), admitted ? "200" : "400", "", "", ""});
 }
 
-void Listener::receive(Socket::Parts parts) const {
-  // Only the payload is sure to carry the connection's properties.
-  zmq::message_t& frame = parts.back();
-  const char* const key = zmq_msg_gets(frame.handle(), "User-Id");
-  if (key == nullptr) return;
-  const Route route{parts.front().to_string(), zmq_msg_get(frame.handle(), ZMQ_SRCFD)};
-  handlers_.received(key, route, frame.to_string_view());
-}
-
-void Listener::onEvent(int event, int value) {
-  if (event == ZMQ_EVENT_ACCEPTED) {
-    openFds_.insert(value);
-  } else if (event == ZMQ_EVENT_DISCONNECTED) {
-    openFds_.erase(value);
-    handlers_.closed(value);
-  } else if (value == ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC) {
-    handlers_.refused("someone dialled with a wrong KEY for this cluster");
+bool Listener::admit(Route route, const std::string& key) {
+  if (tunnelOf(route) == nullptr) return false;
+  Connection& connection = connections_.at(route);
+  connection.key = key;
+  connection.handshake.reset();
+  if (key == guestKey_) {
+    if (guests_.received) connection.role = Role::Guest;
+  } else if (peers_.admits(key)) {
+    connection.role = Role::Peer;
+    connection.tunnel->allow(Tunnel::kNoBound);
+    strangers_.erase(route);
   } else {
-    handlers_.refused("someone dialled who does not speak Ferry's protocol");
+    peers_.refused(fmt::format("{} dialled with the key {}, which no Peer section has",
+                               connection.address, key));
   }
+  return connection.role != Role::Unknown;
+}
+
+void Listener::receive(Route route, std::string_view frame) const {
+  const Connection& connection = connections_.at(route);
+  if (connection.role == Role::Peer) peers_.received(connection.key, route, frame);
+  if (connection.role == Role::Guest) guests_.received(route, frame);
+}
+
+void Listener::noteEnd(Route route) {
+  strangers_.erase(route);
+  ended_.push_back(route);
+  if (!burial_.running()) burial_.start(Millis(0), [this] { bury(); });
+}
+
+void Listener::bury() {
+  for (const Route route : std::exchange(ended_, {})) {
+    const auto entry = connections_.extract(route);
+    const Connection& connection = entry.mapped();
+    if (connection.handshake) connection.handshake->catchUp();
+    if (connection.role == Role::Peer) peers_.closed(route);
+    if (connection.role == Role::Guest) guests_.left(route);
+  }
+}
+
+void Listener::expireStrangers() {
+  while (!strangers_.empty()) {
+    const auto [oldest, since] = *strangers_.begin();
+    const Millis left = since + kStrangerTime - steadyNow();
+    if (left > Millis(0)) return expiry_.start(left, [this] { expireStrangers(); });
+    close(oldest);
+  }
+}
+
+Tunnel* Listener::tunnelOf(Route route) const {
+  const auto found = connections_.find(route);
+  if (found == connections_.end() || found->second.tunnel->hasEnded()) return nullptr;
+  return found->second.tunnel.get();
+}
+
+void Listener::allow(Route guest, std::size_t bytes) {
+  strangers_.erase(guest);
+  if (Tunnel* tunnel = tunnelOf(guest)) tunnel->allow(bytes + kStrangerBytes);
+}
+
+bool Listener::send(Route route, std::string_view frame) {
+  Tunnel* tunnel = tunnelOf(route);
+  if (tunnel != nullptr) tunnel->send(frame);
+  return tunnel != nullptr;
+}
+
+void Listener::close(Route route) {
+  if (Tunnel* tunnel = tunnelOf(route)) tunnel->end();
+}
+
+std::size_t Listener::unsentBytes(Route route) const {
+  const Tunnel* tunnel = tunnelOf(route);
+  return tunnel == nullptr ? 0 : tunnel->unsentBytes();
+}
+
+std::string Listener::addressOf(Route route) const {
+  const auto found = connections_.find(route);
+  return found == connections_.end() ? "" : found->second.address;
 }
 
 }  // namespace ferry::link

@@ -1,53 +1,78 @@
-// Accepts the connections that peers dial. Private to this folder.
+// Accepts the connections that peers, and commands on other hosts, dial. Private to this folder.
 #pragma once
 
-#include <set>
+#include <map>
+#include <memory>
+#include <vector>
 
-#include "gateway/link/socket.h"
+#include "gateway/link/guests.h"
+#include "gateway/link/tunnel.h"
 
 namespace ferry::link {
-
-// One accepted connection.
-struct Route {
-  std::string id;  // ZeroMQ's routing id.
-  int fd = -1;     // All that ZeroMQ says of a connection when it ends.
-
-  auto operator<=>(const Route&) const = default;
-};
 
 // 64 hex digits, as in ferry.conf.
 std::string toHex(std::string_view key);
 
-class Listener {
+// A connection is a stranger's until its key is a peer's, or allow() is called for it. Strangers
+// are bounded in number, bytes and time.
+class Listener final : public Guests {
  public:
   // Keys are in hex. No handler may destroy the listener.
-  struct Handlers {
+  struct PeerHandlers {
     std::function<bool(const std::string& key)> admits;
-    std::function<void(const std::string& key, const Route& route, std::string_view frame)>
-        received;
-    std::function<void(int fd)> closed;
+    std::function<void(const std::string& key, Route route, std::string_view frame)> received;
+    std::function<void(Route route)> closed;
     std::function<void(const std::string& what)> refused;
   };
 
   // Throws std::runtime_error if it cannot listen.
-  Listener(const Local& local, const std::string& address, Handlers handlers);
+  Listener(const Local& local, const std::string& address, PeerHandlers handlers);
+  ~Listener() override;
 
-  // Frames outlive their connection, so a frame's route may be gone. May call `closed`.
-  bool isOpen(const Route& route);
-
-  // Returns false if the route is gone.
-  bool send(const Route& route, std::string_view frame) { return router_.send({route.id, frame}); }
+  void welcome(Handlers handlers) override { guests_ = std::move(handlers); }
+  void allow(Route guest, std::size_t bytes) override;
+  bool send(Route route, std::string_view frame) override;
+  void close(Route route) override;
+  [[nodiscard]] std::size_t unsentBytes(Route route) const override;
+  [[nodiscard]] std::string addressOf(Route route) const override;
 
  private:
-  void authenticate(Socket::Parts request);
-  void receive(Socket::Parts parts) const;
-  void onEvent(int event, int value);
+  enum class Role : std::uint8_t { Unknown, Peer, Guest };
 
-  Handlers handlers_;
-  std::set<int> openFds_;
+  struct Connection {
+    std::string address;
+    Role role = Role::Unknown;
+    std::string key;
+    std::unique_ptr<Tunnel> tunnel;
+    std::unique_ptr<Monitor> handshake;  // Until its key is known.
+  };
+
+  void listen();
+  void accept();
+  bool makeRoom();
+  void open(Fd socket, std::string address);
+  void authenticate(Socket::Parts request);
+  bool admit(Route route, const std::string& key);
+  void receive(Route route, std::string_view frame) const;
+  void noteEnd(Route route);
+  void bury();
+  void expireStrangers();
+  // Null if it has ended.
+  [[nodiscard]] Tunnel* tunnelOf(Route route) const;
+
+  const Local& local_;
+  PeerHandlers peers_;
+  Handlers guests_;
+  std::string guestKey_;
   Socket gate_;
-  Socket router_;
-  Monitor monitor_;
+  Fd socket_;
+  Route lastRoute_;
+  std::map<Route, Connection> connections_;
+  std::map<Route, SteadyTime> strangers_;  // When each came, so the first is the oldest.
+  std::vector<Route> ended_;
+  Timer burial_{local_.loop};
+  Timer expiry_{local_.loop};
+  Timer pause_{local_.loop};
 };
 
 }  // namespace ferry::link

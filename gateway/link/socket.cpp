@@ -51,25 +51,18 @@ void Socket::connect(const std::string& endpoint) {
   readSoon();
 }
 
-bool Socket::send(std::initializer_list<std::string_view> parts) {
-  bool reachable = true;
-  try {
-    std::size_t left = parts.size();
-    for (const std::string_view part : parts) {
-      const auto more = --left > 0 ? zmq::send_flags::sndmore : zmq::send_flags::none;
-      const auto flags = more | zmq::send_flags::dontwait;
-      if (!despiteSignals([&] { return socket_.send(zmq::buffer(part), flags); })) break;
-    }
-  } catch (const zmq::error_t& error) {
-    if (error.num() != EHOSTUNREACH) throw;
-    reachable = false;
+void Socket::send(std::initializer_list<std::string_view> parts) {
+  std::size_t left = parts.size();
+  for (const std::string_view part : parts) {
+    const auto more = --left > 0 ? zmq::send_flags::sndmore : zmq::send_flags::none;
+    const auto flags = more | zmq::send_flags::dontwait;
+    if (!despiteSignals([&] { return socket_.send(zmq::buffer(part), flags); })) break;
   }
   // The descriptor signals edges, and sending may have used up the one for a waiting message.
   if (!again_.running() &&
       (despiteSignals([&] { return socket_.get(zmq::sockopt::events); }) & ZMQ_POLLIN) != 0) {
     readSoon();
   }
-  return reachable;
 }
 
 void Socket::read() {
@@ -141,12 +134,11 @@ void setPeerOptions(zmq::socket_t& socket) {
   // What a flooding peer can make us hold is this many frames; then TCP makes it wait.
   socket.set(zmq::sockopt::rcvhwm, 64);
   socket.set(zmq::sockopt::handshake_ivl, 10'000);
-  // A silent connection ends after 30 s. ZeroMQ's own heartbeats can abort the process.
   socket.set(zmq::sockopt::tcp_keepalive, 1);
-  socket.set(zmq::sockopt::tcp_keepalive_idle, 10);
-  socket.set(zmq::sockopt::tcp_keepalive_intvl, 5);
-  socket.set(zmq::sockopt::tcp_keepalive_cnt, 4);
-  socket.set(zmq::sockopt::tcp_maxrt, 30'000);
+  socket.set(zmq::sockopt::tcp_keepalive_idle, kKeepAliveIdleSeconds);
+  socket.set(zmq::sockopt::tcp_keepalive_intvl, kKeepAliveIntervalSeconds);
+  socket.set(zmq::sockopt::tcp_keepalive_cnt, kKeepAliveProbes);
+  socket.set(zmq::sockopt::tcp_maxrt, kSilenceMillis);
 }
 
 }  // namespace ferry::link

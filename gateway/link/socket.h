@@ -38,8 +38,8 @@ class Socket {
   void bind(const std::string& endpoint);
   void connect(const std::string& endpoint);
 
-  // Drops the message if the queue is full. Returns false if a ROUTER has lost the addressee.
-  bool send(std::initializer_list<std::string_view> parts);
+  // Drops the message if the queue is full.
+  void send(std::initializer_list<std::string_view> parts);
 
   // Hands over what has arrived, up to a share that leaves time for others. The rest follows in
   // later turns of the loop.
@@ -77,6 +77,12 @@ class Monitor {
   Socket& watched_;
   Socket events_;
 };
+
+// A silent connection ends after 30 s. ZeroMQ's own heartbeats can abort the process.
+inline constexpr int kKeepAliveIdleSeconds = 10;
+inline constexpr int kKeepAliveIntervalSeconds = 5;
+inline constexpr int kKeepAliveProbes = 4;
+inline constexpr int kSilenceMillis = 30'000;
 
 // The bounds and time-outs of a socket that talks to peers.
 void setPeerOptions(zmq::socket_t& socket);

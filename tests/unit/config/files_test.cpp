@@ -90,7 +90,7 @@ TEST_F(FerryConf, RefusesABadGateway) {
   expectProblem("ferry.conf", gateway("") + gateway(""), ":6: error: there is already a Gateway");
   expectProblem("ferry.conf", gateway("SPOOL_DIR = state"), ":1: error: STATE_DIR and SPOOL_DIR");
   expectProblem("ferry.conf", section("Server", "ADDRESS = h:1"),
-                ":1: error: a Server section is not supported by this version");
+                ": error: there is no Gateway section; a Server section only");
   expectProblem("ferry.conf", gateway("HTTP = 127.0.0.1:7880"),
                 ":4: warning: HTTP is not supported");
 }
@@ -425,7 +425,7 @@ TEST_F(Client, SaysWhatToDoWithoutAGateway) {
   write("lsf.conf", std::string(1, '\0'));
   fails(dir.path(), "lsf.conf: error");
   write("ferry.conf", section("Server", "ADDRESS = h:1"));
-  fails(dir.path(), "not supported by this version");
+  fails(dir.path(), "this Server has no KEY");
 }
 
 }  // namespace

@@ -1,16 +1,15 @@
-#include "gateway/commands/client.h"
+#include "gateway/client/client.h"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
-#include <sys/time.h>
 
 #include <algorithm>
 #include <limits>
 #include <system_error>
 #include <thread>
 
-#include "gateway/config/loader.h"
-#include "platform/frames.h"
+#include "gateway/client/output_folders.h"
+#include "gateway/syntax/words.h"
+#include "platform/folder_mark.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/client_version.h"
@@ -30,11 +29,15 @@ bool meansAway(const std::error_code& error) {
          error == std::errc::resource_unavailable_try_again;
 }
 
-void setPatience(int socket, Seconds patience) {
-  const timeval timeout{.tv_sec = patience.count()};
-  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
-    checked(::setsockopt(socket, SOL_SOCKET, option, &timeout, sizeof timeout), "setsockopt");
+std::optional<std::uint64_t> retriesFrom(const ClientConfig& config) {
+  const std::string text = config.setting("LSB_NTRIES");
+  if (text.empty()) return std::nullopt;
+  const auto retries =
+      syntax::parseNumber(syntax::trim(text), std::numeric_limits<std::uint64_t>::max());
+  if (!retries) {
+    throw syntax::Error(fmt::format("LSB_NTRIES={}: Not a whole number", syntax::excerpt(text)));
   }
+  return retries;
 }
 
 std::vector<JobRef> takeBatch(std::span<const JobRef>& jobs) {
@@ -45,20 +48,48 @@ std::vector<JobRef> takeBatch(std::span<const JobRef>& jobs) {
 
 }  // namespace
 
-std::optional<ReplyBody> Client::askOnce(const std::string& request, Seconds patience, bool& sent) {
+Client::Options Client::optionsFrom(const ClientConfig& config) {
+  return {.stateDir = config.stateDir, .retries = retriesFrom(config), .server = config.server};
+}
+
+// Compute nodes may share the gateway's folder, where its socket then leads nowhere.
+void Client::connect() {
   try {
-    if (!socket_) socket_ = connectUnix(options_.stateDir, kSocketName);
-    if (options_.retries) setPatience(socket_.get(), patience);
-    sendFrame(socket_.get(), request);
-    sent = true;
-    if (const auto reply = receiveFrame(socket_.get(), std::numeric_limits<std::int32_t>::max())) {
-      return decode<Reply>(*reply).body;
+    if (!options_.stateDir.empty() || !options_.server) {
+      connection_ = std::make_unique<Connection>(options_.stateDir);
+      return;
+    }
+  } catch (const std::system_error&) {
+    if (!options_.server) throw;
+  }
+  connection_ = std::make_unique<Connection>(*options_.server);
+}
+
+std::optional<ReplyBody> Client::askOnce(const std::string& request, Seconds patience,
+                                         Progress& progress) {
+  RelayStatus status{RelayStatus::Kind::Away};
+  try {
+    if (!connection_) connect();
+    if (options_.retries) connection_->setPatience(patience);
+    status = connection_->send(request);
+    if (status.kind == RelayStatus::Kind::Go) {
+      progress.sent = true;
+      if (const auto reply = connection_->receive()) return decode<Reply>(*reply).body;
     }
   } catch (const std::system_error& error) {
     if (!meansAway(error.code())) throw;
   }
-  socket_ = Fd();
-  return std::nullopt;
+  connection_.reset();
+  progress.absence = status.problem;
+  if (status.kind != RelayStatus::Kind::Refused) return std::nullopt;
+  if (progress.sent) throw GatewayAway(status.problem, true);
+  throw RequestFailed({FailureKind::PermissionDenied, status.problem});
+}
+
+std::string Client::absenceText(const Progress& progress) const {
+  if (!progress.absence.empty()) return progress.absence;
+  return "The gateway (ferryd) is not responding at " +
+         (options_.server ? options_.server->address : options_.stateDir + "/" + kSocketName);
 }
 
 ReplyBody Client::askUntilAnswered(RequestBody body) {
@@ -66,27 +97,24 @@ ReplyBody Client::askUntilAnswered(RequestBody body) {
       std::holds_alternative<AwaitJob>(body) || std::holds_alternative<AwaitCondition>(body);
   const std::uint32_t version = versionNeededBy(body);
   const std::string request = encode(Request{version, std::move(body)});
-  bool everSent = false;
+  Progress progress;
   for (std::uint64_t retries = 0;;) {
-    const bool reused = static_cast<bool>(socket_);
+    const bool reused = static_cast<bool>(connection_);
     const SteadyTime began = steadyNow();
     std::optional<ReplyBody> reply =
-        askOnce(request, awaits ? Seconds() : kReplyPatience, everSent);
+        askOnce(request, awaits ? Seconds() : kReplyPatience, progress);
     // The gateway may have restarted, or dropped the idle connection, long ago.
     if (!reply && reused) continue;
     if (reply && !std::holds_alternative<Failure>(*reply)) return std::move(*reply);
     const Failure failure =
-        reply ? std::get<Failure>(*reply)
-              : Failure{FailureKind::Busy,
-                        fmt::format("The gateway (ferryd) is not responding at {}/{}",
-                                    options_.stateDir, kSocketName)};
+        reply ? std::get<Failure>(*reply) : Failure{FailureKind::Busy, absenceText(progress)};
     const bool passes =
         failure.kind == FailureKind::Busy || failure.kind == FailureKind::PendingLimit;
     // A wait that the gateway held for a while ends in a new absence.
     if (awaits && steadyNow() - began > options_.retryInterval) retries = 0;
     if (!passes || retries++ == options_.retries) {
       if (reply) throw RequestFailed(failure);
-      throw GatewayAway(failure.message, everSent);
+      throw GatewayAway(failure.message, progress.sent);
     }
     if (options_.waiting) options_.waiting(failure);
     std::this_thread::sleep_for(std::max<Millis>(failure.retryAfter, options_.retryInterval));
@@ -102,7 +130,26 @@ Answer Client::ask(RequestBody body) {
 
 Submitted Client::submit(Submit request) {
   request.token = randomToken();
-  return ask<Submitted>(std::move(request));
+  const JobDetails details = request.details;
+  auto submitted = ask<Submitted>(std::move(request));
+  checkFolders(details);
+  return submitted;
+}
+
+// The job exists by now, so this asks once and never fails.
+void Client::checkFolders(const JobDetails& details) try {
+  if (!options_.unshared || !connection_->isRemote()) return;
+  for (const std::string& folder : outputFolders(details)) {
+    if (!checkedFolders_.insert(folder).second) continue;
+    const std::optional<std::string> mark = markOf(folder);
+    if (!mark) continue;
+    Progress progress;
+    const auto reply = askOnce(toFrame(FolderQuestion{*mark, folder}), kReplyPatience, progress);
+    const auto* shared = reply ? std::get_if<ConditionSettled>(&*reply) : nullptr;
+    if (shared != nullptr && !shared->holds) options_.unshared(folder);
+  }
+} catch (const std::runtime_error&) {
+  connection_.reset();
 }
 
 void Client::forEachJob(ListJobs request, const std::function<void(const JobView&)>& visit) {

@@ -1,0 +1,1 @@
+ferry_library(client ferry_syntax ferry_config ferry_platform)

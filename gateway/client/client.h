@@ -1,0 +1,118 @@
+// Asks a gateway, and keeps asking while it is away. It prints nothing.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "gateway/client/connection.h"
+#include "gateway/config/loader.h"
+#include "schema/client.h"
+
+namespace ferry {
+
+// The gateway answered, and the answer was no.
+class RequestFailed : public std::runtime_error {
+ public:
+  explicit RequestFailed(const Failure& failure)
+      : std::runtime_error(failure.message), kind_(failure.kind) {}
+
+  [[nodiscard]] FailureKind kind() const { return kind_; }
+
+ private:
+  FailureKind kind_;
+};
+
+// The retries ran out with no answer.
+class GatewayAway : public std::runtime_error {
+ public:
+  GatewayAway(const std::string& message, bool requestSent)
+      : std::runtime_error(message), requestSent_(requestSent) {}
+
+  // If so, the request may have taken effect.
+  [[nodiscard]] bool requestSent() const { return requestSent_; }
+
+ private:
+  bool requestSent_;
+};
+
+// Every call blocks, and throws RequestFailed, GatewayAway, or another std::runtime_error if the
+// socket may not be used or the reply cannot be read. A request that is repeated keeps its token,
+// so it takes effect once. For one thread at a time.
+class Client {
+ public:
+  struct Options {
+    std::string stateDir;                  // Empty on a host with no gateway.
+    std::optional<std::uint64_t> retries;  // For each absence. None: for ever.
+    Millis retryInterval = Seconds(1);
+    // Told why before each wait. An absent gateway is FailureKind::Busy.
+    std::function<void(const Failure&)> waiting;
+    // Used when the socket in `stateDir` does not answer.
+    std::optional<ServerConfig> server;
+    // Told once of each folder that a job's output should go to, and that a gateway on another host
+    // does not share with this one.
+    std::function<void(const std::string& folder)> unshared;
+  };
+
+  // Where the configuration says that the gateway is, and its LSB_NTRIES. Throws syntax::Error.
+  static Options optionsFrom(const ClientConfig& config);
+
+  explicit Client(Options options) : options_(std::move(options)) {}
+
+  Submitted submit(Submit request);
+
+  // Follows every page, and splits a long list of jobs over several requests. An array that is
+  // named comes as its elements, unless the request is for `wholeArrays`.
+  void forEachJob(ListJobs request, const std::function<void(const JobView&)>& visit);
+
+  // One outcome for each job, in order, however many there are.
+  std::vector<ControlOutcome> control(std::span<const JobRef> jobs, Action action,
+                                      std::int32_t signal);
+
+  JobView await(const AwaitJob& request);
+  // False if it never can hold.
+  bool awaitCondition(std::string condition);
+  Modified modify(ModifyJob request);
+  Moved move(MoveJob request);
+  std::vector<ControlOutcome> controlQueues(const ControlQueues& request);
+  ApplicationList applications();
+  SettingList parameters();
+  Peeked peek(const Peek& request);
+  ClusterList clusters();  // Never empty.
+  QueueList queues();
+  HostList hosts();
+  SettingList settings();
+  LimitList limits();
+  GroupList groups();
+  UserList users(std::vector<std::string> names);
+  Reconfigured reconfigure();
+  Abandoned abandon(std::string peer);
+
+ private:
+  template <class Answer>
+  Answer ask(RequestBody body);
+  ReplyBody askUntilAnswered(RequestBody body);
+
+  // What has become of one request so far.
+  struct Progress {
+    bool sent = false;    // It may have taken effect.
+    std::string absence;  // Why the last try got no reply, if more is known than that.
+  };
+  // Nothing if the gateway is away.
+  std::optional<ReplyBody> askOnce(const std::string& request, Seconds patience,
+                                   Progress& progress);
+  void connect();
+  [[nodiscard]] std::string absenceText(const Progress& progress) const;
+  void checkFolders(const JobDetails& details);
+
+  Options options_;
+  std::unique_ptr<Connection> connection_;
+  std::set<std::string> checkedFolders_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,118 @@
+// ferry-relay: carries one command's requests to a gateway on another host. It is a program of its
+// own so that commands on the gateway's host load neither ZeroMQ nor MUNGE.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <span>
+#include <system_error>
+
+#include "gateway/config/keys.h"
+#include "gateway/link/dialler.h"
+#include "gateway/link/guest_protocol.h"
+#include "gateway/link/munge.h"
+#include "platform/frames.h"
+#include "platform/relay_status.h"
+#include "schema/content.h"
+
+namespace ferry {
+namespace {
+
+// Standard input is a socket to the command, which gets a RelayStatus for each request, and after
+// `Go` the reply. The relay ends with either connection, and the command starts another.
+class Relay {
+ public:
+  Relay(const PeerConfig& gateway, std::string mungeSocket)
+      : gatewayKey_(gateway.key),
+        mungeSocket_(std::move(mungeSocket)),
+        dialler_(local_, gateway,
+                 {.received = [this](std::string_view frame) { hear(frame); },
+                  .connected = [this] { prove(); },
+                  .failed = [this](const std::string& problem) { lose(problem); }}) {}
+
+  void run() {
+    // Before dialling, so that a failure has a request to answer.
+    request_ = receiveFrame(STDIN_FILENO, bounds::kClientFrameBytes);
+    done_ = !request_;
+    while (!done_) loop_.runOnce();
+  }
+
+ private:
+  void take(std::string_view request) {
+    request_ = request;
+    if (dialler_.isUp()) prove();
+  }
+
+  void prove() {
+    if (!request_) return;
+    try {
+      dialler_.send(
+          makeCredential(mungeSocket_, guest::toPayload({gatewayKey_, contentRefOf(*request_)})));
+    } catch (const std::runtime_error& error) {
+      finish(toFrame(
+          {RelayStatus::Kind::Refused,
+           fmt::format("Cannot prove who you are without munged on this host: {}", error.what())}));
+    }
+  }
+
+  void hear(std::string_view frame) {
+    if (done_) return;
+    if (!request_) {
+      if (guest::addPiece(reply_, frame)) sendFrame(STDIN_FILENO, std::exchange(reply_, {}));
+      return;
+    }
+    if (parseRelayStatus(frame).kind != RelayStatus::Kind::Go) return finish(frame);
+    // The command must know that the request may have taken effect before it can have.
+    sendFrame(STDIN_FILENO, frame);
+    guest::sendInPieces(*request_, [this](std::string_view piece) { dialler_.send(piece); });
+    request_.reset();
+  }
+
+  void lose(const std::string& problem) {
+    finish(
+        toFrame({RelayStatus::Kind::Away, "The gateway (ferryd) is not responding: " + problem}));
+  }
+
+  void finish(std::string_view status) {
+    // A command that waits for a reply only sees the end of the connection.
+    if (!std::exchange(done_, true) && request_) sendFrame(STDIN_FILENO, status);
+  }
+
+  CurveKey gatewayKey_;
+  std::string mungeSocket_;
+  std::optional<std::string> request_;  // Until the gateway says `Go`.
+  std::string reply_;
+  bool done_ = false;
+  EventLoop loop_;
+  zmq::context_t context_;
+  link::Local local_{loop_, context_, guest::kPublicKey, guest::kSecretKey};
+  link::Dialler dialler_;
+  FrameChannel command_{loop_,
+                        Fd(::dup(STDIN_FILENO)),
+                        bounds::kClientFrameBytes,
+                        {.received = [this](std::string_view request) { take(request); },
+                         .closed = [this](const std::string&) { done_ = true; }}};
+};
+
+}  // namespace
+}  // namespace ferry
+
+int main(int argc, char** argv) {
+  const std::span arguments(argv, static_cast<std::size_t>(argc));
+  if (arguments.size() != 4) {
+    fmt::print(stderr, "Ferry's commands start this program to reach a gateway on another host.\n");
+    return 2;
+  }
+  try {
+    ferry::Relay({.address = arguments[1], .key = ferry::conf::parseKey(arguments[2])},
+                 arguments[3])
+        .run();
+    return 0;
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::broken_pipe)
+      fmt::print(stderr, "ferry-relay: {}\n", error.what());
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "ferry-relay: {}\n", error.what());
+  }
+  return 1;
+}
