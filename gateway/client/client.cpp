@@ -48,6 +48,13 @@ std::vector<JobRef> takeBatch(std::span<const JobRef>& jobs) {
 
 }  // namespace
 
+std::string unsharedText(std::string_view folder) {
+  return fmt::format(
+      "Warning: the gateway's host does not share {} with this host, so the job's output will not "
+      "appear here. Use a shared folder.",
+      folder);
+}
+
 Client::Options Client::optionsFrom(const ClientConfig& config) {
   return {.stateDir = config.stateDir, .retries = retriesFrom(config), .server = config.server};
 }

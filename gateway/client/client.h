@@ -41,6 +41,9 @@ class GatewayAway : public std::runtime_error {
   bool requestSent_;
 };
 
+// The warning about a folder of Options::unshared.
+std::string unsharedText(std::string_view folder);
+
 // Every call blocks, and throws RequestFailed, GatewayAway, or another std::runtime_error if the
 // socket may not be used or the reply cannot be read. A request that is repeated keeps its token,
 // so it takes effect once. For one thread at a time.

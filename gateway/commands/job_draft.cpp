@@ -7,7 +7,8 @@
 
 #include <system_error>
 
-#include "gateway/commands/local_time.h"
+#include "gateway/client/local_time.h"
+#include "gateway/client/submit_request.h"
 #include "gateway/commands/session.h"
 #include "gateway/syntax/script.h"
 #include "gateway/syntax/words.h"
@@ -114,13 +115,6 @@ Submission draftJob(const syntax::Arguments& arguments, const ClientConfig& conf
   submission.apply(arguments.options);
   applyDefaults(submission.request, config);
   return submission;
-}
-
-void applyDefaults(Submit& request, const ClientConfig& config) {
-  if (request.project.empty()) request.project = config.setting("LSB_DEFAULTPROJECT");
-  if (!request.queues.empty()) return;
-  request.queues = syntax::splitWords(config.setting("LSB_DEFAULTQUEUE"));
-  request.queuesAreDefault = !request.queues.empty();
 }
 
 }  // namespace ferry

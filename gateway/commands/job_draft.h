@@ -9,7 +9,4 @@ namespace ferry {
 // With no operands, it reads the script from standard input. Throws syntax::Error.
 syntax::Submission draftJob(const syntax::Arguments& arguments, const ClientConfig& config);
 
-// Fills in the queue and the project from the settings, where no option names them.
-void applyDefaults(Submit& request, const ClientConfig& config);
-
 }  // namespace ferry

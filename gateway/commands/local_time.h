@@ -1,12 +1,3 @@
-// Dates as the user's clock and time zone have them.
 #pragma once
 
-#include "gateway/syntax/times.h"
-#include "schema/types.h"
-
-namespace ferry {
-
-// The first moment from now on that fits the pattern.
-WallTime nextLocalTime(const syntax::TimePattern& pattern);
-
-}  // namespace ferry
+#include "gateway/client/local_time.h"

@@ -35,10 +35,7 @@ std::function<void(const Failure&)> waitReporter() {
 
 // Only a terminal is told the path, which may hold figures.
 void warnOfUnshared(const std::string& folder) {
-  complain(fmt::format(
-      "Warning: the gateway's host does not share {} with this host, so the job's output will not "
-      "appear here. Use a shared folder.",
-      ::isatty(STDERR_FILENO) != 0 ? '<' + folder + '>' : "the output folder"));
+  complain(unsharedText(::isatty(STDERR_FILENO) != 0 ? '<' + folder + '>' : "the output folder"));
 }
 
 Client::Options commandOptions(const ClientConfig& config) {

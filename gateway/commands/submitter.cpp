@@ -1,19 +1,12 @@
 #include "gateway/commands/submitter.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdlib>
-#include <memory>
-
+#include "gateway/client/submit_request.h"
 #include "gateway/commands/display.h"
-#include "gateway/commands/hooks.h"
 #include "gateway/commands/job_facts.h"
 #include "gateway/syntax/suggestion.h"
-#include "platform/fd.h"
-#include "platform/host.h"
-#include "schema/script_file.h"
 
 namespace ferry {
 namespace {
@@ -22,26 +15,6 @@ using syntax::Submission;
 
 // LSF's exit code of `bsub -K` for a job that never gave one.
 constexpr int kNeverRan = 126;
-
-// By the name that the user's shell knows it by, which other hosts are likelier to share.
-std::string currentFolder() {
-  const std::unique_ptr<char, decltype(&std::free)> folder(::get_current_dir_name(), &std::free);
-  if (!folder) throwErrno("The current folder");
-  return folder.get();
-}
-
-Submit requestFor(const Submission& submission, const Hooks& hooks) {
-  Submit request = submission.request;
-  request.environment = hooks.jobEnvironment(submission.environment);
-  if (!submission.scriptFile.empty()) {
-    request.environment += fmt::format("{}={}", kScriptFileVariable, submission.scriptFile) + '\0';
-  }
-  request.fromHost = shortHostName();
-  request.details.submitDir = currentFolder();
-  request.details.umask = ::umask(0);
-  ::umask(request.details.umask);
-  return request;
-}
 
 void suggestQueue(Client& client, const RequestFailed& refusal) {
   constexpr std::string_view kUnknown = ": No such queue";
@@ -83,7 +56,7 @@ int follow(Session& session, const Submitted& job, const Submission& submission,
 }  // namespace
 
 int submitJob(Session& session, Submission submission) {
-  Hooks hooks(session.config, submission.hooks);
+  Hooks hooks(session.config, submission.hooks, complain);
   hooks.runBefore(submission);
   try {
     // The client repeats this one request until it is answered, so the hooks run once.

@@ -1,6 +1,7 @@
 // The site's esub and epsub programs, run as the user before and after a submission.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -16,8 +17,10 @@ namespace ferry {
 // For one submission.
 class Hooks {
  public:
+  using Warn = std::function<void(const std::string& line)>;
+
   // `chosen` are those of -a. Throws syntax::Error for a bad LSB_ESUB_METHOD.
-  Hooks(const ClientConfig& config, std::span<const syntax::HookCall> chosen);
+  Hooks(const ClientConfig& config, std::span<const syntax::HookCall> chosen, Warn warn);
 
   // Runs each esub, and applies its changes before the next. Throws if one rejects the job.
   void runBefore(syntax::Submission& submission);
@@ -39,6 +42,7 @@ class Hooks {
   void runEsub(const std::vector<std::string>& command, syntax::Submission& submission);
 
   const ClientConfig& config_;
+  Warn warn_;
   std::string folder_;
   std::vector<syntax::HookCall> calls_;  // The first has no name, and is the default program.
   std::size_t firstChosen_ = 0;

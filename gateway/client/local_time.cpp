@@ -1,4 +1,4 @@
-#include "gateway/commands/local_time.h"
+#include "gateway/client/local_time.h"
 
 #include <chrono>
 #include <ctime>

@@ -1,4 +1,4 @@
-#include "gateway/commands/hooks.h"
+#include "gateway/client/hooks.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -13,8 +13,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "gateway/commands/job_draft.h"
-#include "gateway/commands/session.h"
+#include "gateway/client/submit_request.h"
 #include "gateway/syntax/hook_parameters.h"
 #include "gateway/syntax/resource_words.h"
 #include "gateway/syntax/values.h"
@@ -28,6 +27,7 @@ namespace ferry {
 namespace {
 
 constexpr int kAbortValue = 97;
+constexpr int kRefusedValue = 255;  // As bsub exits.
 
 // The files of one run of a hook, in a folder that only the user can enter.
 class HookFiles {
@@ -86,7 +86,9 @@ int spawn(pid_t& child, std::vector<std::string> command, std::vector<std::strin
 int runToEnd(std::vector<std::string> command, const std::vector<std::string>& environment) {
   const std::string program = command.front();
   // If bsub's parent ignores this signal, the exit code would be lost.
-  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  struct sigaction present {};
+  ::sigaction(SIGCHLD, nullptr, &present);
+  if (present.sa_handler == SIG_IGN) static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   pid_t child = 0;
   int failure = spawn(child, command, environment);
   if (failure == ENOEXEC) {
@@ -100,7 +102,7 @@ int runToEnd(std::vector<std::string> command, const std::vector<std::string>& e
                                         : std::generic_category().message(failure)));
   }
   int status = 0;
-  checked(::waitpid(child, &status, 0), program);
+  checked(TEMP_FAILURE_RETRY(::waitpid(child, &status, 0)), program);
   if (WIFEXITED(status)) return WEXITSTATUS(status);
   throw syntax::Error(
       fmt::format("{} was ended by signal {}", program, syntax::signalName(WTERMSIG(status))));
@@ -113,8 +115,11 @@ std::string siteSetting(const ClientConfig& config, std::string_view name) {
 
 }  // namespace
 
-Hooks::Hooks(const ClientConfig& config, std::span<const syntax::HookCall> chosen)
-    : config_(config), folder_(siteSetting(config, "LSF_SERVERDIR")), calls_(1) {
+Hooks::Hooks(const ClientConfig& config, std::span<const syntax::HookCall> chosen, Warn warn)
+    : config_(config),
+      warn_(std::move(warn)),
+      folder_(siteSetting(config, "LSF_SERVERDIR")),
+      calls_(1) {
   const auto add = [&](std::span<const syntax::HookCall> calls) {
     for (const syntax::HookCall& call : calls) {
       if (std::ranges::find(calls_, call) == calls_.end()) calls_.push_back(call);
@@ -173,7 +178,7 @@ void Hooks::runEsub(const std::vector<std::string>& command, syntax::Submission&
   try {
     for (const std::string& name :
          syntax::applyHookChanges(readChanges(files.modifyFile()), submission)) {
-      complain(fmt::format("Warning: {} cannot change {}; ignored.", command.front(), name));
+      warn_(fmt::format("Warning: {} cannot change {}; ignored.", command.front(), name));
     }
     for (const syntax::Assignment& change : readChanges(files.environmentFile())) {
       changed_[change.name] = change.value;
@@ -220,9 +225,9 @@ void Hooks::runAfter(const syntax::Submission& submission,
                                 {"LSB_SUB_PARM_FILE", files.parameterFile()},
                                 {"LSB_SUB_JOB_ID", job ? std::to_string(job->id.value) : "-1"},
                                 {"LSB_SUB_JOB_QUEUE", job ? job->queue : ""},
-                                {"LSB_SUB_JOB_ERR", job ? "" : std::to_string(kFailed)}}));
+                                {"LSB_SUB_JOB_ERR", job ? "" : std::to_string(kRefusedValue)}}));
     } catch (const std::exception& error) {
-      complain(fmt::format("Warning: {}.", error.what()));
+      warn_(fmt::format("Warning: {}.", error.what()));
     }
   }
 }

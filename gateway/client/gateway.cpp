@@ -1,0 +1,268 @@
+// The installed interface, in terms of the parts that the commands use too.
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "gateway/client/client.h"
+#include "gateway/client/include/ferry/client.h"
+#include "gateway/client/local_time.h"
+#include "gateway/client/submit_request.h"
+#include "gateway/syntax/script.h"
+#include "gateway/syntax/values.h"
+#include "gateway/syntax/words.h"
+#include "schema/lsf_words.h"
+
+namespace ferry::client {
+namespace {
+
+Error::Kind kindOf(FailureKind kind) {
+  if (kind == FailureKind::NotFound) return Error::Kind::NotFound;
+  if (kind == FailureKind::PermissionDenied) return Error::Kind::PermissionDenied;
+  return kind == FailureKind::Busy ? Error::Kind::Away : Error::Kind::Refused;
+}
+
+template <class Call>
+auto guarded(const Call& call) {
+  try {
+    return call();
+  } catch (const RequestFailed& error) {
+    throw Error(kindOf(error.kind()), error.what());
+  } catch (const GatewayAway& error) {
+    throw Error(error.requestSent() ? Error::Kind::InDoubt : Error::Kind::Away, error.what());
+  } catch (const syntax::Error& error) {
+    throw Error(Error::Kind::BadInput, error.what());
+  } catch (const std::runtime_error& error) {
+    throw Error(Error::Kind::Other, error.what());
+  }
+}
+
+JobState toInner(State state) {
+  switch (state) {
+    case State::Pending:
+      return JobState::Pending;
+    case State::Held:
+      return JobState::Held;
+    case State::Running:
+      return JobState::Running;
+    case State::Suspended:
+      return JobState::Suspended;
+    case State::SystemSuspended:
+      return JobState::SystemSuspended;
+    case State::Done:
+      return JobState::Done;
+    case State::Exited:
+      return JobState::Exited;
+    case State::Unknown:
+      break;
+  }
+  return JobState::Unknown;
+}
+
+State toPublic(JobState inner) {
+  for (const State state : {State::Pending, State::Held, State::Running, State::Suspended,
+                            State::SystemSuspended, State::Done, State::Exited}) {
+    if (toInner(state) == inner) return state;
+  }
+  return State::Unknown;
+}
+
+ferry::Action toInner(Action action) {
+  switch (action) {
+    case Action::Kill:
+      return ferry::Action::Kill;
+    case Action::Stop:
+      return ferry::Action::Stop;
+    case Action::Resume:
+      return ferry::Action::Resume;
+    case Action::Requeue:
+      return ferry::Action::Requeue;
+  }
+  return ferry::Action::Unset;
+}
+
+Outcome toPublic(ControlOutcome outcome) {
+  switch (outcome) {
+    case ControlOutcome::Accepted:
+      return Outcome::Accepted;
+    case ControlOutcome::NotFound:
+      return Outcome::NotFound;
+    case ControlOutcome::AlreadyFinished:
+      return Outcome::AlreadyFinished;
+    case ControlOutcome::PermissionDenied:
+      return Outcome::PermissionDenied;
+    default:
+      return Outcome::NotApplicable;
+  }
+}
+
+Job toPublic(const JobView& view) {
+  Job job{.id = toString(view.ref),
+          .name = view.spec.name,
+          .user = view.spec.terms->user,
+          .queue = view.spec.terms->queue,
+          .state = toPublic(view.state),
+          .submitted = view.spec.submitted};
+  if (view.placement) {
+    if (view.forwarded && view.ref.origin.empty()) job.forwardedTo = view.placement->cluster;
+    if (const std::optional<RunStart>& start = view.placement->execution.start) {
+      job.host = start->host;
+      job.started = start->time;
+    }
+  }
+  if (view.result) {
+    job.ended = view.result->time;
+    if (view.result->hasExitCode) job.exitCode = view.result->exitCode;
+    job.endReason = endReasonText(*view.result);
+  }
+  return job;
+}
+
+syntax::Submission draft(const Submission& given) {
+  const syntax::Arguments arguments = syntax::parseArguments(syntax::kSubmitOptions, given.options);
+  if (!arguments.operands.empty()) {
+    throw syntax::Error(syntax::excerpt(arguments.operands.front()) + ": Not an option");
+  }
+  if (given.command.empty() == given.script.empty()) {
+    throw syntax::Error("A submission has either a command or a script");
+  }
+  syntax::Submission submission{.calendar = nextLocalTime};
+  if (given.script.empty()) {
+    submission.setCommand(given.command);
+  } else {
+    const std::string script = syntax::cleanScript(given.script);
+    submission.applyDirectives(given.script);
+    submission.setScript(script, syntax::summarizeScript(script));
+  }
+  submission.apply(arguments.options);
+  if (submission.waits) throw syntax::Error("-K: Option is for bsub only; use awaitEnd()");
+  return submission;
+}
+
+Client::Options optionsFor(const ClientConfig& config, const Settings& settings) {
+  Client::Options options = Client::optionsFrom(config);
+  if (settings.retries) options.retries = settings.retries;
+  if (!settings.notify) return options;
+  options.waiting = [notify = settings.notify](const Failure& failure) { notify(failure.message); };
+  options.unshared = [notify = settings.notify](const std::string& folder) {
+    notify(unsharedText('<' + folder + '>'));
+  };
+  return options;
+}
+
+}  // namespace
+
+std::string_view stateName(State state) { return ferry::stateName(toInner(state)); }
+
+struct Gateway::Parts {
+  explicit Parts(Settings given)
+      : settings(std::move(given)),
+        config(
+            loadClientConfig(settings.envDir.empty() ? envDirFromEnvironment() : settings.envDir)),
+        client(optionsFor(config, settings)) {}
+
+  JobRef resolve(const std::string& id) {
+    if (config.cluster.empty()) config.cluster = client.clusters().clusters.front().name;
+    syntax::JobScope scope{.cluster = config.cluster};
+    if (const std::string job = config.setting("FERRY_JOB");
+        !job.empty() && settings.envDir.empty()) {
+      scope.enclosingJob = syntax::parseJobRef(job);
+    }
+    return scope.resolve(id);
+  }
+
+  std::vector<JobRef> resolve(const std::vector<std::string>& ids) {
+    std::vector<JobRef> jobs;
+    for (const std::string& id : ids) jobs.push_back(resolve(id));
+    return jobs;
+  }
+
+  std::vector<Job> list(ListJobs request) {
+    std::vector<Job> jobs;
+    client.forEachJob(std::move(request),
+                      [&](const JobView& job) { jobs.push_back(toPublic(job)); });
+    return jobs;
+  }
+
+  std::vector<Outcome> control(const std::vector<std::string>& ids, ferry::Action action,
+                               int signal) {
+    std::vector<Outcome> outcomes;
+    for (const ControlOutcome outcome : client.control(resolve(ids), action, signal)) {
+      outcomes.push_back(toPublic(outcome));
+    }
+    return outcomes;
+  }
+
+  JobId submit(syntax::Submission submission) {
+    applyDefaults(submission.request, config);
+    Hooks hooks(config, submission.hooks, [this](const std::string& warning) {
+      if (settings.notify) settings.notify(warning);
+    });
+    hooks.runBefore(submission);
+    try {
+      const Submitted job = client.submit(requestFor(submission, hooks));
+      hooks.runAfter(submission, job);
+      return job.id;
+    } catch (const RequestFailed&) {
+      hooks.runAfter(submission, std::nullopt);
+      throw;
+    }
+  }
+
+  Settings settings;
+  ClientConfig config;
+  Client client;
+};
+
+Gateway::Gateway(Settings settings)
+    : parts_(guarded([&] { return std::make_unique<Parts>(std::move(settings)); })) {}
+
+Gateway::Gateway(Gateway&& other) noexcept = default;
+Gateway& Gateway::operator=(Gateway&& other) noexcept = default;
+Gateway::~Gateway() = default;
+
+std::string Gateway::submit(const Submission& submission) {
+  return guarded([&] { return std::to_string(parts_->submit(draft(submission)).value); });
+}
+
+Job Gateway::job(const std::string& id) {
+  std::vector<Job> found = guarded([&] {
+    return parts_->list(
+        {.jobs = {parts_->resolve(id)}, .reach = Reach::History, .wholeArrays = true});
+  });
+  if (found.empty()) throw Error(Error::Kind::NotFound, fmt::format("Job <{}> is not found", id));
+  return std::move(found.front());
+}
+
+std::vector<Job> Gateway::jobs(const Query& query) {
+  const Reach unnamed = query.withEnded ? Reach::Recent : Reach::Unfinished;
+  return guarded([&] {
+    return parts_->list({.jobs = parts_->resolve(query.ids),
+                         .filter = {.users = query.users, .queue = query.queue, .name = query.name},
+                         .reach = query.ids.empty() ? unnamed : Reach::History});
+  });
+}
+
+std::vector<Outcome> Gateway::control(const std::vector<std::string>& ids, Action action) {
+  return guarded([&] { return parts_->control(ids, toInner(action), 0); });
+}
+
+std::vector<Outcome> Gateway::signal(const std::vector<std::string>& ids, int number) {
+  return guarded([&] { return parts_->control(ids, ferry::Action::Signal, number); });
+}
+
+Job Gateway::awaitChange(const Job& seen) {
+  return guarded([&] {
+    return toPublic(
+        parts_->client.await({.job = parts_->resolve(seen.id), .whileIn = toInner(seen.state)}));
+  });
+}
+
+Job Gateway::awaitEnd(const std::string& id) {
+  return guarded([&] { return toPublic(parts_->client.await({parts_->resolve(id)})); });
+}
+
+bool Gateway::awaitCondition(const std::string& condition) {
+  return guarded([&] { return parts_->client.awaitCondition(condition); });
+}
+
+}  // namespace ferry::client

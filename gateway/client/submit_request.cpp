@@ -1,0 +1,65 @@
+#include "gateway/client/submit_request.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <memory>
+
+#include "gateway/syntax/words.h"
+#include "platform/fd.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+#include "schema/script_file.h"
+
+namespace ferry {
+namespace {
+
+// By the name that the user's shell knows it by, which other hosts are likelier to share.
+std::string currentFolder() {
+  const std::unique_ptr<char, decltype(&std::free)> folder(::get_current_dir_name(), &std::free);
+  if (!folder) throwErrno("The current folder");
+  return folder.get();
+}
+
+// umask() reads it only by changing it, which other threads would notice.
+std::uint32_t currentUmask() {
+  constexpr std::string_view kLabel = "\nUmask:\t";
+  const Fd file(::open("/proc/self/status", O_RDONLY | O_CLOEXEC));
+  const std::string status = file ? readUpTo(file.get(), bounds::kKiB) : "";
+  std::uint32_t mask = 0;
+  if (const std::size_t at = status.find(kLabel); at != std::string::npos) {
+    const std::string_view digits = std::string_view(status).substr(at + kLabel.size());
+    std::from_chars(digits.begin(), digits.end(), mask, 8);
+  } else {
+    mask = ::umask(S_IRWXG | S_IRWXO);
+    ::umask(mask);
+  }
+  return mask;
+}
+
+}  // namespace
+
+void applyDefaults(Submit& request, const ClientConfig& config) {
+  if (request.project.empty()) request.project = config.setting("LSB_DEFAULTPROJECT");
+  if (!request.queues.empty()) return;
+  request.queues = syntax::splitWords(config.setting("LSB_DEFAULTQUEUE"));
+  request.queuesAreDefault = !request.queues.empty();
+}
+
+Submit requestFor(const syntax::Submission& submission, const Hooks& hooks) {
+  Submit request = submission.request;
+  request.environment = hooks.jobEnvironment(submission.environment);
+  if (!submission.scriptFile.empty()) {
+    request.environment += fmt::format("{}={}", kScriptFileVariable, submission.scriptFile) + '\0';
+  }
+  request.fromHost = shortHostName();
+  request.details.submitDir = currentFolder();
+  request.details.umask = currentUmask();
+  return request;
+}
+
+}  // namespace ferry
