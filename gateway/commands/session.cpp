@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <limits>
 
 #include "gateway/commands/display.h"
 #include "gateway/syntax/resource_words.h"
+#include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "platform/child_process.h"
@@ -17,17 +17,6 @@
 
 namespace ferry {
 namespace {
-
-std::optional<std::uint64_t> retriesFrom(const ClientConfig& config) {
-  const std::string text = config.setting("LSB_NTRIES");
-  if (text.empty()) return std::nullopt;
-  const auto retries =
-      syntax::parseNumber(syntax::trim(text), std::numeric_limits<std::uint64_t>::max());
-  if (!retries) {
-    throw syntax::Error(fmt::format("LSB_NTRIES={}: Not a whole number", syntax::excerpt(text)));
-  }
-  return retries;
-}
 
 // Some programs read both streams as one. They must not find a passing absence above a table, nor
 // figures before a job's id.
@@ -44,6 +33,18 @@ std::function<void(const Failure&)> waitReporter() {
   };
 }
 
+// Only a terminal is told the path, which may hold figures.
+void warnOfUnshared(const std::string& folder) {
+  complain(unsharedText(::isatty(STDERR_FILENO) != 0 ? '<' + folder + '>' : "the output folder"));
+}
+
+Client::Options commandOptions(const ClientConfig& config) {
+  Client::Options options = Client::optionsFrom(config);
+  options.waiting = waitReporter();
+  options.unshared = warnOfUnshared;
+  return options;
+}
+
 }  // namespace
 
 void print(std::string_view text) { writeAll(STDOUT_FILENO, text); }
@@ -51,6 +52,12 @@ void print(std::string_view text) { writeAll(STDOUT_FILENO, text); }
 void complain(std::string_view line) {
   // If this fails there is nowhere left to say so.
   static_cast<void>(std::fputs((printable(line) + '\n').c_str(), stderr));
+}
+
+void offerSuggestion(const std::exception& error) {
+  const auto* mistyped = dynamic_cast<const syntax::Mistyped*>(&error);
+  if (mistyped != nullptr && !mistyped->meant().empty() && ::isatty(STDERR_FILENO) != 0)
+    complain(fmt::format("Did you mean {}?", mistyped->meant()));
 }
 
 void becomeProgram(const std::string& name, std::span<const std::string> arguments) {
@@ -61,10 +68,9 @@ void becomeProgram(const std::string& name, std::span<const std::string> argumen
 }
 
 Session::Session()
-    : config(loadClientConfig(envDirFromEnvironment())),
-      client({.stateDir = config.stateDir,
-              .retries = retriesFrom(config),
-              .waiting = waitReporter()}) {}
+    : config(loadClientConfig(envDirFromEnvironment())), client(commandOptions(config)) {
+  if (config.cluster.empty()) config.cluster = client.clusters().clusters.front().name;
+}
 
 std::vector<JobRef> Session::resolve(std::span<const std::string> words) const {
   syntax::JobScope scope{.cluster = config.cluster};

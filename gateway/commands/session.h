@@ -20,11 +20,15 @@ void print(std::string_view text);
 // To standard error, as one printable line.
 void complain(std::string_view line);
 
+// On a terminal, says what was probably meant, if the error knows.
+void offerSuggestion(const std::exception& error);
+
 // Becomes the program of that name in this program's folder. Throws std::system_error.
 [[noreturn]] void becomeProgram(const std::string& name, std::span<const std::string> arguments);
 
 struct Session {
-  // Throws std::runtime_error if there is no configuration. Does not connect yet.
+  // Throws std::runtime_error if there is no configuration. Connects only if that does not name
+  // the cluster.
   Session();
 
   // The jobs that the user's words name here. Throws syntax::Error.

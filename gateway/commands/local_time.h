@@ -1,0 +1,3 @@
+#pragma once
+
+#include "gateway/client/local_time.h"
