@@ -8,7 +8,8 @@ ferry_start_quickly(ferry)
 configure_file(${PROJECT_SOURCE_DIR}/deploy/slurm-sandbox
                ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ferry-slurm-sandbox COPYONLY)
 
-foreach(name badmin bclusters bhist bhosts bjobs bkill blimits bpeek bqueues brequeue bresume bstop
+foreach(name bbot bmod bswitch btop
+             badmin bclusters bhist bhosts bjobs bkill blimits bpeek bqueues brequeue bresume bstop
              bsub bugroup busers bwait lsclusters lshosts lsid)
   add_custom_command(TARGET ferry POST_BUILD COMMAND ln -sf ferry $<TARGET_FILE_DIR:ferry>/${name})
 endforeach()

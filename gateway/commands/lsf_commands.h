@@ -31,18 +31,22 @@ int runLsfCommand(const LsfCommand& command, std::span<const std::string> words)
 std::string_view versionText();
 
 extern const LsfCommand kBadmin;
+extern const LsfCommand kBbot;
 extern const LsfCommand kBclusters;
 extern const LsfCommand kBhist;
 extern const LsfCommand kBhosts;
 extern const LsfCommand kBjobs;
 extern const LsfCommand kBkill;
 extern const LsfCommand kBlimits;
+extern const LsfCommand kBmod;
 extern const LsfCommand kBpeek;
 extern const LsfCommand kBqueues;
 extern const LsfCommand kBrequeue;
 extern const LsfCommand kBresume;
 extern const LsfCommand kBstop;
 extern const LsfCommand kBsub;
+extern const LsfCommand kBswitch;
+extern const LsfCommand kBtop;
 extern const LsfCommand kBugroup;
 extern const LsfCommand kBusers;
 extern const LsfCommand kBwait;

@@ -13,7 +13,10 @@ namespace {
 using Cells = std::vector<std::string>;
 using std::to_string;
 
-constexpr const char* kQueueStatus = "Open:Active";
+std::string statusText(const QueueStatus& queue) {
+  return fmt::format("{}:{}", queue.closed ? "Closed" : "Open",
+                     queue.inactive ? "Inact" : "Active");
+}
 
 std::string limitText(std::int64_t limit) { return limit < 0 ? "-" : to_string(limit); }
 
@@ -33,7 +36,7 @@ std::vector<Column> queueColumns() {
 
 Cells queueCells(const QueueStatus& queue) {
   return {fmt::format("{:>3} ", queue.priority),
-          kQueueStatus,
+          statusText(queue),
           limitText(queue.maxSlots),
           limitText(queue.maxSlotsPerUser),
           "-",

@@ -9,6 +9,7 @@
 #include "gateway/core/advertiser.h"
 #include "gateway/core/chunk_sources.h"
 #include "gateway/core/desk.h"
+#include "gateway/core/queue_control.h"
 #include "gateway/core/scheduler.h"
 #include "gateway/core/taming.h"
 
@@ -106,6 +107,7 @@ struct Core::Parts {
     for (bool moved = true; moved;) {
       while (std::optional<MessageBody> body = post.takeLocal())
         deliver(context.cluster(), std::move(*body), {});
+      desk.settleChanges();
       do {
         origin.settleArrays();
         gatekeeper.settle();
@@ -143,6 +145,7 @@ void Core::restore(LiveRecord&& record) {
                                 context.config().stateDir, identity.cluster, context.cluster()));
                           }
                           context.identity = std::move(identity);
+                          restoreQueueStates(context);
                         },
                         [&](const Account& account) { context.rules.directory.remember(account); },
                         [&](const Group& group) { context.rules.directory.remember(group); },

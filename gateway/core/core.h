@@ -61,7 +61,7 @@ class Core {
 
   void setTime(Now now);
 
-  // From clients. Each request but an unmet AwaitJob is answered in this turn.
+  // From clients. Each request is answered in this turn, unless it waits for a job.
   void request(RequestId request, const Account& caller, RequestBody body);
   void forgetRequest(RequestId request);
 

@@ -142,7 +142,9 @@ QueueList describeQueues(const Context& context) {
                            .forwardUsers = queue.forwardUsers.text,
                            .jobBacklog = backlogText(queue.jobBacklog),
                            .taskBacklog = backlogText(queue.taskBacklog),
-                           .settings = queue.resources.settings});
+                           .settings = queue.resources.settings,
+                           .closed = context.rules.closedQueues.contains(queue.name),
+                           .inactive = context.rules.inactiveQueues.contains(queue.name)});
   }
   std::ranges::stable_sort(list.queues, std::greater(), &QueueStatus::priority);
   return list;

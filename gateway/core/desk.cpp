@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gateway/core/descriptions.h"
+#include "gateway/core/queue_control.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -28,6 +29,12 @@ void Desk::take(RequestId request, const Account& caller, RequestBody body) {
     answer(request, control(caller.name, *controls));
   } else if (const auto* abandoned = std::get_if<Abandon>(&body)) {
     answer(request, abandon(caller.name, abandoned->peer));
+  } else if (const auto* queues = std::get_if<ControlQueues>(&body)) {
+    answer(request, controlQueues(context_, origin_, executor_, caller.name, *queues));
+  } else if (auto* modify = std::get_if<ModifyJob>(&body)) {
+    changer_.take(request, caller.name, std::move(*modify));
+  } else if (auto* move = std::get_if<MoveJob>(&body)) {
+    changer_.take(request, caller.name, std::move(*move));
   } else if (const auto* wanted = std::get_if<AwaitCondition>(&body)) {
     gatekeeper_.await(request, caller.name, wanted->condition);
   } else {
@@ -37,6 +44,7 @@ void Desk::take(RequestId request, const Account& caller, RequestBody body) {
 
 void Desk::forget(RequestId request) {
   gatekeeper_.forget(request);
+  changer_.forget(request);
   std::erase_if(questions_, [&](const Question& question) { return question.request == request; });
   const auto awaited = awaited_.extract(request);
   if (!awaited) return;
@@ -92,8 +100,8 @@ bool Desk::isWorthWaitingFor(const Question& question) const {
 }
 
 std::optional<SteadyTime> Desk::deadline() const {
-  if (questions_.empty()) return std::nullopt;
-  return questions_.front().asked + kLongestWaitForStart;
+  if (questions_.empty()) return changer_.deadline();
+  return earlier(changer_.deadline(), questions_.front().asked + kLongestWaitForStart);
 }
 
 ReplyBody Desk::abandon(const std::string& caller, const std::string& peer) {

@@ -2,6 +2,7 @@
 // end of the turn, so that they see what the scheduler has decided.
 #pragma once
 
+#include "gateway/core/changer.h"
 #include "gateway/core/executor.h"
 #include "gateway/core/gatekeeper.h"
 #include "gateway/core/origin.h"
@@ -25,6 +26,8 @@ class Desk {
   void forget(RequestId request);
   void noteWaitReasons(const std::string& executor, WaitReasons reasons);
 
+  // Before scheduling, so that a job that was called back for a change does not leave without it.
+  void settleChanges() { changer_.settle(); }
   // Ends the turn, after scheduling.
   void answerQuestions();
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
@@ -69,6 +72,7 @@ class Desk {
   Executor& executor_;
   Quarantine& quarantine_;
   Gatekeeper& gatekeeper_;
+  Changer changer_{context_, post_, origin_};
   std::vector<Question> questions_;
   std::map<JobRef, std::map<RequestId, Question>> waiters_;
   std::map<RequestId, JobRef> awaited_;

@@ -232,6 +232,9 @@ std::vector<Verdict> Desk::verdictsFor(const Job& job, VerdictCache& cache) cons
     verdicts.push_back(whyQuarantined(context_, post_, terms));
     return verdicts;
   }
+  if (!job.placement && context_.rules.inactiveQueues.contains(terms.queue))
+    return {explain(context_.config(), terms,
+                    {context_.cluster(), terms.queue, true, {}, Obstacle::QueueInactive})};
   if (origin_.lacksSeat(job)) return {whyNoSeat(context_.cluster(), job)};
   const auto [entry, first] =
       cache.try_emplace({&terms, job.placement ? job.placement->cluster : ""});

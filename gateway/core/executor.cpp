@@ -105,6 +105,8 @@ void Executor::noteQueued(Entry& entry, std::string reason) {
                                isOwn(entry.attempt) ? Backlogged::OwnJob : Backlogged::HeldJob);
   if (here.obstacle == Obstacle::TooBig)
     entry.drive.refusal = explain(context_.config(), *entry.terms, here);
+  if (!entry.drive.refusal && !isOwn(entry.attempt))
+    entry.drive.refusal = context_.rules.refuseIfInactive(entry.attempt.queue);
   context_.offerChanged |= std::exchange(entry.drive.backendReason, reason) != reason;
   if (entry.attempt.execution.phase != Phase::Starting || std::exchange(entry.drive.queued, true))
     return;

@@ -65,6 +65,7 @@ void Executor::apply(const std::string& origin, Forward forward, std::vector<Con
   std::optional<Verdict> refusal = malformed(forward);
   // The rules are for what has not started, so in doubt they wait until that is known.
   if (!refusal && !inDoubt) refusal = context_.rules.refuseSender(origin, forward.queue);
+  if (!refusal && !inDoubt) refusal = context_.rules.refuseIfClosed(forward.queue);
   if (!refusal && !inDoubt && !context_.diskProblem.empty()) {
     refusal = {.obstacle = Obstacle::DiskLow,
                .reason = "The remote gateway is short of disk space",

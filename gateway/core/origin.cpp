@@ -13,7 +13,6 @@
 #include "schema/indexes.h"
 
 namespace ferry {
-namespace {
 
 // Cuts between the characters of UTF-8 text.
 std::string defaultName(std::string_view command) {
@@ -24,6 +23,8 @@ std::string defaultName(std::string_view command) {
   while (size > 0 && size < command.size() && continues()) --size;
   return std::string(command.substr(0, size));
 }
+
+namespace {
 
 std::uint64_t jobsIn(const Job& job) { return job.elements ? job.elements->inside : 1; }
 
@@ -242,7 +243,8 @@ void Origin::count(Job& job, Sign sign) {
 
 bool Origin::isReady(const Job& job) const {
   return job.intent == Intent::Run && !job.adopted && !job.gate &&
-         job.id > context_.quarantinedUpTo;
+         job.id > context_.quarantinedUpTo && !withheld_.contains({job.id}) &&
+         !withheld_.contains(job.key());
 }
 
 void Origin::countInLine(Job& job, Sign sign) {

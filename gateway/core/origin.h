@@ -60,6 +60,13 @@ class Origin {
   void setGate(JobKey key, std::shared_ptr<const Gate> gate);
   void endAsOrphan(JobKey key);
 
+  // For a job that has() finds. If it is placed, its spec must stay as it is.
+  void rewrite(JobKey key, const std::function<void(Job&)>& change);
+  // Asks for a job back that has not started. Returns whether there was anything to ask.
+  bool callBack(const Job& job);
+  // Keeps a job, or an array and its elements, from being placed, until Sign::Remove.
+  void withhold(JobKey key, Sign sign);
+
   // Adds every job to the limits, which have been cleared.
   void recountLimits();
   // Ends the turn: stores the jobs that changed.
@@ -156,6 +163,7 @@ class Origin {
   std::map<AttemptKey, JobKey> placed_;
   std::set<JobKey> changed_;
   std::set<JobKey> touched_;
+  std::multiset<JobKey> withheld_;
   std::map<JobId, Roster> rosters_;
   std::set<JobId> unsettled_;  // Arrays.
   std::set<JobId> dying_;      // Killed arrays with elements inside.
@@ -164,6 +172,9 @@ class Origin {
   std::map<std::string, std::set<JobKey>> awaitingAccount_;  // Adopted jobs, by their user.
   std::map<std::string, std::set<AttemptKey>> held_;         // By executor, while reconciling.
 };
+
+// Of a job that has no -J.
+std::string defaultName(std::string_view command);
 
 // With as many tasks as its attempt may take.
 std::shared_ptr<const Terms> placedTerms(const Job& job);

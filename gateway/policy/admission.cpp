@@ -84,7 +84,7 @@ std::optional<Failure> checkUserGroup(const Rules& rules, const Terms& terms) {
 }  // namespace
 
 std::variant<Terms, Failure> admit(const Situation& situation, const Account& user,
-                                   const Submit& submit) {
+                                   const Submit& submit, std::string_view presentQueue) {
   const Config& config = *situation.rules.config;
   if (std::string why = situation.rules.whyNotServed(user); !why.empty()) {
     return Failure{FailureKind::PermissionDenied, "User permission denied. " + why};
@@ -119,7 +119,9 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
   Failure failure;
   for (const std::string& queue : submit.queues.empty() ? config.defaultQueues : submit.queues) {
     terms.queue = queue;
-    const std::optional<Failure> refusal = checkQueue(situation, *resolution, jobs, terms);
+    const bool closed = queue != presentQueue && situation.rules.closedQueues.contains(queue);
+    const std::optional<Failure> refusal = closed ? refused(queue + ": Queue has been closed")
+                                                  : checkQueue(situation, *resolution, jobs, terms);
     if (!refusal) return terms;
     if (failure.kind != FailureKind::PendingLimit) failure = *refusal;
   }

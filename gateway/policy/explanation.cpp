@@ -71,6 +71,9 @@ Verdict wordsFor(const Config& config, const Terms& terms, const Route& route) {
       }
       return {.reason = "Remote queue is disconnected",
               .remedy = "bring the link up; `ferry status` says what is known of it"};
+    case Obstacle::QueueInactive:
+      return {.reason = "The queue is inactivated by the administrator",
+              .remedy = fmt::format("wait for `badmin qact {}`, or bswitch the job", terms.queue)};
     case Obstacle::NoQueue:
       return {.reason = fmt::format("Queue <{}> is no longer configured", terms.queue),
               .remedy = "put the queue back in lsb.queues, or kill the job"};

@@ -45,6 +45,7 @@ bool isTooBig(const Room& room, const Terms& terms) {
 // The checks that every cluster has in common, once the job may use it and could fit there.
 Obstacle byRoom(const Situation& situation, const Terms& terms, Route& route,
                 const Verdict* refusal) {
+  if (situation.rules.inactiveQueues.contains(terms.queue)) return Obstacle::QueueInactive;
   if (!route.room.problem.empty()) return Obstacle::LinkDown;
   route.limit = situation.limits.check(useOf(terms, route));
   if (route.limit) return Obstacle::Limit;
@@ -175,6 +176,7 @@ void closeLimited(const Situation& situation, const Terms& terms, std::span<Rout
 }
 
 bool hasRoom(const Situation& situation, const QueueConfig& queue) {
+  if (situation.rules.inactiveQueues.contains(queue.name)) return false;
   const auto isOpen = [](const Room& room) { return room.freeSlots > 0 || room.backlogJobs > 0; };
   for (const Backlogged job : {Backlogged::OwnJob, Backlogged::HeldJob}) {
     if (!queue.remoteOnly &&

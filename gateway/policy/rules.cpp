@@ -101,7 +101,7 @@ std::optional<Verdict> Rules::refuseSender(const std::string& origin,
   if (receiving != nullptr && !receiving->remoteOnly && listed(receiving->receiveFrom, origin) &&
       config->findPeer(origin) != nullptr) {
     const std::string& problem = receiving->resources.unusable.forReceived;
-    if (problem.empty()) return std::nullopt;
+    if (problem.empty()) return refuseIfInactive(queue);
     return Verdict{.obstacle = Obstacle::NotReceiving,
                    .reason = "Remote queue has a limit that cannot be read",
                    .detail = problem,
@@ -111,6 +111,20 @@ std::optional<Verdict> Rules::refuseSender(const std::string& origin,
       .obstacle = Obstacle::NotReceiving,
       .reason = "Remote queue is not configured to accept jobs from this cluster (RCVJOBS_FROM)",
       .remedy = fmt::format("give queue {} there RCVJOBS_FROM = {}", queue, origin)};
+}
+
+std::optional<Verdict> Rules::refuseIfClosed(const std::string& queue) const {
+  if (!closedQueues.contains(queue)) return std::nullopt;
+  return Verdict{.obstacle = Obstacle::NotReceiving,
+                 .reason = "Remote queue is closed",
+                 .remedy = fmt::format("run `badmin qopen {}` there", queue)};
+}
+
+std::optional<Verdict> Rules::refuseIfInactive(const std::string& queue) const {
+  if (!inactiveQueues.contains(queue)) return std::nullopt;
+  return Verdict{.obstacle = Obstacle::NotReceiving,
+                 .reason = "Remote queue is inactive",
+                 .remedy = fmt::format("run `badmin qact {}` there", queue)};
 }
 
 std::optional<Verdict> Rules::refuseAccount(const std::string& origin, const std::string& queue,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <variant>
 
 #include "gateway/policy/directory.h"
@@ -13,6 +14,8 @@ struct Rules {
   std::shared_ptr<const Config> config;
   Directory directory;
   Account gatewayUser;
+  std::set<std::string, std::less<>> closedQueues;    // They take no new jobs.
+  std::set<std::string, std::less<>> inactiveQueues;  // They start and forward none.
 
   [[nodiscard]] Membership contains(const NameList& list, std::string_view user) const {
     return directory.contains(*config, list, user);
@@ -33,6 +36,9 @@ struct Rules {
   // The refusal, if `queue` takes no jobs from `origin`.
   [[nodiscard]] std::optional<Verdict> refuseSender(const std::string& origin,
                                                     const std::string& queue) const;
+  // The refusal for a peer's job, if `queue` is closed, or if it is inactive.
+  [[nodiscard]] std::optional<Verdict> refuseIfClosed(const std::string& queue) const;
+  [[nodiscard]] std::optional<Verdict> refuseIfInactive(const std::string& queue) const;
   // The refusal, if that peer's jobs in that queue may not run as `account`.
   // The queue has passed refuseSender().
   [[nodiscard]] std::optional<Verdict> refuseAccount(const std::string& origin,

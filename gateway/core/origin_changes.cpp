@@ -1,0 +1,38 @@
+// What changing a waiting job needs of its origin.
+#include "gateway/core/origin.h"
+
+namespace ferry {
+
+void Origin::rewrite(JobKey key, const std::function<void(Job&)>& change) {
+  Job& job = own(key);
+  Job changed = job;
+  change(changed);
+  const bool renamed = changed.spec.name != job.spec.name || changed.spec.named != job.spec.named;
+  if (renamed) indexName(job, true);
+  update(job, [&] { job = std::move(changed); });
+  if (renamed) indexName(job);
+  context_.roomChanged = true;
+}
+
+bool Origin::callBack(const Job& job) {
+  // Any other intent brings the job back by itself.
+  if (!job.placement || hasStarted(phaseOf(job)) || job.intent != Intent::Run || job.adopted)
+    return false;
+  tellExecutor(job, {.intent = Intent::Recall});
+  return true;
+}
+
+void Origin::withhold(JobKey key, Sign sign) {
+  const auto first = jobs_.lower_bound(key);
+  const auto last = key.index == 0 ? jobs_.lower_bound({key.id.next()}) : jobs_.upper_bound(key);
+  for (auto job = first; job != last; ++job) countInLine(job->second, Sign::Remove);
+  if (sign == Sign::Add) {
+    withheld_.insert(key);
+  } else {
+    withheld_.erase(withheld_.find(key));
+  }
+  for (auto job = first; job != last; ++job) countInLine(job->second, Sign::Add);
+  context_.roomChanged = true;
+}
+
+}  // namespace ferry

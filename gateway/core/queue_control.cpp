@@ -1,0 +1,74 @@
+#include "gateway/core/queue_control.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+constexpr auto kVerbs =
+    std::to_array<std::string_view>({"", "opens", "closes", "activates", "inactivates"});
+
+// Returns whether the queue was in another state.
+bool setState(Rules& rules, const std::string& queue, QueueAction action) {
+  const bool aboutIntake = action == QueueAction::Open || action == QueueAction::Close;
+  auto& queues = aboutIntake ? rules.closedQueues : rules.inactiveQueues;
+  const bool lifts = action == QueueAction::Open || action == QueueAction::Activate;
+  return lifts ? queues.erase(queue) > 0 : queues.insert(queue).second;
+}
+
+void storeStates(Context& context) {
+  const Rules& rules = context.rules;
+  context.identity.closedQueues.assign(rules.closedQueues.begin(), rules.closedQueues.end());
+  context.identity.inactiveQueues.assign(rules.inactiveQueues.begin(), rules.inactiveQueues.end());
+  context.ledger.write(context.identity);
+}
+
+}  // namespace
+
+void restoreQueueStates(Context& context) {
+  const Identity& stored = context.identity;
+  context.rules.closedQueues.insert(stored.closedQueues.begin(), stored.closedQueues.end());
+  context.rules.inactiveQueues.insert(stored.inactiveQueues.begin(), stored.inactiveQueues.end());
+}
+
+ReplyBody controlQueues(Context& context, Origin& origin, Executor& executor,
+                        const std::string& caller, const ControlQueues& request) {
+  if (!context.rules.isAdmin(caller))
+    return Failure{FailureKind::PermissionDenied, "User permission denied"};
+  if (request.action == QueueAction::Unset)
+    return Failure{FailureKind::Refused, "Request is not understood"};
+  if (request.comment.size() > bounds::kTextBytes) {
+    return Failure{FailureKind::Refused,
+                   fmt::format("The comment is past the bound of {} bytes", bounds::kTextBytes)};
+  }
+  Controlled reply;
+  bool changed = false;
+  for (const std::string& queue : request.queues) {
+    const bool known = context.config().findQueue(queue) != nullptr;
+    reply.outcomes.push_back(known ? ControlOutcome::Accepted : ControlOutcome::NotFound);
+    if (!known || !setState(context.rules, queue, request.action)) continue;
+    changed = true;
+    context.inform(fmt::format("{} {} queue {}{}{}", caller,
+                               kVerbs.at(static_cast<std::size_t>(request.action)), queue,
+                               request.comment.empty() ? "" : ": ", request.comment));
+  }
+  if (!changed) return reply;
+  storeStates(context);
+  if (request.action == QueueAction::Inactivate) {
+    // A peer or a back end would still start the jobs that wait there.
+    for (const auto& [key, job] : origin.jobs()) {
+      if (context.rules.inactiveQueues.contains(job.spec.terms->queue)) origin.callBack(job);
+    }
+    executor.rulesChanged();
+  }
+  // So that peers whose jobs were refused try again at once.
+  ++context.changes.rulesVersion;
+  context.roomChanged = context.offerChanged = true;
+  return reply;
+}
+
+}  // namespace ferry

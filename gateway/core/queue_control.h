@@ -1,0 +1,15 @@
+// Opening, closing, activating and inactivating queues.
+#pragma once
+
+#include "gateway/core/executor.h"
+#include "gateway/core/origin.h"
+
+namespace ferry {
+
+// Puts the states of the stored identity in force.
+void restoreQueueStates(Context& context);
+
+ReplyBody controlQueues(Context& context, Origin& origin, Executor& executor,
+                        const std::string& caller, const ControlQueues& request);
+
+}  // namespace ferry
