@@ -6,6 +6,7 @@
 
 #include "gateway/commands/job_hosts.h"
 #include "gateway/commands/job_listing.h"
+#include "gateway/commands/job_matches.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "gateway/syntax/words.h"
@@ -28,7 +29,9 @@ std::vector<JobState> chosenStates(const Arguments& arguments) {
   std::set<JobState> states;
   if (wantsPending(arguments)) states.insert({JobState::Pending, JobState::Held});
   if (arguments.has("r")) states.insert({JobState::Running, JobState::Unknown});
-  if (arguments.has("s")) states.insert({JobState::Held, JobState::Suspended});
+  if (arguments.has("s")) {
+    states.insert({JobState::Held, JobState::Suspended, JobState::SystemSuspended});
+  }
   if (arguments.has("d")) states.insert({JobState::Done, JobState::Exited});
   if (arguments.has("e")) states.insert(JobState::Exited);
   return {states.begin(), states.end()};
@@ -43,6 +46,12 @@ ListJobs requestFrom(const Arguments& arguments, const Session& session, Reach e
   request.filter.forwardedOnly = arguments.has("fwd");
   if (!ids.empty() || arguments.has("a") || arguments.has("d") || arguments.has("e")) {
     request.reach = ended;
+  }
+  if (arguments.has("A")) {
+    request.wholeArrays = true;
+    takeIndexes(request.filter.name);
+    for (JobRef& job : request.jobs) job.index = 0;
+    request.jobs.erase(std::ranges::unique(request.jobs).begin(), request.jobs.end());
   }
   return request;
 }
@@ -67,10 +76,16 @@ Listed list(Session& session, const Arguments& arguments, Reach ended, JobListin
   Listed listed;
   std::set<JobRef> missing(request.jobs.begin(), request.jobs.end());
   listing.prepare(request);
-  session.client.forEachJob(request, [&](const JobView& job) {
+  std::set<JobRef> notArrays;
+  forEachMatch(session.client, request, [&](const JobView& job) {
+    if (request.wholeArrays && !job.array) {
+      if (missing.contains(job.ref)) notArrays.insert(job.ref);
+      return;
+    }
     if (!passesOwnFilters(job, arguments, session.config.cluster)) return;
     listing.add(job);
     missing.erase(job.ref);
+    missing.erase({job.ref.origin, job.ref.id});
     ++listed.jobs;
   });
   std::vector<JobRef> unplaced;
@@ -79,7 +94,10 @@ Listed list(Session& session, const Arguments& arguments, Reach ended, JobListin
   }
   const std::string text = listing.finish();
   print(text);
-  for (const JobRef& job : unplaced) complain(notFoundText(toString(job)));
+  for (const JobRef& job : unplaced) {
+    complain(notArrays.contains(job) ? fmt::format("Job <{}> is not a job array", toString(job))
+                                     : notFoundText(toString(job)));
+  }
   listed.anyMissing = !missing.empty();
   listed.complained = !unplaced.empty();
   listed.printed = !text.empty();
@@ -95,7 +113,8 @@ std::unique_ptr<JobListing> chooseListing(const Arguments& arguments, const Sess
                      .requirementStyle = {session.sizeUnit()}};
   const bool isLong = arguments.has("l") || arguments.has("UF");
   std::string format = arguments.value("o");
-  if (!arguments.has("o") && !isLong && !style.wide && !arguments.has("fwd")) {
+  if (!arguments.has("o") && !isLong && !style.wide && !arguments.has("fwd") &&
+      !arguments.has("A")) {
     format = session.config.setting("LSB_BJOBS_FORMAT");
   }
   if (arguments.has("o") || !format.empty()) {
@@ -108,6 +127,7 @@ std::unique_ptr<JobListing> chooseListing(const Arguments& arguments, const Sess
     style.wide = arguments.has("UF");
     return longListing(style);
   }
+  if (arguments.has("A")) return arrayListing(style);
   return arguments.has("fwd") ? forwardListing(style) : standardListing(style);
 }
 
@@ -126,11 +146,14 @@ std::string nothingFoundText(const Arguments& arguments, Client& client) {
     throw syntax::Error(queue + ": No such queue");
   }
   if (arguments.has("J")) return notFoundText(arguments.value("J"));
-  return fmt::format("No {}job found{}", kindOfJob(arguments),
+  return fmt::format("No {}job{} found{}", kindOfJob(arguments), arguments.has("A") ? " array" : "",
                      queue.empty() ? "" : " in queue <" + queue + '>');
 }
 
 int runBjobs(const Arguments& arguments) {
+  if (arguments.has("A") && (arguments.has("fwd") || arguments.has("m"))) {
+    throw syntax::Error("-A cannot be used with -fwd or -m, since each element has its own place");
+  }
   Session session;
   const auto listing = chooseListing(arguments, session);
   const Listed listed = list(session, arguments, Reach::Recent, *listing);
@@ -159,14 +182,16 @@ int runBhist(const Arguments& arguments) {
 constexpr LsfCommand kBjobs{
     .name = "bjobs",
     .summary = "List jobs",
-    .help = R"(Usage: bjobs [options] [id | id@origin ...]
+    .help = R"(Usage: bjobs [options] [id | "id[indexes]" | id@origin ...]
 
 With no options, your unfinished jobs.
   -a, -d               also, or only, jobs that ended lately
   -r, -p, -s           running, pending or suspended jobs; the last two with reasons
+  -A                   a line for each array, with its elements counted by state
   -fwd                 jobs forwarded to other clusters
   -u user|group|all    whose jobs
-  -q queue, -P project, -J name    only these; * in a name matches any text
+  -q queue, -P project, -J name    only these; * in a name matches any text, name[1-5] those elements
+  -g /group            only those in this job group, or in one below it
   -app name, -m "host | host@cluster | cluster ..."    only of this application, or started there
   -w                   cut nothing short
   -l, -UF              everything about each job, wrapped or not
@@ -177,32 +202,33 @@ With no options, your unfinished jobs.
 
 Example: bjobs -a -o "jobid stat forward_cluster exit_code"
 )",
-    .options = {.supported =
-                    "a d r p p0 p1 p2 p3 s fwd u= q= P= J= app: m: w l UF o= json noheader hms",
-                .hints = "cname X",
-                .refused = "A aps data env g: G: gpu Jd: Lp: N: pe pei pi plan prio psum "
-                           "rusage script sla: ss sum U: W WF WL WP x"},
+    .options =
+        {.supported =
+             "a A d r p p0 p1 p2 p3 s fwd u= q= P= J= g: app: m: w l UF o= json noheader hms",
+         .hints = "cname X",
+         .refused = "aps data env G: gpu Jd: Lp: N: pe pei pi plan prio psum "
+                    "rusage script sla: ss sum U: W WF WL WP x"},
     .run = runBjobs};
 
 constexpr LsfCommand kBhist{
     .name = "bhist",
     .summary = "Show what has happened to jobs",
-    .help = R"(Usage: bhist [options] [id | id@origin ...]
+    .help = R"(Usage: bhist [options] [id | "id[indexes]" | id@origin ...]
 
 With no options, the seconds that your unfinished jobs have spent in each state.
   -a, -d, -e           also ended jobs, only ended jobs, or only failed ones
   -r, -p, -s           running, pending or suspended jobs
   -u user|group|all    whose jobs
-  -q queue, -P project, -J name    only these
+  -q queue, -P project, -J name, -g /group    only these
   -app name, -m "host | host@cluster | cluster ..."    only of this application, or started there
   -w                   cut nothing short
   -l, -UF              every event, wrapped or not
 
 Example: bhist -l 12
 )",
-    .options = {.supported = "a d e r p s u= q= P= J= app: m: w l UF",
+    .options = {.supported = "a d e r p s u= q= P= J= g: app: m: w l UF",
                 .hints = "n: cname",
-                .refused = "b C: D: data env f: g: G: gpu hostfile Jd: Lp: N: S: script "
+                .refused = "b C: D: data env f: G: gpu hostfile Jd: Lp: N: S: script "
                            "sla: t T:"},
     .run = runBhist};
 

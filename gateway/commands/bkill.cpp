@@ -42,18 +42,21 @@ int runBkill(const Arguments& arguments) {
 }
 
 constexpr syntax::OptionTable kSuspendOptions{
-    .supported = "J= q= u=", .hints = "C:", .refused = "a app: d g: m: sla:"};
+    .supported = "J= g: q= u=", .hints = "C:", .refused = "a app: d m: sla:"};
 
 }  // namespace
 
-constexpr LsfCommand kBkill{.name = "bkill",
-                            .summary = "End jobs, or send them a signal",
-                            .help = R"(Usage: bkill [options] [id | id@origin ... | 0]
+constexpr LsfCommand kBkill{
+    .name = "bkill",
+    .summary = "End jobs, or send them a signal",
+    .help = R"(Usage: bkill [options] [id | "id[indexes]" | id@origin ... | 0]
 
-The id 0 means all your jobs that match. With no id, -q and -u mean the latest match.
+The id 0 means all your jobs that match. With no id, -g, -q and -u mean the latest match.
+An array's id means all its unfinished elements.
   -s signal            send this signal, in place of INT, TERM and KILL in turn
   -r                   end it here at once, without waiting for its cluster to kill it
-  -J name              jobs of this name; * matches any text
+  -J name              jobs of this name; * matches any text, and name[1-5] those elements
+  -g /group            jobs in this job group, but not in those below it
   -q queue             jobs in this queue
   -u user|group|all    whose jobs
   -b                   one line of reply for all the jobs
@@ -61,15 +64,15 @@ The id 0 means all your jobs that match. With no id, -q and -u mean the latest m
 
 Example: bkill -q normal 0
 )",
-                            .options = {.supported = "s= J= q= u= b l r",
-                                        .hints = "d C:",
-                                        .refused = "app: g: m: sla: stat:"},
-                            .run = runBkill};
+    .options = {.supported = "s= J= g: q= u= b l r",
+                .hints = "d C:",
+                .refused = "app: m: sla: stat:"},
+    .run = runBkill};
 
 constexpr LsfCommand kBstop{
     .name = "bstop",
     .summary = "Suspend jobs, or hold them if they have not started",
-    .help = R"(Usage: bstop [-J name] [-q queue] [-u user|group|all] [id | id@origin ... | 0]
+    .help = R"(Usage: bstop [-J name] [-g /group] [-q queue] [-u user] [id | "id[indexes]" ... | 0]
 
 Jobs are chosen as for bkill.
 
@@ -81,7 +84,8 @@ Example: bstop 12
 constexpr LsfCommand kBresume{
     .name = "bresume",
     .summary = "Resume suspended or held jobs",
-    .help = R"(Usage: bresume [-J name] [-q queue] [-u user|group|all] [id | id@origin ... | 0]
+    .help =
+        R"(Usage: bresume [-J name] [-g /group] [-q queue] [-u user] [id | "id[indexes]" ... | 0]
 
 Jobs are chosen as for bkill.
 

@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "gateway/commands/job_facts.h"
+#include "gateway/commands/job_matches.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "gateway/syntax/words.h"
@@ -16,8 +18,12 @@ constexpr Millis kFollowInterval{200};
 // Prints a job's two streams, with a heading at each change from one to the other.
 class Peeker {
  public:
-  Peeker(Client& client, const JobRef& job)
-      : client_(client), output_{job, Part::Output}, error_{job, Part::Error} {}
+  // The title comes before the first heading.
+  Peeker(Client& client, const JobRef& job, std::string title = "")
+      : client_(client),
+        title_(std::move(title)),
+        output_{job, Part::Output},
+        error_{job, Part::Error} {}
 
   // Prints what is new. Returns whether that was all there will ever be.
   bool catchUp() {
@@ -42,7 +48,7 @@ class Peeker {
 
   void show(Part part, std::string_view bytes) {
     if (part != shown_) {
-      print(fmt::format("{}<< output from {} >>\n", hasBegun() ? "\n" : "",
+      print(fmt::format("{}<< output from {} >>\n", hasBegun() ? "\n" : title_,
                         part == Part::Output ? "stdout" : "stderr"));
       shown_ = part;
     }
@@ -50,6 +56,7 @@ class Peeker {
   }
 
   Client& client_;
+  std::string title_;
   Peek output_;
   Peek error_;
   Part shown_ = Part::Unset;
@@ -65,39 +72,96 @@ void followToEnd(Peeker& peeker) {
   }
 }
 
+int fail(const JobRef& job, std::string_view cause) {
+  complain(fmt::format("Job <{}>: {}", toString(job), cause));
+  return kFailed;
+}
+
+std::vector<JobRef> startedElements(Client& client, std::vector<JobRef> jobs) {
+  const JobFilter started{.states = {JobState::Running, JobState::Suspended,
+                                     JobState::SystemSuspended, JobState::Unknown, JobState::Done,
+                                     JobState::Exited}};
+  std::vector<JobRef> elements;
+  client.forEachJob({.jobs = std::move(jobs), .filter = started, .reach = Reach::Recent},
+                    [&](const JobView& job) {
+                      if (job.ref.index != 0 && startOf(job) != nullptr)
+                        elements.push_back(job.ref);
+                    });
+  return elements;
+}
+
+// Passes over those whose output has gone to their files.
+int peekAtEach(Client& client, const std::vector<JobRef>& elements, bool follow) {
+  if (follow && elements.size() > 1) {
+    throw syntax::Error(
+        fmt::format(R"(-f follows one element, such as "{}")", toString(elements.front())));
+  }
+  bool shown = false;
+  int exitCode = 0;
+  for (const JobRef& element : elements) {
+    Peeker peeker(client, element,
+                  fmt::format("{}Job <{}>:\n", shown ? "\n" : "", toString(element)));
+    try {
+      if (!peeker.catchUp() && follow) followToEnd(peeker);
+    } catch (const RequestFailed& failure) {
+      if (failure.kind() != FailureKind::Refused) exitCode = fail(element, failure.what());
+    }
+    shown |= peeker.hasBegun();
+  }
+  if (shown || exitCode != 0) return exitCode;
+  return fail({elements.front().origin, elements.front().id},
+              "The elements that started have already finished");
+}
+
+int peekAt(Client& client, const JobRef& job, bool follow) {
+  Peeker peeker(client, job);
+  try {
+    if (!peeker.catchUp() && follow) followToEnd(peeker);
+    return 0;
+  } catch (const RequestFailed& failure) {
+    // An array has no output of its own.
+    const bool mayBeArray =
+        job.index == 0 && !peeker.hasBegun() && failure.kind() != FailureKind::PermissionDenied;
+    const auto elements = mayBeArray ? startedElements(client, {job}) : std::vector<JobRef>();
+    return elements.empty() ? fail(job, failure.what()) : peekAtEach(client, elements, follow);
+  }
+}
+
 int runBpeek(const syntax::Arguments& arguments) {
   if (arguments.operands.size() > 1) throw syntax::Error("bpeek takes one job ID");
   Session session;
-  const std::optional<JobRef> job =
+  const std::vector<JobRef> jobs =
       arguments.operands.empty()
-          ? latestJob(session.client, {.filter = filterFrom(arguments), .reach = Reach::Recent})
-          : session.resolve(arguments.operands).front();
-  if (!job) {
+          ? findMatches(
+                session.client,
+                {.filter = filterFrom(arguments), .reach = Reach::Recent, .wholeArrays = true},
+                Take::Latest)
+          : session.resolve(arguments.operands);
+  if (jobs.empty()) {
     complain("No matching job found");
     return kFailed;
   }
-  try {
-    Peeker peeker(session.client, *job);
-    if (!peeker.catchUp() && arguments.has("f")) followToEnd(peeker);
-    return 0;
-  } catch (const RequestFailed& failure) {
-    complain(fmt::format("Job <{}>: {}", toString(*job), failure.what()));
-    return kFailed;
+  if (jobs.size() == 1) return peekAt(session.client, jobs.front(), arguments.has("f"));
+  const std::vector<JobRef> elements = startedElements(session.client, jobs);
+  if (elements.empty()) {
+    return fail({jobs.front().origin, jobs.front().id}, "No such element has started");
   }
+  return peekAtEach(session.client, elements, arguments.has("f"));
 }
 
 }  // namespace
 
-constexpr LsfCommand kBpeek{.name = "bpeek",
-                            .summary = "Show a job's output so far, wherever it runs",
-                            .help = R"(Usage: bpeek [-f] [-q queue] [-J name] [id | id@origin]
+constexpr LsfCommand kBpeek{
+    .name = "bpeek",
+    .summary = "Show a job's output so far, wherever it runs",
+    .help = R"(Usage: bpeek [-f] [-q queue] [-J name] [-g /group] [id | "id[indexes]" | id@origin]
 
-With no id, your latest job that matches.
+With no id, your latest job that matches. Of an array, each element that has started.
   -f    keep showing new output until the job ends
 
 Example: bpeek -f 12
 )",
-                            .options = {.supported = "f q= J=", .refused = "m:"},
-                            .run = runBpeek};
+    .options = {.supported = "f q= J= g:", .refused = "m:"},
+    .run = runBpeek};
 
 }  // namespace ferry

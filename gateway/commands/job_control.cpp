@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gateway/commands/job_matches.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 #include "schema/lsf_words.h"
@@ -39,6 +40,15 @@ int reportInBulk(const std::vector<ControlOutcome>& outcomes) {
   return any ? 0 : kFailed;
 }
 
+std::vector<ControlOutcome> send(Client& client, std::vector<JobRef> jobs, const JobOrder& order) {
+  // Between two requests, the slots of ended jobs would go to those that wait behind them.
+  const bool lastFirst = jobs.size() > bounds::kJobsPerRequest && order.action != Action::Resume;
+  if (lastFirst) std::ranges::reverse(jobs);
+  std::vector<ControlOutcome> outcomes = client.control(jobs, order.action, order.signal);
+  if (lastFirst) std::ranges::reverse(outcomes);
+  return outcomes;
+}
+
 }  // namespace
 
 bool namesJobs(const syntax::Arguments& arguments) {
@@ -46,29 +56,22 @@ bool namesJobs(const syntax::Arguments& arguments) {
 }
 
 std::vector<JobRef> selectJobs(Session& session, const syntax::Arguments& arguments,
-                               std::vector<JobState> states) {
+                               std::vector<JobState> states, Arrays arrays) {
   std::vector<std::string> ids = arguments.operands;
   const bool all = std::erase(ids, "0") > 0;
   if (all && !ids.empty()) throw syntax::Error("Job ID 0 cannot be used with other job IDs");
   if (!ids.empty()) return session.resolve(ids);
-  if (!all && !arguments.has("J") && !arguments.has("q") && !arguments.has("u")) {
-    throw syntax::Error("Job ID or one of -J, -q and -u must be specified");
+  if (!all && !arguments.has("J") && !arguments.has("q") && !arguments.has("u") &&
+      !arguments.has("g")) {
+    throw syntax::Error("Job ID or one of -J, -g, -q and -u must be specified");
   }
-  ListJobs request{.filter = filterFrom(arguments)};
+  ListJobs request{.filter = filterFrom(arguments), .wholeArrays = arrays == Arrays::Whole};
   if (std::ranges::count(states, JobState::Done) + std::ranges::count(states, JobState::Exited) >
       0) {
     request.reach = Reach::Recent;
   }
   request.filter.states = std::move(states);
-  std::vector<JobRef> jobs;
-  if (all || arguments.has("J")) {
-    session.client.forEachJob(request, [&](const JobView& job) { jobs.push_back(job.ref); });
-    // Between two requests, the slots of ended jobs would go to those that wait behind them.
-    if (jobs.size() > bounds::kJobsPerRequest) std::ranges::reverse(jobs);
-  } else if (const std::optional<JobRef> latest = latestJob(session.client, request)) {
-    jobs.push_back(*latest);
-  }
-  return jobs;
+  return findMatches(session.client, request, all || arguments.has("J") ? Take::All : Take::Latest);
 }
 
 int giveOrder(Session& session, const std::vector<JobRef>& jobs, const JobOrder& order,
@@ -77,7 +80,7 @@ int giveOrder(Session& session, const std::vector<JobRef>& jobs, const JobOrder&
     complain(refusalText(ControlOutcome::NotFound));
     return kFailed;
   }
-  const auto outcomes = session.client.control(jobs, order.action, order.signal);
+  const auto outcomes = send(session.client, jobs, order);
   if (inBulk) return reportInBulk(outcomes);
   int exitCode = 0;
   for (std::size_t i = 0; i < jobs.size(); ++i) {

@@ -17,10 +17,15 @@ struct JobOrder {
 // Whether the operands name jobs one by one, and not by `0` or a filter.
 bool namesJobs(const syntax::Arguments& arguments);
 
+enum class Arrays : std::uint8_t {
+  Whole,  // One reference stands for an array with any element that is selected.
+  ByElement,
+};
+
 // The jobs that are named, or else those that the filters select among jobs in `states`; with no
 // states, among unfinished jobs. Throws syntax::Error.
 std::vector<JobRef> selectJobs(Session& session, const syntax::Arguments& arguments,
-                               std::vector<JobState> states);
+                               std::vector<JobState> states, Arrays arrays = Arrays::Whole);
 
 // Prints a line for each job, or `inBulk` one for all, and returns the exit code.
 int giveOrder(Session& session, const std::vector<JobRef>& jobs, const JobOrder& order,

@@ -6,6 +6,8 @@
 #include <span>
 
 #include "gateway/commands/display.h"
+#include "gateway/syntax/words.h"
+#include "schema/indexes.h"
 #include "schema/lsf_words.h"
 
 namespace ferry {
@@ -91,7 +93,55 @@ const RunStart* startOf(const JobView& job) {
                                                          : nullptr;
 }
 
-std::string jobName(const JobView& job) { return orDash(job.spec.name); }
+std::string shownId(const JobView& job) { return toString(JobRef{job.ref.origin, job.ref.id}); }
+
+std::string jobName(const JobView& job) {
+  std::string name = orDash(job.spec.name);
+  if (job.ref.index != 0) name += fmt::format("[{}]", job.ref.index);
+  if (job.array && !job.array->indexes.empty()) name += '[' + toString(job.array->indexes) + ']';
+  if (job.array && job.array->limit != 0) name += fmt::format("%{}", job.array->limit);
+  return name;
+}
+
+std::uint32_t elementsIn(const ArrayStatus& array, JobState state) {
+  switch (state) {
+    case JobState::Pending:
+      return array.pending;
+    case JobState::Held:
+      return array.held;
+    case JobState::Running:
+      return array.running;
+    case JobState::Suspended:
+      return array.suspended;
+    case JobState::SystemSuspended:
+      return array.systemSuspended;
+    case JobState::Done:
+      return array.done;
+    case JobState::Exited:
+      return array.exited;
+    case JobState::Unknown:
+    case JobState::Unset:
+      break;
+  }
+  return 0;
+}
+
+std::string elementCounts(const ArrayStatus& array) {
+  std::vector<std::string> counts;
+  for (const JobState state :
+       {JobState::Pending, JobState::Held, JobState::Running, JobState::Suspended,
+        JobState::SystemSuspended, JobState::Done, JobState::Exited}) {
+    const std::uint32_t count = elementsIn(array, state);
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, stateName(state)));
+  }
+  return syntax::join(counts, ", ");
+}
+
+std::string suspendedReason(const JobView& job) {
+  if (job.state == JobState::Suspended) return "The job was suspended by user";
+  return job.state == JobState::SystemSuspended ? "The job was suspended by the cluster's scheduler"
+                                                : "";
+}
 
 std::string fromHost(const JobView& job) {
   if (job.ref.origin.empty()) return job.spec.fromHost;
@@ -150,6 +200,10 @@ std::vector<std::string> jobNotes(const JobView& job) {
   }
   if (const RunStart* start = startOf(job); start != nullptr && start->scratch) {
     notes.push_back(scratchNote(job, *start));
+  }
+  if (job.result && job.result->postExecCode != 0) {
+    notes.push_back(
+        fmt::format("The post-execution command exited with code {}", job.result->postExecCode));
   }
   if (!job.kept.problem.empty()) {
     notes.push_back("The output could not be written: " + job.kept.problem);

@@ -8,15 +8,26 @@
 
 namespace ferry {
 
-inline constexpr const char* kSuspendedReason = "The job was suspended by user";
-
 bool isWaiting(const JobView& job);  // PEND or PSUSP.
 
 // Null unless the job has started.
 const RunStart* startOf(const JobView& job);
 
-// `-` if the caller may not see it.
+// As bjobs' JOBID column has it: an element's index is in its name.
+std::string shownId(const JobView& job);
+
+// `name`, `name[3]`, or `name[1-9]%2` for a whole array. The name is `-` if the caller may not see
+// it.
 std::string jobName(const JobView& job);
+
+// How many of an array's elements are in that state. Those in UNKWN count as running.
+std::uint32_t elementsIn(const ArrayStatus& array, JobState state);
+
+// `7 PEND, 2 RUN, 1 DONE`.
+std::string elementCounts(const ArrayStatus& array);
+
+// Empty unless the job is USUSP or SSUSP.
+std::string suspendedReason(const JobView& job);
 
 // `host`, or `host@origin:id` for a job that this cluster received.
 std::string fromHost(const JobView& job);

@@ -53,8 +53,7 @@ std::string duration(In in, Seconds time, std::string_view unit) {
 }
 
 std::string none(In /*in*/) { return ""; }
-std::string jobId(In in) { return toString(in.job.ref); }
-std::string jobIndex(In /*in*/) { return "0"; }
+std::string jobIndex(In in) { return std::to_string(in.job.ref.index); }
 std::string state(In in) { return std::string(stateName(in.job.state)); }
 std::string tasks(In in) { return std::to_string(in.job.spec.terms->tasks); }
 std::string slots(In in) { return onceStarted(in, std::to_string(startedTasks(in.job))); }
@@ -69,10 +68,6 @@ std::string runTime(In in) {
 
 std::string pendReason(In in) {
   return isWaiting(in.job) ? syntax::join(pendingReasons(in.job), "; ") + ';' : "";
-}
-
-std::string suspendReason(In in) {
-  return in.job.state == JobState::Suspended ? kSuspendedReason : "";
 }
 
 std::string pids(In in) {
@@ -92,6 +87,8 @@ std::string startTime(In in) {
   const RunStart* start = startOf(in.job);
   return start == nullptr ? "" : shortTime(start->time);
 }
+
+std::string beginTime(In in) { return in.job.details ? shortTime(in.job.details->begin) : ""; }
 
 std::string finishTime(In in) {
   if (in.job.result) return shortTime(in.job.result->time);
@@ -156,7 +153,7 @@ std::string destinationJobId(In in) {
 }
 
 constexpr auto kFields = std::to_array<JobField>({
-    {"JOBID ID", 7, jobId, FieldNeeds::Nothing, Overflow::Spill},
+    {"JOBID ID", 7, fact<shownId>, FieldNeeds::Nothing, Overflow::Spill},
     {"JOBINDEX", 8, jobIndex},
     {"STAT", 5, state},
     {"USER", 7, term<&Terms::user>},
@@ -165,9 +162,13 @@ constexpr auto kFields = std::to_array<JobField>({
     {"JOB_NAME NAME", 10, fact<jobName>, FieldNeeds::Nothing, Overflow::KeepTail},
     {"PROJ_NAME PROJ PROJECT", 11, term<&Terms::project>},
     {"APPLICATION APP", 13, term<&Terms::application>},
+    {"JOB_GROUP GROUP", 10, term<&Terms::jobGroup>},
+    {"DEPENDENCY", 15, detail<&JobDetails::dependency>, FieldNeeds::Details},
     {"PEND_REASON", 11, pendReason, FieldNeeds::Verdicts},
-    {"SUSPEND_REASON", 50, suspendReason},
+    {"SUSPEND_REASON", 50, fact<suspendedReason>},
     {"COMMAND CMD", 15, detail<&JobDetails::command>, FieldNeeds::Details},
+    {"PRE_EXEC_COMMAND PRE_CMD", 16, detail<&JobDetails::preExec>, FieldNeeds::Details},
+    {"POST_EXEC_COMMAND POST_CMD", 17, detail<&JobDetails::postExec>, FieldNeeds::Details},
     {"PIDS", 20, pids},
     {"EXIT_CODE", 10, exitCode},
     {"EXIT_REASON", 50, exitReason},
@@ -186,6 +187,7 @@ constexpr auto kFields = std::to_array<JobField>({
     {"MEMLIMIT", 10, memoryLimit},
     {"SUBMIT_TIME", 15, submitTime},
     {"START_TIME", 15, startTime},
+    {"SPECIFIED_START_TIME SSTART_TIME", 20, beginTime, FieldNeeds::Details},
     {"FINISH_TIME", 16, finishTime},
     {"PEND_TIME", 12, pendTime},
     {"RUN_TIME", 15, runTime},
@@ -204,9 +206,7 @@ constexpr auto kFields = std::to_array<JobField>({
     {"SRCJOBID", 8, sourceJobId},
     {"DSTJOBID", 8, destinationJobId},
     // LSF's fields for things that no job of Ferry's has, or that Ferry does not measure.
-    {"JOB_GROUP GROUP", 10, none},
     {"JOB_DESCRIPTION DESCRIPTION", 17, none},
-    {"DEPENDENCY", 15, none},
     {"KILL_REASON", 50, none},
     {"MEM", 10, none},
     {"AVG_MEM", 10, none},

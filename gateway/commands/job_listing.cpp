@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <functional>
 
 #include "gateway/commands/display.h"
@@ -125,7 +127,7 @@ class JsonListing final : public JobListing {
 };
 
 std::string reasonLines(const JobView& job) {
-  if (job.state == JobState::Suspended) return fmt::format(" {};\n", kSuspendedReason);
+  if (const std::string reason = suspendedReason(job); !reason.empty()) return ' ' + reason + ";\n";
   std::string lines;
   for (const std::string& reason : pendingReasons(job)) {
     lines += fmt::format(" {};\n", printable(reason));
@@ -160,7 +162,7 @@ Table jobTable(const ListingStyle& style, std::initializer_list<Column> rest) {
 }
 
 Cells jobCells(const JobView& job, std::initializer_list<std::string> rest) {
-  Cells cells{toString(job.ref), job.spec.terms->user, std::string(stateName(job.state)),
+  Cells cells{shownId(job), job.spec.terms->user, std::string(stateName(job.state)),
               job.spec.terms->queue};
   cells.insert(cells.end(), rest);
   return cells;
@@ -198,6 +200,29 @@ std::unique_ptr<JobListing> forwardListing(const ListingStyle& style) {
         job, {start == nullptr ? "-" : start->host, jobName(job), orDash(forwardCluster(job)),
               job.placement ? shortTime(job.placement->time) : "-"}));
   });
+}
+
+std::unique_ptr<JobListing> arrayListing(const ListingStyle& style) {
+  static constexpr std::array kStates{
+      JobState::Pending,         JobState::Done,      JobState::Running, JobState::Exited,
+      JobState::SystemSuspended, JobState::Suspended, JobState::Held};
+  Table table{{{"JOBID", 8},
+               {"ARRAY_SPEC", 10, Overflow::KeepHead},
+               {" OWNER", 8, Overflow::KeepHead},
+               numberColumn("NJOBS", 5)},
+              style.wide};
+  for (const JobState state : kStates) {
+    const std::string title(stateName(state));
+    table.columns.push_back(numberColumn(title, std::max<std::size_t>(title.size(), 4)));
+  }
+  return std::make_unique<TextListing>(
+      Needs(), style.header ? table.header() : "", [table](const JobView& job) {
+        const ArrayStatus array = job.array.value_or(ArrayStatus());
+        Cells cells{shownId(job), jobName(job), job.spec.terms->user, std::to_string(array.size())};
+        for (const JobState state : kStates)
+          cells.push_back(std::to_string(elementsIn(array, state)));
+        return table.row(cells);
+      });
 }
 
 std::unique_ptr<JobListing> historyListing(const ListingStyle& style) {

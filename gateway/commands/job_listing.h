@@ -41,6 +41,7 @@ std::string notFoundText(std::string_view job);
 
 std::unique_ptr<JobListing> standardListing(const ListingStyle& style);  // bjobs
 std::unique_ptr<JobListing> forwardListing(const ListingStyle& style);   // bjobs -fwd
+std::unique_ptr<JobListing> arrayListing(const ListingStyle& style);     // bjobs -A
 std::unique_ptr<JobListing> longListing(const ListingStyle& style);      // bjobs -l
 std::unique_ptr<JobListing> historyListing(const ListingStyle& style);   // bhist
 std::unique_ptr<JobListing> longHistoryListing(const ListingStyle& style);

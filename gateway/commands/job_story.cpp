@@ -46,9 +46,11 @@ std::string item(std::string_view label, std::string_view value) {
 std::string headline(const JobView& job, bool withState) {
   const Terms& terms = *job.spec.terms;
   std::string text = fmt::format("Job <{}>", toString(job.ref));
-  if (job.spec.named) text += item("Job Name", job.spec.name);
+  if (job.spec.named || job.array) text += item("Job Name", jobName(job));
   text += item("User", terms.user) + item("Project", terms.project) +
-          item("Application", terms.application) + item("User Group", terms.userGroup);
+          item("Application", terms.application) + item("User Group", terms.userGroup) +
+          item("Job Group", terms.jobGroup);
+  if (job.details) text += item("Mail", job.details->mail.address);
   if (withState) text += item("Status", stateName(job.state)) + item("Queue", terms.queue);
   return text + item("Command", job.details ? job.details->command : "-");
 }
@@ -88,6 +90,32 @@ std::string tasksText(const Terms& terms) {
   return terms.tasks > 1 ? fmt::format(", {} Task(s)", terms.tasks) : "";
 }
 
+std::string mailText(const MailWishes& mail) {
+  Lines moments;
+  if (mail.atStart) moments.emplace_back("begins");
+  if (mail.atEnd || mail.ifExited) moments.emplace_back(mail.atEnd ? "ends" : "exits");
+  return moments.empty() ? "" : ", Notify when job " + syntax::join(moments, "/");
+}
+
+// In the words of `bsub -Q`.
+std::string requeueWords(const RequeueRule& rule) {
+  Lines words;
+  if (rule.all) words.emplace_back("all");
+  for (const std::int32_t code : rule.codes)
+    words.push_back(fmt::format("{}{}", rule.all ? "~" : "", code));
+  for (const std::int32_t code : rule.elsewhere) words.push_back(fmt::format("EXCLUDE({})", code));
+  return syntax::join(words, " ");
+}
+
+std::string workflowText(const JobDetails& details) {
+  return mailText(details.mail) + item("Dependency Condition", details.dependency) +
+         (details.killsOrphan ? ", Immediate Orphan Termination" : "") +
+         item("Specified Start Time", longTime(details.begin)) +
+         item("Pre-execute Command", details.preExec) +
+         item("Post-execute Command", details.postExec) + item("Login Shell", details.loginShell) +
+         item("Requeue Exit Values", requeueWords(details.requeue));
+}
+
 std::string submissionText(const JobView& job, bool withQueue) {
   const Terms& terms = *job.spec.terms;
   std::string text = fmt::format("Submitted from host <{}>{}", fromHost(job),
@@ -96,7 +124,7 @@ std::string submissionText(const JobView& job, bool withQueue) {
   if (const auto& details = job.details) {
     text += item("CWD", shownFolder(*details)) + item("Specified CWD", details->workDir) +
             item("Input File", details->input) + fileItem("Output File", details->output) +
-            fileItem("Error File", details->error) + copiesText(*details);
+            fileItem("Error File", details->error) + copiesText(*details) + workflowText(*details);
   }
   const Requirement& requirement = terms.requirement;
   if (requirement.exclusive) text += ", Exclusive Execution";
@@ -256,9 +284,10 @@ std::string describeJob(const JobView& job, bool wrapped, TextStyle style) {
     story.event(start->time, "Started " + allocationText(job) + foldersText(*start));
   }
   tellEnd(story, job, '.');
+  if (job.array) story.block("ELEMENTS:", {elementCounts(*job.array)});
   if (isWaiting(job)) story.block("PENDING REASONS:", waitingLines(job));
-  if (job.state == JobState::Suspended) {
-    story.block("SUSPENDING REASONS:", {fmt::format("{};", kSuspendedReason)});
+  if (const std::string reason = suspendedReason(job); !reason.empty()) {
+    story.block("SUSPENDING REASONS:", {reason + ';'});
   }
   tellBlocks(story, job, style);
   return story.text();

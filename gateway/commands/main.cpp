@@ -7,7 +7,6 @@
 
 #include "gateway/commands/abandon.h"
 #include "gateway/commands/demo.h"
-#include "gateway/commands/job_listing.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/setup.h"
@@ -18,17 +17,6 @@
 
 namespace ferry {
 namespace {
-
-int runWhy(const std::string& id) {
-  Session session;
-  std::string text;
-  session.client.forEachJob(
-      {.jobs = session.resolve({&id, 1}), .reach = Reach::History, .withVerdicts = true},
-      [&](const JobView& job) { text += explainJob(job, wallNow()); });
-  if (text.empty()) throw std::runtime_error(notFoundText(id));
-  print(text);
-  return 0;
-}
 
 int runStatus() {
   const ClusterList list = Session().client.clusters();

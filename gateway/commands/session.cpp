@@ -71,9 +71,7 @@ std::vector<JobRef> Session::resolve(std::span<const std::string> words) const {
   if (const std::string job = config.setting("FERRY_JOB"); !job.empty() && !words.empty()) {
     scope.enclosingJob = syntax::parseJobRef(job);
   }
-  std::vector<JobRef> jobs;
-  for (const std::string& word : words) jobs.push_back(scope.resolve(word));
-  return jobs;
+  return scope.resolveAll(words);
 }
 
 std::uint64_t Session::sizeUnit() const {
@@ -89,7 +87,8 @@ JobFilter filterFrom(const syntax::Arguments& arguments) {
   for (const syntax::Option& option : arguments.options) {
     // An unset shell variable must not turn `bkill -J "$name" 0` into `bkill 0`.
     const bool selects = option.name == "app" || option.name == "m" || option.name == "u" ||
-                         option.name == "q" || option.name == "J" || option.name == "P";
+                         option.name == "q" || option.name == "J" || option.name == "P" ||
+                         option.name == "g";
     if (selects && syntax::trim(option.value).empty()) {
       throw syntax::Error(fmt::format("-{}: Option's argument is empty", option.name));
     }
@@ -97,7 +96,8 @@ JobFilter filterFrom(const syntax::Arguments& arguments) {
   return {.users = syntax::splitWords(arguments.value("u")),
           .queue = arguments.value("q"),
           .name = arguments.value("J"),
-          .project = arguments.value("P")};
+          .project = arguments.value("P"),
+          .jobGroup = arguments.value("g")};
 }
 
 std::optional<JobRef> latestJob(Client& client, const ListJobs& request) {

@@ -27,7 +27,8 @@ struct Session {
   // Throws std::runtime_error if there is no configuration. Does not connect yet.
   Session();
 
-  // The jobs that the user's words name here. Throws syntax::Error.
+  // The jobs that the user's words name here; an index list gives each of its elements. Throws
+  // syntax::Error.
   [[nodiscard]] std::vector<JobRef> resolve(std::span<const std::string> words) const;
 
   // The bytes in a bare `mem` or `swp` of a requirement.
@@ -37,7 +38,7 @@ struct Session {
   Client client;
 };
 
-// What -u, -q, -J and -P select.
+// What -u, -q, -J, -P and -g select.
 JobFilter filterFrom(const syntax::Arguments& arguments);
 
 // The match that was submitted last, if there is any.

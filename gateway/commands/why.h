@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "schema/job.h"
@@ -9,5 +10,13 @@ namespace ferry {
 // `ferry why`: the scheduler's verdict for each cluster that might take a waiting job, or else
 // where the job runs or how it ended. Safe to print.
 std::string explainJob(const JobView& job, WallTime now);
+
+// The counts of a whole array.
+std::string explainArray(const JobView& array);
+
+// Explains the first of each kind, and at most a few kinds. With `areAll`, counts the others.
+std::string explainAlike(std::span<const JobView> jobs, bool areAll, WallTime now);
+
+int runWhy(const std::string& id);
 
 }  // namespace ferry

@@ -8,8 +8,10 @@
 #include <cstring>
 #include <limits>
 
+#include "gateway/syntax/arrays.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
+#include "schema/indexes.h"
 #include "schema/job_paths.h"
 
 namespace ferry::syntax {
@@ -47,6 +49,47 @@ Seconds parseTimeLimit(std::string_view text, std::string_view limit, std::strin
         excerpt(text), limit, option));
   }
   return Seconds(static_cast<Seconds::rep>(seconds));
+}
+
+struct StatedJobs {
+  JobRef whole;
+  std::vector<IndexRange> indexes;  // Empty: `whole` itself.
+};
+
+StatedJobs parseStatedJobs(std::string_view text) {
+  const auto illegal = [&] { return Error(fmt::format("{}: Illegal job ID", excerpt(text))); };
+  std::string_view origin = trim(text);
+  const bool hasOrigin = origin.find('@') != std::string_view::npos;
+  std::string_view list = takeUntil(origin, '@');
+  const bool hasList = list.find('[') != std::string_view::npos;
+  const std::uint64_t id = parseNumber(takeUntil(list, '['), kMaxNumber).value_or(0);
+  if (id == 0 || (hasOrigin && !isValidClusterName(origin)) || (hasList && !list.ends_with(']'))) {
+    throw illegal();
+  }
+  StatedJobs stated{{std::string(origin), JobId{id}}};
+  if (!hasList || list == "*]") return stated;
+  try {
+    stated.indexes = parseIndexList(list.substr(0, list.size() - 1));
+  } catch (const Error&) {
+    throw illegal();
+  }
+  return stated;
+}
+
+void append(StatedJobs stated, std::vector<JobRef>& jobs) {
+  checkBound("The list of jobs", jobs.size() + countIndexes(stated.indexes), bounds::kArrayElements,
+             "jobs");
+  if (stated.indexes.empty()) jobs.push_back(stated.whole);
+  for (const IndexRange& range : ascending(std::move(stated.indexes))) {
+    for (std::uint64_t index = range.first; index <= range.last; index += range.step) {
+      jobs.push_back({stated.whole.origin, stated.whole.id, static_cast<std::uint32_t>(index)});
+    }
+  }
+}
+
+void localize(JobRef& job, const JobScope& scope) {
+  if (job.origin.empty() && job.id == scope.enclosingJob.id) job.origin = scope.enclosingJob.origin;
+  if (job.origin == scope.cluster) job.origin.clear();
 }
 
 }  // namespace
@@ -89,25 +132,28 @@ std::vector<ClusterChoice> parseClusters(std::string_view text) {
 }
 
 JobRef parseJobRef(std::string_view text) {
-  std::string_view origin = trim(text);
-  const bool hasOrigin = origin.find('@') != std::string_view::npos;
-  std::string_view number = takeUntil(origin, '@');
-  const bool hasIndex = number.find('[') != std::string_view::npos;
-  const std::uint64_t id = parseNumber(takeUntil(number, '['), kMaxNumber).value_or(0);
-  if (id == 0 || (hasOrigin && !isValidClusterName(origin))) {
-    throw Error(fmt::format("{}: Illegal job ID", excerpt(text)));
+  StatedJobs stated = parseStatedJobs(text);
+  if (countIndexes(stated.indexes) > 1) {
+    throw Error(fmt::format("{}: Only one job or element can be named here", excerpt(text)));
   }
-  if (hasIndex) {
-    throw Error(fmt::format("{}: Job arrays are not supported by Ferry", excerpt(text)));
-  }
-  return {std::string(origin), JobId{id}};
+  if (!stated.indexes.empty()) stated.whole.index = stated.indexes.front().first;
+  return stated.whole;
 }
 
 JobRef JobScope::resolve(std::string_view text) const {
   JobRef job = parseJobRef(text);
-  if (job.origin.empty() && job.id == enclosingJob.id) job = enclosingJob;
-  if (job.origin == cluster) job.origin.clear();
+  localize(job, *this);
   return job;
+}
+
+std::vector<JobRef> JobScope::resolveAll(std::span<const std::string> words) const {
+  std::vector<JobRef> jobs;
+  for (const std::string& word : words) {
+    StatedJobs stated = parseStatedJobs(word);
+    localize(stated.whole, *this);
+    append(std::move(stated), jobs);
+  }
+  return jobs;
 }
 
 int parseSignal(std::string_view text) {

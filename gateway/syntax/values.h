@@ -1,6 +1,7 @@
 // The values of single options. Each parser throws Error for text that is not in its language.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,7 +27,7 @@ TaskRange parseTasks(std::string_view text);
 // `-clusters "all ~a"` or `"a+2 b others+1"`.
 std::vector<ClusterChoice> parseClusters(std::string_view text);
 
-// `12` or `12@east`.
+// `12`, `12[3]`, `12@east` or `12[3]@east`. `12[*]` is `12`.
 JobRef parseJobRef(std::string_view text);
 
 // Where a command runs, which decides what a job's id means.
@@ -36,6 +37,8 @@ struct JobScope {
 
   // Parses a reference, and puts it in the form that this cluster's gateway knows.
   [[nodiscard]] JobRef resolve(std::string_view text) const;
+  // Also reads `12[1-10:2,20]`, as its elements in ascending order; at most kArrayElements in all.
+  [[nodiscard]] std::vector<JobRef> resolveAll(std::span<const std::string> words) const;
 };
 
 // `9`, `KILL` or `SIGKILL`, in either case.

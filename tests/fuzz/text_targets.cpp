@@ -13,6 +13,7 @@
 #include "schema/bounds.h"
 #include "schema/codec.h"
 #include "schema/job_paths.h"
+#include "schema/lsf_words.h"
 #include "schema/requirement_text.h"
 #include "tests/fuzz/targets.h"
 
@@ -133,7 +134,7 @@ void jobReference(std::string_view input) {
     const syntax::JobScope scope{"west", {"east", {7}}};
     const JobRef job = scope.resolve(input);
     const std::string origin = job.origin.empty() ? scope.cluster : job.origin;
-    require(job.id && scope.resolve(std::to_string(job.id.value) + "@" + origin) == job,
+    require(job.id && scope.resolve(toString(JobRef{origin, job.id, job.index})) == job,
             "a job's full name means another job");
   });
 }

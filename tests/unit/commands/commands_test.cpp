@@ -235,6 +235,23 @@ TEST_F(Commands, BkillNeverGuessesWidely) {
             (Outcome{0, "", "The requested operation is in progress.\n"}));
 }
 
+TEST_F(Commands, BkillSendsOneReferenceForAWholeArray) {
+  const JobPage array = page({arrayJob(1, {.indexes = {{1, 1'000'000}}, .pending = 1'000'000})});
+  const Controlled one{{ControlOutcome::Accepted}};
+  answer({array, one, array, array, one});
+  EXPECT_EQ(run({"bkill", "0"}), (Outcome{0, "Job <1> is being terminated\n"}));
+  EXPECT_TRUE(gateway->request<ListJobs>(0).wholeArrays);
+  EXPECT_EQ(run({"bkill", "-J", "sim[1-1000000]"}), (Outcome{0, "Job <1> is being terminated\n"}));
+  EXPECT_EQ(gateway->request<ListJobs>(3).jobs, (std::vector<JobRef>{{"", JobId{1}}}));
+}
+
+TEST_F(Commands, BjobsAsksForBothKindsOfSuspension) {
+  answer({page({})});
+  EXPECT_EQ(run({"bjobs", "-s"}).err, "No suspended job found\n");
+  EXPECT_EQ(gateway->request<ListJobs>(0).filter.states,
+            (std::vector{JobState::Held, JobState::Suspended, JobState::SystemSuspended}));
+}
+
 TEST_F(Commands, BkillRemovesWithoutWaiting) {
   answer({Controlled{{ControlOutcome::Accepted}}});
   EXPECT_EQ(run({"bkill", "-r", "1"}), (Outcome{0, "Job <1> is being terminated\n"}));

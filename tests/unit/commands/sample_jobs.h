@@ -36,4 +36,15 @@ inline JobView endedJob(std::uint64_t id, std::int32_t exitCode) {
   return job;
 }
 
+inline JobView asElement(JobView job, std::uint32_t index) {
+  job.ref.index = index;
+  return job;
+}
+
+inline JobView arrayJob(std::uint64_t id, ArrayStatus status) {
+  JobView job = pendingJob(id);
+  job.array = std::move(status);
+  return job;
+}
+
 }  // namespace ferry::test

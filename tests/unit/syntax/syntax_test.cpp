@@ -131,7 +131,25 @@ TEST(JobRefs, MustBeWellFormed) {
   for (const std::string text : {"x", "", "0", "1@", "@a", "1x", "1@a@b", "18446744073709551616"}) {
     EXPECT_EQ(errorOf(parseJobRef, text), text + ": Illegal job ID");
   }
-  EXPECT_THAT(errorOf(parseJobRef, "1[2]"), HasSubstr("arrays are not supported"));
+  for (const std::string text : {"1[", "1[]", "1[0]", "1[x]", "1[2", "1[2]3", "1[3-2]", "[2]",
+                                 "1[2]%3", "1[2][3]", "1@a[2]", "1[99999999999]"}) {
+    EXPECT_EQ(errorOf(parseJobRef, text), text + ": Illegal job ID");
+  }
+  EXPECT_THAT(errorOf(parseJobRef, "1[2-3]"), HasSubstr("Only one job or element"));
+}
+
+TEST(JobRefs, NameElementsUpToABound) {
+  const JobScope inside{"west", {"east", JobId{7}, 2}};
+  const auto all = [&](std::string_view text) { return inside.resolveAll(splitWords(text)); };
+  EXPECT_EQ(parseJobRef("7[3]@east"), (JobRef{"east", JobId{7}, 3}));
+  EXPECT_EQ(all("7[3] 7 8[*] 9[20,1-4:2,3]@west"), (std::vector<JobRef>{{"east", JobId{7}, 3},
+                                                                        {"east", JobId{7}},
+                                                                        {"", JobId{8}},
+                                                                        {"", JobId{9}, 1},
+                                                                        {"", JobId{9}, 3},
+                                                                        {"", JobId{9}, 20}}));
+  EXPECT_THAT(errorOf(all, "1[1-2000000000]"), HasSubstr("The list of jobs"));
+  EXPECT_THAT(errorOf(all, "1[1-2] 2[1-999999]"), HasSubstr("The list of jobs"));
 }
 
 TEST(Signals, GoByNameOrNumber) {
