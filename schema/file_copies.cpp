@@ -28,7 +28,8 @@ std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDe
 bool returnsFiles(const RunResult& result) {
   const EndReason reason = result.reason;
   return reason != EndReason::StartFailed && reason != EndReason::CwdNotExist &&
-         reason != EndReason::RequeueOwner && reason != EndReason::RequeueAdmin;
+         reason != EndReason::PreExecFailed && reason != EndReason::RequeueOwner &&
+         reason != EndReason::RequeueAdmin;
 }
 
 bool readsCopiedInput(const AttemptKey& key, const JobDetails& details) {

@@ -38,7 +38,7 @@ std::string_view reasonText(EndReason reason) {
     case EndReason::Orphan:
       return "TERM_ORPHAN_SYSTEM: orphaned job terminated automatically by LSF";
     case EndReason::PreExecFailed:
-      return "TERM_PRE_EXEC_FAIL: job killed after reaching pre execution retry limit";
+      return "TERM_PRE_EXEC_FAIL: job aborted by its pre-execution command";
     case EndReason::None:
       break;
   }

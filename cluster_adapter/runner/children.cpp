@@ -11,11 +11,6 @@
 #include "platform/child_process.h"
 
 namespace ferry {
-namespace {
-
-constexpr int kCannotRunExit = 127;
-
-}  // namespace
 
 Children::Children() {
   checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");

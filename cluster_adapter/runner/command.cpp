@@ -1,6 +1,7 @@
 #include "cluster_adapter/runner/command.h"
 
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,17 +12,20 @@
 #include "cluster_adapter/runner/environment.h"
 #include "cluster_adapter/runner/job_files.h"
 #include "cluster_adapter/runner/launch_board.h"
+#include "cluster_adapter/runner/login_shell.h"
+#include "cluster_adapter/runner/process_tree.h"
 #include "cluster_adapter/runner/script_file.h"
 #include "platform/child_process.h"
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "schema/codec.h"
+#include "schema/retry_rules.h"
 
 namespace ferry {
 namespace {
 
-constexpr int kNoWorkDirExit = 2;    // LSF's.
-constexpr int kCannotRunExit = 127;  // The shell's.
+constexpr int kNoWorkDirExit = 2;  // LSF's.
+constexpr int kExitCodeShift = 8;  // In a status of wait().
 
 // The script as its interpreter must see it: `#!` first, if it has one, and LF line ends.
 std::string cleanScript(std::string_view script) {
@@ -121,10 +125,33 @@ void restoreSignals() {
 }
 
 [[noreturn]] void giveUp(int runner, const RunStart& start, EndReason reason,
-                         const std::string& message) {
+                         const std::string& message, int exitCode) {
   const RunStatus status{.start = start, .result = RunResult{.reason = reason, .message = message}};
   sendFrame(runner, encode(status));
-  ::_exit(reason == EndReason::CwdNotExist ? kNoWorkDirExit : kCannotRunExit);
+  ::_exit(exitCode);
+}
+
+// The line goes in the file `path` first, since every user can read a process's arguments.
+[[noreturn]] void becomeShell(const std::string& path, const std::string& line,
+                              const Variables& variables) try {
+  writeFile(path, line + "\n", S_IRWXU);
+  std::vector<std::string> arguments = {"/bin/sh", path};
+  std::vector<std::string> environment = entriesOf(variables);
+  ::execve(arguments[0].c_str(), nullTerminated(arguments).data(),
+           nullTerminated(environment).data());
+  ::_exit(kCannotRunExit);
+} catch (const std::exception&) {
+  ::_exit(kCannotRunExit);
+}
+
+// Returns its exit code. As a child of the job's first process, it gets all that the job gets.
+int runPreExec(const AttemptFolder& folder, const std::string& line, Variables variables) {
+  variables["LSB_EXIT_PRE_ABORT"] = std::to_string(kPreExecAbortCode);
+  const pid_t child = checked(::fork(), "fork");
+  if (child == 0) becomeShell(folder.file("pre-exec"), line, variables);
+  int status = 0;
+  checked(::waitpid(child, &status, 0), "waitpid");
+  return exitCodeOf(status);
 }
 
 }  // namespace
@@ -168,24 +195,52 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
 
     ::umask(details.umask & ACCESSPERMS);
     if (const std::string problem = enterWorkDir(start.workDir, details); !problem.empty()) {
-      if (sheet.exitIfNoWorkDir) giveUp(runner, start, EndReason::CwdNotExist, problem);
+      if (sheet.exitIfNoWorkDir)
+        giveUp(runner, start, EndReason::CwdNotExist, problem, kNoWorkDirExit);
       start.workDir = workDirIn(scratchFolder(folder, sheet.key), sheet.details);
       start.scratch = true;
       enterScratch(start.workDir);
     }
     sendFrame(runner, encode(RunStatus{.start = start}));
-    redirect(placeInputs(folder, sheet, start), O_RDONLY, STDIN_FILENO);
+    const std::string input = placeInputs(folder, sheet, start);
+    const Variables variables = jobEnvironment(folder, assignment, start, inherited);
+    if (!details.preExec.empty()) {
+      redirect(std::string(kNullDevice), O_RDONLY, STDIN_FILENO);
+      if (const int code = runPreExec(folder, details.preExec, variables); code != 0)
+        giveUp(runner, start, EndReason::PreExecFailed, "", code);
+    }
+    redirect(input, O_RDONLY, STDIN_FILENO);
 
     std::vector<std::string> arguments =
         commandWords(assignment, start, script, folder.file(kScriptFile));
-    std::vector<std::string> environment =
-        entriesOf(jobEnvironment(folder, assignment, start, inherited));
+    if (!details.loginShell.empty())
+      execThroughLoginShell(details.loginShell, arguments, start.workDir, variables);
+    std::vector<std::string> environment = entriesOf(variables);
     ::execve(arguments[0].c_str(), nullTerminated(arguments).data(),
              nullTerminated(environment).data());
     throwErrno(errno == E2BIG ? "the environment is too large for this host" : arguments[0]);
   } catch (const std::exception& error) {
-    giveUp(runner, start, EndReason::StartFailed, error.what());
+    giveUp(runner, start, EndReason::StartFailed, error.what(), kCannotRunExit);
   }
+}
+
+void becomePostExec(const AttemptFolder& folder, const Assignment& assignment,
+                    const RunStatus& ended) try {
+  const JobDetails& details = assignment.sheet.details;
+  const RunResult& result = ended.result.value();
+  restoreSignals();
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    redirect(std::string(kNullDevice), O_RDWR, stream);
+  ::umask(details.umask & ACCESSPERMS);
+  // Its relative paths must not come to mean other files.
+  checked(::chdir(ended.start.workDir.c_str()), ended.start.workDir);
+  Variables variables =
+      jobEnvironment(folder, assignment, ended.start, variablesOf(ownEnvironment()));
+  variables["LSB_JOBEXIT_STAT"] = std::to_string(result.exitCode << kExitCodeShift);
+  if (callsForRetry(details, result)) variables["LSB_JOBPEND"] = "Y";
+  becomeShell(folder.file("post-exec"), details.postExec, variables);
+} catch (const std::exception&) {
+  ::_exit(kCannotRunExit);
 }
 
 }  // namespace ferry

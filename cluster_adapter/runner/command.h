@@ -23,4 +23,8 @@ std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key);
 [[noreturn]] void becomeCommand(const AttemptFolder& folder, const Assignment& assignment,
                                 int runner);
 
+// The same for the command of `bsub -Ep`, in the folder where the job ran.
+[[noreturn]] void becomePostExec(const AttemptFolder& folder, const Assignment& assignment,
+                                 const RunStatus& ended);
+
 }  // namespace ferry

@@ -9,6 +9,7 @@
 #include "cluster_adapter/runner/attempt_folder.h"
 #include "cluster_adapter/runner/output_target.h"
 #include "cluster_adapter/runner/report.h"
+#include "schema/retry_rules.h"
 
 namespace ferry {
 namespace {
@@ -16,6 +17,12 @@ namespace {
 bool isFolder(const std::string& path) {
   struct stat status {};
   return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// With -N it is mailed. A run that is repeated has none, since programs take it for the job's end.
+bool writesReport(const Handover& job) {
+  return !job.details.mail.atEnd &&
+         !callsForRetry(job.details, job.placement.execution.result.value_or(RunResult{}));
 }
 
 // The paths come from the submission alone, never from what the executor reported.
@@ -30,9 +37,13 @@ class OutputDelivery {
         umask_(job.details.umask & ACCESSPERMS) {
     const JobDetails& details = job.details;
     const bool separate = separatesError(details);
-    add(details.output, Part::Output, reportHead(job, script),
-        (separate ? reportTail(filePath(details.error, Part::Error)) : "") +
-            settledReportOfCopies());
+    if (writesReport(job)) {
+      add(details.output, Part::Output, reportHead(job, script),
+          (separate ? reportTail(filePath(details.error, Part::Error)) : "") +
+              settledReportOfCopies());
+    } else {
+      add(details.output, Part::Output, "", "");
+    }
     if (separate) add(details.error, Part::Error, "", "");
   }
 
@@ -80,7 +91,7 @@ class OutputDelivery {
   // As in LSF, a folder gets files named after the job.
   [[nodiscard]] std::string filePath(const OutputFile& file, Part part) const {
     const AttemptKey& key = job_.placement.key;
-    std::string path = resolveJobFile(file.path, key, workDir_, job_.details.home);
+    std::string path = fileAtOrigin(job_, file);
     if (!path.ends_with('/') && !isFolder(path)) return path;
     const std::string index = key.index == 0 ? "" : fmt::format(".{}", key.index);
     return pathIn(

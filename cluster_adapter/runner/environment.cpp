@@ -18,19 +18,13 @@ namespace {
 constexpr std::size_t kHostListBytes = 4096;
 
 // What the submitter's terminal, or a job that submits, must not pass on.
-constexpr std::array<std::string_view, 11> kNeverInherited = {"TERM",
-                                                              "LSF_PM_TASKID",
-                                                              "OLDPWD",
-                                                              "LSB_HOSTS",
-                                                              "LSB_OUTPUTFILE",
-                                                              "LSB_ERRORFILE",
-                                                              "LSB_JOBINDEX_END",
-                                                              "LSB_JOBINDEX_STEP",
-                                                              "LSB_EFFECTIVE_RSRCREQ",
-                                                              "LSB_INTERACTIVE",
-                                                              "LSB_USER_GROUP"};
+constexpr auto kNeverInherited = std::to_array<std::string_view>(
+    {"TERM", "LSF_PM_TASKID", "OLDPWD", "LSB_HOSTS", "LSB_OUTPUTFILE", "LSB_ERRORFILE",
+     "LSB_JOBINDEX_END", "LSB_JOBINDEX_STEP", "LSB_EFFECTIVE_RSRCREQ", "LSB_INTERACTIVE",
+     "LSB_USER_GROUP", "LSB_REMOTEJID", "LSB_REMOTEINDEX", "LSB_JOBEXIT_STAT", "LSB_JOBPEND"});
 
 Variables submittedVariables(const Assignment& assignment) {
+  if (!assignment.sheet.details.loginShell.empty()) return {};
   Variables variables = variablesOf(copiedParts(assignment.environment, std::string_view("\0", 1)));
   forgetMpiSteering(variables);
   const bool forwarded = assignment.sheet.key.origin != assignment.sheet.cluster;
@@ -63,20 +57,39 @@ Variables layoutVariables(const Allocation& allocation, const std::string& hostF
   return variables;
 }
 
+// LSF's executor gives a job an id of its own, so scripts read the origin's from LSB_REMOTE*.
+Variables identityVariables(const RunSheet& sheet) {
+  const AttemptKey& key = sheet.key;
+  const std::string id = std::to_string(key.id.value);
+  const std::string index = std::to_string(key.index);
+  const bool forwarded = key.origin != sheet.cluster;
+  Variables variables = {{"FERRY_JOB", fmt::format("{}@{}", id, key.origin)},
+                         {"LSB_JOBID", id},
+                         {"LSB_JOBINDEX", index},
+                         {"LSB_BATCH_JID", batchJobId(key)},
+                         {"LSB_JOBNAME", sheet.spec.name}};
+  if (forwarded) variables["LSB_REMOTEJID"] = id;
+  if (key.index == 0) return variables;
+  variables["LSB_JOBNAME"] += fmt::format("[{}]", index);
+  if (forwarded) variables["LSB_REMOTEINDEX"] = index;
+  const std::vector<IndexRange>& ranges = sheet.details.indexes;
+  const auto own = std::ranges::lower_bound(ranges, key.index, {}, &IndexRange::last);
+  if (own != ranges.end()) {
+    variables["LSB_JOBINDEX_STEP"] = std::to_string(own->step);
+    variables["LSB_JOBINDEX_END"] = std::to_string(ranges.back().last);
+  }
+  return variables;
+}
+
 Variables runVariables(const RunSheet& sheet, const RunStart& start) {
   const Terms& terms = *sheet.spec.terms;
   Variables variables = {{"HOME", sheet.account.home},
                          {"USER", sheet.account.name},
                          {"LOGNAME", sheet.account.name},
                          {"PWD", start.workDir},
-                         {"FERRY_JOB", fmt::format("{}@{}", sheet.key.id.value, sheet.key.origin)},
                          {"LS_JOBPID", std::to_string(start.pid)},
                          {"LS_SUBCWD", sheet.details.submitDir},
                          {"LS_EXECCWD", start.workDir},
-                         {"LSB_JOBID", std::to_string(sheet.key.id.value)},
-                         {"LSB_JOBINDEX", std::to_string(sheet.key.index)},
-                         {"LSB_BATCH_JID", batchJobId(sheet.key)},
-                         {"LSB_JOBNAME", sheet.spec.name},
                          {"LSB_QUEUE", sheet.queue},
                          {"LSB_PROJECT_NAME", terms.project},
                          {"LSB_SUB_HOST", sheet.spec.fromHost},
@@ -128,6 +141,7 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
   if (sheet.adapter != AdapterKind::Local) takeBackendVariables(inherited, variables);
   if (sheet.adapter == AdapterKind::Slurm) countSlotsAsSlurmTasks(allocation, variables);
   overwrite(variables, variablesOf(sheet.siteEnvironment));
+  overwrite(variables, identityVariables(sheet));
   overwrite(variables, runVariables(sheet, start));
   overwrite(variables, layoutVariables(allocation, folder.file(kHostsFile)));
   variables[std::string(kJobFolderVariable)] = folder.path();

@@ -9,6 +9,7 @@
 namespace ferry {
 
 inline constexpr int kSignalExitBase = 128;
+inline constexpr int kCannotRunExit = 127;  // The shell's.
 // For a `tee` or the like to drain after the command that started it has ended.
 inline constexpr Millis kLeftoverGrace = Seconds(1);
 

@@ -8,13 +8,14 @@
 
 #include "schema/bounds.h"
 #include "schema/host_list.h"
+#include "schema/indexes.h"
 #include "schema/job_paths.h"
 #include "schema/lsf_words.h"
 
 namespace ferry {
 namespace {
 
-constexpr std::size_t kQuotedScriptBytes = 64 * bounds::kKiB;
+constexpr std::size_t kMostNamedRanges = 100;
 
 std::string dateText(WallTime time) {
   const std::time_t seconds = std::chrono::floor<Seconds>(time).time_since_epoch().count();
@@ -64,20 +65,30 @@ std::optional<double> requestedMegabytes(const Terms& terms, const RunStart& sta
   return memory->per == Per::Host ? each * hosts : each;
 }
 
-std::string heading(const Handover& job, const RunStart& start, const RunResult& result) {
+std::string joinLines(std::vector<std::string> lines) {
+  std::string text;
+  for (std::string& line : lines) text += oneLine(std::move(line)) + "\n";
+  return text;
+}
+
+std::string headers(const Handover& job) {
+  const Placement& place = job.placement;
+  const std::string host = place.execution.start.value_or(RunStart{}).host;
+  const bool done = finalState(place.execution.result.value_or(RunResult{})) == JobState::Done;
+  return joinLines(
+      {fmt::format("Sender: LSF System <lsfadmin@{}>", host.empty() ? job.spec.fromHost : host),
+       fmt::format("Subject: Job {}: <{}> in cluster <{}> {}", batchJobId(place.key),
+                   reportedName(job), place.key.origin, done ? "Done" : "Exited")});
+}
+
+std::string heading(const Handover& job, bool scratchKept) {
   const Placement& place = job.placement;
   const Terms& terms = *job.spec.terms;
-  const std::string_view outcome = finalState(result) == JobState::Done ? "Done" : "Exited";
+  const RunStart start = place.execution.start.value_or(RunStart{});
   const std::vector<std::string> hosts = hostWords(terms, start);
-  std::vector<std::string> lines = {
-      fmt::format("Sender: LSF System <lsfadmin@{}>",
-                  start.host.empty() ? job.spec.fromHost : start.host),
-      fmt::format("Subject: Job {}: <{}> in cluster <{}> {}", batchJobId(place.key), job.spec.name,
-                  place.key.origin, outcome),
-      "",
-      fmt::format("Job <{}> was submitted from host <{}> by user <{}> in cluster <{}> at {}",
-                  job.spec.name, job.spec.fromHost, terms.user, place.key.origin,
-                  dateText(job.spec.submitted))};
+  std::vector<std::string> lines = {fmt::format(
+      "Job <{}> was submitted from host <{}> by user <{}> in cluster <{}> at {}", reportedName(job),
+      job.spec.fromHost, terms.user, place.key.origin, dateText(job.spec.submitted))};
   if (place.execution.start) {
     lines.push_back(fmt::format(
         "Job was executed on host(s) <{}>, in queue <{}>, as user <{}> in cluster <{}> at {}",
@@ -94,17 +105,13 @@ std::string heading(const Handover& job, const RunStart& start, const RunResult&
       if (place.cluster != place.key.origin) {
         lines.emplace_back("Either files are not shared, or that folder is missing or closed.");
       }
-      if (result.scratchKept) {
+      if (scratchKept) {
         lines.emplace_back("The scratch folder is kept for that cluster's KEEP_FILES_DAYS.");
       }
     }
     lines.push_back("Started at " + dateText(start.time));
   }
-  lines.push_back("Terminated at " + dateText(result.time));
-  lines.push_back("Results reported at " + dateText(result.time));
-  std::string text;
-  for (std::string& line : lines) text += oneLine(std::move(line)) + "\n";
-  return text;
+  return joinLines(std::move(lines));
 }
 
 std::string quotedScript(std::string_view script) {
@@ -152,13 +159,34 @@ std::string batchJobId(const AttemptKey& key) {
                         : fmt::format("{}[{}]", key.id.value, key.index);
 }
 
+std::string reportedName(const Handover& job) {
+  const std::uint32_t index = job.placement.key.index;
+  if (index == 0) return job.spec.name;
+  const std::vector<IndexRange>& ranges = job.details.indexes;
+  const bool listed = !ranges.empty() && ranges.size() <= kMostNamedRanges;
+  return fmt::format("{}[{}]", job.spec.name, listed ? toString(ranges) : std::to_string(index));
+}
+
+std::string fileAtOrigin(const Handover& job, const OutputFile& file) {
+  const AttemptKey& key = job.placement.key;
+  return resolveJobFile(file.path, key, wantedWorkDir(key, job.spec, job.details),
+                        job.details.home);
+}
+
+std::string reportOfStart(const Handover& job) { return heading(job, false); }
+
 std::string reportHead(const Handover& job, std::string_view script) {
-  const Execution& execution = job.placement.execution;
-  const RunResult result = execution.result.value_or(RunResult{});
-  return fmt::format("{}\n{}\n{}\n{}\nThe output (if any) follows:\n\n",
-                     heading(job, execution.start.value_or(RunStart{}), result),
-                     quotedScript(script.empty() ? job.details.command : script),
-                     outcomeText(result), usage(job, result));
+  return headers(job) + "\n" + reportBody(job, script);
+}
+
+std::string reportBody(const Handover& job, std::string_view script) {
+  const RunResult result = job.placement.execution.result.value_or(RunResult{});
+  return fmt::format(
+      "{0}Terminated at {1}\nResults reported at {1}\n\n{2}\n{3}\n{4}\n"
+      "The output (if any) follows:\n\n",
+      heading(job, result.scratchKept), dateText(result.time),
+      quotedScript(script.empty() ? job.details.command : script), outcomeText(result),
+      usage(job, result));
 }
 
 std::string reportOfCopies(const Handover& job) {

@@ -7,6 +7,7 @@
 
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/conclusion.h"
+#include "cluster_adapter/runner/post_exec.h"
 #include "cluster_adapter/runner/supervisor.h"
 #include "platform/host.h"
 
@@ -67,7 +68,9 @@ void runAttempt(const std::string& path) {
   blockSignals();
   if (!folder.claimAsRunner()) return;
 
-  concludePatiently(folder, *assignment, supervise(folder, *assignment));
+  RunStatus ended = supervise(folder, *assignment);
+  runPostExec(folder, *assignment, ended);
+  concludePatiently(folder, *assignment, ended);
 }
 
 }  // namespace ferry
