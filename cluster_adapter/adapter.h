@@ -23,8 +23,9 @@ struct BackendStatus {
   AttemptKey key;
   BackendState state = BackendState::Unknown;
   std::string backendId;
-  std::string reason;   // The back end's own: why the job waits, or why it was cancelled.
-  std::string problem;  // Why the call failed or timed out.
+  std::string reason;      // The back end's own: why the job waits, or why it was cancelled.
+  std::string problem;     // Why the call failed or timed out.
+  bool suspended = false;  // With Active: by the back end itself.
 };
 
 // Calls are batched and return at once. Each is answered exactly once, later and on the same

@@ -169,7 +169,8 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
                    .spool = spool.spool,
                    .backend = backend.state,
                    .backendId = entry.job.backendId,
-                   .backendReason = backend.reason};
+                   .backendReason = backend.reason,
+                   .backendSuspended = backend.suspended};
   if (spool.status) {
     seen.start = std::move(spool.status->start);
     seen.result = std::move(spool.status->result);
@@ -179,7 +180,7 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
   } else if (entry.followed) {
     planNextLook(entry, seen);
   }
-  const std::tuple state(seen.spool, seen.backend, seen.backendReason);
+  const std::tuple state(seen.spool, seen.backend, seen.backendReason, seen.backendSuspended);
   const bool changed = std::exchange(entry.reported, state) != state;
   if (changed || seen.answers != OrderKind::Unset) observed_(std::move(seen));
   next(key);

@@ -45,7 +45,8 @@ class AttemptTracker {
     bool followed = false;
     bool refreshWaits = false;
     int watch = 0;
-    std::tuple<SpoolState, BackendState, std::string> reported;  // With the back end's reason.
+    // With the back end's reason, and whether it has suspended the job.
+    std::tuple<SpoolState, BackendState, std::string, bool> reported;
     Millis nextLook{};  // While a runner on another machine is expected to write.
     Timer retry;
   };

@@ -39,7 +39,7 @@ BackendStatus statusOf(const BackendJob& job, std::span<const ListedJob* const> 
       (!isLive(*best) && !job.backendId.empty() && (*best)->backendId != job.backendId)) {
     return {.key = job.key, .state = BackendState::Absent, .backendId = job.backendId};
   }
-  return {job.key, (*best)->state, (*best)->backendId, (*best)->reason};
+  return {job.key, (*best)->state, (*best)->backendId, (*best)->reason, "", (*best)->suspended};
 }
 
 void closeAll(std::vector<HostClass>& hosts) {
@@ -254,7 +254,9 @@ void QueueingAdapter::update(Tracked& tracked, BackendStatus status) const {
       status.reason.empty()) {
     status.reason = before->reason;
   }
-  const bool changed = before && (before->state != status.state || before->reason != status.reason);
+  const bool changed =
+      before && (before->state != status.state || before->reason != status.reason ||
+                 before->suspended != status.suspended);
   tracked.job.backendId = status.backendId;
   tracked.status = status;
   for (const StatusReport& report : std::exchange(tracked.waiting, {})) report(status);

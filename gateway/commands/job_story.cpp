@@ -216,7 +216,7 @@ std::string eventText(const JobView& job, const JobEvent& event) {
     case EventKind::SignalRequested:
       return requestText(syntax::signalName(event.signal), event);
     case EventKind::Suspended:
-      return "Suspended by the user or administrator";
+      return "Suspended by " + (event.text.empty() ? "the user or administrator" : event.text);
     case EventKind::Resumed:
       return "Running";
     case EventKind::RequeueRequested:

@@ -53,6 +53,13 @@ void readArrayKeys(Fields& fields, Config& config, Report& report) {
        [&](std::string_view text) { config.dependsOnLatest = parseNumber(text, 0, 1) == 1; });
 }
 
+void readRetryLimit(Fields& fields, std::string_view key, std::uint32_t& limit) {
+  constexpr std::uint32_t kMostCounted = 65'535;
+  fields.readOrWarn(key, "it is ignored", [&](const Entry& entry) {
+    limit = std::min(parseNumber(entry.value, 1), kMostCounted);
+  });
+}
+
 }  // namespace
 
 void readParams(const Records& records, Config& config, Report& report) {
@@ -70,6 +77,8 @@ void readParams(const Records& records, Config& config, Report& report) {
   fields.setSeconds("SUB_TRY_INTERVAL", config.submitRetryInterval, 1);
   fields.set("EGROUP_UPDATE_INTERVAL", config.groupUpdateInterval, parseUpdateInterval);
   readArrayKeys(fields, config, report);
+  readRetryLimit(fields, "MAX_PREEXEC_RETRY", config.preExecRetries);
+  readRetryLimit(fields, "MAX_JOB_REQUEUE", config.maxRequeues);
   readDefaultMethod(fields, config.resources);
   const LimitConfig everyone{.name = config.cluster};
   readCap(fields, "MAX_PEND_JOBS", Resource::PendingJobs, everyone, config);

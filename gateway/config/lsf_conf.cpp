@@ -47,6 +47,9 @@ void readLsfConf(Config& config, Report& report) {
              [&](const std::string& path) { return absolutePath(path, config.envDir); });
   fields.set("LSB_MC_INITFAIL_RETRY", config.launchRetries,
              [](std::string_view text) { return parseNumber(text); });
+  fields.set("LSB_MAILPROG", config.mailProgram,
+             [&](const std::string& path) { return absolutePath(path, config.envDir); });
+  fields.setText("LSB_MAILTO", config.mailTo);
   readClusterResources(fields, config);
   fields.read("LSB_NTRIES", [](const Entry& entry) { parseNumber(entry.value); });
   for (const std::string_view key : kCommandSwitches) {

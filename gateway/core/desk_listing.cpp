@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "gateway/core/desk.h"
+#include "gateway/core/retries.h"
 #include "gateway/policy/explanation.h"
 #include "schema/bounds.h"
 #include "schema/indexes.h"
@@ -212,7 +213,7 @@ WallTime Desk::staleSince(const Job& job) const {
 
 JobState Desk::stateOf(const Job& job) const {
   if (job.elements) return origin_.view(job).state;
-  const JobState state = unfinishedState(phaseOf(job), job.intent);
+  const JobState state = unfinishedState(job);
   const WallTime stale = staleSince(job);
   const bool longSilent =
       stale != WallTime{} && context_.now.wall >= stale + context_.config().unknownAfter;
@@ -221,6 +222,7 @@ JobState Desk::stateOf(const Job& job) const {
 
 std::vector<Verdict> Desk::verdictsFor(const Job& job, VerdictCache& cache) const {
   const Terms& terms = *job.spec.terms;
+  if (const std::optional<Verdict> verdict = whyRetryWaits(context_, job)) return {*verdict};
   if (job.intent == Intent::Stop) return {whyHeld(job)};
   if (job.gate) return {gatekeeper_.whyClosed(job)};
   std::vector<Verdict> verdicts;

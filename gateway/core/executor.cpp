@@ -408,17 +408,17 @@ std::vector<const Executor::Entry*> Executor::elementsOf(const JobRef& array) co
 JobView Executor::view(const Entry& entry) const {
   const Attempt& attempt = entry.attempt;
   const std::optional<RunResult>& result = attempt.execution.result;
-  JobView job{.ref = attempt.key.job(),
-              .spec = attempt.spec,
-              .details = attempt.details,
-              .state = result ? finalState(*result)
-                              : unfinishedState(attempt.execution.phase, attempt.intent),
-              .placement = Placement{attempt.key, context_.cluster(), attempt.queue,
-                                     attempt.received, attempt.execution},
-              .forwarded = true,
-              .events = attempt.events,
-              .result = result,
-              .lastAttempt = attempt.key};
+  JobView job{
+      .ref = attempt.key.job(),
+      .spec = attempt.spec,
+      .details = attempt.details,
+      .state = result ? finalState(*result) : unfinishedState(attempt.execution, attempt.intent),
+      .placement = Placement{attempt.key, context_.cluster(), attempt.queue, attempt.received,
+                             attempt.execution},
+      .forwarded = true,
+      .events = attempt.events,
+      .result = result,
+      .lastAttempt = attempt.key};
   job.spec.terms = entry.terms;
   return job;
 }

@@ -363,13 +363,19 @@ void Executor::observeClaimed(Entry& entry, const Observation& observation) {
   entry.drive.spool = observation.spool;
   if (observation.spool == SpoolState::Claimed) return;
   Execution execution = entry.attempt.execution;
-  const Phase phase = observation.spool == SpoolState::Running ? Phase::Running : Phase::Suspended;
-  if (execution.phase == phase) return;
+  const bool byUser = observation.spool == SpoolState::Suspended;
+  // While the back end does not answer, its last word stands.
+  const bool bySystem =
+      !byUser && (observation.backend == BackendState::Unknown ? execution.suspendedBySystem
+                                                               : observation.backendSuspended);
+  const Phase phase = byUser || bySystem ? Phase::Suspended : Phase::Running;
+  if (execution.phase == phase && execution.suspendedBySystem == bySystem) return;
   execution.phase = phase;
+  execution.suspendedBySystem = bySystem;
   if (observation.start) execution.start = observation.start;
   // The start won its race with the recall.
   if (entry.attempt.intent == Intent::Recall) entry.attempt.intent = Intent::Run;
-  if (phase == Phase::Suspended && entry.attempt.intent == Intent::Run) entry.drive.told.reset();
+  if (byUser && entry.attempt.intent == Intent::Run) entry.drive.told.reset();
   enter(entry, std::move(execution));
 }
 

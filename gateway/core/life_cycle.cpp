@@ -30,6 +30,11 @@ JobState unfinishedState(Phase phase, Intent intent) {
   return intent == Intent::Stop ? JobState::Held : JobState::Pending;
 }
 
+JobState unfinishedState(const Execution& execution, Intent intent) {
+  const bool bySystem = execution.phase == Phase::Suspended && execution.suspendedBySystem;
+  return bySystem ? JobState::SystemSuspended : unfinishedState(execution.phase, intent);
+}
+
 void addEvent(std::vector<JobEvent>& events, JobEvent event) {
   if (events.size() >= kMaxEvents) events.erase(events.begin() + kFirstEventsKept);
   events.push_back(std::move(event));
@@ -39,7 +44,8 @@ void addPhaseEvent(std::vector<JobEvent>& events, Phase before, const Execution&
                    WallTime now) {
   if (!hasStarted(before) && after.start) addEvent(events, {after.start->time, EventKind::Started});
   if (before != Phase::Suspended && after.phase == Phase::Suspended)
-    addEvent(events, {now, EventKind::Suspended});
+    addEvent(events,
+             {now, EventKind::Suspended, after.suspendedBySystem ? "the cluster's scheduler" : ""});
   if (before == Phase::Suspended && after.phase == Phase::Running)
     addEvent(events, {now, EventKind::Resumed});
 }

@@ -24,6 +24,8 @@ std::shared_ptr<const Terms> withTasks(std::shared_ptr<const Terms> terms, std::
 
 // A job whose process has ended still counts as running, until its files are written.
 JobState unfinishedState(Phase phase, Intent intent);
+// The same, but it tells SSUSP from USUSP.
+JobState unfinishedState(const Execution& execution, Intent intent);
 
 // Keeps the first and the latest events of a job that has too many.
 void addEvent(std::vector<JobEvent>& events, JobEvent event);

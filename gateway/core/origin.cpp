@@ -330,7 +330,7 @@ JobView Origin::view(const Job& job) const {
   if (job.elements) array = statusOf(job);
   return {.ref = job.key().ref(),
           .spec = job.spec,
-          .state = array ? unfinishedState(*array) : unfinishedState(phaseOf(job), job.intent),
+          .state = array ? unfinishedState(*array) : unfinishedState(job),
           .placement = job.placement ? std::optional(*job.placement) : std::nullopt,
           .forwarded = isForwarded(job),
           .events = job.events,

@@ -177,4 +177,10 @@ inline Phase phaseOf(const Job& job) {
   return job.placement ? job.placement->execution.phase : Phase::Unset;
 }
 
+// For a job or an element, not for an array.
+inline JobState unfinishedState(const Job& job) {
+  return job.placement ? unfinishedState(job.placement->execution, job.intent)
+                       : unfinishedState(Phase::Unset, job.intent);
+}
+
 }  // namespace ferry

@@ -4,11 +4,14 @@
 #include <algorithm>
 
 #include "gateway/core/leavings.h"
+#include "gateway/core/letters.h"
 #include "gateway/core/origin.h"
+#include "gateway/core/retries.h"
 #include "gateway/core/taming.h"
 #include "schema/file_copies.h"
 #include "schema/job_paths.h"
 #include "schema/lsf_words.h"
+#include "schema/retry_rules.h"
 #include "schema/run_bounds.h"
 
 namespace ferry {
@@ -74,11 +77,18 @@ void Origin::advance(Job& job, Execution execution) {
   } else if (hasStarted(execution.phase)) {
     context_.refusals.noteRan(lane, execution.phase == Phase::Ended);
   }
+  // Known from now on, so that a `bkill` while the output comes home still ends the job.
+  const bool retried =
+      execution.result && !job.adopted && job.intent != Intent::Kill &&
+      callsForRetry(context_.ledger.findDetails(job.id).value_or(JobDetails{}), *execution.result);
   placement.execution = std::move(execution);
   update(job, [&] {
+    if (retried)
+      job.afterwards = job.intent == Intent::Stop ? Afterwards::Hold : Afterwards::Requeue;
     addPhaseEvent(job.events, before, placement.execution, context_.now.wall);
     job.placement = std::make_shared<const Placement>(std::move(placement));
   });
+  if (!hasStarted(before) && job.placement->execution.start) mailStart(context_, job);
   if (phaseOf(job) == Phase::Ended) collect(job);
 }
 
@@ -226,7 +236,11 @@ void Origin::collected(const AttemptKey& key, const Collected& outcome) {
 
 // The attempt is over and released.
 void Origin::conclude(Job& job, RunResult result, KeptOutput kept) {
-  if (runsAgain(job, result)) {
+  if (awaitsRetry(job)) {
+    std::string cause;
+    update(job, [&] { cause = prepareRetry(context_, job, result); });
+    backToWaiting(job, std::move(cause));
+  } else if (runsAgain(job, result)) {
     backToWaiting(job, "it was lost: " + result.message);
   } else {
     finish(job, std::move(result), std::move(kept));
@@ -236,12 +250,14 @@ void Origin::conclude(Job& job, RunResult result, KeptOutput kept) {
 void Origin::finish(Job& job, RunResult result, KeptOutput kept) {
   const JobKey key = job.key();
   JobView ended = view(job);
-  // The executor heard of a requeue first, and a kill then called it off.
-  const bool requeued =
-      result.reason == EndReason::RequeueOwner || result.reason == EndReason::RequeueAdmin;
+  // The job was to run again, and a kill then called that off.
+  const bool requeued = result.reason == EndReason::RequeueOwner ||
+                        result.reason == EndReason::RequeueAdmin ||
+                        result.reason == EndReason::PreExecFailed;
   if (requeued && job.killedBy != EndReason::None) result.reason = job.killedBy;
   ended.state = finalState(result);
   if (key.index != 0) noteEnded(key.id, result, Sign::Add);
+  mailEnd(context_, job, result, kept);
   ended.result = std::move(result);
   ended.kept = std::move(kept);
   // A killed array would fill the log with elements that never left it.

@@ -101,6 +101,14 @@ struct Collected {
   bool leftAtExecutor = false;  // The output could not be copied here.
 };
 
+// Mail for `bsub -B`, `-N`, `-Ne` or `-u`.
+struct Letter {
+  bool atStart = false;
+  Account owner;
+  Handover job;             // At the end its execution has a result, even if the job never started.
+  bool withOutput = false;  // That of the attempt's kept copy.
+};
+
 struct LogLine {
   bool warning = false;
   std::string text;
@@ -120,6 +128,7 @@ struct Turn {
   std::vector<Fetch> fetches;
   std::vector<Staging> stagings;
   std::vector<Collection> collections;
+  std::vector<Letter> letters;
   std::vector<LogLine> log;
 };
 

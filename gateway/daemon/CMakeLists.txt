@@ -1,5 +1,5 @@
 find_package(spdlog REQUIRED)
-ferry_library(daemon ferry_core ferry_config ferry_link ferry_storage ferry_cluster_adapter
+ferry_library(daemon ferry_core ferry_config ferry_link ferry_storage ferry_runner
               spdlog::spdlog)
 
 add_executable(ferryd main.cpp)

@@ -14,6 +14,7 @@
 #include "gateway/daemon/disk_floor.h"
 #include "gateway/daemon/janitor.h"
 #include "gateway/daemon/listing.h"
+#include "gateway/daemon/mailer.h"
 #include "gateway/daemon/reloader.h"
 #include "gateway/daemon/state_dir.h"
 #include "gateway/daemon/strays.h"
@@ -65,7 +66,8 @@ class Daemon {
         site_(loop_, siteSettings(*config),
               {.observed = [this](const Observation& observation) { core_->observe(observation); },
                .capacity = [this](BackendCapacity capacity) { setCapacity(std::move(capacity)); }}),
-        floor_(loop_, core_, *config) {
+        floor_(loop_, core_, *config),
+        mailer_(log_, store_, site_, siteSettings(*config), *config) {
     store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
     const std::vector<RunSheet> strays =
         findStrays(config->cluster, siteSettings(*config), core_, store_, log_);
@@ -118,6 +120,7 @@ class Daemon {
     for (const Fetch& fetch : turn.fetches) transfers_->fetch(fetch);
     for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
+    for (Letter& letter : turn.letters) mailer_.send(std::move(letter));
     for (const LogLine& line : turn.log)
       line.warning ? log_.warn(line.text) : log_.inform(line.text);
     janitor_.committed(turn.changes);
@@ -202,6 +205,7 @@ class Daemon {
   void reconfigure(const Config& config) {
     accounts_.expire();
     floor_.reconfigure(config);
+    mailer_.reconfigure(config);
     links_->setPeers(config);
     site_.reconfigure(siteSettings(config));
   }
@@ -228,6 +232,7 @@ class Daemon {
   bool stopping_ = false;
   Site site_;
   DiskFloor floor_;
+  Mailer mailer_;
   Backups backups_{loop_, log_, store_};
   Accounts accounts_{loop_};
   Janitor janitor_{loop_, log_, core_, store_, site_};

@@ -103,6 +103,8 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
               .copiesFiles = !submit.details.copies.empty(),
               .needs = needsOf(submit.details),
               .jobGroup = submit.jobGroup};
+  if (!submit.details.requeue.elsewhere.empty())
+    return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
   if (!areSound(submit.details.indexes)) return refused("Bad job name; its index list is unsound");
   const std::uint64_t jobs = std::max<std::uint64_t>(countIndexes(submit.details.indexes), 1);
   if (jobs > config.maxArraySize) {

@@ -53,6 +53,12 @@ void ScriptedLsf::kill(const std::string& id) const {
   if (bkill.wait(60'000) != 0) throw std::runtime_error("bkill failed: " + bkill.errors());
 }
 
+void ScriptedLsf::signal(const std::string& id, int number, std::string_view state) const {
+  const Fd locked = lock();
+  writeFile(inState("jobs/" + id + "/stat"), state);
+  checked(::kill(-std::stoi(field(id, "session")), number), "kill");
+}
+
 void ScriptedLsf::purge(const std::string& id) const {
   const Fd locked = lock();
   fs::rename(inState("jobs/" + id), inState("jobs/.purged" + id));

@@ -2,6 +2,7 @@
 // demand. They are no evidence of what a real LSF does.
 #pragma once
 
+#include <csignal>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,9 @@ class ScriptedLsf {
   void setNextId(int id) const { writeFile(inState("next_id"), std::to_string(id)); }
   // As an administrator's bkill.
   void kill(const std::string& id) const;
+  // As a preemption and its end. Both reach the runner too.
+  void suspend(const std::string& id) const { signal(id, SIGSTOP, "SSUSP"); }
+  void resume(const std::string& id) const { signal(id, SIGCONT, "RUN"); }
   // Drops every record of the job. If it runs, it runs on.
   void purge(const std::string& id) const;
 
@@ -60,6 +64,7 @@ class ScriptedLsf {
   [[nodiscard]] std::vector<Call> calls(std::string_view command) const;
 
  private:
+  void signal(const std::string& id, int number, std::string_view state) const;
   [[nodiscard]] std::string inState(const std::string& name) const;
   [[nodiscard]] std::string fileOf(LsfFault fault) const;
   [[nodiscard]] std::string field(const std::string& id, const std::string& name) const;

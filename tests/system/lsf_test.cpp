@@ -130,6 +130,41 @@ TEST_F(BehindLsf, AJobThatIsPurgedUnseenKeepsItsExitCode) {
   EXPECT_EQ(job.runs(), "west\n");
 }
 
+TEST_F(BehindLsf, AJobThatLsfSuspendsShowsSsuspUntilItIsResumed) {
+  start();
+  const GatedJob job = ann.startGated("west", "-q away");
+  lsf.suspend("101");
+  ann.await(job.id, "SSUSP west");
+  EXPECT_EQ(ann.at(west).fields(job.id + "@east", "stat"), "SSUSP");
+  west.stop(SIGKILL);
+  startWest();
+  awaitPoll();
+  EXPECT_EQ(ann.fields(job.id, "stat"), "SSUSP");
+  lsf.resume("101");
+  ann.await(job.id, "RUN west");
+
+  lsf.suspend("101");
+  ann.await(job.id, "SSUSP west");
+  ann.output("bstop " + job.id);
+  lsf.resume("101");
+  ann.await(job.id, "USUSP west");
+  ann.output("bresume " + job.id);
+  job.release();
+  ann.await(job.id, "DONE west");
+  EXPECT_EQ(job.runs(), "west\n");
+  EXPECT_THAT(ann.output("bhist -UF " + job.id), HasSubstr("Suspended by the cluster's scheduler"));
+}
+
+TEST_F(BehindLsf, EachElementIsAJobOfItsOwnInLsf) {
+  start();
+  ann.output("bsub -q away -J 'a[3-4]' -o out.%I 'echo $LSB_JOBNAME $LSB_JOBINDEX'");
+  ann.awaitOutput("bjobs -a -noheader -o stat 1", "DONE\nDONE\n");
+  EXPECT_THAT(ann.read("out.4"), HasSubstr("\na[4] 4\n"));
+  EXPECT_THAT(lsf.calls("bsub"),
+              testing::UnorderedElementsAre(testing::Contains(testing::EndsWith(".1.3.1")),
+                                            testing::Contains(testing::EndsWith(".1.4.1"))));
+}
+
 TEST_F(BehindLsf, ARefusalShowsAtTheOrigin) {
   start();
   lsf.begin(LsfFault::Esub);

@@ -208,6 +208,7 @@ TEST_F(OnSlurm, AJobThatSlurmHasSuspendedCanBeKilled) {
   ann.awaitOutput(runnersState, "S\n");
   slurm->output("scontrol suspend $(squeue -h -o %i)");
   ann.awaitOutput(runnersState, "T\n");
+  ann.await(id, "SSUSP west");
   ann.output("bkill " + id);
   ann.awaitOutput("bjobs -noheader -o exit_reason " + id, HasSubstr("TERM_OWNER"));
 }

@@ -1,0 +1,43 @@
+// Hands jobs' mail to LSB_MAILPROG, which runs as each job's user, from a thread of its own.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <thread>
+
+#include "cluster_adapter/command_pool.h"
+#include "cluster_adapter/site.h"
+#include "gateway/config/config.h"
+#include "gateway/core/turn.h"
+#include "gateway/daemon/log.h"
+
+namespace ferry {
+
+// A letter is sent at most once. One that fails is logged, and no job waits for one.
+class Mailer {
+ public:
+  // Of `settings`, only the helper program and the patience count.
+  Mailer(const Log& log, const Archive& archive, Site& site, SiteSettings settings,
+         const Config& config);
+
+  void reconfigure(const Config& config);
+  void send(Letter letter);
+
+ private:
+  void handOver(Letter letter, CommandCall call, std::vector<std::string> recipients,
+                std::string script, std::string output);
+  void complain(const Letter& letter, std::string_view problem) const;
+
+  const Log& log_;
+  const Archive& archive_;
+  Site& site_;
+  std::string program_;
+  std::string mailTo_;
+  std::atomic<std::size_t> waiting_ = 0;
+  EventLoop loop_;
+  CommandPool commands_{loop_};
+  std::jthread thread_;  // Last, so that it stops first.
+};
+
+}  // namespace ferry
