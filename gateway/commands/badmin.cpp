@@ -3,6 +3,7 @@
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/setup.h"
+#include "gateway/commands/shown_settings.h"
 #include "gateway/commands/site_reports.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
@@ -35,11 +36,7 @@ int reconfigure() {
 
 int showSettings() {
   Session session;
-  std::vector<Setting> settings = session.client.settings().settings;
-  settings.insert(settings.end(), {{"LSB_SHAREDIR", session.config.stateDir},
-                                   {"LSF_CONFDIR", session.config.envDir},
-                                   {"LSF_ENVDIR", session.config.envDir}});
-  print(settingsReport(std::move(settings), wallNow()));
+  print(settingsReport(shownSettings(session), wallNow()));
   return 0;
 }
 

@@ -284,6 +284,21 @@ std::string describeHistory(const JobView& job, bool wrapped, WallTime now, Text
                      table.row(stateTimeCells(job, now)));
 }
 
+std::string describeAccounted(const JobView& job, bool wrapped) {
+  Story story(wrapped);
+  story.line(headline(job, true));
+  story.event(job.spec.submitted, submissionText(job, false));
+  if (const RunStart* start = startOf(job)) {
+    story.event(start->time, "Dispatched " + allocationText(job));
+  }
+  const std::string reason = endReasonText(*job.result);
+  story.event(job.result->time,
+              fmt::format("Completed <{}>{}", job.state == JobState::Done ? "done" : "exit",
+                          reason.empty() ? "" : "; " + reason),
+              '.');
+  return story.text();
+}
+
 std::vector<std::string> stateTimeCells(const JobView& job, WallTime now) {
   const StateTimes times = stateTimes(job, now);
   std::vector<std::string> cells;

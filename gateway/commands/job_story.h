@@ -15,6 +15,9 @@ std::string describeJob(const JobView& job, bool wrapped, TextStyle style = {});
 // `bhist -l`.
 std::string describeHistory(const JobView& job, bool wrapped, WallTime now, TextStyle style = {});
 
+// `bacct -l`, above the figures. The job must have ended.
+std::string describeAccounted(const JobView& job, bool wrapped);
+
 // Seconds in PEND, PSUSP, RUN, USUSP, SSUSP and UNKWN, and their total.
 std::vector<std::string> stateTimeCells(const JobView& job, WallTime now);
 

@@ -10,10 +10,17 @@
 namespace ferry {
 
 std::span<const LsfCommand* const> lsfCommands() {
+<<<<<<< HEAD
   static constexpr std::array kCommands{&kBsub,     &kBjobs,      &kBkill,   &kBstop,   &kBresume,
                                         &kBrequeue, &kBpeek,      &kBhist,   &kBqueues, &kBhosts,
                                         &kLshosts,  &kBclusters,  &kBlimits, &kBugroup, &kBusers,
                                         &kLsid,     &kLsclusters, &kBadmin,  &kBwait};
+=======
+  static constexpr std::array kCommands{
+      &kBsub,       &kBjobs,  &kBkill,   &kBstop,     &kBresume, &kBrequeue, &kBpeek,  &kBhist,
+      &kBqueues,    &kBhosts, &kLshosts, &kBclusters, &kBlimits, &kBugroup,  &kBusers, &kLsid,
+      &kLsclusters, &kBadmin, &kBacct,   &kBapp,      &kBparams, &kLsadmin};
+>>>>>>> 3b22805 (Add bacct, bapp, bparams and lsadmin showconf)
   return kCommands;
 }
 

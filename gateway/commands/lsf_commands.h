@@ -30,13 +30,16 @@ int runLsfCommand(const LsfCommand& command, std::span<const std::string> words)
 // `Ferry 1.2.3`.
 std::string_view versionText();
 
+extern const LsfCommand kBacct;
 extern const LsfCommand kBadmin;
+extern const LsfCommand kBapp;
 extern const LsfCommand kBclusters;
 extern const LsfCommand kBhist;
 extern const LsfCommand kBhosts;
 extern const LsfCommand kBjobs;
 extern const LsfCommand kBkill;
 extern const LsfCommand kBlimits;
+extern const LsfCommand kBparams;
 extern const LsfCommand kBpeek;
 extern const LsfCommand kBqueues;
 extern const LsfCommand kBrequeue;
@@ -45,7 +48,11 @@ extern const LsfCommand kBstop;
 extern const LsfCommand kBsub;
 extern const LsfCommand kBugroup;
 extern const LsfCommand kBusers;
+<<<<<<< HEAD
 extern const LsfCommand kBwait;
+=======
+extern const LsfCommand kLsadmin;
+>>>>>>> 3b22805 (Add bacct, bapp, bparams and lsadmin showconf)
 extern const LsfCommand kLsclusters;
 extern const LsfCommand kLshosts;
 extern const LsfCommand kLsid;

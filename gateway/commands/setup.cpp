@@ -39,6 +39,12 @@ DESCRIPTION  = The default queue.
 End Queue
 )";
 
+constexpr const char* kParams = R"(Begin Parameters
+# Without this, the first queue is the default:
+# DEFAULT_QUEUE = normal
+End Parameters
+)";
+
 // Files and folders that are removed again unless all of them were made. Their modes do not
 // depend on the umask, since every user's commands read the configuration.
 class Creation {
@@ -66,11 +72,27 @@ class Creation {
     checked(::fsync(fd.get()), path);
   }
 
+  void link(const std::string& path, const std::string& target) {
+    checked(::symlink(target.c_str(), path.c_str()), path);
+    made_.push_back(path);
+  }
+
   void keep() { made_.clear(); }
 
  private:
   std::vector<std::string> made_;
 };
+
+// Snakemake's LSF plugin does not start unless lsb.params is where LSF keeps it. A site's own
+// lsbatch folder is left alone.
+void provideParams(Creation& creation, const std::string& envDir, const std::string& cluster) {
+  if (conf::isPresent(envDir + "/lsbatch")) return;
+  const std::string own = envDir + "/lsb.params";
+  if (!conf::isPresent(own)) creation.file(own, kParams, kPublicMode);
+  const std::string folder = fmt::format("{}/lsbatch/{}/configdir", envDir, cluster);
+  creation.folder(folder);
+  creation.link(folder + "/lsb.params", "../../../lsb.params");
+}
 
 std::string gatewaySection(const std::string& cluster, const std::string& listen,
                            const std::string& adapter, std::optional<std::uint32_t> slots) {
@@ -162,6 +184,7 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
   } else {
     creation.file(in("lsf.conf"), kLsfConf, kPublicMode);
   }
+  provideParams(creation, envDir, cluster);
   creation.file(in("ferry.conf"), gateway, kPublicMode);
   creation.keep();
 

@@ -7,6 +7,7 @@
 #include "gateway/commands/display.h"
 #include "gateway/commands/limit_reports.h"
 #include "gateway/commands/lsf_commands.h"
+#include "gateway/commands/operands.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/site_reports.h"
 #include "gateway/syntax/words.h"
@@ -16,24 +17,6 @@ namespace {
 
 using syntax::Arguments;
 using Names = std::vector<std::string>;
-
-// The items with these names, or all if none is given. Throws for a name that no item has.
-template <class Item>
-std::vector<Item> named(std::vector<Item> items, const Names& names, std::string_view unknown) {
-  if (names.empty()) return items;
-  std::vector<Item> chosen;
-  for (const std::string& name : names) {
-    const auto found = std::ranges::find(items, name, &Item::name);
-    if (found == items.end()) throw syntax::Error(fmt::format("{}: {}", name, unknown));
-    chosen.push_back(*found);
-  }
-  return chosen;
-}
-
-void refuseOperands(const Arguments& arguments) {
-  if (arguments.operands.empty()) return;
-  throw syntax::Error(syntax::excerpt(arguments.operands.front()) + ": Unexpected argument");
-}
 
 int runBqueues(const Arguments& arguments) {
   const auto queues = named(Session().client.queues().queues, arguments.operands, "No such queue");

@@ -180,13 +180,13 @@ std::string groupTable(std::span<const GroupStatus> groups, bool expanded) {
   return text;
 }
 
-std::string settingsReport(std::vector<Setting> settings, WallTime now) {
+std::string settingsReport(std::vector<Setting> settings, WallTime now, std::string_view daemon) {
   // Programs split each line at " = ", which an empty value would leave without its last blank.
   std::map<std::string, std::string> byName;
   for (Setting& setting : settings) {
     if (!setting.value.empty()) byName.emplace(std::move(setting.name), std::move(setting.value));
   }
-  std::string text = fmt::format("MBD configuration at {}\n", longTime(now));
+  std::string text = fmt::format("{} configuration at {}\n", daemon, longTime(now));
   for (const auto& [name, value] : byName) {
     text += fmt::format("        {} = {}\n", printable(name), printable(value));
   }

@@ -15,8 +15,9 @@ std::string clusterTable(std::span<const ClusterStatus> clusters, bool wide);  /
 std::string userTable(std::span<const UserStatus> users, bool wide);           // busers
 std::string groupTable(std::span<const GroupStatus> groups, bool expanded);    // bugroup
 
-// badmin showconf. Of two settings with one name, the first counts.
-std::string settingsReport(std::vector<Setting> settings, WallTime now);
+// badmin showconf and lsadmin showconf. Of two settings with one name, the first counts.
+std::string settingsReport(std::vector<Setting> settings, WallTime now,
+                           std::string_view daemon = "MBD");
 
 // ferry status
 std::string statusReport(const ClusterList& list, WallTime now);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
@@ -80,7 +81,11 @@ std::vector<std::string> findBatchFile(const std::string& envDir, const std::str
                                        const std::string& name) {
   std::vector<std::string> paths{fmt::format("{}/{}", envDir, name),
                                  fmt::format("{}/lsbatch/{}/configdir/{}", envDir, cluster, name)};
-  if (conf::isSameFile(paths.front(), paths.back())) paths.pop_back();
+  // The link that `ferry init` makes is no second file, also when its target has been removed.
+  std::error_code notALink;
+  const bool leadsHome =
+      std::filesystem::read_symlink(paths.back(), notALink) == "../../../" + name;
+  if (leadsHome || conf::isSameFile(paths.front(), paths.back())) paths.pop_back();
   std::erase_if(paths, [](const std::string& path) { return !conf::isPresent(path); });
   return paths;
 }

@@ -17,8 +17,8 @@ void readApplication(const Record& record, ClusterResources& cluster, Report& re
     report.warn(record.place, "this Application has no usable NAME; it is skipped");
     return;
   }
-  fields.read("DESCRIPTION", [](const Entry&) {});
   ResourceRules rules = readResourceRules(fields, cluster, report);
+  fields.read("DESCRIPTION", [&](const Entry& entry) { rules.description = entry.value; });
   const std::string closed =
       fields.readOrWarn("USERS", "its jobs are refused", [](const Entry& entry) {
         if (!sameWord(entry.value, "all"))

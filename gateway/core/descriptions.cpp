@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gateway/core/parameters.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -181,6 +182,15 @@ GroupList describeGroups(const Rules& rules) {
   return list;
 }
 
+ApplicationList describeApplications(const Context& context) {
+  ApplicationList list;
+  for (const auto& [name, rules] : context.config().resources.applications) {
+    list.applications.push_back(
+        {name, rules.description, valueAt(context.census.applications, name), rules.settings});
+  }
+  return list;
+}
+
 UserStatus userStatus(const Context& context, const std::string& name) {
   const Rules& rules = context.rules;
   const bool group = rules.directory.isGroup(*rules.config, name);
@@ -248,6 +258,10 @@ ReplyBody describe(const Context& context, const Post& post, const std::string& 
       return describeHosts(context);
     case Topic::Settings:
       return SettingList{context.config().resources.settings};
+    case Topic::Applications:
+      return describeApplications(context);
+    case Topic::Parameters:
+      return describeParameters(context.config());
     default:
       return Failure{FailureKind::Refused, "Request is not understood"};
   }

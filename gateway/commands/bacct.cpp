@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "gateway/commands/account_report.h"
+#include "gateway/commands/display.h"
+#include "gateway/commands/job_facts.h"
+#include "gateway/commands/job_hosts.h"
+#include "gateway/commands/lsf_commands.h"
+#include "gateway/commands/session.h"
+#include "gateway/commands/time_interval.h"
+#include "gateway/syntax/words.h"
+#include "platform/host.h"
+
+namespace ferry {
+namespace {
+
+using syntax::Arguments;
+using Names = std::vector<std::string>;
+
+bool allows(const Names& names, const std::string& name) {
+  return names.empty() || std::ranges::count(names, name) > 0;
+}
+
+std::optional<TimeInterval> intervalOf(const Arguments& arguments, std::string_view option) {
+  if (!arguments.has(option)) return std::nullopt;
+  return parseTimeInterval(arguments.value(option), wallNow());
+}
+
+// The filters that the gateway does not apply.
+struct Selection {
+  explicit Selection(const Arguments& arguments)
+      : queues(syntax::splitWords(arguments.value("q"))),
+        projects(syntax::splitWords(arguments.value("P"))),
+        applications(syntax::splitWords(arguments.value("app"))),
+        hosts(syntax::splitWords(arguments.value("m"))),
+        submitted(intervalOf(arguments, "S")),
+        started(intervalOf(arguments, "D")),
+        ended(intervalOf(arguments, "C")) {}
+
+  [[nodiscard]] bool passes(const JobView& job, const std::string& here) const {
+    const Terms& terms = *job.spec.terms;
+    const RunStart* start = startOf(job);
+    const auto ranThere = [&](const std::string& word) { return ranOn(job, word, here); };
+    return allows(queues, terms.queue) && allows(projects, terms.project) &&
+           allows(applications, terms.application) &&
+           (hosts.empty() || std::ranges::any_of(hosts, ranThere)) &&
+           (!submitted || submitted->contains(job.spec.submitted)) &&
+           (!started || (start != nullptr && started->contains(start->time))) &&
+           (!ended || ended->contains(job.result->time));
+  }
+
+  Names queues;
+  Names projects;
+  Names applications;
+  Names hosts;
+  std::optional<TimeInterval> submitted;
+  std::optional<TimeInterval> started;
+  std::optional<TimeInterval> ended;
+};
+
+AccountForm formOf(const Arguments& arguments) {
+  if (arguments.has("UF")) return AccountForm::Unwrapped;
+  if (arguments.has("l")) return AccountForm::Long;
+  if (arguments.has("w")) return AccountForm::Wide;
+  return arguments.has("b") ? AccountForm::Brief : AccountForm::Summary;
+}
+
+ListJobs requestFrom(const Arguments& arguments, const Session& session) {
+  Names ids = arguments.operands;
+  std::erase(ids, "0");
+  ListJobs request{.jobs = session.resolve(ids),
+                   .filter = {.users = filterFrom(arguments).users},
+                   .reach = Reach::History,
+                   .withDetails = arguments.has("l") || arguments.has("UF")};
+  if (arguments.has("d") || !arguments.has("e")) request.filter.states.push_back(JobState::Done);
+  if (arguments.has("e") || !arguments.has("d")) request.filter.states.push_back(JobState::Exited);
+  return request;
+}
+
+std::string scopeText(std::string_view kind, const Names& names) {
+  if (names.empty() || names == Names{"all"}) return fmt::format("all {}", kind);
+  return fmt::format("{} {}", kind, printable(syntax::join(names, ", ")));
+}
+
+std::string heading(const ListJobs& request, const Selection& selection, const Names& users) {
+  const std::vector<JobState>& states = request.filter.states;
+  std::string_view outcome = "completed normally or exited";
+  if (states.size() == 1) outcome = states[0] == JobState::Done ? "completed normally." : "exited.";
+  return fmt::format(
+      "\nAccounting information about jobs that are:\n  - submitted by {}.\n  - accounted on {}.\n"
+      "  - {}\n  - executed on {}.\n  - submitted to {}.\n{}",
+      scopeText("users", users), scopeText("projects", selection.projects), outcome,
+      scopeText("hosts", selection.hosts), scopeText("queues", selection.queues), accountRule());
+}
+
+int runBacct(const Arguments& arguments) {
+  const Selection selection(arguments);
+  Session session;
+  const ListJobs request = requestFrom(arguments, session);
+  AccountReport report(formOf(arguments));
+  Names users = request.filter.users;
+  std::set<JobRef> counted;  // A job may be named twice, or both alone and by its array.
+  session.client.forEachJob(request, [&](const JobView& job) {
+    if (!job.result || !selection.passes(job, session.config.cluster)) return;
+    if (!request.jobs.empty() && !counted.insert(job.ref).second) return;
+    if (users.empty() && request.jobs.empty()) users = {job.spec.terms->user};
+    report.add(job);
+  });
+  if (report.empty()) {
+    // Not a failure: Toil asks this about a job that may still run, and stops at an error.
+    complain("No matching job found");
+  } else {
+    print(heading(request, selection, users) + report.text());
+  }
+  return 0;
+}
+
+}  // namespace
+
+constexpr LsfCommand kBacct{.name = "bacct",
+                            .summary = "Add up what ended jobs have used",
+                            .help = R"(Usage: bacct [options] [id | id@origin ...]
+
+With no options, a summary of all your jobs in the history.
+  -b, -w               also a row for each job; with -w nothing is cut short
+  -l, -UF              also each job at length, wrapped or not
+  -d, -e               only jobs that are DONE, or EXIT
+  -u "user|group ..."|all    whose jobs
+  -q "queue ...", -P "project ...", -app "name ..."    only these
+  -m "host | host@cluster | cluster ..."    only jobs that started there
+  -S, -D, -C from,to   only jobs submitted, started or ended in this interval
+
+A time is [[year/]month/][day][/hour:[minute]], or .-2 for two days ago. Either end of an interval
+may be left out. A time alone stands for all of its last unit.
+
+Example: bacct -b -u all -C .-7,
+)",
+                            .options = {.supported = "b w l UF d e u= q= P= app: m: S: D: C:",
+                                        .hints = "cname",
+                                        .refused = "E f: gpu Lp: M: N: sla: U: x"},
+                            .run = runBacct};
+
+}  // namespace ferry

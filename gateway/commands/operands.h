@@ -1,0 +1,35 @@
+// The operands of the commands that describe the site.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gateway/syntax/options.h"
+#include "gateway/syntax/words.h"
+
+namespace ferry {
+
+// The items with these names, or all if none is given. Throws for a name that no item has.
+template <class Item>
+std::vector<Item> named(std::vector<Item> items, const std::vector<std::string>& names,
+                        std::string_view unknown) {
+  if (names.empty()) return items;
+  std::vector<Item> chosen;
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(items, name, &Item::name);
+    if (found == items.end()) throw syntax::Error(fmt::format("{}: {}", name, unknown));
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+inline void refuseOperands(const syntax::Arguments& arguments) {
+  if (arguments.operands.empty()) return;
+  throw syntax::Error(syntax::excerpt(arguments.operands.front()) + ": Unexpected argument");
+}
+
+}  // namespace ferry
