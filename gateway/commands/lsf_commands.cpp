@@ -13,7 +13,7 @@ std::span<const LsfCommand* const> lsfCommands() {
   static constexpr std::array kCommands{
       &kBsub,    &kBjobs,   &kBkill,  &kBstop, &kBresume,    &kBrequeue, &kBmod,    &kBswitch,
       &kBtop,    &kBbot,    &kBpeek,  &kBhist, &kBqueues,    &kBhosts,   &kLshosts, &kBclusters,
-      &kBlimits, &kBugroup, &kBusers, &kLsid,  &kLsclusters, &kBadmin,   &kBwait};
+      &kBlimits, &kBugroup, &kBusers, &kLsid,  &kLsclusters, &kBadmin,   &kBwait, &kBacct, &kBapp, &kBparams, &kLsadmin};
   return kCommands;
 }
 

@@ -30,7 +30,9 @@ int runLsfCommand(const LsfCommand& command, std::span<const std::string> words)
 // `Ferry 1.2.3`.
 std::string_view versionText();
 
+extern const LsfCommand kBacct;
 extern const LsfCommand kBadmin;
+extern const LsfCommand kBapp;
 extern const LsfCommand kBbot;
 extern const LsfCommand kBclusters;
 extern const LsfCommand kBhist;
@@ -39,6 +41,7 @@ extern const LsfCommand kBjobs;
 extern const LsfCommand kBkill;
 extern const LsfCommand kBlimits;
 extern const LsfCommand kBmod;
+extern const LsfCommand kBparams;
 extern const LsfCommand kBpeek;
 extern const LsfCommand kBqueues;
 extern const LsfCommand kBrequeue;
@@ -50,6 +53,7 @@ extern const LsfCommand kBtop;
 extern const LsfCommand kBugroup;
 extern const LsfCommand kBusers;
 extern const LsfCommand kBwait;
+extern const LsfCommand kLsadmin;
 extern const LsfCommand kLsclusters;
 extern const LsfCommand kLshosts;
 extern const LsfCommand kLsid;
