@@ -32,7 +32,7 @@ struct FileOutcome {
   std::uint64_t arrived = 0;
 };
 
-using FileRequest = std::variant<ReadInput, ReadGathered, StageFile, ReturnFile>;
+using FileRequest = std::variant<ReadInput, ReadGathered, StageFile, ReturnFile, Gesture>;
 
 // Every method returns at once, and every callback comes later on `loop`, exactly once unless the
 // Site is destroyed first. The work is done on the Site's own thread, and users' files are touched
@@ -73,8 +73,8 @@ class Site {
   // hangs is a final problem.
   void deliver(const Account& account, Handover handover, Done done, std::string script = {});
 
-  // Works on a file of `bsub -f` or `-i`. Unlike the rest, this waits for no other work on the
-  // attempt, and none waits for it.
+  // Works on a file of `bsub -f` or `-i`, or posts a gesture. Unlike the rest, this waits for no
+  // other work on the attempt, and none waits for it.
   void transfer(const Account& account, const AttemptKey& key, FileRequest request, Done done);
 
   // Does a RemoveAttemptFolder, RemoveKeptOutput or RemoveScratch. A missing folder is success.

@@ -76,7 +76,7 @@ void addSpread(const Requirement& requirement, Needs& needs) {
 }  // namespace
 
 std::vector<std::string> runnerAbilities() {
-  return {"-M", "-c", "-f", "arrays", "-E", "-Ep", "-L"};
+  return {"-M", "-c", "-f", "arrays", "-E", "-Ep", "-L", "-I"};
 }
 
 std::vector<std::string> needsOf(const JobDetails& details) {
@@ -85,8 +85,11 @@ std::vector<std::string> needsOf(const JobDetails& details) {
   if (!details.preExec.empty()) needs.emplace_back("-E");
   if (!details.postExec.empty()) needs.emplace_back("-Ep");
   if (!details.loginShell.empty()) needs.emplace_back("-L");
+  if (details.interaction != Interaction::None) needs.emplace_back("-I");
   return needs;
 }
+
+bool isInteractive(const Terms& terms) { return std::ranges::count(terms.needs, "-I") > 0; }
 
 std::vector<std::string> hostClassAbilities(std::string_view section) {
   std::vector<std::string> abilities{fmt::format("{}[bool]", section)};

@@ -39,5 +39,7 @@ inline constexpr std::size_t kClientFrameBytes = kScriptBytes + kEnvironmentByte
 inline constexpr std::size_t kPeerFrameBytes = 4 * kMiB;
 // Small enough that a control message never waits long behind one.
 inline constexpr std::size_t kChunkBytes = 256 * kKiB;
+// One piece of an interactive job's input.
+inline constexpr std::size_t kGestureBytes = 64 * kKiB;
 
 }  // namespace ferry::bounds

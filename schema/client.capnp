@@ -93,6 +93,7 @@ enum ControlOutcome {
   notSuspended @6;
   notAtOrigin @7;
   scriptGone @8;
+  interactive @9;
 }
 
 struct Controlled {
@@ -114,6 +115,7 @@ struct Peek {
 struct Peeked {
   bytes @0 :Data;
   jobEnded @1 :Bool;
+  attempt @2 :UInt32;
 }
 
 enum Topic {
@@ -300,6 +302,7 @@ struct Request {
     modifyJob @12 :ModifyJob;
     moveJob @13 :MoveJob;
     controlQueues @14 :ControlQueues;
+    feed @15 :Feed;
   }
 }
 
@@ -325,6 +328,7 @@ struct Reply {
     modified @17 :Modified;
     moved @18 :Moved;
     applicationList @19 :ApplicationList;
+    fed @20 :Fed;
   }
 }
 
@@ -436,4 +440,13 @@ struct ApplicationStatus {
 
 struct ApplicationList {
   applications @0 :List(ApplicationStatus);
+}
+
+struct Feed {
+  job @0 :UInt64;
+  gesture @1 :JobFile.Gesture;
+}
+
+struct Fed {
+  taken @0 :Bool;
 }

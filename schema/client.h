@@ -127,6 +127,7 @@ enum class ControlOutcome : std::uint8_t {
   NotSuspended,  // Resume.
   NotAtOrigin,   // Requeue: only the cluster that a job was submitted to can.
   ScriptGone,    // Requeue: it ended more than CLEAN_PERIOD ago, or was adopted.
+  Interactive,   // Requeue.
 };
 
 struct Controlled {
@@ -200,6 +201,17 @@ struct Peek {
 struct Peeked {
   std::string bytes;      // At most kChunkBytes; empty at the present end.
   bool jobEnded = false;  // The job had ended before the read, so nothing will be added.
+  AttemptNumber attempt;  // Whose output it is.
+};
+
+// Passes a gesture to an interactive job. Answered by Fed. For the job's owner alone.
+struct Feed {
+  JobId job;
+  Gesture gesture;
+};
+
+struct Fed {
+  bool taken = false;  // False: the command is not running, or has too much unread. Ask again.
 };
 
 enum class Topic : std::uint8_t {
@@ -432,7 +444,7 @@ struct Failure {
 
 using RequestBody =
     std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe, Reconfigure, Abandon,
-                 Backup, AwaitCondition, ModifyJob, MoveJob, ControlQueues>;
+                 Backup, AwaitCondition, ModifyJob, MoveJob, ControlQueues, Feed>;
 
 struct Request {
   std::uint32_t version = kClientProtocolVersion;
@@ -442,7 +454,7 @@ struct Request {
 using ReplyBody =
     std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
                  GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList,
-                 ConditionSettled, Modified, Moved, ApplicationList>;
+                 ConditionSettled, Modified, Moved, ApplicationList, Fed>;
 
 struct Reply {
   ReplyBody body;

@@ -130,6 +130,7 @@ struct HelperRequest {
     readGathered @15 :ReadGathered;
     stageFile @16 :StageFile;
     returnFile @17 :ReturnFile;
+    gesture @18 :JobFile.Gesture;
   }
 }
 

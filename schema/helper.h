@@ -135,7 +135,7 @@ struct HelperRequest {
   AttemptKey key;
   std::variant<ReadSpool, Assignment, TakeClaim, RunRequest, Conclude, StartRunner, WakeRunner,
                ReadOutput, StageChunk, DeliverKept, RemoveFolder, ListAttempts, ReadSheet,
-               ReadInput, ReadGathered, StageFile, ReturnFile>
+               ReadInput, ReadGathered, StageFile, ReturnFile, Gesture>
       body;
 };
 

@@ -100,6 +100,8 @@ struct JobDetails {
   loginShell @18 :Data;
   requeue @19 :RequeueRule;
   mail @20 :MailWishes;
+  interaction @21 :Interaction;
+  window @22 :WindowSize;
 }
 
 enum Intent {
@@ -466,4 +468,22 @@ struct ArrayStatus {
   systemSuspended @6 :UInt32;
   done @7 :UInt32;
   exited @8 :UInt32;
+}
+
+enum Interaction {
+  none @0;
+  streams @1;
+  terminal @2;
+}
+
+struct WindowSize {
+  rows @0 :UInt16;
+  columns @1 :UInt16;
+}
+
+struct Gesture {
+  number @0 :UInt64;
+  typed @1 :Data;
+  endsInput @2 :Bool;
+  window @3 :WindowSize;
 }

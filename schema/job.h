@@ -155,6 +155,27 @@ struct MailWishes {
   bool operator==(const MailWishes&) const = default;
 };
 
+enum class Interaction : std::uint8_t {
+  None,
+  Streams,   // -I.
+  Terminal,  // -Ip and -Is.
+};
+
+struct WindowSize {
+  std::uint16_t rows = 0;
+  std::uint16_t columns = 0;
+
+  bool operator==(const WindowSize&) const = default;
+};
+
+// What the user of an interactive job has done since their last gesture.
+struct Gesture {
+  std::uint64_t number = 0;  // From 0, with no gaps. A repeat has no effect.
+  std::string typed;         // At most kGestureBytes.
+  bool endsInput = false;
+  WindowSize window;
+};
+
 // The part of a submission that stays on disk until it is needed.
 struct JobDetails {
   std::string command;    // For display; a script's lines are joined by ';' and cut to kTextBytes.
@@ -179,6 +200,8 @@ struct JobDetails {
   std::string loginShell;        // -L.
   RequeueRule requeue;
   MailWishes mail;
+  Interaction interaction = Interaction::None;
+  WindowSize window;  // With a terminal: its size at first.
 };
 
 // What the job's owner, or the scheduler, wants of an attempt. Asking twice changes nothing.

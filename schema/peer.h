@@ -153,6 +153,8 @@ struct ReadChunk {
   Part part = Part::Unset;
   std::uint64_t offset = 0;
   std::uint32_t copy = 0;  // With CopyIn and CopyBack: its place in JobDetails::copies.
+  // If present, nothing is read: the attempt is fed this. `missing` answers that it was not taken.
+  std::optional<Gesture> gesture;
 };
 
 struct Chunk {

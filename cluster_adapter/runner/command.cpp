@@ -19,6 +19,7 @@
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "schema/codec.h"
+#include "schema/interaction.h"
 #include "schema/retry_rules.h"
 
 namespace ferry {
@@ -43,6 +44,12 @@ std::string cleanScript(std::string_view script) {
     if (!script.substr(i).starts_with("\r\n")) clean += script[i];
   }
   return clean;
+}
+
+std::string scriptFor(const JobDetails& details) {
+  // The shell must outlast a Ctrl-C that its command handles, as Python and R do.
+  const bool isWatched = details.interaction != Interaction::None;
+  return (isWatched ? "trap 'exit $?' INT QUIT; " : "") + details.command + "\n";
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -86,7 +93,7 @@ void redirectOutput(const AttemptFolder& folder, const JobDetails& details) {
              O_WRONLY | O_CREAT | O_APPEND, stream);
   };
   spool(details.output, Part::Output, STDOUT_FILENO);
-  if (separatesError(details)) {
+  if (separatesError(details) || showsErrorsApart(details)) {
     spool(details.error, Part::Error, STDERR_FILENO);
   } else {
     checked(::dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
@@ -177,7 +184,8 @@ std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key) {
   return UserSpool{parentOf(folder.path())}.scratch(key);
 }
 
-void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, int runner) {
+void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, int runner,
+                   const std::optional<Console>& console) {
   const RunSheet& sheet = assignment.sheet;
   const JobDetails& details = sheet.details;
   RunStart start = plannedStart(sheet, ::getpid());
@@ -185,13 +193,14 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     restoreSignals();
     // A command goes in a file too, since every user can read a process's arguments.
     const std::string script =
-        assignment.script.empty() ? details.command + "\n" : cleanScript(assignment.script);
+        assignment.script.empty() ? scriptFor(details) : cleanScript(assignment.script);
     writeFile(folder.file(kScriptFile), script, S_IRWXU);
     const Variables inherited = variablesOf(ownEnvironment());
     writeHostFile(folder, allocationOf(sheet, inherited));
     if (sheet.adapter != AdapterKind::Local) saveBackendVariables(folder, inherited);
     limitEachProcess(sheet.limits);
     redirectOutput(folder, details);
+    if (console) console->attachOutput();
 
     ::umask(details.umask & ACCESSPERMS);
     if (const std::string problem = enterWorkDir(start.workDir, details); !problem.empty()) {
@@ -210,6 +219,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
         giveUp(runner, start, EndReason::PreExecFailed, "", code);
     }
     redirect(input, O_RDONLY, STDIN_FILENO);
+    if (console) console->attachInput();
 
     std::vector<std::string> arguments =
         commandWords(assignment, start, script, folder.file(kScriptFile));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster_adapter/runner/attempt_folder.h"
+#include "cluster_adapter/runner/console.h"
 
 namespace ferry {
 
@@ -21,7 +22,7 @@ std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key);
 // runner can kill. Sends a RunStatus on the socket `runner` once the working folder is chosen, and
 // another, whose result has a reason and a message, if the command cannot be started.
 [[noreturn]] void becomeCommand(const AttemptFolder& folder, const Assignment& assignment,
-                                int runner);
+                                int runner, const std::optional<Console>& console);
 
 // The same for the command of `bsub -Ep`, in the folder where the job ran.
 [[noreturn]] void becomePostExec(const AttemptFolder& folder, const Assignment& assignment,

@@ -24,8 +24,11 @@ constexpr auto kNeverInherited = std::to_array<std::string_view>(
      "LSB_USER_GROUP", "LSB_REMOTEJID", "LSB_REMOTEINDEX", "LSB_JOBEXIT_STAT", "LSB_JOBPEND"});
 
 Variables submittedVariables(const Assignment& assignment) {
-  if (!assignment.sheet.details.loginShell.empty()) return {};
+  const JobDetails& details = assignment.sheet.details;
   Variables variables = variablesOf(copiedParts(assignment.environment, std::string_view("\0", 1)));
+  Variables::node_type terminal;
+  if (details.interaction != Interaction::None) terminal = variables.extract("TERM");
+  if (!details.loginShell.empty()) variables.clear();
   forgetMpiSteering(variables);
   const bool forwarded = assignment.sheet.key.origin != assignment.sheet.cluster;
   std::erase_if(variables, [&](const auto& variable) {
@@ -35,6 +38,7 @@ Variables submittedVariables(const Assignment& assignment) {
            (forwarded && (name.starts_with("FERRY_") || name.starts_with("LSF_"))) ||
            std::ranges::find(kNeverInherited, name) != kNeverInherited.end();
   });
+  variables.insert(std::move(terminal));
   return variables;
 }
 
@@ -101,6 +105,7 @@ Variables runVariables(const RunSheet& sheet, const RunStart& start) {
         resolveJobFile(file.path, sheet.key, wantedWorkDir(sheet.key, sheet.spec, sheet.details),
                        sheet.details.home);
   };
+  if (sheet.details.interaction != Interaction::None) variables["LSB_INTERACTIVE"] = "Y";
   addFile("LSB_OUTPUTFILE", sheet.details.output);
   addFile("LSB_ERRORFILE", sheet.details.error);
   if (!terms.userGroup.empty()) variables["LSB_USER_GROUP"] = terms.userGroup;

@@ -18,6 +18,7 @@
 #include "cluster_adapter/runner/delivery.h"
 #include "cluster_adapter/runner/file_copy.h"
 #include "cluster_adapter/runner/identity.h"
+#include "cluster_adapter/runner/inbox.h"
 #include "cluster_adapter/runner/listing.h"
 #include "cluster_adapter/runner/runner.h"
 #include "cluster_adapter/runner/spooled_file.h"
@@ -243,6 +244,11 @@ class Errand {
     }
     ::unlink(kept.path().c_str());
     return {};
+  }
+
+  HelperReply operator()(const Gesture& gesture) const {
+    if (Inbox(folder_).post(gesture)) return {};
+    return {.problem = "the job takes no input now", .missing = true};
   }
 
  private:

@@ -67,6 +67,7 @@ RunStatus Supervisor::run() {
   startRunLimit();
   followRequest();
   while (!treeEnded_ || startUp_ || lateSignal_.running()) loop_.runOnce();
+  if (console_) console_->drain();
 
   return {.start = status_.start, .result = resultSoFar()};
 }
@@ -83,12 +84,15 @@ void Supervisor::startCommand() {
   checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   Fd ours(ends[0]);
   const Fd theirs(ends[1]);
+  const JobDetails& details = assignment_.sheet.details;
+  if (details.interaction != Interaction::None) console_.emplace(loop_, folder_, details);
   command_ = checked(::fork(), "fork");
-  // Both set the group, since either may run first.
-  ::setpgid(command_, command_);
+  // Both set the group, since either may run first. With a terminal it comes with the session,
+  // which a group's leader could not start.
+  if (details.interaction != Interaction::Terminal) ::setpgid(command_, command_);
   if (command_ == 0) {
     watch_.enterJob();
-    [&]() noexcept { becomeCommand(folder_, assignment_, theirs.get()); }();
+    [&]() noexcept { becomeCommand(folder_, assignment_, theirs.get(), console_); }();
   }
 
   tree_.emplace(command_);

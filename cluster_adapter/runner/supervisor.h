@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cluster_adapter/runner/attempt_folder.h"
+#include "cluster_adapter/runner/console.h"
 #include "cluster_adapter/runner/limit_watch.h"
 #include "cluster_adapter/runner/process_tree.h"
 #include "platform/event_loop.h"
@@ -48,6 +49,7 @@ class Supervisor {
   Fd signals_;
   pid_t command_ = 0;
   std::optional<ProcessTree> tree_;
+  std::optional<Console> console_;         // Of an interactive job.
   std::unique_ptr<FrameChannel> startUp_;  // Open until the command has started or failed to.
   RunStatus status_;
   RunResult result_;

@@ -226,6 +226,8 @@ SettingList Client::parameters() { return ask<SettingList>(Describe{Topic::Param
 
 Peeked Client::peek(const Peek& request) { return ask<Peeked>(request); }
 
+bool Client::feed(const Feed& request) { return ask<Fed>(request).taken; }
+
 ClusterList Client::clusters() {
   auto list = ask<ClusterList>(Describe{Topic::Clusters});
   if (list.clusters.empty()) throw DecodeError(kWrongReply);

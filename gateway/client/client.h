@@ -86,6 +86,8 @@ class Client {
   ApplicationList applications();
   SettingList parameters();
   Peeked peek(const Peek& request);
+  // False if the gesture was not taken.
+  bool feed(const Feed& request);
   ClusterList clusters();  // Never empty.
   QueueList queues();
   HostList hosts();

@@ -135,6 +135,7 @@ syntax::Submission draft(const Submission& given) {
   }
   submission.apply(arguments.options);
   if (submission.waits) throw syntax::Error("-K: Option is for bsub only; use awaitEnd()");
+  if (submission.isInteractive()) throw syntax::Error("-I: Option is for bsub only");
   return submission;
 }
 

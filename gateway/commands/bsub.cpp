@@ -64,6 +64,8 @@ A script's #BSUB lines give options too. The command line wins.
   -pack file            submit a job for each line, which has its options and command
   -H                    hold it until bresume
   -K                    wait for it, and exit with its exit code
+  -I                    the same, passing on its input, output and signals
+  -Ip, -Is              the same, with a terminal: bsub -Is bash
 
 Example: bsub -J build -n 4 -o build.%J.out make -j4
 )",

@@ -26,6 +26,8 @@ std::string_view refusalText(ControlOutcome outcome) {
       return "Job can be requeued only at the cluster that it was submitted to";
     case ControlOutcome::ScriptGone:
       return "Job's script and environment are no longer kept; submit it again";
+    case ControlOutcome::Interactive:
+      return "Interactive job cannot be requeued";
     case ControlOutcome::Accepted:
     case ControlOutcome::NotFound:
     case ControlOutcome::Unset:

@@ -107,8 +107,15 @@ std::string requeueWords(const RequeueRule& rule) {
   return syntax::join(words, " ");
 }
 
+std::string interactionText(Interaction interaction) {
+  if (interaction == Interaction::None) return "";
+  return interaction == Interaction::Streams ? ", Interactive mode"
+                                             : ", Interactive pseudo-terminal mode";
+}
+
 std::string workflowText(const JobDetails& details) {
-  return mailText(details.mail) + item("Dependency Condition", details.dependency) +
+  return interactionText(details.interaction) + mailText(details.mail) +
+         item("Dependency Condition", details.dependency) +
          (details.killsOrphan ? ", Immediate Orphan Termination" : "") +
          item("Specified Start Time", longTime(details.begin)) +
          item("Pre-execute Command", details.preExec) +

@@ -34,6 +34,7 @@ syntax::Submission draftLine(std::string_view line, const ClientConfig& config) 
   if (arguments.operands.empty()) throw syntax::Error("No command is specified");
   syntax::Submission submission = draftJob(arguments, config);
   if (submission.waits) refuse("K");
+  if (submission.isInteractive()) refuse("I");
   return submission;
 }
 

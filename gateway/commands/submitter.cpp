@@ -5,7 +5,9 @@
 
 #include "gateway/client/submit_request.h"
 #include "gateway/commands/display.h"
+#include "gateway/commands/interactive.h"
 #include "gateway/commands/job_facts.h"
+#include "gateway/commands/keyboard.h"
 #include "gateway/syntax/suggestion.h"
 
 namespace ferry {
@@ -26,6 +28,12 @@ void suggestQueue(Client& client, const RequestFailed& refusal) {
   throw syntax::Mistyped(refusal.what(), syntax::closestName(typed, names));
 }
 
+int exitCodeFor(const JobView& ended) {
+  if (ended.state == JobState::Done) return 0;
+  const int code = ended.result && ended.result->hasExitCode ? ended.result->exitCode : 0;
+  return code == 0 ? kNeverRan : code;
+}
+
 int awaitEnd(Session& session, const JobRef& job) {
   complain("<<Waiting for dispatch ...>>");
   if (session.config.enabled("LSB_SUBK_SHOW_EXEC_HOST")) {
@@ -34,9 +42,7 @@ int awaitEnd(Session& session, const JobRef& job) {
   }
   const JobView ended = session.client.await({job});
   complain("<<Job is finished>>");
-  if (ended.state == JobState::Done) return 0;
-  const int code = ended.result && ended.result->hasExitCode ? ended.result->exitCode : 0;
-  return code == 0 ? kNeverRan : code;
+  return exitCodeFor(ended);
 }
 
 // The job exists by now, so no failure may say that it was not submitted.
@@ -46,6 +52,8 @@ int follow(Session& session, const Submitted& job, const Submission& submission,
     print(fmt::format("Job <{}> is submitted to {}queue <{}>.\n", job.id.value,
                       job.defaultQueue ? "default " : "", printable(job.queue)));
     hooks.runAfter(submission, job);
+    if (submission.isInteractive())
+      return exitCodeFor(attend(session.config, job.id, submission.request.details));
     return submission.waits ? awaitEnd(session, {.id = job.id}) : 0;
   } catch (const std::exception& error) {
     complain(fmt::format("{}. Job <{}> was submitted all the same.", error.what(), job.id.value));
@@ -58,6 +66,7 @@ int follow(Session& session, const Submitted& job, const Submission& submission,
 int submitJob(Session& session, Submission submission) {
   Hooks hooks(session.config, submission.hooks, complain);
   hooks.runBefore(submission);
+  if (submission.isInteractive()) submission.request.details.window = ownWindow();
   try {
     // The client repeats this one request until it is answered, so the hooks run once.
     const Submitted job = session.client.submit(requestFor(submission, hooks));

@@ -66,6 +66,7 @@ struct QueueConfig {
   std::optional<std::uint64_t> taskBacklog;
   std::uint64_t rescheduleTurns = 20;  // MAX_RSCHED_TIME, in units of Config::turnLength.
   bool rerunnable = false;
+  std::optional<bool> interactive;  // INTERACTIVE: what its jobs must be. None: either.
   std::string backendQueue;
   std::vector<std::string> backendOptions;  // Words, with %P and %G still in them.
   bool allowsExclusive = false;             // EXCLUSIVE.

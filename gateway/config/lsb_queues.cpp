@@ -120,6 +120,10 @@ QueueConfig readQueue(const Record& record, Config& config, Report& report) {
   fields.set("IMPT_TASKBKLG", queue.taskBacklog, parseCap);
   fields.set("MAX_RSCHED_TIME", queue.rescheduleTurns, parseCap);
   fields.set("RERUNNABLE", queue.rerunnable, parseYesNo);
+  fields.readOrWarn("INTERACTIVE", "the queue takes both kinds of job", [&](const Entry& entry) {
+    const bool only = upper(entry.value) == "ONLY";
+    if (only || !parseYesNo(entry.value)) queue.interactive = only;
+  });
   fields.setText("BACKEND_QUEUE", queue.backendQueue);
   fields.read("BACKEND_OPTIONS",
               [&](const Entry& entry) { readBackendOptions(entry, queue, config, report); });

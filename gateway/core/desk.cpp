@@ -6,6 +6,7 @@
 
 #include "gateway/core/descriptions.h"
 #include "gateway/core/queue_control.h"
+#include "schema/abilities.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -76,6 +77,7 @@ void Desk::answerQuestions() {
             [&](const ListJobs& query) { list(question, query); },
             [&](const AwaitJob& wanted) { await(question, wanted); },
             [&](const Peek& wanted) { peek(question, wanted); },
+            [&](const Feed& wanted) { feed(question, wanted); },
             [&](const Describe& wanted) {
               answer(question.request, describe(context_, post_, question.caller, wanted));
             },
@@ -216,7 +218,7 @@ void Desk::peek(const Question& question, const Peek& wanted) {
       wanted.offset < (wanted.part == Part::Output ? result->outputBytes : result->errorBytes)) {
     plan.ifGone = finished;
   } else if (result && result->hasExitCode) {
-    return answer(question.request, Peeked{.jobEnded = true});
+    return answer(question.request, Peeked{.jobEnded = true, .attempt = placement.key.attempt});
   }
   const Channel* channel = plan.source.keptCopy ? nullptr : post_.find(placement.cluster);
   const Account* account = context_.rules.directory.findAccount(job->spec.terms->user);
@@ -229,6 +231,28 @@ void Desk::peek(const Question& question, const Peek& wanted) {
   if (channel != nullptr) plan.source.peer = placement.cluster;
   plan.source.account = *account;
   context_.turn.peeks.push_back(std::move(plan));
+}
+
+void Desk::feed(const Question& question, const Feed& wanted) {
+  const auto refuse = [&](Failure failure) { answer(question.request, std::move(failure)); };
+  const Job* job = origin_.find({wanted.job});
+  if (job == nullptr) return answer(question.request, Fed{});
+  // Whoever types acts as the job's user, which not even an administrator may.
+  if (job->spec.terms->user != question.caller)
+    return refuse({FailureKind::PermissionDenied, "User permission denied"});
+  if (!isInteractive(*job->spec.terms))
+    return refuse({FailureKind::Refused, "Job is not interactive"});
+  if (wanted.gesture.typed.size() > bounds::kGestureBytes) {
+    return refuse({FailureKind::Refused,
+                   fmt::format("The input is past the bound of {} bytes", bounds::kGestureBytes)});
+  }
+  const Account* account = context_.rules.directory.findAccount(question.caller);
+  if (account == nullptr || !job->placement || !hasStarted(job->placement->execution.phase))
+    return answer(question.request, Fed{});
+  const Placement& placement = *job->placement;
+  const std::string peer = post_.find(placement.cluster) == nullptr ? "" : placement.cluster;
+  context_.turn.feeds.push_back(
+      {question.request, {peer, *account, placement.key}, wanted.gesture});
 }
 
 }  // namespace ferry

@@ -49,6 +49,7 @@ class Desk {
   [[nodiscard]] bool isWorthWaitingFor(const Question& question) const;
   void await(const Question& question, const AwaitJob& wanted);
   void peek(const Question& question, const Peek& wanted);
+  void feed(const Question& question, const Feed& wanted);
   void list(const Question& question, ListJobs query);
   void scanOwn(PageDraft& draft, VerdictCache& cache) const;
   // Visits what a listing shows of own jobs, until `visit` returns false.

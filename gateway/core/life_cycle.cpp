@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schema/abilities.h"
+
 namespace ferry {
 namespace {
 
@@ -57,6 +59,7 @@ EndReason asKillReason(EndReason reason) {
 std::optional<ControlOutcome> screen(const Command& command, const Terms& terms,
                                      const std::vector<JobEvent>& events) {
   if (!command.byAdmin && terms.user != command.user) return ControlOutcome::PermissionDenied;
+  if (command.requeues() && isInteractive(terms)) return ControlOutcome::Interactive;
   const Token& request = command.request.token;
   if (request != Token{} && std::ranges::find(events, request, &JobEvent::request) != events.end())
     return ControlOutcome::Accepted;

@@ -82,9 +82,7 @@ ReplyBody Origin::submit(const Account& user, Submit submit) {
                .script = contentRefOf(submit.script),
                .environment = contentRefOf(submit.environment),
                .revision = kRevision};
-  spec.rerunnable = submit.rerun == Rerun::AsQueueSays
-                        ? context_.config().findQueue(spec.terms->queue)->rerunnable
-                        : submit.rerun == Rerun::Yes;
+  spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.terms->queue));
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
     return Failure{FailureKind::Refused, std::move(fault)};
   }

@@ -135,9 +135,7 @@ JobSpec Revision::admitKind(const Submit& asked, const Kind& kind) const {
   spec.name = spec.named ? submit.name : defaultName(submit.details.command);
   spec.runLimit = spec.terms->limits.runTime;
   spec.revision = kRevision;
-  spec.rerunnable = submit.rerun == Rerun::AsQueueSays
-                        ? context_.config().findQueue(spec.terms->queue)->rerunnable
-                        : submit.rerun == Rerun::Yes;
+  spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.terms->queue));
   if (const std::string fault = findFault(spec, submit.details); !fault.empty()) throw Error(fault);
   return spec;
 }

@@ -67,6 +67,13 @@ struct PeekPlan {
   std::optional<Failure> ifGone;  // The answer if there is nothing to read after all.
 };
 
+// A gesture that its caller may pass to a running attempt.
+struct FeedPlan {
+  RequestId request;
+  OutputSource target;
+  Gesture gesture;
+};
+
 // Fetch a script or an environment from an attempt's origin, then call Core::contentFetched().
 struct Fetch {
   AttemptKey key;
@@ -122,6 +129,7 @@ struct Turn {
   std::vector<Answer> answers;
   std::vector<PageDraft> drafts;
   std::vector<PeekPlan> peeks;
+  std::vector<FeedPlan> feeds;
   std::vector<Order> orders;
   std::vector<std::string> accountLookups;  // Each is answered by Core::accountLookedUp().
   bool lookUpGroups = false;                // Answered by Core::reconfigure().

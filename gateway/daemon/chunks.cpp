@@ -76,13 +76,23 @@ Piece pieceOf(const ReadChunk& request) { return {request.part, request.copy}; }
 }  // namespace
 
 void Chunks::read(const OutputSource& source, Piece piece, std::uint64_t offset, Done done) {
-  if (source.peer.empty()) return readHere(source, piece, offset, std::move(done));
-  const Reader reader{source.account.uid, piece.isUserFile()};
+  ask(source, requestFor(source.key, piece, offset), std::move(done));
+}
+
+void Chunks::feed(const OutputSource& target, Gesture gesture, Done done) {
+  ReadChunk request = requestFor(target.key, {Part::Output}, 0);
+  request.gesture = std::move(gesture);
+  ask(target, std::move(request), std::move(done));
+}
+
+void Chunks::ask(const OutputSource& source, ReadChunk request, Done done) {
+  if (source.peer.empty()) return doHere(source, request, std::move(done));
+  const Reader reader{source.account.uid, pieceOf(request).isUserFile()};
   std::deque<Read>& queued = peers_[source.peer].queued[reader];
   if (queued.size() >= kMaxQueuedPerUser) {
     return loop_.post([done = std::move(done), peer = source.peer] { done(unreachable(peer)); });
   }
-  queued.push_back({reader, requestFor(source.key, piece, offset), std::move(done)});
+  queued.push_back({reader, std::move(request), std::move(done)});
   sendQueued(source.peer);
 }
 
@@ -99,17 +109,19 @@ bool Chunks::readAhead(const OutputSource& source, Piece piece, std::uint64_t of
   return true;
 }
 
-void Chunks::readHere(const OutputSource& source, Piece piece, std::uint64_t offset, Done done) {
+void Chunks::doHere(const OutputSource& source, const ReadChunk& request, Done done) {
   Site::Done answer = [done = std::move(done)](FileOutcome read) {
     done(outcomeOf(std::move(read)));
   };
-  if (piece.part == Part::CopyBack) {
-    return site_.transfer(source.account, source.key, ReadGathered{piece.copy, offset},
+  if (request.gesture)
+    return site_.transfer(source.account, source.key, *request.gesture, std::move(answer));
+  if (request.part == Part::CopyBack) {
+    return site_.transfer(source.account, source.key, ReadGathered{request.copy, request.offset},
                           std::move(answer));
   }
   site_.readOutput(source.account, source.key,
-                   source.keptCopy ? OutputPlace::KeptCopy : OutputPlace::AttemptFolder, piece.part,
-                   offset, std::move(answer));
+                   source.keptCopy ? OutputPlace::KeptCopy : OutputPlace::AttemptFolder,
+                   request.part, request.offset, std::move(answer));
 }
 
 // Readers take turns.
@@ -190,7 +202,7 @@ void Chunks::serve(const std::string& peer, const ReadChunk& request) {
         input->owner, input->key, ReadInput{input->path, request.offset},
         [served = std::move(served)](FileOutcome read) { served(outcomeOf(std::move(read))); });
   }
-  readHere(std::get<OutputSource>(source), pieceOf(request), request.offset, std::move(served));
+  doHere(std::get<OutputSource>(source), request, std::move(served));
 }
 
 std::string Chunks::contentChunk(const ContentRef& content, const ReadChunk& request) {

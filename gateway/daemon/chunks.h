@@ -33,6 +33,8 @@ class Chunks {
   void read(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
   // The same for a chunk that is not needed yet. False, with nothing done, if the link is full.
   bool readAhead(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
+  // Passes on input for an interactive job. `missing` answers that it was not taken.
+  void feed(const OutputSource& target, Gesture gesture, Done done);
 
   void serve(const std::string& peer, const ReadChunk& request);
   void receive(const std::string& peer, Chunk chunk);
@@ -62,7 +64,8 @@ class Chunks {
     ReadAheadCredit ahead;
   };
 
-  void readHere(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
+  void ask(const OutputSource& source, ReadChunk request, Done done);
+  void doHere(const OutputSource& source, const ReadChunk& request, Done done);
   void sendQueued(const std::string& peer);
   void send(const std::string& peer, Read read);
   void finish(const std::string& peer, Nonce request, ChunkOutcome outcome);

@@ -115,6 +115,12 @@ class Daemon {
         clients_->reply(request, std::move(body));
       });
     }
+    for (FeedPlan& plan : turn.feeds) {
+      const RequestId request = plan.request;
+      transfers_->feed(std::move(plan), [this, request](ReplyBody body) {
+        clients_->reply(request, std::move(body));
+      });
+    }
     for (std::string& name : turn.accountLookups) {
       accounts_.lookUp(std::move(name),
                        [this](const AccountAnswer& answer) { core_->accountLookedUp(answer); });

@@ -56,17 +56,27 @@ void Transfers::fetch(const Fetch& fetch, std::string received) {
 }
 
 void Transfers::peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply) {
-  parts_.chunks.read(plan.source, {plan.part}, plan.offset,
-                     [plan, reply = std::move(reply)](ChunkOutcome outcome) {
-                       if (outcome.unreachable)
-                         return reply(Failure{FailureKind::Unreachable,
-                                              "The output is out of reach: " + outcome.problem});
-                       if (outcome.bytes.empty() && plan.ifGone) return reply(*plan.ifGone);
-                       if (!outcome.problem.empty() && !plan.jobEnded)
-                         return reply(Failure{FailureKind::Refused,
-                                              "The output cannot be read: " + outcome.problem});
-                       reply(Peeked{std::move(outcome.bytes), plan.jobEnded});
-                     });
+  parts_.chunks.read(
+      plan.source, {plan.part}, plan.offset,
+      [plan, reply = std::move(reply)](ChunkOutcome outcome) {
+        if (outcome.unreachable)
+          return reply(
+              Failure{FailureKind::Unreachable, "The output is out of reach: " + outcome.problem});
+        if (outcome.bytes.empty() && plan.ifGone) return reply(*plan.ifGone);
+        if (!outcome.problem.empty() && !plan.jobEnded)
+          return reply(
+              Failure{FailureKind::Refused, "The output cannot be read: " + outcome.problem});
+        reply(Peeked{std::move(outcome.bytes), plan.jobEnded, plan.source.key.attempt});
+      });
+}
+
+void Transfers::feed(FeedPlan plan, std::function<void(ReplyBody)> reply) {
+  parts_.chunks.feed(
+      plan.target, std::move(plan.gesture),
+      [reply = std::move(reply)](const ChunkOutcome& outcome) {
+        if (outcome.problem.empty() || outcome.missing) return reply(Fed{!outcome.missing});
+        reply(Failure{FailureKind::Unreachable, "The job is out of reach: " + outcome.problem});
+      });
 }
 
 }  // namespace ferry

@@ -20,6 +20,7 @@ class Transfers {
   void fetch(const Fetch& fetch, std::string received = {});
 
   void peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply);
+  void feed(FeedPlan plan, std::function<void(ReplyBody)> reply);
 
  private:
   enum class Cargo : std::uint8_t { Output, FilesIn, FilesBack };

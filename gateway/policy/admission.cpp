@@ -43,6 +43,11 @@ std::optional<Failure> checkQueue(const Situation& situation, const Resolution& 
   if (situation.rules.mayUse(*queue, terms.user).no()) {
     return refused(fmt::format("{}: User cannot use the queue", terms.queue));
   }
+  if (queue->interactive && *queue->interactive != isInteractive(terms)) {
+    return refused(terms.queue + (*queue->interactive
+                                      ? ": Queue only accepts interactive jobs"
+                                      : ": Queue does not accept interactive jobs"));
+  }
   if (auto failure = checkClusters(config, *queue, terms)) return failure;
   try {
     resolution.resolve(*queue, terms);
@@ -67,6 +72,16 @@ bool areSound(const std::vector<IndexRange>& ranges) {
     return range.first > 0 && range.first <= range.last && range.last <= bounds::kArrayIndex &&
            range.step > 0;
   });
+}
+
+// One terminal follows one run.
+std::optional<Failure> checkInteraction(const Submit& submit) {
+  const JobDetails& details = submit.details;
+  if (details.interaction == Interaction::None) return std::nullopt;
+  if (!details.indexes.empty()) return refused("An interactive job cannot be an array");
+  if (submit.rerun == Rerun::Yes || details.requeue != RequeueRule())
+    return refused("An interactive job cannot be run again, so it takes neither -r nor -Q");
+  return std::nullopt;
 }
 
 std::optional<Failure> checkUserGroup(const Rules& rules, const Terms& terms) {
@@ -105,6 +120,7 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
               .jobGroup = submit.jobGroup};
   if (!submit.details.requeue.elsewhere.empty())
     return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
+  if (auto failure = checkInteraction(submit)) return *failure;
   if (!areSound(submit.details.indexes)) return refused("Bad job name; its index list is unsound");
   const std::uint64_t jobs = std::max<std::uint64_t>(countIndexes(submit.details.indexes), 1);
   if (jobs > config.maxArraySize) {
@@ -128,6 +144,11 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
     if (failure.kind != FailureKind::PendingLimit) failure = *refusal;
   }
   return failure;
+}
+
+bool isRerunnable(const Submit& submit, const QueueConfig& queue) {
+  if (submit.rerun != Rerun::AsQueueSays) return submit.rerun == Rerun::Yes;
+  return queue.rerunnable && submit.details.interaction == Interaction::None;
 }
 
 std::string findFault(const JobSpec& spec, const JobDetails& details) {

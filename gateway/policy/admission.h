@@ -18,4 +18,6 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
 // have made it.
 std::string findFault(const JobSpec& spec, const JobDetails& details);
 
+bool isRerunnable(const Submit& submit, const QueueConfig& queue);
+
 }  // namespace ferry

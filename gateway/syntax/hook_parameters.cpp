@@ -217,6 +217,12 @@ std::vector<Assignment> hookParameters(const Submission& submission, const Diale
   for (const Option& option : submission.given) {
     if (option.name == "f") text(fmt::format("{}_{}", kCopies, copies++), option.value);
   }
+  const auto flag = [&](std::string_view name, bool set) {
+    if (set) lines.push_back({std::string(name), "Y", false});
+  };
+  flag("LSB_SUB_INTERACTIVE", submission.isInteractive());
+  flag("LSB_SUB_PTY", request.details.interaction == Interaction::Terminal);
+  flag("LSB_SUB_PTY_SHELL", given.has("Is"));
   text("LSB_SUB_ADDITIONAL", given.value("a"));
   text("LSB_SUB_COMMANDNAME", request.details.command.substr(0, request.details.command.find(' ')));
   text("LSB_SUB_COMMAND_LINE", request.details.command);

@@ -145,6 +145,8 @@ void applyToDetails(const Option& option, JobDetails& details) {
     details.error = outputOf(option, "%J.err");
   } else if (name == "i") {
     details.input = textOf(option);
+  } else if (name == "I" || name == "Ip" || name == "Is") {
+    details.interaction = name == "I" ? Interaction::Streams : Interaction::Terminal;
   } else if (name == "cwd") {
     details.workDir = textOf(option);
   } else if (name == "f") {
@@ -243,6 +245,7 @@ void Submission::apply(std::span<const Option> options) {
     }
     given.push_back(option);
   }
+  if (waits && isInteractive()) throw Error("-K: Option cannot be used with -I, -Ip or -Is");
 }
 
 void Submission::withdraw(std::string_view option) {

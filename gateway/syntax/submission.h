@@ -17,11 +17,11 @@ namespace ferry::syntax {
 inline constexpr OptionTable kSubmitOptions{
     .supported =
         "q= J= n: o: e: oo: eo: i: cwd: env: P= G= W: H K r rn clusters: "
-        "R= gpu: m: M: c: x app: f: w: ti b: E: Ep: L: Q: g: u: B N Ne a: pack:",
+        "R= gpu: m: M: c: x app: f: w: ti b: E: Ep: L: Q: g: u: B N Ne a: pack: I Ip Is",
     .hints = "notify: Jd: Lp: We: sla: sp: ptl: eptl: rcacct:",
     .refused =
         "alloc_flags: ar C: cn_cu: cn_mem: core_isolation: csm: D: data: datachk datagrp: "
-        "ext: extsched: F: freq: hl hostfile: I Ip Is IS ISp ISs IX is: jobaff: jsdl: "
+        "ext: extsched: F: freq: hl hostfile: IS ISp ISs IX is: jobaff: jsdl: "
         "jsdl_strict: jsm: json: k: ln_mem: ln_slots: mig: network: nnodes: outdir: p: "
         "rnc: s: S: smt: stage: step_cgroup: t: T: tty U: ul v: wa: wt: XF yaml: Zs",
     .operandEndsOptions = true};
@@ -37,6 +37,10 @@ struct Submission {
   std::vector<Option> given;    // All that were applied, in order.
   // -b needs this, since nothing here reads a clock: commands pass nextLocalTime (local_time.h).
   WallTime (*calendar)(const TimePattern&) = nullptr;
+
+  [[nodiscard]] bool isInteractive() const {
+    return request.details.interaction != Interaction::None;
+  }
 
   void apply(std::span<const Option> options);
   void applyDirectives(std::string_view script);

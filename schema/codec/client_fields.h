@@ -98,6 +98,16 @@ FERRY_END
 FERRY_STRUCT(Peeked)
   FERRY_FIELD(bytes, Bytes)
   FERRY_FIELD(jobEnded, JobEnded)
+  FERRY_FIELD(attempt, Attempt)
+FERRY_END
+
+FERRY_STRUCT(Feed)
+  FERRY_FIELD(job, Job)
+  FERRY_FIELD(gesture, Gesture)
+FERRY_END
+
+FERRY_STRUCT(Fed)
+  FERRY_FIELD(taken, Taken)
 FERRY_END
 
 FERRY_STRUCT(Describe)
@@ -302,6 +312,7 @@ FERRY_STRUCT(Request)
   FERRY_CASE(ModifyJob)
   FERRY_CASE(MoveJob)
   FERRY_CASE(ControlQueues)
+  FERRY_CASE(Feed)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -350,6 +361,7 @@ FERRY_STRUCT(Reply)
   FERRY_CASE(Modified)
   FERRY_CASE(Moved)
   FERRY_CASE(ApplicationList)
+  FERRY_CASE(Fed)
   FERRY_NO_OTHER_CASE
 FERRY_END
 

@@ -135,6 +135,7 @@ FERRY_STRUCT(HelperRequest)
   FERRY_CASE(ReadGathered)
   FERRY_CASE(StageFile)
   FERRY_CASE(ReturnFile)
+  FERRY_CASE(Gesture)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -160,6 +161,7 @@ FERRY_MESSAGE(Assignment)
 FERRY_MESSAGE(RunSheet)
 FERRY_MESSAGE(RunStatus)
 FERRY_MESSAGE(RunRequest)
+FERRY_MESSAGE(Gesture)
 FERRY_MESSAGE(HelperSetup)
 FERRY_MESSAGE(CommandCall)
 FERRY_MESSAGE(HelperRequest)

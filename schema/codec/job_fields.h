@@ -176,6 +176,18 @@ FERRY_STRUCT(MailWishes)
   FERRY_FIELD(ifExited, IfExited)
 FERRY_END
 
+FERRY_STRUCT(WindowSize)
+  FERRY_FIELD(rows, Rows)
+  FERRY_FIELD(columns, Columns)
+FERRY_END
+
+FERRY_STRUCT(Gesture)
+  FERRY_FIELD(number, Number)
+  FERRY_FIELD(typed, Typed)
+  FERRY_FIELD(endsInput, EndsInput)
+  FERRY_FIELD(window, Window)
+FERRY_END
+
 FERRY_STRUCT(JobDetails)
   FERRY_FIELD(command, Command)
   FERRY_FIELD(submitDir, SubmitDir)
@@ -198,6 +210,8 @@ FERRY_STRUCT(JobDetails)
   FERRY_FIELD(loginShell, LoginShell)
   FERRY_FIELD(requeue, Requeue)
   FERRY_FIELD(mail, Mail)
+  FERRY_FIELD(interaction, Interaction)
+  FERRY_FIELD(window, Window)
 FERRY_END
 
 FERRY_STRUCT(RunStart)

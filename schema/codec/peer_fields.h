@@ -135,6 +135,7 @@ FERRY_STRUCT(ReadChunk)
   FERRY_FIELD(part, Part)
   FERRY_FIELD(offset, Offset)
   FERRY_FIELD(copy, Copy)
+  FERRY_MAYBE(gesture, Gesture)
 FERRY_END
 
 FERRY_STRUCT(Chunk)
