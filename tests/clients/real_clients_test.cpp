@@ -22,6 +22,7 @@ struct Tool {
   std::string failure;   // How the tool reports the job that fails.
   std::string exitCode;  // Of that job.
   bool fromConda = false;
+  bool listensEverywhere = false;
 };
 
 void PrintTo(const Tool& tool, std::ostream* out) { *out << tool.name; }
@@ -31,6 +32,8 @@ std::vector<Tool> jobPerTaskTools() {
           {"toil", "/usr/bin/python3 workflow.py", "failed: broken\n", "1"},
           {"snakemake", "sh workflow.sh", "Error in rule broken", "1"}};
 }
+
+Tool cylc() { return {"cylc", "sh workflow.sh", "broken, 1, failed\n", "3", false, true}; }
 
 // Their jobs are workers, which take tasks until they are killed.
 std::vector<Tool> workerTools() {
@@ -52,6 +55,8 @@ class WithTool : private PrivateNetwork, public Fixture, public testing::WithPar
       GTEST_SKIP() << "This test needs FERRY_CONDA_ENV, which deploy/check sets if it finds "
                       "micromamba, mamba or conda.";
     }
+    if (GetParam().listensEverywhere && !hasPrivateNetwork())
+      GTEST_SKIP() << "This test needs a network of its own, which needs root.";
     Fixture::SetUp();
     if (Fixture::IsSkipped()) return;
     // By way of the test's folder, since its users may not be able to read the checkout.
@@ -122,6 +127,8 @@ TEST_P(OnSlurm, CompletesAWorkflowWhoseJobsEndWhileItsGatewayIsDead) {
 }
 
 INSTANTIATE_TEST_SUITE_P(JobPerTask, Forwarded, testing::ValuesIn(jobPerTaskTools()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Scheduler, Forwarded, testing::Values(cylc()),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Workers, Forwarded, testing::ValuesIn(workerTools()),
                          testing::PrintToStringParamName());

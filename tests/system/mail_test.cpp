@@ -13,11 +13,11 @@ using testing::EndsWith;
 using testing::StartsWith;
 
 // A letter's file is named after its subject, as in `1.Done`.
-constexpr std::string_view kRecorder = R"(#!/bin/sh
+constexpr std::string_view kRecorder = R"sh(#!/bin/sh
 cd "${0%/*}/marks" || exit
 { echo "$(id -un) $*"; cat; } > ".$$"
 mv --backup=numbered ".$$" "$(sed -n '/^Subject/{s/Subject: Job \([^:]*\):.* /\1./p;q}' ".$$")"
-)";
+)sh";
 
 class Mail : public Federation {
  protected:
