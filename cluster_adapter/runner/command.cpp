@@ -19,7 +19,6 @@
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "schema/codec.h"
-#include "schema/interaction.h"
 #include "schema/retry_rules.h"
 
 namespace ferry {
@@ -93,7 +92,7 @@ void redirectOutput(const AttemptFolder& folder, const JobDetails& details) {
              O_WRONLY | O_CREAT | O_APPEND, stream);
   };
   spool(details.output, Part::Output, STDOUT_FILENO);
-  if (separatesError(details) || showsErrorsApart(details)) {
+  if (separatesError(details)) {
     spool(details.error, Part::Error, STDERR_FILENO);
   } else {
     checked(::dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");

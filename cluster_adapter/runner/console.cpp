@@ -22,16 +22,27 @@ constexpr Millis kTick(20);
 // A terminal has no lasting end of input: each reader must be told, and a change of mode drops it.
 constexpr Millis kEndOfFileRepeat(500);
 constexpr char kEndOfFileKey = '\x04';
-constexpr std::size_t kReadBytes = 16 * bounds::kKiB;
-
-Fd openOutput(const AttemptFolder& folder, Part part) {
-  return openFile(outputPath(folder.path(), part), O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK,
-                  S_IRUSR | S_IWUSR);
-}
+constexpr std::size_t kReadBytes = 64 * bounds::kKiB;
+// A process that has outlasted its job could write for ever.
+constexpr int kMostLastReads = 128;
 
 void dropWritten(std::string& bytes, const Fd& file) {
   const ssize_t written = ::write(file.get(), bytes.data(), bytes.size());
   bytes.erase(0, static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
+}
+
+Fd copyOf(int fd) { return Fd(checked(::fcntl(fd, F_DUPFD_CLOEXEC, 0), "fcntl")); }
+
+Fd nonBlocking(Fd fd) {
+  checked(::fcntl(fd.get(), F_SETFL, O_NONBLOCK), "fcntl");
+  return fd;
+}
+
+// The end to read, and the end to write.
+std::pair<Fd, Fd> openPipe() {
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
 }
 
 }  // namespace
@@ -41,12 +52,8 @@ Console::Console(EventLoop& loop, const AttemptFolder& folder, const JobDetails&
   if (isTerminal()) {
     openTerminal();
   } else {
-    std::array<int, 2> ends{};
-    checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
-    theirs_ = Fd(ends[0]);
-    ours_ = Fd(ends[1]);
+    openPipes();
   }
-  checked(::fcntl(ours_.get(), F_SETFL, O_NONBLOCK), "fcntl");
   ticker_.start({}, [this] { tick(); });
 }
 
@@ -54,72 +61,74 @@ void Console::openTerminal() {
   int master = -1;
   int slave = -1;
   checked(::openpty(&master, &slave, nullptr, nullptr, nullptr), "there is no terminal to be had");
-  ours_ = Fd(master);
-  theirs_ = Fd(slave);
-  for (const int end : {master, slave}) checked(::fcntl(end, F_SETFD, FD_CLOEXEC), "fcntl");
+  const std::array<Fd, 2> inheritable{Fd(master), Fd(slave)};
+  input_ = {nonBlocking(copyOf(master)), copyOf(slave)};
+  outlets_.push_back({Part::Output, {copyOf(master), copyOf(slave)}});
   resize(details_.window);
+}
+
+// Given the spool's files, a job would empty them with `echo > /dev/stderr`.
+void Console::openPipes() {
+  const auto addOutlet = [&](Part part) {
+    auto [reading, writing] = openPipe();
+    outlets_.push_back({part, {nonBlocking(std::move(reading)), std::move(writing)}});
+  };
+  if (showsOutput(details_)) addOutlet(Part::Output);
+  if (showsErrorsApart(details_)) addOutlet(Part::Error);
+  auto [reading, writing] = openPipe();
+  input_ = {nonBlocking(std::move(writing)), std::move(reading)};
 }
 
 void Console::resize(WindowSize window) const {
   const winsize size{.ws_row = window.rows, .ws_col = window.columns};
-  if (isTerminal() && window != WindowSize()) ::ioctl(ours_.get(), TIOCSWINSZ, &size);
+  if (isTerminal() && window != WindowSize()) ::ioctl(input_.ours.get(), TIOCSWINSZ, &size);
 }
 
 void Console::attachOutput() const {
-  if (!isTerminal()) return;
-  checked(::setsid(), "setsid");
-  checked(::ioctl(theirs_.get(), TIOCSCTTY, 0), "the terminal");
+  if (isTerminal()) {
+    checked(::setsid(), "setsid");
+    checked(::ioctl(input_.theirs.get(), TIOCSCTTY, 0), "the terminal");
+  }
   if (!showsOutput(details_)) return;
-  checked(::dup2(theirs_.get(), STDOUT_FILENO), "dup2");
-  if (details_.error.path.empty()) checked(::dup2(theirs_.get(), STDERR_FILENO), "dup2");
+  checked(::dup2(outlets_.front().line.theirs.get(), STDOUT_FILENO), "dup2");
+  if (details_.error.path.empty())
+    checked(::dup2(outlets_.back().line.theirs.get(), STDERR_FILENO), "dup2");
 }
 
 void Console::attachInput() const {
-  if (readsKeyboard(details_)) checked(::dup2(theirs_.get(), STDIN_FILENO), "dup2");
+  if (readsKeyboard(details_)) checked(::dup2(input_.theirs.get(), STDIN_FILENO), "dup2");
   inbox_.open();
 }
 
-void Console::drain() try {
-  while (passOutput()) {
+void Console::drain() {
+  for (Outlet& outlet : outlets_) {
+    for (int reads = 0; reads < kMostLastReads && passOutput(outlet);) ++reads;
   }
-} catch (const std::system_error&) {
-  // The result matters more than the last of the output.
 }
 
-void Console::tick() try {
+void Console::tick() {
   ticker_.start(kTick, [this] { tick(); });
-  exchange();
-  // Closing a file makes NFS send what the job has written to it.
-  if (showsOutput(details_) && !isTerminal()) openOutput(folder_, Part::Output);
-  if (showsErrorsApart(details_)) openOutput(folder_, Part::Error);
-} catch (const std::system_error&) {
-  // Trouble with the spool must not end the job.
-}
-
-void Console::exchange() try {
-  if (!ours_) return;
-  loop_.unwatch(ours_.get());
   passInput();
-  passOutput();
-  std::uint32_t events = unread_.empty() ? 0U : EPOLLOUT;
-  if (isTerminal() && unsaved_.empty()) events |= EPOLLIN;
-  if (events != 0) loop_.watch(ours_.get(), events, [this] { exchange(); });
-} catch (const std::system_error&) {
-  // The next tick tries again.
+  for (Outlet& outlet : outlets_) passOutput(outlet);
 }
 
-void Console::passInput() {
-  while (!unread_.empty() || takeGesture()) {
-    dropWritten(unread_, ours_);
-    if (!unread_.empty()) return;
+void Console::passInput() try {
+  if (!input_.ours) return;
+  loop_.unwatch(input_.ours.get());
+  while (!input_.unwritten.empty() || takeGesture()) {
+    dropWritten(input_.unwritten, input_.ours);
+    if (!input_.unwritten.empty())
+      return loop_.watch(input_.ours.get(), EPOLLOUT, [this] { passInput(); });
   }
   if (!inputEnded_) return;
   if (!isTerminal()) {
-    ours_ = Fd();
+    input_.ours = Fd();
   } else if (steadyNow() >= nextEndOfFile_) {
     nextEndOfFile_ = steadyNow() + kEndOfFileRepeat;
-    unread_ = kEndOfFileKey;
+    input_.unwritten = kEndOfFileKey;
   }
+} catch (const std::system_error&) {
+  // Trouble with the spool must not end the job. The next tick tries again.
 }
 
 bool Console::takeGesture() {
@@ -127,24 +136,34 @@ bool Console::takeGesture() {
   if (!gesture) return false;
   ++nextGesture_;
   resize(gesture->window);
-  unread_ = std::move(gesture->typed);
+  input_.unwritten = std::move(gesture->typed);
   inputEnded_ = inputEnded_ || gesture->endsInput;
   return true;
 }
 
 // True if there may be more.
-bool Console::passOutput() {
-  if (!isTerminal()) return false;
-  if (unsaved_.empty()) {
+bool Console::passOutput(Outlet& outlet) try {
+  Line& line = outlet.line;
+  loop_.unwatch(line.ours.get());
+  if (line.unwritten.empty()) {
     std::array<char, kReadBytes> buffer{};
-    const ssize_t count = ::read(ours_.get(), buffer.data(), buffer.size());
-    if (count <= 0) return false;
-    // With -o all that arrives here is the echo of what was typed.
-    if (!showsOutput(details_)) return true;
-    unsaved_.assign(buffer.data(), static_cast<std::size_t>(count));
+    const ssize_t count = ::read(line.ours.get(), buffer.data(), buffer.size());
+    // With -o all that a terminal shows is the echo of what was typed.
+    if (count > 0 && showsOutput(details_))
+      line.unwritten.assign(buffer.data(), static_cast<std::size_t>(count));
   }
-  dropWritten(unsaved_, openOutput(folder_, Part::Output));
-  return unsaved_.empty();
+  const bool hadOutput = !line.unwritten.empty();
+  if (hadOutput) {
+    // It is opened each time, since closing makes NFS send what was written.
+    dropWritten(line.unwritten,
+                openFile(outputPath(folder_.path(), outlet.part),
+                         O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK, S_IRUSR | S_IWUSR));
+  }
+  if (!line.unwritten.empty()) return false;
+  loop_.watch(line.ours.get(), EPOLLIN, [this, &outlet] { passOutput(outlet); });
+  return hadOutput;
+} catch (const std::system_error&) {
+  return false;  // The next tick tries again.
 }
 
 }  // namespace ferry

@@ -7,7 +7,7 @@
 
 namespace ferry {
 
-// Gives the job a pipe to read, or a terminal. SIGPIPE must be blocked.
+// Gives the job pipes, or a terminal. SIGPIPE must be blocked.
 class Console {
  public:
   // Throws std::system_error.
@@ -18,28 +18,37 @@ class Console {
   // In the same, once it is sure to become the command: input that was taken cannot be sent again.
   void attachInput() const;
 
-  // Saves what the terminal still holds, once the job has ended.
+  // Saves the output that is still on its way, once the job has ended.
   void drain();
 
  private:
+  // The job's end is kept open here too, so that ours never hangs up.
+  struct Line {
+    Fd ours;
+    Fd theirs;
+    std::string unwritten;
+  };
+  struct Outlet {
+    Part part = Part::Unset;
+    Line line;
+  };
+
   [[nodiscard]] bool isTerminal() const { return details_.interaction == Interaction::Terminal; }
   void openTerminal();
+  void openPipes();
   void resize(WindowSize window) const;
   void tick();
-  void exchange();
   void passInput();
   bool takeGesture();
-  bool passOutput();
+  bool passOutput(Outlet& outlet);
 
   EventLoop& loop_;
   const AttemptFolder& folder_;
   const JobDetails& details_;
   Inbox inbox_;
-  Fd ours_;
-  Fd theirs_;  // Kept open, so that ours never hangs up.
+  Line input_;
+  std::vector<Outlet> outlets_;
   std::uint64_t nextGesture_ = 0;
-  std::string unread_;
-  std::string unsaved_;
   bool inputEnded_ = false;
   SteadyTime nextEndOfFile_;
   Timer ticker_{loop_};

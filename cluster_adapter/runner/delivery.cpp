@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <list>
 #include <system_error>
 
@@ -17,6 +18,13 @@ namespace {
 bool isFolder(const std::string& path) {
   struct stat status {};
   return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// `bsub` adds one of these names to a path that ends in a slash.
+bool namesFolder(std::string_view path) {
+  constexpr auto kEndings =
+      std::to_array<std::string_view>({"/", "/%J.out", "/%J.err", "/%J.%I.out", "/%J.%I.err"});
+  return std::ranges::any_of(kEndings, [&](std::string_view end) { return path.ends_with(end); });
 }
 
 // With -N it is mailed. A run that is repeated has none, since programs take it for the job's end.
@@ -108,7 +116,7 @@ class OutputDelivery {
       if (target.committed()) return;
       const bool inNewWorkDir = createsWorkDir(job_.details) && path.starts_with(workDir_);
       if (inNewWorkDir) makeFolders(workDir_, ACCESSPERMS);
-      if (file.path.ends_with('/')) makeFolders(parentOf(path), ACCESSPERMS);
+      if (namesFolder(file.path)) makeFolders(parentOf(path), ACCESSPERMS);
       targets_.push_back(std::move(target));
     } catch (const std::system_error& error) {
       complain(path, error);

@@ -105,11 +105,13 @@ ReplyBody Client::askUntilAnswered(RequestBody body) {
   const std::uint32_t version = versionNeededBy(body);
   const std::string request = encode(Request{version, std::move(body)});
   Progress progress;
+  bool inDoubt = false;  // A try was sent and got no reply.
   for (std::uint64_t retries = 0;;) {
     const bool reused = static_cast<bool>(connection_);
     const SteadyTime began = steadyNow();
     std::optional<ReplyBody> reply =
         askOnce(request, awaits ? Seconds() : kReplyPatience, progress);
+    inDoubt |= !reply && progress.sent;
     // The gateway may have restarted, or dropped the idle connection, long ago.
     if (!reply && reused) continue;
     if (reply && !std::holds_alternative<Failure>(*reply)) return std::move(*reply);
@@ -120,7 +122,7 @@ ReplyBody Client::askUntilAnswered(RequestBody body) {
     // A wait that the gateway held for a while ends in a new absence.
     if (awaits && steadyNow() - began > options_.retryInterval) retries = 0;
     if (!passes || retries++ == options_.retries) {
-      if (reply) throw RequestFailed(failure);
+      if (reply && !(failure.kind == FailureKind::Busy && inDoubt)) throw RequestFailed(failure);
       throw GatewayAway(failure.message, progress.sent);
     }
     if (options_.waiting) options_.waiting(failure);

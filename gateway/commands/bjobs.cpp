@@ -8,6 +8,7 @@
 #include "gateway/commands/job_listing.h"
 #include "gateway/commands/job_matches.h"
 #include "gateway/commands/lsf_commands.h"
+#include "gateway/commands/operands.h"
 #include "gateway/commands/session.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
@@ -141,10 +142,7 @@ std::string_view kindOfJob(const Arguments& arguments) {
 
 std::string nothingFoundText(const Arguments& arguments, Client& client) {
   const std::string queue = arguments.value("q");
-  if (!queue.empty() &&
-      std::ranges::count(client.queues().queues, queue, &QueueStatus::name) == 0) {
-    throw syntax::Error(queue + ": No such queue");
-  }
+  if (!queue.empty()) named(client.queues().queues, {queue}, "No such queue");
   if (arguments.has("J")) return notFoundText(arguments.value("J"));
   return fmt::format("No {}job{} found{}", kindOfJob(arguments), arguments.has("A") ? " array" : "",
                      queue.empty() ? "" : " in queue <" + queue + '>');

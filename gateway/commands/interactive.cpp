@@ -1,10 +1,12 @@
 #include "gateway/commands/interactive.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <system_error>
+#include <cerrno>
+#include <climits>
 
 #include "gateway/commands/job_facts.h"
 #include "gateway/commands/keyboard.h"
@@ -36,16 +38,17 @@ class Attendant {
 
   // Returns the job once it has ended, or nothing if `parting()` has a signal.
   std::optional<JobView> run() {
-    while (parting_ == 0) {
+    for (std::uint64_t unanswered = 0; parting_ == 0;) {
       try {
         if (std::optional<JobView> ended = step()) return ended;
-        absences_ = 0;
+        absences_ = unanswered = 0;
       } catch (const GatewayAway& error) {
-        if (absences_ == retries_) throw;
+        if (unanswered++ == retries_) throw;
         noteAbsence(error.what());
       } catch (const RequestFailed& failure) {
         const FailureKind kind = failure.kind();
         if (kind != FailureKind::Busy && kind != FailureKind::Unreachable) throw;
+        unanswered = 0;
         noteAbsence(failure.what());
       }
       listen();
@@ -114,15 +117,26 @@ class Attendant {
     const std::optional<Peeked> peeked = peek(position);
     if (!peeked) return false;
     if (peeked->attempt != attempt_) return true;
-    position.offset += peeked->bytes.size();
     if (peeked->bytes.empty()) return peeked->jobEnded;
+    position.offset += write(stream, peeked->bytes);
     pause_ = {};
-    try {
-      writeAll(stream, peeked->bytes);
-    } catch (const std::system_error&) {
-      parting_ = SIGPIPE;
-    }
     return false;
+  }
+
+  // Returns how much was written. It stops at a signal, however slow the reader is.
+  std::size_t write(int stream, std::string_view bytes) {
+    std::size_t written = 0;
+    while (written < bytes.size() && parting_ == 0 && signal_ == 0) {
+      if (pollfd room{stream, POLLOUT}; ::poll(&room, 1, kLongestPause.count()) <= 0) {
+        noteSignal(keyboard_.wait({}, false).signal);
+        continue;
+      }
+      const std::string_view piece = bytes.substr(written, PIPE_BUF);
+      const ssize_t count = ::write(stream, piece.data(), piece.size());
+      if (count < 0 && errno != EAGAIN && errno != EINTR) parting_ = SIGPIPE;
+      written += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+    }
+    return written;
   }
 
   // Nothing if it is worth asking again: an ended job's output moves, which a read can just miss.
@@ -132,7 +146,8 @@ class Attendant {
     return peeked;
   } catch (const RequestFailed& failure) {
     if (failure.kind() == FailureKind::NotStarted) return Peeked{};
-    if (failure.kind() != FailureKind::Refused) throw;
+    const bool givenUp = failure.kind() == FailureKind::Unreachable && look().result;
+    if (failure.kind() != FailureKind::Refused && !givenUp) throw;
     if (!look().result || !std::exchange(missed_, true)) return std::nullopt;
     return Peeked{};
   }
@@ -154,9 +169,13 @@ class Attendant {
     pause_ = std::clamp(2 * pause_, kShortestPause, kLongestPause);
     if (!news.typed.empty() || news.endsInput)
       unsent_ = Gesture{.typed = std::move(news.typed), .endsInput = news.endsInput};
-    if (news.signal == 0 || news.signal == SIGWINCH) return;
-    const bool isPassedOn = absences_ == 0 && (news.signal == SIGINT || news.signal == SIGQUIT);
-    (isPassedOn ? signal_ : parting_) = news.signal;
+    noteSignal(news.signal);
+  }
+
+  void noteSignal(int signal) {
+    if (signal == 0 || signal == SIGWINCH) return;
+    const bool isPassedOn = absences_ == 0 && (signal == SIGINT || signal == SIGQUIT);
+    (isPassedOn ? signal_ : parting_) = signal;
   }
 
   void send(Action action, int signal) { client_.control({&job_, 1}, action, signal); }

@@ -9,6 +9,7 @@
 #include "gateway/commands/local_time.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/syntax/modification.h"
+#include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 #include "schema/lsf_words.h"
 
@@ -19,7 +20,7 @@ using syntax::Arguments;
 using syntax::Error;
 
 // Goes on after a refusal. `change` returns the line for a job that it has changed.
-int changeEach(const std::vector<JobRef>& jobs, std::string_view participle,
+int changeEach(Client& client, const std::vector<JobRef>& jobs, std::string_view participle,
                const std::function<std::string(const JobRef&)>& change) {
   if (jobs.empty()) throw Error("No matching job found");
   int exitCode = 0;
@@ -28,6 +29,7 @@ int changeEach(const std::vector<JobRef>& jobs, std::string_view participle,
       print(change(job) + '\n');
     } catch (const RequestFailed& error) {
       complain(fmt::format("Job <{}>: {}. Job not {}.", toString(job), error.what(), participle));
+      offerSuggestion(syntax::Mistyped(error.what(), queueMeant(client, error.what())));
       exitCode = kFailed;
     } catch (const GatewayAway& error) {
       if (!error.requestSent()) throw;
@@ -65,10 +67,11 @@ int runBmod(const Arguments& arguments) {
   const ModifyJob request = syntax::parseModification(arguments.options, nextLocalTime);
   if (arguments.operands.empty()) throw Error("Job ID must be specified");
   Session session;
-  return changeEach(session.resolve(arguments.operands), "modified", [&](const JobRef& job) {
-    modify(session.client, request, job);
-    return fmt::format("Parameters of job <{}> are being changed", toString(job));
-  });
+  return changeEach(session.client, session.resolve(arguments.operands), "modified",
+                    [&](const JobRef& job) {
+                      modify(session.client, request, job);
+                      return fmt::format("Parameters of job <{}> are being changed", toString(job));
+                    });
 }
 
 int runBswitch(const Arguments& arguments) {
@@ -78,7 +81,7 @@ int runBswitch(const Arguments& arguments) {
   chosen.operands.erase(chosen.operands.begin());
   Session session;
   const std::vector<JobRef> jobs = selectJobs(session, chosen, {JobState::Pending, JobState::Held});
-  return changeEach(jobs, "switched", [&](const JobRef& job) {
+  return changeEach(session.client, jobs, "switched", [&](const JobRef& job) {
     return fmt::format("Job <{}> is switched to queue <{}>", toString(job),
                        printable(modify(session.client, request, job).queue));
   });
@@ -98,14 +101,15 @@ int runMove(const Arguments& arguments) {
     throw Error("One job ID must be specified, and at most one position");
   MoveJob request{.fromTop = FromTop, .position = words.size() == 2 ? positionOf(words[1]) : 1};
   Session session;
-  return changeEach(session.resolve({words.data(), 1}), "moved", [&](const JobRef& job) {
-    request.job = job;
-    const Moved moved = session.client.move(request);
-    // The elements of a list keep their order from that end.
-    ++request.position;
-    return fmt::format("Job <{}> has been moved to position {} from {}.", toString(job),
-                       moved.position, FromTop ? "top" : "bottom");
-  });
+  return changeEach(session.client, session.resolve({words.data(), 1}), "moved",
+                    [&](const JobRef& job) {
+                      request.job = job;
+                      const Moved moved = session.client.move(request);
+                      // The elements of a list keep their order from that end.
+                      ++request.position;
+                      return fmt::format("Job <{}> has been moved to position {} from {}.",
+                                         toString(job), moved.position, FromTop ? "top" : "bottom");
+                    });
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ std::string_view refusalText(ControlOutcome outcome) {
     case ControlOutcome::NotAtOrigin:
       return "Job can be requeued only at the cluster that it was submitted to";
     case ControlOutcome::ScriptGone:
-      return "Job's script and environment are no longer kept; submit it again";
+      return "Job's script, environment or dependency is no longer kept; submit it again";
     case ControlOutcome::Interactive:
       return "Interactive job cannot be requeued";
     case ControlOutcome::Accepted:

@@ -7,6 +7,7 @@
 
 #include "gateway/commands/job_facts.h"
 #include "gateway/commands/job_hosts.h"
+#include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 #include "schema/lsf_words.h"
 
@@ -219,13 +220,15 @@ std::string JobField::title() const { return std::string(names.substr(0, names.f
 
 const JobField& findJobField(std::string_view name) {
   const std::string wanted = syntax::upperCase(name);
+  std::vector<std::string_view> known;
   for (const JobField& field : kFields) {
     for (std::string_view names = field.names; !names.empty();) {
-      if (syntax::takeUntil(names, ' ') == wanted) return field;
+      if (known.emplace_back(syntax::takeUntil(names, ' ')) == wanted) return field;
     }
   }
-  throw syntax::Error(
-      fmt::format("<{}> in the format string is not a valid field name", syntax::excerpt(name)));
+  throw syntax::Mistyped(
+      fmt::format("<{}> in the format string is not a valid field name", syntax::excerpt(name)),
+      syntax::lowerCase(syntax::closestName(name, known)));
 }
 
 }  // namespace ferry

@@ -73,10 +73,15 @@ std::vector<IndexRange> takeIndexes(std::string& name) {
 
 void forEachMatch(Client& client, ListJobs request,
                   const std::function<void(const JobView&)>& visit) {
-  const std::vector<IndexRange> wanted = takeIndexes(request.filter.name);
+  const std::string typed = request.filter.name;
+  std::vector<IndexRange> wanted = takeIndexes(request.filter.name);
   if (!wanted.empty() && request.jobs.empty()) {
     request.jobs = findElements(client, request, wanted);
-    if (request.jobs.empty()) return;
+    // A plain job that is named after its command can end in brackets too.
+    if (request.jobs.empty()) {
+      request.filter.name = typed;
+      wanted.clear();
+    }
   }
   if (request.filter.name.find_first_of("[]") != std::string::npos) request.wholeArrays = false;
   // The gateway would go by the one state that it gives the whole.

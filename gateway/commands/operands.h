@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gateway/syntax/options.h"
+#include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 
 namespace ferry {
@@ -21,7 +22,12 @@ std::vector<Item> named(std::vector<Item> items, const std::vector<std::string>&
   std::vector<Item> chosen;
   for (const std::string& name : names) {
     const auto found = std::ranges::find(items, name, &Item::name);
-    if (found == items.end()) throw syntax::Error(fmt::format("{}: {}", name, unknown));
+    if (found == items.end()) {
+      std::vector<std::string_view> known;
+      for (const Item& item : items) known.push_back(item.name);
+      throw syntax::Mistyped(fmt::format("{}: {}", name, unknown),
+                             syntax::closestName(name, known));
+    }
     chosen.push_back(*found);
   }
   return chosen;

@@ -60,6 +60,15 @@ void offerSuggestion(const std::exception& error) {
     complain(fmt::format("Did you mean {}?", mistyped->meant()));
 }
 
+std::string queueMeant(Client& client, std::string_view refusal) {
+  constexpr std::string_view kUnknown = ": No such queue";
+  if (!refusal.ends_with(kUnknown) || ::isatty(STDERR_FILENO) == 0) return "";
+  refusal.remove_suffix(kUnknown.size());
+  std::vector<std::string> names;
+  for (const QueueStatus& queue : client.queues().queues) names.push_back(queue.name);
+  return syntax::closestName(refusal, names);
+}
+
 void becomeProgram(const std::string& name, std::span<const std::string> arguments) {
   std::vector<std::string> words{programDir() + '/' + name};
   words.insert(words.end(), arguments.begin(), arguments.end());

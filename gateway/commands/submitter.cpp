@@ -1,7 +1,6 @@
 #include "gateway/commands/submitter.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "gateway/client/submit_request.h"
 #include "gateway/commands/display.h"
@@ -17,16 +16,6 @@ using syntax::Submission;
 
 // LSF's exit code of `bsub -K` for a job that never gave one.
 constexpr int kNeverRan = 126;
-
-void suggestQueue(Client& client, const RequestFailed& refusal) {
-  constexpr std::string_view kUnknown = ": No such queue";
-  std::string_view typed = refusal.what();
-  if (!typed.ends_with(kUnknown) || ::isatty(STDERR_FILENO) == 0) return;
-  typed.remove_suffix(kUnknown.size());
-  std::vector<std::string> names;
-  for (const QueueStatus& queue : client.queues().queues) names.push_back(queue.name);
-  throw syntax::Mistyped(refusal.what(), syntax::closestName(typed, names));
-}
 
 int exitCodeFor(const JobView& ended) {
   if (ended.state == JobState::Done) return 0;
@@ -73,7 +62,8 @@ int submitJob(Session& session, Submission submission) {
     return follow(session, job, submission, hooks);
   } catch (const RequestFailed& refusal) {
     hooks.runAfter(submission, std::nullopt);
-    suggestQueue(session.client, refusal);
+    if (std::string meant = queueMeant(session.client, refusal.what()); !meant.empty())
+      throw syntax::Mistyped(refusal.what(), std::move(meant));
     throw;
   } catch (const GatewayAway& error) {
     if (!error.requestSent()) throw;

@@ -136,6 +136,8 @@ void Gatekeeper::decideElement(JobId array, std::uint32_t place) {
   if (watch == watches_.end() || job == nullptr || !job->elements ||
       !isInside(*job->elements, place))
     return;
+  // An element that was taken out now would miss the end that those inside are given.
+  if (job->intent == Intent::Kill) return;
   const JobKey element{array, indexAt(job->elements->indexes, place)};
   const Gate& gate = *watch->second.gate;
   const Truth truth = truthOf(watch->second, place);

@@ -12,6 +12,8 @@
 namespace ferry {
 namespace {
 
+constexpr std::size_t kMostWatches = 10 * bounds::kDependedOn;
+
 [[noreturn]] void refuse(const syntax::StatedStep& stated, std::string_view cause) {
   throw syntax::Error(fmt::format("{}: {}", syntax::excerpt(stated.text), cause));
 }
@@ -67,15 +69,17 @@ class Resolver {
     const std::vector<IndexRange> all = job.array ? job.array->indexes : std::vector<IndexRange>();
     if (step.paired && countIndexes(all) != ownSize_)
       refuse(stated, "The two arrays must have as many elements as each other");
-    if (countIndexes(stated.indexes) > bounds::kArrayElements) checkRoomFor(bounds::kArrayElements);
+    // Merging ranges takes time for each index, so they count even if they make the whole array.
+    const std::uint64_t merged = stated.indexes.size() > 1 ? countIndexes(stated.indexes) : 0;
+    checkRoomFor(merged);
     const std::vector<IndexRange> named = stated.indexes.empty() ? all : ascending(stated.indexes);
     if (step.paired || !job.array || (named == all && !needsEachElement(step))) {
       checkRoomFor(1);
-      ++named_;
+      named_ += std::max<std::uint64_t>(merged, 1);
       return step.jobs.push_back(job.ref);
     }
     checkRoomFor(countIndexes(named));
-    named_ += countIndexes(named);
+    named_ += std::max(merged, countIndexes(named));
     for (const IndexRange& range : named) {
       for (std::uint64_t next = range.first; next <= range.last; next += range.step) {
         const auto index = static_cast<std::uint32_t>(next);
@@ -86,6 +90,10 @@ class Resolver {
 
   void checkRoomFor(std::uint64_t more) const {
     syntax::checkBound("The dependency", named_ + more, bounds::kDependedOn, "jobs");
+    // Each element that is controlled by itself watches all of them, and a request names many.
+    const std::uint64_t watchers = std::min<std::uint64_t>(ownSize_, bounds::kJobsPerRequest);
+    syntax::checkBound("The array's dependency", (named_ + more) * watchers, kMostWatches,
+                       "pairs of an element and a job");
   }
 
   const Context& context_;

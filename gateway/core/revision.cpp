@@ -92,6 +92,10 @@ void Revision::checkOption(const std::string& option) const {
   if (option == "J" && !request_.values.details.indexes.empty())
     refuse("The indexes of a job array cannot be changed");
   if (parts_.empty() && !onlyLimit_) refuse("Job has already started");
+  // Its `bsub` goes by what it submitted.
+  if (submission_.details.interaction != Interaction::None &&
+      (option == "i" || option == "o" || option == "e"))
+    refuse("The streams of an interactive job cannot be changed");
   if (*sway != Sway::Run) return;
   if (caller_ != whole_->spec.terms->user)
     refuse("User permission denied; only the job's owner may change what it runs or writes");

@@ -86,6 +86,14 @@ OutputFile outputOf(const Option& option, std::string_view nameInFolder) {
   return file;
 }
 
+// Each element gets its own file in a folder, whether -J comes before -o or after it.
+void nameFilesOfElements(std::span<const Option> given, JobDetails& details) {
+  for (const Option& option : given) {
+    if (option.name == "o" || option.name == "oo") details.output = outputOf(option, "%J.%I.out");
+    if (option.name == "e" || option.name == "eo") details.error = outputOf(option, "%J.%I.err");
+  }
+}
+
 void forgetUnused(JobDetails& details, const Option& option) {
   std::erase_if(details.unusedOptions, [&](std::string_view noted) {
     return takeUntil(noted, ' ').substr(1) == option.name;
@@ -245,6 +253,7 @@ void Submission::apply(std::span<const Option> options) {
     }
     given.push_back(option);
   }
+  if (!request.details.indexes.empty()) nameFilesOfElements(given, request.details);
   if (waits && isInteractive()) throw Error("-K: Option cannot be used with -I, -Ip or -Is");
 }
 

@@ -46,7 +46,8 @@ TEST_F(Dependencies, AChildFindsTheFileThatItsParentSentHome) {
   const GatedJob first = ann.startGated("west", "-q away");
   ann.submit("bsub -q away -w 1 -J make -f 'home.txt < there.txt' 'echo made > there.txt'");
   ann.submit("bsub -w 'done(make)' 'cp home.txt seen.txt'");
-  ann.awaitReason("3", "job 2 is PEND");
+  ann.awaitReason("3", "Job dependency condition not satisfied");
+  EXPECT_THAT(ann.output("ferry why 3"), HasSubstr("job 2 is PEND"));
   first.release();
   ann.await("3", "DONE -");
   EXPECT_EQ(ann.read("seen.txt"), "made\n");
@@ -67,6 +68,24 @@ TEST_F(Dependencies, AParentThatDoesNotExistIsRefused) {
   expectRefused(ann.run("bsub -w 'done(7)' true"), "No matching job found");
   expectRefused(ann.run("bsub -w 'done(nobody)' true"), "No matching job found");
   expectRefused(ann.run("bsub -w 'done(1' true"), "Bad dependency expression");
+}
+
+TEST_F(Dependencies, AnArrayThatIsKilledWithItsPartnerEnds) {
+  start();
+  ann.submit("bsub -H -J 'a[1-600]' true");
+  ann.submit("bsub -J 'b[1-600]' -w 'ended(a[*])' true");
+  ann.submit("bsub -w 'ended(b)' true");
+  ann.output("bkill 1 2");
+  ann.await("3", "DONE -");
+}
+
+TEST_F(Dependencies, AConditionThatWouldCostTooMuchIsRefused) {
+  start();
+  ann.submit("bsub -H -J 'a[1-1000000]' true");
+  expectRefused(ann.run("bsub -w '1[1-999999:2,2-1000000:2]' true"), "100000 jobs");
+  expectRefused(ann.run("bsub -J 'b[1-2000]' -w '1[1-1001]' true"),
+                "pairs of an element and a job");
+  ann.submit("bsub -J 'b[1-2000]' -w '1[1-999] && 1[1-1000000]' true");
 }
 
 TEST_F(Dependencies, AJobWaitsForItsStartTimeThroughARestart) {

@@ -141,6 +141,10 @@ TEST_F(ClientCalls, SnakemakeProfile) {
 }
 
 TEST_F(ClientCalls, PsiJ) {
+  for (const std::string option : {"-nnodes", "-U"}) {
+    writeJob("#!/bin/bash\n#BSUB " + option + " 1\ntrue\n");
+    expectRefused(ann.run("bsub job"), option + ": Option is not supported");
+  }
   writeJob(fmt::format(R"(#!/bin/bash
 #BSUB -J "psij"
 #BSUB -cwd "{}"

@@ -143,6 +143,14 @@ TEST_P(Interactive, MoreBytesThanTheInboxHoldsArriveUnchanged) {
   EXPECT_EQ(ann.run(bsub("-I cat < in | tail -n +2 | cmp - in")).exitCode, 0);
 }
 
+TEST_P(Interactive, ReopeningAStreamLosesNothing) {
+  start();
+  const Outcome outcome =
+      ann.run(bsub("-I 'for n in 1 2; do echo $n >/dev/stdout; echo $n >/dev/stderr; done'"));
+  EXPECT_THAT(outcome.out, EndsWith(">.\n1\n2\n"));
+  EXPECT_THAT(outcome.err, EndsWith(">>\n1\n2\n"));
+}
+
 TEST_P(Interactive, FilesTakeTheirStreams) {
   start();
   ann.output("echo filed > in");
@@ -230,6 +238,36 @@ TEST_F(InteractiveJob, OutlastsBothGateways) {
   }
   terminal.type("exit $n\r");
   EXPECT_EQ(terminal.exitCode(), 2);
+}
+
+TEST_F(InteractiveJob, AReaderThatStallsDoesNotKeepItFromEnding) {
+  start();
+  ann.output("mkfifo stalled");
+  const auto bsub = ann.spawn("exec bsub -I 'seq 200000; touch written; sleep 1000' 1<>stalled");
+  ann.awaitOutput("ls written", "written\n");
+  bsub->signal(SIGTERM);
+  EXPECT_EQ(bsub->wait(kPatienceMillis), 128 + SIGTERM);
+  ann.await("1", "EXIT -");
+}
+
+TEST_F(InteractiveJob, EndsWhenItIsGivenUpAtASilentPeer) {
+  start();
+  const auto bsub = ann.spawn("bsub -q away -I 'until [ -e go ]; do sleep 0.1; done'");
+  awaitThat("it starts", [&] { return occurrences(bsub->errors(), "<<Starting") > 0; });
+  west.stop(SIGKILL);
+  ann.output("bkill -r 1");
+  EXPECT_EQ(bsub->wait(kPatienceMillis), 126);
+  ann.output("touch go");
+}
+
+TEST_F(InteractiveJob, ItsStreamsCannotBeChanged) {
+  start();
+  const auto bsub = ann.spawn("bsub -H -I true");
+  ann.awaitOutput("bjobs -noheader -o stat", "PSUSP\n");
+  for (const std::string option : {"-oo out", "-en", "-i in"})
+    expectRefused(ann.run("bmod " + option + " 1"), "streams of an interactive job");
+  ann.output("bmod -W 5 1 && bresume 1");
+  EXPECT_EQ(bsub->wait(kPatienceMillis), 0);
 }
 
 TEST_F(InteractiveJob, WhatCannotFollowOneRunIsRefused) {

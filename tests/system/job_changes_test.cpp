@@ -63,11 +63,12 @@ TEST_F(JobChanges, AChangedJobRunsWithItsNewOptionsAfterARestart) {
 
 TEST_F(JobChanges, EachOptionMeansWhatItDoesForBsubAndCanBeReset) {
   configureQueues({"EXCLUSIVE = Y"});
+  west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east", "EXCLUSIVE = Y"}));
   start();
   const std::string options =
-      " -q away -J name -P moon -g /a -n 1,2 -W 9 -c 8 -M 70 -R 'rusage[mem=6]' -x -r -clusters "
-      "west"
-      " -w 'done(1)' -ti -b 2037:01:01:00:00 -oo out -e err -i in -f 'a > b' -cwd /tmp -E pre"
+      " -q away -J name -P moon -g /a -n 1,2 -W 9 -c 8 -M 70 -R 'rusage[mem=6]' -x -r"
+      " -clusters west -w 'done(1)' -ti -b 2037:01:01:00:00 -oo out -e err -i in -f 'a > b' -cwd "
+      "/tmp -E pre"
       " -Ep post -L /bin/sh -Q 7 -u who -B -N -We 5";
   ann.output("bsub -H true && bsub -H true && bsub -H" + options + " true");
   const auto story = [&](const std::string& id) {

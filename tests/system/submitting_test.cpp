@@ -84,6 +84,18 @@ TEST_F(Submitting, AMistakeHasItsLineAndOnATerminalASuggestion) {
   EXPECT_THAT(onTerminal("bsub < job"), HasSubstr("Did you mean -cwd?"));
   EXPECT_EQ(ann.run("bsub -q nromal true").err, "nromal: No such queue. Job not submitted.\n");
   EXPECT_THAT(onTerminal("bsub -q nromal true"), HasSubstr("Did you mean normal?"));
+  ann.submit("bsub -H true");
+  for (const char* command :
+       {"bjobs -q nromal", "bqueues nromal", "bswitch nromal 1", "bmod -q nromal 1"}) {
+    EXPECT_THAT(onTerminal(command), HasSubstr("Did you mean normal?")) << command;
+  }
+  EXPECT_THAT(onTerminal("bjobs -o jobdi"), HasSubstr("Did you mean jobid?"));
+}
+
+TEST_F(Submitting, ANameThatIsACommandMayEndLikeAnElement) {
+  start();
+  ann.submit("bsub -H 'echo a[1]'");
+  EXPECT_EQ(ann.line("bjobs -noheader -o jobid -J 'echo a[1]'"), "1");
 }
 
 TEST_F(Submitting, ABeginTimeIsInTheUsersZone) {

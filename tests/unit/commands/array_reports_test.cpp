@@ -76,7 +76,7 @@ TEST_F(ArrayReports, AWholeArrayIsCountedInLsfsColumns) {
 TEST_F(ArrayReports, ADependentJobShowsAllThatItAskedFor) {
   const JobView job = dependentJob();
   const auto shown = AllOf(
-      HasSubstr(", Job Group </a/b>, Mail <a@example.org>, "),
+      HasSubstr(", Job Group </a/b>, Mail <a@example.org>"),
       HasSubstr(", Notify when job begins/ends, Dependency Condition <done(5)>, Immediate Orphan "
                 "Termination, Specified Start Time <Sat Mar  9 22:45:00>, Pre-execute Command "
                 "<mount>, Post-execute Command <tidy>, Login Shell </bin/bash>, Requeue Exit "

@@ -266,7 +266,7 @@ TEST_F(Commands, BrequeueSaysWhyAJobCannotRunAgain) {
       run({"brequeue", "-H", "1", "2", "3@west"}),
       (Outcome{
           255, "Job <1> is being requeued\n",
-          "Job <2>: Job's script and environment are no longer kept; submit it again\n"
+          "Job <2>: Job's script, environment or dependency is no longer kept; submit it again\n"
           "Job <3@west>: Job can be requeued only at the cluster that it was submitted to\n"}));
   EXPECT_EQ(gateway->request<ControlJobs>(0).action, Action::RequeueHeld);
 }

@@ -93,10 +93,11 @@ TEST(ScriptForms, HooksAndHostsAreLists) {
             (std::vector<HookCall>{{"docker", {"lab/tool:2.1"}}}));
   EXPECT_EQ(read("#BSUB -a poe").hooks, std::vector<HookCall>{{"poe"}});
   EXPECT_EQ(with("-m \"n1 n2 n3\"").resources.hosts, "n1 n2 n3");
+  EXPECT_EQ(with("-I").details.interaction, Interaction::Streams);
 }
 
 TEST(ScriptForms, WhatFerryCannotDoIsRefusedByNameAndLine) {
-  for (const std::string option : {"-I", "-nnodes", "-alloc_flags"}) {
+  for (const std::string option : {"-nnodes", "-alloc_flags"}) {
     EXPECT_EQ(errorOf(read, "#!/bin/sh\n#BSUB " + option + " 2\n"),
               "#BSUB on line 2: " + option + ": Option is not supported by Ferry");
   }
