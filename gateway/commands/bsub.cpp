@@ -57,7 +57,7 @@ A script's #BSUB lines give options too. The command line wins.
   -r, -rn               run it again if it is lost, or never; the default is the queue's
   -E cmd, -Ep cmd       run a command before it, or after it
   -L /bin/bash          give it the environment of this login shell
-  -Q "all ~1"           requeue it on these exit codes; EXCLUDE(9) also avoids where it ran
+  -Q "all ~1"           requeue it on these exit codes
   -B, -N, -Ne           send mail when it starts, when it ends, or only if it fails
   -u address            where that mail goes
   -a "name(arg) ..."    run the site's esub.name and epsub.name

@@ -77,7 +77,8 @@ class Attendant {
     }
     feed();
     const bool outputEnded = show(output_, STDOUT_FILENO);
-    following_ = !((!showsErrorsApart(details_) || show(errors_, STDERR_FILENO)) && outputEnded);
+    const bool errorsEnded = !showsErrorsApart(details_) || show(errors_, STDERR_FILENO);
+    following_ = !outputEnded || !errorsEnded;
     keyboard_.setRaw(following_ && hasTerminal() && readsKeyboard(details_) &&
                      showsOutput(details_));
     return std::nullopt;

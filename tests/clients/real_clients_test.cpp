@@ -1,7 +1,7 @@
 // Unmodified workflow tools, each with a small workflow from the folder `workflows`.
 //
 // Every workflow runs `square` on 2 and 3 as jobs, adds the results, and has one job that fails.
-// It prints what its tool reported. FERRY_CONDA_ENV names the environment with dask and Parsl.
+// It prints what its tool reported. FERRY_CONDA_ENVS names the folder of conda environments.
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -21,7 +21,7 @@ struct Tool {
   std::string command;
   std::string failure;   // How the tool reports the job that fails.
   std::string exitCode;  // Of that job.
-  bool fromConda = false;
+  std::string conda;     // The environment that it needs, if any.
   bool listensEverywhere = false;
 };
 
@@ -33,16 +33,17 @@ std::vector<Tool> jobPerTaskTools() {
           {"snakemake", "sh workflow.sh", "Error in rule broken", "1"}};
 }
 
-Tool cylc() { return {"cylc", "sh workflow.sh", "broken, 1, failed\n", "3", false, true}; }
+Tool cylc() { return {"cylc", "sh workflow.sh", "broken, 1, failed\n", "3", "cylc", true}; }
 
 // Their jobs are workers, which take tasks until they are killed.
 std::vector<Tool> workerTools() {
-  return {{"dask", "python workflow.py", "failed: KilledWorker\n", "3", true},
-          {"parsl", "python workflow.py", "failed: BadStateException, block FAILED\n", "3", true}};
+  return {{"dask", "python workflow.py", "failed: KilledWorker\n", "3", "workers"},
+          {"parsl", "python workflow.py", "failed: BadStateException, block MISSING\n", "3",
+           "workers"}};
 }
 
-std::string condaEnvironment() {
-  const char* folder = ::secure_getenv("FERRY_CONDA_ENV");
+std::string condaEnvironments() {
+  const char* folder = ::secure_getenv("FERRY_CONDA_ENVS");
   return folder == nullptr ? "" : folder;
 }
 
@@ -51,8 +52,8 @@ template <class Fixture>
 class WithTool : private PrivateNetwork, public Fixture, public testing::WithParamInterface<Tool> {
  protected:
   void SetUp() override {
-    if (GetParam().fromConda && condaEnvironment().empty()) {
-      GTEST_SKIP() << "This test needs FERRY_CONDA_ENV, which deploy/check sets if it finds "
+    if (!GetParam().conda.empty() && condaEnvironments().empty()) {
+      GTEST_SKIP() << "This test needs FERRY_CONDA_ENVS, which deploy/check sets if it finds "
                       "micromamba, mamba or conda.";
     }
     if (GetParam().listensEverywhere && !hasPrivateNetwork())
@@ -68,7 +69,9 @@ class WithTool : private PrivateNetwork, public Fixture, public testing::WithPar
   }
 
   void startWorkflow() {
-    const std::string path = GetParam().fromConda ? shellWord(condaEnvironment()) + "/bin:" : "";
+    const std::string& conda = GetParam().conda;
+    const std::string path =
+        conda.empty() ? "" : shellWord(condaEnvironments()) + "/" + conda + "/bin:";
     workflow_ = this->ann.spawn(fmt::format(
         R"sh(unset LSB_NTRIES; eval "$(ferry env)"
              export HOME="$PWD" USER="$(id -un)" LANG=C.UTF-8 PATH={}"$PATH"

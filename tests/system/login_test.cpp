@@ -98,7 +98,8 @@ TEST_F(Login, SubmitsQueriesAndControls) {
 
 TEST_F(Login, CarriesLargeRequestsAndReplies) {
   start();
-  writeFile(machine.dir() / "big", "head -c 600000 /dev/zero\n#" + std::string(9'000'000, 'x'));
+  writeFile(machine.dir() / "big", "head -c 600000 /dev/zero\n#" +
+                                       std::string(bounds::kScriptBytes / 2 + bounds::kMiB, 'x'));
   const std::string job = ann.submit(atLogin("bsub -K < " + machine.dir() / "big"));
   EXPECT_EQ(ann.line(atLogin("bpeek " + job + " | tr -cd '\\0' | wc -c")), "600000");
 }
