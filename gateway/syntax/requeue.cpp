@@ -38,7 +38,8 @@ Codes takeExcluded(std::string& rest, std::string_view text) {
       refuse(text, "EXCLUDE takes codes in parentheses");
     }
     for (const std::string& word : splitWords(list.substr(1))) codes.insert(codeOf(word, text));
-    rest.replace(at, close + 1 - at, " ");
+    rest[close] = ' ';
+    rest.erase(at, close - at);
   }
   return codes;
 }
