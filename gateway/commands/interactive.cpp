@@ -150,6 +150,9 @@ class Attendant {
     const bool givenUp = failure.kind() == FailureKind::Unreachable && look().result;
     if (failure.kind() != FailureKind::Refused && !givenUp) throw;
     if (!look().result || !std::exchange(missed_, true)) return std::nullopt;
+    // An exit code of 0 would pass a part of the output off as all of it.
+    if (givenUp && look().state == JobState::Done)
+      throw std::runtime_error("The job is done, but its cluster did not send all of its output");
     return Peeked{};
   }
 

@@ -55,7 +55,7 @@ class Resolver {
     if (stated.id) return {stated.id};
     std::vector<JobId> ids = context_.ledger.committed().findNamed(
         {user_, stated.name}, stated.nameIsPrefix, bounds::kDependedOn + 1);
-    checkRoomFor(ids.size());
+    syntax::checkBound("The dependency", ids.size(), bounds::kDependedOn, "jobs");
     if (self_) std::erase_if(ids, [&](JobId id) { return id >= self_; });
     if (context_.config().dependsOnLatest && !stated.nameIsPrefix && !ids.empty())
       return {std::ranges::max(ids)};

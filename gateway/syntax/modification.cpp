@@ -50,6 +50,15 @@ void applyOne(const Option& option, Submission& submission) {
   }
 }
 
+// Whether the job is an array is not known here, so delivery names the files in a folder.
+void leaveFoldersUnnamed(Submission& submission) {
+  JobDetails& details = submission.request.details;
+  for (const Option& option : submission.given) {
+    if (subjectOf(option) == "o") details.output.path = option.value;
+    if (subjectOf(option) == "e") details.error.path = option.value;
+  }
+}
+
 }  // namespace
 
 ModifyJob parseModification(std::span<const Option> options,
@@ -70,6 +79,7 @@ ModifyJob parseModification(std::span<const Option> options,
     request.options.push_back(subject);
     for (const Option& option : given) applyOne(option, submission);
   }
+  leaveFoldersUnnamed(submission);
   request.values = std::move(submission.request);
   return request;
 }

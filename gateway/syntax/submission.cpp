@@ -87,10 +87,11 @@ OutputFile outputOf(const Option& option, std::string_view nameInFolder) {
 }
 
 // Each element gets its own file in a folder, whether -J comes before -o or after it.
-void nameFilesOfElements(std::span<const Option> given, JobDetails& details) {
+void nameOutputFiles(std::span<const Option> given, JobDetails& details) {
+  const std::string job = details.indexes.empty() ? "%J" : "%J.%I";
   for (const Option& option : given) {
-    if (option.name == "o" || option.name == "oo") details.output = outputOf(option, "%J.%I.out");
-    if (option.name == "e" || option.name == "eo") details.error = outputOf(option, "%J.%I.err");
+    if (option.name == "o" || option.name == "oo") details.output = outputOf(option, job + ".out");
+    if (option.name == "e" || option.name == "eo") details.error = outputOf(option, job + ".err");
   }
 }
 
@@ -253,7 +254,7 @@ void Submission::apply(std::span<const Option> options) {
     }
     given.push_back(option);
   }
-  if (!request.details.indexes.empty()) nameFilesOfElements(given, request.details);
+  nameOutputFiles(given, request.details);
   if (waits && isInteractive()) throw Error("-K: Option cannot be used with -I, -Ip or -Is");
 }
 

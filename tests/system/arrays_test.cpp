@@ -39,6 +39,18 @@ TEST_F(Arrays, ElementsThatHaveNotStartedAreOneRecord) {
   EXPECT_EQ(occurrences(east.output("ferry store dump"), R"("kind":"job")"), 1);
 }
 
+TEST_F(Arrays, EachElementGetsItsOwnFileInAFolder) {
+  start();
+  ann.submit("bsub -oo given/ -J 'a[1-2]' true");
+  ann.submit("bsub -H -J 'b[1-2]' true");
+  ann.submit("bsub -J 'c[1-2]' -oo plain/ -J c true");
+  ann.output("bmod -oo changed/ -eo changed/ 2 && bresume 2");
+  ann.output("bwait -w 'done(1) && done(2) && done(3)'");
+  ann.awaitOutput("echo given/* changed/* plain/*",
+                  "given/1.1.out given/1.2.out changed/2.1.err changed/2.1.out changed/2.2.err "
+                  "changed/2.2.out plain/3.out\n");
+}
+
 class Dependencies : public Federation {};
 
 TEST_F(Dependencies, AChildFindsTheFileThatItsParentSentHome) {
@@ -86,6 +98,14 @@ TEST_F(Dependencies, AConditionThatWouldCostTooMuchIsRefused) {
   expectRefused(ann.run("bsub -J 'b[1-2000]' -w '1[1-1001]' true"),
                 "pairs of an element and a job");
   ann.submit("bsub -J 'b[1-2000]' -w '1[1-999] && 1[1-1000000]' true");
+}
+
+TEST_F(Dependencies, OnlyTheJobsThatANameMeansCountTowardsTheBound) {
+  east.write("lsb.params", section("Parameters", {"JOB_DEP_LAST_SUB = 1"}));
+  start();
+  ann.output("yes -- '-H -J prep true' | head -n 1001 > pack && bsub -pack pack");
+  ann.submit("bsub -J 'b[1-1000]' -w 'done(prep)' true");
+  expectRefused(ann.run("bsub -J 'c[1-1000]' -w 'done(prep*)' true"), "pairs of an element");
 }
 
 TEST_F(Dependencies, AJobWaitsForItsStartTimeThroughARestart) {

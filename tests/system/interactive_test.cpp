@@ -260,6 +260,20 @@ TEST_F(InteractiveJob, EndsWhenItIsGivenUpAtASilentPeer) {
   ann.output("touch go");
 }
 
+TEST_F(InteractiveJob, ItsOutputOutlivesThePeerOnceItIsDone) {
+  start();
+  const auto bsub = ann.spawn("exec bsub -q away -I 'until [ -e go ]; do sleep 0.1; done; seq 9'");
+  awaitThat("it starts", [&] { return occurrences(bsub->errors(), "<<Starting") > 0; });
+  bsub->signal(SIGSTOP);
+  ann.output("touch go");
+  ann.await("1", "DONE west");
+  west.stop(SIGKILL);
+  bsub->signal(SIGCONT);
+  const Outcome outcome = demo::finish(*bsub);
+  EXPECT_EQ(outcome.exitCode, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, EndsWith("8\n9\n"));
+}
+
 TEST_F(InteractiveJob, ItsStreamsCannotBeChanged) {
   start();
   const auto bsub = ann.spawn("bsub -H -I true");
