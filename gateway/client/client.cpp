@@ -29,6 +29,14 @@ bool meansAway(const std::error_code& error) {
          error == std::errc::resource_unavailable_try_again;
 }
 
+bool isWait(const RequestBody& body) {
+  return std::holds_alternative<AwaitJob>(body) || std::holds_alternative<AwaitCondition>(body);
+}
+
+bool passes(const Failure& failure) {
+  return failure.kind == FailureKind::Busy || failure.kind == FailureKind::PendingLimit;
+}
+
 std::optional<std::uint64_t> retriesFrom(const ClientConfig& config) {
   const std::string text = config.setting("LSB_NTRIES");
   if (text.empty()) return std::nullopt;
@@ -100,8 +108,7 @@ std::string Client::absenceText(const Progress& progress) const {
 }
 
 ReplyBody Client::askUntilAnswered(RequestBody body) {
-  const bool awaits =
-      std::holds_alternative<AwaitJob>(body) || std::holds_alternative<AwaitCondition>(body);
+  const bool awaits = isWait(body);
   const std::uint32_t version = versionNeededBy(body);
   const std::string request = encode(Request{version, std::move(body)});
   Progress progress;
@@ -117,12 +124,10 @@ ReplyBody Client::askUntilAnswered(RequestBody body) {
     if (reply && !std::holds_alternative<Failure>(*reply)) return std::move(*reply);
     const Failure failure =
         reply ? std::get<Failure>(*reply) : Failure{FailureKind::Busy, absenceText(progress)};
-    const bool passes =
-        failure.kind == FailureKind::Busy || failure.kind == FailureKind::PendingLimit;
     // A wait that the gateway held for a while ends in a new absence.
     if (awaits && steadyNow() - began > options_.retryInterval) retries = 0;
-    if (!passes || retries++ == options_.retries) {
-      if (reply && !(failure.kind == FailureKind::Busy && inDoubt)) throw RequestFailed(failure);
+    if (!passes(failure) || retries++ == options_.retries) {
+      if (reply && (failure.kind != FailureKind::Busy || !inDoubt)) throw RequestFailed(failure);
       throw GatewayAway(failure.message, progress.sent);
     }
     if (options_.waiting) options_.waiting(failure);

@@ -49,6 +49,10 @@ Verdict whyNoSeat(const std::string& cluster, const Job& job) {
   return verdict;
 }
 
+bool isListed(const Job& job, const ListJobs& query) {
+  return query.wholeArrays ? job.index == 0 : !job.elements;
+}
+
 }  // namespace
 
 void Desk::list(const Question& question, ListJobs query) {
@@ -96,9 +100,6 @@ void Desk::scanOwn(PageDraft& draft, VerdictCache& cache) const {
 void Desk::forEachOwn(const PageDraft& draft, const std::function<bool(const Job&)>& visit) const {
   const ListJobs& query = draft.query;
   const std::map<JobKey, Job>& jobs = origin_.jobs();
-  const auto isListed = [&](const Job& job) {
-    return query.wholeArrays ? job.index == 0 : !job.elements;
-  };
   // Those inside the array that come after `last` and before `next`.
   const auto visitInside = [&](JobKey last, std::optional<JobKey> next) {
     const Job* array = query.wholeArrays ? nullptr : origin_.find({last.id});
@@ -119,7 +120,7 @@ void Desk::forEachOwn(const PageDraft& draft, const std::function<bool(const Job
     if (!visitInside(last, entry->first)) return;
     last = entry->first;
     if (query.elementsOf.id && last.id != query.elementsOf.id) return;
-    if (isListed(entry->second) && !visit(entry->second)) return;
+    if (isListed(entry->second, query) && !visit(entry->second)) return;
   }
   visitInside(last, std::nullopt);
 }

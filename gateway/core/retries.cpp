@@ -42,7 +42,7 @@ std::string prepareRetry(const Context& context, Job& job, const RunResult& resu
   if (!preExec) job.preExecFailures = 0;
   job.intent = outOfTries || job.afterwards == Afterwards::Hold ? Intent::Stop : Intent::Run;
   job.afterwards = Afterwards::End;
-  const std::string text =
+  std::string text =
       fmt::format("{} {} in cluster {}", cause.event, result.exitCode, job.placement->cluster);
   if (outOfTries) {
     retries = 0;  // So that `bresume` gives it as many again.

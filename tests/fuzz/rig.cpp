@@ -221,7 +221,8 @@ void Rig::stepAsClient() {
     return key.job();
   };
   const auto mend = [&](auto& request) {
-    if constexpr (requires { request.job; }) request.job = someJob();
+    if constexpr (requires { request.job.id; }) request.job = someJob();
+    if constexpr (requires { request.job.value; }) request.job = someJob().id;
     if constexpr (requires { request.jobs; }) std::ranges::generate(request.jobs, someJob);
     if constexpr (requires { request.details; }) request.details.submitDir = "/";
   };

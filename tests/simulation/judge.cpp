@@ -23,6 +23,23 @@ bool holdsSlots(const Attempt& attempt) {
   throw Violation(label(origin, id), label(origin, id) + std::string(what));
 }
 
+bool isNewlyPlaced(const Disk& disk, const Job& job) {
+  const Job* before = lookUp(disk.jobs, job.key());
+  return job.placement && (before == nullptr || before->lastAttempt != job.lastAttempt);
+}
+
+bool isFreshForward(const OutboxEntry* entry) {
+  const auto* forward = entry == nullptr ? nullptr : std::get_if<Forward>(&entry->message.body);
+  return forward != nullptr && !forward->mayHaveRun && !forward->withdrawn;
+}
+
+// One that is prepared already was found in the spool, not given its slots.
+bool takesSlots(const Disk& disk, const Attempt* attempt) {
+  if (attempt == nullptr || !holdsSlots(*attempt) || attempt->prepared) return false;
+  const Attempt* before = lookUp(disk.attempts, attempt->key);
+  return before == nullptr || !holdsSlots(*before);
+}
+
 }  // namespace
 
 std::vector<Judge::Record*> Judge::recordsOf(const Unit& unit) {
@@ -116,6 +133,12 @@ void Judge::cancelled(const RunSheet& sheet) { jobs_.at(unitOf(sheet)).disturbed
 
 void Judge::outputWritten(const Unit& unit) { jobs_.at(unit).outputWritten = true; }
 
+void Judge::noteEnding(const std::string& cluster, const JobView& job) {
+  if (!job.ref.origin.empty()) return;
+  if (job.ref.index == 0) endedOnce_.emplace(cluster, job.ref.id);
+  if (job.state == JobState::Exited) exitedOnce_.emplace(cluster, job.ref.id);
+}
+
 void Judge::commit(const Config& config, Disk& disk, std::span<const Change> changes) {
   std::vector<const OutboxEntry*> forwards;
   std::vector<const Attempt*> starts;
@@ -125,27 +148,14 @@ void Judge::commit(const Config& config, Disk& disk, std::span<const Change> cha
     if (const auto* job = std::get_if<Job>(&change)) {
       checkNewId(config, disk, *job);
       if (job->lastAttempt.value > kMostAttempts) fail(config.cluster, job->id, "bounces");
-      const Job* before = lookUp(disk.jobs, job->key());
-      if (job->placement && (before == nullptr || before->lastAttempt != job->lastAttempt))
-        placed.push_back(job);
+      if (isNewlyPlaced(disk, *job)) placed.push_back(job);
     }
-    if (const auto* ended = std::get_if<AddHistory>(&change);
-        ended != nullptr && ended->job.ref.origin.empty()) {
-      const JobView& job = ended->job;
-      if (job.ref.index == 0) endedOnce_.emplace(config.cluster, job.ref.id);
-      if (job.state == JobState::Exited) exitedOnce_.emplace(config.cluster, job.ref.id);
-    }
-    if (const auto* entry = std::get_if<OutboxEntry>(&change)) {
-      const auto* forward = std::get_if<Forward>(&entry->message.body);
-      if (forward != nullptr && !forward->mayHaveRun && !forward->withdrawn)
-        forwards.push_back(entry);
-    }
-    if (const auto* attempt = std::get_if<Attempt>(&change)) {
-      const Attempt* before = lookUp(disk.attempts, attempt->key);
-      // One that is prepared already was found in the spool, not given its slots.
-      if (holdsSlots(*attempt) && !attempt->prepared && (before == nullptr || !holdsSlots(*before)))
-        starts.push_back(attempt);
-    }
+    if (const auto* ended = std::get_if<AddHistory>(&change))
+      noteEnding(config.cluster, ended->job);
+    if (const auto* entry = std::get_if<OutboxEntry>(&change); isFreshForward(entry))
+      forwards.push_back(entry);
+    if (const auto* attempt = std::get_if<Attempt>(&change); takesSlots(disk, attempt))
+      starts.push_back(attempt);
   }
   disk.commit(changes);
   for (const OutboxEntry* entry : forwards)
@@ -320,20 +330,25 @@ void Judge::checkEndings(const std::string& origin, const Disk& disk) const {
     if (ended == nullptr && job.mayBeForgotten) continue;
     if (ended == nullptr || ended->spec.token != unit.token)
       fail(origin, job.id, "was acknowledged, and is lost");
-    if (ended->state == JobState::Done && !job.succeeded)
-      fail(origin, job.id, "is DONE, though it never succeeded");
-    if (job.disturbed) continue;
-    const RunResult& result = ended->result.value();
-    if (result.reason == EndReason::Orphan && job.behaviour.after &&
-        (wasRewound(origin) || exitedOnce_.contains({origin, *job.behaviour.after})))
-      continue;
-    if (job.starts == 0 || !result.hasExitCode || result.exitCode != job.behaviour.exitCode) {
-      fail(origin, job.id,
-           "did not end with its own exit code: " + endingOf(*ended) + " " + result.message);
-    }
-    if (!job.outputWritten || !ended->kept.problem.empty())
-      fail(origin, job.id, "ended without its output " + ended->kept.problem);
+    checkEnding(job, *ended);
   }
+}
+
+void Judge::checkEnding(const Record& job, const JobView& ended) const {
+  const std::string& origin = job.origin;
+  if (ended.state == JobState::Done && !job.succeeded)
+    fail(origin, job.id, "is DONE, though it never succeeded");
+  if (job.disturbed) return;
+  const RunResult& result = ended.result.value();
+  if (result.reason == EndReason::Orphan && job.behaviour.after &&
+      (wasRewound(origin) || exitedOnce_.contains({origin, *job.behaviour.after})))
+    return;
+  if (job.starts == 0 || !result.hasExitCode || result.exitCode != job.behaviour.exitCode) {
+    fail(origin, job.id,
+         "did not end with its own exit code: " + endingOf(ended) + " " + result.message);
+  }
+  if (!job.outputWritten || !ended.kept.problem.empty())
+    fail(origin, job.id, "ended without its output " + ended.kept.problem);
 }
 
 }  // namespace ferry::sim

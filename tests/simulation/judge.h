@@ -87,6 +87,8 @@ class Judge {
   std::vector<Record*> recordsOf(const Unit& unit);
   void checkPlacement(const Config& config, const Disk& disk, const Job& job) const;
   static void checkArrayEnding(const std::string& origin, const Disk& disk, const JobView& array);
+  void checkEnding(const Record& job, const JobView& ended) const;
+  void noteEnding(const std::string& cluster, const JobView& job);
   void noteTransition(const Config& config, const Disk& disk, const Change& change);
   void checkNewId(const Config& config, const Disk& disk, const Job& job) const;
   static void checkForward(const Config& config, const Disk& disk, const std::string& peer,

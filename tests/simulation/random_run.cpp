@@ -85,22 +85,27 @@ class RandomRun {
     for (const auto& [name, gateway] : world_.gateways) gateway->boot();
   }
 
+  Submit plainJob(bool away) {
+    Submit job{.queues = {away ? "away" : "normal"},
+               .tasks = timeline_.percent(80) ? 1 : kMostTasks,
+               .hold = timeline_.percent(3),
+               .details = {.output = {timeline_.percent(60) ? "out" : ""}},
+               .environment = fmt::format("N={}", timeline_.between(1, 4)),
+               .rerun = timeline_.percent(20) ? Rerun::Yes : Rerun::No};
+    if (timeline_.percent(12))
+      job.resources.requirements = {fmt::format("rusage[mem={}G]", timeline_.between(1, 4))};
+    job.resources.exclusive = timeline_.percent(3);
+    if (timeline_.percent(6)) job.resources.maxTasks = 2 * kMostTasks;
+    if (timeline_.percent(4))
+      job.script.assign(33 * bounds::kKiB, timeline_.percent(50) ? 'x' : 'y');
+    return job;
+  }
+
   void submit(std::uint32_t count) {
     const Gateway& origin = busyGateway();
     for (; count > 0; --count) {
       const bool away = timeline_.percent(20);
-      Submit job{.queues = {away ? "away" : "normal"},
-                 .tasks = timeline_.percent(80) ? 1 : kMostTasks,
-                 .hold = timeline_.percent(3),
-                 .details = {.output = {timeline_.percent(60) ? "out" : ""}},
-                 .environment = fmt::format("N={}", timeline_.between(1, 4)),
-                 .rerun = timeline_.percent(20) ? Rerun::Yes : Rerun::No};
-      if (timeline_.percent(12))
-        job.resources.requirements = {fmt::format("rusage[mem={}G]", timeline_.between(1, 4))};
-      job.resources.exclusive = timeline_.percent(3);
-      if (timeline_.percent(6)) job.resources.maxTasks = 2 * kMostTasks;
-      if (timeline_.percent(4))
-        job.script.assign(33 * bounds::kKiB, timeline_.percent(50) ? 'x' : 'y');
+      Submit job = plainJob(away);
       const std::array users{"ann", "bob",
                              away || origin.missingAccounts.contains("cat") ? "ann" : "cat"};
       Behaviour behaviour{timeline_.millis(0, timeline_.percent(70) ? 300 : 4000),

@@ -49,7 +49,8 @@ class Terminal {
   // Waits for this text, after that of the last wait.
   void await(const std::string& text) {
     try {
-      awaitThat("the terminal shows " + text, [&] { return screen().find(text, seen_) != npos; });
+      awaitThat("the terminal shows " + text,
+                [&] { return screen().find(text, seen_) != std::string::npos; });
     } catch (const std::exception& error) {
       throw std::runtime_error(fmt::format("{}\n{}", error.what(), screen_));
     }
@@ -70,8 +71,6 @@ class Terminal {
   std::optional<int> exitCode() { return process_->wait(kPatienceMillis); }
 
  private:
-  static constexpr std::size_t npos = std::string::npos;
-
   const std::string& screen() {
     std::array<char, 4096> buffer{};
     ssize_t count = 0;

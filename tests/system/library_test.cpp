@@ -30,9 +30,11 @@ class Library : public LoginFederation, public testing::WithParamInterface<std::
     std::filesystem::current_path(machine.dir().path());
     ::setenv("PATH", (machine.binDir() + ":" + path_).c_str(), 1);
   }
-  ~Library() override {
+
+  void TearDown() override {
     ::setenv("PATH", path_.c_str(), 1);
     std::filesystem::current_path(folder_);
+    LoginFederation::TearDown();
   }
 
   [[nodiscard]] std::string envDir() const { return machine.dir() / GetParam(); }
