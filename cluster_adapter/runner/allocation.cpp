@@ -88,8 +88,11 @@ Allocation slurmAllocation(const RunSheet& sheet, const Variables& inherited) {
   counts = laidOut(sheet, std::move(counts), inherited);
   Allocation allocation;
   for (std::size_t i = 0; i < hosts.size(); ++i) allocation.push_back({hosts[i], counts[i]});
-  std::ranges::stable_partition(allocation, [here = valueOf(inherited, "SLURMD_NODENAME")](
-                                                const HostTasks& one) { return one.host == here; });
+  // Not std::ranges: Clang 14, which builds the fuzzers, cannot compile a subrange.
+  std::stable_partition(allocation.begin(), allocation.end(),
+                        [here = valueOf(inherited, "SLURMD_NODENAME")](const HostTasks& one) {
+                          return one.host == here;
+                        });
   return allocation;
 }
 

@@ -46,7 +46,8 @@ class Resolver {
     }
     if (step.jobs.empty()) refuse(stated, "No matching job found");
     std::ranges::sort(step.jobs);
-    step.jobs.erase(std::ranges::unique(step.jobs).begin(), step.jobs.end());
+    // Not std::ranges: Clang 14, which builds the fuzzers, cannot compile a subrange.
+    step.jobs.erase(std::unique(step.jobs.begin(), step.jobs.end()), step.jobs.end());
     return step;
   }
 
