@@ -41,7 +41,10 @@ std::uint64_t countIndexes(std::span<const IndexRange> ranges) {
 }
 
 std::vector<IndexRange> ascending(std::vector<IndexRange> ranges) {
-  for (IndexRange& range : ranges) range.last -= (range.last - range.first) % range.step;
+  for (IndexRange& range : ranges) {
+    range.last -= (range.last - range.first) % range.step;
+    if (range.last == range.first) range.step = 1;  // So that equal ranges compare equal.
+  }
   std::ranges::sort(ranges);
   const auto overlap = [](const IndexRange& a, const IndexRange& b) { return a.last >= b.first; };
   return std::ranges::adjacent_find(ranges, overlap) == ranges.end() ? ranges : merged(ranges);

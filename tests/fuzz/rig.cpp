@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "schema/run_bounds.h"
 #include "tests/fuzz/targets.h"
 
 namespace ferry::fuzz {
@@ -249,6 +250,7 @@ void Rig::observe() {
   if (!tape_.oneIn(4)) {
     seen.result = arbitrary<RunResult>(tape_);
     seen.result->message.resize(1);
+    boundReturnedFiles(*seen.result);
   }
   core_->observe(seen);
 }
