@@ -18,6 +18,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_library(tsan_defaults OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/tsan_defaults.cpp)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   link_libraries(tsan_defaults)
+  add_link_options(-Wl,--wrap=zmq_send,--wrap=zmq_msg_recv)
 endif()
 
 # ferry_library(NAME [DEPENDENCY...]): this folder's sources, except a main.cpp, as ferry_NAME.
