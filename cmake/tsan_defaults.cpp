@@ -21,8 +21,7 @@ extern "C" const char* __tsan_default_suppressions() {
 }
 
 // Each word of a frame that passes to or from libzmq's thread would be such a pair, and suppressing
-// millions of them halts a large transfer. So the sanitizer does not watch libzmq's copy of a
-// frame.
+// millions of them halts a large transfer. So libzmq's copy of a frame goes unwatched.
 
 extern "C" void AnnotateIgnoreReadsBegin(const char* file, int line);
 extern "C" void AnnotateIgnoreReadsEnd(const char* file, int line);
