@@ -17,15 +17,18 @@ struct BackendJob {
   std::string folder;                    // The runner's one argument.
   std::shared_ptr<const Demand> demand;  // With a submission.
   bool killed = false;                   // With a notification: the request is to end the job.
+  Seconds runLimit{};                    // With an extension.
 };
 
 struct BackendStatus {
   AttemptKey key;
   BackendState state = BackendState::Unknown;
   std::string backendId;
-  std::string reason;      // The back end's own: why the job waits, or why it was cancelled.
-  std::string problem;     // Why the call failed or timed out.
-  bool suspended = false;  // With Active: by the back end itself.
+  std::string reason;         // The back end's own: why the job waits, or why it was cancelled.
+  std::string problem;        // Why the call failed or timed out.
+  bool suspended = false;     // With Active: by the back end itself.
+  WallTime start;             // With Pending: the back end's estimate.
+  bool workerFailed = false;  // With Absent: its host did not boot, or went down.
 };
 
 // Calls are batched and return at once. Each is answered exactly once, later and on the same
@@ -35,6 +38,7 @@ struct BackendStatus {
 class Adapter {
  public:
   using Answer = std::function<void(std::vector<BackendStatus>)>;
+  using Booked = std::function<void(std::string problem)>;
 
   struct Listener {
     // Something about a submitted or queried job may have changed.
@@ -56,6 +60,9 @@ class Adapter {
   virtual void notify(std::vector<BackendJob> jobs, Answer answer) = 0;
   // Takes jobs whose claim the gateway holds out of the back end's queue.
   virtual void cancel(std::vector<BackendJob> jobs, Answer answer) = 0;
+  // Raises the back end's own time limit on running jobs. Without a problem, it is in force.
+  virtual void extend(std::vector<BackendJob> jobs, Answer answer) = 0;
+  virtual void book(const Booking& booking, Booked done) = 0;
   // Nobody needs news of the job any more.
   virtual void forget(const AttemptKey& key) = 0;
 

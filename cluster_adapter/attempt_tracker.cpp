@@ -18,7 +18,8 @@ bool isSettled(SpoolState state) {
 }
 
 RunRequest requestOf(const Order& order) {
-  RunRequest request{.intent = order.intent, .killedBy = order.killedBy};
+  RunRequest request{
+      .intent = order.intent, .killedBy = order.killedBy, .runLimit = order.runLimit};
   if (order.signal != 0) request.signals.push_back(order.signal);
   return request;
 }
@@ -92,7 +93,8 @@ void AttemptTracker::begin(Entry& entry, OrderWithContent order, Millis patience
                .backendId = what.backendId.empty() ? entry.job.backendId : what.backendId,
                .folder = UserSpool::of(spoolDir_, what.account.uid).attempt(what.key),
                .demand = what.demand,
-               .killed = what.kind == OrderKind::Control && what.intent == Intent::Kill};
+               .killed = what.kind == OrderKind::Control && what.intent == Intent::Kill,
+               .runLimit = what.runLimit};
   if (what.kind == OrderKind::Prepare && what.sheet) {
     askHelper(
         entry,
@@ -107,9 +109,21 @@ void AttemptTracker::begin(Entry& entry, OrderWithContent order, Millis patience
   } else if (what.kind == OrderKind::Control) {
     askHelper(entry, requestOf(what),
               [this, &entry](const HelperReply&) { askBackend(entry, &Adapter::notify); });
+  } else if (what.kind == OrderKind::Extend) {
+    extend(entry, requestOf(what));
   } else {
     askBackend(entry, &Adapter::query);
   }
+}
+
+// The runner must never count on time that the back end would not leave it.
+void AttemptTracker::extend(Entry& entry, RunRequest request) {
+  parts_.adapter.extend({entry.job}, [this, &entry, request = std::move(request)](
+                                         const std::vector<BackendStatus>& statuses) {
+    if (!statuses.at(0).problem.empty()) return readSpool(entry, statuses.at(0));
+    askHelper(entry, request,
+              [this, &entry](const HelperReply&) { askBackend(entry, &Adapter::notify); });
+  });
 }
 
 // A problem ends the piece of work; only a good reply goes to `then`.
@@ -170,7 +184,9 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
                    .backend = backend.state,
                    .backendId = entry.job.backendId,
                    .backendReason = backend.reason,
-                   .backendSuspended = backend.suspended};
+                   .backendSuspended = backend.suspended,
+                   .backendStart = backend.start,
+                   .workerFailed = backend.workerFailed};
   if (spool.status) {
     seen.start = std::move(spool.status->start);
     seen.result = std::move(spool.status->result);
@@ -180,7 +196,8 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
   } else if (entry.followed) {
     planNextLook(entry, seen);
   }
-  const std::tuple state(seen.spool, seen.backend, seen.backendReason, seen.backendSuspended);
+  const std::tuple state(seen.spool, seen.backend, seen.backendReason, seen.backendSuspended,
+                         seen.backendStart);
   const bool changed = std::exchange(entry.reported, state) != state;
   if (changed || seen.answers != OrderKind::Unset) observed_(std::move(seen));
   next(key);

@@ -45,8 +45,8 @@ class AttemptTracker {
     bool followed = false;
     bool refreshWaits = false;
     int watch = 0;
-    // With the back end's reason, and whether it has suspended the job.
-    std::tuple<SpoolState, BackendState, std::string, bool> reported;
+    // With the back end's reason, whether it has suspended the job, and its estimate.
+    std::tuple<SpoolState, BackendState, std::string, bool, WallTime> reported;
     Millis nextLook{};  // While a runner on another machine is expected to write.
     Timer retry;
   };
@@ -57,6 +57,7 @@ class AttemptTracker {
   void askHelper(Entry& entry, decltype(HelperRequest::body) body,
                  std::function<void(HelperReply)> then);
   void askBackend(Entry& entry, AdapterCall call);
+  void extend(Entry& entry, RunRequest request);
   void sendBatch(AdapterCall call, std::vector<Entry*>& batch);
   void readSpool(Entry& entry, const BackendStatus& backend);
   void report(Entry& entry, const BackendStatus& backend, HelperReply spool);

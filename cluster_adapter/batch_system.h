@@ -16,6 +16,8 @@ struct ListedJob {
   std::string reason;            // Why it waits, or how it ended. Empty if there is nothing to say.
   bool suspended = false;        // By the scheduler, runner and all.
   std::optional<Account> owner;  // Only if it is known to have been submitted for this spool.
+  WallTime start;                // As in BackendStatus.
+  bool workerFailed = false;
 };
 
 struct Poll {
@@ -44,6 +46,9 @@ class BatchSystem {
   virtual void poll(std::function<void(Poll)> done) = 0;
   // The job has the id that the latest poll or submission gave. Only the answer's problem counts.
   virtual void cancel(const BackendJob& job, Done done) = 0;
+  // The same, for a running job's time limit.
+  virtual void extend(const BackendJob& job, Done done) = 0;
+  virtual void book(const Booking& booking, Adapter::Booked done) = 0;
   // Hastens what the runner does anyway within a second or two: reading its request.
   virtual void wake(const BackendJob& job) = 0;
 

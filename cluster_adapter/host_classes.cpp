@@ -1,5 +1,7 @@
 #include "cluster_adapter/host_classes.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -30,6 +32,32 @@ std::vector<HostClass> classesOf(std::vector<HostClass> singleHosts) {
     classes[i].names = compressHostList(names[i]);
   }
   return classes;
+}
+
+void markProfiles(BackendCapacity& capacity, std::span<const HostClass> profiles) {
+  const auto mark = [&](std::vector<HostClass>& classes) {
+    for (HostClass& alike : classes) {
+      const auto kind = std::ranges::find_if(profiles, [&](const HostClass& one) {
+        return std::ranges::binary_search(alike.features, one.profile);
+      });
+      if (kind == profiles.end()) continue;
+      alike.profile = kind->profile;
+      alike.bootTime = kind->bootTime;
+    }
+  };
+  mark(capacity.hosts);
+  for (BackendQueue& queue : capacity.queues) mark(queue.hosts);
+}
+
+void addSleepers(BackendCapacity& capacity, std::span<const HostClass> profiles) {
+  for (HostClass sleepers : profiles) {
+    for (const HostClass& alike : capacity.hosts) {
+      if (alike.profile == sleepers.profile && alike.state != HostState::Unavailable)
+        sleepers.hosts -= std::min(sleepers.hosts, alike.hosts);
+    }
+    sleepers.names = fmt::format("{}-asleep[1-{}]", sleepers.profile, sleepers.hosts);
+    if (sleepers.hosts > 0) capacity.hosts.push_back(std::move(sleepers));
+  }
 }
 
 }  // namespace ferry

@@ -39,7 +39,9 @@ BackendStatus statusOf(const BackendJob& job, std::span<const ListedJob* const> 
       (!isLive(*best) && !job.backendId.empty() && (*best)->backendId != job.backendId)) {
     return {.key = job.key, .state = BackendState::Absent, .backendId = job.backendId};
   }
-  return {job.key, (*best)->state, (*best)->backendId, (*best)->reason, "", (*best)->suspended};
+  const ListedJob& row = **best;
+  return {job.key, row.state,     row.backendId, row.reason,
+          "",      row.suspended, row.start,     row.workerFailed};
 }
 
 void closeAll(std::vector<HostClass>& hosts) {
@@ -92,6 +94,30 @@ void QueueingAdapter::cancel(std::vector<BackendJob> jobs, Answer answer) {
     report({.key = job.key, .backendId = job.backendId});
   };
   gather(loop_, jobs, drop, std::move(answer));
+}
+
+void QueueingAdapter::extend(std::vector<BackendJob> jobs, Answer answer) {
+  const auto raise = [this](const BackendJob& job, StatusReport report) {
+    find(job, [this, job = job, report = std::move(report)](BackendStatus status) mutable {
+      if (status.state != BackendState::Active) {
+        status.problem = "the back end does not show the job as running";
+        return report(std::move(status));
+      }
+      job.backendId = status.backendId;
+      system_->extend(job, [status, report](const BackendStatus& outcome) mutable {
+        status.problem = outcome.problem;
+        report(std::move(status));
+      });
+    });
+  };
+  gather(loop_, jobs, raise, std::move(answer));
+}
+
+void QueueingAdapter::book(const Booking& booking, Booked done) {
+  system_->book(booking, [this, done = std::move(done)](std::string problem) {
+    pollSoon();
+    done(std::move(problem));
+  });
 }
 
 void QueueingAdapter::forget(const AttemptKey& key) {
@@ -256,7 +282,7 @@ void QueueingAdapter::update(Tracked& tracked, BackendStatus status) const {
   }
   const bool changed =
       before && (before->state != status.state || before->reason != status.reason ||
-                 before->suspended != status.suspended);
+                 before->suspended != status.suspended || before->start != status.start);
   tracked.job.backendId = status.backendId;
   tracked.status = status;
   for (const StatusReport& report : std::exchange(tracked.waiting, {})) report(status);

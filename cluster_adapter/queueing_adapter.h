@@ -21,6 +21,8 @@ class QueueingAdapter : public Adapter {
   void query(std::vector<BackendJob> jobs, Answer answer) override;
   void notify(std::vector<BackendJob> jobs, Answer answer) override;
   void cancel(std::vector<BackendJob> jobs, Answer answer) override;
+  void extend(std::vector<BackendJob> jobs, Answer answer) override;
+  void book(const Booking& booking, Booked done) override;
   void forget(const AttemptKey& key) override;
   [[nodiscard]] bool runsElsewhere() const override { return true; }
 

@@ -83,6 +83,14 @@ class Site::Worker {
     });
   }
 
+  void book(Booking booking, std::function<void(std::string)> done) {
+    loop_.post([this, booking = std::move(booking), done = std::move(done)] {
+      adapter_->book(booking, [this, done](const std::string& problem) {
+        tell([done, problem] { done(problem); });
+      });
+    });
+  }
+
   void request(const Account& account, HelperRequest request, Done done) {
     HelperPool::Answer answer = answerTo(account, request, std::move(done));
     loop_.post([this, account, request = std::move(request), answer = std::move(answer)]() mutable {
@@ -144,6 +152,10 @@ Site::~Site() = default;
 void Site::reconfigure(SiteSettings settings) { worker_->configure(std::move(settings)); }
 
 void Site::execute(std::vector<OrderWithContent> orders) { worker_->execute(std::move(orders)); }
+
+void Site::book(Booking booking, std::function<void(std::string)> done) {
+  worker_->book(std::move(booking), std::move(done));
+}
 
 void Site::readOutput(const Account& account, const AttemptKey& key, OutputPlace place, Part part,
                       std::uint64_t offset, Done done) {

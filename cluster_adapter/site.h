@@ -59,6 +59,9 @@ class Site {
   // Each order is answered by one Observation, within a bounded time.
   void execute(std::vector<OrderWithContent> orders);
 
+  // Safe to repeat. `done` gets the problem, or nothing if it worked.
+  void book(Booking booking, std::function<void(std::string)> done);
+
   // Up to kChunkBytes of Part::Output or Part::Error. A file not yet made reads as empty.
   void readOutput(const Account& account, const AttemptKey& key, OutputPlace place, Part part,
                   std::uint64_t offset, Done done);

@@ -26,6 +26,7 @@ struct SiteSettings {
   std::vector<std::string> abilities;    // Those of an LSF that not every relative has.
   Millis commandTimeout = Seconds(30);
   Millis pollInterval = Seconds(5);  // While nothing is expected to happen.
+  std::vector<HostClass> profiles;   // Each kind of elastic worker, and how many there may be.
 };
 
 }  // namespace ferry

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cctype>
+#include <ctime>
 #include <filesystem>
 
 namespace ferry {
@@ -12,6 +13,14 @@ namespace ferry {
 WallTime wallNow() { return std::chrono::floor<Millis>(std::chrono::system_clock::now()); }
 
 SteadyTime steadyNow() { return std::chrono::floor<Millis>(std::chrono::steady_clock::now()); }
+
+Now clockNow() {
+  const WallTime wall = wallNow();
+  const std::time_t seconds = std::chrono::floor<Seconds>(wall.time_since_epoch()).count();
+  std::tm fields{};
+  ::localtime_r(&seconds, &fields);
+  return {wall, steadyNow(), Seconds(fields.tm_gmtoff)};
+}
 
 std::string shortHostName() {
   utsname names{};

@@ -10,6 +10,8 @@ namespace ferry {
 
 WallTime wallNow();
 SteadyTime steadyNow();
+// Both, with the offset of local time.
+Now clockNow();
 
 // Up to the first dot, as LSF shows it.
 std::string shortHostName();

@@ -76,7 +76,7 @@ void addSpread(const Requirement& requirement, Needs& needs) {
 }  // namespace
 
 std::vector<std::string> runnerAbilities() {
-  return {"-M", "-c", "-f", "arrays", "-E", "-Ep", "-L", "-I"};
+  return {"-M", "-c", "-f", "arrays", "-E", "-Ep", "-L", "-I", "-U"};
 }
 
 std::vector<std::string> needsOf(const JobDetails& details) {

@@ -6,7 +6,7 @@
 //   rusage[mem/task] rusage[mem/host] rusage[mem/job]   a method, where a job may span hosts
 //   span[ptile] span[ptile='!'] span[block] span[stripe]
 //   -gpu  -gpu gmodel  -gpu gmem  -gpu mps  -m  -m !  -x  -M  -c  -f
-//   arrays  -E  -Ep  -L  -I                         those of Terms::needs
+//   arrays  -E  -Ep  -L  -I  -U                     those of Terms::needs
 //
 // In a back end's list, `*` in place of a resource stands for any: `select[*]`, `rusage[*/task]`.
 // `whole tiles` says that `ptile` and `stripe` take as much of their last host as of the others.

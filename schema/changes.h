@@ -35,6 +35,12 @@ struct DropOutboxEntry {
 struct DropContent {
   ContentHash hash{};
 };
+struct DropEdit {
+  std::uint64_t number = 0;
+};
+struct DropReservation {
+  std::string id;
+};
 // Drops the chore. With Unlist and Forget it also does the work, which lies in the store itself,
 // unless the history's entry is by now that of another attempt.
 struct FinishChore {
@@ -46,11 +52,12 @@ struct FinishChore {
 using Change =
     std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt, Submission,
                  Content, Chore, AddHistory, DropJob, DropAttempt, DropOutboxEntry, DropContent,
-                 FinishChore, Retention, DropRetention, DropHistory, JobName>;
+                 FinishChore, Retention, DropRetention, DropHistory, JobName, PastUse, ConfigEdit,
+                 DropEdit, Reservation, DropReservation>;
 
 // All that the core holds in memory, each kind in the order of its key.
-using LiveRecord =
-    std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt, Retention>;
+using LiveRecord = std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt,
+                                Retention, PastUse, ConfigEdit, Reservation>;
 
 // Quick reads of single committed records.
 class Archive {

@@ -24,6 +24,9 @@ struct Submit {
   rerun @14 :Rerun;
   resources @15 :ResourceOptions;
   jobGroup @16 :Data;
+  priority @17 :Data;
+  reservation @18 :Data;
+  aps @19 :Data;
 }
 
 struct Submitted {
@@ -129,6 +132,8 @@ enum Topic {
   settings @7;
   applications @8;
   parameters @9;
+  edits @10;
+  reservations @11;
 }
 
 struct Describe {
@@ -198,6 +203,7 @@ struct QueueStatus {
   settings @14 :List(Setting);
   closed @15 :Bool;
   inactive @16 :Bool;
+  shares @17 :List(ShareRow);
 }
 
 struct QueueList {
@@ -212,6 +218,9 @@ enum Resource {
   forwardedJobs @4;
   pendingSlots @5;
   pendingJobs @6;
+  memory @7;
+  gpus @8;
+  dispatches @9;
 }
 
 struct Consumer {
@@ -243,6 +252,7 @@ struct GroupStatus {
   users @2 :List(Data);
   admins @3 :Data;
   known @4 :Bool;
+  priority @5 :UInt32;
 }
 
 struct GroupList {
@@ -255,6 +265,7 @@ struct UserStatus {
   maxSlots @2 :Int64;
   maxPendingJobs @3 :Int64;
   tally @4 :Tally;
+  priority @5 :UInt32;
 }
 
 struct UserList {
@@ -303,6 +314,8 @@ struct Request {
     moveJob @13 :MoveJob;
     controlQueues @14 :ControlQueues;
     feed @15 :Feed;
+    editConfig @16 :EditConfig;
+    reserve @17 :Reserve;
   }
 }
 
@@ -329,6 +342,8 @@ struct Reply {
     moved @18 :Moved;
     applicationList @19 :ApplicationList;
     fed @20 :Fed;
+    editList @21 :EditList;
+    reservationList @22 :ReservationList;
   }
 }
 
@@ -449,4 +464,100 @@ struct Feed {
 
 struct Fed {
   taken @0 :Bool;
+}
+
+struct ShareRow {
+  parent @0 :Data;
+  name @1 :Data;
+  shares @2 :UInt32;
+  priority @3 :Int64;
+  slots @4 :UInt64;
+  forwardedSlots @5 :UInt64;
+  cpuTime @6 :Int64;  # milliseconds
+  runTime @7 :Int64;  # milliseconds
+}
+
+enum Fate {
+  inForce @0;
+  replaced @1;
+  superseded @2;
+}
+
+enum ReserveAction {
+  unset @0;
+  add @1;
+  modify @2;
+  delete @3;
+}
+
+enum ReservationState {
+  booked @0;
+  booking @1;
+  cancelling @2;
+}
+
+struct EditConfig {
+  token @0 :Data;
+  action @1 :Data;
+  kind @2 :Data;
+  name @3 :Data;
+  values @4 :Data;
+  comment @5 :Data;
+}
+
+struct KeyEdit {
+  key @0 :Data;
+  value @1 :Data;
+  basis @2 :Data;
+  fate @3 :Fate;
+}
+
+struct ConfigEdit {
+  number @0 :UInt64;
+  time @1 :Int64;  # milliseconds since 1970
+  user @2 :Data;
+  request @3 :EditConfig;
+  keys @4 :List(KeyEdit);
+}
+
+struct EditList {
+  edits @0 :List(ConfigEdit);
+}
+
+struct ReservationTerms {
+  description @0 :Data;
+  users @1 :Data;
+  count @2 :UInt32;
+  wholeHosts @3 :Bool;
+  hosts @4 :Data;
+  requirement @5 :Data;
+  begin @6 :Int64;  # milliseconds since 1970
+  end @7 :Int64;  # milliseconds since 1970
+  window @8 :Data;
+  open @9 :Bool;
+}
+
+struct Reserve {
+  token @0 :Data;
+  action @1 :ReserveAction;
+  id @2 :Data;
+  terms @3 :ReservationTerms;
+  options @4 :List(Data);
+  beginMinutes @5 :Int32;
+  endMinutes @6 :Int32;
+}
+
+struct Reservation {
+  id @0 :Data;
+  number @1 :UInt64;
+  token @2 :Data;
+  creator @3 :Data;
+  terms @4 :ReservationTerms;
+  hosts @5 :List(JobFile.HostShare);
+  state @6 :ReservationState;
+  usedSlots @7 :UInt64;
+}
+
+struct ReservationList {
+  reservations @0 :List(Reservation);
 }

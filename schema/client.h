@@ -50,6 +50,9 @@ struct Submit {
   Rerun rerun = Rerun::AsQueueSays;
   ResourceOptions resources;
   std::string jobGroup;
+  std::string priority;     // -sp as typed.
+  std::string reservation;  // -U as typed.
+  std::string aps;          // `bmod -aps` as typed.
 };
 
 struct Submitted {
@@ -225,6 +228,8 @@ enum class Topic : std::uint8_t {
   Settings,      // Answered by SettingList.
   Applications,  // Answered by ApplicationList.
   Parameters,    // Those of lsb.params. Answered by SettingList.
+  Edits,         // Answered by EditList.
+  Reservations,  // Answered by ReservationList.
 };
 
 struct Describe {
@@ -299,6 +304,18 @@ struct HostList {
   std::vector<ClusterHosts> clusters;  // This cluster, then its peers by name.
 };
 
+// One holder of shares in a queue.
+struct ShareRow {
+  std::string parent;  // The groups above it, as `/physics/`.
+  std::string name;
+  std::uint32_t shares = 0;
+  std::int64_t priority = 0;  // In thousandths.
+  std::uint64_t slots = 0;    // Of jobs that are placed here.
+  std::uint64_t forwardedSlots = 0;
+  Millis cpuTime{};  // Both are decayed.
+  Millis runTime{};
+};
+
 struct QueueStatus {
   std::string name;
   std::string description;
@@ -318,6 +335,7 @@ struct QueueStatus {
   std::vector<Setting> settings;  // Its keys on resources and limits, as configured.
   bool closed = false;            // It takes no new jobs.
   bool inactive = false;          // It starts and forwards none.
+  std::vector<ShareRow> shares;   // Parents first.
 };
 
 struct ApplicationStatus {
@@ -343,6 +361,9 @@ enum class Resource : std::uint8_t {
   ForwardedJobs,
   PendingSlots,
   PendingJobs,
+  Memory,  // In MiB.
+  Gpus,
+  Dispatches,
 };
 
 // Whom one kind of consumer covers in a limit. Empty `names`: everyone, together.
@@ -376,7 +397,8 @@ struct GroupStatus {
   std::vector<std::string> members;  // As configured; subgroups end in '/'.
   std::vector<std::string> users;    // With subgroups expanded.
   std::string admins;
-  bool known = false;  // False: it, or a subgroup, has never been looked up.
+  bool known = false;          // False: it, or a subgroup, has never been looked up.
+  std::uint32_t priority = 0;  // 0: none.
 };
 
 struct GroupList {
@@ -389,6 +411,7 @@ struct UserStatus {
   std::int64_t maxSlots = -1;        // MAX_JOBS; -1: none.
   std::int64_t maxPendingJobs = -1;  // MAX_PEND_JOBS; -1: none.
   Tally tally;
+  std::uint32_t priority = 0;  // 0: none.
 };
 
 struct UserList {
@@ -401,6 +424,92 @@ struct Reconfigure {};
 struct Reconfigured {
   bool applied = false;               // False: the configuration in force stays.
   std::vector<std::string> problems;  // Errors and warnings, a line each.
+};
+
+// `bconf`, in its own words. Answered by Reconfigured. For administrators.
+struct EditConfig {
+  Token token{};
+  std::string action;  // `update`.
+  std::string kind;    // `limit`.
+  std::string name;
+  std::string values;  // `KEY=value;KEY=value`.
+  std::string comment;
+};
+
+enum class Fate : std::uint8_t {
+  InForce,
+  Replaced,    // By a later live change.
+  Superseded,  // By a later edit of the file.
+};
+
+struct KeyEdit {
+  std::string key;    // `+` creates the whole record, and `-` deletes it.
+  std::string value;  // Empty: the key is taken out.
+  std::string basis;  // What the files said of it then.
+  Fate fate = Fate::InForce;
+};
+
+// One accepted `bconf`.
+struct ConfigEdit {
+  std::uint64_t number = 0;
+  WallTime time;
+  std::string user;
+  EditConfig request;
+  std::vector<KeyEdit> keys;
+};
+
+struct EditList {
+  std::vector<ConfigEdit> edits;  // Oldest first.
+};
+
+// What `brsvadd` asks for.
+struct ReservationTerms {
+  std::string description;
+  std::string users;  // Users and groups, as typed. Empty: a system reservation, for nobody.
+  std::uint32_t count = 0;
+  bool wholeHosts = false;  // `count` is of hosts, not of slots.
+  std::string hosts;        // -m.
+  std::string requirement;  // -R.
+  WallTime begin;
+  WallTime end;
+  std::string window;  // Not empty: it recurs, from `begin` on and with no `end`.
+  bool open = false;   // Its jobs may outlast it.
+};
+
+enum class ReserveAction : std::uint8_t { Unset, Add, Modify, Delete };
+
+// Answered by a ReservationList that holds the one reservation. For administrators.
+struct Reserve {
+  Token token{};
+  ReserveAction action = ReserveAction::Unset;
+  std::string id;  // With Add: -N, or empty.
+  ReservationTerms terms;
+  // With Modify: the options given, without the dash. -b and -e take their time from `terms`, or,
+  // if it has none, move by these.
+  std::vector<std::string> options;
+  std::int32_t beginMinutes = 0;
+  std::int32_t endMinutes = 0;
+};
+
+enum class ReservationState : std::uint8_t {
+  Booked,
+  Booking,     // The back end has yet to confirm it.
+  Cancelling,  // The back end has yet to drop it.
+};
+
+struct Reservation {
+  std::string id;
+  std::uint64_t number = 0;  // Names it in the back end.
+  Token token{};             // Of the request that last changed it.
+  std::string creator;
+  ReservationTerms terms;
+  std::vector<HostShare> hosts;
+  ReservationState state = ReservationState::Booked;
+  std::uint64_t usedSlots = 0;  // Only in a ReservationList.
+};
+
+struct ReservationList {
+  std::vector<Reservation> reservations;
 };
 
 // Gives up on a peer whose link is down. Answered by Abandoned. For administrators.
@@ -442,19 +551,19 @@ struct Failure {
   Seconds retryAfter{};
 };
 
-using RequestBody =
-    std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe, Reconfigure, Abandon,
-                 Backup, AwaitCondition, ModifyJob, MoveJob, ControlQueues, Feed>;
+using RequestBody = std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe,
+                                 Reconfigure, Abandon, Backup, AwaitCondition, ModifyJob, MoveJob,
+                                 ControlQueues, Feed, EditConfig, Reserve>;
 
 struct Request {
   std::uint32_t version = kClientProtocolVersion;
   RequestBody body;
 };
 
-using ReplyBody =
-    std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
-                 GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList,
-                 ConditionSettled, Modified, Moved, ApplicationList, Fed>;
+using ReplyBody = std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList,
+                               QueueList, LimitList, GroupList, UserList, Reconfigured, Abandoned,
+                               BackedUp, HostList, SettingList, ConditionSettled, Modified, Moved,
+                               ApplicationList, Fed, EditList, ReservationList>;
 
 struct Reply {
   ReplyBody body;

@@ -34,8 +34,9 @@ bool isForWorkflows(const RequestBody& body) {
 }  // namespace
 
 std::uint32_t versionNeededBy(const RequestBody& body) {
-  if (isForWorkflows(body)) return kWorkflowProtocolVersion;
   const auto* submit = std::get_if<Submit>(&body);
+  if (submit != nullptr && !submit->reservation.empty()) return kReservationProtocolVersion;
+  if (isForWorkflows(body)) return kWorkflowProtocolVersion;
   const bool hasResources = submit != nullptr && (submit->resources != ResourceOptions() ||
                                                   !submit->details.copies.empty());
   return hasResources ? kResourcesProtocolVersion : kClientProtocolVersion;

@@ -9,7 +9,9 @@ namespace ferry {
 inline constexpr std::uint32_t kResourcesProtocolVersion = 2;
 // Adds arrays, dependencies, start times, job groups, -E, -Ep, -L, -Q and mail.
 inline constexpr std::uint32_t kWorkflowProtocolVersion = 3;
-inline constexpr std::uint32_t kNewestClientProtocolVersion = kWorkflowProtocolVersion;
+// Adds -U.
+inline constexpr std::uint32_t kReservationProtocolVersion = 4;
+inline constexpr std::uint32_t kNewestClientProtocolVersion = kReservationProtocolVersion;
 
 // The lowest that will do. An older gateway then serves all that it understands, and refuses a
 // request of which it would overlook a part.

@@ -25,6 +25,7 @@ struct RunRequest {
   intent @0 :JobFile.Intent;
   killedBy @1 :JobFile.EndReason;
   signals @2 :List(Int32);
+  runLimit @3 :Int64;  # seconds
 }
 
 struct HelperSetup {

@@ -30,6 +30,7 @@ struct RunRequest {
   Intent intent = Intent::Run;
   EndReason killedBy = EndReason::None;
   std::vector<std::int32_t> signals;  // Only ever appended to, so each is sent once.
+  Seconds runLimit{};  // If above the sheet's, it takes its place. It only ever grows.
 };
 
 // A helper's first message. It has no reply.

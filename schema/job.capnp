@@ -47,6 +47,9 @@ struct Terms {
   copiesFiles @10 :Bool;
   needs @11 :List(Data);
   jobGroup @12 :Data;
+  priority @13 :UInt32;
+  aps @14 :ApsOverride;
+  reservation @15 :Data;
 }
 
 struct ContentRef {
@@ -201,6 +204,7 @@ struct Verdict {
   detail @4 :Data;
   source @5 :Data;
   remedy @6 :Data;
+  plannedStart @7 :Int64;  # milliseconds since 1970
 }
 
 struct Execution {
@@ -210,6 +214,8 @@ struct Execution {
   result @3 :RunResult;
   refusal @4 :Verdict;
   suspendedBySystem @5 :Bool;
+  byRunWindow @6 :Bool;
+  extension @7 :Extension;
 }
 
 struct Placement {
@@ -219,6 +225,7 @@ struct Placement {
   time @3 :Int64;  # milliseconds since 1970
   execution @4 :Execution;
   tasks @5 :UInt32;
+  paused @6 :Bool;
 }
 
 enum EventKind {
@@ -282,6 +289,7 @@ struct JobView {
   lastAttempt @12 :AttemptKey;
   adopted @13 :Bool;
   array @14 :ArrayStatus;
+  scores @15 :List(Score);
 }
 
 enum Part {
@@ -311,6 +319,8 @@ struct HostClass {
   gpuModel @12 :Data;
   tmpBytes @13 :UInt64;
   swapBytes @14 :UInt64;
+  profile @15 :Data;
+  bootTime @16 :Int64;  # seconds
 }
 
 enum Operation {
@@ -360,6 +370,7 @@ enum HostState {
   closed @1;
   unavailable @2;
   asleep @3;
+  booting @4;
 }
 
 struct SelectStep {
@@ -486,4 +497,27 @@ struct Gesture {
   typed @1 :Data;
   endsInput @2 :Bool;
   window @3 :WindowSize;
+}
+
+enum ApsKind {
+  none @0;
+  admin @1;
+  system @2;
+}
+
+struct ApsOverride {
+  kind @0 :ApsKind;
+  thousandths @1 :Int64;
+}
+
+struct Extension {
+  granted @0 :Int64;  # seconds
+  grace @1 :Int64;  # seconds
+  last @2 :Bool;
+  requeues @3 :Bool;
+}
+
+struct Score {
+  name @0 :Data;
+  thousandths @1 :Int64;
 }

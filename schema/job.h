@@ -71,6 +71,20 @@ struct ClusterChoice {
   auto operator<=>(const ClusterChoice&) const = default;
 };
 
+enum class ApsKind : std::uint8_t {
+  None,
+  Admin,   // Added to the computed value.
+  System,  // In place of it, and ahead of every computed one.
+};
+
+// `bmod -aps`.
+struct ApsOverride {
+  ApsKind kind = ApsKind::None;
+  std::int64_t thousandths = 0;
+
+  auto operator<=>(const ApsOverride&) const = default;
+};
+
 // All that placement depends on. Jobs with equal terms share one bucket and one verdict.
 struct Terms {
   std::string user;
@@ -86,6 +100,9 @@ struct Terms {
   bool copiesFiles = false;
   std::vector<std::string> needs;  // Further abilities that its cluster must have; see abilities.h.
   std::string jobGroup;            // -g, such as `/a/b`.
+  std::uint32_t priority = 0;      // -sp. 0: the default.
+  ApsOverride aps;
+  std::string reservation;  // -U, always as `id@cluster`.
 
   auto operator<=>(const Terms&) const = default;
 };
@@ -309,12 +326,23 @@ struct Verdict {
   std::string cluster;
   std::string queue;
   Obstacle obstacle = Obstacle::None;
-  std::string reason;  // Free of figures: clients read digits in `bjobs -p` as job ids.
-  std::string detail;  // The figures, if any.
-  std::string source;  // `file:line` of the rule, if any.
-  std::string remedy;  // What would change the answer.
+  std::string reason;     // Free of figures: clients read digits in `bjobs -p` as job ids.
+  std::string detail;     // The figures, if any.
+  std::string source;     // `file:line` of the rule, if any.
+  std::string remedy;     // What would change the answer.
+  WallTime plannedStart;  // By a plan, or as the back end estimates.
 
   auto operator<=>(const Verdict&) const = default;
+};
+
+// A run limit under EXTENDABLE_RUNLIMIT. The job is stopped after `granted` and `grace` together.
+struct Extension {
+  Seconds granted{};
+  Seconds grace{};
+  bool last = false;  // It will not grow again.
+  bool requeues = false;
+
+  [[nodiscard]] Seconds limit() const { return granted + grace; }
 };
 
 // What an executor knows of an attempt.
@@ -325,6 +353,8 @@ struct Execution {
   std::optional<RunResult> result;  // Present once Ended.
   std::optional<Verdict> refusal;   // Why it was Returned, unless someone asked for it back.
   bool suspendedBySystem = false;   // While Suspended: by the back end, not on a user's word.
+  bool byRunWindow = false;         // With `suspendedBySystem`: by Ferry, and not by the back end.
+  std::optional<Extension> extension;
 };
 
 // What an origin knows of a job's latest attempt.
@@ -335,6 +365,7 @@ struct Placement {
   WallTime time;
   Execution execution;
   std::uint32_t tasks = 0;  // If above the terms' own: the most that this attempt may take.
+  bool paused = false;      // Its executor has been told that the origin's RUN_WINDOW is closed.
 };
 
 enum class EventKind : std::uint8_t {
@@ -401,6 +432,12 @@ struct ArrayStatus {
   }
 };
 
+// One figure behind a waiting job's place in line, under its name in `bjobs -prio`.
+struct Score {
+  std::string name;
+  std::int64_t thousandths = 0;
+};
+
 // A job as commands see it, and as the history keeps it.
 struct JobView {
   JobRef ref;
@@ -420,6 +457,7 @@ struct JobView {
   // Present if this stands for a whole array. That is Done once every element is, and Exited, with
   // the highest exit code, once all have ended otherwise. An element has `ref.index` instead.
   std::optional<ArrayStatus> array;
+  std::vector<Score> scores;  // With the verdicts, if its queue has APS_PRIORITY or FAIRSHARE.
 };
 
 // The pieces of an attempt that travel in chunks.

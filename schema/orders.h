@@ -44,6 +44,7 @@ struct Demand {
   // Host lists, for a back end that cannot apply `select`, `same`, `order` and -m by itself.
   std::string excludedHosts;
   std::string chosenHosts;  // Empty: the back end chooses.
+  std::string reservation;  // Booking::name, or empty.
 };
 
 // A Slurm partition or an LSF queue.
@@ -75,6 +76,7 @@ enum class OrderKind : std::uint8_t {
   Inspect,  // Ask the back end, then read the spool, then keep reporting changes.
   Revoke,   // Take the claim if nobody has. If it is ours, take the job out of the back end.
   Control,  // Make a claimed attempt follow `intent`, and send it `signal` if there is one.
+  Extend,   // Raise a claimed attempt's run limit: first the back end's, then the runner's.
 };
 
 struct Order {
@@ -87,6 +89,7 @@ struct Order {
   Intent intent = Intent::Run;            // With Control: Run, Stop or Kill.
   EndReason killedBy = EndReason::None;
   std::int32_t signal = 0;  // With Kill, SIGKILL skips the gentler signals.
+  Seconds runLimit{};       // With Extend: the new limit, counted from the start.
 };
 
 enum class SpoolState : std::uint8_t {
@@ -121,6 +124,23 @@ struct Observation {
   std::optional<RunStart> start;
   std::optional<RunResult> result;  // With Finished.
   bool backendSuspended = false;    // With Active.
+  WallTime backendStart;            // With Pending: when the back end expects to start it.
+  bool workerFailed = false;        // It was given a worker that did not boot.
+};
+
+enum class Recurrence : std::uint8_t { Once, Daily, Weekly };
+
+// Makes the back end's reservation of that name as described, whether or not it has one.
+struct Booking {
+  std::string name;                // Letters, digits and `_`.
+  bool cancels = false;            // It is to have none. The other fields are then unused.
+  std::vector<std::string> users;  // Accounts. None: nobody may use it.
+  std::vector<HostShare> hosts;    // With the slots on each.
+  bool wholeHosts = false;
+  WallTime begin;  // If it recurs, of the present or next time. It may be past.
+  WallTime end;
+  Recurrence recurrence = Recurrence::Once;
+  bool open = false;  // Its jobs may outlast it.
 };
 
 // The facts of LSF's job report, and the files that it goes to.

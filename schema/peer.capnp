@@ -22,6 +22,7 @@ struct Control {
   intent @1 :JobFile.Intent;
   reason @2 :JobFile.EndReason;
   signal @3 :Int32;
+  paused @4 :Bool;
 }
 
 struct Release {
@@ -97,6 +98,7 @@ struct QueueOffer {
   backlogTasks @4 :UInt64;
   allowsExclusive @5 :Bool;
   ceilings @6 :JobFile.RunLimits;
+  waitingTasks @7 :UInt64;
 }
 
 struct Summary {
@@ -109,6 +111,8 @@ struct Summary {
   rulesVersion @6 :UInt64;
   abilities @7 :List(Data);
   problem @8 :Data;
+  plannable @9 :Bool;
+  holds @10 :List(Hold);
 }
 
 struct WaitReason {
@@ -162,4 +166,12 @@ struct Frame {
 
 struct Inquiry {
   jobs @0 :List(UInt64);
+}
+
+struct Hold {
+  from @0 :Int64;  # milliseconds since 1970
+  until @1 :Int64;  # milliseconds since 1970
+  slots @2 :UInt64;
+  memoryBytes @3 :UInt64;
+  gpus @4 :UInt64;
 }

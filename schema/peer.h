@@ -27,6 +27,7 @@ struct Control {
   Intent intent = Intent::Run;
   EndReason reason = EndReason::None;  // With Kill.
   std::int32_t signal = 0;             // To send once; with Kill, SIGKILL skips the gentler ones.
+  bool paused = false;                 // The origin's RUN_WINDOW is closed.
 };
 
 // Origin to executor: the result and the output are safe here, so forget the attempt.
@@ -110,8 +111,20 @@ struct QueueOffer {
   std::uint64_t backlogTasks = 0;  // How many more tasks may.
   bool allowsExclusive = false;
   RunLimits ceilings;
+  std::uint64_t waitingTasks = 0;  // In its back end. They have first call on workers that wake.
 
   auto operator<=>(const QueueOffer&) const = default;
+};
+
+// What a job or a reservation takes of a cluster, and for how long at most.
+struct Hold {
+  WallTime from;   // Never: it has begun.
+  WallTime until;  // Never: there is no telling.
+  std::uint64_t slots = 0;
+  std::uint64_t memoryBytes = 0;
+  std::uint64_t gpus = 0;
+
+  auto operator<=>(const Hold&) const = default;
 };
 
 // Sent when it changes; the latest wins.
@@ -126,6 +139,8 @@ struct Summary {
   std::uint64_t rulesVersion = 0;      // Grows when the configuration or a group changes.
   std::vector<std::string> abilities;  // See abilities.h.
   std::string problem;  // Not empty: the back end does not answer, so the hosts are as last seen.
+  bool plannable = false;  // Its gateway alone decides what starts, so `holds` tell the future.
+  std::vector<Hold> holds;
 
   auto operator<=>(const Summary&) const = default;
 };

@@ -16,6 +16,7 @@ struct Identity {
   rewoundUpTo @4 :UInt64;
   closedQueues @5 :List(Data);
   inactiveQueues @6 :List(Data);
+  reservationsMade @7 :UInt64;
 }
 
 struct Job {
@@ -67,6 +68,7 @@ struct Attempt {
   events @16 :List(JobFile.JobEvent);
   tasks @17 :UInt32;
   staged @18 :Bool;
+  paused @19 :Bool;
 }
 
 struct PeerRecord {
@@ -172,4 +174,13 @@ struct Elements {
   done @5 :UInt32;
   exited @6 :UInt32;
   highestExitCode @7 :Int32;
+}
+
+struct PastUse {
+  queue @0 :Data;
+  user @1 :Data;
+  userGroup @2 :Data;
+  asOf @3 :Int64;  # milliseconds since 1970
+  cpuTime @4 :Int64;  # milliseconds
+  runTime @5 :Int64;  # milliseconds
 }

@@ -15,6 +15,7 @@ struct Identity {
   JobId rewoundUpTo;      // These jobs date from before a rewind, and wait for the awaited peers.
   std::vector<std::string> closedQueues;
   std::vector<std::string> inactiveQueues;
+  std::uint64_t reservationsMade = 0;
 };
 
 // What becomes of a job once the attempt that is being killed has ended.
@@ -108,6 +109,7 @@ struct Attempt {
   std::vector<JobEvent> events;
   std::uint32_t tasks = 0;  // If above the terms' own: what it was given.
   bool staged = false;      // Its input files are in its folder.
+  bool paused = false;      // The origin's RUN_WINDOW is closed.
 };
 
 struct PeerRecord {
@@ -135,6 +137,16 @@ struct Group {
   std::vector<std::string> members;  // Sorted.
 
   auto operator<=>(const Group&) const = default;
+};
+
+// What one user's ended jobs have used in a fair-share queue, decayed up to `asOf`.
+struct PastUse {
+  std::string queue;
+  std::string user;
+  std::string userGroup;
+  WallTime asOf;
+  Millis cpuTime{};
+  Millis runTime{};  // Of all slots together.
 };
 
 // Keeps an ended job's script or environment, so that the job can be requeued.

@@ -139,6 +139,7 @@ enum class HostState : std::uint8_t {
   Closed,       // Drained or reserved.
   Unavailable,  // Down.
   Asleep,       // Powered down until a job needs it.
+  Booting,      // Woken, and not yet ready.
 };
 
 // Alike hosts of one cluster. Figures other than `hosts` are for each host.
@@ -158,6 +159,8 @@ struct HostClass {
   std::string gpuModel;
   std::uint64_t tmpBytes = 0;
   std::uint64_t swapBytes = 0;
+  std::string profile;  // Not empty: they are elastic workers of this kind.
+  Seconds bootTime{};   // How long one is expected to take to wake.
 
   auto operator<=>(const HostClass&) const = default;
 };

@@ -38,6 +38,7 @@ using SteadyTime = std::chrono::time_point<std::chrono::steady_clock, Millis>;
 struct Now {
   WallTime wall;
   SteadyTime steady;
+  Seconds utcOffset{};  // Of the local time that windows are written in.
 };
 
 // Drawn at random by a client and sent again with each repeat of one request.

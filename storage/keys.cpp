@@ -87,6 +87,11 @@ std::string token(const Token& token) { return make(Table::Token, token); }
 std::string content(const ContentHash& hash) { return make(Table::Content, hash); }
 std::string knownContent(const ContentHash& hash) { return make(Table::KnownContent, hash); }
 std::string retention(const ContentHash& hash) { return make(Table::Retention, hash); }
+std::string pastUse(const PastUse& use) {
+  return make(Table::PastUse, use.queue, use.user, use.userGroup);
+}
+std::string edit(std::uint64_t number) { return make(Table::Edit, number); }
+std::string reservation(std::string_view id) { return make(Table::Reservation, id); }
 std::string history(const JobRef& job) {
   return withIndex(make(Table::History, job.origin, job.id), job.index);
 }

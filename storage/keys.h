@@ -13,6 +13,9 @@ enum class Table : char {
   Attempt = 'A',
   Content = 'B',
   Chore = 'C',
+  Reservation = 'D',
+  Edit = 'E',
+  PastUse = 'F',
   Group = 'G',
   History = 'H',
   Identity = 'I',
@@ -49,6 +52,9 @@ std::string token(const Token& token);
 std::string content(const ContentHash& hash);
 std::string knownContent(const ContentHash& hash);
 std::string retention(const ContentHash& hash);
+std::string pastUse(const PastUse& use);
+std::string edit(std::uint64_t number);
+std::string reservation(std::string_view id);
 std::string history(const JobRef& job);
 std::string recent(const JobRef& job);
 std::string chore(const Chore& chore);

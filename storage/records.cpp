@@ -22,6 +22,9 @@ std::string keyOf(const Job& record) { return keys::job(record.key()); }
 std::string keyOf(const Attempt& record) { return keys::attempt(record.key); }
 std::string keyOf(const Submission& record) { return keys::submission(record.id); }
 std::string keyOf(const Retention& record) { return keys::retention(record.hash); }
+std::string keyOf(const PastUse& record) { return keys::pastUse(record); }
+std::string keyOf(const ConfigEdit& record) { return keys::edit(record.number); }
+std::string keyOf(const Reservation& record) { return keys::reservation(record.id); }
 std::string keyOf(const JobView& record) { return keys::history(record.ref); }
 std::string keyOf(const Chore& record) { return keys::chore(record); }
 
@@ -83,6 +86,9 @@ const Kind* kindOf(std::string_view key) {
       Kind{Table::Content, "content", fitsContent, showContent},
       marks(Table::KnownContent, "knownContent"),
       messages<Retention>(Table::Retention, "retention"),
+      messages<PastUse>(Table::PastUse, "pastUse"),
+      messages<ConfigEdit>(Table::Edit, "edit"),
+      messages<Reservation>(Table::Reservation, "reservation"),
       messages<JobView>(Table::History, "history"),
       marks(Table::Recent, "recent"),
       messages<Chore>(Table::Chore, "chore"),

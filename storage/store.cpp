@@ -33,6 +33,9 @@ class Writer {
   void operator()(const Attempt& record) { put(keys::attempt(record.key), encode(record)); }
   void operator()(const Chore& record) { put(keys::chore(record), encode(record)); }
   void operator()(const Retention& record) { put(keys::retention(record.hash), encode(record)); }
+  void operator()(const PastUse& record) { put(keys::pastUse(record), encode(record)); }
+  void operator()(const ConfigEdit& record) { put(keys::edit(record.number), encode(record)); }
+  void operator()(const Reservation& record) { put(keys::reservation(record.id), encode(record)); }
   void operator()(const OutboxEntry& record) {
     put(keys::outbox(record.peer, record.sequence), encode(record));
   }
@@ -63,6 +66,8 @@ class Writer {
     drop(keys::outbox(change.peer, change.sequence));
   }
   void operator()(const DropRetention& change) { drop(keys::retention(change.hash)); }
+  void operator()(const DropEdit& change) { drop(keys::edit(change.number)); }
+  void operator()(const DropReservation& change) { drop(keys::reservation(change.id)); }
   void operator()(const DropHistory& change) {
     drop(keys::history(change.job));
     drop(keys::recent(change.job));
@@ -202,6 +207,9 @@ void Store::load(const std::function<void(LiveRecord&&)>& visit) const {
   database_->load<OutboxEntry>(Table::Outbox, visit);
   database_->load<Job>(Table::Job, visit);
   database_->load<Attempt>(Table::Attempt, visit);
+  database_->load<PastUse>(Table::PastUse, visit);
+  database_->load<ConfigEdit>(Table::Edit, visit);
+  database_->load<Reservation>(Table::Reservation, visit);
   database_->load<Retention>(Table::Retention, visit);
 }
 

@@ -19,6 +19,13 @@ class LocalAdapter : public Adapter {
   void query(std::vector<BackendJob> jobs, Answer answer) override;
   void notify(std::vector<BackendJob> jobs, Answer answer) override;
   void cancel(std::vector<BackendJob> jobs, Answer answer) override;
+  // The runner alone keeps the time, and the core alone the reservations.
+  void extend(std::vector<BackendJob> jobs, Answer answer) override {
+    query(std::move(jobs), std::move(answer));
+  }
+  void book(const Booking& /*booking*/, Booked done) override {
+    loop_.post([done = std::move(done)] { done(""); });
+  }
   void forget(const AttemptKey& key) override { unwatch(key); }
   [[nodiscard]] bool runsElsewhere() const override { return false; }
 

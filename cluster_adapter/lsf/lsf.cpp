@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "cluster_adapter/host_classes.h"
+#include "cluster_adapter/lsf/reservation_words.h"
 #include "cluster_adapter/lsf/submission.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
@@ -66,6 +68,29 @@ void Lsf::cancel(const BackendJob& job, Done done) {
       job.account);
 }
 
+void Lsf::extend(const BackendJob& job, Done done) {
+  const auto minutes = std::chrono::ceil<std::chrono::minutes>(job.runLimit).count();
+  run({"bmod", "-W", std::to_string(minutes), job.backendId},
+      [done = std::move(done)](const CommandOutcome& outcome) {
+        done({.problem = outcome.succeeded() ? "" : outcome.complaint()});
+      });
+}
+
+void Lsf::book(const Booking& booking, Adapter::Booked done) {
+  run({"brsvs", "-w"}, [this, booking, done = std::move(done)](const CommandOutcome& shown) {
+    if (!shown.succeeded() && !mentions(shown.out + shown.err, {"No reservation"}))
+      return done(problemOf(shown));
+    const bool exists = mentions(
+        shown.out, {fmt::format("\n{} ", booking.name), fmt::format("\n{}(", booking.name)});
+    if (booking.cancels && !exists) return done("");
+    run(booking.cancels ? std::vector<std::string>{"brsvdel", booking.name}
+                        : lsf::reservationWords(booking, exists, wallNow()),
+        [done](const CommandOutcome& outcome) {
+          done(outcome.succeeded() ? "" : outcome.complaint());
+        });
+  });
+}
+
 void Lsf::poll(Polled done) {
   // Its file system may have been mounted since.
   if (!installation_.problem.empty()) installation_ = lsf::findInstallation(settings_);
@@ -106,6 +131,8 @@ void Lsf::readHosts(std::vector<lsf::JobRow> rows, Polled done) {
     found->capacity = {.hosts = std::move(*classes),
                        .abilities = lsf::abilitiesOf(dialect_),
                        .problem = dialect_.problem};
+    markProfiles(found->capacity, settings_.profiles);
+    addSleepers(found->capacity, settings_.profiles);
     done(std::move(*found));
   };
   run({"lshosts", "-w"}, [this, fail, finish](const CommandOutcome& facts) {

@@ -15,6 +15,8 @@ class Lsf : public BatchSystem {
   void submit(const BackendJob& job, Done done) override;
   void poll(std::function<void(Poll)> done) override;
   void cancel(const BackendJob& job, Done done) override;
+  void extend(const BackendJob& job, Done done) override;
+  void book(const Booking& booking, Adapter::Booked done) override;
   // `bkill -s` would signal the job's own processes too, so the runner is left to look by itself.
   void wake(const BackendJob& /*job*/) override {}
 

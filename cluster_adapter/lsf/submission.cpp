@@ -133,6 +133,7 @@ std::vector<std::string> bsubOptions(const Demand& demand, const std::string& ta
   add("-R", requirementFor(terms, dialect, unit));
   add("-gpu", gpuText(requirement.gpu));
   add("-m", hostsFor(terms));
+  add("-U", demand.reservation);
   add("-W", minutesOf(terms.limits.runTime));
   if (memoryLimit > 0) add("-M", std::to_string((memoryLimit - 1) / unit + 1));
   if (dialect.limits) add("-c", minutesOf(terms.limits.cpuTime));

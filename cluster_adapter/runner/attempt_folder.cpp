@@ -160,6 +160,7 @@ void AttemptFolder::addRequest(const RunRequest& more) const {
     all.intent = more.intent;
     all.killedBy = more.killedBy;
   }
+  all.runLimit = std::max(all.runLimit, more.runLimit);
   all.signals.insert(all.signals.end(), more.signals.begin(), more.signals.end());
   replaceVersioned(file(kRequestFile), encode(all), Sync::No);
 }

@@ -35,6 +35,12 @@ int requestedKill(const AttemptFolder& folder) try {
 }
 
 // Its processes get SIGTERM when their time is up, and SIGKILL one interval later.
+Seconds raisedLimit(const AttemptFolder& folder) try {
+  return folder.request().runLimit;
+} catch (const std::system_error&) {
+  return {};
+}
+
 class PostExec {
  public:
   PostExec(const AttemptFolder& folder, const Assignment& assignment, const RunStatus& ended,
@@ -45,7 +51,7 @@ class PostExec {
         followsKill_(ended.result.value().reason != EndReason::None),
         command_(start(ended)),
         tree_(command_) {
-    const Millis limit = assignment.sheet.limits.runTime;
+    const Millis limit = std::max(assignment.sheet.limits.runTime, raisedLimit(folder));
     const Millis least = std::max(interval_, kLeftoverGrace);
     if (followsKill_) endAfter(least);
     if (limit > Millis(0)) endAfter(std::max(limit - timeRun, least));

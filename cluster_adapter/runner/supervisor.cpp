@@ -180,6 +180,7 @@ void Supervisor::followRequest() try {
   discountBackendSuspension();
   if (isUnderBackend()) requestPoll_.start(kRequestPoll, [this] { followRequest(); });
   const RunRequest request = freshRequest(folder_);
+  raiseRunLimit(request.runLimit);
   if (request.intent == Intent::Kill) {
     terminate(request.killedBy == EndReason::None ? EndReason::Owner : request.killedBy,
               std::ranges::count(request.signals, SIGKILL) > 0 ? SIGKILL : SIGINT);
@@ -215,11 +216,19 @@ void Supervisor::discountBackendSuspension(int signalRead) {
   resumed_ = std::min(resumed_ + gap, now);
 }
 
+// The timer that is running finds the added time when it fires.
+void Supervisor::raiseRunLimit(Seconds limit) {
+  if (limits_.runTime == Seconds(0) || limit <= limits_.runTime) return;
+  runTimeLeft_ += limit - limits_.runTime;
+  limits_.runTime = limit;
+}
+
 void Supervisor::startRunLimit() {
   resumed_ = steadyNow();
   if (limits_.runTime == Seconds(0)) return;
   runLimit_.start(runTimeLeft_, [this] {
-    discountBackendSuspension();
+    followRequest();  // The limit may have been raised this very moment.
+    if (status_.suspended) return;
     runTimeLeft_ -= steadyNow() - resumed_;
     if (runTimeLeft_ > Millis(0)) return startRunLimit();
     terminate(EndReason::RunLimit, SIGUSR2);

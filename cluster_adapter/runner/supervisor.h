@@ -36,6 +36,7 @@ class Supervisor {
   void followRequest();
   void setSuspended(bool suspended);
   void discountBackendSuspension(int signalRead = 0);
+  void raiseRunLimit(Seconds limit);
   void startRunLimit();
   void terminate(EndReason reason, int firstSignal);
   void escalate(int signal);

@@ -56,6 +56,7 @@ void describe(ListedJob& job, std::string_view state, std::string_view reason, i
     job.state = BackendState::Absent;
     job.reason = fmt::format("Slurm job {} ended as {}{}", job.backendId, state,
                              notRun ? "; its node could not run RUNNER" : "");
+    job.workerFailed = state == "NODE_FAIL" || state == "BOOT_FAIL";
     if (state == "COMPLETED") job.reason += " with no result; its node may not see SPOOL_DIR";
   } else {
     job.state = BackendState::Active;
@@ -65,11 +66,17 @@ void describe(ListedJob& job, std::string_view state, std::string_view reason, i
 
 HostState stateOf(std::string_view flags, std::string_view partition) {
   const std::string parts = fmt::format("+{}+", flags);
-  if (mentions(parts, {"+down+", "+not_responding+", "+unknown+", "+future+", "+fail", "+inval"}))
+  // A node is given its job a moment before it is woken, and does not respond until it is up.
+  const bool wakes = mentions(parts, {"+powering_up+", "+power_up+"}) ||
+                     (mentions(parts, {"+powered_down+"}) && mentions(parts, {"+alloc", "+mix"}));
+  if (wakes && !mentions(parts, {"+down+", "+drain"})) return HostState::Booting;
+  const bool sleeps = mentions(parts, {"+power"});
+  if (mentions(parts, {"+down+", "+unknown+", "+future+", "+fail", "+inval"}) ||
+      (!sleeps && mentions(parts, {"+not_responding+"})))
     return HostState::Unavailable;
   if (partition != "up" || mentions(parts, {"+drain", "+res", "+maint", "+reboot"}))
     return HostState::Closed;
-  return mentions(parts, {"+power"}) ? HostState::Asleep : HostState::Open;
+  return sleeps ? HostState::Asleep : HostState::Open;
 }
 
 struct Gpus {
@@ -167,7 +174,7 @@ std::string federatedName(std::string_view text) {
 
 std::string jobFormat(std::string_view mark) {
   return formatOf({"JobID", "UserID", "State", "exit_code", "NumCPUs", "Partition", "Name",
-                   "Comment", "Reason", "NodeList", "TimeUsed", "GroupID", "WorkDir"},
+                   "Comment", "Reason", "NodeList", "TimeUsed", "GroupID", "WorkDir", "StartTime"},
                   mark);
 }
 
@@ -176,7 +183,7 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
   Queue queue;
   while (!text.empty()) {
     auto [id, user, state, status, cpus, partitions, name, comment, reason, nodes, used, group,
-          folder] = takeFields<13>(text, mark);
+          folder, start] = takeFields<14>(text, mark);
     if (!text.starts_with('\n') || leadingNumber(id) == 0) return std::nullopt;
     text.remove_prefix(1);
     ListedJob& job =
@@ -185,6 +192,7 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
     const auto waitStatus = static_cast<int>(leadingNumber(status));
     describe(job, state, reason.substr(0, bounds::kNameBytes), waitStatus,
              !nodes.empty() && (durationOf(used) <= kLaunchTime || waitStatus == 0));
+    if (state == "PENDING") job.start = WallTime(Seconds(leadingNumber(start)));
     if (comment == kComment && folder == spoolDir) {
       const Gid gid{leadingNumber(group)};
       job.owner = {.name = job.user, .uid = {leadingNumber(user)}, .gid = gid, .groups = {gid}};
@@ -214,7 +222,10 @@ BackendCapacity capacityOf(std::string_view text, const Load& othersWaiting) {
       partition.remove_suffix(1);
       capacity.defaultQueue = partition;
     }
-    nodes.try_emplace(node, hostOf(node, "up", line));
+    // A node that only inactive partitions have is not part of the cluster for now.
+    const bool inactive = available.starts_with("inact");
+    if (!inactive || !nodes.contains(node))
+      nodes[node] = hostOf(node, inactive ? available : "up", line);
     partitions[partition].maxRunTime = durationOf(maxTime);
     partitions[partition].hosts.push_back(hostOf(node, available, line));
   }

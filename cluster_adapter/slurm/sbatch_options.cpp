@@ -180,6 +180,7 @@ std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& 
   std::vector<std::string> words{fmt::format("--comment={}", kComment)};
   if (!demand.backendQueue.empty()) words.push_back("--partition=" + demand.backendQueue);
   std::ranges::move(Options(demand).take(), std::back_inserter(words));
+  if (!demand.reservation.empty()) words.push_back("--reservation=" + demand.reservation);
   words.insert(words.end(), {"--job-name=" + tag, "--parsable", "--no-requeue", "--ignore-pbs",
                              "--export=ALL", "--output=/dev/null"});
   return words;

@@ -4,9 +4,12 @@
 
 #include <filesystem>
 
+#include "cluster_adapter/host_classes.h"
 #include "cluster_adapter/slurm/replies.h"
+#include "cluster_adapter/slurm/reservation_words.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
 #include "cluster_adapter/spool_layout.h"
+#include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/job_paths.h"
 
@@ -66,6 +69,7 @@ void Slurm::listJobs(std::function<void(Poll)> done) {
   const std::string mark = fmt::format("<{:016x}>", randomNumber());
   CommandCall squeue = call({"squeue", "--all", "--local", "--noheader", "--states=all"});
   squeue.environment.push_back("SQUEUE_FORMAT2=" + slurm::jobFormat(mark));
+  squeue.environment.emplace_back("SLURM_TIME_FORMAT=%s");
   commands_.run(
       std::move(squeue), "", [this, mark, done = std::move(done)](const CommandOutcome& listed) {
         std::optional<slurm::Queue> queue =
@@ -75,14 +79,17 @@ void Slurm::listJobs(std::function<void(Poll)> done) {
           return done({.problem = listed.succeeded() ? "squeue: its output is not understood"
                                                      : listed.complaint()});
         }
-        commands_.run(call({"sinfo", "--all", "--local", "--Node", "--noheader",
-                            "--Format=" + slurm::nodeFormat()}),
-                      "", [done, queue = std::move(*queue)](const CommandOutcome& nodes) mutable {
-                        done({.jobs = std::move(queue.jobs),
-                              .capacity = nodes.succeeded()
-                                              ? slurm::capacityOf(nodes.out, queue.othersWaiting)
-                                              : BackendCapacity{.problem = nodes.complaint()}});
-                      });
+        commands_.run(
+            call({"sinfo", "--all", "--local", "--Node", "--noheader",
+                  "--Format=" + slurm::nodeFormat()}),
+            "", [this, done, queue = std::move(*queue)](const CommandOutcome& nodes) mutable {
+              Poll found{.jobs = std::move(queue.jobs),
+                         .capacity = nodes.succeeded()
+                                         ? slurm::capacityOf(nodes.out, queue.othersWaiting)
+                                         : BackendCapacity{.problem = nodes.complaint()}};
+              markProfiles(found.capacity, settings_.profiles);
+              done(std::move(found));
+            });
       });
 }
 
@@ -97,6 +104,32 @@ void Slurm::cancel(const BackendJob& job, Done done) {
   commands_.run(signal(job, {}), "", [done = std::move(done)](const CommandOutcome& outcome) {
     done({.problem = outcome.succeeded() ? "" : outcome.complaint()});
   });
+}
+
+// As the gateway's own user, since Slurm lets only its operators raise a limit.
+void Slurm::extend(const BackendJob& job, Done done) {
+  const auto minutes = std::chrono::ceil<std::chrono::minutes>(job.runLimit).count();
+  commands_.run(
+      call({"scontrol", "update", "JobId=" + job.backendId, fmt::format("TimeLimit={}", minutes)}),
+      "", [done = std::move(done)](const CommandOutcome& outcome) {
+        done({.problem = outcome.succeeded() ? "" : outcome.complaint()});
+      });
+}
+
+void Slurm::book(const Booking& booking, Adapter::Booked done) {
+  commands_.run(
+      call({"scontrol", "--oneliner", "show", "reservation"}), "",
+      [this, booking, done = std::move(done)](const CommandOutcome& shown) {
+        if (!shown.succeeded()) return done(shown.complaint());
+        const bool exists = mentions(shown.out, {fmt::format("ReservationName={} ", booking.name)});
+        if (booking.cancels && !exists) return done("");
+        commands_.run(booking.cancels
+                          ? call({"scontrol", "delete", "ReservationName=" + booking.name})
+                          : call(slurm::reservationWords(booking, exists, wallNow())),
+                      "", [done](const CommandOutcome& outcome) {
+                        done(outcome.succeeded() ? "" : outcome.complaint());
+                      });
+      });
 }
 
 void Slurm::wake(const BackendJob& job) {

@@ -14,6 +14,8 @@ class Slurm : public BatchSystem {
   void submit(const BackendJob& job, Done done) override;
   void poll(std::function<void(Poll)> done) override;
   void cancel(const BackendJob& job, Done done) override;
+  void extend(const BackendJob& job, Done done) override;
+  void book(const Booking& booking, Adapter::Booked done) override;
   void wake(const BackendJob& job) override;
   void sweep(const ListedJob& job) override;
   // Slurm gives the forgotten jobs' ids out again, while their nodes still try every 15 s to report

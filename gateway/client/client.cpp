@@ -257,6 +257,24 @@ UserList Client::users(std::vector<std::string> names) {
 
 Reconfigured Client::reconfigure() { return ask<Reconfigured>(Reconfigure{}); }
 
+Reconfigured Client::edit(EditConfig request) {
+  request.token = randomToken();
+  return ask<Reconfigured>(std::move(request));
+}
+
+EditList Client::edits() { return ask<EditList>(Describe{Topic::Edits}); }
+
+Reservation Client::reserve(Reserve request) {
+  request.token = randomToken();
+  auto list = ask<ReservationList>(std::move(request));
+  if (list.reservations.size() != 1) throw DecodeError(kWrongReply);
+  return std::move(list.reservations.front());
+}
+
+ReservationList Client::reservations() {
+  return ask<ReservationList>(Describe{Topic::Reservations});
+}
+
 Abandoned Client::abandon(std::string peer) { return ask<Abandoned>(Abandon{std::move(peer)}); }
 
 }  // namespace ferry

@@ -96,6 +96,10 @@ class Client {
   GroupList groups();
   UserList users(std::vector<std::string> names);
   Reconfigured reconfigure();
+  Reconfigured edit(EditConfig request);
+  EditList edits();
+  Reservation reserve(Reserve request);
+  ReservationList reservations();
   Abandoned abandon(std::string peer);
 
  private:

@@ -8,7 +8,11 @@
 namespace ferry {
 
 WallTime nextLocalTime(const syntax::TimePattern& pattern) {
-  const std::time_t now = std::chrono::floor<Seconds>(wallNow().time_since_epoch()).count();
+  return nextLocalTimeFrom(pattern, wallNow());
+}
+
+WallTime nextLocalTimeFrom(const syntax::TimePattern& pattern, WallTime from) {
+  const std::time_t now = std::chrono::floor<Seconds>(from.time_since_epoch()).count();
   std::tm fields{};
   ::localtime_r(&now, &fields);
   const std::chrono::local_seconds localNow(Seconds(now + fields.tm_gmtoff));

@@ -8,5 +8,6 @@ namespace ferry {
 
 // The first moment from now on that fits the pattern.
 WallTime nextLocalTime(const syntax::TimePattern& pattern);
+WallTime nextLocalTimeFrom(const syntax::TimePattern& pattern, WallTime from);
 
 }  // namespace ferry

@@ -9,6 +9,7 @@
 #include "gateway/commands/job_matches.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/operands.h"
+#include "gateway/commands/priority_reports.h"
 #include "gateway/commands/session.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
@@ -21,7 +22,7 @@ using syntax::Arguments;
 
 bool wantsPending(const Arguments& arguments) {
   return std::ranges::any_of(arguments.options, [](const syntax::Option& option) {
-    return option.name.starts_with('p');  // -p, and -p0 to -p3.
+    return option.name.starts_with('p');  // -p, -p0 to -p3, -plan and -prio.
   });
 }
 
@@ -57,8 +58,10 @@ ListJobs requestFrom(const Arguments& arguments, const Session& session, Reach e
   return request;
 }
 
-// -app and -m, which the gateway does not apply.
+// -plan, -app and -m, which the gateway does not apply.
 bool passesOwnFilters(const JobView& job, const Arguments& arguments, const std::string& here) {
+  const auto isPlanned = [](const Verdict& verdict) { return verdict.plannedStart != WallTime(); };
+  if (arguments.has("plan") && std::ranges::none_of(job.verdicts, isPlanned)) return false;
   if (arguments.has("app") && job.spec.terms->application != arguments.value("app")) return false;
   return !arguments.has("m") ||
          std::ranges::any_of(syntax::splitWords(arguments.value("m")),
@@ -105,6 +108,19 @@ Listed list(Session& session, const Arguments& arguments, Reach ended, JobListin
   return listed;
 }
 
+// Null without -aps, -prio and -plan. With -l, -plan only narrows the list.
+std::unique_ptr<JobListing> orderListing(const Arguments& arguments, const ListingStyle& style) {
+  const auto count = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count_if(names, [&](std::string_view name) { return arguments.has(name); });
+  };
+  if (count({"aps", "prio", "plan"}) == 0) return nullptr;
+  if (count({"aps", "prio", "plan", "A", "fwd", "o", "json"}) > 1)
+    throw syntax::Error("Only one of -aps, -prio, -plan, -A, -fwd and -o can be used");
+  if (count({"l", "UF"}) > 0) return nullptr;
+  if (arguments.has("plan")) return planListing(style);
+  return arguments.has("aps") ? apsListing(style) : priorityListing(style);
+}
+
 std::unique_ptr<JobListing> chooseListing(const Arguments& arguments, const Session& session) {
   ListingStyle style{.now = wallNow(),
                      .wide = arguments.has("w"),
@@ -113,6 +129,7 @@ std::unique_ptr<JobListing> chooseListing(const Arguments& arguments, const Sess
                      .hms = arguments.has("hms"),
                      .requirementStyle = {session.sizeUnit()}};
   const bool isLong = arguments.has("l") || arguments.has("UF");
+  if (auto listing = orderListing(arguments, style)) return listing;
   std::string format = arguments.value("o");
   if (!arguments.has("o") && !isLong && !style.wide && !arguments.has("fwd") &&
       !arguments.has("A")) {
@@ -135,6 +152,7 @@ std::unique_ptr<JobListing> chooseListing(const Arguments& arguments, const Sess
 std::string_view kindOfJob(const Arguments& arguments) {
   if (arguments.has("a")) return "";
   if (arguments.has("d")) return "recently finished ";
+  if (arguments.has("plan")) return "planned ";
   if (wantsPending(arguments)) return "pending ";
   if (arguments.has("r")) return "running ";
   return arguments.has("s") ? "suspended " : "unfinished ";
@@ -187,6 +205,8 @@ With no options, your unfinished jobs.
   -r, -p, -s           running, pending or suspended jobs; the last two with reasons
   -A                   a line for each array, with its elements counted by state
   -fwd                 jobs forwarded to other clusters
+  -aps, -prio          with the APS value; or pending jobs, with each factor and the fair share
+  -plan                jobs that have a planned cluster and start
   -u user|group|all    whose jobs
   -q queue, -P project, -J name    only these; * in a name matches any text, name[1-5] those elements
   -g /group            only those in this job group, or in one below it
@@ -200,12 +220,11 @@ With no options, your unfinished jobs.
 
 Example: bjobs -a -o "jobid stat forward_cluster exit_code"
 )",
-    .options =
-        {.supported =
-             "a A d r p p0 p1 p2 p3 s fwd u= q= P= J= g: app: m: w l UF o= json noheader hms",
-         .hints = "cname X",
-         .refused = "aps data env G: gpu Jd: Lp: N: pe pei pi plan prio psum "
-                    "rusage script sla: ss sum U: W WF WL WP x"},
+    .options = {.supported = "a A d r p p0 p1 p2 p3 s fwd u= q= P= J= g: app: m: w l UF o= json "
+                             "noheader hms aps prio plan",
+                .hints = "cname X",
+                .refused = "data env G: gpu Jd: Lp: N: pe pei pi psum "
+                           "rusage script sla: ss sum U: W WF WL WP x"},
     .run = runBjobs};
 
 constexpr LsfCommand kBhist{

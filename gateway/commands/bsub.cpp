@@ -50,6 +50,8 @@ A script's #BSUB lines give options too. The command line wins.
   -P project            its project
   -G group              its user group
   -g /a/b               its job group
+  -sp priority          its place among its queue's jobs, from 1 to MAX_USER_PRIORITY
+  -U id[@cluster]       run it in this advance reservation
   -W [hours:]minutes    its run limit
   -c [hours:]minutes    its CPU time limit
   -M size[!]            its memory limit, such as 4GB; with ! it is killed as soon as it is past it

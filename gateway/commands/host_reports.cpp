@@ -59,7 +59,8 @@ HostState stateOf(const ListedHost& host) {
 std::string statusText(const ListedHost& host, bool withCause) {
   const HostState state = stateOf(host);
   if (state == HostState::Unavailable) return "unavail";
-  if (state == HostState::Asleep || (state == HostState::Open && host.figures->freeSlots > 0)) {
+  if (state == HostState::Asleep || state == HostState::Booting ||
+      (state == HostState::Open && host.figures->freeSlots > 0)) {
     return "ok";
   }
   if (!withCause) return "closed";

@@ -121,6 +121,8 @@ constexpr LsfCommand kBmod{.name = "bmod",
 An option means what it does for bsub, and replaces the job's own. With n added, as in -Wn, it
 goes back to its default. An array's id stands for the elements that have not started.
   -q -n -P -G -g -W -c -M -app -clusters -r    also for one element, such as "12[3]"
+  -sp -U                                       likewise
+  -aps "admin=5" or "system=5"                 for administrators: add to the APS value, or set it
   -J -R -gpu -m -x -w -ti -b                   for a job or a whole array
   -o -oo -e -eo -i -f -cwd -E -Ep -L -Q        for the job's owner, and for an array only while
   -u -B -N -Ne                                 all of its elements wait

@@ -82,6 +82,16 @@ bool isAboutAnotherCluster(const JobView& job, const Verdict& verdict) {
   return verdict.cluster != job.verdicts.front().cluster;
 }
 
+std::string extensionNote(const Extension& extension) {
+  const auto minutes = [](Seconds time) {
+    return std::chrono::duration<double, std::ratio<60>>(time).count();
+  };
+  return fmt::format("Its run limit is {:g} min, with {:g} min of grace, and {}",
+                     minutes(extension.granted), minutes(extension.grace),
+                     extension.last ? "is extended no further"
+                                    : "is extended while no planned job needs its resources");
+}
+
 }  // namespace
 
 bool isWaiting(const JobView& job) {
@@ -139,6 +149,9 @@ std::string elementCounts(const ArrayStatus& array) {
 
 std::string suspendedReason(const JobView& job) {
   if (job.state == JobState::Suspended) return "The job was suspended by user";
+  if (job.state == JobState::SystemSuspended && job.placement &&
+      job.placement->execution.byRunWindow)
+    return "The run windows of the queue are closed";
   return job.state == JobState::SystemSuspended ? "The job was suspended by the cluster's scheduler"
                                                 : "";
 }
@@ -201,6 +214,8 @@ std::vector<std::string> jobNotes(const JobView& job) {
   if (const RunStart* start = startOf(job); start != nullptr && start->scratch) {
     notes.push_back(scratchNote(job, *start));
   }
+  if (job.placement && job.placement->execution.extension)
+    notes.push_back(extensionNote(*job.placement->execution.extension));
   if (job.result && job.result->postExecCode != 0) {
     notes.push_back(
         fmt::format("The post-execution command exited with code {}", job.result->postExecCode));

@@ -5,6 +5,7 @@
 #include "gateway/commands/display.h"
 #include "gateway/commands/job_facts.h"
 #include "gateway/commands/job_hosts.h"
+#include "gateway/commands/priority_reports.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "schema/lsf_words.h"
@@ -136,6 +137,8 @@ std::string submissionText(const JobView& job, bool withQueue) {
   const Requirement& requirement = terms.requirement;
   if (requirement.exclusive) text += ", Exclusive Execution";
   text += tasksText(terms);
+  if (terms.priority > 0) text += item("Job Priority", std::to_string(terms.priority));
+  text += item("Reservation", terms.reservation);
   if (job.spec.rerunnable) text += ", Re-runnable";
   if (job.details) text += item("Requested Resources", job.details->requestedResources);
   return text + item("Requested GPU", gpuText(requirement.gpu)) +
@@ -171,6 +174,8 @@ Lines waitingLines(const JobView& job) {
   Lines lines;
   for (const Verdict& verdict : reasonsToWait(job)) {
     Lines parts{verdict.cluster, verdict.detail};
+    if (verdict.plannedStart != WallTime())
+      parts.push_back("planned to start at " + longTime(verdict.plannedStart));
     std::erase(parts, "");
     lines.push_back(verdict.reason + (parts.empty() ? "" : " (" + syntax::join(parts, ": ") + ')'));
   }
@@ -213,10 +218,11 @@ void tellBlocks(Story& story, const JobView& job, TextStyle style) {
               requirementLines(job, requirementText(requirement, style)));
   story.block("GPU REQUIREMENT DETAILS:", requirementLines(job, gpuText(requirement.gpu)));
   story.block("NOTES:", jobNotes(job));
-  if (job.details && !job.details->unusedOptions.empty()) {
-    story.block("UNUSED OPTIONS:",
-                {"Accepted and unused: " + syntax::join(job.details->unusedOptions, ", ")});
-  }
+  Lines unused = job.details ? job.details->unusedOptions : Lines();
+  if (job.spec.terms->priority > 0)
+    std::erase_if(unused, [](const std::string& option) { return option.starts_with("-sp "); });
+  if (!unused.empty())
+    story.block("UNUSED OPTIONS:", {"Accepted and unused: " + syntax::join(unused, ", ")});
 }
 
 std::string requestText(std::string_view signal, const JobEvent& event) {
@@ -293,6 +299,7 @@ std::string describeJob(const JobView& job, bool wrapped, TextStyle style) {
   tellEnd(story, job, '.');
   if (job.array) story.block("ELEMENTS:", {elementCounts(*job.array)});
   if (isWaiting(job)) story.block("PENDING REASONS:", waitingLines(job));
+  if (!job.scores.empty()) story.block("PRIORITY:", {scoresText(job)});
   if (const std::string reason = suspendedReason(job); !reason.empty()) {
     story.block("SUSPENDING REASONS:", {reason + ';'});
   }

@@ -31,7 +31,16 @@ class InOrder {
 };
 
 bool limitsRunning(const LimitRow& row) {
-  return row.resource == Resource::Slots || row.resource == Resource::Jobs;
+  return row.resource == Resource::Slots || row.resource == Resource::Jobs ||
+         row.resource >= Resource::Memory;
+}
+
+// As a Limit section would have it.
+std::pair<std::string, std::string> keyOf(const LimitRow& row) {
+  if (row.resource == Resource::Gpus)
+    return {"RESOURCE", fmt::format("[ngpus_physical,{}]", row.max)};
+  return {row.resource == Resource::Slots ? "SLOTS" : row.keyword,
+          fmt::format("{}{}", row.max, row.resource == Resource::Memory ? "MB" : "")};
 }
 
 // QJOB_LIMIT, UJOB_LIMIT and MAX_JOBS, which a Limit section would write as SLOTS.
@@ -82,7 +91,9 @@ bool covers(const Consumer& consumer, std::span<const std::string> names) {
 }
 
 std::string limitTable(std::span<const LimitRow> rows, bool forwarding) {
-  constexpr std::size_t kSlotsColumn = 5;
+  Cells titles =
+      syntax::splitWords(forwarding ? "NAME USERS QUEUES PROJECTS CLUSTERS FWD_TASKS FWD_JOBS"
+                                    : "NAME USERS QUEUES HOSTS PROJECTS SLOTS MEM TMP SWP JOBS");
   InOrder<Cells, Cells> lines;
   for (const LimitRow& row : rows) {
     if (forwarding ? !limitsForwarding(row) : !limitsRunning(row)) continue;
@@ -91,18 +102,21 @@ std::string limitTable(std::span<const LimitRow> rows, bool forwarding) {
     // Limits of lsb.queues and lsb.users may share a name, and must not share a cell.
     if (isShorthand(row)) key.push_back(row.keyword);
     Cells& cells = lines.findOrAdd(key, blank);
-    const bool jobs = row.resource == Resource::Jobs || row.resource == Resource::ForwardedJobs;
-    (jobs ? cells.back() : cells[kSlotsColumn]) = fmt::format("{}/{}", row.used, row.max);
+    // GPUs and dispatches get a column only where a limit counts them.
+    std::string title = isShorthand(row) ? "SLOTS" : row.keyword;
+    if (row.resource == Resource::ForwardedTasks) title = "FWD_TASKS";
+    if (std::ranges::count(titles, title) == 0) titles.push_back(title);
+    cells.resize(titles.size(), "-");
+    cells[static_cast<std::size_t>(std::ranges::find(titles, title) - titles.begin())] =
+        fmt::format("{}/{}", row.used, row.max);
   }
-  if (lines.values().empty()) return "";
+  std::vector<Cells> filled = lines.values();
+  if (filled.empty()) return "";
+  for (Cells& cells : filled) cells.resize(titles.size(), "-");
   Table table{.delimiter = "  "};
-  for (std::string& title :
-       syntax::splitWords(forwarding ? "NAME USERS QUEUES PROJECTS CLUSTERS FWD_TASKS FWD_JOBS"
-                                     : "NAME USERS QUEUES HOSTS PROJECTS SLOTS MEM TMP SWP JOBS")) {
-    table.columns.push_back({std::move(title)});
-  }
+  for (std::string& title : titles) table.columns.push_back({std::move(title)});
   return fmt::format("\n{} LIMITS:\n\n{}", forwarding ? "FORWARD" : "INTERNAL RESOURCE",
-                     table.fitted(lines.values()));
+                     table.fitted(filled));
 }
 
 std::string limitSections(std::span<const LimitRow> rows) {
@@ -116,8 +130,7 @@ std::string limitSections(std::span<const LimitRow> rows) {
     const std::string shorthand = isShorthand(row) ? ", " + row.keyword : "";
     std::string& section = sections.findOrAdd(
         head + shorthand, fmt::format("# {}\n{}", printable(row.source + shorthand), head));
-    const std::string line =
-        keyLine(isShorthand(row) ? "SLOTS" : row.keyword, std::to_string(row.max));
+    const std::string line = std::apply(keyLine, keyOf(row));
     if (section.find('\n' + line) == std::string::npos) section += line;
   }
   return sections.values().empty()

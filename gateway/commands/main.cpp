@@ -7,6 +7,7 @@
 
 #include "gateway/commands/abandon.h"
 #include "gateway/commands/demo.h"
+#include "gateway/commands/elastic.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/setup.h"
@@ -19,8 +20,9 @@ namespace ferry {
 namespace {
 
 int runStatus() {
-  const ClusterList list = Session().client.clusters();
-  print(statusReport(list, wallNow()));
+  Session session;
+  print(statusReport(session.client.clusters(), wallNow()));
+  print(workerReport(session.client.hosts()));
   return 0;
 }
 
@@ -51,6 +53,9 @@ class FerryProgram {
         "ferry abandon west", [this] { return runAbandon(cluster_); })
         .add_option("PEER", cluster_, "Its jobs end as lost, or run again if they are rerunnable")
         ->required();
+    add("elastic", "Turn the Elastic and Profile sections into Slurm's configuration",
+        "ferry elastic --apply /etc/slurm/elastic.conf", [this] { return runElastic(file_); })
+        .add_option("--apply", file_, "Write it to this file, and have a running Slurm follow");
     CLI::App& demo = add("demo", "Run a federation of three clusters on this machine",
                          "ferry demo --exit", [this] { return runDemo(demo_); });
     demo.add_option("--dir", demo_.dir, "Keep the clusters' folders here");
@@ -108,6 +113,7 @@ class FerryProgram {
   std::string adapter_;
   std::optional<std::uint32_t> slots_;
   std::string job_;
+  std::string file_;
   DemoOptions demo_;
 };
 

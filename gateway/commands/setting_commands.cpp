@@ -37,6 +37,14 @@ constexpr auto kMeanings = std::to_array<Meaning>({
     {"MAX_PEND_JOBS", "The most pending jobs in the cluster"},
     {"MAX_PEND_SLOTS", "The most pending slots in the cluster"},
     {"RESOURCE_RESERVE_PER_TASK", "Whether an amount in rusage is for each task, not for the job"},
+    {"MAX_USER_PRIORITY", "The highest priority of bsub -sp; with 0 that option is unused"},
+    {"CPU_TIME_FACTOR", "In fair share, the weight of an hour of CPU time"},
+    {"RUN_TIME_FACTOR", "In fair share, the weight of a slot's hour of run time"},
+    {"RUN_JOB_FACTOR", "In fair share, the weight of a slot in this cluster"},
+    {"FWD_JOB_FACTOR", "In fair share, the weight of a slot in another cluster"},
+    {"HIST_HOURS", "Hours in which past use decays to a tenth"},
+    {"JOB_SCHEDULING_INTERVAL", "Seconds in the cycle of JOBS_PER_SCHED_CYCLE"},
+    {"ALLOCATION_PLANNER", "Whether jobs under PLAN get a planned start"},
 });
 
 std::string settingLine(const Setting& setting) {

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "gateway/commands/display.h"
+#include "gateway/commands/priority_reports.h"
 #include "gateway/syntax/words.h"
 
 namespace ferry {
@@ -67,7 +69,7 @@ std::string queueParagraph(const QueueStatus& queue) {
          settingLine("RCVJOBS_FROM", queue.receiveJobsFrom) +
          settingLine("FWD_USERS", queue.forwardUsers) +
          settingLine("IMPT_JOBBKLG", queue.jobBacklog) +
-         settingLine("IMPT_TASKBKLG", queue.taskBacklog) + resourceLines;
+         settingLine("IMPT_TASKBKLG", queue.taskBacklog) + resourceLines + shareTables(queue);
 }
 
 std::string flowStatusText(FlowStatus status) {
@@ -156,6 +158,9 @@ std::string userTable(std::span<const UserStatus> users, bool wide) {
     table.columns.push_back(numberColumn(title, 6));
   }
   if (wide) table.columns.push_back(numberColumn("MPEND", 6));
+  // Only where it is set, so that other sites' scripts see the columns that they know.
+  const bool ranked = std::ranges::any_of(users, &UserStatus::priority);
+  if (ranked) table.columns.push_back(numberColumn("PRIORITY", 8));
   std::string text = table.header();
   for (const UserStatus& user : users) {
     Cells cells{user.name,
@@ -168,17 +173,22 @@ std::string userTable(std::span<const UserStatus> users, bool wide) {
                 to_string(user.tally.suspended),
                 "0"};
     if (wide) cells.push_back(limitText(user.maxPendingJobs));
+    if (ranked) cells.push_back(to_string(user.priority));
     text += table.row(cells);
   }
   return text;
 }
 
 std::string groupTable(std::span<const GroupStatus> groups, bool expanded) {
-  const Table table{{{"GROUP_NAME", 13}, {"USERS", 25}, {"GROUP_ADMIN"}}};
+  const bool ranked = std::ranges::any_of(groups, &GroupStatus::priority);
+  Table table{{{"GROUP_NAME", 13}, {"USERS", 25}, {"GROUP_ADMIN", ranked ? 15U : 0U}}};
+  if (ranked) table.columns.push_back(numberColumn("PRIORITY", 8));
   std::string text = table.header();
   for (const GroupStatus& group : groups) {
     const std::string members = syntax::join(expanded ? group.users : group.members, " ");
-    text += table.row({group.name, orDash(members), fmt::format("( {} )", orDash(group.admins))});
+    Cells cells{group.name, orDash(members), fmt::format("( {} )", orDash(group.admins))};
+    if (ranked) cells.push_back(to_string(group.priority));
+    text += table.row(cells);
   }
   return text;
 }

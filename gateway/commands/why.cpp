@@ -9,6 +9,7 @@
 #include "gateway/commands/display.h"
 #include "gateway/commands/job_facts.h"
 #include "gateway/commands/job_listing.h"
+#include "gateway/commands/priority_reports.h"
 #include "gateway/commands/session.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
@@ -33,6 +34,8 @@ std::string verdictLine(const Verdict& verdict) {
   if (!line.empty()) line += ": ";
   line += verdict.reason;
   if (!verdict.detail.empty()) line += "; " + verdict.detail;
+  if (verdict.plannedStart != WallTime())
+    line += "; planned to start at " + longTime(verdict.plannedStart);
   if (!verdict.source.empty()) line += fmt::format(" [{}]", verdict.source);
   if (!verdict.remedy.empty()) line += " -> " + verdict.remedy;
   return indented(line);
@@ -43,6 +46,7 @@ std::string explainWait(const JobView& job, WallTime now) {
                                  roughDuration(elapsed(job.spec.submitted, now)),
                                  printable(job.spec.terms->queue), job.spec.terms->tasks);
   for (const Verdict& verdict : job.verdicts) text += verdictLine(verdict);
+  if (!job.scores.empty()) text += indented("Its place in line: " + scoresText(job));
   return job.verdicts.empty() ? text + indented(pendingReasons(job).front()) : text;
 }
 
@@ -60,7 +64,10 @@ std::string explainRun(const JobView& job, WallTime now) {
     text += indented(fmt::format("{} -> bresume {}", suspendedReason(job), shellId(job)));
   }
   if (job.state == JobState::SystemSuspended) {
-    text += indented(suspendedReason(job) + " -> wait for that scheduler to resume it");
+    const bool byWindow = job.placement && job.placement->execution.byRunWindow;
+    text +=
+        indented(suspendedReason(job) + (byWindow ? " -> wait for the window to open"
+                                                  : " -> wait for that scheduler to resume it"));
   }
   if (job.state == JobState::Unknown && job.placement) {
     text +=

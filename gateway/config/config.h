@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "gateway/config/elastic_rules.h"
+#include "gateway/config/policy_rules.h"
 #include "gateway/config/resource_rules.h"
 #include "schema/bounds.h"
 #include "schema/client.h"
@@ -71,6 +73,7 @@ struct QueueConfig {
   std::vector<std::string> backendOptions;  // Words, with %P and %G still in them.
   bool allowsExclusive = false;             // EXCLUSIVE.
   ResourceRules resources;
+  QueuePolicy policy;
   Source source;
 };
 
@@ -79,6 +82,7 @@ struct UserGroupConfig {
   NameList members;       // Groups named here are defined earlier, so there are no loops.
   bool external = false;  // `(!)`: egroup lists the members.
   std::string admins;
+  std::vector<Share> shares;  // USER_SHARES.
 };
 
 // One local and one remote account of a UserMap row; rows with lists give every pair.
@@ -122,6 +126,10 @@ struct BackendConfig {
   Seconds pollInterval{5};             // BACKEND_POLL.
 };
 
+namespace conf {
+struct BatchText;
+}
+
 struct Config {
   // ferry.conf. Paths are absolute.
   std::string envDir;
@@ -136,6 +144,7 @@ struct Config {
   std::uint32_t slots = 1;
   std::vector<std::string> features;
   BackendConfig backend;
+  ElasticRules elastic;
   NameList admins;
   Uid minUid{1000};
   Seconds unknownAfter = std::chrono::minutes(10);  // UNKNOWN_AFTER, in seconds.
@@ -169,6 +178,7 @@ struct Config {
   std::uint32_t maxRequeues = 0;                          // MAX_JOB_REQUEUE. 0: no bound.
 
   ClusterResources resources;
+  ClusterPolicy policy;
   std::vector<QueueConfig> queues;  // In the order written; never empty.
   std::map<std::string, UserGroupConfig, std::less<>> userGroups;
   std::vector<UserMapping> userMap;
@@ -177,12 +187,20 @@ struct Config {
   std::set<std::string> systemNames;
   // What jobs that run here get in place of the origin's `FERRY_*` and `LSF_*`, as `NAME=value`.
   std::vector<std::string> siteEnvironment;
+  // What it was made from, and which of the text's phases. See batch_text.h.
+  std::shared_ptr<const conf::BatchText> text;
+  std::size_t phase = 0;
 
   [[nodiscard]] const QueueConfig* findQueue(std::string_view name) const {
     for (const QueueConfig& queue : queues) {
       if (queue.name == name) return &queue;
     }
     return nullptr;
+  }
+
+  // The queue whose priority, formula and shares order the jobs of this one.
+  [[nodiscard]] const QueueConfig& leaderOf(const QueueConfig& queue) const {
+    return queue.policy.master.empty() ? queue : *findQueue(queue.policy.master);
   }
 
   [[nodiscard]] const PeerConfig* findPeer(std::string_view name) const {

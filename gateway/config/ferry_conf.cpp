@@ -169,8 +169,9 @@ ServerConfig readServer(const Record& record, const Config& config, Report& repo
 std::optional<ServerConfig> readFerryConf(Config& config, Report& report) {
   const std::string path = config.envDir + "/ferry.conf";
   const std::size_t errorsBefore = report.errors();
-  const Records records =
-      readRecords(path, {.sections = {"Gateway", "Peer", "Server"}, .strict = true}, report);
+  const Records records = readRecords(
+      path, {.sections = {"Gateway", "Peer", "Server", "Elastic", "Profile"}, .strict = true},
+      report);
   const auto first = [&](std::string_view name) {
     return std::ranges::find(records, name, &Record::section);
   };
@@ -184,11 +185,13 @@ std::optional<ServerConfig> readFerryConf(Config& config, Report& report) {
   for (const Record& record : records) {
     if (record.section == "Peer") {
       readPeer(record, config, report);
-    } else if (const Record& earliest = *first(record.section); &record != &earliest) {
+    } else if (const Record& earliest = *first(record.section);
+               record.section != "Profile" && &record != &earliest) {
       report.error(record.place, fmt::format("there is already a {} section at {}", record.section,
                                              earliest.place.source));
     }
   }
+  readElastic(records, config, report);
   if (server == records.end()) return std::nullopt;
   return readServer(*server, config, report);
 }

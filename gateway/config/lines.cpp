@@ -8,6 +8,7 @@
 #include "gateway/config/files.h"
 #include "gateway/config/rule_keys.h"
 #include "gateway/config/text.h"
+#include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 
 namespace ferry::conf {
@@ -19,6 +20,7 @@ constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 constexpr std::size_t kMaxIncludes = 10'000;
 // Each line costs far more memory than its bytes.
 constexpr std::size_t kMaxLines = 1'000'000;
+constexpr std::size_t kMaxBranches = 1000;
 
 // Takes the next line off `rest`, whichever way it ends.
 std::string takeLine(std::string_view& rest) {
@@ -69,6 +71,12 @@ bool isConditional(const Directive& directive) {
   return !capitalised || upper(argument).find("TIME(") != std::string::npos;
 }
 
+bool isMisspeltElif(const Directive& directive) {
+  const std::string word = upper(directive.word);
+  return (word == "ELSE" || word == "ELSEIF" || word == "ELSIF") &&
+         upper(directive.argument).find("TIME(") != std::string::npos;
+}
+
 // `#include the night queue later` is a comment, but `#include site.queues` is not.
 bool isInclude(const Directive& directive) {
   const auto& [word, argument] = directive;
@@ -80,7 +88,7 @@ bool isInclude(const Directive& directive) {
 
 class LineReader {
  public:
-  explicit LineReader(Report& report) : report_(report) {}
+  LineReader(Report& report, Conditions conditions) : report_(report), conditions_(conditions) {}
 
   std::vector<Line> read(const std::string& path) && {
     readFile(path, report_.nextPlace(path));
@@ -89,6 +97,14 @@ class LineReader {
   }
 
  private:
+  // From an #if to its #endif.
+  struct Block {
+    Place place;
+    Week left;  // When no branch so far holds.
+    std::shared_ptr<const Week> present;
+    bool hasElse = false;
+  };
+
   void abandon(const Place& place, const std::string& why) {
     report_.error(place, why);
     abandoned_ = true;
@@ -117,16 +133,20 @@ class LineReader {
   void readFile(const std::string& path, const Place& from) {
     const std::string bytes = bytesOf(path, from);
     open_.push_back(path);
+    const std::size_t outer = blocks_.size();
     std::string_view rest = bytes;
     for (std::size_t number = 1; !rest.empty() && !abandoned_; ++number) {
       const std::string line = takeLine(rest);
       const auto here = [&] { return report_.nextPlace(fmt::format("{}:{}", path, number)); };
       const Directive directive = directiveOf(line);
       const std::string_view text = withoutComment(line);
-      if (isConditional(directive)) {
-        report_.error(here(), fmt::format("#{} is not supported by this version: keep one branch, "
-                                          "or put a blank after # if this is a comment",
-                                          directive.word));
+      if (!blocks_.empty() && isMisspeltElif(directive)) {
+        report_.error(here(), "write #elif for a further branch");
+      } else if (isConditional(directive)) {
+        branch(directive, here(), outer);
+      } else if (sameWord(directive.word, "endif") && blocks_.size() > outer) {
+        endLine();
+        blocks_.pop_back();
       } else if (isInclude(directive)) {
         include(directive.argument, here());
       } else if (!text.empty()) {
@@ -137,7 +157,31 @@ class LineReader {
       }
     }
     endLine();
+    for (; blocks_.size() > outer; blocks_.pop_back())
+      report_.error(blocks_.back().place, "this #if has no #endif");
     open_.pop_back();
+  }
+
+  // `outer` blocks were open when the file began.
+  void branch(const Directive& directive, const Place& place, std::size_t outer) try {
+    endLine();
+    if (conditions_ == Conditions::Refused) throw syntax::Error("it works only in the lsb.* files");
+    if (++branches_ > kMaxBranches)
+      return abandon(place, fmt::format("the file is past the bound of {} branches", kMaxBranches));
+    if (sameWord(directive.word, "if")) {
+      const Week whole = blocks_.empty() ? ~Week() : *blocks_.back().present;
+      blocks_.push_back({place, whole, std::make_shared<const Week>(whole)});
+    }
+    if (blocks_.size() == outer) throw syntax::Error("there is no #if before it");
+    Block& block = blocks_.back();
+    if (block.hasElse) throw syntax::Error("it follows an #else");
+    block.hasElse = sameWord(directive.word, "else");
+    block.present = std::make_shared<const Week>(
+        block.hasElse ? block.left : block.left & parseCondition(directive.argument));
+    block.left &= ~*block.present;
+  } catch (const syntax::Error& error) {
+    report_.error(place, fmt::format("#{}: {}; put a blank after # if this is a comment",
+                                     directive.word, error.what()));
   }
 
   void include(std::string_view argument, const Place& place) {
@@ -185,12 +229,16 @@ class LineReader {
     if (lines_.size() == kMaxLines) {
       abandon(partial_->place, fmt::format("the file is past the bound of {} lines", kMaxLines));
     } else if (!text.empty()) {
-      lines_.push_back({std::string(text), partial_->place});
+      lines_.push_back(
+          {std::string(text), partial_->place, blocks_.empty() ? nullptr : blocks_.back().present});
     }
     partial_.reset();
   }
 
   Report& report_;
+  Conditions conditions_;
+  std::vector<Block> blocks_;
+  std::size_t branches_ = 0;
   std::vector<Line> lines_;
   std::optional<Line> partial_;
   std::vector<std::string> open_;  // The files being read, outermost first.
@@ -201,8 +249,8 @@ class LineReader {
 
 }  // namespace
 
-std::vector<Line> readLines(const std::string& path, Report& report) {
-  return LineReader(report).read(path);
+std::vector<Line> readLines(const std::string& path, Report& report, Conditions conditions) {
+  return LineReader(report, conditions).read(path);
 }
 
 }  // namespace ferry::conf

@@ -1,20 +1,26 @@
 // The first step of reading LSF's syntax: from a file to its logical lines.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "gateway/config/conditions.h"
 #include "gateway/config/report.h"
 
 namespace ferry::conf {
 
 struct Line {
-  std::string text;  // Trimmed, and never empty.
-  Place place;       // Where it starts.
+  std::string text;                  // Trimmed, and never empty.
+  Place place;                       // Where it starts.
+  std::shared_ptr<const Week> when;  // Under `#if`. Null: always.
 };
+
+enum class Conditions : std::uint8_t { Refused, Allowed };
 
 // Drops comments and blank lines, joins continued lines and follows `#INCLUDE`. A file that cannot
 // be read or is past a bound gives an error and no lines.
-std::vector<Line> readLines(const std::string& path, Report& report);
+std::vector<Line> readLines(const std::string& path, Report& report,
+                            Conditions conditions = Conditions::Refused);
 
 }  // namespace ferry::conf

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "gateway/config/batch_text.h"
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
 #include "gateway/config/readers.h"
@@ -14,7 +15,6 @@
 namespace ferry {
 namespace {
 
-using conf::Records;
 using conf::Report;
 
 std::string fromEnvironment(const char* name) {
@@ -25,44 +25,6 @@ std::string fromEnvironment(const char* name) {
 constexpr const char* kHowToStart =
     "set FERRY_ENVDIR to a gateway's configuration folder, or make one with "
     "`ferry init DIR --cluster NAME`";
-
-Records batchRecords(const Config& config, const std::string& name, const conf::Layout& layout,
-                     Report& report) {
-  const std::vector<std::string> paths = findBatchFile(config.envDir, config.cluster, name);
-  if (paths.empty()) return {};
-  if (paths.size() > 1) {
-    report.warn(report.nextPlace(paths.back()),
-                fmt::format("this file is not read, because {} comes first", paths.front()));
-  }
-  return conf::readRecords(paths.front(), layout, report);
-}
-
-void readBatchFiles(Config& config, Report& report) {
-  const auto records = [&](const std::string& name, std::vector<std::string_view> sections,
-                           std::string_view lenient = "") {
-    return batchRecords(config, name, {.sections = std::move(sections), .lenient = lenient},
-                        report);
-  };
-  conf::readQueues(records("lsb.queues", {"Queue"}), config, report);
-  conf::readUsers(records("lsb.users", {"UserGroup", "User", "UserMap"}), config, report);
-  conf::readResources(records("lsb.resources", {"Limit", "ReservationUsage"}, "ReservationUsage"),
-                      config, report);
-  conf::readParams(records("lsb.params", {"Parameters"}), config, report);
-  conf::readApplications(records("lsb.applications", {"Application"}, "Application"), config,
-                         report);
-}
-
-std::set<std::string> systemNamesOf(const Config& config) {
-  std::set<std::string> found;
-  for (const NameList* list : conf::userLists(config)) {
-    for (const auto* names : {&list->included, &list->excluded}) {
-      for (const std::string& name : *names) {
-        if (!config.userGroups.contains(conf::withoutSlash(name))) found.insert(name);
-      }
-    }
-  }
-  return found;
-}
 
 [[noreturn]] void throwFirstError(const Report& report) {
   const std::vector<Problem> problems = report.problems();
@@ -113,11 +75,9 @@ LoadedConfig loadConfig(const std::string& envDir, KeyUse keys) {
             .isForLogin = true};
   }
   conf::readLsfConf(config, report);
-  readBatchFiles(config, report);
-  if (report.failed()) return {.problems = report.problems()};
-  config.systemNames = systemNamesOf(config);
   config.siteEnvironment = environmentFor(config.envDir, config.serverDir);
-  return {std::make_shared<const Config>(std::move(config)), report.problems()};
+  const auto text = conf::readBatchText(std::move(config), report);
+  return {conf::configFrom(text, {}, text->phaseAt(clockNow()), report), report.problems()};
 }
 
 LoadedConfig loadLoginConfig(const std::string& envDir) {

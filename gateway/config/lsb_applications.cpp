@@ -1,6 +1,7 @@
 // lsb.applications: the profiles that `bsub -app` names.
 #include <fmt/core.h>
 
+#include "gateway/config/policy_values.h"
 #include "gateway/config/readers.h"
 #include "gateway/config/resource_keys.h"
 #include "gateway/config/text.h"
@@ -8,7 +9,8 @@
 namespace ferry::conf {
 namespace {
 
-void readApplication(const Record& record, ClusterResources& cluster, Report& report) {
+void readApplication(const Record& record, Config& config, Report& report) {
+  ClusterResources& cluster = config.resources;
   Fields fields(record, report);
   std::string name;
   fields.readOrWarn("NAME", "the application is skipped",
@@ -25,6 +27,14 @@ void readApplication(const Record& record, ClusterResources& cluster, Report& re
           throw BadValue("Ferry cannot keep an application to some users");
       });
   if (!closed.empty()) rules.unusable.forAll = closed;
+  fields.readOrWarn("PRIORITY", "it is ignored", [&](const Entry& entry) {
+    config.policy.applicationPriorities.emplace(name, parseNumber(entry.value));
+    rules.settings.push_back({entry.key, entry.value});
+  });
+  fields.readOrWarn("PLAN", "it is ignored", [&](const Entry& entry) {
+    config.policy.applicationPlans.emplace(name, parsePlan(entry.value));
+    rules.settings.push_back({entry.key, entry.value});
+  });
   fields.ignoreTheRest();
   if (!cluster.applications.try_emplace(name, std::move(rules)).second) {
     report.warn(record.place,
@@ -35,7 +45,7 @@ void readApplication(const Record& record, ClusterResources& cluster, Report& re
 }  // namespace
 
 void readApplications(const Records& records, Config& config, Report& report) {
-  for (const Record& record : records) readApplication(record, config.resources, report);
+  for (const Record& record : records) readApplication(record, config, report);
 }
 
 }  // namespace ferry::conf

@@ -1,6 +1,7 @@
 // lsb.params: settings of the whole cluster.
 #include <fmt/core.h>
 
+#include "gateway/config/policy_keys.h"
 #include "gateway/config/readers.h"
 #include "gateway/config/resource_keys.h"
 #include "gateway/config/text.h"
@@ -60,14 +61,26 @@ void readRetryLimit(Fields& fields, std::string_view key, std::uint32_t& limit) 
   });
 }
 
-}  // namespace
-
-void readParams(const Records& records, Config& config, Report& report) {
+Record joined(const Records& records) {
   Record all{.section = "Parameters"};
   for (const Record& record : records) {
     all.entries.insert(all.entries.end(), record.entries.begin(), record.entries.end());
   }
+  return all;
+}
+
+}  // namespace
+
+void readPolicyParams(const Records& records, Config& config, Report& report) {
+  const Record all = joined(records);
   Fields fields(all, report);
+  config.policy = readClusterPolicy(fields);
+}
+
+void readParams(const Records& records, Config& config, Report& report) {
+  const Record all = joined(records);
+  Fields fields(all, report);
+  readClusterPolicy(fields);  // Again, so that its keys count as known.
   fields.read("DEFAULT_QUEUE",
               [&](const Entry& entry) { readDefaultQueues(entry, config, report); });
   fields.set("DEFAULT_PROJECT", config.defaultProject, parseName);

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "gateway/config/backend_options.h"
+#include "gateway/config/policy_keys.h"
 #include "gateway/config/readers.h"
 #include "gateway/config/resource_keys.h"
 #include "gateway/config/text.h"
@@ -129,6 +130,7 @@ QueueConfig readQueue(const Record& record, Config& config, Report& report) {
               [&](const Entry& entry) { readBackendOptions(entry, queue, config, report); });
   queue.resources = readResourceRules(fields, config.resources, report);
   readQueueResources(fields, queue, config.resources, report);
+  readQueuePolicy(fields, queue, config, report);
   readCaps(fields, queue, config);
   fields.warnOfTheRest();
   return queue;
@@ -147,6 +149,7 @@ void readQueues(const Records& records, Config& config, Report& report) {
     }
     config.queues.push_back(std::move(queue));
   }
+  readQueueGroups(records, config, report);
   if (config.queues.empty()) {
     config.queues.push_back(
         {.name = "default", .description = "Made because lsb.queues defines no queue."});

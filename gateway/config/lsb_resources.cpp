@@ -3,10 +3,12 @@
 
 #include <array>
 
+#include "gateway/config/policy_values.h"
 #include "gateway/config/readers.h"
 #include "gateway/config/rule_keys.h"
 #include "gateway/config/text.h"
 #include "gateway/syntax/resource_words.h"
+#include "gateway/syntax/words.h"
 
 namespace ferry::conf {
 namespace {
@@ -20,13 +22,14 @@ constexpr auto kCaps = std::to_array<Cap>({{"SLOTS", Resource::Slots},
                                            {"JOBS", Resource::Jobs},
                                            {"FWD_TASKS", Resource::ForwardedTasks},
                                            {"FWD_SLOTS", Resource::ForwardedTasks},
-                                           {"FWD_JOBS", Resource::ForwardedJobs}});
+                                           {"FWD_JOBS", Resource::ForwardedJobs},
+                                           {"JOBS_PER_SCHED_CYCLE", Resource::Dispatches}});
 
 constexpr auto kForeignConsumers = std::to_array<std::string_view>(
     {"HOSTS", "PER_HOST", "APPS", "PER_APP", "LIC_PROJECTS", "PER_LIC_PROJECT"});
 
 constexpr auto kForeignResources = std::to_array<std::string_view>(
-    {"MEM", "SWP", "TMP", "RESOURCE", "LICENSE", "SLOTS_PER_PROCESSOR", "JOBS_PER_SCHED_CYCLE"});
+    {"MEM", "SWP", "TMP", "RESOURCE", "LICENSE", "SLOTS_PER_PROCESSOR"});
 
 // Whether the entry narrows a limit in a way that Ferry cannot follow. Without it, the limit would
 // cap something other than what the site meant.
@@ -37,6 +40,18 @@ bool isForeignConsumer(const Entry& entry) {
          (entry.key.starts_with("PER_") && nearestRuleKey(entry.key).empty());
 }
 
+bool isBarredFromCycles(const Entry& entry) {
+  constexpr auto kOthers =
+      std::to_array<std::string_view>({"PROJECTS", "PER_PROJECT", "CLUSTERS", "PER_CLUSTER"});
+  return isForeignConsumer(entry) || (!entry.unset && isOneOf(entry.key, kOthers));
+}
+
+std::uint64_t parseMebibytes(std::string_view text, const syntax::Dialect& dialect) {
+  if (text.ends_with('%')) throw BadValue("Ferry cannot count a share of a host's memory");
+  return static_cast<std::uint64_t>((syntax::parseAmount("mem", text, dialect) + kThousand - 1) /
+                                    kThousand);
+}
+
 class LimitReader {
  public:
   LimitReader(const Record& record, Config& config, Report& report)
@@ -45,6 +60,13 @@ class LimitReader {
   void read(std::string unnamed) {
     scopes_.name = std::move(unnamed);
     fields_.setText("NAME", scopes_.name);
+    fields_.read("JOBS_PER_SCHED_CYCLE", [&](const Entry&) {
+      const auto barred = std::ranges::find_if(record_.entries, isBarredFromCycles);
+      if (barred == record_.entries.end()) return;
+      throw BadValue(
+          fmt::format("it goes only with USERS, PER_USER, QUEUES and PER_QUEUE, and not with {}",
+                      shown(barred->key)));
+    });
     if (const auto foreign = std::ranges::find_if(record_.entries, isForeignConsumer);
         foreign != record_.entries.end()) {
       report_.warn(foreign->place,
@@ -90,7 +112,35 @@ class LimitReader {
     }
   }
 
+  void addLocalCap(const Entry& entry, Resource resource, std::uint64_t max) {
+    if (!scopes_.clusters.names.text.empty())
+      throw BadValue("this counts what runs here, so it cannot go with CLUSTERS or PER_CLUSTER");
+    LimitConfig& limit = config_.limits.emplace_back(scopes_);
+    limit.keyword = resource == Resource::Gpus ? "GPU" : entry.key;
+    limit.resource = resource;
+    limit.max = max;
+    limit.source = entry.place.source;
+  }
+
+  // What Ferry cannot count is only a warning, since LSF's files have it.
+  void readAmounts() {
+    fields_.readOrWarn("MEM", "it is ignored", [&](const Entry& entry) {
+      addLocalCap(entry, Resource::Memory, parseMebibytes(entry.value, config_.resources.dialect));
+    });
+    fields_.readOrWarn("RESOURCE", "it is ignored", [&](const Entry& entry) {
+      for (const auto& [name, amount] : parsePairs(unwrap(entry.value, '(', ')'))) {
+        if (syntax::mainName(name) == syntax::kGpuResource) {
+          addLocalCap(entry, Resource::Gpus, parseNumber(amount));
+        } else {
+          report_.warn(entry.place, fmt::format("RESOURCE: Ferry counts only {}, so {} is ignored",
+                                                syntax::kGpuResource, shown(name)));
+        }
+      }
+    });
+  }
+
   void readCaps() {
+    readAmounts();
     bool hasResource = std::ranges::any_of(kForeignResources,
                                            [&](std::string_view key) { return fields_.has(key); });
     for (const Cap& cap : kCaps) {

@@ -1,6 +1,9 @@
 // lsb.users: groups, each user's caps, and the mapping of accounts between clusters.
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "gateway/config/policy_values.h"
 #include "gateway/config/readers.h"
 #include "gateway/config/text.h"
 
@@ -18,7 +21,7 @@ std::string parseOwnName(std::string_view text) {
   return parseName(text);
 }
 
-UserGroupConfig readGroup(const Record& record, Report& report) {
+UserGroupConfig readGroup(const Record& record, ClusterPolicy& policy, Report& report) {
   UserGroupConfig group;
   Fields fields(record, report);
   fields.require("GROUP_NAME",
@@ -30,6 +33,10 @@ UserGroupConfig readGroup(const Record& record, Report& report) {
   });
   fields.set("GROUP_ADMIN", group.admins,
              [](std::string_view text) { return trim(unwrap(text, '(', ')')); });
+  fields.set("USER_SHARES", group.shares, parseShares);
+  fields.read("PRIORITY", [&](const Entry& entry) {
+    policy.groupPriorities[group.name] = parseNumber(entry.value);
+  });
   fields.warnOfTheRest();
   group.members.source = record.place.source;
   return group;
@@ -41,14 +48,17 @@ void checkNesting(const std::vector<std::pair<std::string, Place>>& inOrder, con
   std::map<std::string_view, std::size_t> depths;
   for (const auto& [name, place] : inOrder) {
     const NameList& members = config.userGroups.at(name).members;
+    std::vector<std::string> holders;
+    for (const Share& share : config.userGroups.at(name).shares) holders.push_back(share.name);
     std::size_t depth = 1;
-    for (const auto* names : {&members.included, &members.excluded}) {
+    for (const auto* names : {&members.included, &members.excluded, &std::as_const(holders)}) {
       for (const std::string& member : *names) {
         if (const auto inner = depths.find(withoutSlash(member)); inner != depths.end()) {
           depth = std::max(depth, inner->second + 1);
         } else if (config.userGroups.contains(withoutSlash(member))) {
-          report.error(place, fmt::format("GROUP_MEMBER: group {} must be defined above this row; "
+          report.error(place, fmt::format("{}: group {} must be defined above this row; "
                                           "groups cannot form a loop",
+                                          names == &holders ? "USER_SHARES" : "GROUP_MEMBER",
                                           shown(member)));
         }
       }
@@ -65,7 +75,7 @@ void readGroups(const Records& records, Config& config, Report& report) {
   std::vector<std::pair<std::string, Place>> inOrder;
   for (const Record& record : records) {
     if (record.section != "UserGroup") continue;
-    const UserGroupConfig group = readGroup(record, report);
+    const UserGroupConfig group = readGroup(record, config.policy, report);
     if (group.name.empty()) continue;
     if (const auto [first, added] = config.userGroups.try_emplace(group.name, group); added) {
       inOrder.emplace_back(group.name, record.place);
@@ -89,6 +99,9 @@ class UserRows {
     readCap(fields, "MAX_JOBS", Resource::Slots, scopes, config_);
     readCap(fields, "MAX_PEND_JOBS", Resource::PendingJobs, scopes, config_);
     readCap(fields, "MAX_PEND_SLOTS", Resource::PendingSlots, scopes, config_);
+    fields.read("PRIORITY", [&](const Entry& entry) {
+      config_.policy.userPriorities[scopes.name] = parseNumber(entry.value);
+    });
     fields.warnOfTheRest();
   }
 

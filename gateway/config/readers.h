@@ -16,6 +16,9 @@ using Records = std::vector<Record>;
 // A host with no gateway has a Server section, and gets no `stateDir`.
 std::optional<ServerConfig> readFerryConf(Config& config, Report& report);
 void readLsfConf(Config& config, Report& report);
+void readElastic(const Records& records, Config& config, Report& report);
+// The part of lsb.params that queues build on.
+void readPolicyParams(const Records& records, Config& config, Report& report);
 void readQueues(const Records& records, Config& config, Report& report);
 void readUsers(const Records& records, Config& config, Report& report);
 void readResources(const Records& records, Config& config, Report& report);

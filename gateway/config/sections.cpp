@@ -197,9 +197,13 @@ class SectionReader {
 
 }  // namespace
 
-std::vector<Record> readRecords(const std::string& path, const Layout& layout, Report& report) {
-  const std::vector<Line> lines = readLines(path, report);
+std::vector<Record> recordsOf(const std::vector<Line>& lines, const Layout& layout,
+                              Report& report) {
   return SectionReader(layout, report).read(lines);
+}
+
+std::vector<Record> readRecords(const std::string& path, const Layout& layout, Report& report) {
+  return recordsOf(readLines(path, report), layout, report);
 }
 
 std::optional<Entry> entryOf(const Line& line) {

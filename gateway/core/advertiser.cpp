@@ -47,23 +47,27 @@ std::optional<SteadyTime> Advertiser::deadline() const {
 Summary Advertiser::summaryFor(const std::string& peer) const {
   const Config& config = context_.config();
   const LocalCapacity& local = context_.capacity.local;
+  const std::uint64_t notOffered = executor_.promisedSlots() + local.reservedSlots(config);
   Summary summary{.host = context_.host,
                   .admin = context_.rules.gatewayUser.name,
-                  .hosts = lessSlots(local.allHosts(config), executor_.promisedSlots()),
+                  .hosts = lessSlots(local.allHosts(config), notOffered),
                   .chances = context_.changes.chances,
                   .rulesVersion = context_.changes.rulesVersion,
                   .abilities = local.backend().abilities,
-                  .problem = local.backend().problem};
+                  .problem = local.backend().problem,
+                  .plannable = !queuesJobs(config)};
+  if (summary.plannable) summary.holds = local.allHolds();
   for (const QueueConfig& queue : config.queues) {
     if (queue.remoteOnly || !listed(queue.receiveFrom, peer)) continue;
     const Room room = local.room(config, queue, Backlogged::PeersJob);
     summary.queues.push_back({.queue = queue.name,
-                              .hosts = lessSlots(room.hosts, executor_.promisedSlots()),
+                              .hosts = lessSlots(room.hosts, notOffered),
                               .hasBacklog = room.hasBacklog,
                               .backlogJobs = room.backlogJobs,
                               .backlogTasks = room.backlogTasks,
                               .allowsExclusive = room.allowsExclusive,
-                              .ceilings = room.ceilings});
+                              .ceilings = room.ceilings,
+                              .waitingTasks = room.waitingTasks});
   }
   return summary;
 }
@@ -91,15 +95,24 @@ void Advertiser::sendWaitReasons() {
                        {entry.attempt.key.id}});
     return true;
   };
+  // A job with a plan has a reason of its own.
+  const auto addBucket = [&](const Bucket& bucket) {
+    auto ticket = bucket.tickets.begin();
+    for (; ticket != bucket.tickets.end() && context_.plans.find(*ticket) != nullptr; ++ticket)
+      add(executor_.inLine(*ticket));
+    if (ticket == bucket.tickets.end() || !add(executor_.inLine(*ticket))) return;
+    std::vector<JobId>& jobs = byOrigin[bucket.cluster].back().jobs;
+    while (++ticket != bucket.tickets.end() && jobs.size() < kMaxJobsPerReason)
+      jobs.push_back(executor_.inLine(*ticket).attempt.key.id);
+  };
   for (const QueueConfig& queue : context_.config().queues) {
-    if (context_.capacity.local.load(queue.name).held.jobs == 0) continue;
-    for (const Bucket* bucket = context_.backlog.after(queue.name, {}); bucket != nullptr;
-         bucket = context_.backlog.after(queue.name, bucket->head())) {
-      if (bucket->cluster.empty() || !add(executor_.inLine(bucket->head()))) continue;
-      std::vector<JobId>& jobs = byOrigin[bucket->cluster].back().jobs;
-      for (auto ticket = std::next(bucket->tickets.begin());
-           ticket != bucket->tickets.end() && jobs.size() < kMaxJobsPerReason; ++ticket)
-        jobs.push_back(executor_.inLine(*ticket).attempt.key.id);
+    const QueueLoad load = context_.capacity.local.load(queue.name);
+    if (load.held.jobs + load.forReservations.jobs == 0) continue;
+    for (const Bucket* bucket : context_.backlog.firsts(queue.name)) {
+      for (; bucket != nullptr;
+           bucket = context_.backlog.after(queue.name, bucket->line, bucket->head())) {
+        if (!bucket->cluster.empty()) addBucket(*bucket);
+      }
     }
   }
   for (const AttemptKey& key : executor_.queued()) {

@@ -34,6 +34,7 @@ Control merged(Control earlier, const Control& later) {
     earlier.intent = later.intent;
     earlier.reason = later.reason;
   }
+  earlier.paused = later.paused;
   if (later.signal != 0 && earlier.signal != kSignalKill) earlier.signal = later.signal;
   return earlier;
 }

@@ -8,7 +8,10 @@
 #include "gateway/core/recalls.h"
 #include "gateway/core/turn.h"
 #include "gateway/policy/backlog.h"
+#include "gateway/policy/dispatches.h"
 #include "gateway/policy/placement.h"
+#include "gateway/policy/plans.h"
+#include "gateway/policy/priority.h"
 
 namespace ferry {
 
@@ -21,15 +24,21 @@ struct Context {
 
   Identity identity;
   LimitTable limits{rules};
+  Dispatches dispatches{rules, limits};
+  ShareTable shares{rules};
   Capacity capacity;
   Refusals refusals;
-  Backlog backlog;  // The jobs that wait here, own and received.
-  Backlog parked;   // Own jobs that wait at a peer or in a back end, and could be recalled.
+  Plans plans{rules, capacity, now};
+  // The jobs that wait here, own and received.
+  Backlog backlog{[this](const Terms& terms) { return lineOf(config(), terms); }};
+  // Own jobs that wait at a peer or in a back end, and could be recalled.
+  Backlog parked{[this](const Terms& terms) { return lineOf(config(), terms); }};
   Recalls recalls{capacity, limits};
   JobId quarantinedUpTo;    // Own jobs up to this one may not start.
   std::string diskProblem;  // Not empty: no new job is taken.
   Census census;
   Changes changes;
+  std::vector<ConfigEdit> edits;  // Oldest first.
 
   // Gathered during a turn, and settled at its end.
   Turn turn;
@@ -43,10 +52,15 @@ struct Context {
     const QueueConfig* found = config().findQueue(queue);
     return found == nullptr ? "" : found->backendQueue;
   }
-  [[nodiscard]] Situation situation() const { return {rules, limits, capacity, refusals}; }
+  [[nodiscard]] Situation situation() const { return {rules, limits, capacity, refusals, plans}; }
 
   void inform(std::string text) { turn.log.push_back({false, std::move(text)}); }
   void warn(std::string text) { turn.log.push_back({true, std::move(text)}); }
+
+  void charge(const Claim& claim, const RunResult& result) {
+    if (std::optional<PastUse> use = shares.charge(claim, result, now.wall))
+      ledger.write(std::move(*use));
+  }
 
   // Moves an ended job to the history, and arranges for it to leave in time.
   void addHistory(JobView job) {

@@ -12,6 +12,7 @@
 #include "gateway/core/queue_control.h"
 #include "gateway/core/scheduler.h"
 #include "gateway/core/taming.h"
+#include "gateway/core/timetable.h"
 
 namespace ferry {
 
@@ -64,6 +65,8 @@ struct Core::Parts {
   // Membership decides which limits count a job, so the counters start again from the jobs.
   void rulesChanged() {
     context.limits.clear();
+    context.shares.clear();
+    context.dispatches.recountLimits();
     origin.recountLimits();
     context.recalls.recountLimits();
     executor.recountLimits();
@@ -114,6 +117,7 @@ struct Core::Parts {
       } while (origin.hasTouched());
       scheduler.run();
       executor.answerNewcomers();
+      executor.extendRunLimits();
       // This cluster's own answers can shorten a delay to nothing.
       context.roomChanged |= context.refusals.expire(context.now.steady);
       moved = post.hasLocal() || context.roomChanged || origin.hasTouched();
@@ -128,7 +132,9 @@ struct Core::Parts {
   Quarantine quarantine{context, post};
   Scheduler scheduler{context, post, origin, executor};
   Gatekeeper gatekeeper{context, origin};
-  Desk desk{context, post, origin, executor, quarantine, gatekeeper};
+  Timetable timetable{context, origin, executor};
+  Reserver reserver{context, executor};
+  Desk desk{context, post, origin, executor, quarantine, gatekeeper, reserver};
 };
 
 Core::Core(CoreSettings settings, const Archive& archive, Now now)
@@ -154,6 +160,12 @@ void Core::restore(LiveRecord&& record) {
                           parts_->post.channels().at(entry.peer).restore(std::move(entry));
                         },
                         [&](const Retention& retention) { context.ledger.restore(retention); },
+                        [&](PastUse& use) { context.shares.restore(std::move(use)); },
+                        [&](ConfigEdit& edit) { context.edits.push_back(std::move(edit)); },
+                        [&](Reservation& reservation) {
+                          context.capacity.local.reservations.put(std::move(reservation),
+                                                                  context.now);
+                        },
                         [&](Job& job) { parts_->origin.restore(std::move(job)); },
                         [&](Attempt& attempt) { parts_->executor.restore(std::move(attempt)); }},
              record);
@@ -172,6 +184,7 @@ void Core::start(const std::vector<RunSheet>& strays) {
   parts_->quarantine.start();
   for (const RunSheet& sheet : strays) parts_->takeStray(sheet);
   parts_->updateQuarantine();
+  parts_->timetable.follow();
   parts_->origin.start();
   parts_->executor.start();
   context.roomChanged = true;
@@ -280,7 +293,13 @@ void Core::choreFailed(Chore chore, WallTime retryAt) {
 void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers& groups) {
   Context& context = parts_->context;
   Directory& directory = context.rules.directory;
-  bool changed = std::exchange(context.rules.config, config) != config;
+  const std::shared_ptr<const Config> former = std::exchange(context.rules.config, config);
+  bool changed = former != config;
+  if (changed) {
+    context.plans.clear();
+    context.backlog.formLines();
+    context.parked.formLines();
+  }
   changed |= directory.wantsGroupLookup();
   directory.groupsLookedUp();
   const auto learn = [&](const std::string& name, Directory::NameKind kind) {
@@ -301,12 +320,42 @@ void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers&
   if (changed) parts_->rulesChanged();
 }
 
+void Core::booked(const std::string& name, const std::string& problem) {
+  parts_->reserver.booked(name, problem);
+}
+
+const std::vector<ConfigEdit>& Core::edits() const { return parts_->context.edits; }
+
+void Core::setEdits(std::vector<ConfigEdit> edits) {
+  Context& context = parts_->context;
+  std::map<std::uint64_t, const ConfigEdit*> before;
+  for (const ConfigEdit& edit : context.edits) before[edit.number] = &edit;
+  for (const ConfigEdit& edit : edits) {
+    const auto known = before.extract(edit.number);
+    if (!known ||
+        !std::ranges::equal(known.mapped()->keys, edit.keys, {}, &KeyEdit::fate, &KeyEdit::fate))
+      context.ledger.write(edit);
+  }
+  for (const auto& [number, edit] : before) context.ledger.write(DropEdit{number});
+  context.edits = std::move(edits);
+}
+
+void Core::answer(RequestId request, ReplyBody body) {
+  parts_->context.turn.answers.push_back({request, std::move(body)});
+}
+
 Turn Core::endTurn() {
   Context& context = parts_->context;
   context.roomChanged |= context.refusals.expire(context.now.steady);
   if (context.recalls.expire(context.now.steady)) context.roomChanged = context.offerChanged = true;
   context.ledger.expireRetentions(context.now.wall);
   parts_->updateQuarantine();
+  if (context.dispatches.expire(context.now.steady)) {
+    ++context.changes.chances;
+    context.roomChanged = context.offerChanged = true;
+  }
+  parts_->timetable.follow();
+  parts_->reserver.follow();
   parts_->executor.wake();
   for (auto& [peer, channel] : parts_->post.channels()) channel.checkSilence();
   parts_->settle();
@@ -331,7 +380,8 @@ std::optional<SteadyTime> Core::deadline() const {
   for (const auto& due :
        {context.refusals.deadline(), context.recalls.deadline(), parts.executor.deadline(),
         parts.advertiser.deadline(), parts.scheduler.deadline(), parts.quarantine.deadline(),
-        parts.desk.deadline(), parts.gatekeeper.deadline()}) {
+        parts.desk.deadline(), parts.gatekeeper.deadline(), context.dispatches.deadline(),
+        parts.timetable.deadline(), parts.reserver.deadline()}) {
     first = earlier(first, due);
   }
   for (const auto& [peer, channel] : parts.post.channels())

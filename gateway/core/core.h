@@ -83,11 +83,18 @@ class Core {
   void staged(const AttemptKey& key, const std::string& problem);
   void collected(const AttemptKey& key, const Collected& outcome);
   void choreDone(Chore chore);
+  void booked(const std::string& name, const std::string& problem);
   void choreFailed(Chore chore, WallTime retryAt);
 
   // The cluster's name must stay the same. When only groups were looked up again, `config` is
   // the one in force.
   void reconfigure(std::shared_ptr<const Config> config, const GroupAnswers& groups);
+
+  // The changes of `bconf`. The core only keeps them; reconfigure() puts them in force.
+  [[nodiscard]] const std::vector<ConfigEdit>& edits() const;
+  void setEdits(std::vector<ConfigEdit> edits);
+  // For a request that was served elsewhere, and must not be answered before this turn is stored.
+  void answer(RequestId request, ReplyBody body);
 
   Turn endTurn();
   // When a turn is due even if no event comes.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gateway/core/parameters.h"
+#include "gateway/core/reserver.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -71,6 +72,7 @@ ClusterList describeClusters(const Context& context, const Post& post) {
   ClusterStatus own = clusterStatus(context, context.cluster(),
                                     context.capacity.local.allHosts(context.config()).classes);
   own.up = true;
+  own.freeSlots -= std::min(own.freeSlots, context.capacity.local.reservedSlots(context.config()));
   own.problem = context.diskProblem.empty()
                     ? backendProblem(context.capacity.local.backend().problem)
                     : context.diskProblem;
@@ -145,7 +147,8 @@ QueueList describeQueues(const Context& context) {
                            .taskBacklog = backlogText(queue.taskBacklog),
                            .settings = queue.resources.settings,
                            .closed = context.rules.closedQueues.contains(queue.name),
-                           .inactive = context.rules.inactiveQueues.contains(queue.name)});
+                           .inactive = context.rules.startsNothing(queue.name),
+                           .shares = context.shares.rows(queue, context.now.wall)});
   }
   std::ranges::stable_sort(list.queues, std::greater(), &QueueStatus::priority);
   return list;
@@ -166,7 +169,8 @@ GroupList describeGroups(const Rules& rules) {
   for (const auto& [name, group] : rules.config->userGroups) {
     GroupStatus status{.name = name,
                        .admins = group.admins,
-                       .known = !rules.directory.matches(*rules.config, name, "").unknown()};
+                       .known = !rules.directory.matches(*rules.config, name, "").unknown(),
+                       .priority = groupPriority(*rules.config, name)};
     const auto addMember = [&](const std::string& prefix, const std::string& member) {
       const bool subgroup =
           !member.ends_with('/') && rules.directory.isGroup(*rules.config, member);
@@ -208,7 +212,8 @@ UserStatus userStatus(const Context& context, const std::string& name) {
       .name = name,
       .known = group || rules.directory.isUser(name) || context.census.users.contains(name),
       .maxSlots = capOf(*rules.config, "MAX_JOBS", covers),
-      .maxPendingJobs = capOf(*rules.config, "MAX_PEND_JOBS", covers)};
+      .maxPendingJobs = capOf(*rules.config, "MAX_PEND_JOBS", covers),
+      .priority = group ? groupPriority(*rules.config, name) : userPriority(rules, name)};
   for (const auto& [user, tally] : context.census.users) {
     if (group ? !rules.directory.matches(*rules.config, name, user).yes() : user != name) continue;
     status.tally.pending += tally.pending;
@@ -239,6 +244,15 @@ UserList describeUsers(const Context& context, const std::string& caller,
   return list;
 }
 
+EditList describeEdits(const Context& context) {
+  EditList list{context.edits};
+  for (ConfigEdit& edit : list.edits) {
+    edit.request.token = {};
+    for (KeyEdit& change : edit.keys) change.basis.clear();
+  }
+  return list;
+}
+
 }  // namespace
 
 ReplyBody describe(const Context& context, const Post& post, const std::string& caller,
@@ -264,6 +278,12 @@ ReplyBody describe(const Context& context, const Post& post, const std::string& 
       return describeApplications(context);
     case Topic::Parameters:
       return describeParameters(context.config());
+    case Topic::Edits:
+      if (!context.rules.isAdmin(caller))
+        return Failure{FailureKind::PermissionDenied, "User permission denied"};
+      return describeEdits(context);
+    case Topic::Reservations:
+      return listReservations(context);
     default:
       return Failure{FailureKind::Refused, "Request is not understood"};
   }

@@ -36,6 +36,8 @@ void Desk::take(RequestId request, const Account& caller, RequestBody body) {
     changer_.take(request, caller.name, std::move(*modify));
   } else if (auto* move = std::get_if<MoveJob>(&body)) {
     changer_.take(request, caller.name, std::move(*move));
+  } else if (const auto* reserve = std::get_if<Reserve>(&body)) {
+    reserver_.take(request, caller.name, *reserve);
   } else if (const auto* wanted = std::get_if<AwaitCondition>(&body)) {
     gatekeeper_.await(request, caller.name, wanted->condition);
   } else {
@@ -46,6 +48,7 @@ void Desk::take(RequestId request, const Account& caller, RequestBody body) {
 void Desk::forget(RequestId request) {
   gatekeeper_.forget(request);
   changer_.forget(request);
+  reserver_.forget(request);
   std::erase_if(questions_, [&](const Question& question) { return question.request == request; });
   const auto awaited = awaited_.extract(request);
   if (!awaited) return;

@@ -7,19 +7,21 @@
 #include "gateway/core/gatekeeper.h"
 #include "gateway/core/origin.h"
 #include "gateway/core/quarantine.h"
+#include "gateway/core/reserver.h"
 
 namespace ferry {
 
 class Desk {
  public:
   Desk(Context& context, Post& post, Origin& origin, Executor& executor, Quarantine& quarantine,
-       Gatekeeper& gatekeeper)
+       Gatekeeper& gatekeeper, Reserver& reserver)
       : context_(context),
         post_(post),
         origin_(origin),
         executor_(executor),
         quarantine_(quarantine),
-        gatekeeper_(gatekeeper) {}
+        gatekeeper_(gatekeeper),
+        reserver_(reserver) {}
 
   void take(RequestId request, const Account& caller, RequestBody body);
   // The client has gone.
@@ -64,6 +66,7 @@ class Desk {
   [[nodiscard]] WallTime staleSince(const Job& job) const;
   [[nodiscard]] JobState stateOf(const Job& job) const;
   [[nodiscard]] std::vector<Verdict> verdictsFor(const Job& job, VerdictCache& cache) const;
+  void addPlan(const Job& job, std::vector<Verdict>& verdicts) const;
   [[nodiscard]] Verdict whyHeld(const Job& job) const;
   [[nodiscard]] Verdict whyPlacedJobWaits(const Job& job) const;
 
@@ -73,6 +76,7 @@ class Desk {
   Executor& executor_;
   Quarantine& quarantine_;
   Gatekeeper& gatekeeper_;
+  Reserver& reserver_;
   Changer changer_{context_, post_, origin_};
   std::vector<Question> questions_;
   std::map<JobRef, std::map<RequestId, Question>> waiters_;

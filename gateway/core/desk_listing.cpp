@@ -30,7 +30,10 @@ std::optional<Verdict> reasonFor(const Job& job, const std::vector<WaitReason>& 
     if (std::ranges::find(given.jobs, job.id) != given.jobs.end()) return given.verdict;
     if (alike == nullptr) alike = &given;
   }
-  return alike == nullptr ? std::nullopt : std::optional(alike->verdict);
+  if (alike == nullptr) return std::nullopt;
+  Verdict verdict = alike->verdict;
+  verdict.plannedStart = {};
+  return verdict;
 }
 
 Verdict whyNoSeat(const std::string& cluster, const Job& job) {
@@ -197,13 +200,20 @@ JobView Desk::viewOwn(const Job& job, VerdictCache* verdicts) const {
   JobView view = origin_.view(job);
   view.state = stateOf(job);
   view.staleSince = staleSince(job);
-  if (verdicts != nullptr && waits(view.state)) view.verdicts = verdictsFor(job, *verdicts);
+  if (verdicts == nullptr || !waits(view.state)) return view;
+  view.verdicts = verdictsFor(job, *verdicts);
+  addPlan(job, view.verdicts);
+  view.scores = scoresOf(context_.rules, context_.shares,
+                         {*job.spec.terms, job.spec.submitted, context_.now.wall});
   return view;
 }
 
 JobView Desk::viewReceived(const Executor::Entry& entry, bool withVerdicts) const {
   JobView view = executor_.view(entry);
-  if (withVerdicts && waits(view.state)) view.verdicts = {executor_.whyWaiting(entry)};
+  if (!withVerdicts || !waits(view.state)) return view;
+  view.verdicts = {executor_.whyWaiting(entry)};
+  view.scores = scoresOf(context_.rules, context_.shares,
+                         {*entry.terms, entry.attempt.received, context_.now.wall});
   return view;
 }
 
@@ -235,9 +245,13 @@ std::vector<Verdict> Desk::verdictsFor(const Job& job, VerdictCache& cache) cons
     verdicts.push_back(whyQuarantined(context_, post_, terms));
     return verdicts;
   }
-  if (!job.placement && context_.rules.inactiveQueues.contains(terms.queue))
+  if (!job.placement && context_.rules.startsNothing(terms.queue)) {
     return {explain(context_.config(), terms,
-                    {context_.cluster(), terms.queue, true, {}, Obstacle::QueueInactive})};
+                    {.cluster = context_.cluster(),
+                     .queue = terms.queue,
+                     .obstacle = Obstacle::QueueInactive,
+                     .outsideWindow = !context_.rules.inactiveQueues.contains(terms.queue)})};
+  }
   if (origin_.lacksSeat(job)) return {whyNoSeat(context_.cluster(), job)};
   const auto [entry, first] =
       cache.try_emplace({&terms, job.placement ? job.placement->cluster : ""});
@@ -249,6 +263,15 @@ std::vector<Verdict> Desk::verdictsFor(const Job& job, VerdictCache& cache) cons
   }
   verdicts.insert(verdicts.end(), entry->second.begin(), entry->second.end());
   return verdicts;
+}
+
+void Desk::addPlan(const Job& job, std::vector<Verdict>& verdicts) const {
+  const Plans::Plan* plan = job.placement ? nullptr : context_.plans.find(ticketOf(job));
+  if (plan == nullptr) return;
+  const auto there = std::ranges::find_if(verdicts, [&](const Verdict& verdict) {
+    return verdict.cluster == plan->cluster && verdict.obstacle == Obstacle::NoSlots;
+  });
+  if (there != verdicts.end()) there->plannedStart = plan->hold.from;
 }
 
 Verdict Desk::whyHeld(const Job& job) const {

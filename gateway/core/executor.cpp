@@ -38,7 +38,10 @@ void Executor::restore(Attempt attempt) {
 }
 
 void Executor::start() {
-  for (auto& [key, entry] : entries_) drive(entry);
+  for (auto& [key, entry] : entries_) {
+    watchRunLimit(entry);
+    drive(entry);
+  }
 }
 
 void Executor::startOwn(Forward forward, bool toWait) {
@@ -51,16 +54,19 @@ void Executor::startOwn(Forward forward, bool toWait) {
     return;
   }
   const std::uint32_t tasks = forward.spec.terms->maxTasks;
-  std::shared_ptr<const Demand> demand = demandOf(*withTasks(forward.spec.terms, tasks), true);
-  Entry& entry = add({.key = forward.key,
-                      .spec = forward.spec,
-                      .details = std::move(forward.details),
-                      .queue = std::move(forward.queue),
-                      .sharedFiles = true,
-                      .received = context_.now.wall,
-                      .account = *account,
-                      .execution = {.phase = Phase::Starting, .account = user},
-                      .tasks = tasks});
+  const std::optional<Extension> extension = firstExtension(context_.config(), *forward.spec.terms);
+  std::shared_ptr<const Demand> demand =
+      demandOf(*withTasks(forward.spec.terms, tasks), extension, true);
+  Entry& entry =
+      add({.key = forward.key,
+           .spec = forward.spec,
+           .details = std::move(forward.details),
+           .queue = std::move(forward.queue),
+           .sharedFiles = true,
+           .received = context_.now.wall,
+           .account = *account,
+           .execution = {.phase = Phase::Starting, .account = user, .extension = extension},
+           .tasks = tasks});
   entry.drive.demand = std::move(demand);
   changed_.insert(forward.key);
   if (toWait) noteQueued(entry, "");
@@ -84,18 +90,21 @@ void Executor::takeStray(const RunSheet& sheet) {
   changed_.insert(sheet.key);
 }
 
-void Executor::startReceived(Ticket ticket, const Route& route) {
+std::shared_ptr<const Terms> Executor::startReceived(Ticket ticket, const Route& route) {
   Entry& entry = *line_.at(ticket.arrival);
   const std::uint32_t tasks = grown(context_.situation(), *entry.terms, route).tasks;
   const bool toWait = route.mayWait;
-  entry.drive.demand = demandOf(*withTasks(entry.terms, tasks), true);
+  const std::optional<Extension> extension = firstExtension(context_.config(), *entry.terms);
+  entry.drive.demand = demandOf(*withTasks(entry.terms, tasks), extension, true);
   update(entry, [&] {
+    entry.attempt.execution.extension = extension;
     entry.attempt.execution.phase = Phase::Starting;
     if (tasks > entry.terms->tasks) entry.attempt.tasks = tasks;
     entry.terms = withTasks(entry.terms, tasks);
   });
   if (toWait) noteQueued(entry, "");
   drive(entry);
+  return entry.terms;
 }
 
 // Its origin may then recall it, like any job that waits. It goes back if no hosts could ever run
@@ -146,6 +155,7 @@ void Executor::follow(Entry& entry, const Control& control, bool askedHere) {
       attempt.intent == Intent::Kill ||
       (control.intent == Intent::Recall && (started || attempt.intent == Intent::Stop));
   update(entry, [&] {
+    if (!askedHere) attempt.paused = control.paused;
     if (overruled) return;
     attempt.intent = control.intent;
     attempt.askedHere = askedHere;
@@ -159,8 +169,8 @@ void Executor::follow(Entry& entry, const Control& control, bool askedHere) {
   } else if (started && control.signal > 0 && entry.drive.signals.size() < kMaxQueuedSignals) {
     entry.drive.signals.push_back(control.signal);
   }
-  // Someone else may have stopped the job.
-  if (control.intent == Intent::Run && attempt.execution.phase == Phase::Suspended)
+  // Someone else may have stopped the job, and the answer tells on whose word it now is.
+  if (control.intent != Intent::Recall && attempt.execution.phase == Phase::Suspended)
     entry.drive.told.reset();
   delay(entry, std::nullopt);
   drive(entry);
@@ -226,6 +236,9 @@ void Executor::enter(Entry& entry, Execution execution) {
     attempt.execution = std::move(execution);
   });
   if (isOver(attempt.execution.phase)) delay(entry, std::nullopt);
+  watchRunLimit(entry);
+  // What it holds now ends at another time.
+  if (isAlive(before)) context_.roomChanged |= context_.config().policy.planner;
   if (holdsSlots(before) && !holdsSlots(attempt.execution.phase)) {
     context_.roomChanged = true;
     // An attempt that failed to launch is no sign that the next one will do better.
@@ -271,7 +284,11 @@ void Executor::end(Entry& entry, RunResult result) {
     result.message = endReasonText(result);
     result.reason = EndReason::Backend;
   }
+  if (entry.drive.outlivedReservation && result.reason == EndReason::Admin)
+    result.message = "its reservation has ended";
   Execution execution = entry.attempt.execution;
+  if (!isOwn(entry.attempt))
+    context_.charge({entry.terms.get(), false, startTimeOf(execution)}, result);
   execution.phase = Phase::Ended;
   execution.result = std::move(result);
   enter(entry, std::move(execution));
@@ -310,7 +327,9 @@ void Executor::count(Entry& entry, Sign sign) {
   const std::uint32_t tasks = entry.terms->tasks;
   context_.offerChanged = true;
   if (sign == Sign::Add) countRoom(entry);
-  if (holdsSlots(phase)) context_.limits.count({Stage::Running, entry.terms.get()}, sign);
+  countUse(entry, sign);
+  countHold(entry, sign);
+  if (holdsSlots(phase)) context_.capacity.local.reservations.count(*entry.terms, sign);
   if (phase != Phase::Starting) {
     queued_.erase(attempt.key);
   } else if (queuesJobs(context_.config())) {
@@ -323,8 +342,35 @@ void Executor::count(Entry& entry, Sign sign) {
   adjust(context_.census.clusters[attempt.key.origin].received, sign, 1);
   if (holdsSlots(phase)) return;
   if (phase == Phase::Unset) adjust(promisedSlots_, sign, tasks);
-  context_.capacity.local.loadOf(attempt.queue).held.count(sign, tasks);
+  QueueLoad& load = context_.capacity.local.loadOf(attempt.queue);
+  (entry.terms->reservation.empty() ? load.held : load.forReservations).count(sign, tasks);
   countInLine(entry, sign);
+}
+
+void Executor::countUse(const Entry& entry, Sign sign) {
+  const Execution& execution = entry.attempt.execution;
+  if (!holdsSlots(execution.phase)) return;
+  context_.limits.count({Stage::Running, entry.terms.get()}, sign);
+  if (!isOwn(entry.attempt))
+    context_.shares.count({entry.terms.get(), false, startTimeOf(execution)}, sign);
+}
+
+// Nobody can tell when a suspended job will end.
+void Executor::countHold(Entry& entry, Sign sign) {
+  LocalCapacity& local = context_.capacity.local;
+  if (entry.hold) local.holds.count(*std::exchange(entry.hold, std::nullopt), Sign::Remove);
+  const Execution& execution = entry.attempt.execution;
+  if (sign == Sign::Remove || queuesJobs(context_.config()) || !entry.terms->reservation.empty() ||
+      !(holdsSlots(execution.phase) || execution.phase == Phase::Unset))
+    return;
+  const Seconds limit = execution.extension
+                            ? std::max(execution.extension->limit(), entry.drive.extendTo)
+                            : entry.terms->limits.runTime;
+  // The hosts may not be known yet, when the store is being loaded.
+  const HostClass host{.hosts = 1, .slots = context_.config().slots};
+  entry.hold = holdOf(*entry.terms, {&host, 1}, context_.now.wall - timeRun(entry.attempt),
+                      execution.phase == Phase::Suspended ? Seconds(0) : limit);
+  local.holds.count(*entry.hold, Sign::Add);
 }
 
 // Slurm and LSF count a job themselves, from the first look at their hosts after its start. Taking
@@ -356,10 +402,7 @@ void Executor::countInLine(Entry& entry, Sign sign) {
 }
 
 void Executor::recountLimits() {
-  for (const auto& [key, entry] : entries_) {
-    if (holdsSlots(entry.attempt.execution.phase))
-      context_.limits.count({Stage::Running, entry.terms.get()}, Sign::Add);
-  }
+  for (const auto& [key, entry] : entries_) countUse(entry, Sign::Add);
 }
 
 void Executor::flush() {
@@ -427,8 +470,13 @@ JobView Executor::view(const Entry& entry) const {
 
 Verdict Executor::whyWaiting(const Entry& entry) const {
   const Attempt& attempt = entry.attempt;
-  if (entry.inLine)
-    return explain(context_.config(), *entry.terms, routeHere(context_.situation(), *entry.terms));
+  if (entry.inLine) {
+    Verdict verdict =
+        explain(context_.config(), *entry.terms, routeHere(context_.situation(), *entry.terms));
+    if (const Plans::Plan* plan = context_.plans.find(entry.ticket))
+      verdict.plannedStart = plan->hold.from;
+    return verdict;
+  }
   Verdict verdict{.cluster = context_.cluster(), .queue = attempt.queue};
   const std::string& problem = context_.capacity.local.backend().problem;
   if (trusts(attempt) && !problem.empty()) {
@@ -439,6 +487,7 @@ Verdict Executor::whyWaiting(const Entry& entry) const {
                        .room = {.problem = problem}});
   } else if (queued_.contains(attempt.key) && !entry.isStaging()) {
     verdict = inBackendQueue(context_.config().adapter, entry.drive.backendReason);
+    verdict.plannedStart = entry.drive.backendStart;
     verdict.cluster = context_.cluster();
     verdict.queue = attempt.queue;
   } else if (trusts(attempt)) {

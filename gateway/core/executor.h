@@ -24,6 +24,9 @@ class Executor {
     bool staging = false;
     bool queued = false;  // It waits in the back end's queue, and its origin has been told so.
     std::string backendReason;
+    WallTime backendStart;
+    Seconds extendTo{};  // Not 0: the runner is to be given this limit.
+    bool outlivedReservation = false;
     std::shared_ptr<const Demand>
         demand;  // As worked out when it was placed, until its first launch.
     bool awaitingTrust = false;
@@ -47,6 +50,7 @@ class Executor {
     Ticket ticket;
     bool inLine = false;
     std::optional<std::string> countedIn;  // The BACKEND_QUEUE whose hosts it is taken from.
+    std::optional<Hold> hold;
     Drive drive;
 
     [[nodiscard]] bool isStaging() const {
@@ -78,8 +82,8 @@ class Executor {
 
   // One of this cluster's own jobs, for which the scheduler has found room, or a place to wait.
   void startOwn(Forward forward, bool toWait);
-  // The same for a received job from the backlog.
-  void startReceived(Ticket ticket, const Route& route);
+  // The same for a received job from the backlog. Returns its terms, with the tasks it was given.
+  std::shared_ptr<const Terms> startReceived(Ticket ticket, const Route& route);
   // After scheduling: tells the origins which new jobs wait, and gives back those that may not.
   void answerNewcomers();
 
@@ -100,6 +104,12 @@ class Executor {
   bool noteCapacity();
   // Gives back the waiting jobs that the rules no longer admit.
   void rulesChanged();
+  // Suspends the jobs whose RUN_WINDOW has closed, and resumes those whose has opened.
+  void followRunWindows();
+  // Ends or gives back the jobs whose reservation is not on.
+  void followReservations();
+  // After scheduling, so that the plans are fresh: decides on the run limits that are nearly up.
+  void extendRunLimits();
 
   // An origin's attempts start only once it has confirmed that neither store was rewound.
   void trust(const std::string& origin);
@@ -107,7 +117,7 @@ class Executor {
   // Goes on with the attempts that waited for trust.
   void resume(const std::string& origin);
 
-  // Adds every attempt to the limits, which have been cleared.
+  // Adds every attempt to the limits and the shares, which have been cleared.
   void recountLimits();
   // Acts on the delays that are over.
   void wake();
@@ -141,6 +151,8 @@ class Executor {
   }
   void count(Entry& entry, Sign sign);
   void countRoom(Entry& entry);
+  void countUse(const Entry& entry, Sign sign);
+  void countHold(Entry& entry, Sign sign);
   void countInLine(Entry& entry, Sign sign);
   Entry& add(Attempt attempt);
   Entry* findFrom(const std::string& origin, const AttemptKey& key);
@@ -165,7 +177,7 @@ class Executor {
   void findAccount(Entry& entry);
   void admit(Entry& entry, const Account& account);
   [[nodiscard]] std::optional<Verdict> refusalOf(const Attempt& attempt) const;
-  [[nodiscard]] bool isOverBacklog(const std::string& queue) const;
+  [[nodiscard]] bool isOverBacklog(const Terms& terms) const;
 
   // Life cycle.
   void follow(Entry& entry, const Control& control, bool askedHere);
@@ -176,6 +188,15 @@ class Executor {
   void noteQueued(Entry& entry, std::string reason);
   void report(const Entry& entry);
 
+  // Time: run limits, windows and reservations.
+  [[nodiscard]] Millis timeRun(const Attempt& attempt) const;
+  [[nodiscard]] std::optional<Millis> timeToDecide(const Entry& entry) const;
+  void watchRunLimit(const Entry& entry, Millis atLeast = {});
+  void decideRunLimit(Entry& entry);
+  [[nodiscard]] bool isInTheWay(const Entry& entry, const QueueConfig& queue, Seconds more) const;
+  void observeExtension(Entry& entry, const Observation& observation);
+  [[nodiscard]] bool isPaused(const Attempt& attempt) const;
+
   // Driving the runner.
   void drive(Entry& entry);
   void driveUnprepared(Entry& entry);
@@ -184,7 +205,9 @@ class Executor {
   bool awaitTrust(Entry& entry);
   void give(Entry& entry, Order order);
   void delay(Entry& entry, std::optional<Millis> duration);
-  [[nodiscard]] std::shared_ptr<const Demand> demandOf(const Terms& terms, bool lessOthers) const;
+  [[nodiscard]] std::shared_ptr<const Demand> demandOf(Terms terms,
+                                                       const std::optional<Extension>& extension,
+                                                       bool lessOthers) const;
   void launch(Entry& entry);
   [[nodiscard]] std::shared_ptr<const RunSheet> sheetFor(const Entry& entry) const;
   void countProblems(Entry& entry, const Observation& observation, bool answers);
@@ -213,6 +236,7 @@ class Executor {
   std::map<std::string, std::vector<AttemptKey>> awaitingAccount_;
   std::map<std::string, SteadyTime> accountsFreshUntil_;
   std::set<std::pair<SteadyTime, AttemptKey>> wakeUps_;
+  std::set<std::pair<SteadyTime, AttemptKey>> limitsDue_;  // Some may be out of date.
 };
 
 }  // namespace ferry

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gateway/core/executor.h"
+#include "gateway/core/reserver.h"
 #include "gateway/policy/demand.h"
 #include "schema/job_paths.h"
 
@@ -102,12 +103,21 @@ void Executor::driveUnclaimed(Entry& entry) {
   }
 }
 
-std::shared_ptr<const Demand> Executor::demandOf(const Terms& terms, bool lessOthers) const {
+std::shared_ptr<const Demand> Executor::demandOf(Terms terms,
+                                                 const std::optional<Extension>& extension,
+                                                 bool lessOthers) const {
   if (!queuesJobs(context_.config())) return nullptr;
+  if (extension) terms.limits.runTime = extension->limit();
   const LocalCapacity& local = context_.capacity.local;
   const HostPool& pool = local.pool(context_.backendQueueOf(terms.queue));
-  std::optional<Demand> demand = demandFor(
-      context_.config(), terms, lessOthers ? pool.left() : pool.described(), local.backend().hosts);
+  Hosts hosts = lessOthers ? pool.left() : pool.described();
+  const Reservations::Entry* reservation = local.reservations.find(reservationId(terms));
+  std::vector<HostClass> reserved;
+  if (reservation != nullptr)
+    hosts.classes = reserved = reservedHosts(reservation->record, hosts.classes);
+  std::optional<Demand> demand = demandFor(context_.config(), terms, hosts, local.backend().hosts);
+  if (demand && reservation != nullptr)
+    demand->reservation = bookingName(context_, reservation->record);
   return demand ? std::make_shared<const Demand>(std::move(*demand)) : nullptr;
 }
 
@@ -115,7 +125,8 @@ void Executor::launch(Entry& entry) {
   Drive& state = entry.drive;
   std::shared_ptr<const Demand> demand = std::exchange(state.demand, nullptr);
   // Hosts that were free before its files came may not be now.
-  if (!demand || entry.attempt.staged) demand = demandOf(*entry.terms, false);
+  if (!demand || entry.attempt.staged)
+    demand = demandOf(*entry.terms, entry.attempt.execution.extension, false);
   if (demand || !queuesJobs(context_.config())) {
     state.launched = true;
     ++state.tries;
@@ -145,8 +156,13 @@ void Executor::staged(const AttemptKey& key, const std::string& problem) {
 void Executor::driveClaimed(Entry& entry) {
   const Attempt& attempt = entry.attempt;
   Drive& state = entry.drive;
-  const Intent wanted = attempt.intent == Intent::Recall ? Intent::Run : attempt.intent;
-  if (state.told == wanted && state.signals.empty()) return;
+  Intent wanted = attempt.intent == Intent::Recall ? Intent::Run : attempt.intent;
+  if (wanted == Intent::Run && isPaused(attempt)) wanted = Intent::Stop;
+  if (state.told == wanted && state.signals.empty()) {
+    if (state.extendTo > Seconds(0) && wanted != Intent::Kill)
+      give(entry, {.kind = OrderKind::Extend, .intent = wanted, .runLimit = state.extendTo});
+    return;
+  }
   Order order{.kind = OrderKind::Control, .intent = wanted, .killedBy = attempt.killedBy};
   if (wanted == Intent::Kill && attempt.killAtOnce) {
     order.signal = kSignalKill;
@@ -180,6 +196,7 @@ std::shared_ptr<const RunSheet> Executor::sheetFor(const Entry& entry) const {
   RunLimits limits = entry.terms->limits;
   // The terms of a job of revision 0 lack it.
   limits.runTime = std::max(limits.runTime, attempt.spec.runLimit);
+  if (attempt.execution.extension) limits.runTime = attempt.execution.extension->limit();
   const Config& config = context_.config();
   const JobDetails& details = attempt.details;
   const bool discarded = details.output.path == kNullDevice &&
@@ -223,8 +240,11 @@ void Executor::wake() {
 }
 
 std::optional<SteadyTime> Executor::deadline() const {
-  if (wakeUps_.empty()) return std::nullopt;
-  return wakeUps_.begin()->first;
+  std::optional<SteadyTime> first;
+  for (const auto* due : {&wakeUps_, &limitsDue_}) {
+    if (!due->empty()) first = earlier(first, due->begin()->first);
+  }
+  return first;
 }
 
 void Executor::observe(const Observation& observation) {
@@ -243,6 +263,7 @@ void Executor::observe(const Observation& observation) {
   if (observation.answers == OrderKind::Prepare) {
     if (answers) observePrepare(entry, observation);
   } else if (entry.attempt.prepared || (answers && entry.attempt.mayHaveRun)) {
+    if (answers && observation.answers == OrderKind::Extend) observeExtension(entry, observation);
     countProblems(entry, observation, answers);
     observeSpool(entry, observation);
   }
@@ -288,7 +309,7 @@ void Executor::observeSpool(Entry& entry, const Observation& observation) {
     changed_.insert(attempt.key);
   }
   if (observation.spool == SpoolState::Finished && observation.result) {
-    if (observation.start) attempt.execution.start = observation.start;
+    if (observation.start) update(entry, [&] { attempt.execution.start = observation.start; });
     end(entry, *observation.result);
   } else if (observation.spool == SpoolState::Revoked && !isAlive(attempt.execution.phase)) {
     if (entry.drive.cancellation) return end(entry, *entry.drive.cancellation);
@@ -331,10 +352,14 @@ void Executor::observeUnclaimed(Entry& entry, const Observation& observation) {
                           .message = observation.backendReason};
   } else if (observation.backend == BackendState::Absent) {
     if (!observation.backendReason.empty()) state.lastProblem = observation.backendReason;
-    if (state.tries >= kMaxTries) state.refusal = launchFailed(state.lastProblem);
+    // Another cluster may have a worker that is awake.
+    if (state.tries >= kMaxTries || observation.workerFailed)
+      state.refusal = launchFailed(state.lastProblem);
     if (std::exchange(state.launched, false) && !state.refusal) delay(entry, backOff(state.tries));
   } else if (observation.backend != BackendState::Unknown) {
     state.launched = true;
+    context_.offerChanged |=
+        std::exchange(state.backendStart, observation.backendStart) != observation.backendStart;
     if (observation.backend == BackendState::Pending && !observation.backendReason.empty())
       noteQueued(entry, observation.backendReason);
     if (state.active) watchForPhantom(entry);
@@ -363,15 +388,22 @@ void Executor::observeClaimed(Entry& entry, const Observation& observation) {
   entry.drive.spool = observation.spool;
   if (observation.spool == SpoolState::Claimed) return;
   Execution execution = entry.attempt.execution;
-  const bool byUser = observation.spool == SpoolState::Suspended;
+  const bool stopped = observation.spool == SpoolState::Suspended;
+  const bool byWindow = stopped && entry.attempt.intent != Intent::Stop &&
+                        (isPaused(entry.attempt) || execution.byRunWindow);
+  const bool byUser = stopped && !byWindow;
   // While the back end does not answer, its last word stands.
-  const bool bySystem =
-      !byUser && (observation.backend == BackendState::Unknown ? execution.suspendedBySystem
-                                                               : observation.backendSuspended);
+  const bool byBackend = observation.backend == BackendState::Unknown
+                             ? execution.suspendedBySystem && !execution.byRunWindow
+                             : observation.backendSuspended;
+  const bool bySystem = byWindow || (!byUser && byBackend);
   const Phase phase = byUser || bySystem ? Phase::Suspended : Phase::Running;
-  if (execution.phase == phase && execution.suspendedBySystem == bySystem) return;
+  if (execution.phase == phase && execution.suspendedBySystem == bySystem &&
+      execution.byRunWindow == byWindow)
+    return;
   execution.phase = phase;
   execution.suspendedBySystem = bySystem;
+  execution.byRunWindow = byWindow;
   if (observation.start) execution.start = observation.start;
   // The start won its race with the recall.
   if (entry.attempt.intent == Intent::Recall) entry.attempt.intent = Intent::Run;

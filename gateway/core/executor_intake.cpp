@@ -48,6 +48,12 @@ std::optional<Holding> findReleased(const Ledger& ledger, const JobRef& job) {
                  placement.queue, std::move(placement.execution)};
 }
 
+// Waiting here would not help.
+bool isFinal(const Verdict& verdict) {
+  return verdict.obstacle == Obstacle::TooBig || verdict.obstacle == Obstacle::NotReceiving ||
+         verdict.obstacle == Obstacle::AccountRefused;
+}
+
 }  // namespace
 
 void Executor::apply(const std::string& origin, Forward forward, std::vector<Content> contents) {
@@ -197,18 +203,20 @@ void Executor::rulesChanged() {
     if (attempt.execution.phase != Phase::Waiting || attempt.mayHaveRun) continue;
     std::optional<Verdict> refusal = refusalOf(attempt);
     if (!refusal && entry.inLine) {
-      if (Verdict verdict = whyWaiting(entry); verdict.obstacle == Obstacle::TooBig)
-        refusal = std::move(verdict);
+      if (Verdict verdict = whyWaiting(entry); isFinal(verdict)) refusal = std::move(verdict);
     }
     if (refusal) giveBack(entry, std::move(refusal));
   }
 }
 
-bool Executor::isOverBacklog(const std::string& queue) const {
+bool Executor::isOverBacklog(const Terms& terms) const {
+  const std::string& queue = terms.queue;
   const QueueConfig* config = context_.config().findQueue(queue);
   const std::optional<Load> cap =
       config == nullptr ? std::nullopt : backlogCap(context_.config(), *config);
   const QueueLoad load = context_.capacity.local.load(queue);
+  // A job may wait for its reservation even where the queue has no backlog.
+  if (!terms.reservation.empty()) return load.forReservations.jobs > kDefaultBacklog;
   return !cap || load.held.jobs + load.receivedInBackend.jobs > cap->jobs ||
          load.held.tasks + load.receivedInBackend.tasks > cap->tasks;
 }
@@ -223,7 +231,7 @@ void Executor::answerNewcomers() {
     Entry& entry = found->second;
     if (entry.attempt.execution.phase != Phase::Waiting || entry.attempt.mayHaveRun) continue;
     Verdict verdict = whyWaiting(entry);
-    if (verdict.obstacle == Obstacle::TooBig || isOverBacklog(entry.attempt.queue)) {
+    if (isFinal(verdict) || isOverBacklog(*entry.terms)) {
       giveBack(entry, std::move(verdict));
     } else {
       report(entry);

@@ -17,6 +17,11 @@ Action actionOf(const ControlJobs& request, Phase phase) {
   return request.action == Action::Signal && ends ? Action::Kill : request.action;
 }
 
+std::string suspenderOf(const Execution& execution) {
+  if (execution.byRunWindow) return "its queue's RUN_WINDOW";
+  return execution.suspendedBySystem ? "the cluster's scheduler" : "";
+}
+
 }  // namespace
 
 std::shared_ptr<const Terms> withTasks(std::shared_ptr<const Terms> terms, std::uint32_t tasks) {
@@ -46,8 +51,7 @@ void addPhaseEvent(std::vector<JobEvent>& events, Phase before, const Execution&
                    WallTime now) {
   if (!hasStarted(before) && after.start) addEvent(events, {after.start->time, EventKind::Started});
   if (before != Phase::Suspended && after.phase == Phase::Suspended)
-    addEvent(events,
-             {now, EventKind::Suspended, after.suspendedBySystem ? "the cluster's scheduler" : ""});
+    addEvent(events, {now, EventKind::Suspended, suspenderOf(after)});
   if (before == Phase::Suspended && after.phase == Phase::Running)
     addEvent(events, {now, EventKind::Resumed});
 }

@@ -19,6 +19,10 @@ inline bool isOver(Phase phase) { return phase == Phase::Ended || phase == Phase
 inline bool isAlive(Phase phase) { return phase == Phase::Running || phase == Phase::Suspended; }
 inline bool hasStarted(Phase phase) { return isAlive(phase) || phase == Phase::Ended; }
 
+inline WallTime startTimeOf(const Execution& execution) {
+  return execution.start ? execution.start->time : WallTime();
+}
+
 // The same terms, unless `tasks` is more than they have.
 std::shared_ptr<const Terms> withTasks(std::shared_ptr<const Terms> terms, std::uint32_t tasks);
 

@@ -218,6 +218,7 @@ JobId Origin::takeId(JobId atLeast) {
 void Origin::count(Job& job, Sign sign) {
   const Phase phase = phaseOf(job);
   countLimits(job, sign);
+  countShares(job, sign);
   context_.census.count(*placedTerms(job), unfinishedState(phase, job.intent), sign, jobsIn(job));
   Census::Traffic& traffic =
       context_.census.clusters[job.placement ? job.placement->cluster : context_.cluster()];
@@ -278,8 +279,22 @@ void Origin::countLimits(const Job& job, Sign sign) {
   }
 }
 
+void Origin::countShares(const Job& job, Sign sign) {
+  if (!job.placement || phaseOf(job) == Phase::Ended) return;
+  context_.shares.count(
+      {placedTerms(job).get(), isForwarded(job), startTimeOf(job.placement->execution)}, sign);
+}
+
+void Origin::charge(const Job& job, const RunResult& result) {
+  context_.charge({placedTerms(job).get(), isForwarded(job), startTimeOf(job.placement->execution)},
+                  result);
+}
+
 void Origin::recountLimits() {
-  for (const auto& [id, job] : jobs_) countLimits(job, Sign::Add);
+  for (const auto& [id, job] : jobs_) {
+    countLimits(job, Sign::Add);
+    countShares(job, Sign::Add);
+  }
 }
 
 void Origin::flush() {

@@ -67,7 +67,10 @@ class Origin {
   // Keeps a job, or an array and its elements, from being placed, until Sign::Remove.
   void withhold(JobKey key, Sign sign);
 
-  // Adds every job to the limits, which have been cleared.
+  // Tells executors which forwarded jobs are outside their queue's RUN_WINDOW.
+  void followRunWindows();
+
+  // Adds every job to the limits and the shares, which have been cleared.
   void recountLimits();
   // Ends the turn: stores the jobs that changed.
   void flush();
@@ -105,6 +108,8 @@ class Origin {
   void count(Job& job, Sign sign);
   void countInLine(Job& job, Sign sign);
   void countLimits(const Job& job, Sign sign);
+  void countShares(const Job& job, Sign sign);
+  void charge(const Job& job, const RunResult& result);
   void settleRecall(const Job& job, const Placement* before);
   Job& add(Job job);
   JobId takeId(JobId atLeast);

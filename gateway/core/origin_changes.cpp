@@ -22,6 +22,24 @@ bool Origin::callBack(const Job& job) {
   return true;
 }
 
+void Origin::followRunWindows() {
+  std::vector<JobKey> changed;
+  for (const auto& [attempt, key] : placed_) {
+    const Job& job = jobs_.at(key);
+    if (isForwarded(job) && phaseOf(job) != Phase::Ended &&
+        job.placement->paused != context_.rules.pausedQueues.contains(job.spec.terms->queue))
+      changed.push_back(key);
+  }
+  for (const JobKey key : changed) {
+    Job& job = jobs_.at(key);
+    Placement placement = *job.placement;
+    placement.paused = !placement.paused;
+    update(job, [&] { job.placement = std::make_shared<const Placement>(std::move(placement)); });
+    // That asks nothing else of a job that has started.
+    tellExecutor(job, {.intent = Intent::Recall});
+  }
+}
+
 void Origin::withhold(JobKey key, Sign sign) {
   const auto first = jobs_.lower_bound(key);
   const auto last = key.index == 0 ? jobs_.lower_bound({key.id.next()}) : jobs_.upper_bound(key);

@@ -88,6 +88,7 @@ ControlOutcome Origin::controlJob(Job& job, const Command& command) {
 void Origin::tellExecutor(const Job& job, Control control) {
   const Placement& placement = *job.placement;
   control.key = placement.key;
+  control.paused = placement.paused;
   if (Channel* channel = post_.find(placement.cluster);
       channel != nullptr && control.intent != Intent::Run) {
     channel->withdraw(placement.key);
@@ -130,6 +131,7 @@ void Origin::disown(const Job& job, EndReason reason) {
                                   ChoreKind::RemoveKeptOutput, job.placement->key, *owner});
     }
   } else {
+    charge(job, {.time = context_.now.wall});
     tellExecutor(job, {.intent = Intent::Kill, .reason = reason, .signal = kSignalKill});
   }
 }

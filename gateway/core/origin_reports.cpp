@@ -8,6 +8,7 @@
 #include "gateway/core/origin.h"
 #include "gateway/core/retries.h"
 #include "gateway/core/taming.h"
+#include "schema/abilities.h"
 #include "schema/file_copies.h"
 #include "schema/job_paths.h"
 #include "schema/lsf_words.h"
@@ -24,6 +25,16 @@ void boundLists(Execution& execution) {
 
 bool opensInTime(const Route& route) {
   return route.obstacle == Obstacle::None || passesWithTime(route.obstacle);
+}
+
+// Another cluster's REQUEUE alone never makes a job run twice.
+bool requeuesAtLimit(const Config& config, const Job& job, const Execution& ended) {
+  if (ended.result->reason != EndReason::RunLimit || !ended.extension ||
+      !ended.extension->requeues || isInteractive(*job.spec.terms))
+    return false;
+  const QueueConfig* queue = config.findQueue(job.spec.terms->queue);
+  return job.spec.rerunnable ||
+         (queue != nullptr && queue->policy.extendable && queue->policy.extendable->requeues);
 }
 
 }  // namespace
@@ -78,9 +89,10 @@ void Origin::advance(Job& job, Execution execution) {
     context_.refusals.noteRan(lane, execution.phase == Phase::Ended);
   }
   // Known from now on, so that a `bkill` while the output comes home still ends the job.
-  const bool retried =
-      execution.result && !job.adopted && job.intent != Intent::Kill &&
-      callsForRetry(context_.ledger.findDetails(job.id).value_or(JobDetails{}), *execution.result);
+  const bool retried = execution.result && !job.adopted && job.intent != Intent::Kill &&
+                       (callsForRetry(context_.ledger.findDetails(job.id).value_or(JobDetails{}),
+                                      *execution.result) ||
+                        requeuesAtLimit(context_.config(), job, execution));
   placement.execution = std::move(execution);
   update(job, [&] {
     if (retried)
@@ -89,7 +101,9 @@ void Origin::advance(Job& job, Execution execution) {
     job.placement = std::make_shared<const Placement>(std::move(placement));
   });
   if (!hasStarted(before) && job.placement->execution.start) mailStart(context_, job);
-  if (phaseOf(job) == Phase::Ended) collect(job);
+  if (phaseOf(job) != Phase::Ended) return;
+  charge(job, *job.placement->execution.result);
+  collect(job);
 }
 
 void Origin::takeBack(Job& job, const Report& report) {

@@ -1,5 +1,7 @@
 #include "gateway/core/parameters.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <string>
 #include <string_view>
@@ -25,6 +27,9 @@ std::string clusterCap(const Config& config, std::string_view keyword) {
 }  // namespace
 
 SettingList describeParameters(const Config& config) {
+  const ClusterPolicy& policy = config.policy;
+  const ShareFactors& factors = policy.factors;
+  const auto number = [](double value) { return fmt::format("{}", value); };
   return {{{"DEFAULT_QUEUE", syntax::join(config.defaultQueues, " ")},
            {"DEFAULT_PROJECT", config.defaultProject},
            {"CLEAN_PERIOD", to_string(config.cleanPeriod.count())},
@@ -38,7 +43,15 @@ SettingList describeParameters(const Config& config) {
            {"MAX_JOB_REQUEUE", config.maxRequeues == 0 ? kNoBound : to_string(config.maxRequeues)},
            {"MAX_PEND_JOBS", clusterCap(config, "MAX_PEND_JOBS")},
            {"MAX_PEND_SLOTS", clusterCap(config, "MAX_PEND_SLOTS")},
-           {"RESOURCE_RESERVE_PER_TASK", config.resources.defaultMethod == Per::Task ? "Y" : "N"}}};
+           {"RESOURCE_RESERVE_PER_TASK", config.resources.defaultMethod == Per::Task ? "Y" : "N"},
+           {"MAX_USER_PRIORITY", to_string(policy.maxUserPriority)},
+           {"CPU_TIME_FACTOR", number(factors.cpuTime)},
+           {"RUN_TIME_FACTOR", number(factors.runTime)},
+           {"RUN_JOB_FACTOR", number(factors.slots)},
+           {"FWD_JOB_FACTOR", number(factors.forwardedSlots.value_or(factors.slots))},
+           {"HIST_HOURS", number(factors.historyHours)},
+           {"JOB_SCHEDULING_INTERVAL", to_string(policy.cycle.count())},
+           {"ALLOCATION_PLANNER", policy.planner ? "Y" : "N"}}};
 }
 
 }  // namespace ferry

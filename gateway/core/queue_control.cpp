@@ -58,17 +58,19 @@ ReplyBody controlQueues(Context& context, Origin& origin, Executor& executor,
   }
   if (!changed) return reply;
   storeStates(context);
-  if (request.action == QueueAction::Inactivate) {
-    // A peer or a back end would still start the jobs that wait there.
-    for (const auto& [key, job] : origin.jobs()) {
-      if (context.rules.inactiveQueues.contains(job.spec.terms->queue)) origin.callBack(job);
-    }
-    executor.rulesChanged();
+  followQueueStates(context, origin, executor);
+  return reply;
+}
+
+void followQueueStates(Context& context, Origin& origin, Executor& executor) {
+  // A peer or a back end would still start the jobs that wait there.
+  for (const auto& [key, job] : origin.jobs()) {
+    if (job.placement && context.rules.startsNothing(job.spec.terms->queue)) origin.callBack(job);
   }
+  executor.rulesChanged();
   // So that peers whose jobs were refused try again at once.
   ++context.changes.rulesVersion;
   context.roomChanged = context.offerChanged = true;
-  return reply;
 }
 
 }  // namespace ferry

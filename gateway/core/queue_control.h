@@ -12,4 +12,7 @@ void restoreQueueStates(Context& context);
 ReplyBody controlQueues(Context& context, Origin& origin, Executor& executor,
                         const std::string& caller, const ControlQueues& request);
 
+// After a queue has stopped or begun to take or start jobs.
+void followQueueStates(Context& context, Origin& origin, Executor& executor);
+
 }  // namespace ferry

@@ -44,6 +44,7 @@ std::string prepareRetry(const Context& context, Job& job, const RunResult& resu
   job.afterwards = Afterwards::End;
   std::string text =
       fmt::format("{} {} in cluster {}", cause.event, result.exitCode, job.placement->cluster);
+  if (result.reason == EndReason::RunLimit) text += " at its run limit";
   if (outOfTries) {
     retries = 0;  // So that `bresume` gives it as many again.
     return fmt::format("{}, and {}", text, cause.limit);

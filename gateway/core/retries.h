@@ -1,4 +1,5 @@
-// Jobs that go back to waiting by themselves: after a failed `bsub -E`, or on a code of `bsub -Q`.
+// Jobs that go back to waiting by themselves: after a failed `bsub -E`, on a code of `bsub -Q`,
+// or by the REQUEUE of EXTENDABLE_RUNLIMIT.
 #pragma once
 
 #include <optional>

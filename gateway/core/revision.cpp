@@ -7,6 +7,7 @@
 #include "gateway/core/gates.h"
 #include "gateway/policy/admission.h"
 #include "gateway/policy/amendment.h"
+#include "gateway/policy/priority.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 #include "schema/indexes.h"
@@ -91,6 +92,8 @@ void Revision::checkOption(const std::string& option) const {
     refuse("Job is not a job array, so it has no limit");
   if (option == "J" && !request_.values.details.indexes.empty())
     refuse("The indexes of a job array cannot be changed");
+  if (option == "aps" && !context_.rules.isAdmin(caller_))
+    refuse("User permission denied; it is for administrators");
   if (parts_.empty() && !onlyLimit_) refuse("Job has already started");
   // Its `bsub` goes by what it submitted.
   if (submission_.details.interaction != Interaction::None &&
@@ -134,7 +137,13 @@ JobSpec Revision::admitKind(const Submit& asked, const Kind& kind) const {
       admit(context_.situation(), *owner, submit, present.queue);
   if (const auto* failure = std::get_if<Failure>(&admitted)) throw Error(failure->message);
   JobSpec spec = kind.present;
-  spec.terms = std::make_shared<const Terms>(std::get<Terms>(std::move(admitted)));
+  auto& terms = std::get<Terms>(admitted);
+  terms.aps = names("aps") ? parseApsOverride(request_.values.aps) : present.aps;
+  const Config& config = context_.config();
+  if (names("aps") && terms.aps != ApsOverride() &&
+      !config.leaderOf(*config.findQueue(terms.queue)).policy.aps)
+    throw Error(fmt::format("-aps: Queue <{}> has no APS_PRIORITY", terms.queue));
+  spec.terms = std::make_shared<const Terms>(std::move(terms));
   spec.named = !submit.name.empty();
   spec.name = spec.named ? submit.name : defaultName(submit.details.command);
   spec.runLimit = spec.terms->limits.runTime;

@@ -2,95 +2,178 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "schema/lsf_words.h"
 
 namespace ferry {
 
+namespace {
+
+// A burst of submissions is planned for in one pass, after each has had its answer.
+constexpr Millis kPlanningDelay{200};
+
+}  // namespace
+
 void Scheduler::run() {
   const std::vector<const Bucket*> newBuckets = context_.backlog.takeNewBuckets();
+  const auto [grew, left] = context_.backlog.takeTraffic();
+  context_.roomChanged |= std::ranges::any_of(
+      left, [&](Ticket ticket) { return context_.plans.find(ticket) != nullptr; });
   const bool parked = !context_.parked.takeNewBuckets().empty();
   const bool due = deadline_ && context_.now.steady >= *deadline_;
   if (std::exchange(context_.roomChanged, false) || parked || due) {
     passOverAll();
   } else {
     passOver(newBuckets);
+    if (grew && context_.config().policy.planner) lookAgainIn(kPlanningDelay);
   }
+  // The rest is this pass's own doing.
+  context_.backlog.takeTraffic();
+  context_.parked.takeTraffic();
 }
 
 void Scheduler::passOverAll() {
   deadline_.reset();
+  Plans& plans = context_.plans;
+  const std::map<Ticket, Plans::Plan> before = plans.all();
+  plans.clear();
+  const auto isWorthALook = [&](const Backlog& backlog, const QueueConfig& queue) {
+    if (hasRoom(context_.situation(), queue)) return true;
+    return &backlog == &context_.backlog && plans.takeLookAt(queue);
+  };
   for (const QueueConfig& queue : context_.config().queues) {
-    addNextInLine({&context_.backlog, &queue});
-    addNextInLine({&context_.parked, &queue});
+    for (const Backlog* backlog : {&context_.backlog, &context_.parked}) {
+      if (backlog->isEmpty(queue.name)) continue;
+      for (const Bucket* first :
+           backlog->firsts(queue.name, isWorthALook(*backlog, queue) ? "" : kReservedLine))
+        enter(*backlog, *first, first->head());
+    }
   }
   while (const std::optional<Candidate> candidate = take()) {
-    if (!hasRoom(context_.situation(), *candidate->queue)) continue;
-    if (candidate->backlog == &context_.parked) {
-      recall(candidate->bucket(), *candidate->queue);
-    } else {
-      place(candidate->bucket());
+    const Backlog& backlog = *candidate->backlog;
+    const QueueConfig& queue = *candidate->queue;
+    if (!candidate->line.starts_with(kReservedLine) && !isWorthALook(backlog, queue)) continue;
+    const Bucket& bucket = *bucketOf(*candidate);
+    if (&backlog == &context_.parked) {
+      recall(bucket, queue);
+    } else if (candidate->behindHeadOf || !place(bucket)) {
+      plan(bucket, *candidate);
     }
+    if (candidate->behindHeadOf) continue;
     // A bucket that is held back keeps its head, so it is not met again.
-    addNextInLine(*candidate);
+    if (const Bucket* next = backlog.after(queue.name, candidate->line, candidate->ticket))
+      enter(backlog, *next, next->head());
   }
+  context_.offerChanged |= plans.all() != before;
 }
 
 void Scheduler::passOver(const std::vector<const Bucket*>& buckets) {
-  for (const Bucket* bucket : buckets) {
-    if (const QueueConfig* queue = context_.config().findQueue(bucket->terms->queue)) {
-      candidates_.push({&context_.backlog, queue, bucket->head()});
-    }
-  }
+  for (const Bucket* bucket : buckets) enter(context_.backlog, *bucket, bucket->head());
   while (const std::optional<Candidate> candidate = take()) {
-    const Bucket& bucket = candidate->bucket();
+    const Bucket& bucket = *bucketOf(*candidate);
     const std::string cluster = bucket.cluster;
     const std::shared_ptr<const Terms> terms = bucket.terms;
     if (!place(bucket)) continue;
     if (const Bucket* rest = context_.backlog.find(cluster, *terms))
-      candidates_.push({candidate->backlog, candidate->queue, rest->head()});
+      enter(context_.backlog, *rest, rest->head());
   }
 }
 
-std::optional<Scheduler::Candidate> Scheduler::take() {
-  if (candidates_.empty()) return std::nullopt;
-  const Candidate first = candidates_.top();
-  candidates_.pop();
-  return first;
+void Scheduler::enter(const Backlog& backlog, const Bucket& bucket, Ticket ticket) {
+  const QueueConfig* queue = context_.config().findQueue(bucket.terms->queue);
+  if (queue == nullptr) return;
+  Candidate candidate{.backlog = &backlog,
+                      .queue = queue,
+                      .line = bucket.line,
+                      .ticket = ticket,
+                      .rank = rankOf(context_.rules, context_.shares,
+                                     {*bucket.terms, waitsSince(ticket), context_.now.wall}),
+                      .rankedAfter = placements_};
+  if (ticket != bucket.head()) candidate.behindHeadOf = {bucket.cluster, bucket.terms};
+  contest_.enter(context_.config().leaderOf(*queue), std::move(candidate));
 }
 
-void Scheduler::addNextInLine(Candidate previous) {
-  if (const Bucket* next = previous.backlog->after(previous.queue->name, previous.ticket)) {
-    previous.ticket = next->head();
-    candidates_.push(previous);
+// A placement only lowers fair-share priorities, so a rank needs a new look only when it wins.
+std::optional<Candidate> Scheduler::take() {
+  while (std::optional<Candidate> winner = contest_.takeWinner()) {
+    const Bucket* bucket = bucketOf(*winner);
+    if (bucket == nullptr) continue;
+    if (winner->rankedAfter == placements_ ||
+        context_.config().leaderOf(*winner->queue).policy.shares.empty())
+      return winner;
+    enter(*winner->backlog, *bucket, winner->ticket);
   }
+  return std::nullopt;
+}
+
+const Bucket* Scheduler::bucketOf(const Candidate& candidate) {
+  const Backlog& backlog = *candidate.backlog;
+  if (!candidate.behindHeadOf)
+    return backlog.withHead(candidate.queue->name, candidate.line, candidate.ticket);
+  const Bucket* bucket =
+      backlog.find(candidate.behindHeadOf->first, *candidate.behindHeadOf->second);
+  return bucket != nullptr && bucket->tickets.contains(candidate.ticket) ? bucket : nullptr;
+}
+
+WallTime Scheduler::waitsSince(Ticket ticket) const {
+  if (ticket.arrival != 0) return executor_.inLine(ticket).attempt.received;
+  const Job* job = origin_.find(ticket.job);
+  return (job == nullptr ? origin_.find({ticket.job.id}) : job)->spec.submitted;
+}
+
+std::vector<Route> Scheduler::routesOf(const Bucket& bucket) const {
+  if (bucket.cluster.empty()) return routesFor(context_.situation(), *bucket.terms);
+  return {routeHere(context_.situation(), *bucket.terms)};
 }
 
 bool Scheduler::place(const Bucket& bucket) {
   const std::shared_ptr<const Terms> terms = bucket.terms;
-  if (!bucket.cluster.empty()) {
-    const Route here = routeHere(context_.situation(), *terms);
-    if (here.obstacle != Obstacle::None && !here.mayWait) return false;
-    executor_.startReceived(bucket.head(), here);
-    return true;
-  }
-  const std::vector<Route> routes = routesFor(context_.situation(), *terms);
+  const std::vector<Route> routes = routesOf(bucket);
   const Route* route = choose(routes);
   if (route == nullptr) return false;
-  const JobKey job = bucket.head().job;
-  Forward forward = origin_.place(job, *route);
-  if (route->local) {
+  const Ticket ticket = bucket.head();
+  const Seconds limit = context_.plans.limitOn(*route, *terms);
+  std::shared_ptr<const Terms> given;
+  if (!bucket.cluster.empty()) {
+    given = executor_.startReceived(ticket, *route);
+  } else if (Forward forward = origin_.place(ticket.job, *route); route->local) {
+    given = placedTerms(*origin_.find(ticket.job));
     executor_.startOwn(std::move(forward), route->mayWait);
-    return true;
+  } else {
+    given = placedTerms(*origin_.find(ticket.job));
+    context_.inform(fmt::format("job {} goes to {}@{}", toString(ticket.job.ref()), route->queue,
+                                route->cluster));
+    const Sequence sequence = post_.find(route->cluster)->send(std::move(forward));
+    context_.capacity.peers.find(route->cluster)
+        ->second.noteSent(sequence, std::string(route->queue), given, route->mayWait);
   }
-  context_.inform(
-      fmt::format("job {} goes to {}@{}", toString(job.ref()), route->queue, route->cluster));
-  const Sequence sequence = post_.find(route->cluster)->send(std::move(forward));
-  PeerCapacity& capacity = context_.capacity.peers.find(route->cluster)->second;
-  capacity.noteSent(sequence, std::string(route->queue), placedTerms(*origin_.find(job)),
-                    route->mayWait);
+  ++placements_;
+  context_.dispatches.note(terms, context_.now.steady);
+  if (!route->mayWait) context_.plans.noteStart(*given, route->cluster, limit);
   return true;
+}
+
+// The bucket's next job gets its plan in its own turn, or it would overtake those in between.
+void Scheduler::plan(const Bucket& bucket, const Candidate& candidate) {
+  const PlanRule rule = planRuleFor(context_.config(), *candidate.queue, *bucket.terms);
+  if (!rule.on || !context_.plans.wantsMore()) return;
+  const Millis early =
+      waitsSince(candidate.ticket) + rule.delay.value_or(Seconds(0)) - context_.now.wall;
+  if (rule.delay && early > Millis(0)) return lookAgainIn(early);
+  if (const std::optional<Seconds>& horizon = context_.config().policy.horizon)
+    lookAgainIn(*horizon / 2 + kPlanningDelay);
+  if (!context_.plans.add(candidate.ticket, *bucket.terms, routesOf(bucket))) return;
+  // If the job has not started by then, something has outstayed its limit.
+  lookAgainIn(std::max<Millis>(context_.plans.find(candidate.ticket)->hold.from - context_.now.wall,
+                               kEndingTime));
+  if (const auto next = bucket.tickets.upper_bound(candidate.ticket); next != bucket.tickets.end())
+    enter(context_.backlog, bucket, *next);
+}
+
+void Scheduler::lookAgainIn(Millis delay) {
+  deadline_ = earlier(deadline_, context_.now.steady + delay);
 }
 
 void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
@@ -112,7 +195,7 @@ bool Scheduler::hasWaitedTooLong(const Job& job, const QueueConfig& queue) {
     return false;
   const Millis left = job.placement->time +
                       turn * static_cast<std::int64_t>(queue.rescheduleTurns) - context_.now.wall;
-  if (left > Millis(0)) deadline_ = earlier(deadline_, context_.now.steady + left);
+  if (left > Millis(0)) lookAgainIn(left);
   return left <= Millis(0);
 }
 

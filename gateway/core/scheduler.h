@@ -1,11 +1,10 @@
-// Walks the waiting jobs in order of priority. It places each that has somewhere to go, and recalls
-// each that waits in a backlog and would do better elsewhere.
+// Walks the waiting jobs in order of priority. It places each that has somewhere to go, plans for
+// those that have not, and recalls each that waits in a backlog and would do better elsewhere.
 #pragma once
-
-#include <queue>
 
 #include "gateway/core/executor.h"
 #include "gateway/core/origin.h"
+#include "gateway/policy/contest.h"
 
 namespace ferry {
 
@@ -18,38 +17,30 @@ class Scheduler {
   // of the others was held back when it was last looked at.
   void run();
 
-  // When the next job will have waited at a peer for its MAX_RSCHED_TIME.
+  // When a job will have waited for its MAX_RSCHED_TIME, or plans are due.
   [[nodiscard]] std::optional<SteadyTime> deadline() const { return deadline_; }
 
  private:
-  // The head of a bucket, waiting for its turn.
-  struct Candidate {
-    const Backlog* backlog = nullptr;
-    const QueueConfig* queue = nullptr;
-    Ticket ticket;
-
-    // The greatest goes first.
-    bool operator<(const Candidate& other) const {
-      return queue->priority != other.queue->priority ? queue->priority < other.queue->priority
-                                                      : ticket > other.ticket;
-    }
-    [[nodiscard]] const Bucket& bucket() const { return *backlog->withHead(queue->name, ticket); }
-  };
-
   void passOverAll();
   void passOver(const std::vector<const Bucket*>& buckets);
+  void enter(const Backlog& backlog, const Bucket& bucket, Ticket ticket);
   std::optional<Candidate> take();
-  void addNextInLine(Candidate previous);
+  [[nodiscard]] static const Bucket* bucketOf(const Candidate& candidate);
+  [[nodiscard]] WallTime waitsSince(Ticket ticket) const;
+  [[nodiscard]] std::vector<Route> routesOf(const Bucket& bucket) const;
   // Each acts on the bucket's head, if there is anything to do.
   bool place(const Bucket& bucket);
   void recall(const Bucket& bucket, const QueueConfig& queue);
+  void plan(const Bucket& bucket, const Candidate& candidate);
   bool hasWaitedTooLong(const Job& job, const QueueConfig& queue);
+  void lookAgainIn(Millis delay);
 
   Context& context_;
   Post& post_;
   Origin& origin_;
   Executor& executor_;
-  std::priority_queue<Candidate> candidates_;
+  Contest contest_;
+  std::uint64_t placements_ = 0;
   std::optional<SteadyTime> deadline_;
 };
 

@@ -28,7 +28,7 @@ void clip(std::vector<HostClass>& classes) {
     alike.hosts = static_cast<std::uint32_t>(std::min<std::size_t>(alike.hosts, room));
     room -= alike.hosts;
     alike.names = splitHostList(alike.names, alike.hosts).first;
-    clip({&alike.type, &alike.model, &alike.gpuModel});
+    clip({&alike.type, &alike.model, &alike.gpuModel, &alike.profile});
   }
   std::erase_if(classes, [](const HostClass& alike) { return alike.hosts == 0; });
 }
@@ -52,6 +52,8 @@ void tame(Summary& summary) {
   clip({&summary.host, &summary.admin, &summary.problem});
   summary.abilities.resize(std::min(summary.abilities.size(), bounds::kListEntries));
   clip(summary.hosts);
+  constexpr std::size_t kMostHolds = 1024;
+  summary.holds.resize(std::min(summary.holds.size(), kMostHolds));
   for (QueueOffer& offer : summary.queues) clip(offer.hosts);
 }
 

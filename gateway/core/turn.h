@@ -131,6 +131,7 @@ struct Turn {
   std::vector<PeekPlan> peeks;
   std::vector<FeedPlan> feeds;
   std::vector<Order> orders;
+  std::vector<Booking> bookings;            // Each is answered by Core::booked().
   std::vector<std::string> accountLookups;  // Each is answered by Core::accountLookedUp().
   bool lookUpGroups = false;                // Answered by Core::reconfigure().
   std::vector<Fetch> fetches;

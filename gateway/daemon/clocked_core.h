@@ -9,10 +9,10 @@ namespace ferry {
 class ClockedCore {
  public:
   ClockedCore(CoreSettings settings, const Archive& archive)
-      : core_(std::move(settings), archive, {wallNow(), steadyNow()}) {}
+      : core_(std::move(settings), archive, clockNow()) {}
 
   Core* operator->() {
-    core_.setTime({wallNow(), steadyNow()});
+    core_.setTime(clockNow());
     return &core_;
   }
 

@@ -43,6 +43,8 @@ CoreSettings coreSettings(const std::shared_ptr<const Config>& config) {
 }
 
 SiteSettings siteSettings(const Config& config) {
+  std::vector<HostClass> profiles;
+  for (const Profile& profile : config.elastic.profiles) profiles.push_back(profile.workers);
   return {.spoolDir = config.spoolDir,
           .helperProgram = programDir() + "/ferry-runner",
           .runner = config.runner,
@@ -54,7 +56,8 @@ SiteSettings siteSettings(const Config& config) {
           .envDir = config.backend.envDir,
           .abilities = config.backend.abilities,
           .commandTimeout = config.backend.timeout,
-          .pollInterval = config.backend.pollInterval};
+          .pollInterval = config.backend.pollInterval,
+          .profiles = std::move(profiles)};
 }
 
 class Daemon {
@@ -108,6 +111,10 @@ class Daemon {
       if (std::holds_alternative<Hello>(outgoing.frame.body)) chunks_->interrupt(outgoing.peer);
     }
     execute(std::move(turn.orders));
+    for (const Booking& booking : turn.bookings)
+      site_.book(booking, [this, name = booking.name](const std::string& problem) {
+        core_->booked(name, problem);
+      });
     for (Answer& answer : turn.answers) clients_->reply(answer.request, std::move(answer.body));
     for (PageDraft& draft : turn.drafts) list(std::move(draft));
     for (const PeekPlan& plan : turn.peeks) {
@@ -200,22 +207,27 @@ class Daemon {
           caller, {std::move(backup->folder), backup->token, floor_.bytes()},
           [this, request](ReplyBody reply) { clients_->reply(request, std::move(reply)); });
     }
-    if (!std::holds_alternative<Reconfigure>(body))
+    auto* edit = std::get_if<EditConfig>(&body);
+    if (edit == nullptr && !std::holds_alternative<Reconfigure>(body))
       return core_->request(request, caller, std::move(body));
     if (!core_->isAdmin(caller)) {
       return clients_->reply(request,
                              Failure{FailureKind::PermissionDenied, "User permission denied"});
     }
+    const auto answer = [this, request](Reconfigured outcome) {
+      core_->answer(request, std::move(outcome));
+    };
+    if (edit != nullptr) return reloader_->edit(caller.name, std::move(*edit), answer);
     log_.inform(fmt::format("{} asks for the configuration to be read again", caller.name));
-    reloader_->reload(
-        [this, request](Reconfigured outcome) { clients_->reply(request, std::move(outcome)); });
+    reloader_->reload(answer);
   }
 
   void reconfigure(const Config& config) {
     accounts_.expire();
     floor_.reconfigure(config);
     mailer_.reconfigure(config);
-    links_->setPeers(config);
+    // `#if time()` can strike while the gateway is still starting.
+    if (links_) links_->setPeers(config);
     if (remoteClients_) remoteClients_->reconfigure(config);
     site_.reconfigure(siteSettings(config));
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gateway/config/live_edits.h"
 #include "gateway/config/name_service.h"
 #include "gateway/daemon/accounts.h"
 
@@ -39,6 +40,27 @@ struct Reloader::Findings {
   std::vector<std::string> problems;
 };
 
+// A configuration and its live changes, while they are being revised.
+struct Reloader::Draft {
+  std::shared_ptr<const Config> config;  // Null: the revision is refused.
+  conf::Edits edits;
+  std::vector<std::string> problems;
+
+  // For files that have just been read.
+  void layEditsOver() {
+    append(problems, conf::supersedeEdits(*config->text, edits));
+    if (std::ranges::any_of(edits, conf::isInForce)) remake(config->phase);
+  }
+
+  void remake(std::size_t phase) {
+    conf::Report report;
+    config = conf::configFrom(config->text, edits, phase, report);
+    for (const Problem& problem : report.problems()) {
+      if (problem.isError) problems.push_back(toString(problem));
+    }
+  }
+};
+
 Reloader::Reloader(EventLoop& loop, const Log& log, ClockedCore& core,
                    std::shared_ptr<const Config> config, std::function<void(const Config&)> changed)
     : loop_(loop),
@@ -46,6 +68,17 @@ Reloader::Reloader(EventLoop& loop, const Log& log, ClockedCore& core,
       core_(core),
       config_(std::move(config)),
       changed_(std::move(changed)) {
+  Draft draft{config_, core_->edits()};
+  draft.layEditsOver();
+  // Nobody could undo a change while the gateway refuses to start.
+  if (!draft.config) {
+    append(draft.problems, conf::dropMisfits(config_->text, draft.edits));
+    draft.config = config_;
+    draft.remake(config_->phase);
+  }
+  config_ = draft.config;
+  for (const std::string& problem : draft.problems) log_.warn(problem);
+  core_->setEdits(std::move(draft.edits));
   apply(lookUp(config_, core_->usersWithJobs()));
 }
 
@@ -69,6 +102,16 @@ void Reloader::apply(const Findings& findings) {
   core_->reconfigure(findings.config, findings.groups);
   if (std::exchange(config_, findings.config) != findings.config) changed_(*config_);
   timer_.start(config_->groupUpdateInterval, [this] { refresh(); });
+  followClock();
+}
+
+void Reloader::followClock() {
+  if (!config_->text || config_->text->phases.size() == 1) return clock_.cancel();
+  const Millis minute = std::chrono::minutes(1);
+  clock_.start(minute - wallNow().time_since_epoch() % minute, [this] { followClock(); });
+  if (config_->text->phaseAt(clockNow()) == config_->phase) return;
+  revise([](Draft& draft) { draft.remake(draft.config->text->phaseAt(clockNow())); },
+         [this](const Reconfigured&) { log_.inform("reconfigured, as #if time() asks"); });
 }
 
 void Reloader::refreshSoon() {
@@ -83,24 +126,69 @@ void Reloader::refresh() {
   });
 }
 
-void Reloader::reload(std::function<void(Reconfigured)> done) {
-  worker_.run([this, running = config_, users = core_->usersWithJobs(), done = std::move(done)] {
-    const LoadedConfig loaded = loadConfig(running->envDir, KeyUse::WithSecret);
-    const std::vector<Problem> fixed =
-        loaded.config ? needsRestart(*running, *loaded.config) : std::vector<Problem>{};
-    Reconfigured outcome{.applied = loaded.config && fixed.empty()};
-    append(outcome.problems, loaded.problems);
-    append(outcome.problems, fixed);
-    Findings findings = outcome.applied ? lookUp(loaded.config, users) : Findings{};
-    loop_.post([this, done, outcome, findings = std::move(findings)]() mutable {
-      for (const std::string& problem : outcome.problems) log_.warn(problem);
-      if (outcome.applied) apply(findings);
-      log_.inform(outcome.applied ? "reconfigured"
-                                  : "the configuration has errors, so the one in force stays");
-      outcome.problems.insert(outcome.problems.end(), findings.problems.begin(),
-                              findings.problems.end());
-      done(std::move(outcome));
+void Reloader::revise(Revise change, std::function<void(Reconfigured)> done) {
+  revisions_.emplace_back(std::move(change), std::move(done));
+  if (revisions_.size() == 1) startRevision();
+}
+
+void Reloader::startRevision() {
+  worker_.run([this, change = revisions_.front().first, draft = Draft{config_, core_->edits()},
+               users = core_->usersWithJobs()]() mutable {
+    change(draft);
+    Findings findings = draft.config ? lookUp(draft.config, users) : Findings{};
+    loop_.post([this, draft = std::move(draft), findings = std::move(findings)]() mutable {
+      for (const std::string& problem : draft.problems) log_.warn(problem);
+      if (draft.config) {
+        core_->setEdits(std::move(draft.edits));
+        apply(findings);
+      }
+      std::ranges::copy(findings.problems, std::back_inserter(draft.problems));
+      revisions_.front().second({draft.config != nullptr, std::move(draft.problems)});
+      revisions_.pop_front();
+      if (!revisions_.empty()) startRevision();
     });
+  });
+}
+
+void Reloader::reload(std::function<void(Reconfigured)> done) {
+  const auto readFiles = [](Draft& draft) {
+    const LoadedConfig loaded = loadConfig(draft.config->envDir, KeyUse::WithSecret);
+    const std::vector<Problem> fixed =
+        loaded.config ? needsRestart(*draft.config, *loaded.config) : std::vector<Problem>{};
+    append(draft.problems, loaded.problems);
+    append(draft.problems, fixed);
+    draft.config = fixed.empty() ? loaded.config : nullptr;
+    if (draft.config) draft.layEditsOver();
+  };
+  revise(readFiles, [this, done = std::move(done)](Reconfigured outcome) {
+    log_.inform(outcome.applied ? "reconfigured"
+                                : "the configuration has errors, so the one in force stays");
+    done(std::move(outcome));
+  });
+}
+
+void Reloader::edit(std::string user, EditConfig request, std::function<void(Reconfigured)> done) {
+  const std::string words =
+      fmt::format("bconf {:.100} {:.100}={:.100} {:.1000} by {}", request.action, request.kind,
+                  request.name, request.values, user);
+  const auto change = [edit = ConfigEdit{.time = wallNow(),
+                                         .user = std::move(user),
+                                         .request = std::move(request)}](Draft& draft) {
+    const Token& token = edit.request.token;
+    if (token != Token{} && std::ranges::any_of(draft.edits, [&](const ConfigEdit& one) {
+          return one.request.token == token;
+        }))
+      return;
+    try {
+      draft.config = conf::addEdit(*draft.config, draft.edits, edit);
+    } catch (const conf::BadValue& error) {
+      draft.config = nullptr;
+      draft.problems.emplace_back(error.what());
+    }
+  };
+  revise(change, [this, words, done = std::move(done)](Reconfigured outcome) {
+    log_.inform(words + (outcome.applied ? " is applied" : " is refused"));
+    done(std::move(outcome));
   });
 }
 

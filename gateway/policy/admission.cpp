@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gateway/policy/priority.h"
 #include "gateway/policy/resolution.h"
 #include "gateway/policy/soundness.h"
 #include "gateway/syntax/words.h"
@@ -34,6 +35,31 @@ std::optional<Failure> checkClusters(const Config& config, const QueueConfig& qu
   return std::nullopt;
 }
 
+// A user's name in an id may hold an @ of its own.
+std::string reservationOf(const Config& config, const std::string& typed) {
+  const std::size_t at = typed.rfind('@');
+  const bool hasCluster = at != std::string::npos && typed.find('#', at) == std::string::npos;
+  return typed.empty() || hasCluster ? typed : typed + '@' + config.cluster;
+}
+
+std::optional<Failure> checkReservation(const Situation& situation, const QueueConfig& queue,
+                                        const Terms& terms) {
+  if (terms.reservation.empty()) return std::nullopt;
+  const Config& config = *situation.rules.config;
+  const std::string cluster(reservationCluster(terms));
+  if (!terms.clusters.empty())
+    return refused("-U cannot be used with -clusters; write -U id@cluster");
+  if (cluster != config.cluster) return checkClusters(config, queue, {.clusters = {{cluster}}});
+  if (queue.remoteOnly)
+    return refused(queue.name +
+                   ": The queue has HOSTS=none, so it cannot use this cluster's reservations");
+  const LocalCapacity& local = situation.capacity.local;
+  const std::optional<Verdict> verdict =
+      local.reservations.whyNot(situation.rules, terms, local.allHosts(config));
+  if (!verdict || verdict->obstacle == Obstacle::NoSlots) return std::nullopt;
+  return refused(fmt::format("{} ({})", verdict->reason, syntax::excerpt(verdict->detail)));
+}
+
 // Completes the terms for their queue.
 std::optional<Failure> checkQueue(const Situation& situation, const Resolution& resolution,
                                   std::uint64_t jobs, Terms& terms) {
@@ -54,6 +80,7 @@ std::optional<Failure> checkQueue(const Situation& situation, const Resolution& 
   } catch (const syntax::Error& error) {
     return refused(error.what());
   }
+  if (auto failure = checkReservation(situation, *queue, terms)) return failure;
   if (std::string why = whyHopeless(routesFor(situation, terms), terms); !why.empty()) {
     return refused(std::move(why));
   }
@@ -117,7 +144,9 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
               .application = submit.resources.application,
               .copiesFiles = !submit.details.copies.empty(),
               .needs = needsOf(submit.details),
-              .jobGroup = submit.jobGroup};
+              .jobGroup = submit.jobGroup,
+              .reservation = reservationOf(config, submit.reservation)};
+  if (!terms.reservation.empty()) terms.needs.emplace_back("-U");
   if (!submit.details.requeue.elsewhere.empty())
     return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
   if (auto failure = checkInteraction(submit)) return *failure;
@@ -131,6 +160,7 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
   std::optional<Resolution> resolution;
   try {
     resolution.emplace(config, submit);
+    terms.priority = parseJobPriority(config, submit.priority);
   } catch (const syntax::Error& error) {
     return refused(error.what());
   }
@@ -184,6 +214,7 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
         2 * bounds::kListEntries, "entries");
   for (const std::string& ability : terms.needs) text("ability", ability, bounds::kNameBytes);
   text("job group", terms.jobGroup, bounds::kNameBytes);
+  text("reservation", terms.reservation, bounds::kNameBytes);
   text("dependency", details.dependency, bounds::kExpressionBytes);
   text("pre-execution command", details.preExec, bounds::kTextBytes);
   text("post-execution command", details.postExec, bounds::kTextBytes);

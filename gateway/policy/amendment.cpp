@@ -34,7 +34,7 @@ void copyName(Submit& to, const Submit& from) {
 struct Amendable {
   std::string_view option;
   Sway sway = Sway::Job;
-  std::array<Copier, 2> copies{};  // None for a hint.
+  std::array<Copier, 2> copies{};  // None for what a submission does not hold.
 };
 
 constexpr auto kAmendables = std::to_array<Amendable>({
@@ -49,6 +49,9 @@ constexpr auto kAmendables = std::to_array<Amendable>({
     {"app", Sway::Element, {kResource<&ResourceOptions::application>}},
     {"clusters", Sway::Element, {copy<&Submit::clusters>}},
     {"r", Sway::Element, {copy<&Submit::rerun>}},
+    {"sp", Sway::Element, {copy<&Submit::priority>}},
+    {"U", Sway::Element, {copy<&Submit::reservation>}},
+    {"aps", Sway::Element},
     {"J", Sway::Job, {copyName}},
     {"R",
      Sway::Job,
@@ -76,7 +79,6 @@ constexpr auto kAmendables = std::to_array<Amendable>({
     {"Lp"},
     {"We"},
     {"sla"},
-    {"sp"},
     {"ptl"},
     {"eptl"},
     {"notify"},
@@ -141,6 +143,9 @@ Submit askedBy(const Config& config, const JobSpec& spec, Submit asked, const Jo
   asked.jobGroup = terms.jobGroup;
   asked.resources.application = terms.application;
   asked.clusters = terms.clusters;
+  asked.reservation = terms.reservation;
+  const std::uint32_t priority = std::min(terms.priority, config.policy.maxUserPriority);
+  asked.priority = priority == 0 ? "" : std::to_string(priority);
   if (!source.terms && spec.named) asked.name = spec.name;
   const QueueConfig* queue = config.findQueue(terms.queue);
   if (spec.rerunnable != source.rerunnable) {

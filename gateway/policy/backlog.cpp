@@ -7,19 +7,21 @@ namespace ferry {
 std::shared_ptr<const Terms> Backlog::add(const std::string& cluster,
                                           const std::shared_ptr<const Terms>& terms,
                                           Ticket ticket) {
-  auto& line = lines_[terms->queue];
+  auto& lines = lines_[terms->queue];
   auto entry = buckets_.find({cluster, terms.get()});
   if (entry == buckets_.end()) {
-    auto made = std::make_unique<Bucket>(Bucket{.cluster = cluster, .terms = terms});
+    auto made = std::make_unique<Bucket>(
+        Bucket{.cluster = cluster, .terms = terms, .line = lineOf_(*terms)});
     const Key key{made->cluster, terms.get()};
     newBuckets_.insert(made.get());
     entry = buckets_.emplace(key, std::move(made)).first;
   } else {
-    line.erase(entry->second->head());
+    lines[entry->second->line].erase(entry->second->head());
   }
   Bucket& bucket = *entry->second;
   bucket.tickets.insert(ticket);
-  line[bucket.head()] = &bucket;
+  traffic_.grew = true;
+  lines[bucket.line][bucket.head()] = &bucket;
   return bucket.terms;
 }
 
@@ -27,10 +29,13 @@ void Backlog::remove(const std::string& cluster, const Terms& terms, Ticket tick
   const auto entry = buckets_.find({cluster, &terms});
   assert(entry != buckets_.end());
   Bucket& bucket = *entry->second;
-  auto& line = lines_.at(terms.queue);
+  auto& lines = lines_.at(terms.queue);
+  Line& line = lines.at(bucket.line);
   line.erase(bucket.head());
   bucket.tickets.erase(ticket);
+  traffic_.left.push_back(ticket);
   if (bucket.tickets.empty()) {
+    if (line.empty()) lines.erase(bucket.line);
     newBuckets_.erase(&bucket);
     buckets_.erase(entry);
   } else {
@@ -43,18 +48,42 @@ const Bucket* Backlog::find(std::string_view cluster, const Terms& terms) const 
   return entry == buckets_.end() ? nullptr : entry->second.get();
 }
 
-const Bucket* Backlog::after(std::string_view queue, Ticket ticket) const {
-  const auto line = lines_.find(queue);
-  if (line == lines_.end()) return nullptr;
-  const auto next = line->second.upper_bound(ticket);
-  return next == line->second.end() ? nullptr : next->second;
+const Backlog::Line* Backlog::findLine(std::string_view queue, std::string_view line) const {
+  const auto lines = lines_.find(queue);
+  if (lines == lines_.end()) return nullptr;
+  const auto found = lines->second.find(line);
+  return found == lines->second.end() ? nullptr : &found->second;
 }
 
-const Bucket* Backlog::withHead(std::string_view queue, Ticket ticket) const {
-  const auto line = lines_.find(queue);
-  if (line == lines_.end()) return nullptr;
-  const auto found = line->second.find(ticket);
-  return found == line->second.end() ? nullptr : found->second;
+std::vector<const Bucket*> Backlog::firsts(std::string_view queue, std::string_view prefix) const {
+  std::vector<const Bucket*> buckets;
+  const auto lines = lines_.find(queue);
+  if (lines == lines_.end()) return buckets;
+  for (auto line = lines->second.lower_bound(prefix);
+       line != lines->second.end() && line->first.starts_with(prefix); ++line)
+    buckets.push_back(line->second.begin()->second);
+  return buckets;
+}
+
+const Bucket* Backlog::after(std::string_view queue, std::string_view line, Ticket ticket) const {
+  const Line* heads = findLine(queue, line);
+  if (heads == nullptr) return nullptr;
+  const auto next = heads->upper_bound(ticket);
+  return next == heads->end() ? nullptr : next->second;
+}
+
+const Bucket* Backlog::withHead(std::string_view queue, std::string_view line,
+                                Ticket ticket) const {
+  const Line* heads = findLine(queue, line);
+  return heads == nullptr || !heads->contains(ticket) ? nullptr : heads->at(ticket);
+}
+
+void Backlog::formLines() {
+  lines_.clear();
+  for (const auto& [key, bucket] : buckets_) {
+    bucket->line = lineOf_(*bucket->terms);
+    lines_[bucket->terms->queue][bucket->line][bucket->head()] = bucket.get();
+  }
 }
 
 std::vector<const Bucket*> Backlog::takeNewBuckets() {

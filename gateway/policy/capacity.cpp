@@ -7,8 +7,6 @@ namespace {
 
 // However much it offers, a slow peer ties up no more jobs than this.
 constexpr std::size_t kMaxOnTheirWay = 1024;
-// LSF's default for IMPT_JOBBKLG.
-constexpr std::uint64_t kDefaultBacklog = 50;
 
 std::uint64_t less(std::uint64_t amount, std::uint64_t taken) {
   return amount - std::min(amount, taken);
@@ -87,6 +85,11 @@ Room LocalCapacity::room(const Config& config, const QueueConfig& queue, Backlog
   Room room = roomOf(pool(queue.backendQueue).left());
   room.abilities = backend_.abilities;
   room.problem = backend_.problem;
+  room.reservedSlots = std::min(room.freeSlots, reservedSlots(config));
+  room.freeSlots -= room.reservedSlots;
+  room.expectsReservation = !queuesJobs(config) && !reservations.entries().empty();
+  for (const auto& [name, waiting] : loads_)
+    room.waitingTasks += waiting.ownInBackend.tasks + waiting.receivedInBackend.tasks;
   // The queue's rules were applied to its own jobs when they were submitted.
   room.allowsExclusive = job == Backlogged::OwnJob || queue.allowsExclusive;
   if (job != Backlogged::OwnJob) room.ceilings = queue.resources.ceilings;
@@ -107,6 +110,17 @@ Room LocalCapacity::room(const Config& config, const QueueConfig& queue, Backlog
   return room;
 }
 
+std::vector<Hold> LocalCapacity::allHolds() const {
+  std::vector<Hold> all = holds.list();
+  std::ranges::copy(reservations.holds(), std::back_inserter(all));
+  return all;
+}
+
+// Slurm shows reserved nodes as closed.
+std::uint64_t LocalCapacity::reservedSlots(const Config& config) const {
+  return config.adapter == AdapterKind::Slurm ? 0 : reservations.idleSlots();
+}
+
 Hosts LocalCapacity::allHosts(const Config& config) const {
   return queuesJobs(config) ? all_.described() : all_.left();
 }
@@ -116,6 +130,9 @@ void PeerCapacity::update(Summary summary, const std::string& cluster) {
   for (; !sent_.empty() && sent_.front().sequence <= summary.applied; sent_.pop_front()) {
     count(sent_.front(), Sign::Remove);
   }
+  expectsReservation_ =
+      summary.plannable &&
+      std::ranges::any_of(summary.holds, [](const Hold& hold) { return hold.from != WallTime(); });
   summary_ = std::move(summary);
   cluster_ = cluster;
 }
@@ -150,12 +167,24 @@ std::optional<Room> PeerCapacity::room(std::string_view queue) const {
   room.hasBacklog = offer->hasBacklog;
   room.backlogJobs = less(offer->backlogJobs, waiting.jobs);
   room.backlogTasks = less(offer->backlogTasks, waiting.tasks);
-  if (sent_.size() >= kMaxOnTheirWay) room.freeSlots = room.backlogJobs = 0;
+  room.congested = sent_.size() >= kMaxOnTheirWay;
+  if (room.congested) room.freeSlots = room.backlogJobs = 0;
   room.abilities = summary_->abilities;
   room.allowsExclusive = offer->allowsExclusive;
   room.ceilings = offer->ceilings;
+  room.expectsReservation = expectsReservation_;
+  room.waitingTasks = std::min<std::uint64_t>(offer->waitingTasks, room.slots) + waiting.tasks;
   room.problem = summary_->problem;
   return room;
+}
+
+std::vector<Hold> PeerCapacity::allHolds(WallTime now) const {
+  std::vector<Hold> all = summary_->holds;
+  for (const Sent& sent : sent_) {
+    if (!sent.toWait && sent.terms->reservation.empty())
+      all.push_back(holdOf(*sent.terms, summary_->hosts, now, sent.terms->limits.runTime));
+  }
+  return all;
 }
 
 Room PeerCapacity::wholeRoom() const {

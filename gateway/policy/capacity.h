@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "gateway/policy/host_pool.h"
+#include "gateway/policy/outlook.h"
+#include "gateway/policy/reservations.h"
 #include "schema/peer.h"
 
 namespace ferry {
@@ -21,7 +23,11 @@ struct Room {
   std::span<const std::string> abilities;
   bool allowsExclusive = false;
   RunLimits ceilings;
-  std::string_view problem;  // Not empty: the back end does not answer.
+  std::string_view problem;         // Not empty: the back end does not answer.
+  std::uint64_t reservedSlots = 0;  // Idle, and not among `freeSlots`.
+  bool expectsReservation = false;  // One is on or to come, which no back end looks after.
+  std::uint64_t waitingTasks = 0;   // In the back end's queue.
+  bool congested = false;           // Too many jobs are on their way there.
 };
 
 Room roomOf(const Hosts& hosts);
@@ -39,7 +45,8 @@ struct Load {
 // The jobs of one queue that have not started. A cluster's own jobs have a backlog apart from the
 // received ones, or they would fill each free place before a peer had heard of it.
 struct QueueLoad {
-  Load held;  // Received, and not yet given to the back end.
+  Load held;             // Received, and not yet given to the back end.
+  Load forReservations;  // The same, but these have a backlog of their own.
   Load receivedInBackend;
   Load ownInBackend;
 };
@@ -49,6 +56,9 @@ enum class Backlogged : std::uint8_t { OwnJob, HeldJob, PeersJob };
 
 class LocalCapacity {
  public:
+  Reservations reservations;
+  Holds holds;  // Only with the local adapter, and of no job in a reservation.
+
   void update(BackendCapacity backend, const std::string& cluster);
   // For a job that the back end's figures do not count.
   void count(const std::string& backendQueue, const std::shared_ptr<const Terms>& terms, Sign sign);
@@ -58,6 +68,9 @@ class LocalCapacity {
   [[nodiscard]] QueueLoad load(std::string_view queue) const;
   [[nodiscard]] const HostPool& pool(const std::string& backendQueue) const;
   [[nodiscard]] Room room(const Config& config, const QueueConfig& queue, Backlogged job) const;
+  [[nodiscard]] std::vector<Hold> allHolds() const;
+  // Those of reservations that the hosts still show as free.
+  [[nodiscard]] std::uint64_t reservedSlots(const Config& config) const;
   // As commands and peers are shown them.
   [[nodiscard]] Hosts allHosts(const Config& config) const;
 
@@ -72,6 +85,9 @@ class LocalCapacity {
   mutable std::map<std::string, HostPool> pools_;  // By BACKEND_QUEUE, each made when first used.
   std::map<std::string, QueueLoad, std::less<>> loads_;
 };
+
+// LSF's default for IMPT_JOBBKLG.
+inline constexpr std::uint64_t kDefaultBacklog = 50;
 
 // IMPT_JOBBKLG and IMPT_TASKBKLG with their defaults. Nothing if no job may wait.
 std::optional<Load> backlogCap(const Config& config, const QueueConfig& queue);
@@ -97,6 +113,8 @@ class PeerCapacity {
   [[nodiscard]] std::optional<Room> room(std::string_view queue) const;
   // The whole cluster, for a queue that it does not offer. There is a summary.
   [[nodiscard]] Room wholeRoom() const;
+  // With the jobs on their way. There is a summary.
+  [[nodiscard]] std::vector<Hold> allHolds(WallTime now) const;
 
  private:
   struct Sent {
@@ -109,6 +127,7 @@ class PeerCapacity {
   void count(const Sent& sent, Sign sign);
 
   std::optional<Summary> summary_;
+  bool expectsReservation_ = false;
   std::string cluster_;
   std::deque<Sent> sent_;
   HostPool onTheirWay_;  // Without hosts. Each queue's pool starts as a copy.

@@ -70,7 +70,7 @@ std::string hostsOutside(std::span<const HostClass> classes, const std::vector<s
 Layout layOutLater(const Hosts& hosts, const Terms& terms) {
   std::vector<HostClass> inService(hosts.classes.begin(), hosts.classes.end());
   for (HostClass& alike : inService) {
-    if (alike.state != HostState::Open && alike.state != HostState::Asleep) alike.slots = 0;
+    if (alike.state == HostState::Closed || alike.state == HostState::Unavailable) alike.slots = 0;
   }
   const Layout layout = layOut({inService, hosts.cluster, hosts.habits}, terms, Moment::Ever);
   return layout.empty() ? layOut(hosts, terms, Moment::Ever) : layout;
@@ -124,6 +124,9 @@ Terms receivedTerms(const Config& config, const JobSpec& spec, const std::string
   terms.user = account;
   terms.queue = queue;
   terms.clusters.clear();
+  // An origin's priorities order its own backlog, and no other.
+  terms.priority = 0;
+  terms.aps = {};
   RunLimits& limits = terms.limits;
   limits.runTime = spec.runLimit;
   if (const QueueConfig* receiving = config.findQueue(queue)) {

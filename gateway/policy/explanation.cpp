@@ -8,10 +8,29 @@ namespace ferry {
 namespace {
 
 Verdict noRoom(const Terms& terms, const Route& route) {
+  if (route.keptForOthers) {
+    return {
+        .reason =
+            "The free slots are kept for a planned job or a reservation, which this job would "
+            "delay",
+        .remedy = "give it a run limit (-W) that ends sooner; `bjobs -plan` and `brsvs` say when"};
+  }
   Verdict verdict = whyNotNow(route.room, terms);
-  if (route.room.hasBacklog && !route.mayWait) {
+  if (route.room.hasBacklog &&
+      (route.room.backlogJobs == 0 || terms.tasks > route.room.backlogTasks)) {
     verdict.detail += verdict.detail.empty() ? "" : "; ";
     verdict.detail += "the backlog there is full (IMPT_JOBBKLG, IMPT_TASKBKLG)";
+  }
+  return verdict;
+}
+
+Verdict outsideWindow(const QueueConfig& queue) {
+  Verdict verdict{.reason = "The queue is inactivated by its time windows",
+                  .source = queue.source,
+                  .remedy = "wait for them to open, or bswitch the job"};
+  for (const auto& [key, value] : queue.resources.settings) {
+    if (key.ends_with("_WINDOW"))
+      verdict.detail += fmt::format("{}{} = {}", verdict.detail.empty() ? "" : ", ", key, value);
   }
   return verdict;
 }
@@ -61,6 +80,10 @@ Verdict wordsFor(const Config& config, const Terms& terms, const Route& route) {
     case Obstacle::TooBig:
       return whyNever(route.room, terms);
     case Obstacle::NotChosen:
+      if (!terms.reservation.empty()) {
+        return {.reason = "The job's reservation is at another cluster",
+                .remedy = "take the job out of it with `bmod -Un`"};
+      }
       return {.reason = "The job's -clusters option leaves this cluster out",
               .remedy = "submit it again without that"};
     case Obstacle::LinkDown:
@@ -72,6 +95,7 @@ Verdict wordsFor(const Config& config, const Terms& terms, const Route& route) {
       return {.reason = "Remote queue is disconnected",
               .remedy = "bring the link up; `ferry status` says what is known of it"};
     case Obstacle::QueueInactive:
+      if (route.outsideWindow) return outsideWindow(*config.findQueue(terms.queue));
       return {.reason = "The queue is inactivated by the administrator",
               .remedy = fmt::format("wait for `badmin qact {}`, or bswitch the job", terms.queue)};
     case Obstacle::NoQueue:

@@ -4,6 +4,8 @@
 
 #include <cassert>
 
+#include "gateway/policy/fit.h"
+
 namespace ferry {
 namespace {
 
@@ -15,6 +17,8 @@ Stage stageOf(Resource resource) {
     case Resource::PendingSlots:
     case Resource::PendingJobs:
       return Stage::Pending;
+    case Resource::Dispatches:
+      return Stage::Dispatched;
     default:
       return Stage::Running;
   }
@@ -22,10 +26,37 @@ Stage stageOf(Resource resource) {
 
 bool countsJobs(Resource resource) {
   return resource == Resource::Jobs || resource == Resource::ForwardedJobs ||
-         resource == Resource::PendingJobs;
+         resource == Resource::PendingJobs || resource == Resource::Dispatches;
 }
 
-std::uint64_t amountOf(const LimitConfig& limit, const Use& use) {
+std::string_view unitOf(Resource resource) {
+  if (resource == Resource::Memory) return "MB";
+  if (resource == Resource::Gpus) return "GPUs";
+  return countsJobs(resource) ? "jobs" : "slots";
+}
+
+// Where the job leaves its layout open, as many as it could have.
+std::uint64_t hostsOf(const Terms& terms, AdapterKind adapter) {
+  const Span span = terms.requirement.span;
+  if (adapter == AdapterKind::Local || span.kind == SpanKind::OneHost) return 1;
+  const bool packs =
+      span.tasks > 0 && (span.kind == SpanKind::Tile || span.kind == SpanKind::Block);
+  return packs ? (terms.tasks + span.tasks - 1) / span.tasks : terms.tasks;
+}
+
+std::uint64_t amountOf(const LimitConfig& limit, const Use& use, AdapterKind adapter) {
+  const Terms& terms = *use.terms;
+  if (limit.resource == Resource::Gpus) {
+    const GpuRequest& gpu = terms.requirement.gpu;
+    return gpu.count * (gpu.per == Per::Task ? terms.tasks : hostsOf(terms, adapter));
+  }
+  if (limit.resource == Resource::Memory) {
+    const std::uint64_t onOne =
+        (usageOn(terms, "mem", terms.tasks) + bounds::kMiB - 1) / bounds::kMiB;
+    const bool perHost = usageOn(terms, "mem", 0) > 0;
+    return std::min<std::uint64_t>(onOne, std::numeric_limits<std::uint32_t>::max()) *
+           (perHost ? hostsOf(terms, adapter) : 1);
+  }
   return use.jobs * (countsJobs(limit.resource) ? 1 : use.terms->tasks);
 }
 
@@ -72,7 +103,7 @@ void LimitTable::count(const Use& use, Sign sign) {
   forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
     if (!member.yes()) return;
     const auto counter = counters_.try_emplace(key).first;
-    adjust(counter->second, sign, amountOf(limit, use));
+    adjust(counter->second, sign, amountOf(limit, use, rules_.config->adapter));
     if (counter->second == 0) counters_.erase(counter);
   });
 }
@@ -83,7 +114,8 @@ std::optional<LimitBlock> LimitTable::check(const Use& use) const {
     if (block) return;
     const auto counter = counters_.find(key);
     const std::uint64_t used = counter == counters_.end() ? 0 : counter->second;
-    const std::uint64_t wanted = amountOf(limit, use);
+    const std::uint64_t wanted = amountOf(limit, use, rules_.config->adapter);
+    if (wanted == 0) return;
     // A job can wait for a group to become known, but a submission cannot.
     const bool blocks = member.unknown() ? use.stage != Stage::Pending : used + wanted > limit.max;
     if (blocks) block = {&limit, used, wanted, member.group};
@@ -123,14 +155,15 @@ Verdict describe(const LimitBlock& block) {
     return groupUnknown(fmt::format("limit <{}>", limit.name), block.unknownGroup, limit.source);
   }
   const bool neverFits = block.wanted > limit.max;
+  const std::string_view wait = limit.resource == Resource::Dispatches
+                                    ? "wait for the next cycle (JOB_SCHEDULING_INTERVAL), or "
+                                    : "wait for a job under this limit to end, or ";
   return {.obstacle = Obstacle::Limit,
           .reason = fmt::format("{} limit <{}> has been reached", limit.keyword, limit.name),
           .detail = fmt::format("{} of {} {} in use, and the job needs {}", block.used, limit.max,
-                                countsJobs(limit.resource) ? "jobs" : "slots", block.wanted),
+                                unitOf(limit.resource), block.wanted),
           .source = limit.source,
-          .remedy = fmt::format("{}raise {}",
-                                neverFits ? "" : "wait for a job under this limit to end, or ",
-                                limit.keyword)};
+          .remedy = fmt::format("{}raise {}", neverFits ? "" : wait, limit.keyword)};
 }
 
 }  // namespace ferry

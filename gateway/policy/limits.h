@@ -10,9 +10,10 @@
 namespace ferry {
 
 enum class Stage : std::uint8_t {
-  Pending,    // Submitted here and not started anywhere.
-  Running,    // Holding slots of this cluster.
-  Forwarded,  // At a peer, and not ended.
+  Pending,     // Submitted here and not started anywhere.
+  Running,     // Holding slots of this cluster.
+  Forwarded,   // At a peer, and not ended.
+  Dispatched,  // Placed or started within the last JOB_SCHEDULING_INTERVAL.
 };
 
 // One job's use of whatever limits cover it.

@@ -124,6 +124,7 @@ bool fitsEver(const Room& room, const Terms& terms) {
 
 bool fitsNow(const Room& room, const Terms& terms) {
   return terms.tasks <= room.freeSlots &&
+         (room.reservedSlots == 0 || !terms.requirement.exclusive) &&
          (isPlain(terms) || !layOut(room.hosts, terms, Moment::Now).empty());
 }
 
@@ -133,6 +134,13 @@ Verdict whyNever(const Room& room, const Terms& terms) {
 }
 
 Verdict whyNotNow(const Room& room, const Terms& terms) {
+  const bool lacksSlots = terms.tasks > room.freeSlots || terms.requirement.exclusive;
+  if (lacksSlots && room.reservedSlots > 0 && terms.tasks <= room.freeSlots + room.reservedSlots) {
+    return {.reason = "The idle slots belong to an advance reservation",
+            .detail = fmt::format("{} are reserved and {} free, and the job needs {}",
+                                  room.reservedSlots, room.freeSlots, terms.tasks),
+            .remedy = "wait for other jobs or the reservation to end; `brsvs` lists it"};
+  }
   if (terms.tasks <= room.freeSlots) return lacking(room, terms, Moment::Now);
   return {.reason = "Not enough job slots are free",
           .detail = fmt::format("{} of {} free, and the job needs {}", room.freeSlots, room.slots,

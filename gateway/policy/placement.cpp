@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "gateway/policy/misfit.h"
+#include "gateway/policy/plans.h"
 #include "gateway/policy/spread.h"
 
 namespace ferry {
@@ -12,6 +14,7 @@ namespace {
 
 // The preference that -clusters gives a cluster, or nothing if it leaves the cluster out.
 std::optional<std::uint32_t> chosenPreference(const Terms& terms, std::string_view cluster) {
+  if (!terms.reservation.empty() && reservationCluster(terms) != cluster) return std::nullopt;
   if (terms.clusters.empty()) return 0;
   std::optional<std::uint32_t> named;
   std::optional<std::uint32_t> rest;
@@ -42,19 +45,64 @@ bool isTooBig(const Room& room, const Terms& terms) {
   return (room.problem.empty() || !room.hosts.classes.empty()) && !fitsEver(room, terms);
 }
 
+// How long the job would wait for workers to boot, if there are enough that no other job will take.
+std::optional<Seconds> timeToWake(const Room& room, const Terms& terms) {
+  std::vector<HostClass> sleepers;
+  std::ranges::copy_if(
+      room.hosts.classes, std::back_inserter(sleepers), [](const HostClass& alike) {
+        return alike.state == HostState::Asleep || alike.state == HostState::Booting;
+      });
+  if (room.waitingTasks + terms.tasks > roomOf({sleepers}).slots) return std::nullopt;
+  std::ranges::stable_sort(sleepers, {}, &HostClass::bootTime);
+  std::optional<Seconds> longest;
+  for (const Stretch& stretch :
+       layOut({sleepers, room.hosts.cluster, room.hosts.habits}, terms, Moment::Ever))
+    longest = std::max(longest.value_or(Seconds(0)), sleepers[stretch.kind].bootTime);
+  return longest;
+}
+
+// Only the cluster that has the reservation knows it, so the job goes there at once. A back end
+// finds the reserved slots by itself.
+Obstacle byReservation(const Situation& situation, const Terms& terms, Route& route) {
+  if (!route.local) return route.room.congested ? Obstacle::NoSlots : Obstacle::None;
+  const Reservations& reservations = situation.capacity.local.reservations;
+  Room& room = route.room;
+  if (std::optional<Verdict> verdict = reservations.whyNot(situation.rules, terms, room.hosts)) {
+    route.ownWords = std::make_shared<const Verdict>(std::move(*verdict));
+    route.refusal = route.ownWords.get();
+    return route.refusal->obstacle;
+  }
+  const std::string_view id = reservationId(terms);
+  room.freeSlots = std::min(room.freeSlots + std::exchange(room.reservedSlots, 0),
+                            reservations.find(id)->slots - reservations.usedSlots(id));
+  return queuesJobs(*situation.rules.config) || fitsNow(room, terms) ? Obstacle::None
+                                                                     : Obstacle::NoSlots;
+}
+
 // The checks that every cluster has in common, once the job may use it and could fit there.
 Obstacle byRoom(const Situation& situation, const Terms& terms, Route& route,
                 const Verdict* refusal) {
-  if (situation.rules.inactiveQueues.contains(terms.queue)) return Obstacle::QueueInactive;
+  if (situation.rules.startsNothing(terms.queue)) {
+    route.outsideWindow = !situation.rules.inactiveQueues.contains(terms.queue);
+    return Obstacle::QueueInactive;
+  }
   if (!route.room.problem.empty()) return Obstacle::LinkDown;
   route.limit = situation.limits.check(useOf(terms, route));
+  if (!route.limit) route.limit = situation.limits.check({Stage::Dispatched, &terms});
   if (route.limit) return Obstacle::Limit;
   if (refusal != nullptr) {
     route.refusal = refusal;
     return refusal->obstacle;
   }
-  if (fitsNow(route.room, terms)) return Obstacle::None;
-  route.mayWait = route.room.backlogJobs > 0 && terms.tasks <= route.room.backlogTasks;
+  if (!terms.reservation.empty()) return byReservation(situation, terms, route);
+  if (fitsNow(route.room, terms)) {
+    route.keptForOthers = situation.plans.keepsOut(route, terms);
+    return route.keptForOthers ? Obstacle::NoSlots : Obstacle::None;
+  }
+  // From a backlog it would take the first slots that come free, planned or not.
+  route.mayWait = route.room.backlogJobs > 0 && terms.tasks <= route.room.backlogTasks &&
+                  !situation.plans.hasAny(route.cluster);
+  if (route.mayWait) route.wakesIn = timeToWake(route.room, terms);
   return Obstacle::NoSlots;
 }
 
@@ -145,7 +193,8 @@ Terms grown(const Situation& situation, Terms terms, const Route& route) {
   const std::uint32_t least = terms.tasks;
   const std::uint32_t steps = highest((terms.maxTasks - least) / step, [&](std::uint32_t more) {
     terms.tasks = least + more * step;
-    return fitsNow(route.room, terms) && !situation.limits.check(useOf(terms, route));
+    return fitsNow(route.room, terms) && !situation.limits.check(useOf(terms, route)) &&
+           (!terms.reservation.empty() || !situation.plans.keepsOut(route, terms));
   });
   terms.tasks = least + steps * step;
   return terms;
@@ -154,7 +203,8 @@ Terms grown(const Situation& situation, Terms terms, const Route& route) {
 const Route* choose(std::span<const Route> routes) {
   const auto rank = [](const Route& route) {
     const bool startsNow = route.obstacle == Obstacle::None;
-    return std::tuple(startsNow, route.local, route.preference,
+    return std::tuple(startsNow, route.wakesIn.has_value(), route.local, route.preference,
+                      -route.wakesIn.value_or(Seconds(0)),
                       startsNow ? route.room.freeSlots : route.room.backlogJobs);
   };
   const Route* best = nullptr;
@@ -176,7 +226,7 @@ void closeLimited(const Situation& situation, const Terms& terms, std::span<Rout
 }
 
 bool hasRoom(const Situation& situation, const QueueConfig& queue) {
-  if (situation.rules.inactiveQueues.contains(queue.name)) return false;
+  if (situation.rules.startsNothing(queue.name)) return false;
   const auto isOpen = [](const Room& room) { return room.freeSlots > 0 || room.backlogJobs > 0; };
   for (const Backlogged job : {Backlogged::OwnJob, Backlogged::HeldJob}) {
     if (!queue.remoteOnly &&

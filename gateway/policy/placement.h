@@ -19,14 +19,20 @@ struct Route {
       preference;  // From -clusters or -m, then from SNDJOBS_TO.
   Obstacle obstacle = Obstacle::None;
   Room room;
-  bool mayWait = false;  // With NoSlots: the backlog there has room for the job.
+  bool mayWait = false;            // With NoSlots: the backlog there has room for the job.
+  std::optional<Seconds> wakesIn;  // With `mayWait`: sleeping workers there would run it.
 
   // What the obstacle is made of.
   std::optional<LimitBlock> limit;
   const NameList* list = nullptr;
   std::string_view unknownGroup;
   const Verdict* refusal = nullptr;
+  std::shared_ptr<const Verdict> ownWords;  // What `refusal` points to, if nobody else has it.
+  bool outsideWindow = false;               // With QueueInactive.
+  bool keptForOthers = false;  // With NoSlots: it fits, but a plan or reservation needs the room.
 };
+
+class Plans;
 
 // Everything that placement depends on.
 struct Situation {
@@ -34,6 +40,7 @@ struct Situation {
   const LimitTable& limits;
   const Capacity& capacity;
   const Refusals& refusals;
+  const Plans& plans;
 };
 
 // For one of this cluster's own jobs: this cluster, then each SNDJOBS_TO target.
@@ -43,7 +50,8 @@ std::vector<Route> routesFor(const Situation& situation, const Terms& terms);
 Route routeHere(const Situation& situation, const Terms& terms,
                 Backlogged job = Backlogged::HeldJob);
 
-// The best route on which the job starts now; else the best on which it may wait; else null.
+// The best route on which the job starts now; else the best on which it wakes a worker; else the
+// best on which it may wait; else null.
 const Route* choose(std::span<const Route> routes);
 
 // For `-n min,max`: the terms with as many tasks as can start on the route now.
@@ -52,7 +60,7 @@ Terms grown(const Situation& situation, Terms terms, const Route& route);
 // For a job that already waits at a peer: closes the routes where a limit would hold it too.
 void closeLimited(const Situation& situation, const Terms& terms, std::span<Route> routes);
 
-// False if no job of the queue could be placed now, whatever its terms.
+// False if no job of the queue could be placed now, whatever its terms, but for a reservation.
 bool hasRoom(const Situation& situation, const QueueConfig& queue);
 
 // The refusal for `bsub` if none of the routes can ever run the job, else empty.

@@ -121,6 +121,11 @@ std::optional<Verdict> Rules::refuseIfClosed(const std::string& queue) const {
 }
 
 std::optional<Verdict> Rules::refuseIfInactive(const std::string& queue) const {
+  if (outsideWindow.contains(queue)) {
+    return Verdict{.obstacle = Obstacle::NotReceiving,
+                   .reason = "Remote queue is inactivated by its time windows",
+                   .remedy = "wait for DISPATCH_WINDOW and RUN_WINDOW to open there"};
+  }
   if (!inactiveQueues.contains(queue)) return std::nullopt;
   return Verdict{.obstacle = Obstacle::NotReceiving,
                  .reason = "Remote queue is inactive",

@@ -16,6 +16,12 @@ struct Rules {
   Account gatewayUser;
   std::set<std::string, std::less<>> closedQueues;    // They take no new jobs.
   std::set<std::string, std::less<>> inactiveQueues;  // They start and forward none.
+  std::set<std::string, std::less<>> outsideWindow;   // The same, until a window opens.
+  std::set<std::string, std::less<>> pausedQueues;    // Those of them whose RUN_WINDOW is closed.
+
+  [[nodiscard]] bool startsNothing(std::string_view queue) const {
+    return inactiveQueues.contains(queue) || outsideWindow.contains(queue);
+  }
 
   [[nodiscard]] Membership contains(const NameList& list, std::string_view user) const {
     return directory.contains(*config, list, user);

@@ -43,6 +43,9 @@ std::uint32_t limitOf(std::string_view text) {
 void applyOne(const Option& option, Submission& submission) {
   if (option.name == "Z") {
     submission.setCommand(option.value);
+  } else if (option.name == "aps") {
+    if (trim(option.value).empty()) throw Error("-aps: Option's argument is empty");
+    submission.request.aps = option.value;
   } else if (option.name == "J" && option.value.starts_with('%')) {
     submission.request.details.arrayLimit = limitOf(option.value);
   } else {

@@ -15,13 +15,14 @@ inline constexpr OptionTable kModifyOptions{
         "q= qn J= Jn n: nn o: oo: on oon e: eo: en eon i: in cwd: cwdn P= Pn G= Gn g: gn W: Wn r "
         "rn "
         "clusters: clustern clustersn R= Rn gpu: gpun m: mn M: Mn c: cn x xn app: appn f: fn "
-        "w: wn ti tin b: bn E: En Ep: Epn L: Ln Q: Qn u: un B Bn N Ne Nn Z:",
+        "w: wn ti tin b: bn E: En Ep: Epn L: Ln Q: Qn u: un B Bn N Ne Nn Z: "
+        "U: Un aps: apsn",
     .hints = "Jd: Jdn Lp: Lpn We: Wen sla: slan sp: spn ptl: ptln eptl: eptln notify: notifyn",
     .refused =
-        "a: aps: apsn ar arn C: Cn D: Dn data: datan env: ext: extn extsched: F: Fn freq: freqn H "
+        "a: ar arn C: Cn D: Dn data: datan env: ext: extn extsched: F: Fn freq: freqn H "
         "hl "
         "hln hostfile: hostfilen is: isn k: kn K mig: mign network: networkn outdir: outdirn p: pn "
-        "rnc: rncn s: sn S: Sn t: tn T: Tn U: Un ul uln v: vn wa: wan wt: wtn Zs: Zsn"};
+        "rnc: rncn s: sn S: Sn t: tn T: Tn ul uln v: vn wa: wan wt: wtn Zs: Zsn"};
 
 // All but the job and the token. `calendar` is as in Submission. Throws Error.
 ModifyJob parseModification(std::span<const Option> options,

@@ -226,6 +226,12 @@ void applyToRequest(const Option& option, Submit& request) {
     request.hold = true;
   } else if (name == "r" || name == "rn") {
     request.rerun = name == "r" ? Rerun::Yes : Rerun::No;
+  } else if (name == "U") {
+    request.reservation = nameOf(option);
+  } else if (name == "sp") {
+    // Only the gateway knows whether it is in force.
+    request.priority = option.value.substr(0, bounds::kNameBytes);
+    applyToCourse(option, request.details);
   } else if (name == "clusters") {
     request.clusters = parseClusters(option.value);
   } else {

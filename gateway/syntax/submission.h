@@ -17,13 +17,13 @@ namespace ferry::syntax {
 inline constexpr OptionTable kSubmitOptions{
     .supported =
         "q= J= n: o: e: oo: eo: i: cwd: env: P= G= W: H K r rn clusters: "
-        "R= gpu: m: M: c: x app: f: w: ti b: E: Ep: L: Q: g: u: B N Ne a: pack: I Ip Is",
+        "R= gpu: m: M: c: x app: f: w: ti b: E: Ep: L: Q: g: u: B N Ne a: pack: I Ip Is U:",
     .hints = "notify: Jd: Lp: We: sla: sp: ptl: eptl: rcacct:",
     .refused =
         "alloc_flags: ar C: cn_cu: cn_mem: core_isolation: csm: D: data: datachk datagrp: "
         "ext: extsched: F: freq: hl hostfile: IS ISp ISs IX is: jobaff: jsdl: "
         "jsdl_strict: jsm: json: k: ln_mem: ln_slots: mig: network: nnodes: outdir: p: "
-        "rnc: s: S: smt: stage: step_cgroup: t: T: tty U: ul v: wa: wt: XF yaml: Zs",
+        "rnc: s: S: smt: stage: step_cgroup: t: T: tty ul v: wa: wt: XF yaml: Zs",
     .operandEndsOptions = true};
 
 // A submission in the making. What is given later wins, so give the defaults, then the script's

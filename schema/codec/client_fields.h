@@ -37,6 +37,9 @@ FERRY_STRUCT(Submit)
   FERRY_FIELD(rerun, Rerun)
   FERRY_FIELD(resources, Resources)
   FERRY_FIELD(jobGroup, JobGroup)
+  FERRY_FIELD(priority, Priority)
+  FERRY_FIELD(reservation, Reservation)
+  FERRY_FIELD(aps, Aps)
 FERRY_END
 
 FERRY_STRUCT(Submitted)
@@ -157,6 +160,17 @@ FERRY_STRUCT(Setting)
   FERRY_FIELD(value, Value)
 FERRY_END
 
+FERRY_STRUCT(ShareRow)
+  FERRY_FIELD(parent, Parent)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(shares, Shares)
+  FERRY_FIELD(priority, Priority)
+  FERRY_FIELD(slots, Slots)
+  FERRY_FIELD(forwardedSlots, ForwardedSlots)
+  FERRY_FIELD(cpuTime, CpuTime)
+  FERRY_FIELD(runTime, RunTime)
+FERRY_END
+
 FERRY_STRUCT(QueueStatus)
   FERRY_FIELD(name, Name)
   FERRY_FIELD(description, Description)
@@ -175,6 +189,7 @@ FERRY_STRUCT(QueueStatus)
   FERRY_FIELD(settings, Settings)
   FERRY_FIELD(closed, Closed)
   FERRY_FIELD(inactive, Inactive)
+  FERRY_FIELD(shares, Shares)
 FERRY_END
 
 FERRY_STRUCT(QueueList)
@@ -210,6 +225,7 @@ FERRY_STRUCT(GroupStatus)
   FERRY_FIELD(users, Users)
   FERRY_FIELD(admins, Admins)
   FERRY_FIELD(known, Known)
+  FERRY_FIELD(priority, Priority)
 FERRY_END
 
 FERRY_STRUCT(GroupList)
@@ -222,6 +238,7 @@ FERRY_STRUCT(UserStatus)
   FERRY_FIELD(maxSlots, MaxSlots)
   FERRY_FIELD(maxPendingJobs, MaxPendingJobs)
   FERRY_FIELD(tally, Tally)
+  FERRY_FIELD(priority, Priority)
 FERRY_END
 
 FERRY_STRUCT(UserList)
@@ -297,6 +314,72 @@ FERRY_STRUCT(ControlQueues)
   FERRY_FIELD(comment, Comment)
 FERRY_END
 
+FERRY_STRUCT(EditConfig)
+  FERRY_FIELD(token, Token)
+  FERRY_FIELD(action, Action)
+  FERRY_FIELD(kind, Kind)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(values, Values)
+  FERRY_FIELD(comment, Comment)
+FERRY_END
+
+FERRY_STRUCT(KeyEdit)
+  FERRY_FIELD(key, Key)
+  FERRY_FIELD(value, Value)
+  FERRY_FIELD(basis, Basis)
+  FERRY_FIELD(fate, Fate)
+FERRY_END
+
+FERRY_STRUCT(ConfigEdit)
+  FERRY_FIELD(number, Number)
+  FERRY_FIELD(time, Time)
+  FERRY_FIELD(user, User)
+  FERRY_FIELD(request, Request)
+  FERRY_FIELD(keys, Keys)
+FERRY_END
+
+FERRY_STRUCT(EditList)
+  FERRY_FIELD(edits, Edits)
+FERRY_END
+
+FERRY_STRUCT(ReservationTerms)
+  FERRY_FIELD(description, Description)
+  FERRY_FIELD(users, Users)
+  FERRY_FIELD(count, Count)
+  FERRY_FIELD(wholeHosts, WholeHosts)
+  FERRY_FIELD(hosts, Hosts)
+  FERRY_FIELD(requirement, Requirement)
+  FERRY_FIELD(begin, Begin)
+  FERRY_FIELD(end, End)
+  FERRY_FIELD(window, Window)
+  FERRY_FIELD(open, Open)
+FERRY_END
+
+FERRY_STRUCT(Reserve)
+  FERRY_FIELD(token, Token)
+  FERRY_FIELD(action, Action)
+  FERRY_FIELD(id, Id)
+  FERRY_FIELD(terms, Terms)
+  FERRY_FIELD(options, Options)
+  FERRY_FIELD(beginMinutes, BeginMinutes)
+  FERRY_FIELD(endMinutes, EndMinutes)
+FERRY_END
+
+FERRY_STRUCT(Reservation)
+  FERRY_FIELD(id, Id)
+  FERRY_FIELD(number, Number)
+  FERRY_FIELD(token, Token)
+  FERRY_FIELD(creator, Creator)
+  FERRY_FIELD(terms, Terms)
+  FERRY_FIELD(hosts, Hosts)
+  FERRY_FIELD(state, State)
+  FERRY_FIELD(usedSlots, UsedSlots)
+FERRY_END
+
+FERRY_STRUCT(ReservationList)
+  FERRY_FIELD(reservations, Reservations)
+FERRY_END
+
 FERRY_STRUCT(Request)
   FERRY_FIELD(version, Version)
   FERRY_CASE(Submit)
@@ -313,6 +396,8 @@ FERRY_STRUCT(Request)
   FERRY_CASE(MoveJob)
   FERRY_CASE(ControlQueues)
   FERRY_CASE(Feed)
+  FERRY_CASE(EditConfig)
+  FERRY_CASE(Reserve)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -362,6 +447,8 @@ FERRY_STRUCT(Reply)
   FERRY_CASE(Moved)
   FERRY_CASE(ApplicationList)
   FERRY_CASE(Fed)
+  FERRY_CASE(EditList)
+  FERRY_CASE(ReservationList)
   FERRY_NO_OTHER_CASE
 FERRY_END
 

@@ -22,6 +22,7 @@ FERRY_STRUCT(RunRequest)
   FERRY_FIELD(intent, Intent)
   FERRY_FIELD(killedBy, KilledBy)
   FERRY_FIELD(signals, Signals)
+  FERRY_FIELD(runLimit, RunLimit)
 FERRY_END
 
 FERRY_STRUCT(HelperSetup)

@@ -118,6 +118,11 @@ FERRY_STRUCT(ClusterChoice)
   FERRY_FIELD(excluded, Excluded)
 FERRY_END
 
+FERRY_STRUCT(ApsOverride)
+  FERRY_FIELD(kind, Kind)
+  FERRY_FIELD(thousandths, Thousandths)
+FERRY_END
+
 FERRY_STRUCT(Terms)
   FERRY_FIELD(user, User)
   FERRY_FIELD(queue, Queue)
@@ -132,6 +137,9 @@ FERRY_STRUCT(Terms)
   FERRY_FIELD(copiesFiles, CopiesFiles)
   FERRY_FIELD(needs, Needs)
   FERRY_FIELD(jobGroup, JobGroup)
+  FERRY_FIELD(priority, Priority)
+  FERRY_FIELD(aps, Aps)
+  FERRY_FIELD(reservation, Reservation)
 FERRY_END
 
 FERRY_STRUCT(ContentRef)
@@ -248,6 +256,14 @@ FERRY_STRUCT(Verdict)
   FERRY_FIELD(detail, Detail)
   FERRY_FIELD(source, Source)
   FERRY_FIELD(remedy, Remedy)
+  FERRY_FIELD(plannedStart, PlannedStart)
+FERRY_END
+
+FERRY_STRUCT(Extension)
+  FERRY_FIELD(granted, Granted)
+  FERRY_FIELD(grace, Grace)
+  FERRY_FIELD(last, Last)
+  FERRY_FIELD(requeues, Requeues)
 FERRY_END
 
 FERRY_STRUCT(Execution)
@@ -257,6 +273,8 @@ FERRY_STRUCT(Execution)
   FERRY_MAYBE(result, Result)
   FERRY_MAYBE(refusal, Refusal)
   FERRY_FIELD(suspendedBySystem, SuspendedBySystem)
+  FERRY_FIELD(byRunWindow, ByRunWindow)
+  FERRY_MAYBE(extension, Extension)
 FERRY_END
 
 FERRY_STRUCT(Placement)
@@ -266,6 +284,7 @@ FERRY_STRUCT(Placement)
   FERRY_FIELD(time, Time)
   FERRY_FIELD(execution, Execution)
   FERRY_FIELD(tasks, Tasks)
+  FERRY_FIELD(paused, Paused)
 FERRY_END
 
 FERRY_STRUCT(JobEvent)
@@ -294,6 +313,11 @@ FERRY_STRUCT(ArrayStatus)
   FERRY_FIELD(exited, Exited)
 FERRY_END
 
+FERRY_STRUCT(Score)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(thousandths, Thousandths)
+FERRY_END
+
 FERRY_STRUCT(JobView)
   FERRY_FIELD(ref, Ref)
   FERRY_FIELD(spec, Spec)
@@ -310,6 +334,7 @@ FERRY_STRUCT(JobView)
   FERRY_FIELD(lastAttempt, LastAttempt)
   FERRY_FIELD(adopted, Adopted)
   FERRY_MAYBE(array, Array)
+  FERRY_FIELD(scores, Scores)
 FERRY_END
 
 FERRY_STRUCT(HostClass)
@@ -328,6 +353,8 @@ FERRY_STRUCT(HostClass)
   FERRY_FIELD(gpuModel, GpuModel)
   FERRY_FIELD(tmpBytes, TmpBytes)
   FERRY_FIELD(swapBytes, SwapBytes)
+  FERRY_FIELD(profile, Profile)
+  FERRY_FIELD(bootTime, BootTime)
 FERRY_END
 
 }  // namespace ferry::codec

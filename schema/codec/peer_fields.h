@@ -24,6 +24,7 @@ FERRY_STRUCT(Control)
   FERRY_FIELD(intent, Intent)
   FERRY_FIELD(reason, Reason)
   FERRY_FIELD(signal, Signal)
+  FERRY_FIELD(paused, Paused)
 FERRY_END
 
 FERRY_STRUCT(Release)
@@ -103,6 +104,15 @@ FERRY_STRUCT(QueueOffer)
   FERRY_FIELD(backlogTasks, BacklogTasks)
   FERRY_FIELD(allowsExclusive, AllowsExclusive)
   FERRY_FIELD(ceilings, Ceilings)
+  FERRY_FIELD(waitingTasks, WaitingTasks)
+FERRY_END
+
+FERRY_STRUCT(Hold)
+  FERRY_FIELD(from, From)
+  FERRY_FIELD(until, Until)
+  FERRY_FIELD(slots, Slots)
+  FERRY_FIELD(memoryBytes, MemoryBytes)
+  FERRY_FIELD(gpus, Gpus)
 FERRY_END
 
 FERRY_STRUCT(Summary)
@@ -115,6 +125,8 @@ FERRY_STRUCT(Summary)
   FERRY_FIELD(rulesVersion, RulesVersion)
   FERRY_FIELD(abilities, Abilities)
   FERRY_FIELD(problem, Problem)
+  FERRY_FIELD(plannable, Plannable)
+  FERRY_FIELD(holds, Holds)
 FERRY_END
 
 FERRY_STRUCT(WaitReason)

@@ -12,6 +12,9 @@ FERRY_MESSAGE(Account)
 FERRY_MESSAGE(Group)
 FERRY_MESSAGE(Chore)
 FERRY_MESSAGE(Retention)
+FERRY_MESSAGE(PastUse)
+FERRY_MESSAGE(ConfigEdit)
+FERRY_MESSAGE(Reservation)
 FERRY_MESSAGE(JobView)
 
 }  // namespace ferry

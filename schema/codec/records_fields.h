@@ -18,6 +18,7 @@ FERRY_STRUCT(Identity)
   FERRY_FIELD(rewoundUpTo, RewoundUpTo)
   FERRY_FIELD(closedQueues, ClosedQueues)
   FERRY_FIELD(inactiveQueues, InactiveQueues)
+  FERRY_FIELD(reservationsMade, ReservationsMade)
 FERRY_END
 
 FERRY_STRUCT(ConditionStep)
@@ -94,6 +95,7 @@ FERRY_STRUCT(Attempt)
   FERRY_FIELD(events, Events)
   FERRY_FIELD(tasks, Tasks)
   FERRY_FIELD(staged, Staged)
+  FERRY_FIELD(paused, Paused)
 FERRY_END
 
 FERRY_STRUCT(PeerRecord)
@@ -130,6 +132,15 @@ FERRY_STRUCT(Chore)
   FERRY_FIELD(kind, Kind)
   FERRY_FIELD(key, Key)
   FERRY_FIELD(account, Account)
+FERRY_END
+
+FERRY_STRUCT(PastUse)
+  FERRY_FIELD(queue, Queue)
+  FERRY_FIELD(user, User)
+  FERRY_FIELD(userGroup, UserGroup)
+  FERRY_FIELD(asOf, AsOf)
+  FERRY_FIELD(cpuTime, CpuTime)
+  FERRY_FIELD(runTime, RunTime)
 FERRY_END
 
 }  // namespace ferry::codec

@@ -125,6 +125,8 @@ bool Stage::actAsUser(const std::string& verb) {
                                   return entry.second->room.finish({job.origin, job.id, job.index});
                                 }),
             "the job is not running");
+  } else if (verb == "brsvadd" || verb == "brsvdel") {
+    reserve(verb == "brsvadd");
   } else if (verb == "abandon") {
     const std::string cluster = next();
     world_.abandon(cluster, next());
@@ -156,6 +158,14 @@ void Stage::submit() {
       job.details.dependency = next();
     } else if (word == "-b") {
       job.details.begin = world_.gateway(cluster).now().wall + Seconds(next<int>());
+    } else if (word == "-W") {
+      job.runLimit = Seconds(next<int>());
+    } else if (word == "-q") {
+      job.queues = {next()};
+    } else if (word == "-sp") {
+      job.priority = next();
+    } else if (word == "-U") {
+      job.reservation = next();
     } else if (word == "-ti") {
       job.details.killsOrphan = true;
     } else if (word == "-u") {
@@ -169,6 +179,28 @@ void Stage::submit() {
       if (const auto* failure = std::get_if<Failure>(&reply)) require(false, failure->message);
     });
   }
+}
+
+void Stage::reserve(bool adds) {
+  Gateway& gateway = world_.gateway(next());
+  Reserve request{.token = {++reservations_},
+                  .action = adds ? ReserveAction::Add : ReserveAction::Delete,
+                  .id = next()};
+  if (adds) {
+    request.terms = {.users = "ann", .count = next<std::uint32_t>()};
+    const std::string when = next();
+    if (when.find('-') == std::string::npos) {
+      request.terms.begin = gateway.now().wall + Seconds(std::stoi(when));
+      request.terms.end = gateway.now().wall + Seconds(next<int>());
+    } else {
+      request.terms.window = when;
+    }
+    request.terms.open = rest() == "-o";
+  }
+  gateway.ask("root", request, [](const std::optional<ReplyBody>& reply) {
+    if (const auto* failure = reply ? std::get_if<Failure>(&*reply) : nullptr)
+      require(false, failure->message);
+  });
 }
 
 bool Stage::disturbLink(const std::string& verb) {
@@ -258,6 +290,12 @@ void Stage::expectState(const NamedJob& job, const std::string& state) {
   std::string reasons = seen.result ? endReasonText(*seen.result) : "";
   for (const Verdict& verdict : seen.verdicts)
     reasons += fmt::format("{}: {}; {}. ", verdict.cluster, verdict.reason, verdict.detail);
+  for (const Verdict& verdict : seen.verdicts) {
+    if (verdict.plannedStart == WallTime()) continue;
+    reasons +=
+        fmt::format("planned at {} for {} s. ", verdict.cluster,
+                    std::chrono::floor<Seconds>(verdict.plannedStart - kFirstMorning).count());
+  }
   const std::string found =
       fmt::format("it is {} at {}: {}", stateName(seen.state), cluster, reasons);
   require(stateName(seen.state) == state, found);

@@ -36,6 +36,7 @@ class Stage {
   bool disturbLink(const std::string& verb);
   void start();
   void submit();
+  void reserve(bool adds);
   void expect();
   void expectState(const NamedJob& job, const std::string& state);
   JobView view(const NamedJob& job);
@@ -46,6 +47,7 @@ class Stage {
   std::map<std::string, std::map<std::string, std::string>> files_;  // By cluster and name.
   std::map<std::string, Disk> backups_;
   int expectationsMet_ = 0;
+  std::uint8_t reservations_ = 0;
 };
 
 }  // namespace ferry::sim

@@ -10,7 +10,6 @@
 namespace ferry::sim {
 namespace {
 
-constexpr WallTime kFirstMorning{std::chrono::days(20'000)};
 constexpr Millis kRetry{200};
 
 }  // namespace
@@ -101,7 +100,8 @@ void Gateway::setHosts() {
                  .slots = config_->slots,
                  .freeSlots = config_->slots,
                  .memoryBytes = kHostMemory,
-                 .freeMemoryBytes = kHostMemory};
+                 .freeMemoryBytes = kHostMemory,
+                 .names = name()};
   if (config_->adapter != AdapterKind::Local) {
     room.slots = config_->slots;
     host.freeSlots = room.freeSlots();
@@ -109,7 +109,7 @@ void Gateway::setHosts() {
     timeline_.after(Millis(1), [this] { room.startWaiting(); });
   }
   core_->setCapacity(
-      {.hosts = {host}, .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "arrays"}});
+      {.hosts = {host}, .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "arrays", "-U"}});
 }
 
 void Gateway::tell(std::function<void(Core&)> event) {
@@ -199,6 +199,8 @@ void Gateway::speak(Turn& turn, bool cutShort) {
   for (PageDraft& draft : turn.drafts) answer(draft.request, std::move(draft.page));
   for (const std::string& user : turn.accountLookups) lookUpAccount(user);
   for (const Fetch& wanted : turn.fetches) fetch(wanted);
+  for (const Booking& booking : turn.bookings)
+    later(timeline_.millis(0, 3), [name = booking.name](Core& core) { core.booked(name, ""); });
   for (const Collection& collection : turn.collections) collect(collection);
 }
 

@@ -100,6 +100,7 @@ void Judge::started(const RunSheet& sheet, std::uint32_t slots) {
   const bool again = !startedAttempts_.insert(key).second;
   const std::uint32_t allowed = 1 + job.requeues + (sheet.spec.rerunnable ? job.losses : 0);
   ++job.starts;
+  job.disturbed |= !sheet.spec.terms->reservation.empty();  // It is killed when that ends.
   if (!job.mayRunTwice) {
     if (again) fail(key.origin, key.id, "had one attempt started twice");
     if (!job.alive.empty() && !job.givenUp)

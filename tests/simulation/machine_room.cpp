@@ -45,12 +45,15 @@ std::string MachineRoom::carryOut(const Order& order) {
   if (order.kind == OrderKind::Prepare) {
     if (timeline_.strikes(fullUntil, "spool is full", cluster_))
       return "no space left on the spool";
-    folders_.try_emplace(order.key, Folder{.sheet = order.sheet});
+    folders_.try_emplace(order.key,
+                         Folder{.sheet = order.sheet, .runLimit = order.sheet->limits.runTime});
   } else if (order.kind == OrderKind::Launch) {
     launch(order.key);
   } else if (order.kind == OrderKind::Revoke && folder != folders_.end() &&
              folder->second.claim == Claim::None) {
     folder->second.claim = Claim::Gateway;
+  } else if (order.kind == OrderKind::Extend && folder != folders_.end()) {
+    folder->second.runLimit = std::max(folder->second.runLimit, order.runLimit);
   } else if (order.kind == OrderKind::Control && folder != folders_.end()) {
     folder->second.request = order.intent;
     folder->second.killedBy = order.killedBy;
@@ -113,7 +116,9 @@ void MachineRoom::runRunner(const AttemptKey& key) {
   runners_[key] = {folder.sheet, ++processes_};
   loadChanged();
   whileAlive(key, timeline_.millis(0, 3), [this, key] {
-    if (folders_.contains(key)) folders_.at(key).start = {.host = cluster_};
+    if (folders_.contains(key))
+      folders_.at(key).start = {.host = cluster_, .time = kFirstMorning + timeline_.now()};
+    watchRunLimit(key, {});
     heedRequest(key);
   });
   if (const std::optional<Millis> duration = judge_.behaviourOf(unitOf(*folder.sheet)).duration) {
@@ -122,6 +127,19 @@ void MachineRoom::runRunner(const AttemptKey& key) {
       heedRequest(key);
     });
   }
+}
+
+// Time suspended counts here, which is the worse case for a job.
+void MachineRoom::watchRunLimit(const AttemptKey& key, Seconds waited) {
+  const auto found = folders_.find(key);
+  if (found == folders_.end() || found->second.runLimit == Seconds(0)) return;
+  Folder& folder = found->second;
+  if (const Seconds limit = folder.runLimit; limit > waited)
+    return whileAlive(key, limit - waited, [this, key, limit] { watchRunLimit(key, limit); });
+  judge_.cancelled(*folder.sheet);
+  folder.request = Intent::Kill;
+  folder.killedBy = EndReason::RunLimit;
+  heedRequest(key);
 }
 
 void MachineRoom::heedRequest(const AttemptKey& key) {
@@ -134,6 +152,7 @@ void MachineRoom::heedRequest(const AttemptKey& key) {
   folder.suspended = folder.request == Intent::Stop;
   if (killed || (runner.timeIsUp && !folder.suspended)) {
     folder.result = {
+        .time = kFirstMorning + timeline_.now(),
         .hasExitCode = true,
         .exitCode = killed ? kKilledExitCode : judge_.behaviourOf(unitOf(*runner.sheet)).exitCode,
         .reason = killed ? folder.killedBy : EndReason::None,

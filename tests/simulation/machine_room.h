@@ -54,6 +54,7 @@ class MachineRoom {
     bool suspended = false;
     Intent request = Intent::Run;
     EndReason killedBy = EndReason::None;
+    Seconds runLimit{};
   };
   struct Runner {
     std::shared_ptr<const RunSheet> sheet;
@@ -71,6 +72,7 @@ class MachineRoom {
   [[nodiscard]] bool mustWait(const AttemptKey& key) const;
   void runRunner(const AttemptKey& key);
   void heedRequest(const AttemptKey& key);
+  void watchRunLimit(const AttemptKey& key, Seconds waited);
   // Runs `step` later, if the attempt's present runner is still alive then.
   void whileAlive(const AttemptKey& key, Millis delay, std::function<void()> step);
   [[nodiscard]] Observation look(const AttemptKey& key) const;

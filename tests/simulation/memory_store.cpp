@@ -41,6 +41,13 @@ void Disk::commit(std::span<const Change> changes) {
                            names.erase({record.user, record.name, record.id});
                            if (!record.former) names.emplace(record.user, record.name, record.id);
                          },
+                         [&](const PastUse& record) {
+                           pastUses[{record.queue, record.user, record.userGroup}] = record;
+                         },
+                         [&](const ConfigEdit& record) { edits[record.number] = record; },
+                         [&](const Reservation& record) { reservations[record.id] = record; },
+                         [&](const DropEdit& change) { edits.erase(change.number); },
+                         [&](const DropReservation& change) { reservations.erase(change.id); },
                          [&](const AddHistory& change) { history[change.job.ref] = change.job; },
                          [&](const DropHistory& change) { history.erase(change.job); },
                          [&](const DropJob& change) {
@@ -65,7 +72,8 @@ void Disk::load(const std::function<void(LiveRecord&&)>& visit) const {
     (visitTable(tables), ...);
   };
   if (identity) visit(recoded(*identity));
-  visitAll(accounts, groups, peers, outbox, jobs, attempts, retentions);
+  visitAll(accounts, groups, peers, outbox, jobs, attempts, pastUses, edits, reservations,
+           retentions);
 }
 
 std::optional<JobId> DiskArchive::findToken(const Token& token) const {

@@ -19,6 +19,9 @@ struct Disk {
   std::map<JobKey, Job> jobs;
   std::map<AttemptKey, Attempt> attempts;
   std::map<ContentHash, Retention> retentions;
+  std::map<std::tuple<std::string, std::string, std::string>, PastUse> pastUses;
+  std::map<std::uint64_t, ConfigEdit> edits;
+  std::map<std::string, Reservation> reservations;
   std::map<JobId, Submission> submissions;
   std::map<Token, JobId> tokens;
   std::set<std::tuple<std::string, std::string, JobId>> names;  // By user.

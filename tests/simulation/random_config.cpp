@@ -3,6 +3,20 @@
 namespace ferry::sim {
 namespace {
 
+QueuePolicy randomPolicy(Timeline& timeline) {
+  QueuePolicy policy;
+  if (timeline.percent(30))
+    policy.shares = {{Share::For::Name, "bob", 3}, {Share::For::EachOther, "default", 1}};
+  if (timeline.percent(20)) {
+    ApsFormula& formula = policy.aps.emplace();
+    formula[Factor::Resources].weight = formula[Factor::FairShare].weight = 1;
+    formula[Factor::Processors] = {.weight = 2, .grace = Seconds(1)};
+  }
+  if (timeline.percent(70)) policy.plan = {.on = true};
+  if (timeline.percent(15)) policy.extendable = {Seconds(2), Seconds(1), Seconds(30)};
+  return policy;
+}
+
 QueueConfig randomQueue(Timeline& timeline, const std::string& name,
                         const std::set<std::string>& peers) {
   QueueConfig queue{.name = name,
@@ -20,6 +34,7 @@ QueueConfig randomQueue(Timeline& timeline, const std::string& name,
   if (timeline.percent(50)) queue.rescheduleTurns = timeline.between(1, 4);
   if (!queue.remoteOnly && timeline.percent(35)) queue.forwardUsers.excluded = {"bob"};
   queue.allowsExclusive = true;
+  queue.policy = randomPolicy(timeline);
   return queue;
 }
 
@@ -32,7 +47,7 @@ void addRandomLimit(Timeline& timeline, Config& config, const std::string& keywo
        .resource = resource,
        .max = timeline.between(kMostTasks, 8),
        .users = {.each = timeline.percent(50)},
-       .clusters = {.each = resource != Resource::Slots && timeline.percent(50)}});
+       .clusters = {.each = keyword.starts_with("FWD") && timeline.percent(50)}});
 }
 
 }  // namespace
@@ -48,6 +63,8 @@ std::shared_ptr<const Config> randomConfig(Timeline& timeline, const std::string
   config.launchRetries = timeline.between(0, 3);
   config.backend.pollInterval = Seconds(1);
   config.turnLength = Seconds(1);
+  config.policy.planner = timeline.percent(40);
+  config.policy.cycle = Seconds(1);
   config.cleanPeriod = Seconds(timeline.between(1, 30));
   for (const std::string& peer : peers)
     config.peers[peer] = {.cluster = peer, .sharedFiles = timeline.percent(40)};
@@ -56,6 +73,8 @@ std::shared_ptr<const Config> randomConfig(Timeline& timeline, const std::string
   addRandomLimit(timeline, config, "FWD_JOBS", Resource::ForwardedJobs);
   addRandomLimit(timeline, config, "FWD_TASKS", Resource::ForwardedTasks);
   addRandomLimit(timeline, config, "SLOTS", Resource::Slots);
+  if (timeline.percent(25))
+    addRandomLimit(timeline, config, "JOBS_PER_SCHED_CYCLE", Resource::Dispatches);
   config.limits.push_back({.name = cluster,
                            .keyword = "MAX_PEND_JOBS",
                            .resource = Resource::PendingJobs,

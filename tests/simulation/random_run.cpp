@@ -94,6 +94,7 @@ class RandomRun {
                .rerun = timeline_.percent(20) ? Rerun::Yes : Rerun::No};
     if (timeline_.percent(12))
       job.resources.requirements = {fmt::format("rusage[mem={}G]", timeline_.between(1, 4))};
+    if (timeline_.percent(50)) job.runLimit = Seconds(timeline_.between(20, 120));
     job.resources.exclusive = timeline_.percent(3);
     if (timeline_.percent(6)) job.resources.maxTasks = 2 * kMostTasks;
     if (timeline_.percent(4))

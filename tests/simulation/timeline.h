@@ -15,6 +15,9 @@
 
 namespace ferry::sim {
 
+// A Friday, at midnight.
+inline constexpr WallTime kFirstMorning{std::chrono::days(20'000)};
+
 // A broken promise. `subject` is the job that it is about, as the trace names it, or empty.
 struct Violation : std::runtime_error {
   Violation(std::string about, const std::string& what)

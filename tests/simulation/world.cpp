@@ -139,6 +139,14 @@ bool World::isQuiet() const {
 }
 
 void World::checkEnd() {
+  // A dispatch counts for one cycle.
+  Seconds cycle{};
+  for (const auto& [name, gateway] : gateways) {
+    const Config& config = gateway->config();
+    if (std::ranges::count(config.limits, Resource::Dispatches, &LimitConfig::resource) > 0)
+      cycle = std::max(cycle, config.policy.cycle);
+  }
+  timeline.runFor(cycle);
   // Past every period but the history's, whatever the clocks have done.
   for (const auto& [name, gateway] : gateways) gateway->jumpClock(std::chrono::days(10));
   timeline.runFor(Millis(50));

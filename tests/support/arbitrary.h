@@ -167,6 +167,8 @@ std::string spelledOut(const T& value) {
   const auto add = [&](const auto& part) { lines += spelledOut(part); };
   if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
     return std::to_string(static_cast<std::int64_t>(value)) + "\n";
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return std::to_string(value) + "\n";
   } else if constexpr (std::is_same_v<T, std::string>) {
     return "'" + value + "'\n";
   } else if constexpr (kIs<T, std::chrono::duration>) {

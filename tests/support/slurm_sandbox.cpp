@@ -8,6 +8,8 @@ std::optional<std::string> SlurmSandbox::whyUnavailable() {
   return PrivateSlurm::whyUnavailable(FERRY_SLURM_SANDBOX);
 }
 
+std::string SlurmSandbox::script() { return FERRY_SLURM_SANDBOX; }
+
 std::string SlurmSandbox::withMounts(const std::string& mounts) {
   return "unshare -m sh -c " + shellWord(mounts + " && exec \"$@\"") + " sh";
 }

@@ -14,6 +14,9 @@ class SlurmSandbox : private TempDir, public PrivateSlurm {
  public:
   static std::optional<std::string> whyUnavailable();
 
+  // The path of deploy/slurm-sandbox.
+  static std::string script();
+
   // A nodePrefix that gives each node a mount namespace and runs `mounts` there. It needs root.
   static std::string withMounts(const std::string& mounts);
 

@@ -16,6 +16,8 @@ struct HandRun : BatchSystem {
   void poll(std::function<void(Poll)> done) override { polled = std::move(done); }
   void cancel(const BackendJob& job, Done /*done*/) override { cancelled.push_back(job.backendId); }
   void wake(const BackendJob& /*job*/) override {}
+  void extend(const BackendJob& /*job*/, Done /*done*/) override {}
+  void book(const Booking& /*booking*/, Adapter::Booked /*done*/) override {}
   [[nodiscard]] Millis restAfterLoss() const override { return std::chrono::hours(1); }
 
   Done submission;

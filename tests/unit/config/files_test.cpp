@@ -208,9 +208,8 @@ TEST_F(Queues, ANearMissOfARuleIsAnError) {
 }
 
 TEST_F(Queues, OtherLsfKeysAreWarnings) {
-  for (const std::string key :
-       {"HJOB_LIMIT", "PJOB_LIMIT", "RC_HOSTS", "FWD_JOB_FACTOR", "SLOT_POOL", "CORELIMIT",
-        "PROCLIMIT", "QUEUE_GROUP", "JOB_IDLE", "DATA_TRANSFER"}) {
+  for (const std::string key : {"HJOB_LIMIT", "PJOB_LIMIT", "RC_HOSTS", "PREEMPTION", "SLOT_POOL",
+                                "CORELIMIT", "PROCLIMIT", "NICE", "JOB_IDLE", "DATA_TRANSFER"}) {
     expectProblem("lsb.queues", queue(key + " = 1"),
                   ":3: warning: Ferry has no use for <" + key + ">");
   }
@@ -322,7 +321,7 @@ TEST_F(Limits, AForeignConsumerSkipsTheWholeLimit) {
 
 TEST_F(Limits, AForeignResourceLeavesTheOthers) {
   expectProblem("lsb.resources", section("Limit", "SLOTS = 1\nMEM = 20%"),
-                ":3: warning: Ferry has no use for <MEM>");
+                ":3: warning: MEM: Ferry cannot count a share of a host's memory");
   EXPECT_THAT(limitsOf(load()), ElementsAre("NONAME000 SLOTS=1"));
 }
 

@@ -163,14 +163,16 @@ TEST_F(Syntax, ARowMustMatchItsHeader) {
 }
 
 TEST_F(Syntax, AConditionIsNeverAComment) {
-  for (const char* line : {"#if time(8:00-17:00)", "  #IF time (8-17)", "#If time(8-17)", "#if(x)",
-                           "#elif !time(1-2)", "#else"}) {
-    expectProblem("lsb.queues", queue(line + std::string("\nUSERS = a\n#endif")), ":3: error: #");
+  for (const char* line : {"#if !time(0:00-24:00)", "  #IF ! time (0-0)", "#If !time(8-8)"}) {
+    write("lsb.queues", queue(line + std::string("\nUSERS = a\n#endif")));
+    EXPECT_TRUE(load().queues.at(0).users.all) << line;
   }
+  for (const char* line : {"#if(x)", "#elif !time(1-2)", "#else"})
+    expectProblem("lsb.queues", queue(line + std::string("\nUSERS = a\n#endif")), ":3: error: #");
   write("lsb.queues", queue("# if in doubt, ask\n#If in doubt, ask\n##if time(1-2)\n#iffy\n#else "
                             "ask\n#include more later"));
   EXPECT_THAT(problems(), IsEmpty());
-  expectProblem("lsb.applications", "#if time(1-2)\n", ":1: error: #if is not supported");
+  expectProblem("lsf.conf", "#if time(1-2)\n", ":1: error: #if: it works only in the lsb.* files");
 }
 
 TEST_F(Syntax, IncludesAreRelativeToTheirFileAndKeepTheirOwnLines) {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "gateway/policy/backlog.h"
-#include "gateway/policy/placement.h"
+#include "gateway/policy/plans.h"
 
 namespace ferry {
 namespace {
@@ -79,7 +79,8 @@ class Placing : public testing::Test {
   }
 
   [[nodiscard]] std::vector<Route> routes() const {
-    return routesFor({rules, limits, capacity, refusals}, terms);
+    const Now now;
+    return routesFor({rules, limits, capacity, refusals, Plans(rules, capacity, now)}, terms);
   }
 
   [[nodiscard]] std::string chosen() const {
@@ -199,20 +200,20 @@ std::shared_ptr<const Terms> termsOf(const std::string& user) {
 
 std::string lineOf(const Backlog& backlog) {
   std::string line;
-  for (const Bucket* at = backlog.after("q", {}); at != nullptr;
-       at = backlog.after("q", at->head()))
+  for (const Bucket* at = backlog.after("q", "", {}); at != nullptr;
+       at = backlog.after("q", "", at->head()))
     line += at->terms->user + at->cluster + " ";
   return line;
 }
 
 TEST(Backlog, KeepsAlikeJobsTogetherInTheOrderOfTheOldest) {
-  Backlog backlog;
+  Backlog backlog([](const Terms&) { return ""; });
   const auto shared = backlog.add("", termsOf("ann"), {{1}});
   backlog.add("", termsOf("bob"), {{2}});
   EXPECT_EQ(backlog.add("", termsOf("ann"), {{3}}), shared);
   backlog.add("@west", termsOf("ann"), {{1}, 1});
   EXPECT_EQ(lineOf(backlog), "ann ann@west bob ");
-  EXPECT_EQ(backlog.after("other", {}), nullptr);
+  EXPECT_EQ(backlog.after("other", "", {}), nullptr);
 
   backlog.remove("", *shared, {{1}});
   EXPECT_EQ(lineOf(backlog), "ann@west bob ann ");
@@ -221,11 +222,11 @@ TEST(Backlog, KeepsAlikeJobsTogetherInTheOrderOfTheOldest) {
 }
 
 TEST(Backlog, OffersANewBucketOnceAndNeverOneThatHasGone) {
-  Backlog backlog;
+  Backlog backlog([](const Terms&) { return ""; });
   backlog.add("", termsOf("ann"), {{1}});
   backlog.add("", termsOf("bob"), {{2}});
   backlog.remove("", *termsOf("ann"), {{1}});
-  EXPECT_EQ(backlog.takeNewBuckets(), std::vector{backlog.withHead("q", {{2}})});
+  EXPECT_EQ(backlog.takeNewBuckets(), std::vector{backlog.withHead("q", "", {{2}})});
   EXPECT_TRUE(backlog.takeNewBuckets().empty());
 }
 

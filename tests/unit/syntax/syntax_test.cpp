@@ -221,7 +221,7 @@ TEST(Submissions, ListEachHintOnce) {
 
 TEST(Submissions, RefuseByNameWhatWouldChangeTheJob) {
   for (const std::string option :
-       {"-v", "-hl", "-wa", "-IS", "-IX", "-XF", "-hostfile", "-U", "-nnodes", "-t"}) {
+       {"-v", "-hl", "-wa", "-IS", "-IX", "-XF", "-hostfile", "-k", "-nnodes", "-t"}) {
     EXPECT_EQ(refusal({option, "1"}), option + ": Option is not supported by Ferry");
   }
 }

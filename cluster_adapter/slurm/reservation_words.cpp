@@ -1,0 +1,62 @@
+#include "cluster_adapter/slurm/reservation_words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cluster_adapter/local_clock.h"
+#include "schema/host_list.h"
+
+namespace ferry::slurm {
+namespace {
+
+std::string timeText(WallTime time) {
+  const std::tm at = localFields(time);
+  return fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}", at.tm_year, at.tm_mon, at.tm_mday,
+                     at.tm_hour, at.tm_min, at.tm_sec);
+}
+
+// Slurm pairs the counts with the nodes in the order of their names.
+void addHosts(const Booking& booking, std::vector<std::string>& words) {
+  std::map<std::string, std::uint32_t, decltype(&isEarlierHost)> slots(isEarlierHost);
+  for (const HostShare& share : booking.hosts) {
+    for (std::string& name : expandHostList(share.names)) slots[std::move(name)] = share.tasks;
+  }
+  std::vector<std::string> names;
+  std::string counts;
+  for (const auto& [name, count] : slots) {
+    names.push_back(name);
+    counts += fmt::format("{}{}", counts.empty() ? "" : ",", count);
+  }
+  words.push_back("Nodes=" + compressHostList(names));
+  if (!booking.wholeHosts) words.push_back("CoreCnt=" + counts);
+}
+
+}  // namespace
+
+std::vector<std::string> reservationWords(const Booking& booking, bool exists, WallTime now) {
+  std::string users;
+  for (const std::string& user : booking.users) users += (users.empty() ? "" : ",") + user;
+  std::vector<std::string> words{"scontrol", exists ? "update" : "create",
+                                 "ReservationName=" + booking.name,
+                                 "Users=" + (users.empty() ? "root" : users)};
+  // One that has begun keeps its start.
+  if (booking.begin > now || (!exists && booking.recurrence != Recurrence::Once)) {
+    words.push_back("StartTime=" + timeText(booking.begin));
+  } else if (!exists) {
+    words.emplace_back("StartTime=now");
+  }
+  words.push_back("EndTime=" + timeText(booking.end));
+  if (exists) {
+    words.emplace_back(booking.open ? "Flags+=FLEX" : "Flags-=FLEX");
+    return words;
+  }
+  addHosts(booking, words);
+  words.push_back(fmt::format("Flags=IGNORE_JOBS{}{}{}", booking.open ? ",FLEX" : "",
+                              booking.recurrence == Recurrence::Daily ? ",DAILY" : "",
+                              booking.recurrence == Recurrence::Weekly ? ",WEEKLY" : ""));
+  return words;
+}
+
+}  // namespace ferry::slurm

@@ -1,0 +1,28 @@
+// The Elastic and Profile sections of ferry.conf. docs/elastic.md describes them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "schema/resources.h"
+
+namespace ferry {
+
+struct Profile {
+  HostClass workers;  // Asleep, and as many as MAX. The profile's name is among their features.
+  std::uint32_t least = 0;
+  std::uint32_t ceiling = 0;  // How many Slurm is told of, so that MAX can rise without a restart.
+  std::string nodeOptions;
+};
+
+struct ElasticRules {
+  std::string partition = "elastic";
+  std::string startProgram;
+  std::string stopProgram;
+  Seconds idleTime = std::chrono::minutes(10);
+  Seconds bootTimeout = std::chrono::minutes(10);
+  Seconds stopTime{30};
+  std::vector<Profile> profiles;
+};
+
+}  // namespace ferry
