@@ -11,7 +11,8 @@ namespace ferry {
 
 namespace {
 
-// A burst of submissions is planned for in one pass, after each has had its answer.
+// A new kind of job is planned at once, behind all others. One pass then puts a whole burst in
+// order.
 constexpr Millis kPlanningDelay{200};
 
 }  // namespace
@@ -75,9 +76,11 @@ void Scheduler::passOver(const std::vector<const Bucket*>& buckets) {
     const Bucket& bucket = *bucketOf(*candidate);
     const std::string cluster = bucket.cluster;
     const std::shared_ptr<const Terms> terms = bucket.terms;
-    if (!place(bucket)) continue;
-    if (const Bucket* rest = context_.backlog.find(cluster, *terms))
+    if (candidate->behindHeadOf || !place(bucket)) {
+      plan(bucket, *candidate);
+    } else if (const Bucket* rest = context_.backlog.find(cluster, *terms)) {
       enter(context_.backlog, *rest, rest->head());
+    }
   }
 }
 

@@ -115,6 +115,9 @@ class Daemon {
       site_.book(booking, [this, name = booking.name](const std::string& problem) {
         core_->booked(name, problem);
       });
+    // Whoever has had an answer finds the change in the log.
+    for (const LogLine& line : turn.log)
+      line.warning ? log_.warn(line.text) : log_.inform(line.text);
     for (Answer& answer : turn.answers) clients_->reply(answer.request, std::move(answer.body));
     for (PageDraft& draft : turn.drafts) list(std::move(draft));
     for (const PeekPlan& plan : turn.peeks) {
@@ -137,8 +140,6 @@ class Daemon {
     for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
     for (Letter& letter : turn.letters) mailer_.send(std::move(letter));
-    for (const LogLine& line : turn.log)
-      line.warning ? log_.warn(line.text) : log_.inform(line.text);
     janitor_.committed(turn.changes);
   }
 

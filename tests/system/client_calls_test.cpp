@@ -141,10 +141,10 @@ TEST_F(ClientCalls, SnakemakeProfile) {
 }
 
 TEST_F(ClientCalls, PsiJ) {
-  for (const std::string option : {"-nnodes", "-U"}) {
-    writeJob("#!/bin/bash\n#BSUB " + option + " 1\ntrue\n");
-    expectRefused(ann.run("bsub job"), option + ": Option is not supported");
-  }
+  writeJob("#!/bin/bash\n#BSUB -nnodes 1\ntrue\n");
+  expectRefused(ann.run("bsub job"), "-nnodes: Option is not supported");
+  writeJob("#!/bin/bash\n#BSUB -U none\ntrue\n");
+  expectRefused(ann.run("bsub -q normal job"), "Specified reservation does not exist");
   writeJob(fmt::format(R"(#!/bin/bash
 #BSUB -J "psij"
 #BSUB -cwd "{}"

@@ -34,12 +34,14 @@ TEST(SlurmWords, OnlyAnAnswerFromTheControllerIsARefusal) {
 
 TEST(SlurmWords, ANameCannotPassForARowAndHalfARowIsNoList) {
   const std::string rows =
-      "7@5@PENDING@0@6@batch@x\n8|5|RUNNING@(null)@Priority@@0:00@5@/spool@\n"
-      "8@5@PENDING@0@1@batch@tag@ferry@Resources@@0:00@5@/spool@\n";
+      "7@5@PENDING@0@6@batch@x\n8|5|RUNNING@(null)@Priority@@0:00@5@/spool@N/A@\n"
+      "8@5@PENDING@0@1@batch@tag@ferry@Resources@@0:00@5@/spool@1800000000@\n";
   const Queue queue = queueOf(rows, "@", "/spool").value();
   ASSERT_EQ(queue.jobs.size(), 2);
   EXPECT_EQ(queue.jobs[1].reason, "Resources");
   EXPECT_FALSE(queue.jobs[0].owner);
+  EXPECT_EQ(queue.jobs[0].start, WallTime());
+  EXPECT_EQ(queue.jobs[1].start, WallTime(Seconds(1'800'000'000)));
   EXPECT_EQ(queue.jobs[1].owner.value().uid, Uid{5});
   EXPECT_THAT(queue.othersWaiting, testing::ElementsAre(testing::Pair("batch", 6)));
   EXPECT_FALSE(queueOf(rows.substr(0, rows.size() - 12), "@", "/spool"));
@@ -48,7 +50,7 @@ TEST(SlurmWords, ANameCannotPassForARowAndHalfARowIsNoList) {
 TEST(SlurmWords, AJobThatItsNodeCouldNotLaunchIsNotOneThatSomebodyCancelled) {
   const auto stateWith = [](const std::string& status, const std::string& nodesAndTime) {
     const std::string row =
-        "7@5@CANCELLED@" + status + "@1@batch@tag@ferry@None@" + nodesAndTime + "@5@/@\n";
+        "7@5@CANCELLED@" + status + "@1@batch@tag@ferry@None@" + nodesAndTime + "@5@/@N/A@\n";
     return queueOf(row, "@", "/spool").value().jobs.at(0).state;
   };
   EXPECT_EQ(stateWith("0", "s1@0:00"), BackendState::Absent);
