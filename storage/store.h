@@ -41,7 +41,7 @@ struct BackupOrder {
 // After a failed commit its outcome is unknown, so the process must exit and open the store again.
 class Store final : public Archive {
  public:
-  static constexpr std::uint32_t kFormatVersion = 2;
+  static constexpr std::uint32_t kFormatVersion = 3;
 
   // Makes the store, open to its owner only, if the folder has none. Upgrades one of an older
   // format. Refuses one that another process has open, one of a newer format, and a damaged one.

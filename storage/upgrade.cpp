@@ -6,8 +6,9 @@ using keys::Table;
 
 void upgrade(rocksdb::DB& db) {
   const std::string key = keys::begin(Table::Version);
-  if (parseNumber(get(db, key).value_or("")) == Store::kFormatVersion) return;
-  indexNames(db);
+  const auto format = parseNumber(get(db, key).value_or(""));
+  if (format == Store::kFormatVersion) return;
+  if (format < 2U) indexNames(db);
   rocksdb::WriteOptions synced;
   synced.sync = true;
   check(db.Put(synced, key, std::to_string(Store::kFormatVersion)));

@@ -6,7 +6,6 @@
 #include <array>
 #include <functional>
 
-#include "gateway/commands/display.h"
 #include "gateway/commands/job_facts.h"
 #include "gateway/commands/job_fields.h"
 #include "gateway/commands/job_hosts.h"
@@ -151,6 +150,8 @@ std::unique_ptr<JobListing> storyListing(Needs needs, TextListing::Describe desc
 }
 
 // The columns that both of bjobs' own tables begin with.
+}  // namespace
+
 Table jobTable(const ListingStyle& style, std::initializer_list<Column> rest) {
   Table table{{{"JOBID", 7},
                {"USER", 7, Overflow::KeepHead},
@@ -167,8 +168,6 @@ Cells jobCells(const JobView& job, std::initializer_list<std::string> rest) {
   cells.insert(cells.end(), rest);
   return cells;
 }
-
-}  // namespace
 
 std::string notFoundText(std::string_view job) { return fmt::format("Job <{}> is not found", job); }
 

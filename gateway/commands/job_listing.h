@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "gateway/commands/display.h"
 #include "gateway/syntax/output_format.h"
 #include "schema/client.h"
 #include "schema/requirement_text.h"
@@ -35,6 +36,10 @@ class JobListing {
   // Call once.
   virtual std::string finish() = 0;
 };
+
+// The columns JOBID, USER, STAT and QUEUE, and then the rest.
+Table jobTable(const ListingStyle& style, std::initializer_list<Column> rest);
+std::vector<std::string> jobCells(const JobView& job, std::initializer_list<std::string> rest);
 
 // `Job <9> is not found`.
 std::string notFoundText(std::string_view job);

@@ -73,34 +73,17 @@ Order orderOf(const JobView& job) {
   return {tier};
 }
 
-Table tableOf(const ListingStyle& style, std::initializer_list<Column> rest) {
-  Table table{{{"JOBID", 7},
-               {"USER", 7, Overflow::KeepHead},
-               {"STAT", 5},
-               {"QUEUE", 10, Overflow::KeepHead}},
-              style.wide};
-  table.columns.insert(table.columns.end(), rest);
-  return table;
-}
-
-Cells cellsOf(const JobView& job, std::initializer_list<std::string> rest) {
-  Cells cells{shownId(job), job.spec.terms->user, std::string(stateName(job.state)),
-              job.spec.terms->queue};
-  cells.insert(cells.end(), rest);
-  return cells;
-}
-
 }  // namespace
 
 std::unique_ptr<JobListing> apsListing(const ListingStyle& style) {
-  const Table table = tableOf(style, {{"FROM_HOST", 11, Overflow::KeepHead},
-                                      {"EXEC_HOST", 11, Overflow::KeepHead},
-                                      {"JOB_NAME", 10, Overflow::KeepTail},
-                                      {"SUBMIT_TIME", 12},
-                                      numberColumn("APS", 9)});
+  const Table table = jobTable(style, {{"FROM_HOST", 11, Overflow::KeepHead},
+                                       {"EXEC_HOST", 11, Overflow::KeepHead},
+                                       {"JOB_NAME", 10, Overflow::KeepTail},
+                                       {"SUBMIT_TIME", 12},
+                                       numberColumn("APS", 9)});
   return std::make_unique<SortedListing>(table, style.header, [](const JobView& job) {
-    return Row{orderOf(job), cellsOf(job, {fromHost(job), orDash(execHosts(job)), jobName(job),
-                                           shortTime(job.spec.submitted), apsCell(job)})};
+    return Row{orderOf(job), jobCells(job, {fromHost(job), orDash(execHosts(job)), jobName(job),
+                                            shortTime(job.spec.submitted), apsCell(job)})};
   });
 }
 
@@ -108,30 +91,30 @@ std::unique_ptr<JobListing> priorityListing(const ListingStyle& style) {
   std::vector<std::string_view> names{"FAIRSHARE"};
   names.insert(names.end(), kFactorNames.begin(), kFactorNames.end());
   names.emplace_back("ADMIN");
-  Table table = tableOf(style, {{"JOB_NAME", 10, Overflow::KeepTail}, numberColumn("APS", 9)});
+  Table table = jobTable(style, {{"JOB_NAME", 10, Overflow::KeepTail}, numberColumn("APS", 9)});
   // The factor USER would share its title with the job's owner.
   for (const std::string_view name : names)
     table.columns.push_back(numberColumn(name == "USER" ? "UPRIORITY" : std::string(name),
                                          name.size() > 5 || name == "USER" ? 9 : 7));
   return std::make_unique<SortedListing>(table, style.header, [names](const JobView& job) {
-    Row row{orderOf(job), cellsOf(job, {jobName(job), apsCell(job)})};
+    Row row{orderOf(job), jobCells(job, {jobName(job), apsCell(job)})};
     for (const std::string_view name : names) row.cells.push_back(figure(name, scoreOf(job, name)));
     return row;
   });
 }
 
 std::unique_ptr<JobListing> planListing(const ListingStyle& style) {
-  const Table table = tableOf(style, {{"JOB_NAME", 10, Overflow::KeepTail},
-                                      numberColumn("SLOTS", 5),
-                                      {"PLAN_CLUSTER", 12},
-                                      {"PLAN_START_TIME"}});
+  const Table table = jobTable(style, {{"JOB_NAME", 10, Overflow::KeepTail},
+                                       numberColumn("SLOTS", 5),
+                                       {"PLAN_CLUSTER", 12},
+                                       {"PLAN_START_TIME"}});
   return std::make_unique<SortedListing>(table, style.header, [](const JobView& job) {
     const auto plan = std::ranges::find_if(
         job.verdicts, [](const Verdict& verdict) { return verdict.plannedStart != WallTime(); });
     if (plan == job.verdicts.end()) return Row();
     return Row{{plan->plannedStart.time_since_epoch().count()},
-               cellsOf(job, {jobName(job), std::to_string(job.spec.terms->tasks), plan->cluster,
-                             longTime(plan->plannedStart)})};
+               jobCells(job, {jobName(job), std::to_string(job.spec.terms->tasks), plan->cluster,
+                              longTime(plan->plannedStart)})};
   });
 }
 

@@ -82,41 +82,43 @@ void Advertiser::sendSummaries() {
   }
 }
 
+bool Advertiser::addReason(const Executor::Entry& entry, Reasons& byOrigin) const {
+  std::vector<WaitReason>& reasons = byOrigin[entry.attempt.key.origin];
+  const Terms& terms = *entry.attempt.spec.terms;
+  if (reasons.size() >= kMaxReasons) return false;
+  reasons.push_back({terms.user,
+                     terms.project,
+                     terms.tasks,
+                     executor_.whyWaiting(entry),
+                     {entry.attempt.key.id}});
+  return true;
+}
+
+// A job with a plan has a reason of its own. The others share one.
+void Advertiser::addReasons(const Bucket& bucket, Reasons& byOrigin) const {
+  auto ticket = bucket.tickets.begin();
+  for (; ticket != bucket.tickets.end() && context_.plans.find(*ticket) != nullptr; ++ticket)
+    addReason(executor_.inLine(*ticket), byOrigin);
+  if (ticket == bucket.tickets.end() || !addReason(executor_.inLine(*ticket), byOrigin)) return;
+  std::vector<JobId>& jobs = byOrigin[bucket.cluster].back().jobs;
+  while (++ticket != bucket.tickets.end() && jobs.size() < kMaxJobsPerReason)
+    jobs.push_back(executor_.inLine(*ticket).attempt.key.id);
+}
+
 void Advertiser::sendWaitReasons() {
-  std::map<std::string, std::vector<WaitReason>> byOrigin;
-  const auto add = [&](const Executor::Entry& entry) {
-    std::vector<WaitReason>& reasons = byOrigin[entry.attempt.key.origin];
-    const Terms& terms = *entry.attempt.spec.terms;
-    if (reasons.size() >= kMaxReasons) return false;
-    reasons.push_back({terms.user,
-                       terms.project,
-                       terms.tasks,
-                       executor_.whyWaiting(entry),
-                       {entry.attempt.key.id}});
-    return true;
-  };
-  // A job with a plan has a reason of its own.
-  const auto addBucket = [&](const Bucket& bucket) {
-    auto ticket = bucket.tickets.begin();
-    for (; ticket != bucket.tickets.end() && context_.plans.find(*ticket) != nullptr; ++ticket)
-      add(executor_.inLine(*ticket));
-    if (ticket == bucket.tickets.end() || !add(executor_.inLine(*ticket))) return;
-    std::vector<JobId>& jobs = byOrigin[bucket.cluster].back().jobs;
-    while (++ticket != bucket.tickets.end() && jobs.size() < kMaxJobsPerReason)
-      jobs.push_back(executor_.inLine(*ticket).attempt.key.id);
-  };
+  Reasons byOrigin;
   for (const QueueConfig& queue : context_.config().queues) {
     const QueueLoad load = context_.capacity.local.load(queue.name);
     if (load.held.jobs + load.forReservations.jobs == 0) continue;
     for (const Bucket* bucket : context_.backlog.firsts(queue.name)) {
       for (; bucket != nullptr;
            bucket = context_.backlog.after(queue.name, bucket->line, bucket->head())) {
-        if (!bucket->cluster.empty()) addBucket(*bucket);
+        if (!bucket->cluster.empty()) addReasons(*bucket, byOrigin);
       }
     }
   }
   for (const AttemptKey& key : executor_.queued()) {
-    if (key.origin != context_.cluster()) add(*executor_.find(key));
+    if (key.origin != context_.cluster()) addReason(*executor_.find(key), byOrigin);
   }
   for (auto& [peer, channel] : post_.channels()) {
     std::vector<WaitReason>& reasons = byOrigin[peer];

@@ -20,6 +20,8 @@ class Advertiser {
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
  private:
+  using Reasons = std::map<std::string, std::vector<WaitReason>>;
+
   struct Told {
     std::optional<Summary> summary;  // Without its `applied`.
     std::optional<std::vector<WaitReason>> reasons;
@@ -27,6 +29,9 @@ class Advertiser {
 
   [[nodiscard]] Summary summaryFor(const std::string& peer) const;
   void sendSummaries();
+  // False: the entry's origin is told of no more reasons.
+  bool addReason(const Executor::Entry& entry, Reasons& byOrigin) const;
+  void addReasons(const Bucket& bucket, Reasons& byOrigin) const;
   void sendWaitReasons();
 
   Context& context_;

@@ -17,6 +17,7 @@ inline constexpr std::size_t kMaxQueuedSignals = 64;
 
 inline bool isOver(Phase phase) { return phase == Phase::Ended || phase == Phase::Returned; }
 inline bool isAlive(Phase phase) { return phase == Phase::Running || phase == Phase::Suspended; }
+inline bool holdsSlots(Phase phase) { return phase == Phase::Starting || isAlive(phase); }
 inline bool hasStarted(Phase phase) { return isAlive(phase) || phase == Phase::Ended; }
 
 inline WallTime startTimeOf(const Execution& execution) {

@@ -22,6 +22,10 @@ Reservation shown(const Context& context, Reservation reservation) {
   return reservation;
 }
 
+Failure unconfirmed() {
+  return {FailureKind::Busy, "The back end has yet to confirm the reservation"};
+}
+
 }  // namespace
 
 std::string bookingName(const Context& context, const Reservation& reservation) {
@@ -58,11 +62,10 @@ std::optional<ReplyBody> Reserver::begin(RequestId request, const std::string& c
     return Failure{FailureKind::PermissionDenied, "User permission denied"};
   if (wanted.token == Token{} || wanted.action == ReserveAction::Unset)
     throw Error("Request is not understood");
-  const Failure busy{FailureKind::Busy, "The back end has yet to confirm the reservation"};
   const Reservations& reservations = context_.capacity.local.reservations;
   for (const auto& [id, entry] : reservations.entries()) {
     if (entry.record.token != wanted.token) continue;
-    if (entry.record.state == ReservationState::Booking) return busy;
+    if (entry.record.state == ReservationState::Booking) return unconfirmed();
     return ReservationList{{shown(context_, entry.record)}};
   }
   Call call{.onRequest = true, .request = request};
@@ -74,7 +77,7 @@ std::optional<ReplyBody> Reserver::begin(RequestId request, const std::string& c
     if (present == nullptr || present->record.state == ReservationState::Cancelling)
       return Failure{FailureKind::NotFound, syntax::excerpt(wanted.id) + ": No such reservation"};
     if (const auto other = calls_.find(wanted.id); other != calls_.end() && !other->second.retryAt)
-      return busy;
+      return unconfirmed();
     call.before = present->record;
     reservation = wanted.action == ReserveAction::Modify
                       ? changedReservation(diary(), present->record, wanted)

@@ -35,15 +35,12 @@ void Scheduler::run() {
   context_.parked.takeTraffic();
 }
 
-void Scheduler::passOverAll() {
-  deadline_.reset();
-  Plans& plans = context_.plans;
-  const std::map<Ticket, Plans::Plan> before = plans.all();
-  plans.clear();
-  const auto isWorthALook = [&](const Backlog& backlog, const QueueConfig& queue) {
-    if (hasRoom(context_.situation(), queue)) return true;
-    return &backlog == &context_.backlog && plans.takeLookAt(queue);
-  };
+bool Scheduler::isWorthALook(const Backlog& backlog, const QueueConfig& queue) {
+  if (hasRoom(context_.situation(), queue)) return true;
+  return &backlog == &context_.backlog && context_.plans.takeLookAt(queue);
+}
+
+void Scheduler::enterFirsts() {
   for (const QueueConfig& queue : context_.config().queues) {
     for (const Backlog* backlog : {&context_.backlog, &context_.parked}) {
       if (backlog->isEmpty(queue.name)) continue;
@@ -52,6 +49,14 @@ void Scheduler::passOverAll() {
         enter(*backlog, *first, first->head());
     }
   }
+}
+
+void Scheduler::passOverAll() {
+  deadline_.reset();
+  Plans& plans = context_.plans;
+  const std::map<Ticket, Plans::Plan> before = plans.all();
+  plans.clear();
+  enterFirsts();
   while (const std::optional<Candidate> candidate = take()) {
     const Backlog& backlog = *candidate->backlog;
     const QueueConfig& queue = *candidate->queue;

@@ -21,6 +21,8 @@ class Scheduler {
   [[nodiscard]] std::optional<SteadyTime> deadline() const { return deadline_; }
 
  private:
+  bool isWorthALook(const Backlog& backlog, const QueueConfig& queue);
+  void enterFirsts();
   void passOverAll();
   void passOver(const std::vector<const Bucket*>& buckets);
   void enter(const Backlog& backlog, const Bucket& bucket, Ticket ticket);

@@ -282,7 +282,7 @@ TEST_F(Maintenance, RestoreReplacesANewerFormatButNotAnotherClustersStore) {
   store.reset();
   EXPECT_THAT([&] { restoreStore(backup, folder, "east"); },
               ThrowsMessage<StoreError>(HasSubstr("cluster <west>")));
-  overwriteBehindItsBack(keys::begin(keys::Table::Version), "3");
+  overwriteBehindItsBack(keys::begin(keys::Table::Version), "4");
   EXPECT_TRUE(restoreStore(backup, folder, "east"));
 }
 
@@ -321,8 +321,8 @@ TEST_F(Maintenance, NoToolTouchesANewerFormatOrAStoreInUse) {
   EXPECT_THROW(verifyStore(folder, ignore), StoreInUse);
   EXPECT_THROW(salvageStore(folder, "east", ignore), StoreInUse);
   EXPECT_THROW(restoreStore(backup, folder, "east"), StoreInUse);
-  overwriteBehindItsBack(keys::begin(keys::Table::Version), "3");
-  const auto refuses = ThrowsMessage<StoreError>(HasSubstr("in format 3"));
+  overwriteBehindItsBack(keys::begin(keys::Table::Version), "4");
+  const auto refuses = ThrowsMessage<StoreError>(HasSubstr("in format 4"));
   EXPECT_THAT([&] { verifyStore(folder, ignore); }, refuses);
   EXPECT_THAT([&] { dump(Commands::Hidden); }, refuses);
   fs::remove(folder + "/CURRENT");

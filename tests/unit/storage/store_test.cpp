@@ -184,8 +184,8 @@ TEST_F(StoreTest, RefusesASecondOpenAndCarriesOn) {
 }
 
 TEST_F(StoreTest, RefusesANewerFormat) {
-  overwriteBehindItsBack(keys::begin(keys::Table::Version), "3");
-  EXPECT_THAT([&] { reopen(); }, ThrowsMessage<StoreError>(HasSubstr("in format 3")));
+  overwriteBehindItsBack(keys::begin(keys::Table::Version), "4");
+  EXPECT_THAT([&] { reopen(); }, ThrowsMessage<StoreError>(HasSubstr("in format 4")));
 }
 
 TEST_F(StoreTest, ReportsADamagedRecord) {
