@@ -57,14 +57,14 @@ TEST_F(Policies, TheApsTableOnPaperIsWhatBjobsShowsAndTheOrderOfStarts) {
   east.write("lsb.users",
              section("UserGroup", {"GROUP_NAME GROUP_MEMBER PRIORITY", "team (bob) 7"}) +
                  section("User", {"USER_NAME PRIORITY", "ann 4"}));
-  east.write(
-      "lsb.queues",
-      queueSection("normal", {"PRIORITY = 30", "QUEUE_GROUP = low", "SNDJOBS_TO = none@west",
-                              "FAIRSHARE = USER_SHARES[[ann, 6] [bob, 3]]",
-                              "APS_PRIORITY = WEIGHT[[FS, 10] [PROC, 2] [MEM, -0.01] [WORK, 2] "
-                              "[JPRIORITY, 0.1] [QPRIORITY, 1] [APP, 0.5] [USER, 1] [UG, 1]] "
-                              "LIMIT[[PROC, 6]] GRACE_PERIOD[[UG, 1h]]"}) +
-          queueSection("low", {"PRIORITY = 10"}));
+  const std::string formula =
+      "APS_PRIORITY = WEIGHT[[FS, 10] [PROC, 2] [MEM, -0.01] [WORK, 2] "
+      "[JPRIORITY, 0.1] [QPRIORITY, 1] [APP, 0.5] [USER, 1] [UG, 1]] "
+      "LIMIT[[PROC, 6]] GRACE_PERIOD[[UG, 1h]]";
+  east.write("lsb.queues",
+             queueSection("normal", {"PRIORITY = 30", "QUEUE_GROUP = low", "SNDJOBS_TO = none@west",
+                                     "FAIRSHARE = USER_SHARES[[ann, 6] [bob, 3]]", formula}) +
+                 queueSection("low", {"PRIORITY = 10"}));
   east.start();
   ops.output("badmin qinact all");
   const std::string job = " -x -o /dev/null 'echo $LSB_JOBID >> " + machine.dir() / "marks/order'";
