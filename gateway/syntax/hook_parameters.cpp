@@ -36,7 +36,7 @@ constexpr auto kParameters = std::to_array<Parameter>({{"LSB_SUB_JOB_NAME", "J"}
                                                        {"LSB_SUB_JOB_DESCRIPTION", "Jd"},
                                                        {"LSB_SUB2_JOB_GROUP", "g"},
                                                        {"LSB_SUB2_JOB_PRIORITY", "sp"},
-{"LSB_SUB2_USE_RSV", "U"},
+                                                       {"LSB_SUB2_USE_RSV", "U"},
                                                        {"LSB_SUB2_LICENSE_PROJECT", "Lp"},
                                                        {"LSB_SUB2_SLA", "sla"},
                                                        {"LSB_SUB3_APP", "app"},
