@@ -202,6 +202,7 @@ struct Config {
   [[nodiscard]] const QueueConfig& leaderOf(const QueueConfig& queue) const {
     return queue.policy.master.empty() ? queue : *findQueue(queue.policy.master);
   }
+  void leaderOf(QueueConfig&& queue) const = delete;
 
   [[nodiscard]] const PeerConfig* findPeer(std::string_view name) const {
     const auto found = peers.find(name);

@@ -25,6 +25,7 @@ class BehindLsf : public Federation {
   void startWest() {
     west.start(fmt::format("PATH=$PATH:{} LSF_ENVDIR={} exec ferryd", lsf.binDir(), lsf.envDir()));
   }
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the base must not call this one.
   void start() {
     startWest();
     Federation::start();

@@ -10,7 +10,7 @@ namespace {
 
 using testing::ContainsRegex;
 
-const std::string kStriped = "-n 4 -R 'span[stripe]'";
+constexpr const char* kStriped = "-n 4 -R 'span[stripe]'";
 
 void give(const User& user, const std::string& file, const std::string& text) {
   user.output(fmt::format("printf %s {} > {}", shellWord(text), file));
@@ -97,7 +97,7 @@ TEST_F(ParallelOnSlurm, SrunAndBlaunchHaveEverySlotAndGpu) {
 TEST_F(ParallelOnSlurm, TasksOnOtherHostsCountTowardsTheLimit) {
   start();
   const std::string id =
-      submitScript(ann, kStriped + " -M 100!",
+      submitScript(ann, std::string(kStriped) + " -M 100!",
                    "blaunch -z 's2 s3' 'dd if=/dev/zero bs=60M count=1 | sleep 600'");
   ann.await(id, "EXIT west");
   EXPECT_THAT(ann.read("out"),
@@ -190,10 +190,10 @@ TEST_P(MpiOnSlurm, ReducesAcrossNodes) {
             "0 10 s1\n1 10 s1\n2 10 s3\n3 10 s3\n");
 }
 
-const auto kMpis = testing::Values("mpich", "openmpi");
+auto mpis() { return testing::Values("mpich", "openmpi"); }
 std::string nameOf(const testing::TestParamInfo<std::string>& mpi) { return mpi.param; }
-INSTANTIATE_TEST_SUITE_P(Each, Mpi, kMpis, nameOf);
-INSTANTIATE_TEST_SUITE_P(Each, MpiOnSlurm, kMpis, nameOf);
+INSTANTIATE_TEST_SUITE_P(Each, Mpi, mpis(), nameOf);
+INSTANTIATE_TEST_SUITE_P(Each, MpiOnSlurm, mpis(), nameOf);
 
 }  // namespace
 }  // namespace ferry::test

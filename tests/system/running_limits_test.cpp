@@ -7,13 +7,13 @@ namespace {
 using testing::ContainsRegex;
 using RunningLimits = Federation;
 
-const std::string kUses200 = "dd if=/dev/zero of=/dev/null bs=200M count=2";
-const std::string kHolds80 = "'dd if=/dev/zero bs=80M count=1 | sleep 600'";
+constexpr const char* kUses200 = "dd if=/dev/zero of=/dev/null bs=200M count=2";
+constexpr const char* kHolds80 = "'dd if=/dev/zero bs=80M count=1 | sleep 600'";
 
 TEST_F(RunningLimits, AHardLimitKillsWhereASoftOneDoesNot) {
   start();
-  const std::string soft = ann.submit("bsub -q away -M 50 -o soft " + kUses200);
-  const std::string hard = ann.submit("bsub -q away -M 50! -o hard " + kHolds80);
+  const std::string soft = ann.submit("bsub -q away -M 50 -o soft " + std::string(kUses200));
+  const std::string hard = ann.submit("bsub -q away -M 50! -o hard " + std::string(kHolds80));
   ann.await(soft, "DONE west");
   ann.await(hard, "EXIT west");
   EXPECT_THAT(ann.read("soft"), ContainsRegex("Max Memory : +2[0-9][0-9] MB"));
@@ -25,8 +25,8 @@ TEST_F(RunningLimits, AHardLimitKillsWhereASoftOneDoesNot) {
 
 TEST_F(RunningLimits, APerProcessLimitIsNoCapOnTheJob) {
   start();
-  const std::string id =
-      ann.submit("bsub -q away -n 2 -M 100 -R 'rusage[mem=250/task]' -o out blaunch " + kUses200);
+  const std::string id = ann.submit(
+      "bsub -q away -n 2 -M 100 -R 'rusage[mem=250/task]' -o out blaunch " + std::string(kUses200));
   ann.await(id, "DONE west");
   EXPECT_THAT(ann.read("out"), AllOf(ContainsRegex("Total Requested Memory : +500.00 MB"),
                                      ContainsRegex("Delta Memory : +[0-9]+.00 MB"),
@@ -36,7 +36,7 @@ TEST_F(RunningLimits, APerProcessLimitIsNoCapOnTheJob) {
 TEST_F(RunningLimits, TheOriginsJobMemlimitTravelsWithTheJob) {
   east.append("lsf.conf", "LSB_JOB_MEMLIMIT=Y\n");
   start();
-  const std::string id = ann.submit("bsub -q away -M 50 -o out " + kHolds80);
+  const std::string id = ann.submit("bsub -q away -M 50 -o out " + std::string(kHolds80));
   ann.await(id, "EXIT west");
   EXPECT_THAT(ann.read("out"), HasSubstr("TERM_MEMLIMIT"));
 }

@@ -15,6 +15,7 @@ class SlurmFederation : public Federation {
   void TearDown() override;
 
   // Starts Slurm and the gateways, as far as they are not started, and waits for east's links.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the base must not call this one.
   void start();
   // Starts Slurm if need be, then west, also after west.stop(). With `mounts`, which needs root,
   // west has a mount namespace of its own, where that line runs first.

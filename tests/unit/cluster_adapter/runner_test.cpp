@@ -18,7 +18,7 @@ using Start = SiteTest;
 using Control = SiteTest;
 
 // Leaves the job's process group and session, and loses its parent.
-const std::string kEscapee = "(setsid sh -c 'echo $$ > escapee; exec sleep 600' &); ";
+constexpr const char* kEscapee = "(setsid sh -c 'echo $$ > escapee; exec sleep 600' &); ";
 
 // A shell that gets SIGINT just as it starts a command acts on it only when that command ends.
 bool isSleep(pid_t pid) { return readFile(fmt::format("/proc/{}/comm", pid)) == "sleep\n"; }
@@ -187,7 +187,7 @@ TEST_F(Start, MeasuresCpuTimeAndMemory) {
 }
 
 TEST_F(Control, KillReachesTheWholeTree) {
-  const TestJob job = makeJob(kEscapee + "sleep 600 & echo $! > background; wait");
+  const TestJob job = makeJob(std::string(kEscapee) + "sleep 600 & echo $! > background; wait");
   start(job);
   const std::vector pids = {awaitPid("escapee"), awaitPid("background")};
   await([&] { return std::ranges::all_of(pids, isSleep); });
@@ -233,7 +233,7 @@ TEST_F(Control, AChildMayCleanUpAfterItsShellIsKilled) {
 }
 
 TEST_F(Control, StopAndResumeReachTheWholeTree) {
-  const TestJob job = makeJob(kEscapee + "sleep 600 & echo $! > background; wait");
+  const TestJob job = makeJob(std::string(kEscapee) + "sleep 600 & echo $! > background; wait");
   start(job);
   const std::vector pids = {awaitPid("escapee"), awaitPid("background")};
   await([&] { return std::ranges::all_of(pids, isSleep); });
@@ -278,7 +278,8 @@ TEST_F(Control, TheRunLimitEndsAJob) {
 }
 
 TEST_F(Control, LeftoversDrainAndThenEnd) {
-  const TestJob job = makeJob(kEscapee + "until [ -s escapee ]; do sleep 0.02; done; exit 5");
+  const TestJob job =
+      makeJob(std::string(kEscapee) + "until [ -s escapee ]; do sleep 0.02; done; exit 5");
   const RunResult result = run(job);
   EXPECT_EQ(result.exitCode, 5);
   EXPECT_EQ(result.reason, EndReason::None);
