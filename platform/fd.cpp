@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <system_error>
 
@@ -20,6 +21,12 @@ void throwErrno(std::string_view what) {
 
 Fd openFile(const std::string& path, int flags, mode_t mode) {
   return Fd(checked(::open(path.c_str(), flags | O_CLOEXEC, mode), path));
+}
+
+Pipe makePipe() {
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
 }
 
 void writeAll(int fd, std::string_view bytes) {

@@ -43,6 +43,13 @@ Result checked(Result result, std::string_view what) {
 // Always close-on-exec.
 Fd openFile(const std::string& path, int flags, mode_t mode = 0);
 
+// Both ends are close-on-exec.
+struct Pipe {
+  Fd reading;
+  Fd writing;
+};
+Pipe makePipe();
+
 void writeAll(int fd, std::string_view bytes);
 
 // Reads until the end of input or `maxBytes`. To notice input past a bound, ask for one more.

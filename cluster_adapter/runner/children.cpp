@@ -56,16 +56,13 @@ void Children::startTasks(const LaunchOrder& order, std::string_view host,
     if (!host.empty() && order.hosts[task] != host) continue;
     variables["LSF_PM_TASKID"] = std::to_string(task + 1);
     // The task waits for the end of this pipe, so that it never runs without its tripwire.
-    std::array<int, 2> ends{};
-    checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
-    const Fd gate(ends[0]);
-    Fd latch(ends[1]);
+    Pipe gate = makePipe();
     // Both set the group, since either may run first.
     const pid_t child = start(order.words, variables, task == 0, [&] {
       ::setpgid(0, 0);
-      latch = Fd();
+      gate.writing = Fd();
       char none = 0;
-      checked(static_cast<int>(::read(gate.get(), &none, 1)), "read");
+      checked(static_cast<int>(::read(gate.reading.get(), &none, 1)), "read");
       limitEachProcess(limits);
     });
     ::setpgid(child, child);

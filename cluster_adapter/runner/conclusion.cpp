@@ -44,10 +44,9 @@ Handover handoverOf(const RunSheet& sheet, const RunStatus& status) {
 // Runs `work` in a child process, which is killed if it stands still for `patience`.
 bool succeedsInChild(const std::function<bool(const Heartbeat&)>& work, Millis patience,
                      const Heartbeat& heartbeat) {
-  std::array<int, 2> ends{};
-  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
-  const Fd news(ends[0]);
-  Fd childEnd(ends[1]);
+  Pipe ends = makePipe();
+  const Fd news = std::move(ends.reading);
+  Fd childEnd = std::move(ends.writing);
   const pid_t child = ::fork();
   if (child == 0) {
     // The child keeps the reading end too, so it carries on if its parent dies.

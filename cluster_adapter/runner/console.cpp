@@ -38,13 +38,6 @@ Fd nonBlocking(Fd fd) {
   return fd;
 }
 
-// The end to read, and the end to write.
-std::pair<Fd, Fd> openPipe() {
-  std::array<int, 2> ends{};
-  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
-  return {Fd(ends[0]), Fd(ends[1])};
-}
-
 }  // namespace
 
 Console::Console(EventLoop& loop, const AttemptFolder& folder, const JobDetails& details)
@@ -70,12 +63,12 @@ void Console::openTerminal() {
 // Given the spool's files, a job would empty them with `echo > /dev/stderr`.
 void Console::openPipes() {
   const auto addOutlet = [&](Part part) {
-    auto [reading, writing] = openPipe();
+    auto [reading, writing] = makePipe();
     outlets_.push_back({part, {nonBlocking(std::move(reading)), std::move(writing)}});
   };
   if (showsOutput(details_)) addOutlet(Part::Output);
   if (showsErrorsApart(details_)) addOutlet(Part::Error);
-  auto [reading, writing] = openPipe();
+  auto [reading, writing] = makePipe();
   input_ = {nonBlocking(std::move(writing)), std::move(reading)};
 }
 

@@ -71,10 +71,9 @@ int exitCodeOf(int waitStatus) {
 
 // When one end of a pipe closes, the other end's owner gets that end's signal.
 Tripwire::Tripwire(pid_t group) {
-  std::array<int, 2> ends{};
-  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
-  ends_ = {Fd(ends[0]), Fd(ends[1])};
-  for (const int end : ends) {
+  Pipe ends = makePipe();
+  ends_ = {std::move(ends.reading), std::move(ends.writing)};
+  for (const int end : {ends_[0].get(), ends_[1].get()}) {
     ::fcntl(end, F_SETOWN, -group);
     ::fcntl(end, F_SETSIG, SIGKILL);
     ::fcntl(end, F_SETFL, O_ASYNC);

@@ -86,10 +86,9 @@ std::string programOutput(std::vector<std::string> arguments, Millis timeout,
                           std::size_t maxBytes) {
   const SteadyTime deadline = steadyNow() + timeout;
   const std::string program = arguments.front();
-  std::array<int, 2> ends{};
-  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
-  const Fd pipe(ends[0]);
-  const Child child(arguments, Fd(ends[1]));
+  Pipe ends = makePipe();
+  const Fd pipe = std::move(ends.reading);
+  const Child child(arguments, Fd(std::move(ends.writing)));
   const Fd ended = child.watch();
 
   std::string output;
