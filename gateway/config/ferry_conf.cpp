@@ -66,7 +66,10 @@ void readGateway(const Record& record, Config& config, Report& report) {
   fields.set("MIN_UID", config.minUid,
              [](std::string_view text) { return Uid{parseNumber(text)}; });
   fields.setSeconds("UNKNOWN_AFTER", config.unknownAfter, 1);
-  fields.set("HISTORY_DAYS", config.historyPeriod, days);
+  fields.set("HISTORY_DAYS", config.historyPeriod, [&](std::string_view text) -> Seconds {
+    if (!upper(text).ends_with('M')) return days(text);
+    return std::chrono::minutes(parseNumber(trim(text.substr(0, text.size() - 1)), 1, kMaxDays));
+  });
   fields.set("KEEP_FILES_DAYS", config.keepFilesPeriod, days);
   fields.set("MIN_FREE_MB", config.minFreeBytes,
              [](std::string_view text) { return std::uint64_t{parseNumber(text)} * bounds::kMiB; });

@@ -48,6 +48,15 @@ TEST_F(FerryConf, SetsEachKey) {
   EXPECT_EQ(config.peers.at("west").key.back(), 0xaa);
 }
 
+TEST_F(Folder, TheHistoryMayBeKeptForMinutes) {
+  write("ferry.conf", gateway("HISTORY_DAYS = 90 M"));
+  EXPECT_EQ(load().historyPeriod, std::chrono::minutes(90));
+  for (const std::string bad : {"0m", "m", "0", "1h"}) {
+    write("ferry.conf", gateway("HISTORY_DAYS = " + bad));
+    EXPECT_THAT(problems(), ElementsAre(testing::HasSubstr("error: HISTORY_DAYS"))) << bad;
+  }
+}
+
 TEST_F(Folder, SettingsForOutagesHaveDefaultsAndKeys) {
   const auto settings = [&] {
     const Config config = load();
