@@ -153,9 +153,10 @@ rocksdb::Options options() {
   options.max_bgerror_resume_count = 0;
   options.allow_fallocate = false;
 
-  options.write_buffer_size = 2 * kMiB;
+  options.write_buffer_size = 16 * kMiB;
+  options.arena_block_size = 64 * kKiB;
   options.memtable_whole_key_filtering = true;
-  options.memtable_prefix_bloom_size_ratio = 0.02;
+  options.memtable_prefix_bloom_size_ratio = 0.004;
   options.writable_file_max_buffer_size = 128 * kKiB;
   options.compression = rocksdb::kLZ4Compression;
   options.target_file_size_base = 16 * kMiB;

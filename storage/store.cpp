@@ -2,6 +2,7 @@
 
 #include <rocksdb/utilities/write_batch_with_index.h>
 
+#include "schema/bounds.h"
 #include "storage/copies.h"
 #include "storage/database.h"
 #include "storage/upgrade.h"
@@ -154,6 +155,7 @@ class Store::Database {
     }
     writer.commit();
     watermark_.raise({db_->GetLatestSequenceNumber(), lastJobId_});
+    trimMemtable();
   }
 
   [[nodiscard]] std::optional<std::string> get(const std::string& key) const {
@@ -181,9 +183,24 @@ class Store::Database {
   }
 
  private:
+  // Only a burst is worth a large memtable, in which most of the outbox never reaches a table.
+  void trimMemtable() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < nextTrim_) return;
+    nextTrim_ = now + Seconds(1);
+    std::uint64_t bytes = 0;
+    db_->GetIntProperty(rocksdb::DB::Properties::kCurSizeActiveMemTable, &bytes);
+    if (bytes < 768 * bounds::kKiB) return;
+    rocksdb::FlushOptions inBackground;
+    inBackground.wait = false;
+    inBackground.allow_write_stall = true;
+    check(db_->Flush(inBackground));
+  }
+
   database::Handle db_;
   database::Watermark watermark_;
   JobId lastJobId_;
+  std::chrono::steady_clock::time_point nextTrim_;
 };
 
 Store::Store(const std::string& folder, rocksdb::Env* env)

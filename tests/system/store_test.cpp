@@ -309,6 +309,8 @@ TEST_F(RootStores, BelowTheFloorSubmissionsAreRefusedAndRunningJobsFinish) {
   expectDoneOnce(ann, {here, away});
   ASSERT_EQ(::mount("none", state.c_str(), nullptr, MS_REMOUNT, "size=128m"), 0);
   EXPECT_EQ(ann.whereRuns(), "-");
+  // Before its disk is taken away.
+  EXPECT_EQ(east.stop(SIGTERM), 0);
 }
 
 }  // namespace
