@@ -34,6 +34,13 @@ function(ferry_start_quickly target)
   target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
 endfunction()
 
+# The sanitizers cannot be linked that way.
+function(ferry_link_statically target)
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_link_options(${target} PRIVATE -static)
+  endif()
+endfunction()
+
 # ferry_tests(NAME [DEPENDENCY...]): this folder's sources as one GoogleTest program.
 function(ferry_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

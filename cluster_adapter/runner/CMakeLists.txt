@@ -2,9 +2,7 @@ ferry_library(runner ferry_cluster_adapter)
 
 add_executable(ferry-runner main.cpp)
 target_link_libraries(ferry-runner PRIVATE ferry_runner)
-# One file that runs on any compute node. The sanitizers cannot be linked that way.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  target_link_options(ferry-runner PRIVATE -static)
-endif()
+# One file that runs on any compute node.
+ferry_link_statically(ferry-runner)
 add_custom_command(TARGET ferry-runner POST_BUILD
                    COMMAND ln -sf ferry-runner $<TARGET_FILE_DIR:ferry-runner>/blaunch)

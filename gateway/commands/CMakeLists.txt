@@ -5,12 +5,20 @@ set_source_files_properties(lsf_commands.cpp PROPERTIES
 add_executable(ferry main.cpp)
 target_link_libraries(ferry PRIVATE ferry_commands)
 ferry_start_quickly(ferry)
-add_dependencies(ferry ferry-relay)
+add_dependencies(ferry ferry-relay ferry-quick)
 configure_file(${PROJECT_SOURCE_DIR}/deploy/slurm-sandbox
                ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ferry-slurm-sandbox COPYONLY)
 
 foreach(name bacct bapp bbot bmod bparams bswitch btop lsadmin bconf brsvadd brsvdel brsvmod brsvs
-             badmin bclusters bhist bhosts bjobs bkill blimits bpeek bqueues brequeue bresume bstop
-             bsub bugroup busers bwait lsclusters lshosts lsid)
+             badmin bclusters bhist bhosts bkill blimits bpeek bqueues brequeue bresume bstop
+             bugroup busers bwait lsclusters lshosts lsid)
   add_custom_command(TARGET ferry POST_BUILD COMMAND ln -sf ferry $<TARGET_FILE_DIR:ferry>/${name})
+endforeach()
+
+add_executable(ferry-quick quick/main.cpp)
+target_link_libraries(ferry-quick PRIVATE ferry_commands)
+ferry_link_statically(ferry-quick)
+foreach(name bjobs bsub)
+  add_custom_command(TARGET ferry-quick POST_BUILD
+                     COMMAND ln -sf ferry-quick $<TARGET_FILE_DIR:ferry-quick>/${name})
 endforeach()

@@ -185,8 +185,11 @@ TEST_F(Login, SaysWhatIsWrongWithItsSetup) {
 }
 
 TEST_F(Login, CommandsLoadNeitherZeroMqNorMunge) {
-  EXPECT_THAT(ann.output("LD_TRACE_LOADED_OBJECTS=1 bsub"),
-              AllOf(HasSubstr("libc.so"), Not(HasSubstr("zmq")), Not(HasSubstr("munge"))));
+  const Text neither = AllOf(Not(HasSubstr("zmq")), Not(HasSubstr("munge")));
+  EXPECT_THAT(ann.output("LD_TRACE_LOADED_OBJECTS=1 bkill"), AllOf(HasSubstr("libc.so"), neither));
+  // It loads no library at all, unless it is built with a sanitizer.
+  EXPECT_THAT(ann.output("ldd \"$(command -v bsub)\" 2>&1 || true"),
+              AllOf(testing::ContainsRegex("libc.so|not a dynamic"), neither));
 }
 
 // As a compute node that shares the gateway's folder, where the socket leads nowhere.
