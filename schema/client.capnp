@@ -60,12 +60,14 @@ struct ListJobs {
   after @5 :JobFile.JobRef;
   elementsOf @6 :JobFile.JobRef;
   wholeArrays @7 :Bool;
+  withLookalikes @8 :Bool;
 }
 
 struct JobPage {
   cluster @0 :Data;
   jobs @1 :List(JobFile.JobView);
   next @2 :JobFile.JobRef;
+  lookalikes @3 :List(Lookalike);
 }
 
 enum Action {
@@ -316,6 +318,7 @@ struct Request {
     feed @15 :Feed;
     editConfig @16 :EditConfig;
     reserve @17 :Reserve;
+    submitMany @18 :SubmitMany;
   }
 }
 
@@ -344,6 +347,7 @@ struct Reply {
     fed @20 :Fed;
     editList @21 :EditList;
     reservationList @22 :ReservationList;
+    submittedMany @23 :SubmittedMany;
   }
 }
 
@@ -560,4 +564,21 @@ struct Reservation {
 
 struct ReservationList {
   reservations @0 :List(Reservation);
+}
+
+struct SubmitMany {
+  jobs @0 :List(Submit);
+  environment @1 :Data;
+}
+
+struct SubmittedMany {
+  jobs @0 :List(Submitted);
+}
+
+struct Lookalike {
+  model @0 :UInt32;
+  id @1 :UInt64;
+  index @2 :UInt32;
+  name @3 :Data;
+  submitted @4 :Int64;  # milliseconds since 1970
 }

@@ -4,7 +4,9 @@
 
 #include <variant>
 
+#include "schema/edits.h"
 #include "schema/job.h"
+#include "schema/reservation.h"
 
 namespace ferry {
 
@@ -61,6 +63,17 @@ struct Submitted {
   bool defaultQueue = false;
 };
 
+// Answered by SubmittedMany.
+struct SubmitMany {
+  std::vector<Submit> jobs;  // At most kJobsPerRequest.
+  std::string environment;   // Of each, in place of its own.
+};
+
+// The jobs before the first that was not taken. A Submit of that one alone tells why.
+struct SubmittedMany {
+  std::vector<Submitted> jobs;
+};
+
 // How far back a listing looks.
 enum class Reach : std::uint8_t {
   Unfinished,
@@ -93,12 +106,24 @@ struct ListJobs {
   // Without `jobs`: only the elements of this array. An empty `filter.users` means everybody.
   JobRef elementsOf;
   bool wholeArrays = false;  // Each of this cluster's arrays comes whole, in place of its elements.
+  bool withLookalikes = false;  // The client understands JobPage::lookalikes.
+};
+
+// A waiting job of this cluster that differs from an earlier one of its page in these fields only,
+// and in the token that a listing never shows.
+struct Lookalike {
+  std::uint32_t model = 0;  // A place in JobPage::jobs.
+  JobId id;
+  std::uint32_t index = 0;
+  std::string name;
+  WallTime submitted;
 };
 
 struct JobPage {
   std::string cluster;
-  std::vector<JobView> jobs;   // May be empty though more pages follow.
-  std::optional<JobRef> next;  // Absent on the last page.
+  std::vector<JobView> jobs;          // May be empty though more pages follow.
+  std::optional<JobRef> next;         // Absent on the last page.
+  std::vector<Lookalike> lookalikes;  // Further jobs, in order among themselves.
 };
 
 enum class Action : std::uint8_t {
@@ -426,54 +451,8 @@ struct Reconfigured {
   std::vector<std::string> problems;  // Errors and warnings, a line each.
 };
 
-// `bconf`, in its own words. Answered by Reconfigured. For administrators.
-struct EditConfig {
-  Token token{};
-  std::string action;  // `update`.
-  std::string kind;    // `limit`.
-  std::string name;
-  std::string values;  // `KEY=value;KEY=value`.
-  std::string comment;
-};
-
-enum class Fate : std::uint8_t {
-  InForce,
-  Replaced,    // By a later live change.
-  Superseded,  // By a later edit of the file.
-};
-
-struct KeyEdit {
-  std::string key;    // `+` creates the whole record, and `-` deletes it.
-  std::string value;  // Empty: the key is taken out.
-  std::string basis;  // What the files said of it then.
-  Fate fate = Fate::InForce;
-};
-
-// One accepted `bconf`.
-struct ConfigEdit {
-  std::uint64_t number = 0;
-  WallTime time;
-  std::string user;
-  EditConfig request;
-  std::vector<KeyEdit> keys;
-};
-
 struct EditList {
   std::vector<ConfigEdit> edits;  // Oldest first.
-};
-
-// What `brsvadd` asks for.
-struct ReservationTerms {
-  std::string description;
-  std::string users;  // Users and groups, as typed. Empty: a system reservation, for nobody.
-  std::uint32_t count = 0;
-  bool wholeHosts = false;  // `count` is of hosts, not of slots.
-  std::string hosts;        // -m.
-  std::string requirement;  // -R.
-  WallTime begin;
-  WallTime end;
-  std::string window;  // Not empty: it recurs, from `begin` on and with no `end`.
-  bool open = false;   // Its jobs may outlast it.
 };
 
 enum class ReserveAction : std::uint8_t { Unset, Add, Modify, Delete };
@@ -489,23 +468,6 @@ struct Reserve {
   std::vector<std::string> options;
   std::int32_t beginMinutes = 0;
   std::int32_t endMinutes = 0;
-};
-
-enum class ReservationState : std::uint8_t {
-  Booked,
-  Booking,     // The back end has yet to confirm it.
-  Cancelling,  // The back end has yet to drop it.
-};
-
-struct Reservation {
-  std::string id;
-  std::uint64_t number = 0;  // Names it in the back end.
-  Token token{};             // Of the request that last changed it.
-  std::string creator;
-  ReservationTerms terms;
-  std::vector<HostShare> hosts;
-  ReservationState state = ReservationState::Booked;
-  std::uint64_t usedSlots = 0;  // Only in a ReservationList.
 };
 
 struct ReservationList {
@@ -553,7 +515,7 @@ struct Failure {
 
 using RequestBody = std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe,
                                  Reconfigure, Abandon, Backup, AwaitCondition, ModifyJob, MoveJob,
-                                 ControlQueues, Feed, EditConfig, Reserve>;
+                                 ControlQueues, Feed, EditConfig, Reserve, SubmitMany>;
 
 struct Request {
   std::uint32_t version = kClientProtocolVersion;
@@ -563,7 +525,7 @@ struct Request {
 using ReplyBody = std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList,
                                QueueList, LimitList, GroupList, UserList, Reconfigured, Abandoned,
                                BackedUp, HostList, SettingList, ConditionSettled, Modified, Moved,
-                               ApplicationList, Fed, EditList, ReservationList>;
+                               ApplicationList, Fed, EditList, ReservationList, SubmittedMany>;
 
 struct Reply {
   ReplyBody body;

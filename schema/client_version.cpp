@@ -34,6 +34,8 @@ bool isForWorkflows(const RequestBody& body) {
 }  // namespace
 
 std::uint32_t versionNeededBy(const RequestBody& body) {
+  // Not the lowest, but no gateway with a lower one knows batches.
+  if (std::holds_alternative<SubmitMany>(body)) return kNewestClientProtocolVersion;
   const auto* submit = std::get_if<Submit>(&body);
   if (submit != nullptr && !submit->reservation.empty()) return kReservationProtocolVersion;
   if (isForWorkflows(body)) return kWorkflowProtocolVersion;

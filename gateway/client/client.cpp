@@ -48,8 +48,40 @@ std::optional<std::uint64_t> retriesFrom(const ClientConfig& config) {
   return retries;
 }
 
-std::vector<JobRef> takeBatch(std::span<const JobRef>& jobs) {
-  const std::span<const JobRef> batch = jobs.first(std::min(jobs.size(), bounds::kJobsPerRequest));
+std::string encodeRequest(RequestBody body) {
+  const std::uint32_t version = versionNeededBy(body);
+  std::string request = encode(Request{version, std::move(body)});
+  if (request.size() > bounds::kClientFrameBytes) {
+    throw RequestFailed(
+        {FailureKind::Refused,
+         fmt::format("The request is past the bound of {} bytes", bounds::kClientFrameBytes)});
+  }
+  return request;
+}
+
+// Visits the jobs and their lookalikes in order, which uses the page up.
+void forEachOf(JobPage& page, const std::function<void(const JobView&)>& visit) {
+  std::size_t visited = 0;
+  const auto visitBefore = [&](const std::optional<JobRef>& next) {
+    while (visited < page.jobs.size() && (!next || page.jobs[visited].ref < *next))
+      visit(page.jobs[visited++]);
+  };
+  for (Lookalike& lookalike : page.lookalikes) {
+    visitBefore(JobRef{"", lookalike.id, lookalike.index});
+    if (lookalike.model >= visited) throw DecodeError(kWrongReply);
+    JobView& job = page.jobs[lookalike.model];
+    job.ref.id = job.lastAttempt.id = lookalike.id;
+    job.ref.index = job.lastAttempt.index = lookalike.index;
+    job.spec.name = std::move(lookalike.name);
+    job.spec.submitted = lookalike.submitted;
+    visit(job);
+  }
+  visitBefore(std::nullopt);
+}
+
+std::vector<JobRef> takeBatch(std::span<const JobRef>& jobs,
+                              std::size_t most = bounds::kJobsPerRequest) {
+  const std::span<const JobRef> batch = jobs.first(std::min(jobs.size(), most));
   jobs = jobs.subspan(batch.size());
   return {batch.begin(), batch.end()};
 }
@@ -109,8 +141,7 @@ std::string Client::absenceText(const Progress& progress) const {
 
 ReplyBody Client::askUntilAnswered(RequestBody body) {
   const bool awaits = isWait(body);
-  const std::uint32_t version = versionNeededBy(body);
-  const std::string request = encode(Request{version, std::move(body)});
+  const std::string request = encodeRequest(std::move(body));
   Progress progress;
   bool inDoubt = false;  // A try was sent and got no reply.
   for (std::uint64_t retries = 0;;) {
@@ -143,16 +174,29 @@ Answer Client::ask(RequestBody body) {
 }
 
 Submitted Client::submit(Submit request) {
-  request.token = randomToken();
+  if (request.token == Token{}) request.token = randomToken();
   const JobDetails details = request.details;
   auto submitted = ask<Submitted>(std::move(request));
   checkFolders(details);
   return submitted;
 }
 
+std::vector<Submitted> Client::submitMany(SubmitMany& batch) try {
+  for (Submit& job : batch.jobs) {
+    if (job.token == Token{}) job.token = randomToken();
+  }
+  std::vector<Submitted> taken = ask<SubmittedMany>(batch).jobs;
+  if (taken.size() > batch.jobs.size()) throw DecodeError(kWrongReply);
+  for (std::size_t i = 0; i < taken.size(); ++i) checkFolders(batch.jobs[i].details);
+  return taken;
+} catch (const RequestFailed& refusal) {
+  if (refusal.kind() == FailureKind::Busy) throw;
+  return {};  // Also from a gateway that knows no batches.
+}
+
 // The job exists by now, so this asks once and never fails.
 void Client::checkFolders(const JobDetails& details) try {
-  if (!options_.unshared || !connection_->isRemote()) return;
+  if (!options_.unshared || !connection_ || !connection_->isRemote()) return;
   for (const std::string& folder : outputFolders(details)) {
     if (!checkedFolders_.insert(folder).second) continue;
     const std::optional<std::string> mark = markOf(folder);
@@ -169,19 +213,17 @@ void Client::checkFolders(const JobDetails& details) try {
 void Client::forEachJob(ListJobs request, const std::function<void(const JobView&)>& visit) {
   const std::vector<JobRef> named = std::move(request.jobs);
   std::span<const JobRef> rest = named;
+  request.withLookalikes = true;
   for (bool more = true; more;) {
     request.jobs = takeBatch(rest);
-    const auto page = ask<JobPage>(request);
-    for (const JobView& job : page.jobs) {
-      if (!job.array || request.wholeArrays) {
-        visit(job);
-        continue;
-      }
+    auto page = ask<JobPage>(request);
+    forEachOf(page, [&](const JobView& job) {
+      if (!job.array || request.wholeArrays) return visit(job);
       ListJobs elements = request;
       elements.jobs.clear();
       elements.after = elements.elementsOf = job.ref;
       forEachJob(std::move(elements), visit);
-    }
+    });
     request.after = page.next.value_or(JobRef());
     more = named.empty() ? page.next.has_value() : !rest.empty();
   }
@@ -189,9 +231,12 @@ void Client::forEachJob(ListJobs request, const std::function<void(const JobView
 
 std::vector<ControlOutcome> Client::control(std::span<const JobRef> jobs, Action action,
                                             std::int32_t signal) {
+  // Others wait while a request is served, so what takes several anyway goes in small ones.
+  constexpr std::size_t kSmallRequest = 100;
+  const std::size_t most = jobs.size() > bounds::kJobsPerRequest ? kSmallRequest : jobs.size();
   std::vector<ControlOutcome> outcomes;
   while (!jobs.empty()) {
-    const ControlJobs request{randomToken(), takeBatch(jobs), action, signal};
+    const ControlJobs request{randomToken(), takeBatch(jobs, most), action, signal};
     const auto batch = ask<Controlled>(request).outcomes;
     if (batch.size() != request.jobs.size()) throw DecodeError(kWrongReply);
     outcomes.insert(outcomes.end(), batch.begin(), batch.end());

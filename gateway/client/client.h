@@ -67,7 +67,11 @@ class Client {
 
   explicit Client(Options options) : options_(std::move(options)) {}
 
+  // A request that has no token is given one.
   Submitted submit(Submit request);
+  // Gives each job a token, and returns those that were taken before the first that was not. To
+  // learn why, submit() that one.
+  std::vector<Submitted> submitMany(SubmitMany& batch);
 
   // Follows every page, and splits a long list of jobs over several requests. An array that is
   // named comes as its elements, unless the request is for `wholeArrays`.

@@ -4,37 +4,15 @@
 #include <utility>
 
 #include "gateway/client/client.h"
+#include "gateway/client/errors.h"
 #include "gateway/client/include/ferry/client.h"
-#include "gateway/client/local_time.h"
-#include "gateway/client/submit_request.h"
-#include "gateway/syntax/script.h"
+#include "gateway/client/submitting.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "schema/lsf_words.h"
 
 namespace ferry::client {
 namespace {
-
-Error::Kind kindOf(FailureKind kind) {
-  if (kind == FailureKind::NotFound) return Error::Kind::NotFound;
-  if (kind == FailureKind::PermissionDenied) return Error::Kind::PermissionDenied;
-  return kind == FailureKind::Busy ? Error::Kind::Away : Error::Kind::Refused;
-}
-
-template <class Call>
-auto guarded(const Call& call) {
-  try {
-    return call();
-  } catch (const RequestFailed& error) {
-    throw Error(kindOf(error.kind()), error.what());
-  } catch (const GatewayAway& error) {
-    throw Error(error.requestSent() ? Error::Kind::InDoubt : Error::Kind::Away, error.what());
-  } catch (const syntax::Error& error) {
-    throw Error(Error::Kind::BadInput, error.what());
-  } catch (const std::runtime_error& error) {
-    throw Error(Error::Kind::Other, error.what());
-  }
-}
 
 JobState toInner(State state) {
   switch (state) {
@@ -117,28 +95,6 @@ Job toPublic(const JobView& view) {
   return job;
 }
 
-syntax::Submission draft(const Submission& given) {
-  const syntax::Arguments arguments = syntax::parseArguments(syntax::kSubmitOptions, given.options);
-  if (!arguments.operands.empty()) {
-    throw syntax::Error(syntax::excerpt(arguments.operands.front()) + ": Not an option");
-  }
-  if (given.command.empty() == given.script.empty()) {
-    throw syntax::Error("A submission has either a command or a script");
-  }
-  syntax::Submission submission{.calendar = nextLocalTime};
-  if (given.script.empty()) {
-    submission.setCommand(given.command);
-  } else {
-    const std::string script = syntax::cleanScript(given.script);
-    submission.applyDirectives(given.script);
-    submission.setScript(script, syntax::summarizeScript(script));
-  }
-  submission.apply(arguments.options);
-  if (submission.waits) throw syntax::Error("-K: Option is for bsub only; use awaitEnd()");
-  if (submission.isInteractive()) throw syntax::Error("-I: Option is for bsub only");
-  return submission;
-}
-
 Client::Options optionsFor(const ClientConfig& config, const Settings& settings) {
   Client::Options options = Client::optionsFrom(config);
   if (settings.retries) options.retries = settings.retries;
@@ -193,22 +149,6 @@ struct Gateway::Parts {
     return outcomes;
   }
 
-  JobId submit(syntax::Submission submission) {
-    applyDefaults(submission.request, config);
-    Hooks hooks(config, submission.hooks, [this](const std::string& warning) {
-      if (settings.notify) settings.notify(warning);
-    });
-    hooks.runBefore(submission);
-    try {
-      const Submitted job = client.submit(requestFor(submission, hooks));
-      hooks.runAfter(submission, job);
-      return job.id;
-    } catch (const RequestFailed&) {
-      hooks.runAfter(submission, std::nullopt);
-      throw;
-    }
-  }
-
   Settings settings;
   ClientConfig config;
   Client client;
@@ -222,7 +162,15 @@ Gateway& Gateway::operator=(Gateway&& other) noexcept = default;
 Gateway::~Gateway() = default;
 
 std::string Gateway::submit(const Submission& submission) {
-  return guarded([&] { return std::to_string(parts_->submit(draft(submission)).value); });
+  const Receipt receipt = submitAll({submission}).front();
+  if (receipt.error) throw Error(*receipt.error);
+  return receipt.id;
+}
+
+std::vector<Receipt> Gateway::submitAll(const std::vector<Submission>& submissions) {
+  return guarded([&] {
+    return submitInBatches(parts_->client, parts_->config, parts_->settings, submissions);
+  });
 }
 
 Job Gateway::job(const std::string& id) {

@@ -28,6 +28,8 @@ class Hooks {
   // The user's variables that the rules of -env choose, with the esubs' changes on top.
   [[nodiscard]] std::string jobEnvironment(std::vector<syntax::EnvironmentRule> rules) const;
 
+  [[nodiscard]] bool changedEnvironment() const { return !changed_.empty(); }
+
   // Runs each epsub. No job: the gateway refused it. A failure here is only a warning.
   void runAfter(const syntax::Submission& submission, const std::optional<Submitted>& job) const;
 

@@ -50,15 +50,20 @@ void applyDefaults(Submit& request, const ClientConfig& config) {
   request.queuesAreDefault = !request.queues.empty();
 }
 
-Submit requestFor(const syntax::Submission& submission, const Hooks& hooks) {
+Surroundings::Surroundings()
+    : host_(shortHostName()), folder_(currentFolder()), umask_(currentUmask()) {}
+
+Submit Surroundings::requestFor(const syntax::Submission& submission, const Hooks& hooks) {
   Submit request = submission.request;
-  request.environment = hooks.jobEnvironment(submission.environment);
+  const bool whole = submission.environment.empty() && !hooks.changedEnvironment();
+  if (whole && !wholeEnvironment_) wholeEnvironment_ = hooks.jobEnvironment({});
+  request.environment = whole ? *wholeEnvironment_ : hooks.jobEnvironment(submission.environment);
   if (!submission.scriptFile.empty()) {
     request.environment += fmt::format("{}={}", kScriptFileVariable, submission.scriptFile) + '\0';
   }
-  request.fromHost = shortHostName();
-  request.details.submitDir = currentFolder();
-  request.details.umask = currentUmask();
+  request.fromHost = host_;
+  request.details.submitDir = folder_;
+  request.details.umask = umask_;
   return request;
 }
 

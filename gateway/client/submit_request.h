@@ -8,7 +8,18 @@ namespace ferry {
 // Fills in the queue and the project from the settings, where no option names them.
 void applyDefaults(Submit& request, const ClientConfig& config);
 
-// Adds the environment, the host, the folder and the umask.
-Submit requestFor(const syntax::Submission& submission, const Hooks& hooks);
+// This process's host, folder, umask and environment, read once for any number of submissions.
+class Surroundings {
+ public:
+  Surroundings();
+
+  Submit requestFor(const syntax::Submission& submission, const Hooks& hooks);
+
+ private:
+  std::string host_;
+  std::string folder_;
+  std::uint32_t umask_;
+  std::optional<std::string> wholeEnvironment_;
+};
 
 }  // namespace ferry

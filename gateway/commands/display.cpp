@@ -133,7 +133,9 @@ std::string Table::header() const {
 }
 
 std::string Table::row(std::span<const std::string> cells) const {
+  constexpr std::size_t kUsualBytes = 100;
   std::string line;
+  line.reserve(kUsualBytes);
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const Column& column = columns.at(i);
     const std::string text =

@@ -58,7 +58,7 @@ int submitJob(Session& session, Submission submission) {
   if (submission.isInteractive()) submission.request.details.window = ownWindow();
   try {
     // The client repeats this one request until it is answered, so the hooks run once.
-    const Submitted job = session.client.submit(requestFor(submission, hooks));
+    const Submitted job = session.client.submit(Surroundings().requestFor(submission, hooks));
     return follow(session, job, submission, hooks);
   } catch (const RequestFailed& refusal) {
     hooks.runAfter(submission, std::nullopt);

@@ -5,6 +5,9 @@
 namespace ferry {
 namespace {
 
+// A peer that is sent no message hears of changes once in this time for each other peer, so what
+// those summaries cost a gateway has one bound, whatever its load and however many peers it has.
+constexpr Millis kSummaryGapPerPeer{2};
 // Reasons are for people to read, and finding them takes a walk over the buckets.
 constexpr Millis kReasonsInterval{200};
 constexpr std::size_t kMaxReasons = 500;
@@ -19,20 +22,25 @@ std::vector<HostClass> lessSlots(const Hosts& hosts, std::uint64_t slots) {
 }  // namespace
 
 void Advertiser::linkUp(const std::string& peer) {
-  told_.erase(peer);
+  told_[peer] = {};
   context_.offerChanged = true;
 }
 
 void Advertiser::forwardArrived(const std::string& peer) {
-  told_[peer].summary.reset();
+  Told& told = told_[peer];
+  told.summary.reset();
+  told.nextSummary = {};
   context_.offerChanged = true;
 }
 
 void Advertiser::flush() {
   if (std::exchange(context_.offerChanged, false)) {
-    sendSummaries();
+    for (const auto& [peer, channel] : post_.channels()) {
+      if (channel.up()) stale_.insert(peer);
+    }
     reasonsStale_ = !post_.channels().empty();
   }
+  if (!stale_.empty()) sendSummaries();
   if (reasonsStale_ && context_.now.steady >= nextReasons_) {
     sendWaitReasons();
     reasonsStale_ = false;
@@ -41,7 +49,10 @@ void Advertiser::flush() {
 }
 
 std::optional<SteadyTime> Advertiser::deadline() const {
-  return reasonsStale_ ? std::optional(nextReasons_) : std::nullopt;
+  std::optional<SteadyTime> first = reasonsStale_ ? std::optional(nextReasons_) : std::nullopt;
+  for (const std::string_view peer : stale_)
+    first = earlier(first, told_.find(peer)->second.nextSummary);
+  return first;
 }
 
 Summary Advertiser::summaryFor(const std::string& peer) const {
@@ -73,13 +84,24 @@ Summary Advertiser::summaryFor(const std::string& peer) const {
 }
 
 void Advertiser::sendSummaries() {
-  for (auto& [peer, channel] : post_.channels()) {
-    if (!channel.up()) continue;
+  const SteadyTime now = context_.now.steady;
+  // A peer acts on a report at once, so it must know of the room that goes with it.
+  for (const auto& [peer, frame] : context_.turn.frames) {
+    if (std::holds_alternative<Delivery>(frame.body)) told_[peer].nextSummary = {};
+  }
+  std::erase_if(stale_, [&](std::string_view name) {
+    auto& [peer, channel] = *post_.channels().find(name);
+    if (!channel.up()) return true;
+    Told& told = told_[peer];
+    if (now < told.nextSummary) return false;
     Summary summary = summaryFor(peer);
-    if (std::exchange(told_[peer].summary, summary) == summary) continue;
+    if (told.summary == summary) return true;
+    told.summary = summary;
+    told.nextSummary = now + kSummaryGapPerPeer * (std::ssize(post_.channels()) - 1);
     summary.applied = channel.record().progress.applied;
     channel.sendSoft(std::move(summary));
-  }
+    return true;
+  });
 }
 
 bool Advertiser::addReason(const Executor::Entry& entry, Reasons& byOrigin) const {
@@ -96,12 +118,13 @@ bool Advertiser::addReason(const Executor::Entry& entry, Reasons& byOrigin) cons
 
 // A job with a plan has a reason of its own. The others share one.
 void Advertiser::addReasons(const Bucket& bucket, Reasons& byOrigin) const {
-  auto ticket = bucket.tickets.begin();
-  for (; ticket != bucket.tickets.end() && context_.plans.find(*ticket) != nullptr; ++ticket)
+  std::optional<Ticket> ticket = bucket.head();
+  for (; ticket && context_.plans.find(*ticket) != nullptr; ticket = bucket.tickets.after(*ticket))
     addReason(executor_.inLine(*ticket), byOrigin);
-  if (ticket == bucket.tickets.end() || !addReason(executor_.inLine(*ticket), byOrigin)) return;
+  if (!ticket || !addReason(executor_.inLine(*ticket), byOrigin)) return;
   std::vector<JobId>& jobs = byOrigin[bucket.cluster].back().jobs;
-  while (++ticket != bucket.tickets.end() && jobs.size() < kMaxJobsPerReason)
+  for (ticket = bucket.tickets.after(*ticket); ticket && jobs.size() < kMaxJobsPerReason;
+       ticket = bucket.tickets.after(*ticket))
     jobs.push_back(executor_.inLine(*ticket).attempt.key.id);
 }
 

@@ -15,7 +15,7 @@ class Advertiser {
   // The peer counts its Forward as on its way until a summary covers it.
   void forwardArrived(const std::string& peer);
 
-  // Ends the turn, after the channels: sends what has changed.
+  // Ends the turn, after the channels: sends what has changed and is due.
   void flush();
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
@@ -25,6 +25,7 @@ class Advertiser {
   struct Told {
     std::optional<Summary> summary;  // Without its `applied`.
     std::optional<std::vector<WaitReason>> reasons;
+    SteadyTime nextSummary;
   };
 
   [[nodiscard]] Summary summaryFor(const std::string& peer) const;
@@ -37,7 +38,8 @@ class Advertiser {
   Context& context_;
   Post& post_;
   const Executor& executor_;
-  std::map<std::string, Told> told_;
+  std::map<std::string, Told, std::less<>> told_;
+  std::set<std::string_view> stale_;  // Peers that may be owed a summary. Channels keep the names.
   bool reasonsStale_ = false;
   SteadyTime nextReasons_;
 };

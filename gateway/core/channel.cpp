@@ -51,12 +51,19 @@ bool mayLag(const Progress& side, const Progress& other) {
                        other.acknowledged > side.applied);
 }
 
-std::vector<Content> smallContents(const Ledger& ledger, const Message& message) {
+// In a burst they travel once for each queue and user, whose jobs the peer takes or refuses alike.
+// A job that finds them missing all the same fetches them when it starts.
+using SentContents = std::set<std::tuple<ContentHash, std::string, std::string>>;
+
+std::vector<Content> smallContents(const Ledger& ledger, const Message& message,
+                                   SentContents& sent) {
   std::vector<Content> contents;
   const auto* forward = std::get_if<Forward>(&message.body);
   if (forward == nullptr || forward->withdrawn || forward->mayHaveRun) return contents;
   for (const ContentRef& content : {forward->spec.script, forward->spec.environment}) {
-    if (content.bytes == 0 || content.bytes > kInlineBytes) continue;
+    if (content.bytes == 0 || content.bytes > kInlineBytes ||
+        !sent.emplace(content.hash, forward->queue, forward->spec.terms->user).second)
+      continue;
     if (auto bytes = ledger.findContent(content))
       contents.push_back({content.hash, std::move(*bytes)});
   }
@@ -331,6 +338,7 @@ void Channel::flush() {
 }
 
 void Channel::transmit() {
+  SentContents contentsSent;
   Progress& progress = record_.progress;
   while (sentInSession_ < record_.queued &&
          sentInSession_.value < progress.acknowledged.value + kWindow) {
@@ -342,7 +350,8 @@ void Channel::transmit() {
       std::erase(waiting->second, sentInSession_);
       if (waiting->second.empty()) updates_.erase(waiting);
     }
-    sendSoft(Delivery{sentInSession_, message, smallContents(context_.ledger, message)});
+    sendSoft(
+        Delivery{sentInSession_, message, smallContents(context_.ledger, message, contentsSent)});
   }
   if (sentInSession_ > progress.transmitted) {
     progress.transmitted = sentInSession_;

@@ -6,6 +6,7 @@
 #include "gateway/core/census.h"
 #include "gateway/core/ledger.h"
 #include "gateway/core/recalls.h"
+#include "gateway/core/terms_pool.h"
 #include "gateway/core/turn.h"
 #include "gateway/policy/backlog.h"
 #include "gateway/policy/dispatches.h"
@@ -23,6 +24,7 @@ struct Context {
   Now now;
 
   Identity identity;
+  TermsPool termsPool;
   LimitTable limits{rules};
   Dispatches dispatches{rules, limits};
   ShareTable shares{rules};

@@ -151,6 +151,8 @@ void Core::restore(LiveRecord&& record) {
                                 context.config().stateDir, identity.cluster, context.cluster()));
                           }
                           context.identity = std::move(identity);
+                          // So that start() lines each job up once at most.
+                          context.quarantinedUpTo = context.identity.lastJobId;
                           restoreQueueStates(context);
                         },
                         [&](const Account& account) { context.rules.directory.remember(account); },
@@ -183,7 +185,7 @@ void Core::start(const std::vector<RunSheet>& strays) {
   parts_->openChannels();
   parts_->quarantine.start();
   for (const RunSheet& sheet : strays) parts_->takeStray(sheet);
-  parts_->updateQuarantine();
+  parts_->origin.quarantine(parts_->quarantine.update());
   parts_->timetable.follow();
   parts_->origin.start();
   parts_->executor.start();

@@ -26,6 +26,8 @@ void Desk::take(RequestId request, const Account& caller, RequestBody body) {
                             "User permission denied. " + rules.whyNotServed(caller)});
   } else if (auto* submit = std::get_if<Submit>(&body)) {
     answer(request, origin_.submit(caller, std::move(*submit)));
+  } else if (auto* batch = std::get_if<SubmitMany>(&body)) {
+    answer(request, origin_.submit(caller, std::move(*batch)));
   } else if (const auto* controls = std::get_if<ControlJobs>(&body)) {
     answer(request, control(caller.name, *controls));
   } else if (const auto* abandoned = std::get_if<Abandon>(&body)) {

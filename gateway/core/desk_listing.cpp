@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "gateway/core/desk.h"
+#include "gateway/core/lookalikes.h"
 #include "gateway/core/retries.h"
 #include "gateway/policy/explanation.h"
 #include "schema/bounds.h"
@@ -14,6 +15,7 @@ namespace {
 
 // A page is short work for the loop, however long the listing is.
 constexpr std::size_t kJobsPerPage = 500;
+constexpr std::size_t kLookalikesPerPage = 2000;
 constexpr std::size_t kScannedPerPage = 20'000;
 
 bool waits(JobState state) { return state == JobState::Pending || state == JobState::Held; }
@@ -90,11 +92,14 @@ void Desk::list(const Question& question, ListJobs query) {
 
 void Desk::scanOwn(PageDraft& draft, VerdictCache& cache) const {
   std::size_t scanned = 0;
+  Lookalikes lookalikes(draft);
   forEachOwn(draft, [&](const Job& job) {
-    if (draft.selection.admits(job.spec, job.index, stateOf(job), origin_.isForwarded(job))) {
+    if (draft.selection.admits(job.spec, job.index, stateOf(job), origin_.isForwarded(job)) &&
+        !lookalikes.add(job)) {
       draft.page.jobs.push_back(viewOwn(job, draft.query.withVerdicts ? &cache : nullptr));
     }
-    if (++scanned == kScannedPerPage || draft.page.jobs.size() == kJobsPerPage)
+    if (++scanned == kScannedPerPage || draft.page.jobs.size() == kJobsPerPage ||
+        draft.page.lookalikes.size() == kLookalikesPerPage)
       draft.page.next = job.key().ref();
     return !draft.page.next;
   });

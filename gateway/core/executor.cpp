@@ -307,6 +307,7 @@ void Executor::report(const Entry& entry) {
 Executor::Entry& Executor::add(Attempt attempt) {
   const AttemptKey key = attempt.key;
   Entry& entry = entries_[key];
+  attempt.spec.terms = context_.termsPool.share(std::move(attempt.spec.terms));
   entry.terms = withTasks(isOwn(attempt) ? attempt.spec.terms
                                          : std::make_shared<const Terms>(receivedTerms(
                                                context_.config(), attempt.spec,

@@ -52,6 +52,30 @@ void Origin::start() {
 }
 
 ReplyBody Origin::submit(const Account& user, Submit submit) {
+  std::string bytes = std::exchange(submit.environment, {});
+  const ContentRef environment = contentRefOf(bytes);
+  ReplyBody reply = takeIn(user, std::move(submit), environment);
+  context_.ledger.offerContent({environment.hash, std::move(bytes)});
+  return reply;
+}
+
+ReplyBody Origin::submit(const Account& user, SubmitMany batch) {
+  const ContentRef environment = contentRefOf(batch.environment);
+  SubmittedMany taken;
+  for (Submit& submit : batch.jobs) {
+    submit.environment.clear();
+    // A pattern may match so many jobs that one is enough for a turn.
+    const bool costly = submit.details.dependency.find('*') != std::string::npos;
+    ReplyBody reply = takeIn(user, std::move(submit), environment);
+    if (!std::holds_alternative<Submitted>(reply)) break;
+    taken.jobs.push_back(std::get<Submitted>(std::move(reply)));
+    if (costly) break;
+  }
+  context_.ledger.offerContent({environment.hash, std::move(batch.environment)});
+  return taken;
+}
+
+ReplyBody Origin::takeIn(const Account& user, Submit submit, const ContentRef& environment) {
   const bool defaultQueue = submit.queues.empty() || submit.queuesAreDefault;
   if (submit.token == Token{}) return Failure{FailureKind::Refused, "The submission has no token"};
   if (const std::optional<JobId> id = context_.ledger.findToken(submit.token)) {
@@ -80,7 +104,7 @@ ReplyBody Origin::submit(const Account& user, Submit submit) {
                .submitted = context_.now.wall,
                .runLimit = runLimit,
                .script = contentRefOf(submit.script),
-               .environment = contentRefOf(submit.environment),
+               .environment = environment,
                .revision = kRevision};
   spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.terms->queue));
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
@@ -104,7 +128,6 @@ ReplyBody Origin::submit(const Account& user, Submit submit) {
   changed_.insert(job.key());
   indexName(job);
   context_.ledger.offerContent({job.spec.script.hash, std::exchange(submit.script, {})});
-  context_.ledger.offerContent({job.spec.environment.hash, std::exchange(submit.environment, {})});
   Submission submission{job.id, submit.token, std::exchange(details, {})};
   submission.asked = std::move(submit);
   context_.ledger.addSubmission(std::move(submission));
@@ -203,6 +226,7 @@ Forward Origin::forwardOf(const Job& job) const {
 }
 
 Job& Origin::add(Job job) {
+  job.spec.terms = context_.termsPool.share(std::move(job.spec.terms));
   const JobKey key = job.key();
   Job& added = jobs_.emplace_hint(jobs_.end(), key, std::move(job))->second;
   context_.ledger.holdContents(added.spec);

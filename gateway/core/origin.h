@@ -21,6 +21,7 @@ class Origin {
   void start();
 
   ReplyBody submit(const Account& user, Submit submit);
+  ReplyBody submit(const Account& user, SubmitMany batch);
   // For a job that has() finds.
   ControlOutcome control(JobKey key, const Command& command);
   // Requeues a job from the history.
@@ -67,6 +68,8 @@ class Origin {
   // Keeps a job, or an array and its elements, from being placed, until Sign::Remove.
   void withhold(JobKey key, Sign sign);
 
+  // Calls back the jobs of queues that start nothing, which a peer or a back end still would.
+  void followStoppedQueues();
   // Tells executors which forwarded jobs are outside their queue's RUN_WINDOW.
   void followRunWindows();
 
@@ -111,6 +114,8 @@ class Origin {
   void countShares(const Job& job, Sign sign);
   void charge(const Job& job, const RunResult& result);
   void settleRecall(const Job& job, const Placement* before);
+  // The caller then offers the environment to the ledger.
+  ReplyBody takeIn(const Account& user, Submit submit, const ContentRef& environment);
   Job& add(Job job);
   JobId takeId(JobId atLeast);
   [[nodiscard]] bool isReady(const Job& job) const;

@@ -22,6 +22,13 @@ bool Origin::callBack(const Job& job) {
   return true;
 }
 
+void Origin::followStoppedQueues() {
+  for (const auto& [attempt, key] : placed_) {
+    const Job& job = jobs_.at(key);
+    if (context_.rules.startsNothing(job.spec.terms->queue)) callBack(job);
+  }
+}
+
 void Origin::followRunWindows() {
   std::vector<JobKey> changed;
   for (const auto& [attempt, key] : placed_) {

@@ -63,10 +63,7 @@ ReplyBody controlQueues(Context& context, Origin& origin, Executor& executor,
 }
 
 void followQueueStates(Context& context, Origin& origin, Executor& executor) {
-  // A peer or a back end would still start the jobs that wait there.
-  for (const auto& [key, job] : origin.jobs()) {
-    if (job.placement && context.rules.startsNothing(job.spec.terms->queue)) origin.callBack(job);
-  }
+  origin.followStoppedQueues();
   executor.rulesChanged();
   // So that peers whose jobs were refused try again at once.
   ++context.changes.rulesVersion;

@@ -35,9 +35,11 @@ void Scheduler::run() {
   context_.parked.takeTraffic();
 }
 
-bool Scheduler::isWorthALook(const Backlog& backlog, const QueueConfig& queue) {
-  if (hasRoom(context_.situation(), queue)) return true;
-  return &backlog == &context_.backlog && context_.plans.takeLookAt(queue);
+bool Scheduler::isWorthALook(const Backlog& backlog, const QueueConfig& queue,
+                             std::string_view user) {
+  // A job that is recalled gives up what it uses of the limits.
+  if (&backlog == &context_.parked) return hasRoom(context_.situation(), queue);
+  return hasRoomWithinLimits(context_.situation(), queue, user) || context_.plans.takeLookAt(queue);
 }
 
 void Scheduler::enterFirsts() {
@@ -60,8 +62,11 @@ void Scheduler::passOverAll() {
   while (const std::optional<Candidate> candidate = take()) {
     const Backlog& backlog = *candidate->backlog;
     const QueueConfig& queue = *candidate->queue;
-    if (!candidate->line.starts_with(kReservedLine) && !isWorthALook(backlog, queue)) continue;
     const Bucket& bucket = *bucketOf(*candidate);
+    const std::string_view user =
+        hasLinesByUser(context_.config(), queue) ? std::string_view(bucket.terms->user) : "";
+    if (!candidate->line.starts_with(kReservedLine) && !isWorthALook(backlog, queue, user))
+      continue;
     if (&backlog == &context_.parked) {
       recall(bucket, queue);
     } else if (candidate->behindHeadOf || !place(bucket)) {
@@ -176,7 +181,7 @@ void Scheduler::plan(const Bucket& bucket, const Candidate& candidate) {
   // If the job has not started by then, something has outstayed its limit.
   lookAgainIn(std::max<Millis>(context_.plans.find(candidate.ticket)->hold.from - context_.now.wall,
                                kEndingTime));
-  if (const auto next = bucket.tickets.upper_bound(candidate.ticket); next != bucket.tickets.end())
+  if (const std::optional<Ticket> next = bucket.tickets.after(candidate.ticket))
     enter(context_.backlog, bucket, *next);
 }
 

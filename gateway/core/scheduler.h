@@ -21,7 +21,8 @@ class Scheduler {
   [[nodiscard]] std::optional<SteadyTime> deadline() const { return deadline_; }
 
  private:
-  bool isWorthALook(const Backlog& backlog, const QueueConfig& queue);
+  // For the jobs of one user, or of all.
+  bool isWorthALook(const Backlog& backlog, const QueueConfig& queue, std::string_view user = "");
   void enterFirsts();
   void passOverAll();
   void passOver(const std::vector<const Bucket*>& buckets);

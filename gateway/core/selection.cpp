@@ -53,11 +53,15 @@ bool Selection::mayRead(const JobSpec& spec) const {
   return callerIsAdmin || spec.terms->user == caller;
 }
 
+std::string_view Selection::shownName(const JobSpec& spec) const {
+  return spec.named || mayRead(spec) ? spec.name : kHiddenName;
+}
+
 bool Selection::admits(const JobSpec& spec, std::uint32_t index, JobState state,
                        bool forwarded) const {
   if (!admitsByAnyName(*this, *spec.terms, state, forwarded)) return false;
   // A hidden name must not be found by guessing at it either.
-  const std::string_view name = spec.named || mayRead(spec) ? spec.name : kHiddenName;
+  const std::string_view name = shownName(spec);
   return filter.name.empty() || matchesPattern(filter.name, name) ||
          (index != 0 && matchesPattern(filter.name, fmt::format("{}[{}]", name, index)));
 }
@@ -72,7 +76,7 @@ void Selection::redact(JobView& job) const {
   job.spec.token = {};
   for (JobEvent& event : job.events) event.request = {};
   if (mayRead(job.spec)) return;
-  if (!job.spec.named) job.spec.name = std::string(kHiddenName);
+  job.spec.name = std::string(shownName(job.spec));
   job.spec.script = {};
   job.spec.environment = {};
   job.details.reset();

@@ -34,8 +34,7 @@ void Timetable::follow() {
 
 std::optional<SteadyTime> Timetable::deadline() const {
   if (!hasWindows_) return std::nullopt;
-  const Millis minute = std::chrono::minutes(1);
-  return context_.now.steady + minute - context_.now.wall.time_since_epoch() % minute;
+  return context_.now.steady + syntax::untilNextMinute(context_.now.wall);
 }
 
 }  // namespace ferry

@@ -33,6 +33,7 @@ struct Selection {
   JobFilter filter;
 
   [[nodiscard]] bool mayRead(const JobSpec& spec) const;
+  [[nodiscard]] std::string_view shownName(const JobSpec& spec) const;
   [[nodiscard]] bool admits(const JobSpec& spec, std::uint32_t index, JobState state,
                             bool forwarded) const;
   // False if it admits none of the elements that are inside an array.

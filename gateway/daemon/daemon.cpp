@@ -203,6 +203,7 @@ class Daemon {
 
   void ask(RequestId request, const Account& caller, RequestBody body) {
     if (const auto* submit = std::get_if<Submit>(&body)) floor_.expect(*submit);
+    if (const auto* batch = std::get_if<SubmitMany>(&body)) floor_.expect(*batch);
     if (auto* backup = std::get_if<Backup>(&body)) {
       return backups_.take(
           caller, {std::move(backup->folder), backup->token, floor_.bytes()},

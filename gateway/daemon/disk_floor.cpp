@@ -19,6 +19,12 @@ void DiskFloor::expect(const Submit& submit) {
   if (check()) promised_ += submit.script.size() + submit.environment.size() + kRecordBytes;
 }
 
+void DiskFloor::expect(const SubmitMany& batch) {
+  if (!check()) return;
+  promised_ += batch.environment.size();
+  for (const Submit& submit : batch.jobs) promised_ += submit.script.size() + kRecordBytes;
+}
+
 void DiskFloor::endTurn() {
   check();
   promised_ = 0;

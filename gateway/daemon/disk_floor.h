@@ -16,6 +16,7 @@ class DiskFloor {
 
   // Call before the core sees a submission. Those earlier in the turn count as written.
   void expect(const Submit& submit);
+  void expect(const SubmitMany& batch);
   // Call before the core ends a turn.
   void endTurn();
 

@@ -12,7 +12,11 @@ void write(spdlog::logger& logger, spdlog::level::level_enum level, std::string_
   std::string line;
   for (const char character : text) {
     const auto byte = static_cast<unsigned char>(character);
-    line += std::iscntrl(byte) != 0 ? fmt::format("\\x{:02x}", byte) : std::string(1, character);
+    if (std::iscntrl(byte) != 0) {
+      line += fmt::format("\\x{:02x}", byte);
+    } else {
+      line += character;
+    }
   }
   logger.log(level, spdlog::string_view_t(line));
 }

@@ -107,8 +107,7 @@ void Reloader::apply(const Findings& findings) {
 
 void Reloader::followClock() {
   if (!config_->text || config_->text->phases.size() == 1) return clock_.cancel();
-  const Millis minute = std::chrono::minutes(1);
-  clock_.start(minute - wallNow().time_since_epoch() % minute, [this] { followClock(); });
+  clock_.start(syntax::untilNextMinute(wallNow()), [this] { followClock(); });
   if (config_->text->phaseAt(clockNow()) == config_->phase) return;
   revise([](Draft& draft) { draft.remake(draft.config->text->phaseAt(clockNow())); },
          [this](const Reconfigured&) { log_.inform("reconfigured, as #if time() asks"); });

@@ -7,7 +7,6 @@ namespace ferry {
 std::shared_ptr<const Terms> Backlog::add(const std::string& cluster,
                                           const std::shared_ptr<const Terms>& terms,
                                           Ticket ticket) {
-  auto& lines = lines_[terms->queue];
   auto entry = buckets_.find({cluster, terms.get()});
   if (entry == buckets_.end()) {
     auto made = std::make_unique<Bucket>(
@@ -15,13 +14,15 @@ std::shared_ptr<const Terms> Backlog::add(const std::string& cluster,
     const Key key{made->cluster, terms.get()};
     newBuckets_.insert(made.get());
     entry = buckets_.emplace(key, std::move(made)).first;
-  } else {
-    lines[entry->second->line].erase(entry->second->head());
   }
   Bucket& bucket = *entry->second;
+  if (bucket.tickets.empty() || ticket < bucket.head()) {
+    Line& line = lines_[terms->queue][bucket.line];
+    if (!bucket.tickets.empty()) line.erase(bucket.head());
+    line[ticket] = &bucket;
+  }
   bucket.tickets.insert(ticket);
   traffic_.grew = true;
-  lines[bucket.line][bucket.head()] = &bucket;
   return bucket.terms;
 }
 

@@ -10,28 +10,18 @@
 #include <utility>
 #include <vector>
 
+#include "gateway/policy/tickets.h"
 #include "schema/job.h"
 
 namespace ferry {
 
-// A place in line. This cluster's own job stands `at` its id, unless it was moved, and has no
-// `arrival`; a received one stands behind the last own job that was there when it arrived.
-struct Ticket {
-  JobId at;
-  std::uint64_t arrival = 0;
-  std::int32_t shift = 0;
-  JobKey job;  // An own job's.
-
-  auto operator<=>(const Ticket&) const = default;
-};
-
 struct Bucket {
   std::string cluster;  // The peer that the jobs came from, or wait at. Empty: neither.
   std::shared_ptr<const Terms> terms;
-  std::set<Ticket> tickets;  // Never empty.
-  std::string line;          // Within its queue.
+  Tickets tickets;   // Never empty.
+  std::string line;  // Within its queue.
 
-  [[nodiscard]] Ticket head() const { return *tickets.begin(); }
+  [[nodiscard]] Ticket head() const { return tickets.first(); }
 };
 
 // A pointer to a bucket lasts until its last ticket is removed.
@@ -77,7 +67,8 @@ class Backlog {
   using Key = std::pair<std::string_view, const Terms*>;  // Both point into the bucket.
   struct KeyOrder {
     bool operator()(const Key& a, const Key& b) const {
-      return a.first != b.first ? a.first < b.first : *a.second < *b.second;
+      if (a.first != b.first) return a.first < b.first;
+      return a.second != b.second && *a.second < *b.second;
     }
   };
 

@@ -64,6 +64,11 @@ std::string memberOf(const LimitScope& scope, std::string_view name) {
   return std::string(scope.each ? name : "");
 }
 
+bool coversAllTogether(const LimitScope& scope) {
+  return scope.names.all && scope.names.excluded.empty() && scope.exceptUsers.empty() &&
+         !scope.each;
+}
+
 Consumer consumer(const LimitScope& scope, const std::string& member) {
   const bool unwritten = scope.names.text.empty();
   return {.names = scope.each && unwritten ? "all" : scope.names.text,
@@ -121,6 +126,24 @@ std::optional<LimitBlock> LimitTable::check(const Use& use) const {
     if (blocks) block = {&limit, used, wanted, member.group};
   });
   return block;
+}
+
+bool LimitTable::isSpent(Stage stage, std::string_view queue, std::string_view user,
+                         std::string_view cluster) const {
+  if (rules_.config->limits.empty()) return false;
+  // Every job takes at least as much as this one, which asks for no memory and no GPU.
+  const Terms least{.user = std::string(user), .queue = std::string(queue), .tasks = 1};
+  const Use use{stage, &least, cluster};
+  bool spent = false;
+  forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
+    if (!member.yes() || !coversAllTogether(limit.projects) ||
+        (user.empty() && !coversAllTogether(limit.users)))
+      return;
+    const auto counter = counters_.find(key);
+    const std::uint64_t used = counter == counters_.end() ? 0 : counter->second;
+    spent |= used >= limit.max && amountOf(limit, use, rules_.config->adapter) > 0;
+  });
+  return spent;
 }
 
 std::vector<LimitRow> LimitTable::rows() const {

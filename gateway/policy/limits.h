@@ -48,6 +48,10 @@ class LimitTable {
   // The first limit that one more such use would pass.
   [[nodiscard]] std::optional<LimitBlock> check(const Use& use) const;
 
+  // Whether a limit would block every such use, whatever the job's project and size. An empty
+  // `user` stands for every user.
+  [[nodiscard]] bool isSpent(Stage stage, std::string_view queue, std::string_view user,
+                             std::string_view cluster = "") const;
   [[nodiscard]] std::vector<LimitRow> rows() const;
 
  private:

@@ -152,6 +152,24 @@ Obstacle judgeTarget(const Situation& situation, const QueueConfig& queue, const
                                             {summary.chances, summary.rulesVersion}));
 }
 
+template <class Allows>
+bool hasRoomWhere(const Situation& situation, const QueueConfig& queue, Allows allows) {
+  if (situation.rules.startsNothing(queue.name)) return false;
+  const auto isOpen = [](const Room& room) { return room.freeSlots > 0 || room.backlogJobs > 0; };
+  const auto isOpenHere = [&](Backlogged job) {
+    return isOpen(situation.capacity.local.room(*situation.rules.config, queue, job));
+  };
+  if (!queue.remoteOnly && (isOpenHere(Backlogged::OwnJob) || isOpenHere(Backlogged::HeldJob)) &&
+      allows(Stage::Running, ""))
+    return true;
+  return std::ranges::any_of(queue.targets, [&](const Target& target) {
+    const PeerCapacity* peer = situation.capacity.findPeer(target.cluster);
+    const std::optional<Room> room =
+        peer != nullptr && peer->usable ? peer->room(target.queue) : std::nullopt;
+    return room && isOpen(*room) && allows(Stage::Forwarded, target.cluster);
+  });
+}
+
 bool namesNoHost(std::span<const Route> routes, const Terms& terms) {
   return std::ranges::all_of(routes, [&](const Route& route) {
     return lackOf(route.room.hosts, terms, Moment::Ever) == Lack::NamedHost;
@@ -226,19 +244,15 @@ void closeLimited(const Situation& situation, const Terms& terms, std::span<Rout
 }
 
 bool hasRoom(const Situation& situation, const QueueConfig& queue) {
-  if (situation.rules.startsNothing(queue.name)) return false;
-  const auto isOpen = [](const Room& room) { return room.freeSlots > 0 || room.backlogJobs > 0; };
-  for (const Backlogged job : {Backlogged::OwnJob, Backlogged::HeldJob}) {
-    if (!queue.remoteOnly &&
-        isOpen(situation.capacity.local.room(*situation.rules.config, queue, job)))
-      return true;
-  }
-  return std::ranges::any_of(queue.targets, [&](const Target& target) {
-    const PeerCapacity* peer = situation.capacity.findPeer(target.cluster);
-    const std::optional<Room> room =
-        peer != nullptr && peer->usable ? peer->room(target.queue) : std::nullopt;
-    return room && isOpen(*room);
-  });
+  return hasRoomWhere(situation, queue, [](Stage, std::string_view) { return true; });
+}
+
+bool hasRoomWithinLimits(const Situation& situation, const QueueConfig& queue,
+                         std::string_view user) {
+  const auto allows = [&](Stage stage, std::string_view cluster) {
+    return !situation.limits.isSpent(stage, queue.name, user, cluster);
+  };
+  return allows(Stage::Dispatched, "") && hasRoomWhere(situation, queue, allows);
 }
 
 std::string whyHopeless(std::span<const Route> routes, const Terms& terms) {

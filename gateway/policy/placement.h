@@ -62,6 +62,10 @@ void closeLimited(const Situation& situation, const Terms& terms, std::span<Rout
 
 // False if no job of the queue could be placed now, whatever its terms, but for a reservation.
 bool hasRoom(const Situation& situation, const QueueConfig& queue);
+// The same, and also false if limits close every route that has room. That is for the jobs of one
+// user, or of all if `user` is empty.
+bool hasRoomWithinLimits(const Situation& situation, const QueueConfig& queue,
+                         std::string_view user);
 
 // The refusal for `bsub` if none of the routes can ever run the job, else empty.
 std::string whyHopeless(std::span<const Route> routes, const Terms& terms);

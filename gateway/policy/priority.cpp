@@ -122,14 +122,18 @@ std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const 
   return scores;
 }
 
+bool hasLinesByUser(const Config& config, const QueueConfig& queue) {
+  const QueuePolicy& policy = config.leaderOf(queue).policy;
+  return policy.aps || !policy.shares.empty();
+}
+
 std::string lineOf(const Config& config, const Terms& terms) {
   std::string line(terms.reservation.empty() ? "" : kReservedLine);
   const QueueConfig* queue = config.findQueue(terms.queue);
   if (queue == nullptr) return line;
   const QueuePolicy& policy = config.leaderOf(*queue).policy;
   if (config.policy.maxUserPriority > 0) line += fmt::format(" {}", jobPriorityOf(config, terms));
-  if (policy.aps || !policy.shares.empty())
-    line += fmt::format(" {}\n{}", terms.user, terms.userGroup);
+  if (hasLinesByUser(config, *queue)) line += fmt::format(" {}\n{}", terms.user, terms.userGroup);
   if (!policy.aps) return line;
   const auto ifWeighed = [&](Factor factor, std::uint64_t value) {
     return (*policy.aps)[factor].weight == 0 ? 0 : value;

@@ -31,6 +31,8 @@ std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const 
 // begins with kReservedLine for those that have a reservation.
 std::string lineOf(const Config& config, const Terms& terms);
 inline constexpr std::string_view kReservedLine = "U";
+// Whether each line of the queue holds the jobs of one user.
+bool hasLinesByUser(const Config& config, const QueueConfig& queue);
 
 // PRIORITY in lsb.users, or 0.
 std::uint32_t userPriority(const Rules& rules, const std::string& user);

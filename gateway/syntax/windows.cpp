@@ -78,4 +78,9 @@ minutes minuteOfWeek(WallTime time, Seconds utcOffset) {
          kWeek;
 }
 
+Millis untilNextMinute(WallTime time) {
+  const Millis minute = std::chrono::minutes(1);
+  return minute - time.time_since_epoch() % minute;
+}
+
 }  // namespace ferry::syntax

@@ -39,4 +39,7 @@ bool isOpen(std::span<const Window> windows, std::chrono::minutes ofWeek);
 // Since Sunday began.
 std::chrono::minutes minuteOfWeek(WallTime time, Seconds utcOffset);
 
+// When a window may next open or close.
+Millis untilNextMinute(WallTime time);
+
 }  // namespace ferry::syntax

@@ -1,12 +1,16 @@
 // Pairs the fields of client.h with those of client.capnp.
 #pragma once
 
+#include "schema/bounds.h"
 #include "schema/client.capnp.h"
 #include "schema/client.h"
 #include "schema/codec/job_fields.h"
 #include "schema/codec/mapping.h"
 
 namespace ferry::codec {
+
+template <>
+inline constexpr std::size_t kMaxListLength<Submit> = bounds::kJobsPerRequest;
 
 FERRY_STRUCT(ResourceOptions)
   FERRY_FIELD(requirements, Requirements)
@@ -48,6 +52,15 @@ FERRY_STRUCT(Submitted)
   FERRY_FIELD(defaultQueue, DefaultQueue)
 FERRY_END
 
+FERRY_STRUCT(SubmitMany)
+  FERRY_FIELD(jobs, Jobs)
+  FERRY_FIELD(environment, Environment)
+FERRY_END
+
+FERRY_STRUCT(SubmittedMany)
+  FERRY_FIELD(jobs, Jobs)
+FERRY_END
+
 FERRY_STRUCT(JobFilter)
   FERRY_FIELD(users, Users)
   FERRY_FIELD(queue, Queue)
@@ -67,12 +80,22 @@ FERRY_STRUCT(ListJobs)
   FERRY_FIELD(after, After)
   FERRY_FIELD(elementsOf, ElementsOf)
   FERRY_FIELD(wholeArrays, WholeArrays)
+  FERRY_FIELD(withLookalikes, WithLookalikes)
+FERRY_END
+
+FERRY_STRUCT(Lookalike)
+  FERRY_FIELD(model, Model)
+  FERRY_FIELD(id, Id)
+  FERRY_FIELD(index, Index)
+  FERRY_FIELD(name, Name)
+  FERRY_FIELD(submitted, Submitted)
 FERRY_END
 
 FERRY_STRUCT(JobPage)
   FERRY_FIELD(cluster, Cluster)
   FERRY_FIELD(jobs, Jobs)
   FERRY_MAYBE(next, Next)
+  FERRY_FIELD(lookalikes, Lookalikes)
 FERRY_END
 
 FERRY_STRUCT(ControlJobs)
@@ -398,6 +421,7 @@ FERRY_STRUCT(Request)
   FERRY_CASE(Feed)
   FERRY_CASE(EditConfig)
   FERRY_CASE(Reserve)
+  FERRY_CASE(SubmitMany)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -449,6 +473,7 @@ FERRY_STRUCT(Reply)
   FERRY_CASE(Fed)
   FERRY_CASE(EditList)
   FERRY_CASE(ReservationList)
+  FERRY_CASE(SubmittedMany)
   FERRY_NO_OTHER_CASE
 FERRY_END
 

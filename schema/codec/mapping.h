@@ -23,6 +23,7 @@ template <class T>
 struct Fields;
 
 // A list costs more memory decoded than encoded, so its length is bounded apart from its bytes.
+template <class Element>
 inline constexpr std::size_t kMaxListLength = 1U << 18U;
 
 template <class T>
@@ -93,9 +94,9 @@ void read(Wire wire, T& value) {
   if constexpr (Number<T>) {
     value = wire;
   } else if constexpr (Enumeration<T>) {
-    if (static_cast<unsigned>(wire) >= capnp::Schema::from<Wire>().getEnumerants().size()) {
+    static const unsigned known = capnp::Schema::from<Wire>().getEnumerants().size();
+    if (static_cast<unsigned>(wire) >= known)
       throw DecodeError("an enumeration has an unknown value");
-    }
     value = static_cast<T>(wire);
   } else if constexpr (StrongNumber<T>) {
     value.value = wire;
@@ -109,7 +110,8 @@ void read(Wire wire, T& value) {
   } else if constexpr (Bytes<T>) {
     value.assign(wire.asChars().begin(), wire.size());
   } else if constexpr (List<T>) {
-    if (wire.size() > kMaxListLength) throw DecodeError("a list is too long");
+    if (wire.size() > kMaxListLength<typename T::value_type>)
+      throw DecodeError("a list is too long");
     value.resize(wire.size());
     for (unsigned i = 0; i < wire.size(); ++i) read(wire[i], value[i]);
   } else if constexpr (Optional<T>) {
@@ -153,11 +155,14 @@ bool present(const T& value) {
 
 template <class T>
 std::string encodeMessage(const T& value) {
-  constexpr unsigned kFirstSegmentWords = 256;
-  capnp::MallocMessageBuilder message(kFirstSegmentWords);
+  std::array<capnp::word, 256> firstSegment{};
+  capnp::MallocMessageBuilder message(kj::arrayPtr(firstSegment.data(), firstSegment.size()));
   write(message.initRoot<typename Fields<T>::Wire>(), value);
-  const auto words = capnp::messageToFlatArray(message);
-  return {words.asChars().begin(), words.asChars().size()};
+  std::string bytes(capnp::computeSerializedSizeInWords(message) * sizeof(capnp::word), '\0');
+  kj::ArrayOutputStream stream(
+      kj::arrayPtr(reinterpret_cast<kj::byte*>(bytes.data()), bytes.size()));
+  capnp::writeMessage(stream, message);
+  return bytes;
 }
 
 template <class T>

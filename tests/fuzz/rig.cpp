@@ -193,6 +193,10 @@ void Rig::ask(const std::string& user, RequestBody body) {
   if (!request) return;
   if (const auto* job = std::get_if<Submit>(&request->body))
     pathsOfUsers_.insert({job->details.output.path, job->details.error.path});
+  if (const auto* batch = std::get_if<SubmitMany>(&request->body)) {
+    for (const Submit& job : batch->jobs)
+      pathsOfUsers_.insert({job.details.output.path, job.details.error.path});
+  }
   core_->request(lastRequest_ = lastRequest_.next(), *accountOf(user), request->body);
   if (tape_.oneIn(8)) core_->forgetRequest(lastRequest_);
   takeTurn();
@@ -224,7 +228,11 @@ void Rig::stepAsClient() {
   const auto mend = [&](auto& request) {
     if constexpr (requires { request.job.id; }) request.job = someJob();
     if constexpr (requires { request.job.value; }) request.job = someJob().id;
-    if constexpr (requires { request.jobs; }) std::ranges::generate(request.jobs, someJob);
+    if constexpr (requires { request.jobs.front().id; })
+      std::ranges::generate(request.jobs, someJob);
+    if constexpr (requires { request.jobs.front().details; }) {
+      for (Submit& job : request.jobs) job.details.submitDir = "/";
+    }
     if constexpr (requires { request.details; }) request.details.submitDir = "/";
   };
   if (tape_.oneIn(4)) return submit(user, tape_.oneIn(2) ? "normal" : "away");

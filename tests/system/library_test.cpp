@@ -104,6 +104,62 @@ TEST_P(Library, RunsTheSitesHooks) {
   EXPECT_EQ(gateway.job(gateway.submit({.command = "true"})).name, "hooked");
 }
 
+TEST_P(Library, SubmitsManyJobsInOrderAndSaysWhichFailed) {
+  start();
+  std::vector<client::Submission> jobs;
+  for (int i = 0; i < 600; ++i)
+    jobs.push_back(
+        {.options = {"-H", "-J", "j" + std::to_string(i)}, .command = "echo \"<$MARK>\""});
+  jobs[3].options = {"-nonsense"};
+  jobs[300].options = {"-q", "none"};
+  jobs[400].options.insert(jobs[400].options.end(), {"-env", "MARK=own"});
+  ::setenv("MARK", "shared", 1);
+  client::Gateway gateway = connect();
+  const std::vector<client::Receipt> receipts = gateway.submitAll(jobs);
+  ::unsetenv("MARK");
+
+  ASSERT_EQ(receipts.size(), jobs.size());
+  EXPECT_EQ(receipts[3].error.value().kind(), Kind::BadInput);
+  EXPECT_EQ(receipts[300].error.value().kind(), Kind::Refused);
+  EXPECT_THAT(receipts[300].error->what(), HasSubstr("No such queue"));
+  std::vector<std::string> expected;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (i != 3 && i != 300) expected.push_back(receipts[i].id + " j" + std::to_string(i));
+  }
+  east.stop(SIGKILL);
+  east.start();
+  std::vector<std::string> listed;
+  for (const client::Job& job : gateway.jobs()) listed.push_back(job.id + " " + job.name);
+  EXPECT_EQ(listed, expected);
+  for (const auto& [job, mark] :
+       {std::pair(399U, "<shared>"), {400U, "<own>"}, {599U, "<shared>"}}) {
+    gateway.control({receipts[job].id}, client::Action::Resume);
+    gateway.awaitEnd(receipts[job].id);
+    EXPECT_THAT(east.output("bpeek " + receipts[job].id), HasSubstr(mark));
+  }
+}
+
+TEST_P(Library, StopsSubmittingOnceItsRetriesAtAPendingLimitRunOut) {
+  east.write("lsb.params", section("Parameters", {"MAX_PEND_JOBS = 2"}));
+  start();
+  const auto receipts = connect(0).submitAll(std::vector<client::Submission>(5, {{"-H"}, "true"}));
+  std::vector<std::optional<Kind>> kinds;
+  for (const client::Receipt& receipt : receipts)
+    kinds.push_back(receipt.error ? std::optional(receipt.error->kind()) : std::nullopt);
+  EXPECT_THAT(kinds,
+              ElementsAre(std::nullopt, std::nullopt, Kind::Refused, Kind::Away, Kind::Away));
+}
+
+TEST_P(Library, TellsOfEachOfManyJobsThatTheGatewayWasAway) {
+  const auto receipts =
+      connect(0).submitAll(std::vector<client::Submission>(300, {.command = "true"}));
+  ASSERT_EQ(receipts.size(), 300U);
+  for (const client::Receipt& receipt : receipts) {
+    EXPECT_EQ(receipt.id, "");
+    EXPECT_EQ(receipt.error.value().kind(), Kind::Away);
+  }
+}
+
 TEST_P(Library, SaysWhatKindOfFailureItIs) {
   client::Gateway gateway = connect(0);
   EXPECT_EQ(failureOf([&] { gateway.submit({.command = "true"}); }), Kind::Away);

@@ -136,13 +136,15 @@ TEST_F(Commands, ARefusalOrAWrongReplyIsNotRepeated) {
 
 TEST_F(Commands, LongListsOfJobsAreSplit) {
   const std::vector<JobRef> jobs(bounds::kJobsPerRequest + 1, {"", JobId{1}});
-  answer({Controlled{{bounds::kJobsPerRequest, ControlOutcome::Accepted}},
-          Controlled{{ControlOutcome::NotFound}}, page({}), page({pendingJob(1)})});
+  std::vector<ReplyBody> replies(10, Controlled{{100, ControlOutcome::Accepted}});
+  replies.insert(replies.end(),
+                 {Controlled{{ControlOutcome::NotFound}}, page({}), page({pendingJob(1)})});
+  answer({replies.begin(), replies.end()});
   EXPECT_EQ(client(0).control(jobs, Action::Kill, 0).size(), jobs.size());
   int seen = 0;
   client(0).forEachJob({.jobs = jobs}, [&](const JobView&) { ++seen; });
   EXPECT_EQ(seen, 1);
-  EXPECT_EQ(gateway->request<ListJobs>(3).jobs.size(), 1U);
+  EXPECT_EQ(gateway->request<ListJobs>(12).jobs.size(), 1U);
 }
 
 TEST_F(Commands, EveryOneHasHelpWithAnExample) {

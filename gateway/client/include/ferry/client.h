@@ -79,6 +79,12 @@ struct Submission {
   std::string script = {};
 };
 
+// What became of one of many submissions.
+struct Receipt {
+  std::string id;              // Empty if there is an error.
+  std::optional<Error> error;  // What submit() would have thrown.
+};
+
 // A job matches if it passes every member that is set.
 struct Query {
   std::vector<std::string> ids = {};    // An array's id stands for its elements.
@@ -120,6 +126,9 @@ class Gateway {
   // Runs the site's esub and epsub, as bsub does. Returns the job's id once the job is on the
   // gateway's disk.
   std::string submit(const Submission& submission);
+  // The same for many jobs, in order and many times faster. One that fails stops no other, but once
+  // the retries run out the rest are not tried. A job's esub may run before an earlier job's epsub.
+  std::vector<Receipt> submitAll(const std::vector<Submission>& submissions);
 
   // An array's id gives the array as a whole.
   Job job(const std::string& id);

@@ -1,0 +1,14 @@
+// The installed interface's submissions: their options, their hooks, and batches of them.
+#pragma once
+
+#include "gateway/client/client.h"
+#include "gateway/client/include/ferry/client.h"
+
+namespace ferry::client {
+
+// As Gateway::submitAll(). Throws only before anything has been sent.
+std::vector<Receipt> submitInBatches(Client& client, const ClientConfig& config,
+                                     const Settings& settings,
+                                     std::span<const Submission> submissions);
+
+}  // namespace ferry::client

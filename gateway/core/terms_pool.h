@@ -1,0 +1,34 @@
+// Terms are larger than the rest of a job, so jobs with equal terms share one copy.
+#pragma once
+
+#include <set>
+
+#include "schema/job.h"
+
+namespace ferry {
+
+class TermsPool {
+ public:
+  std::shared_ptr<const Terms> share(std::shared_ptr<const Terms> terms) {
+    if (pool_.size() >= sweepAt_) {
+      std::erase_if(pool_, [](const auto& one) { return one.use_count() == 1; });
+      sweepAt_ = 2 * pool_.size() + kLeastBetweenSweeps;
+    }
+    return *pool_.insert(std::move(terms)).first;
+  }
+
+ private:
+  static constexpr std::size_t kLeastBetweenSweeps = 256;
+
+  struct ByValue {
+    bool operator()(const std::shared_ptr<const Terms>& a,
+                    const std::shared_ptr<const Terms>& b) const {
+      return *a < *b;
+    }
+  };
+
+  std::set<std::shared_ptr<const Terms>, ByValue> pool_;
+  std::size_t sweepAt_ = kLeastBetweenSweeps;
+};
+
+}  // namespace ferry
