@@ -45,6 +45,7 @@ declare -ra build_packages=(
   libsodium-dev libfmt-dev libspdlog-dev libcli11-dev nlohmann-json3-dev tao-pegtl-dev libmunge-dev
 ) test_packages=(libgtest-dev libgmock-dev librapidcheck-dev) slurm_packages=(
   slurmctld slurmd slurm-client munge iproute2 mpich libmpich-dev openmpi-bin libopenmpi-dev
+  slurmdbd mariadb-server
 )
 
 # configure FOLDER [CMAKE_OPTION...]. A folder that exists keeps its generator.

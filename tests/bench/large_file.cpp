@@ -1,11 +1,13 @@
-#include "tests/bench/large_file.h"
+#include "tests/bench/suites.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <future>
 
+#include <algorithm>
 #include "schema/bounds.h"
+#include "tests/bench/rig.h"
 #include "tests/support/loopback.h"
 
 namespace ferry::bench {
@@ -85,8 +87,9 @@ std::string outputOf(ChildProcess& process) {
 
 }  // namespace
 
-void measureLargeFile(std::uint64_t bytes, Scores& scores) {
-  const Pair pair("", 3);
+void measureLargeFile(const Plan& plan, Scores& scores) {
+  const std::uint64_t bytes = plan.size(2048, 4) * bounds::kMiB;
+  const Pair pair({.westsSlots = 3});
   const test::TempDir& dir = pair.machine.dir();
   const double mebibytes = static_cast<double>(bytes) / kMiB;
   if (fs::space(dir.path()).available < kCopiesOnDisk * bytes) {

@@ -1,121 +1,101 @@
-// Measures two real gateways on loopback. docs/performance.md describes the method.
-#include <fmt/core.h>
-
+// Runs the benchmark's suites, and writes their figures.
 #include <algorithm>
-#include <csignal>
+#include <array>
 #include <iostream>
-#include <span>
 
-#include "schema/bounds.h"
-#include "tests/bench/large_file.h"
+#include "tests/bench/rig.h"
+#include "tests/bench/suites.h"
 
 namespace ferry::bench {
 namespace {
 
-constexpr std::string_view kUsage = R"(Usage: ferry_bench [--check | --tiny | --files]
+constexpr std::string_view kUsage = R"(Usage: ferry_bench [OPTION...] [SUITE...]
 
-  --check  exit with 1 if a figure misses its target
-  --tiny   a few jobs of each kind, to see that the benchmark works
-  --files  only the copying of a large file
+  basic      a quick guard with fixed targets
+  files      a large file, to a job and back
+  versus     the same work on Ferry and on a Slurm federation
+  scale      up to a million pending jobs; needs root
+  soak       a million real jobs
+  wide       32 gateways in a full mesh
+  far        a link with 100 ms of round trip
+  simulated  256 simulated clusters
+With no suite, the first two.
+
+  --check     exit with 1 if a figure misses its target
+  --tiny      a few jobs of each kind, to see that the benchmark works
+  --rounds N  of versus; the default is 3
+  --jobs N    in place of the million; at least 1,000
+  --out DIR   also write results.json and, with versus, versus.svg
+
+Example: ferry_bench --out results versus
 )";
 
-struct Sizes {
-  std::size_t submissions = 3000;
-  std::size_t roundTrips = 500;
-  std::size_t recalls = 100;
-  std::size_t pendingJobs = 50'000;
-  std::uint64_t fileBytes = 2048 * bounds::kMiB;
+constexpr int kMisused = 2;
+constexpr int kSkipped = 77;
+
+struct Suite {
+  std::string_view name;
+  void (*measure)(const Plan&, Scores&);
+};
+constexpr std::array kSuites{
+    Suite{"basic", measureBasics},       Suite{"files", measureLargeFile},
+    Suite{"versus", measureVersusSlurm}, Suite{"scale", measureScale},
+    Suite{"soak", measureSoak},          Suite{"wide", measureMesh},
+    Suite{"far", measureFarLink},        Suite{"simulated", measureSimulatedMesh}};
+
+struct Choices {
+  Plan plan;
+  bool check = false;
+  std::string out;
+  std::vector<Suite> suites;
 };
 
-double submissionsPerSecond(const Pair& pair, std::size_t jobs) {
-  const auto start = std::chrono::steady_clock::now();
-  pair.submit(jobs);
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  return static_cast<double>(jobs) / taken.count();
-}
-
-void measureSubmission(std::size_t jobs, Scores& scores) {
-  const Pair pair;
-  pair.fillSlots();
-  scores.atLeast("Submissions a second from one client", submissionsPerSecond(pair, jobs), 300);
-  pair.awaitJobs("PEND", jobs);
-}
-
-std::vector<double> sortedSpansOf(const std::string& text, std::size_t expected) {
-  std::vector<double> millis = spansOf(text);
-  if (millis.size() != expected) throw std::runtime_error("not every job left its time");
-  std::ranges::sort(millis);
-  return millis;
-}
-
-void measureLatency(std::size_t jobs, Scores& scores) {
-  const Pair pair;
-  const std::string stamps = pair.east.output(fmt::format(
-      "for n in $(seq {}); do "
-      "date +%s%N >>stamps; bsub -K -q away 'date +%s%N >>stamps' >/dev/null 2>&1 || exit; "
-      "done; cat stamps",
-      jobs));
-  const std::vector<double> millis = sortedSpansOf(stamps, jobs);
-  for (const std::size_t percent : {50U, 99U}) {
-    scores.under(fmt::format("From bsub to a forwarded job's start, p{}, in ms", percent),
-                 millis[(jobs * percent + 99) / 100 - 1], 50);
+// Throws std::logic_error.
+Choices parse(const std::vector<std::string>& words) {
+  Choices choices;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (word == "--check") {
+      choices.check = true;
+    } else if (word == "--tiny") {
+      choices.plan = {.tiny = true, .rounds = 1};
+    } else if (word == "--rounds") {
+      choices.plan.rounds = std::stoul(words.at(++i));
+    } else if (word == "--jobs") {
+      choices.plan.jobs = std::stoul(words.at(++i));
+    } else if (word == "--out") {
+      choices.out = words.at(++i);
+    } else {
+      const auto* suite = std::ranges::find(kSuites, word, &Suite::name);
+      if (suite == kSuites.end()) throw std::invalid_argument(word);
+      choices.suites.push_back(*suite);
+    }
   }
+  if (choices.plan.rounds == 0 || choices.plan.jobs.value_or(1000) < 1000)
+    throw std::out_of_range("too few");
+  if (choices.suites.empty()) choices.suites = {kSuites[0], kSuites[1]};
+  return choices;
 }
 
-// West stays busy, so each job that waits there can start only by coming home.
-void measureRecall(std::size_t jobs, Scores& scores) {
-  const Pair pair("IMPT_JOBBKLG = infinit");
-  pair.east.output(
-      "mkfifo gate; bsub 'read go <gate; date +%s%N >>stamps'; bsub -q away sleep 3600");
-  pair.awaitJobs("RUN", 2);
-  pair.east.output(fmt::format(
-      "for n in $(seq {}); do bsub 'date +%s%N >>stamps; date +%s%N >>stamps' || exit; done",
-      jobs));
-  demo::awaitThat("the jobs wait at west", [&] {
-    return pair.west.run("bjobs -noheader -o stat | grep -c PEND").out == fmt::format("{}\n", jobs);
-  });
-  pair.east.output("echo >gate");
-  pair.awaitJobs("DONE", jobs + 1);
-  const std::vector<double> millis = sortedSpansOf(pair.east.output("cat stamps"), jobs);
-  scores.under("From a free slot to a recalled job's start, p50, in ms", millis[(jobs - 1) / 2],
-               1000);
-  scores.under("From a free slot to a recalled job's start, max, in ms", millis.back(), 1000);
-}
-
-void measureMemory(std::size_t jobs, Scores& scores) {
-  Pair pair;
-  pair.fillSlots();
-  const double before = memoryOf(pair.east.pid(), "VmRSS:");
-  const auto score = [&](std::string_view when) {
-    const double grown = memoryOf(pair.east.pid(), "VmRSS:") - before;
-    scores.under(fmt::format("Bytes for each of {} pending jobs{}", jobs, when),
-                 grown / static_cast<double>(jobs), 1024);
-    pair.awaitJobs("PEND", jobs);
-  };
-  pair.submit(jobs);
-  score("");
-  pair.east.stop(SIGKILL);
-  pair.east.start();
-  score(", after a restart");
-}
-
-int run(std::span<char*> arguments) {
-  const std::string_view option = arguments.empty() ? "" : arguments.front();
-  if (arguments.size() > 1 ||
-      !(option.empty() || option == "--check" || option == "--tiny" || option == "--files")) {
+int run(const std::vector<std::string>& words) {
+  Choices choices;
+  try {
+    choices = parse(words);
+  } catch (const std::logic_error&) {
     std::cerr << kUsage;
-    return option == "--help" || option == "-h" ? 0 : 2;
+    return words.front() == "--help" || words.front() == "-h" ? 0 : kMisused;
   }
-  const Sizes sizes = option == "--tiny" ? Sizes{20, 5, 3, 20, 4 * bounds::kMiB} : Sizes{};
+  if (!choices.out.empty()) std::filesystem::create_directories(choices.out);
+  takeLoginVariables();
   Scores scores;
-  if (option != "--files") {
-    measureSubmission(sizes.submissions, scores);
-    measureLatency(sizes.roundTrips, scores);
-    measureRecall(sizes.recalls, scores);
-    measureMemory(sizes.pendingJobs, scores);
+  for (const Suite& suite : choices.suites) {
+    suite.measure(choices.plan, scores);
+    if (choices.out.empty()) continue;
+    test::writeFile(choices.out + "/results.json", scores.json());
+    if (const std::string plot = scores.plot(); !plot.empty())
+      test::writeFile(choices.out + "/versus.svg", plot);
   }
-  measureLargeFile(sizes.fileBytes, scores);
-  return option == "--check" && !scores.allMet() ? 1 : 0;
+  return choices.check && !scores.allMet() ? 1 : 0;
 }
 
 }  // namespace
@@ -123,7 +103,10 @@ int run(std::span<char*> arguments) {
 
 int main(int argc, char** argv) {
   try {
-    return ferry::bench::run(std::span(argv, static_cast<std::size_t>(argc)).subspan(1));
+    return ferry::bench::run({argv + 1, argv + argc});
+  } catch (const ferry::bench::Unavailable& why) {
+    std::cerr << "ferry_bench: a suite cannot run here. " << why.what() << '\n';
+    return ferry::bench::kSkipped;
   } catch (const std::exception& error) {
     std::cerr << "ferry_bench: " << error.what() << '\n';
     return 1;

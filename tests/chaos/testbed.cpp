@@ -14,7 +14,8 @@ using demo::queueSection;
 
 constexpr Millis kRestartDelay{100};
 
-void introduce(const Cluster& reader, const Cluster& peer, const Relay* relay, bool sharedFiles) {
+void introduce(const Cluster& reader, const Cluster& peer, const test::Relay* relay,
+               bool sharedFiles) {
   reader.append(
       "ferry.conf",
       fmt::format("Begin Peer\nCLUSTER = {}\nKEY = {}\nSHARED_FS = {}\n{}\nEnd Peer\n", peer.name(),

@@ -6,9 +6,9 @@
 
 #include "gateway/commands/demo_cluster.h"
 #include "platform/host.h"
-#include "tests/chaos/relay.h"
 #include "tests/chaos/small_disk.h"
 #include "tests/support/machine.h"
+#include "tests/support/relay.h"
 
 namespace ferry::chaos {
 
@@ -60,8 +60,8 @@ class Link {
   void mend();
 
  private:
-  Relay toSecond_;
-  Relay toFirst_;
+  test::Relay toSecond_;
+  test::Relay toFirst_;
 };
 
 struct Testbed {

@@ -31,6 +31,17 @@ TEST(Workloads, AWideJobThatStarvesStartsByItsPlannedTimeOnceThePlannerIsOn) {
   }
 }
 
+// A job a millisecond comes and goes at one cluster, and each is news to all 31 others.
+TEST(Workloads, SummariesAreCoalescedUnderLoad) {
+  Workload workload = wideWorkload(32, {}, 1);
+  workload.slots["c0"] = 2000;
+  for (Millis at{}; at <= Seconds(1); ++at)
+    workload.jobs.push_back({at, "c0", 1, Seconds(1), minutes(1)});
+  const Traffic traffic = playOnFerry(workload, {.forwards = true}).traffic;
+  EXPECT_GT(traffic.summaries, 31U * 10);
+  EXPECT_LT(traffic.summaries, 31U * 20);
+}
+
 TEST(Workloads, FerrysPlacementBeatsBlindForwardingAndNone) {
   const Workload workload = unevenWorkload(1);
   const auto report = [&](std::string_view name, const Starts& starts) {

@@ -189,7 +189,7 @@ void Gateway::speak(Turn& turn, bool cutShort) {
         return fmt::format("to {}: {}", outgoing.peer, describe(delivery->message, name()));
       });
     }
-    if (leaves()) world_.network.send(name(), outgoing.peer, encode(outgoing.frame));
+    if (leaves()) world_.network.send(name(), outgoing.peer, outgoing.frame);
   }
   for (const Order& order : turn.orders) {
     if (leaves()) execute(order);

@@ -5,7 +5,13 @@
 
 namespace ferry::sim {
 
-void Network::send(const std::string& from, const std::string& to, std::string frame) {
+void Network::send(const std::string& from, const std::string& to, const Frame& sent) {
+  std::string frame = encode(sent);
+  ++traffic_.frames;
+  if (std::holds_alternative<Summary>(sent.body)) {
+    ++traffic_.summaries;
+    traffic_.summaryBytes += frame.size();
+  }
   Timeline& timeline = world_.timeline;
   Wire& way = wire(from, to);
   if (timeline.now() < way.blockedUntil) return;

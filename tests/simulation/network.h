@@ -1,17 +1,25 @@
 // The links between simulated gateways.
 #pragma once
 
+#include "schema/peer.h"
 #include "tests/simulation/timeline.h"
 
 namespace ferry::sim {
 
 class World;
 
+struct Traffic {
+  std::uint64_t frames = 0;
+  std::uint64_t summaries = 0;
+  std::uint64_t summaryBytes = 0;
+};
+
 class Network {
  public:
   explicit Network(World& world) : world_(world) {}
 
-  void send(const std::string& from, const std::string& to, std::string frame);
+  void send(const std::string& from, const std::string& to, const Frame& sent);
+  [[nodiscard]] const Traffic& traffic() const { return traffic_; }
   [[nodiscard]] bool carries(const std::string& a, const std::string& b);
 
   // One direction. Frames vanish without a word to either side.
@@ -38,6 +46,7 @@ class Network {
   void announceConnection(const std::string& at, const std::string& peer);
 
   World& world_;
+  Traffic traffic_;
   std::map<std::pair<std::string, std::string>, Wire> wires_;
 };
 

@@ -56,6 +56,19 @@ Workload unevenWorkload(std::uint64_t seed) {
   return workload;
 }
 
+Workload wideWorkload(std::uint32_t clusters, Seconds span, std::uint32_t perSecond) {
+  constexpr std::uint32_t kClustersPerOrigin = 8;
+  const auto nameOf = [](std::uint32_t cluster) { return "c" + std::to_string(cluster); };
+  Workload workload;
+  for (std::uint32_t cluster = 0; cluster < clusters; ++cluster)
+    workload.slots[nameOf(cluster)] = 4;
+  for (Millis at{}; at < span; at += Millis(Seconds(1)) / perSecond) {
+    for (std::uint32_t origin = 0; origin < clusters; origin += kClustersPerOrigin)
+      workload.jobs.push_back({at, nameOf(origin), 1, Seconds(1), Seconds(60)});
+  }
+  return workload;
+}
+
 Played playOnFerry(const Workload& workload, Setup setup, const std::vector<std::size_t>& watched) {
   World world(1, false);
   for (const auto& [cluster, slots] : workload.slots) world.add(configOf(workload, cluster, setup));
@@ -78,8 +91,16 @@ Played playOnFerry(const Workload& workload, Setup setup, const std::vector<std:
                  [&, i](WallTime time) { played.firstPlans[i] = sinceBeginning(time); });
     });
   }
-  world.timeline.runFor(workload.jobs.back().at + Seconds(2));
-  while (!world.isQuiet()) world.timeline.runFor(std::chrono::minutes(1));
+  const Traffic before = world.network.traffic();
+  const auto began = std::chrono::steady_clock::now();
+  world.timeline.runFor(workload.jobs.back().at);
+  played.computing = std::chrono::steady_clock::now() - began;
+  const Traffic& after = world.network.traffic();
+  played.traffic = {after.frames - before.frames, after.summaries - before.summaries,
+                    after.summaryBytes - before.summaryBytes};
+  do {
+    world.timeline.runFor(Seconds(2));
+  } while (!world.isQuiet());
   for (std::size_t i = 0; i < ids.size(); ++i) {
     const JobView& ended = world.gateway(workload.jobs[i].origin).disk.history.at({"", ids[i]});
     played.starts.push_back(sinceBeginning(ended.placement.value().execution.start.value().time));

@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "schema/types.h"
+#include "tests/simulation/network.h"
 
 namespace ferry::sim {
 
 struct Arrival {
-  Seconds at{};
+  Millis at{};
   std::string origin;
   std::uint32_t tasks = 1;
   Seconds runs{};
@@ -25,6 +26,9 @@ struct Workload {
 // Eight hours at three clusters, of which one gets more than it can run.
 Workload unevenWorkload(std::uint64_t seed);
 
+// Clusters of four slots. For `span`, one in eight gets `perSecond` jobs that run for a second.
+Workload wideWorkload(std::uint32_t clusters, Seconds span, std::uint32_t perSecond);
+
 // When each job started, in the workload's order.
 using Starts = std::vector<Millis>;
 
@@ -36,6 +40,9 @@ struct Setup {
 struct Played {
   Starts starts;
   std::map<std::size_t, Millis> firstPlans;  // What the jobs asked about were first promised.
+  // From the first arrival until the last, when the links are up.
+  Traffic traffic;
+  std::chrono::duration<double> computing{};  // Real time, for all gateways together.
 };
 
 // On the real cores. `watched` jobs are asked for their plans a second after they arrive.

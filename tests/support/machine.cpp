@@ -80,6 +80,12 @@ void Machine::makeAccounts() {
   bind(dir_ / "group", "/etc/group");
 }
 
+void Machine::addCrowd(uid_t size) const {
+  std::ofstream passwd(dir_ / "passwd", std::ios::app);
+  for (uid_t user = 1; user <= size; ++user)
+    passwd << fmt::format("user{}:x:{}:{}::/:/bin/sh\n", user, kCrowdUid + user, kUsers);
+}
+
 // Read-only, so that nothing a test does, its clean-up included, can reach the source.
 void Machine::bind(const std::string& source, const std::string& target) {
   checked(::mount(source.c_str(), target.c_str(), nullptr, MS_BIND, nullptr), target);

@@ -21,6 +21,7 @@ namespace ferry::test {
 class Machine {
  public:
   static constexpr uid_t kAnnsUid = 61001;
+  static constexpr uid_t kCrowdUid = 62000;
 
   Machine();
   Machine(const Machine&) = delete;
@@ -32,6 +33,9 @@ class Machine {
   [[nodiscard]] const std::string& binDir() const { return binDir_; }
   [[nodiscard]] bool hasAccounts() const { return !mounts_.empty(); }
   [[nodiscard]] std::string home(const std::string& user) const { return dir_ / ("home/" + user); }
+
+  // Adds user1, user2, ... with the uids after kCrowdUid, and no homes. It needs hasAccounts().
+  void addCrowd(uid_t size) const;
 
  private:
   void makeAccounts();

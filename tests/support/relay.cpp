@@ -1,4 +1,4 @@
-#include "tests/chaos/relay.h"
+#include "tests/support/relay.h"
 
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -9,11 +9,11 @@
 
 #include "tests/support/loopback.h"
 
-namespace ferry::chaos {
+namespace ferry::test {
 namespace {
 
 // How soon the thread notices an order.
-constexpr int kPollMillis = 10;
+constexpr Millis kLongestPoll{10};
 
 void enable(const Fd& socket, int level, int option) {
   const int on = 1;
@@ -32,8 +32,9 @@ Fd listenLoopback(std::uint16_t port) {
 
 }  // namespace
 
-Relay::Relay(std::uint16_t target)
+Relay::Relay(std::uint16_t target, Millis delay)
     : target_(target),
+      delay_(delay),
       listener_(listenLoopback(port_.number())),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
@@ -66,22 +67,25 @@ void Relay::run(const std::stop_token& stop) {
 
 void Relay::awaitTraffic() const {
   std::vector<pollfd> wanted{{listener_.get(), POLLIN}};
+  Clock::time_point until = Clock::now() + kLongestPoll;
   const auto want = [&](const End& from, const End& to) {
-    wanted.push_back(to.unsent.empty() ? pollfd{from.socket.get(), POLLIN}
-                                       : pollfd{to.socket.get(), POLLOUT});
+    if (isDue(to)) return wanted.push_back({to.socket.get(), POLLOUT});
+    wanted.push_back({from.socket.get(), POLLIN});
+    if (!to.unsent.empty()) until = std::min(until, to.unsent.front().due);
   };
   for (const Connection& connection : connections_) {
     if (!holdsToTarget_) want(connection.caller, connection.target);
     if (!holdsFromTarget_) want(connection.target, connection.caller);
   }
-  ::poll(wanted.data(), wanted.size(), kPollMillis);
+  const timespec patience{0, std::max(until - Clock::now(), Clock::duration(0)).count()};
+  ::ppoll(wanted.data(), wanted.size(), &patience, nullptr);
 }
 
 void Relay::acceptCallers() {
   while (Fd caller{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
     if (refuses_) continue;
     try {
-      Fd target = test::connectLoopback(target_);
+      Fd target = connectLoopback(target_);
       enable(caller, IPPROTO_TCP, TCP_NODELAY);
       enable(target, IPPROTO_TCP, TCP_NODELAY);
       connections_.push_back({{std::move(caller)}, {std::move(target)}});
@@ -91,18 +95,21 @@ void Relay::acceptCallers() {
   }
 }
 
-bool Relay::carry(const End& from, End& to) {
-  if (to.unsent.empty()) {
+bool Relay::carry(const End& from, End& to) const {
+  if (!isDue(to)) {
     std::array<char, 16384> bytes{};
     const ssize_t got = ::recv(from.socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
     if (got <= 0) return got < 0 && errno == EAGAIN;
-    to.unsent.assign(bytes.data(), static_cast<std::size_t>(got));
+    to.unsent.push_back({Clock::now() + delay_, {bytes.data(), static_cast<std::size_t>(got)}});
   }
+  if (!isDue(to)) return true;
+  std::string& bytes = to.unsent.front().bytes;
   const ssize_t sent =
-      ::send(to.socket.get(), to.unsent.data(), to.unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+      ::send(to.socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   if (sent < 0) return errno == EAGAIN;
-  to.unsent.erase(0, static_cast<std::size_t>(sent));
+  bytes.erase(0, static_cast<std::size_t>(sent));
+  if (bytes.empty()) to.unsent.pop_front();
   return true;
 }
 
-}  // namespace ferry::chaos
+}  // namespace ferry::test

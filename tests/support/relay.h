@@ -5,14 +5,17 @@
 #include <string>
 #include <thread>
 
+#include <deque>
 #include "platform/reserved_port.h"
+#include "schema/types.h"
 
-namespace ferry::chaos {
+namespace ferry::test {
 
 // Carries TCP connections from a port of its own to another port of 127.0.0.1, on its own thread.
 class Relay {
  public:
-  explicit Relay(std::uint16_t target);
+  // Bytes take `delay` longer, in each direction.
+  explicit Relay(std::uint16_t target, Millis delay = {});
 
   [[nodiscard]] std::string address() const { return port_.address(); }
 
@@ -23,9 +26,14 @@ class Relay {
   void mend();
 
  private:
+  using Clock = std::chrono::steady_clock;
+  struct Parcel {
+    Clock::time_point due;
+    std::string bytes;
+  };
   struct End {
     Fd socket;
-    std::string unsent;  // To this end.
+    std::deque<Parcel> unsent;  // To this end.
   };
   struct Connection {
     End caller;
@@ -36,9 +44,13 @@ class Relay {
   void awaitTraffic() const;
   void acceptCallers();
   // False once the connection is over.
-  static bool carry(const End& from, End& to);
+  bool carry(const End& from, End& to) const;
+  [[nodiscard]] static bool isDue(const End& to) {
+    return !to.unsent.empty() && to.unsent.front().due <= Clock::now();
+  }
 
   std::uint16_t target_;
+  Millis delay_;
   ReservedPort port_;
   Fd listener_;
   std::atomic<bool> holdsToTarget_ = false;
@@ -49,4 +61,4 @@ class Relay {
   std::jthread thread_;
 };
 
-}  // namespace ferry::chaos
+}  // namespace ferry::test
