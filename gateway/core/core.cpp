@@ -352,15 +352,15 @@ Turn Core::endTurn() {
   if (context.recalls.expire(context.now.steady)) context.roomChanged = context.offerChanged = true;
   context.ledger.expireRetentions(context.now.wall);
   parts_->updateQuarantine();
-  if (context.dispatches.expire(context.now.steady)) {
-    ++context.changes.chances;
+  if (context.dispatches.expire(context.now.steady))
     context.roomChanged = context.offerChanged = true;
-  }
   parts_->timetable.follow();
   parts_->reserver.follow();
   parts_->executor.wake();
   for (auto& [peer, channel] : parts_->post.channels()) channel.checkSilence();
   parts_->settle();
+  // Peers try their refused jobs again at each chance, so one that is taken already is none.
+  if (context.dispatches.takeOpening()) ++context.changes.chances;
   parts_->desk.answerQuestions();
   parts_->gatekeeper.flush();
   parts_->origin.flush();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include <utility>
 #include "gateway/policy/limits.h"
 
 namespace ferry {
@@ -24,9 +25,18 @@ class Dispatches {
   // Returns whether any has stopped counting.
   bool expire(SteadyTime now) {
     const std::size_t before = recent_.size();
-    for (; !recent_.empty() && deadline() <= now; recent_.pop_front())
-      limits_.count({Stage::Dispatched, recent_.front().second.get()}, Sign::Remove);
+    for (; !recent_.empty() && deadline() <= now; recent_.pop_front()) {
+      const std::shared_ptr<const Terms>& terms = recent_.front().second;
+      if (isBlocked(terms)) freed_.push_back(terms);
+      limits_.count({Stage::Dispatched, terms.get()}, Sign::Remove);
+    }
     return recent_.size() < before;
+  }
+
+  // After scheduling: whether expire() opened a limit that the jobs here have not closed again.
+  bool takeOpening() {
+    return !std::ranges::all_of(std::exchange(freed_, {}),
+                                [&](const auto& terms) { return isBlocked(terms); });
   }
 
   [[nodiscard]] std::optional<SteadyTime> deadline() const {
@@ -41,8 +51,13 @@ class Dispatches {
   }
 
  private:
+  [[nodiscard]] bool isBlocked(const std::shared_ptr<const Terms>& terms) const {
+    return limits_.check({Stage::Dispatched, terms.get()}).has_value();
+  }
+
   const Rules& rules_;
   LimitTable& limits_;
+  std::vector<std::shared_ptr<const Terms>> freed_;
   std::deque<std::pair<SteadyTime, std::shared_ptr<const Terms>>> recent_;
 };
 

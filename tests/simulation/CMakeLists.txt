@@ -8,3 +8,7 @@ foreach(first 1 101 201 301)
   add_test(NAME Simulation.SeedsKeepEveryPromise.From${first}
            COMMAND ferry_simulate --first ${first} --seeds 100 --threads 1)
 endforeach()
+# In these, a job is refused by a dispatch limit that the peer's own backlog keeps closed.
+foreach(seed 7010 8336 14740 26159)
+  add_test(NAME Simulation.NoJobBounces.Seed${seed} COMMAND ferry_simulate --first ${seed} --seeds 1)
+endforeach()
