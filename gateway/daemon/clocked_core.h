@@ -1,23 +1,44 @@
 #pragma once
 
+#include <algorithm>
+
 #include "gateway/core/core.h"
+#include "gateway/daemon/urgency.h"
 #include "platform/host.h"
 
 namespace ferry {
 
-// The core, told the time before each call.
+// The core, told the time before each call, and when the turn that those calls began must end.
 class ClockedCore {
  public:
   ClockedCore(CoreSettings settings, const Archive& archive)
       : core_(std::move(settings), archive, clockNow()) {}
 
-  Core* operator->() {
-    core_.setTime(clockNow());
-    return &core_;
+  Core* operator->() { return &within(Millis(0)); }
+  // For an event that may share a later one's turn.
+  Core& unhurried(bool canWait = true) { return within(canWait ? kTurnPatience : Millis(0)); }
+
+  Turn endTurn() {
+    Turn turn = within(Millis(0)).endTurn();
+    turnDue_ = core_.deadline();
+    begun_ = false;
+    return turn;
   }
+  [[nodiscard]] std::optional<SteadyTime> turnDue() const { return turnDue_; }
+  [[nodiscard]] bool isTurnPutOff() const { return begun_ && steadyNow() < turnDue_; }
 
  private:
+  Core& within(Millis patience) {
+    const Now now = clockNow();
+    core_.setTime(now);
+    turnDue_ = std::min(turnDue_.value_or(SteadyTime::max()), now.steady + patience);
+    begun_ = true;
+    return core_;
+  }
+
   Core core_;
+  std::optional<SteadyTime> turnDue_;
+  bool begun_ = false;
 };
 
 }  // namespace ferry

@@ -67,9 +67,11 @@ class Daemon {
         stateDirLock_(occupyStateDir(config->stateDir)),
         store_(storeIn(config->stateDir), storeEnv),
         core_(coreSettings(config), store_),
-        site_(loop_, siteSettings(*config),
-              {.observed = [this](const Observation& observation) { core_->observe(observation); },
-               .capacity = [this](BackendCapacity capacity) { setCapacity(std::move(capacity)); }}),
+        site_(
+            loop_, siteSettings(*config),
+            {.observed =
+                 [this](const Observation& seen) { core_.unhurried(canWait(seen)).observe(seen); },
+             .capacity = [this](BackendCapacity capacity) { setCapacity(std::move(capacity)); }}),
         floor_(loop_, core_, *config),
         mailer_(log_, store_, site_, siteSettings(*config), *config) {
     store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
@@ -92,15 +94,15 @@ class Daemon {
   // Store, then speak. This is the only place where the core's decisions leave the process.
   void finishTurn() {
     floor_.endTurn();
-    Turn turn = core_->endTurn();
+    Turn turn = core_.endTurn();
     if (!turn.changes.empty()) store_.commit(turn.changes);
     speak(turn);
   }
 
   void run() {
     while (!stopping_) {
-      loop_.runOnce(core_->deadline());
-      finishTurn();
+      loop_.runOnce(core_.turnDue());
+      if (stopping_ || !core_.isTurnPutOff()) finishTurn();
     }
   }
 
@@ -192,7 +194,8 @@ class Daemon {
     if (const auto* read = std::get_if<ReadChunk>(&frame.body)) return chunks_->serve(peer, *read);
     if (auto* chunk = std::get_if<Chunk>(&frame.body))
       return chunks_->receive(peer, std::move(*chunk));
-    core_->receive(peer, std::move(frame));
+    Core& core = core_.unhurried(canWait(frame));
+    core.receive(peer, std::move(frame));
   }
 
   Clients::Handlers clientHandlers() {

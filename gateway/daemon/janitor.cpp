@@ -51,7 +51,7 @@ void Janitor::remove(const Chore& chore) {
   ++unfinished_;
   site_.remove(chore, [this, chore](const FileOutcome& outcome) {
     --unfinished_;
-    if (outcome.problem.empty()) return core_->choreDone(chore);
+    if (outcome.problem.empty()) return core_.unhurried().choreDone(chore);
     log_.warn(fmt::format("cannot clean up after {}: {}; trying again in an hour",
                           attemptName(chore.key), outcome.problem));
     core_->choreFailed(chore, wallNow() + kRetryAfter);
