@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/fs.h>
 #include <sys/inotify.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -36,12 +38,23 @@ constexpr Millis kHeartbeatInterval(50);
 // A helper that has lost its gateway has nobody else to end it if it hangs.
 constexpr unsigned kLongestStallSeconds = 600;
 
+// As `chattr +T`. ext4 otherwise keeps all attempts' files together, and with no journal it then
+// searches through every inode that was freed lately, for each new one.
+void spreadSubfolders(const std::string& folder) {
+  const Fd opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  unsigned flags = 0;
+  if (::ioctl(opened.get(), FS_IOC_GETFLAGS, &flags) != 0) return;
+  flags |= FS_TOPDIR_FL;
+  ::ioctl(opened.get(), FS_IOC_SETFLAGS, &flags);
+}
+
 // If root cannot do this, as on NFS, the user makes the folder in a spool that is open to all.
 void offerFolder(const std::string& folder, const Account& account) {
   const bool made = ::mkdir(folder.c_str(), S_IRWXU) == 0;
   struct stat status {};
   if (::lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
   if (!made && status.st_uid != 0) return;
+  if (made) spreadSubfolders(folder);
   if (::lchown(folder.c_str(), account.uid.value, account.gid.value) != 0) ::rmdir(folder.c_str());
   const Fd spool(::open(parentOf(folder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (made) ::fsync(spool.get());
@@ -53,6 +66,7 @@ void requireOwnFolder(const std::string& folder) {
     if (::mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
       throwErrno("the job's user cannot reach or make the spool folder " + folder);
     }
+    spreadSubfolders(folder);
     syncFolder(parentOf(folder));
     checked(::lstat(folder.c_str(), &status), folder);
   }

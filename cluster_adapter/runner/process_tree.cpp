@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
@@ -16,6 +17,12 @@ namespace {
 
 // Enough for any tree that is not growing as fast as it is stopped.
 constexpr int kMostRounds = 16;
+
+// Far cheaper than a look at /proc.
+bool hasChildren() {
+  siginfo_t ignored{};
+  return ::waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 || errno != ECHILD;
+}
 
 std::vector<pid_t> childrenOf(pid_t parent) {
   std::vector<pid_t> children;
@@ -31,6 +38,7 @@ std::vector<pid_t> childrenOf(pid_t parent) {
 // Parents come first. A process that catches one of `sparedSignals` is left out with its children.
 std::vector<ProcessFacts> descendants(std::uint64_t sparedSignals = 0) {
   std::vector<ProcessFacts> found;
+  if (!hasChildren()) return found;
   std::set<pid_t> seen;
   std::vector<pid_t> parents = {::getpid()};
   for (std::size_t next = 0; next < parents.size(); ++next) {
