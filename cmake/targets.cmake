@@ -12,6 +12,10 @@ endif()
 # Members left out of a designated initialiser take their defaults, which is what is meant.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
                     -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+if(CMAKE_UNITY_BUILD)
+  # It would take each source for a header.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 

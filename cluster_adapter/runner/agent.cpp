@@ -97,7 +97,7 @@ class Agent {
     if (std::exchange(stopped_, stop) != stop) ProcessTree::signalMembers(stop ? SIGSTOP : SIGCONT);
     if (watchedFromAbove_ || steadyNow() < nextSample_) return;
     const Millis before = ownCpuTime();
-    const Use use = measureDescendants(0);
+    const Consumption use = measureDescendants(0);
     gap_ = nextSampleGap(sheet_, gap_, ownCpuTime() - before);
     nextSample_ = steadyNow() + gap_;
     noteUse(orderPath_, place_, use);
@@ -106,7 +106,7 @@ class Agent {
   }
 
   void noteEnd() const try {
-    Use use = measureDescendants(UINT64_MAX);
+    Consumption use = measureDescendants(UINT64_MAX);
     use.memoryBytes = 0;
     if (!watchedFromAbove_ && exists(orderPath_)) noteUse(orderPath_, place_, use);
   } catch (const std::system_error&) {

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "cluster_adapter/process.h"
+#include "cluster_adapter/runner/process_tree.h"
 #include "platform/child_process.h"
 #include "schema/bounds.h"
 #include "schema/codec.h"
@@ -41,7 +42,6 @@ void becomeBackendCommand() try {
   ::execvp(call.words.at(0).c_str(), nullTerminated(call.words).data());
   throwErrno(call.words.front());
 } catch (const std::exception& error) {
-  constexpr int kCannotRunExit = 127;
   fmt::print(stderr, "{}\n", error.what());
   ::_exit(kCannotRunExit);
 }

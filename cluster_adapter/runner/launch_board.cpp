@@ -20,31 +20,32 @@ namespace {
 constexpr std::string_view kBoardFolder = "launches";
 constexpr std::string_view kBackendFile = "backend";
 constexpr std::string_view kDraftEnd = ".new";
-constexpr std::string_view kHeader = "ferry-launch 1\n";
+constexpr std::string_view kLaunchHeader = "ferry-launch 1\n";
 constexpr std::size_t kOrderBytes = 64 * bounds::kMiB;
 
 // An order's file is a CommandCall whose words start with the working folder and the hosts.
 constexpr std::size_t kLeadingWords = 2;
 
 void writeCall(const std::string& path, const CommandCall& call) {
-  writeFile(path, std::string(kHeader) + encode(call), S_IRUSR | S_IWUSR);
+  writeFile(path, std::string(kLaunchHeader) + encode(call), S_IRUSR | S_IWUSR);
 }
 
 CommandCall readCall(const std::string& path) {
   const std::string bytes = readUpTo(openFile(path, O_RDONLY).get(), kOrderBytes);
-  if (!bytes.starts_with(kHeader)) throw std::system_error(EBADMSG, std::generic_category(), path);
-  return decode<CommandCall>(std::string_view(bytes).substr(kHeader.size()));
+  if (!bytes.starts_with(kLaunchHeader))
+    throw std::system_error(EBADMSG, std::generic_category(), path);
+  return decode<CommandCall>(std::string_view(bytes).substr(kLaunchHeader.size()));
 }
 
-Use useIn(const std::string& note) {
-  Use use;
+Consumption useIn(const std::string& note) {
+  Consumption use;
   Millis::rep millis = 0;
   std::istringstream(note) >> millis >> use.memoryBytes >> use.processPeakBytes;
   use.cpuTime = Millis(millis);
   return use;
 }
 
-void add(Use& sum, const Use& more) {
+void add(Consumption& sum, const Consumption& more) {
   sum.cpuTime += more.cpuTime;
   sum.memoryBytes += more.memoryBytes;
   sum.processPeakBytes = std::max(sum.processPeakBytes, more.processPeakBytes);
@@ -79,7 +80,7 @@ AttemptFolder folderOfOrder(const std::string& path) {
 }
 
 // The time makes each note differ from the last.
-void noteUse(const std::string& path, std::size_t place, const Use& use) {
+void noteUse(const std::string& path, std::size_t place, const Consumption& use) {
   const std::string note = fmt::format("{}.{}", path, place);
   const std::string draft = note + std::string(kDraftEnd);
   ::unlink(draft.c_str());
@@ -90,7 +91,7 @@ void noteUse(const std::string& path, std::size_t place, const Use& use) {
 
 LaunchedUse::LaunchedUse(const AttemptFolder& folder) : board_(folder.file(kBoardFolder)) {}
 
-Use LaunchedUse::read() try {
+Consumption LaunchedUse::read() try {
   readNotes();
   return sum_;
 } catch (const std::system_error&) {
@@ -129,7 +130,7 @@ void LaunchedUse::readNotes() {
   std::erase_if(notes_, [&](const auto& note) {
     return !names.contains(note.first) && steadyNow() - note.second.changed > kNoteLifetime;
   });
-  Use running;
+  Consumption running;
   for (const std::string& name : names) {
     const std::string order = name.substr(0, name.find('.'));
     if (name == order || name.ends_with(kDraftEnd)) continue;
@@ -141,7 +142,7 @@ void LaunchedUse::readNotes() {
       note.changed = steadyNow();
       note.renewed = true;
     }
-    Use use = useIn(note.text);
+    Consumption use = useIn(note.text);
     if (ended || steadyNow() - note.changed > kNoteLifetime) use.memoryBytes = 0;
     note.bytes = use.memoryBytes;
     note.leastBytes = std::min(note.leastBytes, note.bytes);

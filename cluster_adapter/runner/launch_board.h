@@ -36,7 +36,7 @@ class PostedOrder {
 LaunchOrder readOrder(const std::string& path);
 AttemptFolder folderOfOrder(const std::string& path);
 // `place` tells the order's hosts apart. A note must be renewed within kNoteLifetime.
-void noteUse(const std::string& path, std::size_t place, const Use& use);
+void noteUse(const std::string& path, std::size_t place, const Consumption& use);
 
 // After this, a note's agent is taken to have been killed, and its memory to be free.
 inline constexpr Millis kNoteLifetime = Seconds(30);
@@ -47,7 +47,7 @@ class LaunchedUse {
   explicit LaunchedUse(const AttemptFolder& folder);
 
   // It never throws: while the board cannot be read, the last figures stand.
-  Use read();
+  Consumption read();
 
   // The memory that the job is known to have, given that of this host just after a read(). Figures
   // of different times may add up to more than the job ever had. So they are added only once every
@@ -67,8 +67,8 @@ class LaunchedUse {
 
   std::string board_;
   std::map<std::string, Note> notes_;
-  Use ended_;
-  Use sum_;
+  Consumption ended_;
+  Consumption sum_;
   std::uint64_t leastHere_ = 0;  // In this round.
   std::uint64_t confirmed_ = 0;  // By the last round.
 };

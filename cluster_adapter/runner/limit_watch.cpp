@@ -58,12 +58,13 @@ void LimitWatch::sampleAfter(Millis gap) {
 }
 
 void LimitWatch::measure() try {
-  const Use elsewhere = sheet_.adapter == AdapterKind::Local ? Use{} : launched_.read();
+  const Consumption elsewhere =
+      sheet_.adapter == AdapterKind::Local ? Consumption{} : launched_.read();
   // Below both the peak and the limit, a rough figure changes nothing.
   const std::uint64_t matters =
       killsForMemory(sheet_) ? std::min(peakBytes_, sheet_.limits.memoryBytes) : peakBytes_;
   const std::uint64_t counted = group_ ? group_->memoryBytes() : 0;
-  const Use here = measureDescendants(
+  const Consumption here = measureDescendants(
       counted > 0 ? UINT64_MAX : matters - std::min(matters, elsewhere.memoryBytes));
   use_ = {.cpuTime = std::max(use_.cpuTime, here.cpuTime + elsewhere.cpuTime),
           .memoryBytes = launched_.confirmMemory(counted > 0 ? counted : here.memoryBytes),

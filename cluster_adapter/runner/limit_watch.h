@@ -35,7 +35,7 @@ class LimitWatch {
   Passed passed_;
   std::unique_ptr<ControlGroup> group_;
   LaunchedUse launched_;
-  Use use_;
+  Consumption use_;
   std::uint64_t peakBytes_ = 0;
   Offender offender_;
   bool wasOver_ = false;  // At the last check of the host.

@@ -16,7 +16,7 @@ namespace ferry {
 namespace {
 
 // No single sync may take so long that the work seems to stand still.
-constexpr std::uint64_t kBytesPerSync = 64 * bounds::kMiB;
+constexpr std::uint64_t kOutputBytesPerSync = 64 * bounds::kMiB;
 constexpr Millis kLongestPause(20);
 
 }  // namespace
@@ -64,7 +64,7 @@ void OutputTarget::write(const Heartbeat& heartbeat) {
   for (std::string bytes = chunk(written); !bytes.empty(); bytes = chunk(written)) {
     writeAll(file_.get(), bytes);
     written += bytes.size();
-    if (written - synced >= kBytesPerSync) {
+    if (written - synced >= kOutputBytesPerSync) {
       syncFile(file_, path_);
       synced = written;
     }

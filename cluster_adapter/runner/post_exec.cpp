@@ -18,7 +18,6 @@ namespace {
 
 constexpr int kKilledExit = kSignalExitBase + SIGKILL;
 constexpr timespec kLongestWait{.tv_sec = 0, .tv_nsec = 250'000'000};
-constexpr Millis kRequestPoll = Seconds(1);
 
 bool commandWasStarted(EndReason reason) {
   return reason != EndReason::StartFailed && reason != EndReason::CwdNotExist &&

@@ -16,7 +16,7 @@ namespace {
 
 // How long a result waits for room in a full spool, or for its server to return.
 constexpr Millis kResultPatience = std::chrono::hours(1);
-constexpr Millis kRetryTime = Seconds(1);
+constexpr Millis kResultRetryTime = Seconds(1);
 
 // Once the claim is taken, nothing but SIGKILL may end this process without a result.
 void blockSignals() {
@@ -48,7 +48,7 @@ void concludePatiently(const AttemptFolder& folder, const Assignment& assignment
     for (const std::string_view name : {kScriptFile, kHostsFile}) {
       ::unlink(folder.file(name).c_str());
     }
-    std::this_thread::sleep_for(kRetryTime);
+    std::this_thread::sleep_for(kResultRetryTime);
   }
 }
 

@@ -15,7 +15,7 @@ namespace ferry {
 namespace {
 
 // The most that a crash makes travel twice.
-constexpr std::uint64_t kBytesPerSync = 8 * bounds::kMiB;
+constexpr std::uint64_t kStagedBytesPerSync = 8 * bounds::kMiB;
 
 // A file that cannot fit must not first fill a disk that other jobs, and perhaps the store, need.
 void requireRoom(const std::string& path, std::uint64_t bytes) {
@@ -56,7 +56,7 @@ std::uint64_t SpooledFile::add(const StageFile& chunk) const {
   const std::uint64_t end = chunk.offset + chunk.bytes.size();
   const bool last = end == chunk.file.bytes;
   if (last) checked(::ftruncate(file.get(), static_cast<off_t>(end)), path_);
-  if (last || end / kBytesPerSync != chunk.offset / kBytesPerSync) {
+  if (last || end / kStagedBytesPerSync != chunk.offset / kStagedBytesPerSync) {
     syncFile(file, path_);
     note({chunk.file, end});
   }

@@ -25,7 +25,6 @@ namespace {
 constexpr Millis kRunLimitGrace = std::chrono::minutes(10);
 constexpr Millis kKillRepeat(200);
 constexpr Millis kRetryTime = Seconds(1);
-constexpr Millis kRequestPoll = Seconds(1);
 constexpr Millis kLongestPollGap = kRequestPoll + Millis(250);
 // A back end signals a job's processes one after another, and the runner may be the last.
 constexpr Millis kSignalSpread(500);

@@ -44,11 +44,11 @@ std::uint64_t proportionalBytes(const std::vector<ProcessFacts>& processes) {
 
 }  // namespace
 
-Use measureDescendants(std::uint64_t roughUpTo) {
+Consumption measureDescendants(std::uint64_t roughUpTo) {
   rusage ended{};
   ::getrusage(RUSAGE_CHILDREN, &ended);
-  Use use{.cpuTime = toMillis(ended.ru_utime) + toMillis(ended.ru_stime),
-          .processPeakBytes = static_cast<std::uint64_t>(ended.ru_maxrss) * bounds::kKiB};
+  Consumption use{.cpuTime = toMillis(ended.ru_utime) + toMillis(ended.ru_stime),
+                  .processPeakBytes = static_cast<std::uint64_t>(ended.ru_maxrss) * bounds::kKiB};
   const std::vector<ProcessFacts> processes = ProcessTree::members();
   std::uint64_t ticks = 0;
   for (const ProcessFacts& process : processes) {

@@ -8,18 +8,18 @@
 
 namespace ferry {
 
-struct Use {
+struct Consumption {
   Millis cpuTime{};
   std::uint64_t memoryBytes = 0;  // Now.
   std::uint64_t processPeakBytes =
       0;  // The most that any one process had, of those that have ended.
 
-  bool operator==(const Use&) const = default;
+  bool operator==(const Consumption&) const = default;
 };
 
 // Measures the descendants of this process, which must be a subreaper. Pages that processes share
 // take long to tell apart, so they are counted once only if the memory would else pass `roughUpTo`.
-Use measureDescendants(std::uint64_t roughUpTo);
+Consumption measureDescendants(std::uint64_t roughUpTo);
 
 // Of this process alone.
 Millis ownCpuTime();

@@ -12,8 +12,6 @@
 namespace ferry {
 namespace {
 
-using syntax::Submission;
-
 // LSF's exit code of `bsub -K` for a job that never gave one.
 constexpr int kNeverRan = 126;
 
@@ -35,7 +33,7 @@ int awaitEnd(Session& session, const JobRef& job) {
 }
 
 // The job exists by now, so no failure may say that it was not submitted.
-int follow(Session& session, const Submitted& job, const Submission& submission,
+int follow(Session& session, const Submitted& job, const syntax::Submission& submission,
            const Hooks& hooks) {
   try {
     print(fmt::format("Job <{}> is submitted to {}queue <{}>.\n", job.id.value,
@@ -52,7 +50,7 @@ int follow(Session& session, const Submitted& job, const Submission& submission,
 
 }  // namespace
 
-int submitJob(Session& session, Submission submission) {
+int submitJob(Session& session, syntax::Submission submission) {
   Hooks hooks(session.config, submission.hooks, complain);
   hooks.runBefore(submission);
   if (submission.isInteractive()) submission.request.details.window = ownWindow();

@@ -15,8 +15,6 @@
 namespace ferry {
 namespace {
 
-using conf::Report;
-
 std::string fromEnvironment(const char* name) {
   const char* value = ::secure_getenv(name);
   return value == nullptr ? "" : value;
@@ -26,7 +24,7 @@ constexpr const char* kHowToStart =
     "set FERRY_ENVDIR to a gateway's configuration folder, or make one with "
     "`ferry init DIR --cluster NAME`";
 
-[[noreturn]] void throwFirstError(const Report& report) {
+[[noreturn]] void throwFirstError(const conf::Report& report) {
   const std::vector<Problem> problems = report.problems();
   throw std::runtime_error(toString(*std::ranges::find(problems, true, &Problem::isError)) +
                            "; `ferry check` lists every problem");
@@ -66,7 +64,7 @@ LoadedConfig loadConfig(const std::string& envDir, KeyUse keys) {
   if (const std::string path = config.envDir + "/ferry.conf"; !conf::isPresent(path)) {
     return {.problems = {{true, path, fmt::format("there is no such file; {}", kHowToStart)}}};
   }
-  Report report;
+  conf::Report report;
   conf::readKeys(keys, config, report);
   if (conf::readFerryConf(config, report) && config.stateDir.empty()) {
     return {.problems = {{true, config.envDir + "/ferry.conf",
@@ -82,7 +80,7 @@ LoadedConfig loadConfig(const std::string& envDir, KeyUse keys) {
 
 LoadedConfig loadLoginConfig(const std::string& envDir) {
   Config config{.envDir = conf::absolutePath(envDir)};
-  Report report;
+  conf::Report report;
   conf::readFerryConf(config, report);
   conf::readLsfConf(config, report);
   return {report.failed() ? nullptr : std::make_shared<const Config>(std::move(config)),
@@ -107,13 +105,13 @@ ClientConfig loadClientConfig(const std::string& envDir) {
                                          conf::printable(config.envDir), kHowToStart));
   }
   // A slip in a file that is being edited must not cut users off from the running gateway.
-  Report gateway;
+  conf::Report gateway;
   std::optional<ServerConfig> server = conf::readFerryConf(config, gateway);
   if (server && (server->address.empty() || server->key == CurveKey())) server.reset();
   if (config.cluster.empty() && !server) throwFirstError(gateway);
   if (config.cluster.empty()) config.cluster = server->cluster;
 
-  Report settings;
+  conf::Report settings;
   const conf::Record record = conf::lsfConfRecord(config.envDir, settings);
   // Carrying on with none of the settings would change what a memory limit means.
   if (record.entries.empty() && settings.failed()) throwFirstError(settings);

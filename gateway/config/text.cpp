@@ -59,11 +59,11 @@ std::string_view unwrap(std::string_view text, char open, char close) {
 }
 
 std::string printable(std::string_view text) {
-  constexpr unsigned char kDelete = 0x7f;
+  constexpr unsigned char kAsciiDelete = 0x7f;
   std::string result;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    if (byte < ' ' || byte == kDelete) {
+    if (byte < ' ' || byte == kAsciiDelete) {
       result += fmt::format("\\x{:02x}", byte);
     } else {
       result += c;

@@ -12,8 +12,8 @@
 namespace ferry {
 namespace {
 
-constexpr int kMaxFailures = 3;
-constexpr Millis kRetryDelay{200};
+constexpr int kMaxStepFailures = 3;
+constexpr Millis kStepRetryDelay{200};
 
 // Runs steps one after the other, for as long as the core wants them. Each ends by calling next().
 class Steps : public Errand {
@@ -49,12 +49,12 @@ class Steps : public Errand {
 
   // Takes the present step again if its helper failed and another may not.
   bool repeats(const FileOutcome& outcome) {
-    if (outcome.problem.empty() || outcome.final || ++failures_ >= kMaxFailures) {
+    if (outcome.problem.empty() || outcome.final || ++failures_ >= kMaxStepFailures) {
       failures_ = 0;
       return false;
     }
     steps_.push_front(present_);
-    next(kRetryDelay);
+    next(kStepRetryDelay);
     return true;
   }
 

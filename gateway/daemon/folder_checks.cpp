@@ -11,7 +11,7 @@ namespace {
 constexpr int kPatienceMillis = 3000;
 constexpr std::size_t kMostLooks = 8;
 // A loop of submissions costs one look.
-constexpr Seconds kFreshFor{60};
+constexpr Seconds kSharedFor{60};
 constexpr std::size_t kMostRemembered = 1000;
 
 bool seemsShared(const Account& user, const FolderQuestion& question) try {
@@ -40,7 +40,7 @@ void FolderChecks::check(const Account& user, FolderQuestion question,
     loop_.post([this, uid = user.uid, question, done, shared = seemsShared(user, question)] {
       --looking_;
       if (sharedUntil_.size() == kMostRemembered) sharedUntil_.clear();
-      if (shared) sharedUntil_[{uid, question}] = steadyNow() + kFreshFor;
+      if (shared) sharedUntil_[{uid, question}] = steadyNow() + kSharedFor;
       done(shared);
     });
   });

@@ -13,7 +13,7 @@ namespace ferry {
 namespace {
 
 // Hosts that may take part, with `tasks` being the most that each could run.
-struct Candidate {
+struct Eligible {
   Stretch stretch;
   std::string name;  // Only if the job tells hosts apart by name, and then there is one host.
   bool leads = false;
@@ -50,8 +50,8 @@ class Sieve {
   Sieve(const Hosts& hosts, const Terms& terms, Moment moment, Lack last = Lack::Spread)
       : hosts_(hosts), terms_(terms), moment_(moment), last_(last) {}
 
-  [[nodiscard]] std::vector<Candidate> candidates(bool skipsFull = false) const {
-    std::vector<Candidate> found;
+  [[nodiscard]] std::vector<Eligible> candidates(bool skipsFull = false) const {
+    std::vector<Eligible> found;
     const bool byName = usesNames(terms_.requirement);
     for (std::size_t kind = 0; kind < hosts_.classes.size(); ++kind) {
       const HostClass& alike = hosts_.classes[kind];
@@ -67,12 +67,12 @@ class Sieve {
     return found;
   }
 
-  [[nodiscard]] HostView view(const Candidate& candidate) const {
+  [[nodiscard]] HostView view(const Eligible& candidate) const {
     return {hosts_.classes[candidate.stretch.kind], candidate.name, moment_,
             hosts_.habits.partlyKnown};
   }
 
-  [[nodiscard]] std::vector<ResourceValue> sameValues(const Candidate& candidate) const {
+  [[nodiscard]] std::vector<ResourceValue> sameValues(const Eligible& candidate) const {
     std::vector<ResourceValue> values;
     HostView configured = view(candidate);
     configured.moment = Moment::Ever;
@@ -82,7 +82,7 @@ class Sieve {
   }
 
  private:
-  void consider(Candidate candidate, std::vector<Candidate>& found) const {
+  void consider(Eligible candidate, std::vector<Eligible>& found) const {
     const Requirement& requirement = terms_.requirement;
     if (!requirement.hosts.empty()) {
       const HostChoice* choice = choiceFor(requirement.hosts, candidate.name, hosts_.cluster);
@@ -123,9 +123,9 @@ class Sieve {
   Lack last_;
 };
 
-void sortBestFirst(std::vector<Candidate>& candidates, const Sieve& sieve,
+void sortBestFirst(std::vector<Eligible>& candidates, const Sieve& sieve,
                    const Requirement& requirement) {
-  std::ranges::stable_sort(candidates, [&](const Candidate& a, const Candidate& b) {
+  std::ranges::stable_sort(candidates, [&](const Eligible& a, const Eligible& b) {
     if (a.leads != b.leads) return a.leads;
     if (a.stretch.preference != b.stretch.preference)
       return a.stretch.preference > b.stretch.preference;
@@ -177,13 +177,13 @@ std::uint64_t usageOn(const Terms& terms, std::string_view resource, std::uint64
 Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment) {
   const Requirement& requirement = terms.requirement;
   const Sieve sieve(hosts, terms, moment);
-  std::vector<Candidate> candidates = sieve.candidates(moment == Moment::Now);
-  std::erase_if(candidates, [](const Candidate& one) { return one.stretch.tasks == 0; });
+  std::vector<Eligible> candidates = sieve.candidates(moment == Moment::Now);
+  std::erase_if(candidates, [](const Eligible& one) { return one.stretch.tasks == 0; });
   sortBestFirst(candidates, sieve, requirement);
   const bool needsLeader = std::ranges::any_of(requirement.hosts, &HostChoice::first);
   std::map<std::vector<ResourceValue>, std::size_t> places;
-  std::vector<std::pair<const Candidate*, Layout>> groups;  // By `same`, each with its best.
-  for (const Candidate& candidate : candidates) {
+  std::vector<std::pair<const Eligible*, Layout>> groups;  // By `same`, each with its best.
+  for (const Eligible& candidate : candidates) {
     const auto [place, added] = places.try_emplace(sieve.sameValues(candidate), groups.size());
     if (added) groups.emplace_back(&candidate, Layout{});
     groups[place->second].second.push_back(candidate.stretch);
@@ -191,7 +191,7 @@ Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment) {
   for (const auto& [best, room] : groups) {
     Layout layout = spread(room, hosts, terms.tasks, requirement.span);
     if (layout.empty()) continue;
-    const auto leads = [&](const Candidate& one) {
+    const auto leads = [&](const Eligible& one) {
       return one.leads && covers(one.stretch, layout.front());
     };
     if (!needsLeader || std::ranges::any_of(candidates, leads)) return layout;
@@ -201,14 +201,14 @@ Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment) {
 
 Layout eligible(const Hosts& hosts, const Terms& terms, const Layout& layout, Moment moment) {
   const Sieve sieve(hosts, terms, moment);
-  const std::vector<Candidate> candidates = sieve.candidates();
-  const auto model = std::ranges::find_if(candidates, [&](const Candidate& one) {
+  const std::vector<Eligible> candidates = sieve.candidates();
+  const auto model = std::ranges::find_if(candidates, [&](const Eligible& one) {
     return !layout.empty() && covers(one.stretch, layout.front());
   });
   const bool mustLead = terms.tasks == 1 || terms.requirement.span.kind == SpanKind::OneHost;
   const bool hasLeaders = std::ranges::any_of(terms.requirement.hosts, &HostChoice::first);
   Layout passing;
-  for (const Candidate& one : candidates) {
+  for (const Eligible& one : candidates) {
     if (mustLead && hasLeaders && !one.leads) continue;
     if (model == candidates.end() || sieve.sameValues(one) == sieve.sameValues(*model))
       passing.push_back(one.stretch);
@@ -221,9 +221,9 @@ Lack lackOf(const Hosts& hosts, const Terms& terms, Moment moment) {
   for (const Lack lack : {NamedHost, Selected, Slots, IdleHost, Memory, Gpus, Space}) {
     if (lack == NamedHost && terms.requirement.hosts.empty()) continue;
     if (lack == Selected && terms.requirement.select.empty()) continue;
-    const std::vector<Candidate> candidates = Sieve(hosts, terms, moment, lack).candidates();
+    const std::vector<Eligible> candidates = Sieve(hosts, terms, moment, lack).candidates();
     std::uint64_t room = 0;
-    for (const Candidate& one : candidates) {
+    for (const Eligible& one : candidates) {
       const std::uint64_t tasks = one.stretch.tasks;
       room = terms.requirement.span.kind == SpanKind::OneHost ? std::max(room, tasks)
                                                               : room + tasks * one.stretch.count;

@@ -10,8 +10,6 @@
 namespace ferry::syntax {
 namespace {
 
-constexpr auto kNowhere = std::string_view::npos;
-
 bool needsEscape(char c) { return c == '\\' || c == '"' || c == '$' || c == '`'; }
 
 bool fitsAName(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }

@@ -14,7 +14,7 @@
 namespace ferry::syntax {
 namespace {
 
-namespace grammar {
+namespace rules {
 using namespace tao::pegtl;  // NOLINT(google-build-using-namespace)
 
 struct Gap : star<space> {};
@@ -47,7 +47,7 @@ struct Conjunction : seq<Operand, star<AndMore>> {};
 struct OrMore : seq<Token<two<'|'>>, Conjunction> {};
 struct Expression : seq<Conjunction, star<OrMore>> {};
 struct Whole : must<Gap, Expression, eof> {};
-}  // namespace grammar
+}  // namespace rules
 
 constexpr auto kFunctions = std::to_array<std::pair<std::string_view, ConditionTest>>(
     {{"done", ConditionTest::Done},
@@ -73,27 +73,27 @@ constexpr auto kOperators =
                                                             {">", Comparison::Greater},
                                                             {">=", Comparison::GreaterOrEqual}});
 
-[[noreturn]] void refuse(std::string_view place, std::string_view cause) {
+[[noreturn]] void refuseDependency(std::string_view place, std::string_view cause) {
   throw Error(fmt::format("{}: Bad dependency expression; {}", excerpt(place), cause));
 }
 
 class Builder {
  public:
-  void take(grammar::Function /*rule*/, std::string_view text) {
+  void take(rules::Function /*rule*/, std::string_view text) {
     const std::string name = lowerCase(text);
     const auto* found =
         std::ranges::find_if(kFunctions, [&](const auto& entry) { return entry.first == name; });
-    if (found == kFunctions.end()) refuse(text, "there is no such condition");
+    if (found == kFunctions.end()) refuseDependency(text, "there is no such condition");
     term_.step.test = found->second;
   }
 
-  void take(grammar::Jobs /*rule*/, std::string_view text) {
+  void take(rules::Jobs /*rule*/, std::string_view text) {
     term_.text = text;
     const bool quoted = text.front() == '"' || text.front() == '\'';
     std::string plain(text);
     if (quoted) plain.erase(plain.find(text.front(), 1), 1).erase(0, 1);
     if (const std::size_t open = plain.find('['); open != std::string::npos) {
-      if (plain.back() != ']') refuse(text, "its index list has no ']'");
+      if (plain.back() != ']') refuseDependency(text, "its index list has no ']'");
       const std::string list = plain.substr(open + 1, plain.size() - open - 2);
       term_.step.paired = trim(list) == "*";
       if (!term_.step.paired) term_.indexes = parseIndexList(list);
@@ -108,46 +108,47 @@ class Builder {
     term_.name = plain.substr(0, plain.size() - (term_.nameIsPrefix ? 1 : 0));
   }
 
-  void take(grammar::Operator /*rule*/, std::string_view text) {
+  void take(rules::Operator /*rule*/, std::string_view text) {
     term_.step.comparison = std::ranges::find_if(kOperators, [&](const auto& one) {
                               return one.first == text;
                             })->second;
   }
 
-  void take(grammar::Number /*rule*/, std::string_view text) {
+  void take(rules::Number /*rule*/, std::string_view text) {
     const auto number = parseNumber(text, std::numeric_limits<std::int32_t>::max());
-    if (!number) refuse(text, "the number is too large");
+    if (!number) refuseDependency(text, "the number is too large");
     term_.step.number = static_cast<std::int64_t>(*number);
     if (term_.step.comparison == Comparison::None) term_.step.comparison = Comparison::Equal;
   }
 
-  void take(grammar::Figure /*rule*/, std::string_view /*text*/) { hasFigure_ = true; }
+  void take(rules::Figure /*rule*/, std::string_view /*text*/) { hasFigure_ = true; }
 
-  void take(grammar::Term /*rule*/, std::string_view text) {
+  void take(rules::Term /*rule*/, std::string_view text) {
     const bool counts = term_.step.test >= ConditionTest::CountDone;
     const bool hadFigure = std::exchange(hasFigure_, false);
-    if (counts && !hadFigure) refuse(text, "a count needs a figure, such as `> 5` or `*`");
+    if (counts && !hadFigure)
+      refuseDependency(text, "a count needs a figure, such as `> 5` or `*`");
     if (!counts && hadFigure && term_.step.test != ConditionTest::Exit)
-      refuse(text, "only exit() and the counts take a figure");
+      refuseDependency(text, "only exit() and the counts take a figure");
     if (counts && (term_.step.paired || !term_.indexes.empty()))
-      refuse(text, "a count is of a whole array");
+      refuseDependency(text, "a count is of a whole array");
     steps_.push_back(std::exchange(term_, {}));
   }
 
-  void take(grammar::Open /*rule*/, std::string_view /*text*/) {
+  void take(rules::Open /*rule*/, std::string_view /*text*/) {
     checkBound("The dependency's nesting", negated_.size(), bounds::kExpressionDepth, "levels");
   }
-  void take(grammar::Bangs /*rule*/, std::string_view text) {
+  void take(rules::Bangs /*rule*/, std::string_view text) {
     negated_.push_back(std::ranges::count(text, '!') % 2 == 1);
   }
-  void take(grammar::Operand /*rule*/, std::string_view /*text*/) {
+  void take(rules::Operand /*rule*/, std::string_view /*text*/) {
     if (negated_.back()) steps_.push_back({{ConditionTest::Not}});
     negated_.pop_back();
   }
-  void take(grammar::AndMore /*rule*/, std::string_view /*text*/) {
+  void take(rules::AndMore /*rule*/, std::string_view /*text*/) {
     steps_.push_back({{ConditionTest::And}});
   }
-  void take(grammar::OrMore /*rule*/, std::string_view /*text*/) {
+  void take(rules::OrMore /*rule*/, std::string_view /*text*/) {
     steps_.push_back({{ConditionTest::Or}});
   }
 
@@ -178,11 +179,12 @@ std::vector<StatedStep> parseDependency(std::string_view text) {
   checkBound("The dependency", text.size(), bounds::kExpressionBytes);
   Builder builder;
   try {
-    tao::pegtl::parse<grammar::Whole, Act>(tao::pegtl::memory_input(text, ""), builder);
+    tao::pegtl::parse<rules::Whole, Act>(tao::pegtl::memory_input(text, ""), builder);
   } catch (const tao::pegtl::parse_error& error) {
     const std::string_view rest = text.substr(error.positions().front().byte);
-    refuse(text, rest.empty() ? "it ends too soon"
-                              : fmt::format("it cannot be read from `{}` on", excerpt(rest)));
+    refuseDependency(text, rest.empty()
+                               ? "it ends too soon"
+                               : fmt::format("it cannot be read from `{}` on", excerpt(rest)));
   }
   return builder.finish();
 }

@@ -14,7 +14,7 @@ namespace {
 using Kind = EnvironmentRule::Kind;
 using Variables = std::map<std::string_view, std::string_view>;
 
-[[noreturn]] void refuse(std::string_view text, std::string_view cause) {
+[[noreturn]] void refuseEnvironment(std::string_view text, std::string_view cause) {
   throw Error(fmt::format("{}: Bad argument for option -env; {}", excerpt(text), cause));
 }
 
@@ -23,9 +23,10 @@ std::string_view takeValue(std::string_view& text) {
   if (!text.starts_with('\'') && !text.starts_with('"')) return trim(takeUntil(text, ','));
   const std::string_view quoted = text;
   const std::size_t close = quoted.find(quoted.front(), 1);
-  if (close == std::string_view::npos) refuse(quoted, "a quote is not closed");
+  if (close == std::string_view::npos) refuseEnvironment(quoted, "a quote is not closed");
   text.remove_prefix(close + 1);
-  if (!trim(takeUntil(text, ',')).empty()) refuse(quoted, "a comma must follow the closing quote");
+  if (!trim(takeUntil(text, ',')).empty())
+    refuseEnvironment(quoted, "a comma must follow the closing quote");
   return quoted.substr(1, close - 1);
 }
 
@@ -47,7 +48,7 @@ EnvironmentRule takeRule(std::string_view& text) {
     rule.kind = Kind::None;
   }
   if (name.empty() || name.find_first_of(" \t\r\n'\"~") != std::string_view::npos) {
-    refuse(whole, "expected all, none, NAME, ~NAME or NAME=value, with commas between");
+    refuseEnvironment(whole, "expected all, none, NAME, ~NAME or NAME=value, with commas between");
   }
   rule.name = name;
   return rule;
@@ -66,7 +67,7 @@ Variables applyRules(std::span<const EnvironmentRule> rules, const Variables& av
         chosen.clear();
         break;
       case Kind::Drop:
-        if (!tookAll) refuse("~" + rule.name, "~ needs the word all before it");
+        if (!tookAll) refuseEnvironment("~" + rule.name, "~ needs the word all before it");
         chosen.erase(rule.name);
         break;
       case Kind::Copy:

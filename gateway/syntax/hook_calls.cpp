@@ -11,11 +11,13 @@
 namespace ferry::syntax {
 namespace {
 
-[[noreturn]] void refuse(std::string_view text, std::string_view cause) {
+[[noreturn]] void refuseHookCall(std::string_view text, std::string_view cause) {
   throw Error(fmt::format("{}: Bad esub name or arguments; {}", excerpt(text), cause));
 }
 
-bool fitsAName(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; }
+bool fitsAHookName(unsigned char c) {
+  return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+}
 
 // Consumes `(a, b)`. Inner parentheses and their commas belong to an argument.
 std::vector<std::string> takeArguments(std::string_view& rest, std::string_view text) {
@@ -33,7 +35,7 @@ std::vector<std::string> takeArguments(std::string_view& rest, std::string_view 
     if (arguments.size() == 1 && arguments.front().empty()) arguments.clear();
     return arguments;
   }
-  refuse(text, "a parenthesis is not closed");
+  refuseHookCall(text, "a parenthesis is not closed");
 }
 
 }  // namespace
@@ -42,8 +44,8 @@ std::vector<HookCall> parseHookCalls(std::string_view text) {
   checkBound("The list of esubs", text.size(), bounds::kTextBytes);
   std::vector<HookCall> calls;
   for (std::string_view rest = trim(text); !rest.empty(); rest = trim(rest)) {
-    HookCall call{.name = {rest.begin(), std::ranges::find_if_not(rest, fitsAName)}};
-    if (call.name.empty()) refuse(text, "a name holds letters, digits, '_', '-' and '.'");
+    HookCall call{.name = {rest.begin(), std::ranges::find_if_not(rest, fitsAHookName)}};
+    if (call.name.empty()) refuseHookCall(text, "a name holds letters, digits, '_', '-' and '.'");
     rest = trim(rest.substr(call.name.size()));
     if (rest.starts_with('(')) call.arguments = takeArguments(rest, text);
     calls.push_back(std::move(call));

@@ -15,8 +15,6 @@
 namespace ferry::syntax {
 namespace {
 
-constexpr auto kNowhere = std::string_view::npos;
-
 // LSF's other GPU keys. Those that are switches ask for nothing when they are off.
 constexpr auto kOtherGpuKeys = std::to_array<std::string_view>(
     {"aff", "block", "glink", "gpack", "gtile", "gvendor", "mig", "nvlink"});

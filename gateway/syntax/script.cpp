@@ -12,7 +12,6 @@ namespace {
 constexpr std::string_view kDirective = "#BSUB";
 // Words cost far more memory than their bytes. This is twice the longest variable that Linux takes.
 constexpr std::size_t kDirectiveBytes = 256 * bounds::kKiB;
-constexpr auto kNowhere = std::string_view::npos;
 
 std::string_view withoutByteOrderMark(std::string_view script) {
   constexpr std::string_view kMark = "\xEF\xBB\xBF";

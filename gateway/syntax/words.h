@@ -24,6 +24,7 @@ class Unsupported : public Error {
 };
 
 inline constexpr std::string_view kBlanks = " \t\r\n\f\v";
+inline constexpr auto kNowhere = std::string_view::npos;
 
 std::string_view trim(std::string_view text);
 std::string upperCase(std::string_view text);

@@ -28,15 +28,6 @@ class ArrayReports : public testing::Test {
   }
 };
 
-std::string listed(const std::unique_ptr<JobListing>& listing, const JobView& job) {
-  listing->add(job);
-  return listing->finish();
-}
-
-std::string fields(const std::string& format, const JobView& job) {
-  return listed(customListing(syntax::parseOutputFormat(format), {.header = false}), job);
-}
-
 JobView dependentJob() {
   JobView job = pendingJob(7);
   job.spec.terms = std::make_shared<Terms>(Terms{.user = "alice", .tasks = 1, .jobGroup = "/a/b"});

@@ -5,6 +5,7 @@
 
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
+#include "tests/unit/commands/sample_jobs.h"
 
 namespace ferry::test {
 namespace {
@@ -13,8 +14,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using Words = std::vector<std::string>;
-
-constexpr std::uint64_t kGiB = std::uint64_t{1} << 30U;
 
 HostList federation() {
   const HostClass big{.hosts = 1,

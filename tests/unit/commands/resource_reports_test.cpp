@@ -16,8 +16,6 @@ using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr std::uint64_t kGiB = std::uint64_t{1} << 30U;
-
 JobView demanding(JobView job) {
   Terms terms = *job.spec.terms;
   terms.maxTasks = 8;
@@ -43,15 +41,6 @@ JobView striped() {
   placement.execution.start = RunStart{.host = "n1", .hosts = {{"n1", 2}, {"n[2-3]", 1}}};
   job.placement = placement;
   return job;
-}
-
-std::string listed(const std::unique_ptr<JobListing>& listing, const JobView& job) {
-  listing->add(job);
-  return listing->finish();
-}
-
-std::string fields(const std::string& format, const JobView& job) {
-  return listed(customListing(syntax::parseOutputFormat(format), {.header = false}), job);
 }
 
 TEST(ResourceReports, TheLongFormsShowWhatWasAskedAndWhatWasGiven) {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "gateway/commands/job_listing.h"
 #include "schema/job.h"
 
 namespace ferry::test {
+
+inline constexpr std::uint64_t kGiB = std::uint64_t{1} << 30U;
 
 // Seconds after Sat Mar  9 22:35:00 2024, UTC.
 inline WallTime at(int seconds) { return WallTime(Seconds(1'710'023'700 + seconds)); }
@@ -45,6 +48,15 @@ inline JobView arrayJob(std::uint64_t id, ArrayStatus status) {
   JobView job = pendingJob(id);
   job.array = std::move(status);
   return job;
+}
+
+inline std::string listed(const std::unique_ptr<JobListing>& listing, const JobView& job) {
+  listing->add(job);
+  return listing->finish();
+}
+
+inline std::string fields(const std::string& format, const JobView& job) {
+  return listed(customListing(syntax::parseOutputFormat(format), {.header = false}), job);
 }
 
 }  // namespace ferry::test
