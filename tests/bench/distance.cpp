@@ -72,6 +72,7 @@ class Mesh {
       if (last == "data_segs_out") cost.segments += std::stod(word);
       if (last == "bytes_sent") cost.bytes += std::stod(word);
     }
+    if (cost.segments == 0) throw std::runtime_error("ss shows no connection of the gateway");
     for (std::size_t i = 1; i < clusters_.size(); ++i)
       cost.peersSeconds += cpuSecondsOf(clusters_[i].pid());
     return cost;
@@ -82,7 +83,8 @@ class Mesh {
 };
 
 void report(const Cost& cost, std::string_view when, std::size_t peers, Scores& scores) {
-  scores.show(fmt::format("{}: TCP segments a second from one gateway", when), cost.segments);
+  // About 500 summaries, whatever the load, and a heartbeat for each peer.
+  scores.under(fmt::format("{}: TCP segments a second from one gateway", when), cost.segments, 600);
   scores.show(fmt::format("{}: KiB a second from it", when), cost.bytes / 1024);
   scores.show(fmt::format("{}: percent of a core at each peer", when),
               100 * cost.peersSeconds / static_cast<double>(peers));

@@ -159,6 +159,8 @@ class Crowd {
     scores.show("bkill 0 of the whole backlog, in s", seconds);
     scores.show("Another user's query meanwhile, p99, in ms", percentile(millis, 99));
     scores.under("The longest of those, in ms", std::ranges::max(millis), 1000);
+    scores.under("Peak memory after those requests, in MiB",
+                 memoryOf(pair_.east.pid(), "VmHWM:") / bounds::kMiB, 1024);
   }
 
  private:
