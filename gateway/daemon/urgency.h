@@ -10,7 +10,7 @@ namespace ferry {
 // How long such an event waits for another whose turn it can share.
 inline constexpr Millis kTurnPatience{4};
 
-// False for whatever may let a job start or end. A wrong answer costs time and nothing else.
+// False for the usual steps towards a start or an end. A wrong answer costs only that time.
 bool canWait(const Frame& frame);
 bool canWait(const Observation& observation);
 

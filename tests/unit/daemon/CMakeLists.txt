@@ -1,0 +1,1 @@
+ferry_tests(daemon_test ferry_daemon)
