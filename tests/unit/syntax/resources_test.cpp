@@ -44,7 +44,7 @@ std::string reading(const std::string& text, double unit = bounds::kMiB) {
   });
 }
 
-Submit requestOf(const std::vector<std::string>& words, const std::string& script = "") {
+Submit resourceRequestOf(const std::vector<std::string>& words, const std::string& script = "") {
   Submission submission;
   submission.applyDirectives(script);
   submission.apply(parseArguments(kSubmitOptions, words).options);
@@ -189,10 +189,10 @@ TEST(Requirements, HaveBounds) {
   EXPECT_EQ(parseRequirement(longest, {}).select.size(), 65'533U);
   EXPECT_THAT(reading(longest + "1"), HasSubstr("bound of 65536 bytes"));
   EXPECT_THAT(refusalOf([&] {
-                requestOf({"-R", longest, "-R", "a"});
+                resourceRequestOf({"-R", longest, "-R", "a"});
               }),
               HasSubstr("bound of 65536 bytes"));
-  EXPECT_THAT(refusalOf([] { requestOf({}, repeated("#BSUB -R a\n", 257)); }),
+  EXPECT_THAT(refusalOf([] { resourceRequestOf({}, repeated("#BSUB -R a\n", 257)); }),
               HasSubstr("line 257: -R is past the bound of 256"));
 }
 
@@ -258,7 +258,7 @@ TEST(FileCopies, KeepTheirPathsAsTyped) {
 }
 
 TEST(ResourceOptions, AddUpOrGiveWayToTheCommandLine) {
-  const Submit request = requestOf(
+  const Submit request = resourceRequestOf(
       {"-R", "c", "-M", "2", "-f", "x >", "-n", "2,4", "-x", "-c", "1:30"},
       "#BSUB -R a -M 1 -f 'y <' -gpu num=1\r\n#BSUB-R rusage[mem=1:duration=1h] -gpu - -app "
       "p -m h\r\n");
@@ -272,17 +272,20 @@ TEST(ResourceOptions, AddUpOrGiveWayToTheCommandLine) {
 }
 
 TEST(ResourceOptions, AreCheckedBeforeTheyAreSent) {
-  EXPECT_THAT(refusalOf([] { requestOf({}, "\n#BSUB -R 'mem >'"); }),
+  EXPECT_THAT(refusalOf([] { resourceRequestOf({}, "\n#BSUB -R 'mem >'"); }),
               HasSubstr("#BSUB on line 2: Error in select"));
-  EXPECT_THAT(refusalOf([] { requestOf({"-c", "01:00:00"}); }), HasSubstr("Bad CPULIMIT"));
-  EXPECT_THAT(refusalOf([] { requestOf({"-mem", "4"}); }), HasSubstr("-mem: Illegal option"));
+  EXPECT_THAT(refusalOf([] { resourceRequestOf({"-c", "01:00:00"}); }), HasSubstr("Bad CPULIMIT"));
+  EXPECT_THAT(refusalOf([] {
+                resourceRequestOf({"-mem", "4"});
+              }),
+              HasSubstr("-mem: Illegal option"));
 }
 
 TEST(ResourceOptions, AloneNeedANewerGateway) {
-  EXPECT_EQ(versionNeededBy(requestOf({"-n", "2,2", "-W", "5"})), 1U);
+  EXPECT_EQ(versionNeededBy(resourceRequestOf({"-n", "2,2", "-W", "5"})), 1U);
   EXPECT_EQ(versionNeededBy(ListJobs{}), 1U);
-  EXPECT_EQ(versionNeededBy(requestOf({"-R", "a"})), 2U);
-  EXPECT_EQ(versionNeededBy(requestOf({"-f", "a >"})), 2U);
+  EXPECT_EQ(versionNeededBy(resourceRequestOf({"-R", "a"})), 2U);
+  EXPECT_EQ(versionNeededBy(resourceRequestOf({"-f", "a >"})), 2U);
 }
 
 }  // namespace
