@@ -83,9 +83,10 @@ std::optional<ReplyBody> Reserver::begin(RequestId request, const std::string& c
                       ? changedReservation(diary(), present->record, wanted)
                       : present->record;
   }
-  constexpr std::array kVerbs{"", "adds", "changes", "deletes"};
+  constexpr std::array kBookingVerbs{"", "adds", "changes", "deletes"};
   context_.inform(fmt::format("{} {} reservation {}", caller,
-                              kVerbs.at(static_cast<std::size_t>(wanted.action)), reservation.id));
+                              kBookingVerbs.at(static_cast<std::size_t>(wanted.action)),
+                              reservation.id));
   reservation.token = wanted.token;
   if (wanted.action == ReserveAction::Delete) {
     calls_.erase(reservation.id);

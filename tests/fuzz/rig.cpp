@@ -25,7 +25,7 @@ std::optional<Account> accountOf(const std::string& user) {
 std::shared_ptr<const Config> makeConfig() {
   Config config{.cluster = "east", .admins = {.included = {"ops"}}, .defaultQueues = {"normal"}};
   for (const char* peer : kPeers) config.peers[peer].cluster = peer;
-  const std::vector<Target> targets{{"normal", "west"}, {"normal", "north"}};
+  const std::vector<ferry::Target> targets{{"normal", "west"}, {"normal", "north"}};
   config.queues = {
       {.name = "normal", .targets = targets, .receiveFrom = {.all = true}, .jobBacklog = 2},
       {.name = "away", .remoteOnly = true, .targets = targets}};
