@@ -15,6 +15,16 @@ namespace {
 // order.
 constexpr Millis kPlanningDelay{200};
 
+// A recall can come to nothing, as when the limit that it frees lets another job plan for the room.
+// So a job that keeps coming back stays longer each time.
+Millis shortestStay(const Job& job) {
+  constexpr std::ptrdiff_t kPromptRecalls = 3;
+  constexpr std::ptrdiff_t kMostDoublings = 6;
+  const std::ptrdiff_t more =
+      std::ranges::count(job.events, EventKind::Returned, &JobEvent::kind) - kPromptRecalls;
+  return Seconds(more < 0 ? 0 : 1U << static_cast<unsigned>(std::min(more, kMostDoublings)));
+}
+
 }  // namespace
 
 void Scheduler::run() {
@@ -194,6 +204,10 @@ void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
   if ((channel != nullptr && !channel->settled()) || context_.recalls.isSlow(bucket.cluster))
     return;
   const Job& job = *origin_.find(bucket.head().job);
+  const Millis stay = shortestStay(job);
+  if (const Millis left = job.placement->time + stay - context_.now.wall;
+      stay > Millis(0) && left > Millis(0))
+    return lookAgainIn(std::min(left, stay));
   const std::vector<Route> routes = origin_.otherRoutes(job);
   const Route* route = choose(routes);
   // To wait elsewhere is no gain until the wait here has been too long, so jobs do not bounce.
