@@ -204,10 +204,7 @@ void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
   if ((channel != nullptr && !channel->settled()) || context_.recalls.isSlow(bucket.cluster))
     return;
   const Job& job = *origin_.find(bucket.head().job);
-  const Millis stay = shortestStay(job);
-  if (const Millis left = job.placement->time + stay - context_.now.wall;
-      stay > Millis(0) && left > Millis(0))
-    return lookAgainIn(std::min(left, stay));
+  if (!hasStayed(job, shortestStay(job))) return;
   const std::vector<Route> routes = origin_.otherRoutes(job);
   const Route* route = choose(routes);
   // To wait elsewhere is no gain until the wait here has been too long, so jobs do not bounce.
@@ -220,8 +217,12 @@ bool Scheduler::hasWaitedTooLong(const Job& job, const QueueConfig& queue) {
   const Seconds turn = context_.config().turnLength;
   if (queue.rescheduleTurns == 0 || std::cmp_greater(queue.rescheduleTurns, kNever / turn))
     return false;
-  const Millis left = job.placement->time +
-                      turn * static_cast<std::int64_t>(queue.rescheduleTurns) - context_.now.wall;
+  return hasStayed(job, turn * static_cast<std::int64_t>(queue.rescheduleTurns));
+}
+
+bool Scheduler::hasStayed(const Job& job, Millis time) {
+  // The wall clock may have been set back since the job was placed.
+  const Millis left = std::min(time, job.placement->time + time - context_.now.wall);
   if (left > Millis(0)) lookAgainIn(left);
   return left <= Millis(0);
 }

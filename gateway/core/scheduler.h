@@ -36,6 +36,8 @@ class Scheduler {
   void recall(const Bucket& bucket, const QueueConfig& queue);
   void plan(const Bucket& bucket, const Candidate& candidate);
   bool hasWaitedTooLong(const Job& job, const QueueConfig& queue);
+  // Whether it has been at its peer for `time`. If not, a pass is due when it has.
+  bool hasStayed(const Job& job, Millis time);
   void lookAgainIn(Millis delay);
 
   Context& context_;

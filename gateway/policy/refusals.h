@@ -49,7 +49,7 @@ class Refusals {
   // nowhere to wait may probe such a lane, but none gives up its place in a backlog for it.
   [[nodiscard]] const Verdict* likelyLimit(const Lane& lane, Changes changes) const;
 
-  // Ends the delays that are over, and returns whether there were any.
+  // Ends the delays and rests that are over, and returns whether there were any.
   bool expire(SteadyTime now);
   [[nodiscard]] std::optional<SteadyTime> deadline() const { return deadline_; }
 
@@ -62,8 +62,14 @@ class Refusals {
     bool losesJobs = false;
     SteadyTime until;  // The end of the delay.
     Millis delay{};
-    std::uint64_t probes = 1;  // How many jobs may be unanswered at once.
+    std::uint64_t probes = 1;              // How many jobs may be unanswered at once.
+    std::int64_t chancesInVain = 0;        // In a row.
+    std::optional<SteadyTime> restsUntil;  // Until then, no chance counts.
+
+    [[nodiscard]] SteadyTime nextChange() const;
   };
+
+  void watch(const Refusal& refusal);
 
   std::map<Lane, Refusal> refusals_;
   std::map<Lane, std::uint64_t> unanswered_;

@@ -88,6 +88,7 @@ Totals runSeeds(std::uint64_t first, std::uint64_t count, std::uint64_t threadCo
         *fmt::format_to(lastWords.data(), "Seed {} crashed.\n", seed) = '\0';
         const RunOutcome outcome = runSeed(seed, false);
         const std::scoped_lock lock(mutex);
+        if (outcome.violation) fmt::print(stderr, "Seed {} fails.\n", seed);
         totals.add(seed, outcome);
         if (totals.failures.size() >= kEnoughFailures) return;
       }

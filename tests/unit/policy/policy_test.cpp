@@ -194,6 +194,27 @@ TEST_F(BackingOff, EndsEarlyOnlyForAChangeThatCouldHelp) {
   EXPECT_FALSE(barred());
 }
 
+TEST_F(BackingOff, RestsOnceEightChancesHaveComeToNothing) {
+  Changes changes;
+  const auto refuseAndEndAJob = [&] {
+    refusals.noteRefused(lane, {.obstacle = Obstacle::Limit}, changes, now);
+    ++changes.chances;
+  };
+  for (int refusal = 0; refusal <= 8; ++refusal) {
+    refuseAndEndAJob();
+    EXPECT_FALSE(barred(changes));
+  }
+  refuseAndEndAJob();
+  EXPECT_TRUE(barred(changes));
+  EXPECT_EQ(refusals.deadline(), now + Millis(500));
+  EXPECT_TRUE(refusals.expire(now += Millis(500)));
+  EXPECT_FALSE(barred(changes));
+
+  refusals.noteAccepted(lane, false);
+  refuseAndEndAJob();
+  EXPECT_FALSE(barred(changes));
+}
+
 std::shared_ptr<const Terms> termsOf(const std::string& user) {
   return std::make_shared<const Terms>(Terms{.user = user, .queue = "q"});
 }
