@@ -19,10 +19,10 @@ constexpr Millis kPlanningDelay{200};
 // So a job that keeps coming back stays longer each time.
 Millis shortestStay(const Job& job) {
   constexpr std::ptrdiff_t kPromptRecalls = 3;
-  constexpr std::ptrdiff_t kMostDoublings = 6;
+  constexpr std::ptrdiff_t kStayDoublings = 6;
   const std::ptrdiff_t more =
       std::ranges::count(job.events, EventKind::Returned, &JobEvent::kind) - kPromptRecalls;
-  return Seconds(more < 0 ? 0 : 1U << static_cast<unsigned>(std::min(more, kMostDoublings)));
+  return Seconds(more < 0 ? 0 : 1U << static_cast<unsigned>(std::min(more, kStayDoublings)));
 }
 
 }  // namespace
