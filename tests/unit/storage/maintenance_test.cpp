@@ -42,14 +42,16 @@ void flip(const std::string& file, std::size_t at, char bits = 0x10) {
 
 class Maintenance : public StoreTest {
  protected:
+  std::vector<Change> nextSubmission() {
+    const Job job = wholeJob(++lastId);
+    return {Identity{"east", {7}, job.id}, job,
+            Submission{job.id, job.spec.token, {.command = scriptOf(lastId)}},
+            Content{job.spec.script.hash, scriptOf(lastId)}};
+  }
+
   // A commit for each job, as a gateway would make it.
   void submit(int count) {
-    for (int made = 0; made < count; ++made) {
-      const Job job = wholeJob(++lastId);
-      commit({Identity{"east", {7}, job.id}, job,
-              Submission{job.id, job.spec.token, {.command = scriptOf(lastId)}},
-              Content{job.spec.script.hash, scriptOf(lastId)}});
-    }
+    for (int made = 0; made < count; ++made) commit(nextSubmission());
   }
 
   // Three jobs in a table, and three in the log.
@@ -214,7 +216,10 @@ TEST_P(MissingFile, IsRefusedEveryTimeAndTheRestIsSalvaged) {
 }
 
 TEST_F(Maintenance, SalvageKeepsTheJobsAroundADamagedBlockOfATable) {
-  submit(600);
+  // In one commit, since commits that take over a second together may be split between two tables.
+  std::vector<Change> all;
+  while (lastId < 600) std::ranges::move(nextSubmission(), std::back_inserter(all));
+  commit(all);
   reopen();
   store.reset();
   flip(fileNamed(".sst"), fs::file_size(fileNamed(".sst")) / 2);
