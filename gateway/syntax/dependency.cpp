@@ -73,9 +73,7 @@ constexpr auto kOperators =
                                                             {">", Comparison::Greater},
                                                             {">=", Comparison::GreaterOrEqual}});
 
-[[noreturn]] void refuseDependency(std::string_view place, std::string_view cause) {
-  throw Error(fmt::format("{}: Bad dependency expression; {}", excerpt(place), cause));
-}
+constexpr Complaint kBadDependency{"Bad dependency expression"};
 
 class Builder {
  public:
@@ -83,7 +81,7 @@ class Builder {
     const std::string name = lowerCase(text);
     const auto* found =
         std::ranges::find_if(kFunctions, [&](const auto& entry) { return entry.first == name; });
-    if (found == kFunctions.end()) refuseDependency(text, "there is no such condition");
+    if (found == kFunctions.end()) kBadDependency.refuse(text, "there is no such condition");
     term_.step.test = found->second;
   }
 
@@ -93,7 +91,7 @@ class Builder {
     std::string plain(text);
     if (quoted) plain.erase(plain.find(text.front(), 1), 1).erase(0, 1);
     if (const std::size_t open = plain.find('['); open != std::string::npos) {
-      if (plain.back() != ']') refuseDependency(text, "its index list has no ']'");
+      if (plain.back() != ']') kBadDependency.refuse(text, "its index list has no ']'");
       const std::string list = plain.substr(open + 1, plain.size() - open - 2);
       term_.step.paired = trim(list) == "*";
       if (!term_.step.paired) term_.indexes = parseIndexList(list);
@@ -116,7 +114,7 @@ class Builder {
 
   void take(rules::Number /*rule*/, std::string_view text) {
     const auto number = parseNumber(text, std::numeric_limits<std::int32_t>::max());
-    if (!number) refuseDependency(text, "the number is too large");
+    if (!number) kBadDependency.refuse(text, "the number is too large");
     term_.step.number = static_cast<std::int64_t>(*number);
     if (term_.step.comparison == Comparison::None) term_.step.comparison = Comparison::Equal;
   }
@@ -127,11 +125,11 @@ class Builder {
     const bool counts = term_.step.test >= ConditionTest::CountDone;
     const bool hadFigure = std::exchange(hasFigure_, false);
     if (counts && !hadFigure)
-      refuseDependency(text, "a count needs a figure, such as `> 5` or `*`");
+      kBadDependency.refuse(text, "a count needs a figure, such as `> 5` or `*`");
     if (!counts && hadFigure && term_.step.test != ConditionTest::Exit)
-      refuseDependency(text, "only exit() and the counts take a figure");
+      kBadDependency.refuse(text, "only exit() and the counts take a figure");
     if (counts && (term_.step.paired || !term_.indexes.empty()))
-      refuseDependency(text, "a count is of a whole array");
+      kBadDependency.refuse(text, "a count is of a whole array");
     steps_.push_back(std::exchange(term_, {}));
   }
 
@@ -182,9 +180,9 @@ std::vector<StatedStep> parseDependency(std::string_view text) {
     tao::pegtl::parse<rules::Whole, Act>(tao::pegtl::memory_input(text, ""), builder);
   } catch (const tao::pegtl::parse_error& error) {
     const std::string_view rest = text.substr(error.positions().front().byte);
-    refuseDependency(text, rest.empty()
-                               ? "it ends too soon"
-                               : fmt::format("it cannot be read from `{}` on", excerpt(rest)));
+    kBadDependency.refuse(text, rest.empty()
+                                    ? "it ends too soon"
+                                    : fmt::format("it cannot be read from `{}` on", excerpt(rest)));
   }
   return builder.finish();
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "gateway/syntax/words.h"
@@ -14,19 +13,17 @@ namespace {
 using Kind = EnvironmentRule::Kind;
 using Variables = std::map<std::string_view, std::string_view>;
 
-[[noreturn]] void refuseEnvironment(std::string_view text, std::string_view cause) {
-  throw Error(fmt::format("{}: Bad argument for option -env; {}", excerpt(text), cause));
-}
+constexpr Complaint kBadEnvironment{"Bad argument for option -env"};
 
 // Consumes a value and the comma after it.
 std::string_view takeValue(std::string_view& text) {
   if (!text.starts_with('\'') && !text.starts_with('"')) return trim(takeUntil(text, ','));
   const std::string_view quoted = text;
   const std::size_t close = quoted.find(quoted.front(), 1);
-  if (close == std::string_view::npos) refuseEnvironment(quoted, "a quote is not closed");
+  if (close == std::string_view::npos) kBadEnvironment.refuse(quoted, "a quote is not closed");
   text.remove_prefix(close + 1);
   if (!trim(takeUntil(text, ',')).empty())
-    refuseEnvironment(quoted, "a comma must follow the closing quote");
+    kBadEnvironment.refuse(quoted, "a comma must follow the closing quote");
   return quoted.substr(1, close - 1);
 }
 
@@ -48,7 +45,8 @@ EnvironmentRule takeRule(std::string_view& text) {
     rule.kind = Kind::None;
   }
   if (name.empty() || name.find_first_of(" \t\r\n'\"~") != std::string_view::npos) {
-    refuseEnvironment(whole, "expected all, none, NAME, ~NAME or NAME=value, with commas between");
+    kBadEnvironment.refuse(whole,
+                           "expected all, none, NAME, ~NAME or NAME=value, with commas between");
   }
   rule.name = name;
   return rule;
@@ -67,7 +65,7 @@ Variables applyRules(std::span<const EnvironmentRule> rules, const Variables& av
         chosen.clear();
         break;
       case Kind::Drop:
-        if (!tookAll) refuseEnvironment("~" + rule.name, "~ needs the word all before it");
+        if (!tookAll) kBadEnvironment.refuse("~" + rule.name, "~ needs the word all before it");
         chosen.erase(rule.name);
         break;
       case Kind::Copy:

@@ -11,9 +11,7 @@
 namespace ferry::syntax {
 namespace {
 
-[[noreturn]] void refuseHookCall(std::string_view text, std::string_view cause) {
-  throw Error(fmt::format("{}: Bad esub name or arguments; {}", excerpt(text), cause));
-}
+constexpr Complaint kBadHookCall{"Bad esub name or arguments"};
 
 bool fitsAHookName(unsigned char c) {
   return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
@@ -35,7 +33,7 @@ std::vector<std::string> takeArguments(std::string_view& rest, std::string_view 
     if (arguments.size() == 1 && arguments.front().empty()) arguments.clear();
     return arguments;
   }
-  refuseHookCall(text, "a parenthesis is not closed");
+  kBadHookCall.refuse(text, "a parenthesis is not closed");
 }
 
 }  // namespace
@@ -45,7 +43,8 @@ std::vector<HookCall> parseHookCalls(std::string_view text) {
   std::vector<HookCall> calls;
   for (std::string_view rest = trim(text); !rest.empty(); rest = trim(rest)) {
     HookCall call{.name = {rest.begin(), std::ranges::find_if_not(rest, fitsAHookName)}};
-    if (call.name.empty()) refuseHookCall(text, "a name holds letters, digits, '_', '-' and '.'");
+    if (call.name.empty())
+      kBadHookCall.refuse(text, "a name holds letters, digits, '_', '-' and '.'");
     rest = trim(rest.substr(call.name.size()));
     if (rest.starts_with('(')) call.arguments = takeArguments(rest, text);
     calls.push_back(std::move(call));

@@ -15,14 +15,13 @@ namespace {
 
 using Codes = std::set<std::int32_t>;
 
-[[noreturn]] void refuseExitValues(std::string_view text, std::string_view cause) {
-  throw Error(fmt::format("{}: Bad requeue exit values; {}", excerpt(text), cause));
-}
+constexpr Complaint kBadExitValues{"Bad requeue exit values"};
 
 std::int32_t codeOf(std::string_view word, std::string_view text) {
   constexpr std::uint64_t kHighestCode = 255;
   const auto code = parseNumber(word, kHighestCode);
-  if (!code) refuseExitValues(text, "-Q takes codes up to 255, all, ~code and EXCLUDE(code ...)");
+  if (!code)
+    kBadExitValues.refuse(text, "-Q takes codes up to 255, all, ~code and EXCLUDE(code ...)");
   return static_cast<std::int32_t>(*code);
 }
 
@@ -35,7 +34,7 @@ Codes takeExcluded(std::string& rest, std::string_view text) {
     const std::string_view list =
         trim(std::string_view(rest).substr(at, close - at).substr(kWord.size()));
     if (close == std::string::npos || !list.starts_with('(') || list.size() == 1) {
-      refuseExitValues(text, "EXCLUDE takes codes in parentheses");
+      kBadExitValues.refuse(text, "EXCLUDE takes codes in parentheses");
     }
     for (const std::string& word : splitWords(list.substr(1))) codes.insert(codeOf(word, text));
     rest[close] = ' ';
@@ -50,7 +49,7 @@ RequeueRule parseRequeueRule(std::string_view text) {
   checkBound("The argument of -Q", text.size(), bounds::kTextBytes);
   std::string rest = lowerCase(text);
   std::ranges::replace(rest, ',', ' ');
-  if (trim(rest).empty()) refuseExitValues(text, "it names no code");
+  if (trim(rest).empty()) kBadExitValues.refuse(text, "it names no code");
   const Codes elsewhere = takeExcluded(rest, text);
   bool all = false;
   Codes named;
@@ -64,11 +63,12 @@ RequeueRule parseRequeueRule(std::string_view text) {
       named.insert(codeOf(word, text));
     }
   }
-  if (!all && !spared.empty()) refuseExitValues(text, "~ needs the word all");
-  if (all && named.contains(0)) refuseExitValues(text, "with all and 0, the job would never end");
+  if (!all && !spared.empty()) kBadExitValues.refuse(text, "~ needs the word all");
+  if (all && named.contains(0))
+    kBadExitValues.refuse(text, "with all and 0, the job would never end");
   for (const std::int32_t code : spared) {
     if (named.contains(code) || elsewhere.contains(code)) {
-      refuseExitValues(text, fmt::format("{} is named both with and without ~", code));
+      kBadExitValues.refuse(text, fmt::format("{} is named both with and without ~", code));
     }
   }
   const Codes& codes = all ? spared : named;

@@ -11,9 +11,7 @@ namespace {
 
 namespace chrono = std::chrono;
 
-[[noreturn]] void refuseTime(std::string_view text, std::string_view cause) {
-  throw Error(fmt::format("{}: Bad time specification; {}", excerpt(text), cause));
-}
+constexpr Complaint kBadTime{"Bad time specification"};
 
 }  // namespace
 
@@ -21,11 +19,11 @@ TimePattern parseBeginTime(std::string_view text) {
   constexpr std::string_view kForm = "-b takes [[[year:]month:]day:]hour:minute";
   constexpr chrono::year kLeapYear{2000};
   const auto colons = std::ranges::count(text, ':');
-  if (colons < 1 || colons > 4) refuseTime(text, kForm);
+  if (colons < 1 || colons > 4) kBadTime.refuse(text, kForm);
   std::string_view rest = trim(text);
   const auto field = [&](unsigned least, unsigned most) {
     const auto number = parseNumber(takeUntil(rest, ':'), most);
-    if (!number || *number < least) refuseTime(text, kForm);
+    if (!number || *number < least) kBadTime.refuse(text, kForm);
     return static_cast<unsigned>(*number);
   };
   TimePattern pattern;
@@ -35,7 +33,7 @@ TimePattern parseBeginTime(std::string_view text) {
   pattern.timeOfDay = chrono::hours(field(0, 23));
   pattern.timeOfDay += chrono::minutes(field(0, 59));
   if (pattern.month && !(pattern.year.value_or(kLeapYear) / *pattern.month / *pattern.day).ok()) {
-    refuseTime(text, "that month has no such day");
+    kBadTime.refuse(text, "that month has no such day");
   }
   return pattern;
 }

@@ -12,28 +12,26 @@ namespace {
 
 using std::chrono::minutes;
 
-[[noreturn]] void refuseWindow(std::string_view word, std::string_view cause) {
-  throw Error(fmt::format("{}: Bad time window; {}", excerpt(word), cause));
-}
+constexpr Complaint kBadWindow{"Bad time window"};
 
 constexpr std::string_view kForms =
     "write hour-hour, hour:minute-hour:minute or day:hour:minute-day:hour:minute";
 
 minutes parseMoment(std::string_view moment, std::string_view word) {
   const auto colons = std::ranges::count(moment, ':');
-  if (colons > 2) refuseWindow(word, kForms);
+  if (colons > 2) kBadWindow.refuse(word, kForms);
   const auto field = [&](std::string_view what, unsigned most) {
     const std::string_view digits = takeUntil(moment, ':');
     if (digits.empty() || digits.find_first_not_of("0123456789") != std::string_view::npos)
-      refuseWindow(word, kForms);
+      kBadWindow.refuse(word, kForms);
     const auto number = parseNumber(digits, most);
-    if (!number) refuseWindow(word, fmt::format("{} go from 0 to {}", what, most));
+    if (!number) kBadWindow.refuse(word, fmt::format("{} go from 0 to {}", what, most));
     return static_cast<int>(*number);
   };
   const std::chrono::days day(colons == 2 ? field("days", 6) : 0);
   minutes time = std::chrono::hours(field("hours", 24));
   if (colons > 0) time += minutes(field("minutes", 59));
-  if (time > kDay) refuseWindow(word, "a day ends at 24:00");
+  if (time > kDay) kBadWindow.refuse(word, "a day ends at 24:00");
   return day + time;
 }
 
@@ -45,7 +43,8 @@ Window parseWindow(std::string_view word) {
   const auto hasDay = [](std::string_view moment) { return std::ranges::count(moment, ':') == 2; };
   const minutes from = parseMoment(begin, word);
   const minutes until = parseMoment(end, word);
-  if (hasDay(begin) != hasDay(end)) refuseWindow(word, "give a day at both ends, or at neither");
+  if (hasDay(begin) != hasDay(end))
+    kBadWindow.refuse(word, "give a day at both ends, or at neither");
   const minutes period = hasDay(begin) ? kWeek : kDay;
   const minutes length = (until - from + period) % period;
   return {from % period, length == minutes(0) ? period : length, period};
@@ -62,7 +61,7 @@ Windows parseWindows(std::string_view text) {
       parsed.windows.push_back(parseWindow(word));
     }
   }
-  if (parsed.windows.empty()) refuseWindow(text, kForms);
+  if (parsed.windows.empty()) kBadWindow.refuse(text, kForms);
   return parsed;
 }
 

@@ -9,6 +9,10 @@
 
 namespace ferry::syntax {
 
+void Complaint::refuse(std::string_view text, std::string_view cause) const {
+  throw Error(fmt::format("{}: {}; {}", excerpt(text), words, cause));
+}
+
 std::string_view trim(std::string_view text) {
   const std::size_t first = text.find_first_not_of(kBlanks);
   if (first == std::string_view::npos) return {};

@@ -23,6 +23,14 @@ class Unsupported : public Error {
   explicit Unsupported(const std::string& what) : Error(what + " is not supported by Ferry") {}
 };
 
+// LSF's words for one kind of bad input.
+struct Complaint {
+  std::string_view words;
+
+  // Throws Error, as `text: words; cause`.
+  [[noreturn]] void refuse(std::string_view text, std::string_view cause) const;
+};
+
 inline constexpr std::string_view kBlanks = " \t\r\n\f\v";
 inline constexpr auto kNowhere = std::string_view::npos;
 

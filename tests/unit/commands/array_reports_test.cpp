@@ -45,21 +45,22 @@ JobView dependentJob() {
 
 TEST_F(ArrayReports, AnElementsIndexIsInItsName) {
   JobView job = asElement(forwardedJob(12), 3);
-  EXPECT_EQ(listed(standardListing({.header = false}), job),
+  EXPECT_EQ(listed(standardListing({.header = false}), {job}),
             "12      alice   RUN   normal     login       2*n1@west   sim[3]     Mar  9 22:35\n");
   EXPECT_EQ(fields("jobid jobindex job_name", job), "12 3 sim[3]\n");
   EXPECT_THAT(describeJob(job, false), HasSubstr("Job <12[3]>, Job Name <sim[3]>, "));
-  EXPECT_THAT(listed(historyListing({.now = at(9)}), job), HasSubstr("\n12[3]   alice   sim[3] "));
+  EXPECT_THAT(listed(historyListing({.now = at(9)}), {job}),
+              HasSubstr("\n12[3]   alice   sim[3] "));
   job.ref.origin = "north";
   EXPECT_EQ(fields("jobid jobindex", job), "12@north 3\n");
 }
 
 TEST_F(ArrayReports, AWholeArrayIsCountedInLsfsColumns) {
   const JobView array = arrayJob(12, {{{1, 280}}, 5, 100, 20, 30, 40, 50, 33, 7});
-  EXPECT_EQ(listed(arrayListing({}), array),
+  EXPECT_EQ(listed(arrayListing({}), {array}),
             "JOBID    ARRAY_SPEC  OWNER   NJOBS PEND DONE  RUN EXIT SSUSP USUSP PSUSP\n"
             "12       sim[1-280] alice      280  100   33   30    7    50    40    20\n");
-  EXPECT_THAT(listed(arrayListing({.wide = true}), array), HasSubstr(" sim[1-280]%5 "));
+  EXPECT_THAT(listed(arrayListing({.wide = true}), {array}), HasSubstr(" sim[1-280]%5 "));
   EXPECT_EQ(explainArray(arrayJob(12, {{{1, 9}}, 2, 7, 0, 2})),
             "Job <12> is an array of 9 element(s), at most 2 at a time: 7 PEND, 2 RUN.\n");
 }
@@ -86,7 +87,7 @@ TEST_F(ArrayReports, ASuspensionByTheSchedulerIsNotTheUsers) {
   job.state = JobState::SystemSuspended;
   const std::string reason = "The job was suspended by the cluster's scheduler";
   EXPECT_EQ(fields("stat suspend_reason", job), "SSUSP " + reason + '\n');
-  EXPECT_THAT(listed(standardListing({.reasons = true}), job), EndsWith("\n " + reason + ";\n"));
+  EXPECT_THAT(listed(standardListing({.reasons = true}), {job}), EndsWith("\n " + reason + ";\n"));
   EXPECT_THAT(describeJob(job, false), HasSubstr("SUSPENDING REASONS:\n " + reason));
   EXPECT_THAT(explainJob(job, at(9)), AllOf(HasSubstr(reason), Not(HasSubstr("bresume"))));
 }

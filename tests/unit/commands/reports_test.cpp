@@ -27,17 +27,6 @@ class Reports : public testing::Test {
   }
 };
 
-std::string listedAll(const std::unique_ptr<JobListing>& listing,
-                      const std::vector<JobView>& jobs) {
-  for (const JobView& job : jobs) listing->add(job);
-  return listing->finish();
-}
-
-std::string fieldsLater(const std::string& format, const JobView& job) {
-  return listedAll(
-      customListing(syntax::parseOutputFormat(format), {.now = at(100), .header = false}), {job});
-}
-
 JobView limitedJob() {
   JobView job = pendingJob(3);
   job.verdicts = {
@@ -75,7 +64,7 @@ TEST_F(Reports, NoListingLetsAJobForgeALine) {
   for (const auto& listing :
        {standardListing(style), forwardListing(style), longListing(style), historyListing(style),
         longHistoryListing(style), customListing(format, style), jsonListing(format, style)}) {
-    text += listedAll(listing, {job, waiting});
+    text += listed(listing, {job, waiting});
   }
   EXPECT_THAT(text, Not(HasSubstr("\n9 root")));
   EXPECT_THAT(text, Not(HasSubstr("\x1b")));
@@ -84,20 +73,20 @@ TEST_F(Reports, NoListingLetsAJobForgeALine) {
 TEST_F(Reports, TheStandardListingHasLsfsColumns) {
   JobView received = pendingJob(12, "résumé-of-everything");
   received.ref.origin = "north";
-  EXPECT_EQ(listedAll(standardListing({}), {forwardedJob(1), pendingJob(2, ""), received}),
+  EXPECT_EQ(listed(standardListing({}), {forwardedJob(1), pendingJob(2, ""), received}),
             "JOBID   USER    STAT  QUEUE      FROM_HOST   EXEC_HOST   JOB_NAME   SUBMIT_TIME\n"
             "1       alice   RUN   normal     login       2*n1@west   sim        Mar  9 22:35\n"
             "2       alice   PEND  normal     login                   -          Mar  9 22:35\n"
             "12@north alice   PEND  normal     login@north             *verything Mar  9 22:35\n");
-  EXPECT_EQ(listedAll(standardListing({.wide = true, .header = false}), {received}),
+  EXPECT_EQ(listed(standardListing({.wide = true, .header = false}), {received}),
             "12@north alice   PEND  normal     login@north:12 -           résumé-of-everything "
             "Mar  9 22:35\n");
-  EXPECT_EQ(listedAll(standardListing({}), {}), "");
+  EXPECT_EQ(listed(standardListing({}), {}), "");
 }
 
 TEST_F(Reports, PendingReasonsComeOnceAndWithoutFigures) {
   EXPECT_THAT(
-      listedAll(standardListing({.reasons = true}), {limitedJob()}),
+      listed(standardListing({.reasons = true}), {limitedJob()}),
       testing::EndsWith(
           "22:35\n No slots;\n No slots: cluster <north>;\n Limit <cap>: cluster <west>;\n"));
   EXPECT_THAT(describeJob(limitedJob(), true),
@@ -108,25 +97,25 @@ TEST_F(Reports, PendingReasonsLeaveOutClustersThatWereNeverMeant) {
   JobView job = limitedJob();
   job.verdicts[0] = {"east", "normal", Obstacle::RemoteOnly, "HOSTS=none"};
   job.verdicts[1] = {"north", "in", Obstacle::NotChosen, "Left out"};
-  EXPECT_EQ(fieldsLater("pend_reason", job), "Limit <cap>: cluster <west>;\n");
+  EXPECT_EQ(fields("pend_reason", job), "Limit <cap>: cluster <west>;\n");
   EXPECT_THAT(describeJob(job, false), Not(HasSubstr("HOSTS=none")));
   job.verdicts.pop_back();
-  EXPECT_EQ(fieldsLater("pend_reason", job), "HOSTS=none; Left out: cluster <north>;\n");
+  EXPECT_EQ(fields("pend_reason", job), "HOSTS=none; Left out: cluster <north>;\n");
 
   JobView sent = forwardedJob(1);
   sent.state = JobState::Pending;
   sent.verdicts = {{"west", "in", Obstacle::NoSlots, "No slots"}};
-  EXPECT_EQ(fieldsLater("pend_reason", sent), "No slots: cluster <west>;\n");
+  EXPECT_EQ(fields("pend_reason", sent), "No slots: cluster <west>;\n");
   sent.verdicts.push_back({"east", "normal", Obstacle::NoSlots, "No slots"});
   sent.verdicts.push_back({"north", "in", Obstacle::LinkDown, "Down"});
-  EXPECT_EQ(fieldsLater("pend_reason", sent),
+  EXPECT_EQ(fields("pend_reason", sent),
             "No slots: cluster <west>; No slots; Down: cluster <north>;\n");
 }
 
 TEST_F(Reports, AHiddenWorkingFolderLeavesNoGap) {
   JobView job = endedJob(1, 0);
   job.placement->execution.start = RunStart{.host = "n1", .scratch = true};
-  EXPECT_EQ(fieldsLater("exec_cwd", job), "-\n");
+  EXPECT_EQ(fields("exec_cwd", job), "-\n");
   for (const std::string& text : {describeJob(job, false), describeHistory(job, false, at(99))}) {
     EXPECT_THAT(text, testing::AllOf(HasSubstr("a scratch folder"), Not(HasSubstr("<>")),
                                      Not(HasSubstr("CWD"))));
@@ -134,13 +123,12 @@ TEST_F(Reports, AHiddenWorkingFolderLeavesNoGap) {
 }
 
 TEST_F(Reports, FieldsAreBareOrPadded) {
-  EXPECT_EQ(fieldsLater("id STAT exit_code fwd_cluster run_time", endedJob(1, 0)),
+  EXPECT_EQ(fields("id STAT exit_code fwd_cluster run_time", endedJob(1, 0)),
             "1 DONE - west 60 second(s)\n");
-  EXPECT_EQ(fieldsLater("exit_code dstjobid finish_time", endedJob(1, 3)),
-            "3 1@east Mar  9 22:36\n");
-  EXPECT_EQ(fieldsLater("jobid: user:3 stat:-6 forward_cluster delimiter='^'", pendingJob(1)),
+  EXPECT_EQ(fields("exit_code dstjobid finish_time", endedJob(1, 3)), "3 1@east Mar  9 22:36\n");
+  EXPECT_EQ(fields("jobid: user:3 stat:-6 forward_cluster delimiter='^'", pendingJob(1)),
             "1      ^ali^  PEND^-\n");
-  EXPECT_THROW(fieldsLater("jobid nonsense", pendingJob(1)), std::runtime_error);
+  EXPECT_THROW(fields("jobid nonsense", pendingJob(1)), std::runtime_error);
 }
 
 TEST_F(Reports, FieldsAskOnlyForWhatTheyShow) {

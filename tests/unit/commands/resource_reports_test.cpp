@@ -102,10 +102,10 @@ TEST(ResourceReports, AJobOnOneHostHasTheTasksOfItsPlacement) {
 
 TEST(ResourceReports, TheTableGivesEachFurtherHostALineUnlessItIsWide) {
   const std::string indent(45, ' ');
-  EXPECT_THAT(listed(standardListing({}), striped()),
+  EXPECT_THAT(listed(standardListing({}), {striped()}),
               AllOf(HasSubstr(" 2*n1@west   sim "),
                     EndsWith('\n' + indent + "n2@west\n" + indent + "n3@west\n")));
-  EXPECT_THAT(listed(standardListing({.wide = true}), striped()),
+  EXPECT_THAT(listed(standardListing({.wide = true}), {striped()}),
               HasSubstr(" 2*n1@west:n2@west:n3@west sim "));
 }
 

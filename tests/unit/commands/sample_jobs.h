@@ -50,13 +50,15 @@ inline JobView arrayJob(std::uint64_t id, ArrayStatus status) {
   return job;
 }
 
-inline std::string listed(const std::unique_ptr<JobListing>& listing, const JobView& job) {
-  listing->add(job);
+inline std::string listed(const std::unique_ptr<JobListing>& listing,
+                          const std::vector<JobView>& jobs) {
+  for (const JobView& job : jobs) listing->add(job);
   return listing->finish();
 }
 
 inline std::string fields(const std::string& format, const JobView& job) {
-  return listed(customListing(syntax::parseOutputFormat(format), {.header = false}), job);
+  return listed(customListing(syntax::parseOutputFormat(format), {.now = at(100), .header = false}),
+                {job});
 }
 
 }  // namespace ferry::test
