@@ -11,4 +11,7 @@ namespace ferry {
 std::unique_ptr<Adapter> makeAdapter(AdapterKind kind, EventLoop& loop, HelperPool& helpers,
                                      Adapter::Listener listener);
 
+// Slurm's commands that this process would not find. The LSF adapter reports its own lack.
+std::vector<std::string> missingCommands(const SiteSettings& settings);
+
 }  // namespace ferry

@@ -136,6 +136,7 @@ enum Topic {
   parameters @9;
   edits @10;
   reservations @11;
+  overview @12;
 }
 
 struct Describe {
@@ -180,6 +181,10 @@ struct ClusterStatus {
   jobsRunning @11 :UInt64;
   jobsReceived @12 :UInt64;
   outboxDepth @13 :UInt64;
+  drained @14 :Bool;
+  release @15 :Data;
+  clockAheadMillis @16 :Int64;
+  jobsUncollected @17 :UInt64;
 }
 
 struct ClusterList {
@@ -319,6 +324,7 @@ struct Request {
     editConfig @16 :EditConfig;
     reserve @17 :Reserve;
     submitMany @18 :SubmitMany;
+    drain @19 :Drain;
   }
 }
 
@@ -348,6 +354,7 @@ struct Reply {
     editList @21 :EditList;
     reservationList @22 :ReservationList;
     submittedMany @23 :SubmittedMany;
+    overview @24 :Overview;
   }
 }
 
@@ -581,4 +588,40 @@ struct Lookalike {
   index @2 :UInt32;
   name @3 :Data;
   submitted @4 :Int64;  # milliseconds since 1970
+}
+
+struct Drain {
+  peer @0 :Data;
+  resumes @1 :Bool;
+}
+
+struct JobCount {
+  queue @0 :Data;
+  cluster @1 :Data;
+  jobs @2 :Tally;
+}
+
+struct WaitCount {
+  reason @0 :Data;
+  words @1 :Data;
+  jobs @2 :UInt64;
+}
+
+struct TransferStatus {
+  job @0 :JobFile.JobRef;
+  peer @1 :Data;
+  part @2 :JobFile.Part;
+  bytes @3 :UInt64;
+  totalBytes @4 :UInt64;
+}
+
+struct Overview {
+  federation @0 :ClusterList;
+  jobs @1 :List(JobCount);
+  waits @2 :List(WaitCount);
+  limits @3 :List(LimitRow);
+  transfers @4 :List(TransferStatus);
+  missingCommands @5 :List(Data);
+  httpProblem @6 :Data;
+  turnedAway @7 :Data;
 }

@@ -255,6 +255,7 @@ enum class Topic : std::uint8_t {
   Parameters,    // Those of lsb.params. Answered by SettingList.
   Edits,         // Answered by EditList.
   Reservations,  // Answered by ReservationList.
+  Overview,      // Answered by Overview.
 };
 
 struct Describe {
@@ -268,6 +269,8 @@ struct Tally {
   std::uint64_t held = 0;
   std::uint64_t running = 0;
   std::uint64_t suspended = 0;
+
+  [[nodiscard]] std::uint64_t total() const { return pending + held + running + suspended; }
 };
 
 enum class FlowStatus : std::uint8_t {
@@ -302,6 +305,10 @@ struct ClusterStatus {
   std::uint64_t jobsRunning = 0;   // Our jobs that run there.
   std::uint64_t jobsReceived = 0;  // Its unfinished jobs here.
   std::uint64_t outboxDepth = 0;
+  bool drained = false;               // By this gateway's administrator.
+  std::string release;                // Such as `0.2.0`. Empty if not known.
+  std::int64_t clockAheadMillis = 0;  // Of this gateway's clock. 0 if not known.
+  std::uint64_t jobsUncollected = 0;  // Its jobs that are over here, whose files it may yet fetch.
 };
 
 struct ClusterList {
@@ -410,11 +417,51 @@ struct LimitRow {
   Resource resource = Resource::Unset;
   std::uint64_t used = 0;
   std::uint64_t max = 0;
+
+  [[nodiscard]] double fullness() const {
+    return max == 0 ? 1 : static_cast<double>(used) / static_cast<double>(max);
+  }
 };
 
 struct LimitList {
   // Every counter above zero, and one row with `used` 0 for each limit that has none.
   std::vector<LimitRow> rows;
+};
+
+// This cluster's own unfinished jobs of one queue, at one cluster.
+struct JobCount {
+  std::string queue;
+  std::string cluster;  // Empty: they are not placed.
+  Tally jobs;           // In jobs, not slots.
+};
+
+// A job counts under each reason that one of its clusters gives.
+struct WaitCount {
+  std::string reason;  // A fixed name, such as `no_slots`.
+  std::string words;
+  std::uint64_t jobs = 0;
+};
+
+// A file on its way to this gateway.
+struct TransferStatus {
+  JobRef job;
+  std::string peer;
+  Part part = Part::Unset;
+  std::uint64_t bytes = 0;
+  std::uint64_t totalBytes = 0;  // 0: not known.
+};
+
+// The gateway at a glance. Its size does not grow with the number of jobs or users.
+struct Overview {
+  ClusterList federation;
+  std::vector<JobCount> jobs;
+  std::vector<WaitCount> waits;  // Every reason, also with no job.
+  std::vector<LimitRow> limits;  // The fullest counter of each limit, fullest first.
+  // The daemon adds the rest.
+  std::vector<TransferStatus> transfers;     // The largest few.
+  std::vector<std::string> missingCommands;  // Of the back end.
+  std::string httpProblem;                   // Why nothing listens on HTTP, though that is set.
+  std::string turnedAway;                    // The log's line on a key that was refused lately.
 };
 
 struct GroupStatus {
@@ -485,6 +532,12 @@ struct Abandoned {
   std::uint64_t givenBack = 0;  // Its jobs that waited here.
 };
 
+// Stops new placements, or lets them go on. Answered by Overview. For administrators.
+struct Drain {
+  std::string peer;  // Empty: the whole gateway.
+  bool resumes = false;
+};
+
 // Copies the store to a new folder. Answered by BackedUp. For the gateway's own user and root.
 struct Backup {
   Token token{};
@@ -515,17 +568,18 @@ struct Failure {
 
 using RequestBody = std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe,
                                  Reconfigure, Abandon, Backup, AwaitCondition, ModifyJob, MoveJob,
-                                 ControlQueues, Feed, EditConfig, Reserve, SubmitMany>;
+                                 ControlQueues, Feed, EditConfig, Reserve, SubmitMany, Drain>;
 
 struct Request {
   std::uint32_t version = kClientProtocolVersion;
   RequestBody body;
 };
 
-using ReplyBody = std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList,
-                               QueueList, LimitList, GroupList, UserList, Reconfigured, Abandoned,
-                               BackedUp, HostList, SettingList, ConditionSettled, Modified, Moved,
-                               ApplicationList, Fed, EditList, ReservationList, SubmittedMany>;
+using ReplyBody =
+    std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
+                 GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList,
+                 ConditionSettled, Modified, Moved, ApplicationList, Fed, EditList, ReservationList,
+                 SubmittedMany, Overview>;
 
 struct Reply {
   ReplyBody body;

@@ -78,6 +78,8 @@ struct Hello {
   established @3 :Bool;
   receiverBehind @4 :Bool;
   highestIdSeen @5 :UInt64;
+  newestVersion @6 :UInt32;
+  release @7 :Data;
 }
 
 struct Acknowledge {
@@ -162,6 +164,7 @@ struct Frame {
     readChunk @10 :ReadChunk;
     chunk @11 :Chunk;
   }
+  sent @12 :Int64;  # milliseconds since 1970
 }
 
 struct Inquiry {

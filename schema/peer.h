@@ -7,7 +7,11 @@
 
 namespace ferry {
 
+// A gateway speaks its own version and the one before. It greets in the older, and then uses the
+// newest that both sides speak.
 inline constexpr std::uint32_t kPeerProtocolVersion = 1;
+inline constexpr std::uint32_t kOldestPeerProtocolVersion = 1;
+static_assert(kPeerProtocolVersion == 1 || kOldestPeerProtocolVersion == kPeerProtocolVersion - 1);
 
 // Origin to executor: run this attempt.
 struct Forward {
@@ -89,6 +93,8 @@ struct Hello {
   bool receiverBehind =
       false;            // The sender has begun a new era, and found the receiver's store lacking.
   JobId highestIdSeen;  // Among the receiver's jobs.
+  std::uint32_t newestVersion = 0;  // Of the protocol. 0: that of the frame.
+  std::string release;
 };
 
 // Sent after messages were stored, and when the link has been quiet.
@@ -190,11 +196,12 @@ using FrameBody =
 // Frames of one session are counted, so that a lost one is noticed. ReadChunk and Chunk stand
 // outside sessions and are asked for again instead.
 struct Frame {
-  std::uint32_t version = kPeerProtocolVersion;
+  std::uint32_t version = kOldestPeerProtocolVersion;
   Nonce senderSession;
   Nonce receiverSession;
   std::uint64_t count = 0;
   FrameBody body;
+  WallTime sent;  // Only to tell a person that the clocks differ.
 };
 
 }  // namespace ferry

@@ -17,6 +17,8 @@ struct Identity {
   closedQueues @5 :List(Data);
   inactiveQueues @6 :List(Data);
   reservationsMade @7 :UInt64;
+  drained @8 :Bool;
+  drainedPeers @9 :List(Data);
 }
 
 struct Job {

@@ -16,6 +16,8 @@ struct Identity {
   std::vector<std::string> closedQueues;
   std::vector<std::string> inactiveQueues;
   std::uint64_t reservationsMade = 0;
+  bool drained = false;
+  std::vector<std::string> drainedPeers;
 };
 
 // What becomes of a job once the attempt that is being killed has ended.

@@ -12,6 +12,7 @@
 #include "cluster_adapter/runner/identity.h"
 #include "cluster_adapter/runner/parallel_setup.h"
 #include "cluster_adapter/runner/runner.h"
+#include "platform/version.h"
 
 namespace {
 
@@ -26,6 +27,7 @@ Example: ferry-runner /var/spool/ferry/1000/east.00f3a1b2c4d5e69c.12.0.1
 }  // namespace
 
 int main(int argc, char** argv) try {
+  if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;
   const std::vector<std::string> words(argv, argv + argc);
   if (argc > 0 && std::filesystem::path(words[0]).filename() == ferry::kBlaunchName) {
     return ferry::blaunch(std::span(words).subspan(1));

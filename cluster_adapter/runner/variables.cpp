@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "cluster_adapter/spool_layout.h"
 #include "cluster_adapter/text.h"
 

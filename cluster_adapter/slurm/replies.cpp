@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 #include "cluster_adapter/host_classes.h"
 #include "cluster_adapter/slurm/sbatch_options.h"

@@ -30,7 +30,7 @@ CommandCall Slurm::call(std::vector<std::string> words, const Account& account) 
   // A job's blaunch finds srun on this PATH.
   made.environment.push_back(fmt::format("PATH={}{}{}", settings_.binDir,
                                          settings_.binDir.empty() ? "" : ":",
-                                         path.empty() ? "/usr/bin:/bin" : path));
+                                         path.empty() ? kDefaultPath : path));
   for (const char* name : {"LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER", "TZ"}) {
     if (const std::string value = valueIn(settings_.environment, name); !value.empty())
       made.environment.push_back(fmt::format("{}={}", name, value));

@@ -8,6 +8,8 @@ namespace ferry {
 
 class Slurm : public BatchSystem {
  public:
+  static constexpr const char* kDefaultPath = "/usr/bin:/bin";
+
   explicit Slurm(EventLoop& loop) : commands_(loop) {}
 
   void configure(const SiteSettings& settings) override;

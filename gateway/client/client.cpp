@@ -79,6 +79,11 @@ void forEachOf(JobPage& page, const std::function<void(const JobView&)>& visit) 
   visitBefore(std::nullopt);
 }
 
+Overview withOwnCluster(Overview overview) {
+  if (overview.federation.clusters.empty()) throw DecodeError(kWrongReply);
+  return overview;
+}
+
 std::vector<JobRef> takeBatch(std::span<const JobRef>& jobs,
                               std::size_t most = bounds::kJobsPerRequest) {
   const std::span<const JobRef> batch = jobs.first(std::min(jobs.size(), most));
@@ -319,6 +324,10 @@ Reservation Client::reserve(Reserve request) {
 ReservationList Client::reservations() {
   return ask<ReservationList>(Describe{Topic::Reservations});
 }
+
+Overview Client::overview() { return withOwnCluster(ask<Overview>(Describe{Topic::Overview})); }
+
+Overview Client::drain(Drain request) { return withOwnCluster(ask<Overview>(std::move(request))); }
 
 Abandoned Client::abandon(std::string peer) { return ask<Abandoned>(Abandon{std::move(peer)}); }
 

@@ -105,6 +105,9 @@ class Client {
   Reservation reserve(Reserve request);
   ReservationList reservations();
   Abandoned abandon(std::string peer);
+  // In both, `federation.clusters` is never empty.
+  Overview overview();
+  Overview drain(Drain request);
 
  private:
   template <class Answer>

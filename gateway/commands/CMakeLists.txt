@@ -1,6 +1,4 @@
 ferry_library(commands ferry_client ferry_policy)
-set_source_files_properties(lsf_commands.cpp PROPERTIES
-                            COMPILE_DEFINITIONS FERRY_VERSION="${PROJECT_VERSION}")
 
 add_executable(ferry main.cpp)
 target_link_libraries(ferry PRIVATE ferry_commands)

@@ -11,6 +11,7 @@
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/time_interval.h"
+#include "gateway/commands/usage_export.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
 
@@ -96,16 +97,38 @@ std::string heading(const ListJobs& request, const Selection& selection, const N
       scopeText("hosts", selection.hosts), scopeText("queues", selection.queues), accountRule());
 }
 
-int runBacct(const Arguments& arguments) {
-  const Selection selection(arguments);
-  Session session;
-  const ListJobs request = requestFrom(arguments, session);
-  AccountReport report(formOf(arguments));
-  Names users = request.filter.users;
+void forEachAccounted(Session& session, const ListJobs& request, const Selection& selection,
+                      const std::function<void(const JobView&)>& visit) {
   std::set<JobRef> counted;  // A job may be named twice, or both alone and by its array.
   session.client.forEachJob(request, [&](const JobView& job) {
     if (!job.result || !selection.passes(job, session.config.cluster)) return;
-    if (!request.jobs.empty() && !counted.insert(job.ref).second) return;
+    if (request.jobs.empty() || counted.insert(job.ref).second) visit(job);
+  });
+}
+
+bool exportsUsage(const Arguments& arguments) {
+  const bool exports = arguments.has("csv") || arguments.has("json");
+  if (exports &&
+      (formOf(arguments) != AccountForm::Summary || arguments.has("csv") == arguments.has("json")))
+    throw syntax::Error("Give one of -csv, -json, -b, -w, -l and -UF");
+  if (!exports && arguments.has("by")) throw syntax::Error("-by is for -csv and -json");
+  return exports;
+}
+
+int runBacct(const Arguments& arguments) {
+  const Selection selection(arguments);
+  const bool exports = exportsUsage(arguments);
+  Session session;
+  const ListJobs request = requestFrom(arguments, session);
+  if (exports) {
+    UsageExport usage(arguments.value("by"), session.config.cluster);
+    forEachAccounted(session, request, selection, [&](const JobView& job) { usage.add(job); });
+    print(arguments.has("csv") ? usage.csv() : usage.json());
+    return 0;
+  }
+  AccountReport report(formOf(arguments));
+  Names users = request.filter.users;
+  forEachAccounted(session, request, selection, [&](const JobView& job) {
     if (users.empty() && request.jobs.empty()) users = {job.spec.terms->user};
     report.add(job);
   });
@@ -120,13 +143,16 @@ int runBacct(const Arguments& arguments) {
 
 }  // namespace
 
-constexpr LsfCommand kBacct{.name = "bacct",
-                            .summary = "Add up what ended jobs have used",
-                            .help = R"(Usage: bacct [options] [id | id@origin ...]
+constexpr LsfCommand kBacct{
+    .name = "bacct",
+    .summary = "Add up what ended jobs have used",
+    .help = R"(Usage: bacct [options] [id | id@origin ...]
 
 With no options, a summary of all your jobs in the history.
   -b, -w               also a row for each job; with -w nothing is cut short
   -l, -UF              also each job at length, wrapped or not
+  -csv, -json          instead, one record for each user, project and cluster
+  -by key,...          with those: group by any of user, project, cluster, queue and origin
   -d, -e               only jobs that are DONE, or EXIT
   -u "user|group ..."|all    whose jobs
   -q "queue ...", -P "project ...", -app "name ..."    only these
@@ -138,9 +164,9 @@ may be left out. A time alone stands for all of its last unit.
 
 Example: bacct -b -u all -C .-7,
 )",
-                            .options = {.supported = "b w l UF d e u= q= P= app: m: S: D: C:",
-                                        .hints = "cname",
-                                        .refused = "E f: gpu Lp: M: N: sla: U: x"},
-                            .run = runBacct};
+    .options = {.supported = "b w l UF csv json by: d e u= q= P= app: m: S: D: C:",
+                .hints = "cname",
+                .refused = "E f: gpu Lp: M: N: sla: U: x"},
+    .run = runBacct};
 
 }  // namespace ferry

@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
+#include <atomic>
+#include <filesystem>
 #include <thread>
 
 #include "gateway/commands/job_facts.h"
 #include "gateway/commands/job_matches.h"
 #include "gateway/commands/lsf_commands.h"
+#include "gateway/commands/progress.h"
 #include "gateway/commands/session.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
@@ -27,6 +30,10 @@ class Peeker {
 
   // Prints what is new. Returns whether that was all there will ever be.
   bool catchUp() {
+    // On the terminal, or through a pager, the output itself shows the progress.
+    std::optional<ProgressLine> progress;
+    if (std::error_code ignored; std::filesystem::is_regular_file("/dev/stdout", ignored))
+      progress.emplace("Copying", [this] { return Copied{copied_}; });
     const bool outputEnded = drain(output_);
     return drain(error_) && outputEnded;
   }
@@ -53,6 +60,7 @@ class Peeker {
       shown_ = part;
     }
     print(bytes);
+    copied_ += bytes.size();
   }
 
   Client& client_;
@@ -60,6 +68,7 @@ class Peeker {
   Peek output_;
   Peek error_;
   Part shown_ = Part::Unset;
+  std::atomic<std::uint64_t> copied_ = 0;
 };
 
 void followToEnd(Peeker& peeker) {

@@ -140,6 +140,7 @@ class Demo {
       say("  {}\n  {}\n  SLURM_CONF={} squeue -t all", kGpuJob, kStripedJob,
           slurm_->cluster.confFile());
     }
+    say("  ferry top\n\nEast's status page is at http://{}/", page_.address());
     say("\nEach cluster's folder holds its configuration and its log. Ctrl-C stops everything.");
     interruptions_.awaitOne();
   }
@@ -152,6 +153,8 @@ class Demo {
     east_.write("lsb.queues", queueSection("normal", {targets}) +
                                   queueSection("private", {targets, "FWD_USERS = all ~" + user()}));
     east_.write("lsb.resources", kLimit);
+    east_.output(
+        fmt::format("sed -i '/^End Gateway/i HTTP      = {}' east/ferry.conf", page_.address()));
     for (const Cluster* peer : {&west_, &north_}) {
       peer->write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east"}));
       peer->trust(east_);
@@ -282,6 +285,7 @@ class Demo {
   Interruptions interruptions_;
   Folder folder_;
   std::optional<TemporarySlurm> slurm_;
+  ReservedPort page_;
   Cluster east_{programDir(), folder_.path(), "east", 1};
   Cluster west_{programDir(), folder_.path(), "west", 1};
   Cluster north_{programDir(), folder_.path(), "north", 2};

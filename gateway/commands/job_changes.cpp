@@ -4,9 +4,9 @@
 #include <functional>
 #include <limits>
 
+#include "gateway/client/local_time.h"
 #include "gateway/commands/display.h"
 #include "gateway/commands/job_control.h"
-#include "gateway/commands/local_time.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/syntax/modification.h"
 #include "gateway/syntax/suggestion.h"

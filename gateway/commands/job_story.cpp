@@ -327,6 +327,15 @@ std::string describeHistory(const JobView& job, bool wrapped, WallTime now, Text
                      table.row(stateTimeCells(job, now)));
 }
 
+std::vector<Milestone> timelineOf(const JobView& job) {
+  std::vector<Milestone> steps{
+      {job.spec.submitted, printable(fmt::format("Submitted from host <{}>", fromHost(job)))}};
+  for (const JobEvent& event : job.events)
+    steps.push_back({event.time, printable(eventText(job, event))});
+  if (job.result) steps.push_back({job.result->time, outcomeText(*job.result)});
+  return steps;
+}
+
 std::string describeAccounted(const JobView& job, bool wrapped) {
   Story story(wrapped);
   story.line(headline(job, true));

@@ -18,6 +18,14 @@ std::string describeHistory(const JobView& job, bool wrapped, WallTime now, Text
 // `bacct -l`, above the figures. The job must have ended.
 std::string describeAccounted(const JobView& job, bool wrapped);
 
+struct Milestone {
+  WallTime time;
+  std::string text;
+};
+
+// The steps of `bhist -l`, with no command, path or requirement.
+std::vector<Milestone> timelineOf(const JobView& job);
+
 // Seconds in PEND, PSUSP, RUN, USUSP, SSUSP and UNKWN, and their total.
 std::vector<std::string> stateTimeCells(const JobView& job, WallTime now);
 

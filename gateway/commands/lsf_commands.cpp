@@ -6,6 +6,7 @@
 #include <array>
 
 #include "gateway/commands/session.h"
+#include "platform/version.h"
 
 namespace ferry {
 
@@ -44,7 +45,5 @@ int runLsfCommand(const LsfCommand& command, std::span<const std::string> words)
     return kFailed;
   }
 }
-
-std::string_view versionText() { return "Ferry " FERRY_VERSION; }
 
 }  // namespace ferry

@@ -27,9 +27,6 @@ const LsfCommand* findLsfCommand(std::string_view name);
 // Reports any failure, and returns the exit code.
 int runLsfCommand(const LsfCommand& command, std::span<const std::string> words);
 
-// `Ferry 1.2.3`.
-std::string_view versionText();
-
 extern const LsfCommand kBacct;
 extern const LsfCommand kBadmin;
 extern const LsfCommand kBapp;

@@ -7,14 +7,19 @@
 
 #include "gateway/commands/abandon.h"
 #include "gateway/commands/demo.h"
+#include "gateway/commands/doctor.h"
+#include "gateway/commands/drain.h"
 #include "gateway/commands/elastic.h"
 #include "gateway/commands/lsf_commands.h"
+#include "gateway/commands/rekey.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/setup.h"
 #include "gateway/commands/site_reports.h"
 #include "gateway/commands/store_commands.h"
+#include "gateway/commands/top.h"
 #include "gateway/commands/why.h"
 #include "platform/host.h"
+#include "platform/version.h"
 
 namespace ferry {
 namespace {
@@ -49,6 +54,8 @@ class FerryProgram {
         .add_option("JOB", job_, "The job's id")
         ->required();
     add("status", "Show the link, capacity and backlog of every peer", "ferry status", runStatus);
+    add("top", "Watch links, backlog, limits and transfers, live", "ferry top", runTop);
+    addCareCommands();
     add("abandon", "Give up on a peer whose link is down, and on the jobs there",
         "ferry abandon west", [this] { return runAbandon(cluster_); })
         .add_option("PEER", cluster_, "Its jobs end as lost, or run again if they are rerunnable")
@@ -88,21 +95,47 @@ class FerryProgram {
 
   void addSetupCommands() {
     CLI::App& init = add("init", "Write a new gateway's configuration folder",
-                         "ferry init east --cluster east --listen 127.0.0.1:7811",
-                         [this] { return runInit(dir_, cluster_, listen_, adapter_, slots_); });
+                         "ferry init east --cluster east --listen 127.0.0.1:7811", [this] {
+                           return runInit(dir_, cluster_, listen_, adapter_, slots_,
+                                          underVar_ ? DataPlace::UnderVar : DataPlace::InFolder);
+                         });
     init.add_option("DIR", dir_, "The folder; nothing in it is overwritten")->required();
     init.add_option("--cluster", cluster_, "This cluster's name")->required();
     init.add_option("--listen", listen_, "HOST:PORT for peers to dial; leave out to dial only");
     init.add_option("--adapter", adapter_, "What runs the jobs; the default is local");
     init.add_option("--slots", slots_, "The local adapter's slots; the default is the cores");
+    init.add_flag("--system", underVar_, "Keep the store and the spool under /var");
     add("card", "Print the Peer section by which others know this gateway",
         "FERRY_ENVDIR=west ferry card >> east/ferry.conf", runCard);
     add("check", "Report every problem in the configuration", "FERRY_ENVDIR=east ferry check",
         runCheck);
+    add("rekey", "Give the gateway a new key, with no restart", "ferry rekey", runRekey);
     add("env", "Print the shell settings for using a gateway", "eval \"$(ferry env east)\"",
         [this] { return runEnv(dir_); })
         .add_option("DIR", dir_, "Its configuration folder")
         ->default_str("FERRY_ENVDIR");
+  }
+
+  void addCareCommands() {
+    CLI::App& doctor = add(
+        "doctor", "Check a live site, and say how to mend each fault", "ferry doctor --probe",
+        [this] { return runDoctor(probes_ ? std::optional(Seconds(seconds_)) : std::nullopt); });
+    CLI::Option* probe =
+        doctor.add_flag("--probe", probes_, "Also send a real job down each route");
+    doctor.add_option("--wait", seconds_, "Seconds that those jobs may take; the default is 60")
+        ->needs(probe);
+    CLI::App& drain = add("drain", "Start no more jobs, or exchange no more with one peer",
+                          "ferry drain --wait west", [this] { return runDrain(cluster_, waits_); });
+    drain.add_option("PEER", cluster_, "Leave it out for the whole gateway")->check(refuseEmpty);
+    drain.add_flag("--wait", waits_, "Return once the jobs that had started have ended");
+    add("resume", "Undo `ferry drain`", "ferry resume west", [this] { return runResume(cluster_); })
+        .add_option("PEER", cluster_, "Leave it out for the whole gateway")
+        ->check(refuseEmpty);
+  }
+
+  // An unset shell variable must not turn one peer into the whole gateway.
+  static std::string refuseEmpty(const std::string& name) {
+    return name.empty() ? "the name is empty" : "";
   }
 
   CLI::App app_{"Ferry joins batch clusters into a federation.", "ferry"};
@@ -114,6 +147,10 @@ class FerryProgram {
   std::optional<std::uint32_t> slots_;
   std::string job_;
   std::string file_;
+  bool underVar_ = false;
+  bool probes_ = false;
+  bool waits_ = false;
+  std::uint32_t seconds_ = 60;
   DemoOptions demo_;
 };
 
@@ -136,6 +173,7 @@ int dispatch(std::span<const std::string> words) {
 
 int main(int argc, char** argv) {
   try {
+    if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;
     return ferry::dispatch(std::vector<std::string>(argv, std::next(argv, argc)));
   } catch (const std::exception& error) {
     ferry::complain(fmt::format("ferry: {}", error.what()));

@@ -3,8 +3,8 @@
 
 #include <ctime>
 
+#include "gateway/client/local_time.h"
 #include "gateway/commands/display.h"
-#include "gateway/commands/local_time.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/operands.h"
 #include "gateway/commands/session.h"

@@ -98,6 +98,12 @@ std::uint64_t Session::sizeUnit() const {
       std::min(syntax::parseUnit(found->second).value_or(bounds::kMiB), kMost));
 }
 
+Client impatientClient() {
+  Client::Options options = Client::optionsFrom(loadClientConfig(envDirFromEnvironment()));
+  options.retries = 0;
+  return Client(std::move(options));
+}
+
 JobFilter filterFrom(const syntax::Arguments& arguments) {
   for (const syntax::Option& option : arguments.options) {
     // An unset shell variable must not turn `bkill -J "$name" 0` into `bkill 0`.
@@ -113,17 +119,6 @@ JobFilter filterFrom(const syntax::Arguments& arguments) {
           .name = arguments.value("J"),
           .project = arguments.value("P"),
           .jobGroup = arguments.value("g")};
-}
-
-std::optional<JobRef> latestJob(Client& client, const ListJobs& request) {
-  std::optional<JobRef> latest;
-  WallTime submitted;
-  client.forEachJob(request, [&](const JobView& job) {
-    if (job.spec.submitted < submitted) return;
-    submitted = job.spec.submitted;
-    latest = job.ref;
-  });
-  return latest;
 }
 
 }  // namespace ferry

@@ -44,10 +44,10 @@ struct Session {
   Client client;
 };
 
+// For commands that must say that the gateway is away, and not wait for it. Throws as Session does.
+Client impatientClient();
+
 // What -u, -q, -J, -P and -g select.
 JobFilter filterFrom(const syntax::Arguments& arguments);
-
-// The match that was submitted last, if there is any.
-std::optional<JobRef> latestJob(Client& client, const ListJobs& request);
 
 }  // namespace ferry

@@ -95,7 +95,8 @@ void provideParams(Creation& creation, const std::string& envDir, const std::str
 }
 
 std::string gatewaySection(const std::string& cluster, const std::string& listen,
-                           const std::string& adapter, std::optional<std::uint32_t> slots) {
+                           const std::string& adapter, std::optional<std::uint32_t> slots,
+                           DataPlace layout) {
   std::string_view option = "--cluster";
   try {
     std::string text =
@@ -104,8 +105,10 @@ std::string gatewaySection(const std::string& cluster, const std::string& listen
     if (!listen.empty()) text += fmt::format("LISTEN    = {}\n", conf::parseAddress(listen));
     option = "--adapter";
     const bool local = adapter.empty() || conf::parseAdapter(adapter) == AdapterKind::Local;
-    text += fmt::format("STATE_DIR = state\nSPOOL_DIR = spool\nADAPTER   = {}\n",
-                        local ? "local" : syntax::lowerCase(adapter));
+    text += layout == DataPlace::UnderVar
+                ? "STATE_DIR = /var/lib/ferry\nSPOOL_DIR = /var/spool/ferry\n"
+                : "STATE_DIR = state\nSPOOL_DIR = spool\n";
+    text += fmt::format("ADAPTER   = {}\n", local ? "local" : syntax::lowerCase(adapter));
     option = "--slots";
     if (slots && !local)
       throw conf::BadValue("this is for the local adapter; Slurm and LSF know their own slots");
@@ -159,9 +162,9 @@ std::string counted(std::size_t count, std::string_view noun) {
 }  // namespace
 
 int runInit(const std::string& dir, const std::string& cluster, const std::string& listen,
-            const std::string& adapter, std::optional<std::uint32_t> slots) {
+            const std::string& adapter, std::optional<std::uint32_t> slots, DataPlace layout) {
   if (dir.empty()) throw std::runtime_error("The folder's name is empty");
-  const std::string gateway = gatewaySection(cluster, listen, adapter, slots);
+  const std::string gateway = gatewaySection(cluster, listen, adapter, slots, layout);
   const std::string envDir = conf::absolutePath(dir);
   const auto in = [&](std::string_view name) { return fmt::format("{}/{}", envDir, name); };
   for (const char* name : {"ferry.conf", conf::kSecretKeyFile, conf::kPublicKeyFile}) {
@@ -191,8 +194,10 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
   std::string text = fmt::format("Made the configuration of cluster {} in {}.\n", cluster,
                                  conf::printable(envDir));
   for (const std::string& path : kept) text += fmt::format("Kept {}.\n", conf::printable(path));
-  text += fmt::format("Start its gateway with: FERRY_ENVDIR={} ferryd\n",
-                      conf::printable(shellQuoted(envDir)));
+  text += layout == DataPlace::UnderVar && envDir == "/etc/ferry"
+              ? "Start its gateway with: systemctl enable --now ferryd\n"
+              : fmt::format("Start its gateway with: FERRY_ENVDIR={} ferryd\n",
+                            conf::printable(shellQuoted(envDir)));
   if (!adapter.empty() && conf::parseAdapter(adapter) != AdapterKind::Local) {
     text += "SPOOL_DIR and RUNNER in ferry.conf must be paths that the compute nodes see too.\n";
   }

@@ -10,9 +10,13 @@
 
 namespace ferry {
 
+// Where a gateway keeps its store and its spool.
+enum class DataPlace : std::uint8_t { InFolder, UnderVar };
+
 // An empty `listen` makes a gateway that only dials; an empty `adapter` means `local`.
 int runInit(const std::string& dir, const std::string& cluster, const std::string& listen,
-            const std::string& adapter, std::optional<std::uint32_t> slots);
+            const std::string& adapter, std::optional<std::uint32_t> slots,
+            DataPlace layout = DataPlace::InFolder);
 int runCard();
 int runCheck();
 int runEnv(const std::string& dir);

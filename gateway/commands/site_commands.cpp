@@ -11,6 +11,7 @@
 #include "gateway/commands/session.h"
 #include "gateway/commands/site_reports.h"
 #include "gateway/syntax/words.h"
+#include "platform/version.h"
 
 namespace ferry {
 namespace {

@@ -216,6 +216,11 @@ std::string statusReport(const ClusterList& list, WallTime now) {
   for (const ClusterStatus& cluster : list.clusters) {
     rows.push_back(statusCells(cluster, rows.empty(), now));
     problems += settingLine(printable(cluster.name), cluster.problem);
+    if (cluster.drained) {
+      problems +=
+          settingLine(cluster.name, fmt::format("drained, until `ferry resume{}`",
+                                                rows.size() == 1 ? "" : " " + cluster.name));
+    }
   }
   for (const Flow& flow : list.flows) {
     if (flow.status != FlowStatus::Rejected || !flow.sends) continue;

@@ -120,19 +120,6 @@ std::vector<JobRef> sampleOf(const JobRef& array, std::span<const IndexRange> in
   return sample;
 }
 
-std::vector<JobView> lookUp(Client& client, std::vector<JobRef> named) {
-  // Only its origin knows an array as a whole.
-  const bool whole = named.at(0).origin.empty();
-  std::vector<JobView> jobs;
-  client.forEachJob({.jobs = std::move(named),
-                     .reach = Reach::History,
-                     .withDetails = true,
-                     .withVerdicts = true,
-                     .wholeArrays = whole},
-                    [&](const JobView& job) { jobs.push_back(job); });
-  return jobs;
-}
-
 }  // namespace
 
 std::string explainJob(const JobView& job, WallTime now) {
@@ -179,21 +166,38 @@ std::string explainAlike(std::span<const JobView> jobs, bool areAll, WallTime no
                           : text + "Other elements have other causes; ask about one of them.\n";
 }
 
+ListJobs queryToExplain(std::vector<JobRef> jobs) {
+  // Only its origin knows an array as a whole.
+  const bool whole = jobs.at(0).origin.empty();
+  return {.jobs = std::move(jobs),
+          .reach = Reach::History,
+          .withDetails = true,
+          .withVerdicts = true,
+          .wholeArrays = whole};
+}
+
+std::string explainFound(std::span<const JobView> jobs, const JobLookUp& lookUp, WallTime now) {
+  const JobView& whole = jobs.front();
+  if (!whole.array) return explainAlike(jobs, true, now);
+  if (whole.array->indexes.empty()) return explainArray(whole);
+  std::vector<JobView> sample = lookUp(queryToExplain(sampleOf(whole.ref, whole.array->indexes)));
+  const bool areAll = sample.size() == whole.array->size();
+  std::erase_if(sample, [](const JobView& job) {
+    return job.state == JobState::Running || job.state == JobState::Done;
+  });
+  return explainArray(whole) + explainAlike(sample, areAll, now);
+}
+
 int runWhy(const std::string& id) {
   Session session;
-  std::vector<JobView> jobs = lookUp(session.client, session.resolve({&id, 1}));
+  const JobLookUp lookUp = [&](const ListJobs& query) {
+    std::vector<JobView> jobs;
+    session.client.forEachJob(query, [&](const JobView& job) { jobs.push_back(job); });
+    return jobs;
+  };
+  const std::vector<JobView> jobs = lookUp(queryToExplain(session.resolve({&id, 1})));
   if (jobs.empty()) throw std::runtime_error(notFoundText(id));
-  std::string text;
-  bool areAll = true;
-  if (const JobView whole = jobs.front(); whole.array) {
-    text = explainArray(whole);
-    jobs = lookUp(session.client, sampleOf(whole.ref, whole.array->indexes));
-    areAll = jobs.size() == whole.array->size();
-    std::erase_if(jobs, [](const JobView& job) {
-      return job.state == JobState::Running || job.state == JobState::Done;
-    });
-  }
-  print(text + explainAlike(jobs, areAll, wallNow()));
+  print(explainFound(jobs, lookUp, wallNow()));
   return 0;
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
-#include "schema/job.h"
+#include "schema/client.h"
 
 namespace ferry {
 
@@ -16,6 +17,12 @@ std::string explainArray(const JobView& array);
 
 // Explains the first of each kind, and at most a few kinds. With `areAll`, counts the others.
 std::string explainAlike(std::span<const JobView> jobs, bool areAll, WallTime now);
+
+using JobLookUp = std::function<std::vector<JobView>(const ListJobs&)>;
+
+ListJobs queryToExplain(std::vector<JobRef> jobs);
+// The whole answer, for what that query has found, which is at least one job.
+std::string explainFound(std::span<const JobView> jobs, const JobLookUp& lookUp, WallTime now);
 
 int runWhy(const std::string& id);
 

@@ -134,9 +134,10 @@ struct Config {
   // ferry.conf. Paths are absolute.
   std::string envDir;
   std::string cluster;
-  std::string listen;        // `host:port`; empty to dial only.
-  std::string clientListen;  // CLIENT_LISTEN: `host:port` for commands on other hosts, or empty.
-  std::string mungeSocket;   // MUNGE_SOCKET. Empty: MUNGE's default.
+  std::string listen;       // `host:port`; empty to dial only.
+  std::string mungeSocket;  // MUNGE_SOCKET. Empty: MUNGE's default.
+  std::string http;         // `host:port` of the status page and the metrics, or empty.
+  bool logsJson = false;    // LOG_FORMAT.
   std::string stateDir;
   std::string spoolDir;
   std::string runner;  // Empty: as installed.

@@ -38,6 +38,21 @@ void readBackend(Fields& fields, Config& config, Report& report) {
   config.features.clear();
 }
 
+void readWatching(Fields& fields, Config& config, Report& report) {
+  fields.read("HTTP", [&](const Entry& entry) {
+    try {
+      config.http = parseAddress(entry.value);
+    } catch (const BadValue& error) {  // No reason to keep jobs from running.
+      report.warn(entry.place, fmt::format("HTTP: {}; it is ignored", error.what()));
+    }
+  });
+  fields.set("LOG_FORMAT", config.logsJson, [](std::string_view text) {
+    if (!sameWord(text, "json") && !sameWord(text, "text"))
+      throw BadValue(fmt::format("{} is neither text nor json", shown(text)));
+    return sameWord(text, "json");
+  });
+}
+
 void readGateway(const Record& record, Config& config, Report& report) {
   const auto path = [&](const std::string& text) { return absolutePath(text, config.envDir); };
   const auto days = [](std::string_view text) {
@@ -73,9 +88,7 @@ void readGateway(const Record& record, Config& config, Report& report) {
   fields.set("KEEP_FILES_DAYS", config.keepFilesPeriod, days);
   fields.set("MIN_FREE_MB", config.minFreeBytes,
              [](std::string_view text) { return std::uint64_t{parseNumber(text)} * bounds::kMiB; });
-  fields.read("HTTP", [&](const Entry& entry) {
-    report.warn(entry.place, "HTTP is not supported by this version; it is ignored");
-  });
+  readWatching(fields, config, report);
   fields.refuseTheRest();
   if (config.stateDir == config.spoolDir) {
     report.error(record.place, "STATE_DIR and SPOOL_DIR must be different folders");

@@ -20,12 +20,6 @@ std::string skeleton(std::string_view word) {
 
 }  // namespace
 
-std::string_view trim(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(kBlanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
-}
-
 std::string upper(std::string_view text) {
   std::string result(text);
   for (char& c : result) c = upperCase(c);

@@ -6,11 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "gateway/syntax/words.h"
+
 namespace ferry::conf {
 
-inline constexpr std::string_view kBlanks = " \t\n\r\f\v";
+using syntax::kBlanks;
+using syntax::trim;
 
-std::string_view trim(std::string_view text);
 std::string upper(std::string_view text);
 bool sameWord(std::string_view a, std::string_view b);  // In any letter case.
 bool isLetterOrDigit(char c);                           // ASCII only.

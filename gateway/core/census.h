@@ -10,9 +10,10 @@ namespace ferry {
 
 struct Census {
   struct Traffic {
-    std::uint64_t waiting = 0;   // Our jobs that wait there.
-    std::uint64_t running = 0;   // Our jobs that run there.
-    std::uint64_t received = 0;  // Its jobs here.
+    std::uint64_t waiting = 0;      // Our jobs that wait there.
+    std::uint64_t running = 0;      // Our jobs that run there.
+    std::uint64_t received = 0;     // Its jobs here.
+    std::uint64_t uncollected = 0;  // Those that are over, until it releases them.
   };
 
   void count(const Terms& terms, JobState state, Sign sign, std::uint64_t jobs = 1) {
@@ -22,6 +23,14 @@ struct Census {
     }
   }
 
+  void countOwn(const std::string& queue, const std::string& placedAt, JobState state, Sign sign,
+                std::uint64_t jobs) {
+    adjust(counterFor(ownJobs[queue][placedAt], state), sign, jobs);
+  }
+
+  // By queue, then by the cluster that they are placed at, or "". These count jobs, not slots.
+  std::map<std::string, std::map<std::string, Tally>> ownJobs;
+  std::uint64_t gatedJobs = 0;  // Pending for a dependency, a start time or a retry.
   std::map<std::string, Tally, std::less<>> queues;
   std::map<std::string, Tally, std::less<>> users;
   std::map<std::string, Tally, std::less<>> applications;

@@ -51,6 +51,19 @@ bool mayLag(const Progress& side, const Progress& other) {
                        other.acknowledged > side.applied);
 }
 
+std::uint32_t newestVersionOf(const Frame& frame) {
+  const auto* hello = std::get_if<Hello>(&frame.body);
+  return std::max(frame.version, hello == nullptr ? 0 : hello->newestVersion);
+}
+
+std::string versionProblem(const Frame& frame) {
+  const std::uint32_t theirs = newestVersionOf(frame);
+  return fmt::format(
+      "it speaks version {} of the protocol, and this gateway version {}, which is more than one "
+      "apart; upgrade {}",
+      theirs, kPeerProtocolVersion, theirs < kPeerProtocolVersion ? "it" : "this gateway");
+}
+
 // In a burst they travel once for each queue and user, whose jobs the peer takes or refuses alike.
 // A job that finds them missing all the same fetches them when it starts.
 using SentContents = std::set<std::tuple<ContentHash, std::string, std::string>>;
@@ -87,9 +100,8 @@ void Channel::restore(OutboxEntry entry) {
 }
 
 Channel::Arrival Channel::receive(const Frame& frame) {
-  if (frame.version != kPeerProtocolVersion) {
-    noteProblem(fmt::format("it speaks version {} of the protocol, and this gateway version {}",
-                            frame.version, kPeerProtocolVersion));
+  if (newestVersionOf(frame) < kOldestPeerProtocolVersion || frame.version > kPeerProtocolVersion) {
+    noteProblem(versionProblem(frame));
     return Arrival::Nothing;
   }
   if (const auto* hello = std::get_if<Hello>(&frame.body)) return greet(frame, *hello);
@@ -102,6 +114,7 @@ Channel::Arrival Channel::receive(const Frame& frame) {
     return Arrival::Nothing;
   }
   lastHeard_ = context_.now.steady;
+  noteClock(frame);
   if (const auto* delivery = std::get_if<Delivery>(&frame.body)) return accept(*delivery);
   if (const auto* acknowledgement = std::get_if<Acknowledge>(&frame.body)) {
     acknowledge(acknowledgement->applied);
@@ -122,6 +135,9 @@ Channel::Arrival Channel::greet(const Frame& frame, const Hello& hello) {
   }
   if (up_) goDown("it began a new session");
   theirs_ = frame.senderSession;
+  version_ = std::min(newestVersionOf(frame), kPeerProtocolVersion);
+  release_ = hello.release.substr(0, bounds::kNameBytes);
+  noteClock(frame);
   // Only a greeting that answers this session is known not to be an old one.
   const bool answersMine = frame.receiverSession == mine_;
   helloOwed_ = !answersMine || !hello.established;
@@ -146,7 +162,7 @@ Channel::Arrival Channel::establish(const Hello& hello) {
   record_.epoch = hello.epoch;
   record_.silentSince = {};
   recordChanged_ = true;
-  context_.inform(fmt::format("link to {} is up", record_.cluster));
+  context_.inform(fmt::format("link to {} is up", record_.cluster), {.peer = record_.cluster});
 
   PeerCapacity& capacity = context_.capacity.peers[record_.cluster];
   capacity.forgetSent();
@@ -162,10 +178,12 @@ Channel::Arrival Channel::establish(const Hello& hello) {
 
 void Channel::startAnew(const Hello& hello) {
   if (record_.epoch && record_.epoch != hello.epoch) {
-    context_.warn(fmt::format("{} has a new store; reconciling jobs with it", record_.cluster));
+    context_.warn(fmt::format("{} has a new store; reconciling jobs with it", record_.cluster),
+                  {.peer = record_.cluster});
   } else if (record_.epoch) {
     context_.warn(fmt::format("this store or that of {} was rewound; reconciling jobs with it",
-                              record_.cluster));
+                              record_.cluster),
+                  {.peer = record_.cluster});
   }
   for (Sequence last = record_.progress.acknowledged; last < record_.queued; last = last.next()) {
     context_.ledger.write(DropOutboxEntry{record_.cluster, last.next()});
@@ -235,13 +253,19 @@ void Channel::goDown(const std::string& problem) {
   record_.silentSince = context_.now.wall;
   recordChanged_ = true;
   problem_ = problem;
-  context_.warn(fmt::format("link to {} is down: {}", record_.cluster, problem));
+  context_.warn(fmt::format("link to {} is down: {}", record_.cluster, problem),
+                {.peer = record_.cluster});
   refreshUsable();
+}
+
+void Channel::noteClock(const Frame& frame) {
+  clockAhead_ = frame.sent == WallTime() ? Millis(0) : frame.sent - context_.now.wall;
 }
 
 void Channel::noteProblem(const std::string& problem) {
   if (std::exchange(problem_, problem) != problem) {
-    context_.warn(fmt::format("no link to {}: {}", record_.cluster, problem));
+    context_.warn(fmt::format("no link to {}: {}", record_.cluster, problem),
+                  {.peer = record_.cluster});
   }
 }
 
@@ -327,7 +351,7 @@ void Channel::flush() {
   const bool quiet = context_.now.steady >= lastSpoke_ + kHeartbeat;
   if (configured() && (helloOwed_ || (quiet && !up_))) {
     emit(0, Hello{context_.cluster(), context_.identity.epoch, record_.progress, up_, peerBehind_,
-                  record_.highestIdSeen});
+                  record_.highestIdSeen, kPeerProtocolVersion, context_.release});
   }
   if (up_) {
     transmit();
@@ -361,11 +385,14 @@ void Channel::transmit() {
 
 void Channel::emit(std::uint64_t count, FrameBody body) {
   lastSpoke_ = context_.now.steady;
+  const bool greets = std::holds_alternative<Hello>(body);
   context_.turn.frames.push_back({record_.cluster,
-                                  {.senderSession = mine_,
+                                  {.version = greets ? kOldestPeerProtocolVersion : version_,
+                                   .senderSession = mine_,
                                    .receiverSession = theirs_,
                                    .count = count,
-                                   .body = std::move(body)}});
+                                   .body = std::move(body),
+                                   .sent = context_.now.wall}});
 }
 
 std::optional<SteadyTime> Channel::deadline() const {

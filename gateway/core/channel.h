@@ -55,6 +55,9 @@ class Channel {
   [[nodiscard]] const PeerRecord& record() const { return record_; }
   [[nodiscard]] WallTime since() const { return up_ ? upSince_ : record_.silentSince; }
   [[nodiscard]] const std::string& problem() const { return problem_; }
+  [[nodiscard]] const std::string& release() const { return release_; }
+  // As of its last frame, less the time that this took to arrive.
+  [[nodiscard]] Millis clockAhead() const { return clockAhead_; }
   [[nodiscard]] std::size_t outboxDepth() const { return outbox_.size(); }
 
  private:
@@ -64,6 +67,7 @@ class Channel {
   Arrival accept(const Delivery& delivery);
   void acknowledge(Sequence applied);
   void goDown(const std::string& problem);
+  void noteClock(const Frame& frame);
   void noteProblem(const std::string& problem);
   void refreshUsable();
   void transmit();
@@ -98,6 +102,9 @@ class Channel {
   SteadyTime lastSpoke_;
   WallTime upSince_;
   std::string problem_;
+  std::uint32_t version_ = kOldestPeerProtocolVersion;  // Of this session.
+  std::string release_;
+  Millis clockAhead_{};
 };
 
 }  // namespace ferry

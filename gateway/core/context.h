@@ -21,6 +21,7 @@ struct Context {
   Ledger ledger;
   std::function<std::uint64_t()> random;
   std::string host;
+  std::string release;
   Now now;
 
   Identity identity;
@@ -56,8 +57,12 @@ struct Context {
   }
   [[nodiscard]] Situation situation() const { return {rules, limits, capacity, refusals, plans}; }
 
-  void inform(std::string text) { turn.log.push_back({false, std::move(text)}); }
-  void warn(std::string text) { turn.log.push_back({true, std::move(text)}); }
+  void inform(std::string text, LogSubject subject = {}) {
+    turn.log.push_back({false, std::move(text), std::move(subject)});
+  }
+  void warn(std::string text, LogSubject subject = {}) {
+    turn.log.push_back({true, std::move(text), std::move(subject)});
+  }
 
   void charge(const Claim& claim, const RunResult& result) {
     if (std::optional<PastUse> use = shares.charge(claim, result, now.wall))

@@ -23,6 +23,7 @@ struct Core::Parts {
                 .ledger = Ledger(archive),
                 .random = std::move(settings.random),
                 .host = std::move(settings.host),
+                .release = std::move(settings.release),
                 .now = now} {}
 
   void deliver(const std::string& sender, MessageBody body, std::vector<Content> contents) {
@@ -197,6 +198,10 @@ void Core::setTime(Now now) { parts_->context.now = now; }
 void Core::request(RequestId request, const Account& caller, RequestBody body) {
   parts_->remember(caller);
   parts_->desk.take(request, caller, std::move(body));
+}
+
+void Core::inquire(RequestId request, RequestBody question) {
+  parts_->desk.inquire(request, std::move(question));
 }
 
 void Core::forgetRequest(RequestId request) { parts_->desk.forget(request); }

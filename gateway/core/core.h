@@ -27,6 +27,7 @@ struct CoreSettings {
   Account gatewayUser;
   std::string host;
   std::function<std::uint64_t()> random;
+  std::string release;
 };
 
 struct AccountAnswer {
@@ -63,6 +64,8 @@ class Core {
 
   // From clients. Each request is answered in this turn, unless it waits for a job.
   void request(RequestId request, const Account& caller, RequestBody body);
+  // A Describe or ListJobs from someone unknown, who sees what every user may see.
+  void inquire(RequestId request, RequestBody question);
   void forgetRequest(RequestId request);
 
   // From links. `peer` is the owner of the key that the frame came with.

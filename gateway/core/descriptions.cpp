@@ -18,7 +18,8 @@ ClusterStatus clusterStatus(const Context& context, const std::string& name,
                        .freeSlots = room.freeSlots,
                        .jobsWaiting = traffic.waiting,
                        .jobsRunning = traffic.running,
-                       .jobsReceived = traffic.received};
+                       .jobsReceived = traffic.received,
+                       .jobsUncollected = traffic.uncollected};
   for (const HostClass& alike : hosts) status.hosts += alike.hosts;
   return status;
 }
@@ -42,6 +43,9 @@ ClusterStatus peerStatus(const Context& context, const std::string& name, const 
   status.host = summary.host;
   status.admin = summary.admin;
   status.outboxDepth = channel.outboxDepth();
+  status.drained = context.rules.drainedPeers.contains(name);
+  status.release = channel.release();
+  status.clockAheadMillis = channel.clockAhead().count();
   return status;
 }
 
@@ -77,6 +81,8 @@ ClusterList describeClusters(const Context& context, const Post& post) {
                     ? backendProblem(context.capacity.local.backend().problem)
                     : context.diskProblem;
   own.address = context.config().listen;
+  own.drained = context.rules.drained;
+  own.release = context.release;
   own.host = context.host;
   own.admin = context.rules.gatewayUser.name;
   ClusterList list{.clusters = {own}};

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gateway/core/descriptions.h"
+#include "gateway/core/overview.h"
 #include "gateway/core/queue_control.h"
 #include "schema/abilities.h"
 #include "schema/bounds.h"
@@ -34,6 +35,10 @@ void Desk::take(RequestId request, const Account& caller, RequestBody body) {
     answer(request, abandon(caller.name, abandoned->peer));
   } else if (const auto* queues = std::get_if<ControlQueues>(&body)) {
     answer(request, controlQueues(context_, origin_, executor_, caller.name, *queues));
+  } else if (const auto* order = std::get_if<Drain>(&body)) {
+    if (auto refusal = drain(context_, origin_, executor_, caller.name, *order))
+      return answer(request, std::move(*refusal));
+    questions_.push_back({request, caller.name, Describe{Topic::Overview}, context_.now.steady});
   } else if (auto* modify = std::get_if<ModifyJob>(&body)) {
     changer_.take(request, caller.name, std::move(*modify));
   } else if (auto* move = std::get_if<MoveJob>(&body)) {
@@ -84,7 +89,9 @@ void Desk::answerQuestions() {
             [&](const Peek& wanted) { peek(question, wanted); },
             [&](const Feed& wanted) { feed(question, wanted); },
             [&](const Describe& wanted) {
-              answer(question.request, describe(context_, post_, question.caller, wanted));
+              answer(question.request, wanted.topic == Topic::Overview
+                                           ? overviewOf(context_, post_, origin_)
+                                           : describe(context_, post_, question.caller, wanted));
             },
             [&](const auto&) {
               answer(question.request, Failure{FailureKind::Refused, "Request is not understood"});
@@ -122,7 +129,7 @@ ReplyBody Desk::abandon(const std::string& caller, const std::string& peer) {
         FailureKind::Refused,
         fmt::format("The link to <{}> is up, so its jobs are not in doubt; use bkill", peer)};
   }
-  context_.warn(fmt::format("{} gives up on {}", caller, peer));
+  context_.warn(fmt::format("{} gives up on {}", caller, peer), {.peer = peer, .user = caller});
   quarantine_.noteHeard(peer);
   Abandoned outcome = origin_.abandon(peer, caller);
   outcome.givenBack = executor_.abandon(peer);

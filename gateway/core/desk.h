@@ -24,6 +24,10 @@ class Desk {
         reserver_(reserver) {}
 
   void take(RequestId request, const Account& caller, RequestBody body);
+  // From nobody in particular: no user has the empty name.
+  void inquire(RequestId request, RequestBody question) {
+    questions_.push_back({request, "", std::move(question), context_.now.steady});
+  }
   // The client has gone.
   void forget(RequestId request);
   void noteWaitReasons(const std::string& executor, WaitReasons reasons);

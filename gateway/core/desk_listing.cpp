@@ -255,7 +255,7 @@ std::vector<Verdict> Desk::verdictsFor(const Job& job, VerdictCache& cache) cons
                     {.cluster = context_.cluster(),
                      .queue = terms.queue,
                      .obstacle = Obstacle::QueueInactive,
-                     .outsideWindow = !context_.rules.inactiveQueues.contains(terms.queue)})};
+                     .stoppage = context_.rules.stoppageOf(terms.queue)})};
   }
   if (origin_.lacksSeat(job)) return {whyNoSeat(context_.cluster(), job)};
   const auto [entry, first] =

@@ -113,7 +113,8 @@ void Executor::noteQueued(Entry& entry, std::string reason) {
   if (here.obstacle == Obstacle::TooBig)
     entry.drive.refusal = explain(context_.config(), *entry.terms, here);
   if (!entry.drive.refusal && !isOwn(entry.attempt))
-    entry.drive.refusal = context_.rules.refuseIfInactive(entry.attempt.queue);
+    entry.drive.refusal =
+        context_.rules.refuseIfStopped(entry.attempt.key.origin, entry.attempt.queue);
   context_.offerChanged |= std::exchange(entry.drive.backendReason, reason) != reason;
   if (entry.attempt.execution.phase != Phase::Starting || std::exchange(entry.drive.queued, true))
     return;
@@ -243,7 +244,13 @@ void Executor::enter(Entry& entry, Execution execution) {
     if (attempt.execution.phase == Phase::Ended || !attempt.execution.refusal)
       ++context_.changes.chances;
   }
-  if (!isOwn(attempt)) context_.advanced.push_back(attempt.key.job());
+  if (const auto launched = std::exchange(entry.drive.launchedAt, std::nullopt);
+      launched && attempt.execution.start)
+    context_.turn.times.push_back({StepTime::Step::Launch, context_.now.steady - *launched});
+  if (!isOwn(attempt)) {
+    context_.advanced.push_back(attempt.key.job());
+    logOutcome(attempt.key, attempt.execution);
+  }
   report(entry);
 }
 
@@ -292,6 +299,24 @@ void Executor::end(Entry& entry, RunResult result) {
   enter(entry, std::move(execution));
 }
 
+// Not for want of room, which is routine.
+void Executor::logOutcome(const AttemptKey& key, const Execution& execution) {
+  const Obstacle obstacle = execution.refusal ? execution.refusal->obstacle : Obstacle::None;
+  if (obstacle == Obstacle::AccountRefused || obstacle == Obstacle::NotReceiving) {
+    context_.warn(fmt::format("refused job {}: {}", toString(key.job()), execution.refusal->reason),
+                  subjectOf(key, execution.account));
+  } else if (execution.result) {
+    context_.inform(fmt::format("job {} of {} ended as {}", toString(key.job()), execution.account,
+                                stateName(finalState(*execution.result))),
+                    subjectOf(key, execution.account));
+  }
+}
+
+LogSubject Executor::subjectOf(const AttemptKey& key, std::string user) const {
+  if (key.origin != context_.cluster()) return {toString(key.job()), key.origin, std::move(user)};
+  return {toString(JobRef{"", key.id, key.index}), "", std::move(user)};
+}
+
 void Executor::report(const Entry& entry) {
   const Attempt& attempt = entry.attempt;
   Execution execution = attempt.execution;
@@ -329,7 +354,7 @@ void Executor::flush() {
 
 Executor::Entry* Executor::findFrom(const std::string& origin, const AttemptKey& key) {
   if (key.origin != origin) {
-    context_.warn(fmt::format("{} spoke of a job that it did not send", origin));
+    context_.warn(fmt::format("{} spoke of a job that it did not send", origin), {.peer = origin});
     return nullptr;
   }
   const auto found = entries_.find(key);

@@ -33,6 +33,7 @@ class Executor {
     std::uint8_t tries = 0;     // Of Prepare, then of Launch.
     std::uint8_t problems = 0;  // In a row.
     std::string lastProblem;
+    std::optional<SteadyTime> launchedAt;
     std::optional<Intent> told = Intent::Run;
     std::vector<std::int32_t> signals;
     std::optional<SteadyTime> goneSince;  // Since when a runner with no result has been missing.
@@ -187,6 +188,8 @@ class Executor {
   void end(Entry& entry, RunResult result);
   void noteQueued(Entry& entry, std::string reason);
   void report(const Entry& entry);
+  void logOutcome(const AttemptKey& key, const Execution& execution);
+  [[nodiscard]] LogSubject subjectOf(const AttemptKey& key, std::string user = {}) const;
 
   // Time: run limits, windows and reservations.
   [[nodiscard]] Millis timeRun(const Attempt& attempt) const;

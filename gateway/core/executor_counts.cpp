@@ -24,9 +24,11 @@ void Executor::count(Entry& entry, Sign sign) {
     (isOwn(attempt) ? load.ownInBackend : load.receivedInBackend).count(sign, tasks);
   }
   // This cluster's own jobs are counted as jobs, by their origin.
-  if (isOwn(attempt) || isOver(phase)) return;
+  if (isOwn(attempt)) return;
+  Census::Traffic& traffic = context_.census.clusters[attempt.key.origin];
+  adjust(isOver(phase) ? traffic.uncollected : traffic.received, sign, 1);
+  if (isOver(phase)) return;
   context_.census.count(*entry.terms, unfinishedState(phase, attempt.intent), sign);
-  adjust(context_.census.clusters[attempt.key.origin].received, sign, 1);
   if (holdsSlots(phase)) return;
   if (phase == Phase::Unset) adjust(promisedSlots_, sign, tasks);
   QueueLoad& load = context_.capacity.local.loadOf(attempt.queue);

@@ -129,6 +129,7 @@ void Executor::launch(Entry& entry) {
     demand = demandOf(*entry.terms, entry.attempt.execution.extension, false);
   if (demand || !queuesJobs(context_.config())) {
     state.launched = true;
+    state.launchedAt = state.launchedAt.value_or(context_.now.steady);
     ++state.tries;
     give(entry, {.kind = OrderKind::Launch, .demand = std::move(demand)});
   } else if (!context_.capacity.local.backend().problem.empty()) {

@@ -126,10 +126,11 @@ void Executor::apply(const std::string& origin, const Inquiry& inquiry) {
 
 // The refusal in the outbox is all that is stored.
 void Executor::refuse(const AttemptKey& key, std::optional<Verdict> refusal) {
-  post_.send(key.origin,
-             Report{.key = key,
-                    .execution = {.phase = Phase::Returned, .refusal = std::move(refusal)},
-                    .chances = context_.changes.chances});
+  Execution execution{.phase = Phase::Returned, .refusal = std::move(refusal)};
+  logOutcome(key, execution);
+  post_.send(
+      key.origin,
+      Report{.key = key, .execution = std::move(execution), .chances = context_.changes.chances});
 }
 
 void Executor::findAccount(Entry& entry) {
@@ -198,6 +199,11 @@ void Executor::rulesChanged() {
     Attempt& attempt = entry.attempt;
     if (queued_.contains(key)) {
       noteQueued(entry, entry.drive.backendReason);
+      drive(entry);
+    } else if (attempt.execution.phase == Phase::Starting && !isOwn(attempt) &&
+               !entry.drive.launched && !entry.drive.refusal && context_.rules.drains(key.origin)) {
+      // Its files may be on their way for a long time yet.
+      entry.drive.refusal = context_.rules.refuseIfStopped(key.origin, attempt.queue);
       drive(entry);
     }
     if (attempt.execution.phase != Phase::Waiting || attempt.mayHaveRun) continue;

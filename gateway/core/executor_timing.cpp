@@ -97,7 +97,8 @@ void Executor::decideRunLimit(Entry& entry) {
   }
   extension.last = true;
   context_.inform(fmt::format("the run limit of job {} is extended no further",
-                              toString(entry.attempt.key.job())));
+                              toString(entry.attempt.key.job())),
+                  subjectOf(entry.attempt.key));
   enter(entry, std::move(execution));
 }
 
@@ -106,7 +107,8 @@ void Executor::observeExtension(Entry& entry, const Observation& observation) {
   const Seconds limit = std::exchange(entry.drive.extendTo, Seconds(0));
   if (!observation.problem.empty()) {
     context_.warn(fmt::format("cannot extend the run limit of job {}: {}",
-                              toString(entry.attempt.key.job()), observation.problem));
+                              toString(entry.attempt.key.job()), observation.problem),
+                  subjectOf(entry.attempt.key));
     countHold(entry, Sign::Add);
     return watchRunLimit(entry, kRetryExtension);
   }

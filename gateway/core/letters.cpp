@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "gateway/core/life_cycle.h"
 #include "schema/lsf_words.h"
 
 namespace ferry {
@@ -18,7 +19,8 @@ void post(Context& context, const Job& job, Letter letter) {
   const Account* owner = context.rules.directory.findAccount(job.spec.terms->user);
   if (owner == nullptr) {
     return context.warn(fmt::format("no mail is sent for job {}: this gateway has no account <{}>",
-                                    toString(job.key().ref()), job.spec.terms->user));
+                                    toString(job.key().ref()), job.spec.terms->user),
+                        subjectOf(job));
   }
   letter.owner = *owner;
   context.turn.letters.push_back(std::move(letter));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "schema/abilities.h"
+#include "schema/lsf_words.h"
 
 namespace ferry {
 namespace {
@@ -102,6 +103,11 @@ Ruling ruleOn(const Command& command, const Terms& terms, Phase phase, Intent in
       // Recall asks nothing of a job that has started, so the signal is all that it gets.
       return accept(EventKind::SignalRequested, {.intent = Intent::Recall, .signal = signal});
   }
+}
+
+LogSubject subjectOf(const Job& job) {
+  const bool atPeer = job.placement && job.placement->cluster != job.placement->key.origin;
+  return {toString(job.key().ref()), atPeer ? job.placement->cluster : "", job.spec.terms->user};
 }
 
 }  // namespace ferry

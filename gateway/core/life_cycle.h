@@ -1,8 +1,10 @@
 // The parts of a job's life that are the same at its origin and at its executor.
 #pragma once
 
+#include "gateway/core/log_line.h"
 #include "schema/client.h"
 #include "schema/peer.h"
+#include "schema/records.h"
 
 namespace ferry {
 
@@ -66,5 +68,10 @@ struct Ruling {
 
 Ruling ruleOn(const Command& command, const Terms& terms, Phase phase, Intent intent,
               const std::vector<JobEvent>& events, WallTime now);
+
+// How many jobs a record stands for: an array, for the elements that are inside it.
+inline std::uint64_t jobsIn(const Job& job) { return job.elements ? job.elements->inside : 1; }
+
+LogSubject subjectOf(const Job& job);
 
 }  // namespace ferry

@@ -24,12 +24,6 @@ std::string defaultName(std::string_view command) {
   return std::string(command.substr(0, size));
 }
 
-namespace {
-
-std::uint64_t jobsIn(const Job& job) { return job.elements ? job.elements->inside : 1; }
-
-}  // namespace
-
 std::shared_ptr<const Terms> placedTerms(const Job& job) {
   return withTasks(job.spec.terms, job.placement ? job.placement->tasks : 0);
 }
@@ -243,7 +237,12 @@ void Origin::count(Job& job, Sign sign) {
   const Phase phase = phaseOf(job);
   countLimits(job, sign);
   countShares(job, sign);
-  context_.census.count(*placedTerms(job), unfinishedState(phase, job.intent), sign, jobsIn(job));
+  const JobState state = unfinishedState(phase, job.intent);
+  context_.census.count(*placedTerms(job), state, sign, jobsIn(job));
+  context_.census.countOwn(job.spec.terms->queue, job.placement ? job.placement->cluster : "",
+                           state, sign, jobsIn(job));
+  if (job.gate && !job.placement && state == JobState::Pending)
+    adjust(context_.census.gatedJobs, sign, jobsIn(job));
   Census::Traffic& traffic =
       context_.census.clusters[job.placement ? job.placement->cluster : context_.cluster()];
   adjust(hasStarted(phase) ? traffic.running : traffic.waiting, sign, jobsIn(job));

@@ -25,7 +25,9 @@ bool Origin::callBack(const Job& job) {
 void Origin::followStoppedQueues() {
   for (const auto& [attempt, key] : placed_) {
     const Job& job = jobs_.at(key);
-    if (context_.rules.startsNothing(job.spec.terms->queue)) callBack(job);
+    if (context_.rules.startsNothing(job.spec.terms->queue) ||
+        context_.rules.drainedPeers.contains(job.placement->cluster))
+      callBack(job);
   }
 }
 

@@ -233,7 +233,7 @@ void Origin::backToWaiting(Job& job, std::string cause) {
     job.placement = nullptr;
   });
   context_.roomChanged = true;
-  context_.inform(fmt::format("job {} is requeued", toString(job.key().ref())));
+  context_.inform(fmt::format("job {} is requeued", toString(job.key().ref())), subjectOf(job));
 }
 
 }  // namespace ferry

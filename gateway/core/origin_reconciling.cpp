@@ -112,7 +112,8 @@ Job& Origin::adopt(const Holding& holding) {
   context_.warn(
       taken ? fmt::format("id {} was given to two jobs; the earlier one is now job {}",
                           wanted.value, id.value)
-            : fmt::format("job {} was missing from the store, and is taken back in", id.value));
+            : fmt::format("job {} was missing from the store, and is taken back in", id.value),
+      {.job = std::to_string(id.value)});
   Job job{.id = id, .epoch = holding.key.epoch, .spec = holding.spec, .adopted = true};
   job.spec.script = job.spec.environment = {};
   // A peer never chooses a path here, so the output is only kept.

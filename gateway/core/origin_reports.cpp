@@ -47,6 +47,10 @@ void Origin::apply(const std::string& executor, Report report) {
   }
   Job& job = jobs_.at(placed->key());
   if (phaseOf(job) == Phase::Ended) return;
+  if (phaseOf(job) == Phase::Unset && executor != context_.cluster()) {
+    context_.turn.times.push_back(
+        {StepTime::Step::Forward, std::max(context_.now.wall - job.placement->time, Millis(0))});
+  }
   context_.roomChanged = true;
   tame(report.execution, context_.now.wall);
   boundLists(report.execution);
@@ -60,13 +64,15 @@ void Origin::apply(const std::string& executor, Report report) {
 // The attempt is no job's present one, so it must not run, and nobody waits for its result.
 void Origin::dismiss(const std::string& executor, const AttemptKey& key, Phase phase) {
   if (key.origin != context_.cluster()) {
-    context_.warn(fmt::format("{} spoke of a job that this cluster did not send it", executor));
+    context_.warn(fmt::format("{} spoke of a job that this cluster did not send it", executor),
+                  {.peer = executor});
   } else if (isOver(phase)) {
     // Its output may be all that there is of a job that was given up.
     post_.send(executor, Release{key, phase == Phase::Ended});
   } else {
     context_.warn(fmt::format("{} has an attempt of job {} that is not its present one; ending it",
-                              executor, key.id.value));
+                              executor, key.id.value),
+                  {.job = toString(JobRef{"", key.id, key.index}), .peer = executor});
     post_.send(executor, Control{key, Intent::Kill, EndReason::Admin});
   }
 }
@@ -159,7 +165,8 @@ void Origin::holdIfOutOfRetries(Job& job, const Verdict& refusal) {
   const std::string cause = fmt::format("{}: {}", job.placement->cluster,
                                         refusal.detail.empty() ? refusal.reason : refusal.detail);
   context_.warn(fmt::format("job {} is held after too many failed launches; the last at {}",
-                            toString(job.key().ref()), cause));
+                            toString(job.key().ref()), cause),
+                subjectOf(job));
   addEvent(job.events, {context_.now.wall, EventKind::HeldAfterFailures, cause});
 }
 
@@ -170,7 +177,8 @@ void Origin::backOff(const Job& job, Verdict verdict, std::uint64_t chances) {
   if (verdict.obstacle != Obstacle::NoSlots && verdict.obstacle != Obstacle::Limit) {
     context_.inform(fmt::format("job {} came back from {}: {}{}{}", toString(job.key().ref()),
                                 placement.cluster, verdict.reason,
-                                verdict.detail.empty() ? "" : ": ", verdict.detail));
+                                verdict.detail.empty() ? "" : ": ", verdict.detail),
+                    subjectOf(job));
   }
   Changes changes;
   if (const PeerCapacity* peer = context_.capacity.findPeer(placement.cluster);
@@ -276,10 +284,11 @@ void Origin::finish(Job& job, RunResult result, KeptOutput kept) {
   ended.kept = std::move(kept);
   // A killed array would fill the log with elements that never left it.
   if (key.index == 0 || job.lastAttempt) {
-    context_.inform(fmt::format("job {} of {} ended as {}{}{}", toString(key.ref()),
-                                job.spec.terms->user, stateName(ended.state),
-                                job.placement ? " at " : "",
-                                job.placement ? job.placement->cluster : ""));
+    context_.inform(
+        fmt::format("job {} of {} ended as {}{}{}", toString(key.ref()), job.spec.terms->user,
+                    stateName(ended.state), job.placement ? " at " : "",
+                    job.placement ? job.placement->cluster : ""),
+        subjectOf(job));
   }
   context_.addHistory(std::move(ended));
   context_.roomChanged |= job.placement != nullptr;

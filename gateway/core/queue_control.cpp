@@ -24,6 +24,8 @@ void storeStates(Context& context) {
   const Rules& rules = context.rules;
   context.identity.closedQueues.assign(rules.closedQueues.begin(), rules.closedQueues.end());
   context.identity.inactiveQueues.assign(rules.inactiveQueues.begin(), rules.inactiveQueues.end());
+  context.identity.drainedPeers.assign(rules.drainedPeers.begin(), rules.drainedPeers.end());
+  context.identity.drained = rules.drained;
   context.ledger.write(context.identity);
 }
 
@@ -33,6 +35,8 @@ void restoreQueueStates(Context& context) {
   const Identity& stored = context.identity;
   context.rules.closedQueues.insert(stored.closedQueues.begin(), stored.closedQueues.end());
   context.rules.inactiveQueues.insert(stored.inactiveQueues.begin(), stored.inactiveQueues.end());
+  context.rules.drainedPeers.insert(stored.drainedPeers.begin(), stored.drainedPeers.end());
+  context.rules.drained = stored.drained;
 }
 
 ReplyBody controlQueues(Context& context, Origin& origin, Executor& executor,
@@ -54,12 +58,37 @@ ReplyBody controlQueues(Context& context, Origin& origin, Executor& executor,
     changed = true;
     context.inform(fmt::format("{} {} queue {}{}{}", caller,
                                kVerbs.at(static_cast<std::size_t>(request.action)), queue,
-                               request.comment.empty() ? "" : ": ", request.comment));
+                               request.comment.empty() ? "" : ": ", request.comment),
+                   {.user = caller});
   }
   if (!changed) return reply;
   storeStates(context);
   followQueueStates(context, origin, executor);
   return reply;
+}
+
+std::optional<Failure> drain(Context& context, Origin& origin, Executor& executor,
+                             const std::string& caller, const Drain& request) {
+  Rules& rules = context.rules;
+  const std::string& peer = request.peer;
+  if (!rules.isAdmin(caller))
+    return Failure{FailureKind::PermissionDenied, "User permission denied"};
+  bool changed = false;
+  if (peer.empty() || peer == context.cluster()) {
+    changed = std::exchange(rules.drained, !request.resumes) == request.resumes;
+  } else if (context.config().findPeer(peer) == nullptr && !rules.drainedPeers.contains(peer)) {
+    return Failure{FailureKind::NotFound, fmt::format("{:.100}: No such peer", peer)};
+  } else {
+    changed = request.resumes ? rules.drainedPeers.erase(peer) > 0
+                              : rules.drainedPeers.insert(peer).second;
+  }
+  if (!changed) return std::nullopt;
+  context.inform(fmt::format("{} {} {}", caller, request.resumes ? "resumes" : "drains",
+                             peer.empty() ? "the gateway" : peer),
+                 {.peer = peer, .user = caller});
+  storeStates(context);
+  followQueueStates(context, origin, executor);
+  return std::nullopt;
 }
 
 void followQueueStates(Context& context, Origin& origin, Executor& executor) {

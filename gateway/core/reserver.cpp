@@ -84,9 +84,10 @@ std::optional<ReplyBody> Reserver::begin(RequestId request, const std::string& c
                       : present->record;
   }
   constexpr std::array kBookingVerbs{"", "adds", "changes", "deletes"};
-  context_.inform(fmt::format("{} {} reservation {}", caller,
-                              kBookingVerbs.at(static_cast<std::size_t>(wanted.action)),
-                              reservation.id));
+  context_.inform(
+      fmt::format("{} {} reservation {}", caller,
+                  kBookingVerbs.at(static_cast<std::size_t>(wanted.action)), reservation.id),
+      {.user = caller});
   reservation.token = wanted.token;
   if (wanted.action == ReserveAction::Delete) {
     calls_.erase(reservation.id);

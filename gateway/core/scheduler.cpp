@@ -167,7 +167,8 @@ bool Scheduler::place(const Bucket& bucket) {
   } else {
     given = placedTerms(*origin_.find(ticket.job));
     context_.inform(fmt::format("job {} goes to {}@{}", toString(ticket.job.ref()), route->queue,
-                                route->cluster));
+                                route->cluster),
+                    subjectOf(*origin_.find(ticket.job)));
     const Sequence sequence = post_.find(route->cluster)->send(std::move(forward));
     context_.capacity.peers.find(route->cluster)
         ->second.noteSent(sequence, std::string(route->queue), given, route->mayWait);

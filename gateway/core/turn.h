@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gateway/core/log_line.h"
 #include "schema/changes.h"
 #include "schema/client.h"
 #include "schema/orders.h"
@@ -117,9 +118,15 @@ struct Letter {
   bool withOutput = false;  // That of the attempt's kept copy.
 };
 
-struct LogLine {
-  bool warning = false;
-  std::string text;
+// How long a step of one job took, for the metrics.
+struct StepTime {
+  enum class Step : std::uint8_t {
+    Forward,  // From its placement at a peer until that peer's answer.
+    Launch,   // From its handing to the back end until its start.
+  };
+
+  Step step = Step::Forward;
+  Millis time{};
 };
 
 // Store, then speak: nothing else in a turn may take effect before its changes are synced.
@@ -140,6 +147,7 @@ struct Turn {
   std::vector<Collection> collections;
   std::vector<Letter> letters;
   std::vector<LogLine> log;
+  std::vector<StepTime> times;
 };
 
 }  // namespace ferry

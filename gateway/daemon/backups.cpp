@@ -17,11 +17,11 @@ void Backups::take(const Account& caller, BackupOrder order, std::function<void(
   if (order.folder.size() > bounds::kTextBytes) {
     return done(Failure{FailureKind::Refused, "The backup's path is too long"});
   }
-  worker_.run([this, order = std::move(order), done = std::move(done)] {
+  worker_.run([this, user = caller.name, order = std::move(order), done = std::move(done)] {
     ReplyBody reply;
     try {
       reply = BackedUp{store_.backUp(order)};
-      log_.inform(fmt::format("backed the store up to {}", order.folder));
+      log_.inform(fmt::format("{} backed the store up to {}", user, order.folder), {.user = user});
     } catch (const StoreError& error) {
       log_.warn(error.what());
       reply = Failure{FailureKind::Refused, error.what()};

@@ -148,6 +148,7 @@ void Clients::receive(RequestId id, std::string_view message) {
                         "The command speaks version {} of the protocol, and the gateway version {}",
                         request->version, kNewestClientProtocolVersion)});
   }
+  connections_.at(id).purpose = purposeOf(request->body);
   withAccount(id, [this, id, request](const Account& caller) {
     handlers_.asked(id, caller, std::move(request->body));
   });
@@ -157,7 +158,10 @@ void Clients::withAccount(RequestId id, std::function<void(const Account&)> use)
   const Uid uid = connections_.at(id).uid;
   accounts_.lookUp(uid, [this, id, uid, use = std::move(use)](const AccountAnswer& answer) {
     if (!connections_.contains(id)) return;
-    if (answer.account) return use(*answer.account);
+    if (answer.account) {
+      connections_.at(id).user = answer.account->name;
+      return use(*answer.account);
+    }
     reply(id,
           answer.failed
               ? Failure{FailureKind::Busy, "The gateway's name service does not answer"}
@@ -169,6 +173,8 @@ void Clients::withAccount(RequestId id, std::function<void(const Account&)> use)
 }
 
 void Clients::reply(RequestId request, ReplyBody body) {
+  if (const auto found = connections_.find(request); found != connections_.end())
+    refusals_.note(found->second.uid, found->second.user, found->second.purpose, body);
   replyEncoded(request, encode(Reply{std::move(body)}));
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "gateway/daemon/accounts.h"
+#include "gateway/daemon/audit.h"
 #include "gateway/daemon/folder_checks.h"
 #include "gateway/daemon/log.h"
 #include "platform/frames.h"
@@ -62,7 +63,9 @@ class Clients {
     std::size_t descriptors = 0;
     std::unique_ptr<Line> line;
     bool asking = false;
-    SteadyTime lastClear;  // When it last had nothing buffered.
+    std::string user;                      // Once it has been looked up.
+    std::string_view purpose = "connect";  // Of the latest request.
+    SteadyTime lastClear;                  // When it last had nothing buffered.
   };
 
   void listen();
@@ -84,6 +87,7 @@ class Clients {
   std::map<RequestId, Connection> connections_;
   std::map<Uid, std::size_t> descriptorsOf_;
   SteadyTime nextComplaint_;
+  RefusalLog refusals_{log_};
   Timer sweeper_{loop_};
   Timer pause_{loop_};
   FolderChecks folders_{loop_};

@@ -11,15 +11,20 @@
 #include "gateway/config/name_service.h"
 #include "gateway/daemon/backups.h"
 #include "gateway/daemon/clients.h"
+#include "gateway/daemon/command_watch.h"
 #include "gateway/daemon/disk_floor.h"
 #include "gateway/daemon/janitor.h"
 #include "gateway/daemon/listing.h"
 #include "gateway/daemon/mailer.h"
 #include "gateway/daemon/reloader.h"
 #include "gateway/daemon/remote_clients.h"
+#include "gateway/daemon/service_manager.h"
 #include "gateway/daemon/state_dir.h"
+#include "gateway/daemon/status_service.h"
 #include "gateway/daemon/strays.h"
 #include "gateway/daemon/transfers.h"
+#include "gateway/syntax/words.h"
+#include "platform/version.h"
 #include "schema/codec.h"
 
 namespace ferry {
@@ -39,7 +44,7 @@ CoreSettings coreSettings(const std::shared_ptr<const Config>& config) {
   std::optional<Account> user = lookUpAccount(Uid{::geteuid()});
   if (!user)
     throw std::runtime_error(fmt::format("this host has no account with uid {}", ::geteuid()));
-  return {config, std::move(*user), shortHostName(), randomNumber};
+  return {config, std::move(*user), shortHostName(), randomNumber, std::string(release())};
 }
 
 SiteSettings siteSettings(const Config& config) {
@@ -89,17 +94,23 @@ class Daemon {
       remoteClients_.emplace(loop_, log_, *guests, *clients_, *config);
     loop_.watch(signals_.get(), EPOLLIN, [this] { takeSignal(); });
     core_->start(strays);
+    watch(*config);
   }
 
   // Store, then speak. This is the only place where the core's decisions leave the process.
   void finishTurn() {
     floor_.endTurn();
     Turn turn = core_.endTurn();
-    if (!turn.changes.empty()) store_.commit(turn.changes);
+    if (!turn.changes.empty()) {
+      const auto began = std::chrono::steady_clock::now();
+      store_.commit(turn.changes);
+      status_.histograms().observe(web::Timed::Commit, std::chrono::steady_clock::now() - began);
+    }
     speak(turn);
   }
 
   void run() {
+    const ServiceManager manager(loop_);
     while (!stopping_) {
       loop_.runOnce(core_.turnDue());
       if (stopping_ || !core_.isTurnPutOff()) finishTurn();
@@ -119,8 +130,12 @@ class Daemon {
       });
     // Whoever has had an answer finds the change in the log.
     for (const LogLine& line : turn.log)
-      line.warning ? log_.warn(line.text) : log_.inform(line.text);
-    for (Answer& answer : turn.answers) clients_->reply(answer.request, std::move(answer.body));
+      line.warning ? log_.warn(line.text, line.subject) : log_.inform(line.text, line.subject);
+    for (const auto& [step, time] : turn.times) {
+      status_.histograms().observe(
+          step == StepTime::Step::Forward ? web::Timed::Forward : web::Timed::Backend, time);
+    }
+    for (Answer& answer : turn.answers) pass(std::move(answer));
     for (PageDraft& draft : turn.drafts) list(std::move(draft));
     for (const PeekPlan& plan : turn.peeks) {
       transfers_->peek(plan, [this, request = plan.request](ReplyBody body) {
@@ -143,6 +158,22 @@ class Daemon {
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
     for (Letter& letter : turn.letters) mailer_.send(std::move(letter));
     janitor_.committed(turn.changes);
+  }
+
+  void pass(Answer answer) {
+    if (auto* overview = std::get_if<Overview>(&answer.body)) complete(*overview);
+    if (StatusService::made(answer.request))
+      return status_.answer(answer.request, std::move(answer.body));
+    clients_->reply(answer.request, std::move(answer.body));
+  }
+
+  void complete(Overview& overview) const {
+    // The links repeat such news once a minute while it lasts.
+    constexpr Seconds kTurnedAwayLasts{90};
+    overview.transfers = transfers_->largest();
+    overview.missingCommands = commands_.missing();
+    overview.httpProblem = status_.problem();
+    if (steadyNow() < turnedAwayAt_ + kTurnedAwayLasts) overview.turnedAway = turnedAway_;
   }
 
   void execute(std::vector<Order> orders) {
@@ -170,6 +201,7 @@ class Daemon {
         reply.body = Failure{FailureKind::Refused,
                              fmt::format("The gateway cannot read its store: {}", error.what())};
       }
+      if (StatusService::made(request)) return status_.answer(request, std::move(reply.body));
       loop_.post(
           [this, request, bytes = encode(reply)] { clients_->replyEncoded(request, bytes); });
     });
@@ -181,7 +213,13 @@ class Daemon {
             .connected = [this](const std::string& peer) { core_->connected(peer); },
             .broken = [this](const std::string& peer,
                              const std::string& problem) { core_->broken(peer, problem); },
-            .refused = [this](const std::string& what) { log_.warn(what); }};
+            .refused =
+                [this](const std::string& what) {
+                  log_.warn(what);
+                  if (syntax::lowerCase(what).find("key") == std::string::npos) return;
+                  turnedAway_ = what;
+                  turnedAwayAt_ = steadyNow();
+                }};
   }
 
   void receive(const std::string& peer, std::string_view bytes) {
@@ -207,6 +245,7 @@ class Daemon {
   void ask(RequestId request, const Account& caller, RequestBody body) {
     if (const auto* submit = std::get_if<Submit>(&body)) floor_.expect(*submit);
     if (const auto* batch = std::get_if<SubmitMany>(&body)) floor_.expect(*batch);
+    if (actsOnJobs(body) && core_->isAdmin(caller)) logJobAction(log_, caller.name, body);
     if (auto* backup = std::get_if<Backup>(&body)) {
       return backups_.take(
           caller, {std::move(backup->folder), backup->token, floor_.bytes()},
@@ -223,7 +262,8 @@ class Daemon {
       core_->answer(request, std::move(outcome));
     };
     if (edit != nullptr) return reloader_->edit(caller.name, std::move(*edit), answer);
-    log_.inform(fmt::format("{} asks for the configuration to be read again", caller.name));
+    log_.inform(fmt::format("{} asks for the configuration to be read again", caller.name),
+                {.user = caller.name});
     reloader_->reload(answer);
   }
 
@@ -233,8 +273,15 @@ class Daemon {
     mailer_.reconfigure(config);
     // `#if time()` can strike while the gateway is still starting.
     if (links_) links_->setPeers(config);
+    if (clients_) watch(config);
     if (remoteClients_) remoteClients_->reconfigure(config);
     site_.reconfigure(siteSettings(config));
+  }
+
+  void watch(const Config& config) {
+    log_.useJson(config.logsJson);
+    status_.listenAt(config.http);
+    commands_.follow(siteSettings(config));
   }
 
   void setCapacity(BackendCapacity capacity) {
@@ -257,6 +304,9 @@ class Daemon {
   ClockedCore core_;
   bool hostsKnown_ = false;
   bool stopping_ = false;
+  CommandWatch commands_{loop_};
+  std::string turnedAway_;
+  SteadyTime turnedAwayAt_;
   Site site_;
   DiskFloor floor_;
   Mailer mailer_;
@@ -270,6 +320,7 @@ class Daemon {
   std::optional<Transfers> transfers_;
   std::optional<Clients> clients_;
   std::optional<RemoteClients> remoteClients_;
+  StatusService status_{loop_, log_, core_};
   WorkerPool listers_{2};
 };
 

@@ -12,9 +12,6 @@
 namespace ferry {
 namespace {
 
-constexpr int kMaxStepFailures = 3;
-constexpr Millis kStepRetryDelay{200};
-
 // Runs steps one after the other, for as long as the core wants them. Each ends by calling next().
 class Steps : public Errand {
  public:
@@ -24,6 +21,10 @@ class Steps : public Errand {
     over_ = std::move(over);
     plan();
     next();
+  }
+
+  [[nodiscard]] std::optional<TransferStatus> status() const final {
+    return pull_ ? std::optional(pull_->status()) : std::nullopt;
   }
 
  protected:
@@ -49,12 +50,12 @@ class Steps : public Errand {
 
   // Takes the present step again if its helper failed and another may not.
   bool repeats(const FileOutcome& outcome) {
-    if (outcome.problem.empty() || outcome.final || ++failures_ >= kMaxStepFailures) {
+    if (outcome.problem.empty() || outcome.final || ++failures_ >= kFileTries) {
       failures_ = 0;
       return false;
     }
     steps_.push_front(present_);
-    next(kStepRetryDelay);
+    next(kFileRetryDelay);
     return true;
   }
 

@@ -23,6 +23,8 @@ class Errand {
 
   // `over` never comes from inside this call.
   virtual void start(std::function<void()> over) = 0;
+  // Of the file that it is fetching, if any.
+  [[nodiscard]] virtual std::optional<TransferStatus> status() const = 0;
 };
 
 std::unique_ptr<Errand> makeErrand(Errand::Parts parts, Staging staging);

@@ -3,34 +3,51 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include <cctype>
+#include <array>
+
+#include "gateway/commands/display.h"
+#include "gateway/config/text.h"
 
 namespace ferry {
 namespace {
 
-void write(spdlog::logger& logger, spdlog::level::level_enum level, std::string_view text) {
-  std::string line;
-  for (const char character : text) {
-    const auto byte = static_cast<unsigned char>(character);
-    if (std::iscntrl(byte) != 0) {
-      line += fmt::format("\\x{:02x}", byte);
-    } else {
-      line += character;
-    }
-  }
-  logger.log(level, spdlog::string_view_t(line));
+std::shared_ptr<spdlog::logger> loggerWith(const std::string& pattern) {
+  auto logger =
+      std::make_shared<spdlog::logger>("ferryd", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  logger->set_pattern(pattern);
+  return logger;
+}
+
+std::string jsonFields(std::string_view text, const LogSubject& subject) {
+  const auto field = [](std::string_view name, const std::string& value) {
+    return value.empty() ? "" : fmt::format(R"(,"{}":{})", name, jsonString(value));
+  };
+  return R"("message":)" + jsonString(text) + field("job", subject.job) +
+         field("peer", subject.peer) + field("user", subject.user);
 }
 
 }  // namespace
 
 Log::Log()
-    : logger_(std::make_shared<spdlog::logger>("ferryd",
-                                               std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
-  logger_->set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
+    : asText_(loggerWith("%Y-%m-%d %H:%M:%S.%e %l: %v")),
+      asJson_(loggerWith(R"({"time":"%Y-%m-%dT%H:%M:%S.%e%z","level":"%l",%v})")) {}
+
+void Log::inform(std::string_view text, const LogSubject& subject) const {
+  write(Level::Info, text, subject);
 }
 
-void Log::inform(std::string_view text) const { write(*logger_, spdlog::level::info, text); }
-void Log::warn(std::string_view text) const { write(*logger_, spdlog::level::warn, text); }
-void Log::error(std::string_view text) const { write(*logger_, spdlog::level::err, text); }
+void Log::warn(std::string_view text, const LogSubject& subject) const {
+  write(Level::Warning, text, subject);
+}
+
+void Log::error(std::string_view text) const { write(Level::Error, text, {}); }
+
+void Log::write(Level level, std::string_view text, const LogSubject& subject) const {
+  constexpr std::array kLevels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+  const bool json = json_;
+  const std::string line = json ? jsonFields(text, subject) : conf::printable(text);
+  (json ? asJson_ : asText_)
+      ->log(kLevels.at(static_cast<std::size_t>(level)), spdlog::string_view_t(line));
+}
 
 }  // namespace ferry

@@ -4,6 +4,7 @@
 
 #include "gateway/config/loader.h"
 #include "gateway/daemon/daemon.h"
+#include "platform/version.h"
 
 namespace {
 
@@ -21,6 +22,7 @@ Example:
 int serve(const ferry::Log& log) {
   const ferry::LoadedConfig loaded =
       ferry::loadConfig(ferry::envDirFromEnvironment(), ferry::KeyUse::WithSecret);
+  log.useJson(loaded.config && loaded.config->logsJson);
   for (const ferry::Problem& problem : loaded.problems) {
     problem.isError ? log.error(toString(problem)) : log.warn(toString(problem));
   }
@@ -31,7 +33,7 @@ int serve(const ferry::Log& log) {
 
 int answerOption(std::string_view option) {
   if (option == "--version") {
-    fmt::print("ferryd {}\n", FERRY_VERSION);
+    fmt::print("ferryd {}\n", ferry::release());
   } else if (option == "-h" || option == "--help") {
     fmt::print("{}", kUsage);
   } else {

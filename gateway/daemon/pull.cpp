@@ -8,9 +8,7 @@
 namespace ferry {
 namespace {
 
-constexpr int kMaxFailures = 3;
 constexpr int kMaxVersions = 4;
-constexpr Millis kRetryDelay{200};
 
 }  // namespace
 
@@ -49,14 +47,14 @@ Chunks::Done Pull::keeperOf(std::uint64_t offset) {
 
 void Pull::take(ChunkOutcome chunk) {
   // Silence is no failure: the file is there when the link comes back.
-  if (chunk.unreachable) return askAgain(kRetryDelay);
+  if (chunk.unreachable) return askAgain(kFileRetryDelay);
   if (chunk.missing && written_ == 0) return finish(std::move(chunk.problem), true);
   if (plan_.piece.isUserFile()) {
     if (!chunk.problem.empty()) return retryOrFail(std::move(chunk.problem));
     if (written_ > 0 && chunk.file != file_) {
       if (++versions_ > kMaxVersions) return finish("it kept changing while it was copied");
       written_ = 0;
-      return askAgain(kRetryDelay);
+      return askAgain(kFileRetryDelay);
     }
     file_ = chunk.file;
     plan_.size = file_.bytes;
@@ -106,8 +104,8 @@ void Pull::askAgain(Millis delay) {
 }
 
 void Pull::retryOrFail(std::string problem) {
-  if (++failures_ >= kMaxFailures) return finish(std::move(problem));
-  askAgain(kRetryDelay);
+  if (++failures_ >= kFileTries) return finish(std::move(problem));
+  askAgain(kFileRetryDelay);
 }
 
 void Pull::finish(std::string problem, bool missing) {

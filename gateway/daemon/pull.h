@@ -9,6 +9,10 @@
 
 namespace ferry {
 
+// For work on a file that fails for a cause that may pass.
+inline constexpr int kFileTries = 3;
+inline constexpr Millis kFileRetryDelay{200};
+
 struct Pulled {
   std::string problem;   // Empty if the file is whole.
   bool missing = false;  // With a problem: there is no such file to read.
@@ -27,6 +31,11 @@ class Pull : public std::enable_shared_from_this<Pull> {
 
   // It must be owned by a std::shared_ptr.
   Pull(EventLoop& loop, Site& site, Chunks& chunks, Plan plan);
+
+  [[nodiscard]] TransferStatus status() const {
+    return {plan_.source.key.job(), plan_.source.peer, plan_.piece.part, written_,
+            plan_.size.value_or(0)};
+  }
 
  private:
   void advance();

@@ -23,7 +23,6 @@ std::vector<Problem> needsRestart(const Config& running, const Config& read) {
   check("STATE_DIR", running.stateDir == read.stateDir);
   check("SPOOL_DIR", running.spoolDir == read.spoolDir);
   check("ADAPTER", running.adapter == read.adapter);
-  check("the gateway's key", running.publicKey == read.publicKey);
   return problems;
 }
 
@@ -171,7 +170,7 @@ void Reloader::edit(std::string user, EditConfig request, std::function<void(Rec
       fmt::format("bconf {:.100} {:.100}={:.100} {:.1000} by {}", request.action, request.kind,
                   request.name, request.values, user);
   const auto change = [edit = ConfigEdit{.time = wallNow(),
-                                         .user = std::move(user),
+                                         .user = user,
                                          .request = std::move(request)}](Draft& draft) {
     const Token& token = edit.request.token;
     if (token != Token{} && std::ranges::any_of(draft.edits, [&](const ConfigEdit& one) {
@@ -185,8 +184,8 @@ void Reloader::edit(std::string user, EditConfig request, std::function<void(Rec
       draft.problems.emplace_back(error.what());
     }
   };
-  revise(change, [this, words, done = std::move(done)](Reconfigured outcome) {
-    log_.inform(words + (outcome.applied ? " is applied" : " is refused"));
+  revise(change, [this, words, user, done = std::move(done)](Reconfigured outcome) {
+    log_.inform(words + (outcome.applied ? " is applied" : " is refused"), {.user = user});
     done(std::move(outcome));
   });
 }

@@ -17,7 +17,10 @@ class RemoteClients {
   RemoteClients(EventLoop& loop, const Log& log, Guests& guests, Clients& clients,
                 const Config& config);
 
-  void reconfigure(const Config& config) { mungeSocket_ = config.mungeSocket; }
+  void reconfigure(const Config& config) {
+    ownKey_ = config.publicKey;
+    mungeSocket_ = config.mungeSocket;
+  }
 
  private:
   class Line;

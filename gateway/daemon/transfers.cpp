@@ -42,6 +42,20 @@ void Transfers::startWaiting(const LaneKey& key) {
   if (lane.active.empty()) lanes_.erase(key);
 }
 
+std::vector<TransferStatus> Transfers::largest() const {
+  constexpr std::size_t kShown = 10;
+  std::vector<TransferStatus> all;
+  for (const auto& [key, lane] : lanes_) {
+    for (const auto& errand : lane.active) {
+      if (auto one = errand->status(); one && one->bytes < one->totalBytes)
+        all.push_back(std::move(*one));
+    }
+  }
+  std::ranges::sort(all, std::greater(), &TransferStatus::totalBytes);
+  all.resize(std::min(all.size(), kShown));
+  return all;
+}
+
 void Transfers::fetch(const Fetch& fetch, std::string received) {
   if (received.size() >= fetch.content.bytes)
     return parts_.core->contentFetched(fetch, std::move(received));

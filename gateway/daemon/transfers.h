@@ -22,6 +22,9 @@ class Transfers {
   void peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply);
   void feed(FeedPlan plan, std::function<void(ReplyBody)> reply);
 
+  // The largest few that are under way. A job is named with its origin.
+  [[nodiscard]] std::vector<TransferStatus> largest() const;
+
  private:
   enum class Cargo : std::uint8_t { Output, FilesIn, FilesBack };
   // One kind of work for one user's jobs with one cluster. A slow lane holds up no other.

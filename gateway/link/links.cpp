@@ -64,6 +64,8 @@ class Links::Sockets {
   }
 
   void setPeers(const Config& config) {
+    const bool rekeyed = std::exchange(local_.publicKey, config.publicKey) != config.publicKey;
+    local_.secretKey = config.secretKey;
     std::map<std::string, std::shared_ptr<Peer>> listed;
     byCluster_.clear();
     for (const auto& [cluster, wanted] : config.peers) {
@@ -73,7 +75,9 @@ class Links::Sockets {
       const auto peer = kept ? old->second : std::make_shared<Peer>(Peer{.cluster = cluster});
       if (!listed.emplace(key, peer).second) continue;
       byCluster_[cluster] = peer;
-      if (peer->address != wanted.address) redial(peer, wanted);
+      if (rekeyed && peer->accepted) listener_->close(*peer->accepted);
+      if (rekeyed || peer->address != wanted.address)
+        redial(peer, wanted, rekeyed ? "this gateway's key changed" : "its ADDRESS changed");
     }
     for (const auto& [key, old] : peers_) {
       const auto now = byCluster_.find(old->cluster);
@@ -103,11 +107,12 @@ class Links::Sockets {
   Guests* guests() { return listener_.get(); }
 
  private:
-  void redial(const std::shared_ptr<Peer>& peer, const PeerConfig& wanted) {
+  void redial(const std::shared_ptr<Peer>& peer, const PeerConfig& wanted,
+              const std::string& cause) {
     const bool wasUp = peer->dialledIsUp();
     peer->dialler.reset();
     peer->address = wanted.address;
-    if (wasUp) lose(peer, Path::Dialled, "its ADDRESS changed");
+    if (wasUp) lose(peer, Path::Dialled, cause);
     if (wanted.address.empty()) return;
     const std::weak_ptr<Peer> owner = peer;
     peer->dialler = std::make_unique<link::Dialler>(

@@ -36,7 +36,8 @@ class Links {
   ~Links();
 
   // Adds, changes and removes peers, and leaves the others' connections alone. A key that is no
-  // longer listed is not heard again. The listening address and our own keys stay as they were.
+  // longer listed is not heard again. A new key of our own ends every connection with a peer. The
+  // listening address stays as it was.
   void setPeers(const Config& config);
 
   // Drops the frame if no connection can take it now.

@@ -1,6 +1,6 @@
 #include "gateway/link/listener.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -79,9 +79,7 @@ std::string numericHost(const sockaddr_storage& address, socklen_t size) {
 }  // namespace
 
 std::string toHex(std::string_view key) {
-  std::string hex;
-  for (const char byte : key) hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return hex;
+  return fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(key)), ""));
 }
 
 Listener::Listener(const Local& local, const std::string& address, PeerHandlers handlers)

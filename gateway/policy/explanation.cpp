@@ -35,6 +35,22 @@ Verdict outsideWindow(const QueueConfig& queue) {
   return verdict;
 }
 
+Verdict stopped(const Config& config, const Terms& terms, const Route& route) {
+  switch (route.stoppage) {
+    case Stoppage::Window:
+      return outsideWindow(*config.findQueue(terms.queue));
+    case Stoppage::Drained:
+      return {.reason = "The gateway is drained by the administrator",
+              .remedy = "wait for `ferry resume`"};
+    case Stoppage::PeerDrained:
+      return {.reason = "The remote cluster is drained by the administrator",
+              .remedy = fmt::format("wait for `ferry resume {}`", route.cluster)};
+    default:
+      return {.reason = "The queue is inactivated by the administrator",
+              .remedy = fmt::format("wait for `badmin qact {}`, or bswitch the job", terms.queue)};
+  }
+}
+
 // The obstacles that a line of the job's own queue makes.
 Verdict byQueueRule(const QueueConfig& queue, const Terms& terms, const Route& route) {
   const Source source = route.list == nullptr ? queue.targetsSource : route.list->source;
@@ -95,9 +111,7 @@ Verdict wordsFor(const Config& config, const Terms& terms, const Route& route) {
       return {.reason = "Remote queue is disconnected",
               .remedy = "bring the link up; `ferry status` says what is known of it"};
     case Obstacle::QueueInactive:
-      if (route.outsideWindow) return outsideWindow(*config.findQueue(terms.queue));
-      return {.reason = "The queue is inactivated by the administrator",
-              .remedy = fmt::format("wait for `badmin qact {}`, or bswitch the job", terms.queue)};
+      return stopped(config, terms, route);
     case Obstacle::NoQueue:
       return {.reason = fmt::format("Queue <{}> is no longer configured", terms.queue),
               .remedy = "put the queue back in lsb.queues, or kill the job"};

@@ -82,10 +82,8 @@ Obstacle byReservation(const Situation& situation, const Terms& terms, Route& ro
 // The checks that every cluster has in common, once the job may use it and could fit there.
 Obstacle byRoom(const Situation& situation, const Terms& terms, Route& route,
                 const Verdict* refusal) {
-  if (situation.rules.startsNothing(terms.queue)) {
-    route.outsideWindow = !situation.rules.inactiveQueues.contains(terms.queue);
-    return Obstacle::QueueInactive;
-  }
+  route.stoppage = situation.rules.stoppageOf(terms.queue);
+  if (route.stoppage != Stoppage::None) return Obstacle::QueueInactive;
   if (!route.room.problem.empty()) return Obstacle::LinkDown;
   route.limit = situation.limits.check(useOf(terms, route));
   if (!route.limit) route.limit = situation.limits.check({Stage::Dispatched, &terms});
@@ -144,6 +142,10 @@ Obstacle judgeTarget(const Situation& situation, const QueueConfig& queue, const
     for (const Stretch& hosts : layOut(route.room.hosts, terms, Moment::Ever))
       route.preference.first = std::max(route.preference.first, hosts.preference);
   }
+  if (situation.rules.drainedPeers.contains(route.cluster)) {
+    route.stoppage = Stoppage::PeerDrained;
+    return Obstacle::QueueInactive;
+  }
   if (!peer->usable) route.room.problem = {};
   if (!peer->usable) return Obstacle::LinkDown;
   if (!offered) return Obstacle::NotReceiving;
@@ -166,7 +168,8 @@ bool hasRoomWhere(const Situation& situation, const QueueConfig& queue, Allows a
     const PeerCapacity* peer = situation.capacity.findPeer(target.cluster);
     const std::optional<Room> room =
         peer != nullptr && peer->usable ? peer->room(target.queue) : std::nullopt;
-    return room && isOpen(*room) && allows(Stage::Forwarded, target.cluster);
+    return room && isOpen(*room) && !situation.rules.drainedPeers.contains(target.cluster) &&
+           allows(Stage::Forwarded, target.cluster);
   });
 }
 

@@ -28,7 +28,7 @@ struct Route {
   std::string_view unknownGroup;
   const Verdict* refusal = nullptr;
   std::shared_ptr<const Verdict> ownWords;  // What `refusal` points to, if nobody else has it.
-  bool outsideWindow = false;               // With QueueInactive.
+  Stoppage stoppage = Stoppage::None;       // With QueueInactive.
   bool keptForOthers = false;  // With NoSlots: it fits, but a plan or reservation needs the room.
 };
 

@@ -1,7 +1,5 @@
 #include "gateway/policy/plans.h"
 
-#include <algorithm>
-
 namespace ferry {
 namespace {
 

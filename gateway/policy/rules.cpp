@@ -52,7 +52,7 @@ Verdict groupUnknown(std::string_view keyword, std::string_view group, const Sou
 }
 
 bool Rules::isAdmin(std::string_view user) const {
-  return user == gatewayUser.name || contains(config->admins, user).yes();
+  return !user.empty() && (user == gatewayUser.name || contains(config->admins, user).yes());
 }
 
 Membership Rules::mayUse(const QueueConfig& queue, std::string_view user) const {
@@ -101,7 +101,7 @@ std::optional<Verdict> Rules::refuseSender(const std::string& origin,
   if (receiving != nullptr && !receiving->remoteOnly && listed(receiving->receiveFrom, origin) &&
       config->findPeer(origin) != nullptr) {
     const std::string& problem = receiving->resources.unusable.forReceived;
-    if (problem.empty()) return refuseIfInactive(queue);
+    if (problem.empty()) return refuseIfStopped(origin, queue);
     return Verdict{.obstacle = Obstacle::NotReceiving,
                    .reason = "Remote queue has a limit that cannot be read",
                    .detail = problem,
@@ -120,7 +120,15 @@ std::optional<Verdict> Rules::refuseIfClosed(const std::string& queue) const {
                  .remedy = fmt::format("run `badmin qopen {}` there", queue)};
 }
 
-std::optional<Verdict> Rules::refuseIfInactive(const std::string& queue) const {
+std::optional<Verdict> Rules::refuseIfStopped(const std::string& origin,
+                                              const std::string& queue) const {
+  if (drains(origin)) {
+    return Verdict{
+        .obstacle = Obstacle::NotReceiving,
+        .reason = drained ? "The remote gateway is drained"
+                          : "The remote gateway has drained this cluster",
+        .remedy = fmt::format("run `ferry resume{}` there", drained ? "" : " " + origin)};
+  }
   if (outsideWindow.contains(queue)) {
     return Verdict{.obstacle = Obstacle::NotReceiving,
                    .reason = "Remote queue is inactivated by its time windows",

@@ -10,6 +10,9 @@
 
 namespace ferry {
 
+// Why a route takes no job for now.
+enum class Stoppage : std::uint8_t { None, Inactive, Window, Drained, PeerDrained };
+
 struct Rules {
   std::shared_ptr<const Config> config;
   Directory directory;
@@ -18,9 +21,19 @@ struct Rules {
   std::set<std::string, std::less<>> inactiveQueues;  // They start and forward none.
   std::set<std::string, std::less<>> outsideWindow;   // The same, until a window opens.
   std::set<std::string, std::less<>> pausedQueues;    // Those of them whose RUN_WINDOW is closed.
+  std::set<std::string, std::less<>> drainedPeers;    // No new job goes to them or comes from them.
+  bool drained = false;                               // As if every queue were inactive.
 
+  [[nodiscard]] bool drains(std::string_view peer) const {
+    return drained || drainedPeers.contains(peer);
+  }
+  [[nodiscard]] Stoppage stoppageOf(std::string_view queue) const {
+    if (drained) return Stoppage::Drained;
+    if (inactiveQueues.contains(queue)) return Stoppage::Inactive;
+    return outsideWindow.contains(queue) ? Stoppage::Window : Stoppage::None;
+  }
   [[nodiscard]] bool startsNothing(std::string_view queue) const {
-    return inactiveQueues.contains(queue) || outsideWindow.contains(queue);
+    return stoppageOf(queue) != Stoppage::None;
   }
 
   [[nodiscard]] Membership contains(const NameList& list, std::string_view user) const {
@@ -42,9 +55,10 @@ struct Rules {
   // The refusal, if `queue` takes no jobs from `origin`.
   [[nodiscard]] std::optional<Verdict> refuseSender(const std::string& origin,
                                                     const std::string& queue) const;
-  // The refusal for a peer's job, if `queue` is closed, or if it is inactive.
+  // The refusal for a peer's job, if `queue` is closed, or if it is inactive or drained.
   [[nodiscard]] std::optional<Verdict> refuseIfClosed(const std::string& queue) const;
-  [[nodiscard]] std::optional<Verdict> refuseIfInactive(const std::string& queue) const;
+  [[nodiscard]] std::optional<Verdict> refuseIfStopped(const std::string& origin,
+                                                       const std::string& queue) const;
   // The refusal, if that peer's jobs in that queue may not run as `account`.
   // The queue has passed refuseSender().
   [[nodiscard]] std::optional<Verdict> refuseAccount(const std::string& origin,

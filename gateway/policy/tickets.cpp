@@ -15,18 +15,21 @@ std::uint64_t bitOf(JobId id) { return std::uint64_t{1} << id.value % kIdsPerWor
 }  // namespace
 
 void Tickets::insert(Ticket ticket) {
-  if (isPlain(ticket)) {
-    plain_[wordOf(ticket.at)] |= bitOf(ticket.at);
-  } else {
-    others_.insert(ticket);
+  if (!isPlain(ticket)) {
+    size_ += others_.insert(ticket).second ? 1U : 0U;
+  } else if (std::uint64_t& word = plain_[wordOf(ticket.at)]; (word & bitOf(ticket.at)) == 0) {
+    word |= bitOf(ticket.at);
+    ++size_;
   }
 }
 
 void Tickets::erase(Ticket ticket) {
   if (!isPlain(ticket)) {
-    others_.erase(ticket);
-  } else if (const auto word = plain_.find(wordOf(ticket.at)); word != plain_.end()) {
+    size_ -= others_.erase(ticket);
+  } else if (const auto word = plain_.find(wordOf(ticket.at));
+             word != plain_.end() && (word->second & bitOf(ticket.at)) != 0) {
     word->second &= ~bitOf(ticket.at);
+    --size_;
     if (word->second == 0) plain_.erase(word);
   }
 }

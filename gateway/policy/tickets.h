@@ -27,6 +27,7 @@ class Tickets {
   void erase(Ticket ticket);
 
   [[nodiscard]] bool empty() const { return plain_.empty() && others_.empty(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool contains(Ticket ticket) const;
   // The set is not empty.
   [[nodiscard]] Ticket first() const;
@@ -38,6 +39,7 @@ class Tickets {
 
   std::map<std::uint64_t, std::uint64_t> plain_;  // Bits for 64 ids each, by id / 64. None is zero.
   std::set<Ticket> others_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace ferry

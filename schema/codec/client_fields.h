@@ -171,6 +171,10 @@ FERRY_STRUCT(ClusterStatus)
   FERRY_FIELD(jobsRunning, JobsRunning)
   FERRY_FIELD(jobsReceived, JobsReceived)
   FERRY_FIELD(outboxDepth, OutboxDepth)
+  FERRY_FIELD(drained, Drained)
+  FERRY_FIELD(release, Release)
+  FERRY_FIELD(clockAheadMillis, ClockAheadMillis)
+  FERRY_FIELD(jobsUncollected, JobsUncollected)
 FERRY_END
 
 FERRY_STRUCT(ClusterList)
@@ -403,6 +407,42 @@ FERRY_STRUCT(ReservationList)
   FERRY_FIELD(reservations, Reservations)
 FERRY_END
 
+FERRY_STRUCT(Drain)
+  FERRY_FIELD(peer, Peer)
+  FERRY_FIELD(resumes, Resumes)
+FERRY_END
+
+FERRY_STRUCT(JobCount)
+  FERRY_FIELD(queue, Queue)
+  FERRY_FIELD(cluster, Cluster)
+  FERRY_FIELD(jobs, Jobs)
+FERRY_END
+
+FERRY_STRUCT(WaitCount)
+  FERRY_FIELD(reason, Reason)
+  FERRY_FIELD(words, Words)
+  FERRY_FIELD(jobs, Jobs)
+FERRY_END
+
+FERRY_STRUCT(TransferStatus)
+  FERRY_FIELD(job, Job)
+  FERRY_FIELD(peer, Peer)
+  FERRY_FIELD(part, Part)
+  FERRY_FIELD(bytes, Bytes)
+  FERRY_FIELD(totalBytes, TotalBytes)
+FERRY_END
+
+FERRY_STRUCT(Overview)
+  FERRY_FIELD(federation, Federation)
+  FERRY_FIELD(jobs, Jobs)
+  FERRY_FIELD(waits, Waits)
+  FERRY_FIELD(limits, Limits)
+  FERRY_FIELD(transfers, Transfers)
+  FERRY_FIELD(missingCommands, MissingCommands)
+  FERRY_FIELD(httpProblem, HttpProblem)
+  FERRY_FIELD(turnedAway, TurnedAway)
+FERRY_END
+
 FERRY_STRUCT(Request)
   FERRY_FIELD(version, Version)
   FERRY_CASE(Submit)
@@ -422,6 +462,7 @@ FERRY_STRUCT(Request)
   FERRY_CASE(EditConfig)
   FERRY_CASE(Reserve)
   FERRY_CASE(SubmitMany)
+  FERRY_CASE(Drain)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -474,6 +515,7 @@ FERRY_STRUCT(Reply)
   FERRY_CASE(EditList)
   FERRY_CASE(ReservationList)
   FERRY_CASE(SubmittedMany)
+  FERRY_CASE(Overview)
   FERRY_NO_OTHER_CASE
 FERRY_END
 

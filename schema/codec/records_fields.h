@@ -19,6 +19,8 @@ FERRY_STRUCT(Identity)
   FERRY_FIELD(closedQueues, ClosedQueues)
   FERRY_FIELD(inactiveQueues, InactiveQueues)
   FERRY_FIELD(reservationsMade, ReservationsMade)
+  FERRY_FIELD(drained, Drained)
+  FERRY_FIELD(drainedPeers, DrainedPeers)
 FERRY_END
 
 FERRY_STRUCT(ConditionStep)

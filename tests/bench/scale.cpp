@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <set>
 #include <thread>
 
-#include <set>
+#include "platform/reserved_port.h"
 #include "schema/bounds.h"
 #include "tests/bench/library.h"
 #include "tests/bench/suites.h"
@@ -137,6 +138,27 @@ class Crowd {
     if (unfinishedJobsOf(pair_.east) != jobs) throw std::runtime_error("the restart lost jobs");
   }
 
+  void measureStatusPage(Scores& scores) {
+    const ReservedPort port;
+    setKey(pair_.east, "HTTP", port.address());
+    pair_.east.output("badmin reconfig");
+    const std::string curl = "curl -sf -o /dev/null -w %{time_total} http://" + port.address();
+    // One answer serves the status for a second, so only the first request shows its cost.
+    for (const char* route : {"status", "jobs", "jobs/1000", "jobs?name=none"}) {
+      const double seconds = std::stod(pair_.east.output(fmt::format("{}/api/v1/{}", curl, route)));
+      scores.under(fmt::format("The status page's {}, in ms", route), 1000 * seconds, 2000);
+    }
+    const auto searcher =
+        pair_.east.spawn("while " + curl + "/api/v1/jobs?name=none >/dev/null; do :; done");
+    client::Gateway gateway = connectTo(pair_.east);
+    Samples millis;
+    while (millis.size() < plan_.size(2000, 2))
+      millis.push_back(1000 * secondsOf([&] { gateway.submit(jobOfKind(submitted_++)); }));
+    if (searcher->wait(0)) throw std::runtime_error("a search failed");
+    scores.show("A submission beside endless searches, p50, in ms", median(millis));
+    scores.show("The same, p99", percentile(millis, 99));
+  }
+
   void measureLargeRequests(Scores& scores) const {
     const double array = secondsOf([&] { pair_.east.output("bsub -H -J 'wide[1-1000000]' true"); });
     scores.under("bsub of an array of 1,000,000 elements, in ms", 1000 * array, 50);
@@ -238,6 +260,7 @@ void measureScale(const Plan& plan, Scores& scores) {
   report(sizes, alone, "", scores);
   report(sizes, besideListing, " beside a listing", scores);
   crowd.measureAtRest(scores);
+  crowd.measureStatusPage(scores);
   crowd.measureLargeRequests(scores);
 }
 

@@ -178,7 +178,7 @@ void World::checkCounters(Gateway& gateway) {
       [&](const ClusterList& list) {
         for (const ClusterStatus& cluster : list.clusters) {
           require(cluster.jobsWaiting + cluster.jobsRunning + cluster.jobsReceived +
-                          cluster.outboxDepth ==
+                          cluster.jobsUncollected + cluster.outboxDepth ==
                       0,
                   gateway, "a job or message still counts for " + cluster.name);
           require(!cluster.up || cluster.freeSlots == cluster.slots, gateway,

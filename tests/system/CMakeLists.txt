@@ -4,3 +4,5 @@ target_link_libraries(system_test PRIVATE ferry_storage)
 add_dependencies(system_test ferry-store)
 set_source_files_properties(store_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             FERRY_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+set_source_files_properties(guides_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            FERRY_SOURCE="${PROJECT_SOURCE_DIR}")

@@ -2,6 +2,7 @@
 
 #include "gateway/config/loader.h"
 #include "gateway/link/socket.h"
+#include "platform/host.h"
 #include "schema/abilities.h"
 #include "schema/codec.h"
 
@@ -92,10 +93,13 @@ void MockPeer::serveOutput(const std::string& bytes, const std::string& checksum
 }
 
 void MockPeer::send(FrameBody body, std::uint64_t count) {
-  sendBytes(encode(Frame{.senderSession = kSession,
+  if (auto* hello = std::get_if<Hello>(&body)) hello->newestVersion = newestVersion;
+  sendBytes(encode(Frame{.version = version,
+                         .senderSession = kSession,
                          .receiverSession = theirSession_,
                          .count = count,
-                         .body = std::move(body)}));
+                         .body = std::move(body),
+                         .sent = wallNow() + clockAhead}));
 }
 
 void MockPeer::sendBytes(std::string_view bytes) {

@@ -28,6 +28,11 @@ class MockPeer {
 
   void sendBytes(std::string_view bytes);
 
+  // What its frames say from now on.
+  std::uint32_t version = kOldestPeerProtocolVersion;
+  std::uint32_t newestVersion = kPeerProtocolVersion;
+  Millis clockAhead{};
+
  private:
   void send(FrameBody body, std::uint64_t count);
   Frame receive();

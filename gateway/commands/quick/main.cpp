@@ -3,8 +3,10 @@
 #include <iterator>
 
 #include "gateway/commands/lsf_commands.h"
+#include "platform/version.h"
 
 int main(int argc, char** argv) {
+  if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;
   const std::vector<std::string> words(argv, std::next(argv, argc));
   const bool lists =
       !words.empty() && words.front().substr(words.front().rfind('/') + 1) == "bjobs";

@@ -10,9 +10,11 @@
 
 #include "cluster_adapter/runner/identity.h"
 #include "platform/folder_mark.h"
+#include "platform/version.h"
 
 int main(int argc, char** argv) try {
   const std::span arguments(argv, static_cast<std::size_t>(argc));
+  if (ferry::answersVersion(arguments)) return 0;
   const char* folder = ::secure_getenv("FERRY_FOLDER");
   if (arguments.size() < 3 || folder == nullptr) {
     fmt::print(stderr, "ferryd starts this program to look at a user's folder.\n");

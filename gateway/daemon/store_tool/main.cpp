@@ -7,10 +7,13 @@
 #include <thread>
 
 #include "gateway/commands/display.h"
+#include "gateway/commands/progress.h"
 #include "gateway/commands/session.h"
+#include "gateway/config/files.h"
 #include "gateway/daemon/state_dir.h"
 #include "platform/frames.h"
 #include "platform/host.h"
+#include "platform/version.h"
 #include "schema/bounds.h"
 #include "schema/codec.h"
 #include "storage/maintenance.h"
@@ -55,7 +58,35 @@ std::optional<std::uint64_t> askForBackup(const std::string& stateDir, const Bac
   return std::nullopt;
 }
 
+std::uint64_t bytesIn(const std::filesystem::path& folder) {
+  std::uint64_t sum = 0;
+  std::error_code gone;
+  for (std::filesystem::recursive_directory_iterator entry(folder, gone);
+       !gone && entry != end(entry); entry.increment(gone)) {
+    std::error_code noFile;
+    const std::uintmax_t bytes = entry->file_size(noFile);
+    sum += noFile ? 0 : bytes;
+  }
+  return sum;
+}
+
+// Whoever copies a store does so into `to`.partial-XXXXXX.
+ProgressLine watchCopy(std::string label, const std::string& from, const std::string& to) {
+  const std::filesystem::path target = conf::absolutePath(to);
+  return {std::move(label), [target, total = bytesIn(from)] {
+            Copied copied{.totalBytes = total};
+            std::error_code gone;
+            for (std::filesystem::directory_iterator entry(target.parent_path(), gone);
+                 !gone && entry != end(entry); entry.increment(gone)) {
+              if (entry->path().string().starts_with(target.string() + ".partial-"))
+                copied.bytes += bytesIn(*entry);
+            }
+            return copied;
+          }};
+}
+
 std::uint64_t backUpRunningOrStopped(const std::string& stateDir, const BackupOrder& order) {
+  const ProgressLine progress = watchCopy("Backing up", storeIn(stateDir), order.folder);
   const SteadyTime deadline = steadyNow() + kStartPatience;
   for (;; std::this_thread::sleep_for(Millis(200))) {
     if (const auto bytes = askForBackup(stateDir, order)) return *bytes;
@@ -81,7 +112,10 @@ void sayWhereKept(const std::optional<std::string>& aside) {
 int restore(const Call& call) {
   const ClientConfig config = gateway();
   const Fd lock = borrowStateDir(config.stateDir, config.envDir);
-  const auto aside = restoreStore(*call.folder, storeIn(config.stateDir), config.cluster);
+  const std::string store = storeIn(config.stateDir);
+  std::optional progress = watchCopy("Restoring", *call.folder, store);
+  const auto aside = restoreStore(*call.folder, store, config.cluster);
+  progress.reset();
   say(fmt::format("Restored the store of cluster {} from {}.", config.cluster, *call.folder));
   sayWhereKept(aside);
   say(kStartAgain);
@@ -209,6 +243,7 @@ int dispatch(std::span<const std::string> words) {
 
 int main(int argc, char** argv) {
   try {
+    if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;
     return ferry::dispatch(std::vector<std::string>(std::next(argv), std::next(argv, argc)));
   } catch (const std::exception& error) {
     ferry::complain(fmt::format("ferry: {}", error.what()));

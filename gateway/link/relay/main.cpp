@@ -13,6 +13,7 @@
 #include "gateway/link/munge.h"
 #include "platform/frames.h"
 #include "platform/relay_status.h"
+#include "platform/version.h"
 #include "schema/content.h"
 
 namespace ferry {
@@ -99,6 +100,7 @@ class Relay {
 
 int main(int argc, char** argv) {
   const std::span arguments(argv, static_cast<std::size_t>(argc));
+  if (ferry::answersVersion(arguments)) return 0;
   if (arguments.size() != 4) {
     fmt::print(stderr, "Ferry's commands start this program to reach a gateway on another host.\n");
     return 2;

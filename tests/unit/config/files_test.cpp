@@ -100,8 +100,9 @@ TEST_F(FerryConf, RefusesABadGateway) {
   expectProblem("ferry.conf", gateway("SPOOL_DIR = state"), ":1: error: STATE_DIR and SPOOL_DIR");
   expectProblem("ferry.conf", section("Server", "ADDRESS = h:1"),
                 ": error: there is no Gateway section; a Server section only");
-  expectProblem("ferry.conf", gateway("HTTP = 127.0.0.1:7880"),
-                ":4: warning: HTTP is not supported");
+  expectProblem("ferry.conf", gateway("HTTP = 7880"), ":4: warning: HTTP: ");
+  expectProblem("ferry.conf", gateway("LOG_FORMAT = xml"),
+                ":4: error: LOG_FORMAT: <xml> is neither");
 }
 
 TEST_F(FerryConf, EachPeerHasANameAndAKeyOfItsOwn) {

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "gateway/client/local_time.h"

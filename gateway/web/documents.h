@@ -1,0 +1,26 @@
+// The JSON of `/api/v1`, as docs/monitoring.md describes it. Fields are only ever added. Each is
+// picked by name, so nothing private can slip in. nlohmann-json's header stays inside.
+#pragma once
+
+#include <span>
+
+#include "gateway/web/job_search.h"
+
+namespace ferry::web {
+
+// The federation at one moment, as this gateway sees it.
+struct Sample {
+  WallTime time;
+  std::uint64_t slots = 0;  // Of this cluster and the peers whose link is up.
+  std::uint64_t freeSlots = 0;
+  std::uint64_t waiting = 0;  // This cluster's own jobs.
+  std::uint64_t running = 0;
+};
+
+std::string statusDocument(const Overview& overview, WallTime now);
+std::string historyDocument(std::span<const Sample> samples);
+std::string jobsDocument(const JobPage& page);
+std::string jobDocument(const ExplainedJob& explained);
+std::string errorDocument(std::string_view words);
+
+}  // namespace ferry::web
