@@ -11,11 +11,11 @@ namespace {
 
 using Guides = Federation;
 
-const std::string kSource = FERRY_SOURCE;
+constexpr const char* kSource = FERRY_SOURCE;
 
 // The lines of a page's `sh` blocks.
 std::vector<std::string> commandsOf(const std::string& page) {
-  std::istringstream text(readFile(kSource + "/docs/" + page));
+  std::istringstream text(readFile(fmt::format("{}/docs/{}", kSource, page)));
   std::vector<std::string> commands;
   bool inside = false;
   for (std::string line; std::getline(text, line);) {
@@ -123,7 +123,8 @@ TEST_F(Guides, TheShellCompletesCommandsOptionsQueuesAndJobs) {
                               "complete -p $COMP_WORDS >&2 && _ferry; echo ${{COMPREPLY[*]}}",
                               "source " + shellWord(machine.dir() / "completion"), words)));
   };
-  writeFile(machine.dir() / "completion", readFile(kSource + "/deploy/completion.bash"));
+  writeFile(machine.dir() / "completion",
+            readFile(fmt::format("{}/deploy/completion.bash", kSource)));
   EXPECT_EQ(completed("ferry d"), "demo doctor drain");
   EXPECT_EQ(completed("ferry doctor --p"), "--probe");
   EXPECT_EQ(completed("ferry drain w"), "west");
