@@ -66,6 +66,7 @@ class Links::Sockets {
   void setPeers(const Config& config) {
     const bool rekeyed = std::exchange(local_.publicKey, config.publicKey) != config.publicKey;
     local_.secretKey = config.secretKey;
+    if (rekeyed && listener_) listener_->closeAllButGuests();
     std::map<std::string, std::shared_ptr<Peer>> listed;
     byCluster_.clear();
     for (const auto& [cluster, wanted] : config.peers) {
@@ -75,7 +76,6 @@ class Links::Sockets {
       const auto peer = kept ? old->second : std::make_shared<Peer>(Peer{.cluster = cluster});
       if (!listed.emplace(key, peer).second) continue;
       byCluster_[cluster] = peer;
-      if (rekeyed && peer->accepted) listener_->close(*peer->accepted);
       if (rekeyed || peer->address != wanted.address)
         redial(peer, wanted, rekeyed ? "this gateway's key changed" : "its ADDRESS changed");
     }

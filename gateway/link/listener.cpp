@@ -243,6 +243,12 @@ void Listener::close(Route route) {
   if (Tunnel* tunnel = tunnelOf(route)) tunnel->end();
 }
 
+void Listener::closeAllButGuests() {
+  for (const auto& [route, connection] : connections_) {
+    if (connection.role != Role::Guest) close(route);
+  }
+}
+
 std::size_t Listener::unsentBytes(Route route) const {
   const Tunnel* tunnel = tunnelOf(route);
   return tunnel == nullptr ? 0 : tunnel->unsentBytes();

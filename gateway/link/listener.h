@@ -29,6 +29,9 @@ class Listener final : public Guests {
   Listener(const Local& local, const std::string& address, PeerHandlers handlers);
   ~Listener() override;
 
+  // Also those of peers that have sent nothing yet, and those whose handshake is under way.
+  void closeAllButGuests();
+
   void welcome(Handlers handlers) override { guests_ = std::move(handlers); }
   void allow(Route guest, std::size_t bytes) override;
   bool send(Route route, std::string_view frame) override;

@@ -124,6 +124,19 @@ TEST_F(LinksTest, OneSideDiallingCarriesFramesBothWays) {
   EXPECT_THAT(west.broken, IsEmpty());
 }
 
+TEST_F(LinksTest, ANewKeyEndsAConnectionThatHasCarriedNothingYet) {
+  east.dial(west);
+  west.admit(east);
+  west.start();
+  east.start();
+  runUntil([&] { return !east.connected.empty(); });
+  west.config.publicKey = north.config.publicKey;
+  west.config.secretKey = north.config.secretKey;
+  west.links->setPeers(west.config);
+  runUntil([&] { return !west.refused.empty() && !east.broken.empty(); });
+  EXPECT_THAT(west.refused, Contains(HasSubstr("wrong KEY")));
+}
+
 TEST_F(LinksTest, ABurstArrivesWholeAndInOrder) {
   eastDialsWest();
   std::vector<std::string> sent;
