@@ -7,6 +7,7 @@
 #include "gateway/commands/doctor.h"
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
+#include "gateway/config/lines.h"
 #include "gateway/config/loader.h"
 #include "platform/child_process.h"
 #include "platform/host.h"
@@ -50,6 +51,17 @@ class ModeCheck {
   }
 };
 
+std::set<std::string> configFiles(const Config& config) {
+  std::set<std::string> files = conf::filesBehind(config.envDir + "/ferry.conf");
+  files.merge(conf::filesBehind(config.envDir + "/lsf.conf"));
+  for (const char* name :
+       {"lsb.queues", "lsb.users", "lsb.resources", "lsb.params", "lsb.applications"}) {
+    for (const std::string& path : findBatchFile(config.envDir, config.cluster, name))
+      files.merge(conf::filesBehind(path));
+  }
+  return files;
+}
+
 Finding checkDisk(std::string_view key, std::string folder, std::uint64_t floor) {
   while (!conf::isPresent(folder)) folder = conf::parentOf(folder);
   struct statvfs disk {};
@@ -70,29 +82,24 @@ Finding checkDisk(std::string_view key, std::string folder, std::uint64_t floor)
 
 Findings checkModes(const Config& config) {
   const std::string runner = config.runner.empty() ? programDir() + "/ferry-runner" : config.runner;
-  const std::string ferryConf = config.envDir + "/ferry.conf";
-  const std::string lsfConf = config.envDir + "/lsf.conf";
   ModeCheck check;
-  for (const std::string& path : {config.envDir, ferryConf, lsfConf, config.stateDir, runner,
-                                  programDir(), config.envDir + '/' + conf::kPublicKeyFile})
+  for (const std::string& path : {config.envDir, config.stateDir, runner, programDir(),
+                                  config.envDir + '/' + conf::kPublicKeyFile})
     check.notWritableByAll(path);
   check.notWritableByAll(config.spoolDir, S_ISVTX);
   if (!config.serverDir.empty()) {
     for (const std::string& path : {config.serverDir, config.serverDir + "/egroup"})
       check.notWritableByAll(path);
   }
-  for (const char* name :
-       {"lsb.queues", "lsb.users", "lsb.resources", "lsb.params", "lsb.applications"}) {
-    for (const std::string& path : findBatchFile(config.envDir, config.cluster, name))
-      check.notWritableByAll(path);
-  }
+  for (const std::string& path : configFiles(config)) check.notWritableByAll(path);
   check.closedToOthers(config.stateDir + "/store");
   // Only a gateway that runs as root serves other users.
   if (const auto key = statusOf(config.envDir + '/' + conf::kSecretKeyFile);
       key && key->st_uid == 0) {
     for (const std::string& path : {config.envDir, config.stateDir, config.spoolDir, runner})
       check.openToUsers(path, S_IXOTH);
-    for (const std::string& path : {ferryConf, lsfConf}) check.openToUsers(path, S_IROTH);
+    for (const char* name : {"/ferry.conf", "/lsf.conf"})
+      check.openToUsers(config.envDir + name, S_IROTH);
   }
   if (!conf::isPresent(runner)) {
     check.findings.push_back(

@@ -96,6 +96,11 @@ class LineReader {
     return std::move(lines_);
   }
 
+  std::set<std::string> listFiles(const std::string& path) && {
+    readFile(path, report_.nextPlace(path));
+    return std::move(files_);
+  }
+
  private:
   // From an #if to its #endif.
   struct Block {
@@ -133,6 +138,7 @@ class LineReader {
   void readFile(const std::string& path, const Place& from) {
     const std::string bytes = bytesOf(path, from);
     open_.push_back(path);
+    files_.insert(path);
     const std::size_t outer = blocks_.size();
     std::string_view rest = bytes;
     for (std::size_t number = 1; !rest.empty() && !abandoned_; ++number) {
@@ -242,6 +248,7 @@ class LineReader {
   std::vector<Line> lines_;
   std::optional<Line> partial_;
   std::vector<std::string> open_;  // The files being read, outermost first.
+  std::set<std::string> files_;
   std::size_t bytesLeft_ = bounds::kConfigFileBytes;
   std::size_t includes_ = 0;
   bool abandoned_ = false;
@@ -251,6 +258,11 @@ class LineReader {
 
 std::vector<Line> readLines(const std::string& path, Report& report, Conditions conditions) {
   return LineReader(report, conditions).read(path);
+}
+
+std::set<std::string> filesBehind(const std::string& path) {
+  Report unheeded;
+  return LineReader(unheeded, Conditions::Allowed).listFiles(path);
 }
 
 }  // namespace ferry::conf

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,5 +23,8 @@ enum class Conditions : std::uint8_t { Refused, Allowed };
 // be read or is past a bound gives an error and no lines.
 std::vector<Line> readLines(const std::string& path, Report& report,
                             Conditions conditions = Conditions::Refused);
+
+// The file and those that it includes, at any depth and in any branch.
+std::set<std::string> filesBehind(const std::string& path);
 
 }  // namespace ferry::conf

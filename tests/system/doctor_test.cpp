@@ -109,6 +109,14 @@ TEST_F(Doctor, NamesFileModes) {
                                  names("ferry.key.*mode 0644.*chmod 600", "mend that")));
 }
 
+TEST_F(Doctor, NamesTheModeOfAnIncludedFileThoughItIsEmpty) {
+  east.write("site.queues", "#INCLUDE \"later.queues\"\n");
+  east.write("later.queues", "");
+  east.output(R"(echo '#INCLUDE "site.queues"' >> east/lsb.queues && chmod 666 east/later.queues)");
+  start();
+  expectFault(ann, "later.queues has mode 0666", "chmod o-w ");
+}
+
 TEST_F(Doctor, NamesALowDiskAndAnAddressInUse) {
   set(east, "Gateway", "MIN_FREE_MB", "2000000000");
   set(east, "Gateway", "HTTP", fmt::format("127.0.0.1:{}", east.port()));
