@@ -6,7 +6,6 @@
 #include <span>
 #include <utility>
 
-#include "platform/host.h"
 #include "schema/lsf_words.h"
 
 namespace ferry {
@@ -83,22 +82,18 @@ void logJobAction(const Log& log, const std::string& admin, const RequestBody& r
 
 void RefusalLog::note(Uid uid, const std::string& user, std::string_view purpose,
                       const ReplyBody& reply) {
-  constexpr std::uint32_t kMostPerSecond = 10;
   const std::string denial = denialIn(reply);
   if (denial.empty()) return;
-  if (const SteadyTime now = steadyNow(); now >= secondEnds_) {
-    secondEnds_ = now + Seconds(1);
-    inSecond_ = 0;
-  }
-  if (++inSecond_ > kMostPerSecond) {
-    ++leftOut_;
-    return;
-  }
-  if (const std::uint64_t earlier = std::exchange(leftOut_, 0); earlier > 0)
-    log_.warn(fmt::format("{} more refusals were not logged", earlier));
+  if (!second_.running()) second_.start(Seconds(1), [this] { endSecond(); });
+  if (++inSecond_ > kMostPerSecond) return;
   log_.warn(fmt::format("refused {}, who asked to {}: {}",
                         user.empty() ? fmt::format("uid {}", uid.value) : user, purpose, denial),
             {.user = user});
+}
+
+void RefusalLog::endSecond() {
+  if (const std::uint64_t refusals = std::exchange(inSecond_, 0); refusals > kMostPerSecond)
+    log_.warn(fmt::format("{} more refusals were not logged", refusals - kMostPerSecond));
 }
 
 }  // namespace ferry

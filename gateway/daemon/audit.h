@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gateway/daemon/log.h"
+#include "platform/event_loop.h"
 #include "schema/client.h"
 
 namespace ferry {
@@ -15,19 +16,22 @@ bool actsOnJobs(const RequestBody& request);
 // For such a request.
 void logJobAction(const Log& log, const std::string& admin, const RequestBody& request);
 
-// Bounded in rate, so that a flood cannot fill the log.
+// Bounded in rate, so that a flood cannot fill the log. Those left out are counted.
 class RefusalLog {
  public:
-  explicit RefusalLog(const Log& log) : log_(log) {}
+  RefusalLog(EventLoop& loop, const Log& log) : log_(log), second_(loop) {}
 
   // Does nothing unless the reply denies permission. `user` is empty if the uid has no account.
   void note(Uid uid, const std::string& user, std::string_view purpose, const ReplyBody& reply);
 
  private:
+  static constexpr std::uint64_t kMostPerSecond = 10;
+
+  void endSecond();
+
   const Log& log_;
-  SteadyTime secondEnds_;
-  std::uint32_t inSecond_ = 0;
-  std::uint64_t leftOut_ = 0;
+  std::uint64_t inSecond_ = 0;
+  Timer second_;
 };
 
 }  // namespace ferry

@@ -87,7 +87,7 @@ class Clients {
   std::map<RequestId, Connection> connections_;
   std::map<Uid, std::size_t> descriptorsOf_;
   SteadyTime nextComplaint_;
-  RefusalLog refusals_{log_};
+  RefusalLog refusals_{loop_, log_};
   Timer sweeper_{loop_};
   Timer pause_{loop_};
   FolderChecks folders_{loop_};

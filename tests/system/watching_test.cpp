@@ -48,6 +48,17 @@ TEST_F(WatchingOthers, TheLogHasAdministratorsActionsAndRefusals) {
                     HasSubstr("ops asks to kill a job: " + id)));
 }
 
+TEST_F(WatchingOthers, EachRefusalOfAFloodIsLoggedOrCounted) {
+  start();
+  const std::string id = ann.submit("bsub -H true");
+  bob.output("for i in $(seq 60); do bkill " + id + " & done 2>/dev/null; wait");
+  const std::string sum =
+      "awk '/who asked to kill/ { n++ } /were not logged/ { n += $4 } "
+      "END { print n }' " +
+      shellWord(east.logFile());
+  awaitThat("the log accounts for all", [&] { return east.output(sum) == "60\n"; });
+}
+
 TEST_F(Watching, TopShowsLinksReasonsAndLimits) {
   east.write("lsb.resources",
              section("Limit", {"NAME = abroad", "PER_USER = all", "FWD_JOBS = 1"}));
