@@ -23,7 +23,6 @@
 #include "gateway/daemon/status_service.h"
 #include "gateway/daemon/strays.h"
 #include "gateway/daemon/transfers.h"
-#include "gateway/syntax/words.h"
 #include "platform/version.h"
 #include "schema/codec.h"
 
@@ -67,7 +66,7 @@ SiteSettings siteSettings(const Config& config) {
 
 class Daemon {
  public:
-  Daemon(const std::shared_ptr<const Config>& config, const Log& log, rocksdb::Env* storeEnv)
+  Daemon(const std::shared_ptr<const Config>& config, Log& log, rocksdb::Env* storeEnv)
       : log_(log),
         stateDirLock_(occupyStateDir(config->stateDir)),
         store_(storeIn(config->stateDir), storeEnv),
@@ -214,9 +213,9 @@ class Daemon {
             .broken = [this](const std::string& peer,
                              const std::string& problem) { core_->broken(peer, problem); },
             .refused =
-                [this](const std::string& what) {
+                [this](RefusedFor cause, const std::string& what) {
                   log_.warn(what);
-                  if (syntax::lowerCase(what).find("key") == std::string::npos) return;
+                  if (cause != RefusedFor::Key) return;
                   turnedAway_ = what;
                   turnedAwayAt_ = steadyNow();
                 }};
@@ -296,7 +295,7 @@ class Daemon {
     stopping_ |= signal.ssi_signo == SIGTERM || signal.ssi_signo == SIGINT;
   }
 
-  const Log& log_;
+  Log& log_;
   Fd signals_ = catchSignals();
   EventLoop loop_;
   Fd stateDirLock_;
@@ -326,8 +325,7 @@ class Daemon {
 
 }  // namespace
 
-void runDaemon(const std::shared_ptr<const Config>& config, const Log& log,
-               rocksdb::Env* storeEnv) try {
+void runDaemon(const std::shared_ptr<const Config>& config, Log& log, rocksdb::Env* storeEnv) try {
   Daemon daemon(config, log, storeEnv);
   daemon.finishTurn();
   log.inform(fmt::format("cluster {} is ready{}{}", config->cluster,

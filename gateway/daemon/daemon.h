@@ -12,7 +12,7 @@ namespace ferry {
 // Call it before any thread is started. Throws std::exception if the gateway cannot start, or if
 // the store fails, after which only a new start from the disk is safe. `storeEnv` is the
 // Store's.
-void runDaemon(const std::shared_ptr<const Config>& config, const Log& log,
+void runDaemon(const std::shared_ptr<const Config>& config, Log& log,
                rocksdb::Env* storeEnv = nullptr);
 
 }  // namespace ferry

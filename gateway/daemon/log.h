@@ -19,7 +19,7 @@ class Log {
   Log();
 
   // From now on each line is a JSON object, with the subject in fields of its own.
-  void useJson(bool json) const { json_ = json; }
+  void useJson(bool json) { json_ = json; }
 
   void inform(std::string_view text, const LogSubject& subject = {}) const;
   void warn(std::string_view text, const LogSubject& subject = {}) const;
@@ -32,7 +32,7 @@ class Log {
 
   std::shared_ptr<spdlog::logger> asText_;
   std::shared_ptr<spdlog::logger> asJson_;
-  mutable std::atomic<bool> json_ = false;
+  std::atomic<bool> json_ = false;
 };
 
 }  // namespace ferry

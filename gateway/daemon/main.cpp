@@ -19,7 +19,7 @@ Example:
   FERRY_ENVDIR=east ferryd
 )";
 
-int serve(const ferry::Log& log) {
+int serve(ferry::Log& log) {
   const ferry::LoadedConfig loaded =
       ferry::loadConfig(ferry::envDirFromEnvironment(), ferry::KeyUse::WithSecret);
   log.useJson(loaded.config && loaded.config->logsJson);
@@ -47,7 +47,7 @@ int answerOption(std::string_view option) {
 
 int main(int argc, char** argv) {
   const std::span arguments(argv, static_cast<std::size_t>(argc));
-  const ferry::Log log;
+  ferry::Log log;
   try {
     return arguments.size() > 1 ? answerOption(arguments[1]) : serve(log);
   } catch (const std::exception& error) {

@@ -91,8 +91,8 @@ class Links::Sockets {
     if (found == byCluster_.end()) return;
     const std::shared_ptr<Peer>& peer = found->second;
     if (frame.size() > bounds::kPeerFrameBytes) {
-      refuse(
-          fmt::format("a frame for {} has more than {} bytes", cluster, bounds::kPeerFrameBytes));
+      refuse(RefusedFor::Other, fmt::format("a frame for {} has more than {} bytes", cluster,
+                                            bounds::kPeerFrameBytes));
       return;
     }
     if (peer->path != Path::Accepted && peer->dialledIsUp()) {
@@ -126,7 +126,8 @@ class Links::Sockets {
   void receiveAccepted(const std::string& key, Route route, std::string_view frame) {
     const auto found = peers_.find(key);
     if (found == peers_.end()) {
-      refuse(fmt::format("frames arrive from the key {}, which no Peer section has", key));
+      refuse(RefusedFor::Key,
+             fmt::format("frames arrive from the key {}, which no Peer section has", key));
       return;
     }
     const std::shared_ptr<Peer>& peer = found->second;
@@ -175,8 +176,8 @@ class Links::Sockets {
     });
   }
 
-  void refuse(const std::string& what) {
-    if (refusals_.allows(what)) later([this, what] { handlers_.refused(what); });
+  void refuse(RefusedFor cause, const std::string& what) {
+    if (refusals_.allows(what)) later([this, cause, what] { handlers_.refused(cause, what); });
   }
 
   // Nothing is told of a peer that has been removed meanwhile.

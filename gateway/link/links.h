@@ -12,6 +12,9 @@
 
 namespace ferry {
 
+// A key is worth showing beside a link that is down, since the caller may have been that peer.
+enum class RefusedFor : std::uint8_t { Key, Other };
+
 // Carries opaque frames. A peer is the cluster that its key belongs to. Either side may dial, or
 // both; frames to a peer keep to one connection while it lasts, so they are reordered or lost only
 // when a connection breaks or is full. The protocol above notices that and sends again.
@@ -26,7 +29,7 @@ class Links {
     // The connection that our frames took is gone, or dialling failed.
     std::function<void(const std::string& peer, const std::string& problem)> broken;
     // Someone was turned away, such as a stranger's key. Bounded in rate, so it can be logged.
-    std::function<void(const std::string& what)> refused;
+    std::function<void(RefusedFor cause, const std::string& what)> refused;
   };
 
   // Throws std::runtime_error if it cannot listen.

@@ -120,7 +120,7 @@ void Listener::accept() {
       open(std::move(socket), numericHost(from, size));
     }
   } catch (const std::exception& error) {  // Out of descriptors, which may pass.
-    peers_.refused(fmt::format("cannot take a connection: {}", error.what()));
+    peers_.refused(RefusedFor::Other, fmt::format("cannot take a connection: {}", error.what()));
   }
   local_.loop.unwatch(socket_.get());
   pause_.start(kPause, [this] { listen(); });
@@ -152,9 +152,11 @@ void Listener::open(Fd socket, std::string address) {
   raw.set(kEnforceZap, true);
   connection.handshake = std::make_unique<Monitor>(
       local_, tunnel.socket(), ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL, [this](int, int failure) {
-        peers_.refused(failure == ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC
-                           ? "someone dialled with a wrong KEY for this cluster"
-                           : "someone dialled who does not speak Ferry's protocol");
+        if (failure == ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC) {
+          peers_.refused(RefusedFor::Key, "someone dialled with a wrong KEY for this cluster");
+        } else {
+          peers_.refused(RefusedFor::Other, "someone dialled who does not speak Ferry's protocol");
+        }
       });
   tunnel.allow(kStrangerBytes);
   tunnel.open();
@@ -185,7 +187,8 @@ bool Listener::admit(Route route, const std::string& key) {
     connection.tunnel->allow(Tunnel::kNoBound);
     strangers_.erase(route);
   } else {
-    peers_.refused(fmt::format("{} dialled with the key {}, which no Peer section has",
+    peers_.refused(RefusedFor::Key,
+                   fmt::format("{} dialled with the key {}, which no Peer section has",
                                connection.address, key));
   }
   return connection.role != Role::Unknown;

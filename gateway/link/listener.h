@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gateway/link/guests.h"
+#include "gateway/link/links.h"
 #include "gateway/link/tunnel.h"
 
 namespace ferry::link {
@@ -22,7 +23,7 @@ class Listener final : public Guests {
     std::function<bool(const std::string& key)> admits;
     std::function<void(const std::string& key, Route route, std::string_view frame)> received;
     std::function<void(Route route)> closed;
-    std::function<void(const std::string& what)> refused;
+    std::function<void(RefusedFor cause, const std::string& what)> refused;
   };
 
   // Throws std::runtime_error if it cannot listen.

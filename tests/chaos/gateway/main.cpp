@@ -112,7 +112,7 @@ class ForgetfulFileSystem final : public rocksdb::FileSystemWrapper {
   }
 };
 
-void serve(const Log& log) {
+void serve(Log& log) {
   const LoadedConfig loaded = loadConfig(envDirFromEnvironment(), KeyUse::WithSecret);
   if (!loaded.problems.empty()) throw std::runtime_error(toString(loaded.problems.front()));
   const auto env = rocksdb::NewCompositeEnv(std::make_shared<ForgetfulFileSystem>());
@@ -123,7 +123,7 @@ void serve(const Log& log) {
 }  // namespace ferry::chaos
 
 int main() {
-  const ferry::Log log;
+  ferry::Log log;
   try {
     ferry::chaos::serve(log);
     return 0;

@@ -51,7 +51,7 @@ class GuestsTest : public testing::Test {
   // Any pair will do for the gateway.
   Config config{
       .listen = port.address(), .publicKey = guest::kPublicKey, .secretKey = guest::kSecretKey};
-  Links links{loop, config, {.refused = [](const std::string& /*what*/) {}}};
+  Links links{loop, config, {.refused = [](auto&&...) {}}};
   zmq::context_t context;
   zmq::socket_t socket{context, zmq::socket_type::dealer};
   std::vector<std::size_t> sizes;

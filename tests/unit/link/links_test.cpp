@@ -53,7 +53,11 @@ struct End {
             .connected = [this](const std::string& peer) { connected.push_back(peer); },
             .broken = [this](const std::string& /*peer*/,
                              const std::string& problem) { broken.push_back(problem); },
-            .refused = [this](const std::string& what) { refused.push_back(what); }});
+            .refused =
+                [this](RefusedFor cause, const std::string& what) {
+                  refused.push_back(what);
+                  causes.push_back(cause);
+                }});
   }
 
   EventLoop& loop;
@@ -63,6 +67,7 @@ struct End {
   std::vector<std::string> connected;
   std::vector<std::string> broken;
   std::vector<std::string> refused;
+  std::vector<RefusedFor> causes;
   std::unique_ptr<Links> links;
 };
 
@@ -215,6 +220,7 @@ TEST_F(LinksTest, RefusesAStrangersKeyUntilItIsListed) {
   EXPECT_THAT(north.broken.front(), HasSubstr("refused our key"));
   EXPECT_THAT(west.refused,
               ElementsAre(HasSubstr(link::toHex(link::bytesOf(north.config.publicKey)))));
+  EXPECT_THAT(west.causes, ElementsAre(RefusedFor::Key));
   EXPECT_THAT(north.connected, IsEmpty());
 
   west.admit(north);
@@ -234,6 +240,7 @@ TEST_F(LinksTest, BothSidesNameAWrongKeyForTheListener) {
   runUntil([&] { return !east.broken.empty() && !west.refused.empty(); });
   EXPECT_THAT(east.broken.front(), HasSubstr("ADDRESS and KEY"));
   EXPECT_THAT(west.refused.front(), HasSubstr("wrong KEY"));
+  EXPECT_EQ(west.causes.front(), RefusedFor::Key);
 }
 
 TEST_F(LinksTest, ARemovedKeyIsNotHeardOnItsOpenConnection) {
@@ -281,6 +288,7 @@ TEST_F(LinksTest, StrayAndSilentConnectionsHoldUpNobody) {
   runUntil([&] { return !west.refused.empty(); });
   pass(east, west, "undisturbed");
   EXPECT_THAT(west.refused, Contains(HasSubstr("does not speak")));
+  EXPECT_THAT(west.causes, testing::Each(RefusedFor::Other));
   EXPECT_EQ(west.frames.size(), 1);
 }
 
