@@ -218,6 +218,17 @@ TEST_F(LargeFile, StartsOverIfItChanges) {
   EXPECT_EQ(ann.run("cmp big seen").exitCode, 0);
 }
 
+TEST_F(LargeFile, DoesNotKeepItsJobAtAnExecutorThatIsDrained) {
+  const std::string id = ann.submit("bsub -q away -f 'big >' -f 'seen <' 'cp big seen'");
+  stopMidway(east, kInbound);
+  west.output("ferry drain");
+  ::kill(east.pid(), SIGCONT);
+  ann.awaitReason(id, "The remote gateway is drained");
+  west.output("ferry drain --wait && ferry resume");
+  ann.await(id, "DONE west");
+  EXPECT_EQ(ann.run("cmp big seen").exitCode, 0);
+}
+
 TEST_F(LargeFile, HoldsUpNeitherAnotherJobNorItsOwnKill) {
   const std::uintmax_t halfTheDisk = fs::space(machine.dir().path()).available / 2;
   ann.output(fmt::format("truncate -s {} endless; echo small > small", halfTheDisk));
