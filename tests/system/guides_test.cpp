@@ -108,6 +108,18 @@ TEST_F(Guides, TheExamplesOfConfiguringAndBackingUpRun) {
   EXPECT_NE(readFile(machine.dir() / "ferry-monday/CURRENT"), "");
 }
 
+// The packages hold docs/ and nothing else of the source tree.
+TEST_F(Guides, EveryLinkLeadsToAFileThatIsInstalledWithThem) {
+  std::istringstream links(east.output(fmt::format(
+      R"(grep -ohP '\]\(\K(?!https?:)[^)#]+' {}/docs/*.md | sort -u)", shellWord(kSource))));
+  std::size_t count = 0;
+  for (std::string link; std::getline(links, link); ++count) {
+    EXPECT_THAT(link, Not(HasSubstr("..")));
+    EXPECT_TRUE(std::filesystem::exists(fmt::format("{}/docs/{}", kSource, link))) << link;
+  }
+  EXPECT_GT(count, 0U);
+}
+
 TEST_F(Guides, TheExampleConfigurationHasNoProblem) {
   east.output(fmt::format("cp {}/deploy/examples/* east", shellWord(kSource)));
   EXPECT_THAT(east.output("ferry check"), testing::EndsWith(" is usable.\n"));
