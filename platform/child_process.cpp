@@ -93,14 +93,17 @@ std::vector<char*> nullTerminated(std::vector<std::string>& words) {
   return pointers;
 }
 
+std::string shellQuoted(std::string_view word) {
+  std::string quoted = "'";
+  for (const char byte : word) quoted += byte == '\'' ? "'\\''" : std::string(1, byte);
+  return quoted + "'";
+}
+
 std::string shellWord(std::string_view word) {
   const auto plain = [](unsigned char byte) {
     return std::isalnum(byte) != 0 || byte == '/' || byte == '.' || byte == '-' || byte == '_';
   };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char byte : word) quoted += byte == '\'' ? "'\\''" : std::string(1, byte);
-  return quoted + "'";
+  return !word.empty() && std::ranges::all_of(word, plain) ? std::string(word) : shellQuoted(word);
 }
 
 }  // namespace ferry

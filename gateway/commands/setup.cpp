@@ -14,6 +14,7 @@
 #include "gateway/config/text.h"
 #include "gateway/config/values.h"
 #include "gateway/syntax/words.h"
+#include "platform/child_process.h"
 #include "platform/fd.h"
 #include "schema/bounds.h"
 
@@ -131,12 +132,6 @@ void noteIfClosed(const std::string& envDir) {
                  conf::printable(dir));
     }
   }
-}
-
-std::string shellQuoted(std::string_view text) {
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
 }
 
 // What a peer dials to reach this LISTEN.

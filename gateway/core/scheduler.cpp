@@ -165,10 +165,11 @@ bool Scheduler::place(const Bucket& bucket) {
     given = placedTerms(*origin_.find(ticket.job));
     executor_.startOwn(std::move(forward), route->mayWait);
   } else {
-    given = placedTerms(*origin_.find(ticket.job));
+    const Job& job = *origin_.find(ticket.job);
+    given = placedTerms(job);
     context_.inform(fmt::format("job {} goes to {}@{}", toString(ticket.job.ref()), route->queue,
                                 route->cluster),
-                    subjectOf(*origin_.find(ticket.job)));
+                    subjectOf(job));
     const Sequence sequence = post_.find(route->cluster)->send(std::move(forward));
     context_.capacity.peers.find(route->cluster)
         ->second.noteSent(sequence, std::string(route->queue), given, route->mayWait);

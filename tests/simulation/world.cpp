@@ -170,9 +170,7 @@ void World::checkCounters(Gateway& gateway) {
       },
       [&](const QueueList& list) {
         for (const QueueStatus& queue : list.queues) {
-          const Tally& tally = queue.tally;
-          require(tally.pending + tally.held + tally.running + tally.suspended == 0, gateway,
-                  "a queue still counts a job");
+          require(queue.tally.total() == 0, gateway, "a queue still counts a job");
         }
       },
       [&](const ClusterList& list) {
