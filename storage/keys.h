@@ -61,6 +61,22 @@ std::string chore(const Chore& chore);
 // Sorts before every chore that is due then or later, and after the others.
 std::string choresFrom(WallTime due);
 
+// Where each kind of record is kept.
+inline std::string of(const Identity& /*record*/) { return begin(Table::Identity); }
+inline std::string of(const Account& record) { return account(record.name); }
+inline std::string of(const Group& record) { return group(record); }
+inline std::string of(const PeerRecord& record) { return peer(record.cluster); }
+inline std::string of(const OutboxEntry& record) { return outbox(record.peer, record.sequence); }
+inline std::string of(const Job& record) { return job(record.key()); }
+inline std::string of(const Attempt& record) { return attempt(record.key); }
+inline std::string of(const Submission& record) { return submission(record.id); }
+inline std::string of(const Retention& record) { return retention(record.hash); }
+inline std::string of(const PastUse& record) { return pastUse(record); }
+inline std::string of(const ConfigEdit& record) { return edit(record.number); }
+inline std::string of(const Reservation& record) { return reservation(record.id); }
+inline std::string of(const JobView& record) { return history(record.ref); }
+inline std::string of(const Chore& record) { return chore(record); }
+
 // The element of an array that a `history` key is for, given the array's own key.
 std::uint32_t indexIn(std::string_view key, std::string_view arrayKey);
 

@@ -13,21 +13,6 @@ namespace {
 
 using keys::Table;
 
-std::string keyOf(const Identity& /*record*/) { return keys::begin(Table::Identity); }
-std::string keyOf(const Account& record) { return keys::account(record.name); }
-std::string keyOf(const Group& record) { return keys::group(record); }
-std::string keyOf(const PeerRecord& record) { return keys::peer(record.cluster); }
-std::string keyOf(const OutboxEntry& record) { return keys::outbox(record.peer, record.sequence); }
-std::string keyOf(const Job& record) { return keys::job(record.key()); }
-std::string keyOf(const Attempt& record) { return keys::attempt(record.key); }
-std::string keyOf(const Submission& record) { return keys::submission(record.id); }
-std::string keyOf(const Retention& record) { return keys::retention(record.hash); }
-std::string keyOf(const PastUse& record) { return keys::pastUse(record); }
-std::string keyOf(const ConfigEdit& record) { return keys::edit(record.number); }
-std::string keyOf(const Reservation& record) { return keys::reservation(record.id); }
-std::string keyOf(const JobView& record) { return keys::history(record.ref); }
-std::string keyOf(const Chore& record) { return keys::chore(record); }
-
 struct Kind {
   Table table;
   std::string_view name;
@@ -39,7 +24,7 @@ template <class Record>
 constexpr Kind messages(Table table, std::string_view name) {
   return {table, name,
           [](std::string_view key, std::string_view value) {
-            return keyOf(decode<Record>(value)) == key;
+            return keys::of(decode<Record>(value)) == key;
           },
           messageToJson<Record>};
 }

@@ -26,22 +26,13 @@ class Writer {
  public:
   explicit Writer(rocksdb::DB& db) : db_(db) {}
 
-  void operator()(const Identity& record) { put(keys::begin(Table::Identity), encode(record)); }
-  void operator()(const Account& record) { put(keys::account(record.name), encode(record)); }
-  void operator()(const Group& record) { put(keys::group(record), encode(record)); }
-  void operator()(const PeerRecord& record) { put(keys::peer(record.cluster), encode(record)); }
-  void operator()(const Job& record) { put(keys::job(record.key()), encode(record)); }
-  void operator()(const Attempt& record) { put(keys::attempt(record.key), encode(record)); }
-  void operator()(const Chore& record) { put(keys::chore(record), encode(record)); }
-  void operator()(const Retention& record) { put(keys::retention(record.hash), encode(record)); }
-  void operator()(const PastUse& record) { put(keys::pastUse(record), encode(record)); }
-  void operator()(const ConfigEdit& record) { put(keys::edit(record.number), encode(record)); }
-  void operator()(const Reservation& record) { put(keys::reservation(record.id), encode(record)); }
-  void operator()(const OutboxEntry& record) {
-    put(keys::outbox(record.peer, record.sequence), encode(record));
+  // Records that take one key and no more.
+  template <class Record>
+  void operator()(const Record& record) {
+    put(keys::of(record), encode(record));
   }
   void operator()(const Submission& record) {
-    put(keys::submission(record.id), encode(record));
+    put(keys::of(record), encode(record));
     put(keys::token(record.token), std::to_string(record.id.value));
   }
   void operator()(const JobName& name) {
@@ -57,7 +48,7 @@ class Writer {
     put(keys::knownContent(record.hash), "");
   }
   void operator()(const AddHistory& change) {
-    put(keys::history(change.job.ref), encode(change.job));
+    put(keys::of(change.job), encode(change.job));
     put(keys::recent(change.job.ref), "");
   }
 
