@@ -33,13 +33,13 @@ int requestedKill(const AttemptFolder& folder) try {
   return 0;  // It is read again soon.
 }
 
-// Its processes get SIGTERM when their time is up, and SIGKILL one interval later.
 Seconds raisedLimit(const AttemptFolder& folder) try {
   return folder.request().runLimit;
 } catch (const std::system_error&) {
   return {};
 }
 
+// Its processes get SIGTERM when their time is up, and SIGKILL one interval later.
 class PostExec {
  public:
   PostExec(const AttemptFolder& folder, const Assignment& assignment, const RunStatus& ended,
@@ -124,7 +124,8 @@ class PostExec {
 
 }  // namespace
 
-void runPostExec(const AttemptFolder& folder, const Assignment& assignment, RunStatus& ended) {
+void runPostExec(const AttemptFolder& folder, const Assignment& assignment, Millis timeRun,
+                 RunStatus& ended) {
   RunResult& result = ended.result.value();
   if (assignment.sheet.details.postExec.empty() || !commandWasStarted(result.reason)) return;
   result.postExecCode = kKilledExit;
@@ -132,8 +133,7 @@ void runPostExec(const AttemptFolder& folder, const Assignment& assignment, RunS
   try {
     // If the runner is killed from here on, the job still has its true result.
     folder.writeEnded(ended);
-    result.postExecCode =
-        PostExec(folder, assignment, ended, result.time - ended.start.time).await();
+    result.postExecCode = PostExec(folder, assignment, ended, timeRun).await();
   } catch (const std::system_error&) {
     result.postExecCode = kCannotRunExit;
   }

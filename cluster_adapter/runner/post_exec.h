@@ -8,6 +8,7 @@ namespace ferry {
 // Runs it, if the job has one and its own command was started, and sets the result's postExecCode.
 // Returns when all its processes have ended. The process must be a subreaper with all signals
 // blocked, and no other children.
-void runPostExec(const AttemptFolder& folder, const Assignment& assignment, RunStatus& ended);
+void runPostExec(const AttemptFolder& folder, const Assignment& assignment, Millis timeRun,
+                 RunStatus& ended);
 
 }  // namespace ferry

@@ -26,12 +26,18 @@ void blockSignals() {
   ::sigprocmask(SIG_SETMASK, &all, nullptr);
 }
 
-RunStatus supervise(const AttemptFolder& folder, const Assignment& assignment) try {
-  return Supervisor(folder, assignment).run();
+struct Supervised {
+  RunStatus ended;
+  Millis timeRun{};
+};
+
+Supervised supervise(const AttemptFolder& folder, const Assignment& assignment) try {
+  Supervisor supervisor(folder, assignment);
+  return {supervisor.run(), supervisor.timeRun()};
 } catch (const std::exception& error) {
-  return {.start = plannedStart(assignment.sheet, 0),
-          .result = RunResult{
-              .time = wallNow(), .reason = EndReason::StartFailed, .message = error.what()}};
+  return {{.start = plannedStart(assignment.sheet, 0),
+           .result = RunResult{
+               .time = wallNow(), .reason = EndReason::StartFailed, .message = error.what()}}};
 }
 
 void concludePatiently(const AttemptFolder& folder, const Assignment& assignment,
@@ -68,8 +74,8 @@ void runAttempt(const std::string& path) {
   blockSignals();
   if (!folder.claimAsRunner()) return;
 
-  RunStatus ended = supervise(folder, *assignment);
-  runPostExec(folder, *assignment, ended);
+  auto [ended, timeRun] = supervise(folder, *assignment);
+  runPostExec(folder, *assignment, timeRun, ended);
   concludePatiently(folder, *assignment, ended);
 }
 

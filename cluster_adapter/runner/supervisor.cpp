@@ -71,6 +71,10 @@ RunStatus Supervisor::run() {
   return {.start = status_.start, .result = resultSoFar()};
 }
 
+Millis Supervisor::timeRun() const {
+  return limits_.runTime - runTimeLeft_ + (status_.suspended ? Millis(0) : steadyNow() - resumed_);
+}
+
 RunResult Supervisor::resultSoFar() {
   watch_.account(result_);
   result_.time = wallNow();

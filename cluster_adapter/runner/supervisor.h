@@ -21,6 +21,9 @@ class Supervisor {
   // Returns a status with a result. Throws std::system_error if there can be no new process.
   RunStatus run();
 
+  // What counts against the run limit, so not the time that the job was suspended.
+  [[nodiscard]] Millis timeRun() const;
+
  private:
   RunResult resultSoFar();
   void startCommand();

@@ -277,6 +277,24 @@ TEST_F(Control, TheRunLimitEndsAJob) {
   EXPECT_EQ(result.exitCode, 140);
 }
 
+TEST_F(Control, TimeSuspendedIsNotTakenFromThePostExec) {
+  TestJob job = makeJob(waitingFor("go"));
+  job.sheet.limits.runTime = Seconds(8);
+  job.sheet.terminateInterval = Seconds(1);
+  job.sheet.details.postExec = "sleep 2";
+  start(job);
+  awaitState(job, SpoolState::Running);
+  order(job, OrderKind::Control, Intent::Stop);
+  awaitState(job, SpoolState::Suspended);
+  const SteadyTime limitPasses = steadyNow() + job.sheet.limits.runTime;
+  await([&] { return steadyNow() > limitPasses; });
+  writeFile(inWork("go"), "");
+  order(job, OrderKind::Control, Intent::Run);
+  const RunResult result = finish(job).result.value();
+  EXPECT_EQ(result.reason, EndReason::None);
+  EXPECT_EQ(result.postExecCode, 0);
+}
+
 TEST_F(Control, LeftoversDrainAndThenEnd) {
   const TestJob job =
       makeJob(std::string(kEscapee) + "until [ -s escapee ]; do sleep 0.02; done; exit 5");
