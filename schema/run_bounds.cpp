@@ -7,7 +7,6 @@
 namespace ferry {
 namespace {
 
-constexpr std::size_t kShareBytes = 4 * bounds::kKiB;
 constexpr std::size_t kAllSharesBytes = 128 * bounds::kKiB;
 // Only a cause. The origin knows the file's names.
 constexpr std::size_t kCauseBytes = 128;

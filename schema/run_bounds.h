@@ -1,9 +1,12 @@
 // Cuts the lists in what a runner reports, which a job or a peer can forge, to their bounds.
 #pragma once
 
+#include "schema/bounds.h"
 #include "schema/job.h"
 
 namespace ferry {
+
+inline constexpr std::size_t kShareBytes = 4 * bounds::kKiB;
 
 // Keeps the first shares that fit. One that is cut in the middle would name other hosts.
 void boundHosts(RunStart& start);

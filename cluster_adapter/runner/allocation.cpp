@@ -9,14 +9,15 @@
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/host_list.h"
+#include "schema/run_bounds.h"
 
 namespace ferry {
 namespace {
 
 using Counts = std::vector<std::uint32_t>;  // One for each host.
 
-// The gateway reads no more than 64 KiB of a status.
-constexpr std::size_t kShareNameBytes = 32 * bounds::kKiB;
+// Of all shares together, which travel in every report of the job.
+constexpr std::size_t kAllNamesBytes = 32 * bounds::kKiB;
 
 std::uint32_t leadingCount(std::string_view text) {
   return std::min(leadingNumber(text), bounds::kTasks);
@@ -108,13 +109,23 @@ Allocation lsfAllocation(const Variables& inherited) {
   return allocation;
 }
 
+// The gateway would drop a share past its bound, so that one is halved.
+void addShares(std::span<const std::string> names, std::uint32_t tasks,
+               std::vector<HostShare>& shares) {
+  std::string list = compressHostList(names);
+  if (list.size() <= kShareBytes || names.size() == 1)
+    return shares.push_back({std::move(list), tasks});
+  addShares(names.first(names.size() / 2), tasks, shares);
+  addShares(names.subspan(names.size() / 2), tasks, shares);
+}
+
 std::vector<HostShare> runsOf(const Allocation& allocation) {
   std::vector<HostShare> shares;
   for (auto next = allocation.begin(); next != allocation.end();) {
     const std::uint32_t tasks = next->tasks;
     std::vector<std::string> names;
     for (; next != allocation.end() && next->tasks == tasks; ++next) names.push_back(next->host);
-    shares.push_back({compressHostList(names), tasks});
+    addShares(names, tasks, shares);
   }
   return shares;
 }
@@ -122,7 +133,7 @@ std::vector<HostShare> runsOf(const Allocation& allocation) {
 bool isWithinBounds(const std::vector<HostShare>& shares) {
   std::size_t bytes = 0;
   for (const HostShare& share : shares) bytes += share.names.size();
-  return shares.size() <= bounds::kListEntries && bytes <= kShareNameBytes;
+  return shares.size() <= bounds::kListEntries && bytes <= kAllNamesBytes;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // How the runner reads what a back end has given it, and how blaunch reads its command line.
 #include "cluster_adapter/runner/allocation.h"
+#include "schema/run_bounds.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -88,6 +89,21 @@ TEST(Allocation, KeepsAnIrregularLayoutWithinBounds) {
   std::size_t tasks = 0;
   for (const HostShare& share : shares) tasks += expandHostList(share.names).size() * share.tasks;
   EXPECT_EQ(tasks, totalTasks(allocation));
+}
+
+TEST(Allocation, ReachesTheGatewayWholeThoughTheNamesDoNotCompress) {
+  Allocation allocation;
+  Words names;
+  for (std::uint32_t i = 0; i < 1000; ++i) {
+    names.push_back(fmt::format("ip-10-{}-{}-x{}", i % 7, i, i % 2 == 0 ? 'a' : 'b'));
+    allocation.push_back({names.back(), 4});
+  }
+  RunStart start{.hosts = sharesOf(allocation)};
+  boundHosts(start);
+  Words arrived;
+  for (const HostShare& share : start.hosts)
+    std::ranges::move(expandHostList(share.names), std::back_inserter(arrived));
+  EXPECT_EQ(arrived, names);
 }
 
 BlaunchOptions parsed(const Words& words) {
