@@ -23,6 +23,7 @@ struct CommandOutcome {
   [[nodiscard]] bool succeeded() const { return exitCode == 0; }
   // What it said of its failure, on one short line.
   [[nodiscard]] std::string complaint() const;
+  [[nodiscard]] std::string problem() const { return succeeded() ? "" : complaint(); }
 };
 
 class CommandPool {

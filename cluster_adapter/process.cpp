@@ -25,6 +25,7 @@ std::uint64_t statField(std::string_view fields, int number) {
   return leadingNumber<std::uint64_t>(fields);
 }
 
+// Throws where bootId() would be empty, since a wrong name would make a live process seem dead.
 std::string nameOf(pid_t pid, std::uint64_t startTicks) {
   constexpr std::size_t kUuidBytes = 36;
   const Fd boot = openFile("/proc/sys/kernel/random/boot_id", O_RDONLY);

@@ -13,6 +13,8 @@
 #include <cctype>
 #include <csignal>
 
+#include "schema/shell_quoted.h"
+
 namespace ferry {
 namespace {
 
@@ -77,7 +79,7 @@ std::optional<int> ChildProcess::wait(int timeoutMillis) {
   if (!exitCode_ && ::poll(&end, 1, timeoutMillis) > 0) {
     int status = 0;
     checked(::waitpid(pid_, &status, 0), "waitpid");
-    exitCode_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    exitCode_ = exitCodeOf(status);
   }
   return exitCode_;
 }
@@ -86,17 +88,15 @@ std::string ChildProcess::output() const { return readFrom(output_, 0); }
 
 std::string ChildProcess::errors() const { return readFrom(errors_, errorsFrom_); }
 
+int exitCodeOf(int waitStatus) {
+  return WIFEXITED(waitStatus) ? WEXITSTATUS(waitStatus) : kSignalExitBase + WTERMSIG(waitStatus);
+}
+
 std::vector<char*> nullTerminated(std::vector<std::string>& words) {
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
   return pointers;
-}
-
-std::string shellQuoted(std::string_view word) {
-  std::string quoted = "'";
-  for (const char byte : word) quoted += byte == '\'' ? "'\\''" : std::string(1, byte);
-  return quoted + "'";
 }
 
 std::string shellWord(std::string_view word) {

@@ -47,12 +47,14 @@ class ChildProcess {
   std::optional<int> exitCode_;
 };
 
+inline constexpr int kSignalExitBase = 128;
+// From a status of waitpid(), as a shell gives it.
+int exitCodeOf(int waitStatus);
+
 // The form that exec takes. It points into `words`.
 std::vector<char*> nullTerminated(std::vector<std::string>& words);
 
-// Quotes a word for /bin/sh.
-std::string shellQuoted(std::string_view word);
-// The same, if it needs that.
+// Quotes a word for /bin/sh, if it needs that.
 std::string shellWord(std::string_view word);
 
 }  // namespace ferry

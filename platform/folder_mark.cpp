@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 
+#include "platform/boot_id.h"
 #include "platform/fd.h"
 #include "schema/bounds.h"
 
@@ -27,12 +28,6 @@ constexpr std::array<long, 6> kLocalSystems{EXT4_SUPER_MAGIC,  XFS_SUPER_MAGIC,
                                             BTRFS_SUPER_MAGIC, kZfsMagic,
                                             TMPFS_MAGIC,       OVERLAYFS_SUPER_MAGIC};
 constexpr std::string_view kOpaque = "opaque";
-
-std::string bootId() {
-  const Fd file(::open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC));
-  const std::string id = file ? readUpTo(file.get(), bounds::kKiB) : "";
-  return id.substr(0, id.find('\n'));
-}
 
 std::string_view inodeOf(std::string_view mark) { return mark.substr(0, mark.find(' ')); }
 

@@ -72,7 +72,7 @@ void Lsf::extend(const BackendJob& job, Done done) {
   const auto minutes = std::chrono::ceil<std::chrono::minutes>(job.runLimit).count();
   run({"bmod", "-W", std::to_string(minutes), job.backendId},
       [done = std::move(done)](const CommandOutcome& outcome) {
-        done({.problem = outcome.succeeded() ? "" : outcome.complaint()});
+        done({.problem = outcome.problem()});
       });
 }
 
@@ -85,9 +85,7 @@ void Lsf::book(const Booking& booking, Adapter::Booked done) {
     if (booking.cancels && !exists) return done("");
     run(booking.cancels ? std::vector<std::string>{"brsvdel", booking.name}
                         : lsf::reservationWords(booking, exists, wallNow()),
-        [done](const CommandOutcome& outcome) {
-          done(outcome.succeeded() ? "" : outcome.complaint());
-        });
+        [done](const CommandOutcome& outcome) { done(outcome.problem()); });
   });
 }
 

@@ -1,6 +1,6 @@
 #include "cluster_adapter/lsf/reservation_words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -20,9 +20,7 @@ std::string timeText(WallTime time, Recurrence recurrence) {
 }
 
 std::string withBlanks(const std::vector<std::string>& names) {
-  std::string text;
-  for (const std::string& name : names) text += (text.empty() ? "" : " ") + name;
-  return text;
+  return fmt::to_string(fmt::join(names, " "));
 }
 
 }  // namespace

@@ -37,13 +37,12 @@ bool hasSizes(const Requirement& requirement) {
 }
 
 // What LSF must be told, without a method, to reserve the same. The abilities leave only the cases
-// in which there is such an amount. A range of tasks errs towards too much.
+// in which there is such an amount.
 std::int64_t bareAmount(const Usage& usage, const Terms& terms, const Dialect& dialect) {
   if ((usage.per == Per::Task) == dialect.reservesPerTask) return usage.thousandths;
-  const std::int64_t fewest = std::max(terms.tasks, 1U);
-  if (dialect.reservesPerTask) return (usage.thousandths - 1) / fewest + 1;
-  const std::int64_t most = std::max<std::int64_t>(fewest, terms.maxTasks);
-  return std::min(usage.thousandths, std::numeric_limits<std::int64_t>::max() / most) * most;
+  const std::int64_t tasks = std::max(terms.tasks, 1U);
+  if (dialect.reservesPerTask) return (usage.thousandths - 1) / tasks + 1;
+  return std::min(usage.thousandths, std::numeric_limits<std::int64_t>::max() / tasks) * tasks;
 }
 
 // Left to itself, LSF would take only hosts of the type that the gateway's host has.
@@ -128,8 +127,7 @@ std::vector<std::string> bsubOptions(const Demand& demand, const std::string& ta
   add("-J", tag);
   add("-o", "/dev/null");  // Without it LSF sends mail.
   add("-q", demand.backendQueue);
-  add("-n", terms.maxTasks > terms.tasks ? fmt::format("{},{}", terms.tasks, terms.maxTasks)
-                                         : std::to_string(terms.tasks));
+  add("-n", std::to_string(terms.tasks));
   add("-R", requirementFor(terms, dialect, unit));
   add("-gpu", gpuText(requirement.gpu));
   add("-m", hostsFor(terms));

@@ -1,6 +1,6 @@
 #include "cluster_adapter/runner/blaunch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -51,8 +51,7 @@ Allocation allocationIn(const AttemptFolder& folder) {
 // As with rsh, the words are joined and a shell reads the result.
 Words taskWords(const BlaunchOptions& options, const Variables& variables) {
   if (options.shell == TaskShell::None) return options.command;
-  std::string line;
-  for (const std::string& word : options.command) line += (line.empty() ? "" : " ") + word;
+  const std::string line = fmt::to_string(fmt::join(options.command, " "));
   if (options.shell == TaskShell::Plain) return {"/bin/sh", "-c", line};
   const std::string shell = valueOf(variables, "SHELL");
   return {::access(shell.c_str(), X_OK) == 0 ? shell : "/bin/sh", "-l", "-c", line};

@@ -8,7 +8,8 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
+
+#include "platform/boot_id.h"
 
 namespace ferry {
 namespace {
@@ -38,8 +39,7 @@ std::string identityOf(const std::string& folder) {
     return fmt::format("{} {} {}", system.f_type, status.st_ino, handle);
   }
   // Hosts that were made from one image agree in everything that is on their disks.
-  std::string boot;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  const std::string boot = bootId();
   return boot.empty() ? "" : fmt::format("{} {} {} {}", boot, status.st_dev, status.st_ino, handle);
 }
 

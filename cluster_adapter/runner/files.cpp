@@ -126,6 +126,13 @@ bool makeNote(const std::string& path, const std::string& text) {
   return false;
 }
 
+void replaceNote(const std::string& path, const std::string& text) {
+  const std::string draft = path + std::string(kNoteDraftEnd);
+  ::unlink(draft.c_str());
+  makeNote(draft, text);
+  checked(std::rename(draft.c_str(), path.c_str()), path);
+}
+
 std::optional<std::string> readNote(const std::string& path) {
   std::array<char, 512> text{};
   const ssize_t count = ::readlink(path.c_str(), text.data(), text.size());

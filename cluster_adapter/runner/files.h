@@ -64,6 +64,9 @@ void makeFolders(const std::string& folder, mode_t mode);
 // Short texts are kept as the targets of symbolic links, which appear whole and at once, also on
 // NFS. False if the name is taken.
 bool makeNote(const std::string& path, const std::string& text);
+// Through a draft, whose name has this ending.
+inline constexpr std::string_view kNoteDraftEnd = ".new";
+void replaceNote(const std::string& path, const std::string& text);
 std::optional<std::string> readNote(const std::string& path);
 
 // Follows no links, and enters read-only folders. A missing path is success.

@@ -19,7 +19,6 @@ namespace {
 
 constexpr std::string_view kBoardFolder = "launches";
 constexpr std::string_view kBackendFile = "backend";
-constexpr std::string_view kDraftEnd = ".new";
 constexpr std::string_view kLaunchHeader = "ferry-launch 1\n";
 constexpr std::size_t kOrderBytes = 64 * bounds::kMiB;
 
@@ -81,12 +80,9 @@ AttemptFolder folderOfOrder(const std::string& path) {
 
 // The time makes each note differ from the last.
 void noteUse(const std::string& path, std::size_t place, const Consumption& use) {
-  const std::string note = fmt::format("{}.{}", path, place);
-  const std::string draft = note + std::string(kDraftEnd);
-  ::unlink(draft.c_str());
-  makeNote(draft, fmt::format("{} {} {} {}", use.cpuTime.count(), use.memoryBytes,
-                              use.processPeakBytes, steadyNow().time_since_epoch().count()));
-  checked(std::rename(draft.c_str(), note.c_str()), note);
+  replaceNote(fmt::format("{}.{}", path, place),
+              fmt::format("{} {} {} {}", use.cpuTime.count(), use.memoryBytes, use.processPeakBytes,
+                          steadyNow().time_since_epoch().count()));
 }
 
 LaunchedUse::LaunchedUse(const AttemptFolder& folder) : board_(folder.file(kBoardFolder)) {}
@@ -133,7 +129,7 @@ void LaunchedUse::readNotes() {
   Consumption running;
   for (const std::string& name : names) {
     const std::string order = name.substr(0, name.find('.'));
-    if (name == order || name.ends_with(kDraftEnd)) continue;
+    if (name == order || name.ends_with(kNoteDraftEnd)) continue;
     const std::string path = pathIn(board_, name);
     const bool ended = !names.contains(order) && !exists(pathIn(board_, order));
     Note& note = notes_[name];

@@ -73,10 +73,6 @@ void signalDescendants(int number, std::optional<pid_t> group) {
 
 }  // namespace
 
-int exitCodeOf(int waitStatus) {
-  return WIFEXITED(waitStatus) ? WEXITSTATUS(waitStatus) : kSignalExitBase + WTERMSIG(waitStatus);
-}
-
 // When one end of a pipe closes, the other end's owner gets that end's signal.
 Tripwire::Tripwire(pid_t group) {
   Pipe ends = makePipe();

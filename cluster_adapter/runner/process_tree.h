@@ -4,17 +4,14 @@
 #include <array>
 
 #include "cluster_adapter/process.h"
+#include "platform/child_process.h"
 #include "platform/host.h"
 
 namespace ferry {
 
-inline constexpr int kSignalExitBase = 128;
 inline constexpr int kCannotRunExit = 127;  // The shell's.
 // For a `tee` or the like to drain after the command that started it has ended.
 inline constexpr Millis kLeftoverGrace = Seconds(1);
-
-// From a status of waitpid(), as a shell gives it.
-int exitCodeOf(int waitStatus);
 
 // The kernel kills a process group when this object goes, even if that is because this process is
 // killed.

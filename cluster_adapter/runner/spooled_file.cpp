@@ -78,11 +78,8 @@ std::optional<SpooledFile::Arrival> SpooledFile::arrival() const {
 
 void SpooledFile::note(const Arrival& arrival) const {
   const FileFacts& original = arrival.original;
-  const std::string draft = note_ + ".new";
-  ::unlink(draft.c_str());
-  makeNote(draft, fmt::format("{} {} {} {}", original.version, original.bytes, original.mode,
-                              arrival.synced));
-  checked(std::rename(draft.c_str(), note_.c_str()), note_);
+  replaceNote(note_, fmt::format("{} {} {} {}", original.version, original.bytes, original.mode,
+                                 arrival.synced));
 }
 
 }  // namespace ferry

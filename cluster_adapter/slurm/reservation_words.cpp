@@ -1,6 +1,6 @@
 #include "cluster_adapter/slurm/reservation_words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 
@@ -35,8 +35,7 @@ void addHosts(const Booking& booking, std::vector<std::string>& words) {
 }  // namespace
 
 std::vector<std::string> reservationWords(const Booking& booking, bool exists, WallTime now) {
-  std::string users;
-  for (const std::string& user : booking.users) users += (users.empty() ? "" : ",") + user;
+  const std::string users = fmt::to_string(fmt::join(booking.users, ","));
   std::vector<std::string> words{"scontrol", exists ? "update" : "create",
                                  "ReservationName=" + booking.name,
                                  "Users=" + (users.empty() ? "root" : users)};

@@ -102,7 +102,7 @@ CommandCall Slurm::signal(const BackendJob& job, std::vector<std::string> how) c
 
 void Slurm::cancel(const BackendJob& job, Done done) {
   commands_.run(signal(job, {}), "", [done = std::move(done)](const CommandOutcome& outcome) {
-    done({.problem = outcome.succeeded() ? "" : outcome.complaint()});
+    done({.problem = outcome.problem()});
   });
 }
 
@@ -112,7 +112,7 @@ void Slurm::extend(const BackendJob& job, Done done) {
   commands_.run(
       call({"scontrol", "update", "JobId=" + job.backendId, fmt::format("TimeLimit={}", minutes)}),
       "", [done = std::move(done)](const CommandOutcome& outcome) {
-        done({.problem = outcome.succeeded() ? "" : outcome.complaint()});
+        done({.problem = outcome.problem()});
       });
 }
 
@@ -126,9 +126,7 @@ void Slurm::book(const Booking& booking, Adapter::Booked done) {
         commands_.run(booking.cancels
                           ? call({"scontrol", "delete", "ReservationName=" + booking.name})
                           : call(slurm::reservationWords(booking, exists, wallNow())),
-                      "", [done](const CommandOutcome& outcome) {
-                        done(outcome.succeeded() ? "" : outcome.complaint());
-                      });
+                      "", [done](const CommandOutcome& outcome) { done(outcome.problem()); });
       });
 }
 

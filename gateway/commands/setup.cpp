@@ -14,9 +14,9 @@
 #include "gateway/config/text.h"
 #include "gateway/config/values.h"
 #include "gateway/syntax/words.h"
-#include "platform/child_process.h"
 #include "platform/fd.h"
 #include "schema/bounds.h"
+#include "schema/shell_quoted.h"
 
 namespace ferry {
 namespace {

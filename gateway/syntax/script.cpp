@@ -5,6 +5,7 @@
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
+#include "schema/shell_quoted.h"
 
 namespace ferry::syntax {
 namespace {
@@ -141,15 +142,9 @@ std::string joinCommand(std::span<const std::string> words) {
   if (words.empty()) return "";
   std::string text = words.front();
   for (const std::string& word : words.subspan(1)) {
-    text.append(" ").append(needsQuotes(word) ? quoteForShell(word) : word);
+    text.append(" ").append(needsQuotes(word) ? shellQuoted(word) : word);
   }
   return text;
-}
-
-std::string quoteForShell(std::string_view word) {
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
 }
 
 }  // namespace ferry::syntax

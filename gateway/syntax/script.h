@@ -43,7 +43,4 @@ std::string summarizeScript(std::string_view script);
 // the user must have quoted it to keep it whole.
 std::string joinCommand(std::span<const std::string> words);
 
-// One word of shell text that stands for exactly these bytes.
-std::string quoteForShell(std::string_view word);
-
 }  // namespace ferry::syntax

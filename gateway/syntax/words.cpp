@@ -1,6 +1,6 @@
 #include "gateway/syntax/words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -50,12 +50,7 @@ std::vector<std::string> splitWords(std::string_view text) {
 }
 
 std::string join(std::span<const std::string> words, std::string_view separator) {
-  std::string text;
-  for (const std::string& word : words) {
-    if (&word != words.data()) text += separator;
-    text += word;
-  }
-  return text;
+  return fmt::to_string(fmt::join(words, separator));
 }
 
 std::optional<std::uint64_t> parseNumber(std::string_view text, std::uint64_t max) {

@@ -33,11 +33,10 @@ Terms reserving(Per per, Span span = {}) {
 TEST(LsfSubmission, PutsTheAdministratorsOptionsFirstAndLeavesLimitsToTheRunner) {
   const Terms terms{.project = "-q other",
                     .tasks = 2,
-                    .maxTasks = 6,
                     .requirement = {.hosts = {{"a", "", 2}, {}, {}}, .exclusive = true},
                     .limits = {Seconds(5401), Seconds(60), kGiB}};
   EXPECT_THAT(bsubOptions({terms, "long", {"-P", "lab"}}, "tag", {}, std::nullopt),
-              ElementsAre("-P", "lab", "-J", "tag", "-o", "/dev/null", "-q", "long", "-n", "2,6",
+              ElementsAre("-P", "lab", "-J", "tag", "-o", "/dev/null", "-q", "long", "-n", "2",
                           "-R", "select[type == any]", "-m", "a+2 others", "-W", "91", "-x"));
 }
 
