@@ -58,9 +58,12 @@ std::optional<OptionWord> readWord(const OptionTable& table, std::string_view te
     const std::optional<Entry> entry = find(table, text.substr(0, 1));
     if (!entry) return std::nullopt;
     word.entries.push_back(*entry);
+    // `-gpu=1` is not `-g pu=1`, nor `-oo/file` `-o o/file`.
+    const std::string_view head = text.substr(0, text.find_first_of("=/"));
+    const bool namesAnother = head.size() > 1 && head != text && find(table, head);
     text.remove_prefix(1);
     if (entry->takesValue) {
-      if (isPlainWord(text) && !entry->joinsWords) return std::nullopt;
+      if ((isPlainWord(text) || namesAnother) && !entry->joinsWords) return std::nullopt;
       word.value = trim(text);
       break;
     }
@@ -72,7 +75,7 @@ std::optional<OptionWord> readWord(const OptionTable& table, std::string_view te
   std::vector<std::string> names = splitWords(fmt::format("{} {}", table.supported, table.hints));
   for (std::string& name : names) name = name.substr(0, name.find_first_of(":="));
   const std::string_view typed = text.substr(text.starts_with("--") ? 2 : 1);
-  const std::string meant = closestName(typed.substr(0, typed.find_first_of("= ")), names);
+  const std::string meant = closestName(typed.substr(0, typed.find_first_of("=/ ")), names);
   throw Mistyped(fmt::format("{}: Illegal option", excerpt(text)),
                  meant.empty() ? "" : "-" + meant);
 }

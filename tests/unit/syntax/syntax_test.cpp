@@ -74,6 +74,14 @@ TEST(Options, NameTheMistake) {
   EXPECT_EQ(errorOf(parse, Words{"-J"}), "-J: Option requires an argument");
 }
 
+TEST(Options, DoNotTakeALongerNameForALetterWithAValue) {
+  const auto parseSubmit = [](const Words& words) { return parseArguments(kSubmitOptions, words); };
+  for (const std::string word : {"-gpu=1", "-env=none", "-oo/tmp/x", "-Keo/tmp/x"})
+    EXPECT_THAT(errorOf(parseSubmit, Words{word}), HasSubstr(word + ": Illegal option"));
+  EXPECT_EQ(parseSubmit({"-o/tmp/x", "-oout/x", "-Jd=1"}).options,
+            (Options{{"o", "/tmp/x"}, {"o", "out/x"}, {"J", "d=1"}}));
+}
+
 TEST(RunLimit, IsInMinutes) {
   EXPECT_EQ(parseRunLimit("210"), 210min);
   EXPECT_EQ(parseRunLimit("3:30"), 210min);
