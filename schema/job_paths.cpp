@@ -68,12 +68,10 @@ std::string attemptName(const AttemptKey& key) {
 }
 
 bool isValidClusterName(std::string_view name) {
-  constexpr std::size_t kMaxBytes = 63;
-  const auto plain = [](unsigned char c) { return std::isalnum(c) != 0; };
-  const auto allowed = [&](char c) {
-    return plain(static_cast<unsigned char>(c)) || c == '-' || c == '_' || c == '.';
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
   };
-  return !name.empty() && name.size() <= kMaxBytes && plain(static_cast<unsigned char>(name[0])) &&
+  return !name.empty() && name.size() <= kClusterNameBytes && name[0] != '-' && name[0] != '.' &&
          std::all_of(name.begin(), name.end(), allowed) && name != "all" && name != "others" &&
          name != "allclusters";
 }

@@ -24,7 +24,8 @@ std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::st
 // `east.00f3…9c.12.0.1`: unique to the attempt, and safe as a file name or a back end's job name.
 std::string attemptName(const AttemptKey& key);
 
-// Letters, digits, '-', '_' and '.', starting with a letter or digit, and not a reserved word.
+inline constexpr std::size_t kClusterNameBytes = 63;
+// Letters, digits, '-', '_' and '.', with no '-' or '.' at the start, and not a reserved word.
 bool isValidClusterName(std::string_view name);
 
 }  // namespace ferry

@@ -13,9 +13,6 @@ namespace {
 // Each is checked whole at every load.
 constexpr std::size_t kMaxPhases = 64;
 
-constexpr std::array<const char*, kBatchFiles> kNames{"lsb.queues", "lsb.users", "lsb.resources",
-                                                      "lsb.params", "lsb.applications"};
-
 Layout layoutOf(BatchFile file) {
   switch (file) {
     case BatchFile::Queues:
@@ -111,7 +108,7 @@ BatchRecords BatchText::recordsIn(std::size_t phase, Report& report) const {
 std::shared_ptr<const BatchText> readBatchText(Config base, Report& report) {
   BatchText text{.base = std::move(base), .phases = {~Week()}};
   for (std::size_t file = 0; file < kBatchFiles; ++file) {
-    text.files.at(file) = linesOf(text.base, kNames.at(file), report);
+    text.files.at(file) = linesOf(text.base, kBatchFileNames.at(file), report);
     const Week* last = nullptr;
     for (const Line& line : text.files.at(file)) {
       if (line.when && std::exchange(last, line.when.get()) != line.when.get())

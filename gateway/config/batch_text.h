@@ -9,7 +9,9 @@
 namespace ferry::conf {
 
 enum class BatchFile : std::uint8_t { Queues, Users, Resources, Params, Applications };
-inline constexpr std::size_t kBatchFiles = 5;
+inline constexpr std::array kBatchFileNames{"lsb.queues", "lsb.users", "lsb.resources",
+                                            "lsb.params", "lsb.applications"};
+inline constexpr std::size_t kBatchFiles = kBatchFileNames.size();
 
 struct BatchRecords {
   std::array<Records, kBatchFiles> files;

@@ -151,7 +151,7 @@ std::shared_ptr<const Config> addEdit(const Config& inForce, Edits& edits, Confi
   edit.number = edits.empty() ? 1 : edits.back().number + 1;
   edit.keys = keysFor(edit.request, records);
   for (const KeyEdit& change : edit.keys) {
-    if (upper(edit.request.action).ends_with("MEMBER"))
+    if (upperCase(edit.request.action).ends_with("MEMBER"))
       refuseIfTimed(*inForce.text, edits, edit.request, change.key);
   }
   FileState files(*inForce.text);

@@ -19,12 +19,6 @@ Seconds parseMinutes(std::string_view text) {
   return time;
 }
 
-std::string parseFeature(std::string_view text) {
-  if (!syntax::isResourceName(text) || isBuiltInResource(text))
-    throw BadValue(fmt::format("{} is not a name that `bsub -R` can select by", shown(text)));
-  return std::string(text);
-}
-
 std::string parseProfileName(std::string_view text) {
   if (!text.empty() && text.back() <= '9')
     throw BadValue(

@@ -29,7 +29,12 @@ void readBackend(Fields& fields, Config& config, Report& report) {
   fields.set("BACKEND_ABILITIES", backend.abilities, splitQuotedWords);
   fields.setSeconds("BACKEND_TIMEOUT", backend.timeout, 1);
   fields.setSeconds("BACKEND_POLL", backend.pollInterval, 1);
-  if (config.adapter == AdapterKind::Local) return;
+  if (config.adapter == AdapterKind::Local) {
+    fields.readOrWarn("FEATURES", "no job can ask for it", [&](const Entry& /*entry*/) {
+      std::ranges::for_each(config.features, parseFeature);
+    });
+    return;
+  }
   for (const std::string_view key : {"SLOTS", "FEATURES"}) {
     fields.read(key, [&](const Entry& entry) {
       report.warn(entry.place, fmt::format("{} is for the local adapter; it is ignored", key));
@@ -38,14 +43,10 @@ void readBackend(Fields& fields, Config& config, Report& report) {
   config.features.clear();
 }
 
-void readWatching(Fields& fields, Config& config, Report& report) {
-  fields.read("HTTP", [&](const Entry& entry) {
-    try {
-      config.http = parseAddress(entry.value);
-    } catch (const BadValue& error) {  // No reason to keep jobs from running.
-      report.warn(entry.place, fmt::format("HTTP: {}; it is ignored", error.what()));
-    }
-  });
+void readWatching(Fields& fields, Config& config) {
+  // No reason to keep jobs from running.
+  fields.readOrWarn("HTTP", "it is ignored",
+                    [&](const Entry& entry) { config.http = parseAddress(entry.value); });
   fields.set("LOG_FORMAT", config.logsJson, [](std::string_view text) {
     if (!sameWord(text, "json") && !sameWord(text, "text"))
       throw BadValue(fmt::format("{} is neither text nor json", shown(text)));
@@ -82,13 +83,13 @@ void readGateway(const Record& record, Config& config, Report& report) {
              [](std::string_view text) { return Uid{parseNumber(text)}; });
   fields.setSeconds("UNKNOWN_AFTER", config.unknownAfter, 1);
   fields.set("HISTORY_DAYS", config.historyPeriod, [&](std::string_view text) -> Seconds {
-    if (!upper(text).ends_with('M')) return days(text);
+    if (!upperCase(text).ends_with('M')) return days(text);
     return std::chrono::minutes(parseNumber(trim(text.substr(0, text.size() - 1)), 1, kMaxDays));
   });
   fields.set("KEEP_FILES_DAYS", config.keepFilesPeriod, days);
   fields.set("MIN_FREE_MB", config.minFreeBytes,
              [](std::string_view text) { return std::uint64_t{parseNumber(text)} * bounds::kMiB; });
-  readWatching(fields, config, report);
+  readWatching(fields, config);
   fields.refuseTheRest();
   if (config.stateDir == config.spoolDir) {
     report.error(record.place, "STATE_DIR and SPOOL_DIR must be different folders");

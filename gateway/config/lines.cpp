@@ -68,13 +68,13 @@ bool isConditional(const Directive& directive) {
   if (sameWord(word, "else")) return argument.empty();
   if (!sameWord(word, "if") && !sameWord(word, "elif")) return false;
   const bool capitalised = word == "If";
-  return !capitalised || upper(argument).find("TIME(") != std::string::npos;
+  return !capitalised || upperCase(argument).find("TIME(") != std::string::npos;
 }
 
 bool isMisspeltElif(const Directive& directive) {
-  const std::string word = upper(directive.word);
+  const std::string word = upperCase(directive.word);
   return (word == "ELSE" || word == "ELSEIF" || word == "ELSIF") &&
-         upper(directive.argument).find("TIME(") != std::string::npos;
+         upperCase(directive.argument).find("TIME(") != std::string::npos;
 }
 
 // `#include the night queue later` is a comment, but `#include site.queues` is not.

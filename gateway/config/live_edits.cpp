@@ -12,6 +12,12 @@ namespace {
 
 // After every line of the files.
 constexpr std::size_t kFirstPlace = 1'000'000'000;
+
+std::string_view presentNameOf(std::string_view key) {
+  if (key == "IMPT_SLOTBKLG") return "IMPT_TASKBKLG";
+  return key == "FWD_SLOTS" ? "FWD_TASKS" : key;
+}
+
 void apply(const ConfigEdit& edit, const KeyEdit& change, BatchRecords& records) {
   const Kind& kind = kindOf(edit.request);
   const Place place{sourceOf(edit), kFirstPlace + edit.number};
@@ -23,7 +29,9 @@ void apply(const ConfigEdit& edit, const KeyEdit& change, BatchRecords& records)
         {kind.section, place, {{std::string(kind.nameKey), edit.request.name, place, place}}});
   } else {
     for (Record* record : subjectsOf(edit.request, records)) {
-      std::erase_if(record->entries, [&](const Entry& entry) { return entry.key == change.key; });
+      std::erase_if(record->entries, [&](const Entry& entry) {
+        return presentNameOf(entry.key) == presentNameOf(change.key);
+      });
       if (!change.value.empty())
         record->entries.push_back({change.key, change.value, place, place});
     }

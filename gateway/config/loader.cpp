@@ -94,7 +94,7 @@ std::string ClientConfig::setting(const std::string& name) const {
 }
 
 bool ClientConfig::enabled(const std::string& name) const {
-  const std::string value = conf::upper(setting(name));
+  const std::string value = conf::upperCase(setting(name));
   return value == "Y" || value == "YES";
 }
 

@@ -33,9 +33,10 @@ struct LoadedConfig {
 // FERRY_ENVDIR made absolute, or /etc/ferry.
 std::string envDirFromEnvironment();
 
+enum class KeyUse : std::uint8_t { PublicOnly, WithSecret };
+
 // Reads every file of the folder and never throws for what they hold. It looks up no user and
 // runs no program. Only the gateway's own user can read the secret key.
-enum class KeyUse : std::uint8_t { PublicOnly, WithSecret };
 LoadedConfig loadConfig(const std::string& envDir, KeyUse keys);
 
 // Checks a folder that `isForLogin`. Its `config` holds lsf.conf's settings alone.

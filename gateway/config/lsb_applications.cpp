@@ -19,6 +19,11 @@ void readApplication(const Record& record, Config& config, Report& report) {
     report.warn(record.place, "this Application has no usable NAME; it is skipped");
     return;
   }
+  if (cluster.applications.contains(name)) {
+    report.warn(record.place,
+                fmt::format("application {} is already defined; the first counts", shown(name)));
+    return;
+  }
   ResourceRules rules = readResourceRules(fields, cluster, report);
   fields.read("DESCRIPTION", [&](const Entry& entry) { rules.description = entry.value; });
   const std::string closed =
@@ -36,10 +41,7 @@ void readApplication(const Record& record, Config& config, Report& report) {
     rules.settings.push_back({entry.key, entry.value});
   });
   fields.ignoreTheRest();
-  if (!cluster.applications.try_emplace(name, std::move(rules)).second) {
-    report.warn(record.place,
-                fmt::format("application {} is already defined; the first counts", shown(name)));
-  }
+  cluster.applications.emplace(name, std::move(rules));
 }
 
 }  // namespace

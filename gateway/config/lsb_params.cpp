@@ -23,7 +23,7 @@ void readDefaultQueues(const Entry& entry, Config& config, Report& report) {
 Seconds parseUpdateInterval(std::string_view text) {
   constexpr std::uint32_t kMaxCount = 100'000;
   const std::size_t digits = std::min(text.size(), text.find_first_not_of("0123456789"));
-  const std::string unit = upper(trim(text.substr(digits)));
+  const std::string unit = upperCase(trim(text.substr(digits)));
   if (digits == 0 || !(unit.empty() || unit == "H" || unit == "M" || unit == "S")) {
     throw BadValue(
         fmt::format("{} is not a whole number of hours, or a time such as 5m or 30s", shown(text)));

@@ -122,7 +122,7 @@ QueueConfig readQueue(const Record& record, Config& config, Report& report) {
   fields.set("MAX_RSCHED_TIME", queue.rescheduleTurns, parseCap);
   fields.set("RERUNNABLE", queue.rerunnable, parseYesNo);
   fields.readOrWarn("INTERACTIVE", "the queue takes both kinds of job", [&](const Entry& entry) {
-    const bool only = upper(entry.value) == "ONLY";
+    const bool only = upperCase(entry.value) == "ONLY";
     if (only || !parseYesNo(entry.value)) queue.interactive = only;
   });
   fields.setText("BACKEND_QUEUE", queue.backendQueue);

@@ -170,7 +170,7 @@ class LimitReader {
 };
 
 Per parseReservationMethod(std::string_view text) {
-  const std::string method = upper(text);
+  const std::string method = upperCase(text);
   if (method == "PER_JOB") return Per::Job;
   if (method == "PER_HOST") return Per::Host;
   if (method == "PER_TASK" || method == "PER_SLOT") return Per::Task;

@@ -99,6 +99,14 @@ std::map<std::string_view, Source> sourcesOfNames(const Config& config) {
       for (const std::string& name : *names) sources.try_emplace(name, list->source);
     }
   }
+  const auto addHolders = [&](const std::vector<Share>& shares, const Source& source) {
+    for (const Share& share : shares) sources.try_emplace(share.name, source);
+  };
+  for (const QueueConfig& queue : config.queues) addHolders(queue.policy.shares, queue.source);
+  for (const auto& [name, group] : config.userGroups)
+    addHolders(group.shares, group.members.source);
+  // What is left has a User row with only a priority.
+  for (const std::string& name : config.systemNames) sources.try_emplace(name, "lsb.users");
   return sources;
 }
 

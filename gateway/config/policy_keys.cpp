@@ -82,7 +82,7 @@ ClusterPolicy readClusterPolicy(Fields& fields) {
   });
   fields.read("ALLOCATION_PLANNER", [&](const Entry& entry) { parsePlanner(entry.value, policy); });
   fields.readOrWarn("ALLOCATION_PLANNER", "that part is ignored", [](const Entry& entry) {
-    if (upper(entry.value).find("MAX_TIME") != std::string::npos)
+    if (upperCase(entry.value).find("MAX_TIME") != std::string::npos)
       throw BadValue("a pass has a small fixed budget in place of MAX_TIME");
   });
   fields.set("PLAN", policy.plan, parsePlan);

@@ -45,7 +45,7 @@ Seconds parsePositive(const Clause& clause) {
 }
 
 Factor parseFactorName(std::string_view text) {
-  const auto* found = std::ranges::find(kFactorNames, upper(text));
+  const auto* found = std::ranges::find(kFactorNames, upperCase(text));
   if (found != kFactorNames.end()) return static_cast<Factor>(found - kFactorNames.begin());
   throw BadValue(fmt::format(
       "{} is not one of FS, RSRC, PROC, MEM, SWAP, WORK, JPRIORITY, QPRIORITY, APP, USER and UG",
@@ -84,7 +84,7 @@ std::vector<Clause> parseClauses(std::string_view text) {
   std::vector<Clause> clauses;
   for (text = trim(text); !text.empty();) {
     const std::size_t open = text.find('[');
-    const std::string word = upper(trim(text.substr(0, open)));
+    const std::string word = upperCase(trim(text.substr(0, open)));
     if (open == std::string_view::npos || word.empty())
       throw BadValue(fmt::format("{} is not of the form WORD[...]", shown(text)));
     if (std::ranges::count(clauses, word, &Clause::word) > 0)
@@ -121,7 +121,7 @@ double parseFactor(std::string_view text) {
 
 Seconds parseDuration(std::string_view text, Seconds bareUnit) {
   const std::size_t digits = std::min(text.size(), text.find_first_not_of("0123456789."));
-  const std::string suffix = upper(trim(text.substr(digits)));
+  const std::string suffix = upperCase(trim(text.substr(digits)));
   Seconds unit = suffix.empty() ? bareUnit : Seconds(0);
   if (suffix == "S") unit = Seconds(1);
   if (suffix == "M") unit = kMinute;

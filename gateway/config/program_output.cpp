@@ -12,6 +12,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "platform/child_process.h"
 #include "platform/fd.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
@@ -23,10 +24,7 @@ namespace {
 class Child {
  public:
   Child(std::vector<std::string>& arguments, const Fd& output) {
-    std::vector<char*> argv;
-    argv.reserve(arguments.size() + 1);
-    for (std::string& argument : arguments) argv.push_back(argument.data());
-    argv.push_back(nullptr);
+    const std::vector<char*> argv = nullTerminated(arguments);
 
     posix_spawn_file_actions_t files;
     ::posix_spawn_file_actions_init(&files);

@@ -86,7 +86,7 @@ void readUnit(const Entry& entry, ClusterResources& cluster) {
   }
   cluster.dialect.limitUnit = *unit;
   cluster.dialect.sizeUnit = *unit;
-  show(cluster.settings, entry.key, upper(entry.value.substr(0, 1)) + "B");
+  show(cluster.settings, entry.key, upperCase(entry.value.substr(0, 1)) + "B");
 }
 
 MemoryControl parseMemoryControl(std::string_view text) {
@@ -123,7 +123,7 @@ ResourceRules readResourceRules(Fields& fields, const ClusterResources& cluster,
   // With `num` it gives every job GPUs. Without, it only describes those that a job asks for.
   bool counts = false;
   fields.read("GPU_REQ", [&](const Entry& entry) {
-    counts = upper(entry.value).find("NUM") != std::string::npos;
+    counts = upperCase(entry.value).find("NUM") != std::string::npos;
   });
   note(counts ? rules.unusable.forAll : rules.unusable.forGpus,
        fields.readOrWarn("GPU_REQ", counts ? kAllRefused : kGpusRefused, [&](const Entry& entry) {

@@ -1,5 +1,6 @@
 // The keys about jobs' resources and limits, which several files share. A value that Ferry cannot
-// use is a warning and not an error, and the jobs that it would have changed are refused.
+// use is a warning and not an error, and the jobs that it would have changed are refused. Only a
+// bad LSF_UNIT_FOR_LIMITS is an error.
 #pragma once
 
 #include <string_view>

@@ -26,7 +26,7 @@ constexpr auto kLookalikes = std::to_array<std::string_view>({"HJOB_LIMIT", "PJO
 bool isRuleKey(std::string_view key) { return isOneOf(key, kRuleKeys); }
 
 std::string_view nearestRuleKey(std::string_view word) {
-  if (isOneOf(upper(word), kLookalikes)) return {};
+  if (isOneOf(upperCase(word), kLookalikes)) return {};
   std::string_view nearest;
   for (const std::string_view key : kRuleKeys) {
     if (sameWord(word, key)) return key;

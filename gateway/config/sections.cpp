@@ -163,7 +163,7 @@ class SectionReader {
     const std::vector<std::string_view> columns = words(header.text);
     // Column names are in one case, which tells `QUEUE_NAME night` from a table with no rows.
     const bool loneKey = body.size() == 1 && columns.size() > 1 &&
-                         columns[0] == upper(columns[0]) && columns[1] != upper(columns[1]);
+                         columns[0] == upperCase(columns[0]) && columns[1] != upperCase(columns[1]);
     if (loneKey || !isHeader(columns)) {
       report_.add(
           isError, header.place,
@@ -183,8 +183,8 @@ class SectionReader {
         Record& record = records_.emplace_back(Record{section, row.place});
         for (std::size_t i = 0; i < columns.size(); ++i) {
           const std::string_view cell = (*cells)[i];
-          record.entries.push_back(
-              {upper(columns[i]), std::string(cell), row.place, header.place, isPlaceholder(cell)});
+          record.entries.push_back({upperCase(columns[i]), std::string(cell), row.place,
+                                    header.place, isPlaceholder(cell)});
         }
       }
     }
@@ -210,7 +210,7 @@ std::optional<Entry> entryOf(const Line& line) {
   const std::string_view text = line.text;
   const std::size_t equals = text.find_first_of("=([\"");
   if (equals == 0 || equals == std::string_view::npos || text[equals] != '=') return std::nullopt;
-  const std::string key = upper(trim(text.substr(0, equals)));
+  const std::string key = upperCase(trim(text.substr(0, equals)));
   const std::string_view value = unwrap(trim(text.substr(equals + 1)), '"', '"');
   return Entry{key, std::string(value), line.place, line.place, value.empty() && !isRuleKey(key)};
 }

@@ -7,12 +7,10 @@
 namespace ferry::conf {
 namespace {
 
-char upperCase(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
-
 // What is left of a key when its case, its punctuation and LSF's abbreviation do not count.
 std::string skeleton(std::string_view word) {
   constexpr std::string_view kSpeltOut = "FORWARD";
-  std::string letters = upper(word);
+  std::string letters = upperCase(word);
   std::erase_if(letters, [](char c) { return !isLetterOrDigit(c); });
   if (letters.starts_with(kSpeltOut)) letters.replace(0, kSpeltOut.size(), "FWD");
   return letters;
@@ -20,18 +18,12 @@ std::string skeleton(std::string_view word) {
 
 }  // namespace
 
-std::string upper(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = upperCase(c);
-  return result;
-}
-
 bool sameWord(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && upper(a) == upper(b);
+  return a.size() == b.size() && upperCase(a) == upperCase(b);
 }
 
 bool isLetterOrDigit(char c) {
-  return (c >= '0' && c <= '9') || (upperCase(c) >= 'A' && upperCase(c) <= 'Z');
+  return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
 }
 
 std::string_view firstWord(std::string_view text) {

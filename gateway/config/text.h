@@ -12,8 +12,8 @@ namespace ferry::conf {
 
 using syntax::kBlanks;
 using syntax::trim;
+using syntax::upperCase;
 
-std::string upper(std::string_view text);
 bool sameWord(std::string_view a, std::string_view b);  // In any letter case.
 bool isLetterOrDigit(char c);                           // ASCII only.
 

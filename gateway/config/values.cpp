@@ -4,16 +4,17 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <charconv>
 
 #include "gateway/config/sections.h"
 #include "gateway/config/text.h"
+#include "gateway/syntax/resource_words.h"
+#include "schema/abilities.h"
 #include "schema/bounds.h"
+#include "schema/job_paths.h"
 
 namespace ferry::conf {
 namespace {
 
-constexpr std::size_t kClusterNameBytes = 63;
 constexpr std::uint32_t kMaxPort = 65'535;
 // In UTF-8, the start of typographic quotes and dashes and of spaces with no width.
 constexpr std::string_view kTypographicMark = "\xe2\x80";
@@ -47,14 +48,11 @@ std::string parseMember(std::string_view name, ListOf kind) {
 }  // namespace
 
 std::uint32_t parseNumber(std::string_view text, std::uint32_t min, std::uint32_t max) {
-  const std::string digits(trim(unwrap(text, '(', ')')));
-  const char* end = digits.data() + digits.size();
-  std::uint32_t number = 0;
-  const auto [stop, error] = std::from_chars(digits.data(), end, number);
-  if (error != std::errc() || stop != end || number < min || number > max) {
+  const std::optional<std::uint64_t> number =
+      syntax::parseNumber(trim(unwrap(text, '(', ')')), max);
+  if (!number || *number < min)
     refuse(text, fmt::format("is not a whole number from {} to {}", min, max));
-  }
-  return number;
+  return static_cast<std::uint32_t>(*number);
 }
 
 std::uint64_t parseCap(std::string_view text) {
@@ -94,14 +92,20 @@ std::string parseName(std::string_view text) {
   return std::string(text);
 }
 
+std::string parseFeature(std::string_view text) {
+  if (!syntax::isResourceName(text) || isBuiltInResource(text))
+    throw BadValue(fmt::format("{} is not a name that `bsub -R` can select by", shown(text)));
+  return std::string(text);
+}
+
 std::string parseClusterName(std::string_view text) {
   constexpr auto kReserved = std::to_array<std::string_view>({"ALL", "ALLCLUSTERS", "OTHERS"});
-  if (!isPlainWord(text) || text.size() > kClusterNameBytes) {
+  if (isOneOf(upperCase(text), kReserved)) refuse(text, "is a reserved word, not a cluster name");
+  if (!isValidClusterName(text)) {
     refuse(text, fmt::format("is not a cluster name: use up to {} letters, digits, _, - and ., "
                              "with no - or . at the start",
                              kClusterNameBytes));
   }
-  if (isOneOf(upper(text), kReserved)) refuse(text, "is a reserved word, not a cluster name");
   return std::string(text);
 }
 

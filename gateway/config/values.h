@@ -28,7 +28,9 @@ AdapterKind parseAdapter(std::string_view text);
 
 // A user, group, queue or project.
 std::string parseName(std::string_view text);
-// Stricter, since it becomes part of file names and of `ID@cluster`.
+// A boolean resource.
+std::string parseFeature(std::string_view text);
+// Stricter than a name, since it becomes part of file names and of `ID@cluster`.
 std::string parseClusterName(std::string_view text);
 
 // `host:port`, with an IPv6 host in brackets.

@@ -28,6 +28,14 @@ uid_t ownerOf(const std::string& path) {
   return status.st_uid;
 }
 
+TEST_F(Jobs, RunInAClusterWhoseNameBeginsWithAnUnderscore) {
+  Cluster odd(machine.binDir(), machine.dir().path(), "_odd", 1);
+  odd.write("lsf.conf", "LSF_ROOT_USER=Y\n");
+  odd.start();
+  odd.output("bsub -K -clusters _odd -o said 'echo in $LSB_EXEC_CLUSTER'");
+  EXPECT_THAT(odd.output("cat said"), HasSubstr("in _odd\n"));
+}
+
 TEST_F(Jobs, StayHomeWhileThereIsRoomAndOverflowWhenThereIsNone) {
   start();
   const GatedJob first = ann.startGated("-");

@@ -129,6 +129,15 @@ TEST_F(Policies, ALiveChangeActsAtOnceSurvivesAKillAndGivesWayToTheFile) {
   job.release();
 }
 
+TEST_F(Policies, ALiveChangeReplacesACapThatTheFileGivesUnderItsOlderName) {
+  east.write("lsb.resources", section("Limit", {"NAME = L1", "USERS = ann", "FWD_SLOTS = 0"}));
+  start();
+  const std::string id = ann.submit("bsub -q away true");
+  ann.awaitReason(id, "limit <L1>");
+  ops.output("bconf update limit=L1 FWD_TASKS=1");
+  ann.await(id, "DONE west");
+}
+
 TEST_F(Policies, ARunWindowSuspendsAForwardedJobUntilItOpens) {
   start();
   const GatedJob job = ann.startGated("west", "-q away");

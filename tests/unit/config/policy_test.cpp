@@ -13,6 +13,14 @@ using testing::IsEmpty;
 
 using Policies = Folder;
 
+TEST_F(Policies, NothingOfASecondApplicationOfOneNameCounts) {
+  expectProblem(
+      "lsb.applications",
+      section("Application", "NAME = a") + section("Application", "NAME = a\nPRIORITY = 90"),
+      ":4: warning: application <a> is already defined");
+  EXPECT_THAT(load().policy.applicationPriorities, IsEmpty());
+}
+
 TEST_F(Policies, AFormulaIsReadInAnyCaseAndSpacing) {
   write("lsb.queues", queue("aps_priority = weight[ [mem , -0.5]\t[Work,2] [ug,3] ] \\\r\n Limit "
                             "[[MEM,-100]] GRACE_PERIOD[[MEM,10m] [UG,2] [WORK,30S]]"));

@@ -27,6 +27,11 @@ class ResourceKeys : public Folder {
   }
 };
 
+TEST_F(ResourceKeys, AFeatureThatNoJobCanSelectIsAWarning) {
+  expectProblem("ferry.conf", gateway("FEATURES = ssd big-mem"),
+                ":4: warning: FEATURES: <big-mem> is not a name that `bsub -R` can select by");
+}
+
 TEST_F(ResourceKeys, OfAQueueAreReadInTheSitesUnit) {
   write("lsf.conf", "LSF_UNIT_FOR_LIMITS=g\nLSB_JOB_MEMLIMIT=y\n");
   write("lsb.queues",

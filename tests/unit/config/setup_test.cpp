@@ -183,6 +183,15 @@ class Lookups : public Folder {
   }
 };
 
+TEST_F(Lookups, AnUnknownHolderOfSharesOrPriorityIsNamedWithItsFile) {
+  write("lsb.queues", queue("FAIRSHARE = USER_SHARES[[no-such-1, 1]]"));
+  write("lsb.users", section("User", "USER_NAME PRIORITY\nno-such-2 5"));
+  const std::vector<Problem> found = lookUpGroups(load()).problems;
+  ASSERT_EQ(found.size(), 2U);
+  EXPECT_THAT(toString(found[0]), HasSubstr("lsb.queues:1: warning: <no-such-1>"));
+  EXPECT_THAT(toString(found[1]), HasSubstr("lsb.users: warning: <no-such-2>"));
+}
+
 TEST_F(Lookups, AnAccountIsFoundByNameAndByUid) {
   const std::optional<Account> root = lookUpAccount("root");
   ASSERT_TRUE(root);
