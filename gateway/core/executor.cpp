@@ -304,17 +304,12 @@ void Executor::logOutcome(const AttemptKey& key, const Execution& execution) {
   const Obstacle obstacle = execution.refusal ? execution.refusal->obstacle : Obstacle::None;
   if (obstacle == Obstacle::AccountRefused || obstacle == Obstacle::NotReceiving) {
     context_.warn(fmt::format("refused job {}: {}", toString(key.job()), execution.refusal->reason),
-                  subjectOf(key, execution.account));
+                  attemptSubject(key, context_.cluster(), execution.account));
   } else if (execution.result) {
     context_.inform(fmt::format("job {} of {} ended as {}", toString(key.job()), execution.account,
                                 stateName(finalState(*execution.result))),
-                    subjectOf(key, execution.account));
+                    attemptSubject(key, context_.cluster(), execution.account));
   }
-}
-
-LogSubject Executor::subjectOf(const AttemptKey& key, std::string user) const {
-  if (key.origin != context_.cluster()) return {toString(key.job()), key.origin, std::move(user)};
-  return {toString(JobRef{"", key.id, key.index}), "", std::move(user)};
 }
 
 void Executor::report(const Entry& entry) {

@@ -189,7 +189,6 @@ class Executor {
   void noteQueued(Entry& entry, std::string reason);
   void report(const Entry& entry);
   void logOutcome(const AttemptKey& key, const Execution& execution);
-  [[nodiscard]] LogSubject subjectOf(const AttemptKey& key, std::string user = {}) const;
 
   // Time: run limits, windows and reservations.
   [[nodiscard]] Millis timeRun(const Attempt& attempt) const;

@@ -98,7 +98,7 @@ void Executor::decideRunLimit(Entry& entry) {
   extension.last = true;
   context_.inform(fmt::format("the run limit of job {} is extended no further",
                               toString(entry.attempt.key.job())),
-                  subjectOf(entry.attempt.key));
+                  attemptSubject(entry.attempt.key, context_.cluster(), ""));
   enter(entry, std::move(execution));
 }
 
@@ -108,7 +108,7 @@ void Executor::observeExtension(Entry& entry, const Observation& observation) {
   if (!observation.problem.empty()) {
     context_.warn(fmt::format("cannot extend the run limit of job {}: {}",
                               toString(entry.attempt.key.job()), observation.problem),
-                  subjectOf(entry.attempt.key));
+                  attemptSubject(entry.attempt.key, context_.cluster(), ""));
     countHold(entry, Sign::Add);
     return watchRunLimit(entry, kRetryExtension);
   }

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "schema/lsf_words.h"
+
 namespace ferry {
 
 // What a line of the log is about, so that a program need not read its words. Each may be empty.
@@ -10,6 +12,13 @@ struct LogSubject {
   std::string peer;
   std::string user;
 };
+
+// Names the job as `cluster`'s own users would.
+inline LogSubject attemptSubject(const AttemptKey& key, const std::string& cluster,
+                                 std::string user) {
+  if (key.origin != cluster) return {toString(key.job()), key.origin, std::move(user)};
+  return {toString(JobRef{"", key.id, key.index}), "", std::move(user)};
+}
 
 struct LogLine {
   bool warning = false;

@@ -77,7 +77,8 @@ class Daemon {
                  [this](const Observation& seen) { core_.unhurried(canWait(seen)).observe(seen); },
              .capacity = [this](BackendCapacity capacity) { setCapacity(std::move(capacity)); }}),
         floor_(loop_, core_, *config),
-        mailer_(log_, store_, site_, siteSettings(*config), *config) {
+        mailer_(log_, store_, site_, siteSettings(*config), *config),
+        janitor_(loop_, log_, core_, store_, site_, config->cluster) {
     store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
     const std::vector<RunSheet> strays =
         findStrays(config->cluster, siteSettings(*config), core_, store_, log_);
@@ -311,7 +312,7 @@ class Daemon {
   Mailer mailer_;
   Backups backups_{loop_, log_, store_};
   Accounts accounts_{loop_};
-  Janitor janitor_{loop_, log_, core_, store_, site_};
+  Janitor janitor_;
   // These start once the store is loaded.
   std::optional<Reloader> reloader_;
   std::optional<Links> links_;

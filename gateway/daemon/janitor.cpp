@@ -53,7 +53,8 @@ void Janitor::remove(const Chore& chore) {
     --unfinished_;
     if (outcome.problem.empty()) return core_.unhurried().choreDone(chore);
     log_.warn(fmt::format("cannot clean up after {}: {}; trying again in an hour",
-                          attemptName(chore.key), outcome.problem));
+                          attemptName(chore.key), outcome.problem),
+              attemptSubject(chore.key, cluster_, ""));
     core_->choreFailed(chore, wallNow() + kRetryAfter);
   });
 }

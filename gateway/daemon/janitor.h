@@ -10,8 +10,14 @@ namespace ferry {
 
 class Janitor {
  public:
-  Janitor(EventLoop& loop, const Log& log, ClockedCore& core, const Store& store, Site& site)
-      : log_(log), core_(core), store_(store), site_(site), timer_(loop) {}
+  Janitor(EventLoop& loop, const Log& log, ClockedCore& core, const Store& store, Site& site,
+          std::string cluster)
+      : log_(log),
+        core_(core),
+        store_(store),
+        site_(site),
+        cluster_(std::move(cluster)),
+        timer_(loop) {}
 
   // Call after every turn, with the changes that it stored.
   void committed(std::span<const Change> changes);
@@ -24,6 +30,7 @@ class Janitor {
   ClockedCore& core_;
   const Store& store_;
   Site& site_;
+  std::string cluster_;
   std::optional<WallTime> firstDue_ = WallTime{};  // No stored chore is due before.
   std::size_t unfinished_ = 0;
   bool behind_ = true;

@@ -82,8 +82,9 @@ void Mailer::handOver(Letter letter, CommandCall call, std::vector<std::string> 
 }
 
 void Mailer::complain(const Letter& letter, std::string_view problem) const {
-  log_.warn(
-      fmt::format("no mail is sent for job {}: {}", batchJobId(letter.job.placement.key), problem));
+  const AttemptKey& key = letter.job.placement.key;
+  log_.warn(fmt::format("no mail is sent for job {}: {}", batchJobId(key), problem),
+            attemptSubject(key, key.origin, letter.owner.name));
 }
 
 }  // namespace ferry

@@ -94,6 +94,15 @@ TEST_F(Mail, AUsersTextAddsNoHeaderAndNoOption) {
   EXPECT_EQ(letters(), "1.Done\n");
 }
 
+TEST_F(Mail, AFailureIsLoggedUnderItsJob) {
+  set(east, "Gateway", "LOG_FORMAT", "json");
+  start();
+  ann.output("bsub -K -N -u /a/file true");
+  awaitLog("no mail is sent");
+  EXPECT_EQ(east.output("grep 'no mail' east/ferryd.log | jq -r '.job, .user'"),
+            "1\n" + ann.name() + '\n');
+}
+
 TEST_F(Mail, AProgramThatIsMissingOrHangsCostsTheJobNothing) {
   start();
   fs::remove(machine.dir() / "sendmail");
