@@ -5,6 +5,7 @@
 
 #include "gateway/commands/display.h"
 #include "gateway/commands/doctor.h"
+#include "gateway/config/batch_text.h"
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
 #include "gateway/config/lines.h"
@@ -51,15 +52,28 @@ class ModeCheck {
   }
 };
 
-std::set<std::string> configFiles(const Config& config) {
+// Every command reads these, as its user.
+std::set<std::string> filesOfCommands(const Config& config) {
   std::set<std::string> files = conf::filesBehind(config.envDir + "/ferry.conf");
   files.merge(conf::filesBehind(config.envDir + "/lsf.conf"));
-  for (const char* name :
-       {"lsb.queues", "lsb.users", "lsb.resources", "lsb.params", "lsb.applications"}) {
+  return files;
+}
+
+void checkConfigFiles(const Config& config, ModeCheck& check) {
+  std::set<std::string> files = filesOfCommands(config);
+  for (const char* name : conf::kBatchFileNames) {
     for (const std::string& path : findBatchFile(config.envDir, config.cluster, name))
       files.merge(conf::filesBehind(path));
   }
-  return files;
+  std::set<std::string> folders;
+  for (const std::string& path : files) {
+    check.notWritableByAll(path);
+    folders.insert(conf::parentOf(path));
+  }
+  // In this one a new file would count too, so the sticky bit is no excuse.
+  check.notWritableByAll(config.envDir);
+  folders.erase(config.envDir);
+  for (const std::string& folder : folders) check.notWritableByAll(folder, S_ISVTX);
 }
 
 Finding checkDisk(std::string_view key, std::string folder, std::uint64_t floor) {
@@ -83,23 +97,22 @@ Finding checkDisk(std::string_view key, std::string folder, std::uint64_t floor)
 Findings checkModes(const Config& config) {
   const std::string runner = config.runner.empty() ? programDir() + "/ferry-runner" : config.runner;
   ModeCheck check;
-  for (const std::string& path : {config.envDir, config.stateDir, runner, programDir(),
-                                  config.envDir + '/' + conf::kPublicKeyFile})
+  for (const std::string& path :
+       {config.stateDir, runner, programDir(), config.envDir + '/' + conf::kPublicKeyFile})
     check.notWritableByAll(path);
   check.notWritableByAll(config.spoolDir, S_ISVTX);
   if (!config.serverDir.empty()) {
     for (const std::string& path : {config.serverDir, config.serverDir + "/egroup"})
       check.notWritableByAll(path);
   }
-  for (const std::string& path : configFiles(config)) check.notWritableByAll(path);
+  checkConfigFiles(config, check);
   check.closedToOthers(config.stateDir + "/store");
   // Only a gateway that runs as root serves other users.
   if (const auto key = statusOf(config.envDir + '/' + conf::kSecretKeyFile);
       key && key->st_uid == 0) {
     for (const std::string& path : {config.envDir, config.stateDir, config.spoolDir, runner})
       check.openToUsers(path, S_IXOTH);
-    for (const char* name : {"/ferry.conf", "/lsf.conf"})
-      check.openToUsers(config.envDir + name, S_IROTH);
+    for (const std::string& path : filesOfCommands(config)) check.openToUsers(path, S_IROTH);
   }
   if (!conf::isPresent(runner)) {
     check.findings.push_back(

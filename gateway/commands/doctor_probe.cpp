@@ -8,6 +8,7 @@
 
 #include "gateway/commands/doctor.h"
 #include "gateway/commands/job_facts.h"
+#include "gateway/policy/placement.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
 #include "schema/lsf_words.h"
@@ -49,12 +50,7 @@ class Probe {
     try {
       job_.id = client_.submit(std::move(request)).id;
     } catch (const RequestFailed& refusal) {
-      // A rule that keeps this user off one route is no fault, but being served nowhere proves
-      // nothing.
-      const auto judge = refusal.kind() == FailureKind::PermissionDenied ? fault : note;
-      finding = judge(said(fmt::format("is refused: {}", refusal.what())),
-                      "if that is not meant, change it; else probe as an ordinary user who may "
-                      "take this route");
+      judgeRefusal(refusal);
     }
   }
 
@@ -86,6 +82,21 @@ class Probe {
  private:
   [[nodiscard]] std::string said(std::string_view what) const {
     return fmt::format("A job of queue {} for {} {}", way_.first, way_.second, what);
+  }
+
+  // A rule that keeps this user off one route is no fault, but being served nowhere proves nothing.
+  void judgeRefusal(const RequestFailed& refusal) {
+    const std::string text = said(fmt::format("is refused: {}", refusal.what()));
+    if (blamesHosts(refusal.what())) {
+      finding = fault(text, fmt::format("at {}, check SLOTS or the queue's BACKEND_QUEUE; here, "
+                                        "what the queue asks of hosts",
+                                        way_.second));
+      return;
+    }
+    const auto judge = refusal.kind() == FailureKind::PermissionDenied ? fault : note;
+    finding = judge(text,
+                    "if that is not meant, change it; else probe as an ordinary user who may "
+                    "take this route");
   }
 
   void judgeEnd(const JobView& job) {

@@ -12,6 +12,9 @@
 namespace ferry {
 namespace {
 
+constexpr std::string_view kNoFit = "No cluster that the job may use can run it";
+constexpr std::string_view kTooWide = "Too many processors requested";
+
 // The preference that -clusters gives a cluster, or nothing if it leaves the cluster out.
 std::optional<std::uint32_t> chosenPreference(const Terms& terms, std::string_view cluster) {
   if (!terms.reservation.empty() && reservationCluster(terms) != cluster) return std::nullopt;
@@ -277,14 +280,13 @@ std::string whyHopeless(std::span<const Route> routes, const Terms& terms) {
   const std::string_view others = keptHome ? " (FWD_USERS keeps it from the others)" : "";
   if (mostSlots && *mostSlots >= terms.tasks) {
     return fmt::format(
-        "{}No cluster that the job may use can run it{}{}",
+        "{}{}{}{}",
         namesNoHost(routes, terms) ? "Bad host name, host group name or cluster name. " : "",
-        others, causes);
+        kNoFit, others, causes);
   }
   if (mostSlots) {
     return fmt::format(
-        "Too many processors requested. The job needs {} slots, and no cluster that it may use has "
-        "more than {}{}",
+        "{}. The job needs {} slots, and no cluster that it may use has more than {}{}", kTooWide,
         terms.tasks, *mostSlots, others);
   }
   const bool remoteOnly = routes.front().obstacle == Obstacle::RemoteOnly;
@@ -296,6 +298,10 @@ std::string whyHopeless(std::span<const Route> routes, const Terms& terms) {
   }
   return fmt::format("{}: No cluster is left to run the job: {}, and no SNDJOBS_TO target {}",
                      terms.queue, notHere, routes.size() == 1 ? "is set" : "is among -clusters");
+}
+
+bool blamesHosts(std::string_view refusal) {
+  return refusal.starts_with(kTooWide) || refusal.find(kNoFit) != std::string_view::npos;
 }
 
 }  // namespace ferry

@@ -69,5 +69,7 @@ bool hasRoomWithinLimits(const Situation& situation, const QueueConfig& queue,
 
 // The refusal for `bsub` if none of the routes can ever run the job, else empty.
 std::string whyHopeless(std::span<const Route> routes, const Terms& terms);
+// Whether such a refusal is about the clusters' hosts, and not about who may go where.
+bool blamesHosts(std::string_view refusal);
 
 }  // namespace ferry

@@ -109,12 +109,13 @@ TEST_F(Doctor, NamesFileModes) {
                                  names("ferry.key.*mode 0644.*chmod 600", "mend that")));
 }
 
-TEST_F(Doctor, NamesTheModeOfAnIncludedFileThoughItIsEmpty) {
-  east.write("site.queues", "#INCLUDE \"later.queues\"\n");
-  east.write("later.queues", "");
-  east.output(R"(echo '#INCLUDE "site.queues"' >> east/lsb.queues && chmod 666 east/later.queues)");
+TEST_F(Doctor, NamesTheModesOfAnIncludedFileThoughItIsEmptyAndOfItsFolder) {
+  east.write("site.queues", "#INCLUDE \"more/later.queues\"\n");
+  east.output(R"(cd east && echo '#INCLUDE "site.queues"' >> lsb.queues &&
+                 mkdir -m 777 more && install -m 666 /dev/null more/later.queues)");
   start();
   expectFault(ann, "later.queues has mode 0666", "chmod o-w ");
+  expectFault(ann, "more has mode 0777", "chmod o-w ");
 }
 
 TEST_F(Doctor, NamesALowDiskAndAnAddressInUse) {
@@ -141,6 +142,20 @@ TEST_F(Doctor, AProbeNamesARunnerThatIsMissingAndLeavesNoJob) {
   ann.awaitOutput("bjobs 2>&1", HasSubstr("No unfinished job"));
 }
 
+TEST_F(Doctor, AProbeNamesARouteWhoseHostsCanRunNothing) {
+  set(west, "Gateway", "SLOTS", "0");
+  start();
+  expectFault(ann, "queue normal for west is refused: Too many processors", "at west, check SLOTS",
+              "--probe");
+}
+
+TEST_F(Doctor, AProbeOnlyNotesARouteThatIsClosedToTheUser) {
+  configureQueues({"FWD_USERS = nobody"});
+  start();
+  EXPECT_THAT(ann.output("ferry doctor --probe"),
+              HasSubstr("note   A job of queue away for west is refused"));
+}
+
 TEST_F(Doctor, AProbeGivesUpOnABusyCluster) {
   start();
   ann.startGated("-");
@@ -155,6 +170,14 @@ TEST_F(Doctor, AProbeNamesADrain) {
 }
 
 using DoctorWithAccounts = RootFederation;
+
+TEST_F(DoctorWithAccounts, NamesIncludedSettingsThatUsersCannotRead) {
+  east.output(R"(cd east && echo '#INCLUDE "site.conf"' >> lsf.conf &&
+                 install -m 600 /dev/null site.conf)");
+  start();
+  EXPECT_THAT(east.run("ferry doctor").out,
+              HasSubstr("site.conf has mode 0600, so users cannot get at it"));
+}
 
 TEST_F(DoctorWithAccounts, AProbeNamesAnAccountThatThePeerRefuses) {
   set(west, "Peer", "USERS", "bob");
