@@ -120,8 +120,12 @@ TEST_F(Guides, EveryLinkLeadsToAFileThatIsInstalledWithThem) {
   EXPECT_GT(count, 0U);
 }
 
-TEST_F(Guides, TheExampleConfigurationHasNoProblem) {
+TEST_F(Guides, TheExampleConfigurationLacksOnlyThePeersKey) {
   east.output(fmt::format("cp {}/deploy/examples/* east", shellWord(kSource)));
+  // A key that worked would let in whoever has its secret.
+  EXPECT_THAT(east.run("ferry check").out,
+              AllOf(HasSubstr("error: KEY"), testing::EndsWith("cannot be used: 1 error.\n")));
+  east.output("sed -i s/FROM_THE_CARD/$(cat west/ferry.pub)/ east/ferry.conf");
   EXPECT_THAT(east.output("ferry check"), testing::EndsWith(" is usable.\n"));
 }
 
