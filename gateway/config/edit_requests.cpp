@@ -27,6 +27,10 @@ void refuseIfTimed(const BatchText& text, const Edits& edits, const EditConfig& 
         "{} depends on #if time(); edit the file, or set it for all times with update", key));
 }
 
+bool anyCovers(const std::vector<KeyEdit>& changes, std::string_view key) {
+  return std::ranges::any_of(changes, [&](const KeyEdit& change) { return covers(change, key); });
+}
+
 std::vector<KeyEdit> parseKeys(const EditConfig& request, bool listsOnly) {
   const Kind& kind = kindOf(request);
   const std::string known(trim(fmt::format("{} {}", kind.lists, listsOnly ? "" : kind.otherKeys)));
@@ -41,8 +45,7 @@ std::vector<KeyEdit> parseKeys(const EditConfig& request, bool listsOnly) {
                                  shown(entry->key),
                                  known.empty() ? "" : "; it can change " + known));
     }
-    if (std::ranges::count(keys, entry->key, &KeyEdit::key) > 0)
-      throw BadValue(entry->key + " is given twice");
+    if (anyCovers(keys, entry->key)) throw BadValue(entry->key + " is given twice");
     keys.push_back({entry->key, isPlaceholder(entry->value) ? "" : entry->value});
   }
   if (keys.empty()) throw BadValue("no KEY=value is given");
@@ -112,8 +115,8 @@ void replaceEarlier(Edits& edits, const ConfigEdit& latest) {
         withoutSlash(edit.request.name) != withoutSlash(latest.request.name))
       continue;
     for (KeyEdit& change : edit.keys) {
-      const bool replaced = latest.keys.front().key == kDelete ||
-                            std::ranges::count(latest.keys, change.key, &KeyEdit::key) > 0;
+      const bool replaced =
+          latest.keys.front().key == kDelete || anyCovers(latest.keys, change.key);
       if (replaced && change.fate == Fate::InForce) change.fate = Fate::Replaced;
     }
   }
@@ -155,7 +158,7 @@ std::shared_ptr<const Config> addEdit(const Config& inForce, Edits& edits, Confi
       refuseIfTimed(*inForce.text, edits, edit.request, change.key);
   }
   FileState files(*inForce.text);
-  for (KeyEdit& change : edit.keys) change.basis = files.basisOf(edit, change.key);
+  for (KeyEdit& change : edit.keys) change.basis = files.basisOf(edit, change);
   replaceEarlier(edits, edit);
   const bool deletes = edit.keys.front().key == kDelete;
   // What was only ever live needs no mark to stay away.

@@ -23,6 +23,16 @@ constexpr auto kKinds = std::to_array<Kind>(
       "FAIRSHARE APS_PRIORITY DISPATCH_WINDOW RUN_WINDOW RUNLIMIT CPULIMIT MEMLIMIT PLAN "
       "EXTENDABLE_RUNLIMIT"}});
 
+// Empty if the cap has no other name. A stored change whose basis lacks that name was made for the
+// one name alone, and stays so.
+std::string otherNameOf(const KeyEdit& change) {
+  std::string other;
+  if (change.key == "IMPT_TASKBKLG") other = "IMPT_SLOTBKLG";
+  if (change.key == "FWD_TASKS") other = "FWD_SLOTS";
+  if (change.key == "FWD_SLOTS") other = "FWD_TASKS";
+  return change.basis.empty() || change.basis.find(other + '=') != std::string::npos ? other : "";
+}
+
 // Other blanks between its words are no edit.
 std::string plain(const std::string& key, const Record& record) {
   return key + '=' + syntax::join(syntax::splitWords(valueIn(record, key)), " ");
@@ -47,6 +57,10 @@ const Kind& kindOf(const EditConfig& request) {
     throw BadValue(
         fmt::format("{} is not one of limit, usergroup, user and queue", shown(request.kind)));
   return *kind;
+}
+
+bool covers(const KeyEdit& change, std::string_view key) {
+  return key == change.key || key == otherNameOf(change);
 }
 
 std::string valueIn(const Record& record, std::string_view key) {
@@ -77,13 +91,13 @@ FileState::FileState(const BatchText& text) : text_(text) {
     phases_.push_back(text.recordsIn(phase, unused));
 }
 
-std::string FileState::basisOf(const ConfigEdit& edit, const std::string& key) {
+std::string FileState::basisOf(const ConfigEdit& edit, const KeyEdit& change) {
   const bool whole = edit.keys.front().key == kCreate || edit.keys.front().key == kDelete;
   std::map<std::string, Week> values;
   for (std::size_t phase = 0; phase < phases_.size(); ++phase) {
     for (const Record* record : subjectsOf(edit.request, phases_[phase])) {
-      std::set<std::string> keys{key};
-      if (key == "IMPT_TASKBKLG") keys.insert("IMPT_SLOTBKLG");  // Its older name.
+      std::set<std::string> keys{change.key, otherNameOf(change)};
+      keys.erase("");
       for (const Entry& entry : record->entries) {
         if (whole) keys.insert(entry.key);
       }

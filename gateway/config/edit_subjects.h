@@ -21,6 +21,9 @@ struct Kind {
 // Throws BadValue for a word that names no kind.
 const Kind& kindOf(const EditConfig& request);
 
+// Whether the change sets or takes out this key. Some caps have two names.
+bool covers(const KeyEdit& change, std::string_view key);
+
 // Of a repeated key the last counts.
 std::string valueIn(const Record& record, std::string_view key);
 
@@ -33,7 +36,7 @@ class FileState {
   explicit FileState(const BatchText& text);
 
   // Empty if they have no such record. A record that is created or deleted stands or falls whole.
-  std::string basisOf(const ConfigEdit& edit, const std::string& key);
+  std::string basisOf(const ConfigEdit& edit, const KeyEdit& change);
 
  private:
   const BatchText& text_;

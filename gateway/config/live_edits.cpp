@@ -13,11 +13,6 @@ namespace {
 // After every line of the files.
 constexpr std::size_t kFirstPlace = 1'000'000'000;
 
-std::string_view presentNameOf(std::string_view key) {
-  if (key == "IMPT_SLOTBKLG") return "IMPT_TASKBKLG";
-  return key == "FWD_SLOTS" ? "FWD_TASKS" : key;
-}
-
 void apply(const ConfigEdit& edit, const KeyEdit& change, BatchRecords& records) {
   const Kind& kind = kindOf(edit.request);
   const Place place{sourceOf(edit), kFirstPlace + edit.number};
@@ -29,9 +24,7 @@ void apply(const ConfigEdit& edit, const KeyEdit& change, BatchRecords& records)
         {kind.section, place, {{std::string(kind.nameKey), edit.request.name, place, place}}});
   } else {
     for (Record* record : subjectsOf(edit.request, records)) {
-      std::erase_if(record->entries, [&](const Entry& entry) {
-        return presentNameOf(entry.key) == presentNameOf(change.key);
-      });
+      std::erase_if(record->entries, [&](const Entry& entry) { return covers(change, entry.key); });
       if (!change.value.empty())
         record->entries.push_back({change.key, change.value, place, place});
     }
@@ -109,7 +102,7 @@ std::vector<Problem> supersedeEdits(const BatchText& text, Edits& edits) {
   for (ConfigEdit& edit : edits) {
     bool any = false;
     for (KeyEdit& change : edit.keys) {
-      if (change.fate != Fate::InForce || files.basisOf(edit, change.key) == change.basis) continue;
+      if (change.fate != Fate::InForce || files.basisOf(edit, change) == change.basis) continue;
       change.fate = Fate::Superseded;
       const bool whole = edit.keys.front().key.size() == 1;
       if (whole && std::exchange(any, true)) continue;

@@ -171,6 +171,28 @@ TEST_F(Live, AChangeHoldsUntilItsOwnKeyIsEditedInTheFile) {
   EXPECT_THAT(limitsOf(*at({})), testing::Contains("a SLOTS=1"));
 }
 
+TEST_F(Live, BothNamesOfACapAreOneKey) {
+  write("lsb.queues", queue("IMPT_SLOTBKLG = 9"));
+  ASSERT_EQ(bconf("update", "queue", "q", "IMPT_TASKBKLG="), "");
+  EXPECT_FALSE(at({})->findQueue("q")->taskBacklog);
+
+  write("lsb.resources", section("Limit", "NAME = a\nFWD_SLOTS = 50"));
+  EXPECT_EQ(bconf("update", "limit", "a", "FWD_TASKS=1;FWD_SLOTS=9"), "FWD_SLOTS is given twice");
+  ASSERT_EQ(bconf("update", "limit", "a", "FWD_SLOTS=5"), "");
+  ASSERT_EQ(bconf("update", "limit", "a", "FWD_TASKS=100"), "");
+  EXPECT_FALSE(conf::isInForce(edits.at(1)));
+  EXPECT_THAT(limitsOf(*at({})), ElementsAre("a FWD_TASKS=100"));
+  write("lsb.resources", section("Limit", "NAME = a\nFWD_SLOTS = 0"));
+  EXPECT_THAT(limitsOf(*at({})), ElementsAre("a FWD_SLOTS=0"));
+}
+
+TEST_F(Live, AChangeStoredForOneNameOfACapStaysInForce) {
+  write("lsb.resources", section("Limit", "NAME = a\nFWD_SLOTS = 50"));
+  ASSERT_EQ(bconf("update", "limit", "a", "FWD_TASKS=1"), "");
+  edits.at(0).keys.at(0).basis = "FWD_TASKS=\n";
+  EXPECT_THAT(limitsOf(*at({})), ElementsAre("a FWD_TASKS=1", "a FWD_SLOTS=50"));
+}
+
 TEST_F(Live, WhatWasCreatedOrDeletedGivesWayToTheFileWhole) {
   write("lsb.resources", section("Limit", "NAME = a\nSLOTS = 1"));
   ASSERT_EQ(bconf("delete", "limit", "a"), "");
