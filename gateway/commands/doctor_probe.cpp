@@ -37,7 +37,7 @@ bool mayPassSoon(const Verdict& verdict) {
 
 class Probe {
  public:
-  Probe(Client& client, Way way) : client_(client), way_(std::move(way)) {
+  Probe(Client& client, Way way, bool needsHosts) : client_(client), way_(std::move(way)) {
     Submit request{.queues = {way_.first},
                    .name = "ferry-doctor",
                    .clusters = {{way_.second}},
@@ -50,7 +50,7 @@ class Probe {
     try {
       job_.id = client_.submit(std::move(request)).id;
     } catch (const RequestFailed& refusal) {
-      judgeRefusal(refusal);
+      judgeRefusal(refusal, needsHosts);
     }
   }
 
@@ -85,9 +85,9 @@ class Probe {
   }
 
   // A rule that keeps this user off one route is no fault, but being served nowhere proves nothing.
-  void judgeRefusal(const RequestFailed& refusal) {
+  void judgeRefusal(const RequestFailed& refusal, bool needsHosts) {
     const std::string text = said(fmt::format("is refused: {}", refusal.what()));
-    if (blamesHosts(refusal.what())) {
+    if (needsHosts && blamesHosts(refusal.what())) {
       finding = fault(text, fmt::format("at {}, check SLOTS or the queue's BACKEND_QUEUE; here, "
                                         "what the queue asks of hosts",
                                         way_.second));
@@ -130,7 +130,10 @@ class Probe {
 
 Findings probeRoutes(Client& client, const ClusterList& federation, Seconds patience) {
   std::vector<Probe> probes;
-  for (const Way& way : waysOf(client, federation)) probes.emplace_back(client, way);
+  const ClusterStatus& own = federation.clusters.front();
+  // A gateway with no slots at all is there to forward.
+  for (const Way& way : waysOf(client, federation))
+    probes.emplace_back(client, way, way.second != own.name || own.slots > 0);
   const SteadyTime deadline = steadyNow() + patience;
   while (
       !std::ranges::all_of(probes, [](const Probe& probe) { return probe.finding.has_value(); })) {

@@ -149,6 +149,13 @@ TEST_F(Doctor, AProbeNamesARouteWhoseHostsCanRunNothing) {
               "--probe");
 }
 
+TEST_F(Doctor, AProbePassesAGatewayThatOnlyForwards) {
+  set(east, "Gateway", "SLOTS", "0");
+  start();
+  EXPECT_THAT(ann.output("ferry doctor --probe"),
+              HasSubstr("note   A job of queue normal for east is refused"));
+}
+
 TEST_F(Doctor, AProbeOnlyNotesARouteThatIsClosedToTheUser) {
   configureQueues({"FWD_USERS = nobody"});
   start();
