@@ -18,8 +18,6 @@
 namespace ferry {
 namespace {
 
-using syntax::Submission;
-
 std::string readTypedScript() {
   std::string script;
   for (;;) {
@@ -73,7 +71,7 @@ bool isJobScript(const std::string& word, std::string_view text, const ClientCon
 }
 
 // Returns the path of the file that the job's script is a copy of, if there is one.
-std::string takeCommand(Submission& submission, const std::vector<std::string>& words,
+std::string takeCommand(syntax::Submission& submission, const std::vector<std::string>& words,
                         const ClientConfig& config) {
   if (words.empty()) {
     const std::string text = readStandardInput();
@@ -107,10 +105,10 @@ std::string takeCommand(Submission& submission, const std::vector<std::string>& 
 
 }  // namespace
 
-Submission draftJob(const syntax::Arguments& arguments, const ClientConfig& config) {
+syntax::Submission draftJob(const syntax::Arguments& arguments, const ClientConfig& config) {
   // A mistake on the command line is reported before anyone types a script.
-  Submission{.calendar = nextLocalTime}.apply(arguments.options);
-  Submission submission{.calendar = nextLocalTime};
+  syntax::Submission{.calendar = nextLocalTime}.apply(arguments.options);
+  syntax::Submission submission{.calendar = nextLocalTime};
   submission.scriptFile = takeCommand(submission, arguments.operands, config);
   submission.apply(arguments.options);
   applyDefaults(submission.request, config);
