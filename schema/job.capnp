@@ -273,6 +273,15 @@ struct KeptOutput {
   copyProblem @2 :Data;
 }
 
+struct RunUse {
+  cluster @0 :Data;
+  host @1 :Data;
+  runTime @2 :Int64;  # milliseconds
+  slotTime @3 :Int64;  # milliseconds
+  cpuTime @4 :Int64;  # milliseconds
+  maxMemoryBytes @5 :UInt64;
+}
+
 struct JobView {
   ref @0 :JobRef;
   spec @1 :JobSpec;
@@ -290,6 +299,7 @@ struct JobView {
   adopted @13 :Bool;
   array @14 :ArrayStatus;
   scores @15 :List(Score);
+  earlierRuns @16 :List(RunUse);
 }
 
 enum Part {

@@ -438,6 +438,16 @@ struct Score {
   std::int64_t thousandths = 0;
 };
 
+// What one run of a job used. Past a bound, one entry stands for several runs at its cluster.
+struct RunUse {
+  std::string cluster;
+  std::string host;  // The first of its hosts.
+  Millis runTime{};
+  Millis slotTime{};  // The run time of all its tasks together.
+  Millis cpuTime{};
+  std::uint64_t maxMemoryBytes = 0;
+};
+
 // A job as commands see it, and as the history keeps it.
 struct JobView {
   JobRef ref;
@@ -458,6 +468,7 @@ struct JobView {
   // the highest exit code, once all have ended otherwise. An element has `ref.index` instead.
   std::optional<ArrayStatus> array;
   std::vector<Score> scores;  // With the verdicts, if its queue has APS_PRIORITY or FAIRSHARE.
+  std::vector<RunUse> earlierRuns;  // Those before `placement`, oldest first.
 };
 
 // The pieces of an attempt that travel in chunks.

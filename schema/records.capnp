@@ -19,6 +19,7 @@ struct Identity {
   reservationsMade @7 :UInt64;
   drained @8 :Bool;
   drainedPeers @9 :List(Data);
+  retentionTime @10 :Int64;  # milliseconds
 }
 
 struct Job {
@@ -41,6 +42,7 @@ struct Job {
   shift @16 :Int32;
   preExecFailures @17 :UInt16;
   exitRequeues @18 :UInt16;
+  earlierRuns @19 :List(JobFile.RunUse);
 }
 
 struct Submission {

@@ -18,6 +18,8 @@ struct Identity {
   std::uint64_t reservationsMade = 0;
   bool drained = false;
   std::vector<std::string> drainedPeers;
+  WallTime
+      retentionTime;  // The last stored reading of core/retention_clock.h. Absent before format 4.
 };
 
 // What becomes of a job once the attempt that is being killed has ended.
@@ -69,6 +71,7 @@ struct Job {
   std::int32_t shift = 0;
   std::uint16_t preExecFailures = 0;
   std::uint16_t exitRequeues = 0;  // By `bsub -Q`.
+  std::vector<RunUse> earlierRuns;
 
   [[nodiscard]] JobKey key() const { return {id, index}; }
 };

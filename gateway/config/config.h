@@ -148,13 +148,15 @@ struct Config {
   ElasticRules elastic;
   NameList admins;
   Uid minUid{1000};
-  Seconds unknownAfter = std::chrono::minutes(10);  // UNKNOWN_AFTER, in seconds.
-  Seconds historyPeriod = std::chrono::days(30);    // HISTORY_DAYS.
-  Seconds keepFilesPeriod = std::chrono::days(7);   // KEEP_FILES_DAYS: scratch, undelivered output.
+  std::optional<Seconds> unknownAfter;  // UNKNOWN_AFTER. None: never.
+  // HISTORY_DAYS. Two months of 31 days, and a day for a change of summer time.
+  Seconds historyPeriod = std::chrono::days(63);
+  Seconds keepFilesPeriod = std::chrono::days(7);  // KEEP_FILES_DAYS: scratch, undelivered output.
   std::uint64_t minFreeBytes = std::uint64_t{256} << 20U;  // MIN_FREE_MB.
   CurveKey publicKey{};
   CurveKey secretKey{};
   std::map<std::string, PeerConfig, std::less<>> peers;
+  std::set<std::string, std::less<>> knownPeers;  // Also former ones; see known_peers.h.
 
   // lsf.conf.
   bool rootMayRunJobs = false;                     // LSF_ROOT_USER.

@@ -81,7 +81,9 @@ void readGateway(const Record& record, Config& config, Report& report) {
   fields.setList("ADMINS", config.admins, ListOf::Users);
   fields.set("MIN_UID", config.minUid,
              [](std::string_view text) { return Uid{parseNumber(text)}; });
-  fields.setSeconds("UNKNOWN_AFTER", config.unknownAfter, 1);
+  fields.read("UNKNOWN_AFTER", [&](const Entry& entry) {
+    if (!sameWord(entry.value, "never")) config.unknownAfter = Seconds(parseNumber(entry.value, 1));
+  });
   fields.set("HISTORY_DAYS", config.historyPeriod, [&](std::string_view text) -> Seconds {
     if (!upperCase(text).ends_with('M')) return days(text);
     return std::chrono::minutes(parseNumber(trim(text.substr(0, text.size() - 1)), 1, kMaxDays));

@@ -39,6 +39,7 @@ struct ClusterResources {
   std::map<std::string, Per, std::less<>> methods;  // ReservationUsage.
   syntax::StatedGpu gpu;                            // LSB_GPU_REQ.
   std::map<std::string, ResourceRules, std::less<>> applications;
+  std::string defaultApplication;  // DEFAULT_APPLICATION.
   UnusableRules unusable;
   std::vector<Setting> settings;  // The units and defaults in force, for display.
 };

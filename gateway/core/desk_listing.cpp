@@ -231,8 +231,8 @@ JobState Desk::stateOf(const Job& job) const {
   if (job.elements) return origin_.view(job).state;
   const JobState state = unfinishedState(job);
   const WallTime stale = staleSince(job);
-  const bool longSilent =
-      stale != WallTime{} && context_.now.wall >= stale + context_.config().unknownAfter;
+  const std::optional<Seconds>& patience = context_.config().unknownAfter;
+  const bool longSilent = patience && stale != WallTime{} && context_.now.wall >= stale + *patience;
   return longSilent && !waits(state) ? JobState::Unknown : state;
 }
 

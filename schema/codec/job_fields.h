@@ -318,6 +318,15 @@ FERRY_STRUCT(Score)
   FERRY_FIELD(thousandths, Thousandths)
 FERRY_END
 
+FERRY_STRUCT(RunUse)
+  FERRY_FIELD(cluster, Cluster)
+  FERRY_FIELD(host, Host)
+  FERRY_FIELD(runTime, RunTime)
+  FERRY_FIELD(slotTime, SlotTime)
+  FERRY_FIELD(cpuTime, CpuTime)
+  FERRY_FIELD(maxMemoryBytes, MaxMemoryBytes)
+FERRY_END
+
 FERRY_STRUCT(JobView)
   FERRY_FIELD(ref, Ref)
   FERRY_FIELD(spec, Spec)
@@ -335,6 +344,7 @@ FERRY_STRUCT(JobView)
   FERRY_FIELD(adopted, Adopted)
   FERRY_MAYBE(array, Array)
   FERRY_FIELD(scores, Scores)
+  FERRY_FIELD(earlierRuns, EarlierRuns)
 FERRY_END
 
 FERRY_STRUCT(HostClass)

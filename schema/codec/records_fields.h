@@ -21,6 +21,7 @@ FERRY_STRUCT(Identity)
   FERRY_FIELD(reservationsMade, ReservationsMade)
   FERRY_FIELD(drained, Drained)
   FERRY_FIELD(drainedPeers, DrainedPeers)
+  FERRY_FIELD(retentionTime, RetentionTime)
 FERRY_END
 
 FERRY_STRUCT(ConditionStep)
@@ -68,6 +69,7 @@ FERRY_STRUCT(Job)
   FERRY_FIELD(shift, Shift)
   FERRY_FIELD(preExecFailures, PreExecFailures)
   FERRY_FIELD(exitRequeues, ExitRequeues)
+  FERRY_FIELD(earlierRuns, EarlierRuns)
 FERRY_END
 
 FERRY_STRUCT(Submission)
