@@ -186,7 +186,8 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
                    .backendReason = backend.reason,
                    .backendSuspended = backend.suspended,
                    .backendStart = backend.start,
-                   .workerFailed = backend.workerFailed};
+                   .workerFailed = backend.workerFailed,
+                   .declined = spool.declined};
   if (spool.status) {
     seen.start = std::move(spool.status->start);
     seen.result = std::move(spool.status->result);

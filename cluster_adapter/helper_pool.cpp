@@ -32,6 +32,8 @@ void bound(HelperReply& reply) {
   cut(reply.problem, bounds::kTextBytes);
   cut(reply.process, bounds::kNameBytes);
   cut(reply.bytes, bounds::kChunkBytes);
+  cut(reply.survey.folder, bounds::kTextBytes);
+  cut(reply.survey.home, bounds::kTextBytes);
   if (!reply.status) return;
   cut(reply.status->start.host, bounds::kNameBytes);
   cut(reply.status->start.workDir, bounds::kTextBytes);
@@ -81,8 +83,9 @@ void HelperPool::call(const Account& account, const HelperRequest& request, Answ
 
 HelperPool::Lane HelperPool::laneOf(const HelperRequest& request) {
   if (isOneOf<DeliverKept, Conclude, RemoveFolder>(request)) return Lane::Slow;
-  if (isOneOf<ReadInput, ReadGathered, StageFile>(request)) return Lane::FileChunks;
-  return isOneOf<ReturnFile>(request) ? Lane::WholeFiles : Lane::Quick;
+  if (isOneOf<ReadInput, ReadGathered, ReadLeftovers, StageFile, SurveyFolders>(request))
+    return Lane::FileChunks;
+  return isOneOf<ReturnFile, ReturnLeftovers>(request) ? Lane::WholeFiles : Lane::Quick;
 }
 
 void HelperPool::dispatch(Crews::iterator crew) {

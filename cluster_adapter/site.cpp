@@ -107,7 +107,7 @@ class Site::Worker {
 
  private:
   HelperPool::Answer answerTo(const Account& account, const HelperRequest& request, Done done) {
-    const bool delivers = isOneOf<DeliverKept, ReturnFile>(request);
+    const bool delivers = isOneOf<DeliverKept, ReturnFile, ReturnLeftovers>(request);
     const bool keeps = delivers || isOneOf<StageChunk>(request);
     std::string folder = keeps ? UserSpool::of(spoolDir_, account.uid).kept(request.key) : "";
     return [this, delivers, folder = std::move(folder), done = std::move(done)](
@@ -119,7 +119,8 @@ class Site::Worker {
                           .folder = folder,
                           .file = reply.file,
                           .missing = reply.missing,
-                          .arrived = reply.arrived};
+                          .arrived = reply.arrived,
+                          .survey = std::move(reply.survey)};
       tell([done, outcome = std::move(outcome)]() mutable { done(std::move(outcome)); });
     };
   }

@@ -30,9 +30,11 @@ struct FileOutcome {
   FileFacts file;
   bool missing = false;
   std::uint64_t arrived = 0;
+  FolderSurvey survey;
 };
 
-using FileRequest = std::variant<ReadInput, ReadGathered, StageFile, ReturnFile, Gesture>;
+using FileRequest = std::variant<ReadInput, ReadGathered, StageFile, ReturnFile, Gesture,
+                                 ReadLeftovers, ReturnLeftovers, SurveyFolders>;
 
 // Every method returns at once, and every callback comes later on `loop`, exactly once unless the
 // Site is destroyed first. The work is done on the Site's own thread, and users' files are touched

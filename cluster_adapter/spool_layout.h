@@ -20,6 +20,11 @@ inline std::string pathIn(std::string_view folder, std::string_view name) {
 // A user's file in an attempt's folder or a kept copy.
 inline std::string spooledPath(std::string_view folder, Piece piece) {
   if (piece.part == Part::Input) return pathIn(folder, "stdin");
+  if (piece.part == Part::Program) return pathIn(folder, "program");
+  if (piece.part == Part::WorkFolder) return pathIn(folder, "cwd");
+  if (piece.part == Part::Leftovers) return pathIn(folder, "leftovers");
+  if (piece.part == Part::ResultFolder)
+    return pathIn(folder, "folder.") + std::to_string(piece.copy + 1);
   return pathIn(folder, piece.isInput() ? "in." : "back.") + std::to_string(piece.copy + 1);
 }
 

@@ -31,6 +31,9 @@ inline constexpr std::uint32_t kArrayIndex = 2'147'483'646;
 inline constexpr std::size_t kDependedOn = 100'000;
 // Jobs named in one request; a client with more sends several.
 inline constexpr std::size_t kJobsPerRequest = 1000;
+// What comes home unasked from a private folder. More stays there for `ferry fetch`.
+inline constexpr std::size_t kLeftoverEntries = 10'000;
+inline constexpr std::uint64_t kLeftoverBytes = 1024 * kMiB;
 
 inline constexpr std::size_t kConfigFileBytes = 64 * kMiB;
 inline constexpr std::size_t kIncludeDepth = 16;

@@ -185,6 +185,7 @@ struct ClusterStatus {
   release @15 :Data;
   clockAheadMillis @16 :Int64;
   jobsUncollected @17 :UInt64;
+  folders @18 :FolderSharing;
 }
 
 struct ClusterList {
@@ -355,6 +356,7 @@ struct Reply {
     reservationList @22 :ReservationList;
     submittedMany @23 :SubmittedMany;
     overview @24 :Overview;
+    homeWanted @25 :HomeWanted;
   }
 }
 
@@ -624,4 +626,15 @@ struct Overview {
   missingCommands @5 :List(Data);
   httpProblem @6 :Data;
   turnedAway @7 :Data;
+}
+
+struct HomeWanted {
+  home @0 :Data;
+}
+
+struct FolderSharing {
+  stated @0 :Bool;
+  comparable @1 :Bool;
+  usersSeen @2 :UInt64;
+  usersUnseen @3 :UInt64;
 }

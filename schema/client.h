@@ -63,6 +63,12 @@ struct Submitted {
   bool defaultQueue = false;
 };
 
+// May answer a Submit or a SubmitMany whose survey is of another home than the account's. Nothing
+// was taken, and the client asks again with a survey of this one.
+struct HomeWanted {
+  std::string home;
+};
+
 // Answered by SubmittedMany.
 struct SubmitMany {
   std::vector<Submit> jobs;  // At most kJobsPerRequest.
@@ -289,6 +295,15 @@ struct Flow {
   FlowStatus status = FlowStatus::Unset;
 };
 
+// What is known of whether a peer sees this cluster's users' folders.
+struct FolderSharing {
+  bool stated = false;      // Both sides say SHARED_FS = Y.
+  bool comparable = false;  // The peer's release compares folders.
+  // Users by what the peer's nodes saw of their latest job's folders.
+  std::uint64_t usersSeen = 0;
+  std::uint64_t usersUnseen = 0;
+};
+
 struct ClusterStatus {
   std::string name;
   bool up = false;
@@ -309,6 +324,7 @@ struct ClusterStatus {
   std::string release;                // Such as `0.2.0`. Empty if not known.
   std::int64_t clockAheadMillis = 0;  // Of this gateway's clock. 0 if not known.
   std::uint64_t jobsUncollected = 0;  // Its jobs that are over here, whose files it may yet fetch.
+  FolderSharing folders;
 };
 
 struct ClusterList {
@@ -579,7 +595,7 @@ using ReplyBody =
     std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
                  GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList,
                  ConditionSettled, Modified, Moved, ApplicationList, Fed, EditList, ReservationList,
-                 SubmittedMany, Overview>;
+                 SubmittedMany, Overview, HomeWanted>;
 
 struct Reply {
   ReplyBody body;

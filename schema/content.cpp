@@ -2,6 +2,8 @@
 
 #include <sodium.h>
 
+#include <cstring>
+
 namespace ferry {
 
 ContentRef contentRefOf(std::string_view bytes) {
@@ -12,6 +14,13 @@ ContentRef contentRefOf(std::string_view bytes) {
                      reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), nullptr,
                      0);
   return ref;
+}
+
+std::uint64_t digestOf(std::string_view bytes) {
+  const ContentHash hash = contentRefOf(bytes).hash;
+  std::uint64_t number = 0;
+  std::memcpy(&number, hash.data(), sizeof number);
+  return number;
 }
 
 }  // namespace ferry

@@ -1,13 +1,39 @@
 #include "schema/file_copies.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "schema/job_paths.h"
+#include "schema/retry_rules.h"
 
 namespace ferry {
+namespace {
 
-std::vector<Piece> inputsOf(const AttemptKey& key, const JobDetails& details) {
+// The working folder is not known until the job starts, and is the same for both names.
+bool nameOneFile(const AttemptKey& key, const std::string& first, const std::string& second) {
+  return resolveJobFile(first, key, ".", "~") == resolveJobFile(second, key, ".", "~");
+}
+
+// What a private folder lacks, and the job would have found in its own.
+void addSurroundings(const JobSpec& spec, const JobDetails& details, std::vector<Piece>& pieces) {
+  if (!details.workDir.empty() && !createsWorkDir(details)) pieces.push_back({Part::WorkFolder});
+  if (!programOf(spec, details).empty()) pieces.push_back({Part::Program});
+  for (std::uint32_t index = 0; index < details.copies.size(); ++index) {
+    const FileCopy& copy = details.copies[index];
+    if (!copy.before && isRelativeJobPath(copy.remote) &&
+        copy.remote.find('/') != std::string::npos)
+      pieces.push_back({Part::ResultFolder, index});
+  }
+}
+
+}  // namespace
+
+std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
+                            Mobility mobility) {
   std::vector<Piece> pieces;
+  if (mobility >= Mobility::Portable && !runsInExecutorsFolder(details, mobility))
+    addSurroundings(spec, details, pieces);
   if (!details.input.empty() && details.input != kNullDevice && !readsCopiedInput(key, details)) {
     pieces.push_back({Part::Input});
   }
@@ -19,27 +45,82 @@ std::vector<Piece> inputsOf(const AttemptKey& key, const JobDetails& details) {
 
 std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
                          Piece piece) {
-  if (piece.part == Part::Input) {
-    return resolveJobFile(details.input, key, wantedWorkDir(key, spec, details), details.home);
-  }
-  return resolveJobFile(details.copies.at(piece.copy).local, key, details.submitDir, details.home);
+  if (piece.part == Part::CopyIn || piece.part == Part::CopyBack)
+    return resolveJobFile(details.copies.at(piece.copy).local, key, details.submitDir,
+                          details.home);
+  std::string workDir = wantedWorkDir(key, spec, details);
+  if (piece.part == Part::WorkFolder) return workDir;
+  if (piece.part == Part::Program) return workDir + '/' + programOf(spec, details);
+  if (piece.part == Part::Input) return resolveJobFile(details.input, key, workDir, details.home);
+  const std::string result =
+      resolveJobFile(details.copies.at(piece.copy).remote, key, workDir, details.home);
+  return result.substr(0, result.rfind('/') + 1);
 }
 
-bool returnsFiles(const RunResult& result) {
-  const EndReason reason = result.reason;
-  return reason != EndReason::StartFailed && reason != EndReason::CwdNotExist &&
-         reason != EndReason::PreExecFailed && reason != EndReason::RequeueOwner &&
-         reason != EndReason::RequeueAdmin;
+std::string commandPath(std::string_view command) {
+  constexpr std::string_view kWordEnds = " \t\n;&|<>()";
+  constexpr std::string_view kExpanded = "$`\\*?[~=";
+  command.remove_prefix(std::min(command.find_first_not_of(" \t\n"), command.size()));
+  std::string word;
+  char quote = 0;
+  for (const char letter : command) {
+    if (quote == 0 && kWordEnds.find(letter) != std::string_view::npos) break;
+    if (letter == quote || (quote == 0 && (letter == '\'' || letter == '"'))) {
+      quote = quote == 0 ? letter : '\0';
+    } else if (quote != '\'' && kExpanded.find(letter) != std::string_view::npos) {
+      return "";
+    } else {
+      word += letter;
+    }
+  }
+  return word.find('/') == std::string::npos ? "" : word;
+}
+
+std::string programOf(const JobSpec& spec, const JobDetails& details) {
+  std::string path = spec.script.bytes == 0 ? commandPath(details.command) : "";
+  return path.starts_with('/') ? "" : path;
 }
 
 bool readsCopiedInput(const AttemptKey& key, const JobDetails& details) {
-  // The working folder is not known until the job starts, and is the same for both names.
-  const auto resolved = [&](const std::string& path) {
-    return resolveJobFile(path, key, ".", "~");
-  };
   return !details.input.empty() && std::ranges::any_of(details.copies, [&](const FileCopy& copy) {
-    return copy.before && resolved(copy.remote) == resolved(details.input);
+    return copy.before && nameOneFile(key, copy.remote, details.input);
   });
+}
+
+bool namesPrinted(const FileCopy& copy, const JobDetails& details) {
+  const auto names = [&](const OutputFile& file) {
+    return !file.path.empty() && file.path != kNullDevice &&
+           nameOneFile({}, copy.remote, file.path);
+  };
+  return !copy.before && (names(details.output) || names(details.error));
+}
+
+bool runsInExecutorsFolder(const JobDetails& details, Mobility mobility) {
+  return mobility == Mobility::SentAway && details.workDir.starts_with('/');
+}
+
+bool namesResults(const JobDetails& details) {
+  return std::ranges::any_of(details.copies, &FileCopy::after);
+}
+
+bool commandWasStarted(EndReason reason) {
+  return reason != EndReason::StartFailed && reason != EndReason::CwdNotExist &&
+         reason != EndReason::PreExecFailed && reason != EndReason::InputFailed;
+}
+
+bool returnsFiles(const RunResult& result) {
+  return commandWasStarted(result.reason) && result.reason != EndReason::RequeueOwner &&
+         result.reason != EndReason::RequeueAdmin;
+}
+
+bool owesLeftovers(const JobDetails& details, const RunResult& result) {
+  return result.scratchKept && !namesResults(details) && returnsFiles(result) &&
+         !callsForRetry(details, result);
+}
+
+std::string leftoversName(JobId id, std::uint32_t index) {
+  return index == 0 ? fmt::format("{}.files", id.value)
+                    : fmt::format("{}.{}.files", id.value, index);
 }
 
 }  // namespace ferry

@@ -1,4 +1,4 @@
-// What both ends of a `bsub -f` or `-i` must agree on.
+// What both ends must agree on about a job's files: which travel, and where the job runs.
 #pragma once
 
 #include "schema/job.h"
@@ -8,26 +8,59 @@ namespace ferry {
 // One of an attempt's files that travel in chunks.
 struct Piece {
   Part part = Part::Unset;
-  std::uint32_t copy = 0;  // With CopyIn and CopyBack: its place in JobDetails::copies.
+  std::uint32_t copy = 0;  // For a part of a FileCopy: its place in JobDetails::copies.
 
-  [[nodiscard]] bool isInput() const { return part == Part::Input || part == Part::CopyIn; }
+  [[nodiscard]] bool isFolder() const {
+    return part == Part::WorkFolder || part == Part::ResultFolder;
+  }
+  [[nodiscard]] bool isInput() const {
+    return part == Part::Input || part == Part::CopyIn || part == Part::Program || isFolder();
+  }
   // A file of the user's, and not what the job printed or was submitted with.
-  [[nodiscard]] bool isUserFile() const { return isInput() || part == Part::CopyBack; }
+  [[nodiscard]] bool isUserFile() const {
+    return isInput() || part == Part::CopyBack || part == Part::Leftovers;
+  }
   bool operator==(const Piece&) const = default;
 };
 
-// The files that a job needs before it starts.
-std::vector<Piece> inputsOf(const AttemptKey& key, const JobDetails& details);
+// What a job needs from its origin before it starts. Only a portable job needs more than its -i.
+std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
+                            Mobility mobility);
 
 // The absolute path, as the origin sees it, of a piece that the job has.
 std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
                          Piece piece);
 
+// The command's first word without its quotes, if that is a path and the shell expands nothing in
+// it. Otherwise empty.
+std::string commandPath(std::string_view command);
+
+// The relative path of the file that is the job's command, or empty.
+std::string programOf(const JobSpec& spec, const JobDetails& details);
+
 // True if -i names the file that one of the job's own copies puts in place.
 bool readsCopiedInput(const AttemptKey& key, const JobDetails& details);
 
+// True if the copy's REMOTE is the job's own -o or -e, which stands for what the job printed.
+bool namesPrinted(const FileCopy& copy, const JobDetails& details);
+
+// True if the job's -cwd names a folder of the executor's, and none of the origin's.
+bool runsInExecutorsFolder(const JobDetails& details, Mobility mobility);
+
+// True if the job names a file to bring back, so that its leftovers stay at its executor.
+bool namesResults(const JobDetails& details);
+
+// False if the command was not reached.
+bool commandWasStarted(EndReason reason);
+
 // False if the command never ran, or if the job is to run again from its unchanged inputs.
 bool returnsFiles(const RunResult& result);
+
+// True if the run left files in its private folder that belong in `ID.files`.
+bool owesLeftovers(const JobDetails& details, const RunResult& result);
+
+// `12.files` or `12.3.files`.
+std::string leftoversName(JobId id, std::uint32_t index);
 
 // True if the file is in the attempt's folder for the origin to fetch. One that has neither a mode
 // nor a problem was put in its place by the runner.

@@ -90,6 +90,7 @@ struct FileFacts {
 struct ReadInput {
   path @0 :Data;
   offset @1 :UInt64;
+  folder @2 :Bool;
 }
 
 struct ReadGathered {
@@ -132,6 +133,9 @@ struct HelperRequest {
     stageFile @16 :StageFile;
     returnFile @17 :ReturnFile;
     gesture @18 :JobFile.Gesture;
+    readLeftovers @19 :ReadLeftovers;
+    returnLeftovers @20 :ReturnLeftovers;
+    surveyFolders @21 :SurveyFolders;
   }
 }
 
@@ -147,10 +151,27 @@ struct HelperReply {
   file @8 :FileFacts;
   missing @9 :Bool;
   arrived @10 :UInt64;
+  declined @11 :JobFile.Sight;
+  survey @12 :JobFile.FolderSurvey;
 }
 
 struct CommandCall {
   account @0 :JobFile.Account;
   words @1 :List(Data);
   environment @2 :List(Data);
+}
+
+struct ReadLeftovers {
+  offset @0 :UInt64;
+}
+
+struct ReturnLeftovers {
+  path @0 :Data;
+  umask @1 :UInt32;
+}
+
+struct SurveyFolders {
+  submitDir @0 :Data;
+  workDir @1 :Data;
+  home @2 :Data;
 }

@@ -106,6 +106,7 @@ struct FileFacts {
 struct ReadInput {
   std::string path;
   std::uint64_t offset = 0;
+  bool folder = false;  // The path must be a folder, which reads as an empty file.
 };
 
 // At the executor: the same for a file that the runner has gathered.
@@ -131,12 +132,31 @@ struct ReturnFile {
   bool append = false;
 };
 
+// At the executor: a chunk of the archive of the attempt's private folder, and its facts.
+struct ReadLeftovers {
+  std::uint64_t offset = 0;
+};
+
+// At the origin: unpacks that archive from the kept copy into a new folder, once.
+struct ReturnLeftovers {
+  std::string path;
+  std::uint32_t umask = 0;
+};
+
+// At the origin, for a job whose command did not look at its folders. The reply has the survey.
+struct SurveyFolders {
+  std::string submitDir;
+  std::string workDir;  // -cwd as typed.
+  std::string home;
+};
+
 // A helper takes one request at a time.
 struct HelperRequest {
   AttemptKey key;
   std::variant<ReadSpool, Assignment, TakeClaim, RunRequest, Conclude, StartRunner, WakeRunner,
                ReadOutput, StageChunk, DeliverKept, RemoveFolder, ListAttempts, ReadSheet,
-               ReadInput, ReadGathered, StageFile, ReturnFile, Gesture>
+               ReadInput, ReadGathered, StageFile, ReturnFile, Gesture, ReadLeftovers,
+               ReturnLeftovers, SurveyFolders>
       body;
 };
 
@@ -157,6 +177,8 @@ struct HelperReply {
   FileFacts file;
   bool missing = false;  // With a problem: there is no such file to copy.
   std::uint64_t arrived = 0;
+  Sight declined = Sight::Untested;  // With Revoked: a runner took the claim, to start nothing.
+  FolderSurvey survey;
 };
 
 }  // namespace ferry

@@ -50,6 +50,9 @@ struct Terms {
   priority @13 :UInt32;
   aps @14 :ApsOverride;
   reservation @15 :Data;
+  folders @16 :JobFolders;
+  credentials @17 :Credentials;
+  safeUnchecked @18 :SafeUnchecked;
 }
 
 struct ContentRef {
@@ -74,6 +77,7 @@ struct JobSpec {
   environment @8 :ContentRef;
   rerunnable @9 :Bool;
   revision @10 :UInt16;
+  screenedEnvironment @11 :ContentRef;
 }
 
 struct OutputFile {
@@ -105,6 +109,9 @@ struct JobDetails {
   mail @20 :MailWishes;
   interaction @21 :Interaction;
   window @22 :WindowSize;
+  survey @23 :FolderSurvey;
+  namedVariables @24 :List(Data);
+  programVariables @25 :List(Data);
 }
 
 enum Intent {
@@ -142,6 +149,8 @@ enum EndReason {
   cpuLimit @14;
   orphan @15;
   preExecFailed @16;
+  inputFailed @17;
+  data @18;
 }
 
 struct RunStart {
@@ -152,6 +161,7 @@ struct RunStart {
   home @4 :Data;
   scratch @5 :Bool;
   hosts @6 :List(HostShare);
+  sight @7 :Sight;
 }
 
 struct RunResult {
@@ -168,6 +178,8 @@ struct RunResult {
   scratchKept @10 :Bool;
   returned @11 :List(ReturnedFile);
   postExecCode @12 :Int32;
+  keptUntil @13 :Int64;  # milliseconds since 1970
+  exactReason @14 :EndReason;  # If set, `reason` only stands in for it.
 }
 
 enum Obstacle {
@@ -194,6 +206,8 @@ enum Obstacle {
   beginTime @20;
   arrayLimit @21;
   queueInactive @22;
+  files @23;
+  credentials @24;
 }
 
 struct Verdict {
@@ -205,6 +219,7 @@ struct Verdict {
   source @5 :Data;
   remedy @6 :Data;
   plannedStart @7 :Int64;  # milliseconds since 1970
+  exactObstacle @8 :Obstacle;  # If set, `obstacle` only stands in for it.
 }
 
 struct Execution {
@@ -216,6 +231,7 @@ struct Execution {
   suspendedBySystem @5 :Bool;
   byRunWindow @6 :Bool;
   extension @7 :Extension;
+  declined @8 :Sight;
 }
 
 struct Placement {
@@ -226,6 +242,8 @@ struct Placement {
   execution @4 :Execution;
   tasks @5 :UInt32;
   paused @6 :Bool;
+  mobility @7 :Mobility;
+  withCredentials @8 :Bool;
 }
 
 enum EventKind {
@@ -271,6 +289,8 @@ struct KeptOutput {
   folder @0 :Data;
   problem @1 :Data;
   copyProblem @2 :Data;
+  leftoversFolder @3 :Data;
+  leftoversProblem @4 :Data;
 }
 
 struct RunUse {
@@ -311,6 +331,10 @@ enum Part {
   input @5;
   copyIn @6;
   copyBack @7;
+  program @8;
+  workFolder @9;
+  resultFolder @10;
+  leftovers @11;
 }
 
 struct HostClass {
@@ -530,4 +554,45 @@ struct Extension {
 struct Score {
   name @0 :Data;
   thousandths @1 :Int64;
+}
+
+struct FolderIdentity {
+  onHost @0 :UInt64;
+  onNetwork @1 :UInt64;
+}
+
+struct JobFolders {
+  folder @0 :FolderIdentity;
+  home @1 :FolderIdentity;
+  fileSystem @2 :UInt64;
+}
+
+struct Credentials {
+  names @0 :List(Data);
+  used @1 :Data;
+}
+
+struct SafeUnchecked {
+  inSharedFolder @0 :Bool;
+  inPrivateFolder @1 :Bool;
+}
+
+struct FolderSurvey {
+  folder @0 :Data;
+  home @1 :Data;
+  identities @2 :JobFolders;
+}
+
+enum Mobility {
+  unstated @0;
+  bound @1;
+  portable @2;
+  sentAway @3;
+}
+
+enum Sight {
+  untested @0;
+  same @1;
+  otherHome @2;
+  otherFolder @3;
 }

@@ -1,6 +1,7 @@
 // What a job is, and what is known of its runs. Strings are bytes, not text in any encoding.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -85,6 +86,39 @@ struct ApsOverride {
   auto operator<=>(const ApsOverride&) const = default;
 };
 
+// Tells one folder from every other. Two are the same if either number is equal, and not zero.
+struct FolderIdentity {
+  std::uint64_t onHost = 0;     // Holds within one running kernel.
+  std::uint64_t onNetwork = 0;  // Holds for every host that mounts the folder.
+
+  auto operator<=>(const FolderIdentity&) const = default;
+};
+
+// A job's folder and its user's home, as the command that submitted it saw them.
+struct JobFolders {
+  FolderIdentity folder;
+  FolderIdentity home;
+  std::uint64_t fileSystem = 0;  // Equal for a host's folders on one file system. 0: not surveyed.
+
+  auto operator<=>(const JobFolders&) const = default;
+};
+
+// The variables of a job's environment that look like credentials, and that -env did not name.
+struct Credentials {
+  std::vector<std::string> names;  // Sorted. Only the first few, if there are very many.
+  std::string used;                // One that the command or the script names, or empty.
+
+  auto operator<=>(const Credentials&) const = default;
+};
+
+// Where a job would be safe at a peer of revision 1, whose runner compares no folders.
+struct SafeUnchecked {
+  bool inSharedFolder = false;
+  bool inPrivateFolder = false;
+
+  auto operator<=>(const SafeUnchecked&) const = default;
+};
+
 // All that placement depends on. Jobs with equal terms share one bucket and one verdict.
 struct Terms {
   std::string user;
@@ -103,6 +137,9 @@ struct Terms {
   std::uint32_t priority = 0;      // -sp. 0: the default.
   ApsOverride aps;
   std::string reservation;  // -U, always as `id@cluster`.
+  JobFolders folders;
+  Credentials credentials;
+  SafeUnchecked safeUnchecked;
 
   auto operator<=>(const Terms&) const = default;
 };
@@ -121,7 +158,9 @@ struct Content {
 };
 
 // Gateways of revision 0 know no requirements, file copies, or limits other than the run limit.
-inline constexpr std::uint16_t kRevision = 1;
+// Those of revision 1 compare no folders, hold back no credentials, and bring no leftovers home.
+inline constexpr std::uint16_t kFolderRevision = 2;
+inline constexpr std::uint16_t kRevision = kFolderRevision;
 
 // The part of a submission that stays in memory.
 struct JobSpec {
@@ -136,6 +175,13 @@ struct JobSpec {
   ContentRef environment;
   bool rerunnable = false;     // If it is lost, it runs again.
   std::uint16_t revision = 0;  // Of the gateway that took it in.
+  // If the terms name credentials: the environment without them.
+  ContentRef screenedEnvironment;
+
+  // All that the store keeps for the job by content.
+  [[nodiscard]] std::array<ContentRef, 3> contents() const {
+    return {script, environment, screenedEnvironment};
+  }
 };
 
 // One `bsub -f`. Paths are as typed; see job_paths.h.
@@ -193,6 +239,13 @@ struct Gesture {
   WindowSize window;
 };
 
+// What the submitting command found out about its user's folders.
+struct FolderSurvey {
+  std::string folder;  // The job's folder, or the nearest above it that existed.
+  std::string home;    // Empty: the command did not look.
+  JobFolders identities;
+};
+
 // The part of a submission that stays on disk until it is needed.
 struct JobDetails {
   std::string command;    // For display; a script's lines are joined by ';' and cut to kTextBytes.
@@ -219,6 +272,9 @@ struct JobDetails {
   MailWishes mail;
   Interaction interaction = Interaction::None;
   WindowSize window;  // With a terminal: its size at first.
+  FolderSurvey survey;
+  std::vector<std::string> namedVariables;    // By -env.
+  std::vector<std::string> programVariables;  // Credentials that the command's own file names.
 };
 
 // What the job's owner, or the scheduler, wants of an attempt. Asking twice changes nothing.
@@ -258,6 +314,24 @@ enum class EndReason : std::uint8_t {
   CpuLimit,
   Orphan,         // Its dependency can never hold, and it had -ti.
   PreExecFailed,  // The command was not started; the exit code is that of -E.
+  InputFailed,    // An input was not delivered, so the command was not started.
+  Data,           // A result or the output was not delivered. The exit code is the command's own.
+};
+
+// Whether a job needs its user's folders, and who chose that it leave home.
+enum class Mobility : std::uint8_t {
+  Unstated,  // It runs at home, or its origin is of revision 1.
+  Bound,     // It runs only where its folder and its user's home are seen.
+  Portable,  // It needs only what travels, and could have run at home.
+  SentAway,  // It needs only what travels, and its user left home out.
+};
+
+// What the node that runs a job sees of the job's folder and its user's home.
+enum class Sight : std::uint8_t {
+  Untested,
+  Same,
+  OtherHome,  // Also for one that is missing or cannot be told. So too for the next.
+  OtherFolder,
 };
 
 struct RunStart {
@@ -266,8 +340,9 @@ struct RunStart {
   WallTime time;
   std::string workDir;
   std::string home;
-  bool scratch = false;  // The job's own folder was missing, so workDir is a scratch folder.
+  bool scratch = false;          // workDir is a private folder, made for this run.
   std::vector<HostShare> hosts;  // From `host` on. Empty: all tasks are on `host`.
+  Sight sight = Sight::Untested;
 };
 
 // What became of one FileCopy at the executor once the job had ended.
@@ -288,9 +363,10 @@ struct RunResult {
   std::uint64_t outputBytes = 0;
   std::uint64_t errorBytes = 0;
   bool delivered = false;              // The runner wrote the -o and -e files itself, or may have.
-  bool scratchKept = false;            // The scratch folder was not empty.
+  bool scratchKept = false;            // The private folder was not empty.
   std::vector<ReturnedFile> returned;  // One for each of JobDetails::copies, or none at all.
   std::int32_t postExecCode = 0;       // The exit code of -Ep.
+  WallTime keptUntil;  // How long the private folder can be fetched. Never: it cannot.
 };
 
 // What keeps a job from one cluster.
@@ -319,6 +395,8 @@ enum class Obstacle : std::uint8_t {
   BeginTime,
   ArrayLimit,
   QueueInactive,
+  Files,        // The job is not portable, and the cluster does not see its folders.
+  Credentials,  // It cannot do without a variable that stays at its origin.
 };
 
 // The scheduler's answer for one job and one cluster, in words.
@@ -355,6 +433,7 @@ struct Execution {
   bool suspendedBySystem = false;   // While Suspended: by the back end, not on a user's word.
   bool byRunWindow = false;         // With `suspendedBySystem`: by Ferry, and not by the back end.
   std::optional<Extension> extension;
+  Sight declined = Sight::Untested;  // With Returned: why its runner would not start it.
 };
 
 // What an origin knows of a job's latest attempt.
@@ -366,6 +445,8 @@ struct Placement {
   Execution execution;
   std::uint32_t tasks = 0;  // If above the terms' own: the most that this attempt may take.
   bool paused = false;      // Its executor has been told that the origin's RUN_WINDOW is closed.
+  Mobility mobility = Mobility::Unstated;
+  bool withCredentials = false;  // The peer has SEND_SECRETS = Y.
 };
 
 enum class EventKind : std::uint8_t {
@@ -410,9 +491,11 @@ enum class JobState : std::uint8_t {
 
 // Where a job's output went, if not to the files that it asked for.
 struct KeptOutput {
-  std::string folder;       // Holds `stdout` and `stderr`. Empty: nothing is kept.
-  std::string problem;      // Why the -o or -e file was not written. Empty: none was asked for.
-  std::string copyProblem;  // Why a file of `bsub -f` was not copied back.
+  std::string folder;           // Holds `stdout` and `stderr`. Empty: nothing is kept.
+  std::string problem;          // Why the -o or -e file was not written. Empty: none was asked for.
+  std::string copyProblem;      // Why a file of `bsub -f` was not copied back.
+  std::string leftoversFolder;  // Where the files of its private folder have come home to.
+  std::string leftoversProblem;  // Why they have not, though they should have.
 };
 
 // An array as a whole, with how many of its elements are in each state.
@@ -481,6 +564,11 @@ enum class Part : std::uint8_t {
   Input,     // The file of `bsub -i`.
   CopyIn,    // A FileCopy on its way to the job.
   CopyBack,  // A FileCopy on its way home.
+  Program,   // The file that the command names by a relative path.
+  // These two have no bytes. They tell whether the origin has a folder.
+  WorkFolder,    // That of -cwd.
+  ResultFolder,  // The one that a FileCopy's result is written in.
+  Leftovers,     // What the job left in its private folder, as an archive.
 };
 
 }  // namespace ferry

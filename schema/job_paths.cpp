@@ -62,6 +62,10 @@ std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::st
   return absolute(filled, workDir, home);
 }
 
+bool isRelativeJobPath(std::string_view path) {
+  return !path.starts_with('/') && path != "~" && !path.starts_with("~/");
+}
+
 std::string attemptName(const AttemptKey& key) {
   return fmt::format("{}.{:016x}.{}.{}.{}", key.origin, key.epoch.value, key.id.value, key.index,
                      key.attempt.value);

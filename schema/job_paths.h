@@ -21,6 +21,9 @@ bool createsWorkDir(const JobDetails& details);
 std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::string_view workDir,
                            std::string_view home);
 
+// False for a path that begins at the root or at the home.
+bool isRelativeJobPath(std::string_view path);
+
 // `east.00f3…9c.12.0.1`: unique to the attempt, and safe as a file name or a back end's job name.
 std::string attemptName(const AttemptKey& key);
 

@@ -39,6 +39,9 @@ std::string_view reasonText(EndReason reason) {
       return "TERM_ORPHAN_SYSTEM: orphaned job terminated automatically by LSF";
     case EndReason::PreExecFailed:
       return "TERM_PRE_EXEC_FAIL: job aborted by its pre-execution command";
+    case EndReason::InputFailed:
+    case EndReason::Data:
+      return "TERM_DATA: job's data could not be delivered";
     case EndReason::None:
       break;
   }

@@ -22,6 +22,8 @@ struct RunSheet {
   tasks @12 :UInt32;
   limits @13 :JobFile.RunLimits;
   filesTravel @14 :Bool;
+  mobility @15 :JobFile.Mobility;
+  sight @16 :JobFile.Sight;
 }
 
 enum SpoolState {

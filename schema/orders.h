@@ -34,6 +34,8 @@ struct RunSheet {
   std::uint32_t tasks = 0;
   RunLimits limits;
   bool filesTravel = false;  // The files of -i and -f pass through the attempt's folder.
+  Mobility mobility = Mobility::Unstated;
+  Sight sight = Sight::Untested;  // Same at home and under SHARED_FS. Else the runner finds out.
 };
 
 // What a back end is asked for.
@@ -122,10 +124,11 @@ struct Observation {
   std::string backendId;
   std::string backendReason;
   std::optional<RunStart> start;
-  std::optional<RunResult> result;  // With Finished.
-  bool backendSuspended = false;    // With Active.
-  WallTime backendStart;            // With Pending: when the back end expects to start it.
-  bool workerFailed = false;        // It was given a worker that did not boot.
+  std::optional<RunResult> result;   // With Finished.
+  bool backendSuspended = false;     // With Active.
+  WallTime backendStart;             // With Pending: when the back end expects to start it.
+  bool workerFailed = false;         // It was given a worker that did not boot.
+  Sight declined = Sight::Untested;  // With Revoked: a runner took the claim, to start nothing.
 };
 
 enum class Recurrence : std::uint8_t { Once, Daily, Weekly };

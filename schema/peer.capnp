@@ -15,6 +15,7 @@ struct Forward {
   sharedFiles @5 :Bool;
   withdrawn @6 :Bool;
   mayHaveRun @7 :Bool;
+  mobility @8 :JobFile.Mobility;
 }
 
 struct Control {
@@ -28,6 +29,7 @@ struct Control {
 struct Release {
   key @0 :JobFile.AttemptKey;
   keepOutput @1 :Bool;
+  tookLeftovers @2 :Bool;
 }
 
 struct Report {
@@ -115,6 +117,8 @@ struct Summary {
   problem @8 :Data;
   plannable @9 :Bool;
   holds @10 :List(Hold);
+  revision @11 :UInt16;
+  sharedFiles @12 :Bool;
 }
 
 struct WaitReason {

@@ -23,6 +23,7 @@ struct Forward {
   bool sharedFiles = false;        // The origin's SHARED_FS for this peer.
   bool withdrawn = false;          // Overtaken in the outbox: give it back unstarted.
   bool mayHaveRun = false;  // The executor lost its record: look in the spool, start nothing.
+  Mobility mobility = Mobility::Unstated;
 };
 
 // Origin to executor.
@@ -37,7 +38,8 @@ struct Control {
 // Origin to executor: the result and the output are safe here, so forget the attempt.
 struct Release {
   AttemptKey key;
-  bool keepOutput = false;  // The origin could not copy it, so the folder stays for a while.
+  bool keepOutput = false;     // The origin could not copy it, so the folder stays for a while.
+  bool tookLeftovers = false;  // All that the private folder holds is home.
 };
 
 // Executor to origin, on each change of phase.
@@ -147,6 +149,8 @@ struct Summary {
   std::string problem;  // Not empty: the back end does not answer, so the hosts are as last seen.
   bool plannable = false;  // Its gateway alone decides what starts, so `holds` tell the future.
   std::vector<Hold> holds;
+  std::uint16_t revision = 0;  // 0 from a gateway of revision 1 too.
+  bool sharedFiles = false;    // The sender's SHARED_FS for the receiver.
 
   auto operator<=>(const Summary&) const = default;
 };
@@ -173,7 +177,7 @@ struct ReadChunk {
   AttemptKey key;
   Part part = Part::Unset;
   std::uint64_t offset = 0;
-  std::uint32_t copy = 0;  // With CopyIn and CopyBack: its place in JobDetails::copies.
+  std::uint32_t copy = 0;  // For a part of a FileCopy: its place in JobDetails::copies.
   // If present, nothing is read: the attempt is fed this. `missing` answers that it was not taken.
   std::optional<Gesture> gesture;
 };

@@ -73,6 +73,7 @@ struct Attempt {
   tasks @17 :UInt32;
   staged @18 :Bool;
   paused @19 :Bool;
+  mobility @20 :JobFile.Mobility;
 }
 
 struct PeerRecord {

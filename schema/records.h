@@ -115,6 +115,7 @@ struct Attempt {
   std::uint32_t tasks = 0;  // If above the terms' own: what it was given.
   bool staged = false;      // Its input files are in its folder.
   bool paused = false;      // The origin's RUN_WINDOW is closed.
+  Mobility mobility = Mobility::Unstated;
 };
 
 struct PeerRecord {

@@ -18,10 +18,13 @@ namespace ferry {
 namespace {
 
 constexpr std::string_view kHeader = "ferry-spool 1\n";
-// A runner that knows only the first format would drop a job's limits and files, so it must refuse.
-constexpr std::string_view kSheetHeader = "ferry-spool 2\n";
+// An earlier runner would run the job without comparing its folders, so it must refuse the sheet.
+constexpr std::string_view kSheetHeader = "ferry-spool 3\n";
+constexpr std::string_view kEarlierSheetHeader = "ferry-spool 2\n";
 constexpr std::string_view kGatewayClaim = "ferry-claim 1 gateway";
 constexpr std::string_view kRunnerClaim = "ferry-claim 1 runner";
+constexpr std::string_view kOtherHomeClaim = "ferry-claim 1 declined home";
+constexpr std::string_view kOtherFolderClaim = "ferry-claim 1 declined folder";
 
 constexpr std::string_view kSheetFile = "sheet";
 constexpr std::string_view kClaimFile = "claim";
@@ -54,7 +57,8 @@ template <class T>
 std::optional<T> readVersioned(const std::string& path, std::size_t maxBytes) try {
   const std::string bytes = readAt(openSpooled(path), 0, maxBytes + 1);
   const bool known = bytes.starts_with(kHeader) ||
-                     (std::is_same_v<T, Assignment> && bytes.starts_with(kSheetHeader));
+                     (std::is_same_v<T, Assignment> &&
+                      (bytes.starts_with(kSheetHeader) || bytes.starts_with(kEarlierSheetHeader)));
   if (bytes.size() > maxBytes || !known) return std::nullopt;
   return decode<T>(std::string_view(bytes).substr(kHeader.size()));
 } catch (const DecodeError&) {
@@ -128,15 +132,22 @@ bool AttemptFolder::claimAsRunner() const {
 
 void AttemptFolder::claimAsGateway() const { std::ignore = claim(std::string(kGatewayClaim)); }
 
+void AttemptFolder::claimToDecline(Sight sight) const {
+  std::ignore = claim(std::string(sight == Sight::OtherHome ? kOtherHomeClaim : kOtherFolderClaim));
+}
+
 HelperReply AttemptFolder::state() const {
   if (isGone()) return {.spool = SpoolState::Missing};
   std::optional<std::string> claimant = readNote(file(kClaimFile));
   // Only a runner that had the claim writes these, so its job has removed it.
   if (!claimant && (exists(file(kStatusFile)) || exists(file(kResultFile)))) claimant = "";
   if (!claimant) return {.spool = isGone() ? SpoolState::Missing : SpoolState::Unclaimed};
-  if (claimant == kGatewayClaim) {
+  if (claimant == kGatewayClaim || claimant == kOtherHomeClaim || claimant == kOtherFolderClaim) {
     syncFolder(path_);  // Its maker may have died before it did.
-    return {.spool = SpoolState::Revoked};
+    HelperReply revoked{.spool = SpoolState::Revoked};
+    if (claimant == kOtherHomeClaim) revoked.declined = Sight::OtherHome;
+    if (claimant == kOtherFolderClaim) revoked.declined = Sight::OtherFolder;
+    return revoked;
   }
   HelperReply state{.spool = SpoolState::Finished,
                     .status = readResult(file(kResultFile)),

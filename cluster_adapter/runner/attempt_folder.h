@@ -28,9 +28,11 @@ class AttemptFolder {
   void create(const Assignment& assignment) const;
   [[nodiscard]] std::optional<Assignment> assignment() const;
 
-  // Of all who try, one wins, for ever. Both are synced, and do nothing if there is no folder.
+  // Of all who try, one wins, for ever. All are synced, and do nothing if there is no folder.
   [[nodiscard]] bool claimAsRunner() const;
   void claimAsGateway() const;
+  // For a runner that does not see the job's folders. Like the gateway's, it means never started.
+  void claimToDecline(Sight sight) const;
 
   // Fills in `spool`, `status`, `concluding` and `process`.
   [[nodiscard]] HelperReply state() const;

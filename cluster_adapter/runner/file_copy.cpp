@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
 #include <system_error>
 #include <utility>
@@ -26,25 +25,18 @@ constexpr std::size_t kBytesPerSync = 16 * bounds::kMiB;
 // One half of a version tells where the file is, and the other what state it is in.
 constexpr std::uint64_t kPlaceBits = 0xFFFF'FFFF'0000'0000;
 
-std::uint64_t hashOf(const std::string& text) {
-  const ContentHash hash = contentRefOf(text).hash;
-  std::uint64_t number = 0;
-  std::memcpy(&number, hash.data(), sizeof number);
-  return number;
-}
-
 // Without the device, which differs between the hosts that mount one file system.
 std::uint64_t stateOf(const struct stat& status) {
-  const std::uint64_t hash =
-      hashOf(fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                         status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
+  const std::uint64_t hash = digestOf(
+      fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                  status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
   return (hash & ~kPlaceBits) | 1U;
 }
 
 // Zero if the place is unknown.
 std::uint64_t placeBitsOf(const std::string& path) {
   const std::string place = placeOf(path);
-  return place.empty() ? 0 : hashOf(place) & kPlaceBits;
+  return place.empty() ? 0 : digestOf(place) & kPlaceBits;
 }
 
 std::optional<struct stat> statusAt(const std::string& path) {

@@ -21,9 +21,11 @@
 #include "cluster_adapter/runner/file_copy.h"
 #include "cluster_adapter/runner/identity.h"
 #include "cluster_adapter/runner/inbox.h"
+#include "cluster_adapter/runner/leftovers.h"
 #include "cluster_adapter/runner/listing.h"
 #include "cluster_adapter/runner/runner.h"
 #include "cluster_adapter/runner/spooled_file.h"
+#include "platform/folder_identity.h"
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
@@ -107,8 +109,8 @@ bool holdsNoData(const std::string& path) {
 // Does one request.
 class Errand {
  public:
-  Errand(const UserSpool& spool, const AttemptKey& key)
-      : spool_(spool), key_(key), folder_(spool.attempt(key)) {}
+  Errand(const UserSpool& spool, const AttemptKey& key, LeftoversReader& leftovers)
+      : spool_(spool), key_(key), leftovers_(leftovers), folder_(spool.attempt(key)) {}
 
   HelperReply operator()(const ReadSpool& request) const {
     const int watch = request.watch ? ::inotify_add_watch(kInotify, folder_.path().c_str(),
@@ -206,6 +208,10 @@ class Errand {
 
   HelperReply operator()(const ReadInput& request) const {
     try {
+      if (request.folder) {
+        checked(::access(pathIn(request.path, ".").c_str(), X_OK), request.path);
+        return {};
+      }
       const Fd file = openSource(request.path);
       HelperReply reply{.file = factsOf(file, request.path)};
       if (const std::optional<std::string> all = readIfUnsized(file)) {
@@ -260,6 +266,20 @@ class Errand {
     return {};
   }
 
+  HelperReply operator()(const ReadLeftovers& request) {
+    return leftovers_.read(spool_.scratch(key_), request.offset, heartbeat());
+  }
+
+  HelperReply operator()(const ReturnLeftovers& request) {
+    syncKeptFolder();
+    returnLeftovers(spool_.kept(key_), key_, request, heartbeat());
+    return {};
+  }
+
+  HelperReply operator()(const SurveyFolders& request) const {
+    return {.survey = surveyFolders(request.submitDir, request.workDir, request.home)};
+  }
+
   HelperReply operator()(const Gesture& gesture) const {
     if (Inbox(folder_).post(gesture)) return {};
     return {.problem = "the job takes no input now", .missing = true};
@@ -286,6 +306,7 @@ class Errand {
 
   const UserSpool& spool_;
   const AttemptKey& key_;
+  LeftoversReader& leftovers_;
   AttemptFolder folder_;
   SteadyTime lastHeartbeat_ = steadyNow();
 };
@@ -294,14 +315,15 @@ std::optional<std::string> nextMessage() {
   return receiveFrame(kGateway, bounds::kClientFrameBytes);
 }
 
-HelperReply answer(const UserSpool& spool, std::string_view message) try {
+HelperReply answer(const UserSpool& spool, LeftoversReader& leftovers,
+                   std::string_view message) try {
   const auto request = decode<HelperRequest>(message);
   if (!isValidClusterName(request.key.origin)) return {.problem = "the job's origin is malformed"};
   requireOwnFolder(spool.root);
   // A job that changes its folder's mode must not put itself beyond control.
   const std::string folder = spool.attempt(request.key);
   if (::access(folder.c_str(), R_OK | W_OK | X_OK) != 0) ::chmod(folder.c_str(), S_IRWXU);
-  return std::visit(Errand(spool, request.key), request.body);
+  return std::visit(Errand(spool, request.key, leftovers), request.body);
 } catch (const std::exception& error) {
   return {.problem = error.what()};
 }
@@ -326,11 +348,12 @@ void serveAsHelper() {
   }
   // The user must not get at the descriptors that this process shares with the gateway.
   ::prctl(PR_SET_DUMPABLE, 0);
+  LeftoversReader leftovers;
   for (dieWithGateway(true); ::getppid() == gateway; dieWithGateway(true)) {
     const std::optional<std::string> message = nextMessage();
     if (!message) return;
     ::alarm(kLongestStallSeconds);
-    sendFrame(kGateway, encode(answer(spool, *message)));
+    sendFrame(kGateway, encode(answer(spool, leftovers, *message)));
     ::alarm(0);
   }
 }

@@ -10,6 +10,7 @@
 
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/file_copy.h"
+#include "cluster_adapter/runner/leftovers.h"
 #include "cluster_adapter/runner/spooled_file.h"
 
 namespace ferry {
@@ -17,7 +18,6 @@ namespace {
 
 constexpr std::string_view kPlacedNote = ".placed";    // The state that the job was given.
 constexpr std::string_view kProblemNote = ".problem";  // Why there is nothing to copy back.
-constexpr std::string_view kNestedFolder = "ferry.cwd";
 
 // Empty if there is no such folder.
 std::string realFolder(const std::string& folder) {
@@ -39,7 +39,7 @@ std::string standardInput(const AttemptFolder& folder, const RunSheet& sheet,
 }  // namespace
 
 std::string placeInputs(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start) {
-  for (const Piece& piece : inputsOf(sheet.key, sheet.details)) {
+  for (const Piece& piece : inputsOf(sheet.key, sheet.spec, sheet.details, sheet.mobility)) {
     if (piece.part == Part::CopyIn) JobFile(folder, sheet, start, piece.copy).place();
   }
   return standardInput(folder, sheet, start);

@@ -12,17 +12,13 @@
 #include "cluster_adapter/runner/process_tree.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/host.h"
+#include "schema/file_copies.h"
 
 namespace ferry {
 namespace {
 
 constexpr int kKilledExit = kSignalExitBase + SIGKILL;
 constexpr timespec kLongestWait{.tv_sec = 0, .tv_nsec = 250'000'000};
-
-bool commandWasStarted(EndReason reason) {
-  return reason != EndReason::StartFailed && reason != EndReason::CwdNotExist &&
-         reason != EndReason::PreExecFailed;
-}
 
 // The first signal of the kill that the gateway has asked for, or 0.
 int requestedKill(const AttemptFolder& folder) try {

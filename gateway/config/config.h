@@ -40,6 +40,7 @@ struct PeerConfig {
   CurveKey key{};
   NameList users{.all = true};
   bool sharedFiles = false;
+  bool sendsSecrets = false;
   Source source;
 };
 
@@ -68,6 +69,7 @@ struct QueueConfig {
   std::optional<std::uint64_t> taskBacklog;
   std::uint64_t rescheduleTurns = 20;  // MAX_RSCHED_TIME, in units of Config::turnLength.
   bool rerunnable = false;
+  bool portableJobs = false;
   std::optional<bool> interactive;  // INTERACTIVE: what its jobs must be. None: either.
   std::string backendQueue;
   std::vector<std::string> backendOptions;  // Words, with %P and %G still in them.

@@ -119,7 +119,7 @@ CurveKey parsePeerKey(std::string_view text, const std::string& cluster, const C
 
 bool saysTheSame(const PeerConfig& a, const PeerConfig& b) {
   return a.address == b.address && a.key == b.key && a.users.text == b.users.text &&
-         a.sharedFiles == b.sharedFiles;
+         a.sharedFiles == b.sharedFiles && a.sendsSecrets == b.sendsSecrets;
 }
 
 void readPeer(const Record& record, Config& config, Report& report) {
@@ -139,6 +139,7 @@ void readPeer(const Record& record, Config& config, Report& report) {
   fields.set("ADDRESS", peer.address, parseDialledAddress);
   fields.setList("USERS", peer.users, ListOf::Users);
   fields.set("SHARED_FS", peer.sharedFiles, parseYesNo);
+  fields.set("SEND_SECRETS", peer.sendsSecrets, parseYesNo);
   fields.refuseTheRest();
   if (peer.cluster.empty()) return;
 

@@ -121,6 +121,7 @@ QueueConfig readQueue(const Record& record, Config& config, Report& report) {
   fields.set("IMPT_TASKBKLG", queue.taskBacklog, parseCap);
   fields.set("MAX_RSCHED_TIME", queue.rescheduleTurns, parseCap);
   fields.set("RERUNNABLE", queue.rerunnable, parseYesNo);
+  fields.set("PORTABLE_JOBS", queue.portableJobs, parseYesNo);
   fields.readOrWarn("INTERACTIVE", "the queue takes both kinds of job", [&](const Entry& entry) {
     const bool only = upperCase(entry.value) == "ONLY";
     if (only || !parseYesNo(entry.value)) queue.interactive = only;

@@ -13,7 +13,8 @@ ChunkSource inputSource(const Context& context, const Job* job, Piece piece) {
   const AttemptKey& key = job->placement->key;
   const std::optional<JobDetails> details = context.ledger.findDetails(job->id);
   const Account* owner = context.rules.directory.findAccount(job->spec.terms->user);
-  if (!details || owner == nullptr || std::ranges::count(inputsOf(key, *details), piece) == 0)
+  if (!details || owner == nullptr ||
+      std::ranges::count(inputsOf(key, job->spec, *details, job->placement->mobility), piece) == 0)
     return {};
   return InputSource{*owner, key, pathAtOrigin(key, job->spec, *details, piece)};
 }

@@ -97,7 +97,8 @@ void Executor::driveUnclaimed(Entry& entry) {
     return;
   } else if (const Attempt& attempt = entry.attempt; takesFiles(attempt) && !attempt.staged) {
     if (!std::exchange(state.staging, true))
-      context_.turn.stagings.push_back({attempt.key, *attempt.account, attempt.details});
+      context_.turn.stagings.push_back(
+          {attempt.key, *attempt.account, attempt.spec, attempt.details, attempt.mobility});
   } else {
     launch(entry);
   }

@@ -87,6 +87,21 @@ struct Fetch {
 struct Staging {
   AttemptKey key;
   Account account;
+  JobSpec spec;
+  JobDetails details;
+  Mobility mobility = Mobility::Unstated;
+};
+
+// Why a Staging ends its job.
+struct StagingFault {
+  EndReason reason = EndReason::InputFailed;
+  std::string message;
+};
+
+// Look at a waiting job's folders as its user, then call Core::surveyed().
+struct SurveyPlan {
+  AttemptKey key;  // With no attempt.
+  Account owner;
   JobDetails details;
 };
 
@@ -94,7 +109,8 @@ struct Staging {
 struct InputSource {
   Account owner;
   AttemptKey key;
-  std::string path;  // Absolute.
+  std::string path;     // Absolute.
+  bool folder = false;  // It is only asked whether that is a folder.
 };
 
 // Bring an ended job's output home and write its files, then call Core::collected().
@@ -102,6 +118,7 @@ struct Collection {
   OutputSource source;
   Account owner;
   Handover handover;  // The report quotes its script, which is stored until the job has ended.
+  bool withLeftovers = false;
 };
 
 // How a Collection went.
@@ -144,6 +161,7 @@ struct Turn {
   bool lookUpGroups = false;                // Answered by Core::reconfigure().
   std::vector<Fetch> fetches;
   std::vector<Staging> stagings;
+  std::vector<SurveyPlan> surveys;
   std::vector<Collection> collections;
   std::vector<Letter> letters;
   std::vector<LogLine> log;

@@ -84,7 +84,8 @@ class StageIn final : public Steps {
 
  private:
   void plan() override {
-    for (const Piece piece : inputsOf(staging_.key, staging_.details)) {
+    for (const Piece piece :
+         inputsOf(staging_.key, staging_.spec, staging_.details, staging_.mobility)) {
       add([this, piece] { fetch(piece); });
     }
   }

@@ -156,6 +156,13 @@ FERRY_STRUCT(Flow)
   FERRY_FIELD(status, Status)
 FERRY_END
 
+FERRY_STRUCT(FolderSharing)
+  FERRY_FIELD(stated, Stated)
+  FERRY_FIELD(comparable, Comparable)
+  FERRY_FIELD(usersSeen, UsersSeen)
+  FERRY_FIELD(usersUnseen, UsersUnseen)
+FERRY_END
+
 FERRY_STRUCT(ClusterStatus)
   FERRY_FIELD(name, Name)
   FERRY_FIELD(up, Up)
@@ -175,6 +182,7 @@ FERRY_STRUCT(ClusterStatus)
   FERRY_FIELD(release, Release)
   FERRY_FIELD(clockAheadMillis, ClockAheadMillis)
   FERRY_FIELD(jobsUncollected, JobsUncollected)
+  FERRY_FIELD(folders, Folders)
 FERRY_END
 
 FERRY_STRUCT(ClusterList)
@@ -491,6 +499,10 @@ FERRY_STRUCT(ApplicationList)
   FERRY_FIELD(applications, Applications)
 FERRY_END
 
+FERRY_STRUCT(HomeWanted)
+  FERRY_FIELD(home, Home)
+FERRY_END
+
 FERRY_STRUCT(Reply)
   FERRY_CASE(Failure)
   FERRY_CASE(Submitted)
@@ -516,6 +528,7 @@ FERRY_STRUCT(Reply)
   FERRY_CASE(ReservationList)
   FERRY_CASE(SubmittedMany)
   FERRY_CASE(Overview)
+  FERRY_CASE(HomeWanted)
   FERRY_NO_OTHER_CASE
 FERRY_END
 

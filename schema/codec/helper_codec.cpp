@@ -96,6 +96,7 @@ FERRY_END
 FERRY_STRUCT(ReadInput)
   FERRY_FIELD(path, Path)
   FERRY_FIELD(offset, Offset)
+  FERRY_FIELD(folder, Folder)
 FERRY_END
 
 FERRY_STRUCT(ReadGathered)
@@ -115,6 +116,21 @@ FERRY_STRUCT(ReturnFile)
   FERRY_FIELD(path, Path)
   FERRY_FIELD(sourceName, SourceName)
   FERRY_FIELD(append, Append)
+FERRY_END
+
+FERRY_STRUCT(ReadLeftovers)
+  FERRY_FIELD(offset, Offset)
+FERRY_END
+
+FERRY_STRUCT(ReturnLeftovers)
+  FERRY_FIELD(path, Path)
+  FERRY_FIELD(umask, Umask)
+FERRY_END
+
+FERRY_STRUCT(SurveyFolders)
+  FERRY_FIELD(submitDir, SubmitDir)
+  FERRY_FIELD(workDir, WorkDir)
+  FERRY_FIELD(home, Home)
 FERRY_END
 
 FERRY_STRUCT(HelperRequest)
@@ -137,6 +153,9 @@ FERRY_STRUCT(HelperRequest)
   FERRY_CASE(StageFile)
   FERRY_CASE(ReturnFile)
   FERRY_CASE(Gesture)
+  FERRY_CASE(ReadLeftovers)
+  FERRY_CASE(ReturnLeftovers)
+  FERRY_CASE(SurveyFolders)
   FERRY_NO_OTHER_CASE
 FERRY_END
 
@@ -152,6 +171,8 @@ FERRY_STRUCT(HelperReply)
   FERRY_FIELD(file, File)
   FERRY_FIELD(missing, Missing)
   FERRY_FIELD(arrived, Arrived)
+  FERRY_FIELD(declined, Declined)
+  FERRY_FIELD(survey, Survey)
 FERRY_END
 
 }  // namespace ferry::codec

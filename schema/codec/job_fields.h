@@ -7,6 +7,16 @@
 
 namespace ferry::codec {
 
+// The nearest value that gateways and commands of revision 1 can decode.
+constexpr EndReason standInFor(EndReason reason) {
+  if (reason == EndReason::InputFailed) return EndReason::StartFailed;
+  return reason == EndReason::Data ? EndReason::Backend : reason;
+}
+
+constexpr Obstacle standInFor(Obstacle obstacle) {
+  return obstacle > Obstacle::QueueInactive ? Obstacle::NotReceiving : obstacle;
+}
+
 FERRY_STRUCT(SelectStep)
   FERRY_FIELD(operation, Operation)
   FERRY_FIELD(thousandths, Thousandths)
@@ -123,6 +133,27 @@ FERRY_STRUCT(ApsOverride)
   FERRY_FIELD(thousandths, Thousandths)
 FERRY_END
 
+FERRY_STRUCT(FolderIdentity)
+  FERRY_FIELD(onHost, OnHost)
+  FERRY_FIELD(onNetwork, OnNetwork)
+FERRY_END
+
+FERRY_STRUCT(JobFolders)
+  FERRY_FIELD(folder, Folder)
+  FERRY_FIELD(home, Home)
+  FERRY_FIELD(fileSystem, FileSystem)
+FERRY_END
+
+FERRY_STRUCT(Credentials)
+  FERRY_FIELD(names, Names)
+  FERRY_FIELD(used, Used)
+FERRY_END
+
+FERRY_STRUCT(SafeUnchecked)
+  FERRY_FIELD(inSharedFolder, InSharedFolder)
+  FERRY_FIELD(inPrivateFolder, InPrivateFolder)
+FERRY_END
+
 FERRY_STRUCT(Terms)
   FERRY_FIELD(user, User)
   FERRY_FIELD(queue, Queue)
@@ -140,6 +171,9 @@ FERRY_STRUCT(Terms)
   FERRY_FIELD(priority, Priority)
   FERRY_FIELD(aps, Aps)
   FERRY_FIELD(reservation, Reservation)
+  FERRY_FIELD(folders, Folders)
+  FERRY_FIELD(credentials, Credentials)
+  FERRY_FIELD(safeUnchecked, SafeUnchecked)
 FERRY_END
 
 FERRY_STRUCT(ContentRef)
@@ -164,6 +198,7 @@ FERRY_STRUCT(JobSpec)
   FERRY_FIELD(environment, Environment)
   FERRY_FIELD(rerunnable, Rerunnable)
   FERRY_FIELD(revision, Revision)
+  FERRY_FIELD(screenedEnvironment, ScreenedEnvironment)
 FERRY_END
 
 FERRY_STRUCT(OutputFile)
@@ -196,6 +231,12 @@ FERRY_STRUCT(Gesture)
   FERRY_FIELD(window, Window)
 FERRY_END
 
+FERRY_STRUCT(FolderSurvey)
+  FERRY_FIELD(folder, Folder)
+  FERRY_FIELD(home, Home)
+  FERRY_FIELD(identities, Identities)
+FERRY_END
+
 FERRY_STRUCT(JobDetails)
   FERRY_FIELD(command, Command)
   FERRY_FIELD(submitDir, SubmitDir)
@@ -220,6 +261,9 @@ FERRY_STRUCT(JobDetails)
   FERRY_FIELD(mail, Mail)
   FERRY_FIELD(interaction, Interaction)
   FERRY_FIELD(window, Window)
+  FERRY_FIELD(survey, Survey)
+  FERRY_FIELD(namedVariables, NamedVariables)
+  FERRY_FIELD(programVariables, ProgramVariables)
 FERRY_END
 
 FERRY_STRUCT(RunStart)
@@ -230,13 +274,14 @@ FERRY_STRUCT(RunStart)
   FERRY_FIELD(home, Home)
   FERRY_FIELD(scratch, Scratch)
   FERRY_FIELD(hosts, Hosts)
+  FERRY_FIELD(sight, Sight)
 FERRY_END
 
 FERRY_STRUCT(RunResult)
   FERRY_FIELD(time, Time)
   FERRY_FIELD(hasExitCode, HasExitCode)
   FERRY_FIELD(exitCode, ExitCode)
-  FERRY_FIELD(reason, Reason)
+  FERRY_GROWN_ENUM(reason, Reason)
   FERRY_FIELD(message, Message)
   FERRY_FIELD(cpuTime, CpuTime)
   FERRY_FIELD(maxMemoryBytes, MaxMemoryBytes)
@@ -246,12 +291,13 @@ FERRY_STRUCT(RunResult)
   FERRY_FIELD(scratchKept, ScratchKept)
   FERRY_FIELD(returned, Returned)
   FERRY_FIELD(postExecCode, PostExecCode)
+  FERRY_FIELD(keptUntil, KeptUntil)
 FERRY_END
 
 FERRY_STRUCT(Verdict)
   FERRY_FIELD(cluster, Cluster)
   FERRY_FIELD(queue, Queue)
-  FERRY_FIELD(obstacle, Obstacle)
+  FERRY_GROWN_ENUM(obstacle, Obstacle)
   FERRY_FIELD(reason, Reason)
   FERRY_FIELD(detail, Detail)
   FERRY_FIELD(source, Source)
@@ -275,6 +321,7 @@ FERRY_STRUCT(Execution)
   FERRY_FIELD(suspendedBySystem, SuspendedBySystem)
   FERRY_FIELD(byRunWindow, ByRunWindow)
   FERRY_MAYBE(extension, Extension)
+  FERRY_FIELD(declined, Declined)
 FERRY_END
 
 FERRY_STRUCT(Placement)
@@ -285,6 +332,8 @@ FERRY_STRUCT(Placement)
   FERRY_FIELD(execution, Execution)
   FERRY_FIELD(tasks, Tasks)
   FERRY_FIELD(paused, Paused)
+  FERRY_FIELD(mobility, Mobility)
+  FERRY_FIELD(withCredentials, WithCredentials)
 FERRY_END
 
 FERRY_STRUCT(JobEvent)
@@ -299,6 +348,8 @@ FERRY_STRUCT(KeptOutput)
   FERRY_FIELD(folder, Folder)
   FERRY_FIELD(problem, Problem)
   FERRY_FIELD(copyProblem, CopyProblem)
+  FERRY_FIELD(leftoversFolder, LeftoversFolder)
+  FERRY_FIELD(leftoversProblem, LeftoversProblem)
 FERRY_END
 
 FERRY_STRUCT(ArrayStatus)

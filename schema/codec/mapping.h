@@ -214,6 +214,17 @@ T decodeMessage(std::string_view bytes) try {
     }                                                                                   \
   }
 
+// An enumeration with values that the last release cannot decode. Such a value goes in a second
+// field, which that release passes over, and the first holds a stand-in.
+#define FERRY_GROWN_ENUM(member, Name)                                                       \
+  if constexpr (!std::is_const_v<Value>) {                                                   \
+    const auto exact = side.getExact##Name();                                                \
+    read(static_cast<unsigned>(exact) == 0 ? side.get##Name() : exact, value.member);        \
+  } else {                                                                                   \
+    side.set##Name(toWire(standInFor(value.member)));                                        \
+    if (standInFor(value.member) != value.member) side.setExact##Name(toWire(value.member)); \
+  }
+
 // A struct that may be absent.
 #define FERRY_MAYBE(member, Name)                               \
   if constexpr (!std::is_const_v<Value>) {                      \

@@ -31,6 +31,8 @@ FERRY_STRUCT(RunSheet)
   FERRY_FIELD(tasks, Tasks)
   FERRY_FIELD(limits, Limits)
   FERRY_FIELD(filesTravel, FilesTravel)
+  FERRY_FIELD(mobility, Mobility)
+  FERRY_FIELD(sight, Sight)
 FERRY_END
 
 FERRY_STRUCT(Handover)

@@ -17,6 +17,7 @@ FERRY_STRUCT(Forward)
   FERRY_FIELD(sharedFiles, SharedFiles)
   FERRY_FIELD(withdrawn, Withdrawn)
   FERRY_FIELD(mayHaveRun, MayHaveRun)
+  FERRY_FIELD(mobility, Mobility)
 FERRY_END
 
 FERRY_STRUCT(Control)
@@ -30,6 +31,7 @@ FERRY_END
 FERRY_STRUCT(Release)
   FERRY_FIELD(key, Key)
   FERRY_FIELD(keepOutput, KeepOutput)
+  FERRY_FIELD(tookLeftovers, TookLeftovers)
 FERRY_END
 
 FERRY_STRUCT(Report)
@@ -129,6 +131,8 @@ FERRY_STRUCT(Summary)
   FERRY_FIELD(problem, Problem)
   FERRY_FIELD(plannable, Plannable)
   FERRY_FIELD(holds, Holds)
+  FERRY_FIELD(revision, Revision)
+  FERRY_FIELD(sharedFiles, SharedFiles)
 FERRY_END
 
 FERRY_STRUCT(WaitReason)

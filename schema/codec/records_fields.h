@@ -100,6 +100,7 @@ FERRY_STRUCT(Attempt)
   FERRY_FIELD(tasks, Tasks)
   FERRY_FIELD(staged, Staged)
   FERRY_FIELD(paused, Paused)
+  FERRY_FIELD(mobility, Mobility)
 FERRY_END
 
 FERRY_STRUCT(PeerRecord)
