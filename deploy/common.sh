@@ -50,12 +50,47 @@ declare -ra build_packages=(
 )
 
 # configure FOLDER [CMAKE_OPTION...]. A folder that exists keeps its generator.
+# Sources are compiled 16 at a time, since most of the work is the same for each. So the names that
+# they keep to themselves must differ within a folder.
 configure() {
-  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$@" --log-level=WARNING >/dev/null
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$1" -DCMAKE_UNITY_BUILD=ON \
+    -DCMAKE_UNITY_BUILD_BATCH_SIZE=16 "${@:2}" --log-level=WARNING >/dev/null
 }
 
 # build FOLDER [CMAKE_OPTION...]
 build() {
   configure "$@"
   cmake --build "$1" --parallel "$(nproc)"
+}
+
+# The number of this machine's release of Debian.
+debian_release() { cut -d . -f 1 /etc/debian_version; }
+
+# minimal_debian 12|13: prints the folder of a minimal system of that release, which is made once and
+# takes its packages from where this machine does. Needs root.
+minimal_debian() (
+  set -e
+  local -rA codenames=([12]=bookworm [13]=trixie)
+  local codename=${codenames[$1]} system=/var/cache/ferry/debian$1/minimal mirror security
+  echo "$system"
+  [[ ! -e $system/.complete ]] || exit 0
+  exec >&2
+  install_packages debootstrap debian-archive-keyring
+  mirror=$(apt_source Debian) security=$(apt_source Debian-Security)
+  [[ -n $mirror ]] || { echo "apt knows no Debian mirror here. Run apt-get update first." && exit 1; }
+  echo "Installing Debian $1 in $system"
+  rm -rf "$system"
+  mkdir -p "$system"
+  eval "$(apt-config shell http_proxy Acquire::http::Proxy)"
+  http_proxy=${http_proxy-} /usr/sbin/debootstrap --variant=minbase "$codename" "$system" "$mirror" \
+    >"$system.log" || { tail "$system.log" && exit 1; }
+  [[ -z $security ]] || echo "deb $security $codename-security main" >>"$system/etc/apt/sources.list"
+  apt-config dump | grep -i '^Acquire::.*proxy' >"$system/etc/apt/apt.conf.d/proxy" || true
+  touch "$system/.complete"
+)
+
+# apt_source LABEL: the address of the first of this machine's apt sources that has this label.
+apt_source() {
+  # shellcheck disable=SC2016  # apt expands it.
+  apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p
 }

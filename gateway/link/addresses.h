@@ -1,5 +1,5 @@
 // Turns `host:port` into numeric endpoints. ZeroMQ would look a name up on its one I/O thread,
-// where a slow name server stalls every link. Private to this folder.
+// where a slow name server stalls every link.
 #pragma once
 
 #include <sys/socket.h>

@@ -1,6 +1,7 @@
 // `bsub -env`: which variables a job takes along.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>

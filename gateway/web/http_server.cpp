@@ -1,13 +1,17 @@
-// cpp-httplib parses requests and writes responses. Its own loop is not used: that gives a thread
-// to each connection, and bounds neither the size of a request's head nor the time that it may
-// take.
+// Accepts connections and gathers their requests. cpp-httplib's own loop would give a thread to
+// each connection, and bound neither the size of a request's head nor the time that it may take.
 #include "gateway/web/http_server.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <httplib.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
+#include <array>
+#include <atomic>
+#include <system_error>
+
+#include "gateway/link/addresses.h"
+#include "gateway/web/http_protocol.h"
 #include "platform/event_loop.h"
 #include "platform/worker_pool.h"
 #include "schema/bounds.h"
@@ -23,83 +27,20 @@ constexpr std::size_t kHandlerThreads = 4;
 // Closing with input unread would reset the connection, and the client might miss its answer.
 constexpr std::size_t kMostDiscarded = bounds::kMiB;
 
-class Exchange final : public httplib::Stream {
- public:
-  explicit Exchange(std::string_view request) : unread_(request) {}
-
-  [[nodiscard]] bool is_readable() const override { return true; }
-  [[nodiscard]] bool is_writable() const override { return true; }
-  ssize_t read(char* bytes, size_t size) override {
-    const std::size_t count = unread_.copy(bytes, size);
-    unread_.remove_prefix(count);
-    return static_cast<ssize_t>(count);
+Fd listenAt(const std::string& address) {
+  errno = EADDRNOTAVAIL;
+  for (const link::Endpoint& endpoint : link::resolve(address).endpoints) {
+    Fd socket(::socket(endpoint.address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    if (!socket) continue;
+    const int on = 1;
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    const auto* where = reinterpret_cast<const sockaddr*>(&endpoint.address);
+    if (::bind(socket.get(), where, endpoint.addressSize) == 0 &&
+        ::listen(socket.get(), SOMAXCONN) == 0)
+      return socket;
   }
-  ssize_t write(const char* bytes, size_t size) override {
-    response.append(bytes, size);
-    return static_cast<ssize_t>(size);
-  }
-  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  [[nodiscard]] socket_t socket() const override { return 0; }
-
-  std::string response;
-
- private:
-  std::string_view unread_;
-};
-
-class Protocol final : httplib::Server {
- public:
-  explicit Protocol(HttpServer::Handler handler) {
-    // The base class ignores it, which the programs that the gateway starts would inherit.
-    std::signal(SIGPIPE, SIG_DFL);
-    set_default_headers(
-        {{"Content-Security-Policy",
-          "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-          "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"},
-         {"X-Content-Type-Options", "nosniff"},
-         {"Cache-Control", "no-store"},
-         {"Allow", "GET, HEAD"}});
-    set_pre_routing_handler([handler = std::move(handler)](const auto& request, auto& response) {
-      const HttpResponse answer =
-          request.method == "GET" || request.method == "HEAD"
-              ? handler({request.path, {request.params.begin(), request.params.end()}})
-              : HttpResponse{405, "text/plain", "Nothing can be changed here.\n"};
-      response.status = answer.status;
-      response.set_content(answer.body, answer.type);
-      return HandlerResponse::Handled;
-    });
-  }
-
-  Fd listenAt(const std::string& address) {
-    const std::size_t colon = address.rfind(':');
-    std::string host = address.substr(0, colon);
-    if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
-    // By default it would share the port with whoever has it.
-    set_socket_options([](socket_t socket) {
-      const int on = 1;
-      ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    });
-    errno = EADDRNOTAVAIL;
-    if (!bind_to_port(host == "*" ? "0.0.0.0" : host, std::stoi(address.substr(colon + 1))))
-      throwErrno("cannot listen on " + address);
-    Fd socket(svr_sock_.exchange(INVALID_SOCKET));
-    checked(::listen(socket.get(), SOMAXCONN), "listen");
-    checked(::fcntl(socket.get(), F_SETFL, O_NONBLOCK), "fcntl");
-    return socket;
-  }
-
-  std::string respondTo(std::string_view head) {
-    Exchange exchange(head);
-    bool closed = false;
-    // Both would let a small request cause much work.
-    process_request(exchange, true, closed, [](httplib::Request& request) {
-      request.ranges.clear();
-      request.headers.erase("Accept-Encoding");
-    });
-    return std::move(exchange.response);
-  }
-};
+  throwErrno("cannot listen on " + address);
+}
 
 // A client that does not read is given up after the socket's timeout.
 void sendLast(const Fd& socket, std::string_view bytes) {
@@ -117,7 +58,7 @@ void refuse(const Fd& socket, std::string_view status) {
 class HttpServer::Doorway {
  public:
   Doorway(const std::string& address, Handler handler)
-      : protocol_(std::move(handler)), socket_(protocol_.listenAt(address)) {
+      : socket_(listenAt(address)), protocol_(std::move(handler), kHandlerThreads) {
     listen();
     thread_ = std::jthread([this](const std::stop_token& stop) {
       const std::stop_callback wake(stop, [this] { loop_.post([] {}); });
@@ -181,7 +122,11 @@ class HttpServer::Doorway {
     if (waiting_ >= kMostWaiting) return refuse(*connection.socket, "503 Service Unavailable");
     ++waiting_;
     handlers_.run([this, socket = connection.socket, head = std::move(connection.head)] {
-      sendLast(*socket, protocol_.respondTo(head));
+      try {
+        sendLast(*socket, protocol_.respondTo(head));
+      } catch (const std::system_error&) {
+        refuse(*socket, "503 Service Unavailable");
+      }
       --waiting_;
     });
   }
@@ -197,8 +142,8 @@ class HttpServer::Doorway {
     connections_.erase(number);
   }
 
-  Protocol protocol_;
   Fd socket_;
+  HttpProtocol protocol_;
   EventLoop loop_;
   Timer pause_{loop_};
   Number accepted_ = 0;

@@ -1,4 +1,4 @@
-// Serves GET and HEAD on threads of its own. cpp-httplib's header stays inside.
+// Serves GET and HEAD on threads of its own.
 #pragma once
 
 #include <functional>
