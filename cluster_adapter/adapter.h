@@ -29,6 +29,9 @@ struct BackendStatus {
   bool suspended = false;     // With Active: by the back end itself.
   WallTime start;             // With Pending: the back end's estimate.
   bool workerFailed = false;  // With Absent: its host did not boot, or went down.
+  // With Absent: it was cancelled, which is also how a host gets rid of a job that it cannot
+  // launch. If a runner has the claim, somebody meant to end the job.
+  bool cancelled = false;
 };
 
 // Calls are batched and return at once. Each is answered exactly once, later and on the same

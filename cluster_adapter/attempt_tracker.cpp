@@ -188,6 +188,8 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
                    .backendStart = backend.start,
                    .workerFailed = backend.workerFailed,
                    .declined = spool.declined};
+  if (backend.cancelled && seen.spool != SpoolState::Unclaimed)
+    seen.backend = BackendState::Cancelled;
   if (spool.status) {
     seen.start = std::move(spool.status->start);
     seen.result = std::move(spool.status->result);

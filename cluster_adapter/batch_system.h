@@ -2,13 +2,15 @@
 // follows from their answers.
 #pragma once
 
+#include <map>
+
 #include "cluster_adapter/adapter.h"
 
 namespace ferry {
 
 // One row of the scheduler's list of jobs.
 struct ListedJob {
-  std::string tag;   // Its name.
+  std::string tag;   // What it was submitted as, even if it has been given another name.
   std::string user;  // As the scheduler has it: a name, or a uid in decimal.
   std::string backendId;
   // Absent: it has ended in a way that the scheduler did not choose, or was lost with its host.
@@ -18,7 +20,21 @@ struct ListedJob {
   std::optional<Account> owner;  // Only if it is known to have been submitted for this spool.
   WallTime start;                // As in BackendStatus.
   bool workerFailed = false;
+  bool cancelled = false;
 };
+
+// A job that the scheduler has given an id.
+struct KnownJob {
+  std::string tag;
+  Account account;
+};
+using KnownJobs = std::map<std::string, KnownJob, std::less<>>;  // By id.
+
+// A submission's answer if the scheduler takes no such job for now, in the scheduler's `words`.
+inline BackendStatus turnedAway(std::string_view words) {
+  return {.state = BackendState::Pending,
+          .reason = std::string("not accepted for now: ").append(words)};
+}
 
 struct Poll {
   std::string problem;          // Not empty: the jobs are not known, and the rest is empty.
@@ -39,11 +55,11 @@ class BatchSystem {
   // Comes before any other call.
   virtual void configure(const SiteSettings& settings) = 0;
 
-  // Answers Pending with an id; or Absent with a reason, if it was refused and surely made no job;
-  // or Unknown with a problem.
+  // Answers Pending with an id; or turnedAway(); or Absent with a reason, if it was refused and
+  // surely made no job; or Unknown with a problem.
   virtual void submit(const BackendJob& job, Done done) = 0;
   // One call at a time. A list that may be incomplete is a problem, never a shorter list.
-  virtual void poll(std::function<void(Poll)> done) = 0;
+  virtual void poll(KnownJobs known, std::function<void(Poll)> done) = 0;
   // The job has the id that the latest poll or submission gave. Only the answer's problem counts.
   virtual void cancel(const BackendJob& job, Done done) = 0;
   // The same, for a running job's time limit.

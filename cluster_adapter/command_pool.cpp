@@ -22,6 +22,7 @@ constexpr std::size_t kRunningPerLane = 8;
 constexpr std::size_t kOutputBytes = 256 * bounds::kMiB;
 constexpr std::size_t kErrorBytes = 64 * bounds::kKiB;
 constexpr std::size_t kComplaintBytes = 400;
+constexpr Millis kRetryLookGap{500};
 
 // Unlike a pipe, it never makes either side wait.
 Fd fileHolding(std::string_view bytes) {
@@ -67,9 +68,10 @@ void CommandPool::configure(const SiteSettings& settings) {
   timeout_ = settings.commandTimeout;
 }
 
-void CommandPool::run(CommandCall call, std::string input, Done done) {
+void CommandPool::run(CommandCall call, std::string input, Done done,
+                      std::vector<std::string> retrying) {
   Lane& lane = call.account.name.empty() ? gateways_ : users_;
-  lane.waiting.push_back({std::move(call), std::move(input), std::move(done)});
+  lane.waiting.push_back({std::move(call), std::move(input), std::move(done), std::move(retrying)});
   dispatch(lane);
 }
 
@@ -97,15 +99,32 @@ void CommandPool::start(Lane& lane, Running& running) {
                                    {call.get(), input.get(), running.out.get(), running.err.get()});
   running.process = openProcess(running.pid);
   loop_.watch(running.process.get(), EPOLLIN, [this, &lane, &running] { finish(lane, running); });
-  running.deadline.start(timeout_, [this, &running] { timeOut(running); });
+  running.deadline.start(timeout_, [this, &running] {
+    giveUp(running,
+           fmt::format("no answer in {:g} s", std::chrono::duration<double>(timeout_).count()));
+  });
+  if (!running.call.retrying.empty()) watchForRetries(running);
+}
+
+void CommandPool::watchForRetries(Running& running) {
+  running.look.start(kRetryLookGap, [&running] {
+    // The command shares the file's offset, so that must not move.
+    std::string said(kErrorBytes, '\0');
+    const ssize_t count = ::pread(running.err.get(), said.data(), said.size(), 0);
+    said.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+    for (const std::string& words : running.call.retrying) {
+      if (said.find(words) != std::string::npos) return giveUp(running, words);
+    }
+    watchForRetries(running);
+  });
 }
 
 // The command keeps its place until it has really gone, so hung ones cannot pile up.
-void CommandPool::timeOut(Running& running) {
+void CommandPool::giveUp(Running& running, std::string why) {
   ::kill(-running.pid, SIGKILL);
-  std::exchange(running.call.done, nullptr)(unfinished(
-      running.call.command,
-      fmt::format("no answer in {:g} s", std::chrono::duration<double>(timeout_).count())));
+  running.deadline.cancel();
+  running.look.cancel();
+  std::exchange(running.call.done, nullptr)(unfinished(running.call.command, std::move(why)));
 }
 
 void CommandPool::finish(Lane& lane, Running& running) {

@@ -40,16 +40,18 @@ class CommandPool {
 
   // `done` comes later, exactly once. A program without a '/' is sought on the call's own PATH, and
   // one that cannot be started exits with 127. Calls with no account never wait behind the others.
-  void run(CommandCall call, std::string input, Done done);
+  // A command that prints one of `retrying` on its standard error is killed, and that is its `err`.
+  void run(CommandCall call, std::string input, Done done, std::vector<std::string> retrying = {});
 
  private:
   struct Call {
     CommandCall command;
     std::string input;
     Done done;
+    std::vector<std::string> retrying;
   };
   struct Running {
-    explicit Running(EventLoop& loop) : deadline(loop) {}
+    explicit Running(EventLoop& loop) : deadline(loop), look(loop) {}
 
     Call call;
     pid_t pid = 0;
@@ -57,6 +59,7 @@ class CommandPool {
     Fd out;
     Fd err;
     Timer deadline;
+    Timer look;
   };
   struct Lane {
     std::deque<Call> waiting;
@@ -65,7 +68,8 @@ class CommandPool {
 
   void dispatch(Lane& lane);
   void start(Lane& lane, Running& running);
-  void timeOut(Running& running);
+  static void watchForRetries(Running& running);
+  static void giveUp(Running& running, std::string why);
   void finish(Lane& lane, Running& running);
 
   EventLoop& loop_;

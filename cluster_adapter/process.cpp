@@ -65,7 +65,8 @@ std::optional<ProcessFacts> processFacts(pid_t pid) try {
       .cpuTicks = statField(fields, 14) + statField(fields, 15) + statField(fields, 16) +
                   statField(fields, 17),
       .residentBytes = statField(fields, 24) * static_cast<std::uint64_t>(::getpagesize()),
-      .caughtSignals = statField(fields, 34)};
+      .caughtSignals = statField(fields, 34),
+      .stopped = fields.starts_with('T')};
 } catch (const std::system_error& error) {
   // A shortage of descriptors or memory must not pass for the end of a process.
   const int code = error.code().value();

@@ -22,6 +22,7 @@ struct ProcessFacts {
   std::uint64_t cpuTicks = 0;  // With those of the children that it has waited for.
   std::uint64_t residentBytes = 0;
   std::uint64_t caughtSignals = 0;  // Bit 0 is signal 1.
+  bool stopped = false;
 };
 
 // Nothing if there is no such process.

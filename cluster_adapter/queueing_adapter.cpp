@@ -19,6 +19,8 @@ constexpr int kRestPerPoll = 3;
 constexpr Millis kSettlingTime = Seconds(1);
 // A gateway serves its users even if its back end does not answer.
 constexpr Millis kFirstReportWait = Seconds(2);
+// Between tries of a job that the scheduler has turned away, unless room is seen to come free.
+constexpr Millis kLongestDeferral = Seconds(60);
 
 bool isLive(const ListedJob* row) {
   return row->state != BackendState::Absent && row->state != BackendState::Cancelled;
@@ -40,8 +42,8 @@ BackendStatus statusOf(const BackendJob& job, std::span<const ListedJob* const> 
     return {.key = job.key, .state = BackendState::Absent, .backendId = job.backendId};
   }
   const ListedJob& row = **best;
-  return {job.key, row.state,     row.backendId, row.reason,
-          "",      row.suspended, row.start,     row.workerFailed};
+  return {job.key,       row.state, row.backendId,    row.reason,   "",
+          row.suspended, row.start, row.workerFailed, row.cancelled};
 }
 
 void closeAll(std::vector<HostClass>& hosts) {
@@ -164,31 +166,64 @@ void QueueingAdapter::sendSubmissions() {
     }
     return;
   }
-  for (; !inDoubt_ && !unsent_.empty() && sending_ < kMostSending; unsent_.pop_front())
-    send(std::move(unsent_.front()));
+  const SteadyTime now = steadyNow();
+  for (auto next = unsent_.begin();
+       !inDoubt_ && next != unsent_.end() && sending_ < kMostSending;) {
+    if (next->notBefore > now) {
+      ++next;
+      continue;
+    }
+    send(std::move(*next));
+    next = unsent_.erase(next);
+  }
 }
 
 void QueueingAdapter::send(Submission submission) {
   ++sending_;
   ++jobs_.at(attemptName(submission.job.key)).sending;
-  system_->submit(submission.job, [this, key = submission.job.key, highestBefore = highestId_,
-                                   report = std::move(submission.report)](BackendStatus status) {
-    --sending_;
-    const bool unclear = status.state == BackendState::Unknown;
-    Tracked& tracked = jobs_.at(attemptName(key));
-    --tracked.sending;
-    status.key = key;
-    tracked.job.backendId = status.backendId;
-    tracked.pollsCountFrom = steadyNow() + (unclear ? kSettlingTime : Millis(1));
-    inDoubt_ |= unclear;
-    const auto id = leadingNumber<std::uint64_t>(status.backendId);
-    if (id > 0 && id <= highestBefore) rest();
-    highestId_ = rest_.running() ? 0 : std::max(highestId_, id);
-    if (!unclear) update(tracked, status);
-    if (report) report(std::move(status));
-    pollSoon();
-    sendSubmissions();
+  system_->submit(
+      submission.job, [this, submission, highestBefore = highestId_](BackendStatus status) mutable {
+        --sending_;
+        const bool unclear = status.state == BackendState::Unknown;
+        const bool full = status.state == BackendState::Pending && status.backendId.empty();
+        Tracked& tracked = jobs_.at(attemptName(submission.job.key));
+        --tracked.sending;
+        status.key = submission.job.key;
+        tracked.job.backendId = status.backendId;
+        tracked.pollsCountFrom = steadyNow() + (unclear ? kSettlingTime : Millis(1));
+        inDoubt_ |= unclear;
+        const auto id = leadingNumber<std::uint64_t>(status.backendId);
+        if (id > 0 && id <= highestBefore) rest();
+        highestId_ = rest_.running() ? 0 : std::max(highestId_, id);
+        const StatusReport report = std::exchange(submission.report, nullptr);
+        if (id > 0 && submission.delay > Millis(0)) hastenNextOf(tracked.job.account.uid);
+        if (full && !tracked.unwanted) {
+          tracked.pollsCountFrom = SteadyTime::max();
+          defer(std::move(submission));
+        }
+        if (!unclear) update(tracked, status);
+        if (report) report(std::move(status));
+        if (!full) pollSoon();
+        sendSubmissions();
+      });
+}
+
+// Each poll sends those that are due. They stay in the order of their keys, which is that of age.
+void QueueingAdapter::defer(Submission submission) {
+  submission.delay = std::min(std::max(2 * submission.delay, longestGap_), kLongestDeferral);
+  submission.notBefore = steadyNow() + submission.delay;
+  const auto place = std::ranges::find_if(unsent_, [&](const Submission& other) {
+    return other.delay == Millis(0) || submission.job.key < other.job.key;
   });
+  unsent_.insert(place, std::move(submission));
+}
+
+// One of the user's jobs has left the scheduler, or one that was turned away has been accepted.
+void QueueingAdapter::hastenNextOf(Uid user) {
+  const auto next = std::ranges::find_if(unsent_, [&, now = steadyNow()](const Submission& one) {
+    return one.notBefore > now && one.job.account.uid == user;
+  });
+  if (next != unsent_.end()) next->notBefore = {};
 }
 
 void QueueingAdapter::rest() {
@@ -224,7 +259,11 @@ void QueueingAdapter::schedulePoll() {
 void QueueingAdapter::poll() {
   polling_ = true;
   gap_ = std::min(2 * gap_, longestGap_);
-  system_->poll([this, began = steadyNow()](Poll found) {
+  KnownJobs known;
+  for (const auto& [tag, tracked] : jobs_) {
+    if (!tracked.job.backendId.empty()) known[tracked.job.backendId] = {tag, tracked.job.account};
+  }
+  system_->poll(std::move(known), [this, began = steadyNow()](Poll found) {
     lastPollEnded_ = steadyNow();
     shortestGap_ = found.problem.empty() ? kRestPerPoll * (lastPollEnded_ - began) : Millis(0);
     absorb(std::move(found), began);
@@ -253,6 +292,7 @@ void QueueingAdapter::absorb(Poll found, SteadyTime began) {
       continue;
     }
     rows.erase(tag);
+    if (!tracked.job.backendId.empty()) hastenNextOf(tracked.job.account.uid);
     entry = jobs_.erase(entry);
   }
   inDoubt_ =
@@ -282,7 +322,8 @@ void QueueingAdapter::update(Tracked& tracked, BackendStatus status) const {
   }
   const bool changed =
       before && (before->state != status.state || before->reason != status.reason ||
-                 before->suspended != status.suspended || before->start != status.start);
+                 before->suspended != status.suspended || before->start != status.start ||
+                 before->cancelled != status.cancelled);
   tracked.job.backendId = status.backendId;
   tracked.status = status;
   for (const StatusReport& report : std::exchange(tracked.waiting, {})) report(status);

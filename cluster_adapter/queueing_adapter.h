@@ -11,7 +11,8 @@ namespace ferry {
 
 // One poll covers all jobs and hosts, and queries are answered from it. A job is known by its tag
 // and its user, never by its id alone, and only a poll that began after its submission had ended
-// can show that it is absent. While the scheduler is away, submissions wait here as Pending.
+// can show that it is absent. While the scheduler is away or its queue is full, submissions wait
+// here as Pending.
 class QueueingAdapter : public Adapter {
  public:
   QueueingAdapter(EventLoop& loop, std::unique_ptr<BatchSystem> system, Listener listener);
@@ -40,6 +41,8 @@ class QueueingAdapter : public Adapter {
   struct Submission {
     BackendJob job;
     StatusReport report;  // Empty once it has been answered as held.
+    SteadyTime notBefore;
+    Millis delay{};  // The last one, if the scheduler has turned it away.
   };
   using Rows = std::vector<const ListedJob*>;
 
@@ -47,6 +50,8 @@ class QueueingAdapter : public Adapter {
   void start(const BackendJob& job, StatusReport report);
   void sendSubmissions();
   void send(Submission submission);
+  void defer(Submission submission);
+  void hastenNextOf(Uid user);
   [[nodiscard]] std::string whyHeld() const;
   void rest();
   void find(const BackendJob& job, StatusReport report);

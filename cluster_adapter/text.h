@@ -44,4 +44,11 @@ inline bool mentions(std::string_view text, WordList words) {
       words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
 }
 
+// The first of `words` that the text has, or empty.
+inline std::string_view firstMentioned(std::string_view text, WordList words) {
+  const auto found =
+      std::ranges::find_if(words, [&](std::string_view word) { return mentions(text, {word}); });
+  return found == words.end() ? "" : *found;
+}
+
 }  // namespace ferry

@@ -49,7 +49,8 @@ double figure(std::int64_t thousandths, std::uint64_t unitBytes = bounds::kMiB) 
 }
 
 std::uint64_t unitOf(std::string_view resource, TextStyle style) {
-  return isSizeResource(resource) && !resource.ends_with("tmp") ? style.unitBytes : bounds::kMiB;
+  if (!isSizeResource(resource)) return bounds::kMiB;
+  return resource.ends_with("tmp") ? style.tmpUnitBytes : style.unitBytes;
 }
 
 std::string operandText(const SelectStep& step, std::uint64_t unitBytes) {

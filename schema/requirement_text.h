@@ -23,8 +23,9 @@ std::size_t arityOf(Operation operation);
 bool isWellFormed(std::span<const SelectStep> select);
 
 struct TextStyle {
-  std::uint64_t unitBytes = bounds::kMiB;  // Of bare sizes. Those of `tmp` are always in MiB.
+  std::uint64_t unitBytes = bounds::kMiB;  // Of bare sizes, but for those of `tmp`.
   bool methods = true;                     // `/job`, `/host` and `/task`.
+  std::uint64_t tmpUnitBytes = bounds::kMiB;
 };
 
 // `mem > 40000 && !bigmem`, without `select[]`.

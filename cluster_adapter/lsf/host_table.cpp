@@ -63,6 +63,8 @@ bool HostTable::readFacts(std::string_view text) {
     HostClass& host = facts_[name] = std::move(before[name]);
     host.features.assign(row.begin() + Resources, row.end());
     std::erase(host.features, "-");
+    // It marks a resource whose host takes only the jobs that ask for it.
+    for (std::string& feature : host.features) feature.erase(0, feature.starts_with('!') ? 1 : 0);
     if (bytesOf(row[Memory]) == 0 && host.memoryBytes > 0) continue;
     host.type = row[Type];
     host.model = row[Model];

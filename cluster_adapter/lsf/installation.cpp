@@ -67,22 +67,26 @@ std::string findEnvDir(const SiteSettings& settings) {
 }
 
 // Only the first word of each value, which is all that the keys read here have.
-Conf readConf(const std::string& path) try {
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded.
+void readConf(const fs::path& path, Conf& conf, int depth = 0) try {
+  constexpr int kDeepest = 4;
+  if (depth > kDeepest) throw std::runtime_error(path.string() + ": #INCLUDE is nested too deeply");
   const std::string text = readUpTo(openFile(path, O_RDONLY | O_NONBLOCK).get(), bounds::kMiB);
-  Conf conf;
   for (const std::string_view line : linesOf(text)) {
+    const auto include = partsOf(line, " \t\"");
+    if (include.size() == 2 && include[0] == "#INCLUDE")
+      readConf(path.parent_path() / include[1], conf, depth + 1);
     const auto words = partsOf(line.substr(0, line.find('#')), "= \t\"'");
     if (words.size() > 1) conf[std::string(words[0])] = words[1];
   }
-  return conf;
 } catch (const std::system_error& error) {
   throw std::runtime_error(fmt::format("{}; {}", error.what(), kNameTheConfiguration));
 }
 
-std::uint64_t unitOf(const Conf& conf, const std::string& path) {
+std::optional<std::uint64_t> unitOf(const Conf& conf, const std::string& path) {
   constexpr std::string_view kLetters = "KMGTPE";
   const auto set = conf.find("LSF_UNIT_FOR_LIMITS");
-  if (set == conf.end()) return bounds::kMiB;
+  if (set == conf.end()) return std::nullopt;
   const std::string& word = set->second;
   const std::size_t power =
       kLetters.find(static_cast<char>(std::toupper(static_cast<unsigned char>(word[0]))));
@@ -108,12 +112,20 @@ std::vector<std::string> daemonFolders(const SiteSettings& settings, const std::
 
 }  // namespace
 
+Units UnitSettings::units(bool isIbms) const {
+  const std::uint64_t size = bytes.value_or(bounds::kMiB);
+  return {.size = size,
+          .tmp = coversTmp || !isIbms ? size : bounds::kMiB,
+          .memoryLimit = bytes.value_or(isIbms ? bounds::kKiB : bounds::kMiB)};
+}
+
 // Nothing else of the gateway's environment is passed on, since LSB_DEFAULTQUEUE, LSB_BJOBS_FORMAT
 // and their like change what the commands do. Left alone, they wait for ever for their daemon.
 Installation findInstallation(const SiteSettings& settings) try {
   Installation found{.binDir = findBinDir(settings)};
   const std::string envDir = findEnvDir(settings);
-  const Conf conf = envDir.empty() ? Conf() : readConf(envDir + "/lsf.conf");
+  Conf conf;
+  if (!envDir.empty()) readConf(envDir + "/lsf.conf", conf);
   found.environment = daemonFolders(settings, found.binDir, conf);
   const auto set = [&](std::string_view name, const std::string& value) {
     if (!value.empty()) found.environment.push_back(fmt::format("{}={}", name, value));
@@ -127,7 +139,10 @@ Installation findInstallation(const SiteSettings& settings) try {
   set("LSB_API_RECVTIMEOUT", std::to_string(patience));
   set("LC_ALL", "C");
   for (const char* name : {"LD_LIBRARY_PATH", "TZ"}) set(name, valueIn(settings.environment, name));
-  if (!envDir.empty()) found.unitBytes = unitOf(conf, envDir + "/lsf.conf");
+  if (!envDir.empty()) {
+    found.unit = {unitOf(conf, envDir + "/lsf.conf"),
+                  isOneOf(conf["LSF_ENABLE_TMP_UNIT"], {"Y", "y"})};
+  }
   return found;
 } catch (const std::runtime_error& error) {
   return {.problem = error.what()};

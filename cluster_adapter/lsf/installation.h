@@ -2,15 +2,31 @@
 #pragma once
 
 #include "cluster_adapter/site_settings.h"
+#include "schema/bounds.h"
 
 namespace ferry::lsf {
+
+// Of the bare sizes that `bsub` is given, in bytes.
+struct Units {
+  std::uint64_t size = bounds::kMiB;  // In -R.
+  std::uint64_t tmp = bounds::kMiB;
+  std::uint64_t memoryLimit = bounds::kMiB;
+};
+
+// What its lsf.conf says of units.
+struct UnitSettings {
+  std::optional<std::uint64_t> bytes;  // LSF_UNIT_FOR_LIMITS.
+  bool coversTmp = false;              // LSF_ENABLE_TMP_UNIT.
+
+  // IBM's LSF and its relative differ in what an unset key means.
+  [[nodiscard]] Units units(bool isIbms) const;
+};
 
 struct Installation {
   std::string problem;                   // Not empty: nothing may be run, and the rest is empty.
   std::string binDir;                    // Absolute.
   std::vector<std::string> environment;  // For its commands, as `NAME=value`.
-  // Of bare sizes in `bsub -R`. None: its lsf.conf was not found.
-  std::optional<std::uint64_t> unitBytes;
+  std::optional<UnitSettings> unit;      // None: its lsf.conf was not found.
 };
 
 inline constexpr std::string_view kNameTheConfiguration =

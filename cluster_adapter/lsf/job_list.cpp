@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
 #include <nlohmann/json.hpp>
 
 #include "cluster_adapter/text.h"
@@ -30,10 +31,10 @@ JobRow rowOf(const Json& record) {
 }
 
 // An id of 0 would make `bkill` hit every job.
-bool mayBeFerrys(const JobRow& row) {
+bool mayBeFerrys(const JobRow& row, const KnownJobs& known) {
   constexpr int kDotsInATag = 4;
-  return std::ranges::count(row.name, '.') >= kDotsInATag && !row.id.starts_with('0') &&
-         row.id.find_first_not_of("0123456789") == std::string::npos;
+  return (std::ranges::count(row.name, '.') >= kDotsInATag || known.contains(row.id)) &&
+         !row.id.starts_with('0') && row.id.find_first_not_of("0123456789") == std::string::npos;
 }
 
 // Names are printed as the bytes that they are, which JSON does not allow. A tag is plain ASCII.
@@ -81,7 +82,7 @@ std::string withValuesMended(std::string_view text) {
   return mended.append(text);
 }
 
-std::optional<std::vector<JobRow>> rowsIn(std::string_view text) {
+std::optional<std::vector<JobRow>> rowsIn(std::string_view text, const KnownJobs& known) {
   constexpr int kRecordDepth = 2;
   std::vector<JobRow> rows;
   std::size_t records = 0;
@@ -91,7 +92,7 @@ std::optional<std::vector<JobRow>> rowsIn(std::string_view text) {
     JobRow row = rowOf(parsed);
     if (row.id.empty() || row.state.empty() || !parsed.contains("USER")) return false;
     ++records;
-    if (mayBeFerrys(row)) rows.push_back(std::move(row));
+    if (mayBeFerrys(row, known)) rows.push_back(std::move(row));
     return false;
   };
   const Json list = Json::parse(asciiOnly(text), read, false);
@@ -135,12 +136,25 @@ std::string jobFields(const Dialect& dialect) {
                      dialect.reasons ? " pend_reason exit_reason" : "");
 }
 
-std::optional<std::vector<JobRow>> rowsOf(const CommandOutcome& outcome) {
+std::optional<std::vector<JobRow>> rowsOf(const CommandOutcome& outcome, const KnownJobs& known) {
   const std::size_t start = outcome.out.find('{');
   if (!outcome.succeeded() || start == std::string::npos) return std::nullopt;
   const std::string_view text = std::string_view(outcome.out).substr(start);
-  if (auto rows = rowsIn(text)) return rows;
-  return rowsIn(withValuesMended(text));
+  if (auto rows = rowsIn(text, known)) return rows;
+  return rowsIn(withValuesMended(text), known);
+}
+
+// The long form breaks its lines anywhere, and shows the script as the job's command.
+std::optional<bool> runsAttempt(const CommandOutcome& outcome, const std::string& id,
+                                const std::string& tag) {
+  std::string text = outcome.out;
+  std::erase_if(text, [](unsigned char c) { return std::isspace(c) != 0; });
+  if (!outcome.succeeded() || !mentions(text, {fmt::format("Job<{}>,", id)})) {
+    const bool gone = outcome.exitCode && mentions(outcome.out + outcome.err, {"is not found"});
+    return gone ? std::optional(false) : std::nullopt;
+  }
+  const std::string folder = '/' + tag;
+  return mentions(text, {folder + '\'', folder + '>', folder + ';'});
 }
 
 bool saysNoJobs(const CommandOutcome& outcome) {

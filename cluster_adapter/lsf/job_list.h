@@ -24,7 +24,12 @@ std::string jobFields(const Dialect& dialect);
 
 // The rows that may be Ferry's. Nothing unless the outcome is surely the whole list: with `-json`
 // a relative prints the same when it has no jobs as when its daemon is down.
-std::optional<std::vector<JobRow>> rowsOf(const CommandOutcome& outcome);
+std::optional<std::vector<JobRow>> rowsOf(const CommandOutcome& outcome,
+                                          const KnownJobs& known = {});
+
+// From `bjobs -l ID`: whether that job was submitted for this tag. Nothing if it does not tell.
+std::optional<bool> runsAttempt(const CommandOutcome& outcome, const std::string& id,
+                                const std::string& tag);
 
 // Whether `bjobs`, in any form, has said in words that there are none.
 bool saysNoJobs(const CommandOutcome& outcome);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cluster_adapter/backend_variables.h"
 #include "cluster_adapter/host_classes.h"
 #include "cluster_adapter/lsf/reservation_words.h"
 #include "cluster_adapter/lsf/submission.h"
@@ -16,6 +17,7 @@ void Lsf::configure(const SiteSettings& settings) {
   commands_.configure(settings);
   installation_ = lsf::findInstallation(settings);
   dialect_ = lsf::dialectOf(settings.abilities);
+  isIbms_ = true;
 }
 
 void Lsf::run(std::vector<std::string> words, CommandPool::Done done, const Account& account,
@@ -31,16 +33,18 @@ void Lsf::run(std::vector<std::string> words, CommandPool::Done done, const Acco
     call.environment.insert(call.environment.end(), {"HOME=" + account.home, "USER=" + account.name,
                                                      "LOGNAME=" + account.name});
   }
+  copyGivenVariables(call.environment);
   commands_.run(std::move(call), std::move(input), std::move(done));
 }
 
 void Lsf::submit(const BackendJob& job, Done done) {
   std::vector<std::string> words;
   std::string refusal = installation_.problem;
+  std::optional<lsf::Units> units;
+  if (installation_.unit) units = installation_.unit->units(isIbms_);
   try {
     if (refusal.empty())
-      words =
-          lsf::bsubOptions(*job.demand, attemptName(job.key), dialect_, installation_.unitBytes);
+      words = lsf::bsubOptions(*job.demand, attemptName(job.key), dialect_, units);
   } catch (const std::runtime_error& error) {
     refusal = error.what();
   }
@@ -89,7 +93,9 @@ void Lsf::book(const Booking& booking, Adapter::Booked done) {
   });
 }
 
-void Lsf::poll(Polled done) {
+void Lsf::poll(KnownJobs known, Polled done) {
+  known_ = std::move(known);
+  std::erase_if(renamed_, [&](const auto& entry) { return !known_.contains(entry.first.first); });
   // Its file system may have been mounted since.
   if (!installation_.problem.empty()) installation_ = lsf::findInstallation(settings_);
   listJobs(true, std::move(done));
@@ -98,7 +104,7 @@ void Lsf::poll(Polled done) {
 void Lsf::listJobs(bool mayRepeat, Polled done) {
   run({"bjobs", "-u", "all", "-a", "-o", lsf::jobFields(dialect_), "-json"},
       [this, mayRepeat, done = std::move(done)](const CommandOutcome& listed) {
-        if (auto rows = lsf::rowsOf(listed)) return readHosts(std::move(*rows), done);
+        if (auto rows = lsf::rowsOf(listed, known_)) return restoreTags(std::move(*rows), done);
         if (lsf::saysNoJobs(listed)) return readHosts({}, done);
         if (!listed.exitCode) return done({.problem = problemOf(listed)});
         confirmNoJobs(listed, mayRepeat, done);
@@ -113,6 +119,40 @@ void Lsf::confirmNoJobs(const CommandOutcome& listed, bool mayRepeat, Polled don
     if (lsf::saysNoJobs(plain)) return readHosts({}, done);
     if (plain.succeeded() && mayRepeat) return listJobs(false, done);
     done({.problem = plain.succeeded() ? problem : problemOf(plain)});
+  });
+}
+
+// An esub or `bmod -J` may have changed a name, and an id alone proves nothing. So each such job is
+// looked up once, as its user, who may always see its command.
+void Lsf::restoreTags(std::vector<lsf::JobRow> rows, Polled done) {
+  for (lsf::JobRow& row : rows) {
+    const auto known = known_.find(row.id);
+    if (known == known_.end() || known->second.tag == row.name) continue;
+    const auto& [tag, account] = known->second;
+    if (row.user != account.name && row.user != std::to_string(account.uid.value)) continue;
+    const std::pair key(row.id, tag);
+    if (const auto verdict = renamed_.find(key); verdict != renamed_.end()) {
+      if (verdict->second) row.name = tag;
+      continue;
+    }
+    const auto judge = [this, key, rows = std::move(rows), done](const CommandOutcome& shown) {
+      const std::optional<bool> ours = lsf::runsAttempt(shown, key.first, key.second);
+      if (!ours) return done({.problem = problemOf(shown)});
+      renamed_[key] = *ours;
+      restoreTags(rows, done);
+    };
+    return run({"bjobs", "-l", key.first}, judge, account);
+  }
+  readHosts(std::move(rows), std::move(done));
+}
+
+// Without -X, IBM's LSF prints one row for all the hosts of a group that has CONDENSE=Y.
+void Lsf::readSlots(CommandPool::Done done) {
+  if (!isIbms_) return run({"bhosts", "-w"}, std::move(done));
+  run({"bhosts", "-w", "-X"}, [this, done = std::move(done)](const CommandOutcome& slots) {
+    isIbms_ = slots.succeeded() || !mentions(slots.err, {"Usage"});
+    if (isIbms_) return done(slots);
+    readSlots(done);
   });
 }
 
@@ -135,7 +175,7 @@ void Lsf::readHosts(std::vector<lsf::JobRow> rows, Polled done) {
   };
   run({"lshosts", "-w"}, [this, fail, finish](const CommandOutcome& facts) {
     if (!facts.succeeded() || !hosts_.readFacts(facts.out)) return fail(facts);
-    readGpus([this, finish] { run({"bhosts", "-w"}, finish); });
+    readGpus([this, finish] { readSlots(finish); });
   });
 }
 
@@ -154,7 +194,7 @@ std::string Lsf::problemOf(const CommandOutcome& outcome) const {
     return fmt::format("{}: {}", outcome.program,
                        outcome.out.empty() ? "it printed nothing" : "its output is not understood");
   }
-  if (installation_.unitBytes) return outcome.complaint();
+  if (installation_.unit) return outcome.complaint();
   return fmt::format("{}; {}", outcome.complaint(), lsf::kNameTheConfiguration);
 }
 

@@ -13,7 +13,7 @@ class Lsf : public BatchSystem {
 
   void configure(const SiteSettings& settings) override;
   void submit(const BackendJob& job, Done done) override;
-  void poll(std::function<void(Poll)> done) override;
+  void poll(KnownJobs known, std::function<void(Poll)> done) override;
   void cancel(const BackendJob& job, Done done) override;
   void extend(const BackendJob& job, Done done) override;
   void book(const Booking& booking, Adapter::Booked done) override;
@@ -27,6 +27,8 @@ class Lsf : public BatchSystem {
            std::string input = "");
   void listJobs(bool mayRepeat, Polled done);
   void confirmNoJobs(const CommandOutcome& listed, bool mayRepeat, Polled done);
+  void restoreTags(std::vector<lsf::JobRow> rows, Polled done);
+  void readSlots(CommandPool::Done done);
   void readHosts(std::vector<lsf::JobRow> rows, Polled done);
   void readGpus(std::function<void()> then);
   [[nodiscard]] std::string problemOf(const CommandOutcome& outcome) const;
@@ -38,6 +40,10 @@ class Lsf : public BatchSystem {
   lsf::Dialect dialect_;
   lsf::JobStates states_;
   lsf::HostTable hosts_;
+  bool isIbms_ = true;  // Until its `bhosts` turns out to lack -X.
+  KnownJobs known_;
+  // By id and tag: whether a job that has the id and another name was submitted for that tag.
+  std::map<std::pair<std::string, std::string>, bool> renamed_;
 };
 
 }  // namespace ferry

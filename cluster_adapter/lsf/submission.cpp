@@ -5,7 +5,7 @@
 #include <cctype>
 #include <limits>
 
-#include "cluster_adapter/lsf/installation.h"
+#include "cluster_adapter/batch_system.h"
 #include "cluster_adapter/text.h"
 #include "schema/abilities.h"
 #include "schema/requirement_text.h"
@@ -61,7 +61,7 @@ std::string minutesOf(Seconds limit) {
   return std::to_string(std::chrono::ceil<std::chrono::minutes>(limit).count());
 }
 
-std::string requirementFor(const Terms& terms, const Dialect& dialect, std::uint64_t unitBytes) {
+std::string requirementFor(const Terms& terms, const Dialect& dialect, const Units& units) {
   Requirement requirement = terms.requirement;
   allowAnyType(requirement.select);
   if (!dialect.methods) {
@@ -72,7 +72,9 @@ std::string requirementFor(const Terms& terms, const Dialect& dialect, std::uint
     requirement.same.clear();
     if (requirement.span.kind != SpanKind::Any) requirement.span = {.kind = SpanKind::OneHost};
   }
-  return requirementText(requirement, {.unitBytes = unitBytes, .methods = dialect.methods});
+  return requirementText(
+      requirement,
+      {.unitBytes = units.size, .methods = dialect.methods, .tmpUnitBytes = units.tmp});
 }
 
 std::string hostsFor(const Terms& terms) {
@@ -91,33 +93,30 @@ std::string hostsFor(const Terms& terms) {
 
 // `bsub` also says "Job not submitted" when it has lost the reply to a job that was made.
 bool isRefusal(std::string_view message) {
-  return mentions(message, {"No such queue",         "cannot use the queue",
-                            "Queue has been closed", "Queue does not accept",
-                            "Queue only accepts",    "Too many processors",
-                            "Too few processors",    "Too many tasks",
-                            "Too few tasks",         "Cannot exceed queue's hard limit",
-                            "resource requirement",  "Error near",
-                            "Unknown resource",      "Bad host name",
-                            "Bad argument",          "not used by the queue",
-                            "Bad user group name",   "aborted by esub",
-                            "permission denied",     "threshold reached",
-                            "not allowed",           "Usage:"});
+  return mentions(
+      message, {"No such queue",        "cannot use the queue", "Queue does not accept",
+                "Queue only accepts",   "Too many processors",  "Too few processors",
+                "Too many tasks",       "Too few tasks",        "Cannot exceed queue's hard limit",
+                "resource requirement", "Error near",           "Unknown resource",
+                "Bad host name",        "Bad argument",         "not used by the queue",
+                "Bad user group name",  "aborted by esub",      "permission denied",
+                "does not have enough", "not allowed",          "Usage:"});
 }
 
 }  // namespace
 
 std::vector<std::string> bsubOptions(const Demand& demand, const std::string& tag,
-                                     const Dialect& dialect,
-                                     std::optional<std::uint64_t> unitBytes) {
+                                     const Dialect& dialect, std::optional<Units> units) {
   const Terms& terms = demand.terms;
   const Requirement& requirement = terms.requirement;
   if (const std::string lack = missingAbility(terms, abilitiesOf(dialect)); !lack.empty())
     throw std::runtime_error(fmt::format("this LSF's BACKEND_ABILITIES do not cover {}", lack));
-  const std::uint64_t memoryLimit = dialect.limits ? terms.limits.memoryBytes : 0;
-  if (!unitBytes && (hasSizes(requirement) || memoryLimit > 0))
+  // Without -M, the queue's default MEMLIMIT would hold in place of the job's own.
+  const std::uint64_t memoryLimit = units || dialect.limits ? terms.limits.memoryBytes : 0;
+  if (!units && (hasSizes(requirement) || memoryLimit > 0))
     throw std::runtime_error(fmt::format("LSF's unit is not known; {}", kNameTheConfiguration));
   checkNames(requirement);
-  const std::uint64_t unit = unitBytes.value_or(bounds::kMiB);
+  const Units unit = units.value_or(Units{});
 
   // The last of an option counts, so the administrator's cannot displace what the job needs.
   std::vector<std::string> words = demand.options;
@@ -133,7 +132,7 @@ std::vector<std::string> bsubOptions(const Demand& demand, const std::string& ta
   add("-m", hostsFor(terms));
   add("-U", demand.reservation);
   add("-W", minutesOf(terms.limits.runTime));
-  if (memoryLimit > 0) add("-M", std::to_string((memoryLimit - 1) / unit + 1));
+  if (memoryLimit > 0) add("-M", std::to_string((memoryLimit - 1) / unit.memoryLimit + 1));
   if (dialect.limits) add("-c", minutesOf(terms.limits.cpuTime));
   if (requirement.exclusive) words.emplace_back("-x");
   if (dialect.noRerun) words.emplace_back("-rn");
@@ -161,6 +160,10 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
       return {.state = BackendState::Pending, .backendId = std::string(id)};
   }
   if (outcome.succeeded()) return {.problem = "bsub: its reply names no job"};
+  const std::string_view full = firstMentioned(
+      outcome.err, {"Pending job threshold reached", "Pending job slots threshold reached",
+                    "threshold reached", "Queue has been closed"});
+  if (outcome.exitCode && !full.empty()) return turnedAway(full);
   if (outcome.exitCode && isRefusal(outcome.err))
     return {.state = BackendState::Absent, .reason = outcome.complaint()};
   return {.problem = outcome.complaint()};

@@ -4,13 +4,13 @@
 #include "cluster_adapter/adapter.h"
 #include "cluster_adapter/command_pool.h"
 #include "cluster_adapter/lsf/dialect.h"
+#include "cluster_adapter/lsf/installation.h"
 
 namespace ferry::lsf {
 
 // Throws std::runtime_error, naming what cannot be said in this dialect or with an unknown unit.
 std::vector<std::string> bsubOptions(const Demand& demand, const std::string& tag,
-                                     const Dialect& dialect,
-                                     std::optional<std::uint64_t> unitBytes);
+                                     const Dialect& dialect, std::optional<Units> units);
 
 // For its standard input: runnerScript(), with no line that could pass for a directive.
 std::string bsubScript(const SiteSettings& settings, const std::string& folder);

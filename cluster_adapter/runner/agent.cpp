@@ -12,6 +12,7 @@
 #include "cluster_adapter/runner/environment.h"
 #include "cluster_adapter/runner/parallel_setup.h"
 #include "cluster_adapter/runner/process_tree.h"
+#include "cluster_adapter/runner/stop_follower.h"
 #include "platform/host.h"
 
 namespace ferry {
@@ -137,11 +138,14 @@ int runAgent(const std::string& orderPath, std::string host) {
     throw std::runtime_error(fmt::format("the back end chose <{}>, which has no task", host));
   }
   checked(::chdir(order.workDir.c_str()), fmt::format("{}: {}", host, order.workDir));
+  takeChanges(savedBackendVariables(folder), inherited, order.variables);
   takeHostVariables(inherited, order.variables);
   offerBlaunch(folder, order.variables);
   std::optional<NodeSharedMemory> sharedMemory;
   if (startsOpenMpi(order.words)) sharedMemory.emplace(host, order.variables);
 
+  std::optional<StopFollower> follower;
+  if (sheet.adapter == AdapterKind::Lsf && !isWatchedFromAbove(orderPath)) follower.emplace();
   Children tasks;
   std::signal(SIGXCPU, SIG_DFL);  // The launcher ignores it.
   tasks.startTasks(order, host, sheet.limits);

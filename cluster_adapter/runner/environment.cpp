@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "cluster_adapter/backend_variables.h"
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/parallel_setup.h"
 #include "cluster_adapter/runner/report.h"
+#include "cluster_adapter/text.h"
 #include "schema/job_paths.h"
 #include "schema/requirement_text.h"
 #include "schema/script_file.h"
@@ -115,14 +117,47 @@ Variables runVariables(const RunSheet& sheet, const RunStart& start) {
   return variables;
 }
 
+// These describe the back end's own job, or the shell and the account that start the runner.
+bool isRunnersOwn(std::string_view name) {
+  for (const std::string_view prefix : {"FERRY_", "SLURM_", "LSB_", "LSF_", "LS_"}) {
+    if (name.starts_with(prefix)) return true;
+  }
+  return isOneOf(name, {"HOME", "USER", "LOGNAME", "SHELL", "TERM", "PWD", "OLDPWD", "SHLVL", "_"});
+}
+
+// What the gateway gave the back end's command. One that left no copy is taken to be unchanged.
+Variables givenVariables(const Variables& inherited) {
+  Variables given;
+  for (const std::string_view name : kGivenVariables) {
+    const std::string copy = std::string(kGivenPrefix).append(name);
+    given.emplace(name, valueOf(inherited, inherited.contains(copy) ? copy : name));
+  }
+  return given;
+}
+
+// A search path that was extended has the same folders added to the job's own.
+std::string extendedPath(const std::string& before, std::string after, const std::string& own) {
+  if (before.empty()) return after + (after.ends_with(':') || own.empty() ? "" : ":") + own;
+  const std::size_t at = after.find(before);
+  if (at == std::string::npos || own.empty()) return after;
+  return after.replace(at, before.size(), own);
+}
+
 void takeBackendVariables(const Variables& inherited, Variables& variables) {
+  takeChanges(givenVariables(inherited), inherited, variables);
   takeHostVariables(inherited, variables);
   for (const auto& [name, value] : inherited) {
-    if (name.starts_with("SLURM_") || name == "TMPDIR") variables[name] = value;
+    if (name.starts_with("SLURM_")) variables[name] = value;
   }
   // These are how the runner was submitted. They would make an srun in the job drop its variables.
   variables.erase("SLURM_EXPORT_ENV");
   variables.erase("SLURM_GET_USER_ENV");
+}
+
+// Slurm has the gateway's, and scripts change to this folder to find their files.
+void nameSubmission(const RunSheet& sheet, const RunStart& start, Variables& variables) {
+  variables["SLURM_SUBMIT_DIR"] = start.scratch ? start.workDir : sheet.details.submitDir;
+  variables["SLURM_SUBMIT_HOST"] = sheet.spec.fromHost;
 }
 
 // The submitter's PATH may be that of a cluster that has no Slurm.
@@ -144,7 +179,10 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
   const Allocation allocation = allocationOf(sheet, inherited);
   Variables variables = submittedVariables(assignment);
   if (sheet.adapter != AdapterKind::Local) takeBackendVariables(inherited, variables);
-  if (sheet.adapter == AdapterKind::Slurm) countSlotsAsSlurmTasks(allocation, variables);
+  if (sheet.adapter == AdapterKind::Slurm) {
+    countSlotsAsSlurmTasks(allocation, variables);
+    nameSubmission(sheet, start, variables);
+  }
   overwrite(variables, variablesOf(sheet.siteEnvironment));
   overwrite(variables, identityVariables(sheet));
   overwrite(variables, runVariables(sheet, start));
@@ -157,6 +195,17 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
   steerMpi(sheet.adapter, allocation, variables);
   if (sheet.adapter == AdapterKind::Slurm) offerSrun(inherited, variables["PATH"]);
   return variables;
+}
+
+void takeChanges(const Variables& before, const Variables& after, Variables& variables) {
+  for (const auto& [name, value] : after) {
+    const auto old = before.find(name);
+    if (isRunnersOwn(name) || (old != before.end() && old->second == value)) continue;
+    std::string& own = variables[name];
+    own = name.ends_with("PATH") && mentions(value, {"/"})
+              ? extendedPath(valueOf(before, name), value, own)
+              : value;
+  }
 }
 
 void takeHostVariables(const Variables& inherited, Variables& variables) {

@@ -25,6 +25,7 @@ LimitWatch::LimitWatch(EventLoop& loop, const AttemptFolder& folder, const Assig
       sheet_(assignment.sheet),
       passed_(std::move(passed)),
       group_(killsForMemory(sheet_) ? ControlGroup::make(sheet_) : nullptr),
+      backendMemory_(sheet_.adapter),
       launched_(folder),
       sample_(loop),
       hostCheck_(loop) {
@@ -43,6 +44,7 @@ void LimitWatch::account(RunResult& result) {
   measure();
   result.cpuTime = use_.cpuTime;
   result.maxMemoryBytes = std::max(peakBytes_, use_.processPeakBytes);
+  if (backendMemory_.explains(result)) result.reason = EndReason::MemoryLimit;
   if (result.reason != EndReason::None || !isPastHardLimit()) return;
   result.reason = EndReason::MemoryLimit;
   if (result.exitCode == 0) result.exitCode = kSignalExitBase + SIGKILL;

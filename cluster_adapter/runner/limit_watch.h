@@ -1,6 +1,7 @@
 // Measures a running job, and says when it has passed its limit on memory or CPU time.
 #pragma once
 
+#include "cluster_adapter/runner/backend_limits.h"
 #include "cluster_adapter/runner/control_group.h"
 #include "cluster_adapter/runner/host_pressure.h"
 #include "cluster_adapter/runner/launch_board.h"
@@ -34,6 +35,7 @@ class LimitWatch {
   const RunSheet& sheet_;
   Passed passed_;
   std::unique_ptr<ControlGroup> group_;
+  BackendMemory backendMemory_;
   LaunchedUse launched_;
   Consumption use_;
   std::uint64_t peakBytes_ = 0;

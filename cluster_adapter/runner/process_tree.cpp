@@ -36,11 +36,11 @@ std::vector<pid_t> childrenOf(pid_t parent) {
 }
 
 // Parents come first. A process that catches one of `sparedSignals` is left out with its children.
-std::vector<ProcessFacts> descendants(std::uint64_t sparedSignals = 0) {
+std::vector<ProcessFacts> descendants(std::uint64_t sparedSignals = 0, pid_t root = ::getpid()) {
   std::vector<ProcessFacts> found;
-  if (!hasChildren()) return found;
+  if (root == ::getpid() && !hasChildren()) return found;
   std::set<pid_t> seen;
-  std::vector<pid_t> parents = {::getpid()};
+  std::vector<pid_t> parents = {root};
   for (std::size_t next = 0; next < parents.size(); ++next) {
     for (const pid_t child : childrenOf(parents[next])) {
       const std::optional<ProcessFacts> facts = processFacts(child);
@@ -53,11 +53,11 @@ std::vector<ProcessFacts> descendants(std::uint64_t sparedSignals = 0) {
   return found;
 }
 
-void signalDescendants(int number, std::optional<pid_t> group) {
+void signalDescendants(int number, std::optional<pid_t> group, pid_t root = ::getpid()) {
   const int rounds = number == SIGSTOP || number == SIGKILL ? kMostRounds : 1;
   std::set<pid_t> reached;
   for (int round = 0; round < rounds; ++round) {
-    const std::vector<ProcessFacts> processes = descendants();
+    const std::vector<ProcessFacts> processes = descendants(0, root);
     // A group is signalled at one instant, so a shell cannot move on to its next command. The
     // number of a group that is empty may be someone else's by now.
     if (group && std::ranges::find(processes, *group, &ProcessFacts::group) != processes.end()) {
@@ -91,6 +91,10 @@ void Tripwire::disarm() const {
 void ProcessTree::signal(int number) const { signalDescendants(number, group_); }
 
 void ProcessTree::signalMembers(int number) { signalDescendants(number, std::nullopt); }
+
+void ProcessTree::signalBelow(pid_t root, int number) {
+  signalDescendants(number, std::nullopt, root);
+}
 
 void ProcessTree::signalUnlessHandling(int number, int handled) {
   const std::uint64_t bit = std::uint64_t{1} << static_cast<unsigned>(handled - 1);

@@ -41,6 +41,9 @@ class ProcessTree {
   // As signal(), for a tree that has no group of its own.
   static void signalMembers(int number);
 
+  // The same, for the descendants of another process.
+  static void signalBelow(pid_t root, int number);
+
   // Parents come first.
   [[nodiscard]] static std::vector<ProcessFacts> members();
 

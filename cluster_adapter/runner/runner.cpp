@@ -8,6 +8,7 @@
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/conclusion.h"
 #include "cluster_adapter/runner/post_exec.h"
+#include "cluster_adapter/runner/stop_follower.h"
 #include "cluster_adapter/runner/supervisor.h"
 #include "platform/host.h"
 
@@ -72,6 +73,8 @@ void runAttempt(const std::string& path) {
     throw std::runtime_error(folder.path() + " holds a user's job, which must not run as root");
   }
   blockSignals();
+  std::optional<StopFollower> follower;
+  if (assignment->sheet.adapter == AdapterKind::Lsf) follower.emplace();
   if (!folder.claimAsRunner()) return;
 
   auto [ended, timeRun] = supervise(folder, *assignment);

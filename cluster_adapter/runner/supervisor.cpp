@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "cluster_adapter/runner/allocation.h"
+#include "cluster_adapter/runner/backend_limits.h"
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/host.h"
@@ -43,7 +44,7 @@ bool isPending(int signal) {
 Fd listenForSignals() {
   sigset_t signals{};
   ::sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, kWakeSignal, SIGTERM, SIGINT, SIGUSR2})
+  for (const int signal : {SIGCHLD, kWakeSignal, SIGTERM, SIGINT, SIGUSR2, SIGTSTP})
     ::sigaddset(&signals, signal);
   return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
 }
@@ -55,6 +56,7 @@ Supervisor::Supervisor(const AttemptFolder& folder, const Assignment& assignment
       assignment_(assignment),
       signals_(listenForSignals()),
       limits_(limitsOf(assignment.sheet)),
+      backendLimit_(backendRunLimit(variablesOf(ownEnvironment()))),
       started_(steadyNow()),
       runTimeLeft_(limits_.runTime),
       watch_(loop_, folder, assignment,
@@ -125,6 +127,8 @@ void Supervisor::readSignals() {
     // First, so that a job that has just ended by itself is not said to have been killed.
     reapChildren();
     if (signal == kWakeSignal) followRequest();
+    // So LSF suspends a parallel job. The StopFollower does the rest.
+    if (signal == SIGTSTP && assignment_.sheet.adapter == AdapterKind::Lsf) ::raise(SIGSTOP);
     if (signal == SIGTERM || signal == SIGINT || signal == SIGUSR2) hearFromOutside(signal);
   }
 }
@@ -143,7 +147,7 @@ void Supervisor::hearFromOutside(int signal) {
 
 // Time suspended by `bstop` counts, as it does for the back end.
 bool Supervisor::isBackendLimitNear() const {
-  const Millis limit = limits_.runTime;
+  const Millis limit = limits_.runTime > Seconds(0) ? limits_.runTime : backendLimit_;
   return isUnderBackend() && limit > Millis(0) &&
          steadyNow() - started_ >= limit - std::min(limit / kHeadStartsPerLimit, kLongestHeadStart);
 }
@@ -188,6 +192,8 @@ void Supervisor::followRequest() try {
     terminate(request.killedBy == EndReason::None ? EndReason::Owner : request.killedBy,
               std::ranges::count(request.signals, SIGKILL) > 0 ? SIGKILL : SIGINT);
   } else {
+    // A back end that resumes the job continues all of it, also if `bstop` had stopped it.
+    if (isUnderBackend() && status_.suspended) tree_->signal(SIGSTOP);
     setSuspended(request.intent == Intent::Stop);
   }
   while (signalsSent_ < request.signals.size()) tree_->signal(request.signals[signalsSent_++]);

@@ -61,6 +61,7 @@ class Supervisor {
   std::size_t signalsSent_ = 0;
   int lastEndingSignal_ = 0;
   RunLimits limits_;
+  Seconds backendLimit_;
   SteadyTime started_;  // Moved on by the time that the back end has suspended the job.
   SteadyTime lastAwake_ = started_;
   Millis runTimeLeft_;

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 
 #include "cluster_adapter/host_classes.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
+#include "cluster_adapter/spool_layout.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
@@ -37,16 +39,34 @@ std::array<std::string_view, Count> takeFields(std::string_view& text, std::stri
   return fields;
 }
 
+// squeue prints a status of wait() up to 22.05, and `code:signal` from 23.02 on.
+int waitStatusOf(std::string_view text) {
+  constexpr int kCodeShift = 8;
+  const bool isPair = mentions(text, {":"});
+  const std::uint32_t first = leadingNumber(take(text, ":"));
+  return static_cast<int>(isPair ? (first << kCodeShift) | leadingNumber(text) : first);
+}
+
+// Empty unless the folder is right below that user's part of the spool.
+std::string_view attemptIn(std::string_view folder, std::string_view spoolDir, Uid user) {
+  const std::string start = UserSpool::of(spoolDir, user).root + '/';
+  if (!folder.starts_with(start)) return "";
+  folder.remove_prefix(start.size());
+  return mentions(folder, {"/"}) ? "" : folder;
+}
+
 void describe(ListedJob& job, std::string_view state, std::string_view reason, int waitStatus,
               bool endedAtLaunch) {
-  if (isOneOf(state, {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "RESV_DEL_HOLD"})) {
+  if (isOneOf(state, {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED",
+                      "RESV_DEL_HOLD", "SPECIAL_EXIT"})) {
     job.state = BackendState::Pending;
     if (reason != "None") job.reason = reason;
     if (state == "CONFIGURING") job.reason = "its nodes are starting up";
   } else if (state == "CANCELLED" && endedAtLaunch) {
     // So a node gets rid of a job that it cannot launch and may not requeue.
     job.state = BackendState::Absent;
-    job.reason = fmt::format("Slurm job {} was CANCELLED as it started", job.backendId);
+    job.cancelled = true;
+    job.reason = fmt::format("Slurm job {} ended as CANCELLED", job.backendId);
   } else if (isOneOf(state, {"CANCELLED", "TIMEOUT", "DEADLINE", "OUT_OF_MEMORY", "PREEMPTED"})) {
     job.state = BackendState::Cancelled;
     job.reason = fmt::format("Slurm job {} ended as {}", job.backendId, state);
@@ -56,6 +76,8 @@ void describe(ListedJob& job, std::string_view state, std::string_view reason, i
     job.reason = fmt::format("Slurm job {} ended as {}{}", job.backendId, state,
                              notRun ? "; its node could not run RUNNER" : "");
     job.workerFailed = state == "NODE_FAIL" || state == "BOOT_FAIL";
+    if (state == "FAILED" && waitStatus == SIGKILL)
+      job.reason += "; its runner was killed, perhaps for the job's memory";
     if (state == "COMPLETED") job.reason += " with no result; its node may not see SPOOL_DIR";
   } else {
     job.state = BackendState::Active;
@@ -146,6 +168,11 @@ void setAside(std::vector<HostClass>& hosts, std::uint64_t cpus) {
 
 }  // namespace
 
+std::vector<std::string> retryingWords() {
+  return {"job queue full", "temporarily unable to accept job",
+          "Job creation temporarily disabled"};
+}
+
 BackendStatus submissionOf(const CommandOutcome& outcome) {
   constexpr std::string_view kWordy = "Submitted batch job ";
   // A site's own wrapper or plugin may print lines first.
@@ -157,9 +184,17 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
     if (id == std::to_string(leadingNumber(id)))
       return {.state = BackendState::Pending, .backendId = std::string(id)};
   }
+  for (const std::string& words : retryingWords()) {
+    if (mentions(outcome.err, {words})) return turnedAway(words);
+  }
+  const std::string_view limit = firstMentioned(
+      outcome.err, {"QOSMaxSubmitJobPerUserLimit", "QOSGrpSubmitJobsLimit",
+                    "AssocMaxSubmitJobLimit", "AssocGrpSubmitJobsLimit", "MaxSubmitJobsPerAccount",
+                    "MaxJobCount limit reached", "Required partition not available"});
+  if (!limit.empty()) return turnedAway(limit);
   const bool unclear =
       outcome.exitCode.value_or(0) == 0 ||
-      mentions(outcome.err, {"imed out", "ontact", "onnect", "ocket", "Zero Bytes",
+      mentions(outcome.err, {"imed out", "to contact slurm", "onnect", "ocket", "Zero Bytes",
                              "authentication", "temporarily", "standby", "Broken pipe"});
   if (unclear) return {.problem = outcome.complaint()};
   return {.state = BackendState::Absent, .reason = outcome.complaint()};
@@ -185,18 +220,20 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
           folder, start] = takeFields<14>(text, mark);
     if (!text.starts_with('\n') || leadingNumber(id) == 0) return std::nullopt;
     text.remove_prefix(1);
-    ListedJob& job =
-        queue.jobs.emplace_back(ListedJob{std::string(name), std::string(user), std::string(id)});
+    const std::string_view attempt = attemptIn(folder, spoolDir, {leadingNumber(user)});
+    ListedJob& job = queue.jobs.emplace_back(ListedJob{
+        std::string(attempt.empty() ? name : attempt), std::string(user), std::string(id)});
+    if (job.tag != name) queue.names[job.backendId] = name;
     // A node's cancellation waits for a controller that is away, but no script's status follows it.
-    const auto waitStatus = static_cast<int>(leadingNumber(status));
+    const int waitStatus = waitStatusOf(status);
     describe(job, state, reason.substr(0, bounds::kNameBytes), waitStatus,
              !nodes.empty() && (durationOf(used) <= kLaunchTime || waitStatus == 0));
     if (state == "PENDING") job.start = WallTime(Seconds(leadingNumber(start)));
-    if (comment == kComment && folder == spoolDir) {
+    if (comment == kComment && !attempt.empty()) {
       const Gid gid{leadingNumber(group)};
       job.owner = {.name = job.user, .uid = {leadingNumber(user)}, .gid = gid, .groups = {gid}};
     }
-    if (state == "PENDING" && comment != kComment &&
+    if (state == "PENDING" && comment != kComment && attempt.empty() &&
         isOneOf(reason, {"Resources", "Priority", "None"}))
       queue.othersWaiting[std::string(take(partitions, ","))] += leadingNumber(cpus);
   }
@@ -205,7 +242,7 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
 
 std::string nodeFormat() {
   return formatOf({"NodeList", "Partition", "Available", "Time", "StateComplete", "CPUsState",
-                   "Memory", "AllocMem", "Disk", "Features", "Gres", "GresUsed"},
+                   "Memory", "AllocMem", "Disk", "Features", "Gres", "GresUsed", "DefaultTime"},
                   "|");
 }
 
@@ -238,6 +275,39 @@ BackendCapacity capacityOf(std::string_view text, const Load& othersWaiting) {
   }
   if (nodes.empty()) capacity.problem = "sinfo: it lists no node";
   return capacity;
+}
+
+TimesByPartition partitionTimesOf(std::string_view text) {
+  TimesByPartition times;
+  for (std::string_view line : linesOf(text)) {
+    const auto fields = takeFields<13>(line, "|");
+    std::string_view name = fields[1];
+    const Seconds longest = durationOf(fields[3]);
+    const Seconds usual = durationOf(fields.back());
+    // With a DefaultTime of 0, which sinfo prints in digits, Slurm takes no job that lacks a limit.
+    const PartitionTimes own{
+        longest, mentions(fields.back(), {":"}) && (usual < longest || longest == Seconds(0))};
+    if (name.ends_with('*')) {
+      name.remove_suffix(1);
+      times[""] = own;
+    }
+    if (!name.empty()) times[std::string(name)] = own;
+  }
+  return times;
+}
+
+bool blamesMaxWall(std::string_view words) { return mentions(words, {"MaxWallDurationPerJob"}); }
+
+std::optional<Seconds> maxWallBelow(std::string_view text, Seconds limit) {
+  constexpr std::string_view kKey = "MaxWallPJ=";
+  std::optional<Seconds> longest;
+  for (const std::string_view word : partsOf(text, " \n")) {
+    if (!word.starts_with(kKey)) continue;
+    const Seconds wall = std::chrono::minutes(leadingNumber(word.substr(kKey.size())));
+    if (wall > longest.value_or(Seconds(0)) && (wall < limit || limit == Seconds(0)))
+      longest = wall;
+  }
+  return longest;
 }
 
 }  // namespace ferry::slurm

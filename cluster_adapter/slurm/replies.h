@@ -8,6 +8,9 @@
 
 namespace ferry::slurm {
 
+// What sbatch says before it goes on trying, for two minutes.
+std::vector<std::string> retryingWords();
+
 // From sbatch.
 BackendStatus submissionOf(const CommandOutcome& outcome);
 
@@ -19,17 +22,32 @@ using Load = std::map<std::string, std::uint64_t, std::less<>>;
 
 struct Queue {
   std::vector<ListedJob> jobs;
-  Load othersWaiting;  // Jobs from outside Ferry that lack nothing but room.
+  Load othersWaiting;                        // Jobs from outside Ferry that lack nothing but room.
+  std::map<std::string, std::string> names;  // By id, of those whose name is not their tag.
 };
 
 // For squeue, with `mark` after each field.
 std::string jobFormat(std::string_view mark);
-// Nothing if the text is not whole rows.
+// Nothing if the text is not whole rows. A job whose working folder is that of an attempt in
+// `spoolDir` has that attempt's tag, since a user or a plugin can change a name at any time.
 std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
                              std::string_view spoolDir);
 
 // For `sinfo --Node`.
 std::string nodeFormat();
 BackendCapacity capacityOf(std::string_view text, const Load& othersWaiting);
+
+struct PartitionTimes {
+  Seconds longest{};  // MaxTime. 0: none.
+  bool hasShorterDefault = false;
+};
+// From the same text, by name. The default partition is also under the empty name.
+using TimesByPartition = std::map<std::string, PartitionTimes, std::less<>>;
+TimesByPartition partitionTimesOf(std::string_view text);
+
+// Whether a refusal or a pending reason blames the MaxWall of a QOS or an association.
+bool blamesMaxWall(std::string_view words);
+// From `scontrol show assoc_mgr`: the longest MaxWall below `limit`, where 0 is no limit.
+std::optional<Seconds> maxWallBelow(std::string_view text, Seconds limit);
 
 }  // namespace ferry::slurm

@@ -15,6 +15,26 @@ std::uint64_t dividedUp(std::uint64_t amount, std::uint64_t parts) {
   return (amount + parts - 1) / std::max<std::uint64_t>(parts, 1);
 }
 
+// Takes an option out of `words`, and returns its last value.
+std::string takeOption(std::vector<std::string>& words, std::string_view name,
+                       std::string_view letter) {
+  const std::string alone = fmt::format("--{}", name);
+  std::string value;
+  for (auto word = words.begin(); word != words.end();) {
+    const bool isShort = !letter.empty() && word->starts_with(letter);
+    if ((*word == alone || (isShort && *word == letter)) && word + 1 != words.end()) {
+      value = word[1];
+      word = words.erase(word, word + 2);
+    } else if (isShort || word->starts_with(alone + '=')) {
+      value = word->substr(isShort ? letter.size() : alone.size() + 1);
+      word = words.erase(word);
+    } else {
+      ++word;
+    }
+  }
+  return value;
+}
+
 class Options {
  public:
   explicit Options(const Demand& demand)
@@ -36,23 +56,8 @@ class Options {
   }
 
  private:
-  // Takes an option out of BACKEND_OPTIONS, and returns its value.
   std::string takeSites(std::string_view name, std::string_view letter = "") {
-    const std::string alone = fmt::format("--{}", name);
-    std::string value;
-    for (auto word = sites_.begin(); word != sites_.end();) {
-      const bool isShort = !letter.empty() && word->starts_with(letter);
-      if ((*word == alone || (isShort && *word == letter)) && word + 1 != sites_.end()) {
-        value = word[1];
-        word = sites_.erase(word, word + 2);
-      } else if (isShort || word->starts_with(alone + '=')) {
-        value = word->substr(isShort ? letter.size() : alone.size() + 1);
-        word = sites_.erase(word);
-      } else {
-        ++word;
-      }
-    }
-    return value;
+    return takeOption(sites_, name, letter);
   }
 
   // sbatch takes only one of these.
@@ -176,11 +181,19 @@ std::vector<std::string> abilities() {
   return all;
 }
 
+std::string sitesOption(const Demand& demand, std::string_view name, std::string_view letter) {
+  std::vector<std::string> words = demand.options;
+  return takeOption(words, name, letter);
+}
+
 std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& tag) {
   std::vector<std::string> words{fmt::format("--comment={}", kComment)};
   if (!demand.backendQueue.empty()) words.push_back("--partition=" + demand.backendQueue);
   std::ranges::move(Options(demand).take(), std::back_inserter(words));
   if (!demand.reservation.empty()) words.push_back("--reservation=" + demand.reservation);
+  // Slurm would give the job the gateway's own ulimits, in place of the node's.
+  const auto propagates = [](const std::string& word) { return word.starts_with("--propagate"); };
+  if (std::ranges::none_of(demand.options, propagates)) words.emplace_back("--propagate=NONE");
   words.insert(words.end(), {"--job-name=" + tag, "--parsable", "--no-requeue", "--ignore-pbs",
                              "--export=ALL", "--output=/dev/null"});
   return words;

@@ -11,6 +11,9 @@ inline constexpr std::string_view kComment = "ferry";
 // What sbatchOptions() can express. See abilities.h.
 std::vector<std::string> abilities();
 
+// The value that BACKEND_OPTIONS give an option such as `time` or `-t`, or empty.
+std::string sitesOption(const Demand& demand, std::string_view name, std::string_view letter);
+
 // Each of Ferry's own is one word that starts with `--name=`, so no value can become an option.
 std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& tag);
 

@@ -1,6 +1,7 @@
 #include "gateway/policy/demand.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "schema/abilities.h"
@@ -111,6 +112,31 @@ bool narrowForSlurm(Demand& demand, const Terms& terms, const Hosts& hosts,
   return true;
 }
 
+// Slurm's default memory would stand in for -M. Any one host may come to hold all of the limit,
+// but a limit above what the hosts have is no reason to refuse the job.
+void reserveMemoryLimit(Terms& terms, const Hosts& hosts) {
+  std::vector<Usage>& usage = terms.requirement.usage;
+  const std::uint64_t limit = (terms.limits.memoryBytes + bounds::kMiB - 1) / bounds::kMiB;
+  if (limit == 0 || terms.requirement.exclusive || usageOn(terms, "mem", terms.tasks) > 0) return;
+  std::vector<std::uint64_t> sizes;
+  for (const HostClass& alike : hosts.classes)
+    sizes.push_back(std::min(limit, alike.memoryBytes / bounds::kMiB));
+  std::ranges::sort(sizes, std::greater());
+  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
+  std::erase(sizes, 0);
+  std::erase_if(usage, [](const Usage& one) { return one.resource == "mem"; });
+  const auto reserving = [&](std::uint64_t mebibytes) {
+    Terms more = terms;
+    more.requirement.usage.push_back(
+        {"mem", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host});
+    return more;
+  };
+  const auto most = std::ranges::partition_point(sizes, [&](std::uint64_t size) {
+    return layOut(hosts, reserving(size), Moment::Ever).empty();
+  });
+  if (most != sizes.end()) terms = reserving(*most);
+}
+
 template <class Amount>
 void fillIn(Amount& limit, Amount usual, Amount ceiling) {
   if (limit == Amount{}) limit = usual == Amount{} ? ceiling : usual;
@@ -148,9 +174,11 @@ std::optional<Demand> demandFor(const Config& config, const Terms& terms, const 
     demand.backendQueue = queue->backendQueue;
     demand.options = optionsFor(config.adapter, *queue, terms);
   }
-  if (config.adapter == AdapterKind::Slurm && !isPlain(terms) &&
-      !narrowForSlurm(demand, terms, hosts, wholeCluster))
-    return std::nullopt;
+  if (config.adapter != AdapterKind::Slurm) return demand;
+  Terms needed = terms;
+  reserveMemoryLimit(needed, hosts);
+  demand.terms.requirement.usage = needed.requirement.usage;
+  if (!isPlain(needed) && !narrowForSlurm(demand, needed, hosts, wholeCluster)) return std::nullopt;
   return demand;
 }
 

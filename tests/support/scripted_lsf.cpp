@@ -59,6 +59,11 @@ void ScriptedLsf::signal(const std::string& id, int number, std::string_view sta
   checked(::kill(-std::stoi(field(id, "session")), number), "kill");
 }
 
+void ScriptedLsf::rename(const std::string& id, const std::string& name) const {
+  const Fd locked = lock();
+  writeFile(inState("jobs/" + id + "/name"), name);
+}
+
 void ScriptedLsf::purge(const std::string& id) const {
   const Fd locked = lock();
   fs::rename(inState("jobs/" + id), inState("jobs/.purged" + id));
@@ -81,8 +86,8 @@ std::string ScriptedLsf::inState(const std::string& name) const {
 }
 
 std::string ScriptedLsf::fileOf(LsfFault fault) const {
-  constexpr std::array kNames{"down",   "hang",      "no_lim",     "hold",   "esub",
-                              "silent", "cut_short", "lose_reply", "forget", "requeue"};
+  constexpr std::array kNames{"down",      "hang",       "no_lim", "hold",    "esub", "silent",
+                              "cut_short", "lose_reply", "forget", "requeue", "full"};
   return inState("faults/") + kNames.at(static_cast<std::size_t>(fault));
 }
 

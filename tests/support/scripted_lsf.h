@@ -23,11 +23,13 @@ enum class LsfFault : std::uint8_t {
   LoseReply,  // Once: bsub queues the job, then fails.
   Forget,     // Once: bsub acknowledges a job that it does not make.
   Requeue,    // Once: bjobs shows pending jobs as EXIT.
+  Full,       // bsub finds that the user has too many pending jobs.
 };
 
 // The queues are `normal` and `long`. Jobs run on n1 and n2, which have 4 slots and 16 GiB each.
 // The host `big` has 8 slots, 64 GiB, the resources bigmem and Mem24, and in IBM's flavour 2 GPUs;
-// one slot and one GPU are in use. Each job is a folder with a file for each field.
+// one slot and one GPU are in use. In that flavour n1 and n2 are a condensed group, and bigmem
+// is an exclusive resource. Each job is a folder with a file for each field.
 class ScriptedLsf {
  public:
   using Call = std::vector<std::string>;
@@ -52,9 +54,11 @@ class ScriptedLsf {
   void setNextId(int id) const { writeFile(inState("next_id"), std::to_string(id)); }
   // As an administrator's bkill.
   void kill(const std::string& id) const;
-  // As a preemption and its end. Both reach the runner too.
-  void suspend(const std::string& id) const { signal(id, SIGSTOP, "SSUSP"); }
+  // As a preemption and its end. Both reach only the runner's process group.
+  void suspend(const std::string& id, int number = SIGSTOP) const { signal(id, number, "SSUSP"); }
   void resume(const std::string& id) const { signal(id, SIGCONT, "RUN"); }
+  // As `bmod -J`.
+  void rename(const std::string& id, const std::string& name) const;
   // Drops every record of the job. If it runs, it runs on.
   void purge(const std::string& id) const;
 

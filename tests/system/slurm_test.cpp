@@ -222,11 +222,11 @@ TEST_F(OnSlurm, OnlyItsOwnJobsWhoseAttemptIsOverAreSweptFromSlurm) {
         "SLURM_CONF={} sbatch -J {} --comment ferry -D {} -o /dev/null --wrap 'sleep 600'",
         slurm->confFile(), name, folder));
   };
-  const std::string spool = west.envDir() + "/spool";
-  ann.output("mkdir " + spool + "/$(id -u)/unknown");
-  leave("unknown", spool);
+  const std::string spool = west.envDir() + "/spool/$(id -u)";
+  ann.output("mkdir " + spool + "/unknown");
+  leave("unknown", spool + "/unknown");
   leave("anothers", "/");
-  leave("over", spool);
+  leave("over", spool + "/over");
   awaitSlurm("squeue -h -t all -n over -o %T", "CANCELLED\n");
   EXPECT_EQ(slurm->output("squeue -h -o %T"), "RUNNING\nRUNNING\nRUNNING\n");
   real.release();

@@ -169,7 +169,7 @@ TEST_F(LsfInstallation, SkipsFerrysCommandsAndTheGatewaysOwnSettings) {
                        "LSF_ENVDIR=" + site.envDir(), "LSF_SERVERDIR=/site/etc",
                        "LSB_BJOBS_FORMAT=id", "LSB_DEFAULTQUEUE=q"}});
   EXPECT_EQ(found.binDir, site.binDir());
-  EXPECT_EQ(found.unitBytes, bounds::kMiB * bounds::kKiB);
+  EXPECT_EQ(found.unit.value().bytes, bounds::kMiB * bounds::kKiB);
   EXPECT_THAT(found.environment,
               IsSupersetOf<std::string>({"LSF_ENVDIR=" + site.envDir(), "LSF_SERVERDIR=/site/etc",
                                          "LSF_BINDIR=" + site.binDir(), "LSB_NTRIES=1"}));
@@ -182,8 +182,23 @@ TEST_F(LsfInstallation, PassesNoneOfFerrysFoldersOn) {
       {.environment = {"LSF_BINDIR=" + site.binDir(), "LSF_ENVDIR=" + ferrys / "conf",
                        "LSF_SERVERDIR=" + ferrys / "esubs"}});
   EXPECT_EQ(found.binDir, site.binDir());
-  EXPECT_NE(found.unitBytes, bounds::kKiB);
+  EXPECT_NE(found.unit.value_or(lsf::UnitSettings{}).bytes, bounds::kKiB);
   EXPECT_THAT(found.environment, Not(Contains(HasSubstr(ferrys.path()))));
+}
+
+TEST_F(LsfInstallation, FollowsIncludesToTheUnits) {
+  const auto find = [&] {
+    return lsf::findInstallation({.binDir = site.binDir(), .envDir = site.envDir()});
+  };
+  writeFile(site.envDir() + "/lsf.conf", "#INCLUDE \"shared.conf\"\r\n");
+  writeFile(site.envDir() + "/shared.conf", "LSF_UNIT_FOR_LIMITS=KB\n");
+  EXPECT_EQ(find().unit.value().units(true).size, bounds::kKiB);
+  EXPECT_EQ(find().unit.value().units(true).tmp, bounds::kMiB);
+  EXPECT_EQ(find().unit.value().units(false).tmp, bounds::kKiB);
+  writeFile(site.envDir() + "/shared.conf", "LSF_UNIT_FOR_LIMITS=KB\nLSF_ENABLE_TMP_UNIT=y\n");
+  EXPECT_EQ(find().unit.value().units(true).tmp, bounds::kKiB);
+  writeFile(site.envDir() + "/shared.conf", "#INCLUDE \"lsf.conf\"\n");
+  EXPECT_THAT(find().problem, HasSubstr("nested too deeply"));
 }
 
 TEST_F(LsfInstallation, SaysWhatToSet) {

@@ -17,8 +17,9 @@ constexpr std::uint64_t kGiB = bounds::kKiB * bounds::kMiB;
 // The options after the four words that every job has, or the refusal.
 std::string optionsFor(const Terms& terms, const std::vector<std::string>& abilities = {},
                        std::optional<std::uint64_t> unitBytes = bounds::kMiB) try {
-  const std::vector<std::string> words =
-      bsubOptions({terms}, "tag", dialectOf(abilities), unitBytes);
+  std::optional<Units> units;
+  if (unitBytes) units = {*unitBytes, *unitBytes, *unitBytes};
+  const std::vector<std::string> words = bsubOptions({terms}, "tag", dialectOf(abilities), units);
   std::string text;
   for (std::size_t i = 4; i < words.size(); ++i) text += words[i] + '|';
   return text;
@@ -30,7 +31,7 @@ Terms reserving(Per per, Span span = {}) {
   return {.tasks = 4, .requirement = {.usage = {{"mem", 512 * kThousand, per}}, .span = span}};
 }
 
-TEST(LsfSubmission, PutsTheAdministratorsOptionsFirstAndLeavesLimitsToTheRunner) {
+TEST(LsfSubmission, PutsTheAdministratorsOptionsFirst) {
   const Terms terms{.project = "-q other",
                     .tasks = 2,
                     .requirement = {.hosts = {{"a", "", 2}, {}, {}}, .exclusive = true},
@@ -46,6 +47,8 @@ TEST(LsfSubmission, WritesSizesInTheSitesUnitOrNotAtAll) {
   EXPECT_EQ(optionsFor(terms, {}, bounds::kKiB),
             "-n|4|-R|select[type == any] rusage[mem=524288.00]|");
   EXPECT_THAT(optionsFor(terms, {}, std::nullopt), HasSubstr("BACKEND_ENVDIR"));
+  const Terms space{.tasks = 1, .requirement = {.usage = {{"tmp", 512 * kThousand, Per::Host}}}};
+  EXPECT_THAT(optionsFor(space, {}, kGiB), HasSubstr("rusage[tmp=0.50]"));
 }
 
 TEST(LsfSubmission, ReservesTheSameAmountWithAndWithoutMethods) {
@@ -89,10 +92,10 @@ TEST(LsfSubmission, AllowsAnyTypeUnlessTheJobNamesOne) {
             "-n|1|-R|select[type != ARM]|");
 }
 
-TEST(LsfSubmission, PassesLimitsRoundedUpOnlyWhereThatIsTurnedOn) {
+TEST(LsfSubmission, PassesLimitsRoundedUpAndCpuTimeOnlyWhereThatIsTurnedOn) {
   const Terms terms{.tasks = 1, .limits = {.cpuTime = Seconds(61), .memoryBytes = kGiB + 1}};
   EXPECT_EQ(optionsFor(terms, {"limits"}, kGiB), "-n|1|-R|select[type == any]|-M|2|-c|2|");
-  EXPECT_EQ(optionsFor(terms, {"lsf10"}), "-n|1|-R|select[type == any]|-rn|");
+  EXPECT_EQ(optionsFor(terms, {"lsf10"}), "-n|1|-R|select[type == any]|-M|1025|-rn|");
   EXPECT_EQ(optionsFor({.tasks = 1}, {"limits"}, std::nullopt), "-n|1|-R|select[type == any]|");
   EXPECT_THAT(optionsFor(terms, {"limits"}, std::nullopt), HasSubstr("BACKEND_ENVDIR"));
 }
@@ -114,6 +117,16 @@ TEST(LsfSubmission, IsSureOfARefusalOnlyIfItKnowsTheCause) {
   EXPECT_EQ(stateAfter(255, "", "End of file. Job not submitted.\n"), BackendState::Unknown);
   EXPECT_EQ(stateAfter(0, "", ""), BackendState::Unknown);
   EXPECT_EQ(stateAfter(std::nullopt, "", "no answer"), BackendState::Unknown);
+}
+
+TEST(LsfJobList, KnowsARenamedJobOnlyByItsCommand) {
+  const auto runs = [](int exitCode, const char* out, const char* err = "") {
+    return runsAttempt({"bjobs", exitCode, out, err}, "7", "e.f.1.0.1");
+  };
+  EXPECT_EQ(runs(0, "\nJob <7>, Command <#!/bin/sh;exec r /s/5/e.f.\n      1.0.1>\n"), true);
+  EXPECT_EQ(runs(0, "\nJob <7>, Command <#!/bin/sh;exec r /s/5/e.f.1.0.12>\n"), false);
+  EXPECT_EQ(runs(255, "", "Job <7> is not found\n"), false);
+  EXPECT_EQ(runs(255, "", "LSF is down\n"), std::nullopt);
 }
 
 TEST(LsfJobList, IsWholeOrNothing) {

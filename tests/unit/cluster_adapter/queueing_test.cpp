@@ -13,7 +13,9 @@ using enum BackendState;
 struct HandRun : BatchSystem {
   void configure(const SiteSettings& /*settings*/) override {}
   void submit(const BackendJob& /*job*/, Done done) override { submission = std::move(done); }
-  void poll(std::function<void(Poll)> done) override { polled = std::move(done); }
+  void poll(KnownJobs /*known*/, std::function<void(Poll)> done) override {
+    polled = std::move(done);
+  }
   void cancel(const BackendJob& job, Done /*done*/) override { cancelled.push_back(job.backendId); }
   void wake(const BackendJob& /*job*/) override {}
   void extend(const BackendJob& /*job*/, Done /*done*/) override {}
@@ -123,6 +125,23 @@ TEST_F(Queueing, NorAfterAnIdHasBeenGivenOutAgain) {
   adapter.submit({job}, [](const auto&) {});
   EXPECT_EQ(system->submission, nullptr);
   EXPECT_EQ(query().state, Pending);
+}
+
+TEST_F(Queueing, AJobThatWasTurnedAwayIsSentAgainWhenOneOfItsUsersHasLeft) {
+  submit("42");
+  const BackendJob first = job;
+  adapter.configure({.pollInterval = std::chrono::hours(1)});
+  job.key.id = {2};
+  adapter.submit({job}, [](const auto&) {});
+  std::exchange(system->submission, nullptr)(turnedAway("full"));
+  answerPoll({.jobs = {{tag, "ann", "42", Active}}});
+  EXPECT_EQ(query().state, Pending);
+  EXPECT_EQ(system->submission, nullptr);
+  adapter.forget(first.key);
+  answerPoll({});
+  ASSERT_NE(system->submission, nullptr);
+  std::exchange(system->submission, nullptr)({.state = Pending, .backendId = "43"});
+  EXPECT_EQ(query().backendId, "43");
 }
 
 }  // namespace

@@ -32,13 +32,28 @@ TEST(SlurmWords, OnlyAnAnswerFromTheControllerIsARefusal) {
   EXPECT_EQ(submissionOf({"sbatch", 1, "", "Invalid qos"}).state, BackendState::Absent);
 }
 
+TEST(SlurmWords, ALimitOnSubmittedJobsMeansWaitAndOtherLimitsDoNot) {
+  const auto stateFor = [](const std::string& limit) {
+    const std::string policy =
+        "sbatch: error: Batch job submission failed: Job violates accounting/QOS policy (job "
+        "submit limit, user's size and/or time limits)\n";
+    return submissionOf({"sbatch", 1, "", "sbatch: error: " + limit + "\n" + policy}).state;
+  };
+  for (const char* limit : {"QOSMaxSubmitJobPerUserLimit", "AssocGrpSubmitJobsLimit",
+                            "AssocMaxSubmitJobLimit", "MaxSubmitJobsPerAccount"})
+    EXPECT_EQ(stateFor(limit), BackendState::Pending) << limit;
+  EXPECT_EQ(stateFor("QOSMaxCpuPerJobLimit"), BackendState::Absent);
+  EXPECT_EQ(stateFor("no such project, please contact support"), BackendState::Absent);
+}
+
 TEST(SlurmWords, ANameCannotPassForARowAndHalfARowIsNoList) {
   const std::string rows =
       "7@5@PENDING@0@6@batch@x\n8|5|RUNNING@(null)@Priority@@0:00@5@/spool@N/A@\n"
-      "8@5@PENDING@0@1@batch@tag@ferry@Resources@@0:00@5@/spool@1800000000@\n";
+      "8@5@PENDING@0@1@batch@new@ferry@Resources@@0:00@5@/spool/5/tag@1800000000@\n";
   const Queue queue = queueOf(rows, "@", "/spool").value();
   ASSERT_EQ(queue.jobs.size(), 2);
   EXPECT_EQ(queue.jobs[1].reason, "Resources");
+  EXPECT_EQ(queue.jobs[1].tag, "tag");
   EXPECT_FALSE(queue.jobs[0].owner);
   EXPECT_EQ(queue.jobs[0].start, WallTime());
   EXPECT_EQ(queue.jobs[1].start, WallTime(Seconds(1'800'000'000)));
@@ -57,6 +72,8 @@ TEST(SlurmWords, AJobThatItsNodeCouldNotLaunchIsNotOneThatSomebodyCancelled) {
   EXPECT_EQ(stateWith("0", "s1@0:04"), BackendState::Absent) << "while the controller was away";
   EXPECT_EQ(stateWith("0", "@0:00"), BackendState::Cancelled);
   EXPECT_EQ(stateWith("9", "s1@1:00"), BackendState::Cancelled);
+  EXPECT_EQ(stateWith("0:0", "s1@0:04"), BackendState::Absent);
+  EXPECT_EQ(stateWith("0:9", "s1@1:00"), BackendState::Cancelled) << "from 23.02 on";
 }
 
 TEST(SlurmWords, NodesBecomeClassesWithTheirStateAndOthersWaitingJobs) {

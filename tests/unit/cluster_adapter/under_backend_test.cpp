@@ -1,8 +1,11 @@
 // The runner and blaunch, started with the variables and signals that a back end would give them.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <fstream>
 
 #include "cluster_adapter/runner/attempt_folder.h"
 #include "platform/child_process.h"
@@ -97,6 +100,45 @@ TEST_F(UnderBackend, ItsSignalAtTheRunLimitIsTheRunLimit) {
   run(clock);
   ::kill(runnerOf(latest[job.key()]), SIGTERM);
   EXPECT_EQ(finish(job).result->reason, EndReason::RunLimit);
+}
+
+TEST_F(UnderBackend, SoIsItsSignalAtItsOwnLimitOnAJobThatHasNone) {
+  for (const char* limit :
+       {"FERRY_BACKEND_RUNLIMIT=1", "SLURM_JOB_END_TIME=$(($(date +%s) + 2))"}) {
+    const TestJob job = jobUnder(AdapterKind::Slurm, limit, "sleep 2; kill $PPID; sleep 600");
+    EXPECT_EQ(run(job).reason, EndReason::RunLimit) << limit;
+  }
+}
+
+TEST_F(UnderBackend, AKillByTheKernelInItsControlGroupIsTheMemoryLimit) {
+  std::string group;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (const std::size_t at = line.find(":memory:"); at != std::string::npos)
+      group = fmt::format("/sys/fs/cgroup/memory{}/ferry-test.{}", line.substr(at + 8), ::getpid());
+  }
+  if (group.empty() || ::mkdir(group.c_str(), ACCESSPERMS) != 0)
+    GTEST_SKIP() << "This test needs root and the memory controller of cgroup v1.";
+  std::ofstream(group + "/memory.limit_in_bytes") << "64M";
+  std::ofstream(group + "/memory.swappiness") << "0";
+  fs::permissions(group + "/cgroup.procs", fs::perms::all);
+  const auto reasonOf = [&](const std::string& command) {
+    const std::string enter = "echo 0 > " + shellWord(group + "/cgroup.procs") + ";";
+    return run(jobUnder(AdapterKind::Slurm, enter, command)).reason;
+  };
+  EXPECT_EQ(reasonOf("dd if=/dev/zero of=/dev/null bs=200M count=1"), EndReason::MemoryLimit);
+  EXPECT_EQ(reasonOf("kill -9 $$"), EndReason::None);
+  await([&] { return ::rmdir(group.c_str()) == 0; });
+}
+
+TEST_F(UnderBackend, WhatAJobStarterSetsIsKeptButNotLsfsOwnOrTheGateways) {
+  TestJob job = jobUnder(AdapterKind::Lsf,
+                         "SCRATCH=/s LSB_JOBFILENAME=x LC_ALL=C FERRY_GIVEN_LC_ALL=C TZ=UTC "
+                         "FERRY_GIVEN_LD_LIBRARY_PATH= LD_LIBRARY_PATH=/site:",
+                         "echo $SCRATCH ${LSB_JOBFILENAME-no} ${LC_ALL-no} $TZ $LD_LIBRARY_PATH");
+  job.environment = "TZ=CET\0LD_LIBRARY_PATH=/mine\0"s;
+  run(job);
+  EXPECT_EQ(output(job), "/s no no CET /site:/mine\n");
 }
 
 TEST_F(UnderBackend, AJobThatOutlastsItsPatienceStillHasAResult) {
