@@ -14,6 +14,8 @@ struct SiteSettings {
   std::string runner;         // The runner as compute nodes see it; empty: the helper's own file.
   Millis patience = Seconds(30);  // How long work on a file may stand still before it is given up.
   AdapterKind adapter = AdapterKind::Local;  // It never changes.
+  std::string stateDir;
+  std::uint64_t minFreeBytes = 0;  // What the disk of `stateDir` must keep free.
 
   // For the local adapter.
   std::uint32_t slots = 0;

@@ -13,6 +13,7 @@ struct Assignment {
   script @1 :Data;
   environment @2 :Data;
   patience @3 :Int64;  # milliseconds
+  spoolFloorBytes @4 :UInt64;
 }
 
 struct RunStatus {
@@ -31,6 +32,7 @@ struct RunRequest {
 struct HelperSetup {
   account @0 :JobFile.Account;
   spoolDir @1 :Data;
+  spoolFloorBytes @2 :UInt64;
 }
 
 struct ReadSpool {
@@ -39,7 +41,9 @@ struct ReadSpool {
 
 struct TakeClaim {}
 
-struct Conclude {}
+struct Conclude {
+  process @0 :Data;
+}
 
 struct StartRunner {
   program @0 :Data;

@@ -16,6 +16,7 @@ struct Assignment {
   std::string script;  // Empty: the sheet's command is the whole script.
   std::string environment;
   Millis patience{};  // How long work on a file may stand still.
+  std::uint64_t spoolFloorBytes = 0;  // What a job that writes much must leave free in the spool.
 };
 
 // The spool files `status`, `ended` and `result`, which the runner writes.
@@ -37,6 +38,7 @@ struct RunRequest {
 struct HelperSetup {
   Account account;
   std::string spoolDir;
+  std::uint64_t spoolFloorBytes = 0;  // As in Assignment.
 };
 
 // One of a back end's commands, to be run as a user.
@@ -52,8 +54,11 @@ struct ReadSpool {
 
 struct TakeClaim {};
 
-// Does what is left of the work of a runner that died after its job had ended.
-struct Conclude {};
+// Does what is left of the work of a runner that has died: ends its job's processes on this
+// machine, and gives the result if the job had ended.
+struct Conclude {
+  std::string process;  // The runner.
+};
 
 struct StartRunner {
   std::string program;  // Empty: the helper's own.

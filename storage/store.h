@@ -52,6 +52,10 @@ class Store final : public Archive {
   // Applies the changes in order, all or none, and returns once they are synced.
   void commit(std::span<const Change> changes);
 
+  // Allocates room for the next MiB of commits, which then succeed though others fill the disk.
+  // False if the disk has not that much. For the thread that commits.
+  [[nodiscard]] bool reserveLog() const;
+
   // Copies the store as it is at one moment, and returns the copy's size. The copy is private and
   // synced, and appears whole or not at all. It takes long, and a failure harms nothing.
   [[nodiscard]] std::uint64_t backUp(const BackupOrder& order) const;

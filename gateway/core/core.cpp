@@ -274,6 +274,10 @@ void Core::contentFetched(const Fetch& fetch, std::optional<std::string> bytes) 
   parts_->executor.contentFetched(fetch, std::move(bytes));
 }
 
+bool Core::hasContent(const ContentRef& content) const {
+  return parts_->context.ledger.hasContent(content);
+}
+
 void Core::staged(const AttemptKey& key, const std::string& problem) {
   parts_->executor.staged(key, problem);
 }

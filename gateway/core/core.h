@@ -81,7 +81,9 @@ class Core {
 
   // The outcomes of what earlier turns asked for.
   void accountLookedUp(const AccountAnswer& answer);
+  // No bytes are needed for content that has come meanwhile for another job.
   void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
+  [[nodiscard]] bool hasContent(const ContentRef& content) const;
   // With a problem, the job ends without starting.
   void staged(const AttemptKey& key, const std::string& problem);
   void collected(const AttemptKey& key, const Collected& outcome);

@@ -250,8 +250,9 @@ void Executor::contentFetched(const Fetch& fetch, std::optional<std::string> byt
   if (entry == nullptr) return;
   entry->drive.fetching = false;
   if (entry->attempt.execution.phase != Phase::Starting || entry->attempt.prepared) return;
-  if (bytes && contentRefOf(*bytes) == fetch.content) {
+  if (bytes && contentRefOf(*bytes) == fetch.content)
     context_.ledger.offerContent({fetch.content.hash, std::move(*bytes)});
+  if (context_.ledger.hasContent(fetch.content)) {
     drive(*entry);
   } else if (entry->drive.inFlight == OrderKind::Unset) {
     giveBack(*entry,

@@ -10,6 +10,7 @@ FERRY_STRUCT(Assignment)
   FERRY_FIELD(script, Script)
   FERRY_FIELD(environment, Environment)
   FERRY_FIELD(patience, Patience)
+  FERRY_FIELD(spoolFloorBytes, SpoolFloorBytes)
 FERRY_END
 
 FERRY_STRUCT(RunStatus)
@@ -28,6 +29,7 @@ FERRY_END
 FERRY_STRUCT(HelperSetup)
   FERRY_FIELD(account, Account)
   FERRY_FIELD(spoolDir, SpoolDir)
+  FERRY_FIELD(spoolFloorBytes, SpoolFloorBytes)
 FERRY_END
 
 FERRY_STRUCT(CommandCall)
@@ -44,6 +46,7 @@ FERRY_STRUCT(TakeClaim)
 FERRY_END
 
 FERRY_STRUCT(Conclude)
+  FERRY_FIELD(process, Process)
 FERRY_END
 
 FERRY_STRUCT(StartRunner)
