@@ -30,10 +30,10 @@ AttemptTracker::AttemptTracker(Parts parts, std::string spoolDir,
                                std::function<void(Observation)> observed)
     : parts_(parts), spoolDir_(std::move(spoolDir)), observed_(std::move(observed)) {}
 
-void AttemptTracker::execute(OrderWithContent order, Millis patience) {
+void AttemptTracker::execute(OrderWithContent order) {
   const AttemptKey key = order.order.key;
-  enqueue(key, [this, order = std::move(order), patience](Entry& entry) mutable {
-    begin(entry, std::move(order), patience);
+  enqueue(key, [this, order = std::move(order)](Entry& entry) mutable {
+    begin(entry, std::move(order));
   });
 }
 
@@ -84,7 +84,7 @@ void AttemptTracker::next(const AttemptKey& key) {
   }
 }
 
-void AttemptTracker::begin(Entry& entry, OrderWithContent order, Millis patience) {
+void AttemptTracker::begin(Entry& entry, OrderWithContent order) {
   const Order& what = order.order;
   entry.answering = what.kind;
   entry.followed = entry.followed || what.kind != OrderKind::Prepare;
@@ -96,10 +96,15 @@ void AttemptTracker::begin(Entry& entry, OrderWithContent order, Millis patience
                .killed = what.kind == OrderKind::Control && what.intent == Intent::Kill,
                .runLimit = what.runLimit};
   if (what.kind == OrderKind::Prepare && what.sheet) {
-    askHelper(
-        entry,
-        Assignment{*what.sheet, std::move(order.script), std::move(order.environment), patience},
-        [this, &entry](HelperReply spool) { report(entry, {}, std::move(spool)); });
+    const HelperPool::Settings& settings = parts_.helpers.settings();
+    askHelper(entry,
+              Assignment{*what.sheet, std::move(order.script), std::move(order.environment),
+                         settings.patience, settings.spoolFloorBytes},
+              [this, &entry](HelperReply spool) { report(entry, {}, std::move(spool)); });
+  } else if (what.kind == OrderKind::Prepare) {
+    parts_.loop.post([this, &entry] {
+      report(entry, {}, {.problem = "its script or environment is gone from the store"});
+    });
   } else if (what.kind == OrderKind::Launch) {
     askBackend(entry, &Adapter::submit);
   } else if (what.kind == OrderKind::Revoke) {
@@ -165,8 +170,13 @@ void AttemptTracker::readSpool(Entry& entry, const BackendStatus& backend) {
     if (entry.watch > 0) parts_.watch.adopt(entry.watch, entry.job.key);
     const bool runnerGone =
         backend.state == BackendState::Absent || backend.state == BackendState::Cancelled;
-    if (spool.concluding && runnerGone) {
-      askHelper(entry, Conclude{}, [this, &entry, backend](HelperReply concluded) {
+    const bool diedEarly = spool.spool != SpoolState::Finished &&
+                           spool.spool != SpoolState::Unclaimed &&
+                           spool.spool != SpoolState::Revoked;
+    // The core must not hear that a runner is gone while its job's processes run on.
+    if (runnerGone && diedEarly) {
+      const std::string& runner = spool.process.empty() ? backend.backendId : spool.process;
+      askHelper(entry, Conclude{runner}, [this, &entry, backend](HelperReply concluded) {
         report(entry, backend, std::move(concluded));
       });
     } else {

@@ -25,7 +25,7 @@ class AttemptTracker {
 
   AttemptTracker(Parts parts, std::string spoolDir, std::function<void(Observation)> observed);
 
-  void execute(OrderWithContent order, Millis patience);
+  void execute(OrderWithContent order);
 
   // Has a helper do a request when the attempt's earlier work is done.
   void request(const Account& account, HelperRequest request, HelperPool::Answer answer);
@@ -53,7 +53,7 @@ class AttemptTracker {
 
   void enqueue(const AttemptKey& key, std::function<void(Entry&)> piece);
   void next(const AttemptKey& key);
-  void begin(Entry& entry, OrderWithContent order, Millis patience);
+  void begin(Entry& entry, OrderWithContent order);
   void askHelper(Entry& entry, decltype(HelperRequest::body) body,
                  std::function<void(HelperReply)> then);
   void askBackend(Entry& entry, AdapterCall call);

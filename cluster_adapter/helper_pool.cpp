@@ -127,7 +127,8 @@ HelperPool::Helper& HelperPool::hire(Crews::iterator crew) {
               [this, crew, &helper](const std::string&) {
                 giveUp(crew, helper, Fate::Failed, "the user's helper process ended unexpectedly");
               }});
-  helper.channel->send(encode(HelperSetup{crew->first.first, settings_.spoolDir}));
+  helper.channel->send(
+      encode(HelperSetup{crew->first.first, settings_.spoolDir, settings_.spoolFloorBytes}));
   return helper;
 }
 

@@ -24,6 +24,7 @@ class HelperPool {
     std::string program;
     std::string spoolDir;
     Millis patience{};
+    std::uint64_t spoolFloorBytes = 0;
   };
 
   enum class Fate : std::uint8_t {
@@ -42,6 +43,7 @@ class HelperPool {
   ~HelperPool();
 
   void reconfigure(Settings settings) { settings_ = std::move(settings); }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
 
   // Answers exactly once, and never from inside this call.
   void call(const Account& account, const HelperRequest& request, Answer answer);

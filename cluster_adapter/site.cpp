@@ -3,13 +3,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <thread>
 
 #include "cluster_adapter/adapters.h"
 #include "cluster_adapter/attempt_tracker.h"
+#include "cluster_adapter/runner/report.h"
 #include "cluster_adapter/spool_layout.h"
+#include "schema/bounds.h"
 
 namespace ferry {
 namespace {
@@ -31,6 +34,19 @@ std::string usableSpool(const std::string& spoolDir) {
   const int needs = ::geteuid() == 0 ? F_OK : W_OK | X_OK;
   checked(::access(pathIn(folder, ".").c_str(), needs), "cannot use the spool folder " + folder);
   return folder;
+}
+
+// On a disk of its own, the spool needs room only for other jobs' output and results. The margin
+// stops a job before the gateway would refuse new ones.
+std::uint64_t spoolFloor(const SiteSettings& settings, const std::string& spoolDir) {
+  constexpr std::uint64_t kOwnDiskBytes = 12 * bounds::kMiB;
+  constexpr std::uint64_t kMarginBytes = 4 * bounds::kMiB;
+  struct stat state {};
+  struct stat spool {};
+  const bool shared = ::stat(settings.stateDir.c_str(), &state) == 0 &&
+                      ::stat(spoolDir.c_str(), &spool) == 0 && state.st_dev == spool.st_dev;
+  return kMarginBytes +
+         (shared ? settings.minFreeBytes : std::min(settings.minFreeBytes, kOwnDiskBytes));
 }
 
 // Helpers start in the root folder.
@@ -71,15 +87,15 @@ class Site::Worker {
     settings.helperProgram = absoluteProgram(settings.helperProgram);
     settings.runner = absoluteProgram(settings.runner);
     loop_.post([this, settings = std::move(settings)] {
-      patience_ = settings.patience;
-      helpers_.reconfigure({settings.helperProgram, spoolDir_, settings.patience});
+      helpers_.reconfigure(
+          {settings.helperProgram, spoolDir_, settings.patience, spoolFloor(settings, spoolDir_)});
       adapter_->configure(settings);
     });
   }
 
   void execute(std::vector<OrderWithContent> orders) {
     loop_.post([this, orders = std::move(orders)]() mutable {
-      for (OrderWithContent& order : orders) tracker_.execute(std::move(order), patience_);
+      for (OrderWithContent& order : orders) tracker_.execute(std::move(order));
     });
   }
 
@@ -137,7 +153,6 @@ class Site::Worker {
   const std::string spoolDir_;
   const std::shared_ptr<bool> alive_ = std::make_shared<bool>();
   EventLoop loop_;
-  Millis patience_{};
   SpoolWatch watch_;
   HelperPool helpers_;
   std::unique_ptr<Adapter> adapter_;
@@ -169,9 +184,12 @@ void Site::stage(const Account& account, const AttemptKey& key, Part part, std::
   worker_->request(account, {key, StageChunk{part, offset, std::move(bytes)}}, std::move(done));
 }
 
-void Site::deliver(const Account& account, Handover handover, Done done, std::string script) {
+void Site::deliver(const Account& account, Handover handover, Done done,
+                   const std::string& script) {
   const AttemptKey key = handover.placement.key;
-  worker_->request(account, {key, DeliverKept{std::move(handover), std::move(script)}},
+  // One byte more shows that the quotation is cut.
+  std::string quoted = script.substr(0, kQuotedScriptBytes + 1);
+  worker_->request(account, {key, DeliverKept{std::move(handover), std::move(quoted)}},
                    std::move(done));
 }
 

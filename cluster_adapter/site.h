@@ -68,7 +68,8 @@ class Site {
   void readOutput(const Account& account, const AttemptKey& key, OutputPlace place, Part part,
                   std::uint64_t offset, Done done);
 
-  // At the origin: writes a chunk of output into the attempt's kept copy. Safe to repeat.
+  // At the origin: writes a chunk of output into the attempt's kept copy. Safe to repeat. Output
+  // that is in this spool already has `arrived` whole after its first chunk.
   void stage(const Account& account, const AttemptKey& key, Part part, std::uint64_t offset,
              std::string bytes, Done done);
 
@@ -76,7 +77,8 @@ class Site {
   // -e files that the job asked for, if any. However often it is repeated or cut short, each file
   // gets them once. The report quotes `script`, or without one the job's command. A path that
   // hangs is a final problem.
-  void deliver(const Account& account, Handover handover, Done done, std::string script = {});
+  void deliver(const Account& account, Handover handover, Done done,
+               const std::string& script = {});
 
   // Works on a file of `bsub -f` or `-i`, or posts a gesture. Unlike the rest, this waits for no
   // other work on the attempt, and none waits for it.

@@ -10,8 +10,10 @@
 #include "cluster_adapter/runner/children.h"
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/environment.h"
+#include "cluster_adapter/runner/job_mark.h"
 #include "cluster_adapter/runner/parallel_setup.h"
 #include "cluster_adapter/runner/process_tree.h"
+#include "cluster_adapter/runner/sentinel.h"
 #include "cluster_adapter/runner/stop_follower.h"
 #include "platform/host.h"
 
@@ -146,6 +148,12 @@ int runAgent(const std::string& orderPath, std::string host) {
 
   std::optional<StopFollower> follower;
   if (sheet.adapter == AdapterKind::Lsf && !isWatchedFromAbove(orderPath)) follower.emplace();
+  // An agent that descends from the runner has its mark, and its sentinel.
+  Sentinel sentinel(folder);
+  if (!isMarked()) {
+    sentinel.start();
+    markAsProcessOf(processName(::getpid()));
+  }
   Children tasks;
   std::signal(SIGXCPU, SIG_DFL);  // The launcher ignores it.
   tasks.startTasks(order, host, sheet.limits);

@@ -7,6 +7,10 @@
 
 namespace ferry {
 
+// The files that a command needs in its folder.
+inline constexpr std::string_view kScriptFile = "script";
+inline constexpr std::string_view kHostsFile = "hosts";
+
 // `stdout` or `stderr`, in an attempt's folder or a kept copy.
 std::string outputPath(const std::string& folder, Part part);
 
@@ -37,16 +41,17 @@ class AttemptFolder {
   // Fills in `spool`, `status`, `concluding` and `process`.
   [[nodiscard]] HelperReply state() const;
 
-  // Nothing undoes a kill.
+  // Nothing undoes a kill. It needs no free room.
   void addRequest(const RunRequest& more) const;
   // Without a folder no request can arrive and no result be given, so any wake-up means a kill.
   [[nodiscard]] RunRequest request() const;
 
   void writeStatus(const RunStatus& status) const;
-  // The result as it stands before the output is delivered. Synced.
+  // The result as it stands before the output is delivered. Synced. It only guards against a crash,
+  // so it is left out if there is no room.
   void writeEnded(const RunStatus& status) const;
   [[nodiscard]] std::optional<RunStatus> ended() const;
-  // Synced.
+  // Synced. It needs no free room.
   void writeResult(const RunStatus& status) const;
 
  private:

@@ -86,19 +86,6 @@ void redirect(const std::string& path, int flags, int stream) {
   checked(::dup2(openFile(path, flags | O_NOCTTY, S_IRUSR | S_IWUSR).get(), stream), path);
 }
 
-void redirectOutput(const AttemptFolder& folder, const JobDetails& details) {
-  const auto spool = [&](const OutputFile& file, Part part, int stream) {
-    redirect(file.path == kNullDevice ? file.path : outputPath(folder.path(), part),
-             O_WRONLY | O_CREAT | O_APPEND, stream);
-  };
-  spool(details.output, Part::Output, STDOUT_FILENO);
-  if (separatesError(details)) {
-    spool(details.error, Part::Error, STDERR_FILENO);
-  } else {
-    checked(::dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
-  }
-}
-
 // Returns why not, or nothing.
 std::string enterWorkDir(const std::string& workDir, const JobDetails& details) try {
   if (createsWorkDir(details)) makeFolders(workDir, ACCESSPERMS);
@@ -174,8 +161,7 @@ RunStart plannedStart(const RunSheet& sheet, pid_t pid) {
 }
 
 RunRequest freshRequest(const AttemptFolder& folder) {
-  // Opening a folder makes NFS ask the server whether its entries have changed.
-  const Fd opened(::open(folder.path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  refreshFolder(folder.path());
   return folder.request();
 }
 
@@ -184,7 +170,7 @@ std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key) {
 }
 
 void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, int runner,
-                   const std::optional<Console>& console) {
+                   const OutputRelay& output, const std::optional<Console>& console) {
   const RunSheet& sheet = assignment.sheet;
   const JobDetails& details = sheet.details;
   RunStart start = plannedStart(sheet, ::getpid());
@@ -198,7 +184,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     writeHostFile(folder, allocationOf(sheet, inherited));
     if (sheet.adapter != AdapterKind::Local) saveBackendVariables(folder, inherited);
     limitEachProcess(sheet.limits);
-    redirectOutput(folder, details);
+    output.attach();
     if (console) console->attachOutput();
 
     ::umask(details.umask & ACCESSPERMS);

@@ -6,10 +6,6 @@
 
 namespace ferry {
 
-// The files that a command needs in its folder.
-inline constexpr std::string_view kScriptFile = "script";
-inline constexpr std::string_view kHostsFile = "hosts";
-
 // What is known of a run before its folder has been chosen.
 RunStart plannedStart(const RunSheet& sheet, pid_t pid);
 
@@ -22,7 +18,8 @@ std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key);
 // runner can kill. Sends a RunStatus on the socket `runner` once the working folder is chosen, and
 // another, whose result has a reason and a message, if the command cannot be started.
 [[noreturn]] void becomeCommand(const AttemptFolder& folder, const Assignment& assignment,
-                                int runner, const std::optional<Console>& console);
+                                int runner, const OutputRelay& output,
+                                const std::optional<Console>& console);
 
 // The same for the command of `bsub -Ep`, in the folder where the job ran.
 [[noreturn]] void becomePostExec(const AttemptFolder& folder, const Assignment& assignment,

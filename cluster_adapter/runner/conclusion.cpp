@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <system_error>
 
@@ -19,12 +20,15 @@ namespace {
 constexpr char kMoving = '.';
 constexpr char kSucceeded = 'Y';
 
-std::uint64_t syncOutput(const AttemptFolder& folder, Part part) {
+std::uint64_t syncOutput(const AttemptFolder& folder, Part part, RunResult& result) {
   const std::string path = outputPath(folder.path(), part);
   const Fd file = openSpooled(path);
   const std::uint64_t size = sizeOf(file);
-  // A full disk may fail this, and the exit code matters more than what the job could not write.
-  if (size > 0) ::fsync(file.get());
+  if (size > 0 && ::fsync(file.get()) != 0 && errno != EINVAL && result.reason == EndReason::None) {
+    result.message =
+        "its output could not be written to the spool: " + std::generic_category().message(errno);
+    result.reason = EndReason::Data;
+  }
   return size;
 }
 
@@ -118,8 +122,8 @@ void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStat
               const Heartbeat& heartbeat) {
   const RunSheet& sheet = assignment.sheet;
   RunResult& result = status.result.value();
-  result.outputBytes = syncOutput(folder, Part::Output);
-  result.errorBytes = syncOutput(folder, Part::Error);
+  result.outputBytes = syncOutput(folder, Part::Output, result);
+  result.errorBytes = syncOutput(folder, Part::Error, result);
   if (!sheet.details.copies.empty()) {
     folder.writeEnded(status);
     sendFilesBack(folder, assignment, status, heartbeat);

@@ -11,7 +11,6 @@
 #include <system_error>
 
 #include "platform/host.h"
-#include "schema/bounds.h"
 #include "schema/interaction.h"
 
 namespace ferry {
@@ -22,9 +21,6 @@ constexpr Millis kTick(20);
 // A terminal has no lasting end of input: each reader must be told, and a change of mode drops it.
 constexpr Millis kEndOfFileRepeat(500);
 constexpr char kEndOfFileKey = '\x04';
-constexpr std::size_t kReadBytes = 64 * bounds::kKiB;
-// A process that has outlasted its job could write for ever.
-constexpr int kMostLastReads = 128;
 
 void dropWritten(std::string& bytes, const Fd& file) {
   const ssize_t written = ::write(file.get(), bytes.data(), bytes.size());
@@ -40,12 +36,16 @@ Fd nonBlocking(Fd fd) {
 
 }  // namespace
 
-Console::Console(EventLoop& loop, const AttemptFolder& folder, const JobDetails& details)
-    : loop_(loop), folder_(folder), details_(details), inbox_(folder) {
+Console::Console(EventLoop& loop, const AttemptFolder& folder, const JobDetails& details,
+                 OutputRelay& output)
+    : loop_(loop), details_(details), inbox_(folder) {
   if (isTerminal()) {
     openTerminal();
+    // With -o all that a terminal shows is the echo of what was typed.
+    output.add(copyOf(input_.ours.get()), showsOutput(details) ? Part::Output : Part::Unset);
   } else {
-    openPipes();
+    auto [reading, writing] = makePipe();
+    input_ = {nonBlocking(std::move(writing)), std::move(reading)};
   }
   ticker_.start({}, [this] { tick(); });
 }
@@ -56,20 +56,7 @@ void Console::openTerminal() {
   checked(::openpty(&master, &slave, nullptr, nullptr, nullptr), "there is no terminal to be had");
   const std::array<Fd, 2> inheritable{Fd(master), Fd(slave)};
   input_ = {nonBlocking(copyOf(master)), copyOf(slave)};
-  outlets_.push_back({Part::Output, {copyOf(master), copyOf(slave)}});
   resize(details_.window);
-}
-
-// Given the spool's files, a job would empty them with `echo > /dev/stderr`.
-void Console::openPipes() {
-  const auto addOutlet = [&](Part part) {
-    auto [reading, writing] = makePipe();
-    outlets_.push_back({part, {nonBlocking(std::move(reading)), std::move(writing)}});
-  };
-  if (showsOutput(details_)) addOutlet(Part::Output);
-  if (showsErrorsApart(details_)) addOutlet(Part::Error);
-  auto [reading, writing] = makePipe();
-  input_ = {nonBlocking(std::move(writing)), std::move(reading)};
 }
 
 void Console::resize(WindowSize window) const {
@@ -78,14 +65,12 @@ void Console::resize(WindowSize window) const {
 }
 
 void Console::attachOutput() const {
-  if (isTerminal()) {
-    checked(::setsid(), "setsid");
-    checked(::ioctl(input_.theirs.get(), TIOCSCTTY, 0), "the terminal");
-  }
+  if (!isTerminal()) return;
+  checked(::setsid(), "setsid");
+  checked(::ioctl(input_.theirs.get(), TIOCSCTTY, 0), "the terminal");
   if (!showsOutput(details_)) return;
-  checked(::dup2(outlets_.front().line.theirs.get(), STDOUT_FILENO), "dup2");
-  if (details_.error.path.empty())
-    checked(::dup2(outlets_.back().line.theirs.get(), STDERR_FILENO), "dup2");
+  checked(::dup2(input_.theirs.get(), STDOUT_FILENO), "dup2");
+  if (details_.error.path.empty()) checked(::dup2(input_.theirs.get(), STDERR_FILENO), "dup2");
 }
 
 void Console::attachInput() const {
@@ -93,16 +78,9 @@ void Console::attachInput() const {
   inbox_.open();
 }
 
-void Console::drain() {
-  for (Outlet& outlet : outlets_) {
-    for (int reads = 0; reads < kMostLastReads && passOutput(outlet);) ++reads;
-  }
-}
-
 void Console::tick() {
   ticker_.start(kTick, [this] { tick(); });
   passInput();
-  for (Outlet& outlet : outlets_) passOutput(outlet);
 }
 
 void Console::passInput() try {
@@ -132,31 +110,6 @@ bool Console::takeGesture() {
   input_.unwritten = std::move(gesture->typed);
   inputEnded_ = inputEnded_ || gesture->endsInput;
   return true;
-}
-
-// True if there may be more.
-bool Console::passOutput(Outlet& outlet) try {
-  Line& line = outlet.line;
-  loop_.unwatch(line.ours.get());
-  if (line.unwritten.empty()) {
-    std::array<char, kReadBytes> buffer{};
-    const ssize_t count = ::read(line.ours.get(), buffer.data(), buffer.size());
-    // With -o all that a terminal shows is the echo of what was typed.
-    if (count > 0 && showsOutput(details_))
-      line.unwritten.assign(buffer.data(), static_cast<std::size_t>(count));
-  }
-  const bool hadOutput = !line.unwritten.empty();
-  if (hadOutput) {
-    // It is opened each time, since closing makes NFS send what was written.
-    dropWritten(line.unwritten,
-                openFile(outputPath(folder_.path(), outlet.part),
-                         O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK, S_IRUSR | S_IWUSR));
-  }
-  if (!line.unwritten.empty()) return false;
-  loop_.watch(line.ours.get(), EPOLLIN, [this, &outlet] { passOutput(outlet); });
-  return hadOutput;
-} catch (const std::system_error&) {
-  return false;  // The next tick tries again.
 }
 
 }  // namespace ferry

@@ -3,23 +3,22 @@
 #pragma once
 
 #include "cluster_adapter/runner/inbox.h"
+#include "cluster_adapter/runner/output_relay.h"
 #include "platform/event_loop.h"
 
 namespace ferry {
 
-// Gives the job pipes, or a terminal. SIGPIPE must be blocked.
+// Gives the job a pipe for its input, or a terminal. SIGPIPE must be blocked.
 class Console {
  public:
   // Throws std::system_error.
-  Console(EventLoop& loop, const AttemptFolder& folder, const JobDetails& details);
+  Console(EventLoop& loop, const AttemptFolder& folder, const JobDetails& details,
+          OutputRelay& output);
 
-  // In the job's first process, after its streams have been sent to their files.
+  // In the job's first process, after its streams have been given to the relay.
   void attachOutput() const;
   // In the same, once it is sure to become the command: input that was taken cannot be sent again.
   void attachInput() const;
-
-  // Saves the output that is still on its way, once the job has ended.
-  void drain();
 
  private:
   // The job's end is kept open here too, so that ours never hangs up.
@@ -28,26 +27,18 @@ class Console {
     Fd theirs;
     std::string unwritten;
   };
-  struct Outlet {
-    Part part = Part::Unset;
-    Line line;
-  };
 
   [[nodiscard]] bool isTerminal() const { return details_.interaction == Interaction::Terminal; }
   void openTerminal();
-  void openPipes();
   void resize(WindowSize window) const;
   void tick();
   void passInput();
   bool takeGesture();
-  bool passOutput(Outlet& outlet);
 
   EventLoop& loop_;
-  const AttemptFolder& folder_;
   const JobDetails& details_;
   Inbox inbox_;
   Line input_;
-  std::vector<Outlet> outlets_;
   std::uint64_t nextGesture_ = 0;
   bool inputEnded_ = false;
   SteadyTime nextEndOfFile_;

@@ -2,12 +2,15 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <memory>
+#include <tuple>
 
 #include "schema/bounds.h"
 
@@ -90,7 +93,13 @@ void writeAt(const Fd& file, std::uint64_t offset, std::string_view bytes) {
 }
 
 void writeFile(const std::string& path, std::string_view bytes, mode_t mode) {
-  writeAll(openFile(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK, mode).get(), bytes);
+  const Fd file = openFile(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK, mode);
+  writeAll(file.get(), bytes);
+  flushFile(file);
+}
+
+void flushFile(const Fd& file) {
+  checked(::close(checked(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0), "fcntl")), "write");
 }
 
 void syncFile(const Fd& file, const std::string& path) {
@@ -111,6 +120,21 @@ void syncInSteps(const Fd& file, const Heartbeat& heartbeat) {
 
 void syncFolder(const std::string& folder) {
   syncFile(openFile(folder, O_RDONLY | O_DIRECTORY), folder);
+}
+
+// Opening the folder makes NFS ask its server. FUSE asks again only for a name that is to be
+// created, and linking to a folder tries that with no risk of success.
+void refreshFolder(const std::string& folder) {
+  const std::unique_ptr<DIR, CloseListing> listing(::opendir(folder.c_str()));
+  if (!listing) {
+    std::ignore = ::link(parentOf(folder).c_str(), folder.c_str());
+    return;
+  }
+  const int opened = ::dirfd(listing.get());
+  struct statfs disk {};
+  if (::fstatfs(opened, &disk) != 0 || disk.f_type != FUSE_SUPER_MAGIC) return;
+  while (const dirent* entry = ::readdir(listing.get()))
+    std::ignore = ::linkat(opened, ".", opened, static_cast<const char*>(entry->d_name), 0);
 }
 
 void makeFolders(const std::string& folder, mode_t mode) {

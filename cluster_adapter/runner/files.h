@@ -53,10 +53,16 @@ void writeAt(const Fd& file, std::uint64_t offset, std::string_view bytes);
 
 void writeFile(const std::string& path, std::string_view bytes, mode_t mode);
 
+// NFS sends what was written, and reports a failure, only when a descriptor is closed.
+void flushFile(const Fd& file);
 void syncFile(const Fd& file, const std::string& path);
 // For a file that may have so much to sync that the work would seem to stand still.
 void syncInSteps(const Fd& file, const Heartbeat& heartbeat);
 void syncFolder(const std::string& folder);
+
+// Makes a client of a shared file system forget what it has cached about the folder's entries, for
+// instance that one is missing. Never fails.
+void refreshFolder(const std::string& folder);
 
 // With its missing parents.
 void makeFolders(const std::string& folder, mode_t mode);

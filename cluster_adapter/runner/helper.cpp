@@ -21,9 +21,11 @@
 #include "cluster_adapter/runner/file_copy.h"
 #include "cluster_adapter/runner/identity.h"
 #include "cluster_adapter/runner/inbox.h"
+#include "cluster_adapter/runner/job_mark.h"
 #include "cluster_adapter/runner/leftovers.h"
 #include "cluster_adapter/runner/listing.h"
 #include "cluster_adapter/runner/runner.h"
+#include "cluster_adapter/runner/spool_room.h"
 #include "cluster_adapter/runner/spooled_file.h"
 #include "platform/folder_identity.h"
 #include "platform/frames.h"
@@ -109,8 +111,13 @@ bool holdsNoData(const std::string& path) {
 // Does one request.
 class Errand {
  public:
-  Errand(const UserSpool& spool, const AttemptKey& key, LeftoversReader& leftovers)
-      : spool_(spool), key_(key), leftovers_(leftovers), folder_(spool.attempt(key)) {}
+  Errand(const UserSpool& spool, std::uint64_t floorBytes, const AttemptKey& key,
+         LeftoversReader& leftovers)
+      : spool_(spool),
+        floorBytes_(floorBytes),
+        key_(key),
+        leftovers_(leftovers),
+        folder_(spool.attempt(key)) {}
 
   HelperReply operator()(const ReadSpool& request) const {
     const int watch = request.watch ? ::inotify_add_watch(kInotify, folder_.path().c_str(),
@@ -136,7 +143,9 @@ class Errand {
     return {};
   }
 
-  HelperReply operator()(const Conclude& /*request*/) {
+  HelperReply operator()(const Conclude& request) {
+    if (!endProcessesOf(request.process))
+      return {.problem = "its runner has died, and some of its processes have not yet ended"};
     if (const std::optional<RunStatus> ended = folder_.ended()) {
       conclude(folder_, folder_.assignment().value_or(Assignment{}), *ended, heartbeat());
     }
@@ -163,8 +172,23 @@ class Errand {
   HelperReply operator()(const StageChunk& request) const {
     makeFolders(spool_.kept(key_), S_IRWXU);
     const std::string path = outputPath(spool_.kept(key_), request.part);
-    const Fd file = openFile(path, O_WRONLY | O_CREAT | O_NONBLOCK, S_IRUSR | S_IWUSR);
-    writeAt(file, request.offset, request.bytes);
+    // Output that is in this spool already takes no room for a second time.
+    const std::string original = outputPath(folder_.path(), request.part);
+    if (const Fd whole = request.offset == 0 ? openSpooled(original) : Fd()) {
+      ::unlink(path.c_str());
+      if (::link(original.c_str(), path.c_str()) == 0) return {.arrived = sizeOf(whole)};
+    }
+    try {
+      const int creates = request.offset == 0 ? O_CREAT : 0;
+      const Fd file = openFile(path, O_WRONLY | O_NONBLOCK | creates, S_IRUSR | S_IWUSR);
+      requireRoom(parentOf(path), floorBytes_, request.offset + request.bytes.size(), sizeOf(file));
+      writeAt(file, request.offset, request.bytes);
+      flushFile(file);
+    } catch (const std::runtime_error&) {
+      // The whole stays at the executor, and a part would only keep this disk full.
+      ::unlink(path.c_str());
+      throw;
+    }
     return {};
   }
 
@@ -239,7 +263,7 @@ class Errand {
   HelperReply operator()(const StageFile& request) const {
     const std::string folder = request.piece.isInput() ? folder_.path() : spool_.kept(key_);
     if (!request.piece.isInput() && request.offset == 0) makeFolders(folder, S_IRWXU);
-    return {.arrived = SpooledFile(folder, request.piece).add(request)};
+    return {.arrived = SpooledFile(folder, request.piece).add(request, floorBytes_)};
   }
 
   HelperReply operator()(const ReturnFile& request) {
@@ -267,6 +291,10 @@ class Errand {
   }
 
   HelperReply operator()(const ReadLeftovers& request) {
+    if (request.offset == 0) {
+      const std::string scratch = spool_.scratch(key_);
+      for (const std::string& folder : {spool_.root, parentOf(scratch)}) refreshFolder(folder);
+    }
     return leftovers_.read(spool_.scratch(key_), request.offset, heartbeat());
   }
 
@@ -305,6 +333,7 @@ class Errand {
   }
 
   const UserSpool& spool_;
+  std::uint64_t floorBytes_;
   const AttemptKey& key_;
   LeftoversReader& leftovers_;
   AttemptFolder folder_;
@@ -315,7 +344,7 @@ std::optional<std::string> nextMessage() {
   return receiveFrame(kGateway, bounds::kClientFrameBytes);
 }
 
-HelperReply answer(const UserSpool& spool, LeftoversReader& leftovers,
+HelperReply answer(const UserSpool& spool, std::uint64_t floorBytes, LeftoversReader& leftovers,
                    std::string_view message) try {
   const auto request = decode<HelperRequest>(message);
   if (!isValidClusterName(request.key.origin)) return {.problem = "the job's origin is malformed"};
@@ -323,7 +352,9 @@ HelperReply answer(const UserSpool& spool, LeftoversReader& leftovers,
   // A job that changes its folder's mode must not put itself beyond control.
   const std::string folder = spool.attempt(request.key);
   if (::access(folder.c_str(), R_OK | W_OK | X_OK) != 0) ::chmod(folder.c_str(), S_IRWXU);
-  return std::visit(Errand(spool, request.key, leftovers), request.body);
+  // Its runner may write from another machine.
+  refreshFolder(folder);
+  return std::visit(Errand(spool, floorBytes, request.key, leftovers), request.body);
 } catch (const std::exception& error) {
   return {.problem = error.what()};
 }
@@ -353,7 +384,7 @@ void serveAsHelper() {
     const std::optional<std::string> message = nextMessage();
     if (!message) return;
     ::alarm(kLongestStallSeconds);
-    sendFrame(kGateway, encode(answer(spool, leftovers, *message)));
+    sendFrame(kGateway, encode(answer(spool, setup.spoolFloorBytes, leftovers, *message)));
     ::alarm(0);
   }
 }

@@ -21,7 +21,7 @@ std::uint64_t runnersOwnBytes(const Assignment& assignment) {
 
 LimitWatch::LimitWatch(EventLoop& loop, const AttemptFolder& folder, const Assignment& assignment,
                        Passed passed)
-    : assignment_(assignment),
+    : runnersOwnBytes_(runnersOwnBytes(assignment)),
       sheet_(assignment.sheet),
       passed_(std::move(passed)),
       group_(killsForMemory(sheet_) ? ControlGroup::make(sheet_) : nullptr),
@@ -110,7 +110,7 @@ bool LimitWatch::isPastHardLimit() const {
   const RunLimits& limits = sheet_.limits;
   if (limits.memoryBytes == 0 || limits.memoryRule != MemoryRule::Hard) return false;
   return peakBytes_ > limits.memoryBytes || (group_ && group_->ranOut()) ||
-         use_.processPeakBytes > std::max(limits.memoryBytes, runnersOwnBytes(assignment_));
+         use_.processPeakBytes > std::max(limits.memoryBytes, runnersOwnBytes_);
 }
 
 }  // namespace ferry

@@ -31,7 +31,7 @@ class LimitWatch {
   void checkHost();
   [[nodiscard]] bool isPastHardLimit() const;
 
-  const Assignment& assignment_;
+  std::uint64_t runnersOwnBytes_;
   const RunSheet& sheet_;
   Passed passed_;
   std::unique_ptr<ControlGroup> group_;

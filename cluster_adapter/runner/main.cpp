@@ -12,6 +12,7 @@
 #include "cluster_adapter/runner/identity.h"
 #include "cluster_adapter/runner/parallel_setup.h"
 #include "cluster_adapter/runner/runner.h"
+#include "cluster_adapter/runner/sentinel.h"
 #include "platform/version.h"
 
 namespace {
@@ -40,6 +41,8 @@ int main(int argc, char** argv) try {
   const std::string argument = argc == 2 ? argv[1] : "";
   if (argument == ferry::kHelperArgument) {
     ferry::serveAsHelper();
+  } else if (argument == ferry::kSentinelArgument) {
+    ferry::serveAsSentinel();
   } else if (argument == ferry::kCommandArgument) {
     ferry::becomeBackendCommand();
   } else if (!argument.empty() && !argument.starts_with('-')) {

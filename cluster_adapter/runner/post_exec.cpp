@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "cluster_adapter/runner/command.h"
+#include "cluster_adapter/runner/job_mark.h"
 #include "cluster_adapter/runner/process_tree.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/host.h"
@@ -71,11 +72,13 @@ class PostExec {
 
  private:
   [[nodiscard]] pid_t start(const RunStatus& ended) const {
+    const std::string runner = processName(::getpid());
     const pid_t child = checked(::fork(), "fork");
     // Both set the group, since either may run first.
     ::setpgid(child, child);
-    if (child == 0) becomePostExec(folder_, assignment_, ended);
-    return child;
+    if (child != 0) return child;
+    markAsProcessOf(runner);
+    becomePostExec(folder_, assignment_, ended);
   }
 
   void endAfter(Millis delay) { endAt_ = std::min(endAt_, steadyNow() + delay); }

@@ -32,8 +32,8 @@ struct Supervised {
   Millis timeRun{};
 };
 
-Supervised supervise(const AttemptFolder& folder, const Assignment& assignment) try {
-  Supervisor supervisor(folder, assignment);
+Supervised supervise(const AttemptFolder& folder, Assignment& assignment, Sentinel& sentinel) try {
+  Supervisor supervisor(folder, assignment, sentinel);
   return {supervisor.run(), supervisor.timeRun()};
 } catch (const std::exception& error) {
   return {{.start = plannedStart(assignment.sheet, 0),
@@ -64,7 +64,7 @@ void concludePatiently(const AttemptFolder& folder, const Assignment& assignment
 void runAttempt(const std::string& path) {
   const AttemptFolder folder(std::filesystem::absolute(path));
   ::umask(S_IRWXG | S_IRWXO);
-  const std::optional<Assignment> assignment = folder.assignment();
+  std::optional<Assignment> assignment = folder.assignment();
   if (!assignment) {
     if (!exists(folder.path())) return;
     throw std::runtime_error(folder.path() + " holds no job that this version can read");
@@ -77,7 +77,8 @@ void runAttempt(const std::string& path) {
   if (assignment->sheet.adapter == AdapterKind::Lsf) follower.emplace();
   if (!folder.claimAsRunner()) return;
 
-  auto [ended, timeRun] = supervise(folder, *assignment);
+  Sentinel sentinel(folder);
+  auto [ended, timeRun] = supervise(folder, *assignment, sentinel);
   runPostExec(folder, *assignment, timeRun, ended);
   concludePatiently(folder, *assignment, ended);
 }

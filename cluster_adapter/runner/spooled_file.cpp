@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <filesystem>
 #include <sstream>
 
+#include "cluster_adapter/runner/spool_room.h"
 #include "cluster_adapter/spool_layout.h"
 #include "schema/bounds.h"
 
@@ -16,17 +16,6 @@ namespace {
 
 // The most that a crash makes travel twice.
 constexpr std::uint64_t kStagedBytesPerSync = 8 * bounds::kMiB;
-
-// A file that cannot fit must not first fill a disk that other jobs, and perhaps the store, need.
-void requireRoom(const std::string& path, std::uint64_t bytes) {
-  std::error_code unknown;
-  const std::filesystem::space_info space = std::filesystem::space(parentOf(path), unknown);
-  // Some file systems report no size at all.
-  if (unknown || space.capacity == 0 || bytes <= space.available + sizeOf(openSpooled(path)))
-    return;
-  throw std::runtime_error(
-      fmt::format("it has {} bytes, and the spool has room for {}", bytes, space.available));
-}
 
 }  // namespace
 
@@ -39,7 +28,7 @@ std::optional<FileFacts> SpooledFile::whole() const {
   return noted->original;
 }
 
-std::uint64_t SpooledFile::add(const StageFile& chunk) const {
+std::uint64_t SpooledFile::add(const StageFile& chunk, std::uint64_t floorBytes) const {
   if (chunk.offset == 0) {
     const std::optional<Arrival> noted = arrival();
     if (noted && noted->original == chunk.file &&
@@ -47,7 +36,8 @@ std::uint64_t SpooledFile::add(const StageFile& chunk) const {
       return noted->synced;
     }
     ::unlink(note_.c_str());
-    requireRoom(path_, chunk.file.bytes);
+    // A file that cannot fit must not first fill a disk that others need.
+    requireRoom(parentOf(path_), floorBytes, chunk.file.bytes, sizeOf(openSpooled(path_)));
   }
   // A file that vanishes half way must not be made anew, with a hole for its beginning.
   const int creates = chunk.offset == 0 ? O_CREAT : 0;

@@ -19,7 +19,7 @@ class SpooledFile {
 
   // Chunks come in order, from 0. Returns the offset of the next one that is needed, which after
   // the first is as far as an earlier transfer of this version had safely got.
-  [[nodiscard]] std::uint64_t add(const StageFile& chunk) const;
+  [[nodiscard]] std::uint64_t add(const StageFile& chunk, std::uint64_t floorBytes) const;
 
   // For a file that was put here whole, and synced.
   void noteWhole(const FileFacts& original) const;

@@ -1,5 +1,6 @@
 #include "cluster_adapter/runner/supervisor.h"
 
+#include <malloc.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -14,6 +15,8 @@
 #include "cluster_adapter/runner/allocation.h"
 #include "cluster_adapter/runner/backend_limits.h"
 #include "cluster_adapter/runner/command.h"
+#include "cluster_adapter/runner/job_mark.h"
+#include "cluster_adapter/runner/report.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
@@ -24,6 +27,7 @@ namespace {
 
 // LSF's wait between the warning of a run limit and the kill.
 constexpr Millis kRunLimitGrace = std::chrono::minutes(10);
+constexpr Millis kShortJob(250);
 constexpr Millis kKillRepeat(200);
 constexpr Millis kRetryTime = Seconds(1);
 constexpr Millis kLongestPollGap = kRequestPoll + Millis(250);
@@ -51,10 +55,15 @@ Fd listenForSignals() {
 
 }  // namespace
 
-Supervisor::Supervisor(const AttemptFolder& folder, const Assignment& assignment)
+Supervisor::Supervisor(const AttemptFolder& folder, Assignment& assignment, Sentinel& sentinel)
     : folder_(folder),
       assignment_(assignment),
+      sentinel_(sentinel),
       signals_(listenForSignals()),
+      output_(loop_, folder, assignment,
+              {.grown = [this] { share_.check(); },
+               .lost = [this](std::string cause) { loseData(std::move(cause)); }}),
+      share_(loop_, folder, assignment, [this](std::string cause) { loseData(std::move(cause)); }),
       limits_(limitsOf(assignment.sheet)),
       backendLimit_(backendRunLimit(variablesOf(ownEnvironment()))),
       started_(steadyNow()),
@@ -68,7 +77,11 @@ RunStatus Supervisor::run() {
   startRunLimit();
   followRequest();
   while (!treeEnded_ || startUp_ || lateSignal_.running()) loop_.runOnce();
-  if (console_) console_->drain();
+  escalation_.cancel();
+  runLimit_.cancel();
+  // A job that has been killed must not seem to outlast that, for want of room for its last words.
+  while (!output_.finish() && result_.reason == EndReason::None) loop_.runOnce();
+  share_.check();
 
   return {.start = status_.start, .result = resultSoFar()};
 }
@@ -90,14 +103,16 @@ void Supervisor::startCommand() {
   Fd ours(ends[0]);
   const Fd theirs(ends[1]);
   const JobDetails& details = assignment_.sheet.details;
-  if (details.interaction != Interaction::None) console_.emplace(loop_, folder_, details);
+  if (details.interaction != Interaction::None) console_.emplace(loop_, folder_, details, output_);
+  const std::string runner = processName(::getpid());
   command_ = checked(::fork(), "fork");
   // Both set the group, since either may run first. With a terminal it comes with the session,
   // which a group's leader could not start.
   if (details.interaction != Interaction::Terminal) ::setpgid(command_, command_);
   if (command_ == 0) {
+    markAsProcessOf(runner);
     watch_.enterJob();
-    [&]() noexcept { becomeCommand(folder_, assignment_, theirs.get(), console_); }();
+    [&]() noexcept { becomeCommand(folder_, assignment_, theirs.get(), output_, console_); }();
   }
 
   tree_.emplace(command_);
@@ -106,6 +121,30 @@ void Supervisor::startCommand() {
       loop_, std::move(ours), bounds::kMiB,
       FrameChannel::Handlers{.received = [this](std::string_view bytes) { hearFromCommand(bytes); },
                              .closed = [this](const std::string&) { startUp_.reset(); }});
+  dropSpentContent();
+  // On the gateway's machine a helper stands in for the sentinel, which spares short jobs its cost.
+  sentinelDue_.start(isUnderBackend() ? Millis(0) : kShortJob, [this] {
+    sentinel_.start(output_.pipeOf(Part::Output), output_.pipeOf(Part::Error));
+  });
+}
+
+// A host may run hundreds of elements of an array whose script is large.
+void Supervisor::dropSpentContent() {
+  if (assignment_.script.size() + assignment_.environment.size() < bounds::kMiB) return;
+  assignment_.script.resize(std::min(assignment_.script.size(), kQuotedScriptBytes + 1));
+  assignment_.script.shrink_to_fit();
+  if (assignment_.sheet.details.postExec.empty()) std::string().swap(assignment_.environment);
+  ::malloc_trim(0);
+}
+
+// Whatever its exit code, the job has failed, and more work could only add to what is lost.
+void Supervisor::loseData(std::string cause) {
+  output_.abandon();
+  if (result_.reason == EndReason::None) {
+    result_.reason = EndReason::Data;
+    result_.message = std::move(cause);
+  }
+  if (!treeEnded_) terminate(EndReason::Data, SIGKILL);
 }
 
 void Supervisor::hearFromCommand(std::string_view message) {
@@ -154,6 +193,7 @@ bool Supervisor::isBackendLimitNear() const {
 
 // The back end's SIGKILL may come before the job has ended. The gateway then concludes from this.
 void Supervisor::leaveLastWord() try {
+  output_.flush();
   RunResult result = resultSoFar();
   if (!std::exchange(result.hasExitCode, true)) result.exitCode = kSignalExitBase + SIGKILL;
   folder_.writeEnded({.start = status_.start, .result = result});

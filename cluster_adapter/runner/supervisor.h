@@ -6,7 +6,10 @@
 #include "cluster_adapter/runner/attempt_folder.h"
 #include "cluster_adapter/runner/console.h"
 #include "cluster_adapter/runner/limit_watch.h"
+#include "cluster_adapter/runner/output_relay.h"
 #include "cluster_adapter/runner/process_tree.h"
+#include "cluster_adapter/runner/sentinel.h"
+#include "cluster_adapter/runner/spool_share.h"
 #include "platform/event_loop.h"
 #include "platform/frames.h"
 
@@ -16,7 +19,8 @@ namespace ferry {
 // The process must have all signals blocked, and no other children.
 class Supervisor {
  public:
-  Supervisor(const AttemptFolder& folder, const Assignment& assignment);
+  // Once the command has started, the assignment keeps only the content that is still needed.
+  Supervisor(const AttemptFolder& folder, Assignment& assignment, Sentinel& sentinel);
 
   // Returns a status with a result. Throws std::system_error if there can be no new process.
   RunStatus run();
@@ -27,6 +31,8 @@ class Supervisor {
  private:
   RunResult resultSoFar();
   void startCommand();
+  void dropSpentContent();
+  void loseData(std::string cause);
   void hearFromCommand(std::string_view message);
   void readSignals();
   void hearFromOutside(int signal);
@@ -48,11 +54,14 @@ class Supervisor {
   void publishStatus();
 
   const AttemptFolder& folder_;
-  const Assignment& assignment_;
+  Assignment& assignment_;
+  Sentinel& sentinel_;
   EventLoop loop_;
   Fd signals_;
   pid_t command_ = 0;
   std::optional<ProcessTree> tree_;
+  OutputRelay output_;
+  SpoolShare share_;
   std::optional<Console> console_;         // Of an interactive job.
   std::unique_ptr<FrameChannel> startUp_;  // Open until the command has started or failed to.
   RunStatus status_;
@@ -67,6 +76,7 @@ class Supervisor {
   Millis runTimeLeft_;
   SteadyTime resumed_;
   LimitWatch watch_;
+  Timer sentinelDue_{loop_};
   Timer runLimit_{loop_};
   Timer escalation_{loop_};
   Timer lastWait_{loop_};
