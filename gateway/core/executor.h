@@ -37,6 +37,7 @@ class Executor {
     std::optional<Intent> told = Intent::Run;
     std::vector<std::int32_t> signals;
     std::optional<SteadyTime> goneSince;  // Since when a runner with no result has been missing.
+    std::optional<SteadyTime> killedAt;   // When such a runner was told to end, in case it lives.
     bool sawOutage = false;               // The back end has not always answered for it.
     std::optional<SteadyTime> idleSince;  // Since when it has been active there without a claim.
     std::optional<SteadyTime> wakeAt;     // No order is given before.
@@ -221,6 +222,7 @@ class Executor {
   void watchForPhantom(Entry& entry);
   void observeClaimed(Entry& entry, const Observation& observation);
   void watchForLoss(Entry& entry, const Observation& observation);
+  bool hasEndedForSure(Entry& entry, const Observation& observation);
 
   Context& context_;
   Post& post_;

@@ -276,11 +276,16 @@ void Executor::countProblems(Entry& entry, const Observation& observation, bool 
   Drive& state = entry.drive;
   if (!observation.problem.empty() || observation.spool == SpoolState::Unknown) {
     state.unsure = true;
-    if (observation.answers == OrderKind::Control) state.told.reset();
+    if (observation.answers == OrderKind::Control) {
+      state.told.reset();
+      state.killedAt.reset();
+    }
     delay(entry, backOff(state.problems));
     if (state.problems < kMaxDoublings) ++state.problems;
   } else if (answers) {
     if (observation.answers == OrderKind::Inspect) state.unsure = false;
+    if (observation.answers == OrderKind::Control && state.killedAt)
+      state.killedAt = context_.now.steady;
     if (observation.answers != OrderKind::Inspect || state.told) state.problems = 0;
   }
 }
@@ -413,6 +418,22 @@ void Executor::observeClaimed(Entry& entry, const Observation& observation) {
   enter(entry, std::move(execution));
 }
 
+// A back end may give up on a node that still runs the job and still reads the spool. So before a
+// job can run again, its runner is told to kill it, and is given the time to read that.
+bool Executor::hasEndedForSure(Entry& entry, const Observation& observation) {
+  Drive& state = entry.drive;
+  if (!queuesJobs(context_.config()) || !entry.attempt.spec.rerunnable ||
+      !isClaimed(observation.spool))
+    return true;
+  if (state.killedAt) return context_.now.steady >= *state.killedAt + kResultGrace;
+  state.killedAt = context_.now.steady;
+  give(entry, {.kind = OrderKind::Control,
+               .intent = Intent::Kill,
+               .killedBy = EndReason::Lost,
+               .signal = kSignalKill});
+  return false;
+}
+
 // The attempt may have started and shows no result. It is lost once its runner has been gone for
 // a while, and not before: silence means unknown.
 void Executor::watchForLoss(Entry& entry, const Observation& observation) {
@@ -427,7 +448,7 @@ void Executor::watchForLoss(Entry& entry, const Observation& observation) {
       queuesJobs(config) ? kPollsOfGrace * config.backend.pollInterval : kResultGrace;
   const bool graceOver = state.goneSince && context_.now.steady >= *state.goneSince + grace;
   if (gone && graceOver && observation.answers == OrderKind::Inspect &&
-      observation.problem.empty()) {
+      observation.problem.empty() && hasEndedForSure(entry, observation)) {
     const std::string_view cause = isClaimed(observation.spool)
                                        ? "its runner ended without a result"
                                        : "its spool folder is gone or damaged";

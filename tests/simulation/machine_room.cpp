@@ -55,8 +55,10 @@ std::string MachineRoom::carryOut(const Order& order) {
   } else if (order.kind == OrderKind::Extend && folder != folders_.end()) {
     folder->second.runLimit = std::max(folder->second.runLimit, order.runLimit);
   } else if (order.kind == OrderKind::Control && folder != folders_.end()) {
-    folder->second.request = order.intent;
-    folder->second.killedBy = order.killedBy;
+    if (folder->second.request != Intent::Kill) {
+      folder->second.request = order.intent;
+      folder->second.killedBy = order.killedBy;
+    }
     whileAlive(order.key, timeline_.millis(0, 3), [this, key = order.key] { heedRequest(key); });
   }
   return "";
@@ -71,7 +73,7 @@ void MachineRoom::launch(const AttemptKey& key) {
     --entry.queued;
     if (timeline_.strikes(brokenUntil, "back end fails to launch", cluster_)) return announce(key);
     if (takeOne(toForget)) {
-      timeline_.fault("back end forgets a job", cluster_);
+      forget(key);
     } else if (folders_.contains(key) && takeOne(toCancel)) {
       timeline_.fault("back end cancels a job", cluster_);
       judge_.cancelled(*folders_.at(key).sheet);
@@ -85,6 +87,20 @@ void MachineRoom::launch(const AttemptKey& key) {
   timeline_.after(timeline_.millis(0, timeline_.percent(50) ? 20 : 8000), [this, key] {
     timeline_.fault("back end duplicates a job", cluster_);
     runRunner(key);
+    announce(key);
+  });
+}
+
+// Only a job that is to run again needs its first run ended, which a gateway does through the
+// spool.
+void MachineRoom::forget(const AttemptKey& key) {
+  const Folder* folder = lookUp(folders_, key);
+  if (!slots || folder == nullptr || !folder->sheet->spec.rerunnable)
+    return timeline_.fault("back end forgets a job", cluster_);
+  runRunner(key);
+  whileAlive(key, Millis(3), [this, key] {
+    timeline_.fault("back end forgets a running job", cluster_);
+    runners_.at(key).forgotten = true;
     announce(key);
   });
 }
@@ -158,7 +174,8 @@ void MachineRoom::heedRequest(const AttemptKey& key) {
         .reason = killed ? folder.killedBy : EndReason::None,
         .outputBytes = 1,
         .delivered = runner.sheet->deliverOutput};
-    judge_.ended(*runner.sheet, folder.result);
+    judge_.ended(*runner.sheet,
+                 folder.result->reason == EndReason::Lost ? std::nullopt : folder.result);
     runners_.erase(key);
     loadChanged();
     if (slots) timeline_.after(timeline_.millis(0, 20), [this] { startWaiting(); });
@@ -208,7 +225,7 @@ Observation MachineRoom::look(const AttemptKey& key) const {
     if (entry->cancelled) seen.backend = BackendState::Cancelled;
     if (entry->queued > 0) seen.backend = BackendState::Pending;
   }
-  if (runners_.contains(key)) {
+  if (const Runner* runner = lookUp(runners_, key); runner != nullptr && !runner->forgotten) {
     seen.backend = BackendState::Active;
   } else if (std::ranges::find(waiting_, key) != waiting_.end()) {
     seen.backend = BackendState::Pending;

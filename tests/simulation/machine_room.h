@@ -60,6 +60,7 @@ class MachineRoom {
     std::shared_ptr<const RunSheet> sheet;
     std::uint64_t process = 0;
     bool timeIsUp = false;
+    bool forgotten = false;  // By the back end, while it runs on.
   };
   struct BackendEntry {
     std::uint32_t queued = 0;
@@ -71,6 +72,7 @@ class MachineRoom {
   void launch(const AttemptKey& key);
   [[nodiscard]] bool mustWait(const AttemptKey& key) const;
   void runRunner(const AttemptKey& key);
+  void forget(const AttemptKey& key);
   void heedRequest(const AttemptKey& key);
   void watchRunLimit(const AttemptKey& key, Seconds waited);
   // Runs `step` later, if the attempt's present runner is still alive then.
