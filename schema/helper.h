@@ -15,7 +15,7 @@ struct Assignment {
   RunSheet sheet;
   std::string script;  // Empty: the sheet's command is the whole script.
   std::string environment;
-  Millis patience{};  // How long work on a file may stand still.
+  Millis patience{};                  // How long work on a file may stand still.
   std::uint64_t spoolFloorBytes = 0;  // What a job that writes much must leave free in the spool.
 };
 

@@ -1,7 +1,12 @@
 #include "storage/store.h"
 
+#include <fcntl.h>
 #include <rocksdb/utilities/write_batch_with_index.h>
 
+#include <cerrno>
+#include <filesystem>
+
+#include "platform/fd.h"
 #include "schema/bounds.h"
 #include "storage/copies.h"
 #include "storage/database.h"
@@ -149,6 +154,19 @@ class Store::Database {
     trimMemtable();
   }
 
+  // RocksDB's own preallocation would take as much as a whole memtable for each log.
+  [[nodiscard]] bool reserveLog() const {
+    std::unique_ptr<rocksdb::LogFile> log;
+    if (!db_->GetCurrentWalFile(&log).ok()) return true;
+    const Fd file(::open((db_->GetName() + log->PathName()).c_str(), O_WRONLY | O_CLOEXEC));
+    const auto end = static_cast<off_t>(log->SizeFileBytes());
+    const auto allocates = [&](off_t bytes) {
+      return ::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, end, bytes) == 0 ||
+             (errno != ENOSPC && errno != EDQUOT);
+    };
+    return allocates(bounds::kMiB) || allocates(bounds::kMiB / 4);
+  }
+
   [[nodiscard]] std::optional<std::string> get(const std::string& key) const {
     return database::get(*db_, key);
   }
@@ -182,6 +200,10 @@ class Store::Database {
     std::uint64_t bytes = 0;
     db_->GetIntProperty(rocksdb::DB::Properties::kCurSizeActiveMemTable, &bytes);
     if (bytes < 768 * bounds::kKiB) return;
+    // A flush that fails ends the gateway, so on a disk that is nearly full it is put off.
+    std::error_code unknown;
+    const std::filesystem::space_info disk = std::filesystem::space(db_->GetName(), unknown);
+    if (disk.capacity > 0 && disk.available < bytes + 16 * bounds::kMiB) return;
     rocksdb::FlushOptions inBackground;
     inBackground.wait = false;
     inBackground.allow_write_stall = true;
@@ -202,6 +224,8 @@ Store::~Store() = default;
 void Store::commit(std::span<const Change> changes) {
   if (!changes.empty()) database_->commit(changes);
 }
+
+bool Store::reserveLog() const { return database_->reserveLog(); }
 
 std::uint64_t Store::backUp(const BackupOrder& order) const {
   return writeBackup(database_->db(), order);

@@ -53,7 +53,7 @@ class Store final : public Archive {
   void commit(std::span<const Change> changes);
 
   // Allocates room for the next MiB of commits, which then succeed though others fill the disk.
-  // False if the disk has not that much. For the thread that commits.
+  // False if less than a quarter of that can be had. For the thread that commits.
   [[nodiscard]] bool reserveLog() const;
 
   // Copies the store as it is at one moment, and returns the copy's size. The copy is private and

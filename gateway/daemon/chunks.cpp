@@ -17,7 +17,7 @@ constexpr std::ptrdiff_t kCreditPerUser = 4;
 constexpr std::size_t kMaxQueuedPerUser = 4096;
 // Above the credit, since a reader that has given up on an answer asks again.
 constexpr std::size_t kMaxServing = 8 * kCredit;
-constexpr std::size_t kMaxCachedContents = 8;
+constexpr std::size_t kMaxCachedBytes = 2 * bounds::kScriptBytes;
 constexpr Seconds kTimeout{20};
 // Above a helper's patience, so that a file that hangs is reported and not asked for without end.
 constexpr Seconds kFileTimeout{45};
@@ -207,7 +207,9 @@ void Chunks::serve(const std::string& peer, const ReadChunk& request) {
 
 std::string Chunks::contentChunk(const ContentRef& content, const ReadChunk& request) {
   if (!contents_.contains(content.hash)) {
-    if (contents_.size() == kMaxCachedContents) contents_.erase(contents_.begin());
+    std::size_t cached = content.bytes;
+    std::erase_if(contents_,
+                  [&](const auto& one) { return (cached += one.second.size()) > kMaxCachedBytes; });
     contents_[content.hash] = archive_.findContent(content.hash).value_or("");
   }
   contentExpiry_.start(kContentKeptFor, [this] { contents_.clear(); });

@@ -12,10 +12,12 @@
 #include "gateway/daemon/backups.h"
 #include "gateway/daemon/clients.h"
 #include "gateway/daemon/command_watch.h"
+#include "gateway/daemon/content_fetcher.h"
 #include "gateway/daemon/disk_floor.h"
 #include "gateway/daemon/janitor.h"
 #include "gateway/daemon/listing.h"
 #include "gateway/daemon/mailer.h"
+#include "gateway/daemon/order_feed.h"
 #include "gateway/daemon/reloader.h"
 #include "gateway/daemon/remote_clients.h"
 #include "gateway/daemon/service_manager.h"
@@ -53,6 +55,8 @@ SiteSettings siteSettings(const Config& config) {
           .helperProgram = programDir() + "/ferry-runner",
           .runner = config.runner,
           .adapter = config.adapter,
+          .stateDir = config.stateDir,
+          .minFreeBytes = config.minFreeBytes,
           .slots = config.slots,
           .features = config.features,
           .environment = ownEnvironment(),
@@ -69,14 +73,13 @@ class Daemon {
   Daemon(const std::shared_ptr<const Config>& config, Log& log, rocksdb::Env* storeEnv)
       : log_(log),
         stateDirLock_(occupyStateDir(config->stateDir)),
+        reserve_(config->stateDir),
         store_(storeIn(config->stateDir), storeEnv),
         core_(coreSettings(config), store_),
-        site_(
-            loop_, siteSettings(*config),
-            {.observed =
-                 [this](const Observation& seen) { core_.unhurried(canWait(seen)).observe(seen); },
-             .capacity = [this](BackendCapacity capacity) { setCapacity(std::move(capacity)); }}),
-        floor_(loop_, core_, *config),
+        site_(loop_, siteSettings(*config),
+              {.observed = [this](const Observation& seen) { observe(seen); },
+               .capacity = [this](BackendCapacity capacity) { setCapacity(std::move(capacity)); }}),
+        floor_(loop_, core_, store_, reserve_, *config),
         mailer_(log_, store_, site_, siteSettings(*config), *config),
         janitor_(loop_, log_, core_, store_, site_, config->cluster) {
     store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
@@ -88,6 +91,7 @@ class Daemon {
     while (!hostsKnown_) loop_.runOnce();
     links_.emplace(loop_, *config, linkHandlers());
     chunks_.emplace(loop_, core_, store_, site_, *links_);
+    contents_.emplace(core_, *chunks_);
     transfers_.emplace(loop_, core_, store_, site_, *chunks_);
     clients_.emplace(loop_, log_, accounts_, config->stateDir, clientHandlers());
     if (Guests* guests = links_->guests())
@@ -123,7 +127,7 @@ class Daemon {
       links_->send(outgoing.peer, encode(outgoing.frame));
       if (std::holds_alternative<Hello>(outgoing.frame.body)) chunks_->interrupt(outgoing.peer);
     }
-    execute(std::move(turn.orders));
+    orders_.execute(std::move(turn.orders));
     for (const Booking& booking : turn.bookings)
       site_.book(booking, [this, name = booking.name](const std::string& problem) {
         core_->booked(name, problem);
@@ -153,7 +157,7 @@ class Daemon {
                        [this](const AccountAnswer& answer) { core_->accountLookedUp(answer); });
     }
     if (turn.lookUpGroups) reloader_->refreshSoon();
-    for (const Fetch& fetch : turn.fetches) transfers_->fetch(fetch);
+    for (const Fetch& fetch : turn.fetches) contents_->fetch(fetch);
     for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
     for (Letter& letter : turn.letters) mailer_.send(std::move(letter));
@@ -176,18 +180,9 @@ class Daemon {
     if (steadyNow() < turnedAwayAt_ + kTurnedAwayLasts) overview.turnedAway = turnedAway_;
   }
 
-  void execute(std::vector<Order> orders) {
-    if (orders.empty()) return;
-    const auto load = [this](const ContentRef& content) {
-      return content.bytes == 0 ? "" : store_.findContent(content.hash).value();
-    };
-    std::vector<OrderWithContent> loaded;
-    for (Order& order : orders) {
-      const std::shared_ptr<const RunSheet> sheet = order.sheet;
-      loaded.push_back({std::move(order), sheet ? load(sheet->spec.script) : "",
-                        sheet ? load(sheet->spec.environment) : ""});
-    }
-    site_.execute(std::move(loaded));
+  void observe(const Observation& seen) {
+    orders_.observe(seen);
+    core_.unhurried(canWait(seen)).observe(seen);
   }
 
   void list(PageDraft draft) {
@@ -300,6 +295,7 @@ class Daemon {
   Fd signals_ = catchSignals();
   EventLoop loop_;
   Fd stateDirLock_;
+  StoreReserve reserve_;
   Store store_;
   ClockedCore core_;
   bool hostsKnown_ = false;
@@ -308,6 +304,7 @@ class Daemon {
   std::string turnedAway_;
   SteadyTime turnedAwayAt_;
   Site site_;
+  OrderFeed orders_{store_, site_};
   DiskFloor floor_;
   Mailer mailer_;
   Backups backups_{loop_, log_, store_};
@@ -317,6 +314,7 @@ class Daemon {
   std::optional<Reloader> reloader_;
   std::optional<Links> links_;
   std::optional<Chunks> chunks_;
+  std::optional<ContentFetcher> contents_;
   std::optional<Transfers> transfers_;
   std::optional<Clients> clients_;
   std::optional<RemoteClients> remoteClients_;

@@ -15,6 +15,18 @@ constexpr std::uint64_t kRecordBytes = 16 * bounds::kKiB;
 
 }  // namespace
 
+DiskFloor::DiskFloor(EventLoop& loop, ClockedCore& core, const Store& store, StoreReserve& reserve,
+                     const Config& config)
+    : core_(core),
+      store_(store),
+      reserve_(reserve),
+      stateDir_(config.stateDir),
+      bytes_(config.minFreeBytes),
+      timer_(loop) {
+  reserveLog();
+  reserve_.refill(bytes_);
+}
+
 void DiskFloor::expect(const Submit& submit) {
   if (check()) promised_ += submit.script.size() + submit.environment.size() + kRecordBytes;
 }
@@ -26,9 +38,17 @@ void DiskFloor::expect(const SubmitMany& batch) {
 }
 
 void DiskFloor::endTurn() {
-  check();
+  const bool room = check();
   promised_ = 0;
+  if (room && timer_.running()) return;
+  reserveLog();
+  if (room) reserve_.refill(bytes_);
   if (!timer_.running()) timer_.start(kIdleInterval, [] {});
+}
+
+void DiskFloor::reserveLog() {
+  while (!store_.reserveLog() && reserve_.releaseSome()) {
+  }
 }
 
 bool DiskFloor::check() {

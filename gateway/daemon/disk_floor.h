@@ -1,15 +1,18 @@
-// Tells the core whether the store's file system has MIN_FREE_MB free.
+// Tells the core whether the store's file system has MIN_FREE_MB free, and keeps the store able to
+// commit when it has nothing free.
 #pragma once
 
 #include "gateway/daemon/clocked_core.h"
+#include "gateway/daemon/store_reserve.h"
 #include "platform/event_loop.h"
+#include "storage/store.h"
 
 namespace ferry {
 
 class DiskFloor {
  public:
-  DiskFloor(EventLoop& loop, ClockedCore& core, const Config& config)
-      : core_(core), stateDir_(config.stateDir), bytes_(config.minFreeBytes), timer_(loop) {}
+  DiskFloor(EventLoop& loop, ClockedCore& core, const Store& store, StoreReserve& reserve,
+            const Config& config);
 
   void reconfigure(const Config& config) { bytes_ = config.minFreeBytes; }
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
@@ -22,8 +25,11 @@ class DiskFloor {
 
  private:
   bool check();
+  void reserveLog();
 
   ClockedCore& core_;
+  const Store& store_;
+  StoreReserve& reserve_;
   std::string stateDir_;
   std::uint64_t bytes_;
   std::uint64_t promised_ = 0;

@@ -1,10 +1,12 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <span>
 
 #include "gateway/config/loader.h"
 #include "gateway/daemon/daemon.h"
 #include "platform/version.h"
+#include "schema/bounds.h"
 
 namespace {
 
@@ -19,7 +21,16 @@ Example:
   FERRY_ENVDIR=east ferryd
 )";
 
+// Once it has freed a large block, glibc otherwise takes such blocks from each thread's own heap,
+// where they stay. Every thread that has handled a large script would keep its copies.
+void returnLargeBlocksWhenFreed() {
+  constexpr int kLargeBytes = 2 * ferry::bounds::kMiB;
+  ::mallopt(M_MMAP_THRESHOLD, kLargeBytes);
+  ::mallopt(M_TRIM_THRESHOLD, kLargeBytes);
+}
+
 int serve(ferry::Log& log) {
+  returnLargeBlocksWhenFreed();
   const ferry::LoadedConfig loaded =
       ferry::loadConfig(ferry::envDirFromEnvironment(), ferry::KeyUse::WithSecret);
   log.useJson(loaded.config && loaded.config->logsJson);

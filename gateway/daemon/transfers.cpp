@@ -56,19 +56,6 @@ std::vector<TransferStatus> Transfers::largest() const {
   return all;
 }
 
-void Transfers::fetch(const Fetch& fetch, std::string received) {
-  if (received.size() >= fetch.content.bytes)
-    return parts_.core->contentFetched(fetch, std::move(received));
-  const std::uint64_t offset = received.size();
-  parts_.chunks.read(
-      {.peer = fetch.key.origin, .key = fetch.key}, {fetch.part}, offset,
-      [this, fetch, received = std::move(received)](const ChunkOutcome& outcome) mutable {
-        // The job holds slots meanwhile, so it goes back to its origin rather than wait.
-        if (outcome.bytes.empty()) return parts_.core->contentFetched(fetch, std::nullopt);
-        this->fetch(fetch, std::move(received += outcome.bytes));
-      });
-}
-
 void Transfers::peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply) {
   parts_.chunks.read(
       plan.source, {plan.part}, plan.offset,

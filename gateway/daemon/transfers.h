@@ -1,4 +1,4 @@
-// Moves whole files: scripts and inputs to a job's executor, and output and results to its origin.
+// Moves whole files: inputs to a job's executor, and output and results to its origin.
 #pragma once
 
 #include <deque>
@@ -17,7 +17,6 @@ class Transfers {
   // Each tells the core how it went.
   void stage(Staging staging);
   void collect(Collection collection);
-  void fetch(const Fetch& fetch, std::string received = {});
 
   void peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply);
   void feed(FeedPlan plan, std::function<void(ReplyBody)> reply);
