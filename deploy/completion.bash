@@ -26,7 +26,7 @@ _ferry() {
     words=$("${ask[@]}" bqueues -w | awk 'NR > 1 { print $1 }')
   elif [[ $before == -clusters || $command =~ ^(drain|resume|abandon)$ ]]; then
     words=$("${ask[@]}" lsclusters -w | awk 'NR > 1 { print $1 }')
-  elif [[ $command =~ ^(why|b(jobs|kill|peek|stop|resume|requeue|top|bot|hist))$ ]]; then
+  elif [[ $command =~ ^(why|fetch|b(jobs|kill|peek|stop|resume|requeue|top|bot|hist))$ ]]; then
     words=$("${ask[@]}" bjobs -noheader -o jobid)
   fi 2>/dev/null
   # Not compgen -W, which would expand what a name holds.

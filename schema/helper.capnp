@@ -114,6 +114,8 @@ struct ReturnFile {
   path @1 :Data;
   sourceName @2 :Data;
   append @3 :Bool;
+  makesFolders @4 :Bool;
+  umask @5 :UInt32;
 }
 
 struct HelperRequest {

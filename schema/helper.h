@@ -135,6 +135,8 @@ struct ReturnFile {
   std::string path;
   std::string sourceName;  // Names the file if `path` is a folder.
   bool append = false;
+  bool makesFolders = false;
+  std::uint32_t umask = 0;  // For those.
 };
 
 // At the executor: a chunk of the archive of the attempt's private folder, and its facts.

@@ -84,7 +84,7 @@ class Auditor {
   }
 
   [[nodiscard]] bool hasContents(const JobSpec& spec) const {
-    return std::ranges::all_of(std::array{spec.script, spec.environment}, [&](const auto& content) {
+    return std::ranges::all_of(spec.contents(), [&](const auto& content) {
       return content.bytes == 0 || database::get(db_, keys::content(content.hash));
     });
   }
@@ -144,7 +144,7 @@ class Auditor {
   void cripple(Job job, const std::optional<Submission>& submission, std::string problem) const {
     if (!job.placement) return found_({std::move(problem), "it is lost", {{keys::job(job.key())}}});
     job.adopted = true;
-    job.spec.script = job.spec.environment = {};
+    job.spec.script = job.spec.environment = job.spec.screenedEnvironment = {};
     found_({std::move(problem),
             "its present run is followed, and it cannot run again",
             {{keys::job(job.key()), encode(job)},

@@ -15,16 +15,17 @@
 #include "cluster_adapter/runner/login_shell.h"
 #include "cluster_adapter/runner/process_tree.h"
 #include "cluster_adapter/runner/script_file.h"
+#include "cluster_adapter/runner/work_folder.h"
 #include "platform/child_process.h"
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "schema/codec.h"
 #include "schema/retry_rules.h"
+#include "schema/start_failure.h"
 
 namespace ferry {
 namespace {
 
-constexpr int kNoWorkDirExit = 2;  // LSF's.
 constexpr int kExitCodeShift = 8;  // In a status of wait().
 
 // The script as its interpreter must see it: `#!` first, if it has one, and LF line ends.
@@ -86,20 +87,10 @@ void redirect(const std::string& path, int flags, int stream) {
   checked(::dup2(openFile(path, flags | O_NOCTTY, S_IRUSR | S_IWUSR).get(), stream), path);
 }
 
-// Returns why not, or nothing.
-std::string enterWorkDir(const std::string& workDir, const JobDetails& details) try {
-  if (createsWorkDir(details)) makeFolders(workDir, ACCESSPERMS);
-  checked(::chdir(workDir.c_str()), workDir);
-  return "";
+void redirectInput(const std::string& path) try {
+  redirect(path, O_RDONLY, STDIN_FILENO);
 } catch (const std::system_error& error) {
-  return error.what();
-}
-
-void enterScratch(const std::string& scratch) {
-  const mode_t mask = ::umask(0);
-  makeFolders(scratch, S_IRWXU);
-  ::umask(mask);
-  checked(::chdir(scratch.c_str()), scratch);
+  throw StartFailure(EndReason::InputFailed, error.what());
 }
 
 void writeHostFile(const AttemptFolder& folder, const Allocation& allocation) {
@@ -157,16 +148,13 @@ RunStart plannedStart(const RunSheet& sheet, pid_t pid) {
           .time = wallNow(),
           .workDir = wantedWorkDir(sheet.key, sheet.spec, sheet.details),
           .home = sheet.account.home,
-          .hosts = plain ? std::vector<HostShare>() : sharesOf(allocation)};
+          .hosts = plain ? std::vector<HostShare>() : sharesOf(allocation),
+          .sight = sheet.sight};
 }
 
 RunRequest freshRequest(const AttemptFolder& folder) {
   refreshFolder(folder.path());
   return folder.request();
-}
-
-std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key) {
-  return UserSpool{parentOf(folder.path())}.scratch(key);
 }
 
 void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, int runner,
@@ -188,22 +176,16 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     if (console) console->attachOutput();
 
     ::umask(details.umask & ACCESSPERMS);
-    if (const std::string problem = enterWorkDir(start.workDir, details); !problem.empty()) {
-      if (sheet.exitIfNoWorkDir)
-        giveUp(runner, start, EndReason::CwdNotExist, problem, kNoWorkDirExit);
-      start.workDir = workDirIn(scratchFolder(folder, sheet.key), sheet.details);
-      start.scratch = true;
-      enterScratch(start.workDir);
-    }
+    enterWorkFolder(folder, sheet, start);
     sendFrame(runner, encode(RunStatus{.start = start}));
-    const std::string input = placeInputs(folder, sheet, start);
+    placeInputs(folder, sheet, start);
     const Variables variables = jobEnvironment(folder, assignment, start, inherited);
     if (!details.preExec.empty()) {
       redirect(std::string(kNullDevice), O_RDONLY, STDIN_FILENO);
       if (const int code = runPreExec(folder, details.preExec, variables); code != 0)
         giveUp(runner, start, EndReason::PreExecFailed, "", code);
     }
-    redirect(input, O_RDONLY, STDIN_FILENO);
+    redirectInput(standardInput(folder, sheet, start));
     if (console) console->attachInput();
 
     std::vector<std::string> arguments =
@@ -214,6 +196,8 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     ::execve(arguments[0].c_str(), nullTerminated(arguments).data(),
              nullTerminated(environment).data());
     throwErrno(errno == E2BIG ? "the environment is too large for this host" : arguments[0]);
+  } catch (const StartFailure& failure) {
+    giveUp(runner, start, failure.reason(), failure.what(), exitCodeBeforeStart(failure.reason()));
   } catch (const std::exception& error) {
     giveUp(runner, start, EndReason::StartFailed, error.what(), kCannotRunExit);
   }

@@ -12,8 +12,6 @@ RunStart plannedStart(const RunSheet& sheet, pid_t pid);
 // The folder's request as it is now, whatever an NFS client has cached. Throws std::system_error.
 RunRequest freshRequest(const AttemptFolder& folder);
 
-std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key);
-
 // Called in the runner's new child, so that a path that hangs holds up only a process that the
 // runner can kill. Sends a RunStatus on the socket `runner` once the working folder is chosen, and
 // another, whose result has a reason and a message, if the command cannot be started.

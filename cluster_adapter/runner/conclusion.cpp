@@ -9,9 +9,9 @@
 #include <csignal>
 #include <system_error>
 
-#include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/delivery.h"
 #include "cluster_adapter/runner/job_files.h"
+#include "cluster_adapter/runner/work_folder.h"
 #include "schema/file_copies.h"
 
 namespace ferry {
@@ -91,7 +91,10 @@ bool deliverOrWithdraw(const AttemptFolder& folder, const Assignment& assignment
 // Each file has a process of its own, so that one that hangs does not cost the others.
 void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, RunStatus& status,
                    const Heartbeat& heartbeat) {
-  const std::vector<FileCopy>& copies = assignment.sheet.details.copies;
+  // A helper that takes over from a dead runner has the sheet as the gateway wrote it.
+  RunSheet sheet = assignment.sheet;
+  sheet.sight = status.start.sight;
+  const std::vector<FileCopy>& copies = sheet.details.copies;
   RunResult& result = status.result.value();
   const auto inChild = [&](const std::function<void(const Heartbeat&)>& work) {
     const auto attempt = [&](const Heartbeat& moving) {
@@ -105,15 +108,20 @@ void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, Ru
     succeedsInChild(attempt, assignment.patience / 2, heartbeat);
     heartbeat();
   };
-  std::vector<JobFile> files;
   result.returned.clear();
-  for (std::uint32_t copy = 0; copy < copies.size(); ++copy) {
-    const JobFile& file = files.emplace_back(folder, assignment.sheet, status.start, copy);
-    if (!returnsFiles(result)) continue;
+  for (std::uint32_t copy = 0; returnsFiles(result) && copy < copies.size(); ++copy) {
+    const JobFile file(folder, sheet, status.start, {Part::CopyIn, copy});
     if (copies[copy].after) inChild([&](const Heartbeat& moving) { file.sendBack(moving); });
     result.returned.push_back(file.outcome());
   }
-  inChild([&](const Heartbeat&) { std::ranges::for_each(files, &JobFile::tidy); });
+  inChild([&](const Heartbeat&) { tidyFiles(folder, sheet, status.start); });
+}
+
+bool areFilesHome(const JobDetails& details, const RunResult& result) {
+  return !owesLeftovers(details, result) &&
+         std::ranges::all_of(result.returned, [](const ReturnedFile& file) {
+           return file.problem.empty() && !awaitsFetching(file);
+         });
 }
 
 }  // namespace
@@ -124,18 +132,17 @@ void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStat
   RunResult& result = status.result.value();
   result.outputBytes = syncOutput(folder, Part::Output, result);
   result.errorBytes = syncOutput(folder, Part::Error, result);
-  if (!sheet.details.copies.empty()) {
+  if (!sheet.details.copies.empty() ||
+      (status.start.scratch && !programOf(sheet.spec, sheet.details).empty())) {
     folder.writeEnded(status);
     sendFilesBack(folder, assignment, status, heartbeat);
   }
-  result.scratchKept =
-      status.start.scratch && !removeIfUnused(scratchFolder(folder, sheet.key), sheet.details);
+  result.scratchKept = status.start.scratch && !removeIfUnused(folder, sheet);
   const std::string& output = sheet.details.output.path;
   if (sheet.deliverOutput && output == kNullDevice && !separatesError(sheet.details)) {
     result.delivered = true;
-  } else if (sheet.deliverOutput && !output.empty() &&
-             std::ranges::none_of(result.returned, awaitsFetching)) {
-    // Without -o, the origin keeps a copy. If it has files to fetch, it reports after them.
+  } else if (sheet.deliverOutput && !output.empty() && areFilesHome(sheet.details, result)) {
+    // Without -o, the origin keeps a copy. Its report must also say what became of the files.
     folder.writeEnded(status);
     result.delivered = deliverOrWithdraw(folder, assignment, status, heartbeat);
   }

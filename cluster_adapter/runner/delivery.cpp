@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <list>
 #include <system_error>
 
@@ -20,11 +19,13 @@ bool isFolder(const std::string& path) {
   return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-// `bsub` adds one of these names to a path that ends in a slash.
-bool namesFolder(std::string_view path) {
-  constexpr auto kEndings =
-      std::to_array<std::string_view>({"/", "/%J.out", "/%J.err", "/%J.%I.out", "/%J.%I.err"});
-  return std::ranges::any_of(kEndings, [&](std::string_view end) { return path.ends_with(end); });
+// Relative paths start from -cwd. Where that is missing or is the executor's own, the origin must
+// not make it, so they start from the submission folder.
+std::string folderOfOutput(const Handover& job) {
+  std::string workDir = wantedWorkDir(job.placement.key, job.spec, job.details);
+  const bool made =
+      createsWorkDir(job.details) && !runsInExecutorsFolder(job.details, job.placement.mobility);
+  return job.details.workDir.empty() || made || isFolder(workDir) ? workDir : job.details.submitDir;
 }
 
 // With -N it is mailed. A run that is repeated has none, since programs take it for the job's end.
@@ -41,7 +42,7 @@ class OutputDelivery {
       : job_(job),
         folder_(folder),
         onFailure_(onFailure),
-        workDir_(wantedWorkDir(job.placement.key, job.spec, job.details)),
+        workDir_(folderOfOutput(job)),
         umask_(job.details.umask & ACCESSPERMS) {
     const JobDetails& details = job.details;
     const bool separate = separatesError(details);
@@ -99,7 +100,7 @@ class OutputDelivery {
   // As in LSF, a folder gets files named after the job.
   [[nodiscard]] std::string filePath(const OutputFile& file, Part part) const {
     const AttemptKey& key = job_.placement.key;
-    std::string path = fileAtOrigin(job_, file);
+    std::string path = resolveJobFile(file.path, key, workDir_, job_.details.home);
     if (!path.ends_with('/') && !isFolder(path)) return path;
     const std::string index = key.index == 0 ? "" : fmt::format(".{}", key.index);
     return pathIn(
@@ -114,9 +115,7 @@ class OutputDelivery {
       OutputTarget target(path, file.overwrite,
                           {std::move(head), openSpooled(source), std::move(tail)}, source);
       if (target.committed()) return;
-      const bool inNewWorkDir = createsWorkDir(job_.details) && path.starts_with(workDir_);
-      if (inNewWorkDir) makeFolders(workDir_, ACCESSPERMS);
-      if (namesFolder(file.path)) makeFolders(parentOf(path), ACCESSPERMS);
+      if (!isFolder(parentOf(path))) makeFolders(parentOf(path), ACCESSPERMS);
       targets_.push_back(std::move(target));
     } catch (const std::system_error& error) {
       complain(path, error);

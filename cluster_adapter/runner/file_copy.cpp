@@ -122,6 +122,24 @@ std::string targetOf(const std::string& path, std::string_view sourceName) {
   return real.empty() ? named : real;
 }
 
+bool nameSameFile(const std::string& local, const std::string& remote) {
+  std::error_code unknown;
+  const std::string here = targetOf(local, remote);
+  const std::string there = targetOf(remote, local);
+  const std::filesystem::path real = std::filesystem::weakly_canonical(here, unknown);
+  return std::filesystem::equivalent(here, there, unknown) ||
+         (!real.empty() && real == std::filesystem::weakly_canonical(there, unknown));
+}
+
+bool haveSameContents(const Fd& first, const Fd& second) {
+  if (sizeOf(first) != sizeOf(second)) return false;
+  for (std::uint64_t offset = 0; offset < sizeOf(first); offset += bounds::kChunkBytes) {
+    if (readAt(first, offset, bounds::kChunkBytes) != readAt(second, offset, bounds::kChunkBytes))
+      return false;
+  }
+  return true;
+}
+
 void requireReplaceable(const std::string& target) {
   if (const std::optional<struct stat> status = statusAt(target)) requireRegular(*status);
 }

@@ -31,6 +31,12 @@ std::optional<std::string> readIfUnsized(const Fd& file);
 // `sourceName`.
 std::string targetOf(const std::string& path, std::string_view sourceName);
 
+// True if a copy between the two paths would be of a file onto itself, also if that is yet to be
+// made.
+bool nameSameFile(const std::string& local, const std::string& remote);
+
+bool haveSameContents(const Fd& first, const Fd& second);
+
 // Throws if something other than a regular file has the name.
 void requireReplaceable(const std::string& target);
 

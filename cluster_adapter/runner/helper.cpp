@@ -273,6 +273,10 @@ class Errand {
     // An append is better left whole. A replacement is begun afresh.
     dieWithGateway(!request.append);
     try {
+      if (request.makesFolders) {
+        const UmaskScope jobsUmask(request.umask & (S_IRWXG | S_IRWXO));
+        makeFolders(parentOf(request.path), ACCESSPERMS);
+      }
       Homecoming file{.source = openSpooled(kept.path()),
                       .facts = kept.whole().value_or(FileFacts{}),
                       .target = targetOf(request.path, request.sourceName),

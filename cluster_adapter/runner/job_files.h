@@ -5,24 +5,29 @@
 
 namespace ferry {
 
-// Puts the job's input files where it expects them, and returns the path of its standard input.
-// Called in the job's working folder. Throws std::exception with the cause.
-std::string placeInputs(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start);
+// Puts the job's input files where it expects them. Called in the job's working folder. Throws
+// StartFailure.
+void placeInputs(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start);
 
-// Where a job runs in its scratch folder: so deep that no `..` of a copy leads out of it.
-std::string workDirIn(const std::string& scratch, const JobDetails& details);
+// The path of the job's standard input. Throws StartFailure.
+std::string standardInput(const AttemptFolder& folder, const RunSheet& sheet,
+                          const RunStart& start);
 
-// Removes a scratch folder that holds nothing but the working folder. False if it stays.
-bool removeIfUnused(const std::string& scratch, const JobDetails& details);
+// After the job: removes a copy cut short, and what is there only for the copying.
+void tidyFiles(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start);
 
-// One `bsub -f` at the executor. Each step may hang on the user's paths.
+// One `bsub -f`, or the job's program, at the executor. Each step may hang on the user's paths.
 class JobFile {
  public:
-  JobFile(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start,
-          std::uint32_t copy);
+  // The piece is a CopyIn, also for a copy that only comes back, or the Program.
+  JobFile(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start, Piece piece);
 
-  // Before the job. Throws std::exception with the cause.
+  // Before the job, and before any copy is placed: notes what is at REMOTE already.
+  void noteEarlierFile() const;
+  // Before the job. Throws StartFailure.
   void place() const;
+  // Before the job: makes the folder that its result is written in.
+  void makeResultFolder() const;
 
   // After the job: writes the file to its place at the origin if that can be done from here, and
   // otherwise puts it in the spool folder. It can be repeated, and leaves notes for outcome().
@@ -30,7 +35,6 @@ class JobFile {
   // Reads only the spool folder.
   [[nodiscard]] ReturnedFile outcome() const;
 
-  // Last of all: removes a copy cut short, and what a scratch folder holds only for the copying.
   void tidy() const;
 
  private:
@@ -39,18 +43,24 @@ class JobFile {
                                  const std::string& home) const;
   [[nodiscard]] std::string printedFile() const;
   [[nodiscard]] bool isInScratch(const std::string& path) const;
-  [[nodiscard]] std::string noteOf(Part part, std::string_view what) const;
+  [[nodiscard]] std::string noteOf(Piece piece, std::string_view what) const;
   [[nodiscard]] FileFacts factsToReturn(const Fd& file, const std::string& source) const;
+  [[nodiscard]] bool isLocalItself(const std::string& path) const;
+  [[nodiscard]] bool isRemovable(const std::string& path) const;
+  // False if the target has those bytes already. Throws if it is a file that must not be replaced.
+  [[nodiscard]] bool mayReplace(const std::string& target, const Fd& source) const;
   void placeFromSpool(const std::string& target) const;
   void placeDirectly(const std::string& target) const;
+  void requireWritten(const std::string& source) const;
   [[nodiscard]] bool writesDirectly(const std::string& source, const Heartbeat& heartbeat) const;
   void gather(const std::string& source, const Heartbeat& heartbeat) const;
 
   const AttemptFolder& folder_;
   const RunSheet& sheet_;
   const RunStart& start_;
-  std::uint32_t index_;
-  const FileCopy& copy_;
+  Piece in_;
+  Piece back_;
+  FileCopy copy_;
   std::string local_;
   std::string remote_;
 };

@@ -81,7 +81,7 @@ std::string headers(const Handover& job) {
                    reportedName(job), place.key.origin, done ? "Done" : "Exited")});
 }
 
-std::string heading(const Handover& job, bool scratchKept) {
+std::string heading(const Handover& job) {
   const Placement& place = job.placement;
   const Terms& terms = *job.spec.terms;
   const RunStart start = place.execution.start.value_or(RunStart{});
@@ -98,17 +98,9 @@ std::string heading(const Handover& job, bool scratchKept) {
     }
     lines.push_back(fmt::format("<{}> was used as the home directory.", start.home));
     lines.push_back(fmt::format("<{}> was used as the working directory.", start.workDir));
-    if (start.scratch) {
-      lines.push_back(
-          fmt::format("That is a scratch folder, since <{}> could not be entered in cluster <{}>.",
-                      wantedWorkDir(place.key, job.spec, job.details), place.cluster));
-      if (place.cluster != place.key.origin) {
-        lines.emplace_back("Either files are not shared, or that folder is missing or closed.");
-      }
-      if (scratchKept) {
-        lines.emplace_back("The scratch folder is kept for that cluster's KEEP_FILES_DAYS.");
-      }
-    }
+    if (start.scratch) lines.emplace_back("That is a private folder of this job.");
+    if (place.execution.result && place.execution.result->scratchKept)
+      lines.emplace_back("`bjobs -l` says where the files that it left there are.");
     lines.push_back("Started at " + dateText(start.time));
   }
   return joinLines(std::move(lines));
@@ -173,7 +165,7 @@ std::string fileAtOrigin(const Handover& job, const OutputFile& file) {
                         job.details.home);
 }
 
-std::string reportOfStart(const Handover& job) { return heading(job, false); }
+std::string reportOfStart(const Handover& job) { return heading(job); }
 
 std::string reportHead(const Handover& job, std::string_view script) {
   return headers(job) + "\n" + reportBody(job, script);
@@ -184,7 +176,7 @@ std::string reportBody(const Handover& job, std::string_view script) {
   return fmt::format(
       "{0}Terminated at {1}\nResults reported at {1}\n\n{2}\n{3}\n{4}\n"
       "The output (if any) follows:\n\n",
-      heading(job, result.scratchKept), dateText(result.time),
+      heading(job), dateText(result.time),
       quotedScript(script.empty() ? job.details.command : script), outcomeText(result),
       usage(job, result));
 }

@@ -8,8 +8,10 @@
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/conclusion.h"
 #include "cluster_adapter/runner/post_exec.h"
+#include "cluster_adapter/runner/remote_locks.h"
 #include "cluster_adapter/runner/stop_follower.h"
 #include "cluster_adapter/runner/supervisor.h"
+#include "cluster_adapter/runner/work_folder.h"
 #include "platform/host.h"
 
 namespace ferry {
@@ -72,6 +74,12 @@ void runAttempt(const std::string& path) {
   if (::geteuid() == 0 && assignment->sheet.account.uid) {
     throw std::runtime_error(folder.path() + " holds a user's job, which must not run as root");
   }
+  // These may wait for long, and until the claim the gateway can still take the job back.
+  RunSheet& sheet = assignment->sheet;
+  sheet.sight = lookAtFolders(sheet);
+  if (sheet.mobility == Mobility::Bound && sheet.sight != Sight::Same)
+    return folder.claimToDecline(sheet.sight);
+  const Fd results = lockResults(folder, sheet);
   blockSignals();
   std::optional<StopFollower> follower;
   if (assignment->sheet.adapter == AdapterKind::Lsf) follower.emplace();

@@ -7,6 +7,7 @@
 #include <system_error>
 #include <thread>
 
+#include "gateway/client/job_survey.h"
 #include "gateway/client/output_folders.h"
 #include "gateway/syntax/words.h"
 #include "platform/folder_mark.h"
@@ -178,11 +179,26 @@ Answer Client::ask(RequestBody body) {
   return std::get<Answer>(std::move(reply));
 }
 
+// The commands are linked without the name service, so the gateway corrects a wrong $HOME.
+template <class Answer>
+Answer Client::askWithSurvey(const std::function<RequestBody(const std::string& home)>& request) {
+  if (!home_) home_ = likelyHome();
+  ReplyBody reply = askUntilAnswered(request(*home_));
+  if (const auto* wanted = std::get_if<HomeWanted>(&reply)) {
+    home_ = wanted->home;
+    reply = askUntilAnswered(request(*home_));
+  }
+  if (!std::holds_alternative<Answer>(reply)) throw DecodeError(kWrongReply);
+  return std::get<Answer>(std::move(reply));
+}
+
 Submitted Client::submit(Submit request) {
   if (request.token == Token{}) request.token = randomToken();
-  const JobDetails details = request.details;
-  auto submitted = ask<Submitted>(std::move(request));
-  checkFolders(details);
+  auto submitted = askWithSurvey<Submitted>([&](const std::string& home) {
+    surveyJob(request.details, request.environment, home);
+    return request;
+  });
+  checkFolders(request.details);
   return submitted;
 }
 
@@ -190,7 +206,11 @@ std::vector<Submitted> Client::submitMany(SubmitMany& batch) try {
   for (Submit& job : batch.jobs) {
     if (job.token == Token{}) job.token = randomToken();
   }
-  std::vector<Submitted> taken = ask<SubmittedMany>(batch).jobs;
+  std::vector<Submitted> taken = askWithSurvey<SubmittedMany>([&](const std::string& home) {
+                                   for (Submit& job : batch.jobs)
+                                     surveyJob(job.details, batch.environment, home);
+                                   return batch;
+                                 }).jobs;
   if (taken.size() > batch.jobs.size()) throw DecodeError(kWrongReply);
   for (std::size_t i = 0; i < taken.size(); ++i) checkFolders(batch.jobs[i].details);
   return taken;

@@ -112,6 +112,8 @@ class Client {
  private:
   template <class Answer>
   Answer ask(RequestBody body);
+  template <class Answer>
+  Answer askWithSurvey(const std::function<RequestBody(const std::string& home)>& request);
   ReplyBody askUntilAnswered(RequestBody body);
 
   // What has become of one request so far.
@@ -129,6 +131,7 @@ class Client {
   Options options_;
   std::unique_ptr<Connection> connection_;
   std::set<std::string> checkedFolders_;
+  std::optional<std::string> home_;
 };
 
 }  // namespace ferry

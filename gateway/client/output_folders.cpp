@@ -1,6 +1,5 @@
 #include "gateway/client/output_folders.h"
 
-#include <cstdlib>
 #include <filesystem>
 #include <system_error>
 
@@ -9,8 +8,7 @@
 namespace ferry {
 
 std::set<std::string> outputFolders(const JobDetails& details) {
-  const char* variable = ::secure_getenv("HOME");
-  const std::string home = variable != nullptr ? variable : "/";
+  const std::string& home = details.survey.home;
   const std::string workDir = resolveJobFile(details.workDir, {}, details.submitDir, home);
   std::set<std::string> folders;
   for (const OutputFile* file : {&details.output, &details.error}) {

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "gateway/syntax/credentials.h"
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
 #include "platform/host.h"
@@ -41,6 +42,20 @@ std::uint32_t currentUmask() {
   return mask;
 }
 
+// Whoever names a credential in -env means it to travel.
+std::vector<std::string> namedCredentials(std::span<const syntax::EnvironmentRule> rules,
+                                          std::string_view environment) {
+  using Kind = syntax::EnvironmentRule::Kind;
+  std::vector<std::string> names;
+  if (rules.empty()) return names;
+  const syntax::VariableNames credentials = syntax::credentialsIn(environment);
+  for (const syntax::EnvironmentRule& rule : rules) {
+    if ((rule.kind == Kind::Copy || rule.kind == Kind::Set) && credentials.contains(rule.name))
+      names.push_back(rule.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 void applyDefaults(Submit& request, const ClientConfig& config) {
@@ -61,6 +76,7 @@ Submit Surroundings::requestFor(const syntax::Submission& submission, const Hook
   if (!submission.scriptFile.empty()) {
     request.environment += fmt::format("{}={}", kScriptFileVariable, submission.scriptFile) + '\0';
   }
+  request.details.namedVariables = namedCredentials(submission.environment, request.environment);
   request.fromHost = host_;
   request.details.submitDir = folder_;
   request.details.umask = umask_;

@@ -60,6 +60,8 @@ void examineLiveSite(Examination& examination, std::optional<Seconds> probeFor) 
     examination.add(doctor::checkGateway(overview, release()));
     examination.add(doctor::checkPeers(overview));
     if (probeFor) examination.add(doctor::probeRoutes(client, overview.federation, *probeFor));
+    // The probes' jobs show what their nodes see.
+    examination.add(doctor::checkSharing(probeFor ? client.overview() : overview));
   } catch (const GatewayAway& absence) {
     examination.add(
         {doctor::fault(absence.what(),

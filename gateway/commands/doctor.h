@@ -39,6 +39,7 @@ Findings checkDisks(const Config& config);
 // From what the gateway says of itself. `ownRelease` is this program's.
 Findings checkGateway(const Overview& overview, std::string_view ownRelease);
 Findings checkPeers(const Overview& overview);
+Findings checkSharing(const Overview& overview);
 
 // The jobs are the caller's. Those that have not ended in time are killed.
 Findings probeRoutes(Client& client, const ClusterList& federation, Seconds patience);

@@ -6,6 +6,7 @@
 #include <set>
 #include <thread>
 
+#include "gateway/client/job_survey.h"
 #include "gateway/commands/doctor.h"
 #include "gateway/commands/job_facts.h"
 #include "gateway/policy/placement.h"
@@ -37,13 +38,15 @@ bool mayPassSoon(const Verdict& verdict) {
 
 class Probe {
  public:
-  Probe(Client& client, Way way, bool needsHosts) : client_(client), way_(std::move(way)) {
+  Probe(Client& client, Way way, bool needsHosts, bool atHome)
+      : client_(client), way_(std::move(way)) {
     Submit request{.queues = {way_.first},
                    .name = "ferry-doctor",
                    .clusters = {{way_.second}},
                    .fromHost = shortHostName(),
                    .details = {.command = R"sh(echo "as $(id -un) on host $(uname -n)")sh",
-                               .submitDir = "/",
+                               // A peer then shows whether it sees the folders that users work in.
+                               .submitDir = atHome ? "/" : likelyHome(),
                                .umask = 077},
                    .environment = std::string("PATH=/usr/bin:/bin") + '\0',
                    .rerun = Rerun::No};
@@ -133,7 +136,8 @@ Findings probeRoutes(Client& client, const ClusterList& federation, Seconds pati
   const ClusterStatus& own = federation.clusters.front();
   // A gateway with no slots at all is there to forward.
   for (const Way& way : waysOf(client, federation))
-    probes.emplace_back(client, way, way.second != own.name || own.slots > 0);
+    probes.emplace_back(client, way, way.second != own.name || own.slots > 0,
+                        way.second == own.name);
   const SteadyTime deadline = steadyNow() + patience;
   while (
       !std::ranges::all_of(probes, [](const Probe& probe) { return probe.finding.has_value(); })) {

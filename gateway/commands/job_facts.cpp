@@ -63,16 +63,30 @@ bool wasHeldBefore(std::span<const JobEvent> later, const JobView& job) {
   return job.state == JobState::Held;
 }
 
-std::string scratchNote(const JobView& job, const RunStart& start) {
+std::string privateFolderNote(const JobView& job, const RunStart& start) {
   std::string note = fmt::format(
-      "The job's folder could not be entered on <{}>, so it was given {}", firstHost(job),
-      start.workDir.empty() ? "a scratch folder" : "the scratch folder <" + start.workDir + '>');
-  // Only a runner that lived to give an exit code has looked into the folder.
-  const bool leftEmpty = job.result && job.result->hasExitCode && !job.result->scratchKept;
-  note += leftEmpty ? ", which it left empty"
-                    : ", which unless empty is kept for KEEP_FILES_DAYS after the job's end";
-  if (job.forwarded) note += ". Either files are not shared, or its folder is missing or closed";
+      "The job was given {} on <{}>",
+      start.workDir.empty() ? "a private folder" : "the private folder <" + start.workDir + '>',
+      firstHost(job));
+  if (start.sight == Sight::OtherHome) note += ", which does not see its user's home folder";
+  if (start.sight == Sight::OtherFolder) note += ", which does not see its own";
+  if (start.sight == Sight::Same) note += ", so that its files of -f meet no others";
   return note;
+}
+
+// Empty if there are none.
+std::string leftoversNote(const JobView& job) {
+  const KeptOutput& kept = job.kept;
+  if (!kept.leftoversFolder.empty())
+    return fmt::format("The files that it left there have come home to <{}>", kept.leftoversFolder);
+  if (!job.result || (!job.result->scratchKept && job.result->keptUntil == WallTime())) return "";
+  std::string note = "The files that it left there ";
+  if (!kept.leftoversProblem.empty())
+    note += fmt::format("did not come home ({}), and ", kept.leftoversProblem);
+  if (job.result->keptUntil == WallTime()) return note + "stay for that cluster's KEEP_FILES_DAYS";
+  return note + fmt::format("are kept until {}; get them with: ferry fetch {}",
+                            longTime(job.result->keptUntil),
+                            job.ref.index == 0 ? toString(job.ref) : '"' + toString(job.ref) + '"');
 }
 
 // A job that no cluster has gets a verdict for its own cluster first, and then for the others.
@@ -212,7 +226,13 @@ std::vector<std::string> jobNotes(const JobView& job) {
                                 job.placement->cluster, longTime(job.staleSince)));
   }
   if (const RunStart* start = startOf(job); start != nullptr && start->scratch) {
-    notes.push_back(scratchNote(job, *start));
+    notes.push_back(privateFolderNote(job, *start));
+    if (std::string note = leftoversNote(job); !note.empty()) notes.push_back(std::move(note));
+  }
+  if (const std::vector<std::string>& names = job.spec.terms->credentials.names;
+      !names.empty() && !(job.placement && job.placement->withCredentials)) {
+    notes.push_back("These variables look like credentials, and do not leave this cluster: " +
+                    syntax::join(names, ", "));
   }
   if (job.placement && job.placement->execution.extension)
     notes.push_back(extensionNote(*job.placement->execution.extension));

@@ -10,6 +10,7 @@
 #include "gateway/commands/doctor.h"
 #include "gateway/commands/drain.h"
 #include "gateway/commands/elastic.h"
+#include "gateway/commands/fetch.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/rekey.h"
 #include "gateway/commands/session.h"
@@ -53,6 +54,10 @@ class FerryProgram {
         [this] { return runWhy(job_); })
         .add_option("JOB", job_, "The job's id")
         ->required();
+    CLI::App& fetch = add("fetch", "Bring here the files that a job left in its private folder",
+                          "ferry fetch 12 results", [this] { return runFetch(job_, file_); });
+    fetch.add_option("JOB", job_, "The job's id")->required();
+    fetch.add_option("DIR", file_, "Where they go; the default is ID.files. Nothing is replaced");
     add("status", "Show the link, capacity and backlog of every peer", "ferry status", runStatus);
     add("top", "Watch links, backlog, limits and transfers, live", "ferry top", runTop);
     addCareCommands();

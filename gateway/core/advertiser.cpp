@@ -66,7 +66,10 @@ Summary Advertiser::summaryFor(const std::string& peer) const {
                   .rulesVersion = context_.changes.rulesVersion,
                   .abilities = local.backend().abilities,
                   .problem = local.backend().problem,
-                  .plannable = !queuesJobs(config)};
+                  .plannable = !queuesJobs(config),
+                  .revision = kRevision};
+  if (const PeerConfig* configured = config.findPeer(peer))
+    summary.sharedFiles = configured->sharedFiles;
   if (summary.plannable) summary.holds = local.allHolds();
   for (const QueueConfig& queue : config.queues) {
     if (queue.remoteOnly || !listed(queue.receiveFrom, peer)) continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gateway/core/screening.h"
 #include "schema/file_copies.h"
 
 namespace ferry {
@@ -16,7 +17,7 @@ ChunkSource inputSource(const Context& context, const Job* job, Piece piece) {
   if (!details || owner == nullptr ||
       std::ranges::count(inputsOf(key, job->spec, *details, job->placement->mobility), piece) == 0)
     return {};
-  return InputSource{*owner, key, pathAtOrigin(key, job->spec, *details, piece)};
+  return InputSource{*owner, key, pathAtOrigin(key, job->spec, *details, piece), piece.isFolder()};
 }
 
 }  // namespace
@@ -26,7 +27,8 @@ ChunkSource chunkSource(const Context& context, const Origin& origin, const Exec
   if (read.part == Part::Script || read.part == Part::Environment) {
     const Job* job = origin.findPlaced(peer, read.key);
     if (job == nullptr) return {};
-    return read.part == Part::Script ? job->spec.script : job->spec.environment;
+    return read.part == Part::Script ? job->spec.script
+                                     : environmentFor(job->spec, *job->placement);
   }
   if (const Piece piece{read.part, read.copy}; piece.isInput())
     return inputSource(context, origin.findPlaced(peer, read.key), piece);

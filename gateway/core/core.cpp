@@ -131,7 +131,8 @@ struct Core::Parts {
   Executor executor{context, post};
   Advertiser advertiser{context, post, executor};
   Quarantine quarantine{context, post};
-  Scheduler scheduler{context, post, origin, executor};
+  Surveyor surveyor{context, origin};
+  Scheduler scheduler{context, post, origin, executor, surveyor};
   Gatekeeper gatekeeper{context, origin};
   Timetable timetable{context, origin, executor};
   Reserver reserver{context, executor};
@@ -221,6 +222,7 @@ void Core::receive(const std::string& peer, Frame frame) {
   if (arrival == Channel::Arrival::LinkUp || arrival == Channel::Arrival::LinkUpAnew) {
     parts_->advertiser.linkUp(peer);
     parts_->context.refusals.retry(peer);
+    parts_->context.capacity.sight.retry(peer);
   }
   // The summary follows the messages that waited in the outbox, so kills are heard before this.
   if (!channel->settled()) return;
@@ -278,8 +280,12 @@ bool Core::hasContent(const ContentRef& content) const {
   return parts_->context.ledger.hasContent(content);
 }
 
-void Core::staged(const AttemptKey& key, const std::string& problem) {
-  parts_->executor.staged(key, problem);
+void Core::staged(const AttemptKey& key, std::optional<StagingFault> fault) {
+  parts_->executor.staged(key, std::move(fault));
+}
+
+void Core::surveyed(JobId job, FolderSurvey survey) {
+  parts_->surveyor.surveyed(job, std::move(survey));
 }
 
 void Core::collected(const AttemptKey& key, const Collected& outcome) {
@@ -310,6 +316,7 @@ void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers&
     context.plans.clear();
     context.backlog.formLines();
     context.parked.formLines();
+    for (const auto& [name, peer] : config->peers) context.capacity.sight.retry(name);
   }
   changed |= directory.wantsGroupLookup();
   directory.groupsLookedUp();
@@ -358,6 +365,7 @@ void Core::answer(RequestId request, ReplyBody body) {
 Turn Core::endTurn() {
   Context& context = parts_->context;
   context.roomChanged |= context.refusals.expire(context.now.steady);
+  context.roomChanged |= context.capacity.sight.expire(context.now.steady);
   if (context.recalls.expire(context.now.steady)) context.roomChanged = context.offerChanged = true;
   context.ledger.expireRetentions(context.now.wall);
   parts_->updateQuarantine();
@@ -389,10 +397,10 @@ std::optional<SteadyTime> Core::deadline() const {
   }
   if (parts.origin.hasLeftOvers()) first = earlier(first, context.now.steady + Millis(1));
   for (const auto& due :
-       {context.refusals.deadline(), context.recalls.deadline(), parts.executor.deadline(),
-        parts.advertiser.deadline(), parts.scheduler.deadline(), parts.quarantine.deadline(),
-        parts.desk.deadline(), parts.gatekeeper.deadline(), context.dispatches.deadline(),
-        parts.timetable.deadline(), parts.reserver.deadline()}) {
+       {context.refusals.deadline(), context.capacity.sight.deadline(), context.recalls.deadline(),
+        parts.executor.deadline(), parts.advertiser.deadline(), parts.scheduler.deadline(),
+        parts.quarantine.deadline(), parts.desk.deadline(), parts.gatekeeper.deadline(),
+        context.dispatches.deadline(), parts.timetable.deadline(), parts.reserver.deadline()}) {
     first = earlier(first, due);
   }
   for (const auto& [peer, channel] : parts.post.channels())

@@ -84,8 +84,10 @@ class Core {
   // No bytes are needed for content that has come meanwhile for another job.
   void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
   [[nodiscard]] bool hasContent(const ContentRef& content) const;
-  // With a problem, the job ends without starting.
-  void staged(const AttemptKey& key, const std::string& problem);
+  // With a fault, the job ends without starting.
+  void staged(const AttemptKey& key, std::optional<StagingFault> fault);
+  // The survey is empty if the folders could not be looked at.
+  void surveyed(JobId job, FolderSurvey survey);
   void collected(const AttemptKey& key, const Collected& outcome);
   void choreDone(Chore chore);
   void booked(const std::string& name, const std::string& problem);

@@ -46,6 +46,9 @@ ClusterStatus peerStatus(const Context& context, const std::string& name, const 
   status.drained = context.rules.drainedPeers.contains(name);
   status.release = channel.release();
   status.clockAheadMillis = channel.clockAhead().count();
+  status.folders = context.capacity.sight.sharingWith(name);
+  status.folders.comparable = summary.revision >= kFolderRevision;
+  status.folders.stated = peer != nullptr && peer->sharedFiles && summary.sharedFiles;
   return status;
 }
 

@@ -18,6 +18,23 @@ constexpr Millis kLongestWaitForStart{250};
 
 Failure notFound() { return {FailureKind::NotFound, "No matching job found"}; }
 
+std::optional<Failure> whyNothingToFetch(const JobView& job) {
+  const auto refused = [](std::string message) {
+    return Failure{FailureKind::Refused, std::move(message)};
+  };
+  if (job.array) return refused("The job is an array; name one of its elements");
+  if (!job.result) return refused("The job has not ended yet");
+  if (!job.kept.leftoversFolder.empty())
+    return refused("The job's files have come home to " + job.kept.leftoversFolder);
+  if (job.placement && job.result->keptUntil != WallTime()) return std::nullopt;
+  if (!job.placement || !job.result->scratchKept)
+    return refused("The job left no files in a private folder");
+  return refused(
+      fmt::format("The release that ran the job at cluster <{}> cannot send its files; `bjobs -l` "
+                  "says where they are",
+                  job.placement->cluster));
+}
+
 }  // namespace
 
 void Desk::take(RequestId request, const Account& caller, RequestBody body) {
@@ -209,10 +226,20 @@ void Desk::peek(const Question& question, const Peek& wanted) {
   const JobRef ref = plain(wanted.job);
   std::optional<JobView> job = findLive(ref, nullptr);
   if (!job) job = context_.ledger.findEnded(ref);
-  if (!job || (wanted.part != Part::Output && wanted.part != Part::Error))
+  if (!job ||
+      (wanted.part != Part::Output && wanted.part != Part::Error && wanted.part != Part::Leftovers))
     return refuse(notFound());
   if (!select(question.caller, {}, true).mayRead(job->spec)) {
     return refuse({FailureKind::PermissionDenied, "User permission denied"});
+  }
+  if (wanted.part == Part::Leftovers) {
+    if (std::optional<Failure> failure = whyNothingToFetch(*job))
+      return refuse(std::move(*failure));
+    return planPeek({.request = question.request,
+                     .source = {.key = job->placement->key},
+                     .part = wanted.part,
+                     .offset = wanted.offset},
+                    *job);
   }
   const Failure finished{FailureKind::Refused, "Job has already finished"};
   if (!job->placement || !hasStarted(job->placement->execution.phase)) {
@@ -232,15 +259,22 @@ void Desk::peek(const Question& question, const Peek& wanted) {
   } else if (result && result->hasExitCode) {
     return answer(question.request, Peeked{.jobEnded = true, .attempt = placement.key.attempt});
   }
-  const Channel* channel = plan.source.keptCopy ? nullptr : post_.find(placement.cluster);
-  const Account* account = context_.rules.directory.findAccount(job->spec.terms->user);
+  planPeek(std::move(plan), *job);
+}
+
+void Desk::planPeek(PeekPlan plan, const JobView& job) {
+  const std::string& cluster = job.placement->cluster;
+  const Channel* channel = plan.source.keptCopy ? nullptr : post_.find(cluster);
+  const Account* account = context_.rules.directory.findAccount(job.spec.terms->user);
   if (channel != nullptr && !channel->up()) {
-    return refuse(
-        {FailureKind::Unreachable,
-         fmt::format("Cluster <{}>, which has the output, is disconnected", placement.cluster)});
+    return answer(plan.request,
+                  Failure{FailureKind::Unreachable,
+                          fmt::format("Cluster <{}>, which has the {}, is disconnected", cluster,
+                                      plan.part == Part::Leftovers ? "files" : "output")});
   }
-  if (account == nullptr) return refuse(finished);
-  if (channel != nullptr) plan.source.peer = placement.cluster;
+  if (account == nullptr)
+    return answer(plan.request, Failure{FailureKind::Refused, "Job has already finished"});
+  if (channel != nullptr) plan.source.peer = cluster;
   plan.source.account = *account;
   context_.turn.peeks.push_back(std::move(plan));
 }

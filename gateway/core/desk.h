@@ -55,6 +55,7 @@ class Desk {
   [[nodiscard]] bool isWorthWaitingFor(const Question& question) const;
   void await(const Question& question, const AwaitJob& wanted);
   void peek(const Question& question, const Peek& wanted);
+  void planPeek(PeekPlan plan, const JobView& job);
   void feed(const Question& question, const Feed& wanted);
   void list(const Question& question, ListJobs query);
   void scanOwn(PageDraft& draft, VerdictCache& cache) const;

@@ -196,11 +196,9 @@ void Executor::apply(const std::string& origin, const Release& release) {
   };
   owe(ChoreKind::RemoveAttemptFolder,
       release.keepOutput ? context_.config().keepFilesPeriod : kLinger);
-  // Without a result from the runner, nobody knows what the scratch folder holds.
-  const bool inScratch = attempt.execution.start && attempt.execution.start->scratch;
-  if (result && (result->scratchKept || (inScratch && !result->hasExitCode))) {
-    owe(ChoreKind::RemoveScratch, context_.config().keepFilesPeriod);
-  }
+  if (result && (result->scratchKept || result->keptUntil != WallTime()))
+    owe(ChoreKind::RemoveScratch,
+        release.tookLeftovers ? kLinger : context_.config().keepFilesPeriod);
   count(*entry, Sign::Remove);
   context_.ledger.releaseContents(attempt.spec);
   changed_.insert(release.key);
@@ -255,7 +253,7 @@ void Executor::enter(Entry& entry, Execution execution) {
 }
 
 // "It never started" is said only of what this process has seen for itself.
-void Executor::giveBack(Entry& entry, std::optional<Verdict> refusal) {
+void Executor::giveBack(Entry& entry, std::optional<Verdict> refusal, Sight declined) {
   Attempt& attempt = entry.attempt;
   if (entry.drive.fromDisk && !attempt.prepared && !attempt.mayHaveRun) {
     doubt(entry);
@@ -265,7 +263,8 @@ void Executor::giveBack(Entry& entry, std::optional<Verdict> refusal) {
   }
   enter(entry, {.phase = Phase::Returned,
                 .account = entry.attempt.execution.account,
-                .refusal = std::move(refusal)});
+                .refusal = std::move(refusal),
+                .declined = declined});
 }
 
 // Nothing is done with the attempt until the spool has been asked about it.
@@ -282,13 +281,11 @@ void Executor::doubt(Entry& entry) {
 }
 
 void Executor::end(Entry& entry, RunResult result) {
-  // An origin of revision 0 could not read these two reasons.
-  const bool byLimit =
-      result.reason == EndReason::MemoryLimit || result.reason == EndReason::CpuLimit;
-  if (byLimit && entry.attempt.spec.revision == 0 && !isOwn(entry.attempt)) {
-    result.message = endReasonText(result);
-    result.reason = EndReason::Backend;
-  }
+  // Without a result from the runner, nobody knows what the private folder holds.
+  const std::optional<RunStart>& start = entry.attempt.execution.start;
+  const bool keepsFolder = result.scratchKept || (start && start->scratch && !result.hasExitCode);
+  result.keptUntil =
+      keepsFolder ? context_.now.wall + context_.config().keepFilesPeriod : WallTime();
   if (entry.drive.outlivedReservation && result.reason == EndReason::Admin)
     result.message = "its reservation has ended";
   Execution execution = entry.attempt.execution;

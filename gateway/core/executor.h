@@ -100,7 +100,7 @@ class Executor {
   // `exists` is false if the name service knows no such account, and unset if it failed.
   void accountLookedUp(const std::string& name, std::optional<bool> exists);
   void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
-  void staged(const AttemptKey& key, const std::string& problem);
+  void staged(const AttemptKey& key, std::optional<StagingFault> fault);
   void observe(const Observation& observation);
   // The back end's latest figures count the jobs that have started. Returns whether there were any.
   bool noteCapacity();
@@ -184,7 +184,7 @@ class Executor {
   // Life cycle.
   void follow(Entry& entry, const Control& control, bool askedHere);
   void enter(Entry& entry, Execution execution);
-  void giveBack(Entry& entry, std::optional<Verdict> refusal);
+  void giveBack(Entry& entry, std::optional<Verdict> refusal, Sight declined = Sight::Untested);
   void doubt(Entry& entry);
   void end(Entry& entry, RunResult result);
   void noteQueued(Entry& entry, std::string reason);

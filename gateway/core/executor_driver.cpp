@@ -7,7 +7,9 @@
 #include "gateway/core/executor.h"
 #include "gateway/core/reserver.h"
 #include "gateway/policy/demand.h"
+#include "schema/file_copies.h"
 #include "schema/job_paths.h"
+#include "schema/start_failure.h"
 
 namespace ferry {
 namespace {
@@ -30,15 +32,9 @@ bool isClaimed(SpoolState spool) {
          spool == SpoolState::Suspended;
 }
 
-// An origin of revision 0 serves no files.
-bool filesTravel(const Attempt& attempt) {
-  return !attempt.sharedFiles && attempt.spec.revision > 0;
-}
-
 bool takesFiles(const Attempt& attempt) {
-  const JobDetails& details = attempt.details;
-  return filesTravel(attempt) && ((!details.input.empty() && details.input != kNullDevice) ||
-                                  std::ranges::any_of(details.copies, &FileCopy::before));
+  return !attempt.sharedFiles &&
+         !inputsOf(attempt.key, attempt.spec, attempt.details, attempt.mobility).empty();
 }
 
 // That needs only the spool, so it does not wait for a back end that is away.
@@ -141,16 +137,20 @@ void Executor::launch(Entry& entry) {
   }
 }
 
-void Executor::staged(const AttemptKey& key, const std::string& problem) {
+void Executor::staged(const AttemptKey& key, std::optional<StagingFault> fault) {
   const auto found = entries_.find(key);
   if (found == entries_.end() || !found->second.isStaging()) return;
   Entry& entry = found->second;
   entry.drive.staging = false;
-  if (problem.empty()) {
-    update(entry, [&] { entry.attempt.staged = true; });
+  if (fault) {
+    // With the exit code that a runner gives for the same cause, so that placement changes nothing.
+    entry.drive.cancellation = {.time = context_.now.wall,
+                                .hasExitCode = true,
+                                .exitCode = exitCodeBeforeStart(fault->reason),
+                                .reason = fault->reason,
+                                .message = std::move(fault->message)};
   } else {
-    entry.drive.cancellation = {
-        .time = context_.now.wall, .reason = EndReason::StartFailed, .message = problem};
+    update(entry, [&] { entry.attempt.staged = true; });
   }
   drive(entry);
 }
@@ -196,8 +196,6 @@ void Executor::give(Entry& entry, Order order) {
 std::shared_ptr<const RunSheet> Executor::sheetFor(const Entry& entry) const {
   const Attempt& attempt = entry.attempt;
   RunLimits limits = entry.terms->limits;
-  // The terms of a job of revision 0 lack it.
-  limits.runTime = std::max(limits.runTime, attempt.spec.runLimit);
   if (attempt.execution.extension) limits.runTime = attempt.execution.extension->limit();
   const Config& config = context_.config();
   const JobDetails& details = attempt.details;
@@ -218,7 +216,9 @@ std::shared_ptr<const RunSheet> Executor::sheetFor(const Entry& entry) const {
                .memoryControl = config.memoryControl,
                .tasks = entry.terms->tasks,
                .limits = limits,
-               .filesTravel = filesTravel(attempt)});
+               .filesTravel = !attempt.sharedFiles,
+               .mobility = attempt.mobility,
+               .sight = attempt.sharedFiles ? Sight::Same : Sight::Untested});
 }
 
 void Executor::delay(Entry& entry, std::optional<Millis> duration) {
@@ -320,7 +320,11 @@ void Executor::observeSpool(Entry& entry, const Observation& observation) {
     end(entry, *observation.result);
   } else if (observation.spool == SpoolState::Revoked && !isAlive(attempt.execution.phase)) {
     if (entry.drive.cancellation) return end(entry, *entry.drive.cancellation);
-    giveBack(entry, entry.drive.refusal);
+    if (observation.declined == Sight::Untested) return giveBack(entry, entry.drive.refusal);
+    giveBack(
+        entry,
+        Verdict{.obstacle = Obstacle::Files, .reason = "The node does not see the job's folders"},
+        observation.declined);
   } else if (observation.spool == SpoolState::Unclaimed && !isAlive(attempt.execution.phase)) {
     // A claim is never given up, so after one this is old news.
     if (!isClaimed(entry.drive.spool)) observeUnclaimed(entry, observation);

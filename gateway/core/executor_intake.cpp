@@ -93,7 +93,8 @@ void Executor::apply(const std::string& origin, Forward forward, std::vector<Con
            .arrivedAfter = context_.identity.lastJobId,
            .execution = {.account = std::get<std::string>(std::move(account))},
            .intent = forward.mayHaveRun || forward.withdrawn ? Intent::Recall : Intent::Run,
-           .mayHaveRun = inDoubt});
+           .mayHaveRun = inDoubt,
+           .mobility = forward.mobility});
   changed_.insert(forward.key);
   for (Content& content : contents) {
     const ContentRef named = contentRefOf(content.bytes);

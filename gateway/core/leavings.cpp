@@ -33,4 +33,25 @@ bool leavesAnything(const JobDetails& details, const Execution& execution) {
   return leavesOutput(details, execution);
 }
 
+RunResult afterDelivery(RunResult result, const KeptOutput& kept, const Placement& placement) {
+  if (result.reason != EndReason::None) return result;
+  const std::optional<RunStart>& start = placement.execution.start;
+  if (!kept.problem.empty()) {
+    result.message = "its output was not written";
+  } else if (!kept.copyProblem.empty()) {
+    result.message = "a file of -f was not copied back";
+  } else if (!kept.leftoversProblem.empty()) {
+    result.message = "the files that it left did not come home";
+  } else if (!kept.leftoversFolder.empty() && placement.mobility == Mobility::Portable) {
+    result.message = "it named no result with -f, so its files are in " + kept.leftoversFolder;
+  } else if (start && start->scratch && placement.mobility == Mobility::Bound) {
+    // Only a runner of revision 1 does this.
+    result.message = "it ran without its folder";
+  } else {
+    return result;
+  }
+  result.reason = EndReason::Data;
+  return result;
+}
+
 }  // namespace ferry

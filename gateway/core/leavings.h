@@ -14,4 +14,8 @@ std::optional<ReturnedFile> leftCopy(const JobDetails& details, const Execution&
 
 bool leavesAnything(const JobDetails& details, const Execution& execution);
 
+// The result as it stands once its files have come home, or have not. A run that ended by itself
+// gets EndReason::Data unless all that it made is where it would have been at home.
+RunResult afterDelivery(RunResult result, const KeptOutput& kept, const Placement& placement);
+
 }  // namespace ferry

@@ -56,13 +56,13 @@ std::set<std::uint32_t> Ledger::endedIndexes(const JobRef& job) const {
 }
 
 void Ledger::holdContents(const JobSpec& spec) {
-  for (const ContentRef& content : {spec.script, spec.environment}) {
+  for (const ContentRef& content : spec.contents()) {
     if (content.bytes != 0) ++holders_[content.hash];
   }
 }
 
 void Ledger::releaseContents(const JobSpec& spec) {
-  for (const ContentRef& content : {spec.script, spec.environment}) {
+  for (const ContentRef& content : spec.contents()) {
     if (content.bytes == 0) continue;
     const auto holders = holders_.find(content.hash);
     assert(holders != holders_.end());
@@ -74,7 +74,7 @@ void Ledger::releaseContents(const JobSpec& spec) {
 }
 
 void Ledger::retainContents(const JobSpec& spec, WallTime now, Seconds period) {
-  for (const ContentRef& content : {spec.script, spec.environment}) {
+  for (const ContentRef& content : spec.contents()) {
     const auto retained = retained_.find(content.hash);
     if (content.bytes == 0 || (retained != retained_.end() && retained->second >= now + period))
       continue;

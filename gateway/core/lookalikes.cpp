@@ -11,9 +11,7 @@ bool isUntouched(const Job& job) {
 
 // Both are untouched, and their terms are the same. The answer tells nothing that is hidden.
 bool looksLike(const Job& job, const JobView& model, const Selection& selection) {
-  if (selection.mayRead(job.spec) &&
-      (job.spec.script != model.spec.script || job.spec.environment != model.spec.environment))
-    return false;
+  if (selection.mayRead(job.spec) && (job.spec.contents() != model.spec.contents())) return false;
   const auto restOf = [](const JobSpec& spec) {
     return std::tie(spec.named, spec.fromHost, spec.runLimit, spec.rerunnable, spec.revision);
   };

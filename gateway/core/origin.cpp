@@ -5,7 +5,9 @@
 
 #include <utility>
 
+#include "gateway/core/forwarding.h"
 #include "gateway/core/gates.h"
+#include "gateway/core/screening.h"
 #include "gateway/policy/admission.h"
 #include "gateway/policy/misfit.h"
 #include "schema/bounds.h"
@@ -13,6 +15,13 @@
 #include "schema/indexes.h"
 
 namespace ferry {
+namespace {
+
+bool goesToDefaultQueue(const Submit& submit) {
+  return submit.queues.empty() || submit.queuesAreDefault;
+}
+
+}  // namespace
 
 // Cuts between the characters of UTF-8 text.
 std::string defaultName(std::string_view command) {
@@ -48,7 +57,7 @@ void Origin::start() {
 ReplyBody Origin::submit(const Account& user, Submit submit) {
   std::string bytes = std::exchange(submit.environment, {});
   const ContentRef environment = contentRefOf(bytes);
-  ReplyBody reply = takeIn(user, std::move(submit), environment);
+  ReplyBody reply = takeIn(user, std::move(submit), environment, bytes);
   context_.ledger.offerContent({environment.hash, std::move(bytes)});
   return reply;
 }
@@ -60,7 +69,8 @@ ReplyBody Origin::submit(const Account& user, SubmitMany batch) {
     submit.environment.clear();
     // A pattern may match so many jobs that one is enough for a turn.
     const bool costly = submit.details.dependency.find('*') != std::string::npos;
-    ReplyBody reply = takeIn(user, std::move(submit), environment);
+    ReplyBody reply = takeIn(user, std::move(submit), environment, batch.environment);
+    if (taken.jobs.empty() && std::holds_alternative<HomeWanted>(reply)) return reply;
     if (!std::holds_alternative<Submitted>(reply)) break;
     taken.jobs.push_back(std::get<Submitted>(std::move(reply)));
     if (costly) break;
@@ -69,19 +79,26 @@ ReplyBody Origin::submit(const Account& user, SubmitMany batch) {
   return taken;
 }
 
-ReplyBody Origin::takeIn(const Account& user, Submit submit, const ContentRef& environment) {
-  const bool defaultQueue = submit.queues.empty() || submit.queuesAreDefault;
+std::optional<ReplyBody> Origin::answerToRepeat(const Account& user, const Submit& submit) const {
+  const std::optional<JobId> id = context_.ledger.findToken(submit.token);
+  if (!id) return std::nullopt;
+  const Job* live = find({*id});
+  const std::optional<JobView> ended =
+      live == nullptr ? context_.ledger.findEnded({"", *id}) : std::nullopt;
+  const JobSpec* spec = ended ? &ended->spec : nullptr;
+  if (live != nullptr) spec = &live->spec;
+  if (spec != nullptr && spec->terms->user == user.name)
+    return Submitted{*id, spec->terms->queue, goesToDefaultQueue(submit)};
+  return Failure{FailureKind::Refused, "The submission's token belongs to another job"};
+}
+
+ReplyBody Origin::takeIn(const Account& user, Submit submit, const ContentRef& environment,
+                         std::string_view variables) {
   if (submit.token == Token{}) return Failure{FailureKind::Refused, "The submission has no token"};
-  if (const std::optional<JobId> id = context_.ledger.findToken(submit.token)) {
-    const Job* live = find({*id});
-    const std::optional<JobView> ended =
-        live == nullptr ? context_.ledger.findEnded({"", *id}) : std::nullopt;
-    const JobSpec* spec = ended ? &ended->spec : nullptr;
-    if (live != nullptr) spec = &live->spec;
-    if (spec != nullptr && spec->terms->user == user.name)
-      return Submitted{*id, spec->terms->queue, defaultQueue};
-    return Failure{FailureKind::Refused, "The submission's token belongs to another job"};
-  }
+  if (std::optional<ReplyBody> reply = answerToRepeat(user, submit)) return std::move(*reply);
+  const std::string& surveyedHome = submit.details.survey.home;
+  if (!surveyedHome.empty() && surveyedHome != user.home) return HomeWanted{user.home};
+  const bool defaultQueue = goesToDefaultQueue(submit);
   if (!context_.diskProblem.empty()) return Failure{FailureKind::Refused, context_.diskProblem};
   std::variant<Terms, Failure> admitted = admit(context_.situation(), user, submit);
   if (auto* failure = std::get_if<Failure>(&admitted)) return std::move(*failure);
@@ -106,6 +123,7 @@ ReplyBody Origin::takeIn(const Account& user, Submit submit, const ContentRef& e
   }
   GateOrFailure gate = gateFor(context_, *this, user.name, details);
   if (auto* failure = std::get_if<Failure>(&gate)) return std::move(*failure);
+  Content screened = screen(spec, details, submit.script, variables);
   Job made{.id = takeId({}),
            .epoch = epoch_,
            .spec = std::move(spec),
@@ -121,6 +139,7 @@ ReplyBody Origin::takeIn(const Account& user, Submit submit, const ContentRef& e
   const Job& job = add(std::move(made));
   changed_.insert(job.key());
   indexName(job);
+  context_.ledger.offerContent(std::move(screened));
   context_.ledger.offerContent({job.spec.script.hash, std::exchange(submit.script, {})});
   Submission submission{job.id, submit.token, std::exchange(details, {})};
   submission.asked = std::move(submit);
@@ -143,7 +162,13 @@ Forward Origin::place(JobKey key, const Route& route) {
                               .attempt = job.lastAttempt.next()},
                       .cluster = std::string(route.cluster),
                       .queue = std::string(route.queue),
-                      .time = context_.now.wall};
+                      .time = context_.now.wall,
+                      .mobility = route.mobility};
+  if (const PeerConfig* peer = context_.config().findPeer(route.cluster))
+    placement.withCredentials = peer->sendsSecrets;
+  if (route.mobility == Mobility::Bound)
+    context_.capacity.sight.noteTried({placement.cluster, placement.queue}, *job.spec.terms,
+                                      context_.now.steady);
   if (const Terms& terms = *job.spec.terms; terms.maxTasks > terms.tasks)
     placement.tasks = grown(context_.situation(), terms, route).tasks;
   update(job, [&] {
@@ -154,7 +179,7 @@ Forward Origin::place(JobKey key, const Route& route) {
   });
   // The next element keeps its turn in this pass of the scheduler.
   if (key.index != 0) seat(key.id);
-  return forwardOf(job);
+  return forwardOf(context_, job);
 }
 
 std::vector<Route> Origin::otherRoutes(const Job& job) {
@@ -202,28 +227,18 @@ void Origin::quarantine(JobId upTo) {
   for (auto job = jobs_.begin(); job != last; ++job) countInLine(job->second, Sign::Add);
 }
 
-Forward Origin::forwardOf(const Job& job) const {
-  const Placement& placement = *job.placement;
-  const PeerConfig* peer = context_.config().findPeer(placement.cluster);
-  JobSpec spec = job.spec;
-  if (placement.tasks > 0) {
-    Terms capped = *spec.terms;
-    capped.maxTasks = placement.tasks;
-    spec.terms = std::make_shared<const Terms>(std::move(capped));
-  }
-  return {.key = placement.key,
-          .spec = std::move(spec),
-          .details = context_.ledger.findDetails(job.id).value_or(JobDetails{}),
-          .queue = placement.queue,
-          .runAs = context_.rules.exportsOf(job.spec.terms->user, placement.cluster),
-          .sharedFiles = peer != nullptr && peer->sharedFiles};
-}
-
 Job& Origin::add(Job job) {
+  Content screened;
+  // The last release stored its jobs without this, and they must not leak their credentials now.
+  if (job.spec.revision < kFolderRevision && !job.adopted) {
+    screened = screenStored(job.spec, context_.ledger.findDetails(job.id).value_or(JobDetails{}),
+                            context_.ledger);
+  }
   job.spec.terms = context_.termsPool.share(std::move(job.spec.terms));
   const JobKey key = job.key();
   Job& added = jobs_.emplace_hint(jobs_.end(), key, std::move(job))->second;
   context_.ledger.holdContents(added.spec);
+  context_.ledger.offerContent(std::move(screened));
   count(added, Sign::Add);
   return added;
 }

@@ -115,7 +115,11 @@ class Origin {
   void charge(const Job& job, const RunResult& result);
   void settleRecall(const Job& job, const Placement* before);
   // The caller then offers the environment to the ledger.
-  ReplyBody takeIn(const Account& user, Submit submit, const ContentRef& environment);
+  ReplyBody takeIn(const Account& user, Submit submit, const ContentRef& environment,
+                   std::string_view variables);
+  // Nothing unless the submission has been taken before.
+  [[nodiscard]] std::optional<ReplyBody> answerToRepeat(const Account& user,
+                                                        const Submit& submit) const;
   Job& add(Job job);
   JobId takeId(JobId atLeast);
   [[nodiscard]] bool isReady(const Job& job) const;
@@ -143,7 +147,6 @@ class Origin {
   [[nodiscard]] ArrayStatus statusOf(const Job& array) const;
 
   [[nodiscard]] std::vector<JobKey> jobsAt(const std::string& executor) const;
-  [[nodiscard]] Forward forwardOf(const Job& job) const;
   void tellExecutor(const Job& job, Control control);
   ControlOutcome remove(Job& job, const Command& command);
   ControlOutcome requeue(Job& job, const Command& command);
@@ -155,6 +158,7 @@ class Origin {
   void dismiss(const std::string& executor, const AttemptKey& key, Phase phase);
   void advance(Job& job, Execution execution);
   void takeBack(Job& job, const Report& report);
+  void noteSight(const Job& job, Sight sight);
   void backOff(const Job& job, Verdict verdict, std::uint64_t chances);
   [[nodiscard]] std::optional<Verdict> whyNotSendBack(const Job& job) const;
   void holdIfOutOfRetries(Job& job, const Verdict& refusal);

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "gateway/core/forwarding.h"
 #include "gateway/core/origin.h"
 #include "gateway/policy/admission.h"
 #include "schema/bounds.h"
@@ -78,6 +79,10 @@ Job* Origin::jobForHolding(const std::string& executor, const Holding& holding) 
   if (key.epoch != job.epoch || key.attempt <= job.lastAttempt) return nullptr;
   // This store was rewound to before the attempt was made.
   if (job.placement) disown(job, EndReason::Admin);
+  // How it was sent is lost, and a portable job is given its inputs and is DONE only with its
+  // results.
+  const Mobility mobility =
+      executor == context_.cluster() ? Mobility::Unstated : Mobility::Portable;
   update(job, [&] {
     // A requeue that was under way has been carried out.
     if (job.afterwards != Afterwards::End) job.intent = Intent::Run;
@@ -85,7 +90,11 @@ Job* Origin::jobForHolding(const std::string& executor, const Holding& holding) 
     job.gate = nullptr;
     job.lastAttempt = key.attempt;
     job.placement = std::make_shared<const Placement>(
-        Placement{key, executor, holding.queue.substr(0, bounds::kNameBytes), context_.now.wall});
+        Placement{.key = key,
+                  .cluster = executor,
+                  .queue = holding.queue.substr(0, bounds::kNameBytes),
+                  .time = context_.now.wall,
+                  .mobility = mobility});
     if (isForwarded(job)) addEvent(job.events, {context_.now.wall, EventKind::Forwarded, executor});
   });
   return &job;
@@ -115,7 +124,7 @@ Job& Origin::adopt(const Holding& holding) {
             : fmt::format("job {} was missing from the store, and is taken back in", id.value),
       {.job = std::to_string(id.value)});
   Job job{.id = id, .epoch = holding.key.epoch, .spec = holding.spec, .adopted = true};
-  job.spec.script = job.spec.environment = {};
+  job.spec.script = job.spec.environment = job.spec.screenedEnvironment = {};
   // A peer never chooses a path here, so the output is only kept.
   JobDetails details = holding.details;
   details.output = details.error = {};
@@ -139,7 +148,7 @@ void Origin::endReconciling(const std::string& executor) {
       placement.execution.phase = Phase::Running;
       update(job, [&] { job.placement = std::make_shared<const Placement>(std::move(placement)); });
     }
-    Forward inquiry = forwardOf(job);
+    Forward inquiry = forwardOf(context_, job);
     inquiry.mayHaveRun = true;
     post_.send(executor, std::move(inquiry));
     if (job.intent != Intent::Run) post_.send(executor, Control{key, job.intent, job.killedBy});

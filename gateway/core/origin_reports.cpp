@@ -83,6 +83,8 @@ void Origin::advance(Job& job, Execution execution) {
   const Lane lane{placement.cluster, placement.queue, *job.spec.terms};
   if (before == Phase::Unset || (!hasStarted(before) && hasStarted(execution.phase)))
     context_.refusals.noteAccepted(lane, !hasStarted(execution.phase));
+  if (!hasStarted(before) && execution.start && isForwarded(job))
+    noteSight(job, execution.start->sight);
   if (execution.result && execution.result->reason == EndReason::Lost) {
     backOff(job,
             {.obstacle = Obstacle::LaunchFailed,
@@ -128,8 +130,11 @@ void Origin::takeBack(Job& job, const Report& report) {
     return;
   }
   if (job.afterwards != Afterwards::End) return backToWaiting(job, "");
-  if (std::optional<Verdict> cause = refusal ? refusal : whyNotSendBack(job))
+  if (const Sight sight = report.execution.declined; sight > Sight::Same) {
+    noteSight(job, sight);
+  } else if (std::optional<Verdict> cause = refusal ? refusal : whyNotSendBack(job)) {
     backOff(job, std::move(*cause), report.chances);
+  }
   const bool failed = refusal && refusal->obstacle == Obstacle::LaunchFailed && isForwarded(job);
   const bool stranded = failed && std::ranges::none_of(otherRoutes(job), opensInTime);
   update(job, [&] {
@@ -156,6 +161,11 @@ void Origin::takeBack(Job& job, const Report& report) {
     }
   });
   if (job.intent == Intent::Kill) finish(job, {.time = context_.now.wall, .reason = job.killedBy});
+}
+
+void Origin::noteSight(const Job& job, Sight sight) {
+  context_.capacity.sight.note({job.placement->cluster, job.placement->queue}, *job.spec.terms,
+                               sight, context_.now.steady);
 }
 
 void Origin::holdIfOutOfRetries(Job& job, const Verdict& refusal) {
@@ -192,11 +202,14 @@ void Origin::backOff(const Job& job, Verdict verdict, std::uint64_t chances) {
 void Origin::collect(Job& job) {
   const Placement& placement = *job.placement;
   JobDetails details = context_.ledger.findDetails(job.id).value_or(JobDetails{});
-  // A peer never chooses a path here.
-  if (job.adopted) details.copies.clear();
   // The job may have ended by itself before the executor heard of a requeue.
-  if (!returnsFiles({.reason = job.killedBy})) details.copies.clear();
-  if (!leavesAnything(details, placement.execution)) {
+  const bool skipsFiles = !returnsFiles({.reason = job.killedBy});
+  // A peer never chooses a path here, and an adopted job's paths are a peer's word.
+  const bool withFiles = !skipsFiles && !job.adopted;
+  const bool withLeftovers =
+      withFiles && owesLeftovers(details, placement.execution.result.value_or(RunResult{}));
+  if (!withFiles) details.copies.clear();
+  if (!withLeftovers && !leavesAnything(details, placement.execution)) {
     collected(placement.key, {});
     return;
   }
@@ -215,7 +228,9 @@ void Origin::collect(Job& job) {
                     .account = *owner,
                     .key = placement.key},
          .owner = *owner,
-         .handover = {job.spec, std::move(details), placement}});
+         .handover = {job.spec, std::move(details), placement},
+         .withLeftovers = withLeftovers,
+         .skipsFiles = skipsFiles});
   }
 }
 
@@ -231,11 +246,14 @@ void Origin::accountLookedUp(const std::string& user) {
 void Origin::collected(const AttemptKey& key, const Collected& outcome) {
   if (!isCollecting(key)) return;
   Job& job = jobs_.at(placed_.at(key));
+  // A kill has called the requeue off, so this run's files are the job's after all.
+  if (outcome.filesSkipped && returnsFiles({.reason = job.killedBy})) return collect(job);
   const Execution& execution = job.placement->execution;
   RunResult result = execution.result.value_or(RunResult{});
   KeptOutput kept = outcome.kept;
   const Account* owner = context_.rules.directory.findAccount(job.spec.terms->user);
-  if (owner != nullptr && (!kept.folder.empty() || outcome.leftAtExecutor)) {
+  if (owner != nullptr && (!kept.folder.empty() || outcome.leftAtExecutor ||
+                           !kept.leftoversFolder.empty() || !kept.leftoversProblem.empty())) {
     const JobDetails details = context_.ledger.findDetails(job.id).value_or(JobDetails{});
     // If the files have it all, the copy was only a step on the way.
     if (kept.problem.empty() && !(details.output.path.empty() && leavesOutput(details, execution)))
@@ -252,7 +270,10 @@ void Origin::collected(const AttemptKey& key, const Collected& outcome) {
         "this gateway's store lost the job, so its files stay in the spool of cluster <{}>, in {}",
         job.placement->cluster, attemptName(key));
   }
-  post_.send(job.placement->cluster, Release{key, outcome.leftAtExecutor || unclaimed});
+  if (job.adopted && result.scratchKept && result.returned.empty())
+    kept.leftoversProblem = "this gateway's store lost the job";
+  post_.send(job.placement->cluster,
+             Release{key, outcome.leftAtExecutor || unclaimed, !kept.leftoversFolder.empty()});
   conclude(job, std::move(result), std::move(kept));
 }
 
@@ -277,6 +298,7 @@ void Origin::finish(Job& job, RunResult result, KeptOutput kept) {
                         result.reason == EndReason::RequeueAdmin ||
                         result.reason == EndReason::PreExecFailed;
   if (requeued && job.killedBy != EndReason::None) result.reason = job.killedBy;
+  if (job.placement) result = afterDelivery(std::move(result), kept, *job.placement);
   ended.state = finalState(result);
   if (key.index != 0) noteEnded(key.id, result, Sign::Add);
   mailEnd(context_, job, result, kept);

@@ -7,6 +7,7 @@
 #include "gateway/core/descriptions.h"
 #include "gateway/core/life_cycle.h"
 #include "gateway/policy/placement.h"
+#include "schema/wait_reasons.h"
 
 namespace ferry {
 namespace {
@@ -29,6 +30,8 @@ constexpr auto kWaitKinds = std::to_array<WaitKind>({
     {"not_receiving", "The peer takes no such job", {Obstacle::NotReceiving, Obstacle::DiskLow}},
     {"launch_failed", "Launches there have failed", {Obstacle::LaunchFailed}},
     {"stopped", "Inactive or drained", {Obstacle::QueueInactive}},
+    {kWaitForFiles, "A peer does not see the job's files", {Obstacle::Files}},
+    {kWaitForCredentials, "The job's credentials stay here", {Obstacle::Credentials}},
 });
 
 // Judges the kinds of job that are first in line, for as long as a budget lasts.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gateway/core/gates.h"
+#include "gateway/core/screening.h"
 #include "gateway/policy/admission.h"
 #include "gateway/policy/amendment.h"
 #include "gateway/policy/priority.h"
@@ -143,7 +144,10 @@ JobSpec Revision::admitKind(const Submit& asked, const Kind& kind) const {
   if (names("aps") && terms.aps != ApsOverride() &&
       !config.leaderOf(*config.findQueue(terms.queue)).policy.aps)
     throw Error(fmt::format("-aps: Queue <{}> has no APS_PRIORITY", terms.queue));
+  if (!names("cwd")) terms.folders = present.folders;
   spec.terms = std::make_shared<const Terms>(std::move(terms));
+  // The environment is the same, so its screened form is stored already.
+  screenStored(spec, submit.details, context_.ledger);
   spec.named = !submit.name.empty();
   spec.name = spec.named ? submit.name : defaultName(submit.details.command);
   spec.runLimit = spec.terms->limits.runTime;

@@ -4,14 +4,15 @@
 
 #include "gateway/core/executor.h"
 #include "gateway/core/origin.h"
+#include "gateway/core/surveyor.h"
 #include "gateway/policy/contest.h"
 
 namespace ferry {
 
 class Scheduler {
  public:
-  Scheduler(Context& context, Post& post, Origin& origin, Executor& executor)
-      : context_(context), post_(post), origin_(origin), executor_(executor) {}
+  Scheduler(Context& context, Post& post, Origin& origin, Executor& executor, Surveyor& surveyor)
+      : context_(context), post_(post), origin_(origin), executor_(executor), surveyor_(surveyor) {}
 
   // Looks at every bucket if Context::roomChanged is set, and otherwise only at the new ones: each
   // of the others was held back when it was last looked at.
@@ -44,6 +45,7 @@ class Scheduler {
   Post& post_;
   Origin& origin_;
   Executor& executor_;
+  Surveyor& surveyor_;
   Contest contest_;
   std::uint64_t placements_ = 0;
   std::optional<SteadyTime> deadline_;

@@ -79,6 +79,16 @@ void Selection::redact(JobView& job) const {
   job.spec.name = std::string(shownName(job.spec));
   job.spec.script = {};
   job.spec.environment = {};
+  job.spec.screenedEnvironment = {};
+  // The names of another user's variables are that user's own business.
+  if (!job.spec.terms->credentials.names.empty()) {
+    Terms terms = *job.spec.terms;
+    terms.credentials = {};
+    job.spec.terms = std::make_shared<const Terms>(std::move(terms));
+  }
+  for (Verdict& verdict : job.verdicts) {
+    if (verdict.obstacle == Obstacle::Credentials) verdict.detail = verdict.remedy = "";
+  }
   job.details.reset();
   job.kept = {};
   if (job.placement && job.placement->execution.start)

@@ -119,12 +119,14 @@ struct Collection {
   Account owner;
   Handover handover;  // The report quotes its script, which is stored until the job has ended.
   bool withLeftovers = false;
+  bool skipsFiles = false;  // The job is to run again, so only its output comes.
 };
 
 // How a Collection went.
 struct Collected {
   KeptOutput kept;
   bool leftAtExecutor = false;  // The output could not be copied here.
+  bool filesSkipped = false;    // As the Collection asked.
 };
 
 // Mail for `bsub -B`, `-N`, `-Ne` or `-u`.

@@ -43,13 +43,12 @@ ChunkOutcome outcomeOf(FileOutcome read) {
           .file = read.file};
 }
 
-ChunkOutcome outcomeOf(Chunk chunk, Piece piece) {
+ChunkOutcome outcomeOf(Chunk chunk) {
   if (!chunk.problem.empty()) {
     return {.problem = chunk.problem.substr(0, bounds::kTextBytes), .missing = chunk.missing};
   }
   if (chunk.bytes.size() > bounds::kChunkBytes) return damaged("the chunk is too large");
-  // A gateway of revision 0 sends no checksums, and no user's files.
-  if ((piece.isUserFile() || !chunk.checksum.empty()) && chunk.checksum != checksumOf(chunk.bytes))
+  if (chunk.checksum != checksumOf(chunk.bytes))
     return damaged("a chunk does not match its checksum");
   return {.bytes = std::move(chunk.bytes),
           .file = {chunk.fileBytes, chunk.fileMode, chunk.fileVersion}};
@@ -115,6 +114,9 @@ void Chunks::doHere(const OutputSource& source, const ReadChunk& request, Done d
   };
   if (request.gesture)
     return site_.transfer(source.account, source.key, *request.gesture, std::move(answer));
+  if (request.part == Part::Leftovers)
+    return site_.transfer(source.account, source.key, ReadLeftovers{request.offset},
+                          std::move(answer));
   if (request.part == Part::CopyBack) {
     return site_.transfer(source.account, source.key, ReadGathered{request.copy, request.offset},
                           std::move(answer));
@@ -162,7 +164,7 @@ void Chunks::receive(const std::string& peer, Chunk chunk) {
   const auto read = state.open.find(request);
   if (read == state.open.end()) return;
   state.ahead.noteAnswer(steadyNow() - read->second.sent);
-  finish(peer, request, outcomeOf(std::move(chunk), pieceOf(read->second.request)));
+  finish(peer, request, outcomeOf(std::move(chunk)));
 }
 
 void Chunks::interrupt(const std::string& peer) {
@@ -199,7 +201,7 @@ void Chunks::serve(const std::string& peer, const ReadChunk& request) {
   };
   if (const auto* input = std::get_if<InputSource>(&source)) {
     return site_.transfer(
-        input->owner, input->key, ReadInput{input->path, request.offset},
+        input->owner, input->key, ReadInput{input->path, request.offset, input->folder},
         [served = std::move(served)](FileOutcome read) { served(outcomeOf(std::move(read))); });
   }
   doHere(std::get<OutputSource>(source), request, std::move(served));

@@ -158,6 +158,7 @@ class Daemon {
     }
     if (turn.lookUpGroups) reloader_->refreshSoon();
     for (const Fetch& fetch : turn.fetches) contents_->fetch(fetch);
+    for (const SurveyPlan& plan : turn.surveys) transfers_->survey(plan);
     for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
     for (Letter& letter : turn.letters) mailer_.send(std::move(letter));

@@ -8,6 +8,7 @@
 #include "gateway/core/leavings.h"
 #include "schema/bounds.h"
 #include "schema/job_paths.h"
+#include "schema/retry_rules.h"
 
 namespace ferry {
 namespace {
@@ -90,28 +91,36 @@ class StageIn final : public Steps {
     }
   }
   bool isWanted() override { return parts().core->isStaging(staging_.key); }
-  void report() override { parts().core->staged(staging_.key, problem_); }
+  void report() override { parts().core->staged(staging_.key, fault_); }
 
   void fetch(Piece piece) {
-    if (!problem_.empty()) return next();
+    if (fault_) return next();
     const AttemptKey& key = staging_.key;
     pull({.source = {key.origin, staging_.account, key}, .piece = piece, .owner = staging_.account},
          [this, piece](const Pulled& pulled) {
-           // The runner then looks for the file of -i where it runs.
-           if (pulled.problem.empty() || (pulled.missing && piece.part == Part::Input)) return;
-           problem_ = fmt::format("the input file {} could not be copied from cluster <{}>: {}",
-                                  nameOf(piece), staging_.key.origin, pulled.problem);
+           if (!pulled.problem.empty()) judge(piece, pulled);
          });
   }
 
-  [[nodiscard]] std::string nameOf(Piece piece) const {
-    const JobDetails& details = staging_.details;
-    return piece.part == Part::Input ? details.input
-                                     : pathAtOrigin(staging_.key, {}, details, piece);
+  void judge(Piece piece, const Pulled& pulled) {
+    // The runner does without these, as the job would have had to at home.
+    if (piece.part == Part::ResultFolder ||
+        (pulled.missing && (piece.part == Part::Input || piece.part == Part::Program)))
+      return;
+    const std::string path = pathAtOrigin(staging_.key, staging_.spec, staging_.details, piece);
+    const std::string& origin = staging_.key.origin;
+    if (piece.part == Part::WorkFolder) {
+      fault_ = {EndReason::CwdNotExist,
+                fmt::format("{} at cluster <{}>: {}", path, origin, pulled.problem)};
+    } else {
+      fault_ = {EndReason::InputFailed,
+                fmt::format("the input file {} could not be copied from cluster <{}>: {}", path,
+                            origin, pulled.problem)};
+    }
   }
 
   Staging staging_;
-  std::string problem_;
+  std::optional<StagingFault> fault_;
 };
 
 class BringHome final : public Steps {
@@ -135,6 +144,10 @@ class BringHome final : public Steps {
       } else if (file) {
         complain(copy, fmt::format("at cluster <{}>: {}", job_.placement.cluster, file->problem));
       }
+    }
+    if (collection_.withLeftovers) {
+      add([this] { fetchLeftovers(); });
+      add([this] { returnLeftovers(); });
     }
     // Last, since scripts take the job's report as the sign that its results are there.
     if (hasOutput) add([this] { deliverOutput(); });
@@ -164,8 +177,12 @@ class BringHome final : public Steps {
       outcome_.kept.problem = delivered.problem;
       next();
     };
+    Handover reported = reported_;
+    std::optional<RunResult>& result = reported.placement.execution.result;
+    if (result && !callsForRetry(job_.details, *result))
+      result = afterDelivery(*result, outcome_.kept, job_.placement);
     parts().site.deliver(
-        collection_.owner, reported_, done,
+        collection_.owner, std::move(reported), done,
         script.bytes == 0 ? "" : parts().archive.findContent(script.hash).value_or(""));
   }
 
@@ -184,7 +201,10 @@ class BringHome final : public Steps {
     ReturnFile request{.copy = copy,
                        .path = localPath(copy),
                        .sourceName = resolveJobFile(asked.remote, key_, "", ""),
-                       .append = asked.append};
+                       .append = asked.append,
+                       // At home the job would have made its result's folders itself.
+                       .makesFolders = asked.local == asked.remote,
+                       .umask = job_.details.umask};
     parts().site.transfer(
         collection_.owner, key_, std::move(request), [this, copy](const FileOutcome& returned) {
           if (repeats(returned)) return;
@@ -196,6 +216,31 @@ class BringHome final : public Steps {
           }
           next();
         });
+  }
+
+  void fetchLeftovers() {
+    if (job_.placement.execution.result->keptUntil == WallTime()) {
+      outcome_.kept.leftoversProblem = "the release that ran the job cannot send them";
+      return next();
+    }
+    pull({collection_.source, {Part::Leftovers}, collection_.owner},
+         [this](const Pulled& pulled) { outcome_.kept.leftoversProblem = pulled.problem; });
+  }
+
+  void returnLeftovers() {
+    if (!outcome_.kept.leftoversProblem.empty()) return next();
+    const std::string folder = pathIn(job_.details.submitDir, leftoversName(key_.id, key_.index));
+    parts().site.transfer(collection_.owner, key_, ReturnLeftovers{folder, job_.details.umask},
+                          [this, folder](const FileOutcome& returned) {
+                            if (repeats(returned)) return;
+                            if (returned.problem.empty()) {
+                              outcome_.kept.leftoversFolder = folder;
+                            } else {
+                              outcome_.kept.leftoversProblem =
+                                  fmt::format("{} could not be made: {}", folder, returned.problem);
+                            }
+                            next();
+                          });
   }
 
   std::string leaveAtExecutor() {
@@ -227,7 +272,7 @@ class BringHome final : public Steps {
   const Handover& job_ = collection_.handover;
   const AttemptKey& key_ = collection_.source.key;
   Handover reported_ = job_;  // With what became of the copies here.
-  Collected outcome_;
+  Collected outcome_{.filesSkipped = collection_.skipsFiles};
   bool fetched_ = false;  // The latest copy.
 };
 

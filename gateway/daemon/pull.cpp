@@ -1,5 +1,7 @@
 #include "gateway/daemon/pull.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -57,6 +59,9 @@ void Pull::take(ChunkOutcome chunk) {
       return askAgain(kFileRetryDelay);
     }
     file_ = chunk.file;
+    if (plan_.piece.part == Part::Leftovers && file_.bytes > bounds::kLeftoverBytes)
+      return finish(
+          fmt::format("they are larger than {} MiB", bounds::kLeftoverBytes / bounds::kMiB));
     plan_.size = file_.bytes;
   }
   if (!chunk.bytes.empty() || plan_.size == 0) return write(std::move(chunk));

@@ -17,10 +17,19 @@ void Transfers::stage(Staging staging) {
 }
 
 void Transfers::collect(Collection collection) {
-  const bool files = std::ranges::any_of(collection.handover.details.copies, &FileCopy::after);
+  const bool files = collection.withLeftovers || namesResults(collection.handover.details);
   const LaneKey key{collection.source.peer, collection.owner.uid,
                     files ? Cargo::FilesBack : Cargo::Output};
   add(key, makeErrand(parts_, std::move(collection)));
+}
+
+void Transfers::survey(const SurveyPlan& plan) {
+  const JobDetails& details = plan.details;
+  parts_.site.transfer(plan.owner, plan.key,
+                       SurveyFolders{details.submitDir, details.workDir, plan.owner.home},
+                       [this, job = plan.key.id](FileOutcome looked) {
+                         parts_.core->surveyed(job, std::move(looked.survey));
+                       });
 }
 
 void Transfers::add(const LaneKey& key, std::unique_ptr<Errand> errand) {
@@ -60,13 +69,14 @@ void Transfers::peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply)
   parts_.chunks.read(
       plan.source, {plan.part}, plan.offset,
       [plan, reply = std::move(reply)](ChunkOutcome outcome) {
+        const std::string what =
+            plan.part == Part::Leftovers ? "The job's private folder" : "The output";
         if (outcome.unreachable)
           return reply(
-              Failure{FailureKind::Unreachable, "The output is out of reach: " + outcome.problem});
+              Failure{FailureKind::Unreachable, what + " is out of reach: " + outcome.problem});
         if (outcome.bytes.empty() && plan.ifGone) return reply(*plan.ifGone);
         if (!outcome.problem.empty() && !plan.jobEnded)
-          return reply(
-              Failure{FailureKind::Refused, "The output cannot be read: " + outcome.problem});
+          return reply(Failure{FailureKind::Refused, what + " cannot be read: " + outcome.problem});
         reply(Peeked{std::move(outcome.bytes), plan.jobEnded, plan.source.key.attempt});
       });
 }

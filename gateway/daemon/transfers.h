@@ -17,6 +17,7 @@ class Transfers {
   // Each tells the core how it went.
   void stage(Staging staging);
   void collect(Collection collection);
+  void survey(const SurveyPlan& plan);
 
   void peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply);
   void feed(FeedPlan plan, std::function<void(ReplyBody)> reply);

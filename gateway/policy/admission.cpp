@@ -145,7 +145,8 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
               .copiesFiles = !submit.details.copies.empty(),
               .needs = needsOf(submit.details),
               .jobGroup = submit.jobGroup,
-              .reservation = reservationOf(config, submit.reservation)};
+              .reservation = reservationOf(config, submit.reservation),
+              .folders = submit.details.survey.identities};
   if (!terms.reservation.empty()) terms.needs.emplace_back("-U");
   if (!submit.details.requeue.elsewhere.empty())
     return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
@@ -222,9 +223,15 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   text("mail address", details.mail.address, bounds::kNameBytes);
   text("job name", spec.name, bounds::kTextBytes);
   text("command", details.command, bounds::kTextBytes);
-  for (const std::string* path : {&details.submitDir, &details.workDir, &details.home,
-                                  &details.input, &details.output.path, &details.error.path}) {
+  for (const std::string* path :
+       {&details.submitDir, &details.workDir, &details.home, &details.input, &details.output.path,
+        &details.error.path, &details.survey.folder, &details.survey.home}) {
     text("path", *path, bounds::kTextBytes);
+  }
+  for (const auto* names :
+       {&details.namedVariables, &details.programVariables, &terms.credentials.names}) {
+    bound("list of credentials", names->size(), bounds::kListEntries, "entries");
+    for (const std::string& name : *names) text("variable's name", name, bounds::kNameBytes);
   }
   std::size_t unusedBytes = 0;
   for (const std::string& option : details.unusedOptions) unusedBytes += option.size();

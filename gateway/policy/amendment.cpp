@@ -67,7 +67,7 @@ constexpr auto kAmendables = std::to_array<Amendable>({
     {"e", Sway::Run, {kDetail<&JobDetails::error>}},
     {"i", Sway::Run, {kDetail<&JobDetails::input>}},
     {"f", Sway::Run, {kDetail<&JobDetails::copies>}},
-    {"cwd", Sway::Run, {kDetail<&JobDetails::workDir>}},
+    {"cwd", Sway::Run, {kDetail<&JobDetails::workDir>, kDetail<&JobDetails::survey>}},
     {"E", Sway::Run, {kDetail<&JobDetails::preExec>}},
     {"Ep", Sway::Run, {kDetail<&JobDetails::postExec>}},
     {"L", Sway::Run, {kDetail<&JobDetails::loginShell>}},
@@ -152,10 +152,7 @@ Submit askedBy(const Config& config, const JobSpec& spec, Submit asked, const Jo
     asked.rerun = spec.rerunnable ? Rerun::Yes : Rerun::No;
     if (queue != nullptr && queue->rerunnable == spec.rerunnable) asked.rerun = Rerun::AsQueueSays;
   }
-  RunLimits limits = terms.limits;
-  // The terms of a job of revision 0 lack it.
-  if (spec.revision == 0) limits.runTime = spec.runLimit;
-  readLimits(limits, source.terms ? source.terms->limits : RunLimits(),
+  readLimits(terms.limits, source.terms ? source.terms->limits : RunLimits(),
              queue == nullptr ? RunLimits() : queue->resources.defaults, asked);
   return asked;
 }

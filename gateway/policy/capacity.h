@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "gateway/policy/folder_sight.h"
 #include "gateway/policy/host_pool.h"
 #include "gateway/policy/outlook.h"
 #include "gateway/policy/reservations.h"
@@ -138,6 +139,7 @@ class PeerCapacity {
 struct Capacity {
   LocalCapacity local;
   std::map<std::string, PeerCapacity, std::less<>> peers;
+  FolderSight sight;
 
   [[nodiscard]] const PeerCapacity* findPeer(std::string_view cluster) const {
     const auto found = peers.find(cluster);

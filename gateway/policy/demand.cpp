@@ -150,6 +150,8 @@ Terms receivedTerms(const Config& config, const JobSpec& spec, const std::string
   terms.user = account;
   terms.queue = queue;
   terms.clusters.clear();
+  terms.folders = {};
+  terms.safeUnchecked = {};
   // An origin's priorities order its own backlog, and no other.
   terms.priority = 0;
   terms.aps = {};

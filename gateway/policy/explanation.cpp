@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "gateway/policy/misfit.h"
+#include "gateway/syntax/words.h"
 
 namespace ferry {
 namespace {
@@ -49,6 +50,41 @@ Verdict stopped(const Config& config, const Terms& terms, const Route& route) {
       return {.reason = "The queue is inactivated by the administrator",
               .remedy = fmt::format("wait for `badmin qact {}`, or bswitch the job", terms.queue)};
   }
+}
+
+Verdict keptByFiles(const Config& config, const Route& route) {
+  const Source& source = config.findPeer(route.cluster)->source;
+  if (route.sight == Sight::Untested) {
+    return {.reason = "The remote gateway's release is too old to keep this job's files safe",
+            .source = source,
+            .remedy =
+                "upgrade it; until then SHARED_FS = Y, if both see the same files, lets jobs "
+                "without -f and -cwd go"};
+  }
+  return {.reason = fmt::format(
+              "The remote cluster does not see {}, and the job is not portable",
+              route.sight == Sight::OtherHome ? "the user's home folder" : "the job's folder"),
+          .remedy =
+              fmt::format(R"(name its files to make it portable: bsub -f "INPUT >" -f "RESULT <" )"
+                          "...; if it needs none: bmod -clusters {} JOB",
+                          route.cluster)};
+}
+
+Verdict keptByCredentials(const Config& config, const Terms& terms, const Route& route) {
+  const Credentials& credentials = terms.credentials;
+  const bool used = !credentials.used.empty();
+  const std::string& name = used ? credentials.used : credentials.names.front();
+  const std::string others =
+      used ? "" : fmt::format(R"(, or -env "all, ~{}" to drop it; make it portable with -f)", name);
+  return {.reason = used ? "The job uses a variable that looks like a credential, which stays here"
+                         : "A variable that looks like a credential stays here, and the job is not "
+                           "portable",
+          .detail = used ? name : syntax::join(credentials.names, ", "),
+          .source = config.findPeer(route.cluster)->source,
+          .remedy =
+              fmt::format(R"(submit it with -env "all, {}" to send it{}; or set SEND_SECRETS = Y )"
+                          "for that peer",
+                          name, others)};
 }
 
 // The obstacles that a line of the job's own queue makes.
@@ -112,6 +148,10 @@ Verdict wordsFor(const Config& config, const Terms& terms, const Route& route) {
               .remedy = "bring the link up; `ferry status` says what is known of it"};
     case Obstacle::QueueInactive:
       return stopped(config, terms, route);
+    case Obstacle::Files:
+      return keptByFiles(config, route);
+    case Obstacle::Credentials:
+      return keptByCredentials(config, terms, route);
     case Obstacle::NoQueue:
       return {.reason = fmt::format("Queue <{}> is no longer configured", terms.queue),
               .remedy = "put the queue back in lsb.queues, or kill the job"};

@@ -126,6 +126,37 @@ Obstacle judgeLocal(const Situation& situation, const QueueConfig& queue, const 
                 situation.refusals.standing(route.cluster, route.queue, terms, {}));
 }
 
+Mobility mobilityOf(const QueueConfig& queue, const Terms& terms, const Route& here) {
+  const bool namesOtherHosts = here.obstacle == Obstacle::TooBig &&
+                               !terms.requirement.hosts.empty() &&
+                               lackOf(here.room.hosts, terms, Moment::Ever) == Lack::NamedHost;
+  if (here.obstacle == Obstacle::RemoteOnly || here.obstacle == Obstacle::NotChosen ||
+      namesOtherHosts)
+    return Mobility::SentAway;
+  return terms.copiesFiles || queue.portableJobs ? Mobility::Portable : Mobility::Bound;
+}
+
+// Whether the job would give the same answer at that peer as at home.
+Obstacle byWhatTravels(const Situation& situation, const Terms& terms, const Summary& summary,
+                       Route& route) {
+  const PeerConfig& peer = *situation.rules.config->findPeer(route.cluster);
+  const bool bound = route.mobility == Mobility::Bound;
+  const Credentials& credentials = terms.credentials;
+  if (!peer.sendsSecrets && !credentials.names.empty() && (bound || !credentials.used.empty()))
+    return Obstacle::Credentials;
+  if (summary.revision < kFolderRevision) {
+    const SafeUnchecked safe = terms.safeUnchecked;
+    const bool mayGo = peer.sharedFiles
+                           ? safe.inSharedFolder
+                           : route.mobility == Mobility::SentAway && safe.inPrivateFolder;
+    return mayGo ? Obstacle::None : Obstacle::Files;
+  }
+  if (!bound || (peer.sharedFiles && summary.sharedFiles)) return Obstacle::None;
+  route.sight = situation.capacity.sight.unseen(
+      {std::string(route.cluster), std::string(route.queue)}, terms);
+  return route.sight == Sight::Untested ? Obstacle::None : Obstacle::Files;
+}
+
 Obstacle judgeTarget(const Situation& situation, const QueueConfig& queue, const Terms& terms,
                      Route& route) {
   const std::optional<std::uint32_t> chosen = chosenPreference(terms, route.cluster);
@@ -152,6 +183,8 @@ Obstacle judgeTarget(const Situation& situation, const QueueConfig& queue, const
   if (!peer->usable) route.room.problem = {};
   if (!peer->usable) return Obstacle::LinkDown;
   if (!offered) return Obstacle::NotReceiving;
+  if (const Obstacle kept = byWhatTravels(situation, terms, summary, route); kept != Obstacle::None)
+    return kept;
   return byRoom(situation, terms, route,
                 situation.refusals.standing(route.cluster, route.queue, terms,
                                             {summary.chances, summary.rulesVersion}));
@@ -194,9 +227,12 @@ std::vector<Route> routesFor(const Situation& situation, const Terms& terms) {
                                      Obstacle::AccountRefused);
   if (queue == nullptr || here.obstacle != Obstacle::None) return routes;
   here.obstacle = judgeLocal(situation, *queue, terms, here);
+  const Mobility mobility = mobilityOf(*queue, terms, here);
   for (const Target& target : queue->targets) {
-    Route route{
-        .cluster = target.cluster, .queue = target.queue, .preference = {0, target.preference}};
+    Route route{.cluster = target.cluster,
+                .queue = target.queue,
+                .preference = {0, target.preference},
+                .mobility = mobility};
     route.obstacle = judgeTarget(situation, *queue, terms, route);
     routes.push_back(route);
   }

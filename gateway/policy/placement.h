@@ -21,6 +21,7 @@ struct Route {
   Room room;
   bool mayWait = false;            // With NoSlots: the backlog there has room for the job.
   std::optional<Seconds> wakesIn;  // With `mayWait`: sleeping workers there would run it.
+  Mobility mobility = Mobility::Unstated;
 
   // What the obstacle is made of.
   std::optional<LimitBlock> limit;
@@ -30,6 +31,7 @@ struct Route {
   std::shared_ptr<const Verdict> ownWords;  // What `refusal` points to, if nobody else has it.
   Stoppage stoppage = Stoppage::None;       // With QueueInactive.
   bool keptForOthers = false;  // With NoSlots: it fits, but a plan or reservation needs the room.
+  Sight sight = Sight::Untested;  // With Files. Untested: the peer's release compares no folders.
 };
 
 class Plans;

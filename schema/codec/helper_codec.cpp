@@ -119,6 +119,8 @@ FERRY_STRUCT(ReturnFile)
   FERRY_FIELD(path, Path)
   FERRY_FIELD(sourceName, SourceName)
   FERRY_FIELD(append, Append)
+  FERRY_FIELD(makesFolders, MakesFolders)
+  FERRY_FIELD(umask, Umask)
 FERRY_END
 
 FERRY_STRUCT(ReadLeftovers)

@@ -19,9 +19,9 @@ constexpr double kMiB = bounds::kMiB;
 // The original, the executor's, the origin's kept copy, the result, and room to spare.
 constexpr std::uint64_t kCopiesOnDisk = 5;
 
-// With no working folder at west, the job gets a scratch folder, as at a cluster far away.
+// Its files have other names at west, so the job gets a private folder, as at a cluster far away.
 constexpr std::string_view kCopyingJob = R"sh(date +%s%N >>times
-bsub -K -q away -cwd /nowhere -f 'large > file' -f 'returned < file' \
+bsub -K -q away -f 'large > file' -f 'returned < file' \
   "date +%s%N >>$PWD/times; date +%s%N >>$PWD/times" >/dev/null 2>&1; status=$?
 date +%s%N >>times; : >over; exit $status)sh";
 

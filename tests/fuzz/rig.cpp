@@ -86,8 +86,9 @@ void Rig::restart() {
       now_);
   disk_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
   core_->reconfigure(config, {.users = {kUsers.begin(), kUsers.end()}});
-  core_->setCapacity(
-      {.hosts = {{.hosts = 1, .slots = 2, .freeSlots = 2}}, .abilities = {"arrays"}});
+  core_->setCapacity({.hosts = {{.hosts = 1, .slots = 2, .freeSlots = 2}},
+                      .abilities = {"arrays"},
+                      .revision = tape_.oneIn(8) ? std::uint16_t{0} : kRevision});
   core_->start({});
   takeTurn();
 }
@@ -295,6 +296,8 @@ void Rig::takeTurn() {
       core_->accountLookedUp({user, fails ? std::nullopt : accountOf(user), fails});
     });
   }
+  for (const SurveyPlan& plan : turn.surveys)
+    errands_.emplace_back([this, job = plan.key.id] { core_->surveyed(job, {}); });
   for (const Fetch& fetch : turn.fetches)
     errands_.emplace_back([this, fetch] { core_->contentFetched(fetch, tape_.text()); });
   for (const Collection& collection : turn.collections) {

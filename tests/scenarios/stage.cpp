@@ -232,6 +232,8 @@ bool Stage::disturbGateway(const std::string& verb) {
     verb == "freeze" ? gateway.freeze(kForEver) : gateway.thaw();
   } else if (verb == "break" || verb == "mend") {
     gateway.room.brokenUntil = verb == "break" ? kForEver : Millis(0);
+  } else if (verb == "unmount" || verb == "mount") {
+    gateway.room.unmountedUntil = verb == "unmount" ? kForEver : Millis(0);
   } else if (verb == "backup") {
     backups_[name] = gateway.disk;
   } else if (verb == "restore" || verb == "rollback" || verb == "wipe") {
@@ -309,6 +311,7 @@ void Stage::close() {
   for (const auto& [name, gateway] : world_.gateways) {
     for (const auto& [peer, config] : gateway->config().peers) world_.network.heal(name, peer);
     gateway->room.brokenUntil = {};
+    gateway->room.unmountedUntil = {};
     gateway->thaw();
     gateway->boot();
   }

@@ -199,6 +199,10 @@ void Gateway::speak(Turn& turn, bool cutShort) {
   for (PageDraft& draft : turn.drafts) answer(draft.request, std::move(draft.page));
   for (const std::string& user : turn.accountLookups) lookUpAccount(user);
   for (const Fetch& wanted : turn.fetches) fetch(wanted);
+  for (const SurveyPlan& plan : turn.surveys) {
+    later(timeline_.millis(0, 3),
+          [this, job = plan.key.id](Core& core) { core.surveyed(job, room.survey()); });
+  }
   for (const Booking& booking : turn.bookings)
     later(timeline_.millis(0, 3), [name = booking.name](Core& core) { core.booked(name, ""); });
   for (const Collection& collection : turn.collections) collect(collection);
@@ -262,7 +266,12 @@ void Gateway::collect(const Collection& collection) {
     const MachineRoom& there = source.peer.empty() ? room : world_.gateway(source.peer).room;
     if (std::holds_alternative<OutputSource>(*readable) && there.hasFolder(source.key)) {
       world_.judge.outputWritten({collection.handover.spec.token, source.key.index});
-      core.collected(source.key, {.kept = {.folder = "kept"}});
+      if (collection.withLeftovers)
+        world_.judge.leftoversCameHome({collection.handover.spec.token, source.key.index});
+      core.collected(
+          source.key,
+          {.kept = {.folder = "kept", .leftoversFolder = collection.withLeftovers ? "files" : ""},
+           .filesSkipped = collection.skipsFiles});
     } else {
       core.collected(source.key,
                      {.kept = {.problem = "(it could not be read)"}, .leftAtExecutor = true});

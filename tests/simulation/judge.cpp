@@ -40,6 +40,13 @@ bool takesSlots(const Disk& disk, const Attempt* attempt) {
   return before == nullptr || !holdsSlots(*before);
 }
 
+void checkCredentials(const std::string& cluster, std::string_view content) {
+  const std::size_t at = content.find(kCredential);
+  if (at == std::string_view::npos || cluster == kTrustedCluster) return;
+  if (!content.substr(at + kCredential.size()).starts_with(cluster))
+    throw Violation("", "another cluster's credential is stored at " + cluster);
+}
+
 }  // namespace
 
 std::vector<Judge::Record*> Judge::recordsOf(const Unit& unit) {
@@ -53,9 +60,11 @@ std::vector<Judge::Record*> Judge::recordsOf(const Unit& unit) {
 
 void Judge::submitting(const std::string& origin, const Submit& job, Behaviour behaviour) {
   // Without `after`, the judge cannot tell whether it should be an orphan.
-  const Record record{.origin = origin,
-                      .behaviour = behaviour,
-                      .disturbed = job.details.killsOrphan && !behaviour.after};
+  const Record record{
+      .origin = origin,
+      .behaviour = behaviour,
+      .portable = !job.reservation.empty() || (!job.queues.empty() && job.queues.front() == "away"),
+      .disturbed = job.details.killsOrphan && !behaviour.after};
   const std::vector<IndexRange>& indexes = job.details.indexes;
   if (indexes.empty()) jobs_[{job.token}] = record;
   for (std::uint32_t place = 0; place < countIndexes(indexes); ++place)
@@ -93,13 +102,15 @@ void Judge::abandoning(const std::string& origin, const std::string& peer, const
   forgive(origin);
 }
 
-void Judge::started(const RunSheet& sheet, std::uint32_t slots) {
+void Judge::started(const RunSheet& sheet, std::uint32_t slots, Sight sight) {
   const AttemptKey& key = sheet.key;
   Record& job = jobs_.at(unitOf(sheet));
   timeline_.trace(sheet.cluster, [&] { return label(key) + " STARTS"; });
   const bool again = !startedAttempts_.insert(key).second;
   const std::uint32_t allowed = 1 + job.requeues + (sheet.spec.rerunnable ? job.losses : 0);
   ++job.starts;
+  if (sight != Sight::Same && !job.portable)
+    fail(key.origin, key.id, "was started without its folders");
   job.disturbed |= !sheet.spec.terms->reservation.empty();  // It is killed when that ends.
   if (!job.mayRunTwice) {
     if (again) fail(key.origin, key.id, "had one attempt started twice");
@@ -124,6 +135,7 @@ void Judge::ended(const RunSheet& sheet, const std::optional<RunResult>& result)
   if (result) {
     job.succeeded |= finalState(*result) == JobState::Done;
     job.outputWritten |= result->delivered;
+    job.resultsHome |= !result->scratchKept;
   } else {
     ++job.losses;
     job.disturbed = true;
@@ -151,6 +163,8 @@ void Judge::commit(const Config& config, Disk& disk, std::span<const Change> cha
       if (job->lastAttempt.value > kMostAttempts) fail(config.cluster, job->id, "bounces");
       if (isNewlyPlaced(disk, *job)) placed.push_back(job);
     }
+    if (const auto* content = std::get_if<Content>(&change))
+      checkCredentials(config.cluster, content->bytes);
     if (const auto* ended = std::get_if<AddHistory>(&change))
       noteEnding(config.cluster, ended->job);
     if (const auto* entry = std::get_if<OutboxEntry>(&change); isFreshForward(entry))
@@ -339,6 +353,8 @@ void Judge::checkEnding(const Record& job, const JobView& ended) const {
   const std::string& origin = job.origin;
   if (ended.state == JobState::Done && !job.succeeded)
     fail(origin, job.id, "is DONE, though it never succeeded");
+  if (ended.state == JobState::Done && !job.resultsHome)
+    fail(origin, job.id, "is DONE without its files");
   if (job.disturbed) return;
   const RunResult& result = ended.result.value();
   if (result.reason == EndReason::Orphan && job.behaviour.after &&

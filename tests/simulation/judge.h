@@ -16,7 +16,12 @@ struct Behaviour {
   std::optional<Millis> duration;  // Absent: it runs until it is told to end.
   std::int32_t exitCode = 0;
   std::optional<JobId> after;  // What its dependency waits for to end.
+  bool writesFiles = false;    // In the folder where it runs.
 };
+
+// A credential's value is its origin's name. Only this cluster's Peer sections have SEND_SECRETS.
+inline constexpr std::string_view kCredential = "HF_TOKEN=from-";
+inline constexpr std::string_view kTrustedCluster = "b";
 
 // A job, or one element of an array.
 struct Unit {
@@ -41,10 +46,11 @@ class Judge {
   void abandoning(const std::string& origin, const std::string& peer, const Disk& disk);
 
   // What really happened.
-  void started(const RunSheet& sheet, std::uint32_t slots);
+  void started(const RunSheet& sheet, std::uint32_t slots, Sight sight);
   void ended(const RunSheet& sheet, const std::optional<RunResult>& result);
   void cancelled(const RunSheet& sheet);
   void outputWritten(const Unit& unit);
+  void leftoversCameHome(const Unit& unit) { jobs_.at(unit).resultsHome = true; }
   [[nodiscard]] Behaviour behaviourOf(const Unit& unit) const { return jobs_.at(unit).behaviour; }
 
   [[nodiscard]] std::uint32_t startsOf(const Unit& unit) const { return jobs_.at(unit).starts; }
@@ -77,6 +83,8 @@ class Judge {
     std::uint32_t losses = 0;
     bool succeeded = false;
     bool outputWritten = false;
+    bool resultsHome = false;
+    bool portable = false;
     bool disturbed = false;  // A person or a fault may have ended it.
     bool givenUp = false;
     bool mayRunTwice = false;

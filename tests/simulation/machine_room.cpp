@@ -122,18 +122,40 @@ void MachineRoom::startWaiting() {
   }
 }
 
+FolderSurvey MachineRoom::survey() const {
+  return {
+      "/work", "/home", {.folder = {fileServer}, .home = {fileServer}, .fileSystem = fileServer}};
+}
+
+Sight MachineRoom::look(const RunSheet& sheet) const {
+  if (sheet.sight != Sight::Untested) return sheet.sight;
+  if (sheet.spec.terms->folders.home != survey().identities.home) return Sight::OtherHome;
+  return timeline_.now() < unmountedUntil ? Sight::OtherFolder : Sight::Same;
+}
+
 void MachineRoom::runRunner(const AttemptKey& key) {
   const auto found = folders_.find(key);
   if (found == folders_.end() || found->second.claim != Claim::None) return;
   if (mustWait(key)) return waiting_.push_back(key);
   Folder& folder = found->second;
+  folder.sight = look(*folder.sheet);
+  if (folder.sheet->mobility == Mobility::Bound && folder.sight != Sight::Same) {
+    timeline_.fault("node does not see a job's folders", cluster_);
+    folder.claim = Claim::Declined;
+    return;
+  }
   folder.claim = Claim::Runner;
-  judge_.started(*folder.sheet, mostSlotsEver);
+  judge_.started(*folder.sheet, mostSlotsEver, folder.sight);
   runners_[key] = {folder.sheet, ++processes_};
   loadChanged();
   whileAlive(key, timeline_.millis(0, 3), [this, key] {
-    if (folders_.contains(key))
-      folders_.at(key).start = {.host = cluster_, .time = kFirstMorning + timeline_.now()};
+    if (const auto started = folders_.find(key); started != folders_.end()) {
+      const Sight sight = started->second.sight;
+      started->second.start = {.host = cluster_,
+                               .time = kFirstMorning + timeline_.now(),
+                               .scratch = sight != Sight::Same,
+                               .sight = sight};
+    }
     watchRunLimit(key, {});
     heedRequest(key);
   });
@@ -173,7 +195,9 @@ void MachineRoom::heedRequest(const AttemptKey& key) {
         .exitCode = killed ? kKilledExitCode : judge_.behaviourOf(unitOf(*runner.sheet)).exitCode,
         .reason = killed ? folder.killedBy : EndReason::None,
         .outputBytes = 1,
-        .delivered = runner.sheet->deliverOutput};
+        .delivered = runner.sheet->deliverOutput,
+        .scratchKept =
+            folder.start->scratch && judge_.behaviourOf(unitOf(*runner.sheet)).writesFiles};
     judge_.ended(*runner.sheet,
                  folder.result->reason == EndReason::Lost ? std::nullopt : folder.result);
     runners_.erase(key);
@@ -237,6 +261,7 @@ Observation MachineRoom::look(const AttemptKey& key) const {
   seen.result = folder->result;
   if (folder->claim != Claim::Runner) {
     seen.spool = folder->claim == Claim::None ? SpoolState::Unclaimed : SpoolState::Revoked;
+    if (folder->claim == Claim::Declined) seen.declined = folder->sight;
   } else if (folder->result) {
     seen.spool = SpoolState::Finished;
   } else if (folder->start) {

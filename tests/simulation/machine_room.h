@@ -31,6 +31,11 @@ class MachineRoom {
   // Starts the jobs that wait for slots and now have them.
   void startWaiting();
 
+  // Of any job's folders, as seen on the gateway's host.
+  [[nodiscard]] FolderSurvey survey() const;
+
+  std::uint64_t fileServer = 1;  // Clusters with equal numbers share their users' folders.
+  Millis unmountedUntil{};       // The nodes see other folders than the gateway's host does.
   std::uint32_t mostSlotsEver = 0;
   // If set, the back end has this many slots and keeps jobs waiting for them, as Slurm does.
   std::optional<std::uint32_t> slots;
@@ -45,7 +50,7 @@ class MachineRoom {
   std::uint32_t toCancel = 0;
 
  private:
-  enum class Claim : std::uint8_t { None, Gateway, Runner };
+  enum class Claim : std::uint8_t { None, Gateway, Runner, Declined };
   struct Folder {
     std::shared_ptr<const RunSheet> sheet;
     Claim claim = Claim::None;
@@ -55,6 +60,7 @@ class MachineRoom {
     Intent request = Intent::Run;
     EndReason killedBy = EndReason::None;
     Seconds runLimit{};
+    Sight sight = Sight::Untested;
   };
   struct Runner {
     std::shared_ptr<const RunSheet> sheet;
@@ -71,6 +77,7 @@ class MachineRoom {
   std::string carryOut(const Order& order);
   void launch(const AttemptKey& key);
   [[nodiscard]] bool mustWait(const AttemptKey& key) const;
+  [[nodiscard]] Sight look(const RunSheet& sheet) const;
   void runRunner(const AttemptKey& key);
   void forget(const AttemptKey& key);
   void heedRequest(const AttemptKey& key);

@@ -1,4 +1,5 @@
 #include "tests/simulation/random_config.h"
+#include "tests/simulation/judge.h"
 
 namespace ferry::sim {
 namespace {
@@ -67,7 +68,9 @@ std::shared_ptr<const Config> randomConfig(Timeline& timeline, const std::string
   config.policy.cycle = Seconds(1);
   config.cleanPeriod = Seconds(timeline.between(1, 30));
   for (const std::string& peer : peers)
-    config.peers[peer] = {.cluster = peer, .sharedFiles = timeline.percent(40)};
+    config.peers[peer] = {.cluster = peer,
+                          .sharedFiles = timeline.percent(40),
+                          .sendsSecrets = peer == kTrustedCluster};
   for (const char* name : {"normal", "away", "extra"})
     config.queues.push_back(randomQueue(timeline, name, peers));
   addRandomLimit(timeline, config, "FWD_JOBS", Resource::ForwardedJobs);

@@ -80,6 +80,7 @@ class RandomRun {
       Gateway& gateway = world_.add(randomConfig(timeline_, name, peers, adapters_[name]));
       if (timeline_.percent(30)) gateway.room.longestQueueing = timeline_.millis(20, 600);
       if (name > "b" && timeline_.percent(30)) gateway.missingAccounts = {"cat"};
+      if (timeline_.percent(25)) gateway.room.fileServer = 2;
       gateway.jumpClock(std::chrono::minutes(timeline_.between(0, 120)));
     }
     for (const auto& [name, gateway] : world_.gateways) gateway->boot();
@@ -111,6 +112,8 @@ class RandomRun {
                              away || origin.missingAccounts.contains("cat") ? "ann" : "cat"};
       Behaviour behaviour{timeline_.millis(0, timeline_.percent(70) ? 300 : 4000),
                           timeline_.percent(80) ? 0 : 7};
+      behaviour.writesFiles = timeline_.percent(30);
+      if (timeline_.percent(10)) job.environment += '\0' + std::string(kCredential) + origin.name();
       if (timeline_.percent(4)) {
         job.details.indexes = {{2, timeline_.between(2, 14), 2}};
         job.details.arrayLimit = timeline_.between(0, 3);
@@ -121,7 +124,8 @@ class RandomRun {
             fmt::format("{}({})", timeline_.percent(50) ? "done" : "ended", behaviour.after->value);
         job.details.killsOrphan = true;
       }
-      world_.submit(origin.name(), timeline_.oneOf(users), std::move(job), behaviour);
+      world_.submit(origin.name(), timeline_.oneOf(users), std::move(job), behaviour, {},
+                    timeline_.percent(90));
     }
   }
 
@@ -210,7 +214,7 @@ class RandomRun {
   void breakBackEnd(Gateway& gateway) {
     MachineRoom& room = gateway.room;
     const Millis until = timeline_.now() + timeline_.millis(100, 5000);
-    switch (timeline_.between(0, 7)) {
+    switch (timeline_.between(0, 8)) {
       case 0:
         room.hangsUntil = until;
         break;
@@ -232,6 +236,9 @@ class RandomRun {
       case 6:
         timeline_.fault("back end renumbers its jobs", gateway.name());
         room.renumber();
+        break;
+      case 7:
+        room.unmountedUntil = until;
         break;
       default:
         timeline_.fault("compute node reboots", gateway.name());

@@ -53,10 +53,14 @@ void World::persist(const std::string& cluster, const std::string& user, Request
 }
 
 void World::submit(const std::string& origin, const std::string& user, Submit job,
-                   Behaviour behaviour, Heard heard) {
+                   Behaviour behaviour, Heard heard, bool surveyed) {
   const Token token = job.token = newToken();
   job.details.command = "simulated";
   job.details.submitDir = "/home/" + user;
+  if (surveyed) {
+    job.details.survey = gateway(origin).room.survey();
+    job.details.survey.home = accountOf(user).home;
+  }
   judge.submitting(origin, job, behaviour);
   persist(origin, user, std::move(job), [=, this](const ReplyBody& reply) {
     if (const auto* submitted = std::get_if<Submitted>(&reply))

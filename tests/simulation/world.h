@@ -18,7 +18,7 @@ class World {
 
   // Each asks again, with the same token, for as long as the gateway is away.
   void submit(const std::string& origin, const std::string& user, Submit job, Behaviour behaviour,
-              Heard heard = {});
+              Heard heard = {}, bool surveyed = true);
   // `job` is as the gateway at `cluster` names it. Does nothing if that gateway has no such job.
   void control(const std::string& cluster, const JobRef& job, Action action, Heard heard = {});
   void resumeStoppedJobs(const Gateway& gateway);

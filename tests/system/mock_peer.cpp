@@ -83,7 +83,10 @@ Wanted MockPeer::awaitMessage(const std::string& output, const std::string& chec
 
 Forward MockPeer::takeJob() {
   const std::vector<HostClass> hosts{{.hosts = 1, .slots = 1, .freeSlots = 1}};
-  send(Summary{.hosts = hosts, .queues = {{"normal", hosts}}, .abilities = runnerAbilities()},
+  send(Summary{.hosts = hosts,
+               .queues = {{"normal", hosts}},
+               .abilities = runnerAbilities(),
+               .revision = revision},
        ++frames_);
   return awaitMessage<Forward>("");
 }

@@ -32,6 +32,7 @@ class MockPeer {
   std::uint32_t version = kOldestPeerProtocolVersion;
   std::uint32_t newestVersion = kPeerProtocolVersion;
   Millis clockAhead{};
+  std::uint16_t revision = kRevision;
 
  private:
   void send(FrameBody body, std::uint64_t count);

@@ -106,7 +106,7 @@ TEST_F(Output, TheRunnerWritesTheReportAndOutput) {
   EXPECT_EQ(status.st_mode & ALLPERMS, 0640U);
 }
 
-TEST_F(Output, TheReportNamesAKillAndAScratchFolder) {
+TEST_F(Output, TheReportNamesAKillAndAPrivateFolder) {
   Handover job =
       handoverOf(makeJob("x"), {.hasExitCode = true, .exitCode = 130, .reason = EndReason::Owner});
   job.spec.name = "two\nlines";
@@ -114,7 +114,7 @@ TEST_F(Output, TheReportNamesAKillAndAScratchFolder) {
   const std::string text = reportHead(job, "");
   EXPECT_EQ(occurrences(text, "\nTERM_OWNER: job killed by owner.\nExited with exit code 130.\n"),
             1U);
-  EXPECT_EQ(occurrences(text, "That is a scratch folder"), 1U);
+  EXPECT_EQ(occurrences(text, "That is a private folder"), 1U);
   EXPECT_EQ(occurrences(text, "<two lines>"), 2U);
 }
 
@@ -153,7 +153,9 @@ TEST_F(Output, TheNullDeviceTakesNoRoomInTheSpool) {
 }
 
 TEST_F(Output, TheRunnerWritesBothFilesOrNeither) {
-  for (const std::string error : {"absent/err", "/dev/full"}) {
+  for (const auto& [error, cause] :
+       {std::pair<std::string, std::string>{"out/err", ": Not a directory"},
+        {"/dev/full", ": No space"}}) {
     giveFile("out", "before\n");
     const TestJob job = jobWriting("echo out; echo err >&2; exit 4", {"out"}, {error});
     const RunResult result = run(job);
@@ -165,7 +167,7 @@ TEST_F(Output, TheRunnerWritesBothFilesOrNeither) {
     stage(job, output(job, Part::Error), Part::Error);
     const FileOutcome outcome = deliver(job);
     EXPECT_TRUE(outcome.final);
-    EXPECT_EQ(occurrences(outcome.problem, error + ": No s"), 1U) << outcome.problem;
+    EXPECT_EQ(occurrences(outcome.problem, error + cause), 1U) << outcome.problem;
     EXPECT_EQ(readFile(outcome.folder + "/stderr"), "err\n");
     EXPECT_TRUE(deliver(job).final);
     EXPECT_EQ(occurrences(file("out"), fmt::format("{}out\n", kFollows)), 1U);

@@ -144,7 +144,7 @@ TEST_F(JobFiles, ARepeatedReportIsWrittenOnceThoughTheCopiesFareOtherwise) {
 
 TEST_F(JobFiles, AMissingInputStopsTheJobBeforeItStarts) {
   const RunResult result = run(copying("touch ran", {{"absent", "in", true}}));
-  EXPECT_EQ(result.reason, EndReason::StartFailed);
+  EXPECT_EQ(result.reason, EndReason::InputFailed);
   EXPECT_THAT(result.message, HasSubstr(inWork("absent")));
   EXPECT_FALSE(fs::exists(inWork("ran")));
 }
@@ -170,11 +170,11 @@ TEST_F(JobFiles, TheMostCopiesAllFailingStillGiveAResult) {
   EXPECT_EQ(result.returned.back().problem, "File name too long");
 }
 
-TEST_F(JobFiles, OnlyTheSheetIsInTheSecondFormat) {
+TEST_F(JobFiles, OnlyTheSheetIsInANewerFormat) {
   const TestJob job = makeJob("true");
   run(job);
   const std::string folder = spool().attempt(job.key());
-  EXPECT_THAT(readFile(pathIn(folder, "sheet")), testing::StartsWith("ferry-spool 2\n"));
+  EXPECT_THAT(readFile(pathIn(folder, "sheet")), testing::StartsWith("ferry-spool 3\n"));
   EXPECT_THAT(readFile(pathIn(folder, "result")), testing::StartsWith("ferry-spool 1\n"));
 }
 

@@ -138,7 +138,8 @@ TEST_F(Start, SaysWhyACommandCouldNotStart) {
                                    std::pair(noShell, "/no/such/shell: No such file"s),
                                    std::pair(hugeVariable, "the environment is too large"s)}) {
     const RunResult result = run(job);
-    EXPECT_EQ(result.reason, EndReason::StartFailed);
+    EXPECT_EQ(result.reason,
+              job.key() == noInput.key() ? EndReason::InputFailed : EndReason::StartFailed);
     EXPECT_EQ(result.exitCode, 127);
     EXPECT_TRUE(result.message.starts_with(cause)) << result.message;
   }

@@ -117,7 +117,7 @@ TEST_F(Reports, AHiddenWorkingFolderLeavesNoGap) {
   job.placement->execution.start = RunStart{.host = "n1", .scratch = true};
   EXPECT_EQ(fields("exec_cwd", job), "-\n");
   for (const std::string& text : {describeJob(job, false), describeHistory(job, false, at(99))}) {
-    EXPECT_THAT(text, testing::AllOf(HasSubstr("a scratch folder"), Not(HasSubstr("<>")),
+    EXPECT_THAT(text, testing::AllOf(HasSubstr("a private folder"), Not(HasSubstr("<>")),
                                      Not(HasSubstr("CWD"))));
   }
 }
@@ -185,11 +185,12 @@ TEST_F(Reports, TheLongFormAddsFerrysNotes) {
   JobView job = forwardedJob(1);
   job.staleSince = at(9);
   job.placement->execution.start->scratch = true;
+  job.placement->execution.start->sight = Sight::OtherFolder;
   job.kept = {"/spool/1", "/gone/o: No such file or directory"};
   job.details = {.unusedOptions = {"-B", "-u me"}};
   const std::string text = describeJob(job, true);
   for (const char* part : {"stale: cluster <west> was last heard from at Sat Mar  9 22:35:09",
-                           "files are not shared", "scratch folder </w>", "kept in </spool/1>",
+                           "does not see its own", "private folder </w>", "kept in </spool/1>",
                            "could not be written: /gone/o", "unused: -B, -u me"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }

@@ -74,8 +74,8 @@ class Placing : public testing::Test {
   void offer(const std::string& peer, std::uint32_t freeSlots, std::uint64_t backlog = 0) {
     const HostClass host{.hosts = 1, .slots = 8, .freeSlots = freeSlots};
     capacity.peers[peer].usable = true;
-    capacity.peers[peer].update({.queues = {{"q", {host}, backlog > 0, backlog, kUnlimited}}},
-                                peer);
+    capacity.peers[peer].update(
+        {.queues = {{"q", {host}, backlog > 0, backlog, kUnlimited}}, .revision = kRevision}, peer);
   }
 
   [[nodiscard]] std::vector<Route> routes() const {

@@ -32,7 +32,8 @@ class Waking : public testing::Test {
                                              .hasBacklog = true,
                                              .backlogJobs = 50,
                                              .backlogTasks = 999,
-                                             .waitingTasks = waiting}}},
+                                             .waitingTasks = waiting}},
+                                 .revision = kRevision},
                                 name);
   }
 
