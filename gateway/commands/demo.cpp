@@ -38,10 +38,10 @@ End Limit
 constexpr const char* kListJobs = "bjobs -a -o 'jobid:6 stat:5 queue:8 project:10 forward_cluster'";
 
 constexpr const char* kGpuJob =
-    "bsub -K -R 'select[Mem24] rusage[mem=2G]' -gpu num=1 -oo gpu.out "
+    "bsub -K -J gpu -R 'select[Mem24] rusage[mem=2G]' -gpu num=1 -oo gpu.out "
     "'echo Node $LSB_HOSTS has GPU $CUDA_VISIBLE_DEVICES'";
 constexpr const char* kStripedJob =
-    "bsub -K -n 4 -R 'span[stripe]' -oo tasks.out blaunch printenv SLURMD_NODENAME";
+    "bsub -K -J tasks -n 4 -R 'span[stripe]' -oo tasks.out blaunch printenv SLURMD_NODENAME";
 
 std::string sandboxScript() { return programDir() + "/ferry-slurm-sandbox"; }
 
@@ -126,6 +126,7 @@ class Demo {
     showForwardUsers();
     showLimit();
     showCrash();
+    showSeparateFiles();
     if (slurm_) showSlurm();
   }
 
@@ -151,7 +152,8 @@ class Demo {
                    : "Three clusters: east and west have one slot each, and north has two");
     const std::string targets = "SNDJOBS_TO = normal@west+1 normal@north";
     east_.write("lsb.queues", queueSection("normal", {targets}) +
-                                  queueSection("private", {targets, "FWD_USERS = all ~" + user()}));
+                                  queueSection("private", {targets, "FWD_USERS = all ~" + user()}) +
+                                  queueSection("westward", {"SNDJOBS_TO = normal@west"}));
     east_.write("lsb.resources", kLimit);
     east_.output(
         fmt::format("sed -i '/^End Gateway/i HTTP      = {}' east/ferry.conf", page_.address()));
@@ -163,7 +165,7 @@ class Demo {
     for (Cluster* cluster : {&west_, &north_, &east_}) {
       if (::geteuid() == 0) cluster->append("lsf.conf", "LSF_ROOT_USER=Y\n");
     }
-    west_.start();
+    startWest();
     startNorth();
     east_.start();
     east_.awaitLink(west_);
@@ -172,6 +174,22 @@ class Demo {
     say("We type every command at east, in {}.", folder_.path());
     show("cat east/lsb.queues");
     show("ferry status");
+  }
+
+  // West gets a disk of its own for the folder `project`, where the kernel allows that.
+  void startWest() {
+    east_.output("mkdir project");
+    // An ordinary user may mount only as the root of a user namespace, and then becomes itself
+    // again.
+    const bool root = ::geteuid() == 0;
+    const std::string asUser =
+        root ? "" : fmt::format("unshare --map-user={} --map-group={} ", ::geteuid(), ::getegid());
+    const auto withOwnDisk = [&](const std::string& program) {
+      return fmt::format("exec unshare {} sh -c 'mount -t tmpfs none project && exec {}{}'",
+                         root ? "-m" : "-rm", asUser, program);
+    };
+    westHasOwnDisk_ = west_.run(withOwnDisk("true")).exitCode == 0;
+    west_.start(westHasOwnDisk_ ? withOwnDisk("ferryd") : "exec ferryd");
   }
 
   void startNorth() {
@@ -231,18 +249,40 @@ class Demo {
     say("\nNothing was lost: each job ran once, and its output is here at east.");
   }
 
+  void showSeparateFiles() const {
+    heading("West has a disk of its own for the folder `project`");
+    if (!westHasOwnDisk_) {
+      say("This part is left out: it needs a mount namespace, which this machine does not allow.");
+      return;
+    }
+    show("touch busy; printf '3\\n1\\n2\\n' > project/numbers");
+    show("bsub -o %J.out < work.sh", "Job <6>");
+    say("\nEast is full again. A job that may need any file of its folder stays at home.");
+    show("cd project && bsub -q westward 'sort numbers > at-home'", "Job <7>");
+    await("ferry why 7", "does not see the job's folder");
+    show("ferry why 7");
+    say("\nA job that names its files is portable. It goes, and is DONE once its result is home.");
+    show("cd project && bsub -K -q westward -f 'numbers >' -f 'sorted <' 'sort numbers > sorted'",
+         "Job <8>");
+    show("cat project/sorted", "1\n2\n3\n");
+    show("rm busy");
+    await("bjobs -noheader -o 'stat forward_cluster' 7 8", "DONE -\nDONE west\n");
+    show("bjobs -o 'jobid stat forward_cluster' 7 8");
+    show("cmp project/sorted project/at-home && echo The answers are the same.");
+  }
+
   void showSlurm() const {
     heading("Only one of north's Slurm nodes has the resource Mem24 and GPUs");
     show("lshosts", "(Mem24)");
-    show(kGpuJob, "Job <6>");
+    show(kGpuJob, "is submitted");
     show("grep '^Node' gpu.out", "Node s2 has GPU 0");
-    show("bjobs -l 6", "<s2@north>");
+    show("bjobs -a -l -J gpu", "<s2@north>");
 
     heading("Four tasks are striped over three nodes, and blaunch starts them");
     await("bhosts north | awk '$5 == 0' | wc -l", "3");
     show("bhosts");
-    show(kStripedJob, "Job <7>");
-    show("bjobs -o 'jobid stat exec_host' 7", "2*s");
+    show(kStripedJob, "is submitted");
+    show("bjobs -a -o 'jobid stat exec_host' -J tasks", "2*s");
     show("grep -x 's[0-9]' tasks.out | sort | uniq -c", " s3\n");
   }
 
@@ -286,6 +326,7 @@ class Demo {
   Folder folder_;
   std::optional<TemporarySlurm> slurm_;
   ReservedPort page_;
+  bool westHasOwnDisk_ = false;
   Cluster east_{programDir(), folder_.path(), "east", 1};
   Cluster west_{programDir(), folder_.path(), "west", 1};
   Cluster north_{programDir(), folder_.path(), "north", 2};
