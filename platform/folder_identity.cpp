@@ -144,7 +144,8 @@ FolderSurvey surveyFolders(const std::string& submitDir, const std::string& work
   if (workDir.empty()) survey.folder = submitDir;
   // A -cwd may be made later, by its pattern or by an earlier job.
   std::optional<OpenFolder> folder = OpenFolder::at(AT_FDCWD, survey.folder);
-  while (!folder && errno == ENOENT && !workDir.empty() && survey.folder.size() > 1) {
+  while (!folder && (errno == ENOENT || errno == ENAMETOOLONG) && !workDir.empty() &&
+         survey.folder.size() > 1) {
     survey.folder.resize(std::max<std::size_t>(survey.folder.rfind('/'), 1));
     folder = OpenFolder::at(AT_FDCWD, survey.folder);
   }

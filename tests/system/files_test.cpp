@@ -9,7 +9,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// West sees none of the users' files, so jobs run there in scratch folders. Only west dials.
+// West sees none of the users' files, so jobs run there in private folders. Only west dials.
 class Files : public RootFederation {
  protected:
   void SetUp() override {
@@ -83,7 +83,8 @@ TEST_F(Files, NamesThatClimbStayInTheJobsOwnScratchFolder) {
 }
 
 TEST_F(Files, TheReportFollowsTheResultsAndNamesThoseThatFailed) {
-  runAway(ann, "-f 'out << res' -f 'never <' -f 'no/folder < res' -o out 'echo result > res'");
+  runAway(ann, "-f 'out << res' -f 'never <' -f 'no/folder < res' -o out 'echo result > res'",
+          "EXIT");
   EXPECT_THAT(ann.read("out"), AllOf(testing::StartsWith("result\nSender:"),
                                      HasSubstr("Unable to copy <never> back to <never>"),
                                      HasSubstr("Unable to copy <res> back to <no/folder>")));
@@ -116,10 +117,12 @@ TEST_F(Files, AnInputThatCannotBeReadFailsTheJobWithTheCause) {
   EXPECT_FALSE(fs::exists(ran));
 }
 
-TEST_F(Files, AFileThatCannotComeBackIsKeptAndTheJobStillSucceeds) {
-  const std::string id = runAway(
-      ann, fmt::format("-f 'never <' -f '{} < result' -f 'good < result' 'echo 42 > result'",
-                       bob.path("taken")));
+TEST_F(Files, AFileThatCannotComeBackIsKeptAndTheOthersStillCome) {
+  const std::string id =
+      runAway(ann,
+              fmt::format("-f 'never <' -f '{} < result' -f 'good < result' 'echo 42 > result'",
+                          bob.path("taken")),
+              "EXIT");
   EXPECT_EQ(ann.read("good"), "42\n");
   EXPECT_FALSE(fs::exists(bob.path("taken")));
   const std::string kept = east.output("printf %s $PWD/east/spool/*/kept/*/back.2");
@@ -259,12 +262,12 @@ TEST_F(RootSlurmFederation, AJobStagesFilesBothWaysWithoutSeeingItsSubmissionFol
 TEST_F(Federation, FilesAreCopiedDirectlyAtHomeAndNeverOntoThemselves) {
   start();
   ann.output("echo one > same; echo old > log; mkdir work; ln same work/linked");
-  const std::string id = ann.submit(
-      "bsub -cwd work -f 'same > copy' -f 'same >< linked' -f 'log << copy' -f 'log << ../log' "
-      "'echo two >> linked'");
-  ann.await(id, "DONE -");
+  ann.await(ann.submit("bsub -cwd work -f 'same >< linked' -f 'same > copy.%J' -f 'log << copy.%J' "
+                       "'echo two >> linked'"),
+            "DONE -");
   EXPECT_EQ(ann.read("same"), "one\ntwo\n");
   EXPECT_EQ(ann.read("log"), "old\none\n");
+  EXPECT_EQ(ann.output("ls work"), "linked\n");
 }
 
 TEST_F(Federation, AFileThatBothClustersSeeUnknowinglyIsLeftAlone) {
@@ -278,32 +281,42 @@ TEST_F(Federation, AFileThatBothClustersSeeUnknowinglyIsLeftAlone) {
 
 TEST_F(Federation, JobsThatAllWriteOneUnknowinglySharedFileLoseAndRepeatNothing) {
   start();
-  std::vector<std::string> ids(8);
+  std::vector<std::string> ids(16);
   for (std::string& id : ids) {
-    id = ann.submit("bsub -q away -f 'a <' -f 'b <<' 'echo $LSB_JOBID | tee -a a >> b'");
+    const char* copy = (&id - ids.data()) % 2 == 0 ? "-f 'a <' 'echo $LSB_JOBID >> a'"
+                                                   : "-f 'b <<' 'echo $LSB_JOBID >> b'";
+    id = ann.submit(std::string("bsub -q away ") + copy);
   }
   for (const std::string& id : ids) ann.await(id, "DONE west");
-  EXPECT_EQ(ann.output("sort a"), ann.output("seq 8"));
-  EXPECT_EQ(ann.output("sort b"), ann.output("seq 8"));
+  EXPECT_EQ(ann.output("sort -n a"), ann.output("seq 1 2 16"));
+  EXPECT_EQ(ann.output("sort -n b"), ann.output("seq 2 2 16"));
 }
 
-TEST_F(Federation, AnUnknowinglySharedInputKeepsAnEditMadeAfterItWasRead) {
+TEST_F(SlurmFederation, ASharedInputKeepsAnEditMadeAfterItWasRead) {
   start();
-  // The first copy replaces the file, as an editor would, when both have travelled.
-  ann.output("echo old > params; echo edited > saved");
-  ann.await(ann.submit("bsub -q away -f 'saved > params' -f 'params >' true"), "DONE west");
+  ann.output("echo old > params");
+  const GatedJob full = ann.startGated("west", "-q away -n 12");
+  const std::string id = ann.submit("bsub -q away -f 'params >' true");
+  ann.awaitReason(id, "Slurm's queue");
+  awaitThat("the input has travelled",
+            [&] { return east.run("ls west/spool/*/*/in.1.arrived").exitCode == 0; });
+  // As an editor would.
+  ann.output("echo edited > saved; mv saved params");
+  full.release();
+  ann.await(id, "DONE west");
   EXPECT_EQ(ann.read("params"), "edited\n");
 }
 
 TEST_F(Federation, ARequeuedRunReturnsNoFiles) {
   start();
   for (const auto& [queue, place] : {std::pair{"", "-"}, std::pair{"-q away", "west"}}) {
-    ann.output("rm -rf work log; mkdir work; echo first > state");
-    const std::string id = ann.submit(fmt::format(
-        "bsub {} -cwd work -f 'state ><' -f 'log << line' "
-        "'echo run | tee line >> state; test -e begun || {{ touch begun; sleep 600; }}'",
-        queue));
-    awaitThat("the job has begun", [&] { return fs::exists(ann.path("work/begun")); });
+    const std::string begun = ann.path("begun");
+    ann.output("rm -f begun log; echo first > state");
+    const std::string id = ann.submit(
+        fmt::format("bsub {0} -f 'state ><' -f 'log << line' "
+                    "'echo run | tee line >> state; test -e {1} || {{ touch {1}; sleep 600; }}'",
+                    queue, begun));
+    awaitThat("the job has begun", [&] { return fs::exists(begun); });
     ann.output("brequeue " + id);
     ann.await(id, fmt::format("DONE {}", place));
     EXPECT_EQ(ann.read("state"), "first\nrun\n");
@@ -315,8 +328,8 @@ TEST_F(Federation, FilesWithoutASizeArriveWholeAndPrintedOnesFollowTheUmask) {
   start();
   for (const auto& [queue, place] : {std::pair{"", "-"}, std::pair{"-q away", "west"}}) {
     const std::string id = ann.submit(fmt::format(
-        "rm -f printed given; umask 027; bsub {} -i /proc/version -f '/proc/version > given' "
-        "-f 'printed < o.%J' -o o.%J cat",
+        "rm -f printed given; umask 027; bsub {} -i /proc/version -f '/proc/version > in' "
+        "-f 'given < in' -f 'printed < o.%J' -o o.%J cat",
         queue));
     ann.await(id, fmt::format("DONE {}", place));
     for (const std::string name : {"printed", "given"}) {

@@ -54,7 +54,7 @@ TEST_F(PeersAndFiles, AJobThatOnlyThePeerKnowsTouchesNoFile) {
                        {.phase = Phase::Ended,
                         .start = RunStart{},
                         .result = RunResult{.hasExitCode = true, .returned = {{0, 0644}}}}});
-  ann.await("40", "DONE north");
+  ann.await("40", "EXIT north");
   EXPECT_EQ(ann.read("out"), "mine\n");
   EXPECT_THAT(ann.output("bjobs -UF 40"), HasSubstr("its files stay in the spool"));
 }
@@ -66,7 +66,7 @@ TEST_F(PeersAndFiles, AChunkThatFailsItsChecksumIsNeverWritten) {
   peer->post(
       Report{peer->takeJob().key, {.phase = Phase::Ended, .start = RunStart{}, .result = result}});
   peer->serveOutput("hello\n", std::string(32, 'x'));
-  ann.await("1", "DONE north");
+  ann.await("1", "EXIT north");
   EXPECT_EQ(ann.read("printed"), "");
   EXPECT_EQ(ann.read("out"), "mine\n");
   EXPECT_EQ(occurrences(ann.output("bjobs -UF 1"), "does not match its checksum"), 2U);

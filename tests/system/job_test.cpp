@@ -127,12 +127,11 @@ TEST_F(Jobs, HaveTheCustomaryLimitOnOpenFiles) {
   EXPECT_EQ(ann.read("seen"), "1024\n");
 }
 
-TEST_F(Jobs, DoNotBlameSharingForAFolderThatIsMissingAtHome) {
+TEST_F(Jobs, EndWithTheCauseIfTheirFolderIsMissingAtHome) {
   start();
-  ann.output("bsub -K -cwd absent -o $PWD/out touch made");
+  EXPECT_EQ(ann.run("bsub -K -cwd absent -o $PWD/out touch made").exitCode, 2);
   for (const std::string& text : {ann.read("out"), ann.output("bjobs -UF 1")}) {
-    EXPECT_THAT(text, AllOf(HasSubstr("could not be entered"), HasSubstr("KEEP_FILES_DAYS"),
-                            Not(HasSubstr("shared"))));
+    EXPECT_THAT(text, AllOf(HasSubstr("TERM_CWD_NOTEXIST"), HasSubstr("absent: No such file")));
   }
 }
 
@@ -191,11 +190,12 @@ TEST_F(Jobs, WriteTheirOutputOnceOnASharedFileSystem) {
 
 TEST_F(Jobs, EndTrulyAndKeepTheirOutputWhenItsFileCannotBeWritten) {
   start();
-  EXPECT_EQ(ann.run("bsub -K -q away -o missing/out 'echo $((6 * 7)); exit 5'").exitCode, 5);
+  EXPECT_EQ(ann.run("touch file; bsub -K -q away -o file/out 'echo $((6 * 7)); exit 5'").exitCode,
+            5);
   const std::string kept = ann.line("grep -rlx 42 ../../east/spool/$(id -u)");
   ASSERT_NE(kept, "");
   EXPECT_THAT(ann.output("bjobs -UF 1"),
-              AllOf(HasSubstr("No such file or directory"),
+              AllOf(HasSubstr("Not a directory"),
                     HasSubstr(fs::canonical(ann.path(kept)).parent_path().string())));
 }
 
@@ -236,10 +236,10 @@ TEST_F(JobsOfUsers, RunAsTheirUserWithItsGroups) {
 TEST_F(JobsOfUsers, WriteOutputOnlyWhereTheirUserMay) {
   start();
   for (const char* queue : {"normal", "away"}) {
-    bob.output(fmt::format("bsub -K -q {} -o {} true", queue, ann.path("out")));
+    bob.output(fmt::format("! bsub -K -q {} -o {} true", queue, ann.path("out")));
     EXPECT_FALSE(fs::exists(ann.path("out"))) << queue;
   }
-  EXPECT_EQ(bob.fields("2", "stat"), "DONE");
+  EXPECT_EQ(bob.fields("2", "stat"), "EXIT");
   EXPECT_THAT(bob.output("bjobs -UF 2"), HasSubstr("Permission denied"));
 }
 
@@ -253,17 +253,17 @@ TEST_F(JobsWithoutSharedFiles, ReturnTheirExitCodeAndOutputOwnedByTheirUser) {
   awaitEmptySpools();
 }
 
-TEST_F(JobsWithoutSharedFiles, RunInAScratchFolderThatIsNamedAndKeptIfNotEmpty) {
-  ann.output("bsub -K -q away -o out -e where 'printf %s $PWD >&2; echo made > result'");
-  const std::string scratch = ann.read("where");
-  EXPECT_NE(scratch, machine.home("ann"));
-  EXPECT_THAT(ann.read("out"), AllOf(HasSubstr(scratch), HasSubstr("shared")));
-  EXPECT_THAT(ann.output("bjobs -UF 1"), AllOf(HasSubstr(scratch), HasSubstr("shared")));
+TEST_F(JobsWithoutSharedFiles, RunInAPrivateFolderThatIsNamedAndKeptIfNotEmpty) {
+  ann.output("bsub -K -q away -o out -f 'where <' 'printf %s $PWD > where; echo made > rest'");
+  const std::string folder = ann.read("where");
+  EXPECT_NE(folder, machine.home("ann"));
+  for (const std::string& text : {ann.read("out"), ann.output("bjobs -UF 1")})
+    EXPECT_THAT(text, AllOf(HasSubstr(folder), HasSubstr("private folder")));
 
   ann.output("bsub -K -q away -o out -eo where 'printf %s $PWD >&2'");
-  awaitThat("an empty scratch folder goes", [&] { return !fs::exists(ann.read("where")); });
-  EXPECT_EQ(ann.output("cat " + shellWord(scratch + "/result")), "made\n");
-  EXPECT_NE(bob.run("cat " + shellWord(scratch + "/result")).exitCode, 0);
+  awaitThat("an empty private folder goes", [&] { return !fs::exists(ann.read("where")); });
+  EXPECT_EQ(ann.output("cat " + shellWord(folder + "/rest")), "made\n");
+  EXPECT_NE(bob.run("cat " + shellWord(folder + "/rest")).exitCode, 0);
 }
 
 TEST_F(JobsWithoutSharedFiles, ExitInsteadWhereTheExecutorSaysSo) {

@@ -5,6 +5,7 @@
 #include "platform/host.h"
 #include "schema/abilities.h"
 #include "schema/codec.h"
+#include "schema/content.h"
 
 namespace ferry::test {
 namespace {
@@ -69,7 +70,10 @@ Wanted MockPeer::awaitMessage(const std::string& output, const std::string& chec
   awaitThat("the gateway sends a message", [&] {
     const Frame frame = receive();
     if (const auto* read = std::get_if<ReadChunk>(&frame.body)) {
-      send(Chunk{read->request, output.substr(std::min(read->offset, output.size())), "", checksum},
+      const std::string bytes = output.substr(std::min(read->offset, output.size()));
+      const ContentHash hash = contentRefOf(bytes).hash;
+      send(Chunk{read->request, bytes, "",
+                 checksum.empty() ? std::string(hash.begin(), hash.end()) : checksum},
            0);
     } else if (const auto* delivery = std::get_if<Delivery>(&frame.body)) {
       if (const auto* wanted = std::get_if<Wanted>(&delivery->message.body)) found = *wanted;

@@ -23,7 +23,8 @@ class MockPeer {
 
   // Offers one slot in the queue `normal`, and waits for a job.
   Forward takeJob();
-  // Answers reads of any output with these bytes, until the gateway releases an attempt.
+  // Answers reads of any output with these bytes, until the gateway releases an attempt. Without
+  // a checksum they get the right one.
   void serveOutput(const std::string& bytes, const std::string& checksum = "");
 
   void sendBytes(std::string_view bytes);

@@ -114,8 +114,12 @@ TEST_F(RulesForUsers, AnExcludedGroupThatIsMadeLaterBarsItsMembersAtOnce) {
   start();
   EXPECT_EQ(cat.whereRuns("-q away"), "west");
   east.output("echo latecomers:x:61900:bob >> " + machine.dir() / "group");
-  const std::string id = bob.submit("bsub -q away true");
-  bob.awaitReason(id, "is not in FWD_USERS");
+  // The gateway may learn of the group before or after it takes the job.
+  if (const Outcome outcome = bob.run("bsub -q away true"); outcome.exitCode == 0) {
+    bob.awaitReason("2", "is not in FWD_USERS");
+  } else {
+    expectRefused(outcome, "is not in FWD_USERS");
+  }
   EXPECT_EQ(cat.whereRuns("-q away"), "west");
 }
 

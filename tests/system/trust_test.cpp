@@ -106,7 +106,8 @@ TEST_F(CarelessUser, AnOutputPathIsWrittenWithTheUsersRightsWhereverItLeads) {
   ann.output(fmt::format("ln -s {} link && ln -s {} closed", secret, east.envDir()));
   for (const char* queue : {"normal", "away"}) {
     for (const char* files : {"-oo link", "-o /dev/null -eo link", "-o closed/new"}) {
-      const std::string id = ann.submit(fmt::format("bsub -K -q {} {} 'echo x >&2'", queue, files));
+      const std::string id =
+          ann.submit(fmt::format("! bsub -K -q {} {} 'echo x >&2'", queue, files));
       EXPECT_THAT(ann.output("bjobs -UF " + id), HasSubstr("Permission denied")) << files;
     }
   }
@@ -203,7 +204,7 @@ TEST_F(BuggyPeer, AHugeSizeCostsOnlyWhatItSends) {
   peer->greet();
   peer->post(Report{peer->takeJob().key, ended(std::uint64_t{1} << 62U)});
   peer->serveOutput("hello\n");
-  ann.await("1", "DONE north");
+  ann.await("1", "EXIT north");
   EXPECT_THAT(ann.output("bjobs -UF 1"), HasSubstr("could not be copied"));
 }
 
