@@ -15,6 +15,7 @@
 #include "cluster_adapter/runner/process_tree.h"
 #include "cluster_adapter/runner/sentinel.h"
 #include "cluster_adapter/runner/stop_follower.h"
+#include "cluster_adapter/text.h"
 #include "platform/host.h"
 
 namespace ferry {
@@ -23,9 +24,9 @@ namespace {
 // The spool is shared, so it is not asked as often as a hard limit has the runner measure.
 constexpr Millis kBeat = Seconds(1);
 
-// `orted` is its daemon, which detaches itself unless it is told not to.
+// Its daemon is `orted`, or from version 5 `prted`, which detaches itself unless it is told not to.
 bool startsOpenMpi(const std::vector<std::string>& words) {
-  return words.back().find("orted ") != std::string::npos;
+  return mentions(words.back(), {"orted ", "prted "});
 }
 
 bool isAgentOfSameJob(pid_t process, const std::string& orderPath) {

@@ -14,6 +14,7 @@
 #include "cluster_adapter/runner/environment.h"
 #include "cluster_adapter/runner/parallel_setup.h"
 #include "cluster_adapter/runner/process_tree.h"
+#include "cluster_adapter/text.h"
 #include "platform/child_process.h"
 #include "platform/host.h"
 #include "schema/host_list.h"
@@ -81,7 +82,9 @@ struct Step {
 // only in a step of that one host.
 std::vector<Step> stepsFor(const RunSheet& sheet, const Allocation& allocation, const Words& hosts,
                            const Variables& backend) {
-  if (!backend.contains("SLURM_GPUS_PER_TASK")) return {{hosts}};
+  const bool byTask = backend.contains("SLURM_GPUS_PER_TASK") ||
+                      mentions(valueOf(backend, "SLURM_TRES_PER_TASK"), {"gpu"});
+  if (!byTask) return {{hosts}};
   std::vector<Step> steps;
   for (const auto& [host, tasks] : allocation) {
     if (!std::ranges::binary_search(hosts, host, isEarlierHost)) continue;

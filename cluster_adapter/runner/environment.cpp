@@ -122,6 +122,9 @@ bool isRunnersOwn(std::string_view name) {
   for (const std::string_view prefix : {"FERRY_", "SLURM_", "LSB_", "LSF_", "LS_"}) {
     if (name.starts_with(prefix)) return true;
   }
+  // From 23.11 on Slurm sets these to have every MPI call srun, whatever the job has chosen.
+  if (mentions(name, {"HYDRA_BOOTSTRAP", "HYDRA_LAUNCHER_EXTRA_ARGS", "_MCA_plm_slurm_args"}))
+    return true;
   return isOneOf(name, {"HOME", "USER", "LOGNAME", "SHELL", "TERM", "PWD", "OLDPWD", "SHLVL", "_"});
 }
 

@@ -66,6 +66,9 @@ void steerMpi(AdapterKind adapter, const Allocation& allocation, Variables& vari
   const bool slurm = adapter == AdapterKind::Slurm;
   if (!slurm && totalTasks(allocation) > 1) {
     steer("OMPI_MCA_orte_default_hostfile", valueOf(variables, "LSB_DJOB_HOSTFILE"));
+    // Open MPI 5 has other names, and will not bind more ranks than a host has cores.
+    steer("PRTE_MCA_prte_default_hostfile", valueOf(variables, "LSB_DJOB_HOSTFILE"));
+    steer("PRTE_MCA_hwloc_default_binding_policy", "none");
   }
   if (adapter == AdapterKind::Local || (slurm && allocation.size() > kMostSlurmSteps)) return;
   // Only what blaunch starts is measured and stopped with the job.
@@ -73,6 +76,11 @@ void steerMpi(AdapterKind adapter, const Allocation& allocation, Variables& vari
     steer("HYDRA_LAUNCHER", "lsf");
     steer("HYDRA_ENV", "none");  // blaunch brings all variables, and each host's own GPUs.
   }
+  // Open MPI 5 would take a user's choice under the old name only if the new one is not set.
+  if (!variables.contains("OMPI_MCA_plm")) steer("PRTE_MCA_plm", "ssh");
+  steer("PRTE_MCA_plm_ssh_agent", std::string(kBlaunchName));
+  steer("PRTE_MCA_plm_ssh_no_tree_spawn", "1");
+  steer("PRTE_MCA_prte_leave_session_attached", "1");
   steer("OMPI_MCA_plm", "rsh");
   steer("OMPI_MCA_plm_rsh_agent", std::string(kBlaunchName));
   steer("OMPI_MCA_plm_rsh_no_tree_spawn", "1");
@@ -93,7 +101,8 @@ NodeSharedMemory::NodeSharedMemory(const std::string& node, Variables& variables
   folder_ = folder;
   for (const char* name :
        {"OMPI_MCA_btl_vader_backing_directory", "OMPI_MCA_osc_sm_backing_directory",
-        "OMPI_MCA_osc_rdma_backing_directory", "OMPI_MCA_orte_tmpdir_base"}) {
+        "OMPI_MCA_osc_rdma_backing_directory", "OMPI_MCA_orte_tmpdir_base",
+        "PRTE_MCA_prte_tmpdir_base"}) {
     setDefault(variables, name, folder_);
   }
 }

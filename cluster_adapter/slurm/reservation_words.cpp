@@ -17,24 +17,28 @@ std::string timeText(WallTime time) {
 }
 
 // Slurm pairs the counts with the nodes in the order of their names.
-void addHosts(const Booking& booking, std::vector<std::string>& words) {
+void addHosts(const Booking& booking, CoreCount count, std::vector<std::string>& words) {
   std::map<std::string, std::uint32_t, decltype(&isEarlierHost)> slots(isEarlierHost);
   for (const HostShare& share : booking.hosts) {
     for (std::string& name : expandHostList(share.names)) slots[std::move(name)] = share.tasks;
   }
   std::vector<std::string> names;
   std::string counts;
-  for (const auto& [name, count] : slots) {
+  std::uint64_t total = 0;
+  for (const auto& [name, cores] : slots) {
+    total += cores;
     names.push_back(name);
-    counts += fmt::format("{}{}", counts.empty() ? "" : ",", count);
+    counts += fmt::format("{}{}", counts.empty() ? "" : ",", cores);
   }
   words.push_back("Nodes=" + compressHostList(names));
+  if (count == CoreCount::Total) counts = std::to_string(total);
   if (!booking.wholeHosts) words.push_back("CoreCnt=" + counts);
 }
 
 }  // namespace
 
-std::vector<std::string> reservationWords(const Booking& booking, bool exists, WallTime now) {
+std::vector<std::string> reservationWords(const Booking& booking, bool exists, WallTime now,
+                                          CoreCount count) {
   const std::string users = fmt::to_string(fmt::join(booking.users, ","));
   std::vector<std::string> words{"scontrol", exists ? "update" : "create",
                                  "ReservationName=" + booking.name,
@@ -50,7 +54,7 @@ std::vector<std::string> reservationWords(const Booking& booking, bool exists, W
     words.emplace_back(booking.open ? "Flags+=FLEX" : "Flags-=FLEX");
     return words;
   }
-  addHosts(booking, words);
+  addHosts(booking, count, words);
   words.push_back(fmt::format("Flags=IGNORE_JOBS{}{}{}", booking.open ? ",FLEX" : "",
                               booking.recurrence == Recurrence::Daily ? ",DAILY" : "",
                               booking.recurrence == Recurrence::Weekly ? ",WEEKLY" : ""));

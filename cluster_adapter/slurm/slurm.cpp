@@ -220,10 +220,19 @@ void Slurm::book(const Booking& booking, Adapter::Booked done) {
         if (!shown.succeeded()) return done(shown.complaint());
         const bool exists = mentions(shown.out, {fmt::format("ReservationName={} ", booking.name)});
         if (booking.cancels && !exists) return done("");
-        commands_.run(booking.cancels
-                          ? call({"scontrol", "delete", "ReservationName=" + booking.name})
-                          : call(slurm::reservationWords(booking, exists, wallNow())),
-                      "", [done](const CommandOutcome& outcome) { done(outcome.problem()); });
+        const auto answer = [done](const CommandOutcome& outcome) { done(outcome.problem()); };
+        if (booking.cancels) {
+          return commands_.run(call({"scontrol", "delete", "ReservationName=" + booking.name}), "",
+                               answer);
+        }
+        const auto reserve = [this, booking, exists](slurm::CoreCount count) {
+          return call(slurm::reservationWords(booking, exists, wallNow(), count));
+        };
+        commands_.run(reserve(slurm::CoreCount::EachNode), "",
+                      [this, reserve, answer](const CommandOutcome& outcome) {
+                        if (!mentions(outcome.err, {"array for CoreCnt"})) return answer(outcome);
+                        commands_.run(reserve(slurm::CoreCount::Total), "", answer);
+                      });
       });
 }
 

@@ -138,7 +138,7 @@ int main(int argc, char** argv) {
 }
 )";
 
-// The traffic stays on loopback, and no name server is asked for the nodes' names.
+// The traffic stays on this machine, and no name server is asked for the nodes' names.
 constexpr const char* kOnLoopback =
     "export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_pml=ob1 "
     "OMPI_MCA_btl=self,vader,tcp OMPI_MCA_mpi_yield_when_idle=1 HYDRA_IFACE=lo UCX_NET_DEVICES=lo "
@@ -164,8 +164,12 @@ class WithMpi : private PrivateNetwork,
                    << " and its mpirun. On Debian, install mpich, "
                    << "libmpich-dev, openmpi-bin and libopenmpi-dev.";
     }
+    // Open MPI 5 crashes on a host that has only loopback. This link leads nowhere.
+    this->west.output(
+        "PATH=/usr/sbin:/usr/bin; ip link add near type veth peer name far && "
+        "ip addr add 192.0.2.1/32 dev near && ip link set near up");
     give(this->ann, "reduce.c", kAllReduce);
-    this->ann.output(compiler + " -o reduce reduce.c");
+    this->ann.output("HOME=$PWD " + compiler + " -o reduce reduce.c");
   }
 
   std::string allReduce(const std::string& options) {
