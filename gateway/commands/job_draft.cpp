@@ -10,6 +10,7 @@
 #include "gateway/client/local_time.h"
 #include "gateway/client/submit_request.h"
 #include "gateway/commands/session.h"
+#include "gateway/syntax/foreign_directives.h"
 #include "gateway/syntax/script.h"
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
@@ -90,6 +91,7 @@ std::string takeCommand(syntax::Submission& submission, const std::vector<std::s
     path = path.substr(0, path.find(' '));
     text = readTextFile(path);
   }
+  syntax::refuseForeignScript(text);
   if (!parsed && syntax::hasDirectives(text)) {
     complain(
         "Warning: the script's #BSUB lines are ignored. Use bsub < FILE, or bsub FILE with "

@@ -14,11 +14,6 @@ constexpr std::string_view kDirective = "#BSUB";
 // Words cost far more memory than their bytes. This is twice the longest variable that Linux takes.
 constexpr std::size_t kDirectiveBytes = 256 * bounds::kKiB;
 
-std::string_view withoutByteOrderMark(std::string_view script) {
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  return script.substr(script.starts_with(kMark) ? kMark.size() : 0);
-}
-
 // Consumes one word, in which quotes group and nothing is expanded.
 std::string takeQuotedWord(std::string_view& text) {
   std::string word;
@@ -52,6 +47,11 @@ bool needsQuotes(std::string_view word) {
 }
 
 }  // namespace
+
+std::string_view withoutByteOrderMark(std::string_view script) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return script.substr(script.starts_with(kMark) ? kMark.size() : 0);
+}
 
 std::vector<std::string> wordsOfLine(std::string_view text) {
   checkBound("The line", text.size(), kDirectiveBytes);

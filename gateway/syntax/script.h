@@ -9,6 +9,8 @@
 
 namespace ferry::syntax {
 
+std::string_view withoutByteOrderMark(std::string_view script);
+
 // Quotes group, nothing is expanded, and a word that starts with # begins a comment. Throws Error.
 std::vector<std::string> wordsOfLine(std::string_view text);
 

@@ -6,6 +6,7 @@
 
 #include "gateway/syntax/arrays.h"
 #include "gateway/syntax/dependency.h"
+#include "gateway/syntax/foreign_directives.h"
 #include "gateway/syntax/requeue.h"
 #include "gateway/syntax/requirement.h"
 #include "gateway/syntax/resource_options.h"
@@ -277,6 +278,7 @@ void Submission::withdraw(std::string_view option) {
 }
 
 void Submission::applyDirectives(std::string_view script) {
+  refuseForeignScript(script);
   std::size_t options = 0;
   forEachDirective(script, [&](std::span<const std::string> words) {
     const Arguments arguments = parseArguments(kSubmitOptions, words);
