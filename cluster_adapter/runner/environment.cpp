@@ -8,6 +8,7 @@
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/parallel_setup.h"
 #include "cluster_adapter/runner/report.h"
+#include "cluster_adapter/runner/step_use.h"
 #include "cluster_adapter/text.h"
 #include "schema/job_paths.h"
 #include "schema/requirement_text.h"
@@ -197,6 +198,7 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
   offerBlaunch(folder, variables);
   steerMpi(sheet.adapter, allocation, variables);
   if (sheet.adapter == AdapterKind::Slurm) offerSrun(inherited, variables["PATH"]);
+  if (sheet.adapter == AdapterKind::Slurm) watchSteps(folder, allocation, variables);
   return variables;
 }
 

@@ -18,6 +18,7 @@ namespace ferry {
 namespace {
 
 constexpr std::string_view kBoardFolder = "launches";
+constexpr std::string_view kStepPrefix = "step-";
 constexpr std::string_view kBackendFile = "backend";
 constexpr std::string_view kLaunchHeader = "ferry-launch 1\n";
 constexpr std::size_t kOrderBytes = 64 * bounds::kMiB;
@@ -57,7 +58,7 @@ PostedOrder::PostedOrder(const AttemptFolder& folder, const LaunchOrder& order)
   CommandCall call{.words = {order.workDir, ""}, .environment = entriesOf(order.variables)};
   for (const std::string& host : order.hosts) call.words.back() += host + " ";
   call.words.insert(call.words.end(), order.words.begin(), order.words.end());
-  ::mkdir(parentOf(path_).c_str(), S_IRWXU);
+  makeBoard(folder);
   writeCall(path_, call);
 }
 
@@ -83,6 +84,16 @@ void noteUse(const std::string& path, std::size_t place, const Consumption& use)
   replaceNote(fmt::format("{}.{}", path, place),
               fmt::format("{} {} {} {}", use.cpuTime.count(), use.memoryBytes, use.processPeakBytes,
                           steadyNow().time_since_epoch().count()));
+}
+
+void makeBoard(const AttemptFolder& folder) { ::mkdir(folder.file(kBoardFolder).c_str(), S_IRWXU); }
+
+// There is no order of that name, so the note is final. Each has its own name, since the runner may
+// be removing an earlier one.
+void noteStepUse(const AttemptFolder& folder, const std::string& step, Millis cpuTime) {
+  makeBoard(folder);
+  noteUse(pathIn(folder.file(kBoardFolder), std::string(kStepPrefix) + step),
+          static_cast<std::size_t>(::getpid()), {.cpuTime = cpuTime});
 }
 
 LaunchedUse::LaunchedUse(const AttemptFolder& folder) : board_(folder.file(kBoardFolder)) {}
@@ -143,7 +154,12 @@ void LaunchedUse::readNotes() {
     note.bytes = use.memoryBytes;
     note.leastBytes = std::min(note.leastBytes, note.bytes);
     const bool removed = ended && ::unlink(path.c_str()) == 0;
-    add(removed ? ended_ : running, use);
+    const bool ofStep = order.starts_with(kStepPrefix);
+    if (ofStep) {
+      use.cpuTime = std::max(use.cpuTime - steps_[order], Millis(0));
+      steps_[order] += use.cpuTime;
+    }
+    add(removed || ofStep ? ended_ : running, use);
     if (removed) notes_.erase(name);
   }
   add(running, ended_);

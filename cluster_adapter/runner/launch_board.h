@@ -38,6 +38,11 @@ AttemptFolder folderOfOrder(const std::string& path);
 // `place` tells the order's hosts apart. A note must be renewed within kNoteLifetime.
 void noteUse(const std::string& path, std::size_t place, const Consumption& use);
 
+// What the ended tasks of one of Slurm's steps have used of one host so far. `step` tells these
+// apart, and has no dot. Of several notes, the highest counts.
+void noteStepUse(const AttemptFolder& folder, const std::string& step, Millis cpuTime);
+void makeBoard(const AttemptFolder& folder);
+
 // After this, a note's agent is taken to have been killed, and its memory to be free.
 inline constexpr Millis kNoteLifetime = Seconds(30);
 
@@ -67,6 +72,7 @@ class LaunchedUse {
 
   std::string board_;
   std::map<std::string, Note> notes_;
+  std::map<std::string, Millis> steps_;  // What `ended_` has of each.
   Consumption ended_;
   Consumption sum_;
   std::uint64_t leastHere_ = 0;  // In this round.

@@ -13,6 +13,7 @@
 #include "cluster_adapter/runner/parallel_setup.h"
 #include "cluster_adapter/runner/runner.h"
 #include "cluster_adapter/runner/sentinel.h"
+#include "cluster_adapter/runner/step_use.h"
 #include "platform/version.h"
 
 namespace {
@@ -36,6 +37,7 @@ int main(int argc, char** argv) try {
   if (argc > 2 && words[1] == ferry::kAgentArgument) {
     return ferry::runAgent(words[2], argc > 3 ? words[3] : "");
   }
+  if (argc == 1 && ferry::actsAsTaskEpilog()) return 0;
   // Started through /proc/self/exe, it would be listed as "exe".
   ::prctl(PR_SET_NAME, "ferry-runner");
   const std::string argument = argc == 2 ? argv[1] : "";
