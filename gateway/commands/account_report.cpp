@@ -9,22 +9,21 @@
 #include "gateway/commands/job_facts.h"
 #include "gateway/commands/job_story.h"
 #include "schema/bounds.h"
+#include "schema/run_use.h"
 
 namespace ferry {
 namespace {
 
 double secondsIn(std::chrono::duration<double> duration) { return duration.count(); }
 
-// In seconds. A job that never started has waited until its end.
+// In seconds.
 struct JobFigures {
-  explicit JobFigures(const JobView& job) {
-    const WallTime end = job.result->time;
-    const WallTime start = startOf(job) == nullptr ? end : startOf(job)->time;
-    cpu = secondsIn(job.result->cpuTime);
-    wait = secondsIn(elapsed(job.spec.submitted, start));
-    run = secondsIn(elapsed(start, end));
-    turnaround = secondsIn(elapsed(job.spec.submitted, end));
-  }
+  JobFigures(const JobView& job, const RunUse& use)
+      : cpu(secondsIn(use.cpuTime)),
+        wait(secondsIn(waitOf(job))),
+        run(secondsIn(use.runTime)),
+        turnaround(secondsIn(elapsed(job.spec.submitted, job.result->time))),
+        memoryBytes(use.maxMemoryBytes) {}
 
   [[nodiscard]] double hogFactor() const { return turnaround > 0 ? cpu / turnaround : 0; }
 
@@ -32,6 +31,7 @@ struct JobFigures {
   double wait = 0;
   double run = 0;
   double turnaround = 0;
+  std::uint64_t memoryBytes = 0;
 };
 
 Table briefTable(AccountForm form) {
@@ -60,7 +60,7 @@ std::string longEntry(const JobView& job, const JobFigures& usage, AccountForm f
                      numberColumn("TURNAROUND", 14), numberColumn("STATUS", 8),
                      numberColumn("HOG_FACTOR", 14), numberColumn("MEM", 6),
                      numberColumn("SWAP", 7)}};
-  const std::uint64_t megabytes = (job.result->maxMemoryBytes + bounds::kMiB - 1) / bounds::kMiB;
+  const std::uint64_t megabytes = (usage.memoryBytes + bounds::kMiB - 1) / bounds::kMiB;
   return describeAccounted(job, form == AccountForm::Long) +
          "\nAccounting information about this job:\n" + table.header() +
          table.row({fmt::format("{:.2f}", usage.cpu), fmt::format("{:.0f}", usage.wait),
@@ -89,8 +89,8 @@ void AccountReport::Spread::add(double value) {
   least = std::min(least, value);
 }
 
-void AccountReport::add(const JobView& job) {
-  const JobFigures usage(job);
+void AccountReport::add(const JobView& job, const std::vector<RunUse>& runs) {
+  const JobFigures usage(job, totalOf(runs));
   if (job.state == JobState::Done) ++done_;
   cpu_.add(usage.cpu);
   wait_.add(usage.wait);
@@ -141,6 +141,11 @@ std::string AccountReport::summary() const {
                      figure("Total throughput", jobs / hours, 2), hours) +
          pair(fmt::format("Beginning time: {:>20}", shortTime(firstSubmitted_)),
               fmt::format("Ending time: {:>23}", shortTime(lastEnded_)));
+}
+
+Millis waitOf(const JobView& job) {
+  const WallTime start = startOf(job) == nullptr ? job.result->time : startOf(job)->time;
+  return std::max(start - job.spec.submitted - totalOf(job.earlierRuns).runTime, Millis(0));
 }
 
 std::string accountRule() {

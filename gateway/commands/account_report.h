@@ -14,8 +14,8 @@ class AccountReport {
  public:
   explicit AccountReport(AccountForm form) : form_(form) {}
 
-  // The job must have ended.
-  void add(const JobView& job);
+  // The job must have ended. `runs` are those of its runs that are charged.
+  void add(const JobView& job, const std::vector<RunUse>& runs);
   [[nodiscard]] bool empty() const { return cpu_.count == 0; }
   // The jobs, in the forms that list them, and the summary. Safe to print.
   [[nodiscard]] std::string text() const;
@@ -44,6 +44,9 @@ class AccountReport {
   WallTime firstSubmitted_ = WallTime::max();
   WallTime lastEnded_;
 };
+
+// The time from submission to end in which an ended job did not run.
+Millis waitOf(const JobView& job);
 
 // The line between the parts of the report.
 std::string accountRule();

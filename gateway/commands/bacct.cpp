@@ -14,6 +14,7 @@
 #include "gateway/commands/usage_export.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
+#include "schema/run_use.h"
 
 namespace ferry {
 namespace {
@@ -41,16 +42,29 @@ struct Selection {
         started(intervalOf(arguments, "D")),
         ended(intervalOf(arguments, "C")) {}
 
-  [[nodiscard]] bool passes(const JobView& job, const std::string& here) const {
+  [[nodiscard]] bool passes(const JobView& job) const {
     const Terms& terms = *job.spec.terms;
     const RunStart* start = startOf(job);
-    const auto ranThere = [&](const std::string& word) { return ranOn(job, word, here); };
     return allows(queues, terms.queue) && allows(projects, terms.project) &&
            allows(applications, terms.application) &&
-           (hosts.empty() || std::ranges::any_of(hosts, ranThere)) &&
            (!submitted || submitted->contains(job.spec.submitted)) &&
            (!started || (start != nullptr && started->contains(start->time))) &&
            (!ended || ended->contains(job.result->time));
+  }
+
+  // With -m, only the runs there.
+  [[nodiscard]] std::vector<RunUse> chargedRuns(const JobView& job, const std::string& here) const {
+    std::vector<RunUse> runs = runsOf(job);
+    if (hosts.empty()) return runs;
+    std::vector<RunUse> charged;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      const auto ranThere = [&](const std::string& word) {
+        return i == job.earlierRuns.size() ? ranOn(job, word, here)
+                                           : namesHost(word, runs[i].host, runs[i].cluster);
+      };
+      if (std::ranges::any_of(hosts, ranThere)) charged.push_back(runs[i]);
+    }
+    return charged;
   }
 
   Names queues;
@@ -97,12 +111,15 @@ std::string heading(const ListJobs& request, const Selection& selection, const N
       scopeText("hosts", selection.hosts), scopeText("queues", selection.queues), accountRule());
 }
 
-void forEachAccounted(Session& session, const ListJobs& request, const Selection& selection,
-                      const std::function<void(const JobView&)>& visit) {
+void forEachAccounted(
+    Session& session, const ListJobs& request, const Selection& selection,
+    const std::function<void(const JobView&, const std::vector<RunUse>&)>& visit) {
   std::set<JobRef> counted;  // A job may be named twice, or both alone and by its array.
   session.client.forEachJob(request, [&](const JobView& job) {
-    if (!job.result || !selection.passes(job, session.config.cluster)) return;
-    if (request.jobs.empty() || counted.insert(job.ref).second) visit(job);
+    if (!job.result || !selection.passes(job)) return;
+    const std::vector<RunUse> runs = selection.chargedRuns(job, session.config.cluster);
+    if (runs.empty() && !selection.hosts.empty()) return;
+    if (request.jobs.empty() || counted.insert(job.ref).second) visit(job, runs);
   });
 }
 
@@ -122,15 +139,16 @@ int runBacct(const Arguments& arguments) {
   const ListJobs request = requestFrom(arguments, session);
   if (exports) {
     UsageExport usage(arguments.value("by"), session.config.cluster);
-    forEachAccounted(session, request, selection, [&](const JobView& job) { usage.add(job); });
+    forEachAccounted(session, request, selection,
+                     [&](const JobView& job, const auto& runs) { usage.add(job, runs); });
     print(arguments.has("csv") ? usage.csv() : usage.json());
     return 0;
   }
   AccountReport report(formOf(arguments));
   Names users = request.filter.users;
-  forEachAccounted(session, request, selection, [&](const JobView& job) {
+  forEachAccounted(session, request, selection, [&](const JobView& job, const auto& runs) {
     if (users.empty() && request.jobs.empty()) users = {job.spec.terms->user};
-    report.add(job);
+    report.add(job, runs);
   });
   if (report.empty()) {
     // Not a failure: Toil asks this about a job that may still run, and stops at an error.
@@ -156,7 +174,7 @@ With no options, a summary of all your jobs in the history.
   -d, -e               only jobs that are DONE, or EXIT
   -u "user|group ..."|all    whose jobs
   -q "queue ...", -P "project ...", -app "name ..."    only these
-  -m "host | host@cluster | cluster ..."    only jobs that started there
+  -m "host | host@cluster | cluster ..."    only runs that started there
   -S, -D, -C from,to   only jobs submitted, started or ended in this interval
 
 A time is [[year/]month/][day][/hour:[minute]], or .-2 for two days ago. Either end of an interval

@@ -43,13 +43,16 @@ std::vector<std::string> execHostWords(const JobView& job) {
 
 std::string execHosts(const JobView& job) { return syntax::join(execHostWords(job), ":"); }
 
+bool namesHost(std::string_view word, const std::string& host, const std::string& cluster) {
+  const std::string wanted = syntax::upperCase(word);
+  return wanted == syntax::upperCase(host) || wanted == syntax::upperCase(cluster) ||
+         wanted == syntax::upperCase(host + '@' + cluster);
+}
+
 bool ranOn(const JobView& job, std::string_view word, const std::string& here) {
   const std::string away = forwardCluster(job);
-  const std::string cluster = syntax::upperCase(away.empty() ? here : away);
-  const std::string wanted = syntax::upperCase(word);
   return std::ranges::any_of(hostsOf(job), [&](const JobHost& host) {
-    const std::string name = syntax::upperCase(host.name);
-    return wanted == name || wanted == cluster || wanted == name + '@' + cluster;
+    return namesHost(word, host.name, away.empty() ? here : away);
   });
 }
 

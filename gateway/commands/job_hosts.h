@@ -29,4 +29,7 @@ std::string execHosts(const JobView& job);
 // of the cluster that lists the job.
 bool ranOn(const JobView& job, std::string_view word, const std::string& here);
 
+// Whether `word` is that host, its cluster, or `host@cluster`, in any letter case.
+bool namesHost(std::string_view word, const std::string& host, const std::string& cluster);
+
 }  // namespace ferry

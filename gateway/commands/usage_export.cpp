@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "gateway/commands/account_report.h"
 #include "gateway/commands/display.h"
-#include "gateway/commands/job_facts.h"
-#include "gateway/commands/job_hosts.h"
 #include "gateway/syntax/words.h"
 
 namespace ferry {
@@ -17,15 +16,6 @@ constexpr auto kGroupKeys =
     std::to_array<std::string_view>({"user", "project", "cluster", "queue", "origin"});
 constexpr auto kFigureNames = std::to_array<std::string_view>(
     {"jobs", "done", "exited", "cpu_seconds", "slot_seconds", "wait_seconds", "max_memory_bytes"});
-
-// In the order of kGroupKeys.
-std::array<std::string, kGroupKeys.size()> groupValuesOf(const JobView& job,
-                                                         const std::string& here) {
-  const Terms& terms = *job.spec.terms;
-  const bool ran = startOf(job) != nullptr && job.placement;
-  return {terms.user, terms.project, ran ? job.placement->cluster : "", terms.queue,
-          job.ref.origin.empty() ? here : job.ref.origin};
-}
 
 // Quotes do not keep a spreadsheet from working out a formula, and an apostrophe does. One that
 // splits at semicolons would find the start of a cell after each.
@@ -55,21 +45,29 @@ UsageExport::UsageExport(std::string_view by, std::string cluster) : cluster_(st
   }
 }
 
-void UsageExport::add(const JobView& job) {
-  const auto values = groupValuesOf(job, cluster_);
+UsageExport::Use& UsageExport::groupOf(const JobView& job, const std::string& ranAt) {
+  const Terms& terms = *job.spec.terms;
+  // In the order of kGroupKeys.
+  const std::array<std::string, kGroupKeys.size()> values{
+      terms.user, terms.project, ranAt, terms.queue,
+      job.ref.origin.empty() ? cluster_ : job.ref.origin};
   std::vector<std::string> group;
   for (const std::string& key : keys_)
     group.push_back(values.at(
         static_cast<std::size_t>(std::ranges::find(kGroupKeys, key) - kGroupKeys.begin())));
-  const RunResult& result = *job.result;
-  const WallTime start = startOf(job) == nullptr ? result.time : startOf(job)->time;
-  Use& use = groups_[group];
-  ++(job.state == JobState::Done ? use.done : use.exited);
-  use.cpuTime += result.cpuTime;
-  use.slotTime +=
-      std::max(result.time - start, Millis(0)) * static_cast<std::int64_t>(startedTasks(job));
-  use.waitTime += std::max(start - job.spec.submitted, Millis(0));
-  use.maxMemoryBytes = std::max(use.maxMemoryBytes, result.maxMemoryBytes);
+  return groups_[group];
+}
+
+void UsageExport::add(const JobView& job, const std::vector<RunUse>& runs) {
+  for (const RunUse& run : runs) {
+    Use& use = groupOf(job, run.cluster);
+    use.cpuTime += run.cpuTime;
+    use.slotTime += run.slotTime;
+    use.maxMemoryBytes = std::max(use.maxMemoryBytes, run.maxMemoryBytes);
+  }
+  Use& last = groupOf(job, runs.empty() ? "" : runs.back().cluster);
+  ++(job.state == JobState::Done ? last.done : last.exited);
+  last.waitTime += waitOf(job);
 }
 
 std::vector<std::string> UsageExport::figuresOf(const Use& use) {

@@ -13,8 +13,9 @@ class UsageExport {
   // syntax::Error.
   UsageExport(std::string_view by, std::string cluster);
 
-  // The job must have ended.
-  void add(const JobView& job);
+  // The job must have ended. `runs` are those of its runs that are charged, each to its own
+  // cluster. The job itself counts once, at the cluster of the last.
+  void add(const JobView& job, const std::vector<RunUse>& runs);
 
   // RFC 4180, in UTF-8. No cell is a formula to a spreadsheet.
   [[nodiscard]] std::string csv() const;
@@ -30,6 +31,7 @@ class UsageExport {
     std::uint64_t maxMemoryBytes = 0;
   };
 
+  Use& groupOf(const JobView& job, const std::string& ranAt);
   [[nodiscard]] static std::vector<std::string> figuresOf(const Use& use);
 
   std::vector<std::string> keys_;

@@ -9,9 +9,20 @@
 #include "gateway/policy/demand.h"
 #include "gateway/policy/explanation.h"
 #include "schema/lsf_words.h"
+#include "schema/run_use.h"
 
 namespace ferry {
 namespace {
+
+// The history has one entry for a received job, which its next attempt here replaces.
+std::vector<RunUse> runsBefore(const Ledger& ledger, const AttemptKey& key) {
+  if (key.attempt.value <= 1) return {};
+  std::optional<JobView> former = ledger.findEnded(key.job());
+  if (!former || former->lastAttempt.epoch != key.epoch) return {};
+  if (former->lastAttempt.attempt != key.attempt && former->placement && former->result)
+    addRun(former->earlierRuns, *former->spec.terms, *former->placement, *former->result);
+  return std::move(former->earlierRuns);
+}
 
 // Without its figures, which programs would read as job ids.
 Verdict inBackendQueue(AdapterKind adapter, const std::string& reason) {
@@ -188,6 +199,7 @@ void Executor::apply(const std::string& origin, const Release& release) {
     JobView ended = view(*entry);
     if (release.keepOutput && !result->delivered)
       ended.kept.problem = "the job's own cluster has not taken its output";
+    ended.earlierRuns = runsBefore(context_.ledger, attempt.key);
     context_.addHistory(std::move(ended));
   }
   const auto owe = [&](ChoreKind kind, Seconds period) {

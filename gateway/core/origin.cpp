@@ -394,7 +394,8 @@ JobView Origin::view(const Job& job) const {
                           .index = job.index,
                           .attempt = job.lastAttempt},
           .adopted = job.adopted,
-          .array = std::move(array)};
+          .array = std::move(array),
+          .earlierRuns = job.earlierRuns};
 }
 
 }  // namespace ferry

@@ -5,6 +5,7 @@
 #include "gateway/core/origin.h"
 #include "schema/indexes.h"
 #include "schema/lsf_words.h"
+#include "schema/run_use.h"
 
 namespace ferry {
 namespace {
@@ -193,6 +194,8 @@ ControlOutcome Origin::revive(JobView ended, const Command& command) {
     if (reopenArray(id) == nullptr) return ControlOutcome::ScriptGone;
     noteEnded(id, ended.result.value_or(RunResult()), Sign::Remove);
   }
+  if (ended.placement && ended.result)
+    addRun(ended.earlierRuns, *ended.spec.terms, *ended.placement, *ended.result);
   ledger.dropHistory(ended.ref);
   // Written again, in case the history forgets the job in this very turn.
   ledger.addSubmission(std::move(*submission));
@@ -209,7 +212,8 @@ ControlOutcome Origin::revive(JobView ended, const Command& command) {
            .lastAttempt = ended.lastAttempt.attempt.next(),
            .events = std::move(ended.events),
            .index = ended.ref.index,
-           .gate = std::move(gate)});
+           .gate = std::move(gate),
+           .earlierRuns = std::move(ended.earlierRuns)});
   changed_.insert(job.key());
   indexName(job);
   return ControlOutcome::Accepted;
@@ -230,6 +234,8 @@ void Origin::backToWaiting(Job& job, std::string cause) {
     addEvent(job.events, {context_.now.wall, EventKind::Requeued, std::move(cause)});
     job.afterwards = Afterwards::End;
     job.killedBy = EndReason::None;
+    addRun(job.earlierRuns, *job.spec.terms, *job.placement,
+           job.placement->execution.result.value_or(RunResult{.time = context_.now.wall}));
     job.placement = nullptr;
   });
   context_.roomChanged = true;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "gateway/commands/overview_report.h"
+#include "schema/run_use.h"
 #include "tests/unit/commands/sample_jobs.h"
 
 namespace ferry::test {
@@ -12,15 +13,14 @@ std::string csvOfProject(const std::string& project) {
   JobView job = endedJob(1, 0);
   job.spec.terms = std::make_shared<Terms>(Terms{"alice", "normal", project, "", 2});
   UsageExport usage("project", "east");
-  usage.add(job);
+  usage.add(job, runsOf(job));
   const std::string csv = usage.csv();
   return csv.substr(csv.find('\n') + 1, csv.find(",1,1,0,") - csv.find('\n') - 1);
 }
 
 TEST(UsageExport, AddsUpEachGroup) {
   UsageExport usage("", "east");
-  usage.add(endedJob(1, 0));
-  usage.add(endedJob(2, 3));
+  for (const JobView& job : {endedJob(1, 0), endedJob(2, 3)}) usage.add(job, runsOf(job));
   EXPECT_EQ(usage.csv(),
             "user,project,cluster,jobs,done,exited,cpu_seconds,slot_seconds,wait_seconds,max_"
             "memory_bytes\r\n"

@@ -1,0 +1,20 @@
+// What the runs of a job have used. A job that is requeued or rerun is charged for each.
+#pragma once
+
+#include <vector>
+
+#include "schema/job.h"
+
+namespace ferry {
+
+// Adds the run of that placement, if it started, to a job's runs.
+void addRun(std::vector<RunUse>& runs, const Terms& terms, const Placement& placement,
+            const RunResult& result);
+
+// All runs of a job that has ended, oldest first.
+std::vector<RunUse> runsOf(const JobView& job);
+
+// Times are added up, and the memory is the highest.
+RunUse totalOf(const std::vector<RunUse>& runs);
+
+}  // namespace ferry
