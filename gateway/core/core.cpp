@@ -20,7 +20,7 @@ struct Core::Parts {
   Parts(CoreSettings settings, const Archive& archive, Now now)
       : context{.rules = {.config = std::move(settings.config),
                           .gatewayUser = std::move(settings.gatewayUser)},
-                .ledger = Ledger(archive),
+                .ledger = Ledger(archive, now),
                 .random = std::move(settings.random),
                 .host = std::move(settings.host),
                 .release = std::move(settings.release),
@@ -106,6 +106,16 @@ struct Core::Parts {
     executor.resume(context.cluster());
   }
 
+  // A restart goes on from the stored reading, so an old one only delays clean-up. It rides on
+  // other changes, and seldom costs a commit of its own.
+  void storeRetentionTime() {
+    const Seconds gap = context.ledger.hasChanges() ? Seconds(1) : std::chrono::minutes(10);
+    const WallTime time = context.ledger.clock().time();
+    if (time < context.identity.retentionTime + gap) return;
+    context.identity.retentionTime = time;
+    context.ledger.write(context.identity);
+  }
+
   // Placing a job can end another's wait within the turn, so this goes on until nothing moves.
   void settle() {
     for (bool moved = true; moved;) {
@@ -153,6 +163,7 @@ void Core::restore(LiveRecord&& record) {
                                 context.config().stateDir, identity.cluster, context.cluster()));
                           }
                           context.identity = std::move(identity);
+                          context.ledger.clock().resume(context.identity.retentionTime);
                           // So that start() lines each job up once at most.
                           context.quarantinedUpTo = context.identity.lastJobId;
                           restoreQueueStates(context);
@@ -194,7 +205,10 @@ void Core::start(const std::vector<RunSheet>& strays) {
   context.roomChanged = true;
 }
 
-void Core::setTime(Now now) { parts_->context.now = now; }
+void Core::setTime(Now now) {
+  parts_->context.now = now;
+  parts_->context.ledger.clock().advance(now);
+}
 
 void Core::request(RequestId request, const Account& caller, RequestBody body) {
   parts_->remember(caller);
@@ -367,7 +381,7 @@ Turn Core::endTurn() {
   context.roomChanged |= context.refusals.expire(context.now.steady);
   context.roomChanged |= context.capacity.sight.expire(context.now.steady);
   if (context.recalls.expire(context.now.steady)) context.roomChanged = context.offerChanged = true;
-  context.ledger.expireRetentions(context.now.wall);
+  context.ledger.expireRetentions();
   parts_->updateQuarantine();
   if (context.dispatches.expire(context.now.steady))
     context.roomChanged = context.offerChanged = true;
@@ -384,6 +398,7 @@ Turn Core::endTurn() {
   parts_->executor.flush();
   for (auto& [peer, channel] : parts_->post.channels()) channel.flush();
   parts_->advertiser.flush();
+  parts_->storeRetentionTime();
   context.turn.changes = context.ledger.take();
   return std::exchange(context.turn, {});
 }
@@ -392,9 +407,8 @@ std::optional<SteadyTime> Core::deadline() const {
   const Parts& parts = *parts_;
   const Context& context = parts.context;
   std::optional<SteadyTime> first;
-  if (const std::optional<WallTime> expiry = context.ledger.nextExpiry()) {
-    first = context.now.steady + (*expiry - context.now.wall);
-  }
+  if (const std::optional<Millis> left = context.ledger.untilNextExpiry())
+    first = context.now.steady + *left;
   if (parts.origin.hasLeftOvers()) first = earlier(first, context.now.steady + Millis(1));
   for (const auto& due :
        {context.refusals.deadline(), context.capacity.sight.deadline(), context.recalls.deadline(),
@@ -434,6 +448,18 @@ std::vector<std::string> Core::usersWithJobs() const {
   }
   return users;
 }
+
+std::map<std::string, std::uint64_t> Core::waitingByQueue() const {
+  std::map<std::string, std::uint64_t> waiting;
+  for (const auto& [queue, byCluster] : parts_->context.census.ownJobs) {
+    for (const auto& [cluster, jobs] : byCluster) {
+      if (jobs.pending + jobs.held > 0) waiting[queue] += jobs.pending + jobs.held;
+    }
+  }
+  return waiting;
+}
+
+WallTime Core::retentionTime() const { return parts_->context.ledger.clock().time(); }
 
 ChunkSource Core::authorise(const std::string& peer, const ReadChunk& read) const {
   return chunkSource(parts_->context, parts_->origin, parts_->executor, peer, read);

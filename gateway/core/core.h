@@ -14,6 +14,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <variant>
 
@@ -114,6 +115,10 @@ class Core {
   [[nodiscard]] bool isStaging(const AttemptKey& key) const;
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
   [[nodiscard]] std::vector<std::string> usersWithJobs() const;
+  // How many of this cluster's own jobs are pending or held, for each queue that has any.
+  [[nodiscard]] std::map<std::string, std::uint64_t> waitingByQueue() const;
+  // The clock by which stored chores fall due; see retention_clock.h.
+  [[nodiscard]] WallTime retentionTime() const;
   [[nodiscard]] ChunkSource authorise(const std::string& peer, const ReadChunk& read) const;
 
  private:

@@ -11,6 +11,11 @@ const Record* Ledger::fresh(const std::map<Key, std::size_t>& places, const Key&
   return place == places.end() ? nullptr : std::get_if<Record>(&changes_[place->second]);
 }
 
+void Ledger::write(Change change) {
+  if (auto* chore = std::get_if<Chore>(&change)) chore->due = clock_.at(chore->due);
+  changes_.push_back(std::move(change));
+}
+
 void Ledger::addSubmission(Submission submission) {
   tokens_[submission.token] = submissions_[submission.id] = changes_.size();
   write(std::move(submission));
@@ -73,7 +78,8 @@ void Ledger::releaseContents(const JobSpec& spec) {
   }
 }
 
-void Ledger::retainContents(const JobSpec& spec, WallTime now, Seconds period) {
+void Ledger::retainContents(const JobSpec& spec, Seconds period) {
+  const WallTime now = clock_.time();
   for (const ContentRef& content : spec.contents()) {
     const auto retained = retained_.find(content.hash);
     if (content.bytes == 0 || (retained != retained_.end() && retained->second >= now + period))
@@ -92,8 +98,8 @@ void Ledger::restore(const Retention& retention) {
   expiries_.emplace(until, retention.hash);
 }
 
-void Ledger::expireRetentions(WallTime now) {
-  for (; !expiries_.empty() && expiries_.begin()->first <= now;
+void Ledger::expireRetentions() {
+  for (; !expiries_.empty() && expiries_.begin()->first <= clock_.time();
        expiries_.erase(expiries_.begin())) {
     const ContentHash& hash = expiries_.begin()->second;
     retained_.erase(hash);
@@ -102,9 +108,9 @@ void Ledger::expireRetentions(WallTime now) {
   }
 }
 
-std::optional<WallTime> Ledger::nextExpiry() const {
+std::optional<Millis> Ledger::untilNextExpiry() const {
   if (expiries_.empty()) return std::nullopt;
-  return expiries_.begin()->first;
+  return expiries_.begin()->first - clock_.time();
 }
 
 void Ledger::offerContent(Content content) {

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "gateway/core/retention_clock.h"
 #include "schema/changes.h"
 
 namespace ferry {
@@ -12,10 +13,14 @@ namespace ferry {
 class Ledger {
  public:
   // Each take() must have been committed to `archive` before the ledger is used again.
-  explicit Ledger(const Archive& archive) : archive_(archive) {}
+  Ledger(const Archive& archive, Now now) : archive_(archive), clock_(now) {}
 
-  // For records that nobody reads back through the ledger.
-  void write(Change change) { changes_.push_back(std::move(change)); }
+  RetentionClock& clock() { return clock_; }
+
+  // For records that nobody reads back through the ledger. A Chore is given as due by the wall
+  // clock, and is stored as due by clock().
+  void write(Change change);
+  [[nodiscard]] bool hasChanges() const { return !changes_.empty(); }
 
   void addSubmission(Submission submission);
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const;
@@ -35,10 +40,10 @@ class Ledger {
   // retained.
   void holdContents(const JobSpec& spec);
   void releaseContents(const JobSpec& spec);
-  void retainContents(const JobSpec& spec, WallTime now, Seconds period);
+  void retainContents(const JobSpec& spec, Seconds period);
   void restore(const Retention& retention);
-  void expireRetentions(WallTime now);
-  [[nodiscard]] std::optional<WallTime> nextExpiry() const;
+  void expireRetentions();
+  [[nodiscard]] std::optional<Millis> untilNextExpiry() const;
   // Stores it, unless it is there already or nothing holds it. The hash must be right.
   void offerContent(Content content);
   [[nodiscard]] bool hasContent(const ContentRef& content) const;
@@ -51,6 +56,7 @@ class Ledger {
   [[nodiscard]] const Record* fresh(const std::map<Key, std::size_t>& places, const Key& key) const;
 
   const Archive& archive_;
+  RetentionClock clock_;
   std::vector<Change> changes_;
   // Places in changes_.
   std::map<Token, std::size_t> tokens_;

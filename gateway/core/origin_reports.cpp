@@ -316,7 +316,7 @@ void Origin::finish(Job& job, RunResult result, KeptOutput kept) {
   context_.roomChanged |= job.placement != nullptr;
   count(job, Sign::Remove);
   settleRecall(job, nullptr);
-  context_.ledger.retainContents(job.spec, context_.now.wall, context_.config().cleanPeriod);
+  context_.ledger.retainContents(job.spec, context_.config().cleanPeriod);
   context_.ledger.releaseContents(job.spec);
   jobs_.erase(key);
   changed_.insert(key);

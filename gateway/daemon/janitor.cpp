@@ -26,7 +26,7 @@ void Janitor::committed(std::span<const Change> changes) {
 }
 
 void Janitor::doRound() {
-  const WallTime now = wallNow();
+  const WallTime now = core_->retentionTime();
   behind_ = false;
   if (!firstDue_ || *firstDue_ > now) return;
   std::size_t taken = 0;

@@ -27,7 +27,7 @@ Gateway::Gateway(World& world, std::shared_ptr<const Config> config)
 
 Now Gateway::now() const {
   return {kFirstMorning + timeline_.now() + clockOffset_,
-          SteadyTime(timeline_.now() + std::chrono::hours(life_ + 1))};
+          SteadyTime(timeline_.now() + skipped_ + std::chrono::hours(life_ + 1))};
 }
 
 void Gateway::boot() {
@@ -81,6 +81,11 @@ void Gateway::thaw() {
 void Gateway::jumpClock(Millis by) {
   clockOffset_ += by;
   tell([](Core&) {});
+}
+
+void Gateway::skipTime(Millis time) {
+  skipped_ += time;
+  jumpClock(time);
 }
 
 void Gateway::reconfigure(std::shared_ptr<const Config> config) {
@@ -173,7 +178,7 @@ void Gateway::takeTurn() {
 
 void Gateway::doChores() {
   for (const auto& [order, chore] : disk.chores) {
-    if (chore.due > now().wall) break;
+    if (chore.due > core_->retentionTime()) break;
     if (chore.kind == ChoreKind::RemoveAttemptFolder && !core_->hasAttempt(chore.key))
       room.remove(chore.key);
     core_->choreDone(chore);

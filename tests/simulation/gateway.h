@@ -24,6 +24,8 @@ class Gateway {
   void freeze(Millis duration);
   void thaw();
   void jumpClock(Millis by);
+  // Both of its clocks move, as if that much time had passed with no event.
+  void skipTime(Millis time);
   void reconfigure(std::shared_ptr<const Config> config);
 
   // Does nothing while the gateway is down.
@@ -63,6 +65,7 @@ class Gateway {
   std::unique_ptr<Core> core_;
   std::uint64_t life_ = 0;
   Millis clockOffset_{};
+  Millis skipped_{};
   std::optional<Millis> turnAt_;
   Millis frozenUntil_{};
   std::vector<std::function<void(Core&)>> whileFrozen_;

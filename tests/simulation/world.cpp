@@ -152,7 +152,7 @@ void World::checkEnd() {
   }
   timeline.runFor(cycle);
   // Past every period but the history's, whatever the clocks have done.
-  for (const auto& [name, gateway] : gateways) gateway->jumpClock(std::chrono::days(10));
+  for (const auto& [name, gateway] : gateways) gateway->skipTime(std::chrono::days(10));
   timeline.runFor(Millis(50));
   for (const auto& [name, gateway] : gateways) {
     judge.checkEndings(name, gateway->disk);
