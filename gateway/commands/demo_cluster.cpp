@@ -42,6 +42,11 @@ void Cluster::append(std::string_view file, std::string_view text) const {
   writeAll(openFile(path, O_WRONLY | O_CREAT | O_APPEND, 0644).get(), text);
 }
 
+std::string Cluster::card() const {
+  return output(R"sh(card=$(ferry card) && case $(id -u) in 0 | 65534) me=" $(id -un)" ;; esac &&
+                   echo "$card" | sed "s/^USERS.*/&$me/")sh");
+}
+
 ChildProcess::Launch Cluster::launch(const std::string& line) const {
   return {.words = {"/bin/sh", "-c", line},
           .environment = {fmt::format("PATH={}:/usr/bin:/bin", binDir_), "FERRY_ENVDIR=" + envDir(),

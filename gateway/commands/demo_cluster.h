@@ -40,7 +40,8 @@ class Cluster {
   void write(std::string_view file, std::string_view text) const;
   void append(std::string_view file, std::string_view text) const;
 
-  [[nodiscard]] std::string card() const { return output("ferry card"); }
+  // As printed, but USERS also names the caller if that is root or nobody, whom `all` leaves out.
+  [[nodiscard]] std::string card() const;
   void trust(const Cluster& peer) const { append("ferry.conf", peer.card()); }
 
   // A line for /bin/sh, with this cluster's commands on the PATH and little else in its

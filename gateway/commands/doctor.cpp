@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "gateway/commands/display.h"
@@ -51,6 +52,20 @@ Findings checkConfiguration(const std::string& envDir) {
   return findings;
 }
 
+Findings checkQueues(const Overview& overview, const QueueList& configured) {
+  Findings findings;
+  for (const auto& [queue, cluster, jobs] : overview.jobs) {
+    if (!cluster.empty() || jobs.pending + jobs.held == 0 ||
+        std::ranges::count(configured.queues, queue, &QueueStatus::name) > 0)
+      continue;
+    findings.push_back(doctor::fault(
+        fmt::format("{} job(s) wait in queue {}, which is no longer configured",
+                    jobs.pending + jobs.held, queue),
+        fmt::format("put it back, or move them with `bswitch -q {} -u all QUEUE 0`", queue)));
+  }
+  return findings;
+}
+
 void examineLiveSite(Examination& examination, std::optional<Seconds> probeFor) {
   bool answered = false;
   try {
@@ -58,6 +73,7 @@ void examineLiveSite(Examination& examination, std::optional<Seconds> probeFor) 
     const Overview overview = client.overview();
     answered = true;
     examination.add(doctor::checkGateway(overview, release()));
+    examination.add(checkQueues(overview, client.queues()));
     examination.add(doctor::checkPeers(overview));
     if (probeFor) examination.add(doctor::probeRoutes(client, overview.federation, *probeFor));
     // The probes' jobs show what their nodes see.

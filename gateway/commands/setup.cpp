@@ -6,8 +6,11 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <iterator>
 
+#include "gateway/commands/mapping_check.h"
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
 #include "gateway/config/name_service.h"
@@ -34,9 +37,10 @@ constexpr const char* kQueues = R"(Begin Queue
 QUEUE_NAME   = normal
 PRIORITY     = 30
 DESCRIPTION  = The default queue.
-# To send jobs that cannot start here to a peer's queue, and to take a peer's jobs:
-# SNDJOBS_TO   = normal@PEER
-# RCVJOBS_FROM = PEER
+# To send jobs that cannot start here to a peer's queue, and to take a peer's jobs. Each key is
+# written once, and lists all its peers:
+# SNDJOBS_TO   = normal@PEER normal@OTHER
+# RCVJOBS_FROM = PEER OTHER
 End Queue
 )";
 
@@ -203,7 +207,9 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
 }
 
 int runCard() {
-  const LoadedConfig loaded = loadConfig(envDirFromEnvironment(), KeyUse::PublicOnly);
+  // The other files may name peers whose cards are still to come.
+  const LoadedConfig loaded =
+      loadConfig(envDirFromEnvironment(), KeyUse::PublicOnly, Extent::FerryConf);
   if (!loaded.config) {
     for (const Problem& problem : loaded.problems) {
       if (problem.isError) fmt::print(stderr, "{}\n", toString(problem));
@@ -257,16 +263,19 @@ int runEnv(const std::string& dir) {
 }
 
 LoadedConfig checkConfig(const std::string& envDir) {
+  // The gateway runs as the owner of its key.
   struct stat key {};
-  const bool anothers = ::geteuid() != 0 &&
-                        ::stat((envDir + "/" + conf::kSecretKeyFile).c_str(), &key) == 0 &&
-                        key.st_uid != ::geteuid();
+  const uid_t owner =
+      ::stat((envDir + "/" + conf::kSecretKeyFile).c_str(), &key) == 0 ? key.st_uid : ::geteuid();
+  const bool anothers = ::geteuid() != 0 && owner != ::geteuid();
   LoadedConfig loaded = loadConfig(envDir, anothers ? KeyUse::PublicOnly : KeyUse::WithSecret);
   if (loaded.isForLogin) return loadLoginConfig(envDir);
-  if (loaded.config) {
-    for (Problem& problem : lookUpGroups(*loaded.config).problems)
-      loaded.problems.push_back(std::move(problem));
-  }
+  if (!loaded.config) return loaded;
+  const GroupLookups groups = lookUpGroups(*loaded.config);
+  std::ranges::copy(groups.problems, std::back_inserter(loaded.problems));
+  std::ranges::move(checkMappings(loaded.config, groups, Uid{owner}),
+                    std::back_inserter(loaded.problems));
+  if (hasError(loaded.problems)) loaded.config = nullptr;
   return loaded;
 }
 

@@ -24,7 +24,7 @@ Layout layoutOf(BatchFile file) {
     case BatchFile::Params:
       return {.sections = {"Parameters"}};
     default:
-      return {.sections = {"Application"}, .lenient = "Application"};
+      return {.sections = {"Application"}};
   }
 }
 
@@ -77,8 +77,8 @@ Config read(Config config, BatchRecords records, Report& report) {
   readQueues(records[BatchFile::Queues], config, report);
   readUsers(records[BatchFile::Users], config, report);
   readResources(records[BatchFile::Resources], config, report);
-  readParams(records[BatchFile::Params], config, report);
   readApplications(records[BatchFile::Applications], config, report);
+  readParams(records[BatchFile::Params], config, report);
   addSystemNames(config);
   return config;
 }

@@ -11,9 +11,17 @@ namespace ferry::conf {
 Fields::Fields(const Record& record, Report& report) : record_(record), report_(report) {
   for (const Entry& entry : record.entries) {
     const Entry*& kept = entries_[entry.key];
-    if (kept != nullptr) {
-      report.warn(entry.keyPlace, fmt::format("{} is repeated; this value replaces the one at {}",
-                                              shown(entry.key), kept->keyPlace.source));
+    if (kept != nullptr && mustBeWrittenOnce(record.section, entry.key)) {
+      report.error(entry.keyPlace,
+                   fmt::format("{} is repeated; it is already at {}. Write it once, with all that "
+                               "it should list",
+                               shown(entry.key), kept->keyPlace.source));
+    } else if (kept != nullptr) {
+      // Shells read lsf.conf too, and scripts append to it, so the same line twice does no harm.
+      report.add(entry.key == "LSF_ROOT_USER" && !sameWord(entry.value, kept->value),
+                 entry.keyPlace,
+                 fmt::format("{} is repeated; this value replaces the one at {}", shown(entry.key),
+                             kept->keyPlace.source));
     }
     kept = &entry;
   }
@@ -27,6 +35,8 @@ void Fields::read(std::string_view key, const Use& use) {
     use(*found->second);
   } catch (const BadValue& error) {
     report_.error(found->second->place, fmt::format("{}: {}", key, error.what()));
+  } catch (const syntax::Error& error) {
+    report_.error(found->second->place, fmt::format("{}: {}", key, printable(error.what())));
   }
 }
 
@@ -83,19 +93,25 @@ void Fields::ignore(const Entry& entry) {
 }
 
 void Fields::refuse(const Entry& entry, std::string_view meant) {
-  const bool slip = !meant.empty() && meant != entry.key;
   report_.error(entry.keyPlace,
                 fmt::format("{} is not a key of a {} section{}", shown(entry.key), record_.section,
-                            slip ? fmt::format("; did you mean {}?", meant) : ""));
+                            meant == entry.key ? "" : didYouMean(meant)));
+}
+
+std::string_view Fields::nearestAsked(std::string_view key) const {
+  const auto meant =
+      std::ranges::find_if(asked_, [&](std::string_view asked) { return resembles(key, asked); });
+  return meant == asked_.end() ? "" : *meant;
 }
 
 void Fields::warnOfTheRest() {
   for (const Entry* entry : rest()) {
-    if (const std::string_view meant = nearestRuleKey(entry->key); !meant.empty()) {
-      refuse(*entry, meant);
-    } else {
-      ignore(*entry);
+    std::string_view meant = nearestRuleKey(entry->key);
+    if (meant.empty() && !isLookalike(entry->key)) {
+      const std::string_view asked = nearestAsked(entry->key);
+      if (!asked.empty() && mustBeWrittenOnce(record_.section, asked)) meant = asked;
     }
+    meant.empty() ? ignore(*entry) : refuse(*entry, meant);
   }
 }
 
@@ -104,11 +120,7 @@ void Fields::ignoreTheRest() {
 }
 
 void Fields::refuseTheRest() {
-  for (const Entry* entry : rest()) {
-    const auto meant = std::ranges::find_if(
-        asked_, [&](std::string_view key) { return resembles(entry->key, key); });
-    refuse(*entry, meant == asked_.end() ? "" : *meant);
-  }
+  for (const Entry* entry : rest()) refuse(*entry, nearestAsked(entry->key));
 }
 
 NameList listOf(const Entry& entry, ListOf kind) {

@@ -18,14 +18,15 @@ class Fields {
  public:
   using Use = std::function<void(const Entry&)>;
 
-  // Of a repeated key the last wins, with a warning.
+  // A repeated key of a rule is an error. Of any other the last wins, with a warning.
   Fields(const Record& record, Report& report);
 
-  // Calls `use` if the key has a value. A BadValue from it becomes an error at that line.
+  // Calls `use` if the key has a value. A BadValue or a syntax::Error from it becomes an error at
+  // that line.
   void read(std::string_view key, const Use& use);
   // The same, but it is an error if the key has no value.
   void require(std::string_view key, const Use& use);
-  // The same as read(), but a bad value, or a syntax::Error, is a warning that ends in `outcome`.
+  // The same as read(), but a bad value is a warning that ends in `outcome`.
   // Returns the problem as a reason to refuse a job, or empty.
   std::string readOrWarn(std::string_view key, std::string_view outcome, const Use& use);
 
@@ -49,6 +50,7 @@ class Fields {
 
  private:
   [[nodiscard]] std::vector<const Entry*> rest() const;
+  [[nodiscard]] std::string_view nearestAsked(std::string_view key) const;
   void ignore(const Entry& entry);
   void refuse(const Entry& entry, std::string_view meant);
 

@@ -8,6 +8,7 @@
 #include "gateway/config/batch_text.h"
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
+#include "gateway/config/known_peers.h"
 #include "gateway/config/readers.h"
 #include "gateway/config/text.h"
 #include "platform/host.h"
@@ -59,7 +60,7 @@ std::vector<std::string> environmentFor(const std::string& envDir, const std::st
   return variables;
 }
 
-LoadedConfig loadConfig(const std::string& envDir, KeyUse keys) {
+LoadedConfig loadConfig(const std::string& envDir, KeyUse keys, Extent extent) {
   Config config{.envDir = conf::absolutePath(envDir)};
   if (const std::string path = config.envDir + "/ferry.conf"; !conf::isPresent(path)) {
     return {.problems = {{true, path, fmt::format("there is no such file; {}", kHowToStart)}}};
@@ -72,6 +73,11 @@ LoadedConfig loadConfig(const std::string& envDir, KeyUse keys) {
                           "a gateway on another host"}},
             .isForLogin = true};
   }
+  if (extent == Extent::FerryConf) {
+    return {report.failed() ? nullptr : std::make_shared<const Config>(std::move(config)),
+            report.problems()};
+  }
+  config.knownPeers = conf::readKnownPeers(config.stateDir);
   conf::readLsfConf(config, report);
   config.siteEnvironment = environmentFor(config.envDir, config.serverDir);
   const auto text = conf::readBatchText(std::move(config), report);

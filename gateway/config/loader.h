@@ -1,6 +1,7 @@
 // Reads a configuration folder.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -21,6 +22,10 @@ struct Problem {
   std::string message;
 };
 
+inline bool hasError(const std::vector<Problem>& problems) {
+  return std::ranges::any_of(problems, &Problem::isError);
+}
+
 // `file:line: error: message`, or the same with `warning`.
 std::string toString(const Problem& problem);
 
@@ -34,10 +39,11 @@ struct LoadedConfig {
 std::string envDirFromEnvironment();
 
 enum class KeyUse : std::uint8_t { PublicOnly, WithSecret };
+enum class Extent : std::uint8_t { AllFiles, FerryConf };
 
-// Reads every file of the folder and never throws for what they hold. It looks up no user and
+// Reads the files of the folder and never throws for what they hold. It looks up no user and
 // runs no program. Only the gateway's own user can read the secret key.
-LoadedConfig loadConfig(const std::string& envDir, KeyUse keys);
+LoadedConfig loadConfig(const std::string& envDir, KeyUse keys, Extent extent = Extent::AllFiles);
 
 // Checks a folder that `isForLogin`. Its `config` holds lsf.conf's settings alone.
 LoadedConfig loadLoginConfig(const std::string& envDir);

@@ -20,8 +20,7 @@ void readApplication(const Record& record, Config& config, Report& report) {
     return;
   }
   if (cluster.applications.contains(name)) {
-    report.warn(record.place,
-                fmt::format("application {} is already defined; the first counts", shown(name)));
+    report.error(record.place, fmt::format("application {} is already defined", shown(name)));
     return;
   }
   ResourceRules rules = readResourceRules(fields, cluster, report);
@@ -32,6 +31,11 @@ void readApplication(const Record& record, Config& config, Report& report) {
           throw BadValue("Ferry cannot keep an application to some users");
       });
   if (!closed.empty()) rules.unusable.forAll = closed;
+  // A queue's RERUNNABLE is honoured. An application's would come over it, either way.
+  const std::string reruns = fields.readOrWarn(
+      "RERUNNABLE", "its jobs are refused",
+      [](const Entry&) { throw BadValue("Ferry supports this key only in a queue"); });
+  if (!reruns.empty()) rules.unusable.forAll = reruns;
   fields.readOrWarn("PRIORITY", "it is ignored", [&](const Entry& entry) {
     config.policy.applicationPriorities.emplace(name, parseNumber(entry.value));
     rules.settings.push_back({entry.key, entry.value});
@@ -40,7 +44,7 @@ void readApplication(const Record& record, Config& config, Report& report) {
     config.policy.applicationPlans.emplace(name, parsePlan(entry.value));
     rules.settings.push_back({entry.key, entry.value});
   });
-  fields.ignoreTheRest();
+  fields.warnOfTheRest();
   cluster.applications.emplace(name, std::move(rules));
 }
 

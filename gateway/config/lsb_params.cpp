@@ -5,18 +5,22 @@
 #include "gateway/config/readers.h"
 #include "gateway/config/resource_keys.h"
 #include "gateway/config/text.h"
+#include "gateway/config/unhonoured_keys.h"
 
 namespace ferry::conf {
 namespace {
 
 void readDefaultQueues(const Entry& entry, Config& config, Report& report) {
   for (const std::string_view word : parseWords(entry.value)) {
-    if (config.findQueue(word) != nullptr) {
-      config.defaultQueues.emplace_back(word);
-    } else {
-      report.warn(entry.place, fmt::format("DEFAULT_QUEUE: there is no queue {}", shown(word)));
-    }
+    if (checkQueue(word, entry, config, report)) config.defaultQueues.emplace_back(word);
   }
+}
+
+void readDefaultApplication(const Entry& entry, ClusterResources& cluster) {
+  if (!cluster.applications.contains(entry.value))
+    throw BadValue(fmt::format("lsb.applications has no application {}", shown(entry.value)));
+  cluster.defaultApplication = entry.value;
+  cluster.settings.push_back({entry.key, entry.value});
 }
 
 // Hours, as in LSF, unless a unit follows. LSF's 0 turns the updates off.
@@ -35,28 +39,17 @@ Seconds parseUpdateInterval(std::string_view text) {
   return std::chrono::hours(count);
 }
 
-// A bad value is only a warning, since files that have one have loaded before.
-void readArrayKeys(Fields& fields, Config& config, Report& report) {
-  const auto read = [&](std::string_view key, const auto& take) {
-    fields.read(key, [&](const Entry& entry) {
-      try {
-        take(entry.value);
-      } catch (const BadValue& error) {
-        report.warn(entry.place, fmt::format("{} is ignored: {}", key, error.what()));
-      }
-    });
-  };
-  read("MAX_JOB_ARRAY_SIZE", [&](std::string_view text) {
-    config.maxArraySize =
-        std::min(parseNumber(text, 1, bounds::kArrayIndex), bounds::kArrayElements);
+void readArrayKeys(Fields& fields, Config& config) {
+  fields.set("MAX_JOB_ARRAY_SIZE", config.maxArraySize, [](std::string_view text) {
+    return std::min(parseNumber(text, 1, bounds::kArrayIndex), bounds::kArrayElements);
   });
-  read("JOB_DEP_LAST_SUB",
-       [&](std::string_view text) { config.dependsOnLatest = parseNumber(text, 0, 1) == 1; });
+  fields.set("JOB_DEP_LAST_SUB", config.dependsOnLatest,
+             [](std::string_view text) { return parseNumber(text, 0, 1) == 1; });
 }
 
 void readRetryLimit(Fields& fields, std::string_view key, std::uint32_t& limit) {
   constexpr std::uint32_t kMostCounted = 65'535;
-  fields.readOrWarn(key, "it is ignored", [&](const Entry& entry) {
+  fields.read(key, [&](const Entry& entry) {
     limit = std::min(parseNumber(entry.value, 1), kMostCounted);
   });
 }
@@ -89,7 +82,10 @@ void readParams(const Records& records, Config& config, Report& report) {
   fields.setSeconds("MBD_SLEEP_TIME", config.turnLength, 1);
   fields.setSeconds("SUB_TRY_INTERVAL", config.submitRetryInterval, 1);
   fields.set("EGROUP_UPDATE_INTERVAL", config.groupUpdateInterval, parseUpdateInterval);
-  readArrayKeys(fields, config, report);
+  fields.read("DEFAULT_APPLICATION",
+              [&](const Entry& entry) { readDefaultApplication(entry, config.resources); });
+  config.resources.unusable.forAll = readUnhonouredParams(fields);
+  readArrayKeys(fields, config);
   readRetryLimit(fields, "MAX_PREEXEC_RETRY", config.preExecRetries);
   readRetryLimit(fields, "MAX_JOB_REQUEUE", config.maxRequeues);
   readDefaultMethod(fields, config.resources);

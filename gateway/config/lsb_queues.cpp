@@ -75,6 +75,11 @@ void readHosts(const Entry& entry, QueueConfig& queue, Report& report) {
   queue.remoteOnly =
       std::ranges::any_of(hosts, [](std::string_view host) { return sameWord(host, "none"); });
   if (queue.remoteOnly && hosts.size() > 1) throw BadValue("none cannot stand beside other hosts");
+  // Taken for a host, it would be ignored, and the jobs would run here.
+  if (!queue.remoteOnly && hosts.size() == 1 && resembles(hosts.front(), "none") &&
+      !sameWord(hosts.front(), "node")) {
+    throw BadValue(fmt::format("{} would be ignored; did you mean none?", shown(hosts.front())));
+  }
   if (queue.remoteOnly && queue.targets.empty()) {
     report.warn(entry.place,
                 "with HOSTS = none and no target in SNDJOBS_TO, this queue can run no job");
@@ -118,11 +123,14 @@ QueueConfig readQueue(const Record& record, Config& config, Report& report) {
   });
   fields.set("IMPT_JOBBKLG", queue.jobBacklog, parseCap);
   fields.set("IMPT_SLOTBKLG", queue.taskBacklog, parseCap);  // The older name of the next.
-  fields.set("IMPT_TASKBKLG", queue.taskBacklog, parseCap);
+  fields.read("IMPT_TASKBKLG", [&](const Entry& entry) {
+    if (queue.taskBacklog) throw BadValue("IMPT_SLOTBKLG is the same key; keep one of them");
+    queue.taskBacklog = parseCap(entry.value);
+  });
   fields.set("MAX_RSCHED_TIME", queue.rescheduleTurns, parseCap);
   fields.set("RERUNNABLE", queue.rerunnable, parseYesNo);
   fields.set("PORTABLE_JOBS", queue.portableJobs, parseYesNo);
-  fields.readOrWarn("INTERACTIVE", "the queue takes both kinds of job", [&](const Entry& entry) {
+  fields.read("INTERACTIVE", [&](const Entry& entry) {
     const bool only = upperCase(entry.value) == "ONLY";
     if (only || !parseYesNo(entry.value)) queue.interactive = only;
   });

@@ -47,7 +47,6 @@ bool isBarredFromCycles(const Entry& entry) {
 }
 
 std::uint64_t parseMebibytes(std::string_view text, const syntax::Dialect& dialect) {
-  if (text.ends_with('%')) throw BadValue("Ferry cannot count a share of a host's memory");
   return static_cast<std::uint64_t>((syntax::parseAmount("mem", text, dialect) + kThousand - 1) /
                                     kThousand);
 }
@@ -93,10 +92,7 @@ class LimitReader {
   NameList queueList(const Entry& entry) {
     NameList list = listOf(entry, ListOf::Names);
     for (const auto* names : {&list.included, &list.excluded}) {
-      for (const std::string& queue : *names) {
-        if (config_.findQueue(queue) != nullptr) continue;
-        report_.warn(entry.place, fmt::format("{}: there is no queue {}", entry.key, shown(queue)));
-      }
+      for (const std::string& queue : *names) checkQueue(queue, entry, config_, report_);
     }
     return list;
   }
@@ -124,13 +120,23 @@ class LimitReader {
 
   // What Ferry cannot count is only a warning, since LSF's files have it.
   void readAmounts() {
-    fields_.readOrWarn("MEM", "it is ignored", [&](const Entry& entry) {
-      addLocalCap(entry, Resource::Memory, parseMebibytes(entry.value, config_.resources.dialect));
+    fields_.read("MEM", [&](const Entry& entry) {
+      const std::string_view amount = trim(unwrap(entry.value, '(', ')'));
+      if (!amount.ends_with('%')) {
+        return addLocalCap(entry, Resource::Memory,
+                           parseMebibytes(amount, config_.resources.dialect));
+      }
+      parseNumber(amount.substr(0, amount.size() - 1));
+      report_.warn(entry.place,
+                   "MEM: Ferry cannot count a share of a host's memory; it is ignored");
     });
-    fields_.readOrWarn("RESOURCE", "it is ignored", [&](const Entry& entry) {
+    fields_.read("RESOURCE", [&](const Entry& entry) {
       for (const auto& [name, amount] : parsePairs(unwrap(entry.value, '(', ')'))) {
         if (syntax::mainName(name) == syntax::kGpuResource) {
           addLocalCap(entry, Resource::Gpus, parseNumber(amount));
+        } else if (resembles(name, syntax::kGpuResource)) {
+          throw BadValue(fmt::format("{} is not a resource that Ferry counts; did you mean {}?",
+                                     shown(name), syntax::kGpuResource));
         } else {
           report_.warn(entry.place, fmt::format("RESOURCE: Ferry counts only {}, so {} is ignored",
                                                 syntax::kGpuResource, shown(name)));

@@ -185,6 +185,14 @@ void readMapping(const Record& record, Config& config, Report& report) {
   fields.require("REMOTE", [&](const Entry& entry) {
     for (const std::string_view word : parseWords(entry.value)) {
       const UserMapping& remote = remotes.emplace_back(parseRemote(word));
+      if (remote.cluster == config.cluster) {
+        report.warn(entry.place,
+                    fmt::format("REMOTE: {} is in this cluster, so it maps nobody", shown(word)));
+      } else if (config.userGroups.contains(remote.remote)) {
+        report.warn(entry.place,
+                    fmt::format("REMOTE: {} is a group here; it maps only an account of that name",
+                                shown(remote.remote)));
+      }
       if (!remote.cluster.empty()) checkPeer(remote.cluster, entry, config, report);
     }
   });

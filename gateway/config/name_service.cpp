@@ -5,11 +5,13 @@
 #include <pwd.h>
 
 #include <cerrno>
+#include <ranges>
 #include <system_error>
 
 #include "gateway/config/program_output.h"
 #include "gateway/config/readers.h"
 #include "gateway/config/text.h"
+#include "gateway/syntax/suggestion.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -110,7 +112,8 @@ std::map<std::string_view, Source> sourcesOfNames(const Config& config) {
   return sources;
 }
 
-void lookUpName(const std::string& name, const Source& source, GroupLookups& lookups) {
+void lookUpName(const Config& config, const std::string& name, const Source& source,
+                GroupLookups& lookups) {
   const bool groupOnly = name.ends_with('/');
   if (!groupOnly && Answer<passwd>(::getpwnam_r, name.c_str()).found() != nullptr) {
     lookups.users.push_back(name);
@@ -118,11 +121,14 @@ void lookUpName(const std::string& name, const Source& source, GroupLookups& loo
     lookups.groups.push_back(std::move(*found));
   } else {
     lookups.missing.push_back(name);
+    const std::string meant =
+        syntax::closestName(conf::withoutSlash(name), std::views::keys(config.userGroups));
     lookups.problems.push_back(
-        {false, source,
-         fmt::format("{} is {}", conf::shown(name),
+        {!meant.empty(), source,
+         fmt::format("{} is {}{}", conf::shown(name),
                      groupOnly ? "not a group that this host knows"
-                               : "neither a user nor a group that this host knows")});
+                               : "neither a user nor a group that this host knows",
+                     conf::didYouMean(meant))});
   }
 }
 
@@ -142,12 +148,14 @@ std::optional<Account> lookUpAccount(Uid uid) {
   return accountOf(Answer<passwd>(::getpwuid_r, uid.value).found());
 }
 
+bool isUnixGroup(const std::string& name) { return unixGroup(name).has_value(); }
+
 GroupLookups lookUpGroups(const Config& config) {
   GroupLookups lookups;
   std::map<std::string_view, Source> sources = sourcesOfNames(config);
   for (const std::string& name : config.systemNames) {
     try {
-      lookUpName(name, sources[name], lookups);
+      lookUpName(config, name, sources[name], lookups);
     } catch (const std::runtime_error& error) {
       lookups.problems.push_back(failure(name, sources[name], error));
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "gateway/config/text.h"
+#include "gateway/syntax/suggestion.h"
 
 namespace ferry::conf {
 
@@ -26,8 +27,24 @@ LimitScope scopeOf(const std::string& name, bool each) {
 void checkPeer(const std::string& cluster, const Entry& entry, const Config& config,
                Report& report) {
   if (cluster == config.cluster || config.findPeer(cluster) != nullptr) return;
-  report.warn(entry.place, fmt::format("{}: cluster {} has no Peer section in ferry.conf",
-                                       entry.key, shown(cluster)));
+  std::vector<std::string_view> names{"allclusters"};
+  for (const auto& [name, peer] : config.peers) names.push_back(name);
+  // A peer that has been removed may have a name like that of one that stays.
+  const std::string meant =
+      config.knownPeers.contains(cluster) ? "" : syntax::closestName(cluster, names);
+  report.add(!meant.empty(), entry.place,
+             fmt::format("{}: cluster {} has no Peer section in ferry.conf{}", entry.key,
+                         shown(cluster), didYouMean(meant)));
+}
+
+bool checkQueue(std::string_view queue, const Entry& entry, const Config& config, Report& report) {
+  if (config.findQueue(queue) != nullptr) return true;
+  std::vector<std::string_view> names;
+  for (const QueueConfig& each : config.queues) names.push_back(each.name);
+  const std::string meant = syntax::closestName(queue, names);
+  report.add(!meant.empty(), entry.place,
+             fmt::format("{}: there is no queue {}{}", entry.key, shown(queue), didYouMean(meant)));
+  return false;
 }
 
 NameList readClusterList(const Entry& entry, const Config& config, Report& report) {

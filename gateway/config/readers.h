@@ -22,8 +22,8 @@ void readPolicyParams(const Records& records, Config& config, Report& report);
 void readQueues(const Records& records, Config& config, Report& report);
 void readUsers(const Records& records, Config& config, Report& report);
 void readResources(const Records& records, Config& config, Report& report);
-void readParams(const Records& records, Config& config, Report& report);
 void readApplications(const Records& records, Config& config, Report& report);
+void readParams(const Records& records, Config& config, Report& report);
 
 // The `NAME=value` lines of the folder's lsf.conf, unchecked.
 Record lsfConfRecord(const std::string& envDir, Report& report);
@@ -35,7 +35,10 @@ void readCap(Fields& fields, std::string_view key, Resource resource, const Limi
 // Covers one user, group or queue.
 LimitScope scopeOf(const std::string& name, bool each = false);
 
-// Warns unless the cluster has a Peer section or is this one.
+// Returns whether the queue exists. If not, that is a warning, or an error if it is like another.
+bool checkQueue(std::string_view queue, const Entry& entry, const Config& config, Report& report);
+// Warns unless the cluster has a Peer section or is this one. It is an error if the cluster has
+// never been a peer, and its name is like a peer's.
 void checkPeer(const std::string& cluster, const Entry& entry, const Config& config,
                Report& report);
 // The same for each cluster that a list names.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "gateway/config/text.h"
+#include "gateway/config/unhonoured_keys.h"
 #include "gateway/syntax/requirement.h"
 #include "gateway/syntax/resource_options.h"
 #include "gateway/syntax/resource_words.h"
@@ -13,7 +14,6 @@
 namespace ferry::conf {
 namespace {
 
-constexpr std::string_view kIgnored = "it is ignored";
 constexpr std::string_view kAllRefused = "jobs that it applies to are refused";
 constexpr std::string_view kGpusRefused = "jobs that ask for a GPU are refused";
 constexpr std::string_view kUsageRefused = "jobs with rusage are refused";
@@ -51,12 +51,12 @@ void setLimits(Limit usual, Limit most, Limit& defaultLimit, Limit& ceiling) {
 
 void readLimits(Fields& fields, const ClusterResources& cluster, ResourceRules& rules) {
   const auto read = [&](std::string_view key, const auto& set) {
-    note(rules.unusable.forReceived, fields.readOrWarn(key, kAllRefused, [&](const Entry& entry) {
+    fields.read(key, [&](const Entry& entry) {
       if (isPlaceholder(entry.value)) return;
       const auto [usual, most] = limitsIn(entry.value);
       set(usual, most);
       show(rules.settings, key, entry.value);
-    }));
+    });
   };
   read("RUNLIMIT", [&](const std::string& usual, const std::string& most) {
     setLimits(syntax::parseRunLimit(usual), syntax::parseRunLimit(most), rules.defaults.runTime,
@@ -73,7 +73,6 @@ void readLimits(Fields& fields, const ClusterResources& cluster, ResourceRules& 
     rules.defaults.memoryRule = limit.hard || ceiling.hard ? MemoryRule::Hard : cluster.memoryRule;
     rules.ceilings.memoryRule = rules.defaults.memoryRule;
   });
-  note(rules.unusable.forAll, rules.unusable.forReceived);
 }
 
 std::string_view unquoted(const Entry& entry) { return unwrap(entry.value, '\'', '\''); }
@@ -132,18 +131,19 @@ ResourceRules readResourceRules(Fields& fields, const ClusterResources& cluster,
          rules.gpu.asked = rules.gpu.count.has_value();
        }));
   readLimits(fields, cluster, rules);
+  rules.unusable.forReceived = readUnhonouredKeys(fields);
+  note(rules.unusable.forAll, rules.unusable.forReceived);
   return rules;
 }
 
 void readQueueResources(Fields& fields, QueueConfig& queue, const ClusterResources& cluster,
                         Report& report) {
   ResourceRules& rules = queue.resources;
-  rules.unusable.forUsage =
-      fields.readOrWarn("RESRSV_LIMIT", kUsageRefused, [&](const Entry& entry) {
-        show(rules.settings, entry.key, entry.value);
-        rules.ranges = syntax::parseUsageRanges(entry.value, cluster.dialect);
-      });
-  fields.readOrWarn("EXCLUSIVE", "jobs with -x are refused", [&](const Entry& entry) {
+  fields.read("RESRSV_LIMIT", [&](const Entry& entry) {
+    show(rules.settings, entry.key, entry.value);
+    rules.ranges = syntax::parseUsageRanges(entry.value, cluster.dialect);
+  });
+  fields.read("EXCLUSIVE", [&](const Entry& entry) {
     const bool computeUnits = sameWord(trim(entry.value.substr(0, entry.value.find('['))), "CU");
     queue.allowsExclusive = computeUnits || parseYesNo(entry.value);
     if (computeUnits)
@@ -157,12 +157,12 @@ void readClusterResources(Fields& fields, Config& config) {
   fields.read("LSF_UNIT_FOR_LIMITS", [&](const Entry& entry) { readUnit(entry, cluster); });
   // The later key decides.
   for (const std::string_view key : {"LSB_MEMLIMIT_ENFORCE", "LSB_JOB_MEMLIMIT"}) {
-    fields.readOrWarn(key, kIgnored, [&](const Entry& entry) {
+    fields.read(key, [&](const Entry& entry) {
       cluster.memoryRule = parseYesNo(entry.value) ? MemoryRule::PerJob : MemoryRule::PerProcess;
     });
   }
   show(cluster.settings, "LSB_JOB_MEMLIMIT", cluster.memoryRule == MemoryRule::PerJob ? "Y" : "N");
-  fields.readOrWarn("LSB_MEMLIMIT_ENF_CONTROL", kIgnored, [&](const Entry& entry) {
+  fields.read("LSB_MEMLIMIT_ENF_CONTROL", [&](const Entry& entry) {
     config.memoryControl = parseMemoryControl(entry.value);
     show(cluster.settings, entry.key, entry.value);
   });

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "gateway/config/text.h"
+#include "gateway/config/unhonoured_keys.h"
 
 namespace ferry::conf {
 namespace {
@@ -18,6 +19,17 @@ constexpr auto kRuleKeys = std::to_array<std::string_view>(
      "PER_APP",       "LIC_PROJECTS",   "PER_LIC_PROJECT", "GROUP_MEMBER",
      "MIN_UID"});
 
+// Every key of these sections is part of a rule.
+constexpr auto kRuleSections =
+    std::to_array<std::string_view>({"Peer", "Limit", "User", "UserGroup", "UserMap"});
+
+// The keys of queues, applications and lsb.params that limit or route jobs, besides kRuleKeys.
+constexpr auto kOtherLimitsAndRoutes = std::to_array<std::string_view>(
+    {"RUNLIMIT", "CPULIMIT", "MEMLIMIT", "RES_REQ", "GPU_REQ", "RESRSV_LIMIT", "EXCLUSIVE",
+     "INTERACTIVE", "DISPATCH_WINDOW", "RUN_WINDOW", "MAX_RSCHED_TIME", "PORTABLE_JOBS",
+     "BACKEND_QUEUE", "BACKEND_OPTIONS", "DEFAULT_QUEUE", "DEFAULT_APPLICATION",
+     "MAX_JOB_ARRAY_SIZE"});
+
 // LSF's own keys that happen to be one letter from a rule key.
 constexpr auto kLookalikes = std::to_array<std::string_view>({"HJOB_LIMIT", "PJOB_LIMIT"});
 
@@ -25,8 +37,16 @@ constexpr auto kLookalikes = std::to_array<std::string_view>({"HJOB_LIMIT", "PJO
 
 bool isRuleKey(std::string_view key) { return isOneOf(key, kRuleKeys); }
 
+bool mustBeWrittenOnce(std::string_view section, std::string_view key) {
+  if (section == "Gateway") return key == "ADMINS" || key == "MIN_UID";
+  return isOneOf(section, kRuleSections) || isRuleKey(key) || isOneOf(key, kOtherLimitsAndRoutes) ||
+         changesJobs(key);
+}
+
+bool isLookalike(std::string_view word) { return isOneOf(upperCase(word), kLookalikes); }
+
 std::string_view nearestRuleKey(std::string_view word) {
-  if (isOneOf(upperCase(word), kLookalikes)) return {};
+  if (isLookalike(word)) return {};
   std::string_view nearest;
   for (const std::string_view key : kRuleKeys) {
     if (sameWord(word, key)) return key;

@@ -147,7 +147,8 @@ class SectionReader {
       }
       const bool afterRule = !record.entries.empty() && isRuleKey(record.entries.back().key);
       const std::string_view word = firstWord(line.text);
-      const bool isRule = !nearestRuleKey(word.substr(0, word.find(':'))).empty();
+      const std::string key = upperCase(word.substr(0, word.find(':')));
+      const bool isRule = !nearestRuleKey(key).empty() || mustBeWrittenOnce(section, key);
       report_.add(layout_.strict || ((afterRule || isRule) && section != layout_.lenient),
                   line.place,
                   fmt::format("{} is not of the form KEY = value; to continue a line, end it with "

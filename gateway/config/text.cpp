@@ -68,6 +68,10 @@ std::string shown(std::string_view text) {
   return fmt::format("<{}{}>", printable(text.substr(0, end)), end < text.size() ? "..." : "");
 }
 
+std::string didYouMean(std::string_view meant) {
+  return meant.empty() ? "" : fmt::format("; did you mean {}?", meant);
+}
+
 bool resembles(std::string_view word, std::string_view known) {
   // Two edits turn a short word into an unrelated one: RC_HOSTS is not a slip for HOSTS.
   constexpr std::size_t kLongWord = 8;

@@ -32,6 +32,9 @@ std::string shown(std::string_view text);
 // Whether `word` is `known`, or would be but for a slip in typing it.
 bool resembles(std::string_view word, std::string_view known);
 
+// The end of a message about a name, or empty if nothing was meant.
+std::string didYouMean(std::string_view meant);
+
 template <class Words>
 bool isOneOf(std::string_view word, const Words& known) {
   return std::find(known.begin(), known.end(), word) != known.end();

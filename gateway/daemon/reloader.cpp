@@ -1,9 +1,13 @@
 #include "gateway/daemon/reloader.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <system_error>
 
+#include "gateway/commands/mapping_check.h"
+#include "gateway/config/known_peers.h"
 #include "gateway/config/live_edits.h"
 #include "gateway/config/name_service.h"
 #include "gateway/daemon/accounts.h"
@@ -26,6 +30,28 @@ std::vector<Problem> needsRestart(const Config& running, const Config& read) {
   return problems;
 }
 
+bool removesPeer(const Config& running, const Config& read) {
+  return std::ranges::any_of(running.peers,
+                             [&](const auto& peer) { return !read.peers.contains(peer.first); });
+}
+
+std::vector<Problem> strandedJobs(const Config& config,
+                                  const std::map<std::string, std::uint64_t>& waiting,
+                                  bool isError) {
+  std::vector<Problem> problems;
+  for (const auto& [queue, jobs] : waiting) {
+    if (config.findQueue(queue) != nullptr) continue;
+    problems.push_back(
+        {isError, config.envDir + "/lsb.queues",
+         fmt::format("queue <{0}> is removed, but {1} job(s) wait in it; {2} `bswitch -q {0} -u "
+                     "all QUEUE 0`",
+                     queue, jobs,
+                     isError ? "close it with `badmin qclose` and let it empty, or move them with"
+                             : "they cannot start until it is back, or they are moved with")});
+  }
+  return problems;
+}
+
 void append(std::vector<std::string>& lines, const std::vector<Problem>& problems) {
   for (const Problem& problem : problems) lines.push_back(toString(problem));
 }
@@ -37,6 +63,8 @@ struct Reloader::Findings {
   GroupAnswers groups;
   std::vector<AccountAnswer> accounts;
   std::vector<std::string> problems;
+  std::vector<Problem> mappings;
+  bool hasError = false;  // Among either.
 };
 
 // A configuration and its live changes, while they are being revised.
@@ -44,6 +72,7 @@ struct Reloader::Draft {
   std::shared_ptr<const Config> config;  // Null: the revision is refused.
   conf::Edits edits;
   std::vector<std::string> problems;
+  bool fromFiles = false;  // They have just been read, so someone is there to mend them.
 
   // For files that have just been read.
   void layEditsOver() {
@@ -78,16 +107,32 @@ Reloader::Reloader(EventLoop& loop, const Log& log, ClockedCore& core,
   config_ = draft.config;
   for (const std::string& problem : draft.problems) log_.warn(problem);
   core_->setEdits(std::move(draft.edits));
-  apply(lookUp(config_, core_->usersWithJobs()));
+  const Findings findings = lookUp(config_, core_->usersWithJobs(), Mappings::Checked);
+  for (const Problem& problem : findings.mappings) log_.warn(toString(problem));
+  // A start must go ahead, since only a running gateway can move the jobs.
+  for (const Problem& problem : strandedJobs(*config_, core_->waitingByQueue(), false))
+    log_.warn(toString(problem));
+  recordPeers(*config_);
+  apply(findings);
+}
+
+void Reloader::recordPeers(const Config& config) const try {
+  conf::recordPeers(config);
+} catch (const std::system_error& error) {
+  log_.warn(fmt::format("cannot note the names of the peers: {}", error.what()));
 }
 
 Reloader::Findings Reloader::lookUp(std::shared_ptr<const Config> config,
-                                    const std::vector<std::string>& users) {
+                                    const std::vector<std::string>& users, Mappings mappings) {
   GroupLookups lookups = lookUpGroups(*config);
+  std::vector<Problem> unusable;
+  if (mappings == Mappings::Checked) unusable = checkMappings(config, lookups, Uid{::geteuid()});
   Findings findings{
       std::move(config),
       {std::move(lookups.groups), std::move(lookups.users), std::move(lookups.missing)}};
   append(findings.problems, lookups.problems);
+  findings.hasError = hasError(lookups.problems) || hasError(unusable);
+  findings.mappings = std::move(unusable);
   for (const std::string& user : users) findings.accounts.push_back(askNameService(user));
   return findings;
 }
@@ -118,7 +163,7 @@ void Reloader::refreshSoon() {
 
 void Reloader::refresh() {
   worker_.run([this, config = config_, users = core_->usersWithJobs()] {
-    loop_.post([this, findings = lookUp(config, users)] {
+    loop_.post([this, findings = lookUp(config, users, Mappings::Unchecked)] {
       if (findings.config == config_) apply(findings);
     });
   });
@@ -133,8 +178,10 @@ void Reloader::startRevision() {
   worker_.run([this, change = revisions_.front().first, draft = Draft{config_, core_->edits()},
                users = core_->usersWithJobs()]() mutable {
     change(draft);
-    Findings findings = draft.config ? lookUp(draft.config, users) : Findings{};
+    const Mappings mappings = draft.fromFiles ? Mappings::Checked : Mappings::Unchecked;
+    Findings findings = draft.config ? lookUp(draft.config, users, mappings) : Findings{};
     loop_.post([this, draft = std::move(draft), findings = std::move(findings)]() mutable {
+      if (draft.config && draft.fromFiles) vet(draft, findings);
       for (const std::string& problem : draft.problems) log_.warn(problem);
       if (draft.config) {
         core_->setEdits(std::move(draft.edits));
@@ -148,11 +195,30 @@ void Reloader::startRevision() {
   });
 }
 
+// On the loop, so that no job can be submitted between this look and the change.
+void Reloader::vet(Draft& draft, const Findings& findings) {
+  const auto waiting = core_->waitingByQueue();
+  const bool strands = std::ranges::any_of(waiting, [&](const auto& queue) {
+    return config_->findQueue(queue.first) != nullptr &&
+           draft.config->findQueue(queue.first) == nullptr;
+  });
+  // Shutting a peer out waits for nothing that a start would let pass.
+  const bool mayRefuse = !removesPeer(*config_, *draft.config);
+  append(draft.problems, findings.mappings);
+  append(draft.problems, strandedJobs(*draft.config, waiting, mayRefuse && strands));
+  if (mayRefuse && (strands || findings.hasError)) {
+    draft.config = nullptr;
+  } else {
+    recordPeers(*draft.config);
+  }
+}
+
 void Reloader::reload(std::function<void(Reconfigured)> done) {
   const auto readFiles = [](Draft& draft) {
     const LoadedConfig loaded = loadConfig(draft.config->envDir, KeyUse::WithSecret);
     const std::vector<Problem> fixed =
         loaded.config ? needsRestart(*draft.config, *loaded.config) : std::vector<Problem>{};
+    draft.fromFiles = true;
     append(draft.problems, loaded.problems);
     append(draft.problems, fixed);
     draft.config = fixed.empty() ? loaded.config : nullptr;

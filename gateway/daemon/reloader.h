@@ -29,15 +29,19 @@ class Reloader {
  private:
   struct Findings;
   struct Draft;
+  enum class Mappings : std::uint8_t { Unchecked, Checked };
   using Revise = std::function<void(Draft&)>;
 
   // Each starts from what the one before has left.
   void revise(Revise change, std::function<void(Reconfigured)> done);
   void startRevision();
   void followClock();
+  // Refuses a draft for what only the name service or the waiting jobs can show.
+  void vet(Draft& draft, const Findings& findings);
+  void recordPeers(const Config& config) const;
 
   static Findings lookUp(std::shared_ptr<const Config> config,
-                         const std::vector<std::string>& users);
+                         const std::vector<std::string>& users, Mappings mappings);
   void apply(const Findings& findings);
   void refresh();
 

@@ -141,7 +141,7 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
               .tasks = submit.tasks,
               .clusters = submit.clusters,
               .maxTasks = submit.resources.maxTasks > submit.tasks ? submit.resources.maxTasks : 0,
-              .application = submit.resources.application,
+              .application = applicationOf(config, submit),
               .copiesFiles = !submit.details.copies.empty(),
               .needs = needsOf(submit.details),
               .jobGroup = submit.jobGroup,

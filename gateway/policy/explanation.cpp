@@ -154,7 +154,7 @@ Verdict wordsFor(const Config& config, const Terms& terms, const Route& route) {
       return keptByCredentials(config, terms, route);
     case Obstacle::NoQueue:
       return {.reason = fmt::format("Queue <{}> is no longer configured", terms.queue),
-              .remedy = "put the queue back in lsb.queues, or kill the job"};
+              .remedy = "move the job with bswitch, or put the queue back in lsb.queues"};
     default:
       return byQueueRule(*config.findQueue(terms.queue), terms, route);
   }

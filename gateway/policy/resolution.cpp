@@ -173,9 +173,14 @@ void checkCeilings(const RunLimits& limits, const RunLimits& ceilings, std::stri
 
 }  // namespace
 
+const std::string& applicationOf(const Config& config, const Submit& submit) {
+  const std::string& named = submit.resources.application;
+  return named.empty() ? config.resources.defaultApplication : named;
+}
+
 Resolution::Resolution(const Config& config, const Submit& submit)
     : config_(config),
-      application_(applicationNamed(config, submit.resources.application)),
+      application_(applicationNamed(config, applicationOf(config, submit))),
       job_(statedBy(submit.resources, config.resources.dialect)),
       hosts_(hostsOf(config, submit)),
       limits_{.runTime = submit.runLimit, .cpuTime = submit.resources.cpuLimit},

@@ -6,6 +6,9 @@
 
 namespace ferry {
 
+// That of `bsub -app`, or else DEFAULT_APPLICATION. It may be empty.
+const std::string& applicationOf(const Config& config, const Submit& submit);
+
 // One submission's resource options, read once for all the queues that it may go to. Refers to the
 // configuration. Both methods throw syntax::Error with the reason to refuse the job.
 class Resolution {

@@ -18,10 +18,18 @@ bool appliesTo(const UserMapping& mapping, std::string_view cluster) {
   return mapping.cluster.empty() || mapping.cluster == cluster;
 }
 
-std::optional<Verdict> refuseByPeer(const Rules& rules, const PeerConfig& peer,
-                                    const std::string& user) {
+// A gateway that serves other users too runs as root, so its account is among these.
+bool mustBeNamed(const Account& account) {
+  constexpr Uid kNobody{65'534};
+  return !account.uid || account.uid == kNobody || account.name == "nobody";
+}
+
+}  // namespace
+
+std::optional<Verdict> Rules::refuseByPeer(const PeerConfig& peer, const Account& account) const {
+  const std::string& user = account.name;
   const Source& source = peer.users.source.empty() ? peer.source : peer.users.source;
-  const Membership allowed = rules.contains(peer.users, user);
+  const Membership allowed = contains(peer.users, user);
   if (allowed.unknown()) return groupUnknown("USERS", allowed.group, source);
   if (allowed.no()) {
     return accountRefused(
@@ -29,19 +37,25 @@ std::optional<Verdict> refuseByPeer(const Rules& rules, const PeerConfig& peer,
                     peer.cluster),
         source, "add the account to USERS in the Peer section there");
   }
+  // A group does not name it either, since `all` may stand in the group.
+  if (mustBeNamed(account) && std::ranges::count(peer.users.included, user) == 0) {
+    return accountRefused(
+        fmt::format("Permission denied: USERS of peer <{}> does not name account <{}>, which "
+                    "neither all nor a group includes",
+                    peer.cluster, user),
+        source, "name the account in USERS in the Peer section there");
+  }
   NameList named = peer.users;
   named.all = false;
-  if (user == rules.gatewayUser.name || rules.contains(named, user).yes()) return std::nullopt;
-  const Membership admin = rules.contains(rules.config->admins, user);
-  if (admin.unknown()) return groupUnknown("ADMINS", admin.group, rules.config->admins.source);
+  if (user == gatewayUser.name || contains(named, user).yes()) return std::nullopt;
+  const Membership admin = contains(config->admins, user);
+  if (admin.unknown()) return groupUnknown("ADMINS", admin.group, config->admins.source);
   if (admin.no()) return std::nullopt;
   return accountRefused(
       fmt::format("Permission denied: account <{}> is in ADMINS, which USERS = all leaves out",
                   user),
       source, "name the account in USERS in the Peer section there");
 }
-
-}  // namespace
 
 Verdict groupUnknown(std::string_view keyword, std::string_view group, const Source& source) {
   return {
@@ -103,9 +117,9 @@ std::optional<Verdict> Rules::refuseSender(const std::string& origin,
     const std::string& problem = receiving->resources.unusable.forReceived;
     if (problem.empty()) return refuseIfStopped(origin, queue);
     return Verdict{.obstacle = Obstacle::NotReceiving,
-                   .reason = "Remote queue has a limit that cannot be read",
+                   .reason = "Remote queue has a key that Ferry does not support",
                    .detail = problem,
-                   .remedy = "mend that line there"};
+                   .remedy = "remove that line there"};
   }
   return Verdict{
       .obstacle = Obstacle::NotReceiving,
@@ -140,8 +154,7 @@ std::optional<Verdict> Rules::refuseIfStopped(const std::string& origin,
                  .remedy = fmt::format("run `badmin qact {}` there", queue)};
 }
 
-std::optional<Verdict> Rules::refuseAccount(const std::string& origin, const std::string& queue,
-                                            const Account& account) const {
+std::optional<Verdict> Rules::refuseForEveryPeer(const Account& account) const {
   if (const std::string why = whyNotServed(account); !why.empty()) {
     return accountRefused("Permission denied: " + why, "",
                           "change that, or map the user with UserMap");
@@ -153,7 +166,13 @@ std::optional<Verdict> Rules::refuseAccount(const std::string& origin, const std
     verdict.detail = fmt::format("uid {}, MIN_UID {}", account.uid.value, config->minUid.value);
     return verdict;
   }
-  if (auto refusal = refuseByPeer(*this, *config->findPeer(origin), account.name)) return refusal;
+  return std::nullopt;
+}
+
+std::optional<Verdict> Rules::refuseAccount(const std::string& origin, const std::string& queue,
+                                            const Account& account) const {
+  if (auto refusal = refuseForEveryPeer(account)) return refusal;
+  if (auto refusal = refuseByPeer(*config->findPeer(origin), account)) return refusal;
   const QueueConfig& receiving = *config->findQueue(queue);
   const Membership user = mayUse(receiving, account.name);
   if (user.unknown()) return groupUnknown("USERS", user.group, receiving.users.source);

@@ -59,6 +59,10 @@ struct Rules {
   [[nodiscard]] std::optional<Verdict> refuseIfClosed(const std::string& queue) const;
   [[nodiscard]] std::optional<Verdict> refuseIfStopped(const std::string& origin,
                                                        const std::string& queue) const;
+  // The refusal, if no peer's jobs may run as `account`, or if that peer's may not.
+  [[nodiscard]] std::optional<Verdict> refuseForEveryPeer(const Account& account) const;
+  [[nodiscard]] std::optional<Verdict> refuseByPeer(const PeerConfig& peer,
+                                                    const Account& account) const;
   // The refusal, if that peer's jobs in that queue may not run as `account`.
   // The queue has passed refuseSender().
   [[nodiscard]] std::optional<Verdict> refuseAccount(const std::string& origin,

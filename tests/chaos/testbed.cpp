@@ -18,9 +18,10 @@ void introduce(const Cluster& reader, const Cluster& peer, const test::Relay* re
                bool sharedFiles) {
   reader.append(
       "ferry.conf",
-      fmt::format("Begin Peer\nCLUSTER = {}\nKEY = {}\nSHARED_FS = {}\n{}\nEnd Peer\n", peer.name(),
-                  test::readFile(peer.envDir() + "/ferry.pub"), sharedFiles ? "Y" : "N",
-                  relay == nullptr ? "" : "ADDRESS = " + relay->address()));
+      fmt::format(
+          "Begin Peer\nCLUSTER = {}\nKEY = {}\nSHARED_FS = {}\nUSERS = all root\n{}\nEnd Peer\n",
+          peer.name(), test::readFile(peer.envDir() + "/ferry.pub"), sharedFiles ? "Y" : "N",
+          relay == nullptr ? "" : "ADDRESS = " + relay->address()));
 }
 
 // `normal` overflows to both peers, `away` only forwards, and `in` receives.

@@ -219,7 +219,7 @@ TEST_F(Queues, ANearMissOfARuleIsAnError) {
 
 TEST_F(Queues, OtherLsfKeysAreWarnings) {
   for (const std::string key : {"HJOB_LIMIT", "PJOB_LIMIT", "RC_HOSTS", "PREEMPTION", "SLOT_POOL",
-                                "CORELIMIT", "PROCLIMIT", "NICE", "JOB_IDLE", "DATA_TRANSFER"}) {
+                                "RUNTIME", "NICE", "JOB_IDLE", "DATA_TRANSFER"}) {
     expectProblem("lsb.queues", queue(key + " = 1"),
                   ":3: warning: Ferry has no use for <" + key + ">");
   }

@@ -13,12 +13,11 @@ using testing::IsEmpty;
 
 using Policies = Folder;
 
-TEST_F(Policies, NothingOfASecondApplicationOfOneNameCounts) {
+TEST_F(Policies, ASecondApplicationOfOneNameIsAnError) {
   expectProblem(
       "lsb.applications",
       section("Application", "NAME = a") + section("Application", "NAME = a\nPRIORITY = 90"),
-      ":4: warning: application <a> is already defined");
-  EXPECT_THAT(load().policy.applicationPriorities, IsEmpty());
+      ":4: error: application <a> is already defined");
 }
 
 TEST_F(Policies, AFormulaIsReadInAnyCaseAndSpacing) {

@@ -55,20 +55,15 @@ TEST_F(ResourceKeys, OfAQueueAreReadInTheSitesUnit) {
 
 TEST_F(ResourceKeys, ThatFerryCannotUseAreWarningsAndNameTheJobsToRefuse) {
   for (const std::string line :
-       {"RES_REQ = affinity[core(1)]", "RES_REQ = select[", "RUNLIMIT = 01:00:00", "RUNLIMIT = 9 5",
-        "MEMLIMIT = 1 2 3", "GPU_REQ = num=1/job"}) {
+       {"RES_REQ = affinity[core(1)]", "RES_REQ = select[", "GPU_REQ = num=1/job"}) {
     EXPECT_THAT(afterWarning(line).unusable.forAll, HasSubstr("lsb.queues:3 cannot be used: "))
         << line;
   }
   EXPECT_THAT(afterWarning("GPU_REQ = glink=yes").unusable,
               testing::FieldsAre("", HasSubstr("glink"), "", ""));
-  EXPECT_THAT(afterWarning("RESRSV_LIMIT = mem=1").unusable,
-              testing::FieldsAre("", "", HasSubstr("RESRSV_LIMIT"), ""));
   EXPECT_EQ(afterWarning("RES_REQ = rusage[mem=1:duration=5]").requirement.usage.size(), 1U);
   EXPECT_EQ(afterWarning("EXCLUSIVE = CU[rack]").unusable.forAll, "");
   EXPECT_TRUE(load().queues.at(0).allowsExclusive);
-  EXPECT_EQ(afterWarning("EXCLUSIVE = maybe").unusable.forAll, "");
-  EXPECT_FALSE(load().queues.at(0).allowsExclusive);
 }
 
 TEST_F(ResourceKeys, OfTheClusterAreShownAsTheyAreInForce) {
@@ -90,10 +85,9 @@ TEST_F(ResourceKeys, OfTheClusterAreShownAsTheyAreInForce) {
   EXPECT_FALSE(config.resources.gpu.asked);
 }
 
-TEST_F(ResourceKeys, AMalformedMemoryControlIsIgnoredWithAWarning) {
+TEST_F(ResourceKeys, AMalformedMemoryControlIsAnError) {
   for (const std::string value : {"90", "0:0:5", "90:101:5", "90:0:0", "90:0:5:some"}) {
-    expectProblem("lsf.conf", "LSB_MEMLIMIT_ENF_CONTROL=" + value, ":1: warning: LSB_MEMLIMIT_ENF");
-    EXPECT_EQ(load().memoryControl.memoryPercent, 0U);
+    expectProblem("lsf.conf", "LSB_MEMLIMIT_ENF_CONTROL=" + value, ":1: error: LSB_MEMLIMIT_ENF");
   }
   write("lsf.conf", "LSB_MEMLIMIT_ENF_CONTROL=80:10:5:");
   EXPECT_THAT(load().memoryControl, testing::FieldsAre(80, 10, Seconds(5), false));
@@ -115,22 +109,24 @@ TEST_F(ResourceKeys, ReservationUsageGivesMethods) {
                 ":3: warning: the row");
 }
 
-TEST_F(ResourceKeys, NothingInAnApplicationStopsTheGateway) {
+TEST_F(ResourceKeys, ApplicationsAreReadAndChecked) {
   write("lsb.applications",
         section("Application", "NAME = p\nDESCRIPTION = A solver\nGPU_REQ = num=2\nRUNLIMIT = 30"));
   EXPECT_THAT(problems(), IsEmpty());
   const ResourceRules rules = load().resources.applications.at("p");
   EXPECT_TRUE(rules.gpu.asked);
   EXPECT_EQ(rules.defaults.runTime, minutes(30));
-  for (const std::string line : {"JOBS = 3", "USERS ann", "USERS = ann"}) {
-    expectProblem("lsb.applications", section("Application", "NAME = p\n" + line), ":3: warning: ");
+  for (const std::string line : {"JOBS = 3", "USERS ann"}) {
+    expectProblem("lsb.applications", section("Application", "NAME = p\n" + line), ":3: error: ");
   }
+  expectProblem("lsb.applications", section("Application", "NAME = p\nUSERS = ann"),
+                ":3: warning: ");
   EXPECT_THAT(load().resources.applications.at("p").unusable.forAll, HasSubstr("USERS at "));
   expectProblem("lsb.applications", section("Application", "RUNLIMIT = 1"),
                 ":1: warning: this Application has no");
   expectProblem("lsb.applications",
                 section("Application", "NAME = p") + section("Application", "NAME = p"),
-                ":4: warning: application <p> is already");
+                ":4: error: application <p> is already");
 }
 
 TEST_F(ResourceKeys, BackendOptionsAreWordsInWhichAUsersTextIsNeverAnOption) {

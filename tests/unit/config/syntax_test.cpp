@@ -147,8 +147,8 @@ TEST_F(Syntax, HarmlessSlipsAreWarnings) {
   warned(queue("DESCRIPTION = long\nand longer"), ":4: warning: <and longer> is not of the form");
   warned("Begin Queue\nQUEUE_NAME = q\nEnd Host\n",
          ":3: warning: <End Host> closes section <Queue>");
-  warned(queue("USERS = a\nUSERS = b"), ":4: warning: <USERS> is repeated");
-  EXPECT_THAT(load().queues.at(0).users.included, ElementsAre("b"));
+  warned(queue("PRIORITY = 1\nPRIORITY = 2"), ":4: warning: <PRIORITY> is repeated");
+  EXPECT_EQ(load().queues.at(0).priority, 2);
 }
 
 TEST_F(Syntax, ARowMustMatchItsHeader) {
