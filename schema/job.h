@@ -157,8 +157,7 @@ struct Content {
   std::string bytes;
 };
 
-// Gateways of revision 0 know no requirements, file copies, or limits other than the run limit.
-// Those of revision 1 compare no folders, hold back no credentials, and bring no leftovers home.
+// Gateways of revision 1 compare no folders, hold back no credentials, and bring no leftovers home.
 inline constexpr std::uint16_t kFolderRevision = 2;
 inline constexpr std::uint16_t kRevision = kFolderRevision;
 
@@ -170,7 +169,7 @@ struct JobSpec {
   bool named = false;  // False: the name is the command's text, which other users may not see.
   std::string fromHost;
   WallTime submitted;
-  Seconds runLimit{};  // 0: none. The terms have it too, from revision 1.
+  Seconds runLimit{};  // 0: none. The terms have it too.
   ContentRef script;   // None: JobDetails::command is the whole script.
   ContentRef environment;
   bool rerunnable = false;     // If it is lost, it runs again.
@@ -389,7 +388,7 @@ enum class Obstacle : std::uint8_t {
   InTransit,  // Placed, and not yet running.
   Rewound,    // The store may have been rewound, and a peer may have run the job since.
   DiskLow,
-  // A peer is never told of these, which one of revision 0 could not read.
+  // These arise only at the origin.
   Dependency,
   NeverSatisfied,
   BeginTime,

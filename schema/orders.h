@@ -30,7 +30,7 @@ struct RunSheet {
   std::vector<std::string> siteEnvironment;  // The executor's `FERRY_*` and `LSF_*` values.
   AdapterKind adapter = AdapterKind::Local;
   MemoryControl memoryControl;
-  // These two stand in for the spec's. They are zero in a sheet of revision 0.
+  // These two stand in for the spec's.
   std::uint32_t tasks = 0;
   RunLimits limits;
   bool filesTravel = false;  // The files of -i and -f pass through the attempt's folder.

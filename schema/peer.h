@@ -186,7 +186,7 @@ struct Chunk {
   Nonce request;
   std::string bytes;     // Empty at the end.
   std::string problem;   // Not empty: the read failed.
-  std::string checksum;  // The ContentHash of `bytes`. Empty from a gateway of revision 0.
+  std::string checksum;  // The ContentHash of `bytes`.
   // With Input and CopyIn, of the whole file.
   std::uint64_t fileBytes = 0;
   std::uint32_t fileMode = 0;

@@ -18,8 +18,8 @@ struct Identity {
   std::uint64_t reservationsMade = 0;
   bool drained = false;
   std::vector<std::string> drainedPeers;
-  WallTime
-      retentionTime;  // The last stored reading of core/retention_clock.h. Absent before format 4.
+  // The last stored reading of core/retention_clock.h. Absent before format 4.
+  WallTime retentionTime;
 };
 
 // What becomes of a job once the attempt that is being killed has ended.

@@ -264,13 +264,14 @@ void Watermark::raise(Level level) const {
   std::ignore = ::pwrite(file_.get(), digits.data(), digits.size(), 0);
 }
 
-void refuseNewerFormat(rocksdb::DB& db, const std::string& folder) {
+void refuseUnknownFormat(rocksdb::DB& db, const std::string& folder) {
   const std::string version = get(db, keys::begin(keys::Table::Version)).value_or("");
-  if (parseNumber(version) > Store::kFormatVersion) {
-    throw StoreError(fmt::format(
-        "cannot open the store {}: a newer Ferry wrote it in format {}, and this one reads {}",
-        folder, version, Store::kFormatVersion));
-  }
+  const auto format = parseNumber(version);
+  if (!format || (format >= Store::kOldestFormat && format <= Store::kFormatVersion)) return;
+  throw StoreError(fmt::format(
+      "cannot open the store {}: {} Ferry wrote it in format {}, and this one reads {} to {}",
+      folder, format > Store::kFormatVersion ? "a newer" : "an unreleased", version,
+      Store::kOldestFormat, Store::kFormatVersion));
 }
 
 Handle openIntact(const std::string& folder) {
@@ -281,7 +282,7 @@ Handle openIntact(const std::string& folder) {
   LogWitness witness(rocksdb::WalFilter::WalProcessingOption::kContinueProcessing);
   Handle db = openReadOnly(folder, options().wal_recovery_mode, &witness);
   if (witness.sawGap()) throwDamaged(folder, "writes are missing from the middle of its log");
-  refuseNewerFormat(*db, folder);
+  refuseUnknownFormat(*db, folder);
   if (const std::uint64_t made = Watermark::read(folder).writes;
       made > db->GetLatestSequenceNumber()) {
     throwDamaged(folder, fmt::format("its last {} writes cannot be read",

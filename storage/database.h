@@ -88,7 +88,7 @@ Handle openIntact(const std::string& folder);
 // list of its files cannot be trusted.
 Handle openDespiteDamage(const std::string& folder);
 
-void refuseNewerFormat(rocksdb::DB& db, const std::string& folder);
+void refuseUnknownFormat(rocksdb::DB& db, const std::string& folder);
 
 // Makes the store if the folder has none, and otherwise checks it as openIntact() does.
 Handle openForGateway(const std::string& folder, rocksdb::Env* env);

@@ -9,7 +9,6 @@
 #include "platform/host.h"
 #include "storage/audit.h"
 #include "storage/records.h"
-#include "storage/upgrade.h"
 #include "storage/wreck.h"
 
 namespace ferry {
@@ -63,6 +62,31 @@ void markRestored(const Draft& draft, Identity identity, const std::string& repl
 
 void makeEdits(const Draft& draft, const std::vector<Edit>& edits) {
   for (const Edit& edit : edits) draft.write(edit.key, edit.value);
+}
+
+// Gives each named job its entries in the tables of names. Doing it twice changes nothing.
+void indexNames(rocksdb::DB& db) {
+  const auto add = [&](const JobRef& job, const JobSpec& spec, bool listed) {
+    if (!job.origin.empty() || job.index != 0 || !spec.named) return true;
+    const JobName name{spec.terms->user, spec.name, job.id};
+    const std::string id = std::to_string(job.id.value);
+    if (listed) database::check(db.Put({}, keys::name(name), id));
+    if (database::parseNumber(database::get(db, keys::latestOfName(name)).value_or("")) <
+        job.id.value)
+      database::check(db.Put({}, keys::latestOfName(name), id));
+    return true;
+  };
+  database::scan(db, keys::begin(Table::Job), keys::end(Table::Job),
+                 [&](std::string_view /*key*/, std::string_view value) {
+                   const Job job = *database::decodeIfFound<Job>(std::string(value));
+                   return add(job.key().ref(), job.spec, true);
+                 });
+  database::scan(db, keys::begin(Table::History), keys::end(Table::History),
+                 [&](std::string_view /*key*/, std::string_view value) {
+                   const JobView job = *database::decodeIfFound<JobView>(std::string(value));
+                   return add(job.ref, job.spec,
+                              database::get(db, keys::recent(job.ref)).has_value());
+                 });
 }
 
 void mend(const Draft& draft, const LineSink& loss) {
@@ -221,7 +245,7 @@ std::optional<std::string> salvageStore(const std::string& folder, const std::st
   markRestored(draft, *identity, target);
   restartLinks(draft);
   mend(draft, loss);
-  database::indexNames(draft.db());
+  indexNames(draft.db());
   loss(fmt::format("{} unfinished jobs and {} ended ones are kept",
                    countRecords(draft.db(), Table::Job), countRecords(draft.db(), Table::History)));
   return draft.replace();

@@ -41,10 +41,11 @@ struct BackupOrder {
 // After a failed commit its outcome is unknown, so the process must exit and open the store again.
 class Store final : public Archive {
  public:
-  static constexpr std::uint32_t kFormatVersion = 3;
+  static constexpr std::uint32_t kFormatVersion = 4;
+  static constexpr std::uint32_t kOldestFormat = 3;  // That of the first release.
 
   // Makes the store, open to its owner only, if the folder has none. Upgrades one of an older
-  // format. Refuses one that another process has open, one of a newer format, and a damaged one.
+  // format. Refuses one that another process has open, one of an unknown format, and a damaged one.
   // RocksDB writes its files through `env`, which must outlive the store; null means the real ones.
   explicit Store(const std::string& folder, rocksdb::Env* env = nullptr);
   ~Store() override;

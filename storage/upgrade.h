@@ -5,10 +5,7 @@
 
 namespace ferry::database {
 
-// The new number is written last, so an upgrade that is cut short is done again.
+// The records of format 3 are read as they are, so only the number changes.
 void upgrade(rocksdb::DB& db);
-
-// Gives each named job its entries in the tables of names. Doing it twice changes nothing.
-void indexNames(rocksdb::DB& db);
 
 }  // namespace ferry::database

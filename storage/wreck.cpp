@@ -81,7 +81,7 @@ Wreck::Wreck(const std::string& folder)
   }
   if (!db_) throw StoreError(fmt::format("nothing in {} can be read", folder));
   try {
-    database::refuseNewerFormat(*db_, folder);
+    database::refuseUnknownFormat(*db_, folder);
   } catch (const StoreDamaged&) {
     // The scan tells of it.
   }

@@ -68,7 +68,7 @@ Counts striped(std::uint32_t tasks, const Counts& room) {
 // Slurm has no words for LSF's layouts, so it may spread the tasks otherwise, or grant too many.
 Counts laidOut(const RunSheet& sheet, Counts granted, const Variables& inherited) {
   const Span span = sheet.spec.terms->requirement.span;
-  const std::uint32_t tasks = tasksOf(sheet);
+  const std::uint32_t tasks = sheet.tasks;
   const Counts cpus = slurmCounts(valueOf(inherited, "SLURM_JOB_CPUS_PER_NODE"));
   Counts wanted;
   if (span.kind == SpanKind::Tile && cpus.size() == granted.size()) {
@@ -138,16 +138,6 @@ bool isWithinBounds(const std::vector<HostShare>& shares) {
 
 }  // namespace
 
-std::uint32_t tasksOf(const RunSheet& sheet) {
-  return sheet.tasks > 0 ? sheet.tasks : sheet.spec.terms->tasks;
-}
-
-RunLimits limitsOf(const RunSheet& sheet) {
-  RunLimits limits = sheet.limits;
-  if (limits.runTime == Seconds(0)) limits.runTime = sheet.spec.runLimit;
-  return limits;
-}
-
 Allocation allocationOf(const RunSheet& sheet, const Variables& inherited) {
   Allocation allocation;
   std::string here;
@@ -160,7 +150,7 @@ Allocation allocationOf(const RunSheet& sheet, const Variables& inherited) {
   }
   std::erase_if(allocation, [](const HostTasks& one) { return one.tasks == 0; });
   if (allocation.size() > 1) return allocation;
-  return {{here.empty() ? shortHostName() : here, tasksOf(sheet)}};
+  return {{here.empty() ? shortHostName() : here, sheet.tasks}};
 }
 
 std::uint32_t totalTasks(const Allocation& allocation) {

@@ -16,10 +16,6 @@ struct HostTasks {
 // Never empty. Each host is there once, and the runner's is first.
 using Allocation = std::vector<HostTasks>;
 
-// These two also read a sheet of revision 0.
-std::uint32_t tasksOf(const RunSheet& sheet);
-RunLimits limitsOf(const RunSheet& sheet);
-
 // `inherited` is the environment that the back end gave the runner. If that names no hosts, all
 // tasks are on this one.
 Allocation allocationOf(const RunSheet& sheet, const Variables& inherited);

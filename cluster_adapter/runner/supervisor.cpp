@@ -64,7 +64,7 @@ Supervisor::Supervisor(const AttemptFolder& folder, Assignment& assignment, Sent
               {.grown = [this] { share_.check(); },
                .lost = [this](std::string cause) { loseData(std::move(cause)); }}),
       share_(loop_, folder, assignment, [this](std::string cause) { loseData(std::move(cause)); }),
-      limits_(limitsOf(assignment.sheet)),
+      limits_(assignment.sheet.limits),
       backendLimit_(backendRunLimit(variablesOf(ownEnvironment()))),
       started_(steadyNow()),
       runTimeLeft_(limits_.runTime),

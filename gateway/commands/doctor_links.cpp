@@ -55,11 +55,9 @@ void checkLivePeer(const ClusterStatus& peer, const ClusterStatus& own, Findings
               "have both hosts follow a time server, as with chrony"));
   }
   if (peer.release != own.release) {
-    findings.push_back(note(
-        fmt::format("{} runs {}, and this gateway {}", peer.name,
-                    peer.release.empty() ? "a release before 0.2.0" : "release " + peer.release,
-                    own.release),
-        "they work together; upgrade the older one when it suits you"));
+    findings.push_back(note(fmt::format("{} runs release {}, and this gateway {}", peer.name,
+                                        peer.release, own.release),
+                            "they work together; upgrade the older one when it suits you"));
   }
 }
 

@@ -109,9 +109,6 @@ HostList describeHosts(const Context& context) {
     ClusterHosts& cluster = list.clusters.emplace_back(ClusterHosts{name, "its link is down"});
     if (peer == nullptr || !peer->summary()) continue;
     cluster.hosts = peer->summary()->hosts;
-    // A gateway of revision 0 has only its own machine, and does not name it there.
-    if (cluster.hosts.size() == 1 && cluster.hosts[0].hosts == 1 && cluster.hosts[0].names.empty())
-      cluster.hosts[0].names = peer->summary()->host;
     if (peer->usable) cluster.problem = backendProblem(peer->summary()->problem);
   }
   return list;

@@ -72,7 +72,7 @@ TEST_F(Doctor, NamesAPeersClockAndItsRelease) {
   peer.clockAhead = std::chrono::hours(1);
   peer.greet();
   expectFault(ann, "clock of west is 3[56].. s ahead", "time server");
-  EXPECT_THAT(ann.run("ferry doctor").out, HasSubstr("note   west runs a release before 0.2.0"));
+  EXPECT_THAT(ann.run("ferry doctor").out, HasSubstr("note   west runs release 0.2.0"));
 }
 
 TEST_F(Doctor, APeerOneVersionAheadGetsJobsAndOneFurtherIsNamedAndLosesNone) {

@@ -100,7 +100,10 @@ void MockPeer::serveOutput(const std::string& bytes, const std::string& checksum
 }
 
 void MockPeer::send(FrameBody body, std::uint64_t count) {
-  if (auto* hello = std::get_if<Hello>(&body)) hello->newestVersion = newestVersion;
+  if (auto* hello = std::get_if<Hello>(&body)) {
+    hello->newestVersion = newestVersion;
+    hello->release = "0.2.0";
+  }
   sendBytes(encode(Frame{.version = version,
                          .senderSession = kSession,
                          .receiverSession = theirSession_,

@@ -22,7 +22,7 @@ using Words = std::vector<std::string>;
 
 RunSheet sheetFor(AdapterKind adapter, std::uint32_t tasks, Span span = {}) {
   const Terms terms{.tasks = tasks, .requirement = {.span = span}};
-  return {.spec = {.terms = std::make_shared<Terms>(terms)}, .adapter = adapter};
+  return {.spec = {.terms = std::make_shared<Terms>(terms)}, .adapter = adapter, .tasks = tasks};
 }
 
 Variables slurmGave(const std::string& tasks, const std::string& cpus) {

@@ -44,9 +44,7 @@ TEST_F(Start, GivesTheExitCodeOutputAndPlace) {
 
 TEST_F(Start, SetsTheEnvironmentAndUmask) {
   TestJob job = makeJob("umask; cat $LSB_DJOB_HOSTFILE; env");
-  Terms terms = *job.sheet.spec.terms;
-  terms.tasks = 2;
-  job.sheet.spec.terms = std::make_shared<Terms>(terms);
+  job.sheet.tasks = 2;
   job.sheet.details.umask = 027;
   job.sheet.siteEnvironment = {"FERRY_ENVDIR=/west", "LSF_BINDIR=/west/bin"};
   job.environment =
@@ -272,7 +270,7 @@ TEST_F(Control, EachOrderSendsItsSignalOnce) {
 
 TEST_F(Control, TheRunLimitEndsAJob) {
   TestJob job = makeJob("sleep 600");
-  job.sheet.spec.runLimit = Seconds(1);
+  job.sheet.limits.runTime = Seconds(1);
   const RunResult result = run(job);
   EXPECT_EQ(result.reason, EndReason::RunLimit);
   EXPECT_EQ(result.exitCode, 140);

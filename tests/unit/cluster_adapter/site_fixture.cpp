@@ -81,7 +81,8 @@ TestJob SiteTest::makeJob(std::string command) {
           .cluster = "west",
           .queue = "receive",
           .terminateInterval = Seconds(600),
-          .adapter = settings.adapter}};
+          .adapter = settings.adapter,
+          .tasks = 1}};
 }
 
 void SiteTest::await(const std::function<bool()>& condition) {

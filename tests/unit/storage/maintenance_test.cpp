@@ -287,7 +287,7 @@ TEST_F(Maintenance, RestoreReplacesANewerFormatButNotAnotherClustersStore) {
   store.reset();
   EXPECT_THAT([&] { restoreStore(backup, folder, "east"); },
               ThrowsMessage<StoreError>(HasSubstr("cluster <west>")));
-  overwriteBehindItsBack(keys::begin(keys::Table::Version), "4");
+  overwriteBehindItsBack(keys::begin(keys::Table::Version), "999");
   EXPECT_TRUE(restoreStore(backup, folder, "east"));
 }
 
@@ -297,6 +297,18 @@ TEST_F(Maintenance, SalvageKeepsTheCommitsInLaterBlocksOfTheLog) {
   flip(fileNamed(".log"), 20'000);
   salvage();
   EXPECT_THAT(jobIds(), AllOf(Contains(1), Contains(100)));
+}
+
+TEST_F(Maintenance, SalvageListsJobsUnderTheirNamesAgain) {
+  std::vector<Change> changes = nextSubmission();
+  std::get<Job>(changes[1]).spec.named = true;
+  commit(changes);
+  ASSERT_THAT(store->findNamed({"ann", scriptOf(1)}, false, 10), IsEmpty());
+  submit(100);
+  store.reset();
+  flip(fileNamed(".log"), 20'000);
+  salvage();
+  EXPECT_THAT(store->findNamed({"ann", scriptOf(1)}, false, 10), ElementsAre(JobId{1}));
 }
 
 TEST_F(Maintenance, SalvageGivesNoIdAgainThatWasLostInTheMiddleOfTheLog) {
@@ -326,8 +338,8 @@ TEST_F(Maintenance, NoToolTouchesANewerFormatOrAStoreInUse) {
   EXPECT_THROW(verifyStore(folder, ignore), StoreInUse);
   EXPECT_THROW(salvageStore(folder, "east", ignore), StoreInUse);
   EXPECT_THROW(restoreStore(backup, folder, "east"), StoreInUse);
-  overwriteBehindItsBack(keys::begin(keys::Table::Version), "4");
-  const auto refuses = ThrowsMessage<StoreError>(HasSubstr("in format 4"));
+  overwriteBehindItsBack(keys::begin(keys::Table::Version), "999");
+  const auto refuses = ThrowsMessage<StoreError>(HasSubstr("in format 999"));
   EXPECT_THAT([&] { verifyStore(folder, ignore); }, refuses);
   EXPECT_THAT([&] { dump(Commands::Hidden); }, refuses);
   fs::remove(folder + "/CURRENT");

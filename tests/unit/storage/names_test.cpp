@@ -1,4 +1,4 @@
-// What arrays and dependencies keep in the store, and how a store of format 1 comes by it.
+// What arrays and dependencies keep in the store.
 #include "tests/unit/storage/store_fixture.h"
 
 namespace ferry::test {
@@ -48,17 +48,6 @@ TEST_F(Names, TheLatestIsFoundUntilTheHistoryForgetsIt) {
   EXPECT_THAT(named("map"), ElementsAre(2));
   commit({finish(ChoreKind::Forget, keyOf("", 2))});
   EXPECT_THAT(named("map"), IsEmpty());
-}
-
-TEST_F(Names, AStoreOfFormat1GetsThemWhenItIsOpened) {
-  commit({Job{.id = {3}, .spec = specNamed("map")}, jobWithId(4), endedAs("map", 2),
-          endedAs("old", 1), finish(ChoreKind::Unlist, keyOf("", 1))});
-  ASSERT_THAT(named("", true), IsEmpty());
-  overwriteBehindItsBack(keys::begin(keys::Table::Version), "1");
-  reopen();
-  EXPECT_THAT(named("map"), ElementsAre(2, 3));
-  EXPECT_THAT(named("old"), ElementsAre(1));
-  EXPECT_THAT(jobIds(), ElementsAre(3, 4));
 }
 
 TEST_F(StoreTest, ElementsFollowTheirArrayAndAreForgottenOneByOne) {

@@ -184,8 +184,13 @@ TEST_F(StoreTest, RefusesASecondOpenAndCarriesOn) {
 }
 
 TEST_F(StoreTest, RefusesANewerFormat) {
-  overwriteBehindItsBack(keys::begin(keys::Table::Version), "4");
-  EXPECT_THAT([&] { reopen(); }, ThrowsMessage<StoreError>(HasSubstr("in format 4")));
+  overwriteBehindItsBack(keys::begin(keys::Table::Version), "999");
+  EXPECT_THAT([&] { reopen(); }, ThrowsMessage<StoreError>(HasSubstr("in format 999")));
+}
+
+TEST_F(StoreTest, RefusesAFormatThatWasNeverReleased) {
+  overwriteBehindItsBack(keys::begin(keys::Table::Version), "2");
+  EXPECT_THAT([&] { reopen(); }, ThrowsMessage<StoreError>(HasSubstr("in format 2")));
 }
 
 TEST_F(StoreTest, ReportsADamagedRecord) {
