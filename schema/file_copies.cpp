@@ -27,6 +27,25 @@ void addSurroundings(const JobSpec& spec, const JobDetails& details, std::vector
   }
 }
 
+// The folders of a -cwd from its first pattern on are made for the job, so the origin may lack them.
+// A path that leaves them by `..` must not lead through them.
+std::string avoidingNewFolders(const std::string& path, std::string workDir,
+                               const JobDetails& details) {
+  constexpr std::string_view kUp = "/../";
+  if (!createsWorkDir(details) || !path.starts_with(workDir)) return path;
+  std::string rest = path.substr(workDir.size());
+  const auto dropLast = [](std::string& folder) {
+    const std::size_t slash = folder.rfind('/', folder.find_last_not_of('/'));
+    folder.erase(slash == std::string::npos ? 0 : slash);
+  };
+  for (std::string typed = details.workDir;
+       typed.find('%') != std::string::npos && rest.starts_with(kUp); dropLast(typed)) {
+    dropLast(workDir);
+    rest.erase(0, kUp.size() - 1);
+  }
+  return workDir + rest;
+}
+
 }  // namespace
 
 std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
@@ -50,10 +69,13 @@ std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDe
                           details.home);
   std::string workDir = wantedWorkDir(key, spec, details);
   if (piece.part == Part::WorkFolder) return workDir;
-  if (piece.part == Part::Program) return workDir + '/' + programOf(spec, details);
-  if (piece.part == Part::Input) return resolveJobFile(details.input, key, workDir, details.home);
-  const std::string result =
-      resolveJobFile(details.copies.at(piece.copy).remote, key, workDir, details.home);
+  const auto resolve = [&](const std::string& typed) {
+    return avoidingNewFolders(resolveJobFile(typed, key, workDir, details.home), workDir, details);
+  };
+  if (piece.part == Part::Program)
+    return avoidingNewFolders(workDir + '/' + programOf(spec, details), workDir, details);
+  if (piece.part == Part::Input) return resolve(details.input);
+  const std::string result = resolve(details.copies.at(piece.copy).remote);
   return result.substr(0, result.rfind('/') + 1);
 }
 

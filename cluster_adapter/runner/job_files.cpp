@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <fcntl.h>
 
 #include "cluster_adapter/runner/file_copy.h"
 #include "cluster_adapter/runner/remote_locks.h"
@@ -177,7 +178,12 @@ void JobFile::sendBack(const Heartbeat& heartbeat) const try {
     return noteWrittenBack(gathered.path());
   }
   const std::string source = printed.empty() ? placeAtExecutor() : printed;
-  if (printed.empty()) requireWritten(source);
+  if (printed.empty()) {
+    requireWritten(source);
+  } else {
+    // The spool has no file for a stream on which the job printed nothing.
+    openFile(printed, O_RDONLY | O_CREAT | O_NONBLOCK, S_IRUSR | S_IWUSR);
+  }
   if (isLocalItself(source)) {
     openSource(source);
     return noteWrittenBack(gathered.path());

@@ -198,7 +198,7 @@ FERRY_STRUCT(JobSpec)
   FERRY_FIELD(environment, Environment)
   FERRY_FIELD(rerunnable, Rerunnable)
   FERRY_FIELD(revision, Revision)
-  FERRY_FIELD(screenedEnvironment, ScreenedEnvironment)
+  FERRY_MAYBE(screenedEnvironment, ScreenedEnvironment)
 FERRY_END
 
 FERRY_STRUCT(OutputFile)

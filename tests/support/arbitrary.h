@@ -82,7 +82,7 @@ void visitEach(const Visit& visit, Members&... members) {
 template <class T, class Visit>
 void forEachMember([[maybe_unused]] T& value, [[maybe_unused]] const Visit& visit) {
   constexpr std::size_t kCount = memberCount<std::remove_const_t<T>>();
-  static_assert(kCount <= 23, "add a line below");
+  static_assert(kCount <= 26, "add a line below");
   FERRY_MEMBERS(1, a)
   FERRY_MEMBERS(2, a, b)
   FERRY_MEMBERS(3, a, b, c)
@@ -106,6 +106,9 @@ void forEachMember([[maybe_unused]] T& value, [[maybe_unused]] const Visit& visi
   FERRY_MEMBERS(21, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u)
   FERRY_MEMBERS(22, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
   FERRY_MEMBERS(23, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w)
+  FERRY_MEMBERS(24, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x)
+  FERRY_MEMBERS(25, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y)
+  FERRY_MEMBERS(26, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z)
 }
 
 #undef FERRY_MEMBERS

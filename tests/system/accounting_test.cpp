@@ -9,8 +9,10 @@
 namespace ferry::test {
 namespace {
 
-// It uses that much CPU time, however busy the machine is.
-constexpr const char* kBurnOneSecond = "sh -c 'ulimit -t 1; while :; do :; done'";
+// It uses that much CPU time, however busy the machine is. `ulimit -t` would go by sampled ticks.
+constexpr const char* kBurnOneSecond =
+    "sh -c 'until read -r all < /proc/$$/stat; set -- $all; [ $((${14} + ${15})) -ge 100 ]; do :; "
+    "done'";
 
 struct Charged {
   double jobs = 0;

@@ -49,7 +49,9 @@ class Workload {
     const bool inSub = chance(25);
     std::string options = fmt::format("-J '{}{}' -o logs/{}.%I.out -e logs/{}.%I.err", name,
                                       array ? "[1-3]" : "", name, name);
-    if (inSub) options += chance(90) ? " -cwd sub" : " -cwd missing";
+    // A folder with a pattern is made for the job.
+    const std::string sub = chance(70) ? "sub" : chance(70) ? "run.%I" : "missing";
+    if (inSub) options += " -cwd " + sub;
     std::string input =
         oneOf(std::array<std::string, 4>{"a", "data/b", "data/big", "only-at-west"});
     if (!results_.empty() && chance(40)) {
@@ -59,8 +61,8 @@ class Workload {
     }
     const bool typed = chance(30);
     if (typed)
-      options +=
-          " -i " + oneOf(std::array<std::string, 3>{"keys", "'~/project/keys'", "only-at-west"});
+      options += " -i " + oneOf(std::array<std::string, 4>{"keys", "../keys", "'~/project/keys'",
+                                                           "only-at-west"});
     const std::string result = fmt::format("{}{}.%I", chance(50) ? "results/" : "", name);
     results_.push_back({std::to_string(firstId_ + number),
                         result.substr(0, result.size() - 2) + (array ? "2" : "0")});
@@ -70,7 +72,8 @@ class Workload {
     const bool portable = chance(60);
     for (const int index : array ? std::vector{1, 2, 3} : std::vector{0}) {
       std::vector<std::string>& files = owed[array ? fmt::format("{}[{}]", name, index) : name];
-      files.push_back(fmt::format("{}logs/{}.{}.out", inSub ? "sub/" : "", name, index));
+      const std::string folder = sub == "run.%I" ? fmt::format("run.{}", index) : sub;
+      files.push_back(fmt::format("{}/logs/{}.{}.out", inSub ? folder : ".", name, index));
       if (portable) files.push_back(result.substr(0, result.size() - 2) + std::to_string(index));
     }
     if (portable) {

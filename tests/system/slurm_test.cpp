@@ -125,8 +125,11 @@ TEST_F(OnSlurm, TheReceivingQueuesLimitsHold) {
   expectRefused(ann.run("bsub -q away -W 31 true"),
                 "RUNLIMIT is above what the queue there allows");
   west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east", "RUNLIMIT = 1:00:00"}));
+  EXPECT_THAT(west.run("badmin reconfig").err, HasSubstr("Bad RUNLIMIT"));
+  EXPECT_THAT(asked(""), HasSubstr(" TimeLimit=00:20:00 "));
+  west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east", "PROCESSLIMIT = 9"}));
   west.output("badmin reconfig");
-  ann.awaitReason(ann.submit("bsub -q away true"), "a limit that cannot be read");
+  ann.awaitReason(ann.submit("bsub -q away true"), "a key that Ferry does not support");
 }
 
 TEST_F(OnSlurm, UsersTextNeverBecomesAnOptionOrADirective) {
@@ -138,7 +141,7 @@ TEST_F(OnSlurm, UsersTextNeverBecomesAnOptionOrADirective) {
   EXPECT_THAT(job, AllOf(HasSubstr(" Account=--hold;$(false) "), HasSubstr(" Nice=7 "),
                          HasSubstr(" JobName=east."), Not(HasSubstr("#SBATCH"))));
   EXPECT_EQ(printedBy(name, "printf %s \"$LSB_JOBNAME\""), "a|b\n#SBATCH --hold %j \"");
-  ann.output("printf '#!/bin/sh\\n#SBATCH --hold\\ntrue\\n' | bsub -K -q away");
+  ann.output("printf '#!/bin/sh\\n#BSUB -n 1\\n#SBATCH --hold\\ntrue\\n' | bsub -K -q away");
 }
 
 TEST_F(OnSlurm, BehindDirectUsersABoundedBacklogWaitsWithSlurmsReasonAndIsRecalled) {
