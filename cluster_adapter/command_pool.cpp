@@ -47,8 +47,7 @@ CommandOutcome unfinished(const CommandCall& call, std::string why) {
 std::string CommandOutcome::complaint() const {
   std::string text = err.empty() ? out : err;
   text.resize(std::min(text.find_last_not_of(" \t\r\n") + 1, kComplaintBytes));
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' '; }, ' ');
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
   if (text.empty()) text = fmt::format("exit code {}", exitCode.value_or(0));
   return text.starts_with(program + ":") ? text : program + ": " + text;
 }

@@ -41,8 +41,8 @@ std::string usableSpool(const std::string& spoolDir) {
 std::uint64_t spoolFloor(const SiteSettings& settings, const std::string& spoolDir) {
   constexpr std::uint64_t kOwnDiskBytes = 12 * bounds::kMiB;
   constexpr std::uint64_t kMarginBytes = 4 * bounds::kMiB;
-  struct stat state {};
-  struct stat spool {};
+  struct stat state{};
+  struct stat spool{};
   const bool shared = ::stat(settings.stateDir.c_str(), &state) == 0 &&
                       ::stat(spoolDir.c_str(), &spool) == 0 && state.st_dev == spool.st_dev;
   return kMarginBytes +

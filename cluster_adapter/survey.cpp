@@ -47,7 +47,7 @@ std::vector<Uid> usersOf(const std::string& spoolDir, Survey& survey) {
   if (error)
     survey.problems.push_back(fmt::format("cannot list {}: {}", spoolDir, error.message()));
   for (const auto& entry : entries) {
-    struct stat status {};
+    struct stat status{};
     if (::lstat(entry.path().c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
         entry.path().filename() == std::to_string(status.st_uid) &&
         (::geteuid() == 0 || ::geteuid() == status.st_uid)) {

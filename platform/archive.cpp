@@ -72,7 +72,7 @@ void ArchiveReader::list(const std::string& prefix, const std::function<void()>&
   for (const std::string& name : names) {
     moving();
     const std::string path = folder_ + '/' + name;
-    struct stat status {};
+    struct stat status{};
     checked(::lstat(path.c_str(), &status), name);
     if (S_ISLNK(status.st_mode)) {
       add(headerOf(kLinkEntry, status, name, std::filesystem::read_symlink(path).string()), name,
@@ -173,7 +173,7 @@ void ArchiveWriter::begin(Entry entry) {
   bytesLeft_ = entry_.bytes;
   const std::string leaf = leafOf(entry_.name);
   parent_ = openFolder(std::string_view(entry_.name).substr(0, entry_.name.size() - leaf.size()));
-  struct stat there {};
+  struct stat there{};
   if (!parent_) {
     skipped_.push_back(entry_.name);
   } else if (::fstatat(parent_.get(), leaf.c_str(), &there, AT_SYMLINK_NOFOLLOW) == 0) {

@@ -25,7 +25,7 @@ Fd memoryFile() {
 }
 
 off_t sizeOf(const Fd& file) {
-  struct stat status {};
+  struct stat status{};
   checked(::fstat(file.get(), &status), "fstat");
   return status.st_size;
 }

@@ -35,7 +35,7 @@ class OpenFolder {
   static std::optional<OpenFolder> at(int base, const std::string& path) {
     OpenFolder folder;
     folder.fd_ = Fd(::openat(base, path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-    struct statfs system {};
+    struct statfs system{};
     if (!folder.fd_ || ::fstatfs(folder.fd_.get(), &system) != 0 ||
         ::statx(folder.fd_.get(), "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME,
                 &folder.status_) != 0)
@@ -102,7 +102,7 @@ class OpenFolder {
   }
 
   Fd fd_;
-  struct statx status_ {};
+  struct statx status_{};
   long type_ = 0;
 };
 

@@ -36,8 +36,8 @@ std::string_view inodeOf(std::string_view mark) { return mark.substr(0, mark.fin
 // A network file system gives a folder one inode number on every client and on its server. Hosts
 // made from one image have equal numbers too, so a local folder also names its kernel and device.
 std::optional<std::string> markOf(const std::string& folder) {
-  struct stat status {};
-  struct statfs system {};
+  struct stat status{};
+  struct statfs system{};
   // The dot makes an automounter mount it.
   const std::string inside = folder + "/.";
   if (::stat(inside.c_str(), &status) != 0 || ::statfs(inside.c_str(), &system) != 0) {

@@ -27,8 +27,8 @@ void addSurroundings(const JobSpec& spec, const JobDetails& details, std::vector
   }
 }
 
-// The folders of a -cwd from its first pattern on are made for the job, so the origin may lack them.
-// A path that leaves them by `..` must not lead through them.
+// The folders of a -cwd from its first pattern on are made for the job, so the origin may lack
+// them. A path that leaves them by `..` must not lead through them.
 std::string avoidingNewFolders(const std::string& path, std::string workDir,
                                const JobDetails& details) {
   constexpr std::string_view kUp = "/../";

@@ -25,7 +25,7 @@ constexpr const char* kTokenFile = "/BACKUP";
 std::string parentOf(const std::string& path) { return fs::path(path).parent_path(); }
 
 struct stat statusOf(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   checked(::stat(path.c_str(), &status), path);
   return status;
 }

@@ -234,7 +234,7 @@ Lock::Lock(const std::string& folder) {
   const std::string file = folder + "/LOCK";
   checkOpened(rocksdb::Env::Default()->LockFile(file, &lock_), folder);
   // Root may have just made it, in the store of a gateway that runs as someone else.
-  struct stat owner {};
+  struct stat owner{};
   if (::geteuid() == 0 && ::stat(folder.c_str(), &owner) == 0 && fs::hard_link_count(file) == 1)
     std::ignore = ::lchown(file.c_str(), owner.st_uid, owner.st_gid);
 }

@@ -132,7 +132,7 @@ void refuseAnotherClusters(const std::string& folder, const std::string& cluster
 
 // So that a gateway that runs as someone else can use a folder that root made.
 void makeFolderLikeParent(const fs::path& folder) {
-  struct stat parent {};
+  struct stat parent{};
   checked(::stat(folder.parent_path().c_str(), &parent), folder.parent_path().string());
   checked(::mkdir(folder.c_str(), S_IRWXU), folder.string());
   if (::geteuid() == 0) checked(::chown(folder.c_str(), parent.st_uid, parent.st_gid), "chown");

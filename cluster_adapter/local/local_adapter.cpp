@@ -15,9 +15,9 @@ namespace ferry {
 namespace {
 
 HostClass thisMachine(const SiteSettings& settings) {
-  struct sysinfo machine {};
+  struct sysinfo machine{};
   checked(::sysinfo(&machine), "sysinfo");
-  struct statvfs tmp {};
+  struct statvfs tmp{};
   ::statvfs("/tmp", &tmp);
   const std::uint64_t memory = std::uint64_t{machine.totalram} * machine.mem_unit;
   HostClass host{.hosts = 1,

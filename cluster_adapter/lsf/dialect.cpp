@@ -13,7 +13,7 @@ namespace {
 
 struct Word {
   const char* text;
-  bool Dialect::*turnsOn;
+  bool Dialect::* turnsOn;
   bool inIbmLsf = true;  // In every up-to-date installation of 10.1, however it is configured.
 };
 

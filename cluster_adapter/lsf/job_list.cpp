@@ -40,10 +40,8 @@ bool mayBeFerrys(const JobRow& row, const KnownJobs& known) {
 // Names are printed as the bytes that they are, which JSON does not allow. A tag is plain ASCII.
 std::string asciiOnly(std::string_view bytes) {
   std::string text(bytes);
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c > '~'; }, '?');
-  std::ranges::replace_if(
-      text, [](char c) { return c < ' '; }, ' ');
+  std::ranges::replace_if(text, [](unsigned char c) { return c > '~'; }, '?');
+  std::ranges::replace_if(text, [](char c) { return c < ' '; }, ' ');
   return text;
 }
 

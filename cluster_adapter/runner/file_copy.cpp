@@ -40,7 +40,7 @@ std::uint64_t placeBitsOf(const std::string& path) {
 }
 
 std::optional<struct stat> statusAt(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return ::stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
 }
 

@@ -39,7 +39,7 @@ void removeAt(int parent, const std::string& name, const Heartbeat& heartbeat) {
 
 // Zero if there is nothing of that name.
 mode_t modeOf(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (::lstat(path.c_str(), &status) == 0) return status.st_mode;
   if (errno != ENOENT && errno != ENOTDIR) throwErrno(path);
   return 0;
@@ -57,7 +57,7 @@ bool exists(const std::string& path) { return modeOf(path) != 0; }
 bool isRealFolder(const std::string& path) { return S_ISDIR(modeOf(path)); }
 
 struct stat statusOf(const Fd& file) {
-  struct stat status {};
+  struct stat status{};
   checked(::fstat(file.get(), &status), "fstat");
   return status;
 }
@@ -131,7 +131,7 @@ void refreshFolder(const std::string& folder) {
     return;
   }
   const int opened = ::dirfd(listing.get());
-  struct statfs disk {};
+  struct statfs disk{};
   if (::fstatfs(opened, &disk) != 0 || disk.f_type != FUSE_SUPER_MAGIC) return;
   while (const dirent* entry = ::readdir(listing.get()))
     std::ignore = ::linkat(opened, ".", opened, static_cast<const char*>(entry->d_name), 0);

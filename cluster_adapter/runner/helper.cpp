@@ -55,7 +55,7 @@ void spreadSubfolders(const std::string& folder) {
 // If root cannot do this, as on NFS, the user makes the folder in a spool that is open to all.
 void offerFolder(const std::string& folder, const Account& account) {
   const bool made = ::mkdir(folder.c_str(), S_IRWXU) == 0;
-  struct stat status {};
+  struct stat status{};
   if (::lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
   if (!made && status.st_uid != 0) return;
   if (made) spreadSubfolders(folder);
@@ -65,7 +65,7 @@ void offerFolder(const std::string& folder, const Account& account) {
 }
 
 void requireOwnFolder(const std::string& folder) {
-  struct stat status {};
+  struct stat status{};
   if (::lstat(folder.c_str(), &status) != 0) {
     if (::mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
       throwErrno("the job's user cannot reach or make the spool folder " + folder);
@@ -103,7 +103,7 @@ class CustomaryFileLimit {
 
 // True for a pipe or a device too, which means something only on the host where it is opened.
 bool holdsNoData(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return errno == ENOENT || errno == ENOTDIR;
   return !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }

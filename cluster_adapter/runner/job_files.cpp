@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <fcntl.h>
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <fcntl.h>
 
 #include "cluster_adapter/runner/file_copy.h"
 #include "cluster_adapter/runner/remote_locks.h"

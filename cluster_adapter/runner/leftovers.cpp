@@ -24,7 +24,7 @@ std::string topOfLeftovers(std::string folder) {
 
 // Empty if nothing has that name.
 std::string inodeAt(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return ::lstat(path.c_str(), &status) == 0 ? std::to_string(status.st_ino) : "";
 }
 

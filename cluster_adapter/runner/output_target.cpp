@@ -45,7 +45,7 @@ std::pair<dev_t, ino_t> OutputTarget::identity() const {
 // A blocking wait could not tell a long delivery ahead of this one from a lock that is stuck.
 // On a file system that has no locks the call fails in another way, and the delivery goes on.
 void OutputTarget::lock(const Heartbeat& heartbeat) {
-  struct flock whole {};
+  struct flock whole{};
   whole.l_type = F_WRLCK;
   std::uint64_t size = sizeOf(file_);
   Millis pause(1);

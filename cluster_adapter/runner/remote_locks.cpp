@@ -22,9 +22,7 @@ Fd lockBytes(const AttemptFolder& folder, const std::set<off_t>& offsets) {
   const std::string path = pathIn(parentOf(folder.path()), "remote-locks");
   Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
   for (const off_t offset : offsets) {
-    struct flock byte {
-      .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1
-    };
+    struct flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
     TEMP_FAILURE_RETRY(::fcntl(file.get(), F_OFD_SETLKW, &byte));
   }
   return file;

@@ -27,8 +27,7 @@ std::string dateText(WallTime time) {
 
 // Programs read the report by lines, so a name may not make lines of its own.
 std::string oneLine(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, ' ');
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, ' ');
   return text;
 }
 

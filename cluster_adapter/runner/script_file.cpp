@@ -37,7 +37,7 @@ bool noticesBeingSourced(std::string_view script) {
 }
 
 bool isReadableFile(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
          ::access(path.c_str(), R_OK) == 0;
 }

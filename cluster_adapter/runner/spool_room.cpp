@@ -12,7 +12,7 @@
 namespace ferry {
 
 std::optional<FreeRoom> freeRoomAt(const std::string& folder) {
-  struct statvfs disk {};
+  struct statvfs disk{};
   if (::statvfs(folder.c_str(), &disk) != 0 || disk.f_blocks == 0) return std::nullopt;
   return FreeRoom{.bytes = disk.f_bavail * disk.f_frsize,
                   .files = disk.f_files == 0 ? UINT64_MAX : disk.f_favail};

@@ -96,7 +96,7 @@ void SpoolShare::addFiles(const std::string& folder, std::uint64_t leastBytes, T
                                          unreadable);
   for (; !unreadable && entry != end(entry); entry.increment(unreadable)) {
     const std::string& path = entry->path().native();
-    struct stat status {};
+    struct stat status{};
     // Deleting one of a file's several names would free nothing.
     if (::lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink > 1 ||
         std::ranges::count(own, path) > 0)
@@ -114,7 +114,7 @@ void SpoolShare::addFiles(const std::string& folder, std::uint64_t leastBytes, T
 std::array<std::uint64_t, 2> SpoolShare::outputSizes() const {
   std::array<std::uint64_t, 2> sizes{};
   for (std::size_t part = 0; part < sizes.size(); ++part) {
-    struct stat status {};
+    struct stat status{};
     if (::lstat(outputPath(folder_.path(), kOutputParts.at(part)).c_str(), &status) == 0)
       sizes.at(part) = static_cast<std::uint64_t>(status.st_size);
   }

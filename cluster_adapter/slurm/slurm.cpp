@@ -135,12 +135,12 @@ void Slurm::shortenOverlong(const std::vector<ListedJob>& jobs) {
 void Slurm::shorten(const std::string& id, const OpenEnded& job) {
   findMaxWall(job.account, job.asked, [this, id, job](std::optional<Seconds> wall) {
     if (!wall) return;
-    commands_.run(
-        call({"scontrol", "update", "JobId=" + id, "TimeLimit=" + timeLimitText(*wall)},
-             job.account),
-        "", [this, id, job, wall](const CommandOutcome& outcome) {
-          openEnded_[id] = {job.tag, job.account, outcome.succeeded() ? *wall : job.asked};
-        });
+    commands_.run(call({"scontrol", "update", "JobId=" + id, "TimeLimit=" + timeLimitText(*wall)},
+                       job.account),
+                  "", [this, id, job, wall](const CommandOutcome& outcome) {
+                    openEnded_[id] = {job.tag, job.account,
+                                      outcome.succeeded() ? *wall : job.asked};
+                  });
   });
 }
 

@@ -86,7 +86,7 @@ int spawn(pid_t& child, std::vector<std::string> command, std::vector<std::strin
 int runToEnd(std::vector<std::string> command, const std::vector<std::string>& environment) {
   const std::string program = command.front();
   // If bsub's parent ignores this signal, the exit code would be lost.
-  struct sigaction present {};
+  struct sigaction present{};
   ::sigaction(SIGCHLD, nullptr, &present);
   if (present.sa_handler == SIG_IGN) static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   pid_t child = 0;

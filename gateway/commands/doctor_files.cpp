@@ -17,7 +17,7 @@ namespace ferry::doctor {
 namespace {
 
 std::optional<struct stat> statusOf(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return ::stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
 }
 
@@ -78,7 +78,7 @@ void checkConfigFiles(const Config& config, ModeCheck& check) {
 
 Finding checkDisk(std::string_view key, std::string folder, std::uint64_t floor) {
   while (!conf::isPresent(folder)) folder = conf::parentOf(folder);
-  struct statvfs disk {};
+  struct statvfs disk{};
   if (::statvfs(folder.c_str(), &disk) != 0 || disk.f_blocks == 0)
     return note(fmt::format("The free space of {} ({}) cannot be read", key, folder), "");
   const std::uint64_t free = disk.f_bavail * disk.f_frsize;

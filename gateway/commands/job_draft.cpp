@@ -42,7 +42,7 @@ std::string readStandardInput() {
 
 // Empty unless the path names a text file that can be read.
 std::string readTextFile(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
       ::access(path.c_str(), R_OK) != 0) {
     return "";

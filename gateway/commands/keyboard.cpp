@@ -22,7 +22,7 @@ bool isInBackground() {
 
 // As `nohup` arranges.
 bool isIgnored(int signal) {
-  struct sigaction action {};
+  struct sigaction action{};
   return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 

@@ -25,7 +25,7 @@ struct NewFile {
 
 // With the owner and the mode of `like`.
 void writeBeside(const std::string& path, std::string_view bytes, const std::string& like) {
-  struct stat model {};
+  struct stat model{};
   checked(::stat(like.c_str(), &model), like);
   ::unlink(path.c_str());
   const Fd file = openFile(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR);

@@ -130,7 +130,7 @@ std::string gatewaySection(const std::string& cluster, const std::string& listen
 void noteIfClosed(const std::string& envDir) {
   if (::geteuid() != 0) return;
   for (std::string dir = envDir; dir != "/"; dir = conf::parentOf(dir)) {
-    struct stat status {};
+    struct stat status{};
     if (::stat(dir.c_str(), &status) == 0 && (status.st_mode & S_IXOTH) == 0) {
       fmt::print(stderr, "Other users cannot enter {}, so they cannot use this gateway.\n",
                  conf::printable(dir));
@@ -264,7 +264,7 @@ int runEnv(const std::string& dir) {
 
 LoadedConfig checkConfig(const std::string& envDir) {
   // The gateway runs as the owner of its key.
-  struct stat key {};
+  struct stat key{};
   const uid_t owner =
       ::stat((envDir + "/" + conf::kSecretKeyFile).c_str(), &key) == 0 ? key.st_uid : ::geteuid();
   const bool anothers = ::geteuid() != 0 && owner != ::geteuid();

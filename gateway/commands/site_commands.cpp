@@ -32,7 +32,7 @@ int runBclusters(const Arguments& arguments) {
 }
 
 // Keeps the rows that cover any of the names in `wanted`, if it has any.
-void keepCovering(std::vector<LimitRow>& rows, Consumer LimitRow::*kind, const std::string& wanted,
+void keepCovering(std::vector<LimitRow>& rows, Consumer LimitRow::* kind, const std::string& wanted,
                   const GroupList& groups = {}) {
   std::vector<Names> candidates;
   for (const std::string& name : syntax::splitWords(wanted)) {

@@ -27,7 +27,7 @@ std::string absolutePath(const std::string& path, const std::string& base) {
 std::string parentOf(const std::string& path) { return fs::path(path).parent_path(); }
 
 bool isPresent(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return ::lstat(path.c_str(), &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
 
@@ -39,7 +39,7 @@ bool isSameFile(const std::string& a, const std::string& b) {
 std::string readRegularFile(const std::string& path, std::size_t maxBytes) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   const Fd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  struct stat status {};
+  struct stat status{};
   if (!file || ::fstat(file.get(), &status) < 0) {
     throw std::system_error(errno, std::generic_category());
   }

@@ -20,7 +20,7 @@ CurveKey readKeyFile(const std::string& path) {
 }
 
 void checkSecret(const std::string& path, const Config& config) {
-  struct stat status {};
+  struct stat status{};
   checked(::stat(path.c_str(), &status), "stat");
   if ((status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
     throw BadValue(fmt::format("its mode {:04o} lets other users at it; run chmod 600 on it",

@@ -99,21 +99,21 @@ void Desk::answerQuestions() {
       questions_.push_back(question);
       continue;
     }
-    std::visit(
-        Overloaded{
-            [&](const ListJobs& query) { list(question, query); },
-            [&](const AwaitJob& wanted) { await(question, wanted); },
-            [&](const Peek& wanted) { peek(question, wanted); },
-            [&](const Feed& wanted) { feed(question, wanted); },
-            [&](const Describe& wanted) {
-              answer(question.request, wanted.topic == Topic::Overview
-                                           ? overviewOf(context_, post_, origin_)
-                                           : describe(context_, post_, question.caller, wanted));
-            },
-            [&](const auto&) {
-              answer(question.request, Failure{FailureKind::Refused, "Request is not understood"});
-            }},
-        question.body);
+    std::visit(Overloaded{[&](const ListJobs& query) { list(question, query); },
+                          [&](const AwaitJob& wanted) { await(question, wanted); },
+                          [&](const Peek& wanted) { peek(question, wanted); },
+                          [&](const Feed& wanted) { feed(question, wanted); },
+                          [&](const Describe& wanted) {
+                            answer(question.request,
+                                   wanted.topic == Topic::Overview
+                                       ? overviewOf(context_, post_, origin_)
+                                       : describe(context_, post_, question.caller, wanted));
+                          },
+                          [&](const auto&) {
+                            answer(question.request,
+                                   Failure{FailureKind::Refused, "Request is not understood"});
+                          }},
+               question.body);
   }
 }
 

@@ -52,7 +52,7 @@ void DiskFloor::reserveLog() {
 }
 
 bool DiskFloor::check() {
-  struct statvfs disk {};
+  struct statvfs disk{};
   // A file system that cannot say is left to fail a write.
   const bool room = bytes_ == 0 || ::statvfs(stateDir_.c_str(), &disk) != 0 || disk.f_blocks == 0 ||
                     disk.f_bavail * disk.f_frsize >= bytes_ + promised_;

@@ -40,7 +40,7 @@ Fd occupyStateDir(const std::string& stateDir) {
 
 Fd borrowStateDir(const std::string& stateDir, const std::string& envDir) {
   if (makeIfMissing(stateDir) && ::geteuid() == 0) {
-    struct stat owner {};
+    struct stat owner{};
     checked(::stat(envDir.c_str(), &owner), envDir);
     checked(::lchown(stateDir.c_str(), owner.st_uid, owner.st_gid), stateDir);
   }

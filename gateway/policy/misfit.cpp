@@ -58,7 +58,7 @@ std::optional<Verdict> ruledOut(const Room& room, const Terms& terms) {
 }
 
 template <class Figure>
-Figure mostOf(const Room& room, Figure HostClass::*figure) {
+Figure mostOf(const Room& room, Figure HostClass::* figure) {
   Figure most = 0;
   for (const HostClass& alike : room.hosts.classes) most = std::max(most, alike.*figure);
   return most;

@@ -163,7 +163,7 @@ template <class Rule>
 struct Act : tao::pegtl::nothing<Rule> {};
 
 template <class Rule>
-requires requires(Builder builder) { builder.take(Rule{}, ""); }
+  requires requires(Builder builder) { builder.take(Rule{}, ""); }
 struct Act<Rule> {
   template <class Input>
   static void apply(const Input& input, Builder& builder) {

@@ -214,7 +214,7 @@ template <class Rule>
 struct Action : peg::nothing<Rule> {};
 
 template <class Rule>
-requires std::is_pointer_v<decltype(kTake<Rule>)>
+  requires std::is_pointer_v<decltype(kTake<Rule>)>
 struct Action<Rule> {
   template <class Input>
   static void apply(const Input& input, Reading& reading) {

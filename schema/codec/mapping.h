@@ -31,14 +31,9 @@ concept Number = std::is_arithmetic_v<T>;
 template <class T>
 concept Enumeration = std::is_enum_v<T>;
 template <class T>
-concept StrongNumber = requires(T strong) {
-  strong.next().value;
-};
+concept StrongNumber = requires(T strong) { strong.next().value; };
 template <class T>
-concept Duration = requires {
-  typename T::period;
-}
-&&!requires { typename T::clock; };
+concept Duration = requires { typename T::period; } && !requires { typename T::clock; };
 template <class T>
 concept Instant = std::is_same_v<T, WallTime>;
 template <class T>

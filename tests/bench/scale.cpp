@@ -90,22 +90,22 @@ class Crowd {
       for (std::size_t i = 0; i < count; ++i) millis.push_back(1000 * secondsOf([&] { work(i); }));
       return median(millis);
     };
-    return {
-        .submit = timed(times, [&](std::size_t) { gateway.submit(jobOfKind(submitted_++)); }),
-        .query = timed(
-            times,
-            [&](std::size_t i) { gateway.job(std::to_string(1 + i * submitted_ / times / 2)); }),
-        .start = timed(
-            times / 2,
-            [&](std::size_t) {
-              gateway.submit({.options = {"-q", "away", "-o", "/dev/null"}, .command = announce_});
-              awaitStart();
-            }),
-        .nextInLine = timed(times / 2, [&](std::size_t i) {
-          gateway.signal({running_[i % kRunning]}, SIGKILL);
-          ++killed_;
-          running_[i % kRunning] = awaitStart();
-        })};
+    return {.submit = timed(times, [&](std::size_t) { gateway.submit(jobOfKind(submitted_++)); }),
+            .query = timed(times,
+                           [&](std::size_t i) {
+                             gateway.job(std::to_string(1 + i * submitted_ / times / 2));
+                           }),
+            .start = timed(times / 2,
+                           [&](std::size_t) {
+                             gateway.submit({.options = {"-q", "away", "-o", "/dev/null"},
+                                             .command = announce_});
+                             awaitStart();
+                           }),
+            .nextInLine = timed(times / 2, [&](std::size_t i) {
+              gateway.signal({running_[i % kRunning]}, SIGKILL);
+              ++killed_;
+              running_[i % kRunning] = awaitStart();
+            })};
   }
 
   Delays probeBesideListing() {

@@ -108,8 +108,7 @@ class Run {
       throw std::runtime_error("a gateway does not serve, though its faults are over");
     }
     // If this runs out, the judge says what is left.
-    await(
-        kPatience, [&] { return leftovers(testbed_).empty(); }, Millis(200));
+    await(kPatience, [&] { return leftovers(testbed_).empty(); }, Millis(200));
   }
 
   // Returns false once no job has started for `patience`.

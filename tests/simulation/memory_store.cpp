@@ -21,46 +21,41 @@ void Disk::commit(std::span<const Change> changes) {
   const auto keyOf = [](const Chore& chore) {
     return std::tuple(chore.due, chore.kind, chore.key);
   };
-  const Overloaded apply{[&](const Identity& record) { identity = record; },
-                         [&](const Account& record) { accounts[record.name] = record; },
-                         [&](const Group& record) { groups[record.name] = record; },
-                         [&](const PeerRecord& record) { peers[record.cluster] = record; },
-                         [&](const OutboxEntry& record) {
-                           outbox[{record.peer, record.sequence}] = record;
-                         },
-                         [&](const Job& record) { jobs[record.key()] = record; },
-                         [&](const Attempt& record) { attempts[record.key] = record; },
-                         [&](const Retention& record) { retentions[record.hash] = record; },
-                         [&](const Content& record) { contents[record.hash] = record.bytes; },
-                         [&](const Chore& record) { chores[keyOf(record)] = record; },
-                         [&](const Submission& record) {
-                           submissions[record.id] = record;
-                           tokens[record.token] = record.id;
-                         },
-                         [&](const JobName& record) {
-                           names.erase({record.user, record.name, record.id});
-                           if (!record.former) names.emplace(record.user, record.name, record.id);
-                         },
-                         [&](const PastUse& record) {
-                           pastUses[{record.queue, record.user, record.userGroup}] = record;
-                         },
-                         [&](const ConfigEdit& record) { edits[record.number] = record; },
-                         [&](const Reservation& record) { reservations[record.id] = record; },
-                         [&](const DropEdit& change) { edits.erase(change.number); },
-                         [&](const DropReservation& change) { reservations.erase(change.id); },
-                         [&](const AddHistory& change) { history[change.job.ref] = change.job; },
-                         [&](const DropHistory& change) { history.erase(change.job); },
-                         [&](const DropJob& change) {
-                           jobs.erase({change.id, change.index});
-                         },
-                         [&](const DropAttempt& change) { attempts.erase(change.key); },
-                         [&](const DropOutboxEntry& change) {
-                           outbox.erase({change.peer, change.sequence});
-                         },
-                         [&](const DropContent& change) { contents.erase(change.hash); },
-                         [&](const DropRetention& change) { retentions.erase(change.hash); },
-                         // No run lasts long enough for the history to forget a job.
-                         [&](const FinishChore& change) { chores.erase(keyOf(change.chore)); }};
+  const Overloaded apply{
+      [&](const Identity& record) { identity = record; },
+      [&](const Account& record) { accounts[record.name] = record; },
+      [&](const Group& record) { groups[record.name] = record; },
+      [&](const PeerRecord& record) { peers[record.cluster] = record; },
+      [&](const OutboxEntry& record) { outbox[{record.peer, record.sequence}] = record; },
+      [&](const Job& record) { jobs[record.key()] = record; },
+      [&](const Attempt& record) { attempts[record.key] = record; },
+      [&](const Retention& record) { retentions[record.hash] = record; },
+      [&](const Content& record) { contents[record.hash] = record.bytes; },
+      [&](const Chore& record) { chores[keyOf(record)] = record; },
+      [&](const Submission& record) {
+        submissions[record.id] = record;
+        tokens[record.token] = record.id;
+      },
+      [&](const JobName& record) {
+        names.erase({record.user, record.name, record.id});
+        if (!record.former) names.emplace(record.user, record.name, record.id);
+      },
+      [&](const PastUse& record) {
+        pastUses[{record.queue, record.user, record.userGroup}] = record;
+      },
+      [&](const ConfigEdit& record) { edits[record.number] = record; },
+      [&](const Reservation& record) { reservations[record.id] = record; },
+      [&](const DropEdit& change) { edits.erase(change.number); },
+      [&](const DropReservation& change) { reservations.erase(change.id); },
+      [&](const AddHistory& change) { history[change.job.ref] = change.job; },
+      [&](const DropHistory& change) { history.erase(change.job); },
+      [&](const DropJob& change) { jobs.erase({change.id, change.index}); },
+      [&](const DropAttempt& change) { attempts.erase(change.key); },
+      [&](const DropOutboxEntry& change) { outbox.erase({change.peer, change.sequence}); },
+      [&](const DropContent& change) { contents.erase(change.hash); },
+      [&](const DropRetention& change) { retentions.erase(change.hash); },
+      // No run lasts long enough for the history to forget a job.
+      [&](const FinishChore& change) { chores.erase(keyOf(change.chore)); }};
   for (const Change& change : changes) std::visit(apply, change);
 }
 

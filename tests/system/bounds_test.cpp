@@ -112,7 +112,7 @@ TEST_F(Bounds, TheGatewayKeepsThemItself) {
   if (machine.hasAccounts()) east.append("lsf.conf", "LSF_ROOT_USER=Y\n");
   startCapped();
   const Submit plain{.token = {1}, .hold = true, .details = {.command = "true", .submitDir = "/"}};
-  const auto refusalWith = [&](std::string Submit::*field, std::size_t bytes) {
+  const auto refusalWith = [&](std::string Submit::* field, std::size_t bytes) {
     Submit submit = plain;
     (submit.*field).assign(bytes, 'x');
     return refusalOf(std::move(submit));

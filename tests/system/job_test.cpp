@@ -23,7 +23,7 @@ class JobsWithoutSharedFiles : public RootFederation {
 };
 
 uid_t ownerOf(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   checked(::stat(path.c_str(), &status), path);
   return status.st_uid;
 }

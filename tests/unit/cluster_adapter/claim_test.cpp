@@ -24,7 +24,7 @@ TEST_F(Claim, PrepareMakesAPrivateFolderOnce) {
   TestJob job = makeJob("echo first");
   EXPECT_EQ(order(job, OrderKind::Inspect).spool, SpoolState::Missing);
   EXPECT_EQ(order(job, OrderKind::Prepare).spool, SpoolState::Unclaimed);
-  struct stat folder {};
+  struct stat folder{};
   ASSERT_EQ(::stat(spool().attempt(job.key()).c_str(), &folder), 0);
   EXPECT_EQ(folder.st_mode & ALLPERMS, 0700U);
   EXPECT_EQ(folder.st_uid, account.uid.value);

@@ -69,7 +69,7 @@ class Output : public SiteTest {
   // While it is held, a delivery to the file waits.
   Fd lockFile(std::string_view name) {
     Fd file = openFile(inWork(name), O_WRONLY);
-    struct flock whole {};
+    struct flock whole{};
     whole.l_type = F_WRLCK;
     checked(::fcntl(file.get(), F_OFD_SETLK, &whole), name);
     return file;
@@ -100,7 +100,7 @@ TEST_F(Output, TheRunnerWritesTheReportAndOutput) {
   EXPECT_EQ(file("err.1"), "oops\n");
   EXPECT_EQ(output(job), "hello\n");
 
-  struct stat status {};
+  struct stat status{};
   ASSERT_EQ(::stat(inWork("out.1").c_str(), &status), 0);
   EXPECT_EQ(status.st_uid, account.uid.value);
   EXPECT_EQ(status.st_mode & ALLPERMS, 0640U);

@@ -188,9 +188,7 @@ TEST(Requirements, HaveBounds) {
   ASSERT_EQ(longest.size(), bounds::kExpressionBytes);
   EXPECT_EQ(parseRequirement(longest, {}).select.size(), 65'533U);
   EXPECT_THAT(reading(longest + "1"), HasSubstr("bound of 65536 bytes"));
-  EXPECT_THAT(refusalOf([&] {
-                resourceRequestOf({"-R", longest, "-R", "a"});
-              }),
+  EXPECT_THAT(refusalOf([&] { resourceRequestOf({"-R", longest, "-R", "a"}); }),
               HasSubstr("bound of 65536 bytes"));
   EXPECT_THAT(refusalOf([] { resourceRequestOf({}, repeated("#BSUB -R a\n", 257)); }),
               HasSubstr("line 257: -R is past the bound of 256"));
@@ -275,9 +273,7 @@ TEST(ResourceOptions, AreCheckedBeforeTheyAreSent) {
   EXPECT_THAT(refusalOf([] { resourceRequestOf({}, "\n#BSUB -R 'mem >'"); }),
               HasSubstr("#BSUB on line 2: Error in select"));
   EXPECT_THAT(refusalOf([] { resourceRequestOf({"-c", "01:00:00"}); }), HasSubstr("Bad CPULIMIT"));
-  EXPECT_THAT(refusalOf([] {
-                resourceRequestOf({"-mem", "4"});
-              }),
+  EXPECT_THAT(refusalOf([] { resourceRequestOf({"-mem", "4"}); }),
               HasSubstr("-mem: Illegal option"));
 }
 
