@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <climits>
 #include <filesystem>
+#include <ranges>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
@@ -21,6 +22,7 @@
 namespace ferry {
 namespace {
 
+constexpr char kCountEntry = 'n';  // It comes first, so that too many are refused at once.
 constexpr char kFileEntry = 'f';
 constexpr char kFolderEntry = 'd';
 constexpr char kLinkEntry = 'l';
@@ -33,6 +35,11 @@ std::string headerOf(char kind, const struct stat& status, std::string_view name
                      status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                      kind == kFileEntry ? status.st_size : 0, name.size(), target.size(), name,
                      target);
+}
+
+// Of one length whatever the count, since that is known only after the rest has been laid out.
+std::string countHeader(std::size_t entries) {
+  return fmt::format("{} 0 0 0 {:020} 0 0\n", kCountEntry, entries);
 }
 
 void grantOwner(const std::string& path, const struct stat& status, mode_t rights) {
@@ -60,7 +67,9 @@ void setModeAndTime(const Fd& file, mode_t mode, timespec modified) {
 
 ArchiveReader::ArchiveReader(std::string folder, const std::function<void()>& moving)
     : folder_(std::move(folder)) {
+  add(countHeader(0), "", 0);
   list("", moving);
+  entries_.front().header = countHeader(entries_.size() - 1);
   add(headerOf(kEndEntry, {}, ""), "", 0);
 }
 
@@ -167,7 +176,10 @@ std::optional<ArchiveWriter::Entry> ArchiveWriter::takeHeader(std::string_view& 
 void ArchiveWriter::begin(Entry entry) {
   ended_ = entry.kind == kEndEntry;
   if (ended_) return;
-  if (entriesLeft_-- == 0) throw std::length_error("the archive has too many entries");
+  if (entriesLeft_ < (entry.kind == kCountEntry ? entry.bytes : 1))
+    throw std::length_error("the archive has too many entries");
+  if (entry.kind == kCountEntry) return;
+  --entriesLeft_;
   if (!leadsDownwards(entry.name)) throw std::runtime_error("a name leads out of the folder");
   entry_ = std::move(entry);
   bytesLeft_ = entry_.bytes;
@@ -210,10 +222,10 @@ void ArchiveWriter::endFile() {
 void ArchiveWriter::finish() {
   if (!ended_) throw std::runtime_error("the archive was cut short");
   // The deepest first, since a folder may lose the right to enter it.
-  for (auto made = madeFolders_.rbegin(); made != madeFolders_.rend(); ++made) {
-    const Fd folder = openFolder(made->name);
-    setModeAndTime(folder, made->mode, made->modified);
-    checked(::fsync(folder.get()), made->name);
+  for (const Entry& made : std::views::reverse(madeFolders_)) {
+    const Fd folder = openFolder(made.name);
+    setModeAndTime(folder, made.mode, made.modified);
+    checked(::fsync(folder.get()), made.name);
   }
   checked(::fsync(root_.get()), "fsync");
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "schema/job_paths.h"
 #include "schema/retry_rules.h"
@@ -13,6 +14,35 @@ namespace {
 // The working folder is not known until the job starts, and is the same for both names.
 bool nameOneFile(const AttemptKey& key, const std::string& first, const std::string& second) {
   return resolveJobFile(first, key, ".", "~") == resolveJobFile(second, key, ".", "~");
+}
+
+// For comparing the paths of one job, so its id does not matter.
+std::string normalPath(const std::string& typed, const std::string& folder,
+                       const JobDetails& details) {
+  return std::filesystem::path(resolveJobFile(typed, {}, folder, details.home)).lexically_normal();
+}
+
+// At home the job would write that result in place, and so find what the file held before.
+bool updatesLocal(const FileCopy& copy, const JobSpec& spec, const JobDetails& details) {
+  const auto isAlsoInput = [&](const FileCopy& other) {
+    return other.before && nameOneFile({}, other.remote, copy.remote);
+  };
+  return copy.after && !copy.append && isRelativeJobPath(copy.remote) &&
+         !namesPrinted(copy, details) && std::ranges::none_of(details.copies, isAlsoInput) &&
+         normalPath(copy.local, details.submitDir, details) ==
+             normalPath(copy.remote, wantedWorkDir({}, spec, details), details);
+}
+
+// Drops the blanks and the plain `NAME=value` words before a command.
+std::string_view withoutAssignments(std::string_view command) {
+  for (;;) {
+    command.remove_prefix(std::min(command.find_first_not_of(" \t\n"), command.size()));
+    const std::string_view word = command.substr(0, command.find_first_of(" \t"));
+    if (word.find('=') >= word.find('/') ||
+        word.find_first_of("'\"`\\;&|<>()\n") != std::string_view::npos)
+      return command;
+    command.remove_prefix(word.size());
+  }
 }
 
 // What a private folder lacks, and the job would have found in its own.
@@ -57,9 +87,16 @@ std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const Jo
     pieces.push_back({Part::Input});
   }
   for (std::uint32_t copy = 0; copy < details.copies.size(); ++copy) {
-    if (details.copies[copy].before) pieces.push_back({Part::CopyIn, copy});
+    if (details.copies[copy].before ||
+        (mobility == Mobility::Portable && updatesLocal(details.copies[copy], spec, details)))
+      pieces.push_back({Part::CopyIn, copy});
   }
   return pieces;
+}
+
+bool isOptionalInput(Piece piece, const JobDetails& details) {
+  return piece.part == Part::Input || piece.part == Part::Program ||
+         (piece.part == Part::CopyIn && !details.copies.at(piece.copy).before);
 }
 
 std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
@@ -82,7 +119,7 @@ std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDe
 std::string commandPath(std::string_view command) {
   constexpr std::string_view kWordEnds = " \t\n;&|<>()";
   constexpr std::string_view kExpanded = "$`\\*?[~=";
-  command.remove_prefix(std::min(command.find_first_not_of(" \t\n"), command.size()));
+  command = withoutAssignments(command);
   std::string word;
   char quote = 0;
   for (const char letter : command) {
@@ -119,6 +156,20 @@ bool namesPrinted(const FileCopy& copy, const JobDetails& details) {
 
 bool runsInExecutorsFolder(const JobDetails& details, Mobility mobility) {
   return mobility == Mobility::SentAway && details.workDir.starts_with('/');
+}
+
+bool copiesInPlace(const JobDetails& details) {
+  return std::ranges::any_of(details.copies, [&](const FileCopy& copy) {
+    if (isRelativeJobPath(copy.remote) || namesPrinted(copy, details)) return false;
+    const std::string remote = normalPath(copy.remote, details.submitDir, details);
+    const auto isIn = [&](const std::string& folder) { return remote.starts_with(folder + '/'); };
+    return remote == normalPath(copy.local, details.submitDir, details) ||
+           isIn(details.submitDir) || isIn(details.home);
+  });
+}
+
+bool needsItsFolders(const Terms& terms, Mobility mobility) {
+  return mobility == Mobility::Bound || (mobility == Mobility::Portable && terms.copiesInPlace);
 }
 
 bool namesResults(const JobDetails& details) {

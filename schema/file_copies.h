@@ -31,6 +31,9 @@ std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const Jo
 std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
                          Piece piece);
 
+// True if the job starts without that input when its origin lacks it, as it would have at home.
+bool isOptionalInput(Piece piece, const JobDetails& details);
+
 // The command's first word without its quotes, if that is a path and the shell expands nothing in
 // it. Otherwise empty.
 std::string commandPath(std::string_view command);
@@ -46,6 +49,13 @@ bool namesPrinted(const FileCopy& copy, const JobDetails& details);
 
 // True if the job's -cwd names a folder of the executor's, and none of the origin's.
 bool runsInExecutorsFolder(const JobDetails& details, Mobility mobility);
+
+// True if an absolute REMOTE is its own LOCAL, or lies in the user's home or the submission folder.
+// On another disk that path would be another file of the user's, or in no folder at all.
+bool copiesInPlace(const JobDetails& details);
+
+// True if the job may run only where its folder and its user's home are seen.
+bool needsItsFolders(const Terms& terms, Mobility mobility);
 
 // True if the job names a file to bring back, so that its leftovers stay at its executor.
 bool namesResults(const JobDetails& details);

@@ -53,6 +53,7 @@ struct Terms {
   folders @16 :JobFolders;
   credentials @17 :Credentials;
   safeUnchecked @18 :SafeUnchecked;
+  copiesInPlace @19 :Bool;
 }
 
 struct ContentRef {

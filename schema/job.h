@@ -140,6 +140,7 @@ struct Terms {
   JobFolders folders;
   Credentials credentials;
   SafeUnchecked safeUnchecked;
+  bool copiesInPlace = false;  // As copiesInPlace() says of its details.
 
   auto operator<=>(const Terms&) const = default;
 };
@@ -273,7 +274,7 @@ struct JobDetails {
   WindowSize window;  // With a terminal: its size at first.
   FolderSurvey survey;
   std::vector<std::string> namedVariables;    // By -env.
-  std::vector<std::string> programVariables;  // Credentials that the command's own file names.
+  std::vector<std::string> programVariables;  // Credentials that the command's script names.
 };
 
 // What the job's owner, or the scheduler, wants of an attempt. Asking twice changes nothing.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <unistd.h>
 #include <algorithm>
 #include <list>
 #include <system_error>
@@ -115,11 +116,23 @@ class OutputDelivery {
       OutputTarget target(path, file.overwrite,
                           {std::move(head), openSpooled(source), std::move(tail)}, source);
       if (target.committed()) return;
-      if (!isFolder(parentOf(path))) makeFolders(parentOf(path), ACCESSPERMS);
+      if (!isFolder(parentOf(path))) makeFolderFor(path);
       targets_.push_back(std::move(target));
     } catch (const std::system_error& error) {
       complain(path, error);
     }
+  }
+
+  // A job's own folder that has gone must stay missing, or later jobs would run in an empty one.
+  void makeFolderFor(const std::string& path) const {
+    const JobDetails& details = job_.details;
+    const auto requireIfAbove = [&](const std::string& folder) {
+      if (path.starts_with(pathIn(folder, ""))) checked(::access(folder.c_str(), F_OK), folder);
+    };
+    requireIfAbove(details.submitDir);
+    if (!createsWorkDir(details) && !runsInExecutorsFolder(details, job_.placement.mobility))
+      requireIfAbove(wantedWorkDir(job_.placement.key, job_.spec, details));
+    makeFolders(parentOf(path), ACCESSPERMS);
   }
 
   // Every delivery locks in the same order, so that two never wait for each other.

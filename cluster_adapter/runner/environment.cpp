@@ -88,6 +88,11 @@ Variables identityVariables(const RunSheet& sheet) {
   return variables;
 }
 
+// Scripts change to it to find their files. On another disk that path holds other files.
+const std::string& submissionFolderOf(const RunSheet& sheet, const RunStart& start) {
+  return start.scratch ? start.workDir : sheet.details.submitDir;
+}
+
 Variables runVariables(const RunSheet& sheet, const RunStart& start) {
   const Terms& terms = *sheet.spec.terms;
   Variables variables = {{"HOME", sheet.account.home},
@@ -95,7 +100,7 @@ Variables runVariables(const RunSheet& sheet, const RunStart& start) {
                          {"LOGNAME", sheet.account.name},
                          {"PWD", start.workDir},
                          {"LS_JOBPID", std::to_string(start.pid)},
-                         {"LS_SUBCWD", sheet.details.submitDir},
+                         {"LS_SUBCWD", submissionFolderOf(sheet, start)},
                          {"LS_EXECCWD", start.workDir},
                          {"LSB_QUEUE", sheet.queue},
                          {"LSB_PROJECT_NAME", terms.project},
@@ -158,9 +163,9 @@ void takeBackendVariables(const Variables& inherited, Variables& variables) {
   variables.erase("SLURM_GET_USER_ENV");
 }
 
-// Slurm has the gateway's, and scripts change to this folder to find their files.
+// Slurm has those of the gateway.
 void nameSubmission(const RunSheet& sheet, const RunStart& start, Variables& variables) {
-  variables["SLURM_SUBMIT_DIR"] = start.scratch ? start.workDir : sheet.details.submitDir;
+  variables["SLURM_SUBMIT_DIR"] = submissionFolderOf(sheet, start);
   variables["SLURM_SUBMIT_HOST"] = sheet.spec.fromHost;
 }
 

@@ -81,6 +81,13 @@ std::uint64_t stateAt(const std::string& path) {
   return status ? stateOf(*status) : 0;
 }
 
+std::string contentStateAt(const std::string& path) {
+  const std::optional<struct stat> status = statusAt(path);
+  if (!status) return "none";
+  return fmt::format("{} {} {}.{}", status->st_ino, status->st_size, status->st_mtim.tv_sec,
+                     status->st_mtim.tv_nsec);
+}
+
 bool isOriginal(const std::string& path, const FileFacts& original) {
   const std::uint64_t place = original.version & kPlaceBits;
   if (place != 0 && place == placeBitsOf(path)) return true;

@@ -16,6 +16,8 @@ std::string causeOf(const std::exception& error);
 FileFacts factsOf(const Fd& file, const std::string& path);
 // Differs once the file has been changed or replaced. Zero if there is no such file.
 std::uint64_t stateAt(const std::string& path);
+// The same, but a change of its permission bits does not count.
+std::string contentStateAt(const std::string& path);
 // True if `path` names the very file that the facts were taken from, perhaps on another host, and
 // though it may have been changed or replaced since.
 bool isOriginal(const std::string& path, const FileFacts& original);

@@ -27,7 +27,7 @@ std::string realFolder(const std::string& folder) {
   return std::filesystem::canonical(folder, unknown);
 }
 
-// Whether the origin has a program, or a result's folder, that the job can do without.
+// Whether the origin has an input, or a result's folder, that the job can do without.
 bool originHas(const AttemptFolder& folder, const RunSheet& sheet, Piece piece) {
   if (sheet.filesTravel) return SpooledFile(folder.path(), piece).whole().has_value();
   std::error_code unknown;
@@ -53,11 +53,14 @@ void placeInputs(const AttemptFolder& folder, const RunSheet& sheet, const RunSt
   // Only a private folder lacks what is around the job at home.
   const Mobility mobility = start.scratch ? Mobility::Portable : Mobility::Bound;
   for (const Piece& piece : inputsOf(sheet.key, sheet.spec, sheet.details, mobility)) {
-    if (piece.part == Part::CopyIn ||
-        (piece.part == Part::Program && originHas(folder, sheet, piece)))
-      fileOf(piece.part, piece.copy).place();
     if (piece.part == Part::ResultFolder && originHas(folder, sheet, piece))
       fileOf(Part::CopyIn, piece.copy).makeResultFolder();
+    if (piece.part != Part::CopyIn && piece.part != Part::Program) continue;
+    const bool optional = isOptionalInput(piece, sheet.details);
+    if (optional && !originHas(folder, sheet, piece)) continue;
+    fileOf(piece.part, piece.copy).place();
+    // A result's earlier contents must not pass for what the job wrote.
+    if (optional && piece.part == Part::CopyIn) fileOf(piece.part, piece.copy).noteEarlierFile();
   }
 }
 
@@ -112,7 +115,7 @@ void JobFile::place() const try {
                       ? lockForPlacing(folder_, target)
                       : Fd();
   sheet_.filesTravel ? placeFromSpool(target) : placeDirectly(target);
-  makeNote(noteOf(in_, kPlacedNote), std::to_string(stateAt(target)));
+  makeNote(noteOf(in_, kPlacedNote), contentStateAt(target));
 } catch (const std::exception& error) {
   throw StartFailure(EndReason::InputFailed,
                      fmt::format("the input file {} could not be copied to {}: {}", local_, remote_,
@@ -121,10 +124,12 @@ void JobFile::place() const try {
 
 void JobFile::makeResultFolder() const { makeFolders(parentOf(remote_), ACCESSPERMS); }
 
-// A REMOTE of the same name as its LOCAL is that file's copy here, which the user wants renewed.
+// For a user who chose this cluster, a REMOTE of the same name as its LOCAL is that file's copy
+// here, which is to be renewed.
 bool JobFile::mayReplace(const std::string& target, const Fd& source) const {
   requireReplaceable(target);
-  if (copy_.remote == copy_.local || isInScratch(target) || !exists(target)) return true;
+  const bool renews = copy_.remote == copy_.local && sheet_.mobility != Mobility::Portable;
+  if (renews || isInScratch(target) || !exists(target)) return true;
   if (haveSameContents(source, openSource(target))) return false;
   throw std::runtime_error(
       "another file has that name, and is not replaced; give REMOTE a relative name, or one with "
@@ -154,12 +159,13 @@ void JobFile::placeDirectly(const std::string& target) const {
 }
 
 // An old file must not pass for this run's result. One that is also an input may stay as it was,
-// and so may a file of the executor's that the user sent the job for.
+// and so may a file of the executor's that the user sent the job to fetch under another name.
 void JobFile::requireWritten(const std::string& source) const {
   const bool alsoInput = std::ranges::any_of(sheet_.details.copies, [&](const FileCopy& other) {
     return other.before && other.remote == copy_.remote;
   });
-  const bool executorsOwn = sheet_.mobility == Mobility::SentAway && sheet_.sight != Sight::Same;
+  const bool executorsOwn = sheet_.mobility == Mobility::SentAway && sheet_.sight != Sight::Same &&
+                            copy_.remote != copy_.local;
   if (!alsoInput && !executorsOwn &&
       readNote(noteOf(in_, kEarlierNote)) == std::to_string(stateAt(source)))
     throw std::runtime_error("the job did not write it; the file there is older");
@@ -248,7 +254,7 @@ ReturnedFile JobFile::outcome() const {
 void JobFile::tidy() const {
   const std::string path = placeAtExecutor();
   if (copy_.before) ::unlink(draftOf(path, sheet_.key, in_).c_str());
-  const bool untouched = readNote(noteOf(in_, kPlacedNote)) == std::to_string(stateAt(path));
+  const bool untouched = readNote(noteOf(in_, kPlacedNote)) == contentStateAt(path);
   const SpooledFile gathered(folder_.path(), back_);
   const bool sentBack =
       copy_.after && printedFile().empty() && (gathered.whole() || isWrittenBack(gathered.path()));
@@ -263,11 +269,15 @@ void JobFile::tidy() const {
   }
 }
 
-// Within a folder that this node is known to see, equal paths mean one file.
+// Within the folders that this node is known to see, equal paths mean one file.
 bool JobFile::isLocalItself(const std::string& path) const {
-  const std::string seen = realFolder(sheet_.details.survey.folder) + '/';
-  return sheet_.sight == Sight::Same && !sheet_.details.survey.folder.empty() &&
-         (realFolder(parentOf(targetOf(path, local_))) + '/').starts_with(seen) &&
+  const FolderSurvey& survey = sheet_.details.survey;
+  const std::string folder = realFolder(parentOf(targetOf(path, local_))) + '/';
+  const auto isIn = [&](const std::string& seen) {
+    const std::string real = realFolder(seen);
+    return !real.empty() && folder.starts_with(real + '/');
+  };
+  return sheet_.sight == Sight::Same && (isIn(survey.folder) || isIn(survey.home)) &&
          nameSameFile(local_, path);
 }
 
@@ -277,7 +287,7 @@ bool JobFile::isRemovable(const std::string& path) const {
   if (exists(noteOf(in_, kEarlierNote)) || nameSameFile(local_, path)) return false;
   if (isRelativeJobPath(copy_.remote) && !runsInExecutorsFolder(sheet_.details, sheet_.mobility))
     return !start_.scratch && sheet_.sight == Sight::Same;
-  return copy_.before && copy_.after && copy_.remote != copy_.local;
+  return copy_.after && copy_.remote != copy_.local;
 }
 
 std::string JobFile::placeAtExecutor() const {

@@ -10,8 +10,7 @@
 
 namespace ferry {
 
-// In a private folder the job runs this many levels down, each of this name, if its files' paths
-// climb.
+// In a private folder the job runs some levels down, each of this name.
 inline constexpr std::string_view kNestedFolder = "ferry.cwd";
 
 // At the executor. It keeps the latest folder's listing, since a transfer asks for many chunks.

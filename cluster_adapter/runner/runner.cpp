@@ -13,6 +13,7 @@
 #include "cluster_adapter/runner/supervisor.h"
 #include "cluster_adapter/runner/work_folder.h"
 #include "platform/host.h"
+#include "schema/file_copies.h"
 
 namespace ferry {
 namespace {
@@ -77,7 +78,7 @@ void runAttempt(const std::string& path) {
   // These may wait for long, and until the claim the gateway can still take the job back.
   RunSheet& sheet = assignment->sheet;
   sheet.sight = lookAtFolders(sheet);
-  if (sheet.mobility == Mobility::Bound && sheet.sight != Sight::Same)
+  if (needsItsFolders(*sheet.spec.terms, sheet.mobility) && sheet.sight != Sight::Same)
     return folder.claimToDecline(sheet.sight);
   const Fd results = lockResults(folder, sheet);
   blockSignals();

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "cluster_adapter/runner/command.h"
+#include "cluster_adapter/runner/work_folder.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 

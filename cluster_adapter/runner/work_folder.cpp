@@ -14,13 +14,16 @@
 namespace ferry {
 namespace {
 
+// What a job writes this far above its folder is still its own, and comes home with the rest.
+constexpr std::ptrdiff_t kSpareLevels = 2;
+
 // So deep in the private folder that no `..` of a file that travels leads out of it.
 std::string workDirIn(const std::string& scratch, const RunSheet& sheet) {
   const auto climbs = [](const std::string& typed) {
     const std::filesystem::path path = std::filesystem::path(typed).lexically_normal();
     return isRelativeJobPath(typed) ? std::count(path.begin(), path.end(), "..") : 0;
   };
-  std::ptrdiff_t depth = climbs(programOf(sheet.spec, sheet.details));
+  std::ptrdiff_t depth = std::max(kSpareLevels, climbs(programOf(sheet.spec, sheet.details)));
   for (const FileCopy& copy : sheet.details.copies) depth = std::max(depth, climbs(copy.remote));
   std::string workDir = scratch;
   for (; depth > 0; --depth) workDir = pathIn(workDir, kNestedFolder);
@@ -44,7 +47,8 @@ bool needsPrivateFolder(const RunSheet& sheet, const std::string& workDir) {
         resolveJobFile(copy.local, sheet.key, details.submitDir, details.home);
     const std::string remote = resolveJobFile(copy.remote, sheet.key, workDir, sheet.account.home);
     if (nameSameFile(local, remote)) return copy.append;
-    return !isOwnName(sheet, copy.remote) || exists(remote);
+    // A later attempt may find what an earlier one wrote.
+    return !isOwnName(sheet, copy.remote) || (sheet.key.attempt.value <= 1 && exists(remote));
   });
 }
 
@@ -67,14 +71,15 @@ bool entersAsOriginExpects(const RunSheet& sheet, const std::string& workDir) tr
 // False if the job is to run in a private folder instead.
 bool entersOwnFolder(const RunSheet& sheet, const std::string& workDir) {
   const JobDetails& details = sheet.details;
-  if (sheet.mobility == Mobility::Unstated && sheet.sight != Sight::Same)
+  if (sheet.mobility == Mobility::Unstated &&
+      (sheet.key.origin != sheet.cluster || sheet.sight != Sight::Same))
     return entersAsOriginExpects(sheet, workDir);
   const bool seen = sheet.sight == Sight::Same;
   const bool inPlace = runsInExecutorsFolder(details, sheet.mobility) ||
                        (seen && !needsPrivateFolder(sheet, workDir));
   // A folder that is missing ends the job even where it would not have been used.
-  if (inPlace || ((seen || sheet.exitIfNoWorkDir) && !createsWorkDir(details)))
-    enterOwnFolder(workDir, details);
+  const bool mustExist = seen || (sheet.exitIfNoWorkDir && sheet.mobility == Mobility::SentAway);
+  if (inPlace || (mustExist && !createsWorkDir(details))) enterOwnFolder(workDir, details);
   return inPlace;
 }
 

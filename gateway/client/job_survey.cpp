@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
 
 #include "gateway/syntax/credentials.h"
+#include "gateway/syntax/words.h"
 #include "platform/fd.h"
 #include "platform/folder_identity.h"
 #include "schema/bounds.h"
@@ -16,7 +18,7 @@
 namespace ferry {
 namespace {
 
-// The beginning of the command's own file. Empty unless that is a script.
+// The beginning of a file that the command names. Empty unless that is text.
 std::string programText(const JobDetails& details, const std::string& program,
                         const std::string& home) {
   const std::string workDir = resolveJobFile(details.workDir, {}, details.submitDir, home);
@@ -39,14 +41,21 @@ std::string likelyHome() {
 void surveyJob(JobDetails& details, std::string_view environment, const std::string& home) {
   details.survey = surveyFolders(details.submitDir, details.workDir, home);
   details.programVariables.clear();
-  const std::string program = commandPath(details.command);
-  const syntax::VariableNames credentials =
-      program.empty() ? syntax::VariableNames() : syntax::credentialsIn(environment);
+  const syntax::VariableNames credentials = syntax::credentialsIn(environment);
   if (credentials.empty()) return;
-  for (const std::string& name :
-       syntax::namesUsedIn(programText(details, program, home), credentials))
+  // In `python3 -u train.py`, the script is one of the first arguments.
+  constexpr std::size_t kLeadingWords = 4;
+  std::vector<std::string> candidates =
+      syntax::splitWords(std::string_view(details.command).substr(0, bounds::kKiB));
+  candidates.resize(std::min(candidates.size(), kLeadingWords));
+  candidates.push_back(commandPath(details.command));
+  syntax::VariableNames used;
+  for (const std::string& file : candidates)
+    used.merge(syntax::namesUsedIn(programText(details, file, home), credentials));
+  for (const std::string& name : used) {
     if (details.programVariables.size() < bounds::kListEntries)
       details.programVariables.push_back(name);
+  }
 }
 
 }  // namespace ferry

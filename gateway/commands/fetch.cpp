@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <limits>
 #include <stdexcept>
+#include <system_error>
 
 #include "gateway/commands/display.h"
 #include "gateway/commands/session.h"
@@ -21,7 +22,8 @@ int runFetch(const std::string& id, std::string folder) {
   // Nothing is made before the gateway has said that there is something to fetch.
   std::string chunk = session.client.peek({job, Part::Leftovers}).bytes;
   if (folder.empty()) folder = leftoversName(job.id, job.index);
-  std::filesystem::create_directories(folder);
+  if (std::error_code error; !std::filesystem::create_directories(folder, error) && error)
+    throw std::system_error(error, folder);
   ArchiveWriter writer(folder, std::numeric_limits<std::size_t>::max());
   for (std::uint64_t offset = 0; !chunk.empty();) {
     writer.add(chunk);

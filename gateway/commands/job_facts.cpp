@@ -69,7 +69,8 @@ std::string privateFolderNote(const JobView& job, const RunStart& start) {
       start.workDir.empty() ? "a private folder" : "the private folder <" + start.workDir + '>',
       firstHost(job));
   if (start.sight == Sight::OtherHome) note += ", which does not see its user's home folder";
-  if (start.sight == Sight::OtherFolder) note += ", which does not see its own";
+  if (start.sight == Sight::OtherFolder)
+    note += ", which does not see the folder that it was submitted for";
   if (start.sight == Sight::Same) note += ", so that its files of -f meet no others";
   return note;
 }
@@ -84,9 +85,11 @@ std::string leftoversNote(const JobView& job) {
   if (!kept.leftoversProblem.empty())
     note += fmt::format("did not come home ({}), and ", kept.leftoversProblem);
   if (job.result->keptUntil == WallTime()) return note + "stay for that cluster's KEEP_FILES_DAYS";
-  return note + fmt::format("are kept until {}; get them with: ferry fetch {}",
+  // What kept them from the usual folder would keep `ferry fetch` from it too.
+  return note + fmt::format("are kept until {}; get them with: ferry fetch {}{}",
                             longTime(job.result->keptUntil),
-                            job.ref.index == 0 ? toString(job.ref) : '"' + toString(job.ref) + '"');
+                            job.ref.index == 0 ? toString(job.ref) : '"' + toString(job.ref) + '"',
+                            kept.leftoversProblem.empty() ? "" : " NEW_FOLDER");
 }
 
 // A job that no cluster has gets a verdict for its own cluster first, and then for the others.

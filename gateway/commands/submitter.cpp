@@ -15,8 +15,15 @@ namespace {
 // LSF's exit code of `bsub -K` for a job that never gave one.
 constexpr int kNeverRan = 126;
 
-int exitCodeFor(const JobView& ended) {
+// It also gives the cause of a failure that the command's own output cannot show.
+int reportEnd(const JobView& ended) {
   if (ended.state == JobState::Done) return 0;
+  const EndReason reason = ended.result ? ended.result->reason : EndReason::None;
+  if (reason == EndReason::Data || reason == EndReason::InputFailed ||
+      reason == EndReason::CwdNotExist) {
+    complain(fmt::format("Job <{0}> failed: {1}. See bjobs -l {0}", ended.ref.id.value,
+                         printable(ended.result->message)));
+  }
   const int code = ended.result && ended.result->hasExitCode ? ended.result->exitCode : 0;
   return code == 0 ? kNeverRan : code;
 }
@@ -29,7 +36,7 @@ int awaitEnd(Session& session, const JobRef& job) {
   }
   const JobView ended = session.client.await({job});
   complain("<<Job is finished>>");
-  return exitCodeFor(ended);
+  return reportEnd(ended);
 }
 
 // The job exists by now, so no failure may say that it was not submitted.
@@ -40,7 +47,7 @@ int follow(Session& session, const Submitted& job, const syntax::Submission& sub
                       job.defaultQueue ? "default " : "", printable(job.queue)));
     hooks.runAfter(submission, job);
     if (submission.isInteractive())
-      return exitCodeFor(attend(session.config, job.id, submission.request.details));
+      return reportEnd(attend(session.config, job.id, submission.request.details));
     return submission.waits ? awaitEnd(session, {.id = job.id}) : 0;
   } catch (const std::exception& error) {
     complain(fmt::format("{}. Job <{}> was submitted all the same.", error.what(), job.id.value));

@@ -12,6 +12,7 @@
 #include "gateway/policy/misfit.h"
 #include "schema/bounds.h"
 #include "schema/content.h"
+#include "schema/file_copies.h"
 #include "schema/indexes.h"
 
 namespace ferry {
@@ -166,7 +167,7 @@ Forward Origin::place(JobKey key, const Route& route) {
                       .mobility = route.mobility};
   if (const PeerConfig* peer = context_.config().findPeer(route.cluster))
     placement.withCredentials = peer->sendsSecrets;
-  if (route.mobility == Mobility::Bound)
+  if (needsItsFolders(*job.spec.terms, route.mobility))
     context_.capacity.sight.noteTried({placement.cluster, placement.queue}, *job.spec.terms,
                                       context_.now.steady);
   if (const Terms& terms = *job.spec.terms; terms.maxTasks > terms.tasks)

@@ -207,7 +207,8 @@ void Origin::collect(Job& job) {
   // A peer never chooses a path here, and an adopted job's paths are a peer's word.
   const bool withFiles = !skipsFiles && !job.adopted;
   const bool withLeftovers =
-      withFiles && owesLeftovers(details, placement.execution.result.value_or(RunResult{}));
+      withFiles && !awaitsRetry(job) &&
+      owesLeftovers(details, placement.execution.result.value_or(RunResult{}));
   if (!withFiles) details.copies.clear();
   if (!withLeftovers && !leavesAnything(details, placement.execution)) {
     collected(placement.key, {});

@@ -46,6 +46,7 @@ Content screen(JobSpec& spec, const JobDetails& details, std::string_view script
   for (const std::string& named : details.namedVariables) names.erase(named);
   Terms terms = *spec.terms;
   terms.safeUnchecked = safetyOf(spec, details);
+  terms.copiesInPlace = copiesInPlace(details);
   terms.credentials = {.used =
                            usedCredential(names, details, script).substr(0, bounds::kNameBytes)};
   for (const std::string& name : names) {

@@ -105,7 +105,7 @@ class StageIn final : public Steps {
   void judge(Piece piece, const Pulled& pulled) {
     // The runner does without these, as the job would have had to at home.
     if (piece.part == Part::ResultFolder ||
-        (pulled.missing && (piece.part == Part::Input || piece.part == Part::Program)))
+        (pulled.missing && isOptionalInput(piece, staging_.details)))
       return;
     const std::string path = pathAtOrigin(staging_.key, staging_.spec, staging_.details, piece);
     const std::string& origin = staging_.key.origin;

@@ -152,6 +152,7 @@ Terms receivedTerms(const Config& config, const JobSpec& spec, const std::string
   terms.clusters.clear();
   terms.folders = {};
   terms.safeUnchecked = {};
+  terms.copiesInPlace = false;
   // An origin's priorities order its own backlog, and no other.
   terms.priority = 0;
   terms.aps = {};

@@ -61,9 +61,14 @@ Verdict keptByFiles(const Config& config, const Route& route) {
                 "upgrade it; until then SHARED_FS = Y, if both see the same files, lets jobs "
                 "without -f and -cwd go"};
   }
-  return {.reason = fmt::format(
-              "The remote cluster does not see {}, and the job is not portable",
-              route.sight == Sight::OtherHome ? "the user's home folder" : "the job's folder"),
+  const std::string unseen =
+      fmt::format("The remote cluster does not see {}",
+                  route.sight == Sight::OtherHome ? "the user's home folder" : "the job's folder");
+  if (route.mobility == Mobility::Portable) {
+    return {.reason = unseen + ", and -f has the job use a file of its user's by an absolute path",
+            .remedy = R"(give each REMOTE a relative name: bsub -f "/path/INPUT > INPUT" ...)"};
+  }
+  return {.reason = unseen + ", and the job is not portable",
           .remedy =
               fmt::format(R"(name its files to make it portable: bsub -f "INPUT >" -f "RESULT <" )"
                           "...; if it needs none: bmod -clusters {} JOB",

@@ -8,6 +8,7 @@
 #include "gateway/policy/misfit.h"
 #include "gateway/policy/plans.h"
 #include "gateway/policy/spread.h"
+#include "schema/file_copies.h"
 
 namespace ferry {
 namespace {
@@ -151,7 +152,8 @@ Obstacle byWhatTravels(const Situation& situation, const Terms& terms, const Sum
                            : route.mobility == Mobility::SentAway && safe.inPrivateFolder;
     return mayGo ? Obstacle::None : Obstacle::Files;
   }
-  if (!bound || (peer.sharedFiles && summary.sharedFiles)) return Obstacle::None;
+  if (!needsItsFolders(terms, route.mobility) || (peer.sharedFiles && summary.sharedFiles))
+    return Obstacle::None;
   route.sight = situation.capacity.sight.unseen(
       {std::string(route.cluster), std::string(route.queue)}, terms);
   return route.sight == Sight::Untested ? Obstacle::None : Obstacle::Files;

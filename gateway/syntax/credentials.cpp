@@ -16,14 +16,17 @@ using WordList = std::span<const std::string_view>;
 // A name's word that ends in one of these says that the value is a credential.
 constexpr auto kSecretEndings = std::to_array<std::string_view>(
     {"PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "SECRETS", "TOKEN", "APIKEY", "ACCESSKEY",
-     "SECRETKEY", "PRIVATEKEY", "SSHPASS", "JWT"});
-// These say so only as the name's last word, and unless the value is a path or a number.
-constexpr auto kSecretLastWords = std::to_array<std::string_view>(
-    {"PASS", "PWD", "PW", "PAT", "AUTH", "AUTHORIZATION", "CREDENTIAL", "CREDENTIALS", "CREDS"});
+     "SECRETKEY", "PRIVATEKEY", "SSHPASS", "PGPASS", "DBPASS", "JWT"});
+// These say so only as the name's last word, and unless the value is a path or a count.
+constexpr auto kSecretLastWords =
+    std::to_array<std::string_view>({"PASS", "PWD", "PW", "PAT", "AUTH", "AUTHORIZATION",
+                                     "CREDENTIAL", "CREDENTIALS", "CREDS", "COOKIE"});
 // After one of these, KEY is a credential whatever its value looks like.
 constexpr auto kKindsOfSecretKey =
     std::to_array<std::string_view>({"API", "ACCESS", "SECRET", "PRIVATE", "AUTH", "ENCRYPTION",
                                      "SIGNING", "MASTER", "ACCOUNT", "STORAGE", "SUBSCRIPTION"});
+// The SESSION of one of these programs unlocks a user's passwords.
+constexpr auto kPasswordManagers = std::to_array<std::string_view>({"BW", "OP"});
 // After one of these, KEY, TOKEN and PASS are terms of data processing.
 constexpr auto kHarmlessKinds = std::to_array<std::string_view>(
     {"SORT",   "PRIMARY", "FOREIGN", "PARTITION", "CACHE", "GROUP", "INDEX", "JOIN",  "HASH",
@@ -40,9 +43,12 @@ constexpr auto kSwitchValues = std::to_array<std::string_view>(
 constexpr auto kTokenPrefixes =
     std::to_array<std::string_view>({"ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-",
                                      "xoxp-", "sk-", "sk_live_", "hf_", "AKIA", "eyJ", "Bearer "});
-constexpr auto kSecretParameters =
-    std::to_array<std::string_view>({"PASSWORD=", "PASSWD=", ";PWD=", "ACCOUNTKEY=",
-                                     "ACCESS_TOKEN=", "?TOKEN=", "&TOKEN=", "API_KEY=", "&SIG="});
+// A value that has one of these, in any letter case, passes a credential on to a program.
+constexpr auto kSecretParameters = std::to_array<std::string_view>(
+    {"PASSWORD=",   "PASSWD=",   ";PWD=",      "ACCOUNTKEY=", "ACCESS_TOKEN=", "AUTH_TOKEN=",
+     "?TOKEN=",     "&TOKEN=",   ".TOKEN=",    "--TOKEN=",    "API_KEY=",      "API-KEY=",
+     "APIKEY=",     "SECRET=",   "&SIG=",      "--PASSWORD ", "--TOKEN ",      "--API-KEY ",
+     "PASSWORD\":", "SECRET\":", "\"TOKEN\":", "API_KEY\":",  "AUTHORIZATION:"});
 
 bool isAmong(std::string_view word, WordList words) { return std::ranges::count(words, word) > 0; }
 
@@ -50,6 +56,12 @@ bool isNameLetter(unsigned char letter) { return std::isalnum(letter) != 0 || le
 
 bool isNumber(std::string_view text) {
   return text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+// Longer numbers may be passwords.
+bool isCount(std::string_view text) {
+  constexpr std::size_t kLongest = 3;
+  return text.size() <= kLongest && isNumber(text);
 }
 
 bool isPath(std::string_view value) {
@@ -72,6 +84,8 @@ bool hasSecretName(std::string_view name, std::string_view value) {
     word = word.substr(0, word.find_last_not_of("0123456789") + 1);
     if (!word.empty()) words.push_back(word);
   }
+  // Whoever knows a webhook's address can post to it.
+  if (isAmong("WEBHOOK", words) && value.find("://") != std::string_view::npos) return true;
   if (words.empty() || isAmong(words.back(), kDescriptions)) return false;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string_view word = words[i];
@@ -83,7 +97,9 @@ bool hasSecretName(std::string_view name, std::string_view value) {
         std::ranges::any_of(kSecretEndings,
                             [&](std::string_view end) { return word.ends_with(end); }) ||
         (word == "KEY" && (isAmong(kind, kKindsOfSecretKey) || (last && looksDrawn(value)))) ||
-        (last && i > 0 && isAmong(word, kSecretLastWords) && !isPath(value) && !isNumber(value));
+        (word == "SESSION" && isAmong(kind, kPasswordManagers)) ||
+        (last && (i > 0 || word == "PASS") && isAmong(word, kSecretLastWords) && !isPath(value) &&
+         !isCount(value));
     if (secret) return true;
   }
   return false;
@@ -104,6 +120,21 @@ bool hasPasswordInUrl(std::string_view value) {
   return false;
 }
 
+// `user:password@host` with no scheme, or with a slash in the password.
+bool isLogin(std::string_view value) {
+  if (const std::size_t scheme = value.find("://"); scheme != std::string_view::npos)
+    value.remove_prefix(scheme + 3);
+  const std::size_t end = value.find('@');
+  if (end == std::string_view::npos || end + 1 == value.size()) return false;
+  std::string_view password = value.substr(0, end);
+  const std::string_view user = takeUntil(password, ':');
+  // A port, a list of licence servers and an image's tag and digest have the same form.
+  const bool isOther = isNumber(password.substr(0, password.find('/'))) ||
+                       value.substr(end).starts_with("@sha256:") || user == "mailto";
+  return !user.empty() && std::ranges::all_of(user, isNameLetter) && !isOther &&
+         password.find_first_of(" \t\n:") == std::string_view::npos;
+}
+
 bool hasSecretValue(std::string_view value) {
   // An exported shell function speaks of passwords without holding one.
   if (value.starts_with("() {")) return false;
@@ -112,9 +143,10 @@ bool hasSecretValue(std::string_view value) {
     return value.starts_with(prefix) && looksDrawn(value.substr(prefix.size()));
   };
   if (value.size() >= kShortestToken && std::ranges::any_of(kTokenPrefixes, begins)) return true;
-  if (value.find("PRIVATE KEY-----") != std::string_view::npos || hasPasswordInUrl(value))
+  if (value.find("PRIVATE KEY-----") != std::string_view::npos || hasPasswordInUrl(value) ||
+      isLogin(value))
     return true;
-  if (value.find('=') == std::string_view::npos) return false;
+  if (value.find_first_of("=: ") == std::string_view::npos) return false;
   const std::string upper = upperCase(value);
   return std::ranges::any_of(kSecretParameters, [&](std::string_view parameter) {
     return upper.find(parameter) != std::string::npos;

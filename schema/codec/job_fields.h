@@ -174,6 +174,7 @@ FERRY_STRUCT(Terms)
   FERRY_FIELD(folders, Folders)
   FERRY_FIELD(credentials, Credentials)
   FERRY_FIELD(safeUnchecked, SafeUnchecked)
+  FERRY_FIELD(copiesInPlace, CopiesInPlace)
 FERRY_END
 
 FERRY_STRUCT(ContentRef)

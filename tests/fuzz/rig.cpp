@@ -86,9 +86,8 @@ void Rig::restart() {
       now_);
   disk_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
   core_->reconfigure(config, {.users = {kUsers.begin(), kUsers.end()}});
-  core_->setCapacity({.hosts = {{.hosts = 1, .slots = 2, .freeSlots = 2}},
-                      .abilities = {"arrays"},
-                      .revision = tape_.oneIn(8) ? std::uint16_t{0} : kRevision});
+  core_->setCapacity(
+      {.hosts = {{.hosts = 1, .slots = 2, .freeSlots = 2}}, .abilities = {"arrays"}});
   core_->start({});
   takeTurn();
 }
@@ -127,7 +126,8 @@ void Rig::offerRoom(const std::string& peer) {
   send(peer, Summary{.hosts = hosts,
                      .queues = {{"normal", hosts, true, tape_.below(3), 9}},
                      .applied = applied,
-                     .abilities = {"arrays"}});
+                     .abilities = {"arrays"},
+                     .revision = tape_.oneIn(8) ? std::uint16_t{0} : kRevision});
 }
 
 AttemptKey Rig::someKey(const std::string& peer) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "schema/codec.h"
+#include "schema/file_copies.h"
 #include "tests/simulation/words.h"
 #include "tests/simulation/world.h"
 
@@ -113,8 +114,8 @@ void Gateway::setHosts() {
     room.loadChanged = [this] { later(timeline_.millis(1, 200), [this](Core&) { setHosts(); }); };
     timeline_.after(Millis(1), [this] { room.startWaiting(); });
   }
-  core_->setCapacity(
-      {.hosts = {host}, .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "arrays", "-U"}});
+  core_->setCapacity({.hosts = {host},
+                      .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "arrays", "-U", "-f"}});
 }
 
 void Gateway::tell(std::function<void(Core&)> event) {
@@ -271,8 +272,8 @@ void Gateway::collect(const Collection& collection) {
     const MachineRoom& there = source.peer.empty() ? room : world_.gateway(source.peer).room;
     if (std::holds_alternative<OutputSource>(*readable) && there.hasFolder(source.key)) {
       world_.judge.outputWritten({collection.handover.spec.token, source.key.index});
-      if (collection.withLeftovers)
-        world_.judge.leftoversCameHome({collection.handover.spec.token, source.key.index});
+      if (collection.withLeftovers || namesResults(collection.handover.details))
+        world_.judge.resultsCameHome({collection.handover.spec.token, source.key.index});
       core.collected(
           source.key,
           {.kept = {.folder = "kept", .leftoversFolder = collection.withLeftovers ? "files" : ""},

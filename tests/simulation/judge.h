@@ -50,7 +50,7 @@ class Judge {
   void ended(const RunSheet& sheet, const std::optional<RunResult>& result);
   void cancelled(const RunSheet& sheet);
   void outputWritten(const Unit& unit);
-  void leftoversCameHome(const Unit& unit) { jobs_.at(unit).resultsHome = true; }
+  void resultsCameHome(const Unit& unit) { jobs_.at(unit).resultsHome = true; }
   [[nodiscard]] Behaviour behaviourOf(const Unit& unit) const { return jobs_.at(unit).behaviour; }
 
   [[nodiscard]] std::uint32_t startsOf(const Unit& unit) const { return jobs_.at(unit).starts; }

@@ -1,4 +1,5 @@
 #include "tests/simulation/machine_room.h"
+#include "schema/file_copies.h"
 
 #include <algorithm>
 #include <utility>
@@ -139,7 +140,8 @@ void MachineRoom::runRunner(const AttemptKey& key) {
   if (mustWait(key)) return waiting_.push_back(key);
   Folder& folder = found->second;
   folder.sight = look(*folder.sheet);
-  if (folder.sheet->mobility == Mobility::Bound && folder.sight != Sight::Same) {
+  if (needsItsFolders(*folder.sheet->spec.terms, folder.sheet->mobility) &&
+      folder.sight != Sight::Same) {
     timeline_.fault("node does not see a job's folders", cluster_);
     folder.claim = Claim::Declined;
     return;

@@ -97,6 +97,8 @@ class RandomRun {
       job.resources.requirements = {fmt::format("rusage[mem={}G]", timeline_.between(1, 4))};
     if (timeline_.percent(50)) job.runLimit = Seconds(timeline_.between(20, 120));
     job.resources.exclusive = timeline_.percent(3);
+    // Though it has -f, such a job must not run without its folders unless its user sent it away.
+    if (timeline_.percent(4)) job.details.copies = {{"~/log", "~/log", false, true, true}};
     if (timeline_.percent(6)) job.resources.maxTasks = 2 * kMostTasks;
     if (timeline_.percent(4))
       job.script.assign(33 * bounds::kKiB, timeline_.percent(50) ? 'x' : 'y');

@@ -42,6 +42,7 @@ TEST_F(Secrets, AJobThatMayNeedOneWaitsForHomeAndWhyNamesIt) {
       ann.submit(withSecret + "bsub 'env > plain'"),
       ann.submit(withSecret + "bsub -f 'in >' 'echo $AWS_SECRET_ACCESS_KEY > by-command'"),
       ann.submit("cat program | " + withSecret + "bsub -f 'in >'"),
+      ann.submit(withSecret + "bsub -f 'program >' sh -e program"),
       ann.submit(withSecret + "bsub -f 'in >' ./program")};
   east.stop(SIGKILL);
   start();
@@ -49,7 +50,7 @@ TEST_F(Secrets, AJobThatMayNeedOneWaitsForHomeAndWhyNamesIt) {
     ann.awaitOutput("ferry why " + id, AllOf(HasSubstr("-env \"all, AWS_SECRET_ACCESS_KEY\""),
                                              HasSubstr("SEND_SECRETS")));
   }
-  EXPECT_THAT(ann.output("ferry doctor"), HasSubstr("and 4 by their credentials"));
+  EXPECT_THAT(ann.output("ferry doctor"), HasSubstr("and 5 by their credentials"));
   busy.release();
   for (const std::string& id : ids) ann.await(id, "DONE -");
   for (const std::string file : {"plain", "by-command", "by-program"})

@@ -101,7 +101,8 @@ TEST_F(Results, AMissingInputFailsTheJobAlikeEverywhere) {
 TEST_F(Results, ACommandThatIsARelativePathTravels) {
   ann.output(R"(mkdir bin work; echo 'echo ran $1' > 'bin/split it.sh'; chmod +x bin/*)");
   for (const std::string options : {"-q away", "-f 'copy < out' -o out"}) {
-    ann.output("cd work; rm -f *; bsub -K " + options + " -e said '\"../bin/split it.sh\" a >&2'");
+    ann.output("cd work; rm -f *; bsub -K " + options +
+               " -e said 'X=1 \"../bin/split it.sh\" a >&2'");
     EXPECT_EQ(ann.read("work/said"), "ran a\n") << options;
     EXPECT_EQ(ann.output("ls work | grep -c files || true"), "0\n");
   }
@@ -113,6 +114,88 @@ TEST_F(Results, TheFoldersOfAResultAreAsAtHome) {
                " -f 'old/a <' -f 'new/b <' 'echo a > old/a && mkdir new && echo b > new/b'");
     EXPECT_EQ(ann.output("cat old/a new/b"), "a\nb\n") << place;
   }
+}
+
+class Overflow : public Results {
+ protected:
+  void SetUp() override {
+    Results::SetUp();
+    if (!IsSkipped()) busy = ann.startGated("-", "-n 4");
+  }
+
+  std::optional<GatedJob> busy;
+};
+
+TEST_F(Overflow, AJobThatCopiesInPlaceWaitsForAClusterThatSeesItsFolders) {
+  writeFile(atWest("cfg"), "west's own\n");
+  ann.output("echo l0 > log; echo east > cfg; mkdir deep");
+  std::vector<std::string> ids;
+  for (const char* job : {R"(-f '~/log <<' 'echo l1 >> ~/log')", R"(-f "$PWD/cfg >" 'cat ~/cfg')",
+                          R"(-f "out < $PWD/deep/out" 'echo x > ~/deep/out')"}) {
+    ids.push_back(ann.submit(std::string("bsub ") + job));
+    ann.awaitOutput("ferry why " + ids.back(), HasSubstr("give each REMOTE a relative name"));
+  }
+  busy->release();
+  for (const std::string& id : ids) ann.await(id, "DONE -");
+  EXPECT_EQ(ann.output("cat log out"), "l0\nl1\nx\n");
+  EXPECT_EQ(readFile(atWest("cfg")), "west's own\n");
+}
+
+TEST_F(Overflow, AJobFindsWhatItsResultHeldAsItWouldAtHome) {
+  ann.output("echo old | tee history > untouched");
+  ann.await(ann.submit("bsub -f 'history <' -f 'fresh <' 'echo new | tee fresh >> history'"),
+            "DONE west");
+  EXPECT_EQ(ann.output("cat history fresh"), "old\nnew\nnew\n");
+  const Outcome idle = ann.run("bsub -K -f 'untouched <' true");
+  EXPECT_NE(idle.exitCode, 0);
+  EXPECT_THAT(idle.err, HasSubstr("failed: a file of -f was not copied back"));
+}
+
+TEST_F(Overflow, TheSubmissionFolderOfAScriptIsNotThePeersOldCopy) {
+  writeFile(atWest("params"), "OLD\n");
+  ann.output("echo NEW > params");
+  ann.await(ann.submit("bsub -f 'params >' -f 'answer <' 'cd $LS_SUBCWD; cat params > answer'"),
+            "DONE west");
+  EXPECT_EQ(ann.read("answer"), "NEW\n");
+}
+
+TEST_F(Overflow, AFileAboveThePrivateFolderIsALeftoverAndAnInputWithANewModeIsNot) {
+  ann.output("echo 'echo ran' > in");
+  const std::string id = ann.submit("bsub -f 'in >' 'cp in ../result'");
+  expectDataFailure(id, HasSubstr(id + ".files"));
+  EXPECT_EQ(ann.read(id + ".files/result"), "echo ran\n");
+  ann.await(ann.submit("bsub -f 'in >' 'chmod +x in && ./in'"), "DONE west");
+}
+
+TEST_F(Results, AJobNeverReturnsWhatAnotherLeftUnderItsAbsoluteRemote) {
+  const std::string remote = machine.dir() / "open/made";
+  east.output("mkdir -m 777 open");
+  for (const std::string place : kPlaces) {
+    ann.output(fmt::format("bsub -K {0} -f 'first < {1}' 'echo first > {1}'", place, remote));
+    expectDataFailure(ann.submit(fmt::format("bsub {} -f 'second < {}' true", place, remote)),
+                      HasSubstr("No such file"));
+  }
+  EXPECT_EQ(ann.output("cat first; ls"), "first\nfirst\n");
+}
+
+TEST_F(Results, OutputDoesNotMakeAMissingFolderForLaterJobsToRunIn) {
+  ann.output("mkdir gone");
+  const std::string id = ann.submit("cd gone; bsub -H -J 'a[1-3]%1' -o logs/out.%I true");
+  ann.output("mv gone moved; bresume " + id);
+  ann.awaitOutput("bjobs -noheader -o stat " + id, "EXIT\nEXIT\nEXIT\n");
+  EXPECT_EQ(ann.run("bsub -K -cwd $PWD/nope -o $PWD/nope/out true").exitCode, 2);
+  EXPECT_EQ(ann.output("ls"), "moved\n");
+}
+
+TEST_F(Results, ARunAfterARequeueStaysInTheFolderOfTheFirst) {
+  ann.output("echo given > params");
+  const std::string id = ann.submit(
+      "bsub -f 'res < out.%J' 'cat params > out.$LSB_JOBID; [ -e began ] || { : > began; sleep "
+      "600; }'");
+  awaitThat("it has begun", [&] { return fs::exists(ann.path("began")); });
+  ann.output("brequeue " + id);
+  ann.await(id, "DONE -");
+  EXPECT_EQ(ann.read("res"), "given\n");
 }
 
 TEST_F(Results, AnAppendKeepsWhatTheFileHadEverywhere) {

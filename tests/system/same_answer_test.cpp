@@ -70,12 +70,8 @@ class Workload {
     std::string reads = input;
     std::string writes = result;
     const bool portable = chance(60);
-    for (const int index : array ? std::vector{1, 2, 3} : std::vector{0}) {
-      std::vector<std::string>& files = owed[array ? fmt::format("{}[{}]", name, index) : name];
-      const std::string folder = sub == "run.%I" ? fmt::format("run.{}", index) : sub;
-      files.push_back(fmt::format("{}/logs/{}.{}.out", inSub ? folder : ".", name, index));
-      if (portable) files.push_back(result.substr(0, result.size() - 2) + std::to_string(index));
-    }
+    owe(name, array, fmt::format("{}/logs/{}.%I.out", inSub ? sub : ".", name));
+    if (portable) owe(name, array, result);
     if (portable) {
       options += namedFiles(reads, writes, inSub);
     } else {
@@ -87,8 +83,17 @@ class Workload {
     const std::string target = chance(90) ? writes : "/dev/null";
     // The shell's own complaints name the script in the spool, which differs from run to run.
     submissions.push_back(
-        fmt::format("bsub {} '{} 2>/dev/null < {} > {}; {} echo said $LSB_JOBINDEX >&2; exit {}'",
+        fmt::format("bsub {} '{} 2>/dev/null < {} >> {}; {} echo said $LSB_JOBINDEX >&2; exit {}'",
                     options, program, reads, target, typed ? "cat >&2;" : "", chance(80) ? 0 : 3));
+  }
+
+  void owe(const std::string& name, bool array, const std::string& pattern) {
+    for (const int index : array ? std::vector{1, 2, 3} : std::vector{0}) {
+      std::string file = pattern;
+      for (std::size_t at = 0; (at = file.find("%I")) != std::string::npos;)
+        file.replace(at, 2, std::to_string(index));
+      owed[array ? fmt::format("{}[{}]", name, index) : name].push_back(file);
+    }
   }
 
   // Turns the origin's names into the job's, and returns the options that tie the two together.
@@ -96,8 +101,12 @@ class Workload {
     const auto local = [&](const std::string& file) {
       return chance(20) ? "~/project/" + file : file;
     };
-    const std::string in = inSub || chance(50) ? "given" : reads;
-    const std::string out = inSub || chance(50) ? "made" : writes;
+    const auto remote = [&](const std::string& file, const std::string& otherName) {
+      if (chance(15)) return "~/project/" + file;
+      return inSub || chance(50) ? otherName : file;
+    };
+    const std::string in = remote(reads, "given");
+    const std::string out = remote(writes, "made");
     const std::string options = fmt::format(" -f '{} > {}' -f '{} {} {}'", local(reads), in,
                                             local(writes), chance(20) ? "<<" : "<", out);
     reads = in;
@@ -118,7 +127,8 @@ class SameAnswer : public OtherDisk {
         "project; "
         "echo {0} a > a; echo {0} b > data/b; seq 90000 > data/big; echo {0} keys | tee keys > "
         "sub/keys; "
-        "echo {0} | tee given > made; echo 'echo {0}; exec cksum' > bin/sum; chmod +x bin/sum",
+        "echo {0} | tee given j1.0 j2.0 results/j3.0 > made; echo 'echo {0}; exec cksum' > "
+        "bin/sum; chmod +x bin/sum",
         age);
   }
 

@@ -154,7 +154,7 @@ TEST_F(Start, FallsBackOnScratchAndKeepsItIfNotEmpty) {
   TestJob tidy = makeJob("pwd");
   tidy.sheet.details.submitDir = dir / "only-at-the-origin";
   EXPECT_FALSE(run(tidy).scratchKept);
-  EXPECT_EQ(output(tidy), spool().scratch(tidy.key()) + "\n");
+  EXPECT_EQ(output(tidy), spool().scratch(tidy.key()) + "/ferry.cwd/ferry.cwd\n");
   EXPECT_TRUE(latest[tidy.key()].start->scratch);
   EXPECT_FALSE(fs::exists(spool().scratch(tidy.key())));
 
@@ -163,7 +163,7 @@ TEST_F(Start, FallsBackOnScratchAndKeepsItIfNotEmpty) {
   messy.sheet.details.submitDir = tidy.sheet.details.submitDir;
   EXPECT_TRUE(run(messy).scratchKept);
   EXPECT_EQ(remove(messy, ChoreKind::RemoveAttemptFolder).problem, "");
-  EXPECT_TRUE(fs::exists(spool().scratch(messy.key()) + "/a"));
+  EXPECT_TRUE(fs::exists(spool().scratch(messy.key()) + "/ferry.cwd/ferry.cwd/a"));
   EXPECT_EQ(remove(messy, ChoreKind::RemoveScratch).problem, "");
   EXPECT_FALSE(fs::exists(spool().scratch(messy.key())));
   EXPECT_TRUE(fs::exists(inWork("precious")));

@@ -189,9 +189,10 @@ TEST_F(Reports, TheLongFormAddsFerrysNotes) {
   job.kept = {"/spool/1", "/gone/o: No such file or directory"};
   job.details = {.unusedOptions = {"-B", "-u me"}};
   const std::string text = describeJob(job, true);
-  for (const char* part : {"stale: cluster <west> was last heard from at Sat Mar  9 22:35:09",
-                           "does not see its own", "private folder </w>", "kept in </spool/1>",
-                           "could not be written: /gone/o", "unused: -B, -u me"}) {
+  for (const char* part :
+       {"stale: cluster <west> was last heard from at Sat Mar  9 22:35:09",
+        "does not see the folder that it was submitted for", "private folder </w>",
+        "kept in </spool/1>", "could not be written: /gone/o", "unused: -B, -u me"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
 }

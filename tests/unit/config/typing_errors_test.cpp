@@ -86,10 +86,10 @@ TEST_F(TypingErrors, AKeyThatWouldChangeAJobRefusesItUnlessItIsOff) {
 using SafeDefaults = Folder;
 
 TEST_F(SafeDefaults, NoJobBecomesUnknownAndLastMonthIsInTheHistory) {
-  using namespace std::chrono;
   const Config config = load();
   EXPECT_FALSE(config.unknownAfter);
-  EXPECT_GT(config.historyPeriod, sys_days(2027y / September / 1) - sys_days(2027y / July / 1));
+  // July and August are the longest two months in a row.
+  EXPECT_GT(config.historyPeriod, std::chrono::days(62));
 }
 
 }  // namespace
