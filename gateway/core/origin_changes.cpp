@@ -55,6 +55,9 @@ void Origin::withhold(JobKey key, Sign sign) {
   for (auto job = first; job != last; ++job) countInLine(job->second, Sign::Remove);
   if (sign == Sign::Add) {
     withheld_.insert(key);
+    // The scheduler may be in the middle of a pass, and must not meet the array again.
+    if (const auto roster = rosters_.find(key.id); roster != rosters_.end() && key.index == 0)
+      setTicket(roster->second, nullptr);
   } else {
     withheld_.erase(withheld_.find(key));
   }

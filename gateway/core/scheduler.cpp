@@ -157,7 +157,8 @@ bool Scheduler::place(const Bucket& bucket) {
   const Route* route = choose(routes);
   if (route == nullptr) return false;
   const Ticket ticket = bucket.head();
-  if (!route->local && Surveyor::isNeededFor(*terms)) return surveyor_.begin(ticket.job);
+  if (!route->local && Surveyor::isNeededFor(*terms))
+    return surveyor_.begin(ticket.job, terms->user);
   const Seconds limit = context_.plans.limitOn(*route, *terms);
   std::shared_ptr<const Terms> given;
   if (!bucket.cluster.empty()) {

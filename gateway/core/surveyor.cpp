@@ -12,10 +12,9 @@ constexpr JobFolders kUnknownFolders{.fileSystem = 1};
 
 }  // namespace
 
-bool Surveyor::begin(JobKey key) {
+bool Surveyor::begin(JobKey key, const std::string& user) {
   JobDetails details = context_.ledger.findDetails(key.id).value_or(JobDetails{});
-  const Account* owner =
-      context_.rules.directory.findAccount(origin_.find({key.id})->spec.terms->user);
+  const Account* owner = context_.rules.directory.findAccount(user);
   const JobFolders known = details.survey.identities;
   if (known.fileSystem != 0 || owner == nullptr || details.submitDir.empty()) {
     origin_.rewrite(key, [&](Job& job) {

@@ -16,7 +16,7 @@ class Surveyor {
 
   // For a job in the backlog that is in need. True if it has left its bucket: for another, if its
   // array's survey is known, and else until surveyed(). False if too many are being looked at.
-  bool begin(JobKey key);
+  bool begin(JobKey key, const std::string& user);
   void surveyed(JobId id, FolderSurvey survey);
 
  private:
