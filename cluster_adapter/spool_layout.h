@@ -1,4 +1,4 @@
-// Where things are in the spool. docs/running.md describes each file.
+// Where things are in the spool. docs/internals/spool.md describes each file.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Everything that arrives has a bound. docs/commands.md and docs/configuration.md state them.
+// Everything that arrives has a bound. docs/reference/commands.md and docs/reference/configuration.md state them.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// What gateways say to each other. docs/architecture.md describes the protocol.
+// What gateways say to each other. docs/internals/architecture.md describes the protocol.
 #pragma once
 
 #include <variant>

@@ -140,7 +140,7 @@ bool prepareFolder(const std::string& folder) {
 
 }  // namespace
 
-// docs/store.md gives the reasons.
+// docs/internals/store.md gives the reasons.
 rocksdb::Options options() {
   rocksdb::BlockBasedTableOptions table;
   table.format_version = 5;

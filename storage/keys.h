@@ -1,5 +1,5 @@
 // The store's keys: a prefix byte, then fields written so that their bytes sort as the fields do.
-// docs/store.md lists them. A change here needs a new Store::kFormatVersion.
+// docs/internals/store.md lists them. A change here needs a new Store::kFormatVersion.
 #pragma once
 
 #include <string>

@@ -7,7 +7,7 @@
 
 namespace ferry::lsf {
 
-// docs/lsf.md gives the word of BACKEND_ABILITIES for each.
+// docs/admin/lsf.md gives the word of BACKEND_ABILITIES for each.
 struct Dialect {
   bool gpu = false;
   bool block = false;

@@ -1,4 +1,4 @@
-// IBM LSF or an open relative of it, through the site's own commands. docs/lsf.md lists the calls.
+// IBM LSF or an open relative of it, through the site's own commands. docs/admin/lsf.md lists the calls.
 #pragma once
 
 #include "cluster_adapter/lsf/host_table.h"

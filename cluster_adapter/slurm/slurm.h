@@ -1,4 +1,4 @@
-// Slurm, through its commands. docs/slurm.md lists them.
+// Slurm, through its commands. docs/admin/slurm.md lists them.
 #pragma once
 
 #include "cluster_adapter/batch_system.h"

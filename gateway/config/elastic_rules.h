@@ -1,4 +1,4 @@
-// The Elastic and Profile sections of ferry.conf. docs/elastic.md describes them.
+// The Elastic and Profile sections of ferry.conf. docs/admin/elastic.md describes them.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// What the configuration says about who goes first. docs/policies.md has the formulas.
+// What the configuration says about who goes first. docs/admin/policies.md has the formulas.
 #pragma once
 
 #include <array>

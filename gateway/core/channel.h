@@ -1,5 +1,5 @@
 // The conversation with one peer: a session over a link that may lose frames, and on top of it an
-// outbox that delivers each message once and in order. docs/architecture.md describes the protocol.
+// outbox that delivers each message once and in order. docs/internals/architecture.md describes the protocol.
 #pragma once
 
 #include <deque>

@@ -1,4 +1,4 @@
-// Resource requirements: the text of `bsub -R` and of RES_REQ. docs/resources.md describes it.
+// Resource requirements: the text of `bsub -R` and of RES_REQ. docs/reference/resources.md describes it.
 #pragma once
 
 #include <string_view>

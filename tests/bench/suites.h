@@ -1,4 +1,4 @@
-// The benchmark's suites. docs/performance.md describes their methods.
+// The benchmark's suites. docs/reference/performance.md describes their methods.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Whole workloads on the simulator. The second test prints the table of docs/policies.md.
+// Whole workloads on the simulator. The second test prints the table of docs/admin/policies.md.
 #include "tests/simulation/workload.h"
 
 #include <fmt/core.h>

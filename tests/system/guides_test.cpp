@@ -2,12 +2,17 @@
 // product. tests/package follows the guide to joining two clusters.
 #include <fmt/core.h>
 
+#include <cctype>
+#include <filesystem>
+#include <set>
 #include <sstream>
 
 #include "tests/system/federation.h"
 
 namespace ferry::test {
 namespace {
+
+namespace fs = std::filesystem;
 
 using Guides = Federation;
 
@@ -47,7 +52,7 @@ TEST_F(Guides, EveryCommandOfTheUsersGuideSucceeds) {
   start();
   ann.output(R"(printf '#!/bin/sh\ncp in.dat result.dat\n' > job && chmod +x job && touch in.dat
                 for name in simulate assemble map reduce make mpirun job.sh; do cp job $name; done)");
-  const std::vector<std::string> commands = commandsOf("users-guide.md");
+  const std::vector<std::string> commands = commandsOf("user/users-guide.md");
   EXPECT_GT(commands.size(), 25U);
   for (std::string command : commands) {
     // This is one host, with no GPU and maybe little memory. A thousand elements would take a
@@ -71,7 +76,7 @@ TEST_F(Guides, EveryCommandOfTheUsersGuideSucceeds) {
 
 TEST_F(Guides, EveryCommandOfTheOperatorsGuideSucceeds) {
   start();
-  const std::vector<std::string> commands = commandsOf("operations.md");
+  const std::vector<std::string> commands = commandsOf("admin/operations.md");
   EXPECT_GT(commands.size(), 8U);
   for (const std::string& command : commands) {
     // Root's jobs are refused here, and only root administers.
@@ -85,7 +90,7 @@ TEST_F(Guides, TheExampleOfArraysRuns) {
   east.write("lsb.params", section("Parameters", {"MAX_JOB_ARRAY_SIZE = 3000"}));
   start();
   ann.output("echo 'exec sleep 600' > align && chmod +x align");
-  std::string script = scriptOf("arrays.md");
+  std::string script = scriptOf("user/arrays.md");
   replaceAll(script, "12", "1");
   EXPECT_THAT(ann.output(script), HasSubstr("align[7]"));
   ann.awaitOutput("bjobs -A -noheader 2>&1", Not(HasSubstr("align")));
@@ -94,30 +99,68 @@ TEST_F(Guides, TheExampleOfArraysRuns) {
 TEST_F(Guides, TheExampleOfDependenciesRuns) {
   start();
   ann.output("for name in map reduce alert; do echo true > $name && chmod +x $name; done");
-  ann.output(scriptOf("dependencies.md"));
+  ann.output(scriptOf("user/dependencies.md"));
   EXPECT_EQ(ann.fields("2", "job_name stat"), "reduce DONE");
   EXPECT_EQ(ann.fields("3", "stat"), "PEND");
 }
 
 TEST_F(Guides, TheExamplesOfConfiguringAndBackingUpRun) {
-  EXPECT_THAT(ann.output(scriptOf("configuration.md")), testing::EndsWith("/east is usable.\n"));
+  EXPECT_THAT(ann.output(scriptOf("reference/configuration.md")), testing::EndsWith("/east is usable.\n"));
   start();
-  std::string script = scriptOf("store.md");
+  std::string script = scriptOf("internals/store.md");
   replaceAll(script, "/var/backups", machine.dir().path());
   east.output(script);
   EXPECT_NE(readFile(machine.dir() / "ferry-monday/CURRENT"), "");
 }
 
-// The packages hold docs/ and nothing else of the source tree.
-TEST_F(Guides, EveryLinkLeadsToAFileThatIsInstalledWithThem) {
-  std::istringstream links(east.output(fmt::format(
-      R"(grep -ohP '\]\(\K(?!https?:)[^)#]+' {}/docs/*.md | sort -u)", shellWord(kSource))));
-  std::size_t count = 0;
-  for (std::string link; std::getline(links, link); ++count) {
-    EXPECT_THAT(link, Not(HasSubstr("..")));
-    EXPECT_TRUE(std::filesystem::exists(fmt::format("{}/docs/{}", kSource, link))) << link;
+// The names by which a page's headings can be linked to.
+std::set<std::string> anchorsOf(const fs::path& page) {
+  std::istringstream text(readFile(page));
+  std::set<std::string> anchors;
+  for (std::string line; std::getline(text, line);) {
+    if (!line.starts_with('#')) continue;
+    std::string anchor;
+    for (const char letter : line.substr(line.find(' ') + 1)) {
+      const int code = static_cast<unsigned char>(letter);
+      if (letter == ' ' || letter == '-') anchor += '-';
+      if (std::isalnum(code) != 0 || letter == '_') anchor += static_cast<char>(std::tolower(code));
+    }
+    anchors.insert(anchor);
   }
-  EXPECT_GT(count, 0U);
+  return anchors;
+}
+
+// Checks that each link of a page leads to a file below `top`, and to a heading that it has.
+void checkLinks(const fs::path& page, const fs::path& top, std::set<fs::path>& reached) {
+  const std::string text = readFile(page);
+  for (std::size_t at = 0; (at = text.find("](", at)) != std::string::npos;) {
+    at += 2;
+    const std::string link = text.substr(at, text.find(')', at) - at);
+    if (link.starts_with("http")) continue;
+    const std::size_t mark = link.find('#');
+    const fs::path target =
+        mark == 0 ? page : (page.parent_path() / link.substr(0, mark)).lexically_normal();
+    reached.insert(target);
+    EXPECT_TRUE(fs::exists(target) && target.native().starts_with(top.native() + '/'))
+        << page << " links to " << link;
+    if (mark == std::string::npos) continue;
+    EXPECT_THAT(anchorsOf(target), testing::Contains(link.substr(mark + 1))) << page;
+  }
+}
+
+// The packages hold docs/ and nothing else of the source tree, so no link may leave that folder.
+TEST(Manual, EveryLinkResolvesAndTheIndexListsEveryPage) {
+  const fs::path manual = fs::path(kSource) / "docs";
+  std::set<fs::path> indexed;
+  std::set<fs::path> others;
+  checkLinks(manual / "README.md", manual, indexed);
+  for (const fs::path& page : fs::recursive_directory_iterator(manual)) {
+    if (page.extension() != ".md" || page.filename() == "README.md") continue;
+    EXPECT_TRUE(indexed.contains(page)) << page;
+    checkLinks(page, manual, others);
+  }
+  for (const char* page : {"README.md", "CHANGELOG.md", "CONTRIBUTING.md"})
+    checkLinks(fs::path(kSource) / page, kSource, others);
 }
 
 TEST_F(Guides, TheExampleConfigurationLacksOnlyThePeersKey) {

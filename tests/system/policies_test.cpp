@@ -49,7 +49,7 @@ TEST_F(Policies, SharesOfThreeToOneGiveThreeQuartersOfTheForwardedStarts) {
                     ContainsRegex("ann +3 +0.9[0-9]+ +0 +0 +[0-9.]+ +[1-9][0-9]+ +0\n")));
 }
 
-// The example of docs/policies.md.
+// The example of docs/admin/policies.md.
 TEST_F(Policies, TheApsTableOnPaperIsWhatBjobsShowsAndTheOrderOfStarts) {
   set(east, "Gateway", "SLOTS", "4");
   east.write("lsb.params", section("Parameters", {"MAX_USER_PRIORITY = 100"}));

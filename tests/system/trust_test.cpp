@@ -1,5 +1,5 @@
 // What careless or greedy users and buggy peers do, and whom it must not hurt. See
-// docs/security.md.
+// docs/admin/security.md.
 #include "tests/system/mock_peer.h"
 #include "tests/system/overload.h"
 
