@@ -13,7 +13,7 @@
 #include "cluster_adapter/process.h"
 #include "platform/child_process.h"
 #include "schema/bounds.h"
-#include "schema/codec.h"
+#include "schema/wire/codec.h"
 
 namespace ferry {
 namespace {

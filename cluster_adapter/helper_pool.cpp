@@ -15,8 +15,8 @@
 #include "cluster_adapter/process.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
-#include "schema/codec.h"
-#include "schema/run_bounds.h"
+#include "schema/logic/run_bounds.h"
+#include "schema/wire/codec.h"
 
 namespace ferry {
 namespace {

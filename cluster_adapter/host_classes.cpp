@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "schema/host_list.h"
+#include "schema/logic/host_list.h"
 
 namespace ferry {
 

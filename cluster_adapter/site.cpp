@@ -10,7 +10,7 @@
 
 #include "cluster_adapter/adapters.h"
 #include "cluster_adapter/attempt_tracker.h"
-#include "cluster_adapter/runner/report.h"
+#include "cluster_adapter/output/report.h"
 #include "cluster_adapter/spool_layout.h"
 #include "schema/bounds.h"
 

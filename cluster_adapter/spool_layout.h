@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "schema/file_copies.h"
-#include "schema/job_paths.h"
+#include "schema/logic/file_copies.h"
+#include "schema/logic/job_paths.h"
 
 namespace ferry {
 

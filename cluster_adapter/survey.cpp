@@ -13,7 +13,7 @@
 #include "cluster_adapter/spool_layout.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
-#include "schema/codec.h"
+#include "schema/wire/codec.h"
 
 namespace ferry {
 namespace {

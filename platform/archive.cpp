@@ -17,7 +17,7 @@
 #include <utility>
 
 #include "platform/host.h"
-#include "schema/content.h"
+#include "schema/logic/content.h"
 
 namespace ferry {
 namespace {

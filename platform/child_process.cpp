@@ -13,7 +13,7 @@
 #include <cctype>
 #include <csignal>
 
-#include "schema/shell_quoted.h"
+#include "schema/logic/shell_quoted.h"
 
 namespace ferry {
 namespace {

@@ -14,8 +14,8 @@
 
 #include "platform/boot_id.h"
 #include "platform/fd.h"
-#include "schema/content.h"
-#include "schema/job_paths.h"
+#include "schema/logic/content.h"
+#include "schema/logic/job_paths.h"
 
 namespace ferry {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "schema/abilities.h"
+#include "schema/logic/abilities.h"
 
 namespace ferry {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <variant>
 
-#include "schema/file_copies.h"
+#include "schema/logic/file_copies.h"
 #include "schema/orders.h"
 #include "schema/records.h"
 

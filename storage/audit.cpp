@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "schema/job_paths.h"
-#include "schema/lsf_words.h"
+#include "schema/logic/job_paths.h"
+#include "schema/logic/lsf_words.h"
 #include "storage/records.h"
 
 namespace ferry {

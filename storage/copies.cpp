@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "schema/json.h"
+#include "schema/wire/json.h"
 
 namespace ferry {
 namespace {

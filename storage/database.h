@@ -9,7 +9,7 @@
 #include <string>
 
 #include "platform/fd.h"
-#include "schema/codec.h"
+#include "schema/wire/codec.h"
 #include "storage/keys.h"
 #include "storage/store.h"
 

@@ -3,7 +3,7 @@
 // reads.
 #pragma once
 
-#include "schema/json.h"
+#include "schema/wire/json.h"
 #include "storage/store.h"
 
 namespace ferry {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "schema/content.h"
+#include "schema/logic/content.h"
 #include "storage/database.h"
 
 namespace ferry {

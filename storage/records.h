@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "schema/json.h"
+#include "schema/wire/json.h"
 
 namespace ferry {
 

@@ -9,7 +9,7 @@
 
 #include "cluster_adapter/process.h"
 #include "platform/host.h"
-#include "schema/abilities.h"
+#include "schema/logic/abilities.h"
 
 namespace ferry {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "cluster_adapter/text.h"
-#include "schema/abilities.h"
+#include "schema/logic/abilities.h"
 
 namespace ferry::lsf {
 namespace {

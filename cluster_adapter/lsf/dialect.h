@@ -25,7 +25,7 @@ struct Dialect {
 
 Dialect dialectOf(std::span<const std::string> words);
 
-// See schema/abilities.h.
+// See schema/logic/abilities.h.
 std::vector<std::string> abilitiesOf(const Dialect& dialect);
 
 }  // namespace ferry::lsf

@@ -8,7 +8,7 @@
 #include "cluster_adapter/lsf/submission.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
-#include "schema/job_paths.h"
+#include "schema/logic/job_paths.h"
 
 namespace ferry {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "cluster_adapter/local_clock.h"
-#include "schema/host_list.h"
+#include "schema/logic/host_list.h"
 
 namespace ferry::lsf {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "cluster_adapter/batch_system.h"
 #include "cluster_adapter/text.h"
-#include "schema/abilities.h"
-#include "schema/requirement_text.h"
+#include "schema/logic/abilities.h"
+#include "schema/logic/requirement_text.h"
 
 namespace ferry::lsf {
 namespace {

@@ -1,4 +1,4 @@
-ferry_library(runner ferry_cluster_adapter)
+ferry_library(runner ferry_output)
 
 add_executable(ferry-runner main.cpp)
 target_link_libraries(ferry-runner PRIVATE ferry_runner)
@@ -6,3 +6,6 @@ target_link_libraries(ferry-runner PRIVATE ferry_runner)
 ferry_link_statically(ferry-runner)
 add_custom_command(TARGET ferry-runner POST_BUILD
                    COMMAND ln -sf ferry-runner $<TARGET_FILE_DIR:ferry-runner>/blaunch)
+
+add_executable(ferry-look look/main.cpp)
+target_link_libraries(ferry-look PRIVATE ferry_runner)

@@ -8,20 +8,20 @@
 #include <csignal>
 #include <system_error>
 
-#include "cluster_adapter/runner/delivery.h"
-#include "cluster_adapter/runner/environment.h"
-#include "cluster_adapter/runner/job_files.h"
-#include "cluster_adapter/runner/launch_board.h"
-#include "cluster_adapter/runner/login_shell.h"
-#include "cluster_adapter/runner/process_tree.h"
-#include "cluster_adapter/runner/script_file.h"
-#include "cluster_adapter/runner/work_folder.h"
+#include "cluster_adapter/output/delivery.h"
+#include "cluster_adapter/runner/job/environment.h"
+#include "cluster_adapter/runner/job/job_files.h"
+#include "cluster_adapter/runner/job/login_shell.h"
+#include "cluster_adapter/runner/job/script_file.h"
+#include "cluster_adapter/runner/job/work_folder.h"
+#include "cluster_adapter/runner/parallel/launch_board.h"
+#include "cluster_adapter/runner/processes/process_tree.h"
 #include "platform/child_process.h"
 #include "platform/frames.h"
 #include "platform/host.h"
-#include "schema/codec.h"
-#include "schema/retry_rules.h"
-#include "schema/start_failure.h"
+#include "schema/logic/retry_rules.h"
+#include "schema/logic/start_failure.h"
+#include "schema/wire/codec.h"
 
 namespace ferry {
 namespace {

@@ -1,8 +1,8 @@
 // Turns a process into the job's command.
 #pragma once
 
-#include "cluster_adapter/runner/attempt_folder.h"
-#include "cluster_adapter/runner/console.h"
+#include "cluster_adapter/runner/job/console.h"
+#include "cluster_adapter/spool/attempt_folder.h"
 
 namespace ferry {
 

@@ -9,10 +9,10 @@
 #include <csignal>
 #include <system_error>
 
-#include "cluster_adapter/runner/delivery.h"
-#include "cluster_adapter/runner/job_files.h"
-#include "cluster_adapter/runner/work_folder.h"
-#include "schema/file_copies.h"
+#include "cluster_adapter/output/delivery.h"
+#include "cluster_adapter/runner/job/job_files.h"
+#include "cluster_adapter/runner/job/work_folder.h"
+#include "schema/logic/file_copies.h"
 
 namespace ferry {
 namespace {

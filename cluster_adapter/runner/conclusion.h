@@ -1,7 +1,7 @@
 // What is done between a job's end and its result.
 #pragma once
 
-#include "cluster_adapter/runner/attempt_folder.h"
+#include "cluster_adapter/spool/attempt_folder.h"
 
 namespace ferry {
 

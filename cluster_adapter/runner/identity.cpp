@@ -8,11 +8,11 @@
 #include <csignal>
 
 #include "cluster_adapter/process.h"
-#include "cluster_adapter/runner/process_tree.h"
+#include "cluster_adapter/runner/processes/process_tree.h"
 #include "platform/child_process.h"
 #include "schema/bounds.h"
-#include "schema/codec.h"
 #include "schema/helper.h"
+#include "schema/wire/codec.h"
 
 namespace ferry {
 

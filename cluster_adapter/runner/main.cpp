@@ -6,14 +6,14 @@
 
 #include "cluster_adapter/command_pool.h"
 #include "cluster_adapter/helper_pool.h"
-#include "cluster_adapter/runner/agent.h"
-#include "cluster_adapter/runner/blaunch.h"
-#include "cluster_adapter/runner/helper.h"
+#include "cluster_adapter/runner/helper/helper.h"
 #include "cluster_adapter/runner/identity.h"
-#include "cluster_adapter/runner/parallel_setup.h"
+#include "cluster_adapter/runner/parallel/agent.h"
+#include "cluster_adapter/runner/parallel/blaunch.h"
+#include "cluster_adapter/runner/parallel/parallel_setup.h"
+#include "cluster_adapter/runner/parallel/step_use.h"
+#include "cluster_adapter/runner/processes/sentinel.h"
 #include "cluster_adapter/runner/runner.h"
-#include "cluster_adapter/runner/sentinel.h"
-#include "cluster_adapter/runner/step_use.h"
 #include "platform/version.h"
 
 namespace {

@@ -9,11 +9,11 @@
 #include <system_error>
 
 #include "cluster_adapter/runner/command.h"
-#include "cluster_adapter/runner/job_mark.h"
-#include "cluster_adapter/runner/process_tree.h"
+#include "cluster_adapter/runner/processes/job_mark.h"
+#include "cluster_adapter/runner/processes/process_tree.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/host.h"
-#include "schema/file_copies.h"
+#include "schema/logic/file_copies.h"
 
 namespace ferry {
 namespace {

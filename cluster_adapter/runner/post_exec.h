@@ -1,7 +1,7 @@
 // `bsub -Ep`: the command that follows a job's last process.
 #pragma once
 
-#include "cluster_adapter/runner/attempt_folder.h"
+#include "cluster_adapter/spool/attempt_folder.h"
 
 namespace ferry {
 

@@ -7,13 +7,13 @@
 
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/conclusion.h"
+#include "cluster_adapter/runner/job/remote_locks.h"
+#include "cluster_adapter/runner/job/work_folder.h"
 #include "cluster_adapter/runner/post_exec.h"
-#include "cluster_adapter/runner/remote_locks.h"
-#include "cluster_adapter/runner/stop_follower.h"
+#include "cluster_adapter/runner/processes/stop_follower.h"
 #include "cluster_adapter/runner/supervisor.h"
-#include "cluster_adapter/runner/work_folder.h"
 #include "platform/host.h"
-#include "schema/file_copies.h"
+#include "schema/logic/file_copies.h"
 
 namespace ferry {
 namespace {

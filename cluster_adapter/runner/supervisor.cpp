@@ -12,15 +12,15 @@
 #include <csignal>
 #include <system_error>
 
-#include "cluster_adapter/runner/allocation.h"
-#include "cluster_adapter/runner/backend_limits.h"
+#include "cluster_adapter/output/report.h"
 #include "cluster_adapter/runner/command.h"
-#include "cluster_adapter/runner/job_mark.h"
-#include "cluster_adapter/runner/report.h"
+#include "cluster_adapter/runner/limits/backend_limits.h"
+#include "cluster_adapter/runner/parallel/allocation.h"
+#include "cluster_adapter/runner/processes/job_mark.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
-#include "schema/codec.h"
+#include "schema/wire/codec.h"
 
 namespace ferry {
 namespace {

@@ -3,13 +3,13 @@
 
 #include <memory>
 
-#include "cluster_adapter/runner/attempt_folder.h"
-#include "cluster_adapter/runner/console.h"
-#include "cluster_adapter/runner/limit_watch.h"
-#include "cluster_adapter/runner/output_relay.h"
-#include "cluster_adapter/runner/process_tree.h"
-#include "cluster_adapter/runner/sentinel.h"
-#include "cluster_adapter/runner/spool_share.h"
+#include "cluster_adapter/runner/job/console.h"
+#include "cluster_adapter/runner/job/output_relay.h"
+#include "cluster_adapter/runner/limits/limit_watch.h"
+#include "cluster_adapter/runner/limits/spool_share.h"
+#include "cluster_adapter/runner/processes/process_tree.h"
+#include "cluster_adapter/runner/processes/sentinel.h"
+#include "cluster_adapter/spool/attempt_folder.h"
 #include "platform/event_loop.h"
 #include "platform/frames.h"
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "schema/abilities.h"
-#include "schema/host_list.h"
-#include "schema/requirement_text.h"
+#include "schema/logic/abilities.h"
+#include "schema/logic/host_list.h"
+#include "schema/logic/requirement_text.h"
 
 namespace ferry::slurm {
 namespace {

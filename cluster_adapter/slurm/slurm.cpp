@@ -13,7 +13,7 @@
 #include "cluster_adapter/spool_layout.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
-#include "schema/job_paths.h"
+#include "schema/logic/job_paths.h"
 
 namespace ferry {
 namespace {

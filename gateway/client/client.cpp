@@ -14,7 +14,7 @@
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/client_version.h"
-#include "schema/codec.h"
+#include "schema/wire/codec.h"
 
 namespace ferry {
 namespace {

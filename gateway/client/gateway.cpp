@@ -9,7 +9,7 @@
 #include "gateway/client/submitting.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
-#include "schema/lsf_words.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry::client {
 namespace {

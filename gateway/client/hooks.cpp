@@ -14,8 +14,8 @@
 #include <system_error>
 
 #include "gateway/client/submit_request.h"
-#include "gateway/syntax/hook_parameters.h"
-#include "gateway/syntax/resource_words.h"
+#include "gateway/syntax/resources/resource_words.h"
+#include "gateway/syntax/submit/hook_parameters.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "platform/child_process.h"

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "gateway/config/loader.h"
-#include "gateway/syntax/assignments.h"
-#include "gateway/syntax/submission.h"
+#include "gateway/syntax/submit/assignments.h"
+#include "gateway/syntax/submit/submission.h"
 
 namespace ferry {
 

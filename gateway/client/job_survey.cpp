@@ -7,13 +7,13 @@
 #include <filesystem>
 #include <system_error>
 
-#include "gateway/syntax/credentials.h"
+#include "gateway/syntax/submit/credentials.h"
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
 #include "platform/folder_identity.h"
 #include "schema/bounds.h"
-#include "schema/file_copies.h"
-#include "schema/job_paths.h"
+#include "schema/logic/file_copies.h"
+#include "schema/logic/job_paths.h"
 
 namespace ferry {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "schema/job_paths.h"
+#include "schema/logic/job_paths.h"
 
 namespace ferry {
 

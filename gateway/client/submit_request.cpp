@@ -9,12 +9,12 @@
 #include <cstdlib>
 #include <memory>
 
-#include "gateway/syntax/credentials.h"
+#include "gateway/syntax/submit/credentials.h"
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
-#include "schema/script_file.h"
+#include "schema/logic/script_file.h"
 
 namespace ferry {
 namespace {

@@ -5,7 +5,7 @@
 #include "gateway/client/errors.h"
 #include "gateway/client/local_time.h"
 #include "gateway/client/submit_request.h"
-#include "gateway/syntax/script.h"
+#include "gateway/syntax/submit/script.h"
 #include "schema/bounds.h"
 
 namespace ferry::client {

@@ -1,4 +1,4 @@
-ferry_library(commands ferry_client ferry_policy)
+ferry_library(commands ferry_client ferry_reports)
 
 add_executable(ferry main.cpp)
 target_link_libraries(ferry PRIVATE ferry_commands)

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "gateway/commands/display.h"
-#include "gateway/syntax/resource_words.h"
+#include "gateway/reports/display.h"
+#include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"

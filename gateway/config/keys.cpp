@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "gateway/config/files.h"
-#include "gateway/config/text.h"
-#include "gateway/config/values.h"
+#include "gateway/config/parse/text.h"
+#include "gateway/config/parse/values.h"
 #include "platform/fd.h"
 #include "schema/bounds.h"
 

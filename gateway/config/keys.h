@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "gateway/config/report.h"
+#include "gateway/config/parse/report.h"
 
 namespace ferry::conf {
 

@@ -5,12 +5,12 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "gateway/config/batch_text.h"
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
 #include "gateway/config/known_peers.h"
-#include "gateway/config/readers.h"
-#include "gateway/config/text.h"
+#include "gateway/config/parse/text.h"
+#include "gateway/config/readers/batch_text.h"
+#include "gateway/config/readers/readers.h"
 #include "platform/host.h"
 
 namespace ferry {

@@ -8,9 +8,9 @@
 #include <ranges>
 #include <system_error>
 
+#include "gateway/config/parse/text.h"
 #include "gateway/config/program_output.h"
-#include "gateway/config/readers.h"
-#include "gateway/config/text.h"
+#include "gateway/config/readers/readers.h"
 #include "gateway/syntax/suggestion.h"
 #include "schema/bounds.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gateway/syntax/stated_resources.h"
+#include "gateway/syntax/resources/stated_resources.h"
 #include "schema/client.h"
 
 namespace ferry {

@@ -3,16 +3,16 @@
 
 #include <functional>
 
-#include "gateway/core/census.h"
-#include "gateway/core/ledger.h"
-#include "gateway/core/recalls.h"
-#include "gateway/core/terms_pool.h"
+#include "gateway/core/scheduling/recalls.h"
+#include "gateway/core/state/census.h"
+#include "gateway/core/state/ledger.h"
+#include "gateway/core/state/terms_pool.h"
 #include "gateway/core/turn.h"
-#include "gateway/policy/backlog.h"
-#include "gateway/policy/dispatches.h"
-#include "gateway/policy/placement.h"
-#include "gateway/policy/plans.h"
-#include "gateway/policy/priority.h"
+#include "gateway/policy/limits/dispatches.h"
+#include "gateway/policy/order/backlog.h"
+#include "gateway/policy/order/priority.h"
+#include "gateway/policy/placement/placement.h"
+#include "gateway/policy/placement/plans.h"
 
 namespace ferry {
 

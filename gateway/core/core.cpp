@@ -6,13 +6,13 @@
 #include <stdexcept>
 #include <utility>
 
-#include "gateway/core/advertiser.h"
-#include "gateway/core/chunk_sources.h"
-#include "gateway/core/desk.h"
-#include "gateway/core/queue_control.h"
-#include "gateway/core/scheduler.h"
-#include "gateway/core/taming.h"
-#include "gateway/core/timetable.h"
+#include "gateway/core/peers/advertiser.h"
+#include "gateway/core/peers/chunk_sources.h"
+#include "gateway/core/peers/taming.h"
+#include "gateway/core/requests/desk.h"
+#include "gateway/core/scheduling/scheduler.h"
+#include "gateway/core/scheduling/timetable.h"
+#include "gateway/core/state/queue_control.h"
 
 namespace ferry {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "schema/lsf_words.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry {
 

@@ -1,13 +1,8 @@
 find_package(spdlog REQUIRED)
 find_library(SYSTEMD_LIBRARY systemd REQUIRED)
-ferry_library(daemon ferry_core ferry_config ferry_link ferry_storage ferry_runner ferry_web
+ferry_library(daemon ferry_core ferry_config ferry_link ferry_storage ferry_output ferry_web
               spdlog::spdlog ${SYSTEMD_LIBRARY})
 
 add_executable(ferryd main.cpp)
 target_link_libraries(ferryd PRIVATE ferry_daemon)
 add_dependencies(ferryd ferry-runner ferry-look)
-
-add_executable(ferry-look look/main.cpp)
-target_link_libraries(ferry-look PRIVATE ferry_runner)
-
-add_subdirectory(store_tool)

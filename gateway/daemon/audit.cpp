@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "schema/lsf_words.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <array>
 
-#include "gateway/commands/display.h"
-#include "gateway/config/text.h"
+#include "gateway/config/parse/text.h"
+#include "gateway/reports/display.h"
 
 namespace ferry {
 namespace {

@@ -11,8 +11,8 @@
 #include "gateway/syntax/arrays.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
-#include "schema/indexes.h"
-#include "schema/job_paths.h"
+#include "schema/logic/indexes.h"
+#include "schema/logic/job_paths.h"
 
 namespace ferry::syntax {
 namespace {

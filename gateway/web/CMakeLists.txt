@@ -1,6 +1,6 @@
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 find_library(PROMETHEUS_LIBRARY prometheus-cpp-core REQUIRED)
-ferry_library(web ferry_commands ferry_link ${PROMETHEUS_LIBRARY})
+ferry_library(web ferry_reports ferry_link ${PROMETHEUS_LIBRARY})
 target_link_libraries(ferry_web PRIVATE PkgConfig::HTTPLIB)
 
 # The page is part of the program, so the two cannot come from different releases.

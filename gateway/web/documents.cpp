@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "gateway/commands/display.h"
-#include "gateway/commands/job_facts.h"
-#include "gateway/commands/job_story.h"
-#include "gateway/commands/overview_report.h"
-#include "schema/lsf_words.h"
+#include "gateway/reports/display.h"
+#include "gateway/reports/job_facts.h"
+#include "gateway/reports/job_story.h"
+#include "gateway/reports/overview_report.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry::web {
 namespace {

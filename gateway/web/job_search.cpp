@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 
-#include "gateway/commands/why.h"
+#include "gateway/reports/job_explanation.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
-#include "schema/lsf_words.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry::web {
 namespace {

@@ -5,7 +5,7 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
-#include "gateway/commands/display.h"
+#include "gateway/reports/display.h"
 
 namespace ferry::web {
 namespace {

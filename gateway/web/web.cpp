@@ -1,6 +1,6 @@
 #include "gateway/web/web.h"
 
-#include "gateway/commands/display.h"
+#include "gateway/reports/display.h"
 #include "gateway/web/page_files.h"
 #include "platform/host.h"
 

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "gateway/commands/demo_cluster.h"
+#include "gateway/commands/demo/demo_cluster.h"
 #include "tests/bench/scores.h"
 #include "tests/support/machine.h"
 #include "tests/support/relay.h"

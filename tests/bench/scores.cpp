@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "schema/json.h"
+#include "schema/wire/json.h"
 
 namespace ferry::bench {
 namespace {

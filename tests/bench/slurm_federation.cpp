@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "gateway/commands/demo_cluster.h"
+#include "gateway/commands/demo/demo_cluster.h"
 
 namespace ferry::bench {
 namespace {

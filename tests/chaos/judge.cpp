@@ -7,7 +7,7 @@
 #include <set>
 
 #include "gateway/commands/client.h"
-#include "schema/lsf_words.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry::chaos {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "gateway/commands/demo_cluster.h"
+#include "gateway/commands/demo/demo_cluster.h"
 #include "platform/host.h"
 #include "tests/chaos/small_disk.h"
 #include "tests/support/machine.h"

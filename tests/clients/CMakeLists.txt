@@ -1,6 +1,6 @@
 # Needs the clients, so it is no part of ctest: `deploy/check --only clients` builds and runs it.
-add_executable(ferry_clients EXCLUDE_FROM_ALL real_clients_test.cpp ../system/federation.cpp
-                                              ../system/slurm_federation.cpp)
+add_executable(ferry_clients EXCLUDE_FROM_ALL real_clients_test.cpp ../system/support/federation.cpp
+                                              ../system/support/slurm_federation.cpp)
 target_link_libraries(ferry_clients PRIVATE ferry_test_support ferry_commands GTest::gmock
                                             GTest::gtest_main)
 target_compile_options(ferry_clients PRIVATE -O0)

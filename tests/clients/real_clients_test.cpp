@@ -9,7 +9,7 @@
 #include <ostream>
 
 #include "tests/support/private_network.h"
-#include "tests/system/slurm_federation.h"
+#include "tests/system/support/slurm_federation.h"
 
 namespace ferry::test {
 namespace {

@@ -1,10 +1,10 @@
 // The files that an administrator writes, and those that a job can overwrite.
 #include <unistd.h>
 
+#include "cluster_adapter/output/report.h"
 #include "cluster_adapter/process.h"
-#include "cluster_adapter/runner/attempt_folder.h"
-#include "cluster_adapter/runner/environment.h"
-#include "cluster_adapter/runner/report.h"
+#include "cluster_adapter/runner/job/environment.h"
+#include "cluster_adapter/spool/attempt_folder.h"
 #include "gateway/config/loader.h"
 #include "gateway/syntax/words.h"
 #include "tests/fuzz/tape.h"

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "schema/run_bounds.h"
+#include "schema/logic/run_bounds.h"
 #include "tests/fuzz/targets.h"
 
 namespace ferry::fuzz {

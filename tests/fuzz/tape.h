@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "schema/codec.h"
+#include "schema/wire/codec.h"
 #include "tests/support/arbitrary.h"
 
 namespace ferry::fuzz {

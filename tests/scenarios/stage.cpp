@@ -6,7 +6,7 @@
 
 #include "gateway/config/loader.h"
 #include "gateway/syntax/arrays.h"
-#include "schema/lsf_words.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry::sim {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "schema/codec.h"
-#include "schema/file_copies.h"
+#include "schema/logic/file_copies.h"
+#include "schema/wire/codec.h"
 #include "tests/simulation/words.h"
 #include "tests/simulation/world.h"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "schema/indexes.h"
-#include "schema/lsf_words.h"
-#include "schema/requirement_text.h"
+#include "schema/logic/indexes.h"
+#include "schema/logic/lsf_words.h"
+#include "schema/logic/requirement_text.h"
 #include "tests/simulation/random_config.h"
 #include "tests/simulation/words.h"
 

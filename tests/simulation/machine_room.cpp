@@ -1,5 +1,5 @@
 #include "tests/simulation/machine_room.h"
-#include "schema/file_copies.h"
+#include "schema/logic/file_copies.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "tests/simulation/memory_store.h"
 
-#include "schema/codec.h"
+#include "schema/wire/codec.h"
 
 namespace ferry::sim {
 namespace {

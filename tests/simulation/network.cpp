@@ -1,6 +1,6 @@
 #include "tests/simulation/network.h"
 
-#include "schema/codec.h"
+#include "schema/wire/codec.h"
 #include "tests/simulation/world.h"
 
 namespace ferry::sim {

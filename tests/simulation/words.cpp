@@ -1,6 +1,6 @@
 #include "tests/simulation/words.h"
 
-#include "schema/lsf_words.h"
+#include "schema/logic/lsf_words.h"
 #include "tests/simulation/timeline.h"
 
 namespace ferry::sim {

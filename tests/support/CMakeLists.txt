@@ -1,4 +1,4 @@
-ferry_library(test_support ferry_platform)
+ferry_library(test_support ferry_commands)
 set_source_files_properties(slurm_sandbox.cpp PROPERTIES COMPILE_DEFINITIONS
                             FERRY_SLURM_SANDBOX="${PROJECT_SOURCE_DIR}/deploy/slurm-sandbox")
 set_source_files_properties(scripted_lsf.cpp PROPERTIES COMPILE_DEFINITIONS

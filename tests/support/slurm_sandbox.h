@@ -1,7 +1,7 @@
 // Real Slurm for one test.
 #pragma once
 
-#include "platform/private_slurm.h"
+#include "gateway/commands/demo/private_slurm.h"
 #include "tests/support/temp_dir.h"
 
 namespace ferry::test {

@@ -14,7 +14,7 @@
 #include "platform/frames.h"
 #include "platform/relay_status.h"
 #include "platform/version.h"
-#include "schema/content.h"
+#include "schema/logic/content.h"
 
 namespace ferry {
 namespace {

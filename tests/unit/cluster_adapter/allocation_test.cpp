@@ -1,15 +1,15 @@
 // How the runner reads what a back end has given it, and how blaunch reads its command line.
-#include "cluster_adapter/runner/allocation.h"
-#include "schema/run_bounds.h"
+#include "cluster_adapter/runner/parallel/allocation.h"
+#include "schema/logic/run_bounds.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
-#include "cluster_adapter/runner/blaunch_options.h"
+#include "cluster_adapter/runner/parallel/blaunch_options.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
-#include "schema/host_list.h"
+#include "schema/logic/host_list.h"
 #include "tests/support/temp_dir.h"
 
 namespace ferry::test {

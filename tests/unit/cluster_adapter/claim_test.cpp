@@ -9,8 +9,8 @@
 
 #include "cluster_adapter/process.h"
 #include "schema/bounds.h"
-#include "schema/codec.h"
 #include "schema/helper.h"
+#include "schema/wire/codec.h"
 #include "tests/unit/cluster_adapter/site_fixture.h"
 
 namespace ferry::test {

@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "cluster_adapter/process.h"
-#include "schema/abilities.h"
-#include "schema/host_list.h"
+#include "schema/logic/abilities.h"
+#include "schema/logic/host_list.h"
 #include "tests/unit/cluster_adapter/backend_fixture.h"
 
 namespace ferry::test {

@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "cluster_adapter/runner/report.h"
+#include "cluster_adapter/output/report.h"
 #include "schema/bounds.h"
 #include "tests/unit/cluster_adapter/site_fixture.h"
 

@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "cluster_adapter/runner/attempt_folder.h"
+#include "cluster_adapter/spool/attempt_folder.h"
 #include "schema/bounds.h"
-#include "schema/run_bounds.h"
+#include "schema/logic/run_bounds.h"
 #include "tests/unit/cluster_adapter/site_fixture.h"
 
 namespace ferry::test {

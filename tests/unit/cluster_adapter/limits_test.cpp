@@ -3,9 +3,9 @@
 
 #include <csignal>
 
-#include "cluster_adapter/runner/control_group.h"
-#include "cluster_adapter/runner/host_pressure.h"
-#include "cluster_adapter/runner/launch_board.h"
+#include "cluster_adapter/runner/limits/control_group.h"
+#include "cluster_adapter/runner/limits/host_pressure.h"
+#include "cluster_adapter/runner/parallel/launch_board.h"
 #include "schema/bounds.h"
 #include "tests/unit/cluster_adapter/site_fixture.h"
 

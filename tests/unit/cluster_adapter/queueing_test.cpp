@@ -3,7 +3,7 @@
 
 #include "cluster_adapter/queueing_adapter.h"
 #include "platform/host.h"
-#include "schema/job_paths.h"
+#include "schema/logic/job_paths.h"
 
 namespace ferry {
 namespace {

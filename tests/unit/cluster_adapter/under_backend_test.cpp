@@ -7,7 +7,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "cluster_adapter/runner/attempt_folder.h"
+#include "cluster_adapter/spool/attempt_folder.h"
 #include "platform/child_process.h"
 #include "tests/unit/cluster_adapter/site_fixture.h"
 

@@ -1,4 +1,4 @@
-#include "schema/codec.h"
+#include "schema/wire/codec.h"
 
 #include "schema/client.h"
 #include "schema/helper.h"

@@ -1,5 +1,5 @@
 // The limit counters against a model that keeps no counters, and adds up the jobs each time.
-#include "gateway/policy/limits.h"
+#include "gateway/policy/limits/limits.h"
 
 #include "tests/unit/properties/property.h"
 

@@ -1,9 +1,9 @@
 // A requirement's text is what an LSF back end is given, so it must mean what the job did.
-#include "gateway/syntax/requirement.h"
+#include "gateway/syntax/resources/requirement.h"
 
 #include <array>
 
-#include "schema/requirement_text.h"
+#include "schema/logic/requirement_text.h"
 #include "tests/unit/properties/property.h"
 
 namespace ferry::test {

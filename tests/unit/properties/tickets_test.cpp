@@ -1,5 +1,5 @@
 // The compact set of tickets against a plain one.
-#include "gateway/policy/tickets.h"
+#include "gateway/policy/order/tickets.h"
 
 #include "tests/unit/properties/property.h"
 

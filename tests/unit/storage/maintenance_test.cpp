@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "schema/codec.h"
-#include "schema/content.h"
+#include "schema/logic/content.h"
+#include "schema/wire/codec.h"
 #include "tests/unit/storage/store_fixture.h"
 
 namespace ferry::test {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "schema/content.h"
+#include "schema/logic/content.h"
 #include "tests/unit/storage/store_fixture.h"
 
 namespace ferry::test {

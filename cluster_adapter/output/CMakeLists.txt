@@ -1,0 +1,1 @@
+ferry_library(output ferry_spool)

@@ -1,0 +1,197 @@
+#include "cluster_adapter/output/delivery.h"
+
+#include <fmt/core.h>
+
+#include <unistd.h>
+#include <algorithm>
+#include <list>
+#include <system_error>
+
+#include "cluster_adapter/output/report.h"
+#include "cluster_adapter/spool/attempt_folder.h"
+#include "cluster_adapter/spool/output_target.h"
+#include "schema/logic/retry_rules.h"
+
+namespace ferry {
+namespace {
+
+bool isFolder(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// Relative paths start from -cwd. Where that is missing or is the executor's own, the origin must
+// not make it, so they start from the submission folder.
+std::string folderOfOutput(const Handover& job) {
+  std::string workDir = wantedWorkDir(job.placement.key, job.spec, job.details);
+  const bool made =
+      createsWorkDir(job.details) && !runsInExecutorsFolder(job.details, job.placement.mobility);
+  return job.details.workDir.empty() || made || isFolder(workDir) ? workDir : job.details.submitDir;
+}
+
+// With -N it is mailed. A run that is repeated has none, since programs take it for the job's end.
+bool writesReport(const Handover& job) {
+  return !job.details.mail.atEnd &&
+         !callsForRetry(job.details, job.placement.execution.result.value_or(RunResult{}));
+}
+
+// The paths come from the submission alone, never from what the executor reported.
+class OutputDelivery {
+ public:
+  OutputDelivery(const Handover& job, std::string_view script, const std::string& folder,
+                 OnFailure onFailure)
+      : job_(job),
+        folder_(folder),
+        onFailure_(onFailure),
+        workDir_(folderOfOutput(job)),
+        umask_(job.details.umask & ACCESSPERMS) {
+    const JobDetails& details = job.details;
+    const bool separate = separatesError(details);
+    if (writesReport(job)) {
+      add(details.output, Part::Output, reportHead(job, script),
+          (separate ? reportTail(filePath(details.error, Part::Error)) : "") +
+              settledReportOfCopies());
+    } else {
+      add(details.output, Part::Output, "", "");
+    }
+    if (separate) add(details.error, Part::Error, "", "");
+  }
+
+  std::string deliver(const Heartbeat& heartbeat) {
+    forEach([](OutputTarget& target) { target.open(); });
+    lockAll(heartbeat);
+    forEach([&](OutputTarget& target) { target.write(heartbeat); });
+    // While the files are locked, nothing can have followed what was written.
+    if (abandoned()) {
+      std::for_each(targets_.rbegin(), targets_.rend(), [](auto& target) { target.takeBack(); });
+    }
+    forEach([](OutputTarget& target) { target.commit(); });
+    return problems_;
+  }
+
+  void withdraw(const Heartbeat& heartbeat) {
+    targets_.reverse();
+    forEach([&](OutputTarget& target) {
+      if (!target.begun()) return;
+      target.open();
+      target.lock(heartbeat);
+      target.takeBackEarlier(heartbeat);
+    });
+  }
+
+ private:
+  [[nodiscard]] bool abandoned() const {
+    return onFailure_ == OnFailure::Stop && !problems_.empty();
+  }
+
+  // A repeat must write the same text, though its copies may have fared otherwise. So the first
+  // delivery leaves its text in a note, which is synced with the note of where it starts.
+  [[nodiscard]] std::string settledReportOfCopies() const try {
+    if (std::ranges::none_of(job_.details.copies, &FileCopy::after)) return "";
+    constexpr std::size_t kMostBytes = 480;  // Within what a note holds.
+    std::string text = reportOfCopies(job_);
+    if (text.size() > kMostBytes) text = text.substr(0, kMostBytes) + "... (see bjobs -l)\n\n";
+    const std::string note = pathIn(folder_, "copies.report");
+    makeNote(note, "=" + text);  // A note cannot be empty.
+    return readNote(note).value_or("").erase(0, 1);
+  } catch (const std::system_error&) {
+    return "";  // An append needs a note too, so none has begun.
+  }
+
+  // As in LSF, a folder gets files named after the job.
+  [[nodiscard]] std::string filePath(const OutputFile& file, Part part) const {
+    const AttemptKey& key = job_.placement.key;
+    std::string path = resolveJobFile(file.path, key, workDir_, job_.details.home);
+    if (!path.ends_with('/') && !isFolder(path)) return path;
+    const std::string index = key.index == 0 ? "" : fmt::format(".{}", key.index);
+    return pathIn(
+        path, fmt::format("{}{}.{}", key.id.value, index, part == Part::Output ? "out" : "err"));
+  }
+
+  void add(const OutputFile& file, Part part, std::string head, std::string tail) {
+    if (file.path.empty() || file.path == kNullDevice) return;
+    const std::string path = filePath(file, part);
+    try {
+      const std::string source = outputPath(folder_, part);
+      OutputTarget target(path, file.overwrite,
+                          {std::move(head), openSpooled(source), std::move(tail)}, source);
+      if (target.committed()) return;
+      if (!isFolder(parentOf(path))) makeFolderFor(path);
+      targets_.push_back(std::move(target));
+    } catch (const std::system_error& error) {
+      complain(path, error);
+    }
+  }
+
+  // A job's own folder that has gone must stay missing, or later jobs would run in an empty one.
+  void makeFolderFor(const std::string& path) const {
+    const JobDetails& details = job_.details;
+    const auto requireIfAbove = [&](const std::string& folder) {
+      if (path.starts_with(pathIn(folder, ""))) checked(::access(folder.c_str(), F_OK), folder);
+    };
+    requireIfAbove(details.submitDir);
+    if (!createsWorkDir(details) && !runsInExecutorsFolder(details, job_.placement.mobility))
+      requireIfAbove(wantedWorkDir(job_.placement.key, job_.spec, details));
+    makeFolders(parentOf(path), ACCESSPERMS);
+  }
+
+  // Every delivery locks in the same order, so that two never wait for each other.
+  void lockAll(const Heartbeat& heartbeat) {
+    if (abandoned() || targets_.empty()) return;
+    OutputTarget* first = &targets_.front();
+    OutputTarget* last = &targets_.back();
+    if (first != last && first->identity() == last->identity()) last->appendOnly();
+    if (last->identity() < first->identity()) std::swap(first, last);
+    first->lock(heartbeat);
+    last->lock(heartbeat);
+  }
+
+  // A target that fails takes no further part.
+  void forEach(const std::function<void(OutputTarget&)>& step) {
+    for (auto target = targets_.begin(); target != targets_.end() && !abandoned();) {
+      try {
+        step(*target);
+        ++target;
+      } catch (const std::system_error& error) {
+        complain(target->path(), error);
+        target->takeBack();
+        target = targets_.erase(target);
+      }
+    }
+  }
+
+  void complain(const std::string& path, const std::system_error& error) {
+    const int code = error.code().value();
+    std::string cause = error.code().message();
+    if (code == ENXIO) cause = "nothing is reading from it";
+    if (code == EINTR) cause = "an earlier delivery to it was cut short";
+    problems_ += fmt::format("{}{}: {}", problems_.empty() ? "" : "; ", path, cause);
+  }
+
+  const Handover& job_;
+  const std::string& folder_;
+  OnFailure onFailure_;
+  std::string workDir_;
+  UmaskScope umask_;
+  std::list<OutputTarget> targets_;
+  std::string problems_;
+};
+
+}  // namespace
+
+bool separatesError(const JobDetails& details) {
+  const std::string& error = details.error.path;
+  return !error.empty() && (error != details.output.path || error.ends_with('/'));
+}
+
+std::string deliverOutput(const Handover& job, std::string_view script, const std::string& folder,
+                          OnFailure onFailure, const Heartbeat& heartbeat) {
+  return OutputDelivery(job, script, folder, onFailure).deliver(heartbeat);
+}
+
+void withdrawOutput(const Handover& job, std::string_view script, const std::string& folder,
+                    const Heartbeat& heartbeat) {
+  OutputDelivery(job, script, folder, OnFailure::WriteTheRest).withdraw(heartbeat);
+}
+
+}  // namespace ferry

@@ -1,0 +1,28 @@
+// Writes a job's report and output to the -o and -e files that it asked for.
+#pragma once
+
+#include "cluster_adapter/spool/files.h"
+#include "schema/orders.h"
+
+namespace ferry {
+
+// True if standard error has a file of its own; otherwise it joins standard output.
+bool separatesError(const JobDetails& details);
+
+enum class OnFailure : std::uint8_t {
+  WriteTheRest,  // A file that cannot be written does not keep the other from being written.
+  Stop,          // Nothing is committed, so withdrawOutput() can take all back.
+};
+
+// `folder` holds the job's `stdout` and `stderr`, and gets the notes that make a repeat, also after
+// a crash, write only what is missing. Deliveries to one file from different processes take turns.
+// Returns the problems, or nothing if both files are written and synced. It may block for ever on
+// a hung path, and then stops calling `heartbeat`.
+std::string deliverOutput(const Handover& job, std::string_view script, const std::string& folder,
+                          OnFailure onFailure, const Heartbeat& heartbeat);
+
+// Removes what a failed deliverOutput() appended, so that someone else can deliver in its place.
+void withdrawOutput(const Handover& job, std::string_view script, const std::string& folder,
+                    const Heartbeat& heartbeat);
+
+}  // namespace ferry

@@ -1,0 +1,228 @@
+#include "cluster_adapter/runner/job/environment.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cluster_adapter/backend_variables.h"
+#include "cluster_adapter/output/report.h"
+#include "cluster_adapter/runner/command.h"
+#include "cluster_adapter/runner/parallel/parallel_setup.h"
+#include "cluster_adapter/runner/parallel/step_use.h"
+#include "cluster_adapter/text.h"
+#include "schema/logic/job_paths.h"
+#include "schema/logic/requirement_text.h"
+#include "schema/logic/script_file.h"
+
+namespace ferry {
+namespace {
+
+// Past this LSF leaves LSB_HOSTS out, and programs read LSB_MCPU_HOSTS.
+constexpr std::size_t kHostListBytes = 4096;
+
+// What the submitter's terminal, or a job that submits, must not pass on.
+constexpr auto kNeverInherited = std::to_array<std::string_view>(
+    {"TERM", "LSF_PM_TASKID", "OLDPWD", "LSB_HOSTS", "LSB_OUTPUTFILE", "LSB_ERRORFILE",
+     "LSB_JOBINDEX_END", "LSB_JOBINDEX_STEP", "LSB_EFFECTIVE_RSRCREQ", "LSB_INTERACTIVE",
+     "LSB_USER_GROUP", "LSB_REMOTEJID", "LSB_REMOTEINDEX", "LSB_JOBEXIT_STAT", "LSB_JOBPEND"});
+
+Variables submittedVariables(const Assignment& assignment) {
+  const JobDetails& details = assignment.sheet.details;
+  Variables variables = variablesOf(copiedParts(assignment.environment, std::string_view("\0", 1)));
+  Variables::node_type terminal;
+  if (details.interaction != Interaction::None) terminal = variables.extract("TERM");
+  if (!details.loginShell.empty()) variables.clear();
+  forgetMpiSteering(variables);
+  const bool forwarded = assignment.sheet.key.origin != assignment.sheet.cluster;
+  std::erase_if(variables, [&](const auto& variable) {
+    const std::string& name = variable.first;
+    return name.starts_with("LSB_SUB_") || name.starts_with("SLURM_") ||
+           name == kScriptFileVariable ||
+           (forwarded && (name.starts_with("FERRY_") || name.starts_with("LSF_"))) ||
+           std::ranges::find(kNeverInherited, name) != kNeverInherited.end();
+  });
+  variables.insert(std::move(terminal));
+  return variables;
+}
+
+Variables layoutVariables(const Allocation& allocation, const std::string& hostFile) {
+  std::string counted;
+  std::string repeated;
+  for (const auto& [host, tasks] : allocation) {
+    counted += fmt::format(" {} {}", host, tasks);
+    for (std::uint32_t task = 0; task < tasks && repeated.size() <= kHostListBytes; ++task) {
+      repeated += " " + host;
+    }
+  }
+  const std::string total = std::to_string(totalTasks(allocation));
+  Variables variables = {{"LSB_MCPU_HOSTS", counted.erase(0, 1)},
+                         {"LSB_DJOB_NUMPROC", total},
+                         {"LSB_MAX_NUM_PROCESSORS", total},
+                         {"LSB_DJOB_HOSTFILE", hostFile},
+                         {"LSB_DJOB_RANKFILE", hostFile}};
+  if (repeated.size() <= kHostListBytes) variables["LSB_HOSTS"] = repeated.erase(0, 1);
+  return variables;
+}
+
+// LSF's executor gives a job an id of its own, so scripts read the origin's from LSB_REMOTE*.
+Variables identityVariables(const RunSheet& sheet) {
+  const AttemptKey& key = sheet.key;
+  const std::string id = std::to_string(key.id.value);
+  const std::string index = std::to_string(key.index);
+  const bool forwarded = key.origin != sheet.cluster;
+  Variables variables = {{"FERRY_JOB", fmt::format("{}@{}", id, key.origin)},
+                         {"LSB_JOBID", id},
+                         {"LSB_JOBINDEX", index},
+                         {"LSB_BATCH_JID", batchJobId(key)},
+                         {"LSB_JOBNAME", sheet.spec.name}};
+  if (forwarded) variables["LSB_REMOTEJID"] = id;
+  if (key.index == 0) return variables;
+  variables["LSB_JOBNAME"] += fmt::format("[{}]", index);
+  if (forwarded) variables["LSB_REMOTEINDEX"] = index;
+  const std::vector<IndexRange>& ranges = sheet.details.indexes;
+  const auto own = std::ranges::lower_bound(ranges, key.index, {}, &IndexRange::last);
+  if (own != ranges.end()) {
+    variables["LSB_JOBINDEX_STEP"] = std::to_string(own->step);
+    variables["LSB_JOBINDEX_END"] = std::to_string(ranges.back().last);
+  }
+  return variables;
+}
+
+// Scripts change to it to find their files. On another disk that path holds other files.
+const std::string& submissionFolderOf(const RunSheet& sheet, const RunStart& start) {
+  return start.scratch ? start.workDir : sheet.details.submitDir;
+}
+
+Variables runVariables(const RunSheet& sheet, const RunStart& start) {
+  const Terms& terms = *sheet.spec.terms;
+  Variables variables = {{"HOME", sheet.account.home},
+                         {"USER", sheet.account.name},
+                         {"LOGNAME", sheet.account.name},
+                         {"PWD", start.workDir},
+                         {"LS_JOBPID", std::to_string(start.pid)},
+                         {"LS_SUBCWD", submissionFolderOf(sheet, start)},
+                         {"LS_EXECCWD", start.workDir},
+                         {"LSB_QUEUE", sheet.queue},
+                         {"LSB_PROJECT_NAME", terms.project},
+                         {"LSB_SUB_HOST", sheet.spec.fromHost},
+                         {"LSB_SUB_CLUSTER", sheet.key.origin},
+                         {"LSB_EXEC_CLUSTER", sheet.cluster}};
+  const auto addFile = [&](const char* name, const OutputFile& file) {
+    if (file.path.empty()) return;
+    variables[name] =
+        resolveJobFile(file.path, sheet.key, wantedWorkDir(sheet.key, sheet.spec, sheet.details),
+                       sheet.details.home);
+  };
+  if (sheet.details.interaction != Interaction::None) variables["LSB_INTERACTIVE"] = "Y";
+  addFile("LSB_OUTPUTFILE", sheet.details.output);
+  addFile("LSB_ERRORFILE", sheet.details.error);
+  if (!terms.userGroup.empty()) variables["LSB_USER_GROUP"] = terms.userGroup;
+  if (std::string text = requirementText(terms.requirement); !text.empty()) {
+    variables["LSB_EFFECTIVE_RSRCREQ"] = std::move(text);
+  }
+  return variables;
+}
+
+// These describe the back end's own job, or the shell and the account that start the runner.
+bool isRunnersOwn(std::string_view name) {
+  for (const std::string_view prefix : {"FERRY_", "SLURM_", "LSB_", "LSF_", "LS_"}) {
+    if (name.starts_with(prefix)) return true;
+  }
+  // From 23.11 on Slurm sets these to have every MPI call srun, whatever the job has chosen.
+  if (mentions(name, {"HYDRA_BOOTSTRAP", "HYDRA_LAUNCHER_EXTRA_ARGS", "_MCA_plm_slurm_args"}))
+    return true;
+  return isOneOf(name, {"HOME", "USER", "LOGNAME", "SHELL", "TERM", "PWD", "OLDPWD", "SHLVL", "_"});
+}
+
+// What the gateway gave the back end's command. One that left no copy is taken to be unchanged.
+Variables givenVariables(const Variables& inherited) {
+  Variables given;
+  for (const std::string_view name : kGivenVariables) {
+    const std::string copy = std::string(kGivenPrefix).append(name);
+    given.emplace(name, valueOf(inherited, inherited.contains(copy) ? copy : name));
+  }
+  return given;
+}
+
+// A search path that was extended has the same folders added to the job's own.
+std::string extendedPath(const std::string& before, std::string after, const std::string& own) {
+  if (before.empty()) return after + (after.ends_with(':') || own.empty() ? "" : ":") + own;
+  const std::size_t at = after.find(before);
+  if (at == std::string::npos || own.empty()) return after;
+  return after.replace(at, before.size(), own);
+}
+
+void takeBackendVariables(const Variables& inherited, Variables& variables) {
+  takeChanges(givenVariables(inherited), inherited, variables);
+  takeHostVariables(inherited, variables);
+  for (const auto& [name, value] : inherited) {
+    if (name.starts_with("SLURM_")) variables[name] = value;
+  }
+  // These are how the runner was submitted. They would make an srun in the job drop its variables.
+  variables.erase("SLURM_EXPORT_ENV");
+  variables.erase("SLURM_GET_USER_ENV");
+}
+
+// Slurm has those of the gateway.
+void nameSubmission(const RunSheet& sheet, const RunStart& start, Variables& variables) {
+  variables["SLURM_SUBMIT_DIR"] = submissionFolderOf(sheet, start);
+  variables["SLURM_SUBMIT_HOST"] = sheet.spec.fromHost;
+}
+
+// The submitter's PATH may be that of a cluster that has no Slurm.
+void offerSrun(const Variables& inherited, std::string& path) {
+  const std::string srun = findProgram("srun", valueOf(inherited, "PATH"));
+  if (!srun.empty() && findProgram("srun", path).empty()) path += ":" + parentOf(srun);
+}
+
+void overwrite(Variables& variables, Variables values) {
+  values.merge(variables);
+  variables = std::move(values);
+}
+
+}  // namespace
+
+Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignment,
+                         const RunStart& start, const Variables& inherited) {
+  const RunSheet& sheet = assignment.sheet;
+  const Allocation allocation = allocationOf(sheet, inherited);
+  Variables variables = submittedVariables(assignment);
+  if (sheet.adapter != AdapterKind::Local) takeBackendVariables(inherited, variables);
+  if (sheet.adapter == AdapterKind::Slurm) {
+    countSlotsAsSlurmTasks(allocation, variables);
+    nameSubmission(sheet, start, variables);
+  }
+  overwrite(variables, variablesOf(sheet.siteEnvironment));
+  overwrite(variables, identityVariables(sheet));
+  overwrite(variables, runVariables(sheet, start));
+  overwrite(variables, layoutVariables(allocation, folder.file(kHostsFile)));
+  variables[std::string(kJobFolderVariable)] = folder.path();
+  const std::string commands = valueOf(variables, "LSF_BINDIR");
+  variables.try_emplace("PATH",
+                        fmt::format("{}{}{}", commands, commands.empty() ? "" : ":", kSystemPath));
+  offerBlaunch(folder, variables);
+  steerMpi(sheet.adapter, allocation, variables);
+  if (sheet.adapter == AdapterKind::Slurm) offerSrun(inherited, variables["PATH"]);
+  if (sheet.adapter == AdapterKind::Slurm) watchSteps(folder, allocation, variables);
+  return variables;
+}
+
+void takeChanges(const Variables& before, const Variables& after, Variables& variables) {
+  for (const auto& [name, value] : after) {
+    const auto old = before.find(name);
+    if (isRunnersOwn(name) || (old != before.end() && old->second == value)) continue;
+    std::string& own = variables[name];
+    own = name.ends_with("PATH") && mentions(value, {"/"})
+              ? extendedPath(valueOf(before, name), value, own)
+              : value;
+  }
+}
+
+void takeHostVariables(const Variables& inherited, Variables& variables) {
+  for (const std::string_view name : kHostVariables) {
+    variables.erase(std::string(name));
+    if (const auto given = inherited.find(name); given != inherited.end()) variables.insert(*given);
+  }
+}
+
+}  // namespace ferry

@@ -1,0 +1,326 @@
+#include "cluster_adapter/runner/job/job_files.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <fcntl.h>
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+
+#include "cluster_adapter/runner/job/remote_locks.h"
+#include "cluster_adapter/runner/job/work_folder.h"
+#include "cluster_adapter/spool/file_copy.h"
+#include "cluster_adapter/spool/spooled_file.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::string_view kPlacedNote = ".placed";    // The state that the job was given.
+constexpr std::string_view kProblemNote = ".problem";  // Why there is nothing to copy back.
+constexpr std::string_view kEarlierNote = ".earlier";  // The state of a file that was there before.
+
+// Empty if there is no such folder.
+std::string realFolder(const std::string& folder) {
+  std::error_code unknown;
+  return std::filesystem::canonical(folder, unknown);
+}
+
+// Whether the origin has an input, or a result's folder, that the job can do without.
+bool originHas(const AttemptFolder& folder, const RunSheet& sheet, Piece piece) {
+  if (sheet.filesTravel) return SpooledFile(folder.path(), piece).whole().has_value();
+  std::error_code unknown;
+  const std::string path = pathAtOrigin(sheet.key, sheet.spec, sheet.details, piece);
+  return piece.isFolder() ? std::filesystem::is_directory(path, unknown)
+                          : std::filesystem::is_regular_file(path, unknown);
+}
+
+FileCopy copyOf(const RunSheet& sheet, Piece piece) {
+  if (piece.part != Part::Program) return sheet.details.copies.at(piece.copy);
+  const std::string program = programOf(sheet.spec, sheet.details);
+  return {.local = program, .remote = program, .before = true};
+}
+
+}  // namespace
+
+void placeInputs(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start) {
+  const auto fileOf = [&](Part part, std::uint32_t copy) {
+    return JobFile(folder, sheet, start, {part, copy});
+  };
+  for (std::uint32_t copy = 0; copy < sheet.details.copies.size(); ++copy)
+    fileOf(Part::CopyIn, copy).noteEarlierFile();
+  // Only a private folder lacks what is around the job at home.
+  const Mobility mobility = start.scratch ? Mobility::Portable : Mobility::Bound;
+  for (const Piece& piece : inputsOf(sheet.key, sheet.spec, sheet.details, mobility)) {
+    if (piece.part == Part::ResultFolder && originHas(folder, sheet, piece))
+      fileOf(Part::CopyIn, piece.copy).makeResultFolder();
+    if (piece.part != Part::CopyIn && piece.part != Part::Program) continue;
+    const bool optional = isOptionalInput(piece, sheet.details);
+    if (optional && !originHas(folder, sheet, piece)) continue;
+    fileOf(piece.part, piece.copy).place();
+    // A result's earlier contents must not pass for what the job wrote.
+    if (optional && piece.part == Part::CopyIn) fileOf(piece.part, piece.copy).noteEarlierFile();
+  }
+}
+
+std::string standardInput(const AttemptFolder& folder, const RunSheet& sheet,
+                          const RunStart& start) {
+  const JobDetails& details = sheet.details;
+  if (details.input.empty()) return std::string(kNullDevice);
+  if (const SpooledFile sent(folder.path(), {Part::Input}); sent.whole()) return sent.path();
+  std::string here = resolveJobFile(details.input, sheet.key, start.workDir, sheet.account.home);
+  if (readsCopiedInput(sheet.key, details)) return here;
+  std::string atOrigin = pathAtOrigin(sheet.key, sheet.spec, details, {Part::Input});
+  if (!sheet.filesTravel && exists(atOrigin)) return atOrigin;
+  // The origin has no such file, and one of that name on another disk is not what the user meant.
+  if (sheet.mobility == Mobility::Portable && sheet.sight != Sight::Same &&
+      !isRelativeJobPath(details.input) && !here.starts_with("/dev/")) {
+    throw StartFailure(EndReason::InputFailed, atOrigin + ": No such file or directory");
+  }
+  return here;
+}
+
+void tidyFiles(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start) {
+  if (start.scratch && !programOf(sheet.spec, sheet.details).empty())
+    JobFile(folder, sheet, start, {Part::Program}).tidy();
+  for (std::uint32_t copy = 0; copy < sheet.details.copies.size(); ++copy)
+    JobFile(folder, sheet, start, {Part::CopyIn, copy}).tidy();
+}
+
+JobFile::JobFile(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start,
+                 Piece piece)
+    : folder_(folder),
+      sheet_(sheet),
+      start_(start),
+      in_(piece),
+      back_{Part::CopyBack, piece.copy},
+      copy_(copyOf(sheet, piece)),
+      local_(pathAtOrigin(sheet.key, sheet.spec, sheet.details, piece)),
+      // The shell fills in no %J.
+      remote_(piece.part == Part::Program
+                  ? pathIn(start.workDir, copy_.remote)
+                  : resolveJobFile(copy_.remote, sheet.key, start.workDir, sheet.account.home)) {}
+
+void JobFile::noteEarlierFile() const {
+  if (const std::uint64_t state = stateAt(placeAtExecutor()); state != 0)
+    makeNote(noteOf(in_, kEarlierNote), std::to_string(state));
+}
+
+void JobFile::place() const try {
+  const std::string target = placeAtExecutor();
+  if (!copy_.remote.starts_with('/')) makeFolders(parentOf(target), ACCESSPERMS);
+  const bool meetsOthers = copy_.remote != copy_.local && !isRelativeJobPath(copy_.remote);
+  const Fd turn = meetsOthers || runsInExecutorsFolder(sheet_.details, sheet_.mobility)
+                      ? lockForPlacing(folder_, target)
+                      : Fd();
+  sheet_.filesTravel ? placeFromSpool(target) : placeDirectly(target);
+  makeNote(noteOf(in_, kPlacedNote), contentStateAt(target));
+} catch (const std::exception& error) {
+  throw StartFailure(EndReason::InputFailed,
+                     fmt::format("the input file {} could not be copied to {}: {}", local_, remote_,
+                                 causeOf(error)));
+}
+
+void JobFile::makeResultFolder() const { makeFolders(parentOf(remote_), ACCESSPERMS); }
+
+// For a user who chose this cluster, a REMOTE of the same name as its LOCAL is that file's copy
+// here, which is to be renewed.
+bool JobFile::mayReplace(const std::string& target, const Fd& source) const {
+  requireReplaceable(target);
+  const bool renews = copy_.remote == copy_.local && sheet_.mobility != Mobility::Portable;
+  if (renews || isInScratch(target) || !exists(target)) return true;
+  if (haveSameContents(source, openSource(target))) return false;
+  throw std::runtime_error(
+      "another file has that name, and is not replaced; give REMOTE a relative name, or one with "
+      "%J");
+}
+
+void JobFile::placeFromSpool(const std::string& target) const {
+  const SpooledFile sent(folder_.path(), in_);
+  const std::optional<FileFacts> original = sent.whole();
+  if (!original) throw std::runtime_error("it has not arrived");
+  const Fd source = openSource(sent.path());
+  // The two clusters may share this file without SHARED_FS saying so.
+  const bool shared = isLocalItself(target) || isOriginal(target, *original);
+  if (!shared && mayReplace(target, source)) {
+    ::fchmod(source.get(), original->mode & ACCESSPERMS);
+    if (std::rename(sent.path().c_str(), target.c_str()) == 0) return;
+    replaceFile(source, target, draftOf(target, sheet_.key, in_), original->mode, [] {});
+  }
+  ::unlink(sent.path().c_str());
+}
+
+void JobFile::placeDirectly(const std::string& target) const {
+  const Fd source = openSource(local_);
+  std::error_code noTarget;
+  if (std::filesystem::equivalent(local_, target, noTarget) || !mayReplace(target, source)) return;
+  replaceFile(source, target, draftOf(target, sheet_.key, in_), statusOf(source).st_mode, [] {});
+}
+
+// An old file must not pass for this run's result. One that is also an input may stay as it was,
+// and so may a file of the executor's that the user sent the job to fetch under another name.
+void JobFile::requireWritten(const std::string& source) const {
+  const bool alsoInput = std::ranges::any_of(sheet_.details.copies, [&](const FileCopy& other) {
+    return other.before && other.remote == copy_.remote;
+  });
+  const bool executorsOwn = sheet_.mobility == Mobility::SentAway && sheet_.sight != Sight::Same &&
+                            copy_.remote != copy_.local;
+  if (!alsoInput && !executorsOwn &&
+      readNote(noteOf(in_, kEarlierNote)) == std::to_string(stateAt(source)))
+    throw std::runtime_error("the job did not write it; the file there is older");
+}
+
+void JobFile::sendBack(const Heartbeat& heartbeat) const try {
+  const SpooledFile gathered(folder_.path(), back_);
+  if (gathered.whole() || isWrittenBack(gathered.path())) return;
+  const std::string printed = printedFile();
+  const std::string workDir = wantedWorkDir(sheet_.key, sheet_.spec, sheet_.details);
+  const auto getsOutput = [&](Part part) {
+    return namesOutput(part, local_, workDir, sheet_.details.home);
+  };
+  // That file is written anyway, with the job's report.
+  if (!printed.empty() && (getsOutput(Part::Output) || getsOutput(Part::Error))) {
+    return noteWrittenBack(gathered.path());
+  }
+  const std::string source = printed.empty() ? placeAtExecutor() : printed;
+  if (printed.empty()) {
+    requireWritten(source);
+  } else {
+    // The spool has no file for a stream on which the job printed nothing.
+    openFile(printed, O_RDONLY | O_CREAT | O_NONBLOCK, S_IRUSR | S_IWUSR);
+  }
+  if (isLocalItself(source)) {
+    openSource(source);
+    return noteWrittenBack(gathered.path());
+  }
+  if (sheet_.filesTravel || !writesDirectly(source, heartbeat)) gather(source, heartbeat);
+} catch (const std::exception& error) {
+  makeNote(noteOf(back_, kProblemNote), causeOf(error));
+}
+
+// If this fails the origin tries, and keeps the file if it fails too.
+bool JobFile::writesDirectly(const std::string& source, const Heartbeat& heartbeat) const try {
+  Homecoming file{.source = openSource(source),
+                  .target = targetOf(local_, remote_),
+                  .append = copy_.append,
+                  .notes = SpooledFile(folder_.path(), back_).path()};
+  if (readIfUnsized(file.source)) return false;  // An append must know its size.
+  file.facts = factsToReturn(file.source, source);
+  file.draft = draftOf(file.target, sheet_.key, back_);
+  std::error_code noTarget;
+  if (std::filesystem::equivalent(source, file.target, noTarget)) {
+    noteWrittenBack(file.notes);
+  } else {
+    writeBack(std::move(file), heartbeat);
+  }
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
+// A file outside the job's own scratch folder may change before it is fetched, so it is copied.
+void JobFile::gather(const std::string& source, const Heartbeat& heartbeat) const {
+  const SpooledFile gathered(folder_.path(), back_);
+  const Fd file = openSource(source);
+  FileFacts original = factsToReturn(file, source);
+  ::unlink(gathered.path().c_str());
+  if (isInScratch(source) && ::link(source.c_str(), gathered.path().c_str()) == 0) {
+    syncInSteps(file, heartbeat);
+  } else {
+    replaceFile(file, gathered.path(), gathered.path() + ".new", S_IRUSR | S_IWUSR, heartbeat);
+    original.bytes = sizeOf(openSpooled(gathered.path()));
+  }
+  gathered.noteWhole(original);
+}
+
+// What the job printed is private in the spool, and its copy gets the mode that -o would.
+FileFacts JobFile::factsToReturn(const Fd& file, const std::string& source) const {
+  FileFacts facts = factsOf(file, source);
+  if (!printedFile().empty()) facts.mode = DEFFILEMODE & ~sheet_.details.umask;
+  return facts;
+}
+
+ReturnedFile JobFile::outcome() const {
+  const SpooledFile gathered(folder_.path(), back_);
+  if (!copy_.after || isWrittenBack(gathered.path())) return {};
+  if (const std::optional<FileFacts> original = gathered.whole()) {
+    return {.bytes = original->bytes, .mode = S_IFREG | original->mode};
+  }
+  return {.problem =
+              readNote(noteOf(back_, kProblemNote)).value_or("the file system did not answer")};
+}
+
+void JobFile::tidy() const {
+  const std::string path = placeAtExecutor();
+  if (copy_.before) ::unlink(draftOf(path, sheet_.key, in_).c_str());
+  const bool untouched = readNote(noteOf(in_, kPlacedNote)) == contentStateAt(path);
+  const SpooledFile gathered(folder_.path(), back_);
+  const bool sentBack =
+      copy_.after && printedFile().empty() && (gathered.whole() || isWrittenBack(gathered.path()));
+  if (!(untouched || sentBack) || !isRemovable(path)) return;
+  std::string folder = realFolder(parentOf(path));
+  ::unlink(path.c_str());
+  // The other copies' paths lead through the working folder.
+  const std::string workDir = realFolder(start_.workDir) + '/';
+  while (isInScratch(folder) && !workDir.starts_with(folder + '/') &&
+         ::rmdir(folder.c_str()) == 0) {
+    folder = parentOf(folder);
+  }
+}
+
+// Within the folders that this node is known to see, equal paths mean one file.
+bool JobFile::isLocalItself(const std::string& path) const {
+  const FolderSurvey& survey = sheet_.details.survey;
+  const std::string folder = realFolder(parentOf(targetOf(path, local_))) + '/';
+  const auto isIn = [&](const std::string& seen) {
+    const std::string real = realFolder(seen);
+    return !real.empty() && folder.starts_with(real + '/');
+  };
+  return sheet_.sight == Sight::Same && (isIn(survey.folder) || isIn(survey.home)) &&
+         nameSameFile(local_, path);
+}
+
+// Outside a private folder, only a file that this run alone has had under another name.
+bool JobFile::isRemovable(const std::string& path) const {
+  if (isInScratch(path)) return true;
+  if (exists(noteOf(in_, kEarlierNote)) || nameSameFile(local_, path)) return false;
+  if (isRelativeJobPath(copy_.remote) && !runsInExecutorsFolder(sheet_.details, sheet_.mobility))
+    return !start_.scratch && sheet_.sight == Sight::Same;
+  return copy_.after && copy_.remote != copy_.local;
+}
+
+std::string JobFile::placeAtExecutor() const {
+  return copy_.before ? targetOf(remote_, local_) : remote_;
+}
+
+// LSF leaves -o and -e files at the executor, so scripts fetch them with -f. Here they are in the
+// spool folder.
+std::string JobFile::printedFile() const {
+  for (const Part part : {Part::Output, Part::Error}) {
+    if (namesOutput(part, remote_, start_.workDir, sheet_.account.home))
+      return outputPath(folder_.path(), part);
+  }
+  return "";
+}
+
+bool JobFile::namesOutput(Part part, const std::string& path, const std::string& workDir,
+                          const std::string& home) const {
+  const JobDetails& details = sheet_.details;
+  const std::string& typed = (part == Part::Output ? details.output : details.error).path;
+  return !typed.empty() && typed != kNullDevice &&
+         resolveJobFile(typed, sheet_.key, workDir, home) == path;
+}
+
+bool JobFile::isInScratch(const std::string& path) const {
+  std::error_code unknown;
+  if (!start_.scratch || std::filesystem::is_symlink(path, unknown)) return false;
+  const std::string scratch = realFolder(scratchFolder(folder_, sheet_.key));
+  return !scratch.empty() && (realFolder(parentOf(path)) + '/').starts_with(scratch + '/');
+}
+
+std::string JobFile::noteOf(Piece piece, std::string_view what) const {
+  return SpooledFile(folder_.path(), piece).path() + std::string(what);
+}
+
+}  // namespace ferry

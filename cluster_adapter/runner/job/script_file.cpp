@@ -1,0 +1,89 @@
+#include "cluster_adapter/runner/job/script_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "platform/child_process.h"
+#include "schema/logic/script_file.h"
+
+namespace ferry {
+namespace {
+
+using Words = std::vector<std::string>;
+constexpr auto kNowhere = std::string_view::npos;
+
+// The #! line up to its shell's name, if that shell keeps $0 in a file that it reads with `.`.
+Words bourneShellOf(const Words& interpreter) {
+  static constexpr std::array<std::string_view, 4> kShells{"sh", "bash", "dash", "ksh"};
+  Words shell;
+  for (std::string_view text : interpreter) {
+    while (!text.empty()) {
+      const std::string_view word = text.substr(0, text.find_first_of(" \t"));
+      text.remove_prefix(std::min(word.size() + 1, text.size()));
+      if (!word.empty()) shell.emplace_back(word);
+      if (std::ranges::count(kShells, word.substr(word.rfind('/') + 1)) > 0) return shell;
+    }
+  }
+  return {};
+}
+
+// Such a script would find the copy's folder, or take itself for a library and do nothing.
+bool noticesBeingSourced(std::string_view script) {
+  return script.find("BASH_SOURCE") != kNowhere || script.find("(return") != kNowhere;
+}
+
+bool isReadableFile(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         ::access(path.c_str(), R_OK) == 0;
+}
+
+bool holds(const std::string& path, std::string_view script) {
+  const std::string text = readUpTo(openFile(path, O_RDONLY).get(), script.size() + 1);
+  return text == script || text + '\n' == script;
+}
+
+Words withScript(Words words, const std::string& path, std::string_view script,
+                 const std::string& copy) {
+  if (!isReadableFile(path)) {
+    words.push_back(copy);
+  } else if (bourneShellOf(words).empty() || noticesBeingSourced(script)) {
+    words.push_back(holds(path, script) ? path : copy);
+  } else {
+    if (words.back() == "-" || words.back() == "--") words.pop_back();  // They would hide -c.
+    words.insert(words.end(), {"-c", ". " + shellWord(copy), path});
+  }
+  return words;
+}
+
+}  // namespace
+
+std::optional<ScriptCall> scriptCallOf(std::string_view environment, std::string_view command) {
+  const std::string entries = '\0' + std::string(environment);
+  const std::string head = '\0' + std::string(kScriptFileVariable) + '=';
+  const std::size_t found = entries.rfind(head);
+  if (found == kNowhere) return std::nullopt;
+  const std::size_t from = found + head.size();
+  const std::string path = entries.substr(from, entries.find('\0', from) - from);
+  if (path.empty() || !command.starts_with(path)) return std::nullopt;
+  return ScriptCall{path, std::string(command.substr(path.size()))};
+}
+
+Words wordsToRun(const ScriptCall& call, const Words& interpreter, std::string_view script,
+                 const std::string& copy) {
+  Words words = withScript(interpreter, call.path, script, copy);
+  if (call.rest.empty()) return words;
+  std::string line = call.rest.find_first_of("|&;\n") == kNowhere ? "exec" : "";
+  for (const std::string& word : words) line += ' ' + shellWord(word);
+  // The script's own shell reads the line, since another would drop exported functions.
+  Words shell = bourneShellOf(interpreter);
+  if (shell.empty()) shell = {"/bin/sh"};
+  shell.insert(shell.end(), {"-c", line + call.rest});
+  return shell;
+}
+
+}  // namespace ferry

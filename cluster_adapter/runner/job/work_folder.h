@@ -1,0 +1,35 @@
+// Where a job runs: in its own folder if this node sees that, or else in a private one.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "cluster_adapter/spool/attempt_folder.h"
+
+namespace ferry {
+
+// Why a command is not started, where that has a reason of its own.
+class StartFailure : public std::runtime_error {
+ public:
+  StartFailure(EndReason reason, const std::string& message)
+      : std::runtime_error(message), reason_(reason) {}
+
+  [[nodiscard]] EndReason reason() const { return reason_; }
+
+ private:
+  EndReason reason_;
+};
+
+// What this node sees of the job's folder and its user's home. It may hang on those paths.
+Sight lookAtFolders(const RunSheet& sheet);
+
+// Enters the folder where the job is to run, and notes it in `start`. The sheet has the sight of
+// this node. Throws StartFailure, or std::system_error for trouble with the spool.
+void enterWorkFolder(const AttemptFolder& folder, const RunSheet& sheet, RunStart& start);
+
+std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key);
+
+// Removes a private folder that holds nothing but the working folder. False if it stays.
+bool removeIfUnused(const AttemptFolder& folder, const RunSheet& sheet);
+
+}  // namespace ferry

@@ -1,0 +1,53 @@
+#include "cluster_adapter/runner/limits/host_pressure.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace ferry {
+namespace {
+
+constexpr std::string_view kNameStart = "@ferry-over-limit/";
+constexpr std::uint64_t kHundred = 100;
+
+bool reaches(std::uint64_t total, std::uint64_t free, std::uint32_t percent) {
+  return percent == 0 ||
+         (total > 0 && (total - std::min(free, total)) * kHundred >= total * percent);
+}
+
+}  // namespace
+
+bool isHostFull(const MemoryControl& control, const Figures& memory) {
+  return reaches(memory["MemTotal:"], memory["MemAvailable:"], control.memoryPercent) &&
+         reaches(memory["SwapTotal:"], memory["SwapFree:"], control.swapPercent);
+}
+
+// The new name is there before the old one goes. Names sort by their excess.
+void Offender::setExcess(std::uint64_t bytes) {
+  std::string name = bytes == 0 ? "" : fmt::format("{}{:020}/{}", kNameStart, bytes, ::getpid());
+  if (name == name_) return;
+  Fd socket;
+  if (bytes > 0) {
+    socket = Fd(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    sockaddr_un address{.sun_family = AF_UNIX};
+    name.copy(&address.sun_path[1], name.size() - 1, 1);
+    const auto length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + name.size());
+    // If this fails, the other runners overlook this job and it still judges itself.
+    std::ignore = ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), length);
+  }
+  socket_ = std::move(socket);
+  name_ = std::move(name);
+}
+
+bool Offender::isWorst() const {
+  std::ifstream sockets("/proc/net/unix");
+  for (std::string word; sockets >> word;) {
+    if (word.starts_with(kNameStart) && word > name_) return false;
+  }
+  return !name_.empty();
+}
+
+}  // namespace ferry

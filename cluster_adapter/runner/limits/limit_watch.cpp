@@ -1,0 +1,116 @@
+#include "cluster_adapter/runner/limits/limit_watch.h"
+
+#include <algorithm>
+#include <csignal>
+#include <system_error>
+
+#include "cluster_adapter/runner/processes/process_tree.h"
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+// The kernel's peak for the job's first process includes its time as a copy of the runner.
+std::uint64_t runnersOwnBytes(const Assignment& assignment) {
+  constexpr std::uint64_t kProgramBytes = 8 * bounds::kMiB;
+  constexpr std::uint64_t kCopies = 6;
+  return kProgramBytes + kCopies * (assignment.script.size() + assignment.environment.size());
+}
+
+}  // namespace
+
+LimitWatch::LimitWatch(EventLoop& loop, const AttemptFolder& folder, const Assignment& assignment,
+                       Passed passed)
+    : runnersOwnBytes_(runnersOwnBytes(assignment)),
+      sheet_(assignment.sheet),
+      passed_(std::move(passed)),
+      group_(killsForMemory(sheet_) ? ControlGroup::make(sheet_) : nullptr),
+      backendMemory_(sheet_.adapter),
+      launched_(folder),
+      sample_(loop),
+      hostCheck_(loop) {
+  sampleAfter(nextSampleGap(sheet_, {}, {}));
+  if (killsForMemory(sheet_) && sheet_.limits.memoryRule != MemoryRule::Hard &&
+      sheet_.memoryControl.memoryPercent > 0) {
+    checkHost();
+  }
+}
+
+void LimitWatch::enterJob() const {
+  if (group_) group_->join();
+}
+
+void LimitWatch::account(RunResult& result) {
+  measure();
+  result.cpuTime = use_.cpuTime;
+  result.maxMemoryBytes = std::max(peakBytes_, use_.processPeakBytes);
+  if (backendMemory_.explains(result)) result.reason = EndReason::MemoryLimit;
+  if (result.reason != EndReason::None || !isPastHardLimit()) return;
+  result.reason = EndReason::MemoryLimit;
+  if (result.exitCode == 0) result.exitCode = kSignalExitBase + SIGKILL;
+}
+
+void LimitWatch::sampleAfter(Millis gap) {
+  sample_.start(gap, [this, gap] {
+    const Millis before = ownCpuTime();
+    measure();
+    sampleAfter(nextSampleGap(sheet_, gap, ownCpuTime() - before));
+    judge();
+  });
+}
+
+void LimitWatch::measure() try {
+  const Consumption elsewhere =
+      sheet_.adapter == AdapterKind::Local ? Consumption{} : launched_.read();
+  // Below both the peak and the limit, a rough figure changes nothing.
+  const std::uint64_t matters =
+      killsForMemory(sheet_) ? std::min(peakBytes_, sheet_.limits.memoryBytes) : peakBytes_;
+  const std::uint64_t counted = group_ ? group_->memoryBytes() : 0;
+  const Consumption here = measureDescendants(
+      counted > 0 ? UINT64_MAX : matters - std::min(matters, elsewhere.memoryBytes));
+  use_ = {.cpuTime = std::max(use_.cpuTime, here.cpuTime + elsewhere.cpuTime),
+          .memoryBytes = launched_.confirmMemory(counted > 0 ? counted : here.memoryBytes),
+          .processPeakBytes = std::max(here.processPeakBytes, elsewhere.processPeakBytes)};
+  peakBytes_ = std::max(peakBytes_, use_.memoryBytes);
+} catch (const std::system_error&) {
+  // A shortage of descriptors or memory must not end the job. The last figures stand.
+}
+
+void LimitWatch::judge() {
+  const RunLimits& limits = sheet_.limits;
+  const std::uint64_t excess = use_.memoryBytes - std::min(use_.memoryBytes, limits.memoryBytes);
+  if (isPastHardLimit()) {
+    passed_(EndReason::MemoryLimit, SIGKILL);
+  } else if (hostCheck_.running()) {
+    offender_.setExcess(excess);
+    wasOver_ = wasOver_ && excess > 0;
+  } else if (killsForMemory(sheet_) && excess > 0) {
+    passed_(EndReason::MemoryLimit, SIGINT);
+  }
+  if (limits.cpuTime > Seconds(0) && use_.cpuTime > limits.cpuTime) {
+    passed_(EndReason::CpuLimit, SIGXCPU);
+  }
+}
+
+// The job that gives way keeps its place until it has ended, so that the others wait for that.
+void LimitWatch::checkHost() {
+  const MemoryControl& control = sheet_.memoryControl;
+  const bool over = use_.memoryBytes > sheet_.limits.memoryBytes;
+  // Jobs that pass their limits together have one interval to learn of each other.
+  const bool known = std::exchange(wasOver_, over);
+  if (over && isHostFull(control, Figures("/proc/meminfo")) &&
+      (control.killsAll || (known && offender_.isWorst()))) {
+    passed_(EndReason::MemoryLimit, SIGINT);
+  } else {
+    hostCheck_.start(std::max(control.interval, Seconds(1)), [this] { checkHost(); });
+  }
+}
+
+bool LimitWatch::isPastHardLimit() const {
+  const RunLimits& limits = sheet_.limits;
+  if (limits.memoryBytes == 0 || limits.memoryRule != MemoryRule::Hard) return false;
+  return peakBytes_ > limits.memoryBytes || (group_ && group_->ranOut()) ||
+         use_.processPeakBytes > std::max(limits.memoryBytes, runnersOwnBytes_);
+}
+
+}  // namespace ferry

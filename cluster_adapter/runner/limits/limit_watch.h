@@ -1,0 +1,48 @@
+// Measures a running job, and says when it has passed its limit on memory or CPU time.
+#pragma once
+
+#include "cluster_adapter/runner/limits/backend_limits.h"
+#include "cluster_adapter/runner/limits/control_group.h"
+#include "cluster_adapter/runner/limits/host_pressure.h"
+#include "cluster_adapter/runner/parallel/launch_board.h"
+#include "platform/event_loop.h"
+
+namespace ferry {
+
+class LimitWatch {
+ public:
+  // Is called at each measurement that calls for a kill, with the signal to begin it.
+  using Passed = std::function<void(EndReason reason, int firstSignal)>;
+
+  LimitWatch(EventLoop& loop, const AttemptFolder& folder, const Assignment& assignment,
+             Passed passed);
+
+  // Called in the process that is to become the job's command.
+  void enterJob() const;
+
+  // Measures once more, and fills in the CPU time and the peak memory. A job that has passed a hard
+  // limit unseen gets the end that it would have had.
+  void account(RunResult& result);
+
+ private:
+  void sampleAfter(Millis gap);
+  void measure();
+  void judge();
+  void checkHost();
+  [[nodiscard]] bool isPastHardLimit() const;
+
+  std::uint64_t runnersOwnBytes_;
+  const RunSheet& sheet_;
+  Passed passed_;
+  std::unique_ptr<ControlGroup> group_;
+  BackendMemory backendMemory_;
+  LaunchedUse launched_;
+  Consumption use_;
+  std::uint64_t peakBytes_ = 0;
+  Offender offender_;
+  bool wasOver_ = false;  // At the last check of the host.
+  Timer sample_;
+  Timer hostCheck_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,93 @@
+#include "cluster_adapter/runner/limits/usage.h"
+
+#include <fmt/core.h>
+#include <linux/kcmp.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cluster_adapter/runner/limits/figures.h"
+#include "cluster_adapter/runner/processes/process_tree.h"
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+constexpr Millis kShortestGap(100);
+constexpr Millis kLimitedGap = Seconds(1);
+constexpr Millis kLongestGap = Seconds(10);
+constexpr int kGapPerCost = 20;
+
+Millis toMillis(const timeval& time) {
+  return Seconds(time.tv_sec) + std::chrono::round<Millis>(std::chrono::microseconds(time.tv_usec));
+}
+
+// True between vfork and exec, which is how a large program starts a small one.
+bool borrowsMemory(const ProcessFacts& process) {
+  return ::syscall(SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0) == 0;
+}
+
+// With each page divided among the processes that have it.
+std::uint64_t proportionalBytes(const std::vector<ProcessFacts>& processes) {
+  std::uint64_t bytes = 0;
+  for (const ProcessFacts& process : processes) {
+    if (borrowsMemory(process)) continue;
+    const Figures memory(fmt::format("/proc/{}/smaps_rollup", process.pid));
+    // It is closed for a process that has ended since, or that hides its memory.
+    bytes += memory.empty() ? processFacts(process.pid).value_or(ProcessFacts{}).residentBytes
+                            : memory["Pss:"] * bounds::kKiB;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Consumption measureDescendants(std::uint64_t roughUpTo) {
+  rusage ended{};
+  ::getrusage(RUSAGE_CHILDREN, &ended);
+  Consumption use{.cpuTime = toMillis(ended.ru_utime) + toMillis(ended.ru_stime),
+                  .processPeakBytes = static_cast<std::uint64_t>(ended.ru_maxrss) * bounds::kKiB};
+  const std::vector<ProcessFacts> processes = ProcessTree::members();
+  std::uint64_t ticks = 0;
+  for (const ProcessFacts& process : processes) {
+    ticks += process.cpuTicks;
+    use.memoryBytes += process.residentBytes;
+  }
+  use.cpuTime += Millis(Seconds(ticks)) / ::sysconf(_SC_CLK_TCK);
+  // Twice, since a process that forks or ends in mid-count has some pages counted again.
+  for (int round = 0; round < 2 && processes.size() > 1 && use.memoryBytes > roughUpTo; ++round) {
+    use.memoryBytes = std::min(use.memoryBytes, proportionalBytes(processes));
+  }
+  return use;
+}
+
+Millis ownCpuTime() {
+  rusage own{};
+  ::getrusage(RUSAGE_SELF, &own);
+  return toMillis(own.ru_utime) + toMillis(own.ru_stime);
+}
+
+void limitEachProcess(const RunLimits& limits) {
+  rlimit limit{};
+  if (limits.memoryBytes == 0 || limits.memoryRule != MemoryRule::PerProcess) return;
+  checked(::getrlimit(RLIMIT_RSS, &limit), "getrlimit");
+  limit.rlim_cur = std::min<rlim_t>(limits.memoryBytes, limit.rlim_max);
+  checked(::setrlimit(RLIMIT_RSS, &limit), "setrlimit");
+}
+
+bool killsForMemory(const RunSheet& sheet) {
+  return sheet.limits.memoryBytes > 0 && (sheet.limits.memoryRule != MemoryRule::PerProcess ||
+                                          sheet.memoryControl.memoryPercent > 0);
+}
+
+Millis nextSampleGap(const RunSheet& sheet, Millis lastGap, Millis lastCost) {
+  Millis longest = kLongestGap;
+  if (killsForMemory(sheet) || sheet.limits.cpuTime > Seconds(0)) longest = kLimitedGap;
+  if (killsForMemory(sheet) && sheet.limits.memoryRule == MemoryRule::Hard) longest = kShortestGap;
+  return std::max(std::clamp(2 * lastGap, kShortestGap, longest),
+                  std::min(kGapPerCost * lastCost, kLongestGap));
+}
+
+}  // namespace ferry

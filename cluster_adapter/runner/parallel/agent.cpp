@@ -1,0 +1,167 @@
+#include "cluster_adapter/runner/parallel/agent.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <system_error>
+
+#include "cluster_adapter/runner/command.h"
+#include "cluster_adapter/runner/job/environment.h"
+#include "cluster_adapter/runner/parallel/children.h"
+#include "cluster_adapter/runner/parallel/parallel_setup.h"
+#include "cluster_adapter/runner/processes/job_mark.h"
+#include "cluster_adapter/runner/processes/process_tree.h"
+#include "cluster_adapter/runner/processes/sentinel.h"
+#include "cluster_adapter/runner/processes/stop_follower.h"
+#include "cluster_adapter/text.h"
+#include "platform/host.h"
+
+namespace ferry {
+namespace {
+
+// The spool is shared, so it is not asked as often as a hard limit has the runner measure.
+constexpr Millis kBeat = Seconds(1);
+
+// Its daemon is `orted`, or from version 5 `prted`, which detaches itself unless it is told not to.
+bool startsOpenMpi(const std::vector<std::string>& words) {
+  return mentions(words.back(), {"orted ", "prted "});
+}
+
+bool isAgentOfSameJob(pid_t process, const std::string& orderPath) {
+  std::ifstream line(fmt::format("/proc/{}/cmdline", process));
+  std::array<std::string, 3> words;
+  for (std::string& word : words) std::getline(line, word, '\0');
+  return words[1] == kAgentArgument && parentOf(words[2]) == parentOf(orderPath);
+}
+
+// A launcher may simply fork for its own host. The runner or agent above then measures and signals
+// this one's tasks along with its own.
+bool isWatchedFromAbove(const std::string& orderPath) {
+  const std::optional<pid_t> runner = livingProcess(folderOfOrder(orderPath).state().process);
+  for (pid_t above = ::getppid(); above > 0;
+       above = processFacts(above).value_or(ProcessFacts{}).parent) {
+    if (above == runner || isAgentOfSameJob(above, orderPath)) return true;
+  }
+  return false;
+}
+
+class Agent {
+ public:
+  Agent(Children& tasks, std::string orderPath, const RunSheet& sheet, std::size_t place)
+      : tasks_(tasks),
+        orderPath_(std::move(orderPath)),
+        sheet_(sheet),
+        place_(place),
+        watchedFromAbove_(isWatchedFromAbove(orderPath_)),
+        nextBeat_(steadyNow() + nextSampleGap(sheet_, {}, {})) {}
+
+  // With `awaitsDaemons`, what the tasks leave behind may run for as long as it needs.
+  void watch(bool awaitsDaemons) {
+    while (tasks_.running() || (awaitsDaemons && tasks_.hasDescendants())) waitAtMost(kBeat);
+    endLeftovers();
+    noteEnd();
+  }
+
+ private:
+  void waitAtMost(Millis time) {
+    const std::optional<siginfo_t> signal =
+        tasks_.wait(std::clamp(nextBeat_ - steadyNow(), Millis(0), time));
+    // Slurm signals every process of a step. LSF may know only of this one's group.
+    if (signal && sheet_.adapter == AdapterKind::Lsf && !watchedFromAbove_) {
+      ProcessTree::signalMembers(signal->si_signo);
+    }
+    if (steadyNow() < nextBeat_) return;
+    beat();
+    nextBeat_ = steadyNow() + kBeat;
+  }
+
+  // Returns whether they have all ended in that time.
+  bool awaitLeftovers(Millis time) {
+    const SteadyTime deadline = steadyNow() + time;
+    while (tasks_.hasDescendants() && steadyNow() < deadline) {
+      waitAtMost(std::max(deadline - steadyNow(), Millis(0)));
+    }
+    return !tasks_.hasDescendants();
+  }
+
+  // Once this process has gone, nothing may know that they are the job's.
+  void endLeftovers() {
+    if (awaitLeftovers(kLeftoverGrace)) return;
+    ProcessTree::signalMembers(SIGTERM);
+    if (awaitLeftovers(sheet_.terminateInterval)) return;
+    ProcessTree::signalMembers(SIGKILL);
+    awaitLeftovers(kLeftoverGrace);
+  }
+
+  void beat() try {
+    const bool stop = freshRequest(folderOfOrder(orderPath_)).intent == Intent::Stop;
+    if (!exists(orderPath_)) return ProcessTree::signalMembers(SIGKILL);  // Their caller is gone.
+    if (std::exchange(stopped_, stop) != stop) ProcessTree::signalMembers(stop ? SIGSTOP : SIGCONT);
+    if (watchedFromAbove_ || steadyNow() < nextSample_) return;
+    const Millis before = ownCpuTime();
+    const Consumption use = measureDescendants(0);
+    gap_ = nextSampleGap(sheet_, gap_, ownCpuTime() - before);
+    nextSample_ = steadyNow() + gap_;
+    noteUse(orderPath_, place_, use);
+  } catch (const std::system_error&) {
+    // Trouble with the spool must not end the tasks.
+  }
+
+  void noteEnd() const try {
+    Consumption use = measureDescendants(UINT64_MAX);
+    use.memoryBytes = 0;
+    if (!watchedFromAbove_ && exists(orderPath_)) noteUse(orderPath_, place_, use);
+  } catch (const std::system_error&) {
+    // Their exit code matters more.
+  }
+
+  Children& tasks_;
+  std::string orderPath_;
+  const RunSheet& sheet_;
+  std::size_t place_;
+  bool watchedFromAbove_;
+  SteadyTime nextBeat_;
+  bool stopped_ = false;
+  Millis gap_{};
+  SteadyTime nextSample_;
+};
+
+}  // namespace
+
+int runAgent(const std::string& orderPath, std::string host) {
+  const Variables inherited = variablesOf(ownEnvironment());
+  if (host.empty()) host = valueOf(inherited, "SLURMD_NODENAME");
+  const AttemptFolder folder = folderOfOrder(orderPath);
+  LaunchOrder order = readOrder(orderPath);
+  const RunSheet sheet = sheetOfJob(folder);
+  const auto first = std::ranges::find(order.hosts, host);
+  if (first == order.hosts.end()) {
+    throw std::runtime_error(fmt::format("the back end chose <{}>, which has no task", host));
+  }
+  checked(::chdir(order.workDir.c_str()), fmt::format("{}: {}", host, order.workDir));
+  takeChanges(savedBackendVariables(folder), inherited, order.variables);
+  takeHostVariables(inherited, order.variables);
+  offerBlaunch(folder, order.variables);
+  std::optional<NodeSharedMemory> sharedMemory;
+  if (startsOpenMpi(order.words)) sharedMemory.emplace(host, order.variables);
+
+  std::optional<StopFollower> follower;
+  if (sheet.adapter == AdapterKind::Lsf && !isWatchedFromAbove(orderPath)) follower.emplace();
+  // An agent that descends from the runner has its mark, and its sentinel.
+  Sentinel sentinel(folder);
+  if (!isMarked()) {
+    sentinel.start();
+    markAsProcessOf(processName(::getpid()));
+  }
+  Children tasks;
+  std::signal(SIGXCPU, SIG_DFL);  // The launcher ignores it.
+  tasks.startTasks(order, host, sheet.limits);
+  dropInput();
+  Agent(tasks, orderPath, sheet, static_cast<std::size_t>(first - order.hosts.begin()))
+      .watch(startsOpenMpi(order.words));
+  return tasks.exitCode();
+}
+
+}  // namespace ferry

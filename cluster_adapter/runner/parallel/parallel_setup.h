@@ -1,0 +1,39 @@
+// What a job needs in order to start tasks: `blaunch`, and MPI launchers that use it.
+#pragma once
+
+#include "cluster_adapter/runner/parallel/allocation.h"
+#include "cluster_adapter/spool/attempt_folder.h"
+
+namespace ferry {
+
+inline constexpr std::string_view kBlaunchName = "blaunch";
+
+// Makes Ferry's `blaunch` the one on the PATH and in LSF_BINDIR, through a link in the attempt's
+// folder if this host has no other. Throws std::system_error.
+void offerBlaunch(const AttemptFolder& folder, Variables& variables);
+
+// Tells Open MPI and MPICH the job's hosts and how to reach them, unless the user has.
+void steerMpi(AdapterKind adapter, const Allocation& allocation, Variables& variables);
+
+// Takes out what steerMpi() set for a job that has submitted this one.
+void forgetMpiSteering(Variables& submitted);
+
+// Open MPI names its shared memory after the machine, so nodes that share a machine would use each
+// other's. While this lives, a node whose name is not its machine's has a folder of its own for
+// that.
+class NodeSharedMemory {
+ public:
+  NodeSharedMemory(const std::string& node, Variables& variables);
+  NodeSharedMemory(const NodeSharedMemory&) = delete;
+  NodeSharedMemory& operator=(const NodeSharedMemory&) = delete;
+  ~NodeSharedMemory();
+
+ private:
+  std::string folder_;
+};
+
+// These two are for the processes of a running job, and throw std::exception.
+RunSheet sheetOfJob(const AttemptFolder& folder);
+std::string runnerProgram();
+
+}  // namespace ferry

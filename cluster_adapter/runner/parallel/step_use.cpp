@@ -1,0 +1,65 @@
+#include "cluster_adapter/runner/parallel/step_use.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include "cluster_adapter/runner/parallel/launch_board.h"
+#include "cluster_adapter/runner/parallel/parallel_setup.h"
+#include "platform/host.h"
+
+namespace ferry {
+namespace {
+
+constexpr const char* kEpilogVariable = "SLURM_TASK_EPILOG";
+
+// Slurm passes on variables with its own prefix even under `--export=NONE`. The id keeps a job that
+// this one submits with `sbatch` from being charged to it.
+std::string stepFolderVariable(const Variables& variables) {
+  return "SLURM_FERRY_FOLDER_" + valueOf(variables, "SLURM_JOB_ID");
+}
+
+// Of the children that the process has waited for: fields 16 and 17, where the name is field 2.
+Millis cpuTimeOfEndedChildren(pid_t process) {
+  constexpr int kFieldsBetween = 13;
+  std::string line;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), line);
+  std::istringstream fields(line.substr(line.rfind(')') + 1));
+  std::string skipped;
+  for (int field = 0; field < kFieldsBetween; ++field) fields >> skipped;
+  std::int64_t userTicks = 0;
+  std::int64_t systemTicks = 0;
+  fields >> userTicks >> systemTicks;
+  return Millis(Seconds(userTicks + systemTicks)) / ::sysconf(_SC_CLK_TCK);
+}
+
+}  // namespace
+
+void watchSteps(const AttemptFolder& folder, const Allocation& allocation, Variables& variables) {
+  variables.try_emplace(kEpilogVariable, runnerProgram());
+  variables[stepFolderVariable(variables)] = folder.path();
+  // NFS would let this host remember for a while that a folder made on another is missing.
+  if (allocation.size() > 1) makeBoard(folder);
+}
+
+bool actsAsTaskEpilog() {
+  const Variables variables = variablesOf(ownEnvironment());
+  if (!variables.contains(kEpilogVariable) || !variables.contains("SLURM_STEP_ID")) return false;
+  const AttemptFolder folder(valueOf(variables, stepFolderVariable(variables)));
+  if (folder.path().empty()) return true;
+  try {
+    // The parent is Slurm's daemon for this step on this node.
+    noteStepUse(folder,
+                fmt::format("{}-{}-{}", valueOf(variables, "SLURM_STEP_ID"),
+                            valueOf(variables, "SLURM_NODEID"), ::getppid()),
+                cpuTimeOfEndedChildren(::getppid()));
+  } catch (const std::system_error&) {
+    // Trouble with the spool must not show in the task's output.
+  }
+  return true;
+}
+
+}  // namespace ferry

@@ -1,0 +1,106 @@
+#include "cluster_adapter/runner/processes/process_tree.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+namespace ferry {
+namespace {
+
+// Enough for any tree that is not growing as fast as it is stopped.
+constexpr int kMostRounds = 16;
+
+// Far cheaper than a look at /proc.
+bool hasChildren() {
+  siginfo_t ignored{};
+  return ::waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 || errno != ECHILD;
+}
+
+std::vector<pid_t> childrenOf(pid_t parent) {
+  std::vector<pid_t> children;
+  std::error_code gone;
+  std::filesystem::directory_iterator thread(fmt::format("/proc/{}/task", parent), gone);
+  for (; !gone && thread != end(thread); thread.increment(gone)) {
+    std::ifstream list(thread->path() / "children");
+    for (pid_t child = 0; list >> child;) children.push_back(child);
+  }
+  return children;
+}
+
+// Parents come first. A process that catches one of `sparedSignals` is left out with its children.
+std::vector<ProcessFacts> descendants(std::uint64_t sparedSignals = 0, pid_t root = ::getpid()) {
+  std::vector<ProcessFacts> found;
+  if (root == ::getpid() && !hasChildren()) return found;
+  std::set<pid_t> seen;
+  std::vector<pid_t> parents = {root};
+  for (std::size_t next = 0; next < parents.size(); ++next) {
+    for (const pid_t child : childrenOf(parents[next])) {
+      const std::optional<ProcessFacts> facts = processFacts(child);
+      if (!facts || (facts->caughtSignals & sparedSignals) != 0) continue;
+      if (!seen.insert(child).second) continue;
+      parents.push_back(child);
+      found.push_back(*facts);
+    }
+  }
+  return found;
+}
+
+void signalDescendants(int number, std::optional<pid_t> group, pid_t root = ::getpid()) {
+  const int rounds = number == SIGSTOP || number == SIGKILL ? kMostRounds : 1;
+  std::set<pid_t> reached;
+  for (int round = 0; round < rounds; ++round) {
+    const std::vector<ProcessFacts> processes = descendants(0, root);
+    // A group is signalled at one instant, so a shell cannot move on to its next command. The
+    // number of a group that is empty may be someone else's by now.
+    if (group && std::ranges::find(processes, *group, &ProcessFacts::group) != processes.end()) {
+      ::kill(-*group, number);
+    }
+    const std::size_t before = reached.size();
+    for (const ProcessFacts& process : processes) {
+      if (reached.insert(process.pid).second && process.group != group) ::kill(process.pid, number);
+    }
+    if (reached.size() == before) return;
+  }
+}
+
+}  // namespace
+
+// When one end of a pipe closes, the other end's owner gets that end's signal.
+Tripwire::Tripwire(pid_t group) {
+  Pipe ends = makePipe();
+  ends_ = {std::move(ends.reading), std::move(ends.writing)};
+  for (const int end : {ends_[0].get(), ends_[1].get()}) {
+    ::fcntl(end, F_SETOWN, -group);
+    ::fcntl(end, F_SETSIG, SIGKILL);
+    ::fcntl(end, F_SETFL, O_ASYNC);
+  }
+}
+
+void Tripwire::disarm() const {
+  for (const Fd& end : ends_) ::fcntl(end.get(), F_SETFL, 0);
+}
+
+void ProcessTree::signal(int number) const { signalDescendants(number, group_); }
+
+void ProcessTree::signalMembers(int number) { signalDescendants(number, std::nullopt); }
+
+void ProcessTree::signalBelow(pid_t root, int number) {
+  signalDescendants(number, std::nullopt, root);
+}
+
+void ProcessTree::signalUnlessHandling(int number, int handled) {
+  const std::uint64_t bit = std::uint64_t{1} << static_cast<unsigned>(handled - 1);
+  for (const ProcessFacts& process : descendants(bit)) ::kill(process.pid, number);
+}
+
+std::vector<ProcessFacts> ProcessTree::members() { return descendants(); }
+
+}  // namespace ferry

@@ -1,0 +1,77 @@
+#include "cluster_adapter/runner/processes/sentinel.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "cluster_adapter/process.h"
+#include "cluster_adapter/runner/job/output_relay.h"
+#include "cluster_adapter/runner/processes/job_mark.h"
+#include "platform/frames.h"
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+constexpr int kOwnersLine = kFirstHandedFd;
+constexpr int kOutputPipe = kFirstHandedFd + 1;
+constexpr int kErrorPipe = kFirstHandedFd + 2;
+
+// The owner sends its name, its attempt's folder and, unless it is killed, a third message.
+std::optional<std::string> nextFromOwner() { return receiveFrame(kOwnersLine, bounds::kMiB); }
+
+}  // namespace
+
+Sentinel::~Sentinel() {
+  try {
+    if (line_) sendFrame(line_.get(), "done");
+  } catch (const std::system_error&) {
+    // It has gone already.
+  }
+}
+
+void Sentinel::start(int outputPipe, int errorPipe) try {
+  std::array<int, 2> ends{};
+  checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  line_ = Fd(ends[0]);
+  const Fd theirs(ends[1]);
+  sendFrame(line_.get(), processName(::getpid()));
+  sendFrame(line_.get(), folder_.path());
+  // A sibling starts it, since a child's orphan would come back to this process, a subreaper.
+  if (::syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0) != 0) return;
+  try {
+    const Fd none = openFile("/dev/null", O_RDONLY);
+    startRunnerProgram("/proc/self/exe", std::string(kSentinelArgument),
+                       {theirs.get(), outputPipe < 0 ? none.get() : outputPipe,
+                        errorPipe < 0 ? none.get() : errorPipe});
+  } catch (const std::exception&) {
+    ::_exit(1);
+  }
+  ::_exit(0);
+} catch (const std::system_error&) {
+  line_ = Fd();
+}
+
+void serveAsSentinel() {
+  sigset_t all{};
+  ::sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, nullptr);
+  ::prctl(PR_SET_NAME, "ferry-sentinel");
+  const std::string owner = nextFromOwner().value_or("");
+  const AttemptFolder folder(nextFromOwner().value_or(""));
+  if (folder.path().empty() || nextFromOwner()) return;
+  // A process closes its descriptors a moment before it is dead.
+  while (livingProcess(owner)) std::this_thread::sleep_for(Millis(1));
+  endProcessesOf(owner);
+  saveRestOfPipe(kOutputPipe, folder, Part::Output);
+  saveRestOfPipe(kErrorPipe, folder, Part::Error);
+}
+
+}  // namespace ferry

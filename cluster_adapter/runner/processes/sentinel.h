@@ -1,0 +1,33 @@
+// A process that outlives a runner or an agent that is killed, to end what is left of its job.
+#pragma once
+
+#include <string_view>
+
+#include "cluster_adapter/spool/attempt_folder.h"
+
+namespace ferry {
+
+// The runner program's argument that makes it a sentinel.
+inline constexpr std::string_view kSentinelArgument = "--sentinel";
+
+// The sentinel is in a session of its own and is no descendant of this process, so it escapes a
+// back end's clean-up wherever one of the job's processes can. It exits when this object goes.
+class Sentinel {
+ public:
+  explicit Sentinel(const AttemptFolder& folder) : folder_(folder) {}
+  Sentinel(const Sentinel&) = delete;
+  Sentinel& operator=(const Sentinel&) = delete;
+  ~Sentinel();
+
+  // If this process dies from now on, the sentinel kills those that have its mark, and saves what
+  // waits in the job's pipes (-1: none). A failure to start it is no reason to end the job.
+  void start(int outputPipe = -1, int errorPipe = -1);
+
+ private:
+  const AttemptFolder& folder_;
+  Fd line_;
+};
+
+void serveAsSentinel();
+
+}  // namespace ferry

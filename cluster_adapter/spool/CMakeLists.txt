@@ -1,0 +1,1 @@
+ferry_library(spool ferry_cluster_adapter)

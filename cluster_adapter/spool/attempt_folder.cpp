@@ -1,0 +1,297 @@
+#include "cluster_adapter/spool/attempt_folder.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <sstream>
+#include <system_error>
+#include <tuple>
+
+#include "cluster_adapter/process.h"
+#include "cluster_adapter/spool/spool_room.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+#include "schema/logic/run_bounds.h"
+#include "schema/wire/codec.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::string_view kHeader = "ferry-spool 1\n";
+// An earlier runner would run the job without comparing its folders, so it must refuse the sheet.
+constexpr std::string_view kSheetHeader = "ferry-spool 3\n";
+constexpr std::string_view kEarlierSheetHeader = "ferry-spool 2\n";
+constexpr std::string_view kGatewayClaim = "ferry-claim 1 gateway";
+constexpr std::string_view kRunnerClaim = "ferry-claim 1 runner";
+constexpr std::string_view kOtherHomeClaim = "ferry-claim 1 declined home";
+constexpr std::string_view kOtherFolderClaim = "ferry-claim 1 declined folder";
+
+constexpr std::string_view kSheetFile = "sheet";
+constexpr std::string_view kClaimFile = "claim";
+constexpr std::string_view kRequestFile = "request";
+// A second name of the sheet. Where no file can be written, renaming it needs neither a block nor
+// an inode, so the request then goes into its name.
+constexpr std::string_view kSpareName = "request.spare";
+constexpr std::string_view kNamedRequestStart = "request=";
+constexpr std::string_view kEndedFile = "ended";
+
+constexpr std::size_t kStatusBytes = 256 * bounds::kKiB;
+constexpr std::size_t kRequestBytes = bounds::kMiB;
+
+enum class Sync : std::uint8_t { No, Yes };
+
+void writeVersioned(const std::string& path, std::string_view header, std::string_view message,
+                    Sync sync) {
+  removeTree(path, [] {});
+  const Fd file = openFile(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  writeAll(file.get(), header);
+  writeAll(file.get(), message);
+  sync == Sync::Yes ? syncFile(file, path) : flushFile(file);
+}
+
+void replaceVersioned(const std::string& path, std::string_view message, Sync sync) {
+  const std::string draft = path + ".new";
+  writeVersioned(draft, kHeader, message, sync);
+  if (isRealFolder(path)) removeTree(path, [] {});
+  checked(std::rename(draft.c_str(), path.c_str()), path);
+  if (sync == Sync::Yes) syncFolder(parentOf(path));
+}
+
+template <class T>
+std::optional<T> readVersioned(const std::string& path, std::size_t maxBytes) try {
+  const std::string bytes = readAt(openSpooled(path), 0, maxBytes + 1);
+  const bool known = bytes.starts_with(kHeader) ||
+                     (std::is_same_v<T, Assignment> &&
+                      (bytes.starts_with(kSheetHeader) || bytes.starts_with(kEarlierSheetHeader)));
+  if (bytes.size() > maxBytes || !known) return std::nullopt;
+  return decode<T>(std::string_view(bytes).substr(kHeader.size()));
+} catch (const DecodeError&) {
+  return std::nullopt;
+}
+
+// Within kStatusBytes, however many hosts and files the job has.
+std::string encodeBounded(RunStatus status) {
+  boundHosts(status.start);
+  if (status.result) boundReturnedFiles(*status.result);
+  return encode(status);
+}
+
+std::optional<RunStatus> readResult(const std::string& path) {
+  std::optional<RunStatus> status = readVersioned<RunStatus>(path, kStatusBytes);
+  return status && status->result ? status : std::nullopt;
+}
+
+// Empty if there is none.
+std::string findNamedRequest(const std::string& folder) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().filename().native().starts_with(kNamedRequestStart))
+      return entry.path().filename();
+  }
+  return "";
+}
+
+// Of the signals, it has their number and the last, or SIGKILL if that is among them.
+std::string nameOfRequest(const RunRequest& request) {
+  const std::vector<std::int32_t>& signals = request.signals;
+  std::int32_t last = signals.empty() ? 0 : signals.back();
+  if (std::ranges::count(signals, SIGKILL) > 0) last = SIGKILL;
+  return fmt::format("{}{} {} {} {} {}", kNamedRequestStart, static_cast<int>(request.intent),
+                     static_cast<int>(request.killedBy), request.runLimit.count(), signals.size(),
+                     last);
+}
+
+void applyNamedRequest(const std::string& name, RunRequest& request) {
+  std::istringstream fields(name.substr(kNamedRequestStart.size()));
+  int intent = 0;
+  int killedBy = 0;
+  Seconds::rep runLimit = 0;
+  std::size_t signals = 0;
+  std::int32_t last = 0;
+  if (!(fields >> intent >> killedBy >> runLimit >> signals >> last) || signals > kRequestBytes)
+    return;
+  request.intent = static_cast<Intent>(intent);
+  request.killedBy = static_cast<EndReason>(killedBy);
+  request.runLimit = Seconds(runLimit);
+  request.signals.resize(signals);
+  if (signals > 0) request.signals.back() = last;
+}
+
+// Writes over a file that is no longer needed, whose inode and first block are there already.
+bool reuseFile(const std::string& spare, const std::string& path, std::string_view message) try {
+  const Fd file = openFile(spare, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+  writeAll(file.get(), std::string(kHeader).append(message));
+  checked(::ftruncate(file.get(), static_cast<off_t>(kHeader.size() + message.size())), spare);
+  syncFile(file, spare);
+  checked(std::rename(spare.c_str(), path.c_str()), path);
+  syncFolder(parentOf(path));
+  return true;
+} catch (const std::system_error&) {
+  return false;
+}
+
+// Unlike a running job, one that has yet to start can wait until it leaves the floor alone.
+void requireRoomToStart(const std::string& spool, const Assignment& assignment) {
+  // The script is in the sheet, and then in a file of its own.
+  const std::uint64_t bytes = 2 * assignment.script.size() + assignment.environment.size();
+  const std::optional<FreeRoom> room = bytes > bounds::kMiB ? freeRoomAt(spool) : std::nullopt;
+  if (room && room->bytes < bytes + assignment.spoolFloorBytes) {
+    throw std::system_error(ENOSPC, std::generic_category(),
+                            "the spool cannot take the job's script and environment");
+  }
+}
+
+}  // namespace
+
+std::string outputPath(const std::string& folder, Part part) {
+  if (part != Part::Output && part != Part::Error) {
+    throw std::system_error(EINVAL, std::generic_category(), "that part of a job is not output");
+  }
+  return pathIn(folder, part == Part::Output ? "stdout" : "stderr");
+}
+
+void discardFolder(const std::string& folder, const Heartbeat& heartbeat) {
+  const std::string doomed = folder + ".old";
+  removeTree(doomed, heartbeat);
+  removeTree(folder + ".new", heartbeat);
+  if (!exists(folder)) return;
+  checked(std::rename(folder.c_str(), doomed.c_str()), folder);
+  // A power cut must not bring the folder back without its claim.
+  syncFolder(parentOf(folder));
+  removeTree(doomed, heartbeat);
+}
+
+void AttemptFolder::create(const Assignment& assignment) const {
+  if (!exists(path_)) {
+    const std::string draft = path_ + ".new";
+    removeTree(draft, [] {});
+    requireRoomToStart(parentOf(path_), assignment);
+    checked(::mkdir(draft.c_str(), S_IRWXU), draft);
+    const std::string sheet = pathIn(draft, kSheetFile);
+    writeVersioned(sheet, kSheetHeader, encode(assignment), Sync::Yes);
+    // On a file system without hard links, a request waits for room.
+    std::ignore = ::link(sheet.c_str(), pathIn(draft, kSpareName).c_str());
+    syncFolder(draft);
+    checked(std::rename(draft.c_str(), path_.c_str()), path_);
+  }
+  syncFolder(parentOf(path_));
+}
+
+std::optional<Assignment> AttemptFolder::assignment() const {
+  auto found = readVersioned<Assignment>(file(kSheetFile), bounds::kClientFrameBytes);
+  return found && found->sheet.spec.terms ? std::move(found) : std::nullopt;
+}
+
+bool AttemptFolder::claim(const std::string& claimant) const try {
+  makeNote(file(kClaimFile), claimant);
+  // Reading it back by its path settles two doubts: NFS may report a failure for a link that it
+  // made, and clean-up may have renamed the folder and deleted an earlier claim meanwhile.
+  if (readNote(file(kClaimFile)) != claimant) return false;
+  syncFolder(path_);
+  return true;
+} catch (const std::system_error& error) {
+  if (error.code().value() != ENOENT) throw;
+  return false;
+}
+
+bool AttemptFolder::claimAsRunner() const {
+  return claim(fmt::format("{} {} {}", kRunnerClaim, shortHostName(), processName(::getpid())));
+}
+
+void AttemptFolder::claimAsGateway() const { std::ignore = claim(std::string(kGatewayClaim)); }
+
+void AttemptFolder::claimToDecline(Sight sight) const {
+  std::ignore = claim(std::string(sight == Sight::OtherHome ? kOtherHomeClaim : kOtherFolderClaim));
+}
+
+HelperReply AttemptFolder::state() const {
+  if (isGone()) return {.spool = SpoolState::Missing};
+  std::optional<std::string> claimant = readNote(file(kClaimFile));
+  // Only a runner that had the claim writes these, so its job has removed it.
+  if (!claimant && (exists(file(kStatusFile)) || exists(file(kResultFile)))) claimant = "";
+  if (!claimant) return {.spool = isGone() ? SpoolState::Missing : SpoolState::Unclaimed};
+  if (claimant == kGatewayClaim || claimant == kOtherHomeClaim || claimant == kOtherFolderClaim) {
+    syncFolder(path_);  // Its maker may have died before it did.
+    HelperReply revoked{.spool = SpoolState::Revoked};
+    if (claimant == kOtherHomeClaim) revoked.declined = Sight::OtherHome;
+    if (claimant == kOtherFolderClaim) revoked.declined = Sight::OtherFolder;
+    return revoked;
+  }
+  HelperReply state{.spool = SpoolState::Finished,
+                    .status = readResult(file(kResultFile)),
+                    .process = claimant->substr(claimant->rfind(' ') + 1)};
+  if (state.status) return state;
+
+  state.concluding = ended().has_value();
+  state.status = readVersioned<RunStatus>(file(kStatusFile), kStatusBytes);
+  state.spool = SpoolState::Claimed;
+  if (state.status) {
+    state.status->result.reset();
+    state.spool = state.status->suspended ? SpoolState::Suspended : SpoolState::Running;
+  }
+  return state;
+}
+
+void AttemptFolder::addRequest(const RunRequest& more) const {
+  if (isGone()) return;
+  RunRequest all = request();
+  if (all.intent != Intent::Kill) {
+    all.intent = more.intent;
+    all.killedBy = more.killedBy;
+  }
+  all.runLimit = std::max(all.runLimit, more.runLimit);
+  all.signals.insert(all.signals.end(), more.signals.begin(), more.signals.end());
+  const std::string named = findNamedRequest(path_);
+  try {
+    replaceVersioned(file(kRequestFile), encode(all), Sync::No);
+  } catch (const std::system_error& error) {
+    const std::string carrier = file(named.empty() ? kSpareName : named);
+    if (isLackOfRoom(error) && std::rename(carrier.c_str(), file(nameOfRequest(all)).c_str()) == 0)
+      return;
+    throw;
+  }
+  if (!named.empty()) checked(std::rename(file(named).c_str(), file(kSpareName).c_str()), path_);
+}
+
+RunRequest AttemptFolder::request() const {
+  if (isGone()) return {.intent = Intent::Kill};
+  // In this order, since the name is given up only after the file has been written.
+  const std::string named = findNamedRequest(path_);
+  auto all = readVersioned<RunRequest>(file(kRequestFile), kRequestBytes).value_or(RunRequest{});
+  if (!named.empty()) applyNamedRequest(named, all);
+  return all;
+}
+
+void AttemptFolder::writeStatus(const RunStatus& status) const {
+  replaceVersioned(file(kStatusFile), encodeBounded(status), Sync::No);
+}
+
+void AttemptFolder::writeEnded(const RunStatus& status) const try {
+  replaceVersioned(file(kEndedFile), encodeBounded(status), Sync::Yes);
+} catch (const std::system_error& error) {
+  if (!isLackOfRoom(error)) throw;
+}
+
+std::optional<RunStatus> AttemptFolder::ended() const { return readResult(file(kEndedFile)); }
+
+void AttemptFolder::writeResult(const RunStatus& status) const {
+  const std::string message = encodeBounded(status);
+  try {
+    replaceVersioned(file(kResultFile), message, Sync::Yes);
+  } catch (const std::system_error& error) {
+    const auto takesResult = [&](std::string_view spare) {
+      return reuseFile(file(spare), file(kResultFile), message);
+    };
+    if (!isLackOfRoom(error) ||
+        std::ranges::none_of(std::array{kScriptFile, kHostsFile, kSheetFile}, takesResult))
+      throw;
+  }
+}
+
+}  // namespace ferry

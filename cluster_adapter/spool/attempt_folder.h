@@ -1,0 +1,63 @@
+// An attempt's folder in the spool, as its runner and its user's helper use it.
+#pragma once
+
+#include "cluster_adapter/spool/files.h"
+#include "cluster_adapter/spool_layout.h"
+#include "schema/helper.h"
+
+namespace ferry {
+
+// The files that a command needs in its folder.
+inline constexpr std::string_view kScriptFile = "script";
+inline constexpr std::string_view kHostsFile = "hosts";
+
+// `stdout` or `stderr`, in an attempt's folder or a kept copy.
+std::string outputPath(const std::string& folder, Part part);
+
+// Renames the folder away, so that no runner can start in it, and then deletes it.
+void discardFolder(const std::string& folder, const Heartbeat& heartbeat);
+
+// Failures throw std::system_error. The job can write here, so a damaged file reads as no file.
+class AttemptFolder {
+ public:
+  explicit AttemptFolder(std::string path) : path_(std::move(path)) {}
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string file(std::string_view name) const { return pathIn(path_, name); }
+
+  // Also if something else has taken its name.
+  [[nodiscard]] bool isGone() const { return !isRealFolder(path_); }
+
+  // Atomic and synced. A folder that exists is left as it is.
+  void create(const Assignment& assignment) const;
+  [[nodiscard]] std::optional<Assignment> assignment() const;
+
+  // Of all who try, one wins, for ever. All are synced, and do nothing if there is no folder.
+  [[nodiscard]] bool claimAsRunner() const;
+  void claimAsGateway() const;
+  // For a runner that does not see the job's folders. Like the gateway's, it means never started.
+  void claimToDecline(Sight sight) const;
+
+  // Fills in `spool`, `status`, `concluding` and `process`.
+  [[nodiscard]] HelperReply state() const;
+
+  // Nothing undoes a kill. It needs no free room.
+  void addRequest(const RunRequest& more) const;
+  // Without a folder no request can arrive and no result be given, so any wake-up means a kill.
+  [[nodiscard]] RunRequest request() const;
+
+  void writeStatus(const RunStatus& status) const;
+  // The result as it stands before the output is delivered. Synced. It only guards against a crash,
+  // so it is left out if there is no room.
+  void writeEnded(const RunStatus& status) const;
+  [[nodiscard]] std::optional<RunStatus> ended() const;
+  // Synced. It needs no free room.
+  void writeResult(const RunStatus& status) const;
+
+ private:
+  [[nodiscard]] bool claim(const std::string& claimant) const;
+
+  std::string path_;
+};
+
+}  // namespace ferry

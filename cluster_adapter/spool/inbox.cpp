@@ -1,0 +1,68 @@
+#include "cluster_adapter/spool/inbox.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <filesystem>
+
+#include "schema/bounds.h"
+#include "schema/wire/codec.h"
+
+namespace ferry {
+namespace {
+
+// A job that does not read holds up its `bsub`, which could otherwise fill the spool.
+constexpr std::size_t kCapacity = 16;
+
+}  // namespace
+
+void Inbox::open() const {
+  const UmaskScope own(0);
+  makeFolders(path_, S_IRWXU);
+}
+
+bool Inbox::post(const Gesture& gesture) const {
+  if (!isRealFolder(path_) || numbers().size() >= kCapacity) return false;
+  const std::string draft = pathIn(path_, fmt::format("draft.{}", ::getpid()));
+  writeFile(draft, encode(gesture), S_IRUSR | S_IWUSR);
+  checked(std::rename(draft.c_str(), fileOf(gesture.number).c_str()), draft);
+  return true;
+}
+
+std::optional<Gesture> Inbox::take(std::uint64_t number) const {
+  if (!isRealFolder(path_)) return std::nullopt;
+  const std::vector<std::uint64_t> present = numbers();
+  for (const std::uint64_t other : present) {
+    if (other < number) ::unlink(fileOf(other).c_str());
+  }
+  if (std::ranges::count(present, number) == 0) return std::nullopt;
+  const std::string bytes = readAt(openSpooled(fileOf(number)), 0, bounds::kChunkBytes);
+  ::unlink(fileOf(number).c_str());
+  try {
+    return decode<Gesture>(bytes);
+  } catch (const DecodeError&) {
+    return Gesture{};
+  }
+}
+
+// Listing a folder also makes NFS ask the server whether its entries have changed.
+std::vector<std::uint64_t> Inbox::numbers() const {
+  std::vector<std::uint64_t> found;
+  for (const auto& entry : std::filesystem::directory_iterator(path_)) {
+    const std::string name = entry.path().filename();
+    const std::string_view digits = name;
+    std::uint64_t number = 0;
+    if (std::from_chars(digits.begin(), digits.end(), number).ptr == digits.end())
+      found.push_back(number);
+  }
+  return found;
+}
+
+std::string Inbox::fileOf(std::uint64_t number) const {
+  return pathIn(path_, std::to_string(number));
+}
+
+}  // namespace ferry

@@ -1,0 +1,29 @@
+// Where an interactive job's gestures wait for its runner, a file for each. Since a gesture is
+// deleted once it is taken, what was typed does not stay in the spool.
+#pragma once
+
+#include "cluster_adapter/spool/attempt_folder.h"
+
+namespace ferry {
+
+// Failures throw std::system_error.
+class Inbox {
+ public:
+  explicit Inbox(const AttemptFolder& folder) : path_(folder.file("inbox")) {}
+
+  void open() const;
+
+  // False if it is not open, or is full. Safe to repeat.
+  [[nodiscard]] bool post(const Gesture& gesture) const;
+
+  // Also deletes repeats of earlier gestures. A damaged one counts as empty.
+  [[nodiscard]] std::optional<Gesture> take(std::uint64_t number) const;
+
+ private:
+  [[nodiscard]] std::vector<std::uint64_t> numbers() const;
+  [[nodiscard]] std::string fileOf(std::uint64_t number) const;
+
+  std::string path_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,40 @@
+// A user's file on its way through the spool, and the note that says how much of it is there.
+#pragma once
+
+#include "cluster_adapter/spool/files.h"
+#include "schema/helper.h"
+
+namespace ferry {
+
+// Failures throw std::exception.
+class SpooledFile {
+ public:
+  // `folder` is an attempt's, or a kept copy.
+  SpooledFile(const std::string& folder, Piece piece);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  // The original's facts, once all of it has arrived. They outlast the file itself.
+  [[nodiscard]] std::optional<FileFacts> whole() const;
+
+  // Chunks come in order, from 0. Returns the offset of the next one that is needed, which after
+  // the first is as far as an earlier transfer of this version had safely got.
+  [[nodiscard]] std::uint64_t add(const StageFile& chunk, std::uint64_t floorBytes) const;
+
+  // For a file that was put here whole, and synced.
+  void noteWhole(const FileFacts& original) const;
+
+ private:
+  struct Arrival {
+    FileFacts original;
+    std::uint64_t synced = 0;
+  };
+
+  [[nodiscard]] std::optional<Arrival> arrival() const;
+  void note(const Arrival& arrival) const;
+
+  std::string path_;
+  std::string note_;
+};
+
+}  // namespace ferry

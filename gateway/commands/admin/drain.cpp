@@ -1,0 +1,69 @@
+#include "gateway/commands/admin/drain.h"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "gateway/commands/session.h"
+#include "gateway/reports/display.h"
+
+namespace ferry {
+namespace {
+
+bool meansGateway(const Overview& overview, const std::string& peer) {
+  return peer.empty() || peer == overview.federation.clusters.front().name;
+}
+
+std::string drainedName(const Overview& overview, const std::string& peer) {
+  return meansGateway(overview, peer) ? "The gateway" : fmt::format("Peer <{}>", printable(peer));
+}
+
+struct Remains {
+  std::uint64_t jobs = 0;      // Ours that are placed there, and its own here.
+  std::uint64_t messages = 0;  // Results that the peer has not yet stored, among others.
+};
+
+Remains remainsOf(const Overview& overview, const std::string& peer) {
+  const auto concerns = [&](const std::string& cluster) {
+    return !cluster.empty() && (meansGateway(overview, peer) || cluster == peer);
+  };
+  Remains remains;
+  for (const auto& [queue, cluster, jobs] : overview.jobs) {
+    if (concerns(cluster)) remains.jobs += jobs.total();
+  }
+  for (const ClusterStatus& cluster : overview.federation.clusters) {
+    if (!concerns(cluster.name)) continue;
+    remains.jobs += cluster.jobsReceived + cluster.jobsUncollected;
+    remains.messages += cluster.outboxDepth;
+  }
+  return remains;
+}
+
+}  // namespace
+
+int runDrain(const std::string& peer, bool waits) {
+  Session session;
+  const Overview overview = session.client.drain({peer});
+  Remains remains = remainsOf(overview, peer);
+  print(fmt::format("{} is drained. {} job(s) have yet to end or come back.\n",
+                    drainedName(overview, peer), remains.jobs));
+  if (!waits) return 0;
+  while (remains.jobs + remains.messages > 0) {
+    std::this_thread::sleep_for(Millis(500));
+    remains = remainsOf(session.client.overview(), peer);
+  }
+  print("None is left.\n");
+  return 0;
+}
+
+int runResume(const std::string& peer) {
+  const Overview overview = Session().client.drain({.peer = peer, .resumes = true});
+  print(fmt::format("{} is resumed.\n", drainedName(overview, peer)));
+  for (const ClusterStatus& cluster : overview.federation.clusters) {
+    if (cluster.drained)
+      print(fmt::format("{} is still drained.\n", drainedName(overview, cluster.name)));
+  }
+  return 0;
+}
+
+}  // namespace ferry

@@ -1,0 +1,110 @@
+#include "gateway/commands/doctor/doctor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "gateway/commands/admin/setup.h"
+#include "gateway/commands/session.h"
+#include "gateway/reports/display.h"
+#include "platform/version.h"
+
+namespace ferry {
+namespace {
+
+using doctor::Finding;
+using doctor::Findings;
+
+// Prints as it goes, since a probe takes time.
+class Examination {
+ public:
+  void add(const Findings& findings) {
+    constexpr std::array kLabels{"ok", "note", "FAULT"};
+    for (const Finding& finding : findings) {
+      print(fmt::format("{:<6} {}\n", kLabels.at(static_cast<std::size_t>(finding.kind)),
+                        printable(finding.text)));
+      if (!finding.remedy.empty()) print(fmt::format("       -> {}\n", printable(finding.remedy)));
+      faults_ += finding.kind == Finding::Kind::Fault ? 1 : 0;
+    }
+  }
+
+  [[nodiscard]] int conclude() const {
+    print(faults_ == 0 ? "\nNo fault found.\n" : fmt::format("\n{} fault(s) found.\n", faults_));
+    return faults_ == 0 ? 0 : 1;
+  }
+
+ private:
+  int faults_ = 0;
+};
+
+Findings checkConfiguration(const std::string& envDir) {
+  const LoadedConfig loaded = checkConfig(envDir);
+  Findings findings;
+  if (loaded.config)
+    findings.push_back(doctor::sound("The configuration in " + envDir + " is usable"));
+  for (const Problem& problem : loaded.problems) {
+    const std::string text = fmt::format("{}: {}", problem.source, problem.message);
+    findings.push_back(problem.isError
+                           ? doctor::fault(text, "mend that, then run `badmin reconfig`")
+                           : doctor::note(text, ""));
+  }
+  return findings;
+}
+
+Findings checkQueues(const Overview& overview, const QueueList& configured) {
+  Findings findings;
+  for (const auto& [queue, cluster, jobs] : overview.jobs) {
+    if (!cluster.empty() || jobs.pending + jobs.held == 0 ||
+        std::ranges::count(configured.queues, queue, &QueueStatus::name) > 0)
+      continue;
+    findings.push_back(doctor::fault(
+        fmt::format("{} job(s) wait in queue {}, which is no longer configured",
+                    jobs.pending + jobs.held, queue),
+        fmt::format("put it back, or move them with `bswitch -q {} -u all QUEUE 0`", queue)));
+  }
+  return findings;
+}
+
+void examineLiveSite(Examination& examination, std::optional<Seconds> probeFor) {
+  bool answered = false;
+  try {
+    Client client = impatientClient();
+    const Overview overview = client.overview();
+    answered = true;
+    examination.add(doctor::checkGateway(overview, release()));
+    examination.add(checkQueues(overview, client.queues()));
+    examination.add(doctor::checkPeers(overview));
+    if (probeFor) examination.add(doctor::probeRoutes(client, overview.federation, *probeFor));
+    // The probes' jobs show what their nodes see.
+    examination.add(doctor::checkSharing(probeFor ? client.overview() : overview));
+  } catch (const GatewayAway& absence) {
+    examination.add(
+        {doctor::fault(absence.what(),
+                       "start it, as with `systemctl start ferryd`; its log says why it stopped")});
+  } catch (const RequestFailed& refusal) {
+    examination.add({doctor::fault(
+        refusal.what(), !answered && refusal.kind() == FailureKind::Refused
+                            ? "the gateway is of an earlier release than this command; restart it"
+                            : "run the doctor as a user whom the gateway serves")});
+  } catch (const std::runtime_error& error) {
+    examination.add({doctor::fault(fmt::format("The gateway cannot be asked: {}", error.what()),
+                                   "mend the faults above first")});
+  }
+}
+
+}  // namespace
+
+int runDoctor(std::optional<Seconds> probeFor) {
+  const std::string envDir = envDirFromEnvironment();
+  Examination examination;
+  examination.add(checkConfiguration(envDir));
+  if (const LoadedConfig loaded = loadConfig(envDir, KeyUse::PublicOnly); loaded.config) {
+    examination.add(doctor::checkModes(*loaded.config));
+    examination.add(doctor::checkDisks(*loaded.config));
+  }
+  examineLiveSite(examination, probeFor);
+  return examination.conclude();
+}
+
+}  // namespace ferry

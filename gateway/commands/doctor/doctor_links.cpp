@@ -1,0 +1,130 @@
+// The doctor's reading of what the gateway says of itself and its peers.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gateway/commands/doctor/doctor.h"
+#include "gateway/syntax/words.h"
+
+namespace ferry::doctor {
+namespace {
+
+// Links work with any skew, but the times of a job's steps would be out of order.
+constexpr Seconds kMostSkew{5};
+
+constexpr const char* kMendBackend =
+    "bring Slurm or LSF up, or set BACKEND_BINDIR to the folder of its commands";
+
+std::string remedyForLink(const ClusterStatus& peer, const std::string& turnedAway) {
+  const auto mentions = [&](std::string_view words) {
+    return peer.problem.find(words) != std::string::npos;
+  };
+  if (mentions("of the protocol"))
+    return "upgrade one version of the protocol at a time; its jobs wait meanwhile";
+  if (mentions("reconciling")) return "wait a moment, and look again";
+  if (mentions("no Peer section"))
+    return fmt::format("put the section back, or give its jobs up with `ferry abandon {}`",
+                       peer.name);
+  if (mentions("refused our key"))
+    return fmt::format(
+        "give {} the KEY that `ferry card` prints here, then run `badmin reconfig` there",
+        peer.name);
+  std::string compare = fmt::format(
+      "compare each side's Peer section with what `ferry card` prints at the other, KEY first{}",
+      turnedAway.empty() ? "" : "; lately " + turnedAway);
+  if (mentions("KEY") || mentions("calls itself")) return compare;
+  // The key that was refused may be anybody's.
+  if (peer.address.empty())
+    return "start its gateway, and check that its ADDRESS for this cluster leads to LISTEN here" +
+           (turnedAway.empty() ? "" : "; if it runs, " + compare);
+  return fmt::format(
+      "start its gateway, and check that it has LISTEN on {} with no firewall between",
+      peer.address);
+}
+
+void checkLivePeer(const ClusterStatus& peer, const ClusterStatus& own, Findings& findings) {
+  findings.push_back(sound(fmt::format("The link to {} is up", peer.name)));
+  if (!peer.problem.empty())
+    findings.push_back(
+        fault(fmt::format("At {}, {}", peer.name, peer.problem), "run `ferry doctor` there"));
+  if (const auto skew = std::chrono::round<Seconds>(Millis(peer.clockAheadMillis));
+      abs(skew) > kMostSkew) {
+    findings.push_back(
+        fault(fmt::format("The clock of {} is {} s {} this one", peer.name, abs(skew).count(),
+                          skew.count() > 0 ? "ahead of" : "behind"),
+              "have both hosts follow a time server, as with chrony"));
+  }
+  if (peer.release != own.release) {
+    findings.push_back(note(fmt::format("{} runs release {}, and this gateway {}", peer.name,
+                                        peer.release, own.release),
+                            "they work together; upgrade the older one when it suits you"));
+  }
+}
+
+void checkFlow(const Flow& flow, const ClusterList& federation, Findings& findings) {
+  if (!flow.sends) return;
+  const std::string route = fmt::format("Queue {} has SNDJOBS_TO = {}@{}", flow.localQueue,
+                                        flow.remoteQueue, flow.cluster);
+  if (std::ranges::count(federation.clusters, flow.cluster, &ClusterStatus::name) == 0) {
+    findings.push_back(
+        fault(route + ", but that cluster has no Peer section",
+              "add what `ferry card` prints there to ferry.conf, then run `badmin reconfig`"));
+  } else if (flow.status == FlowStatus::Rejected) {
+    findings.push_back(
+        fault(route + ", but no such queue there receives from this cluster",
+              fmt::format("at {}, give queue {} RCVJOBS_FROM = {}, then run `badmin reconfig`",
+                          flow.cluster, flow.remoteQueue, federation.clusters.front().name)));
+  } else if (flow.status == FlowStatus::Ok) {
+    findings.push_back(sound(route + ", which receives"));
+  }
+}
+
+}  // namespace
+
+Findings checkGateway(const Overview& overview, std::string_view ownRelease) {
+  const ClusterStatus& own = overview.federation.clusters.front();
+  Findings findings{
+      sound(fmt::format("The gateway of {} answers, and is of release {}", own.name, own.release))};
+  if (own.release != ownRelease) {
+    findings.push_back(note(fmt::format("This command is of release {}", ownRelease),
+                            "after an upgrade, restart the gateway; jobs run on"));
+  }
+  if (!overview.missingCommands.empty()) {
+    findings.push_back(fault(
+        "The gateway does not find the back end's " + syntax::join(overview.missingCommands, ", "),
+        "install them, or set BACKEND_BINDIR to their folder; then run `badmin reconfig`"));
+  }
+  if (own.problem.find("MIN_FREE_MB") != std::string::npos) {
+    findings.push_back(fault(own.problem, "free some space there; until then no job is taken"));
+  } else if (!own.problem.empty()) {
+    findings.push_back(fault(fmt::format("At {}, {}", own.name, own.problem), kMendBackend));
+  }
+  if (!overview.httpProblem.empty()) {
+    findings.push_back(fault("There is no status page: " + overview.httpProblem,
+                             "free that address or change HTTP, then run `badmin reconfig`"));
+  }
+  if (own.drained) findings.push_back(note("The gateway is drained", "ferry resume"));
+  return findings;
+}
+
+Findings checkPeers(const Overview& overview) {
+  const ClusterList& federation = overview.federation;
+  Findings findings;
+  for (const ClusterStatus& peer : std::span(federation.clusters).subspan(1)) {
+    if (peer.up) {
+      checkLivePeer(peer, federation.clusters.front(), findings);
+    } else {
+      findings.push_back(
+          fault(fmt::format("The link to {} is down: {}", peer.name,
+                            peer.problem.empty() ? "nothing has been heard from it" : peer.problem),
+                remedyForLink(peer, overview.turnedAway)));
+    }
+    if (peer.drained)
+      findings.push_back(
+          note(fmt::format("Peer {} is drained", peer.name), "ferry resume " + peer.name));
+  }
+  for (const Flow& flow : federation.flows) checkFlow(flow, federation, findings);
+  return findings;
+}
+
+}  // namespace ferry::doctor

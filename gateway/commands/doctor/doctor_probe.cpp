@@ -1,0 +1,154 @@
+// A real job down each route. That it prints a line proves the account, the spool and the runner as
+// a compute node sees them, and the way home.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "gateway/client/job_survey.h"
+#include "gateway/commands/doctor/doctor.h"
+#include "gateway/policy/placement/placement.h"
+#include "gateway/reports/job_facts.h"
+#include "gateway/syntax/words.h"
+#include "platform/host.h"
+#include "schema/logic/lsf_words.h"
+
+namespace ferry::doctor {
+namespace {
+
+using Way = std::pair<std::string, std::string>;  // A queue here, and a cluster.
+
+std::set<Way> waysOf(Client& client, const ClusterList& federation) {
+  std::set<Way> ways;
+  for (const QueueStatus& queue : client.queues().queues) {
+    if (syntax::lowerCase(queue.hosts) != "none")
+      ways.emplace(queue.name, federation.clusters.front().name);
+  }
+  for (const Flow& flow : federation.flows) {
+    if (flow.sends) ways.emplace(flow.localQueue, flow.cluster);
+  }
+  return ways;
+}
+
+bool mayPassSoon(const Verdict& verdict) {
+  return verdict.obstacle == Obstacle::None || verdict.obstacle == Obstacle::NoSlots ||
+         verdict.obstacle == Obstacle::Limit || verdict.obstacle == Obstacle::InTransit;
+}
+
+class Probe {
+ public:
+  Probe(Client& client, Way way, bool needsHosts, bool atHome)
+      : client_(client), way_(std::move(way)) {
+    Submit request{.queues = {way_.first},
+                   .name = "ferry-doctor",
+                   .clusters = {{way_.second}},
+                   .fromHost = shortHostName(),
+                   .details = {.command = R"sh(echo "as $(id -un) on host $(uname -n)")sh",
+                               // A peer then shows whether it sees the folders that users work in.
+                               .submitDir = atHome ? "/" : likelyHome(),
+                               .umask = 077},
+                   .environment = std::string("PATH=/usr/bin:/bin") + '\0',
+                   .rerun = Rerun::No};
+    try {
+      job_.id = client_.submit(std::move(request)).id;
+    } catch (const RequestFailed& refusal) {
+      judgeRefusal(refusal, needsHosts);
+    }
+  }
+
+  void look(bool lastTime) {
+    if (finding) return;
+    JobView job;
+    client_.forEachJob({.jobs = {job_}, .reach = Reach::History, .withVerdicts = true},
+                       [&](const JobView& seen) { job = seen; });
+    if (job.result) return judgeEnd(job);
+    // What stops the whole queue is said once, of the job's own cluster.
+    const auto verdict = job.verdicts.size() == 1
+                             ? job.verdicts.begin()
+                             : std::ranges::find(job.verdicts, way_.second, &Verdict::cluster);
+    const bool known = verdict != job.verdicts.end();
+    if (!lastTime && (!known || mayPassSoon(*verdict))) return;
+    client_.control({&job_, 1}, Action::Kill, 0);
+    if (!known) {
+      finding = fault(said(fmt::format("has not ended in time, and was {}", stateName(job.state))),
+                      "allow more time with --wait");
+      return;
+    }
+    finding = fault(said(fmt::format("did not start: {}{}", verdict->reason,
+                                     verdict->detail.empty() ? "" : "; " + verdict->detail)),
+                    mayPassSoon(*verdict) ? "allow more time with --wait" : verdict->remedy);
+  }
+
+  std::optional<Finding> finding;
+
+ private:
+  [[nodiscard]] std::string said(std::string_view what) const {
+    return fmt::format("A job of queue {} for {} {}", way_.first, way_.second, what);
+  }
+
+  // A rule that keeps this user off one route is no fault, but being served nowhere proves nothing.
+  void judgeRefusal(const RequestFailed& refusal, bool needsHosts) {
+    const std::string text = said(fmt::format("is refused: {}", refusal.what()));
+    if (needsHosts && blamesHosts(refusal.what())) {
+      finding = fault(text, fmt::format("at {}, check SLOTS or the queue's BACKEND_QUEUE; here, "
+                                        "what the queue asks of hosts",
+                                        way_.second));
+      return;
+    }
+    const auto judge = refusal.kind() == FailureKind::PermissionDenied ? fault : note;
+    finding = judge(text,
+                    "if that is not meant, change it; else probe as an ordinary user who may "
+                    "take this route");
+  }
+
+  void judgeEnd(const JobView& job) {
+    const std::string remedy =
+        fmt::format("see `bjobs -l {}`; at {}, compute nodes must see SPOOL_DIR and RUNNER",
+                    toString(job_), way_.second);
+    if (job.state != JobState::Done) {
+      const std::string reason = endReasonText(*job.result);
+      finding = fault(said(fmt::format("failed: {}{}", outcomeText(*job.result),
+                                       reason.empty() ? "" : "; " + reason)),
+                      remedy);
+      return;
+    }
+    try {
+      const std::string output = client_.peek({job_, Part::Output}).bytes;
+      finding = output.starts_with("as ")
+                    ? sound(said("ran " + std::string(syntax::trim(output))))
+                    : fault(said("ran, but its output did not come home"), remedy);
+    } catch (const RequestFailed& refusal) {
+      finding = fault(said(fmt::format("ran, but its output cannot be read: {}", refusal.what())),
+                      remedy);
+    }
+  }
+
+  Client& client_;
+  Way way_;
+  JobRef job_;
+};
+
+}  // namespace
+
+Findings probeRoutes(Client& client, const ClusterList& federation, Seconds patience) {
+  std::vector<Probe> probes;
+  const ClusterStatus& own = federation.clusters.front();
+  // A gateway with no slots at all is there to forward.
+  for (const Way& way : waysOf(client, federation))
+    probes.emplace_back(client, way, way.second != own.name || own.slots > 0,
+                        way.second == own.name);
+  const SteadyTime deadline = steadyNow() + patience;
+  while (
+      !std::ranges::all_of(probes, [](const Probe& probe) { return probe.finding.has_value(); })) {
+    std::this_thread::sleep_for(Millis(100));
+    for (Probe& probe : probes) probe.look(steadyNow() >= deadline);
+  }
+  Findings findings;
+  for (const Probe& probe : probes) findings.push_back(*probe.finding);
+  if (std::ranges::count(findings, Finding::Kind::Note, &Finding::kind) == std::ssize(findings))
+    findings.push_back(fault("No route took a job, so none is proved", "see the notes above"));
+  return findings;
+}
+
+}  // namespace ferry::doctor

@@ -1,0 +1,70 @@
+// The doctor's reading of which peers see users' folders, and of the jobs that this keeps at home.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "gateway/commands/doctor/doctor.h"
+#include "schema/wait_reasons.h"
+
+namespace ferry::doctor {
+namespace {
+
+Finding judgeSharing(const ClusterStatus& peer) {
+  const FolderSharing& folders = peer.folders;
+  if (!folders.comparable) {
+    return note(fmt::format("{} runs a release that cannot tell whether it sees users' folders, so "
+                            "it is sent only jobs that are safe there",
+                            peer.name),
+                "upgrade it");
+  }
+  if (folders.stated)
+    return sound(
+        fmt::format("{} sees users' folders, as SHARED_FS = Y says on both sides", peer.name));
+  if (folders.usersUnseen > 0) {
+    return note(
+        fmt::format("{} does not see the folders of {} of the {} user(s) whose jobs have tried it",
+                    peer.name, folders.usersUnseen, folders.usersUnseen + folders.usersSeen),
+        "only their portable jobs go there; if the files are the same after all, set "
+        "SHARED_FS = Y on both sides");
+  }
+  if (folders.usersSeen > 0) {
+    return sound(fmt::format("{} sees the folders of the {} user(s) whose jobs have tried it",
+                             peer.name, folders.usersSeen));
+  }
+  return sound(
+      fmt::format("No job has shown yet whether {} sees users' folders; `ferry doctor --probe` "
+                  "tries yours",
+                  peer.name));
+}
+
+}  // namespace
+
+Findings checkSharing(const Overview& overview) {
+  const ClusterList& federation = overview.federation;
+  Findings findings;
+  for (const ClusterStatus& peer : std::span(federation.clusters).subspan(1)) {
+    const auto leadsThere = [&](const Flow& flow) {
+      return flow.sends && flow.cluster == peer.name;
+    };
+    if (peer.up && std::ranges::any_of(federation.flows, leadsThere))
+      findings.push_back(judgeSharing(peer));
+  }
+  if (findings.empty()) return findings;
+  const auto jobsWith = [&](std::string_view reason) {
+    const auto count = std::ranges::find(overview.waits, reason, &WaitCount::reason);
+    return count == overview.waits.end() ? 0 : count->jobs;
+  };
+  const std::uint64_t byFiles = jobsWith(kWaitForFiles);
+  const std::uint64_t byCredentials = jobsWith(kWaitForCredentials);
+  std::string text =
+      fmt::format("{} waiting job(s) are kept at home by their files, and {} by their credentials",
+                  byFiles, byCredentials);
+  findings.push_back(
+      byFiles + byCredentials == 0
+          ? sound(std::move(text))
+          : note(std::move(text), "`ferry why JOB` tells a job's user what would let it go"));
+  return findings;
+}
+
+}  // namespace ferry::doctor

@@ -1,0 +1,99 @@
+#include "gateway/commands/jobs/job_control.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gateway/commands/jobs/job_matches.h"
+#include "gateway/syntax/words.h"
+#include "schema/bounds.h"
+#include "schema/logic/lsf_words.h"
+
+namespace ferry {
+namespace {
+
+std::string_view refusalText(ControlOutcome outcome) {
+  switch (outcome) {
+    case ControlOutcome::AlreadyFinished:
+      return "Job has already finished";
+    case ControlOutcome::PermissionDenied:
+      return "User permission denied";
+    case ControlOutcome::NotStarted:
+      return "Job has not started yet";
+    case ControlOutcome::NotSuspended:
+      return "Job is not suspended";
+    case ControlOutcome::NotAtOrigin:
+      return "Job can be requeued only at the cluster that it was submitted to";
+    case ControlOutcome::ScriptGone:
+      return "Job's script, environment or dependency is no longer kept; submit it again";
+    case ControlOutcome::Interactive:
+      return "Interactive job cannot be requeued";
+    case ControlOutcome::Accepted:
+    case ControlOutcome::NotFound:
+    case ControlOutcome::Unset:
+      break;
+  }
+  return "No matching job found";
+}
+
+int reportInBulk(const std::vector<ControlOutcome>& outcomes) {
+  const bool any = std::ranges::count(outcomes, ControlOutcome::Accepted) > 0;
+  complain(any ? "The requested operation is in progress." : refusalText(outcomes.front()));
+  return any ? 0 : kFailed;
+}
+
+std::vector<ControlOutcome> send(Client& client, std::vector<JobRef> jobs, const JobOrder& order) {
+  // Between two requests, the slots of ended jobs would go to those that wait behind them.
+  const bool lastFirst = jobs.size() > bounds::kJobsPerRequest && order.action != Action::Resume;
+  if (lastFirst) std::ranges::reverse(jobs);
+  std::vector<ControlOutcome> outcomes = client.control(jobs, order.action, order.signal);
+  if (lastFirst) std::ranges::reverse(outcomes);
+  return outcomes;
+}
+
+}  // namespace
+
+bool namesJobs(const syntax::Arguments& arguments) {
+  return !arguments.operands.empty() && arguments.operands.front() != "0";
+}
+
+std::vector<JobRef> selectJobs(Session& session, const syntax::Arguments& arguments,
+                               std::vector<JobState> states, Arrays arrays) {
+  std::vector<std::string> ids = arguments.operands;
+  const bool all = std::erase(ids, "0") > 0;
+  if (all && !ids.empty()) throw syntax::Error("Job ID 0 cannot be used with other job IDs");
+  if (!ids.empty()) return session.resolve(ids);
+  if (!all && !arguments.has("J") && !arguments.has("q") && !arguments.has("u") &&
+      !arguments.has("g")) {
+    throw syntax::Error("Job ID or one of -J, -g, -q and -u must be specified");
+  }
+  ListJobs request{.filter = filterFrom(arguments), .wholeArrays = arrays == Arrays::Whole};
+  if (std::ranges::count(states, JobState::Done) + std::ranges::count(states, JobState::Exited) >
+      0) {
+    request.reach = Reach::Recent;
+  }
+  request.filter.states = std::move(states);
+  return findMatches(session.client, request, all || arguments.has("J") ? Take::All : Take::Latest);
+}
+
+int giveOrder(Session& session, const std::vector<JobRef>& jobs, const JobOrder& order,
+              bool inBulk) {
+  if (jobs.empty()) {
+    complain(refusalText(ControlOutcome::NotFound));
+    return kFailed;
+  }
+  const auto outcomes = send(session.client, jobs, order);
+  if (inBulk) return reportInBulk(outcomes);
+  int exitCode = 0;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (outcomes[i] == ControlOutcome::Accepted) {
+      print(fmt::format("Job <{}> is being {}\n", toString(jobs[i]), order.participle));
+    } else {
+      complain(fmt::format("Job <{}>: {}", toString(jobs[i]), refusalText(outcomes[i])));
+      exitCode = kFailed;
+    }
+  }
+  return exitCode;
+}
+
+}  // namespace ferry

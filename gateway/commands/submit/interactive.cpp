@@ -1,0 +1,232 @@
+#include "gateway/commands/submit/interactive.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+
+#include "gateway/commands/session.h"
+#include "gateway/commands/submit/keyboard.h"
+#include "gateway/reports/job_facts.h"
+#include "schema/logic/interaction.h"
+
+namespace ferry {
+namespace {
+
+// The pause between looks doubles while nothing happens.
+constexpr Millis kShortestPause(2);
+constexpr Millis kLongestPause(200);
+
+// A blocked client would not notice Ctrl-C, so the Attendant does its own waiting.
+Client::Options impatient(Client::Options options) {
+  options.retries = 0;
+  return options;
+}
+
+class Attendant {
+ public:
+  Attendant(const Client::Options& options, JobId job, const JobDetails& details)
+      : client_(impatient(options)),
+        retries_(options.retries),
+        retryInterval_(options.retryInterval),
+        job_{.id = job},
+        details_(details),
+        window_(details.window) {}
+
+  // Returns the job once it has ended, or nothing if `parting()` has a signal.
+  std::optional<JobView> run() {
+    for (std::uint64_t unanswered = 0; parting_ == 0;) {
+      try {
+        if (std::optional<JobView> ended = step()) return ended;
+        absences_ = unanswered = 0;
+      } catch (const GatewayAway& error) {
+        if (unanswered++ == retries_) throw;
+        noteAbsence(error.what());
+      } catch (const RequestFailed& failure) {
+        const FailureKind kind = failure.kind();
+        if (kind != FailureKind::Busy && kind != FailureKind::Unreachable) throw;
+        unanswered = 0;
+        noteAbsence(failure.what());
+      }
+      listen();
+    }
+    hangUp();
+    return std::nullopt;
+  }
+
+  [[nodiscard]] int parting() const { return parting_; }
+
+ private:
+  [[nodiscard]] bool hasTerminal() const { return details_.interaction == Interaction::Terminal; }
+
+  std::optional<JobView> step() {
+    if (signal_ != 0) {
+      // To a job that has not started, only SIGINT means a kill.
+      send(Action::Signal, attempt_ ? signal_ : SIGINT);
+      signal_ = 0;
+    }
+    if (!following_) {
+      JobView job = look();
+      if (!job.placement || !job.placement->execution.start ||
+          job.placement->key.attempt == attempt_)
+        return job.result ? std::optional(std::move(job)) : std::nullopt;
+      attach(job);
+    }
+    feed();
+    const bool outputEnded = show(output_, STDOUT_FILENO);
+    const bool errorsEnded = !showsErrorsApart(details_) || show(errors_, STDERR_FILENO);
+    following_ = !outputEnded || !errorsEnded;
+    keyboard_.setRaw(following_ && hasTerminal() && readsKeyboard(details_) &&
+                     showsOutput(details_));
+    return std::nullopt;
+  }
+
+  JobView look() {
+    std::optional<JobView> found;
+    client_.forEachJob({.jobs = {job_}, .reach = Reach::History},
+                       [&](const JobView& job) { found = job; });
+    if (!found) throw RequestFailed({FailureKind::NotFound, "No matching job found"});
+    return std::move(*found);
+  }
+
+  // A failed -E makes a new attempt.
+  void attach(const JobView& job) {
+    complain(fmt::format("<<Starting on {}>>", firstHost(job)));
+    attempt_ = job.placement.value().key.attempt;
+    output_.offset = errors_.offset = 0;
+    following_ = true;
+  }
+
+  void feed() {
+    if (const WindowSize window = ownWindow(); !unsent_ && hasTerminal() && window != window_)
+      unsent_.emplace();
+    if (!unsent_) return;
+    unsent_->number = gesturesSent_;
+    if (unsent_->window == WindowSize()) unsent_->window = window_ = ownWindow();
+    if (!client_.feed({job_.id, *unsent_})) return;
+    ++gesturesSent_;
+    unsent_.reset();
+    pause_ = {};
+  }
+
+  // True once the attempt has ended and all of this stream is shown.
+  bool show(Peek& position, int stream) {
+    if (!showsOutput(details_)) return !isRunning(look());
+    const std::optional<Peeked> peeked = peek(position);
+    if (!peeked) return false;
+    if (peeked->attempt != attempt_) return true;
+    if (peeked->bytes.empty()) return peeked->jobEnded;
+    position.offset += write(stream, peeked->bytes);
+    pause_ = {};
+    return false;
+  }
+
+  // Returns how much was written. It stops at a signal, however slow the reader is.
+  std::size_t write(int stream, std::string_view bytes) {
+    std::size_t written = 0;
+    while (written < bytes.size() && parting_ == 0 && signal_ == 0) {
+      if (pollfd room{stream, POLLOUT}; ::poll(&room, 1, kLongestPause.count()) <= 0) {
+        noteSignal(keyboard_.wait({}, false).signal);
+        continue;
+      }
+      const std::string_view piece = bytes.substr(written, PIPE_BUF);
+      const ssize_t count = ::write(stream, piece.data(), piece.size());
+      if (count < 0 && errno != EAGAIN && errno != EINTR) parting_ = SIGPIPE;
+      written += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+    }
+    return written;
+  }
+
+  // Nothing if it is worth asking again: an ended job's output moves, which a read can just miss.
+  std::optional<Peeked> peek(const Peek& position) try {
+    Peeked peeked = client_.peek(position);
+    missed_ = false;
+    return peeked;
+  } catch (const RequestFailed& failure) {
+    if (failure.kind() == FailureKind::NotStarted) return Peeked{};
+    const bool givenUp = failure.kind() == FailureKind::Unreachable && look().result;
+    if (failure.kind() != FailureKind::Refused && !givenUp) throw;
+    if (!look().result || !std::exchange(missed_, true)) return std::nullopt;
+    // An exit code of 0 would pass a part of the output off as all of it.
+    if (givenUp && look().state == JobState::Done)
+      throw std::runtime_error("The job is done, but its cluster did not send all of its output");
+    return Peeked{};
+  }
+
+  [[nodiscard]] bool isRunning(const JobView& job) const {
+    return !job.result && job.placement && job.placement->key.attempt == attempt_;
+  }
+
+  // The terminal is given back meanwhile, so that Ctrl-C can end the wait.
+  void noteAbsence(std::string_view why) {
+    keyboard_.setRaw(false);
+    if (absences_++ == 0 && ::isatty(STDERR_FILENO) != 0)
+      complain(fmt::format("{}. Retrying ...", why));
+  }
+
+  void listen() {
+    const bool takesInput = following_ && !unsent_ && absences_ == 0 && readsKeyboard(details_);
+    Keyboard::News news = keyboard_.wait(absences_ > 0 ? retryInterval_ : pause_, takesInput);
+    pause_ = std::clamp(2 * pause_, kShortestPause, kLongestPause);
+    if (!news.typed.empty() || news.endsInput)
+      unsent_ = Gesture{.typed = std::move(news.typed), .endsInput = news.endsInput};
+    noteSignal(news.signal);
+  }
+
+  void noteSignal(int signal) {
+    if (signal == 0 || signal == SIGWINCH) return;
+    const bool isPassedOn = absences_ == 0 && (signal == SIGINT || signal == SIGQUIT);
+    (isPassedOn ? signal_ : parting_) = signal;
+  }
+
+  void send(Action action, int signal) { client_.control({&job_, 1}, action, signal); }
+
+  // A shell with a terminal ignores a kill's first signals, but not SIGHUP.
+  void hangUp() try {
+    keyboard_.setRaw(false);
+    if (following_) send(Action::Signal, SIGHUP);
+    send(Action::Kill, 0);
+  } catch (const std::runtime_error& error) {
+    complain(
+        fmt::format("{}. Job <{}> may still run; end it with bkill.", error.what(), job_.id.value));
+  }
+
+  Keyboard keyboard_;
+  Client client_;
+  std::optional<std::uint64_t> retries_;
+  Millis retryInterval_;
+  JobRef job_;
+  const JobDetails& details_;
+  WindowSize window_;
+  AttemptNumber attempt_;   // The latest that was seen to start.
+  bool following_ = false;  // There may be more of its output.
+  Peek output_{job_, Part::Output};
+  Peek errors_{job_, Part::Error};
+  bool missed_ = false;
+  std::optional<Gesture> unsent_;
+  std::uint64_t gesturesSent_ = 0;
+  int signal_ = 0;  // To be passed on.
+  int parting_ = 0;
+  std::uint64_t absences_ = 0;
+  Millis pause_{};
+};
+
+}  // namespace
+
+JobView attend(const ClientConfig& config, JobId job, const JobDetails& details) {
+  int parting = 0;
+  {
+    Attendant attendant(Client::optionsFrom(config), job, details);
+    complain("<<Waiting for dispatch ...>>");
+    if (std::optional<JobView> ended = attendant.run()) return std::move(*ended);
+    parting = attendant.parting();
+  }
+  std::signal(parting, SIG_DFL);
+  std::raise(parting);
+  throw std::runtime_error("The job's output was closed");
+}
+
+}  // namespace ferry

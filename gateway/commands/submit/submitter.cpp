@@ -1,0 +1,80 @@
+#include "gateway/commands/submit/submitter.h"
+
+#include <fmt/core.h>
+
+#include "gateway/client/submit_request.h"
+#include "gateway/commands/submit/interactive.h"
+#include "gateway/commands/submit/keyboard.h"
+#include "gateway/reports/display.h"
+#include "gateway/reports/job_facts.h"
+#include "gateway/syntax/suggestion.h"
+
+namespace ferry {
+namespace {
+
+// LSF's exit code of `bsub -K` for a job that never gave one.
+constexpr int kNeverRan = 126;
+
+// It also gives the cause of a failure that the command's own output cannot show.
+int reportEnd(const JobView& ended) {
+  if (ended.state == JobState::Done) return 0;
+  const EndReason reason = ended.result ? ended.result->reason : EndReason::None;
+  if (reason == EndReason::Data || reason == EndReason::InputFailed ||
+      reason == EndReason::CwdNotExist) {
+    complain(fmt::format("Job <{0}> failed: {1}. See bjobs -l {0}", ended.ref.id.value,
+                         printable(ended.result->message)));
+  }
+  const int code = ended.result && ended.result->hasExitCode ? ended.result->exitCode : 0;
+  return code == 0 ? kNeverRan : code;
+}
+
+int awaitEnd(Session& session, const JobRef& job) {
+  complain("<<Waiting for dispatch ...>>");
+  if (session.config.enabled("LSB_SUBK_SHOW_EXEC_HOST")) {
+    const std::string host = firstHost(session.client.await({job, true}));
+    if (!host.empty()) complain(fmt::format("<<Starting on {}>>", host));
+  }
+  const JobView ended = session.client.await({job});
+  complain("<<Job is finished>>");
+  return reportEnd(ended);
+}
+
+// The job exists by now, so no failure may say that it was not submitted.
+int follow(Session& session, const Submitted& job, const syntax::Submission& submission,
+           const Hooks& hooks) {
+  try {
+    print(fmt::format("Job <{}> is submitted to {}queue <{}>.\n", job.id.value,
+                      job.defaultQueue ? "default " : "", printable(job.queue)));
+    hooks.runAfter(submission, job);
+    if (submission.isInteractive())
+      return reportEnd(attend(session.config, job.id, submission.request.details));
+    return submission.waits ? awaitEnd(session, {.id = job.id}) : 0;
+  } catch (const std::exception& error) {
+    complain(fmt::format("{}. Job <{}> was submitted all the same.", error.what(), job.id.value));
+    return kFailed;
+  }
+}
+
+}  // namespace
+
+int submitJob(Session& session, syntax::Submission submission) {
+  Hooks hooks(session.config, submission.hooks, complain);
+  hooks.runBefore(submission);
+  if (submission.isInteractive()) submission.request.details.window = ownWindow();
+  try {
+    // The client repeats this one request until it is answered, so the hooks run once.
+    const Submitted job = session.client.submit(Surroundings().requestFor(submission, hooks));
+    return follow(session, job, submission, hooks);
+  } catch (const RequestFailed& refusal) {
+    hooks.runAfter(submission, std::nullopt);
+    if (std::string meant = queueMeant(session.client, refusal.what()); !meant.empty())
+      throw syntax::Mistyped(refusal.what(), std::move(meant));
+    throw;
+  } catch (const GatewayAway& error) {
+    if (!error.requestSent()) throw;
+    complain(fmt::format("{}. The job may have been submitted; check with bjobs.", error.what()));
+    return kFailed;
+  }
+}
+
+}  // namespace ferry

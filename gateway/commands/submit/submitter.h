@@ -1,0 +1,13 @@
+// One job's way from bsub's words to the gateway, through the site's hooks.
+#pragma once
+
+#include "gateway/commands/session.h"
+#include "gateway/syntax/submit/submission.h"
+
+namespace ferry {
+
+// Prints the reply, waits if -K says so, and returns bsub's exit code. It throws only if the job
+// was not submitted.
+int submitJob(Session& session, syntax::Submission submission);
+
+}  // namespace ferry

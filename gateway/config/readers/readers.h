@@ -1,0 +1,50 @@
+// One reader for each configuration file. Each adds to `config`, and may rely on what the readers
+// above it have added. A file that is absent has no records.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gateway/config/parse/fields.h"
+
+namespace ferry::conf {
+
+using Records = std::vector<Record>;
+
+// A host with no gateway has a Server section, and gets no `stateDir`.
+std::optional<ServerConfig> readFerryConf(Config& config, Report& report);
+void readLsfConf(Config& config, Report& report);
+void readElastic(const Records& records, Config& config, Report& report);
+// The part of lsb.params that queues build on.
+void readPolicyParams(const Records& records, Config& config, Report& report);
+void readQueues(const Records& records, Config& config, Report& report);
+void readUsers(const Records& records, Config& config, Report& report);
+void readResources(const Records& records, Config& config, Report& report);
+void readApplications(const Records& records, Config& config, Report& report);
+void readParams(const Records& records, Config& config, Report& report);
+
+// The `NAME=value` lines of the folder's lsf.conf, unchecked.
+Record lsfConfRecord(const std::string& envDir, Report& report);
+
+// Adds a copy of `scopes` that caps `resource`, if the key sets a cap.
+void readCap(Fields& fields, std::string_view key, Resource resource, const LimitConfig& scopes,
+             Config& config);
+
+// Covers one user, group or queue.
+LimitScope scopeOf(const std::string& name, bool each = false);
+
+// Returns whether the queue exists. If not, that is a warning, or an error if it is like another.
+bool checkQueue(std::string_view queue, const Entry& entry, const Config& config, Report& report);
+// Warns unless the cluster has a Peer section or is this one. It is an error if the cluster has
+// never been a peer, and its name is like a peer's.
+void checkPeer(const std::string& cluster, const Entry& entry, const Config& config,
+               Report& report);
+// The same for each cluster that a list names.
+NameList readClusterList(const Entry& entry, const Config& config, Report& report);
+
+// Every list in which a name is a user or a group.
+std::vector<const NameList*> userLists(const Config& config);
+
+}  // namespace ferry::conf

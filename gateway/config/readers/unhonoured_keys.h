@@ -1,0 +1,20 @@
+// LSF's keys that change what a job does, and that Ferry does not honour. A job must not run as if
+// they were not there.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "gateway/config/parse/fields.h"
+
+namespace ferry::conf {
+
+bool changesJobs(std::string_view key);
+
+// Reads every such key of a queue or an application, with a warning for each that is in effect.
+// Returns the reason to refuse its jobs, or empty.
+std::string readUnhonouredKeys(Fields& fields);
+// The same for lsb.params, where they apply to every job.
+std::string readUnhonouredParams(Fields& fields);
+
+}  // namespace ferry::conf

@@ -1,0 +1,78 @@
+#include "gateway/core/origin/screening.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "gateway/syntax/submit/credentials.h"
+#include "schema/bounds.h"
+#include "schema/logic/content.h"
+#include "schema/logic/file_copies.h"
+#include "schema/logic/job_paths.h"
+
+namespace ferry {
+namespace {
+
+// The terms stay in memory, and these are only for people to read.
+constexpr std::size_t kMostCredentialsNamed = 32;
+
+std::string usedCredential(const syntax::VariableNames& names, const JobDetails& details,
+                           std::string_view script) {
+  for (const std::string_view text :
+       {script, std::string_view(details.command), std::string_view(details.preExec),
+        std::string_view(details.postExec)}) {
+    if (const auto used = syntax::namesUsedIn(text, names); !used.empty()) return *used.begin();
+  }
+  const auto used = std::ranges::find_first_of(details.programVariables, names);
+  return used == details.programVariables.end() ? "" : *used;
+}
+
+// Such a runner falls back on another folder if it cannot enter the one asked for, brings no
+// program along, and lets jobs overwrite each other's copies in a folder that they share.
+SafeUnchecked safetyOf(const JobSpec& spec, const JobDetails& details) {
+  if (!details.workDir.empty()) return {};
+  const auto staysInside = [&](const FileCopy& copy) {
+    return isRelativeJobPath(copy.remote) && !namesPrinted(copy, details);
+  };
+  return {.inSharedFolder = details.copies.empty(),
+          .inPrivateFolder =
+              programOf(spec, details).empty() && std::ranges::all_of(details.copies, staysInside)};
+}
+
+}  // namespace
+
+Content screen(JobSpec& spec, const JobDetails& details, std::string_view script,
+               std::string_view environment) {
+  syntax::VariableNames names = syntax::credentialsIn(environment);
+  for (const std::string& named : details.namedVariables) names.erase(named);
+  Terms terms = *spec.terms;
+  terms.safeUnchecked = safetyOf(spec, details);
+  terms.copiesInPlace = copiesInPlace(details);
+  terms.credentials = {.used =
+                           usedCredential(names, details, script).substr(0, bounds::kNameBytes)};
+  for (const std::string& name : names) {
+    if (terms.credentials.names.size() == kMostCredentialsNamed) break;
+    terms.credentials.names.push_back(name.substr(0, bounds::kNameBytes));
+  }
+  spec.terms = std::make_shared<const Terms>(std::move(terms));
+  std::string screened = names.empty() ? "" : syntax::environmentWithout(environment, names);
+  spec.screenedEnvironment = contentRefOf(screened);
+  return {spec.screenedEnvironment.hash, std::move(screened)};
+}
+
+Content screenStored(JobSpec& spec, const JobDetails& details, const Ledger& ledger) {
+  const auto stored = [&](const ContentRef& content) {
+    return content.bytes == 0 ? "" : ledger.findContent(content).value_or("");
+  };
+  const std::string environment = stored(spec.environment);
+  // A script may be large, and matters only beside a credential.
+  const bool anyCredential = !syntax::credentialsIn(environment).empty();
+  return screen(spec, details, anyCredential ? stored(spec.script) : "", environment);
+}
+
+const ContentRef& environmentFor(const JobSpec& spec, const Placement& placement) {
+  const bool whole = placement.cluster == placement.key.origin || placement.withCredentials ||
+                     spec.terms->credentials.names.empty();
+  return whole ? spec.environment : spec.screenedEnvironment;
+}
+
+}  // namespace ferry

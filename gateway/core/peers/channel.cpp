@@ -1,0 +1,409 @@
+#include "gateway/core/peers/channel.h"
+
+#include <fmt/core.h>
+
+#include <cassert>
+#include <utility>
+
+#include "gateway/core/state/life_cycle.h"
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+constexpr Seconds kHeartbeat{1};
+constexpr Seconds kSilence{10};
+// How many messages may be on the link, not yet acknowledged.
+constexpr std::uint64_t kWindow = 256;
+constexpr std::uint64_t kMaxWithoutAcknowledgement = 16 * kWindow;
+// Larger scripts and environments are fetched in chunks, so that they delay no message.
+constexpr std::size_t kInlineBytes = 32 * bounds::kKiB;
+
+// For each attempt.
+constexpr std::size_t kMaxUpdatesWaiting = 4;
+
+const AttemptKey* updatedKey(const MessageBody& body) {
+  if (const auto* control = std::get_if<Control>(&body)) return &control->key;
+  if (const auto* report = std::get_if<Report>(&body)) return &report->key;
+  return nullptr;
+}
+
+// The later wish wins, but a kill is final. Of two signals, one is lost.
+Control merged(Control earlier, const Control& later) {
+  if (earlier.intent != Intent::Kill && later.intent != Intent::Recall) {
+    earlier.intent = later.intent;
+    earlier.reason = later.reason;
+  }
+  earlier.paused = later.paused;
+  if (later.signal != 0 && earlier.signal != kSignalKill) earlier.signal = later.signal;
+  return earlier;
+}
+
+// A receiver has applied all that it acknowledged, and nothing that was never sent.
+bool agree(const Progress& sender, const Progress& receiver) {
+  return sender.era && sender.era == receiver.era && sender.acknowledged <= receiver.applied &&
+         receiver.applied <= sender.transmitted;
+}
+
+// Whether `side` may have lost something that `other` knows it had.
+bool mayLag(const Progress& side, const Progress& other) {
+  return other.era && (other.era != side.era || other.applied > side.transmitted ||
+                       other.acknowledged > side.applied);
+}
+
+std::uint32_t newestVersionOf(const Frame& frame) {
+  const auto* hello = std::get_if<Hello>(&frame.body);
+  return std::max(frame.version, hello == nullptr ? 0 : hello->newestVersion);
+}
+
+std::string versionProblem(const Frame& frame) {
+  const std::uint32_t theirs = newestVersionOf(frame);
+  return fmt::format(
+      "it speaks version {} of the protocol, and this gateway version {}, which is more than one "
+      "apart; upgrade {}",
+      theirs, kPeerProtocolVersion, theirs < kPeerProtocolVersion ? "it" : "this gateway");
+}
+
+// In a burst they travel once for each queue and user, whose jobs the peer takes or refuses alike.
+// A job that finds them missing all the same fetches them when it starts.
+using SentContents = std::set<std::tuple<ContentHash, std::string, std::string>>;
+
+std::vector<Content> smallContents(const Ledger& ledger, const Message& message,
+                                   SentContents& sent) {
+  std::vector<Content> contents;
+  const auto* forward = std::get_if<Forward>(&message.body);
+  if (forward == nullptr || forward->withdrawn || forward->mayHaveRun) return contents;
+  for (const ContentRef& content : {forward->spec.script, forward->spec.environment}) {
+    if (content.bytes == 0 || content.bytes > kInlineBytes ||
+        !sent.emplace(content.hash, forward->queue, forward->spec.terms->user).second)
+      continue;
+    if (auto bytes = ledger.findContent(content))
+      contents.push_back({content.hash, std::move(*bytes)});
+  }
+  return contents;
+}
+
+}  // namespace
+
+Channel::Channel(Context& context, PeerRecord record)
+    : context_(context), record_(std::move(record)), mine_{context.random() | 1U} {
+  if (record_.progress.era && record_.silentSince == WallTime{}) {
+    record_.silentSince = context_.now.wall;
+    recordChanged_ = true;
+  }
+}
+
+void Channel::restore(OutboxEntry entry) {
+  assert(entry.sequence.value == record_.progress.acknowledged.value + outbox_.size() + 1);
+  index(entry.message.body, entry.sequence);
+  outbox_.push_back(std::move(entry.message));
+}
+
+Channel::Arrival Channel::receive(const Frame& frame) {
+  if (newestVersionOf(frame) < kOldestPeerProtocolVersion || frame.version > kPeerProtocolVersion) {
+    noteProblem(versionProblem(frame));
+    return Arrival::Nothing;
+  }
+  if (const auto* hello = std::get_if<Hello>(&frame.body)) return greet(frame, *hello);
+  if (!up_ || frame.senderSession != theirs_ || frame.receiverSession != mine_) {
+    helloOwed_ |= !up_;
+    return Arrival::Nothing;
+  }
+  if (frame.count != ++framesReceived_) {
+    goDown("a frame was lost");
+    return Arrival::Nothing;
+  }
+  lastHeard_ = context_.now.steady;
+  noteClock(frame);
+  if (const auto* delivery = std::get_if<Delivery>(&frame.body)) return accept(*delivery);
+  if (const auto* acknowledgement = std::get_if<Acknowledge>(&frame.body)) {
+    acknowledge(acknowledgement->applied);
+    return Arrival::Nothing;
+  }
+  return Arrival::News;
+}
+
+Channel::Arrival Channel::greet(const Frame& frame, const Hello& hello) {
+  if (hello.cluster != record_.cluster) {
+    noteProblem(
+        fmt::format("its key belongs to a gateway that calls itself <{:.100}>", hello.cluster));
+    return Arrival::Nothing;
+  }
+  if (up_ && frame.senderSession == theirs_) {
+    helloOwed_ |= !hello.established;
+    return Arrival::Nothing;
+  }
+  if (up_) goDown("it began a new session");
+  theirs_ = frame.senderSession;
+  version_ = std::min(newestVersionOf(frame), kPeerProtocolVersion);
+  release_ = hello.release.substr(0, bounds::kNameBytes);
+  noteClock(frame);
+  // Only a greeting that answers this session is known not to be an old one.
+  const bool answersMine = frame.receiverSession == mine_;
+  helloOwed_ = !answersMine || !hello.established;
+  return answersMine ? establish(hello) : Arrival::Nothing;
+}
+
+Channel::Arrival Channel::establish(const Hello& hello) {
+  const bool anew =
+      !agree(record_.progress, hello.progress) || !agree(hello.progress, record_.progress);
+  if (anew) {
+    startAnew(hello);
+  } else {
+    acknowledge(hello.progress.applied);
+  }
+  transmittedBefore_ = anew ? Sequence{} : hello.progress.transmitted;
+  up_ = true;
+  framesSent_ = framesReceived_ = 0;
+  sentInSession_ = record_.progress.acknowledged;
+  lastHeard_ = context_.now.steady;
+  upSince_ = context_.now.wall;
+  problem_.clear();
+  record_.epoch = hello.epoch;
+  record_.silentSince = {};
+  recordChanged_ = true;
+  context_.inform(fmt::format("link to {} is up", record_.cluster), {.peer = record_.cluster});
+
+  PeerCapacity& capacity = context_.capacity.peers[record_.cluster];
+  capacity.forgetSent();
+  Sequence sequence = record_.progress.acknowledged;
+  for (const Message& message : outbox_) {
+    sequence = sequence.next();
+    if (const auto* forward = std::get_if<Forward>(&message.body)) {
+      capacity.noteSent(sequence, forward->queue, forward->spec.terms, true);
+    }
+  }
+  return anew ? Arrival::LinkUpAnew : Arrival::LinkUp;
+}
+
+void Channel::startAnew(const Hello& hello) {
+  if (record_.epoch && record_.epoch != hello.epoch) {
+    context_.warn(fmt::format("{} has a new store; reconciling jobs with it", record_.cluster),
+                  {.peer = record_.cluster});
+  } else if (record_.epoch) {
+    context_.warn(fmt::format("this store or that of {} was rewound; reconciling jobs with it",
+                              record_.cluster),
+                  {.peer = record_.cluster});
+  }
+  for (Sequence last = record_.progress.acknowledged; last < record_.queued; last = last.next()) {
+    context_.ledger.write(DropOutboxEntry{record_.cluster, last.next()});
+  }
+  outbox_.clear();
+  forwards_.clear();
+  updates_.clear();
+  // Both sides come to the same era without another round trip.
+  const Nonce era{(mine_.value ^ theirs_.value) | 1U};
+  // The side that comes second sees only the other's new numbers, and takes its word.
+  const bool second = hello.progress.era == era;
+  mayBeBehind_ = second ? hello.receiverBehind : mayLag(record_.progress, hello.progress);
+  peerBehind_ = !second && mayLag(hello.progress, record_.progress);
+  record_.progress = {.era = era};
+  record_.queued = {};
+  record_.reconciling = true;
+}
+
+Channel::Arrival Channel::accept(const Delivery& delivery) {
+  if (delivery.sequence != record_.progress.applied.next()) {
+    goDown("a message came out of order");
+    return Arrival::Nothing;
+  }
+  // Each message may need an answer, so a peer that only talks would fill the outbox.
+  if (record_.progress.acknowledged < record_.progress.transmitted &&
+      ++appliedSinceAcknowledged_ > kMaxWithoutAcknowledgement) {
+    goDown("it sends messages and acknowledges none");
+    return Arrival::Nothing;
+  }
+  record_.progress.applied = delivery.sequence;
+  recordChanged_ = acknowledgementOwed_ = true;
+  return Arrival::News;
+}
+
+void Channel::acknowledge(Sequence applied) {
+  Progress& progress = record_.progress;
+  if (applied > progress.transmitted) {
+    goDown("it acknowledged a message that was never sent");
+    return;
+  }
+  for (; progress.acknowledged < applied; outbox_.pop_front()) {
+    progress.acknowledged = progress.acknowledged.next();
+    appliedSinceAcknowledged_ = 0;
+    if (const auto* forward = std::get_if<Forward>(&outbox_.front().body))
+      forwards_.erase(forward->key);
+    context_.ledger.write(DropOutboxEntry{record_.cluster, progress.acknowledged});
+    recordChanged_ = true;
+  }
+  sentInSession_ = std::max(sentInSession_, progress.acknowledged);
+}
+
+void Channel::connected() { (up_ ? acknowledgementOwed_ : helloOwed_) = true; }
+
+void Channel::broken(const std::string& problem) {
+  if (up_) {
+    goDown(problem);
+  } else {
+    noteProblem(problem);
+  }
+}
+
+void Channel::goDown(const std::string& problem) {
+  up_ = summarised_ = false;
+  mine_ = {context_.random() | 1U};
+  theirs_ = {};
+  helloOwed_ = true;
+  record_.silentSince = context_.now.wall;
+  recordChanged_ = true;
+  problem_ = problem;
+  context_.warn(fmt::format("link to {} is down: {}", record_.cluster, problem),
+                {.peer = record_.cluster});
+  refreshUsable();
+}
+
+void Channel::noteClock(const Frame& frame) {
+  clockAhead_ = frame.sent == WallTime() ? Millis(0) : frame.sent - context_.now.wall;
+}
+
+void Channel::noteProblem(const std::string& problem) {
+  if (std::exchange(problem_, problem) != problem) {
+    context_.warn(fmt::format("no link to {}: {}", record_.cluster, problem),
+                  {.peer = record_.cluster});
+  }
+}
+
+void Channel::refreshUsable() {
+  context_.capacity.peers[record_.cluster].usable = settled();
+  context_.roomChanged = true;
+}
+
+void Channel::index(const MessageBody& body, Sequence sequence) {
+  if (const auto* forward = std::get_if<Forward>(&body)) {
+    forwards_[forward->key] = sequence;
+    updates_.erase(forward->key);
+  } else if (const AttemptKey* key = updatedKey(body);
+             key != nullptr && sequence > record_.progress.transmitted) {
+    updates_[*key].push_back(sequence);
+  }
+}
+
+std::optional<Sequence> Channel::supersede(const MessageBody& body) {
+  const AttemptKey* key = updatedKey(body);
+  const auto waiting = key == nullptr ? updates_.end() : updates_.find(*key);
+  if (waiting == updates_.end() || waiting->second.size() < kMaxUpdatesWaiting) return std::nullopt;
+  const Sequence last = waiting->second.back();
+  Message& message = queued(last);
+  const auto* control = std::get_if<Control>(&body);
+  const auto* earlier = std::get_if<Control>(&message.body);
+  message.body = control != nullptr && earlier != nullptr ? merged(*earlier, *control) : body;
+  context_.ledger.write(OutboxEntry{record_.cluster, last, message});
+  return last;
+}
+
+Sequence Channel::send(MessageBody body) {
+  if (const std::optional<Sequence> place = supersede(body)) return *place;
+  record_.queued = record_.queued.next();
+  recordChanged_ = true;
+  index(body, record_.queued);
+  outbox_.push_back({std::move(body)});
+  context_.ledger.write(OutboxEntry{record_.cluster, record_.queued, outbox_.back()});
+  return record_.queued;
+}
+
+void Channel::withdraw(const AttemptKey& key) {
+  const auto forward = forwards_.extract(key);
+  if (!forward) return;
+  Message& message = queued(forward.mapped());
+  std::get<Forward>(message.body).withdrawn = true;
+  context_.ledger.write(OutboxEntry{record_.cluster, forward.mapped(), message});
+}
+
+void Channel::sendSoft(FrameBody body) {
+  assert(up_);
+  emit(++framesSent_, std::move(body));
+}
+
+void Channel::noteSummary(Summary summary) {
+  context_.capacity.peers[record_.cluster].update(std::move(summary), record_.cluster);
+  summarised_ = true;
+  refreshUsable();
+}
+
+void Channel::noteReconciled() {
+  record_.reconciling = false;
+  recordChanged_ = true;
+  refreshUsable();
+}
+
+void Channel::noteJobId(JobId id) {
+  record_.highestIdSeen = std::max(record_.highestIdSeen, id);
+  recordChanged_ = true;
+}
+
+void Channel::setAwaited(bool awaited) {
+  recordChanged_ |= std::exchange(record_.awaited, awaited) != awaited;
+}
+
+void Channel::checkSilence() {
+  if (up_ && !configured()) goDown("it has left the configuration");
+  if (up_ && context_.now.steady >= lastHeard_ + kSilence)
+    goDown(fmt::format("no word for {} seconds", kSilence.count()));
+}
+
+void Channel::flush() {
+  const bool quiet = context_.now.steady >= lastSpoke_ + kHeartbeat;
+  if (configured() && (helloOwed_ || (quiet && !up_))) {
+    emit(0, Hello{context_.cluster(), context_.identity.epoch, record_.progress, up_, peerBehind_,
+                  record_.highestIdSeen, kPeerProtocolVersion, context_.release});
+  }
+  if (up_) {
+    transmit();
+    if (acknowledgementOwed_ || quiet) sendSoft(Acknowledge{record_.progress.applied});
+  }
+  helloOwed_ = acknowledgementOwed_ = false;
+  if (std::exchange(recordChanged_, false)) context_.ledger.write(record_);
+}
+
+void Channel::transmit() {
+  SentContents contentsSent;
+  Progress& progress = record_.progress;
+  while (sentInSession_ < record_.queued &&
+         sentInSession_.value < progress.acknowledged.value + kWindow) {
+    sentInSession_ = sentInSession_.next();
+    const Message& message = queued(sentInSession_);
+    const AttemptKey* key = updatedKey(message.body);
+    if (const auto waiting = key == nullptr ? updates_.end() : updates_.find(*key);
+        waiting != updates_.end()) {
+      std::erase(waiting->second, sentInSession_);
+      if (waiting->second.empty()) updates_.erase(waiting);
+    }
+    sendSoft(
+        Delivery{sentInSession_, message, smallContents(context_.ledger, message, contentsSent)});
+  }
+  if (sentInSession_ > progress.transmitted) {
+    progress.transmitted = sentInSession_;
+    recordChanged_ = true;
+  }
+}
+
+void Channel::emit(std::uint64_t count, FrameBody body) {
+  lastSpoke_ = context_.now.steady;
+  const bool greets = std::holds_alternative<Hello>(body);
+  context_.turn.frames.push_back({record_.cluster,
+                                  {.version = greets ? kOldestPeerProtocolVersion : version_,
+                                   .senderSession = mine_,
+                                   .receiverSession = theirs_,
+                                   .count = count,
+                                   .body = std::move(body),
+                                   .sent = context_.now.wall}});
+}
+
+std::optional<SteadyTime> Channel::deadline() const {
+  if (!configured()) return std::nullopt;
+  return lastSpoke_ + kHeartbeat;
+}
+
+Message& Channel::queued(Sequence sequence) {
+  return outbox_.at(sequence.value - record_.progress.acknowledged.value - 1);
+}
+
+bool Channel::configured() const { return context_.config().findPeer(record_.cluster) != nullptr; }
+
+}  // namespace ferry

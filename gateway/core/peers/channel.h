@@ -1,0 +1,111 @@
+// The conversation with one peer: a session over a link that may lose frames, and on top of it an
+// outbox that delivers each message once and in order. docs/internals/architecture.md describes the
+// protocol.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "gateway/core/context.h"
+
+namespace ferry {
+
+class Channel {
+ public:
+  enum class Arrival : std::uint8_t {
+    Nothing,
+    LinkUp,
+    // One store is new or was rewound. Both outboxes were dropped, so the caller must reconcile.
+    LinkUpAnew,
+    News,  // The frame holds the next Delivery, a Summary or WaitReasons.
+  };
+
+  Channel(Context& context, PeerRecord record);
+  void restore(OutboxEntry entry);
+
+  Arrival receive(const Frame& frame);
+  void connected();
+  void broken(const std::string& problem);
+
+  // A Control or Report may take the place of an earlier one that has not left, so the outbox of a
+  // dead peer stays in proportion to the jobs that are there.
+  Sequence send(MessageBody body);
+  // Overtakes the attempt's Forward, if the peer has not acknowledged it.
+  void withdraw(const AttemptKey& key);
+  // Outside the outbox, and only while the link is up.
+  void sendSoft(FrameBody body);
+
+  void noteSummary(Summary summary);
+  void noteReconciled();
+  void noteJobId(JobId id);
+  void setAwaited(bool awaited);
+
+  // Takes the link down if the peer has been silent for too long, or is no longer a peer.
+  void checkSilence();
+  // Ends the turn: emits the frames that are due, and stores what changed.
+  void flush();
+  [[nodiscard]] std::optional<SteadyTime> deadline() const;
+
+  // After LinkUpAnew: whether the store that lost something may be this one.
+  [[nodiscard]] bool mayBeBehind() const { return mayBeBehind_; }
+  // Whether the message that was just applied may have left in an earlier session too.
+  [[nodiscard]] bool isResending() const { return record_.progress.applied <= transmittedBefore_; }
+  [[nodiscard]] bool up() const { return up_; }
+  // Up, reconciled, and told of the peer's capacity.
+  [[nodiscard]] bool settled() const { return up_ && summarised_ && !record_.reconciling; }
+  [[nodiscard]] const PeerRecord& record() const { return record_; }
+  [[nodiscard]] WallTime since() const { return up_ ? upSince_ : record_.silentSince; }
+  [[nodiscard]] const std::string& problem() const { return problem_; }
+  [[nodiscard]] const std::string& release() const { return release_; }
+  // As of its last frame, less the time that this took to arrive.
+  [[nodiscard]] Millis clockAhead() const { return clockAhead_; }
+  [[nodiscard]] std::size_t outboxDepth() const { return outbox_.size(); }
+
+ private:
+  Arrival greet(const Frame& frame, const Hello& hello);
+  Arrival establish(const Hello& hello);
+  void startAnew(const Hello& hello);
+  Arrival accept(const Delivery& delivery);
+  void acknowledge(Sequence applied);
+  void goDown(const std::string& problem);
+  void noteClock(const Frame& frame);
+  void noteProblem(const std::string& problem);
+  void refreshUsable();
+  void transmit();
+  void index(const MessageBody& body, Sequence sequence);
+  std::optional<Sequence> supersede(const MessageBody& body);
+  void emit(std::uint64_t count, FrameBody body);
+  [[nodiscard]] Message& queued(Sequence sequence);
+  [[nodiscard]] bool configured() const;
+
+  Context& context_;
+  PeerRecord record_;
+  bool recordChanged_ = false;
+  std::deque<Message> outbox_;               // Those after record_.progress.acknowledged.
+  std::map<AttemptKey, Sequence> forwards_;  // Those in the outbox.
+
+  std::map<AttemptKey, std::vector<Sequence>> updates_;  // Controls and Reports that never left.
+
+  Nonce mine_;  // Drawn anew each time the link goes down.
+  Nonce theirs_;
+  bool up_ = false;
+  bool summarised_ = false;
+  bool mayBeBehind_ = false;
+  bool peerBehind_ = false;
+  std::uint64_t appliedSinceAcknowledged_ = 0;  // While messages of ours were on the link.
+  bool helloOwed_ = true;
+  bool acknowledgementOwed_ = false;
+  std::uint64_t framesSent_ = 0;
+  std::uint64_t framesReceived_ = 0;
+  Sequence sentInSession_;
+  Sequence transmittedBefore_;  // By the peer, before this session.
+  SteadyTime lastHeard_;
+  SteadyTime lastSpoke_;
+  WallTime upSince_;
+  std::string problem_;
+  std::uint32_t version_ = kOldestPeerProtocolVersion;  // Of this session.
+  std::string release_;
+  Millis clockAhead_{};
+};
+
+}  // namespace ferry

@@ -1,0 +1,44 @@
+// Holds back the jobs that were in the store when the gateway started. If the store was rewound,
+// some of them have run since, and only the peers know which.
+//
+// After an ordinary start they wait a moment for each target's handshake, which is what shows a
+// rewind. Once a rewind is known they wait for every peer, or for a person to abandon it.
+#pragma once
+
+#include <set>
+
+#include "gateway/core/peers/post.h"
+
+namespace ferry {
+
+class Quarantine {
+ public:
+  Quarantine(Context& context, Post& post) : context_(context), post_(post) {}
+
+  // Before any job is given an id.
+  void start();
+
+  // A peer's handshake, or the spool, shows that this store is behind.
+  void noteRewind();
+  [[nodiscard]] bool hasHeard(const std::string& peer) const { return !unheard_.contains(peer); }
+  // The peer has told all that it knows, or a person has given up on it.
+  void noteHeard(const std::string& peer);
+
+  // The highest id that is held back now, if any.
+  JobId update();
+  [[nodiscard]] std::optional<SteadyTime> deadline() const { return graceEnds_; }
+
+ private:
+  [[nodiscard]] bool awaitsTarget() const;
+
+  Context& context_;
+  Post& post_;
+  JobId lastJobAtStart_;
+  std::set<std::string, std::less<>> unheard_;
+  std::optional<SteadyTime> graceEnds_;
+};
+
+// For a job that is held back.
+Verdict whyQuarantined(const Context& context, const Post& post, const Terms& terms);
+
+}  // namespace ferry

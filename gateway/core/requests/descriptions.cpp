@@ -1,0 +1,298 @@
+#include "gateway/core/requests/descriptions.h"
+
+#include <algorithm>
+
+#include "gateway/core/requests/parameters.h"
+#include "gateway/core/scheduling/reserver.h"
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+ClusterStatus clusterStatus(const Context& context, const std::string& name,
+                            std::span<const HostClass> hosts) {
+  const Census::Traffic traffic = valueAt(context.census.clusters, name);
+  const Room room = roomOf({hosts});
+  ClusterStatus status{.name = name,
+                       .slots = room.slots,
+                       .freeSlots = room.freeSlots,
+                       .jobsWaiting = traffic.waiting,
+                       .jobsRunning = traffic.running,
+                       .jobsReceived = traffic.received,
+                       .jobsUncollected = traffic.uncollected};
+  for (const HostClass& alike : hosts) status.hosts += alike.hosts;
+  return status;
+}
+
+std::string backendProblem(const std::string& problem) {
+  return problem.empty() ? "" : "its scheduler does not answer: " + problem;
+}
+
+ClusterStatus peerStatus(const Context& context, const std::string& name, const Channel& channel) {
+  const PeerCapacity* capacity = context.capacity.findPeer(name);
+  const Summary summary = capacity == nullptr ? Summary{} : capacity->summary().value_or(Summary{});
+  const PeerConfig* peer = context.config().findPeer(name);
+  ClusterStatus status = clusterStatus(context, name, summary.hosts);
+  status.up = channel.settled();
+  status.since = channel.since();
+  status.problem = peer == nullptr ? "it has no Peer section" : channel.problem();
+  if (channel.up() && !channel.settled())
+    status.problem = "the gateways are reconciling their jobs";
+  if (status.up && status.problem.empty()) status.problem = backendProblem(summary.problem);
+  status.address = peer == nullptr ? "" : peer->address;
+  status.host = summary.host;
+  status.admin = summary.admin;
+  status.outboxDepth = channel.outboxDepth();
+  status.drained = context.rules.drainedPeers.contains(name);
+  status.release = channel.release();
+  status.clockAheadMillis = channel.clockAhead().count();
+  status.folders = context.capacity.sight.sharingWith(name);
+  status.folders.comparable = summary.revision >= kFolderRevision;
+  status.folders.stated = peer != nullptr && peer->sharedFiles && summary.sharedFiles;
+  return status;
+}
+
+void addFlows(const Context& context, const QueueConfig& queue, std::vector<Flow>& flows) {
+  const auto usable = [&](const std::string& cluster) {
+    const PeerCapacity* peer = context.capacity.findPeer(cluster);
+    return peer != nullptr && peer->usable;
+  };
+  for (const Target& target : queue.targets) {
+    FlowStatus status = FlowStatus::Disconnected;
+    if (usable(target.cluster)) {
+      status = context.capacity.findPeer(target.cluster)->room(target.queue) ? FlowStatus::Ok
+                                                                             : FlowStatus::Rejected;
+    }
+    flows.push_back({queue.name, true, target.queue, target.cluster, status});
+  }
+  std::set<std::string> senders(queue.receiveFrom.included.begin(),
+                                queue.receiveFrom.included.end());
+  for (const auto& [name, peer] : context.config().peers) senders.insert(name);
+  for (const std::string& sender : senders) {
+    if (!listed(queue.receiveFrom, sender)) continue;
+    flows.push_back({queue.name, false, "", sender,
+                     usable(sender) ? FlowStatus::Ok : FlowStatus::Disconnected});
+  }
+}
+
+ClusterList describeClusters(const Context& context, const Post& post) {
+  ClusterStatus own = clusterStatus(context, context.cluster(),
+                                    context.capacity.local.allHosts(context.config()).classes);
+  own.up = true;
+  own.freeSlots -= std::min(own.freeSlots, context.capacity.local.reservedSlots(context.config()));
+  own.problem = context.diskProblem.empty()
+                    ? backendProblem(context.capacity.local.backend().problem)
+                    : context.diskProblem;
+  own.address = context.config().listen;
+  own.drained = context.rules.drained;
+  own.release = context.release;
+  own.host = context.host;
+  own.admin = context.rules.gatewayUser.name;
+  ClusterList list{.clusters = {own}};
+  for (const auto& [name, channel] : post.channels()) {
+    ClusterStatus status = peerStatus(context, name, channel);
+    const bool hasJobs = status.jobsWaiting + status.jobsRunning + status.jobsReceived > 0;
+    if (hasJobs || context.config().findPeer(name) != nullptr)
+      list.clusters.push_back(std::move(status));
+  }
+  for (const QueueConfig& queue : context.config().queues) addFlows(context, queue, list.flows);
+  return list;
+}
+
+HostList describeHosts(const Context& context) {
+  const LocalCapacity& local = context.capacity.local;
+  const std::span<const HostClass> own = local.allHosts(context.config()).classes;
+  HostList list{
+      {{context.cluster(), backendProblem(local.backend().problem), {own.begin(), own.end()}}}};
+  for (const auto& [name, config] : context.config().peers) {
+    const PeerCapacity* peer = context.capacity.findPeer(name);
+    ClusterHosts& cluster = list.clusters.emplace_back(ClusterHosts{name, "its link is down"});
+    if (peer == nullptr || !peer->summary()) continue;
+    cluster.hosts = peer->summary()->hosts;
+    if (peer->usable) cluster.problem = backendProblem(peer->summary()->problem);
+  }
+  return list;
+}
+
+// The lowest cap with that keyword among the limits that `covers` picks, or -1.
+template <class Covers>
+std::int64_t capOf(const Config& config, std::string_view keyword, Covers covers) {
+  std::uint64_t lowest = kUnlimited;
+  for (const LimitConfig& limit : config.limits) {
+    if (limit.keyword == keyword && covers(limit)) lowest = std::min(lowest, limit.max);
+  }
+  return lowest > std::numeric_limits<std::int64_t>::max() ? -1 : static_cast<std::int64_t>(lowest);
+}
+
+std::string backlogText(std::optional<std::uint64_t> cap) {
+  if (!cap) return "";
+  return *cap == kUnlimited ? "infinit" : std::to_string(*cap);
+}
+
+QueueList describeQueues(const Context& context) {
+  const Config& config = context.config();
+  QueueList list;
+  for (const QueueConfig& queue : config.queues) {
+    const auto ofQueue = [&](const LimitConfig& limit) {
+      return listed(limit.queues.names, queue.name);
+    };
+    list.queues.push_back({.name = queue.name,
+                           .description = queue.description,
+                           .priority = queue.priority,
+                           .isDefault = std::ranges::find(config.defaultQueues, queue.name) !=
+                                        config.defaultQueues.end(),
+                           .maxSlots = capOf(config, "QJOB_LIMIT", ofQueue),
+                           .maxSlotsPerUser = capOf(config, "UJOB_LIMIT", ofQueue),
+                           .tally = valueAt(context.census.queues, queue.name),
+                           .users = queue.users.text,
+                           .hosts = queue.hostsText,
+                           .sendJobsTo = queue.targetsText,
+                           .receiveJobsFrom = queue.receiveFrom.text,
+                           .forwardUsers = queue.forwardUsers.text,
+                           .jobBacklog = backlogText(queue.jobBacklog),
+                           .taskBacklog = backlogText(queue.taskBacklog),
+                           .settings = queue.resources.settings,
+                           .closed = context.rules.closedQueues.contains(queue.name),
+                           .inactive = context.rules.startsNothing(queue.name),
+                           .shares = context.shares.rows(queue, context.now.wall)});
+  }
+  std::ranges::stable_sort(list.queues, std::greater(), &QueueStatus::priority);
+  return list;
+}
+
+// Every user that the directory or lsb.users names.
+std::set<std::string> allUsers(const Rules& rules) {
+  std::set<std::string> users = rules.directory.knownUsers();
+  std::erase_if(users, [&](const std::string& name) {
+    return name.ends_with('/') || rules.directory.isGroup(*rules.config, name);
+  });
+  return users;
+}
+
+GroupList describeGroups(const Rules& rules) {
+  const std::set<std::string> users = allUsers(rules);
+  GroupList list;
+  for (const auto& [name, group] : rules.config->userGroups) {
+    GroupStatus status{.name = name,
+                       .admins = group.admins,
+                       .known = !rules.directory.matches(*rules.config, name, "").unknown(),
+                       .priority = groupPriority(*rules.config, name)};
+    const auto addMember = [&](const std::string& prefix, const std::string& member) {
+      const bool subgroup =
+          !member.ends_with('/') && rules.directory.isGroup(*rules.config, member);
+      status.members.push_back(prefix + member + (subgroup ? "/" : ""));
+    };
+    if (group.members.all && !group.external) status.members.emplace_back("all");
+    for (const std::string& member : group.members.included) addMember("", member);
+    for (const std::string& member : group.members.excluded) addMember("~", member);
+    for (const std::string& user : users) {
+      if (rules.directory.matches(*rules.config, name, user).yes()) status.users.push_back(user);
+    }
+    if (group.external) status.members = status.users;
+    list.groups.push_back(std::move(status));
+  }
+  return list;
+}
+
+ApplicationList describeApplications(const Context& context) {
+  ApplicationList list;
+  for (const auto& [name, rules] : context.config().resources.applications) {
+    list.applications.push_back(
+        {name, rules.description, valueAt(context.census.applications, name), rules.settings});
+  }
+  return list;
+}
+
+UserStatus userStatus(const Context& context, const std::string& name) {
+  const Rules& rules = context.rules;
+  const bool group = rules.directory.isGroup(*rules.config, name);
+  // A group's own row caps its members together; a user's row, or one for each member, caps a user.
+  const auto covers = [&](const LimitConfig& limit) {
+    const NameList& list = limit.users.names;
+    if (limit.users.exceptUsers.contains(name)) return false;
+    if (limit.users.each) return !group && rules.contains(list, name).yes();
+    return std::ranges::any_of(
+        list.included, [&](const std::string& word) { return word == name || word == name + "/"; });
+  };
+  UserStatus status{
+      .name = name,
+      .known = group || rules.directory.isUser(name) || context.census.users.contains(name),
+      .maxSlots = capOf(*rules.config, "MAX_JOBS", covers),
+      .maxPendingJobs = capOf(*rules.config, "MAX_PEND_JOBS", covers),
+      .priority = group ? groupPriority(*rules.config, name) : userPriority(rules, name)};
+  for (const auto& [user, tally] : context.census.users) {
+    if (group ? !rules.directory.matches(*rules.config, name, user).yes() : user != name) continue;
+    status.tally.pending += tally.pending;
+    status.tally.held += tally.held;
+    status.tally.running += tally.running;
+    status.tally.suspended += tally.suspended;
+  }
+  return status;
+}
+
+UserList describeUsers(const Context& context, const std::string& caller,
+                       const std::vector<std::string>& wanted) {
+  std::set<std::string> everybody;
+  if (std::ranges::find(wanted, "all") != wanted.end()) {
+    everybody = allUsers(context.rules);
+    for (const auto& [name, group] : context.config().userGroups) everybody.insert(name);
+  } else if (wanted.empty()) {
+    everybody = {caller};
+  }
+  UserList list;
+  for (const std::string& name : everybody) {
+    list.users.push_back(userStatus(context, name));
+    list.users.back().known = true;
+  }
+  if (everybody.empty()) {
+    for (const std::string& name : wanted) list.users.push_back(userStatus(context, name));
+  }
+  return list;
+}
+
+EditList describeEdits(const Context& context) {
+  EditList list{context.edits};
+  for (ConfigEdit& edit : list.edits) {
+    edit.request.token = {};
+    for (KeyEdit& change : edit.keys) change.basis.clear();
+  }
+  return list;
+}
+
+}  // namespace
+
+ReplyBody describe(const Context& context, const Post& post, const std::string& caller,
+                   const Describe& request) {
+  if (request.names.size() > bounds::kListEntries)
+    return Failure{FailureKind::Refused, "The request has too many names"};
+  switch (request.topic) {
+    case Topic::Clusters:
+      return describeClusters(context, post);
+    case Topic::Queues:
+      return describeQueues(context);
+    case Topic::Limits:
+      return LimitList{context.limits.rows()};
+    case Topic::Groups:
+      return describeGroups(context.rules);
+    case Topic::Users:
+      return describeUsers(context, caller, request.names);
+    case Topic::Hosts:
+      return describeHosts(context);
+    case Topic::Settings:
+      return SettingList{context.config().resources.settings};
+    case Topic::Applications:
+      return describeApplications(context);
+    case Topic::Parameters:
+      return describeParameters(context.config());
+    case Topic::Edits:
+      if (!context.rules.isAdmin(caller))
+        return Failure{FailureKind::PermissionDenied, "User permission denied"};
+      return describeEdits(context);
+    case Topic::Reservations:
+      return listReservations(context);
+    default:
+      return Failure{FailureKind::Refused, "Request is not understood"};
+  }
+}
+
+}  // namespace ferry

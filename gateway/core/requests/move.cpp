@@ -1,0 +1,122 @@
+#include "gateway/core/requests/move.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "gateway/syntax/words.h"
+
+namespace ferry {
+namespace {
+
+template <class Item>
+void moveItem(std::vector<Item>& items, std::size_t from, std::size_t to) {
+  Item item = std::move(items[from]);
+  items.erase(items.begin() + static_cast<std::ptrdiff_t>(from));
+  items.insert(items.begin() + static_cast<std::ptrdiff_t>(to), std::move(item));
+}
+
+}  // namespace
+
+Move::Move(Context& context, Origin& origin, std::string caller, JobKey key, const MoveJob& request)
+    : context_(context),
+      origin_(origin),
+      caller_(std::move(caller)),
+      byAdmin_(context.rules.isAdmin(caller_)),
+      key_(key),
+      request_(request) {
+  if (request.position == 0) throw syntax::Error("A position is a whole number from 1");
+  const std::vector<WaitingPart> parts = waitingParts(origin, key);
+  if (parts.empty()) throw syntax::Error("Job has already started");
+  job_ = parts.front().job;
+  // Such an array gives its seats out by index.
+  if (const Job* array = origin.find({key.id});
+      key.index != 0 && array != nullptr && array->elements && array->elements->limit != 0) {
+    throw syntax::Error("An element of a job array with a % limit cannot be moved; move the array");
+  }
+  lineUp(parts);
+  const std::size_t steps = std::min<std::size_t>(request.position, line_.size()) - 1;
+  to_ = request.fromTop ? steps : line_.size() - 1 - steps;
+}
+
+Move::Place Move::placeOf(const Job& job) { return {ticketOf(job).at, job.shift}; }
+
+bool Move::isOthers(const Job& job) const { return !byAdmin_ && job.spec.terms->user != caller_; }
+
+void Move::lineUp(const std::vector<WaitingPart>& parts) {
+  const std::string& queue = job_->spec.terms->queue;
+  std::map<std::pair<Place, JobId>, std::vector<JobKey>> others;
+  for (const auto& [key, job] : origin_.jobs()) {
+    const bool moves = key == key_ || (key_.index == 0 && key.id == key_.id);
+    if (!moves && isWaiting(job) && job.spec.terms->queue == queue && !isOthers(job))
+      others[{placeOf(job), key.id}].push_back(key);
+  }
+  const std::pair own(placeOf(*job_), key_.id);
+  for (auto& [where, jobs] : others) {
+    if (jobs.size() == 1 && WaitingPart{jobs[0], origin_.find(jobs[0])}.jobs() == 0) continue;
+    if (where <= own) ++from_;
+    line_.push_back({where.first, std::move(jobs)});
+  }
+  Stander moved{own.first};
+  for (const WaitingPart& part : parts) {
+    if (part.job->spec.terms->queue == queue) moved.jobs.push_back(part.key);
+  }
+  line_.push_back(std::move(moved));
+  moveItem(line_, line_.size() - 1, from_);
+}
+
+bool Move::passesOthers() const {
+  if (byAdmin_) return false;
+  if (context_.capacity.local.load(job_->spec.terms->queue).held.jobs > 0) return true;
+  const Place first = line_[std::min(from_, to_)].place;
+  const Place last = line_[std::max(from_, to_)].place;
+  return std::ranges::any_of(origin_.jobs(), [&](const auto& entry) {
+    const Job& job = entry.second;
+    return isOthers(job) && isWaiting(job) && placeOf(job) >= first && placeOf(job) <= last;
+  });
+}
+
+// One for each position. Where other people's jobs stand in between, a user's jobs share out the
+// places that they have, so that nobody else waits longer. Otherwise few jobs need a new place.
+std::vector<Move::Place> Move::newPlaces() const {
+  std::vector<Place> places;
+  for (const Stander& stander : line_) places.push_back(stander.place);
+  if (from_ != to_ && !passesOthers()) {
+    places[from_] = places[to_];
+    places[from_].second += to_ < from_ ? -1 : 1;
+    moveItem(places, from_, to_);
+  }
+  for (std::size_t i = 1; i < places.size(); ++i)
+    places[i] = std::max(places[i], Place(places[i - 1].first, places[i - 1].second + 1));
+  return places;
+}
+
+// A peer or a back end would start them in the old order. Back here, they leave in the new one.
+void Move::callBackPassed() {
+  if (job_->intent != Intent::Run || job_->gate) return;
+  for (std::size_t passed = to_; passed < from_; ++passed) {
+    for (const JobKey key : line_[passed].jobs) {
+      const Job& job = *origin_.find(key);
+      if (job.placement && (!job_->placement || job_->placement->cluster == job.placement->cluster))
+        origin_.callBack(job);
+    }
+  }
+}
+
+Moved Move::apply() {
+  const std::vector<Place> places = newPlaces();
+  callBackPassed();
+  // This comes first, since it takes an element out of its array while that has its old place.
+  origin_.rewrite(key_, [&](Job& job) {
+    addEvent(job.events, {context_.now.wall, EventKind::Moved, caller_, 0, request_.token});
+  });
+  moveItem(line_, from_, to_);
+  for (std::size_t i = 0; i < line_.size(); ++i) {
+    if (i != to_ && line_[i].place == places[i]) continue;
+    for (const JobKey key : line_[i].jobs)
+      origin_.rewrite(key, [&](Job& job) { std::tie(job.standsAt, job.shift) = places[i]; });
+  }
+  return {static_cast<std::uint32_t>(request_.fromTop ? to_ + 1 : line_.size() - to_)};
+}
+
+}  // namespace ferry

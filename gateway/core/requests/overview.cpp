@@ -1,0 +1,162 @@
+#include "gateway/core/requests/overview.h"
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+
+#include "gateway/core/requests/descriptions.h"
+#include "gateway/core/state/life_cycle.h"
+#include "gateway/policy/placement/placement.h"
+#include "schema/wait_reasons.h"
+
+namespace ferry {
+namespace {
+
+struct WaitKind {
+  std::string_view name;
+  std::string_view words;
+  std::array<Obstacle, 4> obstacles;  // Filled up with None.
+};
+
+// RemoteOnly and NotChosen are missing: the job was never meant for those clusters.
+constexpr auto kWaitKinds = std::to_array<WaitKind>({
+    {"no_slots", "No free slots", {Obstacle::NoSlots}},
+    {"limit", "A limit is reached", {Obstacle::Limit}},
+    {"too_big", "No host fits", {Obstacle::TooBig}},
+    {"link_down", "A link or a back end is down", {Obstacle::LinkDown, Obstacle::NoPeer}},
+    {"access",
+     "The user may not run there",
+     {Obstacle::FwdUsers, Obstacle::GroupUnknown, Obstacle::AccountRefused}},
+    {"not_receiving", "The peer takes no such job", {Obstacle::NotReceiving, Obstacle::DiskLow}},
+    {"launch_failed", "Launches there have failed", {Obstacle::LaunchFailed}},
+    {"stopped", "Inactive or drained", {Obstacle::QueueInactive}},
+    {kWaitForFiles, "A peer does not see the job's files", {Obstacle::Files}},
+    {kWaitForCredentials, "The job's credentials stay here", {Obstacle::Credentials}},
+});
+
+// Judges the kinds of job that are first in line, for as long as a budget lasts.
+class WaitSurvey {
+ public:
+  WaitSurvey(const Context& context, const Origin& origin) : context_(context), origin_(origin) {
+    const std::vector<QueueConfig>& queues = context.config().queues;
+    const auto isBusy = [&](const QueueConfig& one) { return !context.backlog.isEmpty(one.name); };
+    const std::ptrdiff_t busy = std::ranges::count_if(queues, isBusy);
+    for (const QueueConfig& queue : queues) {
+      if (isBusy(queue)) lookAt(queue, kRoutesJudged / busy + 1);
+    }
+  }
+
+  [[nodiscard]] std::vector<WaitCount> counts() const {
+    std::vector<WaitCount> counts;
+    for (std::size_t kind = 0; kind < kWaitKinds.size(); ++kind) {
+      counts.push_back({std::string(kWaitKinds.at(kind).name),
+                        std::string(kWaitKinds.at(kind).words), jobs_.at(kind)});
+    }
+    return counts;
+  }
+
+  [[nodiscard]] std::uint64_t judged() const { return judged_; }
+
+ private:
+  static constexpr std::ptrdiff_t kRoutesJudged = 1000;
+  static constexpr std::size_t kTicketsWeighed = 8;
+
+  void lookAt(const QueueConfig& queue, std::ptrdiff_t budget) {
+    const Backlog& backlog = context_.backlog;
+    for (const Bucket* bucket : backlog.firsts(queue.name)) {
+      for (; bucket != nullptr && budget > 0;
+           bucket = backlog.after(queue.name, bucket->line, bucket->head())) {
+        budget -= 1 + std::ssize(queue.targets);
+        if (bucket->cluster.empty()) judge(*bucket);
+      }
+    }
+  }
+
+  void judge(const Bucket& bucket) {
+    std::bitset<kWaitKinds.size()> applies;
+    for (const Route& route : routesFor(context_.situation(), *bucket.terms)) {
+      for (std::size_t kind = 0; route.obstacle != Obstacle::None && kind < applies.size(); ++kind)
+        if (std::ranges::count(kWaitKinds.at(kind).obstacles, route.obstacle) > 0)
+          applies.set(kind);
+    }
+    if (applies.none()) return;
+    const std::uint64_t jobs = weigh(bucket);
+    judged_ += jobs;
+    for (std::size_t kind = 0; kind < applies.size(); ++kind)
+      jobs_.at(kind) += applies[kind] ? jobs : 0;
+  }
+
+  // An array has one ticket for all its elements. Only the first few tickets are looked up.
+  [[nodiscard]] std::uint64_t weigh(const Bucket& bucket) const {
+    std::uint64_t jobs = bucket.tickets.size();
+    std::optional<Ticket> ticket = bucket.head();
+    for (std::size_t seen = 0; ticket && seen < kTicketsWeighed; ++seen) {
+      const Job* job = origin_.find(ticket->job);
+      if (job == nullptr) job = origin_.find({ticket->job.id});
+      if (job != nullptr && jobsIn(*job) > 1) jobs += jobsIn(*job) - 1;
+      ticket = bucket.tickets.after(*ticket);
+    }
+    return jobs;
+  }
+
+  const Context& context_;
+  const Origin& origin_;
+  std::array<std::uint64_t, kWaitKinds.size()> jobs_{};
+  std::uint64_t judged_ = 0;
+};
+
+std::vector<JobCount> countOwnJobs(const Context& context) {
+  auto byQueue = context.census.ownJobs;
+  for (const QueueConfig& queue : context.config().queues) byQueue[queue.name].try_emplace("");
+  std::vector<JobCount> counts;
+  for (const auto& [queue, byCluster] : byQueue) {
+    for (const auto& [cluster, jobs] : byCluster) {
+      const bool configured = context.config().findQueue(queue) != nullptr;
+      if (configured || jobs.total() > 0) counts.push_back({queue, cluster, jobs});
+    }
+  }
+  return counts;
+}
+
+std::vector<WaitCount> countWaits(const Context& context, const Origin& origin,
+                                  std::span<const JobCount> jobs) {
+  std::uint64_t unplaced = 0;
+  std::uint64_t placed = 0;
+  std::uint64_t held = 0;
+  for (const JobCount& count : jobs) {
+    (count.cluster.empty() ? unplaced : placed) += count.jobs.pending;
+    held += count.jobs.held;
+  }
+  const WaitSurvey survey(context, origin);
+  const std::uint64_t gated = context.census.gatedJobs;
+  std::vector<WaitCount> waits = survey.counts();
+  waits.push_back({"dependency", "A dependency, a start time or a retry", gated});
+  waits.push_back({"held", "Held", held});
+  waits.push_back({"placed", "On its way, or in a peer's or a back end's queue", placed});
+  waits.push_back({"other", "Further back in line, or behind an array's limit",
+                   unplaced - std::min(unplaced, gated + survey.judged())});
+  return waits;
+}
+
+std::vector<LimitRow> fullestCounters(std::vector<LimitRow> rows) {
+  std::ranges::stable_sort(rows, std::greater(), &LimitRow::fullness);
+  std::set<std::pair<std::string, std::string>> seen;
+  std::vector<LimitRow> fullest;
+  for (LimitRow& row : rows) {
+    if (seen.emplace(row.name, row.keyword).second) fullest.push_back(std::move(row));
+  }
+  return fullest;
+}
+
+}  // namespace
+
+Overview overviewOf(const Context& context, const Post& post, const Origin& origin) {
+  Overview overview{
+      .federation = std::get<ClusterList>(describe(context, post, "", {Topic::Clusters})),
+      .jobs = countOwnJobs(context),
+      .limits = fullestCounters(context.limits.rows())};
+  overview.waits = countWaits(context, origin, overview.jobs);
+  return overview;
+}
+
+}  // namespace ferry

@@ -1,0 +1,54 @@
+// Walks the waiting jobs in order of priority. It places each that has somewhere to go, plans for
+// those that have not, and recalls each that waits in a backlog and would do better elsewhere.
+#pragma once
+
+#include "gateway/core/executor/executor.h"
+#include "gateway/core/origin/origin.h"
+#include "gateway/core/origin/surveyor.h"
+#include "gateway/policy/order/contest.h"
+
+namespace ferry {
+
+class Scheduler {
+ public:
+  Scheduler(Context& context, Post& post, Origin& origin, Executor& executor, Surveyor& surveyor)
+      : context_(context), post_(post), origin_(origin), executor_(executor), surveyor_(surveyor) {}
+
+  // Looks at every bucket if Context::roomChanged is set, and otherwise only at the new ones: each
+  // of the others was held back when it was last looked at.
+  void run();
+
+  // When a job will have waited for its MAX_RSCHED_TIME, or plans are due.
+  [[nodiscard]] std::optional<SteadyTime> deadline() const { return deadline_; }
+
+ private:
+  // For the jobs of one user, or of all.
+  bool isWorthALook(const Backlog& backlog, const QueueConfig& queue, std::string_view user = "");
+  void enterFirsts();
+  void passOverAll();
+  void passOver(const std::vector<const Bucket*>& buckets);
+  void enter(const Backlog& backlog, const Bucket& bucket, Ticket ticket);
+  std::optional<Candidate> take();
+  [[nodiscard]] static const Bucket* bucketOf(const Candidate& candidate);
+  [[nodiscard]] WallTime waitsSince(Ticket ticket) const;
+  [[nodiscard]] std::vector<Route> routesOf(const Bucket& bucket) const;
+  // Each acts on the bucket's head, if there is anything to do.
+  bool place(const Bucket& bucket);
+  void recall(const Bucket& bucket, const QueueConfig& queue);
+  void plan(const Bucket& bucket, const Candidate& candidate);
+  bool hasWaitedTooLong(const Job& job, const QueueConfig& queue);
+  // Whether it has been at its peer for `time`. If not, a pass is due when it has.
+  bool hasStayed(const Job& job, Millis time);
+  void lookAgainIn(Millis delay);
+
+  Context& context_;
+  Post& post_;
+  Origin& origin_;
+  Executor& executor_;
+  Surveyor& surveyor_;
+  Contest contest_;
+  std::uint64_t placements_ = 0;
+  std::optional<SteadyTime> deadline_;
+};
+
+}  // namespace ferry

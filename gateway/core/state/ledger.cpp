@@ -1,0 +1,147 @@
+#include "gateway/core/state/ledger.h"
+
+#include <cassert>
+#include <utility>
+
+namespace ferry {
+
+template <class Record, class Key>
+const Record* Ledger::fresh(const std::map<Key, std::size_t>& places, const Key& key) const {
+  const auto place = places.find(key);
+  return place == places.end() ? nullptr : std::get_if<Record>(&changes_[place->second]);
+}
+
+void Ledger::write(Change change) {
+  if (auto* chore = std::get_if<Chore>(&change)) chore->due = clock_.at(chore->due);
+  changes_.push_back(std::move(change));
+}
+
+void Ledger::addSubmission(Submission submission) {
+  tokens_[submission.token] = submissions_[submission.id] = changes_.size();
+  write(std::move(submission));
+}
+
+std::optional<JobId> Ledger::findToken(const Token& token) const {
+  if (const auto* submission = fresh<Submission>(tokens_, token)) return submission->id;
+  return archive_.findToken(token);
+}
+
+std::optional<JobDetails> Ledger::findDetails(JobId id) const {
+  if (const auto* submission = fresh<Submission>(submissions_, id)) return submission->details;
+  return archive_.findDetails(id);
+}
+
+std::optional<Submission> Ledger::findSubmission(JobId id) const {
+  if (const auto* submission = fresh<Submission>(submissions_, id)) return *submission;
+  return archive_.findSubmission(id);
+}
+
+void Ledger::addHistory(JobView job) {
+  ended_[job.ref] = changes_.size();
+  write(AddHistory{std::move(job)});
+}
+
+void Ledger::dropHistory(const JobRef& job) {
+  ended_[job] = changes_.size();
+  write(DropHistory{job});
+}
+
+std::optional<JobView> Ledger::findEnded(const JobRef& job) const {
+  if (const auto* added = fresh<AddHistory>(ended_, job)) return added->job;
+  return ended_.contains(job) ? std::nullopt : archive_.findEnded(job);
+}
+
+std::set<std::uint32_t> Ledger::endedIndexes(const JobRef& job) const {
+  const std::vector<std::uint32_t> stored = archive_.endedIndexes(job);
+  std::set<std::uint32_t> indexes(stored.begin(), stored.end());
+  const auto last = ended_.lower_bound({job.origin, job.id.next()});
+  for (auto added = ended_.lower_bound({job.origin, job.id}); added != last; ++added)
+    indexes.insert(added->first.index);
+  return indexes;
+}
+
+void Ledger::holdContents(const JobSpec& spec) {
+  for (const ContentRef& content : spec.contents()) {
+    if (content.bytes != 0) ++holders_[content.hash];
+  }
+}
+
+void Ledger::releaseContents(const JobSpec& spec) {
+  for (const ContentRef& content : spec.contents()) {
+    if (content.bytes == 0) continue;
+    const auto holders = holders_.find(content.hash);
+    assert(holders != holders_.end());
+    if (--holders->second == 0) {
+      holders_.erase(holders);
+      released_.insert(content.hash);
+    }
+  }
+}
+
+void Ledger::retainContents(const JobSpec& spec, Seconds period) {
+  const WallTime now = clock_.time();
+  for (const ContentRef& content : spec.contents()) {
+    const auto retained = retained_.find(content.hash);
+    if (content.bytes == 0 || (retained != retained_.end() && retained->second >= now + period))
+      continue;
+    // A little longer than asked, so that one record serves the jobs that end soon after.
+    const Retention retention{content.hash, now + period + Millis(period) / 16};
+    restore(retention);
+    write(retention);
+  }
+}
+
+void Ledger::restore(const Retention& retention) {
+  WallTime& until = retained_[retention.hash];
+  expiries_.erase({until, retention.hash});
+  until = retention.until;
+  expiries_.emplace(until, retention.hash);
+}
+
+void Ledger::expireRetentions() {
+  for (; !expiries_.empty() && expiries_.begin()->first <= clock_.time();
+       expiries_.erase(expiries_.begin())) {
+    const ContentHash& hash = expiries_.begin()->second;
+    retained_.erase(hash);
+    released_.insert(hash);
+    write(DropRetention{hash});
+  }
+}
+
+std::optional<Millis> Ledger::untilNextExpiry() const {
+  if (expiries_.empty()) return std::nullopt;
+  return expiries_.begin()->first - clock_.time();
+}
+
+void Ledger::offerContent(Content content) {
+  if (!holders_.contains(content.hash) || contents_.contains(content.hash) ||
+      archive_.hasContent(content.hash)) {
+    return;
+  }
+  contents_[content.hash] = changes_.size();
+  write(std::move(content));
+}
+
+bool Ledger::hasContent(const ContentRef& content) const {
+  return content.bytes == 0 || contents_.contains(content.hash) ||
+         archive_.hasContent(content.hash);
+}
+
+std::optional<std::string> Ledger::findContent(const ContentRef& content) const {
+  if (const auto* added = fresh<Content>(contents_, content.hash)) return added->bytes;
+  return archive_.findContent(content.hash);
+}
+
+std::vector<Change> Ledger::take() {
+  // Dropped last, since a later event of the turn may have taken hold again.
+  for (const ContentHash& hash : std::exchange(released_, {})) {
+    if (!holders_.contains(hash) && !retained_.contains(hash)) write(DropContent{hash});
+  }
+  tokens_.clear();
+  submissions_.clear();
+  ended_.clear();
+  contents_.clear();
+  return std::exchange(changes_, {});
+}
+
+}  // namespace ferry

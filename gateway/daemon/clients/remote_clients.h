@@ -1,0 +1,56 @@
+// Commands on other hosts. Each request comes with a MUNGE credential that names its bytes and this
+// gateway; once that is good, Clients serves it like any other.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "gateway/daemon/clients/clients.h"
+#include "gateway/link/guests.h"
+#include "gateway/link/munge.h"
+#include "platform/relay_status.h"
+
+namespace ferry {
+
+class RemoteClients {
+ public:
+  RemoteClients(EventLoop& loop, const Log& log, Guests& guests, Clients& clients,
+                const Config& config);
+
+  void reconfigure(const Config& config) {
+    ownKey_ = config.publicKey;
+    mungeSocket_ = config.mungeSocket;
+  }
+
+ private:
+  class Line;
+
+  struct Visit {
+    Uid uid;
+    RequestId client;  // None until its first credential is good.
+    bool proving = false;
+    ContentRef expected;  // The request that it may now send, if any.
+    std::string request;
+  };
+
+  void receive(Route guest, std::string_view frame);
+  void prove(Route guest, std::string_view credential);
+  void judge(Route guest, const OpenedCredential& credential);
+  void finishRequest(Route guest, Visit& visit);
+  void turnAway(Route guest, const RelayStatus& status);
+  void complain(Route guest, const std::string& problem);
+  void forget(Route guest);
+
+  EventLoop& loop_;
+  const Log& log_;
+  Guests& guests_;
+  Clients& clients_;
+  CurveKey ownKey_;
+  std::string mungeSocket_;
+  std::map<Route, std::shared_ptr<Visit>> visits_;
+  std::size_t proving_ = 0;
+  SteadyTime nextComplaint_;
+  WorkerPool workers_{2};
+};
+
+}  // namespace ferry

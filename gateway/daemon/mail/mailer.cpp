@@ -1,0 +1,90 @@
+#include "gateway/daemon/mail/mailer.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "cluster_adapter/output/report.h"
+#include "gateway/daemon/mail/mail_text.h"
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+// These two bound the memory that letters take while the mail program hangs.
+constexpr std::size_t kMostWaiting = 1000;
+constexpr std::size_t kOutputBytes = 64 * bounds::kKiB;
+
+// Nothing of the job's environment or the gateway's reaches the program.
+CommandCall callOf(const std::string& program, const Account& owner,
+                   const std::vector<std::string>& recipients) {
+  // Without -oi, a line with a lone dot would end the message.
+  CommandCall call{.account = owner,
+                   .words = {program, "-oi", "-F", "LSF", "--"},
+                   .environment = {"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "HOME=" + owner.home,
+                                   "USER=" + owner.name, "LOGNAME=" + owner.name}};
+  call.words.insert(call.words.end(), recipients.begin(), recipients.end());
+  return call;
+}
+
+}  // namespace
+
+Mailer::Mailer(const Log& log, const Archive& archive, Site& site, SiteSettings settings,
+               const Config& config)
+    : log_(log), archive_(archive), site_(site) {
+  reconfigure(config);
+  settings.commandTimeout = settings.patience;
+  commands_.configure(settings);
+  thread_ = std::jthread([this](const std::stop_token& stop) {
+    const std::stop_callback wakeUp(stop, [this] { loop_.post([] {}); });
+    while (!stop.stop_requested()) loop_.runOnce();
+  });
+}
+
+void Mailer::reconfigure(const Config& config) {
+  program_ = config.mailProgram;
+  mailTo_ = config.mailTo;
+}
+
+void Mailer::send(Letter letter) {
+  std::vector<std::string> recipients = recipientsOf(letter.job, mailTo_);
+  if (recipients.empty()) return complain(letter, "-u and LSB_MAILTO give no plain address");
+  if (waiting_ >= kMostWaiting)
+    return complain(letter, fmt::format("{} letters wait for {}", kMostWaiting, program_));
+  ++waiting_;
+  const ContentRef& content = letter.job.spec.script;
+  const bool quotes = content.bytes > 0 && !letter.atStart;
+  std::string script =
+      quotes ? archive_.findContent(content.hash).value_or("").substr(0, kQuotedScriptBytes + 1)
+             : "";
+  CommandCall call = callOf(program_, letter.owner, recipients);
+  const Site::Done withOutput = [this, letter, call = std::move(call),
+                                 recipients = std::move(recipients),
+                                 script = std::move(script)](const FileOutcome& output) {
+    handOver(letter, call, recipients, script, output.bytes.substr(0, kOutputBytes));
+  };
+  if (!letter.withOutput) return withOutput({});
+  site_.readOutput(letter.owner, letter.job.placement.key, OutputPlace::KeptCopy, Part::Output, 0,
+                   withOutput);
+}
+
+void Mailer::handOver(Letter letter, CommandCall call, std::vector<std::string> recipients,
+                      std::string script, std::string output) {
+  loop_.post([this, letter = std::move(letter), call = std::move(call),
+              recipients = std::move(recipients), script = std::move(script),
+              output = std::move(output)] {
+    commands_.run(call, mailText(letter, recipients, script, output),
+                  [this, letter](const CommandOutcome& outcome) {
+                    --waiting_;
+                    if (!outcome.succeeded()) complain(letter, outcome.complaint());
+                  });
+  });
+}
+
+void Mailer::complain(const Letter& letter, std::string_view problem) const {
+  const AttemptKey& key = letter.job.placement.key;
+  log_.warn(fmt::format("no mail is sent for job {}: {}", batchJobId(key), problem),
+            attemptSubject(key, key.origin, letter.owner.name));
+}
+
+}  // namespace ferry

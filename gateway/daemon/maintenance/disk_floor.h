@@ -1,0 +1,39 @@
+// Tells the core whether the store's file system has MIN_FREE_MB free, and keeps the store able to
+// commit when it has nothing free.
+#pragma once
+
+#include "gateway/daemon/clocked_core.h"
+#include "gateway/daemon/maintenance/store_reserve.h"
+#include "platform/event_loop.h"
+#include "storage/store.h"
+
+namespace ferry {
+
+class DiskFloor {
+ public:
+  DiskFloor(EventLoop& loop, ClockedCore& core, const Store& store, StoreReserve& reserve,
+            const Config& config);
+
+  void reconfigure(const Config& config) { bytes_ = config.minFreeBytes; }
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+
+  // Call before the core sees a submission. Those earlier in the turn count as written.
+  void expect(const Submit& submit);
+  void expect(const SubmitMany& batch);
+  // Call before the core ends a turn.
+  void endTurn();
+
+ private:
+  bool check();
+  void reserveLog();
+
+  ClockedCore& core_;
+  const Store& store_;
+  StoreReserve& reserve_;
+  std::string stateDir_;
+  std::uint64_t bytes_;
+  std::uint64_t promised_ = 0;
+  Timer timer_;
+};
+
+}  // namespace ferry

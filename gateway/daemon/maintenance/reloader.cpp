@@ -1,0 +1,259 @@
+#include "gateway/daemon/maintenance/reloader.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "gateway/config/bconf/live_edits.h"
+#include "gateway/config/known_peers.h"
+#include "gateway/config/name_service.h"
+#include "gateway/daemon/maintenance/accounts.h"
+#include "gateway/reports/mapping_check.h"
+
+namespace ferry {
+namespace {
+
+std::vector<Problem> needsRestart(const Config& running, const Config& read) {
+  std::vector<Problem> problems;
+  const auto check = [&](std::string_view what, bool same) {
+    if (same) return;
+    problems.push_back({true, read.envDir + "/ferry.conf",
+                        fmt::format("a change to {} needs a restart of ferryd", what)});
+  };
+  check("CLUSTER", running.cluster == read.cluster);
+  check("LISTEN", running.listen == read.listen);
+  check("STATE_DIR", running.stateDir == read.stateDir);
+  check("SPOOL_DIR", running.spoolDir == read.spoolDir);
+  check("ADAPTER", running.adapter == read.adapter);
+  return problems;
+}
+
+bool removesPeer(const Config& running, const Config& read) {
+  return std::ranges::any_of(running.peers,
+                             [&](const auto& peer) { return !read.peers.contains(peer.first); });
+}
+
+std::vector<Problem> strandedJobs(const Config& config,
+                                  const std::map<std::string, std::uint64_t>& waiting,
+                                  bool isError) {
+  std::vector<Problem> problems;
+  for (const auto& [queue, jobs] : waiting) {
+    if (config.findQueue(queue) != nullptr) continue;
+    problems.push_back(
+        {isError, config.envDir + "/lsb.queues",
+         fmt::format("queue <{0}> is removed, but {1} job(s) wait in it; {2} `bswitch -q {0} -u "
+                     "all QUEUE 0`",
+                     queue, jobs,
+                     isError ? "close it with `badmin qclose` and let it empty, or move them with"
+                             : "they cannot start until it is back, or they are moved with")});
+  }
+  return problems;
+}
+
+void append(std::vector<std::string>& lines, const std::vector<Problem>& problems) {
+  for (const Problem& problem : problems) lines.push_back(toString(problem));
+}
+
+}  // namespace
+
+struct Reloader::Findings {
+  std::shared_ptr<const Config> config;
+  GroupAnswers groups;
+  std::vector<AccountAnswer> accounts;
+  std::vector<std::string> problems;
+  std::vector<Problem> mappings;
+  bool hasError = false;  // Among either.
+};
+
+// A configuration and its live changes, while they are being revised.
+struct Reloader::Draft {
+  std::shared_ptr<const Config> config;  // Null: the revision is refused.
+  conf::Edits edits;
+  std::vector<std::string> problems;
+  bool fromFiles = false;  // They have just been read, so someone is there to mend them.
+
+  // For files that have just been read.
+  void layEditsOver() {
+    append(problems, conf::supersedeEdits(*config->text, edits));
+    if (std::ranges::any_of(edits, conf::isInForce)) remake(config->phase);
+  }
+
+  void remake(std::size_t phase) {
+    conf::Report report;
+    config = conf::configFrom(config->text, edits, phase, report);
+    for (const Problem& problem : report.problems()) {
+      if (problem.isError) problems.push_back(toString(problem));
+    }
+  }
+};
+
+Reloader::Reloader(EventLoop& loop, const Log& log, ClockedCore& core,
+                   std::shared_ptr<const Config> config, std::function<void(const Config&)> changed)
+    : loop_(loop),
+      log_(log),
+      core_(core),
+      config_(std::move(config)),
+      changed_(std::move(changed)) {
+  Draft draft{config_, core_->edits()};
+  draft.layEditsOver();
+  // Nobody could undo a change while the gateway refuses to start.
+  if (!draft.config) {
+    append(draft.problems, conf::dropMisfits(config_->text, draft.edits));
+    draft.config = config_;
+    draft.remake(config_->phase);
+  }
+  config_ = draft.config;
+  for (const std::string& problem : draft.problems) log_.warn(problem);
+  core_->setEdits(std::move(draft.edits));
+  const Findings findings = lookUp(config_, core_->usersWithJobs(), Mappings::Checked);
+  for (const Problem& problem : findings.mappings) log_.warn(toString(problem));
+  // A start must go ahead, since only a running gateway can move the jobs.
+  for (const Problem& problem : strandedJobs(*config_, core_->waitingByQueue(), false))
+    log_.warn(toString(problem));
+  recordPeers(*config_);
+  apply(findings);
+}
+
+void Reloader::recordPeers(const Config& config) const try {
+  conf::recordPeers(config);
+} catch (const std::system_error& error) {
+  log_.warn(fmt::format("cannot note the names of the peers: {}", error.what()));
+}
+
+Reloader::Findings Reloader::lookUp(std::shared_ptr<const Config> config,
+                                    const std::vector<std::string>& users, Mappings mappings) {
+  GroupLookups lookups = lookUpGroups(*config);
+  std::vector<Problem> unusable;
+  if (mappings == Mappings::Checked) unusable = checkMappings(config, lookups, Uid{::geteuid()});
+  Findings findings{
+      std::move(config),
+      {std::move(lookups.groups), std::move(lookups.users), std::move(lookups.missing)}};
+  append(findings.problems, lookups.problems);
+  findings.hasError = hasError(lookups.problems) || hasError(unusable);
+  findings.mappings = std::move(unusable);
+  for (const std::string& user : users) findings.accounts.push_back(askNameService(user));
+  return findings;
+}
+
+void Reloader::apply(const Findings& findings) {
+  for (const std::string& problem : findings.problems) {
+    if (std::ranges::find(loggedProblems_, problem) == loggedProblems_.end()) log_.warn(problem);
+  }
+  loggedProblems_ = findings.problems;
+  for (const AccountAnswer& account : findings.accounts) core_->accountLookedUp(account);
+  core_->reconfigure(findings.config, findings.groups);
+  if (std::exchange(config_, findings.config) != findings.config) changed_(*config_);
+  timer_.start(config_->groupUpdateInterval, [this] { refresh(); });
+  followClock();
+}
+
+void Reloader::followClock() {
+  if (!config_->text || config_->text->phases.size() == 1) return clock_.cancel();
+  clock_.start(syntax::untilNextMinute(wallNow()), [this] { followClock(); });
+  if (config_->text->phaseAt(clockNow()) == config_->phase) return;
+  revise([](Draft& draft) { draft.remake(draft.config->text->phaseAt(clockNow())); },
+         [this](const Reconfigured&) { log_.inform("reconfigured, as #if time() asks"); });
+}
+
+void Reloader::refreshSoon() {
+  timer_.start({}, [this] { refresh(); });
+}
+
+void Reloader::refresh() {
+  worker_.run([this, config = config_, users = core_->usersWithJobs()] {
+    loop_.post([this, findings = lookUp(config, users, Mappings::Unchecked)] {
+      if (findings.config == config_) apply(findings);
+    });
+  });
+}
+
+void Reloader::revise(Revise change, std::function<void(Reconfigured)> done) {
+  revisions_.emplace_back(std::move(change), std::move(done));
+  if (revisions_.size() == 1) startRevision();
+}
+
+void Reloader::startRevision() {
+  worker_.run([this, change = revisions_.front().first, draft = Draft{config_, core_->edits()},
+               users = core_->usersWithJobs()]() mutable {
+    change(draft);
+    const Mappings mappings = draft.fromFiles ? Mappings::Checked : Mappings::Unchecked;
+    Findings findings = draft.config ? lookUp(draft.config, users, mappings) : Findings{};
+    loop_.post([this, draft = std::move(draft), findings = std::move(findings)]() mutable {
+      if (draft.config && draft.fromFiles) vet(draft, findings);
+      for (const std::string& problem : draft.problems) log_.warn(problem);
+      if (draft.config) {
+        core_->setEdits(std::move(draft.edits));
+        apply(findings);
+      }
+      std::ranges::copy(findings.problems, std::back_inserter(draft.problems));
+      revisions_.front().second({draft.config != nullptr, std::move(draft.problems)});
+      revisions_.pop_front();
+      if (!revisions_.empty()) startRevision();
+    });
+  });
+}
+
+// On the loop, so that no job can be submitted between this look and the change.
+void Reloader::vet(Draft& draft, const Findings& findings) {
+  const auto waiting = core_->waitingByQueue();
+  const bool strands = std::ranges::any_of(waiting, [&](const auto& queue) {
+    return config_->findQueue(queue.first) != nullptr &&
+           draft.config->findQueue(queue.first) == nullptr;
+  });
+  // Shutting a peer out waits for nothing that a start would let pass.
+  const bool mayRefuse = !removesPeer(*config_, *draft.config);
+  append(draft.problems, findings.mappings);
+  append(draft.problems, strandedJobs(*draft.config, waiting, mayRefuse && strands));
+  if (mayRefuse && (strands || findings.hasError)) {
+    draft.config = nullptr;
+  } else {
+    recordPeers(*draft.config);
+  }
+}
+
+void Reloader::reload(std::function<void(Reconfigured)> done) {
+  const auto readFiles = [](Draft& draft) {
+    const LoadedConfig loaded = loadConfig(draft.config->envDir, KeyUse::WithSecret);
+    const std::vector<Problem> fixed =
+        loaded.config ? needsRestart(*draft.config, *loaded.config) : std::vector<Problem>{};
+    draft.fromFiles = true;
+    append(draft.problems, loaded.problems);
+    append(draft.problems, fixed);
+    draft.config = fixed.empty() ? loaded.config : nullptr;
+    if (draft.config) draft.layEditsOver();
+  };
+  revise(readFiles, [this, done = std::move(done)](Reconfigured outcome) {
+    log_.inform(outcome.applied ? "reconfigured"
+                                : "the configuration has errors, so the one in force stays");
+    done(std::move(outcome));
+  });
+}
+
+void Reloader::edit(std::string user, EditConfig request, std::function<void(Reconfigured)> done) {
+  const std::string words =
+      fmt::format("bconf {:.100} {:.100}={:.100} {:.1000} by {}", request.action, request.kind,
+                  request.name, request.values, user);
+  const auto change = [edit = ConfigEdit{.time = wallNow(),
+                                         .user = user,
+                                         .request = std::move(request)}](Draft& draft) {
+    const Token& token = edit.request.token;
+    if (token != Token{} && std::ranges::any_of(draft.edits, [&](const ConfigEdit& one) {
+          return one.request.token == token;
+        }))
+      return;
+    try {
+      draft.config = conf::addEdit(*draft.config, draft.edits, edit);
+    } catch (const conf::BadValue& error) {
+      draft.config = nullptr;
+      draft.problems.emplace_back(error.what());
+    }
+  };
+  revise(change, [this, words, user, done = std::move(done)](Reconfigured outcome) {
+    log_.inform(words + (outcome.applied ? " is applied" : " is refused"), {.user = user});
+    done(std::move(outcome));
+  });
+}
+
+}  // namespace ferry

@@ -1,0 +1,50 @@
+#include "gateway/daemon/maintenance/strays.h"
+
+#include <exception>
+#include <set>
+
+#include "cluster_adapter/survey.h"
+#include "gateway/config/name_service.h"
+
+namespace ferry {
+namespace {
+
+bool hasEnded(const Store& store, const AttemptKey& key) {
+  const std::optional<JobView> job = store.findEnded({"", key.id, key.index});
+  return job && job->lastAttempt.epoch == key.epoch && job->lastAttempt.attempt >= key.attempt;
+}
+
+// A folder may outlast its job's history, and must not bring the job back.
+void dropReleased(const Store& store, std::vector<RunSheet>& strays) {
+  std::set<AttemptKey> released;
+  store.scanChores(WallTime::min(), [&](const Chore& chore) {
+    if (chore.kind == ChoreKind::RemoveAttemptFolder) released.insert(chore.key);
+    return true;
+  });
+  std::erase_if(strays, [&](const RunSheet& sheet) { return released.contains(sheet.key); });
+}
+
+}  // namespace
+
+std::vector<RunSheet> findStrays(const std::string& cluster, const SiteSettings& site,
+                                 ClockedCore& core, const Store& store, const Log& log) {
+  // The survey would take the store's failure for one of the spool, and go on.
+  std::exception_ptr storeFailure;
+  const auto isKnown = [&](const AttemptKey& key) {
+    try {
+      return core->hasAttempt(key) || hasEnded(store, key);
+    } catch (const StoreError&) {
+      storeFailure = std::current_exception();
+      return true;
+    }
+  };
+  Survey survey = surveySpool(site, {.origin = cluster,
+                                     .accountOf = [](Uid uid) { return lookUpAccount(uid); },
+                                     .isKnown = isKnown});
+  if (storeFailure) std::rethrow_exception(storeFailure);
+  for (const std::string& problem : survey.problems) log.warn("in the spool: " + problem);
+  if (!survey.strays.empty()) dropReleased(store, survey.strays);
+  return std::move(survey.strays);
+}
+
+}  // namespace ferry

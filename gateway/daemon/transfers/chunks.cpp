@@ -1,0 +1,222 @@
+#include "gateway/daemon/transfers/chunks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "schema/bounds.h"
+#include "schema/logic/content.h"
+#include "schema/wire/codec.h"
+
+namespace ferry {
+namespace {
+
+// Open requests to one peer. A user whose files hang there ties up only a share of them.
+constexpr std::ptrdiff_t kCredit = 24;
+constexpr std::ptrdiff_t kCreditPerUser = 4;
+constexpr std::size_t kMaxQueuedPerUser = 4096;
+// Above the credit, since a reader that has given up on an answer asks again.
+constexpr std::size_t kMaxServing = 8 * kCredit;
+constexpr std::size_t kMaxCachedBytes = 2 * bounds::kScriptBytes;
+constexpr Seconds kTimeout{20};
+// Above a helper's patience, so that a file that hangs is reported and not asked for without end.
+constexpr Seconds kFileTimeout{45};
+constexpr Seconds kContentKeptFor{5};
+
+ChunkOutcome unreachable(const std::string& peer) {
+  return {.problem = fmt::format("cluster <{}> does not answer", peer), .unreachable = true};
+}
+
+ChunkOutcome damaged(std::string problem) {
+  return {.problem = std::move(problem), .damaged = true};
+}
+
+std::string checksumOf(std::string_view bytes) {
+  const ContentHash hash = contentRefOf(bytes).hash;
+  return {hash.begin(), hash.end()};
+}
+
+ChunkOutcome outcomeOf(FileOutcome read) {
+  return {.bytes = std::move(read.bytes),
+          .problem = std::move(read.problem),
+          .missing = read.missing,
+          .file = read.file};
+}
+
+ChunkOutcome outcomeOf(Chunk chunk) {
+  if (!chunk.problem.empty()) {
+    return {.problem = chunk.problem.substr(0, bounds::kTextBytes), .missing = chunk.missing};
+  }
+  if (chunk.bytes.size() > bounds::kChunkBytes) return damaged("the chunk is too large");
+  if (chunk.checksum != checksumOf(chunk.bytes))
+    return damaged("a chunk does not match its checksum");
+  return {.bytes = std::move(chunk.bytes),
+          .file = {chunk.fileBytes, chunk.fileMode, chunk.fileVersion}};
+}
+
+Chunk chunkOf(Nonce request, ChunkOutcome read) {
+  std::string checksum = checksumOf(read.bytes);
+  return {.request = request,
+          .bytes = std::move(read.bytes),
+          .problem = std::move(read.problem),
+          .checksum = std::move(checksum),
+          .fileBytes = read.file.bytes,
+          .fileMode = read.file.mode,
+          .fileVersion = read.file.version,
+          .missing = read.missing};
+}
+
+ReadChunk requestFor(const AttemptKey& key, Piece piece, std::uint64_t offset) {
+  return {Nonce{randomNumber()}, key, piece.part, offset, piece.copy};
+}
+
+Piece pieceOf(const ReadChunk& request) { return {request.part, request.copy}; }
+
+}  // namespace
+
+void Chunks::read(const OutputSource& source, Piece piece, std::uint64_t offset, Done done) {
+  ask(source, requestFor(source.key, piece, offset), std::move(done));
+}
+
+void Chunks::feed(const OutputSource& target, Gesture gesture, Done done) {
+  ReadChunk request = requestFor(target.key, {Part::Output}, 0);
+  request.gesture = std::move(gesture);
+  ask(target, std::move(request), std::move(done));
+}
+
+void Chunks::ask(const OutputSource& source, ReadChunk request, Done done) {
+  if (source.peer.empty()) return doHere(source, request, std::move(done));
+  const Reader reader{source.account.uid, pieceOf(request).isUserFile()};
+  std::deque<Read>& queued = peers_[source.peer].queued[reader];
+  if (queued.size() >= kMaxQueuedPerUser) {
+    return loop_.post([done = std::move(done), peer = source.peer] { done(unreachable(peer)); });
+  }
+  queued.push_back({reader, std::move(request), std::move(done)});
+  sendQueued(source.peer);
+}
+
+bool Chunks::readAhead(const OutputSource& source, Piece piece, std::uint64_t offset, Done done) {
+  if (source.peer.empty()) return false;
+  std::shared_ptr<const void> ticket = peers_[source.peer].ahead.take();
+  if (!ticket) return false;
+  send(source.peer,
+       {.request = requestFor(source.key, piece, offset),
+        .done = [ticket = std::move(ticket), done = std::move(done)](ChunkOutcome read) {
+          read.ticket = ticket;
+          done(std::move(read));
+        }});
+  return true;
+}
+
+void Chunks::doHere(const OutputSource& source, const ReadChunk& request, Done done) {
+  Site::Done answer = [done = std::move(done)](FileOutcome read) {
+    done(outcomeOf(std::move(read)));
+  };
+  if (request.gesture)
+    return site_.transfer(source.account, source.key, *request.gesture, std::move(answer));
+  if (request.part == Part::Leftovers)
+    return site_.transfer(source.account, source.key, ReadLeftovers{request.offset},
+                          std::move(answer));
+  if (request.part == Part::CopyBack) {
+    return site_.transfer(source.account, source.key, ReadGathered{request.copy, request.offset},
+                          std::move(answer));
+  }
+  site_.readOutput(source.account, source.key,
+                   source.keptCopy ? OutputPlace::KeptCopy : OutputPlace::AttemptFolder,
+                   request.part, request.offset, std::move(answer));
+}
+
+// Readers take turns.
+void Chunks::sendQueued(const std::string& peer) {
+  Peer& state = peers_[peer];
+  const auto readerOf = [](const auto& open) { return open.second.reader; };
+  const auto hasCredit = [&](const auto& user) {
+    return std::ranges::count(state.open, std::optional(user.first), readerOf) < kCreditPerUser;
+  };
+  const auto isNeeded = [](const auto& open) { return open.second.reader.has_value(); };
+  while (std::ranges::count_if(state.open, isNeeded) < kCredit) {
+    auto next =
+        std::find_if(state.queued.upper_bound(state.lastServed), state.queued.end(), hasCredit);
+    if (next == state.queued.end()) next = std::ranges::find_if(state.queued, hasCredit);
+    if (next == state.queued.end()) return;
+    state.lastServed = next->first;
+    send(peer, std::move(next->second.front()));
+    next->second.pop_front();
+    if (next->second.empty()) state.queued.erase(next);
+  }
+}
+
+void Chunks::send(const std::string& peer, Read read) {
+  const Nonce request = read.request.request;
+  const bool up = core_->isLinkUp(peer);
+  if (up) links_.send(peer, encode(Frame{.body = read.request}));
+  read.timeout = std::make_unique<Timer>(loop_);
+  read.sent = steadyNow();
+  const Seconds timeout = pieceOf(read.request).isUserFile() ? kFileTimeout : kTimeout;
+  read.timeout->start(up ? timeout : Seconds(0),
+                      [this, peer, request] { finish(peer, request, unreachable(peer)); });
+  peers_[peer].open[request] = std::move(read);
+}
+
+void Chunks::receive(const std::string& peer, Chunk chunk) {
+  Peer& state = peers_[peer];
+  const Nonce request = chunk.request;
+  const auto read = state.open.find(request);
+  if (read == state.open.end()) return;
+  state.ahead.noteAnswer(steadyNow() - read->second.sent);
+  finish(peer, request, outcomeOf(std::move(chunk)));
+}
+
+void Chunks::interrupt(const std::string& peer) {
+  peers_[peer].ahead.reset();
+  for (auto& [request, read] : peers_[peer].open) {
+    read.timeout->start({}, [this, peer, id = request] { finish(peer, id, unreachable(peer)); });
+  }
+}
+
+void Chunks::finish(const std::string& peer, Nonce request, ChunkOutcome outcome) {
+  const auto read = peers_[peer].open.extract(request);
+  if (!read) return;
+  sendQueued(peer);
+  read.mapped().done(std::move(outcome));
+}
+
+void Chunks::serve(const std::string& peer, const ReadChunk& request) {
+  // Before the handshake this store may not know its jobs. The reader asks again.
+  if (!core_->isLinkUp(peer)) return;
+  const ChunkSource source = core_->authorise(peer, request);
+  const Done answer = [this, peer, id = request.request](ChunkOutcome read) {
+    links_.send(peer, encode(Frame{.body = chunkOf(id, std::move(read))}));
+  };
+  if (const auto* content = std::get_if<ContentRef>(&source))
+    return answer({contentChunk(*content, request)});
+  if (std::holds_alternative<std::monostate>(source))
+    return answer({.problem = "the cluster has no such job"});
+  std::size_t& serving = peers_[peer].serving;
+  if (serving >= kMaxServing) return;
+  ++serving;
+  Done served = [answer, &serving](ChunkOutcome read) {
+    --serving;
+    answer(std::move(read));
+  };
+  if (const auto* input = std::get_if<InputSource>(&source)) {
+    return site_.transfer(
+        input->owner, input->key, ReadInput{input->path, request.offset, input->folder},
+        [served = std::move(served)](FileOutcome read) { served(outcomeOf(std::move(read))); });
+  }
+  doHere(std::get<OutputSource>(source), request, std::move(served));
+}
+
+std::string Chunks::contentChunk(const ContentRef& content, const ReadChunk& request) {
+  if (!contents_.contains(content.hash)) {
+    std::size_t cached = content.bytes;
+    std::erase_if(contents_,
+                  [&](const auto& one) { return (cached += one.second.size()) > kMaxCachedBytes; });
+    contents_[content.hash] = archive_.findContent(content.hash).value_or("");
+  }
+  contentExpiry_.start(kContentKeptFor, [this] { contents_.clear(); });
+  const std::string& bytes = contents_[content.hash];
+  return bytes.substr(std::min<std::uint64_t>(request.offset, bytes.size()), bounds::kChunkBytes);
+}
+
+}  // namespace ferry

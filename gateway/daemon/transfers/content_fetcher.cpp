@@ -1,0 +1,69 @@
+#include "gateway/daemon/transfers/content_fetcher.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+// The largest script leaves room for smaller content to pass it.
+constexpr std::size_t kBytesPerOrigin = bounds::kScriptBytes + bounds::kEnvironmentBytes;
+
+}  // namespace
+
+void ContentFetcher::fetch(const Fetch& fetch) {
+  Origin& origin = origins_[fetch.key.origin];
+  const auto [wanted, added] = origin.wanted.try_emplace(fetch.content);
+  wanted->second.jobs.push_back(fetch);
+  if (!added) return;
+  origin.waiting.push_back(fetch.content);
+  beginWaiting(origin);
+}
+
+void ContentFetcher::beginWaiting(Origin& origin) {
+  for (auto next = origin.waiting.begin(); next != origin.waiting.end();) {
+    const ContentRef content = *next;
+    if (origin.begunBytes > 0 && origin.begunBytes + content.bytes > kBytesPerOrigin) {
+      ++next;
+      continue;
+    }
+    next = origin.waiting.erase(next);
+    origin.begunBytes += content.bytes;
+    origin.wanted.at(content).received.reserve(
+        std::min<std::size_t>(content.bytes, kBytesPerOrigin));
+    readOn(origin, content);
+  }
+}
+
+void ContentFetcher::readOn(Origin& origin, const ContentRef& content) {
+  Wanted& wanted = origin.wanted.at(content);
+  const Fetch& first = wanted.jobs.front();
+  chunks_.read({.peer = first.key.origin, .key = first.key}, {first.part}, wanted.received.size(),
+               [this, &origin, &wanted, content](const ChunkOutcome& outcome) {
+                 wanted.received += outcome.bytes;
+                 if (!outcome.bytes.empty() && wanted.received.size() < content.bytes)
+                   return readOn(origin, content);
+                 handOver(wanted, outcome);
+                 if (!wanted.jobs.empty()) return readOn(origin, content);
+                 origin.begunBytes -= content.bytes;
+                 origin.wanted.erase(content);
+                 beginWaiting(origin);
+               });
+}
+
+// A job holds slots meanwhile, so after a failure it goes back to its origin rather than wait. The
+// others stay if the failure may be the first job's own, which may have been killed.
+void ContentFetcher::handOver(Wanted& wanted, const ChunkOutcome& last) {
+  const Fetch first = wanted.jobs.front();
+  wanted.jobs.pop_front();
+  std::optional<std::string> bytes;
+  if (!last.bytes.empty()) bytes = std::exchange(wanted.received, {});
+  core_->contentFetched(first, std::move(bytes));
+  if (!last.unreachable && !core_->hasContent(first.content)) return;
+  for (const Fetch& other : std::exchange(wanted.jobs, {}))
+    core_->contentFetched(other, std::nullopt);
+}
+
+}  // namespace ferry

@@ -1,0 +1,63 @@
+#include "gateway/daemon/transfers/order_feed.h"
+
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::size_t kSmallContentBytes = 256 * bounds::kKiB;
+// An order that is larger goes alone.
+constexpr std::size_t kBytesPerLane = 8 * bounds::kMiB;
+
+std::size_t contentBytesOf(const Order& order) {
+  const JobSpec& spec = order.sheet->spec;
+  return std::size_t{spec.script.bytes} + spec.environment.bytes;
+}
+
+}  // namespace
+
+// The core gives an attempt no order while one is unanswered, so waiting changes no sequence.
+void OrderFeed::execute(std::vector<Order> orders) {
+  std::vector<OrderWithContent> ready;
+  for (Order& order : orders) {
+    if (order.sheet) {
+      lanes_.at(contentBytesOf(order) > kSmallContentBytes ? 1 : 0)
+          .waiting.push_back(std::move(order));
+    } else {
+      ready.push_back({.order = std::move(order)});
+    }
+  }
+  for (Lane& lane : lanes_) admit(lane, ready);
+  if (!ready.empty()) site_.execute(std::move(ready));
+}
+
+void OrderFeed::observe(const Observation& seen) {
+  if (seen.answers != OrderKind::Prepare) return;
+  for (Lane& lane : lanes_) {
+    if (const auto sent = lane.sent.extract(seen.key)) lane.sentBytes -= sent.mapped();
+  }
+}
+
+void OrderFeed::admit(Lane& lane, std::vector<OrderWithContent>& ready) const {
+  for (; !lane.waiting.empty(); lane.waiting.pop_front()) {
+    Order& order = lane.waiting.front();
+    const std::size_t bytes = contentBytesOf(order);
+    if (!lane.sent.empty() && lane.sentBytes + bytes > kBytesPerLane) return;
+    const auto load = [this](const ContentRef& content) {
+      return content.bytes == 0 ? std::string() : archive_.findContent(content.hash);
+    };
+    std::optional<std::string> script = load(order.sheet->spec.script);
+    std::optional<std::string> environment = load(order.sheet->spec.environment);
+    // The attempt may have been given up while it waited. An order with no sheet makes no folder.
+    if (!script || !environment) {
+      order.sheet = nullptr;
+      ready.push_back({.order = std::move(order)});
+      continue;
+    }
+    lane.sent[order.key] += bytes;
+    lane.sentBytes += bytes;
+    ready.push_back({std::move(order), std::move(*script), std::move(*environment)});
+  }
+}
+
+}  // namespace ferry

@@ -1,0 +1,123 @@
+#include "gateway/daemon/transfers/pull.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "schema/bounds.h"
+
+namespace ferry {
+namespace {
+
+constexpr int kMaxVersions = 4;
+
+}  // namespace
+
+Pull::Pull(EventLoop& loop, Site& site, Chunks& chunks, Plan plan)
+    : site_(site), chunks_(chunks), plan_(std::move(plan)), pause_(loop) {
+  askAgain({});
+}
+
+void Pull::advance() {
+  if (writing_) return;
+  if (!plan_.wanted()) return finish("it is no longer wanted");
+  if (auto next = arrived_.extract(written_)) return take(std::move(next.mapped()));
+  if (asked_ == written_) {
+    chunks_.read(plan_.source, plan_.piece, asked_, keeperOf(asked_));
+    asked_ += bounds::kChunkBytes;
+  }
+  askAhead();
+}
+
+// Not before a chunk has come, so that a file that hangs ties up one request only.
+void Pull::askAhead() {
+  while (written_ > 0 && asked_ < plan_.size.value_or(0) &&
+         chunks_.readAhead(plan_.source, plan_.piece, asked_, keeperOf(asked_))) {
+    asked_ += bounds::kChunkBytes;
+  }
+}
+
+Chunks::Done Pull::keeperOf(std::uint64_t offset) {
+  return [alive = weak_from_this(), round = round_, offset](ChunkOutcome chunk) {
+    const std::shared_ptr<Pull> self = alive.lock();
+    if (!self || self->round_ != round) return;
+    self->arrived_[offset] = std::move(chunk);
+    self->advance();
+  };
+}
+
+void Pull::take(ChunkOutcome chunk) {
+  // Silence is no failure: the file is there when the link comes back.
+  if (chunk.unreachable) return askAgain(kFileRetryDelay);
+  if (chunk.missing && written_ == 0) return finish(std::move(chunk.problem), true);
+  if (plan_.piece.isUserFile()) {
+    if (!chunk.problem.empty()) return retryOrFail(std::move(chunk.problem));
+    if (written_ > 0 && chunk.file != file_) {
+      if (++versions_ > kMaxVersions) return finish("it kept changing while it was copied");
+      written_ = 0;
+      return askAgain(kFileRetryDelay);
+    }
+    file_ = chunk.file;
+    if (plan_.piece.part == Part::Leftovers && file_.bytes > bounds::kLeftoverBytes)
+      return finish(
+          fmt::format("they are larger than {} MiB", bounds::kLeftoverBytes / bounds::kMiB));
+    plan_.size = file_.bytes;
+  }
+  if (!chunk.bytes.empty() || plan_.size == 0) return write(std::move(chunk));
+  if (!plan_.size && !chunk.damaged) return finish("");
+  retryOrFail(chunk.problem.empty() ? "part of it is gone" : std::move(chunk.problem));
+}
+
+void Pull::write(ChunkOutcome chunk) {
+  if (plan_.size) chunk.bytes.resize(std::min(chunk.bytes.size(), *plan_.size - written_));
+  writing_ = true;
+  Site::Done done = [alive = weak_from_this(), end = written_ + chunk.bytes.size(),
+                     ticket = std::move(chunk.ticket)](const FileOutcome& outcome) {
+    if (const std::shared_ptr<Pull> self = alive.lock()) self->onWritten(outcome, end);
+  };
+  const AttemptKey& key = plan_.source.key;
+  if (plan_.piece.isUserFile()) {
+    site_.transfer(plan_.owner, key,
+                   StageFile{plan_.piece, file_, written_, std::move(chunk.bytes)},
+                   std::move(done));
+  } else {
+    site_.stage(plan_.owner, key, plan_.piece.part, written_, std::move(chunk.bytes),
+                std::move(done));
+  }
+}
+
+void Pull::onWritten(const FileOutcome& outcome, std::uint64_t end) {
+  writing_ = false;
+  if (outcome.final) return finish(outcome.problem);
+  if (!outcome.problem.empty()) return retryOrFail(outcome.problem);
+  failures_ = 0;
+  const std::uint64_t expected = written_ + bounds::kChunkBytes;
+  written_ = std::max(end, outcome.arrived);
+  if (plan_.size && written_ >= *plan_.size) return finish("");
+  // After a short chunk, or a jump to where an earlier transfer stopped.
+  if (written_ != expected) return askAgain({});
+  askAhead();
+  advance();
+}
+
+void Pull::askAgain(Millis delay) {
+  ++round_;
+  arrived_.clear();
+  asked_ = written_;
+  pause_.start(delay, [this] { advance(); });
+}
+
+void Pull::retryOrFail(std::string problem) {
+  if (++failures_ >= kFileTries) return finish(std::move(problem));
+  askAgain(kFileRetryDelay);
+}
+
+void Pull::finish(std::string problem, bool missing) {
+  ++round_;
+  arrived_.clear();
+  const std::shared_ptr<Pull> survivesItsOwner = shared_from_this();
+  plan_.done({std::move(problem), missing});
+}
+
+}  // namespace ferry

@@ -1,0 +1,65 @@
+// Brings one of an attempt's files into this cluster's spool. It asks for chunks ahead as far as
+// the link allows, writes them in order, and waits out a cut.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "gateway/daemon/transfers/chunks.h"
+
+namespace ferry {
+
+// For work on a file that fails for a cause that may pass.
+inline constexpr int kFileTries = 3;
+inline constexpr Millis kFileRetryDelay{200};
+
+struct Pulled {
+  std::string problem;   // Empty if the file is whole.
+  bool missing = false;  // With a problem: there is no such file to read.
+};
+
+class Pull : public std::enable_shared_from_this<Pull> {
+ public:
+  struct Plan {
+    OutputSource source;
+    Piece piece;
+    Account owner;                      // Who writes it here.
+    std::optional<std::uint64_t> size;  // Of output, if a runner said. A user's file tells its own.
+    std::function<bool()> wanted;       // Once this is false, the pull ends with a problem.
+    std::function<void(Pulled)> done;   // Called later, once, unless the pull is destroyed first.
+  };
+
+  // It must be owned by a std::shared_ptr.
+  Pull(EventLoop& loop, Site& site, Chunks& chunks, Plan plan);
+
+  [[nodiscard]] TransferStatus status() const {
+    return {plan_.source.key.job(), plan_.source.peer, plan_.piece.part, written_,
+            plan_.size.value_or(0)};
+  }
+
+ private:
+  void advance();
+  void askAhead();
+  Chunks::Done keeperOf(std::uint64_t offset);
+  void take(ChunkOutcome chunk);
+  void write(ChunkOutcome chunk);
+  void onWritten(const FileOutcome& outcome, std::uint64_t end);
+  void askAgain(Millis delay);
+  void retryOrFail(std::string problem);
+  void finish(std::string problem, bool missing = false);
+
+  Site& site_;
+  Chunks& chunks_;
+  Plan plan_;
+  FileFacts file_;  // As the first chunk had it.
+  std::uint64_t written_ = 0;
+  std::uint64_t asked_ = 0;
+  std::map<std::uint64_t, ChunkOutcome> arrived_;  // By offset.
+  std::uint64_t round_ = 0;                        // Answers to earlier rounds are dropped.
+  bool writing_ = false;
+  int failures_ = 0;  // In a row.
+  int versions_ = 1;
+  Timer pause_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,93 @@
+#include "gateway/daemon/transfers/transfers.h"
+
+#include <algorithm>
+
+namespace ferry {
+namespace {
+
+constexpr std::size_t kActiveOutputs = 8;
+// Many, so that a small file seldom waits for large ones to end. Each holds about one chunk.
+constexpr std::size_t kActiveFiles = 64;
+
+}  // namespace
+
+void Transfers::stage(Staging staging) {
+  const LaneKey key{staging.key.origin, staging.account.uid, Cargo::FilesIn};
+  add(key, makeErrand(parts_, std::move(staging)));
+}
+
+void Transfers::collect(Collection collection) {
+  const bool files = collection.withLeftovers || namesResults(collection.handover.details);
+  const LaneKey key{collection.source.peer, collection.owner.uid,
+                    files ? Cargo::FilesBack : Cargo::Output};
+  add(key, makeErrand(parts_, std::move(collection)));
+}
+
+void Transfers::survey(const SurveyPlan& plan) {
+  const JobDetails& details = plan.details;
+  parts_.site.transfer(plan.owner, plan.key,
+                       SurveyFolders{details.submitDir, details.workDir, plan.owner.home},
+                       [this, job = plan.key.id](FileOutcome looked) {
+                         parts_.core->surveyed(job, std::move(looked.survey));
+                       });
+}
+
+void Transfers::add(const LaneKey& key, std::unique_ptr<Errand> errand) {
+  lanes_[key].waiting.push_back(std::move(errand));
+  startWaiting(key);
+}
+
+void Transfers::startWaiting(const LaneKey& key) {
+  Lane& lane = lanes_.at(key);
+  const std::size_t most = key.cargo == Cargo::Output ? kActiveOutputs : kActiveFiles;
+  while (lane.active.size() < most && !lane.waiting.empty()) {
+    const auto errand = lane.active.insert(lane.active.end(), std::move(lane.waiting.front()));
+    lane.waiting.pop_front();
+    (*errand)->start([this, key, errand] {
+      lanes_.at(key).active.erase(errand);
+      startWaiting(key);
+    });
+  }
+  if (lane.active.empty()) lanes_.erase(key);
+}
+
+std::vector<TransferStatus> Transfers::largest() const {
+  constexpr std::size_t kShown = 10;
+  std::vector<TransferStatus> all;
+  for (const auto& [key, lane] : lanes_) {
+    for (const auto& errand : lane.active) {
+      if (auto one = errand->status(); one && one->bytes < one->totalBytes)
+        all.push_back(std::move(*one));
+    }
+  }
+  std::ranges::sort(all, std::greater(), &TransferStatus::totalBytes);
+  all.resize(std::min(all.size(), kShown));
+  return all;
+}
+
+void Transfers::peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply) {
+  parts_.chunks.read(
+      plan.source, {plan.part}, plan.offset,
+      [plan, reply = std::move(reply)](ChunkOutcome outcome) {
+        const std::string what =
+            plan.part == Part::Leftovers ? "The job's private folder" : "The output";
+        if (outcome.unreachable)
+          return reply(
+              Failure{FailureKind::Unreachable, what + " is out of reach: " + outcome.problem});
+        if (outcome.bytes.empty() && plan.ifGone) return reply(*plan.ifGone);
+        if (!outcome.problem.empty() && !plan.jobEnded)
+          return reply(Failure{FailureKind::Refused, what + " cannot be read: " + outcome.problem});
+        reply(Peeked{std::move(outcome.bytes), plan.jobEnded, plan.source.key.attempt});
+      });
+}
+
+void Transfers::feed(FeedPlan plan, std::function<void(ReplyBody)> reply) {
+  parts_.chunks.feed(
+      plan.target, std::move(plan.gesture),
+      [reply = std::move(reply)](const ChunkOutcome& outcome) {
+        if (outcome.problem.empty() || outcome.missing) return reply(Fed{!outcome.missing});
+        reply(Failure{FailureKind::Unreachable, "The job is out of reach: " + outcome.problem});
+      });
+}
+
+}  // namespace ferry

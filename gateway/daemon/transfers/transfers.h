@@ -1,0 +1,50 @@
+// Moves whole files: inputs to a job's executor, and output and results to its origin.
+#pragma once
+
+#include <deque>
+#include <list>
+#include <map>
+
+#include "gateway/daemon/transfers/errands.h"
+
+namespace ferry {
+
+class Transfers {
+ public:
+  Transfers(EventLoop& loop, ClockedCore& core, const Archive& archive, Site& site, Chunks& chunks)
+      : parts_{loop, core, archive, site, chunks} {}
+
+  // Each tells the core how it went.
+  void stage(Staging staging);
+  void collect(Collection collection);
+  void survey(const SurveyPlan& plan);
+
+  void peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply);
+  void feed(FeedPlan plan, std::function<void(ReplyBody)> reply);
+
+  // The largest few that are under way. A job is named with its origin.
+  [[nodiscard]] std::vector<TransferStatus> largest() const;
+
+ private:
+  enum class Cargo : std::uint8_t { Output, FilesIn, FilesBack };
+  // One kind of work for one user's jobs with one cluster. A slow lane holds up no other.
+  struct LaneKey {
+    std::string peer;
+    Uid user;
+    Cargo cargo = Cargo::Output;
+
+    auto operator<=>(const LaneKey&) const = default;
+  };
+  struct Lane {
+    std::list<std::unique_ptr<Errand>> active;
+    std::deque<std::unique_ptr<Errand>> waiting;
+  };
+
+  void add(const LaneKey& key, std::unique_ptr<Errand> errand);
+  void startWaiting(const LaneKey& key);
+
+  Errand::Parts parts_;
+  std::map<LaneKey, Lane> lanes_;
+};
+
+}  // namespace ferry

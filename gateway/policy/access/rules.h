@@ -1,0 +1,76 @@
+// The configuration and the directory together: who may do what.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <variant>
+
+#include "gateway/policy/access/directory.h"
+#include "schema/peer.h"
+
+namespace ferry {
+
+// Why a route takes no job for now.
+enum class Stoppage : std::uint8_t { None, Inactive, Window, Drained, PeerDrained };
+
+struct Rules {
+  std::shared_ptr<const Config> config;
+  Directory directory;
+  Account gatewayUser;
+  std::set<std::string, std::less<>> closedQueues;    // They take no new jobs.
+  std::set<std::string, std::less<>> inactiveQueues;  // They start and forward none.
+  std::set<std::string, std::less<>> outsideWindow;   // The same, until a window opens.
+  std::set<std::string, std::less<>> pausedQueues;    // Those of them whose RUN_WINDOW is closed.
+  std::set<std::string, std::less<>> drainedPeers;    // No new job goes to them or comes from them.
+  bool drained = false;                               // As if every queue were inactive.
+
+  [[nodiscard]] bool drains(std::string_view peer) const {
+    return drained || drainedPeers.contains(peer);
+  }
+  [[nodiscard]] Stoppage stoppageOf(std::string_view queue) const {
+    if (drained) return Stoppage::Drained;
+    if (inactiveQueues.contains(queue)) return Stoppage::Inactive;
+    return outsideWindow.contains(queue) ? Stoppage::Window : Stoppage::None;
+  }
+  [[nodiscard]] bool startsNothing(std::string_view queue) const {
+    return stoppageOf(queue) != Stoppage::None;
+  }
+
+  [[nodiscard]] Membership contains(const NameList& list, std::string_view user) const {
+    return directory.contains(*config, list, user);
+  }
+
+  [[nodiscard]] bool isAdmin(std::string_view user) const;
+  // Administrators pass a queue's USERS.
+  [[nodiscard]] Membership mayUse(const QueueConfig& queue, std::string_view user) const;
+  // Why this gateway runs nothing as that account, or empty.
+  [[nodiscard]] std::string whyNotServed(const Account& account) const;
+
+  // The accounts at `cluster` that UserMap exports `user` to.
+  [[nodiscard]] std::vector<std::string> exportsOf(std::string_view user,
+                                                   std::string_view cluster) const;
+  // The local account that a forwarded job runs as, or the refusal.
+  [[nodiscard]] std::variant<std::string, Verdict> accountFor(const Forward& forward) const;
+
+  // The refusal, if `queue` takes no jobs from `origin`.
+  [[nodiscard]] std::optional<Verdict> refuseSender(const std::string& origin,
+                                                    const std::string& queue) const;
+  // The refusal for a peer's job, if `queue` is closed, or if it is inactive or drained.
+  [[nodiscard]] std::optional<Verdict> refuseIfClosed(const std::string& queue) const;
+  [[nodiscard]] std::optional<Verdict> refuseIfStopped(const std::string& origin,
+                                                       const std::string& queue) const;
+  // The refusal, if no peer's jobs may run as `account`, or if that peer's may not.
+  [[nodiscard]] std::optional<Verdict> refuseForEveryPeer(const Account& account) const;
+  [[nodiscard]] std::optional<Verdict> refuseByPeer(const PeerConfig& peer,
+                                                    const Account& account) const;
+  // The refusal, if that peer's jobs in that queue may not run as `account`.
+  // The queue has passed refuseSender().
+  [[nodiscard]] std::optional<Verdict> refuseAccount(const std::string& origin,
+                                                     const std::string& queue,
+                                                     const Account& account) const;
+};
+
+// A rule at `source` depends on a group that has never been looked up.
+Verdict groupUnknown(std::string_view keyword, std::string_view group, const Source& source);
+
+}  // namespace ferry

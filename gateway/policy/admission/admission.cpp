@@ -1,0 +1,252 @@
+#include "gateway/policy/admission/admission.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gateway/policy/admission/resolution.h"
+#include "gateway/policy/admission/soundness.h"
+#include "gateway/policy/order/priority.h"
+#include "gateway/syntax/words.h"
+#include "schema/bounds.h"
+#include "schema/logic/abilities.h"
+#include "schema/logic/indexes.h"
+
+namespace ferry {
+namespace {
+
+Failure refused(std::string message) { return {FailureKind::Refused, std::move(message)}; }
+
+std::optional<Failure> checkClusters(const Config& config, const QueueConfig& queue,
+                                     const Terms& terms) {
+  for (const ClusterChoice& choice : terms.clusters) {
+    const std::string& name = choice.cluster;
+    const bool target =
+        std::ranges::find(queue.targets, name, &Target::cluster) != queue.targets.end();
+    if (target || name == config.cluster || name == "all" || name == "others") continue;
+    if (config.findPeer(name) == nullptr) {
+      return refused(fmt::format("{}: Bad host name, host group name or cluster name", name));
+    }
+    if (!choice.excluded) {
+      return refused(
+          fmt::format("{}: The cluster is not in SNDJOBS_TO of queue <{}>", name, queue.name));
+    }
+  }
+  return std::nullopt;
+}
+
+// A user's name in an id may hold an @ of its own.
+std::string reservationOf(const Config& config, const std::string& typed) {
+  const std::size_t at = typed.rfind('@');
+  const bool hasCluster = at != std::string::npos && typed.find('#', at) == std::string::npos;
+  return typed.empty() || hasCluster ? typed : typed + '@' + config.cluster;
+}
+
+std::optional<Failure> checkReservation(const Situation& situation, const QueueConfig& queue,
+                                        const Terms& terms) {
+  if (terms.reservation.empty()) return std::nullopt;
+  const Config& config = *situation.rules.config;
+  const std::string cluster(reservationCluster(terms));
+  if (!terms.clusters.empty())
+    return refused("-U cannot be used with -clusters; write -U id@cluster");
+  if (cluster != config.cluster) return checkClusters(config, queue, {.clusters = {{cluster}}});
+  if (queue.remoteOnly)
+    return refused(queue.name +
+                   ": The queue has HOSTS=none, so it cannot use this cluster's reservations");
+  const LocalCapacity& local = situation.capacity.local;
+  const std::optional<Verdict> verdict =
+      local.reservations.whyNot(situation.rules, terms, local.allHosts(config));
+  if (!verdict || verdict->obstacle == Obstacle::NoSlots) return std::nullopt;
+  return refused(fmt::format("{} ({})", verdict->reason, syntax::excerpt(verdict->detail)));
+}
+
+// Completes the terms for their queue.
+std::optional<Failure> checkQueue(const Situation& situation, const Resolution& resolution,
+                                  std::uint64_t jobs, Terms& terms) {
+  const Config& config = *situation.rules.config;
+  const QueueConfig* queue = config.findQueue(terms.queue);
+  if (queue == nullptr) return refused(fmt::format("{}: No such queue", terms.queue));
+  if (situation.rules.mayUse(*queue, terms.user).no()) {
+    return refused(fmt::format("{}: User cannot use the queue", terms.queue));
+  }
+  if (queue->interactive && *queue->interactive != isInteractive(terms)) {
+    return refused(terms.queue + (*queue->interactive
+                                      ? ": Queue only accepts interactive jobs"
+                                      : ": Queue does not accept interactive jobs"));
+  }
+  if (auto failure = checkClusters(config, *queue, terms)) return failure;
+  try {
+    resolution.resolve(*queue, terms);
+  } catch (const syntax::Error& error) {
+    return refused(error.what());
+  }
+  if (auto failure = checkReservation(situation, *queue, terms)) return failure;
+  if (std::string why = whyHopeless(routesFor(situation, terms), terms); !why.empty()) {
+    return refused(std::move(why));
+  }
+  const std::optional<LimitBlock> block =
+      situation.limits.check({.stage = Stage::Pending, .terms = &terms, .jobs = jobs});
+  if (!block) return std::nullopt;
+  const LimitConfig& limit = *block->limit;
+  return Failure{block->wanted > limit.max ? FailureKind::Refused : FailureKind::PendingLimit,
+                 fmt::format("Pending job threshold reached: {} of <{}> is {}", limit.keyword,
+                             limit.name, limit.max),
+                 config.submitRetryInterval};
+}
+
+bool areSound(const std::vector<IndexRange>& ranges) {
+  return std::ranges::all_of(ranges, [](const IndexRange& range) {
+    return range.first > 0 && range.first <= range.last && range.last <= bounds::kArrayIndex &&
+           range.step > 0;
+  });
+}
+
+// One terminal follows one run.
+std::optional<Failure> checkInteraction(const Submit& submit) {
+  const JobDetails& details = submit.details;
+  if (details.interaction == Interaction::None) return std::nullopt;
+  if (!details.indexes.empty()) return refused("An interactive job cannot be an array");
+  if (submit.rerun == Rerun::Yes || details.requeue != RequeueRule())
+    return refused("An interactive job cannot be run again, so it takes neither -r nor -Q");
+  return std::nullopt;
+}
+
+std::optional<Failure> checkUserGroup(const Rules& rules, const Terms& terms) {
+  if (terms.userGroup.empty()) return std::nullopt;
+  const std::string group = terms.userGroup + "/";
+  if (!rules.directory.isGroup(*rules.config, group)) {
+    return refused(fmt::format("{}: Unknown user or user group", terms.userGroup));
+  }
+  if (rules.directory.matches(*rules.config, group, terms.user).no()) {
+    return refused(fmt::format("{}: User not in the specified user group", terms.userGroup));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::variant<Terms, Failure> admit(const Situation& situation, const Account& user,
+                                   const Submit& submit, std::string_view presentQueue) {
+  const Config& config = *situation.rules.config;
+  if (std::string why = situation.rules.whyNotServed(user); !why.empty()) {
+    return Failure{FailureKind::PermissionDenied, "User permission denied. " + why};
+  }
+  if (submit.queues.size() > bounds::kListEntries ||
+      submit.clusters.size() > bounds::kListEntries) {
+    return refused(fmt::format("A list has more than {} entries", bounds::kListEntries));
+  }
+  Terms terms{.user = user.name,
+              .project = submit.project.empty() ? config.defaultProject : submit.project,
+              .userGroup = submit.userGroup,
+              .tasks = submit.tasks,
+              .clusters = submit.clusters,
+              .maxTasks = submit.resources.maxTasks > submit.tasks ? submit.resources.maxTasks : 0,
+              .application = applicationOf(config, submit),
+              .copiesFiles = !submit.details.copies.empty(),
+              .needs = needsOf(submit.details),
+              .jobGroup = submit.jobGroup,
+              .reservation = reservationOf(config, submit.reservation),
+              .folders = submit.details.survey.identities};
+  if (!terms.reservation.empty()) terms.needs.emplace_back("-U");
+  if (!submit.details.requeue.elsewhere.empty())
+    return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
+  if (auto failure = checkInteraction(submit)) return *failure;
+  if (!areSound(submit.details.indexes)) return refused("Bad job name; its index list is unsound");
+  const std::uint64_t jobs = std::max<std::uint64_t>(countIndexes(submit.details.indexes), 1);
+  if (jobs > config.maxArraySize) {
+    return refused(fmt::format("Job array index too large; MAX_JOB_ARRAY_SIZE is {} elements",
+                               config.maxArraySize));
+  }
+  if (auto failure = checkUserGroup(situation.rules, terms)) return *failure;
+  std::optional<Resolution> resolution;
+  try {
+    resolution.emplace(config, submit);
+    terms.priority = parseJobPriority(config, submit.priority);
+  } catch (const syntax::Error& error) {
+    return refused(error.what());
+  }
+  Failure failure;
+  for (const std::string& queue : submit.queues.empty() ? config.defaultQueues : submit.queues) {
+    terms.queue = queue;
+    const bool closed = queue != presentQueue && situation.rules.closedQueues.contains(queue);
+    const std::optional<Failure> refusal = closed ? refused(queue + ": Queue has been closed")
+                                                  : checkQueue(situation, *resolution, jobs, terms);
+    if (!refusal) return terms;
+    if (failure.kind != FailureKind::PendingLimit) failure = *refusal;
+  }
+  return failure;
+}
+
+bool isRerunnable(const Submit& submit, const QueueConfig& queue) {
+  if (submit.rerun != Rerun::AsQueueSays) return submit.rerun == Rerun::Yes;
+  return queue.rerunnable && submit.details.interaction == Interaction::None;
+}
+
+std::string findFault(const JobSpec& spec, const JobDetails& details) {
+  std::string fault;
+  const auto bound = [&](std::string_view what, std::size_t size, std::size_t max,
+                         std::string_view unit) {
+    if (fault.empty() && size > max)
+      fault = fmt::format("The {} is past the bound of {} {}", what, max, unit);
+  };
+  const auto text = [&](std::string_view what, std::string_view value, std::size_t max) {
+    bound(what, value.size(), max, "bytes");
+    if (fault.empty() && value.find('\0') != std::string_view::npos)
+      fault = fmt::format("The {} holds a NUL byte", what);
+  };
+  const Terms& terms = *spec.terms;
+  bound("script", spec.script.bytes, bounds::kScriptBytes, "bytes");
+  bound("environment", spec.environment.bytes, bounds::kEnvironmentBytes, "bytes");
+  bound("job", terms.tasks, bounds::kTasks, "tasks");
+  bound("cluster list", terms.clusters.size(), bounds::kListEntries, "entries");
+  bound("list of unused options", details.unusedOptions.size(), bounds::kListEntries, "entries");
+  text("user name", terms.user, bounds::kNameBytes);
+  text("queue name", terms.queue, bounds::kNameBytes);
+  text("project name", terms.project, bounds::kNameBytes);
+  text("user group name", terms.userGroup, bounds::kNameBytes);
+  text("application name", terms.application, bounds::kNameBytes);
+  text("resource requirement", details.requestedResources, bounds::kTextBytes);
+  text("host name", spec.fromHost, bounds::kNameBytes);
+  for (const ClusterChoice& choice : terms.clusters)
+    text("cluster name", choice.cluster, bounds::kNameBytes);
+  bound("index list", details.indexes.size(), bounds::kTextBytes, "ranges");
+  bound("list of abilities", terms.needs.size(), bounds::kListEntries, "entries");
+  bound("list of exit codes", details.requeue.codes.size() + details.requeue.elsewhere.size(),
+        2 * bounds::kListEntries, "entries");
+  for (const std::string& ability : terms.needs) text("ability", ability, bounds::kNameBytes);
+  text("job group", terms.jobGroup, bounds::kNameBytes);
+  text("reservation", terms.reservation, bounds::kNameBytes);
+  text("dependency", details.dependency, bounds::kExpressionBytes);
+  text("pre-execution command", details.preExec, bounds::kTextBytes);
+  text("post-execution command", details.postExec, bounds::kTextBytes);
+  text("login shell", details.loginShell, bounds::kTextBytes);
+  text("mail address", details.mail.address, bounds::kNameBytes);
+  text("job name", spec.name, bounds::kTextBytes);
+  text("command", details.command, bounds::kTextBytes);
+  for (const std::string* path :
+       {&details.submitDir, &details.workDir, &details.home, &details.input, &details.output.path,
+        &details.error.path, &details.survey.folder, &details.survey.home}) {
+    text("path", *path, bounds::kTextBytes);
+  }
+  for (const auto* names :
+       {&details.namedVariables, &details.programVariables, &terms.credentials.names}) {
+    bound("list of credentials", names->size(), bounds::kListEntries, "entries");
+    for (const std::string& name : *names) text("variable's name", name, bounds::kNameBytes);
+  }
+  std::size_t unusedBytes = 0;
+  for (const std::string& option : details.unusedOptions) unusedBytes += option.size();
+  bound("list of unused options", unusedBytes, 4 * bounds::kTextBytes, "bytes");
+  if (!fault.empty()) return fault;
+  if (!areSound(details.indexes)) return "The index list is unsound";
+  if (terms.tasks == 0) return "A job needs at least one task";
+  if (details.command.empty() && spec.script.bytes == 0) return "No command is specified";
+  if (!details.submitDir.starts_with('/')) return "The submission folder is not an absolute path";
+  try {
+    checkResourcesAreSound(terms, details);
+  } catch (const syntax::Error& error) {
+    return error.what();
+  }
+  return "";
+}
+
+}  // namespace ferry

@@ -1,0 +1,23 @@
+// Whether a submission is accepted, and with which terms.
+#pragma once
+
+#include <variant>
+
+#include "gateway/policy/placement/placement.h"
+#include "schema/client.h"
+
+namespace ferry {
+
+// The first queue that accepts the job decides its terms. If none does, the failure is the last
+// queue's, or a pending limit's, since that one passes with time. A job that is being changed may
+// stay in its `presentQueue` though that is closed.
+std::variant<Terms, Failure> admit(const Situation& situation, const Account& user,
+                                   const Submit& submit, std::string_view presentQueue = {});
+
+// What is malformed or past a bound in a job's description, or empty. A client or a peer may
+// have made it.
+std::string findFault(const JobSpec& spec, const JobDetails& details);
+
+bool isRerunnable(const Submit& submit, const QueueConfig& queue);
+
+}  // namespace ferry

@@ -1,0 +1,153 @@
+// What this gateway believes about the room in each cluster.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "gateway/policy/hosts/host_pool.h"
+#include "gateway/policy/hosts/outlook.h"
+#include "gateway/policy/placement/folder_sight.h"
+#include "gateway/policy/reservations/reservations.h"
+#include "schema/peer.h"
+
+namespace ferry {
+
+// What one queue of one cluster can take. It lasts while the capacity does not change.
+struct Room {
+  Hosts hosts;  // With every job counted that is there or on its way.
+  std::uint64_t slots = 0;
+  std::uint64_t freeSlots = 0;
+  bool hasBacklog = false;
+  std::uint64_t backlogJobs = 0;
+  std::uint64_t backlogTasks = 0;
+  std::span<const std::string> abilities;
+  bool allowsExclusive = false;
+  RunLimits ceilings;
+  std::string_view problem;         // Not empty: the back end does not answer.
+  std::uint64_t reservedSlots = 0;  // Idle, and not among `freeSlots`.
+  bool expectsReservation = false;  // One is on or to come, which no back end looks after.
+  std::uint64_t waitingTasks = 0;   // In the back end's queue.
+  bool congested = false;           // Too many jobs are on their way there.
+};
+
+Room roomOf(const Hosts& hosts);
+
+struct Load {
+  std::uint64_t jobs = 0;
+  std::uint64_t tasks = 0;
+
+  void count(Sign sign, std::uint64_t itsTasks) {
+    adjust(jobs, sign, 1);
+    adjust(tasks, sign, itsTasks);
+  }
+};
+
+// The jobs of one queue that have not started. A cluster's own jobs have a backlog apart from the
+// received ones, or they would fill each free place before a peer had heard of it.
+struct QueueLoad {
+  Load held;             // Received, and not yet given to the back end.
+  Load forReservations;  // The same, but these have a backlog of their own.
+  Load receivedInBackend;
+  Load ownInBackend;
+};
+
+// Whose backlog is meant.
+enum class Backlogged : std::uint8_t { OwnJob, HeldJob, PeersJob };
+
+class LocalCapacity {
+ public:
+  Reservations reservations;
+  Holds holds;  // Only with the local adapter, and of no job in a reservation.
+
+  void update(BackendCapacity backend, const std::string& cluster);
+  // For a job that the back end's figures do not count.
+  void count(const std::string& backendQueue, const std::shared_ptr<const Terms>& terms, Sign sign);
+  QueueLoad& loadOf(const std::string& queue) { return loads_[queue]; }
+
+  [[nodiscard]] const BackendCapacity& backend() const { return backend_; }
+  [[nodiscard]] QueueLoad load(std::string_view queue) const;
+  [[nodiscard]] const HostPool& pool(const std::string& backendQueue) const;
+  [[nodiscard]] Room room(const Config& config, const QueueConfig& queue, Backlogged job) const;
+  [[nodiscard]] std::vector<Hold> allHolds() const;
+  // Those of reservations that the hosts still show as free.
+  [[nodiscard]] std::uint64_t reservedSlots(const Config& config) const;
+  // As commands and peers are shown them.
+  [[nodiscard]] Hosts allHosts(const Config& config) const;
+
+ private:
+  [[nodiscard]] const BackendQueue* findQueue(const std::string& backendQueue) const;
+  HostPool& makePool(const std::string& backendQueue) const;
+  void describe(const std::string& backendQueue, HostPool& pool) const;
+
+  BackendCapacity backend_;
+  std::string cluster_;
+  HostPool all_;
+  mutable std::map<std::string, HostPool> pools_;  // By BACKEND_QUEUE, each made when first used.
+  std::map<std::string, QueueLoad, std::less<>> loads_;
+};
+
+// LSF's default for IMPT_JOBBKLG.
+inline constexpr std::uint64_t kDefaultBacklog = 50;
+
+// IMPT_JOBBKLG and IMPT_TASKBKLG with their defaults. Nothing if no job may wait.
+std::optional<Load> backlogCap(const Config& config, const QueueConfig& queue);
+
+// A peer's last summary, less what is on its way there.
+class PeerCapacity {
+ public:
+  // Jobs are placed only while this is set: over a live, reconciled link with a fresh summary.
+  bool usable = false;
+
+  void update(Summary summary, const std::string& cluster);
+  void noteSent(Sequence sequence, const std::string& queue, std::shared_ptr<const Terms> terms,
+                bool toWait);
+  void forgetSent();
+  // For a job that is about to be sent.
+  void reserve(const std::string& queue, std::shared_ptr<const Terms> terms, bool toWait,
+               Sign sign) {
+    count({{}, queue, std::move(terms), toWait}, sign);
+  }
+
+  [[nodiscard]] const std::optional<Summary>& summary() const { return summary_; }
+  // Nothing if there is no summary yet, or it offers no such queue.
+  [[nodiscard]] std::optional<Room> room(std::string_view queue) const;
+  // The whole cluster, for a queue that it does not offer. There is a summary.
+  [[nodiscard]] Room wholeRoom() const;
+  // With the jobs on their way. There is a summary.
+  [[nodiscard]] std::vector<Hold> allHolds(WallTime now) const;
+
+ private:
+  struct Sent {
+    Sequence sequence;
+    std::string queue;
+    std::shared_ptr<const Terms> terms;
+    bool toWait = false;
+  };
+
+  void count(const Sent& sent, Sign sign);
+
+  std::optional<Summary> summary_;
+  bool expectsReservation_ = false;
+  std::string cluster_;
+  std::deque<Sent> sent_;
+  HostPool onTheirWay_;  // Without hosts. Each queue's pool starts as a copy.
+  mutable std::map<std::string, HostPool, std::less<>> pools_;
+  std::map<std::string, Load, std::less<>> waitersOnTheirWay_;
+};
+
+struct Capacity {
+  LocalCapacity local;
+  std::map<std::string, PeerCapacity, std::less<>> peers;
+  FolderSight sight;
+
+  [[nodiscard]] const PeerCapacity* findPeer(std::string_view cluster) const {
+    const auto found = peers.find(cluster);
+    return found == peers.end() ? nullptr : &found->second;
+  }
+};
+
+// Whether this cluster's back end has a queue of its own for jobs to wait in.
+inline bool queuesJobs(const Config& config) { return config.adapter != AdapterKind::Local; }
+
+}  // namespace ferry

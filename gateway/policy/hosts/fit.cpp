@@ -1,0 +1,281 @@
+#include "gateway/policy/hosts/fit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+#include "gateway/policy/hosts/spread.h"
+#include "schema/logic/host_list.h"
+#include "schema/logic/requirement_text.h"
+
+namespace ferry {
+namespace {
+
+// Hosts that may take part, with `tasks` being the most that each could run.
+struct Eligible {
+  Stretch stretch;
+  std::string name;  // Only if the job tells hosts apart by name, and then there is one host.
+  bool leads = false;
+};
+
+template <class Number>
+Number less(Number amount, std::uint64_t taken) {
+  return static_cast<Number>(amount - std::min<std::uint64_t>(amount, taken));
+}
+
+std::uint64_t gpusOn(const Terms& terms, std::uint64_t tasks) {
+  const GpuRequest& gpu = terms.requirement.gpu;
+  return gpu.count * (gpu.per == Per::Task ? tasks : 1);
+}
+
+// The word of -m that names the host most closely, or null.
+const HostChoice* choiceFor(std::span<const HostChoice> choices, std::string_view host,
+                            std::string_view cluster) {
+  const HostChoice* best = nullptr;
+  const auto closeness = [](const HostChoice& choice) {
+    return std::pair(!choice.host.empty(), !choice.cluster.empty());
+  };
+  for (const HostChoice& choice : choices) {
+    const bool covers = (choice.host.empty() || choice.host == host) &&
+                        (choice.cluster.empty() || choice.cluster == cluster);
+    if (covers && (best == nullptr || closeness(choice) > closeness(*best))) best = &choice;
+  }
+  return best;
+}
+
+// Applies the conditions on a job's hosts up to and including `last`, in the order of Lack.
+class Sieve {
+ public:
+  Sieve(const Hosts& hosts, const Terms& terms, Moment moment, Lack last = Lack::Spread)
+      : hosts_(hosts), terms_(terms), moment_(moment), last_(last) {}
+
+  [[nodiscard]] std::vector<Eligible> candidates(bool skipsFull = false) const {
+    std::vector<Eligible> found;
+    const bool byName = usesNames(terms_.requirement);
+    for (std::size_t kind = 0; kind < hosts_.classes.size(); ++kind) {
+      const HostClass& alike = hosts_.classes[kind];
+      if (skipsFull && alike.freeSlots == 0) continue;
+      if (!byName) {
+        consider({.stretch = {kind, 0, alike.hosts}}, found);
+        continue;
+      }
+      std::vector<std::string> names = expandHostList(alike.names);
+      for (std::uint32_t at = 0; at < names.size() && at < alike.hosts; ++at)
+        consider({{kind, at, 1}, std::move(names[at])}, found);
+    }
+    return found;
+  }
+
+  [[nodiscard]] HostView view(const Eligible& candidate) const {
+    return {hosts_.classes[candidate.stretch.kind], candidate.name, moment_,
+            hosts_.habits.partlyKnown};
+  }
+
+  [[nodiscard]] std::vector<ResourceValue> sameValues(const Eligible& candidate) const {
+    std::vector<ResourceValue> values;
+    HostView configured = view(candidate);
+    configured.moment = Moment::Ever;
+    for (const std::string& resource : terms_.requirement.same)
+      values.push_back(valueOf(resource, configured));
+    return values;
+  }
+
+ private:
+  void consider(Eligible candidate, std::vector<Eligible>& found) const {
+    const Requirement& requirement = terms_.requirement;
+    if (!requirement.hosts.empty()) {
+      const HostChoice* choice = choiceFor(requirement.hosts, candidate.name, hosts_.cluster);
+      if (choice == nullptr) return;
+      candidate.stretch.preference = choice->preference;
+      candidate.leads = choice->first;
+    }
+    if (last_ >= Lack::Selected && !passesSelect(requirement.select, view(candidate))) return;
+    const HostClass& kind = hosts_.classes[candidate.stretch.kind];
+    const std::uint32_t slots = moment_ == Moment::Now ? kind.freeSlots : kind.slots;
+    candidate.stretch.tasks = highest(std::min(slots, terms_.tasks),
+                                      [&](std::uint32_t tasks) { return holds(kind, tasks); });
+    if (candidate.stretch.count > 0) found.push_back(std::move(candidate));
+  }
+
+  [[nodiscard]] bool holds(const HostClass& kind, std::uint64_t tasks) const {
+    const bool now = moment_ == Moment::Now;
+    const auto within = [&](Lack lack, std::uint64_t needed, std::uint64_t free,
+                            std::uint64_t all) {
+      return last_ < lack || (all == 0 && hosts_.habits.partlyKnown) ||
+             needed <= (now ? free : all);
+    };
+    const std::string& model = terms_.requirement.gpu.model;
+    const bool otherModel = !model.empty() && model != kind.gpuModel && !hosts_.habits.partlyKnown;
+    return within(Lack::IdleHost, terms_.requirement.exclusive ? kind.slots : 0, kind.freeSlots,
+                  kind.slots) &&
+           within(Lack::Memory, usageOn(terms_, "mem", tasks), kind.freeMemoryBytes,
+                  kind.memoryBytes) &&
+           within(Lack::Gpus, gpusOn(terms_, tasks), kind.freeGpus, kind.gpus) &&
+           (last_ < Lack::Gpus || !otherModel) &&
+           within(Lack::Space, usageOn(terms_, "tmp", tasks), kind.tmpBytes, kind.tmpBytes) &&
+           within(Lack::Space, usageOn(terms_, "swp", tasks), kind.swapBytes, kind.swapBytes);
+  }
+
+  const Hosts& hosts_;
+  const Terms& terms_;
+  Moment moment_;
+  Lack last_;
+};
+
+void sortBestFirst(std::vector<Eligible>& candidates, const Sieve& sieve,
+                   const Requirement& requirement) {
+  std::ranges::stable_sort(candidates, [&](const Eligible& a, const Eligible& b) {
+    if (a.leads != b.leads) return a.leads;
+    if (a.stretch.preference != b.stretch.preference)
+      return a.stretch.preference > b.stretch.preference;
+    for (const OrderKey& key : requirement.order) {
+      const double first = rankOf(key, sieve.view(a));
+      const double second = rankOf(key, sieve.view(b));
+      if (first != second) return first < second;
+    }
+    return false;
+  });
+}
+
+bool covers(const Stretch& stretch, const Stretch& part) {
+  return stretch.kind == part.kind && part.first >= stretch.first &&
+         part.first - stretch.first < stretch.count;
+}
+
+HostClass takeFront(HostClass& alike, std::uint32_t count) {
+  HostClass front = alike;
+  front.hosts = count;
+  alike.hosts -= count;
+  if (alike.hosts > 0) std::tie(front.names, alike.names) = splitHostList(front.names, count);
+  return front;
+}
+
+}  // namespace
+
+bool usesNames(const Requirement& requirement) {
+  const auto isName = [](std::string_view resource) { return resource == "hname"; };
+  return std::ranges::any_of(requirement.hosts,
+                             [](const HostChoice& one) { return !one.host.empty(); }) ||
+         std::ranges::any_of(requirement.select, isName, &SelectStep::text) ||
+         std::ranges::any_of(requirement.same, isName);
+}
+
+bool isPlain(const Terms& terms) { return terms.requirement == Requirement{}; }
+
+std::uint64_t usageOn(const Terms& terms, std::string_view resource, std::uint64_t tasks) {
+  constexpr double kMost = 0x1p62;
+  const std::vector<Usage>& all = terms.requirement.usage;
+  const auto usage = std::ranges::find(all, resource, &Usage::resource);
+  if (usage == all.end()) return 0;
+  auto bytes = static_cast<double>(sizeInBytes(usage->thousandths));
+  if (usage->per != Per::Host) bytes *= static_cast<double>(tasks);
+  if (usage->per != Per::Host && usage->per != Per::Task) bytes /= std::max(terms.tasks, 1U);
+  return static_cast<std::uint64_t>(std::min(std::ceil(bytes), kMost));
+}
+
+Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment) {
+  const Requirement& requirement = terms.requirement;
+  const Sieve sieve(hosts, terms, moment);
+  std::vector<Eligible> candidates = sieve.candidates(moment == Moment::Now);
+  std::erase_if(candidates, [](const Eligible& one) { return one.stretch.tasks == 0; });
+  sortBestFirst(candidates, sieve, requirement);
+  const bool needsLeader = std::ranges::any_of(requirement.hosts, &HostChoice::first);
+  std::map<std::vector<ResourceValue>, std::size_t> places;
+  std::vector<std::pair<const Eligible*, Layout>> groups;  // By `same`, each with its best.
+  for (const Eligible& candidate : candidates) {
+    const auto [place, added] = places.try_emplace(sieve.sameValues(candidate), groups.size());
+    if (added) groups.emplace_back(&candidate, Layout{});
+    groups[place->second].second.push_back(candidate.stretch);
+  }
+  for (const auto& [best, room] : groups) {
+    Layout layout = spread(room, hosts, terms.tasks, requirement.span);
+    if (layout.empty()) continue;
+    const auto leads = [&](const Eligible& one) {
+      return one.leads && covers(one.stretch, layout.front());
+    };
+    if (!needsLeader || std::ranges::any_of(candidates, leads)) return layout;
+  }
+  return {};
+}
+
+Layout eligible(const Hosts& hosts, const Terms& terms, const Layout& layout, Moment moment) {
+  const Sieve sieve(hosts, terms, moment);
+  const std::vector<Eligible> candidates = sieve.candidates();
+  const auto model = std::ranges::find_if(candidates, [&](const Eligible& one) {
+    return !layout.empty() && covers(one.stretch, layout.front());
+  });
+  const bool mustLead = terms.tasks == 1 || terms.requirement.span.kind == SpanKind::OneHost;
+  const bool hasLeaders = std::ranges::any_of(terms.requirement.hosts, &HostChoice::first);
+  Layout passing;
+  for (const Eligible& one : candidates) {
+    if (mustLead && hasLeaders && !one.leads) continue;
+    if (model == candidates.end() || sieve.sameValues(one) == sieve.sameValues(*model))
+      passing.push_back(one.stretch);
+  }
+  return passing;
+}
+
+Lack lackOf(const Hosts& hosts, const Terms& terms, Moment moment) {
+  using enum Lack;
+  for (const Lack lack : {NamedHost, Selected, Slots, IdleHost, Memory, Gpus, Space}) {
+    if (lack == NamedHost && terms.requirement.hosts.empty()) continue;
+    if (lack == Selected && terms.requirement.select.empty()) continue;
+    const std::vector<Eligible> candidates = Sieve(hosts, terms, moment, lack).candidates();
+    std::uint64_t room = 0;
+    for (const Eligible& one : candidates) {
+      const std::uint64_t tasks = one.stretch.tasks;
+      room = terms.requirement.span.kind == SpanKind::OneHost ? std::max(room, tasks)
+                                                              : room + tasks * one.stretch.count;
+    }
+    if (lack < Slots ? candidates.empty() : room < terms.tasks) return lack;
+  }
+  return Spread;
+}
+
+void occupy(std::vector<HostClass>& classes, Layout layout, const Terms& terms,
+            std::uint64_t times) {
+  // From the back, so that a split moves nothing that is still to be done.
+  std::ranges::sort(layout, std::greater(),
+                    [](const Stretch& one) { return std::pair(one.kind, one.first); });
+  for (const Stretch& stretch : layout) {
+    HostClass rest = std::move(classes[stretch.kind]);
+    std::vector<HostClass> parts;
+    if (stretch.first > 0) parts.push_back(takeFront(rest, stretch.first));
+    HostClass& used = parts.emplace_back(takeFront(rest, stretch.count));
+    const std::uint64_t memory =
+        std::min(usageOn(terms, "mem", stretch.tasks), used.freeMemoryBytes);
+    used.freeSlots = terms.requirement.exclusive ? 0 : less(used.freeSlots, times * stretch.tasks);
+    used.freeMemoryBytes = less(used.freeMemoryBytes, times * memory);
+    used.freeGpus = less(used.freeGpus, times * gpusOn(terms, stretch.tasks));
+    if (rest.hosts > 0) parts.push_back(std::move(rest));
+    const auto place = classes.erase(classes.begin() + static_cast<std::ptrdiff_t>(stretch.kind));
+    classes.insert(place, std::move_iterator(parts.begin()), std::move_iterator(parts.end()));
+  }
+}
+
+void occupySlots(std::vector<HostClass>& classes, std::uint64_t slots) {
+  Layout room;
+  std::uint64_t free = 0;
+  for (std::size_t kind = 0; kind < classes.size() && free < slots; ++kind) {
+    if (classes[kind].freeSlots == 0) continue;
+    room.push_back({kind, 0, classes[kind].hosts, classes[kind].freeSlots});
+    free += std::uint64_t{classes[kind].hosts} * classes[kind].freeSlots;
+  }
+  occupy(classes, spread(room, {classes}, std::min(slots, free), {}), {});
+}
+
+std::vector<std::string> namesOf(std::span<const HostClass> classes, const Layout& layout) {
+  std::map<std::size_t, std::vector<std::string>> expanded;
+  std::vector<std::string> names;
+  for (const Stretch& stretch : layout) {
+    const auto [all, added] = expanded.try_emplace(stretch.kind);
+    if (added) all->second = expandHostList(classes[stretch.kind].names);
+    const std::size_t end =
+        std::min<std::size_t>(stretch.first + stretch.count, all->second.size());
+    for (std::size_t at = stretch.first; at < end; ++at) names.push_back(all->second[at]);
+  }
+  return names;
+}
+
+}  // namespace ferry

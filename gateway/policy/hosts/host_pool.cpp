@@ -1,0 +1,66 @@
+#include "gateway/policy/hosts/host_pool.h"
+
+namespace ferry {
+
+void HostPool::describe(std::vector<HostClass> classes, std::string cluster, Habits habits) {
+  described_ = std::move(classes);
+  cluster_ = std::move(cluster);
+  habits_ = habits;
+  left_.reset();
+}
+
+void HostPool::count(const std::shared_ptr<const Terms>& terms, Sign sign) {
+  if (sign == Sign::Remove) left_.reset();
+  if (isPlain(*terms)) {
+    adjust(plainSlots_, sign, terms->tasks);
+    if (left_) occupySlots(*left_, terms->tasks);
+    return;
+  }
+  const auto counter = jobs_.try_emplace(terms).first;
+  adjust(counter->second, sign, 1);
+  if (counter->second == 0) jobs_.erase(counter);
+  if (left_) subtract(*terms, 1);
+}
+
+Hosts HostPool::left() const {
+  if (!left_) {
+    left_ = described_;
+    for (const auto& [terms, times] : jobs_) subtract(*terms, times);
+    occupySlots(*left_, plainSlots_);
+  }
+  return {*left_, cluster_, habits_};
+}
+
+// A job that does not fit waits, and takes nothing. On the only host, it is there already.
+void HostPool::subtract(const Terms& terms, std::uint64_t times) const {
+  if (left_->size() == 1 && left_->front().hosts == 1)
+    return occupy(*left_, {{.count = 1, .tasks = terms.tasks}}, terms, times);
+  while (times > 0) {
+    Layout layout = layOut({*left_, cluster_, habits_}, terms, Moment::Now);
+    if (layout.empty()) return;
+    std::uint64_t each = 1;
+    std::uint32_t hosts = 1;
+    // Alike jobs fill alike hosts in the same way, so many are done in one step.
+    if (layout.size() == 1 && layout[0].count == 1 && !usesNames(terms.requirement)) {
+      const HostClass& alike = (*left_)[layout[0].kind];
+      each = timesOnOneHost(alike, terms, times);
+      layout[0].count = hosts =
+          static_cast<std::uint32_t>(std::min<std::uint64_t>(alike.hosts, times / each));
+    }
+    occupy(*left_, std::move(layout), terms, each);
+    times -= each * hosts;
+  }
+}
+
+std::uint64_t HostPool::timesOnOneHost(const HostClass& alike, const Terms& terms,
+                                       std::uint64_t most) const {
+  std::vector<HostClass> one{alike};
+  one[0].hosts = 1;
+  std::uint64_t times = 0;
+  do {
+    occupy(one, {{.count = 1, .tasks = terms.tasks}}, terms);
+  } while (++times < most && !layOut({one, cluster_, habits_}, terms, Moment::Now).empty());
+  return times;
+}
+
+}  // namespace ferry

@@ -1,0 +1,44 @@
+// Hosts as they were last described, less the jobs that the description does not count.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "gateway/policy/hosts/fit.h"
+#include "gateway/policy/limits/limits.h"
+
+namespace ferry {
+
+class HostPool {
+ public:
+  // The jobs stay counted.
+  void describe(std::vector<HostClass> classes, std::string cluster, Habits habits);
+  void count(const std::shared_ptr<const Terms>& terms, Sign sign);
+
+  // Each lasts until the pool changes.
+  [[nodiscard]] Hosts described() const { return {described_, cluster_, habits_}; }
+  [[nodiscard]] Hosts left() const;
+
+ private:
+  struct ByValue {
+    bool operator()(const std::shared_ptr<const Terms>& a,
+                    const std::shared_ptr<const Terms>& b) const {
+      return std::tie(a->tasks, a->requirement) < std::tie(b->tasks, b->requirement);
+    }
+  };
+
+  void subtract(const Terms& terms, std::uint64_t times) const;
+  [[nodiscard]] std::uint64_t timesOnOneHost(const HostClass& alike, const Terms& terms,
+                                             std::uint64_t most) const;
+
+  std::vector<HostClass> described_;
+  std::string cluster_;
+  Habits habits_;
+  std::uint64_t plainSlots_ = 0;
+  std::map<std::shared_ptr<const Terms>, std::uint64_t, ByValue> jobs_;  // The others.
+  // Worked out when it is needed, since a job cannot be taken out of it again.
+  mutable std::optional<std::vector<HostClass>> left_;
+};
+
+}  // namespace ferry

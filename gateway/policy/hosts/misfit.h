@@ -1,0 +1,16 @@
+// Whether a job fits a queue's room, and if not, why not in words.
+#pragma once
+
+#include "gateway/policy/hosts/capacity.h"
+
+namespace ferry {
+
+// With every host up and idle.
+bool fitsEver(const Room& room, const Terms& terms);
+bool fitsNow(const Room& room, const Terms& terms);
+
+// Each is for a job that does not fit. They fill in the words alone.
+Verdict whyNever(const Room& room, const Terms& terms);
+Verdict whyNotNow(const Room& room, const Terms& terms);
+
+}  // namespace ferry

@@ -1,0 +1,126 @@
+#include "gateway/policy/hosts/spread.h"
+
+#include <algorithm>
+#include <set>
+
+namespace ferry {
+namespace {
+
+class Dealer {
+ public:
+  Dealer(Layout room, std::uint64_t tasks) : room_(std::move(room)), left_(tasks) {}
+
+  // Gives each host that has the room `share(host)` tasks, and one last host what is left over.
+  template <class Share>
+  void deal(Share share) {
+    for (Stretch& hosts : room_) {
+      const std::uint32_t each = share(hosts);
+      if (each == 0) continue;
+      if (each <= hosts.tasks) give(hosts, left_ / each, each);
+      if (left_ < each) giveRest();
+    }
+  }
+
+  void giveRest() {
+    for (Stretch& hosts : room_) {
+      if (left_ <= hosts.tasks) give(hosts, 1, static_cast<std::uint32_t>(left_));
+    }
+  }
+
+  void stripe(std::uint32_t most) {
+    const auto filledTo = [&](std::uint32_t level) {
+      std::uint64_t tasks = 0;
+      for (const Stretch& hosts : room_)
+        tasks += std::uint64_t{hosts.count} * std::min(hosts.tasks, level);
+      return tasks;
+    };
+    const std::uint32_t level =
+        highest(most, [&](std::uint32_t one) { return filledTo(one) <= left_; });
+    std::uint64_t extra = level == most ? 0 : left_ - filledTo(level);
+    for (Stretch& hosts : room_) {
+      if (hosts.tasks > level) extra -= give(hosts, extra, level + 1);
+      give(hosts, hosts.count, std::min(hosts.tasks, level));
+    }
+  }
+
+  Layout take() && { return left_ == 0 ? std::move(layout_) : Layout{}; }
+
+ private:
+  std::uint32_t give(Stretch& hosts, std::uint64_t wanted, std::uint32_t each) {
+    const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(wanted, hosts.count));
+    if (count == 0 || each == 0) return 0;
+    layout_.push_back({hosts.kind, hosts.first, count, each, hosts.preference});
+    hosts.first += count;
+    hosts.count -= count;
+    left_ -= std::uint64_t{count} * each;
+    return count;
+  }
+
+  Layout room_;
+  Layout layout_;
+  std::uint64_t left_;
+};
+
+std::uint64_t dividedUp(std::uint64_t tasks, std::uint64_t parts) {
+  return (tasks + parts - 1) / parts;
+}
+
+Layout spreadExactly(const Layout& room, std::span<const HostClass> classes, std::uint64_t tasks,
+                     Span span) {
+  Dealer dealer(room, tasks);
+  const std::uint32_t block = std::max(span.tasks, 1U);
+  switch (span.kind) {
+    case SpanKind::Any:
+      dealer.deal([](const Stretch& hosts) { return hosts.tasks; });
+      break;
+    case SpanKind::OneHost:
+      dealer.giveRest();
+      break;
+    case SpanKind::Tile:
+      dealer.deal([&](const Stretch& hosts) {
+        return span.tasks == 0 ? classes[hosts.kind].slots : span.tasks;
+      });
+      break;
+    case SpanKind::Block:
+      dealer.deal([&](const Stretch& hosts) { return hosts.tasks / block * block; });
+      break;
+    case SpanKind::Stripe:
+      dealer.stripe(span.tasks == 0 ? static_cast<std::uint32_t>(tasks) : span.tasks);
+      break;
+  }
+  return std::move(dealer).take();
+}
+
+Layout inWholeTiles(const Layout& room, std::uint64_t tasks, std::uint32_t tile) {
+  if (tasks > tile) tasks = dividedUp(tasks, tile) * tile;
+  return spreadExactly(room, {}, tasks, {SpanKind::Tile, tile});
+}
+
+// Over as many hosts as can each take the most that one of them gets, or all but one task evenly.
+Layout inWholeStripes(const Layout& room, std::uint64_t tasks, Span span) {
+  Layout exact = spreadExactly(room, {}, tasks, span);
+  if (exact.empty()) return exact;
+  const auto [fewest, most] = std::ranges::minmax(exact, {}, &Stretch::tasks);
+  std::uint64_t hosts = 0;
+  for (const Stretch& some : exact) hosts += some.count;
+  if (most.tasks - fewest.tasks <= 1 && tasks % hosts <= 1) return exact;
+  std::set<std::uint32_t> tiles{most.tasks};
+  for (const Stretch& some : room)
+    tiles.insert(span.tasks == 0 ? some.tasks : std::min(some.tasks, span.tasks));
+  for (auto tile = tiles.find(most.tasks); tile != tiles.end(); ++tile) {
+    if (Layout layout = inWholeTiles(room, tasks, *tile); !layout.empty()) return layout;
+  }
+  return {};
+}
+
+}  // namespace
+
+Layout spread(const Layout& room, const Hosts& hosts, std::uint64_t tasks, Span span) {
+  if (hosts.habits.wholeTiles && span.kind == SpanKind::Tile && span.tasks > 0)
+    return inWholeTiles(room, tasks, span.tasks);
+  if (hosts.habits.wholeTiles && span.kind == SpanKind::Stripe)
+    return inWholeStripes(room, tasks, span);
+  return spreadExactly(room, hosts.classes, tasks, span);
+}
+
+}  // namespace ferry

@@ -1,0 +1,64 @@
+// Ferry has no scheduling cycles, so JOBS_PER_SCHED_CYCLE counts each job that was dispatched
+// within the last JOB_SCHEDULING_INTERVAL. Nothing here is stored.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+
+#include <utility>
+#include "gateway/policy/limits/limits.h"
+
+namespace ferry {
+
+class Dispatches {
+ public:
+  Dispatches(const Rules& rules, LimitTable& limits) : rules_(rules), limits_(limits) {}
+
+  void note(std::shared_ptr<const Terms> terms, SteadyTime now) {
+    if (std::ranges::count(rules_.config->limits, Resource::Dispatches, &LimitConfig::resource) ==
+        0)
+      return;
+    limits_.count({Stage::Dispatched, terms.get()}, Sign::Add);
+    recent_.emplace_back(now, std::move(terms));
+  }
+
+  // Returns whether any has stopped counting.
+  bool expire(SteadyTime now) {
+    const std::size_t before = recent_.size();
+    for (; !recent_.empty() && deadline() <= now; recent_.pop_front()) {
+      const std::shared_ptr<const Terms>& terms = recent_.front().second;
+      if (isBlocked(terms)) freed_.push_back(terms);
+      limits_.count({Stage::Dispatched, terms.get()}, Sign::Remove);
+    }
+    return recent_.size() < before;
+  }
+
+  // After scheduling: whether expire() opened a limit that the jobs here have not closed again.
+  bool takeOpening() {
+    return !std::ranges::all_of(std::exchange(freed_, {}),
+                                [&](const auto& terms) { return isBlocked(terms); });
+  }
+
+  [[nodiscard]] std::optional<SteadyTime> deadline() const {
+    if (recent_.empty()) return std::nullopt;
+    return recent_.front().first + rules_.config->policy.cycle;
+  }
+
+  // Adds them to the limits, which have been cleared.
+  void recountLimits() {
+    for (const auto& [time, terms] : recent_)
+      limits_.count({Stage::Dispatched, terms.get()}, Sign::Add);
+  }
+
+ private:
+  [[nodiscard]] bool isBlocked(const std::shared_ptr<const Terms>& terms) const {
+    return limits_.check({Stage::Dispatched, terms.get()}).has_value();
+  }
+
+  const Rules& rules_;
+  LimitTable& limits_;
+  std::vector<std::shared_ptr<const Terms>> freed_;
+  std::deque<std::pair<SteadyTime, std::shared_ptr<const Terms>>> recent_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,192 @@
+#include "gateway/policy/limits/limits.h"
+
+#include <fmt/core.h>
+
+#include <cassert>
+
+#include "gateway/policy/hosts/fit.h"
+
+namespace ferry {
+namespace {
+
+Stage stageOf(Resource resource) {
+  switch (resource) {
+    case Resource::ForwardedTasks:
+    case Resource::ForwardedJobs:
+      return Stage::Forwarded;
+    case Resource::PendingSlots:
+    case Resource::PendingJobs:
+      return Stage::Pending;
+    case Resource::Dispatches:
+      return Stage::Dispatched;
+    default:
+      return Stage::Running;
+  }
+}
+
+bool countsJobs(Resource resource) {
+  return resource == Resource::Jobs || resource == Resource::ForwardedJobs ||
+         resource == Resource::PendingJobs || resource == Resource::Dispatches;
+}
+
+std::string_view unitOf(Resource resource) {
+  if (resource == Resource::Memory) return "MB";
+  if (resource == Resource::Gpus) return "GPUs";
+  return countsJobs(resource) ? "jobs" : "slots";
+}
+
+// Where the job leaves its layout open, as many as it could have.
+std::uint64_t hostsOf(const Terms& terms, AdapterKind adapter) {
+  const Span span = terms.requirement.span;
+  if (adapter == AdapterKind::Local || span.kind == SpanKind::OneHost) return 1;
+  const bool packs =
+      span.tasks > 0 && (span.kind == SpanKind::Tile || span.kind == SpanKind::Block);
+  return packs ? (terms.tasks + span.tasks - 1) / span.tasks : terms.tasks;
+}
+
+std::uint64_t amountOf(const LimitConfig& limit, const Use& use, AdapterKind adapter) {
+  const Terms& terms = *use.terms;
+  if (limit.resource == Resource::Gpus) {
+    const GpuRequest& gpu = terms.requirement.gpu;
+    return gpu.count * (gpu.per == Per::Task ? terms.tasks : hostsOf(terms, adapter));
+  }
+  if (limit.resource == Resource::Memory) {
+    const std::uint64_t onOne =
+        (usageOn(terms, "mem", terms.tasks) + bounds::kMiB - 1) / bounds::kMiB;
+    const bool perHost = usageOn(terms, "mem", 0) > 0;
+    return std::min<std::uint64_t>(onOne, std::numeric_limits<std::uint32_t>::max()) *
+           (perHost ? hostsOf(terms, adapter) : 1);
+  }
+  return use.jobs * (countsJobs(limit.resource) ? 1 : use.terms->tasks);
+}
+
+std::string memberOf(const LimitScope& scope, std::string_view name) {
+  return std::string(scope.each ? name : "");
+}
+
+bool coversAllTogether(const LimitScope& scope) {
+  return scope.names.all && scope.names.excluded.empty() && scope.exceptUsers.empty() &&
+         !scope.each;
+}
+
+Consumer consumer(const LimitScope& scope, const std::string& member) {
+  const bool unwritten = scope.names.text.empty();
+  return {.names = scope.each && unwritten ? "all" : scope.names.text,
+          .each = scope.each,
+          .member = member};
+}
+
+}  // namespace
+
+void adjust(std::uint64_t& counter, Sign sign, std::uint64_t amount) {
+  assert(sign == Sign::Add || counter >= amount);
+  counter = sign == Sign::Add ? counter + amount : counter - amount;
+}
+
+template <class Visit>
+void LimitTable::forEachCounter(const Use& use, Visit visit) const {
+  const Terms& terms = *use.terms;
+  const std::vector<LimitConfig>& limits = rules_.config->limits;
+  for (std::size_t i = 0; i < limits.size(); ++i) {
+    const LimitConfig& limit = limits[i];
+    if (stageOf(limit.resource) != use.stage || !listed(limit.queues.names, terms.queue) ||
+        !listed(limit.projects.names, terms.project) ||
+        !listed(limit.clusters.names, use.cluster)) {
+      continue;
+    }
+    const Membership member = rules_.contains(limit.users.names, terms.user);
+    if (member.no() || limit.users.exceptUsers.contains(terms.user)) continue;
+    const CounterKey key{
+        i,
+        {memberOf(limit.users, terms.user), memberOf(limit.queues, terms.queue),
+         memberOf(limit.projects, terms.project), memberOf(limit.clusters, use.cluster)}};
+    visit(limit, key, member);
+  }
+}
+
+void LimitTable::count(const Use& use, Sign sign) {
+  forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
+    if (!member.yes()) return;
+    const auto counter = counters_.try_emplace(key).first;
+    adjust(counter->second, sign, amountOf(limit, use, rules_.config->adapter));
+    if (counter->second == 0) counters_.erase(counter);
+  });
+}
+
+std::optional<LimitBlock> LimitTable::check(const Use& use) const {
+  std::optional<LimitBlock> block;
+  forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
+    if (block) return;
+    const auto counter = counters_.find(key);
+    const std::uint64_t used = counter == counters_.end() ? 0 : counter->second;
+    const std::uint64_t wanted = amountOf(limit, use, rules_.config->adapter);
+    if (wanted == 0) return;
+    // A job can wait for a group to become known, but a submission cannot.
+    const bool blocks = member.unknown() ? use.stage != Stage::Pending : used + wanted > limit.max;
+    if (blocks) block = {&limit, used, wanted, member.group};
+  });
+  return block;
+}
+
+bool LimitTable::isSpent(Stage stage, std::string_view queue, std::string_view user,
+                         std::string_view cluster) const {
+  if (rules_.config->limits.empty()) return false;
+  // Every job takes at least as much as this one, which asks for no memory and no GPU.
+  const Terms least{.user = std::string(user), .queue = std::string(queue), .tasks = 1};
+  const Use use{stage, &least, cluster};
+  bool spent = false;
+  forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
+    if (!member.yes() || !coversAllTogether(limit.projects) ||
+        (user.empty() && !coversAllTogether(limit.users)))
+      return;
+    const auto counter = counters_.find(key);
+    const std::uint64_t used = counter == counters_.end() ? 0 : counter->second;
+    spent |= used >= limit.max && amountOf(limit, use, rules_.config->adapter) > 0;
+  });
+  return spent;
+}
+
+std::vector<LimitRow> LimitTable::rows() const {
+  std::vector<LimitRow> rows;
+  const std::vector<LimitConfig>& limits = rules_.config->limits;
+  for (std::size_t i = 0; i < limits.size(); ++i) {
+    const LimitConfig& limit = limits[i];
+    const auto addRow = [&](const std::array<std::string, 4>& members, std::uint64_t used) {
+      rows.push_back({.name = limit.name,
+                      .keyword = limit.keyword,
+                      .source = limit.source,
+                      .users = consumer(limit.users, members[0]),
+                      .queues = consumer(limit.queues, members[1]),
+                      .projects = consumer(limit.projects, members[2]),
+                      .clusters = consumer(limit.clusters, members[3]),
+                      .resource = limit.resource,
+                      .used = used,
+                      .max = limit.max});
+    };
+    const auto first = counters_.lower_bound({i, {}});
+    const auto last = counters_.lower_bound({i + 1, {}});
+    if (first == last) addRow({}, 0);
+    for (auto counter = first; counter != last; ++counter)
+      addRow(counter->first.second, counter->second);
+  }
+  return rows;
+}
+
+Verdict describe(const LimitBlock& block) {
+  const LimitConfig& limit = *block.limit;
+  if (!block.unknownGroup.empty()) {
+    return groupUnknown(fmt::format("limit <{}>", limit.name), block.unknownGroup, limit.source);
+  }
+  const bool neverFits = block.wanted > limit.max;
+  const std::string_view wait = limit.resource == Resource::Dispatches
+                                    ? "wait for the next cycle (JOB_SCHEDULING_INTERVAL), or "
+                                    : "wait for a job under this limit to end, or ";
+  return {.obstacle = Obstacle::Limit,
+          .reason = fmt::format("{} limit <{}> has been reached", limit.keyword, limit.name),
+          .detail = fmt::format("{} of {} {} in use, and the job needs {}", block.used, limit.max,
+                                unitOf(limit.resource), block.wanted),
+          .source = limit.source,
+          .remedy = fmt::format("{}raise {}", neverFits ? "" : wait, limit.keyword)};
+}
+
+}  // namespace ferry

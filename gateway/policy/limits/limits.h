@@ -1,0 +1,72 @@
+// Every limit, whichever file it is written in, as counters.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+
+#include "gateway/policy/access/rules.h"
+
+namespace ferry {
+
+enum class Stage : std::uint8_t {
+  Pending,     // Submitted here and not started anywhere.
+  Running,     // Holding slots of this cluster.
+  Forwarded,   // At a peer, and not ended.
+  Dispatched,  // Placed or started within the last JOB_SCHEDULING_INTERVAL.
+};
+
+// One job's use of whatever limits cover it.
+struct Use {
+  Stage stage = Stage::Pending;
+  const Terms* terms = nullptr;
+  std::string_view cluster;  // With Forwarded.
+  std::uint64_t jobs = 1;    // More for an array.
+};
+
+enum class Sign : std::int8_t { Remove = -1, Add = 1 };
+
+// Adds `amount` to `counter`, or takes it away.
+void adjust(std::uint64_t& counter, Sign sign, std::uint64_t amount);
+
+struct LimitBlock {
+  const LimitConfig* limit = nullptr;
+  std::uint64_t used = 0;
+  std::uint64_t wanted = 0;
+  std::string_view unknownGroup;  // Not empty: it is not known whether the limit covers the job.
+};
+
+// A use must be removed under the rules that it was added under. So when the rules change, the
+// owner calls clear() and adds every use again.
+class LimitTable {
+ public:
+  explicit LimitTable(const Rules& rules) : rules_(rules) {}
+
+  void count(const Use& use, Sign sign);
+  void clear() { counters_.clear(); }
+
+  // The first limit that one more such use would pass.
+  [[nodiscard]] std::optional<LimitBlock> check(const Use& use) const;
+
+  // Whether a limit would block every such use, whatever the job's project and size. An empty
+  // `user` stands for every user.
+  [[nodiscard]] bool isSpent(Stage stage, std::string_view queue, std::string_view user,
+                             std::string_view cluster = "") const;
+  [[nodiscard]] std::vector<LimitRow> rows() const;
+
+ private:
+  // The limit's place in the configuration, then the user, queue, project and cluster of its
+  // PER_ consumers.
+  using CounterKey = std::pair<std::size_t, std::array<std::string, 4>>;
+
+  // Calls visit(limit, key, membership) for each limit that covers the use, or may.
+  template <class Visit>
+  void forEachCounter(const Use& use, Visit visit) const;
+
+  const Rules& rules_;
+  std::map<CounterKey, std::uint64_t> counters_;  // None is zero.
+};
+
+Verdict describe(const LimitBlock& block);
+
+}  // namespace ferry

@@ -1,0 +1,192 @@
+#include "gateway/policy/order/priority.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "gateway/policy/hosts/fit.h"
+#include "gateway/syntax/words.h"
+
+namespace ferry {
+namespace {
+
+constexpr double kLargestValue = 1e15;
+
+std::int64_t thousandthsOf(double value) {
+  return std::llround(std::clamp(value, -kLargestValue, kLargestValue) * kThousand);
+}
+
+std::uint32_t valueIn(const std::map<std::string, std::uint32_t, std::less<>>& priorities,
+                      std::string_view name) {
+  const auto found = priorities.find(name);
+  return found == priorities.end() ? 0 : found->second;
+}
+
+std::uint32_t jobPriorityOf(const Config& config, const Terms& terms) {
+  const std::uint32_t most = config.policy.maxUserPriority;
+  return terms.priority == 0 ? most / 2 : std::min(terms.priority, most);
+}
+
+// That of the job's -G group, or else the highest among its user's groups.
+std::uint32_t groupPriorityOf(const Rules& rules, const Terms& terms) {
+  const Config& config = *rules.config;
+  if (!terms.userGroup.empty()) return groupPriority(config, terms.userGroup);
+  std::uint32_t highest = 0;
+  for (const auto* priorities : {&config.policy.groupPriorities, &config.policy.userPriorities}) {
+    for (const auto& [name, priority] : *priorities) {
+      if (priority > highest && rules.directory.isGroup(config, name) &&
+          rules.directory.matches(config, name, terms.user).yes())
+        highest = priority;
+    }
+  }
+  return highest;
+}
+
+// One job's value of a formula.
+class Sum {
+ public:
+  Sum(const Rules& rules, const ShareTable& shares, const Contender& job, const QueueConfig& queue)
+      : formula_(*rules.config->leaderOf(queue).policy.aps), waited_(job.now - job.since) {
+    using enum Factor;
+    const Config& config = *rules.config;
+    const Terms& terms = job.terms;
+    const auto mebibytes = [&](std::string_view resource) {
+      return static_cast<double>(usageOn(terms, resource, terms.tasks)) / bounds::kMiB;
+    };
+    const std::vector<double> standing = shares.standing(terms, job.now);
+    total_ = weigh(FairShare, standing.empty() ? 0 : standing.back());
+    total_ += weigh(Resources, weigh(Processors, terms.tasks) + weigh(Memory, mebibytes("mem")) +
+                                   weigh(Swap, mebibytes("swp")));
+    total_ += weigh(
+        Work,
+        weigh(JobPriority, jobPriorityOf(config, terms)) + weigh(QueuePriority, queue.priority) +
+            weigh(Application, valueIn(config.policy.applicationPriorities, terms.application)) +
+            weigh(User, formula_[User].weight == 0 ? 0 : userPriority(rules, terms.user)) +
+            weigh(UserGroup, formula_[UserGroup].weight == 0 ? 0 : groupPriorityOf(rules, terms)));
+  }
+
+  [[nodiscard]] std::int64_t total(const ApsOverride& byAdmin) const {
+    return byAdmin.thousandths + (byAdmin.kind == ApsKind::System ? 0 : thousandthsOf(total_));
+  }
+
+  void addTermsTo(std::vector<Score>& scores) const {
+    for (std::size_t factor = 0; factor < terms_.size(); ++factor) {
+      if (formula_.rules.at(factor).weight != 0)
+        scores.push_back({std::string(kFactorNames.at(factor)), thousandthsOf(terms_.at(factor))});
+    }
+  }
+
+ private:
+  double weigh(Factor factor, double value) {
+    const FactorRule& rule = formula_[factor];
+    const double limit = rule.limit.value_or(kLargestValue);
+    const bool counts = rule.grace == Seconds(0) || waited_ >= rule.grace;
+    return terms_.at(static_cast<std::size_t>(factor)) =
+               counts ? std::clamp(rule.weight * value, -limit, limit) : 0;
+  }
+
+  const ApsFormula& formula_;
+  Millis waited_;
+  std::array<double, kFactorNames.size()> terms_{};
+  double total_ = 0;
+};
+
+}  // namespace
+
+Rank rankOf(const Rules& rules, const ShareTable& shares, const Contender& job) {
+  const Terms& terms = job.terms;
+  const QueueConfig* queue = rules.config->findQueue(terms.queue);
+  if (queue != nullptr && rules.config->leaderOf(*queue).policy.aps)
+    return {terms.aps.kind == ApsKind::System, Sum(rules, shares, job, *queue).total(terms.aps)};
+  return {.shares = shares.standing(terms, job.now),
+          .jobPriority = jobPriorityOf(*rules.config, terms)};
+}
+
+std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const Contender& job) {
+  std::vector<Score> scores;
+  const QueueConfig* queue = rules.config->findQueue(job.terms.queue);
+  if (queue == nullptr) return scores;
+  const QueuePolicy& policy = rules.config->leaderOf(*queue).policy;
+  if (policy.aps) {
+    const ApsOverride& byAdmin = job.terms.aps;
+    const Sum sum(rules, shares, job, *queue);
+    scores.push_back({byAdmin.kind == ApsKind::System ? "SYSTEM" : "APS", sum.total(byAdmin)});
+    sum.addTermsTo(scores);
+    if (byAdmin.kind == ApsKind::Admin) scores.push_back({"ADMIN", byAdmin.thousandths});
+  }
+  if (!policy.shares.empty()) {
+    const std::vector<double> standing = shares.standing(job.terms, job.now);
+    scores.push_back({"FAIRSHARE", standing.empty() ? 0 : thousandthsOf(standing.back())});
+  }
+  return scores;
+}
+
+bool hasLinesByUser(const Config& config, const QueueConfig& queue) {
+  const QueuePolicy& policy = config.leaderOf(queue).policy;
+  return policy.aps || !policy.shares.empty();
+}
+
+std::string lineOf(const Config& config, const Terms& terms) {
+  std::string line(terms.reservation.empty() ? "" : kReservedLine);
+  const QueueConfig* queue = config.findQueue(terms.queue);
+  if (queue == nullptr) return line;
+  const QueuePolicy& policy = config.leaderOf(*queue).policy;
+  if (config.policy.maxUserPriority > 0) line += fmt::format(" {}", jobPriorityOf(config, terms));
+  if (hasLinesByUser(config, *queue)) line += fmt::format(" {}\n{}", terms.user, terms.userGroup);
+  if (!policy.aps) return line;
+  const auto ifWeighed = [&](Factor factor, std::uint64_t value) {
+    return (*policy.aps)[factor].weight == 0 ? 0 : value;
+  };
+  return fmt::format("{}\n{} {} {} {} {} {}", line, ifWeighed(Factor::Processors, terms.tasks),
+                     ifWeighed(Factor::Memory, usageOn(terms, "mem", terms.tasks)),
+                     ifWeighed(Factor::Swap, usageOn(terms, "swp", terms.tasks)),
+                     static_cast<int>(terms.aps.kind), terms.aps.thousandths, terms.application);
+}
+
+std::uint32_t userPriority(const Rules& rules, const std::string& user) {
+  const auto& rows = rules.config->policy.userPriorities;
+  if (rows.contains(user)) return rows.at(user);
+  for (const auto& [row, priority] : rows) {
+    if (row.ends_with('@') &&
+        rules.directory.matches(*rules.config, row.substr(0, row.size() - 1), user).yes())
+      return priority;
+  }
+  return valueIn(rows, "default");
+}
+
+std::uint32_t groupPriority(const Config& config, std::string_view group) {
+  const ClusterPolicy& policy = config.policy;
+  return std::max({valueIn(policy.groupPriorities, group), valueIn(policy.userPriorities, group),
+                   valueIn(policy.userPriorities, std::string(group) + '/')});
+}
+
+std::uint32_t parseJobPriority(const Config& config, std::string_view text) {
+  const std::uint32_t most = config.policy.maxUserPriority;
+  if (text.empty() || most == 0) return 0;
+  const std::uint64_t priority = syntax::parseNumber(syntax::trim(text), most).value_or(0);
+  if (priority == 0) {
+    throw syntax::Error(fmt::format("{}: Bad job priority; MAX_USER_PRIORITY allows 1 to {}",
+                                    syntax::excerpt(text), most));
+  }
+  return static_cast<std::uint32_t>(priority);
+}
+
+ApsOverride parseApsOverride(std::string_view text) {
+  constexpr double kMost = 1e12;
+  if (text.empty()) return {};
+  std::string_view value = text;
+  const std::string kind = syntax::lowerCase(syntax::trim(syntax::takeUntil(value, '=')));
+  value = syntax::trim(value);
+  const bool negative = value.starts_with('-');
+  const std::optional<double> size = syntax::parseDecimal(value.substr(negative ? 1 : 0));
+  if ((kind != "admin" && kind != "system") || !size || *size > kMost) {
+    throw syntax::Error(
+        fmt::format("{}: Bad APS value; write admin=NUMBER or system=NUMBER, of at most 12 digits",
+                    syntax::excerpt(text)));
+  }
+  return {kind == "admin" ? ApsKind::Admin : ApsKind::System,
+          thousandthsOf(negative ? -*size : *size)};
+}
+
+}  // namespace ferry

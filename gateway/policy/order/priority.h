@@ -1,0 +1,45 @@
+// The order of waiting jobs within a queue or a QUEUE_GROUP.
+#pragma once
+
+#include "gateway/policy/order/shares.h"
+
+namespace ferry {
+
+// The greatest goes first. Among equals, the job that came first does.
+struct Rank {
+  bool bySystem = false;
+  std::int64_t aps = 0;  // In thousandths.
+  std::vector<double> shares;
+  std::uint32_t jobPriority = 0;
+
+  auto operator<=>(const Rank&) const = default;
+};
+
+// A job that waits, and what its rank depends on.
+struct Contender {
+  const Terms& terms;
+  WallTime since;
+  WallTime now;
+};
+
+Rank rankOf(const Rules& rules, const ShareTable& shares, const Contender& job);
+
+// What `bjobs -prio` shows. Empty if the queue has neither a formula nor shares.
+std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const Contender& job);
+
+// Jobs of one queue for which this is equal rank alike, but for how long they have waited. It
+// begins with kReservedLine for those that have a reservation.
+std::string lineOf(const Config& config, const Terms& terms);
+inline constexpr std::string_view kReservedLine = "U";
+// Whether each line of the queue holds the jobs of one user.
+bool hasLinesByUser(const Config& config, const QueueConfig& queue);
+
+// PRIORITY in lsb.users, or 0.
+std::uint32_t userPriority(const Rules& rules, const std::string& user);
+std::uint32_t groupPriority(const Config& config, std::string_view group);
+
+// The values of `bsub -sp` and `bmod -aps`, either of which may be empty. Both throw syntax::Error.
+std::uint32_t parseJobPriority(const Config& config, std::string_view text);
+ApsOverride parseApsOverride(std::string_view text);
+
+}  // namespace ferry

@@ -1,0 +1,188 @@
+#include "gateway/policy/placement/demand.h"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "schema/bounds.h"
+#include "schema/logic/abilities.h"
+#include "schema/logic/host_list.h"
+
+namespace ferry {
+namespace {
+
+std::string filledIn(std::string_view word, const Terms& terms) {
+  std::string filled;
+  while (!word.empty()) {
+    const bool isPattern = word.starts_with("%P") || word.starts_with("%G");
+    if (isPattern) {
+      filled += word[1] == 'P' ? terms.project : terms.userGroup;
+    } else {
+      filled += word.front();
+    }
+    word.remove_prefix(isPattern ? 2 : 1);
+  }
+  return filled;
+}
+
+// An option is left out if its value is the group of a job that has none.
+std::vector<std::string> optionsFor(AdapterKind adapter, const QueueConfig& queue,
+                                    const Terms& terms) {
+  std::vector<std::string> options;
+  for (const std::string& word : queue.backendOptions) {
+    if (terms.userGroup.empty() && word == "%G" && !options.empty()) {
+      options.pop_back();
+    } else if (adapter == AdapterKind::Slurm && word.starts_with('%') && !options.empty()) {
+      // Joined to its option, so that no word starts with a user's text.
+      options.back() += (options.back().starts_with("--") ? "=" : "") + filledIn(word, terms);
+    } else if (!terms.userGroup.empty() || !word.ends_with("=%G")) {
+      options.push_back(filledIn(word, terms));
+    }
+  }
+  return options;
+}
+
+void keepChoicesIn(std::vector<HostChoice>& choices, std::string_view cluster) {
+  std::erase_if(choices, [&](const HostChoice& choice) {
+    return !choice.cluster.empty() && choice.cluster != cluster;
+  });
+  for (HostChoice& choice : choices) choice.cluster.clear();
+  if (std::ranges::all_of(choices, [](const HostChoice& choice) { return choice.host.empty(); }))
+    choices.clear();
+}
+
+std::string listOf(std::vector<std::string> names) {
+  std::ranges::sort(names, isEarlierHost);
+  return compressHostList(names);
+}
+
+std::string hostsOutside(std::span<const HostClass> classes, const std::vector<std::string>& kept) {
+  const std::set<std::string_view> keep(kept.begin(), kept.end());
+  std::vector<std::string> others;
+  for (const HostClass& alike : classes) {
+    for (std::string& name : expandHostList(alike.names)) {
+      if (!keep.contains(name)) others.push_back(std::move(name));
+    }
+  }
+  return listOf(std::move(others));
+}
+
+// For a job that has to wait: on hosts that are in service, if those will do.
+Layout layOutLater(const Hosts& hosts, const Terms& terms) {
+  std::vector<HostClass> inService(hosts.classes.begin(), hosts.classes.end());
+  for (HostClass& alike : inService) {
+    if (alike.state == HostState::Closed || alike.state == HostState::Unavailable) alike.slots = 0;
+  }
+  const Layout layout = layOut({inService, hosts.cluster, hosts.habits}, terms, Moment::Ever);
+  return layout.empty() ? layOut(hosts, terms, Moment::Ever) : layout;
+}
+
+// Slurm knows neither `select` nor `same` nor preferences, and stripes only over a given number of
+// nodes. So it is told which nodes to leave out and, where the job can start now, which to take.
+bool narrowForSlurm(Demand& demand, const Terms& terms, const Hosts& hosts,
+                    std::span<const HostClass> wholeCluster) {
+  const Requirement& wanted = terms.requirement;
+  const Layout now = layOut(hosts, terms, Moment::Now);
+  const Layout layout = now.empty() ? layOutLater(hosts, terms) : now;
+  if (layout.empty()) return false;
+  const Stretch most = std::ranges::max(layout, {}, &Stretch::tasks);
+  Requirement& asked = demand.terms.requirement;
+  // Such a job gets all of a node's memory, so Slurm does not check how much that is.
+  const bool checksSize = wanted.exclusive && !wanted.usage.empty();
+  if (checksSize && wanted.span.kind == SpanKind::Any) asked.span = {SpanKind::Tile, most.tasks};
+  for (Usage& usage : asked.usage) {
+    if (usage.resource != "tmp") continue;
+    const auto mebibytes = (usageOn(terms, "tmp", most.tasks) + bounds::kMiB - 1) / bounds::kMiB;
+    usage = {"tmp", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host};
+  }
+  if (checksSize || !wanted.select.empty() || !wanted.hosts.empty() || !wanted.same.empty()) {
+    Layout allowed = eligible(hosts, terms, layout, now.empty() ? Moment::Ever : Moment::Now);
+    const std::uint32_t least = checksSize ? most.tasks : 0;
+    std::erase_if(allowed, [&](const Stretch& one) { return one.tasks < least; });
+    const std::vector<std::string> names = namesOf(hosts.classes, allowed);
+    demand.excludedHosts = hostsOutside(wholeCluster, names);
+    if (names.size() == 1) demand.chosenHosts = names.front();
+  }
+  const bool striped = wanted.span.kind == SpanKind::Stripe && !isOnOneHost(terms);
+  if (striped) asked.span.tasks = most.tasks;
+  const bool prefers =
+      !wanted.order.empty() || std::ranges::any_of(wanted.hosts, &HostChoice::preference);
+  if (!now.empty() && (striped || prefers))
+    demand.chosenHosts = listOf(namesOf(hosts.classes, now));
+  return true;
+}
+
+// Slurm's default memory would stand in for -M. Any one host may come to hold all of the limit,
+// but a limit above what the hosts have is no reason to refuse the job.
+void reserveMemoryLimit(Terms& terms, const Hosts& hosts) {
+  std::vector<Usage>& usage = terms.requirement.usage;
+  const std::uint64_t limit = (terms.limits.memoryBytes + bounds::kMiB - 1) / bounds::kMiB;
+  if (limit == 0 || terms.requirement.exclusive || usageOn(terms, "mem", terms.tasks) > 0) return;
+  std::vector<std::uint64_t> sizes;
+  for (const HostClass& alike : hosts.classes)
+    sizes.push_back(std::min(limit, alike.memoryBytes / bounds::kMiB));
+  std::ranges::sort(sizes, std::greater());
+  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
+  std::erase(sizes, 0);
+  std::erase_if(usage, [](const Usage& one) { return one.resource == "mem"; });
+  const auto reserving = [&](std::uint64_t mebibytes) {
+    Terms more = terms;
+    more.requirement.usage.push_back(
+        {"mem", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host});
+    return more;
+  };
+  const auto most = std::ranges::partition_point(sizes, [&](std::uint64_t size) {
+    return layOut(hosts, reserving(size), Moment::Ever).empty();
+  });
+  if (most != sizes.end()) terms = reserving(*most);
+}
+
+template <class Amount>
+void fillIn(Amount& limit, Amount usual, Amount ceiling) {
+  if (limit == Amount{}) limit = usual == Amount{} ? ceiling : usual;
+}
+
+}  // namespace
+
+Terms receivedTerms(const Config& config, const JobSpec& spec, const std::string& account,
+                    const std::string& queue) {
+  Terms terms = *spec.terms;
+  terms.user = account;
+  terms.queue = queue;
+  terms.clusters.clear();
+  terms.folders = {};
+  terms.safeUnchecked = {};
+  terms.copiesInPlace = false;
+  // An origin's priorities order its own backlog, and no other.
+  terms.priority = 0;
+  terms.aps = {};
+  RunLimits& limits = terms.limits;
+  limits.runTime = spec.runLimit;
+  if (const QueueConfig* receiving = config.findQueue(queue)) {
+    const ResourceRules& rules = receiving->resources;
+    fillIn(limits.runTime, rules.defaults.runTime, rules.ceilings.runTime);
+    fillIn(limits.cpuTime, rules.defaults.cpuTime, rules.ceilings.cpuTime);
+    if (limits.memoryBytes == 0) limits.memoryRule = rules.defaults.memoryRule;
+    fillIn(limits.memoryBytes, rules.defaults.memoryBytes, rules.ceilings.memoryBytes);
+  }
+  return terms;
+}
+
+std::optional<Demand> demandFor(const Config& config, const Terms& terms, const Hosts& hosts,
+                                std::span<const HostClass> wholeCluster) {
+  Demand demand{.terms = terms};
+  demand.terms.maxTasks = 0;
+  keepChoicesIn(demand.terms.requirement.hosts, config.cluster);
+  if (const QueueConfig* queue = config.findQueue(terms.queue)) {
+    demand.backendQueue = queue->backendQueue;
+    demand.options = optionsFor(config.adapter, *queue, terms);
+  }
+  if (config.adapter != AdapterKind::Slurm) return demand;
+  Terms needed = terms;
+  reserveMemoryLimit(needed, hosts);
+  demand.terms.requirement.usage = needed.requirement.usage;
+  if (!isPlain(needed) && !narrowForSlurm(demand, needed, hosts, wholeCluster)) return std::nullopt;
+  return demand;
+}
+
+}  // namespace ferry

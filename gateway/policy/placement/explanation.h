@@ -1,0 +1,10 @@
+// Puts a route's obstacle into words.
+#pragma once
+
+#include "gateway/policy/placement/placement.h"
+
+namespace ferry {
+
+Verdict explain(const Config& config, const Terms& terms, const Route& route);
+
+}  // namespace ferry

@@ -1,0 +1,96 @@
+#include "gateway/policy/placement/folder_sight.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ferry {
+namespace {
+
+constexpr Millis kFirstSightDelay = Seconds(30);
+constexpr Millis kLongestSightDelay = std::chrono::minutes(30);
+constexpr Millis kSightKeptFor = std::chrono::hours(1);
+constexpr std::uint32_t kFoldersPerFileSystem = 8;
+
+}  // namespace
+
+FolderSight::Key FolderSight::keyOf(const Place& place, const Terms& terms, Scope scope) {
+  FolderIdentity identity{terms.folders.fileSystem};
+  if (scope == Scope::Home) identity = terms.folders.home;
+  if (scope == Scope::Folder) identity = terms.folders.folder;
+  return {place, terms.user, scope, identity};
+}
+
+void FolderSight::note(const Place& place, const Terms& terms, Sight sight, SteadyTime now) {
+  if (sight == Sight::Untested) return;
+  seenByUser_[place.cluster][terms.user] = sight == Sight::Same;
+  if (sight == Sight::OtherHome) return renew(findings_[keyOf(place, terms, Scope::Home)], now);
+  findings_.erase(keyOf(place, terms, Scope::Home));
+  Finding& fileSystem = findings_[keyOf(place, terms, Scope::FileSystem)];
+  if (sight == Sight::Same) {
+    findings_.erase(keyOf(place, terms, Scope::Folder));
+    fileSystem = {.until = now, .anySeen = true};
+    return;
+  }
+  const auto [folder, first] = findings_.try_emplace(keyOf(place, terms, Scope::Folder));
+  renew(folder->second, now);
+  fileSystem.until = std::max(fileSystem.until, now);
+  if (first) ++fileSystem.foldersUnseen;
+  if (!fileSystem.anySeen && fileSystem.foldersUnseen >= kFoldersPerFileSystem)
+    renew(fileSystem, now);
+}
+
+void FolderSight::noteTried(const Place& place, const Terms& terms, SteadyTime now) {
+  for (const Scope scope : {Scope::Home, Scope::Folder, Scope::FileSystem}) {
+    const auto finding = findings_.find(keyOf(place, terms, scope));
+    if (finding != findings_.end() && finding->second.delay > Millis(0))
+      renew(finding->second, now);
+  }
+}
+
+// Jobs that were sent together come back together, and count once.
+void FolderSight::renew(Finding& finding, SteadyTime now) {
+  if (std::exchange(finding.stands, true)) return;
+  finding.delay = std::clamp(2 * finding.delay, kFirstSightDelay, kLongestSightDelay);
+  finding.until = now + finding.delay;
+  deadline_ = std::min(deadline_.value_or(finding.until), finding.until);
+}
+
+void FolderSight::retry(std::string_view cluster) {
+  for (auto& [key, finding] : findings_) {
+    if (key.place.cluster != cluster || finding.delay == Millis(0)) continue;
+    finding.stands = false;
+    finding.delay = kFirstSightDelay / 2;
+  }
+}
+
+Sight FolderSight::unseen(const Place& place, const Terms& terms) const {
+  for (const Scope scope : {Scope::Home, Scope::Folder, Scope::FileSystem}) {
+    const auto finding = findings_.find(keyOf(place, terms, scope));
+    if (finding != findings_.end() && finding->second.stands)
+      return scope == Scope::Home ? Sight::OtherHome : Sight::OtherFolder;
+  }
+  return Sight::Untested;
+}
+
+FolderSharing FolderSight::sharingWith(std::string_view cluster) const {
+  FolderSharing sharing;
+  const auto users = seenByUser_.find(cluster);
+  if (users == seenByUser_.end()) return sharing;
+  for (const auto& [user, seen] : users->second) ++(seen ? sharing.usersSeen : sharing.usersUnseen);
+  return sharing;
+}
+
+bool FolderSight::expire(SteadyTime now) {
+  if (!deadline_ || now < *deadline_) return false;
+  deadline_.reset();
+  bool ended = false;
+  for (auto& [key, finding] : findings_) {
+    if (finding.until <= now) ended |= std::exchange(finding.stands, false);
+    if (finding.stands) deadline_ = std::min(deadline_.value_or(finding.until), finding.until);
+  }
+  std::erase_if(findings_,
+                [&](const auto& entry) { return entry.second.until + kSightKeptFor <= now; });
+  return ended;
+}
+
+}  // namespace ferry

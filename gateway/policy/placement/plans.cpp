@@ -1,0 +1,155 @@
+#include "gateway/policy/placement/plans.h"
+
+namespace ferry {
+namespace {
+
+// The budget of one pass. The core reads no clock, so it is in tries, each of which walks an
+// outlook of bounded length for each route.
+constexpr std::size_t kMostTries = 100;
+constexpr std::size_t kMostLooks = 500;
+constexpr Seconds kFurthestPlan = std::chrono::years(10);
+
+// From the widest level to the narrowest. Null where PLAN is not set.
+std::array<const PlanRule*, 3> rulesFor(const Config& config, const QueueConfig& queue,
+                                        const Terms& terms) {
+  const ClusterPolicy& policy = config.policy;
+  const auto application = policy.applicationPlans.find(terms.application);
+  return {policy.plan ? &*policy.plan : nullptr, queue.policy.plan ? &*queue.policy.plan : nullptr,
+          application == policy.applicationPlans.end() ? nullptr : &application->second};
+}
+
+}  // namespace
+
+PlanRule planRuleFor(const Config& config, const QueueConfig& queue, const Terms& terms) {
+  PlanRule rule;
+  for (const PlanRule* level : rulesFor(config, queue, terms)) {
+    if (level == nullptr) continue;
+    rule.on = level->on && config.policy.planner && terms.reservation.empty();
+    if (level->delay) rule.delay = level->delay;
+  }
+  return rule;
+}
+
+std::optional<Extension> firstExtension(const Config& config, const Terms& terms) {
+  const QueueConfig* queue = config.findQueue(terms.queue);
+  if (queue == nullptr || !queue->policy.extendable) return std::nullopt;
+  const ExtendableLimit& rule = *queue->policy.extendable;
+  const Seconds own = terms.limits.runTime;
+  if (own > Seconds(0) && own <= rule.base + rule.grace) return std::nullopt;
+  return Extension{.granted = rule.base, .grace = rule.grace, .requeues = rule.requeues};
+}
+
+void Plans::clear() {
+  plans_.clear();
+  clusters_.clear();
+  made_.clear();
+  outlooks_.clear();
+  tries_ = looks_ = 0;
+}
+
+bool Plans::wantsMore() const { return rules_.config->policy.planner && tries_ < kMostTries; }
+
+bool Plans::takeLookAt(const QueueConfig& queue) {
+  const Config& config = *rules_.config;
+  if (!wantsMore() || rules_.startsNothing(queue.name)) return false;
+  const bool mayPlan = !config.policy.applicationPlans.empty() || planRuleFor(config, queue, {}).on;
+  return mayPlan && ++looks_ <= kMostLooks;
+}
+
+std::span<const HostClass> Plans::hostsOf(std::string_view cluster) const {
+  if (cluster == rules_.config->cluster) return capacity_.local.backend().hosts;
+  return capacity_.findPeer(cluster)->summary()->hosts;
+}
+
+Outlook Plans::outlookWithoutPlans(std::string_view cluster) const {
+  return {hostsOf(cluster),
+          cluster == rules_.config->cluster ? capacity_.local.allHolds()
+                                            : capacity_.findPeer(cluster)->allHolds(now_.wall),
+          now_.wall};
+}
+
+Outlook& Plans::outlookOf(std::string_view cluster) const {
+  const auto found = outlooks_.find(cluster);
+  return found != outlooks_.end()
+             ? found->second
+             : outlooks_.emplace(cluster, outlookWithoutPlans(cluster)).first->second;
+}
+
+bool Plans::isPlannable(const Route& route) const {
+  return route.local ? !queuesJobs(*rules_.config)
+                     : capacity_.findPeer(route.cluster)->summary()->plannable;
+}
+
+Seconds Plans::limitOn(const Route& route, const Terms& terms) const {
+  const std::optional<Extension> extension =
+      route.local ? firstExtension(*rules_.config, terms) : std::nullopt;
+  if (extension) return extension->limit();
+  return terms.limits.runTime == Seconds(0) ? route.room.ceilings.runTime : terms.limits.runTime;
+}
+
+// Each level's MAX_JOBS caps the plans made under it.
+bool Plans::countAgainstCaps(const QueueConfig& queue, const Terms& terms, bool forGood) {
+  bool within = true;
+  for (const PlanRule* level : rulesFor(*rules_.config, queue, terms)) {
+    if (level == nullptr || level->maxJobs == 0) continue;
+    within = within && made_[level] < level->maxJobs;
+    if (forGood) ++made_[level];
+  }
+  return within;
+}
+
+bool Plans::add(Ticket ticket, const Terms& terms, std::span<const Route> routes) {
+  const QueueConfig& queue = *rules_.config->findQueue(terms.queue);
+  if (!wantsMore() || !countAgainstCaps(queue, terms, false)) return false;
+  std::optional<Plan> best;
+  bool tried = false;
+  for (const Route& route : routes) {
+    if (route.obstacle != Obstacle::NoSlots || !isPlannable(route)) continue;
+    tried = true;
+    Hold hold = holdOf(terms, hostsOf(route.cluster), std::chrono::floor<Seconds>(now_.wall),
+                       limitOn(route, terms));
+    const std::optional<WallTime> start = outlookOf(route.cluster).firstGap(hold);
+    if (!start || (best && best->hold.from <= *start)) continue;
+    if (hold.until != WallTime()) hold.until += *start - hold.from;
+    hold.from = *start;
+    best = {std::string(route.cluster), hold, rules_.config->leaderOf(queue).priority};
+  }
+  if (tried) ++tries_;
+  const Seconds horizon = rules_.config->policy.horizon.value_or(kFurthestPlan);
+  if (!best || best->hold.from > now_.wall + horizon) return false;
+  countAgainstCaps(queue, terms, true);
+  outlookOf(best->cluster).add(best->hold);
+  clusters_.insert(best->cluster);
+  plans_[ticket] = std::move(*best);
+  return true;
+}
+
+void Plans::noteStart(const Terms& terms, std::string_view cluster, Seconds limit) {
+  const auto outlook = outlooks_.find(cluster);
+  if (outlook != outlooks_.end() && terms.reservation.empty())
+    outlook->second.add(holdOf(terms, hostsOf(cluster), now_.wall, limit));
+}
+
+const Plans::Plan* Plans::find(Ticket ticket) const {
+  const auto found = plans_.find(ticket);
+  return found == plans_.end() ? nullptr : &found->second;
+}
+
+bool Plans::keepsOut(const Route& route, const Terms& terms) const {
+  if (!hasAny(route.cluster) && !route.room.expectsReservation) return false;
+  const Hold hold = holdOf(terms, hostsOf(route.cluster), now_.wall, limitOn(route, terms));
+  // A reservation that recurs would otherwise keep out every job with no limit for good.
+  if (hold.until == WallTime() && !hasAny(route.cluster)) return false;
+  return !outlookOf(route.cluster).admits(hold);
+}
+
+bool Plans::needs(const Hold& more, std::int32_t priority) const {
+  const std::string& cluster = rules_.config->cluster;
+  Outlook outlook = outlookWithoutPlans(cluster);
+  for (const auto& [ticket, plan] : plans_) {
+    if (plan.cluster == cluster && plan.priority >= priority) outlook.add(plan.hold);
+  }
+  return !outlook.admits(more);
+}
+
+}  // namespace ferry

@@ -1,0 +1,137 @@
+#include "gateway/policy/placement/refusals.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ferry {
+namespace {
+
+constexpr Millis kFirstDelay = Seconds(1);
+constexpr Millis kLongestDelay = Seconds(60);
+constexpr Millis kForgetAfter = std::chrono::minutes(10);
+// A lane that has taken this many jobs in a row is trusted again.
+constexpr std::uint64_t kTrustedAfter = 64;
+
+// The jobs that end at a cluster may have nothing to do with the limit that refuses, and no end
+// lifts a limit on dispatches. So chances that keep coming to nothing are taken less often.
+Millis restAfter(std::int64_t chancesInVain) {
+  constexpr std::int64_t kPromptChances = 8;
+  constexpr Millis kStep{500};
+  constexpr Millis kLongestRest = Seconds(5);
+  return std::clamp(kStep * (chancesInVain - kPromptChances), Millis(0), kLongestRest);
+}
+
+}  // namespace
+
+bool passesWithTime(Obstacle obstacle) {
+  return obstacle == Obstacle::NoSlots || obstacle == Obstacle::Limit;
+}
+
+SteadyTime Refusals::Refusal::nextChange() const {
+  const SteadyTime next = delayed ? until : until + kForgetAfter;
+  return std::min(next, restsUntil.value_or(next));
+}
+
+void Refusals::countUnanswered(const Lane& lane, Sign sign) {
+  const auto counter = unanswered_.try_emplace(lane).first;
+  adjust(counter->second, sign, 1);
+  if (counter->second == 0) unanswered_.erase(counter);
+}
+
+void Refusals::noteRefused(const Lane& lane, Verdict verdict, Changes changes, SteadyTime now) {
+  const auto [entry, first] = refusals_.try_emplace(lane);
+  Refusal& refusal = entry->second;
+  const bool again = refusal.delay > Millis(0) && verdict.obstacle == Obstacle::Limit;
+  const std::int64_t inVain =
+      again ? refusal.chancesInVain + (changes.chances > refusal.changes.chances ? 1 : 0) : 0;
+  // Jobs that were sent together come back together, and count as one refusal.
+  if (first || !refusal.delayed)
+    refusal.delay = std::clamp(2 * refusal.delay, kFirstDelay, kLongestDelay);
+  refusal = {.verdict = std::move(verdict),
+             .changes = changes,
+             .until = now + refusal.delay,
+             .delay = refusal.delay,
+             .chancesInVain = inVain};
+  if (const Millis rest = restAfter(inVain); rest > Millis(0)) refusal.restsUntil = now + rest;
+  watch(refusal);
+}
+
+void Refusals::noteAccepted(const Lane& lane, bool waits) {
+  const auto entry = refusals_.find(lane);
+  if (entry == refusals_.end()) return;
+  Refusal& refusal = entry->second;
+  // A cluster that takes jobs and then fails them has proved nothing yet.
+  if (refusal.verdict.obstacle == Obstacle::LaunchFailed) return;
+  if (refusal.verdict.obstacle == Obstacle::Limit && waits) return;
+  if (refusal.verdict.obstacle == Obstacle::Limit && refusal.delayed) {
+    // One job ended there, so one may go; the next would only be refused again.
+    ++refusal.chancesUsed;
+    refusal.until -= std::max(refusal.delay - kFirstDelay, Millis(0));
+    watch(refusal);
+  }
+  refusal.delay = {};
+  refusal.restsUntil.reset();
+  if (++refusal.probes > kTrustedAfter) refusals_.erase(entry);
+}
+
+void Refusals::noteRan(const Lane& lane, bool toItsEnd) {
+  const auto entry = refusals_.find(lane);
+  if (entry == refusals_.end() || entry->second.verdict.obstacle != Obstacle::LaunchFailed) return;
+  if (toItsEnd || !entry->second.losesJobs) refusals_.erase(entry);
+}
+
+void Refusals::retry(std::string_view cluster) {
+  for (auto& [lane, refusal] : refusals_) {
+    if (lane.cluster == cluster) refusal.delayed = false;
+  }
+}
+
+const Verdict* Refusals::standing(std::string_view cluster, std::string_view queue,
+                                  const Terms& terms, Changes changes) const {
+  if (refusals_.empty()) return nullptr;
+  const Lane lane{std::string(cluster), std::string(queue), terms};
+  const auto entry = refusals_.find(lane);
+  if (entry == refusals_.end()) return nullptr;
+  const Refusal& refusal = entry->second;
+  const bool changed =
+      passesWithTime(refusal.verdict.obstacle)
+          ? !refusal.restsUntil && changes.chances > refusal.changes.chances + refusal.chancesUsed
+          : changes.rulesVersion != refusal.changes.rulesVersion;
+  const auto unanswered = unanswered_.find(lane);
+  const bool probing = unanswered != unanswered_.end() && unanswered->second >= refusal.probes;
+  return probing || (refusal.delayed && !changed) ? &refusal.verdict : nullptr;
+}
+
+const Verdict* Refusals::likelyLimit(const Lane& lane, Changes changes) const {
+  const auto entry = refusals_.find(lane);
+  if (entry == refusals_.end() || entry->second.verdict.obstacle != Obstacle::Limit) return nullptr;
+  const Refusal& refusal = entry->second;
+  const bool tookOneSince = refusal.delay == Millis(0);
+  const bool likely =
+      changes.chances <= refusal.changes.chances || (refusal.delayed && !tookOneSince);
+  return likely ? &refusal.verdict : nullptr;
+}
+
+bool Refusals::expire(SteadyTime now) {
+  if (!deadline_ || now < *deadline_) return false;
+  deadline_.reset();
+  bool ended = false;
+  for (auto& [lane, refusal] : refusals_) {
+    if (refusal.until <= now) ended |= std::exchange(refusal.delayed, false);
+    if (refusal.restsUntil && *refusal.restsUntil <= now) {
+      refusal.restsUntil.reset();
+      ended = true;
+    }
+  }
+  std::erase_if(refusals_,
+                [&](const auto& entry) { return entry.second.until + kForgetAfter <= now; });
+  for (const auto& [lane, refusal] : refusals_) watch(refusal);
+  return ended;
+}
+
+void Refusals::watch(const Refusal& refusal) {
+  const SteadyTime next = refusal.nextChange();
+  deadline_ = std::min(deadline_.value_or(next), next);
+}
+
+}  // namespace ferry

@@ -1,0 +1,178 @@
+#include "gateway/policy/reservations/reservations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gateway/syntax/words.h"
+#include "schema/logic/host_list.h"
+
+namespace ferry {
+namespace {
+
+bool isCancelled(const Reservations::Entry& entry) {
+  return entry.record.state == ReservationState::Cancelling;
+}
+
+bool mayUse(const Rules& rules, const Reservation& reservation, const std::string& user) {
+  return std::ranges::any_of(syntax::splitWords(reservation.terms.users),
+                             [&](const std::string& name) {
+                               return rules.directory.matches(*rules.config, name, user).yes();
+                             });
+}
+
+}  // namespace
+
+std::string_view reservationId(const Terms& terms) {
+  return std::string_view(terms.reservation).substr(0, terms.reservation.rfind('@'));
+}
+
+std::string_view reservationCluster(const Terms& terms) {
+  return std::string_view(terms.reservation).substr(terms.reservation.rfind('@') + 1);
+}
+
+Period periodAt(const ReservationTerms& terms, WallTime time, Seconds utcOffset) {
+  if (terms.window.empty()) return {terms.begin, terms.end};
+  const syntax::Window window = syntax::parseWindow(terms.window);
+  time = std::chrono::floor<std::chrono::minutes>(std::max(time, terms.begin));
+  const std::chrono::minutes since = window.sinceOpening(syntax::minuteOfWeek(time, utcOffset));
+  const WallTime begin =
+      time - since + (since < window.length ? std::chrono::minutes(0) : window.period);
+  return {begin, begin + window.length};
+}
+
+std::vector<HostClass> reservedHosts(const Reservation& reservation,
+                                     std::span<const HostClass> classes) {
+  std::vector<HostClass> reserved;
+  for (const HostShare& share : reservation.hosts) {
+    const std::vector<std::string> listed = expandHostList(share.names);
+    const std::set<std::string> wanted(listed.begin(), listed.end());
+    for (HostClass alike : classes) {
+      std::vector<std::string> names = expandHostList(alike.names);
+      std::erase_if(names, [&](const std::string& name) { return !wanted.contains(name); });
+      alike.hosts = static_cast<std::uint32_t>(names.size());
+      alike.names = compressHostList(names);
+      alike.slots = share.tasks;
+      alike.freeSlots = 0;
+      alike.state = HostState::Open;
+      if (alike.hosts > 0) reserved.push_back(std::move(alike));
+    }
+  }
+  return reserved;
+}
+
+void Reservations::put(Reservation reservation, const Now& now) {
+  const std::string id = reservation.id;
+  std::uint64_t slots = 0;
+  for (const HostShare& share : reservation.hosts)
+    slots += expandHostList(share.names).size() * share.tasks;
+  entries_[id] = {std::move(reservation), slots};
+  advance(now);
+}
+
+bool Reservations::advance(const Now& now) {
+  bool changed = false;
+  for (auto& [id, entry] : entries_) {
+    const Period period = periodAt(entry.record.terms, now.wall, now.utcOffset);
+    const bool isOn = period.begin <= now.wall && now.wall < period.end && !isCancelled(entry);
+    changed |= isOn != entry.isOn || period.begin != entry.period.begin;
+    entry.period = period;
+    entry.isOn = isOn;
+  }
+  return changed;
+}
+
+std::optional<WallTime> Reservations::nextChange(WallTime now) const {
+  std::optional<WallTime> first;
+  for (const auto& [id, entry] : entries_) {
+    const WallTime next = entry.isOn ? entry.period.end : entry.period.begin;
+    if (!isCancelled(entry) && next > now) first = std::min(first.value_or(next), next);
+  }
+  return first;
+}
+
+void Reservations::count(const Terms& terms, Sign sign) {
+  if (terms.reservation.empty()) return;
+  const auto used = used_.try_emplace(std::string(reservationId(terms))).first;
+  adjust(used->second, sign, terms.tasks);
+  if (used->second == 0) used_.erase(used);
+}
+
+const Reservations::Entry* Reservations::find(std::string_view id) const {
+  const auto found = entries_.find(id);
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+std::uint64_t Reservations::usedSlots(std::string_view id) const {
+  const auto found = used_.find(id);
+  return found == used_.end() ? 0 : found->second;
+}
+
+std::uint64_t Reservations::idleSlots() const {
+  std::uint64_t idle = 0;
+  for (const auto& [id, entry] : entries_) {
+    if (entry.isOn) idle += entry.slots - std::min(entry.slots, usedSlots(id));
+  }
+  return idle;
+}
+
+std::vector<Hold> Reservations::holds() const {
+  std::vector<Hold> holds;
+  for (const auto& [id, entry] : entries_) {
+    if (isCancelled(entry)) continue;
+    const auto [begin, end] = entry.period;
+    holds.push_back({begin, end, entry.slots});
+    if (entry.record.terms.window.empty()) continue;
+    const auto period = syntax::parseWindow(entry.record.terms.window).period;
+    holds.push_back({begin + period, end + period, entry.slots});
+  }
+  return holds;
+}
+
+std::optional<Verdict> Reservations::whyNot(const Rules& rules, const Terms& terms,
+                                            const Hosts& hosts) const {
+  constexpr const char* kGoWithout = "take the job out of it with `bmod -Un`";
+  const std::string_view id = reservationId(terms);
+  const Entry* entry = find(id);
+  if (entry == nullptr || isCancelled(*entry)) {
+    return Verdict{
+        .obstacle = Obstacle::NotReceiving,
+        .reason = "Specified reservation does not exist, has expired or has been deleted",
+        .detail = std::string(id),
+        .remedy = kGoWithout};
+  }
+  if (!mayUse(rules, entry->record, terms.user)) {
+    return Verdict{.obstacle = Obstacle::AccountRefused,
+                   .reason = fmt::format("User <{}> cannot use the reservation", terms.user),
+                   .detail = std::string(id),
+                   .remedy = "have the user added with `brsvmod -u`"};
+  }
+  const std::string figures =
+      fmt::format("{} has {} slots, of which {} are in use, and the job needs {}", id, entry->slots,
+                  usedSlots(id), terms.tasks);
+  const bool choosesHosts = rules.config->adapter != AdapterKind::Local && !isPlain(terms);
+  if (terms.tasks > entry->slots ||
+      (choosesHosts &&
+       layOut({reservedHosts(entry->record, hosts.classes), hosts.cluster, hosts.habits}, terms,
+              Moment::Ever)
+           .empty())) {
+    return Verdict{.obstacle = Obstacle::TooBig,
+                   .reason = "The job does not fit its reservation",
+                   .detail = figures,
+                   .remedy = kGoWithout};
+  }
+  if (!entry->isOn || entry->record.state != ReservationState::Booked) {
+    return Verdict{.obstacle = Obstacle::NoSlots,
+                   .reason = "The job's reservation is not active yet",
+                   .detail = std::string(id),
+                   .remedy = "wait for it to begin; `brsvs` says when",
+                   .plannedStart = entry->period.begin};
+  }
+  if (usedSlots(id) + terms.tasks <= entry->slots) return std::nullopt;
+  return Verdict{.obstacle = Obstacle::NoSlots,
+                 .reason = "Not enough slots of the job's reservation are free",
+                 .detail = figures,
+                 .remedy = "wait for jobs in it to end"};
+}
+
+}  // namespace ferry

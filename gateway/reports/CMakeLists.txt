@@ -1,0 +1,1 @@
+ferry_library(reports ferry_config ferry_policy)

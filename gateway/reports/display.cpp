@@ -1,0 +1,216 @@
+#include "gateway/reports/display.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <ctime>
+
+#include "gateway/syntax/output_format.h"
+
+namespace ferry {
+namespace {
+
+constexpr char32_t kReplacement = 0xFFFD;
+
+struct Character {
+  std::string_view bytes;
+  char32_t code = kReplacement;
+  bool valid = false;
+};
+
+bool isContinuation(char byte) { return std::countl_one(static_cast<unsigned char>(byte)) == 1; }
+
+// The first character of UTF-8, or else the first byte.
+Character firstCharacter(std::string_view text) {
+  static constexpr std::array<char32_t, 5> kSmallestOfLength{0, 0, 0x80, 0x800, 0x10000};
+  const auto lead = static_cast<unsigned char>(text.front());
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) return {text.substr(0, 1), lead, true};
+  const Character invalid{text.substr(0, 1)};
+  if (length == 1 || length >= kSmallestOfLength.size() || length > text.size()) return invalid;
+  char32_t code = lead & (0x7FU >> length);
+  for (const char byte : text.substr(1, length - 1)) {
+    if (!isContinuation(byte)) return invalid;
+    code = code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
+  }
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  if (code < kSmallestOfLength.at(length) || code > 0x10FFFF || surrogate) return invalid;
+  return {text.substr(0, length), code, true};
+}
+
+// Controls, line separators, and the marks that turn text round.
+bool steersDisplay(char32_t code) {
+  return code < ' ' || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+bool isPlainAscii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+std::size_t characterCount(std::string_view text) {
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, isContinuation));
+}
+
+std::string_view firstCharacters(std::string_view text, std::size_t count) {
+  std::size_t end = 0;
+  for (; count > 0 && end < text.size(); --count) {
+    end += firstCharacter(text.substr(end)).bytes.size();
+  }
+  return text.substr(0, end);
+}
+
+std::string cut(std::string text, std::size_t width, Overflow overflow) {
+  const std::size_t count = characterCount(text);
+  if (count <= width || overflow == Overflow::Spill) return text;
+  if (overflow == Overflow::KeepHead) return std::string(firstCharacters(text, width));
+  return text.replace(0, firstCharacters(text, count - width + 1).size(), 1, '*');
+}
+
+std::string formatTime(WallTime time, bool withDayAndSeconds) {
+  if (time == WallTime()) return "";
+  const std::time_t seconds = std::chrono::floor<Seconds>(time.time_since_epoch()).count();
+  std::tm local{};
+  ::localtime_r(&seconds, &local);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(),
+                                     withDayAndSeconds ? "%a %b %e %T" : "%b %e %R", &local)};
+}
+
+}  // namespace
+
+std::string printable(std::string_view bytes) {
+  if (isPlainAscii(bytes)) return std::string(bytes);
+  std::string text;
+  while (!bytes.empty()) {
+    const Character character = firstCharacter(bytes);
+    bytes.remove_prefix(character.bytes.size());
+    if (character.valid && !steersDisplay(character.code)) {
+      text += character.bytes;
+    } else if (character.code == '\n' || character.code == '\t') {
+      text += character.code == '\n' ? "\\n" : "\\t";
+    } else {
+      for (const char byte : character.bytes) {
+        text += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+      }
+    }
+  }
+  return text;
+}
+
+std::string jsonString(std::string_view bytes) {
+  std::string text = "\"";
+  while (!bytes.empty()) {
+    const Character character = firstCharacter(bytes);
+    bytes.remove_prefix(character.bytes.size());
+    if (!character.valid || steersDisplay(character.code)) {
+      text += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(character.code));
+      continue;
+    }
+    if (character.code == '"' || character.code == '\\' || character.code == '/') text += '\\';
+    text += character.bytes;
+  }
+  return text + '"';
+}
+
+std::string orDash(std::string text) { return text.empty() ? "-" : std::move(text); }
+
+Column numberColumn(std::string title, std::size_t width) {
+  return {.title = std::move(title), .width = width, .alignRight = true};
+}
+
+std::string Table::header() const {
+  Table heading = *this;
+  std::vector<std::string> titles;
+  for (Column& column : heading.columns) {
+    titles.push_back(column.title);
+    if (column.overflow == Overflow::KeepTail) column.overflow = Overflow::KeepHead;
+  }
+  return heading.row(titles);
+}
+
+std::string Table::row(std::span<const std::string> cells) const {
+  constexpr std::size_t kUsualBytes = 100;
+  std::string line;
+  line.reserve(kUsualBytes);
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const Column& column = columns.at(i);
+    const std::string text =
+        cut(printable(cells[i]), column.width, wide ? Overflow::Spill : column.overflow);
+    const std::size_t padding = column.width - std::min(column.width, characterCount(text));
+    if (column.alignRight) line.append(padding, ' ');
+    line += text;
+    if (i + 1 < cells.size()) line.append(column.alignRight ? 0 : padding, ' ').append(delimiter);
+  }
+  line += '\n';
+  return line;
+}
+
+std::string Table::row(std::initializer_list<std::string> cells) const {
+  return row(std::span(cells.begin(), cells.size()));
+}
+
+std::string Table::fitted(std::span<const std::vector<std::string>> rows) const {
+  Table table = *this;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    std::size_t& width = table.columns[i].width;
+    width = std::max(width, columns[i].title.size());
+    for (const auto& cells : rows) width = std::max(width, characterCount(printable(cells.at(i))));
+  }
+  std::string text = table.header();
+  for (const auto& cells : rows) text += table.row(cells);
+  return text;
+}
+
+std::string wrapLine(std::string_view text) {
+  constexpr std::size_t kWidth = 79;
+  constexpr std::size_t kIndent = 21;
+  const std::string safe = printable(text);
+  std::string_view rest = safe;
+  std::string lines;
+  std::size_t indent = 0;
+  do {
+    const std::string_view piece = firstCharacters(rest, kWidth - indent);
+    lines.append(indent, ' ').append(piece).push_back('\n');
+    rest.remove_prefix(piece.size());
+    indent = kIndent;
+  } while (!rest.empty());
+  return lines;
+}
+
+std::string shortTime(WallTime time) { return formatTime(time, false); }
+
+std::string longTime(WallTime time) { return formatTime(time, true); }
+
+Seconds elapsed(WallTime from, WallTime to) {
+  return std::max(Seconds(), std::chrono::floor<Seconds>(to) - std::chrono::floor<Seconds>(from));
+}
+
+std::string roughDuration(Seconds duration) {
+  using std::chrono::days, std::chrono::hours, std::chrono::minutes;
+  if (duration >= days(2)) return fmt::format("{}d", duration / days(1));
+  if (duration >= hours(2)) return fmt::format("{}h", duration / hours(1));
+  if (duration >= minutes(2)) return fmt::format("{}m", duration / minutes(1));
+  return fmt::format("{}s", duration.count());
+}
+
+std::string memorySize(std::uint64_t bytes, char prefix) {
+  return shortMemorySize(bytes, prefix) + "bytes";
+}
+
+std::string shortMemorySize(std::uint64_t bytes, char prefix) {
+  constexpr double kStep = 1024;
+  auto size = static_cast<double>(bytes);
+  char unit = 0;
+  for (const char candidate : syntax::kUnitPrefixes) {
+    unit = candidate;
+    size /= kStep;
+    if (prefix == 0 ? size < kStep : prefix == unit) break;
+  }
+  return fmt::format("{} {}", std::round(size * 10) / 10, unit);
+}
+
+}  // namespace ferry

@@ -1,0 +1,190 @@
+#include "gateway/reports/job_explanation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <vector>
+
+#include "gateway/reports/display.h"
+#include "gateway/reports/job_facts.h"
+#include "gateway/reports/job_listing.h"
+#include "gateway/reports/priority_reports.h"
+#include "gateway/syntax/words.h"
+#include "platform/host.h"
+#include "schema/bounds.h"
+#include "schema/logic/indexes.h"
+#include "schema/logic/lsf_words.h"
+
+namespace ferry {
+namespace {
+
+std::string indented(std::string_view line) { return fmt::format("  {}\n", printable(line)); }
+
+constexpr std::size_t kMostKinds = 5;
+
+std::string shellId(const JobView& job) {
+  return job.ref.index == 0 ? toString(job.ref) : '"' + toString(job.ref) + '"';
+}
+
+std::string verdictLine(const Verdict& verdict) {
+  std::string line = verdict.cluster;
+  if (!verdict.queue.empty()) line += fmt::format(" (queue {})", verdict.queue);
+  if (!line.empty()) line += ": ";
+  line += verdict.reason;
+  if (!verdict.detail.empty()) line += "; " + verdict.detail;
+  if (verdict.plannedStart != WallTime())
+    line += "; planned to start at " + longTime(verdict.plannedStart);
+  if (!verdict.source.empty()) line += fmt::format(" [{}]", verdict.source);
+  if (!verdict.remedy.empty()) line += " -> " + verdict.remedy;
+  return indented(line);
+}
+
+std::string explainWait(const JobView& job, WallTime now) {
+  std::string text = fmt::format("It has waited {} in queue <{}> for {} slot(s).\n",
+                                 roughDuration(elapsed(job.spec.submitted, now)),
+                                 printable(job.spec.terms->queue), job.spec.terms->tasks);
+  for (const Verdict& verdict : job.verdicts) text += verdictLine(verdict);
+  if (!job.scores.empty()) text += indented("Its place in line: " + scoresText(job));
+  return job.verdicts.empty() ? text + indented(pendingReasons(job).front()) : text;
+}
+
+std::string explainRun(const JobView& job, WallTime now) {
+  const RunStart* start = startOf(job);
+  std::string text = "It never started.\n";
+  if (start != nullptr && job.placement) {
+    text = fmt::format("It started {} ago on host <{}> of cluster <{}>.\n",
+                       roughDuration(elapsed(start->time, now)), printable(start->host),
+                       printable(job.placement->cluster));
+  } else if (!job.result) {
+    text = "Its start has not been reported.\n";
+  }
+  if (job.state == JobState::Suspended) {
+    text += indented(fmt::format("{} -> bresume {}", suspendedReason(job), shellId(job)));
+  }
+  if (job.state == JobState::SystemSuspended) {
+    const bool byWindow = job.placement && job.placement->execution.byRunWindow;
+    text +=
+        indented(suspendedReason(job) + (byWindow ? " -> wait for the window to open"
+                                                  : " -> wait for that scheduler to resume it"));
+  }
+  if (job.state == JobState::Unknown && job.placement) {
+    text +=
+        indented(fmt::format("It may still be running -> bring the link up; or give up with `bkill "
+                             "-r {}` or `ferry abandon {}`",
+                             shellId(job), job.placement->cluster));
+  }
+  if (job.result) {
+    const std::string reason = endReasonText(*job.result);
+    text += indented(fmt::format("{} at {}{}", outcomeText(*job.result), longTime(job.result->time),
+                                 reason.empty() ? "" : "; " + reason));
+  }
+  return text;
+}
+
+// What it was told to wait for, where that matters.
+std::string explainGate(const JobView& job, WallTime now) {
+  if (!job.details) return "";
+  const bool orphan = job.result && job.result->reason == EndReason::Orphan;
+  const bool depends = std::ranges::any_of(job.verdicts, [](const Verdict& verdict) {
+    return verdict.obstacle == Obstacle::Dependency || verdict.obstacle == Obstacle::NeverSatisfied;
+  });
+  std::string text;
+  if (orphan || depends) text += indented("Its dependency is " + job.details->dependency);
+  if (isWaiting(job) && job.details->begin > now) {
+    text += indented(fmt::format("It may start from {}, in {}", longTime(job.details->begin),
+                                 roughDuration(elapsed(now, job.details->begin))));
+  }
+  return text;
+}
+
+// Equal for jobs that one explanation serves.
+std::string kindOf(const JobView& job) {
+  return fmt::format("{} {} {}", stateName(job.state), syntax::join(pendingReasons(job), ";"),
+                     job.result ? outcomeText(*job.result) + endReasonText(*job.result) : "");
+}
+
+// All elements of a small array. Of a large one, some from all over it, and the last, which wait
+// longest.
+std::vector<JobRef> sampleOf(const JobRef& array, std::span<const IndexRange> indexes) {
+  constexpr std::uint64_t kHalf = bounds::kJobsPerRequest / 2;
+  const std::uint64_t count = countIndexes(indexes);
+  const std::uint64_t tail = count - std::min(count, kHalf);
+  const std::uint64_t stride = (tail + kHalf - 1) / kHalf;
+  std::vector<JobRef> sample;
+  for (std::uint64_t place = 0; place < count;
+       place = place < tail ? std::min(place + stride, tail) : place + 1) {
+    sample.push_back({array.origin, array.id, indexAt(indexes, static_cast<std::uint32_t>(place))});
+  }
+  return sample;
+}
+
+}  // namespace
+
+std::string explainJob(const JobView& job, WallTime now) {
+  std::string text =
+      fmt::format("Job <{}> is {}. ", printable(toString(job.ref)), stateName(job.state));
+  text += isWaiting(job) ? explainWait(job, now) : explainRun(job, now);
+  text += explainGate(job, now);
+  for (const std::string& note : jobNotes(job)) text += indented(note);
+  return text;
+}
+
+std::string explainArray(const JobView& array) {
+  const ArrayStatus status = array.array.value_or(ArrayStatus());
+  return fmt::format("Job <{}> is an array of {} element(s){}: {}.\n",
+                     printable(toString(array.ref)), status.size(),
+                     status.limit == 0 ? "" : fmt::format(", at most {} at a time", status.limit),
+                     elementCounts(status));
+}
+
+std::string explainAlike(std::span<const JobView> jobs, bool areAll, WallTime now) {
+  struct Kind {
+    std::string name;
+    const JobView* first = nullptr;
+    std::size_t others = 0;
+  };
+  std::vector<Kind> kinds;
+  std::size_t unexplained = 0;
+  for (const JobView& job : jobs) {
+    std::string name = kindOf(job);
+    if (const auto kind = std::ranges::find(kinds, name, &Kind::name); kind != kinds.end()) {
+      ++kind->others;
+    } else if (kinds.size() < kMostKinds) {
+      kinds.push_back({std::move(name), &job});
+    } else {
+      ++unexplained;
+    }
+  }
+  std::string text;
+  for (const Kind& kind : kinds) {
+    text += explainJob(*kind.first, now);
+    if (areAll && kind.others > 0) text += indented(fmt::format("{} more like it", kind.others));
+  }
+  return unexplained == 0 ? text
+                          : text + "Other elements have other causes; ask about one of them.\n";
+}
+
+ListJobs queryToExplain(std::vector<JobRef> jobs) {
+  // Only its origin knows an array as a whole.
+  const bool whole = jobs.at(0).origin.empty();
+  return {.jobs = std::move(jobs),
+          .reach = Reach::History,
+          .withDetails = true,
+          .withVerdicts = true,
+          .wholeArrays = whole};
+}
+
+std::string explainFound(std::span<const JobView> jobs, const JobLookUp& lookUp, WallTime now) {
+  const JobView& whole = jobs.front();
+  if (!whole.array) return explainAlike(jobs, true, now);
+  if (whole.array->indexes.empty()) return explainArray(whole);
+  std::vector<JobView> sample = lookUp(queryToExplain(sampleOf(whole.ref, whole.array->indexes)));
+  const bool areAll = sample.size() == whole.array->size();
+  std::erase_if(sample, [](const JobView& job) {
+    return job.state == JobState::Running || job.state == JobState::Done;
+  });
+  return explainArray(whole) + explainAlike(sample, areAll, now);
+}
+
+}  // namespace ferry

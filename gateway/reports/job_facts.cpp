@@ -1,0 +1,273 @@
+#include "gateway/reports/job_facts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "gateway/reports/display.h"
+#include "gateway/syntax/words.h"
+#include "schema/logic/indexes.h"
+#include "schema/logic/lsf_words.h"
+
+namespace ferry {
+namespace {
+
+// Follows a job through its events, adding up the time between them.
+class StateClock {
+ public:
+  explicit StateClock(const JobView& job) : last_(job.spec.submitted), paused_(job.submittedHeld) {}
+
+  void advanceTo(WallTime time) {
+    const Seconds step = elapsed(last_, time);
+    last_ = std::max(last_, time);
+    times_.total += step;
+    if (started_) {
+      (paused_ ? times_.suspended : times_.running) += step;
+    } else {
+      (paused_ ? times_.held : times_.pending) += step;
+    }
+  }
+
+  void requeue(bool held) {
+    started_ = false;
+    paused_ = held;
+  }
+
+  void note(EventKind kind) {
+    if (kind == EventKind::Started) started_ = true;
+    // A job that has not started obeys a request at once; a running one, when its executor says so.
+    if (kind == EventKind::Suspended || kind == EventKind::HeldAfterFailures ||
+        (kind == EventKind::StopRequested && !started_)) {
+      paused_ = true;
+    } else if (kind == EventKind::Started || kind == EventKind::Resumed ||
+               (kind == EventKind::ResumeRequested && !started_)) {
+      paused_ = false;
+    }
+  }
+
+  [[nodiscard]] const StateTimes& times() const { return times_; }
+
+ private:
+  WallTime last_;
+  bool paused_;
+  bool started_ = false;
+  StateTimes times_;
+};
+
+// A requeue's event does not say whether it held the job, but what happened next does.
+bool wasHeldBefore(std::span<const JobEvent> later, const JobView& job) {
+  for (const JobEvent& event : later) {
+    if (event.kind != EventKind::KillRequested) return event.kind == EventKind::ResumeRequested;
+  }
+  return job.state == JobState::Held;
+}
+
+std::string privateFolderNote(const JobView& job, const RunStart& start) {
+  std::string note = fmt::format(
+      "The job was given {} on <{}>",
+      start.workDir.empty() ? "a private folder" : "the private folder <" + start.workDir + '>',
+      firstHost(job));
+  if (start.sight == Sight::OtherHome) note += ", which does not see its user's home folder";
+  if (start.sight == Sight::OtherFolder)
+    note += ", which does not see the folder that it was submitted for";
+  if (start.sight == Sight::Same) note += ", so that its files of -f meet no others";
+  return note;
+}
+
+// Empty if there are none.
+std::string leftoversNote(const JobView& job) {
+  const KeptOutput& kept = job.kept;
+  if (!kept.leftoversFolder.empty())
+    return fmt::format("The files that it left there have come home to <{}>", kept.leftoversFolder);
+  if (!job.result || (!job.result->scratchKept && job.result->keptUntil == WallTime())) return "";
+  std::string note = "The files that it left there ";
+  if (!kept.leftoversProblem.empty())
+    note += fmt::format("did not come home ({}), and ", kept.leftoversProblem);
+  if (job.result->keptUntil == WallTime()) return note + "stay for that cluster's KEEP_FILES_DAYS";
+  // What kept them from the usual folder would keep `ferry fetch` from it too.
+  return note + fmt::format("are kept until {}; get them with: ferry fetch {}{}",
+                            longTime(job.result->keptUntil),
+                            job.ref.index == 0 ? toString(job.ref) : '"' + toString(job.ref) + '"',
+                            kept.leftoversProblem.empty() ? "" : " NEW_FOLDER");
+}
+
+// A job that no cluster has gets a verdict for its own cluster first, and then for the others.
+bool isAboutAnotherCluster(const JobView& job, const Verdict& verdict) {
+  if (job.placement)
+    return !forwardCluster(job).empty() && verdict.cluster != job.placement->key.origin;
+  return verdict.cluster != job.verdicts.front().cluster;
+}
+
+std::string extensionNote(const Extension& extension) {
+  const auto minutes = [](Seconds time) {
+    return std::chrono::duration<double, std::ratio<60>>(time).count();
+  };
+  return fmt::format("Its run limit is {:g} min, with {:g} min of grace, and {}",
+                     minutes(extension.granted), minutes(extension.grace),
+                     extension.last ? "is extended no further"
+                                    : "is extended while no planned job needs its resources");
+}
+
+}  // namespace
+
+bool isWaiting(const JobView& job) {
+  return job.state == JobState::Pending || job.state == JobState::Held;
+}
+
+const RunStart* startOf(const JobView& job) {
+  return job.placement && job.placement->execution.start ? &*job.placement->execution.start
+                                                         : nullptr;
+}
+
+std::string shownId(const JobView& job) { return toString(JobRef{job.ref.origin, job.ref.id}); }
+
+std::string jobName(const JobView& job) {
+  std::string name = orDash(job.spec.name);
+  if (job.ref.index != 0) name += fmt::format("[{}]", job.ref.index);
+  if (job.array && !job.array->indexes.empty()) name += '[' + toString(job.array->indexes) + ']';
+  if (job.array && job.array->limit != 0) name += fmt::format("%{}", job.array->limit);
+  return name;
+}
+
+std::uint32_t elementsIn(const ArrayStatus& array, JobState state) {
+  switch (state) {
+    case JobState::Pending:
+      return array.pending;
+    case JobState::Held:
+      return array.held;
+    case JobState::Running:
+      return array.running;
+    case JobState::Suspended:
+      return array.suspended;
+    case JobState::SystemSuspended:
+      return array.systemSuspended;
+    case JobState::Done:
+      return array.done;
+    case JobState::Exited:
+      return array.exited;
+    case JobState::Unknown:
+    case JobState::Unset:
+      break;
+  }
+  return 0;
+}
+
+std::string elementCounts(const ArrayStatus& array) {
+  std::vector<std::string> counts;
+  for (const JobState state :
+       {JobState::Pending, JobState::Held, JobState::Running, JobState::Suspended,
+        JobState::SystemSuspended, JobState::Done, JobState::Exited}) {
+    const std::uint32_t count = elementsIn(array, state);
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, stateName(state)));
+  }
+  return syntax::join(counts, ", ");
+}
+
+std::string suspendedReason(const JobView& job) {
+  if (job.state == JobState::Suspended) return "The job was suspended by user";
+  if (job.state == JobState::SystemSuspended && job.placement &&
+      job.placement->execution.byRunWindow)
+    return "The run windows of the queue are closed";
+  return job.state == JobState::SystemSuspended ? "The job was suspended by the cluster's scheduler"
+                                                : "";
+}
+
+std::string fromHost(const JobView& job) {
+  if (job.ref.origin.empty()) return job.spec.fromHost;
+  return fmt::format("{}@{}:{}", job.spec.fromHost, job.ref.origin, job.ref.id.value);
+}
+
+std::string shownHost(const JobView& job, const std::string& host) {
+  const std::string cluster = forwardCluster(job);
+  return cluster.empty() ? host : host + '@' + cluster;
+}
+
+std::string firstHost(const JobView& job) {
+  const RunStart* start = startOf(job);
+  return start == nullptr ? "" : shownHost(job, start->host);
+}
+
+std::string forwardCluster(const JobView& job) {
+  return job.forwarded && job.placement && job.ref.origin.empty() ? job.placement->cluster : "";
+}
+
+std::vector<Verdict> reasonsToWait(const JobView& job) {
+  std::vector<Verdict> verdicts = job.verdicts;
+  std::erase_if(verdicts, [](const Verdict& verdict) { return verdict.reason.empty(); });
+  const auto neverMeant = [](const Verdict& verdict) {
+    return verdict.obstacle == Obstacle::RemoteOnly || verdict.obstacle == Obstacle::NotChosen;
+  };
+  if (!std::ranges::all_of(verdicts, neverMeant)) std::erase_if(verdicts, neverMeant);
+  return verdicts;
+}
+
+std::vector<std::string> pendingReasons(const JobView& job) {
+  std::vector<std::string> reasons;
+  if (!isWaiting(job)) return reasons;
+  for (const Verdict& verdict : reasonsToWait(job)) {
+    std::string reason = verdict.reason;
+    if (isAboutAnotherCluster(job, verdict)) reason += ": cluster <" + verdict.cluster + '>';
+    if (std::ranges::count(reasons, reason) == 0) reasons.push_back(std::move(reason));
+  }
+  if (reasons.empty()) {
+    reasons.emplace_back(job.state == JobState::Held ? "Job was suspended by the user while pending"
+                                                     : "New job is waiting for scheduling");
+  }
+  return reasons;
+}
+
+std::string outcomeText(const RunResult& result) {
+  if (finalState(result) == JobState::Done) return "Done successfully";
+  return result.hasExitCode ? fmt::format("Exited with exit code {}", result.exitCode) : "Exited";
+}
+
+std::vector<std::string> jobNotes(const JobView& job) {
+  std::vector<std::string> notes;
+  if (job.staleSince != WallTime() && job.placement) {
+    notes.push_back(fmt::format("The state is stale: cluster <{}> was last heard from at {}",
+                                job.placement->cluster, longTime(job.staleSince)));
+  }
+  if (const RunStart* start = startOf(job); start != nullptr && start->scratch) {
+    notes.push_back(privateFolderNote(job, *start));
+    if (std::string note = leftoversNote(job); !note.empty()) notes.push_back(std::move(note));
+  }
+  if (const std::vector<std::string>& names = job.spec.terms->credentials.names;
+      !names.empty() && !(job.placement && job.placement->withCredentials)) {
+    notes.push_back("These variables look like credentials, and do not leave this cluster: " +
+                    syntax::join(names, ", "));
+  }
+  if (job.placement && job.placement->execution.extension)
+    notes.push_back(extensionNote(*job.placement->execution.extension));
+  if (job.result && job.result->postExecCode != 0) {
+    notes.push_back(
+        fmt::format("The post-execution command exited with code {}", job.result->postExecCode));
+  }
+  if (!job.kept.problem.empty()) {
+    notes.push_back("The output could not be written: " + job.kept.problem);
+  }
+  if (!job.kept.copyProblem.empty()) {
+    notes.push_back("A file of -f was not copied back: " + job.kept.copyProblem);
+  }
+  if (!job.kept.folder.empty()) {
+    notes.push_back(fmt::format("The output is kept in <{}>; see it with bpeek {}", job.kept.folder,
+                                toString(job.ref)));
+  }
+  return notes;
+}
+
+StateTimes stateTimes(const JobView& job, WallTime now) {
+  const WallTime end = job.result ? job.result->time : now;
+  StateClock clock(job);
+  std::span<const JobEvent> later = job.events;
+  for (const JobEvent& event : job.events) {
+    later = later.subspan(1);
+    clock.advanceTo(std::min(event.time, end));
+    clock.note(event.kind);
+    if (event.kind == EventKind::Requeued) clock.requeue(wasHeldBefore(later, job));
+  }
+  clock.advanceTo(end);
+  return clock.times();
+}
+
+}  // namespace ferry

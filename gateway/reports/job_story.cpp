@@ -1,0 +1,364 @@
+#include "gateway/reports/job_story.h"
+
+#include <fmt/core.h>
+
+#include "gateway/reports/display.h"
+#include "gateway/reports/job_facts.h"
+#include "gateway/reports/job_hosts.h"
+#include "gateway/reports/priority_reports.h"
+#include "gateway/syntax/values.h"
+#include "gateway/syntax/words.h"
+#include "schema/logic/lsf_words.h"
+
+namespace ferry {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+class Story {
+ public:
+  explicit Story(bool wrapped) : wrapped_(wrapped) {}
+
+  void line(std::string_view text) { text_ += wrapped_ ? wrapLine(text) : printable(text) + '\n'; }
+
+  void event(WallTime time, std::string_view text, char end = ';') {
+    line(fmt::format("{}: {}{}", longTime(time), text, end));
+  }
+
+  // Never wrapped, so that a path can be copied. Left out if it has no lines.
+  void block(std::string_view title, const Lines& lines) {
+    if (lines.empty()) return;
+    text_ += fmt::format("\n {}\n", title);
+    for (const std::string& text : lines) text_ += fmt::format(" {}\n", printable(text));
+  }
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  bool wrapped_;
+  std::string text_ = "\n";
+};
+
+// `, Label <value>`, if there is a value.
+std::string item(std::string_view label, std::string_view value) {
+  return value.empty() ? "" : fmt::format(", {} <{}>", label, value);
+}
+
+std::string headline(const JobView& job, bool withState) {
+  const Terms& terms = *job.spec.terms;
+  std::string text = fmt::format("Job <{}>", toString(job.ref));
+  if (job.spec.named || job.array) text += item("Job Name", jobName(job));
+  text += item("User", terms.user) + item("Project", terms.project) +
+          item("Application", terms.application) + item("User Group", terms.userGroup) +
+          item("Job Group", terms.jobGroup);
+  if (job.details) text += item("Mail", job.details->mail.address);
+  if (withState) text += item("Status", stateName(job.state)) + item("Queue", terms.queue);
+  return text + item("Command", job.details ? job.details->command : "-");
+}
+
+std::string shownFolder(const JobDetails& details) {
+  const bool atHome =
+      details.home.size() > 1 && (details.submitDir + '/').starts_with(details.home + '/');
+  return atHome ? "$HOME" + details.submitDir.substr(details.home.size()) : details.submitDir;
+}
+
+std::string fileItem(const std::string& label, const OutputFile& file) {
+  return item(file.overwrite ? label + " (overwrite)" : label, file.path);
+}
+
+std::string clusterWords(const Terms& terms) {
+  Lines words;
+  for (const ClusterChoice& choice : terms.clusters) {
+    words.push_back(fmt::format("{}{}", choice.excluded ? "~" : "", choice.cluster));
+    if (choice.preference > 0) words.back() += fmt::format("+{}", choice.preference);
+  }
+  return syntax::join(words, " ");
+}
+
+std::string copiesText(const JobDetails& details) {
+  std::string text;
+  for (const FileCopy& copy : details.copies) {
+    text += fmt::format(R"( "{} {}{}{} {}")", copy.local, copy.before ? ">" : "",
+                        copy.after ? "<" : "", copy.append ? "<" : "", copy.remote);
+  }
+  return text.empty() ? "" : ", Copy Files" + text;
+}
+
+std::string tasksText(const Terms& terms) {
+  if (terms.maxTasks > terms.tasks) {
+    return fmt::format(", {}-{} Task(s)", terms.tasks, terms.maxTasks);
+  }
+  return terms.tasks > 1 ? fmt::format(", {} Task(s)", terms.tasks) : "";
+}
+
+std::string mailText(const MailWishes& mail) {
+  Lines moments;
+  if (mail.atStart) moments.emplace_back("begins");
+  if (mail.atEnd || mail.ifExited) moments.emplace_back(mail.atEnd ? "ends" : "exits");
+  return moments.empty() ? "" : ", Notify when job " + syntax::join(moments, "/");
+}
+
+// In the words of `bsub -Q`.
+std::string requeueWords(const RequeueRule& rule) {
+  Lines words;
+  if (rule.all) words.emplace_back("all");
+  for (const std::int32_t code : rule.codes)
+    words.push_back(fmt::format("{}{}", rule.all ? "~" : "", code));
+  for (const std::int32_t code : rule.elsewhere) words.push_back(fmt::format("EXCLUDE({})", code));
+  return syntax::join(words, " ");
+}
+
+std::string interactionText(Interaction interaction) {
+  if (interaction == Interaction::None) return "";
+  return interaction == Interaction::Streams ? ", Interactive mode"
+                                             : ", Interactive pseudo-terminal mode";
+}
+
+std::string workflowText(const JobDetails& details) {
+  return interactionText(details.interaction) + mailText(details.mail) +
+         item("Dependency Condition", details.dependency) +
+         (details.killsOrphan ? ", Immediate Orphan Termination" : "") +
+         item("Specified Start Time", longTime(details.begin)) +
+         item("Pre-execute Command", details.preExec) +
+         item("Post-execute Command", details.postExec) + item("Login Shell", details.loginShell) +
+         item("Requeue Exit Values", requeueWords(details.requeue));
+}
+
+std::string submissionText(const JobView& job, bool withQueue) {
+  const Terms& terms = *job.spec.terms;
+  std::string text = fmt::format("Submitted from host <{}>{}", fromHost(job),
+                                 job.submittedHeld ? " with hold" : "");
+  if (withQueue) text += item("to Queue", terms.queue);
+  if (const auto& details = job.details) {
+    text += item("CWD", shownFolder(*details)) + item("Specified CWD", details->workDir) +
+            item("Input File", details->input) + fileItem("Output File", details->output) +
+            fileItem("Error File", details->error) + copiesText(*details) + workflowText(*details);
+  }
+  const Requirement& requirement = terms.requirement;
+  if (requirement.exclusive) text += ", Exclusive Execution";
+  text += tasksText(terms);
+  if (terms.priority > 0) text += item("Job Priority", std::to_string(terms.priority));
+  text += item("Reservation", terms.reservation);
+  if (job.spec.rerunnable) text += ", Re-runnable";
+  if (job.details) text += item("Requested Resources", job.details->requestedResources);
+  return text + item("Requested GPU", gpuText(requirement.gpu)) +
+         item("Specified Hosts",
+              syntax::join(syntax::splitWords(hostChoicesText(requirement.hosts)), ">, <")) +
+         item("Specified Clusters", clusterWords(terms));
+}
+
+std::string allocationText(const JobView& job) {
+  return fmt::format("{0} Task(s) on Host(s) <{1}>, Allocated {0} Slot(s) on Host(s) <{1}>",
+                     startedTasks(job), syntax::join(execHostWords(job), "> <"));
+}
+
+std::string foldersText(const RunStart& start) {
+  return item("Execution Home", start.home) + item("Execution CWD", start.workDir);
+}
+
+void tellEnd(Story& story, const JobView& job, char end) {
+  if (!job.result) return;
+  const RunResult& result = *job.result;
+  std::string text = outcomeText(result);
+  if (startOf(job) != nullptr) {
+    text += fmt::format(". The CPU time used is {:.1f} seconds",
+                        std::chrono::duration<double>(result.cpuTime).count());
+  }
+  story.event(result.time, text, end);
+  if (job.state == JobState::Done) return;
+  const std::string reason = endReasonText(result);
+  story.event(result.time, "Completed <exit>" + (reason.empty() ? "" : "; " + reason), end);
+}
+
+Lines waitingLines(const JobView& job) {
+  Lines lines;
+  for (const Verdict& verdict : reasonsToWait(job)) {
+    Lines parts{verdict.cluster, verdict.detail};
+    if (verdict.plannedStart != WallTime())
+      parts.push_back("planned to start at " + longTime(verdict.plannedStart));
+    std::erase(parts, "");
+    lines.push_back(verdict.reason + (parts.empty() ? "" : " (" + syntax::join(parts, ": ") + ')'));
+  }
+  if (lines.empty()) lines = pendingReasons(job);
+  for (std::string& line : lines) line += ';';
+  return lines;
+}
+
+void tellLimits(Story& story, const JobView& job) {
+  using Minutes = std::chrono::duration<double, std::ratio<60>>;
+  const RunLimits& limits = job.spec.terms->limits;
+  if (limits.cpuTime != Seconds()) {
+    const int decimals = limits.cpuTime % Seconds(6) == Seconds() ? 1 : 2;
+    story.block("CPULIMIT",
+                {fmt::format("{:.{}f} min", Minutes(limits.cpuTime).count(), decimals)});
+  }
+  if (job.spec.runLimit != Seconds()) {
+    story.block("RUNLIMIT", {fmt::format("{:.1f} min", Minutes(job.spec.runLimit).count())});
+  }
+  if (limits.memoryBytes > 0) {
+    story.block("MEMLIMIT", {shortMemorySize(limits.memoryBytes) +
+                             (limits.memoryRule == MemoryRule::Hard ? "!" : "")});
+  }
+}
+
+// A job starts under the very requirement that it was submitted with.
+Lines requirementLines(const JobView& job, const std::string& combined) {
+  if (combined.empty()) return {};
+  return {"Combined: " + combined, "Effective: " + (startOf(job) == nullptr ? "-" : combined)};
+}
+
+void tellBlocks(Story& story, const JobView& job, TextStyle style) {
+  tellLimits(story, job);
+  if (job.result && job.result->maxMemoryBytes > 0) {
+    story.block("MEMORY USAGE:",
+                {fmt::format("MAX MEM: {};", memorySize(job.result->maxMemoryBytes))});
+  }
+  const Requirement& requirement = job.spec.terms->requirement;
+  story.block("RESOURCE REQUIREMENT DETAILS:",
+              requirementLines(job, requirementText(requirement, style)));
+  story.block("GPU REQUIREMENT DETAILS:", requirementLines(job, gpuText(requirement.gpu)));
+  story.block("NOTES:", jobNotes(job));
+  Lines unused = job.details ? job.details->unusedOptions : Lines();
+  if (job.spec.terms->priority > 0)
+    std::erase_if(unused, [](const std::string& option) { return option.starts_with("-sp "); });
+  if (!unused.empty())
+    story.block("UNUSED OPTIONS:", {"Accepted and unused: " + syntax::join(unused, ", ")});
+}
+
+std::string requestText(std::string_view signal, const JobEvent& event) {
+  return fmt::format("Signal <{}> requested by user or administrator <{}>", signal, event.text);
+}
+
+// The start that the job's placement describes. Of earlier runs, only the time is kept.
+const JobEvent* presentStart(const JobView& job) {
+  const JobEvent* latest = nullptr;
+  for (const JobEvent& event : job.events) {
+    if (event.kind == EventKind::Started) latest = &event;
+  }
+  return startOf(job) == nullptr ? nullptr : latest;
+}
+
+std::string eventText(const JobView& job, const JobEvent& event) {
+  switch (event.kind) {
+    case EventKind::Forwarded:
+      return fmt::format("Forwarded job to cluster <{}>", event.text);
+    case EventKind::Returned:
+      return fmt::format("Job returned by cluster <{}> before it started", event.text);
+    case EventKind::Started:
+      return &event == presentStart(job)
+                 ? "Dispatched " + allocationText(job)
+                 : fmt::format("Dispatched {} Task(s)", job.spec.terms->tasks);
+    case EventKind::KillRequested:
+      return requestText("KILL", event);
+    case EventKind::StopRequested:
+      return requestText("STOP", event);
+    case EventKind::ResumeRequested:
+      return requestText("CONT", event);
+    case EventKind::SignalRequested:
+      return requestText(syntax::signalName(event.signal), event);
+    case EventKind::Suspended:
+      return "Suspended by " + (event.text.empty() ? "the user or administrator" : event.text);
+    case EventKind::Resumed:
+      return "Running";
+    case EventKind::RequeueRequested:
+      return requestText("REQUEUE", event);
+    case EventKind::Requeued:
+      return "Pending: Job has been requeued" + (event.text.empty() ? "" : " (" + event.text + ')');
+    case EventKind::Modified:
+      return fmt::format("Parameters of Job are changed by user or administrator <{}>", event.text);
+    case EventKind::Switched:
+      return fmt::format("Switched to queue <{}>", event.text);
+    case EventKind::Moved:
+      return fmt::format("Job moved in its queue by user or administrator <{}>", event.text);
+    case EventKind::HeldAfterFailures:
+      return fmt::format("Suspended after too many failed launches (the last at {})", event.text);
+    case EventKind::Unset:
+      break;
+  }
+  return "Unknown event";
+}
+
+}  // namespace
+
+std::string describeJob(const JobView& job, bool wrapped, TextStyle style) {
+  Story story(wrapped);
+  story.line(headline(job, true));
+  story.event(job.spec.submitted, submissionText(job, false));
+  for (const JobEvent& event : job.events) {
+    if (event.kind == EventKind::Requeued || event.kind == EventKind::HeldAfterFailures) {
+      story.event(event.time, eventText(job, event));
+    }
+  }
+  if (job.placement && !forwardCluster(job).empty()) {
+    story.event(job.placement->time, fmt::format("Job <{}> forwarded to cluster <{}>",
+                                                 toString(job.ref), job.placement->cluster));
+  }
+  if (const RunStart* start = startOf(job)) {
+    story.event(start->time, "Started " + allocationText(job) + foldersText(*start));
+  }
+  tellEnd(story, job, '.');
+  if (job.array) story.block("ELEMENTS:", {elementCounts(*job.array)});
+  if (isWaiting(job)) story.block("PENDING REASONS:", waitingLines(job));
+  if (!job.scores.empty()) story.block("PRIORITY:", {scoresText(job)});
+  if (const std::string reason = suspendedReason(job); !reason.empty()) {
+    story.block("SUSPENDING REASONS:", {reason + ';'});
+  }
+  tellBlocks(story, job, style);
+  return story.text();
+}
+
+std::string describeHistory(const JobView& job, bool wrapped, WallTime now, TextStyle style) {
+  Story story(wrapped);
+  story.line(headline(job, false));
+  story.event(job.spec.submitted, submissionText(job, true));
+  const RunStart* start = startOf(job);
+  for (const JobEvent& event : job.events) {
+    story.event(event.time, eventText(job, event));
+    if (start != nullptr && &event == presentStart(job)) {
+      story.event(event.time, fmt::format("Starting (Pid {}){}", start->pid, foldersText(*start)));
+    }
+  }
+  tellEnd(story, job, ';');
+  tellBlocks(story, job, style);
+  const Table table{
+      {{"PEND", 8}, {"PSUSP", 8}, {"RUN", 8}, {"USUSP", 8}, {"SSUSP", 8}, {"UNKWN", 8}, {"TOTAL"}}};
+  return fmt::format("{}\nSummary of time in seconds spent in various states by  {}\n  {}  {}",
+                     story.text(), longTime(job.result ? job.result->time : now), table.header(),
+                     table.row(stateTimeCells(job, now)));
+}
+
+std::vector<Milestone> timelineOf(const JobView& job) {
+  std::vector<Milestone> steps{
+      {job.spec.submitted, printable(fmt::format("Submitted from host <{}>", fromHost(job)))}};
+  for (const JobEvent& event : job.events)
+    steps.push_back({event.time, printable(eventText(job, event))});
+  if (job.result) steps.push_back({job.result->time, outcomeText(*job.result)});
+  return steps;
+}
+
+std::string describeAccounted(const JobView& job, bool wrapped) {
+  Story story(wrapped);
+  story.line(headline(job, true));
+  story.event(job.spec.submitted, submissionText(job, false));
+  if (const RunStart* start = startOf(job)) {
+    story.event(start->time, "Dispatched " + allocationText(job));
+  }
+  const std::string reason = endReasonText(*job.result);
+  story.event(job.result->time,
+              fmt::format("Completed <{}>{}", job.state == JobState::Done ? "done" : "exit",
+                          reason.empty() ? "" : "; " + reason),
+              '.');
+  return story.text();
+}
+
+std::vector<std::string> stateTimeCells(const JobView& job, WallTime now) {
+  const StateTimes times = stateTimes(job, now);
+  std::vector<std::string> cells;
+  for (const Seconds time : {times.pending, times.held, times.running, times.suspended, Seconds(),
+                             Seconds(), times.total}) {
+    cells.push_back(std::to_string(time.count()));
+  }
+  return cells;
+}
+
+}  // namespace ferry

@@ -1,0 +1,22 @@
+// A submission under the names that esub and epsub know its options by.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gateway/syntax/resources/stated_resources.h"
+#include "gateway/syntax/submit/assignments.h"
+#include "gateway/syntax/submit/submission.h"
+
+namespace ferry::syntax {
+
+// What LSB_SUB_PARM_FILE holds.
+std::vector<Assignment> hookParameters(const Submission& submission, const Dialect& dialect);
+
+// Applies what LSB_SUB_MODIFY_FILE holds, and returns the names that it has no use for. Throws
+// Error for a value that the option would refuse.
+std::vector<std::string> applyHookChanges(std::span<const Assignment> changes,
+                                          Submission& submission);
+
+}  // namespace ferry::syntax

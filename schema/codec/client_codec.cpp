@@ -1,8 +1,0 @@
-#include "schema/codec/client_fields.h"
-
-namespace ferry {
-
-FERRY_MESSAGE(Request)
-FERRY_MESSAGE(Reply)
-
-}  // namespace ferry

@@ -1,0 +1,199 @@
+#include "schema/logic/file_copies.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "schema/logic/job_paths.h"
+#include "schema/logic/retry_rules.h"
+
+namespace ferry {
+namespace {
+
+// The working folder is not known until the job starts, and is the same for both names.
+bool nameOneFile(const AttemptKey& key, const std::string& first, const std::string& second) {
+  return resolveJobFile(first, key, ".", "~") == resolveJobFile(second, key, ".", "~");
+}
+
+// For comparing the paths of one job, so its id does not matter.
+std::string normalPath(const std::string& typed, const std::string& folder,
+                       const JobDetails& details) {
+  return std::filesystem::path(resolveJobFile(typed, {}, folder, details.home)).lexically_normal();
+}
+
+// At home the job would write that result in place, and so find what the file held before.
+bool updatesLocal(const FileCopy& copy, const JobSpec& spec, const JobDetails& details) {
+  const auto isAlsoInput = [&](const FileCopy& other) {
+    return other.before && nameOneFile({}, other.remote, copy.remote);
+  };
+  return copy.after && !copy.append && isRelativeJobPath(copy.remote) &&
+         !namesPrinted(copy, details) && std::ranges::none_of(details.copies, isAlsoInput) &&
+         normalPath(copy.local, details.submitDir, details) ==
+             normalPath(copy.remote, wantedWorkDir({}, spec, details), details);
+}
+
+// Drops the blanks and the plain `NAME=value` words before a command.
+std::string_view withoutAssignments(std::string_view command) {
+  for (;;) {
+    command.remove_prefix(std::min(command.find_first_not_of(" \t\n"), command.size()));
+    const std::string_view word = command.substr(0, command.find_first_of(" \t"));
+    if (word.find('=') >= word.find('/') ||
+        word.find_first_of("'\"`\\;&|<>()\n") != std::string_view::npos)
+      return command;
+    command.remove_prefix(word.size());
+  }
+}
+
+// What a private folder lacks, and the job would have found in its own.
+void addSurroundings(const JobSpec& spec, const JobDetails& details, std::vector<Piece>& pieces) {
+  if (!details.workDir.empty() && !createsWorkDir(details)) pieces.push_back({Part::WorkFolder});
+  if (!programOf(spec, details).empty()) pieces.push_back({Part::Program});
+  for (std::uint32_t index = 0; index < details.copies.size(); ++index) {
+    const FileCopy& copy = details.copies[index];
+    if (!copy.before && isRelativeJobPath(copy.remote) &&
+        copy.remote.find('/') != std::string::npos)
+      pieces.push_back({Part::ResultFolder, index});
+  }
+}
+
+// The folders of a -cwd from its first pattern on are made for the job, so the origin may lack
+// them. A path that leaves them by `..` must not lead through them.
+std::string avoidingNewFolders(const std::string& path, std::string workDir,
+                               const JobDetails& details) {
+  constexpr std::string_view kUp = "/../";
+  if (!createsWorkDir(details) || !path.starts_with(workDir)) return path;
+  std::string rest = path.substr(workDir.size());
+  const auto dropLast = [](std::string& folder) {
+    const std::size_t slash = folder.rfind('/', folder.find_last_not_of('/'));
+    folder.erase(slash == std::string::npos ? 0 : slash);
+  };
+  for (std::string typed = details.workDir;
+       typed.find('%') != std::string::npos && rest.starts_with(kUp); dropLast(typed)) {
+    dropLast(workDir);
+    rest.erase(0, kUp.size() - 1);
+  }
+  return workDir + rest;
+}
+
+}  // namespace
+
+std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
+                            Mobility mobility) {
+  std::vector<Piece> pieces;
+  if (mobility >= Mobility::Portable && !runsInExecutorsFolder(details, mobility))
+    addSurroundings(spec, details, pieces);
+  if (!details.input.empty() && details.input != kNullDevice && !readsCopiedInput(key, details)) {
+    pieces.push_back({Part::Input});
+  }
+  for (std::uint32_t copy = 0; copy < details.copies.size(); ++copy) {
+    if (details.copies[copy].before ||
+        (mobility == Mobility::Portable && updatesLocal(details.copies[copy], spec, details)))
+      pieces.push_back({Part::CopyIn, copy});
+  }
+  return pieces;
+}
+
+bool isOptionalInput(Piece piece, const JobDetails& details) {
+  return piece.part == Part::Input || piece.part == Part::Program ||
+         (piece.part == Part::CopyIn && !details.copies.at(piece.copy).before);
+}
+
+std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
+                         Piece piece) {
+  if (piece.part == Part::CopyIn || piece.part == Part::CopyBack)
+    return resolveJobFile(details.copies.at(piece.copy).local, key, details.submitDir,
+                          details.home);
+  std::string workDir = wantedWorkDir(key, spec, details);
+  if (piece.part == Part::WorkFolder) return workDir;
+  const auto resolve = [&](const std::string& typed) {
+    return avoidingNewFolders(resolveJobFile(typed, key, workDir, details.home), workDir, details);
+  };
+  if (piece.part == Part::Program)
+    return avoidingNewFolders(workDir + '/' + programOf(spec, details), workDir, details);
+  if (piece.part == Part::Input) return resolve(details.input);
+  const std::string result = resolve(details.copies.at(piece.copy).remote);
+  return result.substr(0, result.rfind('/') + 1);
+}
+
+std::string commandPath(std::string_view command) {
+  constexpr std::string_view kWordEnds = " \t\n;&|<>()";
+  constexpr std::string_view kExpanded = "$`\\*?[~=";
+  command = withoutAssignments(command);
+  std::string word;
+  char quote = 0;
+  for (const char letter : command) {
+    if (quote == 0 && kWordEnds.find(letter) != std::string_view::npos) break;
+    if (letter == quote || (quote == 0 && (letter == '\'' || letter == '"'))) {
+      quote = quote == 0 ? letter : '\0';
+    } else if (quote != '\'' && kExpanded.find(letter) != std::string_view::npos) {
+      return "";
+    } else {
+      word += letter;
+    }
+  }
+  return word.find('/') == std::string::npos ? "" : word;
+}
+
+std::string programOf(const JobSpec& spec, const JobDetails& details) {
+  std::string path = spec.script.bytes == 0 ? commandPath(details.command) : "";
+  return path.starts_with('/') ? "" : path;
+}
+
+bool readsCopiedInput(const AttemptKey& key, const JobDetails& details) {
+  return !details.input.empty() && std::ranges::any_of(details.copies, [&](const FileCopy& copy) {
+    return copy.before && nameOneFile(key, copy.remote, details.input);
+  });
+}
+
+bool namesPrinted(const FileCopy& copy, const JobDetails& details) {
+  const auto names = [&](const OutputFile& file) {
+    return !file.path.empty() && file.path != kNullDevice &&
+           nameOneFile({}, copy.remote, file.path);
+  };
+  return !copy.before && (names(details.output) || names(details.error));
+}
+
+bool runsInExecutorsFolder(const JobDetails& details, Mobility mobility) {
+  return mobility == Mobility::SentAway && details.workDir.starts_with('/');
+}
+
+bool copiesInPlace(const JobDetails& details) {
+  return std::ranges::any_of(details.copies, [&](const FileCopy& copy) {
+    if (isRelativeJobPath(copy.remote) || namesPrinted(copy, details)) return false;
+    const std::string remote = normalPath(copy.remote, details.submitDir, details);
+    const auto isIn = [&](const std::string& folder) { return remote.starts_with(folder + '/'); };
+    return remote == normalPath(copy.local, details.submitDir, details) ||
+           isIn(details.submitDir) || isIn(details.home);
+  });
+}
+
+bool needsItsFolders(const Terms& terms, Mobility mobility) {
+  return mobility == Mobility::Bound || (mobility == Mobility::Portable && terms.copiesInPlace);
+}
+
+bool namesResults(const JobDetails& details) {
+  return std::ranges::any_of(details.copies, &FileCopy::after);
+}
+
+bool commandWasStarted(EndReason reason) {
+  return reason != EndReason::StartFailed && reason != EndReason::CwdNotExist &&
+         reason != EndReason::PreExecFailed && reason != EndReason::InputFailed;
+}
+
+bool returnsFiles(const RunResult& result) {
+  return commandWasStarted(result.reason) && result.reason != EndReason::RequeueOwner &&
+         result.reason != EndReason::RequeueAdmin;
+}
+
+bool owesLeftovers(const JobDetails& details, const RunResult& result) {
+  return result.scratchKept && !namesResults(details) && returnsFiles(result) &&
+         !callsForRetry(details, result);
+}
+
+std::string leftoversName(JobId id, std::uint32_t index) {
+  return index == 0 ? fmt::format("{}.files", id.value)
+                    : fmt::format("{}.{}.files", id.value, index);
+}
+
+}  // namespace ferry

@@ -1,0 +1,83 @@
+#include "schema/logic/job_paths.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <initializer_list>
+#include <utility>
+
+namespace ferry {
+namespace {
+
+using Patterns = std::initializer_list<std::pair<char, std::string_view>>;
+
+std::string fill(std::string_view text, Patterns patterns) {
+  std::string filled;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i] == '%' && i + 1 < text.size() ? text[i + 1] : '\0';
+    const auto* match = std::find_if(patterns.begin(), patterns.end(),
+                                     [&](const auto& pattern) { return pattern.first == letter; });
+    if (match == patterns.end()) {
+      filled += text[i];
+    } else {
+      filled += match->second;
+      ++i;
+    }
+  }
+  return filled;
+}
+
+std::string absolute(std::string_view path, std::string_view base, std::string_view home) {
+  if (path.starts_with('/')) return std::string(path);
+  if (path == "~" || path.starts_with("~/")) return fmt::format("{}{}", home, path.substr(1));
+  while (path.starts_with("./") && !path.starts_with(".//")) path.remove_prefix(2);
+  if (path == ".") return std::string(base);
+  return fmt::format("{}{}{}", base, base.ends_with('/') ? "" : "/", path);
+}
+
+}  // namespace
+
+std::string wantedWorkDir(const AttemptKey& key, const JobSpec& spec, const JobDetails& details) {
+  if (details.workDir.empty()) return details.submitDir;
+  const Terms& terms = *spec.terms;
+  const std::string filled = fill(details.workDir, {{'J', std::to_string(key.id.value)},
+                                                    {'I', std::to_string(key.index)},
+                                                    {'P', terms.project},
+                                                    {'U', terms.user},
+                                                    {'G', terms.userGroup},
+                                                    {'H', spec.fromHost}});
+  return absolute(filled, details.submitDir, details.home);
+}
+
+bool createsWorkDir(const JobDetails& details) {
+  const Patterns all = {{'J', ""}, {'I', ""}, {'P', ""}, {'U', ""}, {'G', ""}, {'H', ""}};
+  return fill(details.workDir, all) != details.workDir;
+}
+
+std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::string_view workDir,
+                           std::string_view home) {
+  const std::string filled =
+      fill(path, {{'J', std::to_string(key.id.value)}, {'I', std::to_string(key.index)}});
+  return absolute(filled, workDir, home);
+}
+
+bool isRelativeJobPath(std::string_view path) {
+  return !path.starts_with('/') && path != "~" && !path.starts_with("~/");
+}
+
+std::string attemptName(const AttemptKey& key) {
+  return fmt::format("{}.{:016x}.{}.{}.{}", key.origin, key.epoch.value, key.id.value, key.index,
+                     key.attempt.value);
+}
+
+bool isValidClusterName(std::string_view name) {
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+  };
+  return !name.empty() && name.size() <= kClusterNameBytes && name[0] != '-' && name[0] != '.' &&
+         std::all_of(name.begin(), name.end(), allowed) && name != "all" && name != "others" &&
+         name != "allclusters";
+}
+
+}  // namespace ferry

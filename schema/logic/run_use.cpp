@@ -1,0 +1,72 @@
+#include "schema/logic/run_use.h"
+
+#include <algorithm>
+
+#include "schema/bounds.h"
+#include "schema/logic/host_list.h"
+
+namespace ferry {
+namespace {
+
+// Past this, a job's record grows by at most one entry for each cluster.
+constexpr std::size_t kSeparateRuns = 32;
+
+// A peer's figures may be anything, and must not make a product or a sum overflow.
+constexpr Millis kLongestRunTime = std::chrono::years(5);
+constexpr Millis kMostTimeCharged = kLongestRunTime * bounds::kTasks;
+
+void addUse(RunUse& sum, const RunUse& more) {
+  for (const auto time : {&RunUse::runTime, &RunUse::slotTime, &RunUse::cpuTime})
+    sum.*time = std::min(sum.*time + more.*time, kMostTimeCharged);
+  sum.maxMemoryBytes = std::max(sum.maxMemoryBytes, more.maxMemoryBytes);
+}
+
+std::int64_t tasksOfRun(const Terms& terms, const Placement& placement) {
+  std::size_t hosts = 0;
+  std::uint64_t tasks = 0;
+  for (const HostShare& share : placement.execution.start->hosts) {
+    if (hosts >= bounds::kHosts) break;
+    const std::size_t alike = expandHostList(share.names).size();
+    hosts += alike;
+    tasks += alike * share.tasks;
+  }
+  if (hosts == 0) tasks = std::max(terms.tasks, placement.tasks);
+  return static_cast<std::int64_t>(std::min<std::uint64_t>(tasks, bounds::kTasks));
+}
+
+RunUse useOfRun(const Terms& terms, const Placement& placement, const RunResult& result) {
+  const RunStart& start = *placement.execution.start;
+  const Millis runTime = std::clamp(result.time - start.time, Millis(0), kLongestRunTime);
+  return {.cluster = placement.cluster,
+          .host = start.host,
+          .runTime = runTime,
+          .slotTime = runTime * tasksOfRun(terms, placement),
+          .cpuTime = std::clamp(result.cpuTime, Millis(0), kMostTimeCharged),
+          .maxMemoryBytes = result.maxMemoryBytes};
+}
+
+}  // namespace
+
+void addRun(std::vector<RunUse>& runs, const Terms& terms, const Placement& placement,
+            const RunResult& result) {
+  if (!placement.execution.start) return;
+  RunUse run = useOfRun(terms, placement, result);
+  const auto same = std::ranges::find(runs, run.cluster, &RunUse::cluster);
+  if (runs.size() >= kSeparateRuns && same != runs.end()) return addUse(*same, run);
+  runs.push_back(std::move(run));
+}
+
+std::vector<RunUse> runsOf(const JobView& job) {
+  std::vector<RunUse> runs = job.earlierRuns;
+  if (job.result && job.placement && job.placement->execution.start)
+    runs.push_back(useOfRun(*job.spec.terms, *job.placement, *job.result));
+  return runs;
+}
+
+RunUse totalOf(const std::vector<RunUse>& runs) {
+  RunUse total;
+  for (const RunUse& run : runs) addUse(total, run);
+  return total;
+}
+
+}  // namespace ferry

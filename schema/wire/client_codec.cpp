@@ -1,0 +1,8 @@
+#include "schema/wire/client_fields.h"
+
+namespace ferry {
+
+FERRY_MESSAGE(Request)
+FERRY_MESSAGE(Reply)
+
+}  // namespace ferry

@@ -1,0 +1,23 @@
+// Turns the plain structs of this folder into Cap'n Proto messages and back.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace ferry {
+
+class DecodeError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Defined for the types that the files in this folder name with FERRY_MESSAGE.
+template <class T>
+std::string encode(const T& value);
+
+// Reads the whole message or throws DecodeError. The bytes may be hostile and unaligned.
+template <class T>
+T decode(std::string_view bytes);
+
+}  // namespace ferry

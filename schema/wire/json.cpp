@@ -1,0 +1,145 @@
+#include "schema/wire/json.h"
+
+#include <capnp/dynamic.h>
+#include <capnp/serialize.h>
+#include <kj/encoding.h>
+
+#include <cstring>
+
+#include "schema/client.h"
+#include "schema/helper.h"
+#include "schema/wire/client.capnp.h"
+#include "schema/wire/helper.capnp.h"
+#include "schema/wire/records.capnp.h"
+
+namespace ferry {
+namespace {
+
+using Value = capnp::DynamicValue;
+
+std::string toJson(const Value::Reader& value, Commands commands);
+
+std::string_view bytesOf(const Value::Reader& value) {
+  const auto chars = value.as<capnp::Data>().asChars();
+  return {chars.begin(), chars.size()};
+}
+
+std::string inQuotes(const std::string& plain) { return '"' + plain + '"'; }
+
+bool isCommand(const capnp::DynamicStruct::Reader& record, std::string_view field) {
+  const bool isSpec = record.getSchema() == capnp::Schema::from<wire::JobSpec>();
+  return field == "command" || (isSpec && field == "name" && !record.get("named").as<bool>());
+}
+
+std::string structToJson(const capnp::DynamicStruct::Reader& record, Commands commands) {
+  std::string members;
+  for (const auto field : record.getSchema().getFields()) {
+    const std::string name = field.getProto().getName().cStr();
+    const bool mayBeAbsent =
+        field.getType().isStruct() ||
+        field.getProto().getDiscriminantValue() != capnp::schema::Field::NO_DISCRIMINANT;
+    if (mayBeAbsent && !record.has(field)) continue;
+    if (commands == Commands::Hidden && isCommand(record, name)) continue;
+    const bool opaque =
+        field.getType().isData() && (name == "token" || name == "hash" || name == "request");
+    members += (members.empty() ? "" : ",") + inQuotes(name) + ':';
+    members +=
+        opaque ? inQuotes(toHex(bytesOf(record.get(field)))) : toJson(record.get(field), commands);
+  }
+  return '{' + members + '}';
+}
+
+std::string toJson(const Value::Reader& value, Commands commands) {
+  switch (value.getType()) {
+    case Value::BOOL:
+      return value.as<bool>() ? "true" : "false";
+    case Value::INT:
+      return std::to_string(value.as<std::int64_t>());
+    case Value::UINT:
+      return std::to_string(value.as<std::uint64_t>());
+    case Value::DATA:
+      return bytesToJson(bytesOf(value));
+    case Value::ENUM: {
+      const auto chosen = value.as<capnp::DynamicEnum>();
+      return inQuotes(
+          chosen.getSchema().getEnumerants()[chosen.getRaw()].getProto().getName().cStr());
+    }
+    case Value::STRUCT:
+      return structToJson(value.as<capnp::DynamicStruct>(), commands);
+    case Value::LIST: {
+      std::string items;
+      for (const auto item : value.as<capnp::DynamicList>()) {
+        items += (items.empty() ? "" : ",") + toJson(item, commands);
+      }
+      return '[' + items + ']';
+    }
+    default:
+      return "null";
+  }
+}
+
+std::string rootToJson(std::string_view bytes, capnp::StructSchema schema, Commands commands) {
+  auto words = kj::heapArray<capnp::word>(bytes.size() / sizeof(capnp::word));
+  std::memcpy(words.asBytes().begin(), bytes.data(), words.asBytes().size());
+  capnp::FlatArrayMessageReader message(words);
+  return structToJson(message.getRoot<capnp::DynamicStruct>(schema), commands);
+}
+
+}  // namespace
+
+std::string toHex(std::span<const std::uint8_t> bytes) {
+  return kj::encodeHex(kj::arrayPtr(bytes.data(), bytes.size())).cStr();
+}
+
+std::string toHex(std::string_view bytes) {
+  return kj::encodeHex(kj::arrayPtr(bytes.data(), bytes.size()).asBytes()).cStr();
+}
+
+std::string bytesToJson(std::string_view bytes) {
+  if (kj::encodeUtf32(kj::arrayPtr(bytes.data(), bytes.size())).hadErrors) {
+    return R"({"hex":)" + inQuotes(toHex(bytes)) + '}';
+  }
+  std::string text;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(bytes[at]);
+    // U+0080 to U+009F steer some terminals.
+    const bool highControl = byte == 0xc2 && static_cast<unsigned char>(bytes[at + 1]) < 0xa0;
+    if (highControl) ++at;
+    if (highControl || byte < 0x20 || byte == 0x7f) {
+      text += "\\u00" + toHex(bytes.substr(at, 1));
+    } else {
+      if (byte == '"' || byte == '\\') text += '\\';
+      text += bytes[at];
+    }
+  }
+  return inQuotes(text);
+}
+
+#define FERRY_JSON(Type)                                                       \
+  template <>                                                                  \
+  std::string messageToJson<Type>(std::string_view bytes, Commands commands) { \
+    return rootToJson(bytes, capnp::Schema::from<wire::Type>(), commands);     \
+  }
+
+FERRY_JSON(Identity)
+FERRY_JSON(Job)
+FERRY_JSON(Submission)
+FERRY_JSON(Attempt)
+FERRY_JSON(PeerRecord)
+FERRY_JSON(OutboxEntry)
+FERRY_JSON(Account)
+FERRY_JSON(Group)
+FERRY_JSON(Chore)
+FERRY_JSON(Retention)
+FERRY_JSON(PastUse)
+FERRY_JSON(ConfigEdit)
+FERRY_JSON(Reservation)
+FERRY_JSON(JobView)
+FERRY_JSON(Assignment)
+FERRY_JSON(RunStatus)
+FERRY_JSON(RunRequest)
+FERRY_JSON(Frame)
+FERRY_JSON(Request)
+FERRY_JSON(Reply)
+
+}  // namespace ferry

@@ -1,0 +1,2 @@
+ferry_tests(config_tests ferry_commands)
+target_compile_definitions(config_tests PRIVATE SAMPLE_SITE="${CMAKE_CURRENT_SOURCE_DIR}/site")

@@ -1,0 +1,244 @@
+// Requirements against classes of hosts.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "gateway/policy/hosts/misfit.h"
+#include "gateway/policy/placement/demand.h"
+#include "schema/bounds.h"
+#include "schema/logic/abilities.h"
+#include "schema/logic/host_list.h"
+
+namespace ferry {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using enum Operation;
+
+constexpr std::uint64_t kGiB = 1024 * bounds::kMiB;
+
+SelectStep name(std::string text) { return {.operation = Name, .text = std::move(text)}; }
+SelectStep number(std::int64_t value) { return {.thousandths = value * kThousand}; }
+
+class Fitting : public testing::Test {
+ protected:
+  [[nodiscard]] Hosts hosts() const { return {classes, "west", habits}; }
+
+  // As LSB_MCPU_HOSTS would be.
+  [[nodiscard]] std::string layout(Moment moment = Moment::Now) const {
+    std::string text;
+    for (const Stretch& stretch : layOut(hosts(), terms, moment)) {
+      for (const std::string& host : namesOf(classes, {stretch}))
+        text += fmt::format("{}{} {}", text.empty() ? "" : " ", host, stretch.tasks);
+    }
+    return text;
+  }
+
+  std::string spanned(std::uint32_t tasks, SpanKind kind, std::uint32_t each = 0) {
+    terms.tasks = tasks;
+    wanted.span = {kind, each};
+    return layout();
+  }
+
+  std::vector<HostClass> classes = {{2, 4, 4, 16 * kGiB, 16 * kGiB, 0, 0, {"Mem16"}, "a[1-2]"},
+                                    {1, 4, 4, 24 * kGiB, 24 * kGiB, 2, 2, {"Mem24"}, "g1"}};
+  Habits habits;
+  Terms terms{.tasks = 1};
+  Requirement& wanted = terms.requirement;
+};
+
+TEST_F(Fitting, EachSpan) {
+  using enum SpanKind;
+  EXPECT_EQ(spanned(6, Any), "a1 4 a2 2");
+  EXPECT_EQ(spanned(13, Any), "");
+  EXPECT_EQ(spanned(4, OneHost), "a1 4");
+  EXPECT_EQ(spanned(5, OneHost), "");
+  EXPECT_EQ(spanned(7, Tile, 3), "a1 3 a2 3 g1 1");
+  EXPECT_EQ(spanned(7, Tile, 2), "");
+  EXPECT_EQ(spanned(5, Tile), "a1 4 a2 1");
+  EXPECT_EQ(spanned(6, Block, 3), "a1 3 a2 3");
+  EXPECT_EQ(spanned(12, Block, 3), "");
+  EXPECT_EQ(spanned(4, Stripe), "a1 2 a2 1 g1 1");
+  EXPECT_EQ(spanned(2, Stripe), "a1 1 a2 1");
+  EXPECT_EQ(spanned(6, Stripe, 2), "a1 2 a2 2 g1 2");
+  EXPECT_EQ(spanned(7, Stripe, 2), "");
+  classes[0].freeSlots = 1;
+  EXPECT_EQ(spanned(5, Stripe), "a1 1 a2 1 g1 3");
+}
+
+TEST_F(Fitting, MemoryAndGpusCountByTheirMethod) {
+  terms.tasks = 4;
+  const auto reserving = [&](std::int64_t gibibytes, Per per) {
+    wanted.usage = {{"mem", gibibytes * 1024 * kThousand, per}};
+    return layout();
+  };
+  EXPECT_EQ(reserving(16, Per::Job), "a1 4");
+  EXPECT_EQ(reserving(32, Per::Job), "a1 2 a2 2");
+  EXPECT_EQ(reserving(12, Per::Task), "a1 1 a2 1 g1 2");
+  EXPECT_EQ(reserving(20, Per::Host), "g1 4");
+  EXPECT_EQ(reserving(25, Per::Host), "");
+  EXPECT_EQ(lackOf(hosts(), terms, Moment::Ever), Lack::Memory);
+  wanted = {.gpu = {2, Per::Host}};
+  EXPECT_EQ(layout(), "g1 4");
+  wanted.gpu = {1, Per::Task};
+  EXPECT_EQ(layout(), "");
+  EXPECT_EQ(lackOf(hosts(), terms, Moment::Ever), Lack::Gpus);
+}
+
+TEST_F(Fitting, SelectSeesFreeMemoryNowAndAllOfItEver) {
+  wanted.select = {name("mem"), number(20000), {Greater}};
+  classes[1].freeMemoryBytes = kGiB;
+  EXPECT_EQ(layout(), "");
+  EXPECT_EQ(layout(Moment::Ever), "g1 1");
+  classes[1].state = HostState::Unavailable;
+  EXPECT_EQ(layout(Moment::Ever), "g1 1");
+}
+
+TEST_F(Fitting, AFigureThatOnlyTheBackEndKnowsRulesOutNoHostByItself) {
+  wanted.select = {name("ut"), number(0), {Less}, name("Mem24"), {And}};
+  EXPECT_EQ(layout(), "g1 1");
+  wanted.select = {name("scratch"), number(5), {Greater}, {Not}};
+  EXPECT_EQ(layout(), "a1 1");
+  EXPECT_EQ(missingAbility(terms, hostClassAbilities("select")), "select[scratch]");
+  wanted.select = {name("scratch")};
+  EXPECT_EQ(layout(), "");
+  EXPECT_EQ(missingAbility(terms, hostClassAbilities("select")), "");
+  wanted = {.usage = {{"tmp", kThousand, Per::Host}}};
+  EXPECT_EQ(layout(), "");
+  habits.partlyKnown = true;
+  EXPECT_EQ(layout(), "a1 1");
+  wanted = {.select = {{.operation = Defined, .text = "licence"}}};
+  EXPECT_EQ(layout(), "a1 1");
+}
+
+TEST_F(Fitting, NamesPreferencesOrderAndSame) {
+  wanted.hosts = {{"a2"}, {"g1", "north"}};
+  EXPECT_EQ(layout(), "a2 1");
+  wanted.hosts = {{}, {"g1", "west", 2}};
+  EXPECT_EQ(layout(), "g1 1");
+  wanted = {.order = {{"maxmem"}}};
+  EXPECT_EQ(spanned(5, SpanKind::Any), "g1 4 a1 1");
+  wanted.same = {"Mem24"};
+  EXPECT_EQ(layout(), "a1 4 a2 1");
+  EXPECT_EQ(spanned(9, SpanKind::Any), "");
+}
+
+TEST_F(Fitting, APoolCountsJobsUntilTheyLeave) {
+  HostPool pool;
+  pool.describe(classes, "west", {});
+  wanted.exclusive = true;
+  const auto job = std::make_shared<const Terms>(terms);
+  for (const std::uint64_t free : {8U, 4U, 0U}) {
+    pool.count(job, Sign::Add);
+    EXPECT_EQ(roomOf(pool.left()).freeSlots, free);
+  }
+  EXPECT_FALSE(fitsNow(roomOf(pool.left()), terms));
+  pool.count(job, Sign::Remove);
+  pool.count(std::make_shared<const Terms>(Terms{.tasks = 1}), Sign::Add);
+  EXPECT_EQ(roomOf(pool.left()).freeSlots, 3);
+  EXPECT_THAT(whyNotNow(roomOf(pool.left()), terms).reason, HasSubstr("-x"));
+}
+
+TEST_F(Fitting, AGatewayWithoutAbilitiesTakesOnlyPlainJobs) {
+  terms.limits.runTime = Seconds(60);
+  terms.maxTasks = 4;
+  EXPECT_TRUE(fitsEver(roomOf(hosts()), terms));
+  terms.limits.memoryBytes = kGiB;
+  ASSERT_FALSE(fitsEver(roomOf(hosts()), terms));
+  EXPECT_THAT(whyNever(roomOf(hosts()), terms).reason, HasSubstr("too old"));
+}
+
+TEST_F(Fitting, SlurmIsToldWhichNodesToLeaveOut) {
+  const Config config{.cluster = "west",
+                      .adapter = AdapterKind::Slurm,
+                      .queues = {{.backendQueue = "gpu", .backendOptions = {"--account=%P-%G%"}}}};
+  terms.project = "%G";
+  terms.userGroup = "lab";
+  wanted.select = {name("Mem16"), {Not}};
+  const Demand demand = demandFor(config, terms, hosts(), classes).value();
+  EXPECT_EQ(demand.excludedHosts, "a[1-2]");
+  EXPECT_EQ(demand.chosenHosts, "g1");
+  EXPECT_EQ(demand.backendQueue, "gpu");
+  EXPECT_THAT(demand.options, ElementsAre("--account=%G-lab%"));
+}
+
+class Demanding : public Fitting {
+ protected:
+  Demanding() { habits.wholeTiles = true; }
+  [[nodiscard]] Demand demand() const { return demandFor(config, terms, hosts(), classes).value(); }
+
+  Config config{.cluster = "west", .adapter = AdapterKind::Slurm, .queues = {{}}};
+};
+
+TEST_F(Demanding, SlurmTakesAsMuchOfTheLastHostAsOfTheOthers) {
+  EXPECT_EQ(spanned(4, SpanKind::Stripe), "a1 2 a2 1 g1 1");
+  EXPECT_EQ(spanned(8, SpanKind::Stripe), "a1 3 a2 3 g1 3");
+  classes[1].freeSlots = 1;
+  EXPECT_EQ(spanned(5, SpanKind::Stripe), "a1 4 a2 4");
+  EXPECT_EQ(spanned(9, SpanKind::Tile, 4), "");
+  wanted.usage = {{"mem", 5000 * kThousand, Per::Task}};
+  spanned(5, SpanKind::Tile, 4);
+  EXPECT_EQ(layout(Moment::Ever), "");
+}
+
+TEST_F(Demanding, AJobThatMustWaitIsNotTiedToHostsThatAreDown) {
+  for (HostClass& alike : classes) alike.freeSlots = 0;
+  classes[0].state = HostState::Unavailable;
+  wanted.same = {"maxmem"};
+  terms.tasks = 2;
+  EXPECT_EQ(demand().excludedHosts, "a[1-2]");
+}
+
+TEST_F(Demanding, SelectGoesByWhatIsFreeIfTheJobCanStart) {
+  classes[1].freeMemoryBytes = kGiB;
+  wanted.select = {name("mem"), number(10000), {Greater}};
+  EXPECT_EQ(demand().excludedHosts, "g1");
+}
+
+TEST_F(Demanding, WithoutKnownHostsNoRequirementIsLeftOut) {
+  wanted.hosts = {{"a1"}};
+  classes.clear();
+  EXPECT_FALSE(demandFor(config, terms, hosts(), classes));
+}
+
+TEST_F(Demanding, AnOptionForTheGroupIsLeftOutForAJobWithNone) {
+  config.queues[0].backendOptions = {"-A", "%G", "--qos=%G", "--wckey", "%P"};
+  terms.project = "-x";
+  EXPECT_THAT(demand().options, ElementsAre("--wckey=-x"));
+}
+
+TEST_F(Fitting, ManyAlikeJobsFillHostsAsTheyWouldOneByOne) {
+  wanted.usage = {{"mem", 6 * 1024 * kThousand, Per::Job}};
+  const auto job = std::make_shared<const Terms>(terms);
+  HostPool pool;
+  for (std::uint64_t jobs = 1; jobs <= 10; ++jobs) {
+    pool.count(job, Sign::Add);
+    pool.describe(classes, "west", {});
+    EXPECT_EQ(roomOf(pool.left()).freeSlots, 12 - std::min<std::uint64_t>(jobs, 8));
+  }
+}
+
+TEST(ReceivedTerms, TakeTheQueuesLimitOnlyWhereTheyHaveNone) {
+  const RunLimits limits{Seconds(60), Seconds(0), kGiB, MemoryRule::Hard};
+  const Config config{.queues = {{.name = "q", .resources = {limits, limits}}}};
+  Terms terms;
+  const auto received = [&](Seconds runLimit) {
+    const JobSpec spec{.terms = std::make_shared<Terms>(terms), .runLimit = runLimit};
+    return receivedTerms(config, spec, "ann", "q").limits;
+  };
+  EXPECT_EQ(received({}), limits);
+  terms.limits.memoryBytes = 5;
+  EXPECT_EQ(received(Seconds(7)), (RunLimits{Seconds(7), Seconds(0), 5}));
+}
+
+TEST(HostLists, ExpandCompressAndSplit) {
+  const std::vector<std::string> names = expandHostList("login,n[08-10,3],gpu[1-2]-ib");
+  EXPECT_THAT(names, ElementsAre("login", "n08", "n09", "n10", "n3", "gpu1-ib", "gpu2-ib"));
+  EXPECT_EQ(compressHostList(names), "login,n[08-10,3],gpu1-ib,gpu2-ib");
+  EXPECT_THAT(splitHostList("x,n[9-12]", 2), testing::Pair("x,n9", "n[10-12]"));
+  EXPECT_EQ(expandHostList("n[1-99999999999]").size(), bounds::kHosts);
+  EXPECT_THAT(expandHostList("a,n[2-1],b"), ElementsAre("a"));
+}
+
+}  // namespace
+}  // namespace ferry

@@ -1,0 +1,230 @@
+#include "gateway/policy/admission/resolution.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "gateway/policy/admission/admission.h"
+#include "gateway/syntax/resources/requirement.h"
+#include "gateway/syntax/resources/resource_options.h"
+#include "gateway/syntax/submit/submission.h"
+#include "gateway/syntax/words.h"
+#include "schema/logic/requirement_text.h"
+
+namespace ferry {
+namespace {
+
+using std::chrono::minutes;
+using testing::HasSubstr;
+using Words = std::vector<std::string>;
+
+constexpr std::uint64_t kMiB = bounds::kMiB;
+
+syntax::StatedRequirement stated(const std::string& text) {
+  return syntax::parseRequirement(text, {});
+}
+
+// East, with the peer west, the queue q and the application p. No unit is set.
+class Resolving : public testing::Test {
+ protected:
+  Resolving() { config.peers["west"].cluster = "west"; }
+
+  [[nodiscard]] Terms resolve(const Words& words) const {
+    syntax::Submission submission;
+    submission.apply(syntax::parseArguments(syntax::kSubmitOptions, words).options);
+    const Submit& submit = submission.request;
+    Terms terms{.tasks = submit.tasks, .maxTasks = submit.resources.maxTasks};
+    Resolution(config, submit).resolve(queue, terms);
+    return terms;
+  }
+
+  // The requirement in words, or why the job is refused.
+  [[nodiscard]] std::string outcome(const Words& words) const try {
+    const Requirement requirement = resolve(words).requirement;
+    return requirementText(requirement) + gpuText(requirement.gpu) +
+           hostChoicesText(requirement.hosts);
+  } catch (const syntax::Error& error) {
+    return error.what();
+  }
+
+  Config config{.cluster = "east"};
+  QueueConfig queue{.name = "q"};
+  ResourceRules& application = config.resources.applications["p"];
+};
+
+TEST_F(Resolving, AJobThatAsksForNothingGetsPlainTerms) {
+  config.resources.memoryRule = MemoryRule::PerJob;
+  config.resources.gpu.count = 2;
+  queue.resources.requirement = stated("type==any rusage[mem=0]");
+  queue.resources.gpu.mps = true;
+  EXPECT_EQ(resolve({}), Terms{.tasks = 1});
+}
+
+TEST_F(Resolving, WithNoUnitALimitIsInKilobytesAndAReservationInMegabytes) {
+  const Terms terms = resolve({"-M", "81920", "-R", "rusage[mem=80]"});
+  EXPECT_EQ(terms.limits.memoryBytes, 80 * kMiB);
+  EXPECT_EQ(sizeInBytes(terms.requirement.usage.at(0).thousandths), 80 * kMiB);
+}
+
+TEST_F(Resolving, SelectAndSameHoldAtEveryLevelAndOrderAndSpanAtTheHighest) {
+  queue.resources.requirement = stated("a || b order[mem] span[hosts=1] same[type]");
+  application.requirement = stated("c order[slots] same[model:type]");
+  EXPECT_EQ(outcome({"-app", "p", "-R", "d span[ptile=2]"}),
+            "select[(a || b) && c && d] order[slots] span[ptile=2] same[type:model]");
+  EXPECT_EQ(outcome({"-R", "span[hosts=-1]"}), "select[a || b] order[mem] same[type]");
+  EXPECT_EQ(outcome({"-app", "other"}), "other: No such application profile");
+}
+
+TEST_F(Resolving, RepeatedRequirementsAddUpAndTheLaterSettlesAClash) {
+  EXPECT_EQ(outcome({"-R", "a order[mem:ut] rusage[tmp=1:mem=1/task] span[hosts=1]", "-R",
+                     "b order[-mem] rusage[mem=2] span[stripe]"}),
+            "select[a && b] order[ut:-mem] rusage[mem=2.00/task:tmp=1.00/job] span[stripe]");
+}
+
+TEST_F(Resolving, AnAmountAndItsMethodComeFromTheHighestLevelThatHasEach) {
+  const Words job{"-app", "p", "-R", "rusage[mem=100]"};
+  EXPECT_EQ(outcome(job), "rusage[mem=100.00/job]");
+  config.resources.defaultMethod = Per::Task;
+  EXPECT_EQ(outcome(job), "rusage[mem=100.00/task]");
+  config.resources.methods["mem"] = Per::Host;
+  EXPECT_EQ(outcome(job), "rusage[mem=100.00/host]");
+  queue.resources.requirement = stated("rusage[mem=200/job:lic=1]");
+  EXPECT_EQ(outcome(job), "rusage[lic=1.00/task:mem=100.00/job]");
+  application.requirement = stated("rusage[mem=150/task:lic=0]");
+  EXPECT_EQ(outcome(job), "rusage[mem=100.00/task]");
+  EXPECT_EQ(outcome({"-app", "p"}), "rusage[mem=150.00/task]");
+  EXPECT_EQ(outcome({"-app", "p", "-R", "rusage[mem=1/host]"}), "rusage[mem=1.00/host]");
+}
+
+TEST_F(Resolving, AQueuesAmountIsACeilingUnlessItHasARange) {
+  queue.resources.requirement = stated("rusage[mem=200:ngpus_physical=1]");
+  EXPECT_THAT(outcome({"-R", "rusage[mem=201]"}),
+              HasSubstr("201 MB, and cannot exceed the 200 MB"));
+  EXPECT_THAT(outcome({"-gpu", "num=2"}),
+              HasSubstr("ngpus_physical is 2, and cannot exceed the 1"));
+  queue.resources.ranges = syntax::parseUsageRanges("[mem=30,1GB]", {});
+  EXPECT_THAT(outcome({"-R", "rusage[mem=1024]"}), testing::StartsWith("rusage[mem=1024.00/job]"));
+  EXPECT_THAT(outcome({"-R", "rusage[mem=1025]"}),
+              HasSubstr("RESRSV_LIMIT of queue <q> allows 30 MB to 1 GB"));
+  EXPECT_THAT(outcome({"-R", "rusage[mem=29]"}), HasSubstr("RESRSV_LIMIT"));
+}
+
+TEST_F(Resolving, GpuKeysMergeOneByOne) {
+  EXPECT_EQ(outcome({"-gpu", "-"}), "num=1/host:mode=shared:mps=no:j_exclusive=no");
+  config.resources.gpu = {.count = 4, .per = Per::Task};
+  queue.resources.gpu = {.model = "a100", .mps = true};
+  application.gpu = syntax::parseGpu("num=3:mps=no", {});
+  EXPECT_EQ(outcome({"-gpu", "-"}), "num=4/task:mode=shared:mps=yes:j_exclusive=no:gmodel=a100");
+  EXPECT_EQ(outcome({"-app", "p"}), "num=3/task:mode=shared:mps=no:j_exclusive=no:gmodel=a100");
+  EXPECT_EQ(outcome({"-app", "p", "-gpu", "num=2/host:mode=exclusive_process:j_exclusive=no"}),
+            "num=2/host:mode=exclusive_process:mps=no:j_exclusive=yes:gmodel=a100");
+  EXPECT_EQ(resolve({"-app", "p", "-gpu", "num=0"}).requirement, Requirement());
+}
+
+TEST_F(Resolving, GpusInRusageBecomeAGpuRequest) {
+  EXPECT_EQ(outcome({"-R", "rusage[ngpus_excl_p=4]"}),
+            "num=4/host:mode=exclusive_process:mps=no:j_exclusive=yes");
+  config.resources.methods["ngpus_physical"] = Per::Task;
+  EXPECT_EQ(outcome({"-R", "rusage[ngpus_physical=2]", "-gpu", "num=1:mps=yes"}),
+            "num=2/task:mode=shared:mps=yes:j_exclusive=no");
+}
+
+TEST_F(Resolving, LimitsHaveDefaultsAndCeilings) {
+  queue.resources.defaults = {minutes(10), minutes(5), 8 * kMiB};
+  queue.resources.ceilings = {minutes(60), minutes(50), 80 * kMiB};
+  application.defaults = application.ceilings = {.runTime = minutes(20)};
+  EXPECT_EQ(resolve({}).limits, queue.resources.defaults);
+  EXPECT_EQ(resolve({"-W", "1:0", "-c", "50", "-M", "80M"}).limits, queue.resources.ceilings);
+  EXPECT_EQ(resolve({"-app", "p"}).limits, (RunLimits{minutes(20), minutes(5), 8 * kMiB}));
+  EXPECT_EQ(outcome({"-W", "61"}), "RUNLIMIT: Cannot exceed queue's hard limit(s)");
+  EXPECT_EQ(outcome({"-c", "51"}), "CPULIMIT: Cannot exceed queue's hard limit(s)");
+  EXPECT_EQ(outcome({"-M", "81M"}), "MEMLIMIT: Cannot exceed queue's hard limit(s)");
+  EXPECT_EQ(outcome({"-app", "p", "-W", "21"}),
+            "RUNLIMIT: Cannot exceed application's hard limit(s)");
+}
+
+TEST_F(Resolving, AMemoryLimitTakesTheClustersRuleUnlessItIsHard) {
+  EXPECT_EQ(resolve({"-n", "10", "-M", "2457"}).limits.memoryRule, MemoryRule::PerProcess);
+  config.resources.memoryRule = MemoryRule::PerJob;
+  EXPECT_EQ(resolve({"-M", "50"}).limits.memoryRule, MemoryRule::PerJob);
+  EXPECT_EQ(resolve({"-M", "50!"}).limits.memoryRule, MemoryRule::Hard);
+}
+
+TEST_F(Resolving, HostChoicesKnowClustersFromHosts) {
+  EXPECT_THAT(resolve({"-m", "west+1 a b@east others"}).requirement.hosts,
+              testing::ElementsAre(HostChoice{"", "west", 1}, HostChoice{"a"},
+                                   HostChoice{"b", "east"}, HostChoice{}));
+  EXPECT_EQ(outcome({"-m", "a@south"}), "south: Bad host name, host group name or cluster name");
+  EXPECT_THAT(outcome({"-m", "a", "-clusters", "west"}), HasSubstr("cannot be used together"));
+}
+
+TEST_F(Resolving, WhatCannotBeHonouredIsRefused) {
+  EXPECT_EQ(outcome({"-x"}), "q: Queue does not accept EXCLUSIVE jobs");
+  queue.allowsExclusive = true;
+  EXPECT_TRUE(resolve({"-x"}).requirement.exclusive);
+  EXPECT_EQ(outcome({"-n", "4,8", "-R", "span[block=4]"}), "span[block=4]");
+  EXPECT_THAT(outcome({"-n", "6", "-R", "span[block=4]"}), HasSubstr("multiple of 4"));
+  config.features = {"bigmem"};
+  EXPECT_THAT(outcome({"-R", "rusage[bigmem=1/task]"}), HasSubstr("bigmem is not a consumable"));
+}
+
+TEST_F(Resolving, AnUnusableRuleStopsOnlyTheJobsThatItWouldChange) {
+  queue.resources.unusable = {.forGpus = "bad GPU_REQ", .forUsage = "bad RESRSV_LIMIT"};
+  application.unusable.forAll = "bad RES_REQ";
+  EXPECT_EQ(outcome({"-R", "a"}), "select[a]");
+  EXPECT_EQ(outcome({"-gpu", "-"}), "bad GPU_REQ");
+  EXPECT_EQ(outcome({"-R", "rusage[mem=1]"}), "bad RESRSV_LIMIT");
+  EXPECT_EQ(outcome({"-app", "p"}), "bad RES_REQ");
+}
+
+TEST_F(Resolving, TheMergedRequirementHasTheSameBounds) {
+  std::string deepest = "a";
+  for (int level = 0; level < 64; ++level) deepest = "b && (c || " + deepest + ")";
+  EXPECT_THAT(outcome({"-R", "d || " + deepest}), testing::StartsWith("select[d || "));
+  EXPECT_THAT(outcome({"-R", "d || " + deepest, "-R", "e"}), HasSubstr("bound of 64 levels"));
+  const std::string half = syntax::join(Words(200, std::string(200, 'x')), "||");
+  queue.resources.requirement = stated(half + "||y");
+  EXPECT_THAT(outcome({"-R", half}), HasSubstr("bound of 65536 bytes"));
+}
+
+TEST_F(Resolving, APeersJobIsSoundOnlyIfAnOriginCouldHaveMadeIt) {
+  const Terms sound = resolve(
+      {"-n", "2,4", "-R", "hname!='a-1' order[mem] rusage[mem=1:tmp=1] span[block=2] same[type]",
+       "-gpu", "gmodel=a100", "-m", "a@west", "-M", "1G!"});
+  const auto faultAfter = [&](const std::function<void(Terms&)>& change,
+                              const std::vector<FileCopy>& copies = {}) {
+    Terms terms = sound;
+    change(terms);
+    return findFault({.terms = std::make_shared<Terms>(terms)},
+                     {.command = "true", .submitDir = "/", .copies = copies});
+  };
+  EXPECT_EQ(faultAfter([](Terms&) {}), "");
+  for (const auto& [change, words] :
+       std::vector<std::pair<std::function<void(Terms&)>, std::string>>{
+           {[](Terms& terms) { terms.requirement.select.pop_back(); }, "select"},
+           {[](Terms& terms) { terms.requirement.select[0].text = "a] b"; }, "select"},
+           {[](Terms& terms) { terms.requirement.select[1].text = "a'"; }, "select"},
+           {[](Terms& terms) { terms.requirement.select.resize(100, {Operation::Not}); },
+            "64 levels"},
+           {[](Terms& terms) { terms.requirement.order[0].resource = ""; }, "order"},
+           {[](Terms& terms) { terms.requirement.same.resize(257, "a"); }, "256 entries"},
+           {[](Terms& terms) { terms.requirement.usage[0].per = Per::Unset; }, "rusage"},
+           {[](Terms& terms) { terms.requirement.usage[0].thousandths = -1; }, "rusage"},
+           {[](Terms& terms) { terms.requirement.usage[1].resource = "mem"; }, "rusage"},
+           {[](Terms& terms) { terms.requirement.span.tasks = 0; }, "span"},
+           {[](Terms& terms) { terms.requirement.gpu.per = Per::Job; }, "GPU"},
+           {[](Terms& terms) { terms.requirement.gpu.model = "a:9"; }, "GPU"},
+           {[](Terms& terms) { terms.requirement.hosts[0].host = "/etc/hosts"; }, "host list"},
+           {[](Terms& terms) { terms.tasks = 6; }, "range of tasks"},
+           {[](Terms& terms) { terms.limits.cpuTime = Seconds(-1); }, "limit"},
+           {[](Terms& terms) { terms.application.resize(512, 'x'); }, "application name"},
+           {[](Terms& terms) { terms.copiesFiles = true; }, "file copies"}}) {
+    EXPECT_THAT(faultAfter(change), HasSubstr(words));
+  }
+  const auto copying = [](Terms& terms) { terms.copiesFiles = true; };
+  EXPECT_EQ(faultAfter(copying, {{"a", "b", true}}), "");
+  EXPECT_THAT(faultAfter(copying, {{"a", "", true}}), HasSubstr("file copies"));
+  EXPECT_THAT(faultAfter(copying, {{"a", "b"}}), HasSubstr("file copies"));
+}
+
+}  // namespace
+}  // namespace ferry

@@ -1,0 +1,1 @@
+ferry_tests(platform_test ferry_test_support)
