@@ -52,6 +52,8 @@ TEST_F(OnSlurm, TasksAreLaidOutAsTheSpanSays) {
     ann.awaitOutput("bhosts -w | awk '/@west/ { print $5 }'", "0\n0\n0\n");
     return printedBy(options, "echo $LSB_MCPU_HOSTS");
   };
+  // It takes what the last poll found free, which no earlier job must have disturbed.
+  EXPECT_EQ(layout("-n 2,100"), "s1 4 s2 4 s3 4");
   EXPECT_EQ(layout("-n 4 -R 'span[stripe]'"), "s1 2 s2 1 s3 1");
   EXPECT_EQ(layout("-n 8 -R 'span[stripe]'"), "s1 3 s2 3 s3 2");
   EXPECT_EQ(layout("-n 5 -R 'span[stripe=2]'"), "s1 2 s2 2 s3 1");
@@ -59,7 +61,6 @@ TEST_F(OnSlurm, TasksAreLaidOutAsTheSpanSays) {
   EXPECT_THAT(layout("-n 6 -R 'span[block=3]'"), testing::MatchesRegex("s. 3 s. 3"));
   EXPECT_THAT(layout("-n 3 -R 'span[hosts=1]'"), testing::MatchesRegex("s. 3"));
   EXPECT_EQ(layout("-n 8 -R 'same[maxmem]'"), "s1 4 s3 4");
-  EXPECT_EQ(layout("-n 2,100"), "s1 4 s2 4 s3 4");
 }
 
 TEST_F(OnSlurm, AnExclusiveJobHasItsNodeToItself) {
