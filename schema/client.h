@@ -10,7 +10,9 @@
 
 namespace ferry {
 
-inline constexpr std::uint32_t kClientProtocolVersion = 1;
+inline constexpr std::uint32_t kClientProtocolVersion = 4;
+// The commands of 0.2.0 send any number from this one up, and mean the same by each.
+inline constexpr std::uint32_t kOldestClientProtocolVersion = 1;
 
 // `bsub -r` and `-rn`.
 enum class Rerun : std::uint8_t {

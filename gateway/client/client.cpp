@@ -13,7 +13,6 @@
 #include "platform/folder_mark.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
-#include "schema/client_version.h"
 #include "schema/wire/codec.h"
 
 namespace ferry {
@@ -50,8 +49,7 @@ std::optional<std::uint64_t> retriesFrom(const ClientConfig& config) {
 }
 
 std::string encodeRequest(RequestBody body) {
-  const std::uint32_t version = versionNeededBy(body);
-  std::string request = encode(Request{version, std::move(body)});
+  std::string request = encode(Request{.body = std::move(body)});
   if (request.size() > bounds::kClientFrameBytes) {
     throw RequestFailed(
         {FailureKind::Refused,

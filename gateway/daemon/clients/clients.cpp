@@ -10,7 +10,6 @@
 #include "gateway/config/loader.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
-#include "schema/client_version.h"
 #include "schema/wire/codec.h"
 
 namespace ferry {
@@ -140,13 +139,13 @@ void Clients::receive(RequestId id, std::string_view message) {
     return reply(id, Failure{FailureKind::Refused,
                              fmt::format("The request cannot be read: {}", error.what())});
   }
-  if (request->version < kClientProtocolVersion ||
-      request->version > kNewestClientProtocolVersion) {
+  if (request->version < kOldestClientProtocolVersion ||
+      request->version > kClientProtocolVersion) {
     return reply(
         id, Failure{FailureKind::Refused,
                     fmt::format(
                         "The command speaks version {} of the protocol, and the gateway version {}",
-                        request->version, kNewestClientProtocolVersion)});
+                        request->version, kClientProtocolVersion)});
   }
   connections_.at(id).purpose = purposeOf(request->body);
   withAccount(id, [this, id, request](const Account& caller) {

@@ -5,7 +5,6 @@
 #include "gateway/syntax/resources/resource_options.h"
 #include "gateway/syntax/submit/submission.h"
 #include "gateway/syntax/words.h"
-#include "schema/client_version.h"
 #include "schema/logic/requirement_text.h"
 
 namespace ferry::syntax {
@@ -275,13 +274,6 @@ TEST(ResourceOptions, AreCheckedBeforeTheyAreSent) {
   EXPECT_THAT(refusalOf([] { resourceRequestOf({"-c", "01:00:00"}); }), HasSubstr("Bad CPULIMIT"));
   EXPECT_THAT(refusalOf([] { resourceRequestOf({"-mem", "4"}); }),
               HasSubstr("-mem: Illegal option"));
-}
-
-TEST(ResourceOptions, AloneNeedANewerGateway) {
-  EXPECT_EQ(versionNeededBy(resourceRequestOf({"-n", "2,2", "-W", "5"})), 1U);
-  EXPECT_EQ(versionNeededBy(ListJobs{}), 1U);
-  EXPECT_EQ(versionNeededBy(resourceRequestOf({"-R", "a"})), 2U);
-  EXPECT_EQ(versionNeededBy(resourceRequestOf({"-f", "a >"})), 2U);
 }
 
 }  // namespace
