@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cluster_adapter/site_settings.h"
+#include "cluster_adapter/driver_settings.h"
 
 namespace ferry {
 
@@ -55,7 +55,7 @@ class Adapter {
   virtual ~Adapter() = default;
 
   // Comes before any other call, and is soon followed by a report of the capacity if that is new.
-  virtual void configure(const SiteSettings& settings) = 0;
+  virtual void configure(const DriverSettings& settings) = 0;
 
   virtual void submit(std::vector<BackendJob> jobs, Answer answer) = 0;
   virtual void query(std::vector<BackendJob> jobs, Answer answer) = 0;

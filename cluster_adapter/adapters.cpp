@@ -25,7 +25,7 @@ std::unique_ptr<Adapter> makeAdapter(AdapterKind kind, EventLoop& loop, HelperPo
   return std::make_unique<QueueingAdapter>(loop, std::move(system), std::move(listener));
 }
 
-std::vector<std::string> missingCommands(const SiteSettings& settings) {
+std::vector<std::string> missingCommands(const DriverSettings& settings) {
   if (settings.adapter != AdapterKind::Slurm) return {};
   std::string path =
       settings.binDir.empty() ? valueIn(settings.environment, "PATH") : settings.binDir;

@@ -12,6 +12,6 @@ std::unique_ptr<Adapter> makeAdapter(AdapterKind kind, EventLoop& loop, HelperPo
                                      Adapter::Listener listener);
 
 // Slurm's commands that this process would not find. The LSF adapter reports its own lack.
-std::vector<std::string> missingCommands(const SiteSettings& settings);
+std::vector<std::string> missingCommands(const DriverSettings& settings);
 
 }  // namespace ferry

@@ -42,7 +42,8 @@ void AttemptTracker::request(const Account& account, HelperRequest request,
   const AttemptKey key = request.key;
   enqueue(key, [this, account, request = std::move(request), answer](Entry& entry) {
     const auto* removal = std::get_if<RemoveFolder>(&request.body);
-    if (removal != nullptr && removal->kind == ChoreKind::RemoveAttemptFolder) stopFollowing(entry);
+    if (removal != nullptr && removal->kind == CleanupKind::RemoveAttemptFolder)
+      stopFollowing(entry);
     parts_.helpers.call(
         account, request,
         [this, key = request.key, answer](HelperReply reply, HelperPool::Fate fate) {
@@ -95,10 +96,10 @@ void AttemptTracker::begin(Entry& entry, OrderWithContent order) {
                .demand = what.demand,
                .killed = what.kind == OrderKind::Control && what.intent == Intent::Kill,
                .runLimit = what.runLimit};
-  if (what.kind == OrderKind::Prepare && what.sheet) {
+  if (what.kind == OrderKind::Prepare && what.manifest) {
     const HelperPool::Settings& settings = parts_.helpers.settings();
     askHelper(entry,
-              Assignment{*what.sheet, std::move(order.script), std::move(order.environment),
+              Assignment{*what.manifest, std::move(order.script), std::move(order.environment),
                          settings.patience, settings.spoolFloorBytes},
               [this, &entry](HelperReply spool) { report(entry, {}, std::move(spool)); });
   } else if (what.kind == OrderKind::Prepare) {

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "cluster_adapter/adapter.h"
+#include "cluster_adapter/cluster_driver.h"
 #include "cluster_adapter/helper_pool.h"
-#include "cluster_adapter/site.h"
 #include "cluster_adapter/spool_watch.h"
 
 namespace ferry {

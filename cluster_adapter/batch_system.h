@@ -53,7 +53,7 @@ class BatchSystem {
   virtual ~BatchSystem() = default;
 
   // Comes before any other call.
-  virtual void configure(const SiteSettings& settings) = 0;
+  virtual void configure(const DriverSettings& settings) = 0;
 
   // Answers Pending with an id; or turnedAway(); or Absent with a reason, if it was refused and
   // surely made no job; or Unknown with a problem.

@@ -62,7 +62,7 @@ CommandPool::~CommandPool() {
   }
 }
 
-void CommandPool::configure(const SiteSettings& settings) {
+void CommandPool::configure(const DriverSettings& settings) {
   program_ = settings.helperProgram;
   timeout_ = settings.commandTimeout;
 }
@@ -151,7 +151,7 @@ std::string valueIn(const std::vector<std::string>& environment, std::string_vie
   return "";
 }
 
-std::string runnerScript(const SiteSettings& settings, const std::string& folder) {
+std::string runnerScript(const DriverSettings& settings, const std::string& folder) {
   return fmt::format("#!/bin/sh\nexec {} {}\n",
                      shellWord(settings.runner.empty() ? settings.helperProgram : settings.runner),
                      shellWord(folder));

@@ -5,7 +5,7 @@
 #include <functional>
 #include <list>
 
-#include "cluster_adapter/site_settings.h"
+#include "cluster_adapter/driver_settings.h"
 #include "platform/event_loop.h"
 #include "schema/helper.h"
 
@@ -36,7 +36,7 @@ class CommandPool {
   // Kills the commands that are running.
   ~CommandPool();
 
-  void configure(const SiteSettings& settings);
+  void configure(const DriverSettings& settings);
 
   // `done` comes later, exactly once. A program without a '/' is sought on the call's own PATH, and
   // one that cannot be started exits with 127. Calls with no account never wait behind the others.
@@ -83,6 +83,6 @@ class CommandPool {
 std::string valueIn(const std::vector<std::string>& environment, std::string_view name);
 
 // The script that has a compute node run the attempt in `folder`.
-std::string runnerScript(const SiteSettings& settings, const std::string& folder);
+std::string runnerScript(const DriverSettings& settings, const std::string& folder);
 
 }  // namespace ferry

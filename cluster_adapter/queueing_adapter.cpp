@@ -59,7 +59,7 @@ QueueingAdapter::QueueingAdapter(EventLoop& loop, std::unique_ptr<BatchSystem> s
                      [this] { reportCapacity({.problem = "it has not answered yet"}); });
 }
 
-void QueueingAdapter::configure(const SiteSettings& settings) {
+void QueueingAdapter::configure(const DriverSettings& settings) {
   system_->configure(settings);
   longestGap_ = settings.pollInterval;
   pollSoon();
@@ -126,8 +126,8 @@ void QueueingAdapter::forget(const AttemptKey& key) {
   const auto found = jobs_.find(attemptName(key));
   if (found == jobs_.end()) return;
   found->second.unwanted = true;
-  if (std::erase_if(unsent_,
-                    [&](const Submission& one) { return !one.report && one.job.key == key; }) > 0)
+  if (std::erase_if(
+          unsent_, [&](const PendingLaunch& one) { return !one.report && one.job.key == key; }) > 0)
     found->second.pollsCountFrom = steadyNow();
   pollSoon();
 }
@@ -145,7 +145,7 @@ void QueueingAdapter::start(const BackendJob& job, StatusReport report) {
   tracked.status.reset();
   tracked.pollsCountFrom = SteadyTime::max();
   std::erase_if(unsent_,
-                [&](const Submission& one) { return !one.report && one.job.key == job.key; });
+                [&](const PendingLaunch& one) { return !one.report && one.job.key == job.key; });
   unsent_.push_back({job, std::move(report)});
   sendSubmissions();
 }
@@ -157,7 +157,7 @@ std::string QueueingAdapter::whyHeld() const {
 
 void QueueingAdapter::sendSubmissions() {
   if (const std::string why = whyHeld(); !why.empty()) {
-    for (Submission& held : unsent_) {
+    for (PendingLaunch& held : unsent_) {
       if (!held.report) continue;
       const BackendStatus status{
           .key = held.job.key, .state = BackendState::Pending, .reason = why};
@@ -178,7 +178,7 @@ void QueueingAdapter::sendSubmissions() {
   }
 }
 
-void QueueingAdapter::send(Submission submission) {
+void QueueingAdapter::send(PendingLaunch submission) {
   ++sending_;
   ++jobs_.at(attemptName(submission.job.key)).sending;
   system_->submit(
@@ -209,10 +209,10 @@ void QueueingAdapter::send(Submission submission) {
 }
 
 // Each poll sends those that are due. They stay in the order of their keys, which is that of age.
-void QueueingAdapter::defer(Submission submission) {
+void QueueingAdapter::defer(PendingLaunch submission) {
   submission.delay = std::min(std::max(2 * submission.delay, longestGap_), kLongestDeferral);
   submission.notBefore = steadyNow() + submission.delay;
-  const auto place = std::ranges::find_if(unsent_, [&](const Submission& other) {
+  const auto place = std::ranges::find_if(unsent_, [&](const PendingLaunch& other) {
     return other.delay == Millis(0) || submission.job.key < other.job.key;
   });
   unsent_.insert(place, std::move(submission));
@@ -220,7 +220,7 @@ void QueueingAdapter::defer(Submission submission) {
 
 // One of the user's jobs has left the scheduler, or one that was turned away has been accepted.
 void QueueingAdapter::hastenNextOf(Uid user) {
-  const auto next = std::ranges::find_if(unsent_, [&, now = steadyNow()](const Submission& one) {
+  const auto next = std::ranges::find_if(unsent_, [&, now = steadyNow()](const PendingLaunch& one) {
     return one.notBefore > now && one.job.account.uid == user;
   });
   if (next != unsent_.end()) next->notBefore = {};

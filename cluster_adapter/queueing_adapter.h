@@ -17,7 +17,7 @@ class QueueingAdapter : public Adapter {
  public:
   QueueingAdapter(EventLoop& loop, std::unique_ptr<BatchSystem> system, Listener listener);
 
-  void configure(const SiteSettings& settings) override;
+  void configure(const DriverSettings& settings) override;
   void submit(std::vector<BackendJob> jobs, Answer answer) override;
   void query(std::vector<BackendJob> jobs, Answer answer) override;
   void notify(std::vector<BackendJob> jobs, Answer answer) override;
@@ -38,7 +38,7 @@ class QueueingAdapter : public Adapter {
     bool killed = false;
     bool cancelling = false;
   };
-  struct Submission {
+  struct PendingLaunch {
     BackendJob job;
     StatusReport report;  // Empty once it has been answered as held.
     SteadyTime notBefore;
@@ -49,8 +49,8 @@ class QueueingAdapter : public Adapter {
   Tracked& track(const BackendJob& job);
   void start(const BackendJob& job, StatusReport report);
   void sendSubmissions();
-  void send(Submission submission);
-  void defer(Submission submission);
+  void send(PendingLaunch submission);
+  void defer(PendingLaunch submission);
   void hastenNextOf(Uid user);
   [[nodiscard]] std::string whyHeld() const;
   void rest();
@@ -74,7 +74,7 @@ class QueueingAdapter : public Adapter {
   BackendCapacity capacity_;
   bool answersForJobs_ = true;  // The last poll, if any, listed the jobs.
 
-  std::deque<Submission> unsent_;
+  std::deque<PendingLaunch> unsent_;
   std::size_t sending_ = 0;
   std::uint64_t highestId_ = 0;
   bool inDoubt_ = true;  // No submission is sent until the next poll has been answered.

@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 
 // For each user, who can forge any number.
 constexpr std::size_t kMaxStrays = 10'000;
-constexpr std::size_t kMaxSheetBytes = 32 * bounds::kMiB;
+constexpr std::size_t kMaxManifestBytes = 32 * bounds::kMiB;
 
 std::optional<AttemptKey> keyOfName(const std::string& origin, std::string_view name) {
   std::string_view rest = name.substr(std::min(name.size(), origin.size()));
@@ -95,16 +95,16 @@ class Visit {
   }
 
   void read(const AttemptKey& key) {
-    const HelperReply reply = ask({key, ReadSheet{}});
-    sheetBytes_ += reply.bytes.size();
-    if (++strays_ > kMaxStrays || sheetBytes_ > kMaxSheetBytes) {
+    const HelperReply reply = ask({key, ReadManifest{}});
+    manifestBytes_ += reply.bytes.size();
+    if (++strays_ > kMaxStrays || manifestBytes_ > kMaxManifestBytes) {
       throw std::runtime_error("it holds too many unknown attempts");
     }
     try {
-      auto sheet = decode<RunSheet>(reply.bytes);
-      if (sheet.key != key) throw DecodeError("it is another attempt's");
-      sheet.account = account_;
-      survey_.strays.push_back(std::move(sheet));
+      auto manifest = decode<JobManifest>(reply.bytes);
+      if (manifest.key != key) throw DecodeError("it is another attempt's");
+      manifest.account = account_;
+      survey_.strays.push_back(std::move(manifest));
     } catch (const DecodeError&) {
       if (std::exchange(complained_, true)) return;
       survey_.problems.push_back(
@@ -117,7 +117,7 @@ class Visit {
   Survey& survey_;
   SteadyTime deadline_;
   std::size_t strays_ = 0;
-  std::size_t sheetBytes_ = 0;
+  std::size_t manifestBytes_ = 0;
   bool complained_ = false;
   std::optional<HelperReply> reply_;
   EventLoop loop_;
@@ -127,7 +127,7 @@ class Visit {
 
 }  // namespace
 
-Survey surveySpool(const SiteSettings& settings, const SurveyQuestion& question) {
+Survey surveySpool(const DriverSettings& settings, const SurveyQuestion& question) {
   const HelperPool::Settings helpers{fs::absolute(settings.helperProgram),
                                      fs::absolute(settings.spoolDir), settings.patience / 3};
   const SteadyTime deadline = steadyNow() + 4 * settings.patience;
@@ -143,7 +143,7 @@ Survey surveySpool(const SiteSettings& settings, const SurveyQuestion& question)
           "cannot look through {}: {}", UserSpool::of(helpers.spoolDir, uid).root, error.what()));
     }
   }
-  std::ranges::sort(survey.strays, {}, &RunSheet::key);
+  std::ranges::sort(survey.strays, {}, &JobManifest::key);
   return survey;
 }
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "cluster_adapter/site.h"
+#include "cluster_adapter/cluster_driver.h"
 
 namespace ferry {
 
@@ -15,12 +15,12 @@ struct SurveyQuestion {
 
 struct Survey {
   // In the order of their keys, each with the account that owns its folder.
-  std::vector<RunSheet> strays;
+  std::vector<JobManifest> strays;
   std::vector<std::string> problems;  // What could not be looked at.
 };
 
-// Blocks, while a helper looks as each user in turn. Only the sheets of unknown attempts are read.
-// One user gets a third of `settings.patience`, and all together four times that patience.
-Survey surveySpool(const SiteSettings& settings, const SurveyQuestion& question);
+// Blocks, while a helper looks as each user in turn. Only the manifests of unknown attempts are
+// read. One user gets a third of `settings.patience`, and all together four times that patience.
+Survey surveySpool(const DriverSettings& settings, const SurveyQuestion& question);
 
 }  // namespace ferry

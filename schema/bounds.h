@@ -1,4 +1,5 @@
-// Everything that arrives has a bound. docs/reference/commands.md and docs/reference/configuration.md state them.
+// Everything that arrives has a bound. docs/reference/commands.md and
+// docs/reference/configuration.md state them.
 #pragma once
 
 #include <cstddef>
@@ -43,6 +44,6 @@ inline constexpr std::size_t kPeerFrameBytes = 4 * kMiB;
 // Small enough that a control message never waits long behind one.
 inline constexpr std::size_t kChunkBytes = 256 * kKiB;
 // One piece of an interactive job's input.
-inline constexpr std::size_t kGestureBytes = 64 * kKiB;
+inline constexpr std::size_t kInputEventBytes = 64 * kKiB;
 
 }  // namespace ferry::bounds

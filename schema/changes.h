@@ -10,7 +10,7 @@
 namespace ferry {
 
 // Adds an ended job to the history, listed as recent. It replaces an entry with the same JobRef.
-// This cluster's own jobs come without details, which their Submission still holds.
+// This cluster's own jobs come without details, which their StoredSubmission still holds.
 struct AddHistory {
   JobView job;
 };
@@ -41,19 +41,19 @@ struct DropEdit {
 struct DropReservation {
   std::string id;
 };
-// Drops the chore. With Unlist and Forget it also does the work, which lies in the store itself,
-// unless the history's entry is by now that of another attempt.
-struct FinishChore {
-  Chore chore;
-  bool putOff = false;  // The work is left to a later chore.
+// Drops the clean-up task. With Unlist and Forget it also does the work, which lies in the store
+// itself, unless the history's entry is by now that of another attempt.
+struct FinishCleanup {
+  CleanupTask cleanup;
+  bool putOff = false;  // The work is left to a later clean-up task.
 };
 
 // A record stands for "write this in place of any with the same key".
 using Change =
-    std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt, Submission,
-                 Content, Chore, AddHistory, DropJob, DropAttempt, DropOutboxEntry, DropContent,
-                 FinishChore, Retention, DropRetention, DropHistory, JobName, PastUse, ConfigEdit,
-                 DropEdit, Reservation, DropReservation>;
+    std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt, StoredSubmission,
+                 Content, CleanupTask, AddHistory, DropJob, DropAttempt, DropOutboxEntry,
+                 DropContent, FinishCleanup, Retention, DropRetention, DropHistory, JobName,
+                 PastUse, ConfigEdit, DropEdit, Reservation, DropReservation>;
 
 // All that the core holds in memory, each kind in the order of its key.
 using LiveRecord = std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt,
@@ -68,9 +68,9 @@ class Archive {
   virtual ~Archive() = default;
 
   [[nodiscard]] virtual std::optional<JobId> findToken(const Token& token) const = 0;
-  [[nodiscard]] virtual std::optional<Submission> findSubmission(JobId id) const = 0;
+  [[nodiscard]] virtual std::optional<StoredSubmission> findSubmission(JobId id) const = 0;
   [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const {
-    std::optional<Submission> submission = findSubmission(id);
+    std::optional<StoredSubmission> submission = findSubmission(id);
     return submission ? std::optional(std::move(submission->details)) : std::nullopt;
   }
   [[nodiscard]] virtual std::optional<JobView> findEnded(const JobRef& job) const = 0;

@@ -114,12 +114,12 @@ struct ListJobs {
   // Without `jobs`: only the elements of this array. An empty `filter.users` means everybody.
   JobRef elementsOf;
   bool wholeArrays = false;  // Each of this cluster's arrays comes whole, in place of its elements.
-  bool withLookalikes = false;  // The client understands JobPage::lookalikes.
+  bool withLookalikes = false;  // The client understands JobPage::similarJobs.
 };
 
 // A waiting job of this cluster that differs from an earlier one of its page in these fields only,
 // and in the token that a listing never shows.
-struct Lookalike {
+struct SimilarJob {
   std::uint32_t model = 0;  // A place in JobPage::jobs.
   JobId id;
   std::uint32_t index = 0;
@@ -129,9 +129,9 @@ struct Lookalike {
 
 struct JobPage {
   std::string cluster;
-  std::vector<JobView> jobs;          // May be empty though more pages follow.
-  std::optional<JobRef> next;         // Absent on the last page.
-  std::vector<Lookalike> lookalikes;  // Further jobs, in order among themselves.
+  std::vector<JobView> jobs;            // May be empty though more pages follow.
+  std::optional<JobRef> next;           // Absent on the last page.
+  std::vector<SimilarJob> similarJobs;  // Further jobs, in order among themselves.
 };
 
 enum class Action : std::uint8_t {
@@ -240,10 +240,10 @@ struct Peeked {
   AttemptNumber attempt;  // Whose output it is.
 };
 
-// Passes a gesture to an interactive job. Answered by Fed. For the job's owner alone.
+// Passes an input event to an interactive job. Answered by Fed. For the job's owner alone.
 struct Feed {
   JobId job;
-  Gesture gesture;
+  InputEvent inputEvent;
 };
 
 struct Fed {
@@ -527,8 +527,8 @@ struct Reserve {
   Token token{};
   ReserveAction action = ReserveAction::Unset;
   std::string id;  // With Add: -N, or empty.
-  ReservationTerms terms;
-  // With Modify: the options given, without the dash. -b and -e take their time from `terms`, or,
+  ReservationSpec spec;
+  // With Modify: the options given, without the dash. -b and -e take their time from `spec`, or,
   // if it has none, move by these.
   std::vector<std::string> options;
   std::int32_t beginMinutes = 0;

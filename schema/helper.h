@@ -12,8 +12,8 @@ namespace ferry {
 
 // The spool file `sheet`, and the request that makes an attempt's folder with that file in it.
 struct Assignment {
-  RunSheet sheet;
-  std::string script;  // Empty: the sheet's command is the whole script.
+  JobManifest manifest;
+  std::string script;  // Empty: the manifest's command is the whole script.
   std::string environment;
   Millis patience{};                  // How long work on a file may stand still.
   std::uint64_t spoolFloorBytes = 0;  // What a job that writes much must leave free in the spool.
@@ -31,7 +31,7 @@ struct RunRequest {
   Intent intent = Intent::Run;
   EndReason killedBy = EndReason::None;
   std::vector<std::int32_t> signals;  // Only ever appended to, so each is sent once.
-  Seconds runLimit{};  // If above the sheet's, it takes its place. It only ever grows.
+  Seconds runLimit{};  // If above the manifest's, it takes its place. It only ever grows.
 };
 
 // A helper's first message. It has no reply.
@@ -81,12 +81,12 @@ struct StageChunk {
 };
 
 struct DeliverKept {
-  Handover handover;
+  EndedRun run;
   std::string script;
 };
 
 struct RemoveFolder {
-  ChoreKind kind = ChoreKind::Unset;
+  CleanupKind kind = CleanupKind::Unset;
 };
 
 // The reply's bytes are the first names after `after` that may be attempts of the key's origin, in
@@ -95,8 +95,8 @@ struct ListAttempts {
   std::string after;
 };
 
-// The reply's bytes are the attempt's RunSheet, or empty if it has none.
-struct ReadSheet {};
+// The reply's bytes are the attempt's JobManifest, or empty if it has none.
+struct ReadManifest {};
 
 // What is known of the original of a user's file.
 struct FileFacts {
@@ -161,8 +161,8 @@ struct SurveyFolders {
 struct HelperRequest {
   AttemptKey key;
   std::variant<ReadSpool, Assignment, TakeClaim, RunRequest, Conclude, StartRunner, WakeRunner,
-               ReadOutput, StageChunk, DeliverKept, RemoveFolder, ListAttempts, ReadSheet,
-               ReadInput, ReadGathered, StageFile, ReturnFile, Gesture, ReadLeftovers,
+               ReadOutput, StageChunk, DeliverKept, RemoveFolder, ListAttempts, ReadManifest,
+               ReadInput, ReadGathered, StageFile, ReturnFile, InputEvent, ReadLeftovers,
                ReturnLeftovers, SurveyFolders>
       body;
 };

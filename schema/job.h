@@ -119,8 +119,9 @@ struct SafeUnchecked {
   auto operator<=>(const SafeUnchecked&) const = default;
 };
 
-// All that placement depends on. Jobs with equal terms share one bucket and one verdict.
-struct Terms {
+// Everything about a job that its placement depends on. Jobs of equal classes share one bucket of
+// the backlog, so the scheduler judges them once.
+struct JobClass {
   std::string user;
   std::string queue;
   std::string project;
@@ -142,7 +143,7 @@ struct Terms {
   SafeUnchecked safeUnchecked;
   bool copiesInPlace = false;  // As copiesInPlace() says of its details.
 
-  auto operator<=>(const Terms&) const = default;
+  auto operator<=>(const JobClass&) const = default;
 };
 
 struct ContentRef {
@@ -164,18 +165,18 @@ inline constexpr std::uint16_t kRevision = kFolderRevision;
 
 // The part of a submission that stays in memory.
 struct JobSpec {
-  std::shared_ptr<const Terms> terms;  // Never null.
+  std::shared_ptr<const JobClass> jobClass;  // Never null.
   Token token{};
   std::string name;
   bool named = false;  // False: the name is the command's text, which other users may not see.
   std::string fromHost;
   WallTime submitted;
-  Seconds runLimit{};  // 0: none. The terms have it too.
+  Seconds runLimit{};  // 0: none. The job class has it too.
   ContentRef script;   // None: JobDetails::command is the whole script.
   ContentRef environment;
   bool rerunnable = false;     // If it is lost, it runs again.
   std::uint16_t revision = 0;  // Of the gateway that took it in.
-  // If the terms name credentials: the environment without them.
+  // If the job class names credentials: the environment without them.
   ContentRef screenedEnvironment;
 
   // All that the store keeps for the job by content.
@@ -231,10 +232,10 @@ struct WindowSize {
   bool operator==(const WindowSize&) const = default;
 };
 
-// What the user of an interactive job has done since their last gesture.
-struct Gesture {
+// What the user of an interactive job has done since their last input event.
+struct InputEvent {
   std::uint64_t number = 0;  // From 0, with no gaps. A repeat has no effect.
-  std::string typed;         // At most kGestureBytes.
+  std::string typed;         // At most kInputEventBytes.
   bool endsInput = false;
   WindowSize window;
 };
@@ -443,7 +444,7 @@ struct Placement {
   std::string queue;
   WallTime time;
   Execution execution;
-  std::uint32_t tasks = 0;  // If above the terms' own: the most that this attempt may take.
+  std::uint32_t tasks = 0;  // If above the job class's own: the most that this attempt may take.
   bool paused = false;      // Its executor has been told that the origin's RUN_WINDOW is closed.
   Mobility mobility = Mobility::Unstated;
   bool withCredentials = false;  // The peer has SEND_SECRETS = Y.
@@ -515,7 +516,7 @@ struct ArrayStatus {
   }
 };
 
-// One figure behind a waiting job's place in line, under its name in `bjobs -prio`.
+// One figure behind a waiting job's rank, under its name in `bjobs -prio`.
 struct Score {
   std::string name;
   std::int64_t thousandths = 0;
@@ -534,7 +535,7 @@ struct RunUse {
 // A job as commands see it, and as the history keeps it.
 struct JobView {
   JobRef ref;
-  JobSpec spec;  // At an executor, the terms hold the local account and the receiving queue.
+  JobSpec spec;  // At an executor, the job class holds the local account and the receiving queue.
   std::optional<JobDetails> details;  // If asked for, and the caller may see them.
   JobState state = JobState::Unset;
   std::optional<Placement> placement;  // Absent while no cluster has the job.

@@ -17,9 +17,9 @@ struct MemoryControl {
 };
 
 // All that a runner needs to know, besides the script and the environment.
-struct RunSheet {
+struct JobManifest {
   AttemptKey key;
-  JobSpec spec;  // As submitted: the terms hold the origin's user and queue.
+  JobSpec spec;  // As submitted: the job class holds the origin's user and queue.
   JobDetails details;
   Account account;
   std::string cluster;         // The executor.
@@ -40,7 +40,7 @@ struct RunSheet {
 
 // What a back end is asked for.
 struct Demand {
-  Terms terms;  // With the local account and queue, the tasks given and the limits in force.
+  JobClass jobClass;  // With the local account and queue, the tasks given and the limits in force.
   std::string backendQueue;          // Empty: the back end's default.
   std::vector<std::string> options;  // BACKEND_OPTIONS, filled in.
   // Host lists, for a back end that cannot apply `select`, `same`, `order` and -m by itself.
@@ -86,9 +86,9 @@ struct Order {
   AttemptKey key;
   Account account;
   std::string backendId;
-  std::shared_ptr<const Demand> demand;   // With Launch.
-  std::shared_ptr<const RunSheet> sheet;  // With Prepare.
-  Intent intent = Intent::Run;            // With Control: Run, Stop or Kill.
+  std::shared_ptr<const Demand> demand;         // With Launch.
+  std::shared_ptr<const JobManifest> manifest;  // With Prepare.
+  Intent intent = Intent::Run;                  // With Control: Run, Stop or Kill.
   EndReason killedBy = EndReason::None;
   std::int32_t signal = 0;  // With Kill, SIGKILL skips the gentler signals.
   Seconds runLimit{};       // With Extend: the new limit, counted from the start.
@@ -147,7 +147,7 @@ struct Booking {
 };
 
 // The facts of LSF's job report, and the files that it goes to.
-struct Handover {
+struct EndedRun {
   JobSpec spec;
   JobDetails details;
   Placement placement;  // Its execution has Ended.

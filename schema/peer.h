@@ -48,7 +48,8 @@ struct Report {
   Execution execution;
   Intent askedThere = Intent::Run;  // With Returned: what a user at the executor asked for.
   EndReason killedBy = EndReason::None;
-  std::uint64_t chances = 0;  // The executor's Summary::chances when it refused.
+  std::uint64_t capacityGeneration =
+      0;  // The executor's Summary::capacityGeneration when it refused.
 };
 
 // Executor to origin, while they reconcile: an attempt that the executor has.
@@ -143,7 +144,7 @@ struct Summary {
   std::vector<QueueOffer> queues;
   Sequence applied;  // Forwards after this one are not yet counted above.
   // Grows whenever a refused job might now be taken: a job ended, or the rules changed.
-  std::uint64_t chances = 0;
+  std::uint64_t capacityGeneration = 0;
   std::uint64_t rulesVersion = 0;      // Grows when the configuration or a group changes.
   std::vector<std::string> abilities;  // See abilities.h.
   std::string problem;  // Not empty: the back end does not answer, so the hosts are as last seen.
@@ -155,7 +156,7 @@ struct Summary {
   auto operator<=>(const Summary&) const = default;
 };
 
-// Why the receiver's jobs with these terms wait at the sender.
+// Why the receiver's jobs of this class wait at the sender.
 struct WaitReason {
   std::string user;  // At the origin.
   std::string project;
@@ -179,7 +180,7 @@ struct ReadChunk {
   std::uint64_t offset = 0;
   std::uint32_t copy = 0;  // For a part of a FileCopy: its place in JobDetails::copies.
   // If present, nothing is read: the attempt is fed this. `missing` answers that it was not taken.
-  std::optional<Gesture> gesture;
+  std::optional<InputEvent> inputEvent;
 };
 
 struct Chunk {

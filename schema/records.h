@@ -66,7 +66,7 @@ struct Job {
   std::uint32_t index = 0;
   std::shared_ptr<const Gate> gate;          // Null once it is open.
   std::shared_ptr<const Elements> elements;  // Null unless this is an array, which is never placed.
-  // After `btop` or `bbot`: the job whose first place in line it shares, and its order there.
+  // After `btop` or `bbot`: the job whose first queue position it shares, and its order there.
   JobId standsAt;
   std::int32_t shift = 0;
   std::uint16_t preExecFailures = 0;
@@ -77,7 +77,7 @@ struct Job {
 };
 
 // Written with a job or an array, and kept as long as its history.
-struct Submission {
+struct StoredSubmission {
   JobId id;
   Token token{};
   JobDetails details;
@@ -112,7 +112,7 @@ struct Attempt {
   bool mayHaveRun = false;
   std::string backendId;
   std::vector<JobEvent> events;
-  std::uint32_t tasks = 0;  // If above the terms' own: what it was given.
+  std::uint32_t tasks = 0;  // If above the job class's own: what it was given.
   bool staged = false;      // Its input files are in its folder.
   bool paused = false;      // The origin's RUN_WINDOW is closed.
   Mobility mobility = Mobility::Unstated;
@@ -161,7 +161,7 @@ struct Retention {
   WallTime until;
 };
 
-enum class ChoreKind : std::uint8_t {
+enum class CleanupKind : std::uint8_t {
   Unset,
   RemoveAttemptFolder,
   RemoveKeptOutput,
@@ -171,9 +171,9 @@ enum class ChoreKind : std::uint8_t {
 };
 
 // Clean-up that is owed. It is stored with its cause, so a crash leaks nothing.
-struct Chore {
+struct CleanupTask {
   WallTime due;
-  ChoreKind kind = ChoreKind::Unset;
+  CleanupKind kind = CleanupKind::Unset;
   AttemptKey key;   // With Unlist and Forget, the job's lastAttempt; no origin for an own job.
   Account account;  // The folder's owner.
 };

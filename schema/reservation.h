@@ -6,7 +6,7 @@
 namespace ferry {
 
 // What `brsvadd` asks for.
-struct ReservationTerms {
+struct ReservationSpec {
   std::string description;
   std::string users;  // Users and groups, as typed. Empty: a system reservation, for nobody.
   std::uint32_t count = 0;
@@ -30,7 +30,7 @@ struct Reservation {
   std::uint64_t number = 0;  // Names it in the back end.
   Token token{};             // Of the request that last changed it.
   std::string creator;
-  ReservationTerms terms;
+  ReservationSpec spec;
   std::vector<HostShare> hosts;
   ReservationState state = ReservationState::Booked;
   std::uint64_t usedSlots = 0;  // Only in a ReservationList.

@@ -41,8 +41,8 @@ class Auditor {
         return check(decode<Job>(value));
       case Table::Attempt:
         return check(decode<Attempt>(value));
-      case Table::Submission:
-        return check(decode<Submission>(value));
+      case Table::StoredSubmission:
+        return check(decode<StoredSubmission>(value));
       case Table::History:
         return check(decode<JobView>(value));
       case Table::Peer:
@@ -112,7 +112,7 @@ class Auditor {
   }
 
   void checkToken(const std::string& key, JobId id) const {
-    const auto submission = find<Submission>(keys::submission(id));
+    const auto submission = find<StoredSubmission>(keys::submission(id));
     if (!submission || keys::token(submission->token) != key) {
       drop(key, fmt::format("a token of job {} has no submission", id.value));
     }
@@ -121,14 +121,14 @@ class Auditor {
   void check(const Job& job) {
     highestId_ = std::max(highestId_, job.id);
     const std::string name =
-        fmt::format("job {} of {}", toString(job.key().ref()), job.spec.terms->user);
+        fmt::format("job {} of {}", toString(job.key().ref()), job.spec.jobClass->user);
     if (const auto ended = find<JobView>(keys::history(job.key().ref()))) {
       const bool stale = job.lastAttempt <= ended->lastAttempt.attempt;
       return found_({name + " is both unfinished and ended",
                      stale ? "it stays ended" : "it stays unfinished",
                      {{stale ? keys::job(job.key()) : keys::history(ended->ref)}}});
     }
-    const auto submission = find<Submission>(keys::submission(job.id));
+    const auto submission = find<StoredSubmission>(keys::submission(job.id));
     if (!submission || !hasContents(job.spec)) {
       return cripple(job, submission,
                      name + (submission ? " has no script or environment" : " has no submission"));
@@ -141,7 +141,8 @@ class Auditor {
   }
 
   // The job can never be placed again, but an attempt that has been made can still be followed.
-  void cripple(Job job, const std::optional<Submission>& submission, std::string problem) const {
+  void cripple(Job job, const std::optional<StoredSubmission>& submission,
+               std::string problem) const {
     if (!job.placement) return found_({std::move(problem), "it is lost", {{keys::job(job.key())}}});
     job.adopted = true;
     job.spec.script = job.spec.environment = job.spec.screenedEnvironment = {};
@@ -149,7 +150,7 @@ class Auditor {
             "its present run is followed, and it cannot run again",
             {{keys::job(job.key()), encode(job)},
              {keys::submission(job.id),
-              encode(submission.value_or(Submission{job.id, job.spec.token}))}}});
+              encode(submission.value_or(StoredSubmission{job.id, job.spec.token}))}}});
   }
 
   // As `prepared`, it is looked for in the spool and its folder is never made anew.
@@ -161,7 +162,7 @@ class Auditor {
                     .queue = placement.queue,
                     .sharedFiles = true,
                     .received = placement.time,
-                    .account = find<Account>(keys::account(job.spec.terms->user)),
+                    .account = find<Account>(keys::account(job.spec.jobClass->user)),
                     .execution = placement.execution,
                     .intent = job.intent,
                     .killedBy = job.killedBy,
@@ -197,7 +198,7 @@ class Auditor {
                                });
   }
 
-  void check(const Submission& submission) {
+  void check(const StoredSubmission& submission) {
     const JobId id = submission.id;
     highestId_ = std::max(highestId_, id);
     if (get(keys::job({id})) || get(keys::history({"", id}))) {
@@ -218,7 +219,7 @@ class Auditor {
     found_({fmt::format("ended job {} has no submission", id.value),
             "it cannot be requeued",
             {{keys::history(ended.ref), encode(ended)},
-             {keys::submission(id), encode(Submission{id, ended.spec.token})}}});
+             {keys::submission(id), encode(StoredSubmission{id, ended.spec.token})}}});
   }
 
   void check(const PeerRecord& peer) const {

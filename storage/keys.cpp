@@ -82,7 +82,7 @@ std::string namesFrom(Table table, const JobName& job, bool asPrefix) {
   return key;
 }
 std::string attempt(const AttemptKey& key) { return make(Table::Attempt, key); }
-std::string submission(JobId id) { return make(Table::Submission, id); }
+std::string submission(JobId id) { return make(Table::StoredSubmission, id); }
 std::string token(const Token& token) { return make(Table::Token, token); }
 std::string content(const ContentHash& hash) { return make(Table::Content, hash); }
 std::string knownContent(const ContentHash& hash) { return make(Table::KnownContent, hash); }
@@ -98,10 +98,11 @@ std::string history(const JobRef& job) {
 std::string recent(const JobRef& job) {
   return withIndex(make(Table::Recent, job.origin, job.id), job.index);
 }
-std::string chore(const Chore& chore) {
-  return make(Table::Chore, chore.due, static_cast<std::uint8_t>(chore.kind), chore.key);
+std::string cleanup(const CleanupTask& cleanup) {
+  return make(Table::CleanupTask, cleanup.due, static_cast<std::uint8_t>(cleanup.kind),
+              cleanup.key);
 }
-std::string choresFrom(WallTime due) { return make(Table::Chore, due); }
+std::string cleanupsFrom(WallTime due) { return make(Table::CleanupTask, due); }
 
 std::uint32_t indexIn(std::string_view key, std::string_view arrayKey) {
   std::uint32_t index = 0;

@@ -12,7 +12,7 @@ namespace ferry::keys {
 enum class Table : char {
   Attempt = 'A',
   Content = 'B',
-  Chore = 'C',
+  CleanupTask = 'C',
   Reservation = 'D',
   Edit = 'E',
   PastUse = 'F',
@@ -27,7 +27,7 @@ enum class Table : char {
   Outbox = 'O',
   Peer = 'P',
   Recent = 'R',
-  Submission = 'S',
+  StoredSubmission = 'S',
   Token = 'T',
   Account = 'U',
   Version = 'V',
@@ -57,9 +57,9 @@ std::string edit(std::uint64_t number);
 std::string reservation(std::string_view id);
 std::string history(const JobRef& job);
 std::string recent(const JobRef& job);
-std::string chore(const Chore& chore);
-// Sorts before every chore that is due then or later, and after the others.
-std::string choresFrom(WallTime due);
+std::string cleanup(const CleanupTask& cleanup);
+// Sorts before every clean-up task that is due then or later, and after the others.
+std::string cleanupsFrom(WallTime due);
 
 // Where each kind of record is kept.
 inline std::string of(const Identity& /*record*/) { return begin(Table::Identity); }
@@ -69,13 +69,13 @@ inline std::string of(const PeerRecord& record) { return peer(record.cluster); }
 inline std::string of(const OutboxEntry& record) { return outbox(record.peer, record.sequence); }
 inline std::string of(const Job& record) { return job(record.key()); }
 inline std::string of(const Attempt& record) { return attempt(record.key); }
-inline std::string of(const Submission& record) { return submission(record.id); }
+inline std::string of(const StoredSubmission& record) { return submission(record.id); }
 inline std::string of(const Retention& record) { return retention(record.hash); }
 inline std::string of(const PastUse& record) { return pastUse(record); }
 inline std::string of(const ConfigEdit& record) { return edit(record.number); }
 inline std::string of(const Reservation& record) { return reservation(record.id); }
 inline std::string of(const JobView& record) { return history(record.ref); }
-inline std::string of(const Chore& record) { return chore(record); }
+inline std::string of(const CleanupTask& record) { return cleanup(record); }
 
 // The element of an array that a `history` key is for, given the array's own key.
 std::uint32_t indexIn(std::string_view key, std::string_view arrayKey);

@@ -8,8 +8,8 @@
 
 #include "platform/host.h"
 #include "storage/audit.h"
+#include "storage/damaged_store.h"
 #include "storage/records.h"
-#include "storage/wreck.h"
 
 namespace ferry {
 namespace {
@@ -68,7 +68,7 @@ void makeEdits(const Draft& draft, const std::vector<Edit>& edits) {
 void indexNames(rocksdb::DB& db) {
   const auto add = [&](const JobRef& job, const JobSpec& spec, bool listed) {
     if (!job.origin.empty() || job.index != 0 || !spec.named) return true;
-    const JobName name{spec.terms->user, spec.name, job.id};
+    const JobName name{spec.jobClass->user, spec.name, job.id};
     const std::string id = std::to_string(job.id.value);
     if (listed) database::check(db.Put({}, keys::name(name), id));
     if (database::parseNumber(database::get(db, keys::latestOfName(name)).value_or("")) <
@@ -163,7 +163,7 @@ bool dumpStore(const std::string& folder, Commands commands, const LineSink& rec
   } catch (const StoreDamaged& damage) {
     tell(damage.what());
   }
-  Wreck(fs::canonical(folder))
+  DamagedStore(fs::canonical(folder))
       .scan(
           [&](std::string_view key, std::string_view value) {
             if (!whyUnreadable(key, value).empty()) tell(describeKey(key) + " cannot be read");
@@ -216,9 +216,9 @@ std::optional<std::string> salvageStore(const std::string& folder, const std::st
   if (firstProblem.empty()) return std::nullopt;
   loss(firstProblem);
 
-  const Wreck wreck(target);
+  const DamagedStore damaged(target);
   Draft draft(target);
-  wreck.scan(
+  damaged.scan(
       [&](std::string_view key, std::string_view value) {
         if (const std::string problem = whyUnreadable(key, value); !problem.empty()) {
           loss(fmt::format("{} cannot be read: {}; dropped", describeKey(key), problem));
@@ -234,7 +234,7 @@ std::optional<std::string> salvageStore(const std::string& folder, const std::st
     loss("the identity is missing; peers will take this for a new store");
     identity = {.cluster = cluster, .epoch = {randomNumber() | 1U}};
   }
-  if (const std::uint64_t lost = wreck.lostWrites(); lost > 0) {
+  if (const std::uint64_t lost = damaged.lostWrites(); lost > 0) {
     loss(fmt::format("the last {} writes are lost", lost));
   }
   if (const JobId given = database::Watermark::read(target).lastJobId;

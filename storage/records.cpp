@@ -64,7 +64,7 @@ const Kind* kindOf(std::string_view key) {
       messages<OutboxEntry>(Table::Outbox, "outbox"),
       messages<Job>(Table::Job, "job"),
       messages<Attempt>(Table::Attempt, "attempt"),
-      messages<Submission>(Table::Submission, "submission"),
+      messages<StoredSubmission>(Table::StoredSubmission, "submission"),
       numbers(Table::Token, "token"),
       numbers(Table::Name, "name"),
       numbers(Table::LatestOfName, "latestOfName"),
@@ -76,7 +76,7 @@ const Kind* kindOf(std::string_view key) {
       messages<Reservation>(Table::Reservation, "reservation"),
       messages<JobView>(Table::History, "history"),
       marks(Table::Recent, "recent"),
-      messages<Chore>(Table::Chore, "chore"),
+      messages<CleanupTask>(Table::CleanupTask, "chore"),
   };
   const auto* found = std::ranges::find_if(
       kKinds, [&](const Kind& kind) { return key.starts_with(static_cast<char>(kind.table)); });
@@ -98,7 +98,7 @@ std::string describeKey(std::string_view key) {
   if (kind == nullptr) return "key " + toHex(key);
   const std::string_view fields = key.substr(1);
   if (fields.empty()) return std::string(kind->name);
-  if ((kind->table != Table::Job && kind->table != Table::Submission) ||
+  if ((kind->table != Table::Job && kind->table != Table::StoredSubmission) ||
       fields.size() != sizeof(JobId)) {
     return fmt::format("{} {}", kind->name, toHex(fields));
   }

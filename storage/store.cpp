@@ -36,7 +36,7 @@ class Writer {
   void operator()(const Record& record) {
     put(keys::of(record), encode(record));
   }
-  void operator()(const Submission& record) {
+  void operator()(const StoredSubmission& record) {
     put(keys::of(record), encode(record));
     put(keys::token(record.token), std::to_string(record.id.value));
   }
@@ -73,22 +73,23 @@ class Writer {
     drop(keys::content(change.hash));
     drop(keys::knownContent(change.hash));
   }
-  void operator()(const FinishChore& change) {
-    const Chore& chore = change.chore;
-    drop(keys::chore(chore));
-    if (change.putOff || (chore.kind != ChoreKind::Unlist && chore.kind != ChoreKind::Forget))
+  void operator()(const FinishCleanup& change) {
+    const CleanupTask& cleanup = change.cleanup;
+    drop(keys::cleanup(cleanup));
+    if (change.putOff ||
+        (cleanup.kind != CleanupKind::Unlist && cleanup.kind != CleanupKind::Forget))
       return;
-    const auto ended = decodeIfFound<JobView>(get(keys::history(chore.key.job())));
-    // The job may have run again since, and then it has later chores of its own.
-    if (!ended || ended->lastAttempt.attempt != chore.key.attempt ||
-        ended->lastAttempt.epoch != chore.key.epoch)
+    const auto ended = decodeIfFound<JobView>(get(keys::history(cleanup.key.job())));
+    // The job may have run again since, and then it has later clean-up tasks of its own.
+    if (!ended || ended->lastAttempt.attempt != cleanup.key.attempt ||
+        ended->lastAttempt.epoch != cleanup.key.epoch)
       return;
-    const bool forgets = chore.kind == ChoreKind::Forget;
+    const bool forgets = cleanup.kind == CleanupKind::Forget;
     drop(keys::recent(ended->ref));
     if (forgets) drop(keys::history(ended->ref));
     if (!ended->ref.origin.empty() || ended->ref.index != 0) return;
     if (ended->spec.named) {
-      const JobName name{ended->spec.terms->user, ended->spec.name, ended->ref.id};
+      const JobName name{ended->spec.jobClass->user, ended->spec.name, ended->ref.id};
       drop(keys::name(name));
       if (forgets) dropIfLatest(name);
     }
@@ -120,7 +121,7 @@ class Writer {
   }
 
   void dropSubmission(JobId id) {
-    if (const auto submission = decodeIfFound<Submission>(get(keys::submission(id)))) {
+    if (const auto submission = decodeIfFound<StoredSubmission>(get(keys::submission(id)))) {
       drop(keys::token(submission->token));
       drop(keys::submission(id));
     }
@@ -262,10 +263,10 @@ void Store::scanHistory(const JobRef& after, bool recentOnly,
                   });
 }
 
-void Store::scanChores(WallTime from, const std::function<bool(Chore&&)>& visit) const {
-  database_->scan(Table::Chore, keys::choresFrom(from),
+void Store::scanCleanups(WallTime from, const std::function<bool(CleanupTask&&)>& visit) const {
+  database_->scan(Table::CleanupTask, keys::cleanupsFrom(from),
                   [&](std::string_view /*key*/, std::string_view value) {
-                    return visit(decodeRecord<Chore>(value));
+                    return visit(decodeRecord<CleanupTask>(value));
                   });
 }
 
@@ -281,8 +282,8 @@ std::optional<JobId> Store::findToken(const Token& token) const {
   return JobId{*number};
 }
 
-std::optional<Submission> Store::findSubmission(JobId id) const {
-  return decodeIfFound<Submission>(database_->get(keys::submission(id)));
+std::optional<StoredSubmission> Store::findSubmission(JobId id) const {
+  return decodeIfFound<StoredSubmission>(database_->get(keys::submission(id)));
 }
 
 std::vector<std::uint32_t> Store::endedIndexes(const JobRef& job) const {

@@ -68,14 +68,14 @@ class Store final : public Archive {
   void scanHistory(const JobRef& after, bool recentOnly,
                    const std::function<bool(JobView&&)>& visit) const;
 
-  // Visits chores due at `from` or later, earliest first, until `visit` returns false. A `from`
-  // that follows the finished chores spares the scan their tombstones.
-  void scanChores(WallTime from, const std::function<bool(Chore&&)>& visit) const;
+  // Visits clean-up tasks due at `from` or later, earliest first, until `visit` returns false. A
+  // `from` that follows the finished clean-up tasks spares the scan their tombstones.
+  void scanCleanups(WallTime from, const std::function<bool(CleanupTask&&)>& visit) const;
 
   [[nodiscard]] bool isRecent(const JobRef& job) const;
 
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const override;
-  [[nodiscard]] std::optional<Submission> findSubmission(JobId id) const override;
+  [[nodiscard]] std::optional<StoredSubmission> findSubmission(JobId id) const override;
   [[nodiscard]] std::vector<std::uint32_t> endedIndexes(const JobRef& job) const override;
   [[nodiscard]] std::vector<JobId> findNamed(const JobName& name, bool asPrefix,
                                              std::size_t most) const override;

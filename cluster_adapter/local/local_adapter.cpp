@@ -14,7 +14,7 @@
 namespace ferry {
 namespace {
 
-HostClass thisMachine(const SiteSettings& settings) {
+HostClass thisMachine(const DriverSettings& settings) {
   struct sysinfo machine{};
   checked(::sysinfo(&machine), "sysinfo");
   struct statvfs tmp{};
@@ -54,7 +54,7 @@ LocalAdapter::~LocalAdapter() {
   for (const auto& [key, runner] : runners_) loop_.unwatch(runner.process.get());
 }
 
-void LocalAdapter::configure(const SiteSettings& settings) {
+void LocalAdapter::configure(const DriverSettings& settings) {
   runner_ = settings.runner;
   const BackendCapacity capacity{.hosts = {thisMachine(settings)}, .abilities = abilities()};
   if (std::exchange(capacity_, capacity) != capacity) listener_.capacity(capacity);

@@ -14,7 +14,7 @@ class LocalAdapter : public Adapter {
   LocalAdapter(EventLoop& loop, HelperPool& helpers, Listener listener);
   ~LocalAdapter() override;
 
-  void configure(const SiteSettings& settings) override;
+  void configure(const DriverSettings& settings) override;
   void submit(std::vector<BackendJob> jobs, Answer answer) override;
   void query(std::vector<BackendJob> jobs, Answer answer) override;
   void notify(std::vector<BackendJob> jobs, Answer answer) override;

@@ -40,7 +40,7 @@ std::string lackOf(const fs::path& folder) {
   return "";
 }
 
-std::string findBinDir(const SiteSettings& settings) {
+std::string findBinDir(const DriverSettings& settings) {
   constexpr std::string_view kRemedy = "set BACKEND_BINDIR to the folder of LSF's own commands";
   if (!settings.binDir.empty()) {
     const std::string lack = lackOf(settings.binDir);
@@ -57,7 +57,7 @@ std::string findBinDir(const SiteSettings& settings) {
 }
 
 // Without LSF_ENVDIR, LSF's commands look in /etc. Empty if that has nothing for them either.
-std::string findEnvDir(const SiteSettings& settings) {
+std::string findEnvDir(const DriverSettings& settings) {
   if (!settings.envDir.empty()) return fs::absolute(settings.envDir);
   for (const std::string& folder : {valueIn(settings.environment, "LSF_ENVDIR"), {"/etc"}}) {
     if (!folder.empty() && !isFerrysEnvDir(folder) && isPresent(folder + "/lsf.conf"))
@@ -97,7 +97,7 @@ std::optional<std::uint64_t> unitOf(const Conf& conf, const std::string& path) {
 
 // `ferry env` sets LSF's variables to Ferry's folders, so the gateway's may not be the site's.
 // IBM's layout has these two folders beside that of the commands.
-std::vector<std::string> daemonFolders(const SiteSettings& settings, const std::string& binDir,
+std::vector<std::string> daemonFolders(const DriverSettings& settings, const std::string& binDir,
                                        const Conf& conf) {
   const bool inherits = !isFerrysEnvDir(valueIn(settings.environment, "LSF_ENVDIR"));
   std::vector<std::string> variables;
@@ -121,7 +121,7 @@ Units UnitSettings::units(bool isIbms) const {
 
 // Nothing else of the gateway's environment is passed on, since LSB_DEFAULTQUEUE, LSB_BJOBS_FORMAT
 // and their like change what the commands do. Left alone, they wait for ever for their daemon.
-Installation findInstallation(const SiteSettings& settings) try {
+Installation findInstallation(const DriverSettings& settings) try {
   Installation found{.binDir = findBinDir(settings)};
   const std::string envDir = findEnvDir(settings);
   Conf conf;

@@ -1,7 +1,7 @@
 // Finds the site's own LSF on a machine where Ferry has commands and files of the same names.
 #pragma once
 
-#include "cluster_adapter/site_settings.h"
+#include "cluster_adapter/driver_settings.h"
 #include "schema/bounds.h"
 
 namespace ferry::lsf {
@@ -33,6 +33,6 @@ inline constexpr std::string_view kNameTheConfiguration =
     "set BACKEND_ENVDIR to the folder of LSF's own lsf.conf";
 
 // Reads folders and the site's lsf.conf.
-Installation findInstallation(const SiteSettings& settings);
+Installation findInstallation(const DriverSettings& settings);
 
 }  // namespace ferry::lsf

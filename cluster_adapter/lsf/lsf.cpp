@@ -12,7 +12,7 @@
 
 namespace ferry {
 
-void Lsf::configure(const SiteSettings& settings) {
+void Lsf::configure(const DriverSettings& settings) {
   settings_ = settings;
   commands_.configure(settings);
   installation_ = lsf::findInstallation(settings);

@@ -1,4 +1,5 @@
-// IBM LSF or an open relative of it, through the site's own commands. docs/admin/lsf.md lists the calls.
+// IBM LSF or an open relative of it, through the site's own commands. docs/admin/lsf.md lists the
+// calls.
 #pragma once
 
 #include "cluster_adapter/lsf/host_table.h"
@@ -11,7 +12,7 @@ class Lsf : public BatchSystem {
  public:
   explicit Lsf(EventLoop& loop) : loop_(loop), commands_(loop) {}
 
-  void configure(const SiteSettings& settings) override;
+  void configure(const DriverSettings& settings) override;
   void submit(const BackendJob& job, Done done) override;
   void poll(KnownJobs known, std::function<void(Poll)> done) override;
   void cancel(const BackendJob& job, Done done) override;
@@ -35,7 +36,7 @@ class Lsf : public BatchSystem {
 
   EventLoop& loop_;
   CommandPool commands_;
-  SiteSettings settings_;
+  DriverSettings settings_;
   lsf::Installation installation_;
   lsf::Dialect dialect_;
   lsf::JobStates states_;

@@ -38,9 +38,9 @@ bool hasSizes(const Requirement& requirement) {
 
 // What LSF must be told, without a method, to reserve the same. The abilities leave only the cases
 // in which there is such an amount.
-std::int64_t bareAmount(const Usage& usage, const Terms& terms, const Dialect& dialect) {
+std::int64_t bareAmount(const Usage& usage, const JobClass& jobClass, const Dialect& dialect) {
   if ((usage.per == Per::Task) == dialect.reservesPerTask) return usage.thousandths;
-  const std::int64_t tasks = std::max(terms.tasks, 1U);
+  const std::int64_t tasks = std::max(jobClass.tasks, 1U);
   if (dialect.reservesPerTask) return (usage.thousandths - 1) / tasks + 1;
   return std::min(usage.thousandths, std::numeric_limits<std::int64_t>::max() / tasks) * tasks;
 }
@@ -61,14 +61,14 @@ std::string minutesOf(Seconds limit) {
   return std::to_string(std::chrono::ceil<std::chrono::minutes>(limit).count());
 }
 
-std::string requirementFor(const Terms& terms, const Dialect& dialect, const Units& units) {
-  Requirement requirement = terms.requirement;
+std::string requirementFor(const JobClass& jobClass, const Dialect& dialect, const Units& units) {
+  Requirement requirement = jobClass.requirement;
   allowAnyType(requirement.select);
   if (!dialect.methods) {
-    for (Usage& usage : requirement.usage) usage.thousandths = bareAmount(usage, terms, dialect);
+    for (Usage& usage : requirement.usage) usage.thousandths = bareAmount(usage, jobClass, dialect);
   }
   // These hold by themselves on one host, where no ability was needed for them.
-  if (isOnOneHost(terms)) {
+  if (isOnOneHost(jobClass)) {
     requirement.same.clear();
     if (requirement.span.kind != SpanKind::Any) requirement.span = {.kind = SpanKind::OneHost};
   }
@@ -77,10 +77,10 @@ std::string requirementFor(const Terms& terms, const Dialect& dialect, const Uni
       {.unitBytes = units.size, .methods = dialect.methods, .tmpUnitBytes = units.tmp});
 }
 
-std::string hostsFor(const Terms& terms) {
-  const std::vector<HostChoice>& choices = terms.requirement.hosts;
+std::string hostsFor(const JobClass& jobClass) {
+  const std::vector<HostChoice>& choices = jobClass.requirement.hosts;
   // A job's only host is its first.
-  const bool firstOnly = isOnOneHost(terms) && std::ranges::any_of(choices, &HostChoice::first);
+  const bool firstOnly = isOnOneHost(jobClass) && std::ranges::any_of(choices, &HostChoice::first);
   std::vector<HostChoice> hosts;
   bool others = false;
   for (HostChoice choice : choices) {
@@ -107,12 +107,12 @@ bool isRefusal(std::string_view message) {
 
 std::vector<std::string> bsubOptions(const Demand& demand, const std::string& tag,
                                      const Dialect& dialect, std::optional<Units> units) {
-  const Terms& terms = demand.terms;
-  const Requirement& requirement = terms.requirement;
-  if (const std::string lack = missingAbility(terms, abilitiesOf(dialect)); !lack.empty())
+  const JobClass& jobClass = demand.jobClass;
+  const Requirement& requirement = jobClass.requirement;
+  if (const std::string lack = missingAbility(jobClass, abilitiesOf(dialect)); !lack.empty())
     throw std::runtime_error(fmt::format("this LSF's BACKEND_ABILITIES do not cover {}", lack));
   // Without -M, the queue's default MEMLIMIT would hold in place of the job's own.
-  const std::uint64_t memoryLimit = units || dialect.limits ? terms.limits.memoryBytes : 0;
+  const std::uint64_t memoryLimit = units || dialect.limits ? jobClass.limits.memoryBytes : 0;
   if (!units && (hasSizes(requirement) || memoryLimit > 0))
     throw std::runtime_error(fmt::format("LSF's unit is not known; {}", kNameTheConfiguration));
   checkNames(requirement);
@@ -126,21 +126,21 @@ std::vector<std::string> bsubOptions(const Demand& demand, const std::string& ta
   add("-J", tag);
   add("-o", "/dev/null");  // Without it LSF sends mail.
   add("-q", demand.backendQueue);
-  add("-n", std::to_string(terms.tasks));
-  add("-R", requirementFor(terms, dialect, unit));
+  add("-n", std::to_string(jobClass.tasks));
+  add("-R", requirementFor(jobClass, dialect, unit));
   add("-gpu", gpuText(requirement.gpu));
-  add("-m", hostsFor(terms));
+  add("-m", hostsFor(jobClass));
   add("-U", demand.reservation);
-  add("-W", minutesOf(terms.limits.runTime));
+  add("-W", minutesOf(jobClass.limits.runTime));
   if (memoryLimit > 0) add("-M", std::to_string((memoryLimit - 1) / unit.memoryLimit + 1));
-  if (dialect.limits) add("-c", minutesOf(terms.limits.cpuTime));
+  if (dialect.limits) add("-c", minutesOf(jobClass.limits.cpuTime));
   if (requirement.exclusive) words.emplace_back("-x");
   if (dialect.noRerun) words.emplace_back("-rn");
   return words;
 }
 
 // LSF reads directives on every line. A newline in a path is inside quotes, where '' adds nothing.
-std::string bsubScript(const SiteSettings& settings, const std::string& folder) {
+std::string bsubScript(const DriverSettings& settings, const std::string& folder) {
   std::string script = runnerScript(settings, folder);
   for (std::size_t at = script.find('\n', script.find('\n') + 1); at + 1 < script.size();
        at = script.find('\n', at + 1)) {

@@ -13,7 +13,7 @@ std::vector<std::string> bsubOptions(const Demand& demand, const std::string& ta
                                      const Dialect& dialect, std::optional<Units> units);
 
 // For its standard input: runnerScript(), with no line that could pass for a directive.
-std::string bsubScript(const SiteSettings& settings, const std::string& folder);
+std::string bsubScript(const DriverSettings& settings, const std::string& folder);
 
 BackendStatus submissionOf(const CommandOutcome& outcome);
 

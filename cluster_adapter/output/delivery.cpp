@@ -22,7 +22,7 @@ bool isFolder(const std::string& path) {
 
 // Relative paths start from -cwd. Where that is missing or is the executor's own, the origin must
 // not make it, so they start from the submission folder.
-std::string folderOfOutput(const Handover& job) {
+std::string folderOfOutput(const EndedRun& job) {
   std::string workDir = wantedWorkDir(job.placement.key, job.spec, job.details);
   const bool made =
       createsWorkDir(job.details) && !runsInExecutorsFolder(job.details, job.placement.mobility);
@@ -30,7 +30,7 @@ std::string folderOfOutput(const Handover& job) {
 }
 
 // With -N it is mailed. A run that is repeated has none, since programs take it for the job's end.
-bool writesReport(const Handover& job) {
+bool writesReport(const EndedRun& job) {
   return !job.details.mail.atEnd &&
          !callsForRetry(job.details, job.placement.execution.result.value_or(RunResult{}));
 }
@@ -38,7 +38,7 @@ bool writesReport(const Handover& job) {
 // The paths come from the submission alone, never from what the executor reported.
 class OutputDelivery {
  public:
-  OutputDelivery(const Handover& job, std::string_view script, const std::string& folder,
+  OutputDelivery(const EndedRun& job, std::string_view script, const std::string& folder,
                  OnFailure onFailure)
       : job_(job),
         folder_(folder),
@@ -168,7 +168,7 @@ class OutputDelivery {
     problems_ += fmt::format("{}{}: {}", problems_.empty() ? "" : "; ", path, cause);
   }
 
-  const Handover& job_;
+  const EndedRun& job_;
   const std::string& folder_;
   OnFailure onFailure_;
   std::string workDir_;
@@ -184,12 +184,12 @@ bool separatesError(const JobDetails& details) {
   return !error.empty() && (error != details.output.path || error.ends_with('/'));
 }
 
-std::string deliverOutput(const Handover& job, std::string_view script, const std::string& folder,
+std::string deliverOutput(const EndedRun& job, std::string_view script, const std::string& folder,
                           OnFailure onFailure, const Heartbeat& heartbeat) {
   return OutputDelivery(job, script, folder, onFailure).deliver(heartbeat);
 }
 
-void withdrawOutput(const Handover& job, std::string_view script, const std::string& folder,
+void withdrawOutput(const EndedRun& job, std::string_view script, const std::string& folder,
                     const Heartbeat& heartbeat) {
   OutputDelivery(job, script, folder, OnFailure::WriteTheRest).withdraw(heartbeat);
 }

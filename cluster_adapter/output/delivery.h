@@ -18,11 +18,11 @@ enum class OnFailure : std::uint8_t {
 // a crash, write only what is missing. Deliveries to one file from different processes take turns.
 // Returns the problems, or nothing if both files are written and synced. It may block for ever on
 // a hung path, and then stops calling `heartbeat`.
-std::string deliverOutput(const Handover& job, std::string_view script, const std::string& folder,
+std::string deliverOutput(const EndedRun& job, std::string_view script, const std::string& folder,
                           OnFailure onFailure, const Heartbeat& heartbeat);
 
 // Removes what a failed deliverOutput() appended, so that someone else can deliver in its place.
-void withdrawOutput(const Handover& job, std::string_view script, const std::string& folder,
+void withdrawOutput(const EndedRun& job, std::string_view script, const std::string& folder,
                     const Heartbeat& heartbeat);
 
 }  // namespace ferry

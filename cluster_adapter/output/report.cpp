@@ -37,7 +37,7 @@ std::string secondsBetween(WallTime from, WallTime to) {
 }
 
 // `2*a`, `1*b`; a job of one task has only its host's name.
-std::vector<std::string> hostWords(const Terms& terms, const RunStart& start) {
+std::vector<std::string> hostWords(const JobClass& jobClass, const RunStart& start) {
   std::vector<std::string> words;
   for (const HostShare& share : start.hosts) {
     for (const std::string& host : expandHostList(share.names)) {
@@ -45,15 +45,15 @@ std::vector<std::string> hostWords(const Terms& terms, const RunStart& start) {
     }
   }
   if (!words.empty()) return words;
-  return {terms.tasks > 1 ? fmt::format("{}*{}", terms.tasks, start.host) : start.host};
+  return {jobClass.tasks > 1 ? fmt::format("{}*{}", jobClass.tasks, start.host) : start.host};
 }
 
 // Over all of the job's hosts. Nothing if it reserves none.
-std::optional<double> requestedMegabytes(const Terms& terms, const RunStart& start) {
-  const auto memory = std::ranges::find(terms.requirement.usage, "mem", &Usage::resource);
-  if (memory == terms.requirement.usage.end()) return std::nullopt;
+std::optional<double> requestedMegabytes(const JobClass& jobClass, const RunStart& start) {
+  const auto memory = std::ranges::find(jobClass.requirement.usage, "mem", &Usage::resource);
+  if (memory == jobClass.requirement.usage.end()) return std::nullopt;
   double hosts = start.hosts.empty() ? 1 : 0;
-  double tasks = start.hosts.empty() ? terms.tasks : 0;
+  double tasks = start.hosts.empty() ? jobClass.tasks : 0;
   for (const HostShare& share : start.hosts) {
     const auto count = static_cast<double>(expandHostList(share.names).size());
     hosts += count;
@@ -70,7 +70,7 @@ std::string joinLines(std::vector<std::string> lines) {
   return text;
 }
 
-std::string headers(const Handover& job) {
+std::string headers(const EndedRun& job) {
   const Placement& place = job.placement;
   const std::string host = place.execution.start.value_or(RunStart{}).host;
   const bool done = finalState(place.execution.result.value_or(RunResult{})) == JobState::Done;
@@ -80,14 +80,14 @@ std::string headers(const Handover& job) {
                    reportedName(job), place.key.origin, done ? "Done" : "Exited")});
 }
 
-std::string heading(const Handover& job) {
+std::string heading(const EndedRun& job) {
   const Placement& place = job.placement;
-  const Terms& terms = *job.spec.terms;
+  const JobClass& jobClass = *job.spec.jobClass;
   const RunStart start = place.execution.start.value_or(RunStart{});
-  const std::vector<std::string> hosts = hostWords(terms, start);
+  const std::vector<std::string> hosts = hostWords(jobClass, start);
   std::vector<std::string> lines = {fmt::format(
       "Job <{}> was submitted from host <{}> by user <{}> in cluster <{}> at {}", reportedName(job),
-      job.spec.fromHost, terms.user, place.key.origin, dateText(job.spec.submitted))};
+      job.spec.fromHost, jobClass.user, place.key.origin, dateText(job.spec.submitted))};
   if (place.execution.start) {
     lines.push_back(fmt::format(
         "Job was executed on host(s) <{}>, in queue <{}>, as user <{}> in cluster <{}> at {}",
@@ -121,14 +121,14 @@ std::string outcomeText(const RunResult& result) {
                              : "Exited\n");
 }
 
-std::string usage(const Handover& job, const RunResult& result) {
+std::string usage(const EndedRun& job, const RunResult& result) {
   const std::optional<RunStart>& start = job.placement.execution.start;
   const std::uint64_t megabytes = (result.maxMemoryBytes + bounds::kMiB - 1) / bounds::kMiB;
   const auto row = [](std::string_view name, std::string_view value = "-") {
     return fmt::format("    {:<45}{}\n", fmt::format("{} :", name), value);
   };
   const std::optional<double> requested =
-      requestedMegabytes(*job.spec.terms, start.value_or(RunStart{}));
+      requestedMegabytes(*job.spec.jobClass, start.value_or(RunStart{}));
   const auto requestedLess = [&](std::uint64_t used) {
     return requested ? fmt::format("{:.2f} MB", *requested - static_cast<double>(used)) : "-";
   };
@@ -150,7 +150,7 @@ std::string batchJobId(const AttemptKey& key) {
                         : fmt::format("{}[{}]", key.id.value, key.index);
 }
 
-std::string reportedName(const Handover& job) {
+std::string reportedName(const EndedRun& job) {
   const std::uint32_t index = job.placement.key.index;
   if (index == 0) return job.spec.name;
   const std::vector<IndexRange>& ranges = job.details.indexes;
@@ -158,19 +158,19 @@ std::string reportedName(const Handover& job) {
   return fmt::format("{}[{}]", job.spec.name, listed ? toString(ranges) : std::to_string(index));
 }
 
-std::string fileAtOrigin(const Handover& job, const OutputFile& file) {
+std::string fileAtOrigin(const EndedRun& job, const OutputFile& file) {
   const AttemptKey& key = job.placement.key;
   return resolveJobFile(file.path, key, wantedWorkDir(key, job.spec, job.details),
                         job.details.home);
 }
 
-std::string reportOfStart(const Handover& job) { return heading(job); }
+std::string reportOfStart(const EndedRun& job) { return heading(job); }
 
-std::string reportHead(const Handover& job, std::string_view script) {
+std::string reportHead(const EndedRun& job, std::string_view script) {
   return headers(job) + "\n" + reportBody(job, script);
 }
 
-std::string reportBody(const Handover& job, std::string_view script) {
+std::string reportBody(const EndedRun& job, std::string_view script) {
   const RunResult result = job.placement.execution.result.value_or(RunResult{});
   return fmt::format(
       "{0}Terminated at {1}\nResults reported at {1}\n\n{2}\n{3}\n{4}\n"
@@ -180,7 +180,7 @@ std::string reportBody(const Handover& job, std::string_view script) {
       usage(job, result));
 }
 
-std::string reportOfCopies(const Handover& job) {
+std::string reportOfCopies(const EndedRun& job) {
   const std::vector<FileCopy>& copies = job.details.copies;
   const RunResult result = job.placement.execution.result.value_or(RunResult{});
   std::string lines;

@@ -70,7 +70,7 @@ std::vector<std::string> interpreterOf(std::string_view script) {
 
 std::vector<std::string> commandWords(const Assignment& assignment, const RunStart& start,
                                       std::string_view script, const std::string& copy) {
-  const JobDetails& details = assignment.sheet.details;
+  const JobDetails& details = assignment.manifest.details;
   std::vector<std::string> words = interpreterOf(script);
   std::optional<ScriptCall> call = scriptCallOf(assignment.environment, details.command);
   if (!call || assignment.script.empty()) {
@@ -140,16 +140,17 @@ int runPreExec(const AttemptFolder& folder, const std::string& line, Variables v
 
 }  // namespace
 
-RunStart plannedStart(const RunSheet& sheet, pid_t pid) {
-  const Allocation allocation = allocationOf(sheet, variablesOf(ownEnvironment()));
-  const bool plain = allocation.size() == 1 && totalTasks(allocation) == sheet.spec.terms->tasks;
+RunStart plannedStart(const JobManifest& manifest, pid_t pid) {
+  const Allocation allocation = allocationOf(manifest, variablesOf(ownEnvironment()));
+  const bool plain =
+      allocation.size() == 1 && totalTasks(allocation) == manifest.spec.jobClass->tasks;
   return {.host = allocation.front().host,
           .pid = static_cast<std::uint32_t>(pid),
           .time = wallNow(),
-          .workDir = wantedWorkDir(sheet.key, sheet.spec, sheet.details),
-          .home = sheet.account.home,
+          .workDir = wantedWorkDir(manifest.key, manifest.spec, manifest.details),
+          .home = manifest.account.home,
           .hosts = plain ? std::vector<HostShare>() : sharesOf(allocation),
-          .sight = sheet.sight};
+          .sight = manifest.sight};
 }
 
 RunRequest freshRequest(const AttemptFolder& folder) {
@@ -159,9 +160,9 @@ RunRequest freshRequest(const AttemptFolder& folder) {
 
 void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, int runner,
                    const OutputRelay& output, const std::optional<Console>& console) {
-  const RunSheet& sheet = assignment.sheet;
-  const JobDetails& details = sheet.details;
-  RunStart start = plannedStart(sheet, ::getpid());
+  const JobManifest& manifest = assignment.manifest;
+  const JobDetails& details = manifest.details;
+  RunStart start = plannedStart(manifest, ::getpid());
   try {
     restoreSignals();
     // A command goes in a file too, since every user can read a process's arguments.
@@ -169,23 +170,23 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
         assignment.script.empty() ? scriptFor(details) : cleanScript(assignment.script);
     writeFile(folder.file(kScriptFile), script, S_IRWXU);
     const Variables inherited = variablesOf(ownEnvironment());
-    writeHostFile(folder, allocationOf(sheet, inherited));
-    if (sheet.adapter != AdapterKind::Local) saveBackendVariables(folder, inherited);
-    limitEachProcess(sheet.limits);
+    writeHostFile(folder, allocationOf(manifest, inherited));
+    if (manifest.adapter != AdapterKind::Local) saveBackendVariables(folder, inherited);
+    limitEachProcess(manifest.limits);
     output.attach();
     if (console) console->attachOutput();
 
     ::umask(details.umask & ACCESSPERMS);
-    enterWorkFolder(folder, sheet, start);
+    enterWorkFolder(folder, manifest, start);
     sendFrame(runner, encode(RunStatus{.start = start}));
-    placeInputs(folder, sheet, start);
+    placeInputs(folder, manifest, start);
     const Variables variables = jobEnvironment(folder, assignment, start, inherited);
     if (!details.preExec.empty()) {
       redirect(std::string(kNullDevice), O_RDONLY, STDIN_FILENO);
       if (const int code = runPreExec(folder, details.preExec, variables); code != 0)
         giveUp(runner, start, EndReason::PreExecFailed, "", code);
     }
-    redirectInput(standardInput(folder, sheet, start));
+    redirectInput(standardInput(folder, manifest, start));
     if (console) console->attachInput();
 
     std::vector<std::string> arguments =
@@ -205,7 +206,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
 
 void becomePostExec(const AttemptFolder& folder, const Assignment& assignment,
                     const RunStatus& ended) try {
-  const JobDetails& details = assignment.sheet.details;
+  const JobDetails& details = assignment.manifest.details;
   const RunResult& result = ended.result.value();
   restoreSignals();
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})

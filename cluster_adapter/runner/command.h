@@ -7,7 +7,7 @@
 namespace ferry {
 
 // What is known of a run before its folder has been chosen.
-RunStart plannedStart(const RunSheet& sheet, pid_t pid);
+RunStart plannedStart(const JobManifest& manifest, pid_t pid);
 
 // The folder's request as it is now, whatever an NFS client has cached. Throws std::system_error.
 RunRequest freshRequest(const AttemptFolder& folder);

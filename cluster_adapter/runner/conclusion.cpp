@@ -32,14 +32,14 @@ std::uint64_t syncOutput(const AttemptFolder& folder, Part part, RunResult& resu
   return size;
 }
 
-Handover handoverOf(const RunSheet& sheet, const RunStatus& status) {
-  return {.spec = sheet.spec,
-          .details = sheet.details,
-          .placement = {.key = sheet.key,
-                        .cluster = sheet.cluster,
-                        .queue = sheet.queue,
+EndedRun handoverOf(const JobManifest& manifest, const RunStatus& status) {
+  return {.spec = manifest.spec,
+          .details = manifest.details,
+          .placement = {.key = manifest.key,
+                        .cluster = manifest.cluster,
+                        .queue = manifest.queue,
                         .execution = {.phase = Phase::Ended,
-                                      .account = sheet.account.name,
+                                      .account = manifest.account.name,
                                       .start = status.start,
                                       .result = status.result}}};
 }
@@ -72,7 +72,7 @@ bool succeedsInChild(const std::function<bool(const Heartbeat&)>& work, Millis p
 // If this fails the origin delivers, and it knows nothing of what was written here.
 bool deliverOrWithdraw(const AttemptFolder& folder, const Assignment& assignment,
                        const RunStatus& status, const Heartbeat& heartbeat) {
-  const Handover job = handoverOf(assignment.sheet, status);
+  const EndedRun job = handoverOf(assignment.manifest, status);
   // Half, so that a helper doing this gives up before its gateway gives up on it.
   const Millis patience = assignment.patience / 2;
   const auto deliver = [&](const Heartbeat& moving) {
@@ -91,10 +91,10 @@ bool deliverOrWithdraw(const AttemptFolder& folder, const Assignment& assignment
 // Each file has a process of its own, so that one that hangs does not cost the others.
 void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, RunStatus& status,
                    const Heartbeat& heartbeat) {
-  // A helper that takes over from a dead runner has the sheet as the gateway wrote it.
-  RunSheet sheet = assignment.sheet;
-  sheet.sight = status.start.sight;
-  const std::vector<FileCopy>& copies = sheet.details.copies;
+  // A helper that takes over from a dead runner has the manifest as the gateway wrote it.
+  JobManifest manifest = assignment.manifest;
+  manifest.sight = status.start.sight;
+  const std::vector<FileCopy>& copies = manifest.details.copies;
   RunResult& result = status.result.value();
   const auto inChild = [&](const std::function<void(const Heartbeat&)>& work) {
     const auto attempt = [&](const Heartbeat& moving) {
@@ -110,11 +110,11 @@ void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, Ru
   };
   result.returned.clear();
   for (std::uint32_t copy = 0; returnsFiles(result) && copy < copies.size(); ++copy) {
-    const JobFile file(folder, sheet, status.start, {Part::CopyIn, copy});
+    const JobFile file(folder, manifest, status.start, {Part::CopyIn, copy});
     if (copies[copy].after) inChild([&](const Heartbeat& moving) { file.sendBack(moving); });
     result.returned.push_back(file.outcome());
   }
-  inChild([&](const Heartbeat&) { tidyFiles(folder, sheet, status.start); });
+  inChild([&](const Heartbeat&) { tidyFiles(folder, manifest, status.start); });
 }
 
 bool areFilesHome(const JobDetails& details, const RunResult& result) {
@@ -128,20 +128,20 @@ bool areFilesHome(const JobDetails& details, const RunResult& result) {
 
 void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStatus status,
               const Heartbeat& heartbeat) {
-  const RunSheet& sheet = assignment.sheet;
+  const JobManifest& manifest = assignment.manifest;
   RunResult& result = status.result.value();
   result.outputBytes = syncOutput(folder, Part::Output, result);
   result.errorBytes = syncOutput(folder, Part::Error, result);
-  if (!sheet.details.copies.empty() ||
-      (status.start.scratch && !programOf(sheet.spec, sheet.details).empty())) {
+  if (!manifest.details.copies.empty() ||
+      (status.start.scratch && !programOf(manifest.spec, manifest.details).empty())) {
     folder.writeEnded(status);
     sendFilesBack(folder, assignment, status, heartbeat);
   }
-  result.scratchKept = status.start.scratch && !removeIfUnused(folder, sheet);
-  const std::string& output = sheet.details.output.path;
-  if (sheet.deliverOutput && output == kNullDevice && !separatesError(sheet.details)) {
+  result.scratchKept = status.start.scratch && !removeIfUnused(folder, manifest);
+  const std::string& output = manifest.details.output.path;
+  if (manifest.deliverOutput && output == kNullDevice && !separatesError(manifest.details)) {
     result.delivered = true;
-  } else if (sheet.deliverOutput && !output.empty() && areFilesHome(sheet.details, result)) {
+  } else if (manifest.deliverOutput && !output.empty() && areFilesHome(manifest.details, result)) {
     // Without -o, the origin keeps a copy. Its report must also say what became of the files.
     folder.writeEnded(status);
     result.delivered = deliverOrWithdraw(folder, assignment, status, heartbeat);

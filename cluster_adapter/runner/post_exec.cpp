@@ -43,11 +43,11 @@ class PostExec {
            Millis timeRun)
       : folder_(folder),
         assignment_(assignment),
-        interval_(assignment.sheet.terminateInterval),
+        interval_(assignment.manifest.terminateInterval),
         followsKill_(ended.result.value().reason != EndReason::None),
         command_(start(ended)),
         tree_(command_) {
-    const Millis limit = std::max(assignment.sheet.limits.runTime, raisedLimit(folder));
+    const Millis limit = std::max(assignment.manifest.limits.runTime, raisedLimit(folder));
     const Millis least = std::max(interval_, kLeftoverGrace);
     if (followsKill_) endAfter(least);
     if (limit > Millis(0)) endAfter(std::max(limit - timeRun, least));
@@ -126,7 +126,7 @@ class PostExec {
 void runPostExec(const AttemptFolder& folder, const Assignment& assignment, Millis timeRun,
                  RunStatus& ended) {
   RunResult& result = ended.result.value();
-  if (assignment.sheet.details.postExec.empty() || !commandWasStarted(result.reason)) return;
+  if (assignment.manifest.details.postExec.empty() || !commandWasStarted(result.reason)) return;
   result.postExecCode = kKilledExit;
   if (requestedKill(folder) == SIGKILL) return;
   try {

@@ -39,7 +39,7 @@ Supervised supervise(const AttemptFolder& folder, Assignment& assignment, Sentin
   Supervisor supervisor(folder, assignment, sentinel);
   return {supervisor.run(), supervisor.timeRun()};
 } catch (const std::exception& error) {
-  return {{.start = plannedStart(assignment.sheet, 0),
+  return {{.start = plannedStart(assignment.manifest, 0),
            .result = RunResult{
                .time = wallNow(), .reason = EndReason::StartFailed, .message = error.what()}}};
 }
@@ -72,18 +72,18 @@ void runAttempt(const std::string& path) {
     if (!exists(folder.path())) return;
     throw std::runtime_error(folder.path() + " holds no job that this version can read");
   }
-  if (::geteuid() == 0 && assignment->sheet.account.uid) {
+  if (::geteuid() == 0 && assignment->manifest.account.uid) {
     throw std::runtime_error(folder.path() + " holds a user's job, which must not run as root");
   }
   // These may wait for long, and until the claim the gateway can still take the job back.
-  RunSheet& sheet = assignment->sheet;
-  sheet.sight = lookAtFolders(sheet);
-  if (needsItsFolders(*sheet.spec.terms, sheet.mobility) && sheet.sight != Sight::Same)
-    return folder.claimToDecline(sheet.sight);
-  const Fd results = lockResults(folder, sheet);
+  JobManifest& manifest = assignment->manifest;
+  manifest.sight = lookAtFolders(manifest);
+  if (needsItsFolders(*manifest.spec.jobClass, manifest.mobility) && manifest.sight != Sight::Same)
+    return folder.claimToDecline(manifest.sight);
+  const Fd results = lockResults(folder, manifest);
   blockSignals();
   std::optional<StopFollower> follower;
-  if (assignment->sheet.adapter == AdapterKind::Lsf) follower.emplace();
+  if (assignment->manifest.adapter == AdapterKind::Lsf) follower.emplace();
   if (!folder.claimAsRunner()) return;
 
   Sentinel sentinel(folder);

@@ -64,7 +64,7 @@ Supervisor::Supervisor(const AttemptFolder& folder, Assignment& assignment, Sent
               {.grown = [this] { share_.check(); },
                .lost = [this](std::string cause) { loseData(std::move(cause)); }}),
       share_(loop_, folder, assignment, [this](std::string cause) { loseData(std::move(cause)); }),
-      limits_(assignment.sheet.limits),
+      limits_(assignment.manifest.limits),
       backendLimit_(backendRunLimit(variablesOf(ownEnvironment()))),
       started_(steadyNow()),
       runTimeLeft_(limits_.runTime),
@@ -102,7 +102,7 @@ void Supervisor::startCommand() {
   checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   Fd ours(ends[0]);
   const Fd theirs(ends[1]);
-  const JobDetails& details = assignment_.sheet.details;
+  const JobDetails& details = assignment_.manifest.details;
   if (details.interaction != Interaction::None) console_.emplace(loop_, folder_, details, output_);
   const std::string runner = processName(::getpid());
   command_ = checked(::fork(), "fork");
@@ -116,7 +116,7 @@ void Supervisor::startCommand() {
   }
 
   tree_.emplace(command_);
-  status_.start = plannedStart(assignment_.sheet, command_);
+  status_.start = plannedStart(assignment_.manifest, command_);
   startUp_ = std::make_unique<FrameChannel>(
       loop_, std::move(ours), bounds::kMiB,
       FrameChannel::Handlers{.received = [this](std::string_view bytes) { hearFromCommand(bytes); },
@@ -133,7 +133,7 @@ void Supervisor::dropSpentContent() {
   if (assignment_.script.size() + assignment_.environment.size() < bounds::kMiB) return;
   assignment_.script.resize(std::min(assignment_.script.size(), kQuotedScriptBytes + 1));
   assignment_.script.shrink_to_fit();
-  if (assignment_.sheet.details.postExec.empty()) std::string().swap(assignment_.environment);
+  if (assignment_.manifest.details.postExec.empty()) std::string().swap(assignment_.environment);
   ::malloc_trim(0);
 }
 
@@ -167,7 +167,7 @@ void Supervisor::readSignals() {
     reapChildren();
     if (signal == kWakeSignal) followRequest();
     // So LSF suspends a parallel job. The StopFollower does the rest.
-    if (signal == SIGTSTP && assignment_.sheet.adapter == AdapterKind::Lsf) ::raise(SIGSTOP);
+    if (signal == SIGTSTP && assignment_.manifest.adapter == AdapterKind::Lsf) ::raise(SIGSTOP);
     if (signal == SIGTERM || signal == SIGINT || signal == SIGUSR2) hearFromOutside(signal);
   }
 }
@@ -300,7 +300,7 @@ void Supervisor::escalate(int signal) {
   if (signal != SIGKILL) tree_->signal(SIGCONT);
   if (std::exchange(status_.suspended, false)) publishStatus();
 
-  const Millis interval = assignment_.sheet.terminateInterval;
+  const Millis interval = assignment_.manifest.terminateInterval;
   if (signal == SIGUSR2) escalateAfter(kRunLimitGrace, SIGINT);
   if (signal == SIGXCPU) escalateAfter(interval, SIGINT);
   if (signal == SIGINT) escalateAfter(interval, SIGTERM);
@@ -327,7 +327,7 @@ void Supervisor::endLeftovers() {
   } else if (lastEndingSignal_ == SIGINT || isWarning(lastEndingSignal_)) {
     // Those that are cleaning up keep their time. A shell's background commands ignore SIGINT.
     ProcessTree::signalUnlessHandling(SIGTERM, lastEndingSignal_);
-    escalateAfter(assignment_.sheet.terminateInterval, SIGTERM);
+    escalateAfter(assignment_.manifest.terminateInterval, SIGTERM);
   } else if (lastEndingSignal_ == SIGTERM) {
     // A shell blocks signals while it starts a command, which then misses them.
     ProcessTree::signalUnlessHandling(SIGTERM, SIGTERM);

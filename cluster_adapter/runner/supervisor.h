@@ -37,7 +37,7 @@ class Supervisor {
   void readSignals();
   void hearFromOutside(int signal);
   [[nodiscard]] bool isUnderBackend() const {
-    return assignment_.sheet.adapter != AdapterKind::Local;
+    return assignment_.manifest.adapter != AdapterKind::Local;
   }
   [[nodiscard]] bool isBackendLimitNear() const;
   void leaveLastWord();

@@ -40,15 +40,15 @@ class Options {
   explicit Options(const Demand& demand)
       : demand_(demand),
         sites_(demand.options),
-        requirement_(demand.terms.requirement),
-        tasks_(demand.terms.tasks) {}
+        requirement_(demand.jobClass.requirement),
+        tasks_(demand.jobClass.tasks) {}
 
   std::vector<std::string> take() && {
     addLayout();
     addUsage();
     addGpus();
     addHosts();
-    if (const Seconds limit = demand_.terms.limits.runTime; limit > Seconds(0))
+    if (const Seconds limit = demand_.jobClass.limits.runTime; limit > Seconds(0))
       add("time", std::chrono::ceil<std::chrono::minutes>(limit).count());
     // The last of an option counts, so the site's are defaults.
     words_.insert(words_.begin(), sites_.begin(), sites_.end());
@@ -90,7 +90,7 @@ class Options {
 
   void addLayout() {
     const Span span = requirement_.span;
-    if (isOnOneHost(demand_.terms)) {
+    if (isOnOneHost(demand_.jobClass)) {
       addTiles(1, tasks_);
     } else if (span.kind == SpanKind::Tile) {
       addTiles(dividedUp(tasks_, span.tasks), span.tasks);

@@ -25,7 +25,7 @@ std::string timeLimitText(Seconds limit) {
 
 }  // namespace
 
-void Slurm::configure(const SiteSettings& settings) {
+void Slurm::configure(const DriverSettings& settings) {
   settings_ = settings;
   settings_.spoolDir = std::filesystem::absolute(settings.spoolDir);
   commands_.configure(settings);
@@ -53,7 +53,8 @@ CommandCall Slurm::call(std::vector<std::string> words, const Account& account) 
 
 // Slurm would give a job with no limit its partition's DefaultTime, where Ferry promises no limit.
 slurm::PartitionTimes Slurm::timesFor(const Demand& demand) const {
-  if (demand.terms.limits.runTime > Seconds(0) || !slurm::sitesOption(demand, "time", "-t").empty())
+  if (demand.jobClass.limits.runTime > Seconds(0) ||
+      !slurm::sitesOption(demand, "time", "-t").empty())
     return {};
   std::string list = slurm::sitesOption(demand, "partition", "-p");
   if (list.empty()) list = demand.backendQueue;

@@ -13,7 +13,7 @@ class Slurm : public BatchSystem {
 
   explicit Slurm(EventLoop& loop) : commands_(loop) {}
 
-  void configure(const SiteSettings& settings) override;
+  void configure(const DriverSettings& settings) override;
   void submit(const BackendJob& job, Done done) override;
   void poll(KnownJobs known, std::function<void(Poll)> done) override;
   void cancel(const BackendJob& job, Done done) override;
@@ -46,7 +46,7 @@ class Slurm : public BatchSystem {
   void listJobs(std::function<void(Poll)> done);
 
   CommandPool commands_;
-  SiteSettings settings_;
+  DriverSettings settings_;
   // This cluster's name if it is in a Slurm federation, else empty. None: not yet known.
   std::optional<std::string> federatedAs_;
   std::map<std::string, std::string> names_;  // As Queue::names, from the latest poll.

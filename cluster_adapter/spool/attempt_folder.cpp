@@ -25,19 +25,20 @@ namespace ferry {
 namespace {
 
 constexpr std::string_view kHeader = "ferry-spool 1\n";
-// An earlier runner would run the job without comparing its folders, so it must refuse the sheet.
-constexpr std::string_view kSheetHeader = "ferry-spool 3\n";
-constexpr std::string_view kEarlierSheetHeader = "ferry-spool 2\n";
+// An earlier runner would run the job without comparing its folders, so it must refuse the
+// manifest.
+constexpr std::string_view kManifestHeader = "ferry-spool 3\n";
+constexpr std::string_view kEarlierManifestHeader = "ferry-spool 2\n";
 constexpr std::string_view kGatewayClaim = "ferry-claim 1 gateway";
 constexpr std::string_view kRunnerClaim = "ferry-claim 1 runner";
 constexpr std::string_view kOtherHomeClaim = "ferry-claim 1 declined home";
 constexpr std::string_view kOtherFolderClaim = "ferry-claim 1 declined folder";
 
-constexpr std::string_view kSheetFile = "sheet";
+constexpr std::string_view kManifestFile = "sheet";
 constexpr std::string_view kClaimFile = "claim";
 constexpr std::string_view kRequestFile = "request";
-// A second name of the sheet. Where no file can be written, renaming it needs neither a block nor
-// an inode, so the request then goes into its name.
+// A second name of the manifest. Where no file can be written, renaming it needs neither a block
+// nor an inode, so the request then goes into its name.
 constexpr std::string_view kSpareName = "request.spare";
 constexpr std::string_view kNamedRequestStart = "request=";
 constexpr std::string_view kEndedFile = "ended";
@@ -68,8 +69,8 @@ template <class T>
 std::optional<T> readVersioned(const std::string& path, std::size_t maxBytes) try {
   const std::string bytes = readAt(openSpooled(path), 0, maxBytes + 1);
   const bool known = bytes.starts_with(kHeader) ||
-                     (std::is_same_v<T, Assignment> &&
-                      (bytes.starts_with(kSheetHeader) || bytes.starts_with(kEarlierSheetHeader)));
+                     (std::is_same_v<T, Assignment> && (bytes.starts_with(kManifestHeader) ||
+                                                        bytes.starts_with(kEarlierManifestHeader)));
   if (bytes.size() > maxBytes || !known) return std::nullopt;
   return decode<T>(std::string_view(bytes).substr(kHeader.size()));
 } catch (const DecodeError&) {
@@ -138,7 +139,7 @@ bool reuseFile(const std::string& spare, const std::string& path, std::string_vi
 
 // Unlike a running job, one that has yet to start can wait until it leaves the floor alone.
 void requireRoomToStart(const std::string& spool, const Assignment& assignment) {
-  // The script is in the sheet, and then in a file of its own.
+  // The script is in the manifest, and then in a file of its own.
   const std::uint64_t bytes = 2 * assignment.script.size() + assignment.environment.size();
   const std::optional<FreeRoom> room = bytes > bounds::kMiB ? freeRoomAt(spool) : std::nullopt;
   if (room && room->bytes < bytes + assignment.spoolFloorBytes) {
@@ -173,10 +174,10 @@ void AttemptFolder::create(const Assignment& assignment) const {
     removeTree(draft, [] {});
     requireRoomToStart(parentOf(path_), assignment);
     checked(::mkdir(draft.c_str(), S_IRWXU), draft);
-    const std::string sheet = pathIn(draft, kSheetFile);
-    writeVersioned(sheet, kSheetHeader, encode(assignment), Sync::Yes);
+    const std::string manifest = pathIn(draft, kManifestFile);
+    writeVersioned(manifest, kManifestHeader, encode(assignment), Sync::Yes);
     // On a file system without hard links, a request waits for room.
-    std::ignore = ::link(sheet.c_str(), pathIn(draft, kSpareName).c_str());
+    std::ignore = ::link(manifest.c_str(), pathIn(draft, kSpareName).c_str());
     syncFolder(draft);
     checked(std::rename(draft.c_str(), path_.c_str()), path_);
   }
@@ -184,8 +185,8 @@ void AttemptFolder::create(const Assignment& assignment) const {
 }
 
 std::optional<Assignment> AttemptFolder::assignment() const {
-  auto found = readVersioned<Assignment>(file(kSheetFile), bounds::kClientFrameBytes);
-  return found && found->sheet.spec.terms ? std::move(found) : std::nullopt;
+  auto found = readVersioned<Assignment>(file(kManifestFile), bounds::kClientFrameBytes);
+  return found && found->manifest.spec.jobClass ? std::move(found) : std::nullopt;
 }
 
 bool AttemptFolder::claim(const std::string& claimant) const try {
@@ -289,7 +290,7 @@ void AttemptFolder::writeResult(const RunStatus& status) const {
       return reuseFile(file(spare), file(kResultFile), message);
     };
     if (!isLackOfRoom(error) ||
-        std::ranges::none_of(std::array{kScriptFile, kHostsFile, kSheetFile}, takesResult))
+        std::ranges::none_of(std::array{kScriptFile, kHostsFile, kManifestFile}, takesResult))
       throw;
   }
 }

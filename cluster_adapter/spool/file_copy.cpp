@@ -171,7 +171,7 @@ void replaceFile(const Fd& source, const std::string& target, const std::string&
   throw;
 }
 
-void writeBack(Homecoming file, const Heartbeat& heartbeat) {
+void writeBack(WriteBack file, const Heartbeat& heartbeat) {
   const std::optional<struct stat> old = statusAt(file.target);
   const UmaskScope modeOfNewFile(~file.facts.mode & ACCESSPERMS & ~mode_t{S_IRUSR | S_IWUSR});
   const bool replaceable =

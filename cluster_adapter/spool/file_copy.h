@@ -51,7 +51,7 @@ void replaceFile(const Fd& source, const std::string& target, const std::string&
 
 // Gives a file that a job wrote to its `target` at the origin, once however often it is repeated.
 // `notes` starts the names of the notes which see to that, and `facts` are the original's.
-struct Homecoming {
+struct WriteBack {
   Fd source;
   FileFacts facts;
   std::string target;
@@ -59,7 +59,7 @@ struct Homecoming {
   bool append = false;
   std::string notes;
 };
-void writeBack(Homecoming file, const Heartbeat& heartbeat);
+void writeBack(WriteBack file, const Heartbeat& heartbeat);
 void noteWrittenBack(const std::string& notes);
 bool isWrittenBack(const std::string& notes);
 

@@ -24,15 +24,15 @@ void Inbox::open() const {
   makeFolders(path_, S_IRWXU);
 }
 
-bool Inbox::post(const Gesture& gesture) const {
+bool Inbox::post(const InputEvent& inputEvent) const {
   if (!isRealFolder(path_) || numbers().size() >= kCapacity) return false;
   const std::string draft = pathIn(path_, fmt::format("draft.{}", ::getpid()));
-  writeFile(draft, encode(gesture), S_IRUSR | S_IWUSR);
-  checked(std::rename(draft.c_str(), fileOf(gesture.number).c_str()), draft);
+  writeFile(draft, encode(inputEvent), S_IRUSR | S_IWUSR);
+  checked(std::rename(draft.c_str(), fileOf(inputEvent.number).c_str()), draft);
   return true;
 }
 
-std::optional<Gesture> Inbox::take(std::uint64_t number) const {
+std::optional<InputEvent> Inbox::take(std::uint64_t number) const {
   if (!isRealFolder(path_)) return std::nullopt;
   const std::vector<std::uint64_t> present = numbers();
   for (const std::uint64_t other : present) {
@@ -42,9 +42,9 @@ std::optional<Gesture> Inbox::take(std::uint64_t number) const {
   const std::string bytes = readAt(openSpooled(fileOf(number)), 0, bounds::kChunkBytes);
   ::unlink(fileOf(number).c_str());
   try {
-    return decode<Gesture>(bytes);
+    return decode<InputEvent>(bytes);
   } catch (const DecodeError&) {
-    return Gesture{};
+    return InputEvent{};
   }
 }
 

@@ -1,5 +1,5 @@
-// Where an interactive job's gestures wait for its runner, a file for each. Since a gesture is
-// deleted once it is taken, what was typed does not stay in the spool.
+// Where an interactive job's input events wait for its runner, a file for each. Since an input
+// event is deleted once it is taken, what was typed does not stay in the spool.
 #pragma once
 
 #include "cluster_adapter/spool/attempt_folder.h"
@@ -14,10 +14,10 @@ class Inbox {
   void open() const;
 
   // False if it is not open, or is full. Safe to repeat.
-  [[nodiscard]] bool post(const Gesture& gesture) const;
+  [[nodiscard]] bool post(const InputEvent& inputEvent) const;
 
-  // Also deletes repeats of earlier gestures. A damaged one counts as empty.
-  [[nodiscard]] std::optional<Gesture> take(std::uint64_t number) const;
+  // Also deletes repeats of earlier input events. A damaged one counts as empty.
+  [[nodiscard]] std::optional<InputEvent> take(std::uint64_t number) const;
 
  private:
   [[nodiscard]] std::vector<std::uint64_t> numbers() const;

@@ -58,14 +58,14 @@ std::string encodeRequest(RequestBody body) {
   return request;
 }
 
-// Visits the jobs and their lookalikes in order, which uses the page up.
+// Visits the jobs and those similar to them, in order. The page is consumed.
 void forEachOf(JobPage& page, const std::function<void(const JobView&)>& visit) {
   std::size_t visited = 0;
   const auto visitBefore = [&](const std::optional<JobRef>& next) {
     while (visited < page.jobs.size() && (!next || page.jobs[visited].ref < *next))
       visit(page.jobs[visited++]);
   };
-  for (Lookalike& lookalike : page.lookalikes) {
+  for (SimilarJob& lookalike : page.similarJobs) {
     visitBefore(JobRef{"", lookalike.id, lookalike.index});
     if (lookalike.model >= visited) throw DecodeError(kWrongReply);
     JobView& job = page.jobs[lookalike.model];

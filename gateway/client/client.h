@@ -90,7 +90,7 @@ class Client {
   ApplicationList applications();
   SettingList parameters();
   Peeked peek(const Peek& request);
-  // False if the gesture was not taken.
+  // False if the input event was not taken.
   bool feed(const Feed& request);
   ClusterList clusters();  // Never empty.
   QueueList queues();

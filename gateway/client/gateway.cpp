@@ -76,8 +76,8 @@ Outcome toPublic(ControlOutcome outcome) {
 Job toPublic(const JobView& view) {
   Job job{.id = toString(view.ref),
           .name = view.spec.name,
-          .user = view.spec.terms->user,
-          .queue = view.spec.terms->queue,
+          .user = view.spec.jobClass->user,
+          .queue = view.spec.jobClass->queue,
           .state = toPublic(view.state),
           .submitted = view.spec.submitted};
   if (view.placement) {

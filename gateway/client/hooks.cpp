@@ -158,14 +158,14 @@ std::vector<std::string> Hooks::environmentWith(const Variables& further) const 
   return entries;
 }
 
-std::string Hooks::parameterText(const syntax::Submission& submission) const {
+std::string Hooks::parameterText(const syntax::ParsedSubmission& submission) const {
   syntax::Dialect dialect;
   const std::string unit = siteSetting(config_, "LSF_UNIT_FOR_LIMITS");
   dialect.limitUnit = syntax::parseUnit(unit).value_or(dialect.limitUnit);
   return syntax::formatAssignments(syntax::hookParameters(submission, dialect));
 }
 
-void Hooks::runEsub(const std::vector<std::string>& command, syntax::Submission& submission) {
+void Hooks::runEsub(const std::vector<std::string>& command, syntax::ParsedSubmission& submission) {
   const HookFiles files(parameterText(submission));
   const Variables variables{{"LSF_INVOKE_CMD", "bsub"},
                             {"LSB_SUB_ABORT_VALUE", std::to_string(kAbortValue)},
@@ -189,7 +189,7 @@ void Hooks::runEsub(const std::vector<std::string>& command, syntax::Submission&
   applyDefaults(submission.request, config_);
 }
 
-void Hooks::runBefore(syntax::Submission& submission) {
+void Hooks::runBefore(syntax::ParsedSubmission& submission) {
   for (const syntax::HookCall& call : calls_) {
     const std::vector<std::string> command = commandFor("esub", call);
     if (!command.empty()) runEsub(command, submission);
@@ -213,7 +213,7 @@ std::string Hooks::jobEnvironment(std::vector<syntax::EnvironmentRule> rules) co
                                   std::vector<std::string_view>(entries.begin(), entries.end()));
 }
 
-void Hooks::runAfter(const syntax::Submission& submission,
+void Hooks::runAfter(const syntax::ParsedSubmission& submission,
                      const std::optional<Submitted>& job) const {
   for (const syntax::HookCall& call : calls_) {
     const std::vector<std::string> command = commandFor("epsub", call);

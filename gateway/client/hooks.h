@@ -23,7 +23,7 @@ class Hooks {
   Hooks(const ClientConfig& config, std::span<const syntax::HookCall> chosen, Warn warn);
 
   // Runs each esub, and applies its changes before the next. Throws if one rejects the job.
-  void runBefore(syntax::Submission& submission);
+  void runBefore(syntax::ParsedSubmission& submission);
 
   // The user's variables that the rules of -env choose, with the esubs' changes on top.
   [[nodiscard]] std::string jobEnvironment(std::vector<syntax::EnvironmentRule> rules) const;
@@ -31,7 +31,8 @@ class Hooks {
   [[nodiscard]] bool changedEnvironment() const { return !changed_.empty(); }
 
   // Runs each epsub. No job: the gateway refused it. A failure here is only a warning.
-  void runAfter(const syntax::Submission& submission, const std::optional<Submitted>& job) const;
+  void runAfter(const syntax::ParsedSubmission& submission,
+                const std::optional<Submitted>& job) const;
 
  private:
   using Variables = std::map<std::string, std::string>;
@@ -40,8 +41,8 @@ class Hooks {
   [[nodiscard]] std::vector<std::string> commandFor(const std::string& kind,
                                                     const syntax::HookCall& call) const;
   [[nodiscard]] std::vector<std::string> environmentWith(const Variables& further) const;
-  [[nodiscard]] std::string parameterText(const syntax::Submission& submission) const;
-  void runEsub(const std::vector<std::string>& command, syntax::Submission& submission);
+  [[nodiscard]] std::string parameterText(const syntax::ParsedSubmission& submission) const;
+  void runEsub(const std::vector<std::string>& command, syntax::ParsedSubmission& submission);
 
   const ClientConfig& config_;
   Warn warn_;

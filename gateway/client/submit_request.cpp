@@ -68,7 +68,7 @@ void applyDefaults(Submit& request, const ClientConfig& config) {
 Surroundings::Surroundings()
     : host_(shortHostName()), folder_(currentFolder()), umask_(currentUmask()) {}
 
-Submit Surroundings::requestFor(const syntax::Submission& submission, const Hooks& hooks) {
+Submit Surroundings::requestFor(const syntax::ParsedSubmission& submission, const Hooks& hooks) {
   Submit request = submission.request;
   const bool whole = submission.environment.empty() && !hooks.changedEnvironment();
   if (whole && !wholeEnvironment_) wholeEnvironment_ = hooks.jobEnvironment({});

@@ -13,7 +13,7 @@ class Surroundings {
  public:
   Surroundings();
 
-  Submit requestFor(const syntax::Submission& submission, const Hooks& hooks);
+  Submit requestFor(const syntax::ParsedSubmission& submission, const Hooks& hooks);
 
  private:
   std::string host_;

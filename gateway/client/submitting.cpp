@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kBatchJobs = 256;
 constexpr std::size_t kBatchBytes = bounds::kMiB;
 
-syntax::Submission draft(const Submission& given) {
+syntax::ParsedSubmission draft(const Submission& given) {
   const syntax::Arguments arguments = syntax::parseArguments(syntax::kSubmitOptions, given.options);
   if (!arguments.operands.empty()) {
     throw syntax::Error(syntax::excerpt(arguments.operands.front()) + ": Not an option");
@@ -23,7 +23,7 @@ syntax::Submission draft(const Submission& given) {
   if (given.command.empty() == given.script.empty()) {
     throw syntax::Error("A submission has either a command or a script");
   }
-  syntax::Submission submission{.calendar = nextLocalTime};
+  syntax::ParsedSubmission submission{.calendar = nextLocalTime};
   if (given.script.empty()) {
     submission.setCommand(given.command);
   } else {
@@ -61,12 +61,12 @@ class Batcher {
   // Stands beside each job of the batch.
   struct Waiting {
     std::size_t receipt = 0;
-    syntax::Submission submission;
+    syntax::ParsedSubmission submission;
     Hooks hooks;
   };
 
   void prepare(const Submission& given) {
-    syntax::Submission submission = draft(given);
+    syntax::ParsedSubmission submission = draft(given);
     applyDefaults(submission.request, config_);
     Hooks hooks(config_, submission.hooks, [this](const std::string& warning) {
       if (settings_.notify) settings_.notify(warning);

@@ -1,12 +1,12 @@
-// What the parts of the core share.
+// The state that all parts of the core share, and the output that they gather during a turn.
 #pragma once
 
 #include <functional>
 
 #include "gateway/core/scheduling/recalls.h"
-#include "gateway/core/state/census.h"
+#include "gateway/core/state/job_class_pool.h"
+#include "gateway/core/state/job_counts.h"
 #include "gateway/core/state/ledger.h"
-#include "gateway/core/state/terms_pool.h"
 #include "gateway/core/turn.h"
 #include "gateway/policy/limits/dispatches.h"
 #include "gateway/policy/order/backlog.h"
@@ -25,7 +25,7 @@ struct Context {
   Now now;
 
   Identity identity;
-  TermsPool termsPool;
+  JobClassPool jobClasses;
   LimitTable limits{rules};
   Dispatches dispatches{rules, limits};
   ShareTable shares{rules};
@@ -33,14 +33,14 @@ struct Context {
   Refusals refusals;
   Plans plans{rules, capacity, now};
   // The jobs that wait here, own and received.
-  Backlog backlog{[this](const Terms& terms) { return lineOf(config(), terms); }};
+  Backlog backlog{[this](const JobClass& jobClass) { return priorityClassOf(config(), jobClass); }};
   // Own jobs that wait at a peer or in a back end, and could be recalled.
-  Backlog parked{[this](const Terms& terms) { return lineOf(config(), terms); }};
+  Backlog parked{[this](const JobClass& jobClass) { return priorityClassOf(config(), jobClass); }};
   Recalls recalls{capacity, limits};
   JobId quarantinedUpTo;    // Own jobs up to this one may not start.
   std::string diskProblem;  // Not empty: no new job is taken.
-  Census census;
-  Changes changes;
+  JobCounts jobCounts;
+  SummaryCounters changes;
   std::vector<ConfigEdit> edits;  // Oldest first.
 
   // Gathered during a turn, and settled at its end.
@@ -55,7 +55,9 @@ struct Context {
     const QueueConfig* found = config().findQueue(queue);
     return found == nullptr ? "" : found->backendQueue;
   }
-  [[nodiscard]] Situation situation() const { return {rules, limits, capacity, refusals, plans}; }
+  [[nodiscard]] PlacementInputs placementInputs() const {
+    return {rules, limits, capacity, refusals, plans};
+  }
 
   void inform(std::string text, LogSubject subject = {}) {
     turn.log.push_back({false, std::move(text), std::move(subject)});
@@ -64,7 +66,7 @@ struct Context {
     turn.log.push_back({true, std::move(text), std::move(subject)});
   }
 
-  void charge(const Claim& claim, const RunResult& result) {
+  void charge(const ShareUse& claim, const RunResult& result) {
     if (std::optional<PastUse> use = shares.charge(claim, result, now.wall))
       ledger.write(std::move(*use));
   }
@@ -73,9 +75,9 @@ struct Context {
   void addHistory(JobView job) {
     AttemptKey key = job.lastAttempt;
     key.origin = job.ref.origin;
-    ledger.write(Chore{now.wall + config().cleanPeriod, ChoreKind::Unlist, key});
-    ledger.write(Chore{now.wall + std::max(config().historyPeriod, config().cleanPeriod),
-                       ChoreKind::Forget, key});
+    ledger.write(CleanupTask{now.wall + config().cleanPeriod, CleanupKind::Unlist, key});
+    ledger.write(CleanupTask{now.wall + std::max(config().historyPeriod, config().cleanPeriod),
+                             CleanupKind::Forget, key});
     advanced.push_back(job.ref);
     ledger.addHistory(std::move(job));
   }

@@ -8,10 +8,10 @@
 
 #include "gateway/core/peers/advertiser.h"
 #include "gateway/core/peers/chunk_sources.h"
-#include "gateway/core/peers/taming.h"
-#include "gateway/core/requests/desk.h"
+#include "gateway/core/peers/peer_bounds.h"
+#include "gateway/core/requests/request_handler.h"
+#include "gateway/core/scheduling/queue_windows.h"
 #include "gateway/core/scheduling/scheduler.h"
-#include "gateway/core/scheduling/timetable.h"
 #include "gateway/core/state/queue_control.h"
 
 namespace ferry {
@@ -35,15 +35,15 @@ struct Core::Parts {
                           [&](const Release& release) { executor.apply(sender, release); },
                           [&](Report& report) { origin.apply(sender, std::move(report)); },
                           [&](Holding& holding) {
-                            if (post.find(sender)->record().reconciling)
+                            if (router.find(sender)->record().reconciling)
                               origin.apply(sender, std::move(holding));
                           },
                           [&](const HoldingsEnd&) {
-                            if (post.find(sender)->record().reconciling)
+                            if (router.find(sender)->record().reconciling)
                               origin.endReconciling(sender);
                           },
                           [&](const Inquiry& inquiry) { executor.apply(sender, inquiry); },
-                          [&](const Reconciled&) { post.find(sender)->noteReconciled(); }},
+                          [&](const Reconciled&) { router.find(sender)->noteReconciled(); }},
                body);
   }
 
@@ -51,16 +51,16 @@ struct Core::Parts {
     if (auto* delivery = std::get_if<Delivery>(&body)) {
       deliver(peer, std::move(delivery->message.body), std::move(delivery->contents));
     } else if (auto* summary = std::get_if<Summary>(&body)) {
-      tame(*summary);
+      truncateToBounds(*summary);
       channel.noteSummary(std::move(*summary));
     } else if (auto* reasons = std::get_if<WaitReasons>(&body)) {
-      tame(*reasons);
-      desk.noteWaitReasons(peer, std::move(*reasons));
+      truncateToBounds(*reasons);
+      requests.noteWaitReasons(peer, std::move(*reasons));
     }
   }
 
   void openChannels() {
-    for (const auto& [name, peer] : context.config().peers) post.open({.cluster = name});
+    for (const auto& [name, peer] : context.config().peers) router.open({.cluster = name});
   }
 
   // Membership decides which limits count a job, so the counters start again from the jobs.
@@ -72,7 +72,7 @@ struct Core::Parts {
     context.recalls.recountLimits();
     executor.recountLimits();
     executor.rulesChanged();
-    ++context.changes.chances;
+    ++context.changes.capacityGeneration;
     ++context.changes.rulesVersion;
     context.roomChanged = context.offerChanged = true;
   }
@@ -82,20 +82,20 @@ struct Core::Parts {
     if (update == Directory::Update::Same) return;
     context.ledger.write(account);
     context.turn.lookUpGroups |= context.rules.directory.wantsGroupLookup();
-    if (update == Directory::Update::Replaced || context.census.users.contains(account.name) ||
+    if (update == Directory::Update::Replaced || context.jobCounts.users.contains(account.name) ||
         context.config().systemNames.contains(account.name)) {
       rulesChanged();
     }
   }
 
-  void takeStray(const RunSheet& sheet) {
-    const Account& owner = sheet.account;
-    if (executor.find(sheet.key) != nullptr || sheet.spec.terms->user != owner.name ||
+  void takeStray(const JobManifest& manifest) {
+    const Account& owner = manifest.account;
+    if (executor.find(manifest.key) != nullptr || manifest.spec.jobClass->user != owner.name ||
         !context.rules.whyNotServed(owner).empty())
       return;
     remember(owner);
-    if (!origin.takeStray({sheet.key, sheet.spec, sheet.details, sheet.queue})) return;
-    executor.takeStray(sheet);
+    if (!origin.takeStray({manifest.key, manifest.spec, manifest.details, manifest.queue})) return;
+    executor.takeStray(manifest);
     quarantine.noteRewind();
   }
 
@@ -119,34 +119,35 @@ struct Core::Parts {
   // Placing a job can end another's wait within the turn, so this goes on until nothing moves.
   void settle() {
     for (bool moved = true; moved;) {
-      while (std::optional<MessageBody> body = post.takeLocal())
+      while (std::optional<MessageBody> body = router.takeLocal())
         deliver(context.cluster(), std::move(*body), {});
-      desk.settleChanges();
+      requests.settleChanges();
       do {
         origin.settleArrays();
-        gatekeeper.settle();
+        dependencies.settle();
       } while (origin.hasTouched());
       scheduler.run();
       executor.answerNewcomers();
       executor.extendRunLimits();
       // This cluster's own answers can shorten a delay to nothing.
       context.roomChanged |= context.refusals.expire(context.now.steady);
-      moved = post.hasLocal() || context.roomChanged || origin.hasTouched();
+      moved = router.hasLocal() || context.roomChanged || origin.hasTouched();
     }
   }
 
   Context context;
-  Post post{context};
-  Origin origin{context, post};
-  Executor executor{context, post};
-  Advertiser advertiser{context, post, executor};
-  Quarantine quarantine{context, post};
+  MessageRouter router{context};
+  Origin origin{context, router};
+  Executor executor{context, router};
+  Advertiser advertiser{context, router, executor};
+  Quarantine quarantine{context, router};
   Surveyor surveyor{context, origin};
-  Scheduler scheduler{context, post, origin, executor, surveyor};
-  Gatekeeper gatekeeper{context, origin};
-  Timetable timetable{context, origin, executor};
-  Reserver reserver{context, executor};
-  Desk desk{context, post, origin, executor, quarantine, gatekeeper, reserver};
+  Scheduler scheduler{context, router, origin, executor, surveyor};
+  DependencyTracker dependencies{context, origin};
+  QueueWindows windows{context, origin, executor};
+  ReservationManager reservations{context, executor};
+  RequestHandler requests{context,    router,       origin,      executor,
+                          quarantine, dependencies, reservations};
 };
 
 Core::Core(CoreSettings settings, const Archive& archive, Now now)
@@ -164,15 +165,16 @@ void Core::restore(LiveRecord&& record) {
                           }
                           context.identity = std::move(identity);
                           context.ledger.clock().resume(context.identity.retentionTime);
-                          // So that start() lines each job up once at most.
+                          // All jobs start out quarantined, so start() adds each to the backlog
+                          // once at most.
                           context.quarantinedUpTo = context.identity.lastJobId;
                           restoreQueueStates(context);
                         },
                         [&](const Account& account) { context.rules.directory.remember(account); },
                         [&](const Group& group) { context.rules.directory.remember(group); },
-                        [&](PeerRecord& peer) { parts_->post.open(std::move(peer)); },
+                        [&](PeerRecord& peer) { parts_->router.open(std::move(peer)); },
                         [&](OutboxEntry& entry) {
-                          parts_->post.channels().at(entry.peer).restore(std::move(entry));
+                          parts_->router.channels().at(entry.peer).restore(std::move(entry));
                         },
                         [&](const Retention& retention) { context.ledger.restore(retention); },
                         [&](PastUse& use) { context.shares.restore(std::move(use)); },
@@ -186,7 +188,7 @@ void Core::restore(LiveRecord&& record) {
              record);
 }
 
-void Core::start(const std::vector<RunSheet>& strays) {
+void Core::start(const std::vector<JobManifest>& strays) {
   Context& context = parts_->context;
   if (!context.identity.epoch) {
     context.identity = {.cluster = context.cluster(), .epoch = {context.random() | 1U}};
@@ -197,9 +199,9 @@ void Core::start(const std::vector<RunSheet>& strays) {
   context.changes = {base, base};
   parts_->openChannels();
   parts_->quarantine.start();
-  for (const RunSheet& sheet : strays) parts_->takeStray(sheet);
+  for (const JobManifest& manifest : strays) parts_->takeStray(manifest);
   parts_->origin.quarantine(parts_->quarantine.update());
-  parts_->timetable.follow();
+  parts_->windows.follow();
   parts_->origin.start();
   parts_->executor.start();
   context.roomChanged = true;
@@ -212,17 +214,17 @@ void Core::setTime(Now now) {
 
 void Core::request(RequestId request, const Account& caller, RequestBody body) {
   parts_->remember(caller);
-  parts_->desk.take(request, caller, std::move(body));
+  parts_->requests.take(request, caller, std::move(body));
 }
 
 void Core::inquire(RequestId request, RequestBody question) {
-  parts_->desk.inquire(request, std::move(question));
+  parts_->requests.inquire(request, std::move(question));
 }
 
-void Core::forgetRequest(RequestId request) { parts_->desk.forget(request); }
+void Core::forgetRequest(RequestId request) { parts_->requests.forget(request); }
 
 void Core::receive(const std::string& peer, Frame frame) {
-  Channel* channel = parts_->post.find(peer);
+  Channel* channel = parts_->router.find(peer);
   if (channel == nullptr || parts_->context.config().findPeer(peer) == nullptr) return;
   const Channel::Arrival arrival = channel->receive(frame);
   if (arrival == Channel::Arrival::News) {
@@ -245,11 +247,11 @@ void Core::receive(const std::string& peer, Frame frame) {
 }
 
 void Core::connected(const std::string& peer) {
-  if (Channel* channel = parts_->post.find(peer)) channel->connected();
+  if (Channel* channel = parts_->router.find(peer)) channel->connected();
 }
 
 void Core::broken(const std::string& peer, const std::string& problem) {
-  if (Channel* channel = parts_->post.find(peer)) channel->broken(problem);
+  if (Channel* channel = parts_->router.find(peer)) channel->broken(problem);
 }
 
 void Core::setCapacity(BackendCapacity capacity) {
@@ -263,7 +265,7 @@ void Core::setCapacity(BackendCapacity capacity) {
   const bool shrank = roomOf({capacity.hosts}).slots < roomOf({local.backend().hosts}).slots;
   local.update(std::move(capacity), context.cluster());
   if (shrank || !queuesJobs(context.config())) parts_->executor.rulesChanged();
-  ++context.changes.chances;
+  ++context.changes.capacityGeneration;
   context.roomChanged = context.offerChanged = true;
 }
 
@@ -306,19 +308,19 @@ void Core::collected(const AttemptKey& key, const Collected& outcome) {
   parts_->origin.collected(key, outcome);
 }
 
-void Core::choreDone(Chore chore) {
+void Core::cleanupDone(CleanupTask cleanup) {
   Context& context = parts_->context;
-  if (chore.kind == ChoreKind::Forget && chore.key.origin.empty() &&
-      parts_->gatekeeper.needs(chore.key.id)) {
-    return choreFailed(std::move(chore), context.now.wall + std::chrono::days(1));
+  if (cleanup.kind == CleanupKind::Forget && cleanup.key.origin.empty() &&
+      parts_->dependencies.needs(cleanup.key.id)) {
+    return cleanupFailed(std::move(cleanup), context.now.wall + std::chrono::days(1));
   }
-  context.ledger.write(FinishChore{std::move(chore)});
+  context.ledger.write(FinishCleanup{std::move(cleanup)});
 }
 
-void Core::choreFailed(Chore chore, WallTime retryAt) {
-  parts_->context.ledger.write(FinishChore{.chore = chore, .putOff = true});
-  chore.due = retryAt;
-  parts_->context.ledger.write(std::move(chore));
+void Core::cleanupFailed(CleanupTask cleanup, WallTime retryAt) {
+  parts_->context.ledger.write(FinishCleanup{.cleanup = cleanup, .putOff = true});
+  cleanup.due = retryAt;
+  parts_->context.ledger.write(std::move(cleanup));
 }
 
 void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers& groups) {
@@ -328,8 +330,8 @@ void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers&
   bool changed = former != config;
   if (changed) {
     context.plans.clear();
-    context.backlog.formLines();
-    context.parked.formLines();
+    context.backlog.regroup();
+    context.parked.regroup();
     for (const auto& [name, peer] : config->peers) context.capacity.sight.retry(name);
   }
   changed |= directory.wantsGroupLookup();
@@ -353,7 +355,7 @@ void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers&
 }
 
 void Core::booked(const std::string& name, const std::string& problem) {
-  parts_->reserver.booked(name, problem);
+  parts_->reservations.booked(name, problem);
 }
 
 const std::vector<ConfigEdit>& Core::edits() const { return parts_->context.edits; }
@@ -385,18 +387,19 @@ Turn Core::endTurn() {
   parts_->updateQuarantine();
   if (context.dispatches.expire(context.now.steady))
     context.roomChanged = context.offerChanged = true;
-  parts_->timetable.follow();
-  parts_->reserver.follow();
+  parts_->windows.follow();
+  parts_->reservations.follow();
   parts_->executor.wake();
-  for (auto& [peer, channel] : parts_->post.channels()) channel.checkSilence();
+  for (auto& [peer, channel] : parts_->router.channels()) channel.checkSilence();
   parts_->settle();
-  // Peers try their refused jobs again at each chance, so one that is taken already is none.
-  if (context.dispatches.takeOpening()) ++context.changes.chances;
-  parts_->desk.answerQuestions();
-  parts_->gatekeeper.flush();
+  // A new capacity generation makes peers retry their refused jobs. So it is counted only here,
+  // after scheduling, when it is known that waiting jobs have not used the room up.
+  if (context.dispatches.takeOpening()) ++context.changes.capacityGeneration;
+  parts_->requests.answerQuestions();
+  parts_->dependencies.flush();
   parts_->origin.flush();
   parts_->executor.flush();
-  for (auto& [peer, channel] : parts_->post.channels()) channel.flush();
+  for (auto& [peer, channel] : parts_->router.channels()) channel.flush();
   parts_->advertiser.flush();
   parts_->storeRetentionTime();
   context.turn.changes = context.ledger.take();
@@ -413,11 +416,11 @@ std::optional<SteadyTime> Core::deadline() const {
   for (const auto& due :
        {context.refusals.deadline(), context.capacity.sight.deadline(), context.recalls.deadline(),
         parts.executor.deadline(), parts.advertiser.deadline(), parts.scheduler.deadline(),
-        parts.quarantine.deadline(), parts.desk.deadline(), parts.gatekeeper.deadline(),
-        context.dispatches.deadline(), parts.timetable.deadline(), parts.reserver.deadline()}) {
+        parts.quarantine.deadline(), parts.requests.deadline(), parts.dependencies.deadline(),
+        context.dispatches.deadline(), parts.windows.deadline(), parts.reservations.deadline()}) {
     first = earlier(first, due);
   }
-  for (const auto& [peer, channel] : parts.post.channels())
+  for (const auto& [peer, channel] : parts.router.channels())
     first = earlier(first, channel.deadline());
   return first;
 }
@@ -430,7 +433,7 @@ bool Core::isAdmin(const Account& user) {
 }
 
 bool Core::isLinkUp(const std::string& peer) const {
-  const Channel* channel = parts_->post.find(peer);
+  const Channel* channel = parts_->router.find(peer);
   return channel != nullptr && channel->up() && !channel->record().reconciling;
 }
 
@@ -443,7 +446,7 @@ bool Core::isCollecting(const AttemptKey& key) const { return parts_->origin.isC
 
 std::vector<std::string> Core::usersWithJobs() const {
   std::vector<std::string> users;
-  for (const auto& [user, tally] : parts_->context.census.users) {
+  for (const auto& [user, tally] : parts_->context.jobCounts.users) {
     if (tally.pending + tally.held + tally.running + tally.suspended > 0) users.push_back(user);
   }
   return users;
@@ -451,7 +454,7 @@ std::vector<std::string> Core::usersWithJobs() const {
 
 std::map<std::string, std::uint64_t> Core::waitingByQueue() const {
   std::map<std::string, std::uint64_t> waiting;
-  for (const auto& [queue, byCluster] : parts_->context.census.ownJobs) {
+  for (const auto& [queue, byCluster] : parts_->context.jobCounts.ownJobs) {
     for (const auto& [cluster, jobs] : byCluster) {
       if (jobs.pending + jobs.held > 0) waiting[queue] += jobs.pending + jobs.held;
     }

@@ -59,7 +59,7 @@ class Core {
   void restore(LiveRecord&& record);
   // `strays` are this cluster's own attempts that are in the spool though hasAttempt() denies them,
   // each with the account that owns its folder.
-  void start(const std::vector<RunSheet>& strays);
+  void start(const std::vector<JobManifest>& strays);
 
   void setTime(Now now);
 
@@ -90,9 +90,9 @@ class Core {
   // The survey is empty if the folders could not be looked at.
   void surveyed(JobId job, FolderSurvey survey);
   void collected(const AttemptKey& key, const Collected& outcome);
-  void choreDone(Chore chore);
+  void cleanupDone(CleanupTask cleanup);
   void booked(const std::string& name, const std::string& problem);
-  void choreFailed(Chore chore, WallTime retryAt);
+  void cleanupFailed(CleanupTask cleanup, WallTime retryAt);
 
   // The cluster's name must stay the same. When only groups were looked up again, `config` is
   // the one in force.
@@ -110,14 +110,15 @@ class Core {
 
   bool isAdmin(const Account& user);
   [[nodiscard]] bool isLinkUp(const std::string& peer) const;
-  // After a rewind a key can be in use again, and then an old chore must leave its folder alone.
+  // After a rewind a key can be in use again, and then an old clean-up task must leave its folder
+  // alone.
   [[nodiscard]] bool hasAttempt(const AttemptKey& key) const;
   [[nodiscard]] bool isStaging(const AttemptKey& key) const;
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
   [[nodiscard]] std::vector<std::string> usersWithJobs() const;
   // How many of this cluster's own jobs are pending or held, for each queue that has any.
   [[nodiscard]] std::map<std::string, std::uint64_t> waitingByQueue() const;
-  // The clock by which stored chores fall due; see retention_clock.h.
+  // The clock by which stored clean-up tasks fall due; see retention_clock.h.
   [[nodiscard]] WallTime retentionTime() const;
   [[nodiscard]] ChunkSource authorise(const std::string& peer, const ReadChunk& read) const;
 

@@ -69,11 +69,11 @@ struct PeekPlan {
   std::optional<Failure> ifGone;  // The answer if there is nothing to read after all.
 };
 
-// A gesture that its caller may pass to a running attempt.
+// An input event that its caller may pass to a running attempt.
 struct FeedPlan {
   RequestId request;
   OutputSource target;
-  Gesture gesture;
+  InputEvent inputEvent;
 };
 
 // Fetch a script or an environment from an attempt's origin, then call Core::contentFetched().
@@ -117,7 +117,7 @@ struct InputSource {
 struct Collection {
   OutputSource source;
   Account owner;
-  Handover handover;  // The report quotes its script, which is stored until the job has ended.
+  EndedRun run;  // The report quotes its script, which is stored until the job has ended.
   bool withLeftovers = false;
   bool skipsFiles = false;  // The job is to run again, so only its output comes.
 };
@@ -130,10 +130,10 @@ struct Collected {
 };
 
 // Mail for `bsub -B`, `-N`, `-Ne` or `-u`.
-struct Letter {
+struct JobMail {
   bool atStart = false;
   Account owner;
-  Handover job;             // At the end its execution has a result, even if the job never started.
+  EndedRun job;             // At the end its execution has a result, even if the job never started.
   bool withOutput = false;  // That of the attempt's kept copy.
 };
 
@@ -165,7 +165,7 @@ struct Turn {
   std::vector<Staging> stagings;
   std::vector<SurveyPlan> surveys;
   std::vector<Collection> collections;
-  std::vector<Letter> letters;
+  std::vector<JobMail> mails;
   std::vector<LogLine> log;
   std::vector<StepTime> times;
 };

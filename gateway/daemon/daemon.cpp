@@ -15,9 +15,9 @@
 #include "gateway/daemon/clients/status_service.h"
 #include "gateway/daemon/mail/mailer.h"
 #include "gateway/daemon/maintenance/backups.h"
+#include "gateway/daemon/maintenance/cleanup_runner.h"
 #include "gateway/daemon/maintenance/command_watch.h"
 #include "gateway/daemon/maintenance/disk_floor.h"
-#include "gateway/daemon/maintenance/janitor.h"
 #include "gateway/daemon/maintenance/reloader.h"
 #include "gateway/daemon/maintenance/strays.h"
 #include "gateway/daemon/service_manager.h"
@@ -48,7 +48,7 @@ CoreSettings coreSettings(const std::shared_ptr<const Config>& config) {
   return {config, std::move(*user), shortHostName(), randomNumber, std::string(release())};
 }
 
-SiteSettings siteSettings(const Config& config) {
+DriverSettings driverSettings(const Config& config) {
   std::vector<HostClass> profiles;
   for (const Profile& profile : config.elastic.profiles) profiles.push_back(profile.workers);
   return {.spoolDir = config.spoolDir,
@@ -76,23 +76,24 @@ class Daemon {
         reserve_(config->stateDir),
         store_(storeIn(config->stateDir), storeEnv),
         core_(coreSettings(config), store_),
-        site_(loop_, siteSettings(*config),
-              {.observed = [this](const Observation& seen) { observe(seen); },
-               .capacity = [this](BackendCapacity capacity) { setCapacity(std::move(capacity)); }}),
+        driver_(
+            loop_, driverSettings(*config),
+            {.observed = [this](const Observation& seen) { observe(seen); },
+             .capacity = [this](BackendCapacity capacity) { setCapacity(std::move(capacity)); }}),
         floor_(loop_, core_, store_, reserve_, *config),
-        mailer_(log_, store_, site_, siteSettings(*config), *config),
-        janitor_(loop_, log_, core_, store_, site_, config->cluster) {
+        mailer_(log_, store_, driver_, driverSettings(*config), *config),
+        cleanupRunner_(loop_, log_, core_, store_, driver_, config->cluster) {
     store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
-    const std::vector<RunSheet> strays =
-        findStrays(config->cluster, siteSettings(*config), core_, store_, log_);
+    const std::vector<JobManifest> strays =
+        findStrays(config->cluster, driverSettings(*config), core_, store_, log_);
     reloader_.emplace(loop_, log_, core_, config,
                       [this](const Config& changed) { reconfigure(changed); });
     // Until the hosts are known, every job would seem too big.
     while (!hostsKnown_) loop_.runOnce();
     links_.emplace(loop_, *config, linkHandlers());
-    chunks_.emplace(loop_, core_, store_, site_, *links_);
+    chunks_.emplace(loop_, core_, store_, driver_, *links_);
     contents_.emplace(core_, *chunks_);
-    transfers_.emplace(loop_, core_, store_, site_, *chunks_);
+    transfers_.emplace(loop_, core_, store_, driver_, *chunks_);
     clients_.emplace(loop_, log_, accounts_, config->stateDir, clientHandlers());
     if (Guests* guests = links_->guests())
       remoteClients_.emplace(loop_, log_, *guests, *clients_, *config);
@@ -129,7 +130,7 @@ class Daemon {
     }
     orders_.execute(std::move(turn.orders));
     for (const Booking& booking : turn.bookings)
-      site_.book(booking, [this, name = booking.name](const std::string& problem) {
+      driver_.book(booking, [this, name = booking.name](const std::string& problem) {
         core_->booked(name, problem);
       });
     // Whoever has had an answer finds the change in the log.
@@ -161,8 +162,8 @@ class Daemon {
     for (const SurveyPlan& plan : turn.surveys) transfers_->survey(plan);
     for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
-    for (Letter& letter : turn.letters) mailer_.send(std::move(letter));
-    janitor_.committed(turn.changes);
+    for (JobMail& mail : turn.mails) mailer_.send(std::move(mail));
+    cleanupRunner_.committed(turn.changes);
   }
 
   void pass(Answer answer) {
@@ -271,13 +272,13 @@ class Daemon {
     if (links_) links_->setPeers(config);
     if (clients_) watch(config);
     if (remoteClients_) remoteClients_->reconfigure(config);
-    site_.reconfigure(siteSettings(config));
+    driver_.reconfigure(driverSettings(config));
   }
 
   void watch(const Config& config) {
     log_.useJson(config.logsJson);
     status_.listenAt(config.http);
-    commands_.follow(siteSettings(config));
+    commands_.follow(driverSettings(config));
   }
 
   void setCapacity(BackendCapacity capacity) {
@@ -304,13 +305,13 @@ class Daemon {
   CommandWatch commands_{loop_};
   std::string turnedAway_;
   SteadyTime turnedAwayAt_;
-  Site site_;
-  OrderFeed orders_{store_, site_};
+  ClusterDriver driver_;
+  OrderFeed orders_{store_, driver_};
   DiskFloor floor_;
   Mailer mailer_;
   Backups backups_{loop_, log_, store_};
   Accounts accounts_{loop_};
-  Janitor janitor_;
+  CleanupRunner cleanupRunner_;
   // These start once the store is loaded.
   std::optional<Reloader> reloader_;
   std::optional<Links> links_;

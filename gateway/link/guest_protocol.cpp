@@ -20,17 +20,17 @@ void take(std::string_view& text, Bytes& bytes) {
 
 }  // namespace
 
-std::string toPayload(const Claim& claim) {
+std::string toPayload(const CredentialPayload& claim) {
   std::string payload(kPurpose);
   payload.append(claim.gateway.begin(), claim.gateway.end());
   payload.append(claim.request.hash.begin(), claim.request.hash.end());
   return payload + std::to_string(claim.request.bytes);
 }
 
-std::optional<Claim> parsePayload(std::string_view payload) {
+std::optional<CredentialPayload> parsePayload(std::string_view payload) {
   if (!payload.starts_with(kPurpose)) return std::nullopt;
   std::string_view rest = payload.substr(kPurpose.size());
-  Claim claim;
+  CredentialPayload claim;
   take(rest, claim.gateway);
   take(rest, claim.request.hash);
   std::from_chars(rest.begin(), rest.end(), claim.request.bytes);

@@ -1,6 +1,6 @@
 // How a command on another host asks its gateway. For each request:
 //
-//   command: a MUNGE credential, whose payload is a Claim
+//   command: a MUNGE credential, whose payload is a CredentialPayload
 //   gateway: a RelayStatus; unless that is `Go`, nothing follows
 //   command: the request, in pieces
 //   gateway: the reply, in pieces
@@ -25,14 +25,14 @@ inline constexpr CurveKey kPublicKey{
     0x0d, 0xbf, 0x3a, 0x0d, 0x26, 0x38, 0x1a, 0xf4, 0xeb, 0xa4, 0xa9, 0x8e, 0xaa, 0x9b, 0x4e, 0x6a};
 
 // What a credential vouches for: one request, to one gateway.
-struct Claim {
+struct CredentialPayload {
   CurveKey gateway{};
   ContentRef request;
 };
 
-std::string toPayload(const Claim& claim);
+std::string toPayload(const CredentialPayload& claim);
 // Nothing if the credential was made for something else.
-std::optional<Claim> parsePayload(std::string_view payload);
+std::optional<CredentialPayload> parsePayload(std::string_view payload);
 
 void sendInPieces(std::string_view message, const std::function<void(std::string_view)>& send);
 // Adds a piece to `message`, and returns whether it was the last.

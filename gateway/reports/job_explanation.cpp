@@ -43,7 +43,7 @@ std::string verdictLine(const Verdict& verdict) {
 std::string explainWait(const JobView& job, WallTime now) {
   std::string text = fmt::format("It has waited {} in queue <{}> for {} slot(s).\n",
                                  roughDuration(elapsed(job.spec.submitted, now)),
-                                 printable(job.spec.terms->queue), job.spec.terms->tasks);
+                                 printable(job.spec.jobClass->queue), job.spec.jobClass->tasks);
   for (const Verdict& verdict : job.verdicts) text += verdictLine(verdict);
   if (!job.scores.empty()) text += indented("Its place in line: " + scoresText(job));
   return job.verdicts.empty() ? text + indented(pendingReasons(job).front()) : text;

@@ -18,7 +18,7 @@ using In = const FieldInput&;
 
 template <auto Member>
 std::string term(In in) {
-  return (*in.job.spec.terms).*Member;
+  return (*in.job.spec.jobClass).*Member;
 }
 
 template <auto Member>
@@ -56,7 +56,7 @@ std::string duration(In in, Seconds time, std::string_view unit) {
 std::string none(In /*in*/) { return ""; }
 std::string jobIndex(In in) { return std::to_string(in.job.ref.index); }
 std::string state(In in) { return std::string(stateName(in.job.state)); }
-std::string tasks(In in) { return std::to_string(in.job.spec.terms->tasks); }
+std::string tasks(In in) { return std::to_string(in.job.spec.jobClass->tasks); }
 std::string slots(In in) { return onceStarted(in, std::to_string(startedTasks(in.job))); }
 std::string hostCount(In in) { return onceStarted(in, std::to_string(hostsOf(in.job).size())); }
 std::string submitTime(In in) { return shortTime(in.job.spec.submitted); }
@@ -118,22 +118,22 @@ std::string maxMemory(In in) {
 }
 
 std::string memoryLimit(In in) {
-  const std::uint64_t bytes = in.job.spec.terms->limits.memoryBytes;
+  const std::uint64_t bytes = in.job.spec.jobClass->limits.memoryBytes;
   return bytes == 0 ? "" : shortMemorySize(bytes, in.unit);
 }
 
 std::string maxTasks(In in) {
-  return std::to_string(std::max(in.job.spec.terms->tasks, in.job.spec.terms->maxTasks));
+  return std::to_string(std::max(in.job.spec.jobClass->tasks, in.job.spec.jobClass->maxTasks));
 }
 
 std::string combinedRequirement(In in) {
-  return requirementText(in.job.spec.terms->requirement, in.requirementStyle);
+  return requirementText(in.job.spec.jobClass->requirement, in.requirementStyle);
 }
 
 std::string effectiveRequirement(In in) { return onceStarted(in, combinedRequirement(in)); }
 
 std::string gpuCount(In in) {
-  const GpuRequest& gpu = in.job.spec.terms->requirement.gpu;
+  const GpuRequest& gpu = in.job.spec.jobClass->requirement.gpu;
   if (gpu.count == 0) return "";
   const std::uint64_t times = gpu.per == Per::Task ? startedTasks(in.job) : hostsOf(in.job).size();
   return onceStarted(in, std::to_string(gpu.count * times));
@@ -157,13 +157,13 @@ constexpr auto kFields = std::to_array<JobField>({
     {"JOBID ID", 7, fact<shownId>, FieldNeeds::Nothing, Overflow::Spill},
     {"JOBINDEX", 8, jobIndex},
     {"STAT", 5, state},
-    {"USER", 7, term<&Terms::user>},
-    {"USER_GROUP UGROUP", 15, term<&Terms::userGroup>},
-    {"QUEUE", 10, term<&Terms::queue>},
+    {"USER", 7, term<&JobClass::user>},
+    {"USER_GROUP UGROUP", 15, term<&JobClass::userGroup>},
+    {"QUEUE", 10, term<&JobClass::queue>},
     {"JOB_NAME NAME", 10, fact<jobName>, FieldNeeds::Nothing, Overflow::KeepTail},
-    {"PROJ_NAME PROJ PROJECT", 11, term<&Terms::project>},
-    {"APPLICATION APP", 13, term<&Terms::application>},
-    {"JOB_GROUP GROUP", 10, term<&Terms::jobGroup>},
+    {"PROJ_NAME PROJ PROJECT", 11, term<&JobClass::project>},
+    {"APPLICATION APP", 13, term<&JobClass::application>},
+    {"JOB_GROUP GROUP", 10, term<&JobClass::jobGroup>},
     {"DEPENDENCY", 15, detail<&JobDetails::dependency>, FieldNeeds::Details},
     {"PEND_REASON", 11, pendReason, FieldNeeds::Verdicts},
     {"SUSPEND_REASON", 50, fact<suspendedReason>},

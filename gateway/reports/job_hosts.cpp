@@ -21,7 +21,7 @@ std::vector<JobHost> hostsOf(const JobView& job) {
     }
   }
   if (hosts.empty()) {
-    hosts.push_back({start->host, std::max(job.spec.terms->tasks, job.placement->tasks)});
+    hosts.push_back({start->host, std::max(job.spec.jobClass->tasks, job.placement->tasks)});
   }
   return hosts;
 }

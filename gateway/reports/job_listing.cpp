@@ -163,8 +163,8 @@ Table jobTable(const ListingStyle& style, std::initializer_list<Column> rest) {
 }
 
 Cells jobCells(const JobView& job, std::initializer_list<std::string> rest) {
-  Cells cells{shownId(job), job.spec.terms->user, std::string(stateName(job.state)),
-              job.spec.terms->queue};
+  Cells cells{shownId(job), job.spec.jobClass->user, std::string(stateName(job.state)),
+              job.spec.jobClass->queue};
   cells.insert(cells.end(), rest);
   return cells;
 }
@@ -217,7 +217,8 @@ std::unique_ptr<JobListing> arrayListing(const ListingStyle& style) {
   return std::make_unique<TextListing>(
       Needs(), style.header ? table.header() : "", [table](const JobView& job) {
         const ArrayStatus array = job.array.value_or(ArrayStatus());
-        Cells cells{shownId(job), jobName(job), job.spec.terms->user, std::to_string(array.size())};
+        Cells cells{shownId(job), jobName(job), job.spec.jobClass->user,
+                    std::to_string(array.size())};
         for (const JobState state : kStates)
           cells.push_back(std::to_string(elementsIn(array, state)));
         return table.row(cells);
@@ -240,7 +241,7 @@ std::unique_ptr<JobListing> historyListing(const ListingStyle& style) {
       Needs(), "Summary of time in seconds spent in various states:\n" + table.header(),
       [table, now = style.now](const JobView& job) {
         Cells cells = stateTimeCells(job, now);
-        cells.insert(cells.begin(), {toString(job.ref), job.spec.terms->user, jobName(job)});
+        cells.insert(cells.begin(), {toString(job.ref), job.spec.jobClass->user, jobName(job)});
         return table.row(cells);
       });
 }

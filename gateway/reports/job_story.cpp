@@ -45,14 +45,14 @@ std::string item(std::string_view label, std::string_view value) {
 }
 
 std::string headline(const JobView& job, bool withState) {
-  const Terms& terms = *job.spec.terms;
+  const JobClass& jobClass = *job.spec.jobClass;
   std::string text = fmt::format("Job <{}>", toString(job.ref));
   if (job.spec.named || job.array) text += item("Job Name", jobName(job));
-  text += item("User", terms.user) + item("Project", terms.project) +
-          item("Application", terms.application) + item("User Group", terms.userGroup) +
-          item("Job Group", terms.jobGroup);
+  text += item("User", jobClass.user) + item("Project", jobClass.project) +
+          item("Application", jobClass.application) + item("User Group", jobClass.userGroup) +
+          item("Job Group", jobClass.jobGroup);
   if (job.details) text += item("Mail", job.details->mail.address);
-  if (withState) text += item("Status", stateName(job.state)) + item("Queue", terms.queue);
+  if (withState) text += item("Status", stateName(job.state)) + item("Queue", jobClass.queue);
   return text + item("Command", job.details ? job.details->command : "-");
 }
 
@@ -66,9 +66,9 @@ std::string fileItem(const std::string& label, const OutputFile& file) {
   return item(file.overwrite ? label + " (overwrite)" : label, file.path);
 }
 
-std::string clusterWords(const Terms& terms) {
+std::string clusterWords(const JobClass& jobClass) {
   Lines words;
-  for (const ClusterChoice& choice : terms.clusters) {
+  for (const ClusterChoice& choice : jobClass.clusters) {
     words.push_back(fmt::format("{}{}", choice.excluded ? "~" : "", choice.cluster));
     if (choice.preference > 0) words.back() += fmt::format("+{}", choice.preference);
   }
@@ -84,11 +84,11 @@ std::string copiesText(const JobDetails& details) {
   return text.empty() ? "" : ", Copy Files" + text;
 }
 
-std::string tasksText(const Terms& terms) {
-  if (terms.maxTasks > terms.tasks) {
-    return fmt::format(", {}-{} Task(s)", terms.tasks, terms.maxTasks);
+std::string tasksText(const JobClass& jobClass) {
+  if (jobClass.maxTasks > jobClass.tasks) {
+    return fmt::format(", {}-{} Task(s)", jobClass.tasks, jobClass.maxTasks);
   }
-  return terms.tasks > 1 ? fmt::format(", {} Task(s)", terms.tasks) : "";
+  return jobClass.tasks > 1 ? fmt::format(", {} Task(s)", jobClass.tasks) : "";
 }
 
 std::string mailText(const MailWishes& mail) {
@@ -125,26 +125,26 @@ std::string workflowText(const JobDetails& details) {
 }
 
 std::string submissionText(const JobView& job, bool withQueue) {
-  const Terms& terms = *job.spec.terms;
+  const JobClass& jobClass = *job.spec.jobClass;
   std::string text = fmt::format("Submitted from host <{}>{}", fromHost(job),
                                  job.submittedHeld ? " with hold" : "");
-  if (withQueue) text += item("to Queue", terms.queue);
+  if (withQueue) text += item("to Queue", jobClass.queue);
   if (const auto& details = job.details) {
     text += item("CWD", shownFolder(*details)) + item("Specified CWD", details->workDir) +
             item("Input File", details->input) + fileItem("Output File", details->output) +
             fileItem("Error File", details->error) + copiesText(*details) + workflowText(*details);
   }
-  const Requirement& requirement = terms.requirement;
+  const Requirement& requirement = jobClass.requirement;
   if (requirement.exclusive) text += ", Exclusive Execution";
-  text += tasksText(terms);
-  if (terms.priority > 0) text += item("Job Priority", std::to_string(terms.priority));
-  text += item("Reservation", terms.reservation);
+  text += tasksText(jobClass);
+  if (jobClass.priority > 0) text += item("Job Priority", std::to_string(jobClass.priority));
+  text += item("Reservation", jobClass.reservation);
   if (job.spec.rerunnable) text += ", Re-runnable";
   if (job.details) text += item("Requested Resources", job.details->requestedResources);
   return text + item("Requested GPU", gpuText(requirement.gpu)) +
          item("Specified Hosts",
               syntax::join(syntax::splitWords(hostChoicesText(requirement.hosts)), ">, <")) +
-         item("Specified Clusters", clusterWords(terms));
+         item("Specified Clusters", clusterWords(jobClass));
 }
 
 std::string allocationText(const JobView& job) {
@@ -186,7 +186,7 @@ Lines waitingLines(const JobView& job) {
 
 void tellLimits(Story& story, const JobView& job) {
   using Minutes = std::chrono::duration<double, std::ratio<60>>;
-  const RunLimits& limits = job.spec.terms->limits;
+  const RunLimits& limits = job.spec.jobClass->limits;
   if (limits.cpuTime != Seconds()) {
     const int decimals = limits.cpuTime % Seconds(6) == Seconds() ? 1 : 2;
     story.block("CPULIMIT",
@@ -213,13 +213,13 @@ void tellBlocks(Story& story, const JobView& job, TextStyle style) {
     story.block("MEMORY USAGE:",
                 {fmt::format("MAX MEM: {};", memorySize(job.result->maxMemoryBytes))});
   }
-  const Requirement& requirement = job.spec.terms->requirement;
+  const Requirement& requirement = job.spec.jobClass->requirement;
   story.block("RESOURCE REQUIREMENT DETAILS:",
               requirementLines(job, requirementText(requirement, style)));
   story.block("GPU REQUIREMENT DETAILS:", requirementLines(job, gpuText(requirement.gpu)));
   story.block("NOTES:", jobNotes(job));
   Lines unused = job.details ? job.details->unusedOptions : Lines();
-  if (job.spec.terms->priority > 0)
+  if (job.spec.jobClass->priority > 0)
     std::erase_if(unused, [](const std::string& option) { return option.starts_with("-sp "); });
   if (!unused.empty())
     story.block("UNUSED OPTIONS:", {"Accepted and unused: " + syntax::join(unused, ", ")});
@@ -247,7 +247,7 @@ std::string eventText(const JobView& job, const JobEvent& event) {
     case EventKind::Started:
       return &event == presentStart(job)
                  ? "Dispatched " + allocationText(job)
-                 : fmt::format("Dispatched {} Task(s)", job.spec.terms->tasks);
+                 : fmt::format("Dispatched {} Task(s)", job.spec.jobClass->tasks);
     case EventKind::KillRequested:
       return requestText("KILL", event);
     case EventKind::StopRequested:

@@ -113,7 +113,7 @@ std::unique_ptr<JobListing> planListing(const ListingStyle& style) {
         job.verdicts, [](const Verdict& verdict) { return verdict.plannedStart != WallTime(); });
     if (plan == job.verdicts.end()) return Row();
     return Row{{plan->plannedStart.time_since_epoch().count()},
-               jobCells(job, {jobName(job), std::to_string(job.spec.terms->tasks), plan->cluster,
+               jobCells(job, {jobName(job), std::to_string(job.spec.jobClass->tasks), plan->cluster,
                               longTime(plan->plannedStart)})};
   });
 }

@@ -74,15 +74,15 @@ Json limitJson(const LimitRow& row) {
 }
 
 Json jobJson(const JobView& job) {
-  const Terms& terms = *job.spec.terms;
+  const JobClass& jobClass = *job.spec.jobClass;
   const RunStart* start = startOf(job);
   return {{"id", printable(toString(job.ref))},
           {"name", job.spec.named ? printable(job.spec.name) : "-"},
-          {"user", printable(terms.user)},
-          {"queue", printable(terms.queue)},
-          {"project", printable(terms.project)},
+          {"user", printable(jobClass.user)},
+          {"queue", printable(jobClass.queue)},
+          {"project", printable(jobClass.project)},
           {"state", stateName(job.state)},
-          {"slots", terms.tasks},
+          {"slots", jobClass.tasks},
           {"elements", textOrNull(job.array ? elementCounts(*job.array) : "")},
           {"cluster", textOrNull(job.placement ? job.placement->cluster : "")},
           {"submitted", timeOrNull(job.spec.submitted)},

@@ -55,9 +55,9 @@ void refuse(const Fd& socket, std::string_view status) {
 
 }  // namespace
 
-class HttpServer::Doorway {
+class HttpServer::Acceptor {
  public:
-  Doorway(const std::string& address, Handler handler)
+  Acceptor(const std::string& address, Handler handler)
       : socket_(listenAt(address)), protocol_(std::move(handler), kHandlerThreads) {
     listen();
     thread_ = std::jthread([this](const std::stop_token& stop) {
@@ -154,7 +154,7 @@ class HttpServer::Doorway {
 };
 
 HttpServer::HttpServer(const std::string& address, Handler handler)
-    : doorway_(std::make_unique<Doorway>(address, std::move(handler))) {}
+    : acceptor_(std::make_unique<Acceptor>(address, std::move(handler))) {}
 
 HttpServer::~HttpServer() = default;
 

@@ -34,8 +34,8 @@ class HttpServer {
   ~HttpServer();
 
  private:
-  class Doorway;
-  std::unique_ptr<Doorway> doorway_;
+  class Acceptor;
+  std::unique_ptr<Acceptor> acceptor_;
 };
 
 }  // namespace ferry::web

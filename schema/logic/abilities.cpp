@@ -89,7 +89,9 @@ std::vector<std::string> needsOf(const JobDetails& details) {
   return needs;
 }
 
-bool isInteractive(const Terms& terms) { return std::ranges::count(terms.needs, "-I") > 0; }
+bool isInteractive(const JobClass& jobClass) {
+  return std::ranges::count(jobClass.needs, "-I") > 0;
+}
 
 std::vector<std::string> hostClassAbilities(std::string_view section) {
   std::vector<std::string> abilities{fmt::format("{}[bool]", section)};
@@ -103,19 +105,19 @@ bool isBuiltInResource(std::string_view name) {
          std::ranges::find(kOtherBuiltIns, name) != kOtherBuiltIns.end();
 }
 
-bool isOnOneHost(const Terms& terms) {
-  return terms.requirement.span.kind == SpanKind::OneHost ||
-         std::max(terms.tasks, terms.maxTasks) == 1;
+bool isOnOneHost(const JobClass& jobClass) {
+  return jobClass.requirement.span.kind == SpanKind::OneHost ||
+         std::max(jobClass.tasks, jobClass.maxTasks) == 1;
 }
 
-std::string missingAbility(const Terms& terms, std::span<const std::string> abilities) {
-  const Requirement& requirement = terms.requirement;
+std::string missingAbility(const JobClass& jobClass, std::span<const std::string> abilities) {
+  const Requirement& requirement = jobClass.requirement;
   if (!isWellFormed(requirement.select)) return "a malformed select";
   Needs needs(abilities);
   addSelect(requirement.select, needs);
   for (const OrderKey& key : requirement.order) needs.needIn("order", key.resource);
   for (const Usage& usage : requirement.usage) needs.needIn("rusage", usage.resource);
-  if (!isOnOneHost(terms)) addSpread(requirement, needs);
+  if (!isOnOneHost(jobClass)) addSpread(requirement, needs);
   const GpuRequest& gpu = requirement.gpu;
   needs.need(gpu.count > 0, "-gpu");
   needs.need(!gpu.model.empty(), "-gpu gmodel");
@@ -125,10 +127,10 @@ std::string missingAbility(const Terms& terms, std::span<const std::string> abil
                                  [](const HostChoice& choice) { return !choice.host.empty(); }),
              "-m");
   needs.need(requirement.exclusive, "-x");
-  needs.need(terms.limits.memoryBytes > 0, "-M");
-  needs.need(terms.limits.cpuTime > Seconds(0), "-c");
-  needs.need(terms.copiesFiles, "-f");
-  for (const std::string& ability : terms.needs) needs.need(true, ability);
+  needs.need(jobClass.limits.memoryBytes > 0, "-M");
+  needs.need(jobClass.limits.cpuTime > Seconds(0), "-c");
+  needs.need(jobClass.copiesFiles, "-f");
+  for (const std::string& ability : jobClass.needs) needs.need(true, ability);
   return needs.missing();
 }
 

@@ -168,8 +168,8 @@ bool copiesInPlace(const JobDetails& details) {
   });
 }
 
-bool needsItsFolders(const Terms& terms, Mobility mobility) {
-  return mobility == Mobility::Bound || (mobility == Mobility::Portable && terms.copiesInPlace);
+bool needsItsFolders(const JobClass& jobClass, Mobility mobility) {
+  return mobility == Mobility::Bound || (mobility == Mobility::Portable && jobClass.copiesInPlace);
 }
 
 bool namesResults(const JobDetails& details) {

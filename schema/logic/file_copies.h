@@ -55,7 +55,7 @@ bool runsInExecutorsFolder(const JobDetails& details, Mobility mobility);
 bool copiesInPlace(const JobDetails& details);
 
 // True if the job may run only where its folder and its user's home are seen.
-bool needsItsFolders(const Terms& terms, Mobility mobility);
+bool needsItsFolders(const JobClass& jobClass, Mobility mobility);
 
 // True if the job names a file to bring back, so that its leftovers stay at its executor.
 bool namesResults(const JobDetails& details);

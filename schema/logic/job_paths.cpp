@@ -40,12 +40,12 @@ std::string absolute(std::string_view path, std::string_view base, std::string_v
 
 std::string wantedWorkDir(const AttemptKey& key, const JobSpec& spec, const JobDetails& details) {
   if (details.workDir.empty()) return details.submitDir;
-  const Terms& terms = *spec.terms;
+  const JobClass& jobClass = *spec.jobClass;
   const std::string filled = fill(details.workDir, {{'J', std::to_string(key.id.value)},
                                                     {'I', std::to_string(key.index)},
-                                                    {'P', terms.project},
-                                                    {'U', terms.user},
-                                                    {'G', terms.userGroup},
+                                                    {'P', jobClass.project},
+                                                    {'U', jobClass.user},
+                                                    {'G', jobClass.userGroup},
                                                     {'H', spec.fromHost}});
   return absolute(filled, details.submitDir, details.home);
 }

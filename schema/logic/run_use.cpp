@@ -21,7 +21,7 @@ void addUse(RunUse& sum, const RunUse& more) {
   sum.maxMemoryBytes = std::max(sum.maxMemoryBytes, more.maxMemoryBytes);
 }
 
-std::int64_t tasksOfRun(const Terms& terms, const Placement& placement) {
+std::int64_t tasksOfRun(const JobClass& jobClass, const Placement& placement) {
   std::size_t hosts = 0;
   std::uint64_t tasks = 0;
   for (const HostShare& share : placement.execution.start->hosts) {
@@ -30,27 +30,27 @@ std::int64_t tasksOfRun(const Terms& terms, const Placement& placement) {
     hosts += alike;
     tasks += alike * share.tasks;
   }
-  if (hosts == 0) tasks = std::max(terms.tasks, placement.tasks);
+  if (hosts == 0) tasks = std::max(jobClass.tasks, placement.tasks);
   return static_cast<std::int64_t>(std::min<std::uint64_t>(tasks, bounds::kTasks));
 }
 
-RunUse useOfRun(const Terms& terms, const Placement& placement, const RunResult& result) {
+RunUse useOfRun(const JobClass& jobClass, const Placement& placement, const RunResult& result) {
   const RunStart& start = *placement.execution.start;
   const Millis runTime = std::clamp(result.time - start.time, Millis(0), kLongestRunTime);
   return {.cluster = placement.cluster,
           .host = start.host,
           .runTime = runTime,
-          .slotTime = runTime * tasksOfRun(terms, placement),
+          .slotTime = runTime * tasksOfRun(jobClass, placement),
           .cpuTime = std::clamp(result.cpuTime, Millis(0), kMostTimeCharged),
           .maxMemoryBytes = result.maxMemoryBytes};
 }
 
 }  // namespace
 
-void addRun(std::vector<RunUse>& runs, const Terms& terms, const Placement& placement,
+void addRun(std::vector<RunUse>& runs, const JobClass& jobClass, const Placement& placement,
             const RunResult& result) {
   if (!placement.execution.start) return;
-  RunUse run = useOfRun(terms, placement, result);
+  RunUse run = useOfRun(jobClass, placement, result);
   const auto same = std::ranges::find(runs, run.cluster, &RunUse::cluster);
   if (runs.size() >= kSeparateRuns && same != runs.end()) return addUse(*same, run);
   runs.push_back(std::move(run));
@@ -59,7 +59,7 @@ void addRun(std::vector<RunUse>& runs, const Terms& terms, const Placement& plac
 std::vector<RunUse> runsOf(const JobView& job) {
   std::vector<RunUse> runs = job.earlierRuns;
   if (job.result && job.placement && job.placement->execution.start)
-    runs.push_back(useOfRun(*job.spec.terms, *job.placement, *job.result));
+    runs.push_back(useOfRun(*job.spec.jobClass, *job.placement, *job.result));
   return runs;
 }
 

@@ -8,7 +8,7 @@
 namespace ferry {
 
 // Adds the run of that placement, if it started, to a job's runs.
-void addRun(std::vector<RunUse>& runs, const Terms& terms, const Placement& placement,
+void addRun(std::vector<RunUse>& runs, const JobClass& jobClass, const Placement& placement,
             const RunResult& result);
 
 // All runs of a job that has ended, oldest first.

@@ -67,7 +67,7 @@ struct JobPage {
   cluster @0 :Data;
   jobs @1 :List(JobFile.JobView);
   next @2 :JobFile.JobRef;
-  lookalikes @3 :List(Lookalike);
+  similarJobs @3 :List(SimilarJob);
 }
 
 enum Action {
@@ -472,7 +472,7 @@ struct ApplicationList {
 
 struct Feed {
   job @0 :UInt64;
-  gesture @1 :JobFile.Gesture;
+  inputEvent @1 :JobFile.InputEvent;
 }
 
 struct Fed {
@@ -537,7 +537,7 @@ struct EditList {
   edits @0 :List(ConfigEdit);
 }
 
-struct ReservationTerms {
+struct ReservationSpec {
   description @0 :Data;
   users @1 :Data;
   count @2 :UInt32;
@@ -554,7 +554,7 @@ struct Reserve {
   token @0 :Data;
   action @1 :ReserveAction;
   id @2 :Data;
-  terms @3 :ReservationTerms;
+  terms @3 :ReservationSpec;
   options @4 :List(Data);
   beginMinutes @5 :Int32;
   endMinutes @6 :Int32;
@@ -565,7 +565,7 @@ struct Reservation {
   number @1 :UInt64;
   token @2 :Data;
   creator @3 :Data;
-  terms @4 :ReservationTerms;
+  terms @4 :ReservationSpec;
   hosts @5 :List(JobFile.HostShare);
   state @6 :ReservationState;
   usedSlots @7 :UInt64;
@@ -584,7 +584,7 @@ struct SubmittedMany {
   jobs @0 :List(Submitted);
 }
 
-struct Lookalike {
+struct SimilarJob {
   model @0 :UInt32;
   id @1 :UInt64;
   index @2 :UInt32;

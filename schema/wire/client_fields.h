@@ -83,7 +83,7 @@ FERRY_STRUCT(ListJobs)
   FERRY_FIELD(withLookalikes, WithLookalikes)
 FERRY_END
 
-FERRY_STRUCT(Lookalike)
+FERRY_STRUCT(SimilarJob)
   FERRY_FIELD(model, Model)
   FERRY_FIELD(id, Id)
   FERRY_FIELD(index, Index)
@@ -95,7 +95,7 @@ FERRY_STRUCT(JobPage)
   FERRY_FIELD(cluster, Cluster)
   FERRY_FIELD(jobs, Jobs)
   FERRY_MAYBE(next, Next)
-  FERRY_FIELD(lookalikes, Lookalikes)
+  FERRY_FIELD(similarJobs, SimilarJobs)
 FERRY_END
 
 FERRY_STRUCT(ControlJobs)
@@ -129,7 +129,7 @@ FERRY_END
 
 FERRY_STRUCT(Feed)
   FERRY_FIELD(job, Job)
-  FERRY_FIELD(gesture, Gesture)
+  FERRY_FIELD(inputEvent, InputEvent)
 FERRY_END
 
 FERRY_STRUCT(Fed)
@@ -377,7 +377,7 @@ FERRY_STRUCT(EditList)
   FERRY_FIELD(edits, Edits)
 FERRY_END
 
-FERRY_STRUCT(ReservationTerms)
+FERRY_STRUCT(ReservationSpec)
   FERRY_FIELD(description, Description)
   FERRY_FIELD(users, Users)
   FERRY_FIELD(count, Count)
@@ -394,7 +394,7 @@ FERRY_STRUCT(Reserve)
   FERRY_FIELD(token, Token)
   FERRY_FIELD(action, Action)
   FERRY_FIELD(id, Id)
-  FERRY_FIELD(terms, Terms)
+  FERRY_FIELD(spec, Terms)
   FERRY_FIELD(options, Options)
   FERRY_FIELD(beginMinutes, BeginMinutes)
   FERRY_FIELD(endMinutes, EndMinutes)
@@ -405,7 +405,7 @@ FERRY_STRUCT(Reservation)
   FERRY_FIELD(number, Number)
   FERRY_FIELD(token, Token)
   FERRY_FIELD(creator, Creator)
-  FERRY_FIELD(terms, Terms)
+  FERRY_FIELD(spec, Terms)
   FERRY_FIELD(hosts, Hosts)
   FERRY_FIELD(state, State)
   FERRY_FIELD(usedSlots, UsedSlots)

@@ -9,7 +9,7 @@ using OrdersFile = import "orders.capnp";
 using RecordsFile = import "records.capnp";
 
 struct Assignment {
-  sheet @0 :OrdersFile.RunSheet;
+  manifest @0 :OrdersFile.JobManifest;
   script @1 :Data;
   environment @2 :Data;
   patience @3 :Int64;  # milliseconds
@@ -66,19 +66,19 @@ struct StageChunk {
 }
 
 struct DeliverKept {
-  handover @0 :OrdersFile.Handover;
+  run @0 :OrdersFile.EndedRun;
   script @1 :Data;
 }
 
 struct RemoveFolder {
-  kind @0 :RecordsFile.ChoreKind;
+  kind @0 :RecordsFile.CleanupKind;
 }
 
 struct ListAttempts {
   after @0 :Data;
 }
 
-struct ReadSheet {}
+struct ReadManifest {}
 
 struct Piece {
   part @0 :JobFile.Part;
@@ -133,12 +133,12 @@ struct HelperRequest {
     deliverKept @10 :DeliverKept;
     removeFolder @11 :RemoveFolder;
     listAttempts @12 :ListAttempts;
-    readSheet @13 :ReadSheet;
+    readManifest @13 :ReadManifest;
     readInput @14 :ReadInput;
     readGathered @15 :ReadGathered;
     stageFile @16 :StageFile;
     returnFile @17 :ReturnFile;
-    gesture @18 :JobFile.Gesture;
+    inputEvent @18 :JobFile.InputEvent;
     readLeftovers @19 :ReadLeftovers;
     returnLeftovers @20 :ReturnLeftovers;
     surveyFolders @21 :SurveyFolders;

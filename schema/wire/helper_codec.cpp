@@ -6,7 +6,7 @@
 namespace ferry::codec {
 
 FERRY_STRUCT(Assignment)
-  FERRY_FIELD(sheet, Sheet)
+  FERRY_FIELD(manifest, Manifest)
   FERRY_FIELD(script, Script)
   FERRY_FIELD(environment, Environment)
   FERRY_FIELD(patience, Patience)
@@ -70,7 +70,7 @@ FERRY_STRUCT(StageChunk)
 FERRY_END
 
 FERRY_STRUCT(DeliverKept)
-  FERRY_FIELD(handover, Handover)
+  FERRY_FIELD(run, Run)
   FERRY_FIELD(script, Script)
 FERRY_END
 
@@ -82,7 +82,7 @@ FERRY_STRUCT(ListAttempts)
   FERRY_FIELD(after, After)
 FERRY_END
 
-FERRY_STRUCT(ReadSheet)
+FERRY_STRUCT(ReadManifest)
 FERRY_END
 
 FERRY_STRUCT(Piece)
@@ -152,12 +152,12 @@ FERRY_STRUCT(HelperRequest)
   FERRY_CASE(DeliverKept)
   FERRY_CASE(RemoveFolder)
   FERRY_CASE(ListAttempts)
-  FERRY_CASE(ReadSheet)
+  FERRY_CASE(ReadManifest)
   FERRY_CASE(ReadInput)
   FERRY_CASE(ReadGathered)
   FERRY_CASE(StageFile)
   FERRY_CASE(ReturnFile)
-  FERRY_CASE(Gesture)
+  FERRY_CASE(InputEvent)
   FERRY_CASE(ReadLeftovers)
   FERRY_CASE(ReturnLeftovers)
   FERRY_CASE(SurveyFolders)
@@ -185,10 +185,10 @@ FERRY_END
 namespace ferry {
 
 FERRY_MESSAGE(Assignment)
-FERRY_MESSAGE(RunSheet)
+FERRY_MESSAGE(JobManifest)
 FERRY_MESSAGE(RunStatus)
 FERRY_MESSAGE(RunRequest)
-FERRY_MESSAGE(Gesture)
+FERRY_MESSAGE(InputEvent)
 FERRY_MESSAGE(HelperSetup)
 FERRY_MESSAGE(CommandCall)
 FERRY_MESSAGE(HelperRequest)

@@ -33,7 +33,7 @@ struct ClusterChoice {
   excluded @2 :Bool;
 }
 
-struct Terms {
+struct JobClass {
   user @0 :Data;
   queue @1 :Data;
   project @2 :Data;
@@ -67,7 +67,7 @@ struct Content {
 }
 
 struct JobSpec {
-  terms @0 :Terms;
+  terms @0 :JobClass;
   token @1 :Data;
   name @2 :Data;
   named @3 :Bool;
@@ -527,7 +527,7 @@ struct WindowSize {
   columns @1 :UInt16;
 }
 
-struct Gesture {
+struct InputEvent {
   number @0 :UInt64;
   typed @1 :Data;
   endsInput @2 :Bool;

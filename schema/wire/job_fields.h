@@ -154,7 +154,7 @@ FERRY_STRUCT(SafeUnchecked)
   FERRY_FIELD(inPrivateFolder, InPrivateFolder)
 FERRY_END
 
-FERRY_STRUCT(Terms)
+FERRY_STRUCT(JobClass)
   FERRY_FIELD(user, User)
   FERRY_FIELD(queue, Queue)
   FERRY_FIELD(project, Project)
@@ -188,7 +188,7 @@ FERRY_STRUCT(Content)
 FERRY_END
 
 FERRY_STRUCT(JobSpec)
-  FERRY_FIELD(terms, Terms)
+  FERRY_FIELD(jobClass, Terms)
   FERRY_FIELD(token, Token)
   FERRY_FIELD(name, Name)
   FERRY_FIELD(named, Named)
@@ -225,7 +225,7 @@ FERRY_STRUCT(WindowSize)
   FERRY_FIELD(columns, Columns)
 FERRY_END
 
-FERRY_STRUCT(Gesture)
+FERRY_STRUCT(InputEvent)
   FERRY_FIELD(number, Number)
   FERRY_FIELD(typed, Typed)
   FERRY_FIELD(endsInput, EndsInput)

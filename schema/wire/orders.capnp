@@ -6,7 +6,7 @@ using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("ferry::wire");
 using JobFile = import "job.capnp";
 
-struct RunSheet {
+struct JobManifest {
   key @0 :JobFile.AttemptKey;
   spec @1 :JobFile.JobSpec;
   details @2 :JobFile.JobDetails;
@@ -37,7 +37,7 @@ enum SpoolState {
   finished @7;
 }
 
-struct Handover {
+struct EndedRun {
   spec @0 :JobFile.JobSpec;
   details @1 :JobFile.JobDetails;
   placement @2 :JobFile.Placement;

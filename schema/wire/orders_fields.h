@@ -15,7 +15,7 @@ FERRY_STRUCT(MemoryControl)
   FERRY_FIELD(killsAll, KillsAll)
 FERRY_END
 
-FERRY_STRUCT(RunSheet)
+FERRY_STRUCT(JobManifest)
   FERRY_FIELD(key, Key)
   FERRY_FIELD(spec, Spec)
   FERRY_FIELD(details, Details)
@@ -35,7 +35,7 @@ FERRY_STRUCT(RunSheet)
   FERRY_FIELD(sight, Sight)
 FERRY_END
 
-FERRY_STRUCT(Handover)
+FERRY_STRUCT(EndedRun)
   FERRY_FIELD(spec, Spec)
   FERRY_FIELD(details, Details)
   FERRY_FIELD(placement, Placement)

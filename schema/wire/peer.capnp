@@ -139,7 +139,7 @@ struct ReadChunk {
   part @2 :JobFile.Part;
   offset @3 :UInt64;
   copy @4 :UInt32;
-  gesture @5 :JobFile.Gesture;
+  inputEvent @5 :JobFile.InputEvent;
 }
 
 struct Chunk {

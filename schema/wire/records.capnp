@@ -45,7 +45,7 @@ struct Job {
   earlierRuns @19 :List(JobFile.RunUse);
 }
 
-struct Submission {
+struct StoredSubmission {
   id @0 :UInt64;
   token @1 :Data;
   details @2 :JobFile.JobDetails;
@@ -100,7 +100,7 @@ struct Group {
   members @3 :List(Data);
 }
 
-enum ChoreKind {
+enum CleanupKind {
   unset @0;
   removeAttemptFolder @1;
   removeKeptOutput @2;
@@ -109,9 +109,9 @@ enum ChoreKind {
   forget @5;
 }
 
-struct Chore {
+struct CleanupTask {
   due @0 :Int64;  # milliseconds since 1970
-  kind @1 :ChoreKind;
+  kind @1 :CleanupKind;
   key @2 :JobFile.AttemptKey;
   account @3 :JobFile.Account;
 }

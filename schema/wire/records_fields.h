@@ -72,7 +72,7 @@ FERRY_STRUCT(Job)
   FERRY_FIELD(earlierRuns, EarlierRuns)
 FERRY_END
 
-FERRY_STRUCT(Submission)
+FERRY_STRUCT(StoredSubmission)
   FERRY_FIELD(id, Id)
   FERRY_FIELD(token, Token)
   FERRY_FIELD(details, Details)
@@ -132,7 +132,7 @@ FERRY_STRUCT(Retention)
   FERRY_FIELD(until, Until)
 FERRY_END
 
-FERRY_STRUCT(Chore)
+FERRY_STRUCT(CleanupTask)
   FERRY_FIELD(due, Due)
   FERRY_FIELD(kind, Kind)
   FERRY_FIELD(key, Key)

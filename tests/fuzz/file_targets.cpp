@@ -68,11 +68,11 @@ void spool(std::string_view input) {
 
   const std::optional<Assignment> assignment = folder.assignment();
   if (!assignment || !reply.status) return;
-  const RunSheet& sheet = assignment->sheet;
+  const JobManifest& manifest = assignment->manifest;
   jobEnvironment(folder, *assignment, reply.status->start, {});
-  const Execution execution{Phase::Ended, sheet.account.name, reply.status->start,
+  const Execution execution{Phase::Ended, manifest.account.name, reply.status->start,
                             reply.status->result};
-  reportHead({sheet.spec, sheet.details, {.key = sheet.key, .execution = execution}},
+  reportHead({manifest.spec, manifest.details, {.key = manifest.key, .execution = execution}},
              assignment->script);
 }
 

@@ -36,9 +36,9 @@ std::shared_ptr<const Config> makeConfig() {
 }
 
 Forward plainJob(const AttemptKey& key, const std::string& user) {
-  const Terms terms{.user = user, .queue = "normal", .tasks = 1};
+  const JobClass jobClass{.user = user, .queue = "normal", .tasks = 1};
   return {.key = key,
-          .spec = {.terms = std::make_shared<Terms>(terms)},
+          .spec = {.jobClass = std::make_shared<JobClass>(jobClass)},
           .details = {.command = "true", .submitDir = "/", .output = {"/chosen-by-peer"}},
           .queue = "normal"};
 }
@@ -80,7 +80,7 @@ Rig::Rig(Tape& tape) : tape_(tape) {
 void Rig::restart() {
   static const std::shared_ptr<const Config> config = makeConfig();
   orders_.clear();
-  errands_.clear();
+  tasks_.clear();
   core_ = std::make_unique<Core>(
       CoreSettings{config, *accountOf("root"), "gate", [this] { return drawn_ += 2; }}, archive_,
       now_);
@@ -146,7 +146,7 @@ MessageBody Rig::someMessage(const std::string& peer) {
     }
     if constexpr (requires { message.spec; }) {
       const Forward plain = plainJob(message.key, tape_.oneIn(4) ? "root" : tape_.among(kUsers));
-      if (!tape_.oneIn(8)) message.spec.terms = plain.spec.terms;
+      if (!tape_.oneIn(8)) message.spec.jobClass = plain.spec.jobClass;
       if (!tape_.oneIn(8)) message.details = plain.details;
       if (!tape_.oneIn(8)) message.queue = plain.queue;
       if (keys_.size() < 16) keys_.push_back(message.key);
@@ -273,7 +273,7 @@ void Rig::stepAsSite() {
   } else if (step >= 6) {
     observe();
   } else {
-    for (const auto& errand : std::exchange(errands_, {})) errand();
+    for (const auto& task : std::exchange(tasks_, {})) task();
   }
   takeTurn();
 }
@@ -291,17 +291,17 @@ void Rig::takeTurn() {
   }
   orders_.insert(orders_.end(), turn.orders.begin(), turn.orders.end());
   for (const std::string& user : turn.accountLookups) {
-    errands_.emplace_back([this, user] {
+    tasks_.emplace_back([this, user] {
       const bool fails = tape_.oneIn(8);
       core_->accountLookedUp({user, fails ? std::nullopt : accountOf(user), fails});
     });
   }
   for (const SurveyPlan& plan : turn.surveys)
-    errands_.emplace_back([this, job = plan.key.id] { core_->surveyed(job, {}); });
+    tasks_.emplace_back([this, job = plan.key.id] { core_->surveyed(job, {}); });
   for (const Fetch& fetch : turn.fetches)
-    errands_.emplace_back([this, fetch] { core_->contentFetched(fetch, tape_.text()); });
+    tasks_.emplace_back([this, fetch] { core_->contentFetched(fetch, tape_.text()); });
   for (const Collection& collection : turn.collections) {
-    errands_.emplace_back([this, key = collection.source.key] {
+    tasks_.emplace_back([this, key = collection.source.key] {
       core_->collected(key, {.kept = {.folder = "kept"}, .leftAtExecutor = tape_.oneIn(4)});
     });
   }
@@ -310,10 +310,10 @@ void Rig::takeTurn() {
 void Rig::check(const Turn& turn) const {
   const auto checkRecord = Overloaded{[](const Job& job) { requireReadable(job); },
                                       [](const Attempt& attempt) { requireReadable(attempt); },
-                                      [](const Submission& made) { requireReadable(made); },
+                                      [](const StoredSubmission& made) { requireReadable(made); },
                                       [](const OutboxEntry& entry) { requireReadable(entry); },
                                       [](const AddHistory& ended) { requireReadable(ended.job); },
-                                      [](const Chore& chore) { requireReadable(chore); },
+                                      [](const CleanupTask& cleanup) { requireReadable(cleanup); },
                                       [](const auto&) {}};
   for (const Change& change : turn.changes) std::visit(checkRecord, change);
   for (const PageDraft& draft : turn.drafts) requireReadable(Reply{draft.page});
@@ -329,7 +329,7 @@ void Rig::check(const Turn& turn) const {
             "a peer's job gets an account that MIN_UID or ADMINS keeps from it");
   }
   for (const Collection& collection : turn.collections) {
-    const JobDetails& details = collection.handover.details;
+    const JobDetails& details = collection.run.details;
     require(collection.owner.uid && pathsOfUsers_.contains(details.output.path) &&
                 pathsOfUsers_.contains(details.error.path),
             "output is written as root, or where a peer chose");

@@ -54,7 +54,7 @@ class Rig {
   std::vector<AttemptKey> keys_;
   std::set<std::string> pathsOfUsers_{""};
   std::deque<Order> orders_;
-  std::deque<std::function<void()>> errands_;
+  std::deque<std::function<void()>> tasks_;
 };
 
 }  // namespace ferry::fuzz

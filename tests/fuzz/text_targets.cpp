@@ -38,7 +38,7 @@ WallTime nextAfterNewYear(const syntax::TimePattern& pattern) {
   return WallTime(syntax::nextTime(pattern, newYear).time_since_epoch());
 }
 
-void requireSendable(const syntax::Submission& submission) {
+void requireSendable(const syntax::ParsedSubmission& submission) {
   decode<Request>(encode(Request{.body = submission.request}));
   syntax::buildEnvironment(submission.environment, {});
 }
@@ -51,7 +51,7 @@ void options(std::string_view input) {
   while (!input.empty()) words.emplace_back(takeUntil(input, '\n'));
   mayRefuse([&] {
     const syntax::Arguments arguments = syntax::parseArguments(syntax::kSubmitOptions, words);
-    syntax::Submission submission{.calendar = nextAfterNewYear};
+    syntax::ParsedSubmission submission{.calendar = nextAfterNewYear};
     submission.apply(arguments.options);
     submission.setCommand(syntax::joinCommand(arguments.operands));
     requireSendable(submission);
@@ -64,7 +64,7 @@ void script(std::string_view input) {
     const std::string summary = syntax::summarizeScript(clean);
     require(summary.size() <= bounds::kTextBytes, "a summary is past its bound");
     require(summary.find('\0') == std::string::npos, "the gateway would refuse this summary");
-    syntax::Submission submission{.calendar = nextAfterNewYear};
+    syntax::ParsedSubmission submission{.calendar = nextAfterNewYear};
     submission.applyDirectives(input);
     submission.setScript(clean, summary);
     requireSendable(submission);
@@ -108,7 +108,7 @@ void hooks(std::string_view input) {
   mayRefuse([&] {
     for (const syntax::HookCall& call : syntax::parseHookCalls(takeUntil(input, '\n')))
       require(call.name.find('/') == std::string::npos, "a hook's name leaves its folder");
-    syntax::Submission submission;
+    syntax::ParsedSubmission submission;
     submission.setCommand("true");
     syntax::applyHookChanges(syntax::parseAssignments(input), submission);
     requireSendable(submission);
@@ -159,18 +159,18 @@ void requirement(std::string_view input) {
   mayRefuse([&] { syntax::parseFileCopy(line()); });
   mayRefuse([&] { syntax::parseUsageRanges(line(), {}); });
   const Config config{.cluster = "east", .resources = {.dialect = {.localType = "X86_64"}}};
-  Terms terms{.tasks = 4};
+  JobClass jobClass{.tasks = 4};
   try {
-    Resolution(config, submit).resolve({}, terms);
+    Resolution(config, submit).resolve({}, jobClass);
   } catch (const syntax::Error&) {
     return;
   }
   // A peer accepts whatever an origin resolves, and a back end can read it as text.
-  checkResourcesAreSound(terms, {});
-  const std::string text = requirementText(terms.requirement);
+  checkResourcesAreSound(jobClass, {});
+  const std::string text = requirementText(jobClass.requirement);
   const syntax::StatedRequirement again = syntax::parseRequirement(text, {});
-  require(again.order == terms.requirement.order && again.same == terms.requirement.same &&
-              again.usage.size() == terms.requirement.usage.size(),
+  require(again.order == jobClass.requirement.order && again.same == jobClass.requirement.same &&
+              again.usage.size() == jobClass.requirement.usage.size(),
           "a requirement's text means something else");
 }
 
@@ -197,7 +197,8 @@ void jobReference(std::string_view input) {
 void jobPaths(std::string_view input) {
   const auto line = [&] { return std::string(takeUntil(input, '\n')); };
   const JobDetails details{.submitDir = "/a", .workDir = line(), .home = "/h", .output = {line()}};
-  const JobSpec spec{.terms = std::make_shared<Terms>(Terms{.user = "ann", .project = line()})};
+  const JobSpec spec{.jobClass =
+                         std::make_shared<JobClass>(JobClass{.user = "ann", .project = line()})};
   const AttemptKey key{.origin = line(), .id = {12}};
   const std::string folder = wantedWorkDir(key, spec, details);
   require(folder.starts_with('/'), "a working folder is not absolute");

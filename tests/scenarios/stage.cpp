@@ -187,15 +187,15 @@ void Stage::reserve(bool adds) {
                   .action = adds ? ReserveAction::Add : ReserveAction::Delete,
                   .id = next()};
   if (adds) {
-    request.terms = {.users = "ann", .count = next<std::uint32_t>()};
+    request.spec = {.users = "ann", .count = next<std::uint32_t>()};
     const std::string when = next();
     if (when.find('-') == std::string::npos) {
-      request.terms.begin = gateway.now().wall + Seconds(std::stoi(when));
-      request.terms.end = gateway.now().wall + Seconds(next<int>());
+      request.spec.begin = gateway.now().wall + Seconds(std::stoi(when));
+      request.spec.end = gateway.now().wall + Seconds(next<int>());
     } else {
-      request.terms.window = when;
+      request.spec.window = when;
     }
-    request.terms.open = rest() == "-o";
+    request.spec.open = rest() == "-o";
   }
   gateway.ask("root", request, [](const std::optional<ReplyBody>& reply) {
     if (const auto* failure = reply ? std::get_if<Failure>(&*reply) : nullptr)
@@ -319,7 +319,8 @@ void Stage::close() {
     require(seconds < 1000, "the federation never comes to rest");
     for (const auto& [name, gateway] : world_.gateways) {
       world_.resumeStoppedJobs(*gateway);
-      for (const RunSheet& sheet : gateway->room.sheets()) gateway->room.finish(sheet.key.job());
+      for (const JobManifest& manifest : gateway->room.manifests())
+        gateway->room.finish(manifest.key.job());
     }
     world_.timeline.runFor(Seconds(1));
   }

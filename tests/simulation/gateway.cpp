@@ -41,9 +41,9 @@ void Gateway::boot() {
   core_->reconfigure(config_,
                      {.users = {config_->systemNames.begin(), config_->systemNames.end()}});
   setHosts();
-  std::vector<RunSheet> strays = room.sheets();
-  std::erase_if(strays, [&](const RunSheet& sheet) {
-    return sheet.key.origin != name() || core_->hasAttempt(sheet.key);
+  std::vector<JobManifest> strays = room.manifests();
+  std::erase_if(strays, [&](const JobManifest& manifest) {
+    return manifest.key.origin != name() || core_->hasAttempt(manifest.key);
   });
   core_->start(strays);
   world_.network.announceBoot(name());
@@ -158,7 +158,7 @@ void Gateway::takeTurn() {
   turnAt_.reset();
   if (timeline_.now() < frozenUntil_) return;
   core_->setTime(now());
-  doChores();
+  doCleanups();
   Turn turn = core_->endTurn();
   const auto planned = turn.changes.empty() ? std::nullopt : plannedCrash_;
   if (!planned || planned->first != CrashPoint::BeforeWrite)
@@ -177,12 +177,12 @@ void Gateway::takeTurn() {
   }
 }
 
-void Gateway::doChores() {
-  for (const auto& [order, chore] : disk.chores) {
-    if (chore.due > core_->retentionTime()) break;
-    if (chore.kind == ChoreKind::RemoveAttemptFolder && !core_->hasAttempt(chore.key))
-      room.remove(chore.key);
-    core_->choreDone(chore);
+void Gateway::doCleanups() {
+  for (const auto& [order, cleanup] : disk.cleanups) {
+    if (cleanup.due > core_->retentionTime()) break;
+    if (cleanup.kind == CleanupKind::RemoveAttemptFolder && !core_->hasAttempt(cleanup.key))
+      room.remove(cleanup.key);
+    core_->cleanupDone(cleanup);
   }
 }
 
@@ -219,8 +219,9 @@ void Gateway::answer(RequestId request, ReplyBody body) {
 }
 
 void Gateway::execute(const Order& order) {
-  if (order.sheet) {
-    for (const ContentRef& content : {order.sheet->spec.script, order.sheet->spec.environment}) {
+  if (order.manifest) {
+    for (const ContentRef& content :
+         {order.manifest->spec.script, order.manifest->spec.environment}) {
       if (content.bytes != 0 && !archive_.hasContent(content.hash)) {
         throw Violation(label(order.key.origin, order.key.id),
                         label(order.key) + " is prepared without its script");
@@ -271,9 +272,9 @@ void Gateway::collect(const Collection& collection) {
     if (!readable) return later(kRetry, [this, collection](Core&) { collect(collection); });
     const MachineRoom& there = source.peer.empty() ? room : world_.gateway(source.peer).room;
     if (std::holds_alternative<OutputSource>(*readable) && there.hasFolder(source.key)) {
-      world_.judge.outputWritten({collection.handover.spec.token, source.key.index});
-      if (collection.withLeftovers || namesResults(collection.handover.details))
-        world_.judge.resultsCameHome({collection.handover.spec.token, source.key.index});
+      world_.judge.outputWritten({collection.run.spec.token, source.key.index});
+      if (collection.withLeftovers || namesResults(collection.run.details))
+        world_.judge.resultsCameHome({collection.run.spec.token, source.key.index});
       core.collected(
           source.key,
           {.kept = {.folder = "kept", .leftoversFolder = collection.withLeftovers ? "files" : ""},

@@ -47,7 +47,7 @@ class Gateway {
   void later(Millis delay, std::function<void(Core&)> step);
   void scheduleTurn(Millis delay);
   void takeTurn();
-  void doChores();
+  void doCleanups();
   void speak(Turn& turn, bool cutShort);
   void answer(RequestId request, ReplyBody body);
   void execute(const Order& order);

@@ -102,36 +102,37 @@ void Judge::abandoning(const std::string& origin, const std::string& peer, const
   forgive(origin);
 }
 
-void Judge::started(const RunSheet& sheet, std::uint32_t slots, Sight sight) {
-  const AttemptKey& key = sheet.key;
-  Record& job = jobs_.at(unitOf(sheet));
-  timeline_.trace(sheet.cluster, [&] { return label(key) + " STARTS"; });
+void Judge::started(const JobManifest& manifest, std::uint32_t slots, Sight sight) {
+  const AttemptKey& key = manifest.key;
+  Record& job = jobs_.at(unitOf(manifest));
+  timeline_.trace(manifest.cluster, [&] { return label(key) + " STARTS"; });
   const bool again = !startedAttempts_.insert(key).second;
-  const std::uint32_t allowed = 1 + job.requeues + (sheet.spec.rerunnable ? job.losses : 0);
+  const std::uint32_t allowed = 1 + job.requeues + (manifest.spec.rerunnable ? job.losses : 0);
   ++job.starts;
   if (sight != Sight::Same && !job.portable)
     fail(key.origin, key.id, "was started without its folders");
-  job.disturbed |= !sheet.spec.terms->reservation.empty();  // It is killed when that ends.
+  job.disturbed |= !manifest.spec.jobClass->reservation.empty();  // It is killed when that ends.
   if (!job.mayRunTwice) {
     if (again) fail(key.origin, key.id, "had one attempt started twice");
     if (!job.alive.empty() && !job.givenUp)
       fail(key.origin, key.id, "has two attempts alive at once");
     if (job.starts > allowed) fail(key.origin, key.id, "ran twice");
   }
-  job.lastStarted = {sheet.cluster, key};
+  job.lastStarted = {manifest.cluster, key};
   job.alive.insert(*job.lastStarted);
-  busySlots_[sheet.cluster] += sheet.tasks;
+  busySlots_[manifest.cluster] += manifest.tasks;
   // A gateway that has lost its store does not know at once which slots are taken.
-  if (busySlots_[sheet.cluster] > slots && !wasRewound(sheet.cluster)) {
+  if (busySlots_[manifest.cluster] > slots && !wasRewound(manifest.cluster)) {
     fail(key.origin, key.id, "started though every slot was busy");
   }
 }
 
-void Judge::ended(const RunSheet& sheet, const std::optional<RunResult>& result) {
-  Record& job = jobs_.at(unitOf(sheet));
-  timeline_.trace(sheet.cluster, [&] { return label(sheet.key) + (result ? " ENDS" : " DIES"); });
-  job.alive.erase({sheet.cluster, sheet.key});
-  busySlots_[sheet.cluster] -= sheet.tasks;
+void Judge::ended(const JobManifest& manifest, const std::optional<RunResult>& result) {
+  Record& job = jobs_.at(unitOf(manifest));
+  timeline_.trace(manifest.cluster,
+                  [&] { return label(manifest.key) + (result ? " ENDS" : " DIES"); });
+  job.alive.erase({manifest.cluster, manifest.key});
+  busySlots_[manifest.cluster] -= manifest.tasks;
   if (result) {
     job.succeeded |= finalState(*result) == JobState::Done;
     job.outputWritten |= result->delivered;
@@ -142,7 +143,7 @@ void Judge::ended(const RunSheet& sheet, const std::optional<RunResult>& result)
   }
 }
 
-void Judge::cancelled(const RunSheet& sheet) { jobs_.at(unitOf(sheet)).disturbed = true; }
+void Judge::cancelled(const JobManifest& manifest) { jobs_.at(unitOf(manifest)).disturbed = true; }
 
 void Judge::outputWritten(const Unit& unit) { jobs_.at(unit).outputWritten = true; }
 
@@ -247,9 +248,9 @@ void Judge::checkNewId(const Config& config, const Disk& disk, const Job& job) c
 
 void Judge::checkForward(const Config& config, const Disk& disk, const std::string& peer,
                          const Forward& forward) {
-  const Terms& terms = *forward.spec.terms;
-  const std::vector<std::string>& barred = config.findQueue(terms.queue)->forwardUsers.excluded;
-  if (std::ranges::find(barred, terms.user) != barred.end())
+  const JobClass& jobClass = *forward.spec.jobClass;
+  const std::vector<std::string>& barred = config.findQueue(jobClass.queue)->forwardUsers.excluded;
+  if (std::ranges::find(barred, jobClass.user) != barred.end())
     fail(config.cluster, forward.key.id, "was forwarded against FWD_USERS");
   for (const LimitConfig& limit : config.limits) {
     if (limit.resource != Resource::ForwardedJobs && limit.resource != Resource::ForwardedTasks)
@@ -258,11 +259,11 @@ void Judge::checkForward(const Config& config, const Disk& disk, const std::stri
     for (const auto& [id, job] : disk.jobs) {
       const bool away = job.placement && job.placement->cluster != config.cluster &&
                         !job.placement->execution.result;
-      if (away && (!limit.users.each || job.spec.terms->user == terms.user) &&
+      if (away && (!limit.users.each || job.spec.jobClass->user == jobClass.user) &&
           (!limit.clusters.each || job.placement->cluster == peer)) {
         used += limit.resource == Resource::ForwardedJobs
                     ? 1
-                    : std::max(job.spec.terms->tasks, job.placement->tasks);
+                    : std::max(job.spec.jobClass->tasks, job.placement->tasks);
       }
     }
     if (used > limit.max)
@@ -277,13 +278,13 @@ void Judge::checkSlots(const Config& config, const Disk& disk, const Attempt& at
   bool shared = false;
   for (const auto& [key, other] : disk.attempts) {
     if (!holdsSlots(other)) continue;
-    const Requirement& requirement = other.spec.terms->requirement;
-    const std::uint32_t tasks = std::max(other.spec.terms->tasks, other.tasks);
+    const Requirement& requirement = other.spec.jobClass->requirement;
+    const std::uint32_t tasks = std::max(other.spec.jobClass->tasks, other.tasks);
     all += tasks;
     if (other.execution.account == attempt.execution.account) sameUser += tasks;
     for (const Usage& usage : requirement.usage) memory += sizeInBytes(usage.thousandths);
-    shared |=
-        key != attempt.key && (requirement.exclusive || attempt.spec.terms->requirement.exclusive);
+    shared |= key != attempt.key &&
+              (requirement.exclusive || attempt.spec.jobClass->requirement.exclusive);
   }
   // Any other back end makes jobs wait for its hosts.
   if (config.adapter == AdapterKind::Local) {
@@ -291,7 +292,7 @@ void Judge::checkSlots(const Config& config, const Disk& disk, const Attempt& at
     if (all > config.slots) fail(key.origin, key.id, "was given slots that were not free");
     // Attempts found in the spool can add up to more than there is. A job that needs none may
     // start.
-    if (memory > kHostMemory && !attempt.spec.terms->requirement.usage.empty())
+    if (memory > kHostMemory && !attempt.spec.jobClass->requirement.usage.empty())
       fail(key.origin, key.id, "was given memory that was not free");
     if (shared) fail(key.origin, key.id, "shares its host, against -x");
   }

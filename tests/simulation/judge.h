@@ -31,7 +31,9 @@ struct Unit {
   auto operator<=>(const Unit&) const = default;
 };
 
-inline Unit unitOf(const RunSheet& sheet) { return {sheet.spec.token, sheet.key.index}; }
+inline Unit unitOf(const JobManifest& manifest) {
+  return {manifest.spec.token, manifest.key.index};
+}
 
 // Every check throws Violation.
 class Judge {
@@ -46,9 +48,9 @@ class Judge {
   void abandoning(const std::string& origin, const std::string& peer, const Disk& disk);
 
   // What really happened.
-  void started(const RunSheet& sheet, std::uint32_t slots, Sight sight);
-  void ended(const RunSheet& sheet, const std::optional<RunResult>& result);
-  void cancelled(const RunSheet& sheet);
+  void started(const JobManifest& manifest, std::uint32_t slots, Sight sight);
+  void ended(const JobManifest& manifest, const std::optional<RunResult>& result);
+  void cancelled(const JobManifest& manifest);
   void outputWritten(const Unit& unit);
   void resultsCameHome(const Unit& unit) { jobs_.at(unit).resultsHome = true; }
   [[nodiscard]] Behaviour behaviourOf(const Unit& unit) const { return jobs_.at(unit).behaviour; }

@@ -46,8 +46,8 @@ std::string MachineRoom::carryOut(const Order& order) {
   if (order.kind == OrderKind::Prepare) {
     if (timeline_.strikes(fullUntil, "spool is full", cluster_))
       return "no space left on the spool";
-    folders_.try_emplace(order.key,
-                         Folder{.sheet = order.sheet, .runLimit = order.sheet->limits.runTime});
+    folders_.try_emplace(
+        order.key, Folder{.manifest = order.manifest, .runLimit = order.manifest->limits.runTime});
   } else if (order.kind == OrderKind::Launch) {
     launch(order.key);
   } else if (order.kind == OrderKind::Revoke && folder != folders_.end() &&
@@ -77,7 +77,7 @@ void MachineRoom::launch(const AttemptKey& key) {
       forget(key);
     } else if (folders_.contains(key) && takeOne(toCancel)) {
       timeline_.fault("back end cancels a job", cluster_);
-      judge_.cancelled(*folders_.at(key).sheet);
+      judge_.cancelled(*folders_.at(key).manifest);
       entry.cancelled = true;
     } else {
       runRunner(key);
@@ -96,7 +96,7 @@ void MachineRoom::launch(const AttemptKey& key) {
 // spool.
 void MachineRoom::forget(const AttemptKey& key) {
   const Folder* folder = lookUp(folders_, key);
-  if (!slots || folder == nullptr || !folder->sheet->spec.rerunnable)
+  if (!slots || folder == nullptr || !folder->manifest->spec.rerunnable)
     return timeline_.fault("back end forgets a job", cluster_);
   runRunner(key);
   whileAlive(key, Millis(3), [this, key] {
@@ -108,12 +108,12 @@ void MachineRoom::forget(const AttemptKey& key) {
 
 std::uint32_t MachineRoom::freeSlots() const {
   std::uint32_t free = slots.value_or(0);
-  for (const auto& [key, runner] : runners_) free -= std::min(free, runner.sheet->tasks);
+  for (const auto& [key, runner] : runners_) free -= std::min(free, runner.manifest->tasks);
   return free;
 }
 
 bool MachineRoom::mustWait(const AttemptKey& key) const {
-  return slots && folders_.at(key).sheet->tasks > freeSlots();
+  return slots && folders_.at(key).manifest->tasks > freeSlots();
 }
 
 void MachineRoom::startWaiting() {
@@ -128,9 +128,9 @@ FolderSurvey MachineRoom::survey() const {
       "/work", "/home", {.folder = {fileServer}, .home = {fileServer}, .fileSystem = fileServer}};
 }
 
-Sight MachineRoom::look(const RunSheet& sheet) const {
-  if (sheet.sight != Sight::Untested) return sheet.sight;
-  if (sheet.spec.terms->folders.home != survey().identities.home) return Sight::OtherHome;
+Sight MachineRoom::look(const JobManifest& manifest) const {
+  if (manifest.sight != Sight::Untested) return manifest.sight;
+  if (manifest.spec.jobClass->folders.home != survey().identities.home) return Sight::OtherHome;
   return timeline_.now() < unmountedUntil ? Sight::OtherFolder : Sight::Same;
 }
 
@@ -139,16 +139,16 @@ void MachineRoom::runRunner(const AttemptKey& key) {
   if (found == folders_.end() || found->second.claim != Claim::None) return;
   if (mustWait(key)) return waiting_.push_back(key);
   Folder& folder = found->second;
-  folder.sight = look(*folder.sheet);
-  if (needsItsFolders(*folder.sheet->spec.terms, folder.sheet->mobility) &&
+  folder.sight = look(*folder.manifest);
+  if (needsItsFolders(*folder.manifest->spec.jobClass, folder.manifest->mobility) &&
       folder.sight != Sight::Same) {
     timeline_.fault("node does not see a job's folders", cluster_);
     folder.claim = Claim::Declined;
     return;
   }
   folder.claim = Claim::Runner;
-  judge_.started(*folder.sheet, mostSlotsEver, folder.sight);
-  runners_[key] = {folder.sheet, ++processes_};
+  judge_.started(*folder.manifest, mostSlotsEver, folder.sight);
+  runners_[key] = {folder.manifest, ++processes_};
   loadChanged();
   whileAlive(key, timeline_.millis(0, 3), [this, key] {
     if (const auto started = folders_.find(key); started != folders_.end()) {
@@ -161,7 +161,8 @@ void MachineRoom::runRunner(const AttemptKey& key) {
     watchRunLimit(key, {});
     heedRequest(key);
   });
-  if (const std::optional<Millis> duration = judge_.behaviourOf(unitOf(*folder.sheet)).duration) {
+  if (const std::optional<Millis> duration =
+          judge_.behaviourOf(unitOf(*folder.manifest)).duration) {
     whileAlive(key, Millis(4) + *duration, [this, key] {
       runners_.at(key).timeIsUp = true;
       heedRequest(key);
@@ -176,7 +177,7 @@ void MachineRoom::watchRunLimit(const AttemptKey& key, Seconds waited) {
   Folder& folder = found->second;
   if (const Seconds limit = folder.runLimit; limit > waited)
     return whileAlive(key, limit - waited, [this, key, limit] { watchRunLimit(key, limit); });
-  judge_.cancelled(*folder.sheet);
+  judge_.cancelled(*folder.manifest);
   folder.request = Intent::Kill;
   folder.killedBy = EndReason::RunLimit;
   heedRequest(key);
@@ -191,16 +192,16 @@ void MachineRoom::heedRequest(const AttemptKey& key) {
   const bool killed = folder.request == Intent::Kill;
   folder.suspended = folder.request == Intent::Stop;
   if (killed || (runner.timeIsUp && !folder.suspended)) {
-    folder.result = {
-        .time = kFirstMorning + timeline_.now(),
-        .hasExitCode = true,
-        .exitCode = killed ? kKilledExitCode : judge_.behaviourOf(unitOf(*runner.sheet)).exitCode,
-        .reason = killed ? folder.killedBy : EndReason::None,
-        .outputBytes = 1,
-        .delivered = runner.sheet->deliverOutput,
-        .scratchKept =
-            folder.start->scratch && judge_.behaviourOf(unitOf(*runner.sheet)).writesFiles};
-    judge_.ended(*runner.sheet,
+    folder.result = {.time = kFirstMorning + timeline_.now(),
+                     .hasExitCode = true,
+                     .exitCode = killed ? kKilledExitCode
+                                        : judge_.behaviourOf(unitOf(*runner.manifest)).exitCode,
+                     .reason = killed ? folder.killedBy : EndReason::None,
+                     .outputBytes = 1,
+                     .delivered = runner.manifest->deliverOutput,
+                     .scratchKept = folder.start->scratch &&
+                                    judge_.behaviourOf(unitOf(*runner.manifest)).writesFiles};
+    judge_.ended(*runner.manifest,
                  folder.result->reason == EndReason::Lost ? std::nullopt : folder.result);
     runners_.erase(key);
     loadChanged();
@@ -230,7 +231,7 @@ bool MachineRoom::finish(const JobRef& job) {
 void MachineRoom::reboot() {
   ++boots_;
   for (const auto& [key, runner] : std::exchange(runners_, {}))
-    judge_.ended(*runner.sheet, std::nullopt);
+    judge_.ended(*runner.manifest, std::nullopt);
   for (auto& [key, entry] : backend_) entry.queued = 0;
   waiting_.clear();
   loadChanged();
@@ -279,10 +280,10 @@ void MachineRoom::announce(const AttemptKey& key) {
   if (entry != nullptr && entry->observer) entry->observer(look(key));
 }
 
-std::vector<RunSheet> MachineRoom::sheets() const {
-  std::vector<RunSheet> sheets;
-  for (const auto& [key, folder] : folders_) sheets.push_back(*folder.sheet);
-  return sheets;
+std::vector<JobManifest> MachineRoom::manifests() const {
+  std::vector<JobManifest> manifests;
+  for (const auto& [key, folder] : folders_) manifests.push_back(*folder.manifest);
+  return manifests;
 }
 
 // A job that was suspended, given up, and then forgotten by a rewind is nobody's to wake.
@@ -290,7 +291,7 @@ void MachineRoom::killOrphans(const Disk& disk) {
   if (!judge_.wasRewound(cluster_)) return;
   for (auto& [key, folder] : folders_) {
     if (!runners_.contains(key) || !folder.suspended || disk.attempts.contains(key) ||
-        !judge_.isDisowned(unitOf(*folder.sheet)))
+        !judge_.isDisowned(unitOf(*folder.manifest)))
       continue;
     folder.request = Intent::Kill;
     heedRequest(key);

@@ -16,7 +16,7 @@ class MachineRoom {
   void execute(const Order& order, Observer observer);
   void remove(const AttemptKey& key) { folders_.erase(key); }
   [[nodiscard]] bool hasFolder(const AttemptKey& key) const { return folders_.contains(key); }
-  [[nodiscard]] std::vector<RunSheet> sheets() const;
+  [[nodiscard]] std::vector<JobManifest> manifests() const;
   [[nodiscard]] bool idle() const { return runners_.empty(); }
 
   // Ends the job's command here, if it runs.
@@ -52,7 +52,7 @@ class MachineRoom {
  private:
   enum class Claim : std::uint8_t { None, Gateway, Runner, Declined };
   struct Folder {
-    std::shared_ptr<const RunSheet> sheet;
+    std::shared_ptr<const JobManifest> manifest;
     Claim claim = Claim::None;
     std::optional<RunStart> start;
     std::optional<RunResult> result;
@@ -63,7 +63,7 @@ class MachineRoom {
     Sight sight = Sight::Untested;
   };
   struct Runner {
-    std::shared_ptr<const RunSheet> sheet;
+    std::shared_ptr<const JobManifest> manifest;
     std::uint64_t process = 0;
     bool timeIsUp = false;
     bool forgotten = false;  // By the back end, while it runs on.
@@ -77,7 +77,7 @@ class MachineRoom {
   std::string carryOut(const Order& order);
   void launch(const AttemptKey& key);
   [[nodiscard]] bool mustWait(const AttemptKey& key) const;
-  [[nodiscard]] Sight look(const RunSheet& sheet) const;
+  [[nodiscard]] Sight look(const JobManifest& manifest) const;
   void runRunner(const AttemptKey& key);
   void forget(const AttemptKey& key);
   void heedRequest(const AttemptKey& key);

@@ -18,8 +18,8 @@ std::optional<Value> copyOf(const Value* value) {
 }  // namespace
 
 void Disk::commit(std::span<const Change> changes) {
-  const auto keyOf = [](const Chore& chore) {
-    return std::tuple(chore.due, chore.kind, chore.key);
+  const auto keyOf = [](const CleanupTask& cleanup) {
+    return std::tuple(cleanup.due, cleanup.kind, cleanup.key);
   };
   const Overloaded apply{
       [&](const Identity& record) { identity = record; },
@@ -31,8 +31,8 @@ void Disk::commit(std::span<const Change> changes) {
       [&](const Attempt& record) { attempts[record.key] = record; },
       [&](const Retention& record) { retentions[record.hash] = record; },
       [&](const Content& record) { contents[record.hash] = record.bytes; },
-      [&](const Chore& record) { chores[keyOf(record)] = record; },
-      [&](const Submission& record) {
+      [&](const CleanupTask& record) { cleanups[keyOf(record)] = record; },
+      [&](const StoredSubmission& record) {
         submissions[record.id] = record;
         tokens[record.token] = record.id;
       },
@@ -55,7 +55,7 @@ void Disk::commit(std::span<const Change> changes) {
       [&](const DropContent& change) { contents.erase(change.hash); },
       [&](const DropRetention& change) { retentions.erase(change.hash); },
       // No run lasts long enough for the history to forget a job.
-      [&](const FinishChore& change) { chores.erase(keyOf(change.chore)); }};
+      [&](const FinishCleanup& change) { cleanups.erase(keyOf(change.cleanup)); }};
   for (const Change& change : changes) std::visit(apply, change);
 }
 
@@ -75,7 +75,7 @@ std::optional<JobId> DiskArchive::findToken(const Token& token) const {
   return copyOf(lookUp(disk_.tokens, token));
 }
 
-std::optional<Submission> DiskArchive::findSubmission(JobId id) const {
+std::optional<StoredSubmission> DiskArchive::findSubmission(JobId id) const {
   return copyOf(lookUp(disk_.submissions, id));
 }
 

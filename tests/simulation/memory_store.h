@@ -22,12 +22,12 @@ struct Disk {
   std::map<std::tuple<std::string, std::string, std::string>, PastUse> pastUses;
   std::map<std::uint64_t, ConfigEdit> edits;
   std::map<std::string, Reservation> reservations;
-  std::map<JobId, Submission> submissions;
+  std::map<JobId, StoredSubmission> submissions;
   std::map<Token, JobId> tokens;
   std::set<std::tuple<std::string, std::string, JobId>> names;  // By user.
   std::map<ContentHash, std::string> contents;
   std::map<JobRef, JobView> history;
-  std::map<std::tuple<WallTime, ChoreKind, AttemptKey>, Chore> chores;
+  std::map<std::tuple<WallTime, CleanupKind, AttemptKey>, CleanupTask> cleanups;
 
   void commit(std::span<const Change> changes);
   // Each record passes through the codec, as it would on its way to the disk and back.
@@ -39,7 +39,7 @@ class DiskArchive final : public Archive {
   explicit DiskArchive(const Disk& disk) : disk_(disk) {}
 
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const override;
-  [[nodiscard]] std::optional<Submission> findSubmission(JobId id) const override;
+  [[nodiscard]] std::optional<StoredSubmission> findSubmission(JobId id) const override;
   [[nodiscard]] std::vector<std::uint32_t> endedIndexes(const JobRef& job) const override;
   [[nodiscard]] std::vector<JobId> findNamed(const JobName& name, bool asPrefix,
                                              std::size_t most) const override;

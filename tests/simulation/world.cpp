@@ -80,7 +80,7 @@ void World::control(const std::string& cluster, const JobRef& job, Action action
   });
   judge.controlling({spec->token, job.index}, action);
   constexpr std::int32_t kUserSignal = 10;
-  persist(cluster, spec->terms->user,
+  persist(cluster, spec->jobClass->user,
           ControlJobs{newToken(), {job}, action, action == Action::Signal ? kUserSignal : 0},
           std::move(heard));
 }
@@ -114,7 +114,7 @@ void World::rewind(const std::string& cluster, Disk disk, bool restored) {
   rewound.disk = std::move(disk);
   if (rewound.disk.identity) rewound.disk.identity->restored = restored;
   std::set<AttemptKey> spool;
-  for (const RunSheet& sheet : rewound.room.sheets()) spool.insert(sheet.key);
+  for (const JobManifest& manifest : rewound.room.manifests()) spool.insert(manifest.key);
   std::set<Unit> atPeers;
   std::map<std::string, JobId> idsSeen;
   for (const auto& [name, peer] : gateways) {
@@ -159,8 +159,8 @@ void World::checkEnd() {
     checkCounters(*gateway);
     require(gateway->disk.contents.empty() && gateway->disk.retentions.empty(), *gateway,
             "a script is still stored");
-    // The chores that a rewind lost are never done.
-    require(judge.wasRewound(name) || gateway->room.sheets().empty(), *gateway,
+    // The clean-up tasks that a rewind lost are never done.
+    require(judge.wasRewound(name) || gateway->room.manifests().empty(), *gateway,
             "the spool still has a folder");
   }
 }

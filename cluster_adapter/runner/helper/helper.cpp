@@ -109,10 +109,10 @@ bool holdsNoData(const std::string& path) {
 }
 
 // Does one request.
-class Errand {
+class HelperTask {
  public:
-  Errand(const UserSpool& spool, std::uint64_t floorBytes, const AttemptKey& key,
-         LeftoversReader& leftovers)
+  HelperTask(const UserSpool& spool, std::uint64_t floorBytes, const AttemptKey& key,
+             LeftoversReader& leftovers)
       : spool_(spool),
         floorBytes_(floorBytes),
         key_(key),
@@ -204,16 +204,16 @@ class Errand {
     }
     if (holdsOutput) syncKeptFolder();
     dieWithGateway(false);  // A file is better left whole.
-    return {.problem = deliverOutput(request.handover, request.script, kept,
-                                     OnFailure::WriteTheRest, heartbeat())};
+    return {.problem = deliverOutput(request.run, request.script, kept, OnFailure::WriteTheRest,
+                                     heartbeat())};
   }
 
   HelperReply operator()(const RemoveFolder& request) {
-    if (request.kind == ChoreKind::RemoveAttemptFolder) {
+    if (request.kind == CleanupKind::RemoveAttemptFolder) {
       discardFolder(folder_.path(), heartbeat());
-    } else if (request.kind == ChoreKind::RemoveKeptOutput) {
+    } else if (request.kind == CleanupKind::RemoveKeptOutput) {
       removeTree(spool_.kept(key_), heartbeat());
-    } else if (request.kind == ChoreKind::RemoveScratch) {
+    } else if (request.kind == CleanupKind::RemoveScratch) {
       removeTree(spool_.scratch(key_), heartbeat());
     } else {
       return {.problem = "that chore removes no folder"};
@@ -225,9 +225,9 @@ class Errand {
     return {.bytes = listNames(spool_.root, key_.origin + '.', request.after)};
   }
 
-  HelperReply operator()(const ReadSheet& /*request*/) const {
+  HelperReply operator()(const ReadManifest& /*request*/) const {
     const std::optional<Assignment> assignment = folder_.assignment();
-    return {.bytes = assignment ? encode(assignment->sheet) : ""};
+    return {.bytes = assignment ? encode(assignment->manifest) : ""};
   }
 
   HelperReply operator()(const ReadInput& request) const {
@@ -277,11 +277,11 @@ class Errand {
         const UmaskScope jobsUmask(request.umask & (S_IRWXG | S_IRWXO));
         makeFolders(parentOf(request.path), ACCESSPERMS);
       }
-      Homecoming file{.source = openSpooled(kept.path()),
-                      .facts = kept.whole().value_or(FileFacts{}),
-                      .target = targetOf(request.path, request.sourceName),
-                      .append = request.append,
-                      .notes = kept.path()};
+      WriteBack file{.source = openSpooled(kept.path()),
+                     .facts = kept.whole().value_or(FileFacts{}),
+                     .target = targetOf(request.path, request.sourceName),
+                     .append = request.append,
+                     .notes = kept.path()};
       file.draft = draftOf(file.target, key_, piece);
       if (!isWrittenBack(file.notes)) {
         if (!file.source) return {.problem = "its copy is gone from the spool"};
@@ -312,8 +312,8 @@ class Errand {
     return {.survey = surveyFolders(request.submitDir, request.workDir, request.home)};
   }
 
-  HelperReply operator()(const Gesture& gesture) const {
-    if (Inbox(folder_).post(gesture)) return {};
+  HelperReply operator()(const InputEvent& inputEvent) const {
+    if (Inbox(folder_).post(inputEvent)) return {};
     return {.problem = "the job takes no input now", .missing = true};
   }
 
@@ -358,7 +358,7 @@ HelperReply answer(const UserSpool& spool, std::uint64_t floorBytes, LeftoversRe
   if (::access(folder.c_str(), R_OK | W_OK | X_OK) != 0) ::chmod(folder.c_str(), S_IRWXU);
   // Its runner may write from another machine.
   refreshFolder(folder);
-  return std::visit(Errand(spool, floorBytes, request.key, leftovers), request.body);
+  return std::visit(HelperTask(spool, floorBytes, request.key, leftovers), request.body);
 } catch (const std::exception& error) {
   return {.problem = error.what()};
 }

@@ -86,7 +86,7 @@ void Console::tick() {
 void Console::passInput() try {
   if (!input_.ours) return;
   loop_.unwatch(input_.ours.get());
-  while (!input_.unwritten.empty() || takeGesture()) {
+  while (!input_.unwritten.empty() || takeInputEvent()) {
     dropWritten(input_.unwritten, input_.ours);
     if (!input_.unwritten.empty())
       return loop_.watch(input_.ours.get(), EPOLLOUT, [this] { passInput(); });
@@ -102,13 +102,13 @@ void Console::passInput() try {
   // Trouble with the spool must not end the job. The next tick tries again.
 }
 
-bool Console::takeGesture() {
-  std::optional<Gesture> gesture = inbox_.take(nextGesture_);
-  if (!gesture) return false;
-  ++nextGesture_;
-  resize(gesture->window);
-  input_.unwritten = std::move(gesture->typed);
-  inputEnded_ = inputEnded_ || gesture->endsInput;
+bool Console::takeInputEvent() {
+  std::optional<InputEvent> inputEvent = inbox_.take(nextInputEvent_);
+  if (!inputEvent) return false;
+  ++nextInputEvent_;
+  resize(inputEvent->window);
+  input_.unwritten = std::move(inputEvent->typed);
+  inputEnded_ = inputEnded_ || inputEvent->endsInput;
   return true;
 }
 

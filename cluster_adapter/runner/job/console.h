@@ -33,13 +33,13 @@ class Console {
   void resize(WindowSize window) const;
   void tick();
   void passInput();
-  bool takeGesture();
+  bool takeInputEvent();
 
   EventLoop& loop_;
   const JobDetails& details_;
   Inbox inbox_;
   Line input_;
-  std::uint64_t nextGesture_ = 0;
+  std::uint64_t nextInputEvent_ = 0;
   bool inputEnded_ = false;
   SteadyTime nextEndOfFile_;
   Timer ticker_{loop_};

@@ -27,13 +27,13 @@ constexpr auto kNeverInherited = std::to_array<std::string_view>(
      "LSB_USER_GROUP", "LSB_REMOTEJID", "LSB_REMOTEINDEX", "LSB_JOBEXIT_STAT", "LSB_JOBPEND"});
 
 Variables submittedVariables(const Assignment& assignment) {
-  const JobDetails& details = assignment.sheet.details;
+  const JobDetails& details = assignment.manifest.details;
   Variables variables = variablesOf(copiedParts(assignment.environment, std::string_view("\0", 1)));
   Variables::node_type terminal;
   if (details.interaction != Interaction::None) terminal = variables.extract("TERM");
   if (!details.loginShell.empty()) variables.clear();
   forgetMpiSteering(variables);
-  const bool forwarded = assignment.sheet.key.origin != assignment.sheet.cluster;
+  const bool forwarded = assignment.manifest.key.origin != assignment.manifest.cluster;
   std::erase_if(variables, [&](const auto& variable) {
     const std::string& name = variable.first;
     return name.starts_with("LSB_SUB_") || name.starts_with("SLURM_") ||
@@ -65,21 +65,21 @@ Variables layoutVariables(const Allocation& allocation, const std::string& hostF
 }
 
 // LSF's executor gives a job an id of its own, so scripts read the origin's from LSB_REMOTE*.
-Variables identityVariables(const RunSheet& sheet) {
-  const AttemptKey& key = sheet.key;
+Variables identityVariables(const JobManifest& manifest) {
+  const AttemptKey& key = manifest.key;
   const std::string id = std::to_string(key.id.value);
   const std::string index = std::to_string(key.index);
-  const bool forwarded = key.origin != sheet.cluster;
+  const bool forwarded = key.origin != manifest.cluster;
   Variables variables = {{"FERRY_JOB", fmt::format("{}@{}", id, key.origin)},
                          {"LSB_JOBID", id},
                          {"LSB_JOBINDEX", index},
                          {"LSB_BATCH_JID", batchJobId(key)},
-                         {"LSB_JOBNAME", sheet.spec.name}};
+                         {"LSB_JOBNAME", manifest.spec.name}};
   if (forwarded) variables["LSB_REMOTEJID"] = id;
   if (key.index == 0) return variables;
   variables["LSB_JOBNAME"] += fmt::format("[{}]", index);
   if (forwarded) variables["LSB_REMOTEINDEX"] = index;
-  const std::vector<IndexRange>& ranges = sheet.details.indexes;
+  const std::vector<IndexRange>& ranges = manifest.details.indexes;
   const auto own = std::ranges::lower_bound(ranges, key.index, {}, &IndexRange::last);
   if (own != ranges.end()) {
     variables["LSB_JOBINDEX_STEP"] = std::to_string(own->step);
@@ -89,35 +89,35 @@ Variables identityVariables(const RunSheet& sheet) {
 }
 
 // Scripts change to it to find their files. On another disk that path holds other files.
-const std::string& submissionFolderOf(const RunSheet& sheet, const RunStart& start) {
-  return start.scratch ? start.workDir : sheet.details.submitDir;
+const std::string& submissionFolderOf(const JobManifest& manifest, const RunStart& start) {
+  return start.scratch ? start.workDir : manifest.details.submitDir;
 }
 
-Variables runVariables(const RunSheet& sheet, const RunStart& start) {
-  const Terms& terms = *sheet.spec.terms;
-  Variables variables = {{"HOME", sheet.account.home},
-                         {"USER", sheet.account.name},
-                         {"LOGNAME", sheet.account.name},
+Variables runVariables(const JobManifest& manifest, const RunStart& start) {
+  const JobClass& jobClass = *manifest.spec.jobClass;
+  Variables variables = {{"HOME", manifest.account.home},
+                         {"USER", manifest.account.name},
+                         {"LOGNAME", manifest.account.name},
                          {"PWD", start.workDir},
                          {"LS_JOBPID", std::to_string(start.pid)},
-                         {"LS_SUBCWD", submissionFolderOf(sheet, start)},
+                         {"LS_SUBCWD", submissionFolderOf(manifest, start)},
                          {"LS_EXECCWD", start.workDir},
-                         {"LSB_QUEUE", sheet.queue},
-                         {"LSB_PROJECT_NAME", terms.project},
-                         {"LSB_SUB_HOST", sheet.spec.fromHost},
-                         {"LSB_SUB_CLUSTER", sheet.key.origin},
-                         {"LSB_EXEC_CLUSTER", sheet.cluster}};
+                         {"LSB_QUEUE", manifest.queue},
+                         {"LSB_PROJECT_NAME", jobClass.project},
+                         {"LSB_SUB_HOST", manifest.spec.fromHost},
+                         {"LSB_SUB_CLUSTER", manifest.key.origin},
+                         {"LSB_EXEC_CLUSTER", manifest.cluster}};
   const auto addFile = [&](const char* name, const OutputFile& file) {
     if (file.path.empty()) return;
-    variables[name] =
-        resolveJobFile(file.path, sheet.key, wantedWorkDir(sheet.key, sheet.spec, sheet.details),
-                       sheet.details.home);
+    variables[name] = resolveJobFile(file.path, manifest.key,
+                                     wantedWorkDir(manifest.key, manifest.spec, manifest.details),
+                                     manifest.details.home);
   };
-  if (sheet.details.interaction != Interaction::None) variables["LSB_INTERACTIVE"] = "Y";
-  addFile("LSB_OUTPUTFILE", sheet.details.output);
-  addFile("LSB_ERRORFILE", sheet.details.error);
-  if (!terms.userGroup.empty()) variables["LSB_USER_GROUP"] = terms.userGroup;
-  if (std::string text = requirementText(terms.requirement); !text.empty()) {
+  if (manifest.details.interaction != Interaction::None) variables["LSB_INTERACTIVE"] = "Y";
+  addFile("LSB_OUTPUTFILE", manifest.details.output);
+  addFile("LSB_ERRORFILE", manifest.details.error);
+  if (!jobClass.userGroup.empty()) variables["LSB_USER_GROUP"] = jobClass.userGroup;
+  if (std::string text = requirementText(jobClass.requirement); !text.empty()) {
     variables["LSB_EFFECTIVE_RSRCREQ"] = std::move(text);
   }
   return variables;
@@ -164,9 +164,9 @@ void takeBackendVariables(const Variables& inherited, Variables& variables) {
 }
 
 // Slurm has those of the gateway.
-void nameSubmission(const RunSheet& sheet, const RunStart& start, Variables& variables) {
-  variables["SLURM_SUBMIT_DIR"] = submissionFolderOf(sheet, start);
-  variables["SLURM_SUBMIT_HOST"] = sheet.spec.fromHost;
+void nameSubmission(const JobManifest& manifest, const RunStart& start, Variables& variables) {
+  variables["SLURM_SUBMIT_DIR"] = submissionFolderOf(manifest, start);
+  variables["SLURM_SUBMIT_HOST"] = manifest.spec.fromHost;
 }
 
 // The submitter's PATH may be that of a cluster that has no Slurm.
@@ -184,26 +184,26 @@ void overwrite(Variables& variables, Variables values) {
 
 Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignment,
                          const RunStart& start, const Variables& inherited) {
-  const RunSheet& sheet = assignment.sheet;
-  const Allocation allocation = allocationOf(sheet, inherited);
+  const JobManifest& manifest = assignment.manifest;
+  const Allocation allocation = allocationOf(manifest, inherited);
   Variables variables = submittedVariables(assignment);
-  if (sheet.adapter != AdapterKind::Local) takeBackendVariables(inherited, variables);
-  if (sheet.adapter == AdapterKind::Slurm) {
+  if (manifest.adapter != AdapterKind::Local) takeBackendVariables(inherited, variables);
+  if (manifest.adapter == AdapterKind::Slurm) {
     countSlotsAsSlurmTasks(allocation, variables);
-    nameSubmission(sheet, start, variables);
+    nameSubmission(manifest, start, variables);
   }
-  overwrite(variables, variablesOf(sheet.siteEnvironment));
-  overwrite(variables, identityVariables(sheet));
-  overwrite(variables, runVariables(sheet, start));
+  overwrite(variables, variablesOf(manifest.siteEnvironment));
+  overwrite(variables, identityVariables(manifest));
+  overwrite(variables, runVariables(manifest, start));
   overwrite(variables, layoutVariables(allocation, folder.file(kHostsFile)));
   variables[std::string(kJobFolderVariable)] = folder.path();
   const std::string commands = valueOf(variables, "LSF_BINDIR");
   variables.try_emplace("PATH",
                         fmt::format("{}{}{}", commands, commands.empty() ? "" : ":", kSystemPath));
   offerBlaunch(folder, variables);
-  steerMpi(sheet.adapter, allocation, variables);
-  if (sheet.adapter == AdapterKind::Slurm) offerSrun(inherited, variables["PATH"]);
-  if (sheet.adapter == AdapterKind::Slurm) watchSteps(folder, allocation, variables);
+  steerMpi(manifest.adapter, allocation, variables);
+  if (manifest.adapter == AdapterKind::Slurm) offerSrun(inherited, variables["PATH"]);
+  if (manifest.adapter == AdapterKind::Slurm) watchSteps(folder, allocation, variables);
   return variables;
 }
 

@@ -28,79 +28,80 @@ std::string realFolder(const std::string& folder) {
 }
 
 // Whether the origin has an input, or a result's folder, that the job can do without.
-bool originHas(const AttemptFolder& folder, const RunSheet& sheet, Piece piece) {
-  if (sheet.filesTravel) return SpooledFile(folder.path(), piece).whole().has_value();
+bool originHas(const AttemptFolder& folder, const JobManifest& manifest, Piece piece) {
+  if (manifest.filesTravel) return SpooledFile(folder.path(), piece).whole().has_value();
   std::error_code unknown;
-  const std::string path = pathAtOrigin(sheet.key, sheet.spec, sheet.details, piece);
+  const std::string path = pathAtOrigin(manifest.key, manifest.spec, manifest.details, piece);
   return piece.isFolder() ? std::filesystem::is_directory(path, unknown)
                           : std::filesystem::is_regular_file(path, unknown);
 }
 
-FileCopy copyOf(const RunSheet& sheet, Piece piece) {
-  if (piece.part != Part::Program) return sheet.details.copies.at(piece.copy);
-  const std::string program = programOf(sheet.spec, sheet.details);
+FileCopy copyOf(const JobManifest& manifest, Piece piece) {
+  if (piece.part != Part::Program) return manifest.details.copies.at(piece.copy);
+  const std::string program = programOf(manifest.spec, manifest.details);
   return {.local = program, .remote = program, .before = true};
 }
 
 }  // namespace
 
-void placeInputs(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start) {
+void placeInputs(const AttemptFolder& folder, const JobManifest& manifest, const RunStart& start) {
   const auto fileOf = [&](Part part, std::uint32_t copy) {
-    return JobFile(folder, sheet, start, {part, copy});
+    return JobFile(folder, manifest, start, {part, copy});
   };
-  for (std::uint32_t copy = 0; copy < sheet.details.copies.size(); ++copy)
+  for (std::uint32_t copy = 0; copy < manifest.details.copies.size(); ++copy)
     fileOf(Part::CopyIn, copy).noteEarlierFile();
   // Only a private folder lacks what is around the job at home.
   const Mobility mobility = start.scratch ? Mobility::Portable : Mobility::Bound;
-  for (const Piece& piece : inputsOf(sheet.key, sheet.spec, sheet.details, mobility)) {
-    if (piece.part == Part::ResultFolder && originHas(folder, sheet, piece))
+  for (const Piece& piece : inputsOf(manifest.key, manifest.spec, manifest.details, mobility)) {
+    if (piece.part == Part::ResultFolder && originHas(folder, manifest, piece))
       fileOf(Part::CopyIn, piece.copy).makeResultFolder();
     if (piece.part != Part::CopyIn && piece.part != Part::Program) continue;
-    const bool optional = isOptionalInput(piece, sheet.details);
-    if (optional && !originHas(folder, sheet, piece)) continue;
+    const bool optional = isOptionalInput(piece, manifest.details);
+    if (optional && !originHas(folder, manifest, piece)) continue;
     fileOf(piece.part, piece.copy).place();
     // A result's earlier contents must not pass for what the job wrote.
     if (optional && piece.part == Part::CopyIn) fileOf(piece.part, piece.copy).noteEarlierFile();
   }
 }
 
-std::string standardInput(const AttemptFolder& folder, const RunSheet& sheet,
+std::string standardInput(const AttemptFolder& folder, const JobManifest& manifest,
                           const RunStart& start) {
-  const JobDetails& details = sheet.details;
+  const JobDetails& details = manifest.details;
   if (details.input.empty()) return std::string(kNullDevice);
   if (const SpooledFile sent(folder.path(), {Part::Input}); sent.whole()) return sent.path();
-  std::string here = resolveJobFile(details.input, sheet.key, start.workDir, sheet.account.home);
-  if (readsCopiedInput(sheet.key, details)) return here;
-  std::string atOrigin = pathAtOrigin(sheet.key, sheet.spec, details, {Part::Input});
-  if (!sheet.filesTravel && exists(atOrigin)) return atOrigin;
+  std::string here =
+      resolveJobFile(details.input, manifest.key, start.workDir, manifest.account.home);
+  if (readsCopiedInput(manifest.key, details)) return here;
+  std::string atOrigin = pathAtOrigin(manifest.key, manifest.spec, details, {Part::Input});
+  if (!manifest.filesTravel && exists(atOrigin)) return atOrigin;
   // The origin has no such file, and one of that name on another disk is not what the user meant.
-  if (sheet.mobility == Mobility::Portable && sheet.sight != Sight::Same &&
+  if (manifest.mobility == Mobility::Portable && manifest.sight != Sight::Same &&
       !isRelativeJobPath(details.input) && !here.starts_with("/dev/")) {
     throw StartFailure(EndReason::InputFailed, atOrigin + ": No such file or directory");
   }
   return here;
 }
 
-void tidyFiles(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start) {
-  if (start.scratch && !programOf(sheet.spec, sheet.details).empty())
-    JobFile(folder, sheet, start, {Part::Program}).tidy();
-  for (std::uint32_t copy = 0; copy < sheet.details.copies.size(); ++copy)
-    JobFile(folder, sheet, start, {Part::CopyIn, copy}).tidy();
+void tidyFiles(const AttemptFolder& folder, const JobManifest& manifest, const RunStart& start) {
+  if (start.scratch && !programOf(manifest.spec, manifest.details).empty())
+    JobFile(folder, manifest, start, {Part::Program}).tidy();
+  for (std::uint32_t copy = 0; copy < manifest.details.copies.size(); ++copy)
+    JobFile(folder, manifest, start, {Part::CopyIn, copy}).tidy();
 }
 
-JobFile::JobFile(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start,
+JobFile::JobFile(const AttemptFolder& folder, const JobManifest& manifest, const RunStart& start,
                  Piece piece)
     : folder_(folder),
-      sheet_(sheet),
+      manifest_(manifest),
       start_(start),
       in_(piece),
       back_{Part::CopyBack, piece.copy},
-      copy_(copyOf(sheet, piece)),
-      local_(pathAtOrigin(sheet.key, sheet.spec, sheet.details, piece)),
+      copy_(copyOf(manifest, piece)),
+      local_(pathAtOrigin(manifest.key, manifest.spec, manifest.details, piece)),
       // The shell fills in no %J.
-      remote_(piece.part == Part::Program
-                  ? pathIn(start.workDir, copy_.remote)
-                  : resolveJobFile(copy_.remote, sheet.key, start.workDir, sheet.account.home)) {}
+      remote_(piece.part == Part::Program ? pathIn(start.workDir, copy_.remote)
+                                          : resolveJobFile(copy_.remote, manifest.key,
+                                                           start.workDir, manifest.account.home)) {}
 
 void JobFile::noteEarlierFile() const {
   if (const std::uint64_t state = stateAt(placeAtExecutor()); state != 0)
@@ -111,10 +112,10 @@ void JobFile::place() const try {
   const std::string target = placeAtExecutor();
   if (!copy_.remote.starts_with('/')) makeFolders(parentOf(target), ACCESSPERMS);
   const bool meetsOthers = copy_.remote != copy_.local && !isRelativeJobPath(copy_.remote);
-  const Fd turn = meetsOthers || runsInExecutorsFolder(sheet_.details, sheet_.mobility)
+  const Fd turn = meetsOthers || runsInExecutorsFolder(manifest_.details, manifest_.mobility)
                       ? lockForPlacing(folder_, target)
                       : Fd();
-  sheet_.filesTravel ? placeFromSpool(target) : placeDirectly(target);
+  manifest_.filesTravel ? placeFromSpool(target) : placeDirectly(target);
   makeNote(noteOf(in_, kPlacedNote), contentStateAt(target));
 } catch (const std::exception& error) {
   throw StartFailure(EndReason::InputFailed,
@@ -128,7 +129,7 @@ void JobFile::makeResultFolder() const { makeFolders(parentOf(remote_), ACCESSPE
 // here, which is to be renewed.
 bool JobFile::mayReplace(const std::string& target, const Fd& source) const {
   requireReplaceable(target);
-  const bool renews = copy_.remote == copy_.local && sheet_.mobility != Mobility::Portable;
+  const bool renews = copy_.remote == copy_.local && manifest_.mobility != Mobility::Portable;
   if (renews || isInScratch(target) || !exists(target)) return true;
   if (haveSameContents(source, openSource(target))) return false;
   throw std::runtime_error(
@@ -146,7 +147,7 @@ void JobFile::placeFromSpool(const std::string& target) const {
   if (!shared && mayReplace(target, source)) {
     ::fchmod(source.get(), original->mode & ACCESSPERMS);
     if (std::rename(sent.path().c_str(), target.c_str()) == 0) return;
-    replaceFile(source, target, draftOf(target, sheet_.key, in_), original->mode, [] {});
+    replaceFile(source, target, draftOf(target, manifest_.key, in_), original->mode, [] {});
   }
   ::unlink(sent.path().c_str());
 }
@@ -155,17 +156,17 @@ void JobFile::placeDirectly(const std::string& target) const {
   const Fd source = openSource(local_);
   std::error_code noTarget;
   if (std::filesystem::equivalent(local_, target, noTarget) || !mayReplace(target, source)) return;
-  replaceFile(source, target, draftOf(target, sheet_.key, in_), statusOf(source).st_mode, [] {});
+  replaceFile(source, target, draftOf(target, manifest_.key, in_), statusOf(source).st_mode, [] {});
 }
 
 // An old file must not pass for this run's result. One that is also an input may stay as it was,
 // and so may a file of the executor's that the user sent the job to fetch under another name.
 void JobFile::requireWritten(const std::string& source) const {
-  const bool alsoInput = std::ranges::any_of(sheet_.details.copies, [&](const FileCopy& other) {
+  const bool alsoInput = std::ranges::any_of(manifest_.details.copies, [&](const FileCopy& other) {
     return other.before && other.remote == copy_.remote;
   });
-  const bool executorsOwn = sheet_.mobility == Mobility::SentAway && sheet_.sight != Sight::Same &&
-                            copy_.remote != copy_.local;
+  const bool executorsOwn = manifest_.mobility == Mobility::SentAway &&
+                            manifest_.sight != Sight::Same && copy_.remote != copy_.local;
   if (!alsoInput && !executorsOwn &&
       readNote(noteOf(in_, kEarlierNote)) == std::to_string(stateAt(source)))
     throw std::runtime_error("the job did not write it; the file there is older");
@@ -175,9 +176,9 @@ void JobFile::sendBack(const Heartbeat& heartbeat) const try {
   const SpooledFile gathered(folder_.path(), back_);
   if (gathered.whole() || isWrittenBack(gathered.path())) return;
   const std::string printed = printedFile();
-  const std::string workDir = wantedWorkDir(sheet_.key, sheet_.spec, sheet_.details);
+  const std::string workDir = wantedWorkDir(manifest_.key, manifest_.spec, manifest_.details);
   const auto getsOutput = [&](Part part) {
-    return namesOutput(part, local_, workDir, sheet_.details.home);
+    return namesOutput(part, local_, workDir, manifest_.details.home);
   };
   // That file is written anyway, with the job's report.
   if (!printed.empty() && (getsOutput(Part::Output) || getsOutput(Part::Error))) {
@@ -194,20 +195,20 @@ void JobFile::sendBack(const Heartbeat& heartbeat) const try {
     openSource(source);
     return noteWrittenBack(gathered.path());
   }
-  if (sheet_.filesTravel || !writesDirectly(source, heartbeat)) gather(source, heartbeat);
+  if (manifest_.filesTravel || !writesDirectly(source, heartbeat)) gather(source, heartbeat);
 } catch (const std::exception& error) {
   makeNote(noteOf(back_, kProblemNote), causeOf(error));
 }
 
 // If this fails the origin tries, and keeps the file if it fails too.
 bool JobFile::writesDirectly(const std::string& source, const Heartbeat& heartbeat) const try {
-  Homecoming file{.source = openSource(source),
-                  .target = targetOf(local_, remote_),
-                  .append = copy_.append,
-                  .notes = SpooledFile(folder_.path(), back_).path()};
+  WriteBack file{.source = openSource(source),
+                 .target = targetOf(local_, remote_),
+                 .append = copy_.append,
+                 .notes = SpooledFile(folder_.path(), back_).path()};
   if (readIfUnsized(file.source)) return false;  // An append must know its size.
   file.facts = factsToReturn(file.source, source);
-  file.draft = draftOf(file.target, sheet_.key, back_);
+  file.draft = draftOf(file.target, manifest_.key, back_);
   std::error_code noTarget;
   if (std::filesystem::equivalent(source, file.target, noTarget)) {
     noteWrittenBack(file.notes);
@@ -237,7 +238,7 @@ void JobFile::gather(const std::string& source, const Heartbeat& heartbeat) cons
 // What the job printed is private in the spool, and its copy gets the mode that -o would.
 FileFacts JobFile::factsToReturn(const Fd& file, const std::string& source) const {
   FileFacts facts = factsOf(file, source);
-  if (!printedFile().empty()) facts.mode = DEFFILEMODE & ~sheet_.details.umask;
+  if (!printedFile().empty()) facts.mode = DEFFILEMODE & ~manifest_.details.umask;
   return facts;
 }
 
@@ -253,7 +254,7 @@ ReturnedFile JobFile::outcome() const {
 
 void JobFile::tidy() const {
   const std::string path = placeAtExecutor();
-  if (copy_.before) ::unlink(draftOf(path, sheet_.key, in_).c_str());
+  if (copy_.before) ::unlink(draftOf(path, manifest_.key, in_).c_str());
   const bool untouched = readNote(noteOf(in_, kPlacedNote)) == contentStateAt(path);
   const SpooledFile gathered(folder_.path(), back_);
   const bool sentBack =
@@ -271,13 +272,13 @@ void JobFile::tidy() const {
 
 // Within the folders that this node is known to see, equal paths mean one file.
 bool JobFile::isLocalItself(const std::string& path) const {
-  const FolderSurvey& survey = sheet_.details.survey;
+  const FolderSurvey& survey = manifest_.details.survey;
   const std::string folder = realFolder(parentOf(targetOf(path, local_))) + '/';
   const auto isIn = [&](const std::string& seen) {
     const std::string real = realFolder(seen);
     return !real.empty() && folder.starts_with(real + '/');
   };
-  return sheet_.sight == Sight::Same && (isIn(survey.folder) || isIn(survey.home)) &&
+  return manifest_.sight == Sight::Same && (isIn(survey.folder) || isIn(survey.home)) &&
          nameSameFile(local_, path);
 }
 
@@ -285,8 +286,9 @@ bool JobFile::isLocalItself(const std::string& path) const {
 bool JobFile::isRemovable(const std::string& path) const {
   if (isInScratch(path)) return true;
   if (exists(noteOf(in_, kEarlierNote)) || nameSameFile(local_, path)) return false;
-  if (isRelativeJobPath(copy_.remote) && !runsInExecutorsFolder(sheet_.details, sheet_.mobility))
-    return !start_.scratch && sheet_.sight == Sight::Same;
+  if (isRelativeJobPath(copy_.remote) &&
+      !runsInExecutorsFolder(manifest_.details, manifest_.mobility))
+    return !start_.scratch && manifest_.sight == Sight::Same;
   return copy_.after && copy_.remote != copy_.local;
 }
 
@@ -298,7 +300,7 @@ std::string JobFile::placeAtExecutor() const {
 // spool folder.
 std::string JobFile::printedFile() const {
   for (const Part part : {Part::Output, Part::Error}) {
-    if (namesOutput(part, remote_, start_.workDir, sheet_.account.home))
+    if (namesOutput(part, remote_, start_.workDir, manifest_.account.home))
       return outputPath(folder_.path(), part);
   }
   return "";
@@ -306,16 +308,16 @@ std::string JobFile::printedFile() const {
 
 bool JobFile::namesOutput(Part part, const std::string& path, const std::string& workDir,
                           const std::string& home) const {
-  const JobDetails& details = sheet_.details;
+  const JobDetails& details = manifest_.details;
   const std::string& typed = (part == Part::Output ? details.output : details.error).path;
   return !typed.empty() && typed != kNullDevice &&
-         resolveJobFile(typed, sheet_.key, workDir, home) == path;
+         resolveJobFile(typed, manifest_.key, workDir, home) == path;
 }
 
 bool JobFile::isInScratch(const std::string& path) const {
   std::error_code unknown;
   if (!start_.scratch || std::filesystem::is_symlink(path, unknown)) return false;
-  const std::string scratch = realFolder(scratchFolder(folder_, sheet_.key));
+  const std::string scratch = realFolder(scratchFolder(folder_, manifest_.key));
   return !scratch.empty() && (realFolder(parentOf(path)) + '/').starts_with(scratch + '/');
 }
 

@@ -7,20 +7,21 @@ namespace ferry {
 
 // Puts the job's input files where it expects them. Called in the job's working folder. Throws
 // StartFailure.
-void placeInputs(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start);
+void placeInputs(const AttemptFolder& folder, const JobManifest& manifest, const RunStart& start);
 
 // The path of the job's standard input. Throws StartFailure.
-std::string standardInput(const AttemptFolder& folder, const RunSheet& sheet,
+std::string standardInput(const AttemptFolder& folder, const JobManifest& manifest,
                           const RunStart& start);
 
 // After the job: removes a copy cut short, and what is there only for the copying.
-void tidyFiles(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start);
+void tidyFiles(const AttemptFolder& folder, const JobManifest& manifest, const RunStart& start);
 
 // One `bsub -f`, or the job's program, at the executor. Each step may hang on the user's paths.
 class JobFile {
  public:
   // The piece is a CopyIn, also for a copy that only comes back, or the Program.
-  JobFile(const AttemptFolder& folder, const RunSheet& sheet, const RunStart& start, Piece piece);
+  JobFile(const AttemptFolder& folder, const JobManifest& manifest, const RunStart& start,
+          Piece piece);
 
   // Before the job, and before any copy is placed: notes what is at REMOTE already.
   void noteEarlierFile() const;
@@ -56,7 +57,7 @@ class JobFile {
   void gather(const std::string& source, const Heartbeat& heartbeat) const;
 
   const AttemptFolder& folder_;
-  const RunSheet& sheet_;
+  const JobManifest& manifest_;
   const RunStart& start_;
   Piece in_;
   Piece back_;

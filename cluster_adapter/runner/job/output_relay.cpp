@@ -46,7 +46,7 @@ OutputRelay::OutputRelay(EventLoop& loop, const AttemptFolder& folder, const Ass
                          Listener listener)
     : loop_(loop),
       folder_(folder),
-      details_(assignment.sheet.details),
+      details_(assignment.manifest.details),
       patience_(assignment.patience / 3),
       listener_(std::move(listener)) {
   const auto addPipe = [&](const OutputFile& file, Part part) {

@@ -34,17 +34,17 @@ Fd lockForPlacing(const AttemptFolder& folder, const std::string& path) {
   return lockBytes(folder, {lockOffsetOf("in", path)});
 }
 
-Fd lockResults(const AttemptFolder& folder, const RunSheet& sheet) {
-  const JobDetails& details = sheet.details;
+Fd lockResults(const AttemptFolder& folder, const JobManifest& manifest) {
+  const JobDetails& details = manifest.details;
   std::set<off_t> offsets;
   for (const FileCopy& copy : details.copies) {
     const bool outside =
-        !isRelativeJobPath(copy.remote) || runsInExecutorsFolder(details, sheet.mobility);
+        !isRelativeJobPath(copy.remote) || runsInExecutorsFolder(details, manifest.mobility);
     if (!copy.after || !outside || copy.remote == copy.local || namesPrinted(copy, details))
       continue;
-    const std::string workDir = wantedWorkDir(sheet.key, sheet.spec, details);
-    offsets.insert(
-        lockOffsetOf("back", resolveJobFile(copy.remote, sheet.key, workDir, sheet.account.home)));
+    const std::string workDir = wantedWorkDir(manifest.key, manifest.spec, details);
+    offsets.insert(lockOffsetOf(
+        "back", resolveJobFile(copy.remote, manifest.key, workDir, manifest.account.home)));
   }
   return lockBytes(folder, offsets);
 }

@@ -14,6 +14,6 @@ namespace ferry {
 Fd lockForPlacing(const AttemptFolder& folder, const std::string& path);
 
 // For a whole run: every such REMOTE that the job brings back under another name.
-Fd lockResults(const AttemptFolder& folder, const RunSheet& sheet);
+Fd lockResults(const AttemptFolder& folder, const JobManifest& manifest);
 
 }  // namespace ferry

@@ -18,37 +18,38 @@ namespace {
 constexpr std::ptrdiff_t kSpareLevels = 2;
 
 // So deep in the private folder that no `..` of a file that travels leads out of it.
-std::string workDirIn(const std::string& scratch, const RunSheet& sheet) {
+std::string workDirIn(const std::string& scratch, const JobManifest& manifest) {
   const auto climbs = [](const std::string& typed) {
     const std::filesystem::path path = std::filesystem::path(typed).lexically_normal();
     return isRelativeJobPath(typed) ? std::count(path.begin(), path.end(), "..") : 0;
   };
-  std::ptrdiff_t depth = std::max(kSpareLevels, climbs(programOf(sheet.spec, sheet.details)));
-  for (const FileCopy& copy : sheet.details.copies) depth = std::max(depth, climbs(copy.remote));
+  std::ptrdiff_t depth = std::max(kSpareLevels, climbs(programOf(manifest.spec, manifest.details)));
+  for (const FileCopy& copy : manifest.details.copies) depth = std::max(depth, climbs(copy.remote));
   std::string workDir = scratch;
   for (; depth > 0; --depth) workDir = pathIn(workDir, kNestedFolder);
   return workDir;
 }
 
 // Whether no other job, and no other element, has that name.
-bool isOwnName(const RunSheet& sheet, const std::string& remote) {
-  const std::string typed = sheet.details.workDir + '/' + remote;
+bool isOwnName(const JobManifest& manifest, const std::string& remote) {
+  const std::string typed = manifest.details.workDir + '/' + remote;
   return typed.find("%J") != std::string::npos && remote.find("..") == std::string::npos &&
-         (sheet.key.index == 0 || typed.find("%I") != std::string::npos);
+         (manifest.key.index == 0 || typed.find("%I") != std::string::npos);
 }
 
 // In the job's own folder such a copy could meet another job's, or replace a file of the user's.
 // A file that is appended to itself would lose what it had if the job overwrote it.
-bool needsPrivateFolder(const RunSheet& sheet, const std::string& workDir) {
-  const JobDetails& details = sheet.details;
+bool needsPrivateFolder(const JobManifest& manifest, const std::string& workDir) {
+  const JobDetails& details = manifest.details;
   return std::ranges::any_of(details.copies, [&](const FileCopy& copy) {
     if (!isRelativeJobPath(copy.remote) || namesPrinted(copy, details)) return false;
     const std::string local =
-        resolveJobFile(copy.local, sheet.key, details.submitDir, details.home);
-    const std::string remote = resolveJobFile(copy.remote, sheet.key, workDir, sheet.account.home);
+        resolveJobFile(copy.local, manifest.key, details.submitDir, details.home);
+    const std::string remote =
+        resolveJobFile(copy.remote, manifest.key, workDir, manifest.account.home);
     if (nameSameFile(local, remote)) return copy.append;
     // A later attempt may find what an earlier one wrote.
-    return !isOwnName(sheet, copy.remote) || (sheet.key.attempt.value <= 1 && exists(remote));
+    return !isOwnName(manifest, copy.remote) || (manifest.key.attempt.value <= 1 && exists(remote));
   });
 }
 
@@ -60,47 +61,48 @@ void enterOwnFolder(const std::string& workDir, const JobDetails& details) try {
 }
 
 // An origin of revision 1 expects any folder of that path to be used, if it can be entered.
-bool entersAsOriginExpects(const RunSheet& sheet, const std::string& workDir) try {
-  enterOwnFolder(workDir, sheet.details);
+bool entersAsOriginExpects(const JobManifest& manifest, const std::string& workDir) try {
+  enterOwnFolder(workDir, manifest.details);
   return true;
 } catch (const StartFailure&) {
-  if (sheet.exitIfNoWorkDir) throw;
+  if (manifest.exitIfNoWorkDir) throw;
   return false;
 }
 
 // False if the job is to run in a private folder instead.
-bool entersOwnFolder(const RunSheet& sheet, const std::string& workDir) {
-  const JobDetails& details = sheet.details;
-  if (sheet.mobility == Mobility::Unstated &&
-      (sheet.key.origin != sheet.cluster || sheet.sight != Sight::Same))
-    return entersAsOriginExpects(sheet, workDir);
-  const bool seen = sheet.sight == Sight::Same;
-  const bool inPlace = runsInExecutorsFolder(details, sheet.mobility) ||
-                       (seen && !needsPrivateFolder(sheet, workDir));
+bool entersOwnFolder(const JobManifest& manifest, const std::string& workDir) {
+  const JobDetails& details = manifest.details;
+  if (manifest.mobility == Mobility::Unstated &&
+      (manifest.key.origin != manifest.cluster || manifest.sight != Sight::Same))
+    return entersAsOriginExpects(manifest, workDir);
+  const bool seen = manifest.sight == Sight::Same;
+  const bool inPlace = runsInExecutorsFolder(details, manifest.mobility) ||
+                       (seen && !needsPrivateFolder(manifest, workDir));
   // A folder that is missing ends the job even where it would not have been used.
-  const bool mustExist = seen || (sheet.exitIfNoWorkDir && sheet.mobility == Mobility::SentAway);
+  const bool mustExist =
+      seen || (manifest.exitIfNoWorkDir && manifest.mobility == Mobility::SentAway);
   if (inPlace || (mustExist && !createsWorkDir(details))) enterOwnFolder(workDir, details);
   return inPlace;
 }
 
 }  // namespace
 
-Sight lookAtFolders(const RunSheet& sheet) {
-  if (sheet.sight != Sight::Untested || sheet.mobility == Mobility::Unstated ||
-      runsInExecutorsFolder(sheet.details, sheet.mobility))
-    return sheet.sight;
-  const JobFolders& atOrigin = sheet.spec.terms->folders;
-  if (!areSameFolder(identifyFolder(sheet.account.home), atOrigin.home)) return Sight::OtherHome;
-  const std::string& folder = sheet.details.survey.folder;
+Sight lookAtFolders(const JobManifest& manifest) {
+  if (manifest.sight != Sight::Untested || manifest.mobility == Mobility::Unstated ||
+      runsInExecutorsFolder(manifest.details, manifest.mobility))
+    return manifest.sight;
+  const JobFolders& atOrigin = manifest.spec.jobClass->folders;
+  if (!areSameFolder(identifyFolder(manifest.account.home), atOrigin.home)) return Sight::OtherHome;
+  const std::string& folder = manifest.details.survey.folder;
   // The account here may lack the right to enter it.
   const bool same =
       areSameFolder(identifyFolder(folder), atOrigin.folder) && ::access(folder.c_str(), X_OK) == 0;
   return same ? Sight::Same : Sight::OtherFolder;
 }
 
-void enterWorkFolder(const AttemptFolder& folder, const RunSheet& sheet, RunStart& start) {
-  if (entersOwnFolder(sheet, start.workDir)) return;
-  start.workDir = workDirIn(scratchFolder(folder, sheet.key), sheet);
+void enterWorkFolder(const AttemptFolder& folder, const JobManifest& manifest, RunStart& start) {
+  if (entersOwnFolder(manifest, start.workDir)) return;
+  start.workDir = workDirIn(scratchFolder(folder, manifest.key), manifest);
   start.scratch = true;
   const UmaskScope forTheUserAlone(S_IRWXG | S_IRWXO);
   makeFolders(start.workDir, S_IRWXU);
@@ -111,9 +113,9 @@ std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key) {
   return UserSpool{parentOf(folder.path())}.scratch(key);
 }
 
-bool removeIfUnused(const AttemptFolder& folder, const RunSheet& sheet) {
-  const std::string scratch = scratchFolder(folder, sheet.key);
-  const std::string workDir = workDirIn(scratch, sheet);
+bool removeIfUnused(const AttemptFolder& folder, const JobManifest& manifest) {
+  const std::string scratch = scratchFolder(folder, manifest.key);
+  const std::string workDir = workDirIn(scratch, manifest);
   for (std::string level = workDir; level != scratch; level = parentOf(level))
     ::rmdir(level.c_str());
   if (::rmdir(scratch.c_str()) == 0 || errno == ENOENT) return true;

@@ -21,15 +21,15 @@ class StartFailure : public std::runtime_error {
 };
 
 // What this node sees of the job's folder and its user's home. It may hang on those paths.
-Sight lookAtFolders(const RunSheet& sheet);
+Sight lookAtFolders(const JobManifest& manifest);
 
-// Enters the folder where the job is to run, and notes it in `start`. The sheet has the sight of
+// Enters the folder where the job is to run, and notes it in `start`. The manifest has the sight of
 // this node. Throws StartFailure, or std::system_error for trouble with the spool.
-void enterWorkFolder(const AttemptFolder& folder, const RunSheet& sheet, RunStart& start);
+void enterWorkFolder(const AttemptFolder& folder, const JobManifest& manifest, RunStart& start);
 
 std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key);
 
 // Removes a private folder that holds nothing but the working folder. False if it stays.
-bool removeIfUnused(const AttemptFolder& folder, const RunSheet& sheet);
+bool removeIfUnused(const AttemptFolder& folder, const JobManifest& manifest);
 
 }  // namespace ferry

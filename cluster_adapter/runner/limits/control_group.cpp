@@ -40,16 +40,16 @@ bool controlsMemoryBelow(const std::string& group) {
 
 }  // namespace
 
-std::unique_ptr<ControlGroup> ControlGroup::make(const RunSheet& sheet) {
+std::unique_ptr<ControlGroup> ControlGroup::make(const JobManifest& manifest) {
   std::string parent = ownGroup();
   if (parent.empty()) return nullptr;
-  if (sheet.adapter == AdapterKind::Local && isDelegated(parentOf(parent))) {
+  if (manifest.adapter == AdapterKind::Local && isDelegated(parentOf(parent))) {
     parent = parentOf(parent);
   }
   if (!controlsMemoryBelow(parent)) return nullptr;
   const std::string folder = pathIn(parent, "ferry-job." + processName(::getpid()));
   if (::mkdir(folder.c_str(), S_IRWXU | S_IRGRP | S_IXGRP | S_IROTH | S_IXOTH) != 0) return nullptr;
-  return std::make_unique<ControlGroup>(folder, sheet.limits);
+  return std::make_unique<ControlGroup>(folder, manifest.limits);
 }
 
 ControlGroup::ControlGroup(std::string folder, const RunLimits& limits)

@@ -12,7 +12,7 @@ class ControlGroup {
  public:
   // Null unless this process may make a group that has the memory controller. That is below its
   // own group; or, under the local adapter, beside it if systemd has delegated their parent.
-  static std::unique_ptr<ControlGroup> make(const RunSheet& sheet);
+  static std::unique_ptr<ControlGroup> make(const JobManifest& manifest);
 
   // Takes over the new group in `folder`, and has the kernel keep a hard limit.
   ControlGroup(std::string folder, const RunLimits& limits);

@@ -26,7 +26,7 @@ bool isHostFull(const MemoryControl& control, const Figures& memory) {
 }
 
 // The new name is there before the old one goes. Names sort by their excess.
-void Offender::setExcess(std::uint64_t bytes) {
+void ExcessNotice::setExcess(std::uint64_t bytes) {
   std::string name = bytes == 0 ? "" : fmt::format("{}{:020}/{}", kNameStart, bytes, ::getpid());
   if (name == name_) return;
   Fd socket;
@@ -42,7 +42,7 @@ void Offender::setExcess(std::uint64_t bytes) {
   name_ = std::move(name);
 }
 
-bool Offender::isWorst() const {
+bool ExcessNotice::isWorst() const {
   std::ifstream sockets("/proc/net/unix");
   for (std::string word; sockets >> word;) {
     if (word.starts_with(kNameStart) && word > name_) return false;

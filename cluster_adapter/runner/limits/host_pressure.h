@@ -13,7 +13,7 @@ bool isHostFull(const MemoryControl& control, const Figures& memory);
 // A job's place among those on its host that are past their limits. Their runners belong to
 // different users and have no daemon in common, so each holds an abstract socket whose name tells
 // its excess. All can read those names, and a name goes when its runner does.
-class Offender {
+class ExcessNotice {
  public:
   // Zero: the job is within its limit.
   void setExcess(std::uint64_t bytes);

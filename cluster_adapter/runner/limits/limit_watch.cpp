@@ -22,16 +22,16 @@ std::uint64_t runnersOwnBytes(const Assignment& assignment) {
 LimitWatch::LimitWatch(EventLoop& loop, const AttemptFolder& folder, const Assignment& assignment,
                        Passed passed)
     : runnersOwnBytes_(runnersOwnBytes(assignment)),
-      sheet_(assignment.sheet),
+      manifest_(assignment.manifest),
       passed_(std::move(passed)),
-      group_(killsForMemory(sheet_) ? ControlGroup::make(sheet_) : nullptr),
-      backendMemory_(sheet_.adapter),
+      group_(killsForMemory(manifest_) ? ControlGroup::make(manifest_) : nullptr),
+      backendMemory_(manifest_.adapter),
       launched_(folder),
       sample_(loop),
       hostCheck_(loop) {
-  sampleAfter(nextSampleGap(sheet_, {}, {}));
-  if (killsForMemory(sheet_) && sheet_.limits.memoryRule != MemoryRule::Hard &&
-      sheet_.memoryControl.memoryPercent > 0) {
+  sampleAfter(nextSampleGap(manifest_, {}, {}));
+  if (killsForMemory(manifest_) && manifest_.limits.memoryRule != MemoryRule::Hard &&
+      manifest_.memoryControl.memoryPercent > 0) {
     checkHost();
   }
 }
@@ -54,17 +54,17 @@ void LimitWatch::sampleAfter(Millis gap) {
   sample_.start(gap, [this, gap] {
     const Millis before = ownCpuTime();
     measure();
-    sampleAfter(nextSampleGap(sheet_, gap, ownCpuTime() - before));
+    sampleAfter(nextSampleGap(manifest_, gap, ownCpuTime() - before));
     judge();
   });
 }
 
 void LimitWatch::measure() try {
   const Consumption elsewhere =
-      sheet_.adapter == AdapterKind::Local ? Consumption{} : launched_.read();
+      manifest_.adapter == AdapterKind::Local ? Consumption{} : launched_.read();
   // Below both the peak and the limit, a rough figure changes nothing.
   const std::uint64_t matters =
-      killsForMemory(sheet_) ? std::min(peakBytes_, sheet_.limits.memoryBytes) : peakBytes_;
+      killsForMemory(manifest_) ? std::min(peakBytes_, manifest_.limits.memoryBytes) : peakBytes_;
   const std::uint64_t counted = group_ ? group_->memoryBytes() : 0;
   const Consumption here = measureDescendants(
       counted > 0 ? UINT64_MAX : matters - std::min(matters, elsewhere.memoryBytes));
@@ -77,14 +77,14 @@ void LimitWatch::measure() try {
 }
 
 void LimitWatch::judge() {
-  const RunLimits& limits = sheet_.limits;
+  const RunLimits& limits = manifest_.limits;
   const std::uint64_t excess = use_.memoryBytes - std::min(use_.memoryBytes, limits.memoryBytes);
   if (isPastHardLimit()) {
     passed_(EndReason::MemoryLimit, SIGKILL);
   } else if (hostCheck_.running()) {
     offender_.setExcess(excess);
     wasOver_ = wasOver_ && excess > 0;
-  } else if (killsForMemory(sheet_) && excess > 0) {
+  } else if (killsForMemory(manifest_) && excess > 0) {
     passed_(EndReason::MemoryLimit, SIGINT);
   }
   if (limits.cpuTime > Seconds(0) && use_.cpuTime > limits.cpuTime) {
@@ -94,8 +94,8 @@ void LimitWatch::judge() {
 
 // The job that gives way keeps its place until it has ended, so that the others wait for that.
 void LimitWatch::checkHost() {
-  const MemoryControl& control = sheet_.memoryControl;
-  const bool over = use_.memoryBytes > sheet_.limits.memoryBytes;
+  const MemoryControl& control = manifest_.memoryControl;
+  const bool over = use_.memoryBytes > manifest_.limits.memoryBytes;
   // Jobs that pass their limits together have one interval to learn of each other.
   const bool known = std::exchange(wasOver_, over);
   if (over && isHostFull(control, Figures("/proc/meminfo")) &&
@@ -107,7 +107,7 @@ void LimitWatch::checkHost() {
 }
 
 bool LimitWatch::isPastHardLimit() const {
-  const RunLimits& limits = sheet_.limits;
+  const RunLimits& limits = manifest_.limits;
   if (limits.memoryBytes == 0 || limits.memoryRule != MemoryRule::Hard) return false;
   return peakBytes_ > limits.memoryBytes || (group_ && group_->ranOut()) ||
          use_.processPeakBytes > std::max(limits.memoryBytes, runnersOwnBytes_);

@@ -32,14 +32,14 @@ class LimitWatch {
   [[nodiscard]] bool isPastHardLimit() const;
 
   std::uint64_t runnersOwnBytes_;
-  const RunSheet& sheet_;
+  const JobManifest& manifest_;
   Passed passed_;
   std::unique_ptr<ControlGroup> group_;
   BackendMemory backendMemory_;
   LaunchedUse launched_;
   Consumption use_;
   std::uint64_t peakBytes_ = 0;
-  Offender offender_;
+  ExcessNotice offender_;
   bool wasOver_ = false;  // At the last check of the host.
   Timer sample_;
   Timer hostCheck_;

@@ -31,7 +31,7 @@ constexpr Millis kStampLag(20);
 SpoolShare::SpoolShare(EventLoop& loop, const AttemptFolder& folder, const Assignment& assignment,
                        Exceeded exceeded)
     : folder_(folder),
-      scratch_(scratchFolder(folder, assignment.sheet.key)),
+      scratch_(scratchFolder(folder, assignment.manifest.key)),
       floorBytes_(assignment.spoolFloorBytes),
       exceeded_(std::move(exceeded)),
       roomyAt_(wallNow()),

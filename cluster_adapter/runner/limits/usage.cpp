@@ -77,15 +77,16 @@ void limitEachProcess(const RunLimits& limits) {
   checked(::setrlimit(RLIMIT_RSS, &limit), "setrlimit");
 }
 
-bool killsForMemory(const RunSheet& sheet) {
-  return sheet.limits.memoryBytes > 0 && (sheet.limits.memoryRule != MemoryRule::PerProcess ||
-                                          sheet.memoryControl.memoryPercent > 0);
+bool killsForMemory(const JobManifest& manifest) {
+  return manifest.limits.memoryBytes > 0 && (manifest.limits.memoryRule != MemoryRule::PerProcess ||
+                                             manifest.memoryControl.memoryPercent > 0);
 }
 
-Millis nextSampleGap(const RunSheet& sheet, Millis lastGap, Millis lastCost) {
+Millis nextSampleGap(const JobManifest& manifest, Millis lastGap, Millis lastCost) {
   Millis longest = kLongestGap;
-  if (killsForMemory(sheet) || sheet.limits.cpuTime > Seconds(0)) longest = kLimitedGap;
-  if (killsForMemory(sheet) && sheet.limits.memoryRule == MemoryRule::Hard) longest = kShortestGap;
+  if (killsForMemory(manifest) || manifest.limits.cpuTime > Seconds(0)) longest = kLimitedGap;
+  if (killsForMemory(manifest) && manifest.limits.memoryRule == MemoryRule::Hard)
+    longest = kShortestGap;
   return std::max(std::clamp(2 * lastGap, kShortestGap, longest),
                   std::min(kGapPerCost * lastCost, kLongestGap));
 }

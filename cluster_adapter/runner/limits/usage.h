@@ -28,10 +28,10 @@ Millis ownCpuTime();
 void limitEachProcess(const RunLimits& limits);
 
 // Whether a job is ever killed for its memory.
-bool killsForMemory(const RunSheet& sheet);
+bool killsForMemory(const JobManifest& manifest);
 
 // How long to wait for the next measurement. It starts short, grows to what the job's limits allow,
 // and keeps measuring to a small part of the time.
-Millis nextSampleGap(const RunSheet& sheet, Millis lastGap, Millis lastCost);
+Millis nextSampleGap(const JobManifest& manifest, Millis lastGap, Millis lastCost);
 
 }  // namespace ferry

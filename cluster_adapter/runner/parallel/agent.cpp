@@ -49,13 +49,13 @@ bool isWatchedFromAbove(const std::string& orderPath) {
 
 class Agent {
  public:
-  Agent(Children& tasks, std::string orderPath, const RunSheet& sheet, std::size_t place)
+  Agent(Children& tasks, std::string orderPath, const JobManifest& manifest, std::size_t place)
       : tasks_(tasks),
         orderPath_(std::move(orderPath)),
-        sheet_(sheet),
+        manifest_(manifest),
         place_(place),
         watchedFromAbove_(isWatchedFromAbove(orderPath_)),
-        nextBeat_(steadyNow() + nextSampleGap(sheet_, {}, {})) {}
+        nextBeat_(steadyNow() + nextSampleGap(manifest_, {}, {})) {}
 
   // With `awaitsDaemons`, what the tasks leave behind may run for as long as it needs.
   void watch(bool awaitsDaemons) {
@@ -69,7 +69,7 @@ class Agent {
     const std::optional<siginfo_t> signal =
         tasks_.wait(std::clamp(nextBeat_ - steadyNow(), Millis(0), time));
     // Slurm signals every process of a step. LSF may know only of this one's group.
-    if (signal && sheet_.adapter == AdapterKind::Lsf && !watchedFromAbove_) {
+    if (signal && manifest_.adapter == AdapterKind::Lsf && !watchedFromAbove_) {
       ProcessTree::signalMembers(signal->si_signo);
     }
     if (steadyNow() < nextBeat_) return;
@@ -90,7 +90,7 @@ class Agent {
   void endLeftovers() {
     if (awaitLeftovers(kLeftoverGrace)) return;
     ProcessTree::signalMembers(SIGTERM);
-    if (awaitLeftovers(sheet_.terminateInterval)) return;
+    if (awaitLeftovers(manifest_.terminateInterval)) return;
     ProcessTree::signalMembers(SIGKILL);
     awaitLeftovers(kLeftoverGrace);
   }
@@ -102,7 +102,7 @@ class Agent {
     if (watchedFromAbove_ || steadyNow() < nextSample_) return;
     const Millis before = ownCpuTime();
     const Consumption use = measureDescendants(0);
-    gap_ = nextSampleGap(sheet_, gap_, ownCpuTime() - before);
+    gap_ = nextSampleGap(manifest_, gap_, ownCpuTime() - before);
     nextSample_ = steadyNow() + gap_;
     noteUse(orderPath_, place_, use);
   } catch (const std::system_error&) {
@@ -119,7 +119,7 @@ class Agent {
 
   Children& tasks_;
   std::string orderPath_;
-  const RunSheet& sheet_;
+  const JobManifest& manifest_;
   std::size_t place_;
   bool watchedFromAbove_;
   SteadyTime nextBeat_;
@@ -135,7 +135,7 @@ int runAgent(const std::string& orderPath, std::string host) {
   if (host.empty()) host = valueOf(inherited, "SLURMD_NODENAME");
   const AttemptFolder folder = folderOfOrder(orderPath);
   LaunchOrder order = readOrder(orderPath);
-  const RunSheet sheet = sheetOfJob(folder);
+  const JobManifest manifest = manifestOfJob(folder);
   const auto first = std::ranges::find(order.hosts, host);
   if (first == order.hosts.end()) {
     throw std::runtime_error(fmt::format("the back end chose <{}>, which has no task", host));
@@ -148,7 +148,7 @@ int runAgent(const std::string& orderPath, std::string host) {
   if (startsOpenMpi(order.words)) sharedMemory.emplace(host, order.variables);
 
   std::optional<StopFollower> follower;
-  if (sheet.adapter == AdapterKind::Lsf && !isWatchedFromAbove(orderPath)) follower.emplace();
+  if (manifest.adapter == AdapterKind::Lsf && !isWatchedFromAbove(orderPath)) follower.emplace();
   // An agent that descends from the runner has its mark, and its sentinel.
   Sentinel sentinel(folder);
   if (!isMarked()) {
@@ -157,9 +157,9 @@ int runAgent(const std::string& orderPath, std::string host) {
   }
   Children tasks;
   std::signal(SIGXCPU, SIG_DFL);  // The launcher ignores it.
-  tasks.startTasks(order, host, sheet.limits);
+  tasks.startTasks(order, host, manifest.limits);
   dropInput();
-  Agent(tasks, orderPath, sheet, static_cast<std::size_t>(first - order.hosts.begin()))
+  Agent(tasks, orderPath, manifest, static_cast<std::size_t>(first - order.hosts.begin()))
       .watch(startsOpenMpi(order.words));
   return tasks.exitCode();
 }

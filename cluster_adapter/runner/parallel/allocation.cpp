@@ -66,9 +66,9 @@ Counts striped(std::uint32_t tasks, const Counts& room) {
 }
 
 // Slurm has no words for LSF's layouts, so it may spread the tasks otherwise, or grant too many.
-Counts laidOut(const RunSheet& sheet, Counts granted, const Variables& inherited) {
-  const Span span = sheet.spec.terms->requirement.span;
-  const std::uint32_t tasks = sheet.tasks;
+Counts laidOut(const JobManifest& manifest, Counts granted, const Variables& inherited) {
+  const Span span = manifest.spec.jobClass->requirement.span;
+  const std::uint32_t tasks = manifest.tasks;
   const Counts cpus = slurmCounts(valueOf(inherited, "SLURM_JOB_CPUS_PER_NODE"));
   Counts wanted;
   if (span.kind == SpanKind::Tile && cpus.size() == granted.size()) {
@@ -82,11 +82,11 @@ Counts laidOut(const RunSheet& sheet, Counts granted, const Variables& inherited
   return sumOf(wanted) == tasks ? wanted : dealt(tasks, tasks, granted);
 }
 
-Allocation slurmAllocation(const RunSheet& sheet, const Variables& inherited) {
+Allocation slurmAllocation(const JobManifest& manifest, const Variables& inherited) {
   const std::vector<std::string> hosts = expandHostList(valueOf(inherited, "SLURM_JOB_NODELIST"));
   Counts counts = slurmCounts(valueOf(inherited, "SLURM_TASKS_PER_NODE"));
   if (hosts.empty() || counts.size() != hosts.size()) return {};
-  counts = laidOut(sheet, std::move(counts), inherited);
+  counts = laidOut(manifest, std::move(counts), inherited);
   Allocation allocation;
   for (std::size_t i = 0; i < hosts.size(); ++i) allocation.push_back({hosts[i], counts[i]});
   // Not std::ranges: Clang 14, which builds the fuzzers, cannot compile a subrange.
@@ -138,19 +138,19 @@ bool isWithinBounds(const std::vector<HostShare>& shares) {
 
 }  // namespace
 
-Allocation allocationOf(const RunSheet& sheet, const Variables& inherited) {
+Allocation allocationOf(const JobManifest& manifest, const Variables& inherited) {
   Allocation allocation;
   std::string here;
-  if (sheet.adapter == AdapterKind::Slurm) {
-    allocation = slurmAllocation(sheet, inherited);
+  if (manifest.adapter == AdapterKind::Slurm) {
+    allocation = slurmAllocation(manifest, inherited);
     here = valueOf(inherited, "SLURMD_NODENAME");
-  } else if (sheet.adapter == AdapterKind::Lsf) {
+  } else if (manifest.adapter == AdapterKind::Lsf) {
     allocation = lsfAllocation(inherited);
     if (!allocation.empty()) here = allocation.front().host;
   }
   std::erase_if(allocation, [](const HostTasks& one) { return one.tasks == 0; });
   if (allocation.size() > 1) return allocation;
-  return {{here.empty() ? shortHostName() : here, sheet.tasks}};
+  return {{here.empty() ? shortHostName() : here, manifest.tasks}};
 }
 
 std::uint32_t totalTasks(const Allocation& allocation) {

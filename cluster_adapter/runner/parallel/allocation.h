@@ -18,7 +18,7 @@ using Allocation = std::vector<HostTasks>;
 
 // `inherited` is the environment that the back end gave the runner. If that names no hosts, all
 // tasks are on this one.
-Allocation allocationOf(const RunSheet& sheet, const Variables& inherited);
+Allocation allocationOf(const JobManifest& manifest, const Variables& inherited);
 
 std::uint32_t totalTasks(const Allocation& allocation);
 

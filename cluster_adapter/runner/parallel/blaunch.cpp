@@ -80,15 +80,15 @@ struct Step {
 
 // If the job asked for GPUs by task, an agent would get one task's. Slurm gives it all of a host's
 // only in a step of that one host.
-std::vector<Step> stepsFor(const RunSheet& sheet, const Allocation& allocation, const Words& hosts,
-                           const Variables& backend) {
+std::vector<Step> stepsFor(const JobManifest& manifest, const Allocation& allocation,
+                           const Words& hosts, const Variables& backend) {
   const bool byTask = backend.contains("SLURM_GPUS_PER_TASK") ||
                       mentions(valueOf(backend, "SLURM_TRES_PER_TASK"), {"gpu"});
   if (!byTask) return {{hosts}};
   std::vector<Step> steps;
   for (const auto& [host, tasks] : allocation) {
     if (!std::ranges::binary_search(hosts, host, isEarlierHost)) continue;
-    steps.push_back({{host}, tasks * sheet.spec.terms->requirement.gpu.count});
+    steps.push_back({{host}, tasks * manifest.spec.jobClass->requirement.gpu.count});
   }
   return steps;
 }
@@ -166,15 +166,15 @@ Ending launch(std::span<const std::string> words) {
   if (folder.path().empty()) {
     throw std::runtime_error("it works only inside a job, as in: bsub -n 2 blaunch hostname");
   }
-  const RunSheet sheet = sheetOfJob(folder);
+  const JobManifest manifest = manifestOfJob(folder);
   const Allocation allocation = allocationIn(folder);
   const BlaunchOptions options = parseBlaunch(words, allocation, valueOf(variables, "PATH"),
                                               valueOf(variables, "SLURMD_NODENAME"));
   LaunchOrder order{options.hosts, taskWords(options, variables), variables};
   if (options.noInput) dropInput();
   Children children;
-  if (sheet.adapter == AdapterKind::Local) {
-    children.startTasks(order, "", sheet.limits);
+  if (manifest.adapter == AdapterKind::Local) {
+    children.startTasks(order, "", manifest.limits);
     return awaitEnd(children, folder);
   }
   askForTimeToCleanUp();
@@ -182,8 +182,8 @@ Ending launch(std::span<const std::string> words) {
   const PostedOrder posted(folder, order);
   const Variables backend = savedBackendVariables(folder);
   const Words hosts = distinct(order.hosts);
-  if (sheet.adapter == AdapterKind::Slurm) {
-    startThroughSlurm(children, stepsFor(sheet, allocation, hosts, backend), order.hosts.front(),
+  if (manifest.adapter == AdapterKind::Slurm) {
+    startThroughSlurm(children, stepsFor(manifest, allocation, hosts, backend), order.hosts.front(),
                       posted, backend);
   } else {
     startThroughLsf(children, hosts, order.hosts.front(), posted, backend);

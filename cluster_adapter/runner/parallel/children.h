@@ -43,7 +43,7 @@ class Children {
   sigset_t blockedBefore_{};
   rlimit filesBefore_{};
   std::set<pid_t> running_;
-  std::map<pid_t, Tripwire> tripwires_;
+  std::map<pid_t, KillOnExitGuard> tripwires_;
   bool hasDescendants_ = true;
   int exitCode_ = 0;
 };

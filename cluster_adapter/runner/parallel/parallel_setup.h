@@ -33,7 +33,7 @@ class NodeSharedMemory {
 };
 
 // These two are for the processes of a running job, and throw std::exception.
-RunSheet sheetOfJob(const AttemptFolder& folder);
+JobManifest manifestOfJob(const AttemptFolder& folder);
 std::string runnerProgram();
 
 }  // namespace ferry

@@ -74,7 +74,7 @@ void signalDescendants(int number, std::optional<pid_t> group, pid_t root = ::ge
 }  // namespace
 
 // When one end of a pipe closes, the other end's owner gets that end's signal.
-Tripwire::Tripwire(pid_t group) {
+KillOnExitGuard::KillOnExitGuard(pid_t group) {
   Pipe ends = makePipe();
   ends_ = {std::move(ends.reading), std::move(ends.writing)};
   for (const int end : {ends_[0].get(), ends_[1].get()}) {
@@ -84,7 +84,7 @@ Tripwire::Tripwire(pid_t group) {
   }
 }
 
-void Tripwire::disarm() const {
+void KillOnExitGuard::disarm() const {
   for (const Fd& end : ends_) ::fcntl(end.get(), F_SETFL, 0);
 }
 

@@ -15,9 +15,9 @@ inline constexpr Millis kLeftoverGrace = Seconds(1);
 
 // The kernel kills a process group when this object goes, even if that is because this process is
 // killed.
-class Tripwire {
+class KillOnExitGuard {
  public:
-  explicit Tripwire(pid_t group);
+  explicit KillOnExitGuard(pid_t group);
 
   void disarm() const;
 
@@ -30,7 +30,7 @@ class Tripwire {
 class ProcessTree {
  public:
   // `group` is the process group that the job starts in. It has a tripwire.
-  explicit ProcessTree(pid_t group) : group_(group), tripwire_(group) {}
+  explicit ProcessTree(pid_t group) : group_(group), killOnExit_(group) {}
 
   // Each process gets the signal once. SIGSTOP and SIGKILL also reach those forked meanwhile.
   void signal(int number) const;
@@ -49,7 +49,7 @@ class ProcessTree {
 
  private:
   pid_t group_;
-  Tripwire tripwire_;
+  KillOnExitGuard killOnExit_;
 };
 
 }  // namespace ferry

@@ -18,16 +18,16 @@ std::string drainedName(const Overview& overview, const std::string& peer) {
   return meansGateway(overview, peer) ? "The gateway" : fmt::format("Peer <{}>", printable(peer));
 }
 
-struct Remains {
+struct Outstanding {
   std::uint64_t jobs = 0;      // Ours that are placed there, and its own here.
   std::uint64_t messages = 0;  // Results that the peer has not yet stored, among others.
 };
 
-Remains remainsOf(const Overview& overview, const std::string& peer) {
+Outstanding remainsOf(const Overview& overview, const std::string& peer) {
   const auto concerns = [&](const std::string& cluster) {
     return !cluster.empty() && (meansGateway(overview, peer) || cluster == peer);
   };
-  Remains remains;
+  Outstanding remains;
   for (const auto& [queue, cluster, jobs] : overview.jobs) {
     if (concerns(cluster)) remains.jobs += jobs.total();
   }
@@ -44,7 +44,7 @@ Remains remainsOf(const Overview& overview, const std::string& peer) {
 int runDrain(const std::string& peer, bool waits) {
   Session session;
   const Overview overview = session.client.drain({peer});
-  Remains remains = remainsOf(overview, peer);
+  Outstanding remains = remainsOf(overview, peer);
   print(fmt::format("{} is drained. {} job(s) have yet to end or come back.\n",
                     drainedName(overview, peer), remains.jobs));
   if (!waits) return 0;

@@ -17,7 +17,7 @@ using doctor::Finding;
 using doctor::Findings;
 
 // Prints as it goes, since a probe takes time.
-class Examination {
+class DoctorReport {
  public:
   void add(const Findings& findings) {
     constexpr std::array kLabels{"ok", "note", "FAULT"};
@@ -66,7 +66,7 @@ Findings checkQueues(const Overview& overview, const QueueList& configured) {
   return findings;
 }
 
-void examineLiveSite(Examination& examination, std::optional<Seconds> probeFor) {
+void examineLiveSite(DoctorReport& examination, std::optional<Seconds> probeFor) {
   bool answered = false;
   try {
     Client client = impatientClient();
@@ -97,7 +97,7 @@ void examineLiveSite(Examination& examination, std::optional<Seconds> probeFor) 
 
 int runDoctor(std::optional<Seconds> probeFor) {
   const std::string envDir = envDirFromEnvironment();
-  Examination examination;
+  DoctorReport examination;
   examination.add(checkConfiguration(envDir));
   if (const LoadedConfig loaded = loadConfig(envDir, KeyUse::PublicOnly); loaded.config) {
     examination.add(doctor::checkModes(*loaded.config));

@@ -48,7 +48,7 @@ Table briefTable(AccountForm form) {
 }
 
 std::string briefRow(const JobView& job, const JobFigures& usage, AccountForm form) {
-  return briefTable(form).row({job.spec.terms->user, job.spec.terms->queue,
+  return briefTable(form).row({job.spec.jobClass->user, job.spec.jobClass->queue,
                                shortTime(job.spec.submitted), fmt::format("{:.2f}", usage.cpu),
                                fmt::format("{:.0f}", usage.wait),
                                fmt::format("{:.0f}", usage.turnaround), fromHost(job),

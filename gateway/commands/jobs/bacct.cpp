@@ -43,10 +43,10 @@ struct Selection {
         ended(intervalOf(arguments, "C")) {}
 
   [[nodiscard]] bool passes(const JobView& job) const {
-    const Terms& terms = *job.spec.terms;
+    const JobClass& jobClass = *job.spec.jobClass;
     const RunStart* start = startOf(job);
-    return allows(queues, terms.queue) && allows(projects, terms.project) &&
-           allows(applications, terms.application) &&
+    return allows(queues, jobClass.queue) && allows(projects, jobClass.project) &&
+           allows(applications, jobClass.application) &&
            (!submitted || submitted->contains(job.spec.submitted)) &&
            (!started || (start != nullptr && started->contains(start->time))) &&
            (!ended || ended->contains(job.result->time));
@@ -147,7 +147,7 @@ int runBacct(const Arguments& arguments) {
   AccountReport report(formOf(arguments));
   Names users = request.filter.users;
   forEachAccounted(session, request, selection, [&](const JobView& job, const auto& runs) {
-    if (users.empty() && request.jobs.empty()) users = {job.spec.terms->user};
+    if (users.empty() && request.jobs.empty()) users = {job.spec.jobClass->user};
     report.add(job, runs);
   });
   if (report.empty()) {

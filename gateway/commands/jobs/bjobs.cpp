@@ -62,7 +62,8 @@ ListJobs requestFrom(const Arguments& arguments, const Session& session, Reach e
 bool passesOwnFilters(const JobView& job, const Arguments& arguments, const std::string& here) {
   const auto isPlanned = [](const Verdict& verdict) { return verdict.plannedStart != WallTime(); };
   if (arguments.has("plan") && std::ranges::none_of(job.verdicts, isPlanned)) return false;
-  if (arguments.has("app") && job.spec.terms->application != arguments.value("app")) return false;
+  if (arguments.has("app") && job.spec.jobClass->application != arguments.value("app"))
+    return false;
   return !arguments.has("m") ||
          std::ranges::any_of(syntax::splitWords(arguments.value("m")),
                              [&](const std::string& word) { return ranOn(job, word, here); });

@@ -98,7 +98,8 @@ std::vector<JobRef> findMatches(Client& client, const ListJobs& request, Take ta
   std::vector<JobRef> jobs;
   WallTime latest;
   forEachMatch(client, request, [&](const JobView& job) {
-    if (!group.empty() && withoutLastSlashes(job.spec.terms->jobGroup) != withoutLastSlashes(group))
+    if (!group.empty() &&
+        withoutLastSlashes(job.spec.jobClass->jobGroup) != withoutLastSlashes(group))
       return;
     if (take == Take::Latest && !jobs.empty()) {
       if (job.spec.submitted < latest) return;

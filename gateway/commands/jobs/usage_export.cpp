@@ -46,10 +46,10 @@ UsageExport::UsageExport(std::string_view by, std::string cluster) : cluster_(st
 }
 
 UsageExport::Use& UsageExport::groupOf(const JobView& job, const std::string& ranAt) {
-  const Terms& terms = *job.spec.terms;
+  const JobClass& jobClass = *job.spec.jobClass;
   // In the order of kGroupKeys.
   const std::array<std::string, kGroupKeys.size()> values{
-      terms.user, terms.project, ranAt, terms.queue,
+      jobClass.user, jobClass.project, ranAt, jobClass.queue,
       job.ref.origin.empty() ? cluster_ : job.ref.origin};
   std::vector<std::string> group;
   for (const std::string& key : keys_)

@@ -40,30 +40,30 @@ std::string windowOf(const Arguments& arguments) {
 
 int runBrsvadd(const Arguments& arguments) {
   refuseOperands(arguments);
-  ReservationTerms terms{.description = arguments.value("d"),
-                         .users = usersOf(arguments),
-                         .wholeHosts = arguments.value("unit") == "host",
-                         .hosts = arguments.value("m"),
-                         .requirement = arguments.value("R"),
-                         .window = windowOf(arguments),
-                         .open = arguments.has("o")};
-  if (arguments.has("s") != terms.users.empty())
+  ReservationSpec spec{.description = arguments.value("d"),
+                       .users = usersOf(arguments),
+                       .wholeHosts = arguments.value("unit") == "host",
+                       .hosts = arguments.value("m"),
+                       .requirement = arguments.value("R"),
+                       .window = windowOf(arguments),
+                       .open = arguments.has("o")};
+  if (arguments.has("s") != spec.users.empty())
     throw Error("Give either -u, with the users, or -s");
-  if (arguments.has("unit") && !terms.wholeHosts && arguments.value("unit") != "slot")
+  if (arguments.has("unit") && !spec.wholeHosts && arguments.value("unit") != "slot")
     throw Error("-unit takes slot or host");
-  terms.count = static_cast<std::uint32_t>(
+  spec.count = static_cast<std::uint32_t>(
       syntax::parseNumber(arguments.value("n"), bounds::kTasks).value_or(0));
-  if (terms.count == 0)
+  if (spec.count == 0)
     throw Error(fmt::format("-n must give a number from 1 to {}", bounds::kTasks));
   if (arguments.has("t") ? arguments.has("b") || arguments.has("e")
                          : !arguments.has("b") || !arguments.has("e"))
     throw Error("Give either -b and -e, or -t");
   if (!arguments.has("t")) {
-    terms.begin = beginTimeOf(arguments.value("b"));
-    terms.end = nextLocalTimeFrom(syntax::parseBeginTime(arguments.value("e")), terms.begin);
+    spec.begin = beginTimeOf(arguments.value("b"));
+    spec.end = nextLocalTimeFrom(syntax::parseBeginTime(arguments.value("e")), spec.begin);
   }
   const Reservation made = Session().client.reserve(
-      {.action = ReserveAction::Add, .id = arguments.value("N"), .terms = std::move(terms)});
+      {.action = ReserveAction::Add, .id = arguments.value("N"), .spec = std::move(spec)});
   print(fmt::format("Reservation \"{}\" is created\n", printable(made.id)));
   return 0;
 }
@@ -91,13 +91,13 @@ int runBrsvmod(const Arguments& arguments) {
   if (arguments.operands.empty()) throw Error("Reservation ID must be specified");
   Reserve request{.action = ReserveAction::Modify,
                   .id = arguments.operands.front(),
-                  .terms = {.description = arguments.value("d"),
-                            .users = usersOf(arguments),
-                            .window = windowOf(arguments),
-                            .open = arguments.has("o")}};
+                  .spec = {.description = arguments.value("d"),
+                           .users = usersOf(arguments),
+                           .window = windowOf(arguments),
+                           .open = arguments.has("o")}};
   for (const syntax::Option& option : arguments.options) {
-    if (option.name == "b") readMove(option.value, request.terms.begin, request.beginMinutes);
-    if (option.name == "e") readMove(option.value, request.terms.end, request.endMinutes);
+    if (option.name == "b") readMove(option.value, request.spec.begin, request.beginMinutes);
+    if (option.name == "e") readMove(option.value, request.spec.end, request.endMinutes);
     request.options.push_back(option.name == "g" ? "u" : option.name.substr(0, 1));
   }
   print(fmt::format("Reservation {} is modified\n",
@@ -132,7 +132,7 @@ std::string momentText(WallTime time) {
 
 // Which of several hosts a job has is the back end's business.
 std::vector<std::vector<std::string>> rowsOf(const Reservation& reservation) {
-  const ReservationTerms& terms = reservation.terms;
+  const ReservationSpec& spec = reservation.spec;
   std::vector<std::vector<std::string>> rows;
   std::uint64_t slots = 0;
   for (const HostShare& share : reservation.hosts) {
@@ -147,26 +147,26 @@ std::vector<std::vector<std::string>> rowsOf(const Reservation& reservation) {
   const std::string use = fmt::format("{}/{}", reservation.usedSlots, slots);
   const std::string host =
       rows.size() == 1 && slots > 0 ? reservation.hosts.front().names + ':' + use : rows.front()[4];
-  rows.front() = {reservation.id + (terms.open ? "(open)" : ""),
-                  terms.users.empty() ? "sys" : "user",
-                  terms.users.empty() ? "system" : terms.users,
+  rows.front() = {reservation.id + (spec.open ? "(open)" : ""),
+                  spec.users.empty() ? "sys" : "user",
+                  spec.users.empty() ? "system" : spec.users,
                   use,
                   host,
-                  terms.window.empty() ? momentText(terms.begin) + '-' + momentText(terms.end)
-                                       : terms.window + " *"};
+                  spec.window.empty() ? momentText(spec.begin) + '-' + momentText(spec.end)
+                                      : spec.window + " *"};
   return rows;
 }
 
 std::string particulars(const Reservation& reservation) {
-  const ReservationTerms& terms = reservation.terms;
+  const ReservationSpec& spec = reservation.spec;
   const auto line = [](std::string_view label, const std::string& value) {
     return value.empty() ? "" : fmt::format("{}: {}\n", label, printable(value));
   };
-  return line("Reservation Type", terms.open ? "OPEN" : "CLOSED") +
-         line("Resource Unit", terms.wholeHosts ? "Host" : "Slot") +
-         line("Creator", reservation.creator) + line("Description", terms.description) +
-         line("Resource Requirement", terms.requirement) +
-         line("First Window", terms.window.empty() ? "" : longTime(terms.begin));
+  return line("Reservation Type", spec.open ? "OPEN" : "CLOSED") +
+         line("Resource Unit", spec.wholeHosts ? "Host" : "Slot") +
+         line("Creator", reservation.creator) + line("Description", spec.description) +
+         line("Resource Requirement", spec.requirement) +
+         line("First Window", spec.window.empty() ? "" : longTime(spec.begin));
 }
 
 int runBrsvs(const Arguments& arguments) {

@@ -20,15 +20,15 @@ namespace {
 constexpr Millis kShortestPause(2);
 constexpr Millis kLongestPause(200);
 
-// A blocked client would not notice Ctrl-C, so the Attendant does its own waiting.
+// A blocked client would not notice Ctrl-C, so the InteractiveSession does its own waiting.
 Client::Options impatient(Client::Options options) {
   options.retries = 0;
   return options;
 }
 
-class Attendant {
+class InteractiveSession {
  public:
-  Attendant(const Client::Options& options, JobId job, const JobDetails& details)
+  InteractiveSession(const Client::Options& options, JobId job, const JobDetails& details)
       : client_(impatient(options)),
         retries_(options.retries),
         retryInterval_(options.retryInterval),
@@ -104,10 +104,10 @@ class Attendant {
     if (const WindowSize window = ownWindow(); !unsent_ && hasTerminal() && window != window_)
       unsent_.emplace();
     if (!unsent_) return;
-    unsent_->number = gesturesSent_;
+    unsent_->number = inputEventsSent_;
     if (unsent_->window == WindowSize()) unsent_->window = window_ = ownWindow();
     if (!client_.feed({job_.id, *unsent_})) return;
-    ++gesturesSent_;
+    ++inputEventsSent_;
     unsent_.reset();
     pause_ = {};
   }
@@ -172,7 +172,7 @@ class Attendant {
     Keyboard::News news = keyboard_.wait(absences_ > 0 ? retryInterval_ : pause_, takesInput);
     pause_ = std::clamp(2 * pause_, kShortestPause, kLongestPause);
     if (!news.typed.empty() || news.endsInput)
-      unsent_ = Gesture{.typed = std::move(news.typed), .endsInput = news.endsInput};
+      unsent_ = InputEvent{.typed = std::move(news.typed), .endsInput = news.endsInput};
     noteSignal(news.signal);
   }
 
@@ -206,8 +206,8 @@ class Attendant {
   Peek output_{job_, Part::Output};
   Peek errors_{job_, Part::Error};
   bool missed_ = false;
-  std::optional<Gesture> unsent_;
-  std::uint64_t gesturesSent_ = 0;
+  std::optional<InputEvent> unsent_;
+  std::uint64_t inputEventsSent_ = 0;
   int signal_ = 0;  // To be passed on.
   int parting_ = 0;
   std::uint64_t absences_ = 0;
@@ -219,7 +219,7 @@ class Attendant {
 JobView attend(const ClientConfig& config, JobId job, const JobDetails& details) {
   int parting = 0;
   {
-    Attendant attendant(Client::optionsFrom(config), job, details);
+    InteractiveSession attendant(Client::optionsFrom(config), job, details);
     complain("<<Waiting for dispatch ...>>");
     if (std::optional<JobView> ended = attendant.run()) return std::move(*ended);
     parting = attendant.parting();

@@ -72,7 +72,7 @@ bool isJobScript(const std::string& word, std::string_view text, const ClientCon
 }
 
 // Returns the path of the file that the job's script is a copy of, if there is one.
-std::string takeCommand(syntax::Submission& submission, const std::vector<std::string>& words,
+std::string takeCommand(syntax::ParsedSubmission& submission, const std::vector<std::string>& words,
                         const ClientConfig& config) {
   if (words.empty()) {
     const std::string text = readStandardInput();
@@ -107,10 +107,10 @@ std::string takeCommand(syntax::Submission& submission, const std::vector<std::s
 
 }  // namespace
 
-syntax::Submission draftJob(const syntax::Arguments& arguments, const ClientConfig& config) {
+syntax::ParsedSubmission draftJob(const syntax::Arguments& arguments, const ClientConfig& config) {
   // A mistake on the command line is reported before anyone types a script.
-  syntax::Submission{.calendar = nextLocalTime}.apply(arguments.options);
-  syntax::Submission submission{.calendar = nextLocalTime};
+  syntax::ParsedSubmission{.calendar = nextLocalTime}.apply(arguments.options);
+  syntax::ParsedSubmission submission{.calendar = nextLocalTime};
   submission.scriptFile = takeCommand(submission, arguments.operands, config);
   submission.apply(arguments.options);
   applyDefaults(submission.request, config);

@@ -7,6 +7,6 @@
 namespace ferry {
 
 // With no operands, it reads the script from standard input. Throws syntax::Error.
-syntax::Submission draftJob(const syntax::Arguments& arguments, const ClientConfig& config);
+syntax::ParsedSubmission draftJob(const syntax::Arguments& arguments, const ClientConfig& config);
 
 }  // namespace ferry

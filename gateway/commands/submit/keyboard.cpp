@@ -69,7 +69,7 @@ Keyboard::News Keyboard::wait(Millis patience, bool forInput) {
   if (signalfd_siginfo received{}; ::read(signals_.get(), &received, sizeof received) > 0)
     return {.signal = static_cast<int>(received.ssi_signo)};
   if (watched[1].revents == 0) return {};
-  std::string typed(bounds::kGestureBytes, '\0');
+  std::string typed(bounds::kInputEventBytes, '\0');
   const ssize_t count = ::read(STDIN_FILENO, typed.data(), typed.size());
   inputEnded_ = count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR);
   typed.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));

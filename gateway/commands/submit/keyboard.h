@@ -20,7 +20,7 @@ class Keyboard {
  public:
   struct News {
     int signal = 0;
-    std::string typed;  // At most kGestureBytes.
+    std::string typed;  // At most kInputEventBytes.
     bool endsInput = false;
   };
 

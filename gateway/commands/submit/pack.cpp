@@ -22,7 +22,7 @@ std::string readPack(const std::string& path) try {
   throw syntax::Error(fmt::format("{}: {}", path, error.code().message()));
 }
 
-syntax::Submission draftLine(std::string_view line, const ClientConfig& config) {
+syntax::ParsedSubmission draftLine(std::string_view line, const ClientConfig& config) {
   const syntax::Arguments arguments =
       syntax::parseArguments(syntax::kSubmitOptions, syntax::wordsOfLine(line));
   const auto refuse = [](std::string_view option) {
@@ -32,7 +32,7 @@ syntax::Submission draftLine(std::string_view line, const ClientConfig& config) 
     if (arguments.has(option)) refuse(option);
   }
   if (arguments.operands.empty()) throw syntax::Error("No command is specified");
-  syntax::Submission submission = draftJob(arguments, config);
+  syntax::ParsedSubmission submission = draftJob(arguments, config);
   if (submission.waits) refuse("K");
   if (submission.isInteractive()) refuse("I");
   return submission;

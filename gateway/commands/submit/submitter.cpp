@@ -40,7 +40,7 @@ int awaitEnd(Session& session, const JobRef& job) {
 }
 
 // The job exists by now, so no failure may say that it was not submitted.
-int follow(Session& session, const Submitted& job, const syntax::Submission& submission,
+int follow(Session& session, const Submitted& job, const syntax::ParsedSubmission& submission,
            const Hooks& hooks) {
   try {
     print(fmt::format("Job <{}> is submitted to {}queue <{}>.\n", job.id.value,
@@ -57,7 +57,7 @@ int follow(Session& session, const Submitted& job, const syntax::Submission& sub
 
 }  // namespace
 
-int submitJob(Session& session, syntax::Submission submission) {
+int submitJob(Session& session, syntax::ParsedSubmission submission) {
   Hooks hooks(session.config, submission.hooks, complain);
   hooks.runBefore(submission);
   if (submission.isInteractive()) submission.request.details.window = ownWindow();

@@ -8,6 +8,6 @@ namespace ferry {
 
 // Prints the reply, waits if -K says so, and returns bsub's exit code. It throws only if the job
 // was not submitted.
-int submitJob(Session& session, syntax::Submission submission);
+int submitJob(Session& session, syntax::ParsedSubmission submission);
 
 }  // namespace ferry

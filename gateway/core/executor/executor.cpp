@@ -20,7 +20,7 @@ std::vector<RunUse> runsBefore(const Ledger& ledger, const AttemptKey& key) {
   std::optional<JobView> former = ledger.findEnded(key.job());
   if (!former || former->lastAttempt.epoch != key.epoch) return {};
   if (former->lastAttempt.attempt != key.attempt && former->placement && former->result)
-    addRun(former->earlierRuns, *former->spec.terms, *former->placement, *former->result);
+    addRun(former->earlierRuns, *former->spec.jobClass, *former->placement, *former->result);
   return std::move(former->earlierRuns);
 }
 
@@ -54,7 +54,7 @@ void Executor::start() {
 }
 
 void Executor::startOwn(Forward forward, bool toWait) {
-  const std::string& user = forward.spec.terms->user;
+  const std::string& user = forward.spec.jobClass->user;
   const Account* account = context_.rules.directory.findAccount(user);
   const std::string problem =
       account == nullptr ? "Its account is not known" : context_.rules.whyNotServed(*account);
@@ -62,10 +62,11 @@ void Executor::startOwn(Forward forward, bool toWait) {
     refuse(forward.key, Verdict{.obstacle = Obstacle::AccountRefused, .reason = problem});
     return;
   }
-  const std::uint32_t tasks = forward.spec.terms->maxTasks;
-  const std::optional<Extension> extension = firstExtension(context_.config(), *forward.spec.terms);
+  const std::uint32_t tasks = forward.spec.jobClass->maxTasks;
+  const std::optional<Extension> extension =
+      firstExtension(context_.config(), *forward.spec.jobClass);
   std::shared_ptr<const Demand> demand =
-      demandOf(*withTasks(forward.spec.terms, tasks), extension, true);
+      demandOf(*withTasks(forward.spec.jobClass, tasks), extension, true);
   Entry& entry =
       add({.key = forward.key,
            .spec = forward.spec,
@@ -82,47 +83,48 @@ void Executor::startOwn(Forward forward, bool toWait) {
   drive(entry);
 }
 
-void Executor::takeStray(const RunSheet& sheet) {
+void Executor::takeStray(const JobManifest& manifest) {
   Entry& entry =
-      add({.key = sheet.key,
-           .spec = sheet.spec,
-           .details = sheet.details,
-           .queue = sheet.queue,
+      add({.key = manifest.key,
+           .spec = manifest.spec,
+           .details = manifest.details,
+           .queue = manifest.queue,
            .received = context_.now.wall,
-           .account = sheet.account,
-           .execution = {.phase = Phase::Starting, .account = sheet.account.name},
+           .account = manifest.account,
+           .execution = {.phase = Phase::Starting, .account = manifest.account.name},
            // A user can forge a folder, so one that no runner has claimed is never launched.
            .intent = Intent::Recall,
            .prepared = true,
-           .tasks = sheet.tasks});
+           .tasks = manifest.tasks});
   entry.drive.unsure = true;
-  changed_.insert(sheet.key);
+  changed_.insert(manifest.key);
 }
 
-std::shared_ptr<const Terms> Executor::startReceived(Ticket ticket, const Route& route) {
-  Entry& entry = *line_.at(ticket.arrival);
-  const std::uint32_t tasks = grown(context_.situation(), *entry.terms, route).tasks;
+std::shared_ptr<const JobClass> Executor::startReceived(QueuePosition position,
+                                                        const Route& route) {
+  Entry& entry = *byArrival_.at(position.arrival);
+  const std::uint32_t tasks = grown(context_.placementInputs(), *entry.jobClass, route).tasks;
   const bool toWait = route.mayWait;
-  const std::optional<Extension> extension = firstExtension(context_.config(), *entry.terms);
-  entry.drive.demand = demandOf(*withTasks(entry.terms, tasks), extension, true);
+  const std::optional<Extension> extension = firstExtension(context_.config(), *entry.jobClass);
+  entry.drive.demand = demandOf(*withTasks(entry.jobClass, tasks), extension, true);
   update(entry, [&] {
     entry.attempt.execution.extension = extension;
     entry.attempt.execution.phase = Phase::Starting;
-    if (tasks > entry.terms->tasks) entry.attempt.tasks = tasks;
-    entry.terms = withTasks(entry.terms, tasks);
+    if (tasks > entry.jobClass->tasks) entry.attempt.tasks = tasks;
+    entry.jobClass = withTasks(entry.jobClass, tasks);
   });
   if (toWait) noteQueued(entry, "");
   drive(entry);
-  return entry.terms;
+  return entry.jobClass;
 }
 
 // Its origin may then recall it, like any job that waits. It goes back if no hosts could ever run
 // it.
 void Executor::noteQueued(Entry& entry, std::string reason) {
-  const Route here = routeHere(context_.situation(), *entry.terms,
+  const Route here = routeHere(context_.placementInputs(), *entry.jobClass,
                                isOwn(entry.attempt) ? Backlogged::OwnJob : Backlogged::HeldJob);
   if (here.obstacle == Obstacle::TooBig)
-    entry.drive.refusal = explain(context_.config(), *entry.terms, here);
+    entry.drive.refusal = explain(context_.config(), *entry.jobClass, here);
   if (!entry.drive.refusal && !isOwn(entry.attempt))
     entry.drive.refusal =
         context_.rules.refuseIfStopped(entry.attempt.key.origin, entry.attempt.queue);
@@ -148,13 +150,13 @@ void Executor::apply(const std::string& origin, const Control& control) {
 ControlOutcome Executor::control(const AttemptKey& key, const Command& command) {
   Entry& entry = entries_.at(key);
   Attempt& attempt = entry.attempt;
-  const Ruling ruling = ruleOn(command, *entry.terms, attempt.execution.phase, attempt.intent,
-                               attempt.events, context_.now.wall);
-  if (ruling.control) {
-    addEvent(attempt.events, ruling.event);
-    follow(entry, *ruling.control, true);
+  const ControlDecision decision = decideControl(command, *entry.jobClass, attempt.execution.phase,
+                                                 attempt.intent, attempt.events, context_.now.wall);
+  if (decision.control) {
+    addEvent(attempt.events, decision.event);
+    follow(entry, *decision.control, true);
   }
-  return ruling.outcome;
+  return decision.outcome;
 }
 
 void Executor::follow(Entry& entry, const Control& control, bool askedHere) {
@@ -202,14 +204,15 @@ void Executor::apply(const std::string& origin, const Release& release) {
     ended.earlierRuns = runsBefore(context_.ledger, attempt.key);
     context_.addHistory(std::move(ended));
   }
-  const auto owe = [&](ChoreKind kind, Seconds period) {
+  const auto owe = [&](CleanupKind kind, Seconds period) {
     if (attempt.account)
-      context_.ledger.write(Chore{context_.now.wall + period, kind, attempt.key, *attempt.account});
+      context_.ledger.write(
+          CleanupTask{context_.now.wall + period, kind, attempt.key, *attempt.account});
   };
-  owe(ChoreKind::RemoveAttemptFolder,
+  owe(CleanupKind::RemoveAttemptFolder,
       release.keepOutput ? context_.config().keepFilesPeriod : kLinger);
   if (result && (result->scratchKept || result->keptUntil != WallTime()))
-    owe(ChoreKind::RemoveScratch,
+    owe(CleanupKind::RemoveScratch,
         release.tookLeftovers ? kLinger : context_.config().keepFilesPeriod);
   count(*entry, Sign::Remove);
   context_.ledger.releaseContents(attempt.spec);
@@ -252,7 +255,7 @@ void Executor::enter(Entry& entry, Execution execution) {
     context_.roomChanged = true;
     // An attempt that failed to launch is no sign that the next one will do better.
     if (attempt.execution.phase == Phase::Ended || !attempt.execution.refusal)
-      ++context_.changes.chances;
+      ++context_.changes.capacityGeneration;
   }
   if (const auto launched = std::exchange(entry.drive.launchedAt, std::nullopt);
       launched && attempt.execution.start)
@@ -302,7 +305,7 @@ void Executor::end(Entry& entry, RunResult result) {
     result.message = "its reservation has ended";
   Execution execution = entry.attempt.execution;
   if (!isOwn(entry.attempt))
-    context_.charge({entry.terms.get(), false, startTimeOf(execution)}, result);
+    context_.charge({entry.jobClass.get(), false, startTimeOf(execution)}, result);
   execution.phase = Phase::Ended;
   execution.result = std::move(result);
   enter(entry, std::move(execution));
@@ -325,24 +328,24 @@ void Executor::report(const Entry& entry) {
   const Attempt& attempt = entry.attempt;
   Execution execution = attempt.execution;
   if (queued_.contains(attempt.key)) execution.phase = Phase::Waiting;
-  post_.send(attempt.key.origin,
-             Report{.key = attempt.key,
-                    .execution = std::move(execution),
-                    .askedThere = attempt.askedHere ? attempt.intent : Intent::Run,
-                    .killedBy = attempt.killedBy,
-                    .chances = context_.changes.chances});
+  router_.send(attempt.key.origin,
+               Report{.key = attempt.key,
+                      .execution = std::move(execution),
+                      .askedThere = attempt.askedHere ? attempt.intent : Intent::Run,
+                      .killedBy = attempt.killedBy,
+                      .capacityGeneration = context_.changes.capacityGeneration});
 }
 
 Executor::Entry& Executor::add(Attempt attempt) {
   const AttemptKey key = attempt.key;
   Entry& entry = entries_[key];
-  attempt.spec.terms = context_.termsPool.share(std::move(attempt.spec.terms));
-  entry.terms = withTasks(isOwn(attempt) ? attempt.spec.terms
-                                         : std::make_shared<const Terms>(receivedTerms(
-                                               context_.config(), attempt.spec,
-                                               attempt.execution.account, attempt.queue)),
-                          attempt.tasks);
-  entry.ticket = {attempt.arrivedAfter, ++arrivals_};
+  attempt.spec.jobClass = context_.jobClasses.share(std::move(attempt.spec.jobClass));
+  entry.jobClass = withTasks(isOwn(attempt) ? attempt.spec.jobClass
+                                            : std::make_shared<const JobClass>(receivedJobClass(
+                                                  context_.config(), attempt.spec,
+                                                  attempt.execution.account, attempt.queue)),
+                             attempt.tasks);
+  entry.position = {attempt.arrivedAfter, ++arrivals_};
   entry.attempt = std::move(attempt);
   context_.ledger.holdContents(entry.attempt.spec);
   count(entry, Sign::Add);
@@ -408,23 +411,23 @@ JobView Executor::view(const Entry& entry) const {
       .events = attempt.events,
       .result = result,
       .lastAttempt = attempt.key};
-  job.spec.terms = entry.terms;
+  job.spec.jobClass = entry.jobClass;
   return job;
 }
 
 Verdict Executor::whyWaiting(const Entry& entry) const {
   const Attempt& attempt = entry.attempt;
-  if (entry.inLine) {
-    Verdict verdict =
-        explain(context_.config(), *entry.terms, routeHere(context_.situation(), *entry.terms));
-    if (const Plans::Plan* plan = context_.plans.find(entry.ticket))
+  if (entry.inBacklog) {
+    Verdict verdict = explain(context_.config(), *entry.jobClass,
+                              routeHere(context_.placementInputs(), *entry.jobClass));
+    if (const Plans::Plan* plan = context_.plans.find(entry.position))
       verdict.plannedStart = plan->hold.from;
     return verdict;
   }
   Verdict verdict{.cluster = context_.cluster(), .queue = attempt.queue};
   const std::string& problem = context_.capacity.local.backend().problem;
   if (trusts(attempt) && !problem.empty()) {
-    verdict = explain(context_.config(), *entry.terms,
+    verdict = explain(context_.config(), *entry.jobClass,
                       {.cluster = context_.cluster(),
                        .queue = attempt.queue,
                        .obstacle = Obstacle::LinkDown,
@@ -440,7 +443,7 @@ Verdict Executor::whyWaiting(const Entry& entry) const {
         entry.isStaging() ? "The job's input files are being copied" : "The job is being started";
     verdict.detail = entry.drive.lastProblem;
   } else if (isOwn(attempt)) {
-    verdict = whyQuarantined(context_, post_, *entry.terms);
+    verdict = whyQuarantined(context_, router_, *entry.jobClass);
   } else {
     verdict.obstacle = Obstacle::LinkDown;
     verdict.reason = "The job's own cluster has not been heard since this gateway started";

@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "gateway/core/peers/post.h"
+#include "gateway/core/peers/message_router.h"
 #include "gateway/core/state/life_cycle.h"
 
 namespace ferry {
@@ -48,9 +48,9 @@ class Executor {
 
   struct Entry {
     Attempt attempt;
-    std::shared_ptr<const Terms> terms;  // With the local account and the receiving queue.
-    Ticket ticket;
-    bool inLine = false;
+    std::shared_ptr<const JobClass> jobClass;  // With the local account and the receiving queue.
+    QueuePosition position;
+    bool inBacklog = false;
     std::optional<std::string> countedIn;  // The BACKEND_QUEUE whose hosts it is taken from.
     std::optional<Hold> hold;
     Drive drive;
@@ -74,18 +74,19 @@ class Executor {
   };
   using Entries = std::map<AttemptKey, Entry, ListingOrder>;
 
-  Executor(Context& context, Post& post) : context_(context), post_(post) {}
+  Executor(Context& context, MessageRouter& router) : context_(context), router_(router) {}
 
   void restore(Attempt attempt);
   // Before start(): one of this cluster's own attempts that only the spool knew of.
-  void takeStray(const RunSheet& sheet);
+  void takeStray(const JobManifest& manifest);
   // After the last restore(): takes up the work that was under way.
   void start();
 
   // One of this cluster's own jobs, for which the scheduler has found room, or a place to wait.
   void startOwn(Forward forward, bool toWait);
-  // The same for a received job from the backlog. Returns its terms, with the tasks it was given.
-  std::shared_ptr<const Terms> startReceived(Ticket ticket, const Route& route);
+  // The same for a received job from the backlog. Returns its job class, with the tasks it was
+  // given.
+  std::shared_ptr<const JobClass> startReceived(QueuePosition position, const Route& route);
   // After scheduling: tells the origins which new jobs wait, and gives back those that may not.
   void answerNewcomers();
 
@@ -133,7 +134,9 @@ class Executor {
   [[nodiscard]] const Entry* find(const JobRef& job) const;
   // The same for the elements of a received array.
   [[nodiscard]] std::vector<const Entry*> elementsOf(const JobRef& array) const;
-  [[nodiscard]] const Entry& inLine(Ticket ticket) const { return *line_.at(ticket.arrival); }
+  [[nodiscard]] const Entry& entryAt(QueuePosition position) const {
+    return *byArrival_.at(position.arrival);
+  }
   // Those that wait in the back end's queue.
   [[nodiscard]] const std::set<AttemptKey>& queued() const { return queued_; }
   // The slots that jobs will take as soon as their accounts have been looked up.
@@ -155,7 +158,7 @@ class Executor {
   void countRoom(Entry& entry);
   void countUse(const Entry& entry, Sign sign);
   void countHold(Entry& entry, Sign sign);
-  void countInLine(Entry& entry, Sign sign);
+  void countInBacklog(Entry& entry, Sign sign);
   Entry& add(Attempt attempt);
   Entry* findFrom(const std::string& origin, const AttemptKey& key);
   template <class Visit>
@@ -179,7 +182,7 @@ class Executor {
   void findAccount(Entry& entry);
   void admit(Entry& entry, const Account& account);
   [[nodiscard]] std::optional<Verdict> refusalOf(const Attempt& attempt) const;
-  [[nodiscard]] bool isOverBacklog(const Terms& terms) const;
+  [[nodiscard]] bool isOverBacklog(const JobClass& jobClass) const;
 
   // Life cycle.
   void follow(Entry& entry, const Control& control, bool askedHere);
@@ -208,11 +211,11 @@ class Executor {
   bool awaitTrust(Entry& entry);
   void give(Entry& entry, Order order);
   void delay(Entry& entry, std::optional<Millis> duration);
-  [[nodiscard]] std::shared_ptr<const Demand> demandOf(Terms terms,
+  [[nodiscard]] std::shared_ptr<const Demand> demandOf(JobClass jobClass,
                                                        const std::optional<Extension>& extension,
                                                        bool lessOthers) const;
   void launch(Entry& entry);
-  [[nodiscard]] std::shared_ptr<const RunSheet> sheetFor(const Entry& entry) const;
+  [[nodiscard]] std::shared_ptr<const JobManifest> manifestFor(const Entry& entry) const;
   void countProblems(Entry& entry, const Observation& observation, bool answers);
   void observePrepare(Entry& entry, const Observation& observation);
   void observeSpool(Entry& entry, const Observation& observation);
@@ -225,13 +228,13 @@ class Executor {
   bool hasEndedForSure(Entry& entry, const Observation& observation);
 
   Context& context_;
-  Post& post_;
+  MessageRouter& router_;
   Entries entries_;
   std::set<AttemptKey> changed_;
   std::set<std::string, std::less<>> trusted_;
 
   std::uint64_t arrivals_ = 0;
-  std::map<std::uint64_t, Entry*> line_;  // Those in the backlog, by arrival.
+  std::map<std::uint64_t, Entry*> byArrival_;  // Those in the backlog, by arrival.
   std::vector<AttemptKey> newcomers_;
   std::set<AttemptKey> queued_;
   std::set<AttemptKey> justStarted_;

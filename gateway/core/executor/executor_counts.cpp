@@ -1,4 +1,4 @@
-// The counters that follow an attempt: room, limits, shares, holds and its place in line.
+// The counters that follow an attempt: room, limits, shares, holds and its queue position.
 #include <algorithm>
 #include <utility>
 
@@ -11,12 +11,12 @@ namespace ferry {
 void Executor::count(Entry& entry, Sign sign) {
   const Attempt& attempt = entry.attempt;
   const Phase phase = attempt.execution.phase;
-  const std::uint32_t tasks = entry.terms->tasks;
+  const std::uint32_t tasks = entry.jobClass->tasks;
   context_.offerChanged = true;
   if (sign == Sign::Add) countRoom(entry);
   countUse(entry, sign);
   countHold(entry, sign);
-  if (holdsSlots(phase)) context_.capacity.local.reservations.count(*entry.terms, sign);
+  if (holdsSlots(phase)) context_.capacity.local.reservations.count(*entry.jobClass, sign);
   if (phase != Phase::Starting) {
     queued_.erase(attempt.key);
   } else if (queuesJobs(context_.config())) {
@@ -25,23 +25,23 @@ void Executor::count(Entry& entry, Sign sign) {
   }
   // This cluster's own jobs are counted as jobs, by their origin.
   if (isOwn(attempt)) return;
-  Census::Traffic& traffic = context_.census.clusters[attempt.key.origin];
+  JobCounts::Traffic& traffic = context_.jobCounts.clusters[attempt.key.origin];
   adjust(isOver(phase) ? traffic.uncollected : traffic.received, sign, 1);
   if (isOver(phase)) return;
-  context_.census.count(*entry.terms, unfinishedState(phase, attempt.intent), sign);
+  context_.jobCounts.count(*entry.jobClass, unfinishedState(phase, attempt.intent), sign);
   if (holdsSlots(phase)) return;
   if (phase == Phase::Unset) adjust(promisedSlots_, sign, tasks);
   QueueLoad& load = context_.capacity.local.loadOf(attempt.queue);
-  (entry.terms->reservation.empty() ? load.held : load.forReservations).count(sign, tasks);
-  countInLine(entry, sign);
+  (entry.jobClass->reservation.empty() ? load.held : load.forReservations).count(sign, tasks);
+  countInBacklog(entry, sign);
 }
 
 void Executor::countUse(const Entry& entry, Sign sign) {
   const Execution& execution = entry.attempt.execution;
   if (!holdsSlots(execution.phase)) return;
-  context_.limits.count({Stage::Running, entry.terms.get()}, sign);
+  context_.limits.count({Stage::Running, entry.jobClass.get()}, sign);
   if (!isOwn(entry.attempt))
-    context_.shares.count({entry.terms.get(), false, startTimeOf(execution)}, sign);
+    context_.shares.count({entry.jobClass.get(), false, startTimeOf(execution)}, sign);
 }
 
 // Nobody can tell when a suspended job will end.
@@ -51,14 +51,14 @@ void Executor::countHold(Entry& entry, Sign sign) {
   const Execution& execution = entry.attempt.execution;
   const bool takesRoom = holdsSlots(execution.phase) || execution.phase == Phase::Unset;
   if (sign == Sign::Remove || !takesRoom || queuesJobs(context_.config()) ||
-      !entry.terms->reservation.empty())
+      !entry.jobClass->reservation.empty())
     return;
   const Seconds limit = execution.extension
                             ? std::max(execution.extension->limit(), entry.drive.extendTo)
-                            : entry.terms->limits.runTime;
+                            : entry.jobClass->limits.runTime;
   // The hosts may not be known yet, when the store is being loaded.
   const HostClass host{.hosts = 1, .slots = context_.config().slots};
-  entry.hold = holdOf(*entry.terms, {&host, 1}, context_.now.wall - timeRun(entry.attempt),
+  entry.hold = holdOf(*entry.jobClass, {&host, 1}, context_.now.wall - timeRun(entry.attempt),
                       execution.phase == Phase::Suspended ? Seconds(0) : limit);
   local.holds.count(*entry.hold, Sign::Add);
 }
@@ -73,21 +73,22 @@ void Executor::countRoom(Entry& entry) {
                             justStarted_.contains(attempt.key));
   if (counts == entry.countedIn.has_value()) return;
   if (counts) entry.countedIn = context_.backendQueueOf(attempt.queue);
-  context_.capacity.local.count(*entry.countedIn, entry.terms, counts ? Sign::Add : Sign::Remove);
+  context_.capacity.local.count(*entry.countedIn, entry.jobClass,
+                                counts ? Sign::Add : Sign::Remove);
   if (!counts) entry.countedIn.reset();
 }
 
-void Executor::countInLine(Entry& entry, Sign sign) {
+void Executor::countInBacklog(Entry& entry, Sign sign) {
   const Attempt& attempt = entry.attempt;
-  if (std::exchange(entry.inLine, false)) {
-    context_.backlog.remove(attempt.key.origin, *entry.terms, entry.ticket);
-    line_.erase(entry.ticket.arrival);
+  if (std::exchange(entry.inBacklog, false)) {
+    context_.backlog.remove(attempt.key.origin, *entry.jobClass, entry.position);
+    byArrival_.erase(entry.position.arrival);
   }
   if (sign == Sign::Add && attempt.execution.phase == Phase::Waiting &&
       attempt.intent == Intent::Run && !attempt.mayHaveRun && trusts(attempt)) {
-    entry.inLine = true;
-    entry.terms = context_.backlog.add(attempt.key.origin, entry.terms, entry.ticket);
-    line_[entry.ticket.arrival] = &entry;
+    entry.inBacklog = true;
+    entry.jobClass = context_.backlog.add(attempt.key.origin, entry.jobClass, entry.position);
+    byArrival_[entry.position.arrival] = &entry;
   }
 }
 

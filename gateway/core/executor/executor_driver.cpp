@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "gateway/core/executor/executor.h"
-#include "gateway/core/scheduling/reserver.h"
+#include "gateway/core/scheduling/reservation_manager.h"
 #include "gateway/policy/placement/demand.h"
 #include "schema/logic/file_copies.h"
 #include "schema/logic/job_paths.h"
@@ -82,7 +82,7 @@ void Executor::driveUnprepared(Entry& entry) {
       context_.turn.fetches.push_back({attempt.key, part, content});
     return;
   }
-  give(entry, {.kind = OrderKind::Prepare, .sheet = sheetFor(entry)});
+  give(entry, {.kind = OrderKind::Prepare, .manifest = manifestFor(entry)});
 }
 
 void Executor::driveUnclaimed(Entry& entry) {
@@ -100,19 +100,20 @@ void Executor::driveUnclaimed(Entry& entry) {
   }
 }
 
-std::shared_ptr<const Demand> Executor::demandOf(Terms terms,
+std::shared_ptr<const Demand> Executor::demandOf(JobClass jobClass,
                                                  const std::optional<Extension>& extension,
                                                  bool lessOthers) const {
   if (!queuesJobs(context_.config())) return nullptr;
-  if (extension) terms.limits.runTime = extension->limit();
+  if (extension) jobClass.limits.runTime = extension->limit();
   const LocalCapacity& local = context_.capacity.local;
-  const HostPool& pool = local.pool(context_.backendQueueOf(terms.queue));
+  const HostPool& pool = local.pool(context_.backendQueueOf(jobClass.queue));
   Hosts hosts = lessOthers ? pool.left() : pool.described();
-  const Reservations::Entry* reservation = local.reservations.find(reservationId(terms));
+  const Reservations::Entry* reservation = local.reservations.find(reservationId(jobClass));
   std::vector<HostClass> reserved;
   if (reservation != nullptr)
     hosts.classes = reserved = reservedHosts(reservation->record, hosts.classes);
-  std::optional<Demand> demand = demandFor(context_.config(), terms, hosts, local.backend().hosts);
+  std::optional<Demand> demand =
+      demandFor(context_.config(), jobClass, hosts, local.backend().hosts);
   if (demand && reservation != nullptr)
     demand->reservation = bookingName(context_, reservation->record);
   return demand ? std::make_shared<const Demand>(std::move(*demand)) : nullptr;
@@ -123,7 +124,7 @@ void Executor::launch(Entry& entry) {
   std::shared_ptr<const Demand> demand = std::exchange(state.demand, nullptr);
   // Hosts that were free before its files came may not be now.
   if (!demand || entry.attempt.staged)
-    demand = demandOf(*entry.terms, entry.attempt.execution.extension, false);
+    demand = demandOf(*entry.jobClass, entry.attempt.execution.extension, false);
   if (demand || !queuesJobs(context_.config())) {
     state.launched = true;
     state.launchedAt = state.launchedAt.value_or(context_.now.steady);
@@ -193,32 +194,32 @@ void Executor::give(Entry& entry, Order order) {
   context_.turn.orders.push_back(std::move(order));
 }
 
-std::shared_ptr<const RunSheet> Executor::sheetFor(const Entry& entry) const {
+std::shared_ptr<const JobManifest> Executor::manifestFor(const Entry& entry) const {
   const Attempt& attempt = entry.attempt;
-  RunLimits limits = entry.terms->limits;
+  RunLimits limits = entry.jobClass->limits;
   if (attempt.execution.extension) limits.runTime = attempt.execution.extension->limit();
   const Config& config = context_.config();
   const JobDetails& details = attempt.details;
   const bool discarded = details.output.path == kNullDevice &&
                          (details.error.path.empty() || details.error.path == kNullDevice);
-  return std::make_shared<const RunSheet>(
-      RunSheet{.key = attempt.key,
-               .spec = attempt.spec,
-               .details = details,
-               .account = attempt.account.value_or(Account{}),
-               .cluster = config.cluster,
-               .queue = attempt.queue,
-               .deliverOutput = discarded || (attempt.sharedFiles && !details.output.path.empty()),
-               .exitIfNoWorkDir = config.exitIfNoWorkDir,
-               .terminateInterval = config.terminateInterval,
-               .siteEnvironment = config.siteEnvironment,
-               .adapter = config.adapter,
-               .memoryControl = config.memoryControl,
-               .tasks = entry.terms->tasks,
-               .limits = limits,
-               .filesTravel = !attempt.sharedFiles,
-               .mobility = attempt.mobility,
-               .sight = attempt.sharedFiles ? Sight::Same : Sight::Untested});
+  return std::make_shared<const JobManifest>(JobManifest{
+      .key = attempt.key,
+      .spec = attempt.spec,
+      .details = details,
+      .account = attempt.account.value_or(Account{}),
+      .cluster = config.cluster,
+      .queue = attempt.queue,
+      .deliverOutput = discarded || (attempt.sharedFiles && !details.output.path.empty()),
+      .exitIfNoWorkDir = config.exitIfNoWorkDir,
+      .terminateInterval = config.terminateInterval,
+      .siteEnvironment = config.siteEnvironment,
+      .adapter = config.adapter,
+      .memoryControl = config.memoryControl,
+      .tasks = entry.jobClass->tasks,
+      .limits = limits,
+      .filesTravel = !attempt.sharedFiles,
+      .mobility = attempt.mobility,
+      .sight = attempt.sharedFiles ? Sight::Same : Sight::Untested});
 }
 
 void Executor::delay(Entry& entry, std::optional<Millis> duration) {

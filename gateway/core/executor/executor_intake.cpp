@@ -59,14 +59,14 @@ bool isFinal(const Verdict& verdict) {
 void Executor::apply(const std::string& origin, Forward forward, std::vector<Content> contents) {
   const Entry* known = findFrom(origin, forward.key);
   if (forward.key.origin != origin) return;
-  post_.find(origin)->noteJobId(forward.key.id);
+  router_.find(origin)->noteJobId(forward.key.id);
   if (known != nullptr) {
     if (known->attempt.execution.phase != Phase::Unset) report(*known);
     return;
   }
   if (answerFromHistory(forward)) return;
   // If this store was rewound, it may have had the first copy of a message that is sent again.
-  const bool inDoubt = forward.mayHaveRun || post_.find(origin)->isResending();
+  const bool inDoubt = forward.mayHaveRun || router_.find(origin)->isResending();
   if (forward.withdrawn && !inDoubt) return refuse(forward.key, std::nullopt);
   std::optional<Verdict> refusal = malformed(forward);
   // The rules are for what has not started, so in doubt they wait until that is known.
@@ -108,18 +108,18 @@ bool Executor::answerFromHistory(const Forward& forward) {
   const AttemptKey& key = forward.key;
   std::optional<Holding> ended = findReleased(context_.ledger, key.job());
   if (!ended || ended->key.epoch != key.epoch || ended->key.attempt < key.attempt) return false;
-  post_.send(key.origin, Report{key, std::move(ended->execution)});
+  router_.send(key.origin, Report{key, std::move(ended->execution)});
   return true;
 }
 
 void Executor::apply(const std::string& origin, const Inquiry& inquiry) {
-  const JobId highest = post_.find(origin)->record().highestIdSeen;
+  const JobId highest = router_.find(origin)->record().highestIdSeen;
   for (const JobId id :
        std::span(inquiry.jobs).first(std::min(inquiry.jobs.size(), bounds::kJobsPerRequest))) {
     if (id > highest) continue;
     const auto answerFor = [&](std::uint32_t index) {
       if (std::optional<Holding> ended = findReleased(context_.ledger, {origin, id, index}))
-        post_.send(origin, std::move(*ended));
+        router_.send(origin, std::move(*ended));
     };
     std::ranges::for_each(context_.ledger.endedIndexes({origin, id}), answerFor);
   }
@@ -129,9 +129,9 @@ void Executor::apply(const std::string& origin, const Inquiry& inquiry) {
 void Executor::refuse(const AttemptKey& key, std::optional<Verdict> refusal) {
   Execution execution{.phase = Phase::Returned, .refusal = std::move(refusal)};
   logOutcome(key, execution);
-  post_.send(
-      key.origin,
-      Report{.key = key, .execution = std::move(execution), .chances = context_.changes.chances});
+  router_.send(key.origin, Report{.key = key,
+                                  .execution = std::move(execution),
+                                  .capacityGeneration = context_.changes.capacityGeneration});
 }
 
 void Executor::findAccount(Entry& entry) {
@@ -209,21 +209,21 @@ void Executor::rulesChanged() {
     }
     if (attempt.execution.phase != Phase::Waiting || attempt.mayHaveRun) continue;
     std::optional<Verdict> refusal = refusalOf(attempt);
-    if (!refusal && entry.inLine) {
+    if (!refusal && entry.inBacklog) {
       if (Verdict verdict = whyWaiting(entry); isFinal(verdict)) refusal = std::move(verdict);
     }
     if (refusal) giveBack(entry, std::move(refusal));
   }
 }
 
-bool Executor::isOverBacklog(const Terms& terms) const {
-  const std::string& queue = terms.queue;
+bool Executor::isOverBacklog(const JobClass& jobClass) const {
+  const std::string& queue = jobClass.queue;
   const QueueConfig* config = context_.config().findQueue(queue);
   const std::optional<Load> cap =
       config == nullptr ? std::nullopt : backlogCap(context_.config(), *config);
   const QueueLoad load = context_.capacity.local.load(queue);
   // A job may wait for its reservation even where the queue has no backlog.
-  if (!terms.reservation.empty()) return load.forReservations.jobs > kDefaultBacklog;
+  if (!jobClass.reservation.empty()) return load.forReservations.jobs > kDefaultBacklog;
   return !cap || load.held.jobs + load.receivedInBackend.jobs > cap->jobs ||
          load.held.tasks + load.receivedInBackend.tasks > cap->tasks;
 }
@@ -238,7 +238,7 @@ void Executor::answerNewcomers() {
     Entry& entry = found->second;
     if (entry.attempt.execution.phase != Phase::Waiting || entry.attempt.mayHaveRun) continue;
     Verdict verdict = whyWaiting(entry);
-    if (isFinal(verdict) || isOverBacklog(*entry.terms)) {
+    if (isFinal(verdict) || isOverBacklog(*entry.jobClass)) {
       giveBack(entry, std::move(verdict));
     } else {
       report(entry);
@@ -269,7 +269,7 @@ void Executor::trust(const std::string& origin) {
 
 void Executor::resume(const std::string& origin) {
   forEachFrom(origin, [&](Entry& entry) {
-    if (entry.attempt.execution.phase == Phase::Waiting) countInLine(entry, Sign::Add);
+    if (entry.attempt.execution.phase == Phase::Waiting) countInBacklog(entry, Sign::Add);
     if (entry.attempt.execution.phase != Phase::Starting) return;
     delay(entry, std::nullopt);
     drive(entry);
@@ -284,12 +284,12 @@ void Executor::beginReconciling(const std::string& origin) {
     const bool doubtful =
         !attempt.prepared && !attempt.execution.result && entry.drive.inFlight == OrderKind::Unset;
     if (doubtful) doubt(entry);
-    post_.send(origin, Holding{attempt.key, attempt.spec, attempt.details, attempt.queue,
-                               attempt.execution});
+    router_.send(origin, Holding{attempt.key, attempt.spec, attempt.details, attempt.queue,
+                                 attempt.execution});
     if (attempt.execution.phase == Phase::Returned) report(entry);
     drive(entry);
   });
-  post_.send(origin, HoldingsEnd{});
+  router_.send(origin, HoldingsEnd{});
 }
 
 }  // namespace ferry

@@ -74,10 +74,10 @@ bool Executor::isInTheWay(const Entry& entry, const QueueConfig& queue, Seconds 
     return context_.plans.needs(longer, priority);
   }
   return std::ranges::any_of(queued_, [&](const AttemptKey& key) {
-    const Terms& terms = *entries_.at(key).terms;
-    const QueueConfig* theirs = config.findQueue(terms.queue);
+    const JobClass& jobClass = *entries_.at(key).jobClass;
+    const QueueConfig* theirs = config.findQueue(jobClass.queue);
     return theirs != nullptr && config.leaderOf(*theirs).priority >= priority &&
-           planRuleFor(config, *theirs, terms).on;
+           planRuleFor(config, *theirs, jobClass).on;
   });
 }
 
@@ -85,7 +85,7 @@ void Executor::decideRunLimit(Entry& entry) {
   Execution execution = entry.attempt.execution;
   Extension& extension = *execution.extension;
   const QueueConfig* queue = context_.config().findQueue(entry.attempt.queue);
-  const Seconds own = entry.terms->limits.runTime;
+  const Seconds own = entry.jobClass->limits.runTime;
   if (queue != nullptr && queue->policy.extendable) {
     Seconds more = queue->policy.extendable->increment;
     if (own > Seconds(0)) more = std::min(more, own - extension.limit());
@@ -117,7 +117,7 @@ void Executor::observeExtension(Entry& entry, const Observation& observation) {
   Extension& extension = *execution.extension;
   extension.granted = limit - extension.grace;
   // At its own limit a job ends like any other.
-  if (limit == entry.terms->limits.runTime) extension = {.granted = limit, .last = true};
+  if (limit == entry.jobClass->limits.runTime) extension = {.granted = limit, .last = true};
   enter(entry, std::move(execution));
 }
 
@@ -135,14 +135,15 @@ void Executor::followReservations() {
   const LocalCapacity& local = context_.capacity.local;
   for (auto& [key, entry] : entries_) {
     const Phase phase = entry.attempt.execution.phase;
-    const Reservations::Entry* reservation = local.reservations.find(reservationId(*entry.terms));
+    const Reservations::Entry* reservation =
+        local.reservations.find(reservationId(*entry.jobClass));
     if (reservation == nullptr || reservation->isOn) continue;
     if (isAlive(phase) || entry.isAboutToRun()) {
-      if (reservation->record.terms.open || entry.attempt.intent == Intent::Kill) continue;
+      if (reservation->record.spec.open || entry.attempt.intent == Intent::Kill) continue;
       entry.drive.outlivedReservation = true;
       follow(entry, {.intent = Intent::Kill, .reason = EndReason::Admin}, true);
     } else if (phase == Phase::Starting) {
-      entry.drive.refusal = local.reservations.whyNot(context_.rules, *entry.terms,
+      entry.drive.refusal = local.reservations.whyNot(context_.rules, *entry.jobClass,
                                                       local.allHosts(context_.config()));
       drive(entry);
     }

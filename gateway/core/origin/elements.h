@@ -18,16 +18,16 @@ void takeOut(Elements& elements, std::uint32_t place);
 Job elementOf(const Job& array, std::uint32_t index);
 
 // The unfinished elements that have been taken out of one array. None of it is stored.
-struct Roster {
+struct ActiveElements {
   ArrayStatus states;
-  // The array's limit is a number of seats. An element needs one to be in the backlog, and keeps it
-  // until its process has ended.
+  // An element counts against the array's limit (`%N`) from when it enters the backlog until its
+  // process has ended.
   std::uint32_t placed = 0;
-  std::set<std::uint32_t> seated;    // In the backlog.
-  std::set<std::uint32_t> standing;  // Ready, but for a seat.
+  std::set<std::uint32_t> eligible;   // In the backlog.
+  std::set<std::uint32_t> overLimit;  // Ready, but held back by the array's limit.
   // The array's own place in the backlog, for its next element.
-  std::optional<Ticket> ticket;
-  std::shared_ptr<const Terms> ticketTerms;
+  std::optional<QueuePosition> position;
+  std::shared_ptr<const JobClass> positionJobClass;
 };
 
 std::uint32_t& counterFor(ArrayStatus& status, JobState state);

@@ -27,15 +27,15 @@ Forward forwardOf(const Context& context, const Job& job) {
                   .spec = job.spec,
                   .details = context.ledger.findDetails(job.id).value_or(JobDetails{}),
                   .queue = placement.queue,
-                  .runAs = context.rules.exportsOf(job.spec.terms->user, placement.cluster),
+                  .runAs = context.rules.exportsOf(job.spec.jobClass->user, placement.cluster),
                   .sharedFiles = peer != nullptr && peer->sharedFiles,
                   .mobility = placement.mobility};
   const bool leaves = placement.cluster != context.cluster();
-  if (placement.tasks > 0 || (leaves && job.spec.terms->credentials != Credentials{})) {
-    Terms terms = *job.spec.terms;
-    if (placement.tasks > 0) terms.maxTasks = placement.tasks;
-    if (leaves) terms.credentials = {};
-    forward.spec.terms = std::make_shared<const Terms>(std::move(terms));
+  if (placement.tasks > 0 || (leaves && job.spec.jobClass->credentials != Credentials{})) {
+    JobClass jobClass = *job.spec.jobClass;
+    if (placement.tasks > 0) jobClass.maxTasks = placement.tasks;
+    if (leaves) jobClass.credentials = {};
+    forward.spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
   }
   if (!leaves) return forward;
   forward.spec.environment = environmentFor(job.spec, placement);

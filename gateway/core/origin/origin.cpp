@@ -34,12 +34,12 @@ std::string defaultName(std::string_view command) {
   return std::string(command.substr(0, size));
 }
 
-std::shared_ptr<const Terms> placedTerms(const Job& job) {
-  return withTasks(job.spec.terms, job.placement ? job.placement->tasks : 0);
+std::shared_ptr<const JobClass> placedJobClass(const Job& job) {
+  return withTasks(job.spec.jobClass, job.placement ? job.placement->tasks : 0);
 }
 
-Origin::Origin(Context& context, Post& post)
-    : context_(context), post_(post), epoch_{context.random() | 1U} {}
+Origin::Origin(Context& context, MessageRouter& router)
+    : context_(context), router_(router), epoch_{context.random() | 1U} {}
 
 void Origin::restore(Job job) {
   const Job& added = add(std::move(job));
@@ -88,8 +88,8 @@ std::optional<ReplyBody> Origin::answerToRepeat(const Account& user, const Submi
       live == nullptr ? context_.ledger.findEnded({"", *id}) : std::nullopt;
   const JobSpec* spec = ended ? &ended->spec : nullptr;
   if (live != nullptr) spec = &live->spec;
-  if (spec != nullptr && spec->terms->user == user.name)
-    return Submitted{*id, spec->terms->queue, goesToDefaultQueue(submit)};
+  if (spec != nullptr && spec->jobClass->user == user.name)
+    return Submitted{*id, spec->jobClass->queue, goesToDefaultQueue(submit)};
   return Failure{FailureKind::Refused, "The submission's token belongs to another job"};
 }
 
@@ -101,24 +101,25 @@ ReplyBody Origin::takeIn(const Account& user, Submit submit, const ContentRef& e
   if (!surveyedHome.empty() && surveyedHome != user.home) return HomeWanted{user.home};
   const bool defaultQueue = goesToDefaultQueue(submit);
   if (!context_.diskProblem.empty()) return Failure{FailureKind::Refused, context_.diskProblem};
-  std::variant<Terms, Failure> admitted = admit(context_.situation(), user, submit);
+  std::variant<JobClass, Failure> admitted = admit(context_.placementInputs(), user, submit);
   if (auto* failure = std::get_if<Failure>(&admitted)) return std::move(*failure);
 
   JobDetails& details = submit.details;
   details.home = user.home;
   details.indexes = ascending(std::move(details.indexes));
-  const Seconds runLimit = std::get<Terms>(admitted).limits.runTime;
-  JobSpec spec{.terms = std::make_shared<const Terms>(std::get<Terms>(std::move(admitted))),
-               .token = submit.token,
-               .name = submit.name.empty() ? defaultName(details.command) : submit.name,
-               .named = !submit.name.empty(),
-               .fromHost = submit.fromHost,
-               .submitted = context_.now.wall,
-               .runLimit = runLimit,
-               .script = contentRefOf(submit.script),
-               .environment = environment,
-               .revision = kRevision};
-  spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.terms->queue));
+  const Seconds runLimit = std::get<JobClass>(admitted).limits.runTime;
+  JobSpec spec{
+      .jobClass = std::make_shared<const JobClass>(std::get<JobClass>(std::move(admitted))),
+      .token = submit.token,
+      .name = submit.name.empty() ? defaultName(details.command) : submit.name,
+      .named = !submit.name.empty(),
+      .fromHost = submit.fromHost,
+      .submitted = context_.now.wall,
+      .runLimit = runLimit,
+      .script = contentRefOf(submit.script),
+      .environment = environment,
+      .revision = kRevision};
+  spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.jobClass->queue));
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
     return Failure{FailureKind::Refused, std::move(fault)};
   }
@@ -142,20 +143,20 @@ ReplyBody Origin::takeIn(const Account& user, Submit submit, const ContentRef& e
   indexName(job);
   context_.ledger.offerContent(std::move(screened));
   context_.ledger.offerContent({job.spec.script.hash, std::exchange(submit.script, {})});
-  Submission submission{job.id, submit.token, std::exchange(details, {})};
+  StoredSubmission submission{job.id, submit.token, std::exchange(details, {})};
   submission.asked = std::move(submit);
   context_.ledger.addSubmission(std::move(submission));
-  return Submitted{job.id, job.spec.terms->queue, defaultQueue};
+  return Submitted{job.id, job.spec.jobClass->queue, defaultQueue};
 }
 
 void Origin::indexName(const Job& job, bool former) {
   if (job.spec.named && job.index == 0)
-    context_.ledger.write(JobName{job.spec.terms->user, job.spec.name, job.id, former});
+    context_.ledger.write(JobName{job.spec.jobClass->user, job.spec.name, job.id, former});
 }
 
 Forward Origin::place(JobKey key, const Route& route) {
   Job& job = own(key);
-  // The route points into the job's terms, so it is read before the job changes.
+  // The route points into the job's class, so it is read before the job changes.
   Placement placement{.key = {.origin = context_.cluster(),
                               .epoch = job.epoch,
                               .id = key.id,
@@ -167,11 +168,11 @@ Forward Origin::place(JobKey key, const Route& route) {
                       .mobility = route.mobility};
   if (const PeerConfig* peer = context_.config().findPeer(route.cluster))
     placement.withCredentials = peer->sendsSecrets;
-  if (needsItsFolders(*job.spec.terms, route.mobility))
-    context_.capacity.sight.noteTried({placement.cluster, placement.queue}, *job.spec.terms,
+  if (needsItsFolders(*job.spec.jobClass, route.mobility))
+    context_.capacity.sight.noteTried({placement.cluster, placement.queue}, *job.spec.jobClass,
                                       context_.now.steady);
-  if (const Terms& terms = *job.spec.terms; terms.maxTasks > terms.tasks)
-    placement.tasks = grown(context_.situation(), terms, route).tasks;
+  if (const JobClass& jobClass = *job.spec.jobClass; jobClass.maxTasks > jobClass.tasks)
+    placement.tasks = grown(context_.placementInputs(), jobClass, route).tasks;
   update(job, [&] {
     if (!route.local)
       addEvent(job.events, {context_.now.wall, EventKind::Forwarded, placement.cluster});
@@ -179,25 +180,25 @@ Forward Origin::place(JobKey key, const Route& route) {
     job.placement = std::make_shared<const Placement>(std::move(placement));
   });
   // The next element keeps its turn in this pass of the scheduler.
-  if (key.index != 0) seat(key.id);
+  if (key.index != 0) applyArrayLimit(key.id);
   return forwardOf(context_, job);
 }
 
 std::vector<Route> Origin::otherRoutes(const Job& job) {
   // Its use of a limit at its present cluster ends when it leaves.
   countLimits(job, Sign::Remove);
-  std::vector<Route> routes = routesFor(context_.situation(), *job.spec.terms);
+  std::vector<Route> routes = routesFor(context_.placementInputs(), *job.spec.jobClass);
   countLimits(job, Sign::Add);
   std::erase_if(routes,
                 [&](const Route& route) { return route.cluster == job.placement->cluster; });
-  closeLimited(context_.situation(), *job.spec.terms, routes);
+  closeLimited(context_.placementInputs(), *job.spec.jobClass, routes);
   return routes;
 }
 
 void Origin::recall(JobKey key, const Route& towards) {
   Job& job = jobs_.at(key);
-  countInLine(job, Sign::Remove);
-  context_.recalls.begin(key, job.placement->cluster, job.spec.terms, towards,
+  countInBacklog(job, Sign::Remove);
+  context_.recalls.begin(key, job.placement->cluster, job.spec.jobClass, towards,
                          context_.backendQueueOf(towards.queue), context_.now.steady);
   context_.offerChanged = true;
   tellExecutor(job, {.intent = Intent::Recall});
@@ -206,12 +207,12 @@ void Origin::recall(JobKey key, const Route& towards) {
 // A recalled job must not go straight back to where it waited.
 std::optional<Verdict> Origin::whyNotSendBack(const Job& job) const {
   if (!context_.recalls.contains(job.key())) return std::nullopt;
-  const Terms& terms = *job.spec.terms;
+  const JobClass& jobClass = *job.spec.jobClass;
   const std::optional<Room> room =
       isForwarded(job)
           ? context_.capacity.peers.at(job.placement->cluster).room(job.placement->queue)
-          : routeHere(context_.situation(), terms, Backlogged::OwnJob).room;
-  if (room && fitsNow(*room, terms)) {
+          : routeHere(context_.placementInputs(), jobClass, Backlogged::OwnJob).room;
+  if (room && fitsNow(*room, jobClass)) {
     return Verdict{.obstacle = Obstacle::Limit,
                    .reason = "A limit there has kept a job like this one from free slots",
                    .remedy = "wait for jobs there to end"};
@@ -223,9 +224,9 @@ std::optional<Verdict> Origin::whyNotSendBack(const Job& job) const {
 
 void Origin::quarantine(JobId upTo) {
   const auto last = jobs_.lower_bound({std::max(upTo, context_.quarantinedUpTo).next()});
-  for (auto job = jobs_.begin(); job != last; ++job) countInLine(job->second, Sign::Remove);
+  for (auto job = jobs_.begin(); job != last; ++job) countInBacklog(job->second, Sign::Remove);
   context_.quarantinedUpTo = upTo;
-  for (auto job = jobs_.begin(); job != last; ++job) countInLine(job->second, Sign::Add);
+  for (auto job = jobs_.begin(); job != last; ++job) countInBacklog(job->second, Sign::Add);
 }
 
 Job& Origin::add(Job job) {
@@ -235,7 +236,7 @@ Job& Origin::add(Job job) {
     screened = screenStored(job.spec, context_.ledger.findDetails(job.id).value_or(JobDetails{}),
                             context_.ledger);
   }
-  job.spec.terms = context_.termsPool.share(std::move(job.spec.terms));
+  job.spec.jobClass = context_.jobClasses.share(std::move(job.spec.jobClass));
   const JobKey key = job.key();
   Job& added = jobs_.emplace_hint(jobs_.end(), key, std::move(job))->second;
   context_.ledger.holdContents(added.spec);
@@ -254,18 +255,18 @@ void Origin::count(Job& job, Sign sign) {
   countLimits(job, sign);
   countShares(job, sign);
   const JobState state = unfinishedState(phase, job.intent);
-  context_.census.count(*placedTerms(job), state, sign, jobsIn(job));
-  context_.census.countOwn(job.spec.terms->queue, job.placement ? job.placement->cluster : "",
-                           state, sign, jobsIn(job));
+  context_.jobCounts.count(*placedJobClass(job), state, sign, jobsIn(job));
+  context_.jobCounts.countOwn(job.spec.jobClass->queue, job.placement ? job.placement->cluster : "",
+                              state, sign, jobsIn(job));
   if (job.gate && !job.placement && state == JobState::Pending)
-    adjust(context_.census.gatedJobs, sign, jobsIn(job));
-  Census::Traffic& traffic =
-      context_.census.clusters[job.placement ? job.placement->cluster : context_.cluster()];
+    adjust(context_.jobCounts.gatedJobs, sign, jobsIn(job));
+  JobCounts::Traffic& traffic =
+      context_.jobCounts.clusters[job.placement ? job.placement->cluster : context_.cluster()];
   adjust(hasStarted(phase) ? traffic.running : traffic.waiting, sign, jobsIn(job));
   if (job.placement) {
     const Placement& placement = *job.placement;
     if (phase == Phase::Unset) {
-      context_.refusals.countUnanswered({placement.cluster, placement.queue, *job.spec.terms},
+      context_.refusals.countUnanswered({placement.cluster, placement.queue, *job.spec.jobClass},
                                         sign);
     }
     if (sign == Sign::Add) {
@@ -275,8 +276,8 @@ void Origin::count(Job& job, Sign sign) {
     }
   }
   touched_.insert(job.key());
-  if (job.index != 0) countInRoster(job, sign);
-  countInLine(job, sign);
+  if (job.index != 0) countActiveElement(job, sign);
+  countInBacklog(job, sign);
 }
 
 bool Origin::isReady(const Job& job) const {
@@ -285,18 +286,18 @@ bool Origin::isReady(const Job& job) const {
          !withheld_.contains(job.key());
 }
 
-void Origin::countInLine(Job& job, Sign sign) {
+void Origin::countInBacklog(Job& job, Sign sign) {
   if (job.elements) unsettled_.insert(job.id);
   if (job.elements || !isReady(job)) return;
-  if (job.index != 0 && !job.placement) return countSeat(job, sign);
+  if (job.index != 0 && !job.placement) return countAgainstArrayLimit(job, sign);
   if (job.placement && (phaseOf(job) != Phase::Waiting || context_.recalls.contains(job.key())))
     return;
-  Backlog& line = job.placement ? context_.parked : context_.backlog;
+  Backlog& backlog = job.placement ? context_.parked : context_.backlog;
   const std::string cluster = job.placement ? job.placement->cluster : "";
   if (sign == Sign::Add) {
-    job.spec.terms = line.add(cluster, job.spec.terms, ticketOf(job));
+    job.spec.jobClass = backlog.add(cluster, job.spec.jobClass, positionOf(job));
   } else {
-    line.remove(cluster, *job.spec.terms, ticketOf(job));
+    backlog.remove(cluster, *job.spec.jobClass, positionOf(job));
   }
 }
 
@@ -312,21 +313,22 @@ void Origin::settleRecall(const Job& job, const Placement* before) {
 void Origin::countLimits(const Job& job, Sign sign) {
   const Phase phase = phaseOf(job);
   if (!hasStarted(phase))
-    context_.limits.count({.terms = job.spec.terms.get(), .jobs = jobsIn(job)}, sign);
+    context_.limits.count({.jobClass = job.spec.jobClass.get(), .jobs = jobsIn(job)}, sign);
   if (isForwarded(job) && phase != Phase::Ended) {
-    context_.limits.count({Stage::Forwarded, placedTerms(job).get(), job.placement->cluster}, sign);
+    context_.limits.count({Stage::Forwarded, placedJobClass(job).get(), job.placement->cluster},
+                          sign);
   }
 }
 
 void Origin::countShares(const Job& job, Sign sign) {
   if (!job.placement || phaseOf(job) == Phase::Ended) return;
   context_.shares.count(
-      {placedTerms(job).get(), isForwarded(job), startTimeOf(job.placement->execution)}, sign);
+      {placedJobClass(job).get(), isForwarded(job), startTimeOf(job.placement->execution)}, sign);
 }
 
 void Origin::charge(const Job& job, const RunResult& result) {
-  context_.charge({placedTerms(job).get(), isForwarded(job), startTimeOf(job.placement->execution)},
-                  result);
+  context_.charge(
+      {placedJobClass(job).get(), isForwarded(job), startTimeOf(job.placement->execution)}, result);
 }
 
 void Origin::recountLimits() {

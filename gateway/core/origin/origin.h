@@ -7,14 +7,14 @@
 #include <utility>
 
 #include "gateway/core/origin/elements.h"
-#include "gateway/core/peers/post.h"
+#include "gateway/core/peers/message_router.h"
 #include "gateway/core/state/life_cycle.h"
 
 namespace ferry {
 
 class Origin {
  public:
-  Origin(Context& context, Post& post);
+  Origin(Context& context, MessageRouter& router);
 
   void restore(Job job);
   // After the last restore(): takes up the work that was under way.
@@ -22,11 +22,11 @@ class Origin {
 
   ReplyBody submit(const Account& user, Submit submit);
   ReplyBody submit(const Account& user, SubmitMany batch);
-  // For a job that has() finds.
+  // Applies `bkill`, `bstop` or the like. has() must be true of the key.
   ControlOutcome control(JobKey key, const Command& command);
   // Requeues a job from the history.
   ControlOutcome revive(JobView ended, const Command& command);
-  // Ends or requeues every job at a silent cluster, on a person's word.
+  // Ends or requeues every job at a cluster whose link is down, for `ferry abandon`.
   Abandoned abandon(const std::string& executor, const std::string& user);
 
   // Makes a new attempt of a job from the backlog. The caller gets it to the route's cluster.
@@ -35,7 +35,7 @@ class Origin {
   // For a job that waits at a peer: where else it could go, and the call to give it back.
   std::vector<Route> otherRoutes(const Job& job);
   void recall(JobKey key, const Route& towards);
-  // Jobs up to that one are neither placed nor recalled.
+  // Keeps the jobs with ids up to `upTo` from being placed or recalled.
   void quarantine(JobId upTo);
 
   void apply(const std::string& executor, Report report);
@@ -51,7 +51,7 @@ class Origin {
 
   // Before scheduling: brings the backlog up to date with the arrays, and ends those that are over.
   void settleArrays();
-  // Whether a killed array has elements left for the next turn.
+  // Whether a killed array still has elements to end. Only a bounded number end in one turn.
   [[nodiscard]] bool hasLeftOvers() const { return !dying_.empty(); }
 
   // The jobs that have changed since the last call. An element's array is among them.
@@ -61,7 +61,8 @@ class Origin {
   void setGate(JobKey key, std::shared_ptr<const Gate> gate);
   void endAsOrphan(JobKey key);
 
-  // For a job that has() finds. If it is placed, its spec must stay as it is.
+  // Changes a job's record. has() must be true of the key, and the spec of a placed job must stay
+  // as it is.
   void rewrite(JobKey key, const std::function<void(Job&)>& change);
   // Asks for a job back that has not started. Returns whether there was anything to ask.
   bool callBack(const Job& job);
@@ -88,8 +89,8 @@ class Origin {
   }
   // Wherever it is, the history included.
   [[nodiscard]] std::optional<JobView> lookUp(JobKey key) const;
-  // Whether its array's limit keeps it out of the backlog.
-  [[nodiscard]] bool lacksSeat(const Job& job) const;
+  // Whether the limit on its array's running elements (`%N`) keeps the job out of the backlog.
+  [[nodiscard]] bool isHeldByArrayLimit(const Job& job) const;
   // The job whose present attempt has that key and is at that cluster, or null.
   [[nodiscard]] const Job* findPlaced(const std::string& executor, const AttemptKey& key) const;
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
@@ -109,7 +110,7 @@ class Origin {
     changed_.insert(job.key());
   }
   void count(Job& job, Sign sign);
-  void countInLine(Job& job, Sign sign);
+  void countInBacklog(Job& job, Sign sign);
   void countLimits(const Job& job, Sign sign);
   void countShares(const Job& job, Sign sign);
   void charge(const Job& job, const RunResult& result);
@@ -132,12 +133,13 @@ class Origin {
     mutate(elements);
     update(array, [&] { array.elements = std::make_shared<const Elements>(std::move(elements)); });
   }
-  // The job, which has() finds, with a record of its own.
+  // Returns the job's own record, first taking it out of its array if it is an element that has
+  // none. has() must be true of the key.
   Job& own(JobKey key);
-  void countInRoster(const Job& element, Sign sign);
-  void countSeat(const Job& element, Sign sign);
-  void seat(JobId id);
-  void setTicket(Roster& roster, const Job* array);
+  void countActiveElement(const Job& element, Sign sign);
+  void countAgainstArrayLimit(const Job& element, Sign sign);
+  void applyArrayLimit(JobId id);
+  void setPosition(ActiveElements& active, const Job* array);
   void endKilledElements();
   void noteEnded(JobId array, const RunResult& result, Sign sign);
   // The array's record, brought back from the history if it has ended. Null if it is not there.
@@ -159,7 +161,7 @@ class Origin {
   void advance(Job& job, Execution execution);
   void takeBack(Job& job, const Report& report);
   void noteSight(const Job& job, Sight sight);
-  void backOff(const Job& job, Verdict verdict, std::uint64_t chances);
+  void backOff(const Job& job, Verdict verdict, std::uint64_t capacityGeneration);
   [[nodiscard]] std::optional<Verdict> whyNotSendBack(const Job& job) const;
   void holdIfOutOfRetries(Job& job, const Verdict& refusal);
   void collect(Job& job);
@@ -171,14 +173,14 @@ class Origin {
   Job& adopt(const Holding& holding);
 
   Context& context_;
-  Post& post_;
+  MessageRouter& router_;
   Epoch epoch_;
   std::map<JobKey, Job> jobs_;
   std::map<AttemptKey, JobKey> placed_;
   std::set<JobKey> changed_;
   std::set<JobKey> touched_;
   std::multiset<JobKey> withheld_;
-  std::map<JobId, Roster> rosters_;
+  std::map<JobId, ActiveElements> activeElements_;
   std::set<JobId> unsettled_;  // Arrays.
   std::set<JobId> dying_;      // Killed arrays with elements inside.
   std::size_t endedInTurn_ = 0;
@@ -191,9 +193,9 @@ class Origin {
 std::string defaultName(std::string_view command);
 
 // With as many tasks as its attempt may take.
-std::shared_ptr<const Terms> placedTerms(const Job& job);
+std::shared_ptr<const JobClass> placedJobClass(const Job& job);
 
-inline Ticket ticketOf(const Job& job) {
+inline QueuePosition positionOf(const Job& job) {
   return {.at = job.standsAt ? job.standsAt : job.id, .shift = job.shift, .job = job.key()};
 }
 

@@ -12,10 +12,10 @@ namespace {
 // So that killing a million elements holds nobody up.
 constexpr std::size_t kEndedPerTurn = 500;
 
-std::size_t freeSeats(const Job& array, const Roster& roster) {
+std::size_t freeArraySlots(const Job& array, const ActiveElements& active) {
   const std::uint32_t limit = array.elements->limit;
   if (limit == 0) return std::numeric_limits<std::size_t>::max();
-  return limit - std::min(limit, roster.placed);
+  return limit - std::min(limit, active.placed);
 }
 
 }  // namespace
@@ -32,76 +32,77 @@ Job& Origin::own(JobKey key) {
   Job& array = jobs_.at({key.id});
   const std::uint32_t place = placesBelow(array.elements->indexes, key.index);
   updateElements(array, [&](Elements& elements) { takeOut(elements, place); });
-  if (Roster& roster = rosters_[key.id]; roster.ticket && roster.ticket->job == key)
-    setTicket(roster, nullptr);
+  if (ActiveElements& active = activeElements_[key.id];
+      active.position && active.position->job == key)
+    setPosition(active, nullptr);
   Job element = elementOf(array, key.index);
   element.gate = gateAt(*this, array.gate, place);
   changed_.insert(key);
   return add(std::move(element));
 }
 
-void Origin::countInRoster(const Job& element, Sign sign) {
-  Roster& roster = rosters_[element.id];
+void Origin::countActiveElement(const Job& element, Sign sign) {
+  ActiveElements& active = activeElements_[element.id];
   const auto move = [&](std::uint32_t& counter) { sign == Sign::Add ? ++counter : --counter; };
-  move(counterFor(roster.states, view(element).state));
-  if (element.placement && phaseOf(element) != Phase::Ended) move(roster.placed);
+  move(counterFor(active.states, view(element).state));
+  if (element.placement && phaseOf(element) != Phase::Ended) move(active.placed);
   unsettled_.insert(element.id);
   touched_.insert({element.id});
 }
 
-void Origin::countSeat(const Job& element, Sign sign) {
-  Roster& roster = rosters_[element.id];
+void Origin::countAgainstArrayLimit(const Job& element, Sign sign) {
+  ActiveElements& active = activeElements_[element.id];
   unsettled_.insert(element.id);
   if (sign == Sign::Add) {
-    roster.standing.insert(element.index);
-  } else if (roster.seated.erase(element.index) > 0) {
-    context_.backlog.remove("", *element.spec.terms, ticketOf(element));
+    active.overLimit.insert(element.index);
+  } else if (active.eligible.erase(element.index) > 0) {
+    context_.backlog.remove("", *element.spec.jobClass, positionOf(element));
   } else {
-    roster.standing.erase(element.index);
+    active.overLimit.erase(element.index);
   }
 }
 
-void Origin::seat(JobId id) {
-  Roster& roster = rosters_[id];
+void Origin::applyArrayLimit(JobId id) {
+  ActiveElements& active = activeElements_[id];
   const Job* array = find({id});
   // Salvage can leave elements without their array.
   const bool whole = array != nullptr && array->elements;
-  const std::size_t seats =
-      whole ? freeSeats(*array, roster) : std::numeric_limits<std::size_t>::max();
-  while (roster.seated.size() > seats) {
-    const Job& last = jobs_.at({id, *roster.seated.rbegin()});
-    countSeat(last, Sign::Remove);
-    countSeat(last, Sign::Add);
+  const std::size_t slots =
+      whole ? freeArraySlots(*array, active) : std::numeric_limits<std::size_t>::max();
+  while (active.eligible.size() > slots) {
+    const Job& last = jobs_.at({id, *active.eligible.rbegin()});
+    countAgainstArrayLimit(last, Sign::Remove);
+    countAgainstArrayLimit(last, Sign::Add);
   }
-  while (roster.seated.size() < seats && !roster.standing.empty()) {
-    Job& first = jobs_.at({id, *roster.standing.begin()});
-    roster.seated.insert(roster.standing.extract(first.index));
-    first.spec.terms = context_.backlog.add("", first.spec.terms, ticketOf(first));
+  while (active.eligible.size() < slots && !active.overLimit.empty()) {
+    Job& first = jobs_.at({id, *active.overLimit.begin()});
+    active.eligible.insert(active.overLimit.extract(first.index));
+    first.spec.jobClass = context_.backlog.add("", first.spec.jobClass, positionOf(first));
   }
-  const bool inLine =
-      whole && array->elements->inside > 0 && isReady(*array) && roster.seated.size() < seats;
-  setTicket(roster, inLine ? array : nullptr);
+  const bool inBacklog =
+      whole && array->elements->inside > 0 && isReady(*array) && active.eligible.size() < slots;
+  setPosition(active, inBacklog ? array : nullptr);
 }
 
 // Null takes the array out of the backlog.
-void Origin::setTicket(Roster& roster, const Job* array) {
-  std::optional<Ticket> ticket;
+void Origin::setPosition(ActiveElements& active, const Job* array) {
+  std::optional<QueuePosition> position;
   if (array != nullptr) {
-    ticket = ticketOf(*array);
-    ticket->job.index = indexAt(array->elements->indexes, array->elements->next);
-    if (ticket == roster.ticket && *roster.ticketTerms == *array->spec.terms) return;
+    position = positionOf(*array);
+    position->job.index = indexAt(array->elements->indexes, array->elements->next);
+    if (position == active.position && *active.positionJobClass == *array->spec.jobClass) return;
   }
-  if (roster.ticket) context_.backlog.remove("", *roster.ticketTerms, *roster.ticket);
-  roster.ticket = ticket;
-  if (ticket) roster.ticketTerms = context_.backlog.add("", array->spec.terms, *ticket);
+  if (active.position) context_.backlog.remove("", *active.positionJobClass, *active.position);
+  active.position = position;
+  if (position) active.positionJobClass = context_.backlog.add("", array->spec.jobClass, *position);
 }
 
-bool Origin::lacksSeat(const Job& job) const {
-  const auto roster = rosters_.find(job.id);
-  if (roster == rosters_.end() || job.placement) return false;
-  if (job.elements) return !roster->second.ticket && roster->second.seated.empty();
-  return jobs_.contains(job.key()) ? !roster->second.seated.contains(job.index)
-                                   : !roster->second.ticket;
+bool Origin::isHeldByArrayLimit(const Job& job) const {
+  const auto active = activeElements_.find(job.id);
+  if (active == activeElements_.end() || job.placement) return false;
+  if (job.elements) return !active->second.position && active->second.eligible.empty();
+  return jobs_.contains(job.key()) ? !active->second.eligible.contains(job.index)
+                                   : !active->second.position;
 }
 
 void Origin::settleArrays() {
@@ -111,10 +112,10 @@ void Origin::settleArrays() {
   }
   endKilledElements();
   for (const JobId id : std::exchange(unsettled_, {})) {
-    seat(id);
+    applyArrayLimit(id);
     const auto array = jobs_.find({id});
     const Elements* elements = array == jobs_.end() ? nullptr : array->second.elements.get();
-    if (rosters_.at(id).states.size() > 0 || (elements != nullptr && elements->inside > 0))
+    if (activeElements_.at(id).states.size() > 0 || (elements != nullptr && elements->inside > 0))
       continue;
     if (elements != nullptr) {
       const std::int32_t code = elements->exited == 0 ? 0 : elements->highestExitCode;
@@ -124,7 +125,7 @@ void Origin::settleArrays() {
               .exitCode = code,
               .reason = elements->exited == 0 ? EndReason::None : array->second.killedBy});
     }
-    rosters_.erase(id);
+    activeElements_.erase(id);
     unsettled_.erase(id);
   }
 }
@@ -166,7 +167,7 @@ Job* Origin::reopenArray(JobId id) {
                     .spec = std::move(ended->spec),
                     .submittedHeld = ended->submittedHeld,
                     .adopted = ended->adopted,
-                    // So that the chores of the earlier end never match a later one.
+                    // So that the clean-up tasks of the earlier end never match a later one.
                     .lastAttempt = ended->lastAttempt.attempt.next(),
                     .events = std::move(ended->events),
                     .elements = std::make_shared<const Elements>(Elements{
@@ -182,8 +183,8 @@ Job* Origin::reopenArray(JobId id) {
 }
 
 ArrayStatus Origin::statusOf(const Job& array) const {
-  const auto roster = rosters_.find(array.id);
-  ArrayStatus status = roster == rosters_.end() ? ArrayStatus() : roster->second.states;
+  const auto active = activeElements_.find(array.id);
+  ArrayStatus status = active == activeElements_.end() ? ArrayStatus() : active->second.states;
   const Elements& elements = *array.elements;
   status.indexes = elements.indexes;
   status.limit = elements.limit;

@@ -25,7 +25,7 @@ bool Origin::callBack(const Job& job) {
 void Origin::followStoppedQueues() {
   for (const auto& [attempt, key] : placed_) {
     const Job& job = jobs_.at(key);
-    if (context_.rules.startsNothing(job.spec.terms->queue) ||
+    if (context_.rules.startsNothing(job.spec.jobClass->queue) ||
         context_.rules.drainedPeers.contains(job.placement->cluster))
       callBack(job);
   }
@@ -36,7 +36,7 @@ void Origin::followRunWindows() {
   for (const auto& [attempt, key] : placed_) {
     const Job& job = jobs_.at(key);
     if (isForwarded(job) && phaseOf(job) != Phase::Ended &&
-        job.placement->paused != context_.rules.pausedQueues.contains(job.spec.terms->queue))
+        job.placement->paused != context_.rules.pausedQueues.contains(job.spec.jobClass->queue))
       changed.push_back(key);
   }
   for (const JobKey key : changed) {
@@ -52,16 +52,17 @@ void Origin::followRunWindows() {
 void Origin::withhold(JobKey key, Sign sign) {
   const auto first = jobs_.lower_bound(key);
   const auto last = key.index == 0 ? jobs_.lower_bound({key.id.next()}) : jobs_.upper_bound(key);
-  for (auto job = first; job != last; ++job) countInLine(job->second, Sign::Remove);
+  for (auto job = first; job != last; ++job) countInBacklog(job->second, Sign::Remove);
   if (sign == Sign::Add) {
     withheld_.insert(key);
     // The scheduler may be in the middle of a pass, and must not meet the array again.
-    if (const auto roster = rosters_.find(key.id); roster != rosters_.end() && key.index == 0)
-      setTicket(roster->second, nullptr);
+    if (const auto active = activeElements_.find(key.id);
+        active != activeElements_.end() && key.index == 0)
+      setPosition(active->second, nullptr);
   } else {
     withheld_.erase(withheld_.find(key));
   }
-  for (auto job = first; job != last; ++job) countInLine(job->second, Sign::Add);
+  for (auto job = first; job != last; ++job) countInBacklog(job->second, Sign::Add);
   context_.roomChanged = true;
 }
 

@@ -26,25 +26,25 @@ JobEvent requeueRequested(const Command& command, WallTime now) {
 ControlOutcome Origin::control(JobKey key, const Command& command) {
   // A request that changes nothing leaves the element inside.
   if (const Job* array = findHolder(key)) {
-    const Ruling ruling = ruleOn(command, *array->spec.terms, Phase::Unset, array->intent,
-                                 array->events, context_.now.wall);
-    if (ruling.outcome == ControlOutcome::NotAtOrigin) return ControlOutcome::NotStarted;
-    if (!ruling.control) return ruling.outcome;
+    const ControlDecision decision = decideControl(command, *array->spec.jobClass, Phase::Unset,
+                                                   array->intent, array->events, context_.now.wall);
+    if (decision.outcome == ControlOutcome::NotAtOrigin) return ControlOutcome::NotStarted;
+    if (!decision.control) return decision.outcome;
   }
   Job& job = own(key);
   return job.elements ? controlArray(job, command) : controlJob(job, command);
 }
 
 ControlOutcome Origin::controlArray(Job& array, const Command& command) {
-  if (const auto outcome = screen(command, *array.spec.terms, array.events)) return *outcome;
-  const Ruling ruling = ruleOn(command, *array.spec.terms, Phase::Unset, array.intent, array.events,
-                               context_.now.wall);
-  ControlOutcome outcome = command.requeues() ? ControlOutcome::NotStarted : ruling.outcome;
-  if (ruling.control) {
+  if (const auto outcome = screen(command, *array.spec.jobClass, array.events)) return *outcome;
+  const ControlDecision decision = decideControl(command, *array.spec.jobClass, Phase::Unset,
+                                                 array.intent, array.events, context_.now.wall);
+  ControlOutcome outcome = command.requeues() ? ControlOutcome::NotStarted : decision.outcome;
+  if (decision.control) {
     update(array, [&] {
-      addEvent(array.events, ruling.event);
-      array.intent = ruling.control->intent;
-      if (array.killedBy == EndReason::None) array.killedBy = ruling.control->reason;
+      addEvent(array.events, decision.event);
+      array.intent = decision.control->intent;
+      if (array.killedBy == EndReason::None) array.killedBy = decision.control->reason;
     });
   }
   const JobId id = array.id;
@@ -56,19 +56,20 @@ ControlOutcome Origin::controlArray(Job& array, const Command& command) {
 }
 
 ControlOutcome Origin::controlJob(Job& job, const Command& command) {
-  if (const auto outcome = screen(command, *job.spec.terms, job.events)) return *outcome;
+  if (const auto outcome = screen(command, *job.spec.jobClass, job.events)) return *outcome;
   if (command.request.action == Action::Remove) return remove(job, command);
   if (command.requeues()) return requeue(job, command);
   // A job that is being requeued is not finished, though its attempt is.
   const bool requeueing = job.afterwards != Afterwards::End;
   const Phase phase = requeueing && phaseOf(job) == Phase::Ended ? Phase::Unset : phaseOf(job);
   const Intent intent = job.afterwards == Afterwards::Hold ? Intent::Stop : Intent::Run;
-  const Ruling ruling = ruleOn(command, *job.spec.terms, phase, requeueing ? intent : job.intent,
-                               job.events, context_.now.wall);
-  if (!ruling.control) return ruling.outcome;
-  Control control = *ruling.control;
+  const ControlDecision decision =
+      decideControl(command, *job.spec.jobClass, phase, requeueing ? intent : job.intent,
+                    job.events, context_.now.wall);
+  if (!decision.control) return decision.outcome;
+  Control control = *decision.control;
   update(job, [&] {
-    addEvent(job.events, ruling.event);
+    addEvent(job.events, decision.event);
     if (control.intent == Intent::Kill) {
       if (job.killedBy == EndReason::None || requeueing) job.killedBy = control.reason;
       job.afterwards = Afterwards::End;
@@ -83,23 +84,23 @@ ControlOutcome Origin::controlJob(Job& job, const Command& command) {
   } else if (job.intent == Intent::Kill) {
     finish(job, {.time = context_.now.wall, .reason = job.killedBy});
   }
-  return ruling.outcome;
+  return decision.outcome;
 }
 
 void Origin::tellExecutor(const Job& job, Control control) {
   const Placement& placement = *job.placement;
   control.key = placement.key;
   control.paused = placement.paused;
-  if (Channel* channel = post_.find(placement.cluster);
+  if (Channel* channel = router_.find(placement.cluster);
       channel != nullptr && control.intent != Intent::Run) {
     channel->withdraw(placement.key);
   }
-  post_.send(placement.cluster, std::move(control));
+  router_.send(placement.cluster, std::move(control));
 }
 
 ControlOutcome Origin::remove(Job& job, const Command& command) {
   const EndReason reason =
-      job.spec.terms->user == command.user ? EndReason::ForceOwner : EndReason::ForceAdmin;
+      job.spec.jobClass->user == command.user ? EndReason::ForceOwner : EndReason::ForceAdmin;
   addEvent(job.events, {context_.now.wall, EventKind::KillRequested, command.user, kSignalKill,
                         command.request.token});
   giveUp(job, {.time = context_.now.wall, .reason = reason});
@@ -124,12 +125,12 @@ void Origin::giveUp(Job& job, RunResult result) {
 // Whatever the executor says of the attempt after this is dismissed.
 void Origin::disown(const Job& job, EndReason reason) {
   if (phaseOf(job) == Phase::Ended) {
-    post_.send(job.placement->cluster, Release{job.placement->key, true});
+    router_.send(job.placement->cluster, Release{job.placement->key, true});
     // A large file may be half way home.
-    const Account* owner = context_.rules.directory.findAccount(job.spec.terms->user);
-    if (owner != nullptr && job.spec.terms->copiesFiles) {
-      context_.ledger.write(Chore{context_.now.wall + context_.config().cleanPeriod,
-                                  ChoreKind::RemoveKeptOutput, job.placement->key, *owner});
+    const Account* owner = context_.rules.directory.findAccount(job.spec.jobClass->user);
+    if (owner != nullptr && job.spec.jobClass->copiesFiles) {
+      context_.ledger.write(CleanupTask{context_.now.wall + context_.config().cleanPeriod,
+                                        CleanupKind::RemoveKeptOutput, job.placement->key, *owner});
     }
   } else {
     charge(job, {.time = context_.now.wall});
@@ -163,7 +164,7 @@ ControlOutcome Origin::requeue(Job& job, const Command& command) {
     addEvent(job.events, requeueRequested(command, context_.now.wall));
     job.intent = Intent::Kill;
     job.killedBy =
-        job.spec.terms->user == command.user ? EndReason::RequeueOwner : EndReason::RequeueAdmin;
+        job.spec.jobClass->user == command.user ? EndReason::RequeueOwner : EndReason::RequeueAdmin;
     job.afterwards = afterwardsOf(command.request.action);
   });
   if (phaseOf(job) != Phase::Ended)
@@ -172,11 +173,11 @@ ControlOutcome Origin::requeue(Job& job, const Command& command) {
 }
 
 ControlOutcome Origin::revive(JobView ended, const Command& command) {
-  if (const auto outcome = screen(command, *ended.spec.terms, ended.events)) return *outcome;
+  if (const auto outcome = screen(command, *ended.spec.jobClass, ended.events)) return *outcome;
   Ledger& ledger = context_.ledger;
   const JobId id = ended.ref.id;
   if (ended.array) return ControlOutcome::AlreadyFinished;
-  std::optional<Submission> submission = ledger.findSubmission(id);
+  std::optional<StoredSubmission> submission = ledger.findSubmission(id);
   if (ended.adopted || !submission || !ledger.hasContent(ended.spec.script) ||
       !ledger.hasContent(ended.spec.environment)) {
     return ControlOutcome::ScriptGone;
@@ -185,7 +186,7 @@ ControlOutcome Origin::revive(JobView ended, const Command& command) {
   std::shared_ptr<const Gate> gate;
   if (!ended.placement) {
     const JobDetails& details = submission->details;
-    GateOrFailure made = gateFor(context_, *this, ended.spec.terms->user, details, id);
+    GateOrFailure made = gateFor(context_, *this, ended.spec.jobClass->user, details, id);
     if (std::holds_alternative<Failure>(made)) return ControlOutcome::ScriptGone;
     gate =
         gateAt(*this, std::get<0>(std::move(made)), placesBelow(details.indexes, ended.ref.index));
@@ -195,7 +196,7 @@ ControlOutcome Origin::revive(JobView ended, const Command& command) {
     noteEnded(id, ended.result.value_or(RunResult()), Sign::Remove);
   }
   if (ended.placement && ended.result)
-    addRun(ended.earlierRuns, *ended.spec.terms, *ended.placement, *ended.result);
+    addRun(ended.earlierRuns, *ended.spec.jobClass, *ended.placement, *ended.result);
   ledger.dropHistory(ended.ref);
   // Written again, in case the history forgets the job in this very turn.
   ledger.addSubmission(std::move(*submission));
@@ -208,7 +209,8 @@ ControlOutcome Origin::revive(JobView ended, const Command& command) {
            .intent = afterwardsOf(command.request.action) == Afterwards::Hold ? Intent::Stop
                                                                               : Intent::Run,
            .submittedHeld = ended.submittedHeld,
-           // A number is skipped, so that the chores of the earlier end never match a later one.
+           // A number is skipped, so that the clean-up tasks of the earlier end never match a later
+           // one.
            .lastAttempt = ended.lastAttempt.attempt.next(),
            .events = std::move(ended.events),
            .index = ended.ref.index,
@@ -234,7 +236,7 @@ void Origin::backToWaiting(Job& job, std::string cause) {
     addEvent(job.events, {context_.now.wall, EventKind::Requeued, std::move(cause)});
     job.afterwards = Afterwards::End;
     job.killedBy = EndReason::None;
-    addRun(job.earlierRuns, *job.spec.terms, *job.placement,
+    addRun(job.earlierRuns, *job.spec.jobClass, *job.placement,
            job.placement->execution.result.value_or(RunResult{.time = context_.now.wall}));
     job.placement = nullptr;
   });

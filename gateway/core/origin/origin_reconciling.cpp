@@ -29,16 +29,16 @@ void Origin::beginReconciling(const std::string& executor, JobId highestIdSeen) 
   for (const auto& [key, job] : jobs_) {
     if (key.index == 0) inquiry.jobs.push_back(key.id);
     if (inquiry.jobs.size() == bounds::kJobsPerRequest)
-      post_.send(executor, std::exchange(inquiry, {}));
+      router_.send(executor, std::exchange(inquiry, {}));
   }
-  if (!inquiry.jobs.empty()) post_.send(executor, std::move(inquiry));
+  if (!inquiry.jobs.empty()) router_.send(executor, std::move(inquiry));
 }
 
 bool Origin::takeStray(const Holding& holding) {
   // A user can forge a spool folder, but only for a job of their own.
   const std::optional<JobId> known = context_.ledger.findToken(holding.spec.token);
   const std::optional<JobView> job = known ? lookUp({*known}) : std::nullopt;
-  if (job && job->spec.terms->user != holding.spec.terms->user) return false;
+  if (job && job->spec.jobClass->user != holding.spec.jobClass->user) return false;
   // Nor may it use up the ids: only a new store can be far behind.
   const JobId last = context_.identity.lastJobId;
   if (holding.key.id.value > (last ? last.value + kMostIdsBehind : kHighestIdInSpool)) return false;
@@ -150,10 +150,10 @@ void Origin::endReconciling(const std::string& executor) {
     }
     Forward inquiry = forwardOf(context_, job);
     inquiry.mayHaveRun = true;
-    post_.send(executor, std::move(inquiry));
-    if (job.intent != Intent::Run) post_.send(executor, Control{key, job.intent, job.killedBy});
+    router_.send(executor, std::move(inquiry));
+    if (job.intent != Intent::Run) router_.send(executor, Control{key, job.intent, job.killedBy});
   }
-  post_.send(executor, Reconciled{});
+  router_.send(executor, Reconciled{});
 }
 
 }  // namespace ferry

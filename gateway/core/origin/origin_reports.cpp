@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "gateway/core/origin/leavings.h"
-#include "gateway/core/origin/letters.h"
+#include "gateway/core/origin/job_mail.h"
 #include "gateway/core/origin/origin.h"
+#include "gateway/core/origin/owed_results.h"
 #include "gateway/core/origin/retries.h"
-#include "gateway/core/peers/taming.h"
+#include "gateway/core/peers/peer_bounds.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/file_copies.h"
 #include "schema/logic/job_paths.h"
@@ -30,9 +30,9 @@ bool opensInTime(const Route& route) {
 // Another cluster's REQUEUE alone never makes a job run twice.
 bool requeuesAtLimit(const Config& config, const Job& job, const Execution& ended) {
   if (ended.result->reason != EndReason::RunLimit || !ended.extension ||
-      !ended.extension->requeues || isInteractive(*job.spec.terms))
+      !ended.extension->requeues || isInteractive(*job.spec.jobClass))
     return false;
-  const QueueConfig* queue = config.findQueue(job.spec.terms->queue);
+  const QueueConfig* queue = config.findQueue(job.spec.jobClass->queue);
   return job.spec.rerunnable ||
          (queue != nullptr && queue->policy.extendable && queue->policy.extendable->requeues);
 }
@@ -52,7 +52,7 @@ void Origin::apply(const std::string& executor, Report report) {
         {StepTime::Step::Forward, std::max(context_.now.wall - job.placement->time, Millis(0))});
   }
   context_.roomChanged = true;
-  tame(report.execution, context_.now.wall);
+  truncateToBounds(report.execution, context_.now.wall);
   boundLists(report.execution);
   if (report.execution.phase == Phase::Returned) {
     takeBack(job, report);
@@ -68,19 +68,19 @@ void Origin::dismiss(const std::string& executor, const AttemptKey& key, Phase p
                   {.peer = executor});
   } else if (isOver(phase)) {
     // Its output may be all that there is of a job that was given up.
-    post_.send(executor, Release{key, phase == Phase::Ended});
+    router_.send(executor, Release{key, phase == Phase::Ended});
   } else {
     context_.warn(fmt::format("{} has an attempt of job {} that is not its present one; ending it",
                               executor, key.id.value),
                   {.job = toString(JobRef{"", key.id, key.index}), .peer = executor});
-    post_.send(executor, Control{key, Intent::Kill, EndReason::Admin});
+    router_.send(executor, Control{key, Intent::Kill, EndReason::Admin});
   }
 }
 
 void Origin::advance(Job& job, Execution execution) {
   const Phase before = phaseOf(job);
   Placement placement = *job.placement;
-  const Lane lane{placement.cluster, placement.queue, *job.spec.terms};
+  const Lane lane{placement.cluster, placement.queue, *job.spec.jobClass};
   if (before == Phase::Unset || (!hasStarted(before) && hasStarted(execution.phase)))
     context_.refusals.noteAccepted(lane, !hasStarted(execution.phase));
   if (!hasStarted(before) && execution.start && isForwarded(job))
@@ -117,7 +117,7 @@ void Origin::advance(Job& job, Execution execution) {
 void Origin::takeBack(Job& job, const Report& report) {
   const std::string executor = job.placement->cluster;
   const std::optional<Verdict>& refusal = report.execution.refusal;
-  post_.send(executor, Release{report.key});
+  router_.send(executor, Release{report.key});
   if (const std::optional<RunResult> known = job.placement->execution.result) {
     return conclude(job, *known, {.problem = fmt::format("cluster {} lost the output", executor)});
   }
@@ -133,7 +133,7 @@ void Origin::takeBack(Job& job, const Report& report) {
   if (const Sight sight = report.execution.declined; sight > Sight::Same) {
     noteSight(job, sight);
   } else if (std::optional<Verdict> cause = refusal ? refusal : whyNotSendBack(job)) {
-    backOff(job, std::move(*cause), report.chances);
+    backOff(job, std::move(*cause), report.capacityGeneration);
   }
   const bool failed = refusal && refusal->obstacle == Obstacle::LaunchFailed && isForwarded(job);
   const bool stranded = failed && std::ranges::none_of(otherRoutes(job), opensInTime);
@@ -164,7 +164,7 @@ void Origin::takeBack(Job& job, const Report& report) {
 }
 
 void Origin::noteSight(const Job& job, Sight sight) {
-  context_.capacity.sight.note({job.placement->cluster, job.placement->queue}, *job.spec.terms,
+  context_.capacity.sight.note({job.placement->cluster, job.placement->queue}, *job.spec.jobClass,
                                sight, context_.now.steady);
 }
 
@@ -180,7 +180,7 @@ void Origin::holdIfOutOfRetries(Job& job, const Verdict& refusal) {
   addEvent(job.events, {context_.now.wall, EventKind::HeldAfterFailures, cause});
 }
 
-void Origin::backOff(const Job& job, Verdict verdict, std::uint64_t chances) {
+void Origin::backOff(const Job& job, Verdict verdict, std::uint64_t capacityGeneration) {
   const Placement& placement = *job.placement;
   // Without an obstacle, the route would count as open.
   if (verdict.obstacle == Obstacle::None) verdict.obstacle = Obstacle::LaunchFailed;
@@ -190,12 +190,12 @@ void Origin::backOff(const Job& job, Verdict verdict, std::uint64_t chances) {
                                 verdict.detail.empty() ? "" : ": ", verdict.detail),
                     subjectOf(job));
   }
-  Changes changes;
+  SummaryCounters changes;
   if (const PeerCapacity* peer = context_.capacity.findPeer(placement.cluster);
       peer != nullptr && peer->summary()) {
-    changes = {chances, peer->summary()->rulesVersion};
+    changes = {capacityGeneration, peer->summary()->rulesVersion};
   }
-  context_.refusals.noteRefused({placement.cluster, placement.queue, *job.spec.terms},
+  context_.refusals.noteRefused({placement.cluster, placement.queue, *job.spec.jobClass},
                                 std::move(verdict), changes, context_.now.steady);
 }
 
@@ -214,7 +214,7 @@ void Origin::collect(Job& job) {
     collected(placement.key, {});
     return;
   }
-  const std::string& user = job.spec.terms->user;
+  const std::string& user = job.spec.jobClass->user;
   const Account* owner = context_.rules.directory.findAccount(user);
   if (owner == nullptr && awaitingAccount_[user].insert(job.key()).second) {
     context_.turn.accountLookups.push_back(user);
@@ -229,7 +229,7 @@ void Origin::collect(Job& job) {
                     .account = *owner,
                     .key = placement.key},
          .owner = *owner,
-         .handover = {job.spec, std::move(details), placement},
+         .run = {job.spec, std::move(details), placement},
          .withLeftovers = withLeftovers,
          .skipsFiles = skipsFiles});
   }
@@ -252,7 +252,7 @@ void Origin::collected(const AttemptKey& key, const Collected& outcome) {
   const Execution& execution = job.placement->execution;
   RunResult result = execution.result.value_or(RunResult{});
   KeptOutput kept = outcome.kept;
-  const Account* owner = context_.rules.directory.findAccount(job.spec.terms->user);
+  const Account* owner = context_.rules.directory.findAccount(job.spec.jobClass->user);
   if (owner != nullptr && (!kept.folder.empty() || outcome.leftAtExecutor ||
                            !kept.leftoversFolder.empty() || !kept.leftoversProblem.empty())) {
     const JobDetails details = context_.ledger.findDetails(job.id).value_or(JobDetails{});
@@ -263,7 +263,7 @@ void Origin::collected(const AttemptKey& key, const Collected& outcome) {
     if (!kept.problem.empty() || !kept.copyProblem.empty())
       period = context_.config().keepFilesPeriod;
     context_.ledger.write(
-        Chore{context_.now.wall + period, ChoreKind::RemoveKeptOutput, key, *owner});
+        CleanupTask{context_.now.wall + period, CleanupKind::RemoveKeptOutput, key, *owner});
   }
   const bool unclaimed = job.adopted && std::ranges::any_of(result.returned, awaitsFetching);
   if (unclaimed) {
@@ -273,8 +273,8 @@ void Origin::collected(const AttemptKey& key, const Collected& outcome) {
   }
   if (job.adopted && result.scratchKept && result.returned.empty())
     kept.leftoversProblem = "this gateway's store lost the job";
-  post_.send(job.placement->cluster,
-             Release{key, outcome.leftAtExecutor || unclaimed, !kept.leftoversFolder.empty()});
+  router_.send(job.placement->cluster,
+               Release{key, outcome.leftAtExecutor || unclaimed, !kept.leftoversFolder.empty()});
   conclude(job, std::move(result), std::move(kept));
 }
 
@@ -308,7 +308,7 @@ void Origin::finish(Job& job, RunResult result, KeptOutput kept) {
   // A killed array would fill the log with elements that never left it.
   if (key.index == 0 || job.lastAttempt) {
     context_.inform(
-        fmt::format("job {} of {} ended as {}{}{}", toString(key.ref()), job.spec.terms->user,
+        fmt::format("job {} of {} ended as {}{}{}", toString(key.ref()), job.spec.jobClass->user,
                     stateName(ended.state), job.placement ? " at " : "",
                     job.placement ? job.placement->cluster : ""),
         subjectOf(job));

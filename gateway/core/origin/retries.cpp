@@ -64,7 +64,7 @@ std::optional<Verdict> whyRetryWaits(const Context& context, const Job& job) {
   if (!text.starts_with(cause.event) || (held ? !text.ends_with(cause.limit) : !job.gate))
     return std::nullopt;
   return Verdict{.cluster = context.cluster(),
-                 .queue = job.spec.terms->queue,
+                 .queue = job.spec.jobClass->queue,
                  .obstacle = held ? Obstacle::Held : Obstacle::BeginTime,
                  .reason = std::string(held ? cause.whileHeld : cause.whilePaused),
                  .detail = text,

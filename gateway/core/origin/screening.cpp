@@ -12,7 +12,7 @@
 namespace ferry {
 namespace {
 
-// The terms stay in memory, and these are only for people to read.
+// The job class stays in memory, and these are only for people to read.
 constexpr std::size_t kMostCredentialsNamed = 32;
 
 std::string usedCredential(const syntax::VariableNames& names, const JobDetails& details,
@@ -44,16 +44,16 @@ Content screen(JobSpec& spec, const JobDetails& details, std::string_view script
                std::string_view environment) {
   syntax::VariableNames names = syntax::credentialsIn(environment);
   for (const std::string& named : details.namedVariables) names.erase(named);
-  Terms terms = *spec.terms;
-  terms.safeUnchecked = safetyOf(spec, details);
-  terms.copiesInPlace = copiesInPlace(details);
-  terms.credentials = {.used =
-                           usedCredential(names, details, script).substr(0, bounds::kNameBytes)};
+  JobClass jobClass = *spec.jobClass;
+  jobClass.safeUnchecked = safetyOf(spec, details);
+  jobClass.copiesInPlace = copiesInPlace(details);
+  jobClass.credentials = {.used =
+                              usedCredential(names, details, script).substr(0, bounds::kNameBytes)};
   for (const std::string& name : names) {
-    if (terms.credentials.names.size() == kMostCredentialsNamed) break;
-    terms.credentials.names.push_back(name.substr(0, bounds::kNameBytes));
+    if (jobClass.credentials.names.size() == kMostCredentialsNamed) break;
+    jobClass.credentials.names.push_back(name.substr(0, bounds::kNameBytes));
   }
-  spec.terms = std::make_shared<const Terms>(std::move(terms));
+  spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
   std::string screened = names.empty() ? "" : syntax::environmentWithout(environment, names);
   spec.screenedEnvironment = contentRefOf(screened);
   return {spec.screenedEnvironment.hash, std::move(screened)};
@@ -71,7 +71,7 @@ Content screenStored(JobSpec& spec, const JobDetails& details, const Ledger& led
 
 const ContentRef& environmentFor(const JobSpec& spec, const Placement& placement) {
   const bool whole = placement.cluster == placement.key.origin || placement.withCredentials ||
-                     spec.terms->credentials.names.empty();
+                     spec.jobClass->credentials.names.empty();
   return whole ? spec.environment : spec.screenedEnvironment;
 }
 

@@ -8,8 +8,8 @@
 
 namespace ferry {
 
-// Fills in the spec's screened environment, and the credentials and `safeUnchecked` of its terms.
-// Returns that environment, for the caller to offer to the ledger once a job holds it.
+// Fills in the spec's screened environment, and the credentials and `safeUnchecked` of its job
+// class. Returns that environment, for the caller to offer to the ledger once a job holds it.
 Content screen(JobSpec& spec, const JobDetails& details, std::string_view script,
                std::string_view environment);
 

@@ -18,9 +18,10 @@ bool Surveyor::begin(JobKey key, const std::string& user) {
   const JobFolders known = details.survey.identities;
   if (known.fileSystem != 0 || owner == nullptr || details.submitDir.empty()) {
     origin_.rewrite(key, [&](Job& job) {
-      Terms terms = *job.spec.terms;
-      terms.folders = known.fileSystem != 0 ? known : kUnknownFolders;
-      job.spec.terms = context_.termsPool.share(std::make_shared<const Terms>(std::move(terms)));
+      JobClass jobClass = *job.spec.jobClass;
+      jobClass.folders = known.fileSystem != 0 ? known : kUnknownFolders;
+      job.spec.jobClass =
+          context_.jobClasses.share(std::make_shared<const JobClass>(std::move(jobClass)));
     });
     context_.roomChanged = true;
     return true;
@@ -36,7 +37,7 @@ bool Surveyor::begin(JobKey key, const std::string& user) {
 void Surveyor::surveyed(JobId id, FolderSurvey survey) {
   const auto begun = begun_.extract(id);
   if (!begun) return;
-  std::optional<Submission> submission = context_.ledger.findSubmission(id);
+  std::optional<StoredSubmission> submission = context_.ledger.findSubmission(id);
   if (submission && origin_.has({id}) && submission->details.workDir == begun.mapped()) {
     if (survey.identities.fileSystem == 0) survey.identities = kUnknownFolders;
     submission->details.survey = std::move(survey);

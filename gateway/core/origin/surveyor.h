@@ -12,7 +12,7 @@ class Surveyor {
  public:
   Surveyor(Context& context, Origin& origin) : context_(context), origin_(origin) {}
 
-  static bool isNeededFor(const Terms& terms) { return terms.folders.fileSystem == 0; }
+  static bool isNeededFor(const JobClass& jobClass) { return jobClass.folders.fileSystem == 0; }
 
   // For a job in the backlog that is in need. True if it has left its bucket: for another, if its
   // array's survey is known, and else until surveyed(). False if too many are being looked at.

@@ -35,10 +35,10 @@ void Advertiser::forwardArrived(const std::string& peer) {
 
 void Advertiser::flush() {
   if (std::exchange(context_.offerChanged, false)) {
-    for (const auto& [peer, channel] : post_.channels()) {
+    for (const auto& [peer, channel] : router_.channels()) {
       if (channel.up()) stale_.insert(peer);
     }
-    reasonsStale_ = !post_.channels().empty();
+    reasonsStale_ = !router_.channels().empty();
   }
   if (!stale_.empty()) sendSummaries();
   if (reasonsStale_ && context_.now.steady >= nextReasons_) {
@@ -62,7 +62,7 @@ Summary Advertiser::summaryFor(const std::string& peer) const {
   Summary summary{.host = context_.host,
                   .admin = context_.rules.gatewayUser.name,
                   .hosts = lessSlots(local.allHosts(config), notOffered),
-                  .chances = context_.changes.chances,
+                  .capacityGeneration = context_.changes.capacityGeneration,
                   .rulesVersion = context_.changes.rulesVersion,
                   .abilities = local.backend().abilities,
                   .problem = local.backend().problem,
@@ -93,14 +93,14 @@ void Advertiser::sendSummaries() {
     if (std::holds_alternative<Delivery>(frame.body)) told_[peer].nextSummary = {};
   }
   std::erase_if(stale_, [&](std::string_view name) {
-    auto& [peer, channel] = *post_.channels().find(name);
+    auto& [peer, channel] = *router_.channels().find(name);
     if (!channel.up()) return true;
     Told& told = told_[peer];
     if (now < told.nextSummary) return false;
     Summary summary = summaryFor(peer);
     if (told.summary == summary) return true;
     told.summary = summary;
-    told.nextSummary = now + kSummaryGapPerPeer * (std::ssize(post_.channels()) - 1);
+    told.nextSummary = now + kSummaryGapPerPeer * (std::ssize(router_.channels()) - 1);
     summary.applied = channel.record().progress.applied;
     channel.sendSoft(std::move(summary));
     return true;
@@ -109,11 +109,11 @@ void Advertiser::sendSummaries() {
 
 bool Advertiser::addReason(const Executor::Entry& entry, Reasons& byOrigin) const {
   std::vector<WaitReason>& reasons = byOrigin[entry.attempt.key.origin];
-  const Terms& terms = *entry.attempt.spec.terms;
+  const JobClass& jobClass = *entry.attempt.spec.jobClass;
   if (reasons.size() >= kMaxReasons) return false;
-  reasons.push_back({terms.user,
-                     terms.project,
-                     terms.tasks,
+  reasons.push_back({jobClass.user,
+                     jobClass.project,
+                     jobClass.tasks,
                      executor_.whyWaiting(entry),
                      {entry.attempt.key.id}});
   return true;
@@ -121,14 +121,15 @@ bool Advertiser::addReason(const Executor::Entry& entry, Reasons& byOrigin) cons
 
 // A job with a plan has a reason of its own. The others share one.
 void Advertiser::addReasons(const Bucket& bucket, Reasons& byOrigin) const {
-  std::optional<Ticket> ticket = bucket.head();
-  for (; ticket && context_.plans.find(*ticket) != nullptr; ticket = bucket.tickets.after(*ticket))
-    addReason(executor_.inLine(*ticket), byOrigin);
-  if (!ticket || !addReason(executor_.inLine(*ticket), byOrigin)) return;
+  std::optional<QueuePosition> position = bucket.head();
+  for (; position && context_.plans.find(*position) != nullptr;
+       position = bucket.positions.after(*position))
+    addReason(executor_.entryAt(*position), byOrigin);
+  if (!position || !addReason(executor_.entryAt(*position), byOrigin)) return;
   std::vector<JobId>& jobs = byOrigin[bucket.cluster].back().jobs;
-  for (ticket = bucket.tickets.after(*ticket); ticket && jobs.size() < kMaxJobsPerReason;
-       ticket = bucket.tickets.after(*ticket))
-    jobs.push_back(executor_.inLine(*ticket).attempt.key.id);
+  for (position = bucket.positions.after(*position); position && jobs.size() < kMaxJobsPerReason;
+       position = bucket.positions.after(*position))
+    jobs.push_back(executor_.entryAt(*position).attempt.key.id);
 }
 
 void Advertiser::sendWaitReasons() {
@@ -138,7 +139,7 @@ void Advertiser::sendWaitReasons() {
     if (load.held.jobs + load.forReservations.jobs == 0) continue;
     for (const Bucket* bucket : context_.backlog.firsts(queue.name)) {
       for (; bucket != nullptr;
-           bucket = context_.backlog.after(queue.name, bucket->line, bucket->head())) {
+           bucket = context_.backlog.after(queue.name, bucket->priorityClass, bucket->head())) {
         if (!bucket->cluster.empty()) addReasons(*bucket, byOrigin);
       }
     }
@@ -146,7 +147,7 @@ void Advertiser::sendWaitReasons() {
   for (const AttemptKey& key : executor_.queued()) {
     if (key.origin != context_.cluster()) addReason(*executor_.find(key), byOrigin);
   }
-  for (auto& [peer, channel] : post_.channels()) {
+  for (auto& [peer, channel] : router_.channels()) {
     std::vector<WaitReason>& reasons = byOrigin[peer];
     if (channel.up() && std::exchange(told_[peer].reasons, reasons) != reasons) {
       channel.sendSoft(WaitReasons{std::move(reasons)});

@@ -7,8 +7,8 @@ namespace ferry {
 
 class Advertiser {
  public:
-  Advertiser(Context& context, Post& post, const Executor& executor)
-      : context_(context), post_(post), executor_(executor) {}
+  Advertiser(Context& context, MessageRouter& router, const Executor& executor)
+      : context_(context), router_(router), executor_(executor) {}
 
   // The peer has a new session, and knows nothing.
   void linkUp(const std::string& peer);
@@ -36,7 +36,7 @@ class Advertiser {
   void sendWaitReasons();
 
   Context& context_;
-  Post& post_;
+  MessageRouter& router_;
   const Executor& executor_;
   std::map<std::string, Told, std::less<>> told_;
   std::set<std::string_view> stale_;  // Peers that may be owed a summary. Channels keep the names.

@@ -75,7 +75,7 @@ std::vector<Content> smallContents(const Ledger& ledger, const Message& message,
   if (forward == nullptr || forward->withdrawn || forward->mayHaveRun) return contents;
   for (const ContentRef& content : {forward->spec.script, forward->spec.environment}) {
     if (content.bytes == 0 || content.bytes > kInlineBytes ||
-        !sent.emplace(content.hash, forward->queue, forward->spec.terms->user).second)
+        !sent.emplace(content.hash, forward->queue, forward->spec.jobClass->user).second)
       continue;
     if (auto bytes = ledger.findContent(content))
       contents.push_back({content.hash, std::move(*bytes)});
@@ -170,7 +170,7 @@ Channel::Arrival Channel::establish(const Hello& hello) {
   for (const Message& message : outbox_) {
     sequence = sequence.next();
     if (const auto* forward = std::get_if<Forward>(&message.body)) {
-      capacity.noteSent(sequence, forward->queue, forward->spec.terms, true);
+      capacity.noteSent(sequence, forward->queue, forward->spec.jobClass, true);
     }
   }
   return anew ? Arrival::LinkUpAnew : Arrival::LinkUp;

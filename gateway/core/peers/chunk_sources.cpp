@@ -13,7 +13,7 @@ ChunkSource inputSource(const Context& context, const Job* job, Piece piece) {
   if (job == nullptr || job->adopted || hasStarted(job->placement->execution.phase)) return {};
   const AttemptKey& key = job->placement->key;
   const std::optional<JobDetails> details = context.ledger.findDetails(job->id);
-  const Account* owner = context.rules.directory.findAccount(job->spec.terms->user);
+  const Account* owner = context.rules.directory.findAccount(job->spec.jobClass->user);
   if (!details || owner == nullptr ||
       std::ranges::count(inputsOf(key, job->spec, *details, job->placement->mobility), piece) == 0)
     return {};

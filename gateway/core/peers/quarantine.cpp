@@ -9,8 +9,8 @@ namespace {
 
 constexpr Seconds kGrace{2};
 
-std::optional<std::string> firstAwaited(const Context& context, const Post& post) {
-  for (const auto& [peer, channel] : post.channels()) {
+std::optional<std::string> firstAwaited(const Context& context, const MessageRouter& router) {
+  for (const auto& [peer, channel] : router.channels()) {
     if (channel.record().awaited && context.config().findPeer(peer) != nullptr) return peer;
   }
   return std::nullopt;
@@ -31,7 +31,7 @@ void Quarantine::noteRewind() {
   identity.restored = false;
   identity.rewoundUpTo = lastJobAtStart_;
   context_.ledger.write(identity);
-  for (const std::string& peer : unheard_) post_.find(peer)->setAwaited(true);
+  for (const std::string& peer : unheard_) router_.find(peer)->setAwaited(true);
   context_.warn(
       fmt::format("the store was rewound; jobs up to {} wait until every peer has reconciled",
                   lastJobAtStart_.value));
@@ -39,12 +39,12 @@ void Quarantine::noteRewind() {
 
 void Quarantine::noteHeard(const std::string& peer) {
   unheard_.erase(peer);
-  post_.find(peer)->setAwaited(false);
+  router_.find(peer)->setAwaited(false);
 }
 
 JobId Quarantine::update() {
   Identity& identity = context_.identity;
-  if (identity.rewoundUpTo && !firstAwaited(context_, post_)) {
+  if (identity.rewoundUpTo && !firstAwaited(context_, router_)) {
     identity.rewoundUpTo = {};
     context_.ledger.write(identity);
   }
@@ -59,10 +59,11 @@ bool Quarantine::awaitsTarget() const {
   });
 }
 
-Verdict whyQuarantined(const Context& context, const Post& post, const Terms& terms) {
+Verdict whyQuarantined(const Context& context, const MessageRouter& router,
+                       const JobClass& jobClass) {
   Verdict verdict{
-      .cluster = context.cluster(), .queue = terms.queue, .obstacle = Obstacle::Rewound};
-  if (const std::optional<std::string> peer = firstAwaited(context, post)) {
+      .cluster = context.cluster(), .queue = jobClass.queue, .obstacle = Obstacle::Rewound};
+  if (const std::optional<std::string> peer = firstAwaited(context, router)) {
     verdict.reason = fmt::format(
         "The gateway's store was rewound, and cluster <{}> has not yet said whether it has run the "
         "job",

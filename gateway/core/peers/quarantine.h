@@ -7,13 +7,13 @@
 
 #include <set>
 
-#include "gateway/core/peers/post.h"
+#include "gateway/core/peers/message_router.h"
 
 namespace ferry {
 
 class Quarantine {
  public:
-  Quarantine(Context& context, Post& post) : context_(context), post_(post) {}
+  Quarantine(Context& context, MessageRouter& router) : context_(context), router_(router) {}
 
   // Before any job is given an id.
   void start();
@@ -32,13 +32,14 @@ class Quarantine {
   [[nodiscard]] bool awaitsTarget() const;
 
   Context& context_;
-  Post& post_;
+  MessageRouter& router_;
   JobId lastJobAtStart_;
   std::set<std::string, std::less<>> unheard_;
   std::optional<SteadyTime> graceEnds_;
 };
 
 // For a job that is held back.
-Verdict whyQuarantined(const Context& context, const Post& post, const Terms& terms);
+Verdict whyQuarantined(const Context& context, const MessageRouter& router,
+                       const JobClass& jobClass);
 
 }  // namespace ferry

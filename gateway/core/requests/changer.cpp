@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "gateway/core/requests/job_modification.h"
 #include "gateway/core/requests/move.h"
-#include "gateway/core/requests/revision.h"
 #include "gateway/syntax/words.h"
 
 namespace ferry {
@@ -21,7 +21,7 @@ Failure refused(std::string message) { return {FailureKind::Refused, std::move(m
 
 ReplyBody answerToRepeat(const Changer::Wish& wish, const JobView& job) {
   if (const auto* move = std::get_if<MoveJob>(&wish)) return Moved{move->position};
-  return Modified{job.spec.terms->queue};
+  return Modified{job.spec.jobClass->queue};
 }
 
 }  // namespace
@@ -66,7 +66,7 @@ std::optional<SteadyTime> Changer::deadline() const {
 std::optional<ReplyBody> Changer::pursue(Pending& pending) try {
   if (std::optional<ReplyBody> reply = screen(pending)) return reply;
   if (const auto* move = std::get_if<MoveJob>(&pending.wish)) return carryOut<Move>(pending, *move);
-  return carryOut<Revision>(pending, std::get<ModifyJob>(pending.wish));
+  return carryOut<JobModification>(pending, std::get<ModifyJob>(pending.wish));
 } catch (const syntax::Error& error) {
   return refused(error.what());
 }
@@ -78,7 +78,7 @@ std::optional<ReplyBody> Changer::screen(const Pending& pending) const {
     return refused("Job can be changed only at the cluster that it was submitted to");
   const std::optional<JobView> job = origin_.lookUp(pending.key());
   if (!job) return Failure{FailureKind::NotFound, "No matching job found"};
-  if (job->spec.terms->user != pending.caller && !context_.rules.isAdmin(pending.caller))
+  if (job->spec.jobClass->user != pending.caller && !context_.rules.isAdmin(pending.caller))
     return Failure{FailureKind::PermissionDenied, "User permission denied"};
   if (std::ranges::find(job->events, token, &JobEvent::request) != job->events.end())
     return answerToRepeat(pending.wish, *job);
@@ -114,7 +114,7 @@ std::optional<ReplyBody> Changer::fetch(Pending& pending, const std::vector<Wait
   for (const WaitingPart& part : parts) {
     if (!part.job->placement) continue;
     holder = part.job->placement->cluster;
-    const Channel* channel = post_.find(holder);
+    const Channel* channel = router_.find(holder);
     if (channel == nullptr || channel->settled()) continue;
     if (waited < kWaitForLink) return std::nullopt;
     return Failure{FailureKind::Unreachable,

@@ -17,8 +17,8 @@ class Changer {
  public:
   using Wish = std::variant<ModifyJob, MoveJob>;
 
-  Changer(Context& context, Post& post, Origin& origin)
-      : context_(context), post_(post), origin_(origin) {}
+  Changer(Context& context, MessageRouter& router, Origin& origin)
+      : context_(context), router_(router), origin_(origin) {}
 
   void take(RequestId request, std::string caller, Wish wish);
   // The client has gone, so its change is not made.
@@ -50,7 +50,7 @@ class Changer {
   std::list<Pending>::iterator drop(std::list<Pending>::iterator pending);
 
   Context& context_;
-  Post& post_;
+  MessageRouter& router_;
   Origin& origin_;
   std::list<Pending> pending_;
 };

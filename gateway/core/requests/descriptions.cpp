@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gateway/core/requests/parameters.h"
-#include "gateway/core/scheduling/reserver.h"
+#include "gateway/core/scheduling/reservation_manager.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -11,7 +11,7 @@ namespace {
 
 ClusterStatus clusterStatus(const Context& context, const std::string& name,
                             std::span<const HostClass> hosts) {
-  const Census::Traffic traffic = valueAt(context.census.clusters, name);
+  const JobCounts::Traffic traffic = valueAt(context.jobCounts.clusters, name);
   const Room room = roomOf({hosts});
   ClusterStatus status{.name = name,
                        .slots = room.slots,
@@ -75,7 +75,7 @@ void addFlows(const Context& context, const QueueConfig& queue, std::vector<Flow
   }
 }
 
-ClusterList describeClusters(const Context& context, const Post& post) {
+ClusterList describeClusters(const Context& context, const MessageRouter& router) {
   ClusterStatus own = clusterStatus(context, context.cluster(),
                                     context.capacity.local.allHosts(context.config()).classes);
   own.up = true;
@@ -89,7 +89,7 @@ ClusterList describeClusters(const Context& context, const Post& post) {
   own.host = context.host;
   own.admin = context.rules.gatewayUser.name;
   ClusterList list{.clusters = {own}};
-  for (const auto& [name, channel] : post.channels()) {
+  for (const auto& [name, channel] : router.channels()) {
     ClusterStatus status = peerStatus(context, name, channel);
     const bool hasJobs = status.jobsWaiting + status.jobsRunning + status.jobsReceived > 0;
     if (hasJobs || context.config().findPeer(name) != nullptr)
@@ -143,7 +143,7 @@ QueueList describeQueues(const Context& context) {
                                         config.defaultQueues.end(),
                            .maxSlots = capOf(config, "QJOB_LIMIT", ofQueue),
                            .maxSlotsPerUser = capOf(config, "UJOB_LIMIT", ofQueue),
-                           .tally = valueAt(context.census.queues, queue.name),
+                           .tally = valueAt(context.jobCounts.queues, queue.name),
                            .users = queue.users.text,
                            .hosts = queue.hostsText,
                            .sendJobsTo = queue.targetsText,
@@ -198,7 +198,7 @@ ApplicationList describeApplications(const Context& context) {
   ApplicationList list;
   for (const auto& [name, rules] : context.config().resources.applications) {
     list.applications.push_back(
-        {name, rules.description, valueAt(context.census.applications, name), rules.settings});
+        {name, rules.description, valueAt(context.jobCounts.applications, name), rules.settings});
   }
   return list;
 }
@@ -216,11 +216,11 @@ UserStatus userStatus(const Context& context, const std::string& name) {
   };
   UserStatus status{
       .name = name,
-      .known = group || rules.directory.isUser(name) || context.census.users.contains(name),
+      .known = group || rules.directory.isUser(name) || context.jobCounts.users.contains(name),
       .maxSlots = capOf(*rules.config, "MAX_JOBS", covers),
       .maxPendingJobs = capOf(*rules.config, "MAX_PEND_JOBS", covers),
       .priority = group ? groupPriority(*rules.config, name) : userPriority(rules, name)};
-  for (const auto& [user, tally] : context.census.users) {
+  for (const auto& [user, tally] : context.jobCounts.users) {
     if (group ? !rules.directory.matches(*rules.config, name, user).yes() : user != name) continue;
     status.tally.pending += tally.pending;
     status.tally.held += tally.held;
@@ -261,13 +261,13 @@ EditList describeEdits(const Context& context) {
 
 }  // namespace
 
-ReplyBody describe(const Context& context, const Post& post, const std::string& caller,
+ReplyBody describe(const Context& context, const MessageRouter& router, const std::string& caller,
                    const Describe& request) {
   if (request.names.size() > bounds::kListEntries)
     return Failure{FailureKind::Refused, "The request has too many names"};
   switch (request.topic) {
     case Topic::Clusters:
-      return describeClusters(context, post);
+      return describeClusters(context, router);
     case Topic::Queues:
       return describeQueues(context);
     case Topic::Limits:

@@ -20,7 +20,7 @@ class Move {
   Moved apply();
 
  private:
-  // A Ticket's `at` and `shift`.
+  // A QueuePosition's `at` and `shift`.
   using Place = std::pair<JobId, std::int32_t>;
   // What has one position: a job, an element that has been moved, or the rest of an array.
   struct Stander {
@@ -41,8 +41,9 @@ class Move {
   bool byAdmin_;
   JobKey key_;
   const MoveJob& request_;
-  const Job* job_ = nullptr;   // The array's, for an element that is inside it.
-  std::vector<Stander> line_;  // The queue's waiting jobs that the caller may reorder, in order.
+  const Job* job_ = nullptr;  // The array's, for an element that is inside it.
+  std::vector<Stander>
+      byArrival_;  // The queue's waiting jobs that the caller may reorder, in order.
   std::size_t from_ = 0;
   std::size_t to_ = 0;
 };

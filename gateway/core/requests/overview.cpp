@@ -34,7 +34,7 @@ constexpr auto kWaitKinds = std::to_array<WaitKind>({
     {kWaitForCredentials, "The job's credentials stay here", {Obstacle::Credentials}},
 });
 
-// Judges the kinds of job that are first in line, for as long as a budget lasts.
+// Judges the kinds of job that are first in the backlog, for as long as a budget lasts.
 class WaitSurvey {
  public:
   WaitSurvey(const Context& context, const Origin& origin) : context_(context), origin_(origin) {
@@ -59,13 +59,13 @@ class WaitSurvey {
 
  private:
   static constexpr std::ptrdiff_t kRoutesJudged = 1000;
-  static constexpr std::size_t kTicketsWeighed = 8;
+  static constexpr std::size_t kPositionsWeighed = 8;
 
   void lookAt(const QueueConfig& queue, std::ptrdiff_t budget) {
     const Backlog& backlog = context_.backlog;
     for (const Bucket* bucket : backlog.firsts(queue.name)) {
       for (; bucket != nullptr && budget > 0;
-           bucket = backlog.after(queue.name, bucket->line, bucket->head())) {
+           bucket = backlog.after(queue.name, bucket->priorityClass, bucket->head())) {
         budget -= 1 + std::ssize(queue.targets);
         if (bucket->cluster.empty()) judge(*bucket);
       }
@@ -74,7 +74,7 @@ class WaitSurvey {
 
   void judge(const Bucket& bucket) {
     std::bitset<kWaitKinds.size()> applies;
-    for (const Route& route : routesFor(context_.situation(), *bucket.terms)) {
+    for (const Route& route : routesFor(context_.placementInputs(), *bucket.jobClass)) {
       for (std::size_t kind = 0; route.obstacle != Obstacle::None && kind < applies.size(); ++kind)
         if (std::ranges::count(kWaitKinds.at(kind).obstacles, route.obstacle) > 0)
           applies.set(kind);
@@ -86,15 +86,16 @@ class WaitSurvey {
       jobs_.at(kind) += applies[kind] ? jobs : 0;
   }
 
-  // An array has one ticket for all its elements. Only the first few tickets are looked up.
+  // An array has one queue position for all its elements. Only the first few queue positions are
+  // looked up.
   [[nodiscard]] std::uint64_t weigh(const Bucket& bucket) const {
-    std::uint64_t jobs = bucket.tickets.size();
-    std::optional<Ticket> ticket = bucket.head();
-    for (std::size_t seen = 0; ticket && seen < kTicketsWeighed; ++seen) {
-      const Job* job = origin_.find(ticket->job);
-      if (job == nullptr) job = origin_.find({ticket->job.id});
+    std::uint64_t jobs = bucket.positions.size();
+    std::optional<QueuePosition> position = bucket.head();
+    for (std::size_t seen = 0; position && seen < kPositionsWeighed; ++seen) {
+      const Job* job = origin_.find(position->job);
+      if (job == nullptr) job = origin_.find({position->job.id});
       if (job != nullptr && jobsIn(*job) > 1) jobs += jobsIn(*job) - 1;
-      ticket = bucket.tickets.after(*ticket);
+      position = bucket.positions.after(*position);
     }
     return jobs;
   }
@@ -106,7 +107,7 @@ class WaitSurvey {
 };
 
 std::vector<JobCount> countOwnJobs(const Context& context) {
-  auto byQueue = context.census.ownJobs;
+  auto byQueue = context.jobCounts.ownJobs;
   for (const QueueConfig& queue : context.config().queues) byQueue[queue.name].try_emplace("");
   std::vector<JobCount> counts;
   for (const auto& [queue, byCluster] : byQueue) {
@@ -128,7 +129,7 @@ std::vector<WaitCount> countWaits(const Context& context, const Origin& origin,
     held += count.jobs.held;
   }
   const WaitSurvey survey(context, origin);
-  const std::uint64_t gated = context.census.gatedJobs;
+  const std::uint64_t gated = context.jobCounts.gatedJobs;
   std::vector<WaitCount> waits = survey.counts();
   waits.push_back({"dependency", "A dependency, a start time or a retry", gated});
   waits.push_back({"held", "Held", held});
@@ -150,9 +151,9 @@ std::vector<LimitRow> fullestCounters(std::vector<LimitRow> rows) {
 
 }  // namespace
 
-Overview overviewOf(const Context& context, const Post& post, const Origin& origin) {
+Overview overviewOf(const Context& context, const MessageRouter& router, const Origin& origin) {
   Overview overview{
-      .federation = std::get<ClusterList>(describe(context, post, "", {Topic::Clusters})),
+      .federation = std::get<ClusterList>(describe(context, router, "", {Topic::Clusters})),
       .jobs = countOwnJobs(context),
       .limits = fullestCounters(context.limits.rows())};
   overview.waits = countWaits(context, origin, overview.jobs);

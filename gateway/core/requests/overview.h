@@ -6,6 +6,6 @@
 namespace ferry {
 
 // Its cost grows with the limits' counters and the users who wait, and not with the number of jobs.
-Overview overviewOf(const Context& context, const Post& post, const Origin& origin);
+Overview overviewOf(const Context& context, const MessageRouter& router, const Origin& origin);
 
 }  // namespace ferry

@@ -31,13 +31,13 @@ bool isInGroup(std::string_view group, std::string_view wanted) {
          (group.size() == wanted.size() || group[wanted.size()] == '/');
 }
 
-bool admitsByAnyName(const Selection& selection, const Terms& terms, JobState state,
+bool admitsByAnyName(const Selection& selection, const JobClass& jobClass, JobState state,
                      bool forwarded) {
   const JobFilter& filter = selection.filter;
-  return (!selection.users || selection.users->contains(terms.user)) &&
-         (filter.queue.empty() || filter.queue == terms.queue) &&
-         (filter.project.empty() || filter.project == terms.project) &&
-         (filter.jobGroup.empty() || isInGroup(terms.jobGroup, filter.jobGroup)) &&
+  return (!selection.users || selection.users->contains(jobClass.user)) &&
+         (filter.queue.empty() || filter.queue == jobClass.queue) &&
+         (filter.project.empty() || filter.project == jobClass.project) &&
+         (filter.jobGroup.empty() || isInGroup(jobClass.jobGroup, filter.jobGroup)) &&
          (forwarded || !filter.forwardedOnly) &&
          (filter.states.empty() || std::ranges::find(filter.states, state) != filter.states.end());
 }
@@ -50,7 +50,7 @@ void redactResult(RunResult& result) {
 }  // namespace
 
 bool Selection::mayRead(const JobSpec& spec) const {
-  return callerIsAdmin || spec.terms->user == caller;
+  return callerIsAdmin || spec.jobClass->user == caller;
 }
 
 std::string_view Selection::shownName(const JobSpec& spec) const {
@@ -59,7 +59,7 @@ std::string_view Selection::shownName(const JobSpec& spec) const {
 
 bool Selection::admits(const JobSpec& spec, std::uint32_t index, JobState state,
                        bool forwarded) const {
-  if (!admitsByAnyName(*this, *spec.terms, state, forwarded)) return false;
+  if (!admitsByAnyName(*this, *spec.jobClass, state, forwarded)) return false;
   // A hidden name must not be found by guessing at it either.
   const std::string_view name = shownName(spec);
   return filter.name.empty() || matchesPattern(filter.name, name) ||
@@ -68,7 +68,7 @@ bool Selection::admits(const JobSpec& spec, std::uint32_t index, JobState state,
 
 bool Selection::mayAdmitElements(const JobSpec& spec, JobState state) const {
   const bool tellsApart = filter.name.find_first_of("[]*") != std::string::npos;
-  return tellsApart ? admitsByAnyName(*this, *spec.terms, state, false)
+  return tellsApart ? admitsByAnyName(*this, *spec.jobClass, state, false)
                     : admits(spec, 0, state, false);
 }
 
@@ -81,10 +81,10 @@ void Selection::redact(JobView& job) const {
   job.spec.environment = {};
   job.spec.screenedEnvironment = {};
   // The names of another user's variables are that user's own business.
-  if (!job.spec.terms->credentials.names.empty()) {
-    Terms terms = *job.spec.terms;
-    terms.credentials = {};
-    job.spec.terms = std::make_shared<const Terms>(std::move(terms));
+  if (!job.spec.jobClass->credentials.names.empty()) {
+    JobClass jobClass = *job.spec.jobClass;
+    jobClass.credentials = {};
+    job.spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
   }
   for (Verdict& verdict : job.verdicts) {
     if (verdict.obstacle == Obstacle::Credentials) verdict.detail = verdict.remedy = "";

@@ -7,10 +7,10 @@ constexpr Seconds kRoomKeptFor{1};
 
 }  // namespace
 
-void Recalls::begin(JobKey job, const std::string& from, std::shared_ptr<const Terms> terms,
+void Recalls::begin(JobKey job, const std::string& from, std::shared_ptr<const JobClass> jobClass,
                     const Route& towards, std::string backendQueue, SteadyTime now) {
   const Recall& recall = recalls_[job] = {.from = from,
-                                          .terms = std::move(terms),
+                                          .jobClass = std::move(jobClass),
                                           .cluster = std::string(towards.cluster),
                                           .queue = std::string(towards.queue),
                                           .backendQueue = std::move(backendQueue),
@@ -55,19 +55,19 @@ void Recalls::recountLimits() {
 void Recalls::countRoom(const Recall& recall, Sign sign) {
   countLimits(recall, sign);
   if (recall.local) {
-    capacity_.local.count(recall.backendQueue, recall.terms, sign);
+    capacity_.local.count(recall.backendQueue, recall.jobClass, sign);
     if (recall.toWait)
-      capacity_.local.loadOf(recall.queue).ownInBackend.count(sign, recall.terms->tasks);
+      capacity_.local.loadOf(recall.queue).ownInBackend.count(sign, recall.jobClass->tasks);
   } else {
-    capacity_.peers.at(recall.cluster).reserve(recall.queue, recall.terms, recall.toWait, sign);
+    capacity_.peers.at(recall.cluster).reserve(recall.queue, recall.jobClass, recall.toWait, sign);
   }
 }
 
 void Recalls::countLimits(const Recall& recall, Sign sign) {
-  const Terms* terms = recall.terms.get();
-  limits_.count(
-      recall.local ? Use{Stage::Running, terms} : Use{Stage::Forwarded, terms, recall.cluster},
-      sign);
+  const JobClass* jobClass = recall.jobClass.get();
+  limits_.count(recall.local ? Use{Stage::Running, jobClass}
+                             : Use{Stage::Forwarded, jobClass, recall.cluster},
+                sign);
 }
 
 }  // namespace ferry

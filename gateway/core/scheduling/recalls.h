@@ -14,7 +14,7 @@ class Recalls {
  public:
   Recalls(Capacity& capacity, LimitTable& limits) : capacity_(capacity), limits_(limits) {}
 
-  void begin(JobKey job, const std::string& from, std::shared_ptr<const Terms> terms,
+  void begin(JobKey job, const std::string& from, std::shared_ptr<const JobClass> jobClass,
              const Route& towards, std::string backendQueue, SteadyTime now);
   // The job came back, or started.
   void end(JobKey job);
@@ -36,7 +36,7 @@ class Recalls {
  private:
   struct Recall {
     std::string from;
-    std::shared_ptr<const Terms> terms;
+    std::shared_ptr<const JobClass> jobClass;
     std::string cluster;
     std::string queue;
     std::string backendQueue;  // If local.

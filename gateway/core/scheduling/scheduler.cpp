@@ -31,7 +31,7 @@ void Scheduler::run() {
   const std::vector<const Bucket*> newBuckets = context_.backlog.takeNewBuckets();
   const auto [grew, left] = context_.backlog.takeTraffic();
   context_.roomChanged |= std::ranges::any_of(
-      left, [&](Ticket ticket) { return context_.plans.find(ticket) != nullptr; });
+      left, [&](QueuePosition position) { return context_.plans.find(position) != nullptr; });
   const bool parked = !context_.parked.takeNewBuckets().empty();
   const bool due = deadline_ && context_.now.steady >= *deadline_;
   if (std::exchange(context_.roomChanged, false) || parked || due) {
@@ -48,8 +48,9 @@ void Scheduler::run() {
 bool Scheduler::isWorthALook(const Backlog& backlog, const QueueConfig& queue,
                              std::string_view user) {
   // A job that is recalled gives up what it uses of the limits.
-  if (&backlog == &context_.parked) return hasRoom(context_.situation(), queue);
-  return hasRoomWithinLimits(context_.situation(), queue, user) || context_.plans.takeLookAt(queue);
+  if (&backlog == &context_.parked) return hasRoom(context_.placementInputs(), queue);
+  return hasRoomWithinLimits(context_.placementInputs(), queue, user) ||
+         context_.plans.takeLookAt(queue);
 }
 
 void Scheduler::enterFirsts() {
@@ -57,7 +58,7 @@ void Scheduler::enterFirsts() {
     for (const Backlog* backlog : {&context_.backlog, &context_.parked}) {
       if (backlog->isEmpty(queue.name)) continue;
       for (const Bucket* first :
-           backlog->firsts(queue.name, isWorthALook(*backlog, queue) ? "" : kReservedLine))
+           backlog->firsts(queue.name, isWorthALook(*backlog, queue) ? "" : kReservedClass))
         enter(*backlog, *first, first->head());
     }
   }
@@ -66,7 +67,7 @@ void Scheduler::enterFirsts() {
 void Scheduler::passOverAll() {
   deadline_.reset();
   Plans& plans = context_.plans;
-  const std::map<Ticket, Plans::Plan> before = plans.all();
+  const std::map<QueuePosition, Plans::Plan> before = plans.all();
   plans.clear();
   enterFirsts();
   while (const std::optional<Candidate> candidate = take()) {
@@ -74,8 +75,9 @@ void Scheduler::passOverAll() {
     const QueueConfig& queue = *candidate->queue;
     const Bucket& bucket = *bucketOf(*candidate);
     const std::string_view user =
-        hasLinesByUser(context_.config(), queue) ? std::string_view(bucket.terms->user) : "";
-    if (!candidate->line.starts_with(kReservedLine) && !isWorthALook(backlog, queue, user))
+        hasClassesByUser(context_.config(), queue) ? std::string_view(bucket.jobClass->user) : "";
+    if (!candidate->priorityClass.starts_with(kReservedClass) &&
+        !isWorthALook(backlog, queue, user))
       continue;
     if (&backlog == &context_.parked) {
       recall(bucket, queue);
@@ -84,7 +86,8 @@ void Scheduler::passOverAll() {
     }
     if (candidate->behindHeadOf) continue;
     // A bucket that is held back keeps its head, so it is not met again.
-    if (const Bucket* next = backlog.after(queue.name, candidate->line, candidate->ticket))
+    if (const Bucket* next =
+            backlog.after(queue.name, candidate->priorityClass, candidate->position))
       enter(backlog, *next, next->head());
   }
   context_.offerChanged |= plans.all() != before;
@@ -95,38 +98,38 @@ void Scheduler::passOver(const std::vector<const Bucket*>& buckets) {
   while (const std::optional<Candidate> candidate = take()) {
     const Bucket& bucket = *bucketOf(*candidate);
     const std::string cluster = bucket.cluster;
-    const std::shared_ptr<const Terms> terms = bucket.terms;
+    const std::shared_ptr<const JobClass> jobClass = bucket.jobClass;
     if (candidate->behindHeadOf || !place(bucket)) {
       plan(bucket, *candidate);
-    } else if (const Bucket* rest = context_.backlog.find(cluster, *terms)) {
+    } else if (const Bucket* rest = context_.backlog.find(cluster, *jobClass)) {
       enter(context_.backlog, *rest, rest->head());
     }
   }
 }
 
-void Scheduler::enter(const Backlog& backlog, const Bucket& bucket, Ticket ticket) {
-  const QueueConfig* queue = context_.config().findQueue(bucket.terms->queue);
+void Scheduler::enter(const Backlog& backlog, const Bucket& bucket, QueuePosition position) {
+  const QueueConfig* queue = context_.config().findQueue(bucket.jobClass->queue);
   if (queue == nullptr) return;
   Candidate candidate{.backlog = &backlog,
                       .queue = queue,
-                      .line = bucket.line,
-                      .ticket = ticket,
+                      .priorityClass = bucket.priorityClass,
+                      .position = position,
                       .rank = rankOf(context_.rules, context_.shares,
-                                     {*bucket.terms, waitsSince(ticket), context_.now.wall}),
+                                     {*bucket.jobClass, waitsSince(position), context_.now.wall}),
                       .rankedAfter = placements_};
-  if (ticket != bucket.head()) candidate.behindHeadOf = {bucket.cluster, bucket.terms};
-  contest_.enter(context_.config().leaderOf(*queue), std::move(candidate));
+  if (position != bucket.head()) candidate.behindHeadOf = {bucket.cluster, bucket.jobClass};
+  candidates_.enter(context_.config().leaderOf(*queue), std::move(candidate));
 }
 
 // A placement only lowers fair-share priorities, so a rank needs a new look only when it wins.
 std::optional<Candidate> Scheduler::take() {
-  while (std::optional<Candidate> winner = contest_.takeWinner()) {
+  while (std::optional<Candidate> winner = candidates_.takeWinner()) {
     const Bucket* bucket = bucketOf(*winner);
     if (bucket == nullptr) continue;
     if (winner->rankedAfter == placements_ ||
         context_.config().leaderOf(*winner->queue).policy.shares.empty())
       return winner;
-    enter(*winner->backlog, *bucket, winner->ticket);
+    enter(*winner->backlog, *bucket, winner->position);
   }
   return std::nullopt;
 }
@@ -134,68 +137,68 @@ std::optional<Candidate> Scheduler::take() {
 const Bucket* Scheduler::bucketOf(const Candidate& candidate) {
   const Backlog& backlog = *candidate.backlog;
   if (!candidate.behindHeadOf)
-    return backlog.withHead(candidate.queue->name, candidate.line, candidate.ticket);
+    return backlog.withHead(candidate.queue->name, candidate.priorityClass, candidate.position);
   const Bucket* bucket =
       backlog.find(candidate.behindHeadOf->first, *candidate.behindHeadOf->second);
-  return bucket != nullptr && bucket->tickets.contains(candidate.ticket) ? bucket : nullptr;
+  return bucket != nullptr && bucket->positions.contains(candidate.position) ? bucket : nullptr;
 }
 
-WallTime Scheduler::waitsSince(Ticket ticket) const {
-  if (ticket.arrival != 0) return executor_.inLine(ticket).attempt.received;
-  const Job* job = origin_.find(ticket.job);
-  return (job == nullptr ? origin_.find({ticket.job.id}) : job)->spec.submitted;
+WallTime Scheduler::waitsSince(QueuePosition position) const {
+  if (position.arrival != 0) return executor_.entryAt(position).attempt.received;
+  const Job* job = origin_.find(position.job);
+  return (job == nullptr ? origin_.find({position.job.id}) : job)->spec.submitted;
 }
 
 std::vector<Route> Scheduler::routesOf(const Bucket& bucket) const {
-  if (bucket.cluster.empty()) return routesFor(context_.situation(), *bucket.terms);
-  return {routeHere(context_.situation(), *bucket.terms)};
+  if (bucket.cluster.empty()) return routesFor(context_.placementInputs(), *bucket.jobClass);
+  return {routeHere(context_.placementInputs(), *bucket.jobClass)};
 }
 
 bool Scheduler::place(const Bucket& bucket) {
-  const std::shared_ptr<const Terms> terms = bucket.terms;
+  const std::shared_ptr<const JobClass> jobClass = bucket.jobClass;
   const std::vector<Route> routes = routesOf(bucket);
   const Route* route = choose(routes);
   if (route == nullptr) return false;
-  const Ticket ticket = bucket.head();
-  if (!route->local && Surveyor::isNeededFor(*terms))
-    return surveyor_.begin(ticket.job, terms->user);
-  const Seconds limit = context_.plans.limitOn(*route, *terms);
-  std::shared_ptr<const Terms> given;
+  const QueuePosition position = bucket.head();
+  if (!route->local && Surveyor::isNeededFor(*jobClass))
+    return surveyor_.begin(position.job, jobClass->user);
+  const Seconds limit = context_.plans.limitOn(*route, *jobClass);
+  std::shared_ptr<const JobClass> given;
   if (!bucket.cluster.empty()) {
-    given = executor_.startReceived(ticket, *route);
-  } else if (Forward forward = origin_.place(ticket.job, *route); route->local) {
-    given = placedTerms(*origin_.find(ticket.job));
+    given = executor_.startReceived(position, *route);
+  } else if (Forward forward = origin_.place(position.job, *route); route->local) {
+    given = placedJobClass(*origin_.find(position.job));
     executor_.startOwn(std::move(forward), route->mayWait);
   } else {
-    const Job& job = *origin_.find(ticket.job);
-    given = placedTerms(job);
-    context_.inform(fmt::format("job {} goes to {}@{}", toString(ticket.job.ref()), route->queue,
+    const Job& job = *origin_.find(position.job);
+    given = placedJobClass(job);
+    context_.inform(fmt::format("job {} goes to {}@{}", toString(position.job.ref()), route->queue,
                                 route->cluster),
                     subjectOf(job));
-    const Sequence sequence = post_.find(route->cluster)->send(std::move(forward));
+    const Sequence sequence = router_.find(route->cluster)->send(std::move(forward));
     context_.capacity.peers.find(route->cluster)
         ->second.noteSent(sequence, std::string(route->queue), given, route->mayWait);
   }
   ++placements_;
-  context_.dispatches.note(terms, context_.now.steady);
+  context_.dispatches.note(jobClass, context_.now.steady);
   if (!route->mayWait) context_.plans.noteStart(*given, route->cluster, limit);
   return true;
 }
 
 // The bucket's next job gets its plan in its own turn, or it would overtake those in between.
 void Scheduler::plan(const Bucket& bucket, const Candidate& candidate) {
-  const PlanRule rule = planRuleFor(context_.config(), *candidate.queue, *bucket.terms);
+  const PlanRule rule = planRuleFor(context_.config(), *candidate.queue, *bucket.jobClass);
   if (!rule.on || !context_.plans.wantsMore()) return;
   const Millis early =
-      waitsSince(candidate.ticket) + rule.delay.value_or(Seconds(0)) - context_.now.wall;
+      waitsSince(candidate.position) + rule.delay.value_or(Seconds(0)) - context_.now.wall;
   if (rule.delay && early > Millis(0)) return lookAgainIn(early);
   if (const std::optional<Seconds>& horizon = context_.config().policy.horizon)
     lookAgainIn(*horizon / 2 + kPlanningDelay);
-  if (!context_.plans.add(candidate.ticket, *bucket.terms, routesOf(bucket))) return;
+  if (!context_.plans.add(candidate.position, *bucket.jobClass, routesOf(bucket))) return;
   // If the job has not started by then, something has outstayed its limit.
-  lookAgainIn(std::max<Millis>(context_.plans.find(candidate.ticket)->hold.from - context_.now.wall,
-                               kEndingTime));
-  if (const std::optional<Ticket> next = bucket.tickets.after(candidate.ticket))
+  lookAgainIn(std::max<Millis>(
+      context_.plans.find(candidate.position)->hold.from - context_.now.wall, kEndingTime));
+  if (const std::optional<QueuePosition> next = bucket.positions.after(candidate.position))
     enter(context_.backlog, bucket, *next);
 }
 
@@ -204,7 +207,7 @@ void Scheduler::lookAgainIn(Millis delay) {
 }
 
 void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
-  const Channel* channel = post_.find(bucket.cluster);
+  const Channel* channel = router_.find(bucket.cluster);
   if ((channel != nullptr && !channel->settled()) || context_.recalls.isSlow(bucket.cluster))
     return;
   const Job& job = *origin_.find(bucket.head().job);

@@ -5,14 +5,19 @@
 #include "gateway/core/executor/executor.h"
 #include "gateway/core/origin/origin.h"
 #include "gateway/core/origin/surveyor.h"
-#include "gateway/policy/order/contest.h"
+#include "gateway/policy/order/candidate_queue.h"
 
 namespace ferry {
 
 class Scheduler {
  public:
-  Scheduler(Context& context, Post& post, Origin& origin, Executor& executor, Surveyor& surveyor)
-      : context_(context), post_(post), origin_(origin), executor_(executor), surveyor_(surveyor) {}
+  Scheduler(Context& context, MessageRouter& router, Origin& origin, Executor& executor,
+            Surveyor& surveyor)
+      : context_(context),
+        router_(router),
+        origin_(origin),
+        executor_(executor),
+        surveyor_(surveyor) {}
 
   // Looks at every bucket if Context::roomChanged is set, and otherwise only at the new ones: each
   // of the others was held back when it was last looked at.
@@ -27,10 +32,10 @@ class Scheduler {
   void enterFirsts();
   void passOverAll();
   void passOver(const std::vector<const Bucket*>& buckets);
-  void enter(const Backlog& backlog, const Bucket& bucket, Ticket ticket);
+  void enter(const Backlog& backlog, const Bucket& bucket, QueuePosition position);
   std::optional<Candidate> take();
   [[nodiscard]] static const Bucket* bucketOf(const Candidate& candidate);
-  [[nodiscard]] WallTime waitsSince(Ticket ticket) const;
+  [[nodiscard]] WallTime waitsSince(QueuePosition position) const;
   [[nodiscard]] std::vector<Route> routesOf(const Bucket& bucket) const;
   // Each acts on the bucket's head, if there is anything to do.
   bool place(const Bucket& bucket);
@@ -42,11 +47,11 @@ class Scheduler {
   void lookAgainIn(Millis delay);
 
   Context& context_;
-  Post& post_;
+  MessageRouter& router_;
   Origin& origin_;
   Executor& executor_;
   Surveyor& surveyor_;
-  Contest contest_;
+  CandidateQueue candidates_;
   std::uint64_t placements_ = 0;
   std::optional<SteadyTime> deadline_;
 };

@@ -12,27 +12,28 @@ const Record* Ledger::fresh(const std::map<Key, std::size_t>& places, const Key&
 }
 
 void Ledger::write(Change change) {
-  if (auto* chore = std::get_if<Chore>(&change)) chore->due = clock_.at(chore->due);
+  if (auto* cleanup = std::get_if<CleanupTask>(&change)) cleanup->due = clock_.at(cleanup->due);
   changes_.push_back(std::move(change));
 }
 
-void Ledger::addSubmission(Submission submission) {
+void Ledger::addSubmission(StoredSubmission submission) {
   tokens_[submission.token] = submissions_[submission.id] = changes_.size();
   write(std::move(submission));
 }
 
 std::optional<JobId> Ledger::findToken(const Token& token) const {
-  if (const auto* submission = fresh<Submission>(tokens_, token)) return submission->id;
+  if (const auto* submission = fresh<StoredSubmission>(tokens_, token)) return submission->id;
   return archive_.findToken(token);
 }
 
 std::optional<JobDetails> Ledger::findDetails(JobId id) const {
-  if (const auto* submission = fresh<Submission>(submissions_, id)) return submission->details;
+  if (const auto* submission = fresh<StoredSubmission>(submissions_, id))
+    return submission->details;
   return archive_.findDetails(id);
 }
 
-std::optional<Submission> Ledger::findSubmission(JobId id) const {
-  if (const auto* submission = fresh<Submission>(submissions_, id)) return *submission;
+std::optional<StoredSubmission> Ledger::findSubmission(JobId id) const {
+  if (const auto* submission = fresh<StoredSubmission>(submissions_, id)) return *submission;
   return archive_.findSubmission(id);
 }
 

@@ -17,15 +17,15 @@ class Ledger {
 
   RetentionClock& clock() { return clock_; }
 
-  // For records that nobody reads back through the ledger. A Chore is given as due by the wall
-  // clock, and is stored as due by clock().
+  // For records that nobody reads back through the ledger. A CleanupTask is given as due by the
+  // wall clock, and is stored as due by clock().
   void write(Change change);
   [[nodiscard]] bool hasChanges() const { return !changes_.empty(); }
 
-  void addSubmission(Submission submission);
+  void addSubmission(StoredSubmission submission);
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const;
   [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const;
-  [[nodiscard]] std::optional<Submission> findSubmission(JobId id) const;
+  [[nodiscard]] std::optional<StoredSubmission> findSubmission(JobId id) const;
 
   // For what need not include this turn's changes, of which nobody has been told yet.
   [[nodiscard]] const Archive& committed() const { return archive_; }

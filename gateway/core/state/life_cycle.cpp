@@ -25,11 +25,12 @@ std::string suspenderOf(const Execution& execution) {
 
 }  // namespace
 
-std::shared_ptr<const Terms> withTasks(std::shared_ptr<const Terms> terms, std::uint32_t tasks) {
-  if (tasks <= terms->tasks) return terms;
-  Terms more = *terms;
+std::shared_ptr<const JobClass> withTasks(std::shared_ptr<const JobClass> jobClass,
+                                          std::uint32_t tasks) {
+  if (tasks <= jobClass->tasks) return jobClass;
+  JobClass more = *jobClass;
   more.tasks = tasks;
-  return std::make_shared<const Terms>(std::move(more));
+  return std::make_shared<const JobClass>(std::move(more));
 }
 
 JobState unfinishedState(Phase phase, Intent intent) {
@@ -61,19 +62,19 @@ EndReason asKillReason(EndReason reason) {
   return reason == EndReason::Owner || reason >= EndReason::ForceOwner ? reason : EndReason::Admin;
 }
 
-std::optional<ControlOutcome> screen(const Command& command, const Terms& terms,
+std::optional<ControlOutcome> screen(const Command& command, const JobClass& jobClass,
                                      const std::vector<JobEvent>& events) {
-  if (!command.byAdmin && terms.user != command.user) return ControlOutcome::PermissionDenied;
-  if (command.requeues() && isInteractive(terms)) return ControlOutcome::Interactive;
+  if (!command.byAdmin && jobClass.user != command.user) return ControlOutcome::PermissionDenied;
+  if (command.requeues() && isInteractive(jobClass)) return ControlOutcome::Interactive;
   const Token& request = command.request.token;
   if (request != Token{} && std::ranges::find(events, request, &JobEvent::request) != events.end())
     return ControlOutcome::Accepted;
   return std::nullopt;
 }
 
-Ruling ruleOn(const Command& command, const Terms& terms, Phase phase, Intent intent,
-              const std::vector<JobEvent>& events, WallTime now) {
-  if (const auto outcome = screen(command, terms, events)) return {*outcome};
+ControlDecision decideControl(const Command& command, const JobClass& jobClass, Phase phase,
+                              Intent intent, const std::vector<JobEvent>& events, WallTime now) {
+  if (const auto outcome = screen(command, jobClass, events)) return {*outcome};
   if (command.requeues()) return {ControlOutcome::NotAtOrigin};
   if (phase == Phase::Ended) return {ControlOutcome::AlreadyFinished};
   // At an executor, only the end of its processes removes a job.
@@ -83,14 +84,14 @@ Ruling ruleOn(const Command& command, const Terms& terms, Phase phase, Intent in
     const JobEvent event{now, kind, command.user, control.signal, command.request.token};
     // A kill is final, so no later wish replaces it.
     if (intent == Intent::Kill) control.intent = intent;
-    return Ruling{.control = std::move(control), .event = event};
+    return ControlDecision{.control = std::move(control), .event = event};
   };
   switch (actionOf(command.request, phase)) {
     case Action::Kill:
     case Action::Remove:
       return accept(EventKind::KillRequested,
                     {.intent = Intent::Kill,
-                     .reason = terms.user == command.user ? EndReason::Owner : EndReason::Admin,
+                     .reason = jobClass.user == command.user ? EndReason::Owner : EndReason::Admin,
                      .signal = signal == kSignalKill ? kSignalKill : 0});
     case Action::Stop:
       return accept(EventKind::StopRequested, {.intent = Intent::Stop});
@@ -107,7 +108,7 @@ Ruling ruleOn(const Command& command, const Terms& terms, Phase phase, Intent in
 
 LogSubject subjectOf(const Job& job) {
   const bool atPeer = job.placement && job.placement->cluster != job.placement->key.origin;
-  return {toString(job.key().ref()), atPeer ? job.placement->cluster : "", job.spec.terms->user};
+  return {toString(job.key().ref()), atPeer ? job.placement->cluster : "", job.spec.jobClass->user};
 }
 
 }  // namespace ferry

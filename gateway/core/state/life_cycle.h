@@ -26,8 +26,9 @@ inline WallTime startTimeOf(const Execution& execution) {
   return execution.start ? execution.start->time : WallTime();
 }
 
-// The same terms, unless `tasks` is more than they have.
-std::shared_ptr<const Terms> withTasks(std::shared_ptr<const Terms> terms, std::uint32_t tasks);
+// The same job class, unless `tasks` is more than it has.
+std::shared_ptr<const JobClass> withTasks(std::shared_ptr<const JobClass> jobClass,
+                                          std::uint32_t tasks);
 
 // A job whose process has ended still counts as running, until its files are written.
 JobState unfinishedState(Phase phase, Intent intent);
@@ -56,18 +57,18 @@ struct Command {
 };
 
 // The outcome, if the user may not control the job or the request has already been carried out.
-std::optional<ControlOutcome> screen(const Command& command, const Terms& terms,
+std::optional<ControlOutcome> screen(const Command& command, const JobClass& jobClass,
                                      const std::vector<JobEvent>& events);
 
 // What a command amounts to for one job.
-struct Ruling {
+struct ControlDecision {
   ControlOutcome outcome = ControlOutcome::Accepted;
   std::optional<Control> control;  // Without its key. Absent: there is nothing to do.
   JobEvent event;
 };
 
-Ruling ruleOn(const Command& command, const Terms& terms, Phase phase, Intent intent,
-              const std::vector<JobEvent>& events, WallTime now);
+ControlDecision decideControl(const Command& command, const JobClass& jobClass, Phase phase,
+                              Intent intent, const std::vector<JobEvent>& events, WallTime now);
 
 // How many jobs a record stands for: an array, for the elements that are inside it.
 inline std::uint64_t jobsIn(const Job& job) { return job.elements ? job.elements->inside : 1; }

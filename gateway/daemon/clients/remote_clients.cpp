@@ -101,7 +101,7 @@ void RemoteClients::judge(Route guest, const OpenedCredential& credential) {
   if (credential.outcome != OpenedCredential::Outcome::Valid) {
     return deny("MUNGE on the gateway's host says: " + credential.problem);
   }
-  const std::optional<guest::Claim> claim = guest::parsePayload(credential.payload);
+  const std::optional<guest::CredentialPayload> claim = guest::parsePayload(credential.payload);
   if (!claim || claim->gateway != ownKey_) return deny("The credential is not for this gateway");
   if (visit->client && credential.uid != visit->uid)
     return deny("The connection is another user's");

@@ -44,8 +44,8 @@ std::string forHeader(std::string_view text) {
   return line;
 }
 
-std::string outputText(const Letter& letter, std::string_view output) {
-  const Handover& job = letter.job;
+std::string outputText(const JobMail& mail, std::string_view output) {
+  const EndedRun& job = mail.job;
   const JobDetails& details = job.details;
   const std::uint64_t printed = job.placement.execution.result.value_or(RunResult{}).outputBytes;
   std::string text(output);
@@ -62,11 +62,11 @@ std::string outputText(const Letter& letter, std::string_view output) {
 
 }  // namespace
 
-std::vector<std::string> recipientsOf(const Handover& job, std::string_view mailTo) {
+std::vector<std::string> recipientsOf(const EndedRun& job, std::string_view mailTo) {
   const std::string& asked = job.details.mail.address;
   std::vector<std::string> recipients;
   for (const std::string_view name :
-       partsOf(asked.empty() ? job.spec.terms->user : asked, ", \t")) {
+       partsOf(asked.empty() ? job.spec.jobClass->user : asked, ", \t")) {
     const bool whole = name.find('@') != std::string_view::npos;
     recipients.push_back(whole ? std::string(name) : filledIn(mailTo, name, job.spec.fromHost));
     if (!isMailbox(recipients.back()) || recipients.size() > kMostRecipients) return {};
@@ -74,9 +74,9 @@ std::vector<std::string> recipientsOf(const Handover& job, std::string_view mail
   return recipients;
 }
 
-std::string mailText(const Letter& letter, const std::vector<std::string>& recipients,
+std::string mailText(const JobMail& mail, const std::vector<std::string>& recipients,
                      std::string_view script, std::string_view output) {
-  const Handover& job = letter.job;
+  const EndedRun& job = mail.job;
   const AttemptKey& key = job.placement.key;
   std::string to;
   for (const std::string& recipient : recipients) to += (to.empty() ? "" : ",\n ") + recipient;
@@ -88,8 +88,8 @@ std::string mailText(const Letter& letter, const std::vector<std::string>& recip
       "MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\n"
       "Content-Transfer-Encoding: 8bit\n\n{}",
       to, batchJobId(key), forHeader(reportedName(job)), key.origin,
-      letter.atStart ? "Started" : outcome,
-      letter.atStart ? reportOfStart(job) : reportBody(job, script) + outputText(letter, output));
+      mail.atStart ? "Started" : outcome,
+      mail.atStart ? reportOfStart(job) : reportBody(job, script) + outputText(mail, output));
 }
 
 }  // namespace ferry

@@ -11,7 +11,7 @@
 namespace ferry {
 namespace {
 
-// These two bound the memory that letters take while the mail program hangs.
+// These two bound the memory that messages take while the mail program hangs.
 constexpr std::size_t kMostWaiting = 1000;
 constexpr std::size_t kOutputBytes = 64 * bounds::kKiB;
 
@@ -29,9 +29,9 @@ CommandCall callOf(const std::string& program, const Account& owner,
 
 }  // namespace
 
-Mailer::Mailer(const Log& log, const Archive& archive, Site& site, SiteSettings settings,
-               const Config& config)
-    : log_(log), archive_(archive), site_(site) {
+Mailer::Mailer(const Log& log, const Archive& archive, ClusterDriver& driver,
+               DriverSettings settings, const Config& config)
+    : log_(log), archive_(archive), driver_(driver) {
   reconfigure(config);
   settings.commandTimeout = settings.patience;
   commands_.configure(settings);
@@ -46,45 +46,45 @@ void Mailer::reconfigure(const Config& config) {
   mailTo_ = config.mailTo;
 }
 
-void Mailer::send(Letter letter) {
-  std::vector<std::string> recipients = recipientsOf(letter.job, mailTo_);
-  if (recipients.empty()) return complain(letter, "-u and LSB_MAILTO give no plain address");
+void Mailer::send(JobMail mail) {
+  std::vector<std::string> recipients = recipientsOf(mail.job, mailTo_);
+  if (recipients.empty()) return complain(mail, "-u and LSB_MAILTO give no plain address");
   if (waiting_ >= kMostWaiting)
-    return complain(letter, fmt::format("{} letters wait for {}", kMostWaiting, program_));
+    return complain(mail, fmt::format("{} letters wait for {}", kMostWaiting, program_));
   ++waiting_;
-  const ContentRef& content = letter.job.spec.script;
-  const bool quotes = content.bytes > 0 && !letter.atStart;
+  const ContentRef& content = mail.job.spec.script;
+  const bool quotes = content.bytes > 0 && !mail.atStart;
   std::string script =
       quotes ? archive_.findContent(content.hash).value_or("").substr(0, kQuotedScriptBytes + 1)
              : "";
-  CommandCall call = callOf(program_, letter.owner, recipients);
-  const Site::Done withOutput = [this, letter, call = std::move(call),
-                                 recipients = std::move(recipients),
-                                 script = std::move(script)](const FileOutcome& output) {
-    handOver(letter, call, recipients, script, output.bytes.substr(0, kOutputBytes));
+  CommandCall call = callOf(program_, mail.owner, recipients);
+  const ClusterDriver::Done withOutput = [this, mail, call = std::move(call),
+                                          recipients = std::move(recipients),
+                                          script = std::move(script)](const FileOutcome& output) {
+    handOver(mail, call, recipients, script, output.bytes.substr(0, kOutputBytes));
   };
-  if (!letter.withOutput) return withOutput({});
-  site_.readOutput(letter.owner, letter.job.placement.key, OutputPlace::KeptCopy, Part::Output, 0,
-                   withOutput);
+  if (!mail.withOutput) return withOutput({});
+  driver_.readOutput(mail.owner, mail.job.placement.key, OutputPlace::KeptCopy, Part::Output, 0,
+                     withOutput);
 }
 
-void Mailer::handOver(Letter letter, CommandCall call, std::vector<std::string> recipients,
+void Mailer::handOver(JobMail mail, CommandCall call, std::vector<std::string> recipients,
                       std::string script, std::string output) {
-  loop_.post([this, letter = std::move(letter), call = std::move(call),
+  loop_.post([this, mail = std::move(mail), call = std::move(call),
               recipients = std::move(recipients), script = std::move(script),
               output = std::move(output)] {
-    commands_.run(call, mailText(letter, recipients, script, output),
-                  [this, letter](const CommandOutcome& outcome) {
+    commands_.run(call, mailText(mail, recipients, script, output),
+                  [this, mail](const CommandOutcome& outcome) {
                     --waiting_;
-                    if (!outcome.succeeded()) complain(letter, outcome.complaint());
+                    if (!outcome.succeeded()) complain(mail, outcome.complaint());
                   });
   });
 }
 
-void Mailer::complain(const Letter& letter, std::string_view problem) const {
-  const AttemptKey& key = letter.job.placement.key;
+void Mailer::complain(const JobMail& mail, std::string_view problem) const {
+  const AttemptKey& key = mail.job.placement.key;
   log_.warn(fmt::format("no mail is sent for job {}: {}", batchJobId(key), problem),
-            attemptSubject(key, key.origin, letter.owner.name));
+            attemptSubject(key, key.origin, mail.owner.name));
 }
 
 }  // namespace ferry

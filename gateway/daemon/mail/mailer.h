@@ -6,32 +6,32 @@
 #include <string>
 #include <thread>
 
+#include "cluster_adapter/cluster_driver.h"
 #include "cluster_adapter/command_pool.h"
-#include "cluster_adapter/site.h"
 #include "gateway/config/config.h"
 #include "gateway/core/turn.h"
 #include "gateway/daemon/log.h"
 
 namespace ferry {
 
-// A letter is sent at most once. One that fails is logged, and no job waits for one.
+// A message is sent at most once. One that fails is logged, and no job waits for one.
 class Mailer {
  public:
   // Of `settings`, only the helper program and the patience count.
-  Mailer(const Log& log, const Archive& archive, Site& site, SiteSettings settings,
+  Mailer(const Log& log, const Archive& archive, ClusterDriver& driver, DriverSettings settings,
          const Config& config);
 
   void reconfigure(const Config& config);
-  void send(Letter letter);
+  void send(JobMail mail);
 
  private:
-  void handOver(Letter letter, CommandCall call, std::vector<std::string> recipients,
+  void handOver(JobMail mail, CommandCall call, std::vector<std::string> recipients,
                 std::string script, std::string output);
-  void complain(const Letter& letter, std::string_view problem) const;
+  void complain(const JobMail& mail, std::string_view problem) const;
 
   const Log& log_;
   const Archive& archive_;
-  Site& site_;
+  ClusterDriver& driver_;
   std::string program_;
   std::string mailTo_;
   std::atomic<std::size_t> waiting_ = 0;

@@ -11,7 +11,7 @@ class CommandWatch {
  public:
   explicit CommandWatch(EventLoop& loop) : loop_(loop) {}
 
-  void follow(const SiteSettings& settings) {
+  void follow(const DriverSettings& settings) {
     worker_.run([this, settings] {
       loop_.post([this, missing = missingCommands(settings)] { missing_ = missing; });
     });

@@ -15,19 +15,20 @@ bool hasEnded(const Store& store, const AttemptKey& key) {
 }
 
 // A folder may outlast its job's history, and must not bring the job back.
-void dropReleased(const Store& store, std::vector<RunSheet>& strays) {
+void dropReleased(const Store& store, std::vector<JobManifest>& strays) {
   std::set<AttemptKey> released;
-  store.scanChores(WallTime::min(), [&](const Chore& chore) {
-    if (chore.kind == ChoreKind::RemoveAttemptFolder) released.insert(chore.key);
+  store.scanCleanups(WallTime::min(), [&](const CleanupTask& cleanup) {
+    if (cleanup.kind == CleanupKind::RemoveAttemptFolder) released.insert(cleanup.key);
     return true;
   });
-  std::erase_if(strays, [&](const RunSheet& sheet) { return released.contains(sheet.key); });
+  std::erase_if(strays,
+                [&](const JobManifest& manifest) { return released.contains(manifest.key); });
 }
 
 }  // namespace
 
-std::vector<RunSheet> findStrays(const std::string& cluster, const SiteSettings& site,
-                                 ClockedCore& core, const Store& store, const Log& log) {
+std::vector<JobManifest> findStrays(const std::string& cluster, const DriverSettings& driver,
+                                    ClockedCore& core, const Store& store, const Log& log) {
   // The survey would take the store's failure for one of the spool, and go on.
   std::exception_ptr storeFailure;
   const auto isKnown = [&](const AttemptKey& key) {
@@ -38,9 +39,9 @@ std::vector<RunSheet> findStrays(const std::string& cluster, const SiteSettings&
       return true;
     }
   };
-  Survey survey = surveySpool(site, {.origin = cluster,
-                                     .accountOf = [](Uid uid) { return lookUpAccount(uid); },
-                                     .isKnown = isKnown});
+  Survey survey = surveySpool(driver, {.origin = cluster,
+                                       .accountOf = [](Uid uid) { return lookUpAccount(uid); },
+                                       .isKnown = isKnown});
   if (storeFailure) std::rethrow_exception(storeFailure);
   for (const std::string& problem : survey.problems) log.warn("in the spool: " + problem);
   if (!survey.strays.empty()) dropReleased(store, survey.strays);

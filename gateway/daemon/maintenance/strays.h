@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster_adapter/site.h"
+#include "cluster_adapter/cluster_driver.h"
 #include "gateway/daemon/clocked_core.h"
 #include "gateway/daemon/log.h"
 #include "storage/store.h"
@@ -8,7 +8,7 @@
 namespace ferry {
 
 // What Core::start() wants, for a core that has been restored. It blocks, for a bounded time.
-std::vector<RunSheet> findStrays(const std::string& cluster, const SiteSettings& site,
-                                 ClockedCore& core, const Store& store, const Log& log);
+std::vector<JobManifest> findStrays(const std::string& cluster, const DriverSettings& driver,
+                                    ClockedCore& core, const Store& store, const Log& log);
 
 }  // namespace ferry

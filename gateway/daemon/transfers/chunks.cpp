@@ -78,9 +78,9 @@ void Chunks::read(const OutputSource& source, Piece piece, std::uint64_t offset,
   ask(source, requestFor(source.key, piece, offset), std::move(done));
 }
 
-void Chunks::feed(const OutputSource& target, Gesture gesture, Done done) {
+void Chunks::feed(const OutputSource& target, InputEvent inputEvent, Done done) {
   ReadChunk request = requestFor(target.key, {Part::Output}, 0);
-  request.gesture = std::move(gesture);
+  request.inputEvent = std::move(inputEvent);
   ask(target, std::move(request), std::move(done));
 }
 
@@ -97,33 +97,33 @@ void Chunks::ask(const OutputSource& source, ReadChunk request, Done done) {
 
 bool Chunks::readAhead(const OutputSource& source, Piece piece, std::uint64_t offset, Done done) {
   if (source.peer.empty()) return false;
-  std::shared_ptr<const void> ticket = peers_[source.peer].ahead.take();
-  if (!ticket) return false;
+  std::shared_ptr<const void> permit = peers_[source.peer].ahead.take();
+  if (!permit) return false;
   send(source.peer,
        {.request = requestFor(source.key, piece, offset),
-        .done = [ticket = std::move(ticket), done = std::move(done)](ChunkOutcome read) {
-          read.ticket = ticket;
+        .done = [permit = std::move(permit), done = std::move(done)](ChunkOutcome read) {
+          read.permit = permit;
           done(std::move(read));
         }});
   return true;
 }
 
 void Chunks::doHere(const OutputSource& source, const ReadChunk& request, Done done) {
-  Site::Done answer = [done = std::move(done)](FileOutcome read) {
+  ClusterDriver::Done answer = [done = std::move(done)](FileOutcome read) {
     done(outcomeOf(std::move(read)));
   };
-  if (request.gesture)
-    return site_.transfer(source.account, source.key, *request.gesture, std::move(answer));
+  if (request.inputEvent)
+    return driver_.transfer(source.account, source.key, *request.inputEvent, std::move(answer));
   if (request.part == Part::Leftovers)
-    return site_.transfer(source.account, source.key, ReadLeftovers{request.offset},
-                          std::move(answer));
+    return driver_.transfer(source.account, source.key, ReadLeftovers{request.offset},
+                            std::move(answer));
   if (request.part == Part::CopyBack) {
-    return site_.transfer(source.account, source.key, ReadGathered{request.copy, request.offset},
-                          std::move(answer));
+    return driver_.transfer(source.account, source.key, ReadGathered{request.copy, request.offset},
+                            std::move(answer));
   }
-  site_.readOutput(source.account, source.key,
-                   source.keptCopy ? OutputPlace::KeptCopy : OutputPlace::AttemptFolder,
-                   request.part, request.offset, std::move(answer));
+  driver_.readOutput(source.account, source.key,
+                     source.keptCopy ? OutputPlace::KeptCopy : OutputPlace::AttemptFolder,
+                     request.part, request.offset, std::move(answer));
 }
 
 // Readers take turns.
@@ -200,7 +200,7 @@ void Chunks::serve(const std::string& peer, const ReadChunk& request) {
     answer(std::move(read));
   };
   if (const auto* input = std::get_if<InputSource>(&source)) {
-    return site_.transfer(
+    return driver_.transfer(
         input->owner, input->key, ReadInput{input->path, request.offset, input->folder},
         [served = std::move(served)](FileOutcome read) { served(outcomeOf(std::move(read))); });
   }

@@ -5,7 +5,7 @@
 #include <deque>
 #include <map>
 
-#include "cluster_adapter/site.h"
+#include "cluster_adapter/cluster_driver.h"
 #include "gateway/daemon/clocked_core.h"
 #include "gateway/daemon/transfers/read_ahead_credit.h"
 #include "gateway/link/links.h"
@@ -19,22 +19,23 @@ struct ChunkOutcome {
   bool damaged = false;                // The problem is the chunk's checksum or size.
   bool missing = false;                // The problem is that there is no such file.
   FileFacts file;                      // Of a user's file.
-  std::shared_ptr<const void> ticket;  // From readAhead(): its credit is taken while this lives.
+  std::shared_ptr<const void> permit;  // From readAhead(): its credit is taken while this lives.
 };
 
 class Chunks {
  public:
   using Done = std::function<void(ChunkOutcome)>;
 
-  Chunks(EventLoop& loop, ClockedCore& core, const Archive& archive, Site& site, Links& links)
-      : loop_(loop), core_(core), archive_(archive), site_(site), links_(links) {}
+  Chunks(EventLoop& loop, ClockedCore& core, const Archive& archive, ClusterDriver& driver,
+         Links& links)
+      : loop_(loop), core_(core), archive_(archive), driver_(driver), links_(links) {}
 
   // `done` comes later, exactly once.
   void read(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
   // The same for a chunk that is not needed yet. False, with nothing done, if the link is full.
   bool readAhead(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
   // Passes on input for an interactive job. `missing` answers that it was not taken.
-  void feed(const OutputSource& target, Gesture gesture, Done done);
+  void feed(const OutputSource& target, InputEvent inputEvent, Done done);
 
   void serve(const std::string& peer, const ReadChunk& request);
   void receive(const std::string& peer, Chunk chunk);
@@ -74,7 +75,7 @@ class Chunks {
   EventLoop& loop_;
   ClockedCore& core_;
   const Archive& archive_;
-  Site& site_;
+  ClusterDriver& driver_;
   Links& links_;
   std::map<std::string, Peer> peers_;
   // The store reads content whole, so it is kept while its chunks are asked for.

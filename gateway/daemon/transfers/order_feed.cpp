@@ -10,7 +10,7 @@ constexpr std::size_t kSmallContentBytes = 256 * bounds::kKiB;
 constexpr std::size_t kBytesPerLane = 8 * bounds::kMiB;
 
 std::size_t contentBytesOf(const Order& order) {
-  const JobSpec& spec = order.sheet->spec;
+  const JobSpec& spec = order.manifest->spec;
   return std::size_t{spec.script.bytes} + spec.environment.bytes;
 }
 
@@ -20,7 +20,7 @@ std::size_t contentBytesOf(const Order& order) {
 void OrderFeed::execute(std::vector<Order> orders) {
   std::vector<OrderWithContent> ready;
   for (Order& order : orders) {
-    if (order.sheet) {
+    if (order.manifest) {
       lanes_.at(contentBytesOf(order) > kSmallContentBytes ? 1 : 0)
           .waiting.push_back(std::move(order));
     } else {
@@ -28,7 +28,7 @@ void OrderFeed::execute(std::vector<Order> orders) {
     }
   }
   for (Lane& lane : lanes_) admit(lane, ready);
-  if (!ready.empty()) site_.execute(std::move(ready));
+  if (!ready.empty()) driver_.execute(std::move(ready));
 }
 
 void OrderFeed::observe(const Observation& seen) {
@@ -46,11 +46,12 @@ void OrderFeed::admit(Lane& lane, std::vector<OrderWithContent>& ready) const {
     const auto load = [this](const ContentRef& content) {
       return content.bytes == 0 ? std::string() : archive_.findContent(content.hash);
     };
-    std::optional<std::string> script = load(order.sheet->spec.script);
-    std::optional<std::string> environment = load(order.sheet->spec.environment);
-    // The attempt may have been given up while it waited. An order with no sheet makes no folder.
+    std::optional<std::string> script = load(order.manifest->spec.script);
+    std::optional<std::string> environment = load(order.manifest->spec.environment);
+    // The attempt may have been given up while it waited. An order with no manifest makes no
+    // folder.
     if (!script || !environment) {
-      order.sheet = nullptr;
+      order.manifest = nullptr;
       ready.push_back({.order = std::move(order)});
       continue;
     }

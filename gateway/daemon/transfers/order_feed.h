@@ -5,7 +5,7 @@
 #include <deque>
 #include <map>
 
-#include "cluster_adapter/site.h"
+#include "cluster_adapter/cluster_driver.h"
 #include "schema/changes.h"
 
 namespace ferry {
@@ -14,7 +14,7 @@ namespace ferry {
 // does not grow with their number. Small content never waits for large.
 class OrderFeed {
  public:
-  OrderFeed(const Archive& archive, Site& site) : archive_(archive), site_(site) {}
+  OrderFeed(const Archive& archive, ClusterDriver& driver) : archive_(archive), driver_(driver) {}
 
   // Call after every turn has been stored, also with no orders.
   void execute(std::vector<Order> orders);
@@ -31,7 +31,7 @@ class OrderFeed {
   void admit(Lane& lane, std::vector<OrderWithContent>& ready) const;
 
   const Archive& archive_;
-  Site& site_;
+  ClusterDriver& driver_;
   std::array<Lane, 2> lanes_;  // For small content, and for large.
 };
 

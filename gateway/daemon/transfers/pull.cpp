@@ -14,8 +14,8 @@ constexpr int kMaxVersions = 4;
 
 }  // namespace
 
-Pull::Pull(EventLoop& loop, Site& site, Chunks& chunks, Plan plan)
-    : site_(site), chunks_(chunks), plan_(std::move(plan)), pause_(loop) {
+Pull::Pull(EventLoop& loop, ClusterDriver& driver, Chunks& chunks, Plan plan)
+    : driver_(driver), chunks_(chunks), plan_(std::move(plan)), pause_(loop) {
   askAgain({});
 }
 
@@ -72,18 +72,18 @@ void Pull::take(ChunkOutcome chunk) {
 void Pull::write(ChunkOutcome chunk) {
   if (plan_.size) chunk.bytes.resize(std::min(chunk.bytes.size(), *plan_.size - written_));
   writing_ = true;
-  Site::Done done = [alive = weak_from_this(), end = written_ + chunk.bytes.size(),
-                     ticket = std::move(chunk.ticket)](const FileOutcome& outcome) {
+  ClusterDriver::Done done = [alive = weak_from_this(), end = written_ + chunk.bytes.size(),
+                              permit = std::move(chunk.permit)](const FileOutcome& outcome) {
     if (const std::shared_ptr<Pull> self = alive.lock()) self->onWritten(outcome, end);
   };
   const AttemptKey& key = plan_.source.key;
   if (plan_.piece.isUserFile()) {
-    site_.transfer(plan_.owner, key,
-                   StageFile{plan_.piece, file_, written_, std::move(chunk.bytes)},
-                   std::move(done));
+    driver_.transfer(plan_.owner, key,
+                     StageFile{plan_.piece, file_, written_, std::move(chunk.bytes)},
+                     std::move(done));
   } else {
-    site_.stage(plan_.owner, key, plan_.piece.part, written_, std::move(chunk.bytes),
-                std::move(done));
+    driver_.stage(plan_.owner, key, plan_.piece.part, written_, std::move(chunk.bytes),
+                  std::move(done));
   }
 }
 

@@ -30,7 +30,7 @@ class Pull : public std::enable_shared_from_this<Pull> {
   };
 
   // It must be owned by a std::shared_ptr.
-  Pull(EventLoop& loop, Site& site, Chunks& chunks, Plan plan);
+  Pull(EventLoop& loop, ClusterDriver& driver, Chunks& chunks, Plan plan);
 
   [[nodiscard]] TransferStatus status() const {
     return {plan_.source.key.job(), plan_.source.peer, plan_.piece.part, written_,
@@ -48,7 +48,7 @@ class Pull : public std::enable_shared_from_this<Pull> {
   void retryOrFail(std::string problem);
   void finish(std::string problem, bool missing = false);
 
-  Site& site_;
+  ClusterDriver& driver_;
   Chunks& chunks_;
   Plan plan_;
   FileFacts file_;  // As the first chunk had it.

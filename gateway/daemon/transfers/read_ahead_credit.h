@@ -12,10 +12,10 @@ namespace ferry {
 
 class ReadAheadCredit {
  public:
-  // Null if there is none to spare. Otherwise it comes back when the ticket's last copy is gone.
+  // Null if there is none to spare. Otherwise it comes back when the permit's last copy is gone.
   std::shared_ptr<const void> take() {
-    if (tickets_.use_count() > credit_) return nullptr;
-    return std::make_shared<std::shared_ptr<const int>>(tickets_);
+    if (permits_.use_count() > credit_) return nullptr;
+    return std::make_shared<std::shared_ptr<const int>>(permits_);
   }
 
   void noteAnswer(Millis after) {
@@ -33,7 +33,7 @@ class ReadAheadCredit {
   static constexpr long kMost = 32;
   static constexpr Millis kMostQueueing{100};
 
-  std::shared_ptr<const int> tickets_ = std::make_shared<const int>();  // Each has a share.
+  std::shared_ptr<const int> permits_ = std::make_shared<const int>();  // Each has a share.
   long credit_ = 0;
   Millis quickest_ = Millis::max();
 };

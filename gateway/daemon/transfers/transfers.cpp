@@ -13,27 +13,27 @@ constexpr std::size_t kActiveFiles = 64;
 
 void Transfers::stage(Staging staging) {
   const LaneKey key{staging.key.origin, staging.account.uid, Cargo::FilesIn};
-  add(key, makeErrand(parts_, std::move(staging)));
+  add(key, makeTransferTask(parts_, std::move(staging)));
 }
 
 void Transfers::collect(Collection collection) {
-  const bool files = collection.withLeftovers || namesResults(collection.handover.details);
+  const bool files = collection.withLeftovers || namesResults(collection.run.details);
   const LaneKey key{collection.source.peer, collection.owner.uid,
                     files ? Cargo::FilesBack : Cargo::Output};
-  add(key, makeErrand(parts_, std::move(collection)));
+  add(key, makeTransferTask(parts_, std::move(collection)));
 }
 
 void Transfers::survey(const SurveyPlan& plan) {
   const JobDetails& details = plan.details;
-  parts_.site.transfer(plan.owner, plan.key,
-                       SurveyFolders{details.submitDir, details.workDir, plan.owner.home},
-                       [this, job = plan.key.id](FileOutcome looked) {
-                         parts_.core->surveyed(job, std::move(looked.survey));
-                       });
+  parts_.driver.transfer(plan.owner, plan.key,
+                         SurveyFolders{details.submitDir, details.workDir, plan.owner.home},
+                         [this, job = plan.key.id](FileOutcome looked) {
+                           parts_.core->surveyed(job, std::move(looked.survey));
+                         });
 }
 
-void Transfers::add(const LaneKey& key, std::unique_ptr<Errand> errand) {
-  lanes_[key].waiting.push_back(std::move(errand));
+void Transfers::add(const LaneKey& key, std::unique_ptr<TransferTask> task) {
+  lanes_[key].waiting.push_back(std::move(task));
   startWaiting(key);
 }
 
@@ -41,10 +41,10 @@ void Transfers::startWaiting(const LaneKey& key) {
   Lane& lane = lanes_.at(key);
   const std::size_t most = key.cargo == Cargo::Output ? kActiveOutputs : kActiveFiles;
   while (lane.active.size() < most && !lane.waiting.empty()) {
-    const auto errand = lane.active.insert(lane.active.end(), std::move(lane.waiting.front()));
+    const auto task = lane.active.insert(lane.active.end(), std::move(lane.waiting.front()));
     lane.waiting.pop_front();
-    (*errand)->start([this, key, errand] {
-      lanes_.at(key).active.erase(errand);
+    (*task)->start([this, key, task] {
+      lanes_.at(key).active.erase(task);
       startWaiting(key);
     });
   }
@@ -55,8 +55,8 @@ std::vector<TransferStatus> Transfers::largest() const {
   constexpr std::size_t kShown = 10;
   std::vector<TransferStatus> all;
   for (const auto& [key, lane] : lanes_) {
-    for (const auto& errand : lane.active) {
-      if (auto one = errand->status(); one && one->bytes < one->totalBytes)
+    for (const auto& task : lane.active) {
+      if (auto one = task->status(); one && one->bytes < one->totalBytes)
         all.push_back(std::move(*one));
     }
   }
@@ -83,7 +83,7 @@ void Transfers::peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply)
 
 void Transfers::feed(FeedPlan plan, std::function<void(ReplyBody)> reply) {
   parts_.chunks.feed(
-      plan.target, std::move(plan.gesture),
+      plan.target, std::move(plan.inputEvent),
       [reply = std::move(reply)](const ChunkOutcome& outcome) {
         if (outcome.problem.empty() || outcome.missing) return reply(Fed{!outcome.missing});
         reply(Failure{FailureKind::Unreachable, "The job is out of reach: " + outcome.problem});

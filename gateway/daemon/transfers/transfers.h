@@ -5,14 +5,15 @@
 #include <list>
 #include <map>
 
-#include "gateway/daemon/transfers/errands.h"
+#include "gateway/daemon/transfers/transfer_tasks.h"
 
 namespace ferry {
 
 class Transfers {
  public:
-  Transfers(EventLoop& loop, ClockedCore& core, const Archive& archive, Site& site, Chunks& chunks)
-      : parts_{loop, core, archive, site, chunks} {}
+  Transfers(EventLoop& loop, ClockedCore& core, const Archive& archive, ClusterDriver& driver,
+            Chunks& chunks)
+      : parts_{loop, core, archive, driver, chunks} {}
 
   // Each tells the core how it went.
   void stage(Staging staging);
@@ -36,14 +37,14 @@ class Transfers {
     auto operator<=>(const LaneKey&) const = default;
   };
   struct Lane {
-    std::list<std::unique_ptr<Errand>> active;
-    std::deque<std::unique_ptr<Errand>> waiting;
+    std::list<std::unique_ptr<TransferTask>> active;
+    std::deque<std::unique_ptr<TransferTask>> waiting;
   };
 
-  void add(const LaneKey& key, std::unique_ptr<Errand> errand);
+  void add(const LaneKey& key, std::unique_ptr<TransferTask> task);
   void startWaiting(const LaneKey& key);
 
-  Errand::Parts parts_;
+  TransferTask::Parts parts_;
   std::map<LaneKey, Lane> lanes_;
 };
 

@@ -95,7 +95,7 @@ std::vector<std::string> Rules::exportsOf(std::string_view user, std::string_vie
 }
 
 std::variant<std::string, Verdict> Rules::accountFor(const Forward& forward) const {
-  const std::string& user = forward.spec.terms->user;
+  const std::string& user = forward.spec.jobClass->user;
   if (forward.runAs.empty()) return user;
   for (const std::string& wanted : forward.runAs) {
     const bool imported = std::ranges::any_of(config->userMap, [&](const UserMapping& mapping) {

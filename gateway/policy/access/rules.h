@@ -11,7 +11,7 @@
 namespace ferry {
 
 // Why a route takes no job for now.
-enum class Stoppage : std::uint8_t { None, Inactive, Window, Drained, PeerDrained };
+enum class StopCause : std::uint8_t { None, Inactive, Window, Drained, PeerDrained };
 
 struct Rules {
   std::shared_ptr<const Config> config;
@@ -27,13 +27,13 @@ struct Rules {
   [[nodiscard]] bool drains(std::string_view peer) const {
     return drained || drainedPeers.contains(peer);
   }
-  [[nodiscard]] Stoppage stoppageOf(std::string_view queue) const {
-    if (drained) return Stoppage::Drained;
-    if (inactiveQueues.contains(queue)) return Stoppage::Inactive;
-    return outsideWindow.contains(queue) ? Stoppage::Window : Stoppage::None;
+  [[nodiscard]] StopCause stopCauseOf(std::string_view queue) const {
+    if (drained) return StopCause::Drained;
+    if (inactiveQueues.contains(queue)) return StopCause::Inactive;
+    return outsideWindow.contains(queue) ? StopCause::Window : StopCause::None;
   }
   [[nodiscard]] bool startsNothing(std::string_view queue) const {
-    return stoppageOf(queue) != Stoppage::None;
+    return stopCauseOf(queue) != StopCause::None;
   }
 
   [[nodiscard]] Membership contains(const NameList& list, std::string_view user) const {

@@ -18,8 +18,8 @@ namespace {
 Failure refused(std::string message) { return {FailureKind::Refused, std::move(message)}; }
 
 std::optional<Failure> checkClusters(const Config& config, const QueueConfig& queue,
-                                     const Terms& terms) {
-  for (const ClusterChoice& choice : terms.clusters) {
+                                     const JobClass& jobClass) {
+  for (const ClusterChoice& choice : jobClass.clusters) {
     const std::string& name = choice.cluster;
     const bool target =
         std::ranges::find(queue.targets, name, &Target::cluster) != queue.targets.end();
@@ -42,50 +42,51 @@ std::string reservationOf(const Config& config, const std::string& typed) {
   return typed.empty() || hasCluster ? typed : typed + '@' + config.cluster;
 }
 
-std::optional<Failure> checkReservation(const Situation& situation, const QueueConfig& queue,
-                                        const Terms& terms) {
-  if (terms.reservation.empty()) return std::nullopt;
-  const Config& config = *situation.rules.config;
-  const std::string cluster(reservationCluster(terms));
-  if (!terms.clusters.empty())
+std::optional<Failure> checkReservation(const PlacementInputs& placementInputs,
+                                        const QueueConfig& queue, const JobClass& jobClass) {
+  if (jobClass.reservation.empty()) return std::nullopt;
+  const Config& config = *placementInputs.rules.config;
+  const std::string cluster(reservationCluster(jobClass));
+  if (!jobClass.clusters.empty())
     return refused("-U cannot be used with -clusters; write -U id@cluster");
   if (cluster != config.cluster) return checkClusters(config, queue, {.clusters = {{cluster}}});
   if (queue.remoteOnly)
     return refused(queue.name +
                    ": The queue has HOSTS=none, so it cannot use this cluster's reservations");
-  const LocalCapacity& local = situation.capacity.local;
+  const LocalCapacity& local = placementInputs.capacity.local;
   const std::optional<Verdict> verdict =
-      local.reservations.whyNot(situation.rules, terms, local.allHosts(config));
+      local.reservations.whyNot(placementInputs.rules, jobClass, local.allHosts(config));
   if (!verdict || verdict->obstacle == Obstacle::NoSlots) return std::nullopt;
   return refused(fmt::format("{} ({})", verdict->reason, syntax::excerpt(verdict->detail)));
 }
 
-// Completes the terms for their queue.
-std::optional<Failure> checkQueue(const Situation& situation, const Resolution& resolution,
-                                  std::uint64_t jobs, Terms& terms) {
-  const Config& config = *situation.rules.config;
-  const QueueConfig* queue = config.findQueue(terms.queue);
-  if (queue == nullptr) return refused(fmt::format("{}: No such queue", terms.queue));
-  if (situation.rules.mayUse(*queue, terms.user).no()) {
-    return refused(fmt::format("{}: User cannot use the queue", terms.queue));
+// Completes the job class for its queue.
+std::optional<Failure> checkQueue(const PlacementInputs& placementInputs,
+                                  const Resolution& resolution, std::uint64_t jobs,
+                                  JobClass& jobClass) {
+  const Config& config = *placementInputs.rules.config;
+  const QueueConfig* queue = config.findQueue(jobClass.queue);
+  if (queue == nullptr) return refused(fmt::format("{}: No such queue", jobClass.queue));
+  if (placementInputs.rules.mayUse(*queue, jobClass.user).no()) {
+    return refused(fmt::format("{}: User cannot use the queue", jobClass.queue));
   }
-  if (queue->interactive && *queue->interactive != isInteractive(terms)) {
-    return refused(terms.queue + (*queue->interactive
-                                      ? ": Queue only accepts interactive jobs"
-                                      : ": Queue does not accept interactive jobs"));
+  if (queue->interactive && *queue->interactive != isInteractive(jobClass)) {
+    return refused(jobClass.queue + (*queue->interactive
+                                         ? ": Queue only accepts interactive jobs"
+                                         : ": Queue does not accept interactive jobs"));
   }
-  if (auto failure = checkClusters(config, *queue, terms)) return failure;
+  if (auto failure = checkClusters(config, *queue, jobClass)) return failure;
   try {
-    resolution.resolve(*queue, terms);
+    resolution.resolve(*queue, jobClass);
   } catch (const syntax::Error& error) {
     return refused(error.what());
   }
-  if (auto failure = checkReservation(situation, *queue, terms)) return failure;
-  if (std::string why = whyHopeless(routesFor(situation, terms), terms); !why.empty()) {
+  if (auto failure = checkReservation(placementInputs, *queue, jobClass)) return failure;
+  if (std::string why = whyHopeless(routesFor(placementInputs, jobClass), jobClass); !why.empty()) {
     return refused(std::move(why));
   }
   const std::optional<LimitBlock> block =
-      situation.limits.check({.stage = Stage::Pending, .terms = &terms, .jobs = jobs});
+      placementInputs.limits.check({.stage = Stage::Pending, .jobClass = &jobClass, .jobs = jobs});
   if (!block) return std::nullopt;
   const LimitConfig& limit = *block->limit;
   return Failure{block->wanted > limit.max ? FailureKind::Refused : FailureKind::PendingLimit,
@@ -111,43 +112,44 @@ std::optional<Failure> checkInteraction(const Submit& submit) {
   return std::nullopt;
 }
 
-std::optional<Failure> checkUserGroup(const Rules& rules, const Terms& terms) {
-  if (terms.userGroup.empty()) return std::nullopt;
-  const std::string group = terms.userGroup + "/";
+std::optional<Failure> checkUserGroup(const Rules& rules, const JobClass& jobClass) {
+  if (jobClass.userGroup.empty()) return std::nullopt;
+  const std::string group = jobClass.userGroup + "/";
   if (!rules.directory.isGroup(*rules.config, group)) {
-    return refused(fmt::format("{}: Unknown user or user group", terms.userGroup));
+    return refused(fmt::format("{}: Unknown user or user group", jobClass.userGroup));
   }
-  if (rules.directory.matches(*rules.config, group, terms.user).no()) {
-    return refused(fmt::format("{}: User not in the specified user group", terms.userGroup));
+  if (rules.directory.matches(*rules.config, group, jobClass.user).no()) {
+    return refused(fmt::format("{}: User not in the specified user group", jobClass.userGroup));
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::variant<Terms, Failure> admit(const Situation& situation, const Account& user,
-                                   const Submit& submit, std::string_view presentQueue) {
-  const Config& config = *situation.rules.config;
-  if (std::string why = situation.rules.whyNotServed(user); !why.empty()) {
+std::variant<JobClass, Failure> admit(const PlacementInputs& placementInputs, const Account& user,
+                                      const Submit& submit, std::string_view presentQueue) {
+  const Config& config = *placementInputs.rules.config;
+  if (std::string why = placementInputs.rules.whyNotServed(user); !why.empty()) {
     return Failure{FailureKind::PermissionDenied, "User permission denied. " + why};
   }
   if (submit.queues.size() > bounds::kListEntries ||
       submit.clusters.size() > bounds::kListEntries) {
     return refused(fmt::format("A list has more than {} entries", bounds::kListEntries));
   }
-  Terms terms{.user = user.name,
-              .project = submit.project.empty() ? config.defaultProject : submit.project,
-              .userGroup = submit.userGroup,
-              .tasks = submit.tasks,
-              .clusters = submit.clusters,
-              .maxTasks = submit.resources.maxTasks > submit.tasks ? submit.resources.maxTasks : 0,
-              .application = applicationOf(config, submit),
-              .copiesFiles = !submit.details.copies.empty(),
-              .needs = needsOf(submit.details),
-              .jobGroup = submit.jobGroup,
-              .reservation = reservationOf(config, submit.reservation),
-              .folders = submit.details.survey.identities};
-  if (!terms.reservation.empty()) terms.needs.emplace_back("-U");
+  JobClass jobClass{
+      .user = user.name,
+      .project = submit.project.empty() ? config.defaultProject : submit.project,
+      .userGroup = submit.userGroup,
+      .tasks = submit.tasks,
+      .clusters = submit.clusters,
+      .maxTasks = submit.resources.maxTasks > submit.tasks ? submit.resources.maxTasks : 0,
+      .application = applicationOf(config, submit),
+      .copiesFiles = !submit.details.copies.empty(),
+      .needs = needsOf(submit.details),
+      .jobGroup = submit.jobGroup,
+      .reservation = reservationOf(config, submit.reservation),
+      .folders = submit.details.survey.identities};
+  if (!jobClass.reservation.empty()) jobClass.needs.emplace_back("-U");
   if (!submit.details.requeue.elsewhere.empty())
     return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
   if (auto failure = checkInteraction(submit)) return *failure;
@@ -157,21 +159,22 @@ std::variant<Terms, Failure> admit(const Situation& situation, const Account& us
     return refused(fmt::format("Job array index too large; MAX_JOB_ARRAY_SIZE is {} elements",
                                config.maxArraySize));
   }
-  if (auto failure = checkUserGroup(situation.rules, terms)) return *failure;
+  if (auto failure = checkUserGroup(placementInputs.rules, jobClass)) return *failure;
   std::optional<Resolution> resolution;
   try {
     resolution.emplace(config, submit);
-    terms.priority = parseJobPriority(config, submit.priority);
+    jobClass.priority = parseJobPriority(config, submit.priority);
   } catch (const syntax::Error& error) {
     return refused(error.what());
   }
   Failure failure;
   for (const std::string& queue : submit.queues.empty() ? config.defaultQueues : submit.queues) {
-    terms.queue = queue;
-    const bool closed = queue != presentQueue && situation.rules.closedQueues.contains(queue);
-    const std::optional<Failure> refusal = closed ? refused(queue + ": Queue has been closed")
-                                                  : checkQueue(situation, *resolution, jobs, terms);
-    if (!refusal) return terms;
+    jobClass.queue = queue;
+    const bool closed = queue != presentQueue && placementInputs.rules.closedQueues.contains(queue);
+    const std::optional<Failure> refusal =
+        closed ? refused(queue + ": Queue has been closed")
+               : checkQueue(placementInputs, *resolution, jobs, jobClass);
+    if (!refusal) return jobClass;
     if (failure.kind != FailureKind::PendingLimit) failure = *refusal;
   }
   return failure;
@@ -194,28 +197,28 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
     if (fault.empty() && value.find('\0') != std::string_view::npos)
       fault = fmt::format("The {} holds a NUL byte", what);
   };
-  const Terms& terms = *spec.terms;
+  const JobClass& jobClass = *spec.jobClass;
   bound("script", spec.script.bytes, bounds::kScriptBytes, "bytes");
   bound("environment", spec.environment.bytes, bounds::kEnvironmentBytes, "bytes");
-  bound("job", terms.tasks, bounds::kTasks, "tasks");
-  bound("cluster list", terms.clusters.size(), bounds::kListEntries, "entries");
+  bound("job", jobClass.tasks, bounds::kTasks, "tasks");
+  bound("cluster list", jobClass.clusters.size(), bounds::kListEntries, "entries");
   bound("list of unused options", details.unusedOptions.size(), bounds::kListEntries, "entries");
-  text("user name", terms.user, bounds::kNameBytes);
-  text("queue name", terms.queue, bounds::kNameBytes);
-  text("project name", terms.project, bounds::kNameBytes);
-  text("user group name", terms.userGroup, bounds::kNameBytes);
-  text("application name", terms.application, bounds::kNameBytes);
+  text("user name", jobClass.user, bounds::kNameBytes);
+  text("queue name", jobClass.queue, bounds::kNameBytes);
+  text("project name", jobClass.project, bounds::kNameBytes);
+  text("user group name", jobClass.userGroup, bounds::kNameBytes);
+  text("application name", jobClass.application, bounds::kNameBytes);
   text("resource requirement", details.requestedResources, bounds::kTextBytes);
   text("host name", spec.fromHost, bounds::kNameBytes);
-  for (const ClusterChoice& choice : terms.clusters)
+  for (const ClusterChoice& choice : jobClass.clusters)
     text("cluster name", choice.cluster, bounds::kNameBytes);
   bound("index list", details.indexes.size(), bounds::kTextBytes, "ranges");
-  bound("list of abilities", terms.needs.size(), bounds::kListEntries, "entries");
+  bound("list of abilities", jobClass.needs.size(), bounds::kListEntries, "entries");
   bound("list of exit codes", details.requeue.codes.size() + details.requeue.elsewhere.size(),
         2 * bounds::kListEntries, "entries");
-  for (const std::string& ability : terms.needs) text("ability", ability, bounds::kNameBytes);
-  text("job group", terms.jobGroup, bounds::kNameBytes);
-  text("reservation", terms.reservation, bounds::kNameBytes);
+  for (const std::string& ability : jobClass.needs) text("ability", ability, bounds::kNameBytes);
+  text("job group", jobClass.jobGroup, bounds::kNameBytes);
+  text("reservation", jobClass.reservation, bounds::kNameBytes);
   text("dependency", details.dependency, bounds::kExpressionBytes);
   text("pre-execution command", details.preExec, bounds::kTextBytes);
   text("post-execution command", details.postExec, bounds::kTextBytes);
@@ -229,7 +232,7 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
     text("path", *path, bounds::kTextBytes);
   }
   for (const auto* names :
-       {&details.namedVariables, &details.programVariables, &terms.credentials.names}) {
+       {&details.namedVariables, &details.programVariables, &jobClass.credentials.names}) {
     bound("list of credentials", names->size(), bounds::kListEntries, "entries");
     for (const std::string& name : *names) text("variable's name", name, bounds::kNameBytes);
   }
@@ -238,11 +241,11 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   bound("list of unused options", unusedBytes, 4 * bounds::kTextBytes, "bytes");
   if (!fault.empty()) return fault;
   if (!areSound(details.indexes)) return "The index list is unsound";
-  if (terms.tasks == 0) return "A job needs at least one task";
+  if (jobClass.tasks == 0) return "A job needs at least one task";
   if (details.command.empty() && spec.script.bytes == 0) return "No command is specified";
   if (!details.submitDir.starts_with('/')) return "The submission folder is not an absolute path";
   try {
-    checkResourcesAreSound(terms, details);
+    checkResourcesAreSound(jobClass, details);
   } catch (const syntax::Error& error) {
     return error.what();
   }

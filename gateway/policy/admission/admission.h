@@ -1,4 +1,4 @@
-// Whether a submission is accepted, and with which terms.
+// Whether a submission is accepted, and with which job class.
 #pragma once
 
 #include <variant>
@@ -8,11 +8,11 @@
 
 namespace ferry {
 
-// The first queue that accepts the job decides its terms. If none does, the failure is the last
+// The first queue that accepts the job decides its job class. If none does, the failure is the last
 // queue's, or a pending limit's, since that one passes with time. A job that is being changed may
 // stay in its `presentQueue` though that is closed.
-std::variant<Terms, Failure> admit(const Situation& situation, const Account& user,
-                                   const Submit& submit, std::string_view presentQueue = {});
+std::variant<JobClass, Failure> admit(const PlacementInputs& placementInputs, const Account& user,
+                                      const Submit& submit, std::string_view presentQueue = {});
 
 // What is malformed or past a bound in a job's description, or empty. A client or a peer may
 // have made it.

@@ -33,48 +33,48 @@ void copyName(Submit& to, const Submit& from) {
 
 struct Amendable {
   std::string_view option;
-  Sway sway = Sway::Job;
+  ModifyScope scope = ModifyScope::Job;
   std::array<Copier, 2> copies{};  // None for what a submission does not hold.
 };
 
 constexpr auto kAmendables = std::to_array<Amendable>({
-    {"q", Sway::Element, {copy<&Submit::queues>}},
-    {"n", Sway::Element, {copy<&Submit::tasks>, kResource<&ResourceOptions::maxTasks>}},
-    {"P", Sway::Element, {copy<&Submit::project>}},
-    {"G", Sway::Element, {copy<&Submit::userGroup>}},
-    {"g", Sway::Element, {copy<&Submit::jobGroup>}},
-    {"W", Sway::Element, {copy<&Submit::runLimit>}},
-    {"c", Sway::Element, {kResource<&ResourceOptions::cpuLimit>}},
-    {"M", Sway::Element, {kResource<&ResourceOptions::memoryLimit>}},
-    {"app", Sway::Element, {kResource<&ResourceOptions::application>}},
-    {"clusters", Sway::Element, {copy<&Submit::clusters>}},
-    {"r", Sway::Element, {copy<&Submit::rerun>}},
-    {"sp", Sway::Element, {copy<&Submit::priority>}},
-    {"U", Sway::Element, {copy<&Submit::reservation>}},
-    {"aps", Sway::Element},
-    {"J", Sway::Job, {copyName}},
+    {"q", ModifyScope::Element, {copy<&Submit::queues>}},
+    {"n", ModifyScope::Element, {copy<&Submit::tasks>, kResource<&ResourceOptions::maxTasks>}},
+    {"P", ModifyScope::Element, {copy<&Submit::project>}},
+    {"G", ModifyScope::Element, {copy<&Submit::userGroup>}},
+    {"g", ModifyScope::Element, {copy<&Submit::jobGroup>}},
+    {"W", ModifyScope::Element, {copy<&Submit::runLimit>}},
+    {"c", ModifyScope::Element, {kResource<&ResourceOptions::cpuLimit>}},
+    {"M", ModifyScope::Element, {kResource<&ResourceOptions::memoryLimit>}},
+    {"app", ModifyScope::Element, {kResource<&ResourceOptions::application>}},
+    {"clusters", ModifyScope::Element, {copy<&Submit::clusters>}},
+    {"r", ModifyScope::Element, {copy<&Submit::rerun>}},
+    {"sp", ModifyScope::Element, {copy<&Submit::priority>}},
+    {"U", ModifyScope::Element, {copy<&Submit::reservation>}},
+    {"aps", ModifyScope::Element},
+    {"J", ModifyScope::Job, {copyName}},
     {"R",
-     Sway::Job,
+     ModifyScope::Job,
      {kResource<&ResourceOptions::requirements>, kDetail<&JobDetails::requestedResources>}},
-    {"gpu", Sway::Job, {kResource<&ResourceOptions::gpu>}},
-    {"m", Sway::Job, {kResource<&ResourceOptions::hosts>}},
-    {"x", Sway::Job, {kResource<&ResourceOptions::exclusive>}},
-    {"w", Sway::Job, {kDetail<&JobDetails::dependency>}},
-    {"ti", Sway::Job, {kDetail<&JobDetails::killsOrphan>}},
-    {"b", Sway::Job, {kDetail<&JobDetails::begin>}},
-    {"Z", Sway::Run, {kDetail<&JobDetails::command>}},
-    {"o", Sway::Run, {kDetail<&JobDetails::output>}},
-    {"e", Sway::Run, {kDetail<&JobDetails::error>}},
-    {"i", Sway::Run, {kDetail<&JobDetails::input>}},
-    {"f", Sway::Run, {kDetail<&JobDetails::copies>}},
-    {"cwd", Sway::Run, {kDetail<&JobDetails::workDir>, kDetail<&JobDetails::survey>}},
-    {"E", Sway::Run, {kDetail<&JobDetails::preExec>}},
-    {"Ep", Sway::Run, {kDetail<&JobDetails::postExec>}},
-    {"L", Sway::Run, {kDetail<&JobDetails::loginShell>}},
-    {"Q", Sway::Run, {kDetail<&JobDetails::requeue>}},
-    {"u", Sway::Run, {kMail<&MailWishes::address>}},
-    {"B", Sway::Run, {kMail<&MailWishes::atStart>}},
-    {"N", Sway::Run, {kMail<&MailWishes::atEnd>, kMail<&MailWishes::ifExited>}},
+    {"gpu", ModifyScope::Job, {kResource<&ResourceOptions::gpu>}},
+    {"m", ModifyScope::Job, {kResource<&ResourceOptions::hosts>}},
+    {"x", ModifyScope::Job, {kResource<&ResourceOptions::exclusive>}},
+    {"w", ModifyScope::Job, {kDetail<&JobDetails::dependency>}},
+    {"ti", ModifyScope::Job, {kDetail<&JobDetails::killsOrphan>}},
+    {"b", ModifyScope::Job, {kDetail<&JobDetails::begin>}},
+    {"Z", ModifyScope::Run, {kDetail<&JobDetails::command>}},
+    {"o", ModifyScope::Run, {kDetail<&JobDetails::output>}},
+    {"e", ModifyScope::Run, {kDetail<&JobDetails::error>}},
+    {"i", ModifyScope::Run, {kDetail<&JobDetails::input>}},
+    {"f", ModifyScope::Run, {kDetail<&JobDetails::copies>}},
+    {"cwd", ModifyScope::Run, {kDetail<&JobDetails::workDir>, kDetail<&JobDetails::survey>}},
+    {"E", ModifyScope::Run, {kDetail<&JobDetails::preExec>}},
+    {"Ep", ModifyScope::Run, {kDetail<&JobDetails::postExec>}},
+    {"L", ModifyScope::Run, {kDetail<&JobDetails::loginShell>}},
+    {"Q", ModifyScope::Run, {kDetail<&JobDetails::requeue>}},
+    {"u", ModifyScope::Run, {kMail<&MailWishes::address>}},
+    {"B", ModifyScope::Run, {kMail<&MailWishes::atStart>}},
+    {"N", ModifyScope::Run, {kMail<&MailWishes::atEnd>, kMail<&MailWishes::ifExited>}},
     {"Jd"},
     {"Lp"},
     {"We"},
@@ -113,9 +113,9 @@ void readLimits(const RunLimits& own, const RunLimits& source, const RunLimits& 
 
 }  // namespace
 
-std::optional<Sway> swayOf(std::string_view option) {
+std::optional<ModifyScope> swayOf(std::string_view option) {
   const Amendable* amendable = findAmendable(option);
-  return amendable == nullptr ? std::nullopt : std::optional(amendable->sway);
+  return amendable == nullptr ? std::nullopt : std::optional(amendable->scope);
 }
 
 bool changesName(const Submit& values) {
@@ -134,25 +134,25 @@ void amend(Submit& submit, const ModifyJob& request) {
 }
 
 Submit askedBy(const Config& config, const JobSpec& spec, Submit asked, const JobSpec& source) {
-  const Terms& terms = *spec.terms;
-  asked.queues = {terms.queue};
-  asked.tasks = terms.tasks;
-  asked.resources.maxTasks = terms.maxTasks;
-  asked.project = terms.project;
-  asked.userGroup = terms.userGroup;
-  asked.jobGroup = terms.jobGroup;
-  asked.resources.application = terms.application;
-  asked.clusters = terms.clusters;
-  asked.reservation = terms.reservation;
-  const std::uint32_t priority = std::min(terms.priority, config.policy.maxUserPriority);
+  const JobClass& jobClass = *spec.jobClass;
+  asked.queues = {jobClass.queue};
+  asked.tasks = jobClass.tasks;
+  asked.resources.maxTasks = jobClass.maxTasks;
+  asked.project = jobClass.project;
+  asked.userGroup = jobClass.userGroup;
+  asked.jobGroup = jobClass.jobGroup;
+  asked.resources.application = jobClass.application;
+  asked.clusters = jobClass.clusters;
+  asked.reservation = jobClass.reservation;
+  const std::uint32_t priority = std::min(jobClass.priority, config.policy.maxUserPriority);
   asked.priority = priority == 0 ? "" : std::to_string(priority);
-  if (!source.terms && spec.named) asked.name = spec.name;
-  const QueueConfig* queue = config.findQueue(terms.queue);
+  if (!source.jobClass && spec.named) asked.name = spec.name;
+  const QueueConfig* queue = config.findQueue(jobClass.queue);
   if (spec.rerunnable != source.rerunnable) {
     asked.rerun = spec.rerunnable ? Rerun::Yes : Rerun::No;
     if (queue != nullptr && queue->rerunnable == spec.rerunnable) asked.rerun = Rerun::AsQueueSays;
   }
-  readLimits(terms.limits, source.terms ? source.terms->limits : RunLimits(),
+  readLimits(jobClass.limits, source.jobClass ? source.jobClass->limits : RunLimits(),
              queue == nullptr ? RunLimits() : queue->resources.defaults, asked);
   return asked;
 }

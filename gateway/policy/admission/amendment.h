@@ -10,14 +10,14 @@
 namespace ferry {
 
 // How far an option reaches, which decides who may change it, and when.
-enum class Sway : std::uint8_t {
-  Element,  // It can be read back from the terms, so each element may have its own.
+enum class ModifyScope : std::uint8_t {
+  Element,  // It can be read back from the job class, so each element may have its own.
   Job,      // An array has one for all elements that wait.
   Run,      // It says what runs or is written as the job's user. An array has one for all elements.
 };
 
 // Nothing for an option that cannot be changed.
-std::optional<Sway> swayOf(std::string_view option);
+std::optional<ModifyScope> swayOf(std::string_view option);
 
 // With -J: false if the values hold only an array's limit.
 bool changesName(const Submit& values);
@@ -26,7 +26,7 @@ bool changesName(const Submit& values);
 void amend(Submit& submit, const ModifyJob& request);
 
 // What would be submitted to get `spec`, given that `asked` led to `source`. An element's own
-// changes are stored only in its spec. `source` has no terms if there is none.
+// changes are stored only in its spec. `source` has no job class if there is none.
 Submit askedBy(const Config& config, const JobSpec& spec, Submit asked, const JobSpec& source);
 
 }  // namespace ferry

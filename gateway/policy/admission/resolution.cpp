@@ -142,10 +142,10 @@ void checkReservation(const Usage& usage, const QueueConfig& queue) {
   }
 }
 
-void checkBlock(const Terms& terms) {
-  const Span span = terms.requirement.span;
+void checkBlock(const JobClass& jobClass) {
+  const Span span = jobClass.requirement.span;
   if (span.kind != SpanKind::Block) return;
-  if (terms.tasks % span.tasks != 0 || terms.maxTasks % span.tasks != 0) {
+  if (jobClass.tasks % span.tasks != 0 || jobClass.maxTasks % span.tasks != 0) {
     throw Error(fmt::format("span[block={0}]: The number of tasks (-n) must be a multiple of {0}",
                             span.tasks));
   }
@@ -192,7 +192,7 @@ Resolution::Resolution(const Config& config, const Submit& submit)
   limits_.memoryRule = limit.hard ? MemoryRule::Hard : config.resources.memoryRule;
 }
 
-void Resolution::resolve(const QueueConfig& queue, Terms& terms) const {
+void Resolution::resolve(const QueueConfig& queue, JobClass& jobClass) const {
   StatedRequirement stated{.gpu = config_.resources.gpu};
   for (const ResourceRules* level : {&queue.resources, &application_}) {
     overlay(stated.gpu, level->gpu);
@@ -207,20 +207,20 @@ void Resolution::resolve(const QueueConfig& queue, Terms& terms) const {
   if (exclusive_ && !queue.allowsExclusive) {
     throw Error(fmt::format("{}: Queue does not accept EXCLUSIVE jobs", queue.name));
   }
-  terms.requirement = {.select = std::move(stated.select),
-                       .order = std::move(stated.order),
-                       .same = std::move(stated.same),
-                       .usage = usageOf(stated.usage),
-                       .span = stated.span.value_or(Span()),
-                       .gpu = gpuOf(stated.gpu),
-                       .hosts = hosts_,
-                       .exclusive = exclusive_};
+  jobClass.requirement = {.select = std::move(stated.select),
+                          .order = std::move(stated.order),
+                          .same = std::move(stated.same),
+                          .usage = usageOf(stated.usage),
+                          .span = stated.span.value_or(Span()),
+                          .gpu = gpuOf(stated.gpu),
+                          .hosts = hosts_,
+                          .exclusive = exclusive_};
   for (const Usage& usage : stated.usage) checkReservation(usage, queue);
-  if (const std::uint32_t gpus = terms.requirement.gpu.count; gpus > 0) {
+  if (const std::uint32_t gpus = jobClass.requirement.gpu.count; gpus > 0) {
     checkReservation({std::string(syntax::kGpuResource), gpus * kThousand}, queue);
   }
-  checkBlock(terms);
-  terms.limits = limitsIn(queue.resources);
+  checkBlock(jobClass);
+  jobClass.limits = limitsIn(queue.resources);
 }
 
 std::vector<Usage> Resolution::usageOf(std::vector<Usage> stated) const {

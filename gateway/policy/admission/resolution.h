@@ -15,8 +15,8 @@ class Resolution {
  public:
   Resolution(const Config& config, const Submit& submit);
 
-  // Sets the requirement and the limits of terms that have their tasks already.
-  void resolve(const QueueConfig& queue, Terms& terms) const;
+  // Sets the requirement and the limits of a job class that has its tasks already.
+  void resolve(const QueueConfig& queue, JobClass& jobClass) const;
 
  private:
   [[nodiscard]] std::vector<Usage> usageOf(std::vector<Usage> stated) const;

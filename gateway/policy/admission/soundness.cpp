@@ -47,10 +47,11 @@ bool isSoundUsage(const Usage& usage) {
          usage.per <= Per::Task;
 }
 
-bool isSoundSpan(const Terms& terms) {
-  const Span span = terms.requirement.span;
+bool isSoundSpan(const JobClass& jobClass) {
+  const Span span = jobClass.requirement.span;
   if (span.kind == SpanKind::Block) {
-    return span.tasks > 0 && terms.tasks % span.tasks == 0 && terms.maxTasks % span.tasks == 0;
+    return span.tasks > 0 && jobClass.tasks % span.tasks == 0 &&
+           jobClass.maxTasks % span.tasks == 0;
   }
   const bool counts = span.kind == SpanKind::Tile || span.kind == SpanKind::Stripe;
   return span.kind <= SpanKind::Stripe && span.tasks <= (counts ? bounds::kTasks : 0);
@@ -86,8 +87,8 @@ bool isSoundCopy(const FileCopy& copy) {
 
 }  // namespace
 
-void checkResourcesAreSound(const Terms& terms, const JobDetails& details) {
-  const Requirement& requirement = terms.requirement;
+void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details) {
+  const Requirement& requirement = jobClass.requirement;
   check(std::ranges::all_of(requirement.select, isSoundStep) && isWellFormed(requirement.select),
         "select");
   syntax::checkSelectBounds(requirement.select);
@@ -98,14 +99,15 @@ void checkResourcesAreSound(const Terms& terms, const JobDetails& details) {
   check(std::ranges::adjacent_find(requirement.usage, std::greater_equal(), &Usage::resource) ==
             requirement.usage.end(),
         "rusage");
-  check(isSoundSpan(terms), "span");
+  check(isSoundSpan(jobClass), "span");
   check(isSoundGpu(requirement.gpu), "GPU requirement");
   checkEach(requirement.hosts, "host list", isSoundChoice);
-  check(terms.maxTasks == 0 || (terms.maxTasks >= terms.tasks && terms.maxTasks <= bounds::kTasks),
+  check(jobClass.maxTasks == 0 ||
+            (jobClass.maxTasks >= jobClass.tasks && jobClass.maxTasks <= bounds::kTasks),
         "range of tasks");
-  check(areSoundLimits(terms.limits), "limit");
+  check(areSoundLimits(jobClass.limits), "limit");
   checkEach(details.copies, "list of file copies", isSoundCopy);
-  check(terms.copiesFiles == !details.copies.empty(), "list of file copies");
+  check(jobClass.copiesFiles == !details.copies.empty(), "list of file copies");
   // With the longest requirement, all of a job still fits in one frame.
   std::size_t pathBytes = 0;
   for (const FileCopy& copy : details.copies) pathBytes += copy.local.size() + copy.remote.size();

@@ -6,6 +6,6 @@
 namespace ferry {
 
 // Throws syntax::Error unless resolving a submission could have given these.
-void checkResourcesAreSound(const Terms& terms, const JobDetails& details);
+void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details);
 
 }  // namespace ferry

@@ -16,7 +16,7 @@ std::uint64_t roomLeft(std::uint64_t cap, std::uint64_t used) {
   return cap == kUnlimited ? cap : less(cap, used);
 }
 
-Habits habitsOf(std::span<const std::string> abilities) {
+HostTraits habitsOf(std::span<const std::string> abilities) {
   const auto has = [&](std::string_view one) {
     return std::ranges::find(abilities, one) != abilities.end();
   };
@@ -67,9 +67,9 @@ HostPool& LocalCapacity::makePool(const std::string& backendQueue) const {
 }
 
 void LocalCapacity::count(const std::string& backendQueue,
-                          const std::shared_ptr<const Terms>& terms, Sign sign) {
-  all_.count(terms, sign);
-  makePool(backendQueue).count(terms, sign);
+                          const std::shared_ptr<const JobClass>& jobClass, Sign sign) {
+  all_.count(jobClass, sign);
+  makePool(backendQueue).count(jobClass, sign);
 }
 
 QueueLoad LocalCapacity::load(std::string_view queue) const {
@@ -138,8 +138,8 @@ void PeerCapacity::update(Summary summary, const std::string& cluster) {
 }
 
 void PeerCapacity::noteSent(Sequence sequence, const std::string& queue,
-                            std::shared_ptr<const Terms> terms, bool toWait) {
-  sent_.push_back({sequence, queue, std::move(terms), toWait});
+                            std::shared_ptr<const JobClass> jobClass, bool toWait) {
+  sent_.push_back({sequence, queue, std::move(jobClass), toWait});
   count(sent_.back(), Sign::Add);
 }
 
@@ -150,9 +150,9 @@ void PeerCapacity::forgetSent() {
 
 void PeerCapacity::count(const Sent& sent, Sign sign) {
   // Even a job sent to wait takes any room that has come free by the time it arrives.
-  onTheirWay_.count(sent.terms, sign);
-  for (auto& [queue, pool] : pools_) pool.count(sent.terms, sign);
-  if (sent.toWait) waitersOnTheirWay_[sent.queue].count(sign, sent.terms->tasks);
+  onTheirWay_.count(sent.jobClass, sign);
+  for (auto& [queue, pool] : pools_) pool.count(sent.jobClass, sign);
+  if (sent.toWait) waitersOnTheirWay_[sent.queue].count(sign, sent.jobClass->tasks);
 }
 
 std::optional<Room> PeerCapacity::room(std::string_view queue) const {
@@ -181,8 +181,8 @@ std::optional<Room> PeerCapacity::room(std::string_view queue) const {
 std::vector<Hold> PeerCapacity::allHolds(WallTime now) const {
   std::vector<Hold> all = summary_->holds;
   for (const Sent& sent : sent_) {
-    if (!sent.toWait && sent.terms->reservation.empty())
-      all.push_back(holdOf(*sent.terms, summary_->hosts, now, sent.terms->limits.runTime));
+    if (!sent.toWait && sent.jobClass->reservation.empty())
+      all.push_back(holdOf(*sent.jobClass, summary_->hosts, now, sent.jobClass->limits.runTime));
   }
   return all;
 }

@@ -5,8 +5,8 @@
 #include <map>
 #include <optional>
 
+#include "gateway/policy/hosts/forecast.h"
 #include "gateway/policy/hosts/host_pool.h"
-#include "gateway/policy/hosts/outlook.h"
 #include "gateway/policy/placement/folder_sight.h"
 #include "gateway/policy/reservations/reservations.h"
 #include "schema/peer.h"
@@ -62,7 +62,8 @@ class LocalCapacity {
 
   void update(BackendCapacity backend, const std::string& cluster);
   // For a job that the back end's figures do not count.
-  void count(const std::string& backendQueue, const std::shared_ptr<const Terms>& terms, Sign sign);
+  void count(const std::string& backendQueue, const std::shared_ptr<const JobClass>& jobClass,
+             Sign sign);
   QueueLoad& loadOf(const std::string& queue) { return loads_[queue]; }
 
   [[nodiscard]] const BackendCapacity& backend() const { return backend_; }
@@ -100,13 +101,13 @@ class PeerCapacity {
   bool usable = false;
 
   void update(Summary summary, const std::string& cluster);
-  void noteSent(Sequence sequence, const std::string& queue, std::shared_ptr<const Terms> terms,
-                bool toWait);
+  void noteSent(Sequence sequence, const std::string& queue,
+                std::shared_ptr<const JobClass> jobClass, bool toWait);
   void forgetSent();
   // For a job that is about to be sent.
-  void reserve(const std::string& queue, std::shared_ptr<const Terms> terms, bool toWait,
+  void reserve(const std::string& queue, std::shared_ptr<const JobClass> jobClass, bool toWait,
                Sign sign) {
-    count({{}, queue, std::move(terms), toWait}, sign);
+    count({{}, queue, std::move(jobClass), toWait}, sign);
   }
 
   [[nodiscard]] const std::optional<Summary>& summary() const { return summary_; }
@@ -121,7 +122,7 @@ class PeerCapacity {
   struct Sent {
     Sequence sequence;
     std::string queue;
-    std::shared_ptr<const Terms> terms;
+    std::shared_ptr<const JobClass> jobClass;
     bool toWait = false;
   };
 

@@ -24,8 +24,8 @@ Number less(Number amount, std::uint64_t taken) {
   return static_cast<Number>(amount - std::min<std::uint64_t>(amount, taken));
 }
 
-std::uint64_t gpusOn(const Terms& terms, std::uint64_t tasks) {
-  const GpuRequest& gpu = terms.requirement.gpu;
+std::uint64_t gpusOn(const JobClass& jobClass, std::uint64_t tasks) {
+  const GpuRequest& gpu = jobClass.requirement.gpu;
   return gpu.count * (gpu.per == Per::Task ? tasks : 1);
 }
 
@@ -45,14 +45,14 @@ const HostChoice* choiceFor(std::span<const HostChoice> choices, std::string_vie
 }
 
 // Applies the conditions on a job's hosts up to and including `last`, in the order of Lack.
-class Sieve {
+class HostFilter {
  public:
-  Sieve(const Hosts& hosts, const Terms& terms, Moment moment, Lack last = Lack::Spread)
-      : hosts_(hosts), terms_(terms), moment_(moment), last_(last) {}
+  HostFilter(const Hosts& hosts, const JobClass& jobClass, Moment moment, Lack last = Lack::Spread)
+      : hosts_(hosts), jobClass_(jobClass), moment_(moment), last_(last) {}
 
   [[nodiscard]] std::vector<Eligible> candidates(bool skipsFull = false) const {
     std::vector<Eligible> found;
-    const bool byName = usesNames(terms_.requirement);
+    const bool byName = usesNames(jobClass_.requirement);
     for (std::size_t kind = 0; kind < hosts_.classes.size(); ++kind) {
       const HostClass& alike = hosts_.classes[kind];
       if (skipsFull && alike.freeSlots == 0) continue;
@@ -69,21 +69,21 @@ class Sieve {
 
   [[nodiscard]] HostView view(const Eligible& candidate) const {
     return {hosts_.classes[candidate.stretch.kind], candidate.name, moment_,
-            hosts_.habits.partlyKnown};
+            hosts_.traits.partlyKnown};
   }
 
   [[nodiscard]] std::vector<ResourceValue> sameValues(const Eligible& candidate) const {
     std::vector<ResourceValue> values;
     HostView configured = view(candidate);
     configured.moment = Moment::Ever;
-    for (const std::string& resource : terms_.requirement.same)
+    for (const std::string& resource : jobClass_.requirement.same)
       values.push_back(valueOf(resource, configured));
     return values;
   }
 
  private:
   void consider(Eligible candidate, std::vector<Eligible>& found) const {
-    const Requirement& requirement = terms_.requirement;
+    const Requirement& requirement = jobClass_.requirement;
     if (!requirement.hosts.empty()) {
       const HostChoice* choice = choiceFor(requirement.hosts, candidate.name, hosts_.cluster);
       if (choice == nullptr) return;
@@ -93,7 +93,7 @@ class Sieve {
     if (last_ >= Lack::Selected && !passesSelect(requirement.select, view(candidate))) return;
     const HostClass& kind = hosts_.classes[candidate.stretch.kind];
     const std::uint32_t slots = moment_ == Moment::Now ? kind.freeSlots : kind.slots;
-    candidate.stretch.tasks = highest(std::min(slots, terms_.tasks),
+    candidate.stretch.tasks = highest(std::min(slots, jobClass_.tasks),
                                       [&](std::uint32_t tasks) { return holds(kind, tasks); });
     if (candidate.stretch.count > 0) found.push_back(std::move(candidate));
   }
@@ -102,36 +102,36 @@ class Sieve {
     const bool now = moment_ == Moment::Now;
     const auto within = [&](Lack lack, std::uint64_t needed, std::uint64_t free,
                             std::uint64_t all) {
-      return last_ < lack || (all == 0 && hosts_.habits.partlyKnown) ||
+      return last_ < lack || (all == 0 && hosts_.traits.partlyKnown) ||
              needed <= (now ? free : all);
     };
-    const std::string& model = terms_.requirement.gpu.model;
-    const bool otherModel = !model.empty() && model != kind.gpuModel && !hosts_.habits.partlyKnown;
-    return within(Lack::IdleHost, terms_.requirement.exclusive ? kind.slots : 0, kind.freeSlots,
+    const std::string& model = jobClass_.requirement.gpu.model;
+    const bool otherModel = !model.empty() && model != kind.gpuModel && !hosts_.traits.partlyKnown;
+    return within(Lack::IdleHost, jobClass_.requirement.exclusive ? kind.slots : 0, kind.freeSlots,
                   kind.slots) &&
-           within(Lack::Memory, usageOn(terms_, "mem", tasks), kind.freeMemoryBytes,
+           within(Lack::Memory, usageOn(jobClass_, "mem", tasks), kind.freeMemoryBytes,
                   kind.memoryBytes) &&
-           within(Lack::Gpus, gpusOn(terms_, tasks), kind.freeGpus, kind.gpus) &&
+           within(Lack::Gpus, gpusOn(jobClass_, tasks), kind.freeGpus, kind.gpus) &&
            (last_ < Lack::Gpus || !otherModel) &&
-           within(Lack::Space, usageOn(terms_, "tmp", tasks), kind.tmpBytes, kind.tmpBytes) &&
-           within(Lack::Space, usageOn(terms_, "swp", tasks), kind.swapBytes, kind.swapBytes);
+           within(Lack::Space, usageOn(jobClass_, "tmp", tasks), kind.tmpBytes, kind.tmpBytes) &&
+           within(Lack::Space, usageOn(jobClass_, "swp", tasks), kind.swapBytes, kind.swapBytes);
   }
 
   const Hosts& hosts_;
-  const Terms& terms_;
+  const JobClass& jobClass_;
   Moment moment_;
   Lack last_;
 };
 
-void sortBestFirst(std::vector<Eligible>& candidates, const Sieve& sieve,
+void sortBestFirst(std::vector<Eligible>& candidates, const HostFilter& filter,
                    const Requirement& requirement) {
   std::ranges::stable_sort(candidates, [&](const Eligible& a, const Eligible& b) {
     if (a.leads != b.leads) return a.leads;
     if (a.stretch.preference != b.stretch.preference)
       return a.stretch.preference > b.stretch.preference;
     for (const OrderKey& key : requirement.order) {
-      const double first = rankOf(key, sieve.view(a));
-      const double second = rankOf(key, sieve.view(b));
+      const double first = rankOf(key, filter.view(a));
+      const double second = rankOf(key, filter.view(b));
       if (first != second) return first < second;
     }
     return false;
@@ -161,35 +161,35 @@ bool usesNames(const Requirement& requirement) {
          std::ranges::any_of(requirement.same, isName);
 }
 
-bool isPlain(const Terms& terms) { return terms.requirement == Requirement{}; }
+bool isPlain(const JobClass& jobClass) { return jobClass.requirement == Requirement{}; }
 
-std::uint64_t usageOn(const Terms& terms, std::string_view resource, std::uint64_t tasks) {
+std::uint64_t usageOn(const JobClass& jobClass, std::string_view resource, std::uint64_t tasks) {
   constexpr double kMost = 0x1p62;
-  const std::vector<Usage>& all = terms.requirement.usage;
+  const std::vector<Usage>& all = jobClass.requirement.usage;
   const auto usage = std::ranges::find(all, resource, &Usage::resource);
   if (usage == all.end()) return 0;
   auto bytes = static_cast<double>(sizeInBytes(usage->thousandths));
   if (usage->per != Per::Host) bytes *= static_cast<double>(tasks);
-  if (usage->per != Per::Host && usage->per != Per::Task) bytes /= std::max(terms.tasks, 1U);
+  if (usage->per != Per::Host && usage->per != Per::Task) bytes /= std::max(jobClass.tasks, 1U);
   return static_cast<std::uint64_t>(std::min(std::ceil(bytes), kMost));
 }
 
-Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment) {
-  const Requirement& requirement = terms.requirement;
-  const Sieve sieve(hosts, terms, moment);
-  std::vector<Eligible> candidates = sieve.candidates(moment == Moment::Now);
+Layout layOut(const Hosts& hosts, const JobClass& jobClass, Moment moment) {
+  const Requirement& requirement = jobClass.requirement;
+  const HostFilter filter(hosts, jobClass, moment);
+  std::vector<Eligible> candidates = filter.candidates(moment == Moment::Now);
   std::erase_if(candidates, [](const Eligible& one) { return one.stretch.tasks == 0; });
-  sortBestFirst(candidates, sieve, requirement);
+  sortBestFirst(candidates, filter, requirement);
   const bool needsLeader = std::ranges::any_of(requirement.hosts, &HostChoice::first);
   std::map<std::vector<ResourceValue>, std::size_t> places;
   std::vector<std::pair<const Eligible*, Layout>> groups;  // By `same`, each with its best.
   for (const Eligible& candidate : candidates) {
-    const auto [place, added] = places.try_emplace(sieve.sameValues(candidate), groups.size());
+    const auto [place, added] = places.try_emplace(filter.sameValues(candidate), groups.size());
     if (added) groups.emplace_back(&candidate, Layout{});
     groups[place->second].second.push_back(candidate.stretch);
   }
   for (const auto& [best, room] : groups) {
-    Layout layout = spread(room, hosts, terms.tasks, requirement.span);
+    Layout layout = spread(room, hosts, jobClass.tasks, requirement.span);
     if (layout.empty()) continue;
     const auto leads = [&](const Eligible& one) {
       return one.leads && covers(one.stretch, layout.front());
@@ -199,41 +199,41 @@ Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment) {
   return {};
 }
 
-Layout eligible(const Hosts& hosts, const Terms& terms, const Layout& layout, Moment moment) {
-  const Sieve sieve(hosts, terms, moment);
-  const std::vector<Eligible> candidates = sieve.candidates();
+Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layout, Moment moment) {
+  const HostFilter filter(hosts, jobClass, moment);
+  const std::vector<Eligible> candidates = filter.candidates();
   const auto model = std::ranges::find_if(candidates, [&](const Eligible& one) {
     return !layout.empty() && covers(one.stretch, layout.front());
   });
-  const bool mustLead = terms.tasks == 1 || terms.requirement.span.kind == SpanKind::OneHost;
-  const bool hasLeaders = std::ranges::any_of(terms.requirement.hosts, &HostChoice::first);
+  const bool mustLead = jobClass.tasks == 1 || jobClass.requirement.span.kind == SpanKind::OneHost;
+  const bool hasLeaders = std::ranges::any_of(jobClass.requirement.hosts, &HostChoice::first);
   Layout passing;
   for (const Eligible& one : candidates) {
     if (mustLead && hasLeaders && !one.leads) continue;
-    if (model == candidates.end() || sieve.sameValues(one) == sieve.sameValues(*model))
+    if (model == candidates.end() || filter.sameValues(one) == filter.sameValues(*model))
       passing.push_back(one.stretch);
   }
   return passing;
 }
 
-Lack lackOf(const Hosts& hosts, const Terms& terms, Moment moment) {
+Lack lackOf(const Hosts& hosts, const JobClass& jobClass, Moment moment) {
   using enum Lack;
   for (const Lack lack : {NamedHost, Selected, Slots, IdleHost, Memory, Gpus, Space}) {
-    if (lack == NamedHost && terms.requirement.hosts.empty()) continue;
-    if (lack == Selected && terms.requirement.select.empty()) continue;
-    const std::vector<Eligible> candidates = Sieve(hosts, terms, moment, lack).candidates();
+    if (lack == NamedHost && jobClass.requirement.hosts.empty()) continue;
+    if (lack == Selected && jobClass.requirement.select.empty()) continue;
+    const std::vector<Eligible> candidates = HostFilter(hosts, jobClass, moment, lack).candidates();
     std::uint64_t room = 0;
     for (const Eligible& one : candidates) {
       const std::uint64_t tasks = one.stretch.tasks;
-      room = terms.requirement.span.kind == SpanKind::OneHost ? std::max(room, tasks)
-                                                              : room + tasks * one.stretch.count;
+      room = jobClass.requirement.span.kind == SpanKind::OneHost ? std::max(room, tasks)
+                                                                 : room + tasks * one.stretch.count;
     }
-    if (lack < Slots ? candidates.empty() : room < terms.tasks) return lack;
+    if (lack < Slots ? candidates.empty() : room < jobClass.tasks) return lack;
   }
   return Spread;
 }
 
-void occupy(std::vector<HostClass>& classes, Layout layout, const Terms& terms,
+void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobClass,
             std::uint64_t times) {
   // From the back, so that a split moves nothing that is still to be done.
   std::ranges::sort(layout, std::greater(),
@@ -244,10 +244,11 @@ void occupy(std::vector<HostClass>& classes, Layout layout, const Terms& terms,
     if (stretch.first > 0) parts.push_back(takeFront(rest, stretch.first));
     HostClass& used = parts.emplace_back(takeFront(rest, stretch.count));
     const std::uint64_t memory =
-        std::min(usageOn(terms, "mem", stretch.tasks), used.freeMemoryBytes);
-    used.freeSlots = terms.requirement.exclusive ? 0 : less(used.freeSlots, times * stretch.tasks);
+        std::min(usageOn(jobClass, "mem", stretch.tasks), used.freeMemoryBytes);
+    used.freeSlots =
+        jobClass.requirement.exclusive ? 0 : less(used.freeSlots, times * stretch.tasks);
     used.freeMemoryBytes = less(used.freeMemoryBytes, times * memory);
-    used.freeGpus = less(used.freeGpus, times * gpusOn(terms, stretch.tasks));
+    used.freeGpus = less(used.freeGpus, times * gpusOn(jobClass, stretch.tasks));
     if (rest.hosts > 0) parts.push_back(std::move(rest));
     const auto place = classes.erase(classes.begin() + static_cast<std::ptrdiff_t>(stretch.kind));
     classes.insert(place, std::move_iterator(parts.begin()), std::move_iterator(parts.end()));

@@ -11,7 +11,7 @@
 namespace ferry {
 
 // How a back end treats its hosts.
-struct Habits {
+struct HostTraits {
   bool partlyKnown = false;  // See HostView.
   bool wholeTiles = false;   // See abilities.h.
 };
@@ -19,7 +19,7 @@ struct Habits {
 struct Hosts {
   std::span<const HostClass> classes;
   std::string_view cluster;
-  Habits habits;
+  HostTraits traits;
 };
 
 // `count` hosts of one class, from its `first`.
@@ -33,13 +33,13 @@ struct Stretch {
 using Layout = std::vector<Stretch>;
 
 // Whether the job needs nothing but slots, anywhere.
-bool isPlain(const Terms& terms);
+bool isPlain(const JobClass& jobClass);
 
 // The best hosts by -m and `order` come first. Empty if the job does not fit.
-Layout layOut(const Hosts& hosts, const Terms& terms, Moment moment);
+Layout layOut(const Hosts& hosts, const JobClass& jobClass, Moment moment);
 
 // The hosts that pass -m and `select`, and have the `same` values as the first of `layout`.
-Layout eligible(const Hosts& hosts, const Terms& terms, const Layout& layout, Moment moment);
+Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layout, Moment moment);
 
 // Whether it tells alike hosts apart.
 bool usesNames(const Requirement& requirement);
@@ -55,10 +55,10 @@ enum class Lack : std::uint8_t {
   Space,
   Spread
 };
-Lack lackOf(const Hosts& hosts, const Terms& terms, Moment moment);
+Lack lackOf(const Hosts& hosts, const JobClass& jobClass, Moment moment);
 
 // Takes what the job needs from the hosts of its layout, `times` over, which splits their classes.
-void occupy(std::vector<HostClass>& classes, Layout layout, const Terms& terms,
+void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobClass,
             std::uint64_t times = 1);
 
 // Takes that many slots, or all that are free.
@@ -67,6 +67,6 @@ void occupySlots(std::vector<HostClass>& classes, std::uint64_t slots);
 std::vector<std::string> namesOf(std::span<const HostClass> classes, const Layout& layout);
 
 // What `tasks` of the job's tasks need of a resource on one host, in bytes.
-std::uint64_t usageOn(const Terms& terms, std::string_view resource, std::uint64_t tasks);
+std::uint64_t usageOn(const JobClass& jobClass, std::string_view resource, std::uint64_t tasks);
 
 }  // namespace ferry

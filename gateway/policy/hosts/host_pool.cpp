@@ -2,64 +2,64 @@
 
 namespace ferry {
 
-void HostPool::describe(std::vector<HostClass> classes, std::string cluster, Habits habits) {
+void HostPool::describe(std::vector<HostClass> classes, std::string cluster, HostTraits traits) {
   described_ = std::move(classes);
   cluster_ = std::move(cluster);
-  habits_ = habits;
+  habits_ = traits;
   left_.reset();
 }
 
-void HostPool::count(const std::shared_ptr<const Terms>& terms, Sign sign) {
+void HostPool::count(const std::shared_ptr<const JobClass>& jobClass, Sign sign) {
   if (sign == Sign::Remove) left_.reset();
-  if (isPlain(*terms)) {
-    adjust(plainSlots_, sign, terms->tasks);
-    if (left_) occupySlots(*left_, terms->tasks);
+  if (isPlain(*jobClass)) {
+    adjust(plainSlots_, sign, jobClass->tasks);
+    if (left_) occupySlots(*left_, jobClass->tasks);
     return;
   }
-  const auto counter = jobs_.try_emplace(terms).first;
+  const auto counter = jobs_.try_emplace(jobClass).first;
   adjust(counter->second, sign, 1);
   if (counter->second == 0) jobs_.erase(counter);
-  if (left_) subtract(*terms, 1);
+  if (left_) subtract(*jobClass, 1);
 }
 
 Hosts HostPool::left() const {
   if (!left_) {
     left_ = described_;
-    for (const auto& [terms, times] : jobs_) subtract(*terms, times);
+    for (const auto& [jobClass, times] : jobs_) subtract(*jobClass, times);
     occupySlots(*left_, plainSlots_);
   }
   return {*left_, cluster_, habits_};
 }
 
 // A job that does not fit waits, and takes nothing. On the only host, it is there already.
-void HostPool::subtract(const Terms& terms, std::uint64_t times) const {
+void HostPool::subtract(const JobClass& jobClass, std::uint64_t times) const {
   if (left_->size() == 1 && left_->front().hosts == 1)
-    return occupy(*left_, {{.count = 1, .tasks = terms.tasks}}, terms, times);
+    return occupy(*left_, {{.count = 1, .tasks = jobClass.tasks}}, jobClass, times);
   while (times > 0) {
-    Layout layout = layOut({*left_, cluster_, habits_}, terms, Moment::Now);
+    Layout layout = layOut({*left_, cluster_, habits_}, jobClass, Moment::Now);
     if (layout.empty()) return;
     std::uint64_t each = 1;
     std::uint32_t hosts = 1;
     // Alike jobs fill alike hosts in the same way, so many are done in one step.
-    if (layout.size() == 1 && layout[0].count == 1 && !usesNames(terms.requirement)) {
+    if (layout.size() == 1 && layout[0].count == 1 && !usesNames(jobClass.requirement)) {
       const HostClass& alike = (*left_)[layout[0].kind];
-      each = timesOnOneHost(alike, terms, times);
+      each = timesOnOneHost(alike, jobClass, times);
       layout[0].count = hosts =
           static_cast<std::uint32_t>(std::min<std::uint64_t>(alike.hosts, times / each));
     }
-    occupy(*left_, std::move(layout), terms, each);
+    occupy(*left_, std::move(layout), jobClass, each);
     times -= each * hosts;
   }
 }
 
-std::uint64_t HostPool::timesOnOneHost(const HostClass& alike, const Terms& terms,
+std::uint64_t HostPool::timesOnOneHost(const HostClass& alike, const JobClass& jobClass,
                                        std::uint64_t most) const {
   std::vector<HostClass> one{alike};
   one[0].hosts = 1;
   std::uint64_t times = 0;
   do {
-    occupy(one, {{.count = 1, .tasks = terms.tasks}}, terms);
-  } while (++times < most && !layOut({one, cluster_, habits_}, terms, Moment::Now).empty());
+    occupy(one, {{.count = 1, .tasks = jobClass.tasks}}, jobClass);
+  } while (++times < most && !layOut({one, cluster_, habits_}, jobClass, Moment::Now).empty());
   return times;
 }
 

@@ -13,8 +13,8 @@ namespace ferry {
 class HostPool {
  public:
   // The jobs stay counted.
-  void describe(std::vector<HostClass> classes, std::string cluster, Habits habits);
-  void count(const std::shared_ptr<const Terms>& terms, Sign sign);
+  void describe(std::vector<HostClass> classes, std::string cluster, HostTraits traits);
+  void count(const std::shared_ptr<const JobClass>& jobClass, Sign sign);
 
   // Each lasts until the pool changes.
   [[nodiscard]] Hosts described() const { return {described_, cluster_, habits_}; }
@@ -22,21 +22,21 @@ class HostPool {
 
  private:
   struct ByValue {
-    bool operator()(const std::shared_ptr<const Terms>& a,
-                    const std::shared_ptr<const Terms>& b) const {
+    bool operator()(const std::shared_ptr<const JobClass>& a,
+                    const std::shared_ptr<const JobClass>& b) const {
       return std::tie(a->tasks, a->requirement) < std::tie(b->tasks, b->requirement);
     }
   };
 
-  void subtract(const Terms& terms, std::uint64_t times) const;
-  [[nodiscard]] std::uint64_t timesOnOneHost(const HostClass& alike, const Terms& terms,
+  void subtract(const JobClass& jobClass, std::uint64_t times) const;
+  [[nodiscard]] std::uint64_t timesOnOneHost(const HostClass& alike, const JobClass& jobClass,
                                              std::uint64_t most) const;
 
   std::vector<HostClass> described_;
   std::string cluster_;
-  Habits habits_;
+  HostTraits habits_;
   std::uint64_t plainSlots_ = 0;
-  std::map<std::shared_ptr<const Terms>, std::uint64_t, ByValue> jobs_;  // The others.
+  std::map<std::shared_ptr<const JobClass>, std::uint64_t, ByValue> jobs_;  // The others.
   // Worked out when it is needed, since a job cannot be taken out of it again.
   mutable std::optional<std::vector<HostClass>> left_;
 };

@@ -34,27 +34,27 @@ std::optional<Verdict> pastCeiling(const RunLimits& asked, const RunLimits& ceil
 }
 
 // What rules a job out before any host is looked at.
-std::optional<Verdict> ruledOut(const Room& room, const Terms& terms) {
-  if (terms.tasks > room.slots) {
+std::optional<Verdict> ruledOut(const Room& room, const JobClass& jobClass) {
+  if (jobClass.tasks > room.slots) {
     const bool noHosts = room.hosts.classes.empty();
     return Verdict{
         .reason = "The job needs more slots than the cluster has",
-        .detail = fmt::format("it has {}, and the job needs {}", room.slots, terms.tasks),
+        .detail = fmt::format("it has {}, and the job needs {}", room.slots, jobClass.tasks),
         .remedy = noHosts ? "give the queue there a BACKEND_QUEUE that exists and has hosts"
                           : "ask for fewer tasks, or add slots there"};
   }
-  if (std::string missing = missingAbility(terms, room.abilities); !missing.empty()) {
+  if (std::string missing = missingAbility(jobClass, room.abilities); !missing.empty()) {
     const bool older = room.abilities.empty();
     return Verdict{.reason = older ? "The cluster's gateway is too old for what the job asks"
                                    : "The cluster's back end cannot express what the job asks",
                    .detail = "it has no " + missing,
                    .remedy = older ? "upgrade Ferry there" : "submit the job without " + missing};
   }
-  if (terms.requirement.exclusive && !room.allowsExclusive) {
+  if (jobClass.requirement.exclusive && !room.allowsExclusive) {
     return Verdict{.reason = "The queue there does not accept exclusive jobs",
                    .remedy = "give it EXCLUSIVE = Y, or submit the job without -x"};
   }
-  return pastCeiling(terms.limits, room.ceilings);
+  return pastCeiling(jobClass.limits, room.ceilings);
 }
 
 template <class Figure>
@@ -69,9 +69,9 @@ std::string shortened(std::string text) {
 }
 
 // Completes "Not enough hosts there ...".
-std::pair<std::string_view, std::string> wordsFor(Lack lack, const Room& room, const Terms& terms,
-                                                  bool now) {
-  const Requirement& wanted = terms.requirement;
+std::pair<std::string_view, std::string> wordsFor(Lack lack, const Room& room,
+                                                  const JobClass& jobClass, bool now) {
+  const Requirement& wanted = jobClass.requirement;
   const std::string_view free = now ? " free" : "";
   switch (lack) {
     case Lack::NamedHost:
@@ -80,7 +80,7 @@ std::pair<std::string_view, std::string> wordsFor(Lack lack, const Room& room, c
       return {"satisfy the job's select[]", shortened(selectText(wanted.select))};
     case Lack::Slots:
       return {now ? "that suit the job have free slots" : "that suit the job have the slots",
-              fmt::format("it needs {}{}", terms.tasks,
+              fmt::format("it needs {}{}", jobClass.tasks,
                           wanted.span.kind == SpanKind::OneHost ? " on one host" : "")};
     case Lack::IdleHost:
       return {"are idle, as -x needs", ""};
@@ -107,9 +107,9 @@ std::pair<std::string_view, std::string> wordsFor(Lack lack, const Room& room, c
           shortened(requirementText({.same = wanted.same, .span = wanted.span}))};
 }
 
-Verdict lacking(const Room& room, const Terms& terms, Moment moment) {
+Verdict lacking(const Room& room, const JobClass& jobClass, Moment moment) {
   const bool now = moment == Moment::Now;
-  auto [what, detail] = wordsFor(lackOf(room.hosts, terms, moment), room, terms, now);
+  auto [what, detail] = wordsFor(lackOf(room.hosts, jobClass, moment), room, jobClass, now);
   return {.reason = fmt::format("Not enough hosts {}", what),
           .detail = std::move(detail),
           .remedy = now ? "wait for jobs there to end" : "ask for less; `lshosts` lists the hosts"};
@@ -117,34 +117,35 @@ Verdict lacking(const Room& room, const Terms& terms, Moment moment) {
 
 }  // namespace
 
-bool fitsEver(const Room& room, const Terms& terms) {
-  return !ruledOut(room, terms) &&
-         (isPlain(terms) || !layOut(room.hosts, terms, Moment::Ever).empty());
+bool fitsEver(const Room& room, const JobClass& jobClass) {
+  return !ruledOut(room, jobClass) &&
+         (isPlain(jobClass) || !layOut(room.hosts, jobClass, Moment::Ever).empty());
 }
 
-bool fitsNow(const Room& room, const Terms& terms) {
-  return terms.tasks <= room.freeSlots &&
-         (room.reservedSlots == 0 || !terms.requirement.exclusive) &&
-         (isPlain(terms) || !layOut(room.hosts, terms, Moment::Now).empty());
+bool fitsNow(const Room& room, const JobClass& jobClass) {
+  return jobClass.tasks <= room.freeSlots &&
+         (room.reservedSlots == 0 || !jobClass.requirement.exclusive) &&
+         (isPlain(jobClass) || !layOut(room.hosts, jobClass, Moment::Now).empty());
 }
 
-Verdict whyNever(const Room& room, const Terms& terms) {
-  std::optional<Verdict> verdict = ruledOut(room, terms);
-  return verdict ? std::move(*verdict) : lacking(room, terms, Moment::Ever);
+Verdict whyNever(const Room& room, const JobClass& jobClass) {
+  std::optional<Verdict> verdict = ruledOut(room, jobClass);
+  return verdict ? std::move(*verdict) : lacking(room, jobClass, Moment::Ever);
 }
 
-Verdict whyNotNow(const Room& room, const Terms& terms) {
-  const bool lacksSlots = terms.tasks > room.freeSlots || terms.requirement.exclusive;
-  if (lacksSlots && room.reservedSlots > 0 && terms.tasks <= room.freeSlots + room.reservedSlots) {
+Verdict whyNotNow(const Room& room, const JobClass& jobClass) {
+  const bool lacksSlots = jobClass.tasks > room.freeSlots || jobClass.requirement.exclusive;
+  if (lacksSlots && room.reservedSlots > 0 &&
+      jobClass.tasks <= room.freeSlots + room.reservedSlots) {
     return {.reason = "The idle slots belong to an advance reservation",
             .detail = fmt::format("{} are reserved and {} free, and the job needs {}",
-                                  room.reservedSlots, room.freeSlots, terms.tasks),
+                                  room.reservedSlots, room.freeSlots, jobClass.tasks),
             .remedy = "wait for other jobs or the reservation to end; `brsvs` lists it"};
   }
-  if (terms.tasks <= room.freeSlots) return lacking(room, terms, Moment::Now);
+  if (jobClass.tasks <= room.freeSlots) return lacking(room, jobClass, Moment::Now);
   return {.reason = "Not enough job slots are free",
           .detail = fmt::format("{} of {} free, and the job needs {}", room.freeSlots, room.slots,
-                                terms.tasks),
+                                jobClass.tasks),
           .remedy = "wait for jobs there to end"};
 }
 

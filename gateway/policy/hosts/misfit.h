@@ -6,11 +6,11 @@
 namespace ferry {
 
 // With every host up and idle.
-bool fitsEver(const Room& room, const Terms& terms);
-bool fitsNow(const Room& room, const Terms& terms);
+bool fitsEver(const Room& room, const JobClass& jobClass);
+bool fitsNow(const Room& room, const JobClass& jobClass);
 
 // Each is for a job that does not fit. They fill in the words alone.
-Verdict whyNever(const Room& room, const Terms& terms);
-Verdict whyNotNow(const Room& room, const Terms& terms);
+Verdict whyNever(const Room& room, const JobClass& jobClass);
+Verdict whyNotNow(const Room& room, const JobClass& jobClass);
 
 }  // namespace ferry

@@ -6,9 +6,9 @@
 namespace ferry {
 namespace {
 
-class Dealer {
+class TaskDistributor {
  public:
-  Dealer(Layout room, std::uint64_t tasks) : room_(std::move(room)), left_(tasks) {}
+  TaskDistributor(Layout room, std::uint64_t tasks) : room_(std::move(room)), left_(tasks) {}
 
   // Gives each host that has the room `share(host)` tasks, and one last host what is left over.
   template <class Share>
@@ -67,28 +67,28 @@ std::uint64_t dividedUp(std::uint64_t tasks, std::uint64_t parts) {
 
 Layout spreadExactly(const Layout& room, std::span<const HostClass> classes, std::uint64_t tasks,
                      Span span) {
-  Dealer dealer(room, tasks);
+  TaskDistributor distributor(room, tasks);
   const std::uint32_t block = std::max(span.tasks, 1U);
   switch (span.kind) {
     case SpanKind::Any:
-      dealer.deal([](const Stretch& hosts) { return hosts.tasks; });
+      distributor.deal([](const Stretch& hosts) { return hosts.tasks; });
       break;
     case SpanKind::OneHost:
-      dealer.giveRest();
+      distributor.giveRest();
       break;
     case SpanKind::Tile:
-      dealer.deal([&](const Stretch& hosts) {
+      distributor.deal([&](const Stretch& hosts) {
         return span.tasks == 0 ? classes[hosts.kind].slots : span.tasks;
       });
       break;
     case SpanKind::Block:
-      dealer.deal([&](const Stretch& hosts) { return hosts.tasks / block * block; });
+      distributor.deal([&](const Stretch& hosts) { return hosts.tasks / block * block; });
       break;
     case SpanKind::Stripe:
-      dealer.stripe(span.tasks == 0 ? static_cast<std::uint32_t>(tasks) : span.tasks);
+      distributor.stripe(span.tasks == 0 ? static_cast<std::uint32_t>(tasks) : span.tasks);
       break;
   }
-  return std::move(dealer).take();
+  return std::move(distributor).take();
 }
 
 Layout inWholeTiles(const Layout& room, std::uint64_t tasks, std::uint32_t tile) {
@@ -116,9 +116,9 @@ Layout inWholeStripes(const Layout& room, std::uint64_t tasks, Span span) {
 }  // namespace
 
 Layout spread(const Layout& room, const Hosts& hosts, std::uint64_t tasks, Span span) {
-  if (hosts.habits.wholeTiles && span.kind == SpanKind::Tile && span.tasks > 0)
+  if (hosts.traits.wholeTiles && span.kind == SpanKind::Tile && span.tasks > 0)
     return inWholeTiles(room, tasks, span.tasks);
-  if (hosts.habits.wholeTiles && span.kind == SpanKind::Stripe)
+  if (hosts.traits.wholeTiles && span.kind == SpanKind::Stripe)
     return inWholeStripes(room, tasks, span);
   return spreadExactly(room, hosts.classes, tasks, span);
 }

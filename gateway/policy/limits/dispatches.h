@@ -14,21 +14,21 @@ class Dispatches {
  public:
   Dispatches(const Rules& rules, LimitTable& limits) : rules_(rules), limits_(limits) {}
 
-  void note(std::shared_ptr<const Terms> terms, SteadyTime now) {
+  void note(std::shared_ptr<const JobClass> jobClass, SteadyTime now) {
     if (std::ranges::count(rules_.config->limits, Resource::Dispatches, &LimitConfig::resource) ==
         0)
       return;
-    limits_.count({Stage::Dispatched, terms.get()}, Sign::Add);
-    recent_.emplace_back(now, std::move(terms));
+    limits_.count({Stage::Dispatched, jobClass.get()}, Sign::Add);
+    recent_.emplace_back(now, std::move(jobClass));
   }
 
   // Returns whether any has stopped counting.
   bool expire(SteadyTime now) {
     const std::size_t before = recent_.size();
     for (; !recent_.empty() && deadline() <= now; recent_.pop_front()) {
-      const std::shared_ptr<const Terms>& terms = recent_.front().second;
-      if (isBlocked(terms)) freed_.push_back(terms);
-      limits_.count({Stage::Dispatched, terms.get()}, Sign::Remove);
+      const std::shared_ptr<const JobClass>& jobClass = recent_.front().second;
+      if (isBlocked(jobClass)) freed_.push_back(jobClass);
+      limits_.count({Stage::Dispatched, jobClass.get()}, Sign::Remove);
     }
     return recent_.size() < before;
   }
@@ -36,7 +36,7 @@ class Dispatches {
   // After scheduling: whether expire() opened a limit that the jobs here have not closed again.
   bool takeOpening() {
     return !std::ranges::all_of(std::exchange(freed_, {}),
-                                [&](const auto& terms) { return isBlocked(terms); });
+                                [&](const auto& jobClass) { return isBlocked(jobClass); });
   }
 
   [[nodiscard]] std::optional<SteadyTime> deadline() const {
@@ -46,19 +46,19 @@ class Dispatches {
 
   // Adds them to the limits, which have been cleared.
   void recountLimits() {
-    for (const auto& [time, terms] : recent_)
-      limits_.count({Stage::Dispatched, terms.get()}, Sign::Add);
+    for (const auto& [time, jobClass] : recent_)
+      limits_.count({Stage::Dispatched, jobClass.get()}, Sign::Add);
   }
 
  private:
-  [[nodiscard]] bool isBlocked(const std::shared_ptr<const Terms>& terms) const {
-    return limits_.check({Stage::Dispatched, terms.get()}).has_value();
+  [[nodiscard]] bool isBlocked(const std::shared_ptr<const JobClass>& jobClass) const {
+    return limits_.check({Stage::Dispatched, jobClass.get()}).has_value();
   }
 
   const Rules& rules_;
   LimitTable& limits_;
-  std::vector<std::shared_ptr<const Terms>> freed_;
-  std::deque<std::pair<SteadyTime, std::shared_ptr<const Terms>>> recent_;
+  std::vector<std::shared_ptr<const JobClass>> freed_;
+  std::deque<std::pair<SteadyTime, std::shared_ptr<const JobClass>>> recent_;
 };
 
 }  // namespace ferry

@@ -36,28 +36,28 @@ std::string_view unitOf(Resource resource) {
 }
 
 // Where the job leaves its layout open, as many as it could have.
-std::uint64_t hostsOf(const Terms& terms, AdapterKind adapter) {
-  const Span span = terms.requirement.span;
+std::uint64_t hostsOf(const JobClass& jobClass, AdapterKind adapter) {
+  const Span span = jobClass.requirement.span;
   if (adapter == AdapterKind::Local || span.kind == SpanKind::OneHost) return 1;
   const bool packs =
       span.tasks > 0 && (span.kind == SpanKind::Tile || span.kind == SpanKind::Block);
-  return packs ? (terms.tasks + span.tasks - 1) / span.tasks : terms.tasks;
+  return packs ? (jobClass.tasks + span.tasks - 1) / span.tasks : jobClass.tasks;
 }
 
 std::uint64_t amountOf(const LimitConfig& limit, const Use& use, AdapterKind adapter) {
-  const Terms& terms = *use.terms;
+  const JobClass& jobClass = *use.jobClass;
   if (limit.resource == Resource::Gpus) {
-    const GpuRequest& gpu = terms.requirement.gpu;
-    return gpu.count * (gpu.per == Per::Task ? terms.tasks : hostsOf(terms, adapter));
+    const GpuRequest& gpu = jobClass.requirement.gpu;
+    return gpu.count * (gpu.per == Per::Task ? jobClass.tasks : hostsOf(jobClass, adapter));
   }
   if (limit.resource == Resource::Memory) {
     const std::uint64_t onOne =
-        (usageOn(terms, "mem", terms.tasks) + bounds::kMiB - 1) / bounds::kMiB;
-    const bool perHost = usageOn(terms, "mem", 0) > 0;
+        (usageOn(jobClass, "mem", jobClass.tasks) + bounds::kMiB - 1) / bounds::kMiB;
+    const bool perHost = usageOn(jobClass, "mem", 0) > 0;
     return std::min<std::uint64_t>(onOne, std::numeric_limits<std::uint32_t>::max()) *
-           (perHost ? hostsOf(terms, adapter) : 1);
+           (perHost ? hostsOf(jobClass, adapter) : 1);
   }
-  return use.jobs * (countsJobs(limit.resource) ? 1 : use.terms->tasks);
+  return use.jobs * (countsJobs(limit.resource) ? 1 : use.jobClass->tasks);
 }
 
 std::string memberOf(const LimitScope& scope, std::string_view name) {
@@ -85,21 +85,21 @@ void adjust(std::uint64_t& counter, Sign sign, std::uint64_t amount) {
 
 template <class Visit>
 void LimitTable::forEachCounter(const Use& use, Visit visit) const {
-  const Terms& terms = *use.terms;
+  const JobClass& jobClass = *use.jobClass;
   const std::vector<LimitConfig>& limits = rules_.config->limits;
   for (std::size_t i = 0; i < limits.size(); ++i) {
     const LimitConfig& limit = limits[i];
-    if (stageOf(limit.resource) != use.stage || !listed(limit.queues.names, terms.queue) ||
-        !listed(limit.projects.names, terms.project) ||
+    if (stageOf(limit.resource) != use.stage || !listed(limit.queues.names, jobClass.queue) ||
+        !listed(limit.projects.names, jobClass.project) ||
         !listed(limit.clusters.names, use.cluster)) {
       continue;
     }
-    const Membership member = rules_.contains(limit.users.names, terms.user);
-    if (member.no() || limit.users.exceptUsers.contains(terms.user)) continue;
+    const Membership member = rules_.contains(limit.users.names, jobClass.user);
+    if (member.no() || limit.users.exceptUsers.contains(jobClass.user)) continue;
     const CounterKey key{
         i,
-        {memberOf(limit.users, terms.user), memberOf(limit.queues, terms.queue),
-         memberOf(limit.projects, terms.project), memberOf(limit.clusters, use.cluster)}};
+        {memberOf(limit.users, jobClass.user), memberOf(limit.queues, jobClass.queue),
+         memberOf(limit.projects, jobClass.project), memberOf(limit.clusters, use.cluster)}};
     visit(limit, key, member);
   }
 }
@@ -132,7 +132,7 @@ bool LimitTable::isSpent(Stage stage, std::string_view queue, std::string_view u
                          std::string_view cluster) const {
   if (rules_.config->limits.empty()) return false;
   // Every job takes at least as much as this one, which asks for no memory and no GPU.
-  const Terms least{.user = std::string(user), .queue = std::string(queue), .tasks = 1};
+  const JobClass least{.user = std::string(user), .queue = std::string(queue), .tasks = 1};
   const Use use{stage, &least, cluster};
   bool spent = false;
   forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {

@@ -19,7 +19,7 @@ enum class Stage : std::uint8_t {
 // One job's use of whatever limits cover it.
 struct Use {
   Stage stage = Stage::Pending;
-  const Terms* terms = nullptr;
+  const JobClass* jobClass = nullptr;
   std::string_view cluster;  // With Forwarded.
   std::uint64_t jobs = 1;    // More for an array.
 };

@@ -4,86 +4,88 @@
 
 namespace ferry {
 
-std::shared_ptr<const Terms> Backlog::add(const std::string& cluster,
-                                          const std::shared_ptr<const Terms>& terms,
-                                          Ticket ticket) {
-  auto entry = buckets_.find({cluster, terms.get()});
+std::shared_ptr<const JobClass> Backlog::add(const std::string& cluster,
+                                             const std::shared_ptr<const JobClass>& jobClass,
+                                             QueuePosition position) {
+  auto entry = buckets_.find({cluster, jobClass.get()});
   if (entry == buckets_.end()) {
-    auto made = std::make_unique<Bucket>(
-        Bucket{.cluster = cluster, .terms = terms, .line = lineOf_(*terms)});
-    const Key key{made->cluster, terms.get()};
+    auto made = std::make_unique<Bucket>(Bucket{
+        .cluster = cluster, .jobClass = jobClass, .priorityClass = priorityClassOf_(*jobClass)});
+    const Key key{made->cluster, jobClass.get()};
     newBuckets_.insert(made.get());
     entry = buckets_.emplace(key, std::move(made)).first;
   }
   Bucket& bucket = *entry->second;
-  if (bucket.tickets.empty() || ticket < bucket.head()) {
-    Line& line = lines_[terms->queue][bucket.line];
-    if (!bucket.tickets.empty()) line.erase(bucket.head());
-    line[ticket] = &bucket;
+  if (bucket.positions.empty() || position < bucket.head()) {
+    PriorityClass& heads = classes_[jobClass->queue][bucket.priorityClass];
+    if (!bucket.positions.empty()) heads.erase(bucket.head());
+    heads[position] = &bucket;
   }
-  bucket.tickets.insert(ticket);
+  bucket.positions.insert(position);
   traffic_.grew = true;
-  return bucket.terms;
+  return bucket.jobClass;
 }
 
-void Backlog::remove(const std::string& cluster, const Terms& terms, Ticket ticket) {
-  const auto entry = buckets_.find({cluster, &terms});
+void Backlog::remove(const std::string& cluster, const JobClass& jobClass, QueuePosition position) {
+  const auto entry = buckets_.find({cluster, &jobClass});
   assert(entry != buckets_.end());
   Bucket& bucket = *entry->second;
-  auto& lines = lines_.at(terms.queue);
-  Line& line = lines.at(bucket.line);
-  line.erase(bucket.head());
-  bucket.tickets.erase(ticket);
-  traffic_.left.push_back(ticket);
-  if (bucket.tickets.empty()) {
-    if (line.empty()) lines.erase(bucket.line);
+  auto& classes = classes_.at(jobClass.queue);
+  PriorityClass& heads = classes.at(bucket.priorityClass);
+  heads.erase(bucket.head());
+  bucket.positions.erase(position);
+  traffic_.left.push_back(position);
+  if (bucket.positions.empty()) {
+    if (heads.empty()) classes.erase(bucket.priorityClass);
     newBuckets_.erase(&bucket);
     buckets_.erase(entry);
   } else {
-    line[bucket.head()] = &bucket;
+    heads[bucket.head()] = &bucket;
   }
 }
 
-const Bucket* Backlog::find(std::string_view cluster, const Terms& terms) const {
-  const auto entry = buckets_.find({cluster, &terms});
+const Bucket* Backlog::find(std::string_view cluster, const JobClass& jobClass) const {
+  const auto entry = buckets_.find({cluster, &jobClass});
   return entry == buckets_.end() ? nullptr : entry->second.get();
 }
 
-const Backlog::Line* Backlog::findLine(std::string_view queue, std::string_view line) const {
-  const auto lines = lines_.find(queue);
-  if (lines == lines_.end()) return nullptr;
-  const auto found = lines->second.find(line);
-  return found == lines->second.end() ? nullptr : &found->second;
+const Backlog::PriorityClass* Backlog::findClass(std::string_view queue,
+                                                 std::string_view priorityClass) const {
+  const auto classes = classes_.find(queue);
+  if (classes == classes_.end()) return nullptr;
+  const auto found = classes->second.find(priorityClass);
+  return found == classes->second.end() ? nullptr : &found->second;
 }
 
 std::vector<const Bucket*> Backlog::firsts(std::string_view queue, std::string_view prefix) const {
   std::vector<const Bucket*> buckets;
-  const auto lines = lines_.find(queue);
-  if (lines == lines_.end()) return buckets;
-  for (auto line = lines->second.lower_bound(prefix);
-       line != lines->second.end() && line->first.starts_with(prefix); ++line)
-    buckets.push_back(line->second.begin()->second);
+  const auto classes = classes_.find(queue);
+  if (classes == classes_.end()) return buckets;
+  for (auto next = classes->second.lower_bound(prefix);
+       next != classes->second.end() && next->first.starts_with(prefix); ++next)
+    buckets.push_back(next->second.begin()->second);
   return buckets;
 }
 
-const Bucket* Backlog::after(std::string_view queue, std::string_view line, Ticket ticket) const {
-  const Line* heads = findLine(queue, line);
+const Bucket* Backlog::after(std::string_view queue, std::string_view priorityClass,
+                             QueuePosition position) const {
+  const PriorityClass* heads = findClass(queue, priorityClass);
   if (heads == nullptr) return nullptr;
-  const auto next = heads->upper_bound(ticket);
+  const auto next = heads->upper_bound(position);
   return next == heads->end() ? nullptr : next->second;
 }
 
-const Bucket* Backlog::withHead(std::string_view queue, std::string_view line,
-                                Ticket ticket) const {
-  const Line* heads = findLine(queue, line);
-  return heads == nullptr || !heads->contains(ticket) ? nullptr : heads->at(ticket);
+const Bucket* Backlog::withHead(std::string_view queue, std::string_view priorityClass,
+                                QueuePosition position) const {
+  const PriorityClass* heads = findClass(queue, priorityClass);
+  return heads == nullptr || !heads->contains(position) ? nullptr : heads->at(position);
 }
 
-void Backlog::formLines() {
-  lines_.clear();
+void Backlog::regroup() {
+  classes_.clear();
   for (const auto& [key, bucket] : buckets_) {
-    bucket->line = lineOf_(*bucket->terms);
-    lines_[bucket->terms->queue][bucket->line][bucket->head()] = bucket.get();
+    bucket->priorityClass = priorityClassOf_(*bucket->jobClass);
+    classes_[bucket->jobClass->queue][bucket->priorityClass][bucket->head()] = bucket.get();
   }
 }
 

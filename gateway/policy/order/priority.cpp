@@ -23,20 +23,20 @@ std::uint32_t valueIn(const std::map<std::string, std::uint32_t, std::less<>>& p
   return found == priorities.end() ? 0 : found->second;
 }
 
-std::uint32_t jobPriorityOf(const Config& config, const Terms& terms) {
+std::uint32_t jobPriorityOf(const Config& config, const JobClass& jobClass) {
   const std::uint32_t most = config.policy.maxUserPriority;
-  return terms.priority == 0 ? most / 2 : std::min(terms.priority, most);
+  return jobClass.priority == 0 ? most / 2 : std::min(jobClass.priority, most);
 }
 
 // That of the job's -G group, or else the highest among its user's groups.
-std::uint32_t groupPriorityOf(const Rules& rules, const Terms& terms) {
+std::uint32_t groupPriorityOf(const Rules& rules, const JobClass& jobClass) {
   const Config& config = *rules.config;
-  if (!terms.userGroup.empty()) return groupPriority(config, terms.userGroup);
+  if (!jobClass.userGroup.empty()) return groupPriority(config, jobClass.userGroup);
   std::uint32_t highest = 0;
   for (const auto* priorities : {&config.policy.groupPriorities, &config.policy.userPriorities}) {
     for (const auto& [name, priority] : *priorities) {
       if (priority > highest && rules.directory.isGroup(config, name) &&
-          rules.directory.matches(config, name, terms.user).yes())
+          rules.directory.matches(config, name, jobClass.user).yes())
         highest = priority;
     }
   }
@@ -46,24 +46,25 @@ std::uint32_t groupPriorityOf(const Rules& rules, const Terms& terms) {
 // One job's value of a formula.
 class Sum {
  public:
-  Sum(const Rules& rules, const ShareTable& shares, const Contender& job, const QueueConfig& queue)
+  Sum(const Rules& rules, const ShareTable& shares, const RankInput& job, const QueueConfig& queue)
       : formula_(*rules.config->leaderOf(queue).policy.aps), waited_(job.now - job.since) {
     using enum Factor;
     const Config& config = *rules.config;
-    const Terms& terms = job.terms;
+    const JobClass& jobClass = job.jobClass;
     const auto mebibytes = [&](std::string_view resource) {
-      return static_cast<double>(usageOn(terms, resource, terms.tasks)) / bounds::kMiB;
+      return static_cast<double>(usageOn(jobClass, resource, jobClass.tasks)) / bounds::kMiB;
     };
-    const std::vector<double> standing = shares.standing(terms, job.now);
+    const std::vector<double> standing = shares.standing(jobClass, job.now);
     total_ = weigh(FairShare, standing.empty() ? 0 : standing.back());
-    total_ += weigh(Resources, weigh(Processors, terms.tasks) + weigh(Memory, mebibytes("mem")) +
+    total_ += weigh(Resources, weigh(Processors, jobClass.tasks) + weigh(Memory, mebibytes("mem")) +
                                    weigh(Swap, mebibytes("swp")));
     total_ += weigh(
         Work,
-        weigh(JobPriority, jobPriorityOf(config, terms)) + weigh(QueuePriority, queue.priority) +
-            weigh(Application, valueIn(config.policy.applicationPriorities, terms.application)) +
-            weigh(User, formula_[User].weight == 0 ? 0 : userPriority(rules, terms.user)) +
-            weigh(UserGroup, formula_[UserGroup].weight == 0 ? 0 : groupPriorityOf(rules, terms)));
+        weigh(JobPriority, jobPriorityOf(config, jobClass)) + weigh(QueuePriority, queue.priority) +
+            weigh(Application, valueIn(config.policy.applicationPriorities, jobClass.application)) +
+            weigh(User, formula_[User].weight == 0 ? 0 : userPriority(rules, jobClass.user)) +
+            weigh(UserGroup,
+                  formula_[UserGroup].weight == 0 ? 0 : groupPriorityOf(rules, jobClass)));
   }
 
   [[nodiscard]] std::int64_t total(const ApsOverride& byAdmin) const {
@@ -94,54 +95,58 @@ class Sum {
 
 }  // namespace
 
-Rank rankOf(const Rules& rules, const ShareTable& shares, const Contender& job) {
-  const Terms& terms = job.terms;
-  const QueueConfig* queue = rules.config->findQueue(terms.queue);
+Rank rankOf(const Rules& rules, const ShareTable& shares, const RankInput& job) {
+  const JobClass& jobClass = job.jobClass;
+  const QueueConfig* queue = rules.config->findQueue(jobClass.queue);
   if (queue != nullptr && rules.config->leaderOf(*queue).policy.aps)
-    return {terms.aps.kind == ApsKind::System, Sum(rules, shares, job, *queue).total(terms.aps)};
-  return {.shares = shares.standing(terms, job.now),
-          .jobPriority = jobPriorityOf(*rules.config, terms)};
+    return {jobClass.aps.kind == ApsKind::System,
+            Sum(rules, shares, job, *queue).total(jobClass.aps)};
+  return {.shares = shares.standing(jobClass, job.now),
+          .jobPriority = jobPriorityOf(*rules.config, jobClass)};
 }
 
-std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const Contender& job) {
+std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const RankInput& job) {
   std::vector<Score> scores;
-  const QueueConfig* queue = rules.config->findQueue(job.terms.queue);
+  const QueueConfig* queue = rules.config->findQueue(job.jobClass.queue);
   if (queue == nullptr) return scores;
   const QueuePolicy& policy = rules.config->leaderOf(*queue).policy;
   if (policy.aps) {
-    const ApsOverride& byAdmin = job.terms.aps;
+    const ApsOverride& byAdmin = job.jobClass.aps;
     const Sum sum(rules, shares, job, *queue);
     scores.push_back({byAdmin.kind == ApsKind::System ? "SYSTEM" : "APS", sum.total(byAdmin)});
     sum.addTermsTo(scores);
     if (byAdmin.kind == ApsKind::Admin) scores.push_back({"ADMIN", byAdmin.thousandths});
   }
   if (!policy.shares.empty()) {
-    const std::vector<double> standing = shares.standing(job.terms, job.now);
+    const std::vector<double> standing = shares.standing(job.jobClass, job.now);
     scores.push_back({"FAIRSHARE", standing.empty() ? 0 : thousandthsOf(standing.back())});
   }
   return scores;
 }
 
-bool hasLinesByUser(const Config& config, const QueueConfig& queue) {
+bool hasClassesByUser(const Config& config, const QueueConfig& queue) {
   const QueuePolicy& policy = config.leaderOf(queue).policy;
   return policy.aps || !policy.shares.empty();
 }
 
-std::string lineOf(const Config& config, const Terms& terms) {
-  std::string line(terms.reservation.empty() ? "" : kReservedLine);
-  const QueueConfig* queue = config.findQueue(terms.queue);
-  if (queue == nullptr) return line;
+std::string priorityClassOf(const Config& config, const JobClass& jobClass) {
+  std::string priorityClass(jobClass.reservation.empty() ? "" : kReservedClass);
+  const QueueConfig* queue = config.findQueue(jobClass.queue);
+  if (queue == nullptr) return priorityClass;
   const QueuePolicy& policy = config.leaderOf(*queue).policy;
-  if (config.policy.maxUserPriority > 0) line += fmt::format(" {}", jobPriorityOf(config, terms));
-  if (hasLinesByUser(config, *queue)) line += fmt::format(" {}\n{}", terms.user, terms.userGroup);
-  if (!policy.aps) return line;
+  if (config.policy.maxUserPriority > 0)
+    priorityClass += fmt::format(" {}", jobPriorityOf(config, jobClass));
+  if (hasClassesByUser(config, *queue))
+    priorityClass += fmt::format(" {}\n{}", jobClass.user, jobClass.userGroup);
+  if (!policy.aps) return priorityClass;
   const auto ifWeighed = [&](Factor factor, std::uint64_t value) {
     return (*policy.aps)[factor].weight == 0 ? 0 : value;
   };
-  return fmt::format("{}\n{} {} {} {} {} {}", line, ifWeighed(Factor::Processors, terms.tasks),
-                     ifWeighed(Factor::Memory, usageOn(terms, "mem", terms.tasks)),
-                     ifWeighed(Factor::Swap, usageOn(terms, "swp", terms.tasks)),
-                     static_cast<int>(terms.aps.kind), terms.aps.thousandths, terms.application);
+  return fmt::format(
+      "{}\n{} {} {} {} {} {}", priorityClass, ifWeighed(Factor::Processors, jobClass.tasks),
+      ifWeighed(Factor::Memory, usageOn(jobClass, "mem", jobClass.tasks)),
+      ifWeighed(Factor::Swap, usageOn(jobClass, "swp", jobClass.tasks)),
+      static_cast<int>(jobClass.aps.kind), jobClass.aps.thousandths, jobClass.application);
 }
 
 std::uint32_t userPriority(const Rules& rules, const std::string& user) {

@@ -16,23 +16,23 @@ struct Rank {
 };
 
 // A job that waits, and what its rank depends on.
-struct Contender {
-  const Terms& terms;
+struct RankInput {
+  const JobClass& jobClass;
   WallTime since;
   WallTime now;
 };
 
-Rank rankOf(const Rules& rules, const ShareTable& shares, const Contender& job);
+Rank rankOf(const Rules& rules, const ShareTable& shares, const RankInput& job);
 
 // What `bjobs -prio` shows. Empty if the queue has neither a formula nor shares.
-std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const Contender& job);
+std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const RankInput& job);
 
 // Jobs of one queue for which this is equal rank alike, but for how long they have waited. It
-// begins with kReservedLine for those that have a reservation.
-std::string lineOf(const Config& config, const Terms& terms);
-inline constexpr std::string_view kReservedLine = "U";
-// Whether each line of the queue holds the jobs of one user.
-bool hasLinesByUser(const Config& config, const QueueConfig& queue);
+// begins with kReservedClass for those that have a reservation.
+std::string priorityClassOf(const Config& config, const JobClass& jobClass);
+inline constexpr std::string_view kReservedClass = "U";
+// Whether each priority class of the queue holds the jobs of one user.
+bool hasClassesByUser(const Config& config, const QueueConfig& queue);
 
 // PRIORITY in lsb.users, or 0.
 std::uint32_t userPriority(const Rules& rules, const std::string& user);

@@ -46,7 +46,7 @@ double priorityOf(const ShareRow& row, const ShareFactors& factors) {
   return row.shares / std::max(divisor, kLeastDivisor);
 }
 
-bool isFree(const Claim& claim, const QueueConfig& owner) {
+bool isFree(const ShareUse& claim, const QueueConfig& owner) {
   return claim.forwarded && owner.policy.factors.forwardedSlots == 0.0;
 }
 
@@ -145,38 +145,39 @@ void ShareTable::clear() {
   for (const auto& [key, use] : past_) addPast(use);
 }
 
-void ShareTable::count(const Claim& claim, Sign sign) {
-  const Terms& terms = *claim.terms;
-  const QueueConfig* owner = ownerOf(terms.queue);
+void ShareTable::count(const ShareUse& claim, Sign sign) {
+  const JobClass& jobClass = *claim.jobClass;
+  const QueueConfig* owner = ownerOf(jobClass.queue);
   if (owner == nullptr) return;
-  for (Holder* holder : holdersOf(*owner, terms.user, terms.userGroup)) {
-    adjust(claim.forwarded ? holder->forwardedSlots : holder->slots, sign, terms.tasks);
+  for (Holder* holder : holdersOf(*owner, jobClass.user, jobClass.userGroup)) {
+    adjust(claim.forwarded ? holder->forwardedSlots : holder->slots, sign, jobClass.tasks);
     if (claim.started == WallTime() || isFree(claim, *owner)) continue;
-    adjust(holder->runningSlots, sign, terms.tasks);
-    adjust(holder->slotsTimesStart, sign, terms.tasks * secondsOf(claim.started));
+    adjust(holder->runningSlots, sign, jobClass.tasks);
+    adjust(holder->slotsTimesStart, sign, jobClass.tasks * secondsOf(claim.started));
   }
 }
 
-std::optional<PastUse> ShareTable::charge(const Claim& claim, const RunResult& result,
+std::optional<PastUse> ShareTable::charge(const ShareUse& claim, const RunResult& result,
                                           WallTime now) {
-  const Terms& terms = *claim.terms;
-  const QueueConfig* owner = ownerOf(terms.queue);
+  const JobClass& jobClass = *claim.jobClass;
+  const QueueConfig* owner = ownerOf(jobClass.queue);
   if (owner == nullptr || claim.started == WallTime() || isFree(claim, *owner)) return std::nullopt;
-  PastUse use{terms.queue, terms.user, terms.userGroup, now};
-  PastUse& sum = past_.try_emplace({terms.queue, terms.user, terms.userGroup}, use).first->second;
+  PastUse use{jobClass.queue, jobClass.user, jobClass.userGroup, now};
+  PastUse& sum =
+      past_.try_emplace({jobClass.queue, jobClass.user, jobClass.userGroup}, use).first->second;
   use.cpuTime = bounded(millisIn(result.cpuTime));
-  use.runTime = bounded(millisIn(result.time - claim.started) * terms.tasks);
+  use.runTime = bounded(millisIn(result.time - claim.started) * jobClass.tasks);
   merge(sum, use, owner->policy.factors);
   addPast(use);
   return sum;
 }
 
-std::vector<double> ShareTable::standing(const Terms& terms, WallTime now) const {
+std::vector<double> ShareTable::standing(const JobClass& jobClass, WallTime now) const {
   std::vector<double> priorities;
-  const QueueConfig* owner = ownerOf(terms.queue);
+  const QueueConfig* owner = ownerOf(jobClass.queue);
   if (owner == nullptr) return priorities;
   const ShareFactors& factors = owner->policy.factors;
-  for (const Holder* holder : holdersOf(*owner, terms.user, terms.userGroup))
+  for (const Holder* holder : holdersOf(*owner, jobClass.user, jobClass.userGroup))
     priorities.push_back(priorityOf(holder->rowAt(factors, now), factors));
   return priorities;
 }

@@ -10,8 +10,8 @@
 namespace ferry {
 
 // A job that has slots, or a place in a backlog.
-struct Claim {
-  const Terms* terms = nullptr;
+struct ShareUse {
+  const JobClass* jobClass = nullptr;
   bool forwarded = false;
   WallTime started;  // Never: not yet.
 };
@@ -22,14 +22,14 @@ class ShareTable {
   explicit ShareTable(const Rules& rules) : rules_(rules) {}
 
   void restore(PastUse use);
-  void count(const Claim& claim, Sign sign);
+  void count(const ShareUse& claim, Sign sign);
   // For a run that is over. Returns the record to store, if the queue keeps any.
-  std::optional<PastUse> charge(const Claim& claim, const RunResult& result, WallTime now);
+  std::optional<PastUse> charge(const ShareUse& claim, const RunResult& result, WallTime now);
   // Past use stays.
   void clear();
 
   // The priorities of the holders that the job's user falls under, from the top of the tree down.
-  [[nodiscard]] std::vector<double> standing(const Terms& terms, WallTime now) const;
+  [[nodiscard]] std::vector<double> standing(const JobClass& jobClass, WallTime now) const;
   [[nodiscard]] std::vector<ShareRow> rows(const QueueConfig& queue, WallTime now) const;
 
  private:

@@ -11,12 +11,12 @@
 namespace ferry {
 namespace {
 
-std::string filledIn(std::string_view word, const Terms& terms) {
+std::string filledIn(std::string_view word, const JobClass& jobClass) {
   std::string filled;
   while (!word.empty()) {
     const bool isPattern = word.starts_with("%P") || word.starts_with("%G");
     if (isPattern) {
-      filled += word[1] == 'P' ? terms.project : terms.userGroup;
+      filled += word[1] == 'P' ? jobClass.project : jobClass.userGroup;
     } else {
       filled += word.front();
     }
@@ -27,16 +27,16 @@ std::string filledIn(std::string_view word, const Terms& terms) {
 
 // An option is left out if its value is the group of a job that has none.
 std::vector<std::string> optionsFor(AdapterKind adapter, const QueueConfig& queue,
-                                    const Terms& terms) {
+                                    const JobClass& jobClass) {
   std::vector<std::string> options;
   for (const std::string& word : queue.backendOptions) {
-    if (terms.userGroup.empty() && word == "%G" && !options.empty()) {
+    if (jobClass.userGroup.empty() && word == "%G" && !options.empty()) {
       options.pop_back();
     } else if (adapter == AdapterKind::Slurm && word.starts_with('%') && !options.empty()) {
       // Joined to its option, so that no word starts with a user's text.
-      options.back() += (options.back().starts_with("--") ? "=" : "") + filledIn(word, terms);
-    } else if (!terms.userGroup.empty() || !word.ends_with("=%G")) {
-      options.push_back(filledIn(word, terms));
+      options.back() += (options.back().starts_with("--") ? "=" : "") + filledIn(word, jobClass);
+    } else if (!jobClass.userGroup.empty() || !word.ends_with("=%G")) {
+      options.push_back(filledIn(word, jobClass));
     }
   }
   return options;
@@ -68,42 +68,42 @@ std::string hostsOutside(std::span<const HostClass> classes, const std::vector<s
 }
 
 // For a job that has to wait: on hosts that are in service, if those will do.
-Layout layOutLater(const Hosts& hosts, const Terms& terms) {
+Layout layOutLater(const Hosts& hosts, const JobClass& jobClass) {
   std::vector<HostClass> inService(hosts.classes.begin(), hosts.classes.end());
   for (HostClass& alike : inService) {
     if (alike.state == HostState::Closed || alike.state == HostState::Unavailable) alike.slots = 0;
   }
-  const Layout layout = layOut({inService, hosts.cluster, hosts.habits}, terms, Moment::Ever);
-  return layout.empty() ? layOut(hosts, terms, Moment::Ever) : layout;
+  const Layout layout = layOut({inService, hosts.cluster, hosts.traits}, jobClass, Moment::Ever);
+  return layout.empty() ? layOut(hosts, jobClass, Moment::Ever) : layout;
 }
 
 // Slurm knows neither `select` nor `same` nor preferences, and stripes only over a given number of
 // nodes. So it is told which nodes to leave out and, where the job can start now, which to take.
-bool narrowForSlurm(Demand& demand, const Terms& terms, const Hosts& hosts,
+bool narrowForSlurm(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
                     std::span<const HostClass> wholeCluster) {
-  const Requirement& wanted = terms.requirement;
-  const Layout now = layOut(hosts, terms, Moment::Now);
-  const Layout layout = now.empty() ? layOutLater(hosts, terms) : now;
+  const Requirement& wanted = jobClass.requirement;
+  const Layout now = layOut(hosts, jobClass, Moment::Now);
+  const Layout layout = now.empty() ? layOutLater(hosts, jobClass) : now;
   if (layout.empty()) return false;
   const Stretch most = std::ranges::max(layout, {}, &Stretch::tasks);
-  Requirement& asked = demand.terms.requirement;
+  Requirement& asked = demand.jobClass.requirement;
   // Such a job gets all of a node's memory, so Slurm does not check how much that is.
   const bool checksSize = wanted.exclusive && !wanted.usage.empty();
   if (checksSize && wanted.span.kind == SpanKind::Any) asked.span = {SpanKind::Tile, most.tasks};
   for (Usage& usage : asked.usage) {
     if (usage.resource != "tmp") continue;
-    const auto mebibytes = (usageOn(terms, "tmp", most.tasks) + bounds::kMiB - 1) / bounds::kMiB;
+    const auto mebibytes = (usageOn(jobClass, "tmp", most.tasks) + bounds::kMiB - 1) / bounds::kMiB;
     usage = {"tmp", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host};
   }
   if (checksSize || !wanted.select.empty() || !wanted.hosts.empty() || !wanted.same.empty()) {
-    Layout allowed = eligible(hosts, terms, layout, now.empty() ? Moment::Ever : Moment::Now);
+    Layout allowed = eligible(hosts, jobClass, layout, now.empty() ? Moment::Ever : Moment::Now);
     const std::uint32_t least = checksSize ? most.tasks : 0;
     std::erase_if(allowed, [&](const Stretch& one) { return one.tasks < least; });
     const std::vector<std::string> names = namesOf(hosts.classes, allowed);
     demand.excludedHosts = hostsOutside(wholeCluster, names);
     if (names.size() == 1) demand.chosenHosts = names.front();
   }
-  const bool striped = wanted.span.kind == SpanKind::Stripe && !isOnOneHost(terms);
+  const bool striped = wanted.span.kind == SpanKind::Stripe && !isOnOneHost(jobClass);
   if (striped) asked.span.tasks = most.tasks;
   const bool prefers =
       !wanted.order.empty() || std::ranges::any_of(wanted.hosts, &HostChoice::preference);
@@ -114,10 +114,11 @@ bool narrowForSlurm(Demand& demand, const Terms& terms, const Hosts& hosts,
 
 // Slurm's default memory would stand in for -M. Any one host may come to hold all of the limit,
 // but a limit above what the hosts have is no reason to refuse the job.
-void reserveMemoryLimit(Terms& terms, const Hosts& hosts) {
-  std::vector<Usage>& usage = terms.requirement.usage;
-  const std::uint64_t limit = (terms.limits.memoryBytes + bounds::kMiB - 1) / bounds::kMiB;
-  if (limit == 0 || terms.requirement.exclusive || usageOn(terms, "mem", terms.tasks) > 0) return;
+void reserveMemoryLimit(JobClass& jobClass, const Hosts& hosts) {
+  std::vector<Usage>& usage = jobClass.requirement.usage;
+  const std::uint64_t limit = (jobClass.limits.memoryBytes + bounds::kMiB - 1) / bounds::kMiB;
+  if (limit == 0 || jobClass.requirement.exclusive || usageOn(jobClass, "mem", jobClass.tasks) > 0)
+    return;
   std::vector<std::uint64_t> sizes;
   for (const HostClass& alike : hosts.classes)
     sizes.push_back(std::min(limit, alike.memoryBytes / bounds::kMiB));
@@ -126,7 +127,7 @@ void reserveMemoryLimit(Terms& terms, const Hosts& hosts) {
   std::erase(sizes, 0);
   std::erase_if(usage, [](const Usage& one) { return one.resource == "mem"; });
   const auto reserving = [&](std::uint64_t mebibytes) {
-    Terms more = terms;
+    JobClass more = jobClass;
     more.requirement.usage.push_back(
         {"mem", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host});
     return more;
@@ -134,7 +135,7 @@ void reserveMemoryLimit(Terms& terms, const Hosts& hosts) {
   const auto most = std::ranges::partition_point(sizes, [&](std::uint64_t size) {
     return layOut(hosts, reserving(size), Moment::Ever).empty();
   });
-  if (most != sizes.end()) terms = reserving(*most);
+  if (most != sizes.end()) jobClass = reserving(*most);
 }
 
 template <class Amount>
@@ -144,19 +145,19 @@ void fillIn(Amount& limit, Amount usual, Amount ceiling) {
 
 }  // namespace
 
-Terms receivedTerms(const Config& config, const JobSpec& spec, const std::string& account,
-                    const std::string& queue) {
-  Terms terms = *spec.terms;
-  terms.user = account;
-  terms.queue = queue;
-  terms.clusters.clear();
-  terms.folders = {};
-  terms.safeUnchecked = {};
-  terms.copiesInPlace = false;
+JobClass receivedJobClass(const Config& config, const JobSpec& spec, const std::string& account,
+                          const std::string& queue) {
+  JobClass jobClass = *spec.jobClass;
+  jobClass.user = account;
+  jobClass.queue = queue;
+  jobClass.clusters.clear();
+  jobClass.folders = {};
+  jobClass.safeUnchecked = {};
+  jobClass.copiesInPlace = false;
   // An origin's priorities order its own backlog, and no other.
-  terms.priority = 0;
-  terms.aps = {};
-  RunLimits& limits = terms.limits;
+  jobClass.priority = 0;
+  jobClass.aps = {};
+  RunLimits& limits = jobClass.limits;
   limits.runTime = spec.runLimit;
   if (const QueueConfig* receiving = config.findQueue(queue)) {
     const ResourceRules& rules = receiving->resources;
@@ -165,22 +166,22 @@ Terms receivedTerms(const Config& config, const JobSpec& spec, const std::string
     if (limits.memoryBytes == 0) limits.memoryRule = rules.defaults.memoryRule;
     fillIn(limits.memoryBytes, rules.defaults.memoryBytes, rules.ceilings.memoryBytes);
   }
-  return terms;
+  return jobClass;
 }
 
-std::optional<Demand> demandFor(const Config& config, const Terms& terms, const Hosts& hosts,
+std::optional<Demand> demandFor(const Config& config, const JobClass& jobClass, const Hosts& hosts,
                                 std::span<const HostClass> wholeCluster) {
-  Demand demand{.terms = terms};
-  demand.terms.maxTasks = 0;
-  keepChoicesIn(demand.terms.requirement.hosts, config.cluster);
-  if (const QueueConfig* queue = config.findQueue(terms.queue)) {
+  Demand demand{.jobClass = jobClass};
+  demand.jobClass.maxTasks = 0;
+  keepChoicesIn(demand.jobClass.requirement.hosts, config.cluster);
+  if (const QueueConfig* queue = config.findQueue(jobClass.queue)) {
     demand.backendQueue = queue->backendQueue;
-    demand.options = optionsFor(config.adapter, *queue, terms);
+    demand.options = optionsFor(config.adapter, *queue, jobClass);
   }
   if (config.adapter != AdapterKind::Slurm) return demand;
-  Terms needed = terms;
+  JobClass needed = jobClass;
   reserveMemoryLimit(needed, hosts);
-  demand.terms.requirement.usage = needed.requirement.usage;
+  demand.jobClass.requirement.usage = needed.requirement.usage;
   if (!isPlain(needed) && !narrowForSlurm(demand, needed, hosts, wholeCluster)) return std::nullopt;
   return demand;
 }

@@ -8,7 +8,7 @@
 namespace ferry {
 namespace {
 
-Verdict noRoom(const Terms& terms, const Route& route) {
+Verdict noRoom(const JobClass& jobClass, const Route& route) {
   if (route.keptForOthers) {
     return {
         .reason =
@@ -16,9 +16,9 @@ Verdict noRoom(const Terms& terms, const Route& route) {
             "delay",
         .remedy = "give it a run limit (-W) that ends sooner; `bjobs -plan` and `brsvs` say when"};
   }
-  Verdict verdict = whyNotNow(route.room, terms);
+  Verdict verdict = whyNotNow(route.room, jobClass);
   if (route.room.hasBacklog &&
-      (route.room.backlogJobs == 0 || terms.tasks > route.room.backlogTasks)) {
+      (route.room.backlogJobs == 0 || jobClass.tasks > route.room.backlogTasks)) {
     verdict.detail += verdict.detail.empty() ? "" : "; ";
     verdict.detail += "the backlog there is full (IMPT_JOBBKLG, IMPT_TASKBKLG)";
   }
@@ -36,19 +36,20 @@ Verdict outsideWindow(const QueueConfig& queue) {
   return verdict;
 }
 
-Verdict stopped(const Config& config, const Terms& terms, const Route& route) {
-  switch (route.stoppage) {
-    case Stoppage::Window:
-      return outsideWindow(*config.findQueue(terms.queue));
-    case Stoppage::Drained:
+Verdict stopped(const Config& config, const JobClass& jobClass, const Route& route) {
+  switch (route.stopCause) {
+    case StopCause::Window:
+      return outsideWindow(*config.findQueue(jobClass.queue));
+    case StopCause::Drained:
       return {.reason = "The gateway is drained by the administrator",
               .remedy = "wait for `ferry resume`"};
-    case Stoppage::PeerDrained:
+    case StopCause::PeerDrained:
       return {.reason = "The remote cluster is drained by the administrator",
               .remedy = fmt::format("wait for `ferry resume {}`", route.cluster)};
     default:
-      return {.reason = "The queue is inactivated by the administrator",
-              .remedy = fmt::format("wait for `badmin qact {}`, or bswitch the job", terms.queue)};
+      return {
+          .reason = "The queue is inactivated by the administrator",
+          .remedy = fmt::format("wait for `badmin qact {}`, or bswitch the job", jobClass.queue)};
   }
 }
 
@@ -75,8 +76,8 @@ Verdict keptByFiles(const Config& config, const Route& route) {
                           route.cluster)};
 }
 
-Verdict keptByCredentials(const Config& config, const Terms& terms, const Route& route) {
-  const Credentials& credentials = terms.credentials;
+Verdict keptByCredentials(const Config& config, const JobClass& jobClass, const Route& route) {
+  const Credentials& credentials = jobClass.credentials;
   const bool used = !credentials.used.empty();
   const std::string& name = used ? credentials.used : credentials.names.front();
   const std::string others =
@@ -93,7 +94,7 @@ Verdict keptByCredentials(const Config& config, const Terms& terms, const Route&
 }
 
 // The obstacles that a line of the job's own queue makes.
-Verdict byQueueRule(const QueueConfig& queue, const Terms& terms, const Route& route) {
+Verdict byQueueRule(const QueueConfig& queue, const JobClass& jobClass, const Route& route) {
   const Source source = route.list == nullptr ? queue.targetsSource : route.list->source;
   switch (route.obstacle) {
     case Obstacle::RemoteOnly:
@@ -101,15 +102,15 @@ Verdict byQueueRule(const QueueConfig& queue, const Terms& terms, const Route& r
               .source = queue.hostsSource,
               .remedy = "use a queue that has hosts"};
     case Obstacle::FwdUsers:
-      return {.reason = fmt::format("User <{}> is not in FWD_USERS of queue <{}>", terms.user,
+      return {.reason = fmt::format("User <{}> is not in FWD_USERS of queue <{}>", jobClass.user,
                                     queue.name),
               .source = source,
               .remedy = "add the user to FWD_USERS"};
     case Obstacle::AccountRefused:
-      return {
-          .reason = fmt::format("User <{}> is not in USERS of queue <{}>", terms.user, queue.name),
-          .source = source,
-          .remedy = "add the user to USERS"};
+      return {.reason =
+                  fmt::format("User <{}> is not in USERS of queue <{}>", jobClass.user, queue.name),
+              .source = source,
+              .remedy = "add the user to USERS"};
     case Obstacle::GroupUnknown:
       return groupUnknown(route.list == &queue.users ? "USERS" : "FWD_USERS", route.unknownGroup,
                           source);
@@ -126,18 +127,18 @@ Verdict byQueueRule(const QueueConfig& queue, const Terms& terms, const Route& r
   }
 }
 
-Verdict wordsFor(const Config& config, const Terms& terms, const Route& route) {
+Verdict wordsFor(const Config& config, const JobClass& jobClass, const Route& route) {
   if (route.refusal != nullptr) return *route.refusal;
   if (route.limit) return describe(*route.limit);
   switch (route.obstacle) {
     case Obstacle::None:
       return {.reason = "New job is waiting for scheduling"};
     case Obstacle::NoSlots:
-      return noRoom(terms, route);
+      return noRoom(jobClass, route);
     case Obstacle::TooBig:
-      return whyNever(route.room, terms);
+      return whyNever(route.room, jobClass);
     case Obstacle::NotChosen:
-      if (!terms.reservation.empty()) {
+      if (!jobClass.reservation.empty()) {
         return {.reason = "The job's reservation is at another cluster",
                 .remedy = "take the job out of it with `bmod -Un`"};
       }
@@ -152,23 +153,23 @@ Verdict wordsFor(const Config& config, const Terms& terms, const Route& route) {
       return {.reason = "Remote queue is disconnected",
               .remedy = "bring the link up; `ferry status` says what is known of it"};
     case Obstacle::QueueInactive:
-      return stopped(config, terms, route);
+      return stopped(config, jobClass, route);
     case Obstacle::Files:
       return keptByFiles(config, route);
     case Obstacle::Credentials:
-      return keptByCredentials(config, terms, route);
+      return keptByCredentials(config, jobClass, route);
     case Obstacle::NoQueue:
-      return {.reason = fmt::format("Queue <{}> is no longer configured", terms.queue),
+      return {.reason = fmt::format("Queue <{}> is no longer configured", jobClass.queue),
               .remedy = "move the job with bswitch, or put the queue back in lsb.queues"};
     default:
-      return byQueueRule(*config.findQueue(terms.queue), terms, route);
+      return byQueueRule(*config.findQueue(jobClass.queue), jobClass, route);
   }
 }
 
 }  // namespace
 
-Verdict explain(const Config& config, const Terms& terms, const Route& route) {
-  Verdict verdict = wordsFor(config, terms, route);
+Verdict explain(const Config& config, const JobClass& jobClass, const Route& route) {
+  Verdict verdict = wordsFor(config, jobClass, route);
   verdict.cluster = route.cluster;
   verdict.queue = route.queue;
   if (verdict.obstacle == Obstacle::None) verdict.obstacle = route.obstacle;

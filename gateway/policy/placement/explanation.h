@@ -5,6 +5,6 @@
 
 namespace ferry {
 
-Verdict explain(const Config& config, const Terms& terms, const Route& route);
+Verdict explain(const Config& config, const JobClass& jobClass, const Route& route);
 
 }  // namespace ferry

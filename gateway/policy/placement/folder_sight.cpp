@@ -13,25 +13,25 @@ constexpr std::uint32_t kFoldersPerFileSystem = 8;
 
 }  // namespace
 
-FolderSight::Key FolderSight::keyOf(const Place& place, const Terms& terms, Scope scope) {
-  FolderIdentity identity{terms.folders.fileSystem};
-  if (scope == Scope::Home) identity = terms.folders.home;
-  if (scope == Scope::Folder) identity = terms.folders.folder;
-  return {place, terms.user, scope, identity};
+FolderSight::Key FolderSight::keyOf(const Place& place, const JobClass& jobClass, Scope scope) {
+  FolderIdentity identity{jobClass.folders.fileSystem};
+  if (scope == Scope::Home) identity = jobClass.folders.home;
+  if (scope == Scope::Folder) identity = jobClass.folders.folder;
+  return {place, jobClass.user, scope, identity};
 }
 
-void FolderSight::note(const Place& place, const Terms& terms, Sight sight, SteadyTime now) {
+void FolderSight::note(const Place& place, const JobClass& jobClass, Sight sight, SteadyTime now) {
   if (sight == Sight::Untested) return;
-  seenByUser_[place.cluster][terms.user] = sight == Sight::Same;
-  if (sight == Sight::OtherHome) return renew(findings_[keyOf(place, terms, Scope::Home)], now);
-  findings_.erase(keyOf(place, terms, Scope::Home));
-  Finding& fileSystem = findings_[keyOf(place, terms, Scope::FileSystem)];
+  seenByUser_[place.cluster][jobClass.user] = sight == Sight::Same;
+  if (sight == Sight::OtherHome) return renew(findings_[keyOf(place, jobClass, Scope::Home)], now);
+  findings_.erase(keyOf(place, jobClass, Scope::Home));
+  Finding& fileSystem = findings_[keyOf(place, jobClass, Scope::FileSystem)];
   if (sight == Sight::Same) {
-    findings_.erase(keyOf(place, terms, Scope::Folder));
+    findings_.erase(keyOf(place, jobClass, Scope::Folder));
     fileSystem = {.until = now, .anySeen = true};
     return;
   }
-  const auto [folder, first] = findings_.try_emplace(keyOf(place, terms, Scope::Folder));
+  const auto [folder, first] = findings_.try_emplace(keyOf(place, jobClass, Scope::Folder));
   renew(folder->second, now);
   fileSystem.until = std::max(fileSystem.until, now);
   if (first) ++fileSystem.foldersUnseen;
@@ -39,9 +39,9 @@ void FolderSight::note(const Place& place, const Terms& terms, Sight sight, Stea
     renew(fileSystem, now);
 }
 
-void FolderSight::noteTried(const Place& place, const Terms& terms, SteadyTime now) {
+void FolderSight::noteTried(const Place& place, const JobClass& jobClass, SteadyTime now) {
   for (const Scope scope : {Scope::Home, Scope::Folder, Scope::FileSystem}) {
-    const auto finding = findings_.find(keyOf(place, terms, scope));
+    const auto finding = findings_.find(keyOf(place, jobClass, scope));
     if (finding != findings_.end() && finding->second.delay > Millis(0))
       renew(finding->second, now);
   }
@@ -63,9 +63,9 @@ void FolderSight::retry(std::string_view cluster) {
   }
 }
 
-Sight FolderSight::unseen(const Place& place, const Terms& terms) const {
+Sight FolderSight::unseen(const Place& place, const JobClass& jobClass) const {
   for (const Scope scope : {Scope::Home, Scope::Folder, Scope::FileSystem}) {
-    const auto finding = findings_.find(keyOf(place, terms, scope));
+    const auto finding = findings_.find(keyOf(place, jobClass, scope));
     if (finding != findings_.end() && finding->second.stands)
       return scope == Scope::Home ? Sight::OtherHome : Sight::OtherFolder;
   }

@@ -23,14 +23,14 @@ class FolderSight {
     auto operator<=>(const Place&) const = default;
   };
 
-  void note(const Place& place, const Terms& terms, Sight sight, SteadyTime now);
-  // A job with these terms is on its way there, so no other needs to try for now.
-  void noteTried(const Place& place, const Terms& terms, SteadyTime now);
+  void note(const Place& place, const JobClass& jobClass, Sight sight, SteadyTime now);
+  // A job of this class is on its way there, so no other needs to try for now.
+  void noteTried(const Place& place, const JobClass& jobClass, SteadyTime now);
   // Ends every delay towards a cluster, whose mounts may have changed.
   void retry(std::string_view cluster);
 
   // Untested unless a finding keeps such a job from the place.
-  [[nodiscard]] Sight unseen(const Place& place, const Terms& terms) const;
+  [[nodiscard]] Sight unseen(const Place& place, const JobClass& jobClass) const;
   // Fills in the counts of users.
   [[nodiscard]] FolderSharing sharingWith(std::string_view cluster) const;
 
@@ -59,7 +59,7 @@ class FolderSight {
     bool anySeen = false;
   };
 
-  static Key keyOf(const Place& place, const Terms& terms, Scope scope);
+  static Key keyOf(const Place& place, const JobClass& jobClass, Scope scope);
   void renew(Finding& finding, SteadyTime now);
 
   std::map<Key, Finding> findings_;

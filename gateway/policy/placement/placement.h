@@ -29,7 +29,7 @@ struct Route {
   std::string_view unknownGroup;
   const Verdict* refusal = nullptr;
   std::shared_ptr<const Verdict> ownWords;  // What `refusal` points to, if nobody else has it.
-  Stoppage stoppage = Stoppage::None;       // With QueueInactive.
+  StopCause stopCause = StopCause::None;    // With QueueInactive.
   bool keptForOthers = false;  // With NoSlots: it fits, but a plan or reservation needs the room.
   Sight sight = Sight::Untested;  // With Files. Untested: the peer's release compares no folders.
 };
@@ -37,7 +37,7 @@ struct Route {
 class Plans;
 
 // Everything that placement depends on.
-struct Situation {
+struct PlacementInputs {
   const Rules& rules;
   const LimitTable& limits;
   const Capacity& capacity;
@@ -46,31 +46,32 @@ struct Situation {
 };
 
 // For one of this cluster's own jobs: this cluster, then each SNDJOBS_TO target.
-std::vector<Route> routesFor(const Situation& situation, const Terms& terms);
+std::vector<Route> routesFor(const PlacementInputs& placementInputs, const JobClass& jobClass);
 
 // For a job that can only run here.
-Route routeHere(const Situation& situation, const Terms& terms,
+Route routeHere(const PlacementInputs& placementInputs, const JobClass& jobClass,
                 Backlogged job = Backlogged::HeldJob);
 
 // The best route on which the job starts now; else the best on which it wakes a worker; else the
 // best on which it may wait; else null.
 const Route* choose(std::span<const Route> routes);
 
-// For `-n min,max`: the terms with as many tasks as can start on the route now.
-Terms grown(const Situation& situation, Terms terms, const Route& route);
+// For `-n min,max`: the job class with as many tasks as can start on the route now.
+JobClass grown(const PlacementInputs& placementInputs, JobClass jobClass, const Route& route);
 
 // For a job that already waits at a peer: closes the routes where a limit would hold it too.
-void closeLimited(const Situation& situation, const Terms& terms, std::span<Route> routes);
+void closeLimited(const PlacementInputs& placementInputs, const JobClass& jobClass,
+                  std::span<Route> routes);
 
-// False if no job of the queue could be placed now, whatever its terms, but for a reservation.
-bool hasRoom(const Situation& situation, const QueueConfig& queue);
+// False if no job of the queue could be placed now, whatever its job class, but for a reservation.
+bool hasRoom(const PlacementInputs& placementInputs, const QueueConfig& queue);
 // The same, and also false if limits close every route that has room. That is for the jobs of one
 // user, or of all if `user` is empty.
-bool hasRoomWithinLimits(const Situation& situation, const QueueConfig& queue,
+bool hasRoomWithinLimits(const PlacementInputs& placementInputs, const QueueConfig& queue,
                          std::string_view user);
 
 // The refusal for `bsub` if none of the routes can ever run the job, else empty.
-std::string whyHopeless(std::span<const Route> routes, const Terms& terms);
+std::string whyHopeless(std::span<const Route> routes, const JobClass& jobClass);
 // Whether such a refusal is about the clusters' hosts, and not about who may go where.
 bool blamesHosts(std::string_view refusal);
 

@@ -4,37 +4,37 @@ namespace ferry {
 namespace {
 
 // The budget of one pass. The core reads no clock, so it is in tries, each of which walks an
-// outlook of bounded length for each route.
+// forecast of bounded length for each route.
 constexpr std::size_t kMostTries = 100;
 constexpr std::size_t kMostLooks = 500;
 constexpr Seconds kFurthestPlan = std::chrono::years(10);
 
 // From the widest level to the narrowest. Null where PLAN is not set.
 std::array<const PlanRule*, 3> rulesFor(const Config& config, const QueueConfig& queue,
-                                        const Terms& terms) {
+                                        const JobClass& jobClass) {
   const ClusterPolicy& policy = config.policy;
-  const auto application = policy.applicationPlans.find(terms.application);
+  const auto application = policy.applicationPlans.find(jobClass.application);
   return {policy.plan ? &*policy.plan : nullptr, queue.policy.plan ? &*queue.policy.plan : nullptr,
           application == policy.applicationPlans.end() ? nullptr : &application->second};
 }
 
 }  // namespace
 
-PlanRule planRuleFor(const Config& config, const QueueConfig& queue, const Terms& terms) {
+PlanRule planRuleFor(const Config& config, const QueueConfig& queue, const JobClass& jobClass) {
   PlanRule rule;
-  for (const PlanRule* level : rulesFor(config, queue, terms)) {
+  for (const PlanRule* level : rulesFor(config, queue, jobClass)) {
     if (level == nullptr) continue;
-    rule.on = level->on && config.policy.planner && terms.reservation.empty();
+    rule.on = level->on && config.policy.planner && jobClass.reservation.empty();
     if (level->delay) rule.delay = level->delay;
   }
   return rule;
 }
 
-std::optional<Extension> firstExtension(const Config& config, const Terms& terms) {
-  const QueueConfig* queue = config.findQueue(terms.queue);
+std::optional<Extension> firstExtension(const Config& config, const JobClass& jobClass) {
+  const QueueConfig* queue = config.findQueue(jobClass.queue);
   if (queue == nullptr || !queue->policy.extendable) return std::nullopt;
   const ExtendableLimit& rule = *queue->policy.extendable;
-  const Seconds own = terms.limits.runTime;
+  const Seconds own = jobClass.limits.runTime;
   if (own > Seconds(0) && own <= rule.base + rule.grace) return std::nullopt;
   return Extension{.granted = rule.base, .grace = rule.grace, .requeues = rule.requeues};
 }
@@ -43,7 +43,7 @@ void Plans::clear() {
   plans_.clear();
   clusters_.clear();
   made_.clear();
-  outlooks_.clear();
+  forecasts_.clear();
   tries_ = looks_ = 0;
 }
 
@@ -61,18 +61,18 @@ std::span<const HostClass> Plans::hostsOf(std::string_view cluster) const {
   return capacity_.findPeer(cluster)->summary()->hosts;
 }
 
-Outlook Plans::outlookWithoutPlans(std::string_view cluster) const {
+Forecast Plans::outlookWithoutPlans(std::string_view cluster) const {
   return {hostsOf(cluster),
           cluster == rules_.config->cluster ? capacity_.local.allHolds()
                                             : capacity_.findPeer(cluster)->allHolds(now_.wall),
           now_.wall};
 }
 
-Outlook& Plans::outlookOf(std::string_view cluster) const {
-  const auto found = outlooks_.find(cluster);
-  return found != outlooks_.end()
+Forecast& Plans::outlookOf(std::string_view cluster) const {
+  const auto found = forecasts_.find(cluster);
+  return found != forecasts_.end()
              ? found->second
-             : outlooks_.emplace(cluster, outlookWithoutPlans(cluster)).first->second;
+             : forecasts_.emplace(cluster, outlookWithoutPlans(cluster)).first->second;
 }
 
 bool Plans::isPlannable(const Route& route) const {
@@ -80,17 +80,18 @@ bool Plans::isPlannable(const Route& route) const {
                      : capacity_.findPeer(route.cluster)->summary()->plannable;
 }
 
-Seconds Plans::limitOn(const Route& route, const Terms& terms) const {
+Seconds Plans::limitOn(const Route& route, const JobClass& jobClass) const {
   const std::optional<Extension> extension =
-      route.local ? firstExtension(*rules_.config, terms) : std::nullopt;
+      route.local ? firstExtension(*rules_.config, jobClass) : std::nullopt;
   if (extension) return extension->limit();
-  return terms.limits.runTime == Seconds(0) ? route.room.ceilings.runTime : terms.limits.runTime;
+  return jobClass.limits.runTime == Seconds(0) ? route.room.ceilings.runTime
+                                               : jobClass.limits.runTime;
 }
 
 // Each level's MAX_JOBS caps the plans made under it.
-bool Plans::countAgainstCaps(const QueueConfig& queue, const Terms& terms, bool forGood) {
+bool Plans::countAgainstCaps(const QueueConfig& queue, const JobClass& jobClass, bool forGood) {
   bool within = true;
-  for (const PlanRule* level : rulesFor(*rules_.config, queue, terms)) {
+  for (const PlanRule* level : rulesFor(*rules_.config, queue, jobClass)) {
     if (level == nullptr || level->maxJobs == 0) continue;
     within = within && made_[level] < level->maxJobs;
     if (forGood) ++made_[level];
@@ -98,16 +99,16 @@ bool Plans::countAgainstCaps(const QueueConfig& queue, const Terms& terms, bool 
   return within;
 }
 
-bool Plans::add(Ticket ticket, const Terms& terms, std::span<const Route> routes) {
-  const QueueConfig& queue = *rules_.config->findQueue(terms.queue);
-  if (!wantsMore() || !countAgainstCaps(queue, terms, false)) return false;
+bool Plans::add(QueuePosition position, const JobClass& jobClass, std::span<const Route> routes) {
+  const QueueConfig& queue = *rules_.config->findQueue(jobClass.queue);
+  if (!wantsMore() || !countAgainstCaps(queue, jobClass, false)) return false;
   std::optional<Plan> best;
   bool tried = false;
   for (const Route& route : routes) {
     if (route.obstacle != Obstacle::NoSlots || !isPlannable(route)) continue;
     tried = true;
-    Hold hold = holdOf(terms, hostsOf(route.cluster), std::chrono::floor<Seconds>(now_.wall),
-                       limitOn(route, terms));
+    Hold hold = holdOf(jobClass, hostsOf(route.cluster), std::chrono::floor<Seconds>(now_.wall),
+                       limitOn(route, jobClass));
     const std::optional<WallTime> start = outlookOf(route.cluster).firstGap(hold);
     if (!start || (best && best->hold.from <= *start)) continue;
     if (hold.until != WallTime()) hold.until += *start - hold.from;
@@ -117,27 +118,27 @@ bool Plans::add(Ticket ticket, const Terms& terms, std::span<const Route> routes
   if (tried) ++tries_;
   const Seconds horizon = rules_.config->policy.horizon.value_or(kFurthestPlan);
   if (!best || best->hold.from > now_.wall + horizon) return false;
-  countAgainstCaps(queue, terms, true);
+  countAgainstCaps(queue, jobClass, true);
   outlookOf(best->cluster).add(best->hold);
   clusters_.insert(best->cluster);
-  plans_[ticket] = std::move(*best);
+  plans_[position] = std::move(*best);
   return true;
 }
 
-void Plans::noteStart(const Terms& terms, std::string_view cluster, Seconds limit) {
-  const auto outlook = outlooks_.find(cluster);
-  if (outlook != outlooks_.end() && terms.reservation.empty())
-    outlook->second.add(holdOf(terms, hostsOf(cluster), now_.wall, limit));
+void Plans::noteStart(const JobClass& jobClass, std::string_view cluster, Seconds limit) {
+  const auto forecast = forecasts_.find(cluster);
+  if (forecast != forecasts_.end() && jobClass.reservation.empty())
+    forecast->second.add(holdOf(jobClass, hostsOf(cluster), now_.wall, limit));
 }
 
-const Plans::Plan* Plans::find(Ticket ticket) const {
-  const auto found = plans_.find(ticket);
+const Plans::Plan* Plans::find(QueuePosition position) const {
+  const auto found = plans_.find(position);
   return found == plans_.end() ? nullptr : &found->second;
 }
 
-bool Plans::keepsOut(const Route& route, const Terms& terms) const {
+bool Plans::keepsOut(const Route& route, const JobClass& jobClass) const {
   if (!hasAny(route.cluster) && !route.room.expectsReservation) return false;
-  const Hold hold = holdOf(terms, hostsOf(route.cluster), now_.wall, limitOn(route, terms));
+  const Hold hold = holdOf(jobClass, hostsOf(route.cluster), now_.wall, limitOn(route, jobClass));
   // A reservation that recurs would otherwise keep out every job with no limit for good.
   if (hold.until == WallTime() && !hasAny(route.cluster)) return false;
   return !outlookOf(route.cluster).admits(hold);
@@ -145,11 +146,11 @@ bool Plans::keepsOut(const Route& route, const Terms& terms) const {
 
 bool Plans::needs(const Hold& more, std::int32_t priority) const {
   const std::string& cluster = rules_.config->cluster;
-  Outlook outlook = outlookWithoutPlans(cluster);
-  for (const auto& [ticket, plan] : plans_) {
-    if (plan.cluster == cluster && plan.priority >= priority) outlook.add(plan.hold);
+  Forecast forecast = outlookWithoutPlans(cluster);
+  for (const auto& [position, plan] : plans_) {
+    if (plan.cluster == cluster && plan.priority >= priority) forecast.add(plan.hold);
   }
-  return !outlook.admits(more);
+  return !forecast.admits(more);
 }
 
 }  // namespace ferry

@@ -8,11 +8,11 @@
 namespace ferry {
 
 // PLAN for one job: its application's, else its queue's, else the cluster's.
-PlanRule planRuleFor(const Config& config, const QueueConfig& queue, const Terms& terms);
+PlanRule planRuleFor(const Config& config, const QueueConfig& queue, const JobClass& jobClass);
 
 // The first limit of a job that starts here under EXTENDABLE_RUNLIMIT. Nothing if its own is no
 // longer than that.
-std::optional<Extension> firstExtension(const Config& config, const Terms& terms);
+std::optional<Extension> firstExtension(const Config& config, const JobClass& jobClass);
 
 class Plans {
  public:
@@ -34,37 +34,37 @@ class Plans {
   // Whether to look at one more job of a queue that has no room, for the sake of a plan alone.
   bool takeLookAt(const QueueConfig& queue);
   // For a job that has no route open. Returns whether it got a plan.
-  bool add(Ticket ticket, const Terms& terms, std::span<const Route> routes);
+  bool add(QueuePosition position, const JobClass& jobClass, std::span<const Route> routes);
   // The job has been placed, and the capacity counts it.
-  void noteStart(const Terms& terms, std::string_view cluster, Seconds limit);
+  void noteStart(const JobClass& jobClass, std::string_view cluster, Seconds limit);
 
-  [[nodiscard]] const Plan* find(Ticket ticket) const;
-  [[nodiscard]] const std::map<Ticket, Plan>& all() const { return plans_; }
+  [[nodiscard]] const Plan* find(QueuePosition position) const;
+  [[nodiscard]] const std::map<QueuePosition, Plan>& all() const { return plans_; }
   [[nodiscard]] bool hasAny(std::string_view cluster) const { return clusters_.contains(cluster); }
   // How long the job may run on that route. 0: for ever.
-  [[nodiscard]] Seconds limitOn(const Route& route, const Terms& terms) const;
+  [[nodiscard]] Seconds limitOn(const Route& route, const JobClass& jobClass) const;
   // Whether the job, started now, would be in the way of a plan or a reservation.
-  [[nodiscard]] bool keepsOut(const Route& route, const Terms& terms) const;
+  [[nodiscard]] bool keepsOut(const Route& route, const JobClass& jobClass) const;
   // Whether holding on here would be in the way of a reservation, or a plan of that priority or
   // more.
   [[nodiscard]] bool needs(const Hold& more, std::int32_t priority) const;
 
  private:
   [[nodiscard]] std::span<const HostClass> hostsOf(std::string_view cluster) const;
-  [[nodiscard]] Outlook outlookWithoutPlans(std::string_view cluster) const;
-  [[nodiscard]] Outlook& outlookOf(std::string_view cluster) const;
+  [[nodiscard]] Forecast outlookWithoutPlans(std::string_view cluster) const;
+  [[nodiscard]] Forecast& outlookOf(std::string_view cluster) const;
   [[nodiscard]] bool isPlannable(const Route& route) const;
-  bool countAgainstCaps(const QueueConfig& queue, const Terms& terms, bool forGood);
+  bool countAgainstCaps(const QueueConfig& queue, const JobClass& jobClass, bool forGood);
 
   const Rules& rules_;
   const Capacity& capacity_;
   const Now& now_;
-  std::map<Ticket, Plan> plans_;
+  std::map<QueuePosition, Plan> plans_;
   std::set<std::string, std::less<>> clusters_;
   std::map<const PlanRule*, std::uint32_t> made_;
   std::size_t tries_ = 0;
   std::size_t looks_ = 0;
-  mutable std::map<std::string, Outlook, std::less<>> outlooks_;  // Each made when first needed.
+  mutable std::map<std::string, Forecast, std::less<>> forecasts_;  // Each made when first needed.
 };
 
 }  // namespace ferry

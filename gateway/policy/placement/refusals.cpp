@@ -13,12 +13,12 @@ constexpr Millis kForgetAfter = std::chrono::minutes(10);
 constexpr std::uint64_t kTrustedAfter = 64;
 
 // The jobs that end at a cluster may have nothing to do with the limit that refuses, and no end
-// lifts a limit on dispatches. So chances that keep coming to nothing are taken less often.
-Millis restAfter(std::int64_t chancesInVain) {
-  constexpr std::int64_t kPromptChances = 8;
+// lifts a limit on dispatches. So retries that keep failing are made less often.
+Millis restAfter(std::int64_t retriesInVain) {
+  constexpr std::int64_t kPromptRetries = 8;
   constexpr Millis kStep{500};
   constexpr Millis kLongestRest = Seconds(5);
-  return std::clamp(kStep * (chancesInVain - kPromptChances), Millis(0), kLongestRest);
+  return std::clamp(kStep * (retriesInVain - kPromptRetries), Millis(0), kLongestRest);
 }
 
 }  // namespace
@@ -38,12 +38,15 @@ void Refusals::countUnanswered(const Lane& lane, Sign sign) {
   if (counter->second == 0) unanswered_.erase(counter);
 }
 
-void Refusals::noteRefused(const Lane& lane, Verdict verdict, Changes changes, SteadyTime now) {
+void Refusals::noteRefused(const Lane& lane, Verdict verdict, SummaryCounters changes,
+                           SteadyTime now) {
   const auto [entry, first] = refusals_.try_emplace(lane);
   Refusal& refusal = entry->second;
   const bool again = refusal.delay > Millis(0) && verdict.obstacle == Obstacle::Limit;
   const std::int64_t inVain =
-      again ? refusal.chancesInVain + (changes.chances > refusal.changes.chances ? 1 : 0) : 0;
+      again ? refusal.retriesInVain +
+                  (changes.capacityGeneration > refusal.changes.capacityGeneration ? 1 : 0)
+            : 0;
   // Jobs that were sent together come back together, and count as one refusal.
   if (first || !refusal.delayed)
     refusal.delay = std::clamp(2 * refusal.delay, kFirstDelay, kLongestDelay);
@@ -51,7 +54,7 @@ void Refusals::noteRefused(const Lane& lane, Verdict verdict, Changes changes, S
              .changes = changes,
              .until = now + refusal.delay,
              .delay = refusal.delay,
-             .chancesInVain = inVain};
+             .retriesInVain = inVain};
   if (const Millis rest = restAfter(inVain); rest > Millis(0)) refusal.restsUntil = now + rest;
   watch(refusal);
 }
@@ -65,7 +68,7 @@ void Refusals::noteAccepted(const Lane& lane, bool waits) {
   if (refusal.verdict.obstacle == Obstacle::Limit && waits) return;
   if (refusal.verdict.obstacle == Obstacle::Limit && refusal.delayed) {
     // One job ended there, so one may go; the next would only be refused again.
-    ++refusal.chancesUsed;
+    ++refusal.generationUsed;
     refusal.until -= std::max(refusal.delay - kFirstDelay, Millis(0));
     watch(refusal);
   }
@@ -87,28 +90,29 @@ void Refusals::retry(std::string_view cluster) {
 }
 
 const Verdict* Refusals::standing(std::string_view cluster, std::string_view queue,
-                                  const Terms& terms, Changes changes) const {
+                                  const JobClass& jobClass, SummaryCounters changes) const {
   if (refusals_.empty()) return nullptr;
-  const Lane lane{std::string(cluster), std::string(queue), terms};
+  const Lane lane{std::string(cluster), std::string(queue), jobClass};
   const auto entry = refusals_.find(lane);
   if (entry == refusals_.end()) return nullptr;
   const Refusal& refusal = entry->second;
   const bool changed =
       passesWithTime(refusal.verdict.obstacle)
-          ? !refusal.restsUntil && changes.chances > refusal.changes.chances + refusal.chancesUsed
+          ? !refusal.restsUntil && changes.capacityGeneration >
+                                       refusal.changes.capacityGeneration + refusal.generationUsed
           : changes.rulesVersion != refusal.changes.rulesVersion;
   const auto unanswered = unanswered_.find(lane);
   const bool probing = unanswered != unanswered_.end() && unanswered->second >= refusal.probes;
   return probing || (refusal.delayed && !changed) ? &refusal.verdict : nullptr;
 }
 
-const Verdict* Refusals::likelyLimit(const Lane& lane, Changes changes) const {
+const Verdict* Refusals::likelyLimit(const Lane& lane, SummaryCounters changes) const {
   const auto entry = refusals_.find(lane);
   if (entry == refusals_.end() || entry->second.verdict.obstacle != Obstacle::Limit) return nullptr;
   const Refusal& refusal = entry->second;
   const bool tookOneSince = refusal.delay == Millis(0);
-  const bool likely =
-      changes.chances <= refusal.changes.chances || (refusal.delayed && !tookOneSince);
+  const bool likely = changes.capacityGeneration <= refusal.changes.capacityGeneration ||
+                      (refusal.delayed && !tookOneSince);
   return likely ? &refusal.verdict : nullptr;
 }
 

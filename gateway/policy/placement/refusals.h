@@ -14,14 +14,14 @@ namespace ferry {
 struct Lane {
   std::string cluster;
   std::string queue;
-  Terms terms;
+  JobClass jobClass;
 
   auto operator<=>(const Lane&) const = default;
 };
 
 // The counters of an executor's summary that tell when a refusal may be out of date.
-struct Changes {
-  std::uint64_t chances = 0;
+struct SummaryCounters {
+  std::uint64_t capacityGeneration = 0;
   std::uint64_t rulesVersion = 0;
 };
 
@@ -32,7 +32,7 @@ class Refusals {
  public:
   // Counts the jobs that are placed and have had no answer.
   void countUnanswered(const Lane& lane, Sign sign);
-  void noteRefused(const Lane& lane, Verdict verdict, Changes changes, SteadyTime now);
+  void noteRefused(const Lane& lane, Verdict verdict, SummaryCounters changes, SteadyTime now);
   // `waits`: it took the job into its backlog, and has not started it.
   void noteAccepted(const Lane& lane, bool waits);
   // After noteRefused(): the cluster started the job, and then lost it.
@@ -44,10 +44,10 @@ class Refusals {
 
   // The refusal that still stands, or null.
   [[nodiscard]] const Verdict* standing(std::string_view cluster, std::string_view queue,
-                                        const Terms& terms, Changes changes) const;
+                                        const JobClass& jobClass, SummaryCounters changes) const;
   // The refusal by a limit that may well hold the lane's next job too, or null. A job that has
   // nowhere to wait may probe such a lane, but none gives up its place in a backlog for it.
-  [[nodiscard]] const Verdict* likelyLimit(const Lane& lane, Changes changes) const;
+  [[nodiscard]] const Verdict* likelyLimit(const Lane& lane, SummaryCounters changes) const;
 
   // Ends the delays and rests that are over, and returns whether there were any.
   bool expire(SteadyTime now);
@@ -56,15 +56,15 @@ class Refusals {
  private:
   struct Refusal {
     Verdict verdict;
-    Changes changes;
-    std::uint64_t chancesUsed = 0;  // By the jobs that it has taken since.
+    SummaryCounters changes;
+    std::uint64_t generationUsed = 0;  // By the jobs that it has taken since.
     bool delayed = true;
     bool losesJobs = false;
     SteadyTime until;  // The end of the delay.
     Millis delay{};
     std::uint64_t probes = 1;              // How many jobs may be unanswered at once.
-    std::int64_t chancesInVain = 0;        // In a row.
-    std::optional<SteadyTime> restsUntil;  // Until then, no chance counts.
+    std::int64_t retriesInVain = 0;        // In a row.
+    std::optional<SteadyTime> restsUntil;  // Until then, new capacity causes no retry.
 
     [[nodiscard]] SteadyTime nextChange() const;
   };

@@ -33,25 +33,25 @@ void checkUsers(const std::string& users) {
 }
 
 // One that recurs begins with the first window that opens from now on.
-void setFirstOpening(ReservationTerms& terms, const Now& now) {
+void setFirstOpening(ReservationSpec& spec, const Now& now) {
   const WallTime minute = std::chrono::floor<std::chrono::minutes>(now.wall);
-  terms.begin = terms.end = {};
-  const Period period = periodAt(terms, minute, now.utcOffset);
-  terms.begin =
-      period.begin < minute ? periodAt(terms, period.end, now.utcOffset).begin : period.begin;
+  spec.begin = spec.end = {};
+  const Period period = periodAt(spec, minute, now.utcOffset);
+  spec.begin =
+      period.begin < minute ? periodAt(spec, period.end, now.utcOffset).begin : period.begin;
 }
 
-void checkTerms(const ReservationTerms& terms, const Now& now) {
-  checkUsers(terms.users);
-  syntax::checkBound("The description", terms.description.size(), bounds::kTextBytes);
-  if (!terms.window.empty()) return;
-  if (terms.end <= terms.begin) throw Error("The reservation must end after it begins");
-  if (terms.end <= now.wall) throw Error("The reservation's end is in the past");
-  if (terms.end > now.wall + kFurthest)
+void checkSpec(const ReservationSpec& spec, const Now& now) {
+  checkUsers(spec.users);
+  syntax::checkBound("The description", spec.description.size(), bounds::kTextBytes);
+  if (!spec.window.empty()) return;
+  if (spec.end <= spec.begin) throw Error("The reservation must end after it begins");
+  if (spec.end <= now.wall) throw Error("The reservation's end is in the past");
+  if (spec.end > now.wall + kFurthest)
     throw Error("The reservation's end is more than 10 years away");
 }
 
-bool overlap(const ReservationTerms& one, const ReservationTerms& other, const Now& now) {
+bool overlap(const ReservationSpec& one, const ReservationSpec& other, const Now& now) {
   // Enough to get round a week of daily windows.
   constexpr int kMostSteps = 20;
   WallTime time = now.wall;
@@ -72,11 +72,11 @@ void addSlots(const Reservation& reservation, Slots& slots) {
 }
 
 // By the other reservations that share any time with this one.
-Slots slotsTaken(const Diary& diary, const Reservation& reservation) {
+Slots slotsTaken(const BookingContext& bookings, const Reservation& reservation) {
   Slots taken;
-  for (const auto& [id, other] : diary.others.entries()) {
+  for (const auto& [id, other] : bookings.others.entries()) {
     if (id != reservation.id && other.record.state != ReservationState::Cancelling &&
-        overlap(reservation.terms, other.record.terms, diary.now))
+        overlap(reservation.spec, other.record.spec, bookings.now))
       addSlots(other.record, taken);
   }
   return taken;
@@ -107,24 +107,24 @@ std::vector<HostClass> hostsLeft(std::span<const HostClass> classes, const Slots
 }
 
 // The hosts are chosen as for a job of that shape.
-Terms shapeOf(const Config& config, const ReservationTerms& terms) {
-  if (terms.count == 0 || terms.count > bounds::kTasks)
+JobClass shapeOf(const Config& config, const ReservationSpec& spec) {
+  if (spec.count == 0 || spec.count > bounds::kTasks)
     throw Error(fmt::format("-n must be from 1 to {}", bounds::kTasks));
-  syntax::checkBound("The requirement", terms.requirement.size(), bounds::kTextBytes);
-  syntax::checkBound("The host list", terms.hosts.size(), bounds::kExpressionBytes);
-  Terms shape{.tasks = terms.count};
+  syntax::checkBound("The requirement", spec.requirement.size(), bounds::kTextBytes);
+  syntax::checkBound("The host list", spec.hosts.size(), bounds::kExpressionBytes);
+  JobClass shape{.tasks = spec.count};
   Requirement& wanted = shape.requirement;
-  if (!terms.hosts.empty()) wanted.hosts = syntax::parseHosts(terms.hosts);
-  if (!terms.requirement.empty()) {
+  if (!spec.hosts.empty()) wanted.hosts = syntax::parseHosts(spec.hosts);
+  if (!spec.requirement.empty()) {
     syntax::StatedRequirement stated =
-        syntax::parseRequirement(terms.requirement, config.resources.dialect);
+        syntax::parseRequirement(spec.requirement, config.resources.dialect);
     if (!stated.usage.empty() || stated.gpu.asked || stated.span)
       throw Error("A reservation's -R takes select, same and order, and neither rusage nor span");
     wanted.select = std::move(stated.select);
     wanted.same = std::move(stated.same);
     wanted.order = std::move(stated.order);
   }
-  if (terms.wholeHosts) wanted.span = {SpanKind::Tile, 1};
+  if (spec.wholeHosts) wanted.span = {SpanKind::Tile, 1};
   return shape;
 }
 
@@ -132,78 +132,79 @@ WallTime movedTo(WallTime given, WallTime present, Seconds shift) {
   return given == WallTime() ? present + shift : given;
 }
 
-void changeTimes(ReservationTerms& terms, const Reserve& request, const Diary& diary) {
+void changeTimes(ReservationSpec& spec, const Reserve& request, const BookingContext& bookings) {
   const auto names = [&](std::string_view option) {
     return std::ranges::count(request.options, option) > 0;
   };
-  const bool recurs = !terms.window.empty();
+  const bool recurs = !spec.window.empty();
   if (recurs ? names("b") || names("e") : names("t"))
     throw Error(recurs ? "A recurring reservation is changed with -t"
                        : "A one-time reservation is changed with -b and -e");
-  const bool isOn = diary.others.find(request.id)->isOn;
+  const bool isOn = bookings.others.find(request.id)->isOn;
   if (isOn && (names("b") || names("t")))
     throw Error("The reservation is active, so it keeps its start");
   if (names("b")) {
-    terms.begin =
-        movedTo(request.terms.begin, terms.begin, std::chrono::minutes(request.beginMinutes));
-    terms.begin = std::max(terms.begin, diary.now.wall);
+    spec.begin =
+        movedTo(request.spec.begin, spec.begin, std::chrono::minutes(request.beginMinutes));
+    spec.begin = std::max(spec.begin, bookings.now.wall);
   }
   if (names("e"))
-    terms.end = movedTo(request.terms.end, terms.end, std::chrono::minutes(request.endMinutes));
+    spec.end = movedTo(request.spec.end, spec.end, std::chrono::minutes(request.endMinutes));
   if (!names("t")) return;
-  if (syntax::parseWindow(request.terms.window).period != syntax::parseWindow(terms.window).period)
+  if (syntax::parseWindow(request.spec.window).period != syntax::parseWindow(spec.window).period)
     throw Error("A daily reservation cannot become weekly, nor a weekly one daily");
-  terms.window = request.terms.window;
-  setFirstOpening(terms, diary.now);
+  spec.window = request.spec.window;
+  setFirstOpening(spec, bookings.now);
 }
 
 }  // namespace
 
-Reservation newReservation(const Diary& diary, const ReservationTerms& terms) {
-  Reservation reservation{.terms = terms};
-  if (terms.window.empty()) {
-    reservation.terms.begin =
-        std::max<WallTime>(terms.begin, std::chrono::floor<std::chrono::minutes>(diary.now.wall));
-    if (terms.end <= diary.now.wall) throw Error("The reservation's end is in the past");
+Reservation newReservation(const BookingContext& bookings, const ReservationSpec& spec) {
+  Reservation reservation{.spec = spec};
+  if (spec.window.empty()) {
+    reservation.spec.begin =
+        std::max<WallTime>(spec.begin, std::chrono::floor<std::chrono::minutes>(bookings.now.wall));
+    if (spec.end <= bookings.now.wall) throw Error("The reservation's end is in the past");
   } else {
-    setFirstOpening(reservation.terms, diary.now);
+    setFirstOpening(reservation.spec, bookings.now);
   }
-  checkTerms(reservation.terms, diary.now);
-  const Terms shape = shapeOf(*diary.rules.config, terms);
+  checkSpec(reservation.spec, bookings.now);
+  const JobClass shape = shapeOf(*bookings.rules.config, spec);
   const auto choose = [&](const std::vector<HostClass>& classes) {
-    return layOut({classes, diary.hosts.cluster, {.partlyKnown = diary.hosts.habits.partlyKnown}},
-                  shape, Moment::Ever);
+    return layOut(
+        {classes, bookings.hosts.cluster, {.partlyKnown = bookings.hosts.traits.partlyKnown}},
+        shape, Moment::Ever);
   };
   const std::vector<HostClass> left =
-      hostsLeft(diary.hosts.classes, slotsTaken(diary, reservation), terms.wholeHosts);
+      hostsLeft(bookings.hosts.classes, slotsTaken(bookings, reservation), spec.wholeHosts);
   for (const Stretch& stretch : choose(left)) {
     reservation.hosts.push_back({compressHostList(namesOf(left, {stretch})),
-                                 terms.wholeHosts ? left[stretch.kind].slots : stretch.tasks});
+                                 spec.wholeHosts ? left[stretch.kind].slots : stretch.tasks});
   }
   if (!reservation.hosts.empty()) return reservation;
-  const bool fitsAlone = !choose(hostsLeft(diary.hosts.classes, {}, false)).empty();
-  throw Error(fmt::format("Cannot reserve {} {}: {}", terms.count,
-                          terms.wholeHosts ? "host(s)" : "slot(s)",
+  const bool fitsAlone = !choose(hostsLeft(bookings.hosts.classes, {}, false)).empty();
+  throw Error(fmt::format("Cannot reserve {} {}: {}", spec.count,
+                          spec.wholeHosts ? "host(s)" : "slot(s)",
                           fitsAlone ? "other reservations have them for some of that time"
                                     : "not enough hosts in service suit the request"));
 }
 
-Reservation changedReservation(const Diary& diary, Reservation reservation,
+Reservation changedReservation(const BookingContext& bookings, Reservation reservation,
                                const Reserve& request) {
   if (request.options.empty()) throw Error("No option is specified");
   syntax::checkBound("The request", request.options.size(), bounds::kListEntries, "options");
-  ReservationTerms& terms = reservation.terms;
+  ReservationSpec& spec = reservation.spec;
   for (const std::string& option : request.options) {
-    if (option == "u") terms.users = request.terms.users;
-    if (option == "d") terms.description = request.terms.description;
-    if (option == "o") terms.open = request.terms.open;
+    if (option == "u") spec.users = request.spec.users;
+    if (option == "d") spec.description = request.spec.description;
+    if (option == "o") spec.open = request.spec.open;
   }
-  changeTimes(terms, request, diary);
-  checkTerms(terms, diary.now);
-  Slots taken = slotsTaken(diary, reservation);
+  changeTimes(spec, request, bookings);
+  checkSpec(spec, bookings.now);
+  Slots taken = slotsTaken(bookings, reservation);
   const Slots byOthers = taken;
   addSlots(reservation, taken);
-  for (const HostClass& alike : diary.hosts.classes) {
+  for (const HostClass& alike : bookings.hosts.classes) {
     for (const std::string& name : expandHostList(alike.names)) {
       if (byOthers.contains(name) &&
           taken.at(name) > std::max<std::uint64_t>(alike.slots, byOthers.at(name)))
@@ -213,29 +214,29 @@ Reservation changedReservation(const Diary& diary, Reservation reservation,
   return reservation;
 }
 
-Booking bookingOf(const Diary& diary, const Reservation& reservation) {
-  const ReservationTerms& terms = reservation.terms;
-  const auto [begin, end] = periodAt(terms, diary.now.wall, diary.now.utcOffset);
+Booking bookingOf(const BookingContext& bookings, const Reservation& reservation) {
+  const ReservationSpec& spec = reservation.spec;
+  const auto [begin, end] = periodAt(spec, bookings.now.wall, bookings.now.utcOffset);
   Booking booking{.cancels = reservation.state == ReservationState::Cancelling,
                   .hosts = reservation.hosts,
                   .wholeHosts = true,
                   .begin = begin,
                   .end = end,
-                  .open = terms.open};
-  if (!terms.window.empty())
-    booking.recurrence = syntax::parseWindow(terms.window).period == syntax::kDay
+                  .open = spec.open};
+  if (!spec.window.empty())
+    booking.recurrence = syntax::parseWindow(spec.window).period == syntax::kDay
                              ? Recurrence::Daily
                              : Recurrence::Weekly;
   Slots slots;
   addSlots(reservation, slots);
-  for (const HostClass& alike : diary.hosts.classes) {
+  for (const HostClass& alike : bookings.hosts.classes) {
     for (const std::string& name : expandHostList(alike.names)) {
       if (slots.contains(name) && slots.at(name) < alike.slots) booking.wholeHosts = false;
     }
   }
-  const Rules& rules = diary.rules;
+  const Rules& rules = bookings.rules;
   std::set<std::string> users;
-  for (const std::string& name : syntax::splitWords(terms.users)) {
+  for (const std::string& name : syntax::splitWords(spec.users)) {
     if (!rules.directory.isGroup(*rules.config, name)) users.emplace(conf::withoutSlash(name));
     for (const std::string& user : rules.directory.knownUsers()) {
       if (!rules.directory.isGroup(*rules.config, user) &&

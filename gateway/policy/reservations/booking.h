@@ -7,7 +7,7 @@
 namespace ferry {
 
 // What a reservation is fitted into.
-struct Diary {
+struct BookingContext {
   const Rules& rules;
   const Reservations& others;
   Hosts hosts;
@@ -15,10 +15,11 @@ struct Diary {
 };
 
 // Each returns the record but for its id, number, token and creator, which a change keeps.
-Reservation newReservation(const Diary& diary, const ReservationTerms& terms);
-Reservation changedReservation(const Diary& diary, Reservation reservation, const Reserve& request);
+Reservation newReservation(const BookingContext& bookings, const ReservationSpec& spec);
+Reservation changedReservation(const BookingContext& bookings, Reservation reservation,
+                               const Reserve& request);
 
 // All but its name.
-Booking bookingOf(const Diary& diary, const Reservation& reservation);
+Booking bookingOf(const BookingContext& bookings, const Reservation& reservation);
 
 }  // namespace ferry

@@ -15,7 +15,7 @@ bool isCancelled(const Reservations::Entry& entry) {
 }
 
 bool mayUse(const Rules& rules, const Reservation& reservation, const std::string& user) {
-  return std::ranges::any_of(syntax::splitWords(reservation.terms.users),
+  return std::ranges::any_of(syntax::splitWords(reservation.spec.users),
                              [&](const std::string& name) {
                                return rules.directory.matches(*rules.config, name, user).yes();
                              });
@@ -23,18 +23,18 @@ bool mayUse(const Rules& rules, const Reservation& reservation, const std::strin
 
 }  // namespace
 
-std::string_view reservationId(const Terms& terms) {
-  return std::string_view(terms.reservation).substr(0, terms.reservation.rfind('@'));
+std::string_view reservationId(const JobClass& jobClass) {
+  return std::string_view(jobClass.reservation).substr(0, jobClass.reservation.rfind('@'));
 }
 
-std::string_view reservationCluster(const Terms& terms) {
-  return std::string_view(terms.reservation).substr(terms.reservation.rfind('@') + 1);
+std::string_view reservationCluster(const JobClass& jobClass) {
+  return std::string_view(jobClass.reservation).substr(jobClass.reservation.rfind('@') + 1);
 }
 
-Period periodAt(const ReservationTerms& terms, WallTime time, Seconds utcOffset) {
-  if (terms.window.empty()) return {terms.begin, terms.end};
-  const syntax::Window window = syntax::parseWindow(terms.window);
-  time = std::chrono::floor<std::chrono::minutes>(std::max(time, terms.begin));
+Period periodAt(const ReservationSpec& spec, WallTime time, Seconds utcOffset) {
+  if (spec.window.empty()) return {spec.begin, spec.end};
+  const syntax::Window window = syntax::parseWindow(spec.window);
+  time = std::chrono::floor<std::chrono::minutes>(std::max(time, spec.begin));
   const std::chrono::minutes since = window.sinceOpening(syntax::minuteOfWeek(time, utcOffset));
   const WallTime begin =
       time - since + (since < window.length ? std::chrono::minutes(0) : window.period);
@@ -73,7 +73,7 @@ void Reservations::put(Reservation reservation, const Now& now) {
 bool Reservations::advance(const Now& now) {
   bool changed = false;
   for (auto& [id, entry] : entries_) {
-    const Period period = periodAt(entry.record.terms, now.wall, now.utcOffset);
+    const Period period = periodAt(entry.record.spec, now.wall, now.utcOffset);
     const bool isOn = period.begin <= now.wall && now.wall < period.end && !isCancelled(entry);
     changed |= isOn != entry.isOn || period.begin != entry.period.begin;
     entry.period = period;
@@ -91,10 +91,10 @@ std::optional<WallTime> Reservations::nextChange(WallTime now) const {
   return first;
 }
 
-void Reservations::count(const Terms& terms, Sign sign) {
-  if (terms.reservation.empty()) return;
-  const auto used = used_.try_emplace(std::string(reservationId(terms))).first;
-  adjust(used->second, sign, terms.tasks);
+void Reservations::count(const JobClass& jobClass, Sign sign) {
+  if (jobClass.reservation.empty()) return;
+  const auto used = used_.try_emplace(std::string(reservationId(jobClass))).first;
+  adjust(used->second, sign, jobClass.tasks);
   if (used->second == 0) used_.erase(used);
 }
 
@@ -122,17 +122,17 @@ std::vector<Hold> Reservations::holds() const {
     if (isCancelled(entry)) continue;
     const auto [begin, end] = entry.period;
     holds.push_back({begin, end, entry.slots});
-    if (entry.record.terms.window.empty()) continue;
-    const auto period = syntax::parseWindow(entry.record.terms.window).period;
+    if (entry.record.spec.window.empty()) continue;
+    const auto period = syntax::parseWindow(entry.record.spec.window).period;
     holds.push_back({begin + period, end + period, entry.slots});
   }
   return holds;
 }
 
-std::optional<Verdict> Reservations::whyNot(const Rules& rules, const Terms& terms,
+std::optional<Verdict> Reservations::whyNot(const Rules& rules, const JobClass& jobClass,
                                             const Hosts& hosts) const {
   constexpr const char* kGoWithout = "take the job out of it with `bmod -Un`";
-  const std::string_view id = reservationId(terms);
+  const std::string_view id = reservationId(jobClass);
   const Entry* entry = find(id);
   if (entry == nullptr || isCancelled(*entry)) {
     return Verdict{
@@ -141,19 +141,19 @@ std::optional<Verdict> Reservations::whyNot(const Rules& rules, const Terms& ter
         .detail = std::string(id),
         .remedy = kGoWithout};
   }
-  if (!mayUse(rules, entry->record, terms.user)) {
+  if (!mayUse(rules, entry->record, jobClass.user)) {
     return Verdict{.obstacle = Obstacle::AccountRefused,
-                   .reason = fmt::format("User <{}> cannot use the reservation", terms.user),
+                   .reason = fmt::format("User <{}> cannot use the reservation", jobClass.user),
                    .detail = std::string(id),
                    .remedy = "have the user added with `brsvmod -u`"};
   }
   const std::string figures =
       fmt::format("{} has {} slots, of which {} are in use, and the job needs {}", id, entry->slots,
-                  usedSlots(id), terms.tasks);
-  const bool choosesHosts = rules.config->adapter != AdapterKind::Local && !isPlain(terms);
-  if (terms.tasks > entry->slots ||
+                  usedSlots(id), jobClass.tasks);
+  const bool choosesHosts = rules.config->adapter != AdapterKind::Local && !isPlain(jobClass);
+  if (jobClass.tasks > entry->slots ||
       (choosesHosts &&
-       layOut({reservedHosts(entry->record, hosts.classes), hosts.cluster, hosts.habits}, terms,
+       layOut({reservedHosts(entry->record, hosts.classes), hosts.cluster, hosts.traits}, jobClass,
               Moment::Ever)
            .empty())) {
     return Verdict{.obstacle = Obstacle::TooBig,
@@ -168,7 +168,7 @@ std::optional<Verdict> Reservations::whyNot(const Rules& rules, const Terms& ter
                    .remedy = "wait for it to begin; `brsvs` says when",
                    .plannedStart = entry->period.begin};
   }
-  if (usedSlots(id) + terms.tasks <= entry->slots) return std::nullopt;
+  if (usedSlots(id) + jobClass.tasks <= entry->slots) return std::nullopt;
   return Verdict{.obstacle = Obstacle::NoSlots,
                  .reason = "Not enough slots of the job's reservation are free",
                  .detail = figures,

@@ -9,9 +9,9 @@
 
 namespace ferry {
 
-// The two halves of Terms::reservation.
-std::string_view reservationId(const Terms& terms);
-std::string_view reservationCluster(const Terms& terms);
+// The two halves of JobClass::reservation.
+std::string_view reservationId(const JobClass& jobClass);
+std::string_view reservationCluster(const JobClass& jobClass);
 
 struct Period {
   WallTime begin;
@@ -19,7 +19,7 @@ struct Period {
 };
 
 // The one that `time` lies in, or else the next. That of a one-off may be past.
-Period periodAt(const ReservationTerms& terms, WallTime time, Seconds utcOffset);
+Period periodAt(const ReservationSpec& spec, WallTime time, Seconds utcOffset);
 
 // The reserved part of the hosts, with nothing free.
 std::vector<HostClass> reservedHosts(const Reservation& reservation,
@@ -41,7 +41,7 @@ class Reservations {
   [[nodiscard]] std::optional<WallTime> nextChange(WallTime now) const;
 
   // For a job that has slots.
-  void count(const Terms& terms, Sign sign);
+  void count(const JobClass& jobClass, Sign sign);
 
   [[nodiscard]] const std::map<std::string, Entry, std::less<>>& entries() const {
     return entries_;
@@ -53,7 +53,7 @@ class Reservations {
   [[nodiscard]] std::vector<Hold> holds() const;
 
   // What keeps the job from its reservation here. Only NoSlots passes with time.
-  [[nodiscard]] std::optional<Verdict> whyNot(const Rules& rules, const Terms& terms,
+  [[nodiscard]] std::optional<Verdict> whyNot(const Rules& rules, const JobClass& jobClass,
                                               const Hosts& hosts) const;
 
  private:

@@ -77,7 +77,8 @@ bool isSet(const Assignment& flag) {
   return value == "Y";
 }
 
-void changeOption(const Parameter& parameter, const Assignment& change, Submission& submission) {
+void changeOption(const Parameter& parameter, const Assignment& change,
+                  ParsedSubmission& submission) {
   const bool resets = isReset(change) || (parameter.form == Form::Flag && !isSet(change));
   std::string value = parameter.form == Form::Flag ? "" : change.value;
   if (!resets && parameter.form == Form::Seconds) {
@@ -90,17 +91,17 @@ void changeOption(const Parameter& parameter, const Assignment& change, Submissi
   submission.apply(parseArguments(kSubmitOptions, words).options);
 }
 
-void give(Submission& submission, const Option& option) { submission.apply({&option, 1}); }
+void give(ParsedSubmission& submission, const Option& option) { submission.apply({&option, 1}); }
 
 void changeOutput(const Assignment& change, const std::string& option, bool overwrites,
-                  Submission& submission) {
+                  ParsedSubmission& submission) {
   submission.withdraw(option);
   submission.withdraw(option + "o");
   if (!isReset(change)) give(submission, {overwrites ? option + "o" : option, change.value});
 }
 
 // The bound that is not named gives way if it must.
-void changeTasks(const Assignment& change, bool isMost, Submission& submission) {
+void changeTasks(const Assignment& change, bool isMost, ParsedSubmission& submission) {
   std::uint64_t least = submission.request.tasks;
   std::uint64_t most = submission.request.resources.maxTasks;
   if (isMost) {
@@ -112,7 +113,7 @@ void changeTasks(const Assignment& change, bool isMost, Submission& submission) 
   give(submission, {"n", fmt::format("{},{}", least, std::max(least, most))});
 }
 
-void changeRequirement(const Assignment& change, Submission& submission) {
+void changeRequirement(const Assignment& change, ParsedSubmission& submission) {
   const std::vector<std::string>& requirements = submission.request.resources.requirements;
   const std::string shown = join(requirements, " ");
   std::string text = isReset(change) ? "" : change.value;
@@ -125,7 +126,7 @@ void changeRequirement(const Assignment& change, Submission& submission) {
   if (!trim(text).empty()) give(submission, {"R", text});
 }
 
-void changeCommand(const Assignment& change, Submission& submission) {
+void changeCommand(const Assignment& change, ParsedSubmission& submission) {
   Submit& request = submission.request;
   if (change.value == request.details.command) return;
   if (!request.script.empty() && submission.scriptFile.empty() &&
@@ -137,7 +138,7 @@ void changeCommand(const Assignment& change, Submission& submission) {
   submission.scriptFile.clear();
 }
 
-void changeBegin(const Assignment& change, Submission& submission) {
+void changeBegin(const Assignment& change, ParsedSubmission& submission) {
   constexpr std::uint64_t kYear10000 = 253'402'300'800;
   const std::uint64_t seconds = isReset(change) ? 0 : numberOf(change, kYear10000);
   submission.request.details.begin = WallTime(Seconds(static_cast<Seconds::rep>(seconds)));
@@ -149,7 +150,7 @@ const Parameter* findParameter(std::span<const Parameter> table, std::string_vie
 }
 
 // False if the name is not one that can be changed.
-bool applyChange(const Assignment& change, Submission& submission) {
+bool applyChange(const Assignment& change, ParsedSubmission& submission) {
   const std::string& name = change.name;
   const JobDetails& details = submission.request.details;
   const Parameter* parameter = findParameter(kParameters, name);
@@ -180,7 +181,7 @@ bool applyChange(const Assignment& change, Submission& submission) {
 
 }  // namespace
 
-std::vector<Assignment> hookParameters(const Submission& submission, const Dialect& dialect) {
+std::vector<Assignment> hookParameters(const ParsedSubmission& submission, const Dialect& dialect) {
   const Submit& request = submission.request;
   const Arguments given{submission.given};
   std::vector<Assignment> lines;
@@ -231,7 +232,7 @@ std::vector<Assignment> hookParameters(const Submission& submission, const Diale
 }
 
 std::vector<std::string> applyHookChanges(std::span<const Assignment> changes,
-                                          Submission& submission) {
+                                          ParsedSubmission& submission) {
   checkBound("The file", changes.size(), 4 * bounds::kListEntries, "changes");
   std::vector<std::string> ignored;
   for (const Assignment& change : changes) {

@@ -12,11 +12,11 @@
 namespace ferry::syntax {
 
 // What LSB_SUB_PARM_FILE holds.
-std::vector<Assignment> hookParameters(const Submission& submission, const Dialect& dialect);
+std::vector<Assignment> hookParameters(const ParsedSubmission& submission, const Dialect& dialect);
 
 // Applies what LSB_SUB_MODIFY_FILE holds, and returns the names that it has no use for. Throws
 // Error for a value that the option would refuse.
 std::vector<std::string> applyHookChanges(std::span<const Assignment> changes,
-                                          Submission& submission);
+                                          ParsedSubmission& submission);
 
 }  // namespace ferry::syntax

@@ -40,7 +40,7 @@ std::uint32_t limitOf(std::string_view text) {
   return static_cast<std::uint32_t>(*limit);
 }
 
-void applyOne(const Option& option, Submission& submission) {
+void applyOne(const Option& option, ParsedSubmission& submission) {
   if (option.name == "Z") {
     submission.setCommand(option.value);
   } else if (option.name == "aps") {
@@ -54,7 +54,7 @@ void applyOne(const Option& option, Submission& submission) {
 }
 
 // Whether the job is an array is not known here, so delivery names the files in a folder.
-void leaveFoldersUnnamed(Submission& submission) {
+void leaveFoldersUnnamed(ParsedSubmission& submission) {
   JobDetails& details = submission.request.details;
   for (const Option& option : submission.given) {
     if (subjectOf(option) == "o") details.output.path = option.value;
@@ -77,7 +77,7 @@ ModifyJob parseModification(std::span<const Option> options,
   }
   if (bySubject.empty()) throw Error("No option is specified");
   ModifyJob request;
-  Submission submission{.calendar = calendar};
+  ParsedSubmission submission{.calendar = calendar};
   for (const auto& [subject, given] : bySubject) {
     request.options.push_back(subject);
     for (const Option& option : given) applyOne(option, submission);

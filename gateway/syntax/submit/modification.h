@@ -24,7 +24,7 @@ inline constexpr OptionTable kModifyOptions{
         "hln hostfile: hostfilen is: isn k: kn K mig: mign network: networkn outdir: outdirn p: pn "
         "rnc: rncn s: sn S: Sn t: tn T: Tn ul uln v: vn wa: wan wt: wtn Zs: Zsn"};
 
-// All but the job and the token. `calendar` is as in Submission. Throws Error.
+// All but the job and the token. `calendar` is as in ParsedSubmission. Throws Error.
 ModifyJob parseModification(std::span<const Option> options,
                             WallTime (*calendar)(const TimePattern&));
 

@@ -242,7 +242,7 @@ void applyToRequest(const Option& option, Submit& request) {
 
 }  // namespace
 
-void Submission::apply(std::span<const Option> options) {
+void ParsedSubmission::apply(std::span<const Option> options) {
   for (const Option& option : options) {
     if (option.name == "K") {
       waits = true;
@@ -265,10 +265,10 @@ void Submission::apply(std::span<const Option> options) {
   if (waits && isInteractive()) throw Error("-K: Option cannot be used with -I, -Ip or -Is");
 }
 
-void Submission::withdraw(std::string_view option) {
+void ParsedSubmission::withdraw(std::string_view option) {
   const auto isWithdrawn = [&](const Option& one) { return one.name == option; };
   if (std::erase_if(given, isWithdrawn) == 0) return;
-  Submission rest{.scriptFile = scriptFile, .calendar = calendar};
+  ParsedSubmission rest{.scriptFile = scriptFile, .calendar = calendar};
   rest.apply(given);
   rest.request.script = std::move(request.script);
   rest.request.details.command = std::move(request.details.command);
@@ -277,7 +277,7 @@ void Submission::withdraw(std::string_view option) {
   *this = std::move(rest);
 }
 
-void Submission::applyDirectives(std::string_view script) {
+void ParsedSubmission::applyDirectives(std::string_view script) {
   refuseForeignScript(script);
   std::size_t options = 0;
   forEachDirective(script, [&](std::span<const std::string> words) {
@@ -291,13 +291,13 @@ void Submission::applyDirectives(std::string_view script) {
   });
 }
 
-void Submission::setCommand(std::string command) {
+void ParsedSubmission::setCommand(std::string command) {
   if (trim(command).empty()) throw Error("No command is specified");
   checkBound("The command line", command.size(), bounds::kTextBytes);
   request.details.command = std::move(command);
 }
 
-void Submission::setScript(std::string script, std::string_view shown) {
+void ParsedSubmission::setScript(std::string script, std::string_view shown) {
   checkBound("The script", script.size(), bounds::kScriptBytes);
   request.details.command = shown.substr(0, bounds::kTextBytes);
   request.script = std::move(script);

@@ -28,7 +28,7 @@ inline constexpr OptionTable kSubmitOptions{
 
 // A submission in the making. What is given later wins, so give the defaults, then the script's
 // directives, then the command line's options. Every method throws Error.
-struct Submission {
+struct ParsedSubmission {
   Submit request;
   std::vector<EnvironmentRule> environment;
   bool waits = false;           // -K.

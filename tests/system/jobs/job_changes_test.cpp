@@ -109,7 +109,7 @@ TEST_F(JobChanges, AChangePassesAdmissionAndARefusedOneChangesNothing) {
   ann.output("bkill 2 && LSB_NTRIES=0 bsub -H true");
 }
 
-TEST_F(JobChanges, AJobThatWaitsAtAPeerIsPlacedAgainWithItsNewTerms) {
+TEST_F(JobChanges, AJobThatWaitsAtAPeerIsPlacedAgainWithItsNewJobClass) {
   east.write("lsb.resources", section("Limit", {"NAME = moon", "PROJECTS = moon", "FWD_JOBS = 5"}));
   const GatedJob filling = startWithBacklog();
   const GatedJob job = ann.submitGated("-q away");

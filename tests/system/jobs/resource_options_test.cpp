@@ -1,4 +1,4 @@
-// From what a user types, and an administrator writes, to the terms that a job runs under.
+// From what a user types, and an administrator writes, to the job class that a job runs under.
 #include "tests/system/support/federation.h"
 
 namespace ferry::test {

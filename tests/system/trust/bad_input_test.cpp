@@ -36,9 +36,10 @@ class BadInput : public Federation {
   }
 
   [[nodiscard]] Forward forwardOf(const AttemptKey& key, const std::string& command) const {
-    const Terms terms{.user = ann.name(), .queue = "normal", .project = "default", .tasks = 1};
+    const JobClass jobClass{
+        .user = ann.name(), .queue = "normal", .project = "default", .tasks = 1};
     return {.key = key,
-            .spec = {.terms = std::make_shared<Terms>(terms)},
+            .spec = {.jobClass = std::make_shared<JobClass>(jobClass)},
             .details = {.command = command, .submitDir = machine.home("ann"), .umask = 022},
             .queue = "normal"};
   }

@@ -35,11 +35,11 @@ TEST_F(PeersAndFiles, OnlyTheExecutorReadsAnInputAndOnlyBeforeTheStart) {
 }
 
 TEST_F(PeersAndFiles, AJobThatOnlyThePeerKnowsTouchesNoFile) {
-  const Terms terms{
+  const JobClass jobClass{
       .user = ann.name(), .queue = "away", .project = "default", .tasks = 1, .copiesFiles = true};
   const AttemptKey key{"east", {5}, {40}, 0, {1}};
   peer->greet({{.key = key,
-                .spec = {.terms = std::make_shared<Terms>(terms), .token = {1}},
+                .spec = {.jobClass = std::make_shared<JobClass>(jobClass), .token = {1}},
                 .details = {.command = "true",
                             .submitDir = machine.home("ann"),
                             .input = "in",

@@ -183,9 +183,9 @@ TEST_F(BuggyPeer, TheFoldersThatItReportsNeverDecideWhereOutputGoes) {
 }
 
 TEST_F(BuggyPeer, AJobThatOnlyItKnowsHasItsOutputKeptAndWrittenNowhere) {
-  const Terms terms{.user = ann.name(), .queue = "away", .project = "default", .tasks = 1};
+  const JobClass jobClass{.user = ann.name(), .queue = "away", .project = "default", .tasks = 1};
   peer->greet({{.key = {"east", {5}, {40}, 0, {1}},
-                .spec = {.terms = std::make_shared<Terms>(terms), .token = {1}},
+                .spec = {.jobClass = std::make_shared<JobClass>(jobClass), .token = {1}},
                 .details = {.command = "true",
                             .submitDir = machine.home("ann"),
                             .output = {ann.path("chosen")},

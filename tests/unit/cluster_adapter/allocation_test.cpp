@@ -20,9 +20,11 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 using Words = std::vector<std::string>;
 
-RunSheet sheetFor(AdapterKind adapter, std::uint32_t tasks, Span span = {}) {
-  const Terms terms{.tasks = tasks, .requirement = {.span = span}};
-  return {.spec = {.terms = std::make_shared<Terms>(terms)}, .adapter = adapter, .tasks = tasks};
+JobManifest manifestFor(AdapterKind adapter, std::uint32_t tasks, Span span = {}) {
+  const JobClass jobClass{.tasks = tasks, .requirement = {.span = span}};
+  return {.spec = {.jobClass = std::make_shared<JobClass>(jobClass)},
+          .adapter = adapter,
+          .tasks = tasks};
 }
 
 Variables slurmGave(const std::string& tasks, const std::string& cpus) {
@@ -32,9 +34,9 @@ Variables slurmGave(const std::string& tasks, const std::string& cpus) {
           {"SLURM_JOB_CPUS_PER_NODE", cpus}};
 }
 
-std::string layout(const RunSheet& sheet, const Variables& inherited) {
+std::string layout(const JobManifest& manifest, const Variables& inherited) {
   std::string text;
-  for (const auto& [host, tasks] : allocationOf(sheet, inherited)) {
+  for (const auto& [host, tasks] : allocationOf(manifest, inherited)) {
     text += fmt::format("{}*{} ", tasks, host);
   }
   return text;
@@ -42,7 +44,7 @@ std::string layout(const RunSheet& sheet, const Variables& inherited) {
 
 TEST(Allocation, FollowsTheSpanWithinWhatSlurmGave) {
   const auto slurm = [](std::uint32_t tasks, Span span, const Variables& inherited) {
-    return layout(sheetFor(AdapterKind::Slurm, tasks, span), inherited);
+    return layout(manifestFor(AdapterKind::Slurm, tasks, span), inherited);
   };
   EXPECT_EQ(slurm(6, {}, slurmGave("1,4,1", "1,4,1")), "1*n1 4*n2 1*n3 ");
   EXPECT_EQ(slurm(4, {SpanKind::Stripe}, slurmGave("2(x3)", "2(x3)")), "2*n1 1*n2 1*n3 ");
@@ -54,9 +56,9 @@ TEST(Allocation, FollowsTheSpanWithinWhatSlurmGave) {
 TEST(Allocation, CountsEachCpuOfABlockAsATask) {
   Variables variables = slurmGave("2,1(x2)", "4,2(x2)");
   variables.insert({{"SLURM_CPUS_PER_TASK", "2"}, {"SLURM_NTASKS", "4"}});
-  const RunSheet sheet = sheetFor(AdapterKind::Slurm, 8, {SpanKind::Block, 2});
-  EXPECT_EQ(layout(sheet, variables), "4*n1 2*n2 2*n3 ");
-  countSlotsAsSlurmTasks(allocationOf(sheet, variables), variables);
+  const JobManifest manifest = manifestFor(AdapterKind::Slurm, 8, {SpanKind::Block, 2});
+  EXPECT_EQ(layout(manifest, variables), "4*n1 2*n2 2*n3 ");
+  countSlotsAsSlurmTasks(allocationOf(manifest, variables), variables);
   EXPECT_EQ(variables["SLURM_TASKS_PER_NODE"], "4,2(x2)");
   EXPECT_EQ(variables["SLURM_NTASKS"], "8");
   EXPECT_FALSE(variables.contains("SLURM_CPUS_PER_TASK"));
@@ -65,19 +67,19 @@ TEST(Allocation, CountsEachCpuOfABlockAsATask) {
 TEST(Allocation, StartsAtTheRunnersNode) {
   Variables variables = slurmGave("2,1(x2)", "2,1(x2)");
   variables["SLURMD_NODENAME"] = "n2";
-  EXPECT_EQ(layout(sheetFor(AdapterKind::Slurm, 4), variables), "1*n2 2*n1 1*n3 ");
+  EXPECT_EQ(layout(manifestFor(AdapterKind::Slurm, 4), variables), "1*n2 2*n1 1*n3 ");
 }
 
 TEST(Allocation, ReadsLsfsHosts) {
-  EXPECT_EQ(layout(sheetFor(AdapterKind::Lsf, 4), {{"LSB_MCPU_HOSTS", "b 1 a 2 b 1 "}}),
+  EXPECT_EQ(layout(manifestFor(AdapterKind::Lsf, 4), {{"LSB_MCPU_HOSTS", "b 1 a 2 b 1 "}}),
             "2*b 2*a ");
 }
 
 TEST(Allocation, IsThisHostIfTheBackEndNamesNone) {
   const std::string here = "4*" + shortHostName() + " ";
-  EXPECT_EQ(layout(sheetFor(AdapterKind::Lsf, 4), {}), here);
-  EXPECT_EQ(layout(sheetFor(AdapterKind::Local, 4), slurmGave("2,1(x2)", "")), here);
-  EXPECT_EQ(layout(sheetFor(AdapterKind::Slurm, 4), slurmGave("2(x", "")), "4*n1 ");
+  EXPECT_EQ(layout(manifestFor(AdapterKind::Lsf, 4), {}), here);
+  EXPECT_EQ(layout(manifestFor(AdapterKind::Local, 4), slurmGave("2,1(x2)", "")), here);
+  EXPECT_EQ(layout(manifestFor(AdapterKind::Slurm, 4), slurmGave("2(x", "")), "4*n1 ");
 }
 
 TEST(Allocation, KeepsAnIrregularLayoutWithinBounds) {

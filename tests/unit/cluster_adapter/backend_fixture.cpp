@@ -40,7 +40,7 @@ void BackendTest::SetUp() {
     settings.envDir = lsf->envDir();
     if (ibm) settings.abilities = {"lsf10", "gpu"};
   }
-  restartSite();
+  restartDriver();
 }
 
 void BackendTest::holdJobs() const {

@@ -1,10 +1,11 @@
-// A Site in front of each kind of back end, and the things that can happen to that back end.
+// A ClusterDriver in front of each kind of back end, and the things that can happen to that back
+// end.
 #pragma once
 
 #include "tests/support/machine.h"
 #include "tests/support/scripted_lsf.h"
 #include "tests/support/slurm_sandbox.h"
-#include "tests/unit/cluster_adapter/site_fixture.h"
+#include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
 
@@ -12,7 +13,7 @@ enum class Backend : std::uint8_t { Local, Slurm, IbmLsf, RelativeOfLsf };
 
 void PrintTo(Backend backend, std::ostream* out);
 
-class BackendTest : public SiteTest, public testing::WithParamInterface<Backend> {
+class BackendTest : public DriverTest, public testing::WithParamInterface<Backend> {
  protected:
   void SetUp() override;
 

@@ -11,14 +11,14 @@
 #include "schema/bounds.h"
 #include "schema/helper.h"
 #include "schema/wire/codec.h"
-#include "tests/unit/cluster_adapter/site_fixture.h"
+#include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Claim = SiteTest;
-using Helpers = SiteTest;
+using Claim = DriverTest;
+using Helpers = DriverTest;
 
 TEST_F(Claim, PrepareMakesAPrivateFolderOnce) {
   TestJob job = makeJob("echo first");
@@ -33,7 +33,7 @@ TEST_F(Claim, PrepareMakesAPrivateFolderOnce) {
   EXPECT_EQ(idle.spool, SpoolState::Unclaimed);
   EXPECT_EQ(idle.backend, BackendState::Absent);
 
-  job.sheet.details.command = "echo second";
+  job.manifest.details.command = "echo second";
   run(job);
   EXPECT_EQ(output(job), "first\n");
   EXPECT_EQ(order(job, OrderKind::Prepare).spool, SpoolState::Finished);
@@ -59,7 +59,7 @@ TEST_F(Claim, ARevokedAttemptNeverStarts) {
   const TestJob job = makeJob("touch ran");
   order(job, OrderKind::Prepare);
   EXPECT_EQ(order(job, OrderKind::Revoke).spool, SpoolState::Revoked);
-  restartSite();
+  restartDriver();
   EXPECT_EQ(order(job, OrderKind::Revoke).spool, SpoolState::Revoked);
   const Observation launched = order(job, OrderKind::Launch);
   EXPECT_EQ(launched.spool, SpoolState::Revoked);
@@ -81,8 +81,8 @@ TEST_F(Claim, ARaceWithRevokeHasOneWinner) {
 TEST_F(Claim, ARunnerThatComesAfterCleanUpDoesNothing) {
   const TestJob job = makeJob("touch ran");
   order(job, OrderKind::Prepare);
-  EXPECT_EQ(remove(job, ChoreKind::RemoveAttemptFolder).problem, "");
-  EXPECT_EQ(remove(job, ChoreKind::RemoveAttemptFolder).problem, "");
+  EXPECT_EQ(remove(job, CleanupKind::RemoveAttemptFolder).problem, "");
+  EXPECT_EQ(remove(job, CleanupKind::RemoveAttemptFolder).problem, "");
   const Observation launched = order(job, OrderKind::Launch);
   EXPECT_EQ(launched.spool, SpoolState::Missing);
   await([&] { return !isAlive(runnerOf(launched)); });
@@ -99,11 +99,11 @@ TEST_F(Claim, JobsOutliveTheSiteAndAreFollowedByTheNext) {
   start(late);
   const pid_t earlyRunner = runnerOf(awaitState(early, SpoolState::Running));
   const std::string lateRunner = awaitState(late, SpoolState::Running).backendId;
-  site.reset();
+  driver.reset();
   giveFile("early", "");
   await([&] { return !isAlive(earlyRunner); });
 
-  restartSite();
+  restartDriver();
   EXPECT_EQ(order(early, OrderKind::Inspect).result.value().exitCode, 3);
   const Observation running = order(late, OrderKind::Inspect);
   EXPECT_EQ(running.spool, SpoolState::Running);
@@ -118,7 +118,7 @@ TEST_F(Claim, AKilledRunnerIsAbsentAndTakesItsJobWithIt) {
   start(job);
   const pid_t child = awaitPid("child");
   awaitState(job, SpoolState::Running);
-  restartSite();
+  restartDriver();
   ::kill(runnerOf(order(job, OrderKind::Inspect)), SIGKILL);
   await([&] { return latest[job.key()].backend == BackendState::Absent; });
   EXPECT_EQ(latest[job.key()].spool, SpoolState::Running);
@@ -170,7 +170,7 @@ TEST_F(Helpers, ReportCapacityAtTheStartAndOnChange) {
   EXPECT_EQ(capacity[0].slots, 4U);
   settings.slots = 9;
   settings.features = {"Mem24"};
-  site->reconfigure(settings);
+  driver->reconfigure(settings);
   await([&] { return capacity[0].slots == 9; });
   EXPECT_EQ(capacity[0].freeSlots, 9U);
   EXPECT_EQ(capacity[0].features, settings.features);
@@ -186,12 +186,12 @@ TEST_F(Helpers, AreReplacedWhenTheyDieOrHang) {
   ASSERT_EQ(stopped.size(), 1U);
   ::kill(stopped[0], SIGSTOP);
   settings.patience = Millis(200);
-  site->reconfigure(settings);
+  driver->reconfigure(settings);
   EXPECT_EQ(order(job, OrderKind::Prepare).problem, "the file system did not answer for 0.2 s");
   await([&] { return !isAlive(stopped[0]); });
 
   settings.patience = Seconds(30);
-  site->reconfigure(settings);
+  driver->reconfigure(settings);
   giveFile("go", "");
   EXPECT_EQ(run(job).exitCode, 0);
 }
@@ -199,14 +199,14 @@ TEST_F(Helpers, AreReplacedWhenTheyDieOrHang) {
 TEST_F(Helpers, NameAProgramThatIsMissing) {
   const TestJob job = makeJob("true");
   settings.runner = dir / "no-runner";
-  site->reconfigure(settings);
+  driver->reconfigure(settings);
   order(job, OrderKind::Prepare);
   const Observation launched = order(job, OrderKind::Launch);
   EXPECT_EQ(launched.problem, "cannot run " + settings.runner + ": No such file or directory");
   EXPECT_EQ(launched.spool, SpoolState::Unclaimed);
 
   settings.helperProgram = dir / "no-helper";
-  restartSite();
+  restartDriver();
   const Observation inspected = order(job, OrderKind::Inspect);
   EXPECT_NE(inspected.problem.find("no-helper"), std::string::npos);
   EXPECT_EQ(inspected.spool, SpoolState::Unknown);
@@ -221,7 +221,7 @@ TEST_F(Helpers, RefuseASpoolThatCannotBeUsed) {
 
   giveFile("plain", "");
   settings.spoolDir = inWork("plain");
-  EXPECT_THROW(restartSite(), std::runtime_error);
+  EXPECT_THROW(restartDriver(), std::runtime_error);
 }
 
 TEST_F(Helpers, PassNoDescriptorOfTheGatewayOn) {
@@ -238,20 +238,20 @@ TEST_F(Helpers, RunEachJobAsItsOwnAccount) {
   fs::permissions(dir / "private", fs::perms::owner_all);
   settings.helperProgram = dir / "private/ferry-runner";
   fs::copy_file(FERRY_RUNNER, settings.helperProgram);
-  restartSite();
+  restartDriver();
 
   TestJob first = makeJob("id -u; id -G");
-  first.sheet.account.groups = {{61100}, {61200}};
+  first.manifest.account.groups = {{61100}, {61200}};
   run(first);
   EXPECT_EQ(output(first), "61001\n61100 61200\n");
 
   TestJob second = makeJob("id -G; cat " + spool().attempt(first.key()) + "/stdout 2>/dev/null");
-  second.sheet.account = {.name = "bob", .uid = {61002}, .gid = {61102}, .groups = {{61102}}};
+  second.manifest.account = {.name = "bob", .uid = {61002}, .gid = {61102}, .groups = {{61102}}};
   EXPECT_EQ(run(second).exitCode, 1);
   EXPECT_EQ(output(second), "61102\n");
 
   TestJob invalid = makeJob("true");
-  invalid.sheet.account.uid = {static_cast<uid_t>(-1)};
+  invalid.manifest.account.uid = {static_cast<uid_t>(-1)};
   EXPECT_TRUE(order(invalid, OrderKind::Prepare).problem.starts_with("cannot act as alice"));
 }
 

@@ -43,13 +43,14 @@ TEST_P(Conformance, ReportsItsHostsAndAbilities) {
     EXPECT_GT(alike.memoryBytes, 0U);
     EXPECT_EQ(alike.state, HostState::Open);
   }
-  const Terms everyday{.tasks = 4,
-                       .requirement = {.select = {{.operation = Operation::Name, .text = "Mem24"}},
-                                       .usage = {{"mem", kThousand, Per::Host}},
-                                       .span = {SpanKind::Tile, 2},
-                                       .exclusive = true},
-                       .limits = {Seconds(60), Seconds(60), 1 << 30},
-                       .copiesFiles = true};
+  const JobClass everyday{
+      .tasks = 4,
+      .requirement = {.select = {{.operation = Operation::Name, .text = "Mem24"}},
+                      .usage = {{"mem", kThousand, Per::Host}},
+                      .span = {SpanKind::Tile, 2},
+                      .exclusive = true},
+      .limits = {Seconds(60), Seconds(60), 1 << 30},
+      .copiesFiles = true};
   EXPECT_EQ(missingAbility(everyday, found.abilities), "");
 }
 
@@ -77,7 +78,7 @@ TEST_P(Conformance, RunsAJobThatIsLaunchedTwiceOnce) {
     return !livingProcess(first) || !livingProcess(second);
   });
   // The copy that has ended must not pass for the job.
-  restartSite();
+  restartDriver();
   EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Active);
   giveFile("go", "");
   EXPECT_EQ(finish(job).result->exitCode, 5);
@@ -124,11 +125,11 @@ TEST_P(Conformance, FindsItsJobsAgainAfterARestart) {
   awaitState(early, SpoolState::Running);
   const std::string id = awaitState(late, SpoolState::Running).backendId;
   const pid_t earlyRunner = claimant(early);
-  site.reset();
+  driver.reset();
   giveFile("early", "");
   await([&] { return !isAlive(earlyRunner); });
 
-  restartSite();
+  restartDriver();
   EXPECT_EQ(order(early, OrderKind::Inspect).result.value().exitCode, 3);
   const Observation found = order(late, OrderKind::Inspect);
   EXPECT_EQ(found.backend, BackendState::Active);
@@ -148,7 +149,7 @@ TEST_P(Conformance, NoticesARunnerThatIsLost) {
 TEST_P(Conformance, NamesAMissingRunnerAndRunsTheJobOnceItIsThere) {
   const TestJob job = countedJob("exit 6");
   const std::string runner = std::exchange(settings.runner, dir / "no-runner");
-  site->reconfigure(settings);
+  driver->reconfigure(settings);
   order(job, OrderKind::Prepare);
   Observation failed = order(job, OrderKind::Launch);
   if (failed.problem.empty()) failed = awaitBackend(job, BackendState::Absent);
@@ -157,7 +158,7 @@ TEST_P(Conformance, NamesAMissingRunnerAndRunsTheJobOnceItIsThere) {
   EXPECT_EQ(failed.spool, SpoolState::Unclaimed);
 
   settings.runner = runner;
-  site->reconfigure(settings);
+  driver->reconfigure(settings);
   EXPECT_EQ(run(job).exitCode, 6);
   EXPECT_EQ(runs(), 1U);
 }
@@ -166,10 +167,10 @@ TEST_P(Conformance, TakesAwkwardPathsAsTheyAre) {
   const std::string directive = "#BSUB -q no\n#SBATCH -p no";
   const std::string odd = dir / ("-a b 'c' \"d\" $e `f` %J %j \\ \n" + directive + "\n");
   settings.spoolDir = odd + "/spool";
-  restartSite();
+  restartDriver();
   std::filesystem::create_symlink(settings.runner, odd + "/runner");
   settings.runner = odd + "/runner";
-  site->reconfigure(settings);
+  driver->reconfigure(settings);
   EXPECT_EQ(run(countedJob("exit 7")).exitCode, 7);
 }
 
@@ -191,8 +192,8 @@ TEST_P(QueueConformance, TakesARevokedJobOutOfTheQueue) {
   start(kept);
   const std::string id = awaitBackend(revoked, BackendState::Pending).backendId;
   EXPECT_TRUE(isQueued(id));
-  // The new Site knows the job by its tag alone.
-  restartSite();
+  // The new ClusterDriver knows the job by its tag alone.
+  restartDriver();
   EXPECT_EQ(order(revoked, OrderKind::Revoke).spool, SpoolState::Revoked);
   await([&] { return !isQueued(id); });
   EXPECT_EQ(order(kept, OrderKind::Inspect).backend, BackendState::Pending);

@@ -7,7 +7,7 @@
 
 #include "cluster_adapter/output/report.h"
 #include "schema/bounds.h"
-#include "tests/unit/cluster_adapter/site_fixture.h"
+#include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
 namespace {
@@ -16,9 +16,9 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kFollows = "The output (if any) follows:\n\n";
 
-Handover handoverOf(const TestJob& job, const RunResult& result = {.hasExitCode = true}) {
-  return {.spec = job.sheet.spec,
-          .details = job.sheet.details,
+EndedRun handoverOf(const TestJob& job, const RunResult& result = {.hasExitCode = true}) {
+  return {.spec = job.manifest.spec,
+          .details = job.manifest.details,
           .placement = {.key = job.key(),
                         .cluster = "west",
                         .queue = "receive",
@@ -28,21 +28,21 @@ Handover handoverOf(const TestJob& job, const RunResult& result = {.hasExitCode 
                                       .result = result}}};
 }
 
-class Output : public SiteTest {
+class Output : public DriverTest {
  protected:
   TestJob jobWriting(std::string command, OutputFile out, OutputFile error = {}) {
     TestJob job = makeJob(std::move(command));
-    job.sheet.details.output = std::move(out);
-    job.sheet.details.error = std::move(error);
-    job.sheet.deliverOutput = true;
+    job.manifest.details.output = std::move(out);
+    job.manifest.details.error = std::move(error);
+    job.manifest.deliverOutput = true;
     return job;
   }
 
   void stage(const TestJob& job, std::string_view bytes, Part part = Part::Output) {
     for (std::size_t at = 0; at < bytes.size(); at += bounds::kChunkBytes) {
-      const FileOutcome staged = outcomeOf([&](const Site::Done& done) {
-        site->stage(account, job.key(), part, at,
-                    std::string(bytes.substr(at, bounds::kChunkBytes)), done);
+      const FileOutcome staged = outcomeOf([&](const ClusterDriver::Done& done) {
+        driver->stage(account, job.key(), part, at,
+                      std::string(bytes.substr(at, bounds::kChunkBytes)), done);
       });
       ASSERT_EQ(staged.problem, "");
     }
@@ -50,7 +50,7 @@ class Output : public SiteTest {
 
   FileOutcome deliver(const TestJob& job) {
     return outcomeOf(
-        [&](const Site::Done& done) { site->deliver(account, handoverOf(job), done); });
+        [&](const ClusterDriver::Done& done) { driver->deliver(account, handoverOf(job), done); });
   }
 
   // Leaves things as a crash would, when the file had `size` bytes.
@@ -81,7 +81,7 @@ class Output : public SiteTest {
 TEST_F(Output, TheRunnerWritesTheReportAndOutput) {
   TestJob job = jobWriting("for display", {"out.%J"}, {"~/err.%J"});
   job.script = "echo hello\necho oops >&2\nexit 3\n";
-  job.sheet.details.umask = 027;
+  job.manifest.details.umask = 027;
   EXPECT_TRUE(run(job).delivered);
   const std::string text = file("out.1");
   const std::string rule(60, '-');
@@ -107,7 +107,7 @@ TEST_F(Output, TheRunnerWritesTheReportAndOutput) {
 }
 
 TEST_F(Output, TheReportNamesAKillAndAPrivateFolder) {
-  Handover job =
+  EndedRun job =
       handoverOf(makeJob("x"), {.hasExitCode = true, .exitCode = 130, .reason = EndReason::Owner});
   job.spec.name = "two\nlines";
   job.placement.execution.start->scratch = true;
@@ -182,11 +182,11 @@ TEST_F(Output, WithoutAFileTheKeptCopyServes) {
   stage(job, text);
   stage(job, text);
   EXPECT_EQ(deliver(job).problem, "");
-  remove(job, ChoreKind::RemoveAttemptFolder);
+  remove(job, CleanupKind::RemoveAttemptFolder);
   EXPECT_TRUE(output(job, Part::Output, OutputPlace::KeptCopy) == text);
   EXPECT_TRUE(fs::is_empty(work));
 
-  EXPECT_EQ(remove(job, ChoreKind::RemoveKeptOutput).problem, "");
+  EXPECT_EQ(remove(job, CleanupKind::RemoveKeptOutput).problem, "");
   EXPECT_FALSE(fs::exists(spool().kept(job.key())));
 }
 
@@ -282,7 +282,7 @@ TEST_F(Output, APipeGetsTheOutputOnlyIfItIsRead) {
 TEST_F(Output, AHungPathHoldsUpNeitherTheResultNorOtherWork) {
   const Fd neverRead = makePipe("pipe");
   settings.patience = Seconds(3);
-  site->reconfigure(settings);
+  driver->reconfigure(settings);
   const TestJob job = jobWriting("head -c 2000000 /dev/zero >&2; exit 9", {"out"}, {"pipe"});
   giveFile("out", "before\n");
   const RunResult result = run(job);
@@ -292,7 +292,8 @@ TEST_F(Output, AHungPathHoldsUpNeitherTheResultNorOtherWork) {
 
   stage(job, output(job, Part::Error), Part::Error);
   std::optional<FileOutcome> hung;
-  site->deliver(account, handoverOf(job), [&](FileOutcome outcome) { hung = std::move(outcome); });
+  driver->deliver(account, handoverOf(job),
+                  [&](FileOutcome outcome) { hung = std::move(outcome); });
   EXPECT_EQ(deliver(jobWriting("x", {"other"})).problem, "");
   await([&] { return hung.has_value(); });
   EXPECT_TRUE(hung->final);

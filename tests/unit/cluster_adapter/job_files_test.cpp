@@ -5,7 +5,7 @@
 #include "cluster_adapter/spool/attempt_folder.h"
 #include "schema/bounds.h"
 #include "schema/logic/run_bounds.h"
-#include "tests/unit/cluster_adapter/site_fixture.h"
+#include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
 namespace {
@@ -15,11 +15,12 @@ using testing::HasSubstr;
 
 constexpr Piece kBack{Part::CopyBack, 0};
 
-class JobFiles : public SiteTest {
+class JobFiles : public DriverTest {
  protected:
   FileOutcome transfer(const TestJob& job, const FileRequest& request) {
-    return outcomeOf(
-        [&](const Site::Done& done) { site->transfer(account, job.key(), request, done); });
+    return outcomeOf([&](const ClusterDriver::Done& done) {
+      driver->transfer(account, job.key(), request, done);
+    });
   }
 
   void keep(const TestJob& job, const std::string& bytes) {
@@ -33,7 +34,7 @@ class JobFiles : public SiteTest {
 
   TestJob copying(std::string command, std::vector<FileCopy> copies) {
     TestJob job = makeJob(std::move(command));
-    job.sheet.details.copies = std::move(copies);
+    job.manifest.details.copies = std::move(copies);
     return job;
   }
 };
@@ -48,7 +49,7 @@ TEST_F(JobFiles, ATransferResumesFromItsLastSyncAndOnlyForTheSameVersion) {
   for (std::uint64_t offset = 0; offset < 9 * bounds::kMiB; offset += bounds::kChunkBytes) {
     ASSERT_EQ(add(offset), offset + bounds::kChunkBytes);
   }
-  restartSite();
+  restartDriver();
   EXPECT_EQ(add(0), 8 * bounds::kMiB);
   facts.version = 7;
   EXPECT_EQ(add(0), bounds::kChunkBytes);
@@ -129,11 +130,11 @@ TEST_F(JobFiles, AFileIsNotReplacedByItsOwnOlderCopyButItsNamesakeIs) {
 
 TEST_F(JobFiles, ARepeatedReportIsWrittenOnceThoughTheCopiesFareOtherwise) {
   const TestJob job = copying("true", {{"res", "res", false, true}});
-  Handover handover{job.sheet.spec, job.sheet.details, {.key = job.key()}};
-  handover.details.output.path = "out";
+  EndedRun run{job.manifest.spec, job.manifest.details, {.key = job.key()}};
+  run.details.output.path = "out";
   const auto deliverWith = [&](const std::string& problem) {
-    handover.placement.execution.result = RunResult{.returned = {{.problem = problem}}};
-    outcomeOf([&](const Site::Done& done) { site->deliver(account, handover, done, ""); });
+    run.placement.execution.result = RunResult{.returned = {{.problem = problem}}};
+    outcomeOf([&](const ClusterDriver::Done& done) { driver->deliver(account, run, done, ""); });
     return readFile(inWork("out"));
   };
   const std::string first = deliverWith("no room");
@@ -154,7 +155,7 @@ TEST_F(JobFiles, OnlyTheJobsOwnWorkKeepsAScratchFolder) {
   const auto keepsScratch = [&](std::string command) {
     TestJob job =
         copying(std::move(command), {{"in", "a/b/in", true}, {"out", "out", false, true}});
-    job.sheet.details.workDir = "/no/such/folder";
+    job.manifest.details.workDir = "/no/such/folder";
     return run(job).scratchKept;
   };
   EXPECT_FALSE(keepsScratch("cp a/b/in out"));
@@ -170,7 +171,7 @@ TEST_F(JobFiles, TheMostCopiesAllFailingStillGiveAResult) {
   EXPECT_EQ(result.returned.back().problem, "File name too long");
 }
 
-TEST_F(JobFiles, OnlyTheSheetIsInANewerFormat) {
+TEST_F(JobFiles, OnlyTheManifestIsInANewerFormat) {
   const TestJob job = makeJob("true");
   run(job);
   const std::string folder = spool().attempt(job.key());

@@ -3,12 +3,12 @@
 
 #include <csignal>
 
-#include "tests/unit/cluster_adapter/site_fixture.h"
+#include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
 namespace {
 
-using JobOutput = SiteTest;
+using JobOutput = DriverTest;
 
 TEST_F(JobOutput, OpeningAStreamByNameErasesNothing) {
   const TestJob job = makeJob(
@@ -22,10 +22,10 @@ TEST_F(JobOutput, NorWithErrorsApartOrBeforeTheCommandOrInAnInteractiveJob) {
   for (const Interaction interaction :
        {Interaction::None, Interaction::Streams, Interaction::Terminal}) {
     TestJob job = makeJob("echo b >&2; echo c > /dev/stdout; echo d > /dev/stderr");
-    job.sheet.details.preExec = "echo a > /dev/stdout";
-    job.sheet.details.output.path = "out";
-    job.sheet.details.error.path = "err";
-    job.sheet.details.interaction = interaction;
+    job.manifest.details.preExec = "echo a > /dev/stdout";
+    job.manifest.details.output.path = "out";
+    job.manifest.details.error.path = "err";
+    job.manifest.details.interaction = interaction;
     run(job);
     EXPECT_EQ(output(job), "a\nc\n");
     EXPECT_EQ(output(job, Part::Error), "b\nd\n");
@@ -57,7 +57,7 @@ TEST_F(JobOutput, ASuspendedJobShowsAllThatItHasPrinted) {
 
 TEST_F(JobOutput, WhatAKilledRunnerHadNotReadIsSaved) {
   TestJob job = makeJob(waitingFor("go") + "; echo last words; echo $$ > printed; sleep 600");
-  job.sheet.adapter = AdapterKind::Slurm;
+  job.manifest.adapter = AdapterKind::Slurm;
   start(job);
   const pid_t runner = runnerOf(awaitState(job, SpoolState::Running));
   ::kill(runner, SIGSTOP);

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "tests/unit/cluster_adapter/site_fixture.h"
+#include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
 namespace {
@@ -13,7 +13,7 @@ constexpr const char* kTwoFugitives =
     "(setsid env -i sh -c 'echo $$ > detached; exec sleep 600' <&- >/dev/null 2>&1 &)\n"
     "until [ -s grouped -a -s detached ]; do sleep 0.01; done\n";
 
-class KilledRunner : public SiteTest {
+class KilledRunner : public DriverTest {
  protected:
   std::vector<pid_t> fugitives() { return {awaitPid("grouped"), awaitPid("detached")}; }
 
@@ -37,28 +37,28 @@ TEST_F(KilledRunner, AGatewayThatWasDownFindsNothingLeft) {
   const TestJob job = makeJob(waitingFor("go") + "\n" + kTwoFugitives + "kill -9 $PPID");
   start(job);
   const pid_t runner = runnerOf(latest[job.key()]);
-  site.reset();
+  driver.reset();
   giveFile("go", "");
   await([&] { return !isAlive(runner); });
-  restartSite();
+  restartDriver();
   EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Absent);
   EXPECT_TRUE(std::ranges::none_of(fugitives(), isAlive));
 }
 
 TEST_F(KilledRunner, ThePostExecCommandEndsTooAndTheJobKeepsItsResult) {
   TestJob job = makeJob("exit 3");
-  job.sheet.details.postExec = std::string(kTwoFugitives) + "kill -9 $PPID";
+  job.manifest.details.postExec = std::string(kTwoFugitives) + "kill -9 $PPID";
   EXPECT_EQ(run(job).exitCode, 3);
   EXPECT_TRUE(std::ranges::none_of(fugitives(), isAlive));
 }
 
 TEST_F(KilledRunner, OnANodeItsJobEndsWithNoGateway) {
   TestJob job = makeJob(std::string(kTwoFugitives) + "sleep 600");
-  job.sheet.adapter = AdapterKind::Slurm;
+  job.manifest.adapter = AdapterKind::Slurm;
   start(job);
   const pid_t runner = runnerOf(awaitState(job, SpoolState::Running));
   const std::vector<pid_t> left = fugitives();
-  site.reset();
+  driver.reset();
   ::kill(runner, SIGKILL);
   await([&] { return std::ranges::none_of(left, isAlive); });
 }

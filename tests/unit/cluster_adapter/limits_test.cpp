@@ -7,7 +7,7 @@
 #include "cluster_adapter/runner/limits/host_pressure.h"
 #include "cluster_adapter/runner/parallel/launch_board.h"
 #include "schema/bounds.h"
-#include "tests/unit/cluster_adapter/site_fixture.h"
+#include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
 namespace {
@@ -22,11 +22,11 @@ std::string holding(int megabytes, std::string_view name = "held") {
       megabytes, name);
 }
 
-class Limits : public SiteTest {
+class Limits : public DriverTest {
  protected:
   TestJob limited(std::string command, std::uint64_t megabytes, MemoryRule rule) {
     TestJob job = makeJob(std::move(command));
-    job.sheet.limits = {.memoryBytes = megabytes * kMiB, .memoryRule = rule};
+    job.manifest.limits = {.memoryBytes = megabytes * kMiB, .memoryRule = rule};
     return job;
   }
 };
@@ -50,7 +50,7 @@ TEST_F(Limits, AJobLimitCountsAllProcessesTogether) {
 
 TEST_F(Limits, AHardLimitKillsAtOnceWhateverTheHostsState) {
   TestJob job = limited("trap '' INT TERM; " + holding(100), 50, MemoryRule::Hard);
-  job.sheet.memoryControl = {.memoryPercent = 100, .interval = Seconds(600)};
+  job.manifest.memoryControl = {.memoryPercent = 100, .interval = Seconds(600)};
   const RunResult result = run(job);
   EXPECT_EQ(result.reason, EndReason::MemoryLimit);
   EXPECT_EQ(result.exitCode, 128 + SIGKILL);
@@ -69,7 +69,7 @@ TEST_F(Limits, PagesThatForkedProcessesShareCountOnce) {
       "text=$(head -c 8000000 /dev/zero | tr '\\0' x); mkfifo never\n"
       "for i in $(seq 20); do read line < never & done; while :; do :; done",
       80, MemoryRule::Hard);
-  job.sheet.limits.cpuTime = Seconds(1);
+  job.manifest.limits.cpuTime = Seconds(1);
   const RunResult result = run(job);
   EXPECT_EQ(result.reason, EndReason::CpuLimit);
   EXPECT_EQ(result.exitCode, 128 + SIGXCPU);
@@ -78,8 +78,8 @@ TEST_F(Limits, PagesThatForkedProcessesShareCountOnce) {
 
 TEST_F(Limits, TheCpuLimitWarnsAndThenKills) {
   TestJob job = makeJob("trap 'echo XCPU' XCPU; trap 'echo INT; exit 3' INT; while :; do :; done");
-  job.sheet.limits.cpuTime = Seconds(1);
-  job.sheet.terminateInterval = Seconds(1);
+  job.manifest.limits.cpuTime = Seconds(1);
+  job.manifest.terminateInterval = Seconds(1);
   const RunResult result = run(job);
   EXPECT_EQ(result.reason, EndReason::CpuLimit);
   EXPECT_GE(result.cpuTime, Seconds(1));
@@ -90,7 +90,7 @@ TEST_F(Limits, TheCpuLimitWarnsAndThenKills) {
 TEST_F(Limits, AFullHostGivesUpTheJobFurthestPastItsLimitOrAll) {
   const auto offender = [&](std::string command, MemoryControl control) {
     TestJob job = limited(std::move(command), 10, MemoryRule::PerJob);
-    job.sheet.memoryControl = control;
+    job.manifest.memoryControl = control;
     start(job);
     return job;
   };

@@ -25,7 +25,7 @@ class LsfFaults : public BackendTest {
 
 TEST_P(LsfFaults, ReadsHostsWithOtherPeoplesLoad) {
   lsf->addJob("7", "eve", "RUN", "direct");
-  restartSite();
+  restartDriver();
   const std::vector<HostClass> hosts = awaitHosts().hosts;
   ASSERT_EQ(hosts.size(), 3U);
   EXPECT_EQ(hosts[0].names, "big");
@@ -55,14 +55,14 @@ TEST_P(LsfFaults, TakesNoEmptyOrBrokenListForAShortOne) {
 TEST_P(LsfFaults, TimesOutCommandsThatHangAndSubmitsNothingMeanwhile) {
   lsf->begin(LsfFault::Hang);
   const Millis usual = std::exchange(settings.commandTimeout, Millis(300));
-  restartSite();
+  restartDriver();
   EXPECT_EQ(awaitProblem(), "bjobs: no answer in 0.3 s");
   const TestJob job = makeJob("exit 3");
   start(job);
   EXPECT_TRUE(lsf->calls("bsub").empty());
 
   settings.commandTimeout = usual;
-  site->reconfigure(settings);
+  driver->reconfigure(settings);
   order(job, OrderKind::Inspect);
   lsf->end(LsfFault::Hang);
   EXPECT_EQ(finish(job).result->exitCode, 3);
@@ -73,7 +73,7 @@ TEST_P(LsfFaults, KnowsItsJobsWhenOnlyTheHostsAreUnknown) {
   lsf->begin(LsfFault::Hold);
   const TestJob job = makeJob("true");
   start(job);
-  restartSite();
+  restartDriver();
   EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Pending);
   EXPECT_THAT(awaitProblem(), AllOf(StartsWith("lshosts: "), HasSubstr("LIM is down")));
 }
@@ -136,7 +136,7 @@ TEST_P(LsfFaults, IsNotMisledByOtherUsersJobNames) {
 
 TEST_P(LsfFaults, NamesAnAbilityThatItDoesNotKnow) {
   settings.abilities = {"BLOCK", "strip"};
-  restartSite();
+  restartDriver();
   EXPECT_THAT(awaitProblem(), AllOf(HasSubstr("'strip'"), HasSubstr("stripe")));
   EXPECT_THAT(reported->abilities, AllOf(Contains("span[block]"), Not(Contains("span[stripe]"))));
 }
@@ -150,70 +150,70 @@ class LsfInstallation : public testing::Test {
   LsfInstallation() {
     writeFile(ferrys / "conf/ferry.conf", "");
     writeFile(ferrys / "conf/lsf.conf", "LSF_UNIT_FOR_LIMITS=KB\n");
-    fs::copy(site.binDir(), ferrys / "beside");
+    fs::copy(driver.binDir(), ferrys / "beside");
     writeFile(ferrys / "beside/ferryd", "");
     fs::create_directory(ferrys / "links");
-    fs::copy(site.binDir() + "/bsub", ferrys / "ferry");
+    fs::copy(driver.binDir() + "/bsub", ferrys / "ferry");
     for (const char* name : {"bsub", "bjobs", "bkill", "bhosts", "lshosts"})
       fs::create_symlink("../ferry", ferrys / "links/" + name);
   }
 
   TempDir ferrys;
-  ScriptedLsf site{LsfFlavour::Ibm,
-                   "#LSF_UNIT_FOR_LIMITS=TB\r\n\tLSF_UNIT_FOR_LIMITS = \"gb\"\r\n"};
+  ScriptedLsf driver{LsfFlavour::Ibm,
+                     "#LSF_UNIT_FOR_LIMITS=TB\r\n\tLSF_UNIT_FOR_LIMITS = \"gb\"\r\n"};
 };
 
 TEST_F(LsfInstallation, SkipsFerrysCommandsAndTheGatewaysOwnSettings) {
   const lsf::Installation found = lsf::findInstallation(
-      {.environment = {"PATH=" + ferrys / "links:" + ferrys / "beside::.:" + site.binDir(),
-                       "LSF_ENVDIR=" + site.envDir(), "LSF_SERVERDIR=/site/etc",
+      {.environment = {"PATH=" + ferrys / "links:" + ferrys / "beside::.:" + driver.binDir(),
+                       "LSF_ENVDIR=" + driver.envDir(), "LSF_SERVERDIR=/site/etc",
                        "LSB_BJOBS_FORMAT=id", "LSB_DEFAULTQUEUE=q"}});
-  EXPECT_EQ(found.binDir, site.binDir());
+  EXPECT_EQ(found.binDir, driver.binDir());
   EXPECT_EQ(found.unit.value().bytes, bounds::kMiB * bounds::kKiB);
   EXPECT_THAT(found.environment,
-              IsSupersetOf<std::string>({"LSF_ENVDIR=" + site.envDir(), "LSF_SERVERDIR=/site/etc",
-                                         "LSF_BINDIR=" + site.binDir(), "LSB_NTRIES=1"}));
+              IsSupersetOf<std::string>({"LSF_ENVDIR=" + driver.envDir(), "LSF_SERVERDIR=/site/etc",
+                                         "LSF_BINDIR=" + driver.binDir(), "LSB_NTRIES=1"}));
   EXPECT_THAT(found.environment, AllOf(Not(Contains(StartsWith("LSB_BJOBS"))),
                                        Not(Contains(StartsWith("LSB_DEFAULT")))));
 }
 
 TEST_F(LsfInstallation, PassesNoneOfFerrysFoldersOn) {
   const lsf::Installation found = lsf::findInstallation(
-      {.environment = {"LSF_BINDIR=" + site.binDir(), "LSF_ENVDIR=" + ferrys / "conf",
+      {.environment = {"LSF_BINDIR=" + driver.binDir(), "LSF_ENVDIR=" + ferrys / "conf",
                        "LSF_SERVERDIR=" + ferrys / "esubs"}});
-  EXPECT_EQ(found.binDir, site.binDir());
+  EXPECT_EQ(found.binDir, driver.binDir());
   EXPECT_NE(found.unit.value_or(lsf::UnitSettings{}).bytes, bounds::kKiB);
   EXPECT_THAT(found.environment, Not(Contains(HasSubstr(ferrys.path()))));
 }
 
 TEST_F(LsfInstallation, FollowsIncludesToTheUnits) {
   const auto find = [&] {
-    return lsf::findInstallation({.binDir = site.binDir(), .envDir = site.envDir()});
+    return lsf::findInstallation({.binDir = driver.binDir(), .envDir = driver.envDir()});
   };
-  writeFile(site.envDir() + "/lsf.conf", "#INCLUDE \"shared.conf\"\r\n");
-  writeFile(site.envDir() + "/shared.conf", "LSF_UNIT_FOR_LIMITS=KB\n");
+  writeFile(driver.envDir() + "/lsf.conf", "#INCLUDE \"shared.conf\"\r\n");
+  writeFile(driver.envDir() + "/shared.conf", "LSF_UNIT_FOR_LIMITS=KB\n");
   EXPECT_EQ(find().unit.value().units(true).size, bounds::kKiB);
   EXPECT_EQ(find().unit.value().units(true).tmp, bounds::kMiB);
   EXPECT_EQ(find().unit.value().units(false).tmp, bounds::kKiB);
-  writeFile(site.envDir() + "/shared.conf", "LSF_UNIT_FOR_LIMITS=KB\nLSF_ENABLE_TMP_UNIT=y\n");
+  writeFile(driver.envDir() + "/shared.conf", "LSF_UNIT_FOR_LIMITS=KB\nLSF_ENABLE_TMP_UNIT=y\n");
   EXPECT_EQ(find().unit.value().units(true).tmp, bounds::kKiB);
-  writeFile(site.envDir() + "/shared.conf", "#INCLUDE \"lsf.conf\"\n");
+  writeFile(driver.envDir() + "/shared.conf", "#INCLUDE \"lsf.conf\"\n");
   EXPECT_THAT(find().problem, HasSubstr("nested too deeply"));
 }
 
 TEST_F(LsfInstallation, SaysWhatToSet) {
-  const auto problemOf = [](const SiteSettings& settings) {
+  const auto problemOf = [](const DriverSettings& settings) {
     return lsf::findInstallation(settings).problem;
   };
   for (const std::string& folder : {ferrys / "links", ferrys / "beside"}) {
     EXPECT_THAT(problemOf({.environment = {"PATH=" + folder}}), HasSubstr("BACKEND_BINDIR"));
-    EXPECT_THAT(problemOf({.environment = {"PATH=" + site.binDir()}, .binDir = folder}),
+    EXPECT_THAT(problemOf({.environment = {"PATH=" + driver.binDir()}, .binDir = folder}),
                 AllOf(HasSubstr("Ferry's own"), HasSubstr("BACKEND_BINDIR")));
   }
-  EXPECT_THAT(problemOf({.binDir = site.binDir(), .envDir = ferrys / "none"}),
+  EXPECT_THAT(problemOf({.binDir = driver.binDir(), .envDir = ferrys / "none"}),
               AllOf(HasSubstr("none/lsf.conf"), HasSubstr("BACKEND_ENVDIR")));
-  writeFile(site.envDir() + "/lsf.conf", "LSF_UNIT_FOR_LIMITS=many\n");
-  EXPECT_THAT(problemOf({.binDir = site.binDir(), .envDir = site.envDir()}),
+  writeFile(driver.envDir() + "/lsf.conf", "LSF_UNIT_FOR_LIMITS=many\n");
+  EXPECT_THAT(problemOf({.binDir = driver.binDir(), .envDir = driver.envDir()}),
               HasSubstr("LSF_UNIT_FOR_LIMITS=many"));
 }
 

@@ -15,11 +15,12 @@ using testing::HasSubstr;
 constexpr std::uint64_t kGiB = bounds::kKiB * bounds::kMiB;
 
 // The options after the four words that every job has, or the refusal.
-std::string optionsFor(const Terms& terms, const std::vector<std::string>& abilities = {},
+std::string optionsFor(const JobClass& jobClass, const std::vector<std::string>& abilities = {},
                        std::optional<std::uint64_t> unitBytes = bounds::kMiB) try {
   std::optional<Units> units;
   if (unitBytes) units = {*unitBytes, *unitBytes, *unitBytes};
-  const std::vector<std::string> words = bsubOptions({terms}, "tag", dialectOf(abilities), units);
+  const std::vector<std::string> words =
+      bsubOptions({jobClass}, "tag", dialectOf(abilities), units);
   std::string text;
   for (std::size_t i = 4; i < words.size(); ++i) text += words[i] + '|';
   return text;
@@ -27,27 +28,27 @@ std::string optionsFor(const Terms& terms, const std::vector<std::string>& abili
   return error.what();
 }
 
-Terms reserving(Per per, Span span = {}) {
+JobClass reserving(Per per, Span span = {}) {
   return {.tasks = 4, .requirement = {.usage = {{"mem", 512 * kThousand, per}}, .span = span}};
 }
 
 TEST(LsfSubmission, PutsTheAdministratorsOptionsFirst) {
-  const Terms terms{.project = "-q other",
-                    .tasks = 2,
-                    .requirement = {.hosts = {{"a", "", 2}, {}, {}}, .exclusive = true},
-                    .limits = {Seconds(5401), Seconds(60), kGiB}};
-  EXPECT_THAT(bsubOptions({terms, "long", {"-P", "lab"}}, "tag", {}, std::nullopt),
+  const JobClass jobClass{.project = "-q other",
+                          .tasks = 2,
+                          .requirement = {.hosts = {{"a", "", 2}, {}, {}}, .exclusive = true},
+                          .limits = {Seconds(5401), Seconds(60), kGiB}};
+  EXPECT_THAT(bsubOptions({jobClass, "long", {"-P", "lab"}}, "tag", {}, std::nullopt),
               ElementsAre("-P", "lab", "-J", "tag", "-o", "/dev/null", "-q", "long", "-n", "2",
                           "-R", "select[type == any]", "-m", "a+2 others", "-W", "91", "-x"));
 }
 
 TEST(LsfSubmission, WritesSizesInTheSitesUnitOrNotAtAll) {
-  const Terms terms = reserving(Per::Host);
-  EXPECT_EQ(optionsFor(terms, {}, kGiB), "-n|4|-R|select[type == any] rusage[mem=0.50]|");
-  EXPECT_EQ(optionsFor(terms, {}, bounds::kKiB),
+  const JobClass jobClass = reserving(Per::Host);
+  EXPECT_EQ(optionsFor(jobClass, {}, kGiB), "-n|4|-R|select[type == any] rusage[mem=0.50]|");
+  EXPECT_EQ(optionsFor(jobClass, {}, bounds::kKiB),
             "-n|4|-R|select[type == any] rusage[mem=524288.00]|");
-  EXPECT_THAT(optionsFor(terms, {}, std::nullopt), HasSubstr("BACKEND_ENVDIR"));
-  const Terms space{.tasks = 1, .requirement = {.usage = {{"tmp", 512 * kThousand, Per::Host}}}};
+  EXPECT_THAT(optionsFor(jobClass, {}, std::nullopt), HasSubstr("BACKEND_ENVDIR"));
+  const JobClass space{.tasks = 1, .requirement = {.usage = {{"tmp", 512 * kThousand, Per::Host}}}};
   EXPECT_THAT(optionsFor(space, {}, kGiB), HasSubstr("rusage[tmp=0.50]"));
 }
 
@@ -65,17 +66,17 @@ TEST(LsfSubmission, ReservesTheSameAmountWithAndWithoutMethods) {
 }
 
 TEST(LsfSubmission, UsesIbmsOwnWordsOnlyWhereTheyAreTurnedOn) {
-  Terms terms{.tasks = 4,
-              .requirement = {.same = {"model"},
-                              .span = {SpanKind::Stripe, 2},
-                              .hosts = {{.host = "a", .first = true}, {"b"}}}};
-  EXPECT_EQ(optionsFor(terms, {"lsf10"}),
+  JobClass jobClass{.tasks = 4,
+                    .requirement = {.same = {"model"},
+                                    .span = {SpanKind::Stripe, 2},
+                                    .hosts = {{.host = "a", .first = true}, {"b"}}}};
+  EXPECT_EQ(optionsFor(jobClass, {"lsf10"}),
             "-n|4|-R|select[type == any] span[stripe=2] same[model]|-m|a! b|-rn|");
-  EXPECT_THAT(optionsFor(terms), HasSubstr("same[model]"));
-  terms.tasks = 1;
-  EXPECT_EQ(optionsFor(terms), "-n|1|-R|select[type == any] span[hosts=1]|-m|a|");
+  EXPECT_THAT(optionsFor(jobClass), HasSubstr("same[model]"));
+  jobClass.tasks = 1;
+  EXPECT_EQ(optionsFor(jobClass), "-n|1|-R|select[type == any] span[hosts=1]|-m|a|");
 
-  const Terms gpu{.tasks = 1, .requirement = {.gpu = {2, Per::Task}}};
+  const JobClass gpu{.tasks = 1, .requirement = {.gpu = {2, Per::Task}}};
   EXPECT_THAT(optionsFor(gpu, {"lsf10"}), HasSubstr("do not cover -gpu"));
   EXPECT_EQ(optionsFor(gpu, {"gpu"}),
             "-n|1|-R|select[type == any]|-gpu|num=2/task:mode=shared:mps=no:j_exclusive=no|");
@@ -93,11 +94,11 @@ TEST(LsfSubmission, AllowsAnyTypeUnlessTheJobNamesOne) {
 }
 
 TEST(LsfSubmission, PassesLimitsRoundedUpAndCpuTimeOnlyWhereThatIsTurnedOn) {
-  const Terms terms{.tasks = 1, .limits = {.cpuTime = Seconds(61), .memoryBytes = kGiB + 1}};
-  EXPECT_EQ(optionsFor(terms, {"limits"}, kGiB), "-n|1|-R|select[type == any]|-M|2|-c|2|");
-  EXPECT_EQ(optionsFor(terms, {"lsf10"}), "-n|1|-R|select[type == any]|-M|1025|-rn|");
+  const JobClass jobClass{.tasks = 1, .limits = {.cpuTime = Seconds(61), .memoryBytes = kGiB + 1}};
+  EXPECT_EQ(optionsFor(jobClass, {"limits"}, kGiB), "-n|1|-R|select[type == any]|-M|2|-c|2|");
+  EXPECT_EQ(optionsFor(jobClass, {"lsf10"}), "-n|1|-R|select[type == any]|-M|1025|-rn|");
   EXPECT_EQ(optionsFor({.tasks = 1}, {"limits"}, std::nullopt), "-n|1|-R|select[type == any]|");
-  EXPECT_THAT(optionsFor(terms, {"limits"}, std::nullopt), HasSubstr("BACKEND_ENVDIR"));
+  EXPECT_THAT(optionsFor(jobClass, {"limits"}, std::nullopt), HasSubstr("BACKEND_ENVDIR"));
 }
 
 TEST(LsfSubmission, RefusesNamesThatLsfWouldReadAsMore) {

@@ -11,7 +11,7 @@ namespace {
 using enum BackendState;
 
 struct HandRun : BatchSystem {
-  void configure(const SiteSettings& /*settings*/) override {}
+  void configure(const DriverSettings& /*settings*/) override {}
   void submit(const BackendJob& /*job*/, Done done) override { submission = std::move(done); }
   void poll(KnownJobs /*known*/, std::function<void(Poll)> done) override {
     polled = std::move(done);

@@ -7,15 +7,15 @@
 #include "cluster_adapter/process.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
-#include "tests/unit/cluster_adapter/site_fixture.h"
+#include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
 namespace {
 
 using namespace std::string_literals;
 namespace fs = std::filesystem;
-using Start = SiteTest;
-using Control = SiteTest;
+using Start = DriverTest;
+using Control = DriverTest;
 
 // Leaves the job's process group and session, and loses its parent.
 constexpr const char* kEscapee = "(setsid sh -c 'echo $$ > escapee; exec sleep 600' &); ";
@@ -44,9 +44,9 @@ TEST_F(Start, GivesTheExitCodeOutputAndPlace) {
 
 TEST_F(Start, SetsTheEnvironmentAndUmask) {
   TestJob job = makeJob("umask; cat $LSB_DJOB_HOSTFILE; env");
-  job.sheet.tasks = 2;
-  job.sheet.details.umask = 027;
-  job.sheet.siteEnvironment = {"FERRY_ENVDIR=/west", "LSF_BINDIR=/west/bin"};
+  job.manifest.tasks = 2;
+  job.manifest.details.umask = 027;
+  job.manifest.siteEnvironment = {"FERRY_ENVDIR=/west", "LSF_BINDIR=/west/bin"};
   job.environment =
       "ODD=a b=\xff$(x)\0HOME=/east\0USER=ali\0TERM=xterm\0LSB_JOBID=99\0FERRY_ENVDIR=/east\0"
       "LSF_SERVERDIR=/east\0SLURM_JOB_ID=5\0LSB_OUTPUTFILE=x\0LSB_NTRIES=3\0no-equals\0"s;
@@ -84,7 +84,7 @@ TEST_F(Start, SetsTheEnvironmentAndUmask) {
 
 TEST_F(Start, LeavesALocalJobItsOwnSettings) {
   TestJob job = makeJob("echo $LSF_MINE");
-  job.sheet.cluster = "east";
+  job.manifest.cluster = "east";
   job.environment = "LSF_MINE=kept\0"s;
   run(job);
   EXPECT_EQ(output(job), "kept\n");
@@ -119,7 +119,7 @@ TEST_F(Start, RunsScriptsAsPeopleSaveThem) {
 
 TEST_F(Start, ReadsItsInputFile) {
   TestJob job = makeJob("cat");
-  job.sheet.details.input = "in.%J";
+  job.manifest.details.input = "in.%J";
   giveFile("in.1", "fed\n");
   run(job);
   EXPECT_EQ(output(job), "fed\n");
@@ -127,7 +127,7 @@ TEST_F(Start, ReadsItsInputFile) {
 
 TEST_F(Start, SaysWhyACommandCouldNotStart) {
   TestJob noInput = makeJob("cat");
-  noInput.sheet.details.input = "absent";
+  noInput.manifest.details.input = "absent";
   TestJob noShell = makeJob("");
   noShell.script = "#!/no/such/shell\n";
   TestJob hugeVariable = makeJob("true");
@@ -145,14 +145,14 @@ TEST_F(Start, SaysWhyACommandCouldNotStart) {
 
 TEST_F(Start, MakesAWorkingFolderThatHasAPattern) {
   TestJob job = makeJob("pwd");
-  job.sheet.details.workDir = "runs/%P/%J";
+  job.manifest.details.workDir = "runs/%P/%J";
   run(job);
   EXPECT_EQ(output(job), inWork("runs/genome/1\n"));
 }
 
 TEST_F(Start, FallsBackOnScratchAndKeepsItIfNotEmpty) {
   TestJob tidy = makeJob("pwd");
-  tidy.sheet.details.submitDir = dir / "only-at-the-origin";
+  tidy.manifest.details.submitDir = dir / "only-at-the-origin";
   EXPECT_FALSE(run(tidy).scratchKept);
   EXPECT_EQ(output(tidy), spool().scratch(tidy.key()) + "/ferry.cwd/ferry.cwd\n");
   EXPECT_TRUE(latest[tidy.key()].start->scratch);
@@ -160,19 +160,19 @@ TEST_F(Start, FallsBackOnScratchAndKeepsItIfNotEmpty) {
 
   giveFile("precious", "");
   TestJob messy = makeJob("mkdir -p a/b; touch a/b/c; chmod 0 a/b; ln -s " + work + " link");
-  messy.sheet.details.submitDir = tidy.sheet.details.submitDir;
+  messy.manifest.details.submitDir = tidy.manifest.details.submitDir;
   EXPECT_TRUE(run(messy).scratchKept);
-  EXPECT_EQ(remove(messy, ChoreKind::RemoveAttemptFolder).problem, "");
+  EXPECT_EQ(remove(messy, CleanupKind::RemoveAttemptFolder).problem, "");
   EXPECT_TRUE(fs::exists(spool().scratch(messy.key()) + "/ferry.cwd/ferry.cwd/a"));
-  EXPECT_EQ(remove(messy, ChoreKind::RemoveScratch).problem, "");
+  EXPECT_EQ(remove(messy, CleanupKind::RemoveScratch).problem, "");
   EXPECT_FALSE(fs::exists(spool().scratch(messy.key())));
   EXPECT_TRUE(fs::exists(inWork("precious")));
 }
 
 TEST_F(Start, ExitsWithoutItsFolderIfToldTo) {
   TestJob job = makeJob("echo ran");
-  job.sheet.details.workDir = "absent";
-  job.sheet.exitIfNoWorkDir = true;
+  job.manifest.details.workDir = "absent";
+  job.manifest.exitIfNoWorkDir = true;
   const RunResult result = run(job);
   EXPECT_EQ(result.reason, EndReason::CwdNotExist);
   EXPECT_EQ(result.exitCode, 2);
@@ -201,7 +201,7 @@ TEST_F(Control, KillGrowsHarsherAndSendsEachSignalOnce) {
   TestJob job = makeJob(
       "trap 'echo INT' INT; trap 'echo TERM' TERM; echo $$ > main\n"
       "while :; do sleep 600 & wait; done");
-  job.sheet.terminateInterval = Seconds(2);
+  job.manifest.terminateInterval = Seconds(2);
   start(job);
   awaitPid("main");
   order(job, OrderKind::Control, Intent::Kill);
@@ -240,7 +240,7 @@ TEST_F(Control, StopAndResumeReachTheWholeTree) {
   EXPECT_TRUE(awaitState(job, SpoolState::Suspended).start);
   await([&] { return std::ranges::all_of(pids, isStopped); });
 
-  restartSite();
+  restartDriver();
   order(job, OrderKind::Control, Intent::Run);
   awaitState(job, SpoolState::Running);
   await([&] { return std::ranges::none_of(pids, isStopped); });
@@ -270,7 +270,7 @@ TEST_F(Control, EachOrderSendsItsSignalOnce) {
 
 TEST_F(Control, TheRunLimitEndsAJob) {
   TestJob job = makeJob("sleep 600");
-  job.sheet.limits.runTime = Seconds(1);
+  job.manifest.limits.runTime = Seconds(1);
   const RunResult result = run(job);
   EXPECT_EQ(result.reason, EndReason::RunLimit);
   EXPECT_EQ(result.exitCode, 140);
@@ -278,14 +278,14 @@ TEST_F(Control, TheRunLimitEndsAJob) {
 
 TEST_F(Control, TimeSuspendedIsNotTakenFromThePostExec) {
   TestJob job = makeJob(waitingFor("go"));
-  job.sheet.limits.runTime = Seconds(8);
-  job.sheet.terminateInterval = Seconds(1);
-  job.sheet.details.postExec = "sleep 2";
+  job.manifest.limits.runTime = Seconds(8);
+  job.manifest.terminateInterval = Seconds(1);
+  job.manifest.details.postExec = "sleep 2";
   start(job);
   awaitState(job, SpoolState::Running);
   order(job, OrderKind::Control, Intent::Stop);
   awaitState(job, SpoolState::Suspended);
-  const SteadyTime limitPasses = steadyNow() + job.sheet.limits.runTime;
+  const SteadyTime limitPasses = steadyNow() + job.manifest.limits.runTime;
   await([&] { return steadyNow() > limitPasses; });
   writeFile(inWork("go"), "");
   order(job, OrderKind::Control, Intent::Run);
@@ -323,7 +323,7 @@ TEST_F(Control, TerminatingTheRunnerEndsTheJobWithAResult) {
 
 TEST_F(Control, AJobStuckOnItsInputCanBeKilled) {
   TestJob job = makeJob("cat");
-  job.sheet.details.input = "pipe";
+  job.manifest.details.input = "pipe";
   ASSERT_EQ(::mkfifo(inWork("pipe").c_str(), 0644), 0);
   start(job);
   awaitState(job, SpoolState::Running);

@@ -108,7 +108,7 @@ TEST(SlurmWords, NodesBecomeClassesWithTheirStateAndOthersWaitingJobs) {
 
 TEST(SlurmWords, TheSitesOptionsNeverUndoAJobsRequirement) {
   const Demand demand{
-      .terms = {.tasks = 1, .requirement = {.usage = {{"mem", kThousand, Per::Job}}}},
+      .jobClass = {.tasks = 1, .requirement = {.usage = {{"mem", kThousand, Per::Job}}}},
       .options = {"-A", "lab", "-x", "n9", "--mem-per-cpu=200", "--ntasks=7"},
       .excludedHosts = "n[1-2]"};
   const std::vector<std::string> words = sbatchOptions(demand, "tag");
@@ -122,7 +122,7 @@ TEST(SlurmWords, AmountsFollowTheirMethod) {
     const Requirement wanted{.usage = {{"mem", 1200 * kThousand, per}},
                              .span = span,
                              .gpu = {1, per == Per::Task ? per : Per::Host, "a100"}};
-    return sbatchOptions({.terms = {.tasks = 6, .requirement = wanted}}, "tag");
+    return sbatchOptions({.jobClass = {.tasks = 6, .requirement = wanted}}, "tag");
   };
   EXPECT_THAT(options(Per::Job, {}), IsSupersetOf({"--mem-per-cpu=200M", "--gres=gpu:a100:1"}));
   EXPECT_THAT(options(Per::Host, {}), IsSupersetOf({"--mem=1200M", "--ntasks=6"}));

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
-#include "tests/unit/cluster_adapter/site_fixture.h"
+#include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
 namespace {
@@ -13,11 +13,11 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-class SurveyTest : public SiteTest {
+class SurveyTest : public DriverTest {
  protected:
   TestJob prepared(const std::string& origin = "east") {
     TestJob job = makeJob("true");
-    job.sheet.key.origin = origin;
+    job.manifest.key.origin = origin;
     order(job, OrderKind::Prepare);
     return job;
   }
@@ -49,9 +49,9 @@ TEST_F(SurveyTest, PassesOverRenamedFoldersAndPipesAmongThousandsOfNames) {
   AttemptKey other = renamed.key();
   other.attempt = {9};
   fs::rename(spool().attempt(renamed.key()), spool().attempt(other));
-  const std::string sheet = spool().attempt(piped.key()) + "/sheet";
-  fs::remove(sheet);
-  ASSERT_EQ(::mkfifo(sheet.c_str(), 0666), 0);
+  const std::string manifest = spool().attempt(piped.key()) + "/sheet";
+  fs::remove(manifest);
+  ASSERT_EQ(::mkfifo(manifest.c_str(), 0666), 0);
   for (int n = 0; n < 2500; ++n) writeFile(spool().root + "/east.-" + std::to_string(n), "");
   const Survey found = survey([](const AttemptKey&) { return false; });
   EXPECT_THAT(found.problems, ElementsAre(HasSubstr("has no sheet of its own")));

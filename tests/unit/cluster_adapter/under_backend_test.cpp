@@ -9,7 +9,7 @@
 
 #include "cluster_adapter/spool/attempt_folder.h"
 #include "platform/child_process.h"
-#include "tests/unit/cluster_adapter/site_fixture.h"
+#include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
 namespace {
@@ -18,13 +18,13 @@ using namespace std::string_literals;
 using testing::HasSubstr;
 namespace fs = std::filesystem;
 
-class UnderBackend : public SiteTest {
+class UnderBackend : public DriverTest {
  protected:
   UnderBackend() {
     fs::copy_file(FERRY_RUNNER, dir / "ferry-runner");
     fs::create_directory(dir / "lsf");
     settings.runner = dir / "start";
-    restartSite();
+    restartDriver();
   }
 
   void writeScript(const std::string& name, const std::string& text) const {
@@ -37,7 +37,7 @@ class UnderBackend : public SiteTest {
     writeScript("start",
                 fmt::format("{} exec {} \"$1\"", variables, shellWord(dir / "ferry-runner")));
     TestJob job = makeJob(std::move(command));
-    job.sheet.adapter = adapter;
+    job.manifest.adapter = adapter;
     return job;
   }
 
@@ -47,7 +47,7 @@ class UnderBackend : public SiteTest {
                            "LSF_BINDIR=" +
                                shellWord(dir / "lsf"),
                            std::move(command));
-    job.sheet.tasks = 3;
+    job.manifest.tasks = 3;
     return job;
   }
 };
@@ -78,7 +78,7 @@ TEST_F(UnderBackend, ARequestNeedsNoWakeUp) {
 
 TEST_F(UnderBackend, ItsSignalCountsAlsoIfTheCommandGetsItFirst) {
   TestJob job = jobUnder(AdapterKind::Slurm, "", "echo $$ > main; exec sleep 600");
-  job.sheet.limits.runTime = Seconds(3600);
+  job.manifest.limits.runTime = Seconds(3600);
   start(job);
   const pid_t runner = runnerOf(awaitState(job, SpoolState::Running));
   ::kill(awaitPid("main"), SIGTERM);
@@ -91,12 +91,12 @@ TEST_F(UnderBackend, ItsSignalCountsAlsoIfTheCommandGetsItFirst) {
 // The job is suspended, which stops the runner's clock and not the back end's.
 TEST_F(UnderBackend, ItsSignalAtTheRunLimitIsTheRunLimit) {
   TestJob job = jobUnder(AdapterKind::Slurm, "", "exec sleep 600");
-  job.sheet.limits.runTime = Seconds(2);
+  job.manifest.limits.runTime = Seconds(2);
   start(job);
   awaitState(job, SpoolState::Running);
   order(job, OrderKind::Control, Intent::Stop);
   TestJob clock = makeJob("exec sleep 600");
-  clock.sheet.limits.runTime = job.sheet.limits.runTime;
+  clock.manifest.limits.runTime = job.manifest.limits.runTime;
   run(clock);
   ::kill(runnerOf(latest[job.key()]), SIGTERM);
   EXPECT_EQ(finish(job).result->reason, EndReason::RunLimit);

@@ -24,10 +24,10 @@ void requireRoundTrip(const T& value) {
 template <class T>
 class Codec : public testing::Test {};
 
-using Messages = testing::Types<Request, Reply, Frame, Identity, Job, Submission, Attempt,
-                                PeerRecord, OutboxEntry, Account, Group, Chore, Retention, PastUse,
-                                ConfigEdit, Reservation, JobView, Assignment, RunStatus, RunRequest,
-                                HelperSetup, HelperRequest, HelperReply>;
+using Messages = testing::Types<Request, Reply, Frame, Identity, Job, StoredSubmission, Attempt,
+                                PeerRecord, OutboxEntry, Account, Group, CleanupTask, Retention,
+                                PastUse, ConfigEdit, Reservation, JobView, Assignment, RunStatus,
+                                RunRequest, HelperSetup, HelperRequest, HelperReply>;
 TYPED_TEST_SUITE(Codec, Messages, );
 
 TYPED_TEST(Codec, KeepsEveryValueAndReadsDamagedBytesWholeOrNotAtAll) {

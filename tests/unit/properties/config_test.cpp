@@ -16,7 +16,7 @@ struct Section {
 };
 
 // A valid configuration, and some of what it must be read as.
-struct Site {
+struct ClusterDriver {
   std::vector<Section> sections;
   std::string meaning;
 };
@@ -48,7 +48,7 @@ std::string meaningOf(const Config& config) {
   return meaning;
 }
 
-void addQueue(Choices& choices, Site& site, const std::string& name) {
+void addQueue(Choices& choices, ClusterDriver& site, const std::string& name) {
   const std::size_t priority = 1 + choices.below(100);
   const std::size_t preference = choices.below(5);
   const Words forwarders = someUsers(choices);
@@ -65,7 +65,7 @@ void addQueue(Choices& choices, Site& site, const std::string& name) {
   site.meaning += spelledOut(std::tuple(name, priority, preference)) + spelledOut(forwarders);
 }
 
-void addLimit(Choices& choices, Site& site, const std::string& name) {
+void addLimit(Choices& choices, ClusterDriver& site, const std::string& name) {
   const std::string keyword = choices.among(Words{"SLOTS", "JOBS", "FWD_TASKS", "FWD_JOBS"});
   const std::size_t max = choices.below(1000);
   const bool each = choices.oneIn(2);
@@ -77,9 +77,9 @@ void addLimit(Choices& choices, Site& site, const std::string& name) {
   site.meaning += spelledOut(std::tuple(keyword, max, each)) + spelledOut(users);
 }
 
-Site someSite(Choices& choices) {
+ClusterDriver someSite(Choices& choices) {
   const std::size_t slots = choices.below(100);
-  Site site{.meaning = spelledOut(slots)};
+  ClusterDriver site{.meaning = spelledOut(slots)};
   site.sections = {
       {"ferry.conf",
        "Gateway",
@@ -111,7 +111,7 @@ class Typist {
   explicit Typist(Choices& choices)
       : choices_(choices), newline_(choices.among(Words{"\n", "\r\n"})) {}
 
-  std::map<std::string, std::string> type(const Site& site) && {
+  std::map<std::string, std::string> type(const ClusterDriver& site) && {
     for (const Section& section : site.sections) {
       std::string text = line(keyword("Begin") + blank() + keyword(section.name));
       text += choices_.oneIn(3) ? table(section) : assignments(section);
@@ -213,7 +213,7 @@ std::string rulesOf(const LoadedConfig& loaded) {
 
 TEST(Configuration, MeansTheSameHoweverItIsTyped) {
   forAll([](Choices& choices) {
-    const Site site = someSite(choices);
+    const ClusterDriver site = someSite(choices);
     Plainest plainest;
     const LoadedConfig clean = load(Typist(plainest).type(site));
     const std::string rules = rulesOf(clean);

@@ -11,10 +11,10 @@ constexpr std::array<std::string_view, 3> kNames{"a", "b", "c"};
 
 struct Counted {
   Stage stage;
-  Terms terms;
+  JobClass jobClass;
   std::string cluster;
 
-  [[nodiscard]] Use use() const { return {stage, &terms, cluster}; }
+  [[nodiscard]] Use use() const { return {stage, &jobClass, cluster}; }
 };
 
 struct Kind {
@@ -83,18 +83,18 @@ bool covers(const LimitScope& scope, const std::string& name) {
 
 std::uint64_t weight(const LimitConfig& limit, const Counted& job) {
   const Kind kind = *std::ranges::find(kKinds, limit.resource, &Kind::resource);
-  if (kind.stage != job.stage || !covers(limit.users, job.terms.user) ||
-      !covers(limit.queues, job.terms.queue) || !covers(limit.projects, job.terms.project) ||
+  if (kind.stage != job.stage || !covers(limit.users, job.jobClass.user) ||
+      !covers(limit.queues, job.jobClass.queue) || !covers(limit.projects, job.jobClass.project) ||
       !covers(limit.clusters, job.cluster)) {
     return 0;
   }
-  return kind.inTasks ? job.terms.tasks : 1;
+  return kind.inTasks ? job.jobClass.tasks : 1;
 }
 
 bool shareACounter(const LimitConfig& limit, const Counted& a, const Counted& b) {
-  return (!limit.users.each || a.terms.user == b.terms.user) &&
-         (!limit.queues.each || a.terms.queue == b.terms.queue) &&
-         (!limit.projects.each || a.terms.project == b.terms.project) &&
+  return (!limit.users.each || a.jobClass.user == b.jobClass.user) &&
+         (!limit.queues.each || a.jobClass.queue == b.jobClass.queue) &&
+         (!limit.projects.each || a.jobClass.project == b.jobClass.project) &&
          (!limit.clusters.each || a.cluster == b.cluster);
 }
 
@@ -139,8 +139,8 @@ TEST(LimitCounters, AgreeWithCountingByHandAndReturnToZero) {
       requireSame(
           block ? spelledOut(std::tuple(block->limit->name, block->used, block->wanted)) : "",
           firstBlock(*rules.config, jobs, job));
-      for (const std::string& user : {job.terms.user, std::string()})
-        require(block || !table.isSpent(job.stage, job.terms.queue, user, job.cluster),
+      for (const std::string& user : {job.jobClass.user, std::string()})
+        require(block || !table.isSpent(job.stage, job.jobClass.queue, user, job.cluster),
                 "a job is shut out that no limit blocks");
       // A limit that is lowered leaves more jobs counted than it allows.
       if (!block || choices.oneIn(4)) table.count(jobs.emplace_back(job).use(), Sign::Add);

@@ -45,7 +45,7 @@ class Maintenance : public StoreTest {
   std::vector<Change> nextSubmission() {
     const Job job = wholeJob(++lastId);
     return {Identity{"east", {7}, job.id}, job,
-            Submission{job.id, job.spec.token, {.command = scriptOf(lastId)}},
+            StoredSubmission{job.id, job.spec.token, {.command = scriptOf(lastId)}},
             Content{job.spec.script.hash, scriptOf(lastId)}};
   }
 

@@ -42,11 +42,11 @@ TEST_F(Names, AreEachUsersOwnAndMatchWholeOrByTheirStart) {
 TEST_F(Names, TheLatestIsFoundUntilTheHistoryForgetsIt) {
   commit({JobName{"ann", "map", {1}}, JobName{"ann", "map", {2}}, endedAs("map", 1),
           endedAs("map", 2)});
-  commit({finish(ChoreKind::Unlist, keyOf("", 1)), finish(ChoreKind::Unlist, keyOf("", 2))});
+  commit({finish(CleanupKind::Unlist, keyOf("", 1)), finish(CleanupKind::Unlist, keyOf("", 2))});
   EXPECT_THAT(named("map"), ElementsAre(2));
-  commit({finish(ChoreKind::Forget, keyOf("", 1))});
+  commit({finish(CleanupKind::Forget, keyOf("", 1))});
   EXPECT_THAT(named("map"), ElementsAre(2));
-  commit({finish(ChoreKind::Forget, keyOf("", 2))});
+  commit({finish(CleanupKind::Forget, keyOf("", 2))});
   EXPECT_THAT(named("map"), IsEmpty());
 }
 
@@ -56,9 +56,9 @@ TEST_F(StoreTest, ElementsFollowTheirArrayAndAreForgottenOneByOne) {
     key.index = index;
     return AddHistory{{.ref = key.job(), .spec = anySpec(), .lastAttempt = key}};
   };
-  commit({Submission{.id = {5}}, element(256), element(0), element(2), ended(keyOf("", 6))});
+  commit({StoredSubmission{.id = {5}}, element(256), element(0), element(2), ended(keyOf("", 6))});
   EXPECT_THAT(store->endedIndexes({"", {5}}), ElementsAre(0, 2, 256));
-  commit({finish(ChoreKind::Forget, element(2).job.lastAttempt)});
+  commit({finish(CleanupKind::Forget, element(2).job.lastAttempt)});
   EXPECT_THAT(store->endedIndexes({"", {5}}), ElementsAre(0, 256));
   EXPECT_TRUE(store->findSubmission({5}));
 }

@@ -9,7 +9,9 @@
 
 namespace ferry::test {
 
-inline JobSpec anySpec() { return {.terms = std::make_shared<Terms>(Terms{.user = "ann"})}; }
+inline JobSpec anySpec() {
+  return {.jobClass = std::make_shared<JobClass>(JobClass{.user = "ann"})};
+}
 
 inline Job jobWithId(std::uint64_t id) { return {.id = {id}, .spec = anySpec()}; }
 
@@ -21,7 +23,7 @@ inline AddHistory ended(const AttemptKey& key) {
   return {{.ref = {key.origin, key.id}, .spec = anySpec(), .lastAttempt = key}};
 }
 
-inline FinishChore finish(ChoreKind kind, const AttemptKey& key) {
+inline FinishCleanup finish(CleanupKind kind, const AttemptKey& key) {
   return {{.kind = kind, .key = key}};
 }
 

@@ -83,31 +83,31 @@ TEST_F(StoreTest, AnOwnJobIsUnlistedAndThenForgottenWithItsSubmission) {
   const Token token{1, 2, 3};
   const AttemptKey key = keyOf("", 5);
   const JobRef job{"", {5}};
-  commit({Submission{{5}, token, {.command = "make"}}, ended(keyOf("", 5))});
+  commit({StoredSubmission{{5}, token, {.command = "make"}}, ended(keyOf("", 5))});
   EXPECT_TRUE(store->isRecent(job));
 
-  commit({finish(ChoreKind::Unlist, key)});
+  commit({finish(CleanupKind::Unlist, key)});
   EXPECT_FALSE(store->isRecent(job));
   EXPECT_THAT(history({}, true), IsEmpty());
   EXPECT_THAT(history({}, false), ElementsAre(job));
   EXPECT_EQ(store->findToken(token), JobId{5});
   EXPECT_EQ(store->findDetails({5}).value().command, "make");
 
-  commit({finish(ChoreKind::Forget, key)});
+  commit({finish(CleanupKind::Forget, key)});
   EXPECT_FALSE(store->findEnded(job));
   EXPECT_FALSE(store->findToken(token));
   EXPECT_FALSE(store->findDetails({5}));
 }
 
 TEST_F(StoreTest, ForgettingAReceivedJobSparesTheOwnJobOfThatNumber) {
-  commit({Submission{.id = {5}}, ended(keyOf("west", 5))});
-  commit({finish(ChoreKind::Forget, keyOf("west", 5))});
+  commit({StoredSubmission{.id = {5}}, ended(keyOf("west", 5))});
+  commit({finish(CleanupKind::Forget, keyOf("west", 5))});
   EXPECT_FALSE(store->findEnded({"west", {5}}));
   EXPECT_FALSE(store->isRecent({"west", {5}}));
   EXPECT_TRUE(store->findDetails({5}));
 }
 
-TEST_F(StoreTest, AnEarlierAttemptsChoresSpareALaterEntryEvenInOneCommit) {
+TEST_F(StoreTest, AnEarlierAttemptsCleanupsSpareALaterEntryEvenInOneCommit) {
   const AttemptKey first = keyOf("west", 5);
   AttemptKey again = first;
   again.attempt = {2};
@@ -115,33 +115,33 @@ TEST_F(StoreTest, AnEarlierAttemptsChoresSpareALaterEntryEvenInOneCommit) {
   afterWipe.epoch = {8};
   for (const AttemptKey& later : {again, afterWipe}) {
     commit({ended(first)});
-    commit({ended(later), finish(ChoreKind::Unlist, first), finish(ChoreKind::Forget, first)});
+    commit({ended(later), finish(CleanupKind::Unlist, first), finish(CleanupKind::Forget, first)});
     EXPECT_TRUE(store->isRecent({"west", {5}}));
     EXPECT_TRUE(store->findEnded({"west", {5}}));
   }
 }
 
-TEST_F(StoreTest, AnOwnJobThatEndedAgainIsSparedByItsFirstChores) {
+TEST_F(StoreTest, AnOwnJobThatEndedAgainIsSparedByItsFirstCleanups) {
   const auto endedAfter = [](std::uint32_t attempts) {
     AttemptKey key = keyOf("", 5);
     key.attempt = {attempts};
     return ended(key);
   };
-  commit({Submission{.id = {5}}, endedAfter(0)});
-  commit({endedAfter(1), finish(ChoreKind::Forget, endedAfter(0).job.lastAttempt)});
+  commit({StoredSubmission{.id = {5}}, endedAfter(0)});
+  commit({endedAfter(1), finish(CleanupKind::Forget, endedAfter(0).job.lastAttempt)});
   EXPECT_TRUE(store->isRecent({"", {5}}));
-  commit({finish(ChoreKind::Forget, endedAfter(1).job.lastAttempt)});
+  commit({finish(CleanupKind::Forget, endedAfter(1).job.lastAttempt)});
   EXPECT_FALSE(store->findEnded({"", {5}}));
   EXPECT_FALSE(store->findDetails({5}));
 }
 
 TEST_F(StoreTest, ARequeuedJobLeavesTheHistoryAndKeepsItsSubmission) {
   const Token token{9};
-  commit({Submission{{5}, token}, ended(keyOf("", 5))});
+  commit({StoredSubmission{{5}, token}, ended(keyOf("", 5))});
   commit({DropHistory{{"", {5}}}, jobWithId(5)});
   EXPECT_THAT(history({}, false), IsEmpty());
   EXPECT_FALSE(store->isRecent({"", {5}}));
-  commit({finish(ChoreKind::Forget, keyOf("", 5))});
+  commit({finish(CleanupKind::Forget, keyOf("", 5))});
   EXPECT_EQ(store->findToken(token), JobId{5});
   EXPECT_TRUE(store->findDetails({5}));
 }
@@ -156,22 +156,23 @@ TEST_F(StoreTest, KeepsTheLatestRetentionOfEachContent) {
   EXPECT_EQ(loaded<Retention>().front().until, later);
 }
 
-TEST_F(StoreTest, ScansChoresByTimeAndOtherKindsLeaveHistoryAlone) {
-  const auto chore = [](int due, ChoreKind kind) {
-    return Chore{.due = WallTime(Millis(due)), .kind = kind, .key = keyOf("west", 5)};
+TEST_F(StoreTest, ScansCleanupsByTimeAndOtherKindsLeaveHistoryAlone) {
+  const auto cleanup = [](int due, CleanupKind kind) {
+    return CleanupTask{.due = WallTime(Millis(due)), .kind = kind, .key = keyOf("west", 5)};
   };
   const auto dueFrom = [&](WallTime from) {
     std::vector<std::int64_t> times;
-    store->scanChores(from, [&](const Chore& found) {
+    store->scanCleanups(from, [&](const CleanupTask& found) {
       times.push_back(found.due.time_since_epoch().count());
       return true;
     });
     return times;
   };
-  commit({ended(keyOf("west", 5)), chore(300, ChoreKind::Forget), chore(2, ChoreKind::Unlist),
-          chore(2, ChoreKind::RemoveScratch), chore(1, ChoreKind::RemoveKeptOutput)});
+  commit({ended(keyOf("west", 5)), cleanup(300, CleanupKind::Forget),
+          cleanup(2, CleanupKind::Unlist), cleanup(2, CleanupKind::RemoveScratch),
+          cleanup(1, CleanupKind::RemoveKeptOutput)});
   EXPECT_THAT(dueFrom(WallTime::min()), ElementsAre(1, 2, 2, 300));
-  commit({FinishChore{chore(2, ChoreKind::RemoveScratch)}});
+  commit({FinishCleanup{cleanup(2, CleanupKind::RemoveScratch)}});
   EXPECT_THAT(dueFrom(WallTime(Millis(2))), ElementsAre(2, 300));
   EXPECT_TRUE(store->isRecent({"west", {5}}));
 }

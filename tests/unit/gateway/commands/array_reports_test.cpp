@@ -30,7 +30,8 @@ class ArrayReports : public testing::Test {
 
 JobView dependentJob() {
   JobView job = pendingJob(7);
-  job.spec.terms = std::make_shared<Terms>(Terms{.user = "alice", .tasks = 1, .jobGroup = "/a/b"});
+  job.spec.jobClass =
+      std::make_shared<JobClass>(JobClass{.user = "alice", .tasks = 1, .jobGroup = "/a/b"});
   job.details = {.dependency = "done(5)",
                  .killsOrphan = true,
                  .begin = at(600),

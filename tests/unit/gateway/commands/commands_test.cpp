@@ -332,7 +332,7 @@ TEST_F(Commands, BhostsKeepsTheCauseOfAnOutageOffStandardOutput) {
 
 TEST_F(Commands, BjobsFiltersByHostAndApplicationAndUsesTheSitesUnit) {
   JobView profiled = pendingJob(2);
-  profiled.spec.terms = std::make_shared<Terms>(Terms{
+  profiled.spec.jobClass = std::make_shared<JobClass>(JobClass{
       .application = "fluent", .requirement = {.usage = {{"mem", 512 * kThousand, Per::Job}}}});
   answer(Replies(2, page({forwardedJob(1), profiled})));
   configure("LSF_UNIT_FOR_LIMITS=gb\n");

@@ -52,7 +52,7 @@ TEST_F(Reports, NoListingLetsAJobForgeALine) {
   const std::string attack = "x\n9 root RUN\x1b[A";
   JobView job = endedJob(1, 1);
   job.spec.name = job.spec.fromHost = job.result->message = job.kept.problem = attack;
-  job.spec.terms = std::make_shared<Terms>(Terms{attack, attack, attack, attack, 1});
+  job.spec.jobClass = std::make_shared<JobClass>(JobClass{attack, attack, attack, attack, 1});
   job.details = {.command = attack, .submitDir = attack, .unusedOptions = {attack}};
   job.placement->cluster = job.placement->execution.start->host = attack;
   job.result->reason = EndReason::Backend;

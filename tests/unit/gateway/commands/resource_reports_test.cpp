@@ -17,17 +17,18 @@ using testing::HasSubstr;
 using testing::Not;
 
 JobView demanding(JobView job) {
-  Terms terms = *job.spec.terms;
-  terms.maxTasks = 8;
-  terms.application = "fluent";
-  terms.requirement = {.select = {{.operation = Operation::Name, .text = "Mem24"}},
-                       .usage = {{"mem", 2048 * kThousand, Per::Task}},
-                       .span = {SpanKind::Stripe},
-                       .gpu = {.count = 2, .per = Per::Host},
-                       .hosts = {{"n1", "west", 2}, {}},
-                       .exclusive = true};
-  terms.limits = {.cpuTime = Seconds(90), .memoryBytes = 4 * kGiB, .memoryRule = MemoryRule::Hard};
-  job.spec.terms = std::make_shared<Terms>(terms);
+  JobClass jobClass = *job.spec.jobClass;
+  jobClass.maxTasks = 8;
+  jobClass.application = "fluent";
+  jobClass.requirement = {.select = {{.operation = Operation::Name, .text = "Mem24"}},
+                          .usage = {{"mem", 2048 * kThousand, Per::Task}},
+                          .span = {SpanKind::Stripe},
+                          .gpu = {.count = 2, .per = Per::Host},
+                          .hosts = {{"n1", "west", 2}, {}},
+                          .exclusive = true};
+  jobClass.limits = {
+      .cpuTime = Seconds(90), .memoryBytes = 4 * kGiB, .memoryRule = MemoryRule::Hard};
+  job.spec.jobClass = std::make_shared<JobClass>(jobClass);
   job.details = {
       .submitDir = "/w",
       .requestedResources = "Mem24 rusage[mem=2G/task]",

@@ -12,7 +12,8 @@ inline WallTime at(int seconds) { return WallTime(Seconds(1'710'023'700 + second
 
 inline JobView pendingJob(std::uint64_t id, std::string name = "sim") {
   return {.ref = {"", JobId{id}},
-          .spec = {.terms = std::make_shared<Terms>(Terms{"alice", "normal", "default", "", 2}),
+          .spec = {.jobClass =
+                       std::make_shared<JobClass>(JobClass{"alice", "normal", "default", "", 2}),
                    .name = std::move(name),
                    .named = true,
                    .fromHost = "login",

@@ -11,7 +11,7 @@ namespace {
 
 std::string csvOfProject(const std::string& project) {
   JobView job = endedJob(1, 0);
-  job.spec.terms = std::make_shared<Terms>(Terms{"alice", "normal", project, "", 2});
+  job.spec.jobClass = std::make_shared<JobClass>(JobClass{"alice", "normal", project, "", 2});
   UsageExport usage("project", "east");
   usage.add(job, runsOf(job));
   const std::string csv = usage.csv();

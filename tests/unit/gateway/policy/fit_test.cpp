@@ -22,12 +22,12 @@ SelectStep number(std::int64_t value) { return {.thousandths = value * kThousand
 
 class Fitting : public testing::Test {
  protected:
-  [[nodiscard]] Hosts hosts() const { return {classes, "west", habits}; }
+  [[nodiscard]] Hosts hosts() const { return {classes, "west", traits}; }
 
   // As LSB_MCPU_HOSTS would be.
   [[nodiscard]] std::string layout(Moment moment = Moment::Now) const {
     std::string text;
-    for (const Stretch& stretch : layOut(hosts(), terms, moment)) {
+    for (const Stretch& stretch : layOut(hosts(), jobClass, moment)) {
       for (const std::string& host : namesOf(classes, {stretch}))
         text += fmt::format("{}{} {}", text.empty() ? "" : " ", host, stretch.tasks);
     }
@@ -35,16 +35,16 @@ class Fitting : public testing::Test {
   }
 
   std::string spanned(std::uint32_t tasks, SpanKind kind, std::uint32_t each = 0) {
-    terms.tasks = tasks;
+    jobClass.tasks = tasks;
     wanted.span = {kind, each};
     return layout();
   }
 
   std::vector<HostClass> classes = {{2, 4, 4, 16 * kGiB, 16 * kGiB, 0, 0, {"Mem16"}, "a[1-2]"},
                                     {1, 4, 4, 24 * kGiB, 24 * kGiB, 2, 2, {"Mem24"}, "g1"}};
-  Habits habits;
-  Terms terms{.tasks = 1};
-  Requirement& wanted = terms.requirement;
+  HostTraits traits;
+  JobClass jobClass{.tasks = 1};
+  Requirement& wanted = jobClass.requirement;
 };
 
 TEST_F(Fitting, EachSpan) {
@@ -67,7 +67,7 @@ TEST_F(Fitting, EachSpan) {
 }
 
 TEST_F(Fitting, MemoryAndGpusCountByTheirMethod) {
-  terms.tasks = 4;
+  jobClass.tasks = 4;
   const auto reserving = [&](std::int64_t gibibytes, Per per) {
     wanted.usage = {{"mem", gibibytes * 1024 * kThousand, per}};
     return layout();
@@ -77,12 +77,12 @@ TEST_F(Fitting, MemoryAndGpusCountByTheirMethod) {
   EXPECT_EQ(reserving(12, Per::Task), "a1 1 a2 1 g1 2");
   EXPECT_EQ(reserving(20, Per::Host), "g1 4");
   EXPECT_EQ(reserving(25, Per::Host), "");
-  EXPECT_EQ(lackOf(hosts(), terms, Moment::Ever), Lack::Memory);
+  EXPECT_EQ(lackOf(hosts(), jobClass, Moment::Ever), Lack::Memory);
   wanted = {.gpu = {2, Per::Host}};
   EXPECT_EQ(layout(), "g1 4");
   wanted.gpu = {1, Per::Task};
   EXPECT_EQ(layout(), "");
-  EXPECT_EQ(lackOf(hosts(), terms, Moment::Ever), Lack::Gpus);
+  EXPECT_EQ(lackOf(hosts(), jobClass, Moment::Ever), Lack::Gpus);
 }
 
 TEST_F(Fitting, SelectSeesFreeMemoryNowAndAllOfItEver) {
@@ -99,13 +99,13 @@ TEST_F(Fitting, AFigureThatOnlyTheBackEndKnowsRulesOutNoHostByItself) {
   EXPECT_EQ(layout(), "g1 1");
   wanted.select = {name("scratch"), number(5), {Greater}, {Not}};
   EXPECT_EQ(layout(), "a1 1");
-  EXPECT_EQ(missingAbility(terms, hostClassAbilities("select")), "select[scratch]");
+  EXPECT_EQ(missingAbility(jobClass, hostClassAbilities("select")), "select[scratch]");
   wanted.select = {name("scratch")};
   EXPECT_EQ(layout(), "");
-  EXPECT_EQ(missingAbility(terms, hostClassAbilities("select")), "");
+  EXPECT_EQ(missingAbility(jobClass, hostClassAbilities("select")), "");
   wanted = {.usage = {{"tmp", kThousand, Per::Host}}};
   EXPECT_EQ(layout(), "");
-  habits.partlyKnown = true;
+  traits.partlyKnown = true;
   EXPECT_EQ(layout(), "a1 1");
   wanted = {.select = {{.operation = Defined, .text = "licence"}}};
   EXPECT_EQ(layout(), "a1 1");
@@ -127,35 +127,35 @@ TEST_F(Fitting, APoolCountsJobsUntilTheyLeave) {
   HostPool pool;
   pool.describe(classes, "west", {});
   wanted.exclusive = true;
-  const auto job = std::make_shared<const Terms>(terms);
+  const auto job = std::make_shared<const JobClass>(jobClass);
   for (const std::uint64_t free : {8U, 4U, 0U}) {
     pool.count(job, Sign::Add);
     EXPECT_EQ(roomOf(pool.left()).freeSlots, free);
   }
-  EXPECT_FALSE(fitsNow(roomOf(pool.left()), terms));
+  EXPECT_FALSE(fitsNow(roomOf(pool.left()), jobClass));
   pool.count(job, Sign::Remove);
-  pool.count(std::make_shared<const Terms>(Terms{.tasks = 1}), Sign::Add);
+  pool.count(std::make_shared<const JobClass>(JobClass{.tasks = 1}), Sign::Add);
   EXPECT_EQ(roomOf(pool.left()).freeSlots, 3);
-  EXPECT_THAT(whyNotNow(roomOf(pool.left()), terms).reason, HasSubstr("-x"));
+  EXPECT_THAT(whyNotNow(roomOf(pool.left()), jobClass).reason, HasSubstr("-x"));
 }
 
 TEST_F(Fitting, AGatewayWithoutAbilitiesTakesOnlyPlainJobs) {
-  terms.limits.runTime = Seconds(60);
-  terms.maxTasks = 4;
-  EXPECT_TRUE(fitsEver(roomOf(hosts()), terms));
-  terms.limits.memoryBytes = kGiB;
-  ASSERT_FALSE(fitsEver(roomOf(hosts()), terms));
-  EXPECT_THAT(whyNever(roomOf(hosts()), terms).reason, HasSubstr("too old"));
+  jobClass.limits.runTime = Seconds(60);
+  jobClass.maxTasks = 4;
+  EXPECT_TRUE(fitsEver(roomOf(hosts()), jobClass));
+  jobClass.limits.memoryBytes = kGiB;
+  ASSERT_FALSE(fitsEver(roomOf(hosts()), jobClass));
+  EXPECT_THAT(whyNever(roomOf(hosts()), jobClass).reason, HasSubstr("too old"));
 }
 
 TEST_F(Fitting, SlurmIsToldWhichNodesToLeaveOut) {
   const Config config{.cluster = "west",
                       .adapter = AdapterKind::Slurm,
                       .queues = {{.backendQueue = "gpu", .backendOptions = {"--account=%P-%G%"}}}};
-  terms.project = "%G";
-  terms.userGroup = "lab";
+  jobClass.project = "%G";
+  jobClass.userGroup = "lab";
   wanted.select = {name("Mem16"), {Not}};
-  const Demand demand = demandFor(config, terms, hosts(), classes).value();
+  const Demand demand = demandFor(config, jobClass, hosts(), classes).value();
   EXPECT_EQ(demand.excludedHosts, "a[1-2]");
   EXPECT_EQ(demand.chosenHosts, "g1");
   EXPECT_EQ(demand.backendQueue, "gpu");
@@ -164,8 +164,10 @@ TEST_F(Fitting, SlurmIsToldWhichNodesToLeaveOut) {
 
 class Demanding : public Fitting {
  protected:
-  Demanding() { habits.wholeTiles = true; }
-  [[nodiscard]] Demand demand() const { return demandFor(config, terms, hosts(), classes).value(); }
+  Demanding() { traits.wholeTiles = true; }
+  [[nodiscard]] Demand demand() const {
+    return demandFor(config, jobClass, hosts(), classes).value();
+  }
 
   Config config{.cluster = "west", .adapter = AdapterKind::Slurm, .queues = {{}}};
 };
@@ -185,7 +187,7 @@ TEST_F(Demanding, AJobThatMustWaitIsNotTiedToHostsThatAreDown) {
   for (HostClass& alike : classes) alike.freeSlots = 0;
   classes[0].state = HostState::Unavailable;
   wanted.same = {"maxmem"};
-  terms.tasks = 2;
+  jobClass.tasks = 2;
   EXPECT_EQ(demand().excludedHosts, "a[1-2]");
 }
 
@@ -198,18 +200,18 @@ TEST_F(Demanding, SelectGoesByWhatIsFreeIfTheJobCanStart) {
 TEST_F(Demanding, WithoutKnownHostsNoRequirementIsLeftOut) {
   wanted.hosts = {{"a1"}};
   classes.clear();
-  EXPECT_FALSE(demandFor(config, terms, hosts(), classes));
+  EXPECT_FALSE(demandFor(config, jobClass, hosts(), classes));
 }
 
 TEST_F(Demanding, AnOptionForTheGroupIsLeftOutForAJobWithNone) {
   config.queues[0].backendOptions = {"-A", "%G", "--qos=%G", "--wckey", "%P"};
-  terms.project = "-x";
+  jobClass.project = "-x";
   EXPECT_THAT(demand().options, ElementsAre("--wckey=-x"));
 }
 
 TEST_F(Fitting, ManyAlikeJobsFillHostsAsTheyWouldOneByOne) {
   wanted.usage = {{"mem", 6 * 1024 * kThousand, Per::Job}};
-  const auto job = std::make_shared<const Terms>(terms);
+  const auto job = std::make_shared<const JobClass>(jobClass);
   HostPool pool;
   for (std::uint64_t jobs = 1; jobs <= 10; ++jobs) {
     pool.count(job, Sign::Add);
@@ -218,16 +220,16 @@ TEST_F(Fitting, ManyAlikeJobsFillHostsAsTheyWouldOneByOne) {
   }
 }
 
-TEST(ReceivedTerms, TakeTheQueuesLimitOnlyWhereTheyHaveNone) {
+TEST(ReceivedJobClass, TakeTheQueuesLimitOnlyWhereTheyHaveNone) {
   const RunLimits limits{Seconds(60), Seconds(0), kGiB, MemoryRule::Hard};
   const Config config{.queues = {{.name = "q", .resources = {limits, limits}}}};
-  Terms terms;
+  JobClass jobClass;
   const auto received = [&](Seconds runLimit) {
-    const JobSpec spec{.terms = std::make_shared<Terms>(terms), .runLimit = runLimit};
-    return receivedTerms(config, spec, "ann", "q").limits;
+    const JobSpec spec{.jobClass = std::make_shared<JobClass>(jobClass), .runLimit = runLimit};
+    return receivedJobClass(config, spec, "ann", "q").limits;
   };
   EXPECT_EQ(received({}), limits);
-  terms.limits.memoryBytes = 5;
+  jobClass.limits.memoryBytes = 5;
   EXPECT_EQ(received(Seconds(7)), (RunLimits{Seconds(7), Seconds(0), 5}));
 }
 

@@ -80,7 +80,7 @@ class Placing : public testing::Test {
 
   [[nodiscard]] std::vector<Route> routes() const {
     const Now now;
-    return routesFor({rules, limits, capacity, refusals, Plans(rules, capacity, now)}, terms);
+    return routesFor({rules, limits, capacity, refusals, Plans(rules, capacity, now)}, jobClass);
   }
 
   [[nodiscard]] std::string chosen() const {
@@ -94,7 +94,7 @@ class Placing : public testing::Test {
   LimitTable limits{rules};
   Capacity capacity;
   Refusals refusals;
-  Terms terms{.user = "ann", .queue = "q", .tasks = 2};
+  JobClass jobClass{.user = "ann", .queue = "q", .tasks = 2};
 };
 
 TEST_F(Placing, PrefersHomeThenTheUsersChoiceThenTheQueuesThenRoom) {
@@ -104,7 +104,7 @@ TEST_F(Placing, PrefersHomeThenTheUsersChoiceThenTheQueuesThenRoom) {
   EXPECT_EQ(chosen(), "north");
   config->queues[0].targets[0].preference = 9;
   EXPECT_EQ(chosen(), "west");
-  terms.clusters = {{"north", 1}, {"others"}};
+  jobClass.clusters = {{"north", 1}, {"others"}};
   EXPECT_EQ(chosen(), "north");
   capacity.local.update({.hosts = {{.hosts = 1, .slots = 8, .freeSlots = 2}}}, "east");
   EXPECT_EQ(chosen(), "east");
@@ -121,7 +121,7 @@ TEST_F(Placing, AStartAnywhereBeatsAWaitAtAPreferredCluster) {
 TEST_F(Placing, CountsJobsOnTheirWayUntilASummaryDoes) {
   offer("west", 3);
   PeerCapacity& west = capacity.peers.at("west");
-  west.noteSent({1}, "q", std::make_shared<Terms>(terms), false);
+  west.noteSent({1}, "q", std::make_shared<JobClass>(jobClass), false);
   offer("west", 3);
   EXPECT_EQ(chosen(), "nowhere");
   Summary later = *west.summary();
@@ -131,18 +131,18 @@ TEST_F(Placing, CountsJobsOnTheirWayUntilASummaryDoes) {
 }
 
 TEST_F(Placing, AJobIsHopelessOnlyIfEveryClusterIsKnownToBeTooSmall) {
-  terms.tasks = 9;
-  EXPECT_NE(whyHopeless(routes(), terms).find("more than 8"), std::string::npos);
+  jobClass.tasks = 9;
+  EXPECT_NE(whyHopeless(routes(), jobClass).find("more than 8"), std::string::npos);
   capacity.peers.erase("north");
-  EXPECT_EQ(whyHopeless(routes(), terms), "");
+  EXPECT_EQ(whyHopeless(routes(), jobClass), "");
 }
 
 class BackingOff : public testing::Test {
  protected:
   void refuse(Obstacle obstacle) { refusals.noteRefused(lane, {.obstacle = obstacle}, {}, now); }
 
-  [[nodiscard]] bool barred(Changes changes = {}) const {
-    return refusals.standing(lane.cluster, lane.queue, lane.terms, changes) != nullptr;
+  [[nodiscard]] bool barred(SummaryCounters changes = {}) const {
+    return refusals.standing(lane.cluster, lane.queue, lane.jobClass, changes) != nullptr;
   }
 
   Millis waitItOut() {
@@ -186,19 +186,19 @@ TEST_F(BackingOff, ProbesWithOneJobAndThenWithMore) {
 
 TEST_F(BackingOff, EndsEarlyOnlyForAChangeThatCouldHelp) {
   refuse(Obstacle::NoSlots);
-  EXPECT_FALSE(barred({.chances = 1}));
+  EXPECT_FALSE(barred({.capacityGeneration = 1}));
   refuse(Obstacle::AccountRefused);
-  EXPECT_TRUE(barred({.chances = 1}));
+  EXPECT_TRUE(barred({.capacityGeneration = 1}));
   EXPECT_FALSE(barred({.rulesVersion = 1}));
   refusals.retry("west");
   EXPECT_FALSE(barred());
 }
 
 TEST_F(BackingOff, RestsOnceEightChancesHaveComeToNothing) {
-  Changes changes;
+  SummaryCounters changes;
   const auto refuseAndEndAJob = [&] {
     refusals.noteRefused(lane, {.obstacle = Obstacle::Limit}, changes, now);
-    ++changes.chances;
+    ++changes.capacityGeneration;
   };
   for (int refusal = 0; refusal <= 8; ++refusal) {
     refuseAndEndAJob();
@@ -215,38 +215,38 @@ TEST_F(BackingOff, RestsOnceEightChancesHaveComeToNothing) {
   EXPECT_FALSE(barred(changes));
 }
 
-std::shared_ptr<const Terms> termsOf(const std::string& user) {
-  return std::make_shared<const Terms>(Terms{.user = user, .queue = "q"});
+std::shared_ptr<const JobClass> jobClassOf(const std::string& user) {
+  return std::make_shared<const JobClass>(JobClass{.user = user, .queue = "q"});
 }
 
-std::string lineOf(const Backlog& backlog) {
+std::string priorityClassOf(const Backlog& backlog) {
   std::string line;
   for (const Bucket* at = backlog.after("q", "", {}); at != nullptr;
        at = backlog.after("q", "", at->head()))
-    line += at->terms->user + at->cluster + " ";
+    line += at->jobClass->user + at->cluster + " ";
   return line;
 }
 
 TEST(Backlog, KeepsAlikeJobsTogetherInTheOrderOfTheOldest) {
-  Backlog backlog([](const Terms&) { return ""; });
-  const auto shared = backlog.add("", termsOf("ann"), {{1}});
-  backlog.add("", termsOf("bob"), {{2}});
-  EXPECT_EQ(backlog.add("", termsOf("ann"), {{3}}), shared);
-  backlog.add("@west", termsOf("ann"), {{1}, 1});
-  EXPECT_EQ(lineOf(backlog), "ann ann@west bob ");
+  Backlog backlog([](const JobClass&) { return ""; });
+  const auto shared = backlog.add("", jobClassOf("ann"), {{1}});
+  backlog.add("", jobClassOf("bob"), {{2}});
+  EXPECT_EQ(backlog.add("", jobClassOf("ann"), {{3}}), shared);
+  backlog.add("@west", jobClassOf("ann"), {{1}, 1});
+  EXPECT_EQ(priorityClassOf(backlog), "ann ann@west bob ");
   EXPECT_EQ(backlog.after("other", "", {}), nullptr);
 
   backlog.remove("", *shared, {{1}});
-  EXPECT_EQ(lineOf(backlog), "ann@west bob ann ");
+  EXPECT_EQ(priorityClassOf(backlog), "ann@west bob ann ");
   backlog.add("", shared, {{1}});
-  EXPECT_EQ(lineOf(backlog), "ann ann@west bob ");
+  EXPECT_EQ(priorityClassOf(backlog), "ann ann@west bob ");
 }
 
 TEST(Backlog, OffersANewBucketOnceAndNeverOneThatHasGone) {
-  Backlog backlog([](const Terms&) { return ""; });
-  backlog.add("", termsOf("ann"), {{1}});
-  backlog.add("", termsOf("bob"), {{2}});
-  backlog.remove("", *termsOf("ann"), {{1}});
+  Backlog backlog([](const JobClass&) { return ""; });
+  backlog.add("", jobClassOf("ann"), {{1}});
+  backlog.add("", jobClassOf("bob"), {{2}});
+  backlog.remove("", *jobClassOf("ann"), {{1}});
   EXPECT_EQ(backlog.takeNewBuckets(), std::vector{backlog.withHead("q", "", {{2}})});
   EXPECT_TRUE(backlog.takeNewBuckets().empty());
 }

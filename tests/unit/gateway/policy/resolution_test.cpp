@@ -28,13 +28,13 @@ class Resolving : public testing::Test {
  protected:
   Resolving() { config.peers["west"].cluster = "west"; }
 
-  [[nodiscard]] Terms resolve(const Words& words) const {
-    syntax::Submission submission;
+  [[nodiscard]] JobClass resolve(const Words& words) const {
+    syntax::ParsedSubmission submission;
     submission.apply(syntax::parseArguments(syntax::kSubmitOptions, words).options);
     const Submit& submit = submission.request;
-    Terms terms{.tasks = submit.tasks, .maxTasks = submit.resources.maxTasks};
-    Resolution(config, submit).resolve(queue, terms);
-    return terms;
+    JobClass jobClass{.tasks = submit.tasks, .maxTasks = submit.resources.maxTasks};
+    Resolution(config, submit).resolve(queue, jobClass);
+    return jobClass;
   }
 
   // The requirement in words, or why the job is refused.
@@ -51,18 +51,18 @@ class Resolving : public testing::Test {
   ResourceRules& application = config.resources.applications["p"];
 };
 
-TEST_F(Resolving, AJobThatAsksForNothingGetsPlainTerms) {
+TEST_F(Resolving, AJobThatAsksForNothingGetsPlainJobClass) {
   config.resources.memoryRule = MemoryRule::PerJob;
   config.resources.gpu.count = 2;
   queue.resources.requirement = stated("type==any rusage[mem=0]");
   queue.resources.gpu.mps = true;
-  EXPECT_EQ(resolve({}), Terms{.tasks = 1});
+  EXPECT_EQ(resolve({}), JobClass{.tasks = 1});
 }
 
 TEST_F(Resolving, WithNoUnitALimitIsInKilobytesAndAReservationInMegabytes) {
-  const Terms terms = resolve({"-M", "81920", "-R", "rusage[mem=80]"});
-  EXPECT_EQ(terms.limits.memoryBytes, 80 * kMiB);
-  EXPECT_EQ(sizeInBytes(terms.requirement.usage.at(0).thousandths), 80 * kMiB);
+  const JobClass jobClass = resolve({"-M", "81920", "-R", "rusage[mem=80]"});
+  EXPECT_EQ(jobClass.limits.memoryBytes, 80 * kMiB);
+  EXPECT_EQ(sizeInBytes(jobClass.requirement.usage.at(0).thousandths), 80 * kMiB);
 }
 
 TEST_F(Resolving, SelectAndSameHoldAtEveryLevelAndOrderAndSpanAtTheHighest) {
@@ -187,40 +187,41 @@ TEST_F(Resolving, TheMergedRequirementHasTheSameBounds) {
 }
 
 TEST_F(Resolving, APeersJobIsSoundOnlyIfAnOriginCouldHaveMadeIt) {
-  const Terms sound = resolve(
+  const JobClass sound = resolve(
       {"-n", "2,4", "-R", "hname!='a-1' order[mem] rusage[mem=1:tmp=1] span[block=2] same[type]",
        "-gpu", "gmodel=a100", "-m", "a@west", "-M", "1G!"});
-  const auto faultAfter = [&](const std::function<void(Terms&)>& change,
+  const auto faultAfter = [&](const std::function<void(JobClass&)>& change,
                               const std::vector<FileCopy>& copies = {}) {
-    Terms terms = sound;
-    change(terms);
-    return findFault({.terms = std::make_shared<Terms>(terms)},
+    JobClass jobClass = sound;
+    change(jobClass);
+    return findFault({.jobClass = std::make_shared<JobClass>(jobClass)},
                      {.command = "true", .submitDir = "/", .copies = copies});
   };
-  EXPECT_EQ(faultAfter([](Terms&) {}), "");
+  EXPECT_EQ(faultAfter([](JobClass&) {}), "");
   for (const auto& [change, words] :
-       std::vector<std::pair<std::function<void(Terms&)>, std::string>>{
-           {[](Terms& terms) { terms.requirement.select.pop_back(); }, "select"},
-           {[](Terms& terms) { terms.requirement.select[0].text = "a] b"; }, "select"},
-           {[](Terms& terms) { terms.requirement.select[1].text = "a'"; }, "select"},
-           {[](Terms& terms) { terms.requirement.select.resize(100, {Operation::Not}); },
+       std::vector<std::pair<std::function<void(JobClass&)>, std::string>>{
+           {[](JobClass& jobClass) { jobClass.requirement.select.pop_back(); }, "select"},
+           {[](JobClass& jobClass) { jobClass.requirement.select[0].text = "a] b"; }, "select"},
+           {[](JobClass& jobClass) { jobClass.requirement.select[1].text = "a'"; }, "select"},
+           {[](JobClass& jobClass) { jobClass.requirement.select.resize(100, {Operation::Not}); },
             "64 levels"},
-           {[](Terms& terms) { terms.requirement.order[0].resource = ""; }, "order"},
-           {[](Terms& terms) { terms.requirement.same.resize(257, "a"); }, "256 entries"},
-           {[](Terms& terms) { terms.requirement.usage[0].per = Per::Unset; }, "rusage"},
-           {[](Terms& terms) { terms.requirement.usage[0].thousandths = -1; }, "rusage"},
-           {[](Terms& terms) { terms.requirement.usage[1].resource = "mem"; }, "rusage"},
-           {[](Terms& terms) { terms.requirement.span.tasks = 0; }, "span"},
-           {[](Terms& terms) { terms.requirement.gpu.per = Per::Job; }, "GPU"},
-           {[](Terms& terms) { terms.requirement.gpu.model = "a:9"; }, "GPU"},
-           {[](Terms& terms) { terms.requirement.hosts[0].host = "/etc/hosts"; }, "host list"},
-           {[](Terms& terms) { terms.tasks = 6; }, "range of tasks"},
-           {[](Terms& terms) { terms.limits.cpuTime = Seconds(-1); }, "limit"},
-           {[](Terms& terms) { terms.application.resize(512, 'x'); }, "application name"},
-           {[](Terms& terms) { terms.copiesFiles = true; }, "file copies"}}) {
+           {[](JobClass& jobClass) { jobClass.requirement.order[0].resource = ""; }, "order"},
+           {[](JobClass& jobClass) { jobClass.requirement.same.resize(257, "a"); }, "256 entries"},
+           {[](JobClass& jobClass) { jobClass.requirement.usage[0].per = Per::Unset; }, "rusage"},
+           {[](JobClass& jobClass) { jobClass.requirement.usage[0].thousandths = -1; }, "rusage"},
+           {[](JobClass& jobClass) { jobClass.requirement.usage[1].resource = "mem"; }, "rusage"},
+           {[](JobClass& jobClass) { jobClass.requirement.span.tasks = 0; }, "span"},
+           {[](JobClass& jobClass) { jobClass.requirement.gpu.per = Per::Job; }, "GPU"},
+           {[](JobClass& jobClass) { jobClass.requirement.gpu.model = "a:9"; }, "GPU"},
+           {[](JobClass& jobClass) { jobClass.requirement.hosts[0].host = "/etc/hosts"; },
+            "host list"},
+           {[](JobClass& jobClass) { jobClass.tasks = 6; }, "range of tasks"},
+           {[](JobClass& jobClass) { jobClass.limits.cpuTime = Seconds(-1); }, "limit"},
+           {[](JobClass& jobClass) { jobClass.application.resize(512, 'x'); }, "application name"},
+           {[](JobClass& jobClass) { jobClass.copiesFiles = true; }, "file copies"}}) {
     EXPECT_THAT(faultAfter(change), HasSubstr(words));
   }
-  const auto copying = [](Terms& terms) { terms.copiesFiles = true; };
+  const auto copying = [](JobClass& jobClass) { jobClass.copiesFiles = true; };
   EXPECT_EQ(faultAfter(copying, {{"a", "b", true}}), "");
   EXPECT_THAT(faultAfter(copying, {{"a", "", true}}), HasSubstr("file copies"));
   EXPECT_THAT(faultAfter(copying, {{"a", "b"}}), HasSubstr("file copies"));

@@ -42,11 +42,12 @@ class Waking : public testing::Test {
   }
 
   std::string place() {
-    const auto terms = std::make_shared<const Terms>(Terms{.queue = "q", .tasks = 1});
-    const std::vector<Route> routes = routesFor({rules, limits, capacity, refusals, plans}, *terms);
+    const auto jobClass = std::make_shared<const JobClass>(JobClass{.queue = "q", .tasks = 1});
+    const std::vector<Route> routes =
+        routesFor({rules, limits, capacity, refusals, plans}, *jobClass);
     const Route& route = *choose(routes);
     std::string cluster(route.cluster);
-    if (!route.local) capacity.peers[cluster].noteSent({1}, "q", terms, route.mayWait);
+    if (!route.local) capacity.peers[cluster].noteSent({1}, "q", jobClass, route.mayWait);
     return cluster;
   }
 
@@ -67,12 +68,14 @@ TEST_F(Waking, AnAwakeWorkerComesFirstThenTheQuickestToBootAndNoneIsAskedForMore
 }
 
 TEST_F(Waking, MemoryAndGpuLimitsCountOnlyWhatJobsAskFor) {
-  const Terms memory{.tasks = 3, .requirement = {.usage = {{"mem", 200 * kThousand, Per::Task}}}};
-  const Terms gpus{.tasks = 4, .requirement = {.span = {SpanKind::Tile, 2}, .gpu = {2, Per::Host}}};
-  const Terms plain{.tasks = 100};
-  for (const Terms* terms : {&memory, &gpus}) {
-    EXPECT_FALSE(limits.check({Stage::Running, terms}));
-    limits.count({Stage::Running, terms}, Sign::Add);
+  const JobClass memory{.tasks = 3,
+                        .requirement = {.usage = {{"mem", 200 * kThousand, Per::Task}}}};
+  const JobClass gpus{.tasks = 4,
+                      .requirement = {.span = {SpanKind::Tile, 2}, .gpu = {2, Per::Host}}};
+  const JobClass plain{.tasks = 100};
+  for (const JobClass* jobClass : {&memory, &gpus}) {
+    EXPECT_FALSE(limits.check({Stage::Running, jobClass}));
+    limits.count({Stage::Running, jobClass}, Sign::Add);
   }
   EXPECT_EQ(describe(limits.check({Stage::Running, &memory}).value()).detail,
             "600 of 1000 MB in use, and the job needs 600");
@@ -85,12 +88,12 @@ TEST(Outlooks, AGapMustBeLongEnoughAndHaveEveryResource) {
   const auto at = [](int seconds) { return WallTime(Seconds(seconds)); };
   const std::vector<HostClass> hosts{{.hosts = 1, .slots = 4, .gpus = 1}};
   const std::vector<Hold> holds{{{}, at(100), 3}, {at(150), at(200), 2}, {{}, at(300), 1, 0, 1}};
-  const Outlook outlook(hosts, holds, at(10));
-  EXPECT_EQ(outlook.firstGap({at(10), at(60), 3}), at(100));
-  EXPECT_EQ(outlook.firstGap({at(10), at(61), 3}), at(200));
-  EXPECT_EQ(outlook.firstGap({at(10), at(20), 1, 0, 1}), at(300));
-  EXPECT_EQ(outlook.firstGap({at(10), {}, 1}), at(100));
-  EXPECT_EQ(outlook.firstGap({at(10), at(20), 5}), std::nullopt);
+  const Forecast forecast(hosts, holds, at(10));
+  EXPECT_EQ(forecast.firstGap({at(10), at(60), 3}), at(100));
+  EXPECT_EQ(forecast.firstGap({at(10), at(61), 3}), at(200));
+  EXPECT_EQ(forecast.firstGap({at(10), at(20), 1, 0, 1}), at(300));
+  EXPECT_EQ(forecast.firstGap({at(10), {}, 1}), at(100));
+  EXPECT_EQ(forecast.firstGap({at(10), at(20), 5}), std::nullopt);
 }
 
 }  // namespace

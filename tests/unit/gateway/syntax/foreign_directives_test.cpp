@@ -8,7 +8,7 @@ namespace {
 
 // `bsub` and the client library both take a script's directives this way.
 std::string refusalOfScript(std::string_view script) try {
-  Submission().applyDirectives(script);
+  ParsedSubmission().applyDirectives(script);
   return "";
 } catch (const Error& error) {
   return error.what();

@@ -12,8 +12,8 @@ namespace {
 using testing::HasSubstr;
 using Words = std::vector<std::string>;
 
-Submission changed(const std::string& options, const std::string& changes) {
-  Submission submission;
+ParsedSubmission changed(const std::string& options, const std::string& changes) {
+  ParsedSubmission submission;
   submission.applyDirectives("#BSUB " + options);
   submission.setCommand("sim 1");
   applyHookChanges(parseAssignments(changes), submission);
@@ -42,7 +42,8 @@ TEST(HookFiles, AreReadAsShellsAndProgramsWriteThem) {
 }
 
 TEST(HookFiles, ShowTheSubmissionInLsfsUnits) {
-  const Submission submission = changed("-q 'a b' -x -n 2,4 -W 1:30 -M 2GB -oo $o -f 'a > b'", "");
+  const ParsedSubmission submission =
+      changed("-q 'a b' -x -n 2,4 -W 1:30 -M 2GB -oo $o -f 'a > b'", "");
   EXPECT_EQ(formatAssignments(hookParameters(submission, {.limitUnit = bounds::kMiB})),
             "LSB_SUB_QUEUE=\"a b\"\nLSB_SUB_EXCLUSIVE=Y\nLSB_SUB_OUT_FILE=\"\\$o\"\n"
             "LSB_SUB_NUM_PROCESSORS=2\nLSB_SUB_MAX_NUM_PROCESSORS=4\nLSB_SUB_RLIMIT_RUN=5400\n"
@@ -83,7 +84,7 @@ TEST(HookChanges, ThatCannotHoldAreNamed) {
   for (const std::string name : {"LSB_SUB_NUM_PROCESSORS", "LSB_SUB_HOLD", "LSB_SUB_RLIMIT_RSS"}) {
     EXPECT_THAT(errorOf(changed, "", name + "=lots"), HasSubstr(name + ": "));
   }
-  Submission script;
+  ParsedSubmission script;
   script.setScript("#!/bin/sh\ndate\n", "#!/bin/sh;date");
   EXPECT_EQ(applyHookChanges(parseAssignments("LSB_SUB_ADDITIONAL=x"), script),
             Words{"LSB_SUB_ADDITIONAL"});

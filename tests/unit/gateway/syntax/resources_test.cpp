@@ -44,7 +44,7 @@ std::string reading(const std::string& text, double unit = bounds::kMiB) {
 }
 
 Submit resourceRequestOf(const std::vector<std::string>& words, const std::string& script = "") {
-  Submission submission;
+  ParsedSubmission submission;
   submission.applyDirectives(script);
   submission.apply(parseArguments(kSubmitOptions, words).options);
   return submission.request;

@@ -12,8 +12,8 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-Submission read(const std::string& script) {
-  Submission submission;
+ParsedSubmission read(const std::string& script) {
+  ParsedSubmission submission;
   submission.applyDirectives(script);
   return submission;
 }

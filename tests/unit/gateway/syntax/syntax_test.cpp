@@ -27,8 +27,8 @@ Arguments parse(const Words& words) {
                         words);
 }
 
-Submission submit(const Words& words, const std::string& script = "") {
-  Submission submission;
+ParsedSubmission submit(const Words& words, const std::string& script = "") {
+  ParsedSubmission submission;
   submission.applyDirectives(script);
   submission.apply(parseArguments(kSubmitOptions, words).options);
   return submission;
@@ -239,7 +239,7 @@ TEST(Submissions, HaveBounds) {
   EXPECT_THAT(refusal({"-J", std::string(bounds::kTextBytes + 1, 'x')}), HasSubstr("4094 bytes"));
   EXPECT_THAT(refusal({"-P", std::string(bounds::kNameBytes + 1, 'x')}), HasSubstr("511 bytes"));
   EXPECT_EQ(refusal({"-o", ""}), "-o: Option's argument is empty");
-  EXPECT_THROW(Submission().setCommand(std::string(bounds::kTextBytes + 1, 'x')), Error);
+  EXPECT_THROW(ParsedSubmission().setCommand(std::string(bounds::kTextBytes + 1, 'x')), Error);
   EXPECT_EQ(errorOf(cleanScript, std::string(bounds::kScriptBytes + 1, 'x')),
             "The script is past the bound of 16 MiB");
 }

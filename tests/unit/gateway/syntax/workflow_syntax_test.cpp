@@ -160,7 +160,7 @@ TEST(RequeueCodes, AreListedOrAllButSome) {
 }
 
 Submit requestOf(const Words& words, const std::string& script) {
-  Submission submission{.calendar = [](const TimePattern& pattern) {
+  ParsedSubmission submission{.calendar = [](const TimePattern& pattern) {
     return WallTime(nextTime(pattern, kNow).time_since_epoch());
   }};
   submission.applyDirectives(script);

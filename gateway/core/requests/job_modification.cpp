@@ -1,0 +1,228 @@
+#include "gateway/core/requests/job_modification.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gateway/core/origin/gates.h"
+#include "gateway/core/origin/screening.h"
+#include "gateway/policy/admission/admission.h"
+#include "gateway/policy/admission/amendment.h"
+#include "gateway/policy/order/priority.h"
+#include "gateway/syntax/words.h"
+#include "schema/bounds.h"
+#include "schema/logic/indexes.h"
+
+namespace ferry {
+namespace {
+
+using syntax::Error;
+
+// Moves the counters of pending jobs for a trial, and back at its end.
+class PendingTrial {
+ public:
+  explicit PendingTrial(LimitTable& limits) : limits_(limits) {}
+  PendingTrial(const PendingTrial&) = delete;
+  PendingTrial& operator=(const PendingTrial&) = delete;
+  ~PendingTrial() {
+    for (; !steps_.empty(); steps_.pop_back()) {
+      const auto& [use, sign] = steps_.back();
+      limits_.count(use, sign == Sign::Add ? Sign::Remove : Sign::Add);
+    }
+  }
+
+  // The job class must outlast the trial.
+  void count(const JobClass& jobClass, std::uint32_t jobs, Sign sign) {
+    limits_.count(steps_.emplace_back(Use{.jobClass = &jobClass, .jobs = jobs}, sign).first, sign);
+  }
+
+ private:
+  LimitTable& limits_;
+  std::vector<std::pair<Use, Sign>> steps_;
+};
+
+}  // namespace
+
+JobModification::JobModification(Context& context, Origin& origin, std::string caller, JobKey key,
+                                 const ModifyJob& request)
+    : context_(context),
+      origin_(origin),
+      caller_(std::move(caller)),
+      key_(key),
+      request_(request),
+      whole_(origin.find({key.id})),
+      parts_(waitingParts(origin, key)) {
+  if (request.options.empty()) throw Error("No option is specified");
+  syntax::checkBound("The request", request.options.size(), bounds::kListEntries, "options");
+  std::optional<StoredSubmission> stored = context.ledger.findSubmission(key.id);
+  if (!stored || whole_ == nullptr) throw Error("Job's submission is no longer kept");
+  submission_ = std::move(*stored);
+  onlyLimit_ = request.options.size() == 1 && names("J") && !renames();
+  for (const std::string& option : request.options) checkOption(option);
+  if (onlyLimit_) return;
+  // An earlier release kept a job's requirement only as merged with its queue's.
+  if (!submission_.asked && whole_->spec.jobClass->requirement != Requirement())
+    throw Error("Job was submitted to an earlier release of Ferry; submit it again");
+  Submit asked =
+      submission_.asked ? *submission_.asked : askedBy(context.config(), whole_->spec, {}, {});
+  asked.details = submission_.details;
+  admitKinds(asked);
+  amend(asked, request);
+  submission_.details = std::exchange(asked.details, {});
+  submission_.asked = std::move(asked);
+  if (names("w")) resolveGate();
+}
+
+JobModification::KindKey JobModification::kindOf(const JobSpec& spec) {
+  return {*spec.jobClass, spec.rerunnable};
+}
+
+bool JobModification::names(std::string_view option) const {
+  return std::ranges::find(request_.options, option) != request_.options.end();
+}
+
+bool JobModification::renames() const { return names("J") && changesName(request_.values); }
+
+void JobModification::checkOption(const std::string& option) const {
+  const std::optional<ModifyScope> scope = swayOf(option);
+  if (!scope) throw Error(fmt::format("-{}: Option cannot be changed", syntax::excerpt(option)));
+  const auto refuse = [&](std::string_view cause) {
+    throw Error(fmt::format("-{}: {}", option, cause));
+  };
+  if (key_.index != 0 && *scope != ModifyScope::Element)
+    refuse("Option can be changed only for the whole job array, not for an element");
+  if (option == "J" && request_.values.details.arrayLimit != 0 && !whole_->elements)
+    refuse("Job is not a job array, so it has no limit");
+  if (option == "J" && !request_.values.details.indexes.empty())
+    refuse("The indexes of a job array cannot be changed");
+  if (option == "aps" && !context_.rules.isAdmin(caller_))
+    refuse("User permission denied; it is for administrators");
+  if (parts_.empty() && !onlyLimit_) refuse("Job has already started");
+  // Its `bsub` goes by what it submitted.
+  if (submission_.details.interaction != Interaction::None &&
+      (option == "i" || option == "o" || option == "e"))
+    refuse("The streams of an interactive job cannot be changed");
+  if (*scope != ModifyScope::Run) return;
+  if (caller_ != whole_->spec.jobClass->user)
+    refuse("User permission denied; only the job's owner may change what it runs or writes");
+  if (option == "Z" && whole_->spec.script.bytes != 0)
+    refuse("The command of a job that was submitted as a script cannot be changed");
+  std::uint64_t waiting = 0;
+  for (const WaitingPart& part : parts_) waiting += part.jobs();
+  if (whole_->elements && waiting < countIndexes(whole_->elements->indexes))
+    refuse("Elements of the job array have already started or finished, and all share the option");
+}
+
+// What the job uses of MAX_PEND_JOBS now must not count against it.
+void JobModification::admitKinds(const Submit& asked) {
+  PendingTrial trial(context_.limits);
+  for (const WaitingPart& part : parts_) {
+    Kind& kind = kinds_[kindOf(part.job->spec)];
+    kind.present = part.job->spec;
+    kind.jobs += part.jobs();
+    if (!hasStarted(phaseOf(*part.job)))
+      trial.count(*part.job->spec.jobClass, part.jobs(), Sign::Remove);
+  }
+  for (auto& [key, kind] : kinds_) {
+    kind.revised = admitKind(asked, kind);
+    trial.count(*kind.revised.jobClass, kind.jobs, Sign::Add);
+  }
+}
+
+JobSpec JobModification::admitKind(const Submit& asked, const Kind& kind) const {
+  const JobClass& present = *kind.present.jobClass;
+  const Account* owner = context_.rules.directory.findAccount(present.user);
+  if (owner == nullptr) throw Error("The account of the job's owner is not known");
+  Submit submit = askedBy(context_.config(), kind.present, asked, whole_->spec);
+  amend(submit, request_);
+  if (whole_->elements) submit.details.indexes = {{1, std::max(kind.jobs, 1U)}};
+  std::variant<JobClass, Failure> admitted =
+      admit(context_.placementInputs(), *owner, submit, present.queue);
+  if (const auto* failure = std::get_if<Failure>(&admitted)) throw Error(failure->message);
+  JobSpec spec = kind.present;
+  auto& jobClass = std::get<JobClass>(admitted);
+  jobClass.aps = names("aps") ? parseApsOverride(request_.values.aps) : present.aps;
+  const Config& config = context_.config();
+  if (names("aps") && jobClass.aps != ApsOverride() &&
+      !config.leaderOf(*config.findQueue(jobClass.queue)).policy.aps)
+    throw Error(fmt::format("-aps: Queue <{}> has no APS_PRIORITY", jobClass.queue));
+  if (!names("cwd")) jobClass.folders = present.folders;
+  spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
+  // The environment is the same, so its screened form is stored already.
+  screenStored(spec, submit.details, context_.ledger);
+  spec.named = !submit.name.empty();
+  spec.name = spec.named ? submit.name : defaultName(submit.details.command);
+  spec.runLimit = spec.jobClass->limits.runTime;
+  spec.revision = kRevision;
+  spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.jobClass->queue));
+  if (const std::string fault = findFault(spec, submit.details); !fault.empty()) throw Error(fault);
+  return spec;
+}
+
+void JobModification::resolveGate() {
+  const JobDetails& details = submission_.details;
+  const GateOrFailure made =
+      gateFor(context_, origin_, whole_->spec.jobClass->user,
+              {.indexes = details.indexes, .dependency = details.dependency});
+  if (const auto* failure = std::get_if<Failure>(&made)) throw Error(failure->message);
+  if (!std::get<0>(made)) return;
+  Gate gate = *std::get<0>(made);
+  // At submission a name such as `step*` could not mean the job itself, so it does not now.
+  for (ConditionStep& step : gate.condition) {
+    const auto own = std::erase_if(step.jobs, [&](const JobRef& job) { return job.id == key_.id; });
+    if (own > 0 && step.jobs.empty()) throw Error("-w: A job cannot depend on itself");
+  }
+  gate_ = std::make_shared<const Gate>(std::move(gate));
+}
+
+// Without a new -w, a condition keeps the jobs that it has found, and one that has held stays met.
+std::shared_ptr<const Gate> JobModification::gateOf(const Job& job) const {
+  std::shared_ptr<const Gate> source = names("w") ? gate_ : job.gate;
+  if (job.index != 0)
+    source = gateAt(origin_, source, placesBelow(submission_.details.indexes, job.index));
+  Gate gate{source ? source->condition : Condition(), submission_.details.killsOrphan,
+            submission_.details.begin};
+  if (gate.condition.empty() && gate.begin <= context_.now.wall) return nullptr;
+  return std::make_shared<const Gate>(std::move(gate));
+}
+
+void JobModification::revise(Job& job) const {
+  const JobSpec& revised = kinds_.at(kindOf(job.spec)).revised;
+  note(job, revised.jobClass->queue != job.spec.jobClass->queue);
+  job.spec = revised;
+  if (names("w") || names("b") || names("ti")) job.gate = gateOf(job);
+}
+
+void JobModification::note(Job& job, bool switched) const {
+  if (!switched || request_.options.size() > 1)
+    addEvent(job.events, {context_.now.wall, EventKind::Modified, caller_, 0, request_.token});
+  if (!switched) return;
+  const std::string& queue = kinds_.at(kindOf(job.spec)).revised.jobClass->queue;
+  addEvent(job.events, {context_.now.wall, EventKind::Switched, queue, 0, request_.token});
+}
+
+void JobModification::setLimit() {
+  const std::uint32_t limit = submission_.details.arrayLimit = request_.values.details.arrayLimit;
+  // Elements that wait elsewhere count against the limit, and would start past a lower limit.
+  if (const std::uint32_t former = whole_->elements->limit; former == 0 || limit < former) {
+    for (const WaitingPart& part : parts_) origin_.callBack(*part.job);
+  }
+  origin_.rewrite(key_, [&](Job& array) {
+    Elements elements = *array.elements;
+    elements.limit = limit;
+    array.elements = std::make_shared<const Elements>(std::move(elements));
+    if (onlyLimit_) note(array, false);
+  });
+}
+
+Modified JobModification::apply() {
+  if (names("J") && request_.values.details.arrayLimit != 0) setLimit();
+  if (!onlyLimit_) {
+    for (const WaitingPart& part : parts_)
+      origin_.rewrite(part.key, [&](Job& job) { revise(job); });
+  }
+  if (key_.index == 0) context_.ledger.addSubmission(std::move(submission_));
+  return {origin_.find(key_)->spec.jobClass->queue};
+}
+
+}  // namespace ferry

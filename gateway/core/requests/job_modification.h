@@ -1,0 +1,59 @@
+// One `bmod` or `bswitch`, checked in full before anything changes.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "gateway/core/requests/waiting_parts.h"
+
+namespace ferry {
+
+class JobModification {
+ public:
+  // For a job that the origin has. Throws syntax::Error with the refusal.
+  JobModification(Context& context, Origin& origin, std::string caller, JobKey key,
+                  const ModifyJob& request);
+
+  [[nodiscard]] bool needsJobHome() const { return !onlyLimit_; }
+  // No job may have changed since the constructor ran.
+  Modified apply();
+
+ private:
+  // The parts whose job classes are equal, and so stay equal.
+  struct Kind {
+    JobSpec present;
+    std::uint32_t jobs = 0;
+    JobSpec revised;
+  };
+  using KindKey = std::pair<JobClass, bool>;
+
+  [[nodiscard]] static KindKey kindOf(const JobSpec& spec);
+  [[nodiscard]] bool names(std::string_view option) const;
+  [[nodiscard]] bool renames() const;
+  void checkOption(const std::string& option) const;
+  void admitKinds(const Submit& asked);
+  [[nodiscard]] JobSpec admitKind(const Submit& asked, const Kind& kind) const;
+  void resolveGate();
+  [[nodiscard]] std::shared_ptr<const Gate> gateOf(const Job& job) const;
+  void revise(Job& job) const;
+  void note(Job& job, bool switched) const;
+  void setLimit();
+
+  Context& context_;
+  Origin& origin_;
+  std::string caller_;
+  JobKey key_;
+  const ModifyJob& request_;
+  const Job* whole_;  // The job, or the array.
+  std::vector<WaitingPart> parts_;
+  bool onlyLimit_ = false;
+  StoredSubmission submission_;  // As revised.
+  std::map<KindKey, Kind> kinds_;
+  std::shared_ptr<const Gate> gate_;  // Of the new -w alone.
+};
+
+}  // namespace ferry

@@ -1,0 +1,204 @@
+#include "gateway/core/scheduling/reservation_manager.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gateway/syntax/resources/resource_words.h"
+#include "gateway/syntax/words.h"
+
+namespace ferry {
+namespace {
+
+using syntax::Error;
+
+constexpr std::size_t kMostReservations = 256;
+constexpr Seconds kRetryAfter{3};
+
+Reservation shown(const Context& context, Reservation reservation) {
+  reservation.usedSlots = context.capacity.local.reservations.usedSlots(reservation.id);
+  reservation.token = {};
+  return reservation;
+}
+
+Failure unconfirmed() {
+  return {FailureKind::Busy, "The back end has yet to confirm the reservation"};
+}
+
+}  // namespace
+
+std::string bookingName(const Context& context, const Reservation& reservation) {
+  return fmt::format("ferry_{:08x}_{}", static_cast<std::uint32_t>(context.identity.epoch.value),
+                     reservation.number);
+}
+
+ReservationList listReservations(const Context& context) {
+  ReservationList list;
+  for (const auto& [id, entry] : context.capacity.local.reservations.entries())
+    list.reservations.push_back(shown(context, entry.record));
+  std::ranges::sort(list.reservations, {}, &Reservation::number);
+  return list;
+}
+
+BookingContext ReservationManager::bookings() const {
+  const LocalCapacity& local = context_.capacity.local;
+  return {context_.rules, local.reservations, local.allHosts(context_.config()), context_.now};
+}
+
+void ReservationManager::take(RequestId request, const std::string& caller, const Reserve& wanted) {
+  std::optional<ReplyBody> reply;
+  try {
+    reply = begin(request, caller, wanted);
+  } catch (const Error& error) {
+    reply = Failure{FailureKind::Refused, error.what()};
+  }
+  if (reply) context_.turn.answers.push_back({request, std::move(*reply)});
+}
+
+std::optional<ReplyBody> ReservationManager::begin(RequestId request, const std::string& caller,
+                                                   const Reserve& wanted) {
+  if (!context_.rules.isAdmin(caller))
+    return Failure{FailureKind::PermissionDenied, "User permission denied"};
+  if (wanted.token == Token{} || wanted.action == ReserveAction::Unset)
+    throw Error("Request is not understood");
+  const Reservations& reservations = context_.capacity.local.reservations;
+  for (const auto& [id, entry] : reservations.entries()) {
+    if (entry.record.token != wanted.token) continue;
+    if (entry.record.state == ReservationState::Booking) return unconfirmed();
+    return ReservationList{{shown(context_, entry.record)}};
+  }
+  Call call{.onRequest = true, .request = request};
+  Reservation reservation;
+  if (wanted.action == ReserveAction::Add) {
+    reservation = add(caller, wanted);
+  } else {
+    const Reservations::Entry* present = reservations.find(wanted.id);
+    if (present == nullptr || present->record.state == ReservationState::Cancelling)
+      return Failure{FailureKind::NotFound, syntax::excerpt(wanted.id) + ": No such reservation"};
+    if (const auto other = calls_.find(wanted.id); other != calls_.end() && !other->second.retryAt)
+      return unconfirmed();
+    call.before = present->record;
+    reservation = wanted.action == ReserveAction::Modify
+                      ? changedReservation(bookings(), present->record, wanted)
+                      : present->record;
+  }
+  constexpr std::array kBookingVerbs{"", "adds", "changes", "deletes"};
+  context_.inform(
+      fmt::format("{} {} reservation {}", caller,
+                  kBookingVerbs.at(static_cast<std::size_t>(wanted.action)), reservation.id),
+      {.user = caller});
+  reservation.token = wanted.token;
+  if (wanted.action == ReserveAction::Delete) {
+    calls_.erase(reservation.id);
+    store(reservation, ReservationState::Cancelling);
+    return ReservationList{{shown(context_, reservation)}};
+  }
+  store(reservation, ReservationState::Booking);
+  calls_[reservation.id] = std::move(call);
+  book(reservations.find(reservation.id)->record);
+  return std::nullopt;
+}
+
+Reservation ReservationManager::add(const std::string& caller, const Reserve& wanted) {
+  const Reservations& reservations = context_.capacity.local.reservations;
+  if (reservations.entries().size() >= kMostReservations)
+    throw Error(fmt::format("A cluster can have {} reservations", kMostReservations));
+  if (!wanted.id.empty() &&
+      (wanted.id.size() > bounds::kNameBytes / 2 || !syntax::isPlainName(wanted.id)))
+    throw Error(syntax::excerpt(wanted.id) +
+                ": Bad reservation name; use letters, digits, _, . and -");
+  if (reservations.find(wanted.id) != nullptr) throw Error(wanted.id + ": The name is in use");
+  if (const std::string& problem = context_.capacity.local.backend().problem; !problem.empty())
+    throw Error("The cluster's own scheduler does not answer: " + problem);
+  Reservation reservation = newReservation(bookings(), wanted.spec);
+  const std::vector<std::string> users = syntax::splitWords(wanted.spec.users);
+  reservation.number = ++context_.identity.reservationsMade;
+  reservation.id = wanted.id.empty()
+                       ? fmt::format("{:.200}#{}", users.empty() ? "system" : users.front(),
+                                     reservation.number - 1)
+                       : wanted.id;
+  reservation.creator = caller;
+  context_.ledger.write(context_.identity);
+  return reservation;
+}
+
+void ReservationManager::forget(RequestId request) {
+  for (auto& [id, call] : calls_) {
+    if (call.request == request) call.request = {};
+  }
+}
+
+void ReservationManager::store(Reservation reservation, ReservationState state) {
+  reservation.state = state;
+  context_.ledger.write(reservation);
+  context_.capacity.local.reservations.put(std::move(reservation), context_.now);
+  changed_ = true;
+}
+
+void ReservationManager::book(const Reservation& reservation) {
+  Booking& booking = context_.turn.bookings.emplace_back(bookingOf(bookings(), reservation));
+  booking.name = bookingName(context_, reservation);
+  calls_[reservation.id].retryAt.reset();
+}
+
+void ReservationManager::booked(const std::string& name, const std::string& problem) {
+  Reservations& reservations = context_.capacity.local.reservations;
+  const auto found = std::ranges::find_if(calls_, [&](const auto& call) {
+    return bookingName(context_, reservations.find(call.first)->record) == name;
+  });
+  if (found == calls_.end()) return;
+  Reservation reservation = reservations.find(found->first)->record;
+  if (!problem.empty() && std::exchange(found->second.lastProblem, problem) != problem)
+    context_.warn(fmt::format("the back end refuses reservation {}: {}", reservation.id, problem));
+  if (!problem.empty() && !found->second.onRequest) {
+    found->second.retryAt = context_.now.steady + kRetryAfter;
+    return;
+  }
+  const Call call = std::move(calls_.extract(found).mapped());
+  ReplyBody reply = ReservationList{{shown(context_, reservation)}};
+  if (!problem.empty()) {
+    // A call that timed out may have worked, so the back end is told of the way back too.
+    reply = Failure{FailureKind::Refused, "The cluster's own scheduler refuses: " + problem};
+    reservation.token = {};
+    store(call.before.value_or(reservation),
+          call.before ? ReservationState::Booking : ReservationState::Cancelling);
+  } else if (reservation.state == ReservationState::Cancelling) {
+    context_.ledger.write(DropReservation{reservation.id});
+    reservations.erase(reservation.id);
+    changed_ = true;
+  } else {
+    store(std::move(reservation), ReservationState::Booked);
+  }
+  if (call.request) context_.turn.answers.push_back({call.request, std::move(reply)});
+}
+
+void ReservationManager::follow() {
+  Reservations& reservations = context_.capacity.local.reservations;
+  changed_ |= reservations.advance(context_.now);
+  for (const auto& [id, entry] : reservations.entries()) {
+    const auto call = calls_.find(id);
+    if (call != calls_.end() && !call->second.retryAt) continue;
+    if (entry.period.end <= context_.now.wall && entry.record.state != ReservationState::Cancelling)
+      store(entry.record, ReservationState::Cancelling);
+    const bool due = call == calls_.end() || call->second.retryAt <= context_.now.steady;
+    if (due && entry.record.state != ReservationState::Booked) book(entry.record);
+  }
+  if (!std::exchange(changed_, false)) return;
+  executor_.followReservations();
+  ++context_.changes.capacityGeneration;
+  ++context_.changes.rulesVersion;
+  context_.roomChanged = context_.offerChanged = true;
+}
+
+std::optional<SteadyTime> ReservationManager::deadline() const {
+  std::optional<SteadyTime> first;
+  // One that has ended during a call is looked at again when that is answered.
+  const std::optional<WallTime> next =
+      context_.capacity.local.reservations.nextChange(context_.now.wall);
+  if (next) first = context_.now.steady + (*next - context_.now.wall);
+  for (const auto& [id, call] : calls_) first = earlier(first, call.retryAt);
+  return first;
+}
+
+}  // namespace ferry

@@ -1,0 +1,62 @@
+// How many unfinished jobs there are of each kind, so that no command has to count them.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "gateway/policy/limits/limits.h"
+
+namespace ferry {
+
+struct JobCounts {
+  struct Traffic {
+    std::uint64_t waiting = 0;      // Our jobs that wait there.
+    std::uint64_t running = 0;      // Our jobs that run there.
+    std::uint64_t received = 0;     // Its jobs here.
+    std::uint64_t uncollected = 0;  // Those that are over, until it releases them.
+  };
+
+  void count(const JobClass& jobClass, JobState state, Sign sign, std::uint64_t jobs = 1) {
+    for (Tally* tally :
+         {&queues[jobClass.queue], &users[jobClass.user], &applications[jobClass.application]}) {
+      adjust(counterFor(*tally, state), sign, jobs * jobClass.tasks);
+    }
+  }
+
+  void countOwn(const std::string& queue, const std::string& placedAt, JobState state, Sign sign,
+                std::uint64_t jobs) {
+    adjust(counterFor(ownJobs[queue][placedAt], state), sign, jobs);
+  }
+
+  // By queue, then by the cluster that they are placed at, or "". These count jobs, not slots.
+  std::map<std::string, std::map<std::string, Tally>> ownJobs;
+  std::uint64_t gatedJobs = 0;  // Pending for a dependency, a start time or a retry.
+  std::map<std::string, Tally, std::less<>> queues;
+  std::map<std::string, Tally, std::less<>> users;
+  std::map<std::string, Tally, std::less<>> applications;
+  std::map<std::string, Traffic, std::less<>> clusters;
+
+ private:
+  static std::uint64_t& counterFor(Tally& tally, JobState state) {
+    switch (state) {
+      case JobState::Pending:
+        return tally.pending;
+      case JobState::Held:
+        return tally.held;
+      case JobState::Suspended:
+      case JobState::SystemSuspended:
+        return tally.suspended;
+      default:
+        return tally.running;
+    }
+  }
+};
+
+// The entry of that name, or an empty one.
+template <class Value>
+Value valueAt(const std::map<std::string, Value, std::less<>>& map, std::string_view name) {
+  const auto found = map.find(name);
+  return found == map.end() ? Value{} : found->second;
+}
+
+}  // namespace ferry

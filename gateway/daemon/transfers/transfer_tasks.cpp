@@ -1,0 +1,289 @@
+#include "gateway/daemon/transfers/transfer_tasks.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "cluster_adapter/spool_layout.h"
+#include "gateway/core/origin/owed_results.h"
+#include "schema/bounds.h"
+#include "schema/logic/job_paths.h"
+#include "schema/logic/retry_rules.h"
+
+namespace ferry {
+namespace {
+
+// Runs steps one after the other, for as long as the core wants them. Each ends by calling next().
+class Steps : public TransferTask {
+ public:
+  explicit Steps(Parts parts) : parts_(parts), pause_(parts.loop) {}
+
+  void start(std::function<void()> over) final {
+    over_ = std::move(over);
+    plan();
+    next();
+  }
+
+  [[nodiscard]] std::optional<TransferStatus> status() const final {
+    return pull_ ? std::optional(pull_->status()) : std::nullopt;
+  }
+
+ protected:
+  virtual void plan() = 0;
+  virtual bool isWanted() = 0;
+  virtual void report() = 0;
+
+  [[nodiscard]] const Parts& parts() const { return parts_; }
+  void add(std::function<void()> step) { steps_.push_back(std::move(step)); }
+
+  void next(Millis delay = {}) {
+    pause_.start(delay, [this] {
+      const bool wanted = isWanted();
+      if (wanted && !steps_.empty()) {
+        present_ = std::move(steps_.front());
+        steps_.pop_front();
+        return present_();
+      }
+      if (wanted) report();
+      std::exchange(over_, nullptr)();
+    });
+  }
+
+  // Takes the present step again if its helper failed and another may not.
+  bool repeats(const FileOutcome& outcome) {
+    if (outcome.problem.empty() || outcome.final || ++failures_ >= kFileTries) {
+      failures_ = 0;
+      return false;
+    }
+    steps_.push_front(present_);
+    next(kFileRetryDelay);
+    return true;
+  }
+
+  void pull(Pull::Plan plan, std::function<void(const Pulled&)> then) {
+    plan.wanted = [this] { return isWanted(); };
+    plan.done = [this, then = std::move(then)](const Pulled& pulled) {
+      then(pulled);
+      next();
+    };
+    pull_ = std::make_shared<Pull>(parts_.loop, parts_.driver, parts_.chunks, std::move(plan));
+  }
+
+ private:
+  Parts parts_;
+  std::function<void()> over_;
+  std::deque<std::function<void()>> steps_;
+  std::function<void()> present_;
+  int failures_ = 0;
+  std::shared_ptr<Pull> pull_;
+  Timer pause_;
+};
+
+class StageIn final : public Steps {
+ public:
+  StageIn(Parts parts, Staging staging) : Steps(parts), staging_(std::move(staging)) {}
+
+ private:
+  void plan() override {
+    for (const Piece piece :
+         inputsOf(staging_.key, staging_.spec, staging_.details, staging_.mobility)) {
+      add([this, piece] { fetch(piece); });
+    }
+  }
+  bool isWanted() override { return parts().core->isStaging(staging_.key); }
+  void report() override { parts().core->staged(staging_.key, fault_); }
+
+  void fetch(Piece piece) {
+    if (fault_) return next();
+    const AttemptKey& key = staging_.key;
+    pull({.source = {key.origin, staging_.account, key}, .piece = piece, .owner = staging_.account},
+         [this, piece](const Pulled& pulled) {
+           if (!pulled.problem.empty()) judge(piece, pulled);
+         });
+  }
+
+  void judge(Piece piece, const Pulled& pulled) {
+    // The runner does without these, as the job would have had to at home.
+    if (piece.part == Part::ResultFolder ||
+        (pulled.missing && isOptionalInput(piece, staging_.details)))
+      return;
+    const std::string path = pathAtOrigin(staging_.key, staging_.spec, staging_.details, piece);
+    const std::string& origin = staging_.key.origin;
+    if (piece.part == Part::WorkFolder) {
+      fault_ = {EndReason::CwdNotExist,
+                fmt::format("{} at cluster <{}>: {}", path, origin, pulled.problem)};
+    } else {
+      fault_ = {EndReason::InputFailed,
+                fmt::format("the input file {} could not be copied from cluster <{}>: {}", path,
+                            origin, pulled.problem)};
+    }
+  }
+
+  Staging staging_;
+  std::optional<StagingFault> fault_;
+};
+
+class BringHome final : public Steps {
+ public:
+  BringHome(Parts parts, Collection collection)
+      : Steps(parts), collection_(std::move(collection)) {}
+
+ private:
+  void plan() override {
+    const Execution& execution = job_.placement.execution;
+    const bool hasOutput = leavesOutput(job_.details, execution);
+    if (hasOutput) {
+      add([this] { fetchOutput(Part::Output); });
+      add([this] { fetchOutput(Part::Error); });
+    }
+    for (std::uint32_t copy = 0; copy < job_.details.copies.size(); ++copy) {
+      const std::optional<ReturnedFile> file = leftCopy(job_.details, execution, copy);
+      if (file && awaitsFetching(*file)) {
+        add([this, copy] { fetchCopy(copy); });
+        add([this, copy] { returnCopy(copy); });
+      } else if (file) {
+        complain(copy, fmt::format("at cluster <{}>: {}", job_.placement.cluster, file->problem));
+      }
+    }
+    if (collection_.withLeftovers) {
+      add([this] { fetchLeftovers(); });
+      add([this] { returnLeftovers(); });
+    }
+    // Last, since scripts take the job's report as the sign that its results are there.
+    if (hasOutput) add([this] { deliverOutput(); });
+  }
+  bool isWanted() override { return parts().core->isCollecting(key_); }
+  void report() override { parts().core->collected(key_, outcome_); }
+
+  void fetchOutput(Part part) {
+    const RunResult result = job_.placement.execution.result.value_or(RunResult{});
+    const std::uint64_t bytes = part == Part::Output ? result.outputBytes : result.errorBytes;
+    if (outcome_.leftAtExecutor || (result.hasExitCode && bytes == 0)) return next();
+    // If the attempt was lost, no runner has said.
+    const auto size = bytes > 0 ? std::optional(bytes) : std::nullopt;
+    pull({collection_.source, {part}, collection_.owner, size}, [this](const Pulled& pulled) {
+      if (pulled.problem.empty()) return;
+      outcome_.kept.problem =
+          fmt::format("the output could not be copied ({}); {}", pulled.problem, leaveAtExecutor());
+    });
+  }
+
+  void deliverOutput() {
+    if (!outcome_.kept.problem.empty()) return next();
+    const ContentRef& script = job_.spec.script;
+    const ClusterDriver::Done done = [this](const FileOutcome& delivered) {
+      if (repeats(delivered)) return;
+      outcome_.kept.folder = delivered.folder;
+      outcome_.kept.problem = delivered.problem;
+      next();
+    };
+    EndedRun reported = reported_;
+    std::optional<RunResult>& result = reported.placement.execution.result;
+    if (result && !callsForRetry(job_.details, *result))
+      result = afterDelivery(*result, outcome_.kept, job_.placement);
+    parts().driver.deliver(
+        collection_.owner, std::move(reported), done,
+        script.bytes == 0 ? "" : parts().archive.findContent(script.hash).value_or(""));
+  }
+
+  void fetchCopy(std::uint32_t copy) {
+    pull({collection_.source, {Part::CopyBack, copy}, collection_.owner},
+         [this, copy](const Pulled& pulled) {
+           fetched_ = pulled.problem.empty();
+           if (!fetched_)
+             complain(copy, fmt::format("({}); {}", pulled.problem, leaveAtExecutor()));
+         });
+  }
+
+  void returnCopy(std::uint32_t copy) {
+    if (!fetched_) return next();
+    const FileCopy& asked = job_.details.copies[copy];
+    ReturnFile request{.copy = copy,
+                       .path = localPath(copy),
+                       .sourceName = resolveJobFile(asked.remote, key_, "", ""),
+                       .append = asked.append,
+                       // At home the job would have made its result's folders itself.
+                       .makesFolders = asked.local == asked.remote,
+                       .umask = job_.details.umask};
+    parts().driver.transfer(
+        collection_.owner, key_, std::move(request), [this, copy](const FileOutcome& returned) {
+          if (repeats(returned)) return;
+          // Output that stayed at the executor must not seem to be in this folder.
+          if (outcome_.kept.problem.empty()) outcome_.kept.folder = returned.folder;
+          if (!returned.problem.empty()) {
+            complain(copy, fmt::format("({}); it is kept as {}", returned.problem,
+                                       spooledPath(returned.folder, {Part::CopyBack, copy})));
+          }
+          next();
+        });
+  }
+
+  void fetchLeftovers() {
+    if (job_.placement.execution.result->keptUntil == WallTime()) {
+      outcome_.kept.leftoversProblem = "the release that ran the job cannot send them";
+      return next();
+    }
+    pull({collection_.source, {Part::Leftovers}, collection_.owner},
+         [this](const Pulled& pulled) { outcome_.kept.leftoversProblem = pulled.problem; });
+  }
+
+  void returnLeftovers() {
+    if (!outcome_.kept.leftoversProblem.empty()) return next();
+    const std::string folder = pathIn(job_.details.submitDir, leftoversName(key_.id, key_.index));
+    parts().driver.transfer(collection_.owner, key_, ReturnLeftovers{folder, job_.details.umask},
+                            [this, folder](const FileOutcome& returned) {
+                              if (repeats(returned)) return;
+                              if (returned.problem.empty()) {
+                                outcome_.kept.leftoversFolder = folder;
+                              } else {
+                                outcome_.kept.leftoversProblem = fmt::format(
+                                    "{} could not be made: {}", folder, returned.problem);
+                              }
+                              next();
+                            });
+  }
+
+  std::string leaveAtExecutor() {
+    outcome_.leftAtExecutor = true;
+    return fmt::format("what there is of it stays in the spool of cluster <{}>, in {}",
+                       job_.placement.cluster, attemptName(key_));
+  }
+
+  void complain(std::uint32_t copy, const std::string& problem) {
+    if (std::optional<RunResult>& result = reported_.placement.execution.result) {
+      result->returned.resize(job_.details.copies.size());
+      result->returned[copy].problem = problem;
+    }
+    std::string& all = outcome_.kept.copyProblem;
+    constexpr std::string_view kMore = "; and more";
+    if (all.size() < bounds::kTextBytes) {
+      all += fmt::format("{}{} to {} {}", all.empty() ? "" : "; ", job_.details.copies[copy].remote,
+                         localPath(copy), problem);
+    } else if (!all.ends_with(kMore)) {
+      all += kMore;
+    }
+  }
+
+  [[nodiscard]] std::string localPath(std::uint32_t copy) const {
+    return pathAtOrigin(key_, job_.spec, job_.details, {Part::CopyBack, copy});
+  }
+
+  const Collection collection_;
+  const EndedRun& job_ = collection_.run;
+  const AttemptKey& key_ = collection_.source.key;
+  EndedRun reported_ = job_;  // With what became of the copies here.
+  Collected outcome_{.filesSkipped = collection_.skipsFiles};
+  bool fetched_ = false;  // The latest copy.
+};
+
+}  // namespace
+
+std::unique_ptr<TransferTask> makeTransferTask(TransferTask::Parts parts, Staging staging) {
+  return std::make_unique<StageIn>(parts, std::move(staging));
+}
+
+std::unique_ptr<TransferTask> makeTransferTask(TransferTask::Parts parts, Collection collection) {
+  return std::make_unique<BringHome>(parts, std::move(collection));
+}
+
+}  // namespace ferry
