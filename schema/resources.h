@@ -1,5 +1,5 @@
 // What a job asks of hosts, and what hosts have. Every unit and method here is explicit, so a job
-// means the same on every cluster. docs/reference/resources.md describes the language that these come from.
+// means the same on every cluster. docs/reference/resources.md describes how users write them.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+# The thread pool in its newer headers calls OpenSSL, which its own flags leave out.
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib libcrypto)
 find_library(PROMETHEUS_LIBRARY prometheus-cpp-core REQUIRED)
 ferry_library(web ferry_reports ferry_link ${PROMETHEUS_LIBRARY})
 target_link_libraries(ferry_web PRIVATE PkgConfig::HTTPLIB)

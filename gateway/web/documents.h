@@ -1,5 +1,5 @@
-// The JSON of `/api/v1`, as docs/admin/monitoring.md describes it. Fields are only ever added. Each is
-// picked by name, so nothing private can slip in. nlohmann-json's header stays inside.
+// The JSON of `/api/v1`, as docs/admin/monitoring.md describes it. Fields are only ever added. Each
+// is picked by name, so nothing private can slip in. nlohmann-json's header stays inside.
 #pragma once
 
 #include <span>
