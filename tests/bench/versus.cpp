@@ -19,6 +19,7 @@ constexpr Millis kFerryPause{50};
 constexpr const char* kDeepQueue = "MaxJobCount=100000";
 // Its default. The sandbox's tuning for quick starts would only slow a Slurm that is full.
 constexpr const char* kUntuned = "SchedulerParameters=batch_sched_delay=3";
+constexpr const char* kDrainAll = "scontrol update 'NodeName=s[1-2]' State=DRAIN Reason=benchmark";
 constexpr std::string_view kFederation = "Slurm federation";
 constexpr std::string_view kSlurm = "Slurm alone";
 
@@ -51,6 +52,7 @@ class Versus {
   void playRound() {
     playFerry();
     playFederation();
+    playFullFederation();
     playOntoSlurm();
     playLibrary();
   }
@@ -130,12 +132,19 @@ class Versus {
     const test::Machine machine;
     const SlurmFederation federation(machine.dir() / "slurm", kCpusPerNode, kDeepQueue);
     const Target origin = Target::slurm(machine, federation.confFile("a"));
-    origin.output("scontrol update 'NodeName=s[1-2]' State=DRAIN Reason=benchmark");
+    origin.output(kDrainAll);
     noteStarts(origin.startDelays(slurmStarts(), kSlurmPause), &Comparison::theirs);
     rows_.ontoSibling.theirs.push_back(origin.throughput(slurmJobs()));
-    const Target sibling = Target::slurm(machine, federation.confFile("b"));
-    occupy(sibling, "-M b");
-    for (const Target* cluster : {&origin, &sibling}) untune(*cluster);
+  }
+
+  // A federation of its own, since in 24.11 the members of one hang when they are reconfigured.
+  void playFullFederation() {
+    const test::Machine machine;
+    const SlurmFederation federation(machine.dir() / "slurm", kCpusPerNode,
+                                     fmt::format("{}\n{}", kDeepQueue, kUntuned));
+    const Target origin = Target::slurm(machine, federation.confFile("a"));
+    origin.output(kDrainAll);
+    occupy(Target::slurm(machine, federation.confFile("b")), "-M b");
     playSubmissions(origin, &Comparison::theirs);
   }
 
