@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "storage/log_guard.h"
 #include "storage/records.h"
 
 namespace ferry {
@@ -68,7 +69,9 @@ DamagedStore::DamagedStore(const std::string& folder)
         fs::copy_file(file, copy / name);
     }
     // It lists the tables anew, but leaves out the whole of a damaged one.
-    const rocksdb::Status repair = rocksdb::RepairDB(copy, database::options());
+    rocksdb::Options options = database::options();
+    options.env = database::guardedEnv();
+    const rocksdb::Status repair = rocksdb::RepairDB(copy, options);
     if (!repair.IsNotFound()) database::check(repair);
     database::Handle repaired = database::openDespiteDamage(copy);
     if (!db_ ||

@@ -15,6 +15,7 @@
 #include <fstream>
 
 #include "schema/bounds.h"
+#include "storage/log_guard.h"
 
 namespace ferry::database {
 namespace {
@@ -89,6 +90,7 @@ class LogWitness final : public rocksdb::WalFilter {
 Handle openReadOnly(const std::string& folder, rocksdb::WALRecoveryMode mode, LogWitness* witness) {
   rocksdb::Options reading = options();
   reading.wal_recovery_mode = mode;
+  reading.env = guardedEnv();
   reading.wal_filter = witness;  // Used only while it opens.
   rocksdb::DB* opened = nullptr;
   checkOpened(rocksdb::DB::OpenForReadOnly(reading, folder, &opened), folder);

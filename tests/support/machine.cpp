@@ -68,7 +68,8 @@ Machine::~Machine() {
 }
 
 void Machine::makeAccounts() {
-  std::string passwd = fmt::format("root:x:0:0::{}:/bin/sh\n", dir_.path());
+  std::string passwd =
+      fmt::format("root:x:0:0::{}:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n", dir_.path());
   for (const auto& [name, uid, gid] : kAccounts) {
     passwd += fmt::format("{}:x:{}:{}::{}:/bin/sh\n", name, uid, gid, home(name));
     checked(::chown(home(name).c_str(), uid, gid), name);

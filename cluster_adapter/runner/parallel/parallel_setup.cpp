@@ -100,9 +100,9 @@ NodeSharedMemory::NodeSharedMemory(const std::string& node, Variables& variables
     return;
   folder_ = folder;
   for (const char* name :
-       {"OMPI_MCA_btl_vader_backing_directory", "OMPI_MCA_osc_sm_backing_directory",
-        "OMPI_MCA_osc_rdma_backing_directory", "OMPI_MCA_orte_tmpdir_base",
-        "PRTE_MCA_prte_tmpdir_base"}) {
+       {"OMPI_MCA_btl_vader_backing_directory", "OMPI_MCA_btl_sm_backing_directory",
+        "OMPI_MCA_osc_sm_backing_directory", "OMPI_MCA_osc_rdma_backing_directory",
+        "OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base"}) {
     setDefault(variables, name, folder_);
   }
 }
