@@ -138,10 +138,12 @@ int main(int argc, char** argv) {
 }
 )";
 
-// The traffic stays on this machine, and no name server is asked for the nodes' names.
+// The traffic stays on this machine, and no name server is asked for the nodes' names. All nodes
+// here have one host name, with which Open MPI 5's hierarchical collectives (han) hang.
 constexpr const char* kOnLoopback =
     "export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_pml=ob1 "
     "OMPI_MCA_btl=self,vader,tcp OMPI_MCA_mpi_yield_when_idle=1 HYDRA_IFACE=lo UCX_NET_DEVICES=lo "
+    "OMPI_MCA_coll=^han "
     "RES_OPTIONS=attempts:0 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1\n";
 
 // The parameter ends the names of Debian's programs for one MPI.
