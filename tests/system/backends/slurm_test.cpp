@@ -49,10 +49,16 @@ TEST_F(OnSlurm, AJobGetsTheFeatureMemoryAndGpuThatItAsksFor) {
 TEST_F(OnSlurm, TasksAreLaidOutAsTheSpanSays) {
   start();
   const auto layout = [&](const std::string& options) {
-    ann.awaitOutput("bhosts -w | awk '/@west/ { print $5 }'", "0\n0\n0\n");
+    // A layout goes by the latest poll, which must not show the job before it. Seeing a node
+    // drained proves that a poll has followed that job's end.
+    awaitSlurm("squeue -h", "");
+    const std::string open = "bhosts -w | awk '/@west/ && $2 == \"ok\" { print $5 }'";
+    slurm->output("scontrol update NodeName=s2 State=DRAIN Reason=test");
+    ann.awaitOutput(open, "0\n0\n");
+    slurm->output("scontrol update NodeName=s2 State=UNDRAIN");
+    ann.awaitOutput(open, "0\n0\n0\n");
     return printedBy(options, "echo $LSB_MCPU_HOSTS");
   };
-  // It takes what the last poll found free, which no earlier job must have disturbed.
   EXPECT_EQ(layout("-n 2,100"), "s1 4 s2 4 s3 4");
   EXPECT_EQ(layout("-n 4 -R 'span[stripe]'"), "s1 2 s2 1 s3 1");
   EXPECT_EQ(layout("-n 8 -R 'span[stripe]'"), "s1 3 s2 3 s3 2");
