@@ -1,4 +1,4 @@
-ferry_library(cluster_adapter ferry_platform)
+ferry_library(cluster_adapter ferry_schema)
 find_package(nlohmann_json REQUIRED)
 target_link_libraries(ferry_cluster_adapter PRIVATE nlohmann_json::nlohmann_json)
 

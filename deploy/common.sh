@@ -41,7 +41,8 @@ EOF
 
 # shellcheck disable=SC2034  # The scripts use them.
 declare -ra build_packages=(
-  g++ cmake ninja-build pkgconf ccache capnproto libcapnp-dev libzmq3-dev cppzmq-dev librocksdb-dev
+  g++ cmake ninja-build pkgconf ccache python3
+  capnproto libcapnp-dev libzmq3-dev cppzmq-dev librocksdb-dev
   libsodium-dev libfmt-dev libspdlog-dev libcli11-dev nlohmann-json3-dev tao-pegtl-dev libmunge-dev
   libcpp-httplib-dev libssl-dev prometheus-cpp-dev libsystemd-dev
 ) test_packages=(libgtest-dev libgmock-dev librapidcheck-dev curl jq bindfs) slurm_packages=(

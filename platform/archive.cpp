@@ -16,8 +16,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "platform/hash.h"
 #include "platform/host.h"
-#include "schema/logic/content.h"
 
 namespace ferry {
 namespace {

@@ -3,13 +3,13 @@
 #include <fcntl.h>
 
 #include "platform/fd.h"
-#include "schema/bounds.h"
 
 namespace ferry {
 
 std::string bootId() {
   const Fd file(::open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC));
-  const std::string id = file ? readUpTo(file.get(), bounds::kKiB) : "";
+  constexpr std::size_t kMostBytes = 64;
+  const std::string id = file ? readUpTo(file.get(), kMostBytes) : "";
   return id.substr(0, id.find('\n'));
 }
 

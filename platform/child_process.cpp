@@ -13,7 +13,7 @@
 #include <cctype>
 #include <csignal>
 
-#include "schema/logic/shell_quoted.h"
+#include "platform/shell_quoted.h"
 
 namespace ferry {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "platform/fd.h"
-#include "schema/types.h"
+#include "platform/time.h"
 
 namespace ferry {
 

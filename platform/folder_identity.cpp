@@ -14,8 +14,7 @@
 
 #include "platform/boot_id.h"
 #include "platform/fd.h"
-#include "schema/logic/content.h"
-#include "schema/logic/job_paths.h"
+#include "platform/hash.h"
 
 namespace ferry {
 namespace {
@@ -135,16 +134,13 @@ std::uint64_t lastingIdentityOf(const std::string& path) {
   return byHandle != 0 ? byHandle : folder->onHost(bootId());
 }
 
-FolderSurvey surveyFolders(const std::string& submitDir, const std::string& workDir,
+FolderSurvey surveyFolders(const std::string& wanted, bool mayBeMadeLater,
                            const std::string& home) {
   const std::string boot = bootId();
-  FolderSurvey survey{.folder = resolveJobFile(workDir, {}, submitDir, home),
-                      .home = home,
-                      .identities = {.home = identityAt(home, boot)}};
-  if (workDir.empty()) survey.folder = submitDir;
-  // A -cwd may be made later, by its pattern or by an earlier job.
+  FolderSurvey survey{
+      .folder = wanted, .home = home, .identities = {.home = identityAt(home, boot)}};
   std::optional<OpenFolder> folder = OpenFolder::at(AT_FDCWD, survey.folder);
-  while (!folder && (errno == ENOENT || errno == ENAMETOOLONG) && !workDir.empty() &&
+  while (!folder && (errno == ENOENT || errno == ENAMETOOLONG) && mayBeMadeLater &&
          survey.folder.size() > 1) {
     survey.folder.resize(std::max<std::size_t>(survey.folder.rfind('/'), 1));
     folder = OpenFolder::at(AT_FDCWD, survey.folder);

@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 
 #include "platform/boot_id.h"
 #include "platform/fd.h"
-#include "schema/bounds.h"
 
 namespace ferry {
 namespace {
@@ -60,7 +60,8 @@ std::string toFrame(const FolderQuestion& question) {
 }
 
 std::optional<FolderQuestion> parseFolderQuestion(std::string_view frame) {
-  if (!frame.starts_with(kQuestion) || frame.size() > 2 * bounds::kTextBytes) return std::nullopt;
+  if (!frame.starts_with(kQuestion) || frame.size() > std::size_t{2} * PATH_MAX)
+    return std::nullopt;
   frame.remove_prefix(kQuestion.size());
   const std::size_t end = frame.find('\n');
   if (end == std::string_view::npos) return std::nullopt;

@@ -45,8 +45,8 @@ std::vector<std::string> ownEnvironment() {
 
 std::string programDir() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 
-Token randomToken() {
-  Token token{};
+std::array<std::uint8_t, 16> randomToken() {
+  std::array<std::uint8_t, 16> token{};
   randombytes_buf(token.data(), token.size());
   return token;
 }

@@ -1,10 +1,12 @@
 // What a process learns from the machine that it runs on.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "schema/types.h"
+#include "platform/time.h"
 
 namespace ferry {
 
@@ -25,7 +27,8 @@ std::vector<std::string> ownEnvironment();
 // The folder that holds this program.
 std::string programDir();
 
-Token randomToken();
+// Enough random bytes that no two calls give the same.
+std::array<std::uint8_t, 16> randomToken();
 std::uint64_t randomNumber();
 
 }  // namespace ferry

@@ -1,24 +1,26 @@
 find_program(CAPNP capnp REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_library(CAPNP_ARCHIVE libcapnp.a REQUIRED)
 find_library(KJ_ARCHIVE libkj.a REQUIRED)
-find_library(SODIUM_ARCHIVE libsodium.a REQUIRED)
 
-# Generated code must match the library's version, so it is made at build time.
-file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/wire wire/*.capnp)
+# The Cap'n Proto schema and the codec are derived from the structs.
 set(generated_dir ${PROJECT_BINARY_DIR}/generated)
-list(TRANSFORM schemas PREPEND ${generated_dir}/schema/wire/ OUTPUT_VARIABLE generated)
-list(TRANSFORM generated APPEND .c++ OUTPUT_VARIABLE generated_sources)
-list(TRANSFORM generated APPEND .h OUTPUT_VARIABLE generated_headers)
-list(TRANSFORM schemas PREPEND wire/ OUTPUT_VARIABLE schema_paths)
-file(MAKE_DIRECTORY ${generated_dir}/schema/wire)
+set(wire ${generated_dir}/schema/wire)
+file(MAKE_DIRECTORY ${wire})
+file(GLOB headers CONFIGURE_DEPENDS *.h)
 add_custom_command(
-  OUTPUT ${generated_sources} ${generated_headers}
-  COMMAND ${CAPNP} compile -oc++:${generated_dir}/schema/wire ${schemas}
-  DEPENDS ${schema_paths}
-  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/wire)
-add_custom_target(ferry_generated DEPENDS ${generated_headers})
+  OUTPUT ${wire}/wire.capnp ${wire}/wire_codec.cpp
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/wire/generate.py ${wire}
+  DEPENDS wire/generate.py wire/frozen.txt wire/messages.h ${headers}
+          ${PROJECT_SOURCE_DIR}/platform/folder_identity.h)
+add_custom_command(
+  OUTPUT ${wire}/wire.capnp.c++ ${wire}/wire.capnp.h
+  COMMAND ${CAPNP} compile -oc++ wire.capnp
+  DEPENDS ${wire}/wire.capnp
+  WORKING_DIRECTORY ${wire})
+add_custom_target(ferry_generated DEPENDS ${wire}/wire.capnp.h)
 
-ferry_library(schema ${CAPNP_ARCHIVE} ${KJ_ARCHIVE} ${SODIUM_ARCHIVE} Threads::Threads)
-target_sources(ferry_schema PRIVATE ${generated_sources})
+ferry_library(schema ferry_platform ${CAPNP_ARCHIVE} ${KJ_ARCHIVE})
+target_sources(ferry_schema PRIVATE ${wire}/wire.capnp.c++ ${wire}/wire_codec.cpp)
 target_include_directories(ferry_schema SYSTEM PRIVATE ${generated_dir})
 add_dependencies(ferry_schema ferry_generated)

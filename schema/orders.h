@@ -2,7 +2,7 @@
 // Every order can be repeated, and none is assumed to have worked until an observation says so.
 #pragma once
 
-#include "schema/job.h"
+#include "schema/attempt.h"
 
 namespace ferry {
 

@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "schema/job.h"
+#include "schema/attempt.h"
 
 namespace ferry {
 
@@ -72,8 +72,11 @@ struct HoldingsEnd {};
 // Origin to executor: every Holding has had its answer, so attempts may start again.
 struct Reconciled {};
 
-using MessageBody =
-    std::variant<Forward, Control, Release, Report, Holding, HoldingsEnd, Reconciled, Inquiry>;
+// Stands for a message or a frame of a kind that only a newer peer knows. It is never sent.
+struct UnknownKind {};
+
+using MessageBody = std::variant<Forward, Control, Release, Report, Holding, HoldingsEnd,
+                                 Reconciled, Inquiry, UnknownKind>;
 
 // Changes a job, so it travels through the outbox.
 struct Message {
@@ -196,7 +199,7 @@ struct Chunk {
 };
 
 using FrameBody =
-    std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk>;
+    std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk, UnknownKind>;
 
 // Frames of one session are counted, so that a lost one is noticed. ReadChunk and Chunk stand
 // outside sessions and are asked for again instead.

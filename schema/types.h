@@ -1,10 +1,12 @@
-// The ids, times and units that every other record is made of.
+// The ids and numbers that every other record is made of.
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <compare>
 #include <cstdint>
+#include <memory>
+
+#include "platform/time.h"
 
 namespace ferry {
 
@@ -28,23 +30,14 @@ using Nonce = Strong<struct NonceTag>;
 using Uid = Strong<struct UidTag, std::uint32_t>;
 using Gid = Strong<struct GidTag, std::uint32_t>;
 
-using Millis = std::chrono::milliseconds;
-using Seconds = std::chrono::seconds;
-// For people to read. Nothing that matters to safety depends on it. The epoch means "never".
-using WallTime = std::chrono::sys_time<Millis>;
-// For deadlines. It never jumps, and means nothing to another process.
-using SteadyTime = std::chrono::time_point<std::chrono::steady_clock, Millis>;
-
-struct Now {
-  WallTime wall;
-  SteadyTime steady;
-  Seconds utcOffset{};  // Of the local time that windows are written in.
-};
-
 // Drawn at random by a client and sent again with each repeat of one request.
 using Token = std::array<std::uint8_t, 16>;
 // BLAKE2b-256.
 using ContentHash = std::array<std::uint8_t, 32>;
+
+// A shared value that is always there. A plain shared_ptr in a record may be null.
+template <class T>
+using NeverNull = std::shared_ptr<const T>;
 
 // For std::visit over a set of lambdas.
 template <class... Cases>

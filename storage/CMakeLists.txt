@@ -1,2 +1,2 @@
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
-ferry_library(storage ferry_platform ${ROCKSDB_LIBRARY})
+ferry_library(storage ferry_schema ${ROCKSDB_LIBRARY})

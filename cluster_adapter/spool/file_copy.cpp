@@ -13,8 +13,8 @@
 #include "cluster_adapter/spool/file_place.h"
 #include "cluster_adapter/spool/output_target.h"
 #include "cluster_adapter/spool_layout.h"
+#include "platform/hash.h"
 #include "schema/bounds.h"
-#include "schema/logic/content.h"
 
 namespace ferry {
 namespace {

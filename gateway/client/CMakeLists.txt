@@ -1,4 +1,4 @@
-ferry_library(client ferry_syntax ferry_config ferry_platform)
+ferry_library(client ferry_config)
 
 # What is installed is one archive, so that the folders behind it are no part of the promise.
 add_library(ferry-client STATIC)

@@ -65,14 +65,14 @@ void forEachOf(JobPage& page, const std::function<void(const JobView&)>& visit) 
     while (visited < page.jobs.size() && (!next || page.jobs[visited].ref < *next))
       visit(page.jobs[visited++]);
   };
-  for (SimilarJob& lookalike : page.similarJobs) {
-    visitBefore(JobRef{"", lookalike.id, lookalike.index});
-    if (lookalike.model >= visited) throw DecodeError(kWrongReply);
-    JobView& job = page.jobs[lookalike.model];
-    job.ref.id = job.lastAttempt.id = lookalike.id;
-    job.ref.index = job.lastAttempt.index = lookalike.index;
-    job.spec.name = std::move(lookalike.name);
-    job.spec.submitted = lookalike.submitted;
+  for (SimilarJob& similar : page.similarJobs) {
+    visitBefore(JobRef{"", similar.id, similar.index});
+    if (similar.model >= visited) throw DecodeError(kWrongReply);
+    JobView& job = page.jobs[similar.model];
+    job.ref.id = job.lastAttempt.id = similar.id;
+    job.ref.index = job.lastAttempt.index = similar.index;
+    job.spec.name = std::move(similar.name);
+    job.spec.submitted = similar.submitted;
     visit(job);
   }
   visitBefore(std::nullopt);
@@ -193,7 +193,7 @@ Answer Client::askWithSurvey(const std::function<RequestBody(const std::string& 
 Submitted Client::submit(Submit request) {
   if (request.token == Token{}) request.token = randomToken();
   auto submitted = askWithSurvey<Submitted>([&](const std::string& home) {
-    surveyJob(request.details, request.environment, home);
+    JobSurvey(request.environment, home).fill(request.details);
     return request;
   });
   checkFolders(request.details);
@@ -205,8 +205,8 @@ std::vector<Submitted> Client::submitMany(SubmitMany& batch) try {
     if (job.token == Token{}) job.token = randomToken();
   }
   std::vector<Submitted> taken = askWithSurvey<SubmittedMany>([&](const std::string& home) {
-                                   for (Submit& job : batch.jobs)
-                                     surveyJob(job.details, batch.environment, home);
+                                   JobSurvey survey(batch.environment, home);
+                                   for (Submit& job : batch.jobs) survey.fill(job.details);
                                    return batch;
                                  }).jobs;
   if (taken.size() > batch.jobs.size()) throw DecodeError(kWrongReply);
@@ -236,7 +236,7 @@ void Client::checkFolders(const JobDetails& details) try {
 void Client::forEachJob(ListJobs request, const std::function<void(const JobView&)>& visit) {
   const std::vector<JobRef> named = std::move(request.jobs);
   std::span<const JobRef> rest = named;
-  request.withLookalikes = true;
+  request.withSimilarJobs = true;
   for (bool more = true; more;) {
     request.jobs = takeBatch(rest);
     auto page = ask<JobPage>(request);

@@ -19,10 +19,7 @@ namespace ferry {
 namespace {
 
 // The beginning of a file that the command names. Empty unless that is text.
-std::string programText(const JobDetails& details, const std::string& program,
-                        const std::string& home) {
-  const std::string workDir = resolveJobFile(details.workDir, {}, details.submitDir, home);
-  const std::string path = std::filesystem::path(workDir) / program;
+std::string programText(const std::string& path) {
   std::error_code unknown;
   if (!std::filesystem::is_regular_file(path, unknown)) return "";
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -38,11 +35,22 @@ std::string likelyHome() {
   return home != nullptr && *home == '/' ? home : "/";
 }
 
-void surveyJob(JobDetails& details, std::string_view environment, const std::string& home) {
-  details.survey = surveyFolders(details.submitDir, details.workDir, home);
+JobSurvey::JobSurvey(std::string_view environment, std::string home)
+    : home_(std::move(home)), credentials_(syntax::credentialsIn(environment)) {}
+
+const syntax::VariableNames& JobSurvey::credentialsNamedIn(const std::string& path) {
+  const auto [known, isNew] = namedByFile_.try_emplace(path);
+  if (isNew) known->second = syntax::namesUsedIn(programText(path), credentials_);
+  return known->second;
+}
+
+void JobSurvey::fill(JobDetails& details) {
+  const std::string folder = folderToSurvey(details.submitDir, details.workDir, home_);
+  const auto [known, isNew] = folders_.try_emplace({details.submitDir, details.workDir});
+  if (isNew) known->second = surveyFolders(folder, !details.workDir.empty(), home_);
+  details.survey = known->second;
   details.programVariables.clear();
-  const syntax::VariableNames credentials = syntax::credentialsIn(environment);
-  if (credentials.empty()) return;
+  if (credentials_.empty()) return;
   // In `python3 -u train.py`, the script is one of the first arguments.
   constexpr std::size_t kLeadingWords = 4;
   std::vector<std::string> candidates =
@@ -50,8 +58,10 @@ void surveyJob(JobDetails& details, std::string_view environment, const std::str
   candidates.resize(std::min(candidates.size(), kLeadingWords));
   candidates.push_back(commandPath(details.command));
   syntax::VariableNames used;
-  for (const std::string& file : candidates)
-    used.merge(syntax::namesUsedIn(programText(details, file, home), credentials));
+  for (const std::string& file : candidates) {
+    const syntax::VariableNames& named = credentialsNamedIn(std::filesystem::path(folder) / file);
+    used.insert(named.begin(), named.end());
+  }
   for (const std::string& name : used) {
     if (details.programVariables.size() < bounds::kListEntries)
       details.programVariables.push_back(name);

@@ -2,17 +2,34 @@
 // says.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
+#include "gateway/syntax/submit/credentials.h"
 #include "schema/job.h"
 
 namespace ferry {
 
-// The home of the process's user, as far as its environment tells.
+// From $HOME. The gateway names the account's home if that is another.
 std::string likelyHome();
 
-// Fills in `survey` and `programVariables`.
-void surveyJob(JobDetails& details, std::string_view environment, const std::string& home);
+// Looks at the folders and scripts of jobs that share an environment, and at each only once.
+class JobSurvey {
+ public:
+  JobSurvey(std::string_view environment, std::string home);
+
+  // Sets `survey` and `programVariables`.
+  void fill(JobDetails& details);
+
+ private:
+  const syntax::VariableNames& credentialsNamedIn(const std::string& path);
+
+  std::string home_;
+  syntax::VariableNames credentials_;
+  // By submission folder and -cwd.
+  std::map<std::pair<std::string, std::string>, FolderSurvey> folders_;
+  std::map<std::string, syntax::VariableNames> namedByFile_;
+};
 
 }  // namespace ferry

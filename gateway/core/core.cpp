@@ -27,24 +27,32 @@ struct Core::Parts {
                 .now = now} {}
 
   void deliver(const std::string& sender, MessageBody body, std::vector<Content> contents) {
-    std::visit(Overloaded{[&](Forward& forward) {
-                            advertiser.forwardArrived(sender);
-                            executor.apply(sender, std::move(forward), std::move(contents));
-                          },
-                          [&](const Control& control) { executor.apply(sender, control); },
-                          [&](const Release& release) { executor.apply(sender, release); },
-                          [&](Report& report) { origin.apply(sender, std::move(report)); },
-                          [&](Holding& holding) {
-                            if (router.find(sender)->record().reconciling)
-                              origin.apply(sender, std::move(holding));
-                          },
-                          [&](const HoldingsEnd&) {
-                            if (router.find(sender)->record().reconciling)
-                              origin.endReconciling(sender);
-                          },
-                          [&](const Inquiry& inquiry) { executor.apply(sender, inquiry); },
-                          [&](const Reconciled&) { router.find(sender)->noteReconciled(); }},
-               body);
+    std::visit(
+        Overloaded{
+            [&](Forward& forward) {
+              advertiser.forwardArrived(sender);
+              executor.apply(sender, std::move(forward), std::move(contents));
+            },
+            [&](const Control& control) { executor.apply(sender, control); },
+            [&](const Release& release) { executor.apply(sender, release); },
+            [&](Report& report) { origin.apply(sender, std::move(report)); },
+            [&](Holding& holding) {
+              if (router.find(sender)->record().reconciling)
+                origin.apply(sender, std::move(holding));
+            },
+            [&](const HoldingsEnd&) {
+              if (router.find(sender)->record().reconciling) origin.endReconciling(sender);
+            },
+            [&](const Inquiry& inquiry) { executor.apply(sender, inquiry); },
+            [&](const Reconciled&) { router.find(sender)->noteReconciled(); },
+            [&](const UnknownKind&) {
+              context.warn(
+                  fmt::format(
+                      "passed over a message from {} of a kind that this release does not know",
+                      sender),
+                  {.peer = sender});
+            }},
+        body);
   }
 
   void hear(const std::string& peer, Channel& channel, FrameBody body) {

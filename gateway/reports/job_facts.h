@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "schema/job.h"
+#include "schema/job_view.h"
 
 namespace ferry {
 

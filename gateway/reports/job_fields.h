@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "gateway/reports/display.h"
-#include "schema/job.h"
+#include "schema/job_view.h"
 #include "schema/logic/requirement_text.h"
 
 namespace ferry {

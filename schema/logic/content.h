@@ -2,14 +2,15 @@
 
 #include <string_view>
 
+#include "platform/hash.h"
 #include "schema/job.h"
 
 namespace ferry {
 
 // Names a script or an environment by its bytes. Empty bytes give the empty reference.
-ContentRef contentRefOf(std::string_view bytes);
-
-// The first 64 bits of the same hash.
-std::uint64_t digestOf(std::string_view bytes);
+inline ContentRef contentRefOf(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  return {hashOf(bytes), static_cast<std::uint32_t>(bytes.size())};
+}
 
 }  // namespace ferry

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <limits>
 
 #include "schema/logic/job_paths.h"
 #include "schema/logic/retry_rules.h"
@@ -11,26 +12,33 @@
 namespace ferry {
 namespace {
 
+// For comparing paths where the attempt is not known. %J and %I become numbers that differ from
+// each other, and from any that a user would type.
+AttemptKey anyAttempt() {
+  return {.id = {std::numeric_limits<std::uint64_t>::max()},
+          .index = std::numeric_limits<std::uint32_t>::max()};
+}
+
 // The working folder is not known until the job starts, and is the same for both names.
 bool nameOneFile(const AttemptKey& key, const std::string& first, const std::string& second) {
   return resolveJobFile(first, key, ".", "~") == resolveJobFile(second, key, ".", "~");
 }
 
-// For comparing the paths of one job, so its id does not matter.
-std::string normalPath(const std::string& typed, const std::string& folder,
+std::string normalPath(const AttemptKey& key, const std::string& typed, const std::string& folder,
                        const JobDetails& details) {
-  return std::filesystem::path(resolveJobFile(typed, {}, folder, details.home)).lexically_normal();
+  return std::filesystem::path(resolveJobFile(typed, key, folder, details.home)).lexically_normal();
 }
 
 // At home the job would write that result in place, and so find what the file held before.
-bool updatesLocal(const FileCopy& copy, const JobSpec& spec, const JobDetails& details) {
+bool updatesLocal(const AttemptKey& key, const FileCopy& copy, const JobSpec& spec,
+                  const JobDetails& details) {
   const auto isAlsoInput = [&](const FileCopy& other) {
-    return other.before && nameOneFile({}, other.remote, copy.remote);
+    return other.before && nameOneFile(key, other.remote, copy.remote);
   };
   return copy.after && !copy.append && isRelativeJobPath(copy.remote) &&
          !namesPrinted(copy, details) && std::ranges::none_of(details.copies, isAlsoInput) &&
-         normalPath(copy.local, details.submitDir, details) ==
-             normalPath(copy.remote, wantedWorkDir({}, spec, details), details);
+         normalPath(key, copy.local, details.submitDir, details) ==
+             normalPath(key, copy.remote, wantedWorkDir(key, spec, details), details);
 }
 
 // Drops the blanks and the plain `NAME=value` words before a command.
@@ -88,7 +96,7 @@ std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const Jo
   }
   for (std::uint32_t copy = 0; copy < details.copies.size(); ++copy) {
     if (details.copies[copy].before ||
-        (mobility == Mobility::Portable && updatesLocal(details.copies[copy], spec, details)))
+        (mobility == Mobility::Portable && updatesLocal(key, details.copies[copy], spec, details)))
       pieces.push_back({Part::CopyIn, copy});
   }
   return pieces;
@@ -149,7 +157,7 @@ bool readsCopiedInput(const AttemptKey& key, const JobDetails& details) {
 bool namesPrinted(const FileCopy& copy, const JobDetails& details) {
   const auto names = [&](const OutputFile& file) {
     return !file.path.empty() && file.path != kNullDevice &&
-           nameOneFile({}, copy.remote, file.path);
+           nameOneFile(anyAttempt(), copy.remote, file.path);
   };
   return !copy.before && (names(details.output) || names(details.error));
 }
@@ -161,9 +169,9 @@ bool runsInExecutorsFolder(const JobDetails& details, Mobility mobility) {
 bool copiesInPlace(const JobDetails& details) {
   return std::ranges::any_of(details.copies, [&](const FileCopy& copy) {
     if (isRelativeJobPath(copy.remote) || namesPrinted(copy, details)) return false;
-    const std::string remote = normalPath(copy.remote, details.submitDir, details);
+    const std::string remote = normalPath(anyAttempt(), copy.remote, details.submitDir, details);
     const auto isIn = [&](const std::string& folder) { return remote.starts_with(folder + '/'); };
-    return remote == normalPath(copy.local, details.submitDir, details) ||
+    return remote == normalPath(anyAttempt(), copy.local, details.submitDir, details) ||
            isIn(details.submitDir) || isIn(details.home);
   });
 }

@@ -1,27 +1,9 @@
 // What both ends must agree on about a job's files: which travel, and where the job runs.
 #pragma once
 
-#include "schema/job.h"
+#include "schema/attempt.h"
 
 namespace ferry {
-
-// One of an attempt's files that travel in chunks.
-struct Piece {
-  Part part = Part::Unset;
-  std::uint32_t copy = 0;  // For a part of a FileCopy: its place in JobDetails::copies.
-
-  [[nodiscard]] bool isFolder() const {
-    return part == Part::WorkFolder || part == Part::ResultFolder;
-  }
-  [[nodiscard]] bool isInput() const {
-    return part == Part::Input || part == Part::CopyIn || part == Part::Program || isFolder();
-  }
-  // A file of the user's, and not what the job printed or was submitted with.
-  [[nodiscard]] bool isUserFile() const {
-    return isInput() || part == Part::CopyBack || part == Part::Leftovers;
-  }
-  bool operator==(const Piece&) const = default;
-};
 
 // What a job needs from its origin before it starts. Only a portable job needs more than its -i.
 std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,

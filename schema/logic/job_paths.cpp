@@ -62,6 +62,11 @@ std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::st
   return absolute(filled, workDir, home);
 }
 
+std::string folderToSurvey(const std::string& submitDir, std::string_view workDir,
+                           std::string_view home) {
+  return workDir.empty() ? submitDir : resolveJobFile(workDir, {}, submitDir, home);
+}
+
 bool isRelativeJobPath(std::string_view path) {
   return !path.starts_with('/') && path != "~" && !path.starts_with("~/");
 }

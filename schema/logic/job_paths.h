@@ -17,6 +17,11 @@ std::string wantedWorkDir(const AttemptKey& key, const JobSpec& spec, const JobD
 // A -cwd with a pattern names a folder of the job's own, which is made if it is missing.
 bool createsWorkDir(const JobDetails& details);
 
+// The folder whose identity stands for the job's: its -cwd made absolute, or its submission folder.
+// A -cwd may be made later, by its pattern or by an earlier job.
+std::string folderToSurvey(const std::string& submitDir, std::string_view workDir,
+                           std::string_view home);
+
 // An -i, -o or -e path with %J and %I filled in, and `~/` and relative paths made absolute.
 std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::string_view workDir,
                            std::string_view home);

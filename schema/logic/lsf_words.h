@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "schema/job.h"
+#include "schema/job_view.h"
 
 namespace ferry {
 

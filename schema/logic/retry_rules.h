@@ -1,7 +1,7 @@
 // The ends of a run after which its job is tried again.
 #pragma once
 
-#include "schema/job.h"
+#include "schema/attempt.h"
 
 namespace ferry {
 

@@ -1,8 +1,8 @@
 // Cuts the lists in what a runner reports, which a job or a peer can forge, to their bounds.
 #pragma once
 
+#include "schema/attempt.h"
 #include "schema/bounds.h"
-#include "schema/job.h"
 
 namespace ferry {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "schema/job.h"
+#include "schema/job_view.h"
 
 namespace ferry {
 

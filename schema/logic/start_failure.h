@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "schema/job.h"
+#include "schema/attempt.h"
 
 namespace ferry {
 

@@ -1,4 +1,4 @@
-// Turns the plain structs of this folder into Cap'n Proto messages and back.
+// Turns the plain structs of `schema` into Cap'n Proto messages and back.
 #pragma once
 
 #include <stdexcept>
@@ -12,11 +12,12 @@ class DecodeError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Defined for the types that the files in this folder name with FERRY_MESSAGE.
+// Defined for the types that messages.h lists.
 template <class T>
 std::string encode(const T& value);
 
 // Reads the whole message or throws DecodeError. The bytes may be hostile and unaligned.
+// Only a Frame may hold values that this version does not know; see other_versions.h.
 template <class T>
 T decode(std::string_view bytes);
 

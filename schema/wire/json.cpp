@@ -6,11 +6,8 @@
 
 #include <cstring>
 
-#include "schema/client.h"
-#include "schema/helper.h"
-#include "schema/wire/client.capnp.h"
-#include "schema/wire/helper.capnp.h"
-#include "schema/wire/records.capnp.h"
+#include "schema/wire/mapping.h"
+#include "schema/wire/wire.capnp.h"
 
 namespace ferry {
 namespace {
@@ -78,13 +75,6 @@ std::string toJson(const Value::Reader& value, Commands commands) {
   }
 }
 
-std::string rootToJson(std::string_view bytes, capnp::StructSchema schema, Commands commands) {
-  auto words = kj::heapArray<capnp::word>(bytes.size() / sizeof(capnp::word));
-  std::memcpy(words.asBytes().begin(), bytes.data(), words.asBytes().size());
-  capnp::FlatArrayMessageReader message(words);
-  return structToJson(message.getRoot<capnp::DynamicStruct>(schema), commands);
-}
-
 }  // namespace
 
 std::string toHex(std::span<const std::uint8_t> bytes) {
@@ -115,31 +105,12 @@ std::string bytesToJson(std::string_view bytes) {
   return inQuotes(text);
 }
 
-#define FERRY_JSON(Type)                                                       \
-  template <>                                                                  \
-  std::string messageToJson<Type>(std::string_view bytes, Commands commands) { \
-    return rootToJson(bytes, capnp::Schema::from<wire::Type>(), commands);     \
-  }
-
-FERRY_JSON(Identity)
-FERRY_JSON(Job)
-FERRY_JSON(StoredSubmission)
-FERRY_JSON(Attempt)
-FERRY_JSON(PeerRecord)
-FERRY_JSON(OutboxEntry)
-FERRY_JSON(Account)
-FERRY_JSON(Group)
-FERRY_JSON(CleanupTask)
-FERRY_JSON(Retention)
-FERRY_JSON(PastUse)
-FERRY_JSON(ConfigEdit)
-FERRY_JSON(Reservation)
-FERRY_JSON(JobView)
-FERRY_JSON(Assignment)
-FERRY_JSON(RunStatus)
-FERRY_JSON(RunRequest)
-FERRY_JSON(Frame)
-FERRY_JSON(Request)
-FERRY_JSON(Reply)
+std::string codec::rootToJson(std::string_view bytes, capnp::StructSchema schema,
+                              Commands commands) {
+  auto words = kj::heapArray<capnp::word>(bytes.size() / sizeof(capnp::word));
+  std::memcpy(words.asBytes().begin(), bytes.data(), words.asBytes().size());
+  capnp::FlatArrayMessageReader message(words);
+  return structToJson(message.getRoot<capnp::DynamicStruct>(schema), commands);
+}
 
 }  // namespace ferry

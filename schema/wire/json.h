@@ -1,4 +1,4 @@
-// Shows encoded messages as JSON, under the names that the .capnp files give their fields.
+// Shows encoded messages as JSON, under the names that frozen.txt gives their fields.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +17,7 @@ std::string bytesToJson(std::string_view bytes);
 // Whether to show a job's command, and a name that was made from it.
 enum class Commands : std::uint8_t { Hidden, Shown };
 
-// One line, for a message that decode<T>() accepts. Defined for the store's records, the spool's
-// files, Frame, Request and Reply.
+// One line, for a message that decode<T>() accepts.
 template <class T>
 std::string messageToJson(std::string_view bytes, Commands commands);
 

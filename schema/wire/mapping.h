@@ -1,5 +1,5 @@
-// The machinery that lets one list of fields serve both directions of the codec.
-// Cap'n Proto's headers are included from this folder only.
+// How each kind of value is copied to and from a Cap'n Proto message. The code that generate.py
+// writes calls these for each field. Cap'n Proto's headers are included from this folder only.
 #pragma once
 
 #include <capnp/message.h>
@@ -13,18 +13,32 @@
 #include <variant>
 #include <vector>
 
-#include "schema/types.h"
+#include "schema/bounds.h"
 #include "schema/wire/codec.h"
+#include "schema/wire/json.h"
+#include "schema/wire/messages.h"
+#include "schema/wire/other_versions.h"
 
 namespace ferry::codec {
 
-// Specialised by FERRY_STRUCT. `Wire` is the generated type, and `map` copies between the two.
+// Generated for each struct: its Cap'n Proto type `Wire`, with readAll() and writeAll().
 template <class T>
 struct Fields;
+
+// Generated for each enumeration.
+template <class Enum>
+inline constexpr unsigned kValueCount = 0;
+
+// What has been found while one message is read.
+struct Reading {
+  bool metUnknownValue = false;
+};
 
 // A list costs more memory decoded than encoded, so its length is bounded apart from its bytes.
 template <class Element>
 inline constexpr std::size_t kMaxListLength = 1U << 18U;
+template <>
+inline constexpr std::size_t kMaxListLength<Submit> = bounds::kJobsPerRequest;
 
 template <class T>
 concept Number = std::is_arithmetic_v<T>;
@@ -85,14 +99,13 @@ inline std::int64_t checkedTime(std::int64_t count) {
 }
 
 template <class Wire, class T>
-void read(Wire wire, T& value) {
+void read(Wire wire, T& value, Reading& reading) {
   if constexpr (Number<T>) {
     value = wire;
   } else if constexpr (Enumeration<T>) {
-    static const unsigned known = capnp::Schema::from<Wire>().getEnumerants().size();
-    if (static_cast<unsigned>(wire) >= known)
-      throw DecodeError("an enumeration has an unknown value");
-    value = static_cast<T>(wire);
+    const bool known = static_cast<unsigned>(wire) < kValueCount<T>;
+    reading.metUnknownValue |= !known;
+    value = known ? static_cast<T>(wire) : kInPlaceOfUnknown<T>;
   } else if constexpr (StrongNumber<T>) {
     value.value = wire;
   } else if constexpr (Duration<T>) {
@@ -100,7 +113,9 @@ void read(Wire wire, T& value) {
   } else if constexpr (Instant<T>) {
     value = T(Millis(checkedTime(wire)));
   } else if constexpr (FixedBytes<T>) {
-    if (wire.size() != value.size()) throw DecodeError("a token or hash has the wrong length");
+    // It is empty in a struct that an older version did not write.
+    if (wire.size() != 0 && wire.size() != value.size())
+      throw DecodeError("a token or hash has the wrong length");
     std::copy(wire.begin(), wire.end(), value.begin());
   } else if constexpr (Bytes<T>) {
     value.assign(wire.asChars().begin(), wire.size());
@@ -108,16 +123,29 @@ void read(Wire wire, T& value) {
     if (wire.size() > kMaxListLength<typename T::value_type>)
       throw DecodeError("a list is too long");
     value.resize(wire.size());
-    for (unsigned i = 0; i < wire.size(); ++i) read(wire[i], value[i]);
+    for (unsigned i = 0; i < wire.size(); ++i) read(wire[i], value[i], reading);
   } else if constexpr (Optional<T>) {
-    read(wire, value.emplace());
+    read(wire, value.emplace(), reading);
   } else if constexpr (Shared<T>) {
     auto owned = std::make_shared<std::remove_const_t<typename T::element_type>>();
-    read(wire, *owned);
+    read(wire, *owned, reading);
     value = std::move(owned);
   } else {
-    Fields<T>::map(wire, value);
+    Fields<T>::readAll(wire, value, reading);
   }
+}
+
+// The stand-in that was read before holds, unless the exact value is set and known.
+template <class Wire, Enumeration T>
+void readExact(Wire wire, T& value) {
+  const auto exact = static_cast<unsigned>(wire);
+  if (exact != 0 && exact < kValueCount<T>) value = static_cast<T>(exact);
+}
+
+template <class... Cases>
+void readUnknownCase(std::variant<Cases...>& body, Reading& reading) {
+  reading.metUnknownValue = true;
+  if constexpr ((std::is_same_v<Cases, UnknownKind> || ...)) body = UnknownKind{};
 }
 
 template <class Wire, class T>
@@ -133,12 +161,12 @@ void write(Wire wire, const T& value) {
   } else if constexpr (Optional<T> || Shared<T>) {
     if (value) write(wire, *value);
   } else {
-    Fields<T>::map(wire, value);
+    Fields<T>::writeAll(wire, value);
   }
 }
 
 template <class T>
-bool present(const T& value) {
+bool isPresent(const T& value) {
   if constexpr (Optional<T> || Shared<T>) {
     return static_cast<bool>(value);
   } else if constexpr (List<T> || std::is_same_v<T, std::string>) {
@@ -173,79 +201,36 @@ T decodeMessage(std::string_view bytes) try {
   capnp::FlatArrayMessageReader message(words, options);
   if (message.getEnd() != words.end()) throw DecodeError("bytes follow the message");
   T value;
-  read(message.getRoot<typename Fields<T>::Wire>(), value);
+  Reading reading;
+  read(message.getRoot<typename Fields<T>::Wire>(), value, reading);
+  if (!reading.metUnknownValue) return value;
+  if constexpr (std::is_same_v<T, Frame>) {
+    markNotUnderstood(value);
+  } else {
+    throw DecodeError("it holds a value or a kind of message that this version does not know");
+  }
   return value;
 } catch (const kj::Exception& error) {
   throw DecodeError(error.getDescription().cStr());
 }
 
+std::string rootToJson(std::string_view bytes, capnp::StructSchema schema, Commands commands);
+
 }  // namespace ferry::codec
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names, pasted into other names.
-
-// Opens the list of a struct's fields; FERRY_END closes it. `value` is const when writing.
-#define FERRY_STRUCT(Type)             \
-  template <>                          \
-  struct Fields<Type> {                \
-    using Wire = wire::Type;           \
-    template <class Side, class Value> \
-    static void map([[maybe_unused]] Side side, [[maybe_unused]] Value& value) {
-#define FERRY_END \
-  }               \
-  }               \
-  ;
-
-// A field that is always there. One that the message lacks reads as its default.
-#define FERRY_FIELD(member, Name)                                                       \
-  if constexpr (!std::is_const_v<Value>) {                                              \
-    read(side.get##Name(), value.member);                                               \
-  } else if (present(value.member)) {                                                   \
-    if constexpr (Scalar<decltype(value.member)>) {                                     \
-      side.set##Name(toWire(value.member));                                             \
-    } else if constexpr (List<decltype(value.member)>) {                                \
-      write(side.init##Name(static_cast<unsigned>(value.member.size())), value.member); \
-    } else {                                                                            \
-      write(side.init##Name(), value.member);                                           \
-    }                                                                                   \
+// Defines what codec.h and json.h declare, for one type.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
+#define FERRY_MESSAGE(Type)                                                                  \
+  template <>                                                                                \
+  std::string ferry::encode(const Type& value) {                                             \
+    return codec::encodeMessage(value);                                                      \
+  }                                                                                          \
+  template <>                                                                                \
+  ferry::Type ferry::decode(std::string_view bytes) {                                        \
+    return codec::decodeMessage<Type>(bytes);                                                \
+  }                                                                                          \
+  template <>                                                                                \
+  std::string ferry::messageToJson<ferry::Type>(std::string_view bytes, Commands commands) { \
+    return codec::rootToJson(bytes, capnp::Schema::from<wire::Type>(), commands);            \
   }
-
-// An enumeration with values that the last release cannot decode. Such a value goes in a second
-// field, which that release passes over, and the first holds a stand-in.
-#define FERRY_GROWN_ENUM(member, Name)                                                       \
-  if constexpr (!std::is_const_v<Value>) {                                                   \
-    const auto exact = side.getExact##Name();                                                \
-    read(static_cast<unsigned>(exact) == 0 ? side.get##Name() : exact, value.member);        \
-  } else {                                                                                   \
-    side.set##Name(toWire(standInFor(value.member)));                                        \
-    if (standInFor(value.member) != value.member) side.setExact##Name(toWire(value.member)); \
-  }
-
-// A struct that may be absent.
-#define FERRY_MAYBE(member, Name)                               \
-  if constexpr (!std::is_const_v<Value>) {                      \
-    if (side.has##Name()) read(side.get##Name(), value.member); \
-  } else if (present(value.member)) {                           \
-    write(side.init##Name(), value.member);                     \
-  }
-
-// One case of the variant `body`. The cases come last, and FERRY_NO_OTHER_CASE follows them.
-#define FERRY_CASE(Type)                                                                     \
-  if constexpr (!std::is_const_v<Value>) {                                                   \
-    if (side.is##Type()) return read(side.get##Type(), value.body.template emplace<Type>()); \
-  } else if (const auto* chosen = std::get_if<Type>(&value.body)) {                          \
-    return write(side.init##Type(), *chosen);                                                \
-  }
-#define FERRY_NO_OTHER_CASE throw DecodeError("the message is of an unknown kind");
-
-// Makes encode() and decode() available for a type.
-#define FERRY_MESSAGE(Type)                   \
-  template <>                                 \
-  std::string encode(const Type& value) {     \
-    return codec::encodeMessage(value);       \
-  }                                           \
-  template <>                                 \
-  Type decode<Type>(std::string_view bytes) { \
-    return codec::decodeMessage<Type>(bytes); \
-  }
-
 // NOLINTEND(bugprone-macro-parentheses)

@@ -61,7 +61,8 @@ std::string describe(const Message& message, const std::string& sender) {
                  [&](const Inquiry& inquiry) {
                    return fmt::format("Inquiry about {} jobs of {}", inquiry.jobs.size(), sender);
                  },
-                 [](const Reconciled&) { return std::string("Reconciled"); }},
+                 [](const Reconciled&) { return std::string("Reconciled"); },
+                 [](const UnknownKind&) { return std::string("UnknownKind"); }},
       message.body);
 }
 

@@ -31,6 +31,7 @@
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
+#include "schema/logic/job_paths.h"
 #include "schema/wire/codec.h"
 
 namespace ferry {
@@ -309,7 +310,9 @@ class HelperTask {
   }
 
   HelperReply operator()(const SurveyFolders& request) const {
-    return {.survey = surveyFolders(request.submitDir, request.workDir, request.home)};
+    return {.survey =
+                surveyFolders(folderToSurvey(request.submitDir, request.workDir, request.home),
+                              !request.workDir.empty(), request.home)};
   }
 
   HelperReply operator()(const InputEvent& inputEvent) const {

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <set>
 
-#include "schema/logic/content.h"
+#include "platform/hash.h"
 
 namespace ferry {
 namespace {

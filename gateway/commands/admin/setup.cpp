@@ -18,8 +18,8 @@
 #include "gateway/reports/mapping_check.h"
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
+#include "platform/shell_quoted.h"
 #include "schema/bounds.h"
-#include "schema/logic/shell_quoted.h"
 
 namespace ferry {
 namespace {

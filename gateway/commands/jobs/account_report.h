@@ -4,7 +4,7 @@
 #include <limits>
 #include <string>
 
-#include "schema/job.h"
+#include "schema/job_view.h"
 
 namespace ferry {
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "schema/job.h"
+#include "schema/job_view.h"
 
 namespace ferry {
 

@@ -25,8 +25,7 @@ std::vector<RunUse> runsBefore(const Ledger& ledger, const AttemptKey& key) {
 }
 
 // Without its figures, which programs would read as job ids.
-Verdict inBackendQueue(AdapterKind adapter, const std::string& reason) {
-  const std::string_view name = adapter == AdapterKind::Slurm ? "Slurm" : "LSF";
+Verdict inBackendQueue(std::string_view name, const std::string& reason) {
   const std::string words = reason.substr(0, reason.find_first_of(",0123456789"));
   return {.obstacle = Obstacle::NoSlots,
           .reason = fmt::format("The job waits in {}'s queue{}", name,
@@ -433,7 +432,7 @@ Verdict Executor::whyWaiting(const Entry& entry) const {
                        .obstacle = Obstacle::LinkDown,
                        .room = {.problem = problem}});
   } else if (queued_.contains(attempt.key) && !entry.isStaging()) {
-    verdict = inBackendQueue(context_.config().adapter, entry.drive.backendReason);
+    verdict = inBackendQueue(backendTitle(context_.config()), entry.drive.backendReason);
     verdict.plannedStart = entry.drive.backendStart;
     verdict.cluster = context_.cluster();
     verdict.queue = attempt.queue;

@@ -1,6 +1,7 @@
 // What an ended attempt has left for its origin to bring home.
 #pragma once
 
+#include "schema/job_view.h"
 #include "schema/orders.h"
 
 namespace ferry {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "schema/condition.h"
+#include "schema/job_view.h"
 
 namespace ferry {
 

@@ -151,4 +151,9 @@ struct Capacity {
 // Whether this cluster's back end has a queue of its own for jobs to wait in.
 inline bool queuesJobs(const Config& config) { return config.adapter != AdapterKind::Local; }
 
+// As users know it.
+inline std::string_view backendTitle(const Config& config) {
+  return config.adapter == AdapterKind::Slurm ? "Slurm" : "LSF";
+}
+
 }  // namespace ferry

@@ -4,8 +4,8 @@
 
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
+#include "platform/shell_quoted.h"
 #include "schema/bounds.h"
-#include "schema/logic/shell_quoted.h"
 
 namespace ferry::syntax {
 namespace {

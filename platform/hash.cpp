@@ -1,0 +1,22 @@
+#include "platform/hash.h"
+
+#include <sodium.h>
+
+#include <cstring>
+
+namespace ferry {
+
+std::array<std::uint8_t, 32> hashOf(std::string_view bytes) {
+  std::array<std::uint8_t, 32> hash{};
+  crypto_generichash(hash.data(), hash.size(), reinterpret_cast<const unsigned char*>(bytes.data()),
+                     bytes.size(), nullptr, 0);
+  return hash;
+}
+
+std::uint64_t digestOf(std::string_view bytes) {
+  std::uint64_t number = 0;
+  std::memcpy(&number, hashOf(bytes).data(), sizeof number);
+  return number;
+}
+
+}  // namespace ferry

@@ -1,0 +1,245 @@
+// What a gateway tells of its clusters, queues, limits and users, in answer to a Describe.
+#pragma once
+
+#include "schema/job_view.h"
+
+namespace ferry {
+
+// In slots, as LSF counts.
+struct Tally {
+  std::uint64_t pending = 0;
+  std::uint64_t held = 0;
+  std::uint64_t running = 0;
+  std::uint64_t suspended = 0;
+
+  [[nodiscard]] std::uint64_t total() const { return pending + held + running + suspended; }
+};
+
+enum class FlowStatus : std::uint8_t {
+  Unset,
+  Ok,
+  Disconnected,
+  Rejected,
+};
+
+// A row of `bclusters`.
+struct Flow {
+  std::string localQueue;
+  bool sends = false;
+  std::string remoteQueue;  // Empty when it receives.
+  std::string cluster;
+  FlowStatus status = FlowStatus::Unset;
+};
+
+// What is known of whether a peer sees this cluster's users' folders.
+struct FolderSharing {
+  bool stated = false;      // Both sides say SHARED_FS = Y.
+  bool comparable = false;  // The peer's release compares folders.
+  // Users by what the peer's nodes saw of their latest job's folders.
+  std::uint64_t usersSeen = 0;
+  std::uint64_t usersUnseen = 0;
+};
+
+struct ClusterStatus {
+  std::string name;
+  bool up = false;
+  WallTime since;       // When the link last came up or went down; never, if it has not been up.
+  std::string problem;  // Why the link is down, if known; for this cluster, what hinders it.
+  std::string address;  // Empty if the peer dials.
+  // The rest of a peer's description is from its last summary, and empty before the first.
+  std::string host;
+  std::string admin;
+  std::uint64_t hosts = 0;
+  std::uint64_t slots = 0;
+  std::uint64_t freeSlots = 0;
+  std::uint64_t jobsWaiting = 0;   // Our jobs that wait there; for this cluster, its backlog.
+  std::uint64_t jobsRunning = 0;   // Our jobs that run there.
+  std::uint64_t jobsReceived = 0;  // Its unfinished jobs here.
+  std::uint64_t outboxDepth = 0;
+  bool drained = false;               // By this gateway's administrator.
+  std::string release;                // Such as `0.2.0`. Empty if not known.
+  std::int64_t clockAheadMillis = 0;  // Of this gateway's clock. 0 if not known.
+  std::uint64_t jobsUncollected = 0;  // Its jobs that are over here, whose files it may yet fetch.
+  FolderSharing folders;
+};
+
+struct ClusterList {
+  std::vector<ClusterStatus> clusters;  // This cluster, then its peers by name.
+  std::vector<Flow> flows;
+};
+
+// A key of the configuration, and its value in force.
+struct Setting {
+  std::string name;
+  std::string value;
+};
+
+struct SettingList {
+  std::vector<Setting> settings;
+};
+
+struct ClusterHosts {
+  std::string cluster;
+  std::string problem;  // Not empty: the hosts are as last seen.
+  std::vector<HostClass> hosts;
+};
+
+struct HostList {
+  std::vector<ClusterHosts> clusters;  // This cluster, then its peers by name.
+};
+
+// One holder of shares in a queue.
+struct ShareRow {
+  std::string parent;  // The groups above it, as `/physics/`.
+  std::string name;
+  std::uint32_t shares = 0;
+  std::int64_t priority = 0;  // In thousandths.
+  std::uint64_t slots = 0;    // Of jobs that are placed here.
+  std::uint64_t forwardedSlots = 0;
+  Millis cpuTime{};  // Both are decayed.
+  Millis runTime{};
+};
+
+struct QueueStatus {
+  std::string name;
+  std::string description;
+  std::int32_t priority = 0;
+  bool isDefault = false;
+  std::int64_t maxSlots = -1;         // QJOB_LIMIT; -1: none.
+  std::int64_t maxSlotsPerUser = -1;  // UJOB_LIMIT; -1: none.
+  Tally tally;
+  // As configured; empty if not set.
+  std::string users;
+  std::string hosts;
+  std::string sendJobsTo;
+  std::string receiveJobsFrom;
+  std::string forwardUsers;
+  std::string jobBacklog;
+  std::string taskBacklog;
+  std::vector<Setting> settings;  // Its keys on resources and limits, as configured.
+  bool closed = false;            // It takes no new jobs.
+  bool inactive = false;          // It starts and forwards none.
+  std::vector<ShareRow> shares;   // Parents first.
+};
+
+struct ApplicationStatus {
+  std::string name;
+  std::string description;
+  Tally tally;
+  std::vector<Setting> settings;  // As configured.
+};
+
+struct ApplicationList {
+  std::vector<ApplicationStatus> applications;
+};
+
+struct QueueList {
+  std::vector<QueueStatus> queues;  // Highest priority first.
+};
+
+enum class Resource : std::uint8_t {
+  Unset,
+  Slots,
+  Jobs,
+  ForwardedTasks,
+  ForwardedJobs,
+  PendingSlots,
+  PendingJobs,
+  Memory,  // In MiB.
+  Gpus,
+  Dispatches,
+};
+
+// Whom one kind of consumer covers in a limit. Empty `names`: everyone, together.
+struct Consumer {
+  std::string names;
+  bool each = false;   // The PER_ form.
+  std::string member;  // In a row of use: the one member that the row counts.
+};
+
+// One counter of one limit. A Limit section with two resources gives two rows of the same name.
+struct LimitRow {
+  std::string name;
+  std::string keyword;  // As written: SLOTS, FWD_TASKS, QJOB_LIMIT, MAX_JOBS and so on.
+  std::string source;   // `file:line`.
+  Consumer users;
+  Consumer queues;
+  Consumer projects;
+  Consumer clusters;
+  Resource resource = Resource::Unset;
+  std::uint64_t used = 0;
+  std::uint64_t max = 0;
+
+  [[nodiscard]] double fullness() const {
+    return max == 0 ? 1 : static_cast<double>(used) / static_cast<double>(max);
+  }
+};
+
+struct LimitList {
+  // Every counter above zero, and one row with `used` 0 for each limit that has none.
+  std::vector<LimitRow> rows;
+};
+
+// This cluster's own unfinished jobs of one queue, at one cluster.
+struct JobCount {
+  std::string queue;
+  std::string cluster;  // Empty: they are not placed.
+  Tally jobs;           // In jobs, not slots.
+};
+
+// A job counts under each reason that one of its clusters gives.
+struct WaitCount {
+  std::string reason;  // A fixed name, such as `no_slots`.
+  std::string words;
+  std::uint64_t jobs = 0;
+};
+
+// A file on its way to this gateway.
+struct TransferStatus {
+  JobRef job;
+  std::string peer;
+  Part part = Part::Unset;
+  std::uint64_t bytes = 0;
+  std::uint64_t totalBytes = 0;  // 0: not known.
+};
+
+// The gateway at a glance. Its size does not grow with the number of jobs or users.
+struct Overview {
+  ClusterList federation;
+  std::vector<JobCount> jobs;
+  std::vector<WaitCount> waits;  // Every reason, also with no job.
+  std::vector<LimitRow> limits;  // The fullest counter of each limit, fullest first.
+  // The daemon adds the rest.
+  std::vector<TransferStatus> transfers;     // The largest few.
+  std::vector<std::string> missingCommands;  // Of the back end.
+  std::string httpProblem;                   // Why nothing listens on HTTP, though that is set.
+  std::string turnedAway;                    // The log's line on a key that was refused lately.
+};
+
+struct GroupStatus {
+  std::string name;
+  std::vector<std::string> members;  // As configured; subgroups end in '/'.
+  std::vector<std::string> users;    // With subgroups expanded.
+  std::string admins;
+  bool known = false;          // False: it, or a subgroup, has never been looked up.
+  std::uint32_t priority = 0;  // 0: none.
+};
+
+struct GroupList {
+  std::vector<GroupStatus> groups;
+};
+
+struct UserStatus {
+  std::string name;
+  bool known = false;                // False: neither a user nor a group that the gateway knows.
+  std::int64_t maxSlots = -1;        // MAX_JOBS; -1: none.
+  std::int64_t maxPendingJobs = -1;  // MAX_PEND_JOBS; -1: none.
+  Tally tally;
+  std::uint32_t priority = 0;  // 0: none.
+};
+
+struct UserList {
+  std::vector<UserStatus> users;
+};
+
+}  // namespace ferry

@@ -1,8 +1,0 @@
-#include "schema/wire/client_fields.h"
-
-namespace ferry {
-
-FERRY_MESSAGE(Request)
-FERRY_MESSAGE(Reply)
-
-}  // namespace ferry

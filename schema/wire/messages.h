@@ -1,0 +1,21 @@
+// The types that are stored or sent whole. generate.py writes the codec for these, and for all that
+// they contain.
+#pragma once
+
+#include <tuple>
+
+#include "schema/helper.h"
+
+namespace ferry {
+
+using EncodedTypes = std::tuple<
+    // Between a command and its gateway, and between gateways.
+    Request, Reply, Frame,
+    // In the store.
+    Identity, Job, StoredSubmission, Attempt, PeerRecord, OutboxEntry, Account, Group, CleanupTask,
+    Retention, PastUse, ConfigEdit, Reservation, JobView,
+    // In the spool, and between a gateway and its helpers.
+    Assignment, JobManifest, RunStatus, RunRequest, InputEvent, HelperSetup, CommandCall,
+    HelperRequest, HelperReply>;
+
+}  // namespace ferry

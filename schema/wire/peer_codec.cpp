@@ -1,7 +1,0 @@
-#include "schema/wire/peer_fields.h"
-
-namespace ferry {
-
-FERRY_MESSAGE(Frame)
-
-}  // namespace ferry
