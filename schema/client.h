@@ -4,9 +4,11 @@
 
 #include <variant>
 
+#include "schema/condition.h"
 #include "schema/edits.h"
 #include "schema/job_view.h"
 #include "schema/reservation.h"
+#include "schema/stated_resources.h"
 #include "schema/status.h"
 
 namespace ferry {
@@ -22,21 +24,29 @@ enum class Rerun : std::uint8_t {
   No,
 };
 
-// As typed, since only the gateway knows the units and defaults in force.
+// The gateway applies the units and defaults in force to these.
 struct ResourceOptions {
-  std::vector<std::string> requirements;  // Each -R.
-  std::string gpu;
-  std::string hosts;        // -m.
-  std::string memoryLimit;  // -M.
+  std::vector<StatedRequirement> requirements;  // They add up, and the later settles a clash.
+  StatedGpu gpu;
+  std::vector<HostChoice> hosts;  // A `host` that is the name of a cluster means that cluster.
+  std::optional<StatedMemoryLimit> memoryLimit;
   Seconds cpuLimit{};
   bool exclusive = false;
   std::uint32_t maxTasks = 0;
   std::string application;
-
-  bool operator==(const ResourceOptions&) const = default;
+  // The first four in LSF's syntax, for 0.2.0; see gateway/syntax/submit/text_options.h.
+  std::vector<std::string> requirementTexts;
+  std::string gpuText;
+  std::string hostsText;
+  std::string memoryLimitText;
 };
 
-// Answered by Submitted.
+struct ReservationName {
+  std::string id;
+  std::optional<std::string> cluster;  // Absent: the cluster that takes the submission.
+};
+
+// Answered by Submitted. Any front end may fill it, so the gateway checks every value.
 struct Submit {
   Token token{};
   std::vector<std::string> queues;  // The first that accepts the job. Empty: the default queues.
@@ -55,9 +65,15 @@ struct Submit {
   Rerun rerun = Rerun::AsQueueSays;
   ResourceOptions resources;
   std::string jobGroup;
-  std::string priority;     // -sp as typed.
-  std::string reservation;  // -U as typed.
-  std::string aps;          // `bmod -aps` as typed.
+  // Unused without MAX_USER_PRIORITY. With it, 0 is refused like any value out of range.
+  std::optional<std::uint32_t> priority;
+  std::optional<ReservationName> reservation;
+  ApsOverride aps;                     // Only in a ModifyJob.
+  std::vector<StatedStep> dependency;  // In postfix order. `details.dependency` is for display.
+  std::string priorityText;            // What a refusal of `priority` quotes, if not empty.
+  // For 0.2.0, like the texts of ResourceOptions.
+  std::string reservationText;
+  std::string apsText;
 };
 
 struct Submitted {
@@ -192,8 +208,8 @@ struct ModifyJob {
   Token token{};
   JobRef job;
   Submit values;
-  // Names of bsub's options, without the dash. Each takes its value from `values`, where a default
-  // resets it.
+  // The options to change, by their names in bsub, without the dash. Each gets the value that it
+  // has in `values`; one that has its default there is reset.
   std::vector<std::string> options;
 };
 

@@ -46,4 +46,14 @@ struct ConditionStep {
 
 using Condition = std::vector<ConditionStep>;
 
+// A step as a submission states it. The gateway finds its jobs, so `step.jobs` is empty.
+struct StatedStep {
+  ConditionStep step;
+  std::string text;  // How messages name the jobs. Only And, Or and Not leave it empty.
+  JobId id;          // 0: the jobs are found by `name`.
+  std::string name;
+  bool nameIsPrefix = false;
+  std::vector<IndexRange> indexes;  // If not empty, only these elements of an array count.
+};
+
 }  // namespace ferry

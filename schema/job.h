@@ -40,7 +40,7 @@ struct IndexRange {
   auto operator<=>(const IndexRange&) const = default;
 };
 
-// Names one placement of one job in the whole federation, for ever.
+// Names one placement of one job. It is unique in the whole federation, and is never reused.
 struct AttemptKey {
   std::string origin;
   Epoch epoch;
@@ -95,7 +95,8 @@ struct Credentials {
   auto operator<=>(const Credentials&) const = default;
 };
 
-// Where a job would be safe at a peer of revision 1, whose runner compares no folders.
+// The runner of 0.2.0 does not check that it sees the same folders as the origin. These say in
+// which kinds of working folder the job gives the right result without that check.
 struct SafeUnchecked {
   bool inSharedFolder = false;
   bool inPrivateFolder = false;
@@ -125,7 +126,7 @@ struct JobClass {
   JobFolders folders;
   Credentials credentials;
   SafeUnchecked safeUnchecked;
-  bool copiesInPlace = false;  // As copiesInPlace() says of its details.
+  bool copiesInPlace = false;  // See copiesInPlace() in logic/file_copies.h.
 
   auto operator<=>(const JobClass&) const = default;
 };
@@ -143,7 +144,8 @@ struct Content {
   std::string bytes;
 };
 
-// Gateways of revision 1 compare no folders, hold back no credentials, and bring no leftovers home.
+// A gateway of revision 1 (release 0.2.0) does not compare folders, withhold credentials, or return
+// the files that a job left in a private folder.
 inline constexpr std::uint16_t kFolderRevision = 2;
 inline constexpr std::uint16_t kRevision = kFolderRevision;
 
@@ -163,7 +165,7 @@ struct JobSpec {
   // If the job class names credentials: the environment without them.
   ContentRef screenedEnvironment;
 
-  // All that the store keeps for the job by content.
+  // The job's script and environments, which the store keeps under their hashes.
   [[nodiscard]] std::array<ContentRef, 3> contents() const {
     return {script, environment, screenedEnvironment};
   }
@@ -187,9 +189,9 @@ struct OutputFile {
 
 // `bsub -Q`: the exit codes on which a job is requeued.
 struct RequeueRule {
-  bool all = false;                     // Every code but 0, and but those of `codes`.
+  bool all = false;                     // Every code except 0 and those in `codes`.
   std::vector<std::int32_t> codes;      // Sorted.
-  std::vector<std::int32_t> elsewhere;  // EXCLUDE(): these too, avoiding where it ran. Sorted.
+  std::vector<std::int32_t> elsewhere;  // The codes in EXCLUDE(), sorted.
 
   bool operator==(const RequeueRule&) const = default;
 };
@@ -237,10 +239,10 @@ struct JobDetails {
   std::vector<std::string> unusedOptions;
   std::string requestedResources;  // The -R options as typed, for display; cut to kTextBytes.
   std::vector<FileCopy> copies;
-  // Not empty: it is an array. The gateway makes them ascend, with each `last` an element.
+  // Empty unless the job is an array. The gateway sorts them, and makes each `last` an element.
   std::vector<IndexRange> indexes;
   std::uint32_t arrayLimit = 0;  // The `%` of -J. 0: none.
-  std::string dependency;        // -w as typed.
+  std::string dependency;        // -w as typed, for display.
   bool killsOrphan = false;      // -ti.
   WallTime begin;                // -b.
   std::string preExec;           // -E.
@@ -251,7 +253,7 @@ struct JobDetails {
   Interaction interaction = Interaction::None;
   WindowSize window;  // With a terminal: its size at first.
   FolderSurvey survey;
-  std::vector<std::string> namedVariables;    // By -env.
+  std::vector<std::string> namedVariables;    // Credentials that -env names.
   std::vector<std::string> programVariables;  // Credentials that the command's script names.
 };
 

@@ -18,10 +18,11 @@
 namespace ferry {
 namespace {
 
-// With a bound on retries, a gateway that has hung must use them up too.
+// If retries are limited, a reply that takes longer than this counts as a failed try.
 constexpr Seconds kReplyPatience{30};
 
-constexpr const char* kWrongReply = "The gateway's reply does not fit the request";
+constexpr const char* kWrongReply =
+    "The gateway's reply does not fit the request; run ferry doctor";
 
 bool meansAway(const std::error_code& error) {
   return error == std::errc::no_such_file_or_directory || error == std::errc::connection_refused ||
@@ -33,7 +34,7 @@ bool isWait(const RequestBody& body) {
   return std::holds_alternative<AwaitJob>(body) || std::holds_alternative<AwaitCondition>(body);
 }
 
-bool passes(const Failure& failure) {
+bool isTemporary(const Failure& failure) {
   return failure.kind == FailureKind::Busy || failure.kind == FailureKind::PendingLimit;
 }
 
@@ -159,9 +160,9 @@ ReplyBody Client::askUntilAnswered(RequestBody body) {
     if (reply && !std::holds_alternative<Failure>(*reply)) return std::move(*reply);
     const Failure failure =
         reply ? std::get<Failure>(*reply) : Failure{FailureKind::Busy, absenceText(progress)};
-    // A wait that the gateway held for a while ends in a new absence.
+    // If the gateway held this wait for a while, it was up, so the count of retries starts again.
     if (awaits && steadyNow() - began > options_.retryInterval) retries = 0;
-    if (!passes(failure) || retries++ == options_.retries) {
+    if (!isTemporary(failure) || retries++ == options_.retries) {
       if (reply && (failure.kind != FailureKind::Busy || !inDoubt)) throw RequestFailed(failure);
       throw GatewayAway(failure.message, progress.sent);
     }
@@ -214,7 +215,7 @@ std::vector<Submitted> Client::submitMany(SubmitMany& batch) try {
   return taken;
 } catch (const RequestFailed& refusal) {
   if (refusal.kind() == FailureKind::Busy) throw;
-  return {};  // Also from a gateway that knows no batches.
+  return {};
 }
 
 // The job exists by now, so this asks once and never fails.
@@ -254,7 +255,7 @@ void Client::forEachJob(ListJobs request, const std::function<void(const JobView
 
 std::vector<ControlOutcome> Client::control(std::span<const JobRef> jobs, Action action,
                                             std::int32_t signal) {
-  // Others wait while a request is served, so what takes several anyway goes in small ones.
+  // Other users wait while a request is served, so a list that needs several is sent in small ones.
   constexpr std::size_t kSmallRequest = 100;
   const std::size_t most = jobs.size() > bounds::kJobsPerRequest ? kSmallRequest : jobs.size();
   std::vector<ControlOutcome> outcomes;

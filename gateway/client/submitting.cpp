@@ -58,7 +58,7 @@ class Batcher {
   }
 
  private:
-  // Stands beside each job of the batch.
+  // What is needed to finish the job in the same place of batch_.jobs.
   struct Waiting {
     std::size_t receipt = 0;
     syntax::ParsedSubmission submission;
@@ -83,7 +83,7 @@ class Batcher {
     waiting_.push_back({receipts_.size() - 1, std::move(submission), std::move(hooks)});
   }
 
-  // What follows a job that is not taken goes singly, since the cause may hold for all of it.
+  // After the first job that is refused, the rest are sent one by one, so each gets its own cause.
   void send() {
     std::size_t next = waiting_.size() > 1 && !givenUp_ ? sendTogether() : 0;
     for (; next < waiting_.size(); ++next) {
@@ -98,7 +98,7 @@ class Batcher {
     bytes_ = 0;
   }
 
-  // Returns how many have their receipts.
+  // Returns how many of the waiting jobs now have their receipts.
   std::size_t sendTogether() try {
     const std::vector<Submitted> taken = guarded([&] { return client_.submitMany(batch_); });
     for (std::size_t i = 0; i < taken.size(); ++i) settle(waiting_[i], taken[i]);

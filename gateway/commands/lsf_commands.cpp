@@ -29,7 +29,9 @@ int runLsfCommand(const LsfCommand& command, std::span<const std::string> words)
   try {
     const syntax::Arguments arguments = syntax::parseArguments(command.options, words);
     if (arguments.has("h")) {
-      print(fmt::format("{}: {}.\n\n{}", command.name, command.summary, command.help));
+      std::string help(command.help);
+      if (command.optionsHelp != nullptr) help.replace(help.find("{}"), 2, command.optionsHelp());
+      print(fmt::format("{}: {}.\n\n{}", command.name, command.summary, help));
       return 0;
     }
     if (arguments.has("V")) {

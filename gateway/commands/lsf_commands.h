@@ -17,6 +17,7 @@ struct LsfCommand {
   // Returns the exit code, or throws std::exception with a message for the user.
   int (*run)(const syntax::Arguments&) = nullptr;
   std::string_view failureEnding = ".";
+  std::string (*optionsHelp)() = nullptr;  // If set, its text replaces the `{}` in `help`.
 };
 
 std::span<const LsfCommand* const> lsfCommands();

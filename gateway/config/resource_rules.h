@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gateway/syntax/resources/stated_resources.h"
+#include "gateway/syntax/resources/resource_options.h"
 #include "schema/client.h"
 
 namespace ferry {
@@ -23,8 +23,8 @@ struct UnusableRules {
 struct ResourceRules {
   RunLimits defaults;  // The ceiling, where no default is written.
   RunLimits ceilings;
-  syntax::StatedRequirement requirement;   // RES_REQ.
-  syntax::StatedGpu gpu;                   // GPU_REQ.
+  StatedRequirement requirement;           // RES_REQ.
+  StatedGpu gpu;                           // GPU_REQ.
   std::vector<syntax::UsageRange> ranges;  // RESRSV_LIMIT.
   UnusableRules unusable;
   std::vector<Setting> settings;  // As written, for display.
@@ -37,7 +37,7 @@ struct ClusterResources {
   MemoryRule memoryRule = MemoryRule::PerProcess;   // Of a limit without `!`.
   Per defaultMethod = Per::Job;                     // RESOURCE_RESERVE_PER_TASK.
   std::map<std::string, Per, std::less<>> methods;  // ReservationUsage.
-  syntax::StatedGpu gpu;                            // LSB_GPU_REQ.
+  StatedGpu gpu;                                    // LSB_GPU_REQ.
   std::map<std::string, ResourceRules, std::less<>> applications;
   std::string defaultApplication;  // DEFAULT_APPLICATION.
   UnusableRules unusable;

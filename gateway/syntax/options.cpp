@@ -10,29 +10,26 @@
 namespace ferry::syntax {
 namespace {
 
-enum class Use : std::uint8_t { Supported, Hint, Refused };
+using KnownOptions = std::vector<KnownOption>;
 
-struct Entry {
-  std::string_view name;
-  Use use = Use::Supported;
-  bool takesValue = false;
-  bool joinsWords = false;
-};
-
-std::optional<Entry> findIn(std::string_view list, std::string_view name, Use use) {
-  while (!list.empty()) {
-    const std::string_view word = takeUntil(list, ' ');
-    if (word.substr(0, word.find_first_of(":=")) == name) {
-      return Entry{name, use, word.size() > name.size(), word.ends_with('=')};
+KnownOptions optionsIn(const OptionTable& table) {
+  KnownOptions known = table.described == nullptr ? KnownOptions() : table.described();
+  const auto add = [&](std::string_view list, bool refused) {
+    while (!list.empty()) {
+      const std::string_view word = takeUntil(list, ' ');
+      const std::string_view name = word.substr(0, word.find_first_of(":="));
+      known.push_back({name, word.size() > name.size(), word.ends_with('='), refused});
     }
-  }
-  return std::nullopt;
+  };
+  add(table.supported, false);
+  add(table.hints, false);
+  add(table.refused, true);
+  return known;
 }
 
-std::optional<Entry> find(const OptionTable& table, std::string_view name) {
-  if (auto entry = findIn(table.supported, name, Use::Supported)) return entry;
-  if (auto entry = findIn(table.hints, name, Use::Hint)) return entry;
-  return findIn(table.refused, name, Use::Refused);
+const KnownOption* find(const KnownOptions& known, std::string_view name) {
+  const auto found = std::ranges::find(known, name, &KnownOption::name);
+  return found == known.end() ? nullptr : &*found;
 }
 
 bool isPlainWord(std::string_view text) {
@@ -42,25 +39,25 @@ bool isPlainWord(std::string_view text) {
 
 // The options of one word, and the last one's value if the word holds that too.
 struct OptionWord {
-  std::vector<Entry> entries;
+  std::vector<KnownOption> entries;
   std::string_view value;
 };
 
-std::optional<OptionWord> readWord(const OptionTable& table, std::string_view text) {
+std::optional<OptionWord> readWord(const KnownOptions& known, std::string_view text) {
   const std::string_view name = text.substr(0, text.find_first_of(kBlanks));
-  if (const std::optional<Entry> entry = find(table, name)) {
+  if (const KnownOption* entry = find(known, name)) {
     const std::string_view value = trim(text.substr(name.size()));
     if (!entry->takesValue && !value.empty()) return std::nullopt;
     return OptionWord{{*entry}, value};
   }
   OptionWord word;
   while (!text.empty()) {
-    const std::optional<Entry> entry = find(table, text.substr(0, 1));
-    if (!entry) return std::nullopt;
+    const KnownOption* entry = find(known, text.substr(0, 1));
+    if (entry == nullptr) return std::nullopt;
     word.entries.push_back(*entry);
     // `-gpu=1` is not `-g pu=1`, nor `-oo/file` `-o o/file`.
     const std::string_view head = text.substr(0, text.find_first_of("=/"));
-    const bool namesAnother = head.size() > 1 && head != text && find(table, head);
+    const bool namesAnother = head.size() > 1 && head != text && find(known, head) != nullptr;
     text.remove_prefix(1);
     if (entry->takesValue) {
       if ((isPlainWord(text) || namesAnother) && !entry->joinsWords) return std::nullopt;
@@ -71,9 +68,11 @@ std::optional<OptionWord> readWord(const OptionTable& table, std::string_view te
   return word;
 }
 
-[[noreturn]] void refuseUnknown(const OptionTable& table, std::string_view text) {
-  std::vector<std::string> names = splitWords(fmt::format("{} {}", table.supported, table.hints));
-  for (std::string& name : names) name = name.substr(0, name.find_first_of(":="));
+[[noreturn]] void refuseUnknown(const KnownOptions& known, std::string_view text) {
+  std::vector<std::string_view> names;
+  for (const KnownOption& option : known) {
+    if (!option.refused) names.push_back(option.name);
+  }
   const std::string_view typed = text.substr(text.starts_with("--") ? 2 : 1);
   const std::string meant = closestName(typed.substr(0, typed.find_first_of("=/ ")), names);
   throw Mistyped(fmt::format("{}: Illegal option", excerpt(text)),
@@ -81,17 +80,17 @@ std::optional<OptionWord> readWord(const OptionTable& table, std::string_view te
 }
 
 // Consumes the first of `words`, and the second if that is its value.
-void takeOptions(const OptionTable& table, std::span<const std::string>& words,
+void takeOptions(const KnownOptions& known, std::span<const std::string>& words,
                  std::vector<Option>& options) {
   const std::string_view text = words.front();
   words = words.subspan(1);
-  const std::optional<OptionWord> word = readWord(table, text.substr(1));
-  if (!word) refuseUnknown(table, text);
-  for (const Entry& entry : word->entries) {
-    if (entry.use == Use::Refused) {
+  const std::optional<OptionWord> word = readWord(known, text.substr(1));
+  if (!word) refuseUnknown(known, text);
+  for (const KnownOption& entry : word->entries) {
+    if (entry.refused) {
       throw Error(fmt::format("-{}: Option is not supported by Ferry", entry.name));
     }
-    options.push_back({.name = std::string(entry.name), .isHint = entry.use == Use::Hint});
+    options.push_back({.name = std::string(entry.name)});
   }
   if (!word->entries.back().takesValue) return;
   if (!word->value.empty()) {
@@ -116,6 +115,7 @@ std::string Arguments::value(std::string_view name) const {
 }
 
 Arguments parseArguments(const OptionTable& table, std::span<const std::string> words) {
+  const KnownOptions known = optionsIn(table);
   Arguments arguments;
   while (!words.empty()) {
     const std::string& word = words.front();
@@ -126,7 +126,7 @@ Arguments parseArguments(const OptionTable& table, std::span<const std::string> 
       break;
     }
     if (word.size() > 1 && word.starts_with('-')) {
-      takeOptions(table, words, arguments.options);
+      takeOptions(known, words, arguments.options);
       continue;
     }
     if (table.operandEndsOptions) break;

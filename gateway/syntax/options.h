@@ -8,20 +8,29 @@
 
 namespace ferry::syntax {
 
+// What the parser must know of one option.
+struct KnownOption {
+  std::string_view name;
+  bool takesValue = false;
+  bool joinsWords = false;  // As with '=' below.
+  bool refused = false;
+};
+
 // A command's options. Each list is names with blanks between them. A name ends in ':' if the
 // option takes a value, or in '=' if a plain word may be joined to it as well (`-uall`). Other
-// options leave such words alone, so that `-output` is a mistake and not `-o utput`.
+// options refuse a joined word, so that `-output` is a mistake and not `-o utput`.
 struct OptionTable {
   std::string_view supported;
   std::string_view hints;    // Accepted and unused.
   std::string_view refused;  // LSF has them, and ignoring them would change the result.
   bool operandEndsOptions = false;
+  // Further options, for a command that describes its options in a table of its own.
+  std::vector<KnownOption> (*described)() = nullptr;
 };
 
 struct Option {
   std::string name;  // Without the dash.
   std::string value;
-  bool isHint = false;
 
   bool operator==(const Option&) const = default;
 };

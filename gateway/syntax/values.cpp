@@ -131,6 +131,34 @@ std::vector<ClusterChoice> parseClusters(std::string_view text) {
   return choices;
 }
 
+std::optional<std::uint32_t> parsePriority(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  return static_cast<std::uint32_t>(
+      parseNumber(trim(text), std::numeric_limits<std::uint32_t>::max()).value_or(0));
+}
+
+// An id is `user#number`, and the user's name may hold an @ of its own.
+ReservationName parseReservationName(std::string_view text) {
+  const std::size_t at = text.rfind('@');
+  if (at == kNowhere || text.find('#', at) != kNowhere) return {std::string(text)};
+  return {std::string(text.substr(0, at)), std::string(text.substr(at + 1))};
+}
+
+ApsOverride parseApsOverride(std::string_view text) {
+  std::string_view value = text;
+  const std::string kind = lowerCase(trim(takeUntil(value, '=')));
+  value = trim(value);
+  const bool negative = value.starts_with('-');
+  const std::optional<double> size = parseDecimal(value.substr(negative ? 1 : 0));
+  if ((kind != "admin" && kind != "system") || !size || *size > kMaxAps) {
+    throw Error(
+        fmt::format("{}: Bad APS value; write admin=NUMBER or system=NUMBER, of at most 12 digits",
+                    excerpt(text)));
+  }
+  return {kind == "admin" ? ApsKind::Admin : ApsKind::System,
+          std::llround((negative ? -*size : *size) * kThousand)};
+}
+
 JobRef parseJobRef(std::string_view text) {
   StatedJobs stated = parseStatedJobs(text);
   if (countIndexes(stated.indexes) > 1) {

@@ -1,12 +1,13 @@
 // The values of single options. Each parser throws Error for text that is not in its language.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "schema/job.h"
+#include "schema/client.h"
 
 namespace ferry::syntax {
 
@@ -26,6 +27,16 @@ TaskRange parseTasks(std::string_view text);
 
 // `-clusters "all ~a"` or `"a+2 b others+1"`.
 std::vector<ClusterChoice> parseClusters(std::string_view text);
+
+// `-sp`. It never throws, since the option may be unused. What is not a number gives 0.
+std::optional<std::uint32_t> parsePriority(std::string_view text);
+
+// `-U id[@cluster]`.
+ReservationName parseReservationName(std::string_view text);
+
+// `bmod -aps admin=5` or `system=5`.
+ApsOverride parseApsOverride(std::string_view text);
+inline constexpr std::int64_t kMaxAps = 1'000'000'000'000;
 
 // `12`, `12[3]`, `12@east` or `12[3]@east`. `12[*]` is `12`.
 JobRef parseJobRef(std::string_view text);

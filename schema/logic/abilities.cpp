@@ -13,7 +13,7 @@ namespace {
 constexpr auto kInHostClass = std::to_array<std::string_view>(
     {"mem", "maxmem", "tmp", "maxtmp", "slots", "maxslots", "ncpus", "ngpus", "hname", "type"});
 
-// LSF's own, which no site uses as a boolean resource.
+// LSF's other built-in resources. No site uses these names for boolean resources of its own.
 constexpr auto kOtherBuiltIns = std::to_array<std::string_view>(
     {"swp", "maxswp", "model", "r15s", "r1m", "r15m", "ut", "pg", "io", "ls", "it", "cpuf",
      "nprocs", "ncores", "nthreads", "ndisks", "status", "server", "rexpri"});
@@ -22,8 +22,8 @@ class Needs {
  public:
   explicit Needs(std::span<const std::string> abilities) : abilities_(abilities) {}
 
-  void need(bool needed, std::string_view ability) {
-    if (needed && missing_.empty() && !has(ability)) missing_ = ability;
+  void need(bool needed, std::string_view name) {
+    if (needed && missing_.empty() && !has(name)) missing_ = name;
   }
 
   void needIn(std::string_view section, std::string_view resource, std::string_view method = "") {
@@ -34,15 +34,15 @@ class Needs {
   [[nodiscard]] const std::string& missing() const { return missing_; }
 
  private:
-  [[nodiscard]] bool has(std::string_view ability) const {
-    return std::ranges::find(abilities_, ability) != abilities_.end();
+  [[nodiscard]] bool has(std::string_view name) const {
+    return std::ranges::find(abilities_, name) != abilities_.end();
   }
 
   std::span<const std::string> abilities_;
   std::string missing_;
 };
 
-// A site's own resource counts as boolean unless it is reckoned with or compared.
+// A site's own resource counts as boolean unless it is used in arithmetic or in a comparison.
 void addSelect(std::span<const SelectStep> select, Needs& needs) {
   std::vector<const SelectStep*> operands;
   const auto use = [&](bool asBoolean) {
@@ -67,30 +67,21 @@ void addSpread(const Requirement& requirement, Needs& needs) {
   for (const std::string& resource : requirement.same)
     needs.needIn("same", isBuiltInResource(resource) ? resource : "bool");
   const Span span = requirement.span;
-  needs.need(span.kind == SpanKind::Tile, span.tasks == 0 ? "span[ptile='!']" : "span[ptile]");
-  needs.need(span.kind == SpanKind::Block, "span[block]");
-  needs.need(span.kind == SpanKind::Stripe, "span[stripe]");
-  needs.need(std::ranges::any_of(requirement.hosts, &HostChoice::first), "-m !");
+  needs.need(span.kind == SpanKind::Tile,
+             span.tasks == 0 ? ability::kTileOfAllSlots : ability::kTile);
+  needs.need(span.kind == SpanKind::Block, ability::kBlock);
+  needs.need(span.kind == SpanKind::Stripe, ability::kStripe);
+  needs.need(std::ranges::any_of(requirement.hosts, &HostChoice::first), ability::kFirstHost);
 }
 
 }  // namespace
 
 std::vector<std::string> runnerAbilities() {
-  return {"-M", "-c", "-f", "arrays", "-E", "-Ep", "-L", "-I", "-U"};
-}
-
-std::vector<std::string> needsOf(const JobDetails& details) {
-  std::vector<std::string> needs;
-  if (!details.indexes.empty()) needs.emplace_back("arrays");
-  if (!details.preExec.empty()) needs.emplace_back("-E");
-  if (!details.postExec.empty()) needs.emplace_back("-Ep");
-  if (!details.loginShell.empty()) needs.emplace_back("-L");
-  if (details.interaction != Interaction::None) needs.emplace_back("-I");
-  return needs;
+  return {ability::kOfRunner.begin(), ability::kOfRunner.end()};
 }
 
 bool isInteractive(const JobClass& jobClass) {
-  return std::ranges::count(jobClass.needs, "-I") > 0;
+  return std::ranges::count(jobClass.needs, ability::kInteractive) > 0;
 }
 
 std::vector<std::string> hostClassAbilities(std::string_view section) {
@@ -119,18 +110,18 @@ std::string missingAbility(const JobClass& jobClass, std::span<const std::string
   for (const Usage& usage : requirement.usage) needs.needIn("rusage", usage.resource);
   if (!isOnOneHost(jobClass)) addSpread(requirement, needs);
   const GpuRequest& gpu = requirement.gpu;
-  needs.need(gpu.count > 0, "-gpu");
-  needs.need(!gpu.model.empty(), "-gpu gmodel");
-  needs.need(gpu.memoryBytes > 0, "-gpu gmem");
-  needs.need(gpu.mps, "-gpu mps");
+  needs.need(gpu.count > 0, ability::kGpu);
+  needs.need(!gpu.model.empty(), ability::kGpuModel);
+  needs.need(gpu.memoryBytes > 0, ability::kGpuMemory);
+  needs.need(gpu.mps, ability::kGpuMps);
   needs.need(std::ranges::any_of(requirement.hosts,
                                  [](const HostChoice& choice) { return !choice.host.empty(); }),
-             "-m");
-  needs.need(requirement.exclusive, "-x");
-  needs.need(jobClass.limits.memoryBytes > 0, "-M");
-  needs.need(jobClass.limits.cpuTime > Seconds(0), "-c");
-  needs.need(jobClass.copiesFiles, "-f");
-  for (const std::string& ability : jobClass.needs) needs.need(true, ability);
+             ability::kHosts);
+  needs.need(requirement.exclusive, ability::kExclusive);
+  needs.need(jobClass.limits.memoryBytes > 0, ability::kMemoryLimit);
+  needs.need(jobClass.limits.cpuTime > Seconds(0), ability::kCpuLimit);
+  needs.need(jobClass.copiesFiles, ability::kCopies);
+  for (const std::string& name : jobClass.needs) needs.need(true, name);
   return needs.missing();
 }
 

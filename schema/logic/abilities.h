@@ -1,30 +1,57 @@
-// What a back end can express, and what a job needs it to. An ability is named as users write it,
-// so a refusal can quote it, and a gateway needs no knowledge of a newer peer's.
+// An ability is a feature that a cluster offers and a job may need. Its name is what users write,
+// so a refusal can quote it, even if only a newer peer knows the feature.
 //
 //   select[mem] order[mem] same[mem] rusage[mem]   each resource in each section
 //   select[bool]                                    boolean resources
 //   rusage[mem/task] rusage[mem/host] rusage[mem/job]   a method, where a job may span hosts
-//   span[ptile] span[ptile='!'] span[block] span[stripe]
-//   -gpu  -gpu gmodel  -gpu gmem  -gpu mps  -m  -m !  -x  -M  -c  -f
-//   arrays  -E  -Ep  -L  -I  -U                     those of JobClass::needs
 //
 // In a back end's list, `*` in place of a resource stands for any: `select[*]`, `rusage[*/task]`.
-// `whole tiles` says that `ptile` and `stripe` take as much of their last host as of the others.
+// The other abilities have the constants below. Peers compare the names, so none may change.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "schema/job.h"
 
 namespace ferry {
+namespace ability {
 
-// What the runner does on every back end.
+inline constexpr std::string_view kTile = "span[ptile]";
+inline constexpr std::string_view kTileOfAllSlots = "span[ptile='!']";
+inline constexpr std::string_view kBlock = "span[block]";
+inline constexpr std::string_view kStripe = "span[stripe]";
+inline constexpr std::string_view kGpu = "-gpu";
+inline constexpr std::string_view kGpuModel = "-gpu gmodel";
+inline constexpr std::string_view kGpuMemory = "-gpu gmem";
+inline constexpr std::string_view kGpuMps = "-gpu mps";
+inline constexpr std::string_view kHosts = "-m";
+inline constexpr std::string_view kFirstHost = "-m !";
+inline constexpr std::string_view kExclusive = "-x";
+inline constexpr std::string_view kMemoryLimit = "-M";
+inline constexpr std::string_view kCpuLimit = "-c";
+inline constexpr std::string_view kCopies = "-f";
+inline constexpr std::string_view kArrays = "arrays";
+inline constexpr std::string_view kPreExec = "-E";
+inline constexpr std::string_view kPostExec = "-Ep";
+inline constexpr std::string_view kLoginShell = "-L";
+inline constexpr std::string_view kInteractive = "-I";
+inline constexpr std::string_view kReservation = "-U";
+// No job needs "whole tiles". A back end lists it if `ptile` and `stripe` take as many slots on a
+// job's last host as on its others.
+
+// The runner provides these, so every back end has them.
+inline constexpr std::array kOfRunner{kMemoryLimit, kCpuLimit,    kCopies,
+                                      kArrays,      kPreExec,     kPostExec,
+                                      kLoginShell,  kInteractive, kReservation};
+
+}  // namespace ability
+
+// ability::kOfRunner, as the start of a back end's list.
 std::vector<std::string> runnerAbilities();
-
-// Terms::needs for a job with these details.
-std::vector<std::string> needsOf(const JobDetails& details);
 
 bool isInteractive(const JobClass& jobClass);
 

@@ -9,32 +9,6 @@
 namespace ferry {
 namespace {
 
-struct Symbol {
-  std::string_view text;
-  int binding = 0;  // The higher binds tighter.
-};
-
-constexpr int kOperand = 8;
-
-Symbol symbolOf(Operation operation) {
-  constexpr auto kFromNegate = std::to_array<Symbol>({{"-", 7},
-                                                      {"!", 7},
-                                                      {"*", 6},
-                                                      {"/", 6},
-                                                      {"+", 5},
-                                                      {"-", 5},
-                                                      {"<", 4},
-                                                      {"<=", 4},
-                                                      {">", 4},
-                                                      {">=", 4},
-                                                      {"==", 3},
-                                                      {"!=", 3},
-                                                      {"&&", 2},
-                                                      {"||", 1}});
-  return kFromNegate.at(static_cast<std::size_t>(operation) -
-                        static_cast<std::size_t>(Operation::Negate));
-}
-
 // With at least `decimals` digits after the point, and no more zeros at the end than those.
 std::string decimal(double number, std::size_t decimals = 0) {
   std::string text = fmt::format("{:.6f}", number);
@@ -64,7 +38,7 @@ std::string operandText(const SelectStep& step, std::uint64_t unitBytes) {
   return step.operation == Operation::Text && !plain ? "'" + step.text + "'" : step.text;
 }
 
-// That of the size in the comparison that the steps begin with.
+// The unit of the size resource that the first comparison in the steps names.
 std::uint64_t unitOfFirst(std::span<const SelectStep> select, TextStyle style) {
   for (const SelectStep& step : select) {
     if (step.operation >= Operation::Less) break;
@@ -117,6 +91,26 @@ std::size_t arityOf(Operation operation) {
   return operation <= Operation::Not ? 1 : 2;
 }
 
+OperationSymbol symbolOf(Operation operation) {
+  if (arityOf(operation) == 0) return {"", 8};
+  constexpr auto kFromNegate = std::to_array<OperationSymbol>({{"-", 7},
+                                                               {"!", 7},
+                                                               {"*", 6},
+                                                               {"/", 6},
+                                                               {"+", 5},
+                                                               {"-", 5},
+                                                               {"<", 4},
+                                                               {"<=", 4},
+                                                               {">", 4},
+                                                               {">=", 4},
+                                                               {"==", 3},
+                                                               {"!=", 3},
+                                                               {"&&", 2},
+                                                               {"||", 1}});
+  return kFromNegate.at(static_cast<std::size_t>(operation) -
+                        static_cast<std::size_t>(Operation::Negate));
+}
+
 bool isWellFormed(std::span<const SelectStep> select) {
   std::size_t depth = 0;
   for (const SelectStep& step : select) {
@@ -139,11 +133,11 @@ std::string selectText(std::span<const SelectStep> select, TextStyle style) {
     const SelectStep& step = select[at];
     if (at == 0 || select[at - 1].operation >= Operation::Less)
       unitBytes = unitOfFirst(select.subspan(at), style);
+    const OperationSymbol symbol = symbolOf(step.operation);
     if (arityOf(step.operation) == 0) {
-      parts.emplace_back(operandText(step, unitBytes), kOperand);
+      parts.emplace_back(operandText(step, unitBytes), symbol.binding);
       continue;
     }
-    const Symbol symbol = symbolOf(step.operation);
     const std::string right = pop(symbol.binding + (step.operation >= Operation::And ? 0 : 1));
     std::string text =
         arityOf(step.operation) == 1

@@ -19,12 +19,20 @@ std::uint64_t sizeInBytes(std::int64_t thousandthsOfMiB);
 // How many operands a step takes.
 std::size_t arityOf(Operation operation);
 
-// Whether the steps make one expression, or there are none. Nothing else may be given any others.
+// How an operation is written. An operand has no text, and binds tightest.
+struct OperationSymbol {
+  std::string_view text;
+  int binding = 0;  // The higher binds tighter.
+};
+OperationSymbol symbolOf(Operation operation);
+
+// Whether the steps are empty or make exactly one expression. Code that evaluates steps relies on
+// it.
 bool isWellFormed(std::span<const SelectStep> select);
 
 struct TextStyle {
-  std::uint64_t unitBytes = bounds::kMiB;  // Of bare sizes, but for those of `tmp`.
-  bool methods = true;                     // `/job`, `/host` and `/task`.
+  std::uint64_t unitBytes = bounds::kMiB;  // The unit in which sizes other than `tmp` are written.
+  bool methods = true;                     // Whether to write `/job`, `/host` and `/task`.
   std::uint64_t tmpUnitBytes = bounds::kMiB;
 };
 

@@ -18,7 +18,7 @@ HEADERS = [*sorted(HERE.parent.glob("*.h")), HERE / "messages.h", HERE.parents[1
 FROZEN = HERE / "frozen.txt"
 
 SCALARS = {
-    "void": "Void", "bool": "Bool", "string": "Data", "Token": "Data", "ContentHash": "Data",
+    "void": "Void", "bool": "Bool", "double": "Float64", "string": "Data", "Token": "Data", "ContentHash": "Data",
     "WallTime": "Int64", "Millis": "Int64", "Seconds": "Int64",
     **{f"int{bits}_t": f"Int{bits}" for bits in (8, 16, 32, 64)},
     **{f"uint{bits}_t": f"UInt{bits}" for bits in (8, 16, 32, 64)},
@@ -85,9 +85,7 @@ class Declarations:
             # A message that sets no case reads as the first, so that one is never valid.
             return [Field("unset", member, "void", is_case=True),
                     *(Field(uncapitalised(case), member, case, is_case=True) for case in cases)]
-        if inner := arguments_of("optional|shared_ptr", cpp_type):
-            if inner[0] not in self.bodies:
-                fail(f"{member}: only a struct can be absent from a message")
+        if (inner := arguments_of("optional|shared_ptr", cpp_type)) and inner[0] in self.bodies:
             return [Field(member, member, inner[0], may_be_absent=True)]
         return [Field(member, member, (arguments_of("NeverNull", cpp_type) or [cpp_type])[0])]
 
@@ -96,7 +94,8 @@ class Declarations:
             return SCALARS[cpp_type]
         if cpp_type in self.enums or cpp_type in self.bodies:
             return cpp_type
-        if element := arguments_of("vector", cpp_type):
+        # Only a pointer can be absent from a message, so an optional scalar is a list of at most one.
+        if element := arguments_of("vector|optional", cpp_type):
             return f"List({self.wire_type(element[0])})"
         if tag_and_number := arguments_of("Strong", cpp_type):
             return SCALARS[tag_and_number[1] if len(tag_and_number) > 1 else "uint64_t"]
@@ -188,6 +187,8 @@ class Schema:
             return f"if (standInFor({value}) != {value}) to.set{name}(toWire({value}));"
         if wire_type in self.structs:
             return f"if (isPresent({value})) write(to.init{name}(), {value});"
+        if field.type.startswith("optional<"):
+            return f"if ({value}) to.init{name}(1).set(0, toWire(*{value}));"
         if wire_type.startswith("List("):
             return f"if (isPresent({value})) write(to.init{name}(static_cast<unsigned>({value}.size())), {value});"
         return f"if (isPresent({value})) to.set{name}(toWire({value}));"

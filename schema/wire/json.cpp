@@ -54,6 +54,8 @@ std::string toJson(const Value::Reader& value, Commands commands) {
       return std::to_string(value.as<std::int64_t>());
     case Value::UINT:
       return std::to_string(value.as<std::uint64_t>());
+    case Value::FLOAT:
+      return kj::str(value.as<double>()).cStr();
     case Value::DATA:
       return bytesToJson(bytesOf(value));
     case Value::ENUM: {

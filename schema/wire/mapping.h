@@ -39,6 +39,8 @@ template <class Element>
 inline constexpr std::size_t kMaxListLength = 1U << 18U;
 template <>
 inline constexpr std::size_t kMaxListLength<Submit> = bounds::kJobsPerRequest;
+template <>
+inline constexpr std::size_t kMaxListLength<StatedRequirement> = bounds::kListEntries;
 
 template <class T>
 concept Number = std::is_arithmetic_v<T>;
@@ -125,7 +127,11 @@ void read(Wire wire, T& value, Reading& reading) {
     value.resize(wire.size());
     for (unsigned i = 0; i < wire.size(); ++i) read(wire[i], value[i], reading);
   } else if constexpr (Optional<T>) {
-    read(wire, value.emplace(), reading);
+    if constexpr (!Scalar<typename T::value_type>) {
+      read(wire, value.emplace(), reading);
+    } else if (wire.size() > 0) {
+      read(wire[0], value.emplace(), reading);
+    }
   } else if constexpr (Shared<T>) {
     auto owned = std::make_shared<std::remove_const_t<typename T::element_type>>();
     read(wire, *owned, reading);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "gateway/syntax/dependency.h"
 #include "schema/logic/run_bounds.h"
 #include "tests/fuzz/targets.h"
 
@@ -214,6 +215,7 @@ void Rig::submit(const std::string& user, const std::string& queue) {
   }
   if (tape_.oneIn(4)) {
     job.details.dependency = tape_.among(kDependencies);
+    job.dependency = syntax::parseDependency(job.details.dependency);
     job.details.killsOrphan = tape_.oneIn(2);
   }
   job.token.front() = job.token.back() = ++tokens_;

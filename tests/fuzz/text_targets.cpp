@@ -11,6 +11,7 @@
 #include "gateway/syntax/submit/hook_parameters.h"
 #include "gateway/syntax/submit/script.h"
 #include "gateway/syntax/submit/submission.h"
+#include "gateway/syntax/submit/text_options.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
@@ -91,7 +92,7 @@ void arrayName(std::string_view input) {
 void dependency(std::string_view input) {
   mayRefuse([&] {
     std::size_t operands = 0;
-    for (const syntax::StatedStep& stated : syntax::parseDependency(input)) {
+    for (const StatedStep& stated : syntax::parseDependency(input)) {
       const ConditionTest test = stated.step.test;
       const bool joins = test == ConditionTest::And || test == ConditionTest::Or;
       const std::size_t taken = (joins ? 2U : 0U) + (test == ConditionTest::Not ? 1U : 0U);
@@ -155,20 +156,26 @@ void clusters(std::string_view input) {
 // A line each: -R, another -R, -gpu, -m, -M, -f and RESRSV_LIMIT.
 void requirement(std::string_view input) {
   const auto line = [&] { return std::string(takeUntil(input, '\n')); };
-  const Submit submit{.resources = {{line(), line()}, line(), line(), line()}};
+  Submit submit{.resources = {.requirementTexts = {line(), line()},
+                              .gpuText = line(),
+                              .hostsText = line(),
+                              .memoryLimitText = line()}};
   mayRefuse([&] { syntax::parseFileCopy(line()); });
   mayRefuse([&] { syntax::parseUsageRanges(line(), {}); });
   const Config config{.cluster = "east", .resources = {.dialect = {.localType = "X86_64"}}};
   JobClass jobClass{.tasks = 4};
   try {
+    syntax::upgradeTextOptions(submit);
     Resolution(config, submit).resolve({}, jobClass);
   } catch (const syntax::Error&) {
     return;
   }
+  // The gateway accepts whatever the parsers give.
+  checkStatedValuesAreSound(submit);
   // A peer accepts whatever an origin resolves, and a back end can read it as text.
   checkResourcesAreSound(jobClass, {});
   const std::string text = requirementText(jobClass.requirement);
-  const syntax::StatedRequirement again = syntax::parseRequirement(text, {});
+  const StatedRequirement again = syntax::parseRequirement(text, {});
   require(again.order == jobClass.requirement.order && again.same == jobClass.requirement.same &&
               again.usage.size() == jobClass.requirement.usage.size(),
           "a requirement's text means something else");

@@ -6,6 +6,8 @@
 
 #include "gateway/config/loader.h"
 #include "gateway/syntax/arrays.h"
+#include "gateway/syntax/dependency.h"
+#include "gateway/syntax/values.h"
 #include "schema/logic/lsf_words.h"
 
 namespace ferry::sim {
@@ -156,6 +158,7 @@ void Stage::submit() {
       job.details.arrayLimit = array.limit;
     } else if (word == "-w") {
       job.details.dependency = next();
+      job.dependency = syntax::parseDependency(job.details.dependency);
     } else if (word == "-b") {
       job.details.begin = world_.gateway(cluster).now().wall + Seconds(next<int>());
     } else if (word == "-W") {
@@ -163,9 +166,9 @@ void Stage::submit() {
     } else if (word == "-q") {
       job.queues = {next()};
     } else if (word == "-sp") {
-      job.priority = next();
+      job.priority = next<std::uint32_t>();
     } else if (word == "-U") {
-      job.reservation = next();
+      job.reservation = syntax::parseReservationName(next());
     } else if (word == "-ti") {
       job.details.killsOrphan = true;
     } else if (word == "-u") {

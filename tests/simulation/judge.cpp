@@ -60,11 +60,11 @@ std::vector<Judge::Record*> Judge::recordsOf(const Unit& unit) {
 
 void Judge::submitting(const std::string& origin, const Submit& job, Behaviour behaviour) {
   // Without `after`, the judge cannot tell whether it should be an orphan.
-  const Record record{
-      .origin = origin,
-      .behaviour = behaviour,
-      .portable = !job.reservation.empty() || (!job.queues.empty() && job.queues.front() == "away"),
-      .disturbed = job.details.killsOrphan && !behaviour.after};
+  const Record record{.origin = origin,
+                      .behaviour = behaviour,
+                      .portable = job.reservation.has_value() ||
+                                  (!job.queues.empty() && job.queues.front() == "away"),
+                      .disturbed = job.details.killsOrphan && !behaviour.after};
   const std::vector<IndexRange>& indexes = job.details.indexes;
   if (indexes.empty()) jobs_[{job.token}] = record;
   for (std::uint32_t place = 0; place < countIndexes(indexes); ++place)

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "gateway/syntax/dependency.h"
+#include "gateway/syntax/resources/requirement.h"
 #include "schema/bounds.h"
 #include "tests/simulation/random_config.h"
 #include "tests/simulation/words.h"
@@ -94,7 +96,8 @@ class RandomRun {
                .environment = fmt::format("N={}", timeline_.between(1, 4)),
                .rerun = timeline_.percent(20) ? Rerun::Yes : Rerun::No};
     if (timeline_.percent(12))
-      job.resources.requirements = {fmt::format("rusage[mem={}G]", timeline_.between(1, 4))};
+      job.resources.requirements = {
+          syntax::parseRequirement(fmt::format("rusage[mem={}G]", timeline_.between(1, 4)), {})};
     if (timeline_.percent(50)) job.runLimit = Seconds(timeline_.between(20, 120));
     job.resources.exclusive = timeline_.percent(3);
     // Though it has -f, such a job must not run without its folders unless its user sent it away.
@@ -124,6 +127,7 @@ class RandomRun {
         behaviour.after = timeline_.oneOf(origin.disk.submissions).first;
         job.details.dependency =
             fmt::format("{}({})", timeline_.percent(50) ? "done" : "ended", behaviour.after->value);
+        job.dependency = syntax::parseDependency(job.details.dependency);
         job.details.killsOrphan = true;
       }
       world_.submit(origin.name(), timeline_.oneOf(users), std::move(job), behaviour, {},

@@ -132,7 +132,7 @@ T arbitrary(Choices& choices) {
   T value{};
   if constexpr (std::is_same_v<T, bool>) {
     value = choices.oneIn(2);
-  } else if constexpr (std::is_integral_v<T>) {
+  } else if constexpr (std::is_arithmetic_v<T>) {
     value = static_cast<T>(choices.number());
   } else if constexpr (std::is_enum_v<T>) {
     value = static_cast<T>(choices.below(reflection::enumeratorCount<T>()));

@@ -41,7 +41,7 @@ int changeEach(Client& client, const std::vector<JobRef>& jobs, std::string_view
   return exitCode;
 }
 
-// Only for what the gateway has just accepted, so a failure here is none of the change's.
+// The gateway has accepted the change by now, so a failure here does not fail the command.
 void warnOfStartedElements(Client& client, const JobRef& job) try {
   if (job.index != 0) return;
   client.forEachJob({.jobs = {job}, .wholeArrays = true}, [&](const JobView& whole) {
@@ -55,11 +55,10 @@ void warnOfStartedElements(Client& client, const JobRef& job) try {
 }
 
 Modified modify(Client& client, ModifyJob request, const JobRef& job) {
-  const bool onlyLimit = request.options.size() == 1 && request.values.name.empty() &&
-                         request.values.details.arrayLimit != 0;
+  const bool reachesStarted = syntax::appliesAfterStart(request);
   request.job = job;
   Modified modified = client.modify(std::move(request));
-  if (!onlyLimit) warnOfStartedElements(client, job);
+  if (!reachesStarted) warnOfStartedElements(client, job);
   return modified;
 }
 
@@ -75,7 +74,8 @@ int runBmod(const Arguments& arguments) {
 }
 
 int runBswitch(const Arguments& arguments) {
-  if (arguments.operands.empty()) throw Error("The destination queue must be specified");
+  if (arguments.operands.empty())
+    throw Error("The destination queue must be specified, as in bswitch long 12");
   const ModifyJob request{.values = {.queues = {arguments.operands.front()}}, .options = {"q"}};
   Arguments chosen = arguments;
   chosen.operands.erase(chosen.operands.begin());
@@ -105,7 +105,7 @@ int runMove(const Arguments& arguments) {
                     [&](const JobRef& job) {
                       request.job = job;
                       const Moved moved = session.client.move(request);
-                      // The elements of a list keep their order from that end.
+                      // Further elements go after this one, so that they keep their order.
                       ++request.position;
                       return fmt::format("Job <{}> has been moved to position {} from {}.",
                                          toString(job), moved.position, FromTop ? "top" : "bottom");
@@ -120,20 +120,16 @@ constexpr LsfCommand kBmod{.name = "bmod",
 
 An option means what it does for bsub, and replaces the job's own. With n added, as in -Wn, it
 goes back to its default. An array's id stands for the elements that have not started.
-  -q -n -P -G -g -W -c -M -app -clusters -r    also for one element, such as "12[3]"
-  -sp -U                                       likewise
-  -aps "admin=5" or "system=5"                 for administrators: add to the APS value, or set it
-  -J -R -gpu -m -x -w -ti -b                   for a job or a whole array
-  -o -oo -e -eo -i -f -cwd -E -Ep -L -Q        for the job's owner, and for an array only while
-  -u -B -N -Ne                                 all of its elements wait
-  -Z command                                   likewise: a new command
-  -J "%10"                                     how many of an array's elements may run at once
+
+{}For an array, at any time:
+  -J "%10"              how many of its elements may run at once
 
 Example: bmod -W 4:00 -wn 12
 )",
                            .options = syntax::kModifyOptions,
                            .run = runBmod,
-                           .failureEnding = ". Job not modified."};
+                           .failureEnding = ". Job not modified.",
+                           .optionsHelp = syntax::bmodOptionsHelp};
 
 constexpr LsfCommand kBswitch{.name = "bswitch",
                               .summary = "Move jobs that have not started to another queue",

@@ -18,7 +18,8 @@ void keepSelected(std::vector<ListedHost>& hosts, const Arguments& arguments,
                                 .localType = hostType()};
   for (const syntax::Option& option : arguments.options) {
     if (option.name != "R") continue;
-    const std::vector<SelectStep> select = syntax::parseRequirement(option.value, dialect).select;
+    const std::vector<SelectStep> select =
+        syntax::resolveSelect(syntax::parseRequirement(option.value, dialect).select, dialect);
     std::erase_if(hosts, [&](const ListedHost& host) {
       return !passesSelect(select, *host.figures, host.name);
     });

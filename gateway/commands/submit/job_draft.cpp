@@ -64,7 +64,7 @@ bool shellFinds(const std::string& word, const ClientConfig& config) {
   return false;
 }
 
-// A file without directives stays a command, unless as a command it could only fail.
+// A file without directives is run as a command, unless running it that way would fail.
 bool isJobScript(const std::string& word, std::string_view text, const ClientConfig& config) {
   if (syntax::hasDirectives(text)) return true;
   const bool isScript = text.starts_with("#!") || (word.ends_with(".sh") && !text.empty());

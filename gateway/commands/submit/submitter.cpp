@@ -15,7 +15,7 @@ namespace {
 // LSF's exit code of `bsub -K` for a job that never gave one.
 constexpr int kNeverRan = 126;
 
-// It also gives the cause of a failure that the command's own output cannot show.
+// Returns bsub's exit code, and prints the cause of a failure that the job's output cannot show.
 int reportEnd(const JobView& ended) {
   if (ended.state == JobState::Done) return 0;
   const EndReason reason = ended.result ? ended.result->reason : EndReason::None;

@@ -39,7 +39,7 @@ std::string parsePlainWord(std::string text) {
 
 std::uint64_t parseMemory(std::string_view text) {
   constexpr double kMostBytes = 0x1p60;
-  const std::optional<syntax::Figure> figure = syntax::parseFigure(text);
+  const std::optional<Figure> figure = syntax::parseFigure(text);
   const double bytes = figure ? figure->number * figure->unit.value_or(bounds::kMiB) : 0;
   if (bytes < bounds::kMiB || bytes > kMostBytes)
     throw BadValue(fmt::format("{} is not a size such as 4096 (MB) or 16G", shown(text)));

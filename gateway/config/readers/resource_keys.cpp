@@ -70,7 +70,8 @@ void readLimits(Fields& fields, const ClusterResources& cluster, ResourceRules& 
     const syntax::MemoryLimit limit = syntax::parseMemoryLimit(usual, cluster.dialect);
     const syntax::MemoryLimit ceiling = syntax::parseMemoryLimit(most, cluster.dialect);
     setLimits(limit.bytes, ceiling.bytes, rules.defaults.memoryBytes, rules.ceilings.memoryBytes);
-    rules.defaults.memoryRule = limit.hard || ceiling.hard ? MemoryRule::Hard : cluster.memoryRule;
+    rules.defaults.memoryRule =
+        limit.stated.hard || ceiling.stated.hard ? MemoryRule::Hard : cluster.memoryRule;
     rules.ceilings.memoryRule = rules.defaults.memoryRule;
   });
 }

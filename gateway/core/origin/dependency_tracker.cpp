@@ -22,7 +22,7 @@ std::size_t slotOf(ConditionState truth) { return static_cast<std::size_t>(truth
 
 void DependencyTracker::await(RequestId request, const std::string& user,
                               const std::string& condition) {
-  GateOrFailure gate = gateFor(context_, origin_, user, {.dependency = condition});
+  GateOrFailure gate = gateForCondition(context_, origin_, user, condition);
   if (condition.empty()) gate = Failure{FailureKind::Refused, "The condition is empty"};
   if (auto* failure = std::get_if<Failure>(&gate)) {
     context_.turn.answers.push_back({request, std::move(*failure)});

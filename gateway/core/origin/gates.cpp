@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kMostWatches = 10 * bounds::kDependedOn;
 
-[[noreturn]] void refuse(const syntax::StatedStep& stated, std::string_view cause) {
+[[noreturn]] void refuse(const StatedStep& stated, std::string_view cause) {
   throw syntax::Error(fmt::format("{}: {}", syntax::excerpt(stated.text), cause));
 }
 
@@ -35,7 +35,7 @@ class Resolver {
         ownSize_(ownSize),
         self_(self) {}
 
-  ConditionStep resolve(const syntax::StatedStep& stated) {
+  ConditionStep resolve(const StatedStep& stated) {
     ConditionStep step = stated.step;
     if (stated.text.empty()) return step;
     // For a job that is no array, `[*]` is the whole of the other.
@@ -52,7 +52,7 @@ class Resolver {
   }
 
  private:
-  [[nodiscard]] std::vector<JobId> idsFor(const syntax::StatedStep& stated) const {
+  [[nodiscard]] std::vector<JobId> idsFor(const StatedStep& stated) const {
     if (stated.id) return {stated.id};
     std::vector<JobId> ids = context_.ledger.committed().findNamed(
         {user_, stated.name}, stated.nameIsPrefix, bounds::kDependedOn + 1);
@@ -63,7 +63,7 @@ class Resolver {
     return ids;
   }
 
-  void add(const syntax::StatedStep& stated, const JobView& job, ConditionStep& step) {
+  void add(const StatedStep& stated, const JobView& job, ConditionStep& step) {
     const bool wantsArray =
         stated.step.paired || !stated.indexes.empty() || step.test >= ConditionTest::CountDone;
     if (wantsArray && !job.array) refuse(stated, "Not a job array");
@@ -108,15 +108,21 @@ class Resolver {
 }  // namespace
 
 GateOrFailure gateFor(const Context& context, const Origin& origin, const std::string& user,
-                      const JobDetails& details, JobId self) try {
+                      const Submit& submit, JobId self) try {
+  const JobDetails& details = submit.details;
   Gate gate{.killsOrphan = details.killsOrphan, .begin = details.begin};
-  if (!details.dependency.empty()) {
-    Resolver resolver(context, origin, user, countIndexes(details.indexes), self);
-    for (const syntax::StatedStep& stated : syntax::parseDependency(details.dependency))
-      gate.condition.push_back(resolver.resolve(stated));
-  }
+  Resolver resolver(context, origin, user, countIndexes(details.indexes), self);
+  for (const StatedStep& stated : submit.dependency)
+    gate.condition.push_back(resolver.resolve(stated));
   if (gate.condition.empty() && gate.begin <= context.now.wall) return nullptr;
   return std::make_shared<const Gate>(std::move(gate));
+} catch (const syntax::Error& error) {
+  return Failure{FailureKind::Refused, error.what()};
+}
+
+GateOrFailure gateForCondition(const Context& context, const Origin& origin,
+                               const std::string& user, std::string_view condition) try {
+  return gateFor(context, origin, user, {.dependency = syntax::parseDependency(condition)});
 } catch (const syntax::Error& error) {
   return Failure{FailureKind::Refused, error.what()};
 }

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "gateway/core/origin/forwarding.h"
@@ -69,7 +70,7 @@ ReplyBody Origin::submit(const Account& user, SubmitMany batch) {
   for (Submit& submit : batch.jobs) {
     submit.environment.clear();
     // A pattern may match so many jobs that one is enough for a turn.
-    const bool costly = submit.details.dependency.find('*') != std::string::npos;
+    const bool costly = std::ranges::any_of(submit.dependency, &StatedStep::nameIsPrefix);
     ReplyBody reply = takeIn(user, std::move(submit), environment, batch.environment);
     if (taken.jobs.empty() && std::holds_alternative<HomeWanted>(reply)) return reply;
     if (!std::holds_alternative<Submitted>(reply)) break;
@@ -123,7 +124,7 @@ ReplyBody Origin::takeIn(const Account& user, Submit submit, const ContentRef& e
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
     return Failure{FailureKind::Refused, std::move(fault)};
   }
-  GateOrFailure gate = gateFor(context_, *this, user.name, details);
+  GateOrFailure gate = gateFor(context_, *this, user.name, submit);
   if (auto* failure = std::get_if<Failure>(&gate)) return std::move(*failure);
   Content screened = screen(spec, details, submit.script, variables);
   Job made{.id = takeId({}),

@@ -3,6 +3,7 @@
 
 #include "gateway/core/origin/gates.h"
 #include "gateway/core/origin/origin.h"
+#include "gateway/policy/admission/amendment.h"
 #include "schema/logic/indexes.h"
 #include "schema/logic/lsf_words.h"
 #include "schema/logic/run_use.h"
@@ -186,7 +187,9 @@ ControlOutcome Origin::revive(JobView ended, const Command& command) {
   std::shared_ptr<const Gate> gate;
   if (!ended.placement) {
     const JobDetails& details = submission->details;
-    GateOrFailure made = gateFor(context_, *this, ended.spec.jobClass->user, details, id);
+    const std::optional<Submit> asked = askedIn(*submission);
+    if (!asked) return ControlOutcome::ScriptGone;
+    GateOrFailure made = gateFor(context_, *this, ended.spec.jobClass->user, *asked, id);
     if (std::holds_alternative<Failure>(made)) return ControlOutcome::ScriptGone;
     gate =
         gateAt(*this, std::get<0>(std::move(made)), placesBelow(details.indexes, ended.ref.index));

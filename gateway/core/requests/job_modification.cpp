@@ -8,7 +8,8 @@
 #include "gateway/core/origin/screening.h"
 #include "gateway/policy/admission/admission.h"
 #include "gateway/policy/admission/amendment.h"
-#include "gateway/policy/order/priority.h"
+#include "gateway/syntax/submit/modification.h"
+#include "gateway/syntax/submit/option_table.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 #include "schema/logic/indexes.h"
@@ -17,8 +18,9 @@ namespace ferry {
 namespace {
 
 using syntax::Error;
+using syntax::ModifyScope;
 
-// Moves the counters of pending jobs for a trial, and back at its end.
+// Changes the counters of pending jobs while a change is checked, and restores them afterwards.
 class PendingTrial {
  public:
   explicit PendingTrial(LimitTable& limits) : limits_(limits) {}
@@ -55,22 +57,18 @@ JobModification::JobModification(Context& context, Origin& origin, std::string c
   if (request.options.empty()) throw Error("No option is specified");
   syntax::checkBound("The request", request.options.size(), bounds::kListEntries, "options");
   std::optional<StoredSubmission> stored = context.ledger.findSubmission(key.id);
-  if (!stored || whole_ == nullptr) throw Error("Job's submission is no longer kept");
+  std::optional<Submit> asked = stored ? askedIn(*stored) : std::nullopt;
+  if (!asked || whole_ == nullptr)
+    throw Error("Job's submission is no longer kept; kill the job and submit it again");
   submission_ = std::move(*stored);
-  onlyLimit_ = request.options.size() == 1 && names("J") && !renames();
+  onlyLimit_ = syntax::appliesAfterStart(request);
   for (const std::string& option : request.options) checkOption(option);
   if (onlyLimit_) return;
-  // An earlier release kept a job's requirement only as merged with its queue's.
-  if (!submission_.asked && whole_->spec.jobClass->requirement != Requirement())
-    throw Error("Job was submitted to an earlier release of Ferry; submit it again");
-  Submit asked =
-      submission_.asked ? *submission_.asked : askedBy(context.config(), whole_->spec, {}, {});
-  asked.details = submission_.details;
-  admitKinds(asked);
-  amend(asked, request);
-  submission_.details = std::exchange(asked.details, {});
+  admitKinds(*asked);
+  amend(*asked, request);
+  if (names("w")) resolveGate(*asked);
+  submission_.details = std::exchange(asked->details, {});
   submission_.asked = std::move(asked);
-  if (names("w")) resolveGate();
 }
 
 JobModification::KindKey JobModification::kindOf(const JobSpec& spec) {
@@ -81,15 +79,15 @@ bool JobModification::names(std::string_view option) const {
   return std::ranges::find(request_.options, option) != request_.options.end();
 }
 
-bool JobModification::renames() const { return names("J") && changesName(request_.values); }
-
 void JobModification::checkOption(const std::string& option) const {
-  const std::optional<ModifyScope> scope = swayOf(option);
-  if (!scope) throw Error(fmt::format("-{}: Option cannot be changed", syntax::excerpt(option)));
+  const syntax::SubmitOption* known = syntax::findSubmitOption(option);
+  if (known == nullptr || known->bmod.scope == ModifyScope::Never || !known->bmod.sameAs.empty())
+    throw Error(fmt::format("-{}: Option cannot be changed", syntax::excerpt(option)));
+  const ModifyScope scope = known->bmod.scope;
   const auto refuse = [&](std::string_view cause) {
     throw Error(fmt::format("-{}: {}", option, cause));
   };
-  if (key_.index != 0 && *scope != ModifyScope::Element)
+  if (key_.index != 0 && scope != ModifyScope::Element)
     refuse("Option can be changed only for the whole job array, not for an element");
   if (option == "J" && request_.values.details.arrayLimit != 0 && !whole_->elements)
     refuse("Job is not a job array, so it has no limit");
@@ -98,11 +96,11 @@ void JobModification::checkOption(const std::string& option) const {
   if (option == "aps" && !context_.rules.isAdmin(caller_))
     refuse("User permission denied; it is for administrators");
   if (parts_.empty() && !onlyLimit_) refuse("Job has already started");
-  // Its `bsub` goes by what it submitted.
+  // The `bsub` that is waiting for the job relays the streams that it was given.
   if (submission_.details.interaction != Interaction::None &&
       (option == "i" || option == "o" || option == "e"))
     refuse("The streams of an interactive job cannot be changed");
-  if (*scope != ModifyScope::Run) return;
+  if (scope != ModifyScope::Run) return;
   if (caller_ != whole_->spec.jobClass->user)
     refuse("User permission denied; only the job's owner may change what it runs or writes");
   if (option == "Z" && whole_->spec.script.bytes != 0)
@@ -141,14 +139,14 @@ JobSpec JobModification::admitKind(const Submit& asked, const Kind& kind) const 
   if (const auto* failure = std::get_if<Failure>(&admitted)) throw Error(failure->message);
   JobSpec spec = kind.present;
   auto& jobClass = std::get<JobClass>(admitted);
-  jobClass.aps = names("aps") ? parseApsOverride(request_.values.aps) : present.aps;
+  jobClass.aps = names("aps") ? request_.values.aps : present.aps;
   const Config& config = context_.config();
   if (names("aps") && jobClass.aps != ApsOverride() &&
       !config.leaderOf(*config.findQueue(jobClass.queue)).policy.aps)
     throw Error(fmt::format("-aps: Queue <{}> has no APS_PRIORITY", jobClass.queue));
   if (!names("cwd")) jobClass.folders = present.folders;
   spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
-  // The environment is the same, so its screened form is stored already.
+  // bmod cannot change the environment, so its form without credentials is stored already.
   screenStored(spec, submit.details, context_.ledger);
   spec.named = !submit.name.empty();
   spec.name = spec.named ? submit.name : defaultName(submit.details.command);
@@ -159,11 +157,10 @@ JobSpec JobModification::admitKind(const Submit& asked, const Kind& kind) const 
   return spec;
 }
 
-void JobModification::resolveGate() {
-  const JobDetails& details = submission_.details;
+void JobModification::resolveGate(const Submit& revised) {
   const GateOrFailure made =
       gateFor(context_, origin_, whole_->spec.jobClass->user,
-              {.indexes = details.indexes, .dependency = details.dependency});
+              {.details = {.indexes = revised.details.indexes}, .dependency = revised.dependency});
   if (const auto* failure = std::get_if<Failure>(&made)) throw Error(failure->message);
   if (!std::get<0>(made)) return;
   Gate gate = *std::get<0>(made);
@@ -175,7 +172,7 @@ void JobModification::resolveGate() {
   gate_ = std::make_shared<const Gate>(std::move(gate));
 }
 
-// Without a new -w, a condition keeps the jobs that it has found, and one that has held stays met.
+// Without a new -w, names are not looked up again, and a condition that has been met stays met.
 std::shared_ptr<const Gate> JobModification::gateOf(const Job& job) const {
   std::shared_ptr<const Gate> source = names("w") ? gate_ : job.gate;
   if (job.index != 0)
@@ -203,7 +200,7 @@ void JobModification::note(Job& job, bool switched) const {
 
 void JobModification::setLimit() {
   const std::uint32_t limit = submission_.details.arrayLimit = request_.values.details.arrayLimit;
-  // Elements that wait elsewhere count against the limit, and would start past a lower limit.
+  // Elements that wait at a peer or in a back end are recalled, or they could exceed a lower limit.
   if (const std::uint32_t former = whole_->elements->limit; former == 0 || limit < former) {
     for (const WaitingPart& part : parts_) origin_.callBack(*part.job);
   }

@@ -18,12 +18,13 @@ class JobModification {
   JobModification(Context& context, Origin& origin, std::string caller, JobKey key,
                   const ModifyJob& request);
 
+  // Whether parts that wait at a peer or in a back end must be recalled before apply().
   [[nodiscard]] bool needsJobHome() const { return !onlyLimit_; }
   // No job may have changed since the constructor ran.
   Modified apply();
 
  private:
-  // The parts whose job classes are equal, and so stay equal.
+  // Waiting parts that have the same job class, and so need to be admitted only once.
   struct Kind {
     JobSpec present;
     std::uint32_t jobs = 0;
@@ -33,11 +34,10 @@ class JobModification {
 
   [[nodiscard]] static KindKey kindOf(const JobSpec& spec);
   [[nodiscard]] bool names(std::string_view option) const;
-  [[nodiscard]] bool renames() const;
   void checkOption(const std::string& option) const;
   void admitKinds(const Submit& asked);
   [[nodiscard]] JobSpec admitKind(const Submit& asked, const Kind& kind) const;
-  void resolveGate();
+  void resolveGate(const Submit& revised);
   [[nodiscard]] std::shared_ptr<const Gate> gateOf(const Job& job) const;
   void revise(Job& job) const;
   void note(Job& job, bool switched) const;
@@ -50,10 +50,10 @@ class JobModification {
   const ModifyJob& request_;
   const Job* whole_;  // The job, or the array.
   std::vector<WaitingPart> parts_;
-  bool onlyLimit_ = false;
+  bool onlyLimit_ = false;  // Only an array's limit changes, which started elements do not prevent.
   StoredSubmission submission_;  // As revised.
   std::map<KindKey, Kind> kinds_;
-  std::shared_ptr<const Gate> gate_;  // Of the new -w alone.
+  std::shared_ptr<const Gate> gate_;  // The condition of a new -w, without -ti and -b.
 };
 
 }  // namespace ferry

@@ -8,6 +8,8 @@
 #include <cerrno>
 
 #include "gateway/config/loader.h"
+#include "gateway/syntax/submit/text_options.h"
+#include "gateway/syntax/words.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/wire/codec.h"
@@ -135,6 +137,9 @@ void Clients::receive(RequestId id, std::string_view message) {
   auto request = std::make_shared<Request>();
   try {
     *request = decode<Request>(message);
+    syntax::upgradeTextOptions(request->body);
+  } catch (const syntax::Error& error) {
+    return reply(id, Failure{FailureKind::Refused, error.what()});
   } catch (const DecodeError& error) {
     return reply(id, Failure{FailureKind::Refused,
                              fmt::format("The request cannot be read: {}", error.what())});

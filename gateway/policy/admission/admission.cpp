@@ -6,7 +6,7 @@
 
 #include "gateway/policy/admission/resolution.h"
 #include "gateway/policy/admission/soundness.h"
-#include "gateway/policy/order/priority.h"
+#include "gateway/syntax/submit/option_table.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
@@ -29,17 +29,26 @@ std::optional<Failure> checkClusters(const Config& config, const QueueConfig& qu
     }
     if (!choice.excluded) {
       return refused(
-          fmt::format("{}: The cluster is not in SNDJOBS_TO of queue <{}>", name, queue.name));
+          fmt::format("{}: The cluster is not in SNDJOBS_TO of queue <{}>; bclusters shows which "
+                      "queues forward there",
+                      name, queue.name));
     }
   }
   return std::nullopt;
 }
 
-// A user's name in an id may hold an @ of its own.
-std::string reservationOf(const Config& config, const std::string& typed) {
-  const std::size_t at = typed.rfind('@');
-  const bool hasCluster = at != std::string::npos && typed.find('#', at) == std::string::npos;
-  return typed.empty() || hasCluster ? typed : typed + '@' + config.cluster;
+std::string reservationOf(const Config& config, const std::optional<ReservationName>& name) {
+  return name ? name->id + '@' + name->cluster.value_or(config.cluster) : "";
+}
+
+std::uint32_t priorityOf(const Config& config, const Submit& submit) {
+  const std::uint32_t most = config.policy.maxUserPriority;
+  if (!submit.priority || most == 0) return 0;
+  if (*submit.priority >= 1 && *submit.priority <= most) return *submit.priority;
+  const std::string& text = submit.priorityText;
+  throw syntax::Error(
+      fmt::format("{}: Bad job priority; MAX_USER_PRIORITY allows 1 to {}",
+                  text.empty() ? std::to_string(*submit.priority) : syntax::excerpt(text), most));
 }
 
 std::optional<Failure> checkReservation(const PlacementInputs& placementInputs,
@@ -95,18 +104,12 @@ std::optional<Failure> checkQueue(const PlacementInputs& placementInputs,
                  config.submitRetryInterval};
 }
 
-bool areSound(const std::vector<IndexRange>& ranges) {
-  return std::ranges::all_of(ranges, [](const IndexRange& range) {
-    return range.first > 0 && range.first <= range.last && range.last <= bounds::kArrayIndex &&
-           range.step > 0;
-  });
-}
-
-// One terminal follows one run.
+// An interactive job has one terminal, which can serve only one run.
 std::optional<Failure> checkInteraction(const Submit& submit) {
   const JobDetails& details = submit.details;
   if (details.interaction == Interaction::None) return std::nullopt;
-  if (!details.indexes.empty()) return refused("An interactive job cannot be an array");
+  if (!details.indexes.empty())
+    return refused("An interactive job cannot be an array; leave out the index list or -I");
   if (submit.rerun == Rerun::Yes || details.requeue != RequeueRule())
     return refused("An interactive job cannot be run again, so it takes neither -r nor -Q");
   return std::nullopt;
@@ -145,15 +148,15 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& placementInputs, co
       .maxTasks = submit.resources.maxTasks > submit.tasks ? submit.resources.maxTasks : 0,
       .application = applicationOf(config, submit),
       .copiesFiles = !submit.details.copies.empty(),
-      .needs = needsOf(submit.details),
+      .needs = syntax::needsOf(submit),
       .jobGroup = submit.jobGroup,
       .reservation = reservationOf(config, submit.reservation),
       .folders = submit.details.survey.identities};
-  if (!jobClass.reservation.empty()) jobClass.needs.emplace_back("-U");
   if (!submit.details.requeue.elsewhere.empty())
     return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
   if (auto failure = checkInteraction(submit)) return *failure;
-  if (!areSound(submit.details.indexes)) return refused("Bad job name; its index list is unsound");
+  if (!areSoundIndexes(submit.details.indexes))
+    return refused("Bad job name; its index list is unsound");
   const std::uint64_t jobs = std::max<std::uint64_t>(countIndexes(submit.details.indexes), 1);
   if (jobs > config.maxArraySize) {
     return refused(fmt::format("Job array index too large; MAX_JOB_ARRAY_SIZE is {} elements",
@@ -162,8 +165,9 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& placementInputs, co
   if (auto failure = checkUserGroup(placementInputs.rules, jobClass)) return *failure;
   std::optional<Resolution> resolution;
   try {
+    checkStatedValuesAreSound(submit);
     resolution.emplace(config, submit);
-    jobClass.priority = parseJobPriority(config, submit.priority);
+    jobClass.priority = priorityOf(config, submit);
   } catch (const syntax::Error& error) {
     return refused(error.what());
   }
@@ -203,11 +207,19 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   bound("job", jobClass.tasks, bounds::kTasks, "tasks");
   bound("cluster list", jobClass.clusters.size(), bounds::kListEntries, "entries");
   bound("list of unused options", details.unusedOptions.size(), bounds::kListEntries, "entries");
+  // The table of options looks for their values in a Submit.
+  const Submit values{.name = spec.name,
+                      .project = jobClass.project,
+                      .userGroup = jobClass.userGroup,
+                      .details = details,
+                      .resources = {.application = jobClass.application},
+                      .jobGroup = jobClass.jobGroup};
+  for (const syntax::SubmitOption& option : syntax::submitOptions()) {
+    if (option.bound.bytes != 0)
+      text(option.bound.what, option.value.text(values), option.bound.bytes);
+  }
   text("user name", jobClass.user, bounds::kNameBytes);
   text("queue name", jobClass.queue, bounds::kNameBytes);
-  text("project name", jobClass.project, bounds::kNameBytes);
-  text("user group name", jobClass.userGroup, bounds::kNameBytes);
-  text("application name", jobClass.application, bounds::kNameBytes);
   text("resource requirement", details.requestedResources, bounds::kTextBytes);
   text("host name", spec.fromHost, bounds::kNameBytes);
   for (const ClusterChoice& choice : jobClass.clusters)
@@ -216,19 +228,11 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   bound("list of abilities", jobClass.needs.size(), bounds::kListEntries, "entries");
   bound("list of exit codes", details.requeue.codes.size() + details.requeue.elsewhere.size(),
         2 * bounds::kListEntries, "entries");
-  for (const std::string& ability : jobClass.needs) text("ability", ability, bounds::kNameBytes);
-  text("job group", jobClass.jobGroup, bounds::kNameBytes);
+  for (const std::string& name : jobClass.needs) text("ability", name, bounds::kNameBytes);
   text("reservation", jobClass.reservation, bounds::kNameBytes);
-  text("dependency", details.dependency, bounds::kExpressionBytes);
-  text("pre-execution command", details.preExec, bounds::kTextBytes);
-  text("post-execution command", details.postExec, bounds::kTextBytes);
-  text("login shell", details.loginShell, bounds::kTextBytes);
-  text("mail address", details.mail.address, bounds::kNameBytes);
-  text("job name", spec.name, bounds::kTextBytes);
   text("command", details.command, bounds::kTextBytes);
   for (const std::string* path :
-       {&details.submitDir, &details.workDir, &details.home, &details.input, &details.output.path,
-        &details.error.path, &details.survey.folder, &details.survey.home}) {
+       {&details.submitDir, &details.home, &details.survey.folder, &details.survey.home}) {
     text("path", *path, bounds::kTextBytes);
   }
   for (const auto* names :
@@ -240,7 +244,7 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   for (const std::string& option : details.unusedOptions) unusedBytes += option.size();
   bound("list of unused options", unusedBytes, 4 * bounds::kTextBytes, "bytes");
   if (!fault.empty()) return fault;
-  if (!areSound(details.indexes)) return "The index list is unsound";
+  if (!areSoundIndexes(details.indexes)) return "The index list is unsound";
   if (jobClass.tasks == 0) return "A job needs at least one task";
   if (details.command.empty() && spec.script.bytes == 0) return "No command is specified";
   if (!details.submitDir.starts_with('/')) return "The submission folder is not an absolute path";

@@ -9,8 +9,8 @@
 namespace ferry {
 
 // The first queue that accepts the job decides its job class. If none does, the failure is the last
-// queue's, or a pending limit's, since that one passes with time. A job that is being changed may
-// stay in its `presentQueue` though that is closed.
+// queue's, unless a queue was only at its limit of pending jobs, which is worth a retry. A job that
+// is being changed may stay in its `presentQueue` even if that is closed.
 std::variant<JobClass, Failure> admit(const PlacementInputs& placementInputs, const Account& user,
                                       const Submit& submit, std::string_view presentQueue = {});
 

@@ -15,8 +15,6 @@ namespace ferry {
 namespace {
 
 using syntax::Error;
-using syntax::StatedGpu;
-using syntax::StatedRequirement;
 
 template <class Value>
 void overlay(std::optional<Value>& value, const std::optional<Value>& above) {
@@ -32,24 +30,24 @@ void overlay(StatedGpu& gpu, const StatedGpu& above) {
   overlay(gpu.count, above.count);
   overlay(gpu.per, above.per);
   overlay(gpu.model, above.model);
-  overlay(gpu.memoryBytes, above.memoryBytes);
+  overlay(gpu.memory, above.memory);
   overlay(gpu.exclusiveProcess, above.exclusiveProcess);
   overlay(gpu.exclusiveJob, above.exclusiveJob);
   overlay(gpu.mps, above.mps);
 }
 
+// Merges all but `select`, which each level resolves by itself.
 void overlay(StatedRequirement& stated, const StatedRequirement& above) {
-  syntax::requireAlso(stated.select, above.select);
   for (const std::string& resource : above.same) {
     if (std::ranges::find(stated.same, resource) == stated.same.end())
       stated.same.push_back(resource);
   }
-  for (const Usage& usage : above.usage) {
-    const auto below = std::ranges::find(stated.usage, usage.resource, &Usage::resource);
+  for (const StatedUsage& usage : above.usage) {
+    const auto below = std::ranges::find(stated.usage, usage.resource, &StatedUsage::resource);
     if (below == stated.usage.end()) {
       stated.usage.push_back(usage);
     } else {
-      below->thousandths = usage.thousandths;
+      below->amount = usage.amount;
       overlay(below->per, usage.per);
     }
   }
@@ -60,12 +58,9 @@ void overlay(StatedRequirement& stated, const StatedRequirement& above) {
   syntax::checkBound("same", stated.same.size(), bounds::kListEntries, "entries");
 }
 
-StatedRequirement statedBy(const ResourceOptions& options, const syntax::Dialect& dialect) {
-  syntax::checkRequirementBounds(options.requirements);
-  StatedRequirement stated;
-  if (!options.gpu.empty()) stated.gpu = syntax::parseGpu(options.gpu, dialect);
-  for (const std::string& text : options.requirements) {
-    StatedRequirement more = syntax::parseRequirement(text, dialect);
+StatedRequirement statedBy(const ResourceOptions& options) {
+  StatedRequirement stated{.gpu = options.gpu};
+  for (StatedRequirement more : options.requirements) {
     // Within one job, unlike between levels, `order` adds up too.
     for (const OrderKey& key : more.order) {
       std::erase_if(stated.order,
@@ -82,9 +77,9 @@ std::vector<HostChoice> hostsOf(const Config& config, const Submit& submit) {
   const auto isCluster = [&](const std::string& name) {
     return name == config.cluster || config.findPeer(name) != nullptr;
   };
-  std::vector<HostChoice> hosts = syntax::parseHosts(submit.resources.hosts);
+  std::vector<HostChoice> hosts = submit.resources.hosts;
   if (!hosts.empty() && !submit.clusters.empty())
-    throw Error("-m and -clusters cannot be used together");
+    throw Error("-m and -clusters cannot be used together; -m takes clusters too");
   for (HostChoice& choice : hosts) {
     if (choice.cluster.empty() && isCluster(choice.host)) std::swap(choice.host, choice.cluster);
     if (!choice.cluster.empty() && !isCluster(choice.cluster)) {
@@ -115,13 +110,16 @@ std::string amountText(const std::string& resource, std::int64_t thousandths) {
              : fmt::format("{}", static_cast<double>(thousandths) / kThousand);
 }
 
-std::optional<std::int64_t> amountIn(const StatedRequirement& stated, const std::string& resource) {
+std::optional<std::int64_t> amountIn(const StatedRequirement& stated, const std::string& resource,
+                                     const syntax::Dialect& dialect) {
   if (resource == syntax::kGpuResource && stated.gpu.count) return *stated.gpu.count * kThousand;
-  const auto usage = std::ranges::find(stated.usage, resource, &Usage::resource);
-  return usage == stated.usage.end() ? std::nullopt : std::optional(usage->thousandths);
+  const auto usage = std::ranges::find(stated.usage, resource, &StatedUsage::resource);
+  if (usage == stated.usage.end()) return std::nullopt;
+  return syntax::amountOf(resource, usage->amount, dialect);
 }
 
-void checkReservation(const Usage& usage, const QueueConfig& queue) {
+void checkReservation(const Usage& usage, const QueueConfig& queue,
+                      const syntax::Dialect& dialect) {
   const ResourceRules& rules = queue.resources;
   const auto amount = [&](std::int64_t thousandths) {
     return amountText(usage.resource, thousandths);
@@ -134,7 +132,7 @@ void checkReservation(const Usage& usage, const QueueConfig& queue) {
         usage.resource, amount(usage.thousandths), queue.name, amount(range->min),
         amount(range->max)));
   }
-  const std::optional<std::int64_t> ceiling = amountIn(rules.requirement, usage.resource);
+  const std::optional<std::int64_t> ceiling = amountIn(rules.requirement, usage.resource, dialect);
   if (ceiling && usage.thousandths > *ceiling) {
     throw Error(fmt::format(
         "Error in rusage section: {} is {}, and cannot exceed the {} in RES_REQ of queue <{}>",
@@ -181,43 +179,50 @@ const std::string& applicationOf(const Config& config, const Submit& submit) {
 Resolution::Resolution(const Config& config, const Submit& submit)
     : config_(config),
       application_(applicationNamed(config, applicationOf(config, submit))),
-      job_(statedBy(submit.resources, config.resources.dialect)),
+      job_(statedBy(submit.resources)),
       hosts_(hostsOf(config, submit)),
       limits_{.runTime = submit.runLimit, .cpuTime = submit.resources.cpuLimit},
       exclusive_(submit.resources.exclusive) {
-  if (submit.resources.memoryLimit.empty()) return;
-  const syntax::MemoryLimit limit =
-      syntax::parseMemoryLimit(submit.resources.memoryLimit, config.resources.dialect);
-  limits_.memoryBytes = limit.bytes;
-  limits_.memoryRule = limit.hard ? MemoryRule::Hard : config.resources.memoryRule;
+  const syntax::Dialect& dialect = config.resources.dialect;
+  for (const StatedRequirement& stated : submit.resources.requirements)
+    syntax::requireAlso(select_, syntax::resolveSelect(stated.select, dialect));
+  if (!submit.resources.memoryLimit) return;
+  const auto& [size, hard] = *submit.resources.memoryLimit;
+  limits_.memoryBytes = syntax::memoryLimitBytes(size, dialect, fmt::format("{}", size.number));
+  limits_.memoryRule = hard ? MemoryRule::Hard : config.resources.memoryRule;
 }
 
 void Resolution::resolve(const QueueConfig& queue, JobClass& jobClass) const {
+  const syntax::Dialect& dialect = config_.resources.dialect;
   StatedRequirement stated{.gpu = config_.resources.gpu};
+  std::vector<SelectStep> select;
   for (const ResourceRules* level : {&queue.resources, &application_}) {
     overlay(stated.gpu, level->gpu);
     overlay(stated, level->requirement);
+    syntax::requireAlso(select, syntax::resolveSelect(level->requirement.select, dialect));
   }
   overlay(stated, job_);
+  syntax::requireAlso(select, select_);
+  const std::vector<Usage> amounts = syntax::resolveUsage(stated.usage, dialect);
   for (const UnusableRules* unusable :
        {&config_.resources.unusable, &queue.resources.unusable, &application_.unusable}) {
     checkUsable(*unusable, stated);
   }
-  syntax::checkSelectBounds(stated.select);
+  syntax::checkSelectBounds(select);
   if (exclusive_ && !queue.allowsExclusive) {
     throw Error(fmt::format("{}: Queue does not accept EXCLUSIVE jobs", queue.name));
   }
-  jobClass.requirement = {.select = std::move(stated.select),
+  jobClass.requirement = {.select = std::move(select),
                           .order = std::move(stated.order),
                           .same = std::move(stated.same),
-                          .usage = usageOf(stated.usage),
+                          .usage = usageOf(amounts),
                           .span = stated.span.value_or(Span()),
                           .gpu = gpuOf(stated.gpu),
                           .hosts = hosts_,
                           .exclusive = exclusive_};
-  for (const Usage& usage : stated.usage) checkReservation(usage, queue);
+  for (const Usage& usage : amounts) checkReservation(usage, queue, dialect);
   if (const std::uint32_t gpus = jobClass.requirement.gpu.count; gpus > 0) {
-    checkReservation({std::string(syntax::kGpuResource), gpus * kThousand}, queue);
+    checkReservation({std::string(syntax::kGpuResource), gpus * kThousand}, queue, dialect);
   }
   checkBlock(jobClass);
   jobClass.limits = limitsIn(queue.resources);
@@ -250,7 +255,8 @@ GpuRequest Resolution::gpuOf(StatedGpu stated) const {
   return {.count = stated.count.value_or(1),
           .per = stated.per,
           .model = stated.model.value_or(""),
-          .memoryBytes = stated.memoryBytes.value_or(0),
+          .memoryBytes = sizeInBytes(
+              syntax::amountOf("mem", stated.memory.value_or(Figure()), config_.resources.dialect)),
           .exclusiveProcess = exclusiveProcess,
           .exclusiveJob = exclusiveProcess || stated.exclusiveJob.value_or(false),
           .mps = stated.mps.value_or(false)};

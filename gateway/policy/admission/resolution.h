@@ -6,11 +6,12 @@
 
 namespace ferry {
 
-// That of `bsub -app`, or else DEFAULT_APPLICATION. It may be empty.
+// The application that `bsub -app` names, or else DEFAULT_APPLICATION. It may be empty.
 const std::string& applicationOf(const Config& config, const Submit& submit);
 
-// One submission's resource options, read once for all the queues that it may go to. Refers to the
-// configuration. Both methods throw syntax::Error with the reason to refuse the job.
+// One submission's resource options, merged once for all the queues that it may go to. They must
+// have passed checkStatedValuesAreSound(), and the configuration must outlast this. Both methods
+// throw syntax::Error with the reason to refuse the job.
 class Resolution {
  public:
   Resolution(const Config& config, const Submit& submit);
@@ -20,12 +21,13 @@ class Resolution {
 
  private:
   [[nodiscard]] std::vector<Usage> usageOf(std::vector<Usage> stated) const;
-  [[nodiscard]] GpuRequest gpuOf(syntax::StatedGpu stated) const;
+  [[nodiscard]] GpuRequest gpuOf(StatedGpu stated) const;
   [[nodiscard]] RunLimits limitsIn(const ResourceRules& queue) const;
 
   const Config& config_;
   ResourceRules application_;
-  syntax::StatedRequirement job_;
+  StatedRequirement job_;  // Without its `select`.
+  std::vector<SelectStep> select_;
   std::vector<HostChoice> hosts_;
   RunLimits limits_;
   bool exclusive_;

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "gateway/syntax/resources/resource_options.h"
 #include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/resources/select.h"
+#include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "schema/logic/job_paths.h"
 #include "schema/logic/requirement_text.h"
@@ -41,20 +43,24 @@ bool isSoundStep(const SelectStep& step) {
   return step.operation == Operation::Text ? isPlainName(step.text) : isResourceName(step.text);
 }
 
+bool isSoundKey(const OrderKey& key) { return isResourceName(key.resource); }
+
 bool isSoundUsage(const Usage& usage) {
   return isResourceName(usage.resource) && usage.thousandths > 0 &&
          usage.thousandths <= syntax::kMaxThousandths && usage.per != Per::Unset &&
          usage.per <= Per::Task;
 }
 
-bool isSoundSpan(const JobClass& jobClass) {
+bool isSoundSpan(Span span) {
+  const bool counts = span.kind >= SpanKind::Tile;
+  return span.kind <= SpanKind::Stripe && span.tasks <= (counts ? bounds::kTasks : 0) &&
+         (span.kind != SpanKind::Block || span.tasks > 0);
+}
+
+bool fitsItsSpan(const JobClass& jobClass) {
   const Span span = jobClass.requirement.span;
-  if (span.kind == SpanKind::Block) {
-    return span.tasks > 0 && jobClass.tasks % span.tasks == 0 &&
-           jobClass.maxTasks % span.tasks == 0;
-  }
-  const bool counts = span.kind == SpanKind::Tile || span.kind == SpanKind::Stripe;
-  return span.kind <= SpanKind::Stripe && span.tasks <= (counts ? bounds::kTasks : 0);
+  return span.kind != SpanKind::Block ||
+         (jobClass.tasks % span.tasks == 0 && jobClass.maxTasks % span.tasks == 0);
 }
 
 bool isSoundGpu(const GpuRequest& gpu) {
@@ -85,21 +91,97 @@ bool isSoundCopy(const FileCopy& copy) {
          (copy.after || !copy.append);
 }
 
+bool isSoundFigure(const Figure& figure) {
+  const double unit = figure.unit.value_or(1);
+  return std::isfinite(figure.number) && figure.number >= 0 && std::isfinite(unit) && unit >= 1;
+}
+
+void checkStatedGpu(const StatedGpu& gpu) {
+  check(gpu.count.value_or(0) <= syntax::kMaxGpus && gpu.per != Per::Job &&
+            (!gpu.model || isPlainName(*gpu.model)) && isSoundFigure(gpu.memory.value_or(Figure())),
+        "GPU requirement");
+}
+
+// Together they may hold no more than a text within the bound could state.
+void checkStatedRequirements(std::span<const StatedRequirement> requirements) {
+  syntax::checkBound("-R", requirements.size(), bounds::kListEntries, "entries");
+  std::size_t bytes = 0;
+  for (const StatedRequirement& stated : requirements) {
+    checkEach(stated.order, "order", isSoundKey);
+    checkEach(stated.same, "same", isResourceName);
+    checkEach(stated.usage, "rusage", [](const StatedUsage& usage) {
+      return isResourceName(usage.resource) && isSoundFigure(usage.amount);
+    });
+    check(isSoundSpan(stated.span.value_or(Span())), "span");
+    checkStatedGpu(stated.gpu);
+    for (const SelectTerm& term : stated.select) {
+      check(isSoundFigure(term.figure), "select");
+      bytes += std::max<std::size_t>(term.text.size(), 1);
+    }
+    for (const OrderKey& key : stated.order) bytes += key.resource.size();
+    for (const std::string& resource : stated.same) bytes += resource.size();
+    for (const StatedUsage& usage : stated.usage) bytes += usage.resource.size();
+  }
+  syntax::checkBound("The resource requirement", bytes, bounds::kExpressionBytes);
+}
+
+bool isSoundStatedStep(const StatedStep& stated) {
+  const ConditionStep& step = stated.step;
+  const bool isOperator = step.test <= ConditionTest::Not;
+  const bool mayNameElements = !isOperator && step.test < ConditionTest::CountDone;
+  return stated.text.empty() == isOperator && stated.name.find('\0') == std::string::npos &&
+         step.jobs.empty() && areSoundIndexes(stated.indexes) &&
+         (mayNameElements || (!step.paired && stated.indexes.empty()));
+}
+
+void checkStatedDependency(std::span<const StatedStep> steps) {
+  std::size_t operands = 0;
+  std::size_t bytes = 0;
+  for (const StatedStep& stated : steps) {
+    std::size_t taken = stated.step.test < ConditionTest::Not ? 2 : 0;
+    if (stated.step.test == ConditionTest::Not) taken = 1;
+    check(operands >= taken && isSoundStatedStep(stated), "dependency");
+    operands = operands - taken + 1;
+    bytes +=
+        std::max<std::size_t>({stated.text.size(), stated.name.size(), stated.indexes.size(), 1});
+  }
+  check(operands <= 1, "dependency");
+  syntax::checkBound("The dependency", bytes, bounds::kExpressionBytes);
+}
+
 }  // namespace
+
+bool areSoundIndexes(std::span<const IndexRange> ranges) {
+  return std::ranges::all_of(ranges, [](const IndexRange& range) {
+    return range.first > 0 && range.first <= range.last && range.last <= bounds::kArrayIndex &&
+           range.step > 0;
+  });
+}
+
+void checkStatedValuesAreSound(const Submit& submit) {
+  const ResourceOptions& resources = submit.resources;
+  checkStatedRequirements(resources.requirements);
+  checkStatedGpu(resources.gpu);
+  checkEach(resources.hosts, "host list", isSoundChoice);
+  check(!resources.memoryLimit || isSoundFigure(resources.memoryLimit->size), "memory limit");
+  syntax::checkBound("The priority", submit.priorityText.size(), bounds::kNameBytes);
+  const std::int64_t mostAps = submit.aps.kind == ApsKind::None ? 0 : syntax::kMaxAps * kThousand;
+  check(submit.aps.thousandths >= -mostAps && submit.aps.thousandths <= mostAps, "APS value");
+  checkStatedDependency(submit.dependency);
+}
 
 void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details) {
   const Requirement& requirement = jobClass.requirement;
   check(std::ranges::all_of(requirement.select, isSoundStep) && isWellFormed(requirement.select),
         "select");
   syntax::checkSelectBounds(requirement.select);
-  checkEach(requirement.order, "order",
-            [](const OrderKey& key) { return isResourceName(key.resource); });
+  checkEach(requirement.order, "order", isSoundKey);
   checkEach(requirement.same, "same", isResourceName);
   checkEach(requirement.usage, "rusage", isSoundUsage);
   check(std::ranges::adjacent_find(requirement.usage, std::greater_equal(), &Usage::resource) ==
             requirement.usage.end(),
         "rusage");
-  check(isSoundSpan(jobClass), "span");
+  check(isSoundSpan(requirement.span) && fitsItsSpan(jobClass), "span");
   check(isSoundGpu(requirement.gpu), "GPU requirement");
   checkEach(requirement.hosts, "host list", isSoundChoice);
   check(jobClass.maxTasks == 0 ||
@@ -108,7 +190,7 @@ void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details)
   check(areSoundLimits(jobClass.limits), "limit");
   checkEach(details.copies, "list of file copies", isSoundCopy);
   check(jobClass.copiesFiles == !details.copies.empty(), "list of file copies");
-  // With the longest requirement, all of a job still fits in one frame.
+  // This bound lets a job fit in one frame, even if it also has the longest requirement.
   std::size_t pathBytes = 0;
   for (const FileCopy& copy : details.copies) pathBytes += copy.local.size() + copy.remote.size();
   syntax::checkBound("The list of file copies", pathBytes, 4 * bounds::kExpressionBytes);

@@ -1,9 +1,17 @@
-// Checks the resources of a job that a peer describes, which no parser here has seen.
+// Checks the typed values that a client or a peer has sent, which no parser here has seen.
 #pragma once
 
-#include "schema/job.h"
+#include <span>
+
+#include "schema/client.h"
 
 namespace ferry {
+
+bool areSoundIndexes(std::span<const IndexRange> ranges);
+
+// Throws syntax::Error if a submission's resource options, priority, APS value or dependency are
+// malformed or past a bound. resolveSelect() checks the structure of a `select`.
+void checkStatedValuesAreSound(const Submit& submit);
 
 // Throws syntax::Error unless resolving a submission could have given these.
 void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details);

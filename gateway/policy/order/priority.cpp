@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "gateway/policy/hosts/fit.h"
-#include "gateway/syntax/words.h"
 
 namespace ferry {
 namespace {
@@ -164,34 +163,6 @@ std::uint32_t groupPriority(const Config& config, std::string_view group) {
   const ClusterPolicy& policy = config.policy;
   return std::max({valueIn(policy.groupPriorities, group), valueIn(policy.userPriorities, group),
                    valueIn(policy.userPriorities, std::string(group) + '/')});
-}
-
-std::uint32_t parseJobPriority(const Config& config, std::string_view text) {
-  const std::uint32_t most = config.policy.maxUserPriority;
-  if (text.empty() || most == 0) return 0;
-  const std::uint64_t priority = syntax::parseNumber(syntax::trim(text), most).value_or(0);
-  if (priority == 0) {
-    throw syntax::Error(fmt::format("{}: Bad job priority; MAX_USER_PRIORITY allows 1 to {}",
-                                    syntax::excerpt(text), most));
-  }
-  return static_cast<std::uint32_t>(priority);
-}
-
-ApsOverride parseApsOverride(std::string_view text) {
-  constexpr double kMost = 1e12;
-  if (text.empty()) return {};
-  std::string_view value = text;
-  const std::string kind = syntax::lowerCase(syntax::trim(syntax::takeUntil(value, '=')));
-  value = syntax::trim(value);
-  const bool negative = value.starts_with('-');
-  const std::optional<double> size = syntax::parseDecimal(value.substr(negative ? 1 : 0));
-  if ((kind != "admin" && kind != "system") || !size || *size > kMost) {
-    throw syntax::Error(
-        fmt::format("{}: Bad APS value; write admin=NUMBER or system=NUMBER, of at most 12 digits",
-                    syntax::excerpt(text)));
-  }
-  return {kind == "admin" ? ApsKind::Admin : ApsKind::System,
-          thousandthsOf(negative ? -*size : *size)};
 }
 
 }  // namespace ferry

@@ -38,8 +38,4 @@ bool hasClassesByUser(const Config& config, const QueueConfig& queue);
 std::uint32_t userPriority(const Rules& rules, const std::string& user);
 std::uint32_t groupPriority(const Config& config, std::string_view group);
 
-// The values of `bsub -sp` and `bmod -aps`, either of which may be empty. Both throw syntax::Error.
-std::uint32_t parseJobPriority(const Config& config, std::string_view text);
-ApsOverride parseApsOverride(std::string_view text);
-
 }  // namespace ferry

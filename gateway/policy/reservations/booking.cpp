@@ -116,11 +116,10 @@ JobClass shapeOf(const Config& config, const ReservationSpec& spec) {
   Requirement& wanted = shape.requirement;
   if (!spec.hosts.empty()) wanted.hosts = syntax::parseHosts(spec.hosts);
   if (!spec.requirement.empty()) {
-    syntax::StatedRequirement stated =
-        syntax::parseRequirement(spec.requirement, config.resources.dialect);
+    StatedRequirement stated = syntax::parseRequirement(spec.requirement, config.resources.dialect);
     if (!stated.usage.empty() || stated.gpu.asked || stated.span)
       throw Error("A reservation's -R takes select, same and order, and neither rusage nor span");
-    wanted.select = std::move(stated.select);
+    wanted.select = syntax::resolveSelect(stated.select, config.resources.dialect);
     wanted.same = std::move(stated.same);
     wanted.order = std::move(stated.order);
   }

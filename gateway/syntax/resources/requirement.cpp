@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "gateway/syntax/resources/requirement_lists.h"
+#include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/resources/select.h"
 #include "gateway/syntax/words.h"
 
@@ -177,7 +178,8 @@ constexpr Take kTake<grammar::BareStart> =
     [](Reading& reading, std::string_view) { reading.beginSection("select"); };
 template <>
 constexpr Take kTake<grammar::Select> = [](Reading& reading, std::string_view) {
-  reading.requirement.select = reading.select.finish();
+  reading.select.finish();
+  reading.requirement.select = reading.select.takeTerms();
 };
 template <>
 constexpr Take kTake<grammar::SectionName> =
@@ -254,6 +256,10 @@ std::string placeOf(const Reading& reading, std::string_view text) {
                                  rest.size() > kShownBytes ? "..." : "", reading.at + 1));
 }
 
+[[noreturn]] void refuseRequirement(std::string_view place, const Error& cause) {
+  throw Error(fmt::format("{}: {}. Bad resource requirement syntax", place, cause.what()));
+}
+
 }  // namespace
 
 StatedRequirement parseRequirement(std::string_view text, const Dialect& dialect) {
@@ -271,10 +277,28 @@ StatedRequirement parseRequirement(std::string_view text, const Dialect& dialect
     throw Error(
         fmt::format("{}, so it cannot be used in the resource requirement section", error.what()));
   } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}. Bad resource requirement syntax", placeOf(reading, text),
-                            error.what()));
+    refuseRequirement(placeOf(reading, text), error);
   }
   return std::move(reading.requirement);
+}
+
+std::vector<SelectStep> resolveSelect(std::span<const SelectTerm> terms,
+                                      const Dialect& dialect) try {
+  if (terms.empty()) return {};
+  SelectBuilder builder(dialect);
+  for (const SelectTerm& term : terms) builder.add(term);
+  return builder.finish();
+} catch (const Error& error) {
+  refuseRequirement("Error in select section", error);
+}
+
+std::vector<Usage> resolveUsage(std::span<const StatedUsage> stated, const Dialect& dialect) try {
+  std::vector<Usage> usage;
+  for (const StatedUsage& one : stated)
+    usage.push_back({one.resource, amountOf(one.resource, one.amount, dialect), one.per});
+  return usage;
+} catch (const Error& error) {
+  refuseRequirement("Error in rusage section", error);
 }
 
 }  // namespace ferry::syntax

@@ -11,14 +11,9 @@
 namespace ferry::syntax {
 namespace {
 
-std::string resourceOf(const ListEntry& entry) {
-  if (!isResourceName(entry.name)) throw Error("The name of a resource is too long");
-  return mainName(entry.name);
-}
-
 void addOrderKey(const ListEntry& entry, std::vector<OrderKey>& order) {
   if (entry.value || entry.method) throw Error("order takes names, as in order[mem:-slots]");
-  const std::string resource = resourceOf(entry);
+  const std::string resource = resourceNamed(entry.name);
   if (std::ranges::find(order, resource, &OrderKey::resource) != order.end()) return;
   order.push_back({resource, entry.reversed});
   checkBound("order", order.size(), bounds::kListEntries, "entries");
@@ -26,7 +21,7 @@ void addOrderKey(const ListEntry& entry, std::vector<OrderKey>& order) {
 
 void addSame(const ListEntry& entry, std::vector<std::string>& same) {
   if (entry.value || entry.method) throw Error("same takes names, as in same[type:model]");
-  const std::string resource = resourceOf(entry);
+  const std::string resource = resourceNamed(entry.name);
   if (std::ranges::find(same, resource) == same.end()) same.push_back(resource);
   checkBound("same", same.size(), bounds::kListEntries, "entries");
 }
@@ -97,7 +92,7 @@ void setGpus(const std::string& resource, const ListEntry& entry, StatedGpu& gpu
 }
 
 void addUsage(const ListEntry& entry, const Dialect& dialect, StatedRequirement& requirement) {
-  const std::string resource = resourceOf(entry);
+  const std::string resource = resourceNamed(entry.name);
   if (!entry.value) throw Error("rusage takes amounts, as in rusage[mem=4GB]");
   if (entry.value->starts_with('(')) throw Unsupported("A reservation in phases");
   if (const std::string key = lowerCase(resource); key == "duration" || key == "decay") {
@@ -110,11 +105,12 @@ void addUsage(const ListEntry& entry, const Dialect& dialect, StatedRequirement&
     setGpus(resource, entry, requirement.gpu);
     return;
   }
-  std::vector<Usage>& usage = requirement.usage;
-  if (std::ranges::find(usage, resource, &Usage::resource) != usage.end()) {
+  std::vector<StatedUsage>& usage = requirement.usage;
+  if (std::ranges::find(usage, resource, &StatedUsage::resource) != usage.end()) {
     throw Error(resource + " is reserved twice");
   }
-  usage.push_back({resource, parseAmount(resource, *entry.value, dialect), per});
+  parseAmount(resource, *entry.value, dialect);  // Refuses a bad amount while its place is known.
+  usage.push_back({resource, *parseFigure(*entry.value), per});
   checkBound("rusage", usage.size(), bounds::kListEntries, "entries");
 }
 

@@ -4,7 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "gateway/syntax/resources/stated_resources.h"
+#include "gateway/syntax/resources/dialect.h"
+#include "schema/stated_resources.h"
 
 namespace ferry::syntax {
 

@@ -10,7 +10,6 @@
 #include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/words.h"
 #include "schema/logic/job_paths.h"
-#include "schema/logic/requirement_text.h"
 
 namespace ferry::syntax {
 namespace {
@@ -53,10 +52,9 @@ void setGpuKey(const std::string& key, std::string_view value, const Dialect& di
     if (!isPlainName(value)) throw Error("gmodel takes letters, digits, '_', '-' and '.'");
     gpu.model = value;
   } else if (key == "gmem") {
-    const std::optional<Figure> size = parseFigure(value);
-    if (!size) throw Error("gmem takes a size, such as 16G");
-    gpu.memoryBytes =
-        sizeInBytes(sizeThousandthsOf(size->number, size->unit.value_or(dialect.sizeUnit)));
+    gpu.memory = parseFigure(value);
+    if (!gpu.memory) throw Error("gmem takes a size, such as 16G");
+    amountOf("mem", *gpu.memory, dialect);  // Refuses a size past the bound.
   } else if (std::ranges::find(kOtherGpuKeys, key) == kOtherGpuKeys.end()) {
     throw Error("The keys are num, mode, j_exclusive, mps, gmodel and gmem");
   } else if (lowerCase(value) != "no") {
@@ -85,7 +83,7 @@ HostChoice parseHostChoice(std::string_view word) {
           .first = marked};
 }
 
-// One that stands between blanks is preferred, so that a path may hold `<` and `>` too.
+// An operator that stands between blanks is preferred, so that a path may hold `<` and `>` too.
 std::string_view findCopyOperator(std::string_view text) {
   const auto isBlank = [&](std::size_t at) {
     return at >= text.size() || kBlanks.find(text[at]) != kNowhere;
@@ -159,12 +157,16 @@ std::vector<HostChoice> parseHosts(std::string_view text) {
 }
 
 MemoryLimit parseMemoryLimit(std::string_view text, const Dialect& dialect) {
-  constexpr double kMostBytes = 0x1p60;
   std::string_view size = trim(text);
   const bool hard = size.ends_with('!');
   if (hard) size.remove_suffix(1);
   const Figure figure = parseFigure(size).value_or(Figure());
-  const double units = figure.number * figure.unit.value_or(dialect.limitUnit) / dialect.limitUnit;
+  return {memoryLimitBytes(figure, dialect, text), {figure, hard}};
+}
+
+std::uint64_t memoryLimitBytes(const Figure& size, const Dialect& dialect, std::string_view text) {
+  constexpr double kMostBytes = 0x1p60;
+  const double units = size.number * size.unit.value_or(dialect.limitUnit) / dialect.limitUnit;
   const double bytes = std::ceil(units) * dialect.limitUnit;
   if (bytes == 0 || bytes > kMostBytes) {
     throw Error(
@@ -172,7 +174,7 @@ MemoryLimit parseMemoryLimit(std::string_view text, const Dialect& dialect) {
                     "such as 512, 4GB or 4GB!",
                     excerpt(text)));
   }
-  return {static_cast<std::uint64_t>(bytes), hard};
+  return static_cast<std::uint64_t>(bytes);
 }
 
 FileCopy parseFileCopy(std::string_view text) {

@@ -79,6 +79,12 @@ ResourceKind kindOf(std::string_view mainName) {
   return builtIn == kBuiltIns.end() ? ResourceKind::OfSite : builtIn->kind;
 }
 
+std::string resourceNamed(std::string_view name) {
+  if (isResourceName(name)) return mainName(name);
+  throw Error(
+      fmt::format("The name of a resource is at most {} letters, digits and '_'", kMaxNameBytes));
+}
+
 bool isResourceName(std::string_view name) {
   return !name.empty() && name.size() <= kMaxNameBytes && !isDigit(name.front()) &&
          std::ranges::all_of(name, isWordCharacter);
@@ -125,14 +131,24 @@ std::int64_t sizeThousandthsOf(double number, double unit) {
   return thousandthsOf(number * unit / bounds::kMiB);
 }
 
-std::int64_t parseAmount(std::string_view resource, std::string_view text, const Dialect& dialect) {
-  const std::optional<Figure> figure = parseFigure(text);
-  if (isSizeResource(resource)) {
-    if (!figure) throw Error(fmt::format("{} takes a size, such as 512 or 4GB", resource));
-    return sizeThousandthsOf(figure->number, figure->unit.value_or(bareUnitOf(resource, dialect)));
+std::int64_t amountOf(std::string_view resource, const Figure& figure, const Dialect& dialect) {
+  if (isSizeResource(resource))
+    return sizeThousandthsOf(figure.number, figure.unit.value_or(bareUnitOf(resource, dialect)));
+  if (figure.unit) {
+    throw Error(
+        fmt::format("{} takes a number with no unit; for memory write mem, for swap swp, and for "
+                    "disk space tmp",
+                    resource));
   }
-  if (!figure || figure->unit) throw Error(fmt::format("{} takes a number with no unit", resource));
-  return thousandthsOf(figure->number);
+  return thousandthsOf(figure.number);
+}
+
+std::int64_t parseAmount(std::string_view resource, std::string_view text, const Dialect& dialect) {
+  if (const std::optional<Figure> figure = parseFigure(text))
+    return amountOf(resource, *figure, dialect);
+  const bool isSize = isSizeResource(resource);
+  throw Error(fmt::format("{} takes {}", resource,
+                          isSize ? "a size, such as 512 or 4GB" : "a number with no unit"));
 }
 
 Per parseMethod(std::string_view text) {

@@ -6,14 +6,15 @@
 #include <string>
 #include <string_view>
 
-#include "gateway/syntax/resources/stated_resources.h"
+#include "gateway/syntax/resources/dialect.h"
+#include "schema/stated_resources.h"
 
 namespace ferry::syntax {
 
 // No figure of a requirement is above this. As a size, it is nearly an EiB.
 inline constexpr std::int64_t kMaxThousandths = 1'000'000'000'000'000;
 
-// The name by which all of GPU strings, `rusage` and ReservationUsage count GPUs.
+// The resource that stands for GPUs in `rusage`, RESRSV_LIMIT and ReservationUsage.
 inline constexpr std::string_view kGpuResource = "ngpus_physical";
 
 enum class ResourceKind : std::uint8_t {
@@ -27,8 +28,11 @@ enum class ResourceKind : std::uint8_t {
 // LSF's own resources are known in any letter case and by their aliases. Others stay as they are.
 std::string mainName(std::string_view resource);
 ResourceKind kindOf(std::string_view mainName);
+// The main name of what must be the name of a resource. Throws Error.
+std::string resourceNamed(std::string_view name);
 
-// Both kinds of name reach back ends' command lines, so they hold nothing special there.
+// Both kinds of name appear on back ends' command lines, so they may hold no character that has a
+// meaning there.
 bool isResourceName(std::string_view name);
 bool isPlainName(std::string_view name);  // A host, or a type or model of host or GPU.
 
@@ -36,10 +40,6 @@ bool isPlainName(std::string_view name);  // A host, or a type or model of host 
 std::optional<double> parseUnit(std::string_view text);
 
 // `2`, `0.5` or `4GB`.
-struct Figure {
-  double number = 0;
-  std::optional<double> unit;
-};
 std::optional<Figure> parseFigure(std::string_view text);
 
 // The bytes in a bare number of a size resource.
@@ -49,7 +49,8 @@ double bareUnitOf(std::string_view resource, const Dialect& dialect);
 std::int64_t thousandthsOf(double number);
 std::int64_t sizeThousandthsOf(double number, double unit);
 
-// An amount of a resource, in thousandths. Throws Error.
+// An amount of a resource, in thousandths. Both throw Error.
+std::int64_t amountOf(std::string_view resource, const Figure& figure, const Dialect& dialect);
 std::int64_t parseAmount(std::string_view resource, std::string_view text, const Dialect& dialect);
 
 // `job`, `host` or `task`, in any letter case; otherwise Unset.

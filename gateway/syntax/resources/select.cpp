@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/words.h"
@@ -12,36 +11,8 @@
 namespace ferry::syntax {
 namespace {
 
-struct Infix {
-  std::string_view symbol;
-  Operation operation;
-  int binding;  // The higher binds tighter.
-};
-
-constexpr int kPrefixBinding = 7;
-constexpr auto kInfixes = std::to_array<Infix>({{"*", Operation::Multiply, 6},
-                                                {"/", Operation::Divide, 6},
-                                                {"+", Operation::Add, 5},
-                                                {"-", Operation::Subtract, 5},
-                                                {"<", Operation::Less, 4},
-                                                {"<=", Operation::LessOrEqual, 4},
-                                                {">", Operation::Greater, 4},
-                                                {">=", Operation::GreaterOrEqual, 4},
-                                                {"==", Operation::Equal, 3},
-                                                {"=", Operation::Equal, 3},
-                                                {"!=", Operation::NotEqual, 3},
-                                                {"&&", Operation::And, 2},
-                                                {"||", Operation::Or, 1}});
-
-int bindingOf(Operation operation) {
-  if (arityOf(operation) == 0) return kPrefixBinding + 1;
-  if (arityOf(operation) == 1) return kPrefixBinding;
-  return std::ranges::find(kInfixes, operation, &Infix::operation)->binding;
-}
-
 std::string checkedResource(std::string_view text) {
-  if (!isResourceName(text)) throw Error("The name of a resource is too long");
-  const std::string name = mainName(text);
+  const std::string name = resourceNamed(text);
   return name == kGpuResource ? "ngpus" : name;
 }
 
@@ -51,31 +22,39 @@ bool isTextResource(const SelectStep& step) {
 
 }  // namespace
 
+void SelectBuilder::add(SelectTerm term) {
+  // No text within the bound on nesting keeps more operands waiting than this.
+  constexpr std::size_t kMostOperands = 8 * bounds::kExpressionDepth;
+  checkBound("The nesting", operands_.size(), kMostOperands, "operands");
+  if (operands_.size() < arityOf(term.operation)) throw Error("An operator lacks an operand");
+  if (term.operation == Operation::Number) {
+    pushNumber(term.figure);
+  } else if (term.operation == Operation::Name) {
+    pushName(term.text);
+  } else if (term.operation == Operation::Text) {
+    if (!isPlainName(term.text))
+      throw Error("A string holds only letters, digits, '_', '-' and '.'");
+    push({.operation = Operation::Text, .text = term.text}, {.isText = true});
+  } else if (term.operation == Operation::Defined) {
+    push({.operation = Operation::Defined, .text = checkedResource(term.text)}, {});
+  } else {
+    apply(term.operation);
+  }
+  terms_.push_back(std::move(term));
+}
+
 void SelectBuilder::number(std::string_view text) {
   const std::optional<Figure> figure = parseFigure(text);
   if (!figure) throw Error("Expected number, string or name; a unit is KB, MB, GB, TB, PB or EB");
-  if (figure->unit) {
-    push({.thousandths = sizeThousandthsOf(figure->number, *figure->unit), .isSize = true},
-         {.sizePower = 1});
-  } else {
-    push({.thousandths = thousandthsOf(figure->number)},
-         {.bare = {{steps_.size(), figure->number}}});
-  }
+  add({.figure = *figure});
 }
 
-void SelectBuilder::name(std::string_view text) {
-  const SelectStep step{.operation = Operation::Name, .text = checkedResource(text)};
-  push(step, isSizeResource(step.text) ? Operand{.sizePower = 1, .sizeResource = step.text}
-                                       : Operand{.isText = isTextResource(step)});
-}
+void SelectBuilder::name(std::string_view text) { add({Operation::Name, {}, std::string(text)}); }
 
-void SelectBuilder::text(std::string_view text) {
-  if (!isPlainName(text)) throw Error("A string holds only letters, digits, '_', '-' and '.'");
-  push({.operation = Operation::Text, .text = std::string(text)}, {.isText = true});
-}
+void SelectBuilder::text(std::string_view text) { add({Operation::Text, {}, std::string(text)}); }
 
 void SelectBuilder::defined(std::string_view text) {
-  push({.operation = Operation::Defined, .text = checkedResource(text)}, {});
+  add({Operation::Defined, {}, std::string(text)});
 }
 
 void SelectBuilder::prefix(std::string_view symbol) {
@@ -83,9 +62,12 @@ void SelectBuilder::prefix(std::string_view symbol) {
 }
 
 void SelectBuilder::infix(std::string_view symbol) {
-  const Infix& infix = *std::ranges::find(kInfixes, symbol, &Infix::symbol);
-  reduceWhileBinding(infix.binding);
-  waiting_.push_back(infix.operation);
+  if (symbol == "=") symbol = "==";
+  Operation operation = Operation::Multiply;  // The first that has two operands.
+  while (symbolOf(operation).text != symbol)
+    operation = static_cast<Operation>(static_cast<int>(operation) + 1);
+  reduceWhileBinding(symbolOf(operation).binding);
+  waiting_.push_back(operation);
 }
 
 void SelectBuilder::open() {
@@ -100,11 +82,27 @@ void SelectBuilder::close() {
 
 std::vector<SelectStep> SelectBuilder::finish() {
   reduceWhileBinding(0);
+  if (operands_.size() != 1) throw Error("An operator is missing");
   const Operand whole = pop();
   checkComplete(whole);
   if (whole.alwaysTrue) steps_.clear();
   checkSelectBounds(steps_);
   return std::move(steps_);
+}
+
+void SelectBuilder::pushNumber(const Figure& figure) {
+  if (figure.unit) {
+    push({.thousandths = sizeThousandthsOf(figure.number, *figure.unit), .isSize = true},
+         {.sizePower = 1});
+  } else {
+    push({.thousandths = thousandthsOf(figure.number)}, {.bare = {{steps_.size(), figure.number}}});
+  }
+}
+
+void SelectBuilder::pushName(std::string_view text) {
+  const SelectStep step{.operation = Operation::Name, .text = checkedResource(text)};
+  push(step, isSizeResource(step.text) ? Operand{.sizePower = 1, .sizeResource = step.text}
+                                       : Operand{.isText = isTextResource(step)});
 }
 
 void SelectBuilder::push(SelectStep step, Operand operand) {
@@ -121,8 +119,9 @@ SelectBuilder::Operand SelectBuilder::pop() {
 
 void SelectBuilder::reduceWhileBinding(int binding) {
   const std::size_t floor = groups_.empty() ? 0 : groups_.back();
-  for (; waiting_.size() > floor && bindingOf(waiting_.back()) >= binding; waiting_.pop_back()) {
-    apply(waiting_.back());
+  for (; waiting_.size() > floor && symbolOf(waiting_.back()).binding >= binding;
+       waiting_.pop_back()) {
+    add({waiting_.back()});
   }
 }
 
@@ -142,7 +141,7 @@ void SelectBuilder::apply(Operation operation) {
   } else if (operation >= Operation::Equal && (left.isText || right.isText)) {
     compareTexts(operation, left, right);
   } else {
-    reckon(operation, std::move(left), std::move(right));
+    calculate(operation, std::move(left), std::move(right));
   }
 }
 
@@ -190,7 +189,7 @@ void SelectBuilder::connect(Operation operation, const Operand& left, const Oper
   operands_.push_back({.begin = left.begin});
 }
 
-void SelectBuilder::reckon(Operation operation, Operand left, Operand right) {
+void SelectBuilder::calculate(Operation operation, Operand left, Operand right) {
   checkNumeric(left);
   checkNumeric(right);
   if (operation == Operation::Multiply) {
@@ -214,7 +213,7 @@ void SelectBuilder::reckon(Operation operation, Operand left, Operand right) {
   steps_.push_back({operation});
 }
 
-// A plain number that meets a size is a size, in the unit of the cluster.
+// A number with no unit that is added to a size, or compared with one, is in the cluster's unit.
 void SelectBuilder::matchUnits(Operand& plain, const Operand& size) {
   if (plain.sizePower != 0 || size.sizePower != 1) return;
   const double unit = bareUnitOf(size.sizeResource, dialect_);
@@ -264,7 +263,7 @@ void checkSelectBounds(std::span<const SelectStep> select) {
   };
   std::size_t bytes = 0;
   for (const SelectStep& step : select) {
-    Part part{bindingOf(step.operation)};
+    Part part{symbolOf(step.operation).binding};
     const bool associates = step.operation >= Operation::And;
     if (arityOf(step.operation) > 0)
       part.levels = levelsOfLast(part.binding + (associates ? 0 : 1));

@@ -1,20 +1,24 @@
-// Turns the tokens of a `select` expression into postfix steps whose sizes are explicit.
+// Checks a `select` expression, and turns it into postfix steps whose sizes are explicit.
 #pragma once
 
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "gateway/syntax/resources/stated_resources.h"
+#include "gateway/syntax/resources/dialect.h"
+#include "schema/stated_resources.h"
 
 namespace ferry::syntax {
 
-// Takes the tokens of one expression that is known to be grammatical. Every method throws Error
-// for what makes no sense. Refers to the dialect.
+// Takes one expression, either as postfix terms or as the tokens of a text that is grammatical.
+// Every method throws Error for what has no meaning. The dialect must outlast the builder.
 class SelectBuilder {
  public:
   explicit SelectBuilder(const Dialect& dialect) : dialect_(dialect) {}
+
+  void add(SelectTerm term);
 
   void number(std::string_view text);
   void name(std::string_view text);
@@ -27,6 +31,8 @@ class SelectBuilder {
 
   // Empty if every host passes.
   std::vector<SelectStep> finish();
+  // After finish(): the expression as it was stated, which does not depend on the dialect.
+  std::vector<SelectTerm> takeTerms() { return std::move(terms_); }
 
  private:
   struct BareNumber {
@@ -39,28 +45,31 @@ class SelectBuilder {
     std::size_t begin = 0;  // Its first step.
     bool isText = false;
     bool alwaysTrue = false;
-    int sizePower = 0;         // 1 for `mem`, and 0 for `mem / maxmem`.
-    std::string sizeResource;  // One that it names, if it is a size.
-    // Giving each of these a unit makes all of it a size. Empty: nothing can.
+    int sizePower = 0;         // Its dimension: 1 for `mem`, and 0 for `mem / maxmem`.
+    std::string sizeResource;  // If it is a size: a size resource that it names.
+    // The numbers to give a unit if this operand has to be a size. Empty: it cannot become one.
     std::vector<BareNumber> bare;
   };
 
+  void pushNumber(const Figure& figure);
+  void pushName(std::string_view text);
   void push(SelectStep step, Operand operand);
   Operand pop();
   void reduceWhileBinding(int binding);
   void apply(Operation operation);
   void compareTexts(Operation operation, const Operand& left, const Operand& right);
   void connect(Operation operation, const Operand& left, const Operand& right);
-  void reckon(Operation operation, Operand left, Operand right);
+  void calculate(Operation operation, Operand left, Operand right);
   void matchUnits(Operand& plain, const Operand& size);
   void pushConstant(std::size_t begin, bool value);
   static void checkNumeric(const Operand& operand);
   static void checkComplete(const Operand& operand);
 
   const Dialect& dialect_;
+  std::vector<SelectTerm> terms_;
   std::vector<SelectStep> steps_;
   std::vector<Operand> operands_;
-  std::vector<Operation> waiting_;
+  std::vector<Operation> waiting_;   // Operators whose right operand is not complete yet.
   std::vector<std::size_t> groups_;  // The size of waiting_ at each open parenthesis.
 };
 

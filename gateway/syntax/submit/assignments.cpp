@@ -14,8 +14,8 @@ bool needsEscape(char c) { return c == '\\' || c == '"' || c == '$' || c == '`';
 
 bool fitsAName(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }
 
-// A hook in Python copies our escapes, and one in shell echoes the plain value between quotes. So
-// escapes count only in text that has all of them.
+// Some hooks copy a value with its escapes, and others echo the plain value between quotes. So
+// backslashes are removed only from a text in which every special character is escaped.
 std::string unescaped(std::string_view text) {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {

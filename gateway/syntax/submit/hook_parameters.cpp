@@ -3,67 +3,81 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cstdint>
 #include <limits>
 
 #include "gateway/syntax/resources/resource_options.h"
+#include "gateway/syntax/submit/option_table.h"
+#include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 
 namespace ferry::syntax {
 namespace {
 
-enum class Form : std::uint8_t { Text, Flag, Seconds };
+// The second variables of HookForm::Tasks and HookForm::Command.
+constexpr std::string_view kMaxTasksVariable = "LSB_SUB_MAX_NUM_PROCESSORS";
+constexpr std::string_view kProgramVariable = "LSB_SUB_COMMANDNAME";
 
-struct Parameter {
-  std::string_view name;
-  std::string_view option;
-  Form form = Form::Text;
-};
-
-// Those that stand for the last use of one option.
-constexpr auto kParameters = std::to_array<Parameter>({{"LSB_SUB_JOB_NAME", "J"},
-                                                       {"LSB_SUB_USER_GROUP", "G"},
-                                                       {"LSB_SUB_HOSTS", "m"},
-                                                       {"LSB_SUB_CLUSTERS", "clusters"},
-                                                       {"LSB_SUB_IN_FILE", "i"},
-                                                       {"LSB_SUB_DEPEND_COND", "w"},
-                                                       {"LSB_SUB_PRE_EXEC", "E"},
-                                                       {"LSB_SUB_LOGIN_SHELL", "L"},
-                                                       {"LSB_SUB_MAIL_USER", "u"},
-                                                       {"LSB_SUB_JOB_DESCRIPTION", "Jd"},
-                                                       {"LSB_SUB2_JOB_GROUP", "g"},
-                                                       {"LSB_SUB2_JOB_PRIORITY", "sp"},
-                                                       {"LSB_SUB2_USE_RSV", "U"},
-                                                       {"LSB_SUB2_LICENSE_PROJECT", "Lp"},
-                                                       {"LSB_SUB2_SLA", "sla"},
-                                                       {"LSB_SUB3_APP", "app"},
-                                                       {"LSB_SUB3_CWD", "cwd"},
-                                                       {"LSB_SUB3_JOB_REQUEUE", "Q"},
-                                                       {"LSB_SUB3_POST_EXEC", "Ep"},
-                                                       {"LSB_SUB4_GPU_REQ", "gpu"},
-                                                       {"LSF_SUB4_SUB_ENV_VARS", "env"},
-                                                       {"LSB_SUB_EXCLUSIVE", "x", Form::Flag},
-                                                       {"LSB_SUB_HOLD", "H", Form::Flag},
-                                                       {"LSB_SUB_NOTIFY_BEGIN", "B", Form::Flag},
-                                                       {"LSB_SUB_NOTIFY_END", "N", Form::Flag},
-                                                       {"LSB_SUB_RERUNNABLE", "r", Form::Flag}});
-
-// These are shown as the request has them, with defaults and units resolved.
-constexpr auto kResolvedParameters =
-    std::to_array<Parameter>({{"LSB_SUB_QUEUE", "q"},
-                              {"LSB_SUB_PROJECT_NAME", "P"},
-                              {"LSB_SUB_RLIMIT_RSS", "M"},
-                              {"LSB_SUB_RLIMIT_RUN", "W", Form::Seconds},
-                              {"LSB_SUB_RLIMIT_CPU", "c", Form::Seconds}});
-
-constexpr std::string_view kCopies = "LSB_SUB_OTHER_FILES";
+// Adds the option's variables, if it has a value.
+void showOption(const SubmitOption& option, const ParsedSubmission& submission,
+                const Arguments& given, const Dialect& dialect, std::vector<Assignment>& lines) {
+  const Submit& request = submission.request;
+  const std::string_view variable = option.hook.variable;
+  const bool isGiven = given.has(option.name());
+  const std::string argument = given.value(option.name());
+  const auto add = [&](std::string_view name, std::string_view value, bool quoted = true) {
+    if (!value.empty()) lines.push_back({std::string(name), std::string(value), quoted});
+  };
+  const auto addFlag = [&](bool set) { add(variable, set ? "Y" : "", false); };
+  const auto addNumber = [&](std::string_view name, auto value) {
+    if (value > 0) add(name, std::to_string(value), false);
+  };
+  switch (option.hook.form) {
+    case HookForm::Argument:
+    case HookForm::ReadOnly:
+      return option.takesValue() ? add(variable, argument) : addFlag(isGiven);
+    case HookForm::Queues:
+      return add(variable, join(request.queues, " "));
+    case HookForm::Project:
+    case HookForm::Output:
+      return add(variable, option.value.text(request));
+    case HookForm::Duration:
+      return addNumber(variable, isGiven ? parseRunLimit(argument).count() : 0);
+    case HookForm::Size: {
+      const std::uint64_t bytes = isGiven ? parseMemoryLimit(argument, dialect).bytes : 0;
+      return addNumber(variable,
+                       static_cast<std::uint64_t>(static_cast<double>(bytes) / dialect.limitUnit));
+    }
+    case HookForm::Time:
+      return addNumber(
+          variable, std::chrono::floor<Seconds>(request.details.begin.time_since_epoch()).count());
+    case HookForm::Tasks:
+      if (!isGiven) return;
+      addNumber(variable, request.tasks);
+      return addNumber(kMaxTasksVariable, std::max(request.tasks, request.resources.maxTasks));
+    case HookForm::Requirement:
+      return add(variable, join(request.resources.requirementTexts, " "));
+    case HookForm::Copies:
+      for (std::size_t copies = 0; const Option& use : given.options) {
+        if (use.name == option.name()) add(fmt::format("{}_{}", variable, copies++), use.value);
+      }
+      return;
+    case HookForm::Command:
+      add(kProgramVariable, request.details.command.substr(0, request.details.command.find(' ')));
+      return add(variable, request.details.command);
+    case HookForm::Interactive:
+      return addFlag(submission.isInteractive());
+    case HookForm::Terminal:
+      return addFlag(request.details.interaction == Interaction::Terminal);
+  }
+}
 
 std::uint64_t numberOf(const Assignment& change, std::uint64_t most) {
   const auto number = parseNumber(change.value, most);
-  if (!number) throw Error(fmt::format("{}: Not a whole number in range", excerpt(change.value)));
+  if (!number)
+    throw Error(fmt::format("{}: Not a whole number up to {}", excerpt(change.value), most));
   return *number;
 }
 
@@ -71,36 +85,36 @@ bool isReset(const Assignment& change) {
   return change.value == kResetValue || trim(change.value).empty();
 }
 
-bool isSet(const Assignment& flag) {
+bool isYes(const Assignment& flag) {
   const std::string value = upperCase(flag.value);
   if (value != "Y" && value != "N") throw Error(excerpt(flag.value) + ": Neither Y nor N");
   return value == "Y";
 }
 
-void changeOption(const Parameter& parameter, const Assignment& change,
+void give(ParsedSubmission& submission, const Option& option) { submission.apply({&option, 1}); }
+
+void changeOption(const SubmitOption& option, const Assignment& change,
                   ParsedSubmission& submission) {
-  const bool resets = isReset(change) || (parameter.form == Form::Flag && !isSet(change));
-  std::string value = parameter.form == Form::Flag ? "" : change.value;
-  if (!resets && parameter.form == Form::Seconds) {
+  submission.withdraw(option.name());
+  if (isReset(change) || (!option.takesValue() && !isYes(change))) return;
+  std::string value = option.takesValue() ? change.value : "";
+  if (option.hook.form == HookForm::Duration) {
     const auto seconds = numberOf(change, std::numeric_limits<std::int32_t>::max());
     value = fmt::format("{:.3f}", static_cast<double>(seconds) / 60);
   }
-  submission.withdraw(parameter.option);
-  if (resets) return;
-  const std::vector<std::string> words{fmt::format("-{}", parameter.option), value};
-  submission.apply(parseArguments(kSubmitOptions, words).options);
+  give(submission, {std::string(option.name()), value});
 }
 
-void give(ParsedSubmission& submission, const Option& option) { submission.apply({&option, 1}); }
-
-void changeOutput(const Assignment& change, const std::string& option, bool overwrites,
-                  ParsedSubmission& submission) {
-  submission.withdraw(option);
-  submission.withdraw(option + "o");
-  if (!isReset(change)) give(submission, {overwrites ? option + "o" : option, change.value});
+// A file that was to be overwritten still is.
+void changeOutput(const std::string& name, const Assignment& change, ParsedSubmission& submission) {
+  const JobDetails& details = submission.request.details;
+  const bool overwrites = (name == "o" ? details.output : details.error).overwrite;
+  submission.withdraw(name);
+  submission.withdraw(name + "o");
+  if (!isReset(change)) give(submission, {overwrites ? name + "o" : name, change.value});
 }
 
-// The bound that is not named gives way if it must.
+// If the new minimum is above the maximum, or the reverse, the other one follows it.
 void changeTasks(const Assignment& change, bool isMost, ParsedSubmission& submission) {
   std::uint64_t least = submission.request.tasks;
   std::uint64_t most = submission.request.resources.maxTasks;
@@ -114,7 +128,7 @@ void changeTasks(const Assignment& change, bool isMost, ParsedSubmission& submis
 }
 
 void changeRequirement(const Assignment& change, ParsedSubmission& submission) {
-  const std::vector<std::string>& requirements = submission.request.resources.requirements;
+  const std::vector<std::string>& requirements = submission.request.resources.requirementTexts;
   const std::string shown = join(requirements, " ");
   std::string text = isReset(change) ? "" : change.value;
   // Several -R are shown as one text, which would not parse if two have the same section.
@@ -131,7 +145,8 @@ void changeCommand(const Assignment& change, ParsedSubmission& submission) {
   if (change.value == request.details.command) return;
   if (!request.script.empty() && submission.scriptFile.empty() &&
       change.value.find(request.details.command) != std::string::npos) {
-    throw Error("A script from standard input cannot be made part of a command line");
+    throw Error(
+        "A script from standard input cannot be made part of a command line; submit it as a file");
   }
   submission.setCommand(isReset(change) ? "" : change.value);
   request.script.clear();
@@ -144,37 +159,38 @@ void changeBegin(const Assignment& change, ParsedSubmission& submission) {
   submission.request.details.begin = WallTime(Seconds(static_cast<Seconds::rep>(seconds)));
 }
 
-const Parameter* findParameter(std::span<const Parameter> table, std::string_view name) {
-  const auto found = std::ranges::find(table, name, &Parameter::name);
-  return found == table.end() ? nullptr : &*found;
+bool hasVariable(const SubmitOption& option, std::string_view name) {
+  const auto [variable, form] = option.hook;
+  return name == variable || (form == HookForm::Tasks && name == kMaxTasksVariable) ||
+         (form == HookForm::Copies && name.starts_with(variable));
 }
 
-// False if the name is not one that can be changed.
+// False if the variable is not one that can be changed.
 bool applyChange(const Assignment& change, ParsedSubmission& submission) {
-  const std::string& name = change.name;
-  const JobDetails& details = submission.request.details;
-  const Parameter* parameter = findParameter(kParameters, name);
-  if (parameter == nullptr) parameter = findParameter(kResolvedParameters, name);
-  if (parameter != nullptr) {
-    changeOption(*parameter, change, submission);
-  } else if (name == "LSB_SUB_OUT_FILE") {
-    changeOutput(change, "o", details.output.overwrite, submission);
-  } else if (name == "LSB_SUB_ERR_FILE") {
-    changeOutput(change, "e", details.error.overwrite, submission);
-  } else if (name == "LSB_SUB_NUM_PROCESSORS" || name == "LSB_SUB_MAX_NUM_PROCESSORS") {
-    changeTasks(change, name != "LSB_SUB_NUM_PROCESSORS", submission);
-  } else if (name == "LSB_SUB_RES_REQ") {
-    changeRequirement(change, submission);
-  } else if (name == "LSB_SUB_COMMAND_LINE") {
-    changeCommand(change, submission);
-  } else if (name == "LSB_SUB_BEGIN_TIME") {
-    changeBegin(change, submission);
-  } else if (name == kCopies && isReset(change)) {
-    submission.withdraw("f");
-  } else if (name.starts_with(kCopies) && name != kCopies) {
-    give(submission, {"f", change.value});
-  } else {
+  const std::span<const SubmitOption> options = submitOptions();
+  const auto option = std::ranges::find_if(
+      options, [&](const SubmitOption& one) { return hasVariable(one, change.name); });
+  if (option == options.end()) return false;
+  const std::string name(option->name());
+  const auto [variable, form] = option->hook;
+  if (form == HookForm::ReadOnly || form == HookForm::Interactive || form == HookForm::Terminal)
     return false;
+  if (form == HookForm::Output) {
+    changeOutput(name, change, submission);
+  } else if (form == HookForm::Tasks) {
+    changeTasks(change, change.name != variable, submission);
+  } else if (form == HookForm::Requirement) {
+    changeRequirement(change, submission);
+  } else if (form == HookForm::Command) {
+    changeCommand(change, submission);
+  } else if (form == HookForm::Time) {
+    changeBegin(change, submission);
+  } else if (form == HookForm::Copies && change.name != variable) {
+    give(submission, {name, change.value});
+  } else if (form == HookForm::Copies && !isReset(change)) {
+    return false;
+  } else {
+    changeOption(*option, change, submission);
   }
   return true;
 }
@@ -182,52 +198,11 @@ bool applyChange(const Assignment& change, ParsedSubmission& submission) {
 }  // namespace
 
 std::vector<Assignment> hookParameters(const ParsedSubmission& submission, const Dialect& dialect) {
-  const Submit& request = submission.request;
   const Arguments given{submission.given};
   std::vector<Assignment> lines;
-  const auto text = [&](std::string_view name, std::string value) {
-    if (!value.empty()) lines.push_back({std::string(name), std::move(value)});
-  };
-  const auto number = [&](std::string_view name, auto value) {
-    if (value > 0) lines.push_back({std::string(name), std::to_string(value), false});
-  };
-  text("LSB_SUB_QUEUE", join(request.queues, " "));
-  text("LSB_SUB_PROJECT_NAME", request.project);
-  for (const Parameter& parameter : kParameters) {
-    if (parameter.form == Form::Text) {
-      text(parameter.name, given.value(parameter.option));
-    } else if (given.has(parameter.option)) {
-      lines.push_back({std::string(parameter.name), "Y", false});
-    }
+  for (const SubmitOption& option : submitOptions()) {
+    if (!option.hook.variable.empty()) showOption(option, submission, given, dialect, lines);
   }
-  text("LSB_SUB_OUT_FILE", request.details.output.path);
-  text("LSB_SUB_ERR_FILE", request.details.error.path);
-  text("LSB_SUB_RES_REQ", join(request.resources.requirements, " "));
-  if (given.has("n")) {
-    number("LSB_SUB_NUM_PROCESSORS", request.tasks);
-    number("LSB_SUB_MAX_NUM_PROCESSORS", std::max(request.tasks, request.resources.maxTasks));
-  }
-  number("LSB_SUB_RLIMIT_RUN", request.runLimit.count());
-  number("LSB_SUB_RLIMIT_CPU", request.resources.cpuLimit.count());
-  if (given.has("M")) {
-    const auto bytes = static_cast<double>(parseMemoryLimit(given.value("M"), dialect).bytes);
-    number("LSB_SUB_RLIMIT_RSS", static_cast<std::uint64_t>(bytes / dialect.limitUnit));
-  }
-  number("LSB_SUB_BEGIN_TIME",
-         std::chrono::floor<Seconds>(request.details.begin.time_since_epoch()).count());
-  std::size_t copies = 0;
-  for (const Option& option : submission.given) {
-    if (option.name == "f") text(fmt::format("{}_{}", kCopies, copies++), option.value);
-  }
-  const auto flag = [&](std::string_view name, bool set) {
-    if (set) lines.push_back({std::string(name), "Y", false});
-  };
-  flag("LSB_SUB_INTERACTIVE", submission.isInteractive());
-  flag("LSB_SUB_PTY", request.details.interaction == Interaction::Terminal);
-  flag("LSB_SUB_PTY_SHELL", given.has("Is"));
-  text("LSB_SUB_ADDITIONAL", given.value("a"));
-  text("LSB_SUB_COMMANDNAME", request.details.command.substr(0, request.details.command.find(' ')));
-  text("LSB_SUB_COMMAND_LINE", request.details.command);
   return lines;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gateway/syntax/resources/stated_resources.h"
+#include "gateway/syntax/resources/dialect.h"
 #include "gateway/syntax/submit/assignments.h"
 #include "gateway/syntax/submit/submission.h"
 

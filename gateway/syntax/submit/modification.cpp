@@ -2,33 +2,26 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <limits>
 #include <map>
 #include <utility>
 
+#include "gateway/syntax/submit/option_table.h"
 #include "gateway/syntax/submit/submission.h"
 #include "gateway/syntax/words.h"
 
 namespace ferry::syntax {
 namespace {
 
-// Options that set the same thing as another.
-constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"oo", "o"}, {"eo", "e"}, {"Ne", "N"}, {"rn", "r"}, {"cluster", "clusters"}});
-
-// -n is an option of its own, and -rn says more than the default does.
-bool resets(const Option& option) {
-  return option.name.ends_with('n') && option.name != "n" && option.name != "rn";
-}
-
-std::string subjectOf(const Option& option) {
-  std::string name = option.name;
-  if (resets(option)) name.pop_back();
-  for (const auto& [alias, subject] : kAliases) {
-    if (name == alias) return std::string(subject);
+// The option that has this name, or that this name resets.
+const SubmitOption& optionFor(const std::string& name) {
+  for (const SubmitOption& option : submitOptions()) {
+    if (option.name() == name) return option;
+    for (std::string_view resets = option.bmod.resets; !resets.empty();) {
+      if (takeUntil(resets, ' ') == name) return option;
+    }
   }
-  return name;
+  throw Error(fmt::format("-{}: Option cannot be changed", name));
 }
 
 std::uint32_t limitOf(std::string_view text) {
@@ -40,51 +33,72 @@ std::uint32_t limitOf(std::string_view text) {
   return static_cast<std::uint32_t>(*limit);
 }
 
-void applyOne(const Option& option, ParsedSubmission& submission) {
-  if (option.name == "Z") {
-    submission.setCommand(option.value);
-  } else if (option.name == "aps") {
-    if (trim(option.value).empty()) throw Error("-aps: Option's argument is empty");
-    submission.request.aps = option.value;
-  } else if (option.name == "J" && option.value.starts_with('%')) {
-    submission.request.details.arrayLimit = limitOf(option.value);
-  } else {
-    submission.apply({&option, 1});
-  }
-}
-
-// Whether the job is an array is not known here, so delivery names the files in a folder.
-void leaveFoldersUnnamed(ParsedSubmission& submission) {
-  JobDetails& details = submission.request.details;
-  for (const Option& option : submission.given) {
-    if (subjectOf(option) == "o") details.output.path = option.value;
-    if (subjectOf(option) == "e") details.error.path = option.value;
-  }
-}
-
 }  // namespace
+
+std::vector<KnownOption> bmodOptions() {
+  std::vector<KnownOption> known;
+  for (const SubmitOption& option : submitOptions()) {
+    known.push_back({option.name(), option.takesValue(), option.joinsWords,
+                     option.bmod.scope == ModifyScope::Never});
+    for (std::string_view resets = option.bmod.resets; !resets.empty();)
+      known.push_back({takeUntil(resets, ' ')});
+  }
+  return known;
+}
+
+std::string bmodOptionsHelp() {
+  std::string text;
+  for (const auto& [scope, heading] :
+       {std::pair(ModifyScope::Element,
+                  "For a job, a whole array, or one element such as \"12[3]\""),
+        {ModifyScope::Job, "For a job or a whole array"},
+        {ModifyScope::Run, "For the job's owner, and for an array only while all elements wait"}}) {
+    std::vector<std::string> names;
+    std::string ownLines;
+    for (const SubmitOption& option : submitOptions()) {
+      if (option.bmod.scope != scope || option.help.empty()) continue;
+      if (option.onlyInBmod) ownLines += option.helpLine();
+      if (!option.onlyInBmod) names.push_back(fmt::format("-{}", option.name()));
+    }
+    text += fmt::format("{}:\n  {}\n{}", heading, join(names, ", "), ownLines);
+  }
+  return text;
+}
 
 ModifyJob parseModification(std::span<const Option> options,
                             WallTime (*calendar)(const TimePattern&)) {
-  std::map<std::string, std::vector<Option>> bySubject;
+  // For each option that the request will name: its uses since it was last reset.
+  std::map<std::string_view, std::vector<Option>> uses;
   for (const Option& option : options) {
-    std::vector<Option>& given = bySubject[subjectOf(option)];
-    if (resets(option)) {
-      given.clear();
-    } else {
-      given.push_back(option);
+    const SubmitOption& known = optionFor(option.name);
+    std::vector<Option>& given = uses[known.bmod.sameAs.empty() ? known.name() : known.bmod.sameAs];
+    given.push_back(option);
+    if (option.name != known.name()) given.clear();
+  }
+  if (uses.empty()) throw Error("No option is specified; bmod -h lists them");
+  ModifyJob request;
+  // Not ParsedSubmission::apply(), which names the file for `-o folder/`. Whether the job is an
+  // array is not known here, so the file gets its name when the output is delivered.
+  ParsedSubmission submission{.calendar = calendar};
+  for (const auto& [name, given] : uses) {
+    request.options.emplace_back(name);
+    for (const Option& option : given) {
+      if (name == "J" && option.value.starts_with('%')) {
+        submission.request.details.arrayLimit = limitOf(option.value);
+      } else {
+        applyOption(option, submission);
+      }
     }
   }
-  if (bySubject.empty()) throw Error("No option is specified");
-  ModifyJob request;
-  ParsedSubmission submission{.calendar = calendar};
-  for (const auto& [subject, given] : bySubject) {
-    request.options.push_back(subject);
-    for (const Option& option : given) applyOne(option, submission);
-  }
-  leaveFoldersUnnamed(submission);
   request.values = std::move(submission.request);
   return request;
+}
+
+bool appliesAfterStart(const ModifyJob& request) {
+  const SubmitOption* option =
+      request.options.size() == 1 ? findSubmitOption(request.options.front()) : nullptr;
+  return option != nullptr && option->bmod.afterStart != nullptr &&
+         option->bmod.afterStart(request.values);
 }
 
 }  // namespace ferry::syntax

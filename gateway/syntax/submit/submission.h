@@ -1,4 +1,4 @@
-// What bsub's options and command mean.
+// Builds a Submit from bsub's options and command.
 #pragma once
 
 #include <span>
@@ -14,19 +14,20 @@
 
 namespace ferry::syntax {
 
+// bsub's options in option_table.cpp, for the parser and as lines of `-h`.
+std::vector<KnownOption> bsubOptions();
+std::string bsubOptionsHelp();
+
 inline constexpr OptionTable kSubmitOptions{
-    .supported =
-        "q= J= n: o: e: oo: eo: i: cwd: env: P= G= W: H K r rn clusters: "
-        "R= gpu: m: M: c: x app: f: w: ti b: E: Ep: L: Q: g: u: B N Ne a: pack: I Ip Is U:",
-    .hints = "notify: Jd: Lp: We: sla: sp: ptl: eptl: rcacct:",
     .refused =
         "alloc_flags: ar C: cn_cu: cn_mem: core_isolation: csm: D: data: datachk datagrp: "
         "ext: extsched: F: freq: hl hostfile: IS ISp ISs IX is: jobaff: jsdl: "
         "jsdl_strict: jsm: json: k: ln_mem: ln_slots: mig: network: nnodes: outdir: p: "
         "rnc: s: S: smt: stage: step_cgroup: t: T: tty ul v: wa: wt: XF yaml: Zs",
-    .operandEndsOptions = true};
+    .operandEndsOptions = true,
+    .described = bsubOptions};
 
-// A submission in the making. What is given later wins, so give the defaults, then the script's
+// A submission that is being built. A later option wins, so apply the defaults, then the script's
 // directives, then the command line's options. Every method throws Error.
 struct ParsedSubmission {
   Submit request;
@@ -44,12 +45,13 @@ struct ParsedSubmission {
 
   void apply(std::span<const Option> options);
   void applyDirectives(std::string_view script);
-  // As if this option had never been given. Of the rest of `request`, the command stays.
+  // Builds the submission again from the other options. Of what was set in `request` directly, only
+  // the command, the script and the start time are kept.
   void withdraw(std::string_view option);
 
-  // Runs a line of shell text.
+  // The job will run this line of shell text.
   void setCommand(std::string command);
-  // Runs a clean script, and shows it as `shown`.
+  // The job will run this result of cleanScript(), and listings will show `shown` as its command.
   void setScript(std::string script, std::string_view shown);
 };
 

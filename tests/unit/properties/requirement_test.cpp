@@ -43,8 +43,10 @@ std::string anySelect(Choices& choices, int depth) {
 
 Requirement read(const std::string& text, std::uint64_t unitBytes) {
   const auto unit = static_cast<double>(unitBytes);
-  const syntax::StatedRequirement stated = syntax::parseRequirement(text, {unit, unit, "X86_64"});
-  return {stated.select, stated.order, stated.same, stated.usage, stated.span.value_or(Span())};
+  const syntax::Dialect dialect{unit, unit, "X86_64"};
+  const StatedRequirement stated = syntax::parseRequirement(text, dialect);
+  return {syntax::resolveSelect(stated.select, dialect), stated.order, stated.same,
+          syntax::resolveUsage(stated.usage, dialect), stated.span.value_or(Span())};
 }
 
 TEST(Requirements, MeanTheSameWhenWrittenOutInAnotherUnit) {

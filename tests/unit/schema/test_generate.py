@@ -33,7 +33,7 @@ class Generator(unittest.TestCase):
             ("records.h", "  WallTime asOf;", "  Seconds asOf;", "PastUse must keep asOf:WallTime"),
             ("job.h", "  bool excluded = false;", "", "ClusterChoice must keep excluded:bool"),
             ("edits.h", "  InForce,", "  Proposed,\n  InForce,", "Fate must begin with inForce"),
-            ("edits.h", "  std::string basis;", "  std::string basis;\n  double weight = 0;", "double cannot be"),
+            ("edits.h", "  std::string basis;", "  std::string basis;\n  float weight = 0;", "float cannot be"),
         ]:
             with self.subTest(cause):
                 self.setUp()

@@ -1,3 +1,4 @@
+#include "gateway/syntax/resources/requirement.h"
 #include "schema/logic/requirement_text.h"
 #include "tests/unit/gateway/config/folder.h"
 
@@ -41,8 +42,10 @@ TEST_F(ResourceKeys, OfAQueueAreReadInTheSitesUnit) {
   EXPECT_THAT(problems(), IsEmpty());
   const QueueConfig read = load().queues.at(0);
   const ResourceRules& rules = read.resources;
-  EXPECT_EQ(selectText(rules.requirement.select), "mem > 2048");
-  EXPECT_THAT(rules.requirement.usage, ElementsAre(Usage{"mem", 2'048'000, Per::Task}));
+  const syntax::Dialect dialect = load().resources.dialect;
+  EXPECT_EQ(selectText(syntax::resolveSelect(rules.requirement.select, dialect)), "mem > 2048");
+  EXPECT_THAT(syntax::resolveUsage(rules.requirement.usage, dialect),
+              ElementsAre(Usage{"mem", 2'048'000, Per::Task}));
   EXPECT_EQ(rules.gpu.mps, true);
   EXPECT_FALSE(rules.gpu.asked);
   EXPECT_EQ(rules.ranges.at(0).min, 1'024'000);

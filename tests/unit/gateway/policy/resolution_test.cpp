@@ -3,7 +3,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
+#include <functional>
+
 #include "gateway/policy/admission/admission.h"
+#include "gateway/policy/admission/amendment.h"
+#include "gateway/policy/admission/soundness.h"
 #include "gateway/syntax/resources/requirement.h"
 #include "gateway/syntax/resources/resource_options.h"
 #include "gateway/syntax/submit/submission.h"
@@ -16,30 +21,32 @@ namespace {
 using std::chrono::minutes;
 using testing::HasSubstr;
 using Words = std::vector<std::string>;
+using Change = std::function<void(Submit&)>;
 
 constexpr std::uint64_t kMiB = bounds::kMiB;
 
-syntax::StatedRequirement stated(const std::string& text) {
-  return syntax::parseRequirement(text, {});
-}
+StatedRequirement stated(const std::string& text) { return syntax::parseRequirement(text, {}); }
 
 // East, with the peer west, the queue q and the application p. No unit is set.
 class Resolving : public testing::Test {
  protected:
   Resolving() { config.peers["west"].cluster = "west"; }
 
-  [[nodiscard]] JobClass resolve(const Words& words) const {
+  // `change` stands for a client that fills the typed values itself.
+  [[nodiscard]] JobClass resolve(const Words& words, const Change& change = {}) const {
     syntax::ParsedSubmission submission;
     submission.apply(syntax::parseArguments(syntax::kSubmitOptions, words).options);
-    const Submit& submit = submission.request;
+    Submit& submit = submission.request;
+    if (change) change(submit);
+    checkStatedValuesAreSound(submit);
     JobClass jobClass{.tasks = submit.tasks, .maxTasks = submit.resources.maxTasks};
     Resolution(config, submit).resolve(queue, jobClass);
     return jobClass;
   }
 
   // The requirement in words, or why the job is refused.
-  [[nodiscard]] std::string outcome(const Words& words) const try {
-    const Requirement requirement = resolve(words).requirement;
+  [[nodiscard]] std::string outcome(const Words& words, const Change& change = {}) const try {
+    const Requirement requirement = resolve(words, change).requirement;
     return requirementText(requirement) + gpuText(requirement.gpu) +
            hostChoicesText(requirement.hosts);
   } catch (const syntax::Error& error) {
@@ -184,6 +191,67 @@ TEST_F(Resolving, TheMergedRequirementHasTheSameBounds) {
   const std::string half = syntax::join(Words(200, std::string(200, 'x')), "||");
   queue.resources.requirement = stated(half + "||y");
   EXPECT_THAT(outcome({"-R", half}), HasSubstr("bound of 65536 bytes"));
+}
+
+TEST_F(Resolving, TheGatewayGivesItsUnitAndTypeToWhatTheCommandLeftOpen) {
+  config.resources.dialect = {1024.0 * kMiB, 1024.0 * kMiB, "X86_64"};
+  EXPECT_EQ(outcome({"-R", "mem > 0.0625 && type == local rusage[mem=2:tmp=2]"}),
+            "select[mem > 64 && type == X86_64] rusage[mem=2048.00/job:tmp=2.00/job]");
+  const JobClass jobClass = resolve({"-M", "100MB", "-gpu", "gmem=2"});
+  EXPECT_EQ(jobClass.limits.memoryBytes, 1024 * kMiB);
+  EXPECT_EQ(jobClass.requirement.gpu.memoryBytes, 2048 * kMiB);
+  EXPECT_THAT(outcome({"-R", "mem > ncpus"}), HasSubstr("has no unit"));
+  EXPECT_THAT(outcome({"-R", "rusage[mem=4000000000]"}),
+              testing::EndsWith("(for a size, in MB). Bad resource requirement syntax"));
+  EXPECT_THAT(outcome({"-M", "4000000000"}), HasSubstr("MEMLIMIT value <4000000000> is not valid"));
+}
+
+TEST_F(Resolving, TypedValuesThatNoCommandWouldSendAreRefused) {
+  const Words words{"-R",   "mem > 1 order[mem] rusage[mem=1] span[block=1]",
+                    "-gpu", "gmem=1",
+                    "-m",   "a",
+                    "-M",   "1",
+                    "-w",   "done(1) && a"};
+  const auto first = [](Submit& job) -> StatedRequirement& {
+    return job.resources.requirements[0];
+  };
+  EXPECT_THAT(outcome(words), testing::StartsWith("select[mem > 1]"));
+  for (const auto& [change, cause] : std::vector<std::pair<Change, std::string>>{
+           {[&](Submit& job) { first(job).select.pop_back(); }, "An operator is missing"},
+           {[&](Submit& job) { first(job).select.push_back({Operation::And}); },
+            "lacks an operand"},
+           {[&](Submit& job) { first(job).select[0].text = "a] b"; }, "name of a resource"},
+           {[&](Submit& job) { first(job).select[1].figure.number = NAN; }, "malformed select"},
+           {[&](Submit& job) { first(job).select.resize(1000); }, "512 operands"},
+           {[&](Submit& job) { first(job).select.resize(70'000); }, "65536 bytes"},
+           {[&](Submit& job) { first(job).order[0].resource = ""; }, "malformed order"},
+           {[&](Submit& job) { first(job).usage[0].amount = {0, INFINITY}; }, "malformed rusage"},
+           {[&](Submit& job) { first(job).usage[0].amount = {1e300, 1e300}; }, "past the bound"},
+           {[&](Submit& job) { first(job).span = Span{SpanKind::Block, 0}; }, "malformed span"},
+           {[](Submit& job) { job.resources.requirements.resize(257); }, "256 entries"},
+           {[](Submit& job) { job.resources.gpu.model = "a:9"; }, "malformed GPU"},
+           {[](Submit& job) { job.resources.hosts[0].host = "-x"; }, "malformed host list"},
+           {[](Submit& job) { job.resources.memoryLimit = StatedMemoryLimit{{-1}}; },
+            "malformed memory limit"},
+           {[](Submit& job) { job.aps = {ApsKind::Admin, INT64_MIN}; }, "malformed APS"},
+           {[](Submit& job) { job.dependency.pop_back(); }, "malformed dependency"},
+           {[](Submit& job) { job.dependency.erase(job.dependency.begin()); },
+            "malformed dependency"},
+           {[](Submit& job) { job.dependency[0].step.jobs = {{}}; }, "malformed dependency"},
+           {[](Submit& job) { job.dependency[0].indexes = {{1, 2, 0}}; }, "malformed dependency"},
+           {[](Submit& job) { job.dependency[1].name.resize(70'000, 'a'); }, "65536 bytes"}}) {
+    EXPECT_THAT(outcome(words, change), HasSubstr(cause));
+  }
+}
+
+TEST(StoredSubmissions, OfTheReleaseAreReadAsTypedValues) {
+  StoredSubmission stored{.details = {.dependency = "done(7)"},
+                          .asked = Submit{.resources = {.hostsText = "node"}}};
+  const Submit asked = askedIn(stored).value();
+  EXPECT_EQ(asked.dependency.at(0).id, JobId{7});
+  EXPECT_THAT(asked.resources.hosts, testing::ElementsAre(HostChoice{"node"}));
+  stored.details.dependency = "done(";
+  EXPECT_FALSE(askedIn(stored));
 }
 
 TEST_F(Resolving, APeersJobIsSoundOnlyIfAnOriginCouldHaveMadeIt) {

@@ -45,9 +45,9 @@ TEST(HookFiles, ShowTheSubmissionInLsfsUnits) {
   const ParsedSubmission submission =
       changed("-q 'a b' -x -n 2,4 -W 1:30 -M 2GB -oo $o -f 'a > b'", "");
   EXPECT_EQ(formatAssignments(hookParameters(submission, {.limitUnit = bounds::kMiB})),
-            "LSB_SUB_QUEUE=\"a b\"\nLSB_SUB_EXCLUSIVE=Y\nLSB_SUB_OUT_FILE=\"\\$o\"\n"
-            "LSB_SUB_NUM_PROCESSORS=2\nLSB_SUB_MAX_NUM_PROCESSORS=4\nLSB_SUB_RLIMIT_RUN=5400\n"
-            "LSB_SUB_RLIMIT_RSS=2048\nLSB_SUB_OTHER_FILES_0=\"a > b\"\n"
+            "LSB_SUB_QUEUE=\"a b\"\nLSB_SUB_NUM_PROCESSORS=2\nLSB_SUB_MAX_NUM_PROCESSORS=4\n"
+            "LSB_SUB_EXCLUSIVE=Y\nLSB_SUB_RLIMIT_RUN=5400\nLSB_SUB_RLIMIT_RSS=2048\n"
+            "LSB_SUB_OUT_FILE=\"\\$o\"\nLSB_SUB_OTHER_FILES_0=\"a > b\"\n"
             "LSB_SUB_COMMANDNAME=\"sim\"\nLSB_SUB_COMMAND_LINE=\"sim 1\"\n");
 }
 
@@ -74,9 +74,9 @@ TEST(HookChanges, SetAndResetOptionsAndLeaveTheRest) {
 
 TEST(HookChanges, ReplaceTheRequirementOrAddToSeveral) {
   const std::string two = "-R select[a] -R select[b]";
-  EXPECT_EQ(changed(two, "LSB_SUB_RES_REQ=c").request.resources.requirements, Words{"c"});
+  EXPECT_EQ(changed(two, "LSB_SUB_RES_REQ=c").request.resources.requirementTexts, Words{"c"});
   EXPECT_EQ(changed(two, "LSB_SUB_RES_REQ=\"select[a] select[b] span[hosts=1]\"")
-                .request.resources.requirements,
+                .request.resources.requirementTexts,
             (Words{"select[a]", "select[b]", "span[hosts=1]"}));
 }
 

@@ -3,6 +3,7 @@
 
 #include "gateway/syntax/resources/requirement.h"
 #include "gateway/syntax/resources/resource_options.h"
+#include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/submit/submission.h"
 #include "gateway/syntax/words.h"
 #include "schema/logic/requirement_text.h"
@@ -38,9 +39,14 @@ std::string refusalOf(Call call) {
 std::string reading(const std::string& text, double unit = bounds::kMiB) {
   return outcomeOf([&] {
     const StatedRequirement stated = parseRequirement(text, siteWithUnit(unit));
-    return requirementText(
-        {stated.select, stated.order, stated.same, stated.usage, stated.span.value_or(Span())});
+    return requirementText({resolveSelect(stated.select, siteWithUnit(unit)), stated.order,
+                            stated.same, resolveUsage(stated.usage, siteWithUnit(unit)),
+                            stated.span.value_or(Span())});
   });
+}
+
+std::vector<SelectStep> stepsOf(const std::string& text) {
+  return resolveSelect(parseRequirement(text, {}).select, {});
 }
 
 Submit resourceRequestOf(const std::vector<std::string>& words, const std::string& script = "") {
@@ -91,7 +97,7 @@ TEST(Requirements, BindOperatorsAsLsfDoes) {
              {"(a < b) == (c < d)", "a < b == c < d"},
              {"(-ut) * 2", "-ut * 2"}}) {
     EXPECT_EQ(reading(text), "select[" + meant + "]");
-    EXPECT_EQ(parseRequirement(text, {}).select, parseRequirement(meant, {}).select) << text;
+    EXPECT_EQ(stepsOf(text), stepsOf(meant)) << text;
   }
 }
 
@@ -117,8 +123,8 @@ TEST(Requirements, GiveTheSitesUnitToSizesAlone) {
     EXPECT_EQ(reading(text, kGiB), meant) << text;
   }
   EXPECT_THAT(reading("mem > ncpus", kGiB), HasSubstr("has no unit"));
-  EXPECT_TRUE(parseRequirement("mem > 2", {}).select.at(1).isSize);
-  EXPECT_FALSE(parseRequirement("ut > 2", {}).select.at(1).isSize);
+  EXPECT_TRUE(stepsOf("mem > 2").at(1).isSize);
+  EXPECT_FALSE(stepsOf("ut > 2").at(1).isSize);
 }
 
 TEST(Requirements, ThatAreMalformedAreRefusedWithThePlace) {
@@ -140,6 +146,7 @@ TEST(Requirements, ThatAreMalformedAreRefusedWithThePlace) {
              {"rusage[mem]", "Error in rusage section near \"mem]\""},
              {"rusage[mem=-1]", "mem takes a size"},
              {"rusage[lic=1G]", "no unit"},
+             {"rusage[memory=8G]", "for memory write mem"},
              {"rusage[mem=1:mem=2]", "reserved twice"},
              {"rusage[mem=1/core]", "/job, /host or /task"},
              {"rusage[mem=99999999999999999999]", "past the bound"},
@@ -185,7 +192,7 @@ TEST(Requirements, HaveBounds) {
   EXPECT_THAT(reading(repeated("!", 60'000) + "a"), HasSubstr("bound of 64 levels"));
   const std::string longest = "mem>" + repeated("1+", 32'765) + "11";
   ASSERT_EQ(longest.size(), bounds::kExpressionBytes);
-  EXPECT_EQ(parseRequirement(longest, {}).select.size(), 65'533U);
+  EXPECT_EQ(stepsOf(longest).size(), 65'533U);
   EXPECT_THAT(reading(longest + "1"), HasSubstr("bound of 65536 bytes"));
   EXPECT_THAT(refusalOf([&] { resourceRequestOf({"-R", longest, "-R", "a"}); }),
               HasSubstr("bound of 65536 bytes"));
@@ -202,7 +209,7 @@ TEST(GpuStrings, AreReadKeyByKey) {
   EXPECT_EQ(gpu.exclusiveProcess, true);
   EXPECT_EQ(gpu.mps, true);
   EXPECT_EQ(gpu.model, "K80-12G");
-  EXPECT_EQ(gpu.memoryBytes, 2 * kGiB);
+  EXPECT_EQ(sizeInBytes(amountOf("mem", gpu.memory.value(), siteWithUnit(kGiB))), 2 * kGiB);
   EXPECT_EQ(gpu.exclusiveJob, std::nullopt);
   EXPECT_TRUE(parseGpu("-", {}).asked);
   EXPECT_EQ(parseGpu("-", {}).count, std::nullopt);
@@ -226,8 +233,8 @@ TEST(MemoryLimits, TakeUnitsInAnyCaseAndRoundUpToTheSitesUnit) {
   EXPECT_EQ(parseMemoryLimit("81920", {}).bytes, 80 * bounds::kMiB);
   EXPECT_EQ(parseMemoryLimit("1.5", siteWithUnit(bounds::kMiB)).bytes, 2 * bounds::kMiB);
   EXPECT_EQ(parseMemoryLimit("1024KB", siteWithUnit(bounds::kMiB)).bytes, bounds::kMiB);
-  EXPECT_FALSE(parseMemoryLimit("4GB", {}).hard);
-  EXPECT_TRUE(parseMemoryLimit(" 4 GB! ", {}).hard);
+  EXPECT_FALSE(parseMemoryLimit("4GB", {}).stated.hard);
+  EXPECT_TRUE(parseMemoryLimit(" 4 GB! ", {}).stated.hard);
   for (const std::string text : {"0", "-1", "!", "4GiB", "4!!", "1e3", "2EB", "inf"}) {
     EXPECT_THAT(refusalOf([&] { parseMemoryLimit(text, {}); }),
                 HasSubstr("MEMLIMIT value <" + text + "> is not valid"));
@@ -259,10 +266,15 @@ TEST(ResourceOptions, AddUpOrGiveWayToTheCommandLine) {
       {"-R", "c", "-M", "2", "-f", "x >", "-n", "2,4", "-x", "-c", "1:30"},
       "#BSUB -R a -M 1 -f 'y <' -gpu num=1\r\n#BSUB-R rusage[mem=1:duration=1h] -gpu - -app "
       "p -m h\r\n");
-  EXPECT_EQ(
-      request.resources,
-      (ResourceOptions{
-          {"a", "rusage[mem=1:duration=1h]", "c"}, "-", "h", "2", Seconds(5400), true, 4, "p"}));
+  const ResourceOptions& resources = request.resources;
+  EXPECT_THAT(resources.requirementTexts, ElementsAre("a", "rusage[mem=1:duration=1h]", "c"));
+  EXPECT_EQ(resources.requirements.at(2).select.at(0).text, "c");
+  EXPECT_TRUE(resources.gpu.asked && !resources.gpu.count && resources.exclusive);
+  EXPECT_THAT(resources.hosts, ElementsAre(HostChoice{"h"}));
+  EXPECT_EQ(resources.memoryLimit.value().size.number, 2);
+  EXPECT_EQ(resources.cpuLimit, Seconds(5400));
+  EXPECT_EQ(resources.maxTasks, 4U);
+  EXPECT_EQ(resources.application, "p");
   EXPECT_EQ(request.details.requestedResources, "a rusage[mem=1:duration=1h] c");
   EXPECT_THAT(request.details.unusedOptions, ElementsAre(HasSubstr("-R duration and decay")));
   EXPECT_EQ(request.details.copies.size(), 2U);

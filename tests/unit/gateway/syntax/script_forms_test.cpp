@@ -48,11 +48,11 @@ TEST(ScriptForms, ALineMayHoldSeveralOptionsAndNothingIsExpanded) {
 
 TEST(ScriptForms, RequirementsAddUpHoweverTheyAreQuoted) {
   EXPECT_EQ(with("-R rusage[mem=8] -R haswell -R 'span[ptile=64] ' -n 1 -R \"model=X\"")
-                .resources.requirements,
+                .resources.requirementTexts,
             (Words{"rusage[mem=8]", "haswell", "span[ptile=64]", "model=X"}));
   for (const std::string text : {"select [ngpus>0] rusage [ngpus_excl_p=4]", "select[model == X]",
                                  "rusage[mem=60GB, tmp=60GB]", "rusage[mem=30000,scratch=2000]"}) {
-    EXPECT_EQ(with("-R \"" + text + "\"").resources.requirements, Words{text});
+    EXPECT_EQ(with("-R \"" + text + "\"").resources.requirementTexts, Words{text});
   }
 }
 
@@ -84,7 +84,7 @@ TEST(ScriptForms, DependenciesNeedQuotesOnlyForBlanks) {
 
 TEST(ScriptForms, TheLastGpuRequestWins) {
   for (const std::string text : {"num=1:mode=shared:mps=yes:", "num=1/host", "num=1/task"}) {
-    EXPECT_EQ(with("-gpu num=4 -gpu \"" + text + "\"").resources.gpu, text);
+    EXPECT_EQ(with("-gpu num=4 -gpu \"" + text + "\"").resources.gpuText, text);
   }
 }
 
@@ -92,7 +92,8 @@ TEST(ScriptForms, HooksAndHostsAreLists) {
   EXPECT_EQ(read("#BSUB -a 'docker(lab/tool:2.1)'").hooks,
             (std::vector<HookCall>{{"docker", {"lab/tool:2.1"}}}));
   EXPECT_EQ(read("#BSUB -a poe").hooks, std::vector<HookCall>{{"poe"}});
-  EXPECT_EQ(with("-m \"n1 n2 n3\"").resources.hosts, "n1 n2 n3");
+  EXPECT_EQ(with("-m \"n1 n2 n3\"").resources.hosts,
+            (std::vector<HostChoice>{{"n1"}, {"n2"}, {"n3"}}));
   EXPECT_EQ(with("-I").details.interaction, Interaction::Streams);
 }
 
