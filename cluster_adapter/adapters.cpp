@@ -6,7 +6,7 @@
 
 #include "cluster_adapter/local/local_adapter.h"
 #include "cluster_adapter/lsf/lsf.h"
-#include "cluster_adapter/queueing_adapter.h"
+#include "cluster_adapter/queueing/queueing_adapter.h"
 #include "cluster_adapter/slurm/slurm.h"
 #include "cluster_adapter/text.h"
 

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <utility>
 
-#include "cluster_adapter/host_classes.h"
+#include "cluster_adapter/queueing/host_classes.h"
 #include "cluster_adapter/text.h"
 #include "schema/bounds.h"
 

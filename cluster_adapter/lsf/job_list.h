@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "cluster_adapter/batch_system.h"
 #include "cluster_adapter/command_pool.h"
 #include "cluster_adapter/lsf/dialect.h"
+#include "cluster_adapter/queueing/batch_system.h"
 
 namespace ferry::lsf {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "cluster_adapter/backend_variables.h"
-#include "cluster_adapter/host_classes.h"
 #include "cluster_adapter/lsf/reservation_words.h"
 #include "cluster_adapter/lsf/submission.h"
+#include "cluster_adapter/queueing/backend_variables.h"
+#include "cluster_adapter/queueing/host_classes.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/logic/job_paths.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cluster_adapter/local_clock.h"
+#include "cluster_adapter/queueing/local_clock.h"
 #include "schema/logic/host_list.h"
 
 namespace ferry::lsf {

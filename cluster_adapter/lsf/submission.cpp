@@ -5,7 +5,7 @@
 #include <cctype>
 #include <limits>
 
-#include "cluster_adapter/batch_system.h"
+#include "cluster_adapter/queueing/batch_system.h"
 #include "cluster_adapter/text.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/requirement_text.h"

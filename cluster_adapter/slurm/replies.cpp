@@ -7,7 +7,7 @@
 #include <array>
 #include <csignal>
 
-#include "cluster_adapter/host_classes.h"
+#include "cluster_adapter/queueing/host_classes.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
 #include "cluster_adapter/spool_layout.h"
 #include "cluster_adapter/text.h"

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "cluster_adapter/batch_system.h"
 #include "cluster_adapter/command_pool.h"
+#include "cluster_adapter/queueing/batch_system.h"
 
 namespace ferry::slurm {
 

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "cluster_adapter/backend_variables.h"
-#include "cluster_adapter/host_classes.h"
+#include "cluster_adapter/queueing/backend_variables.h"
+#include "cluster_adapter/queueing/host_classes.h"
 #include "cluster_adapter/slurm/replies.h"
 #include "cluster_adapter/slurm/reservation_words.h"
 #include "cluster_adapter/slurm/sbatch_options.h"

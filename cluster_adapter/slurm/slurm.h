@@ -1,8 +1,8 @@
 // Slurm, through its commands. docs/admin/slurm.md lists them.
 #pragma once
 
-#include "cluster_adapter/batch_system.h"
 #include "cluster_adapter/command_pool.h"
+#include "cluster_adapter/queueing/batch_system.h"
 #include "cluster_adapter/slurm/replies.h"
 
 namespace ferry {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "cluster_adapter/backend_variables.h"
 #include "cluster_adapter/output/report.h"
+#include "cluster_adapter/queueing/backend_variables.h"
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
 #include "cluster_adapter/runner/parallel/step_use.h"

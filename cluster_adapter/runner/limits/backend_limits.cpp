@@ -3,7 +3,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "cluster_adapter/backend_variables.h"
+#include "cluster_adapter/queueing/backend_variables.h"
 #include "cluster_adapter/runner/limits/figures.h"
 #include "cluster_adapter/text.h"
 #include "platform/child_process.h"

@@ -1,7 +1,7 @@
 // What QueueingAdapter concludes from polls that the test answers one at a time.
 #include <gmock/gmock.h>
 
-#include "cluster_adapter/queueing_adapter.h"
+#include "cluster_adapter/queueing/queueing_adapter.h"
 #include "platform/host.h"
 #include "schema/logic/job_paths.h"
 

@@ -1,4 +1,4 @@
-#include "cluster_adapter/queueing_adapter.h"
+#include "cluster_adapter/queueing/queueing_adapter.h"
 
 #include <algorithm>
 #include <span>

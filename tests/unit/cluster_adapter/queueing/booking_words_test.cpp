@@ -1,8 +1,8 @@
 // What back ends are told of reservations, and what is made of their elastic workers.
 #include <gmock/gmock.h>
 
-#include "cluster_adapter/host_classes.h"
 #include "cluster_adapter/lsf/reservation_words.h"
+#include "cluster_adapter/queueing/host_classes.h"
 #include "cluster_adapter/slurm/replies.h"
 #include "cluster_adapter/slurm/reservation_words.h"
 

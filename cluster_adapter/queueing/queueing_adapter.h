@@ -4,8 +4,8 @@
 #include <deque>
 #include <map>
 
-#include "cluster_adapter/batch_system.h"
 #include "cluster_adapter/gathering.h"
+#include "cluster_adapter/queueing/batch_system.h"
 
 namespace ferry {
 

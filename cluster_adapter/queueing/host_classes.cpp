@@ -1,4 +1,4 @@
-#include "cluster_adapter/host_classes.h"
+#include "cluster_adapter/queueing/host_classes.h"
 
 #include <fmt/core.h>
 
