@@ -1,7 +1,11 @@
-ferry_library(cluster_adapter ferry_schema)
+# A back end's traits.cpp is built in registry, and its folder node in runner.
+ferry_sources(sources)
+list(FILTER sources EXCLUDE REGEX "/traits\\.cpp$")
+add_library(ferry_cluster_adapter STATIC ${sources})
 find_package(nlohmann_json REQUIRED)
-target_link_libraries(ferry_cluster_adapter PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(ferry_cluster_adapter PUBLIC ferry_backends
+                      PRIVATE nlohmann_json::nlohmann_json)
 
-foreach(folder spool output runner)
+foreach(folder registry spool output runner)
   add_subdirectory(${folder})
 endforeach()

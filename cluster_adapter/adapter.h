@@ -1,4 +1,5 @@
-// What Ferry needs of a batch system: start runners, say what became of them, and signal them.
+// What Ferry needs of a back end: start runners, say what became of them, and signal them. A
+// scheduler implements the smaller interface in queueing/batch_system.h instead.
 #pragma once
 
 #include <functional>
@@ -29,8 +30,8 @@ struct BackendStatus {
   bool suspended = false;     // With Active: by the back end itself.
   WallTime start;             // With Pending: the back end's estimate.
   bool workerFailed = false;  // With Absent: its host did not boot, or went down.
-  // With Absent: it was cancelled, which is also how a host gets rid of a job that it cannot
-  // launch. If a runner has the claim, somebody meant to end the job.
+  // With Absent: the back end lists it as cancelled. If a runner has the claim, somebody meant to
+  // end the job. If none has, its host may only have failed to launch it.
   bool cancelled = false;
 };
 
@@ -63,8 +64,10 @@ class Adapter {
   virtual void notify(std::vector<BackendJob> jobs, Answer answer) = 0;
   // Takes jobs whose claim the gateway holds out of the back end's queue.
   virtual void cancel(std::vector<BackendJob> jobs, Answer answer) = 0;
-  // Raises the back end's own time limit on running jobs. Without a problem, it is in force.
+  // Raises the back end's own time limit on running jobs. A status with no problem means that the
+  // new limit is in force.
   virtual void extend(std::vector<BackendJob> jobs, Answer answer) = 0;
+  // Makes, changes or cancels a reservation. `done` gets the problem, or nothing if it worked.
   virtual void book(const Booking& booking, Booked done) = 0;
   // Nobody needs news of the job any more.
   virtual void forget(const AttemptKey& key) = 0;

@@ -3,37 +3,32 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <stdexcept>
 
-#include "cluster_adapter/local/local_adapter.h"
-#include "cluster_adapter/lsf/lsf.h"
-#include "cluster_adapter/queueing/queueing_adapter.h"
-#include "cluster_adapter/slurm/slurm.h"
+#include "cluster_adapter/queueing/scheduler_call.h"
+#include "cluster_adapter/spool_layout.h"
 #include "cluster_adapter/text.h"
 
 namespace ferry {
 
-std::unique_ptr<Adapter> makeAdapter(AdapterKind kind, EventLoop& loop, HelperPool& helpers,
-                                     Adapter::Listener listener) {
-  if (kind == AdapterKind::Local)
-    return std::make_unique<LocalAdapter>(loop, helpers, std::move(listener));
-  std::unique_ptr<BatchSystem> system;
-  if (kind == AdapterKind::Slurm) {
-    system = std::make_unique<Slurm>(loop);
-  } else {
-    system = std::make_unique<Lsf>(loop);
+std::unique_ptr<Adapter> makeAdapter(BackendId id, AdapterParts parts) {
+  switch (id.value) {
+#define FERRY_BACKEND(number, folder) \
+  case number:                        \
+    return folder::makeAdapter(std::move(parts));
+#include "cluster_adapter/registry/backends.inc"
+#undef FERRY_BACKEND
+    default:
+      throw std::invalid_argument("no back end has the number " + std::to_string(id.value));
   }
-  return std::make_unique<QueueingAdapter>(loop, std::move(system), std::move(listener));
 }
 
 std::vector<std::string> missingCommands(const DriverSettings& settings) {
-  if (settings.adapter != AdapterKind::Slurm) return {};
-  std::string path =
-      settings.binDir.empty() ? valueIn(settings.environment, "PATH") : settings.binDir;
-  if (path.empty()) path = Slurm::kDefaultPath;
+  const std::string path = settings.binDir.empty() ? gatewaysPath(settings) : settings.binDir;
   std::vector<std::string> missing;
-  for (const char* name : {"sbatch", "squeue", "sinfo", "scancel", "scontrol"}) {
+  for (const std::string_view name : settings.adapter.commands) {
     const auto hasIt = [&](std::string_view folder) {
-      return ::access((std::string(folder) + '/' + name).c_str(), X_OK) == 0;
+      return ::access(pathIn(folder, name).c_str(), X_OK) == 0;
     };
     if (std::ranges::none_of(partsOf(path, ":"), hasIt)) missing.emplace_back(name);
   }

@@ -1,4 +1,4 @@
-// Makes the adapter that the settings name.
+// The gateway's side of the back ends that the registry lists.
 #pragma once
 
 #include <memory>
@@ -8,10 +8,24 @@
 
 namespace ferry {
 
-std::unique_ptr<Adapter> makeAdapter(AdapterKind kind, EventLoop& loop, HelperPool& helpers,
-                                     Adapter::Listener listener);
+// What an adapter is made with. The references outlive it.
+struct AdapterParts {
+  EventLoop& loop;
+  HelperPool& helpers;
+  Adapter::Listener listener;
+};
 
-// Slurm's commands that this process would not find. The LSF adapter reports its own lack.
+#define FERRY_BACKEND(number, folder)                       \
+  namespace folder {                                        \
+  std::unique_ptr<Adapter> makeAdapter(AdapterParts parts); \
+  }
+#include "cluster_adapter/registry/backends.inc"
+#undef FERRY_BACKEND
+
+// Throws std::invalid_argument if the registry has no such back end.
+std::unique_ptr<Adapter> makeAdapter(BackendId id, AdapterParts parts);
+
+// Those of BackendTraits::commands that this process would not find.
 std::vector<std::string> missingCommands(const DriverSettings& settings);
 
 }  // namespace ferry

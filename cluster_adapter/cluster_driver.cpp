@@ -65,14 +65,7 @@ class ClusterDriver::Worker {
         spoolDir_(usableSpool(settings.spoolDir)),
         watch_(loop_, [this](const AttemptKey& key) { tracker_.refresh(key); }),
         helpers_(loop_, {}, watch_.descriptor()),
-        adapter_(makeAdapter(settings.adapter, loop_, helpers_,
-                             {.changed = [this](const AttemptKey& key) { tracker_.refresh(key); },
-                              .capacity =
-                                  [this](BackendCapacity capacity) {
-                                    tell([this, capacity = std::move(capacity)]() mutable {
-                                      listener_.capacity(std::move(capacity));
-                                    });
-                                  }})),
+        adapter_(makeAdapter(settings.adapter.id, {loop_, helpers_, adapterListener()})),
         tracker_({loop_, helpers_, watch_, *adapter_}, spoolDir_, [this](Observation seen) {
           tell([this, seen = std::move(seen)]() mutable { listener_.observed(std::move(seen)); });
         }) {
@@ -122,6 +115,16 @@ class ClusterDriver::Worker {
   }
 
  private:
+  Adapter::Listener adapterListener() {
+    const auto passOn = [this](BackendCapacity capacity) {
+      tell([this, capacity = std::move(capacity)]() mutable {
+        listener_.capacity(std::move(capacity));
+      });
+    };
+    return {.changed = [this](const AttemptKey& key) { tracker_.refresh(key); },
+            .capacity = passOn};
+  }
+
   HelperPool::Answer answerTo(const Account& account, const HelperRequest& request, Done done) {
     const bool delivers = isOneOf<DeliverKept, ReturnFile, ReturnLeftovers>(request);
     const bool keeps = delivers || isOneOf<StageChunk>(request);

@@ -13,7 +13,7 @@ struct DriverSettings {
   std::string helperProgram;  // The runner program on this machine, which also serves as helper.
   std::string runner;         // The runner as compute nodes see it; empty: the helper's own file.
   Millis patience = Seconds(30);  // How long work on a file may stand still before it is given up.
-  AdapterKind adapter = AdapterKind::Local;  // It never changes.
+  BackendTraits adapter = defaultBackend();  // It never changes.
   std::string stateDir;
   std::uint64_t minFreeBytes = 0;  // What the disk of `stateDir` must keep free.
 
@@ -21,11 +21,11 @@ struct DriverSettings {
   std::uint32_t slots = 0;
   std::vector<std::string> features;
 
-  // For Slurm and LSF.
+  // For a scheduler.
   std::vector<std::string> environment;  // The gateway's own, as `NAME=value`.
   std::string binDir;                    // Empty: the commands are on that environment's PATH.
-  std::string envDir;                    // LSF's own configuration folder; empty: LSF_ENVDIR.
-  std::vector<std::string> abilities;    // Those of an LSF that not every relative has.
+  std::string envDir;                    // BACKEND_ENVDIR: the scheduler's own configuration.
+  std::vector<std::string> abilities;    // BACKEND_ABILITIES: words that each adapter defines.
   Millis commandTimeout = Seconds(30);
   Millis pollInterval = Seconds(5);  // While nothing is expected to happen.
   std::vector<HostClass> profiles;   // Each kind of elastic worker, and how many there may be.

@@ -3,10 +3,9 @@
 #pragma once
 
 #include "schema/attempt.h"
+#include "schema/backend.h"
 
 namespace ferry {
-
-enum class AdapterKind : std::uint8_t { Local, Slurm, Lsf };
 
 // LSB_MEMLIMIT_ENF_CONTROL: a job past its memory limit is killed only once its host is this full.
 struct MemoryControl {
@@ -28,7 +27,7 @@ struct JobManifest {
   bool exitIfNoWorkDir = false;
   Seconds terminateInterval{};
   std::vector<std::string> siteEnvironment;  // The executor's `FERRY_*` and `LSF_*` values.
-  AdapterKind adapter = AdapterKind::Local;
+  BackendId adapter;
   MemoryControl memoryControl;
   // These two stand in for the spec's.
   std::uint32_t tasks = 0;
@@ -43,13 +42,13 @@ struct Demand {
   JobClass jobClass;  // With the local account and queue, the tasks given and the limits in force.
   std::string backendQueue;          // Empty: the back end's default.
   std::vector<std::string> options;  // BACKEND_OPTIONS, filled in.
-  // Host lists, for a back end that cannot apply `select`, `same`, `order` and -m by itself.
+  // Host lists, only for a back end that has BackendTraits::needsHostLists.
   std::string excludedHosts;
   std::string chosenHosts;  // Empty: the back end chooses.
   std::string reservation;  // Booking::name, or empty.
 };
 
-// A Slurm partition or an LSF queue.
+// One of the back end's own queues or partitions, as BACKEND_QUEUE names it.
 struct BackendQueue {
   std::string name;
   std::vector<HostClass> hosts;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "cluster_adapter/adapters.h"
 #include "cluster_adapter/process.h"
 #include "platform/host.h"
 #include "schema/logic/abilities.h"
@@ -46,6 +47,10 @@ std::vector<std::string> abilities() {
 }
 
 }  // namespace
+
+std::unique_ptr<Adapter> local::makeAdapter(AdapterParts parts) {
+  return std::make_unique<LocalAdapter>(parts.loop, parts.helpers, std::move(parts.listener));
+}
 
 LocalAdapter::LocalAdapter(EventLoop& loop, HelperPool& helpers, Listener listener)
     : loop_(loop), helpers_(helpers), listener_(std::move(listener)) {}
@@ -93,7 +98,7 @@ void LocalAdapter::findByClaim(const BackendJob& job, StatusReport report) {
   askForRunner(job, {job.key, ReadSpool{}}, std::move(report));
 }
 
-// By the claim, since the runner that is being watched may be a second one that is about to exit.
+// The claim names the runner to wake. The one being watched may be a duplicate that will soon exit.
 void LocalAdapter::wake(const BackendJob& job, StatusReport report) {
   findByClaim(job, [this, job, report = std::move(report)](const BackendStatus& found) {
     if (found.state != BackendState::Active) {

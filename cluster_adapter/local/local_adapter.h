@@ -19,7 +19,7 @@ class LocalAdapter : public Adapter {
   void query(std::vector<BackendJob> jobs, Answer answer) override;
   void notify(std::vector<BackendJob> jobs, Answer answer) override;
   void cancel(std::vector<BackendJob> jobs, Answer answer) override;
-  // The runner alone keeps the time, and the core alone the reservations.
+  // There is no scheduler to tell: the runner enforces run limits, and the core keeps reservations.
   void extend(std::vector<BackendJob> jobs, Answer answer) override {
     query(std::move(jobs), std::move(answer));
   }

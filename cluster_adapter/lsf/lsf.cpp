@@ -2,15 +2,22 @@
 
 #include <fmt/core.h>
 
+#include "cluster_adapter/adapters.h"
 #include "cluster_adapter/lsf/reservation_words.h"
 #include "cluster_adapter/lsf/submission.h"
 #include "cluster_adapter/queueing/backend_variables.h"
 #include "cluster_adapter/queueing/host_classes.h"
+#include "cluster_adapter/queueing/queueing_adapter.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/logic/job_paths.h"
 
 namespace ferry {
+
+std::unique_ptr<Adapter> lsf::makeAdapter(AdapterParts parts) {
+  return std::make_unique<QueueingAdapter>(parts.loop, std::make_unique<Lsf>(parts.loop),
+                                           std::move(parts.listener));
+}
 
 void Lsf::configure(const DriverSettings& settings) {
   settings_ = settings;

@@ -8,6 +8,7 @@
 
 namespace ferry {
 
+// It has no wake(), because `bkill -s` would signal the job's own processes too.
 class Lsf : public BatchSystem {
  public:
   explicit Lsf(EventLoop& loop) : loop_(loop), commands_(loop) {}
@@ -18,8 +19,6 @@ class Lsf : public BatchSystem {
   void cancel(const BackendJob& job, Done done) override;
   void extend(const BackendJob& job, Done done) override;
   void book(const Booking& booking, Adapter::Booked done) override;
-  // `bkill -s` would signal the job's own processes too, so the runner is left to look by itself.
-  void wake(const BackendJob& /*job*/) override {}
 
  private:
   using Polled = std::function<void(Poll)>;

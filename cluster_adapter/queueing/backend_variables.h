@@ -10,15 +10,17 @@
 
 namespace ferry {
 
-// These are set for the back end's commands, which pass them on to the runner. Each has a copy
-// under kGivenPrefix, by which the runner tells what a prolog or a plugin has made of it.
+// The gateway sets these for the submit command, which passes them on to the runner. Each has a
+// copy under kGivenPrefix. The runner compares the two, and gives the job only what a site's prolog
+// or plugin has changed.
 inline constexpr std::array<std::string_view, 4> kGivenVariables = {"PATH", "LD_LIBRARY_PATH",
                                                                     "LC_ALL", "TZ"};
 inline constexpr std::string_view kGivenPrefix = "FERRY_GIVEN_";
 
-// In seconds: the back end's own limit on a job that has none.
+// The time limit, in seconds, that the back end puts on a job that has no run limit of its own.
 inline constexpr std::string_view kBackendRunLimitVariable = "FERRY_BACKEND_RUNLIMIT";
 
+// Adds those copies to the environment of a submit command.
 inline void copyGivenVariables(std::vector<std::string>& environment) {
   for (const std::string_view name : kGivenVariables) {
     std::string copy = std::string(kGivenPrefix).append(name) + '=' + valueIn(environment, name);

@@ -1,5 +1,5 @@
-// The commands of one kind of scheduler. QueueingAdapter decides when they are run, and what
-// follows from their answers.
+// What a new scheduler must implement on the gateway's side: submit, poll and cancel.
+// QueueingAdapter decides when they are called, and what follows from their answers.
 #pragma once
 
 #include <map>
@@ -10,15 +10,15 @@ namespace ferry {
 
 // One row of the scheduler's list of jobs.
 struct ListedJob {
-  std::string tag;   // What it was submitted as, even if it has been given another name.
+  std::string tag;   // The attemptName() that it was submitted under, even if renamed since.
   std::string user;  // As the scheduler has it: a name, or a uid in decimal.
   std::string backendId;
   // Absent: it has ended in a way that the scheduler did not choose, or was lost with its host.
   BackendState state = BackendState::Unknown;
   std::string reason;            // Why it waits, or how it ended. Empty if there is nothing to say.
-  bool suspended = false;        // By the scheduler, runner and all.
+  bool suspended = false;        // The scheduler has stopped it, the runner included.
   std::optional<Account> owner;  // Only if it is known to have been submitted for this spool.
-  WallTime start;                // As in BackendStatus.
+  WallTime start;                // This and the next two are as in BackendStatus.
   bool workerFailed = false;
   bool cancelled = false;
 };
@@ -30,7 +30,8 @@ struct KnownJob {
 };
 using KnownJobs = std::map<std::string, KnownJob, std::less<>>;  // By id.
 
-// A submission's answer if the scheduler takes no such job for now, in the scheduler's `words`.
+// The answer to a submission that should be tried again later, as when the scheduler's queue is
+// full. `words` are the scheduler's own.
 inline BackendStatus turnedAway(std::string_view words) {
   return {.state = BackendState::Pending,
           .reason = std::string("not accepted for now: ").append(words)};
@@ -42,7 +43,8 @@ struct Poll {
   BackendCapacity capacity;     // With a problem of its own if only the hosts are not known.
 };
 
-// Each call is answered exactly once, later and on the same thread.
+// Each call returns at once, and is answered exactly once on the same thread. The answers of
+// submit(), poll() and cancel() must come after the call has returned.
 class BatchSystem {
  public:
   using Done = std::function<void(BackendStatus)>;
@@ -55,22 +57,35 @@ class BatchSystem {
   // Comes before any other call.
   virtual void configure(const DriverSettings& settings) = 0;
 
-  // Answers Pending with an id; or turnedAway(); or Absent with a reason, if it was refused and
-  // surely made no job; or Unknown with a problem.
+  // Queues runnerScript() as the job's user, with what `job.demand` asks for. The answer is one of:
+  // Pending with an id; turnedAway(); Absent with a reason, if it was refused and surely made no
+  // job; or Unknown with a problem.
   virtual void submit(const BackendJob& job, Done done) = 0;
-  // One call at a time. A list that may be incomplete is a problem, never a shorter list.
+  // Lists the jobs and the hosts. Only one poll runs at a time. A list of jobs that may be
+  // incomplete must be answered as a problem, since a job that is left out counts as gone.
   virtual void poll(KnownJobs known, std::function<void(Poll)> done) = 0;
-  // The job has the id that the latest poll or submission gave. Only the answer's problem counts.
+  // Removes a job that is pending or suspended. It has the id that the latest poll or submission
+  // gave. Only the answer's problem is read.
   virtual void cancel(const BackendJob& job, Done done) = 0;
-  // The same, for a running job's time limit.
-  virtual void extend(const BackendJob& job, Done done) = 0;
-  virtual void book(const Booking& booking, Adapter::Booked done) = 0;
-  // Hastens what the runner does anyway within a second or two: reading its request.
-  virtual void wake(const BackendJob& job) = 0;
 
-  // Cancels a job that has an owner, unless its attempt still has a folder.
+  // The rest is optional.
+
+  // For BackendTraits::extendsRunLimits: raises a running job's time limit to `job.runLimit`. Only
+  // the answer's problem is read.
+  virtual void extend(const BackendJob& /*job*/, Done done) {
+    done({.problem = "Ferry cannot extend run limits in this kind of scheduler"});
+  }
+  // For BackendTraits::booksReservations. Without it there is no reservation, so cancelling works.
+  virtual void book(const Booking& booking, Adapter::Booked done) {
+    done(booking.cancels ? "" : "Ferry cannot book reservations in this kind of scheduler");
+  }
+  // Sends SIGCONT to the runner alone, which then reads its request at once. Without this, it does
+  // so within a second or two.
+  virtual void wake(const BackendJob& /*job*/) {}
+  // Cancels a listed job that no attempt is waiting for, unless its attempt still has a folder. It
+  // is called only for rows that have an owner.
   virtual void sweep(const ListedJob& /*job*/) {}
-  // How long to submit nothing once it is found to have forgotten jobs in a restart.
+  // How long to hold submissions back once the scheduler has lost jobs in a restart.
   [[nodiscard]] virtual Millis restAfterLoss() const { return {}; }
 };
 

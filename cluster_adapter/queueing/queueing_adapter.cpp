@@ -15,11 +15,11 @@ constexpr std::size_t kMostSending = 8;
 constexpr Millis kQuickestGap{200};
 // Polling takes at most a quarter of the time, however slowly the scheduler answers.
 constexpr int kRestPerPoll = 3;
-// For a job to show up, when the command that may have made it has failed.
+// How long a job may take to show up in a poll after the command that submitted it has failed.
 constexpr Millis kSettlingTime = Seconds(1);
 // A gateway serves its users even if its back end does not answer.
 constexpr Millis kFirstReportWait = Seconds(2);
-// Between tries of a job that the scheduler has turned away, unless room is seen to come free.
+// The longest wait before a job that the scheduler has turned away is submitted again.
 constexpr Millis kLongestDeferral = Seconds(60);
 
 bool isLive(const ListedJob* row) {
@@ -30,7 +30,8 @@ bool belongsTo(const ListedJob& row, const Account& account) {
   return row.user == account.name || row.user == std::to_string(account.uid.value);
 }
 
-// A tag has several rows if it was submitted more than once. An end counts only for the latest.
+// A tag has several rows if it was submitted more than once. A live row wins, and one that has
+// ended counts only if it is that of the latest submission.
 BackendStatus statusOf(const BackendJob& job, std::span<const ListedJob* const> rows) {
   const auto rank = [&](const ListedJob* row) {
     return std::tuple(row->state == BackendState::Active, isLive(row),
@@ -62,6 +63,7 @@ QueueingAdapter::QueueingAdapter(EventLoop& loop, std::unique_ptr<BatchSystem> s
 void QueueingAdapter::configure(const DriverSettings& settings) {
   system_->configure(settings);
   longestGap_ = settings.pollInterval;
+  booksReservations_ = settings.adapter.booksReservations;
   pollSoon();
 }
 
@@ -88,7 +90,8 @@ void QueueingAdapter::notify(std::vector<BackendJob> jobs, Answer answer) {
   gather(loop_, jobs, wake, std::move(answer));
 }
 
-// The claim already keeps them from running, so nobody waits for the scheduler.
+// The gateway's claim already keeps these jobs from running, so the answer does not wait for the
+// scheduler. A later poll finds them unwanted, and withdraw() cancels them.
 void QueueingAdapter::cancel(std::vector<BackendJob> jobs, Answer answer) {
   const auto drop = [this](const BackendJob& job, const StatusReport& report) {
     track(job);
@@ -118,7 +121,7 @@ void QueueingAdapter::extend(std::vector<BackendJob> jobs, Answer answer) {
 void QueueingAdapter::book(const Booking& booking, Booked done) {
   system_->book(booking, [this, done = std::move(done)](std::string problem) {
     pollSoon();
-    done(std::move(problem));
+    loop_.post([done, problem = std::move(problem)] { done(problem); });
   });
 }
 
@@ -208,7 +211,8 @@ void QueueingAdapter::send(PendingLaunch submission) {
       });
 }
 
-// Each poll sends those that are due. They stay in the order of their keys, which is that of age.
+// Queues a submission that was turned away for another try, which a poll makes once it is due.
+// Such submissions are kept in the order of their keys, so the oldest job goes first.
 void QueueingAdapter::defer(PendingLaunch submission) {
   submission.delay = std::min(std::max(2 * submission.delay, longestGap_), kLongestDeferral);
   submission.notBefore = steadyNow() + submission.delay;
@@ -218,7 +222,7 @@ void QueueingAdapter::defer(PendingLaunch submission) {
   unsent_.insert(place, std::move(submission));
 }
 
-// One of the user's jobs has left the scheduler, or one that was turned away has been accepted.
+// Makes the user's next deferred submission due, since the scheduler may have room for it again.
 void QueueingAdapter::hastenNextOf(Uid user) {
   const auto next = std::ranges::find_if(unsent_, [&, now = steadyNow()](const PendingLaunch& one) {
     return one.notBefore > now && one.job.account.uid == user;
@@ -306,7 +310,7 @@ void QueueingAdapter::absorb(Poll found, SteadyTime began) {
 void QueueingAdapter::absorb(const std::string& tag, Tracked& tracked, const Rows& rows) {
   if (!answersForJobs_)
     return update(tracked, {.key = tracked.job.key, .backendId = tracked.job.backendId});
-  // Without an outage, a job that is gone has only been purged.
+  // A job that is missing after an outage was lost in a restart. Otherwise it was only purged.
   const bool wasUnknown = !tracked.status || tracked.status->state == BackendState::Unknown;
   if (wasUnknown && rows.empty() && !tracked.job.backendId.empty()) rest();
   update(tracked, statusOf(tracked.job, rows));
@@ -330,7 +334,8 @@ void QueueingAdapter::update(Tracked& tracked, BackendStatus status) const {
   if (changed && !tracked.unwanted) listener_.changed(status.key);
 }
 
-// A runner ends its job itself, unless it is suspended. A cancellation that fails is tried again.
+// Cancels an unwanted job that is pending, or a killed one that is suspended. In every other case
+// the runner ends the job itself. If the cancellation fails, the next poll tries again.
 void QueueingAdapter::withdraw(const std::string& tag, Tracked& tracked, const Rows& rows) {
   const auto row = std::ranges::find_if(rows, [&](const ListedJob* one) {
     return one->suspended ? tracked.killed
@@ -362,6 +367,7 @@ void QueueingAdapter::sweep(const std::vector<ListedJob>& rows) {
 
 void QueueingAdapter::reportCapacity(BackendCapacity capacity) {
   firstReport_.cancel();
+  if (!booksReservations_) std::erase(capacity.abilities, "-U");
   if (capacity.hosts.empty() && !capacity.problem.empty()) {
     capacity_.problem = std::move(capacity.problem);
     closeAll(capacity_.hosts);

@@ -32,9 +32,9 @@ class QueueingAdapter : public Adapter {
     BackendJob job;
     std::optional<BackendStatus> status;  // None: queries wait for the next poll that counts.
     std::vector<StatusReport> waiting;
-    SteadyTime pollsCountFrom;
-    std::size_t sending = 0;
-    bool unwanted = false;  // It is kept only until its copies have left the scheduler.
+    SteadyTime pollsCountFrom;  // A poll that began earlier says nothing about this job.
+    std::size_t sending = 0;    // Its submissions that have not been answered.
+    bool unwanted = false;      // It is kept only until its copies have left the scheduler.
     bool killed = false;
     bool cancelling = false;
   };
@@ -42,7 +42,7 @@ class QueueingAdapter : public Adapter {
     BackendJob job;
     StatusReport report;  // Empty once it has been answered as held.
     SteadyTime notBefore;
-    Millis delay{};  // The last one, if the scheduler has turned it away.
+    Millis delay{};  // How long it last waited after the scheduler turned it away.
   };
   using Rows = std::vector<const ListedJob*>;
 
@@ -72,13 +72,14 @@ class QueueingAdapter : public Adapter {
   std::map<std::string, Tracked, std::less<>> jobs_;  // By tag.
   std::map<std::string, SteadyTime> leftovers_;       // By id: when each is next looked at.
   BackendCapacity capacity_;
+  bool booksReservations_ = false;
   bool answersForJobs_ = true;  // The last poll, if any, listed the jobs.
 
   std::deque<PendingLaunch> unsent_;
   std::size_t sending_ = 0;
   std::uint64_t highestId_ = 0;
   bool inDoubt_ = true;  // No submission is sent until the next poll has been answered.
-  Timer rest_{loop_};
+  Timer rest_{loop_};    // Runs for BatchSystem::restAfterLoss().
 
   Millis longestGap_{};
   Millis gap_{};

@@ -1,4 +1,6 @@
 ferry_library(runner ferry_output)
+file(GLOB nodes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cluster_adapter/*/node/*.cpp)
+target_sources(ferry_runner PRIVATE ${nodes})
 
 add_executable(ferry-runner main.cpp)
 target_link_libraries(ferry-runner PRIVATE ferry_runner)

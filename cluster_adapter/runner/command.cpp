@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "cluster_adapter/output/delivery.h"
+#include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/job/environment.h"
 #include "cluster_adapter/runner/job/job_files.h"
 #include "cluster_adapter/runner/job/login_shell.h"
@@ -171,7 +172,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     writeFile(folder.file(kScriptFile), script, S_IRWXU);
     const Variables inherited = variablesOf(ownEnvironment());
     writeHostFile(folder, allocationOf(manifest, inherited));
-    if (manifest.adapter != AdapterKind::Local) saveBackendVariables(folder, inherited);
+    if (isUnderScheduler(manifest)) saveBackendVariables(folder, inherited);
     limitEachProcess(manifest.limits);
     output.attach();
     if (console) console->attachOutput();

@@ -6,12 +6,12 @@
 
 #include "cluster_adapter/command_pool.h"
 #include "cluster_adapter/helper_pool.h"
+#include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/helper/helper.h"
 #include "cluster_adapter/runner/identity.h"
 #include "cluster_adapter/runner/parallel/agent.h"
 #include "cluster_adapter/runner/parallel/blaunch.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
-#include "cluster_adapter/runner/parallel/step_use.h"
 #include "cluster_adapter/runner/processes/sentinel.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/version.h"
@@ -37,7 +37,7 @@ int main(int argc, char** argv) try {
   if (argc > 2 && words[1] == ferry::kAgentArgument) {
     return ferry::runAgent(words[2], argc > 3 ? words[3] : "");
   }
-  if (argc == 1 && ferry::actsAsTaskEpilog()) return 0;
+  if (argc == 1 && ferry::runAsAnyBackendsHook()) return 0;
   // Started through /proc/self/exe, it would be listed as "exe".
   ::prctl(PR_SET_NAME, "ferry-runner");
   const std::string argument = argc == 2 ? argv[1] : "";

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/conclusion.h"
 #include "cluster_adapter/runner/job/remote_locks.h"
@@ -83,7 +84,7 @@ void runAttempt(const std::string& path) {
   const Fd results = lockResults(folder, manifest);
   blockSignals();
   std::optional<StopFollower> follower;
-  if (assignment->manifest.adapter == AdapterKind::Lsf) follower.emplace();
+  if (backendNode(manifest.adapter).signalsOnlyFirstGroup()) follower.emplace();
   if (!folder.claimAsRunner()) return;
 
   Sentinel sentinel(folder);

@@ -45,11 +45,13 @@ bool isPending(int signal) {
   return ::sigpending(&pending) == 0 && ::sigismember(&pending, signal) == 1;
 }
 
-Fd listenForSignals() {
+Fd listenForSignals(const BackendNode& node) {
   sigset_t signals{};
   ::sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, kWakeSignal, SIGTERM, SIGINT, SIGUSR2, SIGTSTP})
-    ::sigaddset(&signals, signal);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (signal == SIGCHLD || signal == kWakeSignal || node.meaningOf(signal) != SignalMeaning::None)
+      ::sigaddset(&signals, signal);
+  }
   return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
 }
 
@@ -59,13 +61,15 @@ Supervisor::Supervisor(const AttemptFolder& folder, Assignment& assignment, Sent
     : folder_(folder),
       assignment_(assignment),
       sentinel_(sentinel),
-      signals_(listenForSignals()),
+      node_(backendNode(assignment.manifest.adapter)),
+      underScheduler_(isUnderScheduler(assignment.manifest)),
+      signals_(listenForSignals(node_)),
       output_(loop_, folder, assignment,
               {.grown = [this] { share_.check(); },
                .lost = [this](std::string cause) { loseData(std::move(cause)); }}),
       share_(loop_, folder, assignment, [this](std::string cause) { loseData(std::move(cause)); }),
       limits_(assignment.manifest.limits),
-      backendLimit_(backendRunLimit(variablesOf(ownEnvironment()))),
+      backendLimit_(backendRunLimit(node_)),
       started_(steadyNow()),
       runTimeLeft_(limits_.runTime),
       watch_(loop_, folder, assignment,
@@ -79,7 +83,7 @@ RunStatus Supervisor::run() {
   while (!treeEnded_ || startUp_ || lateSignal_.running()) loop_.runOnce();
   escalation_.cancel();
   runLimit_.cancel();
-  // A job that has been killed must not seem to outlast that, for want of room for its last words.
+  // Only a job that ended by itself waits for room for its last output. A killed one ends at once.
   while (!output_.finish() && result_.reason == EndReason::None) loop_.runOnce();
   share_.check();
 
@@ -123,7 +127,7 @@ void Supervisor::startCommand() {
                              .closed = [this](const std::string&) { startUp_.reset(); }});
   dropSpentContent();
   // On the gateway's machine a helper stands in for the sentinel, which spares short jobs its cost.
-  sentinelDue_.start(isUnderBackend() ? Millis(0) : kShortJob, [this] {
+  sentinelDue_.start(underScheduler_ ? Millis(0) : kShortJob, [this] {
     sentinel_.start(output_.pipeOf(Part::Output), output_.pipeOf(Part::Error));
   });
 }
@@ -166,33 +170,39 @@ void Supervisor::readSignals() {
     // First, so that a job that has just ended by itself is not said to have been killed.
     reapChildren();
     if (signal == kWakeSignal) followRequest();
-    // So LSF suspends a parallel job. The StopFollower does the rest.
-    if (signal == SIGTSTP && assignment_.manifest.adapter == AdapterKind::Lsf) ::raise(SIGSTOP);
-    if (signal == SIGTERM || signal == SIGINT || signal == SIGUSR2) hearFromOutside(signal);
+    const SignalMeaning meaning = node_.meaningOf(signal);
+    if (meaning == SignalMeaning::Suspend) {
+      ::raise(SIGSTOP);  // The StopFollower then stops the job.
+    } else if (meaning != SignalMeaning::None) {
+      hearFromOutside(meaning);
+    }
   }
 }
 
-// LSF announces its own run limit with SIGUSR2, and Slurm with SIGTERM.
-void Supervisor::hearFromOutside(int signal) {
+// A scheduler may announce its own run limit in the same way as any other kill, so the time tells
+// the two apart.
+void Supervisor::hearFromOutside(SignalMeaning meaning) {
+  const bool onlyWarns = meaning == SignalMeaning::RunLimitWarning;
   const bool timeIsUp = isBackendLimitNear();
-  if (signal == SIGUSR2 && !timeIsUp) return;
+  if (onlyWarns && !timeIsUp) return;
   const EndReason reason = timeIsUp ? EndReason::RunLimit : EndReason::ExternalSignal;
   if (lateSignal_.running() && result_.reason == EndReason::None) result_.reason = reason;
   lateSignal_.cancel();
-  if (isUnderBackend()) followRequest();  // The gateway may be behind it.
-  terminate(reason, signal == SIGUSR2 ? SIGUSR2 : SIGTERM);
-  if (isUnderBackend() && signal != SIGUSR2) leaveLastWord();
+  if (underScheduler_) followRequest();  // The gateway may have asked for this kill.
+  terminate(reason, onlyWarns ? SIGUSR2 : SIGTERM);
+  if (underScheduler_ && !onlyWarns) writeProvisionalResult();
 }
 
 // Time suspended by `bstop` counts, as it does for the back end.
 bool Supervisor::isBackendLimitNear() const {
   const Millis limit = limits_.runTime > Seconds(0) ? limits_.runTime : backendLimit_;
-  return isUnderBackend() && limit > Millis(0) &&
+  return underScheduler_ && limit > Millis(0) &&
          steadyNow() - started_ >= limit - std::min(limit / kHeadStartsPerLimit, kLongestHeadStart);
 }
 
-// The back end's SIGKILL may come before the job has ended. The gateway then concludes from this.
-void Supervisor::leaveLastWord() try {
+// The back end's SIGKILL may reach the runner before the job has ended. The gateway then takes this
+// for the result.
+void Supervisor::writeProvisionalResult() try {
   output_.flush();
   RunResult result = resultSoFar();
   if (!std::exchange(result.hasExitCode, true)) result.exitCode = kSignalExitBase + SIGKILL;
@@ -212,7 +222,7 @@ void Supervisor::reapChildren() {
     const bool suspect =
         (result_.exitCode > kSignalExitBase && result_.exitCode < kSignalExitBase + NSIG) ||
         isBackendLimitNear();
-    if (isUnderBackend() && result_.reason == EndReason::None) {
+    if (underScheduler_ && result_.reason == EndReason::None) {
       lateSignal_.start(suspect ? kSignalSpread : Millis(0), [] {});
     }
   }
@@ -225,7 +235,7 @@ void Supervisor::reapChildren() {
 
 void Supervisor::followRequest() try {
   discountBackendSuspension();
-  if (isUnderBackend()) requestPoll_.start(kRequestPoll, [this] { followRequest(); });
+  if (underScheduler_) requestPoll_.start(kRequestPoll, [this] { followRequest(); });
   const RunRequest request = freshRequest(folder_);
   raiseRunLimit(request.runLimit);
   if (request.intent == Intent::Kill) {
@@ -233,7 +243,7 @@ void Supervisor::followRequest() try {
               std::ranges::count(request.signals, SIGKILL) > 0 ? SIGKILL : SIGINT);
   } else {
     // A back end that resumes the job continues all of it, also if `bstop` had stopped it.
-    if (isUnderBackend() && status_.suspended) tree_->signal(SIGSTOP);
+    if (underScheduler_ && status_.suspended) tree_->signal(SIGSTOP);
     setSuspended(request.intent == Intent::Stop);
   }
   while (signalsSent_ < request.signals.size()) tree_->signal(request.signals[signalsSent_++]);
@@ -257,7 +267,7 @@ void Supervisor::setSuspended(bool suspended) {
 
 // A back end that suspends a job stops the runner too, which sees only a late poll and a SIGCONT.
 void Supervisor::discountBackendSuspension(int signalRead) {
-  if (!isUnderBackend()) return;
+  if (!underScheduler_) return;
   const SteadyTime now = steadyNow();
   const Millis gap = now - std::exchange(lastAwake_, now);
   if (gap <= kLongestPollGap || (signalRead != SIGCONT && !isPending(SIGCONT))) return;
@@ -284,7 +294,7 @@ void Supervisor::startRunLimit() {
   });
 }
 
-// Asking again changes nothing, unless it skips a wait: that after a warning, or all of them.
+// A second call changes nothing, unless it cuts short the wait after a warning, or is for SIGKILL.
 void Supervisor::terminate(EndReason reason, int firstSignal) {
   if (!result_.hasExitCode && result_.reason == EndReason::None) result_.reason = reason;
   const bool waiting = lastEndingSignal_ == 0 || lastEndingSignal_ == SIGUSR2 ||

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/job/console.h"
 #include "cluster_adapter/runner/job/output_relay.h"
 #include "cluster_adapter/runner/limits/limit_watch.h"
@@ -35,12 +36,9 @@ class Supervisor {
   void loseData(std::string cause);
   void hearFromCommand(std::string_view message);
   void readSignals();
-  void hearFromOutside(int signal);
-  [[nodiscard]] bool isUnderBackend() const {
-    return assignment_.manifest.adapter != AdapterKind::Local;
-  }
+  void hearFromOutside(SignalMeaning meaning);
   [[nodiscard]] bool isBackendLimitNear() const;
-  void leaveLastWord();
+  void writeProvisionalResult();
   void reapChildren();
   void followRequest();
   void setSuspended(bool suspended);
@@ -56,6 +54,8 @@ class Supervisor {
   const AttemptFolder& folder_;
   Assignment& assignment_;
   Sentinel& sentinel_;
+  const BackendNode& node_;
+  const bool underScheduler_;
   EventLoop loop_;
   Fd signals_;
   pid_t command_ = 0;

@@ -5,8 +5,11 @@
 #include <filesystem>
 #include <utility>
 
+#include "cluster_adapter/adapters.h"
 #include "cluster_adapter/queueing/backend_variables.h"
 #include "cluster_adapter/queueing/host_classes.h"
+#include "cluster_adapter/queueing/queueing_adapter.h"
+#include "cluster_adapter/queueing/scheduler_call.h"
 #include "cluster_adapter/slurm/replies.h"
 #include "cluster_adapter/slurm/reservation_words.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
@@ -25,6 +28,11 @@ std::string timeLimitText(Seconds limit) {
 
 }  // namespace
 
+std::unique_ptr<Adapter> slurm::makeAdapter(AdapterParts parts) {
+  return std::make_unique<QueueingAdapter>(parts.loop, std::make_unique<Slurm>(parts.loop),
+                                           std::move(parts.listener));
+}
+
 void Slurm::configure(const DriverSettings& settings) {
   settings_ = settings;
   settings_.spoolDir = std::filesystem::absolute(settings.spoolDir);
@@ -32,23 +40,8 @@ void Slurm::configure(const DriverSettings& settings) {
   federatedAs_.reset();
 }
 
-// Nothing else of the gateway's environment is passed on: SQUEUE_STATES, for one, would hide jobs.
 CommandCall Slurm::call(std::vector<std::string> words, const Account& account) const {
-  if (!settings_.binDir.empty()) words.front().insert(0, settings_.binDir + '/');
-  const std::string path = valueIn(settings_.environment, "PATH");
-  CommandCall made{account, std::move(words), {"LC_ALL=C"}};
-  // A job's blaunch finds srun on this PATH.
-  made.environment.push_back(fmt::format("PATH={}{}{}", settings_.binDir,
-                                         settings_.binDir.empty() ? "" : ":",
-                                         path.empty() ? kDefaultPath : path));
-  for (const char* name : {"LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER", "TZ"}) {
-    if (const std::string value = valueIn(settings_.environment, name); !value.empty())
-      made.environment.push_back(fmt::format("{}={}", name, value));
-  }
-  if (!account.name.empty())
-    made.environment.insert(made.environment.end(),
-                            {"HOME=" + account.home, "USER=" + account.name});
-  return made;
+  return schedulerCall(settings_, std::move(words), account, {"SLURM_CONF", "SLURM_CONF_SERVER"});
 }
 
 // Slurm would give a job with no limit its partition's DefaultTime, where Ferry promises no limit.

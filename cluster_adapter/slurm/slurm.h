@@ -9,8 +9,6 @@ namespace ferry {
 
 class Slurm : public BatchSystem {
  public:
-  static constexpr const char* kDefaultPath = "/usr/bin:/bin";
-
   explicit Slurm(EventLoop& loop) : commands_(loop) {}
 
   void configure(const DriverSettings& settings) override;

@@ -15,6 +15,7 @@
 #include <tuple>
 
 #include "cluster_adapter/process.h"
+#include "cluster_adapter/registry/backends.h"
 #include "cluster_adapter/spool/spool_room.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
@@ -186,7 +187,9 @@ void AttemptFolder::create(const Assignment& assignment) const {
 
 std::optional<Assignment> AttemptFolder::assignment() const {
   auto found = readVersioned<Assignment>(file(kManifestFile), bounds::kClientFrameBytes);
-  return found && found->manifest.spec.jobClass ? std::move(found) : std::nullopt;
+  if (!found || !found->manifest.spec.jobClass || findBackend(found->manifest.adapter) == nullptr)
+    return std::nullopt;
+  return found;
 }
 
 bool AttemptFolder::claim(const std::string& claimant) const try {

@@ -2,7 +2,7 @@ ferry_library(client ferry_config)
 
 # What is installed is one archive, so that the folders behind it are no part of the promise.
 add_library(ferry-client STATIC)
-foreach(part client syntax config platform schema)
+foreach(part client syntax config backends platform schema)
   target_sources(ferry-client PRIVATE $<TARGET_OBJECTS:ferry_${part}>)
 endforeach()
 set_target_properties(ferry-client PROPERTIES LINKER_LANGUAGE CXX)

@@ -1,1 +1,1 @@
-ferry_library(config ferry_syntax)
+ferry_library(config ferry_syntax ferry_backends)

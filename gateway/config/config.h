@@ -119,10 +119,10 @@ struct LimitConfig {
   Source source;
 };
 
-// How a gateway reaches Slurm or LSF.
+// How a gateway reaches its cluster's scheduler.
 struct BackendConfig {
   std::string binDir;                  // BACKEND_BINDIR. Empty: found on ferryd's PATH.
-  std::string envDir;                  // BACKEND_ENVDIR: the folder of LSF's own lsf.conf.
+  std::string envDir;                  // BACKEND_ENVDIR: the scheduler's own configuration.
   std::vector<std::string> abilities;  // BACKEND_ABILITIES.
   Seconds timeout{30};                 // BACKEND_TIMEOUT.
   Seconds pollInterval{5};             // BACKEND_POLL.
@@ -143,7 +143,7 @@ struct Config {
   std::string stateDir;
   std::string spoolDir;
   std::string runner;  // Empty: as installed.
-  AdapterKind adapter = AdapterKind::Local;
+  BackendTraits adapter = defaultBackend();
   std::uint32_t slots = 1;
   std::vector<std::string> features;
   BackendConfig backend;

@@ -11,7 +11,8 @@ namespace ferry {
 struct Profile {
   HostClass workers;  // Asleep, and as many as MAX. The profile's name is among their features.
   std::uint32_t least = 0;
-  std::uint32_t ceiling = 0;  // How many Slurm is told of, so that MAX can rise without a restart.
+  // How many workers the scheduler is told of, so that MAX can rise without restarting it.
+  std::uint32_t ceiling = 0;
   std::string nodeOptions;
 };
 

@@ -108,7 +108,7 @@ void Gateway::setHosts() {
                  .memoryBytes = kHostMemory,
                  .freeMemoryBytes = kHostMemory,
                  .names = name()};
-  if (config_->adapter != AdapterKind::Local) {
+  if (config_->adapter.queuesJobs) {
     room.slots = config_->slots;
     host.freeSlots = room.freeSlots();
     room.loadChanged = [this] { later(timeline_.millis(1, 200), [this](Core&) { setHosts(); }); };

@@ -287,7 +287,7 @@ void Judge::checkSlots(const Config& config, const Disk& disk, const Attempt& at
               (requirement.exclusive || attempt.spec.jobClass->requirement.exclusive);
   }
   // Any other back end makes jobs wait for its hosts.
-  if (config.adapter == AdapterKind::Local) {
+  if (!config.adapter.queuesJobs) {
     const AttemptKey& key = attempt.key;
     if (all > config.slots) fail(key.origin, key.id, "was given slots that were not free");
     // Attempts found in the spool can add up to more than there is. A job that needs none may

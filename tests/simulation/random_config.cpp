@@ -55,7 +55,7 @@ void addRandomLimit(Timeline& timeline, Config& config, const std::string& keywo
 
 std::shared_ptr<const Config> randomConfig(Timeline& timeline, const std::string& cluster,
                                            const std::set<std::string>& peers,
-                                           AdapterKind adapter) {
+                                           const BackendTraits& adapter) {
   Config config{.cluster = cluster,
                 .adapter = adapter,
                 .slots = timeline.between(kMostTasks, 5),

@@ -15,6 +15,7 @@ inline constexpr std::uint32_t kMostTasks = 2;
 // Whatever else it draws, every job can run in the end: the queue `normal` has slots of its own,
 // and `away`, which has none, sends anybody's jobs to a queue that receives them.
 std::shared_ptr<const Config> randomConfig(Timeline& timeline, const std::string& cluster,
-                                           const std::set<std::string>& peers, AdapterKind adapter);
+                                           const std::set<std::string>& peers,
+                                           const BackendTraits& adapter);
 
 }  // namespace ferry::sim

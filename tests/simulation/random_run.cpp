@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "cluster_adapter/registry/backends.h"
 #include "schema/bounds.h"
 #include "tests/simulation/random_config.h"
 #include "tests/simulation/words.h"
@@ -76,7 +77,7 @@ class RandomRun {
       if (timeline_.percent(40)) join(i, timeline_.between(0, i - 1));
     }
     for (const auto& [name, peers] : peers_) {
-      adapters_[name] = timeline_.percent(30) ? AdapterKind::Slurm : AdapterKind::Local;
+      adapters_[name] = *findBackend(timeline_.percent(30) ? "slurm" : "local");
       Gateway& gateway = world_.add(randomConfig(timeline_, name, peers, adapters_[name]));
       if (timeline_.percent(30)) gateway.room.longestQueueing = timeline_.millis(20, 600);
       if (name > "b" && timeline_.percent(30)) gateway.missingAccounts = {"cat"};
@@ -323,7 +324,7 @@ class RandomRun {
   World& world_;
   Timeline& timeline_;
   std::map<std::string, std::set<std::string>> peers_;
-  std::map<std::string, AdapterKind> adapters_;
+  std::map<std::string, BackendTraits> adapters_;
   Millis troubleUntil_{};
 
   std::optional<std::string> rewound_;

@@ -17,7 +17,8 @@ ScriptedLsf::ScriptedLsf(LsfFlavour flavour, std::string_view conf) {
   fs::copy(FERRY_SCRIPTED_LSF, binDir());
   writeFile(envDir() + "/lsf.conf", conf);
   for (const char* file : {"calls", "lock"}) writeFile(inState(file), "");
-  for (const char* folder : {"jobs", "faults"}) fs::create_directory(inState(folder));
+  for (const char* folder : {"jobs", "faults", "reservations"})
+    fs::create_directory(inState(folder));
   if (flavour == LsfFlavour::Ibm) writeFile(inState("ibm"), "");
   if (flavour == LsfFlavour::Relative) fs::remove(binDir() + "/blaunch");
   setNextId(101);

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "cluster_adapter/output/report.h"
 #include "cluster_adapter/queueing/backend_variables.h"
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
-#include "cluster_adapter/runner/parallel/step_use.h"
 #include "cluster_adapter/text.h"
 #include "schema/logic/job_paths.h"
 #include "schema/logic/requirement_text.h"
@@ -36,7 +36,7 @@ Variables submittedVariables(const Assignment& assignment) {
   const bool forwarded = assignment.manifest.key.origin != assignment.manifest.cluster;
   std::erase_if(variables, [&](const auto& variable) {
     const std::string& name = variable.first;
-    return name.starts_with("LSB_SUB_") || name.starts_with("SLURM_") ||
+    return name.starts_with("LSB_SUB_") || describesAnyBackendsJob(name) ||
            name == kScriptFileVariable ||
            (forwarded && (name.starts_with("FERRY_") || name.starts_with("LSF_"))) ||
            std::ranges::find(kNeverInherited, name) != kNeverInherited.end();
@@ -123,18 +123,15 @@ Variables runVariables(const JobManifest& manifest, const RunStart& start) {
   return variables;
 }
 
-// These describe the back end's own job, or the shell and the account that start the runner.
+// Ferry sets these itself, or they describe the shell and the account that started the runner.
 bool isRunnersOwn(std::string_view name) {
-  for (const std::string_view prefix : {"FERRY_", "SLURM_", "LSB_", "LSF_", "LS_"}) {
+  for (const std::string_view prefix : {"FERRY_", "LSB_", "LSF_", "LS_"}) {
     if (name.starts_with(prefix)) return true;
   }
-  // From 23.11 on Slurm sets these to have every MPI call srun, whatever the job has chosen.
-  if (mentions(name, {"HYDRA_BOOTSTRAP", "HYDRA_LAUNCHER_EXTRA_ARGS", "_MCA_plm_slurm_args"}))
-    return true;
   return isOneOf(name, {"HOME", "USER", "LOGNAME", "SHELL", "TERM", "PWD", "OLDPWD", "SHLVL", "_"});
 }
 
-// What the gateway gave the back end's command. One that left no copy is taken to be unchanged.
+// The values that the gateway gave the submit command. One that has no copy counts as unchanged.
 Variables givenVariables(const Variables& inherited) {
   Variables given;
   for (const std::string_view name : kGivenVariables) {
@@ -152,27 +149,13 @@ std::string extendedPath(const std::string& before, std::string after, const std
   return after.replace(at, before.size(), own);
 }
 
-void takeBackendVariables(const Variables& inherited, Variables& variables) {
-  takeChanges(givenVariables(inherited), inherited, variables);
-  takeHostVariables(inherited, variables);
+void takeBackendVariables(const BackendNode& node, const Variables& inherited,
+                          Variables& variables) {
+  takeChanges(node, givenVariables(inherited), inherited, variables);
+  takeHostVariables(node, inherited, variables);
   for (const auto& [name, value] : inherited) {
-    if (name.starts_with("SLURM_")) variables[name] = value;
+    if (node.describesJob(name) && !node.withholds(name)) variables[name] = value;
   }
-  // These are how the runner was submitted. They would make an srun in the job drop its variables.
-  variables.erase("SLURM_EXPORT_ENV");
-  variables.erase("SLURM_GET_USER_ENV");
-}
-
-// Slurm has those of the gateway.
-void nameSubmission(const JobManifest& manifest, const RunStart& start, Variables& variables) {
-  variables["SLURM_SUBMIT_DIR"] = submissionFolderOf(manifest, start);
-  variables["SLURM_SUBMIT_HOST"] = manifest.spec.fromHost;
-}
-
-// The submitter's PATH may be that of a cluster that has no Slurm.
-void offerSrun(const Variables& inherited, std::string& path) {
-  const std::string srun = findProgram("srun", valueOf(inherited, "PATH"));
-  if (!srun.empty() && findProgram("srun", path).empty()) path += ":" + parentOf(srun);
 }
 
 void overwrite(Variables& variables, Variables values) {
@@ -185,13 +168,10 @@ void overwrite(Variables& variables, Variables values) {
 Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignment,
                          const RunStart& start, const Variables& inherited) {
   const JobManifest& manifest = assignment.manifest;
+  const BackendNode& node = backendNode(manifest.adapter);
   const Allocation allocation = allocationOf(manifest, inherited);
   Variables variables = submittedVariables(assignment);
-  if (manifest.adapter != AdapterKind::Local) takeBackendVariables(inherited, variables);
-  if (manifest.adapter == AdapterKind::Slurm) {
-    countSlotsAsSlurmTasks(allocation, variables);
-    nameSubmission(manifest, start, variables);
-  }
+  if (isUnderScheduler(manifest)) takeBackendVariables(node, inherited, variables);
   overwrite(variables, variablesOf(manifest.siteEnvironment));
   overwrite(variables, identityVariables(manifest));
   overwrite(variables, runVariables(manifest, start));
@@ -201,16 +181,17 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
   variables.try_emplace("PATH",
                         fmt::format("{}{}{}", commands, commands.empty() ? "" : ":", kSystemPath));
   offerBlaunch(folder, variables);
-  steerMpi(manifest.adapter, allocation, variables);
-  if (manifest.adapter == AdapterKind::Slurm) offerSrun(inherited, variables["PATH"]);
-  if (manifest.adapter == AdapterKind::Slurm) watchSteps(folder, allocation, variables);
+  steerMpi(node.mpiSteering(allocation), allocation, variables);
+  node.adjustVariables(folder, allocation, inherited, variables);
   return variables;
 }
 
-void takeChanges(const Variables& before, const Variables& after, Variables& variables) {
+void takeChanges(const BackendNode& node, const Variables& before, const Variables& after,
+                 Variables& variables) {
   for (const auto& [name, value] : after) {
     const auto old = before.find(name);
-    if (isRunnersOwn(name) || (old != before.end() && old->second == value)) continue;
+    if (old != before.end() && old->second == value) continue;
+    if (isRunnersOwn(name) || node.describesJob(name) || node.withholds(name)) continue;
     std::string& own = variables[name];
     own = name.ends_with("PATH") && mentions(value, {"/"})
               ? extendedPath(valueOf(before, name), value, own)
@@ -218,8 +199,10 @@ void takeChanges(const Variables& before, const Variables& after, Variables& var
   }
 }
 
-void takeHostVariables(const Variables& inherited, Variables& variables) {
-  for (const std::string_view name : kHostVariables) {
+void takeHostVariables(const BackendNode& node, const Variables& inherited, Variables& variables) {
+  for (const std::string_view name :
+       WordList{node.hostVariable(), "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"}) {
     variables.erase(std::string(name));
     if (const auto given = inherited.find(name); given != inherited.end()) variables.insert(*given);
   }

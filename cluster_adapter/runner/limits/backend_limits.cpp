@@ -31,18 +31,14 @@ std::string memoryEventsFile() {
 
 }  // namespace
 
-// Slurm tells the job's end from 23.02 on, which also covers limits that the gateway cannot see.
-Seconds backendRunLimit(const Variables& inherited) {
-  const auto secondsIn = [&](std::string_view name) {
-    return Seconds(leadingNumber(valueOf(inherited, name)));
-  };
-  const Seconds left =
-      secondsIn("SLURM_JOB_END_TIME") - std::chrono::floor<Seconds>(wallNow().time_since_epoch());
-  return left > Seconds(0) ? left : secondsIn(kBackendRunLimitVariable);
+Seconds backendRunLimit(const BackendNode& node) {
+  const Variables inherited = variablesOf(ownEnvironment());
+  if (const Seconds left = node.timeLeft(inherited); left > Seconds(0)) return left;
+  return Seconds(leadingNumber(valueOf(inherited, kBackendRunLimitVariable)));
 }
 
-BackendMemory::BackendMemory(AdapterKind adapter)
-    : eventsFile_(adapter == AdapterKind::Local ? "" : memoryEventsFile()),
+BackendMemory::BackendMemory(const JobManifest& manifest)
+    : eventsFile_(isUnderScheduler(manifest) ? memoryEventsFile() : ""),
       killsBefore_(kernelsKills()) {}
 
 // The control group may hold other jobs too, so a kill counts only for a job that died of SIGKILL.

@@ -1,23 +1,22 @@
-// The limits that Slurm or LSF keeps on a job, as far as the runner can see them.
+// The limits that a scheduler keeps on a job, as far as the runner can see them.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
-#include "cluster_adapter/runner/job/variables.h"
-#include "schema/orders.h"
+#include "cluster_adapter/runner/backend_node.h"
 
 namespace ferry {
 
-// From now. Zero if the runner's environment tells of none.
-Seconds backendRunLimit(const Variables& inherited);
+// How long the back end lets the job run from now. Zero if the runner's environment does not say.
+Seconds backendRunLimit(const BackendNode& node);
 
-// Made before the job's command starts.
+// Notices the kernel's kills for the scheduler's memory limit. Make it before the command starts.
 class BackendMemory {
  public:
-  explicit BackendMemory(AdapterKind adapter);
+  explicit BackendMemory(const JobManifest& manifest);
 
-  // Whether the job, which has ended so, was killed by the kernel for its memory.
+  // Whether the kernel killed the job that has this result for its use of memory.
   [[nodiscard]] bool explains(const RunResult& result) const;
 
  private:

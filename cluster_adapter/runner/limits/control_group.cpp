@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "cluster_adapter/process.h"
+#include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/limits/figures.h"
 #include "cluster_adapter/spool/files.h"
 #include "cluster_adapter/spool_layout.h"
@@ -43,7 +44,7 @@ bool controlsMemoryBelow(const std::string& group) {
 std::unique_ptr<ControlGroup> ControlGroup::make(const JobManifest& manifest) {
   std::string parent = ownGroup();
   if (parent.empty()) return nullptr;
-  if (manifest.adapter == AdapterKind::Local && isDelegated(parentOf(parent))) {
+  if (!isUnderScheduler(manifest) && isDelegated(parentOf(parent))) {
     parent = parentOf(parent);
   }
   if (!controlsMemoryBelow(parent)) return nullptr;

@@ -11,7 +11,7 @@ namespace ferry {
 class ControlGroup {
  public:
   // Null unless this process may make a group that has the memory controller. That is below its
-  // own group; or, under the local adapter, beside it if systemd has delegated their parent.
+  // own group; or, with no scheduler, beside it if systemd has delegated their parent.
   static std::unique_ptr<ControlGroup> make(const JobManifest& manifest);
 
   // Takes over the new group in `folder`, and has the kernel keep a hard limit.

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
 #include "schema/bounds.h"
 
@@ -25,7 +26,7 @@ LimitWatch::LimitWatch(EventLoop& loop, const AttemptFolder& folder, const Assig
       manifest_(assignment.manifest),
       passed_(std::move(passed)),
       group_(killsForMemory(manifest_) ? ControlGroup::make(manifest_) : nullptr),
-      backendMemory_(manifest_.adapter),
+      backendMemory_(manifest_),
       launched_(folder),
       sample_(loop),
       hostCheck_(loop) {
@@ -60,8 +61,7 @@ void LimitWatch::sampleAfter(Millis gap) {
 }
 
 void LimitWatch::measure() try {
-  const Consumption elsewhere =
-      manifest_.adapter == AdapterKind::Local ? Consumption{} : launched_.read();
+  const Consumption elsewhere = isUnderScheduler(manifest_) ? launched_.read() : Consumption{};
   // Below both the peak and the limit, a rough figure changes nothing.
   const std::uint64_t matters =
       killsForMemory(manifest_) ? std::min(peakBytes_, manifest_.limits.memoryBytes) : peakBytes_;

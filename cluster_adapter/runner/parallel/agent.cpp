@@ -7,6 +7,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/job/environment.h"
 #include "cluster_adapter/runner/parallel/children.h"
@@ -21,7 +22,7 @@
 namespace ferry {
 namespace {
 
-// The spool is shared, so it is not asked as often as a hard limit has the runner measure.
+// How often an agent looks at the spool. The runner measures more often, but the spool is shared.
 constexpr Millis kBeat = Seconds(1);
 
 // Its daemon is `orted`, or from version 5 `prted`, which detaches itself unless it is told not to.
@@ -68,10 +69,8 @@ class Agent {
   void waitAtMost(Millis time) {
     const std::optional<siginfo_t> signal =
         tasks_.wait(std::clamp(nextBeat_ - steadyNow(), Millis(0), time));
-    // Slurm signals every process of a step. LSF may know only of this one's group.
-    if (signal && manifest_.adapter == AdapterKind::Lsf && !watchedFromAbove_) {
+    if (signal && backendNode(manifest_.adapter).signalsOnlyFirstGroup() && !watchedFromAbove_)
       ProcessTree::signalMembers(signal->si_signo);
-    }
     if (steadyNow() < nextBeat_) return;
     beat();
     nextBeat_ = steadyNow() + kBeat;
@@ -132,23 +131,24 @@ class Agent {
 
 int runAgent(const std::string& orderPath, std::string host) {
   const Variables inherited = variablesOf(ownEnvironment());
-  if (host.empty()) host = valueOf(inherited, "SLURMD_NODENAME");
   const AttemptFolder folder = folderOfOrder(orderPath);
   LaunchOrder order = readOrder(orderPath);
   const JobManifest manifest = manifestOfJob(folder);
+  const BackendNode& node = backendNode(manifest.adapter);
+  if (host.empty()) host = valueOf(inherited, node.hostVariable());
   const auto first = std::ranges::find(order.hosts, host);
   if (first == order.hosts.end()) {
     throw std::runtime_error(fmt::format("the back end chose <{}>, which has no task", host));
   }
   checked(::chdir(order.workDir.c_str()), fmt::format("{}: {}", host, order.workDir));
-  takeChanges(savedBackendVariables(folder), inherited, order.variables);
-  takeHostVariables(inherited, order.variables);
+  takeChanges(node, savedBackendVariables(folder), inherited, order.variables);
+  takeHostVariables(node, inherited, order.variables);
   offerBlaunch(folder, order.variables);
   std::optional<NodeSharedMemory> sharedMemory;
   if (startsOpenMpi(order.words)) sharedMemory.emplace(host, order.variables);
 
   std::optional<StopFollower> follower;
-  if (manifest.adapter == AdapterKind::Lsf && !isWatchedFromAbove(orderPath)) follower.emplace();
+  if (node.signalsOnlyFirstGroup() && !isWatchedFromAbove(orderPath)) follower.emplace();
   // An agent that descends from the runner has its mark, and its sentinel.
   Sentinel sentinel(folder);
   if (!isMarked()) {

@@ -10,8 +10,8 @@ namespace ferry {
 inline constexpr std::string_view kAgentArgument = "--tasks";
 
 // Runs this host's tasks of the order at `orderPath`, notes what they use, and stops and resumes
-// them with the job. It ends what they leave behind. An empty `host` is Slurm's name for this one.
-// Returns the highest exit code. Throws std::exception if they cannot be started.
+// them with the job. It ends what they leave behind. If `host` is empty, the back end's variable
+// names it. Returns the highest exit code. Throws std::exception if they cannot be started.
 int runAgent(const std::string& orderPath, std::string host);
 
 }  // namespace ferry

@@ -13,20 +13,19 @@ struct HostTasks {
   bool operator==(const HostTasks&) const = default;
 };
 
-// Never empty. Each host is there once, and the runner's is first.
 using Allocation = std::vector<HostTasks>;
 
-// `inherited` is the environment that the back end gave the runner. If that names no hosts, all
-// tasks are on this one.
+// The result is never empty, has each host once, and has the runner's first. `inherited` is the
+// environment that the back end gave the runner. If that names no hosts, all tasks are on this one.
 Allocation allocationOf(const JobManifest& manifest, const Variables& inherited);
+
+// The number that `text` starts with, but no more than the tasks that a job may have.
+std::uint32_t leadingCount(std::string_view text);
 
 std::uint32_t totalTasks(const Allocation& allocation);
 
 // For RunStart::hosts, within its bounds. A layout that is too irregular for them loses its order,
 // and then its last hosts.
 std::vector<HostShare> sharesOf(const Allocation& allocation);
-
-// Makes Slurm's variables count one task for each slot, which is what srun and mpirun go by.
-void countSlotsAsSlurmTasks(const Allocation& allocation, Variables& variables);
 
 }  // namespace ferry

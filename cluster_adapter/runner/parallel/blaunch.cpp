@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/job/environment.h"
 #include "cluster_adapter/runner/parallel/agent.h"
@@ -14,8 +15,6 @@
 #include "cluster_adapter/runner/parallel/children.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
-#include "cluster_adapter/text.h"
-#include "platform/child_process.h"
 #include "platform/host.h"
 #include "schema/logic/host_list.h"
 
@@ -25,9 +24,6 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr int kRefusedExit = 255;
-constexpr std::string_view kStepOptions =
-    "--job-name=blaunch --ntasks-per-node=1 --overlap --whole --mem=0 --mpi=none --export=ALL "
-    "--chdir=/ --quiet --disable-status --kill-on-bad-exit=0 --wait=0";
 constexpr std::string_view kUsage =
     R"(Usage: blaunch [-n] [-u hostfile | -z "host ..." | host] [-use-login-shell | -no-shell]
                command [argument ...]
@@ -73,65 +69,6 @@ void askForTimeToCleanUp() {
   for (const int signal : {SIGINT, SIGUSR2, SIGXCPU}) std::signal(signal, [](int) {});
 }
 
-struct Step {
-  Words hosts;
-  std::uint32_t gpus = 0;  // 0: all that the job has there.
-};
-
-// If the job asked for GPUs by task, an agent would get one task's. Slurm gives it all of a host's
-// only in a step of that one host.
-std::vector<Step> stepsFor(const JobManifest& manifest, const Allocation& allocation,
-                           const Words& hosts, const Variables& backend) {
-  const bool byTask = backend.contains("SLURM_GPUS_PER_TASK") ||
-                      mentions(valueOf(backend, "SLURM_TRES_PER_TASK"), {"gpu"});
-  if (!byTask) return {{hosts}};
-  std::vector<Step> steps;
-  for (const auto& [host, tasks] : allocation) {
-    if (!std::ranges::binary_search(hosts, host, isEarlierHost)) continue;
-    steps.push_back({{host}, tasks * manifest.spec.jobClass->requirement.gpu.count});
-  }
-  return steps;
-}
-
-// The agent on each host of a step may use all that the job has there.
-void startThroughSlurm(Children& launchers, const std::vector<Step>& steps,
-                       const std::string& firstHost, const PostedOrder& order, Variables backend) {
-  const std::string srun =
-      findProgram("srun", fmt::format("{}:{}", valueOf(backend, "PATH"), kSystemPath));
-  if (srun.empty()) throw std::runtime_error("Slurm's srun is not on the gateway's PATH");
-  takeHostVariables({}, backend);
-  // srun would take the job's shape for the step's.
-  std::erase_if(backend, [](const auto& variable) {
-    const std::string& name = variable.first;
-    return name.starts_with("SLURM_") && !name.starts_with("SLURM_CONF") && name != "SLURM_JOB_ID";
-  });
-  for (const auto& [hosts, gpus] : steps) {
-    Words words = copiedParts(kStepOptions, " ");
-    words.insert(words.begin(), srun);
-    if (gpus > 0) words.push_back(fmt::format("--gpus={}", gpus));
-    words.insert(words.end(),
-                 {fmt::format("--nodes={}", hosts.size()), fmt::format("--ntasks={}", hosts.size()),
-                  "--nodelist=" + compressHostList(hosts), runnerProgram(),
-                  std::string(kAgentArgument), order.path()});
-    launchers.start(words, backend, std::ranges::count(hosts, firstHost) > 0, prepareLauncher);
-  }
-}
-
-// One call for each host, since an agent must be told the name that LSF has for its own.
-void startThroughLsf(Children& launchers, const Words& hosts, const std::string& firstHost,
-                     const PostedOrder& order, const Variables& backend) {
-  const std::string launcher = findProgram(kBlaunchName, valueOf(backend, "LSF_BINDIR"));
-  if (launcher.empty() || std::filesystem::equivalent(launcher, "/proc/self/exe")) {
-    throw std::runtime_error(fmt::format("this cluster's LSF has no blaunch of its own in <{}>",
-                                         valueOf(backend, "LSF_BINDIR")));
-  }
-  for (const std::string& host : hosts) {
-    launchers.start({launcher, host, shellWord(runnerProgram()), std::string(kAgentArgument),
-                     shellWord(order.path()), shellWord(host)},
-                    backend, host == firstHost, prepareLauncher);
-  }
-}
-
 struct Ending {
   int exitCode = 0;
   bool interrupted = false;
@@ -167,26 +104,29 @@ Ending launch(std::span<const std::string> words) {
     throw std::runtime_error("it works only inside a job, as in: bsub -n 2 blaunch hostname");
   }
   const JobManifest manifest = manifestOfJob(folder);
+  const BackendNode& node = backendNode(manifest.adapter);
   const Allocation allocation = allocationIn(folder);
   const BlaunchOptions options = parseBlaunch(words, allocation, valueOf(variables, "PATH"),
-                                              valueOf(variables, "SLURMD_NODENAME"));
+                                              valueOf(variables, node.hostVariable()));
   LaunchOrder order{options.hosts, taskWords(options, variables), variables};
   if (options.noInput) dropInput();
   Children children;
-  if (manifest.adapter == AdapterKind::Local) {
+  if (!isUnderScheduler(manifest)) {
     children.startTasks(order, "", manifest.limits);
     return awaitEnd(children, folder);
   }
   askForTimeToCleanUp();
   order.workDir = std::filesystem::current_path();
   const PostedOrder posted(folder, order);
-  const Variables backend = savedBackendVariables(folder);
-  const Words hosts = distinct(order.hosts);
-  if (manifest.adapter == AdapterKind::Slurm) {
-    startThroughSlurm(children, stepsFor(manifest, allocation, hosts, backend), order.hosts.front(),
-                      posted, backend);
-  } else {
-    startThroughLsf(children, hosts, order.hosts.front(), posted, backend);
+  Variables environment = savedBackendVariables(folder);
+  const AgentRequest request{
+      .manifest = manifest,
+      .allocation = allocation,
+      .hosts = distinct(order.hosts),
+      .agent = {runnerProgram(), std::string(kAgentArgument), posted.path()}};
+  for (const AgentLauncher& launcher : node.launchers(request, environment)) {
+    const bool hasFirstTask = std::ranges::count(launcher.hosts, order.hosts.front()) > 0;
+    children.start(launcher.words, environment, hasFirstTask, prepareLauncher);
   }
   return awaitEnd(children, folder);
 }

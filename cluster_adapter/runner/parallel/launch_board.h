@@ -1,4 +1,4 @@
-// The folder `launches` of an attempt, where a `blaunch` under Slurm or LSF leaves its order and
+// The folder `launches` of an attempt, where a `blaunch` under a scheduler leaves its order and
 // the agent on each host notes what its tasks use. Failures throw std::system_error.
 #pragma once
 
@@ -38,8 +38,8 @@ AttemptFolder folderOfOrder(const std::string& path);
 // `place` tells the order's hosts apart. A note must be renewed within kNoteLifetime.
 void noteUse(const std::string& path, std::size_t place, const Consumption& use);
 
-// What the ended tasks of one of Slurm's steps have used of one host so far. `step` tells these
-// apart, and has no dot. Of several notes, the highest counts.
+// The CPU time so far of a group of tasks that the scheduler started on one host, with no agent.
+// `step` names the group, and has no dot. Of several notes for one group, the highest counts.
 void noteStepUse(const AttemptFolder& folder, const std::string& step, Millis cpuTime);
 void makeBoard(const AttemptFolder& folder);
 

@@ -16,10 +16,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kProgramsFolder = "bin";
 // Lists the variables that steerMpi() has set.
 constexpr const char* kSteeredVariable = "FERRY_MPI_VARIABLES";
-// Through blaunch, each host costs a step of its own. Past this, Slurm's one step serves better.
-constexpr std::size_t kMostSlurmSteps = 64;
 
-// Under the local adapter, the program's folder may be closed to the job's user.
+// On the gateway's own machine, the program's folder may be closed to the job's user.
 std::string linkedBlaunchFolder(const AttemptFolder& folder) {
   std::string program = runnerProgram();
   if (::access(program.c_str(), X_OK) != 0) program = fmt::format("/proc/{}/exe", ::getppid());
@@ -34,7 +32,7 @@ bool isSameFile(const std::string& one, const std::string& other) {
   return fs::equivalent(one, other, missing);
 }
 
-// The user's own value stands.
+// Leaves the variable alone if the user has set it.
 void setDefault(Variables& variables, const char* name, const std::string& value) {
   std::string& steered = variables[kSteeredVariable];
   if (std::ranges::count(copiedParts(steered, " "), name) == 0) {
@@ -54,27 +52,26 @@ void offerBlaunch(const AttemptFolder& folder, Variables& variables) {
   if (found.empty()) {
     path += (path.empty() ? "" : ":") + commands;
   } else if (!isSameFile(found, pathIn(commands, kBlaunchName))) {
-    // LSF's own would take Ferry's job id for one of LSF's.
+    // A scheduler's own blaunch would mistake Ferry's job id for one of its own.
     path.insert(0, linkedBlaunchFolder(folder) + ":");
   }
 }
 
-void steerMpi(AdapterKind adapter, const Allocation& allocation, Variables& variables) {
+void steerMpi(MpiSteering steering, const Allocation& allocation, Variables& variables) {
   const auto steer = [&](const char* name, const std::string& value) {
     setDefault(variables, name, value);
   };
-  const bool slurm = adapter == AdapterKind::Slurm;
-  if (!slurm && totalTasks(allocation) > 1) {
+  if (steering.needsHostFile && totalTasks(allocation) > 1) {
     steer("OMPI_MCA_orte_default_hostfile", valueOf(variables, "LSB_DJOB_HOSTFILE"));
     // Open MPI 5 has other names, and will not bind more ranks than a host has cores.
     steer("PRTE_MCA_prte_default_hostfile", valueOf(variables, "LSB_DJOB_HOSTFILE"));
     steer("PRTE_MCA_hwloc_default_binding_policy", "none");
   }
-  if (adapter == AdapterKind::Local || (slurm && allocation.size() > kMostSlurmSteps)) return;
+  if (!steering.throughBlaunch) return;
   // Only what blaunch starts is measured and stopped with the job.
   if (!variables.contains("HYDRA_LAUNCHER") && !variables.contains("HYDRA_BOOTSTRAP")) {
-    steer("HYDRA_LAUNCHER", "lsf");
-    steer("HYDRA_ENV", "none");  // blaunch brings all variables, and each host's own GPUs.
+    steer("HYDRA_LAUNCHER", "lsf");  // This launcher of MPICH calls blaunch.
+    steer("HYDRA_ENV", "none");      // blaunch brings all variables, and each host's own GPUs.
   }
   // Open MPI 5 would take a user's choice under the old name only if the new one is not set.
   if (!variables.contains("OMPI_MCA_plm")) steer("PRTE_MCA_plm", "ssh");

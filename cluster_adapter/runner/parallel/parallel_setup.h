@@ -1,8 +1,7 @@
 // What a job needs in order to start tasks: `blaunch`, and MPI launchers that use it.
 #pragma once
 
-#include "cluster_adapter/runner/parallel/allocation.h"
-#include "cluster_adapter/spool/attempt_folder.h"
+#include "cluster_adapter/runner/backend_node.h"
 
 namespace ferry {
 
@@ -13,7 +12,7 @@ inline constexpr std::string_view kBlaunchName = "blaunch";
 void offerBlaunch(const AttemptFolder& folder, Variables& variables);
 
 // Tells Open MPI and MPICH the job's hosts and how to reach them, unless the user has.
-void steerMpi(AdapterKind adapter, const Allocation& allocation, Variables& variables);
+void steerMpi(MpiSteering steering, const Allocation& allocation, Variables& variables);
 
 // Takes out what steerMpi() set for a job that has submitted this one.
 void forgetMpiSteering(Variables& submitted);

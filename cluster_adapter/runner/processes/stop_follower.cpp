@@ -18,7 +18,7 @@ constexpr int kLookMillis = 200;
 
 [[noreturn]] void followStops(pid_t leader, int lifeline) {
   ::setsid();
-  // LSF and the leader's caller wait for their pipes to close.
+  // The scheduler and the leader's caller wait for their pipes to close.
   ::dup2(lifeline, STDIN_FILENO);
   ::closefrom(STDOUT_FILENO);
   bool stopped = false;

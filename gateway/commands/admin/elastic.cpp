@@ -139,7 +139,7 @@ int runElastic(const std::string& file) {
     if (problem.isError) complain(toString(problem));
   }
   if (!loaded.config) return 1;
-  if (loaded.config->adapter != AdapterKind::Slurm)
+  if (loaded.config->adapter.name != "slurm")
     throw std::runtime_error("this writes Slurm's configuration, so it needs ADAPTER = slurm");
   const std::string before = !file.empty() && conf::isPresent(file)
                                  ? conf::readRegularFile(file, bounds::kConfigFileBytes)

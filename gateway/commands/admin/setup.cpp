@@ -109,14 +109,16 @@ std::string gatewaySection(const std::string& cluster, const std::string& listen
     option = "--listen";
     if (!listen.empty()) text += fmt::format("LISTEN    = {}\n", conf::parseAddress(listen));
     option = "--adapter";
-    const bool local = adapter.empty() || conf::parseAdapter(adapter) == AdapterKind::Local;
+    const BackendTraits backend = adapter.empty() ? defaultBackend() : conf::parseAdapter(adapter);
     text += layout == DataPlace::UnderVar
                 ? "STATE_DIR = /var/lib/ferry\nSPOOL_DIR = /var/spool/ferry\n"
                 : "STATE_DIR = state\nSPOOL_DIR = spool\n";
-    text += fmt::format("ADAPTER   = {}\n", local ? "local" : syntax::lowerCase(adapter));
+    text += fmt::format("ADAPTER   = {}\n", backend.name);
     option = "--slots";
-    if (slots && !local)
-      throw conf::BadValue("this is for the local adapter; Slurm and LSF know their own slots");
+    if (slots && backend.queuesJobs) {
+      throw conf::BadValue(
+          fmt::format("this is for the local adapter; {} knows its own slots", backend.title));
+    }
     if (slots)
       text += fmt::format("SLOTS     = {}\n",
                           conf::parseNumber(std::to_string(*slots), 0, bounds::kTasks));
@@ -197,7 +199,7 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
               ? "Start its gateway with: systemctl enable --now ferryd\n"
               : fmt::format("Start its gateway with: FERRY_ENVDIR={} ferryd\n",
                             conf::printable(shellQuoted(envDir)));
-  if (!adapter.empty() && conf::parseAdapter(adapter) != AdapterKind::Local) {
+  if (!adapter.empty() && conf::parseAdapter(adapter).queuesJobs) {
     text += "SPOOL_DIR and RUNNER in ferry.conf must be paths that the compute nodes see too.\n";
   }
   if (::geteuid() == 0) text += "Root's own jobs need LSF_ROOT_USER=Y in lsf.conf.\n";

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "cluster_adapter/registry/backends.h"
 #include "gateway/config/parse/sections.h"
 #include "gateway/config/parse/text.h"
 #include "gateway/syntax/resources/resource_words.h"
@@ -70,11 +71,19 @@ bool parseYesNo(std::string_view text) {
   refuse(text, "is neither Y nor N");
 }
 
-AdapterKind parseAdapter(std::string_view text) {
-  if (sameWord(text, "local")) return AdapterKind::Local;
-  if (sameWord(text, "slurm")) return AdapterKind::Slurm;
-  if (sameWord(text, "lsf")) return AdapterKind::Lsf;
-  throw BadValue(fmt::format("{} is not an adapter; use local, slurm or lsf", shown(text)));
+BackendTraits parseAdapter(std::string_view text) {
+  if (const BackendTraits* found = findBackend(syntax::lowerCase(text))) return *found;
+  throw BadValue(fmt::format("{} is not an adapter; use {}", shown(text), adapterNames()));
+}
+
+std::string adapterNames(bool BackendTraits::* trait) {
+  std::vector<std::string> names;
+  for (const BackendTraits& backend : backends()) {
+    if (trait == nullptr || backend.*trait) names.emplace_back(backend.name);
+  }
+  std::string text = syntax::join(names, ", ");
+  if (names.size() > 1) text.replace(text.rfind(','), 1, " or");
+  return text;
 }
 
 std::string parseName(std::string_view text) {

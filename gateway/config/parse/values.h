@@ -24,7 +24,9 @@ std::uint32_t parseNumber(std::string_view text, std::uint32_t min = 0,
 // A number, or kUnlimited for `infinit`, `-` and `()`.
 std::uint64_t parseCap(std::string_view text);
 bool parseYesNo(std::string_view text);
-AdapterKind parseAdapter(std::string_view text);
+BackendTraits parseAdapter(std::string_view text);
+// For a message: the values of ADAPTER as `a, b or c`, or only those that have the trait.
+std::string adapterNames(bool BackendTraits::* trait = nullptr);
 
 // A user, group, queue or project.
 std::string parseName(std::string_view text);

@@ -1,18 +1,11 @@
 #include "gateway/config/readers/backend_options.h"
 
-#include <array>
-
 #include "gateway/config/parse/text.h"
 
 namespace ferry::conf {
 namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
-
-// Options of sbatch and bsub that take the next word as their value, whatever it looks like.
-constexpr auto kTakingValues = std::to_array<std::string_view>(
-    {"-A", "--account", "-q", "--qos", "-p", "--partition", "--comment", "--wckey", "--reservation",
-     "-P", "-G", "-g", "-Jd", "-Lp", "-sla", "-app", "-U"});
 
 std::string takeQuotedWord(std::string_view& text) {
   std::string word;
@@ -33,7 +26,7 @@ std::vector<std::string> splitQuotedWords(std::string_view text) {
   return found;
 }
 
-std::string findUnsafeWord(std::span<const std::string> words) {
+std::string findUnsafeWord(std::span<const std::string> words, const BackendTraits& backend) {
   bool isValue = false;
   for (const std::string& word : words) {
     const std::size_t at = std::min(word.find("%P"), word.find("%G"));
@@ -41,7 +34,7 @@ std::string findUnsafeWord(std::span<const std::string> words) {
     const bool namesOption = head.empty() || (head.starts_with('-') && head.find('=') == kNowhere);
     // `-A%P` counts too: with nothing for %P, the option would take the next word.
     if (at != kNowhere && namesOption && !isValue) return word;
-    isValue = !isValue && isOneOf(word, kTakingValues);
+    isValue = !isValue && isOneOf(word, backend.optionsWithValues);
   }
   return "";
 }

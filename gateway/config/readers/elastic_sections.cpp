@@ -26,14 +26,15 @@ std::string parseProfileName(std::string_view text) {
   return parseFeature(text);
 }
 
-// slurm.conf has no general quoting.
+// `ferry elastic` writes these into the scheduler's configuration, which has no general quoting.
 std::string parsePlainWord(std::string text) {
   const auto isPlain = [](char c) {
     return isLetterOrDigit(c) || std::string_view("/._-+").find(c) != std::string_view::npos;
   };
   if (!std::ranges::all_of(text, isPlain))
     throw BadValue(
-        fmt::format("slurm.conf cannot hold {}; use letters, digits and /._-+", shown(text)));
+        fmt::format("the scheduler's configuration cannot hold {}; use letters, digits and /._-+",
+                    shown(text)));
   return text;
 }
 
@@ -109,8 +110,11 @@ void readElastic(const Records& records, Config& config, Report& report) {
         config.elastic.profiles.emplace_back(readProfile(record, report)).workers.profile;
     if (!name.empty() && !names.insert(name).second)
       report.error(record.place, fmt::format("profile {} is already defined", shown(name)));
-    if (config.adapter == AdapterKind::Local)
-      report.error(record.place, "a Profile needs ADAPTER = slurm or lsf, which wakes the workers");
+    if (!config.adapter.wakesWorkers) {
+      report.error(record.place,
+                   fmt::format("a Profile needs ADAPTER = {}, which wakes the workers",
+                               adapterNames(&BackendTraits::wakesWorkers)));
+    }
   }
 }
 

@@ -29,7 +29,7 @@ void readBackend(Fields& fields, Config& config, Report& report) {
   fields.set("BACKEND_ABILITIES", backend.abilities, splitQuotedWords);
   fields.setSeconds("BACKEND_TIMEOUT", backend.timeout, 1);
   fields.setSeconds("BACKEND_POLL", backend.pollInterval, 1);
-  if (config.adapter == AdapterKind::Local) {
+  if (!config.adapter.queuesJobs) {
     fields.readOrWarn("FEATURES", "no job can ask for it", [&](const Entry& /*entry*/) {
       std::ranges::for_each(config.features, parseFeature);
     });

@@ -1,6 +1,7 @@
 // lsb.queues: the queues, who may use them, and where their jobs go.
 #include <fmt/core.h>
 
+#include "cluster_adapter/registry/backends.h"
 #include "gateway/config/parse/text.h"
 #include "gateway/config/readers/backend_options.h"
 #include "gateway/config/readers/policy_keys.h"
@@ -91,9 +92,13 @@ void readHosts(const Entry& entry, QueueConfig& queue, Report& report) {
 void readBackendOptions(const Entry& entry, QueueConfig& queue, const Config& config,
                         Report& report) {
   queue.backendOptions = splitQuotedWords(entry.value);
-  const std::string unsafe = findUnsafeWord(queue.backendOptions);
-  if (unsafe.empty()) return;
-  report.add(config.adapter != AdapterKind::Local, entry.place,
+  const std::string unsafe = findUnsafeWord(queue.backendOptions, config.adapter);
+  const auto suits = [&](const BackendTraits& backend) {
+    return findUnsafeWord(queue.backendOptions, backend).empty();
+  };
+  // With no scheduler the options are unused, and may have been written for any of them.
+  if (config.adapter.queuesJobs ? unsafe.empty() : std::ranges::any_of(backends(), suits)) return;
+  report.add(config.adapter.queuesJobs, entry.place,
              fmt::format("BACKEND_OPTIONS: in {}, a job's project or group could become an option; "
                          "write it as in --account=%P or -P %P",
                          shown(unsafe)));

@@ -123,7 +123,12 @@ void readQueuePolicy(Fields& fields, QueueConfig& queue, const Config& config, R
   });
   read("EXTENDABLE_RUNLIMIT", [&](const Entry& entry) {
     const ExtendableLimit limit = parseExtendable(entry.value);
-    if (needsPlanner(entry)) policy.extendable = limit;
+    if (!config.adapter.extendsRunLimits) {
+      report.warn(entry.place, fmt::format("{} is ignored, since Ferry cannot extend a limit in {}",
+                                           entry.key, config.adapter.title));
+    } else if (needsPlanner(entry)) {
+      policy.extendable = limit;
+    }
   });
   for (const std::string_view key : {"SLOT_RESERVE", "RESOURCE_RESERVE"}) {
     fields.read(key, [&](const Entry& entry) {

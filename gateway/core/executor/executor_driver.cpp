@@ -213,7 +213,7 @@ std::shared_ptr<const JobManifest> Executor::manifestFor(const Entry& entry) con
       .exitIfNoWorkDir = config.exitIfNoWorkDir,
       .terminateInterval = config.terminateInterval,
       .siteEnvironment = config.siteEnvironment,
-      .adapter = config.adapter,
+      .adapter = config.adapter.id,
       .memoryControl = config.memoryControl,
       .tasks = entry.jobClass->tasks,
       .limits = limits,

@@ -116,9 +116,8 @@ std::vector<Hold> LocalCapacity::allHolds() const {
   return all;
 }
 
-// Slurm shows reserved nodes as closed.
 std::uint64_t LocalCapacity::reservedSlots(const Config& config) const {
-  return config.adapter == AdapterKind::Slurm ? 0 : reservations.idleSlots();
+  return config.adapter.closesReservedHosts ? 0 : reservations.idleSlots();
 }
 
 Hosts LocalCapacity::allHosts(const Config& config) const {

@@ -58,7 +58,7 @@ enum class Backlogged : std::uint8_t { OwnJob, HeldJob, PeersJob };
 class LocalCapacity {
  public:
   Reservations reservations;
-  Holds holds;  // Only with the local adapter, and of no job in a reservation.
+  Holds holds;  // Only if the back end queues no jobs. Jobs in a reservation have none.
 
   void update(BackendCapacity backend, const std::string& cluster);
   // For a job that the back end's figures do not count.
@@ -71,7 +71,7 @@ class LocalCapacity {
   [[nodiscard]] const HostPool& pool(const std::string& backendQueue) const;
   [[nodiscard]] Room room(const Config& config, const QueueConfig& queue, Backlogged job) const;
   [[nodiscard]] std::vector<Hold> allHolds() const;
-  // Those of reservations that the hosts still show as free.
+  // The idle slots of active reservations that the back end still reports as free.
   [[nodiscard]] std::uint64_t reservedSlots(const Config& config) const;
   // As commands and peers are shown them.
   [[nodiscard]] Hosts allHosts(const Config& config) const;
@@ -149,11 +149,9 @@ struct Capacity {
 };
 
 // Whether this cluster's back end has a queue of its own for jobs to wait in.
-inline bool queuesJobs(const Config& config) { return config.adapter != AdapterKind::Local; }
+inline bool queuesJobs(const Config& config) { return config.adapter.queuesJobs; }
 
-// As users know it.
-inline std::string_view backendTitle(const Config& config) {
-  return config.adapter == AdapterKind::Slurm ? "Slurm" : "LSF";
-}
+// The back end's name in messages.
+inline std::string_view backendTitle(const Config& config) { return config.adapter.title; }
 
 }  // namespace ferry

@@ -1,4 +1,4 @@
-// Lays a job's tasks out over a cluster's hosts. On Slurm and LSF this is a forecast, which tells
+// Lays a job's tasks out over a cluster's hosts. Under a scheduler this is a forecast, which tells
 // whether the job can start there now or ever; the back end has the last word.
 #pragma once
 

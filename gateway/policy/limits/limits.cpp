@@ -35,16 +35,16 @@ std::string_view unitOf(Resource resource) {
   return countsJobs(resource) ? "jobs" : "slots";
 }
 
-// Where the job leaves its layout open, as many as it could have.
-std::uint64_t hostsOf(const JobClass& jobClass, AdapterKind adapter) {
+// How many hosts the job takes. If it leaves its layout open, this is the most that it could take.
+std::uint64_t hostsOf(const JobClass& jobClass, const BackendTraits& adapter) {
   const Span span = jobClass.requirement.span;
-  if (adapter == AdapterKind::Local || span.kind == SpanKind::OneHost) return 1;
+  if (!adapter.queuesJobs || span.kind == SpanKind::OneHost) return 1;
   const bool packs =
       span.tasks > 0 && (span.kind == SpanKind::Tile || span.kind == SpanKind::Block);
   return packs ? (jobClass.tasks + span.tasks - 1) / span.tasks : jobClass.tasks;
 }
 
-std::uint64_t amountOf(const LimitConfig& limit, const Use& use, AdapterKind adapter) {
+std::uint64_t amountOf(const LimitConfig& limit, const Use& use, const BackendTraits& adapter) {
   const JobClass& jobClass = *use.jobClass;
   if (limit.resource == Resource::Gpus) {
     const GpuRequest& gpu = jobClass.requirement.gpu;

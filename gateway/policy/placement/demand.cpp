@@ -26,14 +26,13 @@ std::string filledIn(std::string_view word, const JobClass& jobClass) {
 }
 
 // An option is left out if its value is the group of a job that has none.
-std::vector<std::string> optionsFor(AdapterKind adapter, const QueueConfig& queue,
+std::vector<std::string> optionsFor(const BackendTraits& backend, const QueueConfig& queue,
                                     const JobClass& jobClass) {
   std::vector<std::string> options;
   for (const std::string& word : queue.backendOptions) {
     if (jobClass.userGroup.empty() && word == "%G" && !options.empty()) {
       options.pop_back();
-    } else if (adapter == AdapterKind::Slurm && word.starts_with('%') && !options.empty()) {
-      // Joined to its option, so that no word starts with a user's text.
+    } else if (backend.joinsOptionValues && word.starts_with('%') && !options.empty()) {
       options.back() += (options.back().starts_with("--") ? "=" : "") + filledIn(word, jobClass);
     } else if (!jobClass.userGroup.empty() || !word.ends_with("=%G")) {
       options.push_back(filledIn(word, jobClass));
@@ -67,7 +66,7 @@ std::string hostsOutside(std::span<const HostClass> classes, const std::vector<s
   return listOf(std::move(others));
 }
 
-// For a job that has to wait: on hosts that are in service, if those will do.
+// Lays out a job that has to wait. It uses only hosts that are in service, if those are enough.
 Layout layOutLater(const Hosts& hosts, const JobClass& jobClass) {
   std::vector<HostClass> inService(hosts.classes.begin(), hosts.classes.end());
   for (HostClass& alike : inService) {
@@ -77,17 +76,18 @@ Layout layOutLater(const Hosts& hosts, const JobClass& jobClass) {
   return layout.empty() ? layOut(hosts, jobClass, Moment::Ever) : layout;
 }
 
-// Slurm knows neither `select` nor `same` nor preferences, and stripes only over a given number of
-// nodes. So it is told which nodes to leave out and, where the job can start now, which to take.
-bool narrowForSlurm(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
-                    std::span<const HostClass> wholeCluster) {
+// For BackendTraits::needsHostLists. Such a back end is told which hosts to leave out and, if the
+// job can start now and has a preference, which to take. What depends on the layout, such as the
+// tasks of a stripe on each host, becomes a number. Returns false if no hosts fit the job.
+bool chooseHosts(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
+                 std::span<const HostClass> wholeCluster) {
   const Requirement& wanted = jobClass.requirement;
   const Layout now = layOut(hosts, jobClass, Moment::Now);
   const Layout layout = now.empty() ? layOutLater(hosts, jobClass) : now;
   if (layout.empty()) return false;
   const Stretch most = std::ranges::max(layout, {}, &Stretch::tasks);
   Requirement& asked = demand.jobClass.requirement;
-  // Such a job gets all of a node's memory, so Slurm does not check how much that is.
+  // An exclusive job gets all of a host's memory, so the back end does not check how much that is.
   const bool checksSize = wanted.exclusive && !wanted.usage.empty();
   if (checksSize && wanted.span.kind == SpanKind::Any) asked.span = {SpanKind::Tile, most.tasks};
   for (Usage& usage : asked.usage) {
@@ -112,8 +112,9 @@ bool narrowForSlurm(Demand& demand, const JobClass& jobClass, const Hosts& hosts
   return true;
 }
 
-// Slurm's default memory would stand in for -M. Any one host may come to hold all of the limit,
-// but a limit above what the hosts have is no reason to refuse the job.
+// For BackendTraits::confinesToReservedMemory. The limit is reserved on each host, since any one
+// may come to hold all of it. A limit above what the hosts have is no reason to refuse the job, so
+// it then reserves the most that still fits.
 void reserveMemoryLimit(JobClass& jobClass, const Hosts& hosts) {
   std::vector<Usage>& usage = jobClass.requirement.usage;
   const std::uint64_t limit = (jobClass.limits.memoryBytes + bounds::kMiB - 1) / bounds::kMiB;
@@ -178,11 +179,13 @@ std::optional<Demand> demandFor(const Config& config, const JobClass& jobClass, 
     demand.backendQueue = queue->backendQueue;
     demand.options = optionsFor(config.adapter, *queue, jobClass);
   }
-  if (config.adapter != AdapterKind::Slurm) return demand;
+  const BackendTraits& backend = config.adapter;
   JobClass needed = jobClass;
-  reserveMemoryLimit(needed, hosts);
+  if (backend.confinesToReservedMemory) reserveMemoryLimit(needed, hosts);
   demand.jobClass.requirement.usage = needed.requirement.usage;
-  if (!isPlain(needed) && !narrowForSlurm(demand, needed, hosts, wholeCluster)) return std::nullopt;
+  if (backend.needsHostLists && !isPlain(needed) &&
+      !chooseHosts(demand, needed, hosts, wholeCluster))
+    return std::nullopt;
   return demand;
 }
 

@@ -150,7 +150,7 @@ std::optional<Verdict> Reservations::whyNot(const Rules& rules, const JobClass& 
   const std::string figures =
       fmt::format("{} has {} slots, of which {} are in use, and the job needs {}", id, entry->slots,
                   usedSlots(id), jobClass.tasks);
-  const bool choosesHosts = rules.config->adapter != AdapterKind::Local && !isPlain(jobClass);
+  const bool choosesHosts = rules.config->adapter.queuesJobs && !isPlain(jobClass);
   if (jobClass.tasks > entry->slots ||
       (choosesHosts &&
        layOut({reservedHosts(entry->record, hosts.classes), hosts.cluster, hosts.traits}, jobClass,

@@ -3,7 +3,8 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include <array>
+#include "cluster_adapter/process.h"
+#include "cluster_adapter/registry/backends.h"
 
 namespace ferry::test {
 namespace {
@@ -17,65 +18,42 @@ Account accountOf(uid_t uid) {
 
 }  // namespace
 
-void PrintTo(Backend backend, std::ostream* out) {
-  constexpr std::array kNames{"Local", "Slurm", "IbmLsf", "RelativeOfLsf"};
-  *out << kNames.at(static_cast<std::size_t>(backend));
+Requirement TestBackend::everydayRequirement() const {
+  return {.select = {{.operation = Operation::Name, .text = "Mem24"}},
+          .usage = {{"mem", kThousand, Per::Host}},
+          .span = {SpanKind::Tile, 2},
+          .exclusive = true};
+}
+
+void PrintTo(const BackendSetup& setup, std::ostream* out) { *out << setup.name; }
+
+std::vector<BackendSetup> onlySchedulers(std::vector<BackendSetup> setups) {
+  std::erase_if(setups, [](const BackendSetup& setup) {
+    const BackendTraits* traits = findBackend(setup.adapter);
+    return traits == nullptr || !traits->queuesJobs;
+  });
+  return setups;
 }
 
 void BackendTest::SetUp() {
+  const BackendSetup& setup = GetParam();
+  const BackendTraits* traits = findBackend(setup.adapter);
+  ASSERT_NE(traits, nullptr) << "the registry has no " << setup.adapter;
+  if (setup.whyUnavailable) {
+    if (const std::optional<std::string> why = setup.whyUnavailable()) GTEST_SKIP() << *why;
+  }
   account = accountOf(machine.hasAccounts() ? Machine::kAnnsUid : ::geteuid());
   settings.runner = machine.binDir() + "/ferry-runner";
+  settings.adapter = *traits;
   settings.environment = {"PATH=/usr/bin:/bin"};
   settings.pollInterval = Millis(300);
-  if (GetParam() == Backend::Slurm) {
-    if (const auto why = SlurmSandbox::whyUnavailable()) GTEST_SKIP() << *why;
-    slurm.emplace(SlurmSandbox::Options{.nodes = 2, .extraConf = "MessageTimeout=2"});
-    settings.adapter = AdapterKind::Slurm;
-    settings.environment.push_back("SLURM_CONF=" + slurm->confFile());
-  } else if (GetParam() != Backend::Local) {
-    const bool ibm = GetParam() == Backend::IbmLsf;
-    lsf.emplace(ibm ? LsfFlavour::Ibm : LsfFlavour::Relative);
-    settings.adapter = AdapterKind::Lsf;
-    settings.binDir = lsf->binDir();
-    settings.envDir = lsf->envDir();
-    if (ibm) settings.abilities = {"lsf10", "gpu"};
-  }
+  backend = setup.start();
+  backend->configure(settings);
   restartDriver();
 }
 
-void BackendTest::holdJobs() const {
-  if (lsf) return lsf->begin(LsfFault::Hold);
-  slurm->output("scontrol update partition=batch state=down");
-}
-
-void BackendTest::releaseJobs() const {
-  if (lsf) return lsf->end(LsfFault::Hold);
-  slurm->output("scontrol update partition=batch state=up");
-}
-
-void BackendTest::cancelInBackend(const std::string& id) const {
-  if (lsf) return lsf->kill(id);
-  slurm->output("scancel " + id);
-}
-
-void BackendTest::forgetInBackend(const std::string& id) const {
-  if (lsf) {
-    lsf->purge(id);
-    return lsf->setNextId(std::stoi(id));
-  }
-  slurm->killController();
-  slurm->output(
-      R"sh(cd "$(sed -n 's/^StateSaveLocation=//p' "$SLURM_CONF")" && rm -f job_state*)sh");
-  slurm->revive();
-}
-
-void BackendTest::takeDown() const { lsf ? lsf->begin(LsfFault::Down) : slurm->killController(); }
-
-void BackendTest::bringUp() const { lsf ? lsf->end(LsfFault::Down) : slurm->revive(); }
-
-bool BackendTest::isQueued(const std::string& id) const {
-  if (lsf) return lsf->stateOf(id) == "PEND";
-  return slurm->output("squeue -h -t all -o %T -j " + id) == "PENDING\n";
+const TestScheduler& BackendTest::scheduler() const {
+  return dynamic_cast<const TestScheduler&>(*backend);
 }
 
 Observation BackendTest::awaitBackend(const TestJob& job, BackendState state) {
@@ -93,6 +71,17 @@ std::string BackendTest::awaitProblem() {
     return reported && !reported->problem.empty() && !reported->problem.ends_with("answered yet");
   });
   return reported->problem;
+}
+
+pid_t Conformance::claimant(const TestJob& job) const {
+  const std::string claim = std::filesystem::read_symlink(spool().attempt(job.key()) + "/claim");
+  return livingProcess(claim.substr(claim.rfind(' ') + 1)).value();
+}
+
+std::uint32_t Conformance::freeSlots() const {
+  std::uint32_t slots = 0;
+  for (const HostClass& alike : capacity) slots += alike.hosts * alike.freeSlots;
+  return slots;
 }
 
 }  // namespace ferry::test

@@ -1,9 +1,11 @@
-// What the gateway relies on in every adapter: against this machine, real Slurm and scripted LSF.
+// What the gateway relies on in every adapter. Each back end's folder here runs these tests.
 #include <gmock/gmock.h>
 
 #include <csignal>
 
-#include "cluster_adapter/process.h"
+#include "cluster_adapter/registry/backends.h"
+#include "cluster_adapter/spool/attempt_folder.h"
+#include "platform/host.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/host_list.h"
 #include "tests/unit/cluster_adapter/backend_fixture.h"
@@ -14,25 +16,17 @@ namespace {
 using testing::AnyOf;
 using testing::HasSubstr;
 
-class Conformance : public BackendTest {
- protected:
-  TestJob countedJob(const std::string& rest) { return makeJob("echo ran >> runs; " + rest); }
-  [[nodiscard]] std::size_t runs() const { return occurrences(readFile(inWork("runs")), "ran"); }
-
-  [[nodiscard]] pid_t claimant(const TestJob& job) const {
-    const std::string claim = std::filesystem::read_symlink(spool().attempt(job.key()) + "/claim");
-    return livingProcess(claim.substr(claim.rfind(' ') + 1)).value();
+TEST(Registry, EveryBackEndRunsTheseTests) {
+  const testing::UnitTest& program = *testing::UnitTest::GetInstance();
+  std::set<std::string> suites;
+  for (int i = 0; i < program.total_test_suite_count(); ++i)
+    suites.insert(program.GetTestSuite(i)->name());
+  for (const BackendTraits& backend : backends()) {
+    const std::string name(backend.name);
+    EXPECT_TRUE(suites.contains(name + "/Conformance")) << name << " needs FERRY_TEST_BACKEND";
+    EXPECT_EQ(suites.contains(name + "/QueueConformance"), backend.queuesJobs) << name;
   }
-
-  std::uint32_t freeSlots() {
-    std::uint32_t slots = 0;
-    for (const HostClass& alike : capacity) slots += alike.hosts * alike.freeSlots;
-    return slots;
-  }
-};
-
-// For back ends with a queue of their own.
-class QueueConformance : public Conformance {};
+}
 
 TEST_P(Conformance, ReportsItsHostsAndAbilities) {
   const BackendCapacity found = awaitHosts();
@@ -43,14 +37,10 @@ TEST_P(Conformance, ReportsItsHostsAndAbilities) {
     EXPECT_GT(alike.memoryBytes, 0U);
     EXPECT_EQ(alike.state, HostState::Open);
   }
-  const JobClass everyday{
-      .tasks = 4,
-      .requirement = {.select = {{.operation = Operation::Name, .text = "Mem24"}},
-                      .usage = {{"mem", kThousand, Per::Host}},
-                      .span = {SpanKind::Tile, 2},
-                      .exclusive = true},
-      .limits = {Seconds(60), Seconds(60), 1 << 30},
-      .copiesFiles = true};
+  const JobClass everyday{.tasks = 4,
+                          .requirement = backend->everydayRequirement(),
+                          .limits = {Seconds(60), Seconds(60), 1 << 30},
+                          .copiesFiles = true};
   EXPECT_EQ(missingAbility(everyday, found.abilities), "");
 }
 
@@ -72,11 +62,7 @@ TEST_P(Conformance, RunsAJobThatIsLaunchedTwiceOnce) {
   const std::string second = order(job, OrderKind::Launch).backendId;
   EXPECT_NE(first, second);
   awaitState(job, SpoolState::Running);
-  await([&] {
-    if (lsf) return lsf->stateOf(first) == "DONE" || lsf->stateOf(second) == "DONE";
-    if (slurm) return !slurm->output("squeue -h -t COMPLETED").empty();
-    return !livingProcess(first) || !livingProcess(second);
-  });
+  await([&] { return backend->hasEnded(first) || backend->hasEnded(second); });
   // The copy that has ended must not pass for the job.
   restartDriver();
   EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Active);
@@ -91,10 +77,7 @@ TEST_P(Conformance, NeverStartsARevokedJob) {
   EXPECT_EQ(order(job, OrderKind::Revoke).spool, SpoolState::Revoked);
   const Observation launched = order(job, OrderKind::Launch);
   EXPECT_EQ(launched.spool, SpoolState::Revoked);
-  await([&] {
-    if (lsf) return lsf->stateOf(launched.backendId) == "DONE";
-    return slurm ? slurm->output("squeue -h").empty() : !livingProcess(launched.backendId);
-  });
+  await([&] { return backend->hasEnded(launched.backendId); });
   EXPECT_EQ(runs(), 0U);
 }
 
@@ -164,7 +147,7 @@ TEST_P(Conformance, NamesAMissingRunnerAndRunsTheJobOnceItIsThere) {
 }
 
 TEST_P(Conformance, TakesAwkwardPathsAsTheyAre) {
-  const std::string directive = "#BSUB -q no\n#SBATCH -p no";
+  const std::string directive = backend->badDirectives();
   const std::string odd = dir / ("-a b 'c' \"d\" $e `f` %J %j \\ \n" + directive + "\n");
   settings.spoolDir = odd + "/spool";
   restartDriver();
@@ -172,6 +155,49 @@ TEST_P(Conformance, TakesAwkwardPathsAsTheyAre) {
   settings.runner = odd + "/runner";
   driver->reconfigure(settings);
   EXPECT_EQ(run(countedJob("exit 7")).exitCode, 7);
+}
+
+TEST_P(Conformance, ExtendsARunLimitOnlyIfItsTraitsSaySo) {
+  TestJob job = makeJob(waitingFor("go") + "; exit 12");
+  JobClass limited = *job.manifest.spec.jobClass;
+  limited.limits.runTime = job.manifest.limits.runTime = std::chrono::minutes(10);
+  job.manifest.spec.jobClass = std::make_shared<const JobClass>(limited);
+  start(job);
+  awaitState(job, SpoolState::Running);
+  awaitBackend(job, BackendState::Active);
+
+  job.manifest.limits.runTime *= 2;
+  const std::string problem = order(job, OrderKind::Extend).problem;
+  const bool extends = settings.adapter.extendsRunLimits;
+  EXPECT_EQ(problem.empty(), extends) << problem;
+  // The runner must never count on time that the back end has not granted.
+  EXPECT_EQ(AttemptFolder(spool().attempt(job.key())).request().runLimit,
+            extends ? job.manifest.limits.runTime : Seconds(0));
+  giveFile("go", "");
+  EXPECT_EQ(finish(job).result->exitCode, 12);
+}
+
+TEST_P(Conformance, BooksAReservationOnlyIfItsTraitsSaySo) {
+  const auto book = [&](const Booking& booking) {
+    std::optional<std::string> problem;
+    driver->book(booking, [&](std::string answer) { problem = std::move(answer); });
+    await([&] { return problem.has_value(); });
+    return *problem;
+  };
+  const BackendCapacity found = awaitHosts();
+  const bool books = settings.adapter.booksReservations;
+  EXPECT_EQ(std::ranges::count(found.abilities, "-U") > 0, books);
+  Booking booking{.name = "held",
+                  .users = {account.name},
+                  .hosts = {{expandHostList(found.hosts.front().names).front(), 1}},
+                  .begin = wallNow() + std::chrono::hours(1),
+                  .end = wallNow() + std::chrono::hours(2)};
+  // The gateway repeats either request until it has heard the answer.
+  for (const bool cancels : {false, false, true, true}) {
+    booking.cancels = cancels;
+    const std::string problem = book(booking);
+    EXPECT_EQ(problem.empty(), books || cancels) << problem;
+  }
 }
 
 TEST_P(QueueConformance, CountsRunningJobsAgainstItsFreeSlots) {
@@ -185,19 +211,19 @@ TEST_P(QueueConformance, CountsRunningJobsAgainstItsFreeSlots) {
 }
 
 TEST_P(QueueConformance, TakesARevokedJobOutOfTheQueue) {
-  holdJobs();
+  scheduler().holdJobs();
   const TestJob revoked = countedJob("true");
   const TestJob kept = makeJob("exit 8");
   start(revoked);
   start(kept);
   const std::string id = awaitBackend(revoked, BackendState::Pending).backendId;
-  EXPECT_TRUE(isQueued(id));
+  EXPECT_TRUE(scheduler().isQueued(id));
   // The new ClusterDriver knows the job by its tag alone.
   restartDriver();
   EXPECT_EQ(order(revoked, OrderKind::Revoke).spool, SpoolState::Revoked);
-  await([&] { return !isQueued(id); });
+  await([&] { return !scheduler().isQueued(id); });
   EXPECT_EQ(order(kept, OrderKind::Inspect).backend, BackendState::Pending);
-  releaseJobs();
+  scheduler().releaseJobs();
   EXPECT_EQ(finish(kept).result->exitCode, 8);
   EXPECT_EQ(runs(), 0U);
 }
@@ -206,26 +232,26 @@ TEST_P(QueueConformance, ReportsJobsThatTheBackEndEnded) {
   const TestJob running = makeJob("echo $$ > pid; " + waitingFor("never"));
   start(running);
   awaitPid("pid");
-  holdJobs();
+  scheduler().holdJobs();
   const TestJob pending = countedJob("true");
   start(pending);
   const std::string id = latest[pending.key()].backendId;
-  cancelInBackend(id);
+  scheduler().cancel(id);
   const Observation cancelled = awaitBackend(pending, BackendState::Cancelled);
   EXPECT_EQ(cancelled.spool, SpoolState::Unclaimed);
   EXPECT_THAT(cancelled.backendReason, HasSubstr("job " + id));
 
-  cancelInBackend(latest[running.key()].backendId);
+  scheduler().cancel(latest[running.key()].backendId);
   EXPECT_EQ(finish(running).result->exitCode, 128 + SIGTERM);
 }
 
 TEST_P(QueueConformance, ReportsAForgottenJobAndSparesTheNextWithItsId) {
-  holdJobs();
+  scheduler().holdJobs();
   const TestJob forgotten = countedJob("true");
   start(forgotten);
   const std::string id = latest[forgotten.key()].backendId;
-  forgetInBackend(id);
-  holdJobs();
+  scheduler().forget(id);
+  scheduler().holdJobs();
   const TestJob next = makeJob("exit 9");
   start(next);
   await([&] { return !latest[next.key()].backendId.empty(); });
@@ -235,7 +261,7 @@ TEST_P(QueueConformance, ReportsAForgottenJobAndSparesTheNextWithItsId) {
   EXPECT_EQ(order(forgotten, OrderKind::Revoke).spool, SpoolState::Revoked);
   // A query about a job that is new to the adapter waits for a poll.
   for (int polls = 0; polls < 2; ++polls) order(makeJob("true"), OrderKind::Inspect);
-  releaseJobs();
+  scheduler().releaseJobs();
   EXPECT_EQ(finish(next).result->exitCode, 9);
   EXPECT_EQ(runs(), 0U);
 }
@@ -246,7 +272,7 @@ TEST_P(QueueConformance, KnowsNothingWhileTheBackEndIsDownAndLosesNothing) {
   start(ending);
   awaitState(ending, SpoolState::Running);
   const std::size_t classes = awaitHosts().hosts.size();
-  takeDown();
+  scheduler().takeDown();
   EXPECT_EQ(awaitBackend(ending, BackendState::Unknown).spool, SpoolState::Running);
   awaitProblem();
   EXPECT_GE(capacity.size(), classes);
@@ -257,18 +283,10 @@ TEST_P(QueueConformance, KnowsNothingWhileTheBackEndIsDownAndLosesNothing) {
   giveFile("go", "");
   EXPECT_EQ(finish(ending).result->exitCode, 10);
 
-  bringUp();
+  scheduler().bringUp();
   EXPECT_EQ(finish(unsent).result->exitCode, 11);
   EXPECT_EQ(runs(), 1U);
 }
-
-INSTANTIATE_TEST_SUITE_P(Adapters, Conformance,
-                         testing::Values(Backend::Local, Backend::Slurm, Backend::IbmLsf,
-                                         Backend::RelativeOfLsf),
-                         testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Adapters, QueueConformance,
-                         testing::Values(Backend::Slurm, Backend::IbmLsf, Backend::RelativeOfLsf),
-                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace ferry::test

@@ -81,7 +81,7 @@ TestJob DriverTest::makeJob(std::string command) {
           .cluster = "west",
           .queue = "receive",
           .terminateInterval = Seconds(600),
-          .adapter = settings.adapter,
+          .adapter = settings.adapter.id,
           .tasks = 1}};
 }
 
@@ -102,7 +102,8 @@ Observation DriverTest::order(const TestJob& job, OrderKind kind, Intent intent,
                   .manifest = std::make_shared<JobManifest>(job.manifest),
                   .intent = intent,
                   .killedBy = EndReason::Admin,
-                  .signal = signal},
+                  .signal = signal,
+                  .runLimit = job.manifest.limits.runTime},
         .script = job.script,
         .environment = job.environment}});
   await([&] { return answers_.contains(job.key()); });

@@ -42,7 +42,7 @@ class DriverTest : public testing::Test {
   // Runs the loop until the condition holds. Throws if it takes a minute.
   void await(const std::function<bool()>& condition);
 
-  // Returns the order's answer.
+  // Returns the order's answer. Extend raises the run limit to that of the job's manifest.
   Observation order(const TestJob& job, OrderKind kind, Intent intent = Intent::Run,
                     int signal = 0);
   // Returns the latest observation, once it shows the state.

@@ -1,8 +1,10 @@
-// The LSF adapter against scripted commands: how it finds them, and their faults.
+// The LSF adapter against scripted commands: how it finds them, their faults, and the tests
+// that every back end must pass.
 #include <gmock/gmock.h>
 
 #include "cluster_adapter/lsf/installation.h"
 #include "schema/bounds.h"
+#include "tests/support/scripted_lsf.h"
 #include "tests/unit/cluster_adapter/backend_fixture.h"
 
 namespace ferry::test {
@@ -17,60 +19,102 @@ using testing::IsSupersetOf;
 using testing::Not;
 using testing::StartsWith;
 
+struct TestLsf : TestScheduler {
+  explicit TestLsf(LsfFlavour flavour) : isIbms(flavour == LsfFlavour::Ibm), commands(flavour) {}
+
+  void configure(DriverSettings& settings) const override {
+    settings.binDir = commands.binDir();
+    settings.envDir = commands.envDir();
+    if (isIbms) settings.abilities = {"lsf10", "gpu"};
+  }
+
+  [[nodiscard]] bool hasEnded(const std::string& id) const override {
+    return commands.stateOf(id) == "DONE";
+  }
+  [[nodiscard]] bool isQueued(const std::string& id) const override {
+    return commands.stateOf(id) == "PEND";
+  }
+
+  void holdJobs() const override { commands.begin(LsfFault::Hold); }
+  void releaseJobs() const override { commands.end(LsfFault::Hold); }
+  void cancel(const std::string& id) const override { commands.kill(id); }
+  void takeDown() const override { commands.begin(LsfFault::Down); }
+  void bringUp() const override { commands.end(LsfFault::Down); }
+
+  void forget(const std::string& id) const override {
+    commands.purge(id);
+    commands.setNextId(std::stoi(id));
+  }
+
+  bool isIbms;
+  ScriptedLsf commands;
+};
+
+BackendSetup scriptedLsf(LsfFlavour flavour) {
+  return {.adapter = "lsf",
+          .name = flavour == LsfFlavour::Ibm ? "IbmLsf" : "RelativeOfLsf",
+          .start = [flavour] { return std::make_unique<TestLsf>(flavour); }};
+}
+
+FERRY_TEST_BACKEND(lsf, scriptedLsf(LsfFlavour::Ibm), scriptedLsf(LsfFlavour::Relative));
+
 class LsfFaults : public BackendTest {
  protected:
+  [[nodiscard]] const TestLsf& site() const { return dynamic_cast<const TestLsf&>(*backend); }
+  [[nodiscard]] const ScriptedLsf& scripted() const { return site().commands; }
+
   // Returns when a poll that began after this call has ended.
   void awaitPoll() { order(makeJob("true"), OrderKind::Inspect); }
 };
 
 TEST_P(LsfFaults, ReadsHostsWithOtherPeoplesLoad) {
-  lsf->addJob("7", "eve", "RUN", "direct");
+  scripted().addJob("7", "eve", "RUN", "direct");
   restartDriver();
   const std::vector<HostClass> hosts = awaitHosts().hosts;
   ASSERT_EQ(hosts.size(), 3U);
   EXPECT_EQ(hosts[0].names, "big");
   EXPECT_EQ(hosts[0].memoryBytes, 64 * bounds::kMiB * bounds::kKiB);
   EXPECT_THAT(hosts[0].features, ElementsAre("Mem24", "bigmem"));
-  EXPECT_EQ(hosts[0].gpus, GetParam() == Backend::IbmLsf ? 2U : 0U);
-  EXPECT_EQ(hosts[0].freeGpus, GetParam() == Backend::IbmLsf ? 1U : 0U);
+  EXPECT_EQ(hosts[0].gpus, site().isIbms ? 2U : 0U);
+  EXPECT_EQ(hosts[0].freeGpus, site().isIbms ? 1U : 0U);
   EXPECT_EQ(hosts[1].freeSlots, 3U);
   EXPECT_EQ(hosts[2].freeSlots, 4U);
 }
 
 TEST_P(LsfFaults, TakesNoEmptyOrBrokenListForAShortOne) {
-  lsf->begin(LsfFault::Hold);
+  scripted().begin(LsfFault::Hold);
   const TestJob job = makeJob("true");
   start(job);
   awaitPoll();
   for (const LsfFault fault : {LsfFault::Silent, LsfFault::CutShort}) {
     awaitHosts();
-    lsf->begin(fault);
+    scripted().begin(fault);
     EXPECT_THAT(awaitProblem(), StartsWith("bjobs: "));
     EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Unknown);
-    lsf->end(fault);
+    scripted().end(fault);
     awaitBackend(job, BackendState::Pending);
   }
 }
 
 TEST_P(LsfFaults, TimesOutCommandsThatHangAndSubmitsNothingMeanwhile) {
-  lsf->begin(LsfFault::Hang);
+  scripted().begin(LsfFault::Hang);
   const Millis usual = std::exchange(settings.commandTimeout, Millis(300));
   restartDriver();
   EXPECT_EQ(awaitProblem(), "bjobs: no answer in 0.3 s");
   const TestJob job = makeJob("exit 3");
   start(job);
-  EXPECT_TRUE(lsf->calls("bsub").empty());
+  EXPECT_TRUE(scripted().calls("bsub").empty());
 
   settings.commandTimeout = usual;
   driver->reconfigure(settings);
   order(job, OrderKind::Inspect);
-  lsf->end(LsfFault::Hang);
+  scripted().end(LsfFault::Hang);
   EXPECT_EQ(finish(job).result->exitCode, 3);
 }
 
 TEST_P(LsfFaults, KnowsItsJobsWhenOnlyTheHostsAreUnknown) {
-  lsf->begin(LsfFault::NoLim);
-  lsf->begin(LsfFault::Hold);
+  scripted().begin(LsfFault::NoLim);
+  scripted().begin(LsfFault::Hold);
   const TestJob job = makeJob("true");
   start(job);
   restartDriver();
@@ -79,21 +123,21 @@ TEST_P(LsfFaults, KnowsItsJobsWhenOnlyTheHostsAreUnknown) {
 }
 
 TEST_P(LsfFaults, FindsAJobWhoseReplyWasLostAndMissesOneThatWasNeverMade) {
-  lsf->begin(LsfFault::Hold);
-  lsf->begin(LsfFault::LoseReply);
+  scripted().begin(LsfFault::Hold);
+  scripted().begin(LsfFault::LoseReply);
   const TestJob made = makeJob("true");
   order(made, OrderKind::Prepare);
   EXPECT_EQ(order(made, OrderKind::Launch).backend, BackendState::Unknown);
   EXPECT_EQ(awaitBackend(made, BackendState::Pending).backendId, "101");
 
-  lsf->begin(LsfFault::Forget);
+  scripted().begin(LsfFault::Forget);
   const TestJob unmade = makeJob("true");
   start(unmade);
   EXPECT_EQ(awaitBackend(unmade, BackendState::Absent).spool, SpoolState::Unclaimed);
 }
 
 TEST_P(LsfFaults, PassesARefusalOn) {
-  lsf->begin(LsfFault::Esub);
+  scripted().begin(LsfFault::Esub);
   const TestJob job = makeJob("true");
   order(job, OrderKind::Prepare);
   const Observation launched = order(job, OrderKind::Launch);
@@ -102,36 +146,36 @@ TEST_P(LsfFaults, PassesARefusalOn) {
 }
 
 TEST_P(LsfFaults, DoesNotBelieveABriefExit) {
-  lsf->begin(LsfFault::Hold);
+  scripted().begin(LsfFault::Hold);
   const TestJob job = makeJob("true");
   start(job);
   awaitPoll();
-  const std::size_t polls = lsf->calls("lshosts").size();
-  lsf->begin(LsfFault::Requeue);
+  const std::size_t polls = scripted().calls("lshosts").size();
+  scripted().begin(LsfFault::Requeue);
   await([&] {
     EXPECT_NE(latest[job.key()].backend, BackendState::Cancelled);
-    return lsf->calls("lshosts").size() > polls + 3;
+    return scripted().calls("lshosts").size() > polls + 3;
   });
-  EXPECT_FALSE(lsf->has(LsfFault::Requeue));
+  EXPECT_FALSE(scripted().has(LsfFault::Requeue));
   awaitBackend(job, BackendState::Pending);
 }
 
 TEST_P(LsfFaults, IsNotMisledByOtherUsersJobNames) {
   const TestJob job = makeJob("true");
   const std::string tag = attemptName(job.key());
-  lsf->addJob("1", "eve", "PEND", tag);
-  lsf->addJob("2", "eve", "PEND",
-              "x\n3 " + account.name + " PEND normal login - " + tag + " Mar 9");
-  lsf->addJob(
+  scripted().addJob("1", "eve", "PEND", tag);
+  scripted().addJob("2", "eve", "PEND",
+                    "x\n3 " + account.name + " PEND normal login - " + tag + " Mar 9");
+  scripted().addJob(
       "4", "eve", "PEND",
       R"("},{"JOBID":"5","STAT":"PEND","USER":")" + account.name + R"(","JOB_NAME":")" + tag);
-  lsf->addJob("6", "eve", "RUN", "\xff\xfe\t\x01 No job found \\");
+  scripted().addJob("6", "eve", "RUN", "\xff\xfe\t\x01 No job found \\");
   EXPECT_EQ(order(job, OrderKind::Prepare).problem, "");
   EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Absent);
   order(job, OrderKind::Revoke);
   awaitPoll();
   awaitPoll();
-  EXPECT_TRUE(lsf->calls("bkill").empty());
+  EXPECT_TRUE(scripted().calls("bkill").empty());
 }
 
 TEST_P(LsfFaults, NamesAnAbilityThatItDoesNotKnow) {
@@ -142,7 +186,8 @@ TEST_P(LsfFaults, NamesAnAbilityThatItDoesNotKnow) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Scripted, LsfFaults,
-                         testing::Values(Backend::IbmLsf, Backend::RelativeOfLsf),
+                         testing::Values(scriptedLsf(LsfFlavour::Ibm),
+                                         scriptedLsf(LsfFlavour::Relative)),
                          testing::PrintToStringParamName());
 
 class LsfInstallation : public testing::Test {

@@ -17,9 +17,6 @@ struct HandRun : BatchSystem {
     polled = std::move(done);
   }
   void cancel(const BackendJob& job, Done /*done*/) override { cancelled.push_back(job.backendId); }
-  void wake(const BackendJob& /*job*/) override {}
-  void extend(const BackendJob& /*job*/, Done /*done*/) override {}
-  void book(const Booking& /*booking*/, Adapter::Booked /*done*/) override {}
   [[nodiscard]] Millis restAfterLoss() const override { return std::chrono::hours(1); }
 
   Done submission;
@@ -81,6 +78,23 @@ TEST_F(Queueing, OnlyAPollThatBeganAfterTheSubmissionShowsAJobAbsent) {
   EXPECT_EQ(query().state, Pending);
   answerPoll({});
   EXPECT_EQ(query().state, Absent);
+}
+
+TEST_F(Queueing, ASchedulerThatCannotBookOrExtendSaysSo) {
+  adapter.configure({.adapter = {.queuesJobs = true}, .pollInterval = Millis(5)});
+  submit("42");
+  answerPoll({.jobs = {{tag, "1000", "42", Active}}, .capacity = {.abilities = {"-x", "-U"}}});
+  EXPECT_THAT(capacity.abilities, testing::ElementsAre("-x"));
+
+  std::vector<std::string> problems;
+  const auto note = [&](const std::string& problem) { problems.push_back(problem); };
+  adapter.extend({job}, [&](const auto& statuses) { note(statuses.at(0).problem); });
+  adapter.book({.name = "r"}, note);
+  adapter.book({.name = "r", .cancels = true}, note);
+  EXPECT_THAT(problems, testing::IsEmpty());
+  await([&] { return problems.size() == 3; });
+  EXPECT_THAT(problems, testing::ElementsAre(testing::HasSubstr("cannot extend run limits"),
+                                             testing::HasSubstr("cannot book reservations"), ""));
 }
 
 TEST_F(Queueing, NeitherAReusedIdNorAnOldCopyNorAnotherUsersJobIsTheJob) {

@@ -6,7 +6,10 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include "cluster_adapter/registry/backends.h"
+#include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/parallel/blaunch_options.h"
+#include "cluster_adapter/slurm/node/layout.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/logic/host_list.h"
@@ -20,10 +23,10 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 using Words = std::vector<std::string>;
 
-JobManifest manifestFor(AdapterKind adapter, std::uint32_t tasks, Span span = {}) {
+JobManifest manifestFor(std::string_view adapter, std::uint32_t tasks, Span span = {}) {
   const JobClass jobClass{.tasks = tasks, .requirement = {.span = span}};
   return {.spec = {.jobClass = std::make_shared<JobClass>(jobClass)},
-          .adapter = adapter,
+          .adapter = findBackend(adapter)->id,
           .tasks = tasks};
 }
 
@@ -44,7 +47,7 @@ std::string layout(const JobManifest& manifest, const Variables& inherited) {
 
 TEST(Allocation, FollowsTheSpanWithinWhatSlurmGave) {
   const auto slurm = [](std::uint32_t tasks, Span span, const Variables& inherited) {
-    return layout(manifestFor(AdapterKind::Slurm, tasks, span), inherited);
+    return layout(manifestFor("slurm", tasks, span), inherited);
   };
   EXPECT_EQ(slurm(6, {}, slurmGave("1,4,1", "1,4,1")), "1*n1 4*n2 1*n3 ");
   EXPECT_EQ(slurm(4, {SpanKind::Stripe}, slurmGave("2(x3)", "2(x3)")), "2*n1 1*n2 1*n3 ");
@@ -56,9 +59,9 @@ TEST(Allocation, FollowsTheSpanWithinWhatSlurmGave) {
 TEST(Allocation, CountsEachCpuOfABlockAsATask) {
   Variables variables = slurmGave("2,1(x2)", "4,2(x2)");
   variables.insert({{"SLURM_CPUS_PER_TASK", "2"}, {"SLURM_NTASKS", "4"}});
-  const JobManifest manifest = manifestFor(AdapterKind::Slurm, 8, {SpanKind::Block, 2});
+  const JobManifest manifest = manifestFor("slurm", 8, {SpanKind::Block, 2});
   EXPECT_EQ(layout(manifest, variables), "4*n1 2*n2 2*n3 ");
-  countSlotsAsSlurmTasks(allocationOf(manifest, variables), variables);
+  slurm::countSlotsAsTasks(allocationOf(manifest, variables), variables);
   EXPECT_EQ(variables["SLURM_TASKS_PER_NODE"], "4,2(x2)");
   EXPECT_EQ(variables["SLURM_NTASKS"], "8");
   EXPECT_FALSE(variables.contains("SLURM_CPUS_PER_TASK"));
@@ -67,19 +70,18 @@ TEST(Allocation, CountsEachCpuOfABlockAsATask) {
 TEST(Allocation, StartsAtTheRunnersNode) {
   Variables variables = slurmGave("2,1(x2)", "2,1(x2)");
   variables["SLURMD_NODENAME"] = "n2";
-  EXPECT_EQ(layout(manifestFor(AdapterKind::Slurm, 4), variables), "1*n2 2*n1 1*n3 ");
+  EXPECT_EQ(layout(manifestFor("slurm", 4), variables), "1*n2 2*n1 1*n3 ");
 }
 
 TEST(Allocation, ReadsLsfsHosts) {
-  EXPECT_EQ(layout(manifestFor(AdapterKind::Lsf, 4), {{"LSB_MCPU_HOSTS", "b 1 a 2 b 1 "}}),
-            "2*b 2*a ");
+  EXPECT_EQ(layout(manifestFor("lsf", 4), {{"LSB_MCPU_HOSTS", "b 1 a 2 b 1 "}}), "2*b 2*a ");
 }
 
 TEST(Allocation, IsThisHostIfTheBackEndNamesNone) {
   const std::string here = "4*" + shortHostName() + " ";
-  EXPECT_EQ(layout(manifestFor(AdapterKind::Lsf, 4), {}), here);
-  EXPECT_EQ(layout(manifestFor(AdapterKind::Local, 4), slurmGave("2,1(x2)", "")), here);
-  EXPECT_EQ(layout(manifestFor(AdapterKind::Slurm, 4), slurmGave("2(x", "")), "4*n1 ");
+  EXPECT_EQ(layout(manifestFor("lsf", 4), {}), here);
+  EXPECT_EQ(layout(manifestFor("local", 4), slurmGave("2,1(x2)", "")), here);
+  EXPECT_EQ(layout(manifestFor("slurm", 4), slurmGave("2(x", "")), "4*n1 ");
 }
 
 TEST(Allocation, KeepsAnIrregularLayoutWithinBounds) {
@@ -106,6 +108,18 @@ TEST(Allocation, ReachesTheGatewayWholeThoughTheNamesDoNotCompress) {
   for (const HostShare& share : start.hosts)
     std::ranges::move(expandHostList(share.names), std::back_inserter(arrived));
   EXPECT_EQ(arrived, names);
+}
+
+TEST(DefaultLauncher, ReachesOnlyTheFirstHost) {
+  const JobManifest manifest = manifestFor("local", 3);
+  const Allocation allocation{{"a", 2}, {"b", 1}};
+  const auto launchers = [&](const Words& hosts) {
+    Variables environment;
+    return BackendNode().launchers({manifest, allocation, hosts, {"agent"}}, environment);
+  };
+  EXPECT_THAT(launchers({"a"}).at(0).words, ElementsAre("agent", "a"));
+  const auto both = [&] { return launchers({"a", "b"}); };
+  EXPECT_THAT(both, ThrowsMessage<std::exception>(HasSubstr("not on <b>")));
 }
 
 BlaunchOptions parsed(const Words& words) {

@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "cluster_adapter/registry/backends.h"
 #include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
@@ -57,7 +58,7 @@ TEST_F(JobOutput, ASuspendedJobShowsAllThatItHasPrinted) {
 
 TEST_F(JobOutput, WhatAKilledRunnerHadNotReadIsSaved) {
   TestJob job = makeJob(waitingFor("go") + "; echo last words; echo $$ > printed; sleep 600");
-  job.manifest.adapter = AdapterKind::Slurm;
+  job.manifest.adapter = findBackend("slurm")->id;
   start(job);
   const pid_t runner = runnerOf(awaitState(job, SpoolState::Running));
   ::kill(runner, SIGSTOP);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "cluster_adapter/registry/backends.h"
 #include "tests/unit/cluster_adapter/driver_fixture.h"
 
 namespace ferry::test {
@@ -54,7 +55,7 @@ TEST_F(KilledRunner, ThePostExecCommandEndsTooAndTheJobKeepsItsResult) {
 
 TEST_F(KilledRunner, OnANodeItsJobEndsWithNoGateway) {
   TestJob job = makeJob(std::string(kTwoFugitives) + "sleep 600");
-  job.manifest.adapter = AdapterKind::Slurm;
+  job.manifest.adapter = findBackend("slurm")->id;
   start(job);
   const pid_t runner = runnerOf(awaitState(job, SpoolState::Running));
   const std::vector<pid_t> left = fugitives();

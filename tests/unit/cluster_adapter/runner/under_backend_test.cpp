@@ -7,6 +7,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "cluster_adapter/registry/backends.h"
 #include "cluster_adapter/spool/attempt_folder.h"
 #include "platform/child_process.h"
 #include "tests/unit/cluster_adapter/driver_fixture.h"
@@ -33,16 +34,16 @@ class UnderBackend : public DriverTest {
   }
 
   // `variables` is shell text.
-  TestJob jobUnder(AdapterKind adapter, const std::string& variables, std::string command) {
+  TestJob jobUnder(std::string_view adapter, const std::string& variables, std::string command) {
     writeScript("start",
                 fmt::format("{} exec {} \"$1\"", variables, shellWord(dir / "ferry-runner")));
     TestJob job = makeJob(std::move(command));
-    job.manifest.adapter = adapter;
+    job.manifest.adapter = findBackend(adapter)->id;
     return job;
   }
 
   TestJob lsfJob(std::string command) {
-    TestJob job = jobUnder(AdapterKind::Lsf,
+    TestJob job = jobUnder("lsf",
                            "LSB_JOBID=777 LSB_MCPU_HOSTS='a 2 b 1 ' CUDA_VISIBLE_DEVICES=a "
                            "LSF_BINDIR=" +
                                shellWord(dir / "lsf"),
@@ -54,7 +55,7 @@ class UnderBackend : public DriverTest {
 
 TEST_F(UnderBackend, ItsVariablesBeatTheSubmitters) {
   TestJob job = jobUnder(
-      AdapterKind::Slurm, "SLURMD_NODENAME=n7 CUDA_VISIBLE_DEVICES=1 TMPDIR=/node SLURM_JOB_ID=5",
+      "slurm", "SLURMD_NODENAME=n7 CUDA_VISIBLE_DEVICES=1 TMPDIR=/node SLURM_JOB_ID=5",
       "echo $LSB_HOSTS $CUDA_VISIBLE_DEVICES ${ROCR_VISIBLE_DEVICES-none} $TMPDIR $SLURM_JOB_ID");
   job.environment =
       "CUDA_VISIBLE_DEVICES=0,1\0ROCR_VISIBLE_DEVICES=0\0TMPDIR=/login\0SLURM_JOB_ID=9\0"s;
@@ -65,7 +66,7 @@ TEST_F(UnderBackend, ItsVariablesBeatTheSubmitters) {
 }
 
 TEST_F(UnderBackend, ARequestNeedsNoWakeUp) {
-  const TestJob job = jobUnder(AdapterKind::Slurm, "", "echo $$ > main; exec sleep 600");
+  const TestJob job = jobUnder("slurm", "", "echo $$ > main; exec sleep 600");
   start(job);
   awaitPid("main");
   const AttemptFolder folder(dir / "draft");
@@ -77,7 +78,7 @@ TEST_F(UnderBackend, ARequestNeedsNoWakeUp) {
 }
 
 TEST_F(UnderBackend, ItsSignalCountsAlsoIfTheCommandGetsItFirst) {
-  TestJob job = jobUnder(AdapterKind::Slurm, "", "echo $$ > main; exec sleep 600");
+  TestJob job = jobUnder("slurm", "", "echo $$ > main; exec sleep 600");
   job.manifest.limits.runTime = Seconds(3600);
   start(job);
   const pid_t runner = runnerOf(awaitState(job, SpoolState::Running));
@@ -90,7 +91,7 @@ TEST_F(UnderBackend, ItsSignalCountsAlsoIfTheCommandGetsItFirst) {
 
 // The job is suspended, which stops the runner's clock and not the back end's.
 TEST_F(UnderBackend, ItsSignalAtTheRunLimitIsTheRunLimit) {
-  TestJob job = jobUnder(AdapterKind::Slurm, "", "exec sleep 600");
+  TestJob job = jobUnder("slurm", "", "exec sleep 600");
   job.manifest.limits.runTime = Seconds(2);
   start(job);
   awaitState(job, SpoolState::Running);
@@ -105,7 +106,7 @@ TEST_F(UnderBackend, ItsSignalAtTheRunLimitIsTheRunLimit) {
 TEST_F(UnderBackend, SoIsItsSignalAtItsOwnLimitOnAJobThatHasNone) {
   for (const char* limit :
        {"FERRY_BACKEND_RUNLIMIT=1", "SLURM_JOB_END_TIME=$(($(date +%s) + 2))"}) {
-    const TestJob job = jobUnder(AdapterKind::Slurm, limit, "sleep 2; kill $PPID; sleep 600");
+    const TestJob job = jobUnder("slurm", limit, "sleep 2; kill $PPID; sleep 600");
     EXPECT_EQ(run(job).reason, EndReason::RunLimit) << limit;
   }
 }
@@ -124,7 +125,7 @@ TEST_F(UnderBackend, AKillByTheKernelInItsControlGroupIsTheMemoryLimit) {
   fs::permissions(group + "/cgroup.procs", fs::perms::all);
   const auto reasonOf = [&](const std::string& command) {
     const std::string enter = "echo 0 > " + shellWord(group + "/cgroup.procs") + ";";
-    return run(jobUnder(AdapterKind::Slurm, enter, command)).reason;
+    return run(jobUnder("slurm", enter, command)).reason;
   };
   EXPECT_EQ(reasonOf("dd if=/dev/zero of=/dev/null bs=200M count=1"), EndReason::MemoryLimit);
   EXPECT_EQ(reasonOf("kill -9 $$"), EndReason::None);
@@ -132,7 +133,7 @@ TEST_F(UnderBackend, AKillByTheKernelInItsControlGroupIsTheMemoryLimit) {
 }
 
 TEST_F(UnderBackend, WhatAJobStarterSetsIsKeptButNotLsfsOwnOrTheGateways) {
-  TestJob job = jobUnder(AdapterKind::Lsf,
+  TestJob job = jobUnder("lsf",
                          "SCRATCH=/s LSB_JOBFILENAME=x LC_ALL=C FERRY_GIVEN_LC_ALL=C TZ=UTC "
                          "FERRY_GIVEN_LD_LIBRARY_PATH= LD_LIBRARY_PATH=/site:",
                          "echo $SCRATCH ${LSB_JOBFILENAME-no} ${LC_ALL-no} $TZ $LD_LIBRARY_PATH");
@@ -142,7 +143,7 @@ TEST_F(UnderBackend, WhatAJobStarterSetsIsKeptButNotLsfsOwnOrTheGateways) {
 }
 
 TEST_F(UnderBackend, AJobThatOutlastsItsPatienceStillHasAResult) {
-  const TestJob job = jobUnder(AdapterKind::Slurm, "", "trap '' TERM; echo $$ > main; sleep 600");
+  const TestJob job = jobUnder("slurm", "", "trap '' TERM; echo $$ > main; sleep 600");
   start(job);
   const pid_t runner = runnerOf(awaitState(job, SpoolState::Running));
   awaitPid("main");

@@ -77,7 +77,7 @@ TEST_F(FerryConf, RefusesABadGateway) {
   for (const auto& [line, start] :
        Faults{{"BACKEND_TIMEOUT = 0", "BACKEND_TIMEOUT: <0> is not"},
               {"BACKEND_POLL = 1m", "BACKEND_POLL: <1m> is not"},
-              {"ADAPTER = pbs", "ADAPTER: <pbs> is not an adapter"},
+              {"ADAPTER = pbs", "ADAPTER: <pbs> is not an adapter; use local, slurm"},
               {"SLOTS = -1", "SLOTS: <-1> is not a whole number"},
               {"MIN_UID = 1,000", "MIN_UID: <1,000> is not"},
               {"MIN_FREE_MB = 1G", "MIN_FREE_MB: <1G> is not"},

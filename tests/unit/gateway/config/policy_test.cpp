@@ -1,5 +1,6 @@
 // The keys on priority, shares, windows and planning, `#if time()`, and the changes of `bconf`.
 #include "gateway/config/bconf/live_edits.h"
+#include "gateway/config/readers/policy_keys.h"
 #include "tests/unit/gateway/config/folder.h"
 
 namespace ferry::test {
@@ -55,6 +56,19 @@ TEST_F(Policies, ABadValueIsAnErrorThatNamesTheCause) {
     expectProblem("lsb.queues", queue(line),
                   ":3: error: " + line.substr(0, line.find(' ')) + ": " + cause);
   }
+}
+
+TEST_F(Policies, ABackEndThatCannotExtendARunLimitIsNamed) {
+  Config config{.adapter = {.title = "Toy", .queuesJobs = true}};
+  config.policy.planner = true;
+  const conf::Record record{.entries = {{"EXTENDABLE_RUNLIMIT", "BASE[10] INCREMENT[5]"}}};
+  conf::Report report;
+  conf::Fields fields(record, report);
+  QueueConfig read;
+  conf::readQueuePolicy(fields, read, config, report);
+  EXPECT_FALSE(read.policy.extendable);
+  EXPECT_FALSE(report.failed());
+  EXPECT_THAT(toString(report.problems().at(0)), HasSubstr("cannot extend a limit in Toy"));
 }
 
 TEST_F(Policies, WhatWouldHaveNoEffectIsAWarning) {

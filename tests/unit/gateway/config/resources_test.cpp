@@ -140,6 +140,10 @@ TEST_F(ResourceKeys, BackendOptionsAreWordsInWhichAUsersTextIsNeverAnOption) {
   }
   write("ferry.conf", gateway(""));
   expectProblem("lsb.queues", queue("BACKEND_OPTIONS = %P"), ":3: warning: BACKEND_OPTIONS: ");
+  write("lsb.queues", queue("BACKEND_OPTIONS = -P %P"));
+  EXPECT_THAT(load().queues.at(0).backendOptions, ElementsAre("-P", "%P"));
+  write("ferry.conf", gateway("ADAPTER = slurm"));
+  expectProblem("lsb.queues", queue("BACKEND_OPTIONS = -P %P"), ":3: error: BACKEND_OPTIONS: ");
 }
 
 TEST_F(ResourceKeys, OfTheBackEndAreInFerryConf) {

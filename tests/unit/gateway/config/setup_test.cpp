@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cluster_adapter/registry/backends.h"
 #include "gateway/config/name_service.h"
 #include "gateway/config/program_output.h"
 #include "tests/unit/gateway/config/folder.h"
@@ -94,12 +95,11 @@ TEST_F(SetupCommands, InitKeepsASitesLsfFilesInForce) {
 }
 
 TEST_F(SetupCommands, InitWritesTheAdapterThatWasAskedFor) {
-  for (const auto& [name, kind] :
-       {std::pair{"Slurm", AdapterKind::Slurm}, {"lsf", AdapterKind::Lsf}}) {
+  for (const auto& [name, kind] : {std::pair{"Slurm", "slurm"}, {"lsf", "lsf"}}) {
     ASSERT_EQ(runInit(dir / name, "e", "", name, {}), 0);
     const LoadedConfig loaded = loadConfig(dir / name, KeyUse::WithSecret);
     ASSERT_TRUE(loaded.problems.empty());
-    EXPECT_EQ(loaded.config->adapter, kind);
+    EXPECT_EQ(loaded.config->adapter, *findBackend(kind));
   }
 }
 

@@ -1,1 +1,1 @@
-ferry_tests(policy_test ferry_policy)
+ferry_tests(policy_test ferry_policy ferry_backends)

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "cluster_adapter/registry/backends.h"
 #include "gateway/policy/hosts/misfit.h"
 #include "gateway/policy/placement/demand.h"
 #include "schema/bounds.h"
@@ -150,7 +151,7 @@ TEST_F(Fitting, AGatewayWithoutAbilitiesTakesOnlyPlainJobs) {
 
 TEST_F(Fitting, SlurmIsToldWhichNodesToLeaveOut) {
   const Config config{.cluster = "west",
-                      .adapter = AdapterKind::Slurm,
+                      .adapter = *findBackend("slurm"),
                       .queues = {{.backendQueue = "gpu", .backendOptions = {"--account=%P-%G%"}}}};
   jobClass.project = "%G";
   jobClass.userGroup = "lab";
@@ -169,7 +170,7 @@ class Demanding : public Fitting {
     return demandFor(config, jobClass, hosts(), classes).value();
   }
 
-  Config config{.cluster = "west", .adapter = AdapterKind::Slurm, .queues = {{}}};
+  Config config{.cluster = "west", .adapter = *findBackend("slurm"), .queues = {{}}};
 };
 
 TEST_F(Demanding, SlurmTakesAsMuchOfTheLastHostAsOfTheOthers) {

@@ -1,6 +1,7 @@
 // Where a job goes when some workers sleep, and what the limits on memory and GPUs count.
 #include <gtest/gtest.h>
 
+#include "cluster_adapter/registry/backends.h"
 #include "gateway/policy/placement/plans.h"
 
 namespace ferry {
@@ -9,7 +10,7 @@ namespace {
 class Waking : public testing::Test {
  protected:
   Waking() {
-    Config config{.cluster = "home", .adapter = AdapterKind::Slurm};
+    Config config{.cluster = "home", .adapter = *findBackend("slurm")};
     QueueConfig queue{.name = "q"};
     for (const char* name : {"busy", "slow", "quick"}) {
       config.peers[name] = {.cluster = name};

@@ -1,4 +1,4 @@
-#include "cluster_adapter/runner/parallel/step_use.h"
+#include "cluster_adapter/slurm/node/step_use.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -9,9 +9,8 @@
 
 #include "cluster_adapter/runner/parallel/launch_board.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
-#include "platform/host.h"
 
-namespace ferry {
+namespace ferry::slurm {
 namespace {
 
 constexpr const char* kEpilogVariable = "SLURM_TASK_EPILOG";
@@ -45,8 +44,7 @@ void watchSteps(const AttemptFolder& folder, const Allocation& allocation, Varia
   if (allocation.size() > 1) makeBoard(folder);
 }
 
-bool actsAsTaskEpilog() {
-  const Variables variables = variablesOf(ownEnvironment());
+bool actsAsTaskEpilog(const Variables& variables) {
   if (!variables.contains(kEpilogVariable) || !variables.contains("SLURM_STEP_ID")) return false;
   const AttemptFolder folder(valueOf(variables, stepFolderVariable(variables)));
   if (folder.path().empty()) return true;
@@ -62,4 +60,4 @@ bool actsAsTaskEpilog() {
   return true;
 }
 
-}  // namespace ferry
+}  // namespace ferry::slurm

@@ -7,12 +7,13 @@
 #include "cluster_adapter/runner/parallel/allocation.h"
 #include "cluster_adapter/spool/attempt_folder.h"
 
-namespace ferry {
+namespace ferry::slurm {
 
-// Sets the variables of a job on Slurm. A task epilog that is there already stands.
+// Makes this program the job's task epilog, unless the job already has one.
 void watchSteps(const AttemptFolder& folder, const Allocation& allocation, Variables& variables);
 
-// Does the epilog's work, if this process was started as one, and returns whether it was.
-bool actsAsTaskEpilog();
+// Does the epilog's work, if `variables` show that this process was started as one, and returns
+// whether it was.
+bool actsAsTaskEpilog(const Variables& variables);
 
-}  // namespace ferry
+}  // namespace ferry::slurm

@@ -1,0 +1,7 @@
+#include "cluster_adapter/registry/backends.h"
+
+namespace ferry::local {
+
+BackendTraits traits() { return defaultBackend(); }
+
+}  // namespace ferry::local

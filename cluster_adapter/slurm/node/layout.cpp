@@ -1,0 +1,105 @@
+#include "cluster_adapter/slurm/node/layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "schema/bounds.h"
+#include "schema/logic/host_list.h"
+
+namespace ferry::slurm {
+namespace {
+
+using Counts = std::vector<std::uint32_t>;  // One for each host.
+
+// `2,1(x2)` is 2, 1, 1.
+Counts countsIn(std::string_view text) {
+  Counts counts;
+  for (const std::string& part : copiedParts(text, ",")) {
+    const std::size_t mark = part.find("(x");
+    const std::size_t times = mark == std::string::npos ? 1 : leadingCount(part.substr(mark + 2));
+    counts.resize(std::min(counts.size() + times, bounds::kHosts), leadingCount(part));
+  }
+  return counts;
+}
+
+std::string countsText(const Counts& counts) {
+  std::string text;
+  for (auto run = counts.begin(); run != counts.end();) {
+    const auto end = std::find_if(run, counts.end(), [&](auto count) { return count != *run; });
+    text += fmt::format("{}{}", text.empty() ? "" : ",", *run);
+    if (end - run > 1) text += fmt::format("(x{})", end - run);
+    run = end;
+  }
+  return text;
+}
+
+// `most` tasks on each host in turn, as far as it has room and tasks are left.
+Counts dealt(std::uint32_t tasks, std::uint32_t most, const Counts& room) {
+  Counts counts;
+  for (const std::uint32_t cpus : room) tasks -= counts.emplace_back(std::min({tasks, most, cpus}));
+  return counts;
+}
+
+std::uint32_t sumOf(const Counts& counts) { return std::reduce(counts.begin(), counts.end()); }
+
+Counts striped(std::uint32_t tasks, const Counts& room) {
+  Counts counts = dealt(tasks, tasks / static_cast<std::uint32_t>(room.size()), room);
+  std::uint32_t left = tasks - sumOf(counts);
+  for (std::size_t i = 0; i < room.size() && left > 0; ++i) {
+    if (counts[i] == room[i]) continue;
+    ++counts[i];
+    --left;
+  }
+  return counts;
+}
+
+// Slurm cannot be asked for LSF's layouts exactly, so it may spread the tasks otherwise, or grant
+// too many. This lays the tasks out as the job asked, within the CPUs that it was granted.
+Counts laidOut(const JobManifest& manifest, Counts granted, const Variables& inherited) {
+  const Span span = manifest.spec.jobClass->requirement.span;
+  const std::uint32_t tasks = manifest.tasks;
+  const Counts cpus = countsIn(valueOf(inherited, "SLURM_JOB_CPUS_PER_NODE"));
+  Counts wanted;
+  if (span.kind == SpanKind::Tile && cpus.size() == granted.size()) {
+    wanted = dealt(tasks, span.tasks, cpus);
+  } else if (span.kind == SpanKind::Stripe && cpus.size() == granted.size()) {
+    wanted = striped(tasks, cpus);
+  } else if (span.kind == SpanKind::Block) {  // A block is one task of several CPUs to Slurm.
+    const std::uint32_t width = leadingCount(valueOf(inherited, "SLURM_CPUS_PER_TASK"));
+    for (std::uint32_t& count : granted) count *= std::max(width, 1U);
+  }
+  return sumOf(wanted) == tasks ? wanted : dealt(tasks, tasks, granted);
+}
+
+}  // namespace
+
+Allocation grantedHosts(const JobManifest& manifest, const Variables& inherited) {
+  const std::vector<std::string> hosts = expandHostList(valueOf(inherited, "SLURM_JOB_NODELIST"));
+  Counts counts = countsIn(valueOf(inherited, "SLURM_TASKS_PER_NODE"));
+  if (hosts.empty() || counts.size() != hosts.size()) return {};
+  counts = laidOut(manifest, std::move(counts), inherited);
+  Allocation allocation;
+  for (std::size_t i = 0; i < hosts.size(); ++i) allocation.push_back({hosts[i], counts[i]});
+  return allocation;
+}
+
+void countSlotsAsTasks(const Allocation& allocation, Variables& variables) {
+  std::map<std::string, std::uint32_t> tasks;
+  for (const HostTasks& one : allocation) tasks[one.host] = one.tasks;
+  Counts counts;
+  for (const std::string& host : expandHostList(valueOf(variables, "SLURM_JOB_NODELIST"))) {
+    counts.push_back(tasks[host]);
+  }
+  const std::string total = std::to_string(totalTasks(allocation));
+  if (counts.empty() || std::ranges::count(counts, 0) > 0) return;
+  variables["SLURM_TASKS_PER_NODE"] = countsText(counts);
+  variables.erase("SLURM_NTASKS_PER_NODE");  // srun complains of it if the last host has fewer.
+  if (valueOf(variables, "SLURM_NTASKS") == total) return;
+  variables["SLURM_NTASKS"] = variables["SLURM_NPROCS"] = total;
+  variables.erase("SLURM_CPUS_PER_TASK");
+  variables.erase("SLURM_TRES_PER_TASK");
+}
+
+}  // namespace ferry::slurm
