@@ -1,16 +1,14 @@
 // Slurm, through its commands. docs/admin/slurm.md lists them.
 #pragma once
 
-#include "cluster_adapter/batch_system.h"
 #include "cluster_adapter/command_pool.h"
+#include "cluster_adapter/queueing/batch_system.h"
 #include "cluster_adapter/slurm/replies.h"
 
 namespace ferry {
 
 class Slurm : public BatchSystem {
  public:
-  static constexpr const char* kDefaultPath = "/usr/bin:/bin";
-
   explicit Slurm(EventLoop& loop) : commands_(loop) {}
 
   void configure(const DriverSettings& settings) override;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "cluster_adapter/registry/backends.h"
 #include "gateway/syntax/dependency.h"
 #include "gateway/syntax/resources/requirement.h"
 #include "schema/bounds.h"
@@ -78,7 +79,7 @@ class RandomRun {
       if (timeline_.percent(40)) join(i, timeline_.between(0, i - 1));
     }
     for (const auto& [name, peers] : peers_) {
-      adapters_[name] = timeline_.percent(30) ? AdapterKind::Slurm : AdapterKind::Local;
+      adapters_[name] = *findBackend(timeline_.percent(30) ? "slurm" : "local");
       Gateway& gateway = world_.add(randomConfig(timeline_, name, peers, adapters_[name]));
       if (timeline_.percent(30)) gateway.room.longestQueueing = timeline_.millis(20, 600);
       if (name > "b" && timeline_.percent(30)) gateway.missingAccounts = {"cat"};
@@ -327,7 +328,7 @@ class RandomRun {
   World& world_;
   Timeline& timeline_;
   std::map<std::string, std::set<std::string>> peers_;
-  std::map<std::string, AdapterKind> adapters_;
+  std::map<std::string, BackendTraits> adapters_;
   Millis troubleUntil_{};
 
   std::optional<std::string> rewound_;
