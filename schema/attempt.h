@@ -14,6 +14,8 @@ enum class Intent : std::uint8_t {
   Stop,    // Give it back if it has not started, else suspend it.
   Recall,  // Give it back if it has not started, else let it run.
   Kill,    // Give it back if it has not started, else end it. Final.
+  // Only in a Control that brings a signal or a change of RUN_WINDOW, and asks for nothing else.
+  Unchanged,
 };
 
 enum class Phase : std::uint8_t {

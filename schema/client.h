@@ -132,6 +132,7 @@ struct ListJobs {
   JobRef elementsOf;
   bool wholeArrays = false;  // Each of this cluster's arrays comes whole, in place of its elements.
   bool withSimilarJobs = false;  // The client understands JobPage::similarJobs.
+  bool withCauses = false;       // The client puts verdicts into words itself.
 };
 
 // A waiting job of this cluster that differs from an earlier one of its page in these fields only,
@@ -357,11 +358,20 @@ enum class FailureKind : std::uint8_t {
   Busy,          // The client asks again, as if the gateway were away.
 };
 
+// Tells apart the refusals on which a command acts.
+enum class FailureCause : std::uint8_t {
+  Other,
+  NoSuchQueue,  // Failure::subject is its name.
+  NoHostFits,   // The job asks for more, or for something else, than any cluster's hosts have.
+};
+
 // May answer any request.
 struct Failure {
   FailureKind kind = FailureKind::Unset;
   std::string message;  // In LSF's words where it has any, without a final full stop.
   Seconds retryAfter{};
+  FailureCause cause = FailureCause::Other;
+  std::string subject;
 };
 
 using RequestBody = std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe,

@@ -147,6 +147,8 @@ struct Content {
 // A gateway of revision 1 (release 0.2.0) does not compare folders, withhold credentials, or return
 // the files that a job left in a private folder.
 inline constexpr std::uint16_t kFolderRevision = 2;
+// Nor do they know Cause: they exchange verdicts as words.
+inline constexpr std::uint16_t kCauseRevision = 2;
 inline constexpr std::uint16_t kRevision = kFolderRevision;
 
 // The part of a submission that stays in memory.

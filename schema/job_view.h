@@ -52,6 +52,7 @@ struct KeptOutput {
   std::string copyProblem;      // Why a file of `bsub -f` was not copied back.
   std::string leftoversFolder;  // Where the files of its private folder have come home to.
   std::string leftoversProblem;  // Why they have not, though they should have.
+  WallTime until;  // When `folder` is removed at the earliest. Never: it is not known.
 };
 
 // An array as a whole, with how many of its elements are in each state.

@@ -101,6 +101,7 @@ struct Hello {
   JobId highestIdSeen;  // Among the receiver's jobs.
   std::uint32_t newestVersion = 0;  // Of the protocol. 0: that of the frame.
   std::string release;
+  std::uint16_t revision = 0;  // As in Summary.
 };
 
 // Sent after messages were stored, and when the link has been quiet.
@@ -155,6 +156,7 @@ struct Summary {
   std::vector<Hold> holds;
   std::uint16_t revision = 0;  // 0 from a gateway of revision 1 too.
   bool sharedFiles = false;    // The sender's SHARED_FS for the receiver.
+  bool drained = false;        // The sender is drained, or has drained the receiver.
 
   auto operator<=>(const Summary&) const = default;
 };

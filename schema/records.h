@@ -34,6 +34,8 @@ struct Gate {
   Condition condition;  // Empty: none, or it has held.
   bool killsOrphan = false;
   WallTime begin;
+  Cause beginCause =
+      Cause::Unlisted;  // Set if `begin` ends the pause before a retry, and is no -b.
 };
 
 // An array's elements, by their places in it. One has a Job of its own only once it is taken out,
@@ -62,6 +64,7 @@ struct Job {
   std::shared_ptr<const Placement> placement;  // Null while the job waits here.
   std::vector<JobEvent> events;
   Afterwards afterwards = Afterwards::End;
+  Cause heldFor = Cause::Unlisted;   // Set while Ferry holds the job, and no user does.
   std::uint32_t failedLaunches = 0;  // At peers, since it was last held for that.
   std::uint32_t index = 0;
   std::shared_ptr<const Gate> gate;          // Null once it is open.

@@ -29,6 +29,7 @@ struct Flow {
   std::string remoteQueue;  // Empty when it receives.
   std::string cluster;
   FlowStatus status = FlowStatus::Unset;
+  bool drained = false;  // No new job takes this way, since one of the two gateways says so.
 };
 
 // What is known of whether a peer sees this cluster's users' folders.
@@ -38,6 +39,27 @@ struct FolderSharing {
   // Users by what the peer's nodes saw of their latest job's folders.
   std::uint64_t usersSeen = 0;
   std::uint64_t usersUnseen = 0;
+};
+
+// What is wrong with a cluster, or with the link to it.
+enum class ClusterFault : std::uint8_t {
+  None,
+  NoContact,        // The connection failed or was lost, or the peer has gone silent.
+  OurKeyRefused,    // It has no Peer section with this gateway's key.
+  WrongPeer,        // What answers at its address has another key or another name.
+  ProtocolVersion,  // The two releases are too far apart.
+  NoPeerSection,
+  Reconciling,
+  BackendDown,
+  DiskLow,
+};
+
+// The words add what a person needs, such as the address or the system's own message.
+struct ClusterProblem {
+  ClusterFault fault = ClusterFault::None;
+  std::string words;
+
+  bool operator==(const ClusterProblem&) const = default;
 };
 
 struct ClusterStatus {
@@ -61,6 +83,8 @@ struct ClusterStatus {
   std::int64_t clockAheadMillis = 0;  // Of this gateway's clock. 0 if not known.
   std::uint64_t jobsUncollected = 0;  // Its jobs that are over here, whose files it may yet fetch.
   FolderSharing folders;
+  ClusterFault fault = ClusterFault::None;  // Of which `problem` has the words.
+  bool drainedThere = false;  // By its own administrator, as a whole or towards this cluster.
 };
 
 struct ClusterList {

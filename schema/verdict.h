@@ -1,13 +1,14 @@
-// Why a job waits.
+// Why a job waits, as values. logic/verdict_words.h has the words for them.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "schema/types.h"
 
 namespace ferry {
 
-// What keeps a job from one cluster.
+// The kind of thing that keeps a job from one cluster. The scheduler and the metrics go by this.
 enum class Obstacle : std::uint8_t {
   None,
   Held,          // By its user.
@@ -37,16 +38,141 @@ enum class Obstacle : std::uint8_t {
   Credentials,  // It cannot do without a variable that stays at its origin.
 };
 
-// The scheduler's answer for one job and one cluster, in words.
+// The exact cause, within an Obstacle. Each has a row in logic/verdict_words.cpp, which also shows
+// what arguments it takes. A new one goes at the end.
+enum class Cause : std::uint8_t {
+  Unlisted,  // The sender is of another release; see Verdict::givenReason.
+  // Queues, and the rules of this cluster.
+  AwaitsScheduling,
+  QueueGone,
+  QueueInactive,
+  OutsideWindow,
+  GatewayDrained,
+  PeerDrained,
+  QueueOnlyForwards,
+  LeftOutByClusters,
+  NotInFwdUsers,
+  NotInQueueUsers,
+  GroupUnknown,
+  LimitsGroupUnknown,
+  LimitReached,
+  DispatchLimitReached,
+  LimitTooLow,
+  // Slots and hosts.
+  TooFewFreeSlots,
+  SlotsReserved,
+  SlotsKeptForOthers,
+  TooFewSlots,
+  QueueHasNoHosts,
+  GatewayTooOld,
+  AbilityMissing,
+  ExclusiveRefused,
+  AboveQueueLimit,
+  NamedHostsLacking,
+  SelectedHostsLacking,
+  IdleHostsLacking,
+  SpaceLacking,
+  LayoutImpossible,
+  HostSlotsLacking,
+  HostSlotsTaken,
+  OneHostLacking,
+  OneHostTaken,
+  MemoryLacking,
+  MemoryTaken,
+  GpusLacking,
+  GpusTaken,
+  // Reservations.
+  ReservationElsewhere,
+  ReservationGone,
+  NotInReservation,
+  ReservationTooSmall,
+  ReservationNotActive,
+  ReservationFull,
+  // Links, and what can travel over them.
+  NoPeerSection,
+  LinkDown,
+  BackendDown,
+  PeerTooOldForFiles,
+  FolderUnseen,
+  HomeUnseen,
+  FolderUnseenByCopy,
+  HomeUnseenByCopy,
+  NodeDoesNotSeeFolders,
+  UsesCredential,
+  HoldsCredential,
+  // An executor's refusals.
+  NotInRcvJobsFrom,
+  RemoteQueueUnsupported,
+  RemoteQueueClosed,
+  RemoteQueueInactive,
+  RemoteOutsideWindow,
+  RemoteGatewayDrained,
+  DrainedByRemote,
+  RemoteDiskLow,
+  OwnAccountUnknown,
+  NoAccount,
+  AccountLookupFailed,
+  ServesOneUser,
+  RootRefused,
+  BelowMinUid,
+  NotImported,
+  NotInPeerUsers,
+  AccountMustBeNamed,
+  AdminMustBeNamed,
+  NotInRemoteQueueUsers,
+  // Launching.
+  JobUnreadable,
+  ContentNotFetched,
+  LaunchFailed,
+  NoHostFitsAnyMore,
+  NeverStartedByBackend,
+  LostSimilarJob,
+  SimilarJobLimited,
+  SimilarJobWaitedTooLong,
+  // On the way.
+  Forwarded,
+  InRemoteQueue,
+  ForwardedAndDisconnected,
+  BeingRecalled,
+  CopyingInputs,
+  BeingStarted,
+  InBackendQueue,
+  InBackendQueueWithReason,
+  BeingKilled,
+  OriginUnheard,
+  GreetingPeers,
+  StoreRewound,
+  // The job itself.
+  HeldByUser,
+  HeldAfterFailedLaunches,
+  HeldAfterPreExec,
+  HeldAfterRequeues,
+  PausedAfterPreExec,
+  PausedAfterRequeue,
+  BeginTime,
+  Dependency,
+  DependencyNeverHolds,
+  ArrayLimit,
+  ElementsDiffer,
+};
+
+inline constexpr std::size_t kMostVerdictArguments = 6;
+
+// The scheduler's answer for one job and one cluster. Make one with because().
 struct Verdict {
   std::string cluster;
   std::string queue;
   Obstacle obstacle = Obstacle::None;
-  std::string reason;     // Free of figures: clients read digits in `bjobs -p` as job ids.
-  std::string detail;     // The figures, if any.
-  std::string source;     // `file:line` of the rule, if any.
-  std::string remedy;     // What would change the answer.
-  WallTime plannedStart;  // By a plan, or as the back end estimates.
+  Cause cause = Cause::Unlisted;
+  std::vector<std::string> arguments;  // The names and figures that go with the cause.
+  bool backlogFull = false;            // The job cannot wait at that cluster either.
+  std::string source;                  // `file:line` of the rule, if any.
+  WallTime plannedStart;               // By a plan, or as the back end estimates.
+  // Gateways and commands of 0.2.0 exchange finished words in place of a cause. These are empty
+  // unless the verdict comes from one of them, or goes to one.
+  std::string givenReason;
+  std::string givenDetail;
+  std::string givenRemedy;
 
   auto operator<=>(const Verdict&) const = default;
 };

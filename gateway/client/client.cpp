@@ -171,12 +171,7 @@ ReplyBody Client::askUntilAnswered(RequestBody body) {
   }
 }
 
-template <class Answer>
-Answer Client::ask(RequestBody body) {
-  ReplyBody reply = askUntilAnswered(std::move(body));
-  if (!std::holds_alternative<Answer>(reply)) throw DecodeError(kWrongReply);
-  return std::get<Answer>(std::move(reply));
-}
+void Client::rejectReply() { throw DecodeError(kWrongReply); }
 
 // The commands are linked without the name service, so the gateway corrects a wrong $HOME.
 template <class Answer>
@@ -237,7 +232,7 @@ void Client::checkFolders(const JobDetails& details) try {
 void Client::forEachJob(ListJobs request, const std::function<void(const JobView&)>& visit) {
   const std::vector<JobRef> named = std::move(request.jobs);
   std::span<const JobRef> rest = named;
-  request.withSimilarJobs = true;
+  request.withSimilarJobs = request.withCauses = true;
   for (bool more = true; more;) {
     request.jobs = takeBatch(rest);
     auto page = ask<JobPage>(request);
@@ -347,7 +342,5 @@ ReservationList Client::reservations() {
 Overview Client::overview() { return withOwnCluster(ask<Overview>(Describe{Topic::Overview})); }
 
 Overview Client::drain(Drain request) { return withOwnCluster(ask<Overview>(std::move(request))); }
-
-Abandoned Client::abandon(std::string peer) { return ask<Abandoned>(Abandon{std::move(peer)}); }
 
 }  // namespace ferry

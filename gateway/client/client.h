@@ -20,12 +20,13 @@ namespace ferry {
 class RequestFailed : public std::runtime_error {
  public:
   explicit RequestFailed(const Failure& failure)
-      : std::runtime_error(failure.message), kind_(failure.kind) {}
+      : std::runtime_error(failure.message), failure_(failure) {}
 
-  [[nodiscard]] FailureKind kind() const { return kind_; }
+  [[nodiscard]] FailureKind kind() const { return failure_.kind; }
+  [[nodiscard]] const Failure& failure() const { return failure_; }
 
  private:
-  FailureKind kind_;
+  Failure failure_;
 };
 
 // The retries ran out with no answer.
@@ -67,6 +68,14 @@ class Client {
 
   explicit Client(Options options) : options_(std::move(options)) {}
 
+  // Any request, whose answer must be of that type. The methods below add tokens, paging or checks.
+  template <class Answer>
+  Answer ask(RequestBody body) {
+    ReplyBody reply = askUntilAnswered(std::move(body));
+    if (!std::holds_alternative<Answer>(reply)) rejectReply();
+    return std::get<Answer>(std::move(reply));
+  }
+
   // A request that has no token is given one.
   Submitted submit(Submit request);
   // Gives each job a token, and returns those that were taken before the first that was not. To
@@ -104,14 +113,12 @@ class Client {
   EditList edits();
   Reservation reserve(Reserve request);
   ReservationList reservations();
-  Abandoned abandon(std::string peer);
   // In both, `federation.clusters` is never empty.
   Overview overview();
   Overview drain(Drain request);
 
  private:
-  template <class Answer>
-  Answer ask(RequestBody body);
+  [[noreturn]] static void rejectReply();
   template <class Answer>
   Answer askWithSurvey(const std::function<RequestBody(const std::string& home)>& request);
   ReplyBody askUntilAnswered(RequestBody body);

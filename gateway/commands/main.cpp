@@ -5,8 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "gateway/commands/admin/abandon.h"
-#include "gateway/commands/admin/drain.h"
+#include "gateway/commands/admin/control_commands.h"
 #include "gateway/commands/admin/elastic.h"
 #include "gateway/commands/admin/rekey.h"
 #include "gateway/commands/admin/setup.h"
@@ -60,11 +59,8 @@ class FerryProgram {
     fetch.add_option("DIR", file_, "Where they go; the default is ID.files. Nothing is replaced");
     add("status", "Show the link, capacity and backlog of every peer", "ferry status", runStatus);
     add("top", "Watch links, backlog, limits and transfers, live", "ferry top", runTop);
-    addCareCommands();
-    add("abandon", "Give up on a peer whose link is down, and on the jobs there",
-        "ferry abandon west", [this] { return runAbandon(cluster_); })
-        .add_option("PEER", cluster_, "Its jobs end as lost, or run again if they are rerunnable")
-        ->required();
+    addDoctor();
+    for (const ControlCommand& command : controlCommands()) addControlCommand(command);
     add("elastic", "Turn the Elastic and Profile sections into Slurm's configuration",
         "ferry elastic --apply /etc/slurm/elastic.conf", [this] { return runElastic(file_); })
         .add_option("--apply", file_, "Write it to this file, and have a running Slurm follow");
@@ -121,7 +117,7 @@ class FerryProgram {
         ->default_str("FERRY_ENVDIR");
   }
 
-  void addCareCommands() {
+  void addDoctor() {
     CLI::App& doctor = add(
         "doctor", "Check a live site, and say how to mend each fault", "ferry doctor --probe",
         [this] { return runDoctor(probes_ ? std::optional(Seconds(seconds_)) : std::nullopt); });
@@ -129,13 +125,16 @@ class FerryProgram {
         doctor.add_flag("--probe", probes_, "Also send a real job down each route");
     doctor.add_option("--wait", seconds_, "Seconds that those jobs may take; the default is 60")
         ->needs(probe);
-    CLI::App& drain = add("drain", "Start no more jobs, or exchange no more with one peer",
-                          "ferry drain --wait west", [this] { return runDrain(cluster_, waits_); });
-    drain.add_option("PEER", cluster_, "Leave it out for the whole gateway")->check(refuseEmpty);
-    drain.add_flag("--wait", waits_, "Return once the jobs that had started have ended");
-    add("resume", "Undo `ferry drain`", "ferry resume west", [this] { return runResume(cluster_); })
-        .add_option("PEER", cluster_, "Leave it out for the whole gateway")
-        ->check(refuseEmpty);
+  }
+
+  void addControlCommand(const ControlCommand& command) {
+    CLI::App& app = add(command.name, command.summary, command.example,
+                        [this, &command] { return command.run(operand_, flag_); });
+    if (command.operand != nullptr)
+      app.add_option(command.operand, operand_, command.operandHelp)
+          ->required(command.needsOperand)
+          ->check(refuseEmpty);
+    if (command.flag != nullptr) app.add_flag(command.flag, flag_, command.flagHelp);
   }
 
   // An unset shell variable must not turn one peer into the whole gateway.
@@ -154,7 +153,8 @@ class FerryProgram {
   std::string file_;
   bool underVar_ = false;
   bool probes_ = false;
-  bool waits_ = false;
+  std::string operand_;
+  bool flag_ = false;
   std::uint32_t seconds_ = 60;
   DemoOptions demo_;
 };

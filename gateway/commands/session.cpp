@@ -60,13 +60,12 @@ void offerSuggestion(const std::exception& error) {
     complain(fmt::format("Did you mean {}?", mistyped->meant()));
 }
 
-std::string queueMeant(Client& client, std::string_view refusal) {
-  constexpr std::string_view kUnknown = ": No such queue";
-  if (!refusal.ends_with(kUnknown) || ::isatty(STDERR_FILENO) == 0) return "";
-  refusal.remove_suffix(kUnknown.size());
+std::string queueMeant(Client& client, const RequestFailed& refusal) {
+  if (refusal.failure().cause != FailureCause::NoSuchQueue || ::isatty(STDERR_FILENO) == 0)
+    return "";
   std::vector<std::string> names;
   for (const QueueStatus& queue : client.queues().queues) names.push_back(queue.name);
-  return syntax::closestName(refusal, names);
+  return syntax::closestName(refusal.failure().subject, names);
 }
 
 void becomeProgram(const std::string& name, std::span<const std::string> arguments) {

@@ -23,7 +23,7 @@ void complain(std::string_view line);
 // On a terminal, says what was probably meant, if the error knows.
 void offerSuggestion(const std::exception& error);
 // On a terminal, the queue that was probably meant if the refusal is of an unknown one. Else empty.
-std::string queueMeant(Client& client, std::string_view refusal);
+std::string queueMeant(Client& client, const RequestFailed& refusal);
 
 // Becomes the program of that name in this program's folder. Throws std::system_error.
 [[noreturn]] void becomeProgram(const std::string& name, std::span<const std::string> arguments);

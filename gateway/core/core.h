@@ -72,7 +72,7 @@ class Core {
   // From links. `peer` is the owner of the key that the frame came with.
   void receive(const std::string& peer, Frame frame);
   void connected(const std::string& peer);
-  void broken(const std::string& peer, const std::string& problem);
+  void broken(const std::string& peer, const ClusterProblem& problem);
 
   // From the cluster.
   void setCapacity(BackendCapacity capacity);
@@ -101,14 +101,13 @@ class Core {
   // The changes of `bconf`. The core only keeps them; reconfigure() puts them in force.
   [[nodiscard]] const std::vector<ConfigEdit>& edits() const;
   void setEdits(std::vector<ConfigEdit> edits);
-  // For a request that was served elsewhere, and must not be answered before this turn is stored.
+  // Answers a DaemonRequest. Like any answer, it leaves only after this turn is stored.
   void answer(RequestId request, ReplyBody body);
 
   Turn endTurn();
   // When a turn is due even if no event comes.
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
-  bool isAdmin(const Account& user);
   [[nodiscard]] bool isLinkUp(const std::string& peer) const;
   // After a rewind a key can be in use again, and then an old clean-up task must leave its folder
   // alone.

@@ -25,8 +25,15 @@ struct Answer {
   ReplyBody body;
 };
 
-// Which jobs a listing is about, and who is looking. It refers to nothing, so any thread may use
-// it.
+// A request that needs files or other processes. Its caller has been found to have the right.
+struct DaemonRequest {
+  RequestId request;
+  std::string caller;
+  std::variant<Reconfigure, EditConfig, Backup> body;
+};
+
+// Which jobs a listing is about, and who is looking. It holds no pointer into the core, so any
+// thread may use it.
 struct Selection {
   std::string caller;
   bool callerIsAdmin = false;
@@ -154,6 +161,7 @@ struct Turn {
 
   std::vector<OutgoingFrame> frames;
   std::vector<Answer> answers;
+  std::vector<DaemonRequest> daemonRequests;  // Each is answered by Core::answer().
   std::vector<PageDraft> drafts;
   std::vector<PeekPlan> peeks;
   std::vector<FeedPlan> feeds;
@@ -168,6 +176,14 @@ struct Turn {
   std::vector<JobMail> mails;
   std::vector<LogLine> log;
   std::vector<StepTime> times;
+
+  void answer(RequestId request, ReplyBody body) { answers.push_back({request, std::move(body)}); }
+  void inform(std::string text, LogSubject subject = {}) {
+    log.push_back({false, std::move(text), std::move(subject)});
+  }
+  void warn(std::string text, LogSubject subject = {}) {
+    log.push_back({true, std::move(text), std::move(subject)});
+  }
 };
 
 }  // namespace ferry

@@ -141,6 +141,7 @@ class Daemon {
           step == StepTime::Step::Forward ? web::Timed::Forward : web::Timed::Backend, time);
     }
     for (Answer& answer : turn.answers) pass(std::move(answer));
+    for (DaemonRequest& asked : turn.daemonRequests) serve(std::move(asked));
     for (PageDraft& draft : turn.drafts) list(std::move(draft));
     for (const PeekPlan& plan : turn.peeks) {
       transfers_->peek(plan, [this, request = plan.request](ReplyBody body) {
@@ -209,7 +210,7 @@ class Daemon {
                                std::string_view bytes) { receive(peer, bytes); },
             .connected = [this](const std::string& peer) { core_->connected(peer); },
             .broken = [this](const std::string& peer,
-                             const std::string& problem) { core_->broken(peer, problem); },
+                             const ClusterProblem& problem) { core_->broken(peer, problem); },
             .refused =
                 [this](RefusedFor cause, const std::string& what) {
                   log_.warn(what);
@@ -224,7 +225,8 @@ class Daemon {
     try {
       frame = decode<Frame>(bytes);
     } catch (const DecodeError& error) {
-      return core_->broken(peer, fmt::format("it sent a malformed frame: {}", error.what()));
+      return core_->broken(peer, {ClusterFault::NoContact,
+                                  fmt::format("it sent a malformed frame: {}", error.what())});
     }
     if (const auto* read = std::get_if<ReadChunk>(&frame.body)) return chunks_->serve(peer, *read);
     if (auto* chunk = std::get_if<Chunk>(&frame.body))
@@ -242,26 +244,28 @@ class Daemon {
   void ask(RequestId request, const Account& caller, RequestBody body) {
     if (const auto* submit = std::get_if<Submit>(&body)) floor_.expect(*submit);
     if (const auto* batch = std::get_if<SubmitMany>(&body)) floor_.expect(*batch);
-    if (actsOnJobs(body) && core_->isAdmin(caller)) logJobAction(log_, caller.name, body);
-    if (auto* backup = std::get_if<Backup>(&body)) {
-      return backups_.take(
-          caller, {std::move(backup->folder), backup->token, floor_.bytes()},
-          [this, request](ReplyBody reply) { clients_->reply(request, std::move(reply)); });
-    }
-    auto* edit = std::get_if<EditConfig>(&body);
-    if (edit == nullptr && !std::holds_alternative<Reconfigure>(body))
-      return core_->request(request, caller, std::move(body));
-    if (!core_->isAdmin(caller)) {
-      return clients_->reply(request,
-                             Failure{FailureKind::PermissionDenied, "User permission denied"});
-    }
-    const auto answer = [this, request](Reconfigured outcome) {
-      core_->answer(request, std::move(outcome));
+    core_->request(request, caller, std::move(body));
+  }
+
+  void serve(DaemonRequest asked) {
+    const std::string& caller = asked.caller;
+    // The answer passes through the core, so that it leaves only after what it reports is stored.
+    const auto answer = [this, request = asked.request](ReplyBody reply) {
+      core_->answer(request, std::move(reply));
     };
-    if (edit != nullptr) return reloader_->edit(caller.name, std::move(*edit), answer);
-    log_.inform(fmt::format("{} asks for the configuration to be read again", caller.name),
-                {.user = caller.name});
-    reloader_->reload(answer);
+    std::visit(
+        Overloaded{[&](const Reconfigure&) {
+                     log_.inform(
+                         fmt::format("{} asks for the configuration to be read again", caller),
+                         {.user = caller});
+                     reloader_->reload(answer);
+                   },
+                   [&](EditConfig& edit) { reloader_->edit(caller, std::move(edit), answer); },
+                   [&](Backup& backup) {
+                     backups_.take(caller, {std::move(backup.folder), backup.token, floor_.bytes()},
+                                   answer);
+                   }},
+        asked.body);
   }
 
   void reconfigure(const Config& config) {

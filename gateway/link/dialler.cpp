@@ -36,7 +36,7 @@ void Dialler::dial() {
       connect(endpoint);
     }
   } catch (const std::exception& error) {  // Out of descriptors or threads, which may pass.
-    fail(fmt::format("cannot dial {}: {}", address_, error.what()));
+    fail({ClusterFault::NoContact, fmt::format("cannot dial {}: {}", address_, error.what())});
   }
 }
 
@@ -45,7 +45,8 @@ void Dialler::lookUp() {
   lookup_ = std::make_unique<Lookup>(local_.loop, address_, [this](Resolved resolved) {
     untried_ = std::move(resolved.endpoints);
     if (untried_.empty()) {
-      fail(fmt::format("cannot look up {}: {}", address_, resolved.problem));
+      fail({ClusterFault::NoContact,
+            fmt::format("cannot look up {}: {}", address_, resolved.problem)});
     } else {
       dial();
     }
@@ -77,27 +78,30 @@ void Dialler::onEvent(int event) {
     state_ = State::Up;
     delay_ = {};
     untried_.clear();
-    firstProblem_.clear();
+    firstProblem_ = {};
     handlers_.connected();
   } else if (isUp()) {
     socket_->read();
-    fail(fmt::format("the connection to {} was lost", address_));
+    fail({ClusterFault::NoContact, fmt::format("the connection to {} was lost", address_)});
   } else if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) {
-    fail(fmt::format("{} refused our key; it needs the Peer section that `ferry card` prints here",
-                     address_));
+    fail({ClusterFault::OurKeyRefused,
+          fmt::format("{} refused our key; it needs the Peer section that `ferry card` prints here",
+                      address_)});
   } else if (event == ZMQ_EVENT_DISCONNECTED) {
-    fail(fmt::format("{} did not finish the handshake; check its ADDRESS and KEY", address_));
+    fail({ClusterFault::WrongPeer,
+          fmt::format("{} did not finish the handshake; check its ADDRESS and KEY", address_)});
   } else {
-    fail(fmt::format("cannot connect to {}", address_));
+    fail({ClusterFault::NoContact, fmt::format("cannot connect to {}", address_)});
   }
 }
 
-void Dialler::fail(const std::string& problem) {
+void Dialler::fail(const ClusterProblem& problem) {
   state_ = State::Waiting;
   if (untried_.empty()) delay_ = std::clamp(delay_ * 3 / 2, kFirstDelay, kLongestDelay);
   retry_.start(untried_.empty() ? delay_ : Millis(0), [this] { dial(); });
-  // A host's other addresses usually just have nobody listening, so the first has the story.
-  if (firstProblem_.empty()) firstProblem_ = problem;
+  // A host's other addresses usually just have nobody listening, so the first problem is the one
+  // to report.
+  if (firstProblem_.fault == ClusterFault::None) firstProblem_ = problem;
   if (untried_.empty()) handlers_.failed(std::exchange(firstProblem_, {}));
 }
 

@@ -3,6 +3,7 @@
 
 #include "gateway/link/addresses.h"
 #include "gateway/link/socket.h"
+#include "schema/status.h"
 
 namespace ferry::link {
 
@@ -15,7 +16,7 @@ class Dialler {
     std::function<void(std::string_view frame)> received;
     std::function<void()> connected;
     // The connection ended, or a try failed.
-    std::function<void(const std::string& problem)> failed;
+    std::function<void(const ClusterProblem& problem)> failed;
   };
 
   Dialler(const Local& local, const PeerConfig& peer, Handlers handlers);
@@ -31,7 +32,7 @@ class Dialler {
   void lookUp();
   void connect(const Endpoint& endpoint);
   void onEvent(int event);
-  void fail(const std::string& problem);
+  void fail(const ClusterProblem& problem);
 
   const Local& local_;
   std::string address_;
@@ -40,7 +41,7 @@ class Dialler {
   State state_ = State::Waiting;
   Millis delay_{};
   std::vector<Endpoint> untried_;  // A host may have several addresses.
-  std::string firstProblem_;
+  ClusterProblem firstProblem_;
   std::unique_ptr<Lookup> lookup_;
   std::unique_ptr<Socket> socket_;
   std::unique_ptr<Monitor> monitor_;

@@ -37,7 +37,7 @@ struct Peer {
   std::unique_ptr<link::Dialler> dialler;
   std::optional<Route> accepted;  // The open connection that the peer last used to reach us.
   Path path = Path::None;         // Where our frames go, until that connection ends.
-  std::string lastProblem;        // Already reported, so a failing dial is not news every second.
+  ClusterProblem lastProblem;     // Already reported, so a failing dial is not news every second.
 
   [[nodiscard]] bool dialledIsUp() const { return dialler && dialler->isUp(); }
 };
@@ -81,7 +81,8 @@ class Links::Sockets {
     }
     for (const auto& [key, old] : peers_) {
       const auto now = byCluster_.find(old->cluster);
-      if (now != byCluster_.end() && now->second != old) report(now->second, "its KEY changed");
+      if (now != byCluster_.end() && now->second != old)
+        report(now->second, {ClusterFault::WrongPeer, "its KEY changed"});
     }
     peers_ = std::move(listed);
   }
@@ -112,7 +113,7 @@ class Links::Sockets {
     const bool wasUp = peer->dialledIsUp();
     peer->dialler.reset();
     peer->address = wanted.address;
-    if (wasUp) lose(peer, Path::Dialled, cause);
+    if (wasUp) lose(peer, Path::Dialled, {ClusterFault::NoContact, cause});
     if (wanted.address.empty()) return;
     const std::weak_ptr<Peer> owner = peer;
     peer->dialler = std::make_unique<link::Dialler>(
@@ -134,7 +135,7 @@ class Links::Sockets {
     if (peer->accepted != route) {
       if (peer->accepted) loseAccepted(peer);
       peer->accepted = route;
-      peer->lastProblem.clear();
+      peer->lastProblem = {};
     }
     receive(peer, frame);
   }
@@ -147,11 +148,12 @@ class Links::Sockets {
 
   void loseAccepted(const std::shared_ptr<Peer>& peer) {
     peer->accepted.reset();
-    lose(peer, Path::Accepted, "the connection that it dialled was lost");
+    lose(peer, Path::Accepted,
+         {ClusterFault::NoContact, "the connection that it dialled was lost"});
   }
 
   // Says nothing while our frames keep their way, so that two peers that both dial do not flap.
-  void lose(const std::shared_ptr<Peer>& peer, Path lost, const std::string& problem) {
+  void lose(const std::shared_ptr<Peer>& peer, Path lost, const ClusterProblem& problem) {
     const bool wasOurs = peer->path == lost;
     if (wasOurs) peer->path = Path::None;
     const bool cutOff = !peer->accepted && !peer->dialledIsUp();
@@ -160,13 +162,13 @@ class Links::Sockets {
     if (peer->dialledIsUp()) announce(peer);
   }
 
-  void report(const std::shared_ptr<Peer>& peer, const std::string& problem) {
+  void report(const std::shared_ptr<Peer>& peer, const ClusterProblem& problem) {
     peer->lastProblem = problem;
     tell(peer, [this, problem](const std::string& name) { handlers_.broken(name, problem); });
   }
 
   void announce(const std::shared_ptr<Peer>& peer) {
-    peer->lastProblem.clear();
+    peer->lastProblem = {};
     tell(peer, [this](const std::string& name) { handlers_.connected(name); });
   }
 

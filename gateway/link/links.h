@@ -9,6 +9,7 @@
 #include "gateway/config/config.h"
 #include "gateway/link/guests.h"
 #include "platform/event_loop.h"
+#include "schema/status.h"
 
 namespace ferry {
 
@@ -27,7 +28,7 @@ class Links {
     // A connection that we dialled is ready, so a greeting would now arrive.
     std::function<void(const std::string& peer)> connected;
     // The connection that our frames took is gone, or dialling failed.
-    std::function<void(const std::string& peer, const std::string& problem)> broken;
+    std::function<void(const std::string& peer, const ClusterProblem& problem)> broken;
     // Someone was turned away, such as a stranger's key. Bounded in rate, so it can be logged.
     std::function<void(RefusedFor cause, const std::string& what)> refused;
   };

@@ -9,6 +9,7 @@
 #include <ctime>
 
 #include "gateway/syntax/output_format.h"
+#include "platform/host.h"
 
 namespace ferry {
 namespace {
@@ -184,6 +185,14 @@ std::string wrapLine(std::string_view text) {
 std::string shortTime(WallTime time) { return formatTime(time, false); }
 
 std::string longTime(WallTime time) { return formatTime(time, true); }
+
+std::string timeAhead(WallTime time) {
+  if (time < wallNow() + std::chrono::months(6)) return longTime(time);
+  const std::time_t seconds = std::chrono::floor<Seconds>(time.time_since_epoch()).count();
+  std::tm fields{};
+  ::localtime_r(&seconds, &fields);
+  return fmt::format("{} {}", longTime(time), fields.tm_year + 1900);
+}
 
 Seconds elapsed(WallTime from, WallTime to) {
   return std::max(Seconds(), std::chrono::floor<Seconds>(to) - std::chrono::floor<Seconds>(from));

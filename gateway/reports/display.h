@@ -54,6 +54,8 @@ std::string wrapLine(std::string_view text);
 // In local time; empty for "never".
 std::string shortTime(WallTime time);  // `Mar  9 22:35`
 std::string longTime(WallTime time);   // `Thu Dec 12 16:31:03`
+// As longTime(), and with the year if the time is more than half a year away from now.
+std::string timeAhead(WallTime time);
 
 // Never below zero, though clocks differ.
 Seconds elapsed(WallTime from, WallTime to);

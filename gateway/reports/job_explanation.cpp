@@ -9,12 +9,12 @@
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_listing.h"
-#include "gateway/reports/priority_reports.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/logic/indexes.h"
 #include "schema/logic/lsf_words.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -28,23 +28,44 @@ std::string shellId(const JobView& job) {
 }
 
 std::string verdictLine(const Verdict& verdict) {
+  const VerdictWords words = wordsOf(verdict);
   std::string line = verdict.cluster;
   if (!verdict.queue.empty()) line += fmt::format(" (queue {})", verdict.queue);
   if (!line.empty()) line += ": ";
-  line += verdict.reason;
-  if (!verdict.detail.empty()) line += "; " + verdict.detail;
+  line += words.reason;
+  if (!words.detail.empty()) line += "; " + words.detail;
   if (verdict.plannedStart != WallTime())
-    line += "; planned to start at " + longTime(verdict.plannedStart);
+    line += "; planned to start at " + timeAhead(verdict.plannedStart);
   if (!verdict.source.empty()) line += fmt::format(" [{}]", verdict.source);
-  if (!verdict.remedy.empty()) line += " -> " + verdict.remedy;
+  if (!words.remedy.empty()) line += " -> " + words.remedy;
   return indented(line);
+}
+
+// One verdict for several clusters that have the same cause.
+Verdict together(std::span<const Verdict> verdicts) {
+  if (verdicts.size() == 1) return verdicts.front();
+  std::vector<std::string> clusters;
+  for (const Verdict& verdict : verdicts) {
+    if (std::ranges::count(clusters, verdict.cluster) == 0) clusters.push_back(verdict.cluster);
+  }
+  return withPlace(verdicts.front(), syntax::join(clusters, ", "), "");
 }
 
 std::string explainWait(const JobView& job, WallTime now) {
   std::string text = fmt::format("It has waited {} in queue <{}> for {} slot(s).\n",
                                  roughDuration(elapsed(job.spec.submitted, now)),
                                  printable(job.spec.jobClass->queue), job.spec.jobClass->tasks);
-  for (const Verdict& verdict : job.verdicts) text += verdictLine(verdict);
+  // The clusters that the user left out come last and share one line, since they are seldom the
+  // news.
+  std::vector<Verdict> leftOut;
+  for (const Verdict& verdict : job.verdicts) {
+    if (verdict.cause == Cause::LeftOutByClusters) {
+      leftOut.push_back(verdict);
+    } else {
+      text += verdictLine(verdict);
+    }
+  }
+  if (!leftOut.empty()) text += verdictLine(together(leftOut));
   if (!job.scores.empty()) text += indented("Its place in line: " + scoresText(job));
   return job.verdicts.empty() ? text + indented(pendingReasons(job).front()) : text;
 }
@@ -92,7 +113,7 @@ std::string explainGate(const JobView& job, WallTime now) {
   std::string text;
   if (orphan || depends) text += indented("Its dependency is " + job.details->dependency);
   if (isWaiting(job) && job.details->begin > now) {
-    text += indented(fmt::format("It may start from {}, in {}", longTime(job.details->begin),
+    text += indented(fmt::format("It may start from {}, in {}", timeAhead(job.details->begin),
                                  roughDuration(elapsed(now, job.details->begin))));
   }
   return text;

@@ -7,8 +7,10 @@
 
 #include "gateway/reports/display.h"
 #include "gateway/syntax/words.h"
+#include "platform/host.h"
 #include "schema/logic/indexes.h"
 #include "schema/logic/lsf_words.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -87,7 +89,7 @@ std::string leftoversNote(const JobView& job) {
   if (job.result->keptUntil == WallTime()) return note + "stay for that cluster's KEEP_FILES_DAYS";
   // What kept them from the usual folder would keep `ferry fetch` from it too.
   return note + fmt::format("are kept until {}; get them with: ferry fetch {}{}",
-                            longTime(job.result->keptUntil),
+                            timeAhead(job.result->keptUntil),
                             job.ref.index == 0 ? toString(job.ref) : '"' + toString(job.ref) + '"',
                             kept.leftoversProblem.empty() ? "" : " NEW_FOLDER");
 }
@@ -194,7 +196,6 @@ std::string forwardCluster(const JobView& job) {
 
 std::vector<Verdict> reasonsToWait(const JobView& job) {
   std::vector<Verdict> verdicts = job.verdicts;
-  std::erase_if(verdicts, [](const Verdict& verdict) { return verdict.reason.empty(); });
   const auto neverMeant = [](const Verdict& verdict) {
     return verdict.obstacle == Obstacle::RemoteOnly || verdict.obstacle == Obstacle::NotChosen;
   };
@@ -206,7 +207,7 @@ std::vector<std::string> pendingReasons(const JobView& job) {
   std::vector<std::string> reasons;
   if (!isWaiting(job)) return reasons;
   for (const Verdict& verdict : reasonsToWait(job)) {
-    std::string reason = verdict.reason;
+    std::string reason = wordsOf(verdict).reason;
     if (isAboutAnotherCluster(job, verdict)) reason += ": cluster <" + verdict.cluster + '>';
     if (std::ranges::count(reasons, reason) == 0) reasons.push_back(std::move(reason));
   }
@@ -215,6 +216,20 @@ std::vector<std::string> pendingReasons(const JobView& job) {
                                                      : "New job is waiting for scheduling");
   }
   return reasons;
+}
+
+std::string scoreText(std::string_view name, std::optional<std::int64_t> thousandths) {
+  if (!thousandths) return "-";
+  const double value = static_cast<double>(*thousandths) / kThousand;
+  return name == "SYSTEM" ? fmt::format("({})", value)
+                          : fmt::format("{:.{}f}", value, name == "FAIRSHARE" ? 3 : 2);
+}
+
+std::string scoresText(const JobView& job) {
+  std::vector<std::string> scores;
+  for (const Score& score : job.scores)
+    scores.push_back(score.name + ' ' + scoreText(score.name, score.thousandths));
+  return syntax::join(scores, ", ");
 }
 
 std::string outcomeText(const RunResult& result) {
@@ -249,7 +264,10 @@ std::vector<std::string> jobNotes(const JobView& job) {
   if (!job.kept.copyProblem.empty()) {
     notes.push_back("A file of -f was not copied back: " + job.kept.copyProblem);
   }
-  if (!job.kept.folder.empty()) {
+  if (job.kept.until != WallTime() && job.kept.until < wallNow()) {
+    notes.push_back(fmt::format("The output was kept until {}; give -o to keep it for longer",
+                                longTime(job.kept.until)));
+  } else if (!job.kept.folder.empty()) {
     notes.push_back(fmt::format("The output is kept in <{}>; see it with bpeek {}", job.kept.folder,
                                 toString(job.ref)));
   }

@@ -48,6 +48,11 @@ std::vector<Verdict> reasonsToWait(const JobView& job);
 // reason that is about another cluster names it.
 std::vector<std::string> pendingReasons(const JobView& job);
 
+// One score, as `bjobs -prio` shows it.
+std::string scoreText(std::string_view name, std::optional<std::int64_t> thousandths);
+// `APS 109.00, PROC 4.00`; empty if the job has no scores.
+std::string scoresText(const JobView& job);
+
 // `Done successfully`, `Exited with exit code 3` or `Exited`.
 std::string outcomeText(const RunResult& result);
 

@@ -5,10 +5,10 @@
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_hosts.h"
-#include "gateway/reports/priority_reports.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "schema/logic/lsf_words.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -118,7 +118,7 @@ std::string workflowText(const JobDetails& details) {
   return interactionText(details.interaction) + mailText(details.mail) +
          item("Dependency Condition", details.dependency) +
          (details.killsOrphan ? ", Immediate Orphan Termination" : "") +
-         item("Specified Start Time", longTime(details.begin)) +
+         item("Specified Start Time", timeAhead(details.begin)) +
          item("Pre-execute Command", details.preExec) +
          item("Post-execute Command", details.postExec) + item("Login Shell", details.loginShell) +
          item("Requeue Exit Values", requeueWords(details.requeue));
@@ -173,11 +173,12 @@ void tellEnd(Story& story, const JobView& job, char end) {
 Lines waitingLines(const JobView& job) {
   Lines lines;
   for (const Verdict& verdict : reasonsToWait(job)) {
-    Lines parts{verdict.cluster, verdict.detail};
+    const VerdictWords words = wordsOf(verdict);
+    Lines parts{verdict.cluster, words.detail};
     if (verdict.plannedStart != WallTime())
-      parts.push_back("planned to start at " + longTime(verdict.plannedStart));
+      parts.push_back("planned to start at " + timeAhead(verdict.plannedStart));
     std::erase(parts, "");
-    lines.push_back(verdict.reason + (parts.empty() ? "" : " (" + syntax::join(parts, ": ") + ')'));
+    lines.push_back(words.reason + (parts.empty() ? "" : " (" + syntax::join(parts, ": ") + ')'));
   }
   if (lines.empty()) lines = pendingReasons(job);
   for (std::string& line : lines) line += ';';

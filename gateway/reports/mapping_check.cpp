@@ -10,6 +10,7 @@
 #include "gateway/config/parse/report.h"
 #include "gateway/config/parse/text.h"
 #include "gateway/policy/access/rules.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -34,13 +35,13 @@ class MappingCheck {
     const Name& name = lookUp(row.local);
     if (name.isGroup) return problem(true, "It is a group, and UserMap takes only accounts");
     if (!name.account) return problem(false, "This host has no such account");
-    if (const std::string why = rules_.whyNotServed(*name.account); !why.empty())
-      return problem(true, why);
+    if (const auto refusal = rules_.whyNotServed(*name.account))
+      return problem(true, wordsOf(*refusal).reason);
     if (row.exports) return std::nullopt;
     if (const auto refusal = rules_.refuseForEveryPeer(*name.account))
-      return problem(true, refusal->reason);
+      return problem(true, wordsOf(*refusal).reason);
     const std::optional<Verdict> refusal = refusalOfEachPeer(row, *name.account);
-    return refusal ? std::optional(problem(false, refusal->reason)) : std::nullopt;
+    return refusal ? std::optional(problem(false, wordsOf(*refusal).reason)) : std::nullopt;
   }
 
  private:

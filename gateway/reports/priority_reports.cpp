@@ -52,16 +52,9 @@ std::optional<std::int64_t> scoreOf(const JobView& job, std::string_view name) {
   return found == job.scores.end() ? std::nullopt : std::optional(found->thousandths);
 }
 
-std::string figure(std::string_view name, std::optional<std::int64_t> thousandths) {
-  if (!thousandths) return "-";
-  const double value = static_cast<double>(*thousandths) / kThousand;
-  return name == "SYSTEM" ? fmt::format("({})", value)
-                          : fmt::format("{:.{}f}", value, name == "FAIRSHARE" ? 3 : 2);
-}
-
 std::string apsCell(const JobView& job) {
   const std::string_view name = scoreOf(job, "SYSTEM") ? "SYSTEM" : "APS";
-  return figure(name, scoreOf(job, name));
+  return scoreText(name, scoreOf(job, name));
 }
 
 Order orderOf(const JobView& job) {
@@ -98,7 +91,8 @@ std::unique_ptr<JobListing> priorityListing(const ListingStyle& style) {
                                          name.size() > 5 || name == "USER" ? 9 : 7));
   return std::make_unique<SortedListing>(table, style.header, [names](const JobView& job) {
     Row row{orderOf(job), jobCells(job, {jobName(job), apsCell(job)})};
-    for (const std::string_view name : names) row.cells.push_back(figure(name, scoreOf(job, name)));
+    for (const std::string_view name : names)
+      row.cells.push_back(scoreText(name, scoreOf(job, name)));
     return row;
   });
 }
@@ -114,16 +108,8 @@ std::unique_ptr<JobListing> planListing(const ListingStyle& style) {
     if (plan == job.verdicts.end()) return Row();
     return Row{{plan->plannedStart.time_since_epoch().count()},
                jobCells(job, {jobName(job), std::to_string(job.spec.jobClass->tasks), plan->cluster,
-                              longTime(plan->plannedStart)})};
+                              timeAhead(plan->plannedStart)})};
   });
-}
-
-std::string scoresText(const JobView& job) {
-  std::string text;
-  for (const Score& score : job.scores)
-    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", score.name,
-                        figure(score.name, score.thousandths));
-  return text;
 }
 
 std::string shareTables(const QueueStatus& queue) {
@@ -138,7 +124,7 @@ std::string shareTables(const QueueStatus& queue) {
       text += fmt::format("\nSHARE_INFO_FOR: {}\n{}", printable(queue.name + row.parent),
                           table.header());
     parent = &row.parent;
-    text += table.row({row.name, std::to_string(row.shares), figure("FAIRSHARE", row.priority),
+    text += table.row({row.name, std::to_string(row.shares), scoreText("FAIRSHARE", row.priority),
                        std::to_string(row.slots), "0",
                        fmt::format("{:.1f}", std::chrono::duration<double>(row.cpuTime).count()),
                        std::to_string(std::chrono::round<Seconds>(row.runTime).count()),

@@ -12,9 +12,6 @@ std::unique_ptr<JobListing> apsListing(const ListingStyle& style);
 std::unique_ptr<JobListing> priorityListing(const ListingStyle& style);
 std::unique_ptr<JobListing> planListing(const ListingStyle& style);
 
-// `APS 109.00, PROC 4.00`; empty if the job has no scores.
-std::string scoresText(const JobView& job);
-
 std::string shareTables(const QueueStatus& queue);
 
 }  // namespace ferry

@@ -72,9 +72,9 @@ std::string queueParagraph(const QueueStatus& queue) {
          settingLine("IMPT_TASKBKLG", queue.taskBacklog) + resourceLines + shareTables(queue);
 }
 
-std::string flowStatusText(FlowStatus status) {
-  if (status == FlowStatus::Ok) return "ok";
-  return status == FlowStatus::Rejected ? "reject" : "disc";
+std::string flowStatusText(const Flow& flow) {
+  if (flow.status != FlowStatus::Ok && flow.status != FlowStatus::Rejected) return "disc";
+  return flow.status == FlowStatus::Ok && !flow.drained ? "ok" : "reject";
 }
 
 std::string staleLine(const ClusterStatus& peer) {
@@ -129,7 +129,7 @@ std::string flowTable(const ClusterList& list) {
   std::string text = "[Job Forwarding Information ]\n" + table.header();
   for (const Flow& flow : list.flows) {
     text += table.row({flow.localQueue, flow.sends ? "send" : "recv", orDash(flow.remoteQueue),
-                       flow.cluster, flowStatusText(flow.status)});
+                       flow.cluster, flowStatusText(flow)});
   }
   for (const ClusterStatus& peer : std::span(list.clusters).subspan(1)) text += staleLine(peer);
   return text;
@@ -216,6 +216,9 @@ std::string statusReport(const ClusterList& list, WallTime now) {
   for (const ClusterStatus& cluster : list.clusters) {
     rows.push_back(statusCells(cluster, rows.empty(), now));
     problems += settingLine(printable(cluster.name), cluster.problem);
+    if (cluster.drainedThere)
+      problems += settingLine(printable(cluster.name),
+                              "drained by its own administrator, until `ferry resume` there");
     if (cluster.drained) {
       problems +=
           settingLine(cluster.name, fmt::format("drained, until `ferry resume{}`",

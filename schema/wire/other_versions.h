@@ -12,6 +12,11 @@ constexpr EndReason standInFor(EndReason reason) {
   return reason == EndReason::Data ? EndReason::Backend : reason;
 }
 
+// Unchanged is sent only for a job that has started, of which a Recall asks nothing.
+constexpr Intent standInFor(Intent intent) {
+  return intent == Intent::Unchanged ? Intent::Recall : intent;
+}
+
 constexpr Obstacle standInFor(Obstacle obstacle) {
   return obstacle > Obstacle::QueueInactive ? Obstacle::NotReceiving : obstacle;
 }
@@ -23,7 +28,7 @@ inline constexpr Enum kInPlaceOfUnknown{};
 template <>
 inline constexpr auto kInPlaceOfUnknown<EndReason> = EndReason::Backend;
 template <>
-inline constexpr auto kInPlaceOfUnknown<Intent> = Intent::Recall;
+inline constexpr auto kInPlaceOfUnknown<Intent> = Intent::Unchanged;
 template <>
 inline constexpr auto kInPlaceOfUnknown<Obstacle> = Obstacle::NotReceiving;
 template <>

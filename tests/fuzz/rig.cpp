@@ -108,7 +108,7 @@ void Rig::send(const std::string& peer, FrameBody body) {
                                                        .receiverSession = session.theirs,
                                                        .count = ++session.frames,
                                                        .body = std::move(body)});
-  if (!frame) return core_->broken(peer, "it sent a malformed frame");
+  if (!frame) return core_->broken(peer, {ClusterFault::NoContact, "it sent a malformed frame"});
   core_->receive(peer, *frame);
   if (!tape_.oneIn(8)) takeTurn();
 }

@@ -9,6 +9,7 @@
 #include "gateway/syntax/dependency.h"
 #include "gateway/syntax/values.h"
 #include "schema/logic/lsf_words.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry::sim {
 namespace {
@@ -294,7 +295,8 @@ void Stage::expectState(const NamedJob& job, const std::string& state) {
   const std::string cluster = seen.placement ? seen.placement->cluster : "none";
   std::string reasons = seen.result ? endReasonText(*seen.result) : "";
   for (const Verdict& verdict : seen.verdicts)
-    reasons += fmt::format("{}: {}; {}. ", verdict.cluster, verdict.reason, verdict.detail);
+    reasons += fmt::format("{}: {}; {}. ", verdict.cluster, wordsOf(verdict).reason,
+                           wordsOf(verdict).detail);
   for (const Verdict& verdict : seen.verdicts) {
     if (verdict.plannedStart == WallTime()) continue;
     reasons +=

@@ -51,8 +51,9 @@ void Network::reconnect(const std::string& a, const std::string& b) {
     ++way.connection;
     way.lastArrival = {};
     if (world_.timeline.percent(70))
-      world_.gateway(at).tell(
-          [other = peer](Core& core) { core.broken(other, "connection reset"); });
+      world_.gateway(at).tell([other = peer](Core& core) {
+        core.broken(other, {ClusterFault::NoContact, "connection reset"});
+      });
   }
   announceConnection(a, b);
 }
@@ -67,8 +68,9 @@ void Network::announceCrash(const std::string& cluster) {
   if (world_.timeline.percent(30)) return;
   for (const auto& [peer, config] : world_.gateway(cluster).config().peers) {
     if (carries(cluster, peer))
-      world_.gateway(peer).tell(
-          [cluster](Core& core) { core.broken(cluster, "connection closed"); });
+      world_.gateway(peer).tell([cluster](Core& core) {
+        core.broken(cluster, {ClusterFault::NoContact, "connection closed"});
+      });
   }
 }
 

@@ -1,6 +1,7 @@
 #include "tests/simulation/words.h"
 
 #include "schema/logic/lsf_words.h"
+#include "schema/logic/verdict_words.h"
 #include "tests/simulation/timeline.h"
 
 namespace ferry::sim {
@@ -13,7 +14,7 @@ std::string nameOf(Phase phase) {
 }
 
 std::string nameOf(Intent intent) {
-  constexpr std::array kNames{"Run", "Stop", "Recall", "Kill"};
+  constexpr std::array kNames{"Run", "Stop", "Recall", "Kill", "Unchanged"};
   return kNames.at(static_cast<std::size_t>(intent));
 }
 
@@ -51,7 +52,7 @@ std::string describe(const Message& message, const std::string& sender) {
                    const Execution& execution = report.execution;
                    return fmt::format("Report {}: {} {}", label(report.key),
                                       nameOf(execution.phase),
-                                      execution.refusal ? execution.refusal->reason : "");
+                                      execution.refusal ? wordsOf(*execution.refusal).reason : "");
                  },
                  [](const Holding& holding) {
                    return fmt::format("Holding {}: {}", label(holding.key),

@@ -86,7 +86,8 @@ int Cluster::stop(int signal) {
 }
 
 void Cluster::awaitLink(const Cluster& peer) const {
-  const std::string line = fmt::format("bclusters | grep -Eq ' {} +ok *$'", peer.name());
+  // A drained cluster shows as `reject`, but only once its link is up.
+  const std::string line = fmt::format("bclusters | grep -Eq ' {} +(ok|reject) *$'", peer.name());
   awaitThat(name_ + " reaches " + peer.name(), [&] { return run(line).exitCode == 0; });
 }
 

@@ -13,26 +13,23 @@ namespace {
 constexpr Seconds kMostSkew{5};
 
 constexpr const char* kMendBackend =
-    "bring Slurm or LSF up, or set BACKEND_BINDIR to the folder of its commands";
+    "bring the cluster's scheduler up, or set BACKEND_BINDIR to the folder of its commands";
 
 std::string remedyForLink(const ClusterStatus& peer, const std::string& turnedAway) {
-  const auto mentions = [&](std::string_view words) {
-    return peer.problem.find(words) != std::string::npos;
-  };
-  if (mentions("of the protocol"))
+  if (peer.fault == ClusterFault::ProtocolVersion)
     return "upgrade one version of the protocol at a time; its jobs wait meanwhile";
-  if (mentions("reconciling")) return "wait a moment, and look again";
-  if (mentions("no Peer section"))
+  if (peer.fault == ClusterFault::Reconciling) return "wait a moment, and look again";
+  if (peer.fault == ClusterFault::NoPeerSection)
     return fmt::format("put the section back, or give its jobs up with `ferry abandon {}`",
                        peer.name);
-  if (mentions("refused our key"))
+  if (peer.fault == ClusterFault::OurKeyRefused)
     return fmt::format(
         "give {} the KEY that `ferry card` prints here, then run `badmin reconfig` there",
         peer.name);
   std::string compare = fmt::format(
       "compare each side's Peer section with what `ferry card` prints at the other, KEY first{}",
       turnedAway.empty() ? "" : "; lately " + turnedAway);
-  if (mentions("KEY") || mentions("calls itself")) return compare;
+  if (peer.fault == ClusterFault::WrongPeer) return compare;
   // The key that was refused may be anybody's.
   if (peer.address.empty())
     return "start its gateway, and check that its ADDRESS for this cluster leads to LISTEN here" +
@@ -94,7 +91,7 @@ Findings checkGateway(const Overview& overview, std::string_view ownRelease) {
         "The gateway does not find the back end's " + syntax::join(overview.missingCommands, ", "),
         "install them, or set BACKEND_BINDIR to their folder; then run `badmin reconfig`"));
   }
-  if (own.problem.find("MIN_FREE_MB") != std::string::npos) {
+  if (own.fault == ClusterFault::DiskLow) {
     findings.push_back(fault(own.problem, "free some space there; until then no job is taken"));
   } else if (!own.problem.empty()) {
     findings.push_back(fault(fmt::format("At {}, {}", own.name, own.problem), kMendBackend));
@@ -119,6 +116,10 @@ Findings checkPeers(const Overview& overview) {
                             peer.problem.empty() ? "nothing has been heard from it" : peer.problem),
                 remedyForLink(peer, overview.turnedAway)));
     }
+    if (peer.drainedThere)
+      findings.push_back(
+          note(fmt::format("{} has drained itself or this cluster, and takes no job", peer.name),
+               "run `ferry resume` there"));
     if (peer.drained)
       findings.push_back(
           note(fmt::format("Peer {} is drained", peer.name), "ferry resume " + peer.name));

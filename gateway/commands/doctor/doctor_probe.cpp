@@ -8,11 +8,11 @@
 
 #include "gateway/client/job_survey.h"
 #include "gateway/commands/doctor/doctor.h"
-#include "gateway/policy/placement/placement.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
 #include "schema/logic/lsf_words.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry::doctor {
 namespace {
@@ -75,9 +75,10 @@ class Probe {
                       "allow more time with --wait");
       return;
     }
-    finding = fault(said(fmt::format("did not start: {}{}", verdict->reason,
-                                     verdict->detail.empty() ? "" : "; " + verdict->detail)),
-                    mayPassSoon(*verdict) ? "allow more time with --wait" : verdict->remedy);
+    const VerdictWords words = wordsOf(*verdict);
+    finding = fault(said(fmt::format("did not start: {}{}", words.reason,
+                                     words.detail.empty() ? "" : "; " + words.detail)),
+                    mayPassSoon(*verdict) ? "allow more time with --wait" : words.remedy);
   }
 
   std::optional<Finding> finding;
@@ -90,7 +91,7 @@ class Probe {
   // A rule that keeps this user off one route is no fault, but being served nowhere proves nothing.
   void judgeRefusal(const RequestFailed& refusal, bool needsHosts) {
     const std::string text = said(fmt::format("is refused: {}", refusal.what()));
-    if (needsHosts && blamesHosts(refusal.what())) {
+    if (needsHosts && refusal.failure().cause == FailureCause::NoHostFits) {
       finding = fault(text, fmt::format("at {}, check SLOTS or the queue's BACKEND_QUEUE; here, "
                                         "what the queue asks of hosts",
                                         way_.second));
@@ -98,8 +99,8 @@ class Probe {
     }
     const auto judge = refusal.kind() == FailureKind::PermissionDenied ? fault : note;
     finding = judge(text,
-                    "if that is not meant, change it; else probe as an ordinary user who may "
-                    "take this route");
+                    "if this user should be able to take this route, change the rule that the "
+                    "refusal names; else probe as an ordinary user who may");
   }
 
   void judgeEnd(const JobView& job) {

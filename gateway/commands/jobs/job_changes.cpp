@@ -29,7 +29,7 @@ int changeEach(Client& client, const std::vector<JobRef>& jobs, std::string_view
       print(change(job) + '\n');
     } catch (const RequestFailed& error) {
       complain(fmt::format("Job <{}>: {}. Job not {}.", toString(job), error.what(), participle));
-      offerSuggestion(syntax::Mistyped(error.what(), queueMeant(client, error.what())));
+      offerSuggestion(syntax::Mistyped(error.what(), queueMeant(client, error)));
       exitCode = kFailed;
     } catch (const GatewayAway& error) {
       if (!error.requestSent()) throw;

@@ -67,7 +67,7 @@ int submitJob(Session& session, syntax::ParsedSubmission submission) {
     return follow(session, job, submission, hooks);
   } catch (const RequestFailed& refusal) {
     hooks.runAfter(submission, std::nullopt);
-    if (std::string meant = queueMeant(session.client, refusal.what()); !meant.empty())
+    if (std::string meant = queueMeant(session.client, refusal); !meant.empty())
       throw syntax::Mistyped(refusal.what(), std::move(meant));
     throw;
   } catch (const GatewayAway& error) {

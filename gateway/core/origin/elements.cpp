@@ -28,7 +28,7 @@ std::optional<std::uint32_t> firstInside(const Elements& elements, std::uint32_t
   return place;
 }
 
-void takeOut(Elements& elements, std::uint32_t place) {
+void markTakenOut(Elements& elements, std::uint32_t place) {
   std::string& bits = elements.takenEarly;
   --elements.inside;
   if (place != elements.next) {

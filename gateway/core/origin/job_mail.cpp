@@ -4,41 +4,43 @@
 
 #include <utility>
 
-#include "gateway/core/state/life_cycle.h"
+#include "gateway/core/origin/job_queries.h"
 #include "schema/logic/lsf_words.h"
 
 namespace ferry {
 namespace {
 
-// An adopted job's details are a peer's word, and a peer never chooses an address here.
-JobDetails detailsOf(const Context& context, const Job& job) {
-  return job.adopted ? JobDetails{} : context.ledger.findDetails(job.id).value_or(JobDetails{});
+// An adopted job's details came from a peer, and a peer never chooses an address here.
+JobDetails detailsOf(const Ledger& ledger, const Job& job) {
+  return job.adopted ? JobDetails{} : ledger.detailsOf(job.id);
 }
 
-void router(Context& context, const Job& job, JobMail mail) {
-  const Account* owner = context.rules.directory.findAccount(job.spec.jobClass->user);
+void sendMail(const Context& context, Turn& turn, const Job& job, JobMail mail) {
+  const Account* owner = context.rules().directory.findAccount(job.spec.jobClass->user);
   if (owner == nullptr) {
-    return context.warn(fmt::format("no mail is sent for job {}: this gateway has no account <{}>",
-                                    toString(job.key().ref()), job.spec.jobClass->user),
-                        subjectOf(job));
+    return turn.warn(fmt::format("no mail is sent for job {}: this gateway has no account <{}>",
+                                 toString(job.key().ref()), job.spec.jobClass->user),
+                     subjectOf(job));
   }
   mail.owner = *owner;
-  context.turn.mails.push_back(std::move(mail));
+  turn.mails.push_back(std::move(mail));
 }
 
 }  // namespace
 
-void mailStart(Context& context, const Job& job) {
+void mailStart(const Context& context, const Ledger& ledger, Turn& turn, const Job& job) {
   if (job.preExecFailures > 0 || job.exitRequeues > 0) return;
-  JobDetails details = detailsOf(context, job);
+  JobDetails details = detailsOf(ledger, job);
   if (!details.mail.atStart) return;
-  router(context, job, {.atStart = true, .job = {job.spec, std::move(details), *job.placement}});
+  sendMail(context, turn, job,
+           {.atStart = true, .job = {job.spec, std::move(details), *job.placement}});
 }
 
-void mailEnd(Context& context, const Job& job, const RunResult& result, const KeptOutput& kept) {
+void mailEnd(const Context& context, const Ledger& ledger, Turn& turn, const Job& job,
+             const RunResult& result, const KeptOutput& kept) {
   // Killing an array must not send mail for each element that never left it.
   if (job.elements || (job.index != 0 && !job.lastAttempt)) return;
-  JobDetails details = detailsOf(context, job);
+  JobDetails details = detailsOf(ledger, job);
   const MailWishes& wishes = details.mail;
   const bool hasFile = !details.output.path.empty();
   const bool wanted =
@@ -49,9 +51,9 @@ void mailEnd(Context& context, const Job& job, const RunResult& result, const Ke
           ? *job.placement
           : Placement{.key = {.origin = context.cluster(), .id = job.id, .index = job.index}};
   placement.execution.result = result;
-  router(context, job,
-         {.job = {job.spec, std::move(details), std::move(placement)},
-          .withOutput = !hasFile && !kept.folder.empty()});
+  sendMail(context, turn, job,
+           {.job = {job.spec, std::move(details), std::move(placement)},
+            .withOutput = !hasFile && !kept.folder.empty()});
 }
 
 }  // namespace ferry

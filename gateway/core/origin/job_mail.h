@@ -1,13 +1,16 @@
 // Which mail a job's start and end call for.
 #pragma once
 
-#include "gateway/core/context.h"
+#include "gateway/core/state/context.h"
+#include "gateway/core/state/ledger.h"
+#include "gateway/core/turn.h"
 
 namespace ferry {
 
-// The job's placement has its start.
-void mailStart(Context& context, const Job& job);
+// For a job whose attempt has just been reported to have started.
+void mailStart(const Context& context, const Ledger& ledger, Turn& turn, const Job& job);
 
-void mailEnd(Context& context, const Job& job, const RunResult& result, const KeptOutput& kept);
+void mailEnd(const Context& context, const Ledger& ledger, Turn& turn, const Job& job,
+             const RunResult& result, const KeptOutput& kept);
 
 }  // namespace ferry

@@ -26,7 +26,7 @@ std::string usedCredential(const syntax::VariableNames& names, const JobDetails&
   return used == details.programVariables.end() ? "" : *used;
 }
 
-// Such a runner falls back on another folder if it cannot enter the one asked for, brings no
+// The runner of 0.2.0 falls back on another folder if it cannot enter the one asked for, brings no
 // program along, and lets jobs overwrite each other's copies in a folder that they share.
 SafeUnchecked safetyOf(const JobSpec& spec, const JobDetails& details) {
   if (!details.workDir.empty()) return {};
@@ -38,11 +38,8 @@ SafeUnchecked safetyOf(const JobSpec& spec, const JobDetails& details) {
               programOf(spec, details).empty() && std::ranges::all_of(details.copies, staysInside)};
 }
 
-}  // namespace
-
-Content screen(JobSpec& spec, const JobDetails& details, std::string_view script,
-               std::string_view environment) {
-  syntax::VariableNames names = syntax::credentialsIn(environment);
+Content screenOut(syntax::VariableNames names, JobSpec& spec, const JobDetails& details,
+                  std::string_view script, std::string_view environment) {
   for (const std::string& named : details.namedVariables) names.erase(named);
   JobClass jobClass = *spec.jobClass;
   jobClass.safeUnchecked = safetyOf(spec, details);
@@ -59,14 +56,22 @@ Content screen(JobSpec& spec, const JobDetails& details, std::string_view script
   return {spec.screenedEnvironment.hash, std::move(screened)};
 }
 
+}  // namespace
+
+Content screen(JobSpec& spec, const JobDetails& details, std::string_view script,
+               std::string_view environment) {
+  return screenOut(syntax::credentialsIn(environment), spec, details, script, environment);
+}
+
 Content screenStored(JobSpec& spec, const JobDetails& details, const Ledger& ledger) {
   const auto stored = [&](const ContentRef& content) {
     return content.bytes == 0 ? "" : ledger.findContent(content).value_or("");
   };
   const std::string environment = stored(spec.environment);
-  // A script may be large, and matters only beside a credential.
-  const bool anyCredential = !syntax::credentialsIn(environment).empty();
-  return screen(spec, details, anyCredential ? stored(spec.script) : "", environment);
+  syntax::VariableNames names = syntax::credentialsIn(environment);
+  // A script may be large, so it is read only if there is a credential that it could use.
+  const std::string script = names.empty() ? "" : stored(spec.script);
+  return screenOut(std::move(names), spec, details, script, environment);
 }
 
 const ContentRef& environmentFor(const JobSpec& spec, const Placement& placement) {

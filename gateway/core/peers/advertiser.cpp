@@ -1,12 +1,13 @@
 #include "gateway/core/peers/advertiser.h"
+#include "gateway/core/executor/attempt_views.h"
 
 #include <utility>
 
 namespace ferry {
 namespace {
 
-// A peer that is sent no message hears of changes once in this time for each other peer, so what
-// those summaries cost a gateway has one bound, whatever its load and however many peers it has.
+// The gap between two summaries to a peer grows by this for each further peer. So the rate of all
+// summaries together has one bound, whatever the load and however many peers there are.
 constexpr Millis kSummaryGapPerPeer{2};
 // Reasons are for people to read, and finding them takes a walk over the buckets.
 constexpr Millis kReasonsInterval{200};
@@ -23,28 +24,28 @@ std::vector<HostClass> lessSlots(const Hosts& hosts, std::uint64_t slots) {
 
 void Advertiser::linkUp(const std::string& peer) {
   told_[peer] = {};
-  context_.offerChanged = true;
+  tables_.changes.readvertise();
 }
 
 void Advertiser::forwardArrived(const std::string& peer) {
   Told& told = told_[peer];
   told.summary.reset();
   told.nextSummary = {};
-  context_.offerChanged = true;
+  tables_.changes.readvertise();
 }
 
 void Advertiser::flush() {
-  if (std::exchange(context_.offerChanged, false)) {
+  if (tables_.changes.takeReadvertise()) {
     for (const auto& [peer, channel] : router_.channels()) {
       if (channel.up()) stale_.insert(peer);
     }
     reasonsStale_ = !router_.channels().empty();
   }
   if (!stale_.empty()) sendSummaries();
-  if (reasonsStale_ && context_.now.steady >= nextReasons_) {
+  if (reasonsStale_ && context_.now().steady >= nextReasons_) {
     sendWaitReasons();
     reasonsStale_ = false;
-    nextReasons_ = context_.now.steady + kReasonsInterval;
+    nextReasons_ = context_.now().steady + kReasonsInterval;
   }
 }
 
@@ -57,17 +58,19 @@ std::optional<SteadyTime> Advertiser::deadline() const {
 
 Summary Advertiser::summaryFor(const std::string& peer) const {
   const Config& config = context_.config();
-  const LocalCapacity& local = context_.capacity.local;
-  const std::uint64_t notOffered = executor_.promisedSlots() + local.reservedSlots(config);
-  Summary summary{.host = context_.host,
-                  .admin = context_.rules.gatewayUser.name,
+  const LocalCapacity& local = tables_.capacity.local;
+  const std::uint64_t notOffered =
+      attempts_.counters().promisedSlots() + local.reservedSlots(config);
+  Summary summary{.host = context_.host(),
+                  .admin = context_.rules().gatewayUser.name,
                   .hosts = lessSlots(local.allHosts(config), notOffered),
-                  .capacityGeneration = context_.changes.capacityGeneration,
-                  .rulesVersion = context_.changes.rulesVersion,
+                  .capacityGeneration = tables_.changes.counters().capacityGeneration,
+                  .rulesVersion = tables_.changes.counters().rulesVersion,
                   .abilities = local.backend().abilities,
                   .problem = local.backend().problem,
                   .plannable = !queuesJobs(config),
-                  .revision = kRevision};
+                  .revision = kRevision,
+                  .drained = context_.rules().drains(peer)};
   if (const PeerConfig* configured = config.findPeer(peer))
     summary.sharedFiles = configured->sharedFiles;
   if (summary.plannable) summary.holds = local.allHolds();
@@ -87,9 +90,9 @@ Summary Advertiser::summaryFor(const std::string& peer) const {
 }
 
 void Advertiser::sendSummaries() {
-  const SteadyTime now = context_.now.steady;
+  const SteadyTime now = context_.now().steady;
   // A peer acts on a report at once, so it must know of the room that goes with it.
-  for (const auto& [peer, frame] : context_.turn.frames) {
+  for (const auto& [peer, frame] : turn_.frames) {
     if (std::holds_alternative<Delivery>(frame.body)) told_[peer].nextSummary = {};
   }
   std::erase_if(stale_, [&](std::string_view name) {
@@ -107,14 +110,14 @@ void Advertiser::sendSummaries() {
   });
 }
 
-bool Advertiser::addReason(const Executor::Entry& entry, Reasons& byOrigin) const {
+bool Advertiser::addReason(const AttemptEntry& entry, Reasons& byOrigin) const {
   std::vector<WaitReason>& reasons = byOrigin[entry.attempt.key.origin];
   const JobClass& jobClass = *entry.attempt.spec.jobClass;
   if (reasons.size() >= kMaxReasons) return false;
   reasons.push_back({jobClass.user,
                      jobClass.project,
                      jobClass.tasks,
-                     executor_.whyWaiting(entry),
+                     whyWaiting(context_, tables_, attempts_, entry),
                      {entry.attempt.key.id}});
   return true;
 }
@@ -122,30 +125,30 @@ bool Advertiser::addReason(const Executor::Entry& entry, Reasons& byOrigin) cons
 // A job with a plan has a reason of its own. The others share one.
 void Advertiser::addReasons(const Bucket& bucket, Reasons& byOrigin) const {
   std::optional<QueuePosition> position = bucket.head();
-  for (; position && context_.plans.find(*position) != nullptr;
+  for (; position && tables_.plans.find(*position) != nullptr;
        position = bucket.positions.after(*position))
-    addReason(executor_.entryAt(*position), byOrigin);
-  if (!position || !addReason(executor_.entryAt(*position), byOrigin)) return;
+    addReason(attempts_.at(*position), byOrigin);
+  if (!position || !addReason(attempts_.at(*position), byOrigin)) return;
   std::vector<JobId>& jobs = byOrigin[bucket.cluster].back().jobs;
   for (position = bucket.positions.after(*position); position && jobs.size() < kMaxJobsPerReason;
        position = bucket.positions.after(*position))
-    jobs.push_back(executor_.entryAt(*position).attempt.key.id);
+    jobs.push_back(attempts_.at(*position).attempt.key.id);
 }
 
 void Advertiser::sendWaitReasons() {
   Reasons byOrigin;
   for (const QueueConfig& queue : context_.config().queues) {
-    const QueueLoad load = context_.capacity.local.load(queue.name);
+    const QueueLoad load = tables_.capacity.local.load(queue.name);
     if (load.held.jobs + load.forReservations.jobs == 0) continue;
-    for (const Bucket* bucket : context_.backlog.firsts(queue.name)) {
+    for (const Bucket* bucket : tables_.backlog.firsts(queue.name)) {
       for (; bucket != nullptr;
-           bucket = context_.backlog.after(queue.name, bucket->priorityClass, bucket->head())) {
+           bucket = tables_.backlog.after(queue.name, bucket->priorityClass, bucket->head())) {
         if (!bucket->cluster.empty()) addReasons(*bucket, byOrigin);
       }
     }
   }
-  for (const AttemptKey& key : executor_.queued()) {
-    if (key.origin != context_.cluster()) addReason(*executor_.find(key), byOrigin);
+  for (const AttemptKey& key : attempts_.inBackendQueue()) {
+    if (key.origin != context_.cluster()) addReason(*attempts_.find(key), byOrigin);
   }
   for (auto& [peer, channel] : router_.channels()) {
     std::vector<WaitReason>& reasons = byOrigin[peer];

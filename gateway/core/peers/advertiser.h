@@ -1,14 +1,16 @@
-// Soft state for peers: what this cluster offers each, and why their jobs wait here.
+// Tells peers what this cluster offers each of them, and why their jobs wait here. Neither goes
+// through the outbox: the latest wins, and a new session gets everything again.
 #pragma once
 
-#include "gateway/core/executor/executor.h"
+#include "gateway/core/executor/attempt_table.h"
 
 namespace ferry {
 
 class Advertiser {
  public:
-  Advertiser(Context& context, MessageRouter& router, const Executor& executor)
-      : context_(context), router_(router), executor_(executor) {}
+  Advertiser(const Context& context, Turn& turn, SchedulingTables& tables, MessageRouter& router,
+             const AttemptTable& attempts)
+      : context_(context), turn_(turn), tables_(tables), router_(router), attempts_(attempts) {}
 
   // The peer has a new session, and knows nothing.
   void linkUp(const std::string& peer);
@@ -31,13 +33,15 @@ class Advertiser {
   [[nodiscard]] Summary summaryFor(const std::string& peer) const;
   void sendSummaries();
   // False: the entry's origin is told of no more reasons.
-  bool addReason(const Executor::Entry& entry, Reasons& byOrigin) const;
+  bool addReason(const AttemptEntry& entry, Reasons& byOrigin) const;
   void addReasons(const Bucket& bucket, Reasons& byOrigin) const;
   void sendWaitReasons();
 
-  Context& context_;
+  const Context& context_;
+  Turn& turn_;
+  SchedulingTables& tables_;
   MessageRouter& router_;
-  const Executor& executor_;
+  const AttemptTable& attempts_;
   std::map<std::string, Told, std::less<>> told_;
   std::set<std::string_view> stale_;  // Peers that may be owed a summary. Channels keep the names.
   bool reasonsStale_ = false;

@@ -7,6 +7,7 @@
 
 #include "gateway/core/state/life_cycle.h"
 #include "schema/bounds.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -19,7 +20,7 @@ constexpr std::uint64_t kMaxWithoutAcknowledgement = 16 * kWindow;
 // Larger scripts and environments are fetched in chunks, so that they delay no message.
 constexpr std::size_t kInlineBytes = 32 * bounds::kKiB;
 
-// For each attempt.
+// How many Controls or Reports for one attempt may wait in the outbox before they are merged.
 constexpr std::size_t kMaxUpdatesWaiting = 4;
 
 const AttemptKey* updatedKey(const MessageBody& body) {
@@ -28,9 +29,21 @@ const AttemptKey* updatedKey(const MessageBody& body) {
   return nullptr;
 }
 
-// The later wish wins, but a kill is final. Of two signals, one is lost.
+void putVerdictsInWords(FrameBody& body) {
+  if (auto* reasons = std::get_if<WaitReasons>(&body)) {
+    for (WaitReason& reason : reasons->reasons) addGivenWords(reason.verdict);
+  } else if (auto* delivery = std::get_if<Delivery>(&body)) {
+    auto* report = std::get_if<Report>(&delivery->message.body);
+    if (report != nullptr && report->execution.refusal) addGivenWords(*report->execution.refusal);
+  }
+}
+
+// The later intent wins, except that a kill is final, and a recall gives way to what a user asked.
+// Of two signals, one is lost.
 Control merged(Control earlier, const Control& later) {
-  if (earlier.intent != Intent::Kill && later.intent != Intent::Recall) {
+  const bool givesWay = later.intent == Intent::Unchanged ||
+                        (later.intent == Intent::Recall && earlier.intent != Intent::Unchanged);
+  if (earlier.intent != Intent::Kill && !givesWay) {
     earlier.intent = later.intent;
     earlier.reason = later.reason;
   }
@@ -64,8 +77,8 @@ std::string versionProblem(const Frame& frame) {
       theirs, kPeerProtocolVersion, theirs < kPeerProtocolVersion ? "it" : "this gateway");
 }
 
-// In a burst they travel once for each queue and user, whose jobs the peer takes or refuses alike.
-// A job that finds them missing all the same fetches them when it starts.
+// In a burst of jobs, a script or an environment is sent once for each queue and user, since the
+// peer takes or refuses those jobs alike. A job that finds it missing fetches it before it starts.
 using SentContents = std::set<std::tuple<ContentHash, std::string, std::string>>;
 
 std::vector<Content> smallContents(const Ledger& ledger, const Message& message,
@@ -85,10 +98,16 @@ std::vector<Content> smallContents(const Ledger& ledger, const Message& message,
 
 }  // namespace
 
-Channel::Channel(Context& context, PeerRecord record)
-    : context_(context), record_(std::move(record)), mine_{context.random() | 1U} {
+Channel::Channel(const Context& context, Turn& turn, Ledger& ledger, SchedulingTables& tables,
+                 PeerRecord record)
+    : context_(context),
+      turn_(turn),
+      ledger_(ledger),
+      tables_(tables),
+      record_(std::move(record)),
+      mySession_{context.random()} {
   if (record_.progress.era && record_.silentSince == WallTime{}) {
-    record_.silentSince = context_.now.wall;
+    record_.silentSince = context_.now().wall;
     recordChanged_ = true;
   }
 }
@@ -101,19 +120,19 @@ void Channel::restore(OutboxEntry entry) {
 
 Channel::Arrival Channel::receive(const Frame& frame) {
   if (newestVersionOf(frame) < kOldestPeerProtocolVersion || frame.version > kPeerProtocolVersion) {
-    noteProblem(versionProblem(frame));
+    noteProblem({ClusterFault::ProtocolVersion, versionProblem(frame)});
     return Arrival::Nothing;
   }
   if (const auto* hello = std::get_if<Hello>(&frame.body)) return greet(frame, *hello);
-  if (!up_ || frame.senderSession != theirs_ || frame.receiverSession != mine_) {
+  if (!up_ || frame.senderSession != theirSession_ || frame.receiverSession != mySession_) {
     helloOwed_ |= !up_;
     return Arrival::Nothing;
   }
   if (frame.count != ++framesReceived_) {
-    goDown("a frame was lost");
+    goDown({ClusterFault::NoContact, "a frame was lost"});
     return Arrival::Nothing;
   }
-  lastHeard_ = context_.now.steady;
+  lastHeard_ = context_.now().steady;
   noteClock(frame);
   if (const auto* delivery = std::get_if<Delivery>(&frame.body)) return accept(*delivery);
   if (const auto* acknowledgement = std::get_if<Acknowledge>(&frame.body)) {
@@ -126,20 +145,22 @@ Channel::Arrival Channel::receive(const Frame& frame) {
 Channel::Arrival Channel::greet(const Frame& frame, const Hello& hello) {
   if (hello.cluster != record_.cluster) {
     noteProblem(
-        fmt::format("its key belongs to a gateway that calls itself <{:.100}>", hello.cluster));
+        {ClusterFault::WrongPeer,
+         fmt::format("its key belongs to a gateway that calls itself <{:.100}>", hello.cluster)});
     return Arrival::Nothing;
   }
-  if (up_ && frame.senderSession == theirs_) {
+  if (up_ && frame.senderSession == theirSession_) {
     helloOwed_ |= !hello.established;
     return Arrival::Nothing;
   }
-  if (up_) goDown("it began a new session");
-  theirs_ = frame.senderSession;
+  if (up_) goDown({ClusterFault::NoContact, "it began a new session"});
+  theirSession_ = frame.senderSession;
   version_ = std::min(newestVersionOf(frame), kPeerProtocolVersion);
   release_ = hello.release.substr(0, bounds::kNameBytes);
+  knowsCauses_ = hello.revision >= kCauseRevision;
   noteClock(frame);
   // Only a greeting that answers this session is known not to be an old one.
-  const bool answersMine = frame.receiverSession == mine_;
+  const bool answersMine = frame.receiverSession == mySession_;
   helloOwed_ = !answersMine || !hello.established;
   return answersMine ? establish(hello) : Arrival::Nothing;
 }
@@ -156,15 +177,15 @@ Channel::Arrival Channel::establish(const Hello& hello) {
   up_ = true;
   framesSent_ = framesReceived_ = 0;
   sentInSession_ = record_.progress.acknowledged;
-  lastHeard_ = context_.now.steady;
-  upSince_ = context_.now.wall;
-  problem_.clear();
+  lastHeard_ = context_.now().steady;
+  upSince_ = context_.now().wall;
+  problem_ = {};
   record_.epoch = hello.epoch;
   record_.silentSince = {};
   recordChanged_ = true;
-  context_.inform(fmt::format("link to {} is up", record_.cluster), {.peer = record_.cluster});
+  turn_.inform(fmt::format("link to {} is up", record_.cluster), {.peer = record_.cluster});
 
-  PeerCapacity& capacity = context_.capacity.peers[record_.cluster];
+  PeerCapacity& capacity = tables_.capacity.peers[record_.cluster];
   capacity.forgetSent();
   Sequence sequence = record_.progress.acknowledged;
   for (const Message& message : outbox_) {
@@ -178,22 +199,23 @@ Channel::Arrival Channel::establish(const Hello& hello) {
 
 void Channel::startAnew(const Hello& hello) {
   if (record_.epoch && record_.epoch != hello.epoch) {
-    context_.warn(fmt::format("{} has a new store; reconciling jobs with it", record_.cluster),
-                  {.peer = record_.cluster});
+    turn_.warn(fmt::format("{} has a new store; reconciling jobs with it", record_.cluster),
+               {.peer = record_.cluster});
   } else if (record_.epoch) {
-    context_.warn(fmt::format("this store or that of {} was rewound; reconciling jobs with it",
-                              record_.cluster),
-                  {.peer = record_.cluster});
+    turn_.warn(fmt::format("this store or that of {} was rewound; reconciling jobs with it",
+                           record_.cluster),
+               {.peer = record_.cluster});
   }
   for (Sequence last = record_.progress.acknowledged; last < record_.queued; last = last.next()) {
-    context_.ledger.write(DropOutboxEntry{record_.cluster, last.next()});
+    ledger_.write(DropOutboxEntry{record_.cluster, last.next()});
   }
   outbox_.clear();
   forwards_.clear();
   updates_.clear();
   // Both sides come to the same era without another round trip.
-  const Nonce era{(mine_.value ^ theirs_.value) | 1U};
-  // The side that comes second sees only the other's new numbers, and takes its word.
+  const Nonce era{(mySession_.value ^ theirSession_.value) | 1U};
+  // The side that comes second sees only the other's new numbers, so it cannot tell for itself who
+  // is behind.
   const bool second = hello.progress.era == era;
   mayBeBehind_ = second ? hello.receiverBehind : mayLag(record_.progress, hello.progress);
   peerBehind_ = !second && mayLag(hello.progress, record_.progress);
@@ -204,13 +226,13 @@ void Channel::startAnew(const Hello& hello) {
 
 Channel::Arrival Channel::accept(const Delivery& delivery) {
   if (delivery.sequence != record_.progress.applied.next()) {
-    goDown("a message came out of order");
+    goDown({ClusterFault::NoContact, "a message came out of order"});
     return Arrival::Nothing;
   }
   // Each message may need an answer, so a peer that only talks would fill the outbox.
   if (record_.progress.acknowledged < record_.progress.transmitted &&
       ++appliedSinceAcknowledged_ > kMaxWithoutAcknowledgement) {
-    goDown("it sends messages and acknowledges none");
+    goDown({ClusterFault::NoContact, "it sends messages and acknowledges none"});
     return Arrival::Nothing;
   }
   record_.progress.applied = delivery.sequence;
@@ -221,7 +243,7 @@ Channel::Arrival Channel::accept(const Delivery& delivery) {
 void Channel::acknowledge(Sequence applied) {
   Progress& progress = record_.progress;
   if (applied > progress.transmitted) {
-    goDown("it acknowledged a message that was never sent");
+    goDown({ClusterFault::NoContact, "it acknowledged a message that was never sent"});
     return;
   }
   for (; progress.acknowledged < applied; outbox_.pop_front()) {
@@ -229,7 +251,7 @@ void Channel::acknowledge(Sequence applied) {
     appliedSinceAcknowledged_ = 0;
     if (const auto* forward = std::get_if<Forward>(&outbox_.front().body))
       forwards_.erase(forward->key);
-    context_.ledger.write(DropOutboxEntry{record_.cluster, progress.acknowledged});
+    ledger_.write(DropOutboxEntry{record_.cluster, progress.acknowledged});
     recordChanged_ = true;
   }
   sentInSession_ = std::max(sentInSession_, progress.acknowledged);
@@ -237,7 +259,7 @@ void Channel::acknowledge(Sequence applied) {
 
 void Channel::connected() { (up_ ? acknowledgementOwed_ : helloOwed_) = true; }
 
-void Channel::broken(const std::string& problem) {
+void Channel::broken(const ClusterProblem& problem) {
   if (up_) {
     goDown(problem);
   } else {
@@ -245,33 +267,33 @@ void Channel::broken(const std::string& problem) {
   }
 }
 
-void Channel::goDown(const std::string& problem) {
+void Channel::goDown(const ClusterProblem& problem) {
   up_ = summarised_ = false;
-  mine_ = {context_.random() | 1U};
-  theirs_ = {};
+  mySession_ = {context_.random()};
+  theirSession_ = {};
   helloOwed_ = true;
-  record_.silentSince = context_.now.wall;
+  record_.silentSince = context_.now().wall;
   recordChanged_ = true;
   problem_ = problem;
-  context_.warn(fmt::format("link to {} is down: {}", record_.cluster, problem),
-                {.peer = record_.cluster});
+  turn_.warn(fmt::format("link to {} is down: {}", record_.cluster, problem.words),
+             {.peer = record_.cluster});
   refreshUsable();
 }
 
 void Channel::noteClock(const Frame& frame) {
-  clockAhead_ = frame.sent == WallTime() ? Millis(0) : frame.sent - context_.now.wall;
+  clockAhead_ = frame.sent == WallTime() ? Millis(0) : frame.sent - context_.now().wall;
 }
 
-void Channel::noteProblem(const std::string& problem) {
+void Channel::noteProblem(const ClusterProblem& problem) {
   if (std::exchange(problem_, problem) != problem) {
-    context_.warn(fmt::format("no link to {}: {}", record_.cluster, problem),
-                  {.peer = record_.cluster});
+    turn_.warn(fmt::format("no link to {}: {}", record_.cluster, problem.words),
+               {.peer = record_.cluster});
   }
 }
 
 void Channel::refreshUsable() {
-  context_.capacity.peers[record_.cluster].usable = settled();
-  context_.roomChanged = true;
+  tables_.capacity.peers[record_.cluster].usable = settled();
+  tables_.changes.reschedule();
 }
 
 void Channel::index(const MessageBody& body, Sequence sequence) {
@@ -293,7 +315,7 @@ std::optional<Sequence> Channel::supersede(const MessageBody& body) {
   const auto* control = std::get_if<Control>(&body);
   const auto* earlier = std::get_if<Control>(&message.body);
   message.body = control != nullptr && earlier != nullptr ? merged(*earlier, *control) : body;
-  context_.ledger.write(OutboxEntry{record_.cluster, last, message});
+  ledger_.write(OutboxEntry{record_.cluster, last, message});
   return last;
 }
 
@@ -303,7 +325,7 @@ Sequence Channel::send(MessageBody body) {
   recordChanged_ = true;
   index(body, record_.queued);
   outbox_.push_back({std::move(body)});
-  context_.ledger.write(OutboxEntry{record_.cluster, record_.queued, outbox_.back()});
+  ledger_.write(OutboxEntry{record_.cluster, record_.queued, outbox_.back()});
   return record_.queued;
 }
 
@@ -312,7 +334,7 @@ void Channel::withdraw(const AttemptKey& key) {
   if (!forward) return;
   Message& message = queued(forward.mapped());
   std::get<Forward>(message.body).withdrawn = true;
-  context_.ledger.write(OutboxEntry{record_.cluster, forward.mapped(), message});
+  ledger_.write(OutboxEntry{record_.cluster, forward.mapped(), message});
 }
 
 void Channel::sendSoft(FrameBody body) {
@@ -321,7 +343,7 @@ void Channel::sendSoft(FrameBody body) {
 }
 
 void Channel::noteSummary(Summary summary) {
-  context_.capacity.peers[record_.cluster].update(std::move(summary), record_.cluster);
+  tables_.capacity.peers[record_.cluster].update(std::move(summary), record_.cluster);
   summarised_ = true;
   refreshUsable();
 }
@@ -342,23 +364,23 @@ void Channel::setAwaited(bool awaited) {
 }
 
 void Channel::checkSilence() {
-  if (up_ && !configured()) goDown("it has left the configuration");
-  if (up_ && context_.now.steady >= lastHeard_ + kSilence)
-    goDown(fmt::format("no word for {} seconds", kSilence.count()));
+  if (up_ && !configured()) goDown({ClusterFault::NoPeerSection, "it has left the configuration"});
+  if (up_ && context_.now().steady >= lastHeard_ + kSilence)
+    goDown({ClusterFault::NoContact, fmt::format("no word for {} seconds", kSilence.count())});
 }
 
 void Channel::flush() {
-  const bool quiet = context_.now.steady >= lastSpoke_ + kHeartbeat;
+  const bool quiet = context_.now().steady >= lastSpoke_ + kHeartbeat;
   if (configured() && (helloOwed_ || (quiet && !up_))) {
-    emit(0, Hello{context_.cluster(), context_.identity.epoch, record_.progress, up_, peerBehind_,
-                  record_.highestIdSeen, kPeerProtocolVersion, context_.release});
+    emit(0, Hello{context_.cluster(), ledger_.identity().epoch, record_.progress, up_, peerBehind_,
+                  record_.highestIdSeen, kPeerProtocolVersion, context_.release(), kRevision});
   }
   if (up_) {
     transmit();
     if (acknowledgementOwed_ || quiet) sendSoft(Acknowledge{record_.progress.applied});
   }
   helloOwed_ = acknowledgementOwed_ = false;
-  if (std::exchange(recordChanged_, false)) context_.ledger.write(record_);
+  if (std::exchange(recordChanged_, false)) ledger_.write(record_);
 }
 
 void Channel::transmit() {
@@ -374,8 +396,7 @@ void Channel::transmit() {
       std::erase(waiting->second, sentInSession_);
       if (waiting->second.empty()) updates_.erase(waiting);
     }
-    sendSoft(
-        Delivery{sentInSession_, message, smallContents(context_.ledger, message, contentsSent)});
+    sendSoft(Delivery{sentInSession_, message, smallContents(ledger_, message, contentsSent)});
   }
   if (sentInSession_ > progress.transmitted) {
     progress.transmitted = sentInSession_;
@@ -384,15 +405,16 @@ void Channel::transmit() {
 }
 
 void Channel::emit(std::uint64_t count, FrameBody body) {
-  lastSpoke_ = context_.now.steady;
+  lastSpoke_ = context_.now().steady;
+  if (!knowsCauses_) putVerdictsInWords(body);
   const bool greets = std::holds_alternative<Hello>(body);
-  context_.turn.frames.push_back({record_.cluster,
-                                  {.version = greets ? kOldestPeerProtocolVersion : version_,
-                                   .senderSession = mine_,
-                                   .receiverSession = theirs_,
-                                   .count = count,
-                                   .body = std::move(body),
-                                   .sent = context_.now.wall}});
+  turn_.frames.push_back({record_.cluster,
+                          {.version = greets ? kOldestPeerProtocolVersion : version_,
+                           .senderSession = mySession_,
+                           .receiverSession = theirSession_,
+                           .count = count,
+                           .body = std::move(body),
+                           .sent = context_.now().wall}});
 }
 
 std::optional<SteadyTime> Channel::deadline() const {

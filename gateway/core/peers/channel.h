@@ -6,7 +6,8 @@
 #include <deque>
 #include <map>
 
-#include "gateway/core/context.h"
+#include "gateway/core/state/scheduling_tables.h"
+#include "gateway/core/turn.h"
 
 namespace ferry {
 
@@ -20,12 +21,13 @@ class Channel {
     News,  // The frame holds the next Delivery, a Summary or WaitReasons.
   };
 
-  Channel(Context& context, PeerRecord record);
+  Channel(const Context& context, Turn& turn, Ledger& ledger, SchedulingTables& tables,
+          PeerRecord record);
   void restore(OutboxEntry entry);
 
   Arrival receive(const Frame& frame);
   void connected();
-  void broken(const std::string& problem);
+  void broken(const ClusterProblem& problem);
 
   // A Control or Report may take the place of an earlier one that has not left, so the outbox of a
   // dead peer stays in proportion to the jobs that are there.
@@ -55,7 +57,7 @@ class Channel {
   [[nodiscard]] bool settled() const { return up_ && summarised_ && !record_.reconciling; }
   [[nodiscard]] const PeerRecord& record() const { return record_; }
   [[nodiscard]] WallTime since() const { return up_ ? upSince_ : record_.silentSince; }
-  [[nodiscard]] const std::string& problem() const { return problem_; }
+  [[nodiscard]] const ClusterProblem& problem() const { return problem_; }
   [[nodiscard]] const std::string& release() const { return release_; }
   // As of its last frame, less the time that this took to arrive.
   [[nodiscard]] Millis clockAhead() const { return clockAhead_; }
@@ -67,9 +69,9 @@ class Channel {
   void startAnew(const Hello& hello);
   Arrival accept(const Delivery& delivery);
   void acknowledge(Sequence applied);
-  void goDown(const std::string& problem);
+  void goDown(const ClusterProblem& problem);
   void noteClock(const Frame& frame);
-  void noteProblem(const std::string& problem);
+  void noteProblem(const ClusterProblem& problem);
   void refreshUsable();
   void transmit();
   void index(const MessageBody& body, Sequence sequence);
@@ -78,7 +80,10 @@ class Channel {
   [[nodiscard]] Message& queued(Sequence sequence);
   [[nodiscard]] bool configured() const;
 
-  Context& context_;
+  const Context& context_;
+  Turn& turn_;
+  Ledger& ledger_;
+  SchedulingTables& tables_;
   PeerRecord record_;
   bool recordChanged_ = false;
   std::deque<Message> outbox_;               // Those after record_.progress.acknowledged.
@@ -86,8 +91,8 @@ class Channel {
 
   std::map<AttemptKey, std::vector<Sequence>> updates_;  // Controls and Reports that never left.
 
-  Nonce mine_;  // Drawn anew each time the link goes down.
-  Nonce theirs_;
+  Nonce mySession_;  // Drawn anew each time the link goes down.
+  Nonce theirSession_;
   bool up_ = false;
   bool summarised_ = false;
   bool mayBeBehind_ = false;
@@ -102,9 +107,10 @@ class Channel {
   SteadyTime lastHeard_;
   SteadyTime lastSpoke_;
   WallTime upSince_;
-  std::string problem_;
+  ClusterProblem problem_;
   std::uint32_t version_ = kOldestPeerProtocolVersion;  // Of this session.
   std::string release_;
+  bool knowsCauses_ = false;
   Millis clockAhead_{};
 };
 

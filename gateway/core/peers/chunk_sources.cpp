@@ -8,12 +8,12 @@
 namespace ferry {
 namespace {
 
-// The details of an adopted job are a peer's word, and a peer never chooses a path here.
-ChunkSource inputSource(const Context& context, const Job* job, Piece piece) {
+// The details of an adopted job came from a peer, and a peer never chooses a path here.
+ChunkSource inputSource(const Context& context, const Ledger& ledger, const Job* job, Piece piece) {
   if (job == nullptr || job->adopted || hasStarted(job->placement->execution.phase)) return {};
   const AttemptKey& key = job->placement->key;
-  const std::optional<JobDetails> details = context.ledger.findDetails(job->id);
-  const Account* owner = context.rules.directory.findAccount(job->spec.jobClass->user);
+  const std::optional<JobDetails> details = ledger.findDetails(job->id);
+  const Account* owner = context.rules().directory.findAccount(job->spec.jobClass->user);
   if (!details || owner == nullptr ||
       std::ranges::count(inputsOf(key, job->spec, *details, job->placement->mobility), piece) == 0)
     return {};
@@ -22,23 +22,25 @@ ChunkSource inputSource(const Context& context, const Job* job, Piece piece) {
 
 }  // namespace
 
-ChunkSource chunkSource(const Context& context, const Origin& origin, const Executor& executor,
-                        const std::string& peer, const ReadChunk& read) {
+ChunkSource chunkSource(const Context& context, const Ledger& ledger, const JobTable& jobs,
+                        const AttemptTable& attempts, const std::string& peer,
+                        const ReadChunk& read) {
   if (read.part == Part::Script || read.part == Part::Environment) {
-    const Job* job = origin.findPlaced(peer, read.key);
+    const Job* job = jobs.findPlaced(peer, read.key);
     if (job == nullptr) return {};
     return read.part == Part::Script ? job->spec.script
                                      : environmentFor(job->spec, *job->placement);
   }
   if (const Piece piece{read.part, read.copy}; piece.isInput())
-    return inputSource(context, origin.findPlaced(peer, read.key), piece);
+    return inputSource(context, ledger, jobs.findPlaced(peer, read.key), piece);
   if (read.key.origin != peer || read.part == Part::Unset) return {};
   std::optional<Account> account;
-  if (const Executor::Entry* entry = executor.find(read.key)) {
+  if (const AttemptEntry* entry = attempts.find(read.key)) {
     account = entry->attempt.account;
-  } else if (const auto ended = context.ledger.findEnded(read.key.job());
+  } else if (const auto ended = ledger.findEnded(read.key.job());
              ended && ended->placement && ended->placement->key == read.key) {
-    const Account* known = context.rules.directory.findAccount(ended->placement->execution.account);
+    const Account* known =
+        context.rules().directory.findAccount(ended->placement->execution.account);
     if (known != nullptr) account = *known;
   }
   if (!account) return {};

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "gateway/core/core.h"
-#include "gateway/core/executor/executor.h"
-#include "gateway/core/origin/origin.h"
+#include "gateway/core/executor/attempt_table.h"
+#include "gateway/core/origin/job_table.h"
 
 namespace ferry {
 
-ChunkSource chunkSource(const Context& context, const Origin& origin, const Executor& executor,
-                        const std::string& peer, const ReadChunk& read);
+ChunkSource chunkSource(const Context& context, const Ledger& ledger, const JobTable& jobs,
+                        const AttemptTable& attempts, const std::string& peer,
+                        const ReadChunk& read);
 
 }  // namespace ferry

@@ -13,12 +13,13 @@ class MessageRouter {
  public:
   using Channels = std::map<std::string, Channel, std::less<>>;
 
-  explicit MessageRouter(Context& context) : context_(context) {}
+  MessageRouter(const Context& context, Turn& turn, Ledger& ledger, SchedulingTables& tables)
+      : context_(context), turn_(turn), ledger_(ledger), tables_(tables) {}
 
   // A channel is kept when its peer leaves the configuration, since jobs may still be there.
   void open(PeerRecord record) {
     const std::string cluster = record.cluster;
-    channels_.try_emplace(cluster, context_, std::move(record));
+    channels_.try_emplace(cluster, context_, turn_, ledger_, tables_, std::move(record));
   }
 
   [[nodiscard]] Channels& channels() { return channels_; }
@@ -26,6 +27,11 @@ class MessageRouter {
 
   // Null for this cluster itself.
   [[nodiscard]] Channel* find(std::string_view cluster) {
+    const auto found = channels_.find(cluster);
+    return found == channels_.end() ? nullptr : &found->second;
+  }
+
+  [[nodiscard]] const Channel* find(std::string_view cluster) const {
     const auto found = channels_.find(cluster);
     return found == channels_.end() ? nullptr : &found->second;
   }
@@ -48,8 +54,17 @@ class MessageRouter {
     return body;
   }
 
+  [[nodiscard]] std::optional<SteadyTime> deadline() const {
+    std::optional<SteadyTime> first;
+    for (const auto& [peer, channel] : channels_) first = earlier(first, channel.deadline());
+    return first;
+  }
+
  private:
-  Context& context_;
+  const Context& context_;
+  Turn& turn_;
+  Ledger& ledger_;
+  SchedulingTables& tables_;
   Channels channels_;
   std::deque<MessageBody> local_;
 };

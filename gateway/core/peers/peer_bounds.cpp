@@ -4,6 +4,7 @@
 
 #include "schema/bounds.h"
 #include "schema/logic/host_list.h"
+#include "schema/logic/run_bounds.h"
 
 namespace ferry {
 namespace {
@@ -17,8 +18,10 @@ void clip(std::initializer_list<std::string*> texts) {
 }
 
 void clip(Verdict& verdict) {
-  clip({&verdict.cluster, &verdict.queue, &verdict.reason, &verdict.detail, &verdict.source,
-        &verdict.remedy});
+  clip({&verdict.cluster, &verdict.queue, &verdict.source, &verdict.givenReason,
+        &verdict.givenDetail, &verdict.givenRemedy});
+  verdict.arguments.resize(std::min(verdict.arguments.size(), kMostVerdictArguments));
+  for (std::string& argument : verdict.arguments) clip({&argument});
 }
 
 // A few bytes can name many hosts, and a job that names hosts is tried on each.
@@ -40,6 +43,8 @@ void truncateToBounds(Execution& execution, WallTime now) {
   if (auto& start = execution.start) clip({&start->host, &start->workDir, &start->home});
   if (auto& result = execution.result) clip({&result->message});
   if (execution.refusal) clip(*execution.refusal);
+  if (execution.start) boundHosts(*execution.start);
+  if (execution.result) boundReturnedFiles(*execution.result);
   if (execution.phase != Phase::Ended) {
     execution.result.reset();
   } else if (!execution.result) {

@@ -1,4 +1,5 @@
 #include "gateway/core/peers/quarantine.h"
+#include "schema/logic/verdict_words.h"
 
 #include <fmt/core.h>
 
@@ -19,20 +20,19 @@ std::optional<std::string> firstAwaited(const Context& context, const MessageRou
 }  // namespace
 
 void Quarantine::start() {
-  lastJobAtStart_ = context_.identity.lastJobId;
+  lastJobAtStart_ = ledger_.identity().lastJobId;
   for (const auto& [name, peer] : context_.config().peers) unheard_.insert(name);
-  graceEnds_ = context_.now.steady + kGrace;
-  if (context_.identity.restored) noteRewind();
+  graceEnds_ = context_.now().steady + kGrace;
+  if (ledger_.identity().restored) noteRewind();
 }
 
 void Quarantine::noteRewind() {
-  Identity& identity = context_.identity;
+  const Identity& identity = ledger_.identity();
   if (!identity.restored && identity.rewoundUpTo >= lastJobAtStart_) return;
-  identity.restored = false;
-  identity.rewoundUpTo = lastJobAtStart_;
-  context_.ledger.write(identity);
+  ledger_.changeIdentity().restored = false;
+  ledger_.changeIdentity().rewoundUpTo = lastJobAtStart_;
   for (const std::string& peer : unheard_) router_.find(peer)->setAwaited(true);
-  context_.warn(
+  turn_.warn(
       fmt::format("the store was rewound; jobs up to {} wait until every peer has reconciled",
                   lastJobAtStart_.value));
 }
@@ -43,12 +43,11 @@ void Quarantine::noteHeard(const std::string& peer) {
 }
 
 JobId Quarantine::update() {
-  Identity& identity = context_.identity;
+  const Identity& identity = ledger_.identity();
   if (identity.rewoundUpTo && !firstAwaited(context_, router_)) {
-    identity.rewoundUpTo = {};
-    context_.ledger.write(identity);
+    ledger_.changeIdentity().rewoundUpTo = {};
   }
-  if (graceEnds_ && (context_.now.steady >= *graceEnds_ || !awaitsTarget())) graceEnds_.reset();
+  if (graceEnds_ && (context_.now().steady >= *graceEnds_ || !awaitsTarget())) graceEnds_.reset();
   return graceEnds_ ? lastJobAtStart_ : identity.rewoundUpTo;
 }
 
@@ -59,21 +58,9 @@ bool Quarantine::awaitsTarget() const {
   });
 }
 
-Verdict whyQuarantined(const Context& context, const MessageRouter& router,
-                       const JobClass& jobClass) {
-  Verdict verdict{
-      .cluster = context.cluster(), .queue = jobClass.queue, .obstacle = Obstacle::Rewound};
-  if (const std::optional<std::string> peer = firstAwaited(context, router)) {
-    verdict.reason = fmt::format(
-        "The gateway's store was rewound, and cluster <{}> has not yet said whether it has run the "
-        "job",
-        *peer);
-    verdict.remedy =
-        fmt::format("bring that link up, or give up on it with `ferry abandon {}`", *peer);
-  } else {
-    verdict.reason = "The gateway has just started, and is greeting its peers";
-  }
-  return verdict;
+Verdict Quarantine::why() const {
+  const std::optional<std::string> peer = firstAwaited(context_, router_);
+  return peer ? because(Cause::StoreRewound, *peer) : because(Cause::GreetingPeers);
 }
 
 }  // namespace ferry

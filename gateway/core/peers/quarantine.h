@@ -13,7 +13,8 @@ namespace ferry {
 
 class Quarantine {
  public:
-  Quarantine(Context& context, MessageRouter& router) : context_(context), router_(router) {}
+  Quarantine(const Context& context, Turn& turn, Ledger& ledger, MessageRouter& router)
+      : context_(context), turn_(turn), ledger_(ledger), router_(router) {}
 
   // Before any job is given an id.
   void start();
@@ -24,22 +25,28 @@ class Quarantine {
   // The peer has told all that it knows, or a person has given up on it.
   void noteHeard(const std::string& peer);
 
-  // The highest id that is held back now, if any.
+  // The highest id that should be held back now, if any. The caller puts that in force with
+  // holdUpTo(), inside JobTable::requalify().
   JobId update();
+  void holdUpTo(JobId highest) { heldUpTo_ = highest; }
+  [[nodiscard]] JobId heldUpTo() const { return heldUpTo_; }
+  [[nodiscard]] bool holds(JobId job) const { return job <= heldUpTo_; }
+  // For a job that is held back.
+  [[nodiscard]] Verdict why() const;
+
   [[nodiscard]] std::optional<SteadyTime> deadline() const { return graceEnds_; }
 
  private:
   [[nodiscard]] bool awaitsTarget() const;
 
-  Context& context_;
+  const Context& context_;
+  Turn& turn_;
+  Ledger& ledger_;
   MessageRouter& router_;
   JobId lastJobAtStart_;
+  JobId heldUpTo_;
   std::set<std::string, std::less<>> unheard_;
   std::optional<SteadyTime> graceEnds_;
 };
-
-// For a job that is held back.
-Verdict whyQuarantined(const Context& context, const MessageRouter& router,
-                       const JobClass& jobClass);
 
 }  // namespace ferry

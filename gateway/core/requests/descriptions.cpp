@@ -9,9 +9,9 @@
 namespace ferry {
 namespace {
 
-ClusterStatus clusterStatus(const Context& context, const std::string& name,
+ClusterStatus clusterStatus(const SchedulingTables& tables, const std::string& name,
                             std::span<const HostClass> hosts) {
-  const JobCounts::Traffic traffic = valueAt(context.jobCounts.clusters, name);
+  const JobCounts::Traffic traffic = valueAt(tables.jobCounts.clusters, name);
   const Room room = roomOf({hosts});
   ClusterStatus status{.name = name,
                        .slots = room.slots,
@@ -24,46 +24,75 @@ ClusterStatus clusterStatus(const Context& context, const std::string& name,
   return status;
 }
 
-std::string backendProblem(const std::string& problem) {
-  return problem.empty() ? "" : "its scheduler does not answer: " + problem;
+ClusterProblem backendProblem(const std::string& words) {
+  if (words.empty()) return {};
+  return {ClusterFault::BackendDown, "its scheduler does not answer: " + words};
 }
 
-ClusterStatus peerStatus(const Context& context, const std::string& name, const Channel& channel) {
-  const PeerCapacity* capacity = context.capacity.findPeer(name);
+ClusterProblem problemOf(const Channel& channel, const Summary& summary) {
+  if (!channel.up()) return channel.problem();
+  if (!channel.settled())
+    return {ClusterFault::Reconciling, "the gateways are reconciling their jobs"};
+  return backendProblem(summary.problem);
+}
+
+// Whether either side has stopped new jobs from going between this cluster and the peer.
+bool isDrained(const Context& context, const SchedulingTables& tables, const std::string& peer) {
+  const PeerCapacity* capacity = tables.capacity.findPeer(peer);
+  return context.rules().drains(peer) ||
+         (capacity != nullptr && capacity->summary() && capacity->summary()->drained);
+}
+
+// A drained cluster's hosts take no job from here, so they are shown as closed.
+void closeHosts(std::vector<HostClass>& hosts) {
+  for (HostClass& alike : hosts) {
+    if (alike.state == HostState::Open) alike.state = HostState::Closed;
+    alike.freeSlots = 0;
+  }
+}
+
+ClusterStatus peerStatus(const Context& context, const SchedulingTables& tables,
+                         const std::string& name, const Channel& channel) {
+  const PeerCapacity* capacity = tables.capacity.findPeer(name);
   const Summary summary = capacity == nullptr ? Summary{} : capacity->summary().value_or(Summary{});
   const PeerConfig* peer = context.config().findPeer(name);
-  ClusterStatus status = clusterStatus(context, name, summary.hosts);
+  ClusterStatus status = clusterStatus(tables, name, summary.hosts);
   status.up = channel.settled();
   status.since = channel.since();
-  status.problem = peer == nullptr ? "it has no Peer section" : channel.problem();
-  if (channel.up() && !channel.settled())
-    status.problem = "the gateways are reconciling their jobs";
-  if (status.up && status.problem.empty()) status.problem = backendProblem(summary.problem);
+  const ClusterProblem problem =
+      peer == nullptr ? ClusterProblem{ClusterFault::NoPeerSection, "it has no Peer section"}
+                      : problemOf(channel, summary);
+  status.fault = problem.fault;
+  status.problem = problem.words;
   status.address = peer == nullptr ? "" : peer->address;
   status.host = summary.host;
   status.admin = summary.admin;
   status.outboxDepth = channel.outboxDepth();
-  status.drained = context.rules.drainedPeers.contains(name);
+  status.drained = context.rules().drainedPeers.contains(name);
+  status.drainedThere = summary.drained;
+  if (isDrained(context, tables, name)) status.freeSlots = 0;
   status.release = channel.release();
   status.clockAheadMillis = channel.clockAhead().count();
-  status.folders = context.capacity.sight.sharingWith(name);
+  status.folders = tables.capacity.sight.sharingWith(name);
   status.folders.comparable = summary.revision >= kFolderRevision;
   status.folders.stated = peer != nullptr && peer->sharedFiles && summary.sharedFiles;
   return status;
 }
 
-void addFlows(const Context& context, const QueueConfig& queue, std::vector<Flow>& flows) {
+void addFlows(const Context& context, const SchedulingTables& tables, const QueueConfig& queue,
+              std::vector<Flow>& flows) {
   const auto usable = [&](const std::string& cluster) {
-    const PeerCapacity* peer = context.capacity.findPeer(cluster);
+    const PeerCapacity* peer = tables.capacity.findPeer(cluster);
     return peer != nullptr && peer->usable;
   };
   for (const Target& target : queue.targets) {
     FlowStatus status = FlowStatus::Disconnected;
     if (usable(target.cluster)) {
-      status = context.capacity.findPeer(target.cluster)->room(target.queue) ? FlowStatus::Ok
-                                                                             : FlowStatus::Rejected;
+      status = tables.capacity.findPeer(target.cluster)->room(target.queue) ? FlowStatus::Ok
+                                                                            : FlowStatus::Rejected;
     }
-    flows.push_back({queue.name, true, target.queue, target.cluster, status});
+    flows.push_back({queue.name, true, target.queue, target.cluster, status,
+                     isDrained(context, tables, target.cluster)});
   }
   std::set<std::string> senders(queue.receiveFrom.included.begin(),
                                 queue.receiveFrom.included.end());
@@ -71,45 +100,25 @@ void addFlows(const Context& context, const QueueConfig& queue, std::vector<Flow
   for (const std::string& sender : senders) {
     if (!listed(queue.receiveFrom, sender)) continue;
     flows.push_back({queue.name, false, "", sender,
-                     usable(sender) ? FlowStatus::Ok : FlowStatus::Disconnected});
+                     usable(sender) ? FlowStatus::Ok : FlowStatus::Disconnected,
+                     isDrained(context, tables, sender)});
   }
 }
 
-ClusterList describeClusters(const Context& context, const MessageRouter& router) {
-  ClusterStatus own = clusterStatus(context, context.cluster(),
-                                    context.capacity.local.allHosts(context.config()).classes);
-  own.up = true;
-  own.freeSlots -= std::min(own.freeSlots, context.capacity.local.reservedSlots(context.config()));
-  own.problem = context.diskProblem.empty()
-                    ? backendProblem(context.capacity.local.backend().problem)
-                    : context.diskProblem;
-  own.address = context.config().listen;
-  own.drained = context.rules.drained;
-  own.release = context.release;
-  own.host = context.host;
-  own.admin = context.rules.gatewayUser.name;
-  ClusterList list{.clusters = {own}};
-  for (const auto& [name, channel] : router.channels()) {
-    ClusterStatus status = peerStatus(context, name, channel);
-    const bool hasJobs = status.jobsWaiting + status.jobsRunning + status.jobsReceived > 0;
-    if (hasJobs || context.config().findPeer(name) != nullptr)
-      list.clusters.push_back(std::move(status));
-  }
-  for (const QueueConfig& queue : context.config().queues) addFlows(context, queue, list.flows);
-  return list;
-}
-
-HostList describeHosts(const Context& context) {
-  const LocalCapacity& local = context.capacity.local;
+HostList describeHosts(const Context& context, const SchedulingTables& tables) {
+  const LocalCapacity& local = tables.capacity.local;
   const std::span<const HostClass> own = local.allHosts(context.config()).classes;
-  HostList list{
-      {{context.cluster(), backendProblem(local.backend().problem), {own.begin(), own.end()}}}};
+  HostList list{{{context.cluster(),
+                  backendProblem(local.backend().problem).words,
+                  {own.begin(), own.end()}}}};
+  if (context.rules().drained) closeHosts(list.clusters.front().hosts);
   for (const auto& [name, config] : context.config().peers) {
-    const PeerCapacity* peer = context.capacity.findPeer(name);
+    const PeerCapacity* peer = tables.capacity.findPeer(name);
     ClusterHosts& cluster = list.clusters.emplace_back(ClusterHosts{name, "its link is down"});
     if (peer == nullptr || !peer->summary()) continue;
     cluster.hosts = peer->summary()->hosts;
-    if (peer->usable) cluster.problem = backendProblem(peer->summary()->problem);
+    if (peer->usable) cluster.problem = backendProblem(peer->summary()->problem).words;
+    if (isDrained(context, tables, name)) closeHosts(cluster.hosts);
   }
   return list;
 }
@@ -129,7 +138,7 @@ std::string backlogText(std::optional<std::uint64_t> cap) {
   return *cap == kUnlimited ? "infinit" : std::to_string(*cap);
 }
 
-QueueList describeQueues(const Context& context) {
+QueueList describeQueues(const Context& context, const SchedulingTables& tables) {
   const Config& config = context.config();
   QueueList list;
   for (const QueueConfig& queue : config.queues) {
@@ -143,7 +152,7 @@ QueueList describeQueues(const Context& context) {
                                         config.defaultQueues.end(),
                            .maxSlots = capOf(config, "QJOB_LIMIT", ofQueue),
                            .maxSlotsPerUser = capOf(config, "UJOB_LIMIT", ofQueue),
-                           .tally = valueAt(context.jobCounts.queues, queue.name),
+                           .tally = valueAt(tables.jobCounts.queues, queue.name),
                            .users = queue.users.text,
                            .hosts = queue.hostsText,
                            .sendJobsTo = queue.targetsText,
@@ -152,9 +161,9 @@ QueueList describeQueues(const Context& context) {
                            .jobBacklog = backlogText(queue.jobBacklog),
                            .taskBacklog = backlogText(queue.taskBacklog),
                            .settings = queue.resources.settings,
-                           .closed = context.rules.closedQueues.contains(queue.name),
-                           .inactive = context.rules.startsNothing(queue.name),
-                           .shares = context.shares.rows(queue, context.now.wall)});
+                           .closed = context.rules().closedQueues.contains(queue.name),
+                           .inactive = context.rules().startsNothing(queue.name),
+                           .shares = tables.shares.rows(queue, context.now().wall)});
   }
   std::ranges::stable_sort(list.queues, std::greater(), &QueueStatus::priority);
   return list;
@@ -194,17 +203,18 @@ GroupList describeGroups(const Rules& rules) {
   return list;
 }
 
-ApplicationList describeApplications(const Context& context) {
+ApplicationList describeApplications(const Context& context, const SchedulingTables& tables) {
   ApplicationList list;
   for (const auto& [name, rules] : context.config().resources.applications) {
     list.applications.push_back(
-        {name, rules.description, valueAt(context.jobCounts.applications, name), rules.settings});
+        {name, rules.description, valueAt(tables.jobCounts.applications, name), rules.settings});
   }
   return list;
 }
 
-UserStatus userStatus(const Context& context, const std::string& name) {
-  const Rules& rules = context.rules;
+UserStatus userStatus(const Context& context, const SchedulingTables& tables,
+                      const std::string& name) {
+  const Rules& rules = context.rules();
   const bool group = rules.directory.isGroup(*rules.config, name);
   // A group's own row caps its members together; a user's row, or one for each member, caps a user.
   const auto covers = [&](const LimitConfig& limit) {
@@ -216,11 +226,11 @@ UserStatus userStatus(const Context& context, const std::string& name) {
   };
   UserStatus status{
       .name = name,
-      .known = group || rules.directory.isUser(name) || context.jobCounts.users.contains(name),
+      .known = group || rules.directory.isUser(name) || tables.jobCounts.users.contains(name),
       .maxSlots = capOf(*rules.config, "MAX_JOBS", covers),
       .maxPendingJobs = capOf(*rules.config, "MAX_PEND_JOBS", covers),
       .priority = group ? groupPriority(*rules.config, name) : userPriority(rules, name)};
-  for (const auto& [user, tally] : context.jobCounts.users) {
+  for (const auto& [user, tally] : tables.jobCounts.users) {
     if (group ? !rules.directory.matches(*rules.config, name, user).yes() : user != name) continue;
     status.tally.pending += tally.pending;
     status.tally.held += tally.held;
@@ -230,28 +240,28 @@ UserStatus userStatus(const Context& context, const std::string& name) {
   return status;
 }
 
-UserList describeUsers(const Context& context, const std::string& caller,
-                       const std::vector<std::string>& wanted) {
+UserList describeUsers(const Context& context, const SchedulingTables& tables,
+                       const std::string& caller, const std::vector<std::string>& wanted) {
   std::set<std::string> everybody;
   if (std::ranges::find(wanted, "all") != wanted.end()) {
-    everybody = allUsers(context.rules);
+    everybody = allUsers(context.rules());
     for (const auto& [name, group] : context.config().userGroups) everybody.insert(name);
   } else if (wanted.empty()) {
     everybody = {caller};
   }
   UserList list;
   for (const std::string& name : everybody) {
-    list.users.push_back(userStatus(context, name));
+    list.users.push_back(userStatus(context, tables, name));
     list.users.back().known = true;
   }
   if (everybody.empty()) {
-    for (const std::string& name : wanted) list.users.push_back(userStatus(context, name));
+    for (const std::string& name : wanted) list.users.push_back(userStatus(context, tables, name));
   }
   return list;
 }
 
-EditList describeEdits(const Context& context) {
-  EditList list{context.edits};
+EditList describeEdits(const LiveEdits& edits) {
+  EditList list{edits.all()};
   for (ConfigEdit& edit : list.edits) {
     edit.request.token = {};
     for (KeyEdit& change : edit.keys) change.basis.clear();
@@ -261,35 +271,64 @@ EditList describeEdits(const Context& context) {
 
 }  // namespace
 
-ReplyBody describe(const Context& context, const MessageRouter& router, const std::string& caller,
+ClusterList describeClusters(const Context& context, const SchedulingTables& tables,
+                             const MessageRouter& router) {
+  ClusterStatus own = clusterStatus(tables, context.cluster(),
+                                    tables.capacity.local.allHosts(context.config()).classes);
+  own.up = true;
+  own.freeSlots -= std::min(own.freeSlots, tables.capacity.local.reservedSlots(context.config()));
+  const std::string& disk = context.rules().diskProblem;
+  const ClusterProblem problem = disk.empty()
+                                     ? backendProblem(tables.capacity.local.backend().problem)
+                                     : ClusterProblem{ClusterFault::DiskLow, disk};
+  own.fault = problem.fault;
+  own.problem = problem.words;
+  own.address = context.config().listen;
+  own.drained = context.rules().drained;
+  if (own.drained) own.freeSlots = 0;
+  own.release = context.release();
+  own.host = context.host();
+  own.admin = context.rules().gatewayUser.name;
+  ClusterList list{.clusters = {own}};
+  for (const auto& [name, channel] : router.channels()) {
+    ClusterStatus status = peerStatus(context, tables, name, channel);
+    const bool hasJobs = status.jobsWaiting + status.jobsRunning + status.jobsReceived > 0;
+    if (hasJobs || context.config().findPeer(name) != nullptr)
+      list.clusters.push_back(std::move(status));
+  }
+  for (const QueueConfig& queue : context.config().queues)
+    addFlows(context, tables, queue, list.flows);
+  return list;
+}
+
+ReplyBody describe(const Context& context, const SchedulingTables& tables, const LiveEdits& edits,
+                   const MessageRouter& router, const std::string& caller,
                    const Describe& request) {
   if (request.names.size() > bounds::kListEntries)
     return Failure{FailureKind::Refused, "The request has too many names"};
   switch (request.topic) {
     case Topic::Clusters:
-      return describeClusters(context, router);
+      return describeClusters(context, tables, router);
     case Topic::Queues:
-      return describeQueues(context);
+      return describeQueues(context, tables);
     case Topic::Limits:
-      return LimitList{context.limits.rows()};
+      return LimitList{tables.limits.rows()};
     case Topic::Groups:
-      return describeGroups(context.rules);
+      return describeGroups(context.rules());
     case Topic::Users:
-      return describeUsers(context, caller, request.names);
+      return describeUsers(context, tables, caller, request.names);
     case Topic::Hosts:
-      return describeHosts(context);
+      return describeHosts(context, tables);
     case Topic::Settings:
       return SettingList{context.config().resources.settings};
     case Topic::Applications:
-      return describeApplications(context);
+      return describeApplications(context, tables);
     case Topic::Parameters:
       return describeParameters(context.config());
     case Topic::Edits:
-      if (!context.rules.isAdmin(caller))
-        return Failure{FailureKind::PermissionDenied, "User permission denied"};
-      return describeEdits(context);
+      return describeEdits(edits);
     case Topic::Reservations:
-      return listReservations(context);
+      return listReservations(tables.capacity.local.reservations);
     default:
       return Failure{FailureKind::Refused, "Request is not understood"};
   }

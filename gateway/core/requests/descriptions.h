@@ -2,10 +2,15 @@
 #pragma once
 
 #include "gateway/core/peers/message_router.h"
+#include "gateway/core/state/live_edits.h"
 
 namespace ferry {
 
-ReplyBody describe(const Context& context, const MessageRouter& router, const std::string& caller,
-                   const Describe& request);
+ClusterList describeClusters(const Context& context, const SchedulingTables& tables,
+                             const MessageRouter& router);
+
+// For every topic but Overview. The caller has been found to have the right to ask.
+ReplyBody describe(const Context& context, const SchedulingTables& tables, const LiveEdits& edits,
+                   const MessageRouter& router, const std::string& caller, const Describe& request);
 
 }  // namespace ferry

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "gateway/core/origin/gates.h"
+#include "gateway/core/dependencies/gates.h"
+#include "gateway/core/origin/job_intake.h"
 #include "gateway/core/origin/screening.h"
 #include "gateway/policy/admission/admission.h"
 #include "gateway/policy/admission/amendment.h"
@@ -45,18 +46,21 @@ class PendingTrial {
 
 }  // namespace
 
-JobModification::JobModification(Context& context, Origin& origin, std::string caller, JobKey key,
+JobModification::JobModification(const ChangeScope& scope, std::string caller, JobKey key,
                                  const ModifyJob& request)
-    : context_(context),
-      origin_(origin),
+    : context_(scope.context),
+      ledger_(scope.ledger),
+      tables_(scope.tables),
+      jobs_(scope.jobs),
+      dispatcher_(scope.dispatcher),
       caller_(std::move(caller)),
       key_(key),
       request_(request),
-      whole_(origin.find({key.id})),
-      parts_(waitingParts(origin, key)) {
+      whole_(jobs_.find({key.id})),
+      parts_(waitingParts(jobs_, key)) {
   if (request.options.empty()) throw Error("No option is specified");
   syntax::checkBound("The request", request.options.size(), bounds::kListEntries, "options");
-  std::optional<StoredSubmission> stored = context.ledger.findSubmission(key.id);
+  std::optional<StoredSubmission> stored = ledger_.findSubmission(key.id);
   std::optional<Submit> asked = stored ? askedIn(*stored) : std::nullopt;
   if (!asked || whole_ == nullptr)
     throw Error("Job's submission is no longer kept; kill the job and submit it again");
@@ -93,7 +97,7 @@ void JobModification::checkOption(const std::string& option) const {
     refuse("Job is not a job array, so it has no limit");
   if (option == "J" && !request_.values.details.indexes.empty())
     refuse("The indexes of a job array cannot be changed");
-  if (option == "aps" && !context_.rules.isAdmin(caller_))
+  if (option == "aps" && !context_.rules().isAdmin(caller_))
     refuse("User permission denied; it is for administrators");
   if (parts_.empty() && !onlyLimit_) refuse("Job has already started");
   // The `bsub` that is waiting for the job relays the streams that it was given.
@@ -113,7 +117,7 @@ void JobModification::checkOption(const std::string& option) const {
 
 // What the job uses of MAX_PEND_JOBS now must not count against it.
 void JobModification::admitKinds(const Submit& asked) {
-  PendingTrial trial(context_.limits);
+  PendingTrial trial(tables_.limits);
   for (const WaitingPart& part : parts_) {
     Kind& kind = kinds_[kindOf(part.job->spec)];
     kind.present = part.job->spec;
@@ -129,14 +133,14 @@ void JobModification::admitKinds(const Submit& asked) {
 
 JobSpec JobModification::admitKind(const Submit& asked, const Kind& kind) const {
   const JobClass& present = *kind.present.jobClass;
-  const Account* owner = context_.rules.directory.findAccount(present.user);
+  const Account* owner = context_.rules().directory.findAccount(present.user);
   if (owner == nullptr) throw Error("The account of the job's owner is not known");
   Submit submit = askedBy(context_.config(), kind.present, asked, whole_->spec);
   amend(submit, request_);
   if (whole_->elements) submit.details.indexes = {{1, std::max(kind.jobs, 1U)}};
   std::variant<JobClass, Failure> admitted =
-      admit(context_.placementInputs(), *owner, submit, present.queue);
-  if (const auto* failure = std::get_if<Failure>(&admitted)) throw Error(failure->message);
+      admit(tables_.placementInputs(), *owner, submit, present.queue);
+  if (const auto* failure = std::get_if<Failure>(&admitted)) throw ChangeRefused(*failure);
   JobSpec spec = kind.present;
   auto& jobClass = std::get<JobClass>(admitted);
   jobClass.aps = names("aps") ? request_.values.aps : present.aps;
@@ -147,7 +151,7 @@ JobSpec JobModification::admitKind(const Submit& asked, const Kind& kind) const 
   if (!names("cwd")) jobClass.folders = present.folders;
   spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
   // bmod cannot change the environment, so its form without credentials is stored already.
-  screenStored(spec, submit.details, context_.ledger);
+  screenStored(spec, submit.details, ledger_);
   spec.named = !submit.name.empty();
   spec.name = spec.named ? submit.name : defaultName(submit.details.command);
   spec.runLimit = spec.jobClass->limits.runTime;
@@ -159,7 +163,7 @@ JobSpec JobModification::admitKind(const Submit& asked, const Kind& kind) const 
 
 void JobModification::resolveGate(const Submit& revised) {
   const GateOrFailure made =
-      gateFor(context_, origin_, whole_->spec.jobClass->user,
+      gateFor(context_, ledger_, jobs_, whole_->spec.jobClass->user,
               {.details = {.indexes = revised.details.indexes}, .dependency = revised.dependency});
   if (const auto* failure = std::get_if<Failure>(&made)) throw Error(failure->message);
   if (!std::get<0>(made)) return;
@@ -176,10 +180,10 @@ void JobModification::resolveGate(const Submit& revised) {
 std::shared_ptr<const Gate> JobModification::gateOf(const Job& job) const {
   std::shared_ptr<const Gate> source = names("w") ? gate_ : job.gate;
   if (job.index != 0)
-    source = gateAt(origin_, source, placesBelow(submission_.details.indexes, job.index));
+    source = gateAt(jobs_, source, placesBelow(submission_.details.indexes, job.index));
   Gate gate{source ? source->condition : Condition(), submission_.details.killsOrphan,
             submission_.details.begin};
-  if (gate.condition.empty() && gate.begin <= context_.now.wall) return nullptr;
+  if (gate.condition.empty() && gate.begin <= context_.now().wall) return nullptr;
   return std::make_shared<const Gate>(std::move(gate));
 }
 
@@ -192,19 +196,19 @@ void JobModification::revise(Job& job) const {
 
 void JobModification::note(Job& job, bool switched) const {
   if (!switched || request_.options.size() > 1)
-    addEvent(job.events, {context_.now.wall, EventKind::Modified, caller_, 0, request_.token});
+    addEvent(job.events, {context_.now().wall, EventKind::Modified, caller_, 0, request_.token});
   if (!switched) return;
   const std::string& queue = kinds_.at(kindOf(job.spec)).revised.jobClass->queue;
-  addEvent(job.events, {context_.now.wall, EventKind::Switched, queue, 0, request_.token});
+  addEvent(job.events, {context_.now().wall, EventKind::Switched, queue, 0, request_.token});
 }
 
 void JobModification::setLimit() {
   const std::uint32_t limit = submission_.details.arrayLimit = request_.values.details.arrayLimit;
   // Elements that wait at a peer or in a back end are recalled, or they could exceed a lower limit.
   if (const std::uint32_t former = whole_->elements->limit; former == 0 || limit < former) {
-    for (const WaitingPart& part : parts_) origin_.callBack(*part.job);
+    for (const WaitingPart& part : parts_) dispatcher_.callBack(*part.job);
   }
-  origin_.rewrite(key_, [&](Job& array) {
+  jobs_.rewrite(key_, [&](Job& array) {
     Elements elements = *array.elements;
     elements.limit = limit;
     array.elements = std::make_shared<const Elements>(std::move(elements));
@@ -215,11 +219,10 @@ void JobModification::setLimit() {
 Modified JobModification::apply() {
   if (names("J") && request_.values.details.arrayLimit != 0) setLimit();
   if (!onlyLimit_) {
-    for (const WaitingPart& part : parts_)
-      origin_.rewrite(part.key, [&](Job& job) { revise(job); });
+    for (const WaitingPart& part : parts_) jobs_.rewrite(part.key, [&](Job& job) { revise(job); });
   }
-  if (key_.index == 0) context_.ledger.addSubmission(std::move(submission_));
-  return {origin_.find(key_)->spec.jobClass->queue};
+  if (key_.index == 0) ledger_.addSubmission(std::move(submission_));
+  return {jobs_.find(key_)->spec.jobClass->queue};
 }
 
 }  // namespace ferry

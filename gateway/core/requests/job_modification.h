@@ -14,8 +14,8 @@ namespace ferry {
 
 class JobModification {
  public:
-  // For a job that the origin has. Throws syntax::Error with the refusal.
-  JobModification(Context& context, Origin& origin, std::string caller, JobKey key,
+  // For a job that the origin has. Throws syntax::Error or a ChangeRefused with the refusal.
+  JobModification(const ChangeScope& scope, std::string caller, JobKey key,
                   const ModifyJob& request);
 
   // Whether parts that wait at a peer or in a back end must be recalled before apply().
@@ -43,8 +43,11 @@ class JobModification {
   void note(Job& job, bool switched) const;
   void setLimit();
 
-  Context& context_;
-  Origin& origin_;
+  const Context& context_;
+  Ledger& ledger_;
+  SchedulingTables& tables_;
+  JobTable& jobs_;
+  Dispatcher& dispatcher_;
   std::string caller_;
   JobKey key_;
   const ModifyJob& request_;

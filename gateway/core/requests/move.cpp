@@ -18,25 +18,27 @@ void moveItem(std::vector<Item>& items, std::size_t from, std::size_t to) {
 
 }  // namespace
 
-Move::Move(Context& context, Origin& origin, std::string caller, JobKey key, const MoveJob& request)
-    : context_(context),
-      origin_(origin),
+Move::Move(const ChangeScope& scope, std::string caller, JobKey key, const MoveJob& request)
+    : context_(scope.context),
+      tables_(scope.tables),
+      jobs_(scope.jobs),
+      dispatcher_(scope.dispatcher),
       caller_(std::move(caller)),
-      byAdmin_(context.rules.isAdmin(caller_)),
+      byAdmin_(context_.rules().isAdmin(caller_)),
       key_(key),
       request_(request) {
   if (request.position == 0) throw syntax::Error("A position is a whole number from 1");
-  const std::vector<WaitingPart> parts = waitingParts(origin, key);
+  const std::vector<WaitingPart> parts = waitingParts(jobs_, key);
   if (parts.empty()) throw syntax::Error("Job has already started");
   job_ = parts.front().job;
   // Such an array starts its elements in the order of their indexes.
-  if (const Job* array = origin.find({key.id});
+  if (const Job* array = jobs_.find({key.id});
       key.index != 0 && array != nullptr && array->elements && array->elements->limit != 0) {
     throw syntax::Error("An element of a job array with a % limit cannot be moved; move the array");
   }
   lineUp(parts);
-  const std::size_t steps = std::min<std::size_t>(request.position, byArrival_.size()) - 1;
-  to_ = request.fromTop ? steps : byArrival_.size() - 1 - steps;
+  const std::size_t steps = std::min<std::size_t>(request.position, order_.size()) - 1;
+  to_ = request.fromTop ? steps : order_.size() - 1 - steps;
 }
 
 Move::Place Move::placeOf(const Job& job) { return {positionOf(job).at, job.shift}; }
@@ -48,31 +50,31 @@ bool Move::isOthers(const Job& job) const {
 void Move::lineUp(const std::vector<WaitingPart>& parts) {
   const std::string& queue = job_->spec.jobClass->queue;
   std::map<std::pair<Place, JobId>, std::vector<JobKey>> others;
-  for (const auto& [key, job] : origin_.jobs()) {
+  for (const auto& [key, job] : jobs_.all()) {
     const bool moves = key == key_ || (key_.index == 0 && key.id == key_.id);
     if (!moves && isWaiting(job) && job.spec.jobClass->queue == queue && !isOthers(job))
       others[{placeOf(job), key.id}].push_back(key);
   }
   const std::pair own(placeOf(*job_), key_.id);
   for (auto& [where, jobs] : others) {
-    if (jobs.size() == 1 && WaitingPart{jobs[0], origin_.find(jobs[0])}.jobs() == 0) continue;
+    if (jobs.size() == 1 && WaitingPart{jobs[0], jobs_.find(jobs[0])}.jobs() == 0) continue;
     if (where <= own) ++from_;
-    byArrival_.push_back({where.first, std::move(jobs)});
+    order_.push_back({where.first, std::move(jobs)});
   }
-  Stander moved{own.first};
+  Entrant moved{own.first};
   for (const WaitingPart& part : parts) {
     if (part.job->spec.jobClass->queue == queue) moved.jobs.push_back(part.key);
   }
-  byArrival_.push_back(std::move(moved));
-  moveItem(byArrival_, byArrival_.size() - 1, from_);
+  order_.push_back(std::move(moved));
+  moveItem(order_, order_.size() - 1, from_);
 }
 
 bool Move::passesOthers() const {
   if (byAdmin_) return false;
-  if (context_.capacity.local.load(job_->spec.jobClass->queue).held.jobs > 0) return true;
-  const Place first = byArrival_[std::min(from_, to_)].place;
-  const Place last = byArrival_[std::max(from_, to_)].place;
-  return std::ranges::any_of(origin_.jobs(), [&](const auto& entry) {
+  if (tables_.capacity.local.load(job_->spec.jobClass->queue).held.jobs > 0) return true;
+  const Place first = order_[std::min(from_, to_)].place;
+  const Place last = order_[std::max(from_, to_)].place;
+  return std::ranges::any_of(jobs_.all(), [&](const auto& entry) {
     const Job& job = entry.second;
     return isOthers(job) && isWaiting(job) && placeOf(job) >= first && placeOf(job) <= last;
   });
@@ -82,7 +84,7 @@ bool Move::passesOthers() const {
 // places that they have, so that nobody else waits longer. Otherwise few jobs need a new place.
 std::vector<Move::Place> Move::newPlaces() const {
   std::vector<Place> places;
-  for (const Stander& stander : byArrival_) places.push_back(stander.place);
+  for (const Entrant& entrant : order_) places.push_back(entrant.place);
   if (from_ != to_ && !passesOthers()) {
     places[from_] = places[to_];
     places[from_].second += to_ < from_ ? -1 : 1;
@@ -97,10 +99,10 @@ std::vector<Move::Place> Move::newPlaces() const {
 void Move::callBackPassed() {
   if (job_->intent != Intent::Run || job_->gate) return;
   for (std::size_t passed = to_; passed < from_; ++passed) {
-    for (const JobKey key : byArrival_[passed].jobs) {
-      const Job& job = *origin_.find(key);
+    for (const JobKey key : order_[passed].jobs) {
+      const Job& job = *jobs_.find(key);
       if (job.placement && (!job_->placement || job_->placement->cluster == job.placement->cluster))
-        origin_.callBack(job);
+        dispatcher_.callBack(job);
     }
   }
 }
@@ -109,16 +111,16 @@ Moved Move::apply() {
   const std::vector<Place> places = newPlaces();
   callBackPassed();
   // This comes first, since it takes an element out of its array while that has its old place.
-  origin_.rewrite(key_, [&](Job& job) {
-    addEvent(job.events, {context_.now.wall, EventKind::Moved, caller_, 0, request_.token});
+  jobs_.rewrite(key_, [&](Job& job) {
+    addEvent(job.events, {context_.now().wall, EventKind::Moved, caller_, 0, request_.token});
   });
-  moveItem(byArrival_, from_, to_);
-  for (std::size_t i = 0; i < byArrival_.size(); ++i) {
-    if (i != to_ && byArrival_[i].place == places[i]) continue;
-    for (const JobKey key : byArrival_[i].jobs)
-      origin_.rewrite(key, [&](Job& job) { std::tie(job.standsAt, job.shift) = places[i]; });
+  moveItem(order_, from_, to_);
+  for (std::size_t i = 0; i < order_.size(); ++i) {
+    if (i != to_ && order_[i].place == places[i]) continue;
+    for (const JobKey key : order_[i].jobs)
+      jobs_.rewrite(key, [&](Job& job) { std::tie(job.standsAt, job.shift) = places[i]; });
   }
-  return {static_cast<std::uint32_t>(request_.fromTop ? to_ + 1 : byArrival_.size() - to_)};
+  return {static_cast<std::uint32_t>(request_.fromTop ? to_ + 1 : order_.size() - to_)};
 }
 
 }  // namespace ferry

@@ -12,7 +12,7 @@ namespace ferry {
 class Move {
  public:
   // For a job that the origin has. Throws syntax::Error with the refusal.
-  Move(Context& context, Origin& origin, std::string caller, JobKey key, const MoveJob& request);
+  Move(const ChangeScope& scope, std::string caller, JobKey key, const MoveJob& request);
 
   // A job that is to go later must not start meanwhile. One that is to go sooner may.
   [[nodiscard]] bool needsJobHome() const { return to_ > from_; }
@@ -23,7 +23,7 @@ class Move {
   // A QueuePosition's `at` and `shift`.
   using Place = std::pair<JobId, std::int32_t>;
   // What has one position: a job, an element that has been moved, or the rest of an array.
-  struct Stander {
+  struct Entrant {
     Place place;
     std::vector<JobKey> jobs;
   };
@@ -35,15 +35,17 @@ class Move {
   [[nodiscard]] std::vector<Place> newPlaces() const;
   void callBackPassed();
 
-  Context& context_;
-  Origin& origin_;
+  const Context& context_;
+  const SchedulingTables& tables_;
+  JobTable& jobs_;
+  Dispatcher& dispatcher_;
   std::string caller_;
   bool byAdmin_;
   JobKey key_;
   const MoveJob& request_;
   const Job* job_ = nullptr;  // The array's, for an element that is inside it.
-  std::vector<Stander>
-      byArrival_;  // The queue's waiting jobs that the caller may reorder, in order.
+  // The queue's waiting jobs that the caller may reorder.
+  std::vector<Entrant> order_;
   std::size_t from_ = 0;
   std::size_t to_ = 0;
 };

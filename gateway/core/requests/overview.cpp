@@ -34,12 +34,14 @@ constexpr auto kWaitKinds = std::to_array<WaitKind>({
     {kWaitForCredentials, "The job's credentials stay here", {Obstacle::Credentials}},
 });
 
-// Judges the kinds of job that are first in the backlog, for as long as a budget lasts.
+// Finds what holds back the buckets at the front of each queue. It stops after a fixed amount of
+// work, however long the backlog is.
 class WaitSurvey {
  public:
-  WaitSurvey(const Context& context, const Origin& origin) : context_(context), origin_(origin) {
+  WaitSurvey(const Context& context, const SchedulingTables& tables, const JobTable& jobs)
+      : tables_(tables), table_(jobs) {
     const std::vector<QueueConfig>& queues = context.config().queues;
-    const auto isBusy = [&](const QueueConfig& one) { return !context.backlog.isEmpty(one.name); };
+    const auto isBusy = [&](const QueueConfig& one) { return !tables.backlog.isEmpty(one.name); };
     const std::ptrdiff_t busy = std::ranges::count_if(queues, isBusy);
     for (const QueueConfig& queue : queues) {
       if (isBusy(queue)) lookAt(queue, kRoutesJudged / busy + 1);
@@ -62,7 +64,7 @@ class WaitSurvey {
   static constexpr std::size_t kPositionsWeighed = 8;
 
   void lookAt(const QueueConfig& queue, std::ptrdiff_t budget) {
-    const Backlog& backlog = context_.backlog;
+    const Backlog& backlog = tables_.backlog;
     for (const Bucket* bucket : backlog.firsts(queue.name)) {
       for (; bucket != nullptr && budget > 0;
            bucket = backlog.after(queue.name, bucket->priorityClass, bucket->head())) {
@@ -74,7 +76,7 @@ class WaitSurvey {
 
   void judge(const Bucket& bucket) {
     std::bitset<kWaitKinds.size()> applies;
-    for (const Route& route : routesFor(context_.placementInputs(), *bucket.jobClass)) {
+    for (const Route& route : routesFor(tables_.placementInputs(), *bucket.jobClass)) {
       for (std::size_t kind = 0; route.obstacle != Obstacle::None && kind < applies.size(); ++kind)
         if (std::ranges::count(kWaitKinds.at(kind).obstacles, route.obstacle) > 0)
           applies.set(kind);
@@ -92,22 +94,22 @@ class WaitSurvey {
     std::uint64_t jobs = bucket.positions.size();
     std::optional<QueuePosition> position = bucket.head();
     for (std::size_t seen = 0; position && seen < kPositionsWeighed; ++seen) {
-      const Job* job = origin_.find(position->job);
-      if (job == nullptr) job = origin_.find({position->job.id});
+      const Job* job = table_.find(position->job);
+      if (job == nullptr) job = table_.find({position->job.id});
       if (job != nullptr && jobsIn(*job) > 1) jobs += jobsIn(*job) - 1;
       position = bucket.positions.after(*position);
     }
     return jobs;
   }
 
-  const Context& context_;
-  const Origin& origin_;
+  const SchedulingTables& tables_;
+  const JobTable& table_;
   std::array<std::uint64_t, kWaitKinds.size()> jobs_{};
   std::uint64_t judged_ = 0;
 };
 
-std::vector<JobCount> countOwnJobs(const Context& context) {
-  auto byQueue = context.jobCounts.ownJobs;
+std::vector<JobCount> countOwnJobs(const Context& context, const SchedulingTables& tables) {
+  auto byQueue = tables.jobCounts.ownJobs;
   for (const QueueConfig& queue : context.config().queues) byQueue[queue.name].try_emplace("");
   std::vector<JobCount> counts;
   for (const auto& [queue, byCluster] : byQueue) {
@@ -119,17 +121,17 @@ std::vector<JobCount> countOwnJobs(const Context& context) {
   return counts;
 }
 
-std::vector<WaitCount> countWaits(const Context& context, const Origin& origin,
-                                  std::span<const JobCount> jobs) {
+std::vector<WaitCount> countWaits(const Context& context, const SchedulingTables& tables,
+                                  const JobTable& jobs, std::span<const JobCount> counts) {
   std::uint64_t unplaced = 0;
   std::uint64_t placed = 0;
   std::uint64_t held = 0;
-  for (const JobCount& count : jobs) {
+  for (const JobCount& count : counts) {
     (count.cluster.empty() ? unplaced : placed) += count.jobs.pending;
     held += count.jobs.held;
   }
-  const WaitSurvey survey(context, origin);
-  const std::uint64_t gated = context.jobCounts.gatedJobs;
+  const WaitSurvey survey(context, tables, jobs);
+  const std::uint64_t gated = tables.jobCounts.gatedJobs;
   std::vector<WaitCount> waits = survey.counts();
   waits.push_back({"dependency", "A dependency, a start time or a retry", gated});
   waits.push_back({"held", "Held", held});
@@ -151,12 +153,12 @@ std::vector<LimitRow> fullestCounters(std::vector<LimitRow> rows) {
 
 }  // namespace
 
-Overview overviewOf(const Context& context, const MessageRouter& router, const Origin& origin) {
-  Overview overview{
-      .federation = std::get<ClusterList>(describe(context, router, "", {Topic::Clusters})),
-      .jobs = countOwnJobs(context),
-      .limits = fullestCounters(context.limits.rows())};
-  overview.waits = countWaits(context, origin, overview.jobs);
+Overview overviewOf(const Context& context, const SchedulingTables& tables,
+                    const MessageRouter& router, const JobTable& jobs) {
+  Overview overview{.federation = describeClusters(context, tables, router),
+                    .jobs = countOwnJobs(context, tables),
+                    .limits = fullestCounters(tables.limits.rows())};
+  overview.waits = countWaits(context, tables, jobs, overview.jobs);
   return overview;
 }
 

@@ -87,7 +87,7 @@ void Selection::redact(JobView& job) const {
     job.spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
   }
   for (Verdict& verdict : job.verdicts) {
-    if (verdict.obstacle == Obstacle::Credentials) verdict.detail = verdict.remedy = "";
+    if (verdict.obstacle == Obstacle::Credentials) verdict.arguments = {"NAME"};
   }
   job.details.reset();
   job.kept = {};

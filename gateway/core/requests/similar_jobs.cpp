@@ -1,6 +1,6 @@
 #include "gateway/core/requests/similar_jobs.h"
 
-#include "gateway/core/origin/origin.h"
+#include "gateway/core/origin/job_queries.h"
 
 namespace ferry {
 namespace {

@@ -10,14 +10,14 @@ bool isWaiting(const Job& job) {
          (job.intent != Intent::Kill && !hasStarted(phaseOf(job)));
 }
 
-std::vector<WaitingPart> waitingParts(const Origin& origin, JobKey key) {
-  const Job* named = origin.find(key);
-  if (named == nullptr) named = origin.findHolder(key);
+std::vector<WaitingPart> waitingParts(const JobTable& jobs, JobKey key) {
+  const Job* named = jobs.find(key);
+  if (named == nullptr) named = jobs.findHolder(key);
   if (named == nullptr || !isWaiting(*named)) return {};
   std::vector<WaitingPart> parts{{key, named}};
   if (key.index != 0) return parts;
-  const std::map<JobKey, Job>& jobs = origin.jobs();
-  for (auto next = jobs.upper_bound(key); next != jobs.end() && next->first.id == key.id; ++next) {
+  for (auto next = jobs.all().upper_bound(key);
+       next != jobs.all().end() && next->first.id == key.id; ++next) {
     if (isWaiting(next->second)) parts.push_back({next->first, &next->second});
   }
   if (std::ranges::none_of(parts, &WaitingPart::jobs)) parts.clear();

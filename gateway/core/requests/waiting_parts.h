@@ -1,11 +1,30 @@
 // What a change to a job, an element or an array acts on.
 #pragma once
 
+#include <stdexcept>
 #include <vector>
 
-#include "gateway/core/origin/origin.h"
+#include "gateway/core/origin/dispatcher.h"
 
 namespace ferry {
+
+// The parts of the core that such a change needs.
+struct ChangeScope {
+  const Context& context;
+  Ledger& ledger;
+  SchedulingTables& tables;
+  JobTable& jobs;
+  Dispatcher& dispatcher;
+};
+
+// A refusal of admission, with its cause.
+struct ChangeRefused : std::runtime_error {
+  explicit ChangeRefused(const Failure& why)
+      : std::runtime_error(why.message), cause(why.cause), subject(why.subject) {}
+
+  FailureCause cause;
+  std::string subject;
+};
 
 // The pointer lasts until a job ends.
 struct WaitingPart {
@@ -23,6 +42,6 @@ bool isWaiting(const Job& job);
 
 // The job or element if it waits; or the array, and then its waiting elements that are not inside
 // it. Empty if nothing waits.
-std::vector<WaitingPart> waitingParts(const Origin& origin, JobKey key);
+std::vector<WaitingPart> waitingParts(const JobTable& jobs, JobKey key);
 
 }  // namespace ferry

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gateway/core/executor/launch_inputs.h"
 #include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/words.h"
 
@@ -16,8 +17,8 @@ using syntax::Error;
 constexpr std::size_t kMostReservations = 256;
 constexpr Seconds kRetryAfter{3};
 
-Reservation shown(const Context& context, Reservation reservation) {
-  reservation.usedSlots = context.capacity.local.reservations.usedSlots(reservation.id);
+Reservation shown(const Reservations& reservations, Reservation reservation) {
+  reservation.usedSlots = reservations.usedSlots(reservation.id);
   reservation.token = {};
   return reservation;
 }
@@ -28,22 +29,17 @@ Failure unconfirmed() {
 
 }  // namespace
 
-std::string bookingName(const Context& context, const Reservation& reservation) {
-  return fmt::format("ferry_{:08x}_{}", static_cast<std::uint32_t>(context.identity.epoch.value),
-                     reservation.number);
-}
-
-ReservationList listReservations(const Context& context) {
+ReservationList listReservations(const Reservations& reservations) {
   ReservationList list;
-  for (const auto& [id, entry] : context.capacity.local.reservations.entries())
-    list.reservations.push_back(shown(context, entry.record));
+  for (const auto& [id, entry] : reservations.entries())
+    list.reservations.push_back(shown(reservations, entry.record));
   std::ranges::sort(list.reservations, {}, &Reservation::number);
   return list;
 }
 
 BookingContext ReservationManager::bookings() const {
-  const LocalCapacity& local = context_.capacity.local;
-  return {context_.rules, local.reservations, local.allHosts(context_.config()), context_.now};
+  const LocalCapacity& local = tables_.capacity.local;
+  return {context_.rules(), local.reservations, local.allHosts(context_.config()), context_.now()};
 }
 
 void ReservationManager::take(RequestId request, const std::string& caller, const Reserve& wanted) {
@@ -53,20 +49,18 @@ void ReservationManager::take(RequestId request, const std::string& caller, cons
   } catch (const Error& error) {
     reply = Failure{FailureKind::Refused, error.what()};
   }
-  if (reply) context_.turn.answers.push_back({request, std::move(*reply)});
+  if (reply) turn_.answer(request, std::move(*reply));
 }
 
 std::optional<ReplyBody> ReservationManager::begin(RequestId request, const std::string& caller,
                                                    const Reserve& wanted) {
-  if (!context_.rules.isAdmin(caller))
-    return Failure{FailureKind::PermissionDenied, "User permission denied"};
   if (wanted.token == Token{} || wanted.action == ReserveAction::Unset)
     throw Error("Request is not understood");
-  const Reservations& reservations = context_.capacity.local.reservations;
+  const Reservations& reservations = tables_.capacity.local.reservations;
   for (const auto& [id, entry] : reservations.entries()) {
     if (entry.record.token != wanted.token) continue;
     if (entry.record.state == ReservationState::Booking) return unconfirmed();
-    return ReservationList{{shown(context_, entry.record)}};
+    return ReservationList{{shown(reservations, entry.record)}};
   }
   Call call{.onRequest = true, .request = request};
   Reservation reservation;
@@ -84,7 +78,7 @@ std::optional<ReplyBody> ReservationManager::begin(RequestId request, const std:
                       : present->record;
   }
   constexpr std::array kBookingVerbs{"", "adds", "changes", "deletes"};
-  context_.inform(
+  turn_.inform(
       fmt::format("{} {} reservation {}", caller,
                   kBookingVerbs.at(static_cast<std::size_t>(wanted.action)), reservation.id),
       {.user = caller});
@@ -92,7 +86,7 @@ std::optional<ReplyBody> ReservationManager::begin(RequestId request, const std:
   if (wanted.action == ReserveAction::Delete) {
     calls_.erase(reservation.id);
     store(reservation, ReservationState::Cancelling);
-    return ReservationList{{shown(context_, reservation)}};
+    return ReservationList{{shown(reservations, reservation)}};
   }
   store(reservation, ReservationState::Booking);
   calls_[reservation.id] = std::move(call);
@@ -101,7 +95,7 @@ std::optional<ReplyBody> ReservationManager::begin(RequestId request, const std:
 }
 
 Reservation ReservationManager::add(const std::string& caller, const Reserve& wanted) {
-  const Reservations& reservations = context_.capacity.local.reservations;
+  const Reservations& reservations = tables_.capacity.local.reservations;
   if (reservations.entries().size() >= kMostReservations)
     throw Error(fmt::format("A cluster can have {} reservations", kMostReservations));
   if (!wanted.id.empty() &&
@@ -109,17 +103,16 @@ Reservation ReservationManager::add(const std::string& caller, const Reserve& wa
     throw Error(syntax::excerpt(wanted.id) +
                 ": Bad reservation name; use letters, digits, _, . and -");
   if (reservations.find(wanted.id) != nullptr) throw Error(wanted.id + ": The name is in use");
-  if (const std::string& problem = context_.capacity.local.backend().problem; !problem.empty())
+  if (const std::string& problem = tables_.capacity.local.backend().problem; !problem.empty())
     throw Error("The cluster's own scheduler does not answer: " + problem);
   Reservation reservation = newReservation(bookings(), wanted.spec);
   const std::vector<std::string> users = syntax::splitWords(wanted.spec.users);
-  reservation.number = ++context_.identity.reservationsMade;
+  reservation.number = ++ledger_.changeIdentity().reservationsMade;
   reservation.id = wanted.id.empty()
                        ? fmt::format("{:.200}#{}", users.empty() ? "system" : users.front(),
                                      reservation.number - 1)
                        : wanted.id;
   reservation.creator = caller;
-  context_.ledger.write(context_.identity);
   return reservation;
 }
 
@@ -131,32 +124,32 @@ void ReservationManager::forget(RequestId request) {
 
 void ReservationManager::store(Reservation reservation, ReservationState state) {
   reservation.state = state;
-  context_.ledger.write(reservation);
-  context_.capacity.local.reservations.put(std::move(reservation), context_.now);
+  ledger_.write(reservation);
+  tables_.capacity.local.reservations.put(std::move(reservation), context_.now());
   changed_ = true;
 }
 
 void ReservationManager::book(const Reservation& reservation) {
-  Booking& booking = context_.turn.bookings.emplace_back(bookingOf(bookings(), reservation));
-  booking.name = bookingName(context_, reservation);
+  Booking& booking = turn_.bookings.emplace_back(bookingOf(bookings(), reservation));
+  booking.name = bookingName(ledger_.identity(), reservation);
   calls_[reservation.id].retryAt.reset();
 }
 
 void ReservationManager::booked(const std::string& name, const std::string& problem) {
-  Reservations& reservations = context_.capacity.local.reservations;
+  Reservations& reservations = tables_.capacity.local.reservations;
   const auto found = std::ranges::find_if(calls_, [&](const auto& call) {
-    return bookingName(context_, reservations.find(call.first)->record) == name;
+    return bookingName(ledger_.identity(), reservations.find(call.first)->record) == name;
   });
   if (found == calls_.end()) return;
   Reservation reservation = reservations.find(found->first)->record;
   if (!problem.empty() && std::exchange(found->second.lastProblem, problem) != problem)
-    context_.warn(fmt::format("the back end refuses reservation {}: {}", reservation.id, problem));
+    turn_.warn(fmt::format("the back end refuses reservation {}: {}", reservation.id, problem));
   if (!problem.empty() && !found->second.onRequest) {
-    found->second.retryAt = context_.now.steady + kRetryAfter;
+    found->second.retryAt = context_.now().steady + kRetryAfter;
     return;
   }
   const Call call = std::move(calls_.extract(found).mapped());
-  ReplyBody reply = ReservationList{{shown(context_, reservation)}};
+  ReplyBody reply = ReservationList{{shown(reservations, reservation)}};
   if (!problem.empty()) {
     // A call that timed out may have worked, so the back end is told of the way back too.
     reply = Failure{FailureKind::Refused, "The cluster's own scheduler refuses: " + problem};
@@ -164,39 +157,39 @@ void ReservationManager::booked(const std::string& name, const std::string& prob
     store(call.before.value_or(reservation),
           call.before ? ReservationState::Booking : ReservationState::Cancelling);
   } else if (reservation.state == ReservationState::Cancelling) {
-    context_.ledger.write(DropReservation{reservation.id});
+    ledger_.write(DropReservation{reservation.id});
     reservations.erase(reservation.id);
     changed_ = true;
   } else {
     store(std::move(reservation), ReservationState::Booked);
   }
-  if (call.request) context_.turn.answers.push_back({call.request, std::move(reply)});
+  if (call.request) turn_.answer(call.request, std::move(reply));
 }
 
 void ReservationManager::follow() {
-  Reservations& reservations = context_.capacity.local.reservations;
-  changed_ |= reservations.advance(context_.now);
+  Reservations& reservations = tables_.capacity.local.reservations;
+  changed_ |= reservations.advance(context_.now());
   for (const auto& [id, entry] : reservations.entries()) {
     const auto call = calls_.find(id);
     if (call != calls_.end() && !call->second.retryAt) continue;
-    if (entry.period.end <= context_.now.wall && entry.record.state != ReservationState::Cancelling)
+    if (entry.period.end <= context_.now().wall &&
+        entry.record.state != ReservationState::Cancelling)
       store(entry.record, ReservationState::Cancelling);
-    const bool due = call == calls_.end() || call->second.retryAt <= context_.now.steady;
+    const bool due = call == calls_.end() || call->second.retryAt <= context_.now().steady;
     if (due && entry.record.state != ReservationState::Booked) book(entry.record);
   }
   if (!std::exchange(changed_, false)) return;
-  executor_.followReservations();
-  ++context_.changes.capacityGeneration;
-  ++context_.changes.rulesVersion;
-  context_.roomChanged = context_.offerChanged = true;
+  attemptController_.followReservations();
+  tables_.changes.raiseCapacityGeneration();
+  tables_.changes.noteRulesChange();
 }
 
 std::optional<SteadyTime> ReservationManager::deadline() const {
   std::optional<SteadyTime> first;
   // One that has ended during a call is looked at again when that is answered.
   const std::optional<WallTime> next =
-      context_.capacity.local.reservations.nextChange(context_.now.wall);
-  if (next) first = context_.now.steady + (*next - context_.now.wall);
+      tables_.capacity.local.reservations.nextChange(context_.now().wall);
+  if (next) first = context_.now().steady + (*next - context_.now().wall);
   for (const auto& [id, call] : calls_) first = earlier(first, call.retryAt);
   return first;
 }

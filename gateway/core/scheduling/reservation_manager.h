@@ -2,22 +2,24 @@
 // asked until it has the same.
 #pragma once
 
-#include "gateway/core/executor/executor.h"
+#include "gateway/core/executor/attempt_controller.h"
 #include "gateway/policy/reservations/booking.h"
 
 namespace ferry {
 
-// Unlike the id, it is never used twice, and a back end can take it.
-std::string bookingName(const Context& context, const Reservation& reservation);
-
-ReservationList listReservations(const Context& context);
+ReservationList listReservations(const Reservations& reservations);
 
 class ReservationManager {
  public:
-  ReservationManager(Context& context, Executor& executor)
-      : context_(context), executor_(executor) {}
+  ReservationManager(const Context& context, Turn& turn, Ledger& ledger, SchedulingTables& tables,
+                     AttemptController& attemptController)
+      : context_(context),
+        turn_(turn),
+        ledger_(ledger),
+        tables_(tables),
+        attemptController_(attemptController) {}
 
-  // Answered once the back end has had its say.
+  // For an administrator. It is answered once the back end has confirmed or refused the change.
   void take(RequestId request, const std::string& caller, const Reserve& wanted);
   void forget(RequestId request);
   void booked(const std::string& name, const std::string& problem);
@@ -43,8 +45,11 @@ class ReservationManager {
   void store(Reservation reservation, ReservationState state);
   void book(const Reservation& reservation);
 
-  Context& context_;
-  Executor& executor_;
+  const Context& context_;
+  Turn& turn_;
+  Ledger& ledger_;
+  SchedulingTables& tables_;
+  AttemptController& attemptController_;
   std::map<std::string, Call, std::less<>> calls_;  // By id.
   bool changed_ = true;
 };

@@ -2,25 +2,30 @@
 // those that have not, and recalls each that waits in a backlog and would do better elsewhere.
 #pragma once
 
-#include "gateway/core/executor/executor.h"
-#include "gateway/core/origin/origin.h"
-#include "gateway/core/origin/surveyor.h"
+#include "gateway/core/executor/attempt_intake.h"
+#include "gateway/core/origin/dispatcher.h"
+#include "gateway/core/scheduling/surveyor.h"
 #include "gateway/policy/order/candidate_queue.h"
 
 namespace ferry {
 
 class Scheduler {
  public:
-  Scheduler(Context& context, MessageRouter& router, Origin& origin, Executor& executor,
-            Surveyor& surveyor)
+  Scheduler(const Context& context, Turn& turn, SchedulingTables& tables, MessageRouter& router,
+            const JobTable& jobs, Dispatcher& dispatcher, const AttemptTable& attempts,
+            AttemptIntake& intake, Surveyor& surveyor)
       : context_(context),
+        turn_(turn),
+        tables_(tables),
         router_(router),
-        origin_(origin),
-        executor_(executor),
+        jobs_(jobs),
+        dispatcher_(dispatcher),
+        attempts_(attempts),
+        intake_(intake),
         surveyor_(surveyor) {}
 
-  // Looks at every bucket if Context::roomChanged is set, and otherwise only at the new ones: each
-  // of the others was held back when it was last looked at.
+  // Looks at every bucket after ChangeTracker::reschedule(), and otherwise only at the new ones:
+  // each of the others was held back when it was last looked at.
   void run();
 
   // When a job will have waited for its MAX_RSCHED_TIME, or plans are due.
@@ -46,10 +51,14 @@ class Scheduler {
   bool hasStayed(const Job& job, Millis time);
   void lookAgainIn(Millis delay);
 
-  Context& context_;
+  const Context& context_;
+  Turn& turn_;
+  SchedulingTables& tables_;
   MessageRouter& router_;
-  Origin& origin_;
-  Executor& executor_;
+  const JobTable& jobs_;
+  Dispatcher& dispatcher_;
+  const AttemptTable& attempts_;
+  AttemptIntake& intake_;
   Surveyor& surveyor_;
   CandidateQueue candidates_;
   std::uint64_t placements_ = 0;

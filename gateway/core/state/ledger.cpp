@@ -11,6 +11,11 @@ const Record* Ledger::fresh(const std::map<Key, std::size_t>& places, const Key&
   return place == places.end() ? nullptr : std::get_if<Record>(&changes_[place->second]);
 }
 
+void Ledger::restore(Identity identity) {
+  identity_ = std::move(identity);
+  clock_.resume(identity_.retentionTime);
+}
+
 void Ledger::write(Change change) {
   if (auto* cleanup = std::get_if<CleanupTask>(&change)) cleanup->due = clock_.at(cleanup->due);
   changes_.push_back(std::move(change));
@@ -37,7 +42,13 @@ std::optional<StoredSubmission> Ledger::findSubmission(JobId id) const {
   return archive_.findSubmission(id);
 }
 
-void Ledger::addHistory(JobView job) {
+void Ledger::addHistory(JobView job, const Config& config) {
+  AttemptKey key = job.lastAttempt;
+  key.origin = job.ref.origin;
+  const WallTime now = clock_.now().wall;
+  write(CleanupTask{now + config.cleanPeriod, CleanupKind::Unlist, key});
+  write(CleanupTask{now + std::max(config.historyPeriod, config.cleanPeriod), CleanupKind::Forget,
+                    key});
   ended_[job.ref] = changes_.size();
   write(AddHistory{std::move(job)});
 }
@@ -109,9 +120,9 @@ void Ledger::expireRetentions() {
   }
 }
 
-std::optional<Millis> Ledger::untilNextExpiry() const {
+std::optional<SteadyTime> Ledger::deadline() const {
   if (expiries_.empty()) return std::nullopt;
-  return expiries_.begin()->first - clock_.time();
+  return clock_.now().steady + (expiries_.begin()->first - clock_.time());
 }
 
 void Ledger::offerContent(Content content) {
@@ -133,8 +144,18 @@ std::optional<std::string> Ledger::findContent(const ContentRef& content) const 
   return archive_.findContent(content.hash);
 }
 
+// A restart goes on from the stored reading, so an old one only delays clean-up. It is therefore
+// stored along with other changes, and seldom costs a commit of its own.
+void Ledger::storeRetentionTime() {
+  const Seconds gap = identityChanged_ || !changes_.empty() ? Seconds(1) : std::chrono::minutes(10);
+  if (clock_.time() >= identity_.retentionTime + gap)
+    changeIdentity().retentionTime = clock_.time();
+}
+
 std::vector<Change> Ledger::take() {
-  // Dropped last, since a later event of the turn may have taken hold again.
+  storeRetentionTime();
+  if (std::exchange(identityChanged_, false)) write(identity_);
+  // Content is dropped only now, since a later event of the turn may have needed it again.
   for (const ContentHash& hash : std::exchange(released_, {})) {
     if (!holders_.contains(hash) && !retained_.contains(hash)) write(DropContent{hash});
   }

@@ -62,8 +62,8 @@ EndReason asKillReason(EndReason reason) {
   return reason == EndReason::Owner || reason >= EndReason::ForceOwner ? reason : EndReason::Admin;
 }
 
-std::optional<ControlOutcome> screen(const Command& command, const JobClass& jobClass,
-                                     const std::vector<JobEvent>& events) {
+std::optional<ControlOutcome> checkCommand(const Command& command, const JobClass& jobClass,
+                                           const std::vector<JobEvent>& events) {
   if (!command.byAdmin && jobClass.user != command.user) return ControlOutcome::PermissionDenied;
   if (command.requeues() && isInteractive(jobClass)) return ControlOutcome::Interactive;
   const Token& request = command.request.token;
@@ -74,7 +74,7 @@ std::optional<ControlOutcome> screen(const Command& command, const JobClass& job
 
 ControlDecision decideControl(const Command& command, const JobClass& jobClass, Phase phase,
                               Intent intent, const std::vector<JobEvent>& events, WallTime now) {
-  if (const auto outcome = screen(command, jobClass, events)) return {*outcome};
+  if (const auto outcome = checkCommand(command, jobClass, events)) return {*outcome};
   if (command.requeues()) return {ControlOutcome::NotAtOrigin};
   if (phase == Phase::Ended) return {ControlOutcome::AlreadyFinished};
   // At an executor, only the end of its processes removes a job.
@@ -82,7 +82,7 @@ ControlDecision decideControl(const Command& command, const JobClass& jobClass, 
       command.request.action == Action::Remove ? kSignalKill : command.request.signal;
   const auto accept = [&](EventKind kind, Control control) {
     const JobEvent event{now, kind, command.user, control.signal, command.request.token};
-    // A kill is final, so no later wish replaces it.
+    // A kill is final, so no later request replaces it.
     if (intent == Intent::Kill) control.intent = intent;
     return ControlDecision{.control = std::move(control), .event = event};
   };
@@ -101,14 +101,8 @@ ControlDecision decideControl(const Command& command, const JobClass& jobClass, 
       return accept(EventKind::ResumeRequested, {.intent = Intent::Run});
     default:
       if (!isAlive(phase)) return {ControlOutcome::NotStarted};
-      // Recall asks nothing of a job that has started, so the signal is all that it gets.
-      return accept(EventKind::SignalRequested, {.intent = Intent::Recall, .signal = signal});
+      return accept(EventKind::SignalRequested, {.intent = Intent::Unchanged, .signal = signal});
   }
-}
-
-LogSubject subjectOf(const Job& job) {
-  const bool atPeer = job.placement && job.placement->cluster != job.placement->key.origin;
-  return {toString(job.key().ref()), atPeer ? job.placement->cluster : "", job.spec.jobClass->user};
 }
 
 }  // namespace ferry

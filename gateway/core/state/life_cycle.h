@@ -57,8 +57,8 @@ struct Command {
 };
 
 // The outcome, if the user may not control the job or the request has already been carried out.
-std::optional<ControlOutcome> screen(const Command& command, const JobClass& jobClass,
-                                     const std::vector<JobEvent>& events);
+std::optional<ControlOutcome> checkCommand(const Command& command, const JobClass& jobClass,
+                                           const std::vector<JobEvent>& events);
 
 // What a command amounts to for one job.
 struct ControlDecision {
@@ -69,10 +69,5 @@ struct ControlDecision {
 
 ControlDecision decideControl(const Command& command, const JobClass& jobClass, Phase phase,
                               Intent intent, const std::vector<JobEvent>& events, WallTime now);
-
-// How many jobs a record stands for: an array, for the elements that are inside it.
-inline std::uint64_t jobsIn(const Job& job) { return job.elements ? job.elements->inside : 1; }
-
-LogSubject subjectOf(const Job& job);
 
 }  // namespace ferry

@@ -21,6 +21,7 @@ class RetentionClock {
   }
 
   [[nodiscard]] WallTime time() const { return time_; }
+  [[nodiscard]] const Now& now() const { return now_; }
   // What this clock will show once as much time has passed as is now left until `wall`.
   [[nodiscard]] WallTime at(WallTime wall) const { return time_ + (wall - now_.wall); }
 

@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "gateway/config/loader.h"
+#include "gateway/core/requests/request_table.h"
 #include "gateway/syntax/submit/text_options.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"

@@ -6,8 +6,8 @@
 #include <map>
 #include <memory>
 
-#include "gateway/daemon/audit.h"
 #include "gateway/daemon/clients/folder_checks.h"
+#include "gateway/daemon/clients/refusal_log.h"
 #include "gateway/daemon/log.h"
 #include "gateway/daemon/maintenance/accounts.h"
 #include "platform/frames.h"

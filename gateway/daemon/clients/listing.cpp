@@ -1,4 +1,5 @@
 #include "gateway/daemon/clients/listing.h"
+#include "schema/logic/verdict_words.h"
 
 #include <algorithm>
 #include <iterator>
@@ -88,6 +89,7 @@ JobPage completePage(PageDraft draft, const Store& store) {
       job.details = store.findDetails(job.ref.id);
     }
     draft.selection.redact(job);
+    if (!draft.query.withCauses) std::ranges::for_each(job.verdicts, addGivenWords);
   }
   return std::move(draft.page);
 }

@@ -15,7 +15,7 @@ class Backups {
       : loop_(loop), log_(log), store_(store) {}
 
   // `done` comes on the loop. A repeated order waits for the first, and then finds its work done.
-  void take(const Account& caller, BackupOrder order, std::function<void(ReplyBody)> done);
+  void take(const std::string& user, BackupOrder order, std::function<void(ReplyBody)> done);
 
  private:
   EventLoop& loop_;

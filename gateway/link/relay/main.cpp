@@ -29,7 +29,7 @@ class Relay {
         dialler_(local_, gateway,
                  {.received = [this](std::string_view frame) { hear(frame); },
                   .connected = [this] { prove(); },
-                  .failed = [this](const std::string& problem) { lose(problem); }}) {}
+                  .failed = [this](const ClusterProblem& problem) { lose(problem.words); }}) {}
 
   void run() {
     // Before dialling, so that a failure has a request to answer.

@@ -1,18 +1,10 @@
 #include "gateway/policy/access/rules.h"
-
-#include <fmt/core.h>
+#include "schema/logic/verdict_words.h"
 
 #include <algorithm>
 
 namespace ferry {
 namespace {
-
-Verdict accountRefused(std::string reason, Source source, std::string remedy) {
-  return {.obstacle = Obstacle::AccountRefused,
-          .reason = std::move(reason),
-          .source = std::move(source),
-          .remedy = std::move(remedy)};
-}
 
 bool appliesTo(const UserMapping& mapping, std::string_view cluster) {
   return mapping.cluster.empty() || mapping.cluster == cluster;
@@ -31,38 +23,21 @@ std::optional<Verdict> Rules::refuseByPeer(const PeerConfig& peer, const Account
   const Source& source = peer.users.source.empty() ? peer.source : peer.users.source;
   const Membership allowed = contains(peer.users, user);
   if (allowed.unknown()) return groupUnknown("USERS", allowed.group, source);
-  if (allowed.no()) {
-    return accountRefused(
-        fmt::format("Permission denied: account <{}> is not in USERS of peer <{}>", user,
-                    peer.cluster),
-        source, "add the account to USERS in the Peer section there");
-  }
+  if (allowed.no()) return withSource(because(Cause::NotInPeerUsers, user, peer.cluster), source);
   // A group does not name it either, since `all` may stand in the group.
-  if (mustBeNamed(account) && std::ranges::count(peer.users.included, user) == 0) {
-    return accountRefused(
-        fmt::format("Permission denied: USERS of peer <{}> does not name account <{}>, which "
-                    "neither all nor a group includes",
-                    peer.cluster, user),
-        source, "name the account in USERS in the Peer section there");
-  }
+  if (mustBeNamed(account) && std::ranges::count(peer.users.included, user) == 0)
+    return withSource(because(Cause::AccountMustBeNamed, user, peer.cluster), source);
   NameList named = peer.users;
   named.all = false;
   if (user == gatewayUser.name || contains(named, user).yes()) return std::nullopt;
   const Membership admin = contains(config->admins, user);
   if (admin.unknown()) return groupUnknown("ADMINS", admin.group, config->admins.source);
   if (admin.no()) return std::nullopt;
-  return accountRefused(
-      fmt::format("Permission denied: account <{}> is in ADMINS, which USERS = all leaves out",
-                  user),
-      source, "name the account in USERS in the Peer section there");
+  return withSource(because(Cause::AdminMustBeNamed, user), source);
 }
 
 Verdict groupUnknown(std::string_view keyword, std::string_view group, const Source& source) {
-  return {
-      .obstacle = Obstacle::GroupUnknown,
-      .reason = fmt::format("Group <{}>, which {} depends on, cannot be looked up", group, keyword),
-      .source = source,
-      .remedy = "mend the name service or egroup, then run badmin reconfig"};
+  return withSource(because(Cause::GroupUnknown, group, keyword), source);
 }
 
 bool Rules::isAdmin(std::string_view user) const {
@@ -74,14 +49,11 @@ Membership Rules::mayUse(const QueueConfig& queue, std::string_view user) const 
   return !member.yes() && isAdmin(user) ? Membership{Membership::Answer::Yes} : member;
 }
 
-std::string Rules::whyNotServed(const Account& account) const {
-  if (gatewayUser.uid && account.uid != gatewayUser.uid) {
-    return fmt::format("The gateway runs as <{}> and serves only that user", gatewayUser.name);
-  }
-  if (!account.uid && !config->rootMayRunJobs) {
-    return "Root may run jobs only with LSF_ROOT_USER=Y in lsf.conf";
-  }
-  return "";
+std::optional<Verdict> Rules::whyNotServed(const Account& account) const {
+  if (gatewayUser.uid && account.uid != gatewayUser.uid)
+    return because(Cause::ServesOneUser, gatewayUser.name);
+  if (!account.uid && !config->rootMayRunJobs) return because(Cause::RootRefused);
+  return std::nullopt;
 }
 
 std::vector<std::string> Rules::exportsOf(std::string_view user, std::string_view cluster) const {
@@ -104,9 +76,7 @@ std::variant<std::string, Verdict> Rules::accountFor(const Forward& forward) con
     });
     if (imported || wanted == user) return wanted;
   }
-  return accountRefused(fmt::format("Permission denied: UserMap does not import <{}@{}> as <{}>",
-                                    user, forward.key.origin, forward.runAs.front()),
-                        "", "add the matching import row to UserMap in lsb.users there");
+  return because(Cause::NotImported, user, forward.key.origin, forward.runAs.front());
 }
 
 std::optional<Verdict> Rules::refuseSender(const std::string& origin,
@@ -116,56 +86,30 @@ std::optional<Verdict> Rules::refuseSender(const std::string& origin,
       config->findPeer(origin) != nullptr) {
     const std::string& problem = receiving->resources.unusable.forReceived;
     if (problem.empty()) return refuseIfStopped(origin, queue);
-    return Verdict{.obstacle = Obstacle::NotReceiving,
-                   .reason = "Remote queue has a key that Ferry does not support",
-                   .detail = problem,
-                   .remedy = "remove that line there"};
+    return because(Cause::RemoteQueueUnsupported, problem);
   }
-  return Verdict{
-      .obstacle = Obstacle::NotReceiving,
-      .reason = "Remote queue is not configured to accept jobs from this cluster (RCVJOBS_FROM)",
-      .remedy = fmt::format("give queue {} there RCVJOBS_FROM = {}", queue, origin)};
+  return because(Cause::NotInRcvJobsFrom, queue, origin);
 }
 
-std::optional<Verdict> Rules::refuseIfClosed(const std::string& queue) const {
-  if (!closedQueues.contains(queue)) return std::nullopt;
-  return Verdict{.obstacle = Obstacle::NotReceiving,
-                 .reason = "Remote queue is closed",
-                 .remedy = fmt::format("run `badmin qopen {}` there", queue)};
+std::optional<Verdict> Rules::refuseNewJob(const std::string& queue) const {
+  if (closedQueues.contains(queue)) return because(Cause::RemoteQueueClosed, queue);
+  if (!diskProblem.empty()) return because(Cause::RemoteDiskLow);
+  return std::nullopt;
 }
 
 std::optional<Verdict> Rules::refuseIfStopped(const std::string& origin,
                                               const std::string& queue) const {
-  if (drains(origin)) {
-    return Verdict{
-        .obstacle = Obstacle::NotReceiving,
-        .reason = drained ? "The remote gateway is drained"
-                          : "The remote gateway has drained this cluster",
-        .remedy = fmt::format("run `ferry resume{}` there", drained ? "" : " " + origin)};
-  }
-  if (outsideWindow.contains(queue)) {
-    return Verdict{.obstacle = Obstacle::NotReceiving,
-                   .reason = "Remote queue is inactivated by its time windows",
-                   .remedy = "wait for DISPATCH_WINDOW and RUN_WINDOW to open there"};
-  }
-  if (!inactiveQueues.contains(queue)) return std::nullopt;
-  return Verdict{.obstacle = Obstacle::NotReceiving,
-                 .reason = "Remote queue is inactive",
-                 .remedy = fmt::format("run `badmin qact {}` there", queue)};
+  if (drained) return because(Cause::RemoteGatewayDrained);
+  if (drainedPeers.contains(origin)) return because(Cause::DrainedByRemote, origin);
+  if (outsideWindow.contains(queue)) return because(Cause::RemoteOutsideWindow);
+  if (inactiveQueues.contains(queue)) return because(Cause::RemoteQueueInactive, queue);
+  return std::nullopt;
 }
 
 std::optional<Verdict> Rules::refuseForEveryPeer(const Account& account) const {
-  if (const std::string why = whyNotServed(account); !why.empty()) {
-    return accountRefused("Permission denied: " + why, "",
-                          "change that, or map the user with UserMap");
-  }
-  if (account.uid != gatewayUser.uid && account.uid < config->minUid) {
-    Verdict verdict = accountRefused(
-        fmt::format("Permission denied: the uid of account <{}> is below MIN_UID", account.name),
-        "", "lower MIN_UID in ferry.conf there, or map the user with UserMap");
-    verdict.detail = fmt::format("uid {}, MIN_UID {}", account.uid.value, config->minUid.value);
-    return verdict;
-  }
+  if (auto refusal = whyNotServed(account)) return refusal;
+  if (account.uid != gatewayUser.uid && account.uid < config->minUid)
+    return because(Cause::BelowMinUid, account.name, account.uid.value, config->minUid.value);
   return std::nullopt;
 }
 
@@ -177,9 +121,8 @@ std::optional<Verdict> Rules::refuseAccount(const std::string& origin, const std
   const Membership user = mayUse(receiving, account.name);
   if (user.unknown()) return groupUnknown("USERS", user.group, receiving.users.source);
   if (user.yes()) return std::nullopt;
-  return accountRefused(fmt::format("Permission denied: account <{}> is not in USERS of queue <{}>",
-                                    account.name, queue),
-                        receiving.users.source, "add the account to the queue's USERS there");
+  return withSource(because(Cause::NotInRemoteQueueUsers, account.name, queue),
+                    receiving.users.source);
 }
 
 }  // namespace ferry

@@ -23,6 +23,7 @@ struct Rules {
   std::set<std::string, std::less<>> pausedQueues;    // Those of them whose RUN_WINDOW is closed.
   std::set<std::string, std::less<>> drainedPeers;    // No new job goes to them or comes from them.
   bool drained = false;                               // As if every queue were inactive.
+  std::string diskProblem;                            // If it is not empty, no new job is taken.
 
   [[nodiscard]] bool drains(std::string_view peer) const {
     return drained || drainedPeers.contains(peer);
@@ -43,8 +44,8 @@ struct Rules {
   [[nodiscard]] bool isAdmin(std::string_view user) const;
   // Administrators pass a queue's USERS.
   [[nodiscard]] Membership mayUse(const QueueConfig& queue, std::string_view user) const;
-  // Why this gateway runs nothing as that account, or empty.
-  [[nodiscard]] std::string whyNotServed(const Account& account) const;
+  // Why this gateway runs nothing as that account, if that is so.
+  [[nodiscard]] std::optional<Verdict> whyNotServed(const Account& account) const;
 
   // The accounts at `cluster` that UserMap exports `user` to.
   [[nodiscard]] std::vector<std::string> exportsOf(std::string_view user,
@@ -55,8 +56,9 @@ struct Rules {
   // The refusal, if `queue` takes no jobs from `origin`.
   [[nodiscard]] std::optional<Verdict> refuseSender(const std::string& origin,
                                                     const std::string& queue) const;
-  // The refusal for a peer's job, if `queue` is closed, or if it is inactive or drained.
-  [[nodiscard]] std::optional<Verdict> refuseIfClosed(const std::string& queue) const;
+  // The refusal for a job that a peer sends now, if `queue` is closed or the disk is low.
+  [[nodiscard]] std::optional<Verdict> refuseNewJob(const std::string& queue) const;
+  // The refusal for any of the peer's waiting jobs, if `queue` is inactive or the peer is drained.
   [[nodiscard]] std::optional<Verdict> refuseIfStopped(const std::string& origin,
                                                        const std::string& queue) const;
   // The refusal, if no peer's jobs may run as `account`, or if that peer's may not.

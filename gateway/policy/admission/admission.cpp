@@ -11,6 +11,7 @@
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/indexes.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -51,10 +52,10 @@ std::uint32_t priorityOf(const Config& config, const Submit& submit) {
                   text.empty() ? std::to_string(*submit.priority) : syntax::excerpt(text), most));
 }
 
-std::optional<Failure> checkReservation(const PlacementInputs& placementInputs,
-                                        const QueueConfig& queue, const JobClass& jobClass) {
+std::optional<Failure> checkReservation(const PlacementInputs& inputs, const QueueConfig& queue,
+                                        const JobClass& jobClass) {
   if (jobClass.reservation.empty()) return std::nullopt;
-  const Config& config = *placementInputs.rules.config;
+  const Config& config = *inputs.rules.config;
   const std::string cluster(reservationCluster(jobClass));
   if (!jobClass.clusters.empty())
     return refused("-U cannot be used with -clusters; write -U id@cluster");
@@ -62,21 +63,26 @@ std::optional<Failure> checkReservation(const PlacementInputs& placementInputs,
   if (queue.remoteOnly)
     return refused(queue.name +
                    ": The queue has HOSTS=none, so it cannot use this cluster's reservations");
-  const LocalCapacity& local = placementInputs.capacity.local;
+  const LocalCapacity& local = inputs.capacity.local;
   const std::optional<Verdict> verdict =
-      local.reservations.whyNot(placementInputs.rules, jobClass, local.allHosts(config));
+      local.reservations.whyNot(inputs.rules, jobClass, local.allHosts(config));
   if (!verdict || verdict->obstacle == Obstacle::NoSlots) return std::nullopt;
-  return refused(fmt::format("{} ({})", verdict->reason, syntax::excerpt(verdict->detail)));
+  const VerdictWords words = wordsOf(*verdict);
+  return refused(fmt::format("{} ({})", words.reason, syntax::excerpt(words.detail)));
 }
 
 // Completes the job class for its queue.
-std::optional<Failure> checkQueue(const PlacementInputs& placementInputs,
-                                  const Resolution& resolution, std::uint64_t jobs,
-                                  JobClass& jobClass) {
-  const Config& config = *placementInputs.rules.config;
+std::optional<Failure> checkQueue(const PlacementInputs& inputs, const Resolution& resolution,
+                                  std::uint64_t jobs, JobClass& jobClass) {
+  const Config& config = *inputs.rules.config;
   const QueueConfig* queue = config.findQueue(jobClass.queue);
-  if (queue == nullptr) return refused(fmt::format("{}: No such queue", jobClass.queue));
-  if (placementInputs.rules.mayUse(*queue, jobClass.user).no()) {
+  if (queue == nullptr) {
+    return Failure{.kind = FailureKind::Refused,
+                   .message = jobClass.queue + ": No such queue",
+                   .cause = FailureCause::NoSuchQueue,
+                   .subject = jobClass.queue};
+  }
+  if (inputs.rules.mayUse(*queue, jobClass.user).no()) {
     return refused(fmt::format("{}: User cannot use the queue", jobClass.queue));
   }
   if (queue->interactive && *queue->interactive != isInteractive(jobClass)) {
@@ -90,12 +96,10 @@ std::optional<Failure> checkQueue(const PlacementInputs& placementInputs,
   } catch (const syntax::Error& error) {
     return refused(error.what());
   }
-  if (auto failure = checkReservation(placementInputs, *queue, jobClass)) return failure;
-  if (std::string why = whyHopeless(routesFor(placementInputs, jobClass), jobClass); !why.empty()) {
-    return refused(std::move(why));
-  }
+  if (auto failure = checkReservation(inputs, *queue, jobClass)) return failure;
+  if (auto failure = whyHopeless(routesFor(inputs, jobClass), jobClass)) return failure;
   const std::optional<LimitBlock> block =
-      placementInputs.limits.check({.stage = Stage::Pending, .jobClass = &jobClass, .jobs = jobs});
+      inputs.limits.check({.stage = Stage::Pending, .jobClass = &jobClass, .jobs = jobs});
   if (!block) return std::nullopt;
   const LimitConfig& limit = *block->limit;
   return Failure{block->wanted > limit.max ? FailureKind::Refused : FailureKind::PendingLimit,
@@ -129,12 +133,12 @@ std::optional<Failure> checkUserGroup(const Rules& rules, const JobClass& jobCla
 
 }  // namespace
 
-std::variant<JobClass, Failure> admit(const PlacementInputs& placementInputs, const Account& user,
+std::variant<JobClass, Failure> admit(const PlacementInputs& inputs, const Account& user,
                                       const Submit& submit, std::string_view presentQueue) {
-  const Config& config = *placementInputs.rules.config;
-  if (std::string why = placementInputs.rules.whyNotServed(user); !why.empty()) {
-    return Failure{FailureKind::PermissionDenied, "User permission denied. " + why};
-  }
+  const Config& config = *inputs.rules.config;
+  if (const std::optional<Verdict> refusal = inputs.rules.whyNotServed(user))
+    return Failure{FailureKind::PermissionDenied,
+                   "User permission denied. " + wordsOf(*refusal).reason};
   if (submit.queues.size() > bounds::kListEntries ||
       submit.clusters.size() > bounds::kListEntries) {
     return refused(fmt::format("A list has more than {} entries", bounds::kListEntries));
@@ -162,7 +166,7 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& placementInputs, co
     return refused(fmt::format("Job array index too large; MAX_JOB_ARRAY_SIZE is {} elements",
                                config.maxArraySize));
   }
-  if (auto failure = checkUserGroup(placementInputs.rules, jobClass)) return *failure;
+  if (auto failure = checkUserGroup(inputs.rules, jobClass)) return *failure;
   std::optional<Resolution> resolution;
   try {
     checkStatedValuesAreSound(submit);
@@ -174,10 +178,9 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& placementInputs, co
   Failure failure;
   for (const std::string& queue : submit.queues.empty() ? config.defaultQueues : submit.queues) {
     jobClass.queue = queue;
-    const bool closed = queue != presentQueue && placementInputs.rules.closedQueues.contains(queue);
-    const std::optional<Failure> refusal =
-        closed ? refused(queue + ": Queue has been closed")
-               : checkQueue(placementInputs, *resolution, jobs, jobClass);
+    const bool closed = queue != presentQueue && inputs.rules.closedQueues.contains(queue);
+    const std::optional<Failure> refusal = closed ? refused(queue + ": Queue has been closed")
+                                                  : checkQueue(inputs, *resolution, jobs, jobClass);
     if (!refusal) return jobClass;
     if (failure.kind != FailureKind::PendingLimit) failure = *refusal;
   }

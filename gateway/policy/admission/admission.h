@@ -11,7 +11,7 @@ namespace ferry {
 // The first queue that accepts the job decides its job class. If none does, the failure is the last
 // queue's, unless a queue was only at its limit of pending jobs, which is worth a retry. A job that
 // is being changed may stay in its `presentQueue` even if that is closed.
-std::variant<JobClass, Failure> admit(const PlacementInputs& placementInputs, const Account& user,
+std::variant<JobClass, Failure> admit(const PlacementInputs& inputs, const Account& user,
                                       const Submit& submit, std::string_view presentQueue = {});
 
 // What is malformed or past a bound in a job's description, or empty. A client or a peer may

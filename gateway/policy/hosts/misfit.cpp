@@ -7,6 +7,7 @@
 #include "gateway/policy/hosts/fit.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/requirement_text.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -20,9 +21,7 @@ std::string minutesText(Seconds time) {
 
 std::optional<Verdict> pastCeiling(const RunLimits& asked, const RunLimits& ceilings) {
   const auto past = [](std::string_view key, const std::string& most, const std::string& wanted) {
-    return Verdict{.reason = fmt::format("The job's {} is above what the queue there allows", key),
-                   .detail = fmt::format("it allows {}, and the job has {}", most, wanted),
-                   .remedy = "give the job a lower limit"};
+    return because(Cause::AboveQueueLimit, key, most, wanted);
   };
   if (ceilings.runTime > Seconds(0) && asked.runTime > ceilings.runTime)
     return past("RUNLIMIT", minutesText(ceilings.runTime), minutesText(asked.runTime));
@@ -36,24 +35,13 @@ std::optional<Verdict> pastCeiling(const RunLimits& asked, const RunLimits& ceil
 // What rules a job out before any host is looked at.
 std::optional<Verdict> ruledOut(const Room& room, const JobClass& jobClass) {
   if (jobClass.tasks > room.slots) {
-    const bool noHosts = room.hosts.classes.empty();
-    return Verdict{
-        .reason = "The job needs more slots than the cluster has",
-        .detail = fmt::format("it has {}, and the job needs {}", room.slots, jobClass.tasks),
-        .remedy = noHosts ? "give the queue there a BACKEND_QUEUE that exists and has hosts"
-                          : "ask for fewer tasks, or add slots there"};
+    return because(room.hosts.classes.empty() ? Cause::QueueHasNoHosts : Cause::TooFewSlots,
+                   room.slots, jobClass.tasks);
   }
-  if (std::string missing = missingAbility(jobClass, room.abilities); !missing.empty()) {
-    const bool older = room.abilities.empty();
-    return Verdict{.reason = older ? "The cluster's gateway is too old for what the job asks"
-                                   : "The cluster's back end cannot express what the job asks",
-                   .detail = "it has no " + missing,
-                   .remedy = older ? "upgrade Ferry there" : "submit the job without " + missing};
-  }
-  if (jobClass.requirement.exclusive && !room.allowsExclusive) {
-    return Verdict{.reason = "The queue there does not accept exclusive jobs",
-                   .remedy = "give it EXCLUSIVE = Y, or submit the job without -x"};
-  }
+  if (const std::string missing = missingAbility(jobClass, room.abilities); !missing.empty())
+    return because(room.abilities.empty() ? Cause::GatewayTooOld : Cause::AbilityMissing, missing);
+  if (jobClass.requirement.exclusive && !room.allowsExclusive)
+    return because(Cause::ExclusiveRefused);
   return pastCeiling(jobClass.limits, room.ceilings);
 }
 
@@ -68,51 +56,41 @@ std::string shortened(std::string text) {
   return text.size() <= kQuotedBytes ? std::move(text) : text.substr(0, kQuotedBytes) + "...";
 }
 
-// Completes "Not enough hosts there ...".
-std::pair<std::string_view, std::string> wordsFor(Lack lack, const Room& room,
-                                                  const JobClass& jobClass, bool now) {
+Verdict whatIsLacking(const Room& room, const JobClass& jobClass, Moment moment) {
   const Requirement& wanted = jobClass.requirement;
-  const std::string_view free = now ? " free" : "";
-  switch (lack) {
+  const bool now = moment == Moment::Now;
+  switch (lackOf(room.hosts, jobClass, moment)) {
     case Lack::NamedHost:
-      return {"are named by -m", shortened(hostChoicesText(wanted.hosts))};
+      return because(Cause::NamedHostsLacking, shortened(hostChoicesText(wanted.hosts)));
     case Lack::Selected:
-      return {"satisfy the job's select[]", shortened(selectText(wanted.select))};
+      return because(Cause::SelectedHostsLacking, shortened(selectText(wanted.select)));
     case Lack::Slots:
-      return {now ? "that suit the job have free slots" : "that suit the job have the slots",
-              fmt::format("it needs {}{}", jobClass.tasks,
-                          wanted.span.kind == SpanKind::OneHost ? " on one host" : "")};
+      if (wanted.span.kind == SpanKind::OneHost)
+        return because(now ? Cause::OneHostTaken : Cause::OneHostLacking, jobClass.tasks);
+      return because(now ? Cause::HostSlotsTaken : Cause::HostSlotsLacking, jobClass.tasks);
     case Lack::IdleHost:
-      return {"are idle, as -x needs", ""};
+      return because(Cause::IdleHostsLacking);
     case Lack::Memory:
-      return {
-          now ? "have the memory free that the job reserves"
-              : "have the memory that the job reserves",
-          fmt::format(
-              "{}; no host has more than {}{}", shortened(requirementText({.usage = wanted.usage})),
-              sizeText(mostOf(room, now ? &HostClass::freeMemoryBytes : &HostClass::memoryBytes)),
-              free)};
+      return because(
+          now ? Cause::MemoryTaken : Cause::MemoryLacking,
+          shortened(requirementText({.usage = wanted.usage})),
+          sizeText(mostOf(room, now ? &HostClass::freeMemoryBytes : &HostClass::memoryBytes)));
     case Lack::Gpus:
-      return {
-          now ? "have the GPUs free that the job asks for" : "have the GPUs that the job asks for",
-          fmt::format("{}; no host has more than {}{}", gpuText(wanted.gpu),
-                      mostOf(room, now ? &HostClass::freeGpus : &HostClass::gpus), free)};
+      return because(now ? Cause::GpusTaken : Cause::GpusLacking, gpuText(wanted.gpu),
+                     mostOf(room, now ? &HostClass::freeGpus : &HostClass::gpus));
     case Lack::Space:
-      return {"have the tmp or swp space that the job reserves",
-              shortened(requirementText({.usage = wanted.usage}))};
+      return because(Cause::SpaceLacking, shortened(requirementText({.usage = wanted.usage})));
     case Lack::Spread:
       break;
   }
-  return {"allow the job's layout",
-          shortened(requirementText({.same = wanted.same, .span = wanted.span}))};
+  return because(Cause::LayoutImpossible,
+                 shortened(requirementText({.same = wanted.same, .span = wanted.span})));
 }
 
 Verdict lacking(const Room& room, const JobClass& jobClass, Moment moment) {
-  const bool now = moment == Moment::Now;
-  auto [what, detail] = wordsFor(lackOf(room.hosts, jobClass, moment), room, jobClass, now);
-  return {.reason = fmt::format("Not enough hosts {}", what),
-          .detail = std::move(detail),
-          .remedy = now ? "wait for jobs there to end" : "ask for less; `lshosts` lists the hosts"};
+  Verdict verdict = whatIsLacking(room, jobClass, moment);
+  verdict.obstacle = moment == Moment::Now ? Obstacle::NoSlots : Obstacle::TooBig;
+  return verdict;
 }
 
 }  // namespace
@@ -137,16 +115,10 @@ Verdict whyNotNow(const Room& room, const JobClass& jobClass) {
   const bool lacksSlots = jobClass.tasks > room.freeSlots || jobClass.requirement.exclusive;
   if (lacksSlots && room.reservedSlots > 0 &&
       jobClass.tasks <= room.freeSlots + room.reservedSlots) {
-    return {.reason = "The idle slots belong to an advance reservation",
-            .detail = fmt::format("{} are reserved and {} free, and the job needs {}",
-                                  room.reservedSlots, room.freeSlots, jobClass.tasks),
-            .remedy = "wait for other jobs or the reservation to end; `brsvs` lists it"};
+    return because(Cause::SlotsReserved, room.reservedSlots, room.freeSlots, jobClass.tasks);
   }
   if (jobClass.tasks <= room.freeSlots) return lacking(room, jobClass, Moment::Now);
-  return {.reason = "Not enough job slots are free",
-          .detail = fmt::format("{} of {} free, and the job needs {}", room.freeSlots, room.slots,
-                                jobClass.tasks),
-          .remedy = "wait for jobs there to end"};
+  return because(Cause::TooFewFreeSlots, room.freeSlots, room.slots, jobClass.tasks);
 }
 
 }  // namespace ferry

@@ -1,4 +1,4 @@
-// Whether a job fits a queue's room, and if not, why not in words.
+// Whether a job fits a queue's room, and if not, why not.
 #pragma once
 
 #include "gateway/policy/hosts/capacity.h"
@@ -9,7 +9,7 @@ namespace ferry {
 bool fitsEver(const Room& room, const JobClass& jobClass);
 bool fitsNow(const Room& room, const JobClass& jobClass);
 
-// Each is for a job that does not fit. They fill in the words alone.
+// Each is for a job that does not fit.
 Verdict whyNever(const Room& room, const JobClass& jobClass);
 Verdict whyNotNow(const Room& room, const JobClass& jobClass);
 

@@ -5,6 +5,7 @@
 #include <cassert>
 
 #include "gateway/policy/hosts/fit.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -113,12 +114,22 @@ void LimitTable::count(const Use& use, Sign sign) {
   });
 }
 
-std::optional<LimitBlock> LimitTable::check(const Use& use) const {
+std::optional<LimitBlock> LimitTable::check(const Use& use,
+                                            const std::optional<Use>& givenUp) const {
+  std::map<CounterKey, std::uint64_t> freed;
+  if (givenUp) {
+    forEachCounter(*givenUp,
+                   [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
+                     if (member.yes())
+                       freed[key] = amountOf(limit, *givenUp, rules_.config->adapter);
+                   });
+  }
   std::optional<LimitBlock> block;
   forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
     if (block) return;
     const auto counter = counters_.find(key);
-    const std::uint64_t used = counter == counters_.end() ? 0 : counter->second;
+    std::uint64_t used = counter == counters_.end() ? 0 : counter->second;
+    if (const auto own = freed.find(key); own != freed.end()) used -= own->second;
     const std::uint64_t wanted = amountOf(limit, use, rules_.config->adapter);
     if (wanted == 0) return;
     // A job can wait for a group to become known, but a submission cannot.
@@ -175,18 +186,15 @@ std::vector<LimitRow> LimitTable::rows() const {
 Verdict describe(const LimitBlock& block) {
   const LimitConfig& limit = *block.limit;
   if (!block.unknownGroup.empty()) {
-    return groupUnknown(fmt::format("limit <{}>", limit.name), block.unknownGroup, limit.source);
+    return withSource(because(Cause::LimitsGroupUnknown, block.unknownGroup, limit.name),
+                      limit.source);
   }
-  const bool neverFits = block.wanted > limit.max;
-  const std::string_view wait = limit.resource == Resource::Dispatches
-                                    ? "wait for the next cycle (JOB_SCHEDULING_INTERVAL), or "
-                                    : "wait for a job under this limit to end, or ";
-  return {.obstacle = Obstacle::Limit,
-          .reason = fmt::format("{} limit <{}> has been reached", limit.keyword, limit.name),
-          .detail = fmt::format("{} of {} {} in use, and the job needs {}", block.used, limit.max,
-                                unitOf(limit.resource), block.wanted),
-          .source = limit.source,
-          .remedy = fmt::format("{}raise {}", neverFits ? "" : wait, limit.keyword)};
+  Cause cause =
+      limit.resource == Resource::Dispatches ? Cause::DispatchLimitReached : Cause::LimitReached;
+  if (block.wanted > limit.max) cause = Cause::LimitTooLow;
+  return withSource(because(cause, limit.keyword, limit.name, block.used, limit.max,
+                            unitOf(limit.resource), block.wanted),
+                    limit.source);
 }
 
 }  // namespace ferry

@@ -45,8 +45,9 @@ class LimitTable {
   void count(const Use& use, Sign sign);
   void clear() { counters_.clear(); }
 
-  // The first limit that one more such use would pass.
-  [[nodiscard]] std::optional<LimitBlock> check(const Use& use) const;
+  // The first limit that one more such use would pass, if the counted use `givenUp` had ended.
+  [[nodiscard]] std::optional<LimitBlock> check(
+      const Use& use, const std::optional<Use>& givenUp = std::nullopt) const;
 
   // Whether a limit would block every such use, whatever the job's project and size. An empty
   // `user` stands for every user.

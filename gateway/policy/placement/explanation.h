@@ -1,4 +1,5 @@
-// Puts a route's obstacle into words.
+// Works out the exact cause of a route's obstacle. Only a question needs that, so the scheduler
+// does not pay for it.
 #pragma once
 
 #include "gateway/policy/placement/placement.h"

@@ -9,12 +9,10 @@
 #include "gateway/policy/hosts/spread.h"
 #include "gateway/policy/placement/plans.h"
 #include "schema/logic/file_copies.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
-
-constexpr std::string_view kNoFit = "No cluster that the job may use can run it";
-constexpr std::string_view kTooWide = "Too many processors requested";
 
 // The preference that -clusters gives a cluster, or nothing if it leaves the cluster out.
 std::optional<std::uint32_t> chosenPreference(const JobClass& jobClass, std::string_view cluster) {
@@ -68,66 +66,64 @@ std::optional<Seconds> timeToWake(const Room& room, const JobClass& jobClass) {
 
 // Only the cluster that has the reservation knows it, so the job goes there at once. A back end
 // finds the reserved slots by itself.
-Obstacle byReservation(const PlacementInputs& placementInputs, const JobClass& jobClass,
-                       Route& route) {
+Obstacle byReservation(const PlacementInputs& inputs, const JobClass& jobClass, Route& route) {
   if (!route.local) return route.room.congested ? Obstacle::NoSlots : Obstacle::None;
-  const Reservations& reservations = placementInputs.capacity.local.reservations;
+  const Reservations& reservations = inputs.capacity.local.reservations;
   Room& room = route.room;
-  if (std::optional<Verdict> verdict =
-          reservations.whyNot(placementInputs.rules, jobClass, room.hosts)) {
-    route.ownWords = std::make_shared<const Verdict>(std::move(*verdict));
-    route.refusal = route.ownWords.get();
+  if (std::optional<Verdict> verdict = reservations.whyNot(inputs.rules, jobClass, room.hosts)) {
+    route.ownRefusal = std::make_shared<const Verdict>(std::move(*verdict));
+    route.refusal = route.ownRefusal.get();
     return route.refusal->obstacle;
   }
   const std::string_view id = reservationId(jobClass);
   room.freeSlots = std::min(room.freeSlots + std::exchange(room.reservedSlots, 0),
                             reservations.find(id)->slots - reservations.usedSlots(id));
-  return queuesJobs(*placementInputs.rules.config) || fitsNow(room, jobClass) ? Obstacle::None
-                                                                              : Obstacle::NoSlots;
+  return queuesJobs(*inputs.rules.config) || fitsNow(room, jobClass) ? Obstacle::None
+                                                                     : Obstacle::NoSlots;
 }
 
 // The checks that every cluster has in common, once the job may use it and could fit there.
-Obstacle byRoom(const PlacementInputs& placementInputs, const JobClass& jobClass, Route& route,
+Obstacle byRoom(const PlacementInputs& inputs, const JobClass& jobClass, Route& route,
                 const Verdict* refusal) {
-  route.stopCause = placementInputs.rules.stopCauseOf(jobClass.queue);
+  route.stopCause = inputs.rules.stopCauseOf(jobClass.queue);
   if (route.stopCause != StopCause::None) return Obstacle::QueueInactive;
   if (!route.room.problem.empty()) return Obstacle::LinkDown;
-  route.limit = placementInputs.limits.check(useOf(jobClass, route));
-  if (!route.limit) route.limit = placementInputs.limits.check({Stage::Dispatched, &jobClass});
+  route.limit = inputs.limits.check(useOf(jobClass, route), inputs.givenUp);
+  if (!route.limit) route.limit = inputs.limits.check({Stage::Dispatched, &jobClass});
   if (route.limit) return Obstacle::Limit;
   if (refusal != nullptr) {
     route.refusal = refusal;
     return refusal->obstacle;
   }
-  if (!jobClass.reservation.empty()) return byReservation(placementInputs, jobClass, route);
+  if (!jobClass.reservation.empty()) return byReservation(inputs, jobClass, route);
   if (fitsNow(route.room, jobClass)) {
-    route.keptForOthers = placementInputs.plans.keepsOut(route, jobClass);
+    route.keptForOthers = inputs.plans.keepsOut(route, jobClass);
     return route.keptForOthers ? Obstacle::NoSlots : Obstacle::None;
   }
   // From a backlog it would take the first slots that come free, planned or not.
   route.mayWait = route.room.backlogJobs > 0 && jobClass.tasks <= route.room.backlogTasks &&
-                  !placementInputs.plans.hasAny(route.cluster);
+                  !inputs.plans.hasAny(route.cluster);
   if (route.mayWait) route.wakesIn = timeToWake(route.room, jobClass);
   return Obstacle::NoSlots;
 }
 
-Route localRoute(const PlacementInputs& placementInputs, const JobClass& jobClass, Backlogged job) {
-  const Config& config = *placementInputs.rules.config;
+Route localRoute(const PlacementInputs& inputs, const JobClass& jobClass, Backlogged job) {
+  const Config& config = *inputs.rules.config;
   const QueueConfig* queue = config.findQueue(jobClass.queue);
-  const LocalCapacity& local = placementInputs.capacity.local;
+  const LocalCapacity& local = inputs.capacity.local;
   return {.cluster = config.cluster,
           .queue = jobClass.queue,
           .local = true,
           .room = queue == nullptr ? local.room(config, {}, job) : local.room(config, *queue, job)};
 }
 
-Obstacle judgeLocal(const PlacementInputs& placementInputs, const QueueConfig& queue,
+Obstacle judgeLocal(const PlacementInputs& inputs, const QueueConfig& queue,
                     const JobClass& jobClass, Route& route) {
   if (queue.remoteOnly) return Obstacle::RemoteOnly;
   if (!chosenPreference(jobClass, route.cluster)) return Obstacle::NotChosen;
   if (isTooBig(route.room, jobClass)) return Obstacle::TooBig;
-  return byRoom(placementInputs, jobClass, route,
-                placementInputs.refusals.standing(route.cluster, route.queue, jobClass, {}));
+  return byRoom(inputs, jobClass, route,
+                inputs.refusals.standing(route.cluster, route.queue, jobClass, {}));
 }
 
 Mobility mobilityOf(const QueueConfig& queue, const JobClass& jobClass, const Route& here) {
@@ -141,9 +137,9 @@ Mobility mobilityOf(const QueueConfig& queue, const JobClass& jobClass, const Ro
 }
 
 // Whether the job would give the same answer at that peer as at home.
-Obstacle byWhatTravels(const PlacementInputs& placementInputs, const JobClass& jobClass,
+Obstacle byWhatTravels(const PlacementInputs& inputs, const JobClass& jobClass,
                        const Summary& summary, Route& route) {
-  const PeerConfig& peer = *placementInputs.rules.config->findPeer(route.cluster);
+  const PeerConfig& peer = *inputs.rules.config->findPeer(route.cluster);
   const bool bound = route.mobility == Mobility::Bound;
   const Credentials& credentials = jobClass.credentials;
   if (!peer.sendsSecrets && !credentials.names.empty() && (bound || !credentials.used.empty()))
@@ -157,21 +153,21 @@ Obstacle byWhatTravels(const PlacementInputs& placementInputs, const JobClass& j
   }
   if (!needsItsFolders(jobClass, route.mobility) || (peer.sharedFiles && summary.sharedFiles))
     return Obstacle::None;
-  route.sight = placementInputs.capacity.sight.unseen(
-      {std::string(route.cluster), std::string(route.queue)}, jobClass);
+  route.sight = inputs.capacity.sight.unseen({std::string(route.cluster), std::string(route.queue)},
+                                             jobClass);
   return route.sight == Sight::Untested ? Obstacle::None : Obstacle::Files;
 }
 
-Obstacle judgeTarget(const PlacementInputs& placementInputs, const QueueConfig& queue,
+Obstacle judgeTarget(const PlacementInputs& inputs, const QueueConfig& queue,
                      const JobClass& jobClass, Route& route) {
   const std::optional<std::uint32_t> chosen = chosenPreference(jobClass, route.cluster);
   if (!chosen) return Obstacle::NotChosen;
   route.preference.first = *chosen;
-  const Membership forwarder = placementInputs.rules.contains(queue.forwardUsers, jobClass.user);
+  const Membership forwarder = inputs.rules.contains(queue.forwardUsers, jobClass.user);
   if (!forwarder.yes())
     return byMembership(route, queue.forwardUsers, forwarder, Obstacle::FwdUsers);
-  if (placementInputs.rules.config->findPeer(route.cluster) == nullptr) return Obstacle::NoPeer;
-  const PeerCapacity* peer = placementInputs.capacity.findPeer(route.cluster);
+  if (inputs.rules.config->findPeer(route.cluster) == nullptr) return Obstacle::NoPeer;
+  const PeerCapacity* peer = inputs.capacity.findPeer(route.cluster);
   if (peer == nullptr || !peer->summary()) return Obstacle::LinkDown;
   const Summary& summary = *peer->summary();
   const std::optional<Room> offered = peer->room(route.queue);
@@ -181,37 +177,35 @@ Obstacle judgeTarget(const PlacementInputs& placementInputs, const QueueConfig& 
     for (const Stretch& hosts : layOut(route.room.hosts, jobClass, Moment::Ever))
       route.preference.first = std::max(route.preference.first, hosts.preference);
   }
-  if (placementInputs.rules.drainedPeers.contains(route.cluster)) {
+  if (inputs.rules.drainedPeers.contains(route.cluster)) {
     route.stopCause = StopCause::PeerDrained;
     return Obstacle::QueueInactive;
   }
   if (!peer->usable) route.room.problem = {};
   if (!peer->usable) return Obstacle::LinkDown;
   if (!offered) return Obstacle::NotReceiving;
-  if (const Obstacle kept = byWhatTravels(placementInputs, jobClass, summary, route);
-      kept != Obstacle::None)
+  if (const Obstacle kept = byWhatTravels(inputs, jobClass, summary, route); kept != Obstacle::None)
     return kept;
-  return byRoom(
-      placementInputs, jobClass, route,
-      placementInputs.refusals.standing(route.cluster, route.queue, jobClass,
-                                        {summary.capacityGeneration, summary.rulesVersion}));
+  return byRoom(inputs, jobClass, route,
+                inputs.refusals.standing(route.cluster, route.queue, jobClass,
+                                         {summary.capacityGeneration, summary.rulesVersion}));
 }
 
 template <class Allows>
-bool hasRoomWhere(const PlacementInputs& placementInputs, const QueueConfig& queue, Allows allows) {
-  if (placementInputs.rules.startsNothing(queue.name)) return false;
+bool hasRoomWhere(const PlacementInputs& inputs, const QueueConfig& queue, Allows allows) {
+  if (inputs.rules.startsNothing(queue.name)) return false;
   const auto isOpen = [](const Room& room) { return room.freeSlots > 0 || room.backlogJobs > 0; };
   const auto isOpenHere = [&](Backlogged job) {
-    return isOpen(placementInputs.capacity.local.room(*placementInputs.rules.config, queue, job));
+    return isOpen(inputs.capacity.local.room(*inputs.rules.config, queue, job));
   };
   if (!queue.remoteOnly && (isOpenHere(Backlogged::OwnJob) || isOpenHere(Backlogged::HeldJob)) &&
       allows(Stage::Running, ""))
     return true;
   return std::ranges::any_of(queue.targets, [&](const Target& target) {
-    const PeerCapacity* peer = placementInputs.capacity.findPeer(target.cluster);
+    const PeerCapacity* peer = inputs.capacity.findPeer(target.cluster);
     const std::optional<Room> room =
         peer != nullptr && peer->usable ? peer->room(target.queue) : std::nullopt;
-    return room && isOpen(*room) && !placementInputs.rules.drainedPeers.contains(target.cluster) &&
+    return room && isOpen(*room) && !inputs.rules.drainedPeers.contains(target.cluster) &&
            allows(Stage::Forwarded, target.cluster);
   });
 }
@@ -224,46 +218,44 @@ bool namesNoHost(std::span<const Route> routes, const JobClass& jobClass) {
 
 }  // namespace
 
-std::vector<Route> routesFor(const PlacementInputs& placementInputs, const JobClass& jobClass) {
-  std::vector<Route> routes{localRoute(placementInputs, jobClass, Backlogged::OwnJob)};
+std::vector<Route> routesFor(const PlacementInputs& inputs, const JobClass& jobClass) {
+  std::vector<Route> routes{localRoute(inputs, jobClass, Backlogged::OwnJob)};
   Route& here = routes.front();
-  const QueueConfig* queue = placementInputs.rules.config->findQueue(jobClass.queue);
-  here.obstacle =
-      queue == nullptr
-          ? Obstacle::NoQueue
-          : byMembership(here, queue->users, placementInputs.rules.mayUse(*queue, jobClass.user),
-                         Obstacle::AccountRefused);
+  const QueueConfig* queue = inputs.rules.config->findQueue(jobClass.queue);
+  here.obstacle = queue == nullptr
+                      ? Obstacle::NoQueue
+                      : byMembership(here, queue->users, inputs.rules.mayUse(*queue, jobClass.user),
+                                     Obstacle::AccountRefused);
   if (queue == nullptr || here.obstacle != Obstacle::None) return routes;
-  here.obstacle = judgeLocal(placementInputs, *queue, jobClass, here);
+  here.obstacle = judgeLocal(inputs, *queue, jobClass, here);
   const Mobility mobility = mobilityOf(*queue, jobClass, here);
   for (const Target& target : queue->targets) {
     Route route{.cluster = target.cluster,
                 .queue = target.queue,
                 .preference = {0, target.preference},
                 .mobility = mobility};
-    route.obstacle = judgeTarget(placementInputs, *queue, jobClass, route);
+    route.obstacle = judgeTarget(inputs, *queue, jobClass, route);
     routes.push_back(route);
   }
   return routes;
 }
 
-Route routeHere(const PlacementInputs& placementInputs, const JobClass& jobClass, Backlogged job) {
-  Route route = localRoute(placementInputs, jobClass, job);
-  route.obstacle = isTooBig(route.room, jobClass)
-                       ? Obstacle::TooBig
-                       : byRoom(placementInputs, jobClass, route, nullptr);
+Route routeHere(const PlacementInputs& inputs, const JobClass& jobClass, Backlogged job) {
+  Route route = localRoute(inputs, jobClass, job);
+  route.obstacle =
+      isTooBig(route.room, jobClass) ? Obstacle::TooBig : byRoom(inputs, jobClass, route, nullptr);
   return route;
 }
 
-JobClass grown(const PlacementInputs& placementInputs, JobClass jobClass, const Route& route) {
+JobClass grown(const PlacementInputs& inputs, JobClass jobClass, const Route& route) {
   if (jobClass.maxTasks <= jobClass.tasks || route.obstacle != Obstacle::None) return jobClass;
   const Span span = jobClass.requirement.span;
   const std::uint32_t step = span.kind == SpanKind::Block ? std::max(span.tasks, 1U) : 1;
   const std::uint32_t least = jobClass.tasks;
   const std::uint32_t steps = highest((jobClass.maxTasks - least) / step, [&](std::uint32_t more) {
     jobClass.tasks = least + more * step;
-    return fitsNow(route.room, jobClass) && !placementInputs.limits.check(useOf(jobClass, route)) &&
-           (!jobClass.reservation.empty() || !placementInputs.plans.keepsOut(route, jobClass));
+    return fitsNow(route.room, jobClass) && !inputs.limits.check(useOf(jobClass, route)) &&
+           (!jobClass.reservation.empty() || !inputs.plans.keepsOut(route, jobClass));
   });
   jobClass.tasks = least + steps * step;
   return jobClass;
@@ -284,71 +276,75 @@ const Route* choose(std::span<const Route> routes) {
   return best;
 }
 
-void closeLimited(const PlacementInputs& placementInputs, const JobClass& jobClass,
+void closeLimited(const PlacementInputs& inputs, const JobClass& jobClass,
                   std::span<Route> routes) {
   for (Route& route : routes) {
     if (route.local || route.obstacle != Obstacle::None) continue;
-    route.refusal = placementInputs.refusals.likelyLimit(
+    route.refusal = inputs.refusals.likelyLimit(
         {std::string(route.cluster), std::string(route.queue), jobClass},
         {.capacityGeneration =
-             placementInputs.capacity.findPeer(route.cluster)->summary()->capacityGeneration});
+             inputs.capacity.findPeer(route.cluster)->summary()->capacityGeneration});
     if (route.refusal != nullptr) route.obstacle = Obstacle::Limit;
   }
 }
 
-bool hasRoom(const PlacementInputs& placementInputs, const QueueConfig& queue) {
-  return hasRoomWhere(placementInputs, queue, [](Stage, std::string_view) { return true; });
+bool hasRoom(const PlacementInputs& inputs, const QueueConfig& queue) {
+  return hasRoomWhere(inputs, queue, [](Stage, std::string_view) { return true; });
 }
 
-bool hasRoomWithinLimits(const PlacementInputs& placementInputs, const QueueConfig& queue,
+bool hasRoomWithinLimits(const PlacementInputs& inputs, const QueueConfig& queue,
                          std::string_view user) {
   const auto allows = [&](Stage stage, std::string_view cluster) {
-    return !placementInputs.limits.isSpent(stage, queue.name, user, cluster);
+    return !inputs.limits.isSpent(stage, queue.name, user, cluster);
   };
-  return allows(Stage::Dispatched, "") && hasRoomWhere(placementInputs, queue, allows);
+  return allows(Stage::Dispatched, "") && hasRoomWhere(inputs, queue, allows);
 }
 
-std::string whyHopeless(std::span<const Route> routes, const JobClass& jobClass) {
+std::optional<Failure> whyHopeless(std::span<const Route> routes, const JobClass& jobClass) {
   std::optional<std::uint64_t> mostSlots;
   std::string causes;
   bool keptHome = false;
   for (const Route& route : routes) {
     if (route.obstacle == Obstacle::TooBig && route.refusal == nullptr) {
       mostSlots = std::max(mostSlots.value_or(0), route.room.slots);
-      const Verdict why = whyNever(route.room, jobClass);
+      const VerdictWords why = wordsOf(whyNever(route.room, jobClass));
       causes += fmt::format(". In cluster <{}>: {}{}", route.cluster, why.reason,
                             why.detail.empty() ? "" : " (" + why.detail + ")");
     } else if (route.obstacle == Obstacle::FwdUsers) {
       keptHome = true;
     } else if (route.obstacle != Obstacle::RemoteOnly && route.obstacle != Obstacle::NotChosen) {
-      return "";
+      return std::nullopt;
     }
   }
   const std::string_view others = keptHome ? " (FWD_USERS keeps it from the others)" : "";
+  const auto refused = [](FailureCause cause, std::string message) {
+    return Failure{.kind = FailureKind::Refused, .message = std::move(message), .cause = cause};
+  };
   if (mostSlots && *mostSlots >= jobClass.tasks) {
-    return fmt::format(
-        "{}{}{}{}",
-        namesNoHost(routes, jobClass) ? "Bad host name, host group name or cluster name. " : "",
-        kNoFit, others, causes);
+    return refused(
+        FailureCause::NoHostFits,
+        fmt::format(
+            "{}No cluster that the job may use can run it{}{}",
+            namesNoHost(routes, jobClass) ? "Bad host name, host group name or cluster name. " : "",
+            others, causes));
   }
   if (mostSlots) {
-    return fmt::format(
-        "{}. The job needs {} slots, and no cluster that it may use has more than {}{}", kTooWide,
-        jobClass.tasks, *mostSlots, others);
+    return refused(FailureCause::NoHostFits,
+                   fmt::format("Too many processors requested. The job needs {} slots, and no "
+                               "cluster that it may use has more than {}{}",
+                               jobClass.tasks, *mostSlots, others));
   }
   const bool remoteOnly = routes.front().obstacle == Obstacle::RemoteOnly;
   const std::string_view notHere =
       remoteOnly ? "the queue has HOSTS=none" : "-clusters leaves this cluster out";
   if (keptHome) {
-    return fmt::format("{}: User <{}> is not in FWD_USERS, and {}", jobClass.queue, jobClass.user,
-                       notHere);
+    return refused(FailureCause::Other, fmt::format("{}: User <{}> is not in FWD_USERS, and {}",
+                                                    jobClass.queue, jobClass.user, notHere));
   }
-  return fmt::format("{}: No cluster is left to run the job: {}, and no SNDJOBS_TO target {}",
-                     jobClass.queue, notHere, routes.size() == 1 ? "is set" : "is among -clusters");
-}
-
-bool blamesHosts(std::string_view refusal) {
-  return refusal.starts_with(kTooWide) || refusal.find(kNoFit) != std::string_view::npos;
+  return refused(
+      FailureCause::Other,
+      fmt::format("{}: No cluster is left to run the job: {}, and no SNDJOBS_TO target {}",
+                  jobClass.queue, notHere, routes.size() == 1 ? "is set" : "is among -clusters"));
 }
 
 }  // namespace ferry

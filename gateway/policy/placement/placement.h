@@ -7,6 +7,7 @@
 
 #include "gateway/policy/hosts/capacity.h"
 #include "gateway/policy/placement/refusals.h"
+#include "schema/client.h"
 
 namespace ferry {
 
@@ -28,8 +29,8 @@ struct Route {
   const NameList* list = nullptr;
   std::string_view unknownGroup;
   const Verdict* refusal = nullptr;
-  std::shared_ptr<const Verdict> ownWords;  // What `refusal` points to, if nobody else has it.
-  StopCause stopCause = StopCause::None;    // With QueueInactive.
+  std::shared_ptr<const Verdict> ownRefusal;  // What `refusal` points to, if nobody else has it.
+  StopCause stopCause = StopCause::None;      // With QueueInactive.
   bool keptForOthers = false;  // With NoSlots: it fits, but a plan or reservation needs the room.
   Sight sight = Sight::Untested;  // With Files. Untested: the peer's release compares no folders.
 };
@@ -43,13 +44,15 @@ struct PlacementInputs {
   const Capacity& capacity;
   const Refusals& refusals;
   const Plans& plans;
+  // What the job uses of the limits where it waits now. It would give that up by leaving.
+  std::optional<Use> givenUp;
 };
 
 // For one of this cluster's own jobs: this cluster, then each SNDJOBS_TO target.
-std::vector<Route> routesFor(const PlacementInputs& placementInputs, const JobClass& jobClass);
+std::vector<Route> routesFor(const PlacementInputs& inputs, const JobClass& jobClass);
 
 // For a job that can only run here.
-Route routeHere(const PlacementInputs& placementInputs, const JobClass& jobClass,
+Route routeHere(const PlacementInputs& inputs, const JobClass& jobClass,
                 Backlogged job = Backlogged::HeldJob);
 
 // The best route on which the job starts now; else the best on which it wakes a worker; else the
@@ -57,22 +60,19 @@ Route routeHere(const PlacementInputs& placementInputs, const JobClass& jobClass
 const Route* choose(std::span<const Route> routes);
 
 // For `-n min,max`: the job class with as many tasks as can start on the route now.
-JobClass grown(const PlacementInputs& placementInputs, JobClass jobClass, const Route& route);
+JobClass grown(const PlacementInputs& inputs, JobClass jobClass, const Route& route);
 
 // For a job that already waits at a peer: closes the routes where a limit would hold it too.
-void closeLimited(const PlacementInputs& placementInputs, const JobClass& jobClass,
-                  std::span<Route> routes);
+void closeLimited(const PlacementInputs& inputs, const JobClass& jobClass, std::span<Route> routes);
 
 // False if no job of the queue could be placed now, whatever its job class, but for a reservation.
-bool hasRoom(const PlacementInputs& placementInputs, const QueueConfig& queue);
+bool hasRoom(const PlacementInputs& inputs, const QueueConfig& queue);
 // The same, and also false if limits close every route that has room. That is for the jobs of one
 // user, or of all if `user` is empty.
-bool hasRoomWithinLimits(const PlacementInputs& placementInputs, const QueueConfig& queue,
+bool hasRoomWithinLimits(const PlacementInputs& inputs, const QueueConfig& queue,
                          std::string_view user);
 
-// The refusal for `bsub` if none of the routes can ever run the job, else empty.
-std::string whyHopeless(std::span<const Route> routes, const JobClass& jobClass);
-// Whether such a refusal is about the clusters' hosts, and not about who may go where.
-bool blamesHosts(std::string_view refusal);
+// The refusal for `bsub`, if none of the routes can ever run the job.
+std::optional<Failure> whyHopeless(std::span<const Route> routes, const JobClass& jobClass);
 
 }  // namespace ferry

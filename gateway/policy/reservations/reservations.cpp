@@ -6,6 +6,7 @@
 
 #include "gateway/syntax/words.h"
 #include "schema/logic/host_list.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -131,48 +132,26 @@ std::vector<Hold> Reservations::holds() const {
 
 std::optional<Verdict> Reservations::whyNot(const Rules& rules, const JobClass& jobClass,
                                             const Hosts& hosts) const {
-  constexpr const char* kGoWithout = "take the job out of it with `bmod -Un`";
   const std::string_view id = reservationId(jobClass);
   const Entry* entry = find(id);
-  if (entry == nullptr || isCancelled(*entry)) {
-    return Verdict{
-        .obstacle = Obstacle::NotReceiving,
-        .reason = "Specified reservation does not exist, has expired or has been deleted",
-        .detail = std::string(id),
-        .remedy = kGoWithout};
-  }
-  if (!mayUse(rules, entry->record, jobClass.user)) {
-    return Verdict{.obstacle = Obstacle::AccountRefused,
-                   .reason = fmt::format("User <{}> cannot use the reservation", jobClass.user),
-                   .detail = std::string(id),
-                   .remedy = "have the user added with `brsvmod -u`"};
-  }
-  const std::string figures =
-      fmt::format("{} has {} slots, of which {} are in use, and the job needs {}", id, entry->slots,
-                  usedSlots(id), jobClass.tasks);
+  if (entry == nullptr || isCancelled(*entry)) return because(Cause::ReservationGone, id);
+  if (!mayUse(rules, entry->record, jobClass.user))
+    return because(Cause::NotInReservation, id, jobClass.user);
   const bool choosesHosts = rules.config->adapter.queuesJobs && !isPlain(jobClass);
   if (jobClass.tasks > entry->slots ||
       (choosesHosts &&
        layOut({reservedHosts(entry->record, hosts.classes), hosts.cluster, hosts.traits}, jobClass,
               Moment::Ever)
            .empty())) {
-    return Verdict{.obstacle = Obstacle::TooBig,
-                   .reason = "The job does not fit its reservation",
-                   .detail = figures,
-                   .remedy = kGoWithout};
+    return because(Cause::ReservationTooSmall, id, entry->slots, usedSlots(id), jobClass.tasks);
   }
   if (!entry->isOn || entry->record.state != ReservationState::Booked) {
-    return Verdict{.obstacle = Obstacle::NoSlots,
-                   .reason = "The job's reservation is not active yet",
-                   .detail = std::string(id),
-                   .remedy = "wait for it to begin; `brsvs` says when",
-                   .plannedStart = entry->period.begin};
+    Verdict verdict = because(Cause::ReservationNotActive, id);
+    verdict.plannedStart = entry->period.begin;
+    return verdict;
   }
   if (usedSlots(id) + jobClass.tasks <= entry->slots) return std::nullopt;
-  return Verdict{.obstacle = Obstacle::NoSlots,
-                 .reason = "Not enough slots of the job's reservation are free",
-                 .detail = figures,
-                 .remedy = "wait for jobs in it to end"};
+  return because(Cause::ReservationFull, id, entry->slots, usedSlots(id), jobClass.tasks);
 }
 
 }  // namespace ferry

@@ -132,7 +132,7 @@ TEST_F(Doctor, NamesTheBackEndsMissingCommands) {
   set(east, "Gateway", "BACKEND_BINDIR", machine.dir().path());
   start();
   expectFault(ann, "does not find the back end's sbatch, squeue", "BACKEND_BINDIR");
-  expectFault(ann, "scheduler does not answer", "bring Slurm or LSF up");
+  expectFault(ann, "scheduler does not answer", "bring the cluster.s scheduler up");
 }
 
 TEST_F(Doctor, AProbeNamesARunnerThatIsMissingAndLeavesNoJob) {

@@ -66,6 +66,21 @@ TEST_F(Draining, AnExecutorTellsTheOriginWhy) {
   }
 }
 
+TEST_F(Draining, ADrainedPeerShowsAsClosedWhicheverSideDrainedIt) {
+  start();
+  const std::string flow = "bclusters | grep 'send.*west' | grep -ow 'ok\\|reject' | sort -u";
+  const std::string hosts = "bhosts -w west | grep -ow 'ok\\|closed[_A-Za-z]*' | cut -c 1-6";
+  for (const auto& [cluster, peer] : {std::pair(&east, " west"), std::pair(&west, "")}) {
+    cluster->output(fmt::format("ferry drain{}", peer));
+    ann.awaitOutput(flow, "reject\n");
+    EXPECT_EQ(ann.output(hosts), "closed\n");
+    EXPECT_THAT(ann.output("ferry status"), HasSubstr("west: drained"));
+    cluster->output(fmt::format("ferry resume{}", peer));
+    ann.awaitOutput(flow, "ok\n");
+    EXPECT_EQ(ann.output(hosts), "ok\n");
+  }
+}
+
 TEST_F(Draining, AnExecutorWaitsUntilTheOutputIsHome) {
   start();
   const std::string id = ann.submit(

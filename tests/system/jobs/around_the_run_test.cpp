@@ -54,10 +54,23 @@ TEST_P(AroundTheRun, AFailingPreExecIsTriedAgainAndThenHoldsTheJob) {
   east.stop(SIGKILL);
   start();
   EXPECT_THAT(ann.output("bjobs -p " + id), HasSubstr("MAX_PREEXEC_RETRY"));
+  ann.output(fmt::format("bmod -J renamed {0} && btop {0}", id));
+  EXPECT_THAT(ann.output("bjobs -p " + id), HasSubstr("MAX_PREEXEC_RETRY"));
   ann.output("touch ready; bresume " + id);
   awaitState(id, "DONE");
   EXPECT_EQ(ann.read("ran"), "job\npost\n");
   EXPECT_EQ(occurrences(ann.read("out"), "Subject:"), 1U);
+}
+
+TEST_P(AroundTheRun, AFailedElementCanBeChangedAsTheRefusalSays) {
+  start();
+  const std::string element = ann.submit(bsub("-J 'a[1]' -o out test -e ready")) + "[1]";
+  awaitState("'" + element + "'", "EXIT");
+  const std::string change = fmt::format("bmod -W 5 '{}'", element);
+  const std::string requeue = fmt::format("brequeue -e -H \"{}\"", element);
+  EXPECT_THAT(ann.run(change).err, HasSubstr(requeue));
+  ann.output(fmt::format("{} && {} && touch ready && bresume '{}'", requeue, change, element));
+  awaitState("'" + element + "'", "DONE");
 }
 
 TEST_P(AroundTheRun, APreExecCanEndTheJob) {

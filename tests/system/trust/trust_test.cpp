@@ -208,14 +208,30 @@ TEST_F(BuggyPeer, AHugeSizeCostsOnlyWhatItSends) {
   EXPECT_THAT(ann.output("bjobs -UF 1"), HasSubstr("could not be copied"));
 }
 
+TEST_F(BuggyPeer, WhatOnlyANewerReleaseKnowsDoesNotHoldUpTheLink) {
+  ann.output("bsub -q away true");
+  peer->greet();
+  const AttemptKey key = peer->takeJob().key;
+  peer->deliver(UnknownKind{});
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): a later release's reason.
+  const RunResult result{
+      .hasExitCode = true, .reason = static_cast<EndReason>(200), .message = "a new way to end"};
+  peer->deliver(Report{key, {.phase = Phase::Ended, .result = result}});
+  ann.await("1", "EXIT north");
+  EXPECT_THAT(ann.output("bjobs -UF 1"), HasSubstr("a new way to end"));
+  EXPECT_THAT(readFile(east.logFile()),
+              AllOf(HasSubstr("passed over a message"), Not(HasSubstr("link to north is down"))));
+}
+
 TEST_F(BuggyPeer, ItsLongTextsAreCutBeforeTheyAreKept) {
   ann.output("bsub -q away true");
   peer->greet();
   const std::string flood(bounds::kMiB / 2, '!');
-  peer->deliver(Report{peer->takeJob().key,
-                       {.phase = Phase::Running,
-                        .start = RunStart{.host = flood, .workDir = flood},
-                        .refusal = Verdict{.cluster = flood, .queue = flood, .reason = flood}}});
+  peer->deliver(
+      Report{peer->takeJob().key,
+             {.phase = Phase::Running,
+              .start = RunStart{.host = flood, .workDir = flood},
+              .refusal = Verdict{.cluster = flood, .queue = flood, .givenReason = flood}}});
   const Reply reply = askDirectly(east, ListJobs{.jobs = {{"", {1}}}});
   EXPECT_LT(encode(reply).size(), flood.size() / 10);
 }

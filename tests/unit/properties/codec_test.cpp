@@ -45,7 +45,7 @@ TYPED_TEST(Codec, KeepsEveryValueAndReadsDamagedBytesWholeOrNotAtAll) {
 }
 
 static_assert(reflection::memberCount<AttemptKey>() == 5);
-static_assert(reflection::enumeratorCount<Intent>() == 4);
+static_assert(reflection::enumeratorCount<Intent>() == 5);
 
 }  // namespace
 }  // namespace ferry::test

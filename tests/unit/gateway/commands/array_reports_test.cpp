@@ -40,7 +40,7 @@ JobView dependentJob() {
                  .loginShell = "/bin/bash",
                  .requeue = {.all = true, .codes = {1}, .elsewhere = {9}},
                  .mail = {.address = "a@example.org", .atStart = true, .atEnd = true}};
-  job.verdicts = {{.cluster = "east", .obstacle = Obstacle::Dependency, .reason = "Not yet"}};
+  job.verdicts = {{.cluster = "east", .obstacle = Obstacle::Dependency, .givenReason = "Not yet"}};
   return job;
 }
 

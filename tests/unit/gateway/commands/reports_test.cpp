@@ -10,6 +10,8 @@
 #include "gateway/reports/job_listing.h"
 #include "gateway/reports/job_story.h"
 #include "gateway/reports/site_reports.h"
+#include "platform/host.h"
+#include "schema/logic/verdict_words.h"
 #include "tests/unit/gateway/commands/sample_jobs.h"
 
 namespace ferry::test {
@@ -30,9 +32,9 @@ class Reports : public testing::Test {
 JobView limitedJob() {
   JobView job = pendingJob(3);
   job.verdicts = {
-      {"east", "normal", Obstacle::NoSlots, "No slots", "0 of 4 free", "", "wait"},
-      {"north", "in", Obstacle::NoSlots, "No slots"},
-      {"west", "in", Obstacle::Limit, "Limit <cap>", "", "lsb.resources:7", "raise it"}};
+      worded("east", "normal", Obstacle::NoSlots, "No slots", "0 of 4 free", "", "wait"),
+      worded("north", "in", Obstacle::NoSlots, "No slots"),
+      worded("west", "in", Obstacle::Limit, "Limit <cap>", "", "lsb.resources:7", "raise it")};
   return job;
 }
 
@@ -57,7 +59,7 @@ TEST_F(Reports, NoListingLetsAJobForgeALine) {
   job.placement->cluster = job.placement->execution.start->host = attack;
   job.result->reason = EndReason::Backend;
   JobView waiting = pendingJob(2);
-  waiting.verdicts = {{attack, attack, Obstacle::Limit, attack, attack, attack, attack}};
+  waiting.verdicts = {worded(attack, attack, Obstacle::Limit, attack, attack, attack, attack)};
   const ListingStyle style{.wide = true, .reasons = true};
   const auto format = syntax::parseOutputFormat("name cmd exit_reason pend_reason");
   std::string text = explainJob(job, at(0)) + explainJob(waiting, at(0));
@@ -93,10 +95,40 @@ TEST_F(Reports, PendingReasonsComeOnceAndWithoutFigures) {
               HasSubstr(" PENDING REASONS:\n No slots (east: 0 of 4 free);\n"));
 }
 
+TEST_F(Reports, WhyNamesTheRealCauseFirstAndTheClustersLeftOutOnce) {
+  JobView job = pendingJob(1);
+  for (const char* cluster : {"east", "north", "south"})
+    job.verdicts.push_back(withPlace(because(Cause::LeftOutByClusters), cluster, "normal"));
+  job.verdicts.push_back(withPlace(because(Cause::TooFewFreeSlots, 0, 4, 2), "west", "in"));
+  EXPECT_THAT(explainJob(job, at(0)),
+              testing::EndsWith("slot(s).\n  west (queue in): Not enough job slots are free; 0 of "
+                                "4 free, and the job needs 2 -> wait for jobs there to end\n"
+                                "  east, north, south: The job's -clusters option leaves this "
+                                "cluster out -> take the option off with `bmod -clustersn`\n"));
+}
+
+TEST_F(Reports, AStartThatIsPlannedFarAheadShowsItsYear) {
+  JobView job = limitedJob();
+  job.verdicts[0].plannedStart = WallTime(Seconds(4'000'000'000));
+  EXPECT_THAT(explainJob(job, at(0)), HasSubstr("planned to start at Tue Oct  2 07:06:40 2096"));
+  job.verdicts[0].plannedStart = wallNow() + std::chrono::days(2);
+  EXPECT_THAT(explainJob(job, at(0)), HasSubstr(longTime(job.verdicts[0].plannedStart) + " ->"));
+}
+
+TEST_F(Reports, BpeekIsOfferedOnlyWhileTheOutputIsKept) {
+  JobView job = endedJob(1, 0);
+  job.kept = {.folder = "/spool/kept", .until = wallNow() + std::chrono::hours(1)};
+  EXPECT_THAT(describeHistory(job, false, at(100)), HasSubstr("see it with bpeek 1"));
+  job.kept.until = at(3665);
+  EXPECT_THAT(describeHistory(job, false, at(100)),
+              HasSubstr("The output was kept until Sat Mar  9 23:36:05"));
+  EXPECT_THAT(describeHistory(job, false, at(100)), Not(HasSubstr("bpeek")));
+}
+
 TEST_F(Reports, PendingReasonsLeaveOutClustersThatWereNeverMeant) {
   JobView job = limitedJob();
-  job.verdicts[0] = {"east", "normal", Obstacle::RemoteOnly, "HOSTS=none"};
-  job.verdicts[1] = {"north", "in", Obstacle::NotChosen, "Left out"};
+  job.verdicts[0] = worded("east", "normal", Obstacle::RemoteOnly, "HOSTS=none");
+  job.verdicts[1] = worded("north", "in", Obstacle::NotChosen, "Left out");
   EXPECT_EQ(fields("pend_reason", job), "Limit <cap>: cluster <west>;\n");
   EXPECT_THAT(describeJob(job, false), Not(HasSubstr("HOSTS=none")));
   job.verdicts.pop_back();
@@ -104,10 +136,10 @@ TEST_F(Reports, PendingReasonsLeaveOutClustersThatWereNeverMeant) {
 
   JobView sent = forwardedJob(1);
   sent.state = JobState::Pending;
-  sent.verdicts = {{"west", "in", Obstacle::NoSlots, "No slots"}};
+  sent.verdicts = {worded("west", "in", Obstacle::NoSlots, "No slots")};
   EXPECT_EQ(fields("pend_reason", sent), "No slots: cluster <west>;\n");
-  sent.verdicts.push_back({"east", "normal", Obstacle::NoSlots, "No slots"});
-  sent.verdicts.push_back({"north", "in", Obstacle::LinkDown, "Down"});
+  sent.verdicts.push_back(worded("east", "normal", Obstacle::NoSlots, "No slots"));
+  sent.verdicts.push_back(worded("north", "in", Obstacle::LinkDown, "Down"));
   EXPECT_EQ(fields("pend_reason", sent),
             "No slots: cluster <west>; No slots; Down: cluster <north>;\n");
 }

@@ -10,6 +10,18 @@ inline constexpr std::uint64_t kGiB = std::uint64_t{1} << 30U;
 // Seconds after Sat Mar  9 22:35:00 2024, UTC.
 inline WallTime at(int seconds) { return WallTime(Seconds(1'710'023'700 + seconds)); }
 
+// As a gateway of 0.2.0 sends it.
+inline Verdict worded(std::string cluster, std::string queue, Obstacle obstacle, std::string reason,
+                      std::string detail = "", std::string source = "", std::string remedy = "") {
+  return {.cluster = std::move(cluster),
+          .queue = std::move(queue),
+          .obstacle = obstacle,
+          .source = std::move(source),
+          .givenReason = std::move(reason),
+          .givenDetail = std::move(detail),
+          .givenRemedy = std::move(remedy)};
+}
+
 inline JobView pendingJob(std::uint64_t id, std::string name = "sim") {
   return {.ref = {"", JobId{id}},
           .spec = {.jobClass =

@@ -52,7 +52,7 @@ struct End {
                                std::string_view frame) { frames[peer].emplace_back(frame); },
             .connected = [this](const std::string& peer) { connected.push_back(peer); },
             .broken = [this](const std::string& /*peer*/,
-                             const std::string& problem) { broken.push_back(problem); },
+                             const ClusterProblem& problem) { broken.push_back(problem.words); },
             .refused =
                 [this](RefusedFor cause, const std::string& what) {
                   refused.push_back(what);

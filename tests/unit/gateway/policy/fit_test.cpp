@@ -8,6 +8,7 @@
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/host_list.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -137,7 +138,7 @@ TEST_F(Fitting, APoolCountsJobsUntilTheyLeave) {
   pool.count(job, Sign::Remove);
   pool.count(std::make_shared<const JobClass>(JobClass{.tasks = 1}), Sign::Add);
   EXPECT_EQ(roomOf(pool.left()).freeSlots, 3);
-  EXPECT_THAT(whyNotNow(roomOf(pool.left()), jobClass).reason, HasSubstr("-x"));
+  EXPECT_THAT(wordsOf(whyNotNow(roomOf(pool.left()), jobClass)).reason, HasSubstr("-x"));
 }
 
 TEST_F(Fitting, AGatewayWithoutAbilitiesTakesOnlyPlainJobs) {
@@ -146,7 +147,7 @@ TEST_F(Fitting, AGatewayWithoutAbilitiesTakesOnlyPlainJobs) {
   EXPECT_TRUE(fitsEver(roomOf(hosts()), jobClass));
   jobClass.limits.memoryBytes = kGiB;
   ASSERT_FALSE(fitsEver(roomOf(hosts()), jobClass));
-  EXPECT_THAT(whyNever(roomOf(hosts()), jobClass).reason, HasSubstr("too old"));
+  EXPECT_THAT(wordsOf(whyNever(roomOf(hosts()), jobClass)).reason, HasSubstr("too old"));
 }
 
 TEST_F(Fitting, SlurmIsToldWhichNodesToLeaveOut) {

@@ -132,9 +132,10 @@ TEST_F(Placing, CountsJobsOnTheirWayUntilASummaryDoes) {
 
 TEST_F(Placing, AJobIsHopelessOnlyIfEveryClusterIsKnownToBeTooSmall) {
   jobClass.tasks = 9;
-  EXPECT_NE(whyHopeless(routes(), jobClass).find("more than 8"), std::string::npos);
+  EXPECT_NE(whyHopeless(routes(), jobClass).value_or(Failure()).message.find("more than 8"),
+            std::string::npos);
   capacity.peers.erase("north");
-  EXPECT_EQ(whyHopeless(routes(), jobClass), "");
+  EXPECT_FALSE(whyHopeless(routes(), jobClass));
 }
 
 class BackingOff : public testing::Test {

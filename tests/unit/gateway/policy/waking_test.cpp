@@ -3,6 +3,7 @@
 
 #include "cluster_adapter/registry/backends.h"
 #include "gateway/policy/placement/plans.h"
+#include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
@@ -78,9 +79,9 @@ TEST_F(Waking, MemoryAndGpuLimitsCountOnlyWhatJobsAskFor) {
     EXPECT_FALSE(limits.check({Stage::Running, jobClass}));
     limits.count({Stage::Running, jobClass}, Sign::Add);
   }
-  EXPECT_EQ(describe(limits.check({Stage::Running, &memory}).value()).detail,
+  EXPECT_EQ(wordsOf(describe(limits.check({Stage::Running, &memory}).value())).detail,
             "600 of 1000 MB in use, and the job needs 600");
-  EXPECT_EQ(describe(limits.check({Stage::Running, &gpus}).value()).detail,
+  EXPECT_EQ(wordsOf(describe(limits.check({Stage::Running, &gpus}).value())).detail,
             "4 of 4 GPUs in use, and the job needs 4");
   EXPECT_FALSE(limits.check({Stage::Running, &plain}));
 }

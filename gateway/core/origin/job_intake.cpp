@@ -1,0 +1,126 @@
+#include "gateway/core/origin/job_intake.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "gateway/core/dependencies/gates.h"
+#include "gateway/core/origin/screening.h"
+#include "gateway/policy/admission/admission.h"
+#include "schema/bounds.h"
+#include "schema/logic/content.h"
+#include "schema/logic/indexes.h"
+
+namespace ferry {
+namespace {
+
+bool goesToDefaultQueue(const Submit& submit) {
+  return submit.queues.empty() || submit.queuesAreDefault;
+}
+
+}  // namespace
+
+// A long command is cut between two characters of UTF-8, never inside one.
+std::string defaultName(std::string_view command) {
+  std::size_t size = std::min(command.size(), bounds::kDefaultNameBytes);
+  const auto continues = [&] {
+    return (static_cast<unsigned char>(command[size]) & 0xC0U) == 0x80U;
+  };
+  while (size > 0 && size < command.size() && continues()) --size;
+  return std::string(command.substr(0, size));
+}
+
+ReplyBody JobIntake::submit(const Account& user, Submit submit) {
+  std::string bytes = std::exchange(submit.environment, {});
+  const ContentRef environment = contentRefOf(bytes);
+  ReplyBody reply = takeIn(user, std::move(submit), environment, bytes);
+  ledger_.offerContent({environment.hash, std::move(bytes)});
+  return reply;
+}
+
+ReplyBody JobIntake::submit(const Account& user, SubmitMany batch) {
+  const ContentRef environment = contentRefOf(batch.environment);
+  SubmittedMany taken;
+  for (Submit& submit : batch.jobs) {
+    submit.environment.clear();
+    // A dependency on a pattern can match so many jobs that one is enough work for a turn.
+    const bool costly = std::ranges::any_of(submit.dependency, &StatedStep::nameIsPrefix);
+    ReplyBody reply = takeIn(user, std::move(submit), environment, batch.environment);
+    if (taken.jobs.empty() && std::holds_alternative<HomeWanted>(reply)) return reply;
+    if (!std::holds_alternative<Submitted>(reply)) break;
+    taken.jobs.push_back(std::get<Submitted>(std::move(reply)));
+    if (costly) break;
+  }
+  ledger_.offerContent({environment.hash, std::move(batch.environment)});
+  return taken;
+}
+
+std::optional<ReplyBody> JobIntake::answerToRepeat(const Account& user,
+                                                   const Submit& submit) const {
+  const std::optional<JobId> id = ledger_.findToken(submit.token);
+  if (!id) return std::nullopt;
+  const Job* live = jobs_.find({*id});
+  const std::optional<JobView> ended =
+      live == nullptr ? ledger_.findEnded({"", *id}) : std::nullopt;
+  const JobSpec* spec = ended ? &ended->spec : nullptr;
+  if (live != nullptr) spec = &live->spec;
+  if (spec != nullptr && spec->jobClass->user == user.name)
+    return Submitted{*id, spec->jobClass->queue, goesToDefaultQueue(submit)};
+  return Failure{FailureKind::Refused, "The submission's token belongs to another job"};
+}
+
+ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef& environment,
+                            std::string_view variables) {
+  if (submit.token == Token{}) return Failure{FailureKind::Refused, "The submission has no token"};
+  if (std::optional<ReplyBody> reply = answerToRepeat(user, submit)) return std::move(*reply);
+  const std::string& surveyedHome = submit.details.survey.home;
+  if (!surveyedHome.empty() && surveyedHome != user.home) return HomeWanted{user.home};
+  const bool defaultQueue = goesToDefaultQueue(submit);
+  if (!context_.rules().diskProblem.empty())
+    return Failure{FailureKind::Refused, context_.rules().diskProblem};
+  std::variant<JobClass, Failure> admitted = admit(tables_.placementInputs(), user, submit);
+  if (auto* failure = std::get_if<Failure>(&admitted)) return std::move(*failure);
+
+  JobDetails& details = submit.details;
+  details.home = user.home;
+  details.indexes = ascending(std::move(details.indexes));
+  const Seconds runLimit = std::get<JobClass>(admitted).limits.runTime;
+  JobSpec spec{
+      .jobClass = std::make_shared<const JobClass>(std::get<JobClass>(std::move(admitted))),
+      .token = submit.token,
+      .name = submit.name.empty() ? defaultName(details.command) : submit.name,
+      .named = !submit.name.empty(),
+      .fromHost = submit.fromHost,
+      .submitted = context_.now().wall,
+      .runLimit = runLimit,
+      .script = contentRefOf(submit.script),
+      .environment = environment,
+      .revision = kRevision};
+  spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.jobClass->queue));
+  if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
+    return Failure{FailureKind::Refused, std::move(fault)};
+  }
+  GateOrFailure gate = gateFor(context_, ledger_, jobs_, user.name, submit);
+  if (auto* failure = std::get_if<Failure>(&gate)) return std::move(*failure);
+  Content screened = screen(spec, details, submit.script, variables);
+  Job made{.id = jobs_.takeId(),
+           .epoch = epoch_,
+           .spec = std::move(spec),
+           .intent = submit.hold ? Intent::Stop : Intent::Run,
+           .submittedHeld = submit.hold,
+           .gate = std::get<0>(std::move(gate))};
+  if (!details.indexes.empty()) {
+    made.elements = std::make_shared<const Elements>(
+        Elements{.indexes = details.indexes,
+                 .limit = details.arrayLimit,
+                 .inside = static_cast<std::uint32_t>(countIndexes(details.indexes))});
+  }
+  const Job& job = jobs_.add(std::move(made));
+  ledger_.offerContent(std::move(screened));
+  ledger_.offerContent({job.spec.script.hash, std::exchange(submit.script, {})});
+  StoredSubmission submission{job.id, submit.token, std::exchange(details, {})};
+  submission.asked = std::move(submit);
+  ledger_.addSubmission(std::move(submission));
+  return Submitted{job.id, job.spec.jobClass->queue, defaultQueue};
+}
+
+}  // namespace ferry

@@ -1,0 +1,37 @@
+// Turns submissions into jobs. A submission that is sent again gets the same answer, and makes no
+// second job.
+#pragma once
+
+#include "gateway/core/origin/job_table.h"
+
+namespace ferry {
+
+class JobIntake {
+ public:
+  JobIntake(const Context& context, Ledger& ledger, const SchedulingTables& tables, JobTable& jobs)
+      : context_(context), ledger_(ledger), tables_(tables), jobs_(jobs) {}
+
+  // Answers Submitted, HomeWanted or a Failure.
+  ReplyBody submit(const Account& user, Submit submit);
+  // Stops at the first job that is not taken.
+  ReplyBody submit(const Account& user, SubmitMany batch);
+
+ private:
+  // The caller offers the environment to the ledger afterwards, since a batch shares one.
+  ReplyBody takeIn(const Account& user, Submit submit, const ContentRef& environment,
+                   std::string_view variables);
+  // Nothing unless the submission has been taken before.
+  [[nodiscard]] std::optional<ReplyBody> answerToRepeat(const Account& user,
+                                                        const Submit& submit) const;
+
+  const Context& context_;
+  Ledger& ledger_;
+  const SchedulingTables& tables_;
+  JobTable& jobs_;
+  Epoch epoch_{context_.random()};
+};
+
+// The name of a job that has no -J.
+std::string defaultName(std::string_view command);
+
+}  // namespace ferry

@@ -1,0 +1,48 @@
+// Brings home the output and the files of a job whose process has ended. The job stays unfinished
+// until then, since DONE must mean that its results are home. The daemon does the copying.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "gateway/core/origin/job_finisher.h"
+#include "gateway/core/peers/message_router.h"
+
+namespace ferry {
+
+class ResultCollector {
+ public:
+  ResultCollector(const Context& context, Turn& turn, Ledger& ledger, MessageRouter& router,
+                  const JobTable& jobs, JobFinisher& finisher)
+      : context_(context),
+        turn_(turn),
+        ledger_(ledger),
+        router_(router),
+        jobs_(jobs),
+        finisher_(finisher) {}
+
+  // After the last restore: takes up the collections that a restart cut short.
+  void start();
+  // For a job whose attempt has Ended. If there is nothing to copy, the job is concluded at once.
+  void collect(const Job& job);
+  // Releases the attempt at its executor, and concludes the job.
+  void collected(const AttemptKey& key, const Collected& outcome);
+  void accountLookedUp(const std::string& user);
+
+  [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
+
+ private:
+  // Stores when the gateway's own copy of the output is to be removed.
+  void scheduleRemoval(const Job& job, const Account& owner, KeptOutput& kept);
+
+  const Context& context_;
+  Turn& turn_;
+  Ledger& ledger_;
+  MessageRouter& router_;
+  const JobTable& jobs_;
+  JobFinisher& finisher_;
+  // The jobs whose user has yet to be looked up. Only an adopted job's user can be unknown.
+  std::map<std::string, std::set<JobKey>> awaitingAccount_;
+};
+
+}  // namespace ferry

@@ -1,0 +1,55 @@
+// Lists unfinished jobs, a page at a time. The daemon adds the history and the details from the
+// store, on another thread.
+#pragma once
+
+#include <functional>
+
+#include "gateway/core/requests/wait_explainer.h"
+
+namespace ferry {
+
+class JobLister {
+ public:
+  JobLister(const Context& context, Turn& turn, const SchedulingTables& tables,
+            const MessageRouter& router, const JobTable& jobs, const AttemptTable& attempts,
+            const WaitExplainer& explainer)
+      : context_(context),
+        turn_(turn),
+        tables_(tables),
+        router_(router),
+        jobs_(jobs),
+        attempts_(attempts),
+        explainer_(explainer) {}
+
+  // Adds a PageDraft to the turn, or a Failure.
+  void list(RequestId request, const std::string& caller, ListJobs query);
+  // An unfinished job, own or received, with nothing hidden. It has verdicts only if a cache is
+  // given.
+  [[nodiscard]] std::optional<JobView> findLive(const JobRef& job,
+                                                WaitExplainer::Cache* cache = nullptr) const;
+
+ private:
+  void scanOwn(PageDraft& draft, WaitExplainer::Cache* cache) const;
+  // Visits what a listing shows of this cluster's own jobs, until `visit` returns false.
+  void forEachOwn(const PageDraft& draft, const std::function<bool(const Job&)>& visit) const;
+  void scanReceived(PageDraft& draft) const;
+  [[nodiscard]] JobView viewOwn(const Job& job, WaitExplainer::Cache* cache) const;
+  [[nodiscard]] JobView viewReceived(const AttemptEntry& entry, bool withVerdicts) const;
+  [[nodiscard]] JobState stateOf(const Job& job) const;
+
+  const Context& context_;
+  Turn& turn_;
+  const SchedulingTables& tables_;
+  const MessageRouter& router_;
+  const JobTable& jobs_;
+  const AttemptTable& attempts_;
+  const WaitExplainer& explainer_;
+};
+
+// `12@east` at east is the same job as `12`, which is how the core names it.
+inline JobRef normalised(const Context& context, JobRef job) {
+  if (job.origin == context.cluster()) job.origin.clear();
+  return job;
+}
+
+}  // namespace ferry

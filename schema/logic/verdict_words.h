@@ -1,0 +1,51 @@
+// Makes verdicts, and puts them into words where a person is to read them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "schema/verdict.h"
+
+namespace ferry {
+
+Obstacle obstacleOf(Cause cause);
+
+// The arguments are names and whole numbers, in the order in which the cause's words number them.
+template <class... Arguments>
+Verdict because(Cause cause, const Arguments&... arguments) {
+  [[maybe_unused]] const auto asText = []<class Argument>(const Argument& argument) {
+    if constexpr (std::is_integral_v<Argument>) {
+      return std::to_string(argument);
+    } else {
+      return std::string(argument);
+    }
+  };
+  return {.obstacle = obstacleOf(cause), .cause = cause, .arguments = {asText(arguments)...}};
+}
+
+// Adds the `file:line` of the rule that is the cause.
+inline Verdict withSource(Verdict verdict, std::string source) {
+  verdict.source = std::move(source);
+  return verdict;
+}
+
+// Says which queue of which cluster the verdict is about.
+inline Verdict withPlace(Verdict verdict, std::string_view cluster, std::string_view queue) {
+  verdict.cluster = cluster;
+  verdict.queue = queue;
+  return verdict;
+}
+
+struct VerdictWords {
+  std::string reason;  // Free of figures, since clients read digits in `bjobs -p` as job ids.
+  std::string detail;  // The figures, if any.
+  std::string remedy;  // What would change the answer, if anything.
+};
+
+VerdictWords wordsOf(const Verdict& verdict);
+
+// Fills in the given words, for a gateway or a command that knows no causes.
+void addGivenWords(Verdict& verdict);
+
+}  // namespace ferry

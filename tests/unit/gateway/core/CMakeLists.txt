@@ -1,0 +1,1 @@
+ferry_tests(core_test ferry_simulation)
