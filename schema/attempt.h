@@ -11,13 +11,14 @@ namespace ferry {
 // What the job's owner, or the scheduler, wants of an attempt. Asking twice changes nothing.
 enum class Intent : std::uint8_t {
   Run,
-  Stop,    // Give it back if it has not started, else suspend it.
-  Recall,  // Give it back if it has not started, else let it run.
-  Kill,    // Give it back if it has not started, else end it. Final.
-  // Only in a Control that brings a signal or a change of RUN_WINDOW, and asks for nothing else.
+  Stop,    // Return it to its origin if it has not started, or else suspend it.
+  Recall,  // Return it to its origin if it has not started, or else let it run.
+  Kill,    // Return it if it has not started, or else end it. No later intent undoes this.
+  // Used only in a Control that carries a signal or a change of RUN_WINDOW and nothing else.
   Unchanged,
 };
 
+// How far an attempt has got. docs/internals/architecture.md has the diagram.
 enum class Phase : std::uint8_t {
   Unset,     // The executor has not answered.
   Waiting,   // Stored by the executor, holding no slots.
@@ -28,7 +29,7 @@ enum class Phase : std::uint8_t {
   Returned,  // It never started and never will, so the origin may place the job again.
 };
 
-// Why a job ended, other than by its own choice.
+// Why a job ended, if its command did not simply exit.
 enum class EndReason : std::uint8_t {
   None,
   Owner,
@@ -51,22 +52,26 @@ enum class EndReason : std::uint8_t {
   Data,           // A result or the output was not delivered. The exit code is the command's own.
 };
 
-// Whether a job needs its user's folders, and who chose that it leave home.
+// Whether a forwarded job needs its user's folders, and whether it was Ferry or the user who chose
+// that it run at a peer.
 enum class Mobility : std::uint8_t {
-  Unstated,  // It runs at home, or its origin is of revision 1.
-  Bound,     // It runs only where its folder and its user's home are seen.
-  Portable,  // It needs only what travels, and could have run at home.
-  SentAway,  // It needs only what travels, and its user left home out.
+  Unstated,  // It runs at its origin, or one of the two gateways is of 0.2.0.
+  Bound,     // It may run only on nodes that see its folder and its user's home folder.
+  Portable,  // It needs only the files that are copied with it, and Ferry chose the peer.
+  SentAway,  // The same, but its queue or options rule its origin out.
 };
 
-// What the node that runs a job sees of the job's folder and its user's home.
+// Whether the node that runs a job sees the same folders as the submitting host did: the job's
+// folder and its user's home folder. A folder that is missing or cannot be identified counts as a
+// different one.
 enum class Sight : std::uint8_t {
   Untested,
   Same,
-  OtherHome,  // Also for one that is missing or cannot be told. So too for the next.
+  OtherHome,
   OtherFolder,
 };
 
+// Where and when an attempt's command started.
 struct RunStart {
   std::string host;
   std::uint32_t pid = 0;
@@ -74,7 +79,7 @@ struct RunStart {
   std::string workDir;
   std::string home;
   bool scratch = false;          // workDir is a private folder, made for this run.
-  std::vector<HostShare> hosts;  // From `host` on. Empty: all tasks are on `host`.
+  std::vector<HostShare> hosts;  // Begins with `host`. Empty: all tasks are on `host`.
   Sight sight = Sight::Untested;
 };
 
@@ -95,18 +100,19 @@ struct RunResult {
   std::uint64_t maxMemoryBytes = 0;
   std::uint64_t outputBytes = 0;
   std::uint64_t errorBytes = 0;
-  bool delivered = false;              // The runner wrote the -o and -e files itself, or may have.
+  bool delivered = false;              // The runner wrote, or may have written, -o and -e.
   bool scratchKept = false;            // The private folder was not empty.
   std::vector<ReturnedFile> returned;  // One for each of JobDetails::copies, or none at all.
   std::int32_t postExecCode = 0;       // The exit code of -Ep.
-  WallTime keptUntil;  // How long the private folder can be fetched. Never: it cannot.
+  WallTime keptUntil;  // Until when the private folder can be fetched. Zero: it cannot.
 };
 
 // A run limit under EXTENDABLE_RUNLIMIT. The job is stopped after `granted` and `grace` together.
 struct Extension {
   Seconds granted{};
   Seconds grace{};
-  bool last = false;  // It will not grow again.
+  bool last = false;  // The limit will not be extended again.
+  // The executor's rule has REQUEUE, which asks that a job killed at this limit run again.
   bool requeues = false;
 
   [[nodiscard]] Seconds limit() const { return granted + grace; }
@@ -119,10 +125,10 @@ struct Execution {
   std::optional<RunStart> start;
   std::optional<RunResult> result;  // Present once Ended.
   std::optional<Verdict> refusal;   // Why it was Returned, unless someone asked for it back.
-  bool suspendedBySystem = false;   // While Suspended: by the back end, not on a user's word.
+  bool suspendedBySystem = false;   // With Suspended: no user asked for the suspension.
   bool byRunWindow = false;         // With `suspendedBySystem`: by Ferry, and not by the back end.
   std::optional<Extension> extension;
-  Sight declined = Sight::Untested;  // With Returned: why its runner would not start it.
+  Sight declined = Sight::Untested;  // With Returned: the folder that its runner did not see.
 };
 
 // What an origin knows of a job's latest attempt.
@@ -132,13 +138,13 @@ struct Placement {
   std::string queue;
   WallTime time;
   Execution execution;
-  std::uint32_t tasks = 0;  // If above the job class's own: the most that this attempt may take.
+  std::uint32_t tasks = 0;  // If above JobClass::tasks: the most tasks that this attempt may take.
   bool paused = false;      // Its executor has been told that the origin's RUN_WINDOW is closed.
   Mobility mobility = Mobility::Unstated;
   bool withCredentials = false;  // The peer has SEND_SECRETS = Y.
 };
 
-// The pieces of an attempt that travel in chunks.
+// The kinds of file that travel between two gateways in chunks.
 enum class Part : std::uint8_t {
   Unset,
   Output,
@@ -147,18 +153,18 @@ enum class Part : std::uint8_t {
   Environment,
   Input,     // The file of `bsub -i`.
   CopyIn,    // A FileCopy on its way to the job.
-  CopyBack,  // A FileCopy on its way home.
+  CopyBack,  // A FileCopy on its way back to the origin.
   Program,   // The file that the command names by a relative path.
-  // These two have no bytes. They tell whether the origin has a folder.
-  WorkFolder,    // That of -cwd.
-  ResultFolder,  // The one that a FileCopy's result is written in.
+  // The next two carry no bytes. Reading one only asks whether the origin has that folder.
+  WorkFolder,    // The folder of -cwd.
+  ResultFolder,  // The folder in which the job writes a FileCopy's result.
   Leftovers,     // What the job left in its private folder, as an archive.
 };
 
 // One of an attempt's files that travel in chunks.
 struct Piece {
   Part part = Part::Unset;
-  std::uint32_t copy = 0;  // For a part of a FileCopy: its place in JobDetails::copies.
+  std::uint32_t copy = 0;  // For a part of a FileCopy: its index in JobDetails::copies.
 
   [[nodiscard]] bool isFolder() const {
     return part == Part::WorkFolder || part == Part::ResultFolder;
@@ -166,7 +172,7 @@ struct Piece {
   [[nodiscard]] bool isInput() const {
     return part == Part::Input || part == Part::CopyIn || part == Part::Program || isFolder();
   }
-  // A file of the user's, and not what the job printed or was submitted with.
+  // True for the user's own files, and false for the job's output, script and environment.
   [[nodiscard]] bool isUserFile() const {
     return isInput() || part == Part::CopyBack || part == Part::Leftovers;
   }

@@ -1,5 +1,5 @@
-// Everything that arrives has a bound. docs/reference/commands.md and
-// docs/reference/configuration.md state them.
+// The largest sizes that Ferry accepts from users, peers and configuration files.
+// docs/reference/commands.md and docs/reference/configuration.md state them.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,7 @@ inline constexpr std::size_t kEnvironmentBytes = 4 * kMiB;
 inline constexpr std::size_t kTextBytes = 4094;
 // A name made from the command is cut to this, since names stay in memory.
 inline constexpr std::size_t kDefaultNameBytes = 255;
-// A user, group, queue, project, host or cluster.
+// The name of a user, group, queue, project, host or cluster.
 inline constexpr std::size_t kNameBytes = 511;
 // The entries of one list in a submission, such as -q or -clusters.
 inline constexpr std::size_t kListEntries = 256;
@@ -32,7 +32,8 @@ inline constexpr std::uint32_t kArrayIndex = 2'147'483'646;
 inline constexpr std::size_t kDependedOn = 100'000;
 // Jobs named in one request; a client with more sends several.
 inline constexpr std::size_t kJobsPerRequest = 1000;
-// What comes home unasked from a private folder. More stays there for `ferry fetch`.
+// The most that is copied back automatically from a private folder. If a job leaves more, the files
+// stay at the executor for `ferry fetch`.
 inline constexpr std::size_t kLeftoverEntries = 10'000;
 inline constexpr std::uint64_t kLeftoverBytes = 1024 * kMiB;
 

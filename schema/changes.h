@@ -9,12 +9,13 @@
 
 namespace ferry {
 
-// Adds an ended job to the history, listed as recent. It replaces an entry with the same JobRef.
-// This cluster's own jobs come without details, which their StoredSubmission still holds.
+// Adds an ended job to the history, where `bjobs -a` lists it. It replaces any entry with the same
+// JobRef. This cluster's own jobs are added without their details, because their StoredSubmission
+// still holds those.
 struct AddHistory {
   JobView job;
 };
-// The job is unfinished again.
+// Takes a job out of the history, because it is unfinished again.
 struct DropHistory {
   JobRef job;
 };
@@ -41,21 +42,21 @@ struct DropEdit {
 struct DropReservation {
   std::string id;
 };
-// Drops the clean-up task. With Unlist and Forget it also does the work, which lies in the store
-// itself, unless the history's entry is by now that of another attempt.
+// Deletes a stored clean-up task. For Unlist and Forget the store also does the task's work, unless
+// the job's entry in the history now belongs to another attempt.
 struct FinishCleanup {
   CleanupTask cleanup;
-  bool putOff = false;  // The work is left to a later clean-up task.
+  bool putOff = false;  // Only delete the task, since a later one will do the work.
 };
 
-// A record stands for "write this in place of any with the same key".
+// One write to the store. A plain record replaces any stored one with the same key.
 using Change =
     std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt, StoredSubmission,
                  Content, CleanupTask, AddHistory, DropJob, DropAttempt, DropOutboxEntry,
                  DropContent, FinishCleanup, Retention, DropRetention, DropHistory, JobName,
                  PastUse, ConfigEdit, DropEdit, Reservation, DropReservation>;
 
-// All that the core holds in memory, each kind in the order of its key.
+// The records that the core keeps in memory. The store loads each kind in the order of its keys.
 using LiveRecord = std::variant<Identity, Account, Group, PeerRecord, OutboxEntry, Job, Attempt,
                                 Retention, PastUse, ConfigEdit, Reservation>;
 
@@ -74,10 +75,11 @@ class Archive {
     return submission ? std::optional(std::move(submission->details)) : std::nullopt;
   }
   [[nodiscard]] virtual std::optional<JobView> findEnded(const JobRef& job) const = 0;
-  // The indexes under which the history has that id, ascending.
+  // The array indexes that the history has for that job id, in ascending order.
   [[nodiscard]] virtual std::vector<std::uint32_t> endedIndexes(const JobRef& job) const = 0;
-  // At most `most` jobs that have had the name, or with `asPrefix` one that begins so: those that
-  // `bjobs -a` shows or, if there are none, the latest of each name in the history.
+  // Returns at most `most` jobs that have had the name or, with `asPrefix`, a name that begins with
+  // it. These are the jobs that `bjobs -a` shows or, if it shows none, the latest job of each name
+  // in the history.
   [[nodiscard]] virtual std::vector<JobId> findNamed(const JobName& name, bool asPrefix,
                                                      std::size_t most) const = 0;
   [[nodiscard]] virtual std::optional<std::string> findContent(const ContentHash& hash) const = 0;

@@ -26,7 +26,7 @@ enum class Rerun : std::uint8_t {
 
 // The gateway applies the units and defaults in force to these.
 struct ResourceOptions {
-  std::vector<StatedRequirement> requirements;  // They add up, and the later settles a clash.
+  std::vector<StatedRequirement> requirements;  // They are merged, and the later wins a clash.
   StatedGpu gpu;
   std::vector<HostChoice> hosts;  // A `host` that is the name of a cluster means that cluster.
   std::optional<StatedMemoryLimit> memoryLimit;
@@ -34,7 +34,8 @@ struct ResourceOptions {
   bool exclusive = false;
   std::uint32_t maxTasks = 0;
   std::string application;
-  // The first four in LSF's syntax, for 0.2.0; see gateway/syntax/submit/text_options.h.
+  // The first four members again, as text in LSF's syntax, which is how 0.2.0 sends and stores
+  // them. See gateway/syntax/submit/text_options.h.
   std::vector<std::string> requirementTexts;
   std::string gpuText;
   std::string hostsText;
@@ -49,10 +50,11 @@ struct ReservationName {
 // Answered by Submitted. Any front end may fill it, so the gateway checks every value.
 struct Submit {
   Token token{};
-  std::vector<std::string> queues;  // The first that accepts the job. Empty: the default queues.
-  bool queuesAreDefault = false;    // They come from LSB_DEFAULTQUEUE, not from -q.
-  std::string name;                 // Empty: made from the command.
-  std::string project;              // Empty: the default.
+  // The job goes to the first that accepts it. Empty: the default queues.
+  std::vector<std::string> queues;
+  bool queuesAreDefault = false;  // They come from LSB_DEFAULTQUEUE, not from -q.
+  std::string name;               // Empty: made from the command.
+  std::string project;            // Empty: the default.
   std::string userGroup;
   std::uint32_t tasks = 1;
   std::vector<ClusterChoice> clusters;
@@ -65,13 +67,14 @@ struct Submit {
   Rerun rerun = Rerun::AsQueueSays;
   ResourceOptions resources;
   std::string jobGroup;
-  // Unused without MAX_USER_PRIORITY. With it, 0 is refused like any value out of range.
+  // `bsub -sp`. It is ignored unless MAX_USER_PRIORITY is set, and then 0 is refused like any other
+  // value out of range.
   std::optional<std::uint32_t> priority;
   std::optional<ReservationName> reservation;
   ApsOverride aps;                     // Only in a ModifyJob.
   std::vector<StatedStep> dependency;  // In postfix order. `details.dependency` is for display.
-  std::string priorityText;            // What a refusal of `priority` quotes, if not empty.
-  // For 0.2.0, like the texts of ResourceOptions.
+  std::string priorityText;            // -sp as typed, for a refusal to quote. It may be empty.
+  // `reservation` and `aps` as text, for 0.2.0, like the texts in ResourceOptions.
   std::string reservationText;
   std::string apsText;
 };
@@ -82,8 +85,9 @@ struct Submitted {
   bool defaultQueue = false;
 };
 
-// May answer a Submit or a SubmitMany whose survey is of another home than the account's. Nothing
-// was taken, and the client asks again with a survey of this one.
+// May answer a Submit or a SubmitMany whose FolderSurvey looked at a different home folder from the
+// one that the gateway knows for the account. No job was accepted. The client surveys `home` and
+// submits again.
 struct HomeWanted {
   std::string home;
 };
@@ -91,10 +95,11 @@ struct HomeWanted {
 // Answered by SubmittedMany.
 struct SubmitMany {
   std::vector<Submit> jobs;  // At most kJobsPerRequest.
-  std::string environment;   // Of each, in place of its own.
+  std::string environment;   // Every job gets this in place of its own.
 };
 
-// The jobs before the first that was not taken. A Submit of that one alone tells why.
+// The jobs that were accepted, up to the first that was not. To learn why that one was not, the
+// client sends it alone in a Submit.
 struct SubmittedMany {
   std::vector<Submitted> jobs;
 };
@@ -119,9 +124,9 @@ struct JobFilter {
 
 // Answered by JobPage. Jobs come in the order of their JobRef.
 struct ListJobs {
-  // If any are given (at most kJobsPerRequest), the one page holds those that exist and match, in
-  // the order given, and an empty `filter.users` means everybody. An array's id gives the array as
-  // a whole, whatever the filter's states.
+  // If any jobs are named here (at most kJobsPerRequest), the answer is one page of those that
+  // exist and match, in the order given, and an empty `filter.users` means everybody. An array's id
+  // gives the array as a whole, whatever states the filter asks for.
   std::vector<JobRef> jobs;
   JobFilter filter;
   Reach reach = Reach::Unfinished;
@@ -130,15 +135,15 @@ struct ListJobs {
   JobRef after;  // The last page's `next`.
   // Without `jobs`: only the elements of this array. An empty `filter.users` means everybody.
   JobRef elementsOf;
-  bool wholeArrays = false;  // Each of this cluster's arrays comes whole, in place of its elements.
+  bool wholeArrays = false;      // List this cluster's arrays as one job each.
   bool withSimilarJobs = false;  // The client understands JobPage::similarJobs.
   bool withCauses = false;       // The client puts verdicts into words itself.
 };
 
-// A waiting job of this cluster that differs from an earlier one of its page in these fields only,
-// and in the token that a listing never shows.
+// A short form for a waiting job of this cluster that differs from an earlier job on its page only
+// in these fields, and in its token, which a listing never shows.
 struct SimilarJob {
-  std::uint32_t model = 0;  // A place in JobPage::jobs.
+  std::uint32_t model = 0;  // The index of that earlier job in JobPage::jobs.
   JobId id;
   std::uint32_t index = 0;
   std::string name;
@@ -149,7 +154,7 @@ struct JobPage {
   std::string cluster;
   std::vector<JobView> jobs;            // May be empty though more pages follow.
   std::optional<JobRef> next;           // Absent on the last page.
-  std::vector<SimilarJob> similarJobs;  // Further jobs, in order among themselves.
+  std::vector<SimilarJob> similarJobs;  // More jobs, to be merged with `jobs`. They are sorted.
 };
 
 enum class Action : std::uint8_t {
@@ -177,8 +182,8 @@ enum class ControlOutcome : std::uint8_t {
   NotFound,
   AlreadyFinished,
   PermissionDenied,
-  NotStarted,    // Signal.
-  NotSuspended,  // Resume.
+  NotStarted,    // Only for Action::Signal.
+  NotSuspended,  // Only for Action::Resume.
   NotAtOrigin,   // Requeue: only the cluster that a job was submitted to can.
   ScriptGone,    // Requeue: it ended more than CLEAN_PERIOD ago, or was adopted.
   Interactive,   // Requeue.
@@ -188,14 +193,16 @@ struct Controlled {
   std::vector<ControlOutcome> outcomes;  // One for each job, in order.
 };
 
-// Answered, once the job has got that far or has ended, by a JobPage that holds it.
+// Waits for a job to end, or to reach the state that is asked for. It is then answered by a JobPage
+// that holds the job.
 struct AwaitJob {
   JobRef job;
   bool untilStarted = false;
-  JobState whileIn = JobState::Unset;  // If set: answered as soon as its state is another.
+  JobState whileIn = JobState::Unset;  // If set, wait only while the job is in this state.
 };
 
-// Answered by ConditionSettled, once a condition in the words of `bsub -w` holds or never can.
+// `bwait`. The condition has the syntax of `bsub -w`. Answered by ConditionSettled, once the
+// condition holds or never can.
 struct AwaitCondition {
   std::string condition;
 };
@@ -210,7 +217,7 @@ struct ModifyJob {
   JobRef job;
   Submit values;
   // The options to change, by their names in bsub, without the dash. Each gets the value that it
-  // has in `values`; one that has its default there is reset.
+  // has in `values`, so an option that is left at its default there is reset.
   std::vector<std::string> options;
 };
 
@@ -245,7 +252,7 @@ struct ControlQueues {
   std::string comment;
 };
 
-// Answered by Peeked.
+// Reads the next chunk of a job's output, or of the files that it left. Answered by Peeked.
 struct Peek {
   JobRef job;
   Part part = Part::Unset;
@@ -253,19 +260,21 @@ struct Peek {
 };
 
 struct Peeked {
-  std::string bytes;      // At most kChunkBytes; empty at the present end.
+  std::string bytes;      // At most kChunkBytes. Empty: there is no more for now.
   bool jobEnded = false;  // The job had ended before the read, so nothing will be added.
-  AttemptNumber attempt;  // Whose output it is.
+  AttemptNumber attempt;  // The attempt that wrote this output.
 };
 
-// Passes an input event to an interactive job. Answered by Fed. For the job's owner alone.
+// Passes an input event to an interactive job. Answered by Fed. Only the job's owner may send it.
 struct Feed {
   JobId job;
   InputEvent inputEvent;
 };
 
 struct Fed {
-  bool taken = false;  // False: the command is not running, or has too much unread. Ask again.
+  // If false, the command is not running or has too much unread input, and the client sends the
+  // same event again.
+  bool taken = false;
 };
 
 enum class Topic : std::uint8_t {
@@ -309,8 +318,8 @@ struct Reserve {
   ReserveAction action = ReserveAction::Unset;
   std::string id;  // With Add: -N, or empty.
   ReservationSpec spec;
-  // With Modify: the options given, without the dash. -b and -e take their time from `spec`, or,
-  // if it has none, move by these.
+  // With Modify: the options that were given, without the dash. -b and -e take their new time from
+  // `spec`. If that has none, they shift the old time by `beginMinutes` or `endMinutes`.
   std::vector<std::string> options;
   std::int32_t beginMinutes = 0;
   std::int32_t endMinutes = 0;
@@ -326,12 +335,12 @@ struct Abandon {
 };
 
 struct Abandoned {
-  std::uint64_t ended = 0;      // Our jobs there that have ended.
-  std::uint64_t requeued = 0;   // Our rerunnable jobs there that wait here again.
-  std::uint64_t givenBack = 0;  // Its jobs that waited here.
+  std::uint64_t ended = 0;      // Our jobs at that peer that have now been ended as lost.
+  std::uint64_t requeued = 0;   // Our rerunnable jobs at that peer, which wait here again.
+  std::uint64_t givenBack = 0;  // The peer's jobs that waited here, and were given back.
 };
 
-// Stops new placements, or lets them go on. Answered by Overview. For administrators.
+// `ferry drain` and `ferry resume`. Answered by Overview. For administrators.
 struct Drain {
   std::string peer;  // Empty: the whole gateway.
   bool resumes = false;
@@ -352,7 +361,7 @@ enum class FailureKind : std::uint8_t {
   Refused,  // Asking again will not help.
   NotFound,
   PermissionDenied,
-  NotStarted,    // Peek.
+  NotStarted,    // Only for a Peek.
   Unreachable,   // Peek: the job's cluster does not answer now.
   PendingLimit,  // Submit: MAX_PEND_JOBS. The client waits `retryAfter` and asks again.
   Busy,          // The client asks again, as if the gateway were away.

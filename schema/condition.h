@@ -41,7 +41,9 @@ struct ConditionStep {
   Comparison comparison = Comparison::None;
   std::int64_t number = 0;
   std::vector<JobRef> jobs;  // Sorted.
-  bool paired = false;  // `[*]`: each element waits for the one in its place in each of `jobs`.
+  // Set by `[*]`: the n-th element of the waiting array depends on the n-th element of each array
+  // in `jobs`.
+  bool paired = false;
 };
 
 using Condition = std::vector<ConditionStep>;
@@ -49,7 +51,7 @@ using Condition = std::vector<ConditionStep>;
 // A step as a submission states it. The gateway finds its jobs, so `step.jobs` is empty.
 struct StatedStep {
   ConditionStep step;
-  std::string text;  // How messages name the jobs. Only And, Or and Not leave it empty.
+  std::string text;  // How messages name the jobs. It is empty only for And, Or and Not.
   JobId id;          // 0: the jobs are found by `name`.
   std::string name;
   bool nameIsPrefix = false;

@@ -8,16 +8,17 @@
 
 namespace ferry {
 
-// `bconf`, in its own words. Answered by Reconfigured. For administrators.
+// One `bconf` command, as it was typed. Answered by Reconfigured. For administrators.
 struct EditConfig {
   Token token{};
-  std::string action;  // `update`.
-  std::string kind;    // `limit`.
+  std::string action;  // Such as `update`.
+  std::string kind;    // Such as `limit`.
   std::string name;
   std::string values;  // `KEY=value;KEY=value`.
   std::string comment;
 };
 
+// Whether a live change still applies.
 enum class Fate : std::uint8_t {
   InForce,
   Replaced,    // By a later live change.
@@ -27,7 +28,9 @@ enum class Fate : std::uint8_t {
 struct KeyEdit {
   std::string key;    // `+` creates the whole record, and `-` deletes it.
   std::string value;  // Empty: the key is taken out.
-  std::string basis;  // What the files said of it then.
+  // What the files said of the key when the change was made. Once they say something else, the
+  // change is Superseded.
+  std::string basis;
   Fate fate = Fate::InForce;
 };
 

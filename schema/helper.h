@@ -1,5 +1,6 @@
-// The files of the spool, and the messages between a gateway and the helper processes that do its
-// file work as each user. A user can forge all that a helper says and a spool folder holds.
+// The files of the spool, and the messages between a gateway and its helpers, which are the
+// processes that do its file work as each user. A user can forge anything that a helper says or
+// that a spool folder holds, so the gateway must not trust either.
 #pragma once
 
 #include <variant>
@@ -10,12 +11,13 @@
 
 namespace ferry {
 
-// The spool file `sheet`, and the request that makes an attempt's folder with that file in it.
+// The contents of the spool file `sheet`, which tells the runner what to run. As a request, it
+// makes the attempt's folder with that file in it.
 struct Assignment {
   JobManifest manifest;
   std::string script;  // Empty: the manifest's command is the whole script.
   std::string environment;
-  Millis patience{};                  // How long work on a file may stand still.
+  Millis patience{};                  // How long work on a file may make no progress.
   std::uint64_t spoolFloorBytes = 0;  // What a job that writes much must leave free in the spool.
 };
 
@@ -26,12 +28,13 @@ struct RunStatus {
   std::optional<RunResult> result;
 };
 
-// The spool file `request`, which the runner reads, and the request that adds to it.
+// The contents of the spool file `request`, which the runner reads. As a request to a helper, it
+// adds to that file.
 struct RunRequest {
   Intent intent = Intent::Run;
   EndReason killedBy = EndReason::None;
   std::vector<std::int32_t> signals;  // Only ever appended to, so each is sent once.
-  Seconds runLimit{};  // If above the manifest's, it takes its place. It only ever grows.
+  Seconds runLimit{};  // Replaces the manifest's run limit if it is higher. It never shrinks.
 };
 
 // A helper's first message. It has no reply.
@@ -54,8 +57,8 @@ struct ReadSpool {
 
 struct TakeClaim {};
 
-// Does what is left of the work of a runner that has died: ends its job's processes on this
-// machine, and gives the result if the job had ended.
+// Finishes the work of a runner that has died. It ends the job's processes on this machine and, if
+// the command had already ended, writes the result.
 struct Conclude {
   std::string process;  // The runner.
 };
@@ -68,18 +71,22 @@ struct WakeRunner {
   std::string process;
 };
 
+// Reads a chunk of an attempt's output. With `kept`, it reads the *kept copy*, which is the folder
+// in the origin's spool that an ended attempt's output and results are copied to.
 struct ReadOutput {
   bool kept = false;
   Part part = Part::Unset;
   std::uint64_t offset = 0;
 };
 
+// Writes a chunk of an attempt's output into the kept copy.
 struct StageChunk {
   Part part = Part::Unset;
   std::uint64_t offset = 0;
   std::string bytes;
 };
 
+// Writes the job's -o and -e files from the kept copy.
 struct DeliverKept {
   EndedRun run;
   std::string script;
@@ -89,8 +96,9 @@ struct RemoveFolder {
   CleanupKind kind = CleanupKind::Unset;
 };
 
-// The reply's bytes are the first names after `after` that may be attempts of the key's origin, in
-// order and each ended by a '/'. None means that there are no more.
+// Lists the spool a page at a time. The reply's bytes are the first folder names after `after` that
+// may belong to attempts of the key's origin, sorted and each ended by a '/'. An empty reply means
+// that there are no more.
 struct ListAttempts {
   std::string after;
 };
@@ -114,14 +122,15 @@ struct ReadInput {
   bool folder = false;  // The path must be a folder, which reads as an empty file.
 };
 
-// At the executor: the same for a file that the runner has gathered.
+// At the executor: a chunk of a result that the runner has put into the attempt's folder.
 struct ReadGathered {
   std::uint32_t copy = 0;
   std::uint64_t offset = 0;
 };
 
 // Writes the next chunk of an input into the attempt's folder, or of a result into the kept copy.
-// The reply says how much has `arrived`, which after the first chunk counts earlier transfers.
+// The reply's `arrived` says how many bytes are there. After the first chunk that includes what an
+// interrupted transfer had written, so the caller can resume from there.
 struct StageFile {
   Piece piece;
   FileFacts file;
@@ -129,14 +138,14 @@ struct StageFile {
   std::string bytes;
 };
 
-// At the origin: gives a result in the kept copy to the user's file, once.
+// At the origin: writes a result from the kept copy to the user's file. A repeat has no effect.
 struct ReturnFile {
   std::uint32_t copy = 0;
   std::string path;
   std::string sourceName;  // Names the file if `path` is a folder.
   bool append = false;
   bool makesFolders = false;
-  std::uint32_t umask = 0;  // For those.
+  std::uint32_t umask = 0;  // For the folders that are made.
 };
 
 // At the executor: a chunk of the archive of the attempt's private folder, and its facts.
@@ -144,13 +153,14 @@ struct ReadLeftovers {
   std::uint64_t offset = 0;
 };
 
-// At the origin: unpacks that archive from the kept copy into a new folder, once.
+// At the origin: unpacks that archive from the kept copy into a new folder. A repeat has no effect.
 struct ReturnLeftovers {
   std::string path;
   std::uint32_t umask = 0;
 };
 
-// At the origin, for a job whose command did not look at its folders. The reply has the survey.
+// At the origin: identifies a job's folders, if the command that submitted it did not. The reply
+// has the survey.
 struct SurveyFolders {
   std::string submitDir;
   std::string workDir;  // -cwd as typed.
@@ -173,7 +183,7 @@ bool isOneOf(const HelperRequest& request) {
 }
 
 struct HelperReply {
-  bool working = false;  // Not the reply yet, but a sign that long work is moving.
+  bool working = false;  // This is not the reply yet, only a sign that long work makes progress.
   std::string problem;
   SpoolState spool = SpoolState::Unknown;
   std::optional<RunStatus> status;
@@ -184,7 +194,8 @@ struct HelperReply {
   FileFacts file;
   bool missing = false;  // With a problem: there is no such file to copy.
   std::uint64_t arrived = 0;
-  Sight declined = Sight::Untested;  // With Revoked: a runner took the claim, to start nothing.
+  // With Revoked: a runner took the claim and declined the job. This says which folder it missed.
+  Sight declined = Sight::Untested;
   FolderSurvey survey;
 };
 

@@ -1,4 +1,4 @@
-// A job as it was submitted. Strings are bytes, not text in any encoding.
+// The types that describe a job as it was submitted. Strings are bytes, not text in any encoding.
 #pragma once
 
 #include <array>
@@ -48,7 +48,7 @@ struct AttemptKey {
   std::uint32_t index = 0;  // The array element; 0 outside arrays.
   AttemptNumber attempt;
 
-  // As its executor names the job.
+  // The job's name at a peer that runs it, such as `12@east`.
   [[nodiscard]] JobRef job() const { return {origin, id, index}; }
   auto operator<=>(const AttemptKey&) const = default;
 };
@@ -76,7 +76,7 @@ struct ClusterChoice {
 enum class ApsKind : std::uint8_t {
   None,
   Admin,   // Added to the computed value.
-  System,  // In place of it, and ahead of every computed one.
+  System,  // Replaces the computed value, and ranks above every job that has a computed one.
 };
 
 // `bmod -aps`.
@@ -90,7 +90,7 @@ struct ApsOverride {
 // The variables of a job's environment that look like credentials, and that -env did not name.
 struct Credentials {
   std::vector<std::string> names;  // Sorted. Only the first few, if there are very many.
-  std::string used;                // One that the command or the script names, or empty.
+  std::string used;                // One that the job's commands or script mention, or empty.
 
   auto operator<=>(const Credentials&) const = default;
 };
@@ -113,7 +113,7 @@ struct JobClass {
   std::string userGroup;
   std::uint32_t tasks = 0;
   std::vector<ClusterChoice> clusters;  // Empty: any that the queue allows.
-  std::uint32_t maxTasks = 0;  // If above `tasks`: it takes up to this many, where they are free.
+  std::uint32_t maxTasks = 0;  // If above `tasks`: the most tasks that it takes if slots are free.
   std::string application;
   Requirement requirement;
   RunLimits limits;
@@ -131,6 +131,7 @@ struct JobClass {
   auto operator<=>(const JobClass&) const = default;
 };
 
+// Names a script or an environment, which the store keeps apart from the job.
 struct ContentRef {
   ContentHash hash{};
   std::uint32_t bytes = 0;  // 0: no content.
@@ -144,10 +145,11 @@ struct Content {
   std::string bytes;
 };
 
-// A gateway of revision 1 (release 0.2.0) does not compare folders, withhold credentials, or return
-// the files that a job left in a private folder.
+// A gateway's revision tells its peers what it can do, and 0.2.0 has 1. Below kFolderRevision, a
+// gateway does not compare folders, withhold credentials, or return the files that a job left in a
+// private folder.
 inline constexpr std::uint16_t kFolderRevision = 2;
-// Nor do they know Cause: they exchange verdicts as words.
+// Below this revision, a gateway does not know Cause, and exchanges verdicts as finished words.
 inline constexpr std::uint16_t kCauseRevision = 2;
 inline constexpr std::uint16_t kRevision = kFolderRevision;
 
@@ -163,7 +165,7 @@ struct JobSpec {
   ContentRef script;   // None: JobDetails::command is the whole script.
   ContentRef environment;
   bool rerunnable = false;     // If it is lost, it runs again.
-  std::uint16_t revision = 0;  // Of the gateway that took it in.
+  std::uint16_t revision = 0;  // The kRevision of the gateway that accepted the job.
   // If the job class names credentials: the environment without them.
   ContentRef screenedEnvironment;
 
@@ -175,8 +177,8 @@ struct JobSpec {
 
 // One `bsub -f`. Paths are as typed; see job_paths.h.
 struct FileCopy {
-  std::string local;    // At the origin, from the submission folder.
-  std::string remote;   // At the executor, from the job's working folder.
+  std::string local;    // At the origin, relative to the submission folder.
+  std::string remote;   // At the executor, relative to the job's working folder.
   bool before = false;  // It is copied to the job.
   bool after = false;   // It is copied back.
   bool append = false;  // With `after`.
@@ -222,7 +224,7 @@ struct WindowSize {
 
 // What the user of an interactive job has done since their last input event.
 struct InputEvent {
-  std::uint64_t number = 0;  // From 0, with no gaps. A repeat has no effect.
+  std::uint64_t number = 0;  // Counts from 0, with no gaps. A repeat has no effect.
   std::string typed;         // At most kInputEventBytes.
   bool endsInput = false;
   WindowSize window;
@@ -233,7 +235,7 @@ struct JobDetails {
   std::string command;    // For display; a script's lines are joined by ';' and cut to kTextBytes.
   std::string submitDir;  // Absolute.
   std::string workDir;    // -cwd as typed, or empty.
-  std::string home;       // The user's, at the origin.
+  std::string home;       // The user's home folder at the origin.
   std::string input;
   OutputFile output;
   OutputFile error;
@@ -241,7 +243,8 @@ struct JobDetails {
   std::vector<std::string> unusedOptions;
   std::string requestedResources;  // The -R options as typed, for display; cut to kTextBytes.
   std::vector<FileCopy> copies;
-  // Empty unless the job is an array. The gateway sorts them, and makes each `last` an element.
+  // Empty unless the job is an array. The gateway sorts the ranges, and lowers each `last` to the
+  // last index that the range really has.
   std::vector<IndexRange> indexes;
   std::uint32_t arrayLimit = 0;  // The `%` of -J. 0: none.
   std::string dependency;        // -w as typed, for display.
@@ -253,10 +256,12 @@ struct JobDetails {
   RequeueRule requeue;
   MailWishes mail;
   Interaction interaction = Interaction::None;
-  WindowSize window;  // With a terminal: its size at first.
+  WindowSize window;  // With a terminal: its initial size.
   FolderSurvey survey;
-  std::vector<std::string> namedVariables;    // Credentials that -env names.
-  std::vector<std::string> programVariables;  // Credentials that the command's script names.
+  // Credentials that -env names, which may therefore travel.
+  std::vector<std::string> namedVariables;
+  // Credentials that are mentioned in a file that the command names, such as `train.py`.
+  std::vector<std::string> programVariables;
 };
 
 }  // namespace ferry

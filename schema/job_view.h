@@ -30,7 +30,7 @@ struct JobEvent {
   EventKind kind = EventKind::Unset;
   std::string text;
   std::int32_t signal = 0;
-  Token request{};  // Of the request that caused it, so that a repeat does nothing.
+  Token request{};  // The token of the request that caused it, so that a repeat does nothing.
 };
 
 enum class JobState : std::uint8_t {
@@ -47,12 +47,12 @@ enum class JobState : std::uint8_t {
 
 // Where a job's output went, if not to the files that it asked for.
 struct KeptOutput {
-  std::string folder;           // Holds `stdout` and `stderr`. Empty: nothing is kept.
-  std::string problem;          // Why the -o or -e file was not written. Empty: none was asked for.
-  std::string copyProblem;      // Why a file of `bsub -f` was not copied back.
-  std::string leftoversFolder;  // Where the files of its private folder have come home to.
-  std::string leftoversProblem;  // Why they have not, though they should have.
-  WallTime until;  // When `folder` is removed at the earliest. Never: it is not known.
+  std::string folder;            // Holds `stdout` and `stderr`. Empty: nothing is kept.
+  std::string problem;           // Why the -o or -e file was not written, if one was asked for.
+  std::string copyProblem;       // Why a file of `bsub -f` was not copied back.
+  std::string leftoversFolder;   // Where the files of its private folder were copied to.
+  std::string leftoversProblem;  // Why they were not copied, if they should have been.
+  WallTime until;                // The earliest time at which `folder` is removed. Zero: not known.
 };
 
 // An array as a whole, with how many of its elements are in each state.
@@ -78,7 +78,8 @@ struct Score {
   std::int64_t thousandths = 0;
 };
 
-// What one run of a job used. Past a bound, one entry stands for several runs at its cluster.
+// What one run of a job used. Once a job has had many runs, a further one is added to an earlier
+// entry for the same cluster.
 struct RunUse {
   std::string cluster;
   std::string host;  // The first of its hosts.
@@ -102,10 +103,13 @@ struct JobView {
   WallTime staleSince;              // When the executor was last heard, if its link is down.
   KeptOutput kept;
   bool submittedHeld = false;
-  AttemptKey lastAttempt;  // The number is 0 if there has been none.
-  bool adopted = false;    // Taken back in after the store lost it, without its script.
-  // Present if this stands for a whole array. That is Done once every element is, and Exited, with
-  // the highest exit code, once all have ended otherwise. An element has `ref.index` instead.
+  AttemptKey lastAttempt;  // Its `attempt` is 0 if the job has had none.
+  // The store had lost the job, and it was recovered from a peer or from the spool, without its
+  // script.
+  bool adopted = false;
+  // Present if this view stands for a whole array; an element has `ref.index` instead. The array is
+  // Done once every element is Done. If all elements have ended and any has Exited, the array is
+  // Exited, with the highest of their exit codes.
   std::optional<ArrayStatus> array;
   std::vector<Score> scores;  // With the verdicts, if its queue has APS_PRIORITY or FAIRSHARE.
   std::vector<RunUse> earlierRuns;  // Those before `placement`, oldest first.

@@ -29,12 +29,14 @@ struct JobManifest {
   std::vector<std::string> siteEnvironment;  // The executor's `FERRY_*` and `LSF_*` values.
   BackendId adapter;
   MemoryControl memoryControl;
-  // These two stand in for the spec's.
+  // The runner uses these two, and not those in the spec's job class.
   std::uint32_t tasks = 0;
   RunLimits limits;
   bool filesTravel = false;  // The files of -i and -f pass through the attempt's folder.
   Mobility mobility = Mobility::Unstated;
-  Sight sight = Sight::Untested;  // Same at home and under SHARED_FS. Else the runner finds out.
+  // Same if the gateway already takes the folders to be shared, as at the origin or under
+  // SHARED_FS. Otherwise the runner compares them.
+  Sight sight = Sight::Untested;
 };
 
 // What a back end is asked for.
@@ -59,8 +61,9 @@ struct BackendQueue {
 
 // What a back end has, and can do.
 struct BackendCapacity {
-  // If the back end queues jobs, what is free counts every job that it has started, and others'
-  // jobs that are about to. Otherwise no job is counted.
+  // If the back end queues jobs, the free figures already allow for every job that it has started,
+  // and for jobs from outside Ferry that are about to start. Otherwise they allow for no job, and
+  // the gateway subtracts its own.
   std::vector<HostClass> hosts;
   std::vector<BackendQueue> queues;  // None: every queue has all the hosts.
   std::string defaultQueue;
@@ -72,7 +75,7 @@ struct BackendCapacity {
 
 enum class OrderKind : std::uint8_t {
   Unset,
-  Prepare,  // Make the attempt's folder, synced. A complete one that exists is left as it is.
+  Prepare,  // Make and sync the attempt's folder, unless a complete one exists.
   Launch,   // Hand a runner to the back end, then keep reporting changes.
   Inspect,  // Ask the back end, then read the spool, then keep reporting changes.
   Revoke,   // Take the claim if nobody has. If it is ours, take the job out of the back end.
@@ -112,8 +115,9 @@ enum class BackendState : std::uint8_t {
   Cancelled,  // It ended the job itself.
 };
 
-// One answers each order, and more follow unasked when a launched or inspected attempt changes.
-// The spool was read after the back end was asked. They may arrive out of order.
+// What the cluster has found out about an attempt. Each order is answered by one observation, and
+// more follow whenever a launched or inspected attempt changes. In each, the spool was read after
+// the back end was asked. Observations may arrive out of order.
 struct Observation {
   AttemptKey key;
   OrderKind answers = OrderKind::Unset;
@@ -123,23 +127,25 @@ struct Observation {
   std::string backendId;
   std::string backendReason;
   std::optional<RunStart> start;
-  std::optional<RunResult> result;   // With Finished.
-  bool backendSuspended = false;     // With Active.
-  WallTime backendStart;             // With Pending: when the back end expects to start it.
-  bool workerFailed = false;         // It was given a worker that did not boot.
-  Sight declined = Sight::Untested;  // With Revoked: a runner took the claim, to start nothing.
+  std::optional<RunResult> result;  // With Finished.
+  bool backendSuspended = false;    // With Active.
+  WallTime backendStart;            // With Pending: when the back end expects to start it.
+  bool workerFailed = false;        // It was given a worker that did not boot.
+  // With Revoked: a runner took the claim and declined the job. This says which folder it missed.
+  Sight declined = Sight::Untested;
 };
 
 enum class Recurrence : std::uint8_t { Once, Daily, Weekly };
 
-// Makes the back end's reservation of that name as described, whether or not it has one.
+// Tells the back end to have a reservation of this name and description. It creates the
+// reservation, or changes the one that it has.
 struct Booking {
   std::string name;                // Letters, digits and `_`.
-  bool cancels = false;            // It is to have none. The other fields are then unused.
+  bool cancels = false;            // Delete the reservation. The other fields are then unused.
   std::vector<std::string> users;  // Accounts. None: nobody may use it.
   std::vector<HostShare> hosts;    // With the slots on each.
   bool wholeHosts = false;
-  WallTime begin;  // If it recurs, of the present or next time. It may be past.
+  WallTime begin;  // It may be past. If it recurs, this is the start of the present or next period.
   WallTime end;
   Recurrence recurrence = Recurrence::Once;
   bool open = false;  // Its jobs may outlast it.

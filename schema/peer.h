@@ -7,8 +7,8 @@
 
 namespace ferry {
 
-// A gateway speaks its own version and the one before. It greets in the older, and then uses the
-// newest that both sides speak.
+// A gateway speaks its own version of the protocol and the one before. It sends Hello in the older,
+// and then uses the newest that both sides speak.
 inline constexpr std::uint32_t kPeerProtocolVersion = 1;
 inline constexpr std::uint32_t kOldestPeerProtocolVersion = 1;
 static_assert(kPeerProtocolVersion == 1 || kOldestPeerProtocolVersion == kPeerProtocolVersion - 1);
@@ -21,8 +21,12 @@ struct Forward {
   std::string queue;               // At the executor.
   std::vector<std::string> runAs;  // The origin's UserMap exports; empty for the same name.
   bool sharedFiles = false;        // The origin's SHARED_FS for this peer.
-  bool withdrawn = false;          // Overtaken in the outbox: give it back unstarted.
-  bool mayHaveRun = false;  // The executor lost its record: look in the spool, start nothing.
+  // The job was killed, held or recalled while this message was in the outbox, so the executor must
+  // give it back without starting it.
+  bool withdrawn = false;
+  // The executor has lost its record of the attempt. It must answer from its spool, and start
+  // nothing.
+  bool mayHaveRun = false;
   Mobility mobility = Mobility::Unstated;
 };
 
@@ -31,15 +35,15 @@ struct Control {
   AttemptKey key;
   Intent intent = Intent::Run;
   EndReason reason = EndReason::None;  // With Kill.
-  std::int32_t signal = 0;             // To send once; with Kill, SIGKILL skips the gentler ones.
-  bool paused = false;                 // The origin's RUN_WINDOW is closed.
+  std::int32_t signal = 0;  // To be sent once. With Kill, SIGKILL skips the gentler signals.
+  bool paused = false;      // The origin's RUN_WINDOW is closed.
 };
 
 // Origin to executor: the result and the output are safe here, so forget the attempt.
 struct Release {
   AttemptKey key;
-  bool keepOutput = false;     // The origin could not copy it, so the folder stays for a while.
-  bool tookLeftovers = false;  // All that the private folder holds is home.
+  bool keepOutput = false;     // The origin has no full copy, so keep the attempt's folder.
+  bool tookLeftovers = false;  // The origin has copied everything in the private folder.
 };
 
 // Executor to origin, on each change of phase.
@@ -48,8 +52,8 @@ struct Report {
   Execution execution;
   Intent askedThere = Intent::Run;  // With Returned: what a user at the executor asked for.
   EndReason killedBy = EndReason::None;
-  std::uint64_t capacityGeneration =
-      0;  // The executor's Summary::capacityGeneration when it refused.
+  // With a refusal: the executor's Summary::capacityGeneration at that time.
+  std::uint64_t capacityGeneration = 0;
 };
 
 // Executor to origin, while they reconcile: an attempt that the executor has.
@@ -61,7 +65,8 @@ struct Holding {
   Execution execution;
 };
 
-// Origin to executor, before its own HoldingsEnd: send a Holding for each of these in the history.
+// Origin to executor, while they reconcile and before the origin's own HoldingsEnd: send a Holding
+// for each of these jobs that is in your history.
 struct Inquiry {
   std::vector<JobId> jobs;
 };
@@ -78,28 +83,32 @@ struct UnknownKind {};
 using MessageBody = std::variant<Forward, Control, Release, Report, Holding, HoldingsEnd,
                                  Reconciled, Inquiry, UnknownKind>;
 
-// Changes a job, so it travels through the outbox.
+// A message changes a job, so it travels through the outbox, which delivers it once and in order.
 struct Message {
   MessageBody body;
 };
 
-// How far the two outboxes between a pair of gateways have got, as one of them has it stored.
+// How far the two outboxes between a pair of gateways have got, as one of the gateways has stored
+// it. "Ours" are that gateway's messages.
 struct Progress {
-  Nonce era;              // Names the numbering; both sides start anew when they reconcile.
-  Sequence transmitted;   // The highest of ours that may have left.
+  Nonce era;              // Names this run of sequence numbers. Reconciling begins a new one.
+  Sequence transmitted;   // The highest of ours that may have been sent.
   Sequence acknowledged;  // The highest of ours that the peer has stored.
   Sequence applied;       // The highest of the peer's that we have stored.
 };
 
+// Opens a session. Each side repeats it until it gets one that echoes its own session number.
 struct Hello {
   std::string cluster;
   Epoch epoch;
   Progress progress;
   bool established = false;  // The sender needs no answer.
-  bool receiverBehind =
-      false;            // The sender has begun a new era, and found the receiver's store lacking.
-  JobId highestIdSeen;  // Among the receiver's jobs.
-  std::uint32_t newestVersion = 0;  // Of the protocol. 0: that of the frame.
+  // The sender has begun a new era, and has found that the receiver's store may have lost
+  // something.
+  bool receiverBehind = false;
+  JobId highestIdSeen;  // The highest of the receiver's job ids that the sender has seen.
+  // The newest protocol version that the sender speaks. 0: the version of this frame.
+  std::uint32_t newestVersion = 0;
   std::string release;
   std::uint16_t revision = 0;  // As in Summary.
 };
@@ -109,6 +118,7 @@ struct Acknowledge {
   Sequence applied;
 };
 
+// Carries one message of the outbox.
 struct Delivery {
   Sequence sequence;
   Message message;
@@ -120,19 +130,21 @@ struct QueueOffer {
   std::string queue;
   std::vector<HostClass> hosts;
   bool hasBacklog = false;         // Jobs may wait here.
-  std::uint64_t backlogJobs = 0;   // How many more may.
-  std::uint64_t backlogTasks = 0;  // How many more tasks may.
+  std::uint64_t backlogJobs = 0;   // How many more jobs may wait.
+  std::uint64_t backlogTasks = 0;  // How many more tasks may wait.
   bool allowsExclusive = false;
   RunLimits ceilings;
-  std::uint64_t waitingTasks = 0;  // In its back end. They have first call on workers that wake.
+  // The tasks that wait in its back end's queue. They get any workers that wake before a new job
+  // does.
+  std::uint64_t waitingTasks = 0;
 
   auto operator<=>(const QueueOffer&) const = default;
 };
 
 // What a job or a reservation takes of a cluster, and for how long at most.
 struct Hold {
-  WallTime from;   // Never: it has begun.
-  WallTime until;  // Never: there is no telling.
+  WallTime from;   // Zero: it has already begun.
+  WallTime until;  // Zero: its end is not known.
   std::uint64_t slots = 0;
   std::uint64_t memoryBytes = 0;
   std::uint64_t gpus = 0;
@@ -140,21 +152,22 @@ struct Hold {
   auto operator<=>(const Hold&) const = default;
 };
 
-// Sent when it changes; the latest wins.
+// What a cluster offers to one peer. It is sent whenever it changes, and replaces the previous one.
 struct Summary {
   std::string host;
   std::string admin;
   std::vector<HostClass> hosts;  // The whole cluster.
   std::vector<QueueOffer> queues;
-  Sequence applied;  // Forwards after this one are not yet counted above.
+  Sequence applied;  // The receiver's last message that the figures above allow for.
   // Grows whenever a refused job might now be taken: a job ended, or the rules changed.
   std::uint64_t capacityGeneration = 0;
   std::uint64_t rulesVersion = 0;      // Grows when the configuration or a group changes.
   std::vector<std::string> abilities;  // See abilities.h.
   std::string problem;  // Not empty: the back end does not answer, so the hosts are as last seen.
-  bool plannable = false;  // Its gateway alone decides what starts, so `holds` tell the future.
+  // The sender's gateway alone decides when jobs start, so the receiver can plan from `holds`.
+  bool plannable = false;
   std::vector<Hold> holds;
-  std::uint16_t revision = 0;  // 0 from a gateway of revision 1 too.
+  std::uint16_t revision = 0;  // The sender's kRevision. 0.2.0 sends none, which reads as 0.
   bool sharedFiles = false;    // The sender's SHARED_FS for the receiver.
   bool drained = false;        // The sender is drained, or has drained the receiver.
 
@@ -172,19 +185,21 @@ struct WaitReason {
   auto operator<=>(const WaitReason&) const = default;
 };
 
-// Sent when it changes; the latest wins.
+// It is sent whenever it changes, and replaces the previous one.
 struct WaitReasons {
   std::vector<WaitReason> reasons;
 };
 
-// Asks for one chunk. The reader keeps few requests open, which is the transfer's credit.
+// Asks for one chunk. The reader keeps only a few requests open at a time, which limits how much
+// data is in flight.
 struct ReadChunk {
   Nonce request;
   AttemptKey key;
   Part part = Part::Unset;
   std::uint64_t offset = 0;
-  std::uint32_t copy = 0;  // For a part of a FileCopy: its place in JobDetails::copies.
-  // If present, nothing is read: the attempt is fed this. `missing` answers that it was not taken.
+  std::uint32_t copy = 0;  // For a part of a FileCopy: its index in JobDetails::copies.
+  // If this is present, nothing is read, and the event is passed to the interactive attempt. The
+  // answer has Chunk::missing set if the attempt did not take it.
   std::optional<InputEvent> inputEvent;
 };
 
@@ -193,7 +208,7 @@ struct Chunk {
   std::string bytes;     // Empty at the end.
   std::string problem;   // Not empty: the read failed.
   std::string checksum;  // The ContentHash of `bytes`.
-  // With Input and CopyIn, of the whole file.
+  // With Input and CopyIn, the next three describe the whole file.
   std::uint64_t fileBytes = 0;
   std::uint32_t fileMode = 0;
   std::uint64_t fileVersion = 0;  // Differs once the file has been changed or replaced.
@@ -203,8 +218,8 @@ struct Chunk {
 using FrameBody =
     std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk, UnknownKind>;
 
-// Frames of one session are counted, so that a lost one is noticed. ReadChunk and Chunk stand
-// outside sessions and are asked for again instead.
+// The frames of a session are counted, so that a lost one is noticed. ReadChunk and Chunk belong to
+// no session, since the reader asks again for a chunk that does not come.
 struct Frame {
   std::uint32_t version = kOldestPeerProtocolVersion;
   Nonce senderSession;

@@ -7,18 +7,21 @@
 
 namespace ferry {
 
+// The one record about the gateway itself.
 struct Identity {
   std::string cluster;
   Epoch epoch;
   JobId lastJobId;
-  bool restored = false;  // Set on a copy that is put in place, until a gateway has started on it.
-  JobId rewoundUpTo;      // These jobs date from before a rewind, and wait for the awaited peers.
+  bool restored = false;  // Set when a backup is restored, until a gateway has started on it.
+  // After a rewind, jobs up to this id are held back until no peer is `awaited`. See
+  // core/peers/quarantine.h.
+  JobId rewoundUpTo;
   std::vector<std::string> closedQueues;
   std::vector<std::string> inactiveQueues;
   std::uint64_t reservationsMade = 0;
   bool drained = false;
   std::vector<std::string> drainedPeers;
-  // The last stored reading of core/retention_clock.h. Absent before format 4.
+  // The last stored reading of core/state/retention_clock.h. Zero in a store that 0.2.0 wrote.
   WallTime retentionTime;
 };
 
@@ -31,21 +34,23 @@ enum class Afterwards : std::uint8_t {
 
 // What a job waits for before it may be placed anywhere.
 struct Gate {
-  Condition condition;  // Empty: none, or it has held.
+  Condition condition;  // Empty: the job has no dependency, or it has been met.
   bool killsOrphan = false;
   WallTime begin;
-  Cause beginCause =
-      Cause::Unlisted;  // Set if `begin` ends the pause before a retry, and is no -b.
+  // Set if `begin` is the end of the pause before a retry, and does not come from -b.
+  Cause beginCause = Cause::Unlisted;
 };
 
-// An array's elements, by their places in it. One has a Job of its own only once it is taken out,
-// to be placed or controlled; until then the array's Job stands for it.
+// The state of an array's elements. An element's *place* is its position in `indexes`, from 0. It
+// stays *inside* the array's Job until it is placed or controlled by itself, and only then is it
+// *taken out* and given a Job of its own.
 struct Elements {
   std::vector<IndexRange> indexes;
-  std::uint32_t limit = 0;   // 0: none.
-  std::uint32_t next = 0;    // The first place that has not been taken out.
-  std::string takenEarly;    // A bit for each place, set for those after `next` that have been.
-  std::uint32_t inside = 0;  // How many have not been.
+  std::uint32_t limit = 0;  // 0: none.
+  std::uint32_t next = 0;   // The first place that has not been taken out.
+  // One bit for each place, set for those after `next` that have been taken out.
+  std::string takenEarly;
+  std::uint32_t inside = 0;  // How many elements are still inside.
   std::uint32_t done = 0;
   std::uint32_t exited = 0;
   std::int32_t highestExitCode = 0;
@@ -54,26 +59,32 @@ struct Elements {
 // An unfinished job, element or array, at its origin.
 struct Job {
   JobId id;
-  Epoch epoch;  // Drawn at each start of the gateway, so an id given twice after a rewind differs.
+  // Drawn at random at each start of the gateway. It tells two jobs apart that were given the same
+  // id, one before and one after the store was rewound.
+  Epoch epoch;
   JobSpec spec;
   Intent intent = Intent::Run;
   EndReason killedBy = EndReason::None;
   bool submittedHeld = false;
-  bool adopted = false;  // Known only from a peer's word, so it is never placed again.
+  // The store had lost the job, and it was recovered from a peer or from the spool. It is never
+  // placed again.
+  bool adopted = false;
   AttemptNumber lastAttempt;
   std::shared_ptr<const Placement> placement;  // Null while the job waits here.
   std::vector<JobEvent> events;
   Afterwards afterwards = Afterwards::End;
-  Cause heldFor = Cause::Unlisted;   // Set while Ferry holds the job, and no user does.
-  std::uint32_t failedLaunches = 0;  // At peers, since it was last held for that.
+  Cause heldFor = Cause::Unlisted;  // Set if Ferry, and not a user, has held the job.
+  // Failed launches at peers since the job was last held for them.
+  std::uint32_t failedLaunches = 0;
   std::uint32_t index = 0;
   std::shared_ptr<const Gate> gate;          // Null once it is open.
   std::shared_ptr<const Elements> elements;  // Null unless this is an array, which is never placed.
-  // After `btop` or `bbot`: the job whose first queue position it shares, and its order there.
+  // Set by `btop` and `bbot`, which move a job to where the job with id `standsAt` was first
+  // queued. `shift` orders the jobs that stand there. See QueuePosition.
   JobId standsAt;
   std::int32_t shift = 0;
   std::uint16_t preExecFailures = 0;
-  std::uint16_t exitRequeues = 0;  // By `bsub -Q`.
+  std::uint16_t exitRequeues = 0;  // How often `bsub -Q` has requeued it.
   std::vector<RunUse> earlierRuns;
 
   [[nodiscard]] JobKey key() const { return {id, index}; }
@@ -84,7 +95,8 @@ struct StoredSubmission {
   JobId id;
   Token token{};
   JobDetails details;
-  // For `bmod`: the request without its details, script and environment. Absent from format 1.
+  // The request without its details, script and environment, which `bmod` starts from. It is absent
+  // if the request is not known, as for an adopted job.
   std::optional<Submit> asked;
 };
 
@@ -93,10 +105,11 @@ struct JobName {
   std::string user;
   std::string name;
   JobId id;
-  bool former = false;  // It has that name no longer.
+  bool former = false;  // The job no longer has that name.
 };
 
-// An attempt at its executor, which may be the origin itself, until the origin releases it.
+// An attempt as its executor stores it, until the origin releases it. The executor may be the
+// origin itself.
 struct Attempt {
   AttemptKey key;
   JobSpec spec;  // As the origin sent it.
@@ -104,7 +117,8 @@ struct Attempt {
   std::string queue;
   bool sharedFiles = false;
   WallTime received;
-  JobId arrivedAfter;  // The executor's own last job then, which fixes its place in the line.
+  // The executor's own last job id on arrival, which fixes the attempt's position in the queue.
+  JobId arrivedAfter;
   std::optional<Account> account;  // Present once the account has been looked up and admitted.
   Execution execution;
   Intent intent = Intent::Run;
@@ -115,7 +129,7 @@ struct Attempt {
   bool mayHaveRun = false;
   std::string backendId;
   std::vector<JobEvent> events;
-  std::uint32_t tasks = 0;  // If above the job class's own: what it was given.
+  std::uint32_t tasks = 0;  // If above JobClass::tasks: how many tasks it was given.
   bool staged = false;      // Its input files are in its folder.
   bool paused = false;      // The origin's RUN_WINDOW is closed.
   Mobility mobility = Mobility::Unstated;
@@ -128,8 +142,8 @@ struct PeerRecord {
   Sequence queued;           // The last number given to a message for this peer.
   bool reconciling = false;  // Its Reconciled has not arrived yet.
   JobId highestIdSeen;
-  WallTime silentSince;  // When the link went down; never, if it was up.
-  bool awaited = false;  // It has not reconciled since this store was found to be rewound.
+  WallTime silentSince;  // When the link went down. Zero while it is up.
+  bool awaited = false;  // The peer has not reconciled since this store was found to be rewound.
 };
 
 struct OutboxEntry {
@@ -155,7 +169,7 @@ struct PastUse {
   std::string userGroup;
   WallTime asOf;
   Millis cpuTime{};
-  Millis runTime{};  // Of all slots together.
+  Millis runTime{};  // The sum over all slots.
 };
 
 // Keeps an ended job's script or environment, so that the job can be requeued.
@@ -173,11 +187,14 @@ enum class CleanupKind : std::uint8_t {
   Forget,  // The history no longer keeps the job.
 };
 
-// Clean-up that is owed. It is stored with its cause, so a crash leaks nothing.
+// Clean-up that is still to be done. It is stored in the same batch as the change that makes it
+// necessary, so a crash leaves nothing behind for good.
 struct CleanupTask {
   WallTime due;
   CleanupKind kind = CleanupKind::Unset;
-  AttemptKey key;   // With Unlist and Forget, the job's lastAttempt; no origin for an own job.
+  // With Unlist and Forget, this is the job's lastAttempt, and its `origin` is empty for one of
+  // this cluster's own jobs.
+  AttemptKey key;
   Account account;  // The folder's owner.
 };
 

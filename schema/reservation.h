@@ -8,14 +8,14 @@ namespace ferry {
 // What `brsvadd` asks for.
 struct ReservationSpec {
   std::string description;
-  std::string users;  // Users and groups, as typed. Empty: a system reservation, for nobody.
+  std::string users;  // Users and groups, as typed. Empty: a system reservation, which no job uses.
   std::uint32_t count = 0;
   bool wholeHosts = false;  // `count` is of hosts, not of slots.
   std::string hosts;        // -m.
   std::string requirement;  // -R.
   WallTime begin;
   WallTime end;
-  std::string window;  // Not empty: it recurs, from `begin` on and with no `end`.
+  std::string window;  // Not empty: it recurs in this window from `begin` on, and has no `end`.
   bool open = false;   // Its jobs may outlast it.
 };
 
@@ -28,7 +28,7 @@ enum class ReservationState : std::uint8_t {
 struct Reservation {
   std::string id;
   std::uint64_t number = 0;  // Names it in the back end.
-  Token token{};             // Of the request that last changed it.
+  Token token{};             // That of the request that last changed it.
   std::string creator;
   ReservationSpec spec;
   std::vector<HostShare> hosts;

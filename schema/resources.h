@@ -94,7 +94,8 @@ struct GpuRequest {
   auto operator<=>(const GpuRequest&) const = default;
 };
 
-// One word of `bsub -m`. With neither name it stands for the hosts that no other word names.
+// One word of `bsub -m`. If both names are empty it is `others`, which stands for the hosts that no
+// other word names.
 struct HostChoice {
   std::string host;     // Empty: every host of the cluster.
   std::string cluster;  // Empty: any cluster.
@@ -108,7 +109,7 @@ struct Requirement {
   std::vector<SelectStep> select;  // Empty: any host.
   std::vector<OrderKey> order;
   std::vector<std::string> same;
-  std::vector<Usage> usage;  // In the order of their names, and none is zero.
+  std::vector<Usage> usage;  // Sorted by resource. No amount is zero.
   Span span;
   GpuRequest gpu;
   std::vector<HostChoice> hosts;  // Empty: any host.
@@ -142,7 +143,7 @@ enum class HostState : std::uint8_t {
   Booting,      // Woken, and not yet ready.
 };
 
-// Alike hosts of one cluster. Figures other than `hosts` are for each host.
+// A group of identical hosts in one cluster. Every figure except `hosts` is for each host.
 struct HostClass {
   std::uint32_t hosts = 0;
   std::uint32_t slots = 0;
@@ -165,7 +166,7 @@ struct HostClass {
   auto operator<=>(const HostClass&) const = default;
 };
 
-// Hosts that each run as many of a job's tasks.
+// A set of hosts that each run `tasks` of a job's tasks.
 struct HostShare {
   std::string names;  // See host_list.h.
   std::uint32_t tasks = 0;

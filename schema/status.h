@@ -5,7 +5,7 @@
 
 namespace ferry {
 
-// In slots, as LSF counts.
+// Unfinished jobs by state. They are counted in slots, as LSF does, unless a field says otherwise.
 struct Tally {
   std::uint64_t pending = 0;
   std::uint64_t held = 0;
@@ -29,14 +29,14 @@ struct Flow {
   std::string remoteQueue;  // Empty when it receives.
   std::string cluster;
   FlowStatus status = FlowStatus::Unset;
-  bool drained = false;  // No new job takes this way, since one of the two gateways says so.
+  bool drained = false;  // One of the two gateways has drained it, so no new job uses it.
 };
 
 // What is known of whether a peer sees this cluster's users' folders.
 struct FolderSharing {
   bool stated = false;      // Both sides say SHARED_FS = Y.
   bool comparable = false;  // The peer's release compares folders.
-  // Users by what the peer's nodes saw of their latest job's folders.
+  // The numbers of users whose latest job's folders the peer's nodes did and did not see.
   std::uint64_t usersSeen = 0;
   std::uint64_t usersUnseen = 0;
 };
@@ -65,7 +65,7 @@ struct ClusterProblem {
 struct ClusterStatus {
   std::string name;
   bool up = false;
-  WallTime since;       // When the link last came up or went down; never, if it has not been up.
+  WallTime since;       // When the link last came up or went down. Zero if it has not been up.
   std::string problem;  // Why the link is down, if known; for this cluster, what hinders it.
   std::string address;  // Empty if the peer dials.
   // The rest of a peer's description is from its last summary, and empty before the first.
@@ -80,11 +80,12 @@ struct ClusterStatus {
   std::uint64_t outboxDepth = 0;
   bool drained = false;               // By this gateway's administrator.
   std::string release;                // Such as `0.2.0`. Empty if not known.
-  std::int64_t clockAheadMillis = 0;  // Of this gateway's clock. 0 if not known.
-  std::uint64_t jobsUncollected = 0;  // Its jobs that are over here, whose files it may yet fetch.
+  std::int64_t clockAheadMillis = 0;  // How far its clock is ahead of ours. 0 if not known.
+  // Its jobs that have ended here, and that it has not released.
+  std::uint64_t jobsUncollected = 0;
   FolderSharing folders;
-  ClusterFault fault = ClusterFault::None;  // Of which `problem` has the words.
-  bool drainedThere = false;  // By its own administrator, as a whole or towards this cluster.
+  ClusterFault fault = ClusterFault::None;  // What `problem` describes.
+  bool drainedThere = false;  // By its own administrator, for all peers or for this cluster.
 };
 
 struct ClusterList {
@@ -118,9 +119,9 @@ struct ShareRow {
   std::string name;
   std::uint32_t shares = 0;
   std::int64_t priority = 0;  // In thousandths.
-  std::uint64_t slots = 0;    // Of jobs that are placed here.
+  std::uint64_t slots = 0;    // Those of jobs that are placed in this cluster.
   std::uint64_t forwardedSlots = 0;
-  Millis cpuTime{};  // Both are decayed.
+  Millis cpuTime{};  // This and `runTime` are decayed over time.
   Millis runTime{};
 };
 
@@ -174,11 +175,12 @@ enum class Resource : std::uint8_t {
   Dispatches,
 };
 
-// Whom one kind of consumer covers in a limit. Empty `names`: everyone, together.
+// The users, queues, projects or clusters that a limit covers. If `names` is empty, it covers all
+// of them together.
 struct Consumer {
   std::string names;
   bool each = false;   // The PER_ form.
-  std::string member;  // In a row of use: the one member that the row counts.
+  std::string member;  // With `each`: the one member that the row counts.
 };
 
 // One counter of one limit. A Limit section with two resources gives two rows of the same name.
@@ -211,7 +213,8 @@ struct JobCount {
   Tally jobs;           // In jobs, not slots.
 };
 
-// A job counts under each reason that one of its clusters gives.
+// How many jobs wait for one reason. A job counts under every reason that any of its possible
+// clusters gives.
 struct WaitCount {
   std::string reason;  // A fixed name, such as `no_slots`.
   std::string words;
@@ -231,13 +234,13 @@ struct TransferStatus {
 struct Overview {
   ClusterList federation;
   std::vector<JobCount> jobs;
-  std::vector<WaitCount> waits;  // Every reason, also with no job.
+  std::vector<WaitCount> waits;  // Every reason, even one that no job has.
   std::vector<LimitRow> limits;  // The fullest counter of each limit, fullest first.
   // The daemon adds the rest.
   std::vector<TransferStatus> transfers;     // The largest few.
-  std::vector<std::string> missingCommands;  // Of the back end.
+  std::vector<std::string> missingCommands;  // The back end's commands that were not found.
   std::string httpProblem;                   // Why nothing listens on HTTP, though that is set.
-  std::string turnedAway;                    // The log's line on a key that was refused lately.
+  std::string turnedAway;  // The log's message about a peer's key that was refused lately.
 };
 
 struct GroupStatus {

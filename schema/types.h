@@ -22,7 +22,8 @@ struct Strong {
 
 using JobId = Strong<struct JobIdTag>;
 using AttemptNumber = Strong<struct AttemptNumberTag, std::uint32_t>;
-// Drawn at random, to tell a store and its jobs from those that it was wiped or rewound from.
+// Drawn at random. It tells a store and its jobs apart from those that existed before the store was
+// wiped or rewound.
 using Epoch = Strong<struct EpochTag>;
 // A message's place in one peer's outbox, from 1.
 using Sequence = Strong<struct SequenceTag>;

@@ -14,7 +14,7 @@ enum class Obstacle : std::uint8_t {
   Held,          // By its user.
   NoSlots,       // No room now.
   TooBig,        // No configured host fits, or the cluster cannot do what the job asks.
-  Limit,         // Any limit, here or at the executor.
+  Limit,         // A limit is reached, here or at the executor.
   RemoteOnly,    // HOSTS=none.
   NotChosen,     // Left out by -clusters.
   FwdUsers,      // The user is outside FWD_USERS.
@@ -35,7 +35,7 @@ enum class Obstacle : std::uint8_t {
   ArrayLimit,
   QueueInactive,
   Files,        // The job is not portable, and the cluster does not see its folders.
-  Credentials,  // It cannot do without a variable that stays at its origin.
+  Credentials,  // The job needs a credential that may not leave its origin.
 };
 
 // The exact cause, within an Obstacle. Each has a row in logic/verdict_words.cpp, which also shows
@@ -158,7 +158,7 @@ enum class Cause : std::uint8_t {
 
 inline constexpr std::size_t kMostVerdictArguments = 6;
 
-// The scheduler's answer for one job and one cluster. Make one with because().
+// Why one job does not start at one cluster. Make one with because().
 struct Verdict {
   std::string cluster;
   std::string queue;
@@ -167,7 +167,7 @@ struct Verdict {
   std::vector<std::string> arguments;  // The names and figures that go with the cause.
   bool backlogFull = false;            // The job cannot wait at that cluster either.
   std::string source;                  // `file:line` of the rule, if any.
-  WallTime plannedStart;               // By a plan, or as the back end estimates.
+  WallTime plannedStart;               // When a plan or the back end expects the job to start.
   // Gateways and commands of 0.2.0 exchange finished words in place of a cause. These are empty
   // unless the verdict comes from one of them, or goes to one.
   std::string givenReason;

@@ -37,7 +37,8 @@ struct AccountAnswer {
   bool failed = false;  // The name service did not answer, so the last good answer holds.
 };
 
-// What the names in the configuration's user lists turned out to be. Any that failed are left out.
+// What the names in the configuration's user lists turned out to be. A name whose lookup failed is
+// left out.
 struct GroupAnswers {
   std::vector<Group> groups;
   std::vector<std::string> users;
@@ -57,15 +58,16 @@ class Core {
 
   // Throws std::runtime_error if the store is another cluster's.
   void restore(LiveRecord&& record);
-  // `strays` are this cluster's own attempts that are in the spool though hasAttempt() denies them,
-  // each with the account that owns its folder.
+  // Call this once, after every record has been restored. `strays` are the manifests of this
+  // cluster's own attempts that are in the spool but for which hasAttempt() is false. Each has the
+  // account that owns its folder.
   void start(const std::vector<JobManifest>& strays);
 
   void setTime(Now now);
 
   // From clients. Each request is answered in this turn, unless it waits for a job.
   void request(RequestId request, const Account& caller, RequestBody body);
-  // A Describe or ListJobs from someone unknown, who sees what every user may see.
+  // A Describe or ListJobs from an anonymous caller, who sees only what every user may see.
   void inquire(RequestId request, RequestBody question);
   void forgetRequest(RequestId request);
 
@@ -76,16 +78,16 @@ class Core {
 
   // From the cluster.
   void setCapacity(BackendCapacity capacity);
-  // While there is one, no new job is taken, and `bsub` is refused with these words.
+  // While `problem` is not empty, no new job is taken, and `bsub` is refused with that text.
   void setDiskProblem(std::string problem);
   void observe(const Observation& observation);
 
   // The outcomes of what earlier turns asked for.
   void accountLookedUp(const AccountAnswer& answer);
-  // No bytes are needed for content that has come meanwhile for another job.
+  // `bytes` may be left out if the same content has arrived meanwhile for another job.
   void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
   [[nodiscard]] bool hasContent(const ContentRef& content) const;
-  // With a fault, the job ends without starting.
+  // If there is a fault, the job ends without starting.
   void staged(const AttemptKey& key, std::optional<StagingFault> fault);
   // The survey is empty if the folders could not be looked at.
   void surveyed(JobId job, FolderSurvey survey);
@@ -94,8 +96,8 @@ class Core {
   void booked(const std::string& name, const std::string& problem);
   void cleanupFailed(CleanupTask cleanup, WallTime retryAt);
 
-  // The cluster's name must stay the same. When only groups were looked up again, `config` is
-  // the one in force.
+  // The cluster's name must stay the same. If only the groups were looked up again, pass the
+  // `config` that is already in force.
   void reconfigure(std::shared_ptr<const Config> config, const GroupAnswers& groups);
 
   // The changes of `bconf`. The core only keeps them; reconfigure() puts them in force.
@@ -109,8 +111,8 @@ class Core {
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
   [[nodiscard]] bool isLinkUp(const std::string& peer) const;
-  // After a rewind a key can be in use again, and then an old clean-up task must leave its folder
-  // alone.
+  // The daemon asks this before it removes an attempt's folder. After a rewind a key can be in use
+  // again, and an old clean-up task must then leave the folder alone.
   [[nodiscard]] bool hasAttempt(const AttemptKey& key) const;
   [[nodiscard]] bool isStaging(const AttemptKey& key) const;
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
@@ -119,6 +121,8 @@ class Core {
   [[nodiscard]] std::map<std::string, std::uint64_t> waitingByQueue() const;
   // The clock by which stored clean-up tasks fall due; see retention_clock.h.
   [[nodiscard]] WallTime retentionTime() const;
+  // Where the chunk that a peer asks for is read from, or std::monostate if the peer may not read
+  // it.
   [[nodiscard]] ChunkSource authorise(const std::string& peer, const ReadChunk& read) const;
 
  private:

@@ -1,3 +1,4 @@
+// A line that the core wants logged, with the job, peer and user that it is about.
 #pragma once
 
 #include <string>

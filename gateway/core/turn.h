@@ -25,7 +25,8 @@ struct Answer {
   ReplyBody body;
 };
 
-// A request that needs files or other processes. Its caller has been found to have the right.
+// A request that the daemon must serve, because it needs files or other processes. The core has
+// already checked the caller's right to make it.
 struct DaemonRequest {
   RequestId request;
   std::string caller;
@@ -44,18 +45,22 @@ struct Selection {
   [[nodiscard]] std::string_view shownName(const JobSpec& spec) const;
   [[nodiscard]] bool admits(const JobSpec& spec, std::uint32_t index, JobState state,
                             bool forwarded) const;
-  // False if it admits none of the elements that are inside an array.
+  // A quick test for the elements that are still inside an array. If it is false, admits() is false
+  // for all of them.
   [[nodiscard]] bool mayAdmitElements(const JobSpec& spec, JobState state) const;
   // Takes out what the caller may not see.
   void redact(JobView& job) const;
 };
 
-// A listing with its live jobs. The daemon adds the history and the details from the store.
+// A page of a listing that has only its unfinished jobs so far. The daemon adds the history and the
+// details from the store.
 struct PageDraft {
   RequestId request;
   ListJobs query;
   Selection selection;
-  JobPage page;  // If the query names jobs, all of those that are live, whether or not they match.
+  // If the query names jobs, this has every one of them that is unfinished, and the daemon must
+  // still apply the selection.
+  JobPage page;
 };
 
 // Where an attempt's output can be read.
@@ -66,7 +71,7 @@ struct OutputSource {
   bool keptCopy = false;
 };
 
-// A read for `bpeek` that its caller may make.
+// Read this output, and answer the request with it. The caller's right to it has been checked.
 struct PeekPlan {
   RequestId request;
   OutputSource source;
@@ -76,7 +81,8 @@ struct PeekPlan {
   std::optional<Failure> ifGone;  // The answer if there is nothing to read after all.
 };
 
-// An input event that its caller may pass to a running attempt.
+// Pass this input event to a running attempt, and answer the request. The caller's right to send it
+// has been checked.
 struct FeedPlan {
   RequestId request;
   OutputSource target;
@@ -107,26 +113,27 @@ struct StagingFault {
 
 // Look at a waiting job's folders as its user, then call Core::surveyed().
 struct SurveyPlan {
-  AttemptKey key;  // With no attempt.
+  AttemptKey key;  // Only `origin` and `id` are set.
   Account owner;
   JobDetails details;
 };
 
-// A file at the origin that one of its jobs has asked for, by the stored submission.
+// A file at the origin that a peer may read, because the job's stored submission names it as an
+// input.
 struct InputSource {
   Account owner;
   AttemptKey key;
   std::string path;     // Absolute.
-  bool folder = false;  // It is only asked whether that is a folder.
+  bool folder = false;  // The peer only asks whether the path is a folder.
 };
 
 // Bring an ended job's output home and write its files, then call Core::collected().
 struct Collection {
   OutputSource source;
   Account owner;
-  EndedRun run;  // The report quotes its script, which is stored until the job has ended.
+  EndedRun run;  // For the job report, which also quotes the script from the store.
   bool withLeftovers = false;
-  bool skipsFiles = false;  // The job is to run again, so only its output comes.
+  bool skipsFiles = false;  // The job is to run again, so only its output is copied.
 };
 
 // How a Collection went.
@@ -140,8 +147,9 @@ struct Collected {
 struct JobMail {
   bool atStart = false;
   Account owner;
-  EndedRun job;             // At the end its execution has a result, even if the job never started.
-  bool withOutput = false;  // That of the attempt's kept copy.
+  // In a mail about the job's end, the execution has a result even if the job never started.
+  EndedRun job;
+  bool withOutput = false;  // Include the output, from the attempt's kept copy.
 };
 
 // How long a step of one job took, for the metrics.
@@ -155,7 +163,8 @@ struct StepTime {
   Millis time{};
 };
 
-// Store, then speak: nothing else in a turn may take effect before its changes are synced.
+// The daemon must write and sync `changes` before it acts on anything else here. Otherwise a crash
+// could lose something that a client, a peer or the back end has already been told.
 struct Turn {
   std::vector<Change> changes;
 

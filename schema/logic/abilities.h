@@ -40,8 +40,8 @@ inline constexpr std::string_view kPostExec = "-Ep";
 inline constexpr std::string_view kLoginShell = "-L";
 inline constexpr std::string_view kInteractive = "-I";
 inline constexpr std::string_view kReservation = "-U";
-// No job needs "whole tiles". A back end lists it if `ptile` and `stripe` take as many slots on a
-// job's last host as on its others.
+// A back end may also list "whole tiles", which no job needs. It means that `ptile` and `stripe`
+// take as many slots on a job's last host as on its other hosts.
 
 // The runner provides these, so every back end has them.
 inline constexpr std::array kOfRunner{kMemoryLimit, kCpuLimit,    kCopies,
@@ -50,21 +50,21 @@ inline constexpr std::array kOfRunner{kMemoryLimit, kCpuLimit,    kCopies,
 
 }  // namespace ability
 
-// ability::kOfRunner, as the start of a back end's list.
+// Returns ability::kOfRunner, which every back end's list of abilities begins with.
 std::vector<std::string> runnerAbilities();
 
 bool isInteractive(const JobClass& jobClass);
 
-// The resources that a HostClass has a figure or a name for, in `section`: `select[mem]` and so on.
+// The abilities in `section`, such as `select[mem]`, for every resource that a HostClass describes.
 std::vector<std::string> hostClassAbilities(std::string_view section);
 
-// Whether LSF itself defines the resource, so that it is none of a site's boolean ones.
+// Whether LSF itself defines the resource, so that it cannot be one of a site's boolean resources.
 bool isBuiltInResource(std::string_view name);
 
 // Whether all of a job's tasks are bound to be on one host.
 bool isOnOneHost(const JobClass& jobClass);
 
-// The first thing that the job class needs and the list lacks, or empty.
+// The first ability that the job class needs and the list lacks, or empty.
 std::string missingAbility(const JobClass& jobClass, std::span<const std::string> abilities);
 
 }  // namespace ferry

@@ -1,3 +1,4 @@
+// Makes the reference under which a script or an environment is stored and sent.
 #pragma once
 
 #include <string_view>

@@ -29,7 +29,8 @@ std::string normalPath(const AttemptKey& key, const std::string& typed, const st
   return std::filesystem::path(resolveJobFile(typed, key, folder, details.home)).lexically_normal();
 }
 
-// At home the job would write that result in place, and so find what the file held before.
+// True if the copy's result is the very file that the job would write if it ran at its origin.
+// There the job would see the file's earlier contents, so at a peer the file must be an input too.
 bool updatesLocal(const AttemptKey& key, const FileCopy& copy, const JobSpec& spec,
                   const JobDetails& details) {
   const auto isAlsoInput = [&](const FileCopy& other) {
@@ -53,7 +54,8 @@ std::string_view withoutAssignments(std::string_view command) {
   }
 }
 
-// What a private folder lacks, and the job would have found in its own.
+// Adds what the job would have found in its own folder and a private folder lacks: its -cwd, its
+// program, and the folders that its results are written in.
 void addSurroundings(const JobSpec& spec, const JobDetails& details, std::vector<Piece>& pieces) {
   if (!details.workDir.empty() && !createsWorkDir(details)) pieces.push_back({Part::WorkFolder});
   if (!programOf(spec, details).empty()) pieces.push_back({Part::Program});
@@ -65,8 +67,8 @@ void addSurroundings(const JobSpec& spec, const JobDetails& details, std::vector
   }
 }
 
-// The folders of a -cwd from its first pattern on are made for the job, so the origin may lack
-// them. A path that leaves them by `..` must not lead through them.
+// The folders of a -cwd from its first % pattern on are made when the job starts, so the origin may
+// not have them. A path that leaves them by `..` is therefore rewritten not to pass through them.
 std::string avoidingNewFolders(const std::string& path, std::string workDir,
                                const JobDetails& details) {
   constexpr std::string_view kUp = "/../";

@@ -5,7 +5,9 @@
 
 namespace ferry {
 
-// What a job needs from its origin before it starts. Only a portable job needs more than its -i.
+// The files that must be copied from the origin before the job starts, and the folders that must
+// exist there. Those are the files of -i and -f and, for a portable job, also its program and the
+// folders that it expects.
 std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
                             Mobility mobility);
 
@@ -13,7 +15,7 @@ std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const Jo
 std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
                          Piece piece);
 
-// True if the job starts without that input when its origin lacks it, as it would have at home.
+// True if the job may start even though its origin lacks that input, as it would have done there.
 bool isOptionalInput(Piece piece, const JobDetails& details);
 
 // The command's first word without its quotes, if that is a path and the shell expands nothing in
@@ -26,36 +28,38 @@ std::string programOf(const JobSpec& spec, const JobDetails& details);
 // True if -i names the file that one of the job's own copies puts in place.
 bool readsCopiedInput(const AttemptKey& key, const JobDetails& details);
 
-// True if the copy's REMOTE is the job's own -o or -e, which stands for what the job printed.
+// True if the copy's REMOTE is the job's own -o or -e file, so that it means the job's output.
 bool namesPrinted(const FileCopy& copy, const JobDetails& details);
 
 // True if the job's -cwd names a folder of the executor's, and none of the origin's.
 bool runsInExecutorsFolder(const JobDetails& details, Mobility mobility);
 
-// True if an absolute REMOTE is its own LOCAL, or lies in the user's home or the submission folder.
-// On another disk that path would be another file of the user's, or in no folder at all.
+// True if an absolute REMOTE is the same path as its LOCAL, or lies in the user's home folder or
+// the submission folder. At a cluster with other disks, that path would name a different file, or
+// lie in a folder that does not exist.
 bool copiesInPlace(const JobDetails& details);
 
-// True if the job may run only where its folder and its user's home are seen.
+// True if the job may run only on nodes that see its folder and its user's home folder.
 bool needsItsFolders(const JobClass& jobClass, Mobility mobility);
 
-// True if the job names a file to bring back, so that its leftovers stay at its executor.
+// True if -f names a file to copy back. Any other files that such a job leaves in its private
+// folder stay at its executor.
 bool namesResults(const JobDetails& details);
 
-// False if the command was not reached.
+// False if the job ended before its command was started.
 bool commandWasStarted(EndReason reason);
 
 // False if the command never ran, or if the job is to run again from its unchanged inputs.
 bool returnsFiles(const RunResult& result);
 
-// True if the run left files in its private folder that belong in `ID.files`.
+// True if the run left files in its private folder that must be copied back to `ID.files`.
 bool owesLeftovers(const JobDetails& details, const RunResult& result);
 
 // `12.files` or `12.3.files`.
 std::string leftoversName(JobId id, std::uint32_t index);
 
-// True if the file is in the attempt's folder for the origin to fetch. One that has neither a mode
-// nor a problem was put in its place by the runner.
+// True if the file waits in the attempt's folder for the origin to fetch it. If it has neither a
+// mode nor a problem, the runner has already written it to its destination.
 inline bool awaitsFetching(const ReturnedFile& file) {
   return file.problem.empty() && file.mode != 0;
 }

@@ -15,7 +15,8 @@ namespace {
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kMaxDigits = 18;
 
-// Names that differ only in a number that counts up, or with no width the one name `prefix`.
+// Host names that differ only in a number that counts up. If `width` is 0, there is no number, and
+// the run is the single name `prefix`.
 struct Run {
   std::string_view prefix;
   std::string_view suffix;

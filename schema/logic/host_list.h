@@ -1,4 +1,4 @@
-// Many host names in little text, as Slurm writes them: `login,n[01-04,09],gpu[1-2]-ib`.
+// Reads and writes lists of host names in Slurm's compact form: `login,n[01-04,09],gpu[1-2]-ib`.
 #pragma once
 
 #include <span>
@@ -9,7 +9,8 @@
 
 namespace ferry {
 
-// In order. The list may be any text: it stops at a malformed part, or at bounds::kHosts names.
+// Returns the names in the order of the list. Any text is safe to pass: reading stops at a
+// malformed part, or after bounds::kHosts names.
 std::vector<std::string> expandHostList(std::string_view list);
 
 // Keeps the order. No name may hold a comma or a bracket.

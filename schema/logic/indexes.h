@@ -1,4 +1,5 @@
-// An array's index list. A place is an element's number among them in ascending order, from 0.
+// Functions on a job array's list of indexes. An element's *place* is its position among them in
+// ascending order, from 0.
 #pragma once
 
 #include <optional>
@@ -10,14 +11,14 @@
 
 namespace ferry {
 
-// An index that two ranges have counts twice. No step is 0.
+// An index that is in two ranges counts twice. No step may be 0.
 std::uint64_t countIndexes(std::span<const IndexRange> ranges);
 
-// The same indexes, each once, in ranges that ascend and end on an element. If the ranges reach
-// into each other, the work grows with their count, so bound that first.
+// Returns the same indexes, each once, as ascending ranges whose `last` is a real index. If ranges
+// overlap, the work grows with the number of indexes, so the caller must bound that first.
 std::vector<IndexRange> ascending(std::vector<IndexRange> ranges);
 
-// These three take ascending ranges.
+// The next three functions take ranges that ascending() has returned.
 std::uint32_t indexAt(std::span<const IndexRange> ranges, std::uint32_t place);
 // How many elements have a lower index.
 std::uint32_t placesBelow(std::span<const IndexRange> ranges, std::uint32_t index);

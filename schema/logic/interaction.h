@@ -1,4 +1,5 @@
-// Which streams of an interactive job its `bsub` carries. -i, -o and -e keep their meaning.
+// Which streams of an interactive job its `bsub` relays. A stream that -i, -o or -e redirects to a
+// file is not relayed.
 #pragma once
 
 #include "schema/job.h"
@@ -13,7 +14,7 @@ inline bool showsOutput(const JobDetails& details) {
   return details.interaction != Interaction::None && details.output.path.empty();
 }
 
-// A terminal has one stream for both.
+// False with a terminal, which mixes errors into the output.
 inline bool showsErrorsApart(const JobDetails& details) {
   return details.interaction == Interaction::Streams && showsOutput(details) &&
          details.error.path.empty();

@@ -17,8 +17,8 @@ std::string wantedWorkDir(const AttemptKey& key, const JobSpec& spec, const JobD
 // A -cwd with a pattern names a folder of the job's own, which is made if it is missing.
 bool createsWorkDir(const JobDetails& details);
 
-// The folder whose identity stands for the job's: its -cwd made absolute, or its submission folder.
-// A -cwd may be made later, by its pattern or by an earlier job.
+// The folder whose identity is recorded for the job: its -cwd made absolute, or else its submission
+// folder. A -cwd need not exist yet, since it may have a pattern or an earlier job may make it.
 std::string folderToSurvey(const std::string& submitDir, std::string_view workDir,
                            std::string_view home);
 

@@ -1,4 +1,5 @@
-// A resolved requirement in LSF's words.
+// Writes a resolved requirement in LSF's syntax, and has the facts about `select` expressions that
+// their parser and their evaluator share.
 #pragma once
 
 #include <span>
@@ -13,7 +14,7 @@ namespace ferry {
 // `mem`, `maxmem`, `swp`, `maxswp`, `tmp` and `maxtmp`.
 bool isSizeResource(std::string_view name);
 
-// Rounded up.
+// The result is rounded up to whole bytes.
 std::uint64_t sizeInBytes(std::int64_t thousandthsOfMiB);
 
 // How many operands a step takes.
@@ -26,8 +27,7 @@ struct OperationSymbol {
 };
 OperationSymbol symbolOf(Operation operation);
 
-// Whether the steps are empty or make exactly one expression. Code that evaluates steps relies on
-// it.
+// Whether the steps are empty or form exactly one expression. Check this before evaluating them.
 bool isWellFormed(std::span<const SelectStep> select);
 
 struct TextStyle {

@@ -8,7 +8,7 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t kAllSharesBytes = 128 * bounds::kKiB;
-// Only a cause. The origin knows the file's names.
+// A file's problem can be short, because it gives only the cause and the origin adds the names.
 constexpr std::size_t kCauseBytes = 128;
 
 template <class Item>

@@ -1,4 +1,4 @@
-// Cuts the lists in what a runner reports, which a job or a peer can forge, to their bounds.
+// Truncates the lists in a runner's report to their bounds, since a job or a peer can forge them.
 #pragma once
 
 #include "schema/attempt.h"
@@ -8,7 +8,8 @@ namespace ferry {
 
 inline constexpr std::size_t kShareBytes = 4 * bounds::kKiB;
 
-// Keeps the first shares that fit. One that is cut in the middle would name other hosts.
+// Keeps as many of the first entries as fit. An entry is kept or dropped whole, because a host list
+// that is cut in the middle could name other hosts.
 void boundHosts(RunStart& start);
 
 void boundReturnedFiles(RunResult& result);

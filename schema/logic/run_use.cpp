@@ -8,7 +8,8 @@
 namespace ferry {
 namespace {
 
-// Past this, a job's record grows by at most one entry for each cluster.
+// Once a job has this many entries, a run is added to an earlier entry for its cluster, so that the
+// job's record stays small.
 constexpr std::size_t kSeparateRuns = 32;
 
 // A peer's figures may be anything, and must not make a product or a sum overflow.

@@ -1,4 +1,4 @@
-// The exit code of a job whose command was never reached.
+// The exit code of a job whose command was never started.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,8 @@
 
 namespace ferry {
 
-// LSF's for a missing folder, and otherwise the shell's for a command that it cannot find.
+// LSF uses 2 for a missing folder. Any other failure gets 127, as a shell gives for a command that
+// it cannot find.
 constexpr std::int32_t exitCodeBeforeStart(EndReason reason) {
   return reason == EndReason::CwdNotExist ? 2 : 127;
 }

@@ -11,7 +11,8 @@ namespace ferry {
 
 Obstacle obstacleOf(Cause cause);
 
-// The arguments are names and whole numbers, in the order in which the cause's words number them.
+// Makes a verdict. The arguments are names and whole numbers, and fill `{0}`, `{1}` and so on in
+// the cause's row in verdict_words.cpp.
 template <class... Arguments>
 Verdict because(Cause cause, const Arguments&... arguments) {
   [[maybe_unused]] const auto asText = []<class Argument>(const Argument& argument) {
@@ -45,7 +46,8 @@ struct VerdictWords {
 
 VerdictWords wordsOf(const Verdict& verdict);
 
-// Fills in the given words, for a gateway or a command that knows no causes.
+// Fills in the verdict's `given` fields, for a gateway or a command of 0.2.0, which knows no
+// causes.
 void addGivenWords(Verdict& verdict);
 
 }  // namespace ferry

@@ -9,7 +9,8 @@ namespace {
 // The gap between two summaries to a peer grows by this for each further peer. So the rate of all
 // summaries together has one bound, whatever the load and however many peers there are.
 constexpr Millis kSummaryGapPerPeer{2};
-// Reasons are for people to read, and finding them takes a walk over the buckets.
+// Wait reasons are sent at most this often, because only people read them and finding them takes a
+// walk over all buckets.
 constexpr Millis kReasonsInterval{200};
 constexpr std::size_t kMaxReasons = 500;
 constexpr std::size_t kMaxJobsPerReason = 100;
@@ -91,7 +92,8 @@ Summary Advertiser::summaryFor(const std::string& peer) const {
 
 void Advertiser::sendSummaries() {
   const SteadyTime now = context_.now().steady;
-  // A peer acts on a report at once, so it must know of the room that goes with it.
+  // A peer acts on a report at once, so a peer that is sent a message in this turn also gets its
+  // summary without delay.
   for (const auto& [peer, frame] : turn_.frames) {
     if (std::holds_alternative<Delivery>(frame.body)) told_[peer].nextSummary = {};
   }
@@ -122,7 +124,8 @@ bool Advertiser::addReason(const AttemptEntry& entry, Reasons& byOrigin) const {
   return true;
 }
 
-// A job with a plan has a reason of its own. The others share one.
+// Each job with a plan gets a reason of its own, for its start time. The bucket's other jobs share
+// one.
 void Advertiser::addReasons(const Bucket& bucket, Reasons& byOrigin) const {
   std::optional<QueuePosition> position = bucket.head();
   for (; position && tables_.plans.find(*position) != nullptr;

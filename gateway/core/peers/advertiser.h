@@ -1,5 +1,6 @@
 // Tells peers what this cluster offers each of them, and why their jobs wait here. Neither goes
-// through the outbox: the latest wins, and a new session gets everything again.
+// through the outbox, since each message replaces the previous one and a new session is sent both
+// again.
 #pragma once
 
 #include "gateway/core/executor/attempt_table.h"
@@ -12,18 +13,20 @@ class Advertiser {
              const AttemptTable& attempts)
       : context_(context), turn_(turn), tables_(tables), router_(router), attempts_(attempts) {}
 
-  // The peer has a new session, and knows nothing.
+  // A new session has begun, so the peer must be told everything again.
   void linkUp(const std::string& peer);
-  // The peer counts its Forward as on its way until a summary covers it.
+  // The peer counts a Forward as on its way until a summary covers it. So it is sent a summary at
+  // once, even if nothing else has changed.
   void forwardArrived(const std::string& peer);
 
-  // Ends the turn, after the channels: sends what has changed and is due.
+  // Sends what has changed and is due. Call it at the end of the turn, after Channel::flush().
   void flush();
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
  private:
   using Reasons = std::map<std::string, std::vector<WaitReason>>;
 
+  // What a peer was last sent.
   struct Told {
     std::optional<Summary> summary;  // Without its `applied`.
     std::optional<std::vector<WaitReason>> reasons;
@@ -32,7 +35,7 @@ class Advertiser {
 
   [[nodiscard]] Summary summaryFor(const std::string& peer) const;
   void sendSummaries();
-  // False: the entry's origin is told of no more reasons.
+  // Returns false, and adds nothing, if the attempt's origin already has the most reasons allowed.
   bool addReason(const AttemptEntry& entry, Reasons& byOrigin) const;
   void addReasons(const Bucket& bucket, Reasons& byOrigin) const;
   void sendWaitReasons();
@@ -43,7 +46,8 @@ class Advertiser {
   MessageRouter& router_;
   const AttemptTable& attempts_;
   std::map<std::string, Told, std::less<>> told_;
-  std::set<std::string_view> stale_;  // Peers that may be owed a summary. Channels keep the names.
+  // The peers that may be owed a summary. The views point to the keys of the router's channels.
+  std::set<std::string_view> stale_;
   bool reasonsStale_ = false;
   SteadyTime nextReasons_;
 };

@@ -38,8 +38,8 @@ void putVerdictsInWords(FrameBody& body) {
   }
 }
 
-// The later intent wins, except that a kill is final, and a recall gives way to what a user asked.
-// Of two signals, one is lost.
+// The later intent wins, except that a kill is final and a recall does not replace an earlier
+// intent. If both Controls carry a signal, only one of the signals is kept.
 Control merged(Control earlier, const Control& later) {
   const bool givesWay = later.intent == Intent::Unchanged ||
                         (later.intent == Intent::Recall && earlier.intent != Intent::Unchanged);
@@ -52,7 +52,8 @@ Control merged(Control earlier, const Control& later) {
   return earlier;
 }
 
-// A receiver has applied all that it acknowledged, and nothing that was never sent.
+// Whether the two sides' numbers can both be true: the receiver must have applied all that it
+// acknowledged, and nothing that was never sent.
 bool agree(const Progress& sender, const Progress& receiver) {
   return sender.era && sender.era == receiver.era && sender.acknowledged <= receiver.applied &&
          receiver.applied <= sender.transmitted;
@@ -159,7 +160,7 @@ Channel::Arrival Channel::greet(const Frame& frame, const Hello& hello) {
   release_ = hello.release.substr(0, bounds::kNameBytes);
   knowsCauses_ = hello.revision >= kCauseRevision;
   noteClock(frame);
-  // Only a greeting that answers this session is known not to be an old one.
+  // Only a Hello that echoes our present session number is known not to be a stale one.
   const bool answersMine = frame.receiverSession == mySession_;
   helloOwed_ = !answersMine || !hello.established;
   return answersMine ? establish(hello) : Arrival::Nothing;
@@ -214,8 +215,8 @@ void Channel::startAnew(const Hello& hello) {
   updates_.clear();
   // Both sides come to the same era without another round trip.
   const Nonce era{(mySession_.value ^ theirSession_.value) | 1U};
-  // The side that comes second sees only the other's new numbers, so it cannot tell for itself who
-  // is behind.
+  // The side that establishes the session second sees only the other's numbers of the new era. It
+  // cannot tell from those which store is behind, so the Hello tells it.
   const bool second = hello.progress.era == era;
   mayBeBehind_ = second ? hello.receiverBehind : mayLag(record_.progress, hello.progress);
   peerBehind_ = !second && mayLag(hello.progress, record_.progress);
@@ -229,7 +230,8 @@ Channel::Arrival Channel::accept(const Delivery& delivery) {
     goDown({ClusterFault::NoContact, "a message came out of order"});
     return Arrival::Nothing;
   }
-  // Each message may need an answer, so a peer that only talks would fill the outbox.
+  // Each message may need an answer, so a peer that sends and never acknowledges would make our
+  // outbox grow without bound.
   if (record_.progress.acknowledged < record_.progress.transmitted &&
       ++appliedSinceAcknowledged_ > kMaxWithoutAcknowledgement) {
     goDown({ClusterFault::NoContact, "it sends messages and acknowledges none"});

@@ -13,10 +13,12 @@ namespace ferry {
 
 class Channel {
  public:
+  // What the caller must do about a frame that receive() was given.
   enum class Arrival : std::uint8_t {
     Nothing,
     LinkUp,
-    // One store is new or was rewound. Both outboxes were dropped, so the caller must reconcile.
+    // The link is up, but one of the two stores is new or was rewound. Both outboxes were dropped,
+    // so the caller must reconcile.
     LinkUpAnew,
     News,  // The frame holds the next Delivery, a Summary or WaitReasons.
   };
@@ -29,12 +31,14 @@ class Channel {
   void connected();
   void broken(const ClusterProblem& problem);
 
-  // A Control or Report may take the place of an earlier one that has not left, so the outbox of a
-  // dead peer stays in proportion to the jobs that are there.
+  // Adds a message to the outbox, and returns its number. A Control or Report may be merged into an
+  // unsent one for the same attempt, so that the outbox of a dead peer grows only with the number
+  // of jobs that are there.
   Sequence send(MessageBody body);
-  // Overtakes the attempt's Forward, if the peer has not acknowledged it.
+  // Marks the attempt's Forward as withdrawn, if the peer has not yet acknowledged it. A peer that
+  // gets it from now on gives the job back without starting it.
   void withdraw(const AttemptKey& key);
-  // Outside the outbox, and only while the link is up.
+  // Sends a frame that is not stored and is never sent again. The link must be up.
   void sendSoft(FrameBody body);
 
   void noteSummary(Summary summary);
@@ -50,16 +54,17 @@ class Channel {
 
   // After LinkUpAnew: whether the store that lost something may be this one.
   [[nodiscard]] bool mayBeBehind() const { return mayBeBehind_; }
-  // Whether the message that was just applied may have left in an earlier session too.
+  // Whether the peer may also have sent the message that was just applied in an earlier session.
   [[nodiscard]] bool isResending() const { return record_.progress.applied <= transmittedBefore_; }
   [[nodiscard]] bool up() const { return up_; }
-  // Up, reconciled, and told of the peer's capacity.
+  // Whether the link is up, the two sides have reconciled, and the peer's summary has arrived.
   [[nodiscard]] bool settled() const { return up_ && summarised_ && !record_.reconciling; }
   [[nodiscard]] const PeerRecord& record() const { return record_; }
   [[nodiscard]] WallTime since() const { return up_ ? upSince_ : record_.silentSince; }
   [[nodiscard]] const ClusterProblem& problem() const { return problem_; }
   [[nodiscard]] const std::string& release() const { return release_; }
-  // As of its last frame, less the time that this took to arrive.
+  // How far the peer's clock was ahead of ours at its last frame. The time that the frame took to
+  // arrive makes this a little too low.
   [[nodiscard]] Millis clockAhead() const { return clockAhead_; }
   [[nodiscard]] std::size_t outboxDepth() const { return outbox_.size(); }
 
@@ -86,10 +91,11 @@ class Channel {
   SchedulingTables& tables_;
   PeerRecord record_;
   bool recordChanged_ = false;
-  std::deque<Message> outbox_;               // Those after record_.progress.acknowledged.
-  std::map<AttemptKey, Sequence> forwards_;  // Those in the outbox.
+  std::deque<Message> outbox_;               // The messages that are not yet acknowledged.
+  std::map<AttemptKey, Sequence> forwards_;  // The Forwards in the outbox.
 
-  std::map<AttemptKey, std::vector<Sequence>> updates_;  // Controls and Reports that never left.
+  // The Controls and Reports in the outbox that have never been sent, and so may still be merged.
+  std::map<AttemptKey, std::vector<Sequence>> updates_;
 
   Nonce mySession_;  // Drawn anew each time the link goes down.
   Nonce theirSession_;
@@ -97,18 +103,20 @@ class Channel {
   bool summarised_ = false;
   bool mayBeBehind_ = false;
   bool peerBehind_ = false;
-  std::uint64_t appliedSinceAcknowledged_ = 0;  // While messages of ours were on the link.
+  // How many of the peer's messages have been applied since it last acknowledged one of ours. It
+  // counts only while some of ours are unacknowledged.
+  std::uint64_t appliedSinceAcknowledged_ = 0;
   bool helloOwed_ = true;
   bool acknowledgementOwed_ = false;
   std::uint64_t framesSent_ = 0;
   std::uint64_t framesReceived_ = 0;
   Sequence sentInSession_;
-  Sequence transmittedBefore_;  // By the peer, before this session.
+  Sequence transmittedBefore_;  // The last message that the peer may have sent before this session.
   SteadyTime lastHeard_;
   SteadyTime lastSpoke_;
   WallTime upSince_;
   ClusterProblem problem_;
-  std::uint32_t version_ = kOldestPeerProtocolVersion;  // Of this session.
+  std::uint32_t version_ = kOldestPeerProtocolVersion;  // The one that this session uses.
   std::string release_;
   bool knowsCauses_ = false;
   Millis clockAhead_{};

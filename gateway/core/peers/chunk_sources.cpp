@@ -8,7 +8,8 @@
 namespace ferry {
 namespace {
 
-// The details of an adopted job came from a peer, and a peer never chooses a path here.
+// An adopted job's inputs are not served, because its paths may have come from a peer, and a peer
+// must never choose a path here.
 ChunkSource inputSource(const Context& context, const Ledger& ledger, const Job* job, Piece piece) {
   if (job == nullptr || job->adopted || hasStarted(job->placement->execution.phase)) return {};
   const AttemptKey& key = job->placement->key;

@@ -1,4 +1,5 @@
-// What a peer may read here. It names a job and a part, and never a path.
+// Decides what a peer may read here in chunks. A peer names only an attempt and a part of it, and
+// never a path.
 #pragma once
 
 #include "gateway/core/core.h"

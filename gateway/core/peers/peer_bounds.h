@@ -1,11 +1,12 @@
-// A peer's words are kept in memory and copied into listings, so they are cut to size first.
+// Truncates the texts and lists that a peer sends, since they are kept in memory and copied into
+// listings.
 #pragma once
 
 #include "schema/peer.h"
 
 namespace ferry {
 
-// Also gives an ended execution a result, and takes it from any other.
+// It also makes sure that the execution has a result if its phase is Ended, and has none otherwise.
 void truncateToBounds(Execution& execution, WallTime now);
 void truncateToBounds(Summary& summary);
 void truncateToBounds(WaitReasons& reasons);

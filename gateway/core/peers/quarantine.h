@@ -16,13 +16,13 @@ class Quarantine {
   Quarantine(const Context& context, Turn& turn, Ledger& ledger, MessageRouter& router)
       : context_(context), turn_(turn), ledger_(ledger), router_(router) {}
 
-  // Before any job is given an id.
+  // Call this before any new job is given an id.
   void start();
 
   // A peer's handshake, or the spool, shows that this store is behind.
   void noteRewind();
   [[nodiscard]] bool hasHeard(const std::string& peer) const { return !unheard_.contains(peer); }
-  // The peer has told all that it knows, or a person has given up on it.
+  // The peer has reported every job of ours that it has, or an administrator has abandoned it.
   void noteHeard(const std::string& peer);
 
   // The highest id that should be held back now, if any. The caller puts that in force with
@@ -31,7 +31,7 @@ class Quarantine {
   void holdUpTo(JobId highest) { heldUpTo_ = highest; }
   [[nodiscard]] JobId heldUpTo() const { return heldUpTo_; }
   [[nodiscard]] bool holds(JobId job) const { return job <= heldUpTo_; }
-  // For a job that is held back.
+  // The verdict for a job that is held back.
   [[nodiscard]] Verdict why() const;
 
   [[nodiscard]] std::optional<SteadyTime> deadline() const { return graceEnds_; }

@@ -216,7 +216,8 @@ UserStatus userStatus(const Context& context, const SchedulingTables& tables,
                       const std::string& name) {
   const Rules& rules = context.rules();
   const bool group = rules.directory.isGroup(*rules.config, name);
-  // A group's own row caps its members together; a user's row, or one for each member, caps a user.
+  // A group's cap comes from its own row, which limits its members together. A user's cap comes
+  // from their own row, or from a row that limits each member separately.
   const auto covers = [&](const LimitConfig& limit) {
     const NameList& list = limit.users.names;
     if (limit.users.exceptUsers.contains(name)) return false;

@@ -9,7 +9,7 @@ namespace ferry {
 ClusterList describeClusters(const Context& context, const SchedulingTables& tables,
                              const MessageRouter& router);
 
-// For every topic but Overview. The caller has been found to have the right to ask.
+// Answers every topic except Overview. The caller's right to ask must have been checked.
 ReplyBody describe(const Context& context, const SchedulingTables& tables, const LiveEdits& edits,
                    const MessageRouter& router, const std::string& caller, const Describe& request);
 

@@ -102,8 +102,8 @@ std::optional<ReplyBody> JobChanger::check(const Pending& pending) const {
   return std::nullopt;
 }
 
-// A plan is made before the job is called back, so that a refused change disturbs nothing, and
-// again when it is home.
+// The change is checked before the job is recalled, so that a refused change disturbs nothing. It
+// is checked again, and applied, once the job is back.
 template <class Plan, class Request>
 std::optional<ReplyBody> JobChanger::carryOut(Pending& pending, const Request& request) {
   const std::vector<WaitingPart> parts = waitingParts(jobs_, pending.key());

@@ -1,6 +1,6 @@
 // Serves `bmod`, `bswitch`, `btop` and `bbot`. A job that waits at a peer or in a back end is
-// called back first, and is changed only once it is home, so a change that is acknowledged is never
-// lost to a start. Nothing here is stored: after a restart the client asks again.
+// recalled first, and is changed only once it is back. So it cannot start unchanged after the
+// change has been acknowledged. Nothing here is stored: after a restart the client asks again.
 #pragma once
 
 #include <list>
@@ -33,7 +33,8 @@ class JobChanger {
   void take(RequestId request, std::string caller, Asked change);
   // The client has gone, so its change is not made.
   void forget(RequestId request);
-  // Before scheduling: answers the requests that need wait no longer.
+  // Call this before scheduling. It carries out and answers the requests that need not wait any
+  // longer.
   void settle();
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
@@ -44,6 +45,7 @@ class JobChanger {
     Asked change;
     JobRef job;
     SteadyTime askedAt;
+    // The request keeps its job out of the backlog, so that it is not placed again once it is back.
     bool withholds = false;
     std::set<AttemptKey> calledBack;
 

@@ -1,4 +1,5 @@
-// Passes `bkill`, `bstop`, `ferry abandon` and their like to the part that has each job.
+// Serves `bkill`, `bstop`, `ferry abandon` and similar commands, by passing each job to the
+// origin's or the executor's controller.
 #pragma once
 
 #include "gateway/core/executor/attempt_controller.h"
@@ -22,7 +23,7 @@ class JobCommands {
         attemptController_(attemptController) {}
 
   ReplyBody control(const std::string& caller, const ControlJobs& request);
-  // For an administrator.
+  // The caller must have been found to be an administrator.
   ReplyBody abandon(const std::string& admin, const std::string& peer);
 
  private:

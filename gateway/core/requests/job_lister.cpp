@@ -10,7 +10,7 @@
 namespace ferry {
 namespace {
 
-// These keep each page short work for the event loop, however long the listing is.
+// These bound the work that one page costs the event loop, however long the listing is.
 constexpr std::size_t kJobsPerPage = 500;
 constexpr std::size_t kSimilarJobsPerPage = 2000;
 constexpr std::size_t kScannedPerPage = 20'000;
@@ -21,7 +21,8 @@ bool isListed(const Job& job, const ListJobs& query) {
   return query.wholeArrays ? job.index == 0 : !job.elements;
 }
 
-// Without names in the filter, it selects the caller's own jobs, or with `everybody` all.
+// If the filter names no users, the selection is the caller's own jobs or, with `everybody`, the
+// jobs of all users.
 Selection selectionFor(const Rules& rules, const std::string& caller, JobFilter filter,
                        bool everybody) {
   Selection selection{
@@ -191,9 +192,9 @@ JobState JobLister::stateOf(const Job& job) const {
   if (job.elements) return jobs_.view(job).state;
   const JobState state = unfinishedState(job);
   const WallTime stale = staleSince(router_, job);
-  const std::optional<Seconds>& patience = context_.config().unknownAfter;
+  const std::optional<Seconds>& unknownAfter = context_.config().unknownAfter;
   const bool longSilent =
-      patience && stale != WallTime{} && context_.now().wall >= stale + *patience;
+      unknownAfter && stale != WallTime{} && context_.now().wall >= stale + *unknownAfter;
   return longSilent && !waits(state) ? JobState::Unknown : state;
 }
 

@@ -23,8 +23,8 @@ class JobLister {
 
   // Adds a PageDraft to the turn, or a Failure.
   void list(RequestId request, const std::string& caller, ListJobs query);
-  // An unfinished job, own or received, with nothing hidden. It has verdicts only if a cache is
-  // given.
+  // The view of an unfinished job, own or received, with nothing redacted. It has verdicts only if
+  // a cache is given.
   [[nodiscard]] std::optional<JobView> findLive(const JobRef& job,
                                                 WaitExplainer::Cache* cache = nullptr) const;
 
@@ -46,7 +46,7 @@ class JobLister {
   const WaitExplainer& explainer_;
 };
 
-// `12@east` at east is the same job as `12`, which is how the core names it.
+// At east, `12@east` is the same job as `12`. This returns the short form, which the core uses.
 inline JobRef normalised(const Context& context, JobRef job) {
   if (job.origin == context.cluster()) job.origin.clear();
   return job;

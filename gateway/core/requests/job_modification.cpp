@@ -115,7 +115,8 @@ void JobModification::checkOption(const std::string& option) const {
     refuse("Elements of the job array have already started or finished, and all share the option");
 }
 
-// What the job uses of MAX_PEND_JOBS now must not count against it.
+// The job's present use of MAX_PEND_JOBS must not count against its changed form, so it is taken
+// out of the counters during the check.
 void JobModification::admitKinds(const Submit& asked) {
   PendingTrial trial(tables_.limits);
   for (const WaitingPart& part : parts_) {

@@ -14,7 +14,8 @@ namespace ferry {
 
 class JobModification {
  public:
-  // For a job that the origin has. Throws syntax::Error or a ChangeRefused with the refusal.
+  // The job must be one of this cluster's own unfinished jobs. Throws syntax::Error or
+  // ChangeRefused with the reason if the change is refused.
   JobModification(const ChangeScope& scope, std::string caller, JobKey key,
                   const ModifyJob& request);
 
@@ -53,7 +54,8 @@ class JobModification {
   const ModifyJob& request_;
   const Job* whole_;  // The job, or the array.
   std::vector<WaitingPart> parts_;
-  bool onlyLimit_ = false;  // Only an array's limit changes, which started elements do not prevent.
+  // Only an array's % limit changes, which is allowed even after elements have started.
+  bool onlyLimit_ = false;
   StoredSubmission submission_;  // As revised.
   std::map<KindKey, Kind> kinds_;
   std::shared_ptr<const Gate> gate_;  // The condition of a new -w, without -ti and -b.

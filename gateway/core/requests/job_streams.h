@@ -17,7 +17,8 @@ class JobStreams {
         jobs_(jobs),
         lister_(lister) {}
 
-  // Each adds a plan to the turn, or else the answer.
+  // Each adds a PeekPlan or a FeedPlan to the turn for the daemon to carry out, or else answers the
+  // request itself.
   void peek(RequestId request, const std::string& caller, const Peek& wanted);
   void feed(RequestId request, const std::string& caller, const Feed& wanted);
 

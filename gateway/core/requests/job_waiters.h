@@ -12,7 +12,8 @@ class JobWaiters {
   JobWaiters(const Context& context, Turn& turn, const Ledger& ledger, JobLister& lister)
       : context_(context), turn_(turn), ledger_(ledger), lister_(lister) {}
 
-  // Answers the request now if the job has got that far, and else keeps it.
+  // Answers the request now if the job has reached the state that it waits for, and otherwise keeps
+  // it.
   void await(RequestId request, const std::string& caller, const AwaitJob& wanted);
   void forget(RequestId request);
   // Looks again at the requests that wait for this job.

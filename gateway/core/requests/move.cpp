@@ -36,23 +36,23 @@ Move::Move(const ChangeScope& scope, std::string caller, JobKey key, const MoveJ
       key.index != 0 && array != nullptr && array->elements && array->elements->limit != 0) {
     throw syntax::Error("An element of a job array with a % limit cannot be moved; move the array");
   }
-  lineUp(parts);
+  buildOrder(parts);
   const std::size_t steps = std::min<std::size_t>(request.position, order_.size()) - 1;
   to_ = request.fromTop ? steps : order_.size() - 1 - steps;
 }
 
 Move::Place Move::placeOf(const Job& job) { return {positionOf(job).at, job.shift}; }
 
-bool Move::isOthers(const Job& job) const {
+bool Move::isAnotherUsers(const Job& job) const {
   return !byAdmin_ && job.spec.jobClass->user != caller_;
 }
 
-void Move::lineUp(const std::vector<WaitingPart>& parts) {
+void Move::buildOrder(const std::vector<WaitingPart>& parts) {
   const std::string& queue = job_->spec.jobClass->queue;
   std::map<std::pair<Place, JobId>, std::vector<JobKey>> others;
   for (const auto& [key, job] : jobs_.all()) {
     const bool moves = key == key_ || (key_.index == 0 && key.id == key_.id);
-    if (!moves && isWaiting(job) && job.spec.jobClass->queue == queue && !isOthers(job))
+    if (!moves && isWaiting(job) && job.spec.jobClass->queue == queue && !isAnotherUsers(job))
       others[{placeOf(job), key.id}].push_back(key);
   }
   const std::pair own(placeOf(*job_), key_.id);
@@ -61,7 +61,7 @@ void Move::lineUp(const std::vector<WaitingPart>& parts) {
     if (where <= own) ++from_;
     order_.push_back({where.first, std::move(jobs)});
   }
-  Entrant moved{own.first};
+  Entry moved{own.first};
   for (const WaitingPart& part : parts) {
     if (part.job->spec.jobClass->queue == queue) moved.jobs.push_back(part.key);
   }
@@ -76,15 +76,16 @@ bool Move::passesOthers() const {
   const Place last = order_[std::max(from_, to_)].place;
   return std::ranges::any_of(jobs_.all(), [&](const auto& entry) {
     const Job& job = entry.second;
-    return isOthers(job) && isWaiting(job) && placeOf(job) >= first && placeOf(job) <= last;
+    return isAnotherUsers(job) && isWaiting(job) && placeOf(job) >= first && placeOf(job) <= last;
   });
 }
 
-// One for each position. Where other people's jobs stand in between, a user's jobs share out the
-// places that they have, so that nobody else waits longer. Otherwise few jobs need a new place.
+// Returns the place for each position of the new order. If the move passes other users' jobs, the
+// caller's jobs only swap the places that they already have, so that nobody else waits longer.
+// Otherwise the moved job gets a place next to its target, and few other jobs change.
 std::vector<Move::Place> Move::newPlaces() const {
   std::vector<Place> places;
-  for (const Entrant& entrant : order_) places.push_back(entrant.place);
+  for (const Entry& entry : order_) places.push_back(entry.place);
   if (from_ != to_ && !passesOthers()) {
     places[from_] = places[to_];
     places[from_].second += to_ < from_ ? -1 : 1;
@@ -95,7 +96,8 @@ std::vector<Move::Place> Move::newPlaces() const {
   return places;
 }
 
-// A peer or a back end would start them in the old order. Back here, they leave in the new one.
+// Recalls the placed jobs that the moved job passes. A peer or a back end would start them in the
+// old order, whereas from here they are placed again in the new one.
 void Move::callBackPassed() {
   if (job_->intent != Intent::Run || job_->gate) return;
   for (std::size_t passed = to_; passed < from_; ++passed) {
@@ -110,7 +112,8 @@ void Move::callBackPassed() {
 Moved Move::apply() {
   const std::vector<Place> places = newPlaces();
   callBackPassed();
-  // This comes first, since it takes an element out of its array while that has its old place.
+  // This comes first, because it may take an element out of its array, and that must happen while
+  // the array still has its old place.
   jobs_.rewrite(key_, [&](Job& job) {
     addEvent(job.events, {context_.now().wall, EventKind::Moved, caller_, 0, request_.token});
   });

@@ -1,4 +1,5 @@
-// One `btop` or `bbot`.
+// One `btop` or `bbot`. The constructor works out the job's new position, and apply() moves it
+// there.
 #pragma once
 
 #include <string>
@@ -11,10 +12,12 @@ namespace ferry {
 
 class Move {
  public:
-  // For a job that the origin has. Throws syntax::Error with the refusal.
+  // The job must be one of this cluster's own unfinished jobs. Throws syntax::Error with the reason
+  // if the move is refused.
   Move(const ChangeScope& scope, std::string caller, JobKey key, const MoveJob& request);
 
-  // A job that is to go later must not start meanwhile. One that is to go sooner may.
+  // Whether the job must be recalled before apply(). A job that is moved towards the back must not
+  // start meanwhile, whereas one that is moved towards the front may.
   [[nodiscard]] bool needsJobHome() const { return to_ > from_; }
   // No job may have changed since the constructor ran.
   Moved apply();
@@ -22,15 +25,16 @@ class Move {
  private:
   // A QueuePosition's `at` and `shift`.
   using Place = std::pair<JobId, std::int32_t>;
-  // What has one position: a job, an element that has been moved, or the rest of an array.
-  struct Entrant {
+  // The jobs that share one position: a single job, an element that has been moved, or the rest of
+  // an array.
+  struct Entry {
     Place place;
     std::vector<JobKey> jobs;
   };
 
   [[nodiscard]] static Place placeOf(const Job& job);
-  [[nodiscard]] bool isOthers(const Job& job) const;
-  void lineUp(const std::vector<WaitingPart>& parts);
+  [[nodiscard]] bool isAnotherUsers(const Job& job) const;
+  void buildOrder(const std::vector<WaitingPart>& parts);
   [[nodiscard]] bool passesOthers() const;
   [[nodiscard]] std::vector<Place> newPlaces() const;
   void callBackPassed();
@@ -43,9 +47,9 @@ class Move {
   bool byAdmin_;
   JobKey key_;
   const MoveJob& request_;
-  const Job* job_ = nullptr;  // The array's, for an element that is inside it.
+  const Job* job_ = nullptr;  // For an element that is inside its array, this is the array.
   // The queue's waiting jobs that the caller may reorder.
-  std::vector<Entrant> order_;
+  std::vector<Entry> order_;
   std::size_t from_ = 0;
   std::size_t to_ = 0;
 };

@@ -15,10 +15,11 @@ namespace {
 struct WaitKind {
   std::string_view name;
   std::string_view words;
-  std::array<Obstacle, 4> obstacles;  // Filled up with None.
+  std::array<Obstacle, 4> obstacles;  // Unused entries are None.
 };
 
-// RemoteOnly and NotChosen are missing: the job was never meant for those clusters.
+// RemoteOnly and NotChosen are left out on purpose, since the job was never meant for those
+// clusters.
 constexpr auto kWaitKinds = std::to_array<WaitKind>({
     {"no_slots", "No free slots", {Obstacle::NoSlots}},
     {"limit", "A limit is reached", {Obstacle::Limit}},
@@ -61,7 +62,7 @@ class WaitSurvey {
 
  private:
   static constexpr std::ptrdiff_t kRoutesJudged = 1000;
-  static constexpr std::size_t kPositionsWeighed = 8;
+  static constexpr std::size_t kPositionsLookedUp = 8;
 
   void lookAt(const QueueConfig& queue, std::ptrdiff_t budget) {
     const Backlog& backlog = tables_.backlog;
@@ -82,18 +83,19 @@ class WaitSurvey {
           applies.set(kind);
     }
     if (applies.none()) return;
-    const std::uint64_t jobs = weigh(bucket);
+    const std::uint64_t jobs = countJobs(bucket);
     judged_ += jobs;
     for (std::size_t kind = 0; kind < applies.size(); ++kind)
       jobs_.at(kind) += applies[kind] ? jobs : 0;
   }
 
-  // An array has one queue position for all its elements. Only the first few queue positions are
-  // looked up.
-  [[nodiscard]] std::uint64_t weigh(const Bucket& bucket) const {
+  // How many jobs the bucket stands for. An array has one queue position for all its elements. To
+  // bound the work, only the first few positions are checked for arrays, so the count may be too
+  // low.
+  [[nodiscard]] std::uint64_t countJobs(const Bucket& bucket) const {
     std::uint64_t jobs = bucket.positions.size();
     std::optional<QueuePosition> position = bucket.head();
-    for (std::size_t seen = 0; position && seen < kPositionsWeighed; ++seen) {
+    for (std::size_t seen = 0; position && seen < kPositionsLookedUp; ++seen) {
       const Job* job = table_.find(position->job);
       if (job == nullptr) job = table_.find({position->job.id});
       if (job != nullptr && jobsIn(*job) > 1) jobs += jobsIn(*job) - 1;

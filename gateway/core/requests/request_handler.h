@@ -41,12 +41,12 @@ class RequestHandler {
   explicit RequestHandler(const RequestServers& servers) : servers_(servers) {}
 
   void take(const Call& call, RequestBody body);
-  // Has a question answered after scheduling. The caller's right is not checked.
+  // Keeps a question until answerQuestions(). The caller's right to ask it is not checked.
   void defer(Call call, RequestBody question);
   // The client has gone, so nothing need wait for it.
   void forget(RequestId request);
 
-  // Ends the turn, after scheduling.
+  // Answers the deferred questions. Call it at the end of the turn, after scheduling.
   void answerQuestions();
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 

@@ -39,7 +39,8 @@ struct RequestKind {
 
 const RequestKind& kindOf(const RequestBody& request);
 
-// These are the kind's, except where they depend on what the request holds.
+// These return the role and the purpose of the request's kind, except for the few requests where
+// they depend on the contents.
 Role roleFor(const RequestBody& request);
 std::string_view purposeOf(const RequestBody& request);
 

@@ -60,7 +60,8 @@ std::string_view Selection::shownName(const JobSpec& spec) const {
 bool Selection::admits(const JobSpec& spec, std::uint32_t index, JobState state,
                        bool forwarded) const {
   if (!admitsByAnyName(*this, *spec.jobClass, state, forwarded)) return false;
-  // A hidden name must not be found by guessing at it either.
+  // The pattern is matched against the name that the caller is shown, so that a hidden name cannot
+  // be found by guessing.
   const std::string_view name = shownName(spec);
   return filter.name.empty() || matchesPattern(filter.name, name) ||
          (index != 0 && matchesPattern(filter.name, fmt::format("{}[{}]", name, index)));

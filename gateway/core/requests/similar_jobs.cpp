@@ -9,7 +9,8 @@ bool isUntouched(const Job& job) {
   return !job.placement && !job.elements && job.events.empty() && !job.lastAttempt && !job.adopted;
 }
 
-// Both are untouched, and their job classes are the same. The answer tells nothing that is hidden.
+// Both jobs must be untouched and of the same job class. Scripts and environments are compared only
+// if the caller may read them, or the listing would reveal which of another user's are equal.
 bool looksLike(const Job& job, const JobView& model, const Selection& selection) {
   if (selection.mayRead(job.spec) && (job.spec.contents() != model.spec.contents())) return false;
   const auto restOf = [](const JobSpec& spec) {

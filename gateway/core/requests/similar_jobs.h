@@ -1,4 +1,5 @@
-// Keeps a listing of a long backlog small: most of its jobs differ from another only in name.
+// Keeps the listing of a long backlog small. Most of its jobs differ from an earlier one only in
+// id, name and submission time, and are sent as just those differences.
 #pragma once
 
 #include <map>
@@ -11,13 +12,15 @@ class SimilarJobs {
  public:
   explicit SimilarJobs(PageDraft& draft);
 
-  // Adds the job to the page as a SimilarJob if it can. If not, the caller adds its view next.
+  // Adds the job to the page as a SimilarJob if it can. If it returns false, the caller must add
+  // the job's full view to the page next, since later jobs may refer to it.
   bool add(const Job& job);
 
  private:
   PageDraft& draft_;
   bool wanted_;
-  std::map<const JobClass*, std::uint32_t> models_;  // The latest untouched job of that job class.
+  // For each job class, the index in the page of the job that similar ones refer to.
+  std::map<const JobClass*, std::uint32_t> models_;
 };
 
 }  // namespace ferry

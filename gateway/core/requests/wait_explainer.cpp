@@ -28,14 +28,14 @@ std::optional<Verdict> reasonFor(const Job& job, const std::vector<WaitReason>& 
 }
 
 // What the job's history says of the failure for which it is held or paused.
-std::string lastSetback(const Job& job) {
+std::string lastFailure(const Job& job) {
   const auto last = std::find_if(job.events.rbegin(), job.events.rend(), [](const JobEvent& event) {
     return event.kind == EventKind::Requeued || event.kind == EventKind::HeldAfterFailures;
   });
   return last == job.events.rend() ? "" : last->text;
 }
 
-// For an array or an element that its array keeps out of the backlog.
+// The cause for an array, or for an element, that the array's own state keeps out of the backlog.
 Cause causeWithinArray(const Job& job) {
   if (job.intent == Intent::Kill) return Cause::BeingKilled;
   return job.elements && job.elements->inside == 0 ? Cause::ElementsDiffer : Cause::ArrayLimit;
@@ -74,11 +74,11 @@ std::vector<Verdict> WaitExplainer::verdictsFor(const Job& job, Cache& cache) co
 std::optional<Verdict> WaitExplainer::whyNotReady(const Job& job) const {
   if (job.intent == Intent::Stop) {
     if (job.heldFor == Cause::Unlisted) return because(Cause::HeldByUser);
-    return because(job.heldFor, lastSetback(job));
+    return because(job.heldFor, lastFailure(job));
   }
   if (!job.gate) return std::nullopt;
   if (job.gate->beginCause != Cause::Unlisted)
-    return because(job.gate->beginCause, lastSetback(job));
+    return because(job.gate->beginCause, lastFailure(job));
   return dependencies_.whyClosed(job);
 }
 

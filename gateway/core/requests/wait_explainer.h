@@ -52,8 +52,8 @@ class WaitExplainer {
   std::map<std::string, std::vector<WaitReason>, std::less<>> waitReasons_;  // By executor.
 };
 
-// When the link to the peer that has the job went down. Never, if it is up or there is no such
-// peer.
+// When the link to the peer that has the job went down. Zero if the link is up, or if the job is
+// not at a peer.
 WallTime staleSince(const MessageRouter& router, const Job& job);
 
 }  // namespace ferry

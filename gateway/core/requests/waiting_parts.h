@@ -1,4 +1,5 @@
-// What a change to a job, an element or an array acts on.
+// Finds the waiting jobs that a `bmod`, `btop` or `bbot` acts on when it names a job, an element or
+// an array.
 #pragma once
 
 #include <stdexcept>
@@ -17,7 +18,7 @@ struct ChangeScope {
   Dispatcher& dispatcher;
 };
 
-// A refusal of admission, with its cause.
+// Thrown when admit() refuses the changed job.
 struct ChangeRefused : std::runtime_error {
   explicit ChangeRefused(const Failure& why)
       : std::runtime_error(why.message), cause(why.cause), subject(why.subject) {}
@@ -26,10 +27,10 @@ struct ChangeRefused : std::runtime_error {
   std::string subject;
 };
 
-// The pointer lasts until a job ends.
+// One waiting job, element or array. The pointer stays valid until that job ends.
 struct WaitingPart {
   JobKey key;
-  const Job* job = nullptr;  // The array's, for an element that is inside it.
+  const Job* job = nullptr;  // For an element that is inside its array, this is the array.
 
   // An array's own record stands for the elements that are inside it.
   [[nodiscard]] std::uint32_t jobs() const {
@@ -37,11 +38,11 @@ struct WaitingPart {
   }
 };
 
-// Whether the job has a start ahead of it: it has had none, or it is being requeued.
+// Whether the job is still to start, because it has not started yet or is being requeued.
 bool isWaiting(const Job& job);
 
-// The job or element if it waits; or the array, and then its waiting elements that are not inside
-// it. Empty if nothing waits.
+// For a job or an element, this is just that one. For an array, it is the array and then each
+// waiting element that has been taken out of it. The result is empty if nothing waits.
 std::vector<WaitingPart> waitingParts(const JobTable& jobs, JobKey key);
 
 }  // namespace ferry

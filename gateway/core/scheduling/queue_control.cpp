@@ -106,7 +106,8 @@ void QueueControl::followWindows() {
     if (paused.contains(queue.name) || !isOpen(policy.dispatchWindows, minute))
       outside.insert(queue.name);
   }
-  // Before a restart, jobs may have been paused by a window that is gone.
+  // This is also done on the first call, because jobs may have been paused before a restart by a
+  // window that is no longer configured.
   if (std::exchange(rules_.pausedQueues, paused) != paused || first) {
     dispatcher_.followRunWindows();
     attemptController_.followRunWindows();

@@ -24,17 +24,19 @@ class QueueControl {
   // Puts the states of the stored Identity in force.
   void restore();
 
-  // Both are for administrators. The second returns the refusal, if there is one.
+  // The caller of either must have been found to be an administrator. drain() returns the refusal,
+  // if there is one.
   ReplyBody control(const std::string& admin, const ControlQueues& request);
   std::optional<Failure> drain(const std::string& admin, const Drain& request);
 
-  // Before scheduling.
+  // Opens and closes the queues' time windows. Call it before scheduling.
   void followWindows();
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
  private:
   void store();
-  // After a queue has stopped, or has begun again to take or start jobs.
+  // Acts on a change in which queues take or start jobs. It recalls or gives back the waiting jobs
+  // that a stop affects.
   void followStates();
 
   const Context& context_;
@@ -45,7 +47,7 @@ class QueueControl {
   Dispatcher& dispatcher_;
   AttemptIntake& intake_;
   AttemptController& attemptController_;
-  // What followWindows() last went by.
+  // The configuration and the minute of the week at which the windows were last evaluated.
   std::shared_ptr<const Config> config_;
   std::chrono::minutes minute_{};
   bool hasWindows_ = false;

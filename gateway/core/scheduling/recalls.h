@@ -23,14 +23,15 @@ class Recalls {
   [[nodiscard]] bool isForWaitingTooLong(JobKey job) const {
     return contains(job) && recalls_.at(job).toWait;
   }
-  // A peer that owes an answer is asked for no more, so a slow one keeps no slot idle for long.
+  // Whether the peer is late in answering a recall. No more jobs are recalled from such a peer, so
+  // that it cannot keep slots idle for long.
   [[nodiscard]] bool isSlow(std::string_view peer) const { return overdue_.contains(peer); }
 
   // Frees the room that has been kept for too long, and returns whether there was any.
   bool expire(SteadyTime now);
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
-  // Adds the room that is kept to the limits, which have been cleared.
+  // Counts the room that is kept again, after the limit table has been cleared.
   void recountLimits();
 
  private:

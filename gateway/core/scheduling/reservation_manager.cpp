@@ -151,7 +151,7 @@ void ReservationManager::booked(const std::string& name, const std::string& prob
   const Call call = std::move(calls_.extract(found).mapped());
   ReplyBody reply = ReservationList{{shown(reservations, reservation)}};
   if (!problem.empty()) {
-    // A call that timed out may have worked, so the back end is told of the way back too.
+    // A call that timed out may have worked after all, so the back end is also told to undo it.
     reply = Failure{FailureKind::Refused, "The cluster's own scheduler refuses: " + problem};
     reservation.token = {};
     store(call.before.value_or(reservation),
@@ -186,7 +186,8 @@ void ReservationManager::follow() {
 
 std::optional<SteadyTime> ReservationManager::deadline() const {
   std::optional<SteadyTime> first;
-  // One that has ended during a call is looked at again when that is answered.
+  // A reservation that ends during a call to the back end needs no deadline, since it is looked at
+  // again when the call is answered.
   const std::optional<WallTime> next =
       tables_.capacity.local.reservations.nextChange(context_.now().wall);
   if (next) first = context_.now().steady + (*next - context_.now().wall);

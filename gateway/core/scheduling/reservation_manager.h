@@ -1,5 +1,5 @@
-// Makes, changes and ends advance reservations. Each is stored first, and then the back end is
-// asked until it has the same.
+// Makes, changes and ends advance reservations. Each change is stored first, and the back end is
+// then asked, again if need be, until it has made the same change.
 #pragma once
 
 #include "gateway/core/executor/attempt_controller.h"
@@ -19,7 +19,8 @@ class ReservationManager {
         tables_(tables),
         attemptController_(attemptController) {}
 
-  // For an administrator. It is answered once the back end has confirmed or refused the change.
+  // Serves an administrator's request. An addition or a change is answered once the back end has
+  // confirmed or refused it, and a deletion at once.
   void take(RequestId request, const std::string& caller, const Reserve& wanted);
   void forget(RequestId request);
   void booked(const std::string& name, const std::string& problem);
@@ -33,7 +34,7 @@ class ReservationManager {
   struct Call {
     std::optional<SteadyTime> retryAt;
     std::string lastProblem;
-    bool onRequest = false;  // If it fails, it is undone.
+    bool onRequest = false;  // A request caused the call, so a failure undoes the change.
     RequestId request;
     std::optional<Reservation> before;
   };

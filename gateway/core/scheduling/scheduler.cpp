@@ -11,12 +11,13 @@ namespace ferry {
 
 namespace {
 
-// A new kind of job is planned at once, behind all others. After this delay one full pass puts it
-// in its proper order, along with the rest of its burst.
+// A job in a new bucket is planned at once, but behind all existing plans. After this delay, one
+// full pass plans it in its proper order, together with any jobs that came in the same burst.
 constexpr Millis kPlanningDelay{200};
 
-// A recall can come to nothing, as when the limit that it frees lets another job plan for the room.
-// So a job that keeps coming back stays longer each time.
+// How long a job must stay where it is placed before it may be recalled. A recall can be in vain,
+// as when the limit that it frees lets another job get a plan for the room. So a job that keeps
+// coming back must stay longer each time.
 Millis shortestStay(const Job& job) {
   constexpr std::ptrdiff_t kPromptRecalls = 3;
   constexpr std::ptrdiff_t kStayDoublings = 6;
@@ -47,7 +48,7 @@ void Scheduler::run() {
 
 bool Scheduler::isWorthALook(const Backlog& backlog, const QueueConfig& queue,
                              std::string_view user) {
-  // A job that is recalled gives up what it uses of the limits.
+  // A recalled job frees what it uses of the limits, so an exhausted limit is no reason to skip it.
   if (&backlog == &tables_.recallable) return hasRoom(tables_.placementInputs(), queue);
   return hasRoomWithinLimits(tables_.placementInputs(), queue, user) ||
          tables_.plans.takeLookAt(queue);
@@ -121,7 +122,8 @@ void Scheduler::enter(const Backlog& backlog, const Bucket& bucket, QueuePositio
   candidates_.enter(context_.config().leaderOf(*queue), std::move(candidate));
 }
 
-// A placement only lowers fair-share priorities, so a rank needs a new look only when it wins.
+// A placement can only lower fair-share priorities, so a stale rank is too high, never too low. It
+// is therefore enough to compute a rank again when its candidate comes out on top.
 std::optional<Candidate> Scheduler::take() {
   while (std::optional<Candidate> winner = candidates_.takeWinner()) {
     const Bucket* bucket = bucketOf(*winner);
@@ -185,7 +187,8 @@ bool Scheduler::place(const Bucket& bucket) {
   return true;
 }
 
-// The bucket's next job gets its plan in its own turn, or it would overtake those in between.
+// Plans one job. The bucket's next job becomes a candidate and is not planned here, or it would
+// overtake the jobs that rank between the two.
 void Scheduler::plan(const Bucket& bucket, const Candidate& candidate) {
   const PlanRule rule = planRuleFor(context_.config(), *candidate.queue, *bucket.jobClass);
   if (!rule.on || !tables_.plans.wantsMore()) return;
@@ -195,7 +198,8 @@ void Scheduler::plan(const Bucket& bucket, const Candidate& candidate) {
   if (const std::optional<Seconds>& horizon = context_.config().policy.horizon)
     lookAgainIn(*horizon / 2 + kPlanningDelay);
   if (!tables_.plans.add(candidate.position, *bucket.jobClass, routesOf(bucket))) return;
-  // If the job has not started by then, something has outstayed its limit.
+  // If the job has not started at its planned time, another job has overrun its limit, and the
+  // plans must be made again.
   lookAgainIn(std::max<Millis>(
       tables_.plans.find(candidate.position)->hold.from - context_.now().wall, kEndingTime));
   if (const std::optional<QueuePosition> next = bucket.positions.after(candidate.position))
@@ -213,7 +217,8 @@ void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
   if (!hasStayed(job, shortestStay(job))) return;
   const std::vector<Route> routes = dispatcher_.otherRoutes(job);
   const Route* route = choose(routes);
-  // To wait elsewhere is no gain until the wait here has been too long, so jobs do not bounce.
+  // A job moves to another backlog only after MAX_RSCHED_TIME, so that jobs do not bounce between
+  // backlogs.
   if (route != nullptr && (!route->mayWait || hasWaitedTooLong(job, queue)))
     dispatcher_.recall(job, *route);
 }

@@ -32,7 +32,8 @@ class Scheduler {
   [[nodiscard]] std::optional<SteadyTime> deadline() const { return deadline_; }
 
  private:
-  // For the jobs of one user, or of all.
+  // Whether any job of the queue could be placed, recalled or planned now. If `user` is not empty,
+  // only that user's jobs count.
   bool isWorthALook(const Backlog& backlog, const QueueConfig& queue, std::string_view user = "");
   void enterFirsts();
   void passOverAll();
@@ -42,12 +43,14 @@ class Scheduler {
   [[nodiscard]] static const Bucket* bucketOf(const Candidate& candidate);
   [[nodiscard]] WallTime waitsSince(QueuePosition position) const;
   [[nodiscard]] std::vector<Route> routesOf(const Bucket& bucket) const;
-  // Each acts on the bucket's head, if there is anything to do.
+  // place() and recall() act on the bucket's head, and plan() on the candidate's job. place()
+  // returns whether the job has left the bucket.
   bool place(const Bucket& bucket);
   void recall(const Bucket& bucket, const QueueConfig& queue);
   void plan(const Bucket& bucket, const Candidate& candidate);
   bool hasWaitedTooLong(const Job& job, const QueueConfig& queue);
-  // Whether it has been at its peer for `time`. If not, a pass is due when it has.
+  // Whether the job has been placed for at least `time`. If not, a pass is scheduled for when it
+  // has.
   bool hasStayed(const Job& job, Millis time);
   void lookAgainIn(Millis delay);
 

@@ -7,7 +7,8 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t kMostSurveysAtOnce = 64;
-// It counts as surveyed, and its folders are equal to none.
+// For a job whose folders cannot be identified. It counts as surveyed, but matches no node's
+// folders.
 constexpr JobFolders kUnknownFolders{.fileSystem = 1};
 
 }  // namespace

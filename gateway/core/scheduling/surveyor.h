@@ -1,5 +1,5 @@
-// Has the gateway look at the folders of a job whose command did not, before it goes to a peer.
-// Such a job was stored by the last release or submitted by its commands, or has had `bmod -cwd`.
+// Has the gateway identify a job's folders before the job goes to a peer, if the submitting command
+// did not. Such a job was stored by 0.2.0 or submitted by its commands, or has had `bmod -cwd`.
 #pragma once
 
 #include <map>
@@ -16,9 +16,10 @@ class Surveyor {
 
   static bool isNeededFor(const JobClass& jobClass) { return jobClass.folders.fileSystem == 0; }
 
-  // For a job in the backlog that needs a survey. Returns false if too many are under way.
-  // Otherwise the job leaves its bucket: at once for the right one if the survey is already stored,
-  // and else for none until surveyed().
+  // For a job in the backlog that needs a survey. Returns false, and does nothing, if too many are
+  // under way. Otherwise the job leaves its bucket. If the survey is already stored, the job moves
+  // to the bucket of its new job class at once, and if not, it stays out of the backlog until
+  // surveyed() is called.
   bool begin(JobKey key, const std::string& user);
   void surveyed(JobId id, FolderSurvey survey);
 

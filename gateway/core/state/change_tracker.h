@@ -26,9 +26,9 @@ class ChangeTracker {
   // This cluster's free room has changed, which calls for both.
   void noteRoomChange() { reschedule_ = readvertise_ = true; }
 
-  // Has peers try again the jobs that were refused for want of room.
+  // Makes peers retry the jobs that this cluster refused for lack of room.
   void raiseCapacityGeneration() { ++counters_.capacityGeneration; }
-  // Has peers try again the jobs that were refused by a rule.
+  // Makes peers retry the jobs that one of this cluster's rules refused.
   void noteRulesChange() {
     ++counters_.rulesVersion;
     noteRoomChange();

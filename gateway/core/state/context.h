@@ -20,7 +20,7 @@ class Context {
         random_(std::move(random)),
         now_(now) {}
 
-  // The time stands still between two calls of this.
+  // The time that now() returns does not change between two calls of this.
   void setTime(Now now) { now_ = now; }
   [[nodiscard]] const Now& now() const { return now_; }
 

@@ -9,11 +9,12 @@
 namespace ferry {
 
 struct JobCounts {
+  // The jobs that this cluster and one other have exchanged.
   struct Traffic {
     std::uint64_t waiting = 0;      // Our jobs that wait there.
     std::uint64_t running = 0;      // Our jobs that run there.
     std::uint64_t received = 0;     // Its jobs here.
-    std::uint64_t uncollected = 0;  // Those that are over, until it releases them.
+    std::uint64_t uncollected = 0;  // Its jobs that have ended here, until it releases them.
   };
 
   void count(const JobClass& jobClass, JobState state, Sign sign, std::uint64_t jobs = 1) {

@@ -6,7 +6,7 @@
 namespace ferry {
 
 template <class Record, class Key>
-const Record* Ledger::fresh(const std::map<Key, std::size_t>& places, const Key& key) const {
+const Record* Ledger::findInTurn(const std::map<Key, std::size_t>& places, const Key& key) const {
   const auto place = places.find(key);
   return place == places.end() ? nullptr : std::get_if<Record>(&changes_[place->second]);
 }
@@ -27,18 +27,18 @@ void Ledger::addSubmission(StoredSubmission submission) {
 }
 
 std::optional<JobId> Ledger::findToken(const Token& token) const {
-  if (const auto* submission = fresh<StoredSubmission>(tokens_, token)) return submission->id;
+  if (const auto* submission = findInTurn<StoredSubmission>(tokens_, token)) return submission->id;
   return archive_.findToken(token);
 }
 
 std::optional<JobDetails> Ledger::findDetails(JobId id) const {
-  if (const auto* submission = fresh<StoredSubmission>(submissions_, id))
+  if (const auto* submission = findInTurn<StoredSubmission>(submissions_, id))
     return submission->details;
   return archive_.findDetails(id);
 }
 
 std::optional<StoredSubmission> Ledger::findSubmission(JobId id) const {
-  if (const auto* submission = fresh<StoredSubmission>(submissions_, id)) return *submission;
+  if (const auto* submission = findInTurn<StoredSubmission>(submissions_, id)) return *submission;
   return archive_.findSubmission(id);
 }
 
@@ -59,7 +59,7 @@ void Ledger::dropHistory(const JobRef& job) {
 }
 
 std::optional<JobView> Ledger::findEnded(const JobRef& job) const {
-  if (const auto* added = fresh<AddHistory>(ended_, job)) return added->job;
+  if (const auto* added = findInTurn<AddHistory>(ended_, job)) return added->job;
   return ended_.contains(job) ? std::nullopt : archive_.findEnded(job);
 }
 
@@ -140,12 +140,13 @@ bool Ledger::hasContent(const ContentRef& content) const {
 }
 
 std::optional<std::string> Ledger::findContent(const ContentRef& content) const {
-  if (const auto* added = fresh<Content>(contents_, content.hash)) return added->bytes;
+  if (const auto* added = findInTurn<Content>(contents_, content.hash)) return added->bytes;
   return archive_.findContent(content.hash);
 }
 
-// A restart goes on from the stored reading, so an old one only delays clean-up. It is therefore
-// stored along with other changes, and seldom costs a commit of its own.
+// After a restart the clock resumes from the stored reading, so a stale reading only delays
+// clean-up. It is therefore stored mostly along with other changes, and seldom costs a commit of
+// its own.
 void Ledger::storeRetentionTime() {
   const Seconds gap = identityChanged_ || !changes_.empty() ? Seconds(1) : std::chrono::minutes(10);
   if (clock_.time() >= identity_.retentionTime + gap)

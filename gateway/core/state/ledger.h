@@ -27,20 +27,22 @@ class Ledger {
     return identity_;
   }
 
-  // For records that nobody reads back through the ledger. A CleanupTask is given as due by the
-  // wall clock, and is stored as due by retentionTime().
+  // Adds a change to this turn. The ledger's reads do not see it, so a record that is read back
+  // must go through its own method below. A CleanupTask's `due` is given by the wall clock, and is
+  // converted to retentionTime().
   void write(Change change);
 
   void addSubmission(StoredSubmission submission);
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const;
   [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const;
-  // Empty ones if there are none, as can be after a damaged store was salvaged.
+  // Returns empty details if the job has none, which can happen after a damaged store was salvaged.
   [[nodiscard]] JobDetails detailsOf(JobId id) const {
     return findDetails(id).value_or(JobDetails{});
   }
   [[nodiscard]] std::optional<StoredSubmission> findSubmission(JobId id) const;
 
-  // For what need not include this turn's changes, of which nobody has been told yet.
+  // The store without this turn's changes. That is enough for some reads, since no client or peer
+  // has been told of those changes yet.
   [[nodiscard]] const Archive& committed() const { return archive_; }
 
   // Also stores the clean-up tasks that take the job out of `bjobs -a`, and later out of the
@@ -48,7 +50,8 @@ class Ledger {
   void addHistory(JobView job, const Config& config);
   void dropHistory(const JobRef& job);
   [[nodiscard]] std::optional<JobView> findEnded(const JobRef& job) const;
-  // It may also name some that have just left the history.
+  // The array indexes that the history has for the job. It may include some that dropHistory() has
+  // removed in this turn.
   [[nodiscard]] std::set<std::uint32_t> endedIndexes(const JobRef& job) const;
 
   // A script or an environment is stored for as long as a job or an attempt holds it, or it is
@@ -59,18 +62,20 @@ class Ledger {
   void restore(const Retention& retention);
   void expireRetentions();
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
-  // Stores it, unless it is there already or nothing holds it. The hash must be right.
+  // Stores the content, unless it is stored already or nothing holds it. The caller must have
+  // checked its hash.
   void offerContent(Content content);
   [[nodiscard]] bool hasContent(const ContentRef& content) const;
   [[nodiscard]] std::optional<std::string> findContent(const ContentRef& content) const;
 
-  // Ends the turn.
+  // Ends the turn, and returns the changes to commit.
   std::vector<Change> take();
 
  private:
   void storeRetentionTime();
   template <class Record, class Key>
-  [[nodiscard]] const Record* fresh(const std::map<Key, std::size_t>& places, const Key& key) const;
+  [[nodiscard]] const Record* findInTurn(const std::map<Key, std::size_t>& places,
+                                         const Key& key) const;
 
   const Archive& archive_;
   RetentionClock clock_;
@@ -83,7 +88,7 @@ class Ledger {
   std::map<JobRef, std::size_t> ended_;
   std::map<ContentHash, std::size_t> contents_;
 
-  std::map<ContentHash, std::uint32_t> holders_;  // None is zero.
+  std::map<ContentHash, std::uint32_t> holders_;  // An entry is erased at zero.
   std::set<ContentHash> released_;
   std::map<ContentHash, WallTime> retained_;
   std::set<std::pair<WallTime, ContentHash>> expiries_;

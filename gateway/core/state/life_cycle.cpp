@@ -77,7 +77,7 @@ ControlDecision decideControl(const Command& command, const JobClass& jobClass, 
   if (const auto outcome = checkCommand(command, jobClass, events)) return {*outcome};
   if (command.requeues()) return {ControlOutcome::NotAtOrigin};
   if (phase == Phase::Ended) return {ControlOutcome::AlreadyFinished};
-  // At an executor, only the end of its processes removes a job.
+  // An executor cannot drop a job whose processes still run, so `bkill -r` becomes SIGKILL here.
   const std::int32_t signal =
       command.request.action == Action::Remove ? kSignalKill : command.request.signal;
   const auto accept = [&](EventKind kind, Control control) {

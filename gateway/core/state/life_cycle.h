@@ -26,7 +26,8 @@ inline WallTime startTimeOf(const Execution& execution) {
   return execution.start ? execution.start->time : WallTime();
 }
 
-// The same job class, unless `tasks` is more than it has.
+// Returns a copy of the job class with `tasks` tasks, or the class itself if it has at least so
+// many.
 std::shared_ptr<const JobClass> withTasks(std::shared_ptr<const JobClass> jobClass,
                                           std::uint32_t tasks);
 
@@ -35,14 +36,16 @@ JobState unfinishedState(Phase phase, Intent intent);
 // The same, but it tells SSUSP from USUSP.
 JobState unfinishedState(const Execution& execution, Intent intent);
 
-// Keeps the first and the latest events of a job that has too many.
+// Appends an event. If the job has too many, one from the middle is dropped, so that the first and
+// the latest are kept.
 void addEvent(std::vector<JobEvent>& events, JobEvent event);
 
 // Adds the event, if any, that a change of phase amounts to.
 void addPhaseEvent(std::vector<JobEvent>& events, Phase before, const Execution& after,
                    WallTime now);
 
-// The reason itself if a person's kill can have it, else an administrator's.
+// Checks the reason that a peer gives for a kill. Owner is kept, as are ForceOwner and all the
+// reasons after it. Any other becomes Admin.
 EndReason asKillReason(EndReason reason);
 
 // One user's request about one job.

@@ -9,7 +9,8 @@ namespace ferry {
 
 class RetentionClock {
  public:
-  // It starts at the wall clock's time, which is also what earlier formats of the store went by.
+  // The clock starts at the wall clock's time, because that is what the due times in a store of
+  // 0.2.0 go by.
   explicit RetentionClock(Now now) : now_(now), time_(now.wall) {}
 
   void resume(WallTime stored) {

@@ -1,6 +1,6 @@
-// The tables that placement goes by. They are derived from the jobs, the attempts and the peers'
-// summaries, and of them only past use and reservations are stored. JobTable and AttemptTable keep
-// them in step with the jobs.
+// The tables that placement depends on. They are derived from the jobs, the attempts and the peers'
+// summaries, and only past use and reservations are stored. JobTable and AttemptTable keep the
+// tables in step with the jobs.
 #pragma once
 
 #include "gateway/core/scheduling/recalls.h"
@@ -50,10 +50,11 @@ class SchedulingTables {
   // The rules decide which counters a job is in, so after a change they are built again. This
   // empties them, and the caller then adds every job and every attempt.
   void restartCounting();
-  // After a new configuration, in which queues may order their jobs differently.
+  // Call this after a new configuration, in which queues may order their jobs differently.
   void regroup();
 
-  // Ends the delays and holds that are over.
+  // Acts on the tables' timers: delays after refusals, room that is kept for recalls, and recent
+  // dispatches.
   void expire();
   [[nodiscard]] std::optional<SteadyTime> deadline() const {
     return earliestDeadline(refusals, capacity.sight, recalls, dispatches);

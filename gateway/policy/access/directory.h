@@ -1,4 +1,5 @@
-// Who is who: the accounts and groups that the name service last described.
+// The accounts and groups as the name service last described them, and which users a list in the
+// configuration covers.
 #pragma once
 
 #include <map>
@@ -22,7 +23,7 @@ struct Membership {
   [[nodiscard]] bool unknown() const { return answer == Answer::Unknown; }
 };
 
-// For lists of queues, projects and clusters, which have no groups.
+// Whether the list covers the name. It is for queues, projects and clusters, which have no groups.
 bool listed(const NameList& list, std::string_view name);
 
 // Nothing is ever forgotten, so the last good answer holds while a lookup fails.
@@ -35,18 +36,20 @@ class Directory {
   Update remember(const Group& group);
   Update remember(const std::string& name, NameKind kind);
 
-  // An account that is new or has changed may be in a group that did not exist at the last lookup.
-  // Until the next, no exclusion of a missing name is taken to leave that account out.
+  // A name in the configuration that was missing at the last lookup may have become a group since,
+  // with a new or changed account in it. Until the groups have been looked up again, contains()
+  // gives Unknown for such an account if the list excludes a missing name.
   [[nodiscard]] bool wantsGroupLookup() const { return !unchecked_.empty(); }
   void groupsLookedUp() { unchecked_.clear(); }
 
   [[nodiscard]] const Account* findAccount(std::string_view name) const;
   [[nodiscard]] std::vector<std::string> accountNames() const;
 
-  // An exclusion that cannot be looked up gives Unknown, never Yes.
+  // Whether the list covers the user. If a group that it excludes cannot be looked up, the answer
+  // is never Yes.
   [[nodiscard]] Membership contains(const Config& config, const NameList& list,
                                     std::string_view user) const;
-  // Whether `user` is, or is in, what one word of a user list names.
+  // Whether one word of a user list names the user, or a group that the user is in.
   [[nodiscard]] Membership matches(const Config& config, std::string_view name,
                                    std::string_view user) const;
 
@@ -66,6 +69,7 @@ class Directory {
   std::map<std::string, Group, std::less<>> unixGroups_;
   std::map<std::string, Group, std::less<>> externalGroups_;
   std::map<std::string, NameKind, std::less<>> kinds_;
+  // The accounts that are new or have changed since the groups were last looked up.
   std::set<std::string, std::less<>> unchecked_;
 };
 

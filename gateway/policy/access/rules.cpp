@@ -10,7 +10,8 @@ bool appliesTo(const UserMapping& mapping, std::string_view cluster) {
   return mapping.cluster.empty() || mapping.cluster == cluster;
 }
 
-// A gateway that serves other users too runs as root, so its account is among these.
+// A peer's jobs may run as root or nobody only if its USERS names that account. This also protects
+// the gateway's own account, since a gateway that serves other users runs as root.
 bool mustBeNamed(const Account& account) {
   constexpr Uid kNobody{65'534};
   return !account.uid || account.uid == kNobody || account.name == "nobody";
@@ -24,7 +25,7 @@ std::optional<Verdict> Rules::refuseByPeer(const PeerConfig& peer, const Account
   const Membership allowed = contains(peer.users, user);
   if (allowed.unknown()) return groupUnknown("USERS", allowed.group, source);
   if (allowed.no()) return withSource(because(Cause::NotInPeerUsers, user, peer.cluster), source);
-  // A group does not name it either, since `all` may stand in the group.
+  // Being in a listed group is not enough, since the group may contain `all`.
   if (mustBeNamed(account) && std::ranges::count(peer.users.included, user) == 0)
     return withSource(because(Cause::AccountMustBeNamed, user, peer.cluster), source);
   NameList named = peer.users;

@@ -1,4 +1,5 @@
-// The configuration and the directory together: who may do what.
+// Decides who may do what, from the configuration, the directory of accounts and the queues'
+// states.
 #pragma once
 
 #include <memory>
@@ -18,9 +19,9 @@ struct Rules {
   Directory directory;
   Account gatewayUser;
   std::set<std::string, std::less<>> closedQueues;    // They take no new jobs.
-  std::set<std::string, std::less<>> inactiveQueues;  // They start and forward none.
-  std::set<std::string, std::less<>> outsideWindow;   // The same, until a window opens.
-  std::set<std::string, std::less<>> pausedQueues;    // Those of them whose RUN_WINDOW is closed.
+  std::set<std::string, std::less<>> inactiveQueues;  // They start and forward no jobs.
+  std::set<std::string, std::less<>> outsideWindow;   // The same, until a time window opens.
+  std::set<std::string, std::less<>> pausedQueues;    // Those whose RUN_WINDOW is closed.
   std::set<std::string, std::less<>> drainedPeers;    // No new job goes to them or comes from them.
   bool drained = false;                               // As if every queue were inactive.
   std::string diskProblem;                            // If it is not empty, no new job is taken.
@@ -42,9 +43,9 @@ struct Rules {
   }
 
   [[nodiscard]] bool isAdmin(std::string_view user) const;
-  // Administrators pass a queue's USERS.
+  // Whether the queue's USERS allows the user. Administrators may use every queue.
   [[nodiscard]] Membership mayUse(const QueueConfig& queue, std::string_view user) const;
-  // Why this gateway runs nothing as that account, if that is so.
+  // The refusal, if this gateway runs no jobs at all as that account.
   [[nodiscard]] std::optional<Verdict> whyNotServed(const Account& account) const;
 
   // The accounts at `cluster` that UserMap exports `user` to.
@@ -61,18 +62,19 @@ struct Rules {
   // The refusal for any of the peer's waiting jobs, if `queue` is inactive or the peer is drained.
   [[nodiscard]] std::optional<Verdict> refuseIfStopped(const std::string& origin,
                                                        const std::string& queue) const;
-  // The refusal, if no peer's jobs may run as `account`, or if that peer's may not.
+  // The first returns a refusal if no peer's jobs may run as `account`, and the second if the USERS
+  // of that peer's section forbid it.
   [[nodiscard]] std::optional<Verdict> refuseForEveryPeer(const Account& account) const;
   [[nodiscard]] std::optional<Verdict> refuseByPeer(const PeerConfig& peer,
                                                     const Account& account) const;
-  // The refusal, if that peer's jobs in that queue may not run as `account`.
-  // The queue has passed refuseSender().
+  // The refusal, if that peer's jobs in that queue may not run as `account`. Call it only after
+  // refuseSender() has accepted the peer and the queue.
   [[nodiscard]] std::optional<Verdict> refuseAccount(const std::string& origin,
                                                      const std::string& queue,
                                                      const Account& account) const;
 };
 
-// A rule at `source` depends on a group that has never been looked up.
+// The verdict for a rule at `source` that depends on a group that has never been looked up.
 Verdict groupUnknown(std::string_view keyword, std::string_view group, const Source& source);
 
 }  // namespace ferry

@@ -71,7 +71,8 @@ std::optional<Failure> checkReservation(const PlacementInputs& inputs, const Que
   return refused(fmt::format("{} ({})", words.reason, syntax::excerpt(words.detail)));
 }
 
-// Completes the job class for its queue.
+// Returns the refusal if the job class's queue does not accept the job. It also fills in the
+// class's requirement and limits, which depend on the queue.
 std::optional<Failure> checkQueue(const PlacementInputs& inputs, const Resolution& resolution,
                                   std::uint64_t jobs, JobClass& jobClass) {
   const Config& config = *inputs.rules.config;
@@ -210,7 +211,7 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   bound("job", jobClass.tasks, bounds::kTasks, "tasks");
   bound("cluster list", jobClass.clusters.size(), bounds::kListEntries, "entries");
   bound("list of unused options", details.unusedOptions.size(), bounds::kListEntries, "entries");
-  // The table of options looks for their values in a Submit.
+  // The table of options reads each value from a Submit, so the values are copied into one.
   const Submit values{.name = spec.name,
                       .project = jobClass.project,
                       .userGroup = jobClass.userGroup,

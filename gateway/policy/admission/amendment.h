@@ -12,11 +12,12 @@ namespace ferry {
 // The request that a job came from, with its details. Nothing if it was not kept or cannot be read.
 std::optional<Submit> askedIn(const StoredSubmission& stored);
 
-// Gives the submission the request's value of each option that it names.
+// Copies the value of each option that the request names into the submission.
 void amend(Submit& submit, const ModifyJob& request);
 
-// The request that would give an element its `spec`, where `asked` gave the array `source`. This is
-// needed because changes to one element are stored only in that element's spec.
+// Works out the request that would have given an array's element its `spec`, from `asked`, which
+// gave the array its spec `source`. This is needed because a change to one element is stored only
+// in that element's spec.
 Submit askedBy(const Config& config, const JobSpec& spec, Submit asked, const JobSpec& source);
 
 }  // namespace ferry

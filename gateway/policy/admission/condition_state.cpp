@@ -60,10 +60,10 @@ ConditionState judgeArray(const ConditionStep& step, const ArrayStatus& array) {
   const Count count = countFor(step.test, array);
   const std::int64_t number = step.comparison == Comparison::None ? array.size() : step.number;
   const auto passesAt = [&](std::int64_t value) { return passes(value, step.comparison, number); };
-  const std::array telling{count.lowest, count.highest,
+  const std::array samples{count.lowest, count.highest,
                            std::clamp(number, count.lowest, count.highest)};
-  if (std::ranges::all_of(telling, passesAt)) return ConditionState::Holds;
-  if (std::ranges::none_of(telling, passesAt)) return ConditionState::Never;
+  if (std::ranges::all_of(samples, passesAt)) return ConditionState::Holds;
+  if (std::ranges::none_of(samples, passesAt)) return ConditionState::Never;
   return passesAt(count.now) ? ConditionState::ForNow : ConditionState::NotYet;
 }
 
@@ -84,9 +84,9 @@ bool passesOnceEnded(const ConditionStep& step, JobState state, const RunResult&
   }
 }
 
-ConditionState opposite(ConditionState truth) {
+ConditionState opposite(ConditionState state) {
   return static_cast<ConditionState>(static_cast<int>(ConditionState::Holds) -
-                                     static_cast<int>(truth));
+                                     static_cast<int>(state));
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ void overlay(StatedGpu& gpu, const StatedGpu& above) {
   overlay(gpu.mps, above.mps);
 }
 
-// Merges all but `select`, which each level resolves by itself.
+// Merges everything except `select`, because each level's `select` is resolved separately.
 void overlay(StatedRequirement& stated, const StatedRequirement& above) {
   for (const std::string& resource : above.same) {
     if (std::ranges::find(stated.same, resource) == stated.same.end())
@@ -61,7 +61,8 @@ void overlay(StatedRequirement& stated, const StatedRequirement& above) {
 StatedRequirement statedBy(const ResourceOptions& options) {
   StatedRequirement stated{.gpu = options.gpu};
   for (StatedRequirement more : options.requirements) {
-    // Within one job, unlike between levels, `order` adds up too.
+    // The `order` sections of one job's -R options add up, although a higher level's `order`
+    // replaces a lower level's.
     for (const OrderKey& key : more.order) {
       std::erase_if(stated.order,
                     [&](const OrderKey& old) { return old.resource == key.resource; });
@@ -118,8 +119,8 @@ std::optional<std::int64_t> amountIn(const StatedRequirement& stated, const std:
   return syntax::amountOf(resource, usage->amount, dialect);
 }
 
-void checkReservation(const Usage& usage, const QueueConfig& queue,
-                      const syntax::Dialect& dialect) {
+void checkUsageAllowed(const Usage& usage, const QueueConfig& queue,
+                       const syntax::Dialect& dialect) {
   const ResourceRules& rules = queue.resources;
   const auto amount = [&](std::int64_t thousandths) {
     return amountText(usage.resource, thousandths);
@@ -220,9 +221,9 @@ void Resolution::resolve(const QueueConfig& queue, JobClass& jobClass) const {
                           .gpu = gpuOf(stated.gpu),
                           .hosts = hosts_,
                           .exclusive = exclusive_};
-  for (const Usage& usage : amounts) checkReservation(usage, queue, dialect);
+  for (const Usage& usage : amounts) checkUsageAllowed(usage, queue, dialect);
   if (const std::uint32_t gpus = jobClass.requirement.gpu.count; gpus > 0) {
-    checkReservation({std::string(syntax::kGpuResource), gpus * kThousand}, queue, dialect);
+    checkUsageAllowed({std::string(syntax::kGpuResource), gpus * kThousand}, queue, dialect);
   }
   checkBlock(jobClass);
   jobClass.limits = limitsIn(queue.resources);

@@ -1,5 +1,5 @@
-// Makes a job's requirement and limits explicit: what the job says, over its application, over its
-// queue, over the cluster. docs/reference/resources.md has the rules.
+// Makes a job's requirement and limits explicit. The job's own options override its application's,
+// those override its queue's, and those the cluster's. docs/reference/resources.md has the rules.
 #pragma once
 
 #include "gateway/config/config.h"

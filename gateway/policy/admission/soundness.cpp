@@ -102,7 +102,8 @@ void checkStatedGpu(const StatedGpu& gpu) {
         "GPU requirement");
 }
 
-// Together they may hold no more than a text within the bound could state.
+// Typed values must not get round the bound on a requirement's text, so their total size is held to
+// the same bound.
 void checkStatedRequirements(std::span<const StatedRequirement> requirements) {
   syntax::checkBound("-R", requirements.size(), bounds::kListEntries, "entries");
   std::size_t bytes = 0;

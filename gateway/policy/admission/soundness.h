@@ -13,7 +13,8 @@ bool areSoundIndexes(std::span<const IndexRange> ranges);
 // malformed or past a bound. resolveSelect() checks the structure of a `select`.
 void checkStatedValuesAreSound(const Submit& submit);
 
-// Throws syntax::Error unless resolving a submission could have given these.
+// Throws syntax::Error if the job's requirement, limits or file copies hold values that resolving a
+// valid submission could not have produced.
 void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details);
 
 }  // namespace ferry

@@ -16,7 +16,7 @@ std::uint64_t roomLeft(std::uint64_t cap, std::uint64_t used) {
   return cap == kUnlimited ? cap : less(cap, used);
 }
 
-HostTraits habitsOf(std::span<const std::string> abilities) {
+HostTraits hostTraitsOf(std::span<const std::string> abilities) {
   const auto has = [&](std::string_view one) {
     return std::ranges::find(abilities, one) != abilities.end();
   };
@@ -43,7 +43,7 @@ std::optional<Load> backlogCap(const Config& config, const QueueConfig& queue) {
 void LocalCapacity::update(BackendCapacity backend, const std::string& cluster) {
   backend_ = std::move(backend);
   cluster_ = cluster;
-  all_.describe(backend_.hosts, cluster_, habitsOf(backend_.abilities));
+  all_.describe(backend_.hosts, cluster_, hostTraitsOf(backend_.abilities));
   for (auto& [name, pool] : pools_) describe(name, pool);
 }
 
@@ -57,7 +57,7 @@ const BackendQueue* LocalCapacity::findQueue(const std::string& backendQueue) co
 void LocalCapacity::describe(const std::string& backendQueue, HostPool& pool) const {
   const BackendQueue* queue = findQueue(backendQueue);
   pool.describe(queue == nullptr ? std::vector<HostClass>{} : queue->hosts, cluster_,
-                habitsOf(backend_.abilities));
+                hostTraitsOf(backend_.abilities));
 }
 
 HostPool& LocalCapacity::makePool(const std::string& backendQueue) const {
@@ -159,7 +159,7 @@ std::optional<Room> PeerCapacity::room(std::string_view queue) const {
   const auto offer = std::ranges::find(summary_->queues, queue, &QueueOffer::queue);
   if (offer == summary_->queues.end()) return std::nullopt;
   const auto [pool, added] = pools_.try_emplace(offer->queue, onTheirWay_);
-  if (added) pool->second.describe(offer->hosts, cluster_, habitsOf(summary_->abilities));
+  if (added) pool->second.describe(offer->hosts, cluster_, hostTraitsOf(summary_->abilities));
   const auto found = waitersOnTheirWay_.find(queue);
   const Load waiting = found == waitersOnTheirWay_.end() ? Load{} : found->second;
   Room room = roomOf(pool->second.left());
@@ -187,7 +187,7 @@ std::vector<Hold> PeerCapacity::allHolds(WallTime now) const {
 }
 
 Room PeerCapacity::wholeRoom() const {
-  Room room = roomOf({summary_->hosts, cluster_, habitsOf(summary_->abilities)});
+  Room room = roomOf({summary_->hosts, cluster_, hostTraitsOf(summary_->abilities)});
   room.abilities = summary_->abilities;
   room.allowsExclusive = true;
   room.problem = summary_->problem;

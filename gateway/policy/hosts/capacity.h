@@ -13,9 +13,10 @@
 
 namespace ferry {
 
-// What one queue of one cluster can take. It lasts while the capacity does not change.
+// What one queue of one cluster can take. It points into the Capacity, and is valid only until that
+// changes.
 struct Room {
-  Hosts hosts;  // With every job counted that is there or on its way.
+  Hosts hosts;  // What is left after the jobs that are there or on their way.
   std::uint64_t slots = 0;
   std::uint64_t freeSlots = 0;
   bool hasBacklog = false;
@@ -25,10 +26,12 @@ struct Room {
   bool allowsExclusive = false;
   RunLimits ceilings;
   std::string_view problem;         // Not empty: the back end does not answer.
-  std::uint64_t reservedSlots = 0;  // Idle, and not among `freeSlots`.
-  bool expectsReservation = false;  // One is on or to come, which no back end looks after.
-  std::uint64_t waitingTasks = 0;   // In the back end's queue.
-  bool congested = false;           // Too many jobs are on their way there.
+  std::uint64_t reservedSlots = 0;  // Idle slots of reservations. They are not in `freeSlots`.
+  // A reservation is active or still to come, and there is no scheduler to keep other jobs out of
+  // its way, so Ferry must.
+  bool expectsReservation = false;
+  std::uint64_t waitingTasks = 0;  // In the back end's queue.
+  bool congested = false;          // Too many jobs are on their way there.
 };
 
 Room roomOf(const Hosts& hosts);
@@ -43,25 +46,30 @@ struct Load {
   }
 };
 
-// The jobs of one queue that have not started. A cluster's own jobs have a backlog apart from the
-// received ones, or they would fill each free place before a peer had heard of it.
+// The jobs of one queue that have not started. A cluster's own jobs and the received ones have
+// separate backlogs. Otherwise its own jobs would fill each free place before a peer had heard of
+// it.
 struct QueueLoad {
   Load held;             // Received, and not yet given to the back end.
-  Load forReservations;  // The same, but these have a backlog of their own.
+  Load forReservations;  // The same for jobs with -U, which IMPT_JOBBKLG does not count.
   Load receivedInBackend;
   Load ownInBackend;
 };
 
-// Whose backlog is meant.
+// The kind of job that the room is wanted for, which decides the backlog that counts. A HeldJob has
+// been received and waits at this gateway, and a PeersJob is one that a peer may yet send.
 enum class Backlogged : std::uint8_t { OwnJob, HeldJob, PeersJob };
 
+// The room in this cluster: what the back end last reported, less the jobs that it does not count.
 class LocalCapacity {
  public:
   Reservations reservations;
-  Holds holds;  // Only if the back end queues no jobs. Jobs in a reservation have none.
+  // What running jobs take, and until when. It is kept only if the back end queues no jobs, and
+  // leaves out the jobs that run in a reservation.
+  Holds holds;
 
   void update(BackendCapacity backend, const std::string& cluster);
-  // For a job that the back end's figures do not count.
+  // Adds or removes a job that the back end's free figures do not allow for.
   void count(const std::string& backendQueue, const std::shared_ptr<const JobClass>& jobClass,
              Sign sign);
   QueueLoad& loadOf(const std::string& queue) { return loads_[queue]; }
@@ -73,7 +81,7 @@ class LocalCapacity {
   [[nodiscard]] std::vector<Hold> allHolds() const;
   // The idle slots of active reservations that the back end still reports as free.
   [[nodiscard]] std::uint64_t reservedSlots(const Config& config) const;
-  // As commands and peers are shown them.
+  // The whole cluster's hosts, as commands and peers are shown them.
   [[nodiscard]] Hosts allHosts(const Config& config) const;
 
  private:
@@ -104,7 +112,7 @@ class PeerCapacity {
   void noteSent(Sequence sequence, const std::string& queue,
                 std::shared_ptr<const JobClass> jobClass, bool toWait);
   void forgetSent();
-  // For a job that is about to be sent.
+  // Keeps or frees the room for a job that is about to be sent.
   void reserve(const std::string& queue, std::shared_ptr<const JobClass> jobClass, bool toWait,
                Sign sign) {
     count({{}, queue, std::move(jobClass), toWait}, sign);
@@ -113,9 +121,10 @@ class PeerCapacity {
   [[nodiscard]] const std::optional<Summary>& summary() const { return summary_; }
   // Nothing if there is no summary yet, or it offers no such queue.
   [[nodiscard]] std::optional<Room> room(std::string_view queue) const;
-  // The whole cluster, for a queue that it does not offer. There is a summary.
+  // The room of the whole cluster, to judge a queue that the peer does not offer. There must be a
+  // summary.
   [[nodiscard]] Room wholeRoom() const;
-  // With the jobs on their way. There is a summary.
+  // The summary's holds, and those of the jobs on their way there. There must be a summary.
   [[nodiscard]] std::vector<Hold> allHolds(WallTime now) const;
 
  private:
@@ -132,7 +141,8 @@ class PeerCapacity {
   bool expectsReservation_ = false;
   std::string cluster_;
   std::deque<Sent> sent_;
-  HostPool onTheirWay_;  // Without hosts. Each queue's pool starts as a copy.
+  // Counts the jobs in `sent_`, and has no hosts. Each queue's pool starts as a copy of it.
+  HostPool onTheirWay_;
   mutable std::map<std::string, HostPool, std::less<>> pools_;
   std::map<std::string, Load, std::less<>> waitersOnTheirWay_;
 };

@@ -12,10 +12,11 @@
 namespace ferry {
 namespace {
 
-// Hosts that may take part, with `tasks` being the most that each could run.
+// Hosts that could run some of a job's tasks. `stretch.tasks` is the most that each could run.
 struct Eligible {
   Stretch stretch;
   std::string name;  // Only if the job tells hosts apart by name, and then there is one host.
+  // -m marks the host with `!`, so it may be the job's first host.
   bool leads = false;
 };
 
@@ -182,7 +183,8 @@ Layout layOut(const Hosts& hosts, const JobClass& jobClass, Moment moment) {
   sortBestFirst(candidates, filter, requirement);
   const bool needsLeader = std::ranges::any_of(requirement.hosts, &HostChoice::first);
   std::map<std::vector<ResourceValue>, std::size_t> places;
-  std::vector<std::pair<const Eligible*, Layout>> groups;  // By `same`, each with its best.
+  // The candidates, grouped by their `same` values. Each group is paired with its best candidate.
+  std::vector<std::pair<const Eligible*, Layout>> groups;
   for (const Eligible& candidate : candidates) {
     const auto [place, added] = places.try_emplace(filter.sameValues(candidate), groups.size());
     if (added) groups.emplace_back(&candidate, Layout{});
@@ -235,7 +237,8 @@ Lack lackOf(const Hosts& hosts, const JobClass& jobClass, Moment moment) {
 
 void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobClass,
             std::uint64_t times) {
-  // From the back, so that a split moves nothing that is still to be done.
+  // Work from the last class to the first, so that splitting a class moves none that is still to be
+  // done.
   std::ranges::sort(layout, std::greater(),
                     [](const Stretch& one) { return std::pair(one.kind, one.first); });
   for (const Stretch& stretch : layout) {

@@ -1,5 +1,5 @@
-// Lays a job's tasks out over a cluster's hosts. Under a scheduler this is a forecast, which tells
-// whether the job can start there now or ever; the back end has the last word.
+// Lays a job's tasks out over a cluster's hosts. If the back end is a scheduler, this only predicts
+// whether the job can start there now or ever, and the back end decides.
 #pragma once
 
 #include <optional>
@@ -22,26 +22,28 @@ struct Hosts {
   HostTraits traits;
 };
 
-// `count` hosts of one class, from its `first`.
+// `count` consecutive hosts of the class with index `kind`, starting with its host number `first`.
 struct Stretch {
   std::size_t kind = 0;
   std::uint32_t first = 0;
   std::uint32_t count = 0;
-  std::uint32_t tasks = 0;       // On each.
+  std::uint32_t tasks = 0;       // On each host.
   std::uint32_t preference = 0;  // From -m.
 };
 using Layout = std::vector<Stretch>;
 
-// Whether the job needs nothing but slots, anywhere.
+// Whether the job needs only slots, on any hosts.
 bool isPlain(const JobClass& jobClass);
 
-// The best hosts by -m and `order` come first. Empty if the job does not fit.
+// Chooses hosts for the job's tasks, the best by -m and `order` first. Empty if the job does not
+// fit.
 Layout layOut(const Hosts& hosts, const JobClass& jobClass, Moment moment);
 
 // The hosts that pass -m and `select`, and have the `same` values as the first of `layout`.
 Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layout, Moment moment);
 
-// Whether it tells alike hosts apart.
+// Whether the requirement refers to host names, so that the hosts of one class must be tried one by
+// one.
 bool usesNames(const Requirement& requirement);
 
 // The first thing that keeps a job from fitting.
@@ -57,7 +59,8 @@ enum class Lack : std::uint8_t {
 };
 Lack lackOf(const Hosts& hosts, const JobClass& jobClass, Moment moment);
 
-// Takes what the job needs from the hosts of its layout, `times` over, which splits their classes.
+// Subtracts what `times` such jobs need from the hosts of the layout. A class is split if only some
+// of its hosts are used.
 void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobClass,
             std::uint64_t times = 1);
 

@@ -7,13 +7,12 @@
 namespace ferry {
 namespace {
 
-// A peer's figures may be anything, and sums of these cannot overflow.
+// A peer may send any figures, so they are capped to keep their sums from overflowing.
 std::array<std::int64_t, 3> amountsOf(const Hold& hold) {
-  const auto truncateToBounds = [](std::uint64_t amount) {
+  const auto capped = [](std::uint64_t amount) {
     return static_cast<std::int64_t>(std::min(amount, std::uint64_t{1} << 40U));
   };
-  return {truncateToBounds(hold.slots), truncateToBounds(hold.memoryBytes / bounds::kMiB),
-          truncateToBounds(hold.gpus)};
+  return {capped(hold.slots), capped(hold.memoryBytes / bounds::kMiB), capped(hold.gpus)};
 }
 
 WallTime endOf(const Hold& hold) { return hold.until == WallTime() ? WallTime::max() : hold.until; }

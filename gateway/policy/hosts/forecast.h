@@ -13,17 +13,18 @@ namespace ferry {
 // A job's slots come free a little after its run limit.
 inline constexpr Seconds kEndingTime{5};
 
-// What the job takes of a cluster of one host, from `start` on. A limit of 0 is none.
+// What the job takes from `start` on, in a cluster that has a single host. A `limit` of 0 means
+// that the job has no run limit.
 Hold holdOf(const JobClass& jobClass, std::span<const HostClass> hosts, WallTime start,
             Seconds limit);
 
-// The holds of the jobs that have slots.
+// Adds up the holds of the jobs that have slots, by the time at which they end.
 class Holds {
  public:
   static constexpr std::size_t kMostListed = 256;
 
   void count(const Hold& hold, Sign sign);
-  // Past the bound, the latest count as ending together.
+  // Returns at most kMostListed holds. If there are more, those that end last are merged into one.
   [[nodiscard]] std::vector<Hold> list() const;
 
  private:
@@ -37,13 +38,14 @@ class Forecast {
 
   void add(const Hold& hold);
   [[nodiscard]] bool admits(const Hold& hold) const;
-  // The first time from its own on to which the hold can be moved, if there is any.
+  // The earliest time, from `hold.from` on, at which there is room for the hold's whole length.
+  // Nothing if there never is.
   [[nodiscard]] std::optional<WallTime> firstGap(const Hold& hold) const;
 
  private:
   using Amounts = std::array<std::int64_t, 3>;  // Slots, MiB and GPUs.
 
-  std::map<WallTime, Amounts> free_;  // From each time until the next.
+  std::map<WallTime, Amounts> free_;  // What is free from each time until the next.
 };
 
 }  // namespace ferry

@@ -12,7 +12,9 @@ namespace {
 
 struct Operand {
   ResourceValue value;
-  bool absent = false;  // A site's own resource that is not among the features: it may be a number.
+  // It is a site's own resource that the host's features lack. That is false as a boolean, but
+  // unknown as a number.
+  bool absent = false;
 
   [[nodiscard]] std::optional<bool> truth() const {
     if (const auto* text = std::get_if<std::string_view>(&value)) return !text->empty();
@@ -42,7 +44,7 @@ Operand operandOf(const SelectStep& step, const HostView& host) {
   return absent && host.partlyKnown ? Operand{} : fromTruth(!absent);
 }
 
-Operand reckon(Operation operation, double a, double b) {
+Operand calculate(Operation operation, double a, double b) {
   switch (operation) {
     case Operation::Multiply:
       return {a * b};
@@ -76,7 +78,7 @@ Operand combine(Operation operation, const Operand& a, const Operand& b) {
   if (left != nullptr && right != nullptr && operation >= Operation::Equal)
     return fromTruth(sameLetters(*left, *right) == (operation == Operation::Equal));
   if (a.number() == nullptr || b.number() == nullptr) return {};
-  return reckon(operation, *a.number(), *b.number());
+  return calculate(operation, *a.number(), *b.number());
 }
 
 Operand invert(Operation operation, const Operand& operand) {

@@ -1,4 +1,4 @@
-// What `select`, `order` and `same` see in one host.
+// Evaluates `select`, `order` and `same` for one host.
 #pragma once
 
 #include <span>
@@ -18,7 +18,8 @@ struct HostView {
   const HostClass& kind;
   std::string_view name;
   Moment moment = Moment::Now;
-  // The back end applies requirements itself, so a size of zero is one that it has not told.
+  // The back end applies requirements itself and may not report every figure, so a size of zero
+  // means "not known".
   bool partlyKnown = false;
 };
 
@@ -26,7 +27,7 @@ struct HostView {
 using ResourceValue = std::variant<std::monostate, double, std::string_view>;
 ResourceValue valueOf(std::string_view resource, const HostView& host);
 
-// What turns on a figure that is not known passes. `select` is well formed.
+// A host passes if the answer depends on a figure that is not known. `select` must be well formed.
 bool passesSelect(std::span<const SelectStep> select, const HostView& host);
 
 inline bool passesSelect(std::span<const SelectStep> select, const HostClass& kind,
@@ -34,7 +35,8 @@ inline bool passesSelect(std::span<const SelectStep> select, const HostClass& ki
   return passesSelect(select, {kind, hostName});
 }
 
-// The lower, the better the host. A load index stands for the share of its slots that are in use.
+// The lower the result, the better the host. For a resource with no known figure, such as a load
+// index, the fraction of the host's slots that are free is used.
 double rankOf(const OrderKey& key, const HostView& host);
 
 }  // namespace ferry

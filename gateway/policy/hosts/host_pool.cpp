@@ -5,7 +5,7 @@ namespace ferry {
 void HostPool::describe(std::vector<HostClass> classes, std::string cluster, HostTraits traits) {
   described_ = std::move(classes);
   cluster_ = std::move(cluster);
-  habits_ = traits;
+  traits_ = traits;
   left_.reset();
 }
 
@@ -28,19 +28,20 @@ Hosts HostPool::left() const {
     for (const auto& [jobClass, times] : jobs_) subtract(*jobClass, times);
     occupySlots(*left_, plainSlots_);
   }
-  return {*left_, cluster_, habits_};
+  return {*left_, cluster_, traits_};
 }
 
-// A job that does not fit waits, and takes nothing. On the only host, it is there already.
+// A job that does not fit is taken to wait, and so uses nothing. If there is only one host, the job
+// is already running on it, and is subtracted whether or not it fits.
 void HostPool::subtract(const JobClass& jobClass, std::uint64_t times) const {
   if (left_->size() == 1 && left_->front().hosts == 1)
     return occupy(*left_, {{.count = 1, .tasks = jobClass.tasks}}, jobClass, times);
   while (times > 0) {
-    Layout layout = layOut({*left_, cluster_, habits_}, jobClass, Moment::Now);
+    Layout layout = layOut({*left_, cluster_, traits_}, jobClass, Moment::Now);
     if (layout.empty()) return;
     std::uint64_t each = 1;
     std::uint32_t hosts = 1;
-    // Alike jobs fill alike hosts in the same way, so many are done in one step.
+    // Identical jobs fill identical hosts in the same way, so many are subtracted in one step.
     if (layout.size() == 1 && layout[0].count == 1 && !usesNames(jobClass.requirement)) {
       const HostClass& alike = (*left_)[layout[0].kind];
       each = timesOnOneHost(alike, jobClass, times);
@@ -59,7 +60,7 @@ std::uint64_t HostPool::timesOnOneHost(const HostClass& alike, const JobClass& j
   std::uint64_t times = 0;
   do {
     occupy(one, {{.count = 1, .tasks = jobClass.tasks}}, jobClass);
-  } while (++times < most && !layOut({one, cluster_, habits_}, jobClass, Moment::Now).empty());
+  } while (++times < most && !layOut({one, cluster_, traits_}, jobClass, Moment::Now).empty());
   return times;
 }
 

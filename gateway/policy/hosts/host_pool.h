@@ -12,12 +12,12 @@ namespace ferry {
 
 class HostPool {
  public:
-  // The jobs stay counted.
+  // Replaces the description of the hosts. The jobs that were counted stay counted.
   void describe(std::vector<HostClass> classes, std::string cluster, HostTraits traits);
   void count(const std::shared_ptr<const JobClass>& jobClass, Sign sign);
 
-  // Each lasts until the pool changes.
-  [[nodiscard]] Hosts described() const { return {described_, cluster_, habits_}; }
+  // Both results point into the pool, and are valid only until it changes.
+  [[nodiscard]] Hosts described() const { return {described_, cluster_, traits_}; }
   [[nodiscard]] Hosts left() const;
 
  private:
@@ -34,10 +34,12 @@ class HostPool {
 
   std::vector<HostClass> described_;
   std::string cluster_;
-  HostTraits habits_;
+  HostTraits traits_;
   std::uint64_t plainSlots_ = 0;
-  std::map<std::shared_ptr<const JobClass>, std::uint64_t, ByValue> jobs_;  // The others.
-  // Worked out when it is needed, since a job cannot be taken out of it again.
+  // The jobs that need more than slots, with how many there are of each shape.
+  std::map<std::shared_ptr<const JobClass>, std::uint64_t, ByValue> jobs_;
+  // A job that has been subtracted cannot be added back, so this is dropped when a job leaves, and
+  // worked out again when it is next needed.
   mutable std::optional<std::vector<HostClass>> left_;
 };
 

@@ -12,7 +12,7 @@
 namespace ferry {
 namespace {
 
-// What is quoted of a requirement, which may be long.
+// A requirement may be long, so a verdict quotes only this much of it.
 constexpr std::size_t kQuotedBytes = 200;
 
 std::string minutesText(Seconds time) {

@@ -5,11 +5,11 @@
 
 namespace ferry {
 
-// With every host up and idle.
+// Whether the job would fit if every host were up and idle.
 bool fitsEver(const Room& room, const JobClass& jobClass);
 bool fitsNow(const Room& room, const JobClass& jobClass);
 
-// Each is for a job that does not fit.
+// Call these only for a job for which fitsEver() or fitsNow(), respectively, is false.
 Verdict whyNever(const Room& room, const JobClass& jobClass);
 Verdict whyNotNow(const Room& room, const JobClass& jobClass);
 

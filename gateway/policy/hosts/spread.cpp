@@ -10,9 +10,10 @@ class TaskDistributor {
  public:
   TaskDistributor(Layout room, std::uint64_t tasks) : room_(std::move(room)), left_(tasks) {}
 
-  // Gives each host that has the room `share(host)` tasks, and one last host what is left over.
+  // Gives `share(host)` tasks to each host that has room for so many, and the remainder to one last
+  // host.
   template <class Share>
-  void deal(Share share) {
+  void distribute(Share share) {
     for (Stretch& hosts : room_) {
       const std::uint32_t each = share(hosts);
       if (each == 0) continue;
@@ -71,18 +72,18 @@ Layout spreadExactly(const Layout& room, std::span<const HostClass> classes, std
   const std::uint32_t block = std::max(span.tasks, 1U);
   switch (span.kind) {
     case SpanKind::Any:
-      distributor.deal([](const Stretch& hosts) { return hosts.tasks; });
+      distributor.distribute([](const Stretch& hosts) { return hosts.tasks; });
       break;
     case SpanKind::OneHost:
       distributor.giveRest();
       break;
     case SpanKind::Tile:
-      distributor.deal([&](const Stretch& hosts) {
+      distributor.distribute([&](const Stretch& hosts) {
         return span.tasks == 0 ? classes[hosts.kind].slots : span.tasks;
       });
       break;
     case SpanKind::Block:
-      distributor.deal([&](const Stretch& hosts) { return hosts.tasks / block * block; });
+      distributor.distribute([&](const Stretch& hosts) { return hosts.tasks / block * block; });
       break;
     case SpanKind::Stripe:
       distributor.stripe(span.tasks == 0 ? static_cast<std::uint32_t>(tasks) : span.tasks);
@@ -96,7 +97,9 @@ Layout inWholeTiles(const Layout& room, std::uint64_t tasks, std::uint32_t tile)
   return spreadExactly(room, {}, tasks, {SpanKind::Tile, tile});
 }
 
-// Over as many hosts as can each take the most that one of them gets, or all but one task evenly.
+// For a back end with whole tiles. The exact stripe is used if it is even, or has just one task
+// over. Otherwise every host must have room for the same number of tasks, so the smallest tile that
+// fits is used.
 Layout inWholeStripes(const Layout& room, std::uint64_t tasks, Span span) {
   Layout exact = spreadExactly(room, {}, tasks, span);
   if (exact.empty()) return exact;

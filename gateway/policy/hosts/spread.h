@@ -1,14 +1,16 @@
-// What each kind of `span` does with the room that hosts have.
+// Distributes a job's tasks over hosts, as its `span` asks.
 #pragma once
 
 #include "gateway/policy/hosts/fit.h"
 
 namespace ferry {
 
-// In `room`, best first, `tasks` is the most that each host can run. Empty if they do not fit.
+// `room` lists the usable hosts, best first, and Stretch::tasks there is the most that each can
+// run. The result is empty if the tasks do not fit.
 Layout spread(const Layout& room, const Hosts& hosts, std::uint64_t tasks, Span span);
 
-// The highest number from 1 to `most` that `holds` for, or 0. It holds for all below that too.
+// Finds by bisection the highest number from 1 to `most` for which `holds` is true, or 0 if there
+// is none. `holds` must also be true for every number below that one.
 template <class Holds>
 std::uint32_t highest(std::uint32_t most, Holds holds) {
   std::uint32_t least = 0;

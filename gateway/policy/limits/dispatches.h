@@ -22,7 +22,7 @@ class Dispatches {
     recent_.emplace_back(now, std::move(jobClass));
   }
 
-  // Returns whether any has stopped counting.
+  // Stops counting the dispatches that are older than one interval. Returns whether there were any.
   bool expire(SteadyTime now) {
     const std::size_t before = recent_.size();
     for (; !recent_.empty() && deadline() <= now; recent_.pop_front()) {
@@ -33,7 +33,8 @@ class Dispatches {
     return recent_.size() < before;
   }
 
-  // After scheduling: whether expire() opened a limit that the jobs here have not closed again.
+  // Call this after scheduling. It returns whether expire() freed room under a limit that was full,
+  // and the jobs that waited here have not used all of that room again.
   bool takeOpening() {
     return !std::ranges::all_of(std::exchange(freed_, {}),
                                 [&](const auto& jobClass) { return isBlocked(jobClass); });
@@ -44,7 +45,7 @@ class Dispatches {
     return recent_.front().first + rules_.config->policy.cycle;
   }
 
-  // Adds them to the limits, which have been cleared.
+  // Counts the recent dispatches again, after the limit table has been cleared.
   void recountLimits() {
     for (const auto& [time, jobClass] : recent_)
       limits_.count({Stage::Dispatched, jobClass.get()}, Sign::Add);

@@ -1,4 +1,5 @@
-// Every limit, whichever file it is written in, as counters.
+// Counts what jobs use of every limit, whichever file defines it, and finds the limit that blocks a
+// job.
 #pragma once
 
 #include <array>
@@ -21,7 +22,7 @@ struct Use {
   Stage stage = Stage::Pending;
   const JobClass* jobClass = nullptr;
   std::string_view cluster;  // With Forwarded.
-  std::uint64_t jobs = 1;    // More for an array.
+  std::uint64_t jobs = 1;    // More than 1 for an array.
 };
 
 enum class Sign : std::int8_t { Remove = -1, Add = 1 };
@@ -29,6 +30,7 @@ enum class Sign : std::int8_t { Remove = -1, Add = 1 };
 // Adds `amount` to `counter`, or takes it away.
 void adjust(std::uint64_t& counter, Sign sign, std::uint64_t amount);
 
+// A limit that blocks a job.
 struct LimitBlock {
   const LimitConfig* limit = nullptr;
   std::uint64_t used = 0;
@@ -45,7 +47,8 @@ class LimitTable {
   void count(const Use& use, Sign sign);
   void clear() { counters_.clear(); }
 
-  // The first limit that one more such use would pass, if the counted use `givenUp` had ended.
+  // The first limit that one more such use would exceed. `givenUp` is a use that has been counted,
+  // and is to be treated as ended.
   [[nodiscard]] std::optional<LimitBlock> check(
       const Use& use, const std::optional<Use>& givenUp = std::nullopt) const;
 
@@ -56,16 +59,17 @@ class LimitTable {
   [[nodiscard]] std::vector<LimitRow> rows() const;
 
  private:
-  // The limit's place in the configuration, then the user, queue, project and cluster of its
-  // PER_ consumers.
+  // The limit's index in the configuration, and then the user, queue, project and cluster that the
+  // counter is for. Each of those is empty unless the limit has that PER_ key.
   using CounterKey = std::pair<std::size_t, std::array<std::string, 4>>;
 
-  // Calls visit(limit, key, membership) for each limit that covers the use, or may.
+  // Calls visit(limit, key, membership) for each limit that covers the use, and for each that might
+  // but depends on a group that is not known.
   template <class Visit>
   void forEachCounter(const Use& use, Visit visit) const;
 
   const Rules& rules_;
-  std::map<CounterKey, std::uint64_t> counters_;  // None is zero.
+  std::map<CounterKey, std::uint64_t> counters_;  // A counter is erased at zero.
 };
 
 Verdict describe(const LimitBlock& block);

@@ -1,4 +1,5 @@
-// The jobs that wait at this gateway, in buckets that one verdict serves.
+// Keeps waiting jobs in order. Jobs of one job class share a bucket, so that the scheduler judges
+// them once for all.
 #pragma once
 
 #include <functional>
@@ -16,17 +17,19 @@
 namespace ferry {
 
 struct Bucket {
-  std::string cluster;  // The peer that the jobs came from, or wait at. Empty: neither.
+  // The cluster that the jobs came from or, among jobs that could be recalled, the one that they
+  // wait at. It is empty for this cluster's own jobs that are not placed.
+  std::string cluster;
   std::shared_ptr<const JobClass> jobClass;
   PositionSet positions;      // Never empty.
-  std::string priorityClass;  // Within its queue.
+  std::string priorityClass;  // See priorityClassOf().
 
   [[nodiscard]] QueuePosition head() const { return positions.first(); }
 };
 
-// A pointer to a bucket lasts until its last queue position is removed.
 // A queue has a priority class for each kind of job that ranks differently. Within a priority
-// class, buckets are ordered by the queue position of their first job.
+// class, buckets are ordered by the queue position of their first job, the *head*. A pointer to a
+// bucket stays valid until the bucket's last job is removed.
 class Backlog {
  public:
   using PriorityClassOf = std::function<std::string(const JobClass&)>;
@@ -54,12 +57,13 @@ class Backlog {
   [[nodiscard]] const Bucket* withHead(std::string_view queue, std::string_view priorityClass,
                                        QueuePosition position) const;
 
-  // For when `priorityClassOf` may give other answers.
+  // Sorts the buckets into priority classes again. Call it when `priorityClassOf` may give
+  // different answers, as after a new configuration.
   void regroup();
 
   // The buckets made since the last call, which nobody has judged yet.
   std::vector<const Bucket*> takeNewBuckets();
-  // What has happened since the last call.
+  // Whether any job has been added since the last takeTraffic(), and which jobs have been removed.
   struct Traffic {
     bool grew = false;
     std::vector<QueuePosition> left;
@@ -82,8 +86,8 @@ class Backlog {
 
   PriorityClassOf priorityClassOf_;
   std::map<Key, std::unique_ptr<Bucket>, KeyOrder> buckets_;
-  std::map<std::string, std::map<std::string, PriorityClass, std::less<>>, std::less<>>
-      classes_;  // By queue.
+  // By queue, and then by name.
+  std::map<std::string, std::map<std::string, PriorityClass, std::less<>>, std::less<>> classes_;
   std::set<const Bucket*> newBuckets_;
   Traffic traffic_;
 };

@@ -5,13 +5,13 @@
 namespace ferry {
 
 std::optional<Candidate> CandidateQueue::takeWinner() {
-  const auto best = std::ranges::min_element(leagues_, {}, [](const auto& league) {
-    return std::pair(-league.first->priority, league.second.top().position);
+  const auto best = std::ranges::min_element(groups_, {}, [](const auto& group) {
+    return std::pair(-group.first->priority, group.second.top().position);
   });
-  if (best == leagues_.end()) return std::nullopt;
+  if (best == groups_.end()) return std::nullopt;
   Candidate winner = best->second.top();
   best->second.pop();
-  if (best->second.empty()) leagues_.erase(best);
+  if (best->second.empty()) groups_.erase(best);
   return winner;
 }
 

@@ -15,10 +15,11 @@ struct Candidate {
   const QueueConfig* queue = nullptr;
   std::string priorityClass;
   QueuePosition position;
-  // Set for a job behind its bucket's head, which cannot start and may only be planned.
+  // Set for a job that is not the head of its bucket, to the bucket's cluster and job class. Such a
+  // job cannot start, since the head could not, and may only get a plan.
   std::optional<std::pair<std::string, std::shared_ptr<const JobClass>>> behindHeadOf;
   Rank rank;
-  std::uint64_t rankedAfter = 0;  // So many placements.
+  std::uint64_t rankedAfter = 0;  // The scheduler's count of placements when `rank` was computed.
 
   // The greatest goes first.
   bool operator<(const Candidate& other) const {
@@ -26,17 +27,18 @@ struct Candidate {
   }
 };
 
-// Ranks count within a queue or QUEUE_GROUP. Between them, PRIORITY decides and then the queue
-// position.
+// Ranks are compared only within one queue or QUEUE_GROUP. Between those, the queue's PRIORITY
+// decides, and then the jobs' queue positions.
 class CandidateQueue {
  public:
   void enter(const QueueConfig& leader, Candidate candidate) {
-    leagues_[&leader].push(std::move(candidate));
+    groups_[&leader].push(std::move(candidate));
   }
   std::optional<Candidate> takeWinner();
 
  private:
-  std::map<const QueueConfig*, std::priority_queue<Candidate>> leagues_;  // None is empty.
+  // The candidates of each queue or QUEUE_GROUP, by its leading queue. No entry is empty.
+  std::map<const QueueConfig*, std::priority_queue<Candidate>> groups_;
 };
 
 }  // namespace ferry

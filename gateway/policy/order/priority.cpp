@@ -27,7 +27,7 @@ std::uint32_t jobPriorityOf(const Config& config, const JobClass& jobClass) {
   return jobClass.priority == 0 ? most / 2 : std::min(jobClass.priority, most);
 }
 
-// That of the job's -G group, or else the highest among its user's groups.
+// The priority of the job's -G group, or else the highest among its user's groups.
 std::uint32_t groupPriorityOf(const Rules& rules, const JobClass& jobClass) {
   const Config& config = *rules.config;
   if (!jobClass.userGroup.empty()) return groupPriority(config, jobClass.userGroup);
@@ -42,10 +42,11 @@ std::uint32_t groupPriorityOf(const Rules& rules, const JobClass& jobClass) {
   return highest;
 }
 
-// One job's value of a formula.
-class Sum {
+// Works out one job's value under its queue's APS_PRIORITY formula.
+class ApsValue {
  public:
-  Sum(const Rules& rules, const ShareTable& shares, const RankInput& job, const QueueConfig& queue)
+  ApsValue(const Rules& rules, const ShareTable& shares, const RankInput& job,
+           const QueueConfig& queue)
       : formula_(*rules.config->leaderOf(queue).policy.aps), waited_(job.now - job.since) {
     using enum Factor;
     const Config& config = *rules.config;
@@ -99,7 +100,7 @@ Rank rankOf(const Rules& rules, const ShareTable& shares, const RankInput& job) 
   const QueueConfig* queue = rules.config->findQueue(jobClass.queue);
   if (queue != nullptr && rules.config->leaderOf(*queue).policy.aps)
     return {jobClass.aps.kind == ApsKind::System,
-            Sum(rules, shares, job, *queue).total(jobClass.aps)};
+            ApsValue(rules, shares, job, *queue).total(jobClass.aps)};
   return {.shares = shares.standing(jobClass, job.now),
           .jobPriority = jobPriorityOf(*rules.config, jobClass)};
 }
@@ -111,7 +112,7 @@ std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const 
   const QueuePolicy& policy = rules.config->leaderOf(*queue).policy;
   if (policy.aps) {
     const ApsOverride& byAdmin = job.jobClass.aps;
-    const Sum sum(rules, shares, job, *queue);
+    const ApsValue sum(rules, shares, job, *queue);
     scores.push_back({byAdmin.kind == ApsKind::System ? "SYSTEM" : "APS", sum.total(byAdmin)});
     sum.addTermsTo(scores);
     if (byAdmin.kind == ApsKind::Admin) scores.push_back({"ADMIN", byAdmin.thousandths});

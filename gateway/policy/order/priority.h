@@ -27,8 +27,8 @@ Rank rankOf(const Rules& rules, const ShareTable& shares, const RankInput& job);
 // What `bjobs -prio` shows. Empty if the queue has neither a formula nor shares.
 std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const RankInput& job);
 
-// Jobs of one queue for which this is equal rank alike, but for how long they have waited. It
-// begins with kReservedClass for those that have a reservation.
+// The name of the job's priority class. Jobs of one queue with the same name rank equally, except
+// for how long they have waited. The name begins with kReservedClass if the job has a reservation.
 std::string priorityClassOf(const Config& config, const JobClass& jobClass);
 inline constexpr std::string_view kReservedClass = "U";
 // Whether each priority class of the queue holds the jobs of one user.

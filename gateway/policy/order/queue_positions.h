@@ -9,18 +9,21 @@
 
 namespace ferry {
 
-// A position in a queue. This cluster's own job stands `at` its id, unless it was moved, and has no
-// `arrival`; a received one stands behind the last own job that was there when it arrived.
+// A position in a queue; the lower goes first. For one of this cluster's own jobs, `at` is its id
+// and `arrival` is 0, and `btop` and `bbot` change `at` and `shift`. For a received job, `at` is
+// the last own job's id when it arrived, and `arrival` counts up from 1, so it stands behind that
+// job.
 struct QueuePosition {
   JobId at;
   std::uint64_t arrival = 0;
   std::int32_t shift = 0;
-  JobKey job;  // An own job's.
+  JobKey job;  // Set only for this cluster's own jobs.
 
   auto operator<=>(const QueuePosition&) const = default;
 };
 
-// An ordered set. Most queue positions follow from their job's id, and those take a bit each.
+// An ordered set of queue positions. Most positions follow from their job's id alone, and each of
+// those is stored as one bit.
 class PositionSet {
  public:
   void insert(QueuePosition position);
@@ -29,7 +32,7 @@ class PositionSet {
   [[nodiscard]] bool empty() const { return plain_.empty() && others_.empty(); }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool contains(QueuePosition position) const;
-  // The set is not empty.
+  // The set must not be empty.
   [[nodiscard]] QueuePosition first() const;
   // The first that stands behind `position`, which need not be in the set.
   [[nodiscard]] std::optional<QueuePosition> after(QueuePosition position) const;
@@ -37,7 +40,8 @@ class PositionSet {
  private:
   [[nodiscard]] std::optional<QueuePosition> plainFrom(JobId id) const;
 
-  std::map<std::uint64_t, std::uint64_t> plain_;  // Bits for 64 ids each, by id / 64. None is zero.
+  // One word of bits for every 64 job ids, keyed by id / 64. A word is erased when it becomes zero.
+  std::map<std::uint64_t, std::uint64_t> plain_;
   std::set<QueuePosition> others_;
   std::size_t size_ = 0;
 };

@@ -13,7 +13,7 @@ using Hours = std::chrono::duration<double, std::ratio<3600>>;
 
 // Keeps a priority finite when every factor is 0.
 constexpr double kLeastDivisor = 0.01;
-// Groups that share subgroups can unfold into a vast tree.
+// Groups that share subgroups can expand into a vast tree, so a listing stops after this many.
 constexpr std::size_t kMostNamedRows = 10'000;
 // Whatever a peer reports, the sums stay within what the store takes.
 constexpr double kMostMillis = 4e12;
@@ -46,8 +46,8 @@ double priorityOf(const ShareRow& row, const ShareFactors& factors) {
   return row.shares / std::max(divisor, kLeastDivisor);
 }
 
-bool isFree(const ShareUse& claim, const QueueConfig& owner) {
-  return claim.forwarded && owner.policy.factors.forwardedSlots == 0.0;
+bool isUncharged(const ShareUse& job, const QueueConfig& owner) {
+  return job.forwarded && owner.policy.factors.forwardedSlots == 0.0;
 }
 
 std::uint64_t secondsOf(WallTime time) {
@@ -74,8 +74,9 @@ const QueueConfig* ShareTable::ownerOf(std::string_view queue) const {
   return leader == nullptr || leader->policy.shares.empty() ? nullptr : leader;
 }
 
-// The entry that leads to the job's -G group, else the user's own, else that of the first of their
-// groups, else the one for the rest.
+// Finds the entry of `shares` that the user falls under. The best is one that leads to the job's -G
+// group, then the user's own, then that of the first of their groups, and last the entry for all
+// other users.
 const Share* ShareTable::entryFor(const std::vector<Share>& shares, const std::string& user,
                                   const std::string& group) const {
   const Config& config = *rules_.config;
@@ -99,7 +100,7 @@ const Share* ShareTable::entryFor(const std::vector<Share>& shares, const std::s
   return best == shares.end() || fitOf(*best) == 0 ? nullptr : &*best;
 }
 
-// A group's shares name only groups that are defined above it, so the tree ends.
+// A group's shares can name only groups that are defined before it, so the tree has no cycles.
 const std::vector<Share>* ShareTable::sharesWithin(const Share& share) const {
   const auto group = rules_.config->userGroups.find(conf::withoutSlash(share.name));
   return share.holder != Share::For::Name || group == rules_.config->userGroups.end()
@@ -145,28 +146,29 @@ void ShareTable::clear() {
   for (const auto& [key, use] : past_) addPast(use);
 }
 
-void ShareTable::count(const ShareUse& claim, Sign sign) {
-  const JobClass& jobClass = *claim.jobClass;
+void ShareTable::count(const ShareUse& job, Sign sign) {
+  const JobClass& jobClass = *job.jobClass;
   const QueueConfig* owner = ownerOf(jobClass.queue);
   if (owner == nullptr) return;
   for (Holder* holder : holdersOf(*owner, jobClass.user, jobClass.userGroup)) {
-    adjust(claim.forwarded ? holder->forwardedSlots : holder->slots, sign, jobClass.tasks);
-    if (claim.started == WallTime() || isFree(claim, *owner)) continue;
+    adjust(job.forwarded ? holder->forwardedSlots : holder->slots, sign, jobClass.tasks);
+    if (job.started == WallTime() || isUncharged(job, *owner)) continue;
     adjust(holder->runningSlots, sign, jobClass.tasks);
-    adjust(holder->slotsTimesStart, sign, jobClass.tasks * secondsOf(claim.started));
+    adjust(holder->slotsTimesStart, sign, jobClass.tasks * secondsOf(job.started));
   }
 }
 
-std::optional<PastUse> ShareTable::charge(const ShareUse& claim, const RunResult& result,
+std::optional<PastUse> ShareTable::charge(const ShareUse& job, const RunResult& result,
                                           WallTime now) {
-  const JobClass& jobClass = *claim.jobClass;
+  const JobClass& jobClass = *job.jobClass;
   const QueueConfig* owner = ownerOf(jobClass.queue);
-  if (owner == nullptr || claim.started == WallTime() || isFree(claim, *owner)) return std::nullopt;
+  if (owner == nullptr || job.started == WallTime() || isUncharged(job, *owner))
+    return std::nullopt;
   PastUse use{jobClass.queue, jobClass.user, jobClass.userGroup, now};
   PastUse& sum =
       past_.try_emplace({jobClass.queue, jobClass.user, jobClass.userGroup}, use).first->second;
   use.cpuTime = bounded(millisIn(result.cpuTime));
-  use.runTime = bounded(millisIn(result.time - claim.started) * jobClass.tasks);
+  use.runTime = bounded(millisIn(result.time - job.started) * jobClass.tasks);
   merge(sum, use, owner->policy.factors);
   addPast(use);
   return sum;

@@ -1,4 +1,5 @@
-// Fair share: what each holder of USER_SHARES has used, on any cluster, and its priority by that.
+// Fair share: tracks what each holder of USER_SHARES has used on any cluster, and works out its
+// priority from that.
 #pragma once
 
 #include <map>
@@ -9,23 +10,24 @@
 
 namespace ferry {
 
-// A job that has slots, or a place in a backlog.
+// A job that counts in fair share, because it has slots or waits at a peer or in a back end.
 struct ShareUse {
   const JobClass* jobClass = nullptr;
   bool forwarded = false;
-  WallTime started;  // Never: not yet.
+  WallTime started;  // Zero if it has not started.
 };
 
-// As with LimitTable, the owner calls clear() when the rules change and counts every claim again.
+// As with LimitTable, the owner calls clear() when the rules change, and counts every job again.
 class ShareTable {
  public:
   explicit ShareTable(const Rules& rules) : rules_(rules) {}
 
   void restore(PastUse use);
-  void count(const ShareUse& claim, Sign sign);
-  // For a run that is over. Returns the record to store, if the queue keeps any.
-  std::optional<PastUse> charge(const ShareUse& claim, const RunResult& result, WallTime now);
-  // Past use stays.
+  void count(const ShareUse& job, Sign sign);
+  // Adds a run that has ended to its user's past use. Returns the record to store, or nothing if
+  // the run is not charged.
+  std::optional<PastUse> charge(const ShareUse& job, const RunResult& result, WallTime now);
+  // Forgets the jobs that have been counted, and keeps past use.
   void clear();
 
   // The priorities of the holders that the job's user falls under, from the top of the tree down.
@@ -37,7 +39,8 @@ class ShareTable {
     std::uint32_t shares = 0;
     std::uint64_t slots = 0;
     std::uint64_t forwardedSlots = 0;
-    // The time that running jobs have had follows from these two, without a look at each.
+    // The total run time of the running jobs is runningSlots * now - slotsTimesStart, so it is
+    // found without visiting each job.
     std::uint64_t runningSlots = 0;
     std::uint64_t slotsTimesStart = 0;
     PastUse past;
@@ -60,7 +63,8 @@ class ShareTable {
 
   const Rules& rules_;
   std::map<Key, PastUse> past_;
-  // Both are filled as they are needed. A holder is under its queue's name, then its own path.
+  // Both are filled on demand. A holder's key is its queue's name and then its path in the share
+  // tree, and `paths_` caches the holders that each user falls under.
   mutable std::map<Names, Holder> holders_;
   mutable std::map<Key, std::vector<Holder*>> paths_;
 };

@@ -25,7 +25,7 @@ std::string filledIn(std::string_view word, const JobClass& jobClass) {
   return filled;
 }
 
-// An option is left out if its value is the group of a job that has none.
+// Fills in BACKEND_OPTIONS. An option whose value is %G is left out if the job has no group.
 std::vector<std::string> optionsFor(const BackendTraits& backend, const QueueConfig& queue,
                                     const JobClass& jobClass) {
   std::vector<std::string> options;

@@ -54,7 +54,7 @@ Verdict keptByCredentials(const Credentials& credentials) {
                  syntax::join(credentials.names, ", "));
 }
 
-// The obstacles that a line of the job's own queue makes.
+// Explains the obstacles that come from the configuration of the job's own queue.
 Verdict byQueueRule(const Config& config, const JobClass& jobClass, const Route& route) {
   const QueueConfig& queue = *config.findQueue(jobClass.queue);
   const Source source = route.list == nullptr ? queue.targetsSource : route.list->source;

@@ -1,5 +1,5 @@
-// Works out the exact cause of a route's obstacle. Only a question needs that, so the scheduler
-// does not pay for it.
+// Works out the exact cause of a route's obstacle. This is done only when somebody asks why a job
+// waits, so that it does not slow the scheduler.
 #pragma once
 
 #include "gateway/policy/placement/placement.h"

@@ -47,9 +47,10 @@ void FolderSight::noteTried(const Place& place, const JobClass& jobClass, Steady
   }
 }
 
-// Jobs that were sent together come back together, and count once.
+// Starts the next, longer delay, unless one is running. Jobs that were sent together come back
+// together, and must lengthen the delay only once.
 void FolderSight::renew(Finding& finding, SteadyTime now) {
-  if (std::exchange(finding.stands, true)) return;
+  if (std::exchange(finding.inForce, true)) return;
   finding.delay = std::clamp(2 * finding.delay, kFirstSightDelay, kLongestSightDelay);
   finding.until = now + finding.delay;
   deadline_ = std::min(deadline_.value_or(finding.until), finding.until);
@@ -58,7 +59,7 @@ void FolderSight::renew(Finding& finding, SteadyTime now) {
 void FolderSight::retry(std::string_view cluster) {
   for (auto& [key, finding] : findings_) {
     if (key.place.cluster != cluster || finding.delay == Millis(0)) continue;
-    finding.stands = false;
+    finding.inForce = false;
     finding.delay = kFirstSightDelay / 2;
   }
 }
@@ -66,7 +67,7 @@ void FolderSight::retry(std::string_view cluster) {
 Sight FolderSight::unseen(const Place& place, const JobClass& jobClass) const {
   for (const Scope scope : {Scope::Home, Scope::Folder, Scope::FileSystem}) {
     const auto finding = findings_.find(keyOf(place, jobClass, scope));
-    if (finding != findings_.end() && finding->second.stands)
+    if (finding != findings_.end() && finding->second.inForce)
       return scope == Scope::Home ? Sight::OtherHome : Sight::OtherFolder;
   }
   return Sight::Untested;
@@ -85,8 +86,8 @@ bool FolderSight::expire(SteadyTime now) {
   deadline_.reset();
   bool ended = false;
   for (auto& [key, finding] : findings_) {
-    if (finding.until <= now) ended |= std::exchange(finding.stands, false);
-    if (finding.stands) deadline_ = std::min(deadline_.value_or(finding.until), finding.until);
+    if (finding.until <= now) ended |= std::exchange(finding.inForce, false);
+    if (finding.inForce) deadline_ = std::min(deadline_.value_or(finding.until), finding.until);
   }
   std::erase_if(findings_,
                 [&](const auto& entry) { return entry.second.until + kSightKeptFor <= now; });

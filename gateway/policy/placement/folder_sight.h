@@ -1,7 +1,8 @@
-// What peers' nodes have been found to see of users' folders. Every runner compares its job's
-// folders before it starts the command, so this only spares jobs a journey in vain: a folder that
-// nothing is known of is tried, and one that was not seen is tried again, with one job, after a
-// delay that grows. None of it is stored.
+// Remembers which users' folders a peer's nodes have been found not to see. Every runner compares
+// its job's folders before it starts the command, so this is only there to save pointless
+// forwarding. A job whose folder is not known here is sent. After a folder was not seen, jobs are
+// kept from that peer for a growing delay, and then one is sent to try again. Nothing here is
+// stored.
 #pragma once
 
 #include <map>
@@ -15,7 +16,7 @@ namespace ferry {
 
 class FolderSight {
  public:
-  // Each queue counts by itself, since its nodes may mount other file systems.
+  // Each queue of a peer is tracked separately, since its nodes may mount other file systems.
   struct Place {
     std::string cluster;
     std::string queue;
@@ -24,14 +25,14 @@ class FolderSight {
   };
 
   void note(const Place& place, const JobClass& jobClass, Sight sight, SteadyTime now);
-  // A job of this class is on its way there, so no other needs to try for now.
+  // A job of this class has been sent there to try again, so the others wait for the next delay.
   void noteTried(const Place& place, const JobClass& jobClass, SteadyTime now);
   // Ends every delay towards a cluster, whose mounts may have changed.
   void retry(std::string_view cluster);
 
-  // Untested unless a finding keeps such a job from the place.
+  // The folder that the place is known not to see, or Untested if the job may be sent there.
   [[nodiscard]] Sight unseen(const Place& place, const JobClass& jobClass) const;
-  // Fills in the counts of users.
+  // Sets only `usersSeen` and `usersUnseen`.
   [[nodiscard]] FolderSharing sharingWith(std::string_view cluster) const;
 
   // Ends the delays that are over, and returns whether there were any.
@@ -39,8 +40,8 @@ class FolderSight {
   [[nodiscard]] std::optional<SteadyTime> deadline() const { return deadline_; }
 
  private:
-  // Some workflow tools submit each job from a folder of its own, so findings add up to one about
-  // their file system.
+  // Some workflow tools submit each job from a folder of its own. So once several folders on one
+  // file system were not seen, and none was, the whole file system counts as not seen.
   enum class Scope : std::uint8_t { Home, Folder, FileSystem };
   struct Key {
     Place place;
@@ -51,10 +52,10 @@ class FolderSight {
     auto operator<=>(const Key&) const = default;
   };
   struct Finding {
-    bool stands = false;
+    bool inForce = false;
     SteadyTime until;
     Millis delay{};
-    // Of a file system.
+    // These two are used only with Scope::FileSystem.
     std::uint32_t foldersUnseen = 0;
     bool anySeen = false;
   };

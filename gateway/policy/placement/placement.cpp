@@ -43,12 +43,13 @@ Use useOf(const JobClass& jobClass, const Route& route) {
                      : Use{Stage::Forwarded, &jobClass, route.cluster};
 }
 
-// A back end that has never answered has unknown hosts, not none.
+// If a back end has never answered, its hosts are not known, so no job counts as too big for it.
 bool isTooBig(const Room& room, const JobClass& jobClass) {
   return (room.problem.empty() || !room.hosts.classes.empty()) && !fitsEver(room, jobClass);
 }
 
-// How long the job would wait for workers to boot, if there are enough that no other job will take.
+// How long the job would wait for workers to boot. Nothing if too few are asleep or booting to
+// serve both this job and those that already wait.
 std::optional<Seconds> timeToWake(const Room& room, const JobClass& jobClass) {
   std::vector<HostClass> sleepers;
   std::ranges::copy_if(
@@ -64,8 +65,9 @@ std::optional<Seconds> timeToWake(const Room& room, const JobClass& jobClass) {
   return longest;
 }
 
-// Only the cluster that has the reservation knows it, so the job goes there at once. A back end
-// finds the reserved slots by itself.
+// Judges a job that has a reservation. Only the cluster that has the reservation knows its state,
+// so a job is forwarded there at once. A back end that queues jobs finds the reserved slots by
+// itself, so the job need not fit the free ones.
 Obstacle byReservation(const PlacementInputs& inputs, const JobClass& jobClass, Route& route) {
   if (!route.local) return route.room.congested ? Obstacle::NoSlots : Obstacle::None;
   const Reservations& reservations = inputs.capacity.local.reservations;
@@ -100,7 +102,8 @@ Obstacle byRoom(const PlacementInputs& inputs, const JobClass& jobClass, Route& 
     route.keptForOthers = inputs.plans.keepsOut(route, jobClass);
     return route.keptForOthers ? Obstacle::NoSlots : Obstacle::None;
   }
-  // From a backlog it would take the first slots that come free, planned or not.
+  // A job in a backlog takes the first slots that come free, even those that a plan counts on. So
+  // no job may wait at a cluster that has plans.
   route.mayWait = route.room.backlogJobs > 0 && jobClass.tasks <= route.room.backlogTasks &&
                   !inputs.plans.hasAny(route.cluster);
   if (route.mayWait) route.wakesIn = timeToWake(route.room, jobClass);
@@ -136,7 +139,8 @@ Mobility mobilityOf(const QueueConfig& queue, const JobClass& jobClass, const Ro
   return jobClass.copiesFiles || queue.portableJobs ? Mobility::Portable : Mobility::Bound;
 }
 
-// Whether the job would give the same answer at that peer as at home.
+// Checks that the job would have the files and credentials at that peer to give the same result as
+// at its origin.
 Obstacle byWhatTravels(const PlacementInputs& inputs, const JobClass& jobClass,
                        const Summary& summary, Route& route) {
   const PeerConfig& peer = *inputs.rules.config->findPeer(route.cluster);

@@ -11,28 +11,31 @@
 
 namespace ferry {
 
-// One candidate for a job. It points into the rules, so it lasts only while nothing changes.
+// One queue of one cluster that a job could go to. It points into the rules and the capacity, so it
+// is valid only until those change.
 struct Route {
   std::string_view cluster;
   std::string_view queue;
   bool local = false;
-  std::pair<std::uint32_t, std::uint32_t>
-      preference;  // From -clusters or -m, then from SNDJOBS_TO.
+  // The preference from -clusters or -m, and then the one from SNDJOBS_TO.
+  std::pair<std::uint32_t, std::uint32_t> preference;
   Obstacle obstacle = Obstacle::None;
   Room room;
   bool mayWait = false;            // With NoSlots: the backlog there has room for the job.
-  std::optional<Seconds> wakesIn;  // With `mayWait`: sleeping workers there would run it.
+  std::optional<Seconds> wakesIn;  // With `mayWait`: the boot time of workers that would run it.
   Mobility mobility = Mobility::Unstated;
 
-  // What the obstacle is made of.
+  // The rest are the details of the obstacle, from which explain() makes a verdict.
   std::optional<LimitBlock> limit;
   const NameList* list = nullptr;
   std::string_view unknownGroup;
   const Verdict* refusal = nullptr;
-  std::shared_ptr<const Verdict> ownRefusal;  // What `refusal` points to, if nobody else has it.
+  std::shared_ptr<const Verdict> ownRefusal;  // Owns `*refusal`, if nothing else does.
   StopCause stopCause = StopCause::None;      // With QueueInactive.
   bool keptForOthers = false;  // With NoSlots: it fits, but a plan or reservation needs the room.
-  Sight sight = Sight::Untested;  // With Files. Untested: the peer's release compares no folders.
+  // With Files: the folder that the peer does not see. Untested: the peer is of 0.2.0, which
+  // compares no folders.
+  Sight sight = Sight::Untested;
 };
 
 class Plans;
@@ -44,31 +47,34 @@ struct PlacementInputs {
   const Capacity& capacity;
   const Refusals& refusals;
   const Plans& plans;
-  // What the job uses of the limits where it waits now. It would give that up by leaving.
+  // For a job that is placed: what it uses of the limits there. A recall would free that.
   std::optional<Use> givenUp;
 };
 
-// For one of this cluster's own jobs: this cluster, then each SNDJOBS_TO target.
+// The routes of one of this cluster's own jobs: first this cluster, and then each SNDJOBS_TO
+// target.
 std::vector<Route> routesFor(const PlacementInputs& inputs, const JobClass& jobClass);
 
 // For a job that can only run here.
 Route routeHere(const PlacementInputs& inputs, const JobClass& jobClass,
                 Backlogged job = Backlogged::HeldJob);
 
-// The best route on which the job starts now; else the best on which it wakes a worker; else the
-// best on which it may wait; else null.
+// Returns the best route on which the job starts now. Failing that, it returns the best on which
+// the job would wake a worker, then the best on which it may wait, and otherwise null.
 const Route* choose(std::span<const Route> routes);
 
 // For `-n min,max`: the job class with as many tasks as can start on the route now.
 JobClass grown(const PlacementInputs& inputs, JobClass jobClass, const Route& route);
 
-// For a job that already waits at a peer: closes the routes where a limit would hold it too.
+// For a job that already waits in a backlog. It closes the routes to peers where a limit would
+// probably hold the job too, so that the job is not recalled for nothing.
 void closeLimited(const PlacementInputs& inputs, const JobClass& jobClass, std::span<Route> routes);
 
-// False if no job of the queue could be placed now, whatever its job class, but for a reservation.
+// A quick test that lets the scheduler skip a queue. If it is false, no job of the queue can be
+// placed now, except one that has a reservation.
 bool hasRoom(const PlacementInputs& inputs, const QueueConfig& queue);
-// The same, and also false if limits close every route that has room. That is for the jobs of one
-// user, or of all if `user` is empty.
+// Like hasRoom(), but also false if exhausted limits close every route that has room. It judges the
+// limits for the jobs of `user`, or for all jobs if `user` is empty.
 bool hasRoomWithinLimits(const PlacementInputs& inputs, const QueueConfig& queue,
                          std::string_view user);
 

@@ -3,13 +3,13 @@
 namespace ferry {
 namespace {
 
-// The budget of one pass. The core reads no clock, so it is in tries, each of which walks an
-// forecast of bounded length for each route.
+// The budget of one pass. The core reads no clock, so the budget counts tries, each of which walks
+// one forecast of bounded length for each route.
 constexpr std::size_t kMostTries = 100;
 constexpr std::size_t kMostLooks = 500;
 constexpr Seconds kFurthestPlan = std::chrono::years(10);
 
-// From the widest level to the narrowest. Null where PLAN is not set.
+// The PLAN rules of the cluster, the queue and the application. Each is null if it is not set.
 std::array<const PlanRule*, 3> rulesFor(const Config& config, const QueueConfig& queue,
                                         const JobClass& jobClass) {
   const ClusterPolicy& policy = config.policy;
@@ -61,18 +61,18 @@ std::span<const HostClass> Plans::hostsOf(std::string_view cluster) const {
   return capacity_.findPeer(cluster)->summary()->hosts;
 }
 
-Forecast Plans::outlookWithoutPlans(std::string_view cluster) const {
+Forecast Plans::forecastWithoutPlans(std::string_view cluster) const {
   return {hostsOf(cluster),
           cluster == rules_.config->cluster ? capacity_.local.allHolds()
                                             : capacity_.findPeer(cluster)->allHolds(now_.wall),
           now_.wall};
 }
 
-Forecast& Plans::outlookOf(std::string_view cluster) const {
+Forecast& Plans::forecastOf(std::string_view cluster) const {
   const auto found = forecasts_.find(cluster);
   return found != forecasts_.end()
              ? found->second
-             : forecasts_.emplace(cluster, outlookWithoutPlans(cluster)).first->second;
+             : forecasts_.emplace(cluster, forecastWithoutPlans(cluster)).first->second;
 }
 
 bool Plans::isPlannable(const Route& route) const {
@@ -88,13 +88,14 @@ Seconds Plans::limitOn(const Route& route, const JobClass& jobClass) const {
                                                : jobClass.limits.runTime;
 }
 
-// Each level's MAX_JOBS caps the plans made under it.
-bool Plans::countAgainstCaps(const QueueConfig& queue, const JobClass& jobClass, bool forGood) {
+// Returns whether one more plan is within the MAX_JOBS of each level's PLAN. With `commit`, it also
+// counts that plan.
+bool Plans::countAgainstCaps(const QueueConfig& queue, const JobClass& jobClass, bool commit) {
   bool within = true;
   for (const PlanRule* level : rulesFor(*rules_.config, queue, jobClass)) {
     if (level == nullptr || level->maxJobs == 0) continue;
     within = within && made_[level] < level->maxJobs;
-    if (forGood) ++made_[level];
+    if (commit) ++made_[level];
   }
   return within;
 }
@@ -109,7 +110,7 @@ bool Plans::add(QueuePosition position, const JobClass& jobClass, std::span<cons
     tried = true;
     Hold hold = holdOf(jobClass, hostsOf(route.cluster), std::chrono::floor<Seconds>(now_.wall),
                        limitOn(route, jobClass));
-    const std::optional<WallTime> start = outlookOf(route.cluster).firstGap(hold);
+    const std::optional<WallTime> start = forecastOf(route.cluster).firstGap(hold);
     if (!start || (best && best->hold.from <= *start)) continue;
     if (hold.until != WallTime()) hold.until += *start - hold.from;
     hold.from = *start;
@@ -119,7 +120,7 @@ bool Plans::add(QueuePosition position, const JobClass& jobClass, std::span<cons
   const Seconds horizon = rules_.config->policy.horizon.value_or(kFurthestPlan);
   if (!best || best->hold.from > now_.wall + horizon) return false;
   countAgainstCaps(queue, jobClass, true);
-  outlookOf(best->cluster).add(best->hold);
+  forecastOf(best->cluster).add(best->hold);
   clusters_.insert(best->cluster);
   plans_[position] = std::move(*best);
   return true;
@@ -139,14 +140,15 @@ const Plans::Plan* Plans::find(QueuePosition position) const {
 bool Plans::keepsOut(const Route& route, const JobClass& jobClass) const {
   if (!hasAny(route.cluster) && !route.room.expectsReservation) return false;
   const Hold hold = holdOf(jobClass, hostsOf(route.cluster), now_.wall, limitOn(route, jobClass));
-  // A reservation that recurs would otherwise keep out every job with no limit for good.
+  // A job with no run limit overlaps any future reservation, so a recurring one would keep it out
+  // for ever. Only a plan keeps such a job out.
   if (hold.until == WallTime() && !hasAny(route.cluster)) return false;
-  return !outlookOf(route.cluster).admits(hold);
+  return !forecastOf(route.cluster).admits(hold);
 }
 
 bool Plans::needs(const Hold& more, std::int32_t priority) const {
   const std::string& cluster = rules_.config->cluster;
-  Forecast forecast = outlookWithoutPlans(cluster);
+  Forecast forecast = forecastWithoutPlans(cluster);
   for (const auto& [position, plan] : plans_) {
     if (plan.cluster == cluster && plan.priority >= priority) forecast.add(plan.hold);
   }

@@ -1,5 +1,6 @@
-// When and where the jobs that cannot start will, and what may pass them meanwhile. Plans are made
-// in the order of the line, anew in each full pass of the scheduler, and are never stored.
+// Plans when and where waiting jobs will start, and decides which other jobs may start first
+// without delaying them (backfill). Plans are made in the jobs' order of priority, afresh in each
+// full pass of the scheduler, and are never stored.
 #pragma once
 
 #include "gateway/policy/order/backlog.h"
@@ -10,8 +11,8 @@ namespace ferry {
 // PLAN for one job: its application's, else its queue's, else the cluster's.
 PlanRule planRuleFor(const Config& config, const QueueConfig& queue, const JobClass& jobClass);
 
-// The first limit of a job that starts here under EXTENDABLE_RUNLIMIT. Nothing if its own is no
-// longer than that.
+// The first run limit of a job that starts here under EXTENDABLE_RUNLIMIT. Nothing if its queue has
+// no such key, or if the job's own limit is no longer than that first one.
 std::optional<Extension> firstExtension(const Config& config, const JobClass& jobClass);
 
 class Plans {
@@ -19,7 +20,7 @@ class Plans {
   struct Plan {
     std::string cluster;
     Hold hold;
-    std::int32_t priority = 0;  // Its queue's.
+    std::int32_t priority = 0;  // The PRIORITY of the job's queue.
 
     bool operator==(const Plan&) const = default;
   };
@@ -29,13 +30,15 @@ class Plans {
 
   void clear();
 
-  // Whether this pass has the budget to try for another.
+  // Whether planning is on, and this pass has the budget to try for another plan.
   [[nodiscard]] bool wantsMore() const;
-  // Whether to look at one more job of a queue that has no room, for the sake of a plan alone.
+  // Whether the scheduler should look at one more job of a queue that has no room, only to plan it.
+  // Each such look is counted against the budget of the pass.
   bool takeLookAt(const QueueConfig& queue);
-  // For a job that has no route open. Returns whether it got a plan.
+  // Tries to plan a job that has no open route. Returns whether it got a plan.
   bool add(QueuePosition position, const JobClass& jobClass, std::span<const Route> routes);
-  // The job has been placed, and the capacity counts it.
+  // Adds a job that has just been placed to the cluster's forecast. The capacity must count it
+  // already.
   void noteStart(const JobClass& jobClass, std::string_view cluster, Seconds limit);
 
   [[nodiscard]] const Plan* find(QueuePosition position) const;
@@ -45,16 +48,16 @@ class Plans {
   [[nodiscard]] Seconds limitOn(const Route& route, const JobClass& jobClass) const;
   // Whether the job, started now, would be in the way of a plan or a reservation.
   [[nodiscard]] bool keepsOut(const Route& route, const JobClass& jobClass) const;
-  // Whether holding on here would be in the way of a reservation, or a plan of that priority or
-  // more.
+  // Whether taking `more` in this cluster would be in the way of a reservation, or of a plan that
+  // has at least that priority. It decides whether a run limit may be extended.
   [[nodiscard]] bool needs(const Hold& more, std::int32_t priority) const;
 
  private:
   [[nodiscard]] std::span<const HostClass> hostsOf(std::string_view cluster) const;
-  [[nodiscard]] Forecast outlookWithoutPlans(std::string_view cluster) const;
-  [[nodiscard]] Forecast& outlookOf(std::string_view cluster) const;
+  [[nodiscard]] Forecast forecastWithoutPlans(std::string_view cluster) const;
+  [[nodiscard]] Forecast& forecastOf(std::string_view cluster) const;
   [[nodiscard]] bool isPlannable(const Route& route) const;
-  bool countAgainstCaps(const QueueConfig& queue, const JobClass& jobClass, bool forGood);
+  bool countAgainstCaps(const QueueConfig& queue, const JobClass& jobClass, bool commit);
 
   const Rules& rules_;
   const Capacity& capacity_;

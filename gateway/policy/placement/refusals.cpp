@@ -12,13 +12,14 @@ constexpr Millis kForgetAfter = std::chrono::minutes(10);
 // A lane that has taken this many jobs in a row is trusted again.
 constexpr std::uint64_t kTrustedAfter = 64;
 
-// The jobs that end at a cluster may have nothing to do with the limit that refuses, and no end
-// lifts a limit on dispatches. So retries that keep failing are made less often.
-Millis restAfter(std::int64_t retriesInVain) {
+// Every job that ends at a cluster prompts a retry. But that job may have nothing to do with the
+// limit that refuses, and no job's end lifts a limit on dispatches. So after several failed retries
+// there is a growing pause before the next.
+Millis retryPauseAfter(std::int64_t failedRetries) {
   constexpr std::int64_t kPromptRetries = 8;
   constexpr Millis kStep{500};
-  constexpr Millis kLongestRest = Seconds(5);
-  return std::clamp(kStep * (retriesInVain - kPromptRetries), Millis(0), kLongestRest);
+  constexpr Millis kLongestPause = Seconds(5);
+  return std::clamp(kStep * (failedRetries - kPromptRetries), Millis(0), kLongestPause);
 }
 
 }  // namespace
@@ -29,7 +30,7 @@ bool passesWithTime(Obstacle obstacle) {
 
 SteadyTime Refusals::Refusal::nextChange() const {
   const SteadyTime next = delayed ? until : until + kForgetAfter;
-  return std::min(next, restsUntil.value_or(next));
+  return std::min(next, pausedUntil.value_or(next));
 }
 
 void Refusals::countUnanswered(const Lane& lane, Sign sign) {
@@ -43,8 +44,8 @@ void Refusals::noteRefused(const Lane& lane, Verdict verdict, SummaryCounters ch
   const auto [entry, first] = refusals_.try_emplace(lane);
   Refusal& refusal = entry->second;
   const bool again = refusal.delay > Millis(0) && verdict.obstacle == Obstacle::Limit;
-  const std::int64_t inVain =
-      again ? refusal.retriesInVain +
+  const std::int64_t failures =
+      again ? refusal.failedRetries +
                   (changes.capacityGeneration > refusal.changes.capacityGeneration ? 1 : 0)
             : 0;
   // Jobs that were sent together come back together, and count as one refusal.
@@ -54,8 +55,9 @@ void Refusals::noteRefused(const Lane& lane, Verdict verdict, SummaryCounters ch
              .changes = changes,
              .until = now + refusal.delay,
              .delay = refusal.delay,
-             .retriesInVain = inVain};
-  if (const Millis rest = restAfter(inVain); rest > Millis(0)) refusal.restsUntil = now + rest;
+             .failedRetries = failures};
+  if (const Millis pause = retryPauseAfter(failures); pause > Millis(0))
+    refusal.pausedUntil = now + pause;
   watch(refusal);
 }
 
@@ -63,17 +65,18 @@ void Refusals::noteAccepted(const Lane& lane, bool waits) {
   const auto entry = refusals_.find(lane);
   if (entry == refusals_.end()) return;
   Refusal& refusal = entry->second;
-  // A cluster that takes jobs and then fails them has proved nothing yet.
+  // A cluster accepts a job before it launches it, so this does not show that launches work again.
   if (refusal.verdict.obstacle == Obstacle::LaunchFailed) return;
   if (refusal.verdict.obstacle == Obstacle::Limit && waits) return;
   if (refusal.verdict.obstacle == Obstacle::Limit && refusal.delayed) {
-    // One job ended there, so one may go; the next would only be refused again.
+    // Each job that ends there makes room under the limit for one job. This job has used that room,
+    // so the next would only be refused again.
     ++refusal.generationUsed;
     refusal.until -= std::max(refusal.delay - kFirstDelay, Millis(0));
     watch(refusal);
   }
   refusal.delay = {};
-  refusal.restsUntil.reset();
+  refusal.pausedUntil.reset();
   if (++refusal.probes > kTrustedAfter) refusals_.erase(entry);
 }
 
@@ -98,8 +101,8 @@ const Verdict* Refusals::standing(std::string_view cluster, std::string_view que
   const Refusal& refusal = entry->second;
   const bool changed =
       passesWithTime(refusal.verdict.obstacle)
-          ? !refusal.restsUntil && changes.capacityGeneration >
-                                       refusal.changes.capacityGeneration + refusal.generationUsed
+          ? !refusal.pausedUntil && changes.capacityGeneration >
+                                        refusal.changes.capacityGeneration + refusal.generationUsed
           : changes.rulesVersion != refusal.changes.rulesVersion;
   const auto unanswered = unanswered_.find(lane);
   const bool probing = unanswered != unanswered_.end() && unanswered->second >= refusal.probes;
@@ -122,8 +125,8 @@ bool Refusals::expire(SteadyTime now) {
   bool ended = false;
   for (auto& [lane, refusal] : refusals_) {
     if (refusal.until <= now) ended |= std::exchange(refusal.delayed, false);
-    if (refusal.restsUntil && *refusal.restsUntil <= now) {
-      refusal.restsUntil.reset();
+    if (refusal.pausedUntil && *refusal.pausedUntil <= now) {
+      refusal.pausedUntil.reset();
       ended = true;
     }
   }

@@ -1,5 +1,6 @@
-// Keeps jobs from bouncing. A cluster that gave one back is not offered its like again until
-// something has changed there or a growing delay has passed, and is then probed with one job.
+// Keeps jobs from bouncing between clusters. A cluster that gave a job back is offered no more of
+// that job class until something has changed there or a growing delay has passed. It is then probed
+// with one job.
 #pragma once
 
 #include <map>
@@ -10,7 +11,7 @@
 
 namespace ferry {
 
-// Alike jobs, on their way to one queue of one cluster.
+// The jobs of one class that go to one queue of one cluster. Refusals are tracked for each lane.
 struct Lane {
   std::string cluster;
   std::string queue;
@@ -30,26 +31,28 @@ bool passesWithTime(Obstacle obstacle);
 
 class Refusals {
  public:
-  // Counts the jobs that are placed and have had no answer.
+  // Counts the jobs that have been placed and that their executor has not yet answered.
   void countUnanswered(const Lane& lane, Sign sign);
   void noteRefused(const Lane& lane, Verdict verdict, SummaryCounters changes, SteadyTime now);
-  // `waits`: it took the job into its backlog, and has not started it.
+  // The cluster has accepted a job. `waits` means that it has queued the job, and not yet started
+  // it.
   void noteAccepted(const Lane& lane, bool waits);
-  // After noteRefused(): the cluster started the job, and then lost it.
+  // Call this after noteRefused() if the cluster had started the job and then lost it.
   void noteLost(const Lane& lane) { refusals_.at(lane).losesJobs = true; }
-  // A start ends the doubt about launches, and a whole run that about losses.
+  // A job of the lane has started or, with `toItsEnd`, has ended. A start lifts a refusal for a
+  // failed launch. If the cluster has lost a job, only a run to the end lifts it.
   void noteRan(const Lane& lane, bool toItsEnd);
   // Ends every delay towards a cluster, which may have been mended while it was away.
   void retry(std::string_view cluster);
 
-  // The refusal that still stands, or null.
+  // The refusal that still keeps such jobs from that queue, or null.
   [[nodiscard]] const Verdict* standing(std::string_view cluster, std::string_view queue,
                                         const JobClass& jobClass, SummaryCounters changes) const;
-  // The refusal by a limit that may well hold the lane's next job too, or null. A job that has
-  // nowhere to wait may probe such a lane, but none gives up its place in a backlog for it.
+  // The refusal by a limit that would probably hold the lane's next job too, or null. A job that is
+  // not placed may still probe such a lane, but no job is recalled from a backlog to do so.
   [[nodiscard]] const Verdict* likelyLimit(const Lane& lane, SummaryCounters changes) const;
 
-  // Ends the delays and rests that are over, and returns whether there were any.
+  // Ends the delays and pauses that are over, and returns whether there were any.
   bool expire(SteadyTime now);
   [[nodiscard]] std::optional<SteadyTime> deadline() const { return deadline_; }
 
@@ -57,14 +60,16 @@ class Refusals {
   struct Refusal {
     Verdict verdict;
     SummaryCounters changes;
-    std::uint64_t generationUsed = 0;  // By the jobs that it has taken since.
+    // How many steps of the cluster's capacityGeneration have been used up by the jobs that it has
+    // accepted since the refusal.
+    std::uint64_t generationUsed = 0;
     bool delayed = true;
     bool losesJobs = false;
     SteadyTime until;  // The end of the delay.
     Millis delay{};
-    std::uint64_t probes = 1;              // How many jobs may be unanswered at once.
-    std::int64_t retriesInVain = 0;        // In a row.
-    std::optional<SteadyTime> restsUntil;  // Until then, new capacity causes no retry.
+    std::uint64_t probes = 1;               // How many jobs may be unanswered at once.
+    std::int64_t failedRetries = 0;         // Consecutive retries that a limit has refused.
+    std::optional<SteadyTime> pausedUntil;  // Until then, new capacity causes no retry.
 
     [[nodiscard]] SteadyTime nextChange() const;
   };

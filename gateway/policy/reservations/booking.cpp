@@ -19,7 +19,8 @@ using Slots = std::map<std::string, std::uint64_t>;  // By host.
 
 constexpr Seconds kFurthest = std::chrono::years(10);
 
-// The names reach a back end's command line, and the first is part of the id.
+// The names must be plain, because they reach a back end's command line, and the first becomes part
+// of the reservation's id.
 void checkUsers(const std::string& users) {
   syntax::checkBound("The list of users", users.size(), bounds::kTextBytes);
   for (const std::string& name : syntax::splitWords(users)) {
@@ -32,7 +33,7 @@ void checkUsers(const std::string& users) {
   }
 }
 
-// One that recurs begins with the first window that opens from now on.
+// A recurring reservation begins with the first window that opens from now on.
 void setFirstOpening(ReservationSpec& spec, const Now& now) {
   const WallTime minute = std::chrono::floor<std::chrono::minutes>(now.wall);
   spec.begin = spec.end = {};
@@ -71,7 +72,7 @@ void addSlots(const Reservation& reservation, Slots& slots) {
   }
 }
 
-// By the other reservations that share any time with this one.
+// The slots on each host that are taken by other reservations which overlap this one in time.
 Slots slotsTaken(const BookingContext& bookings, const Reservation& reservation) {
   Slots taken;
   for (const auto& [id, other] : bookings.others.entries()) {
@@ -82,7 +83,7 @@ Slots slotsTaken(const BookingContext& bookings, const Reservation& reservation)
   return taken;
 }
 
-// Hosts that are in service come first.
+// The hosts that are not down, less the slots that are taken. Those in service come first.
 std::vector<HostClass> hostsLeft(std::span<const HostClass> classes, const Slots& taken,
                                  bool untouchedOnly) {
   std::vector<HostClass> left;
@@ -106,7 +107,7 @@ std::vector<HostClass> hostsLeft(std::span<const HostClass> classes, const Slots
   return left;
 }
 
-// The hosts are chosen as for a job of that shape.
+// A job class that asks for what the reservation does, so that layOut() can choose its hosts.
 JobClass shapeOf(const Config& config, const ReservationSpec& spec) {
   if (spec.count == 0 || spec.count > bounds::kTasks)
     throw Error(fmt::format("-n must be from 1 to {}", bounds::kTasks));

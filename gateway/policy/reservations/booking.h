@@ -1,5 +1,5 @@
-// From what `brsvadd` and `brsvmod` ask for to a reservation with hosts. Refusals are
-// syntax::Error.
+// Turns what `brsvadd` and `brsvmod` ask for into a reservation with hosts. A request that cannot
+// be met throws syntax::Error with the reason.
 #pragma once
 
 #include "gateway/policy/reservations/reservations.h"
@@ -14,12 +14,13 @@ struct BookingContext {
   Now now;
 };
 
-// Each returns the record but for its id, number, token and creator, which a change keeps.
+// Neither sets the reservation's id, number, token or creator. A changed reservation keeps those
+// that it had.
 Reservation newReservation(const BookingContext& bookings, const ReservationSpec& spec);
 Reservation changedReservation(const BookingContext& bookings, Reservation reservation,
                                const Reserve& request);
 
-// All but its name.
+// What the back end is told of the reservation. The caller sets Booking::name.
 Booking bookingOf(const BookingContext& bookings, const Reservation& reservation);
 
 }  // namespace ferry

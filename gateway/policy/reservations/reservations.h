@@ -1,4 +1,4 @@
-// This cluster's advance reservations: when each is on, and how much of it is used.
+// This cluster's advance reservations: when each is active, and how much of it is used.
 #pragma once
 
 #include <map>
@@ -18,7 +18,8 @@ struct Period {
   WallTime end;
 };
 
-// The one that `time` lies in, or else the next. That of a one-off may be past.
+// The reservation's period that contains `time`, or else its next one. A one-time reservation has a
+// single period, which is returned even if it is over.
 Period periodAt(const ReservationSpec& spec, WallTime time, Seconds utcOffset);
 
 // The reserved part of the hosts, with nothing free.
@@ -36,11 +37,11 @@ class Reservations {
 
   void put(Reservation reservation, const Now& now);
   void erase(const std::string& id) { entries_.erase(id); }
-  // Returns whether any has begun or ended.
+  // Brings the periods up to date, and returns whether any reservation has begun or ended.
   bool advance(const Now& now);
   [[nodiscard]] std::optional<WallTime> nextChange(WallTime now) const;
 
-  // For a job that has slots.
+  // Counts a job that has slots against its reservation, if it has one.
   void count(const JobClass& jobClass, Sign sign);
 
   [[nodiscard]] const std::map<std::string, Entry, std::less<>>& entries() const {
@@ -48,17 +49,18 @@ class Reservations {
   }
   [[nodiscard]] const Entry* find(std::string_view id) const;
   [[nodiscard]] std::uint64_t usedSlots(std::string_view id) const;
-  // Of those that are on.
+  // The unused slots of all active reservations.
   [[nodiscard]] std::uint64_t idleSlots() const;
   [[nodiscard]] std::vector<Hold> holds() const;
 
-  // What keeps the job from its reservation here. Only NoSlots passes with time.
+  // Why the job cannot start in its reservation now, if it cannot. Only a verdict with the obstacle
+  // NoSlots goes away by waiting.
   [[nodiscard]] std::optional<Verdict> whyNot(const Rules& rules, const JobClass& jobClass,
                                               const Hosts& hosts) const;
 
  private:
   std::map<std::string, Entry, std::less<>> entries_;
-  std::map<std::string, std::uint64_t, std::less<>> used_;  // None is zero.
+  std::map<std::string, std::uint64_t, std::less<>> used_;  // By id. An entry is erased at zero.
 };
 
 }  // namespace ferry
