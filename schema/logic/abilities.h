@@ -40,8 +40,9 @@ inline constexpr std::string_view kPostExec = "-Ep";
 inline constexpr std::string_view kLoginShell = "-L";
 inline constexpr std::string_view kInteractive = "-I";
 inline constexpr std::string_view kReservation = "-U";
-// A back end may also list "whole tiles", which no job needs. It means that `ptile` and `stripe`
-// take as many slots on a job's last host as on its other hosts.
+// No job needs this one. It means that `ptile` and `stripe` take as many slots on a job's last host
+// as on its other hosts.
+inline constexpr std::string_view kWholeTiles = "whole tiles";
 
 // The runner provides these, so every back end has them.
 inline constexpr std::array kOfRunner{kMemoryLimit, kCpuLimit,    kCopies,

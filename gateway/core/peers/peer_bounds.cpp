@@ -63,7 +63,12 @@ void truncateToBounds(Summary& summary) {
 }
 
 void truncateToBounds(WaitReasons& reasons) {
-  for (WaitReason& reason : reasons.reasons) clip(reason.verdict);
+  reasons.reasons.resize(std::min(reasons.reasons.size(), bounds::kJobsPerRequest));
+  for (WaitReason& reason : reasons.reasons) {
+    clip({&reason.user, &reason.project});
+    clip(reason.verdict);
+    reason.jobs.resize(std::min(reason.jobs.size(), bounds::kJobsPerRequest));
+  }
 }
 
 }  // namespace ferry

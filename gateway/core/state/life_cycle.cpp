@@ -1,6 +1,7 @@
 #include "gateway/core/state/life_cycle.h"
 
 #include <algorithm>
+#include <array>
 
 #include "schema/logic/abilities.h"
 #include "schema/logic/lsf_words.h"
@@ -59,7 +60,10 @@ void addPhaseEvent(std::vector<JobEvent>& events, Phase before, const Execution&
 }
 
 EndReason asKillReason(EndReason reason) {
-  return reason == EndReason::Owner || reason >= EndReason::ForceOwner ? reason : EndReason::Admin;
+  constexpr std::array kOfKills{EndReason::Owner,        EndReason::ForceOwner,
+                                EndReason::ForceAdmin,   EndReason::RequeueOwner,
+                                EndReason::RequeueAdmin, EndReason::Orphan};
+  return std::ranges::count(kOfKills, reason) > 0 ? reason : EndReason::Admin;
 }
 
 std::optional<ControlOutcome> checkCommand(const Command& command, const JobClass& jobClass,

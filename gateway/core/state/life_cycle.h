@@ -44,8 +44,7 @@ void addEvent(std::vector<JobEvent>& events, JobEvent event);
 void addPhaseEvent(std::vector<JobEvent>& events, Phase before, const Execution& after,
                    WallTime now);
 
-// Checks the reason that a peer gives for a kill. Owner is kept, as are ForceOwner and all the
-// reasons after it. Any other becomes Admin.
+// The reason itself if a kill can have it, and else Admin. A peer's word is not trusted further.
 EndReason asKillReason(EndReason reason);
 
 // One user's request about one job.

@@ -234,6 +234,7 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
         2 * bounds::kListEntries, "entries");
   for (const std::string& name : jobClass.needs) text("ability", name, bounds::kNameBytes);
   text("reservation", jobClass.reservation, bounds::kNameBytes);
+  text("variable's name", jobClass.credentials.used, bounds::kNameBytes);
   text("command", details.command, bounds::kTextBytes);
   for (const std::string* path :
        {&details.submitDir, &details.home, &details.survey.folder, &details.survey.home}) {

@@ -1,4 +1,5 @@
 #include "gateway/policy/hosts/capacity.h"
+#include "schema/logic/abilities.h"
 
 #include <algorithm>
 
@@ -20,7 +21,7 @@ HostTraits hostTraitsOf(std::span<const std::string> abilities) {
   const auto has = [&](std::string_view one) {
     return std::ranges::find(abilities, one) != abilities.end();
   };
-  return {.partlyKnown = has("select[*]"), .wholeTiles = has("whole tiles")};
+  return {.partlyKnown = has("select[*]"), .wholeTiles = has(ability::kWholeTiles)};
 }
 
 }  // namespace
