@@ -51,11 +51,11 @@ declare -ra build_packages=(
 )
 
 # configure FOLDER [CMAKE_OPTION...]. A folder that exists keeps its generator.
-# Sources are compiled 16 at a time, since most of the work is the same for each. So the names that
+# Sources are compiled 40 at a time, since most of the work is the same for each. So the names that
 # they keep to themselves must differ within a folder.
 configure() {
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$1" -DCMAKE_UNITY_BUILD=ON \
-    -DCMAKE_UNITY_BUILD_BATCH_SIZE=16 "${@:2}" --log-level=WARNING >/dev/null
+    -DCMAKE_UNITY_BUILD_BATCH_SIZE=40 "${@:2}" --log-level=WARNING >/dev/null
 }
 
 # build FOLDER [CMAKE_OPTION...]
