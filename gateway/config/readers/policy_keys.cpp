@@ -124,8 +124,8 @@ void readQueuePolicy(Fields& fields, QueueConfig& queue, const Config& config, R
   read("EXTENDABLE_RUNLIMIT", [&](const Entry& entry) {
     const ExtendableLimit limit = parseExtendable(entry.value);
     if (!config.adapter.extendsRunLimits) {
-      report.warn(entry.place, fmt::format("{} is ignored, since Ferry cannot extend a limit in {}",
-                                           entry.key, config.adapter.title));
+      report.error(entry.place, fmt::format("{}: Ferry cannot extend a limit in {}; remove the key",
+                                            entry.key, config.adapter.title));
     } else if (needsPlanner(entry)) {
       policy.extendable = limit;
     }

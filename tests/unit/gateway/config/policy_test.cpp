@@ -67,7 +67,7 @@ TEST_F(Policies, ABackEndThatCannotExtendARunLimitIsNamed) {
   QueueConfig read;
   conf::readQueuePolicy(fields, read, config, report);
   EXPECT_FALSE(read.policy.extendable);
-  EXPECT_FALSE(report.failed());
+  EXPECT_TRUE(report.failed());
   EXPECT_THAT(toString(report.problems().at(0)), HasSubstr("cannot extend a limit in Toy"));
 }
 
