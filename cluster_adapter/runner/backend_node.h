@@ -72,6 +72,9 @@ class BackendNode {
   // job's first host. Throws std::runtime_error with a cause for the user.
   [[nodiscard]] virtual std::vector<AgentLauncher> launchers(const AgentRequest& request,
                                                              Variables& environment) const;
+  // Whether a launcher passes the signals that it gets on to its agents. If not, each agent reads
+  // those of `bkill` from the spool.
+  [[nodiscard]] virtual bool launchersPassSignals() const { return true; }
 
   // Whether the back end may signal only the process group that it started. The runner and the
   // agents then make the rest of the job follow, also when they are stopped with SIGSTOP.

@@ -56,6 +56,8 @@ class Agent {
         manifest_(manifest),
         place_(place),
         watchedFromAbove_(isWatchedFromAbove(orderPath_)),
+        readsSignals_(!watchedFromAbove_ && !backendNode(manifest_.adapter).launchersPassSignals()),
+        signalsSent_(readsSignals_ ? freshRequest(folderOfOrder(orderPath_)).signals.size() : 0),
         nextBeat_(steadyNow() + nextSampleGap(manifest_, {}, {})) {}
 
   // With `awaitsDaemons`, what the tasks leave behind may run for as long as it needs.
@@ -95,9 +97,11 @@ class Agent {
   }
 
   void beat() try {
-    const bool stop = freshRequest(folderOfOrder(orderPath_)).intent == Intent::Stop;
+    const RunRequest request = freshRequest(folderOfOrder(orderPath_));
+    const bool stop = request.intent == Intent::Stop;
     if (!exists(orderPath_)) return ProcessTree::signalMembers(SIGKILL);  // Their caller is gone.
     if (std::exchange(stopped_, stop) != stop) ProcessTree::signalMembers(stop ? SIGSTOP : SIGCONT);
+    if (readsSignals_) sendRequestedSignals(request);
     if (watchedFromAbove_ || steadyNow() < nextSample_) return;
     const Millis before = ownCpuTime();
     const Consumption use = measureDescendants(0);
@@ -106,6 +110,16 @@ class Agent {
     noteUse(orderPath_, place_, use);
   } catch (const std::system_error&) {
     // Trouble with the spool must not end the tasks.
+  }
+
+  // A kill starts as it does in the runner. SIGKILL follows when the runner has killed the caller.
+  void sendRequestedSignals(const RunRequest& request) {
+    while (signalsSent_ < request.signals.size())
+      ProcessTree::signalMembers(request.signals[signalsSent_++]);
+    if (request.intent != Intent::Kill || steadyNow() < nextEndingSignal_) return;
+    const bool isFirst = nextEndingSignal_ == SteadyTime();
+    ProcessTree::signalMembers(isFirst ? SIGINT : SIGTERM);
+    nextEndingSignal_ = isFirst ? steadyNow() + manifest_.terminateInterval : SteadyTime::max();
   }
 
   void noteEnd() const try {
@@ -121,6 +135,9 @@ class Agent {
   const JobManifest& manifest_;
   std::size_t place_;
   bool watchedFromAbove_;
+  bool readsSignals_;
+  std::size_t signalsSent_;  // Those from before the tasks started count as sent.
+  SteadyTime nextEndingSignal_;
   SteadyTime nextBeat_;
   bool stopped_ = false;
   Millis gap_{};
