@@ -6,3 +6,4 @@
 FERRY_BACKEND(0, local)
 FERRY_BACKEND(1, slurm)
 FERRY_BACKEND(2, lsf)
+FERRY_BACKEND(3, gridengine)
