@@ -1,4 +1,4 @@
-// The commands that bear LSF's names.
+// The table of the commands that have LSF's names, and the function that runs one of them.
 #pragma once
 
 #include <span>
@@ -22,7 +22,7 @@ struct LsfCommand {
 
 std::span<const LsfCommand* const> lsfCommands();
 
-// Null if there is none of that name.
+// Returns null if no command has that name.
 const LsfCommand* findLsfCommand(std::string_view name);
 
 // Reports any failure, and returns the exit code.

@@ -1,4 +1,5 @@
-// One program under many names. This is the only file that includes CLI11.
+// The `ferry` program, which also runs as each LSF command whose name is linked to it. This is the
+// only file that includes CLI11.
 #include <fmt/core.h>
 
 #include <CLI/App.hpp>
@@ -137,7 +138,7 @@ class FerryProgram {
     if (command.flag != nullptr) app.add_flag(command.flag, flag_, command.flagHelp);
   }
 
-  // An unset shell variable must not turn one peer into the whole gateway.
+  // An unset shell variable must not turn a command for one peer into one for the whole gateway.
   static std::string refuseEmpty(const std::string& name) {
     return name.empty() ? "the name is empty" : "";
   }

@@ -1,4 +1,4 @@
-// The operands of the commands that describe the site.
+// Checks the operands of the commands that list queues, clusters, groups and the like.
 #pragma once
 
 #include <fmt/core.h>
@@ -14,7 +14,8 @@
 
 namespace ferry {
 
-// The items with these names, or all if none is given. Throws for a name that no item has.
+// Returns the items with these names, or all items if no name is given. For a name that no item
+// has, it throws syntax::Mistyped with the text `unknown`.
 template <class Item>
 std::vector<Item> named(std::vector<Item> items, const std::vector<std::string>& names,
                         std::string_view unknown) {

@@ -18,8 +18,9 @@
 namespace ferry {
 namespace {
 
-// Some programs read both streams as one. They must not find a passing absence above a table, nor
-// figures before a job's id.
+// Returns the notice to print while the client retries, or an empty text. Some programs read both
+// streams as one, and would misparse a notice above a table, or take a number in it for the job's
+// id. So only a terminal gets the full message.
 std::string waitNotice(const Failure& failure) {
   if (::isatty(STDERR_FILENO) != 0) return failure.message;
   return failure.kind == FailureKind::PendingLimit ? "Pending job threshold reached" : "";
@@ -33,7 +34,7 @@ std::function<void(const Failure&)> waitReporter() {
   };
 }
 
-// Only a terminal is told the path, which may hold figures.
+// Only a terminal is shown the path, because a program could take digits in it for the job's id.
 void warnOfUnshared(const std::string& folder) {
   complain(unsharedText(::isatty(STDERR_FILENO) != 0 ? '<' + folder + '>' : "the output folder"));
 }
@@ -89,10 +90,10 @@ std::vector<JobRef> Session::resolve(std::span<const std::string> words) const {
 }
 
 std::uint64_t Session::sizeUnit() const {
-  // Not the environment's value: the gateway goes by the file alone.
+  // A value in the environment is ignored, because the gateway reads only the file.
   const auto found = config.lsfConf.find("LSF_UNIT_FOR_LIMITS");
   if (found == config.lsfConf.end()) return bounds::kMiB;
-  constexpr double kMost = 0x1p63;  // A ZB does not fit the result.
+  constexpr double kMost = 0x1p63;  // A zettabyte would overflow the result.
   return static_cast<std::uint64_t>(
       std::min(syntax::parseUnit(found->second).value_or(bounds::kMiB), kMost));
 }

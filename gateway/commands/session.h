@@ -1,4 +1,4 @@
-// What every command starts from: its settings, its gateway and its two streams.
+// What every command needs: its settings, a client for its gateway, and functions that print.
 #pragma once
 
 #include <span>
@@ -15,39 +15,42 @@ namespace ferry {
 // LSF's exit code for nearly every failure.
 inline constexpr int kFailed = 255;
 
-// To standard output, as it is.
+// Writes `text` to standard output, unchanged.
 void print(std::string_view text);
-// To standard error, as one printable line.
+// Writes one line to standard error, with unprintable characters escaped.
 void complain(std::string_view line);
 
-// On a terminal, says what was probably meant, if the error knows.
+// Prints "Did you mean ...?" if the error carries a suggestion and standard error is a terminal.
 void offerSuggestion(const std::exception& error);
-// On a terminal, the queue that was probably meant if the refusal is of an unknown one. Else empty.
+// Returns the queue whose name is closest to the unknown one in `refusal`. It is empty for any
+// other refusal, and when standard error is not a terminal.
 std::string queueMeant(Client& client, const RequestFailed& refusal);
 
-// Becomes the program of that name in this program's folder. Throws std::system_error.
+// Replaces this process with the program of that name in this program's folder. Throws
+// std::system_error.
 [[noreturn]] void becomeProgram(const std::string& name, std::span<const std::string> arguments);
 
 struct Session {
-  // Throws std::runtime_error if there is no configuration. Connects only if that does not name
-  // the cluster.
+  // Throws std::runtime_error if there is no configuration. It contacts the gateway only if the
+  // configuration does not name the cluster.
   Session();
 
-  // The jobs that the user's words name here; an index list gives each of its elements. Throws
+  // Returns the jobs that the user's words name. An index list gives each of its elements. Throws
   // syntax::Error.
   [[nodiscard]] std::vector<JobRef> resolve(std::span<const std::string> words) const;
 
-  // The bytes in a bare `mem` or `swp` of a requirement.
+  // Returns the unit, in bytes, of a `mem` or `swp` value that a requirement gives with no unit.
   [[nodiscard]] std::uint64_t sizeUnit() const;
 
   ClientConfig config;
   Client client;
 };
 
-// For commands that must say that the gateway is away, and not wait for it. Throws as Session does.
+// Returns a client that does not retry, for commands that must report a gateway that is down and
+// not wait for it. Throws as Session's constructor does.
 Client impatientClient();
 
-// What -u, -q, -J, -P and -g select.
+// Returns the filter that -u, -q, -J, -P and -g give. Throws syntax::Error for an empty value.
 JobFilter filterFrom(const syntax::Arguments& arguments);
 
 }  // namespace ferry

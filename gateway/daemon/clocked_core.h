@@ -1,3 +1,5 @@
+// Wraps the core, which reads no clock itself. The wrapper tells it the time before each call, and
+// keeps track of when the daemon must end the current turn.
 #pragma once
 
 #include <algorithm>
@@ -8,14 +10,15 @@
 
 namespace ferry {
 
-// The core, told the time before each call, and when the turn that those calls began must end.
+// A call through `->` makes the turn due at once.
 class ClockedCore {
  public:
   ClockedCore(CoreSettings settings, const Archive& archive)
       : core_(std::move(settings), archive, clockNow()) {}
 
   Core* operator->() { return &within(Millis(0)); }
-  // For an event that may share a later one's turn.
+  // Use this in place of `->` for an event that is not urgent. The end of the turn may then be
+  // delayed by kTurnPatience, so that later events share its commit.
   Core& unhurried(bool canWait = true) { return within(canWait ? kTurnPatience : Millis(0)); }
 
   Turn endTurn() {

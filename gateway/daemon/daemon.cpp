@@ -34,7 +34,8 @@ namespace {
 Fd catchSignals() {
   sigset_t signals;
   ::sigemptyset(&signals);
-  // A log that nobody reads, or a disk quota, shows as a failed write instead.
+  // SIGPIPE and SIGXFSZ are blocked too, so that a closed log pipe or a limit on file size gives a
+  // failed write and does not kill the gateway.
   for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGXFSZ})
     ::sigaddset(&signals, signal);
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
@@ -88,7 +89,7 @@ class Daemon {
         findStrays(config->cluster, driverSettings(*config), core_, store_, log_);
     reloader_.emplace(loop_, log_, core_, config,
                       [this](const Config& changed) { reconfigure(changed); });
-    // Until the hosts are known, every job would seem too big.
+    // Until the back end has reported its hosts, every job would seem too big for the cluster.
     while (!hostsKnown_) loop_.runOnce();
     links_.emplace(loop_, *config, linkHandlers());
     chunks_.emplace(loop_, core_, store_, driver_, *links_);
@@ -102,7 +103,8 @@ class Daemon {
     watch(*config);
   }
 
-  // Store, then speak. This is the only place where the core's decisions leave the process.
+  // Commits the turn's changes, and only then sends its messages, orders and replies. This is the
+  // only place where the core's decisions leave the process.
   void finishTurn() {
     floor_.endTurn();
     Turn turn = core_.endTurn();
@@ -133,7 +135,8 @@ class Daemon {
       driver_.book(booking, [this, name = booking.name](const std::string& problem) {
         core_->booked(name, problem);
       });
-    // Whoever has had an answer finds the change in the log.
+    // The log is written before the replies, so that a user who has had an answer can already find
+    // the change there.
     for (const LogLine& line : turn.log)
       line.warning ? log_.warn(line.text, line.subject) : log_.inform(line.text, line.subject);
     for (const auto& [step, time] : turn.times) {
@@ -175,7 +178,8 @@ class Daemon {
   }
 
   void complete(Overview& overview) const {
-    // The links repeat such news once a minute while it lasts.
+    // Links reports a refused key once a minute for as long as its owner keeps dialling, so an
+    // older report is out of date.
     constexpr Seconds kTurnedAwayLasts{90};
     overview.transfers = transfers_->largest();
     overview.missingCommands = commands_.missing();
@@ -272,7 +276,8 @@ class Daemon {
     accounts_.expire();
     floor_.reconfigure(config);
     mailer_.reconfigure(config);
-    // `#if time()` can strike while the gateway is still starting.
+    // An `#if time()` condition can change the configuration while the gateway is still starting,
+    // before these parts exist.
     if (links_) links_->setPeers(config);
     if (clients_) watch(config);
     if (remoteClients_) remoteClients_->reconfigure(config);

@@ -21,8 +21,9 @@ Example:
   FERRY_ENVDIR=east ferryd
 )";
 
-// Once it has freed a large block, glibc otherwise takes such blocks from each thread's own heap,
-// where they stay. Every thread that has handled a large script would keep its copies.
+// Once it has freed a large block, glibc raises its mmap threshold and takes such blocks from each
+// thread's own heap, which it does not shrink. Every thread that had handled a large script would
+// keep that memory, so the thresholds are fixed.
 void returnLargeBlocksWhenFreed() {
   constexpr int kLargeBytes = 2 * ferry::bounds::kMiB;
   ::mallopt(M_MMAP_THRESHOLD, kLargeBytes);

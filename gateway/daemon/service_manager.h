@@ -1,3 +1,4 @@
+// Reports the gateway's state to systemd.
 #pragma once
 
 #include "platform/event_loop.h"

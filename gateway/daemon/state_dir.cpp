@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* kLockFile = "/ferryd.lock";
 
-// Every user must reach the socket in it, whatever the umask.
+// Every user must be able to reach the socket in the folder, so its mode does not depend on the
+// umask.
 bool makeIfMissing(const std::string& stateDir) {
   if (!fs::create_directories(stateDir)) return false;
   fs::permissions(stateDir, fs::perms::owner_all | fs::perms::group_exec | fs::perms::others_exec);

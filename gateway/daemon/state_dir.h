@@ -1,4 +1,4 @@
-// STATE_DIR, which holds the store, the socket and the gateway's lock.
+// Creates and locks STATE_DIR, which holds the store, the socket and the gateway's lock file.
 #pragma once
 
 #include <string>
@@ -13,7 +13,8 @@ inline std::string storeIn(const std::string& stateDir) { return stateDir + "/st
 // the descriptor is closed, even if the store is moved meanwhile. Throws StoreInUse.
 Fd occupyStateDir(const std::string& stateDir);
 
-// The same for `ferry restore`. Root gives what it makes to the owner of the configuration folder.
+// Does the same for `ferry restore`, but creates no lock file. If root creates the folder, it is
+// given to the owner of the configuration folder.
 Fd borrowStateDir(const std::string& stateDir, const std::string& envDir);
 
 }  // namespace ferry

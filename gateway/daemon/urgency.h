@@ -1,5 +1,5 @@
-// Which events need no turn of their own. A turn costs a synced write, and more than half of those
-// that a job causes would only record news that nobody acts on.
+// Decides which events need no turn of their own. A turn costs a synced write, and more than half
+// of a job's events only record a change that nothing acts on.
 #pragma once
 
 #include "schema/orders.h"
@@ -7,10 +7,11 @@
 
 namespace ferry {
 
-// How long such an event waits for another whose turn it can share.
+// How long such an event waits for another event, whose turn it can then share.
 inline constexpr Millis kTurnPatience{4};
 
-// False for the usual steps towards a start or an end. A wrong answer costs only that time.
+// These return false for events that can lead to a job's start or end. A wrong `true` only delays
+// the event by kTurnPatience.
 bool canWait(const Frame& frame);
 bool canWait(const Observation& observation);
 

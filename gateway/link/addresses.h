@@ -14,7 +14,7 @@
 namespace ferry::link {
 
 struct Endpoint {
-  std::string text;  // As ZeroMQ wants it.
+  std::string text;  // In ZeroMQ's form, such as `tcp://127.0.0.1:7811`.
   bool ipv6 = false;
   sockaddr_storage address{};
   socklen_t addressSize = 0;
@@ -22,14 +22,14 @@ struct Endpoint {
 
 struct Resolved {
   std::vector<Endpoint> endpoints;  // IPv4 first.
-  std::string problem;              // Why there are none.
+  std::string problem;              // Says why, if there are no endpoints.
 };
 
 // May block. An IPv6 host is in brackets, and the host `*` is every IPv4 interface.
 Resolved resolve(const std::string& address);
 
-// One resolve() on a thread of its own, which nobody ever waits for. Destroying it drops the
-// answer.
+// Runs resolve() on a detached thread, and calls `done` on the loop. Destroying it never blocks,
+// and discards the answer.
 class Lookup {
  public:
   Lookup(EventLoop& loop, const std::string& address, std::function<void(Resolved)> done);

@@ -35,7 +35,7 @@ void Dialler::dial() {
       untried_.erase(untried_.begin());
       connect(endpoint);
     }
-  } catch (const std::exception& error) {  // Out of descriptors or threads, which may pass.
+  } catch (const std::exception& error) {  // Descriptors or threads ran out, perhaps briefly.
     fail({ClusterFault::NoContact, fmt::format("cannot dial {}: {}", address_, error.what())});
   }
 }
@@ -64,7 +64,8 @@ void Dialler::connect(const Endpoint& endpoint) {
   raw.set(zmq::sockopt::curve_publickey, bytesOf(local_.publicKey));
   raw.set(zmq::sockopt::curve_secretkey, bytesOf(local_.secretKey));
   raw.set(zmq::sockopt::connect_timeout, 5'000);
-  // Never reached. Turned off, ZeroMQ would not report every failure to connect.
+  // We reconnect ourselves, long before this interval ends. If reconnecting were turned off, ZeroMQ
+  // would not report every failure to connect.
   raw.set(zmq::sockopt::reconnect_ivl, 3'600'000);
   monitor_ = std::make_unique<Monitor>(local_, *socket_, kEvents,
                                        [this](int event, int /*value*/) { onEvent(event); });

@@ -11,7 +11,7 @@ namespace ferry::link {
 // protocol error, and would send a dead connection's frames on the next one.
 class Dialler {
  public:
-  // None may destroy the dialler.
+  // No handler may destroy the dialler.
   struct Handlers {
     std::function<void(std::string_view frame)> received;
     std::function<void()> connected;
@@ -22,7 +22,7 @@ class Dialler {
   Dialler(const Local& local, const PeerConfig& peer, Handlers handlers);
 
   [[nodiscard]] bool isUp() const { return state_ == State::Up; }
-  // Only while it is up.
+  // Call only while isUp() is true.
   void send(std::string_view frame) { socket_->send({frame}); }
 
  private:

@@ -20,21 +20,21 @@ void take(std::string_view& text, Bytes& bytes) {
 
 }  // namespace
 
-std::string toPayload(const CredentialPayload& claim) {
+std::string toPayload(const CredentialPayload& fields) {
   std::string payload(kPurpose);
-  payload.append(claim.gateway.begin(), claim.gateway.end());
-  payload.append(claim.request.hash.begin(), claim.request.hash.end());
-  return payload + std::to_string(claim.request.bytes);
+  payload.append(fields.gateway.begin(), fields.gateway.end());
+  payload.append(fields.request.hash.begin(), fields.request.hash.end());
+  return payload + std::to_string(fields.request.bytes);
 }
 
 std::optional<CredentialPayload> parsePayload(std::string_view payload) {
   if (!payload.starts_with(kPurpose)) return std::nullopt;
   std::string_view rest = payload.substr(kPurpose.size());
-  CredentialPayload claim;
-  take(rest, claim.gateway);
-  take(rest, claim.request.hash);
-  std::from_chars(rest.begin(), rest.end(), claim.request.bytes);
-  return toPayload(claim) == payload ? std::optional(claim) : std::nullopt;
+  CredentialPayload fields;
+  take(rest, fields.gateway);
+  take(rest, fields.request.hash);
+  std::from_chars(rest.begin(), rest.end(), fields.request.bytes);
+  return toPayload(fields) == payload ? std::optional(fields) : std::nullopt;
 }
 
 void sendInPieces(std::string_view message, const std::function<void(std::string_view)>& send) {

@@ -15,8 +15,9 @@
 
 namespace ferry::guest {
 
-// Every command dials with this pair, which is no secret and proves nothing: it only tells commands
-// from peers. CURVE encrypts with keys made for the one connection. These are Alice's of RFC 7748.
+// Every command dials with this key pair. It is public and proves nothing: it only tells commands
+// from peers. Traffic is still private, because CURVE encrypts with keys made for each connection.
+// The pair is Alice's from the test vectors of RFC 7748.
 inline constexpr CurveKey kSecretKey{
     0x77, 0x07, 0x6d, 0x0a, 0x73, 0x18, 0xa5, 0x7d, 0x3c, 0x16, 0xc1, 0x72, 0x51, 0xb2, 0x66, 0x45,
     0xdf, 0x4c, 0x2f, 0x87, 0xeb, 0xc0, 0x99, 0x2a, 0xb1, 0x77, 0xfb, 0xa5, 0x1d, 0xb9, 0x2c, 0x2a};
@@ -30,8 +31,8 @@ struct CredentialPayload {
   ContentRef request;
 };
 
-std::string toPayload(const CredentialPayload& claim);
-// Nothing if the credential was made for something else.
+std::string toPayload(const CredentialPayload& fields);
+// Returns nothing if the payload is not one that toPayload() makes.
 std::optional<CredentialPayload> parsePayload(std::string_view payload);
 
 void sendInPieces(std::string_view message, const std::function<void(std::string_view)>& send);

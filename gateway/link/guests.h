@@ -1,5 +1,6 @@
-// Connections from commands on other hosts. They are encrypted, and the command knows the gateway
-// by its key, but nothing here says who the command is.
+// The interface to connections from commands on other hosts, which are called guests. A connection
+// is encrypted, and the command knows the gateway by its key, but the guest's user is not
+// authenticated here.
 #pragma once
 
 #include <functional>
@@ -10,16 +11,17 @@
 
 namespace ferry {
 
-// One accepted connection. Numbers are not used again.
+// Identifies one accepted connection. A number is never reused.
 using Route = Strong<struct RouteTag>;
 
-// Until allow() is first called for it, a guest may send a few KiB and stay a few seconds. Every
-// method bears a route that is gone, and no handler is called from inside one.
+// Until allow() is first called for it, a guest may send only a few KiB, and is disconnected after
+// a few seconds. Every method may be called for a connection that has ended, and no handler is
+// called from inside a method.
 class Guests {
  public:
   struct Handlers {
     std::function<void(Route guest, std::string_view frame)> received;
-    std::function<void(Route guest)> left;  // Also after close().
+    std::function<void(Route guest)> left;  // Also called after close().
   };
 
   Guests() = default;
@@ -27,12 +29,12 @@ class Guests {
   Guests& operator=(const Guests&) = delete;
   virtual ~Guests() = default;
 
-  // Before this, guests are turned away.
+  // Sets the handlers. Until this is called, guests are refused.
   virtual void welcome(Handlers handlers) = 0;
 
-  // It may stay, and send this much and a few KiB more.
+  // Lifts the guest's time limit, and lets it send `bytes` and a few KiB more.
   virtual void allow(Route guest, std::size_t bytes) = 0;
-  // Returns false if the route is gone.
+  // Returns false if the connection has ended.
   virtual bool send(Route route, std::string_view frame) = 0;
   virtual void close(Route route) = 0;
 

@@ -36,13 +36,13 @@ struct Peer {
   std::string address;
   std::unique_ptr<link::Dialler> dialler;
   std::optional<Route> accepted;  // The open connection that the peer last used to reach us.
-  Path path = Path::None;         // Where our frames go, until that connection ends.
-  ClusterProblem lastProblem;     // Already reported, so a failing dial is not news every second.
+  Path path = Path::None;         // The connection that our frames use, until it ends.
+  ClusterProblem lastProblem;  // The last one reported, so that it is not reported at every retry.
 
   [[nodiscard]] bool dialledIsUp() const { return dialler && dialler->isUp(); }
 };
 
-// Three for each peer that is dialled, and one for each connection that was accepted.
+// ZeroMQ needs three sockets for each peer that we dial, and one for each accepted connection.
 constexpr int kMostSockets = 16'384;
 
 }  // namespace
@@ -152,7 +152,8 @@ class Links::Sockets {
          {ClusterFault::NoContact, "the connection that it dialled was lost"});
   }
 
-  // Says nothing while our frames keep their way, so that two peers that both dial do not flap.
+  // The loss of a spare connection is not reported while our frames can still use the other.
+  // Otherwise the link between two peers that both dial would flap.
   void lose(const std::shared_ptr<Peer>& peer, Path lost, const ClusterProblem& problem) {
     const bool wasOurs = peer->path == lost;
     if (wasOurs) peer->path = Path::None;
@@ -164,16 +165,16 @@ class Links::Sockets {
 
   void report(const std::shared_ptr<Peer>& peer, const ClusterProblem& problem) {
     peer->lastProblem = problem;
-    tell(peer, [this, problem](const std::string& name) { handlers_.broken(name, problem); });
+    notify(peer, [this, problem](const std::string& name) { handlers_.broken(name, problem); });
   }
 
   void announce(const std::shared_ptr<Peer>& peer) {
     peer->lastProblem = {};
-    tell(peer, [this](const std::string& name) { handlers_.connected(name); });
+    notify(peer, [this](const std::string& name) { handlers_.connected(name); });
   }
 
   void receive(const std::shared_ptr<Peer>& peer, std::string_view frame) {
-    tell(peer, [this, bytes = std::string(frame)](const std::string& name) {
+    notify(peer, [this, bytes = std::string(frame)](const std::string& name) {
       handlers_.received(name, bytes);
     });
   }
@@ -182,11 +183,11 @@ class Links::Sockets {
     if (refusals_.allows(what)) later([this, cause, what] { handlers_.refused(cause, what); });
   }
 
-  // Nothing is told of a peer that has been removed meanwhile.
-  template <class News>
-  void tell(const std::shared_ptr<Peer>& peer, News news) {
-    later([known = std::weak_ptr(peer), news = std::move(news)] {
-      if (!known.expired()) news(std::string(known.lock()->cluster));
+  // The call is skipped if the peer has been removed from the configuration by the time it is due.
+  template <class Call>
+  void notify(const std::shared_ptr<Peer>& peer, Call call) {
+    later([known = std::weak_ptr(peer), call = std::move(call)] {
+      if (!known.expired()) call(std::string(known.lock()->cluster));
     });
   }
 

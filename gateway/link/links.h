@@ -13,7 +13,8 @@
 
 namespace ferry {
 
-// A key is worth showing beside a link that is down, since the caller may have been that peer.
+// Says why a connection or a frame was refused. A refused key is worth showing beside a link that
+// is down, since it may have been that peer that dialled.
 enum class RefusedFor : std::uint8_t { Key, Other };
 
 // Carries opaque frames. A peer is the cluster that its key belongs to. Either side may dial, or
@@ -25,11 +26,12 @@ class Links {
  public:
   struct Handlers {
     std::function<void(const std::string& peer, std::string_view frame)> received;
-    // A connection that we dialled is ready, so a greeting would now arrive.
+    // A connection that we dialled is ready, so the handshake can be sent.
     std::function<void(const std::string& peer)> connected;
-    // The connection that our frames took is gone, or dialling failed.
+    // The connection that our frames used has ended, or dialling failed.
     std::function<void(const std::string& peer, const ClusterProblem& problem)> broken;
-    // Someone was turned away, such as a stranger's key. Bounded in rate, so it can be logged.
+    // Something was refused, such as an unknown key. Calls are bounded in rate, so each can be
+    // logged.
     std::function<void(RefusedFor cause, const std::string& what)> refused;
   };
 
@@ -39,15 +41,16 @@ class Links {
   Links& operator=(const Links&) = delete;
   ~Links();
 
-  // Adds, changes and removes peers, and leaves the others' connections alone. A key that is no
-  // longer listed is not heard again. A new key of our own ends every connection with a peer. The
-  // listening address stays as it was.
+  // Adds, changes and removes peers, and leaves the connections of unchanged peers alone. Frames
+  // from a key that is no longer listed are dropped. If our own key has changed, every connection
+  // with a peer ends. The listening address cannot be changed.
   void setPeers(const Config& config);
 
   // Drops the frame if no connection can take it now.
   void send(const std::string& peer, std::string_view frame);
 
-  // Commands dial the same address as peers. Null if the gateway does not listen.
+  // Returns the connections of commands on other hosts, which dial the same address as peers do. It
+  // is null if the gateway does not listen.
   Guests* guests();
 
  private:

@@ -1,5 +1,5 @@
-// MUNGE credentials. Both calls wait for munged, and may be made on any thread. An empty `socket`
-// is MUNGE's default.
+// Makes and verifies MUNGE credentials. Both calls block until munged answers, and may be made on
+// any thread. An empty `socket` means MUNGE's default.
 #pragma once
 
 #include <string>
@@ -9,7 +9,8 @@
 
 namespace ferry {
 
-// Says that this process's user stands behind the payload. Throws std::runtime_error.
+// Returns a credential that proves that this process's user sent the payload. Throws
+// std::runtime_error.
 std::string makeCredential(const std::string& socket, std::string_view payload);
 
 struct OpenedCredential {
@@ -21,7 +22,7 @@ struct OpenedCredential {
   std::string payload;
 };
 
-// munged takes each credential once.
+// Verifies and decodes a credential. munged accepts each one only once, which prevents replays.
 OpenedCredential openCredential(const std::string& socket, const std::string& credential);
 
 }  // namespace ferry

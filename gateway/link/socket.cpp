@@ -58,7 +58,8 @@ void Socket::send(std::initializer_list<std::string_view> parts) {
     const auto flags = more | zmq::send_flags::dontwait;
     if (!despiteSignals([&] { return socket_.send(zmq::buffer(part), flags); })) break;
   }
-  // The descriptor signals edges, and sending may have used up the one for a waiting message.
+  // ZeroMQ's descriptor is edge-triggered, and sending may have consumed the edge for a message
+  // that is waiting.
   if (!again_.running() &&
       (despiteSignals([&] { return socket_.get(zmq::sockopt::events); }) & ZMQ_POLLIN) != 0) {
     readSoon();
@@ -123,15 +124,17 @@ Monitor::Monitor(const Local& local, Socket& watched, int events, Handler handle
   events_.connect(endpoint);
 }
 
-// The I/O thread would also block on an event that has no reader.
+// Monitoring must stop first, because ZeroMQ's I/O thread would block on an event that has no
+// reader.
 Monitor::~Monitor() { zmq_socket_monitor(watched_.raw().handle(), nullptr, 0); }
 
 void setPeerOptions(zmq::socket_t& socket) {
   constexpr std::int64_t kCurveOverhead = 33;
   socket.set(zmq::sockopt::maxmsgsize, std::int64_t{bounds::kPeerFrameBytes} + kCurveOverhead);
-  // The protocol keeps about 600 frames in flight, and ZeroMQ may count only half of the room.
+  // The protocol keeps about 600 frames in flight, and ZeroMQ may treat the queue as full at half
+  // of this mark.
   socket.set(zmq::sockopt::sndhwm, 2048);
-  // What a flooding peer can make us hold is this many frames; then TCP makes it wait.
+  // A peer that floods us can make us hold only this many frames; then TCP makes it wait.
   socket.set(zmq::sockopt::rcvhwm, 64);
   socket.set(zmq::sockopt::handshake_ivl, 10'000);
   socket.set(zmq::sockopt::tcp_keepalive, 1);

@@ -21,7 +21,8 @@ struct Local {
   CurveKey secretKey;
 };
 
-// Neither blocks nor fails for a signal. The handler must not destroy the socket.
+// No method blocks, and calls that a signal interrupts are retried. The handler must not destroy
+// the socket.
 class Socket {
  public:
   using Parts = std::span<zmq::message_t>;
@@ -41,14 +42,14 @@ class Socket {
   // Drops the message if the queue is full.
   void send(std::initializer_list<std::string_view> parts);
 
-  // Hands over what has arrived, up to a share that leaves time for others. The rest follows in
-  // later turns of the loop.
+  // Passes the messages that have arrived to the handler, up to a bound that leaves time for other
+  // work. The rest follows in later turns of the loop.
   void read();
-  // The same without a share, for a socket that only this process writes to.
+  // Like read() but with no bound, for a socket that only this process writes to.
   void readAll();
 
  private:
-  // The bytes read, or nothing if no message was there.
+  // Returns the number of bytes read, or nothing if no message was waiting.
   std::optional<std::size_t> readMessage();
   void readSoon();
 
@@ -78,13 +79,14 @@ class Monitor {
   Socket events_;
 };
 
-// A silent connection ends after 30 s. ZeroMQ's own heartbeats can abort the process.
+// TCP keep-alive ends a silent connection after 30 s. ZeroMQ's own heartbeats are not used, because
+// they can abort the process.
 inline constexpr int kKeepAliveIdleSeconds = 10;
 inline constexpr int kKeepAliveIntervalSeconds = 5;
 inline constexpr int kKeepAliveProbes = 4;
 inline constexpr int kSilenceMillis = 30'000;
 
-// The bounds and time-outs of a socket that talks to peers.
+// Sets the bounds and time-outs of a socket that talks to peers.
 void setPeerOptions(zmq::socket_t& socket);
 
 inline std::string_view bytesOf(const CurveKey& key) {

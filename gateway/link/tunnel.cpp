@@ -49,21 +49,22 @@ Tunnel::Tunnel(const Local& local, Fd connection, Handlers handlers)
 
 Tunnel::~Tunnel() { closeAll(); }
 
-// ZeroMQ dials and we accept: its own accept() aborts the process when descriptors run out.
+// ZeroMQ connects and we accept, because its own accept() aborts the process when descriptors run
+// out.
 void Tunnel::open() {
   const std::string name = fmt::format("ferry-{:x}", randomNumber());
-  meetingPoint_ = listenAbstract(name);
-  loop_.watch(meetingPoint_.get(), EPOLLIN, [this] { join(); });
+  innerListener_ = listenAbstract(name);
+  loop_.watch(innerListener_.get(), EPOLLIN, [this] { join(); });
   socket_.raw().set(zmq::sockopt::reconnect_ivl, -1);
   socket_.connect("ipc://@" + name);
 }
 
 void Tunnel::join() {
-  Fd inner(::accept4(meetingPoint_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  Fd inner(::accept4(innerListener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
   if (!inner && !wouldBlock()) return end();
   if (!inner || !isOurOwn(inner)) return;
-  loop_.unwatch(meetingPoint_.get());
-  meetingPoint_ = Fd();
+  loop_.unwatch(innerListener_.get());
+  innerListener_ = Fd();
   inner_.fd = std::move(inner);
   pump();
 }
@@ -75,7 +76,7 @@ void Tunnel::end() {
 }
 
 void Tunnel::closeAll() {
-  for (Fd* fd : {&outer_.fd, &inner_.fd, &meetingPoint_}) {
+  for (Fd* fd : {&outer_.fd, &inner_.fd, &innerListener_}) {
     loop_.unwatch(fd->get());
     *fd = Fd();
   }
@@ -87,7 +88,7 @@ void Tunnel::send(std::string_view frame) {
 }
 
 void Tunnel::pump() {
-  // Outwards first, so that a refusal leaves before the connection ends.
+  // Outgoing bytes are copied first, so that a refusal is sent before the connection ends.
   if (!carry(inner_, outer_) || !carry(outer_, inner_)) return end();
   watch(inner_, outer_);
   watch(outer_, inner_);
@@ -126,7 +127,8 @@ void Tunnel::watch(Side& side, const Side& other) {
   if (other.backlog.empty()) wanted |= EPOLLIN;
   if (!side.backlog.empty()) wanted |= EPOLLOUT;
   if (std::exchange(side.watched, wanted) == wanted) return;
-  // A watch for nothing would still report a hang-up, again and again.
+  // With no events wanted, epoll would still report a hang-up in every turn, so the watch is
+  // removed.
   if (wanted == 0) return loop_.unwatch(side.fd.get());
   loop_.watch(side.fd.get(), wanted, [this] { pump(); });
 }

@@ -9,15 +9,16 @@
 namespace ferry::link {
 
 // ZeroMQ can neither end one of its connections nor bound what arrives on it: the parts of an
-// unfinished message pile up without limit. So the bytes pass through here first.
+// unfinished message pile up without limit. So we accept each TCP connection ourselves, and copy
+// its bytes to and from ZeroMQ through a Unix socket.
 class Tunnel {
  public:
   static constexpr std::size_t kNoBound = std::numeric_limits<std::size_t>::max();
 
-  // Neither may destroy the tunnel.
+  // Neither handler may destroy the tunnel.
   struct Handlers {
     std::function<void(std::string_view frame)> received;
-    std::function<void()> ended;  // The last call.
+    std::function<void()> ended;  // No handler is called after this one.
   };
 
   // Throws std::exception if descriptors have run out, and so does open().
@@ -32,25 +33,26 @@ class Tunnel {
   void end();
   [[nodiscard]] bool hasEnded() const { return !outer_.fd; }
 
-  // It ends if more than this arrives from now on.
+  // The tunnel ends if more than this many bytes arrive from now on.
   void allow(std::size_t bytes) { allowance_ = bytes; }
 
   void send(std::string_view frame);
-  // Of the frames sent, roughly how much the network has not yet taken.
+  // Returns roughly how many bytes of the frames sent have not yet been written to the network.
   [[nodiscard]] std::size_t unsentBytes() const { return unsent_; }
 
  private:
   struct Side {
     Fd fd;
-    std::string backlog;  // What it has had no room for.
+    std::string backlog;  // Bytes that wait until this side can be written to.
     std::uint32_t watched = 0;
   };
 
   void join();
   void pump();
-  // False once either side has closed.
+  // Copies what is available. Returns false if either side has closed, or the allowance is
+  // exceeded.
   bool carry(Side& from, Side& to);
-  // Drops from `bytes` what was written. False if the side has closed.
+  // Removes from `bytes` what was written. Returns false if the side has closed.
   bool write(Side& to, std::string_view& bytes);
   void watch(Side& side, const Side& other);
   void closeAll();
@@ -59,7 +61,7 @@ class Tunnel {
   Handlers handlers_;
   Side outer_;
   Side inner_;
-  Fd meetingPoint_;  // Listens until ZeroMQ has dialled it.
+  Fd innerListener_;  // Listens until ZeroMQ has connected.
   std::size_t allowance_ = 0;
   std::size_t unsent_ = 0;
   Socket socket_;

@@ -41,8 +41,8 @@ std::string verdictLine(const Verdict& verdict) {
   return indented(line);
 }
 
-// One verdict for several clusters that have the same cause.
-Verdict together(std::span<const Verdict> verdicts) {
+// Merges the verdicts of several clusters that have the same cause into one.
+Verdict mergeVerdicts(std::span<const Verdict> verdicts) {
   if (verdicts.size() == 1) return verdicts.front();
   std::vector<std::string> clusters;
   for (const Verdict& verdict : verdicts) {
@@ -55,8 +55,8 @@ std::string explainWait(const JobView& job, WallTime now) {
   std::string text = fmt::format("It has waited {} in queue <{}> for {} slot(s).\n",
                                  roughDuration(elapsed(job.spec.submitted, now)),
                                  printable(job.spec.jobClass->queue), job.spec.jobClass->tasks);
-  // The clusters that the user left out come last and share one line, since they are seldom the
-  // news.
+  // The clusters that the user excluded with -clusters come last and share one line, since the user
+  // already knows about them.
   std::vector<Verdict> leftOut;
   for (const Verdict& verdict : job.verdicts) {
     if (verdict.cause == Cause::LeftOutByClusters) {
@@ -65,7 +65,7 @@ std::string explainWait(const JobView& job, WallTime now) {
       text += verdictLine(verdict);
     }
   }
-  if (!leftOut.empty()) text += verdictLine(together(leftOut));
+  if (!leftOut.empty()) text += verdictLine(mergeVerdicts(leftOut));
   if (!job.scores.empty()) text += indented("Its place in line: " + scoresText(job));
   return job.verdicts.empty() ? text + indented(pendingReasons(job).front()) : text;
 }
@@ -103,8 +103,8 @@ std::string explainRun(const JobView& job, WallTime now) {
   return text;
 }
 
-// What it was told to wait for, where that matters.
-std::string explainGate(const JobView& job, WallTime now) {
+// Names the job's dependency or begin time, if that holds the job back or has ended it.
+std::string explainConditions(const JobView& job, WallTime now) {
   if (!job.details) return "";
   const bool orphan = job.result && job.result->reason == EndReason::Orphan;
   const bool depends = std::ranges::any_of(job.verdicts, [](const Verdict& verdict) {
@@ -119,14 +119,14 @@ std::string explainGate(const JobView& job, WallTime now) {
   return text;
 }
 
-// Equal for jobs that one explanation serves.
+// Returns a key that is equal for jobs with the same explanation.
 std::string kindOf(const JobView& job) {
   return fmt::format("{} {} {}", stateName(job.state), syntax::join(pendingReasons(job), ";"),
                      job.result ? outcomeText(*job.result) + endReasonText(*job.result) : "");
 }
 
-// All elements of a small array. Of a large one, some from all over it, and the last, which wait
-// longest.
+// Chooses the elements to explain: all those of a small array. Of a large one it takes an evenly
+// spaced sample, and then the last elements, which wait longest.
 std::vector<JobRef> sampleOf(const JobRef& array, std::span<const IndexRange> indexes) {
   constexpr std::uint64_t kHalf = bounds::kJobsPerRequest / 2;
   const std::uint64_t count = countIndexes(indexes);
@@ -146,7 +146,7 @@ std::string explainJob(const JobView& job, WallTime now) {
   std::string text =
       fmt::format("Job <{}> is {}. ", printable(toString(job.ref)), stateName(job.state));
   text += isWaiting(job) ? explainWait(job, now) : explainRun(job, now);
-  text += explainGate(job, now);
+  text += explainConditions(job, now);
   for (const std::string& note : jobNotes(job)) text += indented(note);
   return text;
 }

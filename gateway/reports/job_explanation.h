@@ -1,4 +1,4 @@
-// Why a job waits, where it runs or how it ended, for `ferry why` and the status page.
+// Explains why a job waits, where it runs or how it ended, for `ferry why` and the status page.
 #pragma once
 
 #include <functional>
@@ -9,20 +9,22 @@
 
 namespace ferry {
 
-// `ferry why`: the scheduler's verdict for each cluster that might take a waiting job, or else
-// where the job runs or how it ended. Safe to print.
+// Gives the scheduler's verdict for each cluster that might take a waiting job. For any other job
+// it says where it runs or how it ended. The text is safe to print.
 std::string explainJob(const JobView& job, WallTime now);
 
-// The counts of a whole array.
+// Says how many of an array's elements are in each state.
 std::string explainArray(const JobView& array);
 
-// Explains the first of each kind, and at most a few kinds. With `areAll`, counts the others.
+// Groups the jobs by state and cause, and explains the first job of each of the first few groups.
+// Set `areAll` if `jobs` is not just a sample; the other jobs of each group are then counted.
 std::string explainAlike(std::span<const JobView> jobs, bool areAll, WallTime now);
 
 using JobLookUp = std::function<std::vector<JobView>(const ListJobs&)>;
 
 ListJobs queryToExplain(std::vector<JobRef> jobs);
-// The whole answer, for what that query has found, which is at least one job.
+// Returns the whole explanation of the jobs that queryToExplain() found, of which there must be at
+// least one. For an array, it uses `lookUp` to fetch a sample of the elements.
 std::string explainFound(std::span<const JobView> jobs, const JobLookUp& lookUp, WallTime now);
 
 }  // namespace ferry

@@ -38,7 +38,8 @@ class StateClock {
 
   void note(EventKind kind) {
     if (kind == EventKind::Started) started_ = true;
-    // A job that has not started obeys a request at once; a running one, when its executor says so.
+    // A job that has not started is held or released as soon as that is requested. A running job
+    // changes state only when its executor reports it.
     if (kind == EventKind::Suspended || kind == EventKind::HeldAfterFailures ||
         (kind == EventKind::StopRequested && !started_)) {
       paused_ = true;
@@ -57,7 +58,8 @@ class StateClock {
   StateTimes times_;
 };
 
-// A requeue's event does not say whether it held the job, but what happened next does.
+// A Requeued event does not say whether the job was also held, so that is inferred from the `later`
+// events.
 bool wasHeldBefore(std::span<const JobEvent> later, const JobView& job) {
   for (const JobEvent& event : later) {
     if (event.kind != EventKind::KillRequested) return event.kind == EventKind::ResumeRequested;
@@ -77,7 +79,8 @@ std::string privateFolderNote(const JobView& job, const RunStart& start) {
   return note;
 }
 
-// Empty if there are none.
+// Says what became of the files that the job left in its private folder. It is empty if the job
+// left none.
 std::string leftoversNote(const JobView& job) {
   const KeptOutput& kept = job.kept;
   if (!kept.leftoversFolder.empty())
@@ -87,14 +90,15 @@ std::string leftoversNote(const JobView& job) {
   if (!kept.leftoversProblem.empty())
     note += fmt::format("did not come home ({}), and ", kept.leftoversProblem);
   if (job.result->keptUntil == WallTime()) return note + "stay for that cluster's KEEP_FILES_DAYS";
-  // What kept them from the usual folder would keep `ferry fetch` from it too.
+  // Whatever stopped delivery to the default folder would stop `ferry fetch` too, so the command
+  // then names a new one.
   return note + fmt::format("are kept until {}; get them with: ferry fetch {}{}",
                             timeAhead(job.result->keptUntil),
                             job.ref.index == 0 ? toString(job.ref) : '"' + toString(job.ref) + '"',
                             kept.leftoversProblem.empty() ? "" : " NEW_FOLDER");
 }
 
-// A job that no cluster has gets a verdict for its own cluster first, and then for the others.
+// For a job that is not placed, the first verdict is about its own cluster.
 bool isAboutAnotherCluster(const JobView& job, const Verdict& verdict) {
   if (job.placement)
     return !forwardCluster(job).empty() && verdict.cluster != job.placement->key.origin;

@@ -17,7 +17,7 @@ namespace {
 using In = const FieldInput&;
 
 template <auto Member>
-std::string term(In in) {
+std::string classField(In in) {
   return (*in.job.spec.jobClass).*Member;
 }
 
@@ -157,13 +157,13 @@ constexpr auto kFields = std::to_array<JobField>({
     {"JOBID ID", 7, fact<shownId>, FieldNeeds::Nothing, Overflow::Spill},
     {"JOBINDEX", 8, jobIndex},
     {"STAT", 5, state},
-    {"USER", 7, term<&JobClass::user>},
-    {"USER_GROUP UGROUP", 15, term<&JobClass::userGroup>},
-    {"QUEUE", 10, term<&JobClass::queue>},
+    {"USER", 7, classField<&JobClass::user>},
+    {"USER_GROUP UGROUP", 15, classField<&JobClass::userGroup>},
+    {"QUEUE", 10, classField<&JobClass::queue>},
     {"JOB_NAME NAME", 10, fact<jobName>, FieldNeeds::Nothing, Overflow::KeepTail},
-    {"PROJ_NAME PROJ PROJECT", 11, term<&JobClass::project>},
-    {"APPLICATION APP", 13, term<&JobClass::application>},
-    {"JOB_GROUP GROUP", 10, term<&JobClass::jobGroup>},
+    {"PROJ_NAME PROJ PROJECT", 11, classField<&JobClass::project>},
+    {"APPLICATION APP", 13, classField<&JobClass::application>},
+    {"JOB_GROUP GROUP", 10, classField<&JobClass::jobGroup>},
     {"DEPENDENCY", 15, detail<&JobDetails::dependency>, FieldNeeds::Details},
     {"PEND_REASON", 11, pendReason, FieldNeeds::Verdicts},
     {"SUSPEND_REASON", 50, fact<suspendedReason>},

@@ -1,4 +1,4 @@
-// The fields of `bjobs -o`.
+// Defines the fields that `bjobs -o` can show.
 #pragma once
 
 #include <string>
@@ -18,7 +18,7 @@ struct FieldInput {
   TextStyle requirementStyle;
 };
 
-// What a field needs of the gateway, beyond a plain listing.
+// What must be requested from the gateway, beyond a plain listing, to fill in a field.
 enum class FieldNeeds : std::uint8_t { Nothing, Details, Verdicts };
 
 struct JobField {
@@ -31,7 +31,7 @@ struct JobField {
   [[nodiscard]] std::string title() const;
 };
 
-// By name or alias, in either case. Throws syntax::Error.
+// Finds a field by its name or an alias, ignoring letter case. Throws syntax::Error.
 const JobField& findJobField(std::string_view name);
 
 }  // namespace ferry

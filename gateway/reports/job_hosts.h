@@ -1,4 +1,4 @@
-// Where a job's tasks run. Nothing here is printable yet.
+// Says on which hosts a job's tasks run. Pass the texts through printable() before showing them.
 #pragma once
 
 #include <string>
@@ -13,16 +13,16 @@ struct JobHost {
   std::uint32_t tasks = 0;
 };
 
-// From the first host on. Empty before the start.
+// Returns the job's hosts, beginning with its first host. The list is empty before the start.
 std::vector<JobHost> hostsOf(const JobView& job);
 
 // The tasks that the job was started with, or 0.
 std::uint64_t startedTasks(const JobView& job);
 
-// The shownHost of each, behind `4*` for more than one task.
+// Returns each host in the form of shownHost(), with a prefix such as `4*` if it has several tasks.
 std::vector<std::string> execHostWords(const JobView& job);
 
-// Those words, joined by `:`.
+// Returns execHostWords(), joined by `:`.
 std::string execHosts(const JobView& job);
 
 // Whether the job was started on what `host`, `host@cluster` or `cluster` names. `here` is the name

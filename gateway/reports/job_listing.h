@@ -28,20 +28,20 @@ class JobListing {
   JobListing& operator=(const JobListing&) = delete;
   virtual ~JobListing() = default;
 
-  // Asks for the details and verdicts that this form shows.
+  // Sets the flags of `request` for the details and verdicts that this form shows.
   virtual void prepare(ListJobs& request) const = 0;
   virtual void add(const JobView& job) = 0;
   // Returns false if this form has no place for a job that was not found.
   virtual bool addMissing(const JobRef& /*job*/) { return false; }
-  // Call once.
+  // Returns the whole text. Call it once, after the last add().
   virtual std::string finish() = 0;
 };
 
-// The columns JOBID, USER, STAT and QUEUE, and then the rest.
+// Returns a table with the columns JOBID, USER, STAT and QUEUE, followed by `rest`.
 Table jobTable(const ListingStyle& style, std::initializer_list<Column> rest);
 std::vector<std::string> jobCells(const JobView& job, std::initializer_list<std::string> rest);
 
-// `Job <9> is not found`.
+// Returns a text such as `Job <9> is not found`.
 std::string notFoundText(std::string_view job);
 
 std::unique_ptr<JobListing> standardListing(const ListingStyle& style);  // bjobs

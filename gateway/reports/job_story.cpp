@@ -25,7 +25,7 @@ class Story {
     line(fmt::format("{}: {}{}", longTime(time), text, end));
   }
 
-  // Never wrapped, so that a path can be copied. Left out if it has no lines.
+  // Adds a titled block, unless it has no lines. It is never wrapped, so that a path can be copied.
   void block(std::string_view title, const Lines& lines) {
     if (lines.empty()) return;
     text_ += fmt::format("\n {}\n", title);
@@ -39,7 +39,7 @@ class Story {
   std::string text_ = "\n";
 };
 
-// `, Label <value>`, if there is a value.
+// Returns `, Label <value>`, or an empty text if there is no value.
 std::string item(std::string_view label, std::string_view value) {
   return value.empty() ? "" : fmt::format(", {} <{}>", label, value);
 }
@@ -98,7 +98,7 @@ std::string mailText(const MailWishes& mail) {
   return moments.empty() ? "" : ", Notify when job " + syntax::join(moments, "/");
 }
 
-// In the words of `bsub -Q`.
+// Formats the rule as `bsub -Q` takes it.
 std::string requeueWords(const RequeueRule& rule) {
   Lines words;
   if (rule.all) words.emplace_back("all");
@@ -202,7 +202,7 @@ void tellLimits(Story& story, const JobView& job) {
   }
 }
 
-// A job starts under the very requirement that it was submitted with.
+// Ferry does not change a requirement at dispatch, so the effective one equals the combined one.
 Lines requirementLines(const JobView& job, const std::string& combined) {
   if (combined.empty()) return {};
   return {"Combined: " + combined, "Effective: " + (startOf(job) == nullptr ? "-" : combined)};
@@ -230,7 +230,8 @@ std::string requestText(std::string_view signal, const JobEvent& event) {
   return fmt::format("Signal <{}> requested by user or administrator <{}>", signal, event.text);
 }
 
-// The start that the job's placement describes. Of earlier runs, only the time is kept.
+// Returns the Started event of the run that the job's placement describes, or null. For earlier
+// runs the hosts are not kept, only the time.
 const JobEvent* presentStart(const JobView& job) {
   const JobEvent* latest = nullptr;
   for (const JobEvent& event : job.events) {

@@ -1,4 +1,4 @@
-// One job at length. Everything returned is safe to print.
+// Formats the long descriptions of one job, as in `bjobs -l`. Every text returned is safe to print.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ std::string describeJob(const JobView& job, bool wrapped, TextStyle style = {});
 // `bhist -l`.
 std::string describeHistory(const JobView& job, bool wrapped, WallTime now, TextStyle style = {});
 
-// `bacct -l`, above the figures. The job must have ended.
+// The part of `bacct -l` above the table of figures. The job must have ended.
 std::string describeAccounted(const JobView& job, bool wrapped);
 
 struct Milestone {
@@ -23,10 +23,11 @@ struct Milestone {
   std::string text;
 };
 
-// The steps of `bhist -l`, with no command, path or requirement.
+// Returns the events of `bhist -l` for the status page, with no command, path or requirement.
 std::vector<Milestone> timelineOf(const JobView& job);
 
-// Seconds in PEND, PSUSP, RUN, USUSP, SSUSP and UNKWN, and their total.
+// Returns the seconds in PEND, PSUSP, RUN, USUSP, SSUSP and UNKWN, and their total. SSUSP and UNKWN
+// are not measured, and are always 0.
 std::vector<std::string> stateTimeCells(const JobView& job, WallTime now);
 
 }  // namespace ferry

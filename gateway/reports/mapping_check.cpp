@@ -59,7 +59,7 @@ class MappingCheck {
     return names_[name] = {account, isGroup};
   }
 
-  // Nothing if some peer that the row covers may use the account.
+  // Returns nothing if at least one peer that the row covers may use the account.
   [[nodiscard]] std::optional<Verdict> refusalOfEachPeer(const UserMapping& row,
                                                          const Account& account) const {
     std::optional<Verdict> refusal;
@@ -81,7 +81,8 @@ std::vector<Problem> checkMappings(const std::shared_ptr<const Config>& config,
                                    const GroupLookups& groups, Uid gatewayUid) {
   if (config->userMap.empty()) return {};
   std::vector<Problem> problems;
-  std::set<std::string> told;  // A row with lists is many pairs.
+  // A row with lists becomes many mappings, which can have the same problem.
+  std::set<std::string> told;
   try {
     MappingCheck check(config, groups, gatewayUid);
     for (const UserMapping& row : config->userMap) {

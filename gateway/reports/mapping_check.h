@@ -1,4 +1,4 @@
-// Finds the rows of UserMap that can map nobody. It asks the name service, so it may block.
+// Finds the rows of UserMap that can never take effect. It asks the name service, so it may block.
 #pragma once
 
 #include <memory>
@@ -8,8 +8,9 @@
 
 namespace ferry {
 
-// `groups` are those of this configuration. A row that only a mistake explains is an error. One
-// whose account is gone, or is shut out by a peer's USERS, is a warning.
+// `groups` must have been looked up for this configuration. A row that can only be a mistake, such
+// as one that names a group, is an error. One whose account is gone, or is excluded by a peer's
+// USERS, is a warning.
 std::vector<Problem> checkMappings(const std::shared_ptr<const Config>& config,
                                    const GroupLookups& groups, Uid gatewayUid);
 

@@ -1,14 +1,15 @@
-// The screen of `ferry top`.
+// Formats the screen of `ferry top`.
 #pragma once
 
 #include "schema/client.h"
 
 namespace ferry {
 
-// Safe to print.
+// The text is safe to print.
 std::string overviewReport(const Overview& overview, WallTime now);
 
-// Whom a counter of a limit is about, such as `ann, west`. Empty if it counts everybody together.
+// Returns the user, queue, project or cluster that a limit's counter is for, such as `ann, west`.
+// It is empty if the counter covers everybody together.
 std::string holderOf(const LimitRow& row);
 
 }  // namespace ferry

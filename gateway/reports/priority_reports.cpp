@@ -15,11 +15,11 @@ namespace ferry {
 namespace {
 
 using Cells = std::vector<std::string>;
-using Order = std::array<std::int64_t, 3>;  // The least comes first.
+using Order = std::array<std::int64_t, 3>;  // Rows are sorted by this, ascending.
 
 struct Row {
   Order order{};
-  Cells cells;  // None: the job is left out.
+  Cells cells;  // Empty if the job is left out of the listing.
 };
 
 class SortedListing final : public JobListing {

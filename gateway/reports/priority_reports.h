@@ -1,4 +1,5 @@
-// Who goes first, and when: `bjobs -aps`, `-prio` and `-plan`, and the shares of `bqueues -l`.
+// Formats the reports on priority and plans: `bjobs -aps`, `-prio` and `-plan`, and the fair-share
+// tables of `bqueues -l`.
 #pragma once
 
 #include <span>
@@ -7,7 +8,8 @@
 
 namespace ferry {
 
-// The first two put waiting jobs first, highest value first, and the third by planned start.
+// apsListing() and priorityListing() put waiting jobs first, the highest priority at the top.
+// planListing() sorts by planned start.
 std::unique_ptr<JobListing> apsListing(const ListingStyle& style);
 std::unique_ptr<JobListing> priorityListing(const ListingStyle& style);
 std::unique_ptr<JobListing> planListing(const ListingStyle& style);

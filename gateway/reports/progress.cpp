@@ -27,7 +27,7 @@ std::string progressText(Copied copied) {
 
 ProgressLine::ProgressLine(std::string label, std::function<Copied()> measure) {
   if (::isatty(STDERR_FILENO) == 0) return;
-  painter_ = std::jthread(
+  thread_ = std::jthread(
       [label = std::move(label), measure = std::move(measure)](const std::stop_token& stop) {
         std::mutex mutex;
         std::unique_lock lock(mutex);

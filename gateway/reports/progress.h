@@ -1,4 +1,4 @@
-// How far a long copy has got, for a person at a terminal.
+// Shows the progress of a long copy to a person at a terminal.
 #pragma once
 
 #include <cstdint>
@@ -13,21 +13,21 @@ struct Copied {
   std::uint64_t totalBytes = 0;  // 0: not known.
 };
 
-// `[#####.....]`, for a part from 0 to 1.
+// Returns a bar such as `[#####.....]`, for a fraction from 0 to 1.
 std::string progressBar(double part);
 
-// `[#####.....]  50%  1 G of 2 G`, or with no total `1 G`.
+// Returns a text such as `[#####.....]  50%  1 G of 2 G`, or just `1 G` if the total is not known.
 std::string progressText(Copied copied);
 
-// Keeps one line up to date on standard error, and takes it away at its end. It shows nothing
-// unless that is a terminal, nor for work that is over in half a second.
+// Keeps one line up to date on standard error, and erases it when destroyed. It shows nothing if
+// standard error is not a terminal, or if the work ends within half a second.
 class ProgressLine {
  public:
   // `measure` is called on another thread, and must not throw.
   ProgressLine(std::string label, std::function<Copied()> measure);
 
  private:
-  std::jthread painter_;
+  std::jthread thread_;
 };
 
 }  // namespace ferry

@@ -158,7 +158,8 @@ std::string userTable(std::span<const UserStatus> users, bool wide) {
     table.columns.push_back(numberColumn(title, 6));
   }
   if (wide) table.columns.push_back(numberColumn("MPEND", 6));
-  // Only where it is set, so that other sites' scripts see the columns that they know.
+  // The column appears only if some user has a priority, so that elsewhere scripts see the columns
+  // that they know.
   const bool ranked = std::ranges::any_of(users, &UserStatus::priority);
   if (ranked) table.columns.push_back(numberColumn("PRIORITY", 8));
   std::string text = table.header();
@@ -194,7 +195,8 @@ std::string groupTable(std::span<const GroupStatus> groups, bool expanded) {
 }
 
 std::string settingsReport(std::vector<Setting> settings, WallTime now, std::string_view daemon) {
-  // Programs split each line at " = ", which an empty value would leave without its last blank.
+  // Empty values are left out, because programs split each line at " = " and would not find the
+  // last space.
   std::map<std::string, std::string> byName;
   for (Setting& setting : settings) {
     if (!setting.value.empty()) byName.emplace(std::move(setting.name), std::move(setting.value));

@@ -22,7 +22,7 @@ namespace ferry {
 namespace {
 
 constexpr int kMisused = 2;
-// For a gateway that has the store open and does not listen yet.
+// How long a backup waits for a starting gateway, which has the store open but does not listen yet.
 constexpr Seconds kStartPatience{150};
 constexpr const char* kStartAgain =
     "Start ferryd. Jobs from before now wait until every peer has reconciled.";
@@ -40,7 +40,7 @@ std::string storeOf(const Call& call) {
   return call.folder ? *call.folder : storeIn(gateway().stateDir);
 }
 
-// Nothing if no gateway answers.
+// Returns the size of the backup, or nothing if no gateway answers or it is busy.
 std::optional<std::uint64_t> askForBackup(const std::string& stateDir, const BackupOrder& order) {
   std::optional<std::string> bytes;
   try {
@@ -70,7 +70,8 @@ std::uint64_t bytesIn(const std::filesystem::path& folder) {
   return sum;
 }
 
-// Whoever copies a store does so into `to`.partial-XXXXXX.
+// Measures progress from the size of the folder `to`.partial-XXXXXX, in which a backup or a restore
+// builds its copy.
 ProgressLine watchCopy(std::string label, const std::string& from, const std::string& to) {
   const std::filesystem::path target = conf::absolutePath(to);
   return {std::move(label), [target, total = bytesIn(from)] {

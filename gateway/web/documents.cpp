@@ -13,7 +13,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Bytes that are not UTF-8, and characters that steer a display, are spelt out.
+// Bytes that are not UTF-8, and control characters, are escaped.
 Json textOrNull(std::string_view bytes) { return bytes.empty() ? Json() : Json(printable(bytes)); }
 
 Json timeOrNull(WallTime time) {

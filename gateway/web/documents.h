@@ -1,5 +1,6 @@
-// The JSON of `/api/v1`, as docs/admin/monitoring.md describes it. Fields are only ever added. Each
-// is picked by name, so nothing private can slip in. nlohmann-json's header stays inside.
+// Builds the JSON of `/api/v1`, as docs/admin/monitoring.md describes it. Fields may be added but
+// never removed. Each is copied by name, so nothing private can slip in. Only documents.cpp
+// includes nlohmann-json.
 #pragma once
 
 #include <span>

@@ -17,7 +17,7 @@
 namespace ferry::web {
 namespace {
 
-// A folder in memory comes first, so that a gateway can start while its disk is full.
+// /dev/shm is tried first, so that a gateway can start while its disk is full.
 std::string makePrivateFolder() {
   for (std::string folder : {"/dev/shm/ferry-http.XXXXXX", "/tmp/ferry-http.XXXXXX"}) {
     if (::mkdtemp(folder.data()) != nullptr) return folder;
@@ -25,12 +25,13 @@ std::string makePrivateFolder() {
   throwErrno("cannot make a folder in /dev/shm or /tmp");
 }
 
-// Returns the socket's file, which can then be reached only through that descriptor.
+// Binds the server to a Unix socket, and unlinks it. Returns an O_PATH descriptor, which is then
+// the only way to reach the socket.
 Fd bindPrivately(httplib::Server& server) {
   const std::string folder = makePrivateFolder();
   const std::string path = folder + "/socket";
   server.set_address_family(AF_UNIX);
-  // The port is unused, but 0 would have the library look for the one that was chosen.
+  // A Unix socket has no port, but with port 0 the library would try to find out which one it got.
   Fd file(server.bind_to_port(path, 1) ? ::open(path.c_str(), O_PATH | O_CLOEXEC) : -1);
   const int error = errno;
   ::unlink(path.c_str());
@@ -40,8 +41,9 @@ Fd bindPrivately(httplib::Server& server) {
   return file;
 }
 
-// Ranges and compression would let a small request cause much work. Whatever follows the head is
-// left out, and each line gets the ending that the library waits for.
+// Rewrites a request's head for the library. Range and Accept-Encoding are removed, since they
+// would let a small request cause much work. Any body is dropped, and every line gets the CRLF that
+// the library waits for.
 std::string plainRequest(std::string_view head) {
   std::string request;
   while (!head.empty()) {
@@ -60,7 +62,8 @@ std::string plainRequest(std::string_view head) {
 
 HttpProtocol::HttpProtocol(HttpServer::Handler handler, std::size_t threads)
     : server_(std::make_unique<httplib::Server>()) {
-  // The library ignores it, which the programs that the gateway starts would inherit.
+  // The library has just set SIGPIPE to be ignored, which the programs that the gateway starts
+  // would inherit.
   std::signal(SIGPIPE, SIG_DFL);
   server_->new_task_queue = [threads] { return new httplib::ThreadPool(threads); };
   server_->set_keep_alive_max_count(1);
@@ -85,14 +88,15 @@ HttpProtocol::HttpProtocol(HttpServer::Handler handler, std::size_t threads)
   std::promise<void> ended;
   std::future<void> hasEnded = ended.get_future();
   thread_ = std::jthread([this, ended = std::move(ended)]() mutable {
-    // The library's threads inherit this, and write without MSG_NOSIGNAL.
+    // The library's threads write without MSG_NOSIGNAL, so they must inherit a mask that blocks
+    // SIGPIPE.
     sigset_t all{};
     ::sigfillset(&all);
     ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
     server_->listen_after_bind();
     ended.set_value();
   });
-  // Until it runs, the library would not notice a stop.
+  // The library ignores stop() until it is running, so the constructor waits for that.
   while (!server_->is_running()) {
     if (hasEnded.wait_for(std::chrono::milliseconds(1)) == std::future_status::ready)
       throw std::system_error(EIO, std::generic_category(), "cannot serve HTTP");

@@ -1,5 +1,5 @@
-// Turns the head of an HTTP request into the bytes of its response. cpp-httplib's header stays
-// inside.
+// Turns the head of an HTTP request into the bytes of its response. Only http_protocol.cpp includes
+// cpp-httplib.
 #pragma once
 
 #include <memory>
@@ -33,7 +33,7 @@ class HttpProtocol {
 
  private:
   std::unique_ptr<httplib::Server> server_;
-  Fd socketFile_;  // It has no name any more.
+  Fd socketFile_;  // The unlinked Unix socket on which the library listens.
   std::jthread thread_;
 };
 

@@ -24,7 +24,8 @@ constexpr Seconds kPatience{2};
 constexpr std::size_t kMostConnections = 128;
 constexpr std::size_t kMostWaiting = 64;
 constexpr std::size_t kHandlerThreads = 4;
-// Closing with input unread would reset the connection, and the client might miss its answer.
+// Input after the head is read and discarded, up to this bound. Closing with input unread would
+// reset the connection, and the client might miss its answer.
 constexpr std::size_t kMostDiscarded = bounds::kMiB;
 
 Fd listenAt(const std::string& address) {
@@ -42,7 +43,7 @@ Fd listenAt(const std::string& address) {
   throwErrno("cannot listen on " + address);
 }
 
-// A client that does not read is given up after the socket's timeout.
+// If the client does not read, the send ends at the socket's timeout.
 void sendLast(const Fd& socket, std::string_view bytes) {
   std::ignore = ::send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
   ::shutdown(socket.get(), SHUT_WR);
@@ -77,7 +78,7 @@ class HttpServer::Acceptor {
     Timer deadline;
     std::string head;
     std::size_t received = 0;
-    bool taken = false;  // It has been refused, or handed on.
+    bool taken = false;  // The request has been refused, or passed to a handler.
   };
 
   void listen() {

@@ -20,7 +20,7 @@ struct HttpResponse {
 };
 
 // A connection carries one request, of at most 8 KiB, which must arrive within 2 seconds. The
-// handler is called only for a whole one, so a slow client holds no thread.
+// handler is called only for a complete request, so a slow client holds no thread.
 class HttpServer {
  public:
   // Called on several threads at once. It must not throw.

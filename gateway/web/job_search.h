@@ -1,4 +1,4 @@
-// The job list of the status page, a screenful at a time. Both functions throw Refusal.
+// Finds jobs for the status page, a screenful at a time. Both functions throw Refusal.
 #pragma once
 
 #include "gateway/web/http_server.h"
@@ -6,7 +6,8 @@
 
 namespace ferry::web {
 
-// For `/api/v1/jobs`. With few matches it stops after a second, and `next` says where to go on.
+// Answers `/api/v1/jobs`. If few jobs match, the search stops after a second, and `next` says where
+// to continue.
 JobPage searchJobs(const Ask& ask, const HttpRequest& request);
 
 struct ExplainedJob {

@@ -1,4 +1,4 @@
-// `/metrics`, in Prometheus's text format. prometheus-cpp's headers stay inside.
+// Builds the text of `/metrics`, in Prometheus's format. Only metrics.cpp includes prometheus-cpp.
 #pragma once
 
 #include <chrono>
@@ -15,7 +15,7 @@ namespace ferry::web {
 
 enum class Timed : std::uint8_t { Forward, Commit, Backend };
 
-// Any thread may use it.
+// Histograms of the gateway's timings. Any thread may use them.
 class Histograms {
  public:
   Histograms();
@@ -25,7 +25,7 @@ class Histograms {
 
  private:
   std::shared_ptr<prometheus::Registry> registry_;
-  std::vector<prometheus::Histogram*> histograms_;  // By Timed. The registry owns them.
+  std::vector<prometheus::Histogram*> histograms_;  // Indexed by Timed. The registry owns them.
 };
 
 // Labels hold only names from the configuration, never a user's or a job's.

@@ -1,4 +1,4 @@
-// What the web asks the gateway.
+// How the status page's threads send a request to the gateway's core, and how they report failure.
 #pragma once
 
 #include <functional>
@@ -9,10 +9,11 @@
 
 namespace ferry::web {
 
-// Blocks. Nothing if the gateway does not answer in time. Any thread may call it.
+// Blocks for the reply, and returns nothing if the gateway does not answer in time. Any thread may
+// call it.
 using Ask = std::function<std::optional<ReplyBody>(RequestBody)>;
 
-// Ends a request with this status, and these words for its reader.
+// Thrown to end an HTTP request with this status and this message.
 class Refusal : public std::runtime_error {
  public:
   Refusal(int status, const std::string& words) : std::runtime_error(words), status_(status) {}
@@ -23,7 +24,7 @@ class Refusal : public std::runtime_error {
   int status_;
 };
 
-// Throws Refusal.
+// Returns the reply. Throws Refusal if there is none, or if it is a failure.
 template <class Answer>
 Answer askFor(const Ask& ask, RequestBody question) {
   std::optional<ReplyBody> reply = ask(std::move(question));

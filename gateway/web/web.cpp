@@ -34,7 +34,7 @@ Web::Web(const std::string& address, Ask ask, const Histograms& histograms)
     : ask_(std::move(ask)),
       histograms_(histograms),
       server_(address, std::bind_front(&Web::respond, this)),
-      historian_(std::bind_front(&Web::keepHistory, this)) {}
+      sampler_(std::bind_front(&Web::keepHistory, this)) {}
 
 HttpResponse Web::respond(const HttpRequest& request) {
   try {
@@ -73,7 +73,7 @@ HttpResponse Web::health() {
   return found(kTextType, "ok\n");
 }
 
-// A search can take a second, and must leave threads for the scrapes.
+// A search can take a second, so only a few run at once, which leaves threads free for `/metrics`.
 HttpResponse Web::search(const HttpRequest& request) {
   constexpr int kMostSearches = 2;
   const auto leave = [](std::atomic<int>* searches) { --*searches; };

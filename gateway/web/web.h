@@ -1,4 +1,4 @@
-// The status page, its JSON routes, `/metrics` and `/healthz`.
+// Serves the status page, its JSON routes, `/metrics` and `/healthz`.
 #pragma once
 
 #include <atomic>
@@ -22,7 +22,7 @@ class Web {
   HttpResponse route(const HttpRequest& request);
   HttpResponse health();
   HttpResponse search(const HttpRequest& request);
-  // One answer serves everybody for a second.
+  // The result is cached for a second, and shared by all requests.
   std::shared_ptr<const Overview> overview();
   std::vector<Sample> history();
   void keepHistory(const std::stop_token& stop);
@@ -38,7 +38,7 @@ class Web {
 
   std::atomic<int> searches_ = 0;
   HttpServer server_;
-  std::jthread historian_;
+  std::jthread sampler_;
 };
 
 }  // namespace ferry::web

@@ -55,7 +55,7 @@ constexpr auto kQueueVerbs =
                               {"qact", QueueAction::Activate, "activated"},
                               {"qinact", QueueAction::Inactivate, "inactivated"}});
 
-// No name stands for the default queues, as in LSF.
+// As in LSF, a command that names no queue means the default queues.
 std::vector<std::string> queuesNamed(Client& client, std::vector<std::string> names) {
   const bool all = std::erase(names, "all") > 0;
   if (all && !names.empty()) throw syntax::Error("all cannot be used with other queues");

@@ -20,36 +20,36 @@ std::string drainedName(const Overview& overview, const std::string& peer) {
 }
 
 struct Outstanding {
-  std::uint64_t jobs = 0;      // Ours that are placed there, and its own here.
-  std::uint64_t messages = 0;  // Results that the peer has not yet stored, among others.
+  std::uint64_t jobs = 0;      // Our jobs that are placed there, and its jobs that are here.
+  std::uint64_t messages = 0;  // Unacknowledged messages, such as the results of jobs.
 };
 
-Outstanding remainsOf(const Overview& overview, const std::string& peer) {
+Outstanding outstandingOf(const Overview& overview, const std::string& peer) {
   const auto concerns = [&](const std::string& cluster) {
     return !cluster.empty() && (meansGateway(overview, peer) || cluster == peer);
   };
-  Outstanding remains;
+  Outstanding outstanding;
   for (const auto& [queue, cluster, jobs] : overview.jobs) {
-    if (concerns(cluster)) remains.jobs += jobs.total();
+    if (concerns(cluster)) outstanding.jobs += jobs.total();
   }
   for (const ClusterStatus& cluster : overview.federation.clusters) {
     if (!concerns(cluster.name)) continue;
-    remains.jobs += cluster.jobsReceived + cluster.jobsUncollected;
-    remains.messages += cluster.outboxDepth;
+    outstanding.jobs += cluster.jobsReceived + cluster.jobsUncollected;
+    outstanding.messages += cluster.outboxDepth;
   }
-  return remains;
+  return outstanding;
 }
 
 int runDrain(const std::string& peer, bool waits) {
   Session session;
   const Overview overview = session.client.drain({peer});
-  Outstanding remains = remainsOf(overview, peer);
+  Outstanding outstanding = outstandingOf(overview, peer);
   print(fmt::format("{} is drained. {} job(s) have yet to end or come back.\n",
-                    drainedName(overview, peer), remains.jobs));
+                    drainedName(overview, peer), outstanding.jobs));
   if (!waits) return 0;
-  while (remains.jobs + remains.messages > 0) {
+  while (outstanding.jobs + outstanding.messages > 0) {
     std::this_thread::sleep_for(Millis(500));
-    remains = remainsOf(session.client.overview(), peer);
+    outstanding = outstandingOf(session.client.overview(), peer);
   }
   print("None is left.\n");
   return 0;

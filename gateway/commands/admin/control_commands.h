@@ -6,15 +6,15 @@
 
 namespace ferry {
 
-// `ferry NAME [OPERAND] [FLAG]`.
+// Describes one subcommand of the form `ferry NAME [OPERAND] [FLAG]`.
 struct ControlCommand {
   const char* name = "";
   const char* summary = "";
   const char* example = "";
-  const char* operand = nullptr;  // Its name in the help. Null: the command has none.
+  const char* operand = nullptr;  // Its name in the help; null if there is no operand.
   const char* operandHelp = "";
   bool needsOperand = false;
-  const char* flag = nullptr;  // With its dashes. Null: the command has none.
+  const char* flag = nullptr;  // With its dashes; null if the command has no flag.
   const char* flagHelp = "";
   // Returns the exit code, or throws std::exception with a message for the user.
   int (*run)(const std::string& operand, bool flag) = nullptr;

@@ -18,7 +18,7 @@ namespace {
 constexpr std::string_view kHeading =
     "# Written by `ferry elastic` from ferry.conf. slurm.conf must have cloud in PrivateData.\n";
 
-// The first so many of each profile.
+// Returns a Slurm host list that names the first `count(profile)` workers of each profile.
 std::string workersOf(const ElasticRules& rules,
                       const std::function<std::uint32_t(const Profile&)>& count) {
   std::vector<std::string> ranges;
@@ -47,8 +47,9 @@ std::string nodeLinesIn(std::string_view text) {
   return lines;
 }
 
-// Without a CEILING, Slurm keeps the nodes that it knows for as long as they cover MAX.
-void settleCeilings(ElasticRules& rules, std::string_view written) {
+// Gives a ceiling to each profile that sets no CEILING. The number of nodes in the file that was
+// `written` before is kept while it covers MAX, because a change needs a restart of slurmctld.
+void fillInCeilings(ElasticRules& rules, std::string_view written) {
   for (Profile& profile : rules.profiles) {
     const std::string start = fmt::format("\nNodeName={}[1-", profile.workers.profile);
     const std::size_t at = written.find(start);
@@ -72,7 +73,7 @@ std::string askSlurm(const BackendConfig& backend, std::vector<std::string> word
                                        syntax::trim(child.errors() + child.output())));
 }
 
-// Slurm must never read half of it.
+// The text is renamed into place, so that Slurm never reads a half-written file.
 void replaceFile(const std::string& path, const std::string& text) {
   const std::string draft = path + ".new";
   std::ofstream out(draft);
@@ -95,15 +96,15 @@ void wakeMinimum(const Config& config) {
         "Slurm shows no worker; slurm.conf must include the file, and have cloud in PrivateData");
   const std::string least = workersOf(rules, &Profile::least);
   const std::vector<std::string> words = syntax::splitWords(least.empty() ? "" : list(least));
-  std::vector<std::string> sleepers;
+  std::vector<std::string> poweredDown;
   for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
-    if (words[at + 1].find("powered_down") != std::string::npos) sleepers.push_back(words[at]);
+    if (words[at + 1].find("powered_down") != std::string::npos) poweredDown.push_back(words[at]);
   }
-  if (!sleepers.empty())
-    askSlurm(config.backend,
-             {"scontrol", "update", "NodeName=" + syntax::join(sleepers, ","), "State=POWER_UP"});
-  print(
-      fmt::format("Slurm has read it, and wakes {} worker(s) for the minimum.\n", sleepers.size()));
+  if (!poweredDown.empty())
+    askSlurm(config.backend, {"scontrol", "update", "NodeName=" + syntax::join(poweredDown, ","),
+                              "State=POWER_UP"});
+  print(fmt::format("Slurm has read it, and wakes {} worker(s) for the minimum.\n",
+                    poweredDown.size()));
 }
 
 std::string slurmLines(const ElasticRules& rules) {
@@ -117,7 +118,8 @@ std::string slurmLines(const ElasticRules& rules) {
   if (const std::string kept = workersOf(rules, &Profile::least); !kept.empty())
     text += fmt::format("SuspendExcNodes={}\n", kept);
   for (const Profile& profile : rules.profiles) text += nodeLine(profile);
-  // Set on partitions, the times leave the site's other nodes alone.
+  // The times are set on our partitions and not globally, so that the site's other nodes are not
+  // affected.
   const std::string times =
       fmt::format("SuspendTime={} ResumeTimeout={} SuspendTimeout={}", rules.idleTime.count(),
                   rules.bootTimeout.count(), rules.stopTime.count());
@@ -145,7 +147,7 @@ int runElastic(const std::string& file) {
                                  ? conf::readRegularFile(file, bounds::kConfigFileBytes)
                                  : "";
   Config config = *loaded.config;
-  settleCeilings(config.elastic, before);
+  fillInCeilings(config.elastic, before);
   const std::string text = slurmLines(config.elastic);
   if (file.empty()) {
     print(text);
@@ -156,7 +158,8 @@ int runElastic(const std::string& file) {
         file + " was not written by this command, so it is left alone; name a file of its own");
   replaceFile(file, text);
   print(fmt::format("Wrote {}.\n", printable(file)));
-  // slurmctld learns of new nodes only at its start.
+  // slurmctld learns of new nodes only when it starts, so `scontrol reconfigure` would not be
+  // enough.
   if (nodeLinesIn(before) != nodeLinesIn(text)) {
     print(
         "Its nodes are new to Slurm. Have slurm.conf include it, restart slurmctld, and run this "

@@ -1,4 +1,4 @@
-// `ferry elastic`, and the workers in `ferry status`.
+// Implements `ferry elastic`, and the table of elastic workers in `ferry status`.
 #pragma once
 
 #include <string>
@@ -7,11 +7,11 @@
 
 namespace ferry {
 
-// Prints the lines for slurm.conf; or, given a file, writes them there and has a running Slurm
-// follow.
+// Prints the lines for slurm.conf. Given a file, it writes them there instead, and makes the
+// running Slurm reread its configuration. Returns the exit code.
 int runElastic(const std::string& file);
 
-// Empty if no cluster has a profile or a worker that sleeps.
+// Returns an empty text if no cluster has a profile, or a worker that is asleep or booting.
 std::string workerReport(const HostList& list);
 
 }  // namespace ferry

@@ -9,7 +9,7 @@
 
 namespace ferry {
 
-// Names and summaries.
+// The name and the summary of each, for `ferry --help`.
 inline constexpr std::array<std::pair<const char*, const char*>, 3> kStoreCommands{{
     {"backup", "Copy the gateway's store to a new folder"},
     {"restore", "Put a backup in the place of the stopped gateway's store"},
@@ -18,7 +18,7 @@ inline constexpr std::array<std::pair<const char*, const char*>, 3> kStoreComman
 
 bool isStoreCommand(const std::string& name);
 
-// Throws std::system_error if it cannot.
+// Replaces this process with `ferry-store`. Throws std::system_error if it cannot.
 [[noreturn]] void becomeStoreProgram(std::span<const std::string> words);
 
 }  // namespace ferry

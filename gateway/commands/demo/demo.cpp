@@ -50,7 +50,7 @@ void say(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   writeAll(STDOUT_FILENO, fmt::format(format, std::forward<Arguments>(arguments)...) + "\n");
 }
 
-// Holds back the signals that would end the demo, so that it can stop what it started.
+// Blocks the signals that would end the demo, so that it can first stop what it started.
 class Interruptions {
  public:
   struct Interrupted {};
@@ -176,11 +176,12 @@ class Demo {
     show("ferry status");
   }
 
-  // West gets a disk of its own for the folder `project`, where the kernel allows that.
+  // Mounts a private tmpfs on the folder `project` for west, where the kernel allows that, so that
+  // west does not see east's files there.
   void startWest() {
     east_.output("mkdir project");
-    // An ordinary user may mount only as the root of a user namespace, and then becomes itself
-    // again.
+    // An ordinary user may mount only as the root of a user namespace. A second namespace then maps
+    // that root back to the user.
     const bool root = ::geteuid() == 0;
     const std::string asUser =
         root ? "" : fmt::format("unshare --map-user={} --map-group={} ", ::geteuid(), ::getegid());
@@ -286,7 +287,7 @@ class Demo {
     show("grep -x 's[0-9]' tasks.out | sort | uniq -c", " s3\n");
   }
 
-  // Jobs outlive their gateways, so they go first.
+  // Jobs outlive their gateways, so they are killed before the gateways are stopped.
   void stop() {
     for (Cluster* cluster : {&east_, &west_, &north_}) {
       try {

@@ -1,4 +1,5 @@
-// `ferry demo`: three clusters on loopback, driven by the real commands.
+// Implements `ferry demo`, which runs three clusters on loopback and drives them with the real
+// commands.
 #pragma once
 
 #include <string>
@@ -6,7 +7,9 @@
 namespace ferry {
 
 struct DemoOptions {
-  std::string dir;  // New or empty, and kept. If not given, a temporary folder is used and removed.
+  // A new or empty folder, which is kept afterwards. If none is given, a temporary folder is used
+  // and removed.
+  std::string dir;
   bool exitWhenDone = false;
   bool withSlurm = false;  // North hands its jobs to a real Slurm.
 };

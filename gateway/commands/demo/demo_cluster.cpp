@@ -73,7 +73,7 @@ void Cluster::start(const std::string& line) {
   auto gateway = std::make_unique<ChildProcess>(std::move(logged));
   awaitThat(name_ + " is ready", [&] {
     if (gateway->wait(0)) throw std::runtime_error(name_ + " did not start: " + gateway->errors());
-    // The blank keeps "Address already in use" from passing for it.
+    // The leading space keeps "Address already in use" from matching.
     return gateway->errors().find(" ready") != std::string::npos;
   });
   gateway_ = std::move(gateway);

@@ -20,7 +20,7 @@ struct Outcome {
   std::string err;
 };
 
-// Asks again and again. After a minute it throws std::runtime_error, naming `what`.
+// Polls until `holds` returns true. After a minute it throws std::runtime_error, naming `what`.
 void awaitThat(std::string_view what, const std::function<bool()>& holds);
 
 // Throws std::runtime_error if the process is still running after four minutes.
@@ -36,24 +36,25 @@ class Cluster {
   [[nodiscard]] std::string envDir() const { return folder_ + "/" + name_; }
   [[nodiscard]] std::uint16_t port() const { return port_.number(); }
 
-  // Both name a file of the configuration folder.
+  // `file` is a name inside the configuration folder.
   void write(std::string_view file, std::string_view text) const;
   void append(std::string_view file, std::string_view text) const;
 
-  // As printed, but USERS also names the caller if that is root or nobody, whom `all` leaves out.
+  // Returns what `ferry card` prints. If the caller is root or nobody, whom `all` leaves out, its
+  // name is added to USERS.
   [[nodiscard]] std::string card() const;
   void trust(const Cluster& peer) const { append("ferry.conf", peer.card()); }
 
-  // A line for /bin/sh, with this cluster's commands on the PATH and little else in its
+  // Starts `line` under /bin/sh, with this cluster's commands on the PATH and little else in its
   // environment.
   [[nodiscard]] std::unique_ptr<ChildProcess> spawn(const std::string& line) const;
   [[nodiscard]] Outcome run(const std::string& line) const { return finish(*spawn(line)); }
-  // For a line that must succeed.
+  // Returns the standard output of a line that must succeed.
   std::string output(const std::string& line) const;
 
-  // Runs a line that ends by becoming `ferryd`, and returns when that serves.
+  // Runs a line that ends with an exec of `ferryd`, and returns once the gateway is ready.
   void start(const std::string& line = "exec ferryd");
-  // Returns the gateway's exit code. Jobs run on.
+  // Returns the gateway's exit code. Its jobs keep running.
   int stop(int signal);
   [[nodiscard]] bool isStarted() const { return gateway_ != nullptr; }
   [[nodiscard]] pid_t pid() const { return gateway_->pid(); }
@@ -73,7 +74,7 @@ class Cluster {
   std::unique_ptr<ChildProcess> gateway_;
 };
 
-// A `Queue` section of lsb.queues with these further lines.
+// Returns a `Queue` section of lsb.queues, with `lines` after the queue's name.
 std::string queueSection(std::string_view name, const std::vector<std::string>& lines = {});
 
 }  // namespace ferry::demo

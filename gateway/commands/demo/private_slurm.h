@@ -21,7 +21,7 @@ class PrivateSlurm {
     std::string nodePrefix;  // Shell words that each slurmd is started under.
   };
 
-  // Why none can run on this machine, if so.
+  // Returns the reason if Slurm cannot run on this machine.
   static std::optional<std::string> whyUnavailable(const std::string& script);
 
   // Returns when every node takes jobs. `folder` is absolute, and new or empty.
@@ -37,7 +37,7 @@ class PrivateSlurm {
   // Runs a line for /bin/sh that must succeed, such as `squeue -h`, and returns its output.
   std::string output(const std::string& line) const;
 
-  // With SIGKILL, so Slurm forgets what it has not saved. Jobs run on.
+  // Sends SIGKILL to slurmctld, which loses the state that it has not saved. Jobs keep running.
   void killController() const;
   void revive() const;
 

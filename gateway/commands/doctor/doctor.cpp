@@ -16,7 +16,7 @@ namespace {
 using doctor::Finding;
 using doctor::Findings;
 
-// Prints as it goes, since a probe takes time.
+// Prints each finding as soon as it is added, since the probes take time.
 class DoctorReport {
  public:
   void add(const Findings& findings) {
@@ -66,30 +66,31 @@ Findings checkQueues(const Overview& overview, const QueueList& configured) {
   return findings;
 }
 
-void examineLiveSite(DoctorReport& examination, std::optional<Seconds> probeFor) {
+void checkRunningGateway(DoctorReport& report, std::optional<Seconds> probeFor) {
   bool answered = false;
   try {
     Client client = impatientClient();
     const Overview overview = client.overview();
     answered = true;
-    examination.add(doctor::checkGateway(overview, release()));
-    examination.add(checkQueues(overview, client.queues()));
-    examination.add(doctor::checkPeers(overview));
-    if (probeFor) examination.add(doctor::probeRoutes(client, overview.federation, *probeFor));
-    // The probes' jobs show what their nodes see.
-    examination.add(doctor::checkSharing(probeFor ? client.overview() : overview));
+    report.add(doctor::checkGateway(overview, release()));
+    report.add(checkQueues(overview, client.queues()));
+    report.add(doctor::checkPeers(overview));
+    if (probeFor) report.add(doctor::probeRoutes(client, overview.federation, *probeFor));
+    // The overview is fetched again after the probes, since their jobs have shown which folders
+    // each peer's nodes see.
+    report.add(doctor::checkSharing(probeFor ? client.overview() : overview));
   } catch (const GatewayAway& absence) {
-    examination.add(
+    report.add(
         {doctor::fault(absence.what(),
                        "start it, as with `systemctl start ferryd`; its log says why it stopped")});
   } catch (const RequestFailed& refusal) {
-    examination.add({doctor::fault(
+    report.add({doctor::fault(
         refusal.what(), !answered && refusal.kind() == FailureKind::Refused
                             ? "the gateway is of an earlier release than this command; restart it"
                             : "run the doctor as a user whom the gateway serves")});
   } catch (const std::runtime_error& error) {
-    examination.add({doctor::fault(fmt::format("The gateway cannot be asked: {}", error.what()),
-                                   "mend the faults above first")});
+    report.add({doctor::fault(fmt::format("The gateway cannot be asked: {}", error.what()),
+                              "mend the faults above first")});
   }
 }
 
@@ -97,14 +98,14 @@ void examineLiveSite(DoctorReport& examination, std::optional<Seconds> probeFor)
 
 int runDoctor(std::optional<Seconds> probeFor) {
   const std::string envDir = envDirFromEnvironment();
-  DoctorReport examination;
-  examination.add(checkConfiguration(envDir));
+  DoctorReport report;
+  report.add(checkConfiguration(envDir));
   if (const LoadedConfig loaded = loadConfig(envDir, KeyUse::PublicOnly); loaded.config) {
-    examination.add(doctor::checkModes(*loaded.config));
-    examination.add(doctor::checkDisks(*loaded.config));
+    report.add(doctor::checkModes(*loaded.config));
+    report.add(doctor::checkDisks(*loaded.config));
   }
-  examineLiveSite(examination, probeFor);
-  return examination.conclude();
+  checkRunningGateway(report, probeFor);
+  return report.conclude();
 }
 
 }  // namespace ferry

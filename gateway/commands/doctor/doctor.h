@@ -1,4 +1,4 @@
-// `ferry doctor`: checks a live site, and says how to mend each fault.
+// Implements `ferry doctor`, which checks a live installation and says how to mend each fault.
 #pragma once
 
 #include <optional>
@@ -8,8 +8,8 @@
 
 namespace ferry {
 
-// Returns 1 if there is a fault. With `probeFor`, it also sends a job down each route, and gives
-// those jobs that long.
+// Returns 1 if there is a fault. With `probeFor`, it also submits a test job for each queue and
+// cluster, and waits that long for those jobs to end.
 int runDoctor(std::optional<Seconds> probeFor);
 
 namespace doctor {
@@ -32,16 +32,17 @@ inline Finding fault(std::string text, std::string remedy) {
   return {Finding::Kind::Fault, std::move(text), std::move(remedy)};
 }
 
-// On the gateway's host.
+// These look at local files, so they must run on the gateway's host.
 Findings checkModes(const Config& config);
 Findings checkDisks(const Config& config);
 
-// From what the gateway says of itself. `ownRelease` is this program's.
+// These judge the overview that the gateway sent. `ownRelease` is this program's release.
 Findings checkGateway(const Overview& overview, std::string_view ownRelease);
 Findings checkPeers(const Overview& overview);
 Findings checkSharing(const Overview& overview);
 
-// The jobs are the caller's. Those that have not ended in time are killed.
+// Submits a test job, as the calling user, for each queue and each cluster that the queue can use.
+// Jobs that have not ended after `patience` are killed.
 Findings probeRoutes(Client& client, const ClusterList& federation, Seconds patience);
 
 }  // namespace doctor

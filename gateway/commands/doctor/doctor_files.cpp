@@ -1,4 +1,4 @@
-// The doctor's look at modes and free space.
+// The checks of `ferry doctor` on file modes and free disk space.
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -21,7 +21,8 @@ std::optional<struct stat> statusOf(const std::string& path) {
   return ::stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
 }
 
-// A path that is missing, or hidden from this user, passes.
+// Collects a fault for each path with a wrong mode. A path that is missing, or that this user
+// cannot see, passes.
 class ModeCheck {
  public:
   void notWritableByAll(const std::string& path, mode_t excuse = 0) {
@@ -52,7 +53,7 @@ class ModeCheck {
   }
 };
 
-// Every command reads these, as its user.
+// Returns the files that every command reads, and that every user must therefore be able to read.
 std::set<std::string> filesOfCommands(const Config& config) {
   std::set<std::string> files = conf::filesBehind(config.envDir + "/ferry.conf");
   files.merge(conf::filesBehind(config.envDir + "/lsf.conf"));
@@ -70,7 +71,8 @@ void checkConfigFiles(const Config& config, ModeCheck& check) {
     check.notWritableByAll(path);
     folders.insert(conf::parentOf(path));
   }
-  // In this one a new file would count too, so the sticky bit is no excuse.
+  // A file that someone adds to this folder could be read as configuration, so the sticky bit does
+  // not make it safe.
   check.notWritableByAll(config.envDir);
   folders.erase(config.envDir);
   for (const std::string& folder : folders) check.notWritableByAll(folder, S_ISVTX);

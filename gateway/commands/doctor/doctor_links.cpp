@@ -1,4 +1,4 @@
-// The doctor's reading of what the gateway says of itself and its peers.
+// The checks of `ferry doctor` on what the gateway reports about itself and its peers.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -30,7 +30,8 @@ std::string remedyForLink(const ClusterStatus& peer, const std::string& turnedAw
       "compare each side's Peer section with what `ferry card` prints at the other, KEY first{}",
       turnedAway.empty() ? "" : "; lately " + turnedAway);
   if (peer.fault == ClusterFault::WrongPeer) return compare;
-  // The key that was refused may be anybody's.
+  // The key that was refused may belong to anybody, so it is mentioned only as a second
+  // possibility.
   if (peer.address.empty())
     return "start its gateway, and check that its ADDRESS for this cluster leads to LISTEN here" +
            (turnedAway.empty() ? "" : "; if it runs, " + compare);

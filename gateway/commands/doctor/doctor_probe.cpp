@@ -1,5 +1,6 @@
-// A real job down each route. That it prints a line proves the account, the spool and the runner as
-// a compute node sees them, and the way home.
+// `ferry doctor --probe` submits a real job for each queue and cluster. If the job's line of output
+// comes back, then the account, the spool and the runner work on a compute node, and results reach
+// the origin.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,18 +18,19 @@
 namespace ferry::doctor {
 namespace {
 
-using Way = std::pair<std::string, std::string>;  // A queue here, and a cluster.
+// A local queue, and a cluster for its jobs.
+using ProbeRoute = std::pair<std::string, std::string>;
 
-std::set<Way> waysOf(Client& client, const ClusterList& federation) {
-  std::set<Way> ways;
+std::set<ProbeRoute> routesOf(Client& client, const ClusterList& federation) {
+  std::set<ProbeRoute> routes;
   for (const QueueStatus& queue : client.queues().queues) {
     if (syntax::lowerCase(queue.hosts) != "none")
-      ways.emplace(queue.name, federation.clusters.front().name);
+      routes.emplace(queue.name, federation.clusters.front().name);
   }
   for (const Flow& flow : federation.flows) {
-    if (flow.sends) ways.emplace(flow.localQueue, flow.cluster);
+    if (flow.sends) routes.emplace(flow.localQueue, flow.cluster);
   }
-  return ways;
+  return routes;
 }
 
 bool mayPassSoon(const Verdict& verdict) {
@@ -38,14 +40,15 @@ bool mayPassSoon(const Verdict& verdict) {
 
 class Probe {
  public:
-  Probe(Client& client, Way way, bool needsHosts, bool atHome)
-      : client_(client), way_(std::move(way)) {
-    Submit request{.queues = {way_.first},
+  Probe(Client& client, ProbeRoute route, bool needsHosts, bool atHome)
+      : client_(client), route_(std::move(route)) {
+    Submit request{.queues = {route_.first},
                    .name = "ferry-doctor",
-                   .clusters = {{way_.second}},
+                   .clusters = {{route_.second}},
                    .fromHost = shortHostName(),
                    .details = {.command = R"sh(echo "as $(id -un) on host $(uname -n)")sh",
-                               // A peer then shows whether it sees the folders that users work in.
+                               // Submitting from the user's home folder makes a peer find out
+                               // whether it sees the folders that users work in.
                                .submitDir = atHome ? "/" : likelyHome(),
                                .umask = 077},
                    .environment = std::string("PATH=/usr/bin:/bin") + '\0',
@@ -57,44 +60,47 @@ class Probe {
     }
   }
 
-  void look(bool lastTime) {
+  void checkJob(bool lastTime) {
     if (finding) return;
     JobView job;
     client_.forEachJob({.jobs = {job_}, .reach = Reach::History, .withVerdicts = true},
                        [&](const JobView& seen) { job = seen; });
     if (job.result) return judgeEnd(job);
-    // What stops the whole queue is said once, of the job's own cluster.
+    // An obstacle that stops the whole queue gives a single verdict, which names the job's own
+    // cluster whichever one is being probed.
     const auto verdict = job.verdicts.size() == 1
                              ? job.verdicts.begin()
-                             : std::ranges::find(job.verdicts, way_.second, &Verdict::cluster);
+                             : std::ranges::find(job.verdicts, route_.second, &Verdict::cluster);
     const bool known = verdict != job.verdicts.end();
     if (!lastTime && (!known || mayPassSoon(*verdict))) return;
     client_.control({&job_, 1}, Action::Kill, 0);
     if (!known) {
-      finding = fault(said(fmt::format("has not ended in time, and was {}", stateName(job.state))),
-                      "allow more time with --wait");
+      finding =
+          fault(sentence(fmt::format("has not ended in time, and was {}", stateName(job.state))),
+                "allow more time with --wait");
       return;
     }
     const VerdictWords words = wordsOf(*verdict);
-    finding = fault(said(fmt::format("did not start: {}{}", words.reason,
-                                     words.detail.empty() ? "" : "; " + words.detail)),
+    finding = fault(sentence(fmt::format("did not start: {}{}", words.reason,
+                                         words.detail.empty() ? "" : "; " + words.detail)),
                     mayPassSoon(*verdict) ? "allow more time with --wait" : words.remedy);
   }
 
   std::optional<Finding> finding;
 
  private:
-  [[nodiscard]] std::string said(std::string_view what) const {
-    return fmt::format("A job of queue {} for {} {}", way_.first, way_.second, what);
+  [[nodiscard]] std::string sentence(std::string_view what) const {
+    return fmt::format("A job of queue {} for {} {}", route_.first, route_.second, what);
   }
 
-  // A rule that keeps this user off one route is no fault, but being served nowhere proves nothing.
+  // A rule that keeps this user off one route gives only a note. It is a fault if no host fits the
+  // job, or if the user is denied permission.
   void judgeRefusal(const RequestFailed& refusal, bool needsHosts) {
-    const std::string text = said(fmt::format("is refused: {}", refusal.what()));
+    const std::string text = sentence(fmt::format("is refused: {}", refusal.what()));
     if (needsHosts && refusal.failure().cause == FailureCause::NoHostFits) {
       finding = fault(text, fmt::format("at {}, check SLOTS or the queue's BACKEND_QUEUE; here, "
                                         "what the queue asks of hosts",
-                                        way_.second));
+                                        route_.second));
       return;
     }
     const auto judge = refusal.kind() == FailureKind::PermissionDenied ? fault : note;
@@ -106,27 +112,27 @@ class Probe {
   void judgeEnd(const JobView& job) {
     const std::string remedy =
         fmt::format("see `bjobs -l {}`; at {}, compute nodes must see SPOOL_DIR and RUNNER",
-                    toString(job_), way_.second);
+                    toString(job_), route_.second);
     if (job.state != JobState::Done) {
       const std::string reason = endReasonText(*job.result);
-      finding = fault(said(fmt::format("failed: {}{}", outcomeText(*job.result),
-                                       reason.empty() ? "" : "; " + reason)),
+      finding = fault(sentence(fmt::format("failed: {}{}", outcomeText(*job.result),
+                                           reason.empty() ? "" : "; " + reason)),
                       remedy);
       return;
     }
     try {
       const std::string output = client_.peek({job_, Part::Output}).bytes;
       finding = output.starts_with("as ")
-                    ? sound(said("ran " + std::string(syntax::trim(output))))
-                    : fault(said("ran, but its output did not come home"), remedy);
+                    ? sound(sentence("ran " + std::string(syntax::trim(output))))
+                    : fault(sentence("ran, but its output did not come home"), remedy);
     } catch (const RequestFailed& refusal) {
-      finding = fault(said(fmt::format("ran, but its output cannot be read: {}", refusal.what())),
-                      remedy);
+      finding = fault(
+          sentence(fmt::format("ran, but its output cannot be read: {}", refusal.what())), remedy);
     }
   }
 
   Client& client_;
-  Way way_;
+  ProbeRoute route_;
   JobRef job_;
 };
 
@@ -135,15 +141,16 @@ class Probe {
 Findings probeRoutes(Client& client, const ClusterList& federation, Seconds patience) {
   std::vector<Probe> probes;
   const ClusterStatus& own = federation.clusters.front();
-  // A gateway with no slots at all is there to forward.
-  for (const Way& way : waysOf(client, federation))
-    probes.emplace_back(client, way, way.second != own.name || own.slots > 0,
-                        way.second == own.name);
+  // A gateway with no slots exists only to forward, so it is no fault that none of its own hosts
+  // fits a job.
+  for (const ProbeRoute& route : routesOf(client, federation))
+    probes.emplace_back(client, route, route.second != own.name || own.slots > 0,
+                        route.second == own.name);
   const SteadyTime deadline = steadyNow() + patience;
   while (
       !std::ranges::all_of(probes, [](const Probe& probe) { return probe.finding.has_value(); })) {
     std::this_thread::sleep_for(Millis(100));
-    for (Probe& probe : probes) probe.look(steadyNow() >= deadline);
+    for (Probe& probe : probes) probe.checkJob(steadyNow() >= deadline);
   }
   Findings findings;
   for (const Probe& probe : probes) findings.push_back(*probe.finding);

@@ -1,4 +1,5 @@
-// The doctor's reading of which peers see users' folders, and of the jobs that this keeps at home.
+// The checks of `ferry doctor` on which peers see users' folders, and on how many jobs cannot be
+// forwarded because of their files or credentials.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -16,7 +16,7 @@ namespace {
 
 double secondsIn(std::chrono::duration<double> duration) { return duration.count(); }
 
-// In seconds.
+// One job's figures. The times are in seconds.
 struct JobFigures {
   JobFigures(const JobView& job, const RunUse& use)
       : cpu(secondsIn(use.cpuTime)),
@@ -70,7 +70,7 @@ std::string longEntry(const JobView& job, const JobFigures& usage, AccountForm f
          accountRule();
 }
 
-// The label, and the figure ending in a fixed column.
+// Pads the value so that every figure ends in the same column, whatever its label.
 std::string figure(std::string_view label, double value, int decimals) {
   constexpr std::size_t kWidth = 34;
   return fmt::format("{}: {:>{}.{}f}", label, value, kWidth - label.size(), decimals);
@@ -82,7 +82,7 @@ std::string pair(const std::string& left, const std::string& right) {
 
 }  // namespace
 
-void AccountReport::Spread::add(double value) {
+void AccountReport::Statistic::add(double value) {
   ++count;
   total += value;
   most = std::max(most, value);

@@ -1,4 +1,4 @@
-// What `bacct` says about ended jobs.
+// Builds the report that `bacct` prints about ended jobs.
 #pragma once
 
 #include <limits>
@@ -17,11 +17,11 @@ class AccountReport {
   // The job must have ended. `runs` are those of its runs that are charged.
   void add(const JobView& job, const std::vector<RunUse>& runs);
   [[nodiscard]] bool empty() const { return cpu_.count == 0; }
-  // The jobs, in the forms that list them, and the summary. Safe to print.
+  // Returns the summary, preceded by the jobs in the forms that list them. It is safe to print.
   [[nodiscard]] std::string text() const;
 
  private:
-  struct Spread {
+  struct Statistic {
     void add(double value);
     [[nodiscard]] double average() const { return total / static_cast<double>(count); }
 
@@ -36,16 +36,16 @@ class AccountReport {
   AccountForm form_;
   std::string jobs_;
   std::uint64_t done_ = 0;
-  Spread cpu_;
-  Spread wait_;
-  Spread turnaround_;
-  Spread hogFactor_;
-  Spread run_;
+  Statistic cpu_;
+  Statistic wait_;
+  Statistic turnaround_;
+  Statistic hogFactor_;
+  Statistic run_;
   WallTime firstSubmitted_ = WallTime::max();
   WallTime lastEnded_;
 };
 
-// The time from submission to end in which an ended job did not run.
+// Returns how long an ended job waited in all, not counting the time of any of its runs.
 Millis waitOf(const JobView& job);
 
 // The line between the parts of the report.

@@ -52,7 +52,7 @@ struct Selection {
            (!ended || ended->contains(job.result->time));
   }
 
-  // With -m, only the runs there.
+  // Returns the job's runs. With -m, it returns only those on the named hosts or clusters.
   [[nodiscard]] std::vector<RunUse> chargedRuns(const JobView& job, const std::string& here) const {
     std::vector<RunUse> runs = runsOf(job);
     if (hosts.empty()) return runs;
@@ -151,7 +151,8 @@ int runBacct(const Arguments& arguments) {
     report.add(job, runs);
   });
   if (report.empty()) {
-    // Not a failure: Toil asks this about a job that may still run, and stops at an error.
+    // This is not a failure, because the workflow tool Toil asks about jobs that may still be
+    // running, and stops at an error.
     complain("No matching job found");
   } else {
     print(heading(request, selection, users) + report.text());

@@ -58,7 +58,7 @@ ListJobs requestFrom(const Arguments& arguments, const Session& session, Reach e
   return request;
 }
 
-// -plan, -app and -m, which the gateway does not apply.
+// Applies -plan, -app and -m, which the gateway's filter does not cover.
 bool passesOwnFilters(const JobView& job, const Arguments& arguments, const std::string& here) {
   const auto isPlanned = [](const Verdict& verdict) { return verdict.plannedStart != WallTime(); };
   if (arguments.has("plan") && std::ranges::none_of(job.verdicts, isPlanned)) return false;
@@ -72,7 +72,7 @@ bool passesOwnFilters(const JobView& job, const Arguments& arguments, const std:
 struct Listed {
   std::size_t jobs = 0;
   bool anyMissing = false;
-  bool complained = false;  // Of a missing job, on standard error.
+  bool complained = false;  // A missing job was reported on standard error.
   bool printed = false;
 };
 
@@ -93,23 +93,24 @@ Listed list(Session& session, const Arguments& arguments, Reach ended, JobListin
     missing.erase({job.ref.origin, job.ref.id});
     ++listed.jobs;
   });
-  std::vector<JobRef> unplaced;
+  std::vector<JobRef> unlisted;
   for (const JobRef& job : missing) {
-    if (!listing.addMissing(job)) unplaced.push_back(job);
+    if (!listing.addMissing(job)) unlisted.push_back(job);
   }
   const std::string text = listing.finish();
   print(text);
-  for (const JobRef& job : unplaced) {
+  for (const JobRef& job : unlisted) {
     complain(notArrays.contains(job) ? fmt::format("Job <{}> is not a job array", toString(job))
                                      : notFoundText(toString(job)));
   }
   listed.anyMissing = !missing.empty();
-  listed.complained = !unplaced.empty();
+  listed.complained = !unlisted.empty();
   listed.printed = !text.empty();
   return listed;
 }
 
-// Null without -aps, -prio and -plan. With -l, -plan only narrows the list.
+// Returns the listing for -aps, -prio or -plan, or null if there is none. It is also null with -l
+// or -UF, where these options only select jobs.
 std::unique_ptr<JobListing> orderListing(const Arguments& arguments, const ListingStyle& style) {
   const auto count = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::count_if(names, [&](std::string_view name) { return arguments.has(name); });

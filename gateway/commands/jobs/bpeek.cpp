@@ -21,16 +21,18 @@ constexpr Millis kFollowInterval{200};
 // Prints a job's two streams, with a heading at each change from one to the other.
 class Peeker {
  public:
-  // The title comes before the first heading.
+  // `title` is printed once, before the first heading.
   Peeker(Client& client, const JobRef& job, std::string title = "")
       : client_(client),
         title_(std::move(title)),
         output_{job, Part::Output},
         error_{job, Part::Error} {}
 
-  // Prints what is new. Returns whether that was all there will ever be.
+  // Prints the output that is new since the last call. Returns true once the job has ended and all
+  // of its output is printed.
   bool catchUp() {
-    // On the terminal, or through a pager, the output itself shows the progress.
+    // Progress is shown only when the output goes to a file. On a terminal or in a pager, the
+    // output itself shows it.
     std::optional<ProgressLine> progress;
     if (std::error_code ignored; std::filesystem::is_regular_file("/dev/stdout", ignored))
       progress.emplace("Copying", [this] { return Copied{copied_}; });
@@ -46,7 +48,8 @@ class Peeker {
       const Peeked peeked = client_.peek(position);
       if (!hasBegun() || !peeked.bytes.empty()) show(position.part, peeked.bytes);
       position.offset += peeked.bytes.size();
-      // A job that writes steadily would never give an empty read.
+      // While the job runs, a short read ends the loop, because a job that writes steadily would
+      // never give an empty one.
       if (peeked.jobEnded ? peeked.bytes.empty() : peeked.bytes.size() < bounds::kChunkBytes) {
         return peeked.jobEnded;
       }
@@ -99,7 +102,8 @@ std::vector<JobRef> startedElements(Client& client, std::vector<JobRef> jobs) {
   return elements;
 }
 
-// Passes over those whose output has gone to their files.
+// Shows each element's output. Elements whose output has already been delivered to their files are
+// skipped.
 int peekAtEach(Client& client, const std::vector<JobRef>& elements, bool follow) {
   if (follow && elements.size() > 1) {
     throw syntax::Error(
@@ -128,7 +132,7 @@ int peekAt(Client& client, const JobRef& job, bool follow) {
     if (!peeker.catchUp() && follow) followToEnd(peeker);
     return 0;
   } catch (const RequestFailed& failure) {
-    // An array has no output of its own.
+    // An array has no output of its own, so the failure may mean that its elements should be shown.
     const bool mayBeArray =
         job.index == 0 && !peeker.hasBegun() && failure.kind() != FailureKind::PermissionDenied;
     const auto elements = mayBeArray ? startedElements(client, {job}) : std::vector<JobRef>();

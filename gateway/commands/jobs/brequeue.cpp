@@ -30,8 +30,8 @@ std::vector<JobState> statesOf(const Arguments& arguments) {
   return states;
 }
 
-// Puts an array's elements in its place. Complains of each job that is in another state, and
-// returns whether there was any.
+// Replaces each array in `jobs` with its elements that are in one of `states`. Removes and reports
+// each job that is in another state, and returns whether there was any.
 bool keepToStates(Client& client, std::vector<JobRef>& jobs, const std::vector<JobState>& states) {
   std::map<JobRef, std::vector<JobRef>> replaced;
   bool any = false;

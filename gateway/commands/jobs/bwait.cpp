@@ -27,7 +27,8 @@ Millis timeoutOf(const std::string& text) {
   return std::chrono::ceil<Millis>(std::chrono::duration<double, std::ratio<60>>(minutes));
 }
 
-// Ends the process unless it is destroyed in time. So the timeout also covers an absent gateway.
+// Exits the process after `timeout`, unless the returned thread is destroyed first. A thread is
+// used so that the timeout also applies while the client waits for a gateway that is down.
 std::jthread exitAfter(Millis timeout, const std::string& condition) {
   return std::jthread([timeout, condition](const std::stop_token& stop) {
     std::mutex mutex;

@@ -19,7 +19,7 @@ int runFetch(const std::string& id, std::string folder) {
   const std::vector<JobRef> jobs = session.resolve({&id, 1});
   if (jobs.size() != 1) throw std::runtime_error(id + ": Name one job or one element");
   const JobRef& job = jobs.front();
-  // Nothing is made before the gateway has said that there is something to fetch.
+  // The folder is created only after the gateway has confirmed that there is something to fetch.
   std::string chunk = session.client.peek({job, Part::Leftovers}).bytes;
   if (folder.empty()) folder = leftoversName(job.id, job.index);
   if (std::error_code error; !std::filesystem::create_directories(folder, error) && error)

@@ -1,11 +1,12 @@
-// `ferry fetch`: brings here what a job left in its private folder.
+// Implements `ferry fetch`, which downloads the files that a job left in its private folder.
 #pragma once
 
 #include <string>
 
 namespace ferry {
 
-// Without a folder, it is `ID.files` in the current one. Returns 1 if a name there was taken.
+// An empty `folder` means `ID.files` in the current folder. Nothing is overwritten: it returns 1 if
+// a file was skipped because its name was taken.
 int runFetch(const std::string& id, std::string folder);
 
 }  // namespace ferry

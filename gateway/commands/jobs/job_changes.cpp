@@ -19,7 +19,8 @@ namespace {
 using syntax::Arguments;
 using syntax::Error;
 
-// Goes on after a refusal. `change` returns the line for a job that it has changed.
+// Calls `change` for each job, and prints the line that it returns. A refusal is reported, and the
+// remaining jobs are still tried.
 int changeEach(Client& client, const std::vector<JobRef>& jobs, std::string_view participle,
                const std::function<std::string(const JobRef&)>& change) {
   if (jobs.empty()) throw Error("No matching job found");
@@ -105,7 +106,8 @@ int runMove(const Arguments& arguments) {
                     [&](const JobRef& job) {
                       request.job = job;
                       const Moved moved = session.client.move(request);
-                      // Further elements go after this one, so that they keep their order.
+                      // Each further element takes the next position, so that it does not displace
+                      // this one.
                       ++request.position;
                       return fmt::format("Job <{}> has been moved to position {} from {}.",
                                          toString(job), moved.position, FromTop ? "top" : "bottom");

@@ -43,7 +43,8 @@ int reportInBulk(const std::vector<ControlOutcome>& outcomes) {
 }
 
 std::vector<ControlOutcome> send(Client& client, std::vector<JobRef> jobs, const JobOrder& order) {
-  // Between two requests, the slots of ended jobs would go to those that wait behind them.
+  // A long list takes several requests. If the earliest jobs went first, their slots would start
+  // waiting jobs that a later request is about to kill or stop, so the list is sent in reverse.
   const bool lastFirst = jobs.size() > bounds::kJobsPerRequest && order.action != Action::Resume;
   if (lastFirst) std::ranges::reverse(jobs);
   std::vector<ControlOutcome> outcomes = client.control(jobs, order.action, order.signal);

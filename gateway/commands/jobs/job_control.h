@@ -1,4 +1,5 @@
-// What bkill, bstop, bresume and brequeue share: choosing jobs, and answering for each.
+// The code that bkill, bstop, bresume and brequeue share: it selects the jobs, sends the action,
+// and prints the outcome for each job.
 #pragma once
 
 #include <string_view>
@@ -22,12 +23,13 @@ enum class Arrays : std::uint8_t {
   ByElement,
 };
 
-// The jobs that are named, or else those that the filters select among jobs in `states`; with no
-// states, among unfinished jobs. Throws syntax::Error.
+// Returns the jobs that the operands name. If they name none, it returns the jobs in `states` that
+// the filters select; empty `states` means all unfinished jobs. Throws syntax::Error.
 std::vector<JobRef> selectJobs(Session& session, const syntax::Arguments& arguments,
                                std::vector<JobState> states, Arrays arrays = Arrays::Whole);
 
-// Prints a line for each job, or `inBulk` one for all, and returns the exit code.
+// Sends the action to the gateway, and returns the exit code. It prints a line for each job, or
+// with `inBulk` one line for all.
 int giveOrder(Session& session, const std::vector<JobRef>& jobs, const JobOrder& order,
               bool inBulk = false);
 

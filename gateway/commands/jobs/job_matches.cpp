@@ -13,7 +13,7 @@
 namespace ferry {
 namespace {
 
-// The array itself, if all its elements are wanted.
+// Returns the array's elements whose indexes are wanted, or the array itself if all of them are.
 std::vector<JobRef> elementsAmong(const JobView& array, std::span<const IndexRange> wanted) {
   std::vector<JobRef> elements;
   for (const IndexRange& range : array.array->indexes) {
@@ -26,7 +26,7 @@ std::vector<JobRef> elementsAmong(const JobView& array, std::span<const IndexRan
   return elements;
 }
 
-// Asks for whole arrays, so that the elements that are not wanted never travel.
+// Asks for whole arrays, so that the gateway does not send the elements that are not wanted.
 std::vector<JobRef> findElements(Client& client, const ListJobs& request,
                                  std::span<const IndexRange> wanted) {
   ListJobs arrays{.filter = request.filter, .reach = request.reach, .wholeArrays = true};
@@ -77,14 +77,16 @@ void forEachMatch(Client& client, ListJobs request,
   std::vector<IndexRange> wanted = takeIndexes(request.filter.name);
   if (!wanted.empty() && request.jobs.empty()) {
     request.jobs = findElements(client, request, wanted);
-    // A plain job that is named after its command can end in brackets too.
+    // If no element matches, the name is tried literally: a plain job that is named after its
+    // command can end in brackets too.
     if (request.jobs.empty()) {
       request.filter.name = typed;
       wanted.clear();
     }
   }
   if (request.filter.name.find_first_of("[]") != std::string::npos) request.wholeArrays = false;
-  // The gateway would go by the one state that it gives the whole.
+  // The gateway would filter a whole array by its single summary state. An array should match if
+  // any element does, so the states are checked here.
   std::vector<JobState> states;
   if (request.wholeArrays) states = std::exchange(request.filter.states, {});
   client.forEachJob(std::move(request), [&](const JobView& job) {

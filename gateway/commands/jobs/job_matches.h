@@ -10,12 +10,13 @@
 
 namespace ferry {
 
-// Takes the index list off a name such as `sim[1-5]`. Empty, and the name stays, if it has none.
+// Removes the index list from a name such as `sim[1-5]`, and returns it. If the name has none, it
+// is left unchanged and the result is empty.
 std::vector<IndexRange> takeIndexes(std::string& name);
 
-// Like Client::forEachJob, but the filter's name may have an index list. With `wholeArrays`, an
-// array comes whole only if the name means all of it, and the filter's states are those of any
-// element.
+// Works like Client::forEachJob, but the filter's name may have an index list. With `wholeArrays`,
+// an array is visited as a whole only if the name covers all of its elements, and it passes the
+// filter's states if any element does.
 void forEachMatch(Client& client, ListJobs request,
                   const std::function<void(const JobView&)>& visit);
 
@@ -24,7 +25,8 @@ enum class Take : std::uint8_t {
   Latest,  // The job that was submitted last, or those of its elements that match.
 };
 
-// For commands that act on jobs: a job group does not include those below it.
+// Returns the matching jobs for a command that acts on them. Unlike in a listing, a job group does
+// not include the groups below it.
 std::vector<JobRef> findMatches(Client& client, const ListJobs& request, Take take);
 
 }  // namespace ferry

@@ -46,7 +46,7 @@ WallTime timeOf(const Calendar& calendar) {
   return WallTime(Seconds(std::mktime(&parts)));
 }
 
-// `form` is the part of `text` that has the numbers.
+// `form` is the part of `text` that holds the numbers. The whole `text` is quoted in errors.
 Written readUnits(std::string_view form, std::string_view text) {
   Written written;
   const auto take = [&](std::size_t unit, std::string_view digits) {

@@ -11,7 +11,7 @@ namespace {
 
 using syntax::Arguments;
 
-// As with bsub, every -R counts.
+// As with bsub, a host must satisfy every -R that is given.
 void keepSelected(std::vector<ListedHost>& hosts, const Arguments& arguments,
                   const Session& session) {
   const syntax::Dialect dialect{.sizeUnit = static_cast<double>(session.sizeUnit()),

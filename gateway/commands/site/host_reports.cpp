@@ -16,7 +16,7 @@ namespace {
 using Cells = std::vector<std::string>;
 using std::to_string;
 
-// Ferry scales no limit by a host's speed.
+// Ferry does not scale limits by a host's speed, so every host has the same CPU factor.
 constexpr const char* kCpuFactor = "1.0";
 
 void addCluster(std::vector<ListedHost>& hosts, const ClusterHosts& cluster, bool remote) {
@@ -39,7 +39,8 @@ std::string shownName(const ListedHost& host) {
   return orDash(host.name) + (host.remote ? '@' + host.cluster->cluster : "");
 }
 
-// The places in `hosts` of those that `word` names.
+// Returns the indexes in `hosts` of the hosts that `word` names. A local host hides remote ones of
+// the same name.
 std::vector<std::size_t> findHosts(std::span<const ListedHost> hosts, std::string_view word) {
   const std::string_view name = syntax::takeUntil(word, '@');
   std::vector<std::size_t> found;
@@ -72,14 +73,15 @@ Number taken(Number all, Number free) {
   return all - std::min(all, free);
 }
 
-// A host that is closed or out of reach offers no slots, whatever runs there.
+// A host that is closed or unreachable reports no free slots whatever runs there, so its use is
+// unknown.
 std::string usedSlotsText(const ListedHost& host) {
   if (stateOf(host) == HostState::Asleep) return "0";
   if (stateOf(host) != HostState::Open) return "-";
   return to_string(taken(host.figures->slots, host.figures->freeSlots));
 }
 
-// `15.3G`.
+// Formats a size as in `15.3G`.
 std::string compactSize(std::uint64_t bytes) {
   if (bytes == 0) return "0M";
   std::string text = shortMemorySize(bytes);
@@ -95,7 +97,7 @@ std::string resourcesText(const ListedHost& host) {
 
 void append(auto& items, const auto& more) { items.insert(items.end(), more.begin(), more.end()); }
 
-// A name that was cut could not be given to `bsub -m`, so the column grows instead.
+// A truncated name could not be given to `bsub -m`, so the column grows instead.
 Column nameColumn(std::span<const ListedHost> hosts, std::size_t width) {
   for (const ListedHost& host : hosts) width = std::max(width, shownName(host).size());
   return {"HOST_NAME", width};

@@ -1,4 +1,5 @@
-// Reports on hosts, here and at peers. Every text returned is safe to print.
+// Formats the output of `bhosts` and `lshosts`, for this cluster's hosts and its peers'. Every text
+// returned is safe to print.
 #pragma once
 
 #include <span>
@@ -9,7 +10,7 @@
 
 namespace ferry {
 
-// One host of a HostList, which it points into.
+// One host of a HostList. It points into that list, which must outlive it.
 struct ListedHost {
   std::string name;  // Empty if its gateway is too old to name its hosts.
   const HostClass* figures = nullptr;
@@ -17,7 +18,7 @@ struct ListedHost {
   bool remote = false;
 };
 
-// This cluster's hosts and then each peer's, by name.
+// Returns this cluster's hosts and then each peer's, sorted by name within each cluster.
 std::vector<ListedHost> listHosts(const HostList& list);
 
 struct HostSelection {
@@ -25,8 +26,9 @@ struct HostSelection {
   std::vector<std::string> problems;  // Why a cluster that was asked about is unavailable.
 };
 
-// What `host`, `host@cluster` and `cluster` words name, or everything if there are no words. A bare
-// name is this cluster's host if it has one. Throws syntax::Error for a word that names nothing.
+// Returns the hosts that words of the forms `host`, `host@cluster` and `cluster` name, or all hosts
+// if there are no words. A bare host name means this cluster's host if it has one of that name.
+// Throws syntax::Error for a word that names nothing.
 HostSelection selectHosts(const HostList& list, std::span<const std::string> words);
 
 std::string hostLoadTable(std::span<const ListedHost> hosts, bool wide);  // bhosts

@@ -13,7 +13,7 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-// A map that remembers the order in which its keys came.
+// A map that keeps its values in the order of insertion.
 template <class Key, class Value>
 class InOrder {
  public:
@@ -35,7 +35,7 @@ bool limitsRunning(const LimitRow& row) {
          row.resource >= Resource::Memory;
 }
 
-// As a Limit section would have it.
+// Returns the key and the value with which a Limit section would state this limit.
 std::pair<std::string, std::string> keyOf(const LimitRow& row) {
   if (row.resource == Resource::Gpus)
     return {"RESOURCE", fmt::format("[ngpus_physical,{}]", row.max)};
@@ -43,7 +43,7 @@ std::pair<std::string, std::string> keyOf(const LimitRow& row) {
           fmt::format("{}{}", row.max, row.resource == Resource::Memory ? "MB" : "")};
 }
 
-// QJOB_LIMIT, UJOB_LIMIT and MAX_JOBS, which a Limit section would write as SLOTS.
+// True for QJOB_LIMIT, UJOB_LIMIT and MAX_JOBS, which a Limit section would write as SLOTS.
 bool isShorthand(const LimitRow& row) {
   return row.resource == Resource::Slots && row.keyword != "SLOTS";
 }

@@ -1,4 +1,4 @@
-// `blimits`. Everything returned is safe to print.
+// Formats the output of `blimits`. Every text returned is safe to print.
 #pragma once
 
 #include <span>
@@ -14,11 +14,11 @@ bool limitsForwarding(const LimitRow& row);
 // then the groups that it belongs to.
 bool covers(const Consumer& consumer, std::span<const std::string> names);
 
-// Use against the maximum, of the limits on forwarding or else of those on running here. Empty if
-// no row is of that kind.
+// Shows use against the maximum, for the limits on forwarding if `forwarding` is set, and otherwise
+// for the limits on running here. It is empty if no row is of that kind.
 std::string limitTable(std::span<const LimitRow> rows, bool forwarding);
 
-// The limits in the form of lsb.resources, each under the file and line that it came from.
+// Shows the limits as sections of lsb.resources, each under the file and line that it came from.
 std::string limitSections(std::span<const LimitRow> rows);
 
 }  // namespace ferry

@@ -18,7 +18,7 @@ namespace {
 using syntax::Arguments;
 using syntax::Error;
 
-// The present minute counts as still to come.
+// The search starts at the beginning of the current minute, so that `-b` can name that minute.
 WallTime beginTimeOf(const std::string& text) {
   return nextLocalTimeFrom(syntax::parseBeginTime(text),
                            std::chrono::floor<std::chrono::minutes>(wallNow()));
@@ -68,7 +68,7 @@ int runBrsvadd(const Arguments& arguments) {
   return 0;
 }
 
-// A time, or minutes with their sign.
+// Parses a value of brsvmod's -b or -e: a time goes into `time`, and `+N` or `-N` into `minutes`.
 void readMove(const std::string& text, WallTime& time, std::int32_t& minutes) {
   constexpr std::uint64_t kMostMinutes = 5'000'000;
   if (!text.starts_with('+') && !text.starts_with('-')) {
@@ -121,7 +121,7 @@ int runBrsvdel(const Arguments& arguments) {
   return exitCode;
 }
 
-// `11/12/6/0`.
+// Formats a time as month/day/hour/minute, as in `11/12/6/0`.
 std::string momentText(WallTime time) {
   const std::time_t seconds = std::chrono::floor<Seconds>(time.time_since_epoch()).count();
   std::tm fields{};
@@ -130,7 +130,8 @@ std::string momentText(WallTime time) {
                      fields.tm_min);
 }
 
-// Which of several hosts a job has is the back end's business.
+// The back end chooses which of a reservation's hosts a job gets, so the use of each host is shown
+// only if there is one host, or if nothing is in use.
 std::vector<std::vector<std::string>> rowsOf(const Reservation& reservation) {
   const ReservationSpec& spec = reservation.spec;
   std::vector<std::vector<std::string>> rows;

@@ -1,5 +1,5 @@
-// The commands that describe the site: bqueues, bclusters, blimits, bugroup, busers, lsid and
-// lsclusters.
+// The commands that describe the installation: bqueues, bclusters, blimits, bugroup, busers, lsid
+// and lsclusters.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -31,7 +31,8 @@ int runBclusters(const Arguments& arguments) {
   return 0;
 }
 
-// Keeps the rows that cover any of the names in `wanted`, if it has any.
+// Keeps only the rows that cover one of the names in `wanted`. If that is empty or has `all`, every
+// row is kept.
 void keepCovering(std::vector<LimitRow>& rows, Consumer LimitRow::* kind, const std::string& wanted,
                   const GroupList& groups = {}) {
   std::vector<Names> candidates;

@@ -15,7 +15,8 @@
 namespace ferry {
 namespace {
 
-// The terminal's second screen, with no cursor, and with long lines cut and not wrapped.
+// Switches the terminal to its alternate screen, hides the cursor and turns off line wrapping, for
+// as long as it lives.
 class FullScreen {
  public:
   FullScreen() { print("\x1b[?1049h\x1b[?25l\x1b[?7l"); }

@@ -16,12 +16,12 @@
 namespace ferry {
 namespace {
 
-// The pause between looks doubles while nothing happens.
+// The pause between polls of the gateway doubles while nothing happens.
 constexpr Millis kShortestPause(2);
 constexpr Millis kLongestPause(200);
 
 // A blocked client would not notice Ctrl-C, so the InteractiveSession does its own waiting.
-Client::Options impatient(Client::Options options) {
+Client::Options withoutRetries(Client::Options options) {
   options.retries = 0;
   return options;
 }
@@ -29,47 +29,49 @@ Client::Options impatient(Client::Options options) {
 class InteractiveSession {
  public:
   InteractiveSession(const Client::Options& options, JobId job, const JobDetails& details)
-      : client_(impatient(options)),
+      : client_(withoutRetries(options)),
         retries_(options.retries),
         retryInterval_(options.retryInterval),
         job_{.id = job},
         details_(details),
         window_(details.window) {}
 
-  // Returns the job once it has ended, or nothing if `parting()` has a signal.
+  // Returns the job once it has ended. If a signal ends the session first, it has the job killed
+  // and returns nothing; exitSignal() then says which signal.
   std::optional<JobView> run() {
-    for (std::uint64_t unanswered = 0; parting_ == 0;) {
+    for (std::uint64_t unanswered = 0; exitSignal_ == 0;) {
       try {
         if (std::optional<JobView> ended = step()) return ended;
-        absences_ = unanswered = 0;
+        failedPolls_ = unanswered = 0;
       } catch (const GatewayAway& error) {
         if (unanswered++ == retries_) throw;
-        noteAbsence(error.what());
+        noteFailedPoll(error.what());
       } catch (const RequestFailed& failure) {
         const FailureKind kind = failure.kind();
         if (kind != FailureKind::Busy && kind != FailureKind::Unreachable) throw;
         unanswered = 0;
-        noteAbsence(failure.what());
+        noteFailedPoll(failure.what());
       }
-      listen();
+      waitForInput();
     }
     hangUp();
     return std::nullopt;
   }
 
-  [[nodiscard]] int parting() const { return parting_; }
+  [[nodiscard]] int exitSignal() const { return exitSignal_; }
 
  private:
   [[nodiscard]] bool hasTerminal() const { return details_.interaction == Interaction::Terminal; }
 
   std::optional<JobView> step() {
     if (signal_ != 0) {
-      // To a job that has not started, only SIGINT means a kill.
+      // Only SIGINT kills a job that has not started, so it is sent in place of the signal
+      // received.
       send(Action::Signal, attempt_ ? signal_ : SIGINT);
       signal_ = 0;
     }
     if (!following_) {
-      JobView job = look();
+      JobView job = fetchJob();
       if (!job.placement || !job.placement->execution.start ||
           job.placement->key.attempt == attempt_)
         return job.result ? std::optional(std::move(job)) : std::nullopt;
@@ -84,7 +86,7 @@ class InteractiveSession {
     return std::nullopt;
   }
 
-  JobView look() {
+  JobView fetchJob() {
     std::optional<JobView> found;
     client_.forEachJob({.jobs = {job_}, .reach = Reach::History},
                        [&](const JobView& job) { found = job; });
@@ -92,7 +94,8 @@ class InteractiveSession {
     return std::move(*found);
   }
 
-  // A failed -E makes a new attempt.
+  // This can be called more than once, since a failed pre-execution command (-E) leads to a new
+  // attempt.
   void attach(const JobView& job) {
     complain(fmt::format("<<Starting on {}>>", firstHost(job)));
     attempt_ = job.placement.value().key.attempt;
@@ -112,9 +115,10 @@ class InteractiveSession {
     pause_ = {};
   }
 
-  // True once the attempt has ended and all of this stream is shown.
+  // Copies new output to `stream`. Returns true once the attempt has ended and all of this stream
+  // is shown.
   bool show(Peek& position, int stream) {
-    if (!showsOutput(details_)) return !isRunning(look());
+    if (!showsOutput(details_)) return !isRunning(fetchJob());
     const std::optional<Peeked> peeked = peek(position);
     if (!peeked) return false;
     if (peeked->attempt != attempt_) return true;
@@ -124,34 +128,36 @@ class InteractiveSession {
     return false;
   }
 
-  // Returns how much was written. It stops at a signal, however slow the reader is.
+  // Returns how many bytes were written. It polls, so that a signal interrupts it even if the
+  // reader is slow.
   std::size_t write(int stream, std::string_view bytes) {
     std::size_t written = 0;
-    while (written < bytes.size() && parting_ == 0 && signal_ == 0) {
+    while (written < bytes.size() && exitSignal_ == 0 && signal_ == 0) {
       if (pollfd room{stream, POLLOUT}; ::poll(&room, 1, kLongestPause.count()) <= 0) {
         noteSignal(keyboard_.wait({}, false).signal);
         continue;
       }
       const std::string_view piece = bytes.substr(written, PIPE_BUF);
       const ssize_t count = ::write(stream, piece.data(), piece.size());
-      if (count < 0 && errno != EAGAIN && errno != EINTR) parting_ = SIGPIPE;
+      if (count < 0 && errno != EAGAIN && errno != EINTR) exitSignal_ = SIGPIPE;
       written += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
     }
     return written;
   }
 
-  // Nothing if it is worth asking again: an ended job's output moves, which a read can just miss.
+  // Returns nothing if the caller should ask again. An ended job's output is moved to another
+  // place, and a read at that moment can miss it.
   std::optional<Peeked> peek(const Peek& position) try {
     Peeked peeked = client_.peek(position);
     missed_ = false;
     return peeked;
   } catch (const RequestFailed& failure) {
     if (failure.kind() == FailureKind::NotStarted) return Peeked{};
-    const bool givenUp = failure.kind() == FailureKind::Unreachable && look().result;
+    const bool givenUp = failure.kind() == FailureKind::Unreachable && fetchJob().result;
     if (failure.kind() != FailureKind::Refused && !givenUp) throw;
-    if (!look().result || !std::exchange(missed_, true)) return std::nullopt;
-    // An exit code of 0 would pass a part of the output off as all of it.
-    if (givenUp && look().state == JobState::Done)
+    if (!fetchJob().result || !std::exchange(missed_, true)) return std::nullopt;
+    // Exiting with 0 would make incomplete output look complete.
+    if (givenUp && fetchJob().state == JobState::Done)
       throw std::runtime_error("The job is done, but its cluster did not send all of its output");
     return Peeked{};
   }
@@ -160,16 +166,16 @@ class InteractiveSession {
     return !job.result && job.placement && job.placement->key.attempt == attempt_;
   }
 
-  // The terminal is given back meanwhile, so that Ctrl-C can end the wait.
-  void noteAbsence(std::string_view why) {
+  // The terminal leaves raw mode while the gateway is unavailable, so that Ctrl-C can end the wait.
+  void noteFailedPoll(std::string_view why) {
     keyboard_.setRaw(false);
-    if (absences_++ == 0 && ::isatty(STDERR_FILENO) != 0)
+    if (failedPolls_++ == 0 && ::isatty(STDERR_FILENO) != 0)
       complain(fmt::format("{}. Retrying ...", why));
   }
 
-  void listen() {
-    const bool takesInput = following_ && !unsent_ && absences_ == 0 && readsKeyboard(details_);
-    Keyboard::News news = keyboard_.wait(absences_ > 0 ? retryInterval_ : pause_, takesInput);
+  void waitForInput() {
+    const bool takesInput = following_ && !unsent_ && failedPolls_ == 0 && readsKeyboard(details_);
+    Keyboard::News news = keyboard_.wait(failedPolls_ > 0 ? retryInterval_ : pause_, takesInput);
     pause_ = std::clamp(2 * pause_, kShortestPause, kLongestPause);
     if (!news.typed.empty() || news.endsInput)
       unsent_ = InputEvent{.typed = std::move(news.typed), .endsInput = news.endsInput};
@@ -178,13 +184,14 @@ class InteractiveSession {
 
   void noteSignal(int signal) {
     if (signal == 0 || signal == SIGWINCH) return;
-    const bool isPassedOn = absences_ == 0 && (signal == SIGINT || signal == SIGQUIT);
-    (isPassedOn ? signal_ : parting_) = signal;
+    const bool isPassedOn = failedPolls_ == 0 && (signal == SIGINT || signal == SIGQUIT);
+    (isPassedOn ? signal_ : exitSignal_) = signal;
   }
 
   void send(Action action, int signal) { client_.control({&job_, 1}, action, signal); }
 
-  // A shell with a terminal ignores a kill's first signals, but not SIGHUP.
+  // SIGHUP is sent first, because an interactive shell ignores the SIGINT and SIGTERM that a kill
+  // starts with.
   void hangUp() try {
     keyboard_.setRaw(false);
     if (following_) send(Action::Signal, SIGHUP);
@@ -201,31 +208,31 @@ class InteractiveSession {
   JobRef job_;
   const JobDetails& details_;
   WindowSize window_;
-  AttemptNumber attempt_;   // The latest that was seen to start.
-  bool following_ = false;  // There may be more of its output.
+  AttemptNumber attempt_;   // The latest attempt that was seen to start.
+  bool following_ = false;  // That attempt may still have more output.
   Peek output_{job_, Part::Output};
   Peek errors_{job_, Part::Error};
   bool missed_ = false;
   std::optional<InputEvent> unsent_;
   std::uint64_t inputEventsSent_ = 0;
-  int signal_ = 0;  // To be passed on.
-  int parting_ = 0;
-  std::uint64_t absences_ = 0;
+  int signal_ = 0;  // A signal that has yet to be passed on to the job.
+  int exitSignal_ = 0;
+  std::uint64_t failedPolls_ = 0;
   Millis pause_{};
 };
 
 }  // namespace
 
 JobView attend(const ClientConfig& config, JobId job, const JobDetails& details) {
-  int parting = 0;
+  int exitSignal = 0;
   {
-    InteractiveSession attendant(Client::optionsFrom(config), job, details);
+    InteractiveSession interactive(Client::optionsFrom(config), job, details);
     complain("<<Waiting for dispatch ...>>");
-    if (std::optional<JobView> ended = attendant.run()) return std::move(*ended);
-    parting = attendant.parting();
+    if (std::optional<JobView> ended = interactive.run()) return std::move(*ended);
+    exitSignal = interactive.exitSignal();
   }
-  std::signal(parting, SIG_DFL);
-  std::raise(parting);
+  std::signal(exitSignal, SIG_DFL);
+  std::raise(exitSignal);
   throw std::runtime_error("The job's output was closed");
 }
 

@@ -40,7 +40,7 @@ std::string readStandardInput() {
   }
 }
 
-// Empty unless the path names a text file that can be read.
+// Returns an empty text unless the path names a text file that can be read.
 std::string readTextFile(const std::string& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
@@ -64,14 +64,16 @@ bool shellFinds(const std::string& word, const ClientConfig& config) {
   return false;
 }
 
-// A file without directives is run as a command, unless running it that way would fail.
+// Whether the file should be submitted as a job script. One with no #BSUB lines is run as a plain
+// command, unless that would fail.
 bool isJobScript(const std::string& word, std::string_view text, const ClientConfig& config) {
   if (syntax::hasDirectives(text)) return true;
   const bool isScript = text.starts_with("#!") || (word.ends_with(".sh") && !text.empty());
   return isScript && (syntax::isSavedForWindows(text) || !shellFinds(word, config));
 }
 
-// Returns the path of the file that the job's script is a copy of, if there is one.
+// Sets the submission's command or script, from the operands or from standard input. Returns the
+// path of the file that the script was copied from, if there is one.
 std::string takeCommand(syntax::ParsedSubmission& submission, const std::vector<std::string>& words,
                         const ClientConfig& config) {
   if (words.empty()) {
@@ -108,7 +110,8 @@ std::string takeCommand(syntax::ParsedSubmission& submission, const std::vector<
 }  // namespace
 
 syntax::ParsedSubmission draftJob(const syntax::Arguments& arguments, const ClientConfig& config) {
-  // A mistake on the command line is reported before anyone types a script.
+  // The options are parsed once beforehand, so that a mistake in them is reported before the user
+  // types a script.
   syntax::ParsedSubmission{.calendar = nextLocalTime}.apply(arguments.options);
   syntax::ParsedSubmission submission{.calendar = nextLocalTime};
   submission.scriptFile = takeCommand(submission, arguments.operands, config);

@@ -1,4 +1,4 @@
-// From bsub's words to a submission: where its script and its options come from.
+// Builds a submission from bsub's arguments, its script's #BSUB lines and the configured defaults.
 #pragma once
 
 #include "gateway/config/loader.h"

@@ -20,7 +20,7 @@ bool isInBackground() {
   return foreground > 0 && foreground != ::getpgrp();
 }
 
-// As `nohup` arranges.
+// An ignored signal stays ignored, so that `nohup` works.
 bool isIgnored(int signal) {
   struct sigaction action{};
   return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;

@@ -11,11 +11,11 @@
 
 namespace ferry {
 
-// Zero if no standard stream is a terminal.
+// Returns the terminal's size, or zero if no standard stream is a terminal.
 WindowSize ownWindow();
 
-// While it lives, the signals that would end this process are reported instead. It leaves the
-// terminal as it found it. Failures throw std::system_error.
+// While this object lives, the signals that would end the process are reported by wait() instead.
+// Its destructor restores the terminal. Failures throw std::system_error.
 class Keyboard {
  public:
   struct News {
@@ -32,7 +32,8 @@ class Keyboard {
   // In raw mode every key, Ctrl-C too, is input, and output is shown as it is.
   void setRaw(bool raw);
 
-  // Returns as soon as there is any news, and with none after `patience`.
+  // Returns at the first signal or, if `forInput` is set, the first input. After `patience` it
+  // returns an empty result.
   News wait(Millis patience, bool forInput);
 
  private:

@@ -1,4 +1,4 @@
-// `bsub -pack`: a job for each line of a file.
+// Implements `bsub -pack`, which submits a job for each line of a file.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace ferry {
 
-// Returns bsub's exit code. It throws only before the first job.
+// Returns bsub's exit code. It throws only before the first job is submitted.
 int submitPack(Session& session, const std::string& path);
 
 }  // namespace ferry

@@ -12,7 +12,7 @@
 namespace ferry {
 namespace {
 
-// LSF's exit code of `bsub -K` for a job that never gave one.
+// LSF's `bsub -K` exits with this code if the job failed without an exit code of its own.
 constexpr int kNeverRan = 126;
 
 // Returns bsub's exit code, and prints the cause of a failure that the job's output cannot show.

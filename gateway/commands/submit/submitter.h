@@ -1,4 +1,4 @@
-// One job's way from bsub's words to the gateway, through the site's hooks.
+// Submits one job to the gateway, and runs the site's hooks before and after.
 #pragma once
 
 #include "gateway/commands/session.h"

@@ -25,7 +25,8 @@ constexpr std::size_t kBufferedBytesPerUser = 256 * bounds::kMiB;
 constexpr rlim_t kWantedDescriptors = 65'536;
 constexpr int kAcceptsPerTurn = 64;
 
-// Half of the descriptors stay for the store, the links and the jobs.
+// Raises the limit on open descriptors, and returns how many the clients may use. The other half is
+// left for the store, the links and the jobs.
 std::size_t claimDescriptors() {
   rlimit limit{};
   checked(::getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
@@ -109,7 +110,7 @@ RequestId Clients::admit(Uid uid, std::size_t descriptors, std::unique_ptr<Line>
   freeDescriptors_ -= descriptors;
   lastId_ = lastId_.next();
   connections_[lastId_] = {
-      .uid = uid, .descriptors = descriptors, .line = std::move(line), .lastClear = steadyNow()};
+      .uid = uid, .descriptors = descriptors, .line = std::move(line), .lastEmpty = steadyNow()};
   if (!sweeper_.running()) sweeper_.start(kSweepInterval, [this] { sweep(); });
   return lastId_;
 }
@@ -117,7 +118,7 @@ RequestId Clients::admit(Uid uid, std::size_t descriptors, std::unique_ptr<Line>
 bool Clients::beginRequest(RequestId id) {
   const auto found = connections_.find(id);
   if (found == connections_.end()) return false;
-  found->second.lastClear = steadyNow();
+  found->second.lastEmpty = steadyNow();
   if (!std::exchange(found->second.asking, true)) return true;
   drop(id, "it asked again before its reply");
   return false;
@@ -209,8 +210,8 @@ void Clients::sweep() {
   for (auto& [id, connection] : connections_) {
     const std::size_t bytes = connection.line->bufferedBytes();
     if (bytes == 0) {
-      connection.lastClear = now;
-    } else if (now >= connection.lastClear + kStallLimit) {
+      connection.lastEmpty = now;
+    } else if (now >= connection.lastEmpty + kStallLimit) {
       offenders.emplace_back(id, "it stalled in the middle of a message");
     } else if (buffered[connection.uid] += bytes;
                buffered[connection.uid] > kBufferedBytesPerUser) {

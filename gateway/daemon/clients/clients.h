@@ -1,6 +1,6 @@
-// The connections of commands whose user is known, and the Unix socket that makes most of them. No
-// client can hold up another: nothing blocks, and each user has a bounded share of connections and
-// memory.
+// Keeps the connections of commands whose user is known, and listens on the Unix socket for local
+// ones. No client can hold up another: nothing blocks, and each user has a bounded share of
+// connections and memory.
 #pragma once
 
 #include <map>
@@ -18,11 +18,11 @@ class Clients {
  public:
   struct Handlers {
     std::function<void(RequestId request, const Account& caller, RequestBody body)> asked;
-    // The client left before its reply.
+    // Called when a client disconnects before its reply.
     std::function<void(RequestId request)> left;
   };
 
-  // The way to one command. Destroying it ends the connection.
+  // The transport to one command. Destroying it ends the connection.
   class Line {
    public:
     Line() = default;
@@ -31,7 +31,7 @@ class Clients {
     virtual ~Line() = default;
 
     virtual void send(std::string_view reply) = 0;
-    // Held for a request that is partly received, and for replies not yet sent.
+    // The bytes held for a request that is partly received, and for replies not yet sent.
     [[nodiscard]] virtual std::size_t bufferedBytes() const = 0;
   };
 
@@ -48,30 +48,32 @@ class Clients {
   void reply(RequestId request, ReplyBody body);
   void replyEncoded(RequestId request, std::string_view reply);
 
-  // For connections that are made elsewhere. The last three bear a client that has left.
+  // These let RemoteClients add the connections that it accepts. It is safe to call receive(),
+  // refuse() and drop() for a client that has left.
   [[nodiscard]] bool hasRoomFor(Uid uid, std::size_t descriptors) const;
   RequestId admit(Uid uid, std::size_t descriptors, std::unique_ptr<Line> line);
   void receive(RequestId id, std::string_view message);
-  // Answers a request that is not to be read.
+  // Answers the client's next request with `failure`, without decoding it.
   void refuse(RequestId id, Failure failure);
   void drop(RequestId id, const std::string& problem);
 
  private:
-  // A connection has one request open at a time, so one number names both.
+  // A connection has one request open at a time, so a RequestId identifies the connection too.
   struct Connection {
     Uid uid;
     std::size_t descriptors = 0;
     std::unique_ptr<Line> line;
     bool asking = false;
-    std::string user;                      // Once it has been looked up.
-    std::string_view purpose = "connect";  // Of the latest request.
-    SteadyTime lastClear;                  // When it last had nothing buffered.
+    std::string user;                      // Empty until it has been looked up.
+    std::string_view purpose = "connect";  // What the latest request was, for the log.
+    SteadyTime lastEmpty;                  // When it last had nothing buffered.
   };
 
   void listen();
   void accept();
   void admitLocal(Fd socket);
-  // False if the client has left, or is dropped for asking out of turn.
+  // Returns false if the client has left. A client that asks again before its reply is dropped,
+  // which also returns false.
   bool beginRequest(RequestId id);
   void withAccount(RequestId id, std::function<void(const Account&)> use);
   void sweep();

@@ -9,8 +9,8 @@ namespace ferry {
 namespace {
 
 constexpr int kPatienceMillis = 3000;
-constexpr std::size_t kMostLooks = 8;
-// A loop of submissions costs one look.
+constexpr std::size_t kMostFolderChecks = 8;
+// A positive answer is cached, so that a loop of submissions starts only one helper process.
 constexpr Seconds kSharedFor{60};
 constexpr std::size_t kMostRemembered = 1000;
 
@@ -21,8 +21,8 @@ bool seemsShared(const Account& user, const FolderQuestion& question) try {
       .environment = {"FERRY_FOLDER=" + question.folder},
       .folder = "/"};
   for (const Gid group : user.groups) launch.words.push_back(std::to_string(group.value));
-  ChildProcess look(std::move(launch));
-  return look.wait(kPatienceMillis) != 0 || mayBeSameFolder(question.mark, look.output());
+  ChildProcess helper(std::move(launch));
+  return helper.wait(kPatienceMillis) != 0 || mayBeSameFolder(question.mark, helper.output());
 } catch (const std::system_error&) {
   return true;
 }
@@ -32,13 +32,14 @@ bool seemsShared(const Account& user, const FolderQuestion& question) try {
 void FolderChecks::check(const Account& user, FolderQuestion question,
                          std::function<void(bool shared)> done) {
   const auto known = sharedUntil_.find({user.uid, question});
-  if (looking_ == kMostLooks || (known != sharedUntil_.end() && steadyNow() < known->second)) {
+  if (running_ == kMostFolderChecks ||
+      (known != sharedUntil_.end() && steadyNow() < known->second)) {
     return done(true);
   }
-  ++looking_;
+  ++running_;
   workers_.run([this, user, question = std::move(question), done = std::move(done)] {
     loop_.post([this, uid = user.uid, question, done, shared = seemsShared(user, question)] {
-      --looking_;
+      --running_;
       if (sharedUntil_.size() == kMostRemembered) sharedUntil_.clear();
       if (shared) sharedUntil_[{uid, question}] = steadyNow() + kSharedFor;
       done(shared);

@@ -13,7 +13,8 @@ constexpr std::size_t kScannedPerPage = 20'000;
 
 bool admits(const PageDraft& draft, const JobView& job) {
   if (job.result && draft.query.reach == Reach::Unfinished) return false;
-  // The client asks for its elements next, and the filter is for those.
+  // An array passes unfiltered, because the client asks for its elements next and the filter
+  // applies to those.
   if (job.array && !draft.query.wholeArrays) return true;
   return draft.selection.admits(job.spec, job.ref.index, job.state, job.forwarded);
 }
@@ -22,7 +23,8 @@ bool isListed(const JobView& job, const ListJobs& query) {
   return query.wholeArrays ? job.ref.index == 0 || !job.ref.origin.empty() : !job.array;
 }
 
-// An executor has no record of an array, only of the elements that it ran.
+// An executor has no record of an array, only of the elements that it ran, so a view of the array
+// is made up from its first element.
 std::optional<JobView> findReceivedArray(const JobRef& ref, const Store& store) {
   if (ref.origin.empty() || ref.index != 0) return std::nullopt;
   std::optional<JobView> array;
@@ -50,7 +52,8 @@ void pickNamedJobs(PageDraft& draft, const Store& store) {
   }
 }
 
-// The live jobs were taken before the history is read, so a job that ends meanwhile shows once.
+// The live jobs were listed before the history is read, so a job that ends in between is in both
+// and never in neither. The union shows it once.
 void mergeHistory(PageDraft& draft, const Store& store) {
   JobPage& page = draft.page;
   std::vector<JobView> ended;

@@ -8,7 +8,7 @@
 namespace ferry {
 namespace {
 
-// Empty if the reply denies nothing.
+// Returns the message with which the reply denies permission, or an empty text if it does not.
 std::string denialIn(const ReplyBody& reply) {
   if (const auto* failure = std::get_if<Failure>(&reply))
     return failure->kind == FailureKind::PermissionDenied ? failure->message : "";

@@ -7,7 +7,8 @@
 
 namespace ferry {
 
-// Bounded in rate, so that a flood cannot fill the log. Those left out are counted.
+// The rate is bounded, so that a flood cannot fill the log. Refusals that are left out are counted,
+// and the count is logged.
 class RefusalLog {
  public:
   RefusalLog(EventLoop& loop, const Log& log) : log_(log), second_(loop) {}

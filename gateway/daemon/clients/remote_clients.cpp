@@ -15,12 +15,14 @@ namespace {
 
 using Kind = RelayStatus::Kind;
 
-// Credentials that wait for munged. Their senders may have left.
-constexpr std::size_t kMostProving = 1024;
-// The network's, the two ends of the tunnel, and ZeroMQ's mailbox.
+// Bounds the credentials that wait for munged. The bound on connections is not enough, since their
+// senders may have disconnected.
+constexpr std::size_t kMostVerifying = 1024;
+// A guest uses a descriptor for its TCP connection, one for each end of the tunnel, and one for
+// ZeroMQ's mailbox.
 constexpr std::size_t kDescriptorsPerGuest = 4;
 
-// What the pieces of a request take on the wire, at most.
+// Returns an upper bound on the size of a request on the wire, with the framing of its pieces.
 std::size_t wireBytes(const ContentRef& request) {
   return request.bytes + request.bytes / bounds::kKiB;
 }
@@ -29,23 +31,23 @@ std::size_t wireBytes(const ContentRef& request) {
 
 class RemoteClients::Line final : public Clients::Line {
  public:
-  Line(Guests& guests, Route guest, std::shared_ptr<const Visit> visit)
-      : guests_(guests), guest_(guest), visit_(std::move(visit)) {}
+  Line(Guests& guests, Route guest, std::shared_ptr<const GuestState> state)
+      : guests_(guests), guest_(guest), state_(std::move(state)) {}
   ~Line() override { guests_.close(guest_); }
 
   void send(std::string_view reply) override {
     guest::sendInPieces(reply, [this](std::string_view piece) { guests_.send(guest_, piece); });
   }
 
-  // What it may send counts as sent, since ZeroMQ may be holding it.
+  // The whole of an announced request counts as buffered, since ZeroMQ may already be holding it.
   [[nodiscard]] std::size_t bufferedBytes() const override {
-    return visit_->expected.bytes + guests_.unsentBytes(guest_);
+    return state_->expected.bytes + guests_.unsentBytes(guest_);
   }
 
  private:
   Guests& guests_;
   Route guest_;
-  std::shared_ptr<const Visit> visit_;
+  std::shared_ptr<const GuestState> state_;
 };
 
 RemoteClients::RemoteClients(EventLoop& loop, const Log& log, Guests& guests, Clients& clients,
@@ -61,36 +63,36 @@ RemoteClients::RemoteClients(EventLoop& loop, const Log& log, Guests& guests, Cl
 }
 
 void RemoteClients::receive(Route guest, std::string_view frame) {
-  std::shared_ptr<Visit>& visit = visits_[guest];
-  if (!visit) visit = std::make_shared<Visit>();
-  if (visit->proving) {
+  std::shared_ptr<GuestState>& state = states_[guest];
+  if (!state) state = std::make_shared<GuestState>();
+  if (state->verifying) {
     complain(guest, "it did not wait for the answer to its credential");
     guests_.close(guest);
-  } else if (visit->expected.bytes == 0) {
-    prove(guest, frame);
-  } else if (guest::addPiece(visit->request, frame)) {
-    finishRequest(guest, *visit);
+  } else if (state->expected.bytes == 0) {
+    verify(guest, frame);
+  } else if (guest::addPiece(state->request, frame)) {
+    finishRequest(guest, *state);
   }
 }
 
-void RemoteClients::prove(Route guest, std::string_view credential) {
+void RemoteClients::verify(Route guest, std::string_view credential) {
   if (mungeSocket_ == kNoMunge) {
     return turnAway(guest, {Kind::Refused, "The gateway takes commands from its own host only"});
   }
-  if (proving_ == kMostProving) return turnAway(guest, {Kind::Away, "The gateway is busy"});
-  ++proving_;
-  visits_.at(guest)->proving = true;
+  if (verifying_ == kMostVerifying) return turnAway(guest, {Kind::Away, "The gateway is busy"});
+  ++verifying_;
+  states_.at(guest)->verifying = true;
   workers_.run([this, guest, socket = mungeSocket_, text = std::string(credential)] {
     loop_.post([this, guest, opened = openCredential(socket, text)] {
-      --proving_;
-      if (visits_.contains(guest)) judge(guest, opened);
+      --verifying_;
+      if (states_.contains(guest)) onCredential(guest, opened);
     });
   });
 }
 
-void RemoteClients::judge(Route guest, const OpenedCredential& credential) {
-  const std::shared_ptr<Visit> visit = visits_.at(guest);
-  visit->proving = false;
+void RemoteClients::onCredential(Route guest, const OpenedCredential& credential) {
+  const std::shared_ptr<GuestState> state = states_.at(guest);
+  state->verifying = false;
   const auto deny = [&](std::string_view why) {
     turnAway(guest, {Kind::Refused, fmt::format("User permission denied. {}", why)});
   };
@@ -101,36 +103,37 @@ void RemoteClients::judge(Route guest, const OpenedCredential& credential) {
   if (credential.outcome != OpenedCredential::Outcome::Valid) {
     return deny("MUNGE on the gateway's host says: " + credential.problem);
   }
-  const std::optional<guest::CredentialPayload> claim = guest::parsePayload(credential.payload);
-  if (!claim || claim->gateway != ownKey_) return deny("The credential is not for this gateway");
-  if (visit->client && credential.uid != visit->uid)
+  const std::optional<guest::CredentialPayload> payload = guest::parsePayload(credential.payload);
+  if (!payload || payload->gateway != ownKey_)
+    return deny("The credential is not for this gateway");
+  if (state->client && credential.uid != state->uid)
     return deny("The connection is another user's");
-  if (claim->request.bytes == 0 || claim->request.bytes > bounds::kClientFrameBytes) {
+  if (payload->request.bytes == 0 || payload->request.bytes > bounds::kClientFrameBytes) {
     return turnAway(guest, {Kind::Refused,
                             fmt::format("A request has 1 to {} bytes", bounds::kClientFrameBytes)});
   }
-  if (!visit->client) {
+  if (!state->client) {
     if (!clients_.hasRoomFor(credential.uid, kDescriptorsPerGuest)) {
       return turnAway(guest, {Kind::Away, Clients::kNoRoom});
     }
-    visit->uid = credential.uid;
-    visit->client = clients_.admit(credential.uid, kDescriptorsPerGuest,
-                                   std::make_unique<Line>(guests_, guest, visit));
+    state->uid = credential.uid;
+    state->client = clients_.admit(credential.uid, kDescriptorsPerGuest,
+                                   std::make_unique<Line>(guests_, guest, state));
   }
-  visit->expected = claim->request;
-  guests_.allow(guest, wireBytes(claim->request));
+  state->expected = payload->request;
+  guests_.allow(guest, wireBytes(payload->request));
   guests_.send(guest, toFrame(RelayStatus{Kind::Go}));
 }
 
-void RemoteClients::finishRequest(Route guest, Visit& visit) {
-  const std::string request = std::exchange(visit.request, {});
+void RemoteClients::finishRequest(Route guest, GuestState& state) {
+  const std::string request = std::exchange(state.request, {});
   guests_.allow(guest, 0);
-  if (contentRefOf(request) == std::exchange(visit.expected, {})) {
-    return clients_.receive(visit.client, request);
+  if (contentRefOf(request) == std::exchange(state.expected, {})) {
+    return clients_.receive(state.client, request);
   }
   const std::string problem = "User permission denied. The credential is for another request";
   complain(guest, problem);
-  clients_.refuse(visit.client, {FailureKind::PermissionDenied, problem});
+  clients_.refuse(state.client, {FailureKind::PermissionDenied, problem});
 }
 
 void RemoteClients::turnAway(Route guest, const RelayStatus& status) {
@@ -146,7 +149,7 @@ void RemoteClients::complain(Route guest, const std::string& problem) {
 }
 
 void RemoteClients::forget(Route guest) {
-  if (const auto visit = visits_.extract(guest)) clients_.drop(visit.mapped()->client, "");
+  if (const auto state = states_.extract(guest)) clients_.drop(state.mapped()->client, "");
 }
 
 }  // namespace ferry

@@ -1,5 +1,6 @@
-// Commands on other hosts. Each request comes with a MUNGE credential that names its bytes and this
-// gateway; once that is good, Clients serves it like any other.
+// Authenticates commands on other hosts. Each request comes with a MUNGE credential that names this
+// gateway and the request's hash. Once that is verified, Clients serves the request like a local
+// one.
 #pragma once
 
 #include <map>
@@ -25,18 +26,18 @@ class RemoteClients {
  private:
   class Line;
 
-  struct Visit {
+  struct GuestState {
     Uid uid;
-    RequestId client;  // None until its first credential is good.
-    bool proving = false;
+    RequestId client;  // Unset until its first credential is verified.
+    bool verifying = false;
     ContentRef expected;  // The request that it may now send, if any.
     std::string request;
   };
 
   void receive(Route guest, std::string_view frame);
-  void prove(Route guest, std::string_view credential);
-  void judge(Route guest, const OpenedCredential& credential);
-  void finishRequest(Route guest, Visit& visit);
+  void verify(Route guest, std::string_view credential);
+  void onCredential(Route guest, const OpenedCredential& credential);
+  void finishRequest(Route guest, GuestState& state);
   void turnAway(Route guest, const RelayStatus& status);
   void complain(Route guest, const std::string& problem);
   void forget(Route guest);
@@ -47,8 +48,8 @@ class RemoteClients {
   Clients& clients_;
   CurveKey ownKey_;
   std::string mungeSocket_;
-  std::map<Route, std::shared_ptr<Visit>> visits_;
-  std::size_t proving_ = 0;
+  std::map<Route, std::shared_ptr<GuestState>> states_;
+  std::size_t verifying_ = 0;
   SteadyTime nextComplaint_;
   WorkerPool workers_{2};
 };

@@ -20,7 +20,8 @@ void StatusService::listenAt(const std::string& address) {
   }
 }
 
-// The web's threads may be waiting for the loop, which is about to wait for them.
+// The web server's threads may be waiting for an answer from the loop. They are released first,
+// because the loop is about to join them.
 void StatusService::stop() {
   setOpen(false);
   web_.reset();

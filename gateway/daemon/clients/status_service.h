@@ -1,4 +1,5 @@
-// Joins the status page and the metrics, which live on threads of their own, to the loop.
+// Connects the status page and the metrics, which are served on threads of their own, to the core
+// on the event loop.
 #pragma once
 
 #include <condition_variable>
@@ -11,8 +12,8 @@
 
 namespace ferry {
 
-// However many people watch, the core has one of their questions at a time, and each is followed by
-// a pause as long as it took.
+// However many people watch, the core handles one of their requests at a time. Each is followed by
+// a pause as long as it took, up to 100 ms, so that watchers cannot take all of the loop's time.
 class StatusService {
  public:
   StatusService(EventLoop& loop, const Log& log, ClockedCore& core)
@@ -21,13 +22,15 @@ class StatusService {
   StatusService& operator=(const StatusService&) = delete;
   ~StatusService() { stop(); }
 
-  // Empty: stops listening. An address that cannot be used is no reason to keep jobs from running.
+  // An empty address stops the service. An address that cannot be used is logged and kept in
+  // problem(), but does not throw, since jobs can run without the page.
   void listenAt(const std::string& address);
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
   [[nodiscard]] web::Histograms& histograms() { return histograms_; }
 
-  // Whether the core's answer to this request is for answer(), and not for a command.
+  // Whether this service made the request. If so, the core's reply must go to answer(), and not to
+  // a command.
   [[nodiscard]] static bool made(RequestId request) { return request > kBelowOurs; }
   // May be called from any thread.
   void answer(RequestId request, ReplyBody reply);
@@ -51,7 +54,7 @@ class StatusService {
   bool open_ = false;
   bool asking_ = false;
   RequestId latest_ = kBelowOurs;
-  std::optional<ReplyBody> reply_;  // To the latest.
+  std::optional<ReplyBody> reply_;  // The reply to the request `latest_`.
 
   std::unique_ptr<web::Web> web_;
 };

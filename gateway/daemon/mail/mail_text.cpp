@@ -37,7 +37,7 @@ std::string filledIn(std::string_view mailTo, std::string_view user, std::string
   return address;
 }
 
-// A header is one short line of ASCII.
+// Makes a user's text safe for a mail header, which must be one short line of ASCII.
 std::string forHeader(std::string_view text) {
   std::string line(text.substr(0, kSubjectNameBytes));
   std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');

@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kMostWaiting = 1000;
 constexpr std::size_t kOutputBytes = 64 * bounds::kKiB;
 
-// Nothing of the job's environment or the gateway's reaches the program.
+// The mail program gets a fixed environment, with nothing from the job's or the gateway's.
 CommandCall callOf(const std::string& program, const Account& owner,
                    const std::vector<std::string>& recipients) {
   // Without -oi, a line with a lone dot would end the message.

@@ -17,7 +17,7 @@ namespace ferry {
 // A message is sent at most once. One that fails is logged, and no job waits for one.
 class Mailer {
  public:
-  // Of `settings`, only the helper program and the patience count.
+  // Only `helperProgram` and `patience` are used from `settings`.
   Mailer(const Log& log, const Archive& archive, ClusterDriver& driver, DriverSettings settings,
          const Config& config);
 

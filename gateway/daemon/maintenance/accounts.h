@@ -1,4 +1,5 @@
-// Looks accounts up off the loop.
+// Looks up UNIX accounts on worker threads, so that a slow name service does not stall the event
+// loop.
 #pragma once
 
 #include <map>
@@ -9,16 +10,16 @@
 
 namespace ferry {
 
-// Blocks.
+// Blocks until the name service answers, so do not call it on a running event loop.
 AccountAnswer askNameService(const std::string& name);
 
 class Accounts {
  public:
   explicit Accounts(EventLoop& loop) : loop_(loop) {}
 
-  // `done` comes later.
+  // `done` is called on the loop, after this returns.
   void lookUp(std::string name, std::function<void(const AccountAnswer&)> done);
-  // `done` comes at once if the answer is a few seconds old at most.
+  // `done` is called before this returns if an answer from the last few seconds is cached.
   void lookUp(Uid uid, std::function<void(const AccountAnswer&)> done);
   // The next lookup of each uid asks the name service again.
   void expire();

@@ -1,4 +1,4 @@
-// Copies the store off the loop, one backup at a time.
+// Makes backups of the store on a worker thread, one at a time.
 #pragma once
 
 #include "gateway/daemon/log.h"
@@ -14,7 +14,8 @@ class Backups {
   Backups(EventLoop& loop, const Log& log, const Store& store)
       : loop_(loop), log_(log), store_(store) {}
 
-  // `done` comes on the loop. A repeated order waits for the first, and then finds its work done.
+  // `done` is called on the loop. A repeated order waits for the first, and then finds the backup
+  // already made.
   void take(const std::string& user, BackupOrder order, std::function<void(ReplyBody)> done);
 
  private:

@@ -8,7 +8,7 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t kCleanupsPerRound = 256;
-// Chores gather between rounds, so that they share commits.
+// The pause lets clean-up tasks accumulate, so that several share one commit.
 constexpr Millis kBetweenRounds{500};
 constexpr Seconds kRetryAfter = std::chrono::hours(1);
 
@@ -19,8 +19,8 @@ void CleanupRunner::committed(std::span<const Change> changes) {
     if (const auto* cleanup = std::get_if<CleanupTask>(&change))
       firstDue_ = std::min(firstDue_.value_or(cleanup->due), cleanup->due);
   }
-  // A round starts only from here, when the last one's clean-up tasks are known to have left the
-  // store.
+  // A round is started only from here, after a commit, so that the tasks of the previous round have
+  // left the store and are not done twice.
   if (firstDue_ && unfinished_ == 0 && !timer_.running()) {
     timer_.start(behind_ ? Millis(0) : kBetweenRounds, [this] { doRound(); });
   }

@@ -1,4 +1,4 @@
-// Does the stored clean-up tasks as they fall due.
+// Runs the clean-up tasks in the store, such as removing an attempt's folder, as they fall due.
 #pragma once
 
 #include "cluster_adapter/cluster_driver.h"
@@ -31,7 +31,7 @@ class CleanupRunner {
   const Store& store_;
   ClusterDriver& driver_;
   std::string cluster_;
-  std::optional<WallTime> firstDue_ = WallTime{};  // No stored clean-up task is due before.
+  std::optional<WallTime> firstDue_ = WallTime{};  // No stored task is due before this.
   std::size_t unfinished_ = 0;
   bool behind_ = true;
   Timer timer_;

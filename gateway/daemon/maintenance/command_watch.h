@@ -1,3 +1,4 @@
+// Checks every 30 seconds, on a worker thread, that the back end's commands are installed.
 #pragma once
 
 #include "cluster_adapter/adapters.h"
@@ -5,8 +6,7 @@
 
 namespace ferry {
 
-// Looks for the back end's commands now and then, off the loop. Polling would miss the lack of one
-// that only submits or cancels.
+// Polling the back end would not reveal a missing command that is used only to submit or cancel.
 class CommandWatch {
  public:
   explicit CommandWatch(EventLoop& loop) : loop_(loop) {}

@@ -8,7 +8,8 @@
 namespace ferry {
 namespace {
 
-// Others fill and empty the disk too, and peers should hear of it.
+// An idle gateway checks this often, because other programs fill and empty the disk too, and peers
+// should be told.
 constexpr Seconds kIdleInterval{1};
 // A generous size for a job's own records.
 constexpr std::uint64_t kRecordBytes = 16 * bounds::kKiB;
@@ -53,7 +54,8 @@ void DiskFloor::reserveLog() {
 
 bool DiskFloor::check() {
   struct statvfs disk{};
-  // A file system that cannot say is left to fail a write.
+  // If the file system cannot report its free space, it counts as having room, and a full disk
+  // shows as a failed write.
   const bool room = bytes_ == 0 || ::statvfs(stateDir_.c_str(), &disk) != 0 || disk.f_blocks == 0 ||
                     disk.f_bavail * disk.f_frsize >= bytes_ + promised_;
   core_->setDiskProblem(

@@ -1,5 +1,5 @@
-// Tells the core whether the store's file system has MIN_FREE_MB free, and keeps the store able to
-// commit when it has nothing free.
+// Tells the core whether the store's file system has MIN_FREE_MB free. When the disk is full, it
+// releases reserved space so that the store can still commit.
 #pragma once
 
 #include "gateway/daemon/clocked_core.h"
@@ -17,7 +17,8 @@ class DiskFloor {
   void reconfigure(const Config& config) { bytes_ = config.minFreeBytes; }
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
 
-  // Call before the core sees a submission. Those earlier in the turn count as written.
+  // Call before the core sees a submission. The submissions earlier in the same turn count as
+  // already written.
   void expect(const Submit& submit);
   void expect(const SubmitMany& batch);
   // Call before the core ends a turn.

@@ -64,7 +64,7 @@ struct Reloader::Findings {
   std::vector<AccountAnswer> accounts;
   std::vector<std::string> problems;
   std::vector<Problem> mappings;
-  bool hasError = false;  // Among either.
+  bool hasError = false;  // Whether the lookups or the mappings had an error.
 };
 
 // A configuration and its live changes, while they are being revised.
@@ -72,15 +72,17 @@ struct Reloader::Draft {
   std::shared_ptr<const Config> config;  // Null: the revision is refused.
   conf::Edits edits;
   std::vector<std::string> problems;
-  bool fromFiles = false;  // They have just been read, so someone is there to mend them.
+  // The files were just reread, so an administrator is there to mend any error in them.
+  bool fromFiles = false;
 
-  // For files that have just been read.
-  void layEditsOver() {
+  // Applies the `bconf` changes to files that have just been read. A change whose key has since
+  // been changed in the files is dropped.
+  void applyLiveEdits() {
     append(problems, conf::supersedeEdits(*config->text, edits));
-    if (std::ranges::any_of(edits, conf::isInForce)) remake(config->phase);
+    if (std::ranges::any_of(edits, conf::isInForce)) rebuild(config->phase);
   }
 
-  void remake(std::size_t phase) {
+  void rebuild(std::size_t phase) {
     conf::Report report;
     config = conf::configFrom(config->text, edits, phase, report);
     for (const Problem& problem : report.problems()) {
@@ -97,19 +99,21 @@ Reloader::Reloader(EventLoop& loop, const Log& log, ClockedCore& core,
       config_(std::move(config)),
       changed_(std::move(changed)) {
   Draft draft{config_, core_->edits()};
-  draft.layEditsOver();
-  // Nobody could undo a change while the gateway refuses to start.
+  draft.applyLiveEdits();
+  // If the stored `bconf` changes conflict with the files, the conflicting ones are dropped.
+  // Refusing to start would leave no way to undo them, since `bconf` needs a running gateway.
   if (!draft.config) {
     append(draft.problems, conf::dropMisfits(config_->text, draft.edits));
     draft.config = config_;
-    draft.remake(config_->phase);
+    draft.rebuild(config_->phase);
   }
   config_ = draft.config;
   for (const std::string& problem : draft.problems) log_.warn(problem);
   core_->setEdits(std::move(draft.edits));
   const Findings findings = lookUp(config_, core_->usersWithJobs(), Mappings::Checked);
   for (const Problem& problem : findings.mappings) log_.warn(toString(problem));
-  // A start must go ahead, since only a running gateway can move the jobs.
+  // Jobs in a removed queue give only a warning at the start, since only a running gateway can move
+  // them.
   for (const Problem& problem : strandedJobs(*config_, core_->waitingByQueue(), false))
     log_.warn(toString(problem));
   recordPeers(*config_);
@@ -153,7 +157,7 @@ void Reloader::followClock() {
   if (!config_->text || config_->text->phases.size() == 1) return clock_.cancel();
   clock_.start(syntax::untilNextMinute(wallNow()), [this] { followClock(); });
   if (config_->text->phaseAt(clockNow()) == config_->phase) return;
-  revise([](Draft& draft) { draft.remake(draft.config->text->phaseAt(clockNow())); },
+  revise([](Draft& draft) { draft.rebuild(draft.config->text->phaseAt(clockNow())); },
          [this](const Reconfigured&) { log_.inform("reconfigured, as #if time() asks"); });
 }
 
@@ -181,7 +185,7 @@ void Reloader::startRevision() {
     const Mappings mappings = draft.fromFiles ? Mappings::Checked : Mappings::Unchecked;
     Findings findings = draft.config ? lookUp(draft.config, users, mappings) : Findings{};
     loop_.post([this, draft = std::move(draft), findings = std::move(findings)]() mutable {
-      if (draft.config && draft.fromFiles) vet(draft, findings);
+      if (draft.config && draft.fromFiles) validate(draft, findings);
       for (const std::string& problem : draft.problems) log_.warn(problem);
       if (draft.config) {
         core_->setEdits(std::move(draft.edits));
@@ -195,14 +199,15 @@ void Reloader::startRevision() {
   });
 }
 
-// On the loop, so that no job can be submitted between this look and the change.
-void Reloader::vet(Draft& draft, const Findings& findings) {
+// This runs on the loop, so that no job can be submitted between the check and the change.
+void Reloader::validate(Draft& draft, const Findings& findings) {
   const auto waiting = core_->waitingByQueue();
   const bool strands = std::ranges::any_of(waiting, [&](const auto& queue) {
     return config_->findQueue(queue.first) != nullptr &&
            draft.config->findQueue(queue.first) == nullptr;
   });
-  // Shutting a peer out waits for nothing that a start would let pass.
+  // Removing a peer revokes its access, which must not be delayed. So such a change is not refused
+  // for problems that a restart would only warn of.
   const bool mayRefuse = !removesPeer(*config_, *draft.config);
   append(draft.problems, findings.mappings);
   append(draft.problems, strandedJobs(*draft.config, waiting, mayRefuse && strands));
@@ -222,7 +227,7 @@ void Reloader::reload(std::function<void(Reconfigured)> done) {
     append(draft.problems, loaded.problems);
     append(draft.problems, fixed);
     draft.config = fixed.empty() ? loaded.config : nullptr;
-    if (draft.config) draft.layEditsOver();
+    if (draft.config) draft.applyLiveEdits();
   };
   revise(readFiles, [this, done = std::move(done)](Reconfigured outcome) {
     log_.inform(outcome.applied ? "reconfigured"

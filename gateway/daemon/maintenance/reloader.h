@@ -1,5 +1,6 @@
-// Keeps the configuration up to date, off the loop: with the files on request, with `bconf`, with
-// `#if time()`, and with the groups and accounts at intervals.
+// Keeps the configuration up to date, doing the slow work on a worker thread. It rereads the files
+// on request, applies `bconf` changes and `#if time()` conditions, and looks up groups and accounts
+// again at intervals.
 #pragma once
 
 #include <deque>
@@ -13,14 +14,14 @@ namespace ferry {
 
 class Reloader {
  public:
-  // Lays the stored live changes over `config` and looks up its groups before it returns. `changed`
-  // is told of each later configuration.
+  // Applies the stored `bconf` changes to `config`, and looks up its groups, before it returns.
+  // `changed` is called with each later configuration.
   Reloader(EventLoop& loop, const Log& log, ClockedCore& core, std::shared_ptr<const Config> config,
            std::function<void(const Config&)> changed);
 
-  // With an error, the configuration in force stays.
+  // Rereads the files. If they have an error, the configuration in force is kept.
   void reload(std::function<void(Reconfigured)> done);
-  // `done` is called in the turn that stores the change.
+  // Applies a `bconf` change. `done` is called in the turn that stores it.
   void edit(std::string user, EditConfig request, std::function<void(Reconfigured)> done);
 
   // Looks the groups up again without waiting for the interval.
@@ -32,12 +33,13 @@ class Reloader {
   enum class Mappings : std::uint8_t { Unchecked, Checked };
   using Revise = std::function<void(Draft&)>;
 
-  // Each starts from what the one before has left.
+  // Queues a change. Changes run one at a time, each on the result of the one before.
   void revise(Revise change, std::function<void(Reconfigured)> done);
   void startRevision();
   void followClock();
-  // Refuses a draft for what only the name service or the waiting jobs can show.
-  void vet(Draft& draft, const Findings& findings);
+  // Refuses a draft, by clearing its `config`, if the name service's answers show an error in it,
+  // or if it removes a queue in which jobs wait.
+  void validate(Draft& draft, const Findings& findings);
   void recordPeers(const Config& config) const;
 
   static Findings lookUp(std::shared_ptr<const Config> config,

@@ -1,4 +1,4 @@
-// Disk space that the gateway holds, in a file, until its store needs it.
+// Reserves disk space in a file, so that the space can be given to the store when the disk is full.
 #pragma once
 
 #include <cstdint>
@@ -8,17 +8,17 @@
 
 namespace ferry {
 
-// It is a sixteenth of MIN_FREE_MB, and at most 16 MiB. A file system that cannot allocate ahead
-// has none. Nothing here fails.
+// The reserve is a sixteenth of MIN_FREE_MB, and at most 16 MiB. On a file system that cannot
+// preallocate, it stays empty. No method throws.
 class StoreReserve {
  public:
-  // Make this before the store is opened: it gives up what an earlier gateway held, since opening
-  // writes files.
+  // Construct this before the store is opened. It releases the space that the previous run held,
+  // which opening the store may need.
   explicit StoreReserve(std::string stateDir);
 
-  // Takes what is missing, but no more than three quarters of what is free.
+  // Grows the reserve towards its full size, but takes at most three quarters of the free space.
   void refill(std::uint64_t minFreeBytes);
-  // False if nothing is left.
+  // Releases up to 1 MiB. Returns false if nothing was left to release.
   bool releaseSome();
 
  private:

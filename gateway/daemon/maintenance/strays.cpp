@@ -14,7 +14,8 @@ bool hasEnded(const Store& store, const AttemptKey& key) {
   return job && job->lastAttempt.epoch == key.epoch && job->lastAttempt.attempt >= key.attempt;
 }
 
-// A folder may outlast its job's history, and must not bring the job back.
+// Leaves out the attempts whose folders only wait to be removed. Such a folder can outlast its
+// job's history, and must not bring the job back.
 void dropReleased(const Store& store, std::vector<JobManifest>& strays) {
   std::set<AttemptKey> released;
   store.scanCleanups(WallTime::min(), [&](const CleanupTask& cleanup) {
@@ -29,7 +30,8 @@ void dropReleased(const Store& store, std::vector<JobManifest>& strays) {
 
 std::vector<JobManifest> findStrays(const std::string& cluster, const DriverSettings& driver,
                                     ClockedCore& core, const Store& store, const Log& log) {
-  // The survey would take the store's failure for one of the spool, and go on.
+  // A store error is kept and rethrown afterwards, because surveySpool() would take it for a
+  // problem of the spool and go on.
   std::exception_ptr storeFailure;
   const auto isKnown = [&](const AttemptKey& key) {
     try {

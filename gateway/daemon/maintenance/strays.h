@@ -1,3 +1,5 @@
+// Finds this cluster's own attempts that have a folder in the spool but that the store does not
+// know, as after a restore from a backup.
 #pragma once
 
 #include "cluster_adapter/cluster_driver.h"
@@ -7,7 +9,8 @@
 
 namespace ferry {
 
-// What Core::start() wants, for a core that has been restored. It blocks, for a bounded time.
+// Call it once the core has been loaded from the store, and pass the result to Core::start(). It
+// blocks, for a bounded time.
 std::vector<JobManifest> findStrays(const std::string& cluster, const DriverSettings& driver,
                                     ClockedCore& core, const Store& store, const Log& log);
 

@@ -11,15 +11,18 @@
 namespace ferry {
 namespace {
 
-// Open requests to one peer. A user whose files hang there ties up only a share of them.
+// These bound the unanswered requests to one peer, in all and for each user. A user whose files
+// hang there can then tie up only a share of them.
 constexpr std::ptrdiff_t kCredit = 24;
 constexpr std::ptrdiff_t kCreditPerUser = 4;
 constexpr std::size_t kMaxQueuedPerUser = 4096;
-// Above the credit, since a reader that has given up on an answer asks again.
+// This is well above kCredit, since a reader that has timed out asks again while its earlier
+// request is still being served.
 constexpr std::size_t kMaxServing = 8 * kCredit;
 constexpr std::size_t kMaxCachedBytes = 2 * bounds::kScriptBytes;
 constexpr Seconds kTimeout{20};
-// Above a helper's patience, so that a file that hangs is reported and not asked for without end.
+// This is longer than the time after which a helper gives up, so that a file that hangs is reported
+// as a failure and not requested for ever.
 constexpr Seconds kFileTimeout{45};
 constexpr Seconds kContentKeptFor{5};
 
@@ -126,7 +129,7 @@ void Chunks::doHere(const OutputSource& source, const ReadChunk& request, Done d
                      request.part, request.offset, std::move(answer));
 }
 
-// Readers take turns.
+// Sends queued requests while there is credit, serving the readers round-robin.
 void Chunks::sendQueued(const std::string& peer) {
   Peer& state = peers_[peer];
   const auto readerOf = [](const auto& open) { return open.second.reader; };
@@ -182,7 +185,8 @@ void Chunks::finish(const std::string& peer, Nonce request, ChunkOutcome outcome
 }
 
 void Chunks::serve(const std::string& peer, const ReadChunk& request) {
-  // Before the handshake this store may not know its jobs. The reader asks again.
+  // Until the handshake is complete, this store may not know all of its jobs. The request is
+  // dropped, and the reader asks again.
   if (!core_->isLinkUp(peer)) return;
   const ChunkSource source = core_->authorise(peer, request);
   const Done answer = [this, peer, id = request.request](ChunkOutcome read) {

@@ -1,5 +1,6 @@
-// Reads and serves the chunks that files, output, scripts and environments travel in. They stand
-// outside the outbox and have a credit of their own, so a large file delays no message.
+// Reads and serves the chunks in which files, output, scripts and environments travel between
+// clusters. Chunks bypass the outbox and have their own flow control, so a large file delays no
+// control message.
 #pragma once
 
 #include <deque>
@@ -14,12 +15,13 @@ namespace ferry {
 
 struct ChunkOutcome {
   std::string bytes;
-  std::string problem;                 // Empty if it worked.
-  bool unreachable = false;            // The peer did not answer, so the problem passes with time.
-  bool damaged = false;                // The problem is the chunk's checksum or size.
-  bool missing = false;                // The problem is that there is no such file.
-  FileFacts file;                      // Of a user's file.
-  std::shared_ptr<const void> permit;  // From readAhead(): its credit is taken while this lives.
+  std::string problem;       // Empty if it worked.
+  bool unreachable = false;  // The peer did not answer; try again later.
+  bool damaged = false;      // The chunk's checksum or size is wrong.
+  bool missing = false;      // There is no such file.
+  FileFacts file;            // Set only for a user's file.
+  // Set by readAhead(). One unit of read-ahead credit stays taken while this lives.
+  std::shared_ptr<const void> permit;
 };
 
 class Chunks {
@@ -30,20 +32,23 @@ class Chunks {
          Links& links)
       : loop_(loop), core_(core), archive_(archive), driver_(driver), links_(links) {}
 
-  // `done` comes later, exactly once.
+  // `done` is called exactly once, after this returns.
   void read(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
-  // The same for a chunk that is not needed yet. False, with nothing done, if the link is full.
+  // Like read(), for a chunk that is not needed yet. Returns false, and never calls `done`, if the
+  // source is local or the link has no read-ahead credit left.
   bool readAhead(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
-  // Passes on input for an interactive job. `missing` answers that it was not taken.
+  // Passes input to an interactive job. If the job did not take it, the outcome has `missing` set.
   void feed(const OutputSource& target, InputEvent inputEvent, Done done);
 
   void serve(const std::string& peer, const ReadChunk& request);
   void receive(const std::string& peer, Chunk chunk);
-  // The link went down or came up anew, so what was asked may never be answered.
+  // Fails all open requests to the peer. Call it when the link goes down or is set up again, since
+  // they may then never be answered.
   void interrupt(const std::string& peer);
 
  private:
-  // A user's files take turns with that user's output, and do not use up its share.
+  // A user's files and the same user's job output count as separate readers, so that copying files
+  // does not use up the credit for output.
   struct Reader {
     Uid user;
     bool files = false;
@@ -51,7 +56,7 @@ class Chunks {
     auto operator<=>(const Reader&) const = default;
   };
   struct Read {
-    std::optional<Reader> reader;  // None for a read ahead.
+    std::optional<Reader> reader;  // Unset for a read-ahead.
     ReadChunk request;
     Done done;
     SteadyTime sent;
@@ -59,7 +64,7 @@ class Chunks {
   };
   struct Peer {
     std::map<Nonce, Read> open;
-    std::map<Reader, std::deque<Read>> queued;  // None is empty.
+    std::map<Reader, std::deque<Read>> queued;  // A queue is erased once it is empty.
     Reader lastServed;
     std::size_t serving = 0;
     ReadAheadCredit ahead;
@@ -78,7 +83,8 @@ class Chunks {
   ClusterDriver& driver_;
   Links& links_;
   std::map<std::string, Peer> peers_;
-  // The store reads content whole, so it is kept while its chunks are asked for.
+  // The store can only read a script or an environment whole, so each is cached while its chunks
+  // are being requested.
   std::map<ContentHash, std::string> contents_;
   Timer contentExpiry_{loop_};
 };

@@ -8,7 +8,8 @@
 namespace ferry {
 namespace {
 
-// The largest script leaves room for smaller content to pass it.
+// Bounds the bytes being fetched from one origin. It exceeds the largest script, so that smaller
+// content can be fetched alongside one.
 constexpr std::size_t kBytesPerOrigin = bounds::kScriptBytes + bounds::kEnvironmentBytes;
 
 }  // namespace
@@ -53,8 +54,9 @@ void ContentFetcher::readOn(Origin& origin, const ContentRef& content) {
                });
 }
 
-// A job holds slots meanwhile, so after a failure it goes back to its origin rather than wait. The
-// others stay if the failure may be the first job's own, which may have been killed.
+// Gives the result to the core. A job holds its slots while it waits for content, so after a
+// failure it is returned to its origin and not retried. If the failure may concern only the first
+// job, which may have been killed, the other jobs stay and the fetch goes on for the next.
 void ContentFetcher::handOver(Wanted& wanted, const ChunkOutcome& last) {
   const Fetch first = wanted.jobs.front();
   wanted.jobs.pop_front();

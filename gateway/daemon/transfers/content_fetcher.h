@@ -8,18 +8,18 @@
 
 namespace ferry {
 
-// Jobs that need the same content share one transfer, and only so much is on its way from each
-// origin at a time. So the memory that this takes does not grow with the number of jobs.
+// Jobs that need the same content share one transfer, and the bytes in flight from each origin are
+// bounded. So the memory that this takes does not grow with the number of jobs.
 class ContentFetcher {
  public:
   ContentFetcher(ClockedCore& core, Chunks& chunks) : core_(core), chunks_(chunks) {}
 
-  // Tells the core how it went.
+  // Calls Core::contentFetched() with the result.
   void fetch(const Fetch& fetch);
 
  private:
   struct Wanted {
-    std::deque<Fetch> jobs;  // It is read in the name of the first.
+    std::deque<Fetch> jobs;  // The content is requested on behalf of the first.
     std::string received;
   };
   struct Origin {

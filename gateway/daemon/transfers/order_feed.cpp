@@ -6,7 +6,8 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t kSmallContentBytes = 256 * bounds::kKiB;
-// An order that is larger goes alone.
+// Bounds the content of unanswered orders in each lane. A larger order is sent once its lane is
+// empty.
 constexpr std::size_t kBytesPerLane = 8 * bounds::kMiB;
 
 std::size_t contentBytesOf(const Order& order) {
@@ -16,7 +17,8 @@ std::size_t contentBytesOf(const Order& order) {
 
 }  // namespace
 
-// The core gives an attempt no order while one is unanswered, so waiting changes no sequence.
+// The core gives an attempt no further order while one is unanswered, so delaying an order here
+// cannot reorder those of one attempt.
 void OrderFeed::execute(std::vector<Order> orders) {
   std::vector<OrderWithContent> ready;
   for (Order& order : orders) {
@@ -48,8 +50,8 @@ void OrderFeed::admit(Lane& lane, std::vector<OrderWithContent>& ready) const {
     };
     std::optional<std::string> script = load(order.manifest->spec.script);
     std::optional<std::string> environment = load(order.manifest->spec.environment);
-    // The attempt may have been given up while it waited. An order with no manifest makes no
-    // folder.
+    // The content is gone if the attempt was given up while its order waited. The order is then
+    // sent without its manifest, so that it creates no folder.
     if (!script || !environment) {
       order.manifest = nullptr;
       ready.push_back({.order = std::move(order)});

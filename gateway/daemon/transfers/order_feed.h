@@ -1,4 +1,5 @@
-// Hands the core's orders to the cluster, with the scripts and environments that they need.
+// Passes the core's orders to the cluster driver, together with the scripts and environments that
+// they need.
 #pragma once
 
 #include <array>
@@ -10,8 +11,8 @@
 
 namespace ferry {
 
-// Content is read from the store only when there is room for it, so the memory that starts take
-// does not grow with their number. Small content never waits for large.
+// Content is read from the store only when earlier orders have been answered, so a burst of starts
+// takes bounded memory. Small content has a lane of its own, and never waits behind large.
 class OrderFeed {
  public:
   OrderFeed(const Archive& archive, ClusterDriver& driver) : archive_(archive), driver_(driver) {}

@@ -24,31 +24,33 @@ void Pull::advance() {
   if (!plan_.wanted()) return finish("it is no longer wanted");
   if (auto next = arrived_.extract(written_)) return take(std::move(next.mapped()));
   if (asked_ == written_) {
-    chunks_.read(plan_.source, plan_.piece, asked_, keeperOf(asked_));
+    chunks_.read(plan_.source, plan_.piece, asked_, handlerFor(asked_));
     asked_ += bounds::kChunkBytes;
   }
   askAhead();
 }
 
-// Not before a chunk has come, so that a file that hangs ties up one request only.
+// Reading ahead starts only after the first chunk has arrived, so that a file that hangs ties up
+// only one request.
 void Pull::askAhead() {
   while (written_ > 0 && asked_ < plan_.size.value_or(0) &&
-         chunks_.readAhead(plan_.source, plan_.piece, asked_, keeperOf(asked_))) {
+         chunks_.readAhead(plan_.source, plan_.piece, asked_, handlerFor(asked_))) {
     asked_ += bounds::kChunkBytes;
   }
 }
 
-Chunks::Done Pull::keeperOf(std::uint64_t offset) {
-  return [alive = weak_from_this(), round = round_, offset](ChunkOutcome chunk) {
+Chunks::Done Pull::handlerFor(std::uint64_t offset) {
+  return [alive = weak_from_this(), generation = generation_, offset](ChunkOutcome chunk) {
     const std::shared_ptr<Pull> self = alive.lock();
-    if (!self || self->round_ != round) return;
+    if (!self || self->generation_ != generation) return;
     self->arrived_[offset] = std::move(chunk);
     self->advance();
   };
 }
 
 void Pull::take(ChunkOutcome chunk) {
-  // Silence is no failure: the file is there when the link comes back.
+  // An unreachable peer does not count as a failure, since the file will still be there when the
+  // link comes back.
   if (chunk.unreachable) return askAgain(kFileRetryDelay);
   if (chunk.missing && written_ == 0) return finish(std::move(chunk.problem), true);
   if (plan_.piece.isUserFile()) {
@@ -95,14 +97,15 @@ void Pull::onWritten(const FileOutcome& outcome, std::uint64_t end) {
   const std::uint64_t expected = written_ + bounds::kChunkBytes;
   written_ = std::max(end, outcome.arrived);
   if (plan_.size && written_ >= *plan_.size) return finish("");
-  // After a short chunk, or a jump to where an earlier transfer stopped.
+  // The chunks that were read ahead have the wrong offsets after a short chunk, or after a jump to
+  // where an earlier transfer stopped.
   if (written_ != expected) return askAgain({});
   askAhead();
   advance();
 }
 
 void Pull::askAgain(Millis delay) {
-  ++round_;
+  ++generation_;
   arrived_.clear();
   asked_ = written_;
   pause_.start(delay, [this] { advance(); });
@@ -114,7 +117,7 @@ void Pull::retryOrFail(std::string problem) {
 }
 
 void Pull::finish(std::string problem, bool missing) {
-  ++round_;
+  ++generation_;
   arrived_.clear();
   const std::shared_ptr<Pull> survivesItsOwner = shared_from_this();
   plan_.done({std::move(problem), missing});

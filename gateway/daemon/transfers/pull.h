@@ -1,5 +1,5 @@
-// Brings one of an attempt's files into this cluster's spool. It asks for chunks ahead as far as
-// the link allows, writes them in order, and waits out a cut.
+// Copies one of an attempt's files into this cluster's spool. It reads chunks ahead as far as the
+// link allows, writes them in order, and resumes after the link has been down.
 #pragma once
 
 #include <map>
@@ -9,13 +9,13 @@
 
 namespace ferry {
 
-// For work on a file that fails for a cause that may pass.
+// How often work on a file is tried, and how long apart, when its failure may be temporary.
 inline constexpr int kFileTries = 3;
 inline constexpr Millis kFileRetryDelay{200};
 
 struct Pulled {
   std::string problem;   // Empty if the file is whole.
-  bool missing = false;  // With a problem: there is no such file to read.
+  bool missing = false;  // The problem is that there is no such file to read.
 };
 
 class Pull : public std::enable_shared_from_this<Pull> {
@@ -23,10 +23,12 @@ class Pull : public std::enable_shared_from_this<Pull> {
   struct Plan {
     OutputSource source;
     Piece piece;
-    Account owner;                      // Who writes it here.
-    std::optional<std::uint64_t> size;  // Of output, if a runner said. A user's file tells its own.
-    std::function<bool()> wanted;       // Once this is false, the pull ends with a problem.
-    std::function<void(Pulled)> done;   // Called later, once, unless the pull is destroyed first.
+    Account owner;  // The account that writes the file here.
+    // The size of job output, if the runner reported it. A user's file gives its size with each
+    // chunk.
+    std::optional<std::uint64_t> size;
+    std::function<bool()> wanted;      // Once this is false, the pull ends with a problem.
+    std::function<void(Pulled)> done;  // Called later, once, unless the pull is destroyed first.
   };
 
   // It must be owned by a std::shared_ptr.
@@ -40,7 +42,7 @@ class Pull : public std::enable_shared_from_this<Pull> {
  private:
   void advance();
   void askAhead();
-  Chunks::Done keeperOf(std::uint64_t offset);
+  Chunks::Done handlerFor(std::uint64_t offset);
   void take(ChunkOutcome chunk);
   void write(ChunkOutcome chunk);
   void onWritten(const FileOutcome& outcome, std::uint64_t end);
@@ -51,13 +53,13 @@ class Pull : public std::enable_shared_from_this<Pull> {
   ClusterDriver& driver_;
   Chunks& chunks_;
   Plan plan_;
-  FileFacts file_;  // As the first chunk had it.
+  FileFacts file_;  // From the first chunk, to notice if the file changes.
   std::uint64_t written_ = 0;
   std::uint64_t asked_ = 0;
   std::map<std::uint64_t, ChunkOutcome> arrived_;  // By offset.
-  std::uint64_t round_ = 0;                        // Answers to earlier rounds are dropped.
+  std::uint64_t generation_ = 0;  // Answers to requests of an earlier generation are dropped.
   bool writing_ = false;
-  int failures_ = 0;  // In a row.
+  int failures_ = 0;  // Counts consecutive failures.
   int versions_ = 1;
   Timer pause_;
 };

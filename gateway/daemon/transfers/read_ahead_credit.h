@@ -1,6 +1,6 @@
-// How many chunks may be asked of one peer ahead of need. More of them hide the link's latency,
-// until they queue up in it and every message waits behind them. So the credit grows while answers
-// are prompt, and is halved by each that is late.
+// Decides how many chunks may be requested from one peer before they are needed. Reading ahead
+// hides the link's latency, but too many chunks queue up in the link and delay every message. So
+// the credit grows by one with each prompt answer, and is halved by each late one.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +12,8 @@ namespace ferry {
 
 class ReadAheadCredit {
  public:
-  // Null if there is none to spare. Otherwise it comes back when the permit's last copy is gone.
+  // Returns a permit, or null if the credit is used up. The credit is given back when the permit's
+  // last copy is destroyed.
   std::shared_ptr<const void> take() {
     if (permits_.use_count() > credit_) return nullptr;
     return std::make_shared<std::shared_ptr<const int>>(permits_);
@@ -23,7 +24,7 @@ class ReadAheadCredit {
     credit_ = after - quickest_ <= kMostQueueing ? std::min(credit_ + 1, kMost) : credit_ / 2;
   }
 
-  // For a link that may have changed.
+  // Call when the link is set up again, since its latency may have changed.
   void reset() {
     credit_ = 0;
     quickest_ = Millis::max();
@@ -33,7 +34,8 @@ class ReadAheadCredit {
   static constexpr long kMost = 32;
   static constexpr Millis kMostQueueing{100};
 
-  std::shared_ptr<const int> permits_ = std::make_shared<const int>();  // Each has a share.
+  // Each permit holds a copy of this pointer, so its use count tells how many are out.
+  std::shared_ptr<const int> permits_ = std::make_shared<const int>();
   long credit_ = 0;
   Millis quickest_ = Millis::max();
 };

@@ -13,13 +13,14 @@
 namespace ferry {
 namespace {
 
-// Runs steps one after the other, for as long as the core wants them. Each ends by calling next().
+// Runs steps one after the other, for as long as the core still wants the transfer. Each step must
+// end by calling next().
 class Steps : public TransferTask {
  public:
   explicit Steps(Parts parts) : parts_(parts), pause_(parts.loop) {}
 
-  void start(std::function<void()> over) final {
-    over_ = std::move(over);
+  void start(std::function<void()> onFinished) final {
+    onFinished_ = std::move(onFinished);
     plan();
     next();
   }
@@ -40,22 +41,23 @@ class Steps : public TransferTask {
     pause_.start(delay, [this] {
       const bool wanted = isWanted();
       if (wanted && !steps_.empty()) {
-        present_ = std::move(steps_.front());
+        current_ = std::move(steps_.front());
         steps_.pop_front();
-        return present_();
+        return current_();
       }
       if (wanted) report();
-      std::exchange(over_, nullptr)();
+      std::exchange(onFinished_, nullptr)();
     });
   }
 
-  // Takes the present step again if its helper failed and another may not.
+  // Schedules the current step again, and returns true, if it failed in a way that may be temporary
+  // and has tries left.
   bool repeats(const FileOutcome& outcome) {
     if (outcome.problem.empty() || outcome.final || ++failures_ >= kFileTries) {
       failures_ = 0;
       return false;
     }
-    steps_.push_front(present_);
+    steps_.push_front(current_);
     next(kFileRetryDelay);
     return true;
   }
@@ -71,9 +73,9 @@ class Steps : public TransferTask {
 
  private:
   Parts parts_;
-  std::function<void()> over_;
+  std::function<void()> onFinished_;
   std::deque<std::function<void()>> steps_;
-  std::function<void()> present_;
+  std::function<void()> current_;
   int failures_ = 0;
   std::shared_ptr<Pull> pull_;
   Timer pause_;
@@ -98,12 +100,12 @@ class StageIn final : public Steps {
     const AttemptKey& key = staging_.key;
     pull({.source = {key.origin, staging_.account, key}, .piece = piece, .owner = staging_.account},
          [this, piece](const Pulled& pulled) {
-           if (!pulled.problem.empty()) judge(piece, pulled);
+           if (!pulled.problem.empty()) noteFault(piece, pulled);
          });
   }
 
-  void judge(Piece piece, const Pulled& pulled) {
-    // The runner does without these, as the job would have had to at home.
+  void noteFault(Piece piece, const Pulled& pulled) {
+    // The job starts without these, as it would have done at its origin.
     if (piece.part == Part::ResultFolder ||
         (pulled.missing && isOptionalInput(piece, staging_.details)))
       return;
@@ -123,10 +125,9 @@ class StageIn final : public Steps {
   std::optional<StagingFault> fault_;
 };
 
-class BringHome final : public Steps {
+class StageOut final : public Steps {
  public:
-  BringHome(Parts parts, Collection collection)
-      : Steps(parts), collection_(std::move(collection)) {}
+  StageOut(Parts parts, Collection collection) : Steps(parts), collection_(std::move(collection)) {}
 
  private:
   void plan() override {
@@ -142,14 +143,16 @@ class BringHome final : public Steps {
         add([this, copy] { fetchCopy(copy); });
         add([this, copy] { returnCopy(copy); });
       } else if (file) {
-        complain(copy, fmt::format("at cluster <{}>: {}", job_.placement.cluster, file->problem));
+        noteCopyProblem(copy,
+                        fmt::format("at cluster <{}>: {}", job_.placement.cluster, file->problem));
       }
     }
     if (collection_.withLeftovers) {
       add([this] { fetchLeftovers(); });
       add([this] { returnLeftovers(); });
     }
-    // Last, since scripts take the job's report as the sign that its results are there.
+    // The output is delivered last, since scripts take the job's report in it as the sign that all
+    // results have arrived.
     if (hasOutput) add([this] { deliverOutput(); });
   }
   bool isWanted() override { return parts().core->isCollecting(key_); }
@@ -159,7 +162,7 @@ class BringHome final : public Steps {
     const RunResult result = job_.placement.execution.result.value_or(RunResult{});
     const std::uint64_t bytes = part == Part::Output ? result.outputBytes : result.errorBytes;
     if (outcome_.leftAtExecutor || (result.hasExitCode && bytes == 0)) return next();
-    // If the attempt was lost, no runner has said.
+    // The size is unknown if the attempt was lost, since no runner reported it.
     const auto size = bytes > 0 ? std::optional(bytes) : std::nullopt;
     pull({collection_.source, {part}, collection_.owner, size}, [this](const Pulled& pulled) {
       if (pulled.problem.empty()) return;
@@ -191,7 +194,7 @@ class BringHome final : public Steps {
          [this, copy](const Pulled& pulled) {
            fetched_ = pulled.problem.empty();
            if (!fetched_)
-             complain(copy, fmt::format("({}); {}", pulled.problem, leaveAtExecutor()));
+             noteCopyProblem(copy, fmt::format("({}); {}", pulled.problem, leaveAtExecutor()));
          });
   }
 
@@ -202,17 +205,20 @@ class BringHome final : public Steps {
                        .path = localPath(copy),
                        .sourceName = resolveJobFile(asked.remote, key_, "", ""),
                        .append = asked.append,
-                       // At home the job would have made its result's folders itself.
+                       // Run at its origin, the job would have created the folders of this path
+                       // itself.
                        .makesFolders = asked.local == asked.remote,
                        .umask = job_.details.umask};
     parts().driver.transfer(
         collection_.owner, key_, std::move(request), [this, copy](const FileOutcome& returned) {
           if (repeats(returned)) return;
-          // Output that stayed at the executor must not seem to be in this folder.
+          // If the output stayed at the executor, the folder is not recorded, since users would be
+          // told that the output is kept there.
           if (outcome_.kept.problem.empty()) outcome_.kept.folder = returned.folder;
           if (!returned.problem.empty()) {
-            complain(copy, fmt::format("({}); it is kept as {}", returned.problem,
-                                       spooledPath(returned.folder, {Part::CopyBack, copy})));
+            noteCopyProblem(copy,
+                            fmt::format("({}); it is kept as {}", returned.problem,
+                                        spooledPath(returned.folder, {Part::CopyBack, copy})));
           }
           next();
         });
@@ -249,7 +255,7 @@ class BringHome final : public Steps {
                        job_.placement.cluster, attemptName(key_));
   }
 
-  void complain(std::uint32_t copy, const std::string& problem) {
+  void noteCopyProblem(std::uint32_t copy, const std::string& problem) {
     if (std::optional<RunResult>& result = reported_.placement.execution.result) {
       result->returned.resize(job_.details.copies.size());
       result->returned[copy].problem = problem;
@@ -271,9 +277,9 @@ class BringHome final : public Steps {
   const Collection collection_;
   const EndedRun& job_ = collection_.run;
   const AttemptKey& key_ = collection_.source.key;
-  EndedRun reported_ = job_;  // With what became of the copies here.
+  EndedRun reported_ = job_;  // The job for its report, with the failures to copy files back added.
   Collected outcome_{.filesSkipped = collection_.skipsFiles};
-  bool fetched_ = false;  // The latest copy.
+  bool fetched_ = false;  // Whether the latest fetchCopy() succeeded.
 };
 
 }  // namespace
@@ -283,7 +289,7 @@ std::unique_ptr<TransferTask> makeTransferTask(TransferTask::Parts parts, Stagin
 }
 
 std::unique_ptr<TransferTask> makeTransferTask(TransferTask::Parts parts, Collection collection) {
-  return std::make_unique<BringHome>(parts, std::move(collection));
+  return std::make_unique<StageOut>(parts, std::move(collection));
 }
 
 }  // namespace ferry

@@ -1,11 +1,12 @@
-// The two series of steps that move an attempt's files: in before it starts, and home afterwards.
+// The two kinds of task that move an attempt's files: staging its inputs in before it starts, and
+// bringing its output and results to the origin afterwards.
 #pragma once
 
 #include "gateway/daemon/transfers/pull.h"
 
 namespace ferry {
 
-// Tells the core how it went, and then calls `over`, which may destroy it.
+// A task reports its result to the core, and then calls `onFinished`, which may destroy it.
 class TransferTask {
  public:
   struct Parts {
@@ -21,9 +22,9 @@ class TransferTask {
   TransferTask& operator=(const TransferTask&) = delete;
   virtual ~TransferTask() = default;
 
-  // `over` never comes from inside this call.
-  virtual void start(std::function<void()> over) = 0;
-  // Of the file that it is fetching, if any.
+  // `onFinished` is never called from inside this call.
+  virtual void start(std::function<void()> onFinished) = 0;
+  // Returns the progress of the file that it is fetching, if any.
   [[nodiscard]] virtual std::optional<TransferStatus> status() const = 0;
 };
 

@@ -6,20 +6,21 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t kActiveOutputs = 8;
-// Many, so that a small file seldom waits for large ones to end. Each holds about one chunk.
+// This is high, so that a small file seldom waits for large ones to end. Each transfer holds about
+// one chunk in memory.
 constexpr std::size_t kActiveFiles = 64;
 
 }  // namespace
 
 void Transfers::stage(Staging staging) {
-  const LaneKey key{staging.key.origin, staging.account.uid, Cargo::FilesIn};
+  const LaneKey key{staging.key.origin, staging.account.uid, Kind::FilesIn};
   add(key, makeTransferTask(parts_, std::move(staging)));
 }
 
 void Transfers::collect(Collection collection) {
   const bool files = collection.withLeftovers || namesResults(collection.run.details);
   const LaneKey key{collection.source.peer, collection.owner.uid,
-                    files ? Cargo::FilesBack : Cargo::Output};
+                    files ? Kind::FilesBack : Kind::Output};
   add(key, makeTransferTask(parts_, std::move(collection)));
 }
 
@@ -39,7 +40,7 @@ void Transfers::add(const LaneKey& key, std::unique_ptr<TransferTask> task) {
 
 void Transfers::startWaiting(const LaneKey& key) {
   Lane& lane = lanes_.at(key);
-  const std::size_t most = key.cargo == Cargo::Output ? kActiveOutputs : kActiveFiles;
+  const std::size_t most = key.kind == Kind::Output ? kActiveOutputs : kActiveFiles;
   while (lane.active.size() < most && !lane.waiting.empty()) {
     const auto task = lane.active.insert(lane.active.end(), std::move(lane.waiting.front()));
     lane.waiting.pop_front();

@@ -15,7 +15,7 @@ class Transfers {
             Chunks& chunks)
       : parts_{loop, core, archive, driver, chunks} {}
 
-  // Each tells the core how it went.
+  // Each of these reports its result to the core.
   void stage(Staging staging);
   void collect(Collection collection);
   void survey(const SurveyPlan& plan);
@@ -23,16 +23,17 @@ class Transfers {
   void peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply);
   void feed(FeedPlan plan, std::function<void(ReplyBody)> reply);
 
-  // The largest few that are under way. A job is named with its origin.
+  // Returns the ten largest transfers that are under way. Each job's reference includes its origin.
   [[nodiscard]] std::vector<TransferStatus> largest() const;
 
  private:
-  enum class Cargo : std::uint8_t { Output, FilesIn, FilesBack };
-  // One kind of work for one user's jobs with one cluster. A slow lane holds up no other.
+  enum class Kind : std::uint8_t { Output, FilesIn, FilesBack };
+  // A lane carries one kind of transfer for one user's jobs with one cluster. A slow lane holds up
+  // no other.
   struct LaneKey {
     std::string peer;
     Uid user;
-    Cargo cargo = Cargo::Output;
+    Kind kind = Kind::Output;
 
     auto operator<=>(const LaneKey&) const = default;
   };

@@ -19,20 +19,22 @@
 namespace ferry {
 namespace {
 
-// Standard input is a socket to the command, which gets a RelayStatus for each request, and after
-// `Go` the reply. The relay ends with either connection, and the command starts another.
+// Standard input is a socket to the command. For each request the command gets a RelayStatus, and
+// if that is `Go`, then the reply. The relay exits when either connection ends, and the command
+// starts another.
 class Relay {
  public:
   Relay(const PeerConfig& gateway, std::string mungeSocket)
       : gatewayKey_(gateway.key),
         mungeSocket_(std::move(mungeSocket)),
         dialler_(local_, gateway,
-                 {.received = [this](std::string_view frame) { hear(frame); },
-                  .connected = [this] { prove(); },
+                 {.received = [this](std::string_view frame) { receive(frame); },
+                  .connected = [this] { sendCredential(); },
                   .failed = [this](const ClusterProblem& problem) { lose(problem.words); }}) {}
 
   void run() {
-    // Before dialling, so that a failure has a request to answer.
+    // The first request is read before dialling, so that a failure to connect can be sent as its
+    // answer.
     request_ = receiveFrame(STDIN_FILENO, bounds::kClientFrameBytes);
     done_ = !request_;
     while (!done_) loop_.runOnce();
@@ -41,10 +43,10 @@ class Relay {
  private:
   void take(std::string_view request) {
     request_ = request;
-    if (dialler_.isUp()) prove();
+    if (dialler_.isUp()) sendCredential();
   }
 
-  void prove() {
+  void sendCredential() {
     if (!request_) return;
     try {
       dialler_.send(
@@ -56,14 +58,15 @@ class Relay {
     }
   }
 
-  void hear(std::string_view frame) {
+  void receive(std::string_view frame) {
     if (done_) return;
     if (!request_) {
       if (guest::addPiece(reply_, frame)) sendFrame(STDIN_FILENO, std::exchange(reply_, {}));
       return;
     }
     if (parseRelayStatus(frame).kind != RelayStatus::Kind::Go) return finish(frame);
-    // The command must know that the request may have taken effect before it can have.
+    // `Go` is passed on before the request is sent, so that the command always knows when its
+    // request may have taken effect.
     sendFrame(STDIN_FILENO, frame);
     guest::sendInPieces(*request_, [this](std::string_view piece) { dialler_.send(piece); });
     request_.reset();
@@ -75,13 +78,14 @@ class Relay {
   }
 
   void finish(std::string_view status) {
-    // A command that waits for a reply only sees the end of the connection.
+    // A command that has had `Go` expects a reply and not a status, so it only sees the connection
+    // end.
     if (!std::exchange(done_, true) && request_) sendFrame(STDIN_FILENO, status);
   }
 
   CurveKey gatewayKey_;
   std::string mungeSocket_;
-  std::optional<std::string> request_;  // Until the gateway says `Go`.
+  std::optional<std::string> request_;  // Held until the gateway says `Go`.
   std::string reply_;
   bool done_ = false;
   EventLoop loop_;

@@ -27,7 +27,8 @@ const html = (tag, attributes, ...children) => filled(document.createElement(tag
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-// Leaves what has not changed, so that a selection, the focus and a screen reader keep their place.
+// Replaces an element's children only if they have changed, so that a selection, the focus and a
+// screen reader keep their place.
 function show(id, ...nodes) {
   const holder = byId(id);
   const fresh = filled(holder.cloneNode(), {}, nodes);
@@ -38,7 +39,8 @@ function show(id, ...nodes) {
 }
 
 async function fetchJson(route) {
-  // From the origin, since fetch() refuses an address that holds a proxy's user name.
+  // The URL is built from location.origin, since fetch() refuses one that holds a user name, as the
+  // page's own may behind a proxy.
   const url = new URL(`api/v1/${route}`, location.origin + location.pathname);
   const response = await fetch(url, { signal: AbortSignal.timeout(15000) });
   const body = await response.json();
