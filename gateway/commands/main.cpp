@@ -140,7 +140,7 @@ class FerryProgram {
 
   // An unset shell variable must not turn a command for one peer into one for the whole gateway.
   static std::string refuseEmpty(const std::string& name) {
-    return name.empty() ? "the name is empty" : "";
+    return name.empty() ? "the name is empty; give a peer's name" : "";
   }
 
   CLI::App app_{"Ferry joins batch clusters into a federation.", "ferry"};

@@ -45,7 +45,8 @@ Fd catchSignals() {
 CoreSettings coreSettings(const std::shared_ptr<const Config>& config) {
   std::optional<Account> user = lookUpAccount(Uid{::geteuid()});
   if (!user)
-    throw std::runtime_error(fmt::format("this host has no account with uid {}", ::geteuid()));
+    throw std::runtime_error(fmt::format(
+        "this host has no account with uid {}; run ferryd as a user who has one", ::geteuid()));
   return {config, std::move(*user), shortHostName(), randomNumber, std::string(release())};
 }
 
@@ -200,8 +201,10 @@ class Daemon {
         reply.body = completePage(std::move(draft), store_);
       } catch (const StoreError& error) {
         log_.error(error.what());
-        reply.body = Failure{FailureKind::Refused,
-                             fmt::format("The gateway cannot read its store: {}", error.what())};
+        reply.body =
+            Failure{FailureKind::Refused,
+                    fmt::format("The gateway cannot read its store: {}; tell an administrator",
+                                error.what())};
       }
       if (StatusService::made(request)) return status_.answer(request, std::move(reply.body));
       loop_.post(

@@ -29,7 +29,10 @@ JobState stateNamed(const std::string& name) {
                                JobState::Done,      JobState::Exited};
   const auto* state = std::ranges::find(kStates, syntax::upperCase(name), stateName);
   if (state == kStates.end())
-    throw Refusal(400, fmt::format("{}: No such state", syntax::excerpt(name)));
+    throw Refusal(
+        400,
+        fmt::format("{}: No such state; give PEND, PSUSP, RUN, USUSP, SSUSP, UNKWN, DONE or EXIT",
+                    syntax::excerpt(name)));
   return *state;
 }
 
@@ -52,7 +55,9 @@ ListJobs queryOf(const HttpRequest& request) {
       const JobState state = query.filter.states.emplace_back(stateNamed(value));
       if (state != JobState::Done && state != JobState::Exited) query.reach = Reach::Unfinished;
     } else {
-      throw Refusal(400, fmt::format("{}: No such parameter", syntax::excerpt(name)));
+      throw Refusal(400,
+                    fmt::format("{}: No such parameter; give id, name, user, queue, state or after",
+                                syntax::excerpt(name)));
     }
   }
   return query;

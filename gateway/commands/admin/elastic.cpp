@@ -69,8 +69,9 @@ std::string askSlurm(const BackendConfig& backend, std::vector<std::string> word
   if (child.wait(
           static_cast<int>(std::min(Millis(backend.timeout).count(), std::int64_t{600'000}))) == 0)
     return child.output();
-  throw std::runtime_error(fmt::format("the file is written, but {} failed: {}", program,
-                                       syntax::trim(child.errors() + child.output())));
+  throw std::runtime_error(
+      fmt::format("the file is written, but {} failed: {}; mend that, and run this again", program,
+                  syntax::trim(child.errors() + child.output())));
 }
 
 // The text is renamed into place, so that Slurm never reads a half-written file.
@@ -108,7 +109,8 @@ void wakeMinimum(const Config& config) {
 }
 
 std::string slurmLines(const ElasticRules& rules) {
-  if (rules.profiles.empty()) throw std::runtime_error("ferry.conf has no Profile section");
+  if (rules.profiles.empty())
+    throw std::runtime_error("ferry.conf has no Profile section; add one for each kind of worker");
   if (rules.startProgram.empty() || rules.stopProgram.empty())
     throw std::runtime_error(
         "ferry.conf needs an Elastic section with START_PROGRAM and STOP_PROGRAM");

@@ -123,7 +123,7 @@ int peekAtEach(Client& client, const std::vector<JobRef>& elements, bool follow)
   }
   if (shown || exitCode != 0) return exitCode;
   return fail({elements.front().origin, elements.front().id},
-              "The elements that started have already finished");
+              "The elements that started have already finished; see their output files");
 }
 
 int peekAt(Client& client, const JobRef& job, bool follow) {

@@ -118,7 +118,7 @@ TimeInterval readTime(std::string_view text, WallTime now) {
 
 TimeInterval parseTimeInterval(std::string_view text, WallTime now) {
   text = syntax::trim(text);
-  if (text.empty()) throw syntax::Error("The time interval is empty");
+  if (text.empty()) throw syntax::Error("The time interval is empty; give from,to or one time");
   const std::size_t comma = text.find(',');
   if (comma == std::string_view::npos) {
     const TimeInterval alone = readTime(text, now);

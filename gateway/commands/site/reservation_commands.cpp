@@ -174,7 +174,7 @@ int runBrsvs(const Arguments& arguments) {
   std::vector<Reservation> all = Session().client.reservations().reservations;
   for (const std::string& id : arguments.operands) {
     if (std::ranges::count(all, id, &Reservation::id) == 0)
-      throw Error(syntax::excerpt(id) + ": No such reservation");
+      throw Error(syntax::excerpt(id) + ": No such reservation; brsvs with no id lists them");
   }
   const Table table{.columns = {{"RSVID", 11},
                                 {"TYPE", 6},

@@ -158,7 +158,9 @@ class InteractiveSession {
     if (!fetchJob().result || !std::exchange(missed_, true)) return std::nullopt;
     // Exiting with 0 would make incomplete output look complete.
     if (givenUp && fetchJob().state == JobState::Done)
-      throw std::runtime_error("The job is done, but its cluster did not send all of its output");
+      throw std::runtime_error(
+          "The job is done, but its cluster did not send all of its output; what is shown above is "
+          "incomplete");
     return Peeked{};
   }
 

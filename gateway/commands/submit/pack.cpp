@@ -26,7 +26,8 @@ syntax::ParsedSubmission draftLine(std::string_view line, const ClientConfig& co
   const syntax::Arguments arguments =
       syntax::parseArguments(syntax::kSubmitOptions, syntax::wordsOfLine(line));
   const auto refuse = [](std::string_view option) {
-    throw syntax::Error(fmt::format("-{}: Option cannot be used in a pack", option));
+    throw syntax::Error(fmt::format(
+        "-{}: Option cannot be used in a pack; submit that job with a bsub of its own", option));
   };
   for (const std::string_view option : {"h", "V", "pack"}) {
     if (arguments.has(option)) refuse(option);
@@ -46,7 +47,9 @@ int submitPack(Session& session, const std::string& path) {
   }
   const std::string pack = readPack(path);
   const std::vector<syntax::PackLine> lines = syntax::packLines(pack);
-  if (lines.empty()) throw syntax::Error(path + ": The pack holds no job");
+  if (lines.empty())
+    throw syntax::Error(
+        path + ": The pack holds no job; give each job a line of bsub's options and a command");
   const bool skipsErrors = session.config.enabled("LSB_PACK_SKIP_ERROR");
   std::size_t parsed = 0;
   std::size_t submitted = 0;

@@ -150,9 +150,9 @@ void Clients::receive(RequestId id, std::string_view message) {
       request->version > kClientProtocolVersion) {
     return reply(
         id, Failure{FailureKind::Refused,
-                    fmt::format(
-                        "The command speaks version {} of the protocol, and the gateway version {}",
-                        request->version, kClientProtocolVersion)});
+                    fmt::format("The command speaks version {} of the protocol, and the gateway "
+                                "version {}; use the commands of the gateway's release",
+                                request->version, kClientProtocolVersion)});
   }
   connections_.at(id).purpose = purposeOf(request->body);
   withAccount(id, [this, id, request](const Account& caller) {
@@ -168,13 +168,12 @@ void Clients::withAccount(RequestId id, std::function<void(const Account&)> use)
       connections_.at(id).user = answer.account->name;
       return use(*answer.account);
     }
-    reply(id,
-          answer.failed
-              ? Failure{FailureKind::Busy, "The gateway's name service does not answer"}
-              : Failure{FailureKind::PermissionDenied,
-                        fmt::format(
-                            "User permission denied. The gateway's host has no account with uid {}",
-                            uid.value)});
+    reply(id, answer.failed
+                  ? Failure{FailureKind::Busy, "The gateway's name service does not answer"}
+                  : Failure{FailureKind::PermissionDenied,
+                            fmt::format("User permission denied. The gateway's host has no account "
+                                        "with uid {}; ask an administrator to add one",
+                                        uid.value)});
   });
 }
 

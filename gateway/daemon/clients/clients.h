@@ -35,7 +35,9 @@ class Clients {
     [[nodiscard]] virtual std::size_t bufferedBytes() const = 0;
   };
 
-  static constexpr const char* kNoRoom = "The user has too many connections to the gateway";
+  static constexpr const char* kNoRoom =
+      "The user has too many connections to the gateway; some of their other commands must end "
+      "first";
 
   // Throws std::system_error if it cannot listen.
   Clients(EventLoop& loop, const Log& log, Accounts& accounts, const std::string& stateDir,

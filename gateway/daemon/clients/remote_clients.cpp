@@ -77,7 +77,9 @@ void RemoteClients::receive(Route guest, std::string_view frame) {
 
 void RemoteClients::verify(Route guest, std::string_view credential) {
   if (mungeSocket_ == kNoMunge) {
-    return turnAway(guest, {Kind::Refused, "The gateway takes commands from its own host only"});
+    return turnAway(guest,
+                    {Kind::Refused,
+                     "The gateway takes commands from its own host only; run the command there"});
   }
   if (verifying_ == kMostVerifying) return turnAway(guest, {Kind::Away, "The gateway is busy"});
   ++verifying_;

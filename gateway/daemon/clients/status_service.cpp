@@ -16,7 +16,9 @@ void StatusService::listenAt(const std::string& address) {
     log_.inform(fmt::format("the status page is at http://{}/", address));
   } catch (const std::runtime_error& error) {
     problem_ = error.what();
-    log_.warn(fmt::format("there is no status page: {}", problem_));
+    log_.warn(fmt::format(
+        "there is no status page: {}; free that address or change HTTP, then run `badmin reconfig`",
+        problem_));
   }
 }
 

@@ -48,9 +48,14 @@ void Mailer::reconfigure(const Config& config) {
 
 void Mailer::send(JobMail mail) {
   std::vector<std::string> recipients = recipientsOf(mail.job, mailTo_);
-  if (recipients.empty()) return complain(mail, "-u and LSB_MAILTO give no plain address");
+  if (recipients.empty())
+    return complain(mail,
+                    "-u and LSB_MAILTO give no plain address; check them for odd characters or too "
+                    "many recipients");
   if (waiting_ >= kMostWaiting)
-    return complain(mail, fmt::format("{} letters wait for {}", kMostWaiting, program_));
+    return complain(mail,
+                    fmt::format("{} messages already wait for {}; check that it does not hang",
+                                kMostWaiting, program_));
   ++waiting_;
   const ContentRef& content = mail.job.spec.script;
   const bool quotes = content.bytes > 0 && !mail.atStart;

@@ -9,7 +9,7 @@ namespace ferry {
 void Backups::take(const std::string& user, BackupOrder order,
                    std::function<void(ReplyBody)> done) {
   if (order.folder.size() > bounds::kTextBytes) {
-    return done(Failure{FailureKind::Refused, "The backup's path is too long"});
+    return done(Failure{FailureKind::Refused, "The backup's path is too long; name a shorter one"});
   }
   worker_.run([this, user, order = std::move(order), done = std::move(done)] {
     ReplyBody reply;

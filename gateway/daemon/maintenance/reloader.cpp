@@ -231,7 +231,8 @@ void Reloader::reload(std::function<void(Reconfigured)> done) {
   };
   revise(readFiles, [this, done = std::move(done)](Reconfigured outcome) {
     log_.inform(outcome.applied ? "reconfigured"
-                                : "the configuration has errors, so the one in force stays");
+                                : "the configuration has errors, so the one in force stays; mend "
+                                  "them, then run `badmin reconfig`");
     done(std::move(outcome));
   });
 }
