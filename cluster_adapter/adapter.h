@@ -16,9 +16,9 @@ struct BackendJob {
   Account account;
   std::string backendId;                 // Empty until a submission has been answered.
   std::string folder;                    // The runner's one argument.
-  std::shared_ptr<const Demand> demand;  // With a submission.
-  bool killed = false;                   // With a notification: the request is to end the job.
-  Seconds runLimit{};                    // With an extension.
+  std::shared_ptr<const Demand> demand;  // Set only for submit().
+  bool killed = false;                   // For notify(): the request is to end the job.
+  Seconds runLimit{};                    // For extend(): the new limit.
 };
 
 struct BackendStatus {
@@ -27,7 +27,7 @@ struct BackendStatus {
   std::string backendId;
   std::string reason;         // The back end's own: why the job waits, or why it was cancelled.
   std::string problem;        // Why the call failed or timed out.
-  bool suspended = false;     // With Active: by the back end itself.
+  bool suspended = false;     // With Active: the back end has suspended it.
   WallTime start;             // With Pending: the back end's estimate.
   bool workerFailed = false;  // With Absent: its host did not boot, or went down.
   // With Absent: the back end lists it as cancelled. If a runner has the claim, somebody meant to
@@ -69,7 +69,7 @@ class Adapter {
   virtual void extend(std::vector<BackendJob> jobs, Answer answer) = 0;
   // Makes, changes or cancels a reservation. `done` gets the problem, or nothing if it worked.
   virtual void book(const Booking& booking, Booked done) = 0;
-  // Nobody needs news of the job any more.
+  // Stops reporting changes of the job to the listener.
   virtual void forget(const AttemptKey& key) = 0;
 
   // Whether runners may be on other machines, whose writes to the spool go unnoticed here.

@@ -8,7 +8,7 @@
 
 namespace ferry {
 
-// What an adapter is made with. The references outlive it.
+// The arguments of every adapter's factory. The loop and the pool must outlive the adapter.
 struct AdapterParts {
   EventLoop& loop;
   HelperPool& helpers;

@@ -9,7 +9,8 @@ namespace {
 
 constexpr Millis kRetryTime = Seconds(2);
 constexpr Millis kFirstLook{500};
-// The looks up to this one outlast the minute for which NFS caches a folder.
+// The delay doubles up to this, so the polls span more than the minute for which NFS caches a
+// folder.
 constexpr Millis kLastLook = Seconds(32);
 
 bool isSettled(SpoolState state) {
@@ -67,7 +68,7 @@ void AttemptTracker::refresh(const AttemptKey& key) {
   });
 }
 
-// Each piece calls next() when it is done, and not before it has returned.
+// Each operation must call next() when it is done, from a later callback and not from its own call.
 void AttemptTracker::enqueue(const AttemptKey& key, std::function<void(Entry&)> piece) {
   Entry& entry = entries_.try_emplace(key, parts_.loop).first->second;
   entry.work.emplace_back([&entry, piece = std::move(piece)] { piece(entry); });
@@ -122,7 +123,8 @@ void AttemptTracker::begin(Entry& entry, OrderWithContent order) {
   }
 }
 
-// The runner must never count on time that the back end would not leave it.
+// The back end's limit is raised first, so that the runner never allows more time than the back
+// end.
 void AttemptTracker::extend(Entry& entry, RunRequest request) {
   parts_.adapter.extend({entry.job}, [this, &entry, request = std::move(request)](
                                          const std::vector<BackendStatus>& statuses) {
@@ -132,7 +134,7 @@ void AttemptTracker::extend(Entry& entry, RunRequest request) {
   });
 }
 
-// A problem ends the piece of work; only a good reply goes to `then`.
+// If the helper fails, its problem is reported and the operation ends without calling `then`.
 void AttemptTracker::askHelper(Entry& entry, decltype(HelperRequest::body) body,
                                std::function<void(HelperReply)> then) {
   parts_.helpers.call(entry.job.account, {entry.job.key, std::move(body)},
@@ -217,7 +219,8 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
   next(key);
 }
 
-// For when nothing else is sure to bring news of the attempt.
+// Schedules another read of the spool if neither inotify nor the adapter is sure to report the
+// attempt's next change.
 void AttemptTracker::planNextLook(Entry& entry, const Observation& seen) {
   const auto lookAfter = [&](Millis delay) {
     entry.retry.start(delay, [this, key = seen.key] { refresh(key); });

@@ -1,4 +1,5 @@
-// Carries out orders, by joining what the back end says with what the spool says.
+// Carries out the core's orders, and reports each attempt's state by combining what the back end
+// and the spool say of it.
 #pragma once
 
 #include <functional>
@@ -12,8 +13,8 @@
 
 namespace ferry {
 
-// Work on one attempt is done one piece at a time, so its observations are in order. An attempt is
-// followed from its launch or inspection until its spool folder can no longer change.
+// The operations on one attempt run one at a time, so its observations are in order. An attempt is
+// watched from its launch or inspection until its spool folder can no longer change.
 class AttemptTracker {
  public:
   struct Parts {
@@ -39,15 +40,16 @@ class AttemptTracker {
   struct Entry {
     explicit Entry(EventLoop& loop) : retry(loop) {}
 
-    std::list<std::function<void()>> work;  // The first piece is under way.
+    std::list<std::function<void()>> work;  // The first operation is in progress.
     BackendJob job;
     OrderKind answering = OrderKind::Unset;
     bool followed = false;
     bool refreshWaits = false;
     int watch = 0;
-    // With the back end's reason, whether it has suspended the job, and its estimate.
+    // What was last reported: the two states, the back end's reason, whether it has suspended the
+    // job, and its estimate of the start.
     std::tuple<SpoolState, BackendState, std::string, bool, WallTime> reported;
-    Millis nextLook{};  // While a runner on another machine is expected to write.
+    Millis nextLook{};  // The next delay when polling for a runner on another machine.
     Timer retry;
   };
 

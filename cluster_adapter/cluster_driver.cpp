@@ -17,7 +17,8 @@
 namespace ferry {
 namespace {
 
-// Whatever the umask, since every user must pass through.
+// Makes the folder and its parents with mode 0755 whatever the umask, since every user must be able
+// to enter them.
 void makeOpenFolders(const std::filesystem::path& folder) {
   if (::access(folder.c_str(), F_OK) == 0 || !folder.has_relative_path()) return;
   makeOpenFolders(folder.parent_path());
@@ -30,14 +31,15 @@ void makeOpenFolders(const std::filesystem::path& folder) {
 std::string usableSpool(const std::string& spoolDir) {
   std::string folder = std::filesystem::absolute(spoolDir);
   makeOpenFolders(folder);
-  // Root may be squashed, and then users make their own folders.
+  // NFS may deny root the right to write. Users then make their own folders, so that is no error.
   const int needs = ::geteuid() == 0 ? F_OK : W_OK | X_OK;
   checked(::access(pathIn(folder, ".").c_str(), needs), "cannot use the spool folder " + folder);
   return folder;
 }
 
-// On a disk of its own, the spool needs room only for other jobs' output and results. The margin
-// stops a job before the gateway would refuse new ones.
+// The free space that jobs must leave in the spool. On a disk apart from the store's, it need only
+// hold other jobs' output and results. The margin stops a job before the gateway would refuse new
+// ones.
 std::uint64_t spoolFloor(const DriverSettings& settings, const std::string& spoolDir) {
   constexpr std::uint64_t kOwnDiskBytes = 12 * bounds::kMiB;
   constexpr std::uint64_t kMarginBytes = 4 * bounds::kMiB;
@@ -49,14 +51,15 @@ std::uint64_t spoolFloor(const DriverSettings& settings, const std::string& spoo
          (shared ? settings.minFreeBytes : std::min(settings.minFreeBytes, kOwnDiskBytes));
 }
 
-// Helpers start in the root folder.
+// Helpers run in `/`, where a relative path would name another file.
 std::string absoluteProgram(const std::string& program) {
   return program.empty() ? program : std::filesystem::absolute(program).string();
 }
 
 }  // namespace
 
-// The methods are called on the owner's thread, and hand their work to this one's.
+// Owns the driver's thread. Its methods are called on the owner's thread, and post their work to
+// the driver's.
 class ClusterDriver::Worker {
  public:
   Worker(EventLoop& owner, const DriverSettings& settings, Listener listener)
@@ -194,7 +197,7 @@ void ClusterDriver::stage(const Account& account, const AttemptKey& key, Part pa
 void ClusterDriver::deliver(const Account& account, EndedRun run, Done done,
                             const std::string& script) {
   const AttemptKey key = run.placement.key;
-  // One byte more shows that the quotation is cut.
+  // The extra byte lets the report tell that the script is longer than its quotation.
   std::string quoted = script.substr(0, kQuotedScriptBytes + 1);
   worker_->request(account, {key, DeliverKept{std::move(run), std::move(quoted)}}, std::move(done));
 }

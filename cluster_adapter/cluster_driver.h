@@ -1,4 +1,4 @@
-// The cluster as the daemon sees it: the back end and the spool together.
+// The daemon's one interface to its own cluster, which is the back end and the spool together.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,7 @@ namespace ferry {
 
 struct OrderWithContent {
   Order order;
-  std::string script;  // With Prepare. Empty: the manifest's command is the whole script.
+  std::string script;  // For Prepare. If empty, the manifest's command is the whole script.
   std::string environment;
 };
 
@@ -55,7 +55,7 @@ class ClusterDriver {
   ClusterDriver& operator=(const ClusterDriver&) = delete;
   ~ClusterDriver();
 
-  // The spool folder stays as it was.
+  // Applies new settings, except that the spool folder cannot change.
   void reconfigure(DriverSettings settings);
 
   // Each order is answered by one Observation, within a bounded time.
@@ -79,8 +79,8 @@ class ClusterDriver {
   // hangs is a final problem.
   void deliver(const Account& account, EndedRun run, Done done, const std::string& script = {});
 
-  // Works on a file of `bsub -f` or `-i`, or posts an input event. Unlike the rest, this waits for
-  // no other work on the attempt, and none waits for it.
+  // Works on a file of `bsub -f` or `-i`, or posts an input event. Unlike the other methods, this
+  // is not ordered with the rest of the work on the attempt.
   void transfer(const Account& account, const AttemptKey& key, FileRequest request, Done done);
 
   // Does a RemoveAttemptFolder, RemoveKeptOutput or RemoveScratch. A missing folder is success.

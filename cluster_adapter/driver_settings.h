@@ -1,4 +1,4 @@
-// What the cluster's side of a gateway needs of the configuration.
+// The part of the configuration that ClusterDriver and the adapters need.
 #pragma once
 
 #include <string>
@@ -27,7 +27,7 @@ struct DriverSettings {
   std::string envDir;                    // BACKEND_ENVDIR: the scheduler's own configuration.
   std::vector<std::string> abilities;    // BACKEND_ABILITIES: words that each adapter defines.
   Millis commandTimeout = Seconds(30);
-  Millis pollInterval = Seconds(5);  // While nothing is expected to happen.
+  Millis pollInterval = Seconds(5);  // The longest wait between polls.
   std::vector<HostClass> profiles;   // Each kind of elastic worker, and how many there may be.
 };
 

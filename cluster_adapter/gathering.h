@@ -1,4 +1,4 @@
-// Collects the statuses of one call to an adapter.
+// Collects the status of each job in a batched call to an adapter, and gives them as one answer.
 #pragma once
 
 #include <memory>

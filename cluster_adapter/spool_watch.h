@@ -20,7 +20,8 @@ class SpoolWatch {
 
   [[nodiscard]] int descriptor() const { return inotify_.get(); }
 
-  // Names the attempt that a helper's watch is for. Reports a change that came before the name.
+  // Records which attempt a helper's watch is for, and reports any change that came before this
+  // call.
   void adopt(int watch, const AttemptKey& key);
   void drop(int watch);
 

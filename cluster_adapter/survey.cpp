@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// For each user, who can forge any number.
+// These bounds apply to each user, since a user can make any number of false attempt folders.
 constexpr std::size_t kMaxStrays = 10'000;
 constexpr std::size_t kMaxManifestBytes = 32 * bounds::kMiB;
 
@@ -57,11 +57,11 @@ std::vector<Uid> usersOf(const std::string& spoolDir, Survey& survey) {
   return users;
 }
 
-// One user's part. Failures throw std::runtime_error.
-class Visit {
+// Searches one user's part of the spool. Failures throw std::runtime_error.
+class UserScan {
  public:
-  Visit(HelperPool::Settings settings, Account account, const SurveyQuestion& question,
-        Survey& survey)
+  UserScan(HelperPool::Settings settings, Account account, const SurveyQuestion& question,
+           Survey& survey)
       : account_(std::move(account)),
         question_(question),
         survey_(survey),
@@ -137,7 +137,7 @@ Survey surveySpool(const DriverSettings& settings, const SurveyQuestion& questio
       if (steadyNow() >= deadline) throw std::runtime_error("there was no time left");
       std::optional<Account> account = question.accountOf(uid);
       if (!account) throw std::runtime_error("no account has that uid");
-      Visit(helpers, std::move(*account), question, survey).run();
+      UserScan(helpers, std::move(*account), question, survey).run();
     } catch (const std::runtime_error& error) {
       survey.problems.push_back(fmt::format(
           "cannot look through {}: {}", UserSpool::of(helpers.spoolDir, uid).root, error.what()));

@@ -27,7 +27,7 @@ inline std::vector<std::string_view> linesOf(std::string_view text) {
   return partsOf(text, "\r\n");
 }
 
-// Of the digits that the text starts with; 0 without any.
+// The number that the text starts with, or 0 if there is none.
 template <class Number = std::uint32_t>
 Number leadingNumber(std::string_view text) {
   Number number = 0;

@@ -52,10 +52,11 @@ std::vector<std::string> abilitiesOf(const std::vector<ParallelEnvironment>& env
     for (const std::string_view section : {"select", "order"})
       all.push_back(fmt::format("{}[{}]", section, resource));
   }
-  all.insert(all.end(), {"rusage[mem]", "rusage[mem/job]", "rusage[mem/task]", "-m"});
+  const WordList others{"rusage[mem]", "rusage[mem/job]", "rusage[mem/task]", ability::kHosts};
+  all.insert(all.end(), others.begin(), others.end());
   if (std::ranges::count(environments, ParallelEnvironment::Rule::FixedPerHost,
                          &ParallelEnvironment::rule) > 0)
-    all.emplace_back("span[ptile]");
+    all.emplace_back(ability::kTile);
   return all;
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 // How long the parallel environments and the consumables are taken to be unchanged.
 constexpr Millis kConfigurationLife = std::chrono::minutes(5);
-// Their ids must fit in one argument, which Linux limits to 128 KiB.
+// The ids for `qstat -j` must fit in one argument, which Linux limits to 128 KiB.
 constexpr std::size_t kMostDetailsPerCall = 1000;
 
 std::string problemOf(const CommandOutcome& outcome) {
@@ -81,8 +81,8 @@ class GridEngine : public BatchSystem {
     commands_.run(call(std::move(words)), "", std::move(done));
   }
 
-  // By name, since ids are used again. A name that a user chose may also be that of other jobs, but
-  // then the latest poll has shown that the job with this id has the tag.
+  // Deletes the job by name, since ids are reused. A renamed job is deleted by id, since other jobs
+  // may share its new name and the latest poll has shown that this id has the tag.
   void remove(const std::string& id, const KnownJob& job, CommandPool::Done done) {
     const std::string which = history_.isRenamed(id) ? id : std::string(kNamePrefix) + job.tag;
     commands_.run(call({"qdel", which}, job.account), "", std::move(done));
@@ -131,7 +131,8 @@ class GridEngine : public BatchSystem {
         });
   }
 
-  // Not every version has this list. If it failed for the master's sake, the next step fails too.
+  // Not every version has `-s z`, so an error is ignored. If the master is down, the next step
+  // fails too.
   void listFinished(const std::vector<std::string>& inDoubt) {
     if (inDoubt.empty()) return finish();
     ask({"qstat", "-xml", "-u", "*", "-s", "z"}, [this, inDoubt](const CommandOutcome& listed) {

@@ -25,7 +25,8 @@ class JobHistory {
   // One that exists and is not listed, as when the file sge_qstat has a filter, is Unknown.
   std::vector<ListedJob> update(Evidence evidence);
 
-  // The known jobs that the latest update found in the error state, with no sound copy.
+  // The known jobs that the latest update found in the error state, except those that also have a
+  // duplicate which is not in error.
   [[nodiscard]] const KnownJobs& failed() const { return failed_; }
   // Whether the latest update found this job under another name.
   [[nodiscard]] bool isRenamed(const std::string& id) const { return renamed_.contains(id); }

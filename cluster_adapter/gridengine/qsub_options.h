@@ -1,4 +1,4 @@
-// What a job needs, in qsub's words.
+// Translates a job's requirements into the options and the script for qsub.
 #pragma once
 
 #include "cluster_adapter/driver_settings.h"

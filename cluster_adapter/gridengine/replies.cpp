@@ -39,7 +39,7 @@ std::vector<Element> elementsIn(std::string_view xml, std::string_view name) {
   return found;
 }
 
-// Of the first such element, or empty.
+// Returns the content of the first element of that name, or an empty text.
 std::string_view contentOf(std::string_view xml, std::string_view name) {
   const std::vector<Element> found = elementsIn(xml, name);
   return found.empty() ? "" : found.front().content;

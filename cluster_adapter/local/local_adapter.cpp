@@ -9,6 +9,7 @@
 
 #include "cluster_adapter/adapters.h"
 #include "cluster_adapter/process.h"
+#include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/logic/abilities.h"
 
@@ -35,14 +36,17 @@ HostClass thisMachine(const DriverSettings& settings) {
   return host;
 }
 
-// With one host there is no order or layout to get wrong.
+// A single host satisfies any order and any layout, so all of them are offered.
 std::vector<std::string> abilities() {
   std::vector<std::string> all = runnerAbilities();
   std::ranges::copy(hostClassAbilities("select"), std::back_inserter(all));
-  all.insert(all.end(),
-             {"select[swp]", "select[maxswp]", "order[*]", "same[*]", "rusage[mem]", "rusage[tmp]",
-              "rusage[swp]", "rusage[*/job]", "rusage[*/host]", "rusage[*/task]", "span[ptile]",
-              "span[ptile='!']", "span[block]", "span[stripe]", "-m", "-m !", "-x"});
+  const WordList others{"select[swp]",       "select[maxswp]",   "order[*]",
+                        "same[*]",           "rusage[mem]",      "rusage[tmp]",
+                        "rusage[swp]",       "rusage[*/job]",    "rusage[*/host]",
+                        "rusage[*/task]",    ability::kTile,     ability::kTileOfAllSlots,
+                        ability::kBlock,     ability::kStripe,   ability::kHosts,
+                        ability::kFirstHost, ability::kExclusive};
+  all.insert(all.end(), others.begin(), others.end());
   return all;
 }
 
@@ -128,7 +132,7 @@ void LocalAdapter::askForRunner(const BackendJob& job, const HelperRequest& requ
 BackendStatus LocalAdapter::watch(const AttemptKey& key, const std::string& name) try {
   const std::optional<pid_t> pid = livingProcess(name);
   Fd process = pid ? openProcess(*pid) : Fd();
-  // The second look proves that the pid had not passed to another process when it was opened.
+  // The second check proves that the pid had not been reused when it was opened.
   if (!process || !livingProcess(name)) {
     return {.key = key, .state = BackendState::Absent, .backendId = name};
   }

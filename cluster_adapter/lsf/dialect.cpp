@@ -14,7 +14,7 @@ namespace {
 struct Word {
   const char* text;
   bool Dialect::* turnsOn;
-  bool inIbmLsf = true;  // In every up-to-date installation of 10.1, however it is configured.
+  bool inIbmLsf = true;  // Every up-to-date IBM LSF 10.1 has it, however it is configured.
 };
 
 constexpr const char* kIbmLsf = "lsf10";
@@ -58,13 +58,14 @@ std::vector<std::string> abilitiesOf(const Dialect& dialect) {
   const auto offer = [&](bool offered, WordList abilities) {
     if (offered) all.insert(all.end(), abilities.begin(), abilities.end());
   };
-  offer(true, {"select[*]", "order[*]", "rusage[*]", "span[ptile]", "-m", "-x"});
-  offer(dialect.gpu, {"-gpu", "-gpu gmodel", "-gpu gmem", "-gpu mps"});
-  offer(dialect.block, {"span[block]"});
-  offer(dialect.stripe, {"span[stripe]"});
-  offer(dialect.wholeHostTiles, {"span[ptile='!']"});
+  offer(true, {"select[*]", "order[*]", "rusage[*]", ability::kTile, ability::kHosts,
+               ability::kExclusive});
+  offer(dialect.gpu, {ability::kGpu, ability::kGpuModel, ability::kGpuMemory, ability::kGpuMps});
+  offer(dialect.block, {ability::kBlock});
+  offer(dialect.stripe, {ability::kStripe});
+  offer(dialect.wholeHostTiles, {ability::kTileOfAllSlots});
   offer(dialect.same, {"same[*]"});
-  offer(dialect.firstHost, {"-m !"});
+  offer(dialect.firstHost, {ability::kFirstHost});
   // Without methods, only LSF's own resources are known to be counted on each host.
   if (dialect.methods) {
     offer(true, {"rusage[*/job]", "rusage[*/host]", "rusage[*/task]"});

@@ -1,4 +1,5 @@
-// What a site's LSF understands beyond that which IBM LSF and its open relatives share.
+// The optional features of a site's LSF, beyond those that IBM LSF and its open-source forks share.
+// docs/admin/lsf.md gives the word of BACKEND_ABILITIES for each.
 #pragma once
 
 #include <span>
@@ -20,7 +21,7 @@ struct Dialect {
   bool noRerun = false;
   bool limits = false;
   bool reservesPerTask = false;  // An amount with no method is for each task, not each host.
-  std::string problem;           // Names a word that means nothing. The others still count.
+  std::string problem;           // Reports the first unknown word. The known ones still apply.
 };
 
 Dialect dialectOf(std::span<const std::string> words);

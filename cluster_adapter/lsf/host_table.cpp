@@ -22,7 +22,7 @@ std::optional<std::vector<Row>> tableOf(std::string_view text, std::string_view 
   return rows;
 }
 
-// Nothing for `-`.
+// Returns nullopt for `-`, which LSF prints where it has no value.
 std::optional<std::uint32_t> numberOf(std::string_view word) {
   std::uint32_t number = 0;
   const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
@@ -63,7 +63,7 @@ bool HostTable::readFacts(std::string_view text) {
     HostClass& host = facts_[name] = std::move(before[name]);
     host.features.assign(row.begin() + Resources, row.end());
     std::erase(host.features, "-");
-    // It marks a resource whose host takes only the jobs that ask for it.
+    // A leading `!` marks a resource whose host takes only the jobs that ask for it.
     for (std::string& feature : host.features) feature.erase(0, feature.starts_with('!') ? 1 : 0);
     if (bytesOf(row[Memory]) == 0 && host.memoryBytes > 0) continue;
     host.type = row[Type];
@@ -110,7 +110,7 @@ std::optional<std::vector<HostClass>> HostTable::classes(std::string_view text) 
     host.slots = numberOf(row[Slots]).value_or(host.slots);
     const std::uint32_t used = numberOf(row[SlotsInUse]).value_or(0);
     host.freeSlots = row[Status] == "ok" ? host.slots - std::min(used, host.slots) : 0;
-    // No shared call shows what is reserved.
+    // No command that every LSF has shows reserved memory, so all of it counts as free.
     host.freeMemoryBytes = host.memoryBytes;
     if (host.slots > 0) hosts.push_back(std::move(host));
   }

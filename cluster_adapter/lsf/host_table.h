@@ -8,7 +8,8 @@
 
 namespace ferry::lsf {
 
-// Nothing changes, and the result is false or nothing, if the text is not that command's table.
+// If a text is not the expected command's table, the method changes nothing and returns false or
+// nullopt.
 class HostTable {
  public:
   // From `lshosts -w`. LSF forgets the size of a host that is down, so it stays as last seen.
@@ -20,7 +21,7 @@ class HostTable {
   [[nodiscard]] std::optional<std::vector<HostClass>> classes(std::string_view text) const;
 
  private:
-  // `slots` is the number of processors.
+  // By host name. Here `slots` holds the number of processors.
   std::map<std::string, HostClass, std::less<>> facts_;
 };
 

@@ -30,8 +30,8 @@ bool isFerrysEnvDir(const std::string& folder) {
   return !folder.empty() && isPresent(folder + "/ferry.conf");
 }
 
-// Empty if the folder has all the commands.
-std::string lackOf(const fs::path& folder) {
+// Says why the folder cannot supply LSF's commands, or returns an empty text if it can.
+std::string whyUnusable(const fs::path& folder) {
   for (const char* name : {"bsub", "bjobs", "bkill", "bhosts", "lshosts"}) {
     const fs::path command = folder / name;
     if (isFerrys(command)) return command.string() + " is Ferry's own";
@@ -43,20 +43,21 @@ std::string lackOf(const fs::path& folder) {
 std::string findBinDir(const DriverSettings& settings) {
   constexpr std::string_view kRemedy = "set BACKEND_BINDIR to the folder of LSF's own commands";
   if (!settings.binDir.empty()) {
-    const std::string lack = lackOf(settings.binDir);
+    const std::string lack = whyUnusable(settings.binDir);
     if (!lack.empty()) throw std::runtime_error(fmt::format("{}; {}", lack, kRemedy));
     return fs::absolute(settings.binDir);
   }
   const std::string folders =
       valueIn(settings.environment, "PATH") + ':' + valueIn(settings.environment, "LSF_BINDIR");
   for (const std::string_view folder : partsOf(folders, ":")) {
-    if (folder.starts_with('/') && lackOf(folder).empty()) return std::string(folder);
+    if (folder.starts_with('/') && whyUnusable(folder).empty()) return std::string(folder);
   }
   throw std::runtime_error(
       fmt::format("no folder on ferryd's PATH has LSF's own commands; {}", kRemedy));
 }
 
-// Without LSF_ENVDIR, LSF's commands look in /etc. Empty if that has nothing for them either.
+// Returns the folder of the site's lsf.conf, or an empty text. LSF's commands look in /etc if
+// LSF_ENVDIR is not set, so this does too.
 std::string findEnvDir(const DriverSettings& settings) {
   if (!settings.envDir.empty()) return fs::absolute(settings.envDir);
   for (const std::string& folder : {valueIn(settings.environment, "LSF_ENVDIR"), {"/etc"}}) {
@@ -66,7 +67,7 @@ std::string findEnvDir(const DriverSettings& settings) {
   return "";
 }
 
-// Only the first word of each value, which is all that the keys read here have.
+// Keeps only the first word of each value, since the keys that Ferry uses have no more.
 // NOLINTNEXTLINE(misc-no-recursion): the depth is bounded.
 void readConf(const fs::path& path, Conf& conf, int depth = 0) try {
   constexpr int kDeepest = 4;
@@ -119,8 +120,9 @@ Units UnitSettings::units(bool isIbms) const {
           .memoryLimit = bytes.value_or(isIbms ? bounds::kKiB : bounds::kMiB)};
 }
 
-// Nothing else of the gateway's environment is passed on, since LSB_DEFAULTQUEUE, LSB_BJOBS_FORMAT
-// and their like change what the commands do. Left alone, they wait for ever for their daemon.
+// Little of the gateway's environment is passed on, since variables such as LSB_DEFAULTQUEUE and
+// LSB_BJOBS_FORMAT change what the commands do. The retries and timeouts are set because the
+// commands otherwise wait for ever for their daemon.
 Installation findInstallation(const DriverSettings& settings) try {
   Installation found{.binDir = findBinDir(settings)};
   const std::string envDir = findEnvDir(settings);

@@ -6,19 +6,19 @@
 
 namespace ferry::lsf {
 
-// Of the bare sizes that `bsub` is given, in bytes.
+// The bytes in a size that `bsub` is given without a unit.
 struct Units {
   std::uint64_t size = bounds::kMiB;  // In -R.
   std::uint64_t tmp = bounds::kMiB;
   std::uint64_t memoryLimit = bounds::kMiB;
 };
 
-// What its lsf.conf says of units.
+// What the site's lsf.conf says of units.
 struct UnitSettings {
   std::optional<std::uint64_t> bytes;  // LSF_UNIT_FOR_LIMITS.
   bool coversTmp = false;              // LSF_ENABLE_TMP_UNIT.
 
-  // IBM's LSF and its relative differ in what an unset key means.
+  // IBM LSF and its open-source fork have different defaults for these keys.
   [[nodiscard]] Units units(bool isIbms) const;
 };
 

@@ -59,8 +59,9 @@ std::size_t endOfValue(std::string_view text, std::size_t from) {
   return std::string_view::npos;
 }
 
-// `bjobs` may leave a backslash or a quote in a value unescaped. No tag has either, so such a value
-// can do without them. No record is added or dropped, so a list that is cut stays one.
+// `bjobs` may leave a backslash or a quote in a value unescaped. They are replaced by `?`, which is
+// safe because no tag has either. No record is added or dropped, so a truncated list is still
+// recognised as one.
 std::string withValuesMended(std::string_view text) {
   constexpr std::string_view kOpening = R"(":")";
   std::string mended;
@@ -99,7 +100,8 @@ std::optional<std::vector<JobRow>> rowsIn(std::string_view text, const KnownJobs
   return rows;
 }
 
-// A runner that fails, or cannot be started, is not LSF's choice. A job that never had a host is.
+// A job counts as cancelled if it never had a host, or if LSF gives a TERM_ reason. Otherwise its
+// runner may have failed or never started, and it counts as absent.
 void describeExit(const JobRow& row, ListedJob& job) {
   const bool killed = !row.dispatched || row.exitReason.starts_with("TERM_");
   job.state = killed ? BackendState::Cancelled : BackendState::Absent;

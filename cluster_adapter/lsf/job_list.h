@@ -19,11 +19,12 @@ struct JobRow {
   std::string exitReason;
 };
 
-// For `bjobs -json -o`. Only in JSON can a job's name not pass for the row of another job.
+// The fields for `bjobs -json -o`. JSON is used because in the other formats a job's name could
+// imitate the row of another job.
 std::string jobFields(const Dialect& dialect);
 
-// The rows that may be Ferry's. Nothing unless the outcome is surely the whole list: with `-json`
-// a relative prints the same when it has no jobs as when its daemon is down.
+// Returns the rows that may be Ferry's, or nullopt unless the output is surely the whole list. With
+// `-json`, a fork of LSF prints the same when it has no jobs as when its daemon is down.
 std::optional<std::vector<JobRow>> rowsOf(const CommandOutcome& outcome,
                                           const KnownJobs& known = {});
 

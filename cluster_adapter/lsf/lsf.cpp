@@ -67,7 +67,7 @@ void Lsf::submit(const BackendJob& job, Done done) {
       job.account, lsf::bsubScript(settings_, job.folder));
 }
 
-// The poll that has just ended showed this id under this name.
+// LSF reuses ids, so the job's name must match too.
 void Lsf::cancel(const BackendJob& job, Done done) {
   run(
       {"bkill", "-J", attemptName(job.key), job.backendId},
@@ -103,7 +103,7 @@ void Lsf::book(const Booking& booking, Adapter::Booked done) {
 void Lsf::poll(KnownJobs known, Polled done) {
   known_ = std::move(known);
   std::erase_if(renamed_, [&](const auto& entry) { return !known_.contains(entry.first.first); });
-  // Its file system may have been mounted since.
+  // LSF's file system may have been mounted since the last search for it.
   if (!installation_.problem.empty()) installation_ = lsf::findInstallation(settings_);
   listJobs(true, std::move(done));
 }
@@ -118,8 +118,9 @@ void Lsf::listJobs(bool mayRepeat, Polled done) {
       });
 }
 
-// The plain list is the one form in which every LSF tells "none" from "no answer". If it has rows,
-// they may have come since the first call.
+// Only in the plain format does every LSF distinguish an empty list from a daemon that does not
+// answer. If that list has rows, the jobs may be new since the first call, which is then repeated
+// once.
 void Lsf::confirmNoJobs(const CommandOutcome& listed, bool mayRepeat, Polled done) {
   run({"bjobs", "-u", "all", "-a", "-w"}, [this, problem = problemOf(listed), mayRepeat,
                                            done = std::move(done)](const CommandOutcome& plain) {

@@ -1,5 +1,5 @@
-// IBM LSF or an open relative of it, through the site's own commands. docs/admin/lsf.md lists the
-// calls.
+// Drives IBM LSF or an open-source fork of it through the site's own commands. docs/admin/lsf.md
+// lists the calls.
 #pragma once
 
 #include "cluster_adapter/lsf/host_table.h"

@@ -36,7 +36,7 @@ std::vector<std::string> reservationWords(const Booking& booking, bool exists, W
   if (recurrence != Recurrence::Once) {
     add("-t", timeText(booking.begin, recurrence) + '-' + timeText(booking.end, recurrence));
   } else {
-    // LSF takes no start in the past, and one that has begun keeps its own.
+    // LSF refuses a start in the past, and a reservation that has begun keeps its start.
     const WallTime soonest = std::chrono::ceil<std::chrono::minutes>(now);
     if (!exists || booking.begin > now)
       add("-b", timeText(std::max(booking.begin, soonest), recurrence));

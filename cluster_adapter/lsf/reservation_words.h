@@ -1,4 +1,4 @@
-// What LSF's commands are told of a reservation.
+// Builds the command line that makes or changes a reservation in LSF.
 #pragma once
 
 #include "schema/orders.h"

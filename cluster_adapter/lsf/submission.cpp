@@ -13,7 +13,8 @@
 namespace ferry::lsf {
 namespace {
 
-// LSF's small languages have no escapes, so any other name could end its section and begin another.
+// LSF's requirement syntax has no escapes, so a name with other characters could end its section
+// and begin another.
 void checkPlain(std::string_view name) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
@@ -36,8 +37,8 @@ bool hasSizes(const Requirement& requirement) {
          std::ranges::any_of(requirement.usage, isSizeResource, &Usage::resource);
 }
 
-// What LSF must be told, without a method, to reserve the same. The abilities leave only the cases
-// in which there is such an amount.
+// Converts an amount for an LSF that has no methods such as `/task`, so that it reserves the same.
+// abilitiesOf() admits only jobs for which such an amount exists.
 std::int64_t bareAmount(const Usage& usage, const JobClass& jobClass, const Dialect& dialect) {
   if ((usage.per == Per::Task) == dialect.reservesPerTask) return usage.thousandths;
   const std::int64_t tasks = std::max(jobClass.tasks, 1U);
@@ -67,7 +68,8 @@ std::string requirementFor(const JobClass& jobClass, const Dialect& dialect, con
   if (!dialect.methods) {
     for (Usage& usage : requirement.usage) usage.thousandths = bareAmount(usage, jobClass, dialect);
   }
-  // These hold by themselves on one host, where no ability was needed for them.
+  // On one host, `same` and every span are satisfied anyway. The job needed no ability for them, so
+  // this LSF may not understand them.
   if (isOnOneHost(jobClass)) {
     requirement.same.clear();
     if (requirement.span.kind != SpanKind::Any) requirement.span = {.kind = SpanKind::OneHost};
@@ -79,7 +81,7 @@ std::string requirementFor(const JobClass& jobClass, const Dialect& dialect, con
 
 std::string hostsFor(const JobClass& jobClass) {
   const std::vector<HostChoice>& choices = jobClass.requirement.hosts;
-  // A job's only host is its first.
+  // A job on one host must run on a host that is marked as first with `!`, if any is.
   const bool firstOnly = isOnOneHost(jobClass) && std::ranges::any_of(choices, &HostChoice::first);
   std::vector<HostChoice> hosts;
   bool others = false;
@@ -118,7 +120,8 @@ std::vector<std::string> bsubOptions(const Demand& demand, const std::string& ta
   checkNames(requirement);
   const Units unit = units.value_or(Units{});
 
-  // The last of an option counts, so the administrator's cannot displace what the job needs.
+  // The last use of an option wins, so BACKEND_OPTIONS come first and cannot override the job's
+  // needs.
   std::vector<std::string> words = demand.options;
   const auto add = [&](const char* option, const std::string& value) {
     if (!value.empty()) words.insert(words.end(), {option, value});

@@ -29,7 +29,8 @@ std::string folderOfOutput(const EndedRun& job) {
   return job.details.workDir.empty() || made || isFolder(workDir) ? workDir : job.details.submitDir;
 }
 
-// With -N it is mailed. A run that is repeated has none, since programs take it for the job's end.
+// With -N the report is mailed instead. A run that will be retried gets no report, since programs
+// take one to mean that the job has ended.
 bool writesReport(const EndedRun& job) {
   return !job.details.mail.atEnd &&
          !callsForRetry(job.details, job.placement.execution.result.value_or(RunResult{}));
@@ -84,8 +85,9 @@ class OutputDelivery {
     return onFailure_ == OnFailure::Stop && !problems_.empty();
   }
 
-  // A repeat must write the same text, though its copies may have fared otherwise. So the first
-  // delivery leaves its text in a note, which is synced with the note of where it starts.
+  // A repeated delivery must write the same text, even if the copies of -f had another outcome this
+  // time. So the first delivery saves its text in a note, which is synced with the note of its
+  // offset.
   [[nodiscard]] std::string settledReportOfCopies() const try {
     if (std::ranges::none_of(job_.details.copies, &FileCopy::after)) return "";
     constexpr std::size_t kMostBytes = 480;  // Within what a note holds.
@@ -95,7 +97,7 @@ class OutputDelivery {
     makeNote(note, "=" + text);  // A note cannot be empty.
     return readNote(note).value_or("").erase(0, 1);
   } catch (const std::system_error&) {
-    return "";  // An append needs a note too, so none has begun.
+    return "";  // An append needs a note too, so no earlier one can have begun.
   }
 
   // As in LSF, a folder gets files named after the job.
@@ -123,7 +125,8 @@ class OutputDelivery {
     }
   }
 
-  // A job's own folder that has gone must stay missing, or later jobs would run in an empty one.
+  // If the submission folder or the working folder has been deleted, it is not made again, since
+  // later jobs would then run in an empty one.
   void makeFolderFor(const std::string& path) const {
     const JobDetails& details = job_.details;
     const auto requireIfAbove = [&](const std::string& folder) {

@@ -11,7 +11,7 @@ bool separatesError(const JobDetails& details);
 
 enum class OnFailure : std::uint8_t {
   WriteTheRest,  // A file that cannot be written does not keep the other from being written.
-  Stop,          // Nothing is committed, so withdrawOutput() can take all back.
+  Stop,          // Nothing is committed, so withdrawOutput() can undo every write.
 };
 
 // `folder` holds the job's `stdout` and `stderr`, and gets the notes that make a repeat, also after

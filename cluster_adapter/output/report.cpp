@@ -48,7 +48,7 @@ std::vector<std::string> hostWords(const JobClass& jobClass, const RunStart& sta
   return {jobClass.tasks > 1 ? fmt::format("{}*{}", jobClass.tasks, start.host) : start.host};
 }
 
-// Over all of the job's hosts. Nothing if it reserves none.
+// The memory that the job reserves on all of its hosts together, or nullopt if it reserves none.
 std::optional<double> requestedMegabytes(const JobClass& jobClass, const RunStart& start) {
   const auto memory = std::ranges::find(jobClass.requirement.usage, "mem", &Usage::resource);
   if (memory == jobClass.requirement.usage.end()) return std::nullopt;

@@ -23,8 +23,9 @@ std::string fileAtOrigin(const EndedRun& job, const OutputFile& file);
 // The lines on where and when the job was submitted and started.
 std::string reportOfStart(const EndedRun& job);
 
-// Up to where the output starts. It quotes `script`, or the job's command if that is empty.
-// The same facts always give the same text, so a delivery that was cut short can be recognised.
+// The part of the report that precedes the output. It quotes `script`, or the job's command if that
+// is empty. The same facts always give the same text, so a delivery that was cut short can be
+// recognised.
 std::string reportHead(const EndedRun& job, std::string_view script);
 // The same without its `Sender` and `Subject`.
 std::string reportBody(const EndedRun& job, std::string_view script);

@@ -12,7 +12,7 @@ namespace ferry {
 // order.
 std::vector<HostClass> classesOf(std::vector<HostClass> singleHosts);
 
-// Gives a class that has a profile's name among its features that profile and its boot time.
+// If a class has the name of an elastic profile among its features, sets its profile and boot time.
 void markProfiles(BackendCapacity& capacity, std::span<const HostClass> profiles);
 
 // For a back end that lists a worker only once it is up: adds those that could still be started.

@@ -11,7 +11,7 @@ inline std::tm localFields(WallTime time) {
   const std::time_t seconds = std::chrono::floor<Seconds>(time.time_since_epoch()).count();
   std::tm fields{};
   ::localtime_r(&seconds, &fields);
-  fields.tm_year += 1900;  // Both as people count them.
+  fields.tm_year += 1900;  // Unlike in a plain std::tm, the year is in full and January is 1.
   ++fields.tm_mon;
   return fields;
 }

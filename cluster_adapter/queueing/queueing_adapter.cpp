@@ -6,6 +6,7 @@
 
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
+#include "schema/logic/abilities.h"
 #include "schema/logic/job_paths.h"
 
 namespace ferry {
@@ -14,7 +15,7 @@ namespace {
 constexpr std::size_t kMostSending = 8;
 constexpr Millis kQuickestGap{200};
 // Polling takes at most a quarter of the time, however slowly the scheduler answers.
-constexpr int kRestPerPoll = 3;
+constexpr int kIdleTimePerPoll = 3;
 // How long a job may take to show up in a poll after the command that submitted it has failed.
 constexpr Millis kSettlingTime = Seconds(1);
 // A gateway serves its users even if its back end does not answer.
@@ -47,7 +48,7 @@ BackendStatus statusOf(const BackendJob& job, std::span<const ListedJob* const> 
           row.suspended, row.start, row.workerFailed, row.cancelled};
 }
 
-void closeAll(std::vector<HostClass>& hosts) {
+void clearFreeSlots(std::vector<HostClass>& hosts) {
   for (HostClass& alike : hosts) alike.freeSlots = 0;
 }
 
@@ -154,8 +155,8 @@ void QueueingAdapter::start(const BackendJob& job, StatusReport report) {
 }
 
 std::string QueueingAdapter::whyHeld() const {
-  if (rest_.running()) return "it lost jobs in a restart and is given time to settle";
-  return answersForJobs_ ? "" : "it does not answer";
+  if (holdAfterLoss_.running()) return "it lost jobs in a restart and is given time to settle";
+  return lastPollSucceeded_ ? "" : "it does not answer";
 }
 
 void QueueingAdapter::sendSubmissions() {
@@ -196,8 +197,8 @@ void QueueingAdapter::send(PendingLaunch submission) {
         tracked.pollsCountFrom = steadyNow() + (unclear ? kSettlingTime : Millis(1));
         inDoubt_ |= unclear;
         const auto id = leadingNumber<std::uint64_t>(status.backendId);
-        if (id > 0 && id <= highestBefore) rest();
-        highestId_ = rest_.running() ? 0 : std::max(highestId_, id);
+        if (id > 0 && id <= highestBefore) holdSubmissions();
+        highestId_ = holdAfterLoss_.running() ? 0 : std::max(highestId_, id);
         const StatusReport report = std::exchange(submission.report, nullptr);
         if (id > 0 && submission.delay > Millis(0)) hastenNextOf(tracked.job.account.uid);
         if (full && !tracked.unwanted) {
@@ -230,16 +231,17 @@ void QueueingAdapter::hastenNextOf(Uid user) {
   if (next != unsent_.end()) next->notBefore = {};
 }
 
-void QueueingAdapter::rest() {
+void QueueingAdapter::holdSubmissions() {
   highestId_ = 0;
-  rest_.start(system_->restAfterLoss(), [this] { sendSubmissions(); });
+  holdAfterLoss_.start(system_->restAfterLoss(), [this] { sendSubmissions(); });
 }
 
 void QueueingAdapter::find(const BackendJob& job, StatusReport report) {
   Tracked& tracked = track(job);
   if (tracked.status) return report(*tracked.status);
-  // While the scheduler is away, the spool is all there is, and a kill must not wait for a poll.
-  if (!answersForJobs_) {
+  // While the scheduler is down, answer Unknown at once. The spool can still give the job's state,
+  // and a kill must not wait for a poll.
+  if (!lastPollSucceeded_) {
     tracked.status = {.key = job.key, .backendId = tracked.job.backendId};
     return report(*tracked.status);
   }
@@ -269,15 +271,15 @@ void QueueingAdapter::poll() {
   }
   system_->poll(std::move(known), [this, began = steadyNow()](Poll found) {
     lastPollEnded_ = steadyNow();
-    shortestGap_ = found.problem.empty() ? kRestPerPoll * (lastPollEnded_ - began) : Millis(0);
-    absorb(std::move(found), began);
+    shortestGap_ = found.problem.empty() ? kIdleTimePerPoll * (lastPollEnded_ - began) : Millis(0);
+    applyPoll(std::move(found), began);
     polling_ = false;
     schedulePoll();
   });
 }
 
-void QueueingAdapter::absorb(Poll found, SteadyTime began) {
-  answersForJobs_ = found.problem.empty();
+void QueueingAdapter::applyPoll(Poll found, SteadyTime began) {
+  lastPollSucceeded_ = found.problem.empty();
   std::map<std::string_view, Rows> rows;
   for (const ListedJob& row : found.jobs) {
     const auto tracked = jobs_.find(row.tag);
@@ -289,8 +291,8 @@ void QueueingAdapter::absorb(Poll found, SteadyTime began) {
     const Rows& own = rows[tag];
     const bool counts = tracked.sending == 0 && began >= tracked.pollsCountFrom;
     if (!counts && !tracked.waiting.empty()) gap_ = kQuickestGap;
-    if (counts) absorb(tag, tracked, own);
-    const bool gone = counts && answersForJobs_ && std::ranges::none_of(own, isLive);
+    if (counts) applyPoll(tag, tracked, own);
+    const bool gone = counts && lastPollSucceeded_ && std::ranges::none_of(own, isLive);
     if (!gone || !tracked.unwanted) {
       ++entry;
       continue;
@@ -303,23 +305,23 @@ void QueueingAdapter::absorb(Poll found, SteadyTime began) {
       std::ranges::any_of(jobs_, [](const auto& entry) { return !entry.second.waiting.empty(); });
   sweep(found.jobs);
   sendSubmissions();
-  if (!answersForJobs_) found.capacity.problem = std::move(found.problem);
+  if (!lastPollSucceeded_) found.capacity.problem = std::move(found.problem);
   reportCapacity(std::move(found.capacity));
 }
 
-void QueueingAdapter::absorb(const std::string& tag, Tracked& tracked, const Rows& rows) {
-  if (!answersForJobs_)
+void QueueingAdapter::applyPoll(const std::string& tag, Tracked& tracked, const Rows& rows) {
+  if (!lastPollSucceeded_)
     return update(tracked, {.key = tracked.job.key, .backendId = tracked.job.backendId});
   // A job that is missing after an outage was lost in a restart. Otherwise it was only purged.
   const bool wasUnknown = !tracked.status || tracked.status->state == BackendState::Unknown;
-  if (wasUnknown && rows.empty() && !tracked.job.backendId.empty()) rest();
+  if (wasUnknown && rows.empty() && !tracked.job.backendId.empty()) holdSubmissions();
   update(tracked, statusOf(tracked.job, rows));
   withdraw(tag, tracked, rows);
 }
 
 void QueueingAdapter::update(Tracked& tracked, BackendStatus status) const {
   const std::optional<BackendStatus>& before = tracked.status;
-  // A refusal leaves no row, and its reason is all that there is to tell.
+  // A refused job is never listed, so later polls must not erase the reason for the refusal.
   if (before && before->state == BackendState::Absent && status.state == BackendState::Absent &&
       status.reason.empty()) {
     status.reason = before->reason;
@@ -367,11 +369,11 @@ void QueueingAdapter::sweep(const std::vector<ListedJob>& rows) {
 
 void QueueingAdapter::reportCapacity(BackendCapacity capacity) {
   firstReport_.cancel();
-  if (!booksReservations_) std::erase(capacity.abilities, "-U");
+  if (!booksReservations_) std::erase(capacity.abilities, ability::kReservation);
   if (capacity.hosts.empty() && !capacity.problem.empty()) {
     capacity_.problem = std::move(capacity.problem);
-    closeAll(capacity_.hosts);
-    for (BackendQueue& queue : capacity_.queues) closeAll(queue.hosts);
+    clearFreeSlots(capacity_.hosts);
+    for (BackendQueue& queue : capacity_.queues) clearFreeSlots(queue.hosts);
   } else {
     capacity_ = std::move(capacity);
   }

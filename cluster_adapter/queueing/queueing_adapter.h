@@ -30,7 +30,7 @@ class QueueingAdapter : public Adapter {
  private:
   struct Tracked {
     BackendJob job;
-    std::optional<BackendStatus> status;  // None: queries wait for the next poll that counts.
+    std::optional<BackendStatus> status;  // If unset, queries wait for the next poll.
     std::vector<StatusReport> waiting;
     SteadyTime pollsCountFrom;  // A poll that began earlier says nothing about this job.
     std::size_t sending = 0;    // Its submissions that have not been answered.
@@ -53,14 +53,14 @@ class QueueingAdapter : public Adapter {
   void defer(PendingLaunch submission);
   void hastenNextOf(Uid user);
   [[nodiscard]] std::string whyHeld() const;
-  void rest();
+  void holdSubmissions();
   void find(const BackendJob& job, StatusReport report);
 
   void pollSoon();
   void schedulePoll();
   void poll();
-  void absorb(Poll found, SteadyTime began);
-  void absorb(const std::string& tag, Tracked& tracked, const Rows& rows);
+  void applyPoll(Poll found, SteadyTime began);
+  void applyPoll(const std::string& tag, Tracked& tracked, const Rows& rows);
   void update(Tracked& tracked, BackendStatus status) const;
   void withdraw(const std::string& tag, Tracked& tracked, const Rows& rows);
   void sweep(const std::vector<ListedJob>& rows);
@@ -73,13 +73,13 @@ class QueueingAdapter : public Adapter {
   std::map<std::string, SteadyTime> leftovers_;       // By id: when each is next looked at.
   BackendCapacity capacity_;
   bool booksReservations_ = false;
-  bool answersForJobs_ = true;  // The last poll, if any, listed the jobs.
+  bool lastPollSucceeded_ = true;  // The last poll, if any, listed the jobs.
 
   std::deque<PendingLaunch> unsent_;
   std::size_t sending_ = 0;
   std::uint64_t highestId_ = 0;
-  bool inDoubt_ = true;  // No submission is sent until the next poll has been answered.
-  Timer rest_{loop_};    // Runs for BatchSystem::restAfterLoss().
+  bool inDoubt_ = true;         // While set, submissions wait for the next poll's answer.
+  Timer holdAfterLoss_{loop_};  // Runs for BatchSystem::restAfterLoss().
 
   Millis longestGap_{};
   Millis gap_{};

@@ -49,8 +49,8 @@ std::string cleanScript(std::string_view script) {
 
 std::string scriptFor(const JobDetails& details) {
   // The shell must outlast a Ctrl-C that its command handles, as Python and R do.
-  const bool isWatched = details.interaction != Interaction::None;
-  return (isWatched ? "trap 'exit $?' INT QUIT; " : "") + details.command + "\n";
+  const bool interactive = details.interaction != Interaction::None;
+  return (interactive ? "trap 'exit $?' INT QUIT; " : "") + details.command + "\n";
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -129,7 +129,8 @@ void restoreSignals() {
   ::_exit(kCannotRunExit);
 }
 
-// Returns its exit code. As a child of the job's first process, it gets all that the job gets.
+// Runs the command of `bsub -E`, and returns its exit code. As a child of the job's first process,
+// it inherits the job's limits and streams, and gets its signals.
 int runPreExec(const AttemptFolder& folder, const std::string& line, Variables variables) {
   variables["LSB_EXIT_PRE_ABORT"] = std::to_string(kPreExecAbortCode);
   const pid_t child = checked(::fork(), "fork");
@@ -213,7 +214,8 @@ void becomePostExec(const AttemptFolder& folder, const Assignment& assignment,
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
     redirect(std::string(kNullDevice), O_RDWR, stream);
   ::umask(details.umask & ACCESSPERMS);
-  // Its relative paths must not come to mean other files.
+  // If the job's folder is gone the command does not run, since its relative paths would name other
+  // files.
   checked(::chdir(ended.start.workDir.c_str()), ended.start.workDir);
   Variables variables =
       jobEnvironment(folder, assignment, ended.start, variablesOf(ownEnvironment()));

@@ -1,4 +1,4 @@
-// Turns a process into the job's command.
+// Prepares the runner's child process, and executes the job's command in it.
 #pragma once
 
 #include "cluster_adapter/runner/job/console.h"

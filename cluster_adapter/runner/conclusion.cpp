@@ -17,7 +17,7 @@
 namespace ferry {
 namespace {
 
-constexpr char kMoving = '.';
+constexpr char kHeartbeatByte = '.';
 constexpr char kSucceeded = 'Y';
 
 std::uint64_t syncOutput(const AttemptFolder& folder, Part part, RunResult& result) {
@@ -32,7 +32,7 @@ std::uint64_t syncOutput(const AttemptFolder& folder, Part part, RunResult& resu
   return size;
 }
 
-EndedRun handoverOf(const JobManifest& manifest, const RunStatus& status) {
+EndedRun endedRunOf(const JobManifest& manifest, const RunStatus& status) {
   return {.spec = manifest.spec,
           .details = manifest.details,
           .placement = {.key = manifest.key,
@@ -44,7 +44,7 @@ EndedRun handoverOf(const JobManifest& manifest, const RunStatus& status) {
                                       .result = status.result}}};
 }
 
-// Runs `work` in a child process, which is killed if it stands still for `patience`.
+// Runs `work` in a child process, which is killed if it gives no heartbeat for `patience`.
 bool succeedsInChild(const std::function<bool(const Heartbeat&)>& work, Millis patience,
                      const Heartbeat& heartbeat) {
   Pipe ends = makePipe();
@@ -55,25 +55,26 @@ bool succeedsInChild(const std::function<bool(const Heartbeat&)>& work, Millis p
     // The child keeps the reading end too, so it carries on if its parent dies.
     ::fcntl(childEnd.get(), F_SETFL, O_NONBLOCK);
     const auto tell = [&](char what) { std::ignore = ::write(childEnd.get(), &what, 1); };
-    if ([&]() noexcept { return work([&] { tell(kMoving); }); }()) tell(kSucceeded);
+    if ([&]() noexcept { return work([&] { tell(kHeartbeatByte); }); }()) tell(kSucceeded);
     ::_exit(0);
   }
   childEnd = Fd();
   pollfd waited{.fd = news.get(), .events = POLLIN};
   while (TEMP_FAILURE_RETRY(::poll(&waited, 1, static_cast<int>(patience.count()))) > 0) {
     char what = 0;
-    if (::read(news.get(), &what, 1) != 1 || what != kMoving) return what == kSucceeded;
+    if (::read(news.get(), &what, 1) != 1 || what != kHeartbeatByte) return what == kSucceeded;
     heartbeat();
   }
   if (child > 0) ::kill(child, SIGKILL);
   return false;
 }
 
-// If this fails the origin delivers, and it knows nothing of what was written here.
+// If delivery fails here, the origin delivers instead. It cannot know what was written here, so
+// that is removed.
 bool deliverOrWithdraw(const AttemptFolder& folder, const Assignment& assignment,
                        const RunStatus& status, const Heartbeat& heartbeat) {
-  const EndedRun job = handoverOf(assignment.manifest, status);
-  // Half, so that a helper doing this gives up before its gateway gives up on it.
+  const EndedRun job = endedRunOf(assignment.manifest, status);
+  // Only half is used, so that a helper that runs this gives up before its gateway times it out.
   const Millis patience = assignment.patience / 2;
   const auto deliver = [&](const Heartbeat& moving) {
     return deliverOutput(job, assignment.script, folder.path(), OnFailure::Stop, moving).empty();
@@ -88,10 +89,11 @@ bool deliverOrWithdraw(const AttemptFolder& folder, const Assignment& assignment
   return false;
 }
 
-// Each file has a process of its own, so that one that hangs does not cost the others.
+// Each file is copied by its own process, so that a path that hangs does not block the others.
 void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, RunStatus& status,
                    const Heartbeat& heartbeat) {
-  // A helper that takes over from a dead runner has the manifest as the gateway wrote it.
+  // A helper that takes over from a dead runner reads the manifest as the gateway wrote it, without
+  // what the runner found out about the job's folders.
   JobManifest manifest = assignment.manifest;
   manifest.sight = status.start.sight;
   const std::vector<FileCopy>& copies = manifest.details.copies;
@@ -142,7 +144,8 @@ void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStat
   if (manifest.deliverOutput && output == kNullDevice && !separatesError(manifest.details)) {
     result.delivered = true;
   } else if (manifest.deliverOutput && !output.empty() && areFilesHome(manifest.details, result)) {
-    // Without -o, the origin keeps a copy. Its report must also say what became of the files.
+    // Otherwise the origin delivers: it keeps the output of a job with no -o, and its report must
+    // say what became of files that are not yet back.
     folder.writeEnded(status);
     result.delivered = deliverOrWithdraw(folder, assignment, status, heartbeat);
   }

@@ -1,4 +1,4 @@
-// What is done between a job's end and its result.
+// The steps between the end of a job's last process and the writing of its result.
 #pragma once
 
 #include "cluster_adapter/spool/attempt_folder.h"

@@ -34,7 +34,8 @@ void becomeBackendCommand() try {
   auto call = decode<CommandCall>(readUpTo(kFirstHandedFd, bounds::kClientFrameBytes));
   ::closefrom(kFirstHandedFd);
   if (::geteuid() == 0 && !call.account.name.empty()) become(call.account);
-  // Nobody would time it out. A change of user clears this, so it comes after.
+  // The command dies with the gateway, since nothing else would time it out. A change of user
+  // clears this setting, so it must come after that.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::vector<char*> environment = nullTerminated(call.environment);
   // The search for the program reads this process's own PATH.

@@ -1,4 +1,4 @@
-// Giving up root.
+// Changes a process from root to the user for whom it works.
 #pragma once
 
 #include "schema/job.h"
@@ -8,7 +8,7 @@ namespace ferry {
 // Takes the account's user and groups for good. Throws std::system_error.
 void become(const Account& account);
 
-// Becomes the CommandCall that a CommandPool has handed to this process.
+// Executes the CommandCall that a CommandPool has handed to this process, as that call's account.
 [[noreturn]] void becomeBackendCommand();
 
 }  // namespace ferry

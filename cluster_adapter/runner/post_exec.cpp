@@ -105,7 +105,7 @@ class PostExec {
     nextPoll_ = steadyNow() + kRequestPoll;
     const int kill = requestedKill(folder_);
     if (kill == SIGKILL) killAt_ = std::min(killAt_.value_or(SteadyTime::max()), steadyNow());
-    // The kill that ended the job stays in the request.
+    // The request still holds the kill that ended the job, which must not end this command too.
     if (kill == SIGTERM && !followsKill_) endAfter({});
   }
 

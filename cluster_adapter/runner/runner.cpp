@@ -76,7 +76,8 @@ void runAttempt(const std::string& path) {
   if (::geteuid() == 0 && assignment->manifest.account.uid) {
     throw std::runtime_error(folder.path() + " holds a user's job, which must not run as root");
   }
-  // These may wait for long, and until the claim the gateway can still take the job back.
+  // These steps may block for long, so they come before the claim, while the gateway can still
+  // recall the job.
   JobManifest& manifest = assignment->manifest;
   manifest.sight = lookAtFolders(manifest);
   if (needsItsFolders(*manifest.spec.jobClass, manifest.mobility) && manifest.sight != Sight::Same)

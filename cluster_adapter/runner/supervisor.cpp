@@ -126,13 +126,15 @@ void Supervisor::startCommand() {
       FrameChannel::Handlers{.received = [this](std::string_view bytes) { hearFromCommand(bytes); },
                              .closed = [this](const std::string&) { startUp_.reset(); }});
   dropSpentContent();
-  // On the gateway's machine a helper stands in for the sentinel, which spares short jobs its cost.
+  // On the gateway's machine a helper also cleans up after a dead runner, so the sentinel can start
+  // late, and short jobs avoid its cost.
   sentinelDue_.start(underScheduler_ ? Millis(0) : kShortJob, [this] {
     sentinel_.start(output_.pipeOf(Part::Output), output_.pipeOf(Part::Error));
   });
 }
 
-// A host may run hundreds of elements of an array whose script is large.
+// Frees a large script and environment once the command has them, since a host may run hundreds of
+// elements of one array.
 void Supervisor::dropSpentContent() {
   if (assignment_.script.size() + assignment_.environment.size() < bounds::kMiB) return;
   assignment_.script.resize(std::min(assignment_.script.size(), kQuotedScriptBytes + 1));
@@ -167,7 +169,7 @@ void Supervisor::readSignals() {
   while (::read(signals_.get(), &received, sizeof received) > 0) {
     const auto signal = static_cast<int>(received.ssi_signo);
     discountBackendSuspension(signal);
-    // First, so that a job that has just ended by itself is not said to have been killed.
+    // Reaping comes first, so that a job that has just ended by itself is not reported as killed.
     reapChildren();
     if (signal == kWakeSignal) followRequest();
     const SignalMeaning meaning = node_.meaningOf(signal);
@@ -208,7 +210,7 @@ void Supervisor::writeProvisionalResult() try {
   if (!std::exchange(result.hasExitCode, true)) result.exitCode = kSignalExitBase + SIGKILL;
   folder_.writeEnded({.start = status_.start, .result = result});
 } catch (const std::system_error&) {
-  // The true result may yet be written.
+  // The final result may still be written later.
 }
 
 void Supervisor::reapChildren() {
@@ -265,7 +267,8 @@ void Supervisor::setSuspended(bool suspended) {
   publishStatus();
 }
 
-// A back end that suspends a job stops the runner too, which sees only a late poll and a SIGCONT.
+// Keeps the time for which the back end suspended the job from counting against its run limit. The
+// runner is stopped too, so it detects that only as a late poll together with a SIGCONT.
 void Supervisor::discountBackendSuspension(int signalRead) {
   if (!underScheduler_) return;
   const SteadyTime now = steadyNow();

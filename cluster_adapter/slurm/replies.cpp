@@ -63,7 +63,8 @@ void describe(ListedJob& job, std::string_view state, std::string_view reason, i
     if (reason != "None") job.reason = reason;
     if (state == "CONFIGURING") job.reason = "its nodes are starting up";
   } else if (state == "CANCELLED" && endedAtLaunch) {
-    // So a node gets rid of a job that it cannot launch and may not requeue.
+    // A node also cancels a job that it cannot launch and may not requeue, so this may be no user's
+    // doing.
     job.state = BackendState::Absent;
     job.cancelled = true;
     job.reason = fmt::format("Slurm job {} ended as CANCELLED", job.backendId);
@@ -134,7 +135,7 @@ Seconds durationOf(std::string_view text) {
   return days + time;
 }
 
-// The fields after a node's name, partition and the partition's two.
+// `rest` holds the fields of nodeFormat() from StateComplete on.
 HostClass hostOf(std::string_view name, std::string_view partitionState, std::string_view rest) {
   auto [state, cpus, memory, allocated, disk, features, gres, gresUsed] = takeFields<8>(rest, "|");
   const auto [busy, idle, other, total] = takeFields<4>(cpus, "/");
@@ -224,7 +225,8 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
     ListedJob& job = queue.jobs.emplace_back(ListedJob{
         std::string(attempt.empty() ? name : attempt), std::string(user), std::string(id)});
     if (job.tag != name) queue.names[job.backendId] = name;
-    // A node's cancellation waits for a controller that is away, but no script's status follows it.
+    // A job that its node cancelled at launch may show a long run time, if the controller was down.
+    // Its script never ran, so it is recognised by its status of 0.
     const int waitStatus = waitStatusOf(status);
     describe(job, state, reason.substr(0, bounds::kNameBytes), waitStatus,
              !nodes.empty() && (durationOf(used) <= kLaunchTime || waitStatus == 0));

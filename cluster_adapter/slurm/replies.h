@@ -8,7 +8,7 @@
 
 namespace ferry::slurm {
 
-// What sbatch says before it goes on trying, for two minutes.
+// The messages after which sbatch keeps retrying for two minutes.
 std::vector<std::string> retryingWords();
 
 // From sbatch.
@@ -22,7 +22,8 @@ using Load = std::map<std::string, std::uint64_t, std::less<>>;
 
 struct Queue {
   std::vector<ListedJob> jobs;
-  Load othersWaiting;                        // Jobs from outside Ferry that lack nothing but room.
+  // Jobs from outside Ferry that wait only for free CPUs.
+  Load othersWaiting;
   std::map<std::string, std::string> names;  // By id, of those whose name is not their tag.
 };
 
@@ -41,7 +42,8 @@ struct PartitionTimes {
   Seconds longest{};  // MaxTime. 0: none.
   bool hasShorterDefault = false;
 };
-// From the same text, by name. The default partition is also under the empty name.
+// The time limits in sinfo's output, by partition. The default partition is also under the empty
+// name.
 using TimesByPartition = std::map<std::string, PartitionTimes, std::less<>>;
 TimesByPartition partitionTimesOf(std::string_view text);
 

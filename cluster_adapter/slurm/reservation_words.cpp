@@ -43,7 +43,7 @@ std::vector<std::string> reservationWords(const Booking& booking, bool exists, W
   std::vector<std::string> words{"scontrol", exists ? "update" : "create",
                                  "ReservationName=" + booking.name,
                                  "Users=" + (users.empty() ? "root" : users)};
-  // One that has begun keeps its start.
+  // A reservation that has begun keeps its start.
   if (booking.begin > now || (!exists && booking.recurrence != Recurrence::Once)) {
     words.push_back("StartTime=" + timeText(booking.begin));
   } else if (!exists) {

@@ -1,14 +1,14 @@
-// What `scontrol` is told of a reservation.
+// Builds the `scontrol` command line that makes or changes a reservation.
 #pragma once
 
 #include "schema/orders.h"
 
 namespace ferry::slurm {
 
-// From 23.11 on, Slurm takes only the total.
+// How CoreCnt is written. From 23.11 on, Slurm takes only the total.
 enum class CoreCount : std::uint8_t { EachNode, Total };
 
-// To make it, or to change one that `exists`, whose hosts stay as they are.
+// Makes the reservation, or changes one that `exists`, whose hosts then stay as they are.
 std::vector<std::string> reservationWords(const Booking& booking, bool exists, WallTime now,
                                           CoreCount count = CoreCount::EachNode);
 

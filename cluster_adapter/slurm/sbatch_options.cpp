@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cluster_adapter/text.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/host_list.h"
 #include "schema/logic/requirement_text.h"
@@ -39,7 +40,7 @@ class Options {
  public:
   explicit Options(const Demand& demand)
       : demand_(demand),
-        sites_(demand.options),
+        backendOptions_(demand.options),
         requirement_(demand.jobClass.requirement),
         tasks_(demand.jobClass.tasks) {}
 
@@ -50,19 +51,20 @@ class Options {
     addHosts();
     if (const Seconds limit = demand_.jobClass.limits.runTime; limit > Seconds(0))
       add("time", std::chrono::ceil<std::chrono::minutes>(limit).count());
-    // The last of an option counts, so the site's are defaults.
-    words_.insert(words_.begin(), sites_.begin(), sites_.end());
+    // The last use of an option wins, so BACKEND_OPTIONS come first and act as defaults.
+    words_.insert(words_.begin(), backendOptions_.begin(), backendOptions_.end());
     return std::move(words_);
   }
 
  private:
-  std::string takeSites(std::string_view name, std::string_view letter = "") {
-    return takeOption(sites_, name, letter);
+  std::string takeBackendOption(std::string_view name, std::string_view letter = "") {
+    return takeOption(backendOptions_, name, letter);
   }
 
-  // sbatch takes only one of these.
+  // sbatch accepts only one of its three memory options, so those in BACKEND_OPTIONS are dropped.
   void addMemory(std::string_view name, const std::string& size) {
-    for (const std::string_view other : {"mem", "mem-per-cpu", "mem-per-gpu"}) takeSites(other);
+    for (const std::string_view other : {"mem", "mem-per-cpu", "mem-per-gpu"})
+      takeBackendOption(other);
     add(name, size);
   }
 
@@ -71,7 +73,8 @@ class Options {
     words_.push_back(fmt::format("--{}={}", name, value));
   }
 
-  // Slurm then grants `tasks` on every node, and the runner leaves out what is too much.
+  // Slurm grants `tasks` on every node, which may be more than the job needs. The runner ignores
+  // the surplus.
   void addTiles(std::uint64_t nodes, std::uint64_t tasks) {
     add("nodes", nodes);
     add("ntasks", tasks_);
@@ -123,7 +126,7 @@ class Options {
     }
     if (!requirement_.exclusive) return;
     words_.emplace_back("--exclusive");
-    addMemory("mem", "0");  // All of it, as in LSF.
+    addMemory("mem", "0");  // 0 asks for all of the node's memory, which -x gives in LSF.
   }
 
   void addGpus() {
@@ -138,8 +141,8 @@ class Options {
     }
   }
 
-  // The excluded hosts hold all of `select`. Plain features are named too, which also covers nodes
-  // that Slurm hides or adds while the job waits.
+  // The list of excluded hosts already enforces all of `select`. Plain features are also given as a
+  // constraint, which covers nodes that Slurm hides or adds while the job waits.
   void addHosts() {
     std::string features;
     for (const SelectStep& step : requirement_.select) {
@@ -149,10 +152,10 @@ class Options {
       features.clear();
       break;
     }
-    if (std::string sites = takeSites("constraint", "-C"); !sites.empty())
+    if (std::string sites = takeBackendOption("constraint", "-C"); !sites.empty())
       features = std::move(sites);
     if (!features.empty()) add("constraint", features);
-    std::string excluded = takeSites("exclude", "-x");
+    std::string excluded = takeBackendOption("exclude", "-x");
     excluded +=
         (excluded.empty() || demand_.excludedHosts.empty() ? "" : ",") + demand_.excludedHosts;
     if (!excluded.empty()) add("exclude", excluded);
@@ -160,7 +163,7 @@ class Options {
   }
 
   const Demand& demand_;
-  std::vector<std::string> sites_;
+  std::vector<std::string> backendOptions_;
   const Requirement& requirement_;
   std::uint64_t tasks_;
   std::optional<std::uint64_t> tasksPerNode_;  // The most, if that is known beforehand.
@@ -174,10 +177,12 @@ std::vector<std::string> abilities() {
   std::vector<std::string> all = runnerAbilities();
   for (const std::string_view section : {"select", "order", "same"})
     std::ranges::copy(hostClassAbilities(section), std::back_inserter(all));
-  all.insert(all.end(),
-             {"order[r15s]", "order[r1m]", "order[r15m]", "order[ut]", "order[pg]", "rusage[mem]",
-              "rusage[tmp]", "rusage[*/job]", "rusage[*/host]", "rusage[*/task]", "span[ptile]",
-              "span[block]", "span[stripe]", "whole tiles", "-gpu", "-gpu gmodel", "-m", "-x"});
+  const WordList others{"order[r15s]",    "order[r1m]",         "order[r15m]",  "order[ut]",
+                        "order[pg]",      "rusage[mem]",        "rusage[tmp]",  "rusage[*/job]",
+                        "rusage[*/host]", "rusage[*/task]",     ability::kTile, ability::kBlock,
+                        ability::kStripe, ability::kWholeTiles, ability::kGpu,  ability::kGpuModel,
+                        ability::kHosts,  ability::kExclusive};
+  all.insert(all.end(), others.begin(), others.end());
   return all;
 }
 

@@ -1,4 +1,4 @@
-// What a job needs, in sbatch's words.
+// Translates a job's requirements into options for sbatch.
 #pragma once
 
 #include "schema/orders.h"
@@ -14,7 +14,8 @@ std::vector<std::string> abilities();
 // The value that BACKEND_OPTIONS give an option such as `time` or `-t`, or empty.
 std::string sitesOption(const Demand& demand, std::string_view name, std::string_view letter);
 
-// Each of Ferry's own is one word that starts with `--name=`, so no value can become an option.
+// Each option that Ferry adds is a single word, `--name=value`, so no value can be read as an
+// option.
 std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& tag);
 
 }  // namespace ferry::slurm

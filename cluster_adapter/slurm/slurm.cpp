@@ -72,7 +72,8 @@ void Slurm::submit(const BackendJob& job, Done done) {
 void Slurm::send(const BackendJob& job, slurm::PartitionTimes times, Done done) {
   std::vector<std::string> words = slurm::sbatchOptions(*job.demand, attemptName(job.key));
   words.insert(words.begin(), "sbatch");
-  // That names the attempt, and nobody can change it once the job has started.
+  // The working folder identifies the attempt, since unlike the job's name it cannot be changed
+  // once the job has started.
   words.push_back("--chdir=" + UserSpool::of(settings_.spoolDir, job.account.uid).attempt(job.key));
   if (times.hasShorterDefault) words.push_back("--time=" + timeLimitText(times.longest));
   if (const std::string cluster = federatedAs_.value_or(""); !cluster.empty())
@@ -198,7 +199,7 @@ void Slurm::cancel(const BackendJob& job, Done done) {
   });
 }
 
-// As the gateway's own user, since Slurm lets only its operators raise a limit.
+// This runs as the gateway's own user, since Slurm lets only its operators raise a limit.
 void Slurm::extend(const BackendJob& job, Done done) {
   commands_.run(call({"scontrol", "update", "JobId=" + job.backendId,
                       "TimeLimit=" + timeLimitText(job.runLimit)}),
@@ -235,7 +236,7 @@ void Slurm::wake(const BackendJob& job) {
                 [](const CommandOutcome&) {});
 }
 
-// As the user, since only they may look in their part of the spool.
+// This runs as the job's user, since only they may look in their part of the spool.
 void Slurm::sweep(const ListedJob& job) {
   CommandCall check =
       call({"scancel", nameOption(job.backendId, job.tag), job.backendId}, *job.owner);

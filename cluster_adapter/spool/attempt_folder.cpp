@@ -26,8 +26,8 @@ namespace ferry {
 namespace {
 
 constexpr std::string_view kHeader = "ferry-spool 1\n";
-// An earlier runner would run the job without comparing its folders, so it must refuse the
-// manifest.
+// The manifest has a version of its own, so that an older runner refuses it instead of running the
+// job without checking its folders.
 constexpr std::string_view kManifestHeader = "ferry-spool 3\n";
 constexpr std::string_view kEarlierManifestHeader = "ferry-spool 2\n";
 constexpr std::string_view kGatewayClaim = "ferry-claim 1 gateway";
@@ -38,8 +38,8 @@ constexpr std::string_view kOtherFolderClaim = "ferry-claim 1 declined folder";
 constexpr std::string_view kManifestFile = "sheet";
 constexpr std::string_view kClaimFile = "claim";
 constexpr std::string_view kRequestFile = "request";
-// A second name of the manifest. Where no file can be written, renaming it needs neither a block
-// nor an inode, so the request then goes into its name.
+// A spare hard link to the manifest. On a full disk the request is encoded in this link's name,
+// since renaming needs neither a block nor an inode.
 constexpr std::string_view kSpareName = "request.spare";
 constexpr std::string_view kNamedRequestStart = "request=";
 constexpr std::string_view kEndedFile = "ended";
@@ -78,7 +78,7 @@ std::optional<T> readVersioned(const std::string& path, std::size_t maxBytes) tr
   return std::nullopt;
 }
 
-// Within kStatusBytes, however many hosts and files the job has.
+// Encodes the status within kStatusBytes, however many hosts and files the job has.
 std::string encodeBounded(RunStatus status) {
   boundHosts(status.start);
   if (status.result) boundReturnedFiles(*status.result);
@@ -99,7 +99,8 @@ std::string findNamedRequest(const std::string& folder) {
   return "";
 }
 
-// Of the signals, it has their number and the last, or SIGKILL if that is among them.
+// Encodes a request as a file name. Of the signals it keeps only their count and the last one, or
+// SIGKILL if that is among them.
 std::string nameOfRequest(const RunRequest& request) {
   const std::vector<std::int32_t>& signals = request.signals;
   std::int32_t last = signals.empty() ? 0 : signals.back();
@@ -138,7 +139,8 @@ bool reuseFile(const std::string& spare, const std::string& path, std::string_vi
   return false;
 }
 
-// Unlike a running job, one that has yet to start can wait until it leaves the floor alone.
+// Refuses a large job that would take the spool below its floor of free space. Unlike a running
+// job, it can wait.
 void requireRoomToStart(const std::string& spool, const Assignment& assignment) {
   // The script is in the manifest, and then in a file of its own.
   const std::uint64_t bytes = 2 * assignment.script.size() + assignment.environment.size();
@@ -217,11 +219,12 @@ void AttemptFolder::claimToDecline(Sight sight) const {
 HelperReply AttemptFolder::state() const {
   if (isGone()) return {.spool = SpoolState::Missing};
   std::optional<std::string> claimant = readNote(file(kClaimFile));
-  // Only a runner that had the claim writes these, so its job has removed it.
+  // Only a runner that had the claim writes these files, so the job itself must have deleted the
+  // claim.
   if (!claimant && (exists(file(kStatusFile)) || exists(file(kResultFile)))) claimant = "";
   if (!claimant) return {.spool = isGone() ? SpoolState::Missing : SpoolState::Unclaimed};
   if (claimant == kGatewayClaim || claimant == kOtherHomeClaim || claimant == kOtherFolderClaim) {
-    syncFolder(path_);  // Its maker may have died before it did.
+    syncFolder(path_);  // The claimant may have died before it synced the claim.
     HelperReply revoked{.spool = SpoolState::Revoked};
     if (claimant == kOtherHomeClaim) revoked.declined = Sight::OtherHome;
     if (claimant == kOtherFolderClaim) revoked.declined = Sight::OtherFolder;
@@ -265,7 +268,8 @@ void AttemptFolder::addRequest(const RunRequest& more) const {
 
 RunRequest AttemptFolder::request() const {
   if (isGone()) return {.intent = Intent::Kill};
-  // In this order, since the name is given up only after the file has been written.
+  // The name is read before the file, since addRequest() removes the name only after it has written
+  // the file.
   const std::string named = findNamedRequest(path_);
   auto all = readVersioned<RunRequest>(file(kRequestFile), kRequestBytes).value_or(RunRequest{});
   if (!named.empty()) applyNamedRequest(named, all);

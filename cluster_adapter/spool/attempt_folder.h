@@ -25,25 +25,29 @@ class AttemptFolder {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string file(std::string_view name) const { return pathIn(path_, name); }
 
-  // Also if something else has taken its name.
+  // It is also true if a file or a link has replaced the folder.
   [[nodiscard]] bool isGone() const { return !isRealFolder(path_); }
 
   // Atomic and synced. A folder that exists is left as it is.
   void create(const Assignment& assignment) const;
   [[nodiscard]] std::optional<Assignment> assignment() const;
 
-  // Of all who try, one wins, for ever. All are synced, and do nothing if there is no folder.
+  // Only the first claim on a folder succeeds, and it is never released. Claims are synced, and do
+  // nothing if the folder is missing.
   [[nodiscard]] bool claimAsRunner() const;
   void claimAsGateway() const;
-  // For a runner that does not see the job's folders. Like the gateway's, it means never started.
+  // For a runner that does not see the job's folders. Like the gateway's claim, it proves that the
+  // command never started.
   void claimToDecline(Sight sight) const;
 
   // Fills in `spool`, `status`, `concluding` and `process`.
   [[nodiscard]] HelperReply state() const;
 
-  // Nothing undoes a kill. It needs no free room.
+  // Merges `more` into the runner's request, where nothing can undo a kill. It works on a full
+  // disk.
   void addRequest(const RunRequest& more) const;
-  // Without a folder no request can arrive and no result be given, so any wake-up means a kill.
+  // If the folder is gone this returns a kill, since the job could no longer be controlled or give
+  // a result.
   [[nodiscard]] RunRequest request() const;
 
   void writeStatus(const RunStatus& status) const;
@@ -51,7 +55,7 @@ class AttemptFolder {
   // so it is left out if there is no room.
   void writeEnded(const RunStatus& status) const;
   [[nodiscard]] std::optional<RunStatus> ended() const;
-  // Synced. It needs no free room.
+  // The result is synced. This works on a full disk.
   void writeResult(const RunStatus& status) const;
 
  private:

@@ -22,10 +22,12 @@ namespace {
 // Data that is not yet on disk would slow every other sync there, the store's included.
 constexpr std::size_t kBytesPerSync = 16 * bounds::kMiB;
 
-// One half of a version tells where the file is, and the other what state it is in.
+// The high half of FileFacts::version identifies the file's folder and name, and the low half its
+// state.
 constexpr std::uint64_t kPlaceBits = 0xFFFF'FFFF'0000'0000;
 
-// Without the device, which differs between the hosts that mount one file system.
+// The hash leaves out the device number, which differs between the hosts that mount one file
+// system.
 std::uint64_t stateOf(const struct stat& status) {
   const std::uint64_t hash = digestOf(
       fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
@@ -91,7 +93,7 @@ std::string contentStateAt(const std::string& path) {
 bool isOriginal(const std::string& path, const FileFacts& original) {
   const std::uint64_t place = original.version & kPlaceBits;
   if (place != 0 && place == placeBitsOf(path)) return true;
-  // A hard link, or a place that the two hosts cannot compare.
+  // Comparing the state finds a hard link, and a file whose folder the two hosts cannot identify.
   const std::optional<struct stat> status = statusAt(path);
   return status && std::cmp_equal(status->st_size, original.bytes) &&
          stateOf(*status) == (original.version & ~kPlaceBits);

@@ -12,7 +12,7 @@ namespace ferry {
 // What went wrong, without the path.
 std::string causeOf(const std::exception& error);
 
-// Of a file that was opened as `path`.
+// The size, mode and version of a file that was opened as `path`.
 FileFacts factsOf(const Fd& file, const std::string& path);
 // Differs once the file has been changed or replaced. Zero if there is no such file.
 std::uint64_t stateAt(const std::string& path);
@@ -42,15 +42,16 @@ bool haveSameContents(const Fd& first, const Fd& second);
 // Throws if something other than a regular file has the name.
 void requireReplaceable(const std::string& target);
 
-// The name under which a copy grows beside its target. A repeat has the same one.
+// The temporary name, beside its target, under which a copy is written. A retry gets the same name.
 std::string draftOf(const std::string& target, const AttemptKey& key, Piece piece);
 
 // Readers see the old file or the whole of the new one, which is synced.
 void replaceFile(const Fd& source, const std::string& target, const std::string& draft, mode_t mode,
                  const Heartbeat& heartbeat);
 
-// Gives a file that a job wrote to its `target` at the origin, once however often it is repeated.
-// `notes` starts the names of the notes which see to that, and `facts` are the original's.
+// The arguments of writeBack(), which writes a job's file to its `target` at the origin exactly
+// once, however often it is called. `notes` is the prefix of the notes that record its progress,
+// and `facts` describe the original file.
 struct WriteBack {
   Fd source;
   FileFacts facts;

@@ -122,8 +122,8 @@ void syncFolder(const std::string& folder) {
   syncFile(openFile(folder, O_RDONLY | O_DIRECTORY), folder);
 }
 
-// Opening the folder makes NFS ask its server. FUSE asks again only for a name that is to be
-// created, and linking to a folder tries that with no risk of success.
+// Opening the folder makes NFS ask its server. FUSE asks again only about a name that is to be
+// created, so this tries to make a hard link to a folder under each name, which always fails.
 void refreshFolder(const std::string& folder) {
   const std::unique_ptr<DIR, CloseListing> listing(::opendir(folder.c_str()));
   if (!listing) {

@@ -13,7 +13,7 @@
 
 namespace ferry {
 
-// Long work calls this often, to show that it is moving.
+// Long operations call this often, so that they are not taken to have hung.
 using Heartbeat = std::function<void()>;
 
 class UmaskScope {
@@ -56,7 +56,7 @@ void writeFile(const std::string& path, std::string_view bytes, mode_t mode);
 // NFS sends what was written, and reports a failure, only when a descriptor is closed.
 void flushFile(const Fd& file);
 void syncFile(const Fd& file, const std::string& path);
-// For a file that may have so much to sync that the work would seem to stand still.
+// Syncs a large file in parts, with a heartbeat after each.
 void syncInSteps(const Fd& file, const Heartbeat& heartbeat);
 void syncFolder(const std::string& folder);
 
@@ -64,13 +64,13 @@ void syncFolder(const std::string& folder);
 // instance that one is missing. Never fails.
 void refreshFolder(const std::string& folder);
 
-// With its missing parents.
+// Makes the folder and any missing parents.
 void makeFolders(const std::string& folder, mode_t mode);
 
-// Short texts are kept as the targets of symbolic links, which appear whole and at once, also on
-// NFS. False if the name is taken.
+// A note is a short text kept as the target of a symbolic link, which appears atomically even on
+// NFS. Returns false if the name is taken.
 bool makeNote(const std::string& path, const std::string& text);
-// Through a draft, whose name has this ending.
+// replaceNote() renames a temporary link, whose name has this ending.
 inline constexpr std::string_view kNoteDraftEnd = ".new";
 void replaceNote(const std::string& path, const std::string& text);
 std::optional<std::string> readNote(const std::string& path);

@@ -14,7 +14,7 @@
 namespace ferry {
 namespace {
 
-// A job that does not read holds up its `bsub`, which could otherwise fill the spool.
+// Past this many events `bsub` must wait, so that a job that reads no input cannot fill the spool.
 constexpr std::size_t kCapacity = 16;
 
 }  // namespace

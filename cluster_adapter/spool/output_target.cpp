@@ -58,7 +58,7 @@ void OutputTarget::lock(const Heartbeat& heartbeat) {
 }
 
 void OutputTarget::write(const Heartbeat& heartbeat) {
-  if (committed()) return;  // By a delivery that held the lock while this one waited.
+  if (committed()) return;  // Another delivery finished while this one waited for the lock.
   std::uint64_t written = findPlace(heartbeat);
   std::uint64_t synced = written;
   for (std::string bytes = chunk(written); !bytes.empty(); bytes = chunk(written)) {

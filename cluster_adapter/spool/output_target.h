@@ -1,4 +1,5 @@
-// One file of -o, -e or -f, and the text that it must get once.
+// Writes a text to a file of -o, -e or -f exactly once, even if the writing is interrupted and
+// repeated.
 #pragma once
 
 #include <utility>
@@ -60,7 +61,7 @@ class OutputTarget {
   Fd file_;
   Fd reader_;  // Stays open, since closing any descriptor of the file gives up the lock.
   bool regular_ = false;
-  std::optional<std::uint64_t> start_;  // Where the text begins, while it is the file's last.
+  std::optional<std::uint64_t> start_;  // The text's offset, if nothing follows it in the file.
 };
 
 }  // namespace ferry

@@ -1,4 +1,5 @@
-// How much of the spool's disk one job may take. The floor is what the store and other jobs need.
+// Decides how much of the spool's disk one job may take. The floor is the free space that is kept
+// for the store and other jobs.
 #pragma once
 
 #include <cstdint>

@@ -14,7 +14,7 @@
 namespace ferry {
 namespace {
 
-// The most that a crash makes travel twice.
+// At most this much must be sent again after a crash.
 constexpr std::uint64_t kStagedBytesPerSync = 8 * bounds::kMiB;
 
 }  // namespace

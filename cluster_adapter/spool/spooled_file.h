@@ -17,8 +17,8 @@ class SpooledFile {
   // The original's facts, once all of it has arrived. They outlast the file itself.
   [[nodiscard]] std::optional<FileFacts> whole() const;
 
-  // Chunks come in order, from 0. Returns the offset of the next one that is needed, which after
-  // the first is as far as an earlier transfer of this version had safely got.
+  // Chunks must come in order, from offset 0. Returns the offset of the next one that is needed.
+  // After the first chunk, that skips whatever an earlier transfer of the same version had synced.
   [[nodiscard]] std::uint64_t add(const StageFile& chunk, std::uint64_t floorBytes) const;
 
   // For a file that was put here whole, and synced.

@@ -213,7 +213,7 @@ std::vector<Submitted> Client::submitMany(SubmitMany& batch) try {
   return {};
 }
 
-// The job exists by now, so this asks once and never fails.
+// The job has already been submitted, so this check is not retried and never throws.
 void Client::checkFolders(const JobDetails& details) try {
   if (!options_.unshared || !connection_ || !connection_->isRemote()) return;
   for (const std::string& folder : outputFolders(details)) {

@@ -1,4 +1,4 @@
-// Asks a gateway, and keeps asking while it is away. It prints nothing.
+// Sends requests to a gateway, and retries them while it is unreachable. It prints nothing.
 #pragma once
 
 #include <functional>
@@ -16,7 +16,7 @@
 
 namespace ferry {
 
-// The gateway answered, and the answer was no.
+// The gateway refused the request.
 class RequestFailed : public std::runtime_error {
  public:
   explicit RequestFailed(const Failure& failure)
@@ -52,14 +52,14 @@ class Client {
  public:
   struct Options {
     std::string stateDir;                  // Empty on a host with no gateway.
-    std::optional<std::uint64_t> retries;  // For each absence. None: for ever.
+    std::optional<std::uint64_t> retries;  // For each outage. If unset, there is no limit.
     Millis retryInterval = Seconds(1);
-    // Told why before each wait. An absent gateway is FailureKind::Busy.
+    // Called with the cause before each wait. An unreachable gateway is FailureKind::Busy.
     std::function<void(const Failure&)> waiting;
     // Used when the socket in `stateDir` does not answer.
     std::optional<ServerConfig> server;
-    // Told once of each folder that a job's output should go to, and that a gateway on another host
-    // does not share with this one.
+    // Called once for each of a job's output folders that a gateway on another host does not share
+    // with this host.
     std::function<void(const std::string& folder)> unshared;
   };
 
@@ -91,7 +91,7 @@ class Client {
                                       std::int32_t signal);
 
   JobView await(const AwaitJob& request);
-  // False if it never can hold.
+  // Waits for a condition of `bsub -w`. Returns false once it can never hold.
   bool awaitCondition(std::string condition);
   Modified modify(ModifyJob request);
   Moved move(MoveJob request);

@@ -1,4 +1,4 @@
-// Turns the failures of the parts into the one that the installed interface throws.
+// Converts Ferry's internal exceptions into the Error that the public client library throws.
 #pragma once
 
 #include "gateway/client/client.h"

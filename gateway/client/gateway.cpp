@@ -1,4 +1,5 @@
-// The installed interface, in terms of the parts that the commands use too.
+// Implements the public client library (include/ferry/client.h) with the code that the commands
+// use.
 #include <fmt/core.h>
 
 #include <utility>

@@ -1,5 +1,5 @@
-// What only the submitting host can tell of a job: which folders it means, and what its program
-// says.
+// Collects what only the submitting host can know of a job: the identity of its folders, and the
+// credentials that its program mentions.
 #pragma once
 
 #include <map>
@@ -11,7 +11,8 @@
 
 namespace ferry {
 
-// From $HOME. The gateway names the account's home if that is another.
+// Returns $HOME, or `/`. If the account's home folder differs, the gateway's reply gives the right
+// one.
 std::string likelyHome();
 
 // Looks at the folders and scripts of jobs that share an environment, and at each only once.

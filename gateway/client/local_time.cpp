@@ -17,7 +17,7 @@ WallTime nextLocalTimeFrom(const syntax::TimePattern& pattern, WallTime from) {
   ::localtime_r(&now, &fields);
   const std::chrono::local_seconds localNow(Seconds(now + fields.tm_gmtoff));
   const std::time_t wanted = syntax::nextTime(pattern, localNow).time_since_epoch().count();
-  // The offset from UTC may be another by then.
+  // mktime() converts it back, since the offset from UTC may have changed by then.
   ::gmtime_r(&wanted, &fields);
   fields.tm_isdst = -1;
   return WallTime(Seconds(std::mktime(&fields)));

@@ -1,3 +1,5 @@
+// Finds the folders that a job's output will go to, so that a client can check that the gateway
+// shares them.
 #pragma once
 
 #include <set>

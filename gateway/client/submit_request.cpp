@@ -19,14 +19,15 @@
 namespace ferry {
 namespace {
 
-// By the name that the user's shell knows it by, which other hosts are likelier to share.
+// Prefers $PWD to the resolved path, since other hosts are more likely to share that name.
 std::string currentFolder() {
   const std::unique_ptr<char, decltype(&std::free)> folder(::get_current_dir_name(), &std::free);
   if (!folder) throwErrno("The current folder");
   return folder.get();
 }
 
-// umask() reads it only by changing it, which other threads would notice.
+// The umask is read from /proc, since umask() reads it only by changing it, which other threads
+// would notice.
 std::uint32_t currentUmask() {
   constexpr std::string_view kLabel = "\nUmask:\t";
   const Fd file(::open("/proc/self/status", O_RDONLY | O_CLOEXEC));
@@ -42,7 +43,7 @@ std::uint32_t currentUmask() {
   return mask;
 }
 
-// Whoever names a credential in -env means it to travel.
+// A credential that the user names in -env may be sent to other clusters.
 std::vector<std::string> namedCredentials(std::span<const syntax::EnvironmentRule> rules,
                                           std::string_view environment) {
   using Kind = syntax::EnvironmentRule::Kind;

@@ -58,7 +58,7 @@ class Batcher {
   }
 
  private:
-  // What is needed to finish the job in the same place of batch_.jobs.
+  // What is needed to complete the receipt of the job at the same index of batch_.jobs.
   struct Waiting {
     std::size_t receipt = 0;
     syntax::ParsedSubmission submission;
@@ -130,7 +130,7 @@ class Batcher {
     try {
       job.hooks.runAfter(job.submission, taken);
     } catch (const std::exception&) {
-      // From the caller's `notify`. The receipts of stored jobs must still reach the caller.
+      // The caller's `notify` has thrown. The receipts of stored jobs must still reach the caller.
     }
   }
 

@@ -1,4 +1,5 @@
-// The installed interface's submissions: their options, their hooks, and batches of them.
+// Submits jobs for the public client library: parses their options, runs their hooks, and sends
+// them in batches.
 #pragma once
 
 #include "gateway/client/client.h"

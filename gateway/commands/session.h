@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "gateway/commands/client.h"
+#include "gateway/client/client.h"
 #include "gateway/config/loader.h"
 #include "gateway/syntax/options.h"
 

@@ -12,7 +12,7 @@ namespace ferry::syntax {
 struct KnownOption {
   std::string_view name;
   bool takesValue = false;
-  bool joinsWords = false;  // As with '=' below.
+  bool joinsWords = false;  // See '=' in OptionTable.
   bool refused = false;
 };
 

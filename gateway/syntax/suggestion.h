@@ -1,4 +1,4 @@
-// What a user probably meant by a name that nothing bears.
+// Suggests the name that a user probably meant when they typed an unknown one.
 #pragma once
 
 #include <cstddef>
@@ -26,7 +26,8 @@ class Mistyped : public Error {
 // An edit adds, drops or changes a letter, or swaps two neighbours.
 bool withinEdits(std::string_view a, std::string_view b, std::size_t edits);
 
-// The edits between the two, letter case aside; nothing if they are too many for a slip.
+// The number of edits between the two, ignoring letter case, or nullopt if they are too many for a
+// typing mistake.
 std::optional<std::size_t> slipsBetween(std::string_view word, std::string_view name);
 
 // The first of the names that are nearest to `word`; empty if none is near.

@@ -1,4 +1,4 @@
-// Times of the day or week that come round again, in local time.
+// Daily and weekly time windows, such as RUN_WINDOW, in local time.
 #pragma once
 
 #include <span>
@@ -14,7 +14,7 @@ inline constexpr std::chrono::minutes kDay = std::chrono::days(1);
 inline constexpr std::chrono::minutes kWeek = std::chrono::weeks(1);
 
 struct Window {
-  std::chrono::minutes begin{};   // From midnight, or from Sunday's.
+  std::chrono::minutes begin{};   // From midnight, or from the start of Sunday.
   std::chrono::minutes length{};  // At most `period`.
   std::chrono::minutes period = kDay;
 
@@ -33,13 +33,13 @@ struct Windows {
 Window parseWindow(std::string_view word);
 Windows parseWindows(std::string_view text);
 
-// With no windows, it always is.
+// Whether any window is open. An empty list counts as always open.
 bool isOpen(std::span<const Window> windows, std::chrono::minutes ofWeek);
 
-// Since Sunday began.
+// The minutes since the start of Sunday, in local time.
 std::chrono::minutes minuteOfWeek(WallTime time, Seconds utcOffset);
 
-// When a window may next open or close.
+// The time until a window may next open or close.
 Millis untilNextMinute(WallTime time);
 
 }  // namespace ferry::syntax

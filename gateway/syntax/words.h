@@ -1,4 +1,4 @@
-// What every small language here is made of: blanks, words and numbers.
+// The errors, words and numbers that all of the parsers in this folder share.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,7 @@ class Unsupported : public Error {
   explicit Unsupported(const std::string& what) : Error(what + " is not supported by Ferry") {}
 };
 
-// LSF's words for one kind of bad input.
+// LSF's message for one kind of bad input.
 struct Complaint {
   std::string_view words;
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "gateway/commands/client.h"
+#include "gateway/client/client.h"
 #include "schema/logic/lsf_words.h"
 
 namespace ferry::chaos {

@@ -40,11 +40,12 @@ namespace {
 constexpr int kGateway = kFirstHandedFd;
 constexpr int kInotify = kFirstHandedFd + 1;
 constexpr Millis kHeartbeatInterval(50);
-// A helper that has lost its gateway has nobody else to end it if it hangs.
+// An alarm ends a helper that hangs for this long, since its gateway may no longer be there to do
+// so.
 constexpr unsigned kLongestStallSeconds = 600;
 
-// As `chattr +T`. ext4 otherwise keeps all attempts' files together, and with no journal it then
-// searches through every inode that was freed lately, for each new one.
+// Does what `chattr +T` does. ext4 otherwise puts all attempts in the same block groups, and
+// without a journal it then searches through every recently freed inode for each new file.
 void spreadSubfolders(const std::string& folder) {
   const Fd opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   unsigned flags = 0;
@@ -81,7 +82,8 @@ void requireOwnFolder(const std::string& folder) {
   if ((status.st_mode & ACCESSPERMS) != S_IRWXU) checked(::chmod(folder.c_str(), S_IRWXU), folder);
 }
 
-// Work for a dead gateway could cross with its successor's, so most of it stops at once.
+// Work for a dead gateway could conflict with that of its successor, so the helper normally dies
+// with its gateway.
 void dieWithGateway(bool dies) { ::prctl(PR_SET_PDEATHSIG, dies ? SIGKILL : 0); }
 
 // While it lives, the soft limit on open files is the one that programs expect, which select()
@@ -173,7 +175,7 @@ class HelperTask {
   HelperReply operator()(const StageChunk& request) const {
     makeFolders(spool_.kept(key_), S_IRWXU);
     const std::string path = outputPath(spool_.kept(key_), request.part);
-    // Output that is in this spool already takes no room for a second time.
+    // If the job ran at this cluster, a hard link to its output saves the space of a copy.
     const std::string original = outputPath(folder_.path(), request.part);
     if (const Fd whole = request.offset == 0 ? openSpooled(original) : Fd()) {
       ::unlink(path.c_str());
@@ -186,7 +188,8 @@ class HelperTask {
       writeAt(file, request.offset, request.bytes);
       flushFile(file);
     } catch (const std::runtime_error&) {
-      // The whole stays at the executor, and a part would only keep this disk full.
+      // The executor still has all of the output, and a partial copy would only keep this disk
+      // full.
       ::unlink(path.c_str());
       throw;
     }
@@ -204,7 +207,7 @@ class HelperTask {
       }
     }
     if (holdsOutput) syncKeptFolder();
-    dieWithGateway(false);  // A file is better left whole.
+    dieWithGateway(false);  // Dying now would leave the user's file half written.
     return {.problem = deliverOutput(request.run, request.script, kept, OnFailure::WriteTheRest,
                                      heartbeat())};
   }
@@ -271,7 +274,7 @@ class HelperTask {
     const Piece piece{Part::CopyBack, request.copy};
     const SpooledFile kept(spool_.kept(key_), piece);
     syncKeptFolder();
-    // An append is better left whole. A replacement is begun afresh.
+    // An append must finish even if the gateway dies. An interrupted replacement does no harm.
     dieWithGateway(!request.append);
     try {
       if (request.makesFolders) {
@@ -356,10 +359,10 @@ HelperReply answer(const UserSpool& spool, std::uint64_t floorBytes, LeftoversRe
   const auto request = decode<HelperRequest>(message);
   if (!isValidClusterName(request.key.origin)) return {.problem = "the job's origin is malformed"};
   requireOwnFolder(spool.root);
-  // A job that changes its folder's mode must not put itself beyond control.
+  // A job could escape control by changing its folder's mode, so the mode is restored.
   const std::string folder = spool.attempt(request.key);
   if (::access(folder.c_str(), R_OK | W_OK | X_OK) != 0) ::chmod(folder.c_str(), S_IRWXU);
-  // Its runner may write from another machine.
+  // The runner may have written from another machine, so cached entries could be stale.
   refreshFolder(folder);
   return std::visit(HelperTask(spool, floorBytes, request.key, leftovers), request.body);
 } catch (const std::exception& error) {

@@ -1,3 +1,4 @@
+// Lists a spool folder one page at a time, for a helper's reply.
 #pragma once
 
 #include <string>

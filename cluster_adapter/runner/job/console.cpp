@@ -16,9 +16,10 @@
 namespace ferry {
 namespace {
 
-// Nothing announces a new file on NFS.
+// The inbox is polled, since inotify does not see files that another host writes over NFS.
 constexpr Millis kTick(20);
-// A terminal has no lasting end of input: each reader must be told, and a change of mode drops it.
+// On a terminal, an end of file reaches only one reader and is lost when the mode changes, so it is
+// sent repeatedly.
 constexpr Millis kEndOfFileRepeat(500);
 constexpr char kEndOfFileKey = '\x04';
 

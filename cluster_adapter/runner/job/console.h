@@ -15,14 +15,15 @@ class Console {
   Console(EventLoop& loop, const AttemptFolder& folder, const JobDetails& details,
           OutputRelay& output);
 
-  // In the job's first process, after its streams have been given to the relay.
+  // Call this in the job's first process, after OutputRelay::attach().
   void attachOutput() const;
-  // In the same, once it is sure to become the command: input that was taken cannot be sent again.
+  // Call this in the same process, once the command is sure to start, since input that has been
+  // taken cannot be sent again.
   void attachInput() const;
 
  private:
   // The job's end is kept open here too, so that ours never hangs up.
-  struct Line {
+  struct InputChannel {
     Fd ours;
     Fd theirs;
     std::string unwritten;
@@ -38,7 +39,7 @@ class Console {
   EventLoop& loop_;
   const JobDetails& details_;
   Inbox inbox_;
-  Line input_;
+  InputChannel input_;
   std::uint64_t nextInputEvent_ = 0;
   bool inputEnded_ = false;
   SteadyTime nextEndOfFile_;

@@ -88,7 +88,8 @@ Variables identityVariables(const JobManifest& manifest) {
   return variables;
 }
 
-// Scripts change to it to find their files. On another disk that path holds other files.
+// The value of LS_SUBCWD, to which scripts change to find their files. A job in a private folder
+// gets that folder, since the submission folder's path would name other files on this disk.
 const std::string& submissionFolderOf(const JobManifest& manifest, const RunStart& start) {
   return start.scratch ? start.workDir : manifest.details.submitDir;
 }
@@ -141,7 +142,8 @@ Variables givenVariables(const Variables& inherited) {
   return given;
 }
 
-// A search path that was extended has the same folders added to the job's own.
+// If the back end has added folders to a search path (`before` became `after`), adds the same ones
+// to the job's `own` value.
 std::string extendedPath(const std::string& before, std::string after, const std::string& own) {
   if (before.empty()) return after + (after.ends_with(':') || own.empty() ? "" : ":") + own;
   const std::size_t at = after.find(before);

@@ -50,7 +50,7 @@ void placeInputs(const AttemptFolder& folder, const JobManifest& manifest, const
   };
   for (std::uint32_t copy = 0; copy < manifest.details.copies.size(); ++copy)
     fileOf(Part::CopyIn, copy).noteEarlierFile();
-  // Only a private folder lacks what is around the job at home.
+  // Only a job in a private folder needs its program and its results' folders to be supplied.
   const Mobility mobility = start.scratch ? Mobility::Portable : Mobility::Bound;
   for (const Piece& piece : inputsOf(manifest.key, manifest.spec, manifest.details, mobility)) {
     if (piece.part == Part::ResultFolder && originHas(folder, manifest, piece))
@@ -59,7 +59,7 @@ void placeInputs(const AttemptFolder& folder, const JobManifest& manifest, const
     const bool optional = isOptionalInput(piece, manifest.details);
     if (optional && !originHas(folder, manifest, piece)) continue;
     fileOf(piece.part, piece.copy).place();
-    // A result's earlier contents must not pass for what the job wrote.
+    // A result file that was copied in must not be mistaken later for one that the job wrote.
     if (optional && piece.part == Part::CopyIn) fileOf(piece.part, piece.copy).noteEarlierFile();
   }
 }
@@ -98,7 +98,7 @@ JobFile::JobFile(const AttemptFolder& folder, const JobManifest& manifest, const
       back_{Part::CopyBack, piece.copy},
       copy_(copyOf(manifest, piece)),
       local_(pathAtOrigin(manifest.key, manifest.spec, manifest.details, piece)),
-      // The shell fills in no %J.
+      // The shell does not expand %J, so the program's path is taken as it is.
       remote_(piece.part == Part::Program ? pathIn(start.workDir, copy_.remote)
                                           : resolveJobFile(copy_.remote, manifest.key,
                                                            start.workDir, manifest.account.home)) {}
@@ -125,8 +125,8 @@ void JobFile::place() const try {
 
 void JobFile::makeResultFolder() const { makeFolders(parentOf(remote_), ACCESSPERMS); }
 
-// For a user who chose this cluster, a REMOTE of the same name as its LOCAL is that file's copy
-// here, which is to be renewed.
+// If the user chose this cluster and REMOTE has the same name as LOCAL, the file here is taken to
+// be an older copy of LOCAL, and may be replaced.
 bool JobFile::mayReplace(const std::string& target, const Fd& source) const {
   requireReplaceable(target);
   const bool renews = copy_.remote == copy_.local && manifest_.mobility != Mobility::Portable;
@@ -159,8 +159,9 @@ void JobFile::placeDirectly(const std::string& target) const {
   replaceFile(source, target, draftOf(target, manifest_.key, in_), statusOf(source).st_mode, [] {});
 }
 
-// An old file must not pass for this run's result. One that is also an input may stay as it was,
-// and so may a file of the executor's that the user sent the job to fetch under another name.
+// Throws if the file is unchanged since before the job, so that it is not mistaken for a result.
+// Two kinds may be unchanged: a file that is also an input, and a file at the executor that the
+// user sent the job there to fetch under another name.
 void JobFile::requireWritten(const std::string& source) const {
   const bool alsoInput = std::ranges::any_of(manifest_.details.copies, [&](const FileCopy& other) {
     return other.before && other.remote == copy_.remote;
@@ -180,7 +181,7 @@ void JobFile::sendBack(const Heartbeat& heartbeat) const try {
   const auto getsOutput = [&](Part part) {
     return namesOutput(part, local_, workDir, manifest_.details.home);
   };
-  // That file is written anyway, with the job's report.
+  // The -o or -e file is delivered anyway, with the job's report, so it needs no copy.
   if (!printed.empty() && (getsOutput(Part::Output) || getsOutput(Part::Error))) {
     return noteWrittenBack(gathered.path());
   }
@@ -200,7 +201,8 @@ void JobFile::sendBack(const Heartbeat& heartbeat) const try {
   makeNote(noteOf(back_, kProblemNote), causeOf(error));
 }
 
-// If this fails the origin tries, and keeps the file if it fails too.
+// If this fails, the file goes through the spool to the origin, which keeps it if it cannot write
+// it either.
 bool JobFile::writesDirectly(const std::string& source, const Heartbeat& heartbeat) const try {
   WriteBack file{.source = openSource(source),
                  .target = targetOf(local_, remote_),
@@ -262,7 +264,8 @@ void JobFile::tidy() const {
   if (!(untouched || sentBack) || !isRemovable(path)) return;
   std::string folder = realFolder(parentOf(path));
   ::unlink(path.c_str());
-  // The other copies' paths lead through the working folder.
+  // Empty parent folders are removed too, except the working folder and those above it, which the
+  // other copies' paths need.
   const std::string workDir = realFolder(start_.workDir) + '/';
   while (isInScratch(folder) && !workDir.starts_with(folder + '/') &&
          ::rmdir(folder.c_str()) == 0) {
@@ -270,7 +273,8 @@ void JobFile::tidy() const {
   }
 }
 
-// Within the folders that this node is known to see, equal paths mean one file.
+// Whether `path` is the file LOCAL itself. That is certain only inside the folders that this node
+// is known to share with the origin.
 bool JobFile::isLocalItself(const std::string& path) const {
   const FolderSurvey& survey = manifest_.details.survey;
   const std::string folder = realFolder(parentOf(targetOf(path, local_))) + '/';
@@ -282,7 +286,8 @@ bool JobFile::isLocalItself(const std::string& path) const {
          nameSameFile(local_, path);
 }
 
-// Outside a private folder, only a file that this run alone has had under another name.
+// Outside a private folder, a file may be removed only if this run created it and it is not LOCAL
+// itself.
 bool JobFile::isRemovable(const std::string& path) const {
   if (isInScratch(path)) return true;
   if (exists(noteOf(in_, kEarlierNote)) || nameSameFile(local_, path)) return false;
@@ -296,8 +301,8 @@ std::string JobFile::placeAtExecutor() const {
   return copy_.before ? targetOf(remote_, local_) : remote_;
 }
 
-// LSF leaves -o and -e files at the executor, so scripts fetch them with -f. Here they are in the
-// spool folder.
+// If REMOTE names the job's -o or -e file, returns the spool's file that holds that output. Scripts
+// fetch those files with -f, because LSF leaves them at the executor.
 std::string JobFile::printedFile() const {
   for (const Part part : {Part::Output, Part::Error}) {
     if (namesOutput(part, remote_, start_.workDir, manifest_.account.home))

@@ -13,13 +13,13 @@ void placeInputs(const AttemptFolder& folder, const JobManifest& manifest, const
 std::string standardInput(const AttemptFolder& folder, const JobManifest& manifest,
                           const RunStart& start);
 
-// After the job: removes a copy cut short, and what is there only for the copying.
+// Call this after the job. It removes unfinished copies, and files that existed only to be copied.
 void tidyFiles(const AttemptFolder& folder, const JobManifest& manifest, const RunStart& start);
 
 // One `bsub -f`, or the job's program, at the executor. Each step may hang on the user's paths.
 class JobFile {
  public:
-  // The piece is a CopyIn, also for a copy that only comes back, or the Program.
+  // `piece` must be Part::Program or Part::CopyIn. A file that is only copied back uses CopyIn too.
   JobFile(const AttemptFolder& folder, const JobManifest& manifest, const RunStart& start,
           Piece piece);
 

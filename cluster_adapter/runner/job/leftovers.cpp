@@ -13,7 +13,8 @@
 namespace ferry {
 namespace {
 
-// The levels that the job was given and did not use mean nothing to its user.
+// Skips the levels of kNestedFolder in which the job left nothing, since they mean nothing to its
+// user.
 std::string topOfLeftovers(std::string folder) {
   using Listing = std::filesystem::directory_iterator;
   ::chmod(folder.c_str(), S_IRWXU);
@@ -29,7 +30,7 @@ std::string inodeAt(const std::string& path) {
 }
 
 void unpack(const std::string& archive, const std::string& folder, const Heartbeat& heartbeat) try {
-  // Small, since each file in a step is synced before the next sign of life.
+  // Steps are small, since every file in one is synced before the next heartbeat.
   constexpr std::size_t kStepBytes = 16 * bounds::kKiB;
   const Fd source = openSpooled(archive);
   ArchiveWriter writer(folder, bounds::kLeftoverEntries);
@@ -63,7 +64,8 @@ void returnLeftovers(const std::string& kept, const AttemptKey& key, const Retur
   const std::string archive = spooledPath(kept, {Part::Leftovers});
   const std::string& target = request.path;
   const UmaskScope jobsUmask(request.umask & (S_IRWXG | S_IRWXO));
-  // It holds the draft's inode, by which a repeat knows the folder for its own.
+  // The note holds the draft's inode, by which a repeated call knows that it made the target
+  // itself.
   const std::string note = archive + ".unpacked";
   const std::string draft = pathIn(parentOf(target), ".ferry." + attemptName(key) + ".files");
   if (exists(target)) {

@@ -1,4 +1,5 @@
-// What a job left in its private folder, on its way home. Failures throw std::exception.
+// Copies the files that a job left in its private folder back to its origin. Failures throw
+// std::exception.
 #pragma once
 
 #include <optional>
@@ -10,10 +11,12 @@
 
 namespace ferry {
 
-// In a private folder the job runs some levels down, each of this name.
+// A job's working folder is nested a few levels inside its private folder. Each level has this
+// name.
 inline constexpr std::string_view kNestedFolder = "ferry.cwd";
 
-// At the executor. It keeps the latest folder's listing, since a transfer asks for many chunks.
+// Reads a private folder as an archive, at the executor. It caches the latest folder's listing,
+// since a transfer asks for many chunks.
 class LeftoversReader {
  public:
   HelperReply read(const std::string& privateFolder, std::uint64_t offset,

@@ -18,7 +18,7 @@ void execThroughLoginShell(const std::string& shell, const std::vector<std::stri
                                  shellWord(valueOf(variables, "PATH")));
   for (const std::string& word : words) line += ' ' + shellWord(word);
   variables["SHELL"] = program;
-  // The dash is the one sign of a login that every shell takes together with -c.
+  // A leading dash in argv[0] is the only way to ask for a login that every shell accepts with -c.
   std::vector<std::string> arguments = {'-' + program.substr(program.rfind('/') + 1), "-c", line};
   std::vector<std::string> environment = entriesOf(variables);
   ::execve(program.c_str(), nullTerminated(arguments).data(), nullTerminated(environment).data());

@@ -1,4 +1,4 @@
-// `bsub -L`: a login shell sets up the job's environment, and then gives way to its command.
+// Implements `bsub -L`: a login shell sets up the job's environment, and then executes its command.
 #pragma once
 
 #include <string>

@@ -160,7 +160,7 @@ void OutputRelay::save(Outlet& outlet) {
     return listener_.grown();
   }
   try {
-    // Someone waits to see it, and NFS would hold it back.
+    // A user is waiting to see this output, and NFS would otherwise buffer it.
     if (details_.interaction != Interaction::None) flushFile(outlet.file);
   } catch (const std::system_error& error) {
     return fail(error);

@@ -1,5 +1,5 @@
-// Copies what a job prints into the spool. Given the spool's files themselves, a job would empty
-// them with `echo > /dev/stderr`, and nobody would know of a write that failed.
+// Copies what a job prints into the spool through pipes. If the job wrote to the spool's files
+// directly, `echo > /dev/stderr` would truncate them, and a failed write would go unnoticed.
 #pragma once
 
 #include <functional>

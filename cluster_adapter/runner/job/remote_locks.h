@@ -1,4 +1,5 @@
-// Makes one user's jobs take turns at a REMOTE that lies outside their private folders.
+// Locks that keep one user's jobs from using the same REMOTE file of `bsub -f` at once, where it
+// lies outside their private folders.
 #pragma once
 
 #include <string>
@@ -10,10 +11,10 @@ namespace ferry {
 // Each call waits for the lock, which lasts as long as the descriptor. On a spool without locks,
 // jobs do not wait.
 
-// For the time that it takes to put an input there.
+// Hold this while an input is copied to `path`.
 Fd lockForPlacing(const AttemptFolder& folder, const std::string& path);
 
-// For a whole run: every such REMOTE that the job brings back under another name.
+// Hold this for the whole run. It locks every such REMOTE that is copied back under another name.
 Fd lockResults(const AttemptFolder& folder, const JobManifest& manifest);
 
 }  // namespace ferry

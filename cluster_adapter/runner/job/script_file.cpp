@@ -31,7 +31,8 @@ Words bourneShellOf(const Words& interpreter) {
   return {};
 }
 
-// Such a script would find the copy's folder, or take itself for a library and do nothing.
+// A script that tests whether it is sourced would find the copy's folder instead of its own, or act
+// as a library and do nothing.
 bool noticesBeingSourced(std::string_view script) {
   return script.find("BASH_SOURCE") != kNowhere || script.find("(return") != kNowhere;
 }

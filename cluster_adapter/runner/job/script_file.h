@@ -17,8 +17,8 @@ struct ScriptCall {
 // Nothing unless the job's script came from a file that was named as the command.
 std::optional<ScriptCall> scriptCallOf(std::string_view environment, std::string_view command);
 
-// The words to execute. `interpreter` is those of the #! line, `copy` is a file that holds
-// `script`, and the call's path is taken from the current folder.
+// Returns the words to execute. `interpreter` holds the words of the #! line, `copy` is a file that
+// holds `script`, and the call's path is relative to the current folder.
 std::vector<std::string> wordsToRun(const ScriptCall& call,
                                     const std::vector<std::string>& interpreter,
                                     std::string_view script, const std::string& copy);

@@ -1,4 +1,4 @@
-// An environment, in the form that is easy to change.
+// Environment variables as a map, and conversions to and from `NAME=value` entries.
 #pragma once
 
 #include <map>

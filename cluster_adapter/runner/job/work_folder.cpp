@@ -14,10 +14,11 @@
 namespace ferry {
 namespace {
 
-// What a job writes this far above its folder is still its own, and comes home with the rest.
+// A job may write this many levels above its working folder and still be inside its private folder.
 constexpr std::ptrdiff_t kSpareLevels = 2;
 
-// So deep in the private folder that no `..` of a file that travels leads out of it.
+// Nests the working folder deeply enough that no `..` in a copied file's path leaves the private
+// folder.
 std::string workDirIn(const std::string& scratch, const JobManifest& manifest) {
   const auto climbs = [](const std::string& typed) {
     const std::filesystem::path path = std::filesystem::path(typed).lexically_normal();
@@ -30,15 +31,16 @@ std::string workDirIn(const std::string& scratch, const JobManifest& manifest) {
   return workDir;
 }
 
-// Whether no other job, and no other element, has that name.
+// Whether the path is unique to this job and element, because it has %J and, in an array, %I.
 bool isOwnName(const JobManifest& manifest, const std::string& remote) {
   const std::string typed = manifest.details.workDir + '/' + remote;
   return typed.find("%J") != std::string::npos && remote.find("..") == std::string::npos &&
          (manifest.key.index == 0 || typed.find("%I") != std::string::npos);
 }
 
-// In the job's own folder such a copy could meet another job's, or replace a file of the user's.
-// A file that is appended to itself would lose what it had if the job overwrote it.
+// A job needs a private folder if one of its copies could collide with another job's or replace a
+// file of the user's. It also needs one if a file is appended to itself, since the job could
+// overwrite the earlier contents.
 bool needsPrivateFolder(const JobManifest& manifest, const std::string& workDir) {
   const JobDetails& details = manifest.details;
   return std::ranges::any_of(details.copies, [&](const FileCopy& copy) {
@@ -119,7 +121,7 @@ bool removeIfUnused(const AttemptFolder& folder, const JobManifest& manifest) {
   for (std::string level = workDir; level != scratch; level = parentOf(level))
     ::rmdir(level.c_str());
   if (::rmdir(scratch.c_str()) == 0 || errno == ENOENT) return true;
-  // The user is told of the working folder, and finds the rest from there.
+  // The user is told the working folder's path, so it must exist as long as any files are left.
   std::error_code ignored;
   std::filesystem::create_directories(workDir, ignored);
   return false;

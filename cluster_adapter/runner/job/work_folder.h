@@ -8,7 +8,7 @@
 
 namespace ferry {
 
-// Why a command is not started, where that has a reason of its own.
+// A failure to start the command that has a more specific EndReason than StartFailed.
 class StartFailure : public std::runtime_error {
  public:
   StartFailure(EndReason reason, const std::string& message)
@@ -20,11 +20,13 @@ class StartFailure : public std::runtime_error {
   EndReason reason_;
 };
 
-// What this node sees of the job's folder and its user's home. It may hang on those paths.
+// Checks whether this node has the same job folder and home folder as the origin. It may hang on
+// those paths.
 Sight lookAtFolders(const JobManifest& manifest);
 
-// Enters the folder where the job is to run, and notes it in `start`. The manifest has the sight of
-// this node. Throws StartFailure, or std::system_error for trouble with the spool.
+// Enters the folder where the job is to run, and notes it in `start`. `manifest.sight` must hold
+// the result of lookAtFolders(). Throws StartFailure, or std::system_error for trouble with the
+// spool.
 void enterWorkFolder(const AttemptFolder& folder, const JobManifest& manifest, RunStart& start);
 
 std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key);

@@ -23,7 +23,8 @@ class ControlGroup {
   // Moves the calling process in, if the kernel lets it.
   void join() const;
 
-  // Less the cache of files, which the kernel can take back. Zero while the group is empty.
+  // The group's memory without the file cache, which the kernel can reclaim. It is zero while the
+  // group is empty.
   [[nodiscard]] std::uint64_t memoryBytes() const;
   // Whether the kernel has killed for this group's limit.
   [[nodiscard]] bool ranOut() const;

@@ -25,7 +25,8 @@ bool isHostFull(const MemoryControl& control, const Figures& memory) {
          reaches(memory["SwapTotal:"], memory["SwapFree:"], control.swapPercent);
 }
 
-// The new name is there before the old one goes. Names sort by their excess.
+// The new name is bound before the old one is closed, so the job is always listed. Zero padding
+// makes the names sort by their excess.
 void ExcessNotice::setExcess(std::uint64_t bytes) {
   std::string name = bytes == 0 ? "" : fmt::format("{}{:020}/{}", kNameStart, bytes, ::getpid());
   if (name == name_) return;

@@ -11,7 +11,8 @@
 namespace ferry {
 namespace {
 
-// The kernel's peak for the job's first process includes its time as a copy of the runner.
+// Estimates the runner's own memory. The kernel's peak for the job's first process includes its
+// time as a fork of the runner, so a peak below this proves nothing about the job.
 std::uint64_t runnersOwnBytes(const Assignment& assignment) {
   constexpr std::uint64_t kProgramBytes = 8 * bounds::kMiB;
   constexpr std::uint64_t kCopies = 6;
@@ -62,7 +63,7 @@ void LimitWatch::sampleAfter(Millis gap) {
 
 void LimitWatch::measure() try {
   const Consumption elsewhere = isUnderScheduler(manifest_) ? launched_.read() : Consumption{};
-  // Below both the peak and the limit, a rough figure changes nothing.
+  // An exact measurement is costly, and is needed only above the peak so far or the limit.
   const std::uint64_t matters =
       killsForMemory(manifest_) ? std::min(peakBytes_, manifest_.limits.memoryBytes) : peakBytes_;
   const std::uint64_t counted = group_ ? group_->memoryBytes() : 0;
@@ -82,7 +83,7 @@ void LimitWatch::judge() {
   if (isPastHardLimit()) {
     passed_(EndReason::MemoryLimit, SIGKILL);
   } else if (hostCheck_.running()) {
-    offender_.setExcess(excess);
+    excessNotice_.setExcess(excess);
     wasOver_ = wasOver_ && excess > 0;
   } else if (killsForMemory(manifest_) && excess > 0) {
     passed_(EndReason::MemoryLimit, SIGINT);
@@ -92,14 +93,15 @@ void LimitWatch::judge() {
   }
 }
 
-// The job that gives way keeps its place until it has ended, so that the others wait for that.
+// The job that is killed keeps its ExcessNotice until it has ended, so that no other is killed
+// meanwhile.
 void LimitWatch::checkHost() {
   const MemoryControl& control = manifest_.memoryControl;
   const bool over = use_.memoryBytes > manifest_.limits.memoryBytes;
   // Jobs that pass their limits together have one interval to learn of each other.
   const bool known = std::exchange(wasOver_, over);
   if (over && isHostFull(control, Figures("/proc/meminfo")) &&
-      (control.killsAll || (known && offender_.isWorst()))) {
+      (control.killsAll || (known && excessNotice_.isWorst()))) {
     passed_(EndReason::MemoryLimit, SIGINT);
   } else {
     hostCheck_.start(std::max(control.interval, Seconds(1)), [this] { checkHost(); });

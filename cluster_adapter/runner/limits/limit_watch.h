@@ -39,7 +39,7 @@ class LimitWatch {
   LaunchedUse launched_;
   Consumption use_;
   std::uint64_t peakBytes_ = 0;
-  ExcessNotice offender_;
+  ExcessNotice excessNotice_;
   bool wasOver_ = false;  // At the last check of the host.
   Timer sample_;
   Timer hostCheck_;

@@ -34,7 +34,7 @@ SpoolShare::SpoolShare(EventLoop& loop, const AttemptFolder& folder, const Assig
       scratch_(scratchFolder(folder, assignment.manifest.key)),
       floorBytes_(assignment.spoolFloorBytes),
       exceeded_(std::move(exceeded)),
-      roomyAt_(wallNow()),
+      baselineTime_(wallNow()),
       timer_(loop) {
   timer_.start(kShortestCheckGap, [this] { check(); });
 }
@@ -46,8 +46,8 @@ void SpoolShare::check() {
                            kFastestBytesPerMilli);
   timer_.start(std::clamp(timeToFloor, kShortestCheckGap, kLongestCheckGap), [this] { check(); });
   if (room->bytes >= 2 * floorBytes_ && room->files >= 2 * kFileFloor) {
-    roomyAt_ = wallNow();
-    roomyOutput_ = outputSizes();
+    baselineTime_ = wallNow();
+    baselineOutput_ = outputSizes();
   } else if ((room->bytes < floorBytes_ || room->files < kFileFloor) &&
              steadyNow() >= nextMeasure_) {
     judge(*room);
@@ -79,7 +79,7 @@ SpoolShare::Taken SpoolShare::measure() const {
   Taken taken;
   const std::array<std::uint64_t, 2> sizes = outputSizes();
   for (std::size_t part = 0; part < sizes.size(); ++part)
-    taken.outputBytes += sizes.at(part) - std::min(sizes.at(part), roomyOutput_.at(part));
+    taken.outputBytes += sizes.at(part) - std::min(sizes.at(part), baselineOutput_.at(part));
   // The small files of the attempt's folder are the runner's own.
   addFiles(folder_.path(), bounds::kMiB, taken);
   addFiles(scratch_, 0, taken);
@@ -106,7 +106,7 @@ void SpoolShare::addFiles(const std::string& folder, std::uint64_t leastBytes, T
         Seconds(status.st_ctim.tv_sec) +
         std::chrono::duration_cast<Millis>(std::chrono::nanoseconds(status.st_ctim.tv_nsec)));
     const std::uint64_t bytes = static_cast<std::uint64_t>(status.st_blocks) * S_BLKSIZE;
-    if (changed + kStampLag < roomyAt_ || bytes < leastBytes) continue;
+    if (changed + kStampLag < baselineTime_ || bytes < leastBytes) continue;
     taken.files.push_back({path, bytes});
     taken.fileBytes += bytes;
   }
@@ -122,11 +122,12 @@ std::array<std::uint64_t, 2> SpoolShare::outputSizes() const {
   return sizes;
 }
 
-// What stayed would keep the disk at its floor, and the gateway from taking jobs, for days.
+// Frees the job's share. Left in place, it would keep the disk full for days, and the gateway would
+// take no jobs.
 void SpoolShare::takeBack(const Taken& taken, bool everyFile) const {
   const std::array<std::uint64_t, 2> sizes = outputSizes();
   for (std::size_t part = 0; part < sizes.size(); ++part) {
-    const std::uint64_t kept = roomyOutput_.at(part) + kOutputBytesAlwaysKept;
+    const std::uint64_t kept = baselineOutput_.at(part) + kOutputBytesAlwaysKept;
     if (sizes.at(part) < kept + bounds::kMiB) continue;
     std::ignore = ::truncate(outputPath(folder_.path(), kOutputParts.at(part)).c_str(),
                              static_cast<off_t>(kept));

@@ -1,4 +1,4 @@
-// Measures what a running job takes of the spool's disk, and takes it back if that is too much.
+// Measures how much of the spool's disk a running job uses, and frees that space if it is too much.
 #pragma once
 
 #include <array>
@@ -11,8 +11,8 @@
 
 namespace ferry {
 
-// A job's share is what it has written since the disk last had twice its floor free: its output,
-// and the files in its attempt's folder and its scratch folder.
+// A job's share is what it has written since the disk last had twice the required free space (the
+// floor): its output, and the files in its attempt's folder and its scratch folder.
 class SpoolShare {
  public:
   // Must kill the job and stop its output. The share is deleted after that.
@@ -21,7 +21,7 @@ class SpoolShare {
   SpoolShare(EventLoop& loop, const AttemptFolder& folder, const Assignment& assignment,
              Exceeded exceeded);
 
-  // It also checks by itself, more often as the disk fills. While there is room, a check is cheap.
+  // A timer also calls this, more often as the disk fills. While there is room, a check is cheap.
   void check();
 
  private:
@@ -45,8 +45,8 @@ class SpoolShare {
   std::string scratch_;
   std::uint64_t floorBytes_;
   Exceeded exceeded_;
-  WallTime roomyAt_;
-  std::array<std::uint64_t, 2> roomyOutput_{};
+  WallTime baselineTime_;
+  std::array<std::uint64_t, 2> baselineOutput_{};
   std::uint64_t lastTaken_ = 0;  // Bytes and files together, to tell whether the job still writes.
   SteadyTime nextMeasure_;
   bool over_ = false;

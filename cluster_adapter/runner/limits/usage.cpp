@@ -29,13 +29,13 @@ bool borrowsMemory(const ProcessFacts& process) {
   return ::syscall(SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0) == 0;
 }
 
-// With each page divided among the processes that have it.
+// Sums the processes' PSS, in which a shared page is divided among those that map it.
 std::uint64_t proportionalBytes(const std::vector<ProcessFacts>& processes) {
   std::uint64_t bytes = 0;
   for (const ProcessFacts& process : processes) {
     if (borrowsMemory(process)) continue;
     const Figures memory(fmt::format("/proc/{}/smaps_rollup", process.pid));
-    // It is closed for a process that has ended since, or that hides its memory.
+    // The file cannot be read if the process has since ended, or hides its memory.
     bytes += memory.empty() ? processFacts(process.pid).value_or(ProcessFacts{}).residentBytes
                             : memory["Pss:"] * bounds::kKiB;
   }

@@ -10,18 +10,18 @@ namespace ferry {
 
 struct Consumption {
   Millis cpuTime{};
-  std::uint64_t memoryBytes = 0;  // Now.
+  std::uint64_t memoryBytes = 0;  // The use at this moment.
   std::uint64_t processPeakBytes =
       0;  // The most that any one process had, of those that have ended.
 
   bool operator==(const Consumption&) const = default;
 };
 
-// Measures the descendants of this process, which must be a subreaper. Pages that processes share
-// take long to tell apart, so they are counted once only if the memory would else pass `roughUpTo`.
+// Measures the descendants of this process, which must be a subreaper. Finding shared pages is
+// slow, so they are counted once only if the plain sum of resident memory exceeds `roughUpTo`.
 Consumption measureDescendants(std::uint64_t roughUpTo);
 
-// Of this process alone.
+// The CPU time of this process, without its children.
 Millis ownCpuTime();
 
 // Sets the limit that the operating system keeps for each process, if the rule asks for one.

@@ -1,5 +1,6 @@
 // ferry-look UID GID [GROUP...]: prints the mark of the folder that FERRY_FOLDER names, as that
-// user sees it. The path is no argument, since every user can read those.
+// user sees it. The path is passed in the environment, since every user can read a process's
+// arguments.
 #include <fmt/core.h>
 #include <unistd.h>
 

@@ -23,9 +23,10 @@ namespace ferry {
 namespace {
 
 // How often an agent looks at the spool. The runner measures more often, but the spool is shared.
-constexpr Millis kBeat = Seconds(1);
+constexpr Millis kSpoolCheckInterval = Seconds(1);
 
-// Its daemon is `orted`, or from version 5 `prted`, which detaches itself unless it is told not to.
+// Open MPI's daemon is `orted`, or from version 5 `prted`, which detaches itself unless it is told
+// not to.
 bool startsOpenMpi(const std::vector<std::string>& words) {
   return mentions(words.back(), {"orted ", "prted "});
 }
@@ -58,11 +59,12 @@ class Agent {
         watchedFromAbove_(isWatchedFromAbove(orderPath_)),
         readsSignals_(!watchedFromAbove_ && !backendNode(manifest_.adapter).launchersPassSignals()),
         signalsSent_(readsSignals_ ? freshRequest(folderOfOrder(orderPath_)).signals.size() : 0),
-        nextBeat_(steadyNow() + nextSampleGap(manifest_, {}, {})) {}
+        nextSpoolCheck_(steadyNow() + nextSampleGap(manifest_, {}, {})) {}
 
   // With `awaitsDaemons`, what the tasks leave behind may run for as long as it needs.
   void watch(bool awaitsDaemons) {
-    while (tasks_.running() || (awaitsDaemons && tasks_.hasDescendants())) waitAtMost(kBeat);
+    while (tasks_.running() || (awaitsDaemons && tasks_.hasDescendants()))
+      waitAtMost(kSpoolCheckInterval);
     endLeftovers();
     noteEnd();
   }
@@ -70,12 +72,12 @@ class Agent {
  private:
   void waitAtMost(Millis time) {
     const std::optional<siginfo_t> signal =
-        tasks_.wait(std::clamp(nextBeat_ - steadyNow(), Millis(0), time));
+        tasks_.wait(std::clamp(nextSpoolCheck_ - steadyNow(), Millis(0), time));
     if (signal && backendNode(manifest_.adapter).signalsOnlyFirstGroup() && !watchedFromAbove_)
       ProcessTree::signalMembers(signal->si_signo);
-    if (steadyNow() < nextBeat_) return;
-    beat();
-    nextBeat_ = steadyNow() + kBeat;
+    if (steadyNow() < nextSpoolCheck_) return;
+    checkSpool();
+    nextSpoolCheck_ = steadyNow() + kSpoolCheckInterval;
   }
 
   // Returns whether they have all ended in that time.
@@ -87,7 +89,8 @@ class Agent {
     return !tasks_.hasDescendants();
   }
 
-  // Once this process has gone, nothing may know that they are the job's.
+  // Ends the processes that the tasks left behind. Once the agent has exited, nothing may be able
+  // to tell that they are the job's.
   void endLeftovers() {
     if (awaitLeftovers(kLeftoverGrace)) return;
     ProcessTree::signalMembers(SIGTERM);
@@ -96,10 +99,10 @@ class Agent {
     awaitLeftovers(kLeftoverGrace);
   }
 
-  void beat() try {
+  void checkSpool() try {
     const RunRequest request = freshRequest(folderOfOrder(orderPath_));
     const bool stop = request.intent == Intent::Stop;
-    if (!exists(orderPath_)) return ProcessTree::signalMembers(SIGKILL);  // Their caller is gone.
+    if (!exists(orderPath_)) return ProcessTree::signalMembers(SIGKILL);  // The blaunch has ended.
     if (std::exchange(stopped_, stop) != stop) ProcessTree::signalMembers(stop ? SIGSTOP : SIGCONT);
     if (readsSignals_) sendRequestedSignals(request);
     if (watchedFromAbove_ || steadyNow() < nextSample_) return;
@@ -112,7 +115,8 @@ class Agent {
     // Trouble with the spool must not end the tasks.
   }
 
-  // A kill starts as it does in the runner. SIGKILL follows when the runner has killed the caller.
+  // A kill sends SIGINT and then SIGTERM, as the runner does. SIGKILL follows once the runner has
+  // killed the blaunch, whose order then disappears.
   void sendRequestedSignals(const RunRequest& request) {
     while (signalsSent_ < request.signals.size())
       ProcessTree::signalMembers(request.signals[signalsSent_++]);
@@ -127,7 +131,7 @@ class Agent {
     use.memoryBytes = 0;
     if (!watchedFromAbove_ && exists(orderPath_)) noteUse(orderPath_, place_, use);
   } catch (const std::system_error&) {
-    // Their exit code matters more.
+    // Losing the usage figures is better than losing the tasks' exit code.
   }
 
   Children& tasks_;
@@ -138,7 +142,7 @@ class Agent {
   bool readsSignals_;
   std::size_t signalsSent_;  // Those from before the tasks started count as sent.
   SteadyTime nextEndingSignal_;
-  SteadyTime nextBeat_;
+  SteadyTime nextSpoolCheck_;
   bool stopped_ = false;
   Millis gap_{};
   SteadyTime nextSample_;
@@ -166,7 +170,8 @@ int runAgent(const std::string& orderPath, std::string host) {
 
   std::optional<StopFollower> follower;
   if (node.signalsOnlyFirstGroup() && !isWatchedFromAbove(orderPath)) follower.emplace();
-  // An agent that descends from the runner has its mark, and its sentinel.
+  // An agent that descends from the runner already has the runner's mark, and is covered by its
+  // sentinel.
   Sentinel sentinel(folder);
   if (!isMarked()) {
     sentinel.start();

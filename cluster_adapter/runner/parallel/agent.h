@@ -1,4 +1,5 @@
-// What the back end's launcher starts on each host of a `blaunch`.
+// The agent: the process that the back end's launcher starts on each host of a `blaunch`, to run
+// that host's tasks.
 #pragma once
 
 #include <string>

@@ -27,7 +27,8 @@ Allocation merged(const Allocation& listed) {
   return allocation;
 }
 
-// The gateway would drop a share past its bound, so that one is halved.
+// The gateway would drop a share whose host list is past its bound, so such a share is split in
+// two.
 void addShares(std::span<const std::string> names, std::uint32_t tasks,
                std::vector<HostShare>& shares) {
   std::string list = compressHostList(names);

@@ -24,8 +24,8 @@ std::uint32_t leadingCount(std::string_view text);
 
 std::uint32_t totalTasks(const Allocation& allocation);
 
-// For RunStart::hosts, within its bounds. A layout that is too irregular for them loses its order,
-// and then its last hosts.
+// Compresses the allocation for RunStart::hosts. If it is too irregular for the bounds on that, its
+// hosts are sorted by their tasks, and then the last ones are dropped.
 std::vector<HostShare> sharesOf(const Allocation& allocation);
 
 }  // namespace ferry

@@ -34,7 +34,7 @@ once for each slot. -n gives it no input.
 Example: bsub -n 4 blaunch 'echo task $LSF_PM_TASKID'
 )";
 
-// From the job's host file, since a job may change its variables.
+// Reads the allocation from the job's host file, since a job may have changed its variables.
 Allocation allocationIn(const AttemptFolder& folder) {
   Allocation allocation;
   std::ifstream lines(folder.file(kHostsFile));
@@ -60,11 +60,11 @@ Words distinct(Words hosts) {
   return hosts;
 }
 
-// The launcher would die of the warning of a CPU limit, and leave its tasks behind.
+// SIGXCPU, which warns of the CPU limit, would kill the launcher and leave its tasks behind.
 void prepareLauncher() { std::signal(SIGXCPU, SIG_IGN); }
 
-// The runner leaves a process that handles its signal time to clean up, along with its children.
-// Only tasks on other hosts know whether they need it.
+// The runner gives a process that handles a signal, and its children, time to clean up. blaunch
+// cannot know whether its tasks on other hosts need that time, so it always installs handlers.
 void askForTimeToCleanUp() {
   for (const int signal : {SIGINT, SIGUSR2, SIGXCPU}) std::signal(signal, [](int) {});
 }

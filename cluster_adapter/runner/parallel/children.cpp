@@ -20,7 +20,7 @@ Children::Children() {
     ::sigaddset(&awaited_, signal);
   }
   ::sigprocmask(SIG_BLOCK, &awaited_, &blockedBefore_);
-  // Each task's tripwire takes descriptors.
+  // Each task's KillOnExitGuard takes two descriptors, so the limit on them is raised.
   checked(::getrlimit(RLIMIT_NOFILE, &filesBefore_), "getrlimit");
   const rlimit most{filesBefore_.rlim_max, filesBefore_.rlim_max};
   ::setrlimit(RLIMIT_NOFILE, &most);
@@ -54,7 +54,7 @@ void Children::startTasks(const LaunchOrder& order, std::string_view host,
   for (std::size_t task = 0; task < order.hosts.size(); ++task) {
     if (!host.empty() && order.hosts[task] != host) continue;
     variables["LSF_PM_TASKID"] = std::to_string(task + 1);
-    // The task waits for the end of this pipe, so that it never runs without its tripwire.
+    // The task waits for this pipe to close, so that it never runs without its KillOnExitGuard.
     Pipe gate = makePipe();
     // Both set the group, since either may run first.
     const pid_t child = start(order.words, variables, task == 0, [&] {
@@ -65,7 +65,7 @@ void Children::startTasks(const LaunchOrder& order, std::string_view host,
       limitEachProcess(limits);
     });
     ::setpgid(child, child);
-    tripwires_.try_emplace(child, child);
+    killGuards_.try_emplace(child, child);
   }
 }
 
@@ -77,7 +77,7 @@ std::optional<siginfo_t> Children::wait(Millis time) {
   int status = 0;
   pid_t child = 0;
   while ((child = ::waitpid(-1, &status, WNOHANG)) > 0) {
-    if (const auto tripwire = tripwires_.extract(child)) tripwire.mapped().disarm();
+    if (const auto guard = killGuards_.extract(child)) guard.mapped().disarm();
     if (running_.erase(child) > 0) exitCode_ = std::max(exitCode_, exitCodeOf(status));
   }
   hasDescendants_ = child == 0;

@@ -33,7 +33,7 @@ class Children {
   std::optional<siginfo_t> wait(Millis time);
 
   [[nodiscard]] bool running() const { return !running_.empty(); }
-  // Also those that the children have left behind, as of the last wait().
+  // Whether any descendant, including an orphan, was alive at the last wait().
   [[nodiscard]] bool hasDescendants() const { return hasDescendants_; }
   // The highest of those that have ended; 128 plus the signal, if one ended it.
   [[nodiscard]] int exitCode() const { return exitCode_; }
@@ -43,7 +43,7 @@ class Children {
   sigset_t blockedBefore_{};
   rlimit filesBefore_{};
   std::set<pid_t> running_;
-  std::map<pid_t, KillOnExitGuard> tripwires_;
+  std::map<pid_t, KillOnExitGuard> killGuards_;
   bool hasDescendants_ = true;
   int exitCode_ = 0;
 };

@@ -79,7 +79,7 @@ AttemptFolder folderOfOrder(const std::string& path) {
   return AttemptFolder(parentOf(parentOf(path)));
 }
 
-// The time makes each note differ from the last.
+// The note includes the time, so that the reader sees a renewal even if the figures are unchanged.
 void noteUse(const std::string& path, std::size_t place, const Consumption& use) {
   replaceNote(fmt::format("{}.{}", path, place),
               fmt::format("{} {} {} {}", use.cpuTime.count(), use.memoryBytes, use.processPeakBytes,

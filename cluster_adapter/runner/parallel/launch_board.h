@@ -18,7 +18,7 @@ struct LaunchOrder {
   std::string workDir;
 };
 
-// An order is on the board for as long as this object lives.
+// Writes an order into `launches`, and removes it when this object is destroyed.
 class PostedOrder {
  public:
   PostedOrder(const AttemptFolder& folder, const LaunchOrder& order);
@@ -43,7 +43,8 @@ void noteUse(const std::string& path, std::size_t place, const Consumption& use)
 void noteStepUse(const AttemptFolder& folder, const std::string& step, Millis cpuTime);
 void makeBoard(const AttemptFolder& folder);
 
-// After this, a note's agent is taken to have been killed, and its memory to be free.
+// If a note is not renewed for this long, its agent is taken to have been killed and its memory to
+// be free.
 inline constexpr Millis kNoteLifetime = Seconds(30);
 
 // The sum of an attempt's notes.
@@ -51,12 +52,13 @@ class LaunchedUse {
  public:
   explicit LaunchedUse(const AttemptFolder& folder);
 
-  // It never throws: while the board cannot be read, the last figures stand.
+  // It never throws. While the folder cannot be read, it returns the last figures.
   Consumption read();
 
-  // The memory that the job is known to have, given that of this host just after a read(). Figures
-  // of different times may add up to more than the job ever had. So they are added only once every
-  // note has been renewed, each at its lowest in that time.
+  // Returns the memory that the job is known to use, given this host's use just after a read().
+  // Figures from different times may add up to more than the job ever had. So they are added in
+  // rounds: a round ends once every note has been renewed, and counts each host at its lowest in
+  // that time.
   std::uint64_t confirmMemory(std::uint64_t bytesHere);
 
  private:
@@ -72,14 +74,15 @@ class LaunchedUse {
 
   std::string board_;
   std::map<std::string, Note> notes_;
-  std::map<std::string, Millis> steps_;  // What `ended_` has of each.
+  std::map<std::string, Millis> steps_;  // Each step's CPU time that is already in `ended_`.
   Consumption ended_;
   Consumption sum_;
   std::uint64_t leastHere_ = 0;  // In this round.
   std::uint64_t confirmed_ = 0;  // By the last round.
 };
 
-// The runner's own environment, which the back end's launcher needs back.
+// These keep the runner's own environment in the spool, since the back end's launcher must be run
+// with it.
 void saveBackendVariables(const AttemptFolder& folder, const Variables& inherited);
 Variables savedBackendVariables(const AttemptFolder& folder);
 

@@ -14,7 +14,7 @@ void offerBlaunch(const AttemptFolder& folder, Variables& variables);
 // Tells Open MPI and MPICH the job's hosts and how to reach them, unless the user has.
 void steerMpi(MpiSteering steering, const Allocation& allocation, Variables& variables);
 
-// Takes out what steerMpi() set for a job that has submitted this one.
+// Removes the variables that steerMpi() set, which a job inherits if another job submitted it.
 void forgetMpiSteering(Variables& submitted);
 
 // Open MPI names its shared memory after the machine, so nodes that share a machine would use each

@@ -49,7 +49,7 @@ bool killMarked(rlim_t mark) {
     const auto pid = leadingNumber<pid_t>(entry.path().filename().native());
     if (pid <= 0 || !hasMark(pid, mark)) continue;
     const std::optional<ProcessFacts> facts = processFacts(pid);
-    // Also a zombie, whose other threads may run.
+    // A zombie is signalled too, since its other threads may still run.
     ::kill(pid, SIGKILL);
     found = found || (facts && !facts->zombie);
   }

@@ -15,10 +15,11 @@
 namespace ferry {
 namespace {
 
-// Enough for any tree that is not growing as fast as it is stopped.
+// The tree is searched again for new processes at most this often, which is enough unless they are
+// forked as fast as they are stopped.
 constexpr int kMostRounds = 16;
 
-// Far cheaper than a look at /proc.
+// This is far cheaper than reading /proc.
 bool hasChildren() {
   siginfo_t ignored{};
   return ::waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 || errno != ECHILD;
@@ -73,7 +74,8 @@ void signalDescendants(int number, std::optional<pid_t> group, pid_t root = ::ge
 
 }  // namespace
 
-// When one end of a pipe closes, the other end's owner gets that end's signal.
+// With O_ASYNC, closing one end of a pipe sends the other end's signal to that end's owner. Both
+// ends are set up, since either may be closed first.
 KillOnExitGuard::KillOnExitGuard(pid_t group) {
   Pipe ends = makePipe();
   ends_ = {std::move(ends.reading), std::move(ends.writing)};

@@ -1,4 +1,4 @@
-// All the processes of a job.
+// Finds and signals all the processes of a job on this host.
 #pragma once
 
 #include <array>
@@ -10,11 +10,11 @@
 namespace ferry {
 
 inline constexpr int kCannotRunExit = 127;  // The shell's.
-// For a `tee` or the like to drain after the command that started it has ended.
+// How long a process such as `tee` may run on after the command that started it has ended.
 inline constexpr Millis kLeftoverGrace = Seconds(1);
 
-// The kernel kills a process group when this object goes, even if that is because this process is
-// killed.
+// Makes the kernel kill a process group when this object is destroyed or this process dies, even of
+// SIGKILL.
 class KillOnExitGuard {
  public:
   explicit KillOnExitGuard(pid_t group);
@@ -29,7 +29,7 @@ class KillOnExitGuard {
 // calling setsid or by outliving its parent.
 class ProcessTree {
  public:
-  // `group` is the process group that the job starts in. It has a tripwire.
+  // `group` is the process group that the job starts in. It is killed if this process dies.
   explicit ProcessTree(pid_t group) : group_(group), killOnExit_(group) {}
 
   // Each process gets the signal once. SIGSTOP and SIGKILL also reach those forked meanwhile.

@@ -20,30 +20,30 @@
 namespace ferry {
 namespace {
 
-constexpr int kOwnersLine = kFirstHandedFd;
+constexpr int kOwnerSocket = kFirstHandedFd;
 constexpr int kOutputPipe = kFirstHandedFd + 1;
 constexpr int kErrorPipe = kFirstHandedFd + 2;
 
 // The owner sends its name, its attempt's folder and, unless it is killed, a third message.
-std::optional<std::string> nextFromOwner() { return receiveFrame(kOwnersLine, bounds::kMiB); }
+std::optional<std::string> nextFromOwner() { return receiveFrame(kOwnerSocket, bounds::kMiB); }
 
 }  // namespace
 
 Sentinel::~Sentinel() {
   try {
-    if (line_) sendFrame(line_.get(), "done");
+    if (socket_) sendFrame(socket_.get(), "done");
   } catch (const std::system_error&) {
-    // It has gone already.
+    // The sentinel has already exited.
   }
 }
 
 void Sentinel::start(int outputPipe, int errorPipe) try {
   std::array<int, 2> ends{};
   checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
-  line_ = Fd(ends[0]);
+  socket_ = Fd(ends[0]);
   const Fd theirs(ends[1]);
-  sendFrame(line_.get(), processName(::getpid()));
-  sendFrame(line_.get(), folder_.path());
+  sendFrame(socket_.get(), processName(::getpid()));
+  sendFrame(socket_.get(), folder_.path());
   // A sibling starts it, since a child's orphan would come back to this process, a subreaper.
   if (::syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0) != 0) return;
   try {
@@ -56,7 +56,7 @@ void Sentinel::start(int outputPipe, int errorPipe) try {
   }
   ::_exit(0);
 } catch (const std::system_error&) {
-  line_ = Fd();
+  socket_ = Fd();
 }
 
 void serveAsSentinel() {

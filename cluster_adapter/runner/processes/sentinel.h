@@ -25,7 +25,7 @@ class Sentinel {
 
  private:
   const AttemptFolder& folder_;
-  Fd line_;
+  Fd socket_;
 };
 
 void serveAsSentinel();

@@ -18,7 +18,8 @@ constexpr int kLookMillis = 200;
 
 [[noreturn]] void followStops(pid_t leader, int lifeline) {
   ::setsid();
-  // The scheduler and the leader's caller wait for their pipes to close.
+  // Inherited descriptors are closed, since the scheduler and the leader's caller wait for the end
+  // of their pipes.
   ::dup2(lifeline, STDIN_FILENO);
   ::closefrom(STDOUT_FILENO);
   bool stopped = false;

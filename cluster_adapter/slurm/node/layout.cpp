@@ -35,8 +35,8 @@ std::string countsText(const Counts& counts) {
   return text;
 }
 
-// `most` tasks on each host in turn, as far as it has room and tasks are left.
-Counts dealt(std::uint32_t tasks, std::uint32_t most, const Counts& room) {
+// Gives each host in turn up to `most` tasks, within its CPUs in `room`, until no tasks are left.
+Counts filledInOrder(std::uint32_t tasks, std::uint32_t most, const Counts& room) {
   Counts counts;
   for (const std::uint32_t cpus : room) tasks -= counts.emplace_back(std::min({tasks, most, cpus}));
   return counts;
@@ -45,7 +45,7 @@ Counts dealt(std::uint32_t tasks, std::uint32_t most, const Counts& room) {
 std::uint32_t sumOf(const Counts& counts) { return std::reduce(counts.begin(), counts.end()); }
 
 Counts striped(std::uint32_t tasks, const Counts& room) {
-  Counts counts = dealt(tasks, tasks / static_cast<std::uint32_t>(room.size()), room);
+  Counts counts = filledInOrder(tasks, tasks / static_cast<std::uint32_t>(room.size()), room);
   std::uint32_t left = tasks - sumOf(counts);
   for (std::size_t i = 0; i < room.size() && left > 0; ++i) {
     if (counts[i] == room[i]) continue;
@@ -63,14 +63,14 @@ Counts laidOut(const JobManifest& manifest, Counts granted, const Variables& inh
   const Counts cpus = countsIn(valueOf(inherited, "SLURM_JOB_CPUS_PER_NODE"));
   Counts wanted;
   if (span.kind == SpanKind::Tile && cpus.size() == granted.size()) {
-    wanted = dealt(tasks, span.tasks, cpus);
+    wanted = filledInOrder(tasks, span.tasks, cpus);
   } else if (span.kind == SpanKind::Stripe && cpus.size() == granted.size()) {
     wanted = striped(tasks, cpus);
   } else if (span.kind == SpanKind::Block) {  // A block is one task of several CPUs to Slurm.
     const std::uint32_t width = leadingCount(valueOf(inherited, "SLURM_CPUS_PER_TASK"));
     for (std::uint32_t& count : granted) count *= std::max(width, 1U);
   }
-  return sumOf(wanted) == tasks ? wanted : dealt(tasks, tasks, granted);
+  return sumOf(wanted) == tasks ? wanted : filledInOrder(tasks, tasks, granted);
 }
 
 }  // namespace

@@ -107,7 +107,8 @@ class SlurmNode : public BackendNode {
   // Slurm tracks every process of a job, and signals them all.
   [[nodiscard]] bool signalsOnlyFirstGroup() const override { return false; }
 
-  // Slurm sets this from 23.02 on. It also covers limits that the gateway cannot see.
+  // Slurm sets SLURM_JOB_END_TIME from 23.02 on. It also reflects limits that the gateway cannot
+  // see.
   [[nodiscard]] Seconds timeLeft(const Variables& inherited) const override {
     const Seconds end(leadingNumber(valueOf(inherited, "SLURM_JOB_END_TIME")));
     return std::max(end - std::chrono::floor<Seconds>(wallNow().time_since_epoch()), Seconds(0));

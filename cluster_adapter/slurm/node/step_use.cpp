@@ -21,7 +21,8 @@ std::string stepFolderVariable(const Variables& variables) {
   return "SLURM_FERRY_FOLDER_" + valueOf(variables, "SLURM_JOB_ID");
 }
 
-// Of the children that the process has waited for: fields 16 and 17, where the name is field 2.
+// The CPU time of the children that the process has waited for is in fields 16 and 17 of its
+// `stat`, where the name is field 2.
 Millis cpuTimeOfEndedChildren(pid_t process) {
   constexpr int kFieldsBetween = 13;
   std::string line;

@@ -1,6 +1,7 @@
 // bmod, bswitch, btop and bbot.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 
@@ -102,16 +103,18 @@ int runMove(const Arguments& arguments) {
     throw Error("One job ID must be specified, and at most one position");
   MoveJob request{.fromTop = FromTop, .position = words.size() == 2 ? positionOf(words[1]) : 1};
   Session session;
-  return changeEach(session.client, session.resolve({words.data(), 1}), "moved",
-                    [&](const JobRef& job) {
-                      request.job = job;
-                      const Moved moved = session.client.move(request);
-                      // Each further element takes the next position, so that it does not displace
-                      // this one.
-                      ++request.position;
-                      return fmt::format("Job <{}> has been moved to position {} from {}.",
-                                         toString(job), moved.position, FromTop ? "top" : "bottom");
-                    });
+  std::vector<JobRef> jobs = session.resolve({words.data(), 1});
+  // Elements keep their order, so from the bottom the last one goes first.
+  if (!FromTop) std::ranges::reverse(jobs);
+  return changeEach(session.client, jobs, "moved", [&](const JobRef& job) {
+    request.job = job;
+    const Moved moved = session.client.move(request);
+    // Each further element takes the next position, so that it does not displace
+    // this one.
+    ++request.position;
+    return fmt::format("Job <{}> has been moved to position {} from {}.", toString(job),
+                       moved.position, FromTop ? "top" : "bottom");
+  });
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gateway/commands/client.h"
+#include "gateway/client/client.h"
 #include "schema/client.h"
 
 namespace ferry {

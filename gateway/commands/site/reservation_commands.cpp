@@ -28,7 +28,7 @@ std::string usersOf(const Arguments& arguments) {
   std::string users =
       syntax::join(syntax::splitWords(arguments.value("u") + ' ' + arguments.value("g")), " ");
   if (users.empty() && (arguments.has("u") || arguments.has("g")))
-    throw Error("-u: Option's argument is empty");
+    throw Error(fmt::format("-{}: Option's argument is empty", arguments.has("u") ? 'u' : 'g'));
   return users;
 }
 

@@ -158,7 +158,9 @@ void Reloader::followClock() {
   clock_.start(syntax::untilNextMinute(wallNow()), [this] { followClock(); });
   if (config_->text->phaseAt(clockNow()) == config_->phase) return;
   revise([](Draft& draft) { draft.rebuild(draft.config->text->phaseAt(clockNow())); },
-         [this](const Reconfigured&) { log_.inform("reconfigured, as #if time() asks"); });
+         [this](const Reconfigured& outcome) {
+           if (outcome.applied) log_.inform("reconfigured, as #if time() asks");
+         });
 }
 
 void Reloader::refreshSoon() {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <utility>
 
 #include "cluster_adapter/spool_layout.h"
 #include "gateway/core/origin/owed_results.h"
@@ -261,12 +262,11 @@ class StageOut final : public Steps {
       result->returned[copy].problem = problem;
     }
     std::string& all = outcome_.kept.copyProblem;
-    constexpr std::string_view kMore = "; and more";
     if (all.size() < bounds::kTextBytes) {
       all += fmt::format("{}{} to {} {}", all.empty() ? "" : "; ", job_.details.copies[copy].remote,
                          localPath(copy), problem);
-    } else if (!all.ends_with(kMore)) {
-      all += kMore;
+    } else if (!std::exchange(omitsProblems_, true)) {
+      all += "; and more";
     }
   }
 
@@ -279,7 +279,8 @@ class StageOut final : public Steps {
   const AttemptKey& key_ = collection_.source.key;
   EndedRun reported_ = job_;  // The job for its report, with the failures to copy files back added.
   Collected outcome_{.filesSkipped = collection_.skipsFiles};
-  bool fetched_ = false;  // Whether the latest fetchCopy() succeeded.
+  bool fetched_ = false;        // Whether the latest fetchCopy() succeeded.
+  bool omitsProblems_ = false;  // The list of failures to copy back has reached its bound.
 };
 
 }  // namespace

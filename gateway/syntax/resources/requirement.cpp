@@ -273,7 +273,7 @@ StatedRequirement parseRequirement(std::string_view text, const Dialect& dialect
   } catch (const DuplicateSection&) {
     throw;
   } catch (const Unsupported& error) {
-    // Some clients submit again and again unless they find these words.
+    // Some clients retry for ever unless the message has these words of LSF's.
     throw Error(
         fmt::format("{}, so it cannot be used in the resource requirement section", error.what()));
   } catch (const Error& error) {

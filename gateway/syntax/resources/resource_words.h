@@ -28,7 +28,7 @@ enum class ResourceKind : std::uint8_t {
 // LSF's own resources are known in any letter case and by their aliases. Others stay as they are.
 std::string mainName(std::string_view resource);
 ResourceKind kindOf(std::string_view mainName);
-// The main name of what must be the name of a resource. Throws Error.
+// Checks that `name` is a valid resource name, and returns its mainName(). Throws Error.
 std::string resourceNamed(std::string_view name);
 
 // Both kinds of name appear on back ends' command lines, so they may hold no character that has a

@@ -68,8 +68,9 @@ bool isPath(std::string_view value) {
   return value.starts_with('/') || value.starts_with("~/") || value.starts_with("./");
 }
 
-// As a program would draw it: long, of letters and digits, and no path or phrase.
-bool looksDrawn(std::string_view value) {
+// Whether the value looks randomly generated: it is long, mixes digits with other characters, and
+// is not a path or a phrase.
+bool looksRandom(std::string_view value) {
   constexpr std::size_t kShortest = 16;
   return value.size() >= kShortest && !isPath(value) && !isNumber(value) &&
          value.find_first_of("0123456789") != std::string_view::npos &&
@@ -96,7 +97,7 @@ bool hasSecretName(std::string_view name, std::string_view value) {
     const bool secret =
         std::ranges::any_of(kSecretEndings,
                             [&](std::string_view end) { return word.ends_with(end); }) ||
-        (word == "KEY" && (isAmong(kind, kKindsOfSecretKey) || (last && looksDrawn(value)))) ||
+        (word == "KEY" && (isAmong(kind, kKindsOfSecretKey) || (last && looksRandom(value)))) ||
         (word == "SESSION" && isAmong(kind, kPasswordManagers)) ||
         (last && (i > 0 || word == "PASS") && isAmong(word, kSecretLastWords) && !isPath(value) &&
          !isCount(value));
@@ -114,7 +115,7 @@ bool hasPasswordInUrl(std::string_view value) {
     if (end == std::string_view::npos) continue;
     const std::string_view user = authority.substr(0, end);
     // Some services take a token in the place of the user's name.
-    if (user.find(':') == std::string_view::npos ? looksDrawn(user) : !user.ends_with(':'))
+    if (user.find(':') == std::string_view::npos ? looksRandom(user) : !user.ends_with(':'))
       return true;
   }
   return false;
@@ -140,7 +141,7 @@ bool hasSecretValue(std::string_view value) {
   if (value.starts_with("() {")) return false;
   constexpr std::size_t kShortestToken = 20;
   const auto begins = [&](std::string_view prefix) {
-    return value.starts_with(prefix) && looksDrawn(value.substr(prefix.size()));
+    return value.starts_with(prefix) && looksRandom(value.substr(prefix.size()));
   };
   if (value.size() >= kShortestToken && std::ranges::any_of(kTokenPrefixes, begins)) return true;
   if (value.find("PRIVATE KEY-----") != std::string_view::npos || hasPasswordInUrl(value) ||

@@ -105,7 +105,7 @@ void changeOption(const SubmitOption& option, const Assignment& change,
   give(submission, {std::string(option.name()), value});
 }
 
-// A file that was to be overwritten still is.
+// A hook changes only the path, so -oo and -eo still overwrite.
 void changeOutput(const std::string& name, const Assignment& change, ParsedSubmission& submission) {
   const JobDetails& details = submission.request.details;
   const bool overwrites = (name == "o" ? details.output : details.error).overwrite;

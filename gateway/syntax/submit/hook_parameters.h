@@ -1,4 +1,4 @@
-// A submission under the names that esub and epsub know its options by.
+// Converts a submission to and from the LSB_SUB_* variables that esub and epsub use.
 #pragma once
 
 #include <span>

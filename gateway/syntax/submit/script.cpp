@@ -40,7 +40,7 @@ bool hasCommand(std::string_view script) {
 }
 
 bool needsQuotes(std::string_view word) {
-  // No shell reads `print(1)` as an argument, but `$(date)` is meant for it.
+  // Unquoted, `print(1)` is a syntax error in any shell, but `$(date)` is meant to be expanded.
   const bool looksLikeCall =
       word.find('(') != kNowhere && word.ends_with(')') && word.find('$') == kNowhere;
   return word.empty() || word.find_first_of(" \t\r\n'\"") != kNowhere || looksLikeCall;

@@ -1,7 +1,7 @@
 // bmod, bswitch, btop and bbot, for jobs that wait here, at a peer and in a back end.
 #include <fmt/core.h>
 
-#include "gateway/commands/client.h"
+#include "gateway/client/client.h"
 #include "gateway/config/loader.h"
 #include "platform/frames.h"
 #include "platform/host.h"

@@ -24,9 +24,9 @@ class Error : public std::runtime_error {
     BadInput,          // A bad option, script or id, or an esub said no. Nothing was sent.
     Refused,           // The gateway said no.
     NotFound,          // There is no such job.
-    PermissionDenied,  // Also a user whom MUNGE cannot prove.
+    PermissionDenied,  // Also if MUNGE cannot authenticate the user.
     Away,              // The retries ran out, and the request had no effect.
-    InDoubt,           // The retries ran out after the request had left.
+    InDoubt,           // The retries ran out, and the request may have taken effect.
   };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
@@ -43,7 +43,7 @@ enum class State : std::uint8_t {
   Running,
   Suspended,
   SystemSuspended,
-  Unknown,  // Its cluster has been silent for long.
+  Unknown,  // Its cluster has been unreachable for a long time.
   Done,
   Exited,
 };
@@ -61,7 +61,7 @@ struct Job {
   std::string queue;
   State state = State::Pending;
   std::string forwardedTo;  // The cluster. Empty for a job that stayed here.
-  std::string host;         // Its first. Empty before the start.
+  std::string host;         // The job's first host. Empty before the start.
   Time submitted;
   std::optional<Time> started;
   std::optional<Time> ended;
@@ -138,7 +138,7 @@ class Gateway {
   std::vector<Outcome> control(const std::vector<std::string>& ids, Action action);
   std::vector<Outcome> signal(const std::vector<std::string>& ids, int number);
 
-  // Returns once the job's state is another than in `seen`, or at once if it has ended.
+  // Returns once the job's state differs from that in `seen`, or at once if it has ended.
   Job awaitChange(const Job& seen);
   Job awaitEnd(const std::string& id);
   // A condition in the words of `bsub -w`. Returns true once it holds, false once it never can.
