@@ -12,7 +12,7 @@ add_custom_command(
   OUTPUT ${wire}/wire.capnp ${wire}/wire_codec.cpp
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/wire/generate.py ${wire}
   DEPENDS wire/generate.py wire/frozen.txt wire/messages.h ${headers}
-          ${PROJECT_SOURCE_DIR}/platform/folder_identity.h)
+          ${PROJECT_SOURCE_DIR}/platform/files/folder_identity.h)
 add_custom_command(
   OUTPUT ${wire}/wire.capnp.c++ ${wire}/wire.capnp.h
   COMMAND ${CAPNP} compile -oc++ wire.capnp

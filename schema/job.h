@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "platform/folder_identity.h"
+#include "platform/files/folder_identity.h"
 #include "schema/resources.h"
 #include "schema/types.h"
 

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "platform/folder_identity.h"
+#include "platform/files/folder_identity.h"
 
 namespace ferry {
 

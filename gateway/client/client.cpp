@@ -10,7 +10,7 @@
 #include "gateway/client/job_survey.h"
 #include "gateway/client/output_folders.h"
 #include "gateway/syntax/words.h"
-#include "platform/folder_mark.h"
+#include "platform/files/folder_mark.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/wire/codec.h"

@@ -10,7 +10,7 @@
 #include "gateway/syntax/submit/credentials.h"
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
-#include "platform/folder_identity.h"
+#include "platform/files/folder_identity.h"
 #include "schema/bounds.h"
 #include "schema/logic/file_copies.h"
 #include "schema/logic/job_paths.h"

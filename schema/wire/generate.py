@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 HERE = Path(__file__).resolve().parent
-HEADERS = [*sorted(HERE.parent.glob("*.h")), HERE / "messages.h", HERE.parents[1] / "platform/folder_identity.h"]
+HEADERS = [*sorted(HERE.parent.glob("*.h")), HERE / "messages.h", HERE.parents[1] / "platform/files/folder_identity.h"]
 FROZEN = HERE / "frozen.txt"
 
 SCALARS = {

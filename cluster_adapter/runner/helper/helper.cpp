@@ -27,7 +27,7 @@
 #include "cluster_adapter/spool/inbox.h"
 #include "cluster_adapter/spool/spool_room.h"
 #include "cluster_adapter/spool/spooled_file.h"
-#include "platform/folder_identity.h"
+#include "platform/files/folder_identity.h"
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "schema/bounds.h"

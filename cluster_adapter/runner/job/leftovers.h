@@ -6,7 +6,7 @@
 #include <string>
 
 #include "cluster_adapter/spool/files.h"
-#include "platform/archive.h"
+#include "platform/files/archive.h"
 #include "schema/helper.h"
 
 namespace ferry {

@@ -9,7 +9,7 @@
 
 #include "cluster_adapter/runner/job/leftovers.h"
 #include "cluster_adapter/spool/file_copy.h"
-#include "platform/folder_identity.h"
+#include "platform/files/folder_identity.h"
 
 namespace ferry {
 namespace {

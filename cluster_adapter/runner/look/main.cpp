@@ -10,7 +10,7 @@
 #include <string>
 
 #include "cluster_adapter/runner/identity.h"
-#include "platform/folder_mark.h"
+#include "platform/files/folder_mark.h"
 #include "platform/version.h"
 
 int main(int argc, char** argv) try {

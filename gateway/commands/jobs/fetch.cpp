@@ -9,7 +9,7 @@
 
 #include "gateway/commands/session.h"
 #include "gateway/reports/display.h"
-#include "platform/archive.h"
+#include "platform/files/archive.h"
 #include "schema/logic/file_copies.h"
 
 namespace ferry {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "platform/event_loop.h"
-#include "platform/folder_mark.h"
+#include "platform/files/folder_mark.h"
 #include "platform/worker_pool.h"
 #include "schema/job.h"
 

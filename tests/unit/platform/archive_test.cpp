@@ -1,4 +1,4 @@
-#include "platform/archive.h"
+#include "platform/files/archive.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

@@ -6,7 +6,7 @@
 #include "gateway/link/guest_protocol.h"
 #include "gateway/link/links.h"
 #include "gateway/link/socket.h"
-#include "platform/folder_mark.h"
+#include "platform/files/folder_mark.h"
 #include "platform/host.h"
 #include "platform/reserved_port.h"
 #include "tests/support/loopback.h"

@@ -1,4 +1,4 @@
-#include "platform/folder_identity.h"
+#include "platform/files/folder_identity.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

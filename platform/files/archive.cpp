@@ -1,6 +1,6 @@
 // An entry is the line `KIND MODE SECONDS NANOSECONDS BYTES NAME-LENGTH TARGET-LENGTH`, its name, a
 // link's target, and a file's bytes. A folder comes before what it holds.
-#include "platform/archive.h"
+#include "platform/files/archive.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "platform/folder_mark.h"
+#include "platform/files/folder_mark.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
