@@ -2,17 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
 #include <system_error>
 
 #include "cluster_adapter/text.h"
-#include "platform/child_process.h"
 
 namespace ferry {
 namespace {
@@ -31,22 +27,6 @@ std::string nameOf(pid_t pid, std::uint64_t startTicks) {
   const Fd boot = openFile("/proc/sys/kernel/random/boot_id", O_RDONLY);
   return fmt::format("{}.{}.{}", pid, startTicks, readUpTo(boot.get(), kUuidBytes));
 }
-
-struct SpawnPlan {
-  SpawnPlan() {
-    ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawnattr_init(&attributes);
-  }
-  SpawnPlan(const SpawnPlan&) = delete;
-  SpawnPlan& operator=(const SpawnPlan&) = delete;
-  ~SpawnPlan() {
-    ::posix_spawn_file_actions_destroy(&actions);
-    ::posix_spawnattr_destroy(&attributes);
-  }
-
-  posix_spawn_file_actions_t actions{};
-  posix_spawnattr_t attributes{};
-};
 
 }  // namespace
 
@@ -85,45 +65,18 @@ std::optional<pid_t> livingProcess(std::string_view name) {
   return pid;
 }
 
-Fd openProcess(pid_t pid) {
-  Fd process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
-  if (!process && errno != ESRCH && errno != EINVAL && errno != ENOENT) throwErrno("pidfd_open");
-  return process;
-}
-
 pid_t startRunnerProgram(const std::string& program, const std::string& argument,
                          const std::vector<int>& handed) {
-  SpawnPlan plan;
-  const int firstClosed = kFirstHandedFd + static_cast<int>(handed.size());
-  std::vector<Fd> copies;  // Above the targets, so that placing one cannot overwrite another.
-  for (const int fd : handed) {
-    const int target = kFirstHandedFd + static_cast<int>(copies.size());
-    copies.emplace_back(checked(::fcntl(fd, F_DUPFD_CLOEXEC, firstClosed), "fcntl"));
-    ::posix_spawn_file_actions_adddup2(&plan.actions, copies.back().get(), target);
-  }
-  ::posix_spawn_file_actions_addclosefrom_np(&plan.actions, firstClosed);
-  for (int fd = 0; fd < kFirstHandedFd; ++fd) {
-    ::posix_spawn_file_actions_addopen(&plan.actions, fd, "/dev/null", O_RDWR, 0);
-  }
-  ::posix_spawn_file_actions_addchdir_np(&plan.actions, "/");
-
-  sigset_t signals{};
-  ::sigemptyset(&signals);
-  ::posix_spawnattr_setsigmask(&plan.attributes, &signals);
-  ::sigfillset(&signals);
-  ::posix_spawnattr_setsigdefault(&plan.attributes, &signals);
-  ::posix_spawnattr_setflags(&plan.attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  std::vector<std::string> arguments = {"ferry-runner", argument};
+  std::vector<int> descriptors(kFirstHandedFd, kDevNull);
+  descriptors.insert(descriptors.end(), handed.begin(), handed.end());
   std::vector<std::string> environment;
   if (const char* zone = std::getenv("TZ")) environment.push_back(std::string("TZ=") + zone);
-  pid_t pid = 0;
-  const int error =
-      ::posix_spawn(&pid, program.c_str(), &plan.actions, &plan.attributes,
-                    nullTerminated(arguments).data(), nullTerminated(environment).data());
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + program);
-  return pid;
+  return spawn({.program = program,
+                .words = {"ferry-runner", argument},
+                .environment = std::move(environment),
+                .descriptors = std::move(descriptors),
+                .folder = "/",
+                .isolation = Isolation::Session});
 }
 
 }  // namespace ferry

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "platform/fd.h"
+#include "platform/spawn.h"
 
 namespace ferry {
 
@@ -33,9 +33,6 @@ std::string processName(pid_t pid);
 
 // The pid of the process with this name, if it is alive on this machine. The name may be any text.
 std::optional<pid_t> livingProcess(std::string_view name);
-
-// A descriptor that is readable once the process has ended. Empty if it is gone already.
-Fd openProcess(pid_t pid);
 
 // The first descriptor that startRunnerProgram() hands over.
 inline constexpr int kFirstHandedFd = 3;

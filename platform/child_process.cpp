@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,25 +42,15 @@ ChildProcess::ChildProcess(Launch launch)
       errors_(launch.errorFile.empty()
                   ? memoryFile()
                   : openFile(launch.errorFile, O_RDWR | O_CREAT | O_APPEND, 0644)),
-      errorsFrom_(sizeOf(errors_)) {
-  const Fd input = openFile("/dev/null", O_RDONLY);
-  const std::vector<char*> words = nullTerminated(launch.words);
-  const std::vector<char*> environment = nullTerminated(launch.environment);
-  sigset_t none;
-  ::sigemptyset(&none);
-  pid_ = checked(::fork(), "fork");
-  if (pid_ == 0) {
-    ::setsid();
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    ::sigprocmask(SIG_SETMASK, &none, nullptr);
-    ::dup2(input.get(), STDIN_FILENO);
-    ::dup2(output_.get(), STDOUT_FILENO);
-    ::dup2(errors_.get(), STDERR_FILENO);
-    if (::chdir(launch.folder.c_str()) == 0) ::execve(words[0], words.data(), environment.data());
-    ::_exit(127);
-  }
-  ended_ = Fd(checked(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)), "pidfd_open"));
-}
+      errorsFrom_(sizeOf(errors_)),
+      pid_(spawn({.program = launch.words.front(),
+                  .words = launch.words,
+                  .environment = std::move(launch.environment),
+                  .descriptors = {kDevNull, output_.get(), errors_.get()},
+                  .folder = std::move(launch.folder),
+                  .isolation = Isolation::Session})),
+      killOnExit_(pid_),
+      ended_(openProcess(pid_)) {}
 
 ChildProcess::~ChildProcess() {
   signal(SIGKILL);
@@ -70,8 +58,7 @@ ChildProcess::~ChildProcess() {
 }
 
 void ChildProcess::signal(int number) const {
-  // Just after the fork, the group is not there yet.
-  if (!exitCode_ && ::kill(-pid_, number) < 0) ::kill(pid_, number);
+  if (!exitCode_) ::kill(-pid_, number);
 }
 
 std::optional<int> ChildProcess::wait(int timeoutMillis) {
@@ -80,6 +67,7 @@ std::optional<int> ChildProcess::wait(int timeoutMillis) {
     int status = 0;
     checked(::waitpid(pid_, &status, 0), "waitpid");
     exitCode_ = exitCodeOf(status);
+    killOnExit_.disarm();
   }
   return exitCode_;
 }
@@ -87,17 +75,6 @@ std::optional<int> ChildProcess::wait(int timeoutMillis) {
 std::string ChildProcess::output() const { return readFrom(output_, 0); }
 
 std::string ChildProcess::errors() const { return readFrom(errors_, errorsFrom_); }
-
-int exitCodeOf(int waitStatus) {
-  return WIFEXITED(waitStatus) ? WEXITSTATUS(waitStatus) : kSignalExitBase + WTERMSIG(waitStatus);
-}
-
-std::vector<char*> nullTerminated(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 std::string shellWord(std::string_view word) {
   const auto plain = [](unsigned char byte) {

@@ -6,12 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "platform/fd.h"
+#include "platform/spawn.h"
 
 namespace ferry {
 
-// The child has a session of its own and no blocked signals. It is killed when this object, or
-// the thread that made it, ends.
+// The child has a session of its own and default signals. If it still runs when this object or this
+// process ends, its process group is killed.
 class ChildProcess {
  public:
   struct Launch {
@@ -21,7 +21,6 @@ class ChildProcess {
     std::string errorFile;  // Standard error is appended to this file, if one is named.
   };
 
-  // A program that cannot be started exits with 127.
   explicit ChildProcess(Launch launch);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
@@ -43,16 +42,10 @@ class ChildProcess {
   Fd errors_;
   off_t errorsFrom_ = 0;
   pid_t pid_ = 0;
+  KillOnExitGuard killOnExit_;
   Fd ended_;
   std::optional<int> exitCode_;
 };
-
-inline constexpr int kSignalExitBase = 128;
-// From a status of waitpid(), as a shell gives it.
-int exitCodeOf(int waitStatus);
-
-// The form that exec takes. It points into `words`.
-std::vector<char*> nullTerminated(std::vector<std::string>& words);
 
 // Quotes a word for /bin/sh, if it needs that.
 std::string shellWord(std::string_view word);

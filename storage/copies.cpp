@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "platform/text.h"
 #include "schema/wire/json.h"
 
 namespace ferry {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "platform/text.h"
 #include "schema/logic/content.h"
 #include "storage/database.h"
 

@@ -9,7 +9,7 @@
 
 #include "cluster_adapter/process.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
-#include "platform/child_process.h"
+#include "platform/spawn.h"
 #include "schema/bounds.h"
 #include "schema/helper.h"
 #include "schema/wire/codec.h"

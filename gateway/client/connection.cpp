@@ -1,8 +1,6 @@
 #include "gateway/client/connection.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -13,11 +11,11 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "gateway/config/keys.h"
 #include "gateway/config/loader.h"
-#include "platform/child_process.h"
 #include "platform/frames.h"
 #include "platform/host.h"
+#include "platform/spawn.h"
+#include "platform/text.h"
 
 namespace ferry {
 namespace {
@@ -31,29 +29,16 @@ std::string relayProgram() {
 }
 
 // In a process group of its own, so that keys at the terminal reach only the command.
-pid_t startRelay(const ServerConfig& server, const Fd& input) {
-  std::vector<std::string> words{relayProgram(), server.address, conf::toHex(server.key),
-                                 server.mungeSocket};
-  const std::vector<char*> arguments = nullTerminated(words);
-  posix_spawn_file_actions_t files;
-  ::posix_spawn_file_actions_init(&files);
-  ::posix_spawn_file_actions_adddup2(&files, input.get(), STDIN_FILENO);
-  ::posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  pid_t pid = 0;
-  const int error =
-      ::posix_spawnp(&pid, arguments.front(), &files, &attributes, arguments.data(), environ);
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&files);
-  if (error != 0) {
-    throw std::runtime_error(
-        fmt::format("Cannot start {}, which reaches a gateway on another host: {}", kRelay,
-                    std::generic_category().message(error)));
-  }
-  return pid;
+pid_t startRelay(const ServerConfig& server, const Fd& input) try {
+  const std::string program = relayProgram();
+  return spawn({.program = program,
+                .words = {program, server.address, toHex(server.key), server.mungeSocket},
+                .descriptors = {input.get(), kDevNull, kInherited},
+                .isolation = Isolation::Group});
+} catch (const std::system_error& error) {
+  throw std::runtime_error(
+      fmt::format("Cannot start {}, which reaches a gateway on another host: {}", kRelay,
+                  error.code().message()));
 }
 
 }  // namespace

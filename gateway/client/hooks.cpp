@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,9 +17,9 @@
 #include "gateway/syntax/submit/hook_parameters.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
-#include "platform/child_process.h"
 #include "platform/fd.h"
 #include "platform/host.h"
+#include "platform/spawn.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -70,16 +69,15 @@ std::vector<syntax::Assignment> readChanges(const std::string& path) {
 
 // Returns an error number. The hook shares the terminal and standard error, but programs parse
 // bsub's standard output, and its input may be the rest of a loop's.
-int spawn(pid_t& child, std::vector<std::string> command, std::vector<std::string> environment) {
-  posix_spawn_file_actions_t actions{};
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  const int failure =
-      ::posix_spawn(&child, command.front().c_str(), &actions, nullptr,
-                    nullTerminated(command).data(), nullTerminated(environment).data());
-  ::posix_spawn_file_actions_destroy(&actions);
-  return failure;
+int startHook(pid_t& child, const std::vector<std::string>& command,
+              const std::vector<std::string>& environment) try {
+  child = spawn({.program = command.front(),
+                 .words = command,
+                 .environment = environment,
+                 .descriptors = {kDevNull, kDevNull}});
+  return 0;
+} catch (const std::system_error& error) {
+  return error.code().value();
 }
 
 // Returns the exit code. Throws syntax::Error if there is none.
@@ -90,10 +88,10 @@ int runToEnd(std::vector<std::string> command, const std::vector<std::string>& e
   ::sigaction(SIGCHLD, nullptr, &present);
   if (present.sa_handler == SIG_IGN) static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   pid_t child = 0;
-  int failure = spawn(child, command, environment);
+  int failure = startHook(child, command, environment);
   if (failure == ENOEXEC) {
     command.insert(command.begin(), "/bin/sh");
-    failure = spawn(child, command, environment);
+    failure = startHook(child, command, environment);
   }
   if (failure != 0) {
     throw syntax::Error(fmt::format("{} cannot be run: {}", program,

@@ -11,8 +11,8 @@
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
-#include "platform/child_process.h"
 #include "platform/host.h"
+#include "platform/spawn.h"
 #include "schema/bounds.h"
 
 namespace ferry {

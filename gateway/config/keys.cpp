@@ -44,11 +44,6 @@ KeyPair makeKeyPair() {
   return pair;
 }
 
-std::string toHex(const CurveKey& key) {
-  std::array<char, kHexDigits + 1> digits{};
-  return sodium_bin2hex(digits.data(), digits.size(), key.data(), key.size());
-}
-
 CurveKey parseKey(std::string_view text) {
   CurveKey key{};
   if (text.size() != kHexDigits || sodium_hex2bin(key.data(), key.size(), text.data(), text.size(),

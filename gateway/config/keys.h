@@ -18,7 +18,6 @@ struct KeyPair {
 
 KeyPair makeKeyPair();
 
-std::string toHex(const CurveKey& key);
 // Throws BadValue, which does not repeat the text, since that may be a secret.
 CurveKey parseKey(std::string_view text);
 

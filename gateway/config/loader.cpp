@@ -107,8 +107,8 @@ bool ClientConfig::enabled(const std::string& name) const {
 ClientConfig loadClientConfig(const std::string& envDir) {
   Config config{.envDir = conf::absolutePath(envDir)};
   if (!conf::isPresent(config.envDir + "/ferry.conf")) {
-    throw std::runtime_error(fmt::format("There is no ferry.conf in {}: {}",
-                                         conf::printable(config.envDir), kHowToStart));
+    throw std::runtime_error(
+        fmt::format("There is no ferry.conf in {}: {}", printable(config.envDir), kHowToStart));
   }
   // A slip in a file that is being edited must not cut users off from the running gateway.
   conf::Report gateway;

@@ -1,20 +1,16 @@
 #include "gateway/config/program_output.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <system_error>
 
-#include "platform/child_process.h"
 #include "platform/fd.h"
 #include "platform/host.h"
+#include "platform/spawn.h"
 #include "schema/bounds.h"
 
 namespace ferry::conf {
@@ -23,29 +19,11 @@ namespace {
 // A process in a group of its own, so that its children end with it.
 class Child {
  public:
-  Child(std::vector<std::string>& arguments, const Fd& output) {
-    const std::vector<char*> argv = nullTerminated(arguments);
-
-    posix_spawn_file_actions_t files;
-    ::posix_spawn_file_actions_init(&files);
-    ::posix_spawn_file_actions_adddup2(&files, output.get(), STDOUT_FILENO);
-    ::posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-    // The gateway blocks and ignores signals that an ordinary program relies on.
-    posix_spawnattr_t attributes;
-    ::posix_spawnattr_init(&attributes);
-    sigset_t signals;
-    ::sigemptyset(&signals);
-    ::posix_spawnattr_setsigmask(&attributes, &signals);
-    ::sigfillset(&signals);
-    ::posix_spawnattr_setsigdefault(&attributes, &signals);
-    ::posix_spawnattr_setflags(
-        &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    const int error = ::posix_spawn(&pid_, argv.front(), &files, &attributes, argv.data(), environ);
-    ::posix_spawnattr_destroy(&attributes);
-    ::posix_spawn_file_actions_destroy(&files);
-    if (error != 0) throw std::system_error(error, std::generic_category(), arguments.front());
-  }
+  Child(const std::vector<std::string>& arguments, const Fd& output)
+      : pid_(spawn({.program = arguments.front(),
+                    .words = arguments,
+                    .descriptors = {kDevNull, output.get(), kInherited},
+                    .isolation = Isolation::Group})) {}
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child() {
@@ -54,9 +32,7 @@ class Child {
   }
 
   // Readable once the process has ended.
-  [[nodiscard]] Fd watch() const {
-    return Fd(checked(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)), "pidfd_open"));
-  }
+  [[nodiscard]] Fd watch() const { return openProcess(pid_); }
 
   // Leaves the process unreaped, so that its id is still its own when the group is killed.
   [[nodiscard]] siginfo_t end() const {

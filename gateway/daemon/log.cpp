@@ -45,7 +45,7 @@ void Log::error(std::string_view text) const { write(Level::Error, text, {}); }
 void Log::write(Level level, std::string_view text, const LogSubject& subject) const {
   constexpr std::array kLevels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
   const bool json = json_;
-  const std::string line = json ? jsonFields(text, subject) : conf::printable(text);
+  const std::string line = json ? jsonFields(text, subject) : printable(text);
   (json ? asJson_ : asText_)
       ->log(kLevels.at(static_cast<std::size_t>(level)), spdlog::string_view_t(line));
 }

@@ -7,6 +7,7 @@
 #include "gateway/link/dialler.h"
 #include "gateway/link/listener.h"
 #include "platform/host.h"
+#include "platform/text.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -70,7 +71,7 @@ class Links::Sockets {
     std::map<std::string, std::shared_ptr<Peer>> listed;
     byCluster_.clear();
     for (const auto& [cluster, wanted] : config.peers) {
-      const std::string key = link::toHex(link::bytesOf(wanted.key));
+      const std::string key = toHex(link::bytesOf(wanted.key));
       const auto old = peers_.find(key);
       const bool kept = old != peers_.end() && old->second->cluster == cluster;
       const auto peer = kept ? old->second : std::make_shared<Peer>(Peer{.cluster = cluster});

@@ -17,6 +17,7 @@
 #include "gateway/link/addresses.h"
 #include "gateway/link/guest_protocol.h"
 #include "platform/host.h"
+#include "platform/text.h"
 
 namespace ferry::link {
 namespace {
@@ -77,10 +78,6 @@ std::string numericHost(const sockaddr_storage& address, socklen_t size) {
 }
 
 }  // namespace
-
-std::string toHex(std::string_view key) {
-  return fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(key)), ""));
-}
 
 Listener::Listener(const Local& local, const std::string& address, PeerHandlers handlers)
     : local_(local),

@@ -11,9 +11,6 @@
 
 namespace ferry::link {
 
-// 64 hex digits, as in ferry.conf.
-std::string toHex(std::string_view key);
-
 // A connection is a stranger's until its key is a peer's, or allow() is called for it. Strangers
 // are bounded in number, bytes and time.
 class Listener final : public Guests {

@@ -6,16 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/text.h"
 #include "schema/types.h"
 
 namespace ferry {
-
-// One line that cannot steer a terminal: controls, and bytes that are not UTF-8, become `\n` or
-// `\x1b`. Applying it twice changes nothing more.
-std::string printable(std::string_view bytes);
-
-// With its quotes. A byte that is not UTF-8 becomes U+FFFD.
-std::string jsonString(std::string_view bytes);
 
 std::string orDash(std::string text);
 

@@ -93,6 +93,13 @@ ChosenFields chooseFields(const syntax::OutputFormat& format, const ListingStyle
   return chosen;
 }
 
+// JSON does not need this, but LSF prints it so and scripts match the text.
+std::string withSlashesEscaped(std::string_view json) {
+  std::string text;
+  for (const char c : json) text.append(c == '/' ? 1 : 0, '\\') += c;
+  return text;
+}
+
 class JsonListing final : public JobListing {
  public:
   explicit JsonListing(ChosenFields chosen) : chosen_(std::move(chosen)) {}
@@ -115,7 +122,7 @@ class JsonListing final : public JobListing {
     records_ += count_++ == 0 ? "\n    {" : ",\n    {";
     for (std::size_t i = 0; i < keys.size(); ++i) {
       records_ += fmt::format("{}\n      \"{}\":{}", i == 0 ? "" : ",", keys[i].title,
-                              jsonString(values[i]));
+                              withSlashesEscaped(jsonString(values[i])));
     }
     records_ += "\n    }";
   }

@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "platform/text.h"
 #include "schema/wire/mapping.h"
 #include "schema/wire/wire.capnp.h"
 
@@ -20,8 +21,6 @@ std::string_view bytesOf(const Value::Reader& value) {
   const auto chars = value.as<capnp::Data>().asChars();
   return {chars.begin(), chars.size()};
 }
-
-std::string inQuotes(const std::string& plain) { return '"' + plain + '"'; }
 
 bool isCommand(const capnp::DynamicStruct::Reader& record, std::string_view field) {
   const bool isSpec = record.getSchema() == capnp::Schema::from<wire::JobSpec>();
@@ -39,9 +38,9 @@ std::string structToJson(const capnp::DynamicStruct::Reader& record, Commands co
     if (commands == Commands::Hidden && isCommand(record, name)) continue;
     const bool opaque =
         field.getType().isData() && (name == "token" || name == "hash" || name == "request");
-    members += (members.empty() ? "" : ",") + inQuotes(name) + ':';
-    members +=
-        opaque ? inQuotes(toHex(bytesOf(record.get(field)))) : toJson(record.get(field), commands);
+    members += (members.empty() ? "" : ",") + jsonString(name) + ':';
+    members += opaque ? jsonString(toHex(bytesOf(record.get(field))))
+                      : toJson(record.get(field), commands);
   }
   return '{' + members + '}';
 }
@@ -60,7 +59,7 @@ std::string toJson(const Value::Reader& value, Commands commands) {
       return bytesToJson(bytesOf(value));
     case Value::ENUM: {
       const auto chosen = value.as<capnp::DynamicEnum>();
-      return inQuotes(
+      return jsonString(
           chosen.getSchema().getEnumerants()[chosen.getRaw()].getProto().getName().cStr());
     }
     case Value::STRUCT:
@@ -79,32 +78,11 @@ std::string toJson(const Value::Reader& value, Commands commands) {
 
 }  // namespace
 
-std::string toHex(std::span<const std::uint8_t> bytes) {
-  return kj::encodeHex(kj::arrayPtr(bytes.data(), bytes.size())).cStr();
-}
-
-std::string toHex(std::string_view bytes) {
-  return kj::encodeHex(kj::arrayPtr(bytes.data(), bytes.size()).asBytes()).cStr();
-}
-
 std::string bytesToJson(std::string_view bytes) {
   if (kj::encodeUtf32(kj::arrayPtr(bytes.data(), bytes.size())).hadErrors) {
-    return R"({"hex":)" + inQuotes(toHex(bytes)) + '}';
+    return R"({"hex":)" + jsonString(toHex(bytes)) + '}';
   }
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(bytes[at]);
-    // U+0080 to U+009F steer some terminals.
-    const bool highControl = byte == 0xc2 && static_cast<unsigned char>(bytes[at + 1]) < 0xa0;
-    if (highControl) ++at;
-    if (highControl || byte < 0x20 || byte == 0x7f) {
-      text += "\\u00" + toHex(bytes.substr(at, 1));
-    } else {
-      if (byte == '"' || byte == '\\') text += '\\';
-      text += bytes[at];
-    }
-  }
-  return inQuotes(text);
+  return jsonString(bytes);
 }
 
 std::string codec::rootToJson(std::string_view bytes, capnp::StructSchema schema,

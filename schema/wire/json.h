@@ -2,14 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
-namespace ferry {
+#include "platform/text.h"
 
-std::string toHex(std::span<const std::uint8_t> bytes);
-std::string toHex(std::string_view bytes);
+namespace ferry {
 
 // A JSON string if the bytes are UTF-8, else `{"hex":"..."}`. Control characters are escaped.
 std::string bytesToJson(std::string_view bytes);

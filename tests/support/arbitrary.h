@@ -82,7 +82,7 @@ void visitEach(const Visit& visit, Members&... members) {
 template <class T, class Visit>
 void forEachMember([[maybe_unused]] T& value, [[maybe_unused]] const Visit& visit) {
   constexpr std::size_t kCount = memberCount<std::remove_const_t<T>>();
-  static_assert(kCount <= 26, "add a line below");
+  static_assert(kCount <= 32, "add a line below");
   FERRY_MEMBERS(1, a)
   FERRY_MEMBERS(2, a, b)
   FERRY_MEMBERS(3, a, b, c)
@@ -109,6 +109,18 @@ void forEachMember([[maybe_unused]] T& value, [[maybe_unused]] const Visit& visi
   FERRY_MEMBERS(24, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x)
   FERRY_MEMBERS(25, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y)
   FERRY_MEMBERS(26, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z)
+  FERRY_MEMBERS(27, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1)
+  FERRY_MEMBERS(28, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2)
+  FERRY_MEMBERS(29, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2, a3)
+  FERRY_MEMBERS(30, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2, a3, a4)
+  FERRY_MEMBERS(31, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2, a3, a4, a5)
+  FERRY_MEMBERS(32, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2, a3, a4, a5, a6)
 }
 
 #undef FERRY_MEMBERS

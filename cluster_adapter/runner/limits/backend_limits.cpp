@@ -6,8 +6,8 @@
 #include "cluster_adapter/queueing/backend_variables.h"
 #include "cluster_adapter/runner/limits/figures.h"
 #include "cluster_adapter/text.h"
-#include "platform/child_process.h"
 #include "platform/host.h"
+#include "platform/spawn.h"
 
 namespace ferry {
 namespace {

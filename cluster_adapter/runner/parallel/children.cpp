@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "platform/child_process.h"
+#include "platform/spawn.h"
 
 namespace ferry {
 

@@ -74,22 +74,6 @@ void signalDescendants(int number, std::optional<pid_t> group, pid_t root = ::ge
 
 }  // namespace
 
-// With O_ASYNC, closing one end of a pipe sends the other end's signal to that end's owner. Both
-// ends are set up, since either may be closed first.
-KillOnExitGuard::KillOnExitGuard(pid_t group) {
-  Pipe ends = makePipe();
-  ends_ = {std::move(ends.reading), std::move(ends.writing)};
-  for (const int end : {ends_[0].get(), ends_[1].get()}) {
-    ::fcntl(end, F_SETOWN, -group);
-    ::fcntl(end, F_SETSIG, SIGKILL);
-    ::fcntl(end, F_SETFL, O_ASYNC);
-  }
-}
-
-void KillOnExitGuard::disarm() const {
-  for (const Fd& end : ends_) ::fcntl(end.get(), F_SETFL, 0);
-}
-
 void ProcessTree::signal(int number) const { signalDescendants(number, group_); }
 
 void ProcessTree::signalMembers(int number) { signalDescendants(number, std::nullopt); }

@@ -13,18 +13,6 @@ inline constexpr int kCannotRunExit = 127;  // The shell's.
 // How long a process such as `tee` may run on after the command that started it has ended.
 inline constexpr Millis kLeftoverGrace = Seconds(1);
 
-// Makes the kernel kill a process group when this object is destroyed or this process dies, even of
-// SIGKILL.
-class KillOnExitGuard {
- public:
-  explicit KillOnExitGuard(pid_t group);
-
-  void disarm() const;
-
- private:
-  std::array<Fd, 2> ends_;
-};
-
 // The descendants of this process, which must be a subreaper: then no process leaves the tree by
 // calling setsid or by outliving its parent.
 class ProcessTree {

@@ -13,6 +13,7 @@
 #include "gateway/config/keys.h"
 #include "gateway/reports/display.h"
 #include "platform/fd.h"
+#include "platform/text.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -60,14 +61,13 @@ std::string pathOf(const Config& config, std::string_view name) {
 }
 
 std::vector<NewFile> filesFor(const conf::KeyPair& keys, const Config& config) {
-  const std::string key = conf::toHex(keys.publicKey);
-  std::vector<NewFile> files{
-      {pathOf(config, conf::kSecretKeyFile), conf::toHex(keys.secretKey) + '\n'},
-      {pathOf(config, conf::kPublicKeyFile), key + '\n'}};
+  const std::string key = toHex(keys.publicKey);
+  std::vector<NewFile> files{{pathOf(config, conf::kSecretKeyFile), toHex(keys.secretKey) + '\n'},
+                             {pathOf(config, conf::kPublicKeyFile), key + '\n'}};
   // A Server section beside the Gateway section must name the same key.
   const std::string path = pathOf(config, "ferry.conf");
   const std::string text = conf::readRegularFile(path, bounds::kConfigFileBytes);
-  const std::regex oldKey(conf::toHex(config.publicKey), std::regex::icase);
+  const std::regex oldKey(toHex(config.publicKey), std::regex::icase);
   if (std::string next = std::regex_replace(text, oldKey, key); next != text)
     files.push_back({path, std::move(next)});
   return files;
@@ -115,7 +115,7 @@ KEY = {2}
 
 )",
                     loaded.config->cluster, printable(conf::parentOf(secret)),
-                    conf::toHex(keys.publicKey)));
+                    toHex(keys.publicKey)));
   return tellGateway() ? 0 : 1;
 }
 

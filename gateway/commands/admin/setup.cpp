@@ -19,6 +19,7 @@
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
 #include "platform/shell_quoted.h"
+#include "platform/text.h"
 #include "schema/bounds.h"
 
 namespace ferry {
@@ -135,7 +136,7 @@ void noteIfClosed(const std::string& envDir) {
     struct stat status{};
     if (::stat(dir.c_str(), &status) == 0 && (status.st_mode & S_IXOTH) == 0) {
       fmt::print(stderr, "Other users cannot enter {}, so they cannot use this gateway.\n",
-                 conf::printable(dir));
+                 printable(dir));
     }
   }
 }
@@ -170,16 +171,16 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
   const auto in = [&](std::string_view name) { return fmt::format("{}/{}", envDir, name); };
   for (const char* name : {"ferry.conf", conf::kSecretKeyFile, conf::kPublicKeyFile}) {
     if (::faccessat(AT_FDCWD, in(name).c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
-      throw std::runtime_error(fmt::format("{} already exists, and ferry init never overwrites",
-                                           conf::printable(in(name))));
+      throw std::runtime_error(
+          fmt::format("{} already exists, and ferry init never overwrites", printable(in(name))));
     }
   }
 
   Creation creation;
   creation.folder(envDir);
   const conf::KeyPair keys = conf::makeKeyPair();
-  creation.file(in(conf::kSecretKeyFile), conf::toHex(keys.secretKey) + "\n", kSecretMode);
-  creation.file(in(conf::kPublicKeyFile), conf::toHex(keys.publicKey) + "\n", kPublicMode);
+  creation.file(in(conf::kSecretKeyFile), toHex(keys.secretKey) + "\n", kSecretMode);
+  creation.file(in(conf::kPublicKeyFile), toHex(keys.publicKey) + "\n", kPublicMode);
   // A site's own LSF files are kept, and a new lsb.queues must not hide one under lsbatch.
   std::vector<std::string> kept = findBatchFile(envDir, cluster, "lsb.queues");
   if (kept.empty()) creation.file(in("lsb.queues"), kQueues, kPublicMode);
@@ -192,13 +193,13 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
   creation.file(in("ferry.conf"), gateway, kPublicMode);
   creation.keep();
 
-  std::string text = fmt::format("Made the configuration of cluster {} in {}.\n", cluster,
-                                 conf::printable(envDir));
-  for (const std::string& path : kept) text += fmt::format("Kept {}.\n", conf::printable(path));
+  std::string text =
+      fmt::format("Made the configuration of cluster {} in {}.\n", cluster, printable(envDir));
+  for (const std::string& path : kept) text += fmt::format("Kept {}.\n", printable(path));
   text += layout == DataPlace::UnderVar && envDir == "/etc/ferry"
               ? "Start its gateway with: systemctl enable --now ferryd\n"
               : fmt::format("Start its gateway with: FERRY_ENVDIR={} ferryd\n",
-                            conf::printable(shellQuoted(envDir)));
+                            printable(shellQuoted(envDir)));
   if (!adapter.empty() && conf::parseAdapter(adapter).queuesJobs) {
     text += "SPOOL_DIR and RUNNER in ferry.conf must be paths that the compute nodes see too.\n";
   }
@@ -223,7 +224,7 @@ int runCard() {
   printWhole(fmt::format(
       "\nBegin Peer\nCLUSTER   = {}\n{}KEY       = {}\nUSERS     = all\nEnd Peer\n", config.cluster,
       config.listen.empty() ? "" : fmt::format("ADDRESS   = {}\n", addressFor(config.listen)),
-      conf::toHex(config.publicKey)));
+      toHex(config.publicKey)));
   return 0;
 }
 
@@ -237,7 +238,7 @@ int runCheck() {
     if (problem.isError) ++errors;
   }
   const std::size_t warnings = loaded.problems.size() - errors;
-  text += fmt::format("The configuration in {} {}", conf::printable(envDir),
+  text += fmt::format("The configuration in {} {}", printable(envDir),
                       loaded.config ? "is usable" : "cannot be used");
   if (errors > 0) text += ": " + counted(errors, "error");
   if (warnings > 0) text += (errors > 0 ? " and " : ", with ") + counted(warnings, "warning");
@@ -258,7 +259,7 @@ int runEnv(const std::string& dir) {
   const std::string path = commandsDir();
   if (path.find(':') != std::string::npos) {
     throw std::runtime_error(
-        fmt::format("{} has a colon, so it cannot be in PATH", conf::printable(path)));
+        fmt::format("{} has a colon, so it cannot be in PATH", printable(path)));
   }
   printWhole(text + fmt::format("export PATH={}\"${{PATH:+:$PATH}}\";\n", shellQuoted(path)));
   return 0;

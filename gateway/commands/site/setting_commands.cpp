@@ -2,13 +2,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <span>
 
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/operands.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/site/shown_settings.h"
+#include "gateway/config/parse/key_table.h"
 #include "gateway/reports/display.h"
 #include "gateway/reports/site_reports.h"
 #include "gateway/syntax/words.h"
@@ -16,36 +16,6 @@
 
 namespace ferry {
 namespace {
-
-struct Meaning {
-  std::string_view name;
-  std::string_view text;
-};
-
-constexpr auto kMeanings = std::to_array<Meaning>({
-    {"DEFAULT_QUEUE", "Queues for a job that names none; the first that takes it is used"},
-    {"DEFAULT_PROJECT", "The project of a job that names none"},
-    {"CLEAN_PERIOD", "Seconds for which bjobs shows a job that has ended"},
-    {"JOB_TERMINATE_INTERVAL", "Seconds between the signals that end a job"},
-    {"MBD_SLEEP_TIME", "Seconds in each unit of a queue's MAX_RSCHED_TIME"},
-    {"SUB_TRY_INTERVAL", "Seconds between bsub's tries while too many jobs are pending"},
-    {"EGROUP_UPDATE_INTERVAL", "Time between lookups of groups' members"},
-    {"MAX_JOB_ARRAY_SIZE", "The most elements in an array"},
-    {"JOB_DEP_LAST_SUB", "Whether a name in a dependency means only the latest job of that name"},
-    {"MAX_PREEXEC_RETRY", "How often a pre-execution command that fails is tried"},
-    {"MAX_JOB_REQUEUE", "How often a job is requeued for its exit code"},
-    {"MAX_PEND_JOBS", "The most pending jobs in the cluster"},
-    {"MAX_PEND_SLOTS", "The most pending slots in the cluster"},
-    {"RESOURCE_RESERVE_PER_TASK", "Whether an amount in rusage is for each task, not for the job"},
-    {"MAX_USER_PRIORITY", "The highest priority of bsub -sp; with 0 that option is unused"},
-    {"CPU_TIME_FACTOR", "In fair share, the weight of an hour of CPU time"},
-    {"RUN_TIME_FACTOR", "In fair share, the weight of a slot's hour of run time"},
-    {"RUN_JOB_FACTOR", "In fair share, the weight of a slot in this cluster"},
-    {"FWD_JOB_FACTOR", "In fair share, the weight of a slot in another cluster"},
-    {"HIST_HOURS", "Hours in which past use decays to a tenth"},
-    {"JOB_SCHEDULING_INTERVAL", "Seconds in the cycle of JOBS_PER_SCHED_CYCLE"},
-    {"ALLOCATION_PLANNER", "Whether jobs under PLAN get a planned start"},
-});
 
 std::string settingLine(const Setting& setting) {
   return fmt::format("\t{} = {}\n", printable(setting.name), printable(setting.value));
@@ -58,10 +28,11 @@ std::string allParameters(std::span<const Setting> settings) {
 }
 
 std::string explainedParameters(std::span<const Setting> settings) {
+  const std::vector<conf::KeyInfo> keys = conf::parameterKeys();
   std::string text;
   for (const Setting& setting : settings) {
-    const auto* const meaning = std::ranges::find(kMeanings, setting.name, &Meaning::name);
-    if (meaning != kMeanings.end()) text += fmt::format("\n{}:\n", meaning->text);
+    const auto key = std::ranges::find(keys, setting.name, &conf::KeyInfo::name);
+    if (key != keys.end()) text += fmt::format("\n{}:\n", key->meaning);
     text += settingLine(setting);
   }
   return text;

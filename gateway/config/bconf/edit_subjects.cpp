@@ -8,20 +8,27 @@
 namespace ferry::conf {
 namespace {
 
-// No key that runs a program, or reaches a back end's command line, can be changed live.
-constexpr auto kKinds = std::to_array<Kind>(
-    {{"limit", BatchFile::Resources, "Limit", "NAME",
-      "USERS PER_USER QUEUES PER_QUEUE PROJECTS PER_PROJECT CLUSTERS PER_CLUSTER",
-      "SLOTS JOBS MEM RESOURCE JOBS_PER_SCHED_CYCLE FWD_TASKS FWD_SLOTS FWD_JOBS"},
-     {"usergroup", BatchFile::Users, "UserGroup", "GROUP_NAME", "GROUP_MEMBER GROUP_ADMIN",
-      "USER_SHARES PRIORITY"},
-     {"user", BatchFile::Users, "User", "USER_NAME", "",
-      "MAX_JOBS MAX_PEND_JOBS MAX_PEND_SLOTS PRIORITY"},
-     {"queue", BatchFile::Queues, "Queue", "QUEUE_NAME",
-      "USERS FWD_USERS SNDJOBS_TO RCVJOBS_FROM QUEUE_GROUP",
-      "DESCRIPTION PRIORITY QJOB_LIMIT UJOB_LIMIT IMPT_JOBBKLG IMPT_TASKBKLG MAX_RSCHED_TIME "
-      "FAIRSHARE APS_PRIORITY DISPATCH_WINDOW RUN_WINDOW RUNLIMIT CPULIMIT MEMLIMIT PLAN "
-      "EXTENDABLE_RUNLIMIT"}});
+std::string liveQueueKeys(LiveEdit live) {
+  std::vector<std::string> names;
+  for (const KeyInfo& key : queueKeys()) {
+    if (key.traits.live == live) names.emplace_back(key.name);
+  }
+  return syntax::join(names, " ");
+}
+
+const auto& editableKinds() {
+  static const auto kKinds = std::to_array<Kind>(
+      {{"limit", BatchFile::Resources, "Limit", "NAME",
+        "USERS PER_USER QUEUES PER_QUEUE PROJECTS PER_PROJECT CLUSTERS PER_CLUSTER",
+        "SLOTS JOBS MEM RESOURCE JOBS_PER_SCHED_CYCLE FWD_TASKS FWD_SLOTS FWD_JOBS"},
+       {"usergroup", BatchFile::Users, "UserGroup", "GROUP_NAME", "GROUP_MEMBER GROUP_ADMIN",
+        "USER_SHARES PRIORITY"},
+       {"user", BatchFile::Users, "User", "USER_NAME", "",
+        "MAX_JOBS MAX_PEND_JOBS MAX_PEND_SLOTS PRIORITY"},
+       {"queue", BatchFile::Queues, "Queue", "QUEUE_NAME", liveQueueKeys(LiveEdit::Members),
+        liveQueueKeys(LiveEdit::Value)}});
+  return kKinds;
+}
 
 // Empty if the cap has no other name. A stored change whose basis lacks that name was made for the
 // one name alone, and stays so.
@@ -52,8 +59,8 @@ std::string changesIn(const Week& when) {
 
 const Kind& kindOf(const EditConfig& request) {
   const auto* kind = std::ranges::find_if(
-      kKinds, [&](const Kind& one) { return sameWord(one.word, request.kind); });
-  if (kind == kKinds.end())
+      editableKinds(), [&](const Kind& one) { return sameWord(one.word, request.kind); });
+  if (kind == editableKinds().end())
     throw BadValue(
         fmt::format("{} is not one of limit, usergroup, user and queue", shown(request.kind)));
   return *kind;

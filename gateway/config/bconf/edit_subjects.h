@@ -14,8 +14,8 @@ struct Kind {
   BatchFile file;
   std::string_view section;
   std::string_view nameKey;
-  std::string_view lists;  // Keys whose values have members.
-  std::string_view otherKeys;
+  std::string lists;  // Keys whose values have members.
+  std::string otherKeys;
 };
 
 // Throws BadValue for a word that names no kind.

@@ -40,42 +40,26 @@ void Fields::read(std::string_view key, const Use& use) {
   }
 }
 
-void Fields::require(std::string_view key, const Use& use) {
-  if (!has(key) || entries_.at(key)->unset) {
+void Fields::require(std::string_view key) {
+  if (!has(key) || entries_.at(key)->unset)
     report_.error(record_.place, fmt::format("this {} has no {}", record_.section, key));
-  }
+}
+
+void Fields::require(std::string_view key, const Use& use) {
+  require(key);
   read(key, use);
 }
 
 std::string Fields::readOrWarn(std::string_view key, std::string_view outcome, const Use& use) {
   std::string reason;
   read(key, [&](const Entry& entry) {
-    const auto warn = [&](const std::exception& error) {
-      const std::string problem = printable(error.what());
-      report_.warn(entry.place, fmt::format("{}: {}; {}", key, problem, outcome));
-      reason = fmt::format("{} at {} cannot be used: {}", key, entry.place.source, problem);
-    };
-    try {
-      use(entry);
-    } catch (const BadValue& error) {
-      warn(error);
-    } catch (const syntax::Error& error) {
-      warn(error);
-    }
+    reason = warnIfBad(entry, outcome, report_, [&] { use(entry); });
   });
   return reason;
 }
 
 void Fields::setText(std::string_view key, std::string& target) {
   read(key, [&](const Entry& entry) { target = entry.value; });
-}
-
-void Fields::setSeconds(std::string_view key, Seconds& target, std::uint32_t min) {
-  read(key, [&](const Entry& entry) { target = Seconds(parseNumber(entry.value, min)); });
-}
-
-void Fields::setList(std::string_view key, NameList& target, ListOf kind) {
-  read(key, [&](const Entry& entry) { target = listOf(entry, kind); });
 }
 
 std::vector<const Entry*> Fields::rest() const {
@@ -121,6 +105,21 @@ void Fields::ignoreTheRest() {
 
 void Fields::refuseTheRest() {
   for (const Entry* entry : rest()) refuse(*entry, nearestAsked(entry->key));
+}
+
+std::string warnIfBad(const Entry& entry, std::string_view outcome, Report& report,
+                      const std::function<void()>& read) {
+  std::string problem;
+  try {
+    read();
+    return "";
+  } catch (const BadValue& error) {
+    problem = printable(error.what());
+  } catch (const syntax::Error& error) {
+    problem = printable(error.what());
+  }
+  report.warn(entry.place, fmt::format("{}: {}; {}", entry.key, problem, outcome));
+  return fmt::format("{} at {} cannot be used: {}", entry.key, entry.place.source, problem);
 }
 
 NameList listOf(const Entry& entry, ListOf kind) {

@@ -24,10 +24,10 @@ class Fields {
   // Calls `use` if the key has a value. A BadValue or a syntax::Error from it becomes an error at
   // that line.
   void read(std::string_view key, const Use& use);
-  // The same, but it is an error if the key has no value.
+  // Reports an error unless the key has a value.
+  void require(std::string_view key);
   void require(std::string_view key, const Use& use);
-  // The same as read(), but a bad value is a warning that ends in `outcome`.
-  // Returns the problem as a reason to refuse a job, or empty.
+  // The same as read(), with the outcome and the result of warnIfBad().
   std::string readOrWarn(std::string_view key, std::string_view outcome, const Use& use);
 
   template <class Target, class Parse>
@@ -35,8 +35,6 @@ class Fields {
     read(key, [&](const Entry& entry) { target = parse(entry.value); });
   }
   void setText(std::string_view key, std::string& target);
-  void setSeconds(std::string_view key, Seconds& target, std::uint32_t min);
-  void setList(std::string_view key, NameList& target, ListOf kind);
 
   // Whether the key is written, even with no value.
   [[nodiscard]] bool has(std::string_view key) const { return entries_.contains(key); }
@@ -59,6 +57,11 @@ class Fields {
   std::map<std::string_view, const Entry*> entries_;
   std::vector<std::string_view> asked_;
 };
+
+// Calls `read`, and makes a BadValue or a syntax::Error from it a warning that ends in `outcome`.
+// Returns the problem as a reason to refuse a job, or empty.
+std::string warnIfBad(const Entry& entry, std::string_view outcome, Report& report,
+                      const std::function<void()>& read);
 
 // parseNameList(), with the entry as the list's source.
 NameList listOf(const Entry& entry, ListOf kind);

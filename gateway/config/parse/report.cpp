@@ -7,8 +7,8 @@
 namespace ferry {
 
 std::string toString(const Problem& problem) {
-  return conf::printable(fmt::format("{}: {}: {}", problem.source,
-                                     problem.isError ? "error" : "warning", problem.message));
+  return printable(fmt::format("{}: {}: {}", problem.source, problem.isError ? "error" : "warning",
+                               problem.message));
 }
 
 namespace conf {

@@ -44,20 +44,6 @@ std::string_view unwrap(std::string_view text, char open, char close) {
   return text.substr(1, text.size() - 2);
 }
 
-std::string printable(std::string_view text) {
-  constexpr unsigned char kAsciiDelete = 0x7f;
-  std::string result;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte < ' ' || byte == kAsciiDelete) {
-      result += fmt::format("\\x{:02x}", byte);
-    } else {
-      result += c;
-    }
-  }
-  return result;
-}
-
 std::string shown(std::string_view text) {
   constexpr std::size_t kShownBytes = 80;
   const auto continuesCharacter = [](char c) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gateway/syntax/words.h"
+#include "platform/text.h"
 
 namespace ferry::conf {
 
@@ -24,8 +25,6 @@ std::string_view firstWord(std::string_view text);
 // Without one pair of `open` and `close` around the whole, if it has just that pair.
 std::string_view unwrap(std::string_view text, char open, char close);
 
-// With control characters as `\xNN`, so that it is safe in a terminal or a log.
-std::string printable(std::string_view text);
 // `<text>`, cut short if it is long.
 std::string shown(std::string_view text);
 

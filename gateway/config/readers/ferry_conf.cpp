@@ -15,87 +15,133 @@ namespace {
 
 constexpr std::uint32_t kMaxDays = 36'500;
 
-std::vector<std::string> parseFeatures(std::string_view text) {
+Seconds parseDays(std::string_view text) {
+  return std::chrono::days(parseNumber(text, 1, kMaxDays));
+}
+
+Seconds parseDaysOrMinutes(std::string_view text) {
+  if (!upperCase(text).ends_with('M')) return parseDays(text);
+  return std::chrono::minutes(parseNumber(trim(text.substr(0, text.size() - 1)), 1, kMaxDays));
+}
+
+// Warns if a scheduler describes the hosts, so that the line has no effect.
+bool describesLocalHost(const ClusterLine& line) {
+  if (line.config.adapter.queuesJobs)
+    line.warn(line.entry.key + " is for the local adapter; it is ignored");
+  return !line.config.adapter.queuesJobs;
+}
+
+void readFeatures(const ClusterLine& line) {
   std::vector<std::string> features;
-  for (const std::string_view word : parseWords(text)) features.push_back(parseName(word));
-  return features;
+  for (const std::string_view word : parseWords(line.value)) features.push_back(parseName(word));
+  if (!describesLocalHost(line)) return;
+  line.tolerate("no job can ask for it", [&] { std::ranges::for_each(features, parseFeature); });
+  line.config.features = std::move(features);
 }
 
-void readBackend(Fields& fields, Config& config, Report& report) {
-  const auto path = [&](const std::string& text) { return absolutePath(text, config.envDir); };
-  BackendConfig& backend = config.backend;
-  fields.set("BACKEND_BINDIR", backend.binDir, path);
-  fields.set("BACKEND_ENVDIR", backend.envDir, path);
-  fields.set("BACKEND_ABILITIES", backend.abilities, splitQuotedWords);
-  fields.setSeconds("BACKEND_TIMEOUT", backend.timeout, 1);
-  fields.setSeconds("BACKEND_POLL", backend.pollInterval, 1);
-  if (!config.adapter.queuesJobs) {
-    fields.readOrWarn("FEATURES", "no job can ask for it", [&](const Entry& /*entry*/) {
-      std::ranges::for_each(config.features, parseFeature);
-    });
-    return;
-  }
-  for (const std::string_view key : {"SLOTS", "FEATURES"}) {
-    fields.read(key, [&](const Entry& entry) {
-      report.warn(entry.place, fmt::format("{} is for the local adapter; it is ignored", key));
-    });
-  }
-  config.features.clear();
+void readLogFormat(const ClusterLine& line) {
+  line.config.logsJson = sameWord(line.value, "json");
+  if (!line.config.logsJson && !sameWord(line.value, "text"))
+    throw BadValue(fmt::format("{} is neither text nor json", shown(line.value)));
 }
 
-void readWatching(Fields& fields, Config& config) {
-  // No reason to keep jobs from running.
-  fields.readOrWarn("HTTP", "it is ignored",
-                    [&](const Entry& entry) { config.http = parseAddress(entry.value); });
-  fields.set("LOG_FORMAT", config.logsJson, [](std::string_view text) {
-    if (!sameWord(text, "json") && !sameWord(text, "text"))
-      throw BadValue(fmt::format("{} is neither text nor json", shown(text)));
-    return sameWord(text, "json");
-  });
-}
+constexpr auto kGatewayKeys = std::to_array<Key<Config>>({
+    {{"CLUSTER", kRequired,
+      "This cluster's name: up to 63 letters, digits, `_`, `-` and `.`, with no `-` or `.` first; "
+      "not `all`, `allclusters` or `others`"},
+     [](const ClusterLine& line) { line.config.cluster = parseClusterName(line.value); }},
+    {{"LISTEN", "none: only connect to peers",
+      "`host:port` for peers and [login nodes](../admin/login-nodes.md). An IPv6 host goes in "
+      "brackets, and `*` is every IPv4 interface"},
+     [](const ClusterLine& line) { line.config.listen = parseAddress(line.value); }},
+    {{"MUNGE_SOCKET", "MUNGE's default",
+      "The socket of the `munged` that authenticates users on other hosts. `none` refuses commands "
+      "from other hosts"},
+     [](const ClusterLine& line) {
+       line.config.mungeSocket = sameWord(line.value, kNoMunge) ? kNoMunge : pathIn(line);
+     }},
+    {{"STATE_DIR", "`state`", "The store, and the socket that commands use"},
+     [](const ClusterLine& line) { line.config.stateDir = pathIn(line); }},
+    {{"SPOOL_DIR", "`spool`", "Jobs' working files. Compute nodes must see it"},
+     [](const ClusterLine& line) { line.config.spoolDir = pathIn(line); }},
+    {{"ADAPTER", "`local`",
+      "What runs the jobs: `local` for the gateway's own machine, [`slurm`](../admin/slurm.md), "
+      "[`lsf`](../admin/lsf.md) or [`gridengine`](../admin/gridengine.md)"},
+     [](const ClusterLine& line) { line.config.adapter = parseAdapter(line.value); }},
+    {{"SLOTS", "the machine's cores", "`local` only: tasks that run here at once, 0 to 10,000,000"},
+     [](const ClusterLine& line) {
+       line.config.slots = parseNumber(line.value, 0, bounds::kTasks);
+       describesLocalHost(line);
+     }},
+    {{"FEATURES", "none", "`local` only: the machine's boolean resources"}, readFeatures},
+    {{"BACKEND_BINDIR", "found on `ferryd`'s `PATH`", "The folder of the scheduler's own commands"},
+     [](const ClusterLine& line) { line.config.backend.binDir = pathIn(line); }},
+    {{"BACKEND_ENVDIR", "see [lsf.md](../admin/lsf.md)",
+      "`lsf` only: the folder of LSF's own `lsf.conf`"},
+     [](const ClusterLine& line) { line.config.backend.envDir = pathIn(line); }},
+    {{"BACKEND_ABILITIES", "none",
+      "`lsf` only: the optional features that this version of LSF supports; see "
+      "[lsf.md](../admin/lsf.md)"},
+     [](const ClusterLine& line) { line.config.backend.abilities = splitQuotedWords(line.value); }},
+    {{"BACKEND_TIMEOUT", "30", "Seconds before a command of the back end is killed"},
+     [](const ClusterLine& line) {
+       line.config.backend.timeout = Seconds(parseNumber(line.value, 1));
+     }},
+    {{"BACKEND_POLL", "5",
+      "Seconds between queries of the back end while nothing is expected to happen"},
+     [](const ClusterLine& line) {
+       line.config.backend.pollInterval = Seconds(parseNumber(line.value, 1));
+     }},
+    {{"ADMINS",
+      "none",
+      "Users and groups who administer, besides the gateway's own user",
+      {.guard = Guard::Once}},
+     [](const ClusterLine& line) { line.config.admins = listOf(line.entry, ListOf::Users); }},
+    {{"MIN_UID",
+      "1000",
+      "Received jobs never run under a lower uid. The gateway's own user is exempt",
+      {.guard = Guard::Rule}},
+     [](const ClusterLine& line) { line.config.minUid = Uid{parseNumber(line.value)}; }},
+    {{"RUNNER", "as installed", "The runner program, as compute nodes see it"},
+     [](const ClusterLine& line) { line.config.runner = pathIn(line); }},
+    {{"KEEP_FILES_DAYS", "7",
+      "How long private folders and undelivered output are kept, 1 to 36,500"},
+     [](const ClusterLine& line) { line.config.keepFilesPeriod = parseDays(line.value); }},
+    {{"UNKNOWN_AFTER", "`never`",
+      "Seconds that a link is down before the jobs running at that peer show as `UNKWN`, which "
+      "[some tools](../user/clients.md#settings-that-all-tools-depend-on) take for success. The "
+      "jobs are marked stale in any case"},
+     [](const ClusterLine& line) {
+       if (!sameWord(line.value, "never"))
+         line.config.unknownAfter = Seconds(parseNumber(line.value, 1));
+     }},
+    {{"HISTORY_DAYS", "63",
+      "How long `bhist` and `bacct` know an ended job, 1 to 36,500; `90m` is in minutes"},
+     [](const ClusterLine& line) { line.config.historyPeriod = parseDaysOrMinutes(line.value); }},
+    {{"HTTP", "none", "`host:port` of the [status page and the metrics](../admin/monitoring.md)"},
+     [](const ClusterLine& line) {
+       // A bad address of the status page is no reason to keep jobs from running.
+       line.tolerate("it is ignored", [&] { line.config.http = parseAddress(line.value); });
+     }},
+    {{"LOG_FORMAT", "`text`", "Or [`json`](../admin/operations.md#the-log)"}, readLogFormat},
+    {{"MIN_FREE_MB", "256",
+      "With fewer MiB free on the gateway's disk, new jobs are refused, and a running job that "
+      "[writes much to a spool](../internals/spool.md#a-full-disk) on that disk is killed. 0 turns "
+      "the floor off"},
+     [](const ClusterLine& line) {
+       line.config.minFreeBytes = std::uint64_t{parseNumber(line.value)} * bounds::kMiB;
+     }},
+});
 
 void readGateway(const Record& record, Config& config, Report& report) {
-  const auto path = [&](const std::string& text) { return absolutePath(text, config.envDir); };
-  const auto days = [](std::string_view text) {
-    return std::chrono::days(parseNumber(text, 1, kMaxDays));
-  };
-  config.stateDir = path("state");
-  config.spoolDir = path("spool");
+  config.stateDir = absolutePath("state", config.envDir);
+  config.spoolDir = absolutePath("spool", config.envDir);
   config.slots = std::max(1U, std::thread::hardware_concurrency());
-
   Fields fields(record, report);
-  fields.require("CLUSTER",
-                 [&](const Entry& entry) { config.cluster = parseClusterName(entry.value); });
-  fields.set("LISTEN", config.listen, parseAddress);
-  fields.set("MUNGE_SOCKET", config.mungeSocket, [&](const std::string& text) {
-    return sameWord(text, kNoMunge) ? kNoMunge : path(text);
-  });
-  fields.set("STATE_DIR", config.stateDir, path);
-  fields.set("SPOOL_DIR", config.spoolDir, path);
-  fields.set("RUNNER", config.runner, path);
-  fields.set("ADAPTER", config.adapter, parseAdapter);
-  fields.set("SLOTS", config.slots,
-             [](std::string_view text) { return parseNumber(text, 0, bounds::kTasks); });
-  fields.set("FEATURES", config.features, parseFeatures);
-  readBackend(fields, config, report);
-  fields.setList("ADMINS", config.admins, ListOf::Users);
-  fields.set("MIN_UID", config.minUid,
-             [](std::string_view text) { return Uid{parseNumber(text)}; });
-  fields.read("UNKNOWN_AFTER", [&](const Entry& entry) {
-    if (!sameWord(entry.value, "never")) config.unknownAfter = Seconds(parseNumber(entry.value, 1));
-  });
-  fields.set("HISTORY_DAYS", config.historyPeriod, [&](std::string_view text) -> Seconds {
-    if (!upperCase(text).ends_with('M')) return days(text);
-    return std::chrono::minutes(parseNumber(trim(text.substr(0, text.size() - 1)), 1, kMaxDays));
-  });
-  fields.set("KEEP_FILES_DAYS", config.keepFilesPeriod, days);
-  fields.set("MIN_FREE_MB", config.minFreeBytes,
-             [](std::string_view text) { return std::uint64_t{parseNumber(text)} * bounds::kMiB; });
-  readWatching(fields, config);
+  readTable(kGatewayKeys, fields, config, config, report);
   fields.refuseTheRest();
-  if (config.stateDir == config.spoolDir) {
+  if (config.stateDir == config.spoolDir)
     report.error(record.place, "STATE_DIR and SPOOL_DIR must be different folders");
-  }
 }
 
 std::string parseDialledAddress(std::string_view text) {
@@ -122,24 +168,43 @@ bool saysTheSame(const PeerConfig& a, const PeerConfig& b) {
          a.sharedFiles == b.sharedFiles && a.sendsSecrets == b.sendsSecrets;
 }
 
+using PeerLine = KeyLine<PeerConfig>;
+
+void readPeerName(const PeerLine& line) {
+  if (line.value == line.config.cluster) {
+    throw BadValue(fmt::format(
+        "{} is this gateway; a card goes into the other gateway's ferry.conf", shown(line.value)));
+  }
+  line.section.cluster = parseClusterName(line.value);
+}
+
+constexpr auto kPeerKeys = std::to_array<Key<PeerConfig>>({
+    {{"CLUSTER", kRequired, "The peer's name"}, readPeerName},
+    {{"KEY", kRequired, "Its public key. No two clusters may share one"},
+     [](const PeerLine& line) {
+       line.section.key = parsePeerKey(line.value, line.section.cluster, line.config);
+     }},
+    {{"ADDRESS", "none: the peer connects", "`host:port`"},
+     [](const PeerLine& line) { line.section.address = parseDialledAddress(line.value); }},
+    {{"SHARED_FS", "`N`",
+      "`Y`: both clusters see the same files, so no [folders are "
+      "compared](../user/files.md#what-a-cluster-sees) and no files travel. It takes effect only "
+      "when both sides say `Y`"},
+     [](const PeerLine& line) { line.section.sharedFiles = parseYesNo(line.value); }},
+    {{"SEND_SECRETS", "`N`",
+      "`Y`: jobs take their [credentials](../user/files.md#credentials) to this peer, which suits "
+      "a site's own clusters"},
+     [](const PeerLine& line) { line.section.sendsSecrets = parseYesNo(line.value); }},
+    {{"USERS", "`all`",
+      "Local accounts that the peer's jobs may run as. `all` leaves out `ADMINS`. Root and "
+      "`nobody` are allowed only if they are listed by name, as in `all root`"},
+     [](const PeerLine& line) { line.section.users = listOf(line.entry, ListOf::Users); }},
+});
+
 void readPeer(const Record& record, Config& config, Report& report) {
   PeerConfig peer{.source = record.place.source};
   Fields fields(record, report);
-  fields.require("CLUSTER", [&](const Entry& entry) {
-    if (entry.value == config.cluster) {
-      throw BadValue(
-          fmt::format("{} is this gateway; a card goes into the other gateway's ferry.conf",
-                      shown(entry.value)));
-    }
-    peer.cluster = parseClusterName(entry.value);
-  });
-  fields.require("KEY", [&](const Entry& entry) {
-    peer.key = parsePeerKey(entry.value, peer.cluster, config);
-  });
-  fields.set("ADDRESS", peer.address, parseDialledAddress);
-  fields.setList("USERS", peer.users, ListOf::Users);
-  fields.set("SHARED_FS", peer.sharedFiles, parseYesNo);
-  fields.set("SEND_SECRETS", peer.sendsSecrets, parseYesNo);
+  readTable(kPeerKeys, fields, peer, config, report);
   fields.refuseTheRest();
   if (peer.cluster.empty()) return;
 
@@ -185,6 +250,10 @@ ServerConfig readServer(const Record& record, const Config& config, Report& repo
 }
 
 }  // namespace
+
+std::vector<KeyInfo> gatewayKeys() { return infoOf(kGatewayKeys); }
+
+std::vector<KeyInfo> peerKeys() { return infoOf(kPeerKeys); }
 
 std::optional<ServerConfig> readFerryConf(Config& config, Report& report) {
   const std::string path = config.envDir + "/ferry.conf";

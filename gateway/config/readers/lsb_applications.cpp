@@ -23,7 +23,7 @@ void readApplication(const Record& record, Config& config, Report& report) {
     report.error(record.place, fmt::format("application {} is already defined", shown(name)));
     return;
   }
-  ResourceRules rules = readResourceRules(fields, cluster, report);
+  ResourceRules rules = readResourceRules(fields, config, report);
   fields.read("DESCRIPTION", [&](const Entry& entry) { rules.description = entry.value; });
   const std::string closed =
       fields.readOrWarn("USERS", "its jobs are refused", [](const Entry& entry) {

@@ -7,18 +7,139 @@
 #include "gateway/config/parse/text.h"
 #include "gateway/config/readers/readers.h"
 #include "gateway/config/readers/resource_keys.h"
+#include "gateway/syntax/resources/resource_words.h"
+#include "gateway/syntax/values.h"
+#include "platform/host.h"
 
 namespace ferry::conf {
 namespace {
 
-// The commands read these for themselves. Here they are only checked.
-constexpr auto kCommandSwitches = std::to_array<std::string_view>(
-    {"LSB_BSUB_PARSE_SCRIPT", "LSB_BJOBS_CONSISTENT_EXIT_CODE", "LSB_SUBK_SHOW_EXEC_HOST"});
-constexpr auto kCommandTexts = std::to_array<std::string_view>(
-    {"LSB_BJOBS_FORMAT", "LSB_DEFAULTQUEUE", "LSB_DEFAULTPROJECT", "LSB_ESUB_METHOD",
-     "LSB_MAX_PACK_JOBS", "LSB_PACK_SKIP_ERROR"});
+MemoryControl parseMemoryControl(std::string_view text) {
+  constexpr std::uint32_t kWhole = 100;
+  std::string_view rest = text;
+  const auto next = [&] { return trim(syntax::takeUntil(rest, ':')); };
+  const std::string_view memory = next();
+  const std::string_view swap = next();
+  const std::string_view interval = next();
+  const std::string_view victims = trim(rest);
+  if (interval.empty() || !(victims.empty() || sameWord(victims, "all"))) {
+    throw BadValue(fmt::format("{} is not of the form memory:swap:seconds:[all]", shown(text)));
+  }
+  return {.memoryPercent = parseNumber(memory, 1, kWhole),
+          .swapPercent = parseNumber(swap, 0, kWhole),
+          .interval = Seconds(parseNumber(interval, 1)),
+          .killsAll = !victims.empty()};
+}
+
+void readUnit(const ClusterLine& line) {
+  const std::optional<double> unit = syntax::parseUnit(line.value);
+  if (!unit) {
+    throw BadValue(
+        fmt::format("{} is not one of KB, MB, GB, TB, PB, EB and ZB", shown(line.value)));
+  }
+  ClusterResources& cluster = line.config.resources;
+  cluster.dialect.limitUnit = *unit;
+  cluster.dialect.sizeUnit = *unit;
+  listSetting(cluster.settings, line.entry.key, upperCase(line.value.substr(0, 1)) + "B");
+}
+
+void readMemoryRule(const ClusterLine& line) {
+  const bool perJob = parseYesNo(line.value);
+  line.config.resources.memoryRule = perJob ? MemoryRule::PerJob : MemoryRule::PerProcess;
+  if (perJob) listSetting(line.config.resources.settings, "LSB_JOB_MEMLIMIT", "Y");
+}
+
+void readGpuDefaults(const ClusterLine& line) {
+  ClusterResources& cluster = line.config.resources;
+  cluster.unusable.forGpus = line.tolerate(kGpusRefused, [&] {
+    cluster.gpu = syntax::parseGpu(line.value, cluster.dialect);
+    cluster.gpu.asked = false;
+    listSetting(cluster.settings, line.entry.key, line.value);
+  });
+}
+
+constexpr auto kLsfConfKeys = std::to_array<Key<Config>>({
+    {{"LSB_EXIT_IF_CWD_NOTEXIST", "`N`",
+      "`Y`: a received job whose user ruled out its origin (as with `-clusters`) exits if its "
+      "folder is missing here, instead of getting a private folder"},
+     [](const ClusterLine& line) { line.config.exitIfNoWorkDir = parseYesNo(line.value); }},
+    {{"LSF_ROOT_USER", "`N`",
+      "`Y` lets a gateway that runs as root take root's jobs. For received jobs, the `Peer`'s "
+      "`USERS` must also name root"},
+     [](const ClusterLine& line) { line.config.rootMayRunJobs = parseYesNo(line.value); }},
+    {{"LSB_MC_INITFAIL_RETRY", "5",
+      "How many times a job that peers failed to launch is retried. It is then held as PSUSP until "
+      "`bresume`, unless another cluster could take it once slots or a limit allow. A lack of "
+      "slots is not a failed launch"},
+     [](const ClusterLine& line) { line.config.launchRetries = parseNumber(line.value); }},
+    {{"LSF_SERVERDIR", "none",
+      "The folder that holds `egroup` and the [submission hooks](../admin/hooks.md). Commands read "
+      "it too, and ignore the environment's value"},
+     [](const ClusterLine& line) { line.config.serverDir = pathIn(line); }},
+    {{"LSB_MAILPROG", "`/usr/sbin/sendmail`",
+      "The program that takes [jobs' mail](running.md#mail)"},
+     [](const ClusterLine& line) { line.config.mailProgram = pathIn(line); }},
+    {{"LSB_MAILTO", "`!U`",
+      "The address for a name with no `@`. `!U` stands for the name and `!H` for the submission "
+      "host, as in `!U@example.org`"},
+     [](const ClusterLine& line) { line.config.mailTo = line.value; }},
+    {{"LSF_UNIT_FOR_LIMITS", "none; `ferry init` writes `MB`",
+      "The [unit of bare sizes](resources.md#units): `KB`, `MB`, `GB`, `TB`, `PB`, `EB` or `ZB`. "
+      "Workflow tools read it too"},
+     readUnit},
+    {{"LSB_MEMLIMIT_ENFORCE", "`N`", "As `LSB_JOB_MEMLIMIT`, which wins"}, readMemoryRule},
+    {{"LSB_JOB_MEMLIMIT", "`N`",
+      "`Y`: the [memory limit](resources.md#limits) of a job submitted here covers all its "
+      "processes, and the job is killed if it exceeds the limit"},
+     readMemoryRule},
+    {{"LSB_MEMLIMIT_ENF_CONTROL", "none",
+      "`memory:swap:seconds:[all]`. A job that runs here and exceeds its limit is [killed only "
+      "once its host](running.md#limits-on-a-job) has these percentages of memory and swap in use"},
+     [](const ClusterLine& line) {
+       line.config.memoryControl = parseMemoryControl(line.value);
+       listSetting(line.config.resources.settings, line.entry.key, line.value);
+     }},
+    {{"LSB_GPU_REQ", "none", "Defaults for the keys of [`bsub -gpu`](resources.md#gpus)"},
+     readGpuDefaults},
+    {{"RESOURCE_RESERVE_PER_SLOT", "", ""}, readDefaultMethod},
+    {{"RESOURCE_RESERVE_PER_TASK", "`N`",
+      "As in [`lsb.params`](#lsbparams), which wins. Workflow tools read it too"},
+     readDefaultMethod},
+});
+
+// The commands read these for themselves, with ClientConfig::setting(). Here they are only checked.
+void checkSwitch(const ClusterLine& line) { parseYesNo(line.value); }
+void checkNothing(const ClusterLine& /*line*/) {}
+
+constexpr auto kCommandKeys = std::to_array<Key<Config>>({
+    {{"LSB_ESUB_METHOD", "none",
+      "The [hooks](../admin/hooks.md) that run for every submission. The environment's value adds "
+      "to them"},
+     checkNothing},
+    {{"LSB_MAX_PACK_JOBS", "none", "`0` turns `bsub -pack` off; other values have no effect"},
+     checkNothing},
+    {{"LSB_PACK_SKIP_ERROR", "`N`", "`Y`: `bsub -pack` goes on after a bad line"}, checkNothing},
+    {{"LSB_BSUB_PARSE_SCRIPT", "`N`; `ferry init` writes `Y`",
+      "`Y`: `bsub FILE` reads the file's `#BSUB` lines. Otherwise it warns that they are unread"},
+     checkSwitch},
+    {{"LSB_DEFAULTQUEUE", "none", "The default for `bsub -q`"}, checkNothing},
+    {{"LSB_DEFAULTPROJECT", "none", "The default for `bsub -P`"}, checkNothing},
+    {{"LSB_SUBK_SHOW_EXEC_HOST", "`N`", "`Y`: `bsub -K` names the host when the job starts"},
+     checkSwitch},
+    {{"LSB_BJOBS_FORMAT", "none", "The default for `bjobs -o`"}, checkNothing},
+    {{"LSB_BJOBS_CONSISTENT_EXIT_CODE", "`N`",
+      "`Y`: `bjobs` exits with 255 if it lists no job, or if a job that was named is missing"},
+     checkSwitch},
+    {{"LSB_NTRIES", "for ever",
+      "[Retries](commands.md#settings), a second apart, while the gateway is unreachable"},
+     [](const ClusterLine& line) { parseNumber(line.value); }},
+});
 
 }  // namespace
+
+std::vector<KeyInfo> lsfConfKeys() { return infoOf(kLsfConfKeys); }
+
+std::vector<KeyInfo> commandKeys() { return infoOf(kCommandKeys); }
 
 Record lsfConfRecord(const std::string& envDir, Report& report) {
   constexpr std::string_view kExport = "export";
@@ -42,21 +163,12 @@ Record lsfConfRecord(const std::string& envDir, Report& report) {
 void readLsfConf(Config& config, Report& report) {
   const Record record = lsfConfRecord(config.envDir, report);
   Fields fields(record, report);
-  fields.set("LSF_ROOT_USER", config.rootMayRunJobs, parseYesNo);
-  fields.set("LSB_EXIT_IF_CWD_NOTEXIST", config.exitIfNoWorkDir, parseYesNo);
-  fields.set("LSF_SERVERDIR", config.serverDir,
-             [&](const std::string& path) { return absolutePath(path, config.envDir); });
-  fields.set("LSB_MC_INITFAIL_RETRY", config.launchRetries,
-             [](std::string_view text) { return parseNumber(text); });
-  fields.set("LSB_MAILPROG", config.mailProgram,
-             [&](const std::string& path) { return absolutePath(path, config.envDir); });
-  fields.setText("LSB_MAILTO", config.mailTo);
-  readClusterResources(fields, config);
-  fields.read("LSB_NTRIES", [](const Entry& entry) { parseNumber(entry.value); });
-  for (const std::string_view key : kCommandSwitches) {
-    fields.read(key, [](const Entry& entry) { parseYesNo(entry.value); });
-  }
-  for (const std::string_view key : kCommandTexts) fields.read(key, [](const Entry&) {});
+  ClusterResources& cluster = config.resources;
+  cluster.dialect.localType = hostType();
+  readTable(kLsfConfKeys, fields, config, config, report);
+  readTable(kCommandKeys, fields, config, config, report);
+  if (cluster.memoryRule == MemoryRule::PerProcess)
+    listSetting(cluster.settings, "LSB_JOB_MEMLIMIT", "N");
   fields.warnOfTheRest();
 }
 

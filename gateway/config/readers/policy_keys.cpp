@@ -9,43 +9,122 @@
 namespace ferry::conf {
 namespace {
 
-// `show` is told of each key that has a value.
-void readFactors(Fields& fields, ShareFactors& factors, const Fields::Use& show) {
-  const auto read = [&](std::string_view key, auto& factor) {
-    fields.read(key, [&](const Entry& entry) {
-      factor = parseFactor(entry.value);
-      show(entry);
-    });
-  };
-  read("CPU_TIME_FACTOR", factors.cpuTime);
-  read("RUN_TIME_FACTOR", factors.runTime);
-  read("RUN_JOB_FACTOR", factors.slots);
-  read("FWD_JOB_FACTOR", factors.forwardedSlots);
-  read("HIST_HOURS", factors.historyHours);
+// Adds the line to those that `bqueues -l` shows. Returns false if it leaves the key unset.
+bool listIfSet(const QueueLine& line) {
+  if (isPlaceholder(line.value)) return false;
+  line.section.resources.settings.push_back({line.entry.key, line.value});
+  return true;
 }
 
-std::vector<syntax::Window> readWindows(const Entry& entry, Report& report) try {
-  syntax::Windows parsed = syntax::parseWindows(entry.value);
+template <auto Member>
+void readFactor(const QueueLine& line) {
+  line.section.policy.factors.*Member = parseFactor(line.value);
+  listIfSet(line);
+}
+
+std::vector<syntax::Window> windowsIn(const QueueLine& line) {
+  syntax::Windows parsed = syntax::parseWindows(line.value);
   if (!parsed.zone.empty()) {
-    report.warn(entry.place,
-                fmt::format("{}: zone {} is ignored; times are the gateway's local time", entry.key,
-                            shown(parsed.zone)));
+    line.warn(fmt::format("{}: zone {} is ignored; times are the gateway's local time",
+                          line.entry.key, shown(parsed.zone)));
   }
   return std::move(parsed.windows);
-} catch (const syntax::Error& error) {
-  throw BadValue(printable(error.what()));
 }
 
-void checkFormula(const Entry& entry, const QueuePolicy& policy, const Config& config,
-                  Report& report) {
+void readFormula(const QueueLine& line) {
+  if (!listIfSet(line)) return;
+  QueuePolicy& policy = line.section.policy;
+  policy.aps = parseAps(line.value);
   const auto needs = [&](Factor factor, bool met, std::string_view what) {
     if (met || (*policy.aps)[factor].weight == 0) return;
-    report.warn(entry.place, fmt::format("APS_PRIORITY: {} counts as 0 without {}",
-                                         kFactorNames.at(static_cast<std::size_t>(factor)), what));
+    line.warn(fmt::format("APS_PRIORITY: {} counts as 0 without {}",
+                          kFactorNames.at(static_cast<std::size_t>(factor)), what));
   };
   needs(Factor::FairShare, !policy.shares.empty(), "FAIRSHARE");
-  needs(Factor::JobPriority, config.policy.maxUserPriority > 0, "MAX_USER_PRIORITY in lsb.params");
+  needs(Factor::JobPriority, line.config.policy.maxUserPriority > 0,
+        "MAX_USER_PRIORITY in lsb.params");
 }
+
+// Returns whether the planner is on, and warns if it is not.
+bool checkPlanner(const QueueLine& line) {
+  if (!line.config.policy.planner)
+    line.warn(line.entry.key + " is ignored without ALLOCATION_PLANNER in lsb.params");
+  return line.config.policy.planner;
+}
+
+void readQueuePlan(const QueueLine& line) {
+  if (!listIfSet(line)) return;
+  line.section.policy.plan = parsePlan(line.value);
+  if (line.section.policy.plan->on) checkPlanner(line);
+}
+
+void readExtendableLimit(const QueueLine& line) {
+  if (!listIfSet(line)) return;
+  const ExtendableLimit limit = parseExtendable(line.value);
+  if (const BackendTraits& backend = line.config.adapter; !backend.extendsRunLimits)
+    throw BadValue(fmt::format("Ferry cannot extend a limit in {}; remove the key", backend.title));
+  if (checkPlanner(line)) line.section.policy.extendable = limit;
+}
+
+void suggestPlans(const QueueLine& line) {
+  line.warn(fmt::format(
+      "{} is ignored; {} keep room for a job that waits", line.entry.key,
+      line.config.policy.planner ? "the plans of PLAN" : "ALLOCATION_PLANNER and PLAN"));
+}
+
+constexpr std::string_view kAsInParams = "as in `lsb.params`";
+constexpr std::string_view kOwnFactor =
+    "This queue's own [term of fair share](../admin/policies.md#fair-share)";
+
+constexpr auto kQueuePolicyKeys = std::to_array<Key<QueueConfig>>({
+    {{"CPU_TIME_FACTOR", kAsInParams, kOwnFactor}, readFactor<&ShareFactors::cpuTime>},
+    {{"RUN_TIME_FACTOR", kAsInParams, kOwnFactor}, readFactor<&ShareFactors::runTime>},
+    {{"RUN_JOB_FACTOR", kAsInParams, kOwnFactor}, readFactor<&ShareFactors::slots>},
+    {{"FWD_JOB_FACTOR", kAsInParams, kOwnFactor}, readFactor<&ShareFactors::forwardedSlots>},
+    {{"HIST_HOURS", kAsInParams, kOwnFactor}, readFactor<&ShareFactors::historyHours>},
+    {{"FAIRSHARE",
+      "none",
+      "Orders the queue's jobs by their users' [shares and past "
+      "use](../admin/policies.md#fair-share)",
+      {.live = LiveEdit::Value}},
+     [](const QueueLine& line) {
+       if (listIfSet(line)) line.section.policy.shares = parseFairShare(line.value);
+     }},
+    {{"APS_PRIORITY",
+      "none",
+      "Orders the queue's jobs by [a formula](../admin/policies.md)",
+      {.live = LiveEdit::Value}},
+     readFormula},
+    {{"QUEUE_GROUP",
+      "none",
+      "Other queues whose jobs this queue's `APS_PRIORITY` orders too",
+      {.live = LiveEdit::Members}},
+     [](const QueueLine& line) { listIfSet(line); }},
+    {{"DISPATCH_WINDOW",
+      "always",
+      "[When](../admin/policies.md#windows) its jobs may start",
+      {.guard = Guard::Once, .live = LiveEdit::Value}},
+     [](const QueueLine& line) {
+       if (listIfSet(line)) line.section.policy.dispatchWindows = windowsIn(line);
+     }},
+    {{"RUN_WINDOW",
+      "always",
+      "When its jobs may run",
+      {.guard = Guard::Once, .live = LiveEdit::Value}},
+     [](const QueueLine& line) {
+       if (listIfSet(line)) line.section.policy.runWindows = windowsIn(line);
+     }},
+    {{"PLAN", "none", "[Planned starts](../admin/policies.md#plans)", {.live = LiveEdit::Value}},
+     readQueuePlan},
+    {{"EXTENDABLE_RUNLIMIT",
+      "none",
+      "[Run limits that grow](../admin/policies.md#run-limits-that-grow). It is an error on a back "
+      "end that cannot extend a limit",
+      {.live = LiveEdit::Value}},
+     readExtendableLimit},
+    {{"SLOT_RESERVE", "", ""}, suggestPlans},
+    {{"RESOURCE_RESERVE", "", ""}, suggestPlans},
+});
 
 // As in LSF, what cannot be part of the group is left out with a warning.
 void joinGroup(const Entry& entry, const QueueConfig& master, Config& config, Report& report) {
@@ -71,73 +150,7 @@ void joinGroup(const Entry& entry, const QueueConfig& master, Config& config, Re
 
 }  // namespace
 
-ClusterPolicy readClusterPolicy(Fields& fields) {
-  ClusterPolicy policy;
-  fields.set("MAX_USER_PRIORITY", policy.maxUserPriority,
-             [](std::string_view text) { return parseNumber(text, 1); });
-  readFactors(fields, policy.factors, [](const Entry&) {});
-  // LSF also has 0 and milliseconds, and files with those must go on loading.
-  fields.readOrWarn("JOB_SCHEDULING_INTERVAL", "it is ignored", [&](const Entry& entry) {
-    policy.cycle = Seconds(parseNumber(entry.value, 1));
-  });
-  fields.read("ALLOCATION_PLANNER", [&](const Entry& entry) { parsePlanner(entry.value, policy); });
-  fields.readOrWarn("ALLOCATION_PLANNER", "that part is ignored", [](const Entry& entry) {
-    if (upperCase(entry.value).find("MAX_TIME") != std::string::npos)
-      throw BadValue("a pass has a small fixed budget in place of MAX_TIME");
-  });
-  fields.set("PLAN", policy.plan, parsePlan);
-  return policy;
-}
-
-void readQueuePolicy(Fields& fields, QueueConfig& queue, const Config& config, Report& report) {
-  QueuePolicy& policy = queue.policy;
-  const Fields::Use show = [&](const Entry& entry) {
-    queue.resources.settings.push_back({entry.key, entry.value});
-  };
-  const auto read = [&](std::string_view key, const Fields::Use& use) {
-    fields.read(key, [&](const Entry& entry) {
-      if (isPlaceholder(entry.value)) return;
-      use(entry);
-      show(entry);
-    });
-  };
-  const auto needsPlanner = [&](const Entry& entry) {
-    if (!config.policy.planner)
-      report.warn(entry.place, entry.key + " is ignored without ALLOCATION_PLANNER in lsb.params");
-    return config.policy.planner;
-  };
-  policy.factors = config.policy.factors;
-  readFactors(fields, policy.factors, show);
-  read("FAIRSHARE", [&](const Entry& entry) { policy.shares = parseFairShare(entry.value); });
-  read("APS_PRIORITY", [&](const Entry& entry) {
-    policy.aps = parseAps(entry.value);
-    checkFormula(entry, policy, config, report);
-  });
-  read("QUEUE_GROUP", [](const Entry&) {});
-  read("DISPATCH_WINDOW",
-       [&](const Entry& entry) { policy.dispatchWindows = readWindows(entry, report); });
-  read("RUN_WINDOW", [&](const Entry& entry) { policy.runWindows = readWindows(entry, report); });
-  read("PLAN", [&](const Entry& entry) {
-    policy.plan = parsePlan(entry.value);
-    if (policy.plan->on) needsPlanner(entry);
-  });
-  read("EXTENDABLE_RUNLIMIT", [&](const Entry& entry) {
-    const ExtendableLimit limit = parseExtendable(entry.value);
-    if (!config.adapter.extendsRunLimits) {
-      report.error(entry.place, fmt::format("{}: Ferry cannot extend a limit in {}; remove the key",
-                                            entry.key, config.adapter.title));
-    } else if (needsPlanner(entry)) {
-      policy.extendable = limit;
-    }
-  });
-  for (const std::string_view key : {"SLOT_RESERVE", "RESOURCE_RESERVE"}) {
-    fields.read(key, [&](const Entry& entry) {
-      report.warn(entry.place, fmt::format("{} is ignored; {} keep room for a job that waits", key,
-                                           config.policy.planner ? "the plans of PLAN"
-                                                                 : "ALLOCATION_PLANNER and PLAN"));
-    });
-  }
-}
+std::span<const Key<QueueConfig>> queuePolicyKeys() { return kQueuePolicyKeys; }
 
 void readQueueGroups(const Records& queues, Config& config, Report& report) {
   for (const Record& record : queues) {

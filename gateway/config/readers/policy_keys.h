@@ -1,17 +1,18 @@
-// The keys on priority, fair share, windows and planning, in whichever file they stand.
+// A queue's keys on priority, fair share, windows and planning.
 #pragma once
+
+#include <span>
 
 #include "gateway/config/readers/readers.h"
 
 namespace ferry::conf {
 
-// Of lsb.params.
-ClusterPolicy readClusterPolicy(Fields& fields);
+using QueueLine = KeyLine<QueueConfig>;
 
-// Of one queue. `config` has the cluster's policy.
-void readQueuePolicy(Fields& fields, QueueConfig& queue, const Config& config, Report& report);
+// Their readers rely on the cluster's policy, and on the queue's factors starting as the cluster's.
+std::span<const Key<QueueConfig>> queuePolicyKeys();
 
-// Once every queue is in `config`.
+// Applies each QUEUE_GROUP, once every queue is in `config`.
 void readQueueGroups(const Records& queues, Config& config, Report& report);
 
 }  // namespace ferry::conf

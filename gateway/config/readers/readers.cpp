@@ -2,23 +2,28 @@
 
 #include <fmt/core.h>
 
+#include "gateway/config/files.h"
 #include "gateway/config/parse/text.h"
 #include "gateway/syntax/suggestion.h"
 
 namespace ferry::conf {
 
+void addCap(const Entry& entry, Resource resource, const LimitConfig& scopes, Config& config) {
+  const std::uint64_t max = parseCap(entry.value);
+  if (max == kUnlimited) return;
+  LimitConfig& limit = config.limits.emplace_back(scopes);
+  limit.keyword = entry.key;
+  limit.resource = resource;
+  limit.max = max;
+  limit.source = entry.place.source;
+}
+
 void readCap(Fields& fields, std::string_view key, Resource resource, const LimitConfig& scopes,
              Config& config) {
-  fields.read(key, [&](const Entry& entry) {
-    const std::uint64_t max = parseCap(entry.value);
-    if (max == kUnlimited) return;
-    LimitConfig& limit = config.limits.emplace_back(scopes);
-    limit.keyword = key;
-    limit.resource = resource;
-    limit.max = max;
-    limit.source = entry.place.source;
-  });
+  fields.read(key, [&](const Entry& entry) { addCap(entry, resource, scopes, config); });
 }
+
+std::string pathIn(const ClusterLine& line) { return absolutePath(line.value, line.config.envDir); }
 
 LimitScope scopeOf(const std::string& name, bool each) {
   return {.names = {.included = {name}, .text = name}, .each = each};

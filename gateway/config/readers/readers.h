@@ -7,11 +7,13 @@
 #include <string_view>
 #include <vector>
 
-#include "gateway/config/parse/fields.h"
+#include "gateway/config/parse/key_table.h"
 
 namespace ferry::conf {
 
 using Records = std::vector<Record>;
+// A line of a section that describes the whole cluster.
+using ClusterLine = KeyLine<Config>;
 
 // A host with no gateway has a Server section, and gets no `stateDir`.
 std::optional<ServerConfig> readFerryConf(Config& config, Report& report);
@@ -28,9 +30,14 @@ void readParams(const Records& records, Config& config, Report& report);
 // The `NAME=value` lines of the folder's lsf.conf, unchecked.
 Record lsfConfRecord(const std::string& envDir, Report& report);
 
-// Adds a copy of `scopes` that caps `resource`, if the key sets a cap.
+// Adds a copy of `scopes` that caps `resource`, if the entry sets a cap.
+void addCap(const Entry& entry, Resource resource, const LimitConfig& scopes, Config& config);
+// The same for a key of a section that has no table.
 void readCap(Fields& fields, std::string_view key, Resource resource, const LimitConfig& scopes,
              Config& config);
+
+// The line's value as an absolute path. A relative one starts at the configuration folder.
+std::string pathIn(const ClusterLine& line);
 
 // Covers one user, group or queue.
 LimitScope scopeOf(const std::string& name, bool each = false);

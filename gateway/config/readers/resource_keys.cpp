@@ -9,22 +9,15 @@
 #include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
-#include "platform/host.h"
 
 namespace ferry::conf {
 namespace {
 
+using RulesLine = KeyLine<ResourceRules>;
+
 constexpr std::string_view kAllRefused = "jobs that it applies to are refused";
-constexpr std::string_view kGpusRefused = "jobs that ask for a GPU are refused";
-constexpr std::string_view kUsageRefused = "jobs with rusage are refused";
 
-void show(std::vector<Setting>& settings, std::string_view name, std::string_view value) {
-  std::erase_if(settings, [&](const Setting& setting) { return setting.name == name; });
-  settings.push_back({std::string(name), std::string(value)});
-}
-
-// Keeps the first problem.
-void note(std::string& reason, std::string problem) {
+void keepFirstProblem(std::string& reason, std::string problem) {
   if (reason.empty()) reason = std::move(problem);
 }
 
@@ -42,148 +35,110 @@ std::pair<std::string, std::string> limitsIn(std::string_view text) {
   return {limits.front(), limits.back()};
 }
 
-template <class Limit>
-void setLimits(Limit usual, Limit most, Limit& defaultLimit, Limit& ceiling) {
+// Sets one limit's default and ceiling. Returns false if the line leaves them unset.
+template <class Limit, class Parse>
+bool readLimit(const RulesLine& line, Limit RunLimits::* limit, Parse parse) {
+  if (isPlaceholder(line.value)) return false;
+  const auto [usualText, mostText] = limitsIn(line.value);
+  const Limit usual = parse(usualText);
+  const Limit most = parse(mostText);
   if (usual > most) throw BadValue("the default is above the maximum");
-  defaultLimit = usual;
-  ceiling = most;
+  line.section.defaults.*limit = usual;
+  line.section.ceilings.*limit = most;
+  listSetting(line.section.settings, line.entry.key, line.value);
+  return true;
 }
 
-void readLimits(Fields& fields, const ClusterResources& cluster, ResourceRules& rules) {
-  const auto read = [&](std::string_view key, const auto& set) {
-    fields.read(key, [&](const Entry& entry) {
-      if (isPlaceholder(entry.value)) return;
-      const auto [usual, most] = limitsIn(entry.value);
-      set(usual, most);
-      show(rules.settings, key, entry.value);
-    });
+void readMemoryLimit(const RulesLine& line) {
+  const ClusterResources& cluster = line.config.resources;
+  MemoryRule rule = cluster.memoryRule;
+  const auto parse = [&](const std::string& text) {
+    const syntax::MemoryLimit limit = syntax::parseMemoryLimit(text, cluster.dialect);
+    if (limit.stated.hard) rule = MemoryRule::Hard;
+    return limit.bytes;
   };
-  read("RUNLIMIT", [&](const std::string& usual, const std::string& most) {
-    setLimits(syntax::parseRunLimit(usual), syntax::parseRunLimit(most), rules.defaults.runTime,
-              rules.ceilings.runTime);
-  });
-  read("CPULIMIT", [&](const std::string& usual, const std::string& most) {
-    setLimits(syntax::parseCpuLimit(usual), syntax::parseCpuLimit(most), rules.defaults.cpuTime,
-              rules.ceilings.cpuTime);
-  });
-  read("MEMLIMIT", [&](const std::string& usual, const std::string& most) {
-    const syntax::MemoryLimit limit = syntax::parseMemoryLimit(usual, cluster.dialect);
-    const syntax::MemoryLimit ceiling = syntax::parseMemoryLimit(most, cluster.dialect);
-    setLimits(limit.bytes, ceiling.bytes, rules.defaults.memoryBytes, rules.ceilings.memoryBytes);
-    rules.defaults.memoryRule =
-        limit.stated.hard || ceiling.stated.hard ? MemoryRule::Hard : cluster.memoryRule;
-    rules.ceilings.memoryRule = rules.defaults.memoryRule;
-  });
+  if (!readLimit(line, &RunLimits::memoryBytes, parse)) return;
+  line.section.defaults.memoryRule = rule;
+  line.section.ceilings.memoryRule = rule;
 }
 
-std::string_view unquoted(const Entry& entry) { return unwrap(entry.value, '\'', '\''); }
-
-void readUnit(const Entry& entry, ClusterResources& cluster) {
-  const std::optional<double> unit = syntax::parseUnit(entry.value);
-  if (!unit) {
-    throw BadValue(
-        fmt::format("{} is not one of KB, MB, GB, TB, PB, EB and ZB", shown(entry.value)));
-  }
-  cluster.dialect.limitUnit = *unit;
-  cluster.dialect.sizeUnit = *unit;
-  show(cluster.settings, entry.key, upperCase(entry.value.substr(0, 1)) + "B");
+void readRequirement(const RulesLine& line) {
+  if (isPlaceholder(line.value)) return;
+  ResourceRules& rules = line.section;
+  listSetting(rules.settings, line.entry.key, line.value);
+  rules.unusable.forAll = line.tolerate(kAllRefused, [&] {
+    rules.requirement =
+        syntax::parseRequirement(unwrap(line.value, '\'', '\''), line.config.resources.dialect);
+  });
+  if (rules.requirement.timed)
+    line.warn(
+        "RES_REQ: Ferry has no use for duration and decay; amounts are held for the whole run");
 }
 
-MemoryControl parseMemoryControl(std::string_view text) {
-  constexpr std::uint32_t kWhole = 100;
-  std::string_view rest = text;
-  const auto next = [&] { return trim(syntax::takeUntil(rest, ':')); };
-  const std::string_view memory = next();
-  const std::string_view swap = next();
-  const std::string_view interval = next();
-  const std::string_view victims = trim(rest);
-  if (interval.empty() || !(victims.empty() || sameWord(victims, "all"))) {
-    throw BadValue(fmt::format("{} is not of the form memory:swap:seconds:[all]", shown(text)));
-  }
-  return {.memoryPercent = parseNumber(memory, 1, kWhole),
-          .swapPercent = parseNumber(swap, 0, kWhole),
-          .interval = Seconds(parseNumber(interval, 1)),
-          .killsAll = !victims.empty()};
+void readGpuRequirement(const RulesLine& line) {
+  ResourceRules& rules = line.section;
+  listSetting(rules.settings, line.entry.key, line.value);
+  // With `num` it gives every job GPUs. Without, it only describes those that a job asks for.
+  const bool counts = upperCase(line.value).find("NUM") != std::string::npos;
+  keepFirstProblem(counts ? rules.unusable.forAll : rules.unusable.forGpus,
+                   line.tolerate(counts ? kAllRefused : kGpusRefused, [&] {
+                     rules.gpu = syntax::parseGpu(unwrap(line.value, '\'', '\''),
+                                                  line.config.resources.dialect);
+                     rules.gpu.asked = rules.gpu.count.has_value();
+                   }));
 }
+
+constexpr auto kResourceKeys = std::to_array<Key<ResourceRules>>({
+    {{"RES_REQ",
+      "none",
+      "A [requirement](resources.md#precedence) merged into each job's. Its `rusage` amounts are "
+      "also ceilings",
+      {.guard = Guard::Once}},
+     readRequirement},
+    {{"GPU_REQ",
+      "none",
+      "Defaults for `bsub -gpu`. With `num`, every job gets GPUs",
+      {.guard = Guard::Once}},
+     readGpuRequirement},
+    {{"RUNLIMIT",
+      "none",
+      "`[default] maximum`, each written as for `bsub -W`. A lone maximum is also the default",
+      {.guard = Guard::Once, .live = LiveEdit::Value}},
+     [](const RulesLine& line) { readLimit(line, &RunLimits::runTime, syntax::parseRunLimit); }},
+    {{"CPULIMIT",
+      "none",
+      "The same for `bsub -c`",
+      {.guard = Guard::Once, .live = LiveEdit::Value}},
+     [](const RulesLine& line) { readLimit(line, &RunLimits::cpuTime, syntax::parseCpuLimit); }},
+    {{"MEMLIMIT",
+      "none",
+      "The same for `bsub -M`",
+      {.guard = Guard::Once, .live = LiveEdit::Value}},
+     readMemoryLimit},
+});
 
 }  // namespace
 
-ResourceRules readResourceRules(Fields& fields, const ClusterResources& cluster, Report& report) {
+std::span<const Key<ResourceRules>> resourceKeys() { return kResourceKeys; }
+
+ResourceRules readResourceRules(Fields& fields, Config& config, Report& report) {
   ResourceRules rules;
-  rules.unusable.forAll = fields.readOrWarn("RES_REQ", kAllRefused, [&](const Entry& entry) {
-    if (isPlaceholder(entry.value)) return;
-    show(rules.settings, entry.key, entry.value);
-    rules.requirement = syntax::parseRequirement(unquoted(entry), cluster.dialect);
-    if (rules.requirement.timed) {
-      report.warn(
-          entry.place,
-          "RES_REQ: Ferry has no use for duration and decay; amounts are held for the whole run");
-    }
-  });
-  // With `num` it gives every job GPUs. Without, it only describes those that a job asks for.
-  bool counts = false;
-  fields.read("GPU_REQ", [&](const Entry& entry) {
-    counts = upperCase(entry.value).find("NUM") != std::string::npos;
-  });
-  note(counts ? rules.unusable.forAll : rules.unusable.forGpus,
-       fields.readOrWarn("GPU_REQ", counts ? kAllRefused : kGpusRefused, [&](const Entry& entry) {
-         show(rules.settings, entry.key, entry.value);
-         rules.gpu = syntax::parseGpu(unquoted(entry), cluster.dialect);
-         rules.gpu.asked = rules.gpu.count.has_value();
-       }));
-  readLimits(fields, cluster, rules);
+  readTable(kResourceKeys, fields, rules, config, report);
   rules.unusable.forReceived = readUnhonouredKeys(fields);
-  note(rules.unusable.forAll, rules.unusable.forReceived);
+  keepFirstProblem(rules.unusable.forAll, rules.unusable.forReceived);
   return rules;
 }
 
-void readQueueResources(Fields& fields, QueueConfig& queue, const ClusterResources& cluster,
-                        Report& report) {
-  ResourceRules& rules = queue.resources;
-  fields.read("RESRSV_LIMIT", [&](const Entry& entry) {
-    show(rules.settings, entry.key, entry.value);
-    rules.ranges = syntax::parseUsageRanges(entry.value, cluster.dialect);
-  });
-  fields.read("EXCLUSIVE", [&](const Entry& entry) {
-    const bool computeUnits = sameWord(trim(entry.value.substr(0, entry.value.find('['))), "CU");
-    queue.allowsExclusive = computeUnits || parseYesNo(entry.value);
-    if (computeUnits)
-      report.warn(entry.place, "EXCLUSIVE: Ferry has no compute units, so this allows only -x");
-  });
+void readDefaultMethod(const ClusterLine& line) {
+  ClusterResources& cluster = line.config.resources;
+  keepFirstProblem(cluster.unusable.forUsage, line.tolerate("jobs with rusage are refused", [&] {
+    cluster.defaultMethod = parseYesNo(line.value) ? Per::Task : Per::Job;
+  }));
 }
 
-void readClusterResources(Fields& fields, Config& config) {
-  ClusterResources& cluster = config.resources;
-  cluster.dialect.localType = hostType();
-  fields.read("LSF_UNIT_FOR_LIMITS", [&](const Entry& entry) { readUnit(entry, cluster); });
-  // The later key decides.
-  for (const std::string_view key : {"LSB_MEMLIMIT_ENFORCE", "LSB_JOB_MEMLIMIT"}) {
-    fields.read(key, [&](const Entry& entry) {
-      cluster.memoryRule = parseYesNo(entry.value) ? MemoryRule::PerJob : MemoryRule::PerProcess;
-    });
-  }
-  show(cluster.settings, "LSB_JOB_MEMLIMIT", cluster.memoryRule == MemoryRule::PerJob ? "Y" : "N");
-  fields.read("LSB_MEMLIMIT_ENF_CONTROL", [&](const Entry& entry) {
-    config.memoryControl = parseMemoryControl(entry.value);
-    show(cluster.settings, entry.key, entry.value);
-  });
-  cluster.unusable.forGpus =
-      fields.readOrWarn("LSB_GPU_REQ", kGpusRefused, [&](const Entry& entry) {
-        cluster.gpu = syntax::parseGpu(entry.value, cluster.dialect);
-        cluster.gpu.asked = false;
-        show(cluster.settings, entry.key, entry.value);
-      });
-  readDefaultMethod(fields, cluster);
-}
-
-void readDefaultMethod(Fields& fields, ClusterResources& cluster) {
-  for (const std::string_view key : {"RESOURCE_RESERVE_PER_SLOT", "RESOURCE_RESERVE_PER_TASK"}) {
-    note(cluster.unusable.forUsage, fields.readOrWarn(key, kUsageRefused, [&](const Entry& entry) {
-      cluster.defaultMethod = parseYesNo(entry.value) ? Per::Task : Per::Job;
-    }));
-  }
-  show(cluster.settings, "RESOURCE_RESERVE_PER_TASK",
-       cluster.defaultMethod == Per::Task ? "Y" : "N");
+void listSetting(std::vector<Setting>& settings, std::string_view name, std::string_view value) {
+  std::erase_if(settings, [&](const Setting& setting) { return setting.name == name; });
+  settings.push_back({std::string(name), std::string(value)});
 }
 
 }  // namespace ferry::conf

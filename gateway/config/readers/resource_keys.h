@@ -1,25 +1,25 @@
-// The keys about jobs' resources and limits, which several files share. A value that Ferry cannot
-// use is a warning and not an error, and the jobs that it would have changed are refused. Only a
-// bad LSF_UNIT_FOR_LIMITS is an error.
+// The keys about jobs' resources and limits, which several files share. A requirement that Ferry
+// cannot use is a warning and not an error, and the jobs that it would have changed are refused.
 #pragma once
 
+#include <span>
 #include <string_view>
 
-#include "gateway/config/parse/fields.h"
+#include "gateway/config/readers/readers.h"
 
 namespace ferry::conf {
 
-// RES_REQ, GPU_REQ, RUNLIMIT, CPULIMIT and MEMLIMIT, of a queue or an application.
-ResourceRules readResourceRules(Fields& fields, const ClusterResources& cluster, Report& report);
+inline constexpr std::string_view kGpusRefused = "jobs that ask for a GPU are refused";
 
-// RESRSV_LIMIT and EXCLUSIVE, which only a queue has.
-void readQueueResources(Fields& fields, QueueConfig& queue, const ClusterResources& cluster,
-                        Report& report);
+// The keys that a queue and an application both have.
+std::span<const Key<ResourceRules>> resourceKeys();
+// Reads those, and the keys that Ferry does not support.
+ResourceRules readResourceRules(Fields& fields, Config& config, Report& report);
 
-// The units and rules of lsf.conf.
-void readClusterResources(Fields& fields, Config& config);
+// Reads RESOURCE_RESERVE_PER_TASK or its older name, in lsf.conf or lsb.params.
+void readDefaultMethod(const ClusterLine& line);
 
-// RESOURCE_RESERVE_PER_TASK and its older name, in lsf.conf or lsb.params.
-void readDefaultMethod(Fields& fields, ClusterResources& cluster);
+// Adds the setting to those that commands list, in place of any other of that name.
+void listSetting(std::vector<Setting>& settings, std::string_view name, std::string_view value);
 
 }  // namespace ferry::conf

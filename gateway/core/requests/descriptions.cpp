@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "gateway/core/requests/parameters.h"
 #include "gateway/core/scheduling/reservation_manager.h"
 #include "schema/bounds.h"
 
@@ -325,7 +324,7 @@ ReplyBody describe(const Context& context, const SchedulingTables& tables, const
     case Topic::Applications:
       return describeApplications(context, tables);
     case Topic::Parameters:
-      return describeParameters(context.config());
+      return SettingList{context.config().parameters};
     case Topic::Edits:
       return describeEdits(edits);
     case Topic::Reservations:

@@ -3,6 +3,7 @@
 
 #include "gateway/config/keys.h"
 #include "platform/reserved_port.h"
+#include "platform/text.h"
 #include "schema/wire/codec.h"
 #include "tests/system/support/federation.h"
 #include "tests/system/support/mock_peer.h"
@@ -44,7 +45,7 @@ TEST_F(Doctor, NamesAGatewayThatIsAwayAndAPeerThatCannotBeReached) {
 }
 
 TEST_F(Doctor, NamesAWrongKeyAtBothEnds) {
-  set(west, "Peer", "KEY", conf::toHex(conf::makeKeyPair().publicKey));
+  set(west, "Peer", "KEY", toHex(conf::makeKeyPair().publicKey));
   west.start();
   east.start();
   expectFault(ann, "link to west is down.*refused our key", "give west the KEY");
@@ -53,7 +54,7 @@ TEST_F(Doctor, NamesAWrongKeyAtBothEnds) {
 
 TEST_F(Doctor, NamesAWrongKeyOfAPeerThatDialsIn) {
   set(east, "Peer", "ADDRESS", "");
-  set(east, "Peer", "KEY", conf::toHex(conf::makeKeyPair().publicKey));
+  set(east, "Peer", "KEY", toHex(conf::makeKeyPair().publicKey));
   west.start();
   east.start();
   expectFault(ann, "link to west is down", "KEY first; lately .* which no Peer section has");

@@ -260,6 +260,16 @@ TEST_F(JobChanges, BtopAndBbotDecideTheOrderAlsoAfterARestart) {
   ann.awaitOutput("echo $(cat order)", "4.3 4.1 4.2 2.0 3.0 5.0 6.0\n");
 }
 
+TEST_F(JobChanges, BtopAndBbotKeepTheOrderOfTheElementsThatTheyMove) {
+  start();
+  const GatedJob filling = ann.startGated("-");
+  ann.submit(std::string("bsub -clusters east -J 'a[1-5]'") + kSigns);
+  ann.output("bbot '2[1-2]'");
+  ann.output("btop '2[4-5]'");
+  filling.release();
+  ann.awaitOutput("echo $(cat order)", "2.4 2.5 2.3 2.1 2.2\n");
+}
+
 TEST_F(JobChanges, BtopAndBbotReorderJobsThatWaitAtAPeer) {
   const GatedJob filling = startWithBacklog();
   for (int i = 0; i < 3; ++i) ann.submit(std::string("bsub -q away") + kSigns);

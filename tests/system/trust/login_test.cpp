@@ -5,6 +5,7 @@
 #include "gateway/link/guest_protocol.h"
 #include "gateway/link/socket.h"
 #include "platform/relay_status.h"
+#include "platform/text.h"
 #include "schema/logic/content.h"
 #include "schema/wire/codec.h"
 #include "tests/system/support/login_federation.h"
@@ -170,7 +171,7 @@ TEST_F(Login, SaysWhatIsWrongWithItsSetup) {
   configureLogin({"MUNGE_SOCKET = " + other.socket()});
   expectRefused(ann.run(atLogin("unset LSB_NTRIES; bsub true")), "Invalid credential");
 
-  configureLogin({"KEY = " + conf::toHex(keyOf(west))});
+  configureLogin({"KEY = " + toHex(keyOf(west))});
   expectRefused(ann.run(atLogin("LSB_NTRIES=0 bsub true")), "check its ADDRESS and KEY");
 
   configureLogin({"KEY = 12"});

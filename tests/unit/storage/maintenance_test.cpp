@@ -435,11 +435,11 @@ TEST_F(Maintenance, DumpHidesScriptsUnlessAskedAndCarriesAnyBytes) {
   submit(1);
   commit({Account{.name = "a\"\\\n\0\xc3\xa9\xc2\x9b"s, .home = "\xff"}});
   overwriteBehindItsBack(keys::job({2}), "rubbish");
-  EXPECT_THAT(dump(Commands::Hidden),
-              AllOf(Not(HasSubstr("secret")), HasSubstr(R"("value":{"size":13}})"),
-                    HasSubstr("\"name\":\"a\\\"\\\\\\u000a\\u0000\xc3\xa9\\u009b\""),
-                    HasSubstr(R"("home":{"hex":"ff"})"),
-                    HasSubstr(R"({"kind":"job","key":"4a0000000000000002","damaged":)")));
+  EXPECT_THAT(
+      dump(Commands::Hidden),
+      AllOf(Not(HasSubstr("secret")), HasSubstr(R"("value":{"size":13}})"),
+            HasSubstr(R"("name":"a\"\\\n\u0000\u00e9\u009b")"), HasSubstr(R"("home":{"hex":"ff"})"),
+            HasSubstr(R"({"kind":"job","key":"4a0000000000000002","damaged":)")));
   EXPECT_THAT(dump(Commands::Shown), AllOf(HasSubstr(R"("bytes":"echo secret-1")"),
                                            HasSubstr(R"("command":"echo secret-1")")));
 }

@@ -47,7 +47,9 @@ TEST_F(Reports, TextCannotSteerATerminal) {
 }
 
 TEST_F(Reports, JsonIsValidForAnyBytes) {
-  EXPECT_EQ(jsonString("\"\\/\n\xFFé"), R"("\"\\\/\u000a\ufffdé")");
+  EXPECT_EQ(jsonString("\"\\/\n\xFFé"), R"("\"\\/\n\ufffd\u00e9")");
+  EXPECT_EQ(jsonString("é\x7f\xC2\x9B\xE2\x80\xAE"), R"("\u00e9\u007f\u009b\u202e")");
+  EXPECT_EQ(jsonString("é漢"), "\"é漢\"");
 }
 
 TEST_F(Reports, NoListingLetsAJobForgeALine) {

@@ -5,6 +5,7 @@
 
 #include "gateway/config/keys.h"
 #include "gateway/config/loader.h"
+#include "platform/text.h"
 #include "tests/support/temp_dir.h"
 
 namespace ferry::test {
@@ -30,8 +31,8 @@ class Folder : public testing::Test {
  protected:
   Folder() {
     const conf::KeyPair keys = conf::makeKeyPair();
-    write(conf::kPublicKeyFile, conf::toHex(keys.publicKey));
-    write(conf::kSecretKeyFile, conf::toHex(keys.secretKey));
+    write(conf::kPublicKeyFile, toHex(keys.publicKey));
+    write(conf::kSecretKeyFile, toHex(keys.secretKey));
     ::chmod((dir / conf::kSecretKeyFile).c_str(), 0600);
     write("ferry.conf", gateway("") + peer("west", '1') + peer("north", '2'));
   }

@@ -65,7 +65,7 @@ TEST_F(Policies, ABackEndThatCannotExtendARunLimitIsNamed) {
   conf::Report report;
   conf::Fields fields(record, report);
   QueueConfig read;
-  conf::readQueuePolicy(fields, read, config, report);
+  conf::readTable(conf::queuePolicyKeys(), fields, read, config, report);
   EXPECT_FALSE(read.policy.extendable);
   EXPECT_TRUE(report.failed());
   EXPECT_THAT(toString(report.problems().at(0)), HasSubstr("cannot extend a limit in Toy"));

@@ -8,6 +8,7 @@
 #include "gateway/link/listener.h"
 #include "platform/host.h"
 #include "platform/reserved_port.h"
+#include "platform/text.h"
 #include "schema/bounds.h"
 #include "tests/support/loopback.h"
 
@@ -218,8 +219,7 @@ TEST_F(LinksTest, RefusesAStrangersKeyUntilItIsListed) {
   north.start();
   runUntil([&] { return !north.broken.empty() && !west.refused.empty(); });
   EXPECT_THAT(north.broken.front(), HasSubstr("refused our key"));
-  EXPECT_THAT(west.refused,
-              ElementsAre(HasSubstr(link::toHex(link::bytesOf(north.config.publicKey)))));
+  EXPECT_THAT(west.refused, ElementsAre(HasSubstr(toHex(link::bytesOf(north.config.publicKey)))));
   EXPECT_THAT(west.causes, ElementsAre(RefusedFor::Key));
   EXPECT_THAT(north.connected, IsEmpty());
 
