@@ -68,6 +68,31 @@ void readPlanner(const ClusterLine& line) {
 
 std::string asYesNo(bool value) { return value ? "Y" : "N"; }
 
+// The row of a key whose value is a number of seconds from `Min` up.
+template <Seconds Config::* Member, std::uint32_t Min>
+constexpr Key<Config> secondsKey(std::string_view name, std::string_view byDefault,
+                                 std::string_view meaning, std::string_view manual = "") {
+  const auto inForce = [](const Config& config) {
+    return std::to_string((config.*Member).count());
+  };
+  return {
+      {name, byDefault, meaning, {.inForce = inForce, .manual = manual}},
+      [](const ClusterLine& line) { line.config.*Member = Seconds(parseNumber(line.value, Min)); }};
+}
+
+// The row of a term of fair share.
+template <double ShareFactors::* Member>
+constexpr Key<Config> factorKey(std::string_view name, std::string_view byDefault,
+                                std::string_view meaning) {
+  const auto inForce = [](const Config& config) {
+    return fmt::format("{}", config.policy.factors.*Member);
+  };
+  return {{name, byDefault, meaning, {.inForce = inForce, .manual = kSeeFairShare}},
+          [](const ClusterLine& line) {
+            line.config.policy.factors.*Member = parseFactor(line.value);
+          }};
+}
+
 constexpr auto kParameterKeys = std::to_array<Key<Config>>({
     {{"DEFAULT_QUEUE",
       "the first queue",
@@ -85,38 +110,16 @@ constexpr auto kParameterKeys = std::to_array<Key<Config>>({
       "The project of a job that names none",
       {.inForce = [](const Config& config) { return config.defaultProject; }}},
      [](const ClusterLine& line) { line.config.defaultProject = parseName(line.value); }},
-    {{"CLEAN_PERIOD",
-      "3600",
-      "Seconds for which bjobs shows a job that has ended",
-      {.inForce = [](const Config& config) { return std::to_string(config.cleanPeriod.count()); },
-       .manual = "For that long `bpeek` shows its output, and `brequeue` can run it again"}},
-     [](const ClusterLine& line) {
-       line.config.cleanPeriod = Seconds(parseNumber(line.value, 0));
-     }},
-    {{"JOB_TERMINATE_INTERVAL",
-      "10",
-      "Seconds between the signals that end a job",
-      {.inForce =
-           [](const Config& config) { return std::to_string(config.terminateInterval.count()); }}},
-     [](const ClusterLine& line) {
-       line.config.terminateInterval = Seconds(parseNumber(line.value, 0));
-     }},
-    {{"MBD_SLEEP_TIME",
-      "60",
-      "Seconds in each unit of a queue's MAX_RSCHED_TIME",
-      {.inForce = [](const Config& config) { return std::to_string(config.turnLength.count()); },
-       .manual = "It has no other effect"}},
-     [](const ClusterLine& line) { line.config.turnLength = Seconds(parseNumber(line.value, 1)); }},
-    {{"SUB_TRY_INTERVAL",
-      "60",
-      "Seconds between bsub's tries while too many jobs are pending",
-      {.inForce =
-           [](const Config& config) {
-             return std::to_string(config.submitRetryInterval.count());
-           }}},
-     [](const ClusterLine& line) {
-       line.config.submitRetryInterval = Seconds(parseNumber(line.value, 1));
-     }},
+    secondsKey<&Config::cleanPeriod, 0>(
+        "CLEAN_PERIOD", "3600", "Seconds for which bjobs shows a job that has ended",
+        "For that long `bpeek` shows its output, and `brequeue` can run it again"),
+    secondsKey<&Config::terminateInterval, 0>("JOB_TERMINATE_INTERVAL", "10",
+                                              "Seconds between the signals that end a job"),
+    secondsKey<&Config::turnLength, 1>("MBD_SLEEP_TIME", "60",
+                                       "Seconds in each unit of a queue's MAX_RSCHED_TIME",
+                                       "It has no other effect"),
+    secondsKey<&Config::submitRetryInterval, 1>(
+        "SUB_TRY_INTERVAL", "60", "Seconds between bsub's tries while too many jobs are pending"),
     {{"EGROUP_UPDATE_INTERVAL",
       "`60s`",
       "Time between lookups of groups' members",
@@ -203,27 +206,12 @@ constexpr auto kPolicyParameterKeys = std::to_array<Key<Config>>({
      [](const ClusterLine& line) {
        line.config.policy.maxUserPriority = parseNumber(line.value, 1);
      }},
-    {{"CPU_TIME_FACTOR",
-      "0.7",
-      "The weight of an hour of CPU time in fair share",
-      {.inForce =
-           [](const Config& config) { return fmt::format("{}", config.policy.factors.cpuTime); },
-       .manual = kSeeFairShare}},
-     [](const ClusterLine& line) { line.config.policy.factors.cpuTime = parseFactor(line.value); }},
-    {{"RUN_TIME_FACTOR",
-      "0.7",
-      "The weight of a slot's hour of run time in fair share",
-      {.inForce =
-           [](const Config& config) { return fmt::format("{}", config.policy.factors.runTime); },
-       .manual = kSeeFairShare}},
-     [](const ClusterLine& line) { line.config.policy.factors.runTime = parseFactor(line.value); }},
-    {{"RUN_JOB_FACTOR",
-      "3",
-      "The weight of a slot in this cluster in fair share",
-      {.inForce =
-           [](const Config& config) { return fmt::format("{}", config.policy.factors.slots); },
-       .manual = kSeeFairShare}},
-     [](const ClusterLine& line) { line.config.policy.factors.slots = parseFactor(line.value); }},
+    factorKey<&ShareFactors::cpuTime>("CPU_TIME_FACTOR", "0.7",
+                                      "The weight of an hour of CPU time in fair share"),
+    factorKey<&ShareFactors::runTime>("RUN_TIME_FACTOR", "0.7",
+                                      "The weight of a slot's hour of run time in fair share"),
+    factorKey<&ShareFactors::slots>("RUN_JOB_FACTOR", "3",
+                                    "The weight of a slot in this cluster in fair share"),
     {{"FWD_JOB_FACTOR",
       "as `RUN_JOB_FACTOR`",
       "The weight of a slot in another cluster in fair share",
@@ -236,17 +224,8 @@ constexpr auto kPolicyParameterKeys = std::to_array<Key<Config>>({
      [](const ClusterLine& line) {
        line.config.policy.factors.forwardedSlots = parseFactor(line.value);
      }},
-    {{"HIST_HOURS",
-      "5",
-      "Hours in which past use decays to a tenth",
-      {.inForce =
-           [](const Config& config) {
-             return fmt::format("{}", config.policy.factors.historyHours);
-           },
-       .manual = kSeeFairShare}},
-     [](const ClusterLine& line) {
-       line.config.policy.factors.historyHours = parseFactor(line.value);
-     }},
+    factorKey<&ShareFactors::historyHours>("HIST_HOURS", "5",
+                                           "Hours in which past use decays to a tenth"),
     {{"JOB_SCHEDULING_INTERVAL",
       "5",
       "Seconds in the cycle of JOBS_PER_SCHED_CYCLE",
