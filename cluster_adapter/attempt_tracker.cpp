@@ -47,7 +47,7 @@ void AttemptTracker::request(const Account& account, HelperRequest request,
       stopFollowing(entry);
     parts_.helpers.call(
         account, request,
-        [this, key = request.key, answer](HelperReply reply, HelperPool::Fate fate) {
+        [this, key = request.key, answer](HelperReply reply, HelperPool::HelperOutcome fate) {
           answer(std::move(reply), fate);
           next(key);
         });
@@ -137,14 +137,15 @@ void AttemptTracker::extend(Entry& entry, RunRequest request) {
 // If the helper fails, its problem is reported and the operation ends without calling `then`.
 void AttemptTracker::askHelper(Entry& entry, decltype(HelperRequest::body) body,
                                std::function<void(HelperReply)> then) {
-  parts_.helpers.call(entry.job.account, {entry.job.key, std::move(body)},
-                      [this, &entry, then = std::move(then)](HelperReply reply, HelperPool::Fate) {
-                        if (reply.problem.empty()) {
-                          then(std::move(reply));
-                        } else {
-                          report(entry, {}, std::move(reply));
-                        }
-                      });
+  parts_.helpers.call(
+      entry.job.account, {entry.job.key, std::move(body)},
+      [this, &entry, then = std::move(then)](HelperReply reply, HelperPool::HelperOutcome) {
+        if (reply.problem.empty()) {
+          then(std::move(reply));
+        } else {
+          report(entry, {}, std::move(reply));
+        }
+      });
 }
 
 // Calls of one kind that are made in one turn of the loop go to the adapter together.

@@ -133,16 +133,17 @@ class ClusterDriver::Worker {
     const bool keeps = delivers || isOneOf<StageChunk>(request);
     std::string folder = keeps ? UserSpool::of(spoolDir_, account.uid).kept(request.key) : "";
     return [this, delivers, folder = std::move(folder), done = std::move(done)](
-               HelperReply reply, HelperPool::Fate fate) {
-      const bool refused = fate == HelperPool::Fate::Answered && !reply.problem.empty();
-      FileOutcome outcome{.problem = std::move(reply.problem),
-                          .final = refused || (delivers && fate == HelperPool::Fate::Stalled),
-                          .bytes = std::move(reply.bytes),
-                          .folder = folder,
-                          .file = reply.file,
-                          .missing = reply.missing,
-                          .arrived = reply.arrived,
-                          .survey = std::move(reply.survey)};
+               HelperReply reply, HelperPool::HelperOutcome fate) {
+      const bool refused = fate == HelperPool::HelperOutcome::Answered && !reply.problem.empty();
+      FileOutcome outcome{
+          .problem = std::move(reply.problem),
+          .final = refused || (delivers && fate == HelperPool::HelperOutcome::Stalled),
+          .bytes = std::move(reply.bytes),
+          .folder = folder,
+          .file = reply.file,
+          .missing = reply.missing,
+          .arrived = reply.arrived,
+          .survey = std::move(reply.survey)};
       tell([done, outcome = std::move(outcome)]() mutable { done(std::move(outcome)); });
     };
   }

@@ -62,8 +62,8 @@ HelperPool::HelperPool(EventLoop& loop, Settings settings, int inotify)
 
 // A busy helper may be stuck, or in a delivery that is best finished, so it is left to end itself.
 HelperPool::~HelperPool() {
-  for (const auto& [key, crew] : crews_) {
-    for (const Helper& helper : crew.helpers) {
+  for (const auto& [key, group] : groups_) {
+    for (const Helper& helper : group.helpers) {
       if (helper.answer) continue;
       killProcess(helper.process);
       reap(helper.process.get(), 0);
@@ -76,9 +76,9 @@ HelperPool::~HelperPool() {
 }
 
 void HelperPool::call(const Account& account, const HelperRequest& request, Answer answer) {
-  const auto crew = crews_.try_emplace({account, laneOf(request)}).first;
-  crew->second.waiting.push_back({encode(request), std::move(answer), steadyNow()});
-  dispatch(crew);
+  const auto group = groups_.try_emplace({account, laneOf(request)}).first;
+  group->second.waiting.push_back({encode(request), std::move(answer), steadyNow()});
+  dispatch(group);
 }
 
 HelperPool::Lane HelperPool::laneOf(const HelperRequest& request) {
@@ -88,26 +88,26 @@ HelperPool::Lane HelperPool::laneOf(const HelperRequest& request) {
   return isOneOf<ReturnFile, ReturnLeftovers>(request) ? Lane::WholeFiles : Lane::Quick;
 }
 
-void HelperPool::dispatch(Crews::iterator crew) {
-  auto& [helpers, waiting] = crew->second;
+void HelperPool::dispatch(HelperGroups::iterator group) {
+  auto& [helpers, waiting] = group->second;
   while (!waiting.empty()) {
     const auto idle = std::ranges::find_if(helpers, [](const Helper& one) { return !one.answer; });
     if (idle == helpers.end() && helpers.size() >= kHelpersPerLane) return;
     Call next = std::move(waiting.front());
     waiting.pop_front();
     try {
-      Helper& helper = idle == helpers.end() ? hire(crew) : *idle;
+      Helper& helper = idle == helpers.end() ? hire(group) : *idle;
       helper.channel->send(next.request);
       helper.answer = std::move(next.answer);
-      setDeadline(crew, helper);
+      setDeadline(group, helper);
     } catch (const std::system_error& error) {
-      fail(std::move(next.answer), Fate::Failed, error.what());
+      fail(std::move(next.answer), HelperOutcome::Failed, error.what());
     }
   }
-  if (helpers.empty()) crews_.erase(crew);
+  if (helpers.empty()) groups_.erase(group);
 }
 
-HelperPool::Helper& HelperPool::hire(Crews::iterator crew) {
+HelperPool::Helper& HelperPool::hire(HelperGroups::iterator group) {
   std::array<int, 2> ends{};
   checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   Fd ours(ends[0]);
@@ -116,63 +116,65 @@ HelperPool::Helper& HelperPool::hire(Crews::iterator crew) {
                                               {theirs.get(), inotify_}));
   if (!process) throwErrno(settings_.program);
 
-  Helper& helper = crew->second.helpers.emplace_back(loop_);
+  Helper& helper = group->second.helpers.emplace_back(loop_);
   helper.process = std::move(process);
   helper.channel = std::make_unique<FrameChannel>(
       loop_, std::move(ours), kReplyBytes,
       FrameChannel::Handlers{
-          .received = [this, crew,
-                       &helper](std::string_view bytes) { receive(crew, helper, bytes); },
+          .received = [this, group,
+                       &helper](std::string_view bytes) { receive(group, helper, bytes); },
           .closed =
-              [this, crew, &helper](const std::string&) {
-                giveUp(crew, helper, Fate::Failed, "the user's helper process ended unexpectedly");
+              [this, group, &helper](const std::string&) {
+                giveUp(group, helper, HelperOutcome::Failed,
+                       "the user's helper process ended unexpectedly");
               }});
   helper.channel->send(
-      encode(HelperSetup{crew->first.first, settings_.spoolDir, settings_.spoolFloorBytes}));
+      encode(HelperSetup{group->first.first, settings_.spoolDir, settings_.spoolFloorBytes}));
   return helper;
 }
 
-void HelperPool::setDeadline(Crews::iterator crew, Helper& helper) {
+void HelperPool::setDeadline(HelperGroups::iterator group, Helper& helper) {
   const Millis limit = helper.answer ? settings_.patience : kIdleTime;
-  helper.deadline.start(limit, [this, crew, &helper, limit] {
+  helper.deadline.start(limit, [this, group, &helper, limit] {
     const std::string problem = fmt::format("the file system did not answer for {:g} s",
                                             std::chrono::duration<double>(limit).count());
     // Those that waited all this time would otherwise each wait as long again.
-    std::deque<Call>& waiting = crew->second.waiting;
+    std::deque<Call>& waiting = group->second.waiting;
     for (; !waiting.empty() && waiting.front().made + limit <= steadyNow(); waiting.pop_front()) {
-      fail(std::move(waiting.front().answer), Fate::Failed, problem);
+      fail(std::move(waiting.front().answer), HelperOutcome::Failed, problem);
     }
-    giveUp(crew, helper, Fate::Stalled, problem);
+    giveUp(group, helper, HelperOutcome::Stalled, problem);
   });
 }
 
-void HelperPool::receive(Crews::iterator crew, Helper& helper, std::string_view message) {
+void HelperPool::receive(HelperGroups::iterator group, Helper& helper, std::string_view message) {
   HelperReply reply;
   try {
     if (!helper.answer) throw DecodeError("nothing was asked");
     reply = decode<HelperReply>(message);
   } catch (const DecodeError& error) {
-    giveUp(crew, helper, Fate::Failed, fmt::format("a helper's bad reply: {}", error.what()));
+    giveUp(group, helper, HelperOutcome::Failed,
+           fmt::format("a helper's bad reply: {}", error.what()));
     return;
   }
   const Answer answer = reply.working ? nullptr : std::exchange(helper.answer, nullptr);
-  setDeadline(crew, helper);
+  setDeadline(group, helper);
   if (!answer) return;
   // A new helper sets itself up afresh, which may be the cure.
-  if (!reply.problem.empty()) dismiss(crew->second, helper);
-  dispatch(crew);
+  if (!reply.problem.empty()) dismiss(group->second, helper);
+  dispatch(group);
   bound(reply);
-  answer(std::move(reply), Fate::Answered);
+  answer(std::move(reply), HelperOutcome::Answered);
 }
 
-void HelperPool::giveUp(Crews::iterator crew, Helper& helper, Fate fate,
+void HelperPool::giveUp(HelperGroups::iterator group, Helper& helper, HelperOutcome outcome,
                         const std::string& problem) {
-  if (helper.answer) fail(std::move(helper.answer), fate, problem);
-  dismiss(crew->second, helper);
-  dispatch(crew);
+  if (helper.answer) fail(std::move(helper.answer), outcome, problem);
+  dismiss(group->second, helper);
+  dispatch(group);
 }
 
-void HelperPool::dismiss(Crew& crew, Helper& helper) {
+void HelperPool::dismiss(HelperGroup& group, Helper& helper) {
   killProcess(helper.process);
   const int fd = helper.process.get();
   dying_[fd] = std::move(helper.process);
@@ -181,12 +183,12 @@ void HelperPool::dismiss(Crew& crew, Helper& helper) {
     loop_.unwatch(fd);
     dying_.erase(fd);
   });
-  crew.helpers.remove_if([&](const Helper& one) { return &one == &helper; });
+  group.helpers.remove_if([&](const Helper& one) { return &one == &helper; });
 }
 
-void HelperPool::fail(Answer answer, Fate fate, std::string problem) {
-  loop_.post([answer = std::move(answer), fate, problem = std::move(problem)] {
-    answer({.problem = problem}, fate);
+void HelperPool::fail(Answer answer, HelperOutcome outcome, std::string problem) {
+  loop_.post([answer = std::move(answer), outcome, problem = std::move(problem)] {
+    answer({.problem = problem}, outcome);
   });
 }
 

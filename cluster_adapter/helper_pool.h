@@ -27,14 +27,14 @@ class HelperPool {
     std::uint64_t spoolFloorBytes = 0;
   };
 
-  enum class Fate : std::uint8_t {
+  enum class HelperOutcome : std::uint8_t {
     Answered,
     Failed,   // No helper finished the request, which may be partly done.
     Stalled,  // The same, because the work stood still for too long.
   };
 
   // The reply is within bounds. Unless it was Answered, it holds only a problem.
-  using Answer = std::function<void(HelperReply reply, Fate fate)>;
+  using Answer = std::function<void(HelperReply reply, HelperOutcome outcome)>;
 
   // Helpers add the folders that they are asked to watch to the descriptor `inotify`.
   HelperPool(EventLoop& loop, Settings settings, int inotify);
@@ -52,7 +52,7 @@ class HelperPool {
   // Work that may be long or hang has helpers of its own, so that it never holds up a start or
   // kill. So have the files of `bsub -f`, so that they hold up no output.
   enum class Lane : std::uint8_t { Quick, Slow, FileChunks, WholeFiles };
-  using CrewKey = std::pair<Account, Lane>;
+  using GroupKey = std::pair<Account, Lane>;
 
   struct Call {
     std::string request;
@@ -69,25 +69,26 @@ class HelperPool {
     Answer answer;  // Empty while it is idle.
   };
 
-  struct Crew {
+  struct HelperGroup {
     std::list<Helper> helpers;
     std::deque<Call> waiting;
   };
-  using Crews = std::map<CrewKey, Crew>;
+  using HelperGroups = std::map<GroupKey, HelperGroup>;
 
   static Lane laneOf(const HelperRequest& request);
-  void dispatch(Crews::iterator crew);
-  Helper& hire(Crews::iterator crew);
-  void setDeadline(Crews::iterator crew, Helper& helper);
-  void receive(Crews::iterator crew, Helper& helper, std::string_view message);
-  void giveUp(Crews::iterator crew, Helper& helper, Fate fate, const std::string& problem);
-  void dismiss(Crew& crew, Helper& helper);
-  void fail(Answer answer, Fate fate, std::string problem);
+  void dispatch(HelperGroups::iterator group);
+  Helper& hire(HelperGroups::iterator group);
+  void setDeadline(HelperGroups::iterator group, Helper& helper);
+  void receive(HelperGroups::iterator group, Helper& helper, std::string_view message);
+  void giveUp(HelperGroups::iterator group, Helper& helper, HelperOutcome outcome,
+              const std::string& problem);
+  void dismiss(HelperGroup& group, Helper& helper);
+  void fail(Answer answer, HelperOutcome outcome, std::string problem);
 
   EventLoop& loop_;
   Settings settings_;
   int inotify_;
-  Crews crews_;
+  HelperGroups groups_;
   std::map<int, Fd> dying_;
 };
 

@@ -85,8 +85,9 @@ class UserScan {
  private:
   HelperReply ask(const HelperRequest& request) {
     reply_.reset();
-    helpers_.call(account_, request,
-                  [this](HelperReply reply, HelperPool::Fate) { reply_ = std::move(reply); });
+    helpers_.call(account_, request, [this](HelperReply reply, HelperPool::HelperOutcome) {
+      reply_ = std::move(reply);
+    });
     while (!reply_) {
       if (steadyNow() >= deadline_) throw std::runtime_error("it took too long");
       loop_.runOnce(deadline_);

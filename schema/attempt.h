@@ -64,7 +64,7 @@ enum class Mobility : std::uint8_t {
 // Whether the node that runs a job sees the same folders as the submitting host did: the job's
 // folder and its user's home folder. A folder that is missing or cannot be identified counts as a
 // different one.
-enum class Sight : std::uint8_t {
+enum class FolderVisibility : std::uint8_t {
   Untested,
   Same,
   OtherHome,
@@ -80,7 +80,7 @@ struct RunStart {
   std::string home;
   bool scratch = false;          // workDir is a private folder, made for this run.
   std::vector<HostShare> hosts;  // Begins with `host`. Empty: all tasks are on `host`.
-  Sight sight = Sight::Untested;
+  FolderVisibility sight = FolderVisibility::Untested;
 };
 
 // What became of one FileCopy at the executor once the job had ended.
@@ -128,7 +128,8 @@ struct Execution {
   bool suspendedBySystem = false;   // With Suspended: no user asked for the suspension.
   bool byRunWindow = false;         // With `suspendedBySystem`: by Ferry, and not by the back end.
   std::optional<Extension> extension;
-  Sight declined = Sight::Untested;  // With Returned: the folder that its runner did not see.
+  FolderVisibility declined =
+      FolderVisibility::Untested;  // With Returned: the folder that its runner did not see.
 };
 
 // What an origin knows of a job's latest attempt.

@@ -88,7 +88,7 @@ struct Submitted {
 // May answer a Submit or a SubmitMany whose FolderSurvey looked at a different home folder from the
 // one that the gateway knows for the account. No job was accepted. The client surveys `home` and
 // submits again.
-struct HomeWanted {
+struct WrongHome {
   std::string home;
 };
 
@@ -105,7 +105,7 @@ struct SubmittedMany {
 };
 
 // How far back a listing looks.
-enum class Reach : std::uint8_t {
+enum class ListScope : std::uint8_t {
   Unfinished,
   Recent,   // Also jobs that ended within CLEAN_PERIOD.
   History,  // Also every ended job that is still kept.
@@ -129,7 +129,7 @@ struct ListJobs {
   // gives the array as a whole, whatever states the filter asks for.
   std::vector<JobRef> jobs;
   JobFilter filter;
-  Reach reach = Reach::Unfinished;
+  ListScope reach = ListScope::Unfinished;
   bool withDetails = false;
   bool withVerdicts = false;
   JobRef after;  // The last page's `next`.
@@ -265,13 +265,14 @@ struct Peeked {
   AttemptNumber attempt;  // The attempt that wrote this output.
 };
 
-// Passes an input event to an interactive job. Answered by Fed. Only the job's owner may send it.
-struct Feed {
+// Passes an input event to an interactive job. Answered by InputSent. Only the job's owner may send
+// it.
+struct SendInput {
   JobId job;
   InputEvent inputEvent;
 };
 
-struct Fed {
+struct InputSent {
   // If false, the command is not running or has too much unread input, and the client sends the
   // same event again.
   bool taken = false;
@@ -385,7 +386,7 @@ struct Failure {
 
 using RequestBody = std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe,
                                  Reconfigure, Abandon, Backup, AwaitCondition, ModifyJob, MoveJob,
-                                 ControlQueues, Feed, EditConfig, Reserve, SubmitMany, Drain>;
+                                 ControlQueues, SendInput, EditConfig, Reserve, SubmitMany, Drain>;
 
 struct Request {
   std::uint32_t version = kClientProtocolVersion;
@@ -395,8 +396,8 @@ struct Request {
 using ReplyBody =
     std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
                  GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList,
-                 ConditionSettled, Modified, Moved, ApplicationList, Fed, EditList, ReservationList,
-                 SubmittedMany, Overview, HomeWanted>;
+                 ConditionSettled, Modified, Moved, ApplicationList, InputSent, EditList,
+                 ReservationList, SubmittedMany, Overview, WrongHome>;
 
 struct Reply {
   ReplyBody body;

@@ -19,7 +19,7 @@ struct EditConfig {
 };
 
 // Whether a live change still applies.
-enum class Fate : std::uint8_t {
+enum class EditStatus : std::uint8_t {
   InForce,
   Replaced,    // By a later live change.
   Superseded,  // By a later edit of the file.
@@ -31,7 +31,7 @@ struct KeyEdit {
   // What the files said of the key when the change was made. Once they say something else, the
   // change is Superseded.
   std::string basis;
-  Fate fate = Fate::InForce;
+  EditStatus fate = EditStatus::InForce;
 };
 
 // One accepted `bconf`.

@@ -195,7 +195,7 @@ struct HelperReply {
   bool missing = false;  // With a problem: there is no such file to copy.
   std::uint64_t arrived = 0;
   // With Revoked: a runner took the claim and declined the job. This says which folder it missed.
-  Sight declined = Sight::Untested;
+  FolderVisibility declined = FolderVisibility::Untested;
   FolderSurvey survey;
 };
 

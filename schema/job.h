@@ -200,13 +200,13 @@ struct RequeueRule {
   bool operator==(const RequeueRule&) const = default;
 };
 
-struct MailWishes {
+struct MailOptions {
   std::string address;    // -u. Empty: the job's user.
   bool atStart = false;   // -B.
   bool atEnd = false;     // -N.
   bool ifExited = false;  // -Ne.
 
-  bool operator==(const MailWishes&) const = default;
+  bool operator==(const MailOptions&) const = default;
 };
 
 enum class Interaction : std::uint8_t {
@@ -254,7 +254,7 @@ struct JobDetails {
   std::string postExec;          // -Ep.
   std::string loginShell;        // -L.
   RequeueRule requeue;
-  MailWishes mail;
+  MailOptions mail;
   Interaction interaction = Interaction::None;
   WindowSize window;  // With a terminal: its initial size.
   FolderSurvey survey;

@@ -36,7 +36,7 @@ struct JobManifest {
   Mobility mobility = Mobility::Unstated;
   // Same if the gateway already takes the folders to be shared, as at the origin or under
   // SHARED_FS. Otherwise the runner compares them.
-  Sight sight = Sight::Untested;
+  FolderVisibility sight = FolderVisibility::Untested;
 };
 
 // What a back end is asked for.
@@ -132,7 +132,7 @@ struct Observation {
   WallTime backendStart;            // With Pending: when the back end expects to start it.
   bool workerFailed = false;        // It was given a worker that did not boot.
   // With Revoked: a runner took the claim and declined the job. This says which folder it missed.
-  Sight declined = Sight::Untested;
+  FolderVisibility declined = FolderVisibility::Untested;
 };
 
 enum class Recurrence : std::uint8_t { Once, Daily, Weekly };

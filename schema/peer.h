@@ -142,14 +142,14 @@ struct QueueOffer {
 };
 
 // What a job or a reservation takes of a cluster, and for how long at most.
-struct Hold {
+struct ResourceHold {
   WallTime from;   // Zero: it has already begun.
   WallTime until;  // Zero: its end is not known.
   std::uint64_t slots = 0;
   std::uint64_t memoryBytes = 0;
   std::uint64_t gpus = 0;
 
-  auto operator<=>(const Hold&) const = default;
+  auto operator<=>(const ResourceHold&) const = default;
 };
 
 // What a cluster offers to one peer. It is sent whenever it changes, and replaces the previous one.
@@ -166,7 +166,7 @@ struct Summary {
   std::string problem;  // Not empty: the back end does not answer, so the hosts are as last seen.
   // The sender's gateway alone decides when jobs start, so the receiver can plan from `holds`.
   bool plannable = false;
-  std::vector<Hold> holds;
+  std::vector<ResourceHold> holds;
   std::uint16_t revision = 0;  // The sender's kRevision. 0.2.0 sends none, which reads as 0.
   bool sharedFiles = false;    // The sender's SHARED_FS for the receiver.
   bool drained = false;        // The sender is drained, or has drained the receiver.

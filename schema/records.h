@@ -26,14 +26,14 @@ struct Identity {
 };
 
 // What becomes of a job once the attempt that is being killed has ended.
-enum class Afterwards : std::uint8_t {
+enum class AfterKill : std::uint8_t {
   End,
   Requeue,
   Hold,
 };
 
 // What a job waits for before it may be placed anywhere.
-struct Gate {
+struct StartCondition {
   Condition condition;  // Empty: the job has no dependency, or it has been met.
   bool killsOrphan = false;
   WallTime begin;
@@ -72,12 +72,12 @@ struct Job {
   AttemptNumber lastAttempt;
   std::shared_ptr<const Placement> placement;  // Null while the job waits here.
   std::vector<JobEvent> events;
-  Afterwards afterwards = Afterwards::End;
+  AfterKill afterwards = AfterKill::End;
   Cause heldFor = Cause::Unlisted;  // Set if Ferry, and not a user, has held the job.
   // Failed launches at peers since the job was last held for them.
   std::uint32_t failedLaunches = 0;
   std::uint32_t index = 0;
-  std::shared_ptr<const Gate> gate;          // Null once it is open.
+  std::shared_ptr<const StartCondition> gate;  // Null once it is open.
   std::shared_ptr<const Elements> elements;  // Null unless this is an array, which is never placed.
   // Set by `btop` and `bbot`, which move a job to where the job with id `standsAt` was first
   // queued. `shift` orders the jobs that stand there. See QueuePosition.

@@ -240,7 +240,7 @@ struct Overview {
   std::vector<TransferStatus> transfers;     // The largest few.
   std::vector<std::string> missingCommands;  // The back end's commands that were not found.
   std::string httpProblem;                   // Why nothing listens on HTTP, though that is set.
-  std::string turnedAway;  // The log's message about a peer's key that was refused lately.
+  std::string refusedKey;  // The log's message about a peer's key that was refused lately.
 };
 
 struct GroupStatus {

@@ -12,7 +12,6 @@
 #include <fstream>
 
 #include "platform/text.h"
-#include "schema/wire/json.h"
 
 namespace ferry {
 namespace {

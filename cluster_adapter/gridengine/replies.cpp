@@ -136,7 +136,8 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
       return {.state = BackendState::Pending, .backendId = std::string(line)};
   }
   if (outcome.succeeded()) return {.problem = "qsub: its reply names no job"};
-  if (outcome.exitCode == kTooManyJobsExit) return turnedAway("max_jobs or max_u_jobs is reached");
+  if (outcome.exitCode == kTooManyJobsExit)
+    return refusedForNow("max_jobs or max_u_jobs is reached");
   if (!outcome.exitCode || mentions(outcome.err, {"commlib", "qmaster", "gdi", "GDI"}))
     return {.problem = outcome.complaint()};
   return {.state = BackendState::Absent, .reason = outcome.complaint()};

@@ -110,7 +110,7 @@ void LocalAdapter::wake(const BackendJob& job, StatusReport report) {
       return;
     }
     helpers_.call(job.account, {job.key, WakeRunner{found.backendId}},
-                  [status = found, report](HelperReply reply, HelperPool::Fate) mutable {
+                  [status = found, report](HelperReply reply, HelperPool::HelperOutcome) mutable {
                     status.problem = std::move(reply.problem);
                     report(std::move(status));
                   });
@@ -119,14 +119,15 @@ void LocalAdapter::wake(const BackendJob& job, StatusReport report) {
 
 void LocalAdapter::askForRunner(const BackendJob& job, const HelperRequest& request,
                                 StatusReport report) {
-  helpers_.call(job.account, request,
-                [this, job, report = std::move(report)](HelperReply reply, HelperPool::Fate) {
-                  if (reply.problem.empty()) {
-                    report(watch(job.key, reply.process.empty() ? job.backendId : reply.process));
-                  } else {
-                    report({.key = job.key, .problem = std::move(reply.problem)});
-                  }
-                });
+  helpers_.call(
+      job.account, request,
+      [this, job, report = std::move(report)](HelperReply reply, HelperPool::HelperOutcome) {
+        if (reply.problem.empty()) {
+          report(watch(job.key, reply.process.empty() ? job.backendId : reply.process));
+        } else {
+          report({.key = job.key, .problem = std::move(reply.problem)});
+        }
+      });
 }
 
 BackendStatus LocalAdapter::watch(const AttemptKey& key, const std::string& name) try {

@@ -166,7 +166,7 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
   const std::string_view full = firstMentioned(
       outcome.err, {"Pending job threshold reached", "Pending job slots threshold reached",
                     "threshold reached", "Queue has been closed"});
-  if (outcome.exitCode && !full.empty()) return turnedAway(full);
+  if (outcome.exitCode && !full.empty()) return refusedForNow(full);
   if (outcome.exitCode && isRefusal(outcome.err))
     return {.state = BackendState::Absent, .reason = outcome.complaint()};
   return {.problem = outcome.complaint()};

@@ -121,7 +121,7 @@ class OutputDelivery {
       if (!isFolder(parentOf(path))) makeFolderFor(path);
       targets_.push_back(std::move(target));
     } catch (const std::system_error& error) {
-      complain(path, error);
+      noteProblem(path, error);
     }
   }
 
@@ -156,14 +156,14 @@ class OutputDelivery {
         step(*target);
         ++target;
       } catch (const std::system_error& error) {
-        complain(target->path(), error);
+        noteProblem(target->path(), error);
         target->takeBack();
         target = targets_.erase(target);
       }
     }
   }
 
-  void complain(const std::string& path, const std::system_error& error) {
+  void noteProblem(const std::string& path, const std::system_error& error) {
     const int code = error.code().value();
     std::string cause = error.code().message();
     if (code == ENXIO) cause = "nothing is reading from it";

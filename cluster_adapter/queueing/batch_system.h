@@ -32,7 +32,7 @@ using KnownJobs = std::map<std::string, KnownJob, std::less<>>;  // By id.
 
 // The answer to a submission that should be tried again later, as when the scheduler's queue is
 // full. `words` are the scheduler's own.
-inline BackendStatus turnedAway(std::string_view words) {
+inline BackendStatus refusedForNow(std::string_view words) {
   return {.state = BackendState::Pending,
           .reason = std::string("not accepted for now: ").append(words)};
 }
@@ -58,7 +58,7 @@ class BatchSystem {
   virtual void configure(const DriverSettings& settings) = 0;
 
   // Queues runnerScript() as the job's user, with what `job.demand` asks for. The answer is one of:
-  // Pending with an id; turnedAway(); Absent with a reason, if it was refused and surely made no
+  // Pending with an id; refusedForNow(); Absent with a reason, if it was refused and surely made no
   // job; or Unknown with a problem.
   virtual void submit(const BackendJob& job, Done done) = 0;
   // Lists the jobs and the hosts. Only one poll runs at a time. A list of jobs that may be

@@ -8,7 +8,6 @@
 #include <csignal>
 #include <system_error>
 
-#include "cluster_adapter/output/delivery.h"
 #include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/job/environment.h"
 #include "cluster_adapter/runner/job/job_files.h"

@@ -80,7 +80,8 @@ void runAttempt(const std::string& path) {
   // recall the job.
   JobManifest& manifest = assignment->manifest;
   manifest.sight = lookAtFolders(manifest);
-  if (needsItsFolders(*manifest.spec.jobClass, manifest.mobility) && manifest.sight != Sight::Same)
+  if (needsItsFolders(*manifest.spec.jobClass, manifest.mobility) &&
+      manifest.sight != FolderVisibility::Same)
     return folder.claimToDecline(manifest.sight);
   const Fd results = lockResults(folder, manifest);
   blockSignals();

@@ -15,7 +15,6 @@
 #include "cluster_adapter/output/report.h"
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/limits/backend_limits.h"
-#include "cluster_adapter/runner/parallel/allocation.h"
 #include "cluster_adapter/runner/processes/job_mark.h"
 #include "cluster_adapter/runner/runner.h"
 #include "platform/host.h"

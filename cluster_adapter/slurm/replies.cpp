@@ -186,13 +186,13 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
       return {.state = BackendState::Pending, .backendId = std::string(id)};
   }
   for (const std::string& words : retryingWords()) {
-    if (mentions(outcome.err, {words})) return turnedAway(words);
+    if (mentions(outcome.err, {words})) return refusedForNow(words);
   }
   const std::string_view limit = firstMentioned(
       outcome.err, {"QOSMaxSubmitJobPerUserLimit", "QOSGrpSubmitJobsLimit",
                     "AssocMaxSubmitJobLimit", "AssocGrpSubmitJobsLimit", "MaxSubmitJobsPerAccount",
                     "MaxJobCount limit reached", "Required partition not available"});
-  if (!limit.empty()) return turnedAway(limit);
+  if (!limit.empty()) return refusedForNow(limit);
   const bool unclear =
       outcome.exitCode.value_or(0) == 0 ||
       mentions(outcome.err, {"imed out", "to contact slurm", "onnect", "ocket", "Zero Bytes",

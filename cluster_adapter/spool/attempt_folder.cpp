@@ -212,8 +212,9 @@ bool AttemptFolder::claimAsRunner() const {
 
 void AttemptFolder::claimAsGateway() const { std::ignore = claim(std::string(kGatewayClaim)); }
 
-void AttemptFolder::claimToDecline(Sight sight) const {
-  std::ignore = claim(std::string(sight == Sight::OtherHome ? kOtherHomeClaim : kOtherFolderClaim));
+void AttemptFolder::claimToDecline(FolderVisibility sight) const {
+  std::ignore = claim(
+      std::string(sight == FolderVisibility::OtherHome ? kOtherHomeClaim : kOtherFolderClaim));
 }
 
 HelperReply AttemptFolder::state() const {
@@ -226,8 +227,8 @@ HelperReply AttemptFolder::state() const {
   if (claimant == kGatewayClaim || claimant == kOtherHomeClaim || claimant == kOtherFolderClaim) {
     syncFolder(path_);  // The claimant may have died before it synced the claim.
     HelperReply revoked{.spool = SpoolState::Revoked};
-    if (claimant == kOtherHomeClaim) revoked.declined = Sight::OtherHome;
-    if (claimant == kOtherFolderClaim) revoked.declined = Sight::OtherFolder;
+    if (claimant == kOtherHomeClaim) revoked.declined = FolderVisibility::OtherHome;
+    if (claimant == kOtherFolderClaim) revoked.declined = FolderVisibility::OtherFolder;
     return revoked;
   }
   HelperReply state{.spool = SpoolState::Finished,

@@ -38,7 +38,7 @@ class AttemptFolder {
   void claimAsGateway() const;
   // For a runner that does not see the job's folders. Like the gateway's claim, it proves that the
   // command never started.
-  void claimToDecline(Sight sight) const;
+  void claimToDecline(FolderVisibility sight) const;
 
   // Fills in `spool`, `status`, `concluding` and `process`.
   [[nodiscard]] HelperReply state() const;

@@ -178,7 +178,7 @@ template <class Answer>
 Answer Client::askWithSurvey(const std::function<RequestBody(const std::string& home)>& request) {
   if (!home_) home_ = likelyHome();
   ReplyBody reply = askUntilAnswered(request(*home_));
-  if (const auto* wanted = std::get_if<HomeWanted>(&reply)) {
+  if (const auto* wanted = std::get_if<WrongHome>(&reply)) {
     home_ = wanted->home;
     reply = askUntilAnswered(request(*home_));
   }
@@ -297,7 +297,7 @@ SettingList Client::parameters() { return ask<SettingList>(Describe{Topic::Param
 
 Peeked Client::peek(const Peek& request) { return ask<Peeked>(request); }
 
-bool Client::feed(const Feed& request) { return ask<Fed>(request).taken; }
+bool Client::feed(const SendInput& request) { return ask<InputSent>(request).taken; }
 
 ClusterList Client::clusters() {
   auto list = ask<ClusterList>(Describe{Topic::Clusters});

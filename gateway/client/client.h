@@ -100,7 +100,7 @@ class Client {
   SettingList parameters();
   Peeked peek(const Peek& request);
   // False if the input event was not taken.
-  bool feed(const Feed& request);
+  bool feed(const SendInput& request);
   ClusterList clusters();  // Never empty.
   QueueList queues();
   HostList hosts();

@@ -177,18 +177,18 @@ std::vector<Receipt> Gateway::submitAll(const std::vector<Submission>& submissio
 Job Gateway::job(const std::string& id) {
   std::vector<Job> found = guarded([&] {
     return parts_->list(
-        {.jobs = {parts_->resolve(id)}, .reach = Reach::History, .wholeArrays = true});
+        {.jobs = {parts_->resolve(id)}, .reach = ListScope::History, .wholeArrays = true});
   });
   if (found.empty()) throw Error(Error::Kind::NotFound, fmt::format("Job <{}> is not found", id));
   return std::move(found.front());
 }
 
 std::vector<Job> Gateway::jobs(const Query& query) {
-  const Reach unnamed = query.withEnded ? Reach::Recent : Reach::Unfinished;
+  const ListScope unnamed = query.withEnded ? ListScope::Recent : ListScope::Unfinished;
   return guarded([&] {
     return parts_->list({.jobs = parts_->resolve(query.ids),
                          .filter = {.users = query.users, .queue = query.queue, .name = query.name},
-                         .reach = query.ids.empty() ? unnamed : Reach::History});
+                         .reach = query.ids.empty() ? unnamed : ListScope::History});
   });
 }
 

@@ -66,10 +66,10 @@ void applyDefaults(Submit& request, const ClientConfig& config) {
   request.queuesAreDefault = !request.queues.empty();
 }
 
-Surroundings::Surroundings()
+SubmitContext::SubmitContext()
     : host_(shortHostName()), folder_(currentFolder()), umask_(currentUmask()) {}
 
-Submit Surroundings::requestFor(const syntax::ParsedSubmission& submission, const Hooks& hooks) {
+Submit SubmitContext::requestFor(const syntax::ParsedSubmission& submission, const Hooks& hooks) {
   Submit request = submission.request;
   const bool whole = submission.environment.empty() && !hooks.changedEnvironment();
   if (whole && !wholeEnvironment_) wholeEnvironment_ = hooks.jobEnvironment({});

@@ -9,9 +9,9 @@ namespace ferry {
 void applyDefaults(Submit& request, const ClientConfig& config);
 
 // This process's host, folder, umask and environment, read once for any number of submissions.
-class Surroundings {
+class SubmitContext {
  public:
-  Surroundings();
+  SubmitContext();
 
   Submit requestFor(const syntax::ParsedSubmission& submission, const Hooks& hooks);
 

@@ -139,7 +139,7 @@ class Batcher {
   Client& client_;
   const ClientConfig& config_;
   const Settings& settings_;
-  Surroundings surroundings_;
+  SubmitContext surroundings_;
   std::vector<Receipt> receipts_;
   SubmitMany batch_;
   std::vector<Waiting> waiting_;

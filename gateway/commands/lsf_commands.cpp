@@ -42,7 +42,7 @@ int runLsfCommand(const LsfCommand& command, std::span<const std::string> words)
   } catch (const std::exception& error) {
     std::string_view message = error.what();
     if (message.ends_with('.')) message.remove_suffix(1);
-    complain(fmt::format("{}{}", message, command.failureEnding));
+    printError(fmt::format("{}{}", message, command.failureEnding));
     offerSuggestion(error);
     return kFailed;
   }

@@ -182,7 +182,7 @@ int main(int argc, char** argv) {
     if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;
     return ferry::dispatch(std::vector<std::string>(argv, std::next(argv, argc)));
   } catch (const std::exception& error) {
-    ferry::complain(fmt::format("ferry: {}", error.what()));
+    ferry::printError(fmt::format("ferry: {}", error.what()));
     return 1;
   }
 }

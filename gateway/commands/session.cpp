@@ -30,13 +30,13 @@ std::function<void(const Failure&)> waitReporter() {
   return [last = std::string()](const Failure& failure) mutable {
     const std::string notice = waitNotice(failure);
     if (std::exchange(last, notice) != notice && !notice.empty())
-      complain(notice + ". Retrying ...");
+      printError(notice + ". Retrying ...");
   };
 }
 
 // Only a terminal is shown the path, because a program could take digits in it for the job's id.
 void warnOfUnshared(const std::string& folder) {
-  complain(unsharedText(::isatty(STDERR_FILENO) != 0 ? '<' + folder + '>' : "the output folder"));
+  printError(unsharedText(::isatty(STDERR_FILENO) != 0 ? '<' + folder + '>' : "the output folder"));
 }
 
 Client::Options commandOptions(const ClientConfig& config) {
@@ -50,7 +50,7 @@ Client::Options commandOptions(const ClientConfig& config) {
 
 void print(std::string_view text) { writeAll(STDOUT_FILENO, text); }
 
-void complain(std::string_view line) {
+void printError(std::string_view line) {
   // If this fails there is nowhere left to say so.
   static_cast<void>(std::fputs((printable(line) + '\n').c_str(), stderr));
 }
@@ -58,7 +58,7 @@ void complain(std::string_view line) {
 void offerSuggestion(const std::exception& error) {
   const auto* mistyped = dynamic_cast<const syntax::Mistyped*>(&error);
   if (mistyped != nullptr && !mistyped->meant().empty() && ::isatty(STDERR_FILENO) != 0)
-    complain(fmt::format("Did you mean {}?", mistyped->meant()));
+    printError(fmt::format("Did you mean {}?", mistyped->meant()));
 }
 
 std::string queueMeant(Client& client, const RequestFailed& refusal) {
@@ -98,7 +98,7 @@ std::uint64_t Session::sizeUnit() const {
       std::min(syntax::parseUnit(found->second).value_or(bounds::kMiB), kMost));
 }
 
-Client impatientClient() {
+Client clientWithoutRetries() {
   Client::Options options = Client::optionsFrom(loadClientConfig(envDirFromEnvironment()));
   options.retries = 0;
   return Client(std::move(options));

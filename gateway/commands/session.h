@@ -18,7 +18,7 @@ inline constexpr int kFailed = 255;
 // Writes `text` to standard output, unchanged.
 void print(std::string_view text);
 // Writes one line to standard error, with unprintable characters escaped.
-void complain(std::string_view line);
+void printError(std::string_view line);
 
 // Prints "Did you mean ...?" if the error carries a suggestion and standard error is a terminal.
 void offerSuggestion(const std::exception& error);
@@ -48,7 +48,7 @@ struct Session {
 
 // Returns a client that does not retry, for commands that must report a gateway that is down and
 // not wait for it. Throws as Session's constructor does.
-Client impatientClient();
+Client clientWithoutRetries();
 
 // Returns the filter that -u, -q, -J, -P and -g give. Throws syntax::Error for an empty value.
 JobFilter filterFrom(const syntax::Arguments& arguments);

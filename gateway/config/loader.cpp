@@ -60,7 +60,7 @@ std::vector<std::string> environmentFor(const std::string& envDir, const std::st
   return variables;
 }
 
-LoadedConfig loadConfig(const std::string& envDir, KeyUse keys, Extent extent) {
+LoadedConfig loadConfig(const std::string& envDir, KeyUse keys, FilesToRead extent) {
   Config config{.envDir = conf::absolutePath(envDir)};
   if (const std::string path = config.envDir + "/ferry.conf"; !conf::isPresent(path)) {
     return {.problems = {{true, path, fmt::format("there is no such file; {}", kHowToStart)}}};
@@ -73,7 +73,7 @@ LoadedConfig loadConfig(const std::string& envDir, KeyUse keys, Extent extent) {
                           "a gateway on another host"}},
             .isForLogin = true};
   }
-  if (extent == Extent::FerryConf) {
+  if (extent == FilesToRead::FerryConf) {
     return {report.failed() ? nullptr : std::make_shared<const Config>(std::move(config)),
             report.problems()};
   }

@@ -39,11 +39,12 @@ struct LoadedConfig {
 std::string envDirFromEnvironment();
 
 enum class KeyUse : std::uint8_t { PublicOnly, WithSecret };
-enum class Extent : std::uint8_t { AllFiles, FerryConf };
+enum class FilesToRead : std::uint8_t { AllFiles, FerryConf };
 
 // Reads the files of the folder and never throws for what they hold. It looks up no user and
 // runs no program. Only the gateway's own user can read the secret key.
-LoadedConfig loadConfig(const std::string& envDir, KeyUse keys, Extent extent = Extent::AllFiles);
+LoadedConfig loadConfig(const std::string& envDir, KeyUse keys,
+                        FilesToRead extent = FilesToRead::AllFiles);
 
 // Checks a folder that `isForLogin`. Its `config` holds lsf.conf's settings alone.
 LoadedConfig loadLoginConfig(const std::string& envDir);

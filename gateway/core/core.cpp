@@ -226,7 +226,7 @@ struct Core::Parts {
     }
     // A new capacity generation makes peers retry their refused jobs. So it is counted only now,
     // when it is known that waiting jobs have not used the room up.
-    if (tables.dispatches.takeOpening()) tables.changes.raiseCapacityGeneration();
+    if (tables.dispatches.takeReopened()) tables.changes.raiseCapacityGeneration();
   }
 
   Turn finishTurn() {

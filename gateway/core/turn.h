@@ -72,7 +72,7 @@ struct OutputSource {
 };
 
 // Read this output, and answer the request with it. The caller's right to it has been checked.
-struct PeekPlan {
+struct PeekTask {
   RequestId request;
   OutputSource source;
   Part part = Part::Unset;
@@ -83,7 +83,7 @@ struct PeekPlan {
 
 // Pass this input event to a running attempt, and answer the request. The caller's right to send it
 // has been checked.
-struct FeedPlan {
+struct InputTask {
   RequestId request;
   OutputSource target;
   InputEvent inputEvent;
@@ -112,7 +112,7 @@ struct StagingFault {
 };
 
 // Look at a waiting job's folders as its user, then call Core::surveyed().
-struct SurveyPlan {
+struct SurveyTask {
   AttemptKey key;  // Only `origin` and `id` are set.
   Account owner;
   JobDetails details;
@@ -172,15 +172,15 @@ struct Turn {
   std::vector<Answer> answers;
   std::vector<DaemonRequest> daemonRequests;  // Each is answered by Core::answer().
   std::vector<PageDraft> drafts;
-  std::vector<PeekPlan> peeks;
-  std::vector<FeedPlan> feeds;
+  std::vector<PeekTask> peeks;
+  std::vector<InputTask> feeds;
   std::vector<Order> orders;
   std::vector<Booking> bookings;            // Each is answered by Core::booked().
   std::vector<std::string> accountLookups;  // Each is answered by Core::accountLookedUp().
   bool lookUpGroups = false;                // Answered by Core::reconfigure().
   std::vector<Fetch> fetches;
   std::vector<Staging> stagings;
-  std::vector<SurveyPlan> surveys;
+  std::vector<SurveyTask> surveys;
   std::vector<Collection> collections;
   std::vector<JobMail> mails;
   std::vector<LogLine> log;

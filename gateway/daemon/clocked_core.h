@@ -19,7 +19,7 @@ class ClockedCore {
   Core* operator->() { return &within(Millis(0)); }
   // Use this in place of `->` for an event that is not urgent. The end of the turn may then be
   // delayed by kTurnPatience, so that later events share its commit.
-  Core& unhurried(bool canWait = true) { return within(canWait ? kTurnPatience : Millis(0)); }
+  Core& batched(bool canWait = true) { return within(canWait ? kTurnPatience : Millis(0)); }
 
   Turn endTurn() {
     Turn turn = within(Millis(0)).endTurn();

@@ -17,13 +17,13 @@
 #include "gateway/daemon/maintenance/backups.h"
 #include "gateway/daemon/maintenance/cleanup_runner.h"
 #include "gateway/daemon/maintenance/command_watch.h"
-#include "gateway/daemon/maintenance/disk_floor.h"
+#include "gateway/daemon/maintenance/free_space_watch.h"
 #include "gateway/daemon/maintenance/reloader.h"
 #include "gateway/daemon/maintenance/strays.h"
 #include "gateway/daemon/service_manager.h"
 #include "gateway/daemon/state_dir.h"
 #include "gateway/daemon/transfers/content_fetcher.h"
-#include "gateway/daemon/transfers/order_feed.h"
+#include "gateway/daemon/transfers/order_queue.h"
 #include "gateway/daemon/transfers/transfers.h"
 #include "platform/version.h"
 #include "schema/wire/codec.h"
@@ -147,12 +147,12 @@ class Daemon {
     for (Answer& answer : turn.answers) pass(std::move(answer));
     for (DaemonRequest& asked : turn.daemonRequests) serve(std::move(asked));
     for (PageDraft& draft : turn.drafts) list(std::move(draft));
-    for (const PeekPlan& plan : turn.peeks) {
+    for (const PeekTask& plan : turn.peeks) {
       transfers_->peek(plan, [this, request = plan.request](ReplyBody body) {
         clients_->reply(request, std::move(body));
       });
     }
-    for (FeedPlan& plan : turn.feeds) {
+    for (InputTask& plan : turn.feeds) {
       const RequestId request = plan.request;
       transfers_->feed(std::move(plan), [this, request](ReplyBody body) {
         clients_->reply(request, std::move(body));
@@ -164,7 +164,7 @@ class Daemon {
     }
     if (turn.lookUpGroups) reloader_->refreshSoon();
     for (const Fetch& fetch : turn.fetches) contents_->fetch(fetch);
-    for (const SurveyPlan& plan : turn.surveys) transfers_->survey(plan);
+    for (const SurveyTask& plan : turn.surveys) transfers_->survey(plan);
     for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
     for (JobMail& mail : turn.mails) mailer_.send(std::move(mail));
@@ -181,16 +181,16 @@ class Daemon {
   void complete(Overview& overview) const {
     // Links reports a refused key once a minute for as long as its owner keeps dialling, so an
     // older report is out of date.
-    constexpr Seconds kTurnedAwayLasts{90};
+    constexpr Seconds kRefusedKeyShownFor{90};
     overview.transfers = transfers_->largest();
     overview.missingCommands = commands_.missing();
     overview.httpProblem = status_.problem();
-    if (steadyNow() < turnedAwayAt_ + kTurnedAwayLasts) overview.turnedAway = turnedAway_;
+    if (steadyNow() < keyRefusedAt_ + kRefusedKeyShownFor) overview.refusedKey = refusedKey_;
   }
 
   void observe(const Observation& seen) {
     orders_.observe(seen);
-    core_.unhurried(canWait(seen)).observe(seen);
+    core_.batched(canWait(seen)).observe(seen);
   }
 
   void list(PageDraft draft) {
@@ -222,8 +222,8 @@ class Daemon {
                 [this](RefusedFor cause, const std::string& what) {
                   log_.warn(what);
                   if (cause != RefusedFor::Key) return;
-                  turnedAway_ = what;
-                  turnedAwayAt_ = steadyNow();
+                  refusedKey_ = what;
+                  keyRefusedAt_ = steadyNow();
                 }};
   }
 
@@ -238,7 +238,7 @@ class Daemon {
     if (const auto* read = std::get_if<ReadChunk>(&frame.body)) return chunks_->serve(peer, *read);
     if (auto* chunk = std::get_if<Chunk>(&frame.body))
       return chunks_->receive(peer, std::move(*chunk));
-    Core& core = core_.unhurried(canWait(frame));
+    Core& core = core_.batched(canWait(frame));
     core.receive(peer, std::move(frame));
   }
 
@@ -315,11 +315,11 @@ class Daemon {
   bool hostsKnown_ = false;
   bool stopping_ = false;
   CommandWatch commands_{loop_};
-  std::string turnedAway_;
-  SteadyTime turnedAwayAt_;
+  std::string refusedKey_;
+  SteadyTime keyRefusedAt_;
   ClusterDriver driver_;
-  OrderFeed orders_{store_, driver_};
-  DiskFloor floor_;
+  OrderQueue orders_{store_, driver_};
+  FreeSpaceWatch floor_;
   Mailer mailer_;
   Backups backups_{loop_, log_, store_};
   Accounts accounts_{loop_};

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "gateway/config/parse/text.h"
-#include "gateway/reports/display.h"
 
 namespace ferry {
 namespace {

@@ -15,7 +15,7 @@ constexpr int kEvents = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAIL
 
 }  // namespace
 
-Dialler::Dialler(const Local& local, const PeerConfig& peer, Handlers handlers)
+Dialler::Dialler(const SocketContext& local, const PeerConfig& peer, Handlers handlers)
     : local_(local),
       address_(peer.address),
       peerKey_(peer.key),

@@ -19,7 +19,7 @@ class Dialler {
     std::function<void(const ClusterProblem& problem)> failed;
   };
 
-  Dialler(const Local& local, const PeerConfig& peer, Handlers handlers);
+  Dialler(const SocketContext& local, const PeerConfig& peer, Handlers handlers);
 
   [[nodiscard]] bool isUp() const { return state_ == State::Up; }
   // Call only while isUp() is true.
@@ -34,7 +34,7 @@ class Dialler {
   void onEvent(int event);
   void fail(const ClusterProblem& problem);
 
-  const Local& local_;
+  const SocketContext& local_;
   std::string address_;
   CurveKey peerKey_;
   Handlers handlers_;

@@ -12,7 +12,7 @@
 namespace ferry {
 
 // Identifies one accepted connection. A number is never reused.
-using Route = Strong<struct RouteTag>;
+using ConnectionId = Strong<struct ConnectionIdTag>;
 
 // Until allow() is first called for it, a guest may send only a few KiB, and is disconnected after
 // a few seconds. Every method may be called for a connection that has ended, and no handler is
@@ -20,8 +20,8 @@ using Route = Strong<struct RouteTag>;
 class Guests {
  public:
   struct Handlers {
-    std::function<void(Route guest, std::string_view frame)> received;
-    std::function<void(Route guest)> left;  // Also called after close().
+    std::function<void(ConnectionId guest, std::string_view frame)> received;
+    std::function<void(ConnectionId guest)> left;  // Also called after close().
   };
 
   Guests() = default;
@@ -33,13 +33,13 @@ class Guests {
   virtual void welcome(Handlers handlers) = 0;
 
   // Lifts the guest's time limit, and lets it send `bytes` and a few KiB more.
-  virtual void allow(Route guest, std::size_t bytes) = 0;
+  virtual void allow(ConnectionId guest, std::size_t bytes) = 0;
   // Returns false if the connection has ended.
-  virtual bool send(Route route, std::string_view frame) = 0;
-  virtual void close(Route route) = 0;
+  virtual bool send(ConnectionId route, std::string_view frame) = 0;
+  virtual void close(ConnectionId route) = 0;
 
-  [[nodiscard]] virtual std::size_t unsentBytes(Route route) const = 0;
-  [[nodiscard]] virtual std::string addressOf(Route route) const = 0;
+  [[nodiscard]] virtual std::size_t unsentBytes(ConnectionId route) const = 0;
+  [[nodiscard]] virtual std::string addressOf(ConnectionId route) const = 0;
 };
 
 }  // namespace ferry

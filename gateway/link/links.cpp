@@ -36,8 +36,8 @@ struct Peer {
   std::string cluster;
   std::string address;
   std::unique_ptr<link::Dialler> dialler;
-  std::optional<Route> accepted;  // The open connection that the peer last used to reach us.
-  Path path = Path::None;         // The connection that our frames use, until it ends.
+  std::optional<ConnectionId> accepted;  // The open connection that the peer last used to reach us.
+  Path path = Path::None;                // The connection that our frames use, until it ends.
   ClusterProblem lastProblem;  // The last one reported, so that it is not reported at every retry.
 
   [[nodiscard]] bool dialledIsUp() const { return dialler && dialler->isUp(); }
@@ -125,7 +125,7 @@ class Links::Sockets {
             .failed = [this, owner](const auto& why) { lose(owner.lock(), Path::Dialled, why); }});
   }
 
-  void receiveAccepted(const std::string& key, Route route, std::string_view frame) {
+  void receiveAccepted(const std::string& key, ConnectionId route, std::string_view frame) {
     const auto found = peers_.find(key);
     if (found == peers_.end()) {
       refuse(RefusedFor::Key,
@@ -141,7 +141,7 @@ class Links::Sockets {
     receive(peer, frame);
   }
 
-  void closeAccepted(Route route) {
+  void closeAccepted(ConnectionId route) {
     for (const auto& [key, peer] : peers_) {
       if (peer->accepted == route) loseAccepted(peer);
     }
@@ -203,7 +203,7 @@ class Links::Sockets {
 
   Handlers handlers_;
   zmq::context_t context_{1, kMostSockets};
-  link::Local local_;
+  link::SocketContext local_;
   std::unique_ptr<link::Listener> listener_;
   std::map<std::string, std::shared_ptr<Peer>> peers_;  // By key, in hex.
   std::map<std::string, std::shared_ptr<Peer>> byCluster_;

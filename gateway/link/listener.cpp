@@ -79,7 +79,7 @@ std::string numericHost(const sockaddr_storage& address, socklen_t size) {
 
 }  // namespace
 
-Listener::Listener(const Local& local, const std::string& address, PeerHandlers handlers)
+Listener::Listener(const SocketContext& local, const std::string& address, PeerHandlers handlers)
     : local_(local),
       peers_(std::move(handlers)),
       guestKey_(toHex(bytesOf(guest::kPublicKey))),
@@ -133,7 +133,7 @@ bool Listener::makeRoom() {
 
 void Listener::open(Fd socket, std::string address) {
   setTcpOptions(socket);
-  const Route route = lastRoute_ = lastRoute_.next();
+  const ConnectionId route = lastRoute_ = lastRoute_.next();
   Connection connection{.address = std::move(address)};
   connection.tunnel = std::make_unique<Tunnel>(
       local_, std::move(socket),
@@ -166,13 +166,13 @@ void Listener::authenticate(Socket::Parts request) {
   const bool curve =
       request.size() == kZapParts && request[kZapMechanism].to_string_view() == "CURVE";
   const std::string_view domain = request[kZapDomain].to_string_view();
-  Route route;
+  ConnectionId route;
   std::from_chars(domain.begin(), domain.end(), route.value);
   const bool admitted = curve && admit(route, toHex(request[kZapKey].to_string_view()));
   gate_.send({"1.0", request[kZapId].to_string_view(), admitted ? "200" : "400", "", "", ""});
 }
 
-bool Listener::admit(Route route, const std::string& key) {
+bool Listener::admit(ConnectionId route, const std::string& key) {
   if (tunnelOf(route) == nullptr) return false;
   Connection& connection = connections_.at(route);
   connection.key = key;
@@ -191,20 +191,20 @@ bool Listener::admit(Route route, const std::string& key) {
   return connection.role != Role::Unknown;
 }
 
-void Listener::receive(Route route, std::string_view frame) const {
+void Listener::receive(ConnectionId route, std::string_view frame) const {
   const Connection& connection = connections_.at(route);
   if (connection.role == Role::Peer) peers_.received(connection.key, route, frame);
   if (connection.role == Role::Guest) guests_.received(route, frame);
 }
 
-void Listener::noteEnd(Route route) {
+void Listener::noteEnd(ConnectionId route) {
   strangers_.erase(route);
   ended_.push_back(route);
   if (!burial_.running()) burial_.start(Millis(0), [this] { bury(); });
 }
 
 void Listener::bury() {
-  for (const Route route : std::exchange(ended_, {})) {
+  for (const ConnectionId route : std::exchange(ended_, {})) {
     const auto entry = connections_.extract(route);
     const Connection& connection = entry.mapped();
     if (connection.handshake) connection.handshake->catchUp();
@@ -222,24 +222,24 @@ void Listener::expireStrangers() {
   }
 }
 
-Tunnel* Listener::tunnelOf(Route route) const {
+Tunnel* Listener::tunnelOf(ConnectionId route) const {
   const auto found = connections_.find(route);
   if (found == connections_.end() || found->second.tunnel->hasEnded()) return nullptr;
   return found->second.tunnel.get();
 }
 
-void Listener::allow(Route guest, std::size_t bytes) {
+void Listener::allow(ConnectionId guest, std::size_t bytes) {
   strangers_.erase(guest);
   if (Tunnel* tunnel = tunnelOf(guest)) tunnel->allow(bytes + kStrangerBytes);
 }
 
-bool Listener::send(Route route, std::string_view frame) {
+bool Listener::send(ConnectionId route, std::string_view frame) {
   Tunnel* tunnel = tunnelOf(route);
   if (tunnel != nullptr) tunnel->send(frame);
   return tunnel != nullptr;
 }
 
-void Listener::close(Route route) {
+void Listener::close(ConnectionId route) {
   if (Tunnel* tunnel = tunnelOf(route)) tunnel->end();
 }
 
@@ -249,12 +249,12 @@ void Listener::closeAllButGuests() {
   }
 }
 
-std::size_t Listener::unsentBytes(Route route) const {
+std::size_t Listener::unsentBytes(ConnectionId route) const {
   const Tunnel* tunnel = tunnelOf(route);
   return tunnel == nullptr ? 0 : tunnel->unsentBytes();
 }
 
-std::string Listener::addressOf(Route route) const {
+std::string Listener::addressOf(ConnectionId route) const {
   const auto found = connections_.find(route);
   return found == connections_.end() ? "" : found->second.address;
 }

@@ -27,7 +27,7 @@ auto despiteSignals(const Call& call) {
 
 }  // namespace
 
-Socket::Socket(const Local& local, zmq::socket_type type, std::size_t maxParts,
+Socket::Socket(const SocketContext& local, zmq::socket_type type, std::size_t maxParts,
                std::function<void(Parts)> received)
     : loop_(local.loop),
       socket_(local.context, type),
@@ -102,7 +102,7 @@ void Socket::readSoon() {
   again_.start(Millis(0), [this] { read(); });
 }
 
-Monitor::Monitor(const Local& local, Socket& watched, int events, Handler handler)
+Monitor::Monitor(const SocketContext& local, Socket& watched, int events, Handler handler)
     : watched_(watched),
       events_(local, zmq::socket_type::pair, 2,
               [handler = std::move(handler)](Socket::Parts parts) {

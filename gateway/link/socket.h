@@ -14,7 +14,7 @@
 namespace ferry::link {
 
 // What every socket of one gateway shares.
-struct Local {
+struct SocketContext {
   EventLoop& loop;
   zmq::context_t& context;
   CurveKey publicKey;
@@ -28,7 +28,7 @@ class Socket {
   using Parts = std::span<zmq::message_t>;
 
   // A message with more than `maxParts` parts is dropped.
-  Socket(const Local& local, zmq::socket_type type, std::size_t maxParts,
+  Socket(const SocketContext& local, zmq::socket_type type, std::size_t maxParts,
          std::function<void(Parts)> received);
   Socket(const Socket&) = delete;
   Socket& operator=(const Socket&) = delete;
@@ -67,7 +67,7 @@ class Monitor {
   // `event` is one of the ZMQ_EVENT_ bits in `events`.
   using Handler = std::function<void(int event, int value)>;
 
-  Monitor(const Local& local, Socket& watched, int events, Handler handler);
+  Monitor(const SocketContext& local, Socket& watched, int events, Handler handler);
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor();

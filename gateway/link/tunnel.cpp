@@ -39,7 +39,7 @@ Fd listenAbstract(const std::string& name) {
 
 }  // namespace
 
-Tunnel::Tunnel(const Local& local, Fd connection, Handlers handlers)
+Tunnel::Tunnel(const SocketContext& local, Fd connection, Handlers handlers)
     : loop_(local.loop),
       handlers_(std::move(handlers)),
       outer_{std::move(connection)},

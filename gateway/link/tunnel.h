@@ -22,7 +22,7 @@ class Tunnel {
   };
 
   // Throws std::exception if descriptors have run out, and so does open().
-  Tunnel(const Local& local, Fd connection, Handlers handlers);
+  Tunnel(const SocketContext& local, Fd connection, Handlers handlers);
   Tunnel(const Tunnel&) = delete;
   Tunnel& operator=(const Tunnel&) = delete;
   ~Tunnel();

@@ -3,14 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <stdexcept>
 #include <vector>
 
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
-#include "gateway/reports/job_listing.h"
 #include "gateway/syntax/words.h"
-#include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/logic/indexes.h"
 #include "schema/logic/lsf_words.h"
@@ -190,7 +187,7 @@ ListJobs queryToExplain(std::vector<JobRef> jobs) {
   // Only its origin knows an array as a whole.
   const bool whole = jobs.at(0).origin.empty();
   return {.jobs = std::move(jobs),
-          .reach = Reach::History,
+          .reach = ListScope::History,
           .withDetails = true,
           .withVerdicts = true,
           .wholeArrays = whole};

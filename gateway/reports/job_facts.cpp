@@ -72,10 +72,11 @@ std::string privateFolderNote(const JobView& job, const RunStart& start) {
       "The job was given {} on <{}>",
       start.workDir.empty() ? "a private folder" : "the private folder <" + start.workDir + '>',
       firstHost(job));
-  if (start.sight == Sight::OtherHome) note += ", which does not see its user's home folder";
-  if (start.sight == Sight::OtherFolder)
+  if (start.sight == FolderVisibility::OtherHome)
+    note += ", which does not see its user's home folder";
+  if (start.sight == FolderVisibility::OtherFolder)
     note += ", which does not see the folder that it was submitted for";
-  if (start.sight == Sight::Same) note += ", so that its files of -f meet no others";
+  if (start.sight == FolderVisibility::Same) note += ", so that its files of -f meet no others";
   return note;
 }
 

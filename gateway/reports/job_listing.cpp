@@ -6,10 +6,10 @@
 #include <array>
 #include <functional>
 
+#include "gateway/reports/job_description.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_fields.h"
 #include "gateway/reports/job_hosts.h"
-#include "gateway/reports/job_story.h"
 #include "schema/logic/lsf_words.h"
 
 namespace ferry {

@@ -9,7 +9,6 @@
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_hosts.h"
-#include "schema/logic/lsf_words.h"
 
 namespace ferry {
 namespace {

@@ -9,7 +9,6 @@
 #include "gateway/commands/session.h"
 #include "gateway/config/files.h"
 #include "gateway/daemon/state_dir.h"
-#include "gateway/reports/display.h"
 #include "gateway/reports/progress.h"
 #include "platform/frames.h"
 #include "platform/host.h"
@@ -135,7 +134,7 @@ int verify(const Call& call) {
 
 int dump(const Call& call) {
   const auto record = [](const std::string& json) { print(json + '\n'); };
-  return dumpStore(storeOf(call), call.commands, record, complain) ? 0 : 1;
+  return dumpStore(storeOf(call), call.commands, record, printError) ? 0 : 1;
 }
 
 int salvage(const Call& call) {
@@ -191,7 +190,7 @@ std::string usageOf(const Command& command) {
 bool asksForHelp(const std::string& word) { return word == "-h" || word == "--help"; }
 
 int misused(const std::string& problem, std::string_view name) {
-  complain(fmt::format("ferry: {}; see `ferry {} --help`", problem, name));
+  printError(fmt::format("ferry: {}; see `ferry {} --help`", problem, name));
   return kMisused;
 }
 
@@ -247,7 +246,7 @@ int main(int argc, char** argv) {
     if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;
     return ferry::dispatch(std::vector<std::string>(std::next(argv), std::next(argv, argc)));
   } catch (const std::exception& error) {
-    ferry::complain(fmt::format("ferry: {}", error.what()));
+    ferry::printError(fmt::format("ferry: {}", error.what()));
     return 1;
   }
 }

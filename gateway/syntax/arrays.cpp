@@ -1,7 +1,5 @@
 #include "gateway/syntax/arrays.h"
 
-#include <fmt/core.h>
-
 #include <limits>
 
 #include "gateway/syntax/words.h"

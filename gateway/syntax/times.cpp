@@ -1,7 +1,5 @@
 #include "gateway/syntax/times.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "gateway/syntax/words.h"

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "gateway/reports/display.h"
+#include "gateway/reports/job_description.h"
 #include "gateway/reports/job_facts.h"
-#include "gateway/reports/job_story.h"
 #include "gateway/reports/overview_report.h"
 #include "schema/logic/lsf_words.h"
 

@@ -37,12 +37,12 @@ JobState stateNamed(const std::string& name) {
 }
 
 ListJobs queryOf(const HttpRequest& request) {
-  ListJobs query{.filter = {.users = {"all"}}, .reach = Reach::Recent, .wholeArrays = true};
+  ListJobs query{.filter = {.users = {"all"}}, .reach = ListScope::Recent, .wholeArrays = true};
   for (const auto& [name, value] : request.query) {
     if (value.empty()) continue;
     if (name == "id") {
       query.jobs = {jobNamed(value)};
-      query.reach = Reach::History;
+      query.reach = ListScope::History;
     } else if (name == "after") {
       query.after = jobNamed(value);
     } else if (name == "name") {
@@ -53,7 +53,7 @@ ListJobs queryOf(const HttpRequest& request) {
       query.filter.queue = value;
     } else if (name == "state") {
       const JobState state = query.filter.states.emplace_back(stateNamed(value));
-      if (state != JobState::Done && state != JobState::Exited) query.reach = Reach::Unfinished;
+      if (state != JobState::Done && state != JobState::Exited) query.reach = ListScope::Unfinished;
     } else {
       throw Refusal(400,
                     fmt::format("{}: No such parameter; give id, name, user, queue, state or after",

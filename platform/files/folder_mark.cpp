@@ -12,7 +12,6 @@
 #include <climits>
 
 #include "platform/boot_id.h"
-#include "platform/fd.h"
 
 namespace ferry {
 namespace {

@@ -32,7 +32,7 @@ inline constexpr auto kInPlaceOfUnknown<Intent> = Intent::Unchanged;
 template <>
 inline constexpr auto kInPlaceOfUnknown<Obstacle> = Obstacle::NotReceiving;
 template <>
-inline constexpr auto kInPlaceOfUnknown<Sight> = Sight::OtherFolder;
+inline constexpr auto kInPlaceOfUnknown<FolderVisibility> = FolderVisibility::OtherFolder;
 template <>
 inline constexpr auto kInPlaceOfUnknown<HostState> = HostState::Unavailable;
 

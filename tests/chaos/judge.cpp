@@ -76,7 +76,7 @@ std::map<std::string, Traces> gatherTraces(const Testbed& testbed) {
     }
   }
   for (const Gateway& gateway : testbed.gateways) {
-    clientOf(gateway).forEachJob({.filter = {.users = {"all"}}, .reach = Reach::History},
+    clientOf(gateway).forEachJob({.filter = {.users = {"all"}}, .reach = ListScope::History},
                                  [&](const JobView& job) {
                                    if (job.ref.origin.empty())
                                      traces[job.spec.name].records.push_back(job);

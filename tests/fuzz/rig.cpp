@@ -298,7 +298,7 @@ void Rig::takeTurn() {
       core_->accountLookedUp({user, fails ? std::nullopt : accountOf(user), fails});
     });
   }
-  for (const SurveyPlan& plan : turn.surveys)
+  for (const SurveyTask& plan : turn.surveys)
     tasks_.emplace_back([this, job = plan.key.id] { core_->surveyed(job, {}); });
   for (const Fetch& fetch : turn.fetches)
     tasks_.emplace_back([this, fetch] { core_->contentFetched(fetch, tape_.text()); });

@@ -205,7 +205,7 @@ void Gateway::speak(Turn& turn, bool cutShort) {
   for (PageDraft& draft : turn.drafts) answer(draft.request, std::move(draft.page));
   for (const std::string& user : turn.accountLookups) lookUpAccount(user);
   for (const Fetch& wanted : turn.fetches) fetch(wanted);
-  for (const SurveyPlan& plan : turn.surveys) {
+  for (const SurveyTask& plan : turn.surveys) {
     later(timeline_.millis(0, 3),
           [this, job = plan.key.id](Core& core) { core.surveyed(job, room.survey()); });
   }

@@ -102,14 +102,14 @@ void Judge::abandoning(const std::string& origin, const std::string& peer, const
   forgive(origin);
 }
 
-void Judge::started(const JobManifest& manifest, std::uint32_t slots, Sight sight) {
+void Judge::started(const JobManifest& manifest, std::uint32_t slots, FolderVisibility sight) {
   const AttemptKey& key = manifest.key;
   Record& job = jobs_.at(unitOf(manifest));
   timeline_.trace(manifest.cluster, [&] { return label(key) + " STARTS"; });
   const bool again = !startedAttempts_.insert(key).second;
   const std::uint32_t allowed = 1 + job.requeues + (manifest.spec.rerunnable ? job.losses : 0);
   ++job.starts;
-  if (sight != Sight::Same && !job.portable)
+  if (sight != FolderVisibility::Same && !job.portable)
     fail(key.origin, key.id, "was started without its folders");
   job.disturbed |= !manifest.spec.jobClass->reservation.empty();  // It is killed when that ends.
   if (!job.mayRunTwice) {

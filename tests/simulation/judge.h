@@ -48,7 +48,7 @@ class Judge {
   void abandoning(const std::string& origin, const std::string& peer, const Disk& disk);
 
   // What really happened.
-  void started(const JobManifest& manifest, std::uint32_t slots, Sight sight);
+  void started(const JobManifest& manifest, std::uint32_t slots, FolderVisibility sight);
   void ended(const JobManifest& manifest, const std::optional<RunResult>& result);
   void cancelled(const JobManifest& manifest);
   void outputWritten(const Unit& unit);

@@ -128,10 +128,11 @@ FolderSurvey MachineRoom::survey() const {
       "/work", "/home", {.folder = {fileServer}, .home = {fileServer}, .fileSystem = fileServer}};
 }
 
-Sight MachineRoom::look(const JobManifest& manifest) const {
-  if (manifest.sight != Sight::Untested) return manifest.sight;
-  if (manifest.spec.jobClass->folders.home != survey().identities.home) return Sight::OtherHome;
-  return timeline_.now() < unmountedUntil ? Sight::OtherFolder : Sight::Same;
+FolderVisibility MachineRoom::look(const JobManifest& manifest) const {
+  if (manifest.sight != FolderVisibility::Untested) return manifest.sight;
+  if (manifest.spec.jobClass->folders.home != survey().identities.home)
+    return FolderVisibility::OtherHome;
+  return timeline_.now() < unmountedUntil ? FolderVisibility::OtherFolder : FolderVisibility::Same;
 }
 
 void MachineRoom::runRunner(const AttemptKey& key) {
@@ -141,7 +142,7 @@ void MachineRoom::runRunner(const AttemptKey& key) {
   Folder& folder = found->second;
   folder.sight = look(*folder.manifest);
   if (needsItsFolders(*folder.manifest->spec.jobClass, folder.manifest->mobility) &&
-      folder.sight != Sight::Same) {
+      folder.sight != FolderVisibility::Same) {
     timeline_.fault("node does not see a job's folders", cluster_);
     folder.claim = Claim::Declined;
     return;
@@ -152,10 +153,10 @@ void MachineRoom::runRunner(const AttemptKey& key) {
   loadChanged();
   whileAlive(key, timeline_.millis(0, 3), [this, key] {
     if (const auto started = folders_.find(key); started != folders_.end()) {
-      const Sight sight = started->second.sight;
+      const FolderVisibility sight = started->second.sight;
       started->second.start = {.host = cluster_,
                                .time = kFirstMorning + timeline_.now(),
-                               .scratch = sight != Sight::Same,
+                               .scratch = sight != FolderVisibility::Same,
                                .sight = sight};
     }
     watchRunLimit(key, {});

@@ -60,7 +60,7 @@ class MachineRoom {
     Intent request = Intent::Run;
     EndReason killedBy = EndReason::None;
     Seconds runLimit{};
-    Sight sight = Sight::Untested;
+    FolderVisibility sight = FolderVisibility::Untested;
   };
   struct Runner {
     std::shared_ptr<const JobManifest> manifest;
@@ -77,7 +77,7 @@ class MachineRoom {
   std::string carryOut(const Order& order);
   void launch(const AttemptKey& key);
   [[nodiscard]] bool mustWait(const AttemptKey& key) const;
-  [[nodiscard]] Sight look(const JobManifest& manifest) const;
+  [[nodiscard]] FolderVisibility look(const JobManifest& manifest) const;
   void runRunner(const AttemptKey& key);
   void forget(const AttemptKey& key);
   void heedRequest(const AttemptKey& key);

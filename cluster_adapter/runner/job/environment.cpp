@@ -7,7 +7,6 @@
 
 #include "cluster_adapter/output/report.h"
 #include "cluster_adapter/queueing/backend_variables.h"
-#include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
 #include "cluster_adapter/text.h"
 #include "schema/logic/job_paths.h"

@@ -75,7 +75,7 @@ std::string standardInput(const AttemptFolder& folder, const JobManifest& manife
   std::string atOrigin = pathAtOrigin(manifest.key, manifest.spec, details, {Part::Input});
   if (!manifest.filesTravel && exists(atOrigin)) return atOrigin;
   // The origin has no such file, and one of that name on another disk is not what the user meant.
-  if (manifest.mobility == Mobility::Portable && manifest.sight != Sight::Same &&
+  if (manifest.mobility == Mobility::Portable && manifest.sight != FolderVisibility::Same &&
       !isRelativeJobPath(details.input) && !here.starts_with("/dev/")) {
     throw StartFailure(EndReason::InputFailed, atOrigin + ": No such file or directory");
   }
@@ -167,7 +167,8 @@ void JobFile::requireWritten(const std::string& source) const {
     return other.before && other.remote == copy_.remote;
   });
   const bool executorsOwn = manifest_.mobility == Mobility::SentAway &&
-                            manifest_.sight != Sight::Same && copy_.remote != copy_.local;
+                            manifest_.sight != FolderVisibility::Same &&
+                            copy_.remote != copy_.local;
   if (!alsoInput && !executorsOwn &&
       readNote(noteOf(in_, kEarlierNote)) == std::to_string(stateAt(source)))
     throw std::runtime_error("the job did not write it; the file there is older");
@@ -282,7 +283,7 @@ bool JobFile::isLocalItself(const std::string& path) const {
     const std::string real = realFolder(seen);
     return !real.empty() && folder.starts_with(real + '/');
   };
-  return manifest_.sight == Sight::Same && (isIn(survey.folder) || isIn(survey.home)) &&
+  return manifest_.sight == FolderVisibility::Same && (isIn(survey.folder) || isIn(survey.home)) &&
          nameSameFile(local_, path);
 }
 
@@ -293,7 +294,7 @@ bool JobFile::isRemovable(const std::string& path) const {
   if (exists(noteOf(in_, kEarlierNote)) || nameSameFile(local_, path)) return false;
   if (isRelativeJobPath(copy_.remote) &&
       !runsInExecutorsFolder(manifest_.details, manifest_.mobility))
-    return !start_.scratch && manifest_.sight == Sight::Same;
+    return !start_.scratch && manifest_.sight == FolderVisibility::Same;
   return copy_.after && copy_.remote != copy_.local;
 }
 

@@ -75,9 +75,9 @@ bool entersAsOriginExpects(const JobManifest& manifest, const std::string& workD
 bool entersOwnFolder(const JobManifest& manifest, const std::string& workDir) {
   const JobDetails& details = manifest.details;
   if (manifest.mobility == Mobility::Unstated &&
-      (manifest.key.origin != manifest.cluster || manifest.sight != Sight::Same))
+      (manifest.key.origin != manifest.cluster || manifest.sight != FolderVisibility::Same))
     return entersAsOriginExpects(manifest, workDir);
-  const bool seen = manifest.sight == Sight::Same;
+  const bool seen = manifest.sight == FolderVisibility::Same;
   const bool inPlace = runsInExecutorsFolder(details, manifest.mobility) ||
                        (seen && !needsPrivateFolder(manifest, workDir));
   // A folder that is missing ends the job even where it would not have been used.
@@ -89,17 +89,18 @@ bool entersOwnFolder(const JobManifest& manifest, const std::string& workDir) {
 
 }  // namespace
 
-Sight lookAtFolders(const JobManifest& manifest) {
-  if (manifest.sight != Sight::Untested || manifest.mobility == Mobility::Unstated ||
+FolderVisibility lookAtFolders(const JobManifest& manifest) {
+  if (manifest.sight != FolderVisibility::Untested || manifest.mobility == Mobility::Unstated ||
       runsInExecutorsFolder(manifest.details, manifest.mobility))
     return manifest.sight;
   const JobFolders& atOrigin = manifest.spec.jobClass->folders;
-  if (!areSameFolder(identifyFolder(manifest.account.home), atOrigin.home)) return Sight::OtherHome;
+  if (!areSameFolder(identifyFolder(manifest.account.home), atOrigin.home))
+    return FolderVisibility::OtherHome;
   const std::string& folder = manifest.details.survey.folder;
   // The account here may lack the right to enter it.
   const bool same =
       areSameFolder(identifyFolder(folder), atOrigin.folder) && ::access(folder.c_str(), X_OK) == 0;
-  return same ? Sight::Same : Sight::OtherFolder;
+  return same ? FolderVisibility::Same : FolderVisibility::OtherFolder;
 }
 
 void enterWorkFolder(const AttemptFolder& folder, const JobManifest& manifest, RunStart& start) {

@@ -22,7 +22,7 @@ class StartFailure : public std::runtime_error {
 
 // Checks whether this node has the same job folder and home folder as the origin. It may hang on
 // those paths.
-Sight lookAtFolders(const JobManifest& manifest);
+FolderVisibility lookAtFolders(const JobManifest& manifest);
 
 // Enters the folder where the job is to run, and notes it in `start`. `manifest.sight` must hold
 // the result of lookAtFolders(). Throws StartFailure, or std::system_error for trouble with the

@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <tuple>
 
-#include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/job/work_folder.h"
 #include "platform/host.h"
 #include "schema/bounds.h"

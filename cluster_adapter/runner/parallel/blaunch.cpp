@@ -8,7 +8,6 @@
 #include <fstream>
 
 #include "cluster_adapter/runner/backend_node.h"
-#include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/job/environment.h"
 #include "cluster_adapter/runner/parallel/agent.h"
 #include "cluster_adapter/runner/parallel/blaunch_options.h"

@@ -19,7 +19,7 @@ constexpr std::string_view kChecking = "Checking configuration files ...\n\n";
 int checkFiles() {
   print(kChecking);
   const LoadedConfig loaded = checkConfig(envDirFromEnvironment());
-  for (const Problem& problem : loaded.problems) complain(toString(problem));
+  for (const Problem& problem : loaded.problems) printError(toString(problem));
   if (!loaded.config) throw std::runtime_error("There are fatal errors");
   print("No errors found.\n");
   return 0;
@@ -29,7 +29,7 @@ int reconfigure() {
   Session session;
   const Reconfigured result = session.client.reconfigure();
   print(kChecking);
-  for (const std::string& problem : result.problems) complain(problem);
+  for (const std::string& problem : result.problems) printError(problem);
   if (!result.applied) {
     throw std::runtime_error("There are fatal errors. The configuration in force is kept");
   }
@@ -78,7 +78,7 @@ int controlQueues(const QueueVerb& verb, const syntax::Arguments& arguments) {
     if (outcomes[i] == ControlOutcome::Accepted) {
       print(fmt::format("Queue <{}> is {}\n", printable(request.queues[i]), verb.participle));
     } else {
-      complain(syntax::excerpt(request.queues[i]) + ": No such queue");
+      printError(syntax::excerpt(request.queues[i]) + ": No such queue");
       exitCode = kFailed;
     }
   }

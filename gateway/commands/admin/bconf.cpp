@@ -14,12 +14,12 @@ using syntax::Arguments;
 using syntax::Error;
 
 std::string fateText(const ConfigEdit& edit) {
-  const auto count = [&](Fate fate) {
+  const auto count = [&](EditStatus fate) {
     return static_cast<std::size_t>(std::ranges::count(edit.keys, fate, &KeyEdit::fate));
   };
-  if (count(Fate::InForce) > 0)
-    return count(Fate::InForce) == edit.keys.size() ? "in force" : "partly in force";
-  return count(Fate::Superseded) > 0 ? "file edited" : "spent";
+  if (count(EditStatus::InForce) > 0)
+    return count(EditStatus::InForce) == edit.keys.size() ? "in force" : "partly in force";
+  return count(EditStatus::Superseded) > 0 ? "file edited" : "spent";
 }
 
 int showHistory(const Arguments& arguments) {
@@ -64,7 +64,7 @@ int runBconf(const Arguments& arguments) {
       fmt::format("bconf: Request for {} <{}>", syntax::excerpt(kind), syntax::excerpt(name));
   if (!outcome.applied)
     throw Error(fmt::format("{} rejected: {}", subject, syntax::join(outcome.problems, "; ")));
-  for (const std::string& problem : outcome.problems) complain(problem);
+  for (const std::string& problem : outcome.problems) printError(problem);
   print(printable(subject) + " accepted\n");
   return 0;
 }

@@ -140,7 +140,7 @@ std::string slurmLines(const ElasticRules& rules) {
 int runElastic(const std::string& file) {
   const LoadedConfig loaded = loadConfig(envDirFromEnvironment(), KeyUse::PublicOnly);
   for (const Problem& problem : loaded.problems) {
-    if (problem.isError) complain(toString(problem));
+    if (problem.isError) printError(toString(problem));
   }
   if (!loaded.config) return 1;
   if (loaded.config->adapter.name != "slurm")

@@ -11,7 +11,6 @@
 #include "gateway/commands/session.h"
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
-#include "gateway/reports/display.h"
 #include "platform/fd.h"
 #include "platform/text.h"
 #include "schema/bounds.h"
@@ -75,12 +74,12 @@ std::vector<NewFile> filesFor(const conf::KeyPair& keys, const Config& config) {
 
 // Whether the gateway has the new key, or will have it at its start.
 bool tellGateway() try {
-  const Reconfigured outcome = impatientClient().reconfigure();
+  const Reconfigured outcome = clientWithoutRetries().reconfigure();
   if (outcome.applied) {
     print("The gateway uses it now.\n");
   } else {
-    for (const std::string& problem : outcome.problems) complain(problem);
-    complain(
+    for (const std::string& problem : outcome.problems) printError(problem);
+    printError(
         "The gateway keeps its old key until these errors are mended and `badmin reconfig` has "
         "run.");
   }

@@ -13,7 +13,6 @@
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
 #include "gateway/config/name_service.h"
-#include "gateway/config/parse/text.h"
 #include "gateway/config/parse/values.h"
 #include "gateway/reports/mapping_check.h"
 #include "gateway/syntax/words.h"
@@ -212,7 +211,7 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
 int runCard() {
   // The other files may name peers whose cards are still to come.
   const LoadedConfig loaded =
-      loadConfig(envDirFromEnvironment(), KeyUse::PublicOnly, Extent::FerryConf);
+      loadConfig(envDirFromEnvironment(), KeyUse::PublicOnly, FilesToRead::FerryConf);
   if (!loaded.config) {
     for (const Problem& problem : loaded.problems) {
       if (problem.isError) fmt::print(stderr, "{}\n", toString(problem));

@@ -69,7 +69,7 @@ Findings checkQueues(const Overview& overview, const QueueList& configured) {
 void checkRunningGateway(DoctorReport& report, std::optional<Seconds> probeFor) {
   bool answered = false;
   try {
-    Client client = impatientClient();
+    Client client = clientWithoutRetries();
     const Overview overview = client.overview();
     answered = true;
     report.add(doctor::checkGateway(overview, release()));

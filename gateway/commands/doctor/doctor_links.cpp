@@ -15,7 +15,7 @@ constexpr Seconds kMostSkew{5};
 constexpr const char* kMendBackend =
     "bring the cluster's scheduler up, or set BACKEND_BINDIR to the folder of its commands";
 
-std::string remedyForLink(const ClusterStatus& peer, const std::string& turnedAway) {
+std::string remedyForLink(const ClusterStatus& peer, const std::string& refusedKey) {
   if (peer.fault == ClusterFault::ProtocolVersion)
     return "upgrade one version of the protocol at a time; its jobs wait meanwhile";
   if (peer.fault == ClusterFault::Reconciling) return "wait a moment, and look again";
@@ -28,13 +28,13 @@ std::string remedyForLink(const ClusterStatus& peer, const std::string& turnedAw
         peer.name);
   std::string compare = fmt::format(
       "compare each side's Peer section with what `ferry card` prints at the other, KEY first{}",
-      turnedAway.empty() ? "" : "; lately " + turnedAway);
+      refusedKey.empty() ? "" : "; lately " + refusedKey);
   if (peer.fault == ClusterFault::WrongPeer) return compare;
   // The key that was refused may belong to anybody, so it is mentioned only as a second
   // possibility.
   if (peer.address.empty())
     return "start its gateway, and check that its ADDRESS for this cluster leads to LISTEN here" +
-           (turnedAway.empty() ? "" : "; if it runs, " + compare);
+           (refusedKey.empty() ? "" : "; if it runs, " + compare);
   return fmt::format(
       "start its gateway, and check that it has LISTEN on {} with no firewall between",
       peer.address);
@@ -115,7 +115,7 @@ Findings checkPeers(const Overview& overview) {
       findings.push_back(
           fault(fmt::format("The link to {} is down: {}", peer.name,
                             peer.problem.empty() ? "nothing has been heard from it" : peer.problem),
-                remedyForLink(peer, overview.turnedAway)));
+                remedyForLink(peer, overview.refusedKey)));
     }
     if (peer.drainedThere)
       findings.push_back(

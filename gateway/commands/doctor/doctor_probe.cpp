@@ -63,7 +63,7 @@ class Probe {
   void checkJob(bool lastTime) {
     if (finding) return;
     JobView job;
-    client_.forEachJob({.jobs = {job_}, .reach = Reach::History, .withVerdicts = true},
+    client_.forEachJob({.jobs = {job_}, .reach = ListScope::History, .withVerdicts = true},
                        [&](const JobView& seen) { job = seen; });
     if (job.result) return judgeEnd(job);
     // An obstacle that stops the whole queue gives a single verdict, which names the job's own

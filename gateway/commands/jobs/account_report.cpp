@@ -6,8 +6,8 @@
 #include <chrono>
 
 #include "gateway/reports/display.h"
+#include "gateway/reports/job_description.h"
 #include "gateway/reports/job_facts.h"
-#include "gateway/reports/job_story.h"
 #include "schema/bounds.h"
 #include "schema/logic/run_use.h"
 

@@ -88,7 +88,7 @@ ListJobs requestFrom(const Arguments& arguments, const Session& session) {
   std::erase(ids, "0");
   ListJobs request{.jobs = session.resolve(ids),
                    .filter = {.users = filterFrom(arguments).users},
-                   .reach = Reach::History,
+                   .reach = ListScope::History,
                    .withDetails = arguments.has("l") || arguments.has("UF")};
   if (arguments.has("d") || !arguments.has("e")) request.filter.states.push_back(JobState::Done);
   if (arguments.has("e") || !arguments.has("d")) request.filter.states.push_back(JobState::Exited);
@@ -153,7 +153,7 @@ int runBacct(const Arguments& arguments) {
   if (report.empty()) {
     // This is not a failure, because the workflow tool Toil asks about jobs that may still be
     // running, and stops at an error.
-    complain("No matching job found");
+    printError("No matching job found");
   } else {
     print(heading(request, selection, users) + report.text());
   }

@@ -40,7 +40,7 @@ std::vector<JobState> chosenStates(const Arguments& arguments) {
 }
 
 // `ended` is how far back the command looks when ended jobs are wanted.
-ListJobs requestFrom(const Arguments& arguments, const Session& session, Reach ended) {
+ListJobs requestFrom(const Arguments& arguments, const Session& session, ListScope ended) {
   std::vector<std::string> ids = arguments.operands;
   std::erase(ids, "0");
   ListJobs request{.jobs = session.resolve(ids), .filter = filterFrom(arguments)};
@@ -76,7 +76,7 @@ struct Listed {
   bool printed = false;
 };
 
-Listed list(Session& session, const Arguments& arguments, Reach ended, JobListing& listing) {
+Listed list(Session& session, const Arguments& arguments, ListScope ended, JobListing& listing) {
   ListJobs request = requestFrom(arguments, session, ended);
   Listed listed;
   std::set<JobRef> missing(request.jobs.begin(), request.jobs.end());
@@ -100,8 +100,8 @@ Listed list(Session& session, const Arguments& arguments, Reach ended, JobListin
   const std::string text = listing.finish();
   print(text);
   for (const JobRef& job : unlisted) {
-    complain(notArrays.contains(job) ? fmt::format("Job <{}> is not a job array", toString(job))
-                                     : notFoundText(toString(job)));
+    printError(notArrays.contains(job) ? fmt::format("Job <{}> is not a job array", toString(job))
+                                       : notFoundText(toString(job)));
   }
   listed.anyMissing = !missing.empty();
   listed.complained = !unlisted.empty();
@@ -174,8 +174,9 @@ int runBjobs(const Arguments& arguments) {
   }
   Session session;
   const auto listing = chooseListing(arguments, session);
-  const Listed listed = list(session, arguments, Reach::Recent, *listing);
-  if (!listed.printed && !listed.complained) complain(nothingFoundText(arguments, session.client));
+  const Listed listed = list(session, arguments, ListScope::Recent, *listing);
+  if (!listed.printed && !listed.complained)
+    printError(nothingFoundText(arguments, session.client));
   if (session.config.enabled("LSB_BJOBS_CONSISTENT_EXIT_CODE")) {
     return listed.jobs == 0 || listed.anyMissing ? kFailed : 0;
   }
@@ -189,9 +190,9 @@ int runBhist(const Arguments& arguments) {
                            .wide = arguments.has(isLong ? "UF" : "w"),
                            .requirementStyle = {session.sizeUnit()}};
   const auto listing = isLong ? longHistoryListing(style) : historyListing(style);
-  const Listed listed = list(session, arguments, Reach::History, *listing);
+  const Listed listed = list(session, arguments, ListScope::History, *listing);
   if (listed.jobs > 0) return 0;
-  complain("No matching job found");
+  printError("No matching job found");
   return kFailed;
 }
 

@@ -85,7 +85,7 @@ void followToEnd(Peeker& peeker) {
 }
 
 int fail(const JobRef& job, std::string_view cause) {
-  complain(fmt::format("Job <{}>: {}", toString(job), cause));
+  printError(fmt::format("Job <{}>: {}", toString(job), cause));
   return kFailed;
 }
 
@@ -94,7 +94,7 @@ std::vector<JobRef> startedElements(Client& client, std::vector<JobRef> jobs) {
                                      JobState::SystemSuspended, JobState::Unknown, JobState::Done,
                                      JobState::Exited}};
   std::vector<JobRef> elements;
-  client.forEachJob({.jobs = std::move(jobs), .filter = started, .reach = Reach::Recent},
+  client.forEachJob({.jobs = std::move(jobs), .filter = started, .reach = ListScope::Recent},
                     [&](const JobView& job) {
                       if (job.ref.index != 0 && startOf(job) != nullptr)
                         elements.push_back(job.ref);
@@ -147,11 +147,11 @@ int runBpeek(const syntax::Arguments& arguments) {
       arguments.operands.empty()
           ? findMatches(
                 session.client,
-                {.filter = filterFrom(arguments), .reach = Reach::Recent, .wholeArrays = true},
-                Take::Latest)
+                {.filter = filterFrom(arguments), .reach = ListScope::Recent, .wholeArrays = true},
+                WhichMatches::Latest)
           : session.resolve(arguments.operands);
   if (jobs.empty()) {
-    complain("No matching job found");
+    printError("No matching job found");
     return kFailed;
   }
   if (jobs.size() == 1) return peekAt(session.client, jobs.front(), arguments.has("f"));

@@ -36,17 +36,18 @@ bool keepToStates(Client& client, std::vector<JobRef>& jobs, const std::vector<J
   std::map<JobRef, std::vector<JobRef>> replaced;
   bool any = false;
   const auto drop = [&](const JobView& job, std::string_view subject) {
-    complain(
+    printError(
         fmt::format("Job <{}>: {}, which the options do not select", toString(job.ref), subject));
     replaced[job.ref].clear();
     any = true;
   };
   client.forEachJob(
-      {.jobs = jobs, .reach = Reach::History, .wholeArrays = true}, [&](const JobView& job) {
+      {.jobs = jobs, .reach = ListScope::History, .wholeArrays = true}, [&](const JobView& job) {
         if (job.array) {
           replaced[job.ref] = findMatches(
-              client, {.jobs = {job.ref}, .filter = {.states = states}, .reach = Reach::History},
-              Take::All);
+              client,
+              {.jobs = {job.ref}, .filter = {.states = states}, .reach = ListScope::History},
+              WhichMatches::All);
           if (replaced[job.ref].empty()) drop(job, "Its elements are " + elementCounts(*job.array));
         } else if (std::ranges::count(states, job.state) == 0) {
           drop(job, fmt::format("Job is {}", stateName(job.state)));

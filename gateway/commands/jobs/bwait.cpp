@@ -35,7 +35,7 @@ std::jthread exitAfter(Millis timeout, const std::string& condition) {
     std::unique_lock lock(mutex);
     std::condition_variable_any().wait_for(lock, stop, timeout, [] { return false; });
     if (stop.stop_requested()) return;
-    complain(condition + ": Wait condition is not satisfied; timed out");
+    printError(condition + ": Wait condition is not satisfied; timed out");
     std::_Exit(kTimedOut);
   });
 }
@@ -49,7 +49,7 @@ int runBwait(const syntax::Arguments& arguments) {
   const std::jthread timer =
       arguments.has("t") ? exitAfter(timeoutOf(arguments.value("t")), condition) : std::jthread();
   if (Session().client.awaitCondition(condition)) return 0;
-  complain(condition + ": Wait condition is never satisfied");
+  printError(condition + ": Wait condition is never satisfied");
   return kNeverSatisfied;
 }
 

@@ -33,7 +33,7 @@ int runFetch(const std::string& id, std::string folder) {
   writer.finish();
   print(fmt::format("Fetched {} file(s) into {}\n", writer.files(), printable(folder)));
   for (const std::string& name : writer.skipped())
-    complain(fmt::format(
+    printError(fmt::format(
         "ferry: {}: Not fetched, since something else has that name; fetch into a new folder",
         printable(name)));
   return writer.skipped().empty() ? 0 : 1;

@@ -30,13 +30,13 @@ int changeEach(Client& client, const std::vector<JobRef>& jobs, std::string_view
     try {
       print(change(job) + '\n');
     } catch (const RequestFailed& error) {
-      complain(fmt::format("Job <{}>: {}. Job not {}.", toString(job), error.what(), participle));
+      printError(fmt::format("Job <{}>: {}. Job not {}.", toString(job), error.what(), participle));
       offerSuggestion(syntax::Mistyped(error.what(), queueMeant(client, error)));
       exitCode = kFailed;
     } catch (const GatewayAway& error) {
       if (!error.requestSent()) throw;
-      complain(fmt::format("{}. Job <{}> may have been {}; check with bhist -l.", error.what(),
-                           toString(job), participle));
+      printError(fmt::format("{}. Job <{}> may have been {}; check with bhist -l.", error.what(),
+                             toString(job), participle));
       return kFailed;
     }
   }
@@ -48,12 +48,12 @@ void warnOfStartedElements(Client& client, const JobRef& job) try {
   if (job.index != 0) return;
   client.forEachJob({.jobs = {job}, .wholeArrays = true}, [&](const JobView& whole) {
     if (whole.array && whole.array->pending + whole.array->held < whole.array->size()) {
-      complain(fmt::format("Job <{}>: Elements that had already started are not changed.",
-                           toString(job)));
+      printError(fmt::format("Job <{}>: Elements that had already started are not changed.",
+                             toString(job)));
     }
   });
 } catch (const std::runtime_error& error) {
-  complain(error.what());
+  printError(error.what());
 }
 
 Modified modify(Client& client, ModifyJob request, const JobRef& job) {

@@ -38,7 +38,7 @@ std::string_view refusalText(ControlOutcome outcome) {
 
 int reportInBulk(const std::vector<ControlOutcome>& outcomes) {
   const bool any = std::ranges::count(outcomes, ControlOutcome::Accepted) > 0;
-  complain(any ? "The requested operation is in progress." : refusalText(outcomes.front()));
+  printError(any ? "The requested operation is in progress." : refusalText(outcomes.front()));
   return any ? 0 : kFailed;
 }
 
@@ -71,16 +71,17 @@ std::vector<JobRef> selectJobs(Session& session, const syntax::Arguments& argume
   ListJobs request{.filter = filterFrom(arguments), .wholeArrays = arrays == Arrays::Whole};
   if (std::ranges::count(states, JobState::Done) + std::ranges::count(states, JobState::Exited) >
       0) {
-    request.reach = Reach::Recent;
+    request.reach = ListScope::Recent;
   }
   request.filter.states = std::move(states);
-  return findMatches(session.client, request, all || arguments.has("J") ? Take::All : Take::Latest);
+  return findMatches(session.client, request,
+                     all || arguments.has("J") ? WhichMatches::All : WhichMatches::Latest);
 }
 
 int giveOrder(Session& session, const std::vector<JobRef>& jobs, const JobOrder& order,
               bool inBulk) {
   if (jobs.empty()) {
-    complain(refusalText(ControlOutcome::NotFound));
+    printError(refusalText(ControlOutcome::NotFound));
     return kFailed;
   }
   const auto outcomes = send(session.client, jobs, order);
@@ -90,7 +91,7 @@ int giveOrder(Session& session, const std::vector<JobRef>& jobs, const JobOrder&
     if (outcomes[i] == ControlOutcome::Accepted) {
       print(fmt::format("Job <{}> is being {}\n", toString(jobs[i]), order.participle));
     } else {
-      complain(fmt::format("Job <{}>: {}", toString(jobs[i]), refusalText(outcomes[i])));
+      printError(fmt::format("Job <{}>: {}", toString(jobs[i]), refusalText(outcomes[i])));
       exitCode = kFailed;
     }
   }

@@ -95,7 +95,7 @@ void forEachMatch(Client& client, ListJobs request,
   });
 }
 
-std::vector<JobRef> findMatches(Client& client, const ListJobs& request, Take take) {
+std::vector<JobRef> findMatches(Client& client, const ListJobs& request, WhichMatches take) {
   const std::string& group = request.filter.jobGroup;
   std::vector<JobRef> jobs;
   WallTime latest;
@@ -103,7 +103,7 @@ std::vector<JobRef> findMatches(Client& client, const ListJobs& request, Take ta
     if (!group.empty() &&
         withoutLastSlashes(job.spec.jobClass->jobGroup) != withoutLastSlashes(group))
       return;
-    if (take == Take::Latest && !jobs.empty()) {
+    if (take == WhichMatches::Latest && !jobs.empty()) {
       if (job.spec.submitted < latest) return;
       if (job.ref.id != jobs.back().id || job.ref.origin != jobs.back().origin) jobs.clear();
     }

@@ -20,13 +20,13 @@ std::vector<IndexRange> takeIndexes(std::string& name);
 void forEachMatch(Client& client, ListJobs request,
                   const std::function<void(const JobView&)>& visit);
 
-enum class Take : std::uint8_t {
+enum class WhichMatches : std::uint8_t {
   All,
   Latest,  // The job that was submitted last, or those of its elements that match.
 };
 
 // Returns the matching jobs for a command that acts on them. Unlike in a listing, a job group does
 // not include the groups below it.
-std::vector<JobRef> findMatches(Client& client, const ListJobs& request, Take take);
+std::vector<JobRef> findMatches(Client& client, const ListJobs& request, WhichMatches take);
 
 }  // namespace ferry

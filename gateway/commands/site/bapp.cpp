@@ -64,7 +64,7 @@ int runBapp(const syntax::Arguments& arguments) {
   const auto applications = named(Session().client.applications().applications, arguments.operands,
                                   "No such application profile");
   if (applications.empty()) {
-    complain("No application profiles found.");
+    printError("No application profiles found.");
   } else if (arguments.has("l")) {
     print(applicationDetails(applications));
   } else {

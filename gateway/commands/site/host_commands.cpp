@@ -33,11 +33,11 @@ int runHostReport(const Arguments& arguments) {
   HostSelection chosen = selectHosts(list, arguments.operands);
   keepSelected(chosen.hosts, arguments, session);
   if (chosen.hosts.empty()) {
-    complain("No matching host found");
+    printError("No matching host found");
   } else {
     print(arguments.has("l") ? Details(chosen.hosts) : Rows(chosen.hosts, arguments.has("w")));
   }
-  for (const std::string& problem : chosen.problems) complain(problem);
+  for (const std::string& problem : chosen.problems) printError(problem);
   return 0;
 }
 

@@ -114,7 +114,7 @@ int runBrsvdel(const Arguments& arguments) {
       session.client.reserve({.action = ReserveAction::Delete, .id = id});
       print(fmt::format("Reservation {} is being deleted\n", printable(id)));
     } catch (const RequestFailed& error) {
-      complain(fmt::format("{}.", error.what()));
+      printError(fmt::format("{}.", error.what()));
       exitCode = kFailed;
     }
   }
@@ -198,7 +198,7 @@ int runBrsvs(const Arguments& arguments) {
       text += (text.empty() ? "" : "\n") + table.fitted(rowsOf(one)) + particulars(one);
     std::ranges::move(rowsOf(one), std::back_inserter(rows));
   }
-  if (rows.empty()) complain("No reservation found");
+  if (rows.empty()) printError("No reservation found");
   if (!rows.empty()) print((arguments.has("l") ? text : table.fitted(rows)) + notes);
   return 0;
 }

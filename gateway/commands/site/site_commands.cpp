@@ -81,12 +81,12 @@ int runBugroup(const Arguments& arguments) {
   const auto groups =
       named(Session().client.groups().groups, arguments.operands, "No such user group");
   if (groups.empty()) {
-    complain("No user group is defined");
+    printError("No user group is defined");
     return 0;
   }
   print(groupTable(groups, arguments.has("r") || arguments.has("l")));
   for (const GroupStatus& group : groups) {
-    if (!group.known) complain(group.name + ": Some members could not be looked up");
+    if (!group.known) printError(group.name + ": Some members could not be looked up");
   }
   return 0;
 }

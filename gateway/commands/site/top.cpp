@@ -46,7 +46,7 @@ std::string screenFrom(Client& client) {
   }
 }
 
-bool endsTop(const Keyboard::News& news) {
+bool endsTop(const Keyboard::Event& news) {
   // In raw mode Ctrl-C and Ctrl-D are keys like any other.
   return (news.signal != 0 && news.signal != SIGWINCH) ||
          news.typed.find_first_of("qQ\x03\x04") != std::string::npos;
@@ -59,7 +59,7 @@ int runTop() {
     print(overviewReport(Session().client.overview(), wallNow()));
     return 0;
   }
-  Client client = impatientClient();
+  Client client = clientWithoutRetries();
   Keyboard keyboard;
   keyboard.setRaw(true);
   const FullScreen screen;

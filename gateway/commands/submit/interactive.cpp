@@ -88,7 +88,7 @@ class InteractiveSession {
 
   JobView fetchJob() {
     std::optional<JobView> found;
-    client_.forEachJob({.jobs = {job_}, .reach = Reach::History},
+    client_.forEachJob({.jobs = {job_}, .reach = ListScope::History},
                        [&](const JobView& job) { found = job; });
     if (!found) throw RequestFailed({FailureKind::NotFound, "No matching job found"});
     return std::move(*found);
@@ -97,7 +97,7 @@ class InteractiveSession {
   // This can be called more than once, since a failed pre-execution command (-E) leads to a new
   // attempt.
   void attach(const JobView& job) {
-    complain(fmt::format("<<Starting on {}>>", firstHost(job)));
+    printError(fmt::format("<<Starting on {}>>", firstHost(job)));
     attempt_ = job.placement.value().key.attempt;
     output_.offset = errors_.offset = 0;
     following_ = true;
@@ -172,12 +172,12 @@ class InteractiveSession {
   void noteFailedPoll(std::string_view why) {
     keyboard_.setRaw(false);
     if (failedPolls_++ == 0 && ::isatty(STDERR_FILENO) != 0)
-      complain(fmt::format("{}. Retrying ...", why));
+      printError(fmt::format("{}. Retrying ...", why));
   }
 
   void waitForInput() {
     const bool takesInput = following_ && !unsent_ && failedPolls_ == 0 && readsKeyboard(details_);
-    Keyboard::News news = keyboard_.wait(failedPolls_ > 0 ? retryInterval_ : pause_, takesInput);
+    Keyboard::Event news = keyboard_.wait(failedPolls_ > 0 ? retryInterval_ : pause_, takesInput);
     pause_ = std::clamp(2 * pause_, kShortestPause, kLongestPause);
     if (!news.typed.empty() || news.endsInput)
       unsent_ = InputEvent{.typed = std::move(news.typed), .endsInput = news.endsInput};
@@ -199,7 +199,7 @@ class InteractiveSession {
     if (following_) send(Action::Signal, SIGHUP);
     send(Action::Kill, 0);
   } catch (const std::runtime_error& error) {
-    complain(
+    printError(
         fmt::format("{}. Job <{}> may still run; end it with bkill.", error.what(), job_.id.value));
   }
 
@@ -225,11 +225,11 @@ class InteractiveSession {
 
 }  // namespace
 
-JobView attend(const ClientConfig& config, JobId job, const JobDetails& details) {
+JobView followInteractive(const ClientConfig& config, JobId job, const JobDetails& details) {
   int exitSignal = 0;
   {
     InteractiveSession interactive(Client::optionsFrom(config), job, details);
-    complain("<<Waiting for dispatch ...>>");
+    printError("<<Waiting for dispatch ...>>");
     if (std::optional<JobView> ended = interactive.run()) return std::move(*ended);
     exitSignal = interactive.exitSignal();
   }

@@ -9,6 +9,6 @@ namespace ferry {
 // Relays the job's input, output and signals, and returns the job once it has ended. If this
 // process is told to end, or its output is closed, it has the job killed and then dies of that
 // signal. Throws as a Client does.
-JobView attend(const ClientConfig& config, JobId job, const JobDetails& details);
+JobView followInteractive(const ClientConfig& config, JobId job, const JobDetails& details);
 
 }  // namespace ferry

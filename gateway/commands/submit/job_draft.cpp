@@ -27,7 +27,7 @@ std::string readTypedScript() {
     if (byte.empty()) break;
     script += byte;
   }
-  complain("");
+  printError("");
   return script;
 }
 
@@ -95,7 +95,7 @@ std::string takeCommand(syntax::ParsedSubmission& submission, const std::vector<
   }
   syntax::refuseForeignScript(text);
   if (!parsed && syntax::hasDirectives(text)) {
-    complain(
+    printError(
         "Warning: the script's #BSUB lines are ignored. Use bsub < FILE, or bsub FILE with "
         "LSB_BSUB_PARSE_SCRIPT=Y.");
   }

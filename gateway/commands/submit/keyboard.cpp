@@ -62,7 +62,7 @@ void Keyboard::setRaw(bool raw) {
   }
 }
 
-Keyboard::News Keyboard::wait(Millis patience, bool forInput) {
+Keyboard::Event Keyboard::wait(Millis patience, bool forInput) {
   const bool reads = forInput && !inputEnded_ && !isInBackground();
   std::array<pollfd, 2> watched{{{signals_.get(), POLLIN}, {reads ? STDIN_FILENO : -1, POLLIN}}};
   if (::poll(watched.data(), watched.size(), static_cast<int>(patience.count())) <= 0) return {};

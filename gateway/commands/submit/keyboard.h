@@ -18,7 +18,7 @@ WindowSize ownWindow();
 // Its destructor restores the terminal. Failures throw std::system_error.
 class Keyboard {
  public:
-  struct News {
+  struct Event {
     int signal = 0;
     std::string typed;  // At most kInputEventBytes.
     bool endsInput = false;
@@ -34,7 +34,7 @@ class Keyboard {
 
   // Returns at the first signal or, if `forInput` is set, the first input. After `patience` it
   // returns an empty result.
-  News wait(Millis patience, bool forInput);
+  Event wait(Millis patience, bool forInput);
 
  private:
   sigset_t blockedBefore_{};

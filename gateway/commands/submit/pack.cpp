@@ -60,16 +60,16 @@ int submitPack(Session& session, const std::string& path) {
       goesOn = submitJob(session, draftLine(line.text, session.config)) == 0;
       if (goesOn) ++submitted;
     } catch (const std::exception& error) {
-      complain(fmt::format("Line {}: {}. Job not submitted.", line.number, error.what()));
+      printError(fmt::format("Line {}: {}. Job not submitted.", line.number, error.what()));
       offerSuggestion(error);
       goesOn = skipsErrors && dynamic_cast<const GatewayAway*>(&error) == nullptr;
     }
     if (goesOn || parsed == lines.size()) continue;
-    complain(fmt::format("The lines after line {} were not submitted.", line.number));
+    printError(fmt::format("The lines after line {} were not submitted.", line.number));
     break;
   }
-  complain(fmt::format("{} lines parsed, {} jobs submitted, {} errors found.", parsed, submitted,
-                       parsed - submitted));
+  printError(fmt::format("{} lines parsed, {} jobs submitted, {} errors found.", parsed, submitted,
+                         parsed - submitted));
   return submitted == lines.size() ? 0 : kFailed;
 }
 

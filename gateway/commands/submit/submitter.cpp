@@ -21,21 +21,21 @@ int reportEnd(const JobView& ended) {
   const EndReason reason = ended.result ? ended.result->reason : EndReason::None;
   if (reason == EndReason::Data || reason == EndReason::InputFailed ||
       reason == EndReason::CwdNotExist) {
-    complain(fmt::format("Job <{0}> failed: {1}. See bjobs -l {0}", ended.ref.id.value,
-                         printable(ended.result->message)));
+    printError(fmt::format("Job <{0}> failed: {1}. See bjobs -l {0}", ended.ref.id.value,
+                           printable(ended.result->message)));
   }
   const int code = ended.result && ended.result->hasExitCode ? ended.result->exitCode : 0;
   return code == 0 ? kNeverRan : code;
 }
 
 int awaitEnd(Session& session, const JobRef& job) {
-  complain("<<Waiting for dispatch ...>>");
+  printError("<<Waiting for dispatch ...>>");
   if (session.config.enabled("LSB_SUBK_SHOW_EXEC_HOST")) {
     const std::string host = firstHost(session.client.await({job, true}));
-    if (!host.empty()) complain(fmt::format("<<Starting on {}>>", host));
+    if (!host.empty()) printError(fmt::format("<<Starting on {}>>", host));
   }
   const JobView ended = session.client.await({job});
-  complain("<<Job is finished>>");
+  printError("<<Job is finished>>");
   return reportEnd(ended);
 }
 
@@ -47,10 +47,10 @@ int follow(Session& session, const Submitted& job, const syntax::ParsedSubmissio
                       job.defaultQueue ? "default " : "", printable(job.queue)));
     hooks.runAfter(submission, job);
     if (submission.isInteractive())
-      return reportEnd(attend(session.config, job.id, submission.request.details));
+      return reportEnd(followInteractive(session.config, job.id, submission.request.details));
     return submission.waits ? awaitEnd(session, {.id = job.id}) : 0;
   } catch (const std::exception& error) {
-    complain(fmt::format("{}. Job <{}> was submitted all the same.", error.what(), job.id.value));
+    printError(fmt::format("{}. Job <{}> was submitted all the same.", error.what(), job.id.value));
     return kFailed;
   }
 }
@@ -58,12 +58,12 @@ int follow(Session& session, const Submitted& job, const syntax::ParsedSubmissio
 }  // namespace
 
 int submitJob(Session& session, syntax::ParsedSubmission submission) {
-  Hooks hooks(session.config, submission.hooks, complain);
+  Hooks hooks(session.config, submission.hooks, printError);
   hooks.runBefore(submission);
   if (submission.isInteractive()) submission.request.details.window = ownWindow();
   try {
     // The client repeats this one request until it is answered, so the hooks run once.
-    const Submitted job = session.client.submit(Surroundings().requestFor(submission, hooks));
+    const Submitted job = session.client.submit(SubmitContext().requestFor(submission, hooks));
     return follow(session, job, submission, hooks);
   } catch (const RequestFailed& refusal) {
     hooks.runAfter(submission, std::nullopt);
@@ -72,7 +72,7 @@ int submitJob(Session& session, syntax::ParsedSubmission submission) {
     throw;
   } catch (const GatewayAway& error) {
     if (!error.requestSent()) throw;
-    complain(fmt::format("{}. The job may have been submitted; check with bjobs.", error.what()));
+    printError(fmt::format("{}. The job may have been submitted; check with bjobs.", error.what()));
     return kFailed;
   }
 }

@@ -117,7 +117,7 @@ void replaceEarlier(Edits& edits, const ConfigEdit& latest) {
     for (KeyEdit& change : edit.keys) {
       const bool replaced =
           latest.keys.front().key == kDelete || anyCovers(latest.keys, change.key);
-      if (replaced && change.fate == Fate::InForce) change.fate = Fate::Replaced;
+      if (replaced && change.fate == EditStatus::InForce) change.fate = EditStatus::Replaced;
     }
   }
 }
@@ -162,7 +162,7 @@ std::shared_ptr<const Config> addEdit(const Config& inForce, Edits& edits, Confi
   replaceEarlier(edits, edit);
   const bool deletes = edit.keys.front().key == kDelete;
   // What was only ever live needs no mark to stay away.
-  if (deletes && edit.keys.front().basis.empty()) edit.keys.front().fate = Fate::Replaced;
+  if (deletes && edit.keys.front().basis.empty()) edit.keys.front().fate = EditStatus::Replaced;
   edits.push_back(edit);
 
   std::shared_ptr<const Config> config = configFrom(inForce.text, edits, inForce.phase, report);

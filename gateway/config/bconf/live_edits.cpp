@@ -53,13 +53,13 @@ void raiseLiveGroups(Records& records) {
 Source sourceOf(const ConfigEdit& edit) { return fmt::format("bconf change {}", edit.number); }
 
 bool isInForce(const ConfigEdit& edit) {
-  return std::ranges::count(edit.keys, Fate::InForce, &KeyEdit::fate) > 0;
+  return std::ranges::count(edit.keys, EditStatus::InForce, &KeyEdit::fate) > 0;
 }
 
 void applyEdits(std::span<const ConfigEdit> edits, BatchRecords& records) {
   for (const ConfigEdit& edit : edits) {
     for (const KeyEdit& change : edit.keys) {
-      if (change.fate == Fate::InForce) apply(edit, change, records);
+      if (change.fate == EditStatus::InForce) apply(edit, change, records);
     }
   }
   raiseLiveGroups(records[BatchFile::Users]);
@@ -88,7 +88,7 @@ std::vector<Problem> dropMisfits(const std::shared_ptr<const BatchText>& text, E
   std::vector<Problem> warnings;
   for (ConfigEdit& edit : edits) {
     if (!isInForce(edit) || !left.contains(subjectOf(edit))) continue;
-    for (KeyEdit& change : edit.keys) change.fate = Fate::Superseded;
+    for (KeyEdit& change : edit.keys) change.fate = EditStatus::Superseded;
     warnings.push_back(
         {false, sourceOf(edit), "it does not fit the files any more, and is dropped"});
   }
@@ -102,8 +102,9 @@ std::vector<Problem> supersedeEdits(const BatchText& text, Edits& edits) {
   for (ConfigEdit& edit : edits) {
     bool any = false;
     for (KeyEdit& change : edit.keys) {
-      if (change.fate != Fate::InForce || files.basisOf(edit, change) == change.basis) continue;
-      change.fate = Fate::Superseded;
+      if (change.fate != EditStatus::InForce || files.basisOf(edit, change) == change.basis)
+        continue;
+      change.fate = EditStatus::Superseded;
       const bool whole = edit.keys.front().key.size() == 1;
       if (whole && std::exchange(any, true)) continue;
       warnings.push_back(

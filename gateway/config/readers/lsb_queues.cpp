@@ -7,7 +7,6 @@
 #include "gateway/config/readers/policy_keys.h"
 #include "gateway/config/readers/readers.h"
 #include "gateway/config/readers/resource_keys.h"
-#include "gateway/syntax/resources/requirement.h"
 
 namespace ferry::conf {
 namespace {

@@ -8,7 +8,6 @@
 #include "gateway/config/readers/readers.h"
 #include "gateway/config/readers/resource_keys.h"
 #include "gateway/syntax/resources/resource_words.h"
-#include "gateway/syntax/values.h"
 #include "platform/host.h"
 
 namespace ferry::conf {

@@ -4,7 +4,6 @@
 
 #include "gateway/config/parse/text.h"
 #include "gateway/config/readers/policy_values.h"
-#include "gateway/syntax/words.h"
 
 namespace ferry::conf {
 namespace {

@@ -6,7 +6,6 @@
 #include "gateway/config/readers/unhonoured_keys.h"
 #include "gateway/syntax/resources/requirement.h"
 #include "gateway/syntax/resources/resource_options.h"
-#include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 

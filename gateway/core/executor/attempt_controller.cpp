@@ -15,7 +15,7 @@ bool replacesIntent(Intent asked, const AttemptEntry& entry) {
 
 void AttemptController::apply(const std::string& origin, const Control& control) {
   if (AttemptEntry* entry = attempts_.findFrom(origin, control.key))
-    follow(*entry, control, Asker::Origin);
+    follow(*entry, control, Requester::Origin);
 }
 
 void AttemptController::apply(const std::string& origin, const Release& release) {
@@ -23,7 +23,7 @@ void AttemptController::apply(const std::string& origin, const Release& release)
   if (entry == nullptr) return;
   if (isOver(entry->phase())) return lifecycle_.release(*entry, release);
   // Nobody wants its result any more. Its end is reported, and the origin then releases it again.
-  follow(*entry, {.intent = Intent::Kill}, Asker::Origin);
+  follow(*entry, {.intent = Intent::Kill}, Requester::Origin);
 }
 
 ControlOutcome AttemptController::control(const AttemptKey& key, const Command& command) {
@@ -33,21 +33,21 @@ ControlOutcome AttemptController::control(const AttemptKey& key, const Command& 
                     entry.attempt.events, context_.now().wall);
   if (decision.control) {
     attempts_.update(entry, [&](Attempt& record) { addEvent(record.events, decision.event); });
-    follow(entry, *decision.control, Asker::ThisCluster);
+    follow(entry, *decision.control, Requester::ThisCluster);
   }
   return decision.outcome;
 }
 
-void AttemptController::follow(AttemptEntry& entry, const Control& control, Asker asker) {
+void AttemptController::follow(AttemptEntry& entry, const Control& control, Requester requester) {
   if (isOver(entry.phase())) return;
   const bool killsAtOnce = control.intent == Intent::Kill && control.signal == kSignalKill;
   const bool changesIntent = replacesIntent(control.intent, entry);
   attempts_.update(entry, [&](Attempt& record) {
-    if (asker == Asker::Origin) record.paused = control.paused;
+    if (requester == Requester::Origin) record.paused = control.paused;
     record.killAtOnce |= killsAtOnce;
     if (!changesIntent) return;
     record.intent = control.intent;
-    record.askedHere = asker == Asker::ThisCluster;
+    record.askedHere = requester == Requester::ThisCluster;
     if (control.intent == Intent::Kill) record.killedBy = asKillReason(control.reason);
   });
   RunnerRequests& runner = entry.drive.runner;
@@ -90,7 +90,7 @@ void AttemptController::followReservations() {
     if (isAlive(entry->phase()) || entry->isAboutToRun()) {
       if (reservation->record.spec.open || entry->attempt.intent == Intent::Kill) continue;
       entry->drive.outlivedReservation = true;
-      follow(*entry, {.intent = Intent::Kill, .reason = EndReason::Admin}, Asker::ThisCluster);
+      follow(*entry, {.intent = Intent::Kill, .reason = EndReason::Admin}, Requester::ThisCluster);
     } else if (entry->phase() == Phase::Starting) {
       entry->drive.launch.refusal = local.reservations.whyNot(context_.rules(), *entry->jobClass,
                                                               local.allHosts(context_.config()));

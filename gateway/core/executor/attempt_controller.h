@@ -30,9 +30,9 @@ class AttemptController {
   void followReservations();
 
  private:
-  enum class Asker : std::uint8_t { Origin, ThisCluster };
+  enum class Requester : std::uint8_t { Origin, ThisCluster };
 
-  void follow(AttemptEntry& entry, const Control& control, Asker asker);
+  void follow(AttemptEntry& entry, const Control& control, Requester requester);
 
   const Context& context_;
   const SchedulingTables& tables_;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "gateway/policy/placement/demand.h"
-
 namespace ferry {
 
 // Once old events have been dropped the result is too long, which only brings an extension forward.
@@ -38,7 +36,7 @@ void AttemptCounters::count(AttemptEntry& entry, Sign sign) {
   }
   // JobTable does the rest for this cluster's own jobs.
   if (isOwn(context_, attempt)) return;
-  JobCounts::Traffic& traffic = tables_.jobCounts.clusters[attempt.key.origin];
+  JobCounts::JobExchange& traffic = tables_.jobCounts.clusters[attempt.key.origin];
   adjust(isOver(phase) ? traffic.uncollected : traffic.received, sign, 1);
   if (isOver(phase)) return;
   tables_.jobCounts.count(*entry.jobClass, unfinishedState(phase, attempt.intent), sign);

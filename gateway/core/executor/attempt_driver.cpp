@@ -156,7 +156,8 @@ void AttemptDriver::giveOrder(AttemptEntry& entry, Order order) {
   turn_.orders.push_back(std::move(order));
 }
 
-void AttemptDriver::giveBack(AttemptEntry& entry, std::optional<Verdict> refusal, Sight declined) {
+void AttemptDriver::giveBack(AttemptEntry& entry, std::optional<Verdict> refusal,
+                             FolderVisibility declined) {
   const Attempt& attempt = entry.attempt;
   // The store may have been rewound, so its word that the attempt was never prepared is checked in
   // the spool first.

@@ -37,7 +37,7 @@ class AttemptDriver {
   // Tells the origin that the attempt never started, and never will. `declined` is a runner's
   // reason.
   void giveBack(AttemptEntry& entry, std::optional<Verdict> refusal,
-                Sight declined = Sight::Untested);
+                FolderVisibility declined = FolderVisibility::Untested);
 
   // The outcomes of what drive() asked the daemon for. `exists` is absent if the name service
   // failed.

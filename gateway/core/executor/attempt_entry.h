@@ -104,7 +104,7 @@ struct AttemptEntry {
   QueuePosition position;
   bool inBacklog = false;
   std::optional<std::string> countedIn;  // The BACKEND_QUEUE from whose hosts its room is taken.
-  std::optional<Hold> hold;
+  std::optional<ResourceHold> hold;
 
   [[nodiscard]] Phase phase() const { return attempt.execution.phase; }
   [[nodiscard]] bool isStaging() const {

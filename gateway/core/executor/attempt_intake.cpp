@@ -6,7 +6,6 @@
 #include "gateway/core/executor/attempt_views.h"
 #include "gateway/core/executor/launch_inputs.h"
 #include "gateway/policy/admission/admission.h"
-#include "gateway/policy/placement/demand.h"
 #include "schema/bounds.h"
 #include "schema/logic/content.h"
 #include "schema/logic/verdict_words.h"

@@ -91,7 +91,7 @@ void AttemptLifecycle::noteQueued(AttemptEntry& entry, const std::string& reason
   const bool own = isOwn(context_, attempt);
   // A back end would keep a job waiting for ever that no hosts can run, so that is given back.
   const Route here = routeHere(tables_.placementInputs(), *entry.jobClass,
-                               own ? Backlogged::OwnJob : Backlogged::HeldJob);
+                               own ? Backlogged::OwnJob : Backlogged::ReceivedJob);
   if (here.obstacle == Obstacle::TooBig)
     launch.refusal = explain(context_.config(), *entry.jobClass, here);
   if (!launch.refusal && !own)

@@ -129,7 +129,8 @@ void AttemptObserver::treatAsNew(AttemptEntry& entry) {
 void AttemptObserver::observeRevoked(AttemptEntry& entry, const Observation& observation) {
   const LaunchProgress& launch = entry.drive.launch;
   if (launch.cancellation) return lifecycle_.end(entry, *launch.cancellation);
-  if (observation.declined == Sight::Untested) return driver_.giveBack(entry, launch.refusal);
+  if (observation.declined == FolderVisibility::Untested)
+    return driver_.giveBack(entry, launch.refusal);
   driver_.giveBack(entry, because(Cause::NodeDoesNotSeeFolders), observation.declined);
 }
 

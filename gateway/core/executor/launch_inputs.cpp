@@ -52,7 +52,7 @@ std::shared_ptr<const JobManifest> manifestOf(const Config& config, const Attemp
       .limits = limits,
       .filesTravel = !attempt.sharedFiles,
       .mobility = attempt.mobility,
-      .sight = attempt.sharedFiles ? Sight::Same : Sight::Untested});
+      .sight = attempt.sharedFiles ? FolderVisibility::Same : FolderVisibility::Untested});
 }
 
 std::string bookingName(const Identity& identity, const Reservation& reservation) {

@@ -55,7 +55,7 @@ bool RunLimitExtender::isInTheWay(const AttemptEntry& entry, const QueueConfig& 
   const Config& config = context_.config();
   const std::int32_t priority = config.leaderOf(queue).priority;
   if (entry.hold && entry.hold->until != WallTime()) {
-    Hold extra = *entry.hold;
+    ResourceHold extra = *entry.hold;
     extra.from = std::exchange(extra.until, extra.until + more);
     return tables_.plans.needs(extra, priority);
   }

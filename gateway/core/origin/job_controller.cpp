@@ -64,9 +64,9 @@ ControlOutcome JobController::controlJob(const Job& job, const Command& command)
   if (command.requeues()) return requeue(job, command);
   // While a job is being requeued, its attempt is killed, and a command applies to the run that
   // comes next.
-  const bool requeueing = job.afterwards != Afterwards::End;
+  const bool requeueing = job.afterwards != AfterKill::End;
   const Phase phase = requeueing && phaseOf(job) == Phase::Ended ? Phase::Unset : phaseOf(job);
-  const Intent nextIntent = job.afterwards == Afterwards::Hold ? Intent::Stop : Intent::Run;
+  const Intent nextIntent = job.afterwards == AfterKill::Hold ? Intent::Stop : Intent::Run;
   const ControlDecision decision =
       decideControl(command, *job.spec.jobClass, phase, requeueing ? nextIntent : job.intent,
                     job.events, context_.now().wall);
@@ -77,9 +77,9 @@ ControlOutcome JobController::controlJob(const Job& job, const Command& command)
     if (control.intent == Intent::Unchanged) return;
     if (control.intent == Intent::Kill) {
       if (record.killedBy == EndReason::None || requeueing) record.killedBy = control.reason;
-      record.afterwards = Afterwards::End;
+      record.afterwards = AfterKill::End;
     } else if (requeueing) {
-      record.afterwards = control.intent == Intent::Stop ? Afterwards::Hold : Afterwards::Requeue;
+      record.afterwards = control.intent == Intent::Stop ? AfterKill::Hold : AfterKill::Requeue;
       control = {.intent = Intent::Kill, .reason = record.killedBy};
     }
     if (control.intent != record.intent) record.heldFor = Cause::Unlisted;
@@ -145,7 +145,7 @@ ControlOutcome JobController::requeue(const Job& job, const Command& command) {
     record.intent = Intent::Kill;
     record.killedBy = record.spec.jobClass->user == command.user ? EndReason::RequeueOwner
                                                                  : EndReason::RequeueAdmin;
-    record.afterwards = holdsAfterwards(command) ? Afterwards::Hold : Afterwards::Requeue;
+    record.afterwards = holdsAfterwards(command) ? AfterKill::Hold : AfterKill::Requeue;
   });
   if (phaseOf(job) != Phase::Ended)
     dispatcher_.tell(job, {.intent = Intent::Kill, .reason = job.killedBy});
@@ -164,7 +164,7 @@ ControlOutcome JobController::requeueEnded(JobView ended, const Command& command
   }
   // A job that ended before it was placed may never have had its dependency met, so it waits for
   // that again.
-  std::shared_ptr<const Gate> gate;
+  std::shared_ptr<const StartCondition> gate;
   if (!ended.placement) {
     const JobDetails& details = submission->details;
     const std::optional<Submit> asked = askedIn(*submission);

@@ -30,7 +30,7 @@ RunResult resultOfArray(const Job& array, WallTime now) {
 bool runsAgain(const Job& job, const RunResult& result) {
   const bool rerun =
       job.spec.rerunnable && result.reason == EndReason::Lost && job.intent != Intent::Kill;
-  return !job.adopted && (rerun || job.afterwards != Afterwards::End);
+  return !job.adopted && (rerun || job.afterwards != AfterKill::End);
 }
 
 void JobFinisher::conclude(const Job& job, RunResult result, KeptOutput kept) {
@@ -75,12 +75,12 @@ void JobFinisher::finish(const Job& job, RunResult result, KeptOutput kept) {
 void JobFinisher::requeue(const Job& job, std::string cause) {
   const WallTime now = context_.now().wall;
   jobs_.update(job, [&](Job& record) {
-    if (record.afterwards != Afterwards::End) {
+    if (record.afterwards != AfterKill::End) {
       cause.clear();
-      record.intent = record.afterwards == Afterwards::Hold ? Intent::Stop : Intent::Run;
+      record.intent = record.afterwards == AfterKill::Hold ? Intent::Stop : Intent::Run;
     }
     addEvent(record.events, {now, EventKind::Requeued, std::move(cause)});
-    record.afterwards = Afterwards::End;
+    record.afterwards = AfterKill::End;
     record.killedBy = EndReason::None;
     addRun(record.earlierRuns, *record.spec.jobClass, *record.placement,
            record.placement->execution.result.value_or(RunResult{.time = now}));

@@ -45,7 +45,7 @@ ReplyBody JobIntake::submit(const Account& user, SubmitMany batch) {
     // A dependency on a pattern can match so many jobs that one is enough work for a turn.
     const bool costly = std::ranges::any_of(submit.dependency, &StatedStep::nameIsPrefix);
     ReplyBody reply = takeIn(user, std::move(submit), environment, batch.environment);
-    if (taken.jobs.empty() && std::holds_alternative<HomeWanted>(reply)) return reply;
+    if (taken.jobs.empty() && std::holds_alternative<WrongHome>(reply)) return reply;
     if (!std::holds_alternative<Submitted>(reply)) break;
     taken.jobs.push_back(std::get<Submitted>(std::move(reply)));
     if (costly) break;
@@ -73,7 +73,7 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
   if (submit.token == Token{}) return Failure{FailureKind::Refused, "The submission has no token"};
   if (std::optional<ReplyBody> reply = answerToRepeat(user, submit)) return std::move(*reply);
   const std::string& surveyedHome = submit.details.survey.home;
-  if (!surveyedHome.empty() && surveyedHome != user.home) return HomeWanted{user.home};
+  if (!surveyedHome.empty() && surveyedHome != user.home) return WrongHome{user.home};
   const bool defaultQueue = goesToDefaultQueue(submit);
   if (!context_.rules().diskProblem.empty())
     return Failure{FailureKind::Refused, context_.rules().diskProblem};

@@ -11,7 +11,7 @@ class JobIntake {
   JobIntake(const Context& context, Ledger& ledger, const SchedulingTables& tables, JobTable& jobs)
       : context_(context), ledger_(ledger), tables_(tables), jobs_(jobs) {}
 
-  // Answers Submitted, HomeWanted or a Failure.
+  // Answers Submitted, WrongHome or a Failure.
   ReplyBody submit(const Account& user, Submit submit);
   // Stops at the first job that is not taken.
   ReplyBody submit(const Account& user, SubmitMany batch);

@@ -41,7 +41,7 @@ void mailEnd(const Context& context, const Ledger& ledger, Turn& turn, const Job
   // Killing an array must not send mail for each element that never left it.
   if (job.elements || (job.index != 0 && !job.lastAttempt)) return;
   JobDetails details = detailsOf(ledger, job);
-  const MailWishes& wishes = details.mail;
+  const MailOptions& wishes = details.mail;
   const bool hasFile = !details.output.path.empty();
   const bool wanted =
       wishes.ifExited ? finalState(result) != JobState::Done : !wishes.address.empty() && !hasFile;

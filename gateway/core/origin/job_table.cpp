@@ -30,7 +30,7 @@ void countForListings(JobCounts& counts, const std::string& ownCluster, const Jo
                   sign, jobs);
   if (job.gate && !job.placement && state == JobState::Pending)
     adjust(counts.gatedJobs, sign, jobs);
-  JobCounts::Traffic& traffic =
+  JobCounts::JobExchange& traffic =
       counts.clusters[job.placement ? job.placement->cluster : ownCluster];
   adjust(hasStarted(phase) ? traffic.running : traffic.waiting, sign, jobs);
 }
@@ -324,10 +324,11 @@ bool JobTable::isReady(const Job& job) const {
          !withheld_.contains({job.id}) && !withheld_.contains(job.key());
 }
 
-std::shared_ptr<const Gate> gateAt(const JobTable& jobs, std::shared_ptr<const Gate> gate,
-                                   std::uint32_t place) {
+std::shared_ptr<const StartCondition> gateAt(const JobTable& jobs,
+                                             std::shared_ptr<const StartCondition> gate,
+                                             std::uint32_t place) {
   if (!gate || std::ranges::none_of(gate->condition, &ConditionStep::paired)) return gate;
-  Gate own = *gate;
+  StartCondition own = *gate;
   for (ConditionStep& step : own.condition) {
     if (!std::exchange(step.paired, false)) continue;
     for (JobRef& job : step.jobs) {
@@ -335,7 +336,7 @@ std::shared_ptr<const Gate> gateAt(const JobTable& jobs, std::shared_ptr<const G
       if (other && other->array) job.index = indexAt(other->array->indexes, place);
     }
   }
-  return std::make_shared<const Gate>(std::move(own));
+  return std::make_shared<const StartCondition>(std::move(own));
 }
 
 }  // namespace ferry

@@ -104,7 +104,8 @@ class JobTable {
 };
 
 // An array's gate, which may be null, as it applies to the element in that place.
-std::shared_ptr<const Gate> gateAt(const JobTable& jobs, std::shared_ptr<const Gate> gate,
-                                   std::uint32_t place);
+std::shared_ptr<const StartCondition> gateAt(const JobTable& jobs,
+                                             std::shared_ptr<const StartCondition> gate,
+                                             std::uint32_t place);
 
 }  // namespace ferry

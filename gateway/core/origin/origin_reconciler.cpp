@@ -108,8 +108,8 @@ const Job* OriginReconciler::jobForHolding(const std::string& executor, const Ho
       .mobility = executor == context_.cluster() ? Mobility::Unstated : Mobility::Portable};
   jobs_.update(*job, [&](Job& record) {
     // If a requeue was under way, this attempt shows that it was carried out.
-    if (record.afterwards != Afterwards::End) record.intent = Intent::Run;
-    record.afterwards = Afterwards::End;
+    if (record.afterwards != AfterKill::End) record.intent = Intent::Run;
+    record.afterwards = AfterKill::End;
     record.gate = nullptr;
     record.lastAttempt = key.attempt;
     record.placement = std::make_shared<const Placement>(placement);

@@ -95,7 +95,7 @@ void ReportHandler::advance(const Job& job, Execution execution) {
   placement.execution = std::move(execution);
   jobs_.update(job, [&](Job& record) {
     if (retried)
-      record.afterwards = record.intent == Intent::Stop ? Afterwards::Hold : Afterwards::Requeue;
+      record.afterwards = record.intent == Intent::Stop ? AfterKill::Hold : AfterKill::Requeue;
     addPhaseEvent(record.events, before, placement.execution, context_.now().wall);
     record.placement = std::make_shared<const Placement>(std::move(placement));
   });
@@ -122,9 +122,9 @@ void ReportHandler::takeBack(const Job& job, const Report& report) {
               .message = job.adopted ? "this gateway's store lost it before it started"
                                      : fmt::format("cluster {} lost its record of it", executor)});
   }
-  if (job.afterwards != Afterwards::End) return finisher_.requeue(job, "");
+  if (job.afterwards != AfterKill::End) return finisher_.requeue(job, "");
 
-  if (const Sight sight = report.execution.declined; sight > Sight::Same) {
+  if (const FolderVisibility sight = report.execution.declined; sight > FolderVisibility::Same) {
     noteSight(job, sight);
   } else if (std::optional<Verdict> cause = refusal ? refusal : whyNotSendBack(job)) {
     backOff(job, std::move(*cause), report.capacityGeneration);
@@ -159,20 +159,20 @@ void ReportHandler::holdIfOutOfRetries(Job& job, const Verdict& refusal) {
 
 void ReportHandler::learnFromProgress(const Job& job, const Execution& execution) {
   const Phase before = phaseOf(job);
-  const Lane lane{job.placement->cluster, job.placement->queue, *job.spec.jobClass};
+  const RefusalKey refusalKey{job.placement->cluster, job.placement->queue, *job.spec.jobClass};
   if (before == Phase::Unset || (!hasStarted(before) && hasStarted(execution.phase)))
-    tables_.refusals.noteAccepted(lane, !hasStarted(execution.phase));
+    tables_.refusals.noteAccepted(refusalKey, !hasStarted(execution.phase));
   if (!hasStarted(before) && execution.start && isForwarded(job))
     noteSight(job, execution.start->sight);
   if (execution.result && execution.result->reason == EndReason::Lost) {
     backOff(job, because(Cause::LostSimilarJob, execution.result->message), 0);
-    tables_.refusals.noteLost(lane);
+    tables_.refusals.noteLost(refusalKey);
   } else if (hasStarted(execution.phase)) {
-    tables_.refusals.noteRan(lane, execution.phase == Phase::Ended);
+    tables_.refusals.noteRan(refusalKey, execution.phase == Phase::Ended);
   }
 }
 
-void ReportHandler::noteSight(const Job& job, Sight sight) {
+void ReportHandler::noteSight(const Job& job, FolderVisibility sight) {
   tables_.capacity.sight.note({job.placement->cluster, job.placement->queue}, *job.spec.jobClass,
                               sight, context_.now().steady);
 }

@@ -34,7 +34,7 @@ class ReportHandler {
 
   // These record what placement is to learn from an attempt.
   void learnFromProgress(const Job& job, const Execution& execution);
-  void noteSight(const Job& job, Sight sight);
+  void noteSight(const Job& job, FolderVisibility sight);
   void backOff(const Job& job, Verdict verdict, std::uint64_t capacityGeneration);
   [[nodiscard]] std::optional<Verdict> whyNotSendBack(const Job& job) const;
 

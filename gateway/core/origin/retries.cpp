@@ -21,8 +21,8 @@ std::string prepareRetry(const Context& context, Job& job, const RunResult& resu
   const bool outOfTries = preExec ? retries >= config.preExecRetries
                                   : config.maxRequeues > 0 && retries >= config.maxRequeues;
   if (!preExec) job.preExecFailures = 0;
-  job.intent = outOfTries || job.afterwards == Afterwards::Hold ? Intent::Stop : Intent::Run;
-  job.afterwards = Afterwards::End;
+  job.intent = outOfTries || job.afterwards == AfterKill::Hold ? Intent::Stop : Intent::Run;
+  job.afterwards = AfterKill::End;
   std::string text =
       fmt::format("{} exited with {} in cluster {}", preExec ? "its pre-execution command" : "it",
                   result.exitCode, job.placement->cluster);
@@ -34,9 +34,9 @@ std::string prepareRetry(const Context& context, Job& job, const RunResult& resu
                        preExec ? "MAX_PREEXEC_RETRY" : "MAX_JOB_REQUEUE");
   }
   const Seconds pause(1U << std::min<unsigned>(retries, kMostDoublings));
-  job.gate = std::make_shared<const Gate>(
-      Gate{.begin = context.now().wall + std::min(pause, kLongestPause),
-           .beginCause = preExec ? Cause::PausedAfterPreExec : Cause::PausedAfterRequeue});
+  job.gate = std::make_shared<const StartCondition>(StartCondition{
+      .begin = context.now().wall + std::min(pause, kLongestPause),
+      .beginCause = preExec ? Cause::PausedAfterPreExec : Cause::PausedAfterRequeue});
   if (retries < std::numeric_limits<std::uint16_t>::max()) ++retries;
   return text;
 }

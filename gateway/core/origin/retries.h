@@ -11,7 +11,7 @@ namespace ferry {
 
 // Whether the job is to run again for such a cause, and not because a person asked.
 inline bool awaitsRetry(const Job& job) {
-  return job.afterwards != Afterwards::End && job.killedBy == EndReason::None;
+  return job.afterwards != AfterKill::End && job.killedBy == EndReason::None;
 }
 
 // Counts the failure, and gives the job a pause or, if it is out of tries, holds it. Returns the

@@ -29,7 +29,7 @@ void Advertiser::linkUp(const std::string& peer) {
 }
 
 void Advertiser::forwardArrived(const std::string& peer) {
-  Told& told = told_[peer];
+  LastSent& told = told_[peer];
   told.summary.reset();
   told.nextSummary = {};
   tables_.changes.readvertise();
@@ -100,14 +100,14 @@ void Advertiser::sendSummaries() {
   std::erase_if(stale_, [&](std::string_view name) {
     auto& [peer, channel] = *router_.channels().find(name);
     if (!channel.up()) return true;
-    Told& told = told_[peer];
+    LastSent& told = told_[peer];
     if (now < told.nextSummary) return false;
     Summary summary = summaryFor(peer);
     if (told.summary == summary) return true;
     told.summary = summary;
     told.nextSummary = now + kSummaryGapPerPeer * (std::ssize(router_.channels()) - 1);
     summary.applied = channel.record().progress.applied;
-    channel.sendSoft(std::move(summary));
+    channel.sendUnstored(std::move(summary));
     return true;
   });
 }
@@ -156,7 +156,7 @@ void Advertiser::sendWaitReasons() {
   for (auto& [peer, channel] : router_.channels()) {
     std::vector<WaitReason>& reasons = byOrigin[peer];
     if (channel.up() && std::exchange(told_[peer].reasons, reasons) != reasons) {
-      channel.sendSoft(WaitReasons{std::move(reasons)});
+      channel.sendUnstored(WaitReasons{std::move(reasons)});
     }
   }
 }

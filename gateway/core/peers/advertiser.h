@@ -27,7 +27,7 @@ class Advertiser {
   using Reasons = std::map<std::string, std::vector<WaitReason>>;
 
   // What a peer was last sent.
-  struct Told {
+  struct LastSent {
     std::optional<Summary> summary;  // Without its `applied`.
     std::optional<std::vector<WaitReason>> reasons;
     SteadyTime nextSummary;
@@ -45,7 +45,7 @@ class Advertiser {
   SchedulingTables& tables_;
   MessageRouter& router_;
   const AttemptTable& attempts_;
-  std::map<std::string, Told, std::less<>> told_;
+  std::map<std::string, LastSent, std::less<>> told_;
   // The peers that may be owed a summary. The views point to the keys of the router's channels.
   std::set<std::string_view> stale_;
   bool reasonsStale_ = false;

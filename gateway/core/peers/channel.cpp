@@ -339,7 +339,7 @@ void Channel::withdraw(const AttemptKey& key) {
   ledger_.write(OutboxEntry{record_.cluster, forward.mapped(), message});
 }
 
-void Channel::sendSoft(FrameBody body) {
+void Channel::sendUnstored(FrameBody body) {
   assert(up_);
   emit(++framesSent_, std::move(body));
 }
@@ -379,7 +379,7 @@ void Channel::flush() {
   }
   if (up_) {
     transmit();
-    if (acknowledgementOwed_ || quiet) sendSoft(Acknowledge{record_.progress.applied});
+    if (acknowledgementOwed_ || quiet) sendUnstored(Acknowledge{record_.progress.applied});
   }
   helloOwed_ = acknowledgementOwed_ = false;
   if (std::exchange(recordChanged_, false)) ledger_.write(record_);
@@ -398,7 +398,7 @@ void Channel::transmit() {
       std::erase(waiting->second, sentInSession_);
       if (waiting->second.empty()) updates_.erase(waiting);
     }
-    sendSoft(Delivery{sentInSession_, message, smallContents(ledger_, message, contentsSent)});
+    sendUnstored(Delivery{sentInSession_, message, smallContents(ledger_, message, contentsSent)});
   }
   if (sentInSession_ > progress.transmitted) {
     progress.transmitted = sentInSession_;

@@ -39,7 +39,7 @@ class Channel {
   // gets it from now on gives the job back without starting it.
   void withdraw(const AttemptKey& key);
   // Sends a frame that is not stored and is never sent again. The link must be up.
-  void sendSoft(FrameBody body);
+  void sendUnstored(FrameBody body);
 
   void noteSummary(Summary summary);
   void noteReconciled();

@@ -10,7 +10,7 @@ namespace {
 
 ClusterStatus clusterStatus(const SchedulingTables& tables, const std::string& name,
                             std::span<const HostClass> hosts) {
-  const JobCounts::Traffic traffic = valueAt(tables.jobCounts.clusters, name);
+  const JobCounts::JobExchange traffic = valueAt(tables.jobCounts.clusters, name);
   const Room room = roomOf({hosts});
   ClusterStatus status{.name = name,
                        .slots = room.slots,

@@ -140,7 +140,7 @@ void JobLister::scanReceived(PageDraft& draft) const {
     ++scanned;
     const Phase phase = attempt.execution.phase;
     if (phase == Phase::Returned ||
-        (phase == Phase::Ended && draft.query.reach == Reach::Unfinished))
+        (phase == Phase::Ended && draft.query.reach == ListScope::Unfinished))
       continue;
     JobView job = viewReceived(entry->second, draft.query.withVerdicts);
     if (draft.selection.admits(job.spec, ref.index, job.state, true))

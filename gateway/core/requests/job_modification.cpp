@@ -168,24 +168,24 @@ void JobModification::resolveGate(const Submit& revised) {
               {.details = {.indexes = revised.details.indexes}, .dependency = revised.dependency});
   if (const auto* failure = std::get_if<Failure>(&made)) throw Error(failure->message);
   if (!std::get<0>(made)) return;
-  Gate gate = *std::get<0>(made);
+  StartCondition gate = *std::get<0>(made);
   // At submission a name such as `step*` could not mean the job itself, so it does not now.
   for (ConditionStep& step : gate.condition) {
     const auto own = std::erase_if(step.jobs, [&](const JobRef& job) { return job.id == key_.id; });
     if (own > 0 && step.jobs.empty()) throw Error("-w: A job cannot depend on itself");
   }
-  gate_ = std::make_shared<const Gate>(std::move(gate));
+  gate_ = std::make_shared<const StartCondition>(std::move(gate));
 }
 
 // Without a new -w, names are not looked up again, and a condition that has been met stays met.
-std::shared_ptr<const Gate> JobModification::gateOf(const Job& job) const {
-  std::shared_ptr<const Gate> source = names("w") ? gate_ : job.gate;
+std::shared_ptr<const StartCondition> JobModification::gateOf(const Job& job) const {
+  std::shared_ptr<const StartCondition> source = names("w") ? gate_ : job.gate;
   if (job.index != 0)
     source = gateAt(jobs_, source, placesBelow(submission_.details.indexes, job.index));
-  Gate gate{source ? source->condition : Condition(), submission_.details.killsOrphan,
-            submission_.details.begin};
+  StartCondition gate{source ? source->condition : Condition(), submission_.details.killsOrphan,
+                      submission_.details.begin};
   if (gate.condition.empty() && gate.begin <= context_.now().wall) return nullptr;
-  return std::make_shared<const Gate>(std::move(gate));
+  return std::make_shared<const StartCondition>(std::move(gate));
 }
 
 void JobModification::revise(Job& job) const {

@@ -39,7 +39,7 @@ class JobModification {
   void admitKinds(const Submit& asked);
   [[nodiscard]] JobSpec admitKind(const Submit& asked, const Kind& kind) const;
   void resolveGate(const Submit& revised);
-  [[nodiscard]] std::shared_ptr<const Gate> gateOf(const Job& job) const;
+  [[nodiscard]] std::shared_ptr<const StartCondition> gateOf(const Job& job) const;
   void revise(Job& job) const;
   void note(Job& job, bool switched) const;
   void setLimit();
@@ -58,7 +58,7 @@ class JobModification {
   bool onlyLimit_ = false;
   StoredSubmission submission_;  // As revised.
   std::map<KindKey, Kind> kinds_;
-  std::shared_ptr<const Gate> gate_;  // The condition of a new -w, without -ti and -b.
+  std::shared_ptr<const StartCondition> gate_;  // The condition of a new -w, without -ti and -b.
 };
 
 }  // namespace ferry

@@ -56,7 +56,7 @@ void JobStreams::peek(RequestId request, const std::string& caller, const Peek& 
   }
   const Placement& placement = *job->placement;
   const std::optional<RunResult>& result = placement.execution.result;
-  PeekPlan plan{.request = request,
+  PeekTask plan{.request = request,
                 .source = {.key = placement.key, .keptCopy = !job->kept.folder.empty()},
                 .part = wanted.part,
                 .offset = wanted.offset,
@@ -70,7 +70,7 @@ void JobStreams::peek(RequestId request, const std::string& caller, const Peek& 
   planPeek(std::move(plan), *job);
 }
 
-void JobStreams::planPeek(PeekPlan plan, const JobView& job) {
+void JobStreams::planPeek(PeekTask plan, const JobView& job) {
   const std::string& cluster = job.placement->cluster;
   const Channel* channel = plan.source.keptCopy ? nullptr : router_.find(cluster);
   const Account* account = context_.rules().directory.findAccount(job.spec.jobClass->user);
@@ -88,10 +88,10 @@ void JobStreams::planPeek(PeekPlan plan, const JobView& job) {
   turn_.peeks.push_back(std::move(plan));
 }
 
-void JobStreams::feed(RequestId request, const std::string& caller, const Feed& wanted) {
+void JobStreams::feed(RequestId request, const std::string& caller, const SendInput& wanted) {
   const auto refuse = [&](Failure failure) { turn_.answer(request, std::move(failure)); };
   const Job* job = jobs_.find({wanted.job});
-  if (job == nullptr) return turn_.answer(request, Fed{});
+  if (job == nullptr) return turn_.answer(request, InputSent{});
   // Whoever types acts as the job's user, which not even an administrator may.
   if (job->spec.jobClass->user != caller)
     return refuse({FailureKind::PermissionDenied, "User permission denied"});
@@ -103,7 +103,7 @@ void JobStreams::feed(RequestId request, const std::string& caller, const Feed& 
   }
   const Account* account = context_.rules().directory.findAccount(caller);
   if (account == nullptr || !job->placement || !hasStarted(job->placement->execution.phase))
-    return turn_.answer(request, Fed{});
+    return turn_.answer(request, InputSent{});
   const Placement& placement = *job->placement;
   const std::string peer = router_.find(placement.cluster) == nullptr ? "" : placement.cluster;
   turn_.feeds.push_back({request, {peer, *account, placement.key}, wanted.inputEvent});

@@ -17,13 +17,13 @@ class JobStreams {
         jobs_(jobs),
         lister_(lister) {}
 
-  // Each adds a PeekPlan or a FeedPlan to the turn for the daemon to carry out, or else answers the
-  // request itself.
+  // Each adds a PeekTask or a InputTask to the turn for the daemon to carry out, or else answers
+  // the request itself.
   void peek(RequestId request, const std::string& caller, const Peek& wanted);
-  void feed(RequestId request, const std::string& caller, const Feed& wanted);
+  void feed(RequestId request, const std::string& caller, const SendInput& wanted);
 
  private:
-  void planPeek(PeekPlan plan, const JobView& job);
+  void planPeek(PeekTask plan, const JobView& job);
 
   const Context& context_;
   Turn& turn_;

@@ -23,7 +23,7 @@ void JobWaiters::await(RequestId request, const std::string& caller, const Await
   } else if (live || ledger_.findEnded(job)) {
     lister_.list(
         request, caller,
-        {.jobs = {job}, .reach = Reach::History, .withDetails = true, .wholeArrays = true});
+        {.jobs = {job}, .reach = ListScope::History, .withDetails = true, .wholeArrays = true});
   } else {
     turn_.answer(request, Failure{FailureKind::NotFound, "No matching job found"});
   }

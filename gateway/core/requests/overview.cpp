@@ -5,7 +5,6 @@
 #include <bitset>
 
 #include "gateway/core/requests/descriptions.h"
-#include "gateway/core/state/life_cycle.h"
 #include "gateway/policy/placement/placement.h"
 #include "schema/wait_reasons.h"
 

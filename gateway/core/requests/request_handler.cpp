@@ -16,7 +16,7 @@ std::optional<Failure> checkRole(const Rules& rules, const Account& caller, Role
                    fmt::format("User permission denied{}{}", why.empty() ? "" : ". ", why)};
   };
   const Account& gateway = rules.gatewayUser;
-  if (role == Role::Owner) {
+  if (role == Role::GatewayUser) {
     if (caller.uid == gateway.uid || caller.uid == Uid{0}) return std::nullopt;
     return denied("Only the gateway's own user and root may back up");
   }

@@ -69,10 +69,10 @@ constexpr std::array kRequests{
               [](RequestServers& to, const Call& call, const Peek& request) {
                 to.streams.peek(call.id, call.caller.name, request);
               }),
-    row<Feed>(User, "type into a job", AfterScheduling,
-              [](RequestServers& to, const Call& call, const Feed& request) {
-                to.streams.feed(call.id, call.caller.name, request);
-              }),
+    row<SendInput>(User, "type into a job", AfterScheduling,
+                   [](RequestServers& to, const Call& call, const SendInput& request) {
+                     to.streams.feed(call.id, call.caller.name, request);
+                   }),
     row<Describe>(User, "look something up", AfterScheduling,
                   [](RequestServers& to, const Call& call, const Describe& request) -> ReplyBody {
                     if (request.topic == Topic::Overview)
@@ -103,7 +103,7 @@ constexpr std::array kRequests{
     row<EditConfig>(Admin, "change the configuration", AtOnce, kPassToDaemon),
     // Not for ADMINS, since the copy holds everyone's environments and is written as the gateway's
     // user.
-    row<Backup>(Owner, "back the store up", AtOnce, kPassToDaemon),
+    row<Backup>(GatewayUser, "back the store up", AtOnce, kPassToDaemon),
 };
 static_assert(kRequests.size() == std::variant_size_v<RequestBody>, "each request needs one row");
 

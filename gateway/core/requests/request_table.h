@@ -9,9 +9,9 @@
 namespace ferry {
 
 enum class Role : std::uint8_t {
-  User,   // The part that serves the request checks whose jobs it names.
-  Admin,  // The gateway's own user, and ADMINS.
-  Owner,  // The gateway's own user, and root.
+  User,         // The part that serves the request checks whose jobs it names.
+  Admin,        // The gateway's own user, and ADMINS.
+  GatewayUser,  // The gateway's own user, and root.
 };
 
 enum class Timing : std::uint8_t {

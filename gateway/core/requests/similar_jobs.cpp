@@ -24,7 +24,7 @@ bool looksLike(const Job& job, const JobView& model, const Selection& selection)
 
 SimilarJobs::SimilarJobs(PageDraft& draft)
     : draft_(draft),
-      wanted_(draft.query.withSimilarJobs && draft.query.reach == Reach::Unfinished &&
+      wanted_(draft.query.withSimilarJobs && draft.query.reach == ListScope::Unfinished &&
               !draft.query.withDetails && !draft.query.withVerdicts) {}
 
 bool SimilarJobs::add(const Job& job) {

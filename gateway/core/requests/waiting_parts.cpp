@@ -6,7 +6,7 @@ namespace ferry {
 
 bool isWaiting(const Job& job) {
   if (job.adopted) return false;
-  return job.afterwards != Afterwards::End ||
+  return job.afterwards != AfterKill::End ||
          (job.intent != Intent::Kill && !hasStarted(phaseOf(job)));
 }
 

@@ -30,7 +30,7 @@ Millis shortestStay(const Job& job) {
 
 void Scheduler::run() {
   const std::vector<const Bucket*> newBuckets = tables_.backlog.takeNewBuckets();
-  const auto [grew, left] = tables_.backlog.takeTraffic();
+  const auto [grew, left] = tables_.backlog.takeTurnover();
   const bool plannedJobLeft = std::ranges::any_of(
       left, [&](QueuePosition position) { return tables_.plans.find(position) != nullptr; });
   const bool anyNewlyRecallable = !tables_.recallable.takeNewBuckets().empty();
@@ -42,8 +42,8 @@ void Scheduler::run() {
     if (grew && context_.config().policy.planner) lookAgainIn(kPlanningDelay);
   }
   // What this pass itself has moved needs no further pass.
-  tables_.backlog.takeTraffic();
-  tables_.recallable.takeTraffic();
+  tables_.backlog.takeTurnover();
+  tables_.recallable.takeTurnover();
 }
 
 bool Scheduler::isWorthALook(const Backlog& backlog, const QueueConfig& queue,

@@ -10,7 +10,7 @@ namespace ferry {
 
 struct JobCounts {
   // The jobs that this cluster and one other have exchanged.
-  struct Traffic {
+  struct JobExchange {
     std::uint64_t waiting = 0;      // Our jobs that wait there.
     std::uint64_t running = 0;      // Our jobs that run there.
     std::uint64_t received = 0;     // Its jobs here.
@@ -35,7 +35,7 @@ struct JobCounts {
   std::map<std::string, Tally, std::less<>> queues;
   std::map<std::string, Tally, std::less<>> users;
   std::map<std::string, Tally, std::less<>> applications;
-  std::map<std::string, Traffic, std::less<>> clusters;
+  std::map<std::string, JobExchange, std::less<>> clusters;
 
  private:
   static std::uint64_t& counterFor(Tally& tally, JobState state) {

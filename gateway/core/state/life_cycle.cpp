@@ -4,7 +4,6 @@
 #include <array>
 
 #include "schema/logic/abilities.h"
-#include "schema/logic/lsf_words.h"
 
 namespace ferry {
 namespace {

@@ -16,7 +16,7 @@ class LiveEdits {
 
   void restore(ConfigEdit edit) { edits_.push_back(std::move(edit)); }
 
-  // Stores those that are new or have a new fate, and drops those that are missing.
+  // Stores those that are new or have a new status, and drops those that are missing.
   void replace(std::vector<ConfigEdit> edits) {
     std::map<std::uint64_t, const ConfigEdit*> before;
     for (const ConfigEdit& edit : edits_) before[edit.number] = &edit;

@@ -35,9 +35,9 @@ std::size_t claimDescriptors() {
   return std::min(limit.rlim_cur, kWantedDescriptors) / 2;
 }
 
-class LocalLine final : public Clients::Line {
+class LocalTransport final : public Clients::Transport {
  public:
-  LocalLine(EventLoop& loop, Fd socket, FrameChannel::Handlers handlers)
+  LocalTransport(EventLoop& loop, Fd socket, FrameChannel::Handlers handlers)
       : channel_(loop, std::move(socket), bounds::kClientFrameBytes, std::move(handlers)) {}
 
   void send(std::string_view reply) override { channel_.send(reply); }
@@ -87,7 +87,7 @@ void Clients::admitLocal(Fd socket) {
   checked(::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size), "SO_PEERCRED");
   const Uid uid{credentials.uid};
   if (!hasRoomFor(uid, 1)) {
-    complain(uid, "it has too many connections open");
+    logProblem(uid, "it has too many connections open");
     FrameChannel(loop_, std::move(socket), 0, {})
         .send(encode(Reply{Failure{FailureKind::Busy, kNoRoom}}));
     return;
@@ -96,7 +96,7 @@ void Clients::admitLocal(Fd socket) {
   FrameChannel::Handlers handlers{
       .received = [this, id](std::string_view message) { receive(id, message); },
       .closed = [this, id](const std::string& problem) { drop(id, problem); }};
-  admit(uid, 1, std::make_unique<LocalLine>(loop_, std::move(socket), std::move(handlers)));
+  admit(uid, 1, std::make_unique<LocalTransport>(loop_, std::move(socket), std::move(handlers)));
 }
 
 // A user may take half of what the others have left, so there is always room for one more user.
@@ -105,12 +105,14 @@ bool Clients::hasRoomFor(Uid uid, std::size_t descriptors) const {
   return (held == descriptorsOf_.end() ? 0 : held->second) + descriptors <= freeDescriptors_;
 }
 
-RequestId Clients::admit(Uid uid, std::size_t descriptors, std::unique_ptr<Line> line) {
+RequestId Clients::admit(Uid uid, std::size_t descriptors, std::unique_ptr<Transport> transport) {
   descriptorsOf_[uid] += descriptors;
   freeDescriptors_ -= descriptors;
   lastId_ = lastId_.next();
-  connections_[lastId_] = {
-      .uid = uid, .descriptors = descriptors, .line = std::move(line), .lastEmpty = steadyNow()};
+  connections_[lastId_] = {.uid = uid,
+                           .descriptors = descriptors,
+                           .transport = std::move(transport),
+                           .lastEmpty = steadyNow()};
   if (!sweeper_.running()) sweeper_.start(kSweepInterval, [this] { sweep(); });
   return lastId_;
 }
@@ -187,14 +189,14 @@ void Clients::replyEncoded(RequestId request, std::string_view reply) {
   const auto connection = connections_.find(request);
   if (connection == connections_.end()) return;
   connection->second.asking = false;
-  connection->second.line->send(reply);
+  connection->second.transport->send(reply);
 }
 
 void Clients::drop(RequestId id, const std::string& problem) {
   const auto entry = connections_.extract(id);
   if (!entry) return;
   const Connection& connection = entry.mapped();
-  if (!problem.empty()) complain(connection.uid, problem);
+  if (!problem.empty()) logProblem(connection.uid, problem);
   freeDescriptors_ += connection.descriptors;
   std::size_t& held = descriptorsOf_.at(connection.uid);
   held -= connection.descriptors;
@@ -207,7 +209,7 @@ void Clients::sweep() {
   std::map<Uid, std::size_t> buffered;
   std::vector<std::pair<RequestId, std::string>> offenders;
   for (auto& [id, connection] : connections_) {
-    const std::size_t bytes = connection.line->bufferedBytes();
+    const std::size_t bytes = connection.transport->bufferedBytes();
     if (bytes == 0) {
       connection.lastEmpty = now;
     } else if (now >= connection.lastEmpty + kStallLimit) {
@@ -222,7 +224,7 @@ void Clients::sweep() {
 }
 
 // At most one line a second, so that a flood cannot fill the log.
-void Clients::complain(Uid uid, const std::string& problem) {
+void Clients::logProblem(Uid uid, const std::string& problem) {
   if (steadyNow() < nextComplaint_) return;
   nextComplaint_ = steadyNow() + Seconds(1);
   log_.warn(fmt::format("turned away a client of uid {}: {}", uid.value, problem));

@@ -23,12 +23,12 @@ class Clients {
   };
 
   // The transport to one command. Destroying it ends the connection.
-  class Line {
+  class Transport {
    public:
-    Line() = default;
-    Line(const Line&) = delete;
-    Line& operator=(const Line&) = delete;
-    virtual ~Line() = default;
+    Transport() = default;
+    Transport(const Transport&) = delete;
+    Transport& operator=(const Transport&) = delete;
+    virtual ~Transport() = default;
 
     virtual void send(std::string_view reply) = 0;
     // The bytes held for a request that is partly received, and for replies not yet sent.
@@ -53,7 +53,7 @@ class Clients {
   // These let RemoteClients add the connections that it accepts. It is safe to call receive(),
   // refuse() and drop() for a client that has left.
   [[nodiscard]] bool hasRoomFor(Uid uid, std::size_t descriptors) const;
-  RequestId admit(Uid uid, std::size_t descriptors, std::unique_ptr<Line> line);
+  RequestId admit(Uid uid, std::size_t descriptors, std::unique_ptr<Transport> transport);
   void receive(RequestId id, std::string_view message);
   // Answers the client's next request with `failure`, without decoding it.
   void refuse(RequestId id, Failure failure);
@@ -64,7 +64,7 @@ class Clients {
   struct Connection {
     Uid uid;
     std::size_t descriptors = 0;
-    std::unique_ptr<Line> line;
+    std::unique_ptr<Transport> transport;
     bool asking = false;
     std::string user;                      // Empty until it has been looked up.
     std::string_view purpose = "connect";  // What the latest request was, for the log.
@@ -79,7 +79,7 @@ class Clients {
   bool beginRequest(RequestId id);
   void withAccount(RequestId id, std::function<void(const Account&)> use);
   void sweep();
-  void complain(Uid uid, const std::string& problem);
+  void logProblem(Uid uid, const std::string& problem);
 
   EventLoop& loop_;
   const Log& log_;

@@ -12,7 +12,7 @@ constexpr std::size_t kEndedJobsPerPage = 500;
 constexpr std::size_t kScannedPerPage = 20'000;
 
 bool admits(const PageDraft& draft, const JobView& job) {
-  if (job.result && draft.query.reach == Reach::Unfinished) return false;
+  if (job.result && draft.query.reach == ListScope::Unfinished) return false;
   // An array passes unfiltered, because the client asks for its elements next and the filter
   // applies to those.
   if (job.array && !draft.query.wholeArrays) return true;
@@ -43,8 +43,8 @@ void pickNamedJobs(PageDraft& draft, const Store& store) {
     std::optional<JobView> job;
     if (nextLive != live.end() && nextLive->ref == ref) {
       job = std::move(*nextLive++);
-    } else if (draft.query.reach == Reach::History ||
-               (draft.query.reach == Reach::Recent && store.isRecent(ref))) {
+    } else if (draft.query.reach == ListScope::History ||
+               (draft.query.reach == ListScope::Recent && store.isRecent(ref))) {
       job = store.findEnded(ref);
     }
     if (!job && !draft.query.wholeArrays) job = findReceivedArray(ref, store);
@@ -58,7 +58,7 @@ void mergeHistory(PageDraft& draft, const Store& store) {
   JobPage& page = draft.page;
   std::vector<JobView> ended;
   std::size_t scanned = 0;
-  store.scanHistory(draft.query.after, draft.query.reach == Reach::Recent, [&](JobView&& job) {
+  store.scanHistory(draft.query.after, draft.query.reach == ListScope::Recent, [&](JobView&& job) {
     if (page.next && job.ref > *page.next) return false;
     const JobRef ref = job.ref;
     if (const JobRef& array = draft.query.elementsOf;
@@ -82,7 +82,7 @@ void mergeHistory(PageDraft& draft, const Store& store) {
 JobPage completePage(PageDraft draft, const Store& store) {
   if (!draft.query.jobs.empty()) {
     pickNamedJobs(draft, store);
-  } else if (draft.query.reach != Reach::Unfinished) {
+  } else if (draft.query.reach != ListScope::Unfinished) {
     mergeHistory(draft, store);
   }
   for (JobView& job : draft.page.jobs) {

@@ -29,11 +29,11 @@ std::size_t wireBytes(const ContentRef& request) {
 
 }  // namespace
 
-class RemoteClients::Line final : public Clients::Line {
+class RemoteClients::Transport final : public Clients::Transport {
  public:
-  Line(Guests& guests, Route guest, std::shared_ptr<const GuestState> state)
+  Transport(Guests& guests, ConnectionId guest, std::shared_ptr<const GuestState> state)
       : guests_(guests), guest_(guest), state_(std::move(state)) {}
-  ~Line() override { guests_.close(guest_); }
+  ~Transport() override { guests_.close(guest_); }
 
   void send(std::string_view reply) override {
     guest::sendInPieces(reply, [this](std::string_view piece) { guests_.send(guest_, piece); });
@@ -46,7 +46,7 @@ class RemoteClients::Line final : public Clients::Line {
 
  private:
   Guests& guests_;
-  Route guest_;
+  ConnectionId guest_;
   std::shared_ptr<const GuestState> state_;
 };
 
@@ -62,11 +62,11 @@ RemoteClients::RemoteClients(EventLoop& loop, const Log& log, Guests& guests, Cl
                    .left = std::bind_front(&RemoteClients::forget, this)});
 }
 
-void RemoteClients::receive(Route guest, std::string_view frame) {
+void RemoteClients::receive(ConnectionId guest, std::string_view frame) {
   std::shared_ptr<GuestState>& state = states_[guest];
   if (!state) state = std::make_shared<GuestState>();
   if (state->verifying) {
-    complain(guest, "it did not wait for the answer to its credential");
+    logProblem(guest, "it did not wait for the answer to its credential");
     guests_.close(guest);
   } else if (state->expected.bytes == 0) {
     verify(guest, frame);
@@ -75,7 +75,7 @@ void RemoteClients::receive(Route guest, std::string_view frame) {
   }
 }
 
-void RemoteClients::verify(Route guest, std::string_view credential) {
+void RemoteClients::verify(ConnectionId guest, std::string_view credential) {
   if (mungeSocket_ == kNoMunge) {
     return turnAway(guest,
                     {Kind::Refused,
@@ -92,7 +92,7 @@ void RemoteClients::verify(Route guest, std::string_view credential) {
   });
 }
 
-void RemoteClients::onCredential(Route guest, const OpenedCredential& credential) {
+void RemoteClients::onCredential(ConnectionId guest, const OpenedCredential& credential) {
   const std::shared_ptr<GuestState> state = states_.at(guest);
   state->verifying = false;
   const auto deny = [&](std::string_view why) {
@@ -120,37 +120,37 @@ void RemoteClients::onCredential(Route guest, const OpenedCredential& credential
     }
     state->uid = credential.uid;
     state->client = clients_.admit(credential.uid, kDescriptorsPerGuest,
-                                   std::make_unique<Line>(guests_, guest, state));
+                                   std::make_unique<Transport>(guests_, guest, state));
   }
   state->expected = payload->request;
   guests_.allow(guest, wireBytes(payload->request));
   guests_.send(guest, toFrame(RelayStatus{Kind::Go}));
 }
 
-void RemoteClients::finishRequest(Route guest, GuestState& state) {
+void RemoteClients::finishRequest(ConnectionId guest, GuestState& state) {
   const std::string request = std::exchange(state.request, {});
   guests_.allow(guest, 0);
   if (contentRefOf(request) == std::exchange(state.expected, {})) {
     return clients_.receive(state.client, request);
   }
   const std::string problem = "User permission denied. The credential is for another request";
-  complain(guest, problem);
+  logProblem(guest, problem);
   clients_.refuse(state.client, {FailureKind::PermissionDenied, problem});
 }
 
-void RemoteClients::turnAway(Route guest, const RelayStatus& status) {
-  complain(guest, status.problem);
+void RemoteClients::turnAway(ConnectionId guest, const RelayStatus& status) {
+  logProblem(guest, status.problem);
   guests_.send(guest, toFrame(status));
 }
 
 // At most one line a second, so that a flood cannot fill the log.
-void RemoteClients::complain(Route guest, const std::string& problem) {
+void RemoteClients::logProblem(ConnectionId guest, const std::string& problem) {
   if (steadyNow() < nextComplaint_) return;
   nextComplaint_ = steadyNow() + Seconds(1);
   log_.warn(fmt::format("turned away a command from {}: {}", guests_.addressOf(guest), problem));
 }
 
-void RemoteClients::forget(Route guest) {
+void RemoteClients::forget(ConnectionId guest) {
   if (const auto state = states_.extract(guest)) clients_.drop(state.mapped()->client, "");
 }
 

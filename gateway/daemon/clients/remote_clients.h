@@ -24,7 +24,7 @@ class RemoteClients {
   }
 
  private:
-  class Line;
+  class Transport;
 
   struct GuestState {
     Uid uid;
@@ -34,13 +34,13 @@ class RemoteClients {
     std::string request;
   };
 
-  void receive(Route guest, std::string_view frame);
-  void verify(Route guest, std::string_view credential);
-  void onCredential(Route guest, const OpenedCredential& credential);
-  void finishRequest(Route guest, GuestState& state);
-  void turnAway(Route guest, const RelayStatus& status);
-  void complain(Route guest, const std::string& problem);
-  void forget(Route guest);
+  void receive(ConnectionId guest, std::string_view frame);
+  void verify(ConnectionId guest, std::string_view credential);
+  void onCredential(ConnectionId guest, const OpenedCredential& credential);
+  void finishRequest(ConnectionId guest, GuestState& state);
+  void turnAway(ConnectionId guest, const RelayStatus& status);
+  void logProblem(ConnectionId guest, const std::string& problem);
+  void forget(ConnectionId guest);
 
   EventLoop& loop_;
   const Log& log_;
@@ -48,7 +48,7 @@ class RemoteClients {
   Clients& clients_;
   CurveKey ownKey_;
   std::string mungeSocket_;
-  std::map<Route, std::shared_ptr<GuestState>> states_;
+  std::map<ConnectionId, std::shared_ptr<GuestState>> states_;
   std::size_t verifying_ = 0;
   SteadyTime nextComplaint_;
   WorkerPool workers_{2};

@@ -49,13 +49,14 @@ void Mailer::reconfigure(const Config& config) {
 void Mailer::send(JobMail mail) {
   std::vector<std::string> recipients = recipientsOf(mail.job, mailTo_);
   if (recipients.empty())
-    return complain(mail,
-                    "-u and LSB_MAILTO give no plain address; check them for odd characters or too "
-                    "many recipients");
+    return logProblem(
+        mail,
+        "-u and LSB_MAILTO give no plain address; check them for odd characters or too "
+        "many recipients");
   if (waiting_ >= kMostWaiting)
-    return complain(mail,
-                    fmt::format("{} messages already wait for {}; check that it does not hang",
-                                kMostWaiting, program_));
+    return logProblem(mail,
+                      fmt::format("{} messages already wait for {}; check that it does not hang",
+                                  kMostWaiting, program_));
   ++waiting_;
   const ContentRef& content = mail.job.spec.script;
   const bool quotes = content.bytes > 0 && !mail.atStart;
@@ -81,12 +82,12 @@ void Mailer::handOver(JobMail mail, CommandCall call, std::vector<std::string> r
     commands_.run(call, mailText(mail, recipients, script, output),
                   [this, mail](const CommandOutcome& outcome) {
                     --waiting_;
-                    if (!outcome.succeeded()) complain(mail, outcome.complaint());
+                    if (!outcome.succeeded()) logProblem(mail, outcome.complaint());
                   });
   });
 }
 
-void Mailer::complain(const JobMail& mail, std::string_view problem) const {
+void Mailer::logProblem(const JobMail& mail, std::string_view problem) const {
   const AttemptKey& key = mail.job.placement.key;
   log_.warn(fmt::format("no mail is sent for job {}: {}", batchJobId(key), problem),
             attemptSubject(key, key.origin, mail.owner.name));

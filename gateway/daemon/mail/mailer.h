@@ -27,7 +27,7 @@ class Mailer {
  private:
   void handOver(JobMail mail, CommandCall call, std::vector<std::string> recipients,
                 std::string script, std::string output);
-  void complain(const JobMail& mail, std::string_view problem) const;
+  void logProblem(const JobMail& mail, std::string_view problem) const;
 
   const Log& log_;
   const Archive& archive_;

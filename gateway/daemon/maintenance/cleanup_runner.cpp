@@ -52,7 +52,7 @@ void CleanupRunner::remove(const CleanupTask& cleanup) {
   ++unfinished_;
   driver_.remove(cleanup, [this, cleanup](const FileOutcome& outcome) {
     --unfinished_;
-    if (outcome.problem.empty()) return core_.unhurried().cleanupDone(cleanup);
+    if (outcome.problem.empty()) return core_.batched().cleanupDone(cleanup);
     log_.warn(fmt::format("cannot clean up after {}: {}; trying again in an hour",
                           attemptName(cleanup.key), outcome.problem),
               attemptSubject(cleanup.key, cluster_, ""));

@@ -24,7 +24,7 @@ void Transfers::collect(Collection collection) {
   add(key, makeTransferTask(parts_, std::move(collection)));
 }
 
-void Transfers::survey(const SurveyPlan& plan) {
+void Transfers::survey(const SurveyTask& plan) {
   const JobDetails& details = plan.details;
   parts_.driver.transfer(plan.owner, plan.key,
                          SurveyFolders{details.submitDir, details.workDir, plan.owner.home},
@@ -66,7 +66,7 @@ std::vector<TransferStatus> Transfers::largest() const {
   return all;
 }
 
-void Transfers::peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply) {
+void Transfers::peek(const PeekTask& plan, std::function<void(ReplyBody)> reply) {
   parts_.chunks.read(
       plan.source, {plan.part}, plan.offset,
       [plan, reply = std::move(reply)](ChunkOutcome outcome) {
@@ -82,11 +82,11 @@ void Transfers::peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply)
       });
 }
 
-void Transfers::feed(FeedPlan plan, std::function<void(ReplyBody)> reply) {
+void Transfers::feed(InputTask plan, std::function<void(ReplyBody)> reply) {
   parts_.chunks.feed(
       plan.target, std::move(plan.inputEvent),
       [reply = std::move(reply)](const ChunkOutcome& outcome) {
-        if (outcome.problem.empty() || outcome.missing) return reply(Fed{!outcome.missing});
+        if (outcome.problem.empty() || outcome.missing) return reply(InputSent{!outcome.missing});
         reply(Failure{FailureKind::Unreachable, "The job is out of reach: " + outcome.problem});
       });
 }

@@ -18,10 +18,10 @@ class Transfers {
   // Each of these reports its result to the core.
   void stage(Staging staging);
   void collect(Collection collection);
-  void survey(const SurveyPlan& plan);
+  void survey(const SurveyTask& plan);
 
-  void peek(const PeekPlan& plan, std::function<void(ReplyBody)> reply);
-  void feed(FeedPlan plan, std::function<void(ReplyBody)> reply);
+  void peek(const PeekTask& plan, std::function<void(ReplyBody)> reply);
+  void feed(InputTask plan, std::function<void(ReplyBody)> reply);
 
   // Returns the ten largest transfers that are under way. Each job's reference includes its origin.
   [[nodiscard]] std::vector<TransferStatus> largest() const;

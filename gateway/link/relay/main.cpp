@@ -90,7 +90,7 @@ class Relay {
   bool done_ = false;
   EventLoop loop_;
   zmq::context_t context_;
-  link::Local local_{loop_, context_, guest::kPublicKey, guest::kSecretKey};
+  link::SocketContext local_{loop_, context_, guest::kPublicKey, guest::kSecretKey};
   link::Dialler dialler_;
   FrameChannel command_{loop_,
                         Fd(::dup(STDIN_FILENO)),

@@ -111,8 +111,8 @@ Room LocalCapacity::room(const Config& config, const QueueConfig& queue, Backlog
   return room;
 }
 
-std::vector<Hold> LocalCapacity::allHolds() const {
-  std::vector<Hold> all = holds.list();
+std::vector<ResourceHold> LocalCapacity::allHolds() const {
+  std::vector<ResourceHold> all = holds.list();
   std::ranges::copy(reservations.holds(), std::back_inserter(all));
   return all;
 }
@@ -131,8 +131,9 @@ void PeerCapacity::update(Summary summary, const std::string& cluster) {
     count(sent_.front(), Sign::Remove);
   }
   expectsReservation_ =
-      summary.plannable &&
-      std::ranges::any_of(summary.holds, [](const Hold& hold) { return hold.from != WallTime(); });
+      summary.plannable && std::ranges::any_of(summary.holds, [](const ResourceHold& hold) {
+        return hold.from != WallTime();
+      });
   summary_ = std::move(summary);
   cluster_ = cluster;
 }
@@ -178,8 +179,8 @@ std::optional<Room> PeerCapacity::room(std::string_view queue) const {
   return room;
 }
 
-std::vector<Hold> PeerCapacity::allHolds(WallTime now) const {
-  std::vector<Hold> all = summary_->holds;
+std::vector<ResourceHold> PeerCapacity::allHolds(WallTime now) const {
+  std::vector<ResourceHold> all = summary_->holds;
   for (const Sent& sent : sent_) {
     if (!sent.toWait && sent.jobClass->reservation.empty())
       all.push_back(holdOf(*sent.jobClass, summary_->hosts, now, sent.jobClass->limits.runTime));

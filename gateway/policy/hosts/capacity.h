@@ -7,7 +7,7 @@
 
 #include "gateway/policy/hosts/forecast.h"
 #include "gateway/policy/hosts/host_pool.h"
-#include "gateway/policy/placement/folder_sight.h"
+#include "gateway/policy/placement/peer_folders.h"
 #include "gateway/policy/reservations/reservations.h"
 #include "schema/peer.h"
 
@@ -56,9 +56,9 @@ struct QueueLoad {
   Load ownInBackend;
 };
 
-// The kind of job that the room is wanted for, which decides the backlog that counts. A HeldJob has
-// been received and waits at this gateway, and a PeersJob is one that a peer may yet send.
-enum class Backlogged : std::uint8_t { OwnJob, HeldJob, PeersJob };
+// The kind of job that the room is wanted for, which decides the backlog that counts. A ReceivedJob
+// has been received and waits at this gateway, and a PeersJob is one that a peer may yet send.
+enum class Backlogged : std::uint8_t { OwnJob, ReceivedJob, PeersJob };
 
 // The room in this cluster: what the back end last reported, less the jobs that it does not count.
 class LocalCapacity {
@@ -66,7 +66,7 @@ class LocalCapacity {
   Reservations reservations;
   // What running jobs take, and until when. It is kept only if the back end queues no jobs, and
   // leaves out the jobs that run in a reservation.
-  Holds holds;
+  HoldTotals holds;
 
   void update(BackendCapacity backend, const std::string& cluster);
   // Adds or removes a job that the back end's free figures do not allow for.
@@ -78,7 +78,7 @@ class LocalCapacity {
   [[nodiscard]] QueueLoad load(std::string_view queue) const;
   [[nodiscard]] const HostPool& pool(const std::string& backendQueue) const;
   [[nodiscard]] Room room(const Config& config, const QueueConfig& queue, Backlogged job) const;
-  [[nodiscard]] std::vector<Hold> allHolds() const;
+  [[nodiscard]] std::vector<ResourceHold> allHolds() const;
   // The idle slots of active reservations that the back end still reports as free.
   [[nodiscard]] std::uint64_t reservedSlots(const Config& config) const;
   // The whole cluster's hosts, as commands and peers are shown them.
@@ -125,7 +125,7 @@ class PeerCapacity {
   // summary.
   [[nodiscard]] Room wholeRoom() const;
   // The summary's holds, and those of the jobs on their way there. There must be a summary.
-  [[nodiscard]] std::vector<Hold> allHolds(WallTime now) const;
+  [[nodiscard]] std::vector<ResourceHold> allHolds(WallTime now) const;
 
  private:
   struct Sent {
@@ -150,7 +150,7 @@ class PeerCapacity {
 struct Capacity {
   LocalCapacity local;
   std::map<std::string, PeerCapacity, std::less<>> peers;
-  FolderSight sight;
+  PeerFolders sight;
 
   [[nodiscard]] const PeerCapacity* findPeer(std::string_view cluster) const {
     const auto found = peers.find(cluster);

@@ -14,7 +14,7 @@ namespace {
 
 // Hosts that could run some of a job's tasks. `stretch.tasks` is the most that each could run.
 struct Eligible {
-  Stretch stretch;
+  HostRange stretch;
   std::string name;  // Only if the job tells hosts apart by name, and then there is one host.
   // -m marks the host with `!`, so it may be the job's first host.
   bool leads = false;
@@ -48,7 +48,8 @@ const HostChoice* choiceFor(std::span<const HostChoice> choices, std::string_vie
 // Applies the conditions on a job's hosts up to and including `last`, in the order of Lack.
 class HostFilter {
  public:
-  HostFilter(const Hosts& hosts, const JobClass& jobClass, Moment moment, Lack last = Lack::Spread)
+  HostFilter(const Hosts& hosts, const JobClass& jobClass, HostCondition moment,
+             Shortage last = Shortage::Spread)
       : hosts_(hosts), jobClass_(jobClass), moment_(moment), last_(last) {}
 
   [[nodiscard]] std::vector<Eligible> candidates(bool skipsFull = false) const {
@@ -76,7 +77,7 @@ class HostFilter {
   [[nodiscard]] std::vector<ResourceValue> sameValues(const Eligible& candidate) const {
     std::vector<ResourceValue> values;
     HostView configured = view(candidate);
-    configured.moment = Moment::Ever;
+    configured.moment = HostCondition::Ever;
     for (const std::string& resource : jobClass_.requirement.same)
       values.push_back(valueOf(resource, configured));
     return values;
@@ -91,37 +92,39 @@ class HostFilter {
       candidate.stretch.preference = choice->preference;
       candidate.leads = choice->first;
     }
-    if (last_ >= Lack::Selected && !passesSelect(requirement.select, view(candidate))) return;
+    if (last_ >= Shortage::Selected && !passesSelect(requirement.select, view(candidate))) return;
     const HostClass& kind = hosts_.classes[candidate.stretch.kind];
-    const std::uint32_t slots = moment_ == Moment::Now ? kind.freeSlots : kind.slots;
+    const std::uint32_t slots = moment_ == HostCondition::Now ? kind.freeSlots : kind.slots;
     candidate.stretch.tasks = highest(std::min(slots, jobClass_.tasks),
                                       [&](std::uint32_t tasks) { return holds(kind, tasks); });
     if (candidate.stretch.count > 0) found.push_back(std::move(candidate));
   }
 
   [[nodiscard]] bool holds(const HostClass& kind, std::uint64_t tasks) const {
-    const bool now = moment_ == Moment::Now;
-    const auto within = [&](Lack lack, std::uint64_t needed, std::uint64_t free,
+    const bool now = moment_ == HostCondition::Now;
+    const auto within = [&](Shortage lack, std::uint64_t needed, std::uint64_t free,
                             std::uint64_t all) {
       return last_ < lack || (all == 0 && hosts_.traits.partlyKnown) ||
              needed <= (now ? free : all);
     };
     const std::string& model = jobClass_.requirement.gpu.model;
     const bool otherModel = !model.empty() && model != kind.gpuModel && !hosts_.traits.partlyKnown;
-    return within(Lack::IdleHost, jobClass_.requirement.exclusive ? kind.slots : 0, kind.freeSlots,
-                  kind.slots) &&
-           within(Lack::Memory, usageOn(jobClass_, "mem", tasks), kind.freeMemoryBytes,
+    return within(Shortage::IdleHost, jobClass_.requirement.exclusive ? kind.slots : 0,
+                  kind.freeSlots, kind.slots) &&
+           within(Shortage::Memory, usageOn(jobClass_, "mem", tasks), kind.freeMemoryBytes,
                   kind.memoryBytes) &&
-           within(Lack::Gpus, gpusOn(jobClass_, tasks), kind.freeGpus, kind.gpus) &&
-           (last_ < Lack::Gpus || !otherModel) &&
-           within(Lack::Space, usageOn(jobClass_, "tmp", tasks), kind.tmpBytes, kind.tmpBytes) &&
-           within(Lack::Space, usageOn(jobClass_, "swp", tasks), kind.swapBytes, kind.swapBytes);
+           within(Shortage::Gpus, gpusOn(jobClass_, tasks), kind.freeGpus, kind.gpus) &&
+           (last_ < Shortage::Gpus || !otherModel) &&
+           within(Shortage::Space, usageOn(jobClass_, "tmp", tasks), kind.tmpBytes,
+                  kind.tmpBytes) &&
+           within(Shortage::Space, usageOn(jobClass_, "swp", tasks), kind.swapBytes,
+                  kind.swapBytes);
   }
 
   const Hosts& hosts_;
   const JobClass& jobClass_;
-  Moment moment_;
-  Lack last_;
+  HostCondition moment_;
+  Shortage last_;
 };
 
 void sortBestFirst(std::vector<Eligible>& candidates, const HostFilter& filter,
@@ -139,7 +142,7 @@ void sortBestFirst(std::vector<Eligible>& candidates, const HostFilter& filter,
   });
 }
 
-bool covers(const Stretch& stretch, const Stretch& part) {
+bool covers(const HostRange& stretch, const HostRange& part) {
   return stretch.kind == part.kind && part.first >= stretch.first &&
          part.first - stretch.first < stretch.count;
 }
@@ -175,10 +178,10 @@ std::uint64_t usageOn(const JobClass& jobClass, std::string_view resource, std::
   return static_cast<std::uint64_t>(std::min(std::ceil(bytes), kMost));
 }
 
-Layout layOut(const Hosts& hosts, const JobClass& jobClass, Moment moment) {
+Layout layOut(const Hosts& hosts, const JobClass& jobClass, HostCondition moment) {
   const Requirement& requirement = jobClass.requirement;
   const HostFilter filter(hosts, jobClass, moment);
-  std::vector<Eligible> candidates = filter.candidates(moment == Moment::Now);
+  std::vector<Eligible> candidates = filter.candidates(moment == HostCondition::Now);
   std::erase_if(candidates, [](const Eligible& one) { return one.stretch.tasks == 0; });
   sortBestFirst(candidates, filter, requirement);
   const bool needsLeader = std::ranges::any_of(requirement.hosts, &HostChoice::first);
@@ -201,7 +204,8 @@ Layout layOut(const Hosts& hosts, const JobClass& jobClass, Moment moment) {
   return {};
 }
 
-Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layout, Moment moment) {
+Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layout,
+                HostCondition moment) {
   const HostFilter filter(hosts, jobClass, moment);
   const std::vector<Eligible> candidates = filter.candidates();
   const auto model = std::ranges::find_if(candidates, [&](const Eligible& one) {
@@ -218,9 +222,9 @@ Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layo
   return passing;
 }
 
-Lack lackOf(const Hosts& hosts, const JobClass& jobClass, Moment moment) {
-  using enum Lack;
-  for (const Lack lack : {NamedHost, Selected, Slots, IdleHost, Memory, Gpus, Space}) {
+Shortage shortageOf(const Hosts& hosts, const JobClass& jobClass, HostCondition moment) {
+  using enum Shortage;
+  for (const Shortage lack : {NamedHost, Selected, Slots, IdleHost, Memory, Gpus, Space}) {
     if (lack == NamedHost && jobClass.requirement.hosts.empty()) continue;
     if (lack == Selected && jobClass.requirement.select.empty()) continue;
     const std::vector<Eligible> candidates = HostFilter(hosts, jobClass, moment, lack).candidates();
@@ -240,8 +244,8 @@ void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobC
   // Work from the last class to the first, so that splitting a class moves none that is still to be
   // done.
   std::ranges::sort(layout, std::greater(),
-                    [](const Stretch& one) { return std::pair(one.kind, one.first); });
-  for (const Stretch& stretch : layout) {
+                    [](const HostRange& one) { return std::pair(one.kind, one.first); });
+  for (const HostRange& stretch : layout) {
     HostClass rest = std::move(classes[stretch.kind]);
     std::vector<HostClass> parts;
     if (stretch.first > 0) parts.push_back(takeFront(rest, stretch.first));
@@ -272,7 +276,7 @@ void occupySlots(std::vector<HostClass>& classes, std::uint64_t slots) {
 std::vector<std::string> namesOf(std::span<const HostClass> classes, const Layout& layout) {
   std::map<std::size_t, std::vector<std::string>> expanded;
   std::vector<std::string> names;
-  for (const Stretch& stretch : layout) {
+  for (const HostRange& stretch : layout) {
     const auto [all, added] = expanded.try_emplace(stretch.kind);
     if (added) all->second = expandHostList(classes[stretch.kind].names);
     const std::size_t end =

@@ -23,31 +23,32 @@ struct Hosts {
 };
 
 // `count` consecutive hosts of the class with index `kind`, starting with its host number `first`.
-struct Stretch {
+struct HostRange {
   std::size_t kind = 0;
   std::uint32_t first = 0;
   std::uint32_t count = 0;
   std::uint32_t tasks = 0;       // On each host.
   std::uint32_t preference = 0;  // From -m.
 };
-using Layout = std::vector<Stretch>;
+using Layout = std::vector<HostRange>;
 
 // Whether the job needs only slots, on any hosts.
 bool isPlain(const JobClass& jobClass);
 
 // Chooses hosts for the job's tasks, the best by -m and `order` first. Empty if the job does not
 // fit.
-Layout layOut(const Hosts& hosts, const JobClass& jobClass, Moment moment);
+Layout layOut(const Hosts& hosts, const JobClass& jobClass, HostCondition moment);
 
 // The hosts that pass -m and `select`, and have the `same` values as the first of `layout`.
-Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layout, Moment moment);
+Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layout,
+                HostCondition moment);
 
 // Whether the requirement refers to host names, so that the hosts of one class must be tried one by
 // one.
 bool usesNames(const Requirement& requirement);
 
 // The first thing that keeps a job from fitting.
-enum class Lack : std::uint8_t {
+enum class Shortage : std::uint8_t {
   NamedHost,
   Selected,
   Slots,
@@ -57,7 +58,7 @@ enum class Lack : std::uint8_t {
   Space,
   Spread
 };
-Lack lackOf(const Hosts& hosts, const JobClass& jobClass, Moment moment);
+Shortage shortageOf(const Hosts& hosts, const JobClass& jobClass, HostCondition moment);
 
 // Subtracts what `times` such jobs need from the hosts of the layout. A class is split if only some
 // of its hosts are used.

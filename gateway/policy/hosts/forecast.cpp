@@ -8,14 +8,16 @@ namespace ferry {
 namespace {
 
 // A peer may send any figures, so they are capped to keep their sums from overflowing.
-std::array<std::int64_t, 3> amountsOf(const Hold& hold) {
+std::array<std::int64_t, 3> amountsOf(const ResourceHold& hold) {
   const auto capped = [](std::uint64_t amount) {
     return static_cast<std::int64_t>(std::min(amount, std::uint64_t{1} << 40U));
   };
   return {capped(hold.slots), capped(hold.memoryBytes / bounds::kMiB), capped(hold.gpus)};
 }
 
-WallTime endOf(const Hold& hold) { return hold.until == WallTime() ? WallTime::max() : hold.until; }
+WallTime endOf(const ResourceHold& hold) {
+  return hold.until == WallTime() ? WallTime::max() : hold.until;
+}
 
 bool covers(const std::array<std::int64_t, 3>& free, const std::array<std::int64_t, 3>& wanted) {
   return std::ranges::equal(free, wanted, [](std::int64_t has, std::int64_t needs) {
@@ -23,14 +25,14 @@ bool covers(const std::array<std::int64_t, 3>& free, const std::array<std::int64
   });
 }
 
-void adjustAll(Hold& sum, const Hold& hold, Sign sign) {
+void adjustAll(ResourceHold& sum, const ResourceHold& hold, Sign sign) {
   adjust(sum.slots, sign, hold.slots);
   adjust(sum.memoryBytes, sign, hold.memoryBytes);
   adjust(sum.gpus, sign, hold.gpus);
 }
 
-Hold wholeOf(std::span<const HostClass> hosts) {
-  Hold whole;
+ResourceHold wholeOf(std::span<const HostClass> hosts) {
+  ResourceHold whole;
   for (const HostClass& alike : hosts) {
     whole.slots += std::uint64_t{alike.hosts} * alike.slots;
     whole.memoryBytes += alike.hosts * alike.memoryBytes;
@@ -41,8 +43,8 @@ Hold wholeOf(std::span<const HostClass> hosts) {
 
 }  // namespace
 
-Hold holdOf(const JobClass& jobClass, std::span<const HostClass> hosts, WallTime start,
-            Seconds limit) {
+ResourceHold holdOf(const JobClass& jobClass, std::span<const HostClass> hosts, WallTime start,
+                    Seconds limit) {
   constexpr Seconds kAsGoodAsNone = std::chrono::years(10);
   constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 48U;
   const GpuRequest& gpu = jobClass.requirement.gpu;
@@ -55,14 +57,14 @@ Hold holdOf(const JobClass& jobClass, std::span<const HostClass> hosts, WallTime
           .gpus = std::uint64_t{gpu.count} * (gpu.per == Per::Task ? jobClass.tasks : 1)};
 }
 
-void Holds::count(const Hold& hold, Sign sign) {
-  const auto sum = byEnd_.try_emplace(hold.until, Hold{.until = hold.until}).first;
+void HoldTotals::count(const ResourceHold& hold, Sign sign) {
+  const auto sum = byEnd_.try_emplace(hold.until, ResourceHold{.until = hold.until}).first;
   adjustAll(sum->second, hold, sign);
   if (sum->second.slots == 0) byEnd_.erase(sum);
 }
 
-std::vector<Hold> Holds::list() const {
-  std::vector<Hold> holds;
+std::vector<ResourceHold> HoldTotals::list() const {
+  std::vector<ResourceHold> holds;
   for (const auto& [until, hold] : byEnd_) {
     if (holds.size() < kMostListed) holds.emplace_back();
     holds.back().until = until;
@@ -71,9 +73,10 @@ std::vector<Hold> Holds::list() const {
   return holds;
 }
 
-Forecast::Forecast(std::span<const HostClass> hosts, std::span<const Hold> holds, WallTime now) {
+Forecast::Forecast(std::span<const HostClass> hosts, std::span<const ResourceHold> holds,
+                   WallTime now) {
   std::map<WallTime, Amounts> changes{{WallTime(), amountsOf(wholeOf(hosts))}};
-  for (const Hold& hold : holds) {
+  for (const ResourceHold& hold : holds) {
     const WallTime end =
         endOf(hold) > now ? endOf(hold) : std::chrono::ceil<Seconds>(now + kEndingTime);
     const Amounts amounts = amountsOf(hold);
@@ -89,7 +92,7 @@ Forecast::Forecast(std::span<const HostClass> hosts, std::span<const Hold> holds
   }
 }
 
-void Forecast::add(const Hold& hold) {
+void Forecast::add(const ResourceHold& hold) {
   const auto split = [&](WallTime time) {
     return free_.try_emplace(time, std::prev(free_.upper_bound(time))->second).first;
   };
@@ -98,13 +101,13 @@ void Forecast::add(const Hold& hold) {
     std::ranges::transform(step->second, amountsOf(hold), step->second.begin(), std::minus());
 }
 
-bool Forecast::admits(const Hold& hold) const {
+bool Forecast::admits(const ResourceHold& hold) const {
   return std::all_of(
       std::prev(free_.upper_bound(hold.from)), free_.lower_bound(endOf(hold)),
       [wanted = amountsOf(hold)](const auto& step) { return covers(step.second, wanted); });
 }
 
-std::optional<WallTime> Forecast::firstGap(const Hold& hold) const {
+std::optional<WallTime> Forecast::firstGap(const ResourceHold& hold) const {
   const Amounts wanted = amountsOf(hold);
   std::optional<WallTime> start;
   for (auto step = std::prev(free_.upper_bound(hold.from)); step != free_.end(); ++step) {

@@ -15,32 +15,32 @@ inline constexpr Seconds kEndingTime{5};
 
 // What the job takes from `start` on, in a cluster that has a single host. A `limit` of 0 means
 // that the job has no run limit.
-Hold holdOf(const JobClass& jobClass, std::span<const HostClass> hosts, WallTime start,
-            Seconds limit);
+ResourceHold holdOf(const JobClass& jobClass, std::span<const HostClass> hosts, WallTime start,
+                    Seconds limit);
 
 // Adds up the holds of the jobs that have slots, by the time at which they end.
-class Holds {
+class HoldTotals {
  public:
   static constexpr std::size_t kMostListed = 256;
 
-  void count(const Hold& hold, Sign sign);
+  void count(const ResourceHold& hold, Sign sign);
   // Returns at most kMostListed holds. If there are more, those that end last are merged into one.
-  [[nodiscard]] std::vector<Hold> list() const;
+  [[nodiscard]] std::vector<ResourceHold> list() const;
 
  private:
-  std::map<WallTime, Hold> byEnd_;
+  std::map<WallTime, ResourceHold> byEnd_;
 };
 
 class Forecast {
  public:
   // A hold that should be over by `now` is expected to end at any moment.
-  Forecast(std::span<const HostClass> hosts, std::span<const Hold> holds, WallTime now);
+  Forecast(std::span<const HostClass> hosts, std::span<const ResourceHold> holds, WallTime now);
 
-  void add(const Hold& hold);
-  [[nodiscard]] bool admits(const Hold& hold) const;
+  void add(const ResourceHold& hold);
+  [[nodiscard]] bool admits(const ResourceHold& hold) const;
   // The earliest time, from `hold.from` on, at which there is room for the hold's whole length.
   // Nothing if there never is.
-  [[nodiscard]] std::optional<WallTime> firstGap(const Hold& hold) const;
+  [[nodiscard]] std::optional<WallTime> firstGap(const ResourceHold& hold) const;
 
  private:
   using Amounts = std::array<std::int64_t, 3>;  // Slots, MiB and GPUs.

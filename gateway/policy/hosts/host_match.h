@@ -9,7 +9,7 @@
 
 namespace ferry {
 
-enum class Moment : std::uint8_t {
+enum class HostCondition : std::uint8_t {
   Now,   // With what is free.
   Ever,  // With the host idle and up.
 };
@@ -17,7 +17,7 @@ enum class Moment : std::uint8_t {
 struct HostView {
   const HostClass& kind;
   std::string_view name;
-  Moment moment = Moment::Now;
+  HostCondition moment = HostCondition::Now;
   // The back end applies requirements itself and may not report every figure, so a size of zero
   // means "not known".
   bool partlyKnown = false;

@@ -37,7 +37,7 @@ void HostPool::subtract(const JobClass& jobClass, std::uint64_t times) const {
   if (left_->size() == 1 && left_->front().hosts == 1)
     return occupy(*left_, {{.count = 1, .tasks = jobClass.tasks}}, jobClass, times);
   while (times > 0) {
-    Layout layout = layOut({*left_, cluster_, traits_}, jobClass, Moment::Now);
+    Layout layout = layOut({*left_, cluster_, traits_}, jobClass, HostCondition::Now);
     if (layout.empty()) return;
     std::uint64_t each = 1;
     std::uint32_t hosts = 1;
@@ -60,7 +60,8 @@ std::uint64_t HostPool::timesOnOneHost(const HostClass& alike, const JobClass& j
   std::uint64_t times = 0;
   do {
     occupy(one, {{.count = 1, .tasks = jobClass.tasks}}, jobClass);
-  } while (++times < most && !layOut({one, cluster_, traits_}, jobClass, Moment::Now).empty());
+  } while (++times < most &&
+           !layOut({one, cluster_, traits_}, jobClass, HostCondition::Now).empty());
   return times;
 }
 

@@ -56,40 +56,40 @@ std::string shortened(std::string text) {
   return text.size() <= kQuotedBytes ? std::move(text) : text.substr(0, kQuotedBytes) + "...";
 }
 
-Verdict whatIsLacking(const Room& room, const JobClass& jobClass, Moment moment) {
+Verdict whatIsLacking(const Room& room, const JobClass& jobClass, HostCondition moment) {
   const Requirement& wanted = jobClass.requirement;
-  const bool now = moment == Moment::Now;
-  switch (lackOf(room.hosts, jobClass, moment)) {
-    case Lack::NamedHost:
+  const bool now = moment == HostCondition::Now;
+  switch (shortageOf(room.hosts, jobClass, moment)) {
+    case Shortage::NamedHost:
       return because(Cause::NamedHostsLacking, shortened(hostChoicesText(wanted.hosts)));
-    case Lack::Selected:
+    case Shortage::Selected:
       return because(Cause::SelectedHostsLacking, shortened(selectText(wanted.select)));
-    case Lack::Slots:
+    case Shortage::Slots:
       if (wanted.span.kind == SpanKind::OneHost)
         return because(now ? Cause::OneHostTaken : Cause::OneHostLacking, jobClass.tasks);
       return because(now ? Cause::HostSlotsTaken : Cause::HostSlotsLacking, jobClass.tasks);
-    case Lack::IdleHost:
+    case Shortage::IdleHost:
       return because(Cause::IdleHostsLacking);
-    case Lack::Memory:
+    case Shortage::Memory:
       return because(
           now ? Cause::MemoryTaken : Cause::MemoryLacking,
           shortened(requirementText({.usage = wanted.usage})),
           sizeText(mostOf(room, now ? &HostClass::freeMemoryBytes : &HostClass::memoryBytes)));
-    case Lack::Gpus:
+    case Shortage::Gpus:
       return because(now ? Cause::GpusTaken : Cause::GpusLacking, gpuText(wanted.gpu),
                      mostOf(room, now ? &HostClass::freeGpus : &HostClass::gpus));
-    case Lack::Space:
+    case Shortage::Space:
       return because(Cause::SpaceLacking, shortened(requirementText({.usage = wanted.usage})));
-    case Lack::Spread:
+    case Shortage::Spread:
       break;
   }
   return because(Cause::LayoutImpossible,
                  shortened(requirementText({.same = wanted.same, .span = wanted.span})));
 }
 
-Verdict lacking(const Room& room, const JobClass& jobClass, Moment moment) {
+Verdict lacking(const Room& room, const JobClass& jobClass, HostCondition moment) {
   Verdict verdict = whatIsLacking(room, jobClass, moment);
-  verdict.obstacle = moment == Moment::Now ? Obstacle::NoSlots : Obstacle::TooBig;
+  verdict.obstacle = moment == HostCondition::Now ? Obstacle::NoSlots : Obstacle::TooBig;
   return verdict;
 }
 
@@ -97,18 +97,18 @@ Verdict lacking(const Room& room, const JobClass& jobClass, Moment moment) {
 
 bool fitsEver(const Room& room, const JobClass& jobClass) {
   return !ruledOut(room, jobClass) &&
-         (isPlain(jobClass) || !layOut(room.hosts, jobClass, Moment::Ever).empty());
+         (isPlain(jobClass) || !layOut(room.hosts, jobClass, HostCondition::Ever).empty());
 }
 
 bool fitsNow(const Room& room, const JobClass& jobClass) {
   return jobClass.tasks <= room.freeSlots &&
          (room.reservedSlots == 0 || !jobClass.requirement.exclusive) &&
-         (isPlain(jobClass) || !layOut(room.hosts, jobClass, Moment::Now).empty());
+         (isPlain(jobClass) || !layOut(room.hosts, jobClass, HostCondition::Now).empty());
 }
 
 Verdict whyNever(const Room& room, const JobClass& jobClass) {
   std::optional<Verdict> verdict = ruledOut(room, jobClass);
-  return verdict ? std::move(*verdict) : lacking(room, jobClass, Moment::Ever);
+  return verdict ? std::move(*verdict) : lacking(room, jobClass, HostCondition::Ever);
 }
 
 Verdict whyNotNow(const Room& room, const JobClass& jobClass) {
@@ -117,7 +117,7 @@ Verdict whyNotNow(const Room& room, const JobClass& jobClass) {
       jobClass.tasks <= room.freeSlots + room.reservedSlots) {
     return because(Cause::SlotsReserved, room.reservedSlots, room.freeSlots, jobClass.tasks);
   }
-  if (jobClass.tasks <= room.freeSlots) return lacking(room, jobClass, Moment::Now);
+  if (jobClass.tasks <= room.freeSlots) return lacking(room, jobClass, HostCondition::Now);
   return because(Cause::TooFewFreeSlots, room.freeSlots, room.slots, jobClass.tasks);
 }
 

@@ -14,7 +14,7 @@ class TaskDistributor {
   // host.
   template <class Share>
   void distribute(Share share) {
-    for (Stretch& hosts : room_) {
+    for (HostRange& hosts : room_) {
       const std::uint32_t each = share(hosts);
       if (each == 0) continue;
       if (each <= hosts.tasks) give(hosts, left_ / each, each);
@@ -23,7 +23,7 @@ class TaskDistributor {
   }
 
   void giveRest() {
-    for (Stretch& hosts : room_) {
+    for (HostRange& hosts : room_) {
       if (left_ <= hosts.tasks) give(hosts, 1, static_cast<std::uint32_t>(left_));
     }
   }
@@ -31,14 +31,14 @@ class TaskDistributor {
   void stripe(std::uint32_t most) {
     const auto filledTo = [&](std::uint32_t level) {
       std::uint64_t tasks = 0;
-      for (const Stretch& hosts : room_)
+      for (const HostRange& hosts : room_)
         tasks += std::uint64_t{hosts.count} * std::min(hosts.tasks, level);
       return tasks;
     };
     const std::uint32_t level =
         highest(most, [&](std::uint32_t one) { return filledTo(one) <= left_; });
     std::uint64_t extra = level == most ? 0 : left_ - filledTo(level);
-    for (Stretch& hosts : room_) {
+    for (HostRange& hosts : room_) {
       if (hosts.tasks > level) extra -= give(hosts, extra, level + 1);
       give(hosts, hosts.count, std::min(hosts.tasks, level));
     }
@@ -47,7 +47,7 @@ class TaskDistributor {
   Layout take() && { return left_ == 0 ? std::move(layout_) : Layout{}; }
 
  private:
-  std::uint32_t give(Stretch& hosts, std::uint64_t wanted, std::uint32_t each) {
+  std::uint32_t give(HostRange& hosts, std::uint64_t wanted, std::uint32_t each) {
     const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(wanted, hosts.count));
     if (count == 0 || each == 0) return 0;
     layout_.push_back({hosts.kind, hosts.first, count, each, hosts.preference});
@@ -72,18 +72,18 @@ Layout spreadExactly(const Layout& room, std::span<const HostClass> classes, std
   const std::uint32_t block = std::max(span.tasks, 1U);
   switch (span.kind) {
     case SpanKind::Any:
-      distributor.distribute([](const Stretch& hosts) { return hosts.tasks; });
+      distributor.distribute([](const HostRange& hosts) { return hosts.tasks; });
       break;
     case SpanKind::OneHost:
       distributor.giveRest();
       break;
     case SpanKind::Tile:
-      distributor.distribute([&](const Stretch& hosts) {
+      distributor.distribute([&](const HostRange& hosts) {
         return span.tasks == 0 ? classes[hosts.kind].slots : span.tasks;
       });
       break;
     case SpanKind::Block:
-      distributor.distribute([&](const Stretch& hosts) { return hosts.tasks / block * block; });
+      distributor.distribute([&](const HostRange& hosts) { return hosts.tasks / block * block; });
       break;
     case SpanKind::Stripe:
       distributor.stripe(span.tasks == 0 ? static_cast<std::uint32_t>(tasks) : span.tasks);
@@ -103,12 +103,12 @@ Layout inWholeTiles(const Layout& room, std::uint64_t tasks, std::uint32_t tile)
 Layout inWholeStripes(const Layout& room, std::uint64_t tasks, Span span) {
   Layout exact = spreadExactly(room, {}, tasks, span);
   if (exact.empty()) return exact;
-  const auto [fewest, most] = std::ranges::minmax(exact, {}, &Stretch::tasks);
+  const auto [fewest, most] = std::ranges::minmax(exact, {}, &HostRange::tasks);
   std::uint64_t hosts = 0;
-  for (const Stretch& some : exact) hosts += some.count;
+  for (const HostRange& some : exact) hosts += some.count;
   if (most.tasks - fewest.tasks <= 1 && tasks % hosts <= 1) return exact;
   std::set<std::uint32_t> tiles{most.tasks};
-  for (const Stretch& some : room)
+  for (const HostRange& some : room)
     tiles.insert(span.tasks == 0 ? some.tasks : std::min(some.tasks, span.tasks));
   for (auto tile = tiles.find(most.tasks); tile != tiles.end(); ++tile) {
     if (Layout layout = inWholeTiles(room, tasks, *tile); !layout.empty()) return layout;

@@ -5,14 +5,14 @@
 
 namespace ferry {
 
-// `room` lists the usable hosts, best first, and Stretch::tasks there is the most that each can
+// `room` lists the usable hosts, best first, and HostRange::tasks there is the most that each can
 // run. The result is empty if the tasks do not fit.
 Layout spread(const Layout& room, const Hosts& hosts, std::uint64_t tasks, Span span);
 
 // Finds by bisection the highest number from 1 to `most` for which `holds` is true, or 0 if there
 // is none. `holds` must also be true for every number below that one.
-template <class Holds>
-std::uint32_t highest(std::uint32_t most, Holds holds) {
+template <class HoldTotals>
+std::uint32_t highest(std::uint32_t most, HoldTotals holds) {
   std::uint32_t least = 0;
   while (least < most) {
     const std::uint32_t middle = most - (most - least) / 2;

@@ -35,7 +35,7 @@ class Dispatches {
 
   // Call this after scheduling. It returns whether expire() freed room under a limit that was full,
   // and the jobs that waited here have not used all of that room again.
-  bool takeOpening() {
+  bool takeReopened() {
     return !std::ranges::all_of(std::exchange(freed_, {}),
                                 [&](const auto& jobClass) { return isBlocked(jobClass); });
   }

@@ -1,7 +1,5 @@
 #include "gateway/policy/limits/limits.h"
 
-#include <fmt/core.h>
-
 #include <cassert>
 
 #include "gateway/policy/hosts/fit.h"
@@ -139,8 +137,8 @@ std::optional<LimitBlock> LimitTable::check(const Use& use,
   return block;
 }
 
-bool LimitTable::isSpent(Stage stage, std::string_view queue, std::string_view user,
-                         std::string_view cluster) const {
+bool LimitTable::isExhausted(Stage stage, std::string_view queue, std::string_view user,
+                             std::string_view cluster) const {
   if (rules_.config->limits.empty()) return false;
   // Every job takes at least as much as this one, which asks for no memory and no GPU.
   const JobClass least{.user = std::string(user), .queue = std::string(queue), .tasks = 1};

@@ -54,8 +54,8 @@ class LimitTable {
 
   // Whether a limit would block every such use, whatever the job's project and size. An empty
   // `user` stands for every user.
-  [[nodiscard]] bool isSpent(Stage stage, std::string_view queue, std::string_view user,
-                             std::string_view cluster = "") const;
+  [[nodiscard]] bool isExhausted(Stage stage, std::string_view queue, std::string_view user,
+                                 std::string_view cluster = "") const;
   [[nodiscard]] std::vector<LimitRow> rows() const;
 
  private:

@@ -22,7 +22,7 @@ std::shared_ptr<const JobClass> Backlog::add(const std::string& cluster,
     heads[position] = &bucket;
   }
   bucket.positions.insert(position);
-  traffic_.grew = true;
+  turnover_.grew = true;
   return bucket.jobClass;
 }
 
@@ -34,7 +34,7 @@ void Backlog::remove(const std::string& cluster, const JobClass& jobClass, Queue
   PriorityClass& heads = classes.at(bucket.priorityClass);
   heads.erase(bucket.head());
   bucket.positions.erase(position);
-  traffic_.left.push_back(position);
+  turnover_.left.push_back(position);
   if (bucket.positions.empty()) {
     if (heads.empty()) classes.erase(bucket.priorityClass);
     newBuckets_.erase(&bucket);

@@ -63,12 +63,12 @@ class Backlog {
 
   // The buckets made since the last call, which nobody has judged yet.
   std::vector<const Bucket*> takeNewBuckets();
-  // Whether any job has been added since the last takeTraffic(), and which jobs have been removed.
-  struct Traffic {
+  // Whether any job has been added since the last takeTurnover(), and which jobs have been removed.
+  struct Turnover {
     bool grew = false;
     std::vector<QueuePosition> left;
   };
-  Traffic takeTraffic() { return std::exchange(traffic_, {}); }
+  Turnover takeTurnover() { return std::exchange(turnover_, {}); }
 
  private:
   using Key = std::pair<std::string_view, const JobClass*>;  // Both point into the bucket.
@@ -89,7 +89,7 @@ class Backlog {
   // By queue, and then by name.
   std::map<std::string, std::map<std::string, PriorityClass, std::less<>>, std::less<>> classes_;
   std::set<const Bucket*> newBuckets_;
-  Traffic traffic_;
+  Turnover turnover_;
 };
 
 }  // namespace ferry

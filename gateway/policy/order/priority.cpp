@@ -54,8 +54,8 @@ class ApsValue {
     const auto mebibytes = [&](std::string_view resource) {
       return static_cast<double>(usageOn(jobClass, resource, jobClass.tasks)) / bounds::kMiB;
     };
-    const std::vector<double> standing = shares.standing(jobClass, job.now);
-    total_ = weigh(FairShare, standing.empty() ? 0 : standing.back());
+    const std::vector<double> pathPriorities = shares.pathPriorities(jobClass, job.now);
+    total_ = weigh(FairShare, pathPriorities.empty() ? 0 : pathPriorities.back());
     total_ += weigh(Resources, weigh(Processors, jobClass.tasks) + weigh(Memory, mebibytes("mem")) +
                                    weigh(Swap, mebibytes("swp")));
     total_ += weigh(
@@ -101,7 +101,7 @@ Rank rankOf(const Rules& rules, const ShareTable& shares, const RankInput& job) 
   if (queue != nullptr && rules.config->leaderOf(*queue).policy.aps)
     return {jobClass.aps.kind == ApsKind::System,
             ApsValue(rules, shares, job, *queue).total(jobClass.aps)};
-  return {.shares = shares.standing(jobClass, job.now),
+  return {.shares = shares.pathPriorities(jobClass, job.now),
           .jobPriority = jobPriorityOf(*rules.config, jobClass)};
 }
 
@@ -118,8 +118,9 @@ std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const 
     if (byAdmin.kind == ApsKind::Admin) scores.push_back({"ADMIN", byAdmin.thousandths});
   }
   if (!policy.shares.empty()) {
-    const std::vector<double> standing = shares.standing(job.jobClass, job.now);
-    scores.push_back({"FAIRSHARE", standing.empty() ? 0 : thousandthsOf(standing.back())});
+    const std::vector<double> pathPriorities = shares.pathPriorities(job.jobClass, job.now);
+    scores.push_back(
+        {"FAIRSHARE", pathPriorities.empty() ? 0 : thousandthsOf(pathPriorities.back())});
   }
   return scores;
 }

@@ -174,7 +174,7 @@ std::optional<PastUse> ShareTable::charge(const ShareUse& job, const RunResult& 
   return sum;
 }
 
-std::vector<double> ShareTable::standing(const JobClass& jobClass, WallTime now) const {
+std::vector<double> ShareTable::pathPriorities(const JobClass& jobClass, WallTime now) const {
   std::vector<double> priorities;
   const QueueConfig* owner = ownerOf(jobClass.queue);
   if (owner == nullptr) return priorities;

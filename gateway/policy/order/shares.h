@@ -31,7 +31,7 @@ class ShareTable {
   void clear();
 
   // The priorities of the holders that the job's user falls under, from the top of the tree down.
-  [[nodiscard]] std::vector<double> standing(const JobClass& jobClass, WallTime now) const;
+  [[nodiscard]] std::vector<double> pathPriorities(const JobClass& jobClass, WallTime now) const;
   [[nodiscard]] std::vector<ShareRow> rows(const QueueConfig& queue, WallTime now) const;
 
  private:

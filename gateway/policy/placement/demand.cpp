@@ -72,8 +72,9 @@ Layout layOutLater(const Hosts& hosts, const JobClass& jobClass) {
   for (HostClass& alike : inService) {
     if (alike.state == HostState::Closed || alike.state == HostState::Unavailable) alike.slots = 0;
   }
-  const Layout layout = layOut({inService, hosts.cluster, hosts.traits}, jobClass, Moment::Ever);
-  return layout.empty() ? layOut(hosts, jobClass, Moment::Ever) : layout;
+  const Layout layout =
+      layOut({inService, hosts.cluster, hosts.traits}, jobClass, HostCondition::Ever);
+  return layout.empty() ? layOut(hosts, jobClass, HostCondition::Ever) : layout;
 }
 
 // For BackendTraits::needsHostLists. Such a back end is told which hosts to leave out and, if the
@@ -82,10 +83,10 @@ Layout layOutLater(const Hosts& hosts, const JobClass& jobClass) {
 bool chooseHosts(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
                  std::span<const HostClass> wholeCluster) {
   const Requirement& wanted = jobClass.requirement;
-  const Layout now = layOut(hosts, jobClass, Moment::Now);
+  const Layout now = layOut(hosts, jobClass, HostCondition::Now);
   const Layout layout = now.empty() ? layOutLater(hosts, jobClass) : now;
   if (layout.empty()) return false;
-  const Stretch most = std::ranges::max(layout, {}, &Stretch::tasks);
+  const HostRange most = std::ranges::max(layout, {}, &HostRange::tasks);
   Requirement& asked = demand.jobClass.requirement;
   // An exclusive job gets all of a host's memory, so the back end does not check how much that is.
   const bool checksSize = wanted.exclusive && !wanted.usage.empty();
@@ -96,9 +97,10 @@ bool chooseHosts(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
     usage = {"tmp", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host};
   }
   if (checksSize || !wanted.select.empty() || !wanted.hosts.empty() || !wanted.same.empty()) {
-    Layout allowed = eligible(hosts, jobClass, layout, now.empty() ? Moment::Ever : Moment::Now);
+    Layout allowed =
+        eligible(hosts, jobClass, layout, now.empty() ? HostCondition::Ever : HostCondition::Now);
     const std::uint32_t least = checksSize ? most.tasks : 0;
-    std::erase_if(allowed, [&](const Stretch& one) { return one.tasks < least; });
+    std::erase_if(allowed, [&](const HostRange& one) { return one.tasks < least; });
     const std::vector<std::string> names = namesOf(hosts.classes, allowed);
     demand.excludedHosts = hostsOutside(wholeCluster, names);
     if (names.size() == 1) demand.chosenHosts = names.front();
@@ -134,7 +136,7 @@ void reserveMemoryLimit(JobClass& jobClass, const Hosts& hosts) {
     return more;
   };
   const auto most = std::ranges::partition_point(sizes, [&](std::uint64_t size) {
-    return layOut(hosts, reserving(size), Moment::Ever).empty();
+    return layOut(hosts, reserving(size), HostCondition::Ever).empty();
   });
   if (most != sizes.end()) jobClass = reserving(*most);
 }

@@ -40,9 +40,9 @@ Verdict stopped(const Config& config, const JobClass& jobClass, const Route& rou
 }
 
 Verdict keptByFiles(const Config& config, const Route& route) {
-  if (route.sight == Sight::Untested)
+  if (route.sight == FolderVisibility::Untested)
     return withSource(because(Cause::PeerTooOldForFiles), config.findPeer(route.cluster)->source);
-  const bool home = route.sight == Sight::OtherHome;
+  const bool home = route.sight == FolderVisibility::OtherHome;
   if (route.mobility == Mobility::Portable)
     return because(home ? Cause::HomeUnseenByCopy : Cause::FolderUnseenByCopy);
   return because(home ? Cause::HomeUnseen : Cause::FolderUnseen, route.cluster);

@@ -59,8 +59,8 @@ std::optional<Seconds> timeToWake(const Room& room, const JobClass& jobClass) {
   if (room.waitingTasks + jobClass.tasks > roomOf({sleepers}).slots) return std::nullopt;
   std::ranges::stable_sort(sleepers, {}, &HostClass::bootTime);
   std::optional<Seconds> longest;
-  for (const Stretch& stretch :
-       layOut({sleepers, room.hosts.cluster, room.hosts.traits}, jobClass, Moment::Ever))
+  for (const HostRange& stretch :
+       layOut({sleepers, room.hosts.cluster, room.hosts.traits}, jobClass, HostCondition::Ever))
     longest = std::max(longest.value_or(Seconds(0)), sleepers[stretch.kind].bootTime);
   return longest;
 }
@@ -126,13 +126,13 @@ Obstacle judgeLocal(const PlacementInputs& inputs, const QueueConfig& queue,
   if (!chosenPreference(jobClass, route.cluster)) return Obstacle::NotChosen;
   if (isTooBig(route.room, jobClass)) return Obstacle::TooBig;
   return byRoom(inputs, jobClass, route,
-                inputs.refusals.standing(route.cluster, route.queue, jobClass, {}));
+                inputs.refusals.inForce(route.cluster, route.queue, jobClass, {}));
 }
 
 Mobility mobilityOf(const QueueConfig& queue, const JobClass& jobClass, const Route& here) {
-  const bool namesOtherHosts = here.obstacle == Obstacle::TooBig &&
-                               !jobClass.requirement.hosts.empty() &&
-                               lackOf(here.room.hosts, jobClass, Moment::Ever) == Lack::NamedHost;
+  const bool namesOtherHosts =
+      here.obstacle == Obstacle::TooBig && !jobClass.requirement.hosts.empty() &&
+      shortageOf(here.room.hosts, jobClass, HostCondition::Ever) == Shortage::NamedHost;
   if (here.obstacle == Obstacle::RemoteOnly || here.obstacle == Obstacle::NotChosen ||
       namesOtherHosts)
     return Mobility::SentAway;
@@ -159,7 +159,7 @@ Obstacle byWhatTravels(const PlacementInputs& inputs, const JobClass& jobClass,
     return Obstacle::None;
   route.sight = inputs.capacity.sight.unseen({std::string(route.cluster), std::string(route.queue)},
                                              jobClass);
-  return route.sight == Sight::Untested ? Obstacle::None : Obstacle::Files;
+  return route.sight == FolderVisibility::Untested ? Obstacle::None : Obstacle::Files;
 }
 
 Obstacle judgeTarget(const PlacementInputs& inputs, const QueueConfig& queue,
@@ -178,7 +178,7 @@ Obstacle judgeTarget(const PlacementInputs& inputs, const QueueConfig& queue,
   route.room = offered ? *offered : peer->wholeRoom();
   if (isTooBig(route.room, jobClass)) return Obstacle::TooBig;
   if (std::ranges::any_of(jobClass.requirement.hosts, &HostChoice::preference)) {
-    for (const Stretch& hosts : layOut(route.room.hosts, jobClass, Moment::Ever))
+    for (const HostRange& hosts : layOut(route.room.hosts, jobClass, HostCondition::Ever))
       route.preference.first = std::max(route.preference.first, hosts.preference);
   }
   if (inputs.rules.drainedPeers.contains(route.cluster)) {
@@ -191,8 +191,8 @@ Obstacle judgeTarget(const PlacementInputs& inputs, const QueueConfig& queue,
   if (const Obstacle kept = byWhatTravels(inputs, jobClass, summary, route); kept != Obstacle::None)
     return kept;
   return byRoom(inputs, jobClass, route,
-                inputs.refusals.standing(route.cluster, route.queue, jobClass,
-                                         {summary.capacityGeneration, summary.rulesVersion}));
+                inputs.refusals.inForce(route.cluster, route.queue, jobClass,
+                                        {summary.capacityGeneration, summary.rulesVersion}));
 }
 
 template <class Allows>
@@ -202,7 +202,8 @@ bool hasRoomWhere(const PlacementInputs& inputs, const QueueConfig& queue, Allow
   const auto isOpenHere = [&](Backlogged job) {
     return isOpen(inputs.capacity.local.room(*inputs.rules.config, queue, job));
   };
-  if (!queue.remoteOnly && (isOpenHere(Backlogged::OwnJob) || isOpenHere(Backlogged::HeldJob)) &&
+  if (!queue.remoteOnly &&
+      (isOpenHere(Backlogged::OwnJob) || isOpenHere(Backlogged::ReceivedJob)) &&
       allows(Stage::Running, ""))
     return true;
   return std::ranges::any_of(queue.targets, [&](const Target& target) {
@@ -216,7 +217,7 @@ bool hasRoomWhere(const PlacementInputs& inputs, const QueueConfig& queue, Allow
 
 bool namesNoHost(std::span<const Route> routes, const JobClass& jobClass) {
   return std::ranges::all_of(routes, [&](const Route& route) {
-    return lackOf(route.room.hosts, jobClass, Moment::Ever) == Lack::NamedHost;
+    return shortageOf(route.room.hosts, jobClass, HostCondition::Ever) == Shortage::NamedHost;
   });
 }
 
@@ -299,7 +300,7 @@ bool hasRoom(const PlacementInputs& inputs, const QueueConfig& queue) {
 bool hasRoomWithinLimits(const PlacementInputs& inputs, const QueueConfig& queue,
                          std::string_view user) {
   const auto allows = [&](Stage stage, std::string_view cluster) {
-    return !inputs.limits.isSpent(stage, queue.name, user, cluster);
+    return !inputs.limits.isExhausted(stage, queue.name, user, cluster);
   };
   return allows(Stage::Dispatched, "") && hasRoomWhere(inputs, queue, allows);
 }

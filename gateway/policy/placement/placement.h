@@ -35,7 +35,7 @@ struct Route {
   bool keptForOthers = false;  // With NoSlots: it fits, but a plan or reservation needs the room.
   // With Files: the folder that the peer does not see. Untested: the peer is of 0.2.0, which
   // compares no folders.
-  Sight sight = Sight::Untested;
+  FolderVisibility sight = FolderVisibility::Untested;
 };
 
 class Plans;
@@ -57,7 +57,7 @@ std::vector<Route> routesFor(const PlacementInputs& inputs, const JobClass& jobC
 
 // For a job that can only run here.
 Route routeHere(const PlacementInputs& inputs, const JobClass& jobClass,
-                Backlogged job = Backlogged::HeldJob);
+                Backlogged job = Backlogged::ReceivedJob);
 
 // Returns the best route on which the job starts now. Failing that, it returns the best on which
 // the job would wake a worker, then the best on which it may wait, and otherwise null.

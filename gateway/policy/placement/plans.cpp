@@ -108,8 +108,8 @@ bool Plans::add(QueuePosition position, const JobClass& jobClass, std::span<cons
   for (const Route& route : routes) {
     if (route.obstacle != Obstacle::NoSlots || !isPlannable(route)) continue;
     tried = true;
-    Hold hold = holdOf(jobClass, hostsOf(route.cluster), std::chrono::floor<Seconds>(now_.wall),
-                       limitOn(route, jobClass));
+    ResourceHold hold = holdOf(jobClass, hostsOf(route.cluster),
+                               std::chrono::floor<Seconds>(now_.wall), limitOn(route, jobClass));
     const std::optional<WallTime> start = forecastOf(route.cluster).firstGap(hold);
     if (!start || (best && best->hold.from <= *start)) continue;
     if (hold.until != WallTime()) hold.until += *start - hold.from;
@@ -139,14 +139,15 @@ const Plans::Plan* Plans::find(QueuePosition position) const {
 
 bool Plans::keepsOut(const Route& route, const JobClass& jobClass) const {
   if (!hasAny(route.cluster) && !route.room.expectsReservation) return false;
-  const Hold hold = holdOf(jobClass, hostsOf(route.cluster), now_.wall, limitOn(route, jobClass));
+  const ResourceHold hold =
+      holdOf(jobClass, hostsOf(route.cluster), now_.wall, limitOn(route, jobClass));
   // A job with no run limit overlaps any future reservation, so a recurring one would keep it out
   // for ever. Only a plan keeps such a job out.
   if (hold.until == WallTime() && !hasAny(route.cluster)) return false;
   return !forecastOf(route.cluster).admits(hold);
 }
 
-bool Plans::needs(const Hold& more, std::int32_t priority) const {
+bool Plans::needs(const ResourceHold& more, std::int32_t priority) const {
   const std::string& cluster = rules_.config->cluster;
   Forecast forecast = forecastWithoutPlans(cluster);
   for (const auto& [position, plan] : plans_) {

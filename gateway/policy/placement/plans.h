@@ -19,7 +19,7 @@ class Plans {
  public:
   struct Plan {
     std::string cluster;
-    Hold hold;
+    ResourceHold hold;
     std::int32_t priority = 0;  // The PRIORITY of the job's queue.
 
     bool operator==(const Plan&) const = default;
@@ -50,7 +50,7 @@ class Plans {
   [[nodiscard]] bool keepsOut(const Route& route, const JobClass& jobClass) const;
   // Whether taking `more` in this cluster would be in the way of a reservation, or of a plan that
   // has at least that priority. It decides whether a run limit may be extended.
-  [[nodiscard]] bool needs(const Hold& more, std::int32_t priority) const;
+  [[nodiscard]] bool needs(const ResourceHold& more, std::int32_t priority) const;
 
  private:
   [[nodiscard]] std::span<const HostClass> hostsOf(std::string_view cluster) const;

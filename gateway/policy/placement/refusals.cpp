@@ -9,7 +9,7 @@ namespace {
 constexpr Millis kFirstDelay = Seconds(1);
 constexpr Millis kLongestDelay = Seconds(60);
 constexpr Millis kForgetAfter = std::chrono::minutes(10);
-// A lane that has taken this many jobs in a row is trusted again.
+// A queue that has taken this many jobs of a class in a row is trusted again.
 constexpr std::uint64_t kTrustedAfter = 64;
 
 // Every job that ends at a cluster prompts a retry. But that job may have nothing to do with the
@@ -33,15 +33,15 @@ SteadyTime Refusals::Refusal::nextChange() const {
   return std::min(next, pausedUntil.value_or(next));
 }
 
-void Refusals::countUnanswered(const Lane& lane, Sign sign) {
-  const auto counter = unanswered_.try_emplace(lane).first;
+void Refusals::countUnanswered(const RefusalKey& key, Sign sign) {
+  const auto counter = unanswered_.try_emplace(key).first;
   adjust(counter->second, sign, 1);
   if (counter->second == 0) unanswered_.erase(counter);
 }
 
-void Refusals::noteRefused(const Lane& lane, Verdict verdict, SummaryCounters changes,
+void Refusals::noteRefused(const RefusalKey& key, Verdict verdict, SummaryCounters changes,
                            SteadyTime now) {
-  const auto [entry, first] = refusals_.try_emplace(lane);
+  const auto [entry, first] = refusals_.try_emplace(key);
   Refusal& refusal = entry->second;
   const bool again = refusal.delay > Millis(0) && verdict.obstacle == Obstacle::Limit;
   const std::int64_t failures =
@@ -61,8 +61,8 @@ void Refusals::noteRefused(const Lane& lane, Verdict verdict, SummaryCounters ch
   watch(refusal);
 }
 
-void Refusals::noteAccepted(const Lane& lane, bool waits) {
-  const auto entry = refusals_.find(lane);
+void Refusals::noteAccepted(const RefusalKey& key, bool waits) {
+  const auto entry = refusals_.find(key);
   if (entry == refusals_.end()) return;
   Refusal& refusal = entry->second;
   // A cluster accepts a job before it launches it, so this does not show that launches work again.
@@ -80,23 +80,23 @@ void Refusals::noteAccepted(const Lane& lane, bool waits) {
   if (++refusal.probes > kTrustedAfter) refusals_.erase(entry);
 }
 
-void Refusals::noteRan(const Lane& lane, bool toItsEnd) {
-  const auto entry = refusals_.find(lane);
+void Refusals::noteRan(const RefusalKey& key, bool toItsEnd) {
+  const auto entry = refusals_.find(key);
   if (entry == refusals_.end() || entry->second.verdict.obstacle != Obstacle::LaunchFailed) return;
   if (toItsEnd || !entry->second.losesJobs) refusals_.erase(entry);
 }
 
 void Refusals::retry(std::string_view cluster) {
-  for (auto& [lane, refusal] : refusals_) {
-    if (lane.cluster == cluster) refusal.delayed = false;
+  for (auto& [key, refusal] : refusals_) {
+    if (key.cluster == cluster) refusal.delayed = false;
   }
 }
 
-const Verdict* Refusals::standing(std::string_view cluster, std::string_view queue,
-                                  const JobClass& jobClass, SummaryCounters changes) const {
+const Verdict* Refusals::inForce(std::string_view cluster, std::string_view queue,
+                                 const JobClass& jobClass, SummaryCounters changes) const {
   if (refusals_.empty()) return nullptr;
-  const Lane lane{std::string(cluster), std::string(queue), jobClass};
-  const auto entry = refusals_.find(lane);
+  const RefusalKey key{std::string(cluster), std::string(queue), jobClass};
+  const auto entry = refusals_.find(key);
   if (entry == refusals_.end()) return nullptr;
   const Refusal& refusal = entry->second;
   const bool changed =
@@ -104,13 +104,13 @@ const Verdict* Refusals::standing(std::string_view cluster, std::string_view que
           ? !refusal.pausedUntil && changes.capacityGeneration >
                                         refusal.changes.capacityGeneration + refusal.generationUsed
           : changes.rulesVersion != refusal.changes.rulesVersion;
-  const auto unanswered = unanswered_.find(lane);
+  const auto unanswered = unanswered_.find(key);
   const bool probing = unanswered != unanswered_.end() && unanswered->second >= refusal.probes;
   return probing || (refusal.delayed && !changed) ? &refusal.verdict : nullptr;
 }
 
-const Verdict* Refusals::likelyLimit(const Lane& lane, SummaryCounters changes) const {
-  const auto entry = refusals_.find(lane);
+const Verdict* Refusals::likelyLimit(const RefusalKey& key, SummaryCounters changes) const {
+  const auto entry = refusals_.find(key);
   if (entry == refusals_.end() || entry->second.verdict.obstacle != Obstacle::Limit) return nullptr;
   const Refusal& refusal = entry->second;
   const bool tookOneSince = refusal.delay == Millis(0);
@@ -123,7 +123,7 @@ bool Refusals::expire(SteadyTime now) {
   if (!deadline_ || now < *deadline_) return false;
   deadline_.reset();
   bool ended = false;
-  for (auto& [lane, refusal] : refusals_) {
+  for (auto& [key, refusal] : refusals_) {
     if (refusal.until <= now) ended |= std::exchange(refusal.delayed, false);
     if (refusal.pausedUntil && *refusal.pausedUntil <= now) {
       refusal.pausedUntil.reset();
@@ -132,7 +132,7 @@ bool Refusals::expire(SteadyTime now) {
   }
   std::erase_if(refusals_,
                 [&](const auto& entry) { return entry.second.until + kForgetAfter <= now; });
-  for (const auto& [lane, refusal] : refusals_) watch(refusal);
+  for (const auto& [key, refusal] : refusals_) watch(refusal);
   return ended;
 }
 

@@ -11,13 +11,13 @@
 
 namespace ferry {
 
-// The jobs of one class that go to one queue of one cluster. Refusals are tracked for each lane.
-struct Lane {
+// The jobs of one class that go to one queue of one cluster.
+struct RefusalKey {
   std::string cluster;
   std::string queue;
   JobClass jobClass;
 
-  auto operator<=>(const Lane&) const = default;
+  auto operator<=>(const RefusalKey&) const = default;
 };
 
 // The counters of an executor's summary that tell when a refusal may be out of date.
@@ -32,25 +32,25 @@ bool passesWithTime(Obstacle obstacle);
 class Refusals {
  public:
   // Counts the jobs that have been placed and that their executor has not yet answered.
-  void countUnanswered(const Lane& lane, Sign sign);
-  void noteRefused(const Lane& lane, Verdict verdict, SummaryCounters changes, SteadyTime now);
+  void countUnanswered(const RefusalKey& key, Sign sign);
+  void noteRefused(const RefusalKey& key, Verdict verdict, SummaryCounters changes, SteadyTime now);
   // The cluster has accepted a job. `waits` means that it has queued the job, and not yet started
   // it.
-  void noteAccepted(const Lane& lane, bool waits);
+  void noteAccepted(const RefusalKey& key, bool waits);
   // Call this after noteRefused() if the cluster had started the job and then lost it.
-  void noteLost(const Lane& lane) { refusals_.at(lane).losesJobs = true; }
-  // A job of the lane has started or, with `toItsEnd`, has ended. A start lifts a refusal for a
+  void noteLost(const RefusalKey& key) { refusals_.at(key).losesJobs = true; }
+  // One such job has started or, with `toItsEnd`, has ended. A start lifts a refusal for a
   // failed launch. If the cluster has lost a job, only a run to the end lifts it.
-  void noteRan(const Lane& lane, bool toItsEnd);
+  void noteRan(const RefusalKey& key, bool toItsEnd);
   // Ends every delay towards a cluster, which may have been mended while it was away.
   void retry(std::string_view cluster);
 
   // The refusal that still keeps such jobs from that queue, or null.
-  [[nodiscard]] const Verdict* standing(std::string_view cluster, std::string_view queue,
-                                        const JobClass& jobClass, SummaryCounters changes) const;
-  // The refusal by a limit that would probably hold the lane's next job too, or null. A job that is
-  // not placed may still probe such a lane, but no job is recalled from a backlog to do so.
-  [[nodiscard]] const Verdict* likelyLimit(const Lane& lane, SummaryCounters changes) const;
+  [[nodiscard]] const Verdict* inForce(std::string_view cluster, std::string_view queue,
+                                       const JobClass& jobClass, SummaryCounters changes) const;
+  // The refusal by a limit that would probably hold the next such job too, or null. A job that is
+  // not placed may still probe that queue, but no job is recalled from a backlog to do so.
+  [[nodiscard]] const Verdict* likelyLimit(const RefusalKey& key, SummaryCounters changes) const;
 
   // Ends the delays and pauses that are over, and returns whether there were any.
   bool expire(SteadyTime now);
@@ -76,8 +76,8 @@ class Refusals {
 
   void watch(const Refusal& refusal);
 
-  std::map<Lane, Refusal> refusals_;
-  std::map<Lane, std::uint64_t> unanswered_;
+  std::map<RefusalKey, Refusal> refusals_;
+  std::map<RefusalKey, std::uint64_t> unanswered_;
   std::optional<SteadyTime> deadline_;
 };
 

@@ -173,11 +173,11 @@ Reservation newReservation(const BookingContext& bookings, const ReservationSpec
   const auto choose = [&](const std::vector<HostClass>& classes) {
     return layOut(
         {classes, bookings.hosts.cluster, {.partlyKnown = bookings.hosts.traits.partlyKnown}},
-        shape, Moment::Ever);
+        shape, HostCondition::Ever);
   };
   const std::vector<HostClass> left =
       hostsLeft(bookings.hosts.classes, slotsTaken(bookings, reservation), spec.wholeHosts);
-  for (const Stretch& stretch : choose(left)) {
+  for (const HostRange& stretch : choose(left)) {
     reservation.hosts.push_back({compressHostList(namesOf(left, {stretch})),
                                  spec.wholeHosts ? left[stretch.kind].slots : stretch.tasks});
   }

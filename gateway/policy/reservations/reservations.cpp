@@ -1,7 +1,5 @@
 #include "gateway/policy/reservations/reservations.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "gateway/syntax/words.h"
@@ -117,8 +115,8 @@ std::uint64_t Reservations::idleSlots() const {
   return idle;
 }
 
-std::vector<Hold> Reservations::holds() const {
-  std::vector<Hold> holds;
+std::vector<ResourceHold> Reservations::holds() const {
+  std::vector<ResourceHold> holds;
   for (const auto& [id, entry] : entries_) {
     if (isCancelled(entry)) continue;
     const auto [begin, end] = entry.period;
@@ -141,7 +139,7 @@ std::optional<Verdict> Reservations::whyNot(const Rules& rules, const JobClass& 
   if (jobClass.tasks > entry->slots ||
       (choosesHosts &&
        layOut({reservedHosts(entry->record, hosts.classes), hosts.cluster, hosts.traits}, jobClass,
-              Moment::Ever)
+              HostCondition::Ever)
            .empty())) {
     return because(Cause::ReservationTooSmall, id, entry->slots, usedSlots(id), jobClass.tasks);
   }

@@ -51,7 +51,7 @@ class Reservations {
   [[nodiscard]] std::uint64_t usedSlots(std::string_view id) const;
   // The unused slots of all active reservations.
   [[nodiscard]] std::uint64_t idleSlots() const;
-  [[nodiscard]] std::vector<Hold> holds() const;
+  [[nodiscard]] std::vector<ResourceHold> holds() const;
 
   // Why the job cannot start in its reservation now, if it cannot. Only a verdict with the obstacle
   // NoSlots goes away by waiting.

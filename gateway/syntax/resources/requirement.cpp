@@ -140,7 +140,7 @@ struct Reading {
 };
 
 // What each rule does with the text that it has matched.
-using Take = void (*)(Reading&, std::string_view);
+using WhichMatches = void (*)(Reading&, std::string_view);
 template <class Rule>
 constexpr auto kTake = nullptr;
 
@@ -150,66 +150,66 @@ void takeToken(Reading& reading, std::string_view text) {
 }
 
 template <>
-constexpr Take kTake<grammar::Number> = takeToken<&SelectBuilder::number>;
+constexpr WhichMatches kTake<grammar::Number> = takeToken<&SelectBuilder::number>;
 template <>
-constexpr Take kTake<grammar::Name> = takeToken<&SelectBuilder::name>;
+constexpr WhichMatches kTake<grammar::Name> = takeToken<&SelectBuilder::name>;
 template <>
-constexpr Take kTake<grammar::Unquoted> = takeToken<&SelectBuilder::text>;
+constexpr WhichMatches kTake<grammar::Unquoted> = takeToken<&SelectBuilder::text>;
 template <>
-constexpr Take kTake<grammar::DefinedName> = takeToken<&SelectBuilder::defined>;
+constexpr WhichMatches kTake<grammar::DefinedName> = takeToken<&SelectBuilder::defined>;
 template <>
-constexpr Take kTake<grammar::Prefix> = takeToken<&SelectBuilder::prefix>;
+constexpr WhichMatches kTake<grammar::Prefix> = takeToken<&SelectBuilder::prefix>;
 template <>
-constexpr Take kTake<grammar::Infix> = takeToken<&SelectBuilder::infix>;
+constexpr WhichMatches kTake<grammar::Infix> = takeToken<&SelectBuilder::infix>;
 template <>
-constexpr Take kTake<grammar::Equality> = takeToken<&SelectBuilder::infix>;
+constexpr WhichMatches kTake<grammar::Equality> = takeToken<&SelectBuilder::infix>;
 template <>
-constexpr Take kTake<grammar::Quoted> = [](Reading& reading, std::string_view text) {
+constexpr WhichMatches kTake<grammar::Quoted> = [](Reading& reading, std::string_view text) {
   reading.select.text(text.substr(1, text.size() - 2));
 };
 template <>
-constexpr Take kTake<grammar::Open> =
+constexpr WhichMatches kTake<grammar::Open> =
     [](Reading& reading, std::string_view) { reading.select.open(); };
 template <>
-constexpr Take kTake<grammar::Close> =
+constexpr WhichMatches kTake<grammar::Close> =
     [](Reading& reading, std::string_view) { reading.select.close(); };
 template <>
-constexpr Take kTake<grammar::BareStart> =
+constexpr WhichMatches kTake<grammar::BareStart> =
     [](Reading& reading, std::string_view) { reading.beginSection("select"); };
 template <>
-constexpr Take kTake<grammar::Select> = [](Reading& reading, std::string_view) {
+constexpr WhichMatches kTake<grammar::Select> = [](Reading& reading, std::string_view) {
   reading.select.finish();
   reading.requirement.select = reading.select.takeTerms();
 };
 template <>
-constexpr Take kTake<grammar::SectionName> =
+constexpr WhichMatches kTake<grammar::SectionName> =
     [](Reading& reading, std::string_view text) { reading.beginSection(text); };
 template <>
-constexpr Take kTake<grammar::SectionEnd> =
+constexpr WhichMatches kTake<grammar::SectionEnd> =
     [](Reading& reading, std::string_view) { reading.section.clear(); };
 template <>
-constexpr Take kTake<grammar::Reversed> =
+constexpr WhichMatches kTake<grammar::Reversed> =
     [](Reading& reading, std::string_view) { reading.entry.reversed = true; };
 template <>
-constexpr Take kTake<grammar::Key> =
+constexpr WhichMatches kTake<grammar::Key> =
     [](Reading& reading, std::string_view text) { reading.entry.name = text; };
 template <>
-constexpr Take kTake<grammar::Value> =
+constexpr WhichMatches kTake<grammar::Value> =
     [](Reading& reading, std::string_view text) { reading.entry.value = text; };
 template <>
-constexpr Take kTake<grammar::Method> =
+constexpr WhichMatches kTake<grammar::Method> =
     [](Reading& reading, std::string_view text) { reading.entry.method = text; };
 template <>
-constexpr Take kTake<grammar::Entry> = [](Reading& reading, std::string_view) {
+constexpr WhichMatches kTake<grammar::Entry> = [](Reading& reading, std::string_view) {
   addListEntry(reading.section, std::exchange(reading.entry, {}), reading.dialect,
                reading.requirement);
 };
 template <>
-constexpr Take kTake<grammar::Alternative> = [](Reading& reading, std::string_view) {
+constexpr WhichMatches kTake<grammar::Alternative> = [](Reading& reading, std::string_view) {
   throw Unsupported(fmt::format("An alternative (||) in {}[]", reading.section));
 };
 template <>
-constexpr Take kTake<grammar::Reordering> =
+constexpr WhichMatches kTake<grammar::Reordering> =
     [](Reading& reading, std::string_view) { throw Unsupported(reading.section + "[!...]"); };
 
 template <class Rule>

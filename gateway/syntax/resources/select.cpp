@@ -1,7 +1,5 @@
 #include "gateway/syntax/resources/select.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "gateway/syntax/resources/resource_words.h"

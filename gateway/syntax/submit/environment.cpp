@@ -1,7 +1,5 @@
 #include "gateway/syntax/submit/environment.h"
 
-#include <fmt/core.h>
-
 #include <map>
 
 #include "gateway/syntax/words.h"

@@ -1,7 +1,5 @@
 #include "gateway/syntax/submit/hook_calls.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 

@@ -222,13 +222,13 @@ TEST_F(RootLogin, OnlyItsUserTypesIntoAnInteractiveJob) {
   start();
   const auto bsub = ann.spawn("exec bsub -H -I cat");
   ann.awaitOutput("bjobs -noheader -o stat", "PSUSP\n");
-  const std::string typing = encode(Request{.body = Feed{JobId{1}, {.typed = "id\n"}}});
+  const std::string typing = encode(Request{.body = SendInput{JobId{1}, {.typed = "id\n"}}});
   const auto replyTo = [&](const std::string& credential) {
     MockRelay relay(east, keyOf(east));
     EXPECT_EQ(relay.problemWith(credential), "");
     return relay.ask(typing);
   };
-  EXPECT_TRUE(std::holds_alternative<Fed>(replyTo(credentialFor(ann, typing))));
+  EXPECT_TRUE(std::holds_alternative<InputSent>(replyTo(credentialFor(ann, typing))));
   EXPECT_EQ(std::get<Failure>(replyTo(credentialFor(bob, typing))).kind,
             FailureKind::PermissionDenied);
 }

@@ -147,7 +147,7 @@ TEST_F(Queueing, AJobThatWasTurnedAwayIsSentAgainWhenOneOfItsUsersHasLeft) {
   adapter.configure({.pollInterval = std::chrono::hours(1)});
   job.key.id = {2};
   adapter.submit({job}, [](const auto&) {});
-  std::exchange(system->submission, nullptr)(turnedAway("full"));
+  std::exchange(system->submission, nullptr)(refusedForNow("full"));
   answerPoll({.jobs = {{tag, "ann", "42", Active}}});
   EXPECT_EQ(query().state, Pending);
   EXPECT_EQ(system->submission, nullptr);

@@ -6,9 +6,9 @@
 #include <ctime>
 
 #include "gateway/commands/jobs/job_matches.h"
+#include "gateway/reports/job_description.h"
 #include "gateway/reports/job_explanation.h"
 #include "gateway/reports/job_listing.h"
-#include "gateway/reports/job_story.h"
 #include "gateway/syntax/words.h"
 #include "tests/unit/gateway/commands/sample_jobs.h"
 

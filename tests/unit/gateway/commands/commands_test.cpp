@@ -284,9 +284,9 @@ TEST_F(Commands, BrequeueKeepsToTheStatesThatAreAskedFor) {
                      "Job <1>: Job is DONE, which the options do not select\n"}));
   EXPECT_EQ(run({"brequeue", "-e", "0"}), (Outcome{0, "Job <2> is being requeued\n"}));
   EXPECT_EQ(gateway->request<ListJobs>(2).filter.states, std::vector{JobState::Exited});
-  EXPECT_EQ(gateway->request<ListJobs>(2).reach, Reach::Recent);
+  EXPECT_EQ(gateway->request<ListJobs>(2).reach, ListScope::Recent);
   EXPECT_EQ(run({"brequeue", "0"}), (Outcome{255, "", "No matching job found\n"}));
-  EXPECT_EQ(gateway->request<ListJobs>(4).reach, Reach::Unfinished);
+  EXPECT_EQ(gateway->request<ListJobs>(4).reach, ListScope::Unfinished);
 }
 
 TEST_F(Commands, TheLastOfRerunnableAndNotWins) {

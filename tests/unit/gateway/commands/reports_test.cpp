@@ -6,9 +6,9 @@
 
 #include "gateway/commands/site/limit_reports.h"
 #include "gateway/reports/display.h"
+#include "gateway/reports/job_description.h"
 #include "gateway/reports/job_explanation.h"
 #include "gateway/reports/job_listing.h"
-#include "gateway/reports/job_story.h"
 #include "gateway/reports/site_reports.h"
 #include "platform/host.h"
 #include "schema/logic/verdict_words.h"
@@ -219,7 +219,7 @@ TEST_F(Reports, TheLongFormAddsFerrysNotes) {
   JobView job = forwardedJob(1);
   job.staleSince = at(9);
   job.placement->execution.start->scratch = true;
-  job.placement->execution.start->sight = Sight::OtherFolder;
+  job.placement->execution.start->sight = FolderVisibility::OtherFolder;
   job.kept = {"/spool/1", "/gone/o: No such file or directory"};
   job.details = {.unusedOptions = {"-B", "-u me"}};
   const std::string text = describeJob(job, true);

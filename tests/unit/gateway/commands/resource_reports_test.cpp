@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "gateway/reports/job_description.h"
 #include "gateway/reports/job_hosts.h"
 #include "gateway/reports/job_listing.h"
-#include "gateway/reports/job_story.h"
 #include "gateway/reports/site_reports.h"
 #include "tests/unit/gateway/commands/sample_jobs.h"
 

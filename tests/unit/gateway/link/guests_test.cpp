@@ -20,11 +20,11 @@ class GuestsTest : public testing::Test {
  protected:
   GuestsTest() {
     links.guests()->welcome({.received =
-                                 [this](Route guest, std::string_view frame) {
+                                 [this](ConnectionId guest, std::string_view frame) {
                                    last = guest;
                                    sizes.push_back(frame.size());
                                  },
-                             .left = [this](Route /*guest*/) { ++left; }});
+                             .left = [this](ConnectionId /*guest*/) { ++left; }});
     socket.set(zmq::sockopt::linger, 0);
     socket.set(zmq::sockopt::reconnect_ivl, -1);
     socket.set(zmq::sockopt::curve_serverkey, link::bytesOf(config.publicKey));
@@ -55,7 +55,7 @@ class GuestsTest : public testing::Test {
   zmq::context_t context;
   zmq::socket_t socket{context, zmq::socket_type::dealer};
   std::vector<std::size_t> sizes;
-  Route last;
+  ConnectionId last;
   int left = 0;
 };
 

@@ -27,9 +27,9 @@ class Fitting : public testing::Test {
   [[nodiscard]] Hosts hosts() const { return {classes, "west", traits}; }
 
   // As LSB_MCPU_HOSTS would be.
-  [[nodiscard]] std::string layout(Moment moment = Moment::Now) const {
+  [[nodiscard]] std::string layout(HostCondition moment = HostCondition::Now) const {
     std::string text;
-    for (const Stretch& stretch : layOut(hosts(), jobClass, moment)) {
+    for (const HostRange& stretch : layOut(hosts(), jobClass, moment)) {
       for (const std::string& host : namesOf(classes, {stretch}))
         text += fmt::format("{}{} {}", text.empty() ? "" : " ", host, stretch.tasks);
     }
@@ -79,21 +79,21 @@ TEST_F(Fitting, MemoryAndGpusCountByTheirMethod) {
   EXPECT_EQ(reserving(12, Per::Task), "a1 1 a2 1 g1 2");
   EXPECT_EQ(reserving(20, Per::Host), "g1 4");
   EXPECT_EQ(reserving(25, Per::Host), "");
-  EXPECT_EQ(lackOf(hosts(), jobClass, Moment::Ever), Lack::Memory);
+  EXPECT_EQ(shortageOf(hosts(), jobClass, HostCondition::Ever), Shortage::Memory);
   wanted = {.gpu = {2, Per::Host}};
   EXPECT_EQ(layout(), "g1 4");
   wanted.gpu = {1, Per::Task};
   EXPECT_EQ(layout(), "");
-  EXPECT_EQ(lackOf(hosts(), jobClass, Moment::Ever), Lack::Gpus);
+  EXPECT_EQ(shortageOf(hosts(), jobClass, HostCondition::Ever), Shortage::Gpus);
 }
 
 TEST_F(Fitting, SelectSeesFreeMemoryNowAndAllOfItEver) {
   wanted.select = {name("mem"), number(20000), {Greater}};
   classes[1].freeMemoryBytes = kGiB;
   EXPECT_EQ(layout(), "");
-  EXPECT_EQ(layout(Moment::Ever), "g1 1");
+  EXPECT_EQ(layout(HostCondition::Ever), "g1 1");
   classes[1].state = HostState::Unavailable;
-  EXPECT_EQ(layout(Moment::Ever), "g1 1");
+  EXPECT_EQ(layout(HostCondition::Ever), "g1 1");
 }
 
 TEST_F(Fitting, AFigureThatOnlyTheBackEndKnowsRulesOutNoHostByItself) {
@@ -182,7 +182,7 @@ TEST_F(Demanding, SlurmTakesAsMuchOfTheLastHostAsOfTheOthers) {
   EXPECT_EQ(spanned(9, SpanKind::Tile, 4), "");
   wanted.usage = {{"mem", 5000 * kThousand, Per::Task}};
   spanned(5, SpanKind::Tile, 4);
-  EXPECT_EQ(layout(Moment::Ever), "");
+  EXPECT_EQ(layout(HostCondition::Ever), "");
 }
 
 TEST_F(Demanding, AJobThatMustWaitIsNotTiedToHostsThatAreDown) {

@@ -140,10 +140,13 @@ TEST_F(Placing, AJobIsHopelessOnlyIfEveryClusterIsKnownToBeTooSmall) {
 
 class BackingOff : public testing::Test {
  protected:
-  void refuse(Obstacle obstacle) { refusals.noteRefused(lane, {.obstacle = obstacle}, {}, now); }
+  void refuse(Obstacle obstacle) {
+    refusals.noteRefused(refusalKey, {.obstacle = obstacle}, {}, now);
+  }
 
   [[nodiscard]] bool barred(SummaryCounters changes = {}) const {
-    return refusals.standing(lane.cluster, lane.queue, lane.jobClass, changes) != nullptr;
+    return refusals.inForce(refusalKey.cluster, refusalKey.queue, refusalKey.jobClass, changes) !=
+           nullptr;
   }
 
   Millis waitItOut() {
@@ -152,7 +155,7 @@ class BackingOff : public testing::Test {
     return now - from;
   }
 
-  const Lane lane{"west", "q", {.user = "ann"}};
+  const RefusalKey refusalKey{"west", "q", {.user = "ann"}};
   Refusals refusals;
   SteadyTime now;
 };
@@ -170,18 +173,18 @@ TEST_F(BackingOff, DoublesUpToAMinuteAndCountsJobsSentTogetherOnce) {
     refuse(Obstacle::LaunchFailed);
     EXPECT_EQ(waitItOut(), Seconds(seconds));
   }
-  refusals.noteRan(lane, false);
+  refusals.noteRan(refusalKey, false);
   refuse(Obstacle::LaunchFailed);
   EXPECT_EQ(waitItOut(), Seconds(1));
 }
 
 TEST_F(BackingOff, ProbesWithOneJobAndThenWithMore) {
   refuse(Obstacle::AccountRefused);
-  EXPECT_EQ(refusals.standing("west", "q", {.user = "bob"}, {}), nullptr);
+  EXPECT_EQ(refusals.inForce("west", "q", {.user = "bob"}, {}), nullptr);
   waitItOut();
-  refusals.countUnanswered(lane, Sign::Add);
+  refusals.countUnanswered(refusalKey, Sign::Add);
   EXPECT_TRUE(barred());
-  refusals.noteAccepted(lane, false);
+  refusals.noteAccepted(refusalKey, false);
   EXPECT_FALSE(barred());
 }
 
@@ -198,7 +201,7 @@ TEST_F(BackingOff, EndsEarlyOnlyForAChangeThatCouldHelp) {
 TEST_F(BackingOff, RestsOnceEightChancesHaveComeToNothing) {
   SummaryCounters changes;
   const auto refuseAndEndAJob = [&] {
-    refusals.noteRefused(lane, {.obstacle = Obstacle::Limit}, changes, now);
+    refusals.noteRefused(refusalKey, {.obstacle = Obstacle::Limit}, changes, now);
     ++changes.capacityGeneration;
   };
   for (int refusal = 0; refusal <= 8; ++refusal) {
@@ -211,7 +214,7 @@ TEST_F(BackingOff, RestsOnceEightChancesHaveComeToNothing) {
   EXPECT_TRUE(refusals.expire(now += Millis(500)));
   EXPECT_FALSE(barred(changes));
 
-  refusals.noteAccepted(lane, false);
+  refusals.noteAccepted(refusalKey, false);
   refuseAndEndAJob();
   EXPECT_FALSE(barred(changes));
 }

@@ -89,7 +89,8 @@ TEST_F(Waking, MemoryAndGpuLimitsCountOnlyWhatJobsAskFor) {
 TEST(Outlooks, AGapMustBeLongEnoughAndHaveEveryResource) {
   const auto at = [](int seconds) { return WallTime(Seconds(seconds)); };
   const std::vector<HostClass> hosts{{.hosts = 1, .slots = 4, .gpus = 1}};
-  const std::vector<Hold> holds{{{}, at(100), 3}, {at(150), at(200), 2}, {{}, at(300), 1, 0, 1}};
+  const std::vector<ResourceHold> holds{
+      {{}, at(100), 3}, {at(150), at(200), 2}, {{}, at(300), 1, 0, 1}};
   const Forecast forecast(hosts, holds, at(10));
   EXPECT_EQ(forecast.firstGap({at(10), at(60), 3}), at(100));
   EXPECT_EQ(forecast.firstGap({at(10), at(61), 3}), at(200));

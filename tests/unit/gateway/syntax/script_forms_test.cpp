@@ -41,7 +41,7 @@ TEST(ScriptForms, ALineMayHoldSeveralOptionsAndNothingIsExpanded) {
   const Submit request = with("-W 15 -n 1,1 -N -u ${USER}@example.org -L /bin/bash -g /lab -G bio");
   EXPECT_EQ(request.runLimit, Seconds(900));
   EXPECT_EQ(request.resources.maxTasks, 0U);
-  EXPECT_EQ(request.details.mail, (MailWishes{.address = "${USER}@example.org", .atEnd = true}));
+  EXPECT_EQ(request.details.mail, (MailOptions{.address = "${USER}@example.org", .atEnd = true}));
   EXPECT_EQ((Words{request.details.loginShell, request.jobGroup, request.userGroup}),
             (Words{"/bin/bash", "/lab", "bio"}));
 }

@@ -182,7 +182,7 @@ TEST(CourseOptions, ReachTheRequest) {
   EXPECT_EQ((Words{details.preExec, details.postExec, details.loginShell, request.jobGroup}),
             (Words{"test -d x", "tidy", "/bin/bash", "/a/b"}));
   EXPECT_EQ(details.requeue, (RequeueRule{false, {7}}));
-  EXPECT_EQ(details.mail, (MailWishes{"me@x", true, false, true}));
+  EXPECT_EQ(details.mail, (MailOptions{"me@x", true, false, true}));
   EXPECT_TRUE(details.unusedOptions.empty());
 }
 

@@ -1,4 +1,4 @@
-#include "gateway/reports/job_story.h"
+#include "gateway/reports/job_description.h"
 
 #include <fmt/core.h>
 
@@ -91,7 +91,7 @@ std::string tasksText(const JobClass& jobClass) {
   return jobClass.tasks > 1 ? fmt::format(", {} Task(s)", jobClass.tasks) : "";
 }
 
-std::string mailText(const MailWishes& mail) {
+std::string mailText(const MailOptions& mail) {
   Lines moments;
   if (mail.atStart) moments.emplace_back("begins");
   if (mail.atEnd || mail.ifExited) moments.emplace_back(mail.atEnd ? "ends" : "exits");

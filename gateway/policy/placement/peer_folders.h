@@ -14,7 +14,7 @@
 
 namespace ferry {
 
-class FolderSight {
+class PeerFolders {
  public:
   // Each queue of a peer is tracked separately, since its nodes may mount other file systems.
   struct Place {
@@ -24,14 +24,14 @@ class FolderSight {
     auto operator<=>(const Place&) const = default;
   };
 
-  void note(const Place& place, const JobClass& jobClass, Sight sight, SteadyTime now);
+  void note(const Place& place, const JobClass& jobClass, FolderVisibility sight, SteadyTime now);
   // A job of this class has been sent there to try again, so the others wait for the next delay.
   void noteTried(const Place& place, const JobClass& jobClass, SteadyTime now);
   // Ends every delay towards a cluster, whose mounts may have changed.
   void retry(std::string_view cluster);
 
   // The folder that the place is known not to see, or Untested if the job may be sent there.
-  [[nodiscard]] Sight unseen(const Place& place, const JobClass& jobClass) const;
+  [[nodiscard]] FolderVisibility unseen(const Place& place, const JobClass& jobClass) const;
   // Sets only `usersSeen` and `usersUnseen`.
   [[nodiscard]] FolderSharing sharingWith(std::string_view cluster) const;
 

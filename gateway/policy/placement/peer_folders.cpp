@@ -1,4 +1,4 @@
-#include "gateway/policy/placement/folder_sight.h"
+#include "gateway/policy/placement/peer_folders.h"
 
 #include <algorithm>
 #include <utility>
@@ -13,20 +13,22 @@ constexpr std::uint32_t kFoldersPerFileSystem = 8;
 
 }  // namespace
 
-FolderSight::Key FolderSight::keyOf(const Place& place, const JobClass& jobClass, Scope scope) {
+PeerFolders::Key PeerFolders::keyOf(const Place& place, const JobClass& jobClass, Scope scope) {
   FolderIdentity identity{jobClass.folders.fileSystem};
   if (scope == Scope::Home) identity = jobClass.folders.home;
   if (scope == Scope::Folder) identity = jobClass.folders.folder;
   return {place, jobClass.user, scope, identity};
 }
 
-void FolderSight::note(const Place& place, const JobClass& jobClass, Sight sight, SteadyTime now) {
-  if (sight == Sight::Untested) return;
-  seenByUser_[place.cluster][jobClass.user] = sight == Sight::Same;
-  if (sight == Sight::OtherHome) return renew(findings_[keyOf(place, jobClass, Scope::Home)], now);
+void PeerFolders::note(const Place& place, const JobClass& jobClass, FolderVisibility sight,
+                       SteadyTime now) {
+  if (sight == FolderVisibility::Untested) return;
+  seenByUser_[place.cluster][jobClass.user] = sight == FolderVisibility::Same;
+  if (sight == FolderVisibility::OtherHome)
+    return renew(findings_[keyOf(place, jobClass, Scope::Home)], now);
   findings_.erase(keyOf(place, jobClass, Scope::Home));
   Finding& fileSystem = findings_[keyOf(place, jobClass, Scope::FileSystem)];
-  if (sight == Sight::Same) {
+  if (sight == FolderVisibility::Same) {
     findings_.erase(keyOf(place, jobClass, Scope::Folder));
     fileSystem = {.until = now, .anySeen = true};
     return;
@@ -39,7 +41,7 @@ void FolderSight::note(const Place& place, const JobClass& jobClass, Sight sight
     renew(fileSystem, now);
 }
 
-void FolderSight::noteTried(const Place& place, const JobClass& jobClass, SteadyTime now) {
+void PeerFolders::noteTried(const Place& place, const JobClass& jobClass, SteadyTime now) {
   for (const Scope scope : {Scope::Home, Scope::Folder, Scope::FileSystem}) {
     const auto finding = findings_.find(keyOf(place, jobClass, scope));
     if (finding != findings_.end() && finding->second.delay > Millis(0))
@@ -49,14 +51,14 @@ void FolderSight::noteTried(const Place& place, const JobClass& jobClass, Steady
 
 // Starts the next, longer delay, unless one is running. Jobs that were sent together come back
 // together, and must lengthen the delay only once.
-void FolderSight::renew(Finding& finding, SteadyTime now) {
+void PeerFolders::renew(Finding& finding, SteadyTime now) {
   if (std::exchange(finding.inForce, true)) return;
   finding.delay = std::clamp(2 * finding.delay, kFirstSightDelay, kLongestSightDelay);
   finding.until = now + finding.delay;
   deadline_ = std::min(deadline_.value_or(finding.until), finding.until);
 }
 
-void FolderSight::retry(std::string_view cluster) {
+void PeerFolders::retry(std::string_view cluster) {
   for (auto& [key, finding] : findings_) {
     if (key.place.cluster != cluster || finding.delay == Millis(0)) continue;
     finding.inForce = false;
@@ -64,16 +66,16 @@ void FolderSight::retry(std::string_view cluster) {
   }
 }
 
-Sight FolderSight::unseen(const Place& place, const JobClass& jobClass) const {
+FolderVisibility PeerFolders::unseen(const Place& place, const JobClass& jobClass) const {
   for (const Scope scope : {Scope::Home, Scope::Folder, Scope::FileSystem}) {
     const auto finding = findings_.find(keyOf(place, jobClass, scope));
     if (finding != findings_.end() && finding->second.inForce)
-      return scope == Scope::Home ? Sight::OtherHome : Sight::OtherFolder;
+      return scope == Scope::Home ? FolderVisibility::OtherHome : FolderVisibility::OtherFolder;
   }
-  return Sight::Untested;
+  return FolderVisibility::Untested;
 }
 
-FolderSharing FolderSight::sharingWith(std::string_view cluster) const {
+FolderSharing PeerFolders::sharingWith(std::string_view cluster) const {
   FolderSharing sharing;
   const auto users = seenByUser_.find(cluster);
   if (users == seenByUser_.end()) return sharing;
@@ -81,7 +83,7 @@ FolderSharing FolderSight::sharingWith(std::string_view cluster) const {
   return sharing;
 }
 
-bool FolderSight::expire(SteadyTime now) {
+bool PeerFolders::expire(SteadyTime now) {
   if (!deadline_ || now < *deadline_) return false;
   deadline_.reset();
   bool ended = false;

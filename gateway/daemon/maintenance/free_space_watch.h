@@ -9,10 +9,10 @@
 
 namespace ferry {
 
-class DiskFloor {
+class FreeSpaceWatch {
  public:
-  DiskFloor(EventLoop& loop, ClockedCore& core, const Store& store, StoreReserve& reserve,
-            const Config& config);
+  FreeSpaceWatch(EventLoop& loop, ClockedCore& core, const Store& store, StoreReserve& reserve,
+                 const Config& config);
 
   void reconfigure(const Config& config) { bytes_ = config.minFreeBytes; }
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }

@@ -1,4 +1,4 @@
-#include "gateway/daemon/transfers/order_feed.h"
+#include "gateway/daemon/transfers/order_queue.h"
 
 #include "schema/bounds.h"
 
@@ -19,7 +19,7 @@ std::size_t contentBytesOf(const Order& order) {
 
 // The core gives an attempt no further order while one is unanswered, so delaying an order here
 // cannot reorder those of one attempt.
-void OrderFeed::execute(std::vector<Order> orders) {
+void OrderQueue::execute(std::vector<Order> orders) {
   std::vector<OrderWithContent> ready;
   for (Order& order : orders) {
     if (order.manifest) {
@@ -33,14 +33,14 @@ void OrderFeed::execute(std::vector<Order> orders) {
   if (!ready.empty()) driver_.execute(std::move(ready));
 }
 
-void OrderFeed::observe(const Observation& seen) {
+void OrderQueue::observe(const Observation& seen) {
   if (seen.answers != OrderKind::Prepare) return;
   for (Lane& lane : lanes_) {
     if (const auto sent = lane.sent.extract(seen.key)) lane.sentBytes -= sent.mapped();
   }
 }
 
-void OrderFeed::admit(Lane& lane, std::vector<OrderWithContent>& ready) const {
+void OrderQueue::admit(Lane& lane, std::vector<OrderWithContent>& ready) const {
   for (; !lane.waiting.empty(); lane.waiting.pop_front()) {
     Order& order = lane.waiting.front();
     const std::size_t bytes = contentBytesOf(order);

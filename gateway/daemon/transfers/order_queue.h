@@ -13,9 +13,9 @@ namespace ferry {
 
 // Content is read from the store only when earlier orders have been answered, so a burst of starts
 // takes bounded memory. Small content has a lane of its own, and never waits behind large.
-class OrderFeed {
+class OrderQueue {
  public:
-  OrderFeed(const Archive& archive, ClusterDriver& driver) : archive_(archive), driver_(driver) {}
+  OrderQueue(const Archive& archive, ClusterDriver& driver) : archive_(archive), driver_(driver) {}
 
   // Call after every turn has been stored, also with no orders.
   void execute(std::vector<Order> orders);

@@ -1,4 +1,4 @@
-#include "gateway/daemon/maintenance/disk_floor.h"
+#include "gateway/daemon/maintenance/free_space_watch.h"
 
 #include <fmt/core.h>
 #include <sys/statvfs.h>
@@ -16,8 +16,8 @@ constexpr std::uint64_t kRecordBytes = 16 * bounds::kKiB;
 
 }  // namespace
 
-DiskFloor::DiskFloor(EventLoop& loop, ClockedCore& core, const Store& store, StoreReserve& reserve,
-                     const Config& config)
+FreeSpaceWatch::FreeSpaceWatch(EventLoop& loop, ClockedCore& core, const Store& store,
+                               StoreReserve& reserve, const Config& config)
     : core_(core),
       store_(store),
       reserve_(reserve),
@@ -28,17 +28,17 @@ DiskFloor::DiskFloor(EventLoop& loop, ClockedCore& core, const Store& store, Sto
   reserve_.refill(bytes_);
 }
 
-void DiskFloor::expect(const Submit& submit) {
+void FreeSpaceWatch::expect(const Submit& submit) {
   if (check()) promised_ += submit.script.size() + submit.environment.size() + kRecordBytes;
 }
 
-void DiskFloor::expect(const SubmitMany& batch) {
+void FreeSpaceWatch::expect(const SubmitMany& batch) {
   if (!check()) return;
   promised_ += batch.environment.size();
   for (const Submit& submit : batch.jobs) promised_ += submit.script.size() + kRecordBytes;
 }
 
-void DiskFloor::endTurn() {
+void FreeSpaceWatch::endTurn() {
   const bool room = check();
   promised_ = 0;
   if (room && timer_.running()) return;
@@ -47,12 +47,12 @@ void DiskFloor::endTurn() {
   if (!timer_.running()) timer_.start(kIdleInterval, [] {});
 }
 
-void DiskFloor::reserveLog() {
+void FreeSpaceWatch::reserveLog() {
   while (!store_.reserveLog() && reserve_.releaseSome()) {
   }
 }
 
-bool DiskFloor::check() {
+bool FreeSpaceWatch::check() {
   struct statvfs disk{};
   // If the file system cannot report its free space, it counts as having room, and a full disk
   // shows as a failed write.
