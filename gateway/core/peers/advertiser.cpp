@@ -24,14 +24,14 @@ std::vector<HostClass> lessSlots(const Hosts& hosts, std::uint64_t slots) {
 }  // namespace
 
 void Advertiser::linkUp(const std::string& peer) {
-  told_[peer] = {};
+  lastSent_[peer] = {};
   tables_.changes.readvertise();
 }
 
 void Advertiser::forwardArrived(const std::string& peer) {
-  LastSent& told = told_[peer];
-  told.summary.reset();
-  told.nextSummary = {};
+  LastSent& sent = lastSent_[peer];
+  sent.summary.reset();
+  sent.nextSummary = {};
   tables_.changes.readvertise();
 }
 
@@ -53,7 +53,7 @@ void Advertiser::flush() {
 std::optional<SteadyTime> Advertiser::deadline() const {
   std::optional<SteadyTime> first = reasonsStale_ ? std::optional(nextReasons_) : std::nullopt;
   for (const std::string_view peer : stale_)
-    first = earlier(first, told_.find(peer)->second.nextSummary);
+    first = earlier(first, lastSent_.find(peer)->second.nextSummary);
   return first;
 }
 
@@ -95,17 +95,17 @@ void Advertiser::sendSummaries() {
   // A peer acts on a report at once, so a peer that is sent a message in this turn also gets its
   // summary without delay.
   for (const auto& [peer, frame] : turn_.frames) {
-    if (std::holds_alternative<Delivery>(frame.body)) told_[peer].nextSummary = {};
+    if (std::holds_alternative<Delivery>(frame.body)) lastSent_[peer].nextSummary = {};
   }
   std::erase_if(stale_, [&](std::string_view name) {
     auto& [peer, channel] = *router_.channels().find(name);
     if (!channel.up()) return true;
-    LastSent& told = told_[peer];
-    if (now < told.nextSummary) return false;
+    LastSent& sent = lastSent_[peer];
+    if (now < sent.nextSummary) return false;
     Summary summary = summaryFor(peer);
-    if (told.summary == summary) return true;
-    told.summary = summary;
-    told.nextSummary = now + kSummaryGapPerPeer * (std::ssize(router_.channels()) - 1);
+    if (sent.summary == summary) return true;
+    sent.summary = summary;
+    sent.nextSummary = now + kSummaryGapPerPeer * (std::ssize(router_.channels()) - 1);
     summary.applied = channel.record().progress.applied;
     channel.sendUnstored(std::move(summary));
     return true;
@@ -155,7 +155,7 @@ void Advertiser::sendWaitReasons() {
   }
   for (auto& [peer, channel] : router_.channels()) {
     std::vector<WaitReason>& reasons = byOrigin[peer];
-    if (channel.up() && std::exchange(told_[peer].reasons, reasons) != reasons) {
+    if (channel.up() && std::exchange(lastSent_[peer].reasons, reasons) != reasons) {
       channel.sendUnstored(WaitReasons{std::move(reasons)});
     }
   }

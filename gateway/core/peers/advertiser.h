@@ -45,7 +45,7 @@ class Advertiser {
   SchedulingTables& tables_;
   MessageRouter& router_;
   const AttemptTable& attempts_;
-  std::map<std::string, LastSent, std::less<>> told_;
+  std::map<std::string, LastSent, std::less<>> lastSent_;
   // The peers that may be owed a summary. The views point to the keys of the router's channels.
   std::set<std::string_view> stale_;
   bool reasonsStale_ = false;

@@ -12,9 +12,9 @@
 namespace ferry {
 namespace {
 
-// Hosts that could run some of a job's tasks. `stretch.tasks` is the most that each could run.
+// Hosts that could run some of a job's tasks. `range.tasks` is the most that each could run.
 struct Eligible {
-  HostRange stretch;
+  HostRange range;
   std::string name;  // Only if the job tells hosts apart by name, and then there is one host.
   // -m marks the host with `!`, so it may be the job's first host.
   bool leads = false;
@@ -45,12 +45,12 @@ const HostChoice* choiceFor(std::span<const HostChoice> choices, std::string_vie
   return best;
 }
 
-// Applies the conditions on a job's hosts up to and including `last`, in the order of Lack.
+// Applies the conditions on a job's hosts up to and including `last`, in the order of Shortage.
 class HostFilter {
  public:
-  HostFilter(const Hosts& hosts, const JobClass& jobClass, HostCondition moment,
+  HostFilter(const Hosts& hosts, const JobClass& jobClass, HostCondition condition,
              Shortage last = Shortage::Spread)
-      : hosts_(hosts), jobClass_(jobClass), moment_(moment), last_(last) {}
+      : hosts_(hosts), jobClass_(jobClass), moment_(condition), last_(last) {}
 
   [[nodiscard]] std::vector<Eligible> candidates(bool skipsFull = false) const {
     std::vector<Eligible> found;
@@ -59,7 +59,7 @@ class HostFilter {
       const HostClass& alike = hosts_.classes[kind];
       if (skipsFull && alike.freeSlots == 0) continue;
       if (!byName) {
-        consider({.stretch = {kind, 0, alike.hosts}}, found);
+        consider({.range = {kind, 0, alike.hosts}}, found);
         continue;
       }
       std::vector<std::string> names = expandHostList(alike.names);
@@ -70,14 +70,14 @@ class HostFilter {
   }
 
   [[nodiscard]] HostView view(const Eligible& candidate) const {
-    return {hosts_.classes[candidate.stretch.kind], candidate.name, moment_,
+    return {hosts_.classes[candidate.range.kind], candidate.name, moment_,
             hosts_.traits.partlyKnown};
   }
 
   [[nodiscard]] std::vector<ResourceValue> sameValues(const Eligible& candidate) const {
     std::vector<ResourceValue> values;
     HostView configured = view(candidate);
-    configured.moment = HostCondition::Ever;
+    configured.condition = HostCondition::Ever;
     for (const std::string& resource : jobClass_.requirement.same)
       values.push_back(valueOf(resource, configured));
     return values;
@@ -89,22 +89,22 @@ class HostFilter {
     if (!requirement.hosts.empty()) {
       const HostChoice* choice = choiceFor(requirement.hosts, candidate.name, hosts_.cluster);
       if (choice == nullptr) return;
-      candidate.stretch.preference = choice->preference;
+      candidate.range.preference = choice->preference;
       candidate.leads = choice->first;
     }
     if (last_ >= Shortage::Selected && !passesSelect(requirement.select, view(candidate))) return;
-    const HostClass& kind = hosts_.classes[candidate.stretch.kind];
+    const HostClass& kind = hosts_.classes[candidate.range.kind];
     const std::uint32_t slots = moment_ == HostCondition::Now ? kind.freeSlots : kind.slots;
-    candidate.stretch.tasks = highest(std::min(slots, jobClass_.tasks),
-                                      [&](std::uint32_t tasks) { return holds(kind, tasks); });
-    if (candidate.stretch.count > 0) found.push_back(std::move(candidate));
+    candidate.range.tasks = highest(std::min(slots, jobClass_.tasks),
+                                    [&](std::uint32_t tasks) { return holds(kind, tasks); });
+    if (candidate.range.count > 0) found.push_back(std::move(candidate));
   }
 
   [[nodiscard]] bool holds(const HostClass& kind, std::uint64_t tasks) const {
     const bool now = moment_ == HostCondition::Now;
-    const auto within = [&](Shortage lack, std::uint64_t needed, std::uint64_t free,
+    const auto within = [&](Shortage shortage, std::uint64_t needed, std::uint64_t free,
                             std::uint64_t all) {
-      return last_ < lack || (all == 0 && hosts_.traits.partlyKnown) ||
+      return last_ < shortage || (all == 0 && hosts_.traits.partlyKnown) ||
              needed <= (now ? free : all);
     };
     const std::string& model = jobClass_.requirement.gpu.model;
@@ -131,8 +131,7 @@ void sortBestFirst(std::vector<Eligible>& candidates, const HostFilter& filter,
                    const Requirement& requirement) {
   std::ranges::stable_sort(candidates, [&](const Eligible& a, const Eligible& b) {
     if (a.leads != b.leads) return a.leads;
-    if (a.stretch.preference != b.stretch.preference)
-      return a.stretch.preference > b.stretch.preference;
+    if (a.range.preference != b.range.preference) return a.range.preference > b.range.preference;
     for (const OrderKey& key : requirement.order) {
       const double first = rankOf(key, filter.view(a));
       const double second = rankOf(key, filter.view(b));
@@ -142,9 +141,9 @@ void sortBestFirst(std::vector<Eligible>& candidates, const HostFilter& filter,
   });
 }
 
-bool covers(const HostRange& stretch, const HostRange& part) {
-  return stretch.kind == part.kind && part.first >= stretch.first &&
-         part.first - stretch.first < stretch.count;
+bool covers(const HostRange& range, const HostRange& part) {
+  return range.kind == part.kind && part.first >= range.first &&
+         part.first - range.first < range.count;
 }
 
 HostClass takeFront(HostClass& alike, std::uint32_t count) {
@@ -178,11 +177,11 @@ std::uint64_t usageOn(const JobClass& jobClass, std::string_view resource, std::
   return static_cast<std::uint64_t>(std::min(std::ceil(bytes), kMost));
 }
 
-Layout layOut(const Hosts& hosts, const JobClass& jobClass, HostCondition moment) {
+Layout layOut(const Hosts& hosts, const JobClass& jobClass, HostCondition condition) {
   const Requirement& requirement = jobClass.requirement;
-  const HostFilter filter(hosts, jobClass, moment);
-  std::vector<Eligible> candidates = filter.candidates(moment == HostCondition::Now);
-  std::erase_if(candidates, [](const Eligible& one) { return one.stretch.tasks == 0; });
+  const HostFilter filter(hosts, jobClass, condition);
+  std::vector<Eligible> candidates = filter.candidates(condition == HostCondition::Now);
+  std::erase_if(candidates, [](const Eligible& one) { return one.range.tasks == 0; });
   sortBestFirst(candidates, filter, requirement);
   const bool needsLeader = std::ranges::any_of(requirement.hosts, &HostChoice::first);
   std::map<std::vector<ResourceValue>, std::size_t> places;
@@ -191,13 +190,13 @@ Layout layOut(const Hosts& hosts, const JobClass& jobClass, HostCondition moment
   for (const Eligible& candidate : candidates) {
     const auto [place, added] = places.try_emplace(filter.sameValues(candidate), groups.size());
     if (added) groups.emplace_back(&candidate, Layout{});
-    groups[place->second].second.push_back(candidate.stretch);
+    groups[place->second].second.push_back(candidate.range);
   }
   for (const auto& [best, room] : groups) {
     Layout layout = spread(room, hosts, jobClass.tasks, requirement.span);
     if (layout.empty()) continue;
     const auto leads = [&](const Eligible& one) {
-      return one.leads && covers(one.stretch, layout.front());
+      return one.leads && covers(one.range, layout.front());
     };
     if (!needsLeader || std::ranges::any_of(candidates, leads)) return layout;
   }
@@ -205,11 +204,11 @@ Layout layOut(const Hosts& hosts, const JobClass& jobClass, HostCondition moment
 }
 
 Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layout,
-                HostCondition moment) {
-  const HostFilter filter(hosts, jobClass, moment);
+                HostCondition condition) {
+  const HostFilter filter(hosts, jobClass, condition);
   const std::vector<Eligible> candidates = filter.candidates();
   const auto model = std::ranges::find_if(candidates, [&](const Eligible& one) {
-    return !layout.empty() && covers(one.stretch, layout.front());
+    return !layout.empty() && covers(one.range, layout.front());
   });
   const bool mustLead = jobClass.tasks == 1 || jobClass.requirement.span.kind == SpanKind::OneHost;
   const bool hasLeaders = std::ranges::any_of(jobClass.requirement.hosts, &HostChoice::first);
@@ -217,24 +216,25 @@ Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layo
   for (const Eligible& one : candidates) {
     if (mustLead && hasLeaders && !one.leads) continue;
     if (model == candidates.end() || filter.sameValues(one) == filter.sameValues(*model))
-      passing.push_back(one.stretch);
+      passing.push_back(one.range);
   }
   return passing;
 }
 
-Shortage shortageOf(const Hosts& hosts, const JobClass& jobClass, HostCondition moment) {
+Shortage shortageOf(const Hosts& hosts, const JobClass& jobClass, HostCondition condition) {
   using enum Shortage;
-  for (const Shortage lack : {NamedHost, Selected, Slots, IdleHost, Memory, Gpus, Space}) {
-    if (lack == NamedHost && jobClass.requirement.hosts.empty()) continue;
-    if (lack == Selected && jobClass.requirement.select.empty()) continue;
-    const std::vector<Eligible> candidates = HostFilter(hosts, jobClass, moment, lack).candidates();
+  for (const Shortage shortage : {NamedHost, Selected, Slots, IdleHost, Memory, Gpus, Space}) {
+    if (shortage == NamedHost && jobClass.requirement.hosts.empty()) continue;
+    if (shortage == Selected && jobClass.requirement.select.empty()) continue;
+    const std::vector<Eligible> candidates =
+        HostFilter(hosts, jobClass, condition, shortage).candidates();
     std::uint64_t room = 0;
     for (const Eligible& one : candidates) {
-      const std::uint64_t tasks = one.stretch.tasks;
+      const std::uint64_t tasks = one.range.tasks;
       room = jobClass.requirement.span.kind == SpanKind::OneHost ? std::max(room, tasks)
-                                                                 : room + tasks * one.stretch.count;
+                                                                 : room + tasks * one.range.count;
     }
-    if (lack < Slots ? candidates.empty() : room < jobClass.tasks) return lack;
+    if (shortage < Slots ? candidates.empty() : room < jobClass.tasks) return shortage;
   }
   return Spread;
 }
@@ -245,19 +245,18 @@ void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobC
   // done.
   std::ranges::sort(layout, std::greater(),
                     [](const HostRange& one) { return std::pair(one.kind, one.first); });
-  for (const HostRange& stretch : layout) {
-    HostClass rest = std::move(classes[stretch.kind]);
+  for (const HostRange& range : layout) {
+    HostClass rest = std::move(classes[range.kind]);
     std::vector<HostClass> parts;
-    if (stretch.first > 0) parts.push_back(takeFront(rest, stretch.first));
-    HostClass& used = parts.emplace_back(takeFront(rest, stretch.count));
+    if (range.first > 0) parts.push_back(takeFront(rest, range.first));
+    HostClass& used = parts.emplace_back(takeFront(rest, range.count));
     const std::uint64_t memory =
-        std::min(usageOn(jobClass, "mem", stretch.tasks), used.freeMemoryBytes);
-    used.freeSlots =
-        jobClass.requirement.exclusive ? 0 : less(used.freeSlots, times * stretch.tasks);
+        std::min(usageOn(jobClass, "mem", range.tasks), used.freeMemoryBytes);
+    used.freeSlots = jobClass.requirement.exclusive ? 0 : less(used.freeSlots, times * range.tasks);
     used.freeMemoryBytes = less(used.freeMemoryBytes, times * memory);
-    used.freeGpus = less(used.freeGpus, times * gpusOn(jobClass, stretch.tasks));
+    used.freeGpus = less(used.freeGpus, times * gpusOn(jobClass, range.tasks));
     if (rest.hosts > 0) parts.push_back(std::move(rest));
-    const auto place = classes.erase(classes.begin() + static_cast<std::ptrdiff_t>(stretch.kind));
+    const auto place = classes.erase(classes.begin() + static_cast<std::ptrdiff_t>(range.kind));
     classes.insert(place, std::move_iterator(parts.begin()), std::move_iterator(parts.end()));
   }
 }
@@ -276,12 +275,11 @@ void occupySlots(std::vector<HostClass>& classes, std::uint64_t slots) {
 std::vector<std::string> namesOf(std::span<const HostClass> classes, const Layout& layout) {
   std::map<std::size_t, std::vector<std::string>> expanded;
   std::vector<std::string> names;
-  for (const HostRange& stretch : layout) {
-    const auto [all, added] = expanded.try_emplace(stretch.kind);
-    if (added) all->second = expandHostList(classes[stretch.kind].names);
-    const std::size_t end =
-        std::min<std::size_t>(stretch.first + stretch.count, all->second.size());
-    for (std::size_t at = stretch.first; at < end; ++at) names.push_back(all->second[at]);
+  for (const HostRange& range : layout) {
+    const auto [all, added] = expanded.try_emplace(range.kind);
+    if (added) all->second = expandHostList(classes[range.kind].names);
+    const std::size_t end = std::min<std::size_t>(range.first + range.count, all->second.size());
+    for (std::size_t at = range.first; at < end; ++at) names.push_back(all->second[at]);
   }
   return names;
 }

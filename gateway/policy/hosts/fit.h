@@ -37,11 +37,11 @@ bool isPlain(const JobClass& jobClass);
 
 // Chooses hosts for the job's tasks, the best by -m and `order` first. Empty if the job does not
 // fit.
-Layout layOut(const Hosts& hosts, const JobClass& jobClass, HostCondition moment);
+Layout layOut(const Hosts& hosts, const JobClass& jobClass, HostCondition condition);
 
 // The hosts that pass -m and `select`, and have the `same` values as the first of `layout`.
 Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layout,
-                HostCondition moment);
+                HostCondition condition);
 
 // Whether the requirement refers to host names, so that the hosts of one class must be tried one by
 // one.
@@ -58,7 +58,7 @@ enum class Shortage : std::uint8_t {
   Space,
   Spread
 };
-Shortage shortageOf(const Hosts& hosts, const JobClass& jobClass, HostCondition moment);
+Shortage shortageOf(const Hosts& hosts, const JobClass& jobClass, HostCondition condition);
 
 // Subtracts what `times` such jobs need from the hosts of the layout. A class is split if only some
 // of its hosts are used.

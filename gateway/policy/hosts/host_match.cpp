@@ -91,7 +91,7 @@ Operand invert(Operation operation, const Operand& operand) {
 
 ResourceValue valueOf(std::string_view resource, const HostView& host) {
   const HostClass& kind = host.kind;
-  const bool now = host.moment == HostCondition::Now;
+  const bool now = host.condition == HostCondition::Now;
   const auto size = [&](std::uint64_t bytes, std::uint64_t configured) {
     if (configured == 0 && host.partlyKnown) return ResourceValue();
     return ResourceValue(static_cast<double>(bytes) / bounds::kMiB);

@@ -17,7 +17,7 @@ enum class HostCondition : std::uint8_t {
 struct HostView {
   const HostClass& kind;
   std::string_view name;
-  HostCondition moment = HostCondition::Now;
+  HostCondition condition = HostCondition::Now;
   // The back end applies requirements itself and may not report every figure, so a size of zero
   // means "not known".
   bool partlyKnown = false;

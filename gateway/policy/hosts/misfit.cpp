@@ -56,10 +56,10 @@ std::string shortened(std::string text) {
   return text.size() <= kQuotedBytes ? std::move(text) : text.substr(0, kQuotedBytes) + "...";
 }
 
-Verdict whatIsLacking(const Room& room, const JobClass& jobClass, HostCondition moment) {
+Verdict whatIsLacking(const Room& room, const JobClass& jobClass, HostCondition condition) {
   const Requirement& wanted = jobClass.requirement;
-  const bool now = moment == HostCondition::Now;
-  switch (shortageOf(room.hosts, jobClass, moment)) {
+  const bool now = condition == HostCondition::Now;
+  switch (shortageOf(room.hosts, jobClass, condition)) {
     case Shortage::NamedHost:
       return because(Cause::NamedHostsLacking, shortened(hostChoicesText(wanted.hosts)));
     case Shortage::Selected:
@@ -87,9 +87,9 @@ Verdict whatIsLacking(const Room& room, const JobClass& jobClass, HostCondition 
                  shortened(requirementText({.same = wanted.same, .span = wanted.span})));
 }
 
-Verdict lacking(const Room& room, const JobClass& jobClass, HostCondition moment) {
-  Verdict verdict = whatIsLacking(room, jobClass, moment);
-  verdict.obstacle = moment == HostCondition::Now ? Obstacle::NoSlots : Obstacle::TooBig;
+Verdict lacking(const Room& room, const JobClass& jobClass, HostCondition condition) {
+  Verdict verdict = whatIsLacking(room, jobClass, condition);
+  verdict.obstacle = condition == HostCondition::Now ? Obstacle::NoSlots : Obstacle::TooBig;
   return verdict;
 }
 

@@ -11,8 +11,8 @@ Layout spread(const Layout& room, const Hosts& hosts, std::uint64_t tasks, Span 
 
 // Finds by bisection the highest number from 1 to `most` for which `holds` is true, or 0 if there
 // is none. `holds` must also be true for every number below that one.
-template <class HoldTotals>
-std::uint32_t highest(std::uint32_t most, HoldTotals holds) {
+template <class Predicate>
+std::uint32_t highest(std::uint32_t most, Predicate holds) {
   std::uint32_t least = 0;
   while (least < most) {
     const std::uint32_t middle = most - (most - least) / 2;

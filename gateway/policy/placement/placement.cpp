@@ -59,9 +59,9 @@ std::optional<Seconds> timeToWake(const Room& room, const JobClass& jobClass) {
   if (room.waitingTasks + jobClass.tasks > roomOf({sleepers}).slots) return std::nullopt;
   std::ranges::stable_sort(sleepers, {}, &HostClass::bootTime);
   std::optional<Seconds> longest;
-  for (const HostRange& stretch :
+  for (const HostRange& range :
        layOut({sleepers, room.hosts.cluster, room.hosts.traits}, jobClass, HostCondition::Ever))
-    longest = std::max(longest.value_or(Seconds(0)), sleepers[stretch.kind].bootTime);
+    longest = std::max(longest.value_or(Seconds(0)), sleepers[range.kind].bootTime);
   return longest;
 }
 

@@ -177,9 +177,9 @@ Reservation newReservation(const BookingContext& bookings, const ReservationSpec
   };
   const std::vector<HostClass> left =
       hostsLeft(bookings.hosts.classes, slotsTaken(bookings, reservation), spec.wholeHosts);
-  for (const HostRange& stretch : choose(left)) {
-    reservation.hosts.push_back({compressHostList(namesOf(left, {stretch})),
-                                 spec.wholeHosts ? left[stretch.kind].slots : stretch.tasks});
+  for (const HostRange& range : choose(left)) {
+    reservation.hosts.push_back({compressHostList(namesOf(left, {range})),
+                                 spec.wholeHosts ? left[range.kind].slots : range.tasks});
   }
   if (!reservation.hosts.empty()) return reservation;
   const bool fitsAlone = !choose(hostsLeft(bookings.hosts.classes, {}, false)).empty();

@@ -29,9 +29,9 @@ class Fitting : public testing::Test {
   // As LSB_MCPU_HOSTS would be.
   [[nodiscard]] std::string layout(HostCondition moment = HostCondition::Now) const {
     std::string text;
-    for (const HostRange& stretch : layOut(hosts(), jobClass, moment)) {
-      for (const std::string& host : namesOf(classes, {stretch}))
-        text += fmt::format("{}{} {}", text.empty() ? "" : " ", host, stretch.tasks);
+    for (const HostRange& range : layOut(hosts(), jobClass, moment)) {
+      for (const std::string& host : namesOf(classes, {range}))
+        text += fmt::format("{}{} {}", text.empty() ? "" : " ", host, range.tasks);
     }
     return text;
   }
