@@ -32,6 +32,8 @@ inline constexpr unsigned kValueCount = 0;
 // What has been found while one message is read.
 struct Reading {
   bool metUnknownValue = false;
+  // An empty element takes no bytes on the wire, so the lists of one message share this budget.
+  std::size_t listBytesLeft = 128 * bounds::kMiB;
 };
 
 // A list costs more memory decoded than encoded, so its length is bounded apart from its bytes.
@@ -122,8 +124,10 @@ void read(Wire wire, T& value, Reading& reading) {
   } else if constexpr (Bytes<T>) {
     value.assign(wire.asChars().begin(), wire.size());
   } else if constexpr (List<T>) {
-    if (wire.size() > kMaxListLength<typename T::value_type>)
+    const std::size_t bytes = wire.size() * sizeof(typename T::value_type);
+    if (wire.size() > kMaxListLength<typename T::value_type> || bytes > reading.listBytesLeft)
       throw DecodeError("a list is too long");
+    reading.listBytesLeft -= bytes;
     value.resize(wire.size());
     for (unsigned i = 0; i < wire.size(); ++i) read(wire[i], value[i], reading);
   } else if constexpr (Optional<T>) {

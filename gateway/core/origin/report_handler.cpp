@@ -55,7 +55,9 @@ void ReportHandler::apply(const std::string& executor, Report report) {
   const Job* job = jobs_.findPlaced(executor, report.key);
   if (job == nullptr) return dismiss(executor, report.key, report.execution.phase);
   const Phase known = phaseOf(*job);
-  if (known == Phase::Ended) return;
+  // A phase that only a newer peer knows is read as Unset, and says nothing.
+  if (known == Phase::Ended || (known != Phase::Unset && report.execution.phase == Phase::Unset))
+    return;
   if (known == Phase::Unset && isForwarded(*job))
     turn_.times.push_back(
         {StepTime::Step::Forward, std::max(context_.now().wall - job->placement->time, Millis(0))});

@@ -22,6 +22,9 @@ void Ledger::write(Change change) {
 }
 
 void Ledger::addSubmission(StoredSubmission submission) {
+  // A parsed dependency is many times the size of its text, from which askedIn() restores it.
+  if (submission.asked && !submission.details.dependency.empty())
+    submission.asked->dependency.clear();
   tokens_[submission.token] = submissions_[submission.id] = changes_.size();
   write(std::move(submission));
 }

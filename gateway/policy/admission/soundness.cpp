@@ -45,8 +45,19 @@ bool isSoundStep(const SelectStep& step) {
 
 bool isSoundKey(const OrderKey& key) { return isResourceName(key.resource); }
 
+// Only the names that the parser leaves in `rusage` pass. Limits count memory and GPUs under one
+// name each, while a back end may know others for them.
+bool isReservable(const std::string& resource) {
+  using enum syntax::ResourceKind;
+  if (!isResourceName(resource) || syntax::mainName(resource) != resource) return false;
+  const syntax::ResourceKind kind = syntax::kindOf(resource);
+  if (kind == Consumable) return !resource.starts_with("ngpus_");
+  const std::string word = syntax::lowerCase(resource);
+  return kind == Load || (kind == OfSite && word != "duration" && word != "decay");
+}
+
 bool isSoundUsage(const Usage& usage) {
-  return isResourceName(usage.resource) && usage.thousandths > 0 &&
+  return isReservable(usage.resource) && usage.thousandths > 0 &&
          usage.thousandths <= syntax::kMaxThousandths && usage.per != Per::Unset &&
          usage.per <= Per::Task;
 }

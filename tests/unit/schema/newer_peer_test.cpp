@@ -64,6 +64,15 @@ TEST(NewerPeer, UnknownKindsKeepTheirPlaceInTheCount) {
   EXPECT_TRUE(std::holds_alternative<UnknownKind>(frame.body));
 }
 
+TEST(Decoding, TheListsOfOneMessageShareABudget) {
+  const auto requestOf = [](std::size_t jobs) {
+    const Submit large{.dependency = std::vector<StatedStep>(250'000)};
+    return encode(Request{.body = SubmitMany{.jobs = std::vector(jobs, large)}});
+  };
+  EXPECT_NO_THROW(decode<Request>(requestOf(1)));
+  EXPECT_THROW(decode<Request>(requestOf(4)), DecodeError);
+}
+
 TEST(NewerPeer, AStoredRecordWithAnUnknownValueIsStillRefused) {
   EXPECT_THROW(decode<CleanupTask>(encode(CleanupTask{.kind = fromTheFuture<CleanupKind>()})),
                DecodeError);

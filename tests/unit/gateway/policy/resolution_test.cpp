@@ -289,6 +289,13 @@ TEST_F(Resolving, APeersJobIsSoundOnlyIfAnOriginCouldHaveMadeIt) {
            {[](JobClass& jobClass) { jobClass.copiesFiles = true; }, "file copies"}}) {
     EXPECT_THAT(faultAfter(change), HasSubstr(words));
   }
+  for (const char* name : {"MEM", "swap", "ngpus_physical", "ngpus_shared", "duration", "ncpus"}) {
+    const auto reserving = [&](JobClass& jobClass) {
+      jobClass.requirement.usage.resize(1);
+      jobClass.requirement.usage[0].resource = name;
+    };
+    EXPECT_THAT(faultAfter(reserving), HasSubstr("rusage")) << name;
+  }
   const auto copying = [](JobClass& jobClass) { jobClass.copiesFiles = true; };
   EXPECT_EQ(faultAfter(copying, {{"a", "b", true}}), "");
   EXPECT_THAT(faultAfter(copying, {{"a", "", true}}), HasSubstr("file copies"));
