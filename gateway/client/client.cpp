@@ -8,7 +8,6 @@
 #include <thread>
 
 #include "gateway/client/job_survey.h"
-#include "gateway/client/output_folders.h"
 #include "gateway/syntax/words.h"
 #include "platform/files/folder_mark.h"
 #include "platform/host.h"
@@ -49,8 +48,8 @@ std::optional<std::uint64_t> retriesFrom(const ClientConfig& config) {
   return retries;
 }
 
-std::string encodeRequest(RequestBody body) {
-  std::string request = encode(Request{.body = std::move(body)});
+std::string encodeRequest(std::uint32_t version, RequestBody body) {
+  std::string request = encode(Request{version, std::move(body)});
   if (request.size() > bounds::kClientFrameBytes) {
     throw RequestFailed(
         {FailureKind::Refused,
@@ -146,7 +145,7 @@ std::string Client::absenceText(const Progress& progress) const {
 
 ReplyBody Client::askUntilAnswered(RequestBody body) {
   const bool awaits = isWait(body);
-  const std::string request = encodeRequest(std::move(body));
+  const std::string request = encodeRequest(options_.protocolVersion, std::move(body));
   Progress progress;
   bool inDoubt = false;  // A try was sent and got no reply.
   for (std::uint64_t retries = 0;;) {
@@ -248,6 +247,12 @@ void Client::forEachJob(ListJobs request, const std::function<void(const JobView
   }
 }
 
+std::vector<JobView> Client::jobs(ListJobs request) {
+  std::vector<JobView> found;
+  forEachJob(std::move(request), [&](const JobView& job) { found.push_back(job); });
+  return found;
+}
+
 std::vector<ControlOutcome> Client::control(std::span<const JobRef> jobs, Action action,
                                             std::int32_t signal) {
   // Other users wait while a request is served, so a list that needs several is sent in small ones.
@@ -273,73 +278,27 @@ bool Client::awaitCondition(std::string condition) {
   return ask<ConditionSettled>(AwaitCondition{std::move(condition)}).holds;
 }
 
-Modified Client::modify(ModifyJob request) {
-  request.token = randomToken();
-  return ask<Modified>(std::move(request));
-}
-
-Moved Client::move(MoveJob request) {
-  request.token = randomToken();
-  return ask<Moved>(std::move(request));
-}
-
 std::vector<ControlOutcome> Client::controlQueues(const ControlQueues& request) {
   auto outcomes = ask<Controlled>(request).outcomes;
   if (outcomes.size() != request.queues.size()) throw DecodeError(kWrongReply);
   return outcomes;
 }
 
-ApplicationList Client::applications() {
-  return ask<ApplicationList>(Describe{Topic::Applications});
-}
-
-SettingList Client::parameters() { return ask<SettingList>(Describe{Topic::Parameters}); }
-
 Peeked Client::peek(const Peek& request) { return ask<Peeked>(request); }
 
-bool Client::feed(const SendInput& request) { return ask<InputSent>(request).taken; }
-
 ClusterList Client::clusters() {
-  auto list = ask<ClusterList>(Describe{Topic::Clusters});
+  auto list = describe<ClusterList>(Topic::Clusters);
   if (list.clusters.empty()) throw DecodeError(kWrongReply);
   return list;
 }
 
-QueueList Client::queues() { return ask<QueueList>(Describe{Topic::Queues}); }
-
-HostList Client::hosts() { return ask<HostList>(Describe{Topic::Hosts}); }
-
-SettingList Client::settings() { return ask<SettingList>(Describe{Topic::Settings}); }
-
-LimitList Client::limits() { return ask<LimitList>(Describe{Topic::Limits}); }
-
-GroupList Client::groups() { return ask<GroupList>(Describe{Topic::Groups}); }
-
-UserList Client::users(std::vector<std::string> names) {
-  return ask<UserList>(Describe{Topic::Users, std::move(names)});
-}
-
-Reconfigured Client::reconfigure() { return ask<Reconfigured>(Reconfigure{}); }
-
-Reconfigured Client::edit(EditConfig request) {
-  request.token = randomToken();
-  return ask<Reconfigured>(std::move(request));
-}
-
-EditList Client::edits() { return ask<EditList>(Describe{Topic::Edits}); }
-
 Reservation Client::reserve(Reserve request) {
-  request.token = randomToken();
-  auto list = ask<ReservationList>(std::move(request));
+  auto list = change<ReservationList>(std::move(request));
   if (list.reservations.size() != 1) throw DecodeError(kWrongReply);
   return std::move(list.reservations.front());
 }
 
-ReservationList Client::reservations() {
-  return ask<ReservationList>(Describe{Topic::Reservations});
-}
-
-Overview Client::overview() { return withOwnCluster(ask<Overview>(Describe{Topic::Overview})); }
+Overview Client::overview() { return withOwnCluster(describe<Overview>(Topic::Overview)); }
 
 Overview Client::drain(Drain request) { return withOwnCluster(ask<Overview>(std::move(request))); }
 

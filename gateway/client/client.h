@@ -12,6 +12,7 @@
 
 #include "gateway/client/connection.h"
 #include "gateway/config/loader.h"
+#include "platform/host.h"
 #include "schema/client.h"
 
 namespace ferry {
@@ -61,6 +62,7 @@ class Client {
     // Called once for each of a job's output folders that a gateway on another host does not share
     // with this host.
     std::function<void(const std::string& folder)> unshared;
+    std::uint32_t protocolVersion = kClientProtocolVersion;
   };
 
   // Where the configuration says that the gateway is, and its LSB_NTRIES. Throws syntax::Error.
@@ -68,12 +70,25 @@ class Client {
 
   explicit Client(Options options) : options_(std::move(options)) {}
 
-  // Any request, whose answer must be of that type. The methods below add tokens, paging or checks.
+  // Sends any request, whose answer must be of that type. The methods below add tokens, paging or
+  // checks.
   template <class Answer>
   Answer ask(RequestBody body) {
     ReplyBody reply = askUntilAnswered(std::move(body));
     if (!std::holds_alternative<Answer>(reply)) rejectReply();
     return std::get<Answer>(std::move(reply));
+  }
+
+  template <class Answer>
+  Answer describe(Topic topic) {
+    return ask<Answer>(Describe{topic});
+  }
+
+  // Gives the request a new token, so that it takes effect once however often it is retried.
+  template <class Answer, class Body>
+  Answer change(Body request) {
+    request.token = randomToken();
+    return ask<Answer>(std::move(request));
   }
 
   // A request that has no token is given one.
@@ -86,6 +101,9 @@ class Client {
   // named comes as its elements, unless the request is for `wholeArrays`.
   void forEachJob(ListJobs request, const std::function<void(const JobView&)>& visit);
 
+  // The same jobs as a list.
+  std::vector<JobView> jobs(ListJobs request);
+
   // One outcome for each job, in order, however many there are.
   std::vector<ControlOutcome> control(std::span<const JobRef> jobs, Action action,
                                       std::int32_t signal);
@@ -93,26 +111,12 @@ class Client {
   JobView await(const AwaitJob& request);
   // Waits for a condition of `bsub -w`. Returns false once it can never hold.
   bool awaitCondition(std::string condition);
-  Modified modify(ModifyJob request);
-  Moved move(MoveJob request);
   std::vector<ControlOutcome> controlQueues(const ControlQueues& request);
-  ApplicationList applications();
-  SettingList parameters();
   Peeked peek(const Peek& request);
-  // False if the input event was not taken.
-  bool feed(const SendInput& request);
   ClusterList clusters();  // Never empty.
-  QueueList queues();
-  HostList hosts();
-  SettingList settings();
-  LimitList limits();
-  GroupList groups();
-  UserList users(std::vector<std::string> names);
-  Reconfigured reconfigure();
-  Reconfigured edit(EditConfig request);
-  EditList edits();
+  QueueList queues() { return describe<QueueList>(Topic::Queues); }
+  HostList hosts() { return describe<HostList>(Topic::Hosts); }
   Reservation reserve(Reserve request);
-  ReservationList reservations();
   // In both, `federation.clusters` is never empty.
   Overview overview();
   Overview drain(Drain request);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include <array>
 #include "gateway/client/client.h"
 #include "gateway/client/errors.h"
 #include "gateway/client/include/ferry/client.h"
@@ -15,32 +16,26 @@
 namespace ferry::client {
 namespace {
 
-JobState toInner(State state) {
-  switch (state) {
-    case State::Pending:
-      return JobState::Pending;
-    case State::Held:
-      return JobState::Held;
-    case State::Running:
-      return JobState::Running;
-    case State::Suspended:
-      return JobState::Suspended;
-    case State::SystemSuspended:
-      return JobState::SystemSuspended;
-    case State::Done:
-      return JobState::Done;
-    case State::Exited:
-      return JobState::Exited;
-    case State::Unknown:
-      break;
+constexpr auto kPublicStates = std::to_array<std::pair<State, JobState>>({
+    {State::Pending, JobState::Pending},
+    {State::Held, JobState::Held},
+    {State::Running, JobState::Running},
+    {State::Suspended, JobState::Suspended},
+    {State::SystemSuspended, JobState::SystemSuspended},
+    {State::Done, JobState::Done},
+    {State::Exited, JobState::Exited},
+});
+
+JobState toInner(State wanted) {
+  for (const auto& [state, inner] : kPublicStates) {
+    if (state == wanted) return inner;
   }
   return JobState::Unknown;
 }
 
-State toPublic(JobState inner) {
-  for (const State state : {State::Pending, State::Held, State::Running, State::Suspended,
-                            State::SystemSuspended, State::Done, State::Exited}) {
-    if (toInner(state) == inner) return state;
+State toPublic(JobState wanted) {
+  for (const auto& [state, inner] : kPublicStates) {
+    if (inner == wanted) return state;
   }
   return State::Unknown;
 }

@@ -106,12 +106,12 @@ int runToEnd(std::vector<std::string> command, const std::vector<std::string>& e
       fmt::format("{} was ended by signal {}", program, syntax::signalName(WTERMSIG(status))));
 }
 
+}  // namespace
+
 std::string siteSetting(const ClientConfig& config, std::string_view name) {
   const auto found = config.lsfConf.find(name);
   return found == config.lsfConf.end() ? "" : found->second;
 }
-
-}  // namespace
 
 Hooks::Hooks(const ClientConfig& config, std::span<const syntax::HookCall> chosen, Warn warn)
     : config_(config),

@@ -14,6 +14,9 @@
 
 namespace ferry {
 
+// Returns the value in lsf.conf, which a user's environment cannot override, or an empty text.
+std::string siteSetting(const ClientConfig& config, std::string_view name);
+
 // For one submission.
 class Hooks {
  public:

@@ -16,19 +16,31 @@
 #include "schema/logic/job_paths.h"
 
 namespace ferry {
-namespace {
 
-// The beginning of a file that the command names. Empty unless that is text.
-std::string programText(const std::string& path) {
+std::string readTextFile(const std::string& path, std::size_t furtherBytes) {
   std::error_code unknown;
   if (!std::filesystem::is_regular_file(path, unknown)) return "";
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const std::string head = file ? readUpTo(file.get(), bounds::kKiB) : "";
   if (head.empty() || head.find('\0') != std::string::npos) return "";
-  return head + readUpTo(file.get(), bounds::kMiB);
+  return head + readUpTo(file.get(), furtherBytes);
 }
 
-}  // namespace
+std::set<std::string> outputFolders(const JobDetails& details) {
+  const std::string& home = details.survey.home;
+  const std::string workDir = resolveJobFile(details.workDir, {}, details.submitDir, home);
+  std::set<std::string> folders;
+  for (const OutputFile* file : {&details.output, &details.error}) {
+    if (file->path.empty() || file->path.starts_with("/dev/")) continue;
+    std::filesystem::path folder = resolveJobFile(file->path, {}, workDir, home);
+    std::error_code ignored;
+    while (folder.has_relative_path() && !std::filesystem::is_directory(folder, ignored)) {
+      folder = folder.parent_path();
+    }
+    folders.insert(folder);
+  }
+  return folders;
+}
 
 std::string likelyHome() {
   const char* home = ::secure_getenv("HOME");
@@ -40,7 +52,7 @@ JobSurvey::JobSurvey(std::string_view environment, std::string home)
 
 const syntax::VariableNames& JobSurvey::credentialsNamedIn(const std::string& path) {
   const auto [known, isNew] = namedByFile_.try_emplace(path);
-  if (isNew) known->second = syntax::namesUsedIn(programText(path), credentials_);
+  if (isNew) known->second = syntax::namesUsedIn(readTextFile(path, bounds::kMiB), credentials_);
   return known->second;
 }
 

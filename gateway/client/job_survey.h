@@ -6,10 +6,19 @@
 #include <string>
 #include <string_view>
 
+#include <set>
 #include "gateway/syntax/submit/credentials.h"
 #include "schema/job.h"
 
 namespace ferry {
+
+// Returns the file's first KiB and up to `furtherBytes` more. The result is empty unless the path
+// names a regular file that can be read and whose first KiB is text.
+std::string readTextFile(const std::string& path, std::size_t furtherBytes);
+
+// For each of a submission's -o and -e files, the nearest folder above it that exists on this host.
+// A client checks that the gateway shares these.
+std::set<std::string> outputFolders(const JobDetails& details);
 
 // Returns $HOME, or `/`. If the account's home folder differs, the gateway's reply gives the right
 // one.

@@ -72,7 +72,7 @@ class Batcher {
       if (settings_.notify) settings_.notify(warning);
     });
     hooks.runBefore(submission);
-    Submit request = surroundings_.requestFor(submission, hooks);
+    Submit request = context_.requestFor(submission, hooks);
     const std::size_t bytes = request.script.size() + request.details.dependency.size();
     if (waiting_.size() == kBatchJobs || bytes_ + bytes > kBatchBytes ||
         request.environment != batch_.environment)
@@ -139,7 +139,7 @@ class Batcher {
   Client& client_;
   const ClientConfig& config_;
   const Settings& settings_;
-  SubmitContext surroundings_;
+  SubmitContext context_;
   std::vector<Receipt> receipts_;
   SubmitMany batch_;
   std::vector<Waiting> waiting_;

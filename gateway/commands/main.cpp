@@ -6,24 +6,29 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <array>
 #include "gateway/commands/admin/control_commands.h"
 #include "gateway/commands/admin/elastic.h"
-#include "gateway/commands/admin/rekey.h"
 #include "gateway/commands/admin/setup.h"
-#include "gateway/commands/admin/store_commands.h"
 #include "gateway/commands/demo/demo.h"
 #include "gateway/commands/doctor/doctor.h"
-#include "gateway/commands/jobs/fetch.h"
-#include "gateway/commands/jobs/why.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
-#include "gateway/commands/site/top.h"
+#include "gateway/commands/subcommands.h"
 #include "gateway/reports/site_reports.h"
 #include "platform/host.h"
 #include "platform/version.h"
 
 namespace ferry {
 namespace {
+
+// The names and summaries of the subcommands that need RocksDB. They are a program of their own,
+// `ferry-store`, so that the other commands do not load it.
+constexpr std::array<std::pair<const char*, const char*>, 3> kStoreCommands{{
+    {"backup", "Copy the gateway's store to a new folder"},
+    {"restore", "Put a backup in the place of the stopped gateway's store"},
+    {"store", "Verify, dump or salvage a store"},
+}};
 
 int runStatus() {
   Session session;
@@ -170,7 +175,9 @@ int dispatch(std::span<const std::string> words) {
     return runLsfCommand(*command, words.subspan(1));
   }
   if (!words.empty() && words.front() == "blaunch") becomeProgram("blaunch", words.subspan(1));
-  if (!words.empty() && isStoreCommand(words.front())) becomeStoreProgram(words);
+  for (const auto& [name, summary] : kStoreCommands) {
+    if (!words.empty() && words.front() == name) becomeProgram("ferry-store", words);
+  }
   return FerryProgram().run(words);
 }
 

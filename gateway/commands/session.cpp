@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "gateway/client/hooks.h"
 #include "gateway/reports/display.h"
 #include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/suggestion.h"
@@ -91,16 +92,16 @@ std::vector<JobRef> Session::resolve(std::span<const std::string> words) const {
 
 std::uint64_t Session::sizeUnit() const {
   // A value in the environment is ignored, because the gateway reads only the file.
-  const auto found = config.lsfConf.find("LSF_UNIT_FOR_LIMITS");
-  if (found == config.lsfConf.end()) return bounds::kMiB;
+  const std::string unit = siteSetting(config, "LSF_UNIT_FOR_LIMITS");
   constexpr double kMost = 0x1p63;  // A zettabyte would overflow the result.
   return static_cast<std::uint64_t>(
-      std::min(syntax::parseUnit(found->second).value_or(bounds::kMiB), kMost));
+      std::min(syntax::parseUnit(unit).value_or(bounds::kMiB), kMost));
 }
 
-Client clientWithoutRetries() {
+Client clientWithoutRetries(std::uint32_t protocolVersion) {
   Client::Options options = Client::optionsFrom(loadClientConfig(envDirFromEnvironment()));
   options.retries = 0;
+  options.protocolVersion = protocolVersion;
   return Client(std::move(options));
 }
 

@@ -15,7 +15,8 @@ namespace ferry {
 // LSF's exit code for nearly every failure.
 inline constexpr int kFailed = 255;
 
-// Writes `text` to standard output, unchanged.
+// Writes `text` to standard output, unchanged. It throws if it cannot, so that output that was cut
+// short does not pass for whole.
 void print(std::string_view text);
 // Writes one line to standard error, with unprintable characters escaped.
 void printError(std::string_view line);
@@ -48,7 +49,7 @@ struct Session {
 
 // Returns a client that does not retry, for commands that must report a gateway that is down and
 // not wait for it. Throws as Session's constructor does.
-Client clientWithoutRetries();
+Client clientWithoutRetries(std::uint32_t protocolVersion = kClientProtocolVersion);
 
 // Returns the filter that -u, -q, -J, -P and -g give. Throws syntax::Error for an empty value.
 JobFilter filterFrom(const syntax::Arguments& arguments);

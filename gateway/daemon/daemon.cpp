@@ -8,6 +8,7 @@
 
 #include <csignal>
 
+#include <functional>
 #include "gateway/config/name_service.h"
 #include "gateway/daemon/clients/clients.h"
 #include "gateway/daemon/clients/listing.h"
@@ -78,11 +79,10 @@ class Daemon {
         reserve_(config->stateDir),
         store_(storeIn(config->stateDir), storeEnv),
         core_(coreSettings(config), store_),
-        driver_(
-            loop_, driverSettings(*config),
-            {.observed = [this](const Observation& seen) { observe(seen); },
-             .capacity = [this](BackendCapacity capacity) { setCapacity(std::move(capacity)); }}),
-        floor_(loop_, core_, store_, reserve_, *config),
+        driver_(loop_, driverSettings(*config),
+                {.observed = std::bind_front(&Daemon::observe, this),
+                 .capacity = std::bind_front(&Daemon::setCapacity, this)}),
+        freeSpace_(loop_, core_, store_, reserve_, *config),
         mailer_(log_, store_, driver_, driverSettings(*config), *config),
         cleanupRunner_(loop_, log_, core_, store_, driver_, config->cluster) {
     store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
@@ -107,14 +107,14 @@ class Daemon {
   // Commits the turn's changes, and only then sends its messages, orders and replies. This is the
   // only place where the core's decisions leave the process.
   void finishTurn() {
-    floor_.endTurn();
+    freeSpace_.endTurn();
     Turn turn = core_.endTurn();
     if (!turn.changes.empty()) {
       const auto began = std::chrono::steady_clock::now();
       store_.commit(turn.changes);
       status_.histograms().observe(web::Timed::Commit, std::chrono::steady_clock::now() - began);
     }
-    speak(turn);
+    carryOut(turn);
   }
 
   void run() {
@@ -126,7 +126,7 @@ class Daemon {
   }
 
  private:
-  void speak(Turn& turn) {
+  void carryOut(Turn& turn) {
     for (const OutgoingFrame& outgoing : turn.frames) {
       links_->send(outgoing.peer, encode(outgoing.frame));
       if (std::holds_alternative<Hello>(outgoing.frame.body)) chunks_->interrupt(outgoing.peer);
@@ -147,17 +147,8 @@ class Daemon {
     for (Answer& answer : turn.answers) pass(std::move(answer));
     for (DaemonRequest& asked : turn.daemonRequests) serve(std::move(asked));
     for (PageDraft& draft : turn.drafts) list(std::move(draft));
-    for (const PeekTask& plan : turn.peeks) {
-      transfers_->peek(plan, [this, request = plan.request](ReplyBody body) {
-        clients_->reply(request, std::move(body));
-      });
-    }
-    for (InputTask& plan : turn.feeds) {
-      const RequestId request = plan.request;
-      transfers_->feed(std::move(plan), [this, request](ReplyBody body) {
-        clients_->reply(request, std::move(body));
-      });
-    }
+    for (const PeekTask& task : turn.peeks) transfers_->peek(task, replyTo(task.request));
+    for (const InputTask& task : turn.feeds) transfers_->feed(task, replyTo(task.request));
     for (std::string& name : turn.accountLookups) {
       accounts_.lookUp(std::move(name),
                        [this](const AccountAnswer& answer) { core_->accountLookedUp(answer); });
@@ -167,8 +158,12 @@ class Daemon {
     for (const SurveyTask& plan : turn.surveys) transfers_->survey(plan);
     for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
-    for (JobMail& mail : turn.mails) mailer_.send(std::move(mail));
+    for (const JobMail& mail : turn.mails) mailer_.send(mail);
     cleanupRunner_.committed(turn.changes);
+  }
+
+  std::function<void(ReplyBody)> replyTo(RequestId request) {
+    return [this, request](ReplyBody body) { clients_->reply(request, std::move(body)); };
   }
 
   void pass(Answer answer) {
@@ -213,8 +208,7 @@ class Daemon {
   }
 
   Links::Handlers linkHandlers() {
-    return {.received = [this](const std::string& peer,
-                               std::string_view bytes) { receive(peer, bytes); },
+    return {.received = std::bind_front(&Daemon::receive, this),
             .connected = [this](const std::string& peer) { core_->connected(peer); },
             .broken = [this](const std::string& peer,
                              const ClusterProblem& problem) { core_->broken(peer, problem); },
@@ -243,14 +237,13 @@ class Daemon {
   }
 
   Clients::Handlers clientHandlers() {
-    return {.asked = [this](RequestId request, const Account& caller,
-                            RequestBody body) { ask(request, caller, std::move(body)); },
+    return {.asked = std::bind_front(&Daemon::ask, this),
             .left = [this](RequestId request) { core_->forgetRequest(request); }};
   }
 
   void ask(RequestId request, const Account& caller, RequestBody body) {
-    if (const auto* submit = std::get_if<Submit>(&body)) floor_.expect(*submit);
-    if (const auto* batch = std::get_if<SubmitMany>(&body)) floor_.expect(*batch);
+    if (const auto* submit = std::get_if<Submit>(&body)) freeSpace_.expect(*submit);
+    if (const auto* batch = std::get_if<SubmitMany>(&body)) freeSpace_.expect(*batch);
     core_->request(request, caller, std::move(body));
   }
 
@@ -261,23 +254,23 @@ class Daemon {
       core_->answer(request, std::move(reply));
     };
     std::visit(
-        Overloaded{[&](const Reconfigure&) {
-                     log_.inform(
-                         fmt::format("{} asks for the configuration to be read again", caller),
-                         {.user = caller});
-                     reloader_->reload(answer);
-                   },
-                   [&](EditConfig& edit) { reloader_->edit(caller, std::move(edit), answer); },
-                   [&](Backup& backup) {
-                     backups_.take(caller, {std::move(backup.folder), backup.token, floor_.bytes()},
-                                   answer);
-                   }},
+        Overloaded{
+            [&](const Reconfigure&) {
+              log_.inform(fmt::format("{} asks for the configuration to be read again", caller),
+                          {.user = caller});
+              reloader_->reload(answer);
+            },
+            [&](EditConfig& edit) { reloader_->edit(caller, std::move(edit), answer); },
+            [&](Backup& backup) {
+              backups_.take(caller, {std::move(backup.folder), backup.token, freeSpace_.bytes()},
+                            answer);
+            }},
         asked.body);
   }
 
   void reconfigure(const Config& config) {
     accounts_.expire();
-    floor_.reconfigure(config);
+    freeSpace_.reconfigure(config);
     mailer_.reconfigure(config);
     // An `#if time()` condition can change the configuration while the gateway is still starting,
     // before these parts exist.
@@ -319,7 +312,7 @@ class Daemon {
   SteadyTime keyRefusedAt_;
   ClusterDriver driver_;
   OrderQueue orders_{store_, driver_};
-  FreeSpaceWatch floor_;
+  FreeSpaceWatch freeSpace_;
   Mailer mailer_;
   Backups backups_{loop_, log_, store_};
   Accounts accounts_{loop_};

@@ -34,15 +34,15 @@ constexpr std::size_t kZapParts = 7;
 constexpr zmq::sockopt::integral_option<93, int, true> kEnforceZap;
 
 // Room for a handshake and a credential.
-constexpr std::size_t kStrangerBytes = 8 * bounds::kKiB;
-constexpr Seconds kStrangerTime{10};
-// When strangers fill their room, one who has had this long makes way for the next.
-constexpr Seconds kStrangerGrace{1};
+constexpr std::size_t kUnauthenticatedBytes = 8 * bounds::kKiB;
+constexpr Seconds kUnauthenticatedTime{10};
+// When too many connections are unauthenticated, one that is this old is closed to admit the next.
+constexpr Seconds kUnauthenticatedGrace{1};
 constexpr Millis kPause{20};
 constexpr int kAcceptsPerTurn = 32;
 
-// Each takes up to seven descriptors.
-std::size_t mostStrangers() {
+// Each such connection takes up to seven descriptors.
+std::size_t mostUnauthenticated() {
   return static_cast<std::size_t>(std::clamp(::sysconf(_SC_OPEN_MAX) / 64, 4L, 256L));
 }
 
@@ -83,7 +83,7 @@ Listener::Listener(const SocketContext& local, const std::string& address, PeerH
     : local_(local),
       peers_(std::move(handlers)),
       guestKey_(toHex(bytesOf(guest::kPublicKey))),
-      gate_(local, zmq::socket_type::rep, kZapParts, [this](auto parts) { authenticate(parts); }) {
+      zap_(local, zmq::socket_type::rep, kZapParts, [this](auto parts) { authenticate(parts); }) {
   const auto cannotListen = [&](std::string_view why) {
     return std::runtime_error(fmt::format("cannot listen on {}: {}", address, why));
   };
@@ -94,7 +94,7 @@ Listener::Listener(const SocketContext& local, const std::string& address, PeerH
   } catch (const std::system_error& error) {
     throw cannotListen(error.code().message());
   }
-  gate_.bind("inproc://zeromq.zap.01");
+  zap_.bind("inproc://zeromq.zap.01");
   listen();
 }
 
@@ -124,9 +124,9 @@ void Listener::accept() {
 }
 
 bool Listener::makeRoom() {
-  if (strangers_.size() < mostStrangers()) return true;
-  const auto [oldest, since] = *strangers_.begin();
-  if (steadyNow() < since + kStrangerGrace) return false;
+  if (unauthenticated_.size() < mostUnauthenticated()) return true;
+  const auto [oldest, since] = *unauthenticated_.begin();
+  if (steadyNow() < since + kUnauthenticatedGrace) return false;
   close(oldest);
   return true;
 }
@@ -155,11 +155,11 @@ void Listener::open(Fd socket, std::string address) {
           peers_.refused(RefusedFor::Other, "someone dialled who does not speak Ferry's protocol");
         }
       });
-  tunnel.allow(kStrangerBytes);
+  tunnel.allow(kUnauthenticatedBytes);
   tunnel.open();
   connections_.emplace(route, std::move(connection));
-  strangers_.emplace(route, steadyNow());
-  if (!expiry_.running()) expireStrangers();
+  unauthenticated_.emplace(route, steadyNow());
+  if (!expiry_.running()) expireUnauthenticated();
 }
 
 void Listener::authenticate(Socket::Parts request) {
@@ -169,7 +169,7 @@ void Listener::authenticate(Socket::Parts request) {
   ConnectionId route;
   std::from_chars(domain.begin(), domain.end(), route.value);
   const bool admitted = curve && admit(route, toHex(request[kZapKey].to_string_view()));
-  gate_.send({"1.0", request[kZapId].to_string_view(), admitted ? "200" : "400", "", "", ""});
+  zap_.send({"1.0", request[kZapId].to_string_view(), admitted ? "200" : "400", "", "", ""});
 }
 
 bool Listener::admit(ConnectionId route, const std::string& key) {
@@ -182,7 +182,7 @@ bool Listener::admit(ConnectionId route, const std::string& key) {
   } else if (peers_.admits(key)) {
     connection.role = Role::Peer;
     connection.tunnel->allow(Tunnel::kNoBound);
-    strangers_.erase(route);
+    unauthenticated_.erase(route);
   } else {
     peers_.refused(RefusedFor::Key,
                    fmt::format("{} dialled with the key {}, which no Peer section has",
@@ -198,12 +198,12 @@ void Listener::receive(ConnectionId route, std::string_view frame) const {
 }
 
 void Listener::noteEnd(ConnectionId route) {
-  strangers_.erase(route);
+  unauthenticated_.erase(route);
   ended_.push_back(route);
-  if (!burial_.running()) burial_.start(Millis(0), [this] { bury(); });
+  if (!removal_.running()) removal_.start(Millis(0), [this] { removeEnded(); });
 }
 
-void Listener::bury() {
+void Listener::removeEnded() {
   for (const ConnectionId route : std::exchange(ended_, {})) {
     const auto entry = connections_.extract(route);
     const Connection& connection = entry.mapped();
@@ -213,11 +213,11 @@ void Listener::bury() {
   }
 }
 
-void Listener::expireStrangers() {
-  while (!strangers_.empty()) {
-    const auto [oldest, since] = *strangers_.begin();
-    const Millis left = since + kStrangerTime - steadyNow();
-    if (left > Millis(0)) return expiry_.start(left, [this] { expireStrangers(); });
+void Listener::expireUnauthenticated() {
+  while (!unauthenticated_.empty()) {
+    const auto [oldest, since] = *unauthenticated_.begin();
+    const Millis left = since + kUnauthenticatedTime - steadyNow();
+    if (left > Millis(0)) return expiry_.start(left, [this] { expireUnauthenticated(); });
     close(oldest);
   }
 }
@@ -229,8 +229,8 @@ Tunnel* Listener::tunnelOf(ConnectionId route) const {
 }
 
 void Listener::allow(ConnectionId guest, std::size_t bytes) {
-  strangers_.erase(guest);
-  if (Tunnel* tunnel = tunnelOf(guest)) tunnel->allow(bytes + kStrangerBytes);
+  unauthenticated_.erase(guest);
+  if (Tunnel* tunnel = tunnelOf(guest)) tunnel->allow(bytes + kUnauthenticatedBytes);
 }
 
 bool Listener::send(ConnectionId route, std::string_view frame) {

@@ -11,8 +11,8 @@
 
 namespace ferry::link {
 
-// A connection is a stranger's until its key is a peer's, or allow() is called for it. Strangers
-// are bounded in number, bytes and time.
+// A connection is unauthenticated until its key proves to be a peer's, or allow() is called for it.
+// Such connections are bounded in number, bytes and time.
 class Listener final : public Guests {
  public:
   // Keys are in hex. No handler may destroy the listener.
@@ -28,7 +28,8 @@ class Listener final : public Guests {
   Listener(const SocketContext& local, const std::string& address, PeerHandlers handlers);
   ~Listener() override;
 
-  // Also those of peers that have sent nothing yet, and those whose handshake is under way.
+  // This also closes the connections of peers that have sent nothing yet, and those whose handshake
+  // is under way.
   void closeAllButGuests();
 
   void welcome(Handlers handlers) override { guests_ = std::move(handlers); }
@@ -57,8 +58,8 @@ class Listener final : public Guests {
   bool admit(ConnectionId route, const std::string& key);
   void receive(ConnectionId route, std::string_view frame) const;
   void noteEnd(ConnectionId route);
-  void bury();
-  void expireStrangers();
+  void removeEnded();
+  void expireUnauthenticated();
   // Null if it has ended.
   [[nodiscard]] Tunnel* tunnelOf(ConnectionId route) const;
 
@@ -66,13 +67,13 @@ class Listener final : public Guests {
   PeerHandlers peers_;
   Handlers guests_;
   std::string guestKey_;
-  Socket gate_;
+  Socket zap_;
   Fd socket_;
   ConnectionId lastRoute_;
   std::map<ConnectionId, Connection> connections_;
-  std::map<ConnectionId, SteadyTime> strangers_;  // When each came, so the first is the oldest.
+  std::map<ConnectionId, SteadyTime> unauthenticated_;  // When each came; the oldest is first.
   std::vector<ConnectionId> ended_;
-  Timer burial_{local_.loop};
+  Timer removal_{local_.loop};
   Timer expiry_{local_.loop};
   Timer pause_{local_.loop};
 };

@@ -22,9 +22,7 @@ std::string cut(std::string text, std::size_t width, Overflow overflow) {
 
 std::string formatTime(WallTime time, bool withDayAndSeconds) {
   if (time == WallTime()) return "";
-  const std::time_t seconds = std::chrono::floor<Seconds>(time.time_since_epoch()).count();
-  std::tm local{};
-  ::localtime_r(&seconds, &local);
+  const std::tm local = localCalendar(time);
   std::array<char, 32> text{};
   return {text.data(), std::strftime(text.data(), text.size(),
                                      withDayAndSeconds ? "%a %b %e %T" : "%b %e %R", &local)};
@@ -36,6 +34,10 @@ std::string orDash(std::string text) { return text.empty() ? "-" : std::move(tex
 
 Column numberColumn(std::string title, std::size_t width) {
   return {.title = std::move(title), .width = width, .alignRight = true};
+}
+
+void Table::addNumberColumns(std::initializer_list<const char*> titles, std::size_t width) {
+  for (const char* title : titles) columns.push_back(numberColumn(title, width));
 }
 
 std::string Table::header() const {
@@ -97,16 +99,20 @@ std::string wrapLine(std::string_view text) {
   return lines;
 }
 
+std::tm localCalendar(WallTime time) {
+  const std::time_t seconds = std::chrono::floor<Seconds>(time.time_since_epoch()).count();
+  std::tm fields{};
+  ::localtime_r(&seconds, &fields);
+  return fields;
+}
+
 std::string shortTime(WallTime time) { return formatTime(time, false); }
 
 std::string longTime(WallTime time) { return formatTime(time, true); }
 
 std::string timeAhead(WallTime time) {
   if (time < wallNow() + std::chrono::months(6)) return longTime(time);
-  const std::time_t seconds = std::chrono::floor<Seconds>(time.time_since_epoch()).count();
-  std::tm fields{};
-  ::localtime_r(&seconds, &fields);
-  return fmt::format("{} {}", longTime(time), fields.tm_year + 1900);
+  return fmt::format("{} {}", longTime(time), localCalendar(time).tm_year + 1900);
 }
 
 Seconds elapsed(WallTime from, WallTime to) {

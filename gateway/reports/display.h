@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <ctime>
 #include "platform/text.h"
 #include "schema/types.h"
 
@@ -35,6 +36,8 @@ struct Table {
   bool wide = false;  // Nothing is cut.
   std::string delimiter = " ";
 
+  void addNumberColumns(std::initializer_list<const char*> titles, std::size_t width = 0);
+
   [[nodiscard]] std::string header() const;
   [[nodiscard]] std::string row(std::span<const std::string> cells) const;
   [[nodiscard]] std::string row(std::initializer_list<std::string> cells) const;
@@ -42,8 +45,18 @@ struct Table {
   [[nodiscard]] std::string fitted(std::span<const std::vector<std::string>> rows) const;
 };
 
+// Describes each item, with a line of dashes between them, as in `bqueues -l`.
+std::string paragraphsOf(const auto& items, const auto& describe) {
+  const std::string rule = '\n' + std::string(79, '-') + '\n';
+  std::string text;
+  for (const auto& item : items) text += (text.empty() ? "" : rule) + describe(item);
+  return text;
+}
+
 // A printable line, cut at column 79 and continued after 21 blanks, as in `bjobs -l`.
 std::string wrapLine(std::string_view text);
+
+std::tm localCalendar(WallTime time);
 
 // In local time; empty for "never".
 std::string shortTime(WallTime time);  // `Mar  9 22:35`

@@ -15,9 +15,9 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-class Story {
+class Description {
  public:
-  explicit Story(bool wrapped) : wrapped_(wrapped) {}
+  explicit Description(bool wrapped) : wrapped_(wrapped) {}
 
   void line(std::string_view text) { text_ += wrapped_ ? wrapLine(text) : printable(text) + '\n'; }
 
@@ -156,7 +156,7 @@ std::string foldersText(const RunStart& start) {
   return item("Execution Home", start.home) + item("Execution CWD", start.workDir);
 }
 
-void tellEnd(Story& story, const JobView& job, char end) {
+void addEnd(Description& description, const JobView& job, char end) {
   if (!job.result) return;
   const RunResult& result = *job.result;
   std::string text = outcomeText(result);
@@ -164,10 +164,9 @@ void tellEnd(Story& story, const JobView& job, char end) {
     text += fmt::format(". The CPU time used is {:.1f} seconds",
                         std::chrono::duration<double>(result.cpuTime).count());
   }
-  story.event(result.time, text, end);
+  description.event(result.time, text, end);
   if (job.state == JobState::Done) return;
-  const std::string reason = endReasonText(result);
-  story.event(result.time, "Completed <exit>" + (reason.empty() ? "" : "; " + reason), end);
+  description.event(result.time, "Completed <exit>" + endReasonSuffix(result), end);
 }
 
 Lines waitingLines(const JobView& job) {
@@ -185,20 +184,20 @@ Lines waitingLines(const JobView& job) {
   return lines;
 }
 
-void tellLimits(Story& story, const JobView& job) {
+void addLimits(Description& description, const JobView& job) {
   using Minutes = std::chrono::duration<double, std::ratio<60>>;
   const RunLimits& limits = job.spec.jobClass->limits;
   if (limits.cpuTime != Seconds()) {
     const int decimals = limits.cpuTime % Seconds(6) == Seconds() ? 1 : 2;
-    story.block("CPULIMIT",
-                {fmt::format("{:.{}f} min", Minutes(limits.cpuTime).count(), decimals)});
+    description.block("CPULIMIT",
+                      {fmt::format("{:.{}f} min", Minutes(limits.cpuTime).count(), decimals)});
   }
   if (job.spec.runLimit != Seconds()) {
-    story.block("RUNLIMIT", {fmt::format("{:.1f} min", Minutes(job.spec.runLimit).count())});
+    description.block("RUNLIMIT", {fmt::format("{:.1f} min", Minutes(job.spec.runLimit).count())});
   }
   if (limits.memoryBytes > 0) {
-    story.block("MEMLIMIT", {shortMemorySize(limits.memoryBytes) +
-                             (limits.memoryRule == MemoryRule::Hard ? "!" : "")});
+    description.block("MEMLIMIT", {shortMemorySize(limits.memoryBytes) +
+                                   (limits.memoryRule == MemoryRule::Hard ? "!" : "")});
   }
 }
 
@@ -208,22 +207,22 @@ Lines requirementLines(const JobView& job, const std::string& combined) {
   return {"Combined: " + combined, "Effective: " + (startOf(job) == nullptr ? "-" : combined)};
 }
 
-void tellBlocks(Story& story, const JobView& job, TextStyle style) {
-  tellLimits(story, job);
+void addBlocks(Description& description, const JobView& job, TextStyle style) {
+  addLimits(description, job);
   if (job.result && job.result->maxMemoryBytes > 0) {
-    story.block("MEMORY USAGE:",
-                {fmt::format("MAX MEM: {};", memorySize(job.result->maxMemoryBytes))});
+    description.block("MEMORY USAGE:",
+                      {fmt::format("MAX MEM: {};", memorySize(job.result->maxMemoryBytes))});
   }
   const Requirement& requirement = job.spec.jobClass->requirement;
-  story.block("RESOURCE REQUIREMENT DETAILS:",
-              requirementLines(job, requirementText(requirement, style)));
-  story.block("GPU REQUIREMENT DETAILS:", requirementLines(job, gpuText(requirement.gpu)));
-  story.block("NOTES:", jobNotes(job));
+  description.block("RESOURCE REQUIREMENT DETAILS:",
+                    requirementLines(job, requirementText(requirement, style)));
+  description.block("GPU REQUIREMENT DETAILS:", requirementLines(job, gpuText(requirement.gpu)));
+  description.block("NOTES:", jobNotes(job));
   Lines unused = job.details ? job.details->unusedOptions : Lines();
   if (job.spec.jobClass->priority > 0)
     std::erase_if(unused, [](const std::string& option) { return option.starts_with("-sp "); });
   if (!unused.empty())
-    story.block("UNUSED OPTIONS:", {"Accepted and unused: " + syntax::join(unused, ", ")});
+    description.block("UNUSED OPTIONS:", {"Accepted and unused: " + syntax::join(unused, ", ")});
 }
 
 std::string requestText(std::string_view signal, const JobEvent& event) {
@@ -283,50 +282,51 @@ std::string eventText(const JobView& job, const JobEvent& event) {
 }  // namespace
 
 std::string describeJob(const JobView& job, bool wrapped, TextStyle style) {
-  Story story(wrapped);
-  story.line(headline(job, true));
-  story.event(job.spec.submitted, submissionText(job, false));
+  Description description(wrapped);
+  description.line(headline(job, true));
+  description.event(job.spec.submitted, submissionText(job, false));
   for (const JobEvent& event : job.events) {
     if (event.kind == EventKind::Requeued || event.kind == EventKind::HeldAfterFailures) {
-      story.event(event.time, eventText(job, event));
+      description.event(event.time, eventText(job, event));
     }
   }
   if (job.placement && !forwardCluster(job).empty()) {
-    story.event(job.placement->time, fmt::format("Job <{}> forwarded to cluster <{}>",
-                                                 toString(job.ref), job.placement->cluster));
+    description.event(job.placement->time, fmt::format("Job <{}> forwarded to cluster <{}>",
+                                                       toString(job.ref), job.placement->cluster));
   }
   if (const RunStart* start = startOf(job)) {
-    story.event(start->time, "Started " + allocationText(job) + foldersText(*start));
+    description.event(start->time, "Started " + allocationText(job) + foldersText(*start));
   }
-  tellEnd(story, job, '.');
-  if (job.array) story.block("ELEMENTS:", {elementCounts(*job.array)});
-  if (isWaiting(job)) story.block("PENDING REASONS:", waitingLines(job));
-  if (!job.scores.empty()) story.block("PRIORITY:", {scoresText(job)});
+  addEnd(description, job, '.');
+  if (job.array) description.block("ELEMENTS:", {elementCounts(*job.array)});
+  if (isWaiting(job)) description.block("PENDING REASONS:", waitingLines(job));
+  if (!job.scores.empty()) description.block("PRIORITY:", {scoresText(job)});
   if (const std::string reason = suspendedReason(job); !reason.empty()) {
-    story.block("SUSPENDING REASONS:", {reason + ';'});
+    description.block("SUSPENDING REASONS:", {reason + ';'});
   }
-  tellBlocks(story, job, style);
-  return story.text();
+  addBlocks(description, job, style);
+  return description.text();
 }
 
 std::string describeHistory(const JobView& job, bool wrapped, WallTime now, TextStyle style) {
-  Story story(wrapped);
-  story.line(headline(job, false));
-  story.event(job.spec.submitted, submissionText(job, true));
+  Description description(wrapped);
+  description.line(headline(job, false));
+  description.event(job.spec.submitted, submissionText(job, true));
   const RunStart* start = startOf(job);
   for (const JobEvent& event : job.events) {
-    story.event(event.time, eventText(job, event));
+    description.event(event.time, eventText(job, event));
     if (start != nullptr && &event == presentStart(job)) {
-      story.event(event.time, fmt::format("Starting (Pid {}){}", start->pid, foldersText(*start)));
+      description.event(event.time,
+                        fmt::format("Starting (Pid {}){}", start->pid, foldersText(*start)));
     }
   }
-  tellEnd(story, job, ';');
-  tellBlocks(story, job, style);
+  addEnd(description, job, ';');
+  addBlocks(description, job, style);
   const Table table{
       {{"PEND", 8}, {"PSUSP", 8}, {"RUN", 8}, {"USUSP", 8}, {"SSUSP", 8}, {"UNKWN", 8}, {"TOTAL"}}};
   return fmt::format("{}\nSummary of time in seconds spent in various states by  {}\n  {}  {}",
-                     story.text(), longTime(job.result ? job.result->time : now), table.header(),
-                     table.row(stateTimeCells(job, now)));
+                     description.text(), longTime(job.result ? job.result->time : now),
+                     table.header(), table.row(stateTimeCells(job, now)));
 }
 
 std::vector<Milestone> timelineOf(const JobView& job) {
@@ -339,18 +339,17 @@ std::vector<Milestone> timelineOf(const JobView& job) {
 }
 
 std::string describeAccounted(const JobView& job, bool wrapped) {
-  Story story(wrapped);
-  story.line(headline(job, true));
-  story.event(job.spec.submitted, submissionText(job, false));
+  Description description(wrapped);
+  description.line(headline(job, true));
+  description.event(job.spec.submitted, submissionText(job, false));
   if (const RunStart* start = startOf(job)) {
-    story.event(start->time, "Dispatched " + allocationText(job));
+    description.event(start->time, "Dispatched " + allocationText(job));
   }
-  const std::string reason = endReasonText(*job.result);
-  story.event(job.result->time,
-              fmt::format("Completed <{}>{}", job.state == JobState::Done ? "done" : "exit",
-                          reason.empty() ? "" : "; " + reason),
-              '.');
-  return story.text();
+  description.event(job.result->time,
+                    fmt::format("Completed <{}>{}", job.state == JobState::Done ? "done" : "exit",
+                                endReasonSuffix(*job.result)),
+                    '.');
+  return description.text();
 }
 
 std::vector<std::string> stateTimeCells(const JobView& job, WallTime now) {

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <vector>
 
+#include <optional>
+#include <set>
+#include <tuple>
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/syntax/words.h"
@@ -19,10 +22,6 @@ namespace {
 std::string indented(std::string_view line) { return fmt::format("  {}\n", printable(line)); }
 
 constexpr std::size_t kMostKinds = 5;
-
-std::string shellId(const JobView& job) {
-  return job.ref.index == 0 ? toString(job.ref) : '"' + toString(job.ref) + '"';
-}
 
 std::string verdictLine(const Verdict& verdict) {
   const VerdictWords words = wordsOf(verdict);
@@ -93,9 +92,8 @@ std::string explainRun(const JobView& job, WallTime now) {
                              shellId(job), job.placement->cluster));
   }
   if (job.result) {
-    const std::string reason = endReasonText(*job.result);
     text += indented(fmt::format("{} at {}{}", outcomeText(*job.result), longTime(job.result->time),
-                                 reason.empty() ? "" : "; " + reason));
+                                 endReasonSuffix(*job.result)));
   }
   return text;
 }
@@ -116,10 +114,29 @@ std::string explainConditions(const JobView& job, WallTime now) {
   return text;
 }
 
-// Returns a key that is equal for jobs with the same explanation.
-std::string kindOf(const JobView& job) {
-  return fmt::format("{} {} {}", stateName(job.state), syntax::join(pendingReasons(job), ";"),
-                     job.result ? outcomeText(*job.result) + endReasonText(*job.result) : "");
+// Jobs of one kind have the same explanation, apart from figures and times.
+struct JobKind {
+  JobState state = JobState::Unset;
+  std::set<std::tuple<std::string, Cause, std::vector<std::string>>> causes;  // By cluster.
+  std::optional<std::int32_t> exitCode;
+  EndReason endReason = EndReason::None;
+  std::string endMessage;
+
+  bool operator==(const JobKind&) const = default;
+};
+
+JobKind kindOf(const JobView& job) {
+  JobKind kind{.state = job.state};
+  if (isWaiting(job)) {
+    for (const Verdict& verdict : reasonsToWait(job))
+      kind.causes.emplace(verdict.cluster, verdict.cause, subjectsOf(verdict));
+  }
+  if (job.result) {
+    if (job.result->hasExitCode) kind.exitCode = job.result->exitCode;
+    kind.endReason = job.result->reason;
+    if (kind.endReason != EndReason::None) kind.endMessage = job.result->message;
+  }
+  return kind;
 }
 
 // Chooses the elements to explain: all those of a small array. Of a large one it takes an evenly
@@ -157,27 +174,27 @@ std::string explainArray(const JobView& array) {
 }
 
 std::string explainAlike(std::span<const JobView> jobs, bool areAll, WallTime now) {
-  struct Kind {
-    std::string name;
+  struct Group {
+    JobKind kind;
     const JobView* first = nullptr;
     std::size_t others = 0;
   };
-  std::vector<Kind> kinds;
+  std::vector<Group> groups;
   std::size_t unexplained = 0;
   for (const JobView& job : jobs) {
-    std::string name = kindOf(job);
-    if (const auto kind = std::ranges::find(kinds, name, &Kind::name); kind != kinds.end()) {
-      ++kind->others;
-    } else if (kinds.size() < kMostKinds) {
-      kinds.push_back({std::move(name), &job});
+    JobKind kind = kindOf(job);
+    if (const auto group = std::ranges::find(groups, kind, &Group::kind); group != groups.end()) {
+      ++group->others;
+    } else if (groups.size() < kMostKinds) {
+      groups.push_back({std::move(kind), &job});
     } else {
       ++unexplained;
     }
   }
   std::string text;
-  for (const Kind& kind : kinds) {
-    text += explainJob(*kind.first, now);
-    if (areAll && kind.others > 0) text += indented(fmt::format("{} more like it", kind.others));
+  for (const Group& group : groups) {
+    text += explainJob(*group.first, now);
+    if (areAll && group.others > 0) text += indented(fmt::format("{} more like it", group.others));
   }
   return unexplained == 0 ? text
                           : text + "Other elements have other causes; ask about one of them.\n";

@@ -15,49 +15,6 @@
 namespace ferry {
 namespace {
 
-// Follows a job through its events, adding up the time between them.
-class StateClock {
- public:
-  explicit StateClock(const JobView& job) : last_(job.spec.submitted), paused_(job.submittedHeld) {}
-
-  void advanceTo(WallTime time) {
-    const Seconds step = elapsed(last_, time);
-    last_ = std::max(last_, time);
-    times_.total += step;
-    if (started_) {
-      (paused_ ? times_.suspended : times_.running) += step;
-    } else {
-      (paused_ ? times_.held : times_.pending) += step;
-    }
-  }
-
-  void requeue(bool held) {
-    started_ = false;
-    paused_ = held;
-  }
-
-  void note(EventKind kind) {
-    if (kind == EventKind::Started) started_ = true;
-    // A job that has not started is held or released as soon as that is requested. A running job
-    // changes state only when its executor reports it.
-    if (kind == EventKind::Suspended || kind == EventKind::HeldAfterFailures ||
-        (kind == EventKind::StopRequested && !started_)) {
-      paused_ = true;
-    } else if (kind == EventKind::Started || kind == EventKind::Resumed ||
-               (kind == EventKind::ResumeRequested && !started_)) {
-      paused_ = false;
-    }
-  }
-
-  [[nodiscard]] const StateTimes& times() const { return times_; }
-
- private:
-  WallTime last_;
-  bool paused_;
-  bool started_ = false;
-  StateTimes times_;
-};
-
 // A Requeued event does not say whether the job was also held, so that is inferred from the `later`
 // events.
 bool wasHeldBefore(std::span<const JobEvent> later, const JobView& job) {
@@ -94,8 +51,7 @@ std::string leftoversNote(const JobView& job) {
   // Whatever stopped delivery to the default folder would stop `ferry fetch` too, so the command
   // then names a new one.
   return note + fmt::format("are kept until {}; get them with: ferry fetch {}{}",
-                            timeAhead(job.result->keptUntil),
-                            job.ref.index == 0 ? toString(job.ref) : '"' + toString(job.ref) + '"',
+                            timeAhead(job.result->keptUntil), shellId(job),
                             kept.leftoversProblem.empty() ? "" : " NEW_FOLDER");
 }
 
@@ -128,6 +84,10 @@ const RunStart* startOf(const JobView& job) {
 }
 
 std::string shownId(const JobView& job) { return toString(JobRef{job.ref.origin, job.ref.id}); }
+
+std::string shellId(const JobView& job) {
+  return job.ref.index == 0 ? toString(job.ref) : '"' + toString(job.ref) + '"';
+}
 
 std::string jobName(const JobView& job) {
   std::string name = orDash(job.spec.name);
@@ -242,6 +202,11 @@ std::string outcomeText(const RunResult& result) {
   return result.hasExitCode ? fmt::format("Exited with exit code {}", result.exitCode) : "Exited";
 }
 
+std::string endReasonSuffix(const RunResult& result) {
+  const std::string reason = endReasonText(result);
+  return reason.empty() ? "" : "; " + reason;
+}
+
 std::vector<std::string> jobNotes(const JobView& job) {
   std::vector<std::string> notes;
   if (job.staleSince != WallTime() && job.placement) {
@@ -281,16 +246,36 @@ std::vector<std::string> jobNotes(const JobView& job) {
 
 StateTimes stateTimes(const JobView& job, WallTime now) {
   const WallTime end = job.result ? job.result->time : now;
-  StateClock clock(job);
+  StateTimes times;
+  WallTime last = job.spec.submitted;
+  // The total of the state that the job is in.
+  Seconds* current = job.submittedHeld ? &times.held : &times.pending;
+  const auto advanceTo = [&](WallTime time) {
+    *current += elapsed(last, time);
+    times.total += elapsed(last, time);
+    last = std::max(last, time);
+  };
   std::span<const JobEvent> later = job.events;
   for (const JobEvent& event : job.events) {
     later = later.subspan(1);
-    clock.advanceTo(std::min(event.time, end));
-    clock.note(event.kind);
-    if (event.kind == EventKind::Requeued) clock.requeue(wasHeldBefore(later, job));
+    advanceTo(std::min(event.time, end));
+    const bool started = current == &times.running || current == &times.suspended;
+    // A job that has not started is held or released as soon as that is requested. A running job
+    // changes state only when its executor reports it.
+    if (event.kind == EventKind::Started) {
+      current = &times.running;
+    } else if (event.kind == EventKind::Requeued) {
+      current = wasHeldBefore(later, job) ? &times.held : &times.pending;
+    } else if (event.kind == EventKind::Suspended || event.kind == EventKind::HeldAfterFailures ||
+               (event.kind == EventKind::StopRequested && !started)) {
+      current = started ? &times.suspended : &times.held;
+    } else if (event.kind == EventKind::Resumed ||
+               (event.kind == EventKind::ResumeRequested && !started)) {
+      current = started ? &times.running : &times.pending;
+    }
   }
-  clock.advanceTo(end);
-  return clock.times();
+  advanceTo(end);
+  return times;
 }
 
 }  // namespace ferry

@@ -17,6 +17,9 @@ const RunStart* startOf(const JobView& job);
 // Returns the id for bjobs' JOBID column, which has no index: LSF shows that in the job's name.
 std::string shownId(const JobView& job);
 
+// Returns the id as it must be typed in a shell, which needs quotes around an index.
+std::string shellId(const JobView& job);
+
 // `name`, `name[3]`, or `name[1-9]%2` for a whole array. The name is `-` if the caller may not see
 // it.
 std::string jobName(const JobView& job);
@@ -57,6 +60,9 @@ std::string scoresText(const JobView& job);
 
 // `Done successfully`, `Exited with exit code 3` or `Exited`.
 std::string outcomeText(const RunResult& result);
+// Returns a text such as `; TERM_OWNER: job killed by owner`, or nothing if the job ended by
+// itself.
+std::string endReasonSuffix(const RunResult& result);
 
 // Returns what a user should know beyond LSF's own lines, such as a stale state, a private folder,
 // or output that was not delivered.

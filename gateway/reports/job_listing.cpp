@@ -16,17 +16,7 @@ namespace ferry {
 namespace {
 
 using Cells = std::vector<std::string>;
-
-// What a form needs of the gateway.
-struct Needs {
-  bool details = false;
-  bool verdicts = false;
-
-  void addTo(ListJobs& request) const {
-    request.withDetails = details;
-    request.withVerdicts = verdicts;
-  }
-};
+using Needs = JobListing::Needs;
 
 // A heading, and then a piece of text for each job.
 class TextListing final : public JobListing {
@@ -34,12 +24,10 @@ class TextListing final : public JobListing {
   using Describe = std::function<std::string(const JobView&)>;
 
   TextListing(Needs needs, std::string heading, Describe describe, std::string separator = "")
-      : needs_(needs),
+      : JobListing(needs),
         heading_(std::move(heading)),
         separator_(std::move(separator)),
         describe_(std::move(describe)) {}
-
-  void prepare(ListJobs& request) const override { needs_.addTo(request); }
 
   void add(const JobView& job) override {
     text_ += text_.empty() ? heading_ : separator_;
@@ -49,7 +37,6 @@ class TextListing final : public JobListing {
   std::string finish() override { return std::move(text_); }
 
  private:
-  Needs needs_;
   std::string heading_;
   std::string separator_;
   Describe describe_;
@@ -102,9 +89,9 @@ std::string withSlashesEscaped(std::string_view json) {
 
 class JsonListing final : public JobListing {
  public:
-  explicit JsonListing(ChosenFields chosen) : chosen_(std::move(chosen)) {}
+  explicit JsonListing(ChosenFields chosen)
+      : JobListing(chosen.needs), chosen_(std::move(chosen)) {}
 
-  void prepare(ListJobs& request) const override { chosen_.needs.addTo(request); }
   void add(const JobView& job) override { addRecord(chosen_.table.columns, chosen_.values(job)); }
 
   bool addMissing(const JobRef& job) override {
@@ -150,7 +137,7 @@ std::unique_ptr<JobListing> tableListing(const Table& table, const ListingStyle&
                                        });
 }
 
-std::unique_ptr<JobListing> storyListing(Needs needs, TextListing::Describe describe) {
+std::unique_ptr<JobListing> descriptionListing(Needs needs, TextListing::Describe describe) {
   constexpr std::size_t kRuleWidth = 78;
   return std::make_unique<TextListing>(needs, "", std::move(describe),
                                        std::string(kRuleWidth, '-') + '\n');
@@ -254,13 +241,13 @@ std::unique_ptr<JobListing> historyListing(const ListingStyle& style) {
 }
 
 std::unique_ptr<JobListing> longListing(const ListingStyle& style) {
-  return storyListing({.details = true, .verdicts = true}, [style](const JobView& job) {
+  return descriptionListing({.details = true, .verdicts = true}, [style](const JobView& job) {
     return describeJob(job, !style.wide, style.requirementStyle);
   });
 }
 
 std::unique_ptr<JobListing> longHistoryListing(const ListingStyle& style) {
-  return storyListing({.details = true}, [style](const JobView& job) {
+  return descriptionListing({.details = true}, [style](const JobView& job) {
     return describeHistory(job, !style.wide, style.now, style.requirementStyle);
   });
 }

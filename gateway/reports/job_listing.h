@@ -23,18 +23,30 @@ struct ListingStyle {
 // Gathers the whole text, so that a listing that fails half way prints no part of a list.
 class JobListing {
  public:
-  JobListing() = default;
+  // What the gateway must send, beyond a plain listing, for this form.
+  struct Needs {
+    bool details = false;
+    bool verdicts = false;
+  };
+
+  explicit JobListing(Needs needs) : needs_(needs) {}
   JobListing(const JobListing&) = delete;
   JobListing& operator=(const JobListing&) = delete;
   virtual ~JobListing() = default;
 
   // Sets the flags of `request` for the details and verdicts that this form shows.
-  virtual void prepare(ListJobs& request) const = 0;
+  void prepare(ListJobs& request) const {
+    request.withDetails = needs_.details;
+    request.withVerdicts = needs_.verdicts;
+  }
   virtual void add(const JobView& job) = 0;
   // Returns false if this form has no place for a job that was not found.
   virtual bool addMissing(const JobRef& /*job*/) { return false; }
   // Returns the whole text. Call it once, after the last add().
   virtual std::string finish() = 0;
+
+ private:
+  Needs needs_;
 };
 
 // Returns a table with the columns JOBID, USER, STAT and QUEUE, followed by `rest`.

@@ -32,12 +32,9 @@ std::string jobsByQueue(std::span<const JobCount> counts) {
     rows.push_back({queue, std::to_string(jobs.pending), std::to_string(jobs.held),
                     std::to_string(jobs.running), std::to_string(jobs.suspended)});
   }
-  return tableOrNothing({{"QUEUE"},
-                         numberColumn("PENDING", 0),
-                         numberColumn("HELD", 0),
-                         numberColumn("RUNNING", 0),
-                         numberColumn("SUSPENDED", 0)},
-                        rows);
+  Table table{.columns = {{"QUEUE"}}};
+  table.addNumberColumns({"PENDING", "HELD", "RUNNING", "SUSPENDED"});
+  return tableOrNothing(table.columns, rows);
 }
 
 std::string waitsByReason(std::span<const WaitCount> waits) {

@@ -24,9 +24,10 @@ struct Row {
 class SortedListing final : public JobListing {
  public:
   SortedListing(Table table, bool header, std::function<Row(const JobView&)> describe)
-      : table_(std::move(table)), header_(header), describe_(std::move(describe)) {}
-
-  void prepare(ListJobs& request) const override { request.withVerdicts = true; }
+      : JobListing({.verdicts = true}),
+        table_(std::move(table)),
+        header_(header),
+        describe_(std::move(describe)) {}
 
   void add(const JobView& job) override {
     if (Row row = describe_(job); !row.cells.empty()) rows_.push_back(std::move(row));
@@ -113,9 +114,8 @@ std::unique_ptr<JobListing> planListing(const ListingStyle& style) {
 
 std::string shareTables(const QueueStatus& queue) {
   Table table{{{"USER/GROUP", 12}}};
-  for (const char* title :
-       {"SHARES", "PRIORITY", "STARTED", "RESERVED", "CPU_TIME", "RUN_TIME", "FORWARDED"})
-    table.columns.push_back(numberColumn(title, 9));
+  table.addNumberColumns(
+      {"SHARES", "PRIORITY", "STARTED", "RESERVED", "CPU_TIME", "RUN_TIME", "FORWARDED"}, 9);
   std::string text;
   const std::string* parent = nullptr;
   for (const ShareRow& row : queue.shares) {

@@ -22,10 +22,6 @@ std::string statusText(const QueueStatus& queue) {
 
 std::string limitText(std::int64_t limit) { return limit < 0 ? "-" : to_string(limit); }
 
-std::uint64_t total(const Tally& tally) {
-  return tally.pending + tally.held + tally.running + tally.suspended;
-}
-
 // As in LSF, a held job counts as pending.
 std::string pendingText(const Tally& tally) { return to_string(tally.pending + tally.held); }
 
@@ -43,7 +39,7 @@ Cells queueCells(const QueueStatus& queue) {
           limitText(queue.maxSlotsPerUser),
           "-",
           "-",
-          to_string(total(queue.tally)),
+          to_string(queue.tally.total()),
           pendingText(queue.tally),
           to_string(queue.tally.running),
           to_string(queue.tally.suspended)};
@@ -118,9 +114,7 @@ std::string queueTable(std::span<const QueueStatus> queues, bool wide) {
 }
 
 std::string queueDetails(std::span<const QueueStatus> queues) {
-  Cells paragraphs;
-  for (const QueueStatus& queue : queues) paragraphs.push_back(queueParagraph(queue));
-  return syntax::join(paragraphs, '\n' + std::string(79, '-') + '\n');
+  return paragraphsOf(queues, queueParagraph);
 }
 
 std::string flowTable(const ClusterList& list) {
@@ -154,9 +148,7 @@ std::string clusterTable(std::span<const ClusterStatus> clusters, bool wide) {
 
 std::string userTable(std::span<const UserStatus> users, bool wide) {
   Table table{{{"USER/GROUP", 17}}};
-  for (const char* title : {"JL/P", "MAX", "NJOBS", "PEND", "RUN", "SSUSP", "USUSP", "RSV"}) {
-    table.columns.push_back(numberColumn(title, 6));
-  }
+  table.addNumberColumns({"JL/P", "MAX", "NJOBS", "PEND", "RUN", "SSUSP", "USUSP", "RSV"}, 6);
   if (wide) table.columns.push_back(numberColumn("MPEND", 6));
   // The column appears only if some user has a priority, so that elsewhere scripts see the columns
   // that they know.
@@ -167,7 +159,7 @@ std::string userTable(std::span<const UserStatus> users, bool wide) {
     Cells cells{user.name,
                 "-",
                 limitText(user.maxSlots),
-                to_string(total(user.tally)),
+                to_string(user.tally.total()),
                 pendingText(user.tally),
                 to_string(user.tally.running),
                 "0",
@@ -210,9 +202,7 @@ std::string settingsReport(std::vector<Setting> settings, WallTime now, std::str
 
 std::string statusReport(const ClusterList& list, WallTime now) {
   Table table{.columns = {{"CLUSTER"}, {"LINK"}, {"ADDRESS"}}, .delimiter = "  "};
-  for (const char* title : {"SLOTS", "FREE", "WAITING", "RUNNING", "RECEIVED", "OUTBOX"}) {
-    table.columns.push_back(numberColumn(title, 0));
-  }
+  table.addNumberColumns({"SLOTS", "FREE", "WAITING", "RUNNING", "RECEIVED", "OUTBOX"});
   std::vector<Cells> rows;
   std::string problems;
   for (const ClusterStatus& cluster : list.clusters) {

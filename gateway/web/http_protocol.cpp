@@ -13,6 +13,7 @@
 #include <future>
 #include <limits>
 #include <system_error>
+#include "gateway/syntax/words.h"
 
 namespace ferry::web {
 namespace {
@@ -47,8 +48,7 @@ Fd bindPrivately(httplib::Server& server) {
 std::string plainRequest(std::string_view head) {
   std::string request;
   while (!head.empty()) {
-    std::string_view line = head.substr(0, head.find('\n'));
-    head.remove_prefix(std::min(line.size() + 1, head.size()));
+    std::string_view line = syntax::takeUntil(head, '\n');
     if (line.ends_with('\r')) line.remove_suffix(1);
     if (line.empty()) break;
     const std::string name(line.substr(0, line.find_first_of(": \t")));

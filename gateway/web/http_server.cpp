@@ -10,6 +10,7 @@
 #include <atomic>
 #include <system_error>
 
+#include <stdexcept>
 #include "gateway/link/addresses.h"
 #include "gateway/web/http_protocol.h"
 #include "platform/event_loop.h"
@@ -29,8 +30,10 @@ constexpr std::size_t kHandlerThreads = 4;
 constexpr std::size_t kMostDiscarded = bounds::kMiB;
 
 Fd listenAt(const std::string& address) {
-  errno = EADDRNOTAVAIL;
-  for (const link::Endpoint& endpoint : link::resolve(address).endpoints) {
+  const link::Resolved resolved = link::resolve(address);
+  if (resolved.endpoints.empty())
+    throw std::runtime_error(fmt::format("cannot listen on {}: {}", address, resolved.problem));
+  for (const link::Endpoint& endpoint : resolved.endpoints) {
     Fd socket(::socket(endpoint.address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (!socket) continue;
     const int on = 1;

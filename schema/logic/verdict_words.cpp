@@ -332,6 +332,17 @@ VerdictWords wordsOf(const Verdict& verdict) {
   return words;
 }
 
+std::vector<std::string> subjectsOf(const Verdict& verdict) {
+  if (verdict.cause == Cause::Unlisted) return {verdict.givenReason};
+  const std::string_view pattern = rowOf(verdict.cause).reason;
+  std::vector<std::string> subjects;
+  for (std::size_t i = 0; i < verdict.arguments.size(); ++i) {
+    if (pattern.find(fmt::format("{{{}}}", i)) != std::string_view::npos)
+      subjects.push_back(verdict.arguments[i]);
+  }
+  return subjects;
+}
+
 void addGivenWords(Verdict& verdict) {
   VerdictWords words = wordsOf(verdict);
   verdict.givenReason = std::move(words.reason);

@@ -46,6 +46,10 @@ struct VerdictWords {
 
 VerdictWords wordsOf(const Verdict& verdict);
 
+// Returns the arguments that say what the cause is about, such as a limit's name, and not those
+// that only give details. A verdict of 0.2.0 has no cause, so its given reason is returned.
+std::vector<std::string> subjectsOf(const Verdict& verdict);
+
 // Fills in the verdict's `given` fields, for a gateway or a command of 0.2.0, which knows no
 // causes.
 void addGivenWords(Verdict& verdict);

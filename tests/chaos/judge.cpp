@@ -42,7 +42,8 @@ void addLeftovers(const Gateway& gateway, Lines& found) {
     expectZero(tally.pending + tally.held + tally.running + tally.suspended,
                "slots in queue " + queue.name);
   }
-  for (const LimitRow& limit : client.limits().rows) expectZero(limit.used, limit.keyword);
+  for (const LimitRow& limit : client.describe<LimitList>(Topic::Limits).rows)
+    expectZero(limit.used, limit.keyword);
   // Folders may go while they are being listed, which `find` bears.
   std::istringstream folders(
       cluster

@@ -17,4 +17,12 @@ std::string SlurmSandbox::withMounts(const std::string& mounts) {
 SlurmSandbox::SlurmSandbox(const Options& options)
     : PrivateSlurm(FERRY_SLURM_SANDBOX, path(), options) {}
 
+std::string SlurmSandbox::output(const std::string& line) const {
+  return runScript({script(), "run", path(), "/bin/sh", "-c", line});
+}
+
+void SlurmSandbox::killController() const { runScript({script(), "kill-controller", path()}); }
+
+void SlurmSandbox::revive() const { runScript({script(), "revive", path()}); }
+
 }  // namespace ferry::test

@@ -21,6 +21,13 @@ class SlurmSandbox : private TempDir, public PrivateSlurm {
   static std::string withMounts(const std::string& mounts);
 
   explicit SlurmSandbox(const Options& options = {});
+
+  // Runs a line for /bin/sh that must succeed, such as `squeue -h`, and returns its output.
+  std::string output(const std::string& line) const;
+
+  // Sends SIGKILL to slurmctld, which loses the state that it has not saved. Jobs keep running.
+  void killController() const;
+  void revive() const;
 };
 
 }  // namespace ferry::test

@@ -1,3 +1,4 @@
+// badmin and lsadmin.
 #include <fmt/core.h>
 
 #include <array>
@@ -5,7 +6,6 @@
 #include "gateway/commands/admin/setup.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
-#include "gateway/commands/site/shown_settings.h"
 #include "gateway/reports/display.h"
 #include "gateway/reports/site_reports.h"
 #include "gateway/syntax/words.h"
@@ -27,7 +27,7 @@ int checkFiles() {
 
 int reconfigure() {
   Session session;
-  const Reconfigured result = session.client.reconfigure();
+  const auto result = session.client.ask<Reconfigured>(Reconfigure{});
   print(kChecking);
   for (const std::string& problem : result.problems) printError(problem);
   if (!result.applied) {
@@ -37,9 +37,18 @@ int reconfigure() {
   return 0;
 }
 
-int showSettings() {
+// Lists the gateway's units and resource defaults, and the folders that workflow tools look in.
+// `daemon` is LSF's name for the daemon whose settings were asked for.
+int showSettings(std::string_view daemon) {
   Session session;
-  print(settingsReport(shownSettings(session), wallNow()));
+  const ClientConfig& config = session.config;
+  std::vector<Setting> settings = session.client.describe<SettingList>(Topic::Settings).settings;
+  // Snakemake's plugin needs an LSB_SHAREDIR, also on a host that has no gateway.
+  settings.insert(settings.end(),
+                  {{"LSB_SHAREDIR", config.stateDir.empty() ? config.envDir : config.stateDir},
+                   {"LSF_CONFDIR", config.envDir},
+                   {"LSF_ENVDIR", config.envDir}});
+  print(settingsReport(std::move(settings), wallNow(), daemon));
   return 0;
 }
 
@@ -85,6 +94,16 @@ int controlQueues(const QueueVerb& verb, const syntax::Arguments& arguments) {
   return exitCode;
 }
 
+int runLsadmin(const syntax::Arguments& arguments) {
+  const std::string action = syntax::join(arguments.operands, " ");
+  if (action.empty()) throw syntax::Error("lsadmin needs showconf lim");
+  if (action != "showconf" && action != "showconf lim" && action != "showconf lim all") {
+    throw syntax::Error(fmt::format("{}: Not supported by Ferry; lsadmin has only showconf lim",
+                                    syntax::excerpt(action)));
+  }
+  return showSettings("LIM");
+}
+
 int runBadmin(const syntax::Arguments& arguments) {
   for (const QueueVerb& verb : kQueueVerbs) {
     if (!arguments.operands.empty() && arguments.operands.front() == verb.name)
@@ -94,7 +113,7 @@ int runBadmin(const syntax::Arguments& arguments) {
   const std::string action = syntax::join(arguments.operands, " ");
   if (action == "ckconfig") return checkFiles();
   if (action == "reconfig") return reconfigure();
-  if (action == "showconf mbd" || action == "showconf") return showSettings();
+  if (action == "showconf mbd" || action == "showconf") return showSettings("MBD");
   constexpr std::string_view kActions = "ckconfig, reconfig, showconf mbd, qopen, qclose, qact";
   if (action.empty()) throw syntax::Error(fmt::format("badmin needs {} or qinact", kActions));
   throw syntax::Error(fmt::format("{}: Not supported by Ferry; badmin has {} and qinact",
@@ -121,5 +140,15 @@ Example: badmin reconfig
 )",
                              .options = {.supported = "C:", .hints = "v f"},
                              .run = runBadmin};
+
+constexpr LsfCommand kLsadmin{.name = "lsadmin",
+                              .summary = "Show the units and resource defaults in force",
+                              .help = R"(Usage: lsadmin showconf lim
+
+Lists the same settings as badmin showconf mbd.
+
+Example: lsadmin showconf lim
+)",
+                              .run = runLsadmin};
 
 }  // namespace ferry

@@ -28,7 +28,7 @@ int showHistory(const Arguments& arguments) {
   const auto passes = [&](const char* option, const std::string& value) {
     return !arguments.has(option) || arguments.value(option) == value;
   };
-  const EditList list = Session().client.edits();
+  const auto list = Session().client.describe<EditList>(Topic::Edits);
   std::vector<std::vector<std::string>> rows;
   for (const ConfigEdit& edit : list.edits) {
     const EditConfig& asked = edit.request;
@@ -55,11 +55,12 @@ int runBconf(const Arguments& arguments) {
   if (words.size() > 3) throw Error("Put the values in one quoted word, with ; between them");
   std::string_view name = words[1];
   const std::string kind = syntax::lowerCase(syntax::takeUntil(name, '='));
-  const Reconfigured outcome = Session().client.edit({.action = syntax::lowerCase(words.front()),
-                                                      .kind = kind,
-                                                      .name = std::string(name),
-                                                      .values = words.size() == 3 ? words[2] : "",
-                                                      .comment = arguments.value("c")});
+  const EditConfig request{.action = syntax::lowerCase(words.front()),
+                           .kind = kind,
+                           .name = std::string(name),
+                           .values = words.size() == 3 ? words[2] : "",
+                           .comment = arguments.value("c")};
+  const auto outcome = Session().client.change<Reconfigured>(request);
   const std::string subject =
       fmt::format("bconf: Request for {} <{}>", syntax::excerpt(kind), syntax::excerpt(name));
   if (!outcome.applied)

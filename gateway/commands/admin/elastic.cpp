@@ -15,8 +15,8 @@
 namespace ferry {
 namespace {
 
-constexpr std::string_view kHeading =
-    "# Written by `ferry elastic` from ferry.conf. slurm.conf must have cloud in PrivateData.\n";
+// A file that begins with this may be overwritten.
+constexpr std::string_view kOwnFileMark = "# Written by `ferry elastic`";
 
 // Returns a Slurm host list that names the first `count(profile)` workers of each profile.
 std::string workersOf(const ElasticRules& rules,
@@ -114,9 +114,10 @@ std::string slurmLines(const ElasticRules& rules) {
   if (rules.startProgram.empty() || rules.stopProgram.empty())
     throw std::runtime_error(
         "ferry.conf needs an Elastic section with START_PROGRAM and STOP_PROGRAM");
-  std::string text =
-      fmt::format("{}ResumeProgram={}\nSuspendProgram={}\nResumeFailProgram={}\n", kHeading,
-                  rules.startProgram, rules.stopProgram, rules.stopProgram);
+  std::string text = fmt::format(
+      "{} from ferry.conf. slurm.conf must have cloud in PrivateData.\n"
+      "ResumeProgram={}\nSuspendProgram={}\nResumeFailProgram={}\n",
+      kOwnFileMark, rules.startProgram, rules.stopProgram, rules.stopProgram);
   if (const std::string kept = workersOf(rules, &Profile::least); !kept.empty())
     text += fmt::format("SuspendExcNodes={}\n", kept);
   for (const Profile& profile : rules.profiles) text += nodeLine(profile);
@@ -155,7 +156,7 @@ int runElastic(const std::string& file) {
     print(text);
     return 0;
   }
-  if (!before.empty() && !before.starts_with(kHeading.substr(0, kHeading.find(" from"))))
+  if (!before.empty() && !before.starts_with(kOwnFileMark))
     throw std::runtime_error(
         file + " was not written by this command, so it is left alone; name a file of its own");
   replaceFile(file, text);
@@ -192,8 +193,7 @@ std::string workerReport(const HostList& list) {
     }
   }
   Table table{.columns = {{"CLUSTER"}, {"PROFILE"}}, .delimiter = "  "};
-  for (const char* title : {"AWAKE", "BOOTING", "SLEEPING", "DOWN", "BOOT_TIME"})
-    table.columns.push_back(numberColumn(title, 0));
+  table.addNumberColumns({"AWAKE", "BOOTING", "SLEEPING", "DOWN", "BOOT_TIME"});
   return rows.empty() ? "" : '\n' + table.fitted(rows);
 }
 

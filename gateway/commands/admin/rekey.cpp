@@ -1,5 +1,4 @@
-#include "gateway/commands/admin/rekey.h"
-
+// Implements `ferry rekey`.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -9,6 +8,7 @@
 #include <regex>
 
 #include "gateway/commands/session.h"
+#include "gateway/commands/subcommands.h"
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
 #include "platform/fd.h"
@@ -74,7 +74,7 @@ std::vector<NewFile> filesFor(const conf::KeyPair& keys, const Config& config) {
 
 // Whether the gateway has the new key, or will have it at its start.
 bool tellGateway() try {
-  const Reconfigured outcome = clientWithoutRetries().reconfigure();
+  const auto outcome = clientWithoutRetries().ask<Reconfigured>(Reconfigure{});
   if (outcome.applied) {
     print("The gateway uses it now.\n");
   } else {

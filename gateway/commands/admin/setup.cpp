@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <iterator>
 
+#include "gateway/client/hooks.h"
+#include "gateway/commands/session.h"
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
 #include "gateway/config/name_service.h"
@@ -153,9 +155,6 @@ std::string addressFor(const std::string& listen) {
   return address;
 }
 
-// A card or an environment that was cut short must not pass for a whole one.
-void printWhole(std::string_view text) { writeAll(STDOUT_FILENO, text); }
-
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -203,7 +202,7 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
     text += "SPOOL_DIR and RUNNER in ferry.conf must be paths that the compute nodes see too.\n";
   }
   if (::geteuid() == 0) text += "Root's own jobs need LSF_ROOT_USER=Y in lsf.conf.\n";
-  printWhole(text);
+  print(text);
   noteIfClosed(envDir);
   return 0;
 }
@@ -220,7 +219,7 @@ int runCard() {
   }
   const Config& config = *loaded.config;
   // The first newline ends the last line of a file that lacks its own.
-  printWhole(fmt::format(
+  print(fmt::format(
       "\nBegin Peer\nCLUSTER   = {}\n{}KEY       = {}\nUSERS     = all\nEnd Peer\n", config.cluster,
       config.listen.empty() ? "" : fmt::format("ADDRESS   = {}\n", addressFor(config.listen)),
       toHex(config.publicKey)));
@@ -241,16 +240,15 @@ int runCheck() {
                       loaded.config ? "is usable" : "cannot be used");
   if (errors > 0) text += ": " + counted(errors, "error");
   if (warnings > 0) text += (errors > 0 ? " and " : ", with ") + counted(warnings, "warning");
-  printWhole(text + ".\n");
+  print(text + ".\n");
   return loaded.config ? 0 : 1;
 }
 
 int runEnv(const std::string& dir) {
   const ClientConfig config = loadClientConfig(dir.empty() ? envDirFromEnvironment() : dir);
-  const auto serverDir = config.lsfConf.find("LSF_SERVERDIR");
+  const std::string serverDir = siteSetting(config, "LSF_SERVERDIR");
   std::string text;
-  for (const std::string& variable :
-       environmentFor(config.envDir, serverDir == config.lsfConf.end() ? "" : serverDir->second)) {
+  for (const std::string& variable : environmentFor(config.envDir, serverDir)) {
     const std::size_t value = variable.find('=') + 1;
     text += fmt::format("export {}{};\n", variable.substr(0, value),
                         shellQuoted(variable.substr(value)));
@@ -260,7 +258,7 @@ int runEnv(const std::string& dir) {
     throw std::runtime_error(
         fmt::format("{} has a colon, so it cannot be in PATH", printable(path)));
   }
-  printWhole(text + fmt::format("export PATH={}\"${{PATH:+:$PATH}}\";\n", shellQuoted(path)));
+  print(text + fmt::format("export PATH={}\"${{PATH:+:$PATH}}\";\n", shellQuoted(path)));
   return 0;
 }
 

@@ -11,6 +11,7 @@
 
 #include "gateway/commands/demo/demo_cluster.h"
 #include "gateway/commands/demo/private_slurm.h"
+#include "gateway/commands/session.h"
 #include "platform/host.h"
 
 namespace ferry {
@@ -47,7 +48,7 @@ std::string sandboxScript() { return programDir() + "/ferry-slurm-sandbox"; }
 
 template <class... Arguments>
 void say(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  writeAll(STDOUT_FILENO, fmt::format(format, std::forward<Arguments>(arguments)...) + "\n");
+  print(fmt::format(format, std::forward<Arguments>(arguments)...) + "\n");
 }
 
 // Blocks the signals that would end the demo, so that it can first stop what it started.
@@ -310,7 +311,7 @@ class Demo {
   void show(const std::string& line, std::string_view promised = "") const {
     interruptions_.throwIfAny();
     const std::string printed = east_.output(line);
-    writeAll(STDOUT_FILENO, fmt::format("\n$ {}\n{}", line, printed));
+    print(fmt::format("\n$ {}\n{}", line, printed));
     if (printed.find(promised) == std::string::npos) {
       throw std::runtime_error(fmt::format("`{}` should have shown {}", line, promised));
     }

@@ -8,9 +8,9 @@
 #include "platform/child_process.h"
 
 namespace ferry {
-namespace {
 
-std::string runScript(std::vector<std::string> words, std::vector<std::string> environment = {}) {
+std::string PrivateSlurm::runScript(std::vector<std::string> words,
+                                    std::vector<std::string> environment) {
   const std::string script = words.front();
   const std::string lastWord = words.back();
   environment.emplace_back("PATH=/usr/bin:/bin");
@@ -23,8 +23,6 @@ std::string runScript(std::vector<std::string> words, std::vector<std::string> e
   if (problem.empty()) problem = script + " failed at `" + lastWord + "`";
   throw std::runtime_error(problem);
 }
-
-}  // namespace
 
 std::optional<std::string> PrivateSlurm::whyUnavailable(const std::string& script) {
   if (::access(script.c_str(), X_OK) != 0) return script + " is missing.";
@@ -52,13 +50,5 @@ PrivateSlurm::~PrivateSlurm() {
     std::fprintf(stderr, "Stopping Slurm: %s\n", error.what());
   }
 }
-
-std::string PrivateSlurm::output(const std::string& line) const {
-  return runScript({script_, "run", folder_, "/bin/sh", "-c", line});
-}
-
-void PrivateSlurm::killController() const { runScript({script_, "kill-controller", folder_}); }
-
-void PrivateSlurm::revive() const { runScript({script_, "revive", folder_}); }
 
 }  // namespace ferry

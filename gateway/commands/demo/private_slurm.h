@@ -34,12 +34,10 @@ class PrivateSlurm {
   // The value for SLURM_CONF.
   [[nodiscard]] std::string confFile() const { return folder_ + "/slurm.conf"; }
 
-  // Runs a line for /bin/sh that must succeed, such as `squeue -h`, and returns its output.
-  std::string output(const std::string& line) const;
-
-  // Sends SIGKILL to slurmctld, which loses the state that it has not saved. Jobs keep running.
-  void killController() const;
-  void revive() const;
+ protected:
+  // Runs the script, which is the first of `words`, and returns its output.
+  static std::string runScript(std::vector<std::string> words,
+                               std::vector<std::string> environment = {});
 
  private:
   std::string script_;

@@ -66,12 +66,32 @@ Findings checkQueues(const Overview& overview, const QueueList& configured) {
   return findings;
 }
 
+// A gateway of an earlier release gives no cause when it refuses this release's version of the
+// protocol. It is recognised by answering the oldest version instead.
+bool isEarlierGateway() {
+  const auto answers = [](std::uint32_t version) {
+    try {
+      clientWithoutRetries(version).clusters();
+      return true;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  };
+  return !answers(kClientProtocolVersion) && answers(kOldestClientProtocolVersion);
+}
+
+std::string remedyForRefusal(const RequestFailed& refusal) {
+  if (refusal.kind() == FailureKind::PermissionDenied)
+    return "run the doctor as a user whom the gateway serves";
+  if (refusal.kind() == FailureKind::Refused && isEarlierGateway())
+    return "the gateway is of an earlier release than this command; restart it";
+  return "mend what the refusal names, then run the doctor again";
+}
+
 void checkRunningGateway(DoctorReport& report, std::optional<Seconds> probeFor) {
-  bool answered = false;
   try {
     Client client = clientWithoutRetries();
     const Overview overview = client.overview();
-    answered = true;
     report.add(doctor::checkGateway(overview, release()));
     report.add(checkQueues(overview, client.queues()));
     report.add(doctor::checkPeers(overview));
@@ -84,10 +104,7 @@ void checkRunningGateway(DoctorReport& report, std::optional<Seconds> probeFor) 
         {doctor::fault(absence.what(),
                        "start it, as with `systemctl start ferryd`; its log says why it stopped")});
   } catch (const RequestFailed& refusal) {
-    report.add({doctor::fault(
-        refusal.what(), !answered && refusal.kind() == FailureKind::Refused
-                            ? "the gateway is of an earlier release than this command; restart it"
-                            : "run the doctor as a user whom the gateway serves")});
+    report.add({doctor::fault(refusal.what(), remedyForRefusal(refusal))});
   } catch (const std::runtime_error& error) {
     report.add({doctor::fault(fmt::format("The gateway cannot be asked: {}", error.what()),
                               "mend the faults above first")});

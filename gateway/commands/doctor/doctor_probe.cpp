@@ -114,9 +114,8 @@ class Probe {
         fmt::format("see `bjobs -l {}`; at {}, compute nodes must see SPOOL_DIR and RUNNER",
                     toString(job_), route_.second);
     if (job.state != JobState::Done) {
-      const std::string reason = endReasonText(*job.result);
       finding = fault(sentence(fmt::format("failed: {}{}", outcomeText(*job.result),
-                                           reason.empty() ? "" : "; " + reason)),
+                                           endReasonSuffix(*job.result))),
                       remedy);
       return;
     }

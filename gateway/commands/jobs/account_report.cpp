@@ -114,29 +114,28 @@ std::string AccountReport::summary() const {
   const auto jobs = static_cast<double>(cpu_.count);
   const auto done = static_cast<double>(done_);
   const double hours = std::max(1.0, secondsIn(elapsed(firstSubmitted_, lastEnded_))) / kHour;
+  const auto extremes = [](const std::string& what, const Statistic& values, int decimals) {
+    return pair(figure("Maximum " + what, values.most, decimals),
+                figure("Minimum " + what, values.least, decimals));
+  };
   return "\nSUMMARY:      ( time unit: second )\n" +
          pair(figure("Total number of done jobs", done, 0),
               figure("Total number of exited jobs", jobs - done, 0)) +
          pair(figure("Total CPU time consumed", cpu_.total, 1),
               figure("Average CPU time consumed", cpu_.average(), 1)) +
-         pair(figure("Maximum CPU time of a job", cpu_.most, 1),
-              figure("Minimum CPU time of a job", cpu_.least, 1)) +
+         extremes("CPU time of a job", cpu_, 1) +
          fmt::format(" {}\n {}\n", figure("Total wait time in queues", wait_.total, 1),
                      figure("Average wait time in queue", wait_.average(), 1)) +
-         pair(figure("Maximum wait time in queue", wait_.most, 1),
-              figure("Minimum wait time in queue", wait_.least, 1)) +
+         extremes("wait time in queue", wait_, 1) +
          fmt::format(" {} (seconds/job)\n",
                      figure("Average turnaround time", turnaround_.average(), 0)) +
-         pair(figure("Maximum turnaround time", turnaround_.most, 0),
-              figure("Minimum turnaround time", turnaround_.least, 0)) +
+         extremes("turnaround time", turnaround_, 0) +
          fmt::format(" {} ( cpu time / turnaround time )\n",
                      figure("Average hog factor of a job", hogFactor_.average(), 2)) +
-         pair(figure("Maximum hog factor of a job", hogFactor_.most, 2),
-              figure("Minimum hog factor of a job", hogFactor_.least, 2)) +
+         extremes("hog factor of a job", hogFactor_, 2) +
          pair(figure("Total Run time consumed", run_.total, 0),
               figure("Average Run time consumed", run_.average(), 0)) +
-         pair(figure("Maximum Run time of a job", run_.most, 0),
-              figure("Minimum Run time of a job", run_.least, 0)) +
+         extremes("Run time of a job", run_, 0) +
          fmt::format(" {} (jobs/hour)  during {:7.2f} hours\n",
                      figure("Total throughput", jobs / hours, 2), hours) +
          pair(fmt::format("Beginning time: {:>20}", shortTime(firstSubmitted_)),

@@ -1,5 +1,4 @@
-#include "gateway/commands/jobs/fetch.h"
-
+// Implements `ferry fetch`.
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -8,6 +7,7 @@
 #include <system_error>
 
 #include "gateway/commands/session.h"
+#include "gateway/commands/subcommands.h"
 #include "gateway/reports/display.h"
 #include "platform/files/archive.h"
 #include "schema/logic/file_copies.h"

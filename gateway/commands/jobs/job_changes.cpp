@@ -59,7 +59,7 @@ void warnOfStartedElements(Client& client, const JobRef& job) try {
 Modified modify(Client& client, ModifyJob request, const JobRef& job) {
   const bool reachesStarted = syntax::appliesAfterStart(request);
   request.job = job;
-  Modified modified = client.modify(std::move(request));
+  auto modified = client.change<Modified>(std::move(request));
   if (!reachesStarted) warnOfStartedElements(client, job);
   return modified;
 }
@@ -108,7 +108,7 @@ int runMove(const Arguments& arguments) {
   if (!FromTop) std::ranges::reverse(jobs);
   return changeEach(session.client, jobs, "moved", [&](const JobRef& job) {
     request.job = job;
-    const Moved moved = session.client.move(request);
+    const auto moved = session.client.change<Moved>(request);
     // Each further element takes the next position, so that it does not displace
     // this one.
     ++request.position;

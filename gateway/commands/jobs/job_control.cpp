@@ -69,9 +69,8 @@ std::vector<JobRef> selectJobs(Session& session, const syntax::Arguments& argume
     throw syntax::Error("Job ID or one of -J, -g, -q and -u must be specified");
   }
   ListJobs request{.filter = filterFrom(arguments), .wholeArrays = arrays == Arrays::Whole};
-  if (std::ranges::count(states, JobState::Done) + std::ranges::count(states, JobState::Exited) >
-      0) {
-    request.reach = ListScope::Recent;
+  for (const JobState state : states) {
+    if (state == JobState::Done || state == JobState::Exited) request.reach = ListScope::Recent;
   }
   request.filter.states = std::move(states);
   return findMatches(session.client, request,

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "gateway/reports/display.h"
 #include "gateway/syntax/words.h"
 
 namespace ferry {
@@ -28,9 +29,7 @@ constexpr Calendar kHighest{2200, 12, 31, 23, 59};
 }
 
 Calendar calendarOf(WallTime time) {
-  const std::time_t seconds = std::chrono::floor<Seconds>(time.time_since_epoch()).count();
-  std::tm parts{};
-  ::localtime_r(&seconds, &parts);
+  const std::tm parts = localCalendar(time);
   return {parts.tm_year + kTmBaseYear, parts.tm_mon + 1, parts.tm_mday, parts.tm_hour,
           parts.tm_min};
 }

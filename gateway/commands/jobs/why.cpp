@@ -1,9 +1,9 @@
-#include "gateway/commands/jobs/why.h"
-
+// Implements `ferry why`.
 #include <stdexcept>
 #include <vector>
 
 #include "gateway/commands/session.h"
+#include "gateway/commands/subcommands.h"
 #include "gateway/reports/job_explanation.h"
 #include "gateway/reports/job_listing.h"
 #include "platform/host.h"
@@ -12,11 +12,7 @@ namespace ferry {
 
 int runWhy(const std::string& id) {
   Session session;
-  const JobLookUp lookUp = [&](const ListJobs& query) {
-    std::vector<JobView> jobs;
-    session.client.forEachJob(query, [&](const JobView& job) { jobs.push_back(job); });
-    return jobs;
-  };
+  const JobLookUp lookUp = [&](const ListJobs& query) { return session.client.jobs(query); };
   const std::vector<JobView> jobs = lookUp(queryToExplain(session.resolve({&id, 1})));
   if (jobs.empty()) throw std::runtime_error(notFoundText(id));
   print(explainFound(jobs, lookUp, wallNow()));

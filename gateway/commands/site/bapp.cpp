@@ -6,7 +6,6 @@
 #include "gateway/commands/operands.h"
 #include "gateway/commands/session.h"
 #include "gateway/reports/display.h"
-#include "gateway/syntax/words.h"
 
 namespace ferry {
 namespace {
@@ -20,8 +19,7 @@ std::vector<Column> tallyColumns() {
 
 // As in LSF, a held job counts as pending.
 Cells tallyCells(const Tally& tally) {
-  const std::uint64_t pending = tally.pending + tally.held;
-  return {std::to_string(pending + tally.running + tally.suspended), std::to_string(pending),
+  return {std::to_string(tally.total()), std::to_string(tally.pending + tally.held),
           std::to_string(tally.running), std::to_string(tally.suspended)};
 }
 
@@ -51,22 +49,14 @@ std::string applicationParagraph(const ApplicationStatus& application) {
   return text;
 }
 
-std::string applicationDetails(std::span<const ApplicationStatus> applications) {
-  constexpr std::size_t kWidth = 79;
-  Cells paragraphs;
-  for (const ApplicationStatus& application : applications) {
-    paragraphs.push_back(applicationParagraph(application));
-  }
-  return syntax::join(paragraphs, '\n' + std::string(kWidth, '-') + '\n');
-}
-
 int runBapp(const syntax::Arguments& arguments) {
-  const auto applications = named(Session().client.applications().applications, arguments.operands,
-                                  "No such application profile");
+  const auto applications =
+      named(Session().client.describe<ApplicationList>(Topic::Applications).applications,
+            arguments.operands, "No such application profile");
   if (applications.empty()) {
     printError("No application profiles found.");
   } else if (arguments.has("l")) {
-    print(applicationDetails(applications));
+    print(paragraphsOf(applications, applicationParagraph));
   } else {
     print(applicationTable(applications, arguments.has("w")));
   }

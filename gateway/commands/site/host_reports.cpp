@@ -103,12 +103,9 @@ Column nameColumn(std::span<const ListedHost> hosts, std::size_t width) {
   return {"HOST_NAME", width};
 }
 
-std::vector<Column> slotColumns() {
-  std::vector<Column> columns{numberColumn("JL/U", 4)};
-  for (const char* title : {"MAX", "NJOBS", "RUN", "SSUSP", "USUSP", "RSV"}) {
-    columns.push_back(numberColumn(title, 6));
-  }
-  return columns;
+void addSlotColumns(Table& table) {
+  table.addNumberColumns({"JL/U"}, 4);
+  table.addNumberColumns({"MAX", "NJOBS", "RUN", "SSUSP", "USUSP", "RSV"}, 6);
 }
 
 Cells slotCells(const ListedHost& host) {
@@ -193,7 +190,7 @@ HostSelection selectHosts(const HostList& list, std::span<const std::string> wor
 
 std::string hostLoadTable(std::span<const ListedHost> hosts, bool wide) {
   Table table{{nameColumn(hosts, 18), {"STATUS", 12}}};
-  append(table.columns, slotColumns());
+  addSlotColumns(table);
   std::string text = table.header();
   for (const ListedHost& host : hosts) {
     Cells cells{shownName(host), statusText(host, wide)};
@@ -205,7 +202,7 @@ std::string hostLoadTable(std::span<const ListedHost> hosts, bool wide) {
 
 std::string hostLoadDetails(std::span<const ListedHost> hosts) {
   Table table{{{"STATUS", 14}, numberColumn("CPUF", 6)}};
-  append(table.columns, slotColumns());
+  addSlotColumns(table);
   table.columns.push_back({"DISPATCH_WINDOW"});
   Cells paragraphs;
   for (const ListedHost& host : hosts) {
@@ -236,9 +233,7 @@ std::string hostSizeTable(std::span<const ListedHost> hosts, bool wide) {
 
 std::string hostSizeDetails(std::span<const ListedHost> hosts) {
   Table table{sizeColumns()};
-  for (const char* title : {"maxtmp", "ngpus", "gpu_model", "server"}) {
-    table.columns.push_back(numberColumn(title, 6));
-  }
+  table.addNumberColumns({"maxtmp", "ngpus", "gpu_model", "server"}, 6);
   Cells paragraphs;
   for (const ListedHost& host : hosts) {
     const HostClass& has = *host.figures;

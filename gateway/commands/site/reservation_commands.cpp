@@ -123,9 +123,7 @@ int runBrsvdel(const Arguments& arguments) {
 
 // Formats a time as month/day/hour/minute, as in `11/12/6/0`.
 std::string momentText(WallTime time) {
-  const std::time_t seconds = std::chrono::floor<Seconds>(time.time_since_epoch()).count();
-  std::tm fields{};
-  ::localtime_r(&seconds, &fields);
+  const std::tm fields = localCalendar(time);
   return fmt::format("{}/{}/{}/{}", fields.tm_mon + 1, fields.tm_mday, fields.tm_hour,
                      fields.tm_min);
 }
@@ -171,7 +169,8 @@ std::string particulars(const Reservation& reservation) {
 }
 
 int runBrsvs(const Arguments& arguments) {
-  std::vector<Reservation> all = Session().client.reservations().reservations;
+  std::vector<Reservation> all =
+      Session().client.describe<ReservationList>(Topic::Reservations).reservations;
   for (const std::string& id : arguments.operands) {
     if (std::ranges::count(all, id, &Reservation::id) == 0)
       throw Error(syntax::excerpt(id) + ": No such reservation; brsvs with no id lists them");

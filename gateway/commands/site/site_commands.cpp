@@ -57,13 +57,14 @@ int runBlimits(const Arguments& arguments) {
   const bool forwarding = arguments.has("fwd");
   const bool withIdle = configured || arguments.has("a");
   const Names names = syntax::splitWords(arguments.value("n"));
-  std::vector<LimitRow> rows = session.client.limits().rows;
+  std::vector<LimitRow> rows = session.client.describe<LimitList>(Topic::Limits).rows;
   std::erase_if(rows, [&](const LimitRow& row) {
     return (row.used == 0 && !withIdle) || (forwarding && !limitsForwarding(row)) ||
            (!names.empty() && std::ranges::count(names, row.name) == 0);
   });
   if (arguments.has("u")) {
-    keepCovering(rows, &LimitRow::users, arguments.value("u"), session.client.groups());
+    keepCovering(rows, &LimitRow::users, arguments.value("u"),
+                 session.client.describe<GroupList>(Topic::Groups));
   }
   keepCovering(rows, &LimitRow::queues, arguments.value("q"));
   keepCovering(rows, &LimitRow::projects, arguments.value("P"));
@@ -78,8 +79,8 @@ int runBlimits(const Arguments& arguments) {
 }
 
 int runBugroup(const Arguments& arguments) {
-  const auto groups =
-      named(Session().client.groups().groups, arguments.operands, "No such user group");
+  const auto groups = named(Session().client.describe<GroupList>(Topic::Groups).groups,
+                            arguments.operands, "No such user group");
   if (groups.empty()) {
     printError("No user group is defined");
     return 0;
@@ -92,7 +93,8 @@ int runBugroup(const Arguments& arguments) {
 }
 
 int runBusers(const Arguments& arguments) {
-  const std::vector<UserStatus> users = Session().client.users(arguments.operands).users;
+  const auto users =
+      Session().client.ask<UserList>(Describe{Topic::Users, arguments.operands}).users;
   for (const UserStatus& user : users) {
     if (!user.known) throw syntax::Error(user.name + ": Unknown user or user group");
   }

@@ -1,11 +1,11 @@
-#include "gateway/commands/site/top.h"
-
+// Implements `ferry top`.
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "gateway/commands/session.h"
+#include "gateway/commands/subcommands.h"
 #include "gateway/commands/submit/keyboard.h"
 #include "gateway/reports/display.h"
 #include "gateway/reports/overview_report.h"
@@ -46,10 +46,10 @@ std::string screenFrom(Client& client) {
   }
 }
 
-bool endsTop(const Keyboard::Event& news) {
+bool endsTop(const Keyboard::Event& event) {
   // In raw mode Ctrl-C and Ctrl-D are keys like any other.
-  return (news.signal != 0 && news.signal != SIGWINCH) ||
-         news.typed.find_first_of("qQ\x03\x04") != std::string::npos;
+  return (event.signal != 0 && event.signal != SIGWINCH) ||
+         event.typed.find_first_of("qQ\x03\x04") != std::string::npos;
 }
 
 }  // namespace

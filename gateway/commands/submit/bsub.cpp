@@ -1,9 +1,5 @@
 #include "gateway/commands/lsf_commands.h"
-#include "gateway/commands/session.h"
-#include "gateway/commands/submit/job_draft.h"
-#include "gateway/commands/submit/pack.h"
 #include "gateway/commands/submit/submitter.h"
-#include "gateway/syntax/submit/submission.h"
 #include "gateway/syntax/words.h"
 
 namespace ferry {

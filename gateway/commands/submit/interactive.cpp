@@ -1,5 +1,4 @@
-#include "gateway/commands/submit/interactive.h"
-
+// What `bsub -I`, `-Ip` and `-Is` do once the job is submitted.
 #include <fmt/core.h>
 #include <poll.h>
 #include <unistd.h>
@@ -8,8 +7,8 @@
 #include <cerrno>
 #include <climits>
 
-#include "gateway/commands/session.h"
 #include "gateway/commands/submit/keyboard.h"
+#include "gateway/commands/submit/submitter.h"
 #include "gateway/reports/job_facts.h"
 #include "schema/logic/interaction.h"
 
@@ -87,11 +86,9 @@ class InteractiveSession {
   }
 
   JobView fetchJob() {
-    std::optional<JobView> found;
-    client_.forEachJob({.jobs = {job_}, .reach = ListScope::History},
-                       [&](const JobView& job) { found = job; });
-    if (!found) throw RequestFailed({FailureKind::NotFound, "No matching job found"});
-    return std::move(*found);
+    std::vector<JobView> found = client_.jobs({.jobs = {job_}, .reach = ListScope::History});
+    if (found.empty()) throw RequestFailed({FailureKind::NotFound, "No matching job found"});
+    return std::move(found.back());
   }
 
   // This can be called more than once, since a failed pre-execution command (-E) leads to a new
@@ -109,7 +106,7 @@ class InteractiveSession {
     if (!unsent_) return;
     unsent_->number = inputEventsSent_;
     if (unsent_->window == WindowSize()) unsent_->window = window_ = ownWindow();
-    if (!client_.feed({job_.id, *unsent_})) return;
+    if (!client_.ask<InputSent>(SendInput{job_.id, *unsent_}).taken) return;
     ++inputEventsSent_;
     unsent_.reset();
     pause_ = {};
@@ -177,11 +174,11 @@ class InteractiveSession {
 
   void waitForInput() {
     const bool takesInput = following_ && !unsent_ && failedPolls_ == 0 && readsKeyboard(details_);
-    Keyboard::Event news = keyboard_.wait(failedPolls_ > 0 ? retryInterval_ : pause_, takesInput);
+    Keyboard::Event event = keyboard_.wait(failedPolls_ > 0 ? retryInterval_ : pause_, takesInput);
     pause_ = std::clamp(2 * pause_, kShortestPause, kLongestPause);
-    if (!news.typed.empty() || news.endsInput)
-      unsent_ = InputEvent{.typed = std::move(news.typed), .endsInput = news.endsInput};
-    noteSignal(news.signal);
+    if (!event.typed.empty() || event.endsInput)
+      unsent_ = InputEvent{.typed = std::move(event.typed), .endsInput = event.endsInput};
+    noteSignal(event.signal);
   }
 
   void noteSignal(int signal) {

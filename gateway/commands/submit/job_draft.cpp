@@ -1,15 +1,13 @@
-#include "gateway/commands/submit/job_draft.h"
-
-#include <fcntl.h>
+// Builds a submission from bsub's arguments and its script.
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <system_error>
 
+#include "gateway/client/job_survey.h"
 #include "gateway/client/local_time.h"
 #include "gateway/client/submit_request.h"
-#include "gateway/commands/session.h"
+#include "gateway/commands/submit/submitter.h"
 #include "gateway/syntax/submit/foreign_directives.h"
 #include "gateway/syntax/submit/script.h"
 #include "gateway/syntax/words.h"
@@ -38,19 +36,6 @@ std::string readStandardInput() {
   } catch (const std::system_error& error) {
     throw syntax::Error("Cannot read a script from standard input: " + error.code().message());
   }
-}
-
-// Returns an empty text unless the path names a text file that can be read.
-std::string readTextFile(const std::string& path) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
-      ::access(path.c_str(), R_OK) != 0) {
-    return "";
-  }
-  const Fd file = openFile(path, O_RDONLY);
-  const std::string head = readUpTo(file.get(), bounds::kKiB);
-  if (head.find('\0') != std::string::npos) return "";
-  return head + readUpTo(file.get(), bounds::kScriptBytes);
 }
 
 bool isExecutable(const std::string& path) { return ::access(path.c_str(), X_OK) == 0; }
@@ -86,12 +71,12 @@ std::string takeCommand(syntax::ParsedSubmission& submission, const std::vector<
   const std::string command = syntax::joinCommand(words);
   submission.setCommand(command);
   std::string path = words.front();
-  std::string text = readTextFile(path);
+  std::string text = readTextFile(path, bounds::kScriptBytes);
   const bool parsed = config.enabled("LSB_BSUB_PARSE_SCRIPT") && isJobScript(path, text, config);
   if (text.empty()) {
     // In `bsub "job.sh 1"` the file is only part of the first word.
     path = path.substr(0, path.find(' '));
-    text = readTextFile(path);
+    text = readTextFile(path, bounds::kScriptBytes);
   }
   syntax::refuseForeignScript(text);
   if (!parsed && syntax::hasDirectives(text)) {

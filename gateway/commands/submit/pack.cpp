@@ -1,12 +1,10 @@
-#include "gateway/commands/submit/pack.h"
-
+// Implements `bsub -pack`.
 #include <fcntl.h>
 #include <fmt/core.h>
 
 #include <system_error>
 #include <vector>
 
-#include "gateway/commands/submit/job_draft.h"
 #include "gateway/commands/submit/submitter.h"
 #include "gateway/syntax/submit/script.h"
 #include "gateway/syntax/words.h"

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "gateway/client/submit_request.h"
-#include "gateway/commands/submit/interactive.h"
 #include "gateway/commands/submit/keyboard.h"
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"

@@ -46,8 +46,8 @@ void Mailer::reconfigure(const Config& config) {
   mailTo_ = config.mailTo;
 }
 
-void Mailer::send(JobMail mail) {
-  std::vector<std::string> recipients = recipientsOf(mail.job, mailTo_);
+void Mailer::send(const JobMail& mail) {
+  const std::vector<std::string> recipients = recipientsOf(mail.job, mailTo_);
   if (recipients.empty())
     return logProblem(
         mail,
@@ -60,31 +60,22 @@ void Mailer::send(JobMail mail) {
   ++waiting_;
   const ContentRef& content = mail.job.spec.script;
   const bool quotes = content.bytes > 0 && !mail.atStart;
-  std::string script =
+  const std::string script =
       quotes ? archive_.findContent(content.hash).value_or("").substr(0, kQuotedScriptBytes + 1)
              : "";
-  CommandCall call = callOf(program_, mail.owner, recipients);
-  const ClusterDriver::Done withOutput = [this, mail, call = std::move(call),
-                                          recipients = std::move(recipients),
-                                          script = std::move(script)](const FileOutcome& output) {
-    handOver(mail, call, recipients, script, output.bytes.substr(0, kOutputBytes));
+  const CommandCall call = callOf(program_, mail.owner, recipients);
+  const ClusterDriver::Done withOutput = [=, this](const FileOutcome& read) {
+    loop_.post([=, this, output = read.bytes.substr(0, kOutputBytes)] {
+      commands_.run(call, mailText(mail, recipients, script, output),
+                    [this, mail](const CommandOutcome& outcome) {
+                      --waiting_;
+                      if (!outcome.succeeded()) logProblem(mail, outcome.complaint());
+                    });
+    });
   };
   if (!mail.withOutput) return withOutput({});
   driver_.readOutput(mail.owner, mail.job.placement.key, OutputPlace::KeptCopy, Part::Output, 0,
                      withOutput);
-}
-
-void Mailer::handOver(JobMail mail, CommandCall call, std::vector<std::string> recipients,
-                      std::string script, std::string output) {
-  loop_.post([this, mail = std::move(mail), call = std::move(call),
-              recipients = std::move(recipients), script = std::move(script),
-              output = std::move(output)] {
-    commands_.run(call, mailText(mail, recipients, script, output),
-                  [this, mail](const CommandOutcome& outcome) {
-                    --waiting_;
-                    if (!outcome.succeeded()) logProblem(mail, outcome.complaint());
-                  });
-  });
 }
 
 void Mailer::logProblem(const JobMail& mail, std::string_view problem) const {

@@ -22,11 +22,9 @@ class Mailer {
          const Config& config);
 
   void reconfigure(const Config& config);
-  void send(JobMail mail);
+  void send(const JobMail& mail);
 
  private:
-  void handOver(JobMail mail, CommandCall call, std::vector<std::string> recipients,
-                std::string script, std::string output);
   void logProblem(const JobMail& mail, std::string_view problem) const;
 
   const Log& log_;

@@ -14,7 +14,7 @@ namespace ferry {
 namespace {
 
 constexpr const char* kReserveFile = "/reserve";
-constexpr std::uint64_t kFloorPerReserve = 16;
+constexpr std::uint64_t kMinFreePerReserve = 16;
 constexpr std::uint64_t kMostReserveBytes = 16 * bounds::kMiB;
 
 }  // namespace
@@ -25,7 +25,7 @@ StoreReserve::StoreReserve(std::string stateDir)
                    O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR)) {}
 
 void StoreReserve::refill(std::uint64_t minFreeBytes) {
-  const std::uint64_t wanted = std::min(minFreeBytes / kFloorPerReserve, kMostReserveBytes);
+  const std::uint64_t wanted = std::min(minFreeBytes / kMinFreePerReserve, kMostReserveBytes);
   if (bytes_ >= wanted) return;
   std::error_code unknown;
   const std::uint64_t free = std::filesystem::space(stateDir_, unknown).available;

@@ -14,77 +14,9 @@
 namespace ferry {
 namespace {
 
-// Runs steps one after the other, for as long as the core still wants the transfer. Each step must
-// end by calling next().
-class Steps : public TransferTask {
+class StageIn final : public TransferTask {
  public:
-  explicit Steps(Parts parts) : parts_(parts), pause_(parts.loop) {}
-
-  void start(std::function<void()> onFinished) final {
-    onFinished_ = std::move(onFinished);
-    plan();
-    next();
-  }
-
-  [[nodiscard]] std::optional<TransferStatus> status() const final {
-    return pull_ ? std::optional(pull_->status()) : std::nullopt;
-  }
-
- protected:
-  virtual void plan() = 0;
-  virtual bool isWanted() = 0;
-  virtual void report() = 0;
-
-  [[nodiscard]] const Parts& parts() const { return parts_; }
-  void add(std::function<void()> step) { steps_.push_back(std::move(step)); }
-
-  void next(Millis delay = {}) {
-    pause_.start(delay, [this] {
-      const bool wanted = isWanted();
-      if (wanted && !steps_.empty()) {
-        current_ = std::move(steps_.front());
-        steps_.pop_front();
-        return current_();
-      }
-      if (wanted) report();
-      std::exchange(onFinished_, nullptr)();
-    });
-  }
-
-  // Schedules the current step again, and returns true, if it failed in a way that may be temporary
-  // and has tries left.
-  bool repeats(const FileOutcome& outcome) {
-    if (outcome.problem.empty() || outcome.final || ++failures_ >= kFileTries) {
-      failures_ = 0;
-      return false;
-    }
-    steps_.push_front(current_);
-    next(kFileRetryDelay);
-    return true;
-  }
-
-  void pull(Pull::Plan plan, std::function<void(const Pulled&)> then) {
-    plan.wanted = [this] { return isWanted(); };
-    plan.done = [this, then = std::move(then)](const Pulled& pulled) {
-      then(pulled);
-      next();
-    };
-    pull_ = std::make_shared<Pull>(parts_.loop, parts_.driver, parts_.chunks, std::move(plan));
-  }
-
- private:
-  Parts parts_;
-  std::function<void()> onFinished_;
-  std::deque<std::function<void()>> steps_;
-  std::function<void()> current_;
-  int failures_ = 0;
-  std::shared_ptr<Pull> pull_;
-  Timer pause_;
-};
-
-class StageIn final : public Steps {
- public:
-  StageIn(Parts parts, Staging staging) : Steps(parts), staging_(std::move(staging)) {}
+  StageIn(Parts parts, Staging staging) : TransferTask(parts), staging_(std::move(staging)) {}
 
  private:
   void plan() override {
@@ -126,9 +58,10 @@ class StageIn final : public Steps {
   std::optional<StagingFault> fault_;
 };
 
-class StageOut final : public Steps {
+class StageOut final : public TransferTask {
  public:
-  StageOut(Parts parts, Collection collection) : Steps(parts), collection_(std::move(collection)) {}
+  StageOut(Parts parts, Collection collection)
+      : TransferTask(parts), collection_(std::move(collection)) {}
 
  private:
   void plan() override {
@@ -284,6 +217,44 @@ class StageOut final : public Steps {
 };
 
 }  // namespace
+
+void TransferTask::start(std::function<void()> onFinished) {
+  onFinished_ = std::move(onFinished);
+  plan();
+  next();
+}
+
+void TransferTask::next(Millis delay) {
+  pause_.start(delay, [this] {
+    const bool wanted = isWanted();
+    if (wanted && !steps_.empty()) {
+      current_ = std::move(steps_.front());
+      steps_.pop_front();
+      return current_();
+    }
+    if (wanted) report();
+    std::exchange(onFinished_, nullptr)();
+  });
+}
+
+bool TransferTask::repeats(const FileOutcome& outcome) {
+  if (outcome.problem.empty() || outcome.final || ++failures_ >= kFileTries) {
+    failures_ = 0;
+    return false;
+  }
+  steps_.push_front(current_);
+  next(kFileRetryDelay);
+  return true;
+}
+
+void TransferTask::pull(Pull::Plan plan, std::function<void(const Pulled&)> then) {
+  plan.wanted = [this] { return isWanted(); };
+  plan.done = [this, then = std::move(then)](const Pulled& pulled) {
+    then(pulled);
+    next();
+  };
+  pull_ = std::make_shared<Pull>(parts_.loop, parts_.driver, parts_.chunks, std::move(plan));
+}
 
 std::unique_ptr<TransferTask> makeTransferTask(TransferTask::Parts parts, Staging staging) {
   return std::make_unique<StageIn>(parts, std::move(staging));

@@ -2,11 +2,13 @@
 // bringing its output and results to the origin afterwards.
 #pragma once
 
+#include <deque>
 #include "gateway/daemon/transfers/pull.h"
 
 namespace ferry {
 
-// A task reports its result to the core, and then calls `onFinished`, which may destroy it.
+// A task runs its steps one after the other, for as long as the core still wants the transfer. It
+// reports its result to the core, and then calls `onFinished`, which may destroy it.
 class TransferTask {
  public:
   struct Parts {
@@ -17,15 +19,40 @@ class TransferTask {
     Chunks& chunks;
   };
 
-  TransferTask() = default;
+  explicit TransferTask(Parts parts) : parts_(parts), pause_(parts.loop) {}
   TransferTask(const TransferTask&) = delete;
   TransferTask& operator=(const TransferTask&) = delete;
   virtual ~TransferTask() = default;
 
   // `onFinished` is never called from inside this call.
-  virtual void start(std::function<void()> onFinished) = 0;
+  void start(std::function<void()> onFinished);
   // Returns the progress of the file that it is fetching, if any.
-  [[nodiscard]] virtual std::optional<TransferStatus> status() const = 0;
+  [[nodiscard]] std::optional<TransferStatus> status() const {
+    return pull_ ? std::optional(pull_->status()) : std::nullopt;
+  }
+
+ protected:
+  virtual void plan() = 0;
+  virtual bool isWanted() = 0;
+  virtual void report() = 0;
+
+  [[nodiscard]] const Parts& parts() const { return parts_; }
+  // Each step must end by calling next().
+  void add(std::function<void()> step) { steps_.push_back(std::move(step)); }
+  void next(Millis delay = {});
+  // Schedules the current step again, and returns true, if it failed in a way that may be temporary
+  // and has tries left.
+  bool repeats(const FileOutcome& outcome);
+  void pull(Pull::Plan plan, std::function<void(const Pulled&)> then);
+
+ private:
+  Parts parts_;
+  std::function<void()> onFinished_;
+  std::deque<std::function<void()>> steps_;
+  std::function<void()> current_;
+  int failures_ = 0;
+  std::shared_ptr<Pull> pull_;
+  Timer pause_;
 };
 
 std::unique_ptr<TransferTask> makeTransferTask(TransferTask::Parts parts, Staging staging);

@@ -10,6 +10,7 @@
 #include "gateway/reports/job_explanation.h"
 #include "gateway/reports/job_listing.h"
 #include "gateway/syntax/words.h"
+#include "schema/logic/verdict_words.h"
 #include "tests/unit/gateway/commands/sample_jobs.h"
 
 namespace ferry::test {
@@ -103,6 +104,19 @@ TEST_F(ArrayReports, OneExplanationServesElementsOfAKind) {
               AllOf(HasSubstr("Job <1[1]> is PEND"), HasSubstr("  2 more like it\nJob <1[4]> is"),
                     HasSubstr("<1[7]>"), Not(HasSubstr("<1[8]>")), HasSubstr("other causes")));
   EXPECT_THAT(explainAlike(elements, false, at(70)), Not(HasSubstr("more like it")));
+}
+
+TEST_F(ArrayReports, ElementsAreGroupedByCauseAndSubjectButNotByFigures) {
+  std::vector<JobView> elements;
+  for (const Verdict& verdict : {because(Cause::LimitReached, "SLOTS", "a", 4, 4, "slots", 1),
+                                 because(Cause::LimitReached, "SLOTS", "a", 4, 4, "slots", 2),
+                                 because(Cause::LimitReached, "SLOTS", "b", 4, 4, "slots", 1),
+                                 because(Cause::LimitTooLow, "SLOTS", "a", 4, 4, "slots", 9)}) {
+    elements.push_back(asElement(pendingJob(1), static_cast<std::uint32_t>(elements.size() + 1)));
+    elements.back().verdicts = {verdict};
+  }
+  EXPECT_THAT(explainAlike(elements, true, at(70)),
+              AllOf(HasSubstr("  1 more like it\nJob <1[3]> is"), HasSubstr("Job <1[4]> is")));
 }
 
 TEST(NameFilters, LoseOnlyARealIndexList) {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 
+#include "gateway/commands/doctor/doctor.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "platform/frames.h"
@@ -132,6 +133,21 @@ TEST_F(Commands, ARefusalOrAWrongReplyIsNotRepeated) {
   EXPECT_THROW(client(5).queues(), RequestFailed);
   EXPECT_THROW(client(5).queues(), DecodeError);
   EXPECT_EQ(waits, 0);
+}
+
+TEST_F(Commands, TheDoctorBlamesAnEarlierReleaseOnlyIfTheOldestProtocolIsAnswered) {
+  const auto diagnosis = [&](Replies replies) {
+    answer(std::move(replies));
+    testing::internal::CaptureStdout();
+    runDoctor(std::nullopt);
+    return testing::internal::GetCapturedStdout();
+  };
+  const Failure refusal{FailureKind::Refused, "No"};
+  const ClusterList clusters{.clusters = {{.name = "east"}}};
+  EXPECT_THAT(diagnosis({refusal, refusal, clusters}), HasSubstr("of an earlier release"));
+  EXPECT_THAT(diagnosis({refusal, refusal, refusal}), HasSubstr("what the refusal names"));
+  EXPECT_THAT(diagnosis({refusal, clusters}), HasSubstr("what the refusal names"));
+  EXPECT_THAT(diagnosis({Failure{FailureKind::PermissionDenied}}), HasSubstr("as a user whom"));
 }
 
 TEST_F(Commands, LongListsOfJobsAreSplit) {

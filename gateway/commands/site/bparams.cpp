@@ -1,4 +1,4 @@
-// The commands that show the settings in force: bparams and lsadmin.
+// bparams, which shows the parameters in force.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,11 +7,8 @@
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/operands.h"
 #include "gateway/commands/session.h"
-#include "gateway/commands/site/shown_settings.h"
 #include "gateway/config/parse/key_table.h"
 #include "gateway/reports/display.h"
-#include "gateway/reports/site_reports.h"
-#include "gateway/syntax/words.h"
 #include "platform/host.h"
 
 namespace ferry {
@@ -51,24 +48,13 @@ std::string mainParameters(std::span<const Setting> settings) {
 
 int runBparams(const syntax::Arguments& arguments) {
   refuseOperands(arguments);
-  const std::vector<Setting> settings = Session().client.parameters().settings;
+  const std::vector<Setting> settings =
+      Session().client.describe<SettingList>(Topic::Parameters).settings;
   if (arguments.has("l")) {
     print(explainedParameters(settings));
   } else {
     print(arguments.has("a") ? allParameters(settings) : mainParameters(settings));
   }
-  return 0;
-}
-
-int runLsadmin(const syntax::Arguments& arguments) {
-  const std::string action = syntax::join(arguments.operands, " ");
-  if (action.empty()) throw syntax::Error("lsadmin needs showconf lim");
-  if (action != "showconf" && action != "showconf lim" && action != "showconf lim all") {
-    throw syntax::Error(fmt::format("{}: Not supported by Ferry; lsadmin has only showconf lim",
-                                    syntax::excerpt(action)));
-  }
-  Session session;
-  print(settingsReport(shownSettings(session), wallNow(), "LIM"));
   return 0;
 }
 
@@ -86,15 +72,5 @@ Example: bparams -a
 )",
                               .options = {.supported = "a l", .refused = "json"},
                               .run = runBparams};
-
-constexpr LsfCommand kLsadmin{.name = "lsadmin",
-                              .summary = "Show the units and resource defaults in force",
-                              .help = R"(Usage: lsadmin showconf lim
-
-Lists the same settings as badmin showconf mbd.
-
-Example: lsadmin showconf lim
-)",
-                              .run = runLsadmin};
 
 }  // namespace ferry

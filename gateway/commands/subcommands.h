@@ -1,0 +1,25 @@
+// The subcommands of `ferry` that main.cpp calls directly. Each prints its result and returns the
+// exit code, or throws std::exception with a message for the user.
+#pragma once
+
+#include <string>
+
+namespace ferry {
+
+// Explains why a job waits, where it runs or how it ended.
+int runWhy(const std::string& id);
+
+// Downloads the files that a job left in its private folder. An empty `folder` means `ID.files` in
+// the current folder. Nothing is overwritten: it returns 1 if a file was skipped because its name
+// was taken.
+int runFetch(const std::string& id, std::string folder);
+
+// Shows a live view of the links, the backlog, the limits and the transfers, until the user quits.
+// If standard output is not a terminal, it prints one screen and returns.
+int runTop();
+
+// Replaces the CURVE key pair, keeps the old one beside it, and makes a running gateway use the new
+// one without a restart.
+int runRekey();
+
+}  // namespace ferry
