@@ -43,10 +43,9 @@ std::string usableSpool(const std::string& spoolDir) {
 std::uint64_t spoolFloor(const DriverSettings& settings, const std::string& spoolDir) {
   constexpr std::uint64_t kOwnDiskBytes = 12 * bounds::kMiB;
   constexpr std::uint64_t kMarginBytes = 4 * bounds::kMiB;
-  struct stat state{};
-  struct stat spool{};
-  const bool shared = ::stat(settings.stateDir.c_str(), &state) == 0 &&
-                      ::stat(spoolDir.c_str(), &spool) == 0 && state.st_dev == spool.st_dev;
+  const auto state = statusAt(settings.stateDir);
+  const auto spool = statusAt(spoolDir);
+  const bool shared = state && spool && state->st_dev == spool->st_dev;
   return kMarginBytes +
          (shared ? settings.minFreeBytes : std::min(settings.minFreeBytes, kOwnDiskBytes));
 }

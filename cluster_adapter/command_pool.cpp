@@ -32,11 +32,6 @@ Fd fileHolding(std::string_view bytes) {
   return file;
 }
 
-std::string contentsOf(const Fd& file, std::size_t maxBytes) {
-  checked(::lseek(file.get(), 0, SEEK_SET), "lseek");
-  return readUpTo(file.get(), maxBytes);
-}
-
 CommandOutcome unfinished(const CommandCall& call, std::string why) {
   const std::string& path = call.words.front();
   return {.program = path.substr(path.rfind('/') + 1), .err = std::move(why)};
@@ -107,10 +102,7 @@ void CommandPool::start(Lane& lane, Running& running) {
 
 void CommandPool::watchForRetries(Running& running) {
   running.look.start(kRetryLookGap, [&running] {
-    // The command shares the file's offset, so that must not move.
-    std::string said(kErrorBytes, '\0');
-    const ssize_t count = ::pread(running.err.get(), said.data(), said.size(), 0);
-    said.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+    const std::string said = readAt(running.err, 0, kErrorBytes);
     for (const std::string& words : running.call.retrying) {
       if (said.find(words) != std::string::npos) return giveUp(running, words);
     }
@@ -132,9 +124,9 @@ void CommandPool::finish(Lane& lane, Running& running) {
   loop_.unwatch(running.process.get());
   CommandOutcome outcome = unfinished(running.call.command, "it was killed");
   if (WIFEXITED(status)) {
-    outcome.out = contentsOf(running.out, kOutputBytes + 1);
+    outcome.out = readAt(running.out, 0, kOutputBytes + 1);
     const bool whole = outcome.out.size() <= kOutputBytes;
-    outcome.err = whole ? contentsOf(running.err, kErrorBytes) : "its output is too long";
+    outcome.err = whole ? readAt(running.err, 0, kErrorBytes) : "its output is too long";
     if (whole) outcome.exitCode = WEXITSTATUS(status);
   }
   const Done done = std::move(running.call.done);

@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 #include <sys/epoll.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <system_error>
 
@@ -96,7 +94,7 @@ void HelperPool::dispatch(HelperGroups::iterator group) {
     Call next = std::move(waiting.front());
     waiting.pop_front();
     try {
-      Helper& helper = idle == helpers.end() ? hire(group) : *idle;
+      Helper& helper = idle == helpers.end() ? startHelper(group) : *idle;
       helper.channel->send(next.request);
       helper.answer = std::move(next.answer);
       setDeadline(group, helper);
@@ -107,11 +105,8 @@ void HelperPool::dispatch(HelperGroups::iterator group) {
   if (helpers.empty()) groups_.erase(group);
 }
 
-HelperPool::Helper& HelperPool::hire(HelperGroups::iterator group) {
-  std::array<int, 2> ends{};
-  checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
-  Fd ours(ends[0]);
-  const Fd theirs(ends[1]);
+HelperPool::Helper& HelperPool::startHelper(HelperGroups::iterator group) {
+  auto [ours, theirs] = makeSocketPair();
   Fd process = openProcess(startRunnerProgram(settings_.program, std::string(kHelperArgument),
                                               {theirs.get(), inotify_}));
   if (!process) throwErrno(settings_.program);

@@ -77,7 +77,7 @@ class HelperPool {
 
   static Lane laneOf(const HelperRequest& request);
   void dispatch(HelperGroups::iterator group);
-  Helper& hire(HelperGroups::iterator group);
+  Helper& startHelper(HelperGroups::iterator group);
   void setDeadline(HelperGroups::iterator group, Helper& helper);
   void receive(HelperGroups::iterator group, Helper& helper, std::string_view message);
   void giveUp(HelperGroups::iterator group, Helper& helper, HelperOutcome outcome,

@@ -30,28 +30,32 @@ std::string nameOf(pid_t pid, std::uint64_t startTicks) {
 
 }  // namespace
 
-std::optional<ProcessFacts> processFacts(pid_t pid) try {
-  const Fd file = openFile(fmt::format("/proc/{}/stat", pid), O_RDONLY);
-  const std::string text = readUpTo(file.get(), kProcFileBytes);
+std::string readProcFile(pid_t pid, std::string_view name) try {
+  return readUpTo(openFile(fmt::format("/proc/{}/{}", pid, name), O_RDONLY).get(), kProcFileBytes);
+} catch (const std::system_error& error) {
+  // A shortage of descriptors or memory must not pass for the end of a process.
+  const int code = error.code().value();
+  if (code != ENOENT && code != ESRCH && code != EACCES && code != EPERM) throw;
+  return "";
+}
+
+std::optional<ProcessFacts> processFacts(pid_t pid) {
+  const std::string text = readProcFile(pid, "stat");
   const std::size_t nameEnd = text.rfind(") ");
   if (nameEnd == std::string::npos) return std::nullopt;
   const std::string_view fields = std::string_view(text).substr(nameEnd + 2);
+  const std::uint64_t childCpuTicks = statField(fields, 16) + statField(fields, 17);
   return ProcessFacts{
       .pid = pid,
       .parent = static_cast<pid_t>(statField(fields, 4)),
       .group = static_cast<pid_t>(statField(fields, 5)),
       .zombie = fields.starts_with('Z') || fields.starts_with('X'),
       .startTicks = statField(fields, 22),
-      .cpuTicks = statField(fields, 14) + statField(fields, 15) + statField(fields, 16) +
-                  statField(fields, 17),
+      .cpuTicks = statField(fields, 14) + statField(fields, 15) + childCpuTicks,
+      .childCpuTicks = childCpuTicks,
       .residentBytes = statField(fields, 24) * static_cast<std::uint64_t>(::getpagesize()),
       .caughtSignals = statField(fields, 34),
       .stopped = fields.starts_with('T')};
-} catch (const std::system_error& error) {
-  // A shortage of descriptors or memory must not pass for the end of a process.
-  const int code = error.code().value();
-  if (code != ENOENT && code != ESRCH && code != EACCES && code != EPERM) throw;
-  return std::nullopt;
 }
 
 std::string processName(pid_t pid) {

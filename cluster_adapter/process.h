@@ -19,11 +19,15 @@ struct ProcessFacts {
   pid_t group = 0;
   bool zombie = false;
   std::uint64_t startTicks = 0;
-  std::uint64_t cpuTicks = 0;  // With those of the children that it has waited for.
+  std::uint64_t cpuTicks = 0;       // With those of the children that it has waited for.
+  std::uint64_t childCpuTicks = 0;  // Only those children's part of `cpuTicks`.
   std::uint64_t residentBytes = 0;
   std::uint64_t caughtSignals = 0;  // Bit 0 is signal 1.
   bool stopped = false;
 };
+
+// Reads the start of /proc/PID/`name`. It is empty if the process is gone or hidden from this user.
+std::string readProcFile(pid_t pid, std::string_view name);
 
 // Nothing if there is no such process.
 std::optional<ProcessFacts> processFacts(pid_t pid);

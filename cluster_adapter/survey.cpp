@@ -11,6 +11,7 @@
 
 #include "cluster_adapter/helper_pool.h"
 #include "cluster_adapter/spool_layout.h"
+#include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/wire/codec.h"
@@ -73,9 +74,8 @@ class UserScan {
       const HelperReply page = ask({{.origin = question_.origin}, ListAttempts{after}});
       if (!page.problem.empty()) throw std::runtime_error(page.problem);
       if (page.bytes.empty()) return;
-      for (std::string_view names = page.bytes; !names.empty();) {
-        after = names.substr(0, names.find('/'));
-        names.remove_prefix(std::min(names.size(), after.size() + 1));
+      for (const std::string_view name : partsOf(page.bytes, "/")) {
+        after = name;
         const std::optional<AttemptKey> key = keyOfName(question_.origin, after);
         if (key && !question_.isKnown(*key)) read(*key);
       }

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,19 +19,6 @@ Fd memoryFile() {
   Fd file(checked(::memfd_create("output", MFD_CLOEXEC), "memfd_create"));
   checked(::fcntl(file.get(), F_SETFL, O_APPEND), "fcntl");
   return file;
-}
-
-off_t sizeOf(const Fd& file) {
-  struct stat status{};
-  checked(::fstat(file.get(), &status), "fstat");
-  return status.st_size;
-}
-
-std::string readFrom(const Fd& file, off_t offset) {
-  std::string bytes(static_cast<std::size_t>(std::max<off_t>(sizeOf(file) - offset, 0)), '\0');
-  const ssize_t count = checked(::pread(file.get(), bytes.data(), bytes.size(), offset), "pread");
-  bytes.resize(static_cast<std::size_t>(count));
-  return bytes;
 }
 
 }  // namespace
@@ -72,9 +58,9 @@ std::optional<int> ChildProcess::wait(int timeoutMillis) {
   return exitCode_;
 }
 
-std::string ChildProcess::output() const { return readFrom(output_, 0); }
+std::string ChildProcess::output() const { return readAt(output_, 0, sizeOf(output_)); }
 
-std::string ChildProcess::errors() const { return readFrom(errors_, errorsFrom_); }
+std::string ChildProcess::errors() const { return readAt(errors_, errorsFrom_, sizeOf(errors_)); }
 
 std::string shellWord(std::string_view word) {
   const auto plain = [](unsigned char byte) {

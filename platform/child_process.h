@@ -40,7 +40,7 @@ class ChildProcess {
  private:
   Fd output_;
   Fd errors_;
-  off_t errorsFrom_ = 0;
+  std::uint64_t errorsFrom_ = 0;
   pid_t pid_ = 0;
   KillOnExitGuard killOnExit_;
   Fd ended_;

@@ -3,6 +3,9 @@
 
 #include <sys/types.h>
 
+#include <sys/stat.h>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -50,9 +53,22 @@ struct Pipe {
 };
 Pipe makePipe();
 
+// Returns two connected stream sockets, both close-on-exec.
+std::pair<Fd, Fd> makeSocketPair();
+
+struct stat statusOf(const Fd& file);
+// Follows links, and returns nullopt if the call fails for any reason.
+std::optional<struct stat> statusAt(const std::string& path);
+// An empty Fd counts as an empty file, here and in readAt().
+std::uint64_t sizeOf(const Fd& file);
+
 void writeAll(int fd, std::string_view bytes);
 
 // Reads until the end of input or `maxBytes`. To notice input past a bound, ask for one more.
 std::string readUpTo(int fd, std::size_t maxBytes);
+
+// Returns fewer than `count` bytes only at the end of the file. The descriptor's offset does not
+// move, so a child process may be writing through it meanwhile.
+std::string readAt(const Fd& file, std::uint64_t offset, std::size_t count);
 
 }  // namespace ferry

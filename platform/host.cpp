@@ -4,11 +4,22 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <array>
 #include <cctype>
 #include <ctime>
 #include <filesystem>
 
 namespace ferry {
+namespace {
+
+std::tm localFieldsOf(WallTime time) {
+  const std::time_t seconds = std::chrono::floor<Seconds>(time.time_since_epoch()).count();
+  std::tm fields{};
+  ::localtime_r(&seconds, &fields);
+  return fields;
+}
+
+}  // namespace
 
 WallTime wallNow() { return std::chrono::floor<Millis>(std::chrono::system_clock::now()); }
 
@@ -16,10 +27,13 @@ SteadyTime steadyNow() { return std::chrono::floor<Millis>(std::chrono::steady_c
 
 Now clockNow() {
   const WallTime wall = wallNow();
-  const std::time_t seconds = std::chrono::floor<Seconds>(wall.time_since_epoch()).count();
-  std::tm fields{};
-  ::localtime_r(&seconds, &fields);
-  return {wall, steadyNow(), Seconds(fields.tm_gmtoff)};
+  return {wall, steadyNow(), Seconds(localFieldsOf(wall).tm_gmtoff)};
+}
+
+std::string strftimeLocal(const char* format, WallTime time) {
+  const std::tm fields = localFieldsOf(time);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &fields)};
 }
 
 std::string shortHostName() {

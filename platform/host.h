@@ -14,6 +14,8 @@ WallTime wallNow();
 SteadyTime steadyNow();
 // Both, with the offset of local time.
 Now clockNow();
+// Formats the time in this machine's zone, as strftime() does. The text may have up to 63 bytes.
+std::string strftimeLocal(const char* format, WallTime time);
 
 // Up to the first dot, as LSF shows it.
 std::string shortHostName();

@@ -19,11 +19,10 @@ std::string sameFields(Table table, std::string_view key) {
 
 std::vector<Edit> dropsOfOutbox(rocksdb::DB& db, const std::string& peer) {
   std::vector<Edit> drops;
-  database::scan(db, keys::outbox(peer, {}), keys::outbox(peer, {UINT64_MAX}) + '\0',
-                 [&](std::string_view key, std::string_view /*value*/) {
-                   drops.push_back({std::string(key)});
-                   return true;
-                 });
+  database::forEach(db, keys::outboxOf(peer),
+                    [&](std::string_view key, std::string_view /*value*/) {
+                      drops.push_back({std::string(key)});
+                    });
   return drops;
 }
 
@@ -48,15 +47,15 @@ class Auditor {
       case Table::Peer:
         return check(decode<PeerRecord>(value));
       case Table::Outbox:
-        return needPeer(decode<OutboxEntry>(value).peer);
+        return requirePeer(decode<OutboxEntry>(value).peer);
       case Table::Token:
-        return checkToken(key, {*database::parseNumber(value)});
+        return checkToken(key, {*wholeNumber(value)});
       case Table::Content:
-        return needMark(sameFields(Table::KnownContent, key), "");
+        return requireIndexEntry(sameFields(Table::KnownContent, key), "");
       case Table::KnownContent:
-        return needTarget(key, Table::Content);
+        return requireIndexedRecord(key, Table::Content);
       case Table::Recent:
-        return needTarget(key, Table::History);
+        return requireIndexedRecord(key, Table::History);
       default:
         return;
     }
@@ -97,15 +96,15 @@ class Auditor {
     found_({std::move(problem), "dropped", {{key}}});
   }
 
-  void needMark(const std::string& key, const std::string& value) const {
+  void requireIndexEntry(const std::string& key, const std::string& value) const {
     if (!get(key)) found_({describeKey(key) + " is missing", "made again", {{key, value}}});
   }
 
-  void needTarget(const std::string& key, Table table) const {
+  void requireIndexedRecord(const std::string& key, Table table) const {
     if (!database::get(db_, sameFields(table, key))) drop(key, describeKey(key) + " marks nothing");
   }
 
-  void needPeer(const std::string& cluster) const {
+  void requirePeer(const std::string& cluster) const {
     if (!identity_ || isHere(cluster) || get(keys::peer(cluster))) return;
     found_({fmt::format("peer {} has no record", cluster), "it will be reconciled",
             restartNumbering(db_, {.cluster = cluster})});
@@ -130,19 +129,20 @@ class Auditor {
     }
     const auto submission = find<StoredSubmission>(keys::submission(job.id));
     if (!submission || !hasContents(job.spec)) {
-      return cripple(job, submission,
-                     name + (submission ? " has no script or environment" : " has no submission"));
+      return salvageJob(
+          job, submission,
+          name + (submission ? " has no script or environment" : " has no submission"));
     }
     if (!job.placement) return;
-    needPeer(job.placement->cluster);
+    requirePeer(job.placement->cluster);
     if (isHere(job.placement->cluster) && !get(keys::attempt(job.placement->key))) {
       remakeAttempt(job, submission->details, name + " was placed here, and has no attempt");
     }
   }
 
   // The job can never be placed again, but an attempt that has been made can still be followed.
-  void cripple(Job job, const std::optional<StoredSubmission>& submission,
-               std::string problem) const {
+  void salvageJob(Job job, const std::optional<StoredSubmission>& submission,
+                  std::string problem) const {
     if (!job.placement) return found_({std::move(problem), "it is lost", {{keys::job(job.key())}}});
     job.adopted = true;
     job.spec.script = job.spec.environment = job.spec.screenedEnvironment = {};
@@ -175,7 +175,7 @@ class Auditor {
   }
 
   void check(const Attempt& attempt) const {
-    needPeer(attempt.key.origin);
+    requirePeer(attempt.key.origin);
     // One that is being killed may have been given up by its job.
     if (!isHere(attempt.key.origin) || attempt.intent == Intent::Kill) return;
     const std::string name = "attempt " + attemptName(attempt.key);
@@ -190,7 +190,7 @@ class Auditor {
 
   // After a collision a job's id is not that in its attempt's key, so the token is asked too.
   [[nodiscard]] bool hasJob(const Attempt& attempt) const {
-    const auto byToken = database::parseNumber(get(keys::token(attempt.spec.token)).value_or(""));
+    const auto byToken = wholeNumber(get(keys::token(attempt.spec.token)).value_or(""));
     return std::ranges::any_of(std::array{attempt.key.id, JobId{byToken.value_or(0)}},
                                [&](JobId id) {
                                  const auto job = find<Job>(keys::job({id, attempt.key.index}));
@@ -202,7 +202,7 @@ class Auditor {
     const JobId id = submission.id;
     highestId_ = std::max(highestId_, id);
     if (get(keys::job({id})) || get(keys::history({"", id}))) {
-      return needMark(keys::token(submission.token), std::to_string(id.value));
+      return requireIndexEntry(keys::token(submission.token), std::to_string(id.value));
     }
     found_({fmt::format("job {} has nothing but its submission", id.value),
             "it is lost, unless a peer or the spool has it",
@@ -248,10 +248,9 @@ class Auditor {
 std::uint64_t audit(rocksdb::DB& db, const std::function<void(const Fault&)>& found) {
   Auditor auditor(db, found);
   std::uint64_t records = 0;
-  database::scan(db, "", "", [&](std::string_view key, std::string_view value) {
+  database::forEach(db, "", [&](std::string_view key, std::string_view value) {
     auditor.check(std::string(key), value);
     ++records;
-    return true;
   });
   auditor.finish(records);
   return records;

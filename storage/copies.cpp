@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include <functional>
 #include "platform/text.h"
 
 namespace ferry {
@@ -24,7 +25,7 @@ constexpr const char* kTokenFile = "/BACKUP";
 
 std::string parentOf(const std::string& path) { return fs::path(path).parent_path(); }
 
-struct stat statusOf(const std::string& path) {
+struct stat requireStatus(const std::string& path) {
   struct stat status{};
   checked(::stat(path.c_str(), &status), path);
   return status;
@@ -66,7 +67,7 @@ void checkPlace(const fs::path& store, const fs::path& target, std::uint64_t kee
   if ((fs::canonical(parent) / "").string().starts_with((fs::canonical(store) / "").string())) {
     throw StoreError("that is inside the store");
   }
-  if (statusOf(parent).st_dev == statusOf(store).st_dev &&
+  if (requireStatus(parent).st_dev == requireStatus(store).st_dev &&
       fs::space(parent).available < bytesIn(store) + keepFreeBytes) {
     throw StoreError("it would leave the store's file system with less than MIN_FREE_MB");
   }
@@ -98,18 +99,13 @@ void Draft::write(std::string_view key, std::optional<std::string_view> value) c
 }
 
 void Draft::copyAll(rocksdb::DB& source) const {
-  database::scan(source, "", "", [this](std::string_view key, std::string_view value) {
-    write(key, value);
-    return true;
-  });
+  database::forEach(source, "", std::bind_front(&Draft::write, this));
 }
 
 void Draft::seal() {
   check(db_->Flush({}));
-  const auto identity =
-      database::decodeIfFound<Identity>(database::get(*db_, keys::begin(keys::Table::Identity)));
-  database::Watermark(folder()).raise(
-      {db_->GetLatestSequenceNumber(), identity.value_or(Identity{}).lastJobId});
+  const JobId lastJobId = database::findIdentity(*db_).value_or(Identity{}).lastJobId;
+  database::Watermark(folder()).raise({db_->GetLatestSequenceNumber(), lastJobId});
   check(db_->Close());
   db_.reset();
   for (const auto& file : fs::directory_iterator(folder())) {
@@ -128,7 +124,7 @@ void Draft::publish() {
 
 std::string Draft::replace() {
   seal();
-  handOver(folder(), statusOf(target_));
+  handOver(folder(), requireStatus(target_));
   // At no moment is there no store, which a gateway would take for a wipe.
   checked(::renameat2(AT_FDCWD, folder().c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE),
           "cannot replace " + target_);

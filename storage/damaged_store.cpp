@@ -95,7 +95,7 @@ std::uint64_t DamagedStore::lostWrites() const {
   return watermark_ - std::min(watermark_, db_->GetLatestSequenceNumber());
 }
 
-void DamagedStore::scan(const database::Visitor& visit, const LineSink& gap) const {
+void DamagedStore::scan(const database::Consumer& visit, const LineSink& gap) const {
   for (const std::string& table : leftOut_)
     gap(fmt::format("the table {} is damaged, and none of its records can be read", table));
   const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator({}));
@@ -118,7 +118,7 @@ void DamagedStore::scan(const database::Visitor& visit, const LineSink& gap) con
 }
 
 void DamagedStore::scanLog(const std::string& first, const std::optional<std::string>& end,
-                           const database::Visitor& visit) const {
+                           const database::Consumer& visit) const {
   rocksdb::ReadOptions reading;
   reading.read_tier = rocksdb::kMemtableTier;
   const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator(reading));

@@ -15,12 +15,12 @@ class DamagedStore {
   [[nodiscard]] std::uint64_t lostWrites() const;
 
   // Visits every record that can be read, and tells `gap` of each stretch that cannot.
-  void scan(const database::Visitor& visit, const LineSink& gap) const;
+  void scan(const database::Consumer& visit, const LineSink& gap) const;
 
  private:
   // What the log has of the keys in [first, end), which a damaged table hides from other reads.
   void scanLog(const std::string& first, const std::optional<std::string>& end,
-               const database::Visitor& visit) const;
+               const database::Consumer& visit) const;
 
   std::uint64_t watermark_;
   std::optional<SideFolder> copy_;

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <fstream>
 
@@ -118,7 +117,7 @@ bool hasFile(const std::string& folder, const std::function<bool(const fs::path&
 }
 
 bool isStoreFile(const fs::path& name) {
-  const bool numbered = parseNumber(name.stem().string()).has_value();
+  const bool numbered = wholeNumber(name.stem().string()).has_value();
   return name == "CURRENT" || name == "IDENTITY" || name == "WATERMARK" ||
          name.string().starts_with("MANIFEST-") || name.string().starts_with("OPTIONS-") ||
          (numbered && (name.extension() == ".sst" || name.extension() == ".log"));
@@ -206,12 +205,19 @@ void scan(rocksdb::DB& db, const std::string& first, const std::string& end, con
   check(at->status());
 }
 
-std::optional<std::uint64_t> parseNumber(std::string_view digits) {
-  std::uint64_t number = 0;
-  const char* const end = std::to_address(digits.end());
-  const auto [stop, error] = std::from_chars(std::to_address(digits.begin()), end, number);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return number;
+void forEach(rocksdb::DB& db, const std::string& prefix, const Consumer& visit) {
+  scan(db, prefix, keys::after(prefix), [&](std::string_view key, std::string_view value) {
+    visit(key, value);
+    return true;
+  });
+}
+
+std::optional<std::uint64_t> getNumber(rocksdb::DB& db, const std::string& key) {
+  return wholeNumber(get(db, key).value_or(""));
+}
+
+std::optional<Identity> findIdentity(rocksdb::DB& db) {
+  return decodeIfFound<Identity>(get(db, keys::begin(keys::Table::Identity)));
 }
 
 void syncFolder(const std::string& folder) {
@@ -249,7 +255,7 @@ Watermark::Level Watermark::read(const std::string& folder) {
   std::string writes;
   std::string id;
   std::ifstream(folder + kWatermarkFile) >> writes >> id;
-  return {parseNumber(writes).value_or(0), {parseNumber(id).value_or(0)}};
+  return {wholeNumber(writes).value_or(0), {wholeNumber(id).value_or(0)}};
 }
 
 Watermark::Watermark(const std::string& folder) try
@@ -268,7 +274,7 @@ void Watermark::raise(Level level) const {
 
 void refuseUnknownFormat(rocksdb::DB& db, const std::string& folder) {
   const std::string version = get(db, keys::begin(keys::Table::Version)).value_or("");
-  const auto format = parseNumber(version);
+  const auto format = wholeNumber(version);
   if (!format || (format >= Store::kOldestFormat && format <= Store::kFormatVersion)) return;
   throw StoreError(fmt::format(
       "cannot open the store {}: {} Ferry wrote it in format {}, and this one reads {} to {}",
@@ -290,7 +296,7 @@ Handle openIntact(const std::string& folder) {
     throwDamaged(folder, fmt::format("its last {} writes cannot be read",
                                      made - db->GetLatestSequenceNumber()));
   }
-  if (!parseNumber(get(*db, keys::begin(keys::Table::Version)).value_or(""))) {
+  if (!getNumber(*db, keys::begin(keys::Table::Version))) {
     throwDamaged(folder, "it names no format");
   }
   return db;
@@ -310,11 +316,14 @@ Handle openForGateway(const std::string& folder, rocksdb::Env* env) try {
   rocksdb::DB* opened = nullptr;
   checkOpened(rocksdb::DB::Open(writing, folder, &opened), folder);
   Handle db(opened);
-  if (writing.create_if_missing) {
+  // The records of an older format are read as they are, so an upgrade changes only the number.
+  const std::string version = keys::begin(keys::Table::Version);
+  if (writing.create_if_missing || getNumber(*db, version) != Store::kFormatVersion) {
     rocksdb::WriteOptions synced;
     synced.sync = true;
-    check(
-        db->Put(synced, keys::begin(keys::Table::Version), std::to_string(Store::kFormatVersion)));
+    check(db->Put(synced, version, std::to_string(Store::kFormatVersion)));
+  }
+  if (writing.create_if_missing) {
     fs::remove(folder + kUnfinishedFile);
     syncFolder(folder);
   }

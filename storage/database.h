@@ -9,6 +9,7 @@
 #include <string>
 
 #include "platform/fd.h"
+#include "platform/text.h"
 #include "schema/wire/codec.h"
 #include "storage/keys.h"
 #include "storage/store.h"
@@ -18,6 +19,7 @@ namespace ferry::database {
 using Handle = std::unique_ptr<rocksdb::DB>;
 // Returns false to stop.
 using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
+using Consumer = std::function<void(std::string_view key, std::string_view value)>;
 
 rocksdb::Options options();
 
@@ -28,15 +30,32 @@ std::optional<std::string> get(rocksdb::DB& db, const std::string& key);
 // The keys in [first, end), as they all were at one moment. An empty `end` is no bound.
 void scan(rocksdb::DB& db, const std::string& first, const std::string& end, const Visitor& visit);
 
-std::optional<std::uint64_t> parseNumber(std::string_view digits);
+// Returns nullopt if the key is missing, or its value is not a number.
+std::optional<std::uint64_t> getNumber(rocksdb::DB& db, const std::string& key);
+
+// Visits every key that begins with `prefix`, from one snapshot.
+void forEach(rocksdb::DB& db, const std::string& prefix, const Consumer& visit);
 
 template <class Record>
-std::optional<Record> decodeIfFound(const std::optional<std::string>& bytes) try {
-  if (!bytes) return std::nullopt;
-  return decode<Record>(*bytes);
+Record decodeRecord(std::string_view bytes) try {
+  return decode<Record>(bytes);
 } catch (const DecodeError& error) {
   throw StoreDamaged(std::string("the store holds a damaged record: ") + error.what());
 }
+
+template <class Record>
+std::optional<Record> decodeIfFound(const std::optional<std::string>& bytes) {
+  return bytes ? std::optional(decodeRecord<Record>(*bytes)) : std::nullopt;
+}
+
+template <class Record, class Visit>
+void forEachRecord(rocksdb::DB& db, keys::Table table, const Visit& visit) {
+  forEach(db, keys::begin(table), [&](std::string_view /*key*/, std::string_view value) {
+    visit(decodeRecord<Record>(value));
+  });
+}
+
+std::optional<Identity> findIdentity(rocksdb::DB& db);
 
 void syncFolder(const std::string& folder);
 

@@ -61,7 +61,12 @@ std::string withIndex(std::string key, std::uint32_t index) {
 }  // namespace
 
 std::string begin(Table table) { return {static_cast<char>(table)}; }
-std::string end(Table table) { return {static_cast<char>(static_cast<char>(table) + 1)}; }
+
+std::string after(std::string prefix) {
+  while (prefix.ends_with('\xff')) prefix.pop_back();
+  if (!prefix.empty()) ++prefix.back();
+  return prefix;
+}
 
 std::string account(std::string_view name) { return make(Table::Account, name); }
 std::string group(const Group& group) {
@@ -71,6 +76,7 @@ std::string peer(std::string_view cluster) { return make(Table::Peer, cluster); 
 std::string outbox(std::string_view peer, Sequence sequence) {
   return make(Table::Outbox, peer, sequence);
 }
+std::string outboxOf(std::string_view peer) { return make(Table::Outbox, peer); }
 std::string job(JobKey job) { return withIndex(make(Table::Job, job.id), job.index); }
 std::string name(const JobName& job) { return make(Table::Name, job.user, job.name, job.id); }
 std::string latestOfName(const JobName& job) {

@@ -33,14 +33,17 @@ enum class Table : char {
   Version = 'V',
 };
 
-// Every key of a table lies in [begin, end). A table of one record has it at `begin`.
+// Every key of a table begins with this. A table of one record keeps it under just this key.
 std::string begin(Table table);
-std::string end(Table table);
+// Returns the least key above all that begin with `prefix`, or an empty text if there is none.
+std::string after(std::string prefix);
 
 std::string account(std::string_view name);
 std::string group(const Group& group);
 std::string peer(std::string_view cluster);
 std::string outbox(std::string_view peer, Sequence sequence);
+// Every key of that peer's outbox begins with this.
+std::string outboxOf(std::string_view peer);
 std::string job(JobKey job);
 std::string name(const JobName& job);
 std::string latestOfName(const JobName& job);

@@ -44,8 +44,7 @@ Verified verifyLocked(const std::string& folder, const LineSink& problem) {
 
 std::optional<Identity> identityOf(rocksdb::DB& db, const std::string& folder,
                                    const std::string& cluster) {
-  auto identity =
-      database::decodeIfFound<Identity>(database::get(db, keys::begin(Table::Identity)));
+  std::optional<Identity> identity = database::findIdentity(db);
   if (identity && identity->cluster != cluster) {
     throw StoreError(fmt::format("{} holds the store of cluster <{}>, but CLUSTER is <{}>", folder,
                                  identity->cluster, cluster));
@@ -67,26 +66,18 @@ void makeEdits(const Draft& draft, const std::vector<Edit>& edits) {
 // Gives each named job its entries in the tables of names. Doing it twice changes nothing.
 void indexNames(rocksdb::DB& db) {
   const auto add = [&](const JobRef& job, const JobSpec& spec, bool listed) {
-    if (!job.origin.empty() || job.index != 0 || !spec.named) return true;
+    if (!job.origin.empty() || job.index != 0 || !spec.named) return;
     const JobName name{spec.jobClass->user, spec.name, job.id};
     const std::string id = std::to_string(job.id.value);
     if (listed) database::check(db.Put({}, keys::name(name), id));
-    if (database::parseNumber(database::get(db, keys::latestOfName(name)).value_or("")) <
-        job.id.value)
+    if (database::getNumber(db, keys::latestOfName(name)) < job.id.value)
       database::check(db.Put({}, keys::latestOfName(name), id));
-    return true;
   };
-  database::scan(db, keys::begin(Table::Job), keys::end(Table::Job),
-                 [&](std::string_view /*key*/, std::string_view value) {
-                   const Job job = *database::decodeIfFound<Job>(std::string(value));
-                   return add(job.key().ref(), job.spec, true);
-                 });
-  database::scan(db, keys::begin(Table::History), keys::end(Table::History),
-                 [&](std::string_view /*key*/, std::string_view value) {
-                   const JobView job = *database::decodeIfFound<JobView>(std::string(value));
-                   return add(job.ref, job.spec,
-                              database::get(db, keys::recent(job.ref)).has_value());
-                 });
+  database::forEachRecord<Job>(db, Table::Job,
+                               [&](const Job& job) { add(job.key().ref(), job.spec, true); });
+  database::forEachRecord<JobView>(db, Table::History, [&](const JobView& job) {
+    add(job.ref, job.spec, database::get(db, keys::recent(job.ref)).has_value());
+  });
 }
 
 void mend(const Draft& draft, const LineSink& loss) {
@@ -104,17 +95,15 @@ void mend(const Draft& draft, const LineSink& loss) {
 
 // A loss in the middle does not show in the numbers of a handshake, so every peer must reconcile.
 void restartLinks(const Draft& draft) {
-  database::scan(draft.db(), keys::begin(Table::Peer), keys::end(Table::Peer),
-                 [&](std::string_view /*key*/, std::string_view value) {
-                   makeEdits(draft, restartNumbering(draft.db(), decode<PeerRecord>(value)));
-                   return true;
-                 });
+  database::forEachRecord<PeerRecord>(draft.db(), Table::Peer, [&](const PeerRecord& peer) {
+    makeEdits(draft, restartNumbering(draft.db(), peer));
+  });
 }
 
 std::uint64_t countRecords(rocksdb::DB& db, Table table) {
   std::uint64_t count = 0;
-  database::scan(db, keys::begin(table), keys::end(table),
-                 [&](std::string_view /*key*/, std::string_view /*value*/) { return ++count > 0; });
+  database::forEach(db, keys::begin(table),
+                    [&](std::string_view /*key*/, std::string_view /*value*/) { ++count; });
   return count;
 }
 
@@ -123,7 +112,7 @@ void refuseAnotherClusters(const std::string& folder, const std::string& cluster
   database::Handle db;
   try {
     db = database::openIntact(folder);
-    database::decodeIfFound<Identity>(database::get(*db, keys::begin(Table::Identity)));
+    database::findIdentity(*db);
   } catch (const StoreError&) {
     return;
   }
@@ -163,14 +152,11 @@ bool dumpStore(const std::string& folder, Commands commands, const LineSink& rec
   } catch (const StoreDamaged& damage) {
     tell(damage.what());
   }
-  DamagedStore(fs::canonical(folder))
-      .scan(
-          [&](std::string_view key, std::string_view value) {
-            if (!whyUnreadable(key, value).empty()) tell(describeKey(key) + " cannot be read");
-            record(recordToJson(key, value, commands));
-            return true;
-          },
-          tell);
+  const auto dump = [&](std::string_view key, std::string_view value) {
+    if (!whyUnreadable(key, value).empty()) tell(describeKey(key) + " cannot be read");
+    record(recordToJson(key, value, commands));
+  };
+  DamagedStore(fs::canonical(folder)).scan(dump, tell);
   return whole;
 }
 
@@ -218,16 +204,12 @@ std::optional<std::string> salvageStore(const std::string& folder, const std::st
 
   const DamagedStore damaged(target);
   Draft draft(target);
-  damaged.scan(
-      [&](std::string_view key, std::string_view value) {
-        if (const std::string problem = whyUnreadable(key, value); !problem.empty()) {
-          loss(fmt::format("{} cannot be read: {}; dropped", describeKey(key), problem));
-        } else {
-          draft.write(key, value);
-        }
-        return true;
-      },
-      loss);
+  const auto copy = [&](std::string_view key, std::string_view value) {
+    const std::string problem = whyUnreadable(key, value);
+    if (problem.empty()) return draft.write(key, value);
+    loss(fmt::format("{} cannot be read: {}; dropped", describeKey(key), problem));
+  };
+  damaged.scan(copy, loss);
   draft.write(keys::begin(Table::Version), std::to_string(Store::kFormatVersion));
   std::optional<Identity> identity = identityOf(draft.db(), folder, cluster);
   if (!identity) {

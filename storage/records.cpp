@@ -33,10 +33,10 @@ constexpr Kind messages(Table table, std::string_view name) {
 constexpr Kind numbers(Table table, std::string_view name) {
   return {table, name,
           [](std::string_view /*key*/, std::string_view value) {
-            return database::parseNumber(value).has_value();
+            return wholeNumber(value).has_value();
           },
           [](std::string_view value, Commands /*commands*/) {
-            return std::to_string(*database::parseNumber(value));
+            return std::to_string(*wholeNumber(value));
           }};
 }
 

@@ -10,20 +10,16 @@
 #include "schema/bounds.h"
 #include "storage/copies.h"
 #include "storage/database.h"
-#include "storage/upgrade.h"
 
 namespace ferry {
 namespace {
 
 using database::check;
 using database::decodeIfFound;
+using database::decodeRecord;
+using database::forEachRecord;
 using database::ifFound;
 using keys::Table;
-
-template <class Record>
-Record decodeRecord(std::string_view bytes) {
-  return *decodeIfFound<Record>(std::string(bytes));
-}
 
 // Turns changes into one batch. It reads through the batch, since a change may rest on an earlier
 // one of the same commit.
@@ -113,7 +109,7 @@ class Writer {
   }
 
   JobId latestOf(const JobName& name) {
-    return {database::parseNumber(get(keys::latestOfName(name)).value_or("")).value_or(0)};
+    return {wholeNumber(get(keys::latestOfName(name)).value_or("")).value_or(0)};
   }
 
   void dropIfLatest(const JobName& name) {
@@ -133,167 +129,128 @@ class Writer {
 
 }  // namespace
 
-class Store::Database {
- public:
-  Database(const std::string& folder, rocksdb::Env* env)
-      : db_(database::openForGateway(folder, env)),
-        watermark_(folder),
-        lastJobId_(database::Watermark::read(folder).lastJobId) {
-    database::upgrade(*db_);
-  }
+struct Store::State {
+  database::Handle db;
+  database::Watermark watermark;
+  JobId lastJobId;
+  std::chrono::steady_clock::time_point nextTrim;
 
-  [[nodiscard]] rocksdb::DB& db() const { return *db_; }
-
-  void commit(std::span<const Change> changes) {
-    Writer writer(*db_);
-    for (const Change& change : changes) {
-      std::visit(writer, change);
-      if (const auto* identity = std::get_if<Identity>(&change)) lastJobId_ = identity->lastJobId;
-    }
-    writer.commit();
-    watermark_.raise({db_->GetLatestSequenceNumber(), lastJobId_});
-    trimMemtable();
-  }
-
-  // RocksDB's own preallocation would take as much as a whole memtable for each log.
-  [[nodiscard]] bool reserveLog() const {
-    std::unique_ptr<rocksdb::LogFile> log;
-    if (!db_->GetCurrentWalFile(&log).ok()) return true;
-    const Fd file(::open((db_->GetName() + log->PathName()).c_str(), O_WRONLY | O_CLOEXEC));
-    const auto end = static_cast<off_t>(log->SizeFileBytes());
-    const auto allocates = [&](off_t bytes) {
-      return ::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, end, bytes) == 0 ||
-             (errno != ENOSPC && errno != EDQUOT);
-    };
-    return allocates(bounds::kMiB) || allocates(bounds::kMiB / 4);
-  }
-
-  [[nodiscard]] std::optional<std::string> get(const std::string& key) const {
-    return database::get(*db_, key);
-  }
-
-  // From `first` to the end of its table.
-  void scan(Table table, const std::string& first, const database::Visitor& visit) const {
-    database::scan(*db_, first, keys::end(table), visit);
-  }
-
-  // Those whose keys begin with `prefix`.
-  void scanUnder(Table table, const std::string& prefix, const database::Visitor& visit) const {
-    scan(table, prefix, [&](std::string_view key, std::string_view value) {
-      return key.starts_with(prefix) && visit(key, value);
-    });
-  }
-
-  template <class Record>
-  void load(Table table, const std::function<void(LiveRecord&&)>& visit) const {
-    scan(table, keys::begin(table), [&](std::string_view /*key*/, std::string_view value) {
-      visit(decodeRecord<Record>(value));
-      return true;
-    });
-  }
-
- private:
-  // Only a burst is worth a large memtable, in which most of the outbox never reaches a table.
-  void trimMemtable() {
-    const auto now = std::chrono::steady_clock::now();
-    if (now < nextTrim_) return;
-    nextTrim_ = now + Seconds(1);
-    std::uint64_t bytes = 0;
-    db_->GetIntProperty(rocksdb::DB::Properties::kCurSizeActiveMemTable, &bytes);
-    if (bytes < 768 * bounds::kKiB) return;
-    // A flush that fails ends the gateway, so on a disk that is nearly full it is put off.
-    std::error_code unknown;
-    const std::filesystem::space_info disk = std::filesystem::space(db_->GetName(), unknown);
-    if (disk.capacity > 0 && disk.available < bytes + 16 * bounds::kMiB) return;
-    rocksdb::FlushOptions inBackground;
-    inBackground.wait = false;
-    inBackground.allow_write_stall = true;
-    check(db_->Flush(inBackground));
-  }
-
-  database::Handle db_;
-  database::Watermark watermark_;
-  JobId lastJobId_;
-  std::chrono::steady_clock::time_point nextTrim_;
+  State(const std::string& folder, rocksdb::Env* env)
+      : db(database::openForGateway(folder, env)),
+        watermark(folder),
+        lastJobId(database::Watermark::read(folder).lastJobId) {}
 };
 
 Store::Store(const std::string& folder, rocksdb::Env* env)
-    : database_(std::make_unique<Database>(folder, env)) {}
+    : state_(std::make_unique<State>(folder, env)) {}
 
 Store::~Store() = default;
 
+rocksdb::DB& Store::db() const { return *state_->db; }
+
 void Store::commit(std::span<const Change> changes) {
-  if (!changes.empty()) database_->commit(changes);
+  if (changes.empty()) return;
+  Writer writer(db());
+  for (const Change& change : changes) {
+    std::visit(writer, change);
+    if (const auto* identity = std::get_if<Identity>(&change))
+      state_->lastJobId = identity->lastJobId;
+  }
+  writer.commit();
+  state_->watermark.raise({db().GetLatestSequenceNumber(), state_->lastJobId});
+  trimMemtable();
 }
 
-bool Store::reserveLog() const { return database_->reserveLog(); }
-
-std::uint64_t Store::backUp(const BackupOrder& order) const {
-  return writeBackup(database_->db(), order);
+// RocksDB's own preallocation would take as much as a whole memtable for each log.
+bool Store::reserveLog() const {
+  std::unique_ptr<rocksdb::LogFile> log;
+  if (!db().GetCurrentWalFile(&log).ok()) return true;
+  const Fd file(::open((db().GetName() + log->PathName()).c_str(), O_WRONLY | O_CLOEXEC));
+  const auto end = static_cast<off_t>(log->SizeFileBytes());
+  const auto allocates = [&](off_t bytes) {
+    return ::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, end, bytes) == 0 ||
+           (errno != ENOSPC && errno != EDQUOT);
+  };
+  return allocates(bounds::kMiB) || allocates(bounds::kMiB / 4);
 }
+
+// A large memtable pays only during a burst, when most of the outbox is deleted before it reaches a
+// table. At other times it is flushed early, to save memory.
+void Store::trimMemtable() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < state_->nextTrim) return;
+  state_->nextTrim = now + Seconds(1);
+  std::uint64_t bytes = 0;
+  db().GetIntProperty(rocksdb::DB::Properties::kCurSizeActiveMemTable, &bytes);
+  if (bytes < 768 * bounds::kKiB) return;
+  // A flush that fails ends the gateway, so on a disk that is nearly full it is put off.
+  std::error_code unknown;
+  const std::filesystem::space_info disk = std::filesystem::space(db().GetName(), unknown);
+  if (disk.capacity > 0 && disk.available < bytes + 16 * bounds::kMiB) return;
+  rocksdb::FlushOptions inBackground;
+  inBackground.wait = false;
+  inBackground.allow_write_stall = true;
+  check(db().Flush(inBackground));
+}
+
+std::uint64_t Store::backUp(const BackupOrder& order) const { return writeBackup(db(), order); }
 
 void Store::load(const std::function<void(LiveRecord&&)>& visit) const {
-  database_->load<Identity>(Table::Identity, visit);
-  database_->load<Account>(Table::Account, visit);
-  database_->load<Group>(Table::Group, visit);
-  database_->load<PeerRecord>(Table::Peer, visit);
-  database_->load<OutboxEntry>(Table::Outbox, visit);
-  database_->load<Job>(Table::Job, visit);
-  database_->load<Attempt>(Table::Attempt, visit);
-  database_->load<PastUse>(Table::PastUse, visit);
-  database_->load<ConfigEdit>(Table::Edit, visit);
-  database_->load<Reservation>(Table::Reservation, visit);
-  database_->load<Retention>(Table::Retention, visit);
+  forEachRecord<Identity>(db(), Table::Identity, visit);
+  forEachRecord<Account>(db(), Table::Account, visit);
+  forEachRecord<Group>(db(), Table::Group, visit);
+  forEachRecord<PeerRecord>(db(), Table::Peer, visit);
+  forEachRecord<OutboxEntry>(db(), Table::Outbox, visit);
+  forEachRecord<Job>(db(), Table::Job, visit);
+  forEachRecord<Attempt>(db(), Table::Attempt, visit);
+  forEachRecord<PastUse>(db(), Table::PastUse, visit);
+  forEachRecord<ConfigEdit>(db(), Table::Edit, visit);
+  forEachRecord<Reservation>(db(), Table::Reservation, visit);
+  forEachRecord<Retention>(db(), Table::Retention, visit);
 }
 
 void Store::scanHistory(const JobRef& after, bool recentOnly,
                         const std::function<bool(JobView&&)>& visit) const {
+  const Table table = recentOnly ? Table::Recent : Table::History;
+  const auto visitJob = [&](std::string_view key, std::string_view value) {
+    if (!recentOnly) return visit(decodeRecord<JobView>(value));
+    auto job = decodeIfFound<JobView>(database::get(db(), keys::historyOfRecent(key)));
+    return !job || visit(std::move(*job));  // It may have been forgotten just now.
+  };
   // A key with a NUL added is the least key after it.
-  if (!recentOnly) {
-    database_->scan(Table::History, keys::history(after) + '\0',
-                    [&](std::string_view /*key*/, std::string_view value) {
-                      return visit(decodeRecord<JobView>(value));
-                    });
-    return;
-  }
-  database_->scan(Table::Recent, keys::recent(after) + '\0',
-                  [&](std::string_view key, std::string_view /*value*/) {
-                    auto job = decodeIfFound<JobView>(database_->get(keys::historyOfRecent(key)));
-                    return !job || visit(std::move(*job));  // It may have been forgotten just now.
-                  });
+  const std::string first = (recentOnly ? keys::recent(after) : keys::history(after)) + '\0';
+  database::scan(db(), first, keys::after(keys::begin(table)), visitJob);
 }
 
 void Store::scanCleanups(WallTime from, const std::function<bool(CleanupTask&&)>& visit) const {
-  database_->scan(Table::CleanupTask, keys::cleanupsFrom(from),
-                  [&](std::string_view /*key*/, std::string_view value) {
-                    return visit(decodeRecord<CleanupTask>(value));
-                  });
+  database::scan(db(), keys::cleanupsFrom(from), keys::after(keys::begin(Table::CleanupTask)),
+                 [&](std::string_view /*key*/, std::string_view value) {
+                   return visit(decodeRecord<CleanupTask>(value));
+                 });
 }
 
 bool Store::isRecent(const JobRef& job) const {
-  return database_->get(keys::recent(job)).has_value();
+  return database::get(db(), keys::recent(job)).has_value();
 }
 
 std::optional<JobId> Store::findToken(const Token& token) const {
-  const std::optional<std::string> id = database_->get(keys::token(token));
+  const std::optional<std::string> id = database::get(db(), keys::token(token));
   if (!id) return std::nullopt;
-  const std::optional<std::uint64_t> number = database::parseNumber(*id);
+  const std::optional<std::uint64_t> number = wholeNumber(*id);
   if (!number) throw StoreDamaged("the store holds a damaged number");
   return JobId{*number};
 }
 
 std::optional<StoredSubmission> Store::findSubmission(JobId id) const {
-  return decodeIfFound<StoredSubmission>(database_->get(keys::submission(id)));
+  return decodeIfFound<StoredSubmission>(database::get(db(), keys::submission(id)));
 }
 
 std::vector<std::uint32_t> Store::endedIndexes(const JobRef& job) const {
   const std::string whole = keys::history({job.origin, job.id});
   std::vector<std::uint32_t> indexes;
-  database_->scanUnder(Table::History, whole,
-                       [&](std::string_view key, std::string_view /*value*/) {
-                         indexes.push_back(keys::indexIn(key, whole));
-                         return true;
-                       });
+  database::forEach(db(), whole, [&](std::string_view key, std::string_view /*value*/) {
+    indexes.push_back(keys::indexIn(key, whole));
+  });
   return indexes;
 }
 
@@ -301,25 +258,26 @@ std::vector<JobId> Store::findNamed(const JobName& name, bool asPrefix, std::siz
   std::vector<JobId> ids;
   for (const Table table : {Table::Name, Table::LatestOfName}) {
     if (!ids.empty()) break;
-    database_->scanUnder(table, keys::namesFrom(table, name, asPrefix),
-                         [&](std::string_view /*key*/, std::string_view value) {
-                           ids.push_back({database::parseNumber(value).value_or(0)});
-                           return ids.size() < most;
-                         });
+    const std::string prefix = keys::namesFrom(table, name, asPrefix);
+    database::scan(db(), prefix, keys::after(prefix),
+                   [&](std::string_view /*key*/, std::string_view value) {
+                     ids.push_back({wholeNumber(value).value_or(0)});
+                     return ids.size() < most;
+                   });
   }
   return ids;
 }
 
 std::optional<JobView> Store::findEnded(const JobRef& job) const {
-  return decodeIfFound<JobView>(database_->get(keys::history(job)));
+  return decodeIfFound<JobView>(database::get(db(), keys::history(job)));
 }
 
 std::optional<std::string> Store::findContent(const ContentHash& hash) const {
-  return database_->get(keys::content(hash));
+  return database::get(db(), keys::content(hash));
 }
 
 bool Store::hasContent(const ContentHash& hash) const {
-  return database_->get(keys::knownContent(hash)).has_value();
+  return database::get(db(), keys::knownContent(hash)).has_value();
 }
 
 }  // namespace ferry

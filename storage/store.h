@@ -9,8 +9,9 @@
 #include "schema/changes.h"
 
 namespace rocksdb {
+class DB;
 class Env;
-}
+}  // namespace rocksdb
 
 namespace ferry {
 
@@ -84,8 +85,11 @@ class Store final : public Archive {
   [[nodiscard]] bool hasContent(const ContentHash& hash) const override;
 
  private:
-  class Database;
-  std::unique_ptr<Database> database_;
+  [[nodiscard]] rocksdb::DB& db() const;
+  void trimMemtable();
+
+  struct State;  // It keeps RocksDB's headers out of this one.
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace ferry

@@ -5,6 +5,7 @@
 
 #include "cluster_adapter/queueing/host_classes.h"
 #include "cluster_adapter/text.h"
+#include "platform/text.h"
 #include "schema/bounds.h"
 
 namespace ferry::lsf {
@@ -20,13 +21,6 @@ std::optional<std::vector<Row>> tableOf(std::string_view text, std::string_view 
     if (!rows && line.starts_with("HOST_NAME") && mentions(line, {column})) rows.emplace();
   }
   return rows;
-}
-
-// Returns nullopt for `-`, which LSF prints where it has no value.
-std::optional<std::uint32_t> numberOf(std::string_view word) {
-  std::uint32_t number = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
-  return error == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
 }
 
 // `15.3G` or `64000M`; 0 for `-`.
@@ -68,7 +62,7 @@ bool HostTable::readFacts(std::string_view text) {
     if (bytesOf(row[Memory]) == 0 && host.memoryBytes > 0) continue;
     host.type = row[Type];
     host.model = row[Model];
-    host.slots = numberOf(row[Processors]).value_or(0);
+    host.slots = wholeNumber<std::uint32_t>(row[Processors]).value_or(0);
     host.memoryBytes = bytesOf(row[Memory]);
     host.swapBytes = bytesOf(row[Swap]);
   }
@@ -91,7 +85,7 @@ void HostTable::readGpus(std::string_view text) {
     }
     if (host == nullptr || row.size() != Count) continue;
     ++host->gpus;
-    if (numberOf(row[Jobs]) == 0) ++host->freeGpus;
+    if (wholeNumber<std::uint32_t>(row[Jobs]) == 0) ++host->freeGpus;
     if (host->gpuModel != row[Model]) host->gpuModel.clear();
   }
 }
@@ -107,8 +101,8 @@ std::optional<std::vector<HostClass>> HostTable::classes(std::string_view text) 
     HostClass host = known == facts_.end() ? HostClass() : known->second;
     host.names = row[Name];
     host.state = stateOf(row[Status]);
-    host.slots = numberOf(row[Slots]).value_or(host.slots);
-    const std::uint32_t used = numberOf(row[SlotsInUse]).value_or(0);
+    host.slots = wholeNumber<std::uint32_t>(row[Slots]).value_or(host.slots);
+    const std::uint32_t used = wholeNumber<std::uint32_t>(row[SlotsInUse]).value_or(0);
     host.freeSlots = row[Status] == "ok" ? host.slots - std::min(used, host.slots) : 0;
     // No command that every LSF has shows reserved memory, so all of it counts as free.
     host.freeMemoryBytes = host.memoryBytes;

@@ -81,10 +81,7 @@ void Lsf::cancel(const BackendJob& job, Done done) {
 
 void Lsf::extend(const BackendJob& job, Done done) {
   const auto minutes = std::chrono::ceil<std::chrono::minutes>(job.runLimit).count();
-  run({"bmod", "-W", std::to_string(minutes), job.backendId},
-      [done = std::move(done)](const CommandOutcome& outcome) {
-        done({.problem = outcome.problem()});
-      });
+  run({"bmod", "-W", std::to_string(minutes), job.backendId}, reportProblemTo(std::move(done)));
 }
 
 void Lsf::book(const Booking& booking, Adapter::Booked done) {

@@ -4,19 +4,15 @@
 
 #include <algorithm>
 
-#include "cluster_adapter/queueing/local_clock.h"
+#include "platform/host.h"
 #include "schema/logic/host_list.h"
 
 namespace ferry::lsf {
 namespace {
 
 std::string timeText(WallTime time, Recurrence recurrence) {
-  const std::tm at = localFields(time);
-  std::string date;
-  if (recurrence == Recurrence::Once)
-    date = fmt::format("{}:{}:{}:", at.tm_year, at.tm_mon, at.tm_mday);
-  if (recurrence == Recurrence::Weekly) date = fmt::format("{}:", at.tm_wday);
-  return fmt::format("{}{}:{}", date, at.tm_hour, at.tm_min);
+  if (recurrence == Recurrence::Once) return strftimeLocal("%Y:%-m:%-d:%-H:%-M", time);
+  return strftimeLocal(recurrence == Recurrence::Weekly ? "%w:%-H:%-M" : "%-H:%-M", time);
 }
 
 std::string withBlanks(const std::vector<std::string>& names) {

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <ctime>
 
+#include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/logic/host_list.h"
 #include "schema/logic/indexes.h"
@@ -17,13 +16,7 @@ namespace {
 
 constexpr std::size_t kMostNamedRanges = 100;
 
-std::string dateText(WallTime time) {
-  const std::time_t seconds = std::chrono::floor<Seconds>(time).time_since_epoch().count();
-  std::tm fields{};
-  ::localtime_r(&seconds, &fields);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%a %b %e %H:%M:%S %Y", &fields)};
-}
+std::string dateText(WallTime time) { return strftimeLocal("%a %b %e %H:%M:%S %Y", time); }
 
 // Programs read the report by lines, so a name may not make lines of its own.
 std::string oneLine(std::string text) {

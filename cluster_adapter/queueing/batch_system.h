@@ -5,6 +5,7 @@
 #include <map>
 
 #include "cluster_adapter/adapter.h"
+#include "cluster_adapter/command_pool.h"
 
 namespace ferry {
 
@@ -35,6 +36,13 @@ using KnownJobs = std::map<std::string, KnownJob, std::less<>>;  // By id.
 inline BackendStatus refusedForNow(std::string_view words) {
   return {.state = BackendState::Pending,
           .reason = std::string("not accepted for now: ").append(words)};
+}
+
+// Makes the callback of a command whose only result is whether it worked.
+inline CommandPool::Done reportProblemTo(std::function<void(BackendStatus)> done) {
+  return [done = std::move(done)](const CommandOutcome& outcome) {
+    done({.problem = outcome.problem()});
+  };
 }
 
 struct Poll {

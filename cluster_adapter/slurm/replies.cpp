@@ -114,8 +114,7 @@ Gpus gpusOf(std::string_view resources) {
     take(resources, ")");
   }
   Gpus gpus;
-  for (std::string_view rest = plain; !rest.empty();) {
-    std::string_view entry = take(rest, ",");
+  for (std::string_view entry : partsOf(plain, ",")) {
     if (take(entry, ":") != "gpu") continue;
     const std::size_t colon = entry.rfind(':');
     const std::string_view model = colon == std::string_view::npos ? "" : entry.substr(0, colon);
@@ -252,8 +251,7 @@ BackendCapacity capacityOf(std::string_view text, const Load& othersWaiting) {
   BackendCapacity capacity{.abilities = abilities()};
   std::map<std::string_view, HostClass> nodes;
   std::map<std::string_view, BackendQueue> partitions;
-  while (!text.empty()) {
-    std::string_view line = take(text, "\n");
+  for (std::string_view line : partsOf(text, "\n")) {
     auto [node, partition, available, maxTime] = takeFields<4>(line, "|");
     if (node.empty() || line.empty()) continue;
     if (partition.ends_with('*')) {

@@ -4,17 +4,13 @@
 
 #include <map>
 
-#include "cluster_adapter/queueing/local_clock.h"
+#include "platform/host.h"
 #include "schema/logic/host_list.h"
 
 namespace ferry::slurm {
 namespace {
 
-std::string timeText(WallTime time) {
-  const std::tm at = localFields(time);
-  return fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}", at.tm_year, at.tm_mon, at.tm_mday,
-                     at.tm_hour, at.tm_min, at.tm_sec);
-}
+std::string timeText(WallTime time) { return strftimeLocal("%Y-%m-%dT%H:%M:%S", time); }
 
 // Slurm pairs the counts with the nodes in the order of their names.
 void addHosts(const Booking& booking, CoreCount count, std::vector<std::string>& words) {

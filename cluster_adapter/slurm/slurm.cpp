@@ -194,18 +194,14 @@ CommandCall Slurm::signal(const BackendJob& job, std::vector<std::string> how) c
 }
 
 void Slurm::cancel(const BackendJob& job, Done done) {
-  commands_.run(signal(job, {}), "", [done = std::move(done)](const CommandOutcome& outcome) {
-    done({.problem = outcome.problem()});
-  });
+  commands_.run(signal(job, {}), "", reportProblemTo(std::move(done)));
 }
 
 // This runs as the gateway's own user, since Slurm lets only its operators raise a limit.
 void Slurm::extend(const BackendJob& job, Done done) {
   commands_.run(call({"scontrol", "update", "JobId=" + job.backendId,
                       "TimeLimit=" + timeLimitText(job.runLimit)}),
-                "", [done = std::move(done)](const CommandOutcome& outcome) {
-                  done({.problem = outcome.problem()});
-                });
+                "", reportProblemTo(std::move(done)));
 }
 
 void Slurm::book(const Booking& booking, Adapter::Booked done) {

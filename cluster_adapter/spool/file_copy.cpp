@@ -10,9 +10,9 @@
 #include <system_error>
 #include <utility>
 
-#include "cluster_adapter/spool/file_place.h"
 #include "cluster_adapter/spool/output_target.h"
 #include "cluster_adapter/spool_layout.h"
+#include "platform/files/folder_identity.h"
 #include "platform/hash.h"
 #include "schema/bounds.h"
 
@@ -35,15 +35,14 @@ std::uint64_t stateOf(const struct stat& status) {
   return (hash & ~kPlaceBits) | 1U;
 }
 
-// Zero if the place is unknown.
+// The result is the same for every path to one entry of one folder, on any host and whatever file
+// the entry holds just now. Links are followed. It is zero if the folder cannot be identified.
 std::uint64_t placeBitsOf(const std::string& path) {
-  const std::string place = placeOf(path);
-  return place.empty() ? 0 : digestOf(place) & kPlaceBits;
-}
-
-std::optional<struct stat> statusAt(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+  std::error_code unknown;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(path, unknown);
+  const std::uint64_t folder = lastingIdentityOf(real.parent_path());
+  if (folder == 0) return 0;
+  return digestOf(fmt::format("{}/{}", folder, real.filename().string())) & kPlaceBits;
 }
 
 void requireRegular(const struct stat& status) {

@@ -56,16 +56,6 @@ bool exists(const std::string& path) { return modeOf(path) != 0; }
 
 bool isRealFolder(const std::string& path) { return S_ISDIR(modeOf(path)); }
 
-struct stat statusOf(const Fd& file) {
-  struct stat status{};
-  checked(::fstat(file.get(), &status), "fstat");
-  return status;
-}
-
-std::uint64_t sizeOf(const Fd& file) {
-  return file ? static_cast<std::uint64_t>(statusOf(file).st_size) : 0;
-}
-
 Fd openRegular(const std::string& path) {
   Fd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
   if (!file && errno != ENOENT) throwErrno(path);
@@ -77,12 +67,6 @@ Fd openSpooled(const std::string& path) {
   if (!S_ISREG(mode)) return {};
   if ((mode & S_IRUSR) == 0) ::chmod(path.c_str(), S_IRUSR | S_IWUSR);
   return openRegular(path);
-}
-
-std::string readAt(const Fd& file, std::uint64_t offset, std::size_t count) {
-  if (offset >= sizeOf(file)) return {};
-  checked(::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET), "lseek");
-  return readUpTo(file.get(), count);
 }
 
 void writeAt(const Fd& file, std::uint64_t offset, std::string_view bytes) {

@@ -35,18 +35,12 @@ bool exists(const std::string& path);
 // False for a link, wherever it points.
 bool isRealFolder(const std::string& path);
 
-struct stat statusOf(const Fd& file);
-std::uint64_t sizeOf(const Fd& file);
-
 // Opens a regular file for reading, without ever blocking on a pipe. Empty if there is none.
 Fd openRegular(const std::string& path);
 
 // The same for a file in the spool, which the job may have changed: a link counts as no file, and
 // one that has lost its mode gets it back.
 Fd openSpooled(const std::string& path);
-
-// Shorter than `count` only at the end of the file.
-std::string readAt(const Fd& file, std::uint64_t offset, std::size_t count);
 
 // Also starts writing to disk, which keeps the sync at a large file's end short.
 void writeAt(const Fd& file, std::uint64_t offset, std::string_view bytes);

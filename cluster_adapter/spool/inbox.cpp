@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 #include <filesystem>
 
+#include "platform/text.h"
 #include "schema/bounds.h"
 #include "schema/wire/codec.h"
 
@@ -52,11 +52,7 @@ std::optional<InputEvent> Inbox::take(std::uint64_t number) const {
 std::vector<std::uint64_t> Inbox::numbers() const {
   std::vector<std::uint64_t> found;
   for (const auto& entry : std::filesystem::directory_iterator(path_)) {
-    const std::string name = entry.path().filename();
-    const std::string_view digits = name;
-    std::uint64_t number = 0;
-    if (std::from_chars(digits.begin(), digits.end(), number).ptr == digits.end())
-      found.push_back(number);
+    if (const auto number = wholeNumber(entry.path().filename().native())) found.push_back(*number);
   }
   return found;
 }

@@ -116,8 +116,7 @@ std::string ArchiveReader::read(std::uint64_t offset, std::size_t count) const {
         std::min<std::uint64_t>(entry->end() - reached(), count - bytes.size());
     if (wanted == 0) continue;
     const Fd file = openFile(folder_ + '/' + entry->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    checked(::lseek(file.get(), static_cast<off_t>(reached() - body), SEEK_SET), entry->name);
-    const std::string part = readUpTo(file.get(), wanted);
+    const std::string part = readAt(file, reached() - body, wanted);
     if (part.size() < wanted)
       throw std::runtime_error(entry->name + " changed while it was copied");
     bytes += part;

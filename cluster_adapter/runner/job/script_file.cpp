@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
+#include "cluster_adapter/text.h"
 #include "platform/child_process.h"
 #include "schema/logic/script_file.h"
 
@@ -18,14 +18,11 @@ constexpr auto kNowhere = std::string_view::npos;
 
 // The #! line up to its shell's name, if that shell keeps $0 in a file that it reads with `.`.
 Words bourneShellOf(const Words& interpreter) {
-  static constexpr std::array<std::string_view, 4> kShells{"sh", "bash", "dash", "ksh"};
   Words shell;
-  for (std::string_view text : interpreter) {
-    while (!text.empty()) {
-      const std::string_view word = text.substr(0, text.find_first_of(" \t"));
-      text.remove_prefix(std::min(word.size() + 1, text.size()));
-      if (!word.empty()) shell.emplace_back(word);
-      if (std::ranges::count(kShells, word.substr(word.rfind('/') + 1)) > 0) return shell;
+  for (const std::string& text : interpreter) {
+    for (const std::string_view word : partsOf(text, " \t")) {
+      shell.emplace_back(word);
+      if (isOneOf(word.substr(word.rfind('/') + 1), {"sh", "bash", "dash", "ksh"})) return shell;
     }
   }
   return {};
@@ -34,13 +31,12 @@ Words bourneShellOf(const Words& interpreter) {
 // A script that tests whether it is sourced would find the copy's folder instead of its own, or act
 // as a library and do nothing.
 bool noticesBeingSourced(std::string_view script) {
-  return script.find("BASH_SOURCE") != kNowhere || script.find("(return") != kNowhere;
+  return mentions(script, {"BASH_SOURCE", "(return"});
 }
 
 bool isReadableFile(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-         ::access(path.c_str(), R_OK) == 0;
+  const auto status = statusAt(path);
+  return status && S_ISREG(status->st_mode) && ::access(path.c_str(), R_OK) == 0;
 }
 
 bool holds(const std::string& path, std::string_view script) {

@@ -1,6 +1,5 @@
 #include "cluster_adapter/runner/processes/job_mark.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -15,7 +14,6 @@
 #include "cluster_adapter/process.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
-#include "schema/bounds.h"
 
 namespace ferry {
 namespace {
@@ -32,14 +30,8 @@ rlim_t markOf(std::string_view owner) {
 }
 
 // prlimit() would refuse for a process that has changed its group.
-bool hasMark(pid_t pid, rlim_t mark) try {
-  const Fd file = openFile(fmt::format("/proc/{}/limits", pid), O_RDONLY);
-  return readUpTo(file.get(), 4 * bounds::kKiB).find(fmt::format(" {} ", mark)) !=
-         std::string::npos;
-} catch (const std::system_error& error) {
-  const int code = error.code().value();
-  if (code != ENOENT && code != ESRCH && code != EACCES && code != EPERM) throw;
-  return false;
+bool hasMark(pid_t pid, rlim_t mark) {
+  return mentions(readProcFile(pid, "limits"), {fmt::format(" {} ", mark)});
 }
 
 // Returns whether any was alive.

@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <system_error>
 #include <thread>
@@ -38,10 +36,8 @@ Sentinel::~Sentinel() {
 }
 
 void Sentinel::start(int outputPipe, int errorPipe) try {
-  std::array<int, 2> ends{};
-  checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
-  socket_ = Fd(ends[0]);
-  const Fd theirs(ends[1]);
+  auto [ours, theirs] = makeSocketPair();
+  socket_ = std::move(ours);
   sendFrame(socket_.get(), processName(::getpid()));
   sendFrame(socket_.get(), folder_.path());
   // A sibling starts it, since a child's orphan would come back to this process, a subreaper.

@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <fstream>
-#include <sstream>
 #include <system_error>
 
+#include "cluster_adapter/process.h"
 #include "cluster_adapter/runner/parallel/launch_board.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
 
@@ -21,19 +20,9 @@ std::string stepFolderVariable(const Variables& variables) {
   return "SLURM_FERRY_FOLDER_" + valueOf(variables, "SLURM_JOB_ID");
 }
 
-// The CPU time of the children that the process has waited for is in fields 16 and 17 of its
-// `stat`, where the name is field 2.
 Millis cpuTimeOfEndedChildren(pid_t process) {
-  constexpr int kFieldsBetween = 13;
-  std::string line;
-  std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), line);
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  std::string skipped;
-  for (int field = 0; field < kFieldsBetween; ++field) fields >> skipped;
-  std::int64_t userTicks = 0;
-  std::int64_t systemTicks = 0;
-  fields >> userTicks >> systemTicks;
-  return Millis(Seconds(userTicks + systemTicks)) / ::sysconf(_SC_CLK_TCK);
+  const std::uint64_t ticks = processFacts(process).value_or(ProcessFacts{}).childCpuTicks;
+  return Millis(Seconds(ticks)) / ::sysconf(_SC_CLK_TCK);
 }
 
 }  // namespace

@@ -58,10 +58,6 @@ std::string Fields::readOrWarn(std::string_view key, std::string_view outcome, c
   return reason;
 }
 
-void Fields::setText(std::string_view key, std::string& target) {
-  read(key, [&](const Entry& entry) { target = entry.value; });
-}
-
 std::vector<const Entry*> Fields::rest() const {
   std::vector<const Entry*> unasked;
   for (const auto& [key, entry] : entries_) {

@@ -34,7 +34,6 @@ class Fields {
   void set(std::string_view key, Target& target, Parse parse) {
     read(key, [&](const Entry& entry) { target = parse(entry.value); });
   }
-  void setText(std::string_view key, std::string& target);
 
   // Whether the key is written, even with no value.
   [[nodiscard]] bool has(std::string_view key) const { return entries_.contains(key); }

@@ -8,13 +8,13 @@
 #include "gateway/config/files.h"
 #include "gateway/config/parse/rule_keys.h"
 #include "gateway/config/parse/text.h"
+#include "gateway/syntax/submit/script.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 
 namespace ferry::conf {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 // Files that each include the next many times would otherwise multiply without end.
 constexpr std::size_t kMaxIncludes = 10'000;
@@ -26,9 +26,8 @@ constexpr std::size_t kMaxBranches = 1000;
 std::string takeLine(std::string_view& rest) {
   std::size_t end = 0;
   while (end < rest.size() && rest[end] != '\n' && rest[end] != '\r') ++end;
-  std::string_view line = rest.substr(0, end);
+  std::string_view line = syntax::withoutByteOrderMark(rest.substr(0, end));
   rest.remove_prefix(std::min(rest.size(), end + (rest.substr(end, 2) == "\r\n" ? 2 : 1)));
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   // Text pasted from a manual has these, and they look like blanks.
   std::string text;
   for (std::size_t at = 0; (at = line.find(kNoBreakSpace)) != std::string_view::npos;) {

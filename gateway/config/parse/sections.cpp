@@ -46,13 +46,7 @@ std::optional<std::size_t> cellLength(std::string_view text) {
     return close == std::string_view::npos ? std::nullopt : std::optional(close + 1);
   }
   if (open != '(' && open != '[') return std::min(text.size(), text.find_first_of(" \t("));
-  const char close = open == '(' ? ')' : ']';
-  std::size_t depth = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == open) ++depth;
-    if (text[at] == close && --depth == 0) return at + 1;
-  }
-  return std::nullopt;
+  return bracketedLength(text);
 }
 
 std::optional<std::vector<std::string_view>> cellsOf(std::string_view text) {
@@ -201,10 +195,6 @@ class SectionReader {
 std::vector<Record> recordsOf(const std::vector<Line>& lines, const Layout& layout,
                               Report& report) {
   return SectionReader(layout, report).read(lines);
-}
-
-std::vector<Record> readRecords(const std::string& path, const Layout& layout, Report& report) {
-  return recordsOf(readLines(path, report), layout, report);
 }
 
 std::optional<Entry> entryOf(const Line& line) {

@@ -35,7 +35,6 @@ struct Layout {
 };
 
 std::vector<Record> recordsOf(const std::vector<Line>& lines, const Layout& layout, Report& report);
-std::vector<Record> readRecords(const std::string& path, const Layout& layout, Report& report);
 
 // Nothing unless the line is `KEY = value`. Double quotes around the whole value are dropped.
 std::optional<Entry> entryOf(const Line& line);

@@ -44,6 +44,16 @@ std::string_view unwrap(std::string_view text, char open, char close) {
   return text.substr(1, text.size() - 2);
 }
 
+std::optional<std::size_t> bracketedLength(std::string_view text) {
+  const char close = text.front() == '(' ? ')' : ']';
+  std::size_t depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == text.front()) ++depth;
+    if (text[at] == close && --depth == 0) return at + 1;
+  }
+  return std::nullopt;
+}
+
 std::string shown(std::string_view text) {
   constexpr std::size_t kShownBytes = 80;
   const auto continuesCharacter = [](char c) {

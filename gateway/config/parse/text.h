@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "gateway/syntax/words.h"
 #include "platform/text.h"
 
@@ -24,6 +25,10 @@ std::string_view firstWord(std::string_view text);
 
 // Without one pair of `open` and `close` around the whole, if it has just that pair.
 std::string_view unwrap(std::string_view text, char open, char close);
+
+// For a text that starts with `(` or `[`, returns its length up to and including the matching
+// bracket, or nullopt if that is missing.
+std::optional<std::size_t> bracketedLength(std::string_view text);
 
 // `<text>`, cut short if it is long.
 std::string shown(std::string_view text);

@@ -5,7 +5,7 @@
 namespace ferry::conf {
 namespace {
 
-constexpr auto kNowhere = std::string_view::npos;
+using syntax::kNowhere;
 
 std::string takeQuotedWord(std::string_view& text) {
   std::string word;

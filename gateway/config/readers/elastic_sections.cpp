@@ -1,6 +1,7 @@
 // ferry.conf: the Elastic and Profile sections.
 #include <fmt/core.h>
 
+#include <functional>
 #include "gateway/config/files.h"
 #include "gateway/config/parse/text.h"
 #include "gateway/config/readers/policy_values.h"
@@ -79,7 +80,7 @@ Profile readProfile(const Record& record, Report& report) {
   });
   workers.features.assign(features.begin(), features.end());
   fields.set("BOOT_TIME", workers.bootTime, parseMinutes);
-  fields.setText("NODE_OPTIONS", profile.nodeOptions);
+  fields.set("NODE_OPTIONS", profile.nodeOptions, std::identity());
   fields.refuseTheRest();
   return profile;
 }

@@ -258,9 +258,9 @@ std::vector<KeyInfo> peerKeys() { return infoOf(kPeerKeys); }
 std::optional<ServerConfig> readFerryConf(Config& config, Report& report) {
   const std::string path = config.envDir + "/ferry.conf";
   const std::size_t errorsBefore = report.errors();
-  const Records records = readRecords(
-      path, {.sections = {"Gateway", "Peer", "Server", "Elastic", "Profile"}, .strict = true},
-      report);
+  const Records records = recordsOf(
+      readLines(path, report),
+      {.sections = {"Gateway", "Peer", "Server", "Elastic", "Profile"}, .strict = true}, report);
   const auto first = [&](std::string_view name) {
     return std::ranges::find(records, name, &Record::section);
   };

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include <functional>
 #include "gateway/config/parse/rule_keys.h"
 #include "gateway/config/parse/text.h"
 #include "gateway/config/readers/policy_values.h"
@@ -58,7 +59,7 @@ class LimitReader {
 
   void read(std::string unnamed) {
     scopes_.name = std::move(unnamed);
-    fields_.setText("NAME", scopes_.name);
+    fields_.set("NAME", scopes_.name, std::identity());
     fields_.read("JOBS_PER_SCHED_CYCLE", [&](const Entry&) {
       const auto barred = std::ranges::find_if(record_.entries, isBarredFromCycles);
       if (barred == record_.entries.end()) return;

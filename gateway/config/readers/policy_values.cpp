@@ -16,15 +16,11 @@ constexpr Seconds kMinute{60};
 // Takes `[...]` off the front of the text, and returns what is inside.
 std::string_view takeBracketed(std::string_view& text) {
   if (!text.starts_with('[')) throw BadValue(fmt::format("a [ is missing before {}", shown(text)));
-  std::size_t depth = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '[') ++depth;
-    if (text[at] != ']' || --depth > 0) continue;
-    const std::string_view inner = trim(text.substr(1, at - 1));
-    text = trim(text.substr(at + 1));
-    return inner;
-  }
-  throw BadValue(fmt::format("a ] is missing in {}", shown(text)));
+  const std::optional<std::size_t> length = bracketedLength(text);
+  if (!length) throw BadValue(fmt::format("a ] is missing in {}", shown(text)));
+  const std::string_view inner = trim(text.substr(1, *length - 2));
+  text = trim(text.substr(*length));
+  return inner;
 }
 
 [[noreturn]] void refuseClause(const Clause& clause, std::string_view known) {

@@ -4,7 +4,6 @@
 
 #include <set>
 #include <tao/pegtl.hpp>
-#include <type_traits>
 #include <utility>
 
 #include "gateway/syntax/resources/requirement_lists.h"
@@ -137,91 +136,54 @@ struct Reading {
     }
     section = lower;
   }
-};
 
-// What each rule does with the text that it has matched.
-using WhichMatches = void (*)(Reading&, std::string_view);
-template <class Rule>
-constexpr auto kTake = nullptr;
+  // The parser calls take() with the text that a rule has matched, if the rule has an overload.
+  void take(grammar::Number /*rule*/, std::string_view text) { select.number(text); }
+  void take(grammar::Name /*rule*/, std::string_view text) { select.name(text); }
+  void take(grammar::Unquoted /*rule*/, std::string_view text) { select.text(text); }
+  void take(grammar::Quoted /*rule*/, std::string_view text) {
+    select.text(text.substr(1, text.size() - 2));
+  }
+  void take(grammar::DefinedName /*rule*/, std::string_view text) { select.defined(text); }
+  void take(grammar::Prefix /*rule*/, std::string_view text) { select.prefix(text); }
+  void take(grammar::Infix /*rule*/, std::string_view text) { select.infix(text); }
+  void take(grammar::Equality /*rule*/, std::string_view text) { select.infix(text); }
+  void take(grammar::Open /*rule*/, std::string_view /*text*/) { select.open(); }
+  void take(grammar::Close /*rule*/, std::string_view /*text*/) { select.close(); }
+  void take(grammar::Select /*rule*/, std::string_view /*text*/) {
+    select.finish();
+    requirement.select = select.takeTerms();
+  }
 
-template <void (SelectBuilder::*Token)(std::string_view)>
-void takeToken(Reading& reading, std::string_view text) {
-  (reading.select.*Token)(text);
-}
+  void take(grammar::BareStart /*rule*/, std::string_view /*text*/) { beginSection("select"); }
+  void take(grammar::SectionName /*rule*/, std::string_view text) { beginSection(text); }
+  void take(grammar::SectionEnd /*rule*/, std::string_view /*text*/) { section.clear(); }
 
-template <>
-constexpr WhichMatches kTake<grammar::Number> = takeToken<&SelectBuilder::number>;
-template <>
-constexpr WhichMatches kTake<grammar::Name> = takeToken<&SelectBuilder::name>;
-template <>
-constexpr WhichMatches kTake<grammar::Unquoted> = takeToken<&SelectBuilder::text>;
-template <>
-constexpr WhichMatches kTake<grammar::DefinedName> = takeToken<&SelectBuilder::defined>;
-template <>
-constexpr WhichMatches kTake<grammar::Prefix> = takeToken<&SelectBuilder::prefix>;
-template <>
-constexpr WhichMatches kTake<grammar::Infix> = takeToken<&SelectBuilder::infix>;
-template <>
-constexpr WhichMatches kTake<grammar::Equality> = takeToken<&SelectBuilder::infix>;
-template <>
-constexpr WhichMatches kTake<grammar::Quoted> = [](Reading& reading, std::string_view text) {
-  reading.select.text(text.substr(1, text.size() - 2));
+  void take(grammar::Reversed /*rule*/, std::string_view /*text*/) { entry.reversed = true; }
+  void take(grammar::Key /*rule*/, std::string_view text) { entry.name = text; }
+  void take(grammar::Value /*rule*/, std::string_view text) { entry.value = text; }
+  void take(grammar::Method /*rule*/, std::string_view text) { entry.method = text; }
+  void take(grammar::Entry /*rule*/, std::string_view /*text*/) {
+    addListEntry(section, std::exchange(entry, {}), dialect, requirement);
+  }
+  void take(grammar::Alternative /*rule*/, std::string_view /*text*/) const {
+    throw Unsupported(fmt::format("An alternative (||) in {}[]", section));
+  }
+  void take(grammar::Reordering /*rule*/, std::string_view /*text*/) const {
+    throw Unsupported(section + "[!...]");
+  }
 };
-template <>
-constexpr WhichMatches kTake<grammar::Open> =
-    [](Reading& reading, std::string_view) { reading.select.open(); };
-template <>
-constexpr WhichMatches kTake<grammar::Close> =
-    [](Reading& reading, std::string_view) { reading.select.close(); };
-template <>
-constexpr WhichMatches kTake<grammar::BareStart> =
-    [](Reading& reading, std::string_view) { reading.beginSection("select"); };
-template <>
-constexpr WhichMatches kTake<grammar::Select> = [](Reading& reading, std::string_view) {
-  reading.select.finish();
-  reading.requirement.select = reading.select.takeTerms();
-};
-template <>
-constexpr WhichMatches kTake<grammar::SectionName> =
-    [](Reading& reading, std::string_view text) { reading.beginSection(text); };
-template <>
-constexpr WhichMatches kTake<grammar::SectionEnd> =
-    [](Reading& reading, std::string_view) { reading.section.clear(); };
-template <>
-constexpr WhichMatches kTake<grammar::Reversed> =
-    [](Reading& reading, std::string_view) { reading.entry.reversed = true; };
-template <>
-constexpr WhichMatches kTake<grammar::Key> =
-    [](Reading& reading, std::string_view text) { reading.entry.name = text; };
-template <>
-constexpr WhichMatches kTake<grammar::Value> =
-    [](Reading& reading, std::string_view text) { reading.entry.value = text; };
-template <>
-constexpr WhichMatches kTake<grammar::Method> =
-    [](Reading& reading, std::string_view text) { reading.entry.method = text; };
-template <>
-constexpr WhichMatches kTake<grammar::Entry> = [](Reading& reading, std::string_view) {
-  addListEntry(reading.section, std::exchange(reading.entry, {}), reading.dialect,
-               reading.requirement);
-};
-template <>
-constexpr WhichMatches kTake<grammar::Alternative> = [](Reading& reading, std::string_view) {
-  throw Unsupported(fmt::format("An alternative (||) in {}[]", reading.section));
-};
-template <>
-constexpr WhichMatches kTake<grammar::Reordering> =
-    [](Reading& reading, std::string_view) { throw Unsupported(reading.section + "[!...]"); };
 
 template <class Rule>
 struct Action : peg::nothing<Rule> {};
 
 template <class Rule>
-  requires std::is_pointer_v<decltype(kTake<Rule>)>
+  requires requires(Reading reading) { reading.take(Rule{}, ""); }
 struct Action<Rule> {
   template <class Input>
   static void apply(const Input& input, Reading& reading) {
     reading.at = static_cast<std::size_t>(input.begin() - input.input().begin());
-    kTake<Rule>(reading, input.string_view());
+    reading.take(Rule{}, input.string_view());
   }
 };
 
