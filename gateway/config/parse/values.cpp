@@ -30,6 +30,9 @@ bool isPlainWord(std::string_view text) {
              text, [](char c) { return isLetterOrDigit(c) || c == '_' || c == '-' || c == '.'; });
 }
 
+// Other bytes may be part of a name, since a site's accounts need not be named in UTF-8.
+bool isAsciiControl(unsigned char byte) { return byte < ' ' || byte == '\x7f'; }
+
 bool isHost(std::string_view host) {
   const std::string inner(unwrap(host, '[', ']'));
   in6_addr parsed{};
@@ -95,7 +98,8 @@ std::string parseName(std::string_view text) {
   }
   if (text.empty() || text.starts_with('-') || text.ends_with('@') || text.ends_with('\\') ||
       text.find_first_of(" =()[]{}<>\"'`~!*?|&#/") != std::string_view::npos ||
-      text.find(kTypographicMark) != std::string_view::npos || printable(text) != text) {
+      text.find(kTypographicMark) != std::string_view::npos ||
+      std::ranges::any_of(text, isAsciiControl)) {
     refuse(text, "is not a name");
   }
   return std::string(text);

@@ -39,13 +39,15 @@ void readUnit(const ClusterLine& line) {
   ClusterResources& cluster = line.config.resources;
   cluster.dialect.limitUnit = *unit;
   cluster.dialect.sizeUnit = *unit;
-  listSetting(cluster.settings, line.entry.key, upperCase(line.value.substr(0, 1)) + "B");
+  // Commands list the unit first.
+  cluster.settings.insert(cluster.settings.begin(),
+                          {line.entry.key, upperCase(line.value.substr(0, 1)) + "B"});
 }
 
 void readMemoryRule(const ClusterLine& line) {
   const bool perJob = parseYesNo(line.value);
   line.config.resources.memoryRule = perJob ? MemoryRule::PerJob : MemoryRule::PerProcess;
-  if (perJob) listSetting(line.config.resources.settings, "LSB_JOB_MEMLIMIT", "Y");
+  listSetting(line.config.resources.settings, "LSB_JOB_MEMLIMIT", perJob ? "Y" : "N");
 }
 
 void readGpuDefaults(const ClusterLine& line) {
@@ -164,10 +166,9 @@ void readLsfConf(Config& config, Report& report) {
   Fields fields(record, report);
   ClusterResources& cluster = config.resources;
   cluster.dialect.localType = hostType();
+  listSetting(cluster.settings, "LSB_JOB_MEMLIMIT", "N");  // It is listed even if it is unset.
   readTable(kLsfConfKeys, fields, config, config, report);
   readTable(kCommandKeys, fields, config, config, report);
-  if (cluster.memoryRule == MemoryRule::PerProcess)
-    listSetting(cluster.settings, "LSB_JOB_MEMLIMIT", "N");
   fields.warnOfTheRest();
 }
 

@@ -217,6 +217,12 @@ TEST_F(Queues, ANearMissOfARuleIsAnError) {
                 ":3: error: <FWD_JOBS> is not a key of a Queue");
 }
 
+TEST_F(Queues, ANameMayBeInLatin1ButHoldsNoControl) {
+  write("lsb.queues", queue("USERS = j\xf6rg"));
+  EXPECT_THAT(load().queues.at(0).users.included, testing::ElementsAre("j\xf6rg"));
+  expectProblem("lsb.queues", queue("USERS = j\x1b.rg"), ":3: error: USERS: ");
+}
+
 TEST_F(Queues, OtherLsfKeysAreWarnings) {
   for (const std::string key : {"HJOB_LIMIT", "PJOB_LIMIT", "RC_HOSTS", "PREEMPTION", "SLOT_POOL",
                                 "RUNTIME", "NICE", "JOB_IDLE", "DATA_TRANSFER"}) {

@@ -69,6 +69,13 @@ TEST_F(ResourceKeys, ThatFerryCannotUseAreWarningsAndNameTheJobsToRefuse) {
   EXPECT_TRUE(load().queues.at(0).allowsExclusive);
 }
 
+TEST_F(ResourceKeys, OfTheClusterKeepTheirOrderIfTheMemoryRuleIsUnset) {
+  write("lsf.conf", "LSB_GPU_REQ=num=2\nLSF_UNIT_FOR_LIMITS=m\n");
+  EXPECT_THAT(linesOf(load().resources.settings),
+              ElementsAre("LSF_UNIT_FOR_LIMITS=MB", "LSB_JOB_MEMLIMIT=N", "LSB_GPU_REQ=num=2",
+                          "RESOURCE_RESERVE_PER_TASK=N"));
+}
+
 TEST_F(ResourceKeys, OfTheClusterAreShownAsTheyAreInForce) {
   EXPECT_THAT(linesOf(load().resources.settings),
               ElementsAre("LSB_JOB_MEMLIMIT=N", "RESOURCE_RESERVE_PER_TASK=N"));
