@@ -4,7 +4,8 @@
 
 namespace ferry {
 
-// Differs between hosts, and between two boots of one. Empty where there is no /proc.
+// Returns a text that differs between hosts, and between two boots of one host. It is empty where
+// /proc is not mounted.
 std::string bootId();
 
 }  // namespace ferry

@@ -16,7 +16,7 @@ class ChildProcess {
  public:
   struct Launch {
     std::vector<std::string> words;        // The first is the program's path.
-    std::vector<std::string> environment;  // All of it, as `NAME=value`.
+    std::vector<std::string> environment;  // This is the whole environment, as `NAME=value`.
     std::string folder;
     std::string errorFile;  // Standard error is appended to this file, if one is named.
   };
@@ -27,13 +27,14 @@ class ChildProcess {
   ~ChildProcess();
 
   [[nodiscard]] pid_t pid() const { return pid_; }
-  // Goes to its whole process group.
+  // Sends the signal to the child's whole process group.
   void signal(int number) const;
 
-  // The exit code, or 128 plus the signal; nothing if it still runs after `timeoutMillis`.
+  // Returns the exit code, or 128 plus the signal that ended the child. Returns nullopt if it is
+  // still running after `timeoutMillis`.
   std::optional<int> wait(int timeoutMillis);
 
-  // What it has printed so far.
+  // These return what the child has printed so far.
   [[nodiscard]] std::string output() const;
   [[nodiscard]] std::string errors() const;
 

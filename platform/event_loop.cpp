@@ -51,7 +51,7 @@ void EventLoop::runOnce(std::optional<SteadyTime> deadline) {
   for (const epoll_event& event :
        std::span(events.data(), static_cast<std::size_t>(std::max(count, 0)))) {
     if (const auto found = watches_.find(event.data.fd); found != watches_.end()) {
-      const std::shared_ptr<Task> ready = found->second;  // It may unwatch itself.
+      const std::shared_ptr<Task> ready = found->second;  // The task may unwatch itself.
       (*ready)();
     }
   }
@@ -70,7 +70,7 @@ void EventLoop::runPosted() {
 }
 
 void EventLoop::runTimers() {
-  // A timer that one of these starts waits for the next round, however short its delay.
+  // A timer that one of these tasks starts waits for the next round, however short its delay.
   const TimerKey last{steadyNow(), timersMade_};
   while (!timers_.empty() && timers_.begin()->first <= last) {
     timers_.extract(timers_.begin()).mapped()();

@@ -13,8 +13,8 @@
 
 namespace ferry {
 
-// Only post() may be called from another thread. A callback may add and remove any watch or
-// timer, its own included, and must bear being called when nothing is ready.
+// Only post() may be called from another thread. A callback may add and remove any watch or timer,
+// including its own, and must tolerate being called when nothing is ready.
 class EventLoop {
  public:
   using Task = std::function<void()>;
@@ -28,7 +28,8 @@ class EventLoop {
 
   void post(Task task);
 
-  // Waits until something is ready, or until `deadline`, and runs all that is.
+  // Waits until something is ready or `deadline` has passed, and then runs everything that is
+  // ready.
   void runOnce(std::optional<SteadyTime> deadline = std::nullopt);
 
  private:

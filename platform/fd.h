@@ -33,7 +33,7 @@ class Fd {
   int fd_ = -1;
 };
 
-// Throws for errno, as "`what`: No such file or directory".
+// Throws std::system_error for errno, with a text such as "`what`: No such file or directory".
 [[noreturn]] void throwErrno(std::string_view what);
 
 // Passes a system call's result through, or throws if it is negative.
@@ -43,7 +43,7 @@ Result checked(Result result, std::string_view what) {
   return result;
 }
 
-// Always close-on-exec.
+// The descriptor is always close-on-exec.
 Fd openFile(const std::string& path, int flags, mode_t mode = 0);
 
 // Both ends are close-on-exec.
@@ -64,7 +64,8 @@ std::uint64_t sizeOf(const Fd& file);
 
 void writeAll(int fd, std::string_view bytes);
 
-// Reads until the end of input or `maxBytes`. To notice input past a bound, ask for one more.
+// Reads until the input ends or `maxBytes` have been read. To detect input that exceeds a bound,
+// ask for one byte more than the bound.
 std::string readUpTo(int fd, std::size_t maxBytes);
 
 // Returns fewer than `count` bytes only at the end of the file. The descriptor's offset does not

@@ -97,7 +97,7 @@ void FrameChannel::flush() {
   const ssize_t count =
       ::send(socket_.get(), &output_[sent_], output_.size() - sent_, MSG_NOSIGNAL | MSG_DONTWAIT);
   if (count >= 0) sent_ += static_cast<std::size_t>(count);
-  // After an error the next read reports the close.
+  // After an error the output is dropped, and the next read reports the close.
   if (sent_ == output_.size() || (count < 0 && errno != EAGAIN && errno != EINTR)) {
     std::string().swap(output_);
     sent_ = 0;
@@ -114,7 +114,7 @@ void FrameChannel::receive() {
     close(input_.empty() ? "" : "closed in the middle of a message");
     return;
   }
-  // A handler may destroy this channel, so the bytes that it reads live here.
+  // A handler may destroy this channel, so the bytes that it is given are kept in a local variable.
   std::string stream = std::exchange(input_, {});
   stream.append(buffer.data(), static_cast<std::size_t>(count));
   const std::shared_ptr<Handlers> handlers = handlers_;

@@ -1,4 +1,5 @@
-// Messages on a stream socket: each is a 4-byte little-endian length and then its bytes.
+// Sends messages over a stream socket. Each frame is a 4-byte little-endian length and then that
+// many bytes.
 #pragma once
 
 #include <functional>
@@ -12,20 +13,21 @@
 
 namespace ferry {
 
-// Blocks. Throws std::system_error, and never raises SIGPIPE.
+// Blocks until the frame is sent. It throws std::system_error, and never raises SIGPIPE.
 void sendFrame(int socket, std::string_view message);
 
-// Blocks. Returns nothing if the other side closes first. Throws std::system_error, also for a
-// frame longer than `maxBytes`.
+// Blocks until a frame has arrived, and returns nullopt if the other side closes first. It throws
+// std::system_error, also for a frame longer than `maxBytes`.
 std::optional<std::string> receiveFrame(int socket, std::size_t maxBytes);
 
-// The same frames without blocking. Either handler may destroy the channel, and neither is
-// called from inside send().
+// Sends and receives the same frames without blocking. Either handler may destroy the channel, and
+// neither is called from inside send().
 class FrameChannel {
  public:
   struct Handlers {
     std::function<void(std::string_view message)> received;
-    // The last call. `problem` is empty if the other side closed between two frames.
+    // No handler is called after this one. `problem` is empty if the other side closed between two
+    // frames.
     std::function<void(const std::string& problem)> closed;
   };
 
@@ -36,7 +38,7 @@ class FrameChannel {
 
   void send(std::string_view message);
 
-  // Held for a frame that is partly received, and for frames not yet sent.
+  // Counts the bytes held for a partly received frame, and for frames that are not yet sent.
   [[nodiscard]] std::size_t bufferedBytes() const { return input_.size() + output_.size() - sent_; }
 
  private:
@@ -48,7 +50,8 @@ class FrameChannel {
   EventLoop& loop_;
   Fd socket_;
   std::size_t maxFrameBytes_;
-  std::shared_ptr<Handlers> handlers_;  // Also tells a running handler that the channel is gone.
+  // receive() keeps a copy, whose use count shows whether a handler has destroyed the channel.
+  std::shared_ptr<Handlers> handlers_;
   std::string input_;
   std::string output_;
   std::size_t sent_ = 0;
@@ -57,7 +60,8 @@ class FrameChannel {
 
 // Unix sockets are named through their folder's descriptor, so the folder's path may be longer
 // than a socket address. Both throw std::system_error.
-Fd listenUnix(const std::string& folder, const std::string& name);  // Non-blocking; open to all.
+// The listening socket does not block, and every user may connect to it.
+Fd listenUnix(const std::string& folder, const std::string& name);
 Fd connectUnix(const std::string& folder, const std::string& name);
 
 }  // namespace ferry

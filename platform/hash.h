@@ -6,10 +6,10 @@
 
 namespace ferry {
 
-// BLAKE2b-256.
+// Returns the BLAKE2b-256 hash.
 std::array<std::uint8_t, 32> hashOf(std::string_view bytes);
 
-// The first 64 bits of the same hash.
+// Returns the first 64 bits of that hash.
 std::uint64_t digestOf(std::string_view bytes);
 
 }  // namespace ferry

@@ -12,24 +12,24 @@ namespace ferry {
 
 WallTime wallNow();
 SteadyTime steadyNow();
-// Both, with the offset of local time.
+// Reads both clocks, and the offset of local time.
 Now clockNow();
 // Formats the time in this machine's zone, as strftime() does. The text may have up to 63 bytes.
 std::string strftimeLocal(const char* format, WallTime time);
 
-// Up to the first dot, as LSF shows it.
+// Returns the host's name up to the first dot, as LSF shows it.
 std::string shortHostName();
 
-// The kind of processor, as LSF spells it: `X86_64`.
+// Returns the processor architecture as LSF spells it, such as `X86_64`.
 std::string hostType();
 
-// As `NAME=value`.
+// Returns this process's environment, as `NAME=value`.
 std::vector<std::string> ownEnvironment();
 
-// The folder that holds this program.
+// Returns the folder that holds the running program.
 std::string programDir();
 
-// Enough random bytes that no two calls give the same.
+// Both are random and long enough that two calls never give the same value in practice.
 std::array<std::uint8_t, 16> randomToken();
 std::uint64_t randomNumber();
 

@@ -1,4 +1,4 @@
-// What a command hears, through its relay, before its request goes to a gateway on another host.
+// The relay sends this to a command before the command's request goes to a gateway on another host.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ struct RelayStatus {
   enum class Kind : char {
     Go = 'G',
     Away = 'A',     // Asking again may help.
-    Refused = 'R',  // It will not.
+    Refused = 'R',  // Asking again will not help.
   };
 
   Kind kind = Kind::Refused;

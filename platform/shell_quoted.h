@@ -5,7 +5,7 @@
 
 namespace ferry {
 
-// One word of /bin/sh that stands for exactly these bytes.
+// Returns one word that /bin/sh reads as exactly these bytes.
 inline std::string shellQuoted(std::string_view word) {
   std::string quoted = "'";
   for (const char byte : word) quoted += byte == '\'' ? "'\\''" : std::string(1, byte);

@@ -34,7 +34,8 @@ struct SpawnPlan {
 pid_t spawn(Spawn request) {
   SpawnPlan plan;
   const int count = static_cast<int>(request.descriptors.size());
-  std::vector<Fd> copies;  // They lie above the targets, so that placing one overwrites no other.
+  // The copies lie above the targets, so that placing one overwrites no other.
+  std::vector<Fd> copies;
   for (int target = 0; const int fd : request.descriptors) {
     if (fd == kDevNull) {
       ::posix_spawn_file_actions_addopen(&plan.actions, target, "/dev/null", O_RDWR, 0);

@@ -20,22 +20,24 @@ inline constexpr int kInherited = -2;
 enum class Isolation : std::uint8_t {
   None,     // The child shares the caller's process group, signal settings and open descriptors.
   Group,    // It leads a process group, and has default signals and only the listed descriptors.
-  Session,  // The same, in a session of its own.
+  Session,  // It is as Group, and also leads a session.
 };
 
 struct Spawn {
   std::string program;             // A name with no slash is looked up in the caller's PATH.
   std::vector<std::string> words;  // The first is the name that the child sees as its own.
-  std::optional<std::vector<std::string>> environment;  // If unset, the caller's.
+  // If it is unset, the child gets the caller's.
+  std::optional<std::vector<std::string>> environment;
   std::vector<int> descriptors;  // They become the child's 0, 1, 2 and so on.
-  std::string folder;            // If empty, the caller's.
+  std::string folder;            // If it is empty, the child starts in the caller's.
   Isolation isolation = Isolation::None;
 };
 
 // The caller must reap the child. Throws std::system_error if the program cannot be executed.
 pid_t spawn(Spawn request);
 
-// A descriptor that is readable once the process has ended. Empty if it has been reaped already.
+// Returns a descriptor that becomes readable when the process ends, or an empty Fd if the process
+// has already been reaped.
 Fd openProcess(pid_t pid);
 
 // Makes the kernel kill a process group when this object is destroyed or this process dies, even of
@@ -51,10 +53,10 @@ class KillOnExitGuard {
 };
 
 inline constexpr int kSignalExitBase = 128;
-// From a status of waitpid(), as a shell gives it.
+// Turns a status from waitpid() into an exit code, as a shell does.
 int exitCodeOf(int waitStatus);
 
-// The form that exec takes. It points into `words`.
+// Returns the array that exec takes. It points into `words`, which must outlive it.
 std::vector<char*> nullTerminated(std::vector<std::string>& words);
 
 }  // namespace ferry

@@ -18,7 +18,8 @@ struct Character {
 
 bool isContinuation(char byte) { return std::countl_one(static_cast<unsigned char>(byte)) == 1; }
 
-// The first character of UTF-8, or else the first byte.
+// Decodes the first UTF-8 character. If that is malformed, the result is the first byte, marked as
+// invalid.
 Character firstCharacter(std::string_view text) {
   static constexpr std::array<char32_t, 5> kSmallestOfLength{0, 0, 0x80, 0x800, 0x10000};
   const auto lead = static_cast<unsigned char>(text.front());
@@ -36,7 +37,7 @@ Character firstCharacter(std::string_view text) {
   return {text.substr(0, length), code, true};
 }
 
-// Controls, line separators, and the marks that turn text round.
+// These are the control characters, the line separators and the bidirectional overrides.
 bool steersDisplay(char32_t code) {
   return code < ' ' || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
          (code >= 0x2066 && code <= 0x2069);

@@ -10,11 +10,11 @@
 
 namespace ferry {
 
-// One line that cannot steer a terminal: controls, and bytes that are not UTF-8, become `\n` or
-// `\x1b`. Applying it twice changes nothing more.
+// Returns one line that cannot control a terminal. Control characters, and bytes that are not
+// UTF-8, become escapes such as `\n` or `\x1b`. Applying it a second time changes nothing.
 std::string printable(std::string_view bytes);
 
-// A JSON string with its quotes, which cannot steer a terminal either. Bytes that are not UTF-8
+// Returns a quoted JSON string that cannot control a terminal either. Bytes that are not UTF-8
 // become U+FFFD.
 std::string jsonString(std::string_view bytes);
 
@@ -29,7 +29,7 @@ std::optional<Number> wholeNumber(std::string_view text) {
 std::string toHex(std::span<const std::uint8_t> bytes);
 std::string toHex(std::string_view bytes);
 
-// These count the characters of UTF-8 text.
+// These two count in UTF-8 characters, not in bytes.
 std::size_t characterCount(std::string_view text);
 std::string_view firstCharacters(std::string_view text, std::size_t count);
 

@@ -7,15 +7,16 @@ namespace ferry {
 
 using Millis = std::chrono::milliseconds;
 using Seconds = std::chrono::seconds;
-// For people to read. Nothing that matters to safety depends on it. The epoch means "never".
+// Wall time is for people to read, and nothing that matters to safety depends on it. The epoch
+// means "never".
 using WallTime = std::chrono::sys_time<Millis>;
-// For deadlines. It never jumps, and means nothing to another process.
+// Steady time is for deadlines. It never jumps, and means nothing to another process.
 using SteadyTime = std::chrono::time_point<std::chrono::steady_clock, Millis>;
 
 struct Now {
   WallTime wall;
   SteadyTime steady;
-  Seconds utcOffset{};  // Of the local time that windows are written in.
+  Seconds utcOffset{};  // It gives the local time, in which time windows are written.
 };
 
 }  // namespace ferry

@@ -6,10 +6,10 @@
 
 namespace ferry {
 
-// `1.2.3`.
+// Returns a text such as `1.2.3`.
 std::string_view release();
 
-// `Ferry 1.2.3`.
+// Returns a text such as `Ferry 1.2.3`.
 std::string_view versionText();
 
 // If the only argument after the program's name is --version, prints that text and returns true.

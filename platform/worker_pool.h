@@ -9,13 +9,13 @@
 
 namespace ferry {
 
-// Threads for work that may block. Tasks start in the order given and must not throw.
-// The destructor waits for those that have started and drops the rest.
+// Runs work that may block on a fixed set of threads. Tasks start in the order given and must not
+// throw. The destructor waits for those that have started, and drops the rest.
 class WorkerPool {
  public:
   explicit WorkerPool(std::size_t threads);
 
-  // May be called from any thread.
+  // Any thread may call this.
   void run(std::function<void()> task);
 
  private:
@@ -24,7 +24,7 @@ class WorkerPool {
   std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::deque<std::function<void()>> tasks_;  // Guarded by mutex_.
-  std::vector<std::jthread> threads_;        // Last, so that they stop first.
+  std::vector<std::jthread> threads_;        // They are declared last, so that they stop first.
 };
 
 }  // namespace ferry

@@ -71,7 +71,7 @@ class Auditor {
   }
 
  private:
-  // An unreadable record counts as missing, and has a fault of its own.
+  // An unreadable record counts as missing here. It is reported when the scan reaches it.
   [[nodiscard]] std::optional<std::string> get(const std::string& key) const {
     std::optional<std::string> value = database::get(db_, key);
     return value && whyUnreadable(key, *value).empty() ? value : std::nullopt;
@@ -140,7 +140,8 @@ class Auditor {
     }
   }
 
-  // The job can never be placed again, but an attempt that has been made can still be followed.
+  // The job has lost data that it needs to be placed again, but an existing attempt can still be
+  // followed to its end.
   void salvageJob(Job job, const std::optional<StoredSubmission>& submission,
                   std::string problem) const {
     if (!job.placement) return found_({std::move(problem), "it is lost", {{keys::job(job.key())}}});
@@ -153,7 +154,8 @@ class Auditor {
               encode(submission.value_or(StoredSubmission{job.id, job.spec.token}))}}});
   }
 
-  // As `prepared`, it is looked for in the spool and its folder is never made anew.
+  // The new attempt is marked as `prepared`, so that the gateway looks for it in the spool and
+  // never creates its folder a second time.
   void remakeAttempt(const Job& job, const JobDetails& details, std::string problem) const {
     const Placement& placement = *job.placement;
     Attempt attempt{.key = placement.key,
@@ -176,7 +178,8 @@ class Auditor {
 
   void check(const Attempt& attempt) const {
     requirePeer(attempt.key.origin);
-    // One that is being killed may have been given up by its job.
+    // An attempt that is being killed may rightly have no job, since its job may have given up on
+    // it.
     if (!isHere(attempt.key.origin) || attempt.intent == Intent::Kill) return;
     const std::string name = "attempt " + attemptName(attempt.key);
     if (!attempt.prepared && !hasContents(attempt.spec)) {
@@ -188,7 +191,8 @@ class Auditor {
     }
   }
 
-  // After a collision a job's id is not that in its attempt's key, so the token is asked too.
+  // After a collision of ids, a job's id differs from that in its attempt's key, so the job is also
+  // sought by its token.
   [[nodiscard]] bool hasJob(const Attempt& attempt) const {
     const auto byToken = wholeNumber(get(keys::token(attempt.spec.token)).value_or(""));
     return std::ranges::any_of(std::array{attempt.key.id, JobId{byToken.value_or(0)}},
@@ -210,7 +214,7 @@ class Auditor {
   }
 
   void check(JobView ended) {
-    // An element may outlast its array here, if a dependency has kept it.
+    // An element may outlast its array in the history, if a dependency has kept it.
     if (!ended.ref.origin.empty() || ended.ref.index != 0) return;
     const JobId id = ended.ref.id;
     highestId_ = std::max(highestId_, id);

@@ -125,7 +125,8 @@ void Draft::publish() {
 std::string Draft::replace() {
   seal();
   handOver(folder(), requireStatus(target_));
-  // At no moment is there no store, which a gateway would take for a wipe.
+  // The two folders are exchanged atomically, since a gateway that found no store would assume that
+  // it had been wiped.
   checked(::renameat2(AT_FDCWD, folder().c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE),
           "cannot replace " + target_);
   folder_.keep();
@@ -147,7 +148,7 @@ std::uint64_t writeBackup(rocksdb::DB& source, const BackupOrder& order) try {
     std::string maker;
     if (fs::is_regular_file(note)) std::ifstream(note) >> maker;
     if (maker != token) throw StoreError("it exists already, and a backup overwrites nothing");
-    syncFolder(target.parent_path());  // Its maker may have died before it did.
+    syncFolder(target.parent_path());  // The process that made it may have died before this sync.
     return bytesIn(target);
   }
   checkPlace(source.GetName(), target, order.keepFreeBytes);

@@ -1,11 +1,11 @@
-// Writes new stores from the records of others. For this folder's sources only.
+// Writes new stores from the records of others. Only storage's own sources use it.
 #pragma once
 
 #include "storage/database.h"
 
 namespace ferry {
 
-// A private folder beside `target`, removed with all that it holds unless it is kept.
+// Makes a private folder beside `target`, and removes it with its contents unless keep() is called.
 class SideFolder {
  public:
   explicit SideFolder(const std::string& target);
@@ -21,7 +21,7 @@ class SideFolder {
   bool kept_ = false;
 };
 
-// A store that is written beside its place, and then takes that place in one step.
+// A draft is a new store that is written beside its target, and then renamed to it atomically.
 class Draft {
  public:
   explicit Draft(std::string target);
@@ -29,13 +29,14 @@ class Draft {
   [[nodiscard]] rocksdb::DB& db() const { return *db_; }
   [[nodiscard]] const std::string& folder() const { return folder_.path(); }
 
-  // Without a value, it drops the key.
+  // Without a value, it deletes the key.
   void write(std::string_view key, std::optional<std::string_view> value) const;
   void copyAll(rocksdb::DB& source) const;
 
-  // Fails if the place holds anything.
+  // Moves the draft to its target. It fails if the target holds anything.
   void publish();
-  // Takes the place of a locked store, and returns where that is now.
+  // Replaces the store at the target, which the caller must have locked. Returns the folder to
+  // which the old store was moved.
   std::string replace();
 
  private:
@@ -46,7 +47,7 @@ class Draft {
   database::Handle db_;
 };
 
-// Does Store::backUp().
+// Implements Store::backUp().
 std::uint64_t writeBackup(rocksdb::DB& source, const BackupOrder& order);
 
 }  // namespace ferry

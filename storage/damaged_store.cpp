@@ -13,11 +13,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kByteValues = 256;
-// Enough to tell any two keys of a job or an attempt apart.
+// This many bytes are enough to tell any two keys of jobs or attempts apart.
 constexpr std::size_t kSearchDepth = 96;
 
-// A damaged block fails every seek that needs it. This looks for the least key that does not, by
-// trying ever larger steps from the last failure and then ever smaller ones.
+// A damaged block fails every seek that needs it. This finds the least key that can be sought
+// again, by taking ever larger steps from the last failure and then ever smaller ones.
 class DamageSkipper {
  public:
   DamageSkipper(rocksdb::Iterator& at, std::string failing)
@@ -60,7 +60,7 @@ class DamageSkipper {
 DamagedStore::DamagedStore(const std::string& folder)
     : watermark_(database::Watermark::read(folder).writes),
       db_(database::openDespiteDamage(folder)) {
-  // A manifest that has lost its end shows only in this way, if the log is empty.
+  // If the log is empty, lost writes are the only sign that the manifest has lost its end.
   if (!db_ || lostWrites() > 0) {
     const std::string& copy = copy_.emplace(folder).path();
     for (const auto& file : fs::directory_iterator(folder)) {
@@ -68,7 +68,7 @@ DamagedStore::DamagedStore(const std::string& folder)
       if (name.extension() == ".sst" || name.extension() == ".log")
         fs::copy_file(file, copy / name);
     }
-    // It lists the tables anew, but leaves out the whole of a damaged one.
+    // RepairDB() rebuilds the list of tables, but leaves out the whole of a damaged table.
     rocksdb::Options options = database::options();
     options.env = database::guardedEnv();
     const rocksdb::Status repair = rocksdb::RepairDB(copy, options);
@@ -87,7 +87,7 @@ DamagedStore::DamagedStore(const std::string& folder)
   try {
     database::refuseUnknownFormat(*db_, folder);
   } catch (const StoreDamaged&) {
-    // The scan tells of it.
+    // scan() reports the damage.
   }
 }
 

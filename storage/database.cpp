@@ -31,7 +31,8 @@ using bounds::kKiB;
 using bounds::kMiB;
 
 constexpr const char* kWatermarkFile = "/WATERMARK";
-// Present until a new store is complete, so that a half-made one is told from a half-deleted one.
+// This file exists until a new store is complete, which distinguishes a half-made store from a
+// half-deleted one.
 constexpr const char* kUnfinishedFile = "/UNFINISHED";
 
 [[noreturn]] void throwDamaged(const std::string& folder, std::string_view cause) {
@@ -45,7 +46,7 @@ void checkOpened(const rocksdb::Status& status, const std::string& folder) {
       status.IsNotSupported() || status.IsInvalidArgument()) {
     throwDamaged(folder, words);
   }
-  // RocksDB has no code for this, only words.
+  // RocksDB has no status code for a lock that is held, so its message is matched.
   if (words.find("While lock file") != std::string::npos ||
       words.find("lock hold by") != std::string::npos) {
     throw StoreInUse(fmt::format(
@@ -54,7 +55,8 @@ void checkOpened(const rocksdb::Status& status, const std::string& folder) {
   throw StoreError(fmt::format("cannot open the store {}: {}", folder, words));
 }
 
-// Follows the numbers of the writes in the log, since RocksDB passes over a zeroed stretch.
+// Checks that the sequence numbers in the log have no gap, since RocksDB silently skips a stretch
+// of zeros.
 class LogWitness final : public rocksdb::WalFilter {
  public:
   explicit LogWitness(WalProcessingOption answer) : answer_(answer) {}
@@ -65,7 +67,7 @@ class LogWitness final : public rocksdb::WalFilter {
                                      const rocksdb::WriteBatch& batch,
                                      rocksdb::WriteBatch* /*replacement*/,
                                      bool* /*replaced*/) override {
-    // A batch starts with the number of its first write, least significant byte first.
+    // A batch starts with the sequence number of its first write, in little-endian order.
     std::uint64_t number = 0;
     for (std::size_t byte = sizeof number; byte-- > 0;) {
       number = number << 8U | static_cast<unsigned char>(batch.Data().at(byte));
@@ -90,13 +92,14 @@ Handle openReadOnly(const std::string& folder, rocksdb::WALRecoveryMode mode, Lo
   rocksdb::Options reading = options();
   reading.wal_recovery_mode = mode;
   reading.env = guardedEnv();
-  reading.wal_filter = witness;  // Used only while it opens.
+  reading.wal_filter = witness;  // RocksDB uses it only while it opens the store.
   rocksdb::DB* opened = nullptr;
   checkOpened(rocksdb::DB::OpenForReadOnly(reading, folder, &opened), folder);
   return Handle(opened);
 }
 
-// RocksDB takes some damage to its manifest for a torn tail, and then forgets the newest tables.
+// RocksDB mistakes some damage to its manifest for an interrupted last write, and then forgets the
+// newest tables.
 void checkManifest(const std::string& folder) {
   LogWitness witness(rocksdb::WalFilter::WalProcessingOption::kStopReplay);
   const Handle tables =
@@ -123,7 +126,7 @@ bool isStoreFile(const fs::path& name) {
          (numbered && (name.extension() == ".sst" || name.extension() == ".log"));
 }
 
-// Whether the store has yet to be made.
+// Returns true if the store has yet to be made. An existing store is checked for damage.
 bool prepareFolder(const std::string& folder) {
   fs::create_directories(folder);
   const Lock lock(folder);
@@ -141,7 +144,7 @@ bool prepareFolder(const std::string& folder) {
 
 }  // namespace
 
-// docs/internals/store.md gives the reasons.
+// docs/internals/store.md gives the reasons for these settings.
 rocksdb::Options options() {
   rocksdb::BlockBasedTableOptions table;
   table.format_version = 5;
@@ -162,7 +165,7 @@ rocksdb::Options options() {
   options.compression = rocksdb::kLZ4Compression;
   options.target_file_size_base = 16 * kMiB;
   options.max_bytes_for_level_base = 16 * kMiB;
-  // A merge needs room for a copy of its tables, which must fit in the default MIN_FREE_MB.
+  // A compaction needs room for a copy of its tables, which must fit in the default MIN_FREE_MB.
   options.max_compaction_bytes = 64 * kMiB;
   options.level_compaction_dynamic_level_bytes = true;
 
@@ -237,11 +240,11 @@ std::optional<std::string> findForeignFile(const std::string& folder) {
 }
 
 Lock::Lock(const std::string& folder) {
-  // Nobody can be writing to a backup that is write-protected.
+  // A write-protected backup needs no lock, since nobody can be writing to it.
   if (::access(folder.c_str(), W_OK) != 0 && (errno == EROFS || errno == EACCES)) return;
   const std::string file = folder + "/LOCK";
   checkOpened(rocksdb::Env::Default()->LockFile(file, &lock_), folder);
-  // Root may have just made it, in the store of a gateway that runs as someone else.
+  // Root may have just created the lock file, in the store of a gateway that runs as someone else.
   struct stat owner{};
   if (::geteuid() == 0 && ::stat(folder.c_str(), &owner) == 0 && fs::hard_link_count(file) == 1)
     std::ignore = ::lchown(file.c_str(), owner.st_uid, owner.st_gid);
@@ -268,7 +271,7 @@ Watermark::~Watermark() { ::fsync(file_.get()); }
 
 void Watermark::raise(Level level) const {
   const std::string digits = fmt::format("{:020} {:020}\n", level.writes, level.lastJobId.value);
-  // If this fails the mark lags, which is allowed.
+  // If this write fails the watermark lags, which is allowed.
   std::ignore = ::pwrite(file_.get(), digits.data(), digits.size(), 0);
 }
 

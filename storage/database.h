@@ -1,4 +1,5 @@
-// A store's folder as RocksDB sees it. For this folder's sources only. Failures throw StoreError.
+// Opens and reads a store's folder through RocksDB. Only storage's own sources use it. Failures
+// throw StoreError.
 #pragma once
 
 #include <rocksdb/db.h>
@@ -17,7 +18,7 @@
 namespace ferry::database {
 
 using Handle = std::unique_ptr<rocksdb::DB>;
-// Returns false to stop.
+// A visitor returns false to stop the scan.
 using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
 using Consumer = std::function<void(std::string_view key, std::string_view value)>;
 
@@ -27,7 +28,7 @@ void check(const rocksdb::Status& status);
 std::optional<std::string> ifFound(const rocksdb::Status& status, std::string&& value);
 std::optional<std::string> get(rocksdb::DB& db, const std::string& key);
 
-// The keys in [first, end), as they all were at one moment. An empty `end` is no bound.
+// Visits the keys in [first, end), from one snapshot. An empty `end` means no upper bound.
 void scan(rocksdb::DB& db, const std::string& first, const std::string& end, const Visitor& visit);
 
 // Returns nullopt if the key is missing, or its value is not a number.
@@ -59,12 +60,12 @@ std::optional<Identity> findIdentity(rocksdb::DB& db);
 
 void syncFolder(const std::string& folder);
 
-// False for a folder that is missing, or has no file of a store.
+// Returns false for a folder that is missing, or has no file of a store.
 bool holdsStore(const std::string& folder);
-// The name of something in the folder that no store has.
+// Returns the name of an entry in the folder that does not belong to a store, if there is one.
 std::optional<std::string> findForeignFile(const std::string& folder);
 
-// Keeps gateways and other tools out of a folder. Throws StoreInUse.
+// Keeps gateways and other tools out of a folder. It throws StoreInUse if one of them has the lock.
 class Lock {
  public:
   explicit Lock(const std::string& folder);
@@ -76,8 +77,8 @@ class Lock {
   rocksdb::FileLock* lock_ = nullptr;
 };
 
-// How far the store has got, kept beside the log so that the log's own end can be doubted.
-// It is written after each sync, so it may lag but never leads.
+// The watermark is a file that records how far the store has got, so that a log that has lost its
+// end is noticed. It is written after each sync, so it may lag behind the log but is never ahead.
 class Watermark {
  public:
   struct Level {
@@ -85,7 +86,7 @@ class Watermark {
     JobId lastJobId;
   };
 
-  // Zeros if it is unknown.
+  // Returns zeros if the file is missing or damaged.
   static Level read(const std::string& folder);
 
   explicit Watermark(const std::string& folder);
@@ -100,16 +101,17 @@ class Watermark {
 };
 
 // Opens a locked store without changing a file. Throws StoreDamaged unless every commit is there,
-// and StoreError for a newer format.
+// and StoreError for a format that this version cannot read.
 Handle openIntact(const std::string& folder);
 
-// Opens a locked store without changing a file, skipping the damaged parts of its log. Null if the
-// list of its files cannot be trusted.
+// Opens a locked store without changing a file, and skips the damaged parts of its log. Returns
+// null if the list of its files cannot be trusted.
 Handle openDespiteDamage(const std::string& folder);
 
 void refuseUnknownFormat(rocksdb::DB& db, const std::string& folder);
 
-// Makes the store if the folder has none, and otherwise checks it as openIntact() does.
+// Makes the store if the folder has none. Otherwise it checks the store as openIntact() does, and
+// upgrades its format.
 Handle openForGateway(const std::string& folder, rocksdb::Env* env);
 
 }  // namespace ferry::database

@@ -24,7 +24,7 @@ void append(std::string& key, WallTime time) {
   append(key, static_cast<std::uint64_t>(time.time_since_epoch().count()) ^ (1ULL << 63U));
 }
 
-// The two NULs at the end sort before any byte of a longer text, an escaped NUL included.
+// A text ends in two NULs, which sort before any byte of a longer text, including an escaped NUL.
 void append(std::string& key, std::string_view text) {
   for (const char byte : text) {
     key.push_back(byte);
@@ -52,7 +52,8 @@ std::string make(Table table, const Fields&... fields) {
   return key;
 }
 
-// An element follows its array, whose key is like any job's.
+// An element's key extends its array's, so it sorts right after it. An array's key is like any
+// job's.
 std::string withIndex(std::string key, std::uint32_t index) {
   if (index != 0) append(key, index);
   return key;

@@ -47,7 +47,8 @@ std::string outboxOf(std::string_view peer);
 std::string job(JobKey job);
 std::string name(const JobName& job);
 std::string latestOfName(const JobName& job);
-// What the keys of a user's names in either of those tables begin with.
+// Returns the prefix of the keys, in Table::Name or Table::LatestOfName, for that user and name.
+// With `asPrefix`, it also covers longer names.
 std::string namesFrom(Table table, const JobName& job, bool asPrefix);
 std::string attempt(const AttemptKey& key);
 std::string submission(JobId id);
@@ -61,10 +62,11 @@ std::string reservation(std::string_view id);
 std::string history(const JobRef& job);
 std::string recent(const JobRef& job);
 std::string cleanup(const CleanupTask& cleanup);
-// Sorts before every clean-up task that is due then or later, and after the others.
+// Returns a key that sorts before every clean-up task that is due then or later, and after all
+// earlier ones.
 std::string cleanupsFrom(WallTime due);
 
-// Where each kind of record is kept.
+// These give the key under which each kind of record is kept.
 inline std::string of(const Identity& /*record*/) { return begin(Table::Identity); }
 inline std::string of(const Account& record) { return account(record.name); }
 inline std::string of(const Group& record) { return group(record); }
@@ -80,10 +82,10 @@ inline std::string of(const Reservation& record) { return reservation(record.id)
 inline std::string of(const JobView& record) { return history(record.ref); }
 inline std::string of(const CleanupTask& record) { return cleanup(record); }
 
-// The element of an array that a `history` key is for, given the array's own key.
+// Returns the array index in a `history` key, given the key of the whole array.
 std::uint32_t indexIn(std::string_view key, std::string_view arrayKey);
 
-// The history key of the job that a `recent` key marks.
+// Returns the `history` key of the job that a `recent` key refers to.
 std::string historyOfRecent(std::string_view recentKey);
 
 }  // namespace ferry::keys

@@ -1,13 +1,13 @@
-// Keeps RocksDB from hanging on a damaged log. For this folder's sources only.
+// Keeps RocksDB from hanging on a damaged log. Only storage's own sources use it.
 #pragma once
 
 #include <rocksdb/env.h>
 
 namespace ferry::database {
 
-// RocksDB 9 loops for ever on a record of a log or a manifest whose type has been damaged into one
-// of those of a recycled log. Ferry recycles no logs. So this environment shows every such record
-// with an invalid type, which fails its checksum like any other damage. It changes no file.
+// RocksDB 9 loops for ever on a record of a log or a manifest if damage has turned its type into
+// that of a recycled log. Ferry recycles no logs, so this environment gives every such record an
+// invalid type, and the record then fails its checksum like any other damage. No file is changed.
 rocksdb::Env* guardedEnv();
 
 }  // namespace ferry::database

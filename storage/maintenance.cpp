@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 using database::Lock;
 using keys::Table;
 
-// Each round's edits remove records or remake them, so a few rounds settle any store.
+// Each round's edits delete or rebuild records, so a few rounds make any store consistent.
 constexpr int kMaxMendingRounds = 16;
 
 std::string existingStore(const std::string& folder) {
@@ -52,7 +52,8 @@ std::optional<Identity> identityOf(rocksdb::DB& db, const std::string& folder,
   return identity;
 }
 
-// The store that is being replaced may still say which ids it gave.
+// The watermark of the store that is being replaced may still show which ids it gave out, and those
+// must not be given again.
 void markRestored(const Draft& draft, Identity identity, const std::string& replaced) {
   identity.lastJobId = std::max(identity.lastJobId, database::Watermark::read(replaced).lastJobId);
   identity.restored = true;
@@ -93,7 +94,8 @@ void mend(const Draft& draft, const LineSink& loss) {
   throw StoreError("the records cannot be made to agree; restore a backup");
 }
 
-// A loss in the middle does not show in the numbers of a handshake, so every peer must reconcile.
+// The numbers in a handshake do not reveal a loss in the middle of a store, so every peer is made
+// to reconcile.
 void restartLinks(const Draft& draft) {
   database::forEachRecord<PeerRecord>(draft.db(), Table::Peer, [&](const PeerRecord& peer) {
     makeEdits(draft, restartNumbering(draft.db(), peer));
@@ -107,7 +109,8 @@ std::uint64_t countRecords(rocksdb::DB& db, Table table) {
   return count;
 }
 
-// A store that cannot be read, one of a newer format included, is what a restore is for.
+// A store that cannot be read is not refused, since a restore exists to replace it. That includes a
+// store of a newer format.
 void refuseAnotherClusters(const std::string& folder, const std::string& cluster) {
   database::Handle db;
   try {
@@ -119,7 +122,7 @@ void refuseAnotherClusters(const std::string& folder, const std::string& cluster
   identityOf(*db, folder, cluster);
 }
 
-// So that a gateway that runs as someone else can use a folder that root made.
+// The folder gets its parent's owner, so that a gateway can use it even if root runs the restore.
 void makeFolderLikeParent(const fs::path& folder) {
   struct stat parent{};
   checked(::stat(folder.parent_path().c_str(), &parent), folder.parent_path().string());

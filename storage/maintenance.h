@@ -1,6 +1,6 @@
-// Work on a store that no gateway has open, or on a backup. Every call throws StoreInUse if one
-// has, and another std::runtime_error if it cannot do its work. None changes the store that it
-// reads.
+// Works on a backup, or on a store that no gateway has open. Every call throws StoreInUse if a
+// gateway has it open, and another std::runtime_error if it cannot do its work. None changes the
+// store that it reads.
 #pragma once
 
 #include "schema/wire/json.h"
@@ -8,10 +8,10 @@
 
 namespace ferry {
 
-// Takes one line, without its end. A problem's text may hold any bytes.
+// A sink takes one line, without its newline. A problem's text may hold any bytes.
 using LineSink = std::function<void(const std::string&)>;
 
-// As Store::backUp().
+// Makes the same copy as Store::backUp().
 std::uint64_t backUpStore(const std::string& folder, const BackupOrder& order);
 
 struct Verified {
@@ -19,21 +19,23 @@ struct Verified {
   std::uint64_t problems = 0;
 };
 
-// Checks the files, every record, and what the records say of each other.
+// Checks the files, every record, and that the records agree with each other.
 Verified verifyStore(const std::string& folder, const LineSink& problem);
 
-// A JSON object for each record, in the order of their keys. Of a damaged store it gives what can
-// be read, and returns false.
+// Gives `record` a JSON object for each record, in the order of their keys. If the store is
+// damaged, it gives what can be read and returns false.
 bool dumpStore(const std::string& folder, Commands commands, const LineSink& record,
                const LineSink& problem);
 
-// Puts a copy of a sound backup of `cluster` in place, marked as restored. Returns where the store
-// that was there is now, or nothing if there was none.
+// Replaces the store with a copy of the backup, marked as restored. The backup must be undamaged
+// and belong to `cluster`. Returns the folder to which the old store was moved, or nullopt if there
+// was none.
 std::optional<std::string> restoreStore(const std::string& backup, const std::string& folder,
                                         const std::string& cluster);
 
-// Puts a sound store made of all that can be read in place, marked as restored, and says what was
-// lost. Returns where the damaged store is now, or nothing if it was sound and is left as it is.
+// Replaces a damaged store with a consistent one made of all that can be read, marked as restored,
+// and tells `loss` what was lost. Returns the folder to which the damaged store was moved, or
+// nullopt if the store was undamaged and has been left alone.
 std::optional<std::string> salvageStore(const std::string& folder, const std::string& cluster,
                                         const LineSink& loss);
 

@@ -1,4 +1,4 @@
-// Reads one key and its value, whatever their table. For this folder's sources only.
+// Checks and describes one key and its value, of any table. Only storage's own sources use it.
 #pragma once
 
 #include <string>
@@ -8,13 +8,13 @@
 
 namespace ferry {
 
-// Empty if the value decodes and belongs under that key.
+// Returns an empty text if the value decodes and belongs under that key.
 std::string whyUnreadable(std::string_view key, std::string_view value);
 
-// `job 12`, `content 00f3...`: as much as the key alone says.
+// Names a record by its key alone, as in `job 12` or `content 00f3...`.
 std::string describeKey(std::string_view key);
 
-// One JSON object, for an unreadable record too.
+// Returns one JSON object, even for an unreadable record.
 std::string recordToJson(std::string_view key, std::string_view value, Commands commands);
 
 }  // namespace ferry

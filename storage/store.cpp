@@ -21,13 +21,13 @@ using database::forEachRecord;
 using database::ifFound;
 using keys::Table;
 
-// Turns changes into one batch. It reads through the batch, since a change may rest on an earlier
+// Turns changes into one batch. Its reads see the batch, since a change may depend on an earlier
 // one of the same commit.
 class Writer {
  public:
   explicit Writer(rocksdb::DB& db) : db_(db) {}
 
-  // Records that take one key and no more.
+  // Most records are stored under one key, with no index entry.
   template <class Record>
   void operator()(const Record& record) {
     put(keys::of(record), encode(record));

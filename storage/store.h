@@ -20,22 +20,23 @@ class StoreError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Something that was committed is missing, or cannot be read.
+// This is thrown if something that was committed is missing, or cannot be read.
 class StoreDamaged : public StoreError {
  public:
   using StoreError::StoreError;
 };
 
-// Another process has the store open.
+// This is thrown if another process has the store open.
 class StoreInUse : public StoreError {
  public:
   using StoreError::StoreError;
 };
 
 struct BackupOrder {
-  std::string folder;  // Absolute. It must not exist, unless an order with this token made it.
+  // The path is absolute. It must not exist, unless an order with this token made it.
+  std::string folder;
   Token token{};
-  std::uint64_t keepFreeBytes = 0;  // On the store's own file system.
+  std::uint64_t keepFreeBytes = 0;  // This much must stay free on the store's own file system.
 };
 
 // One thread commits; any thread may read meanwhile. Every call throws StoreError on failure.
@@ -43,7 +44,7 @@ struct BackupOrder {
 class Store final : public Archive {
  public:
   static constexpr std::uint32_t kFormatVersion = 4;
-  static constexpr std::uint32_t kOldestFormat = 3;  // That of the first release.
+  static constexpr std::uint32_t kOldestFormat = 3;  // The first release wrote this format.
 
   // Makes the store, open to its owner only, if the folder has none. Upgrades one of an older
   // format. Refuses one that another process has open, one of an unknown format, and a damaged one.
@@ -54,23 +55,25 @@ class Store final : public Archive {
   // Applies the changes in order, all or none, and returns once they are synced.
   void commit(std::span<const Change> changes);
 
-  // Allocates room for the next MiB of commits, which then succeed though others fill the disk.
-  // False if less than a quarter of that can be had. For the thread that commits.
+  // Allocates disk space for the next MiB of commits, which then succeed even if others fill the
+  // disk. Returns false if not even a quarter of that is available. Only the thread that commits
+  // may call it.
   [[nodiscard]] bool reserveLog() const;
 
-  // Copies the store as it is at one moment, and returns the copy's size. The copy is private and
-  // synced, and appears whole or not at all. It takes long, and a failure harms nothing.
+  // Copies a snapshot of the store, and returns the copy's size. The copy is private and synced,
+  // and appears whole or not at all. This is slow, and a failure leaves the store usable.
   [[nodiscard]] std::uint64_t backUp(const BackupOrder& order) const;
 
-  // Visits the kinds in the order of the LiveRecord variant. A new store has no Identity.
+  // Visits the live records kind by kind, in the order of the LiveRecord variant. A new store has
+  // no Identity.
   void load(const std::function<void(LiveRecord&&)>& visit) const;
 
   // Visits ended jobs after `after`, in the order of their JobRef, until `visit` returns false.
   void scanHistory(const JobRef& after, bool recentOnly,
                    const std::function<bool(JobView&&)>& visit) const;
 
-  // Visits clean-up tasks due at `from` or later, earliest first, until `visit` returns false. A
-  // `from` that follows the finished clean-up tasks spares the scan their tombstones.
+  // Visits clean-up tasks due at `from` or later, earliest first, until `visit` returns false. If
+  // `from` is after the finished tasks, the scan need not step over their tombstones.
   void scanCleanups(WallTime from, const std::function<bool(CleanupTask&&)>& visit) const;
 
   [[nodiscard]] bool isRecent(const JobRef& job) const;

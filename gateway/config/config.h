@@ -1,4 +1,4 @@
-// A gateway's validated configuration. Plain data: the loader makes it, and nobody changes it.
+// A gateway's validated configuration. It is plain data that the loader makes and nobody changes.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@
 
 namespace ferry {
 
-// Where a rule is written, as `file:line`.
+// A source says where a rule is written, as `file:line`.
 using Source = std::string;
 using CurveKey = std::array<std::uint8_t, 32>;
 
@@ -30,13 +30,13 @@ struct NameList {
   bool all = false;
   std::vector<std::string> included;
   std::vector<std::string> excluded;
-  std::string text;  // As written, for display; empty if the key was left out.
+  std::string text;  // It is kept as written for display, and is empty if the key was left out.
   Source source;
 };
 
 struct PeerConfig {
   std::string cluster;
-  std::string address;  // `host:port`; empty if the peer dials.
+  std::string address;  // It is `host:port`, or empty if the peer dials this gateway.
   CurveKey key{};
   NameList users{.all = true};
   bool sharedFiles = false;
@@ -44,7 +44,7 @@ struct PeerConfig {
   Source source;
 };
 
-// One entry of SNDJOBS_TO, with `allclusters` already expanded to every peer.
+// A target is one entry of SNDJOBS_TO. `allclusters` has been expanded to one for each peer.
 struct Target {
   std::string queue;
   std::string cluster;
@@ -59,20 +59,22 @@ struct QueueConfig {
   bool remoteOnly = false;  // HOSTS=none.
   std::string hostsText;
   Source hostsSource;
-  std::vector<Target> targets;  // In the order written. A cluster may lack a Peer section.
+  // They are in the order written. A target's cluster may lack a Peer section.
+  std::vector<Target> targets;
   std::string targetsText;
   Source targetsSource;
   NameList forwardUsers{.all = true};
-  NameList receiveFrom;  // Clusters; `all` stands for `allclusters`.
+  NameList receiveFrom;  // It lists clusters, and `all` stands for `allclusters`.
   // IMPT_JOBBKLG and IMPT_TASKBKLG; `infinit` is kUnlimited.
   std::optional<std::uint64_t> jobBacklog;
   std::optional<std::uint64_t> taskBacklog;
   std::uint64_t rescheduleTurns = 20;  // MAX_RSCHED_TIME, in units of Config::turnLength.
   bool rerunnable = false;
   bool portableJobs = false;
-  std::optional<bool> interactive;  // INTERACTIVE: what its jobs must be. None: either.
+  // INTERACTIVE says whether its jobs must be interactive or must not be. If unset, both are taken.
+  std::optional<bool> interactive;
   std::string backendQueue;
-  std::vector<std::string> backendOptions;  // Words, with %P and %G still in them.
+  std::vector<std::string> backendOptions;  // %P and %G have not been replaced yet.
   bool allowsExclusive = false;             // EXCLUSIVE.
   ResourceRules resources;
   QueuePolicy policy;
@@ -82,31 +84,32 @@ struct QueueConfig {
 struct UserGroupConfig {
   std::string name;
   NameList members;       // Groups named here are defined earlier, so there are no loops.
-  bool external = false;  // `(!)`: egroup lists the members.
+  bool external = false;  // The members are written as `(!)`, so egroup lists them.
   std::string admins;
   std::vector<Share> shares;  // USER_SHARES.
 };
 
-// One local and one remote account of a UserMap row; rows with lists give every pair.
+// Pairs a local and a remote account of a UserMap row. A row with lists gives every pair.
 struct UserMapping {
   std::string local;
   std::string remote;
-  std::string cluster;  // Empty: every peer.
+  std::string cluster;  // If it is empty, the mapping applies to every peer.
   bool exports = false;
   Source source;
 };
 
-// Whom one kind of consumer covers in a limit.
+// A scope says which users, queues, projects or clusters a limit covers.
 struct LimitScope {
   NameList names{.all = true};
-  bool each = false;  // The PER_ form: each member has a counter of its own.
-  // Users left out by their own name: unlike `~name`, this never stands for a group's members.
-  // The `default` row of lsb.users leaves out those who have a row, but not their groups' members.
+  bool each = false;  // It is set by the PER_ form, in which each member has a counter of its own.
+  // These users are left out by their own name, which unlike `~name` never stands for a group's
+  // members. The `default` row of lsb.users leaves out those who have a row, but not the members of
+  // groups that have one.
   std::set<std::string, std::less<>> exceptUsers;
 };
 
-// One cap on one resource. Limit sections, QJOB_LIMIT, UJOB_LIMIT, MAX_JOBS, MAX_PEND_JOBS and
-// MAX_PEND_SLOTS all become these; a section with two resources becomes two.
+// This is one cap on one resource. Limit sections, QJOB_LIMIT, UJOB_LIMIT, MAX_JOBS, MAX_PEND_JOBS
+// and MAX_PEND_SLOTS all become these, and a section with two resources becomes two.
 struct LimitConfig {
   std::string name;     // The section's NAME, the queue, the lsb.users row, or the cluster.
   std::string keyword;  // SLOTS, JOBS, FWD_TASKS, FWD_JOBS, QJOB_LIMIT, MAX_JOBS and so on.
@@ -115,14 +118,14 @@ struct LimitConfig {
   LimitScope users;
   LimitScope queues;
   LimitScope projects;
-  LimitScope clusters;  // Only with ForwardedTasks and ForwardedJobs.
+  LimitScope clusters;  // Only ForwardedTasks and ForwardedJobs use it.
   Source source;
 };
 
 // How a gateway reaches its cluster's scheduler.
 struct BackendConfig {
-  std::string binDir;                  // BACKEND_BINDIR. Empty: found on ferryd's PATH.
-  std::string envDir;                  // BACKEND_ENVDIR: the scheduler's own configuration.
+  std::string binDir;  // BACKEND_BINDIR. If it is empty, the commands are sought on ferryd's PATH.
+  std::string envDir;  // BACKEND_ENVDIR: the scheduler's own configuration.
   std::vector<std::string> abilities;  // BACKEND_ABILITIES.
   Seconds timeout{30};                 // BACKEND_TIMEOUT.
   Seconds pollInterval{5};             // BACKEND_POLL.
@@ -133,16 +136,16 @@ struct BatchText;
 }
 
 struct Config {
-  // ferry.conf. Paths are absolute.
+  // These come from ferry.conf. Paths are absolute.
   std::string envDir;
   std::string cluster;
-  std::string listen;       // `host:port`; empty to dial only.
-  std::string mungeSocket;  // MUNGE_SOCKET. Empty: MUNGE's default.
+  std::string listen;       // It is `host:port`, or empty if the gateway only dials.
+  std::string mungeSocket;  // MUNGE_SOCKET. If it is empty, MUNGE's default applies.
   std::string http;         // `host:port` of the status page and the metrics, or empty.
   bool logsJson = false;    // LOG_FORMAT.
   std::string stateDir;
   std::string spoolDir;
-  std::string runner;  // Empty: as installed.
+  std::string runner;  // If it is empty, the installed runner is used.
   BackendTraits adapter = defaultBackend();
   std::uint32_t slots = 1;
   std::vector<std::string> features;
@@ -150,17 +153,18 @@ struct Config {
   ElasticRules elastic;
   NameList admins;
   Uid minUid{1000};
-  std::optional<Seconds> unknownAfter;  // UNKNOWN_AFTER. None: never.
-  // HISTORY_DAYS. Two months of 31 days, and a day for a change of summer time.
+  std::optional<Seconds> unknownAfter;  // UNKNOWN_AFTER. It is unset for `never`.
+  // HISTORY_DAYS. The default covers two months of 31 days, plus a day for a change of summer time.
   Seconds historyPeriod = std::chrono::days(63);
-  Seconds keepFilesPeriod = std::chrono::days(7);  // KEEP_FILES_DAYS: scratch, undelivered output.
+  // KEEP_FILES_DAYS says how long private folders and undelivered output are kept.
+  Seconds keepFilesPeriod = std::chrono::days(7);
   std::uint64_t minFreeBytes = std::uint64_t{256} << 20U;  // MIN_FREE_MB.
   CurveKey publicKey{};
   CurveKey secretKey{};
   std::map<std::string, PeerConfig, std::less<>> peers;
-  std::set<std::string, std::less<>> knownPeers;  // Also former ones; see known_peers.h.
+  std::set<std::string, std::less<>> knownPeers;  // It includes former peers; see known_peers.h.
 
-  // lsf.conf.
+  // These come from lsf.conf.
   bool rootMayRunJobs = false;                     // LSF_ROOT_USER.
   bool exitIfNoWorkDir = false;                    // LSB_EXIT_IF_CWD_NOTEXIST.
   std::uint32_t launchRetries = 5;                 // LSB_MC_INITFAIL_RETRY.
@@ -169,8 +173,8 @@ struct Config {
   std::string mailProgram = "/usr/sbin/sendmail";  // LSB_MAILPROG.
   std::string mailTo = "!U";                       // LSB_MAILTO.
 
-  // lsb.params.
-  std::vector<std::string> defaultQueues;  // Never empty, and each exists.
+  // These come from lsb.params.
+  std::vector<std::string> defaultQueues;  // There is at least one, and each exists.
   std::string defaultProject = "default";
   Seconds cleanPeriod = std::chrono::hours(1);
   Seconds terminateInterval{10};                          // JOB_TERMINATE_INTERVAL.
@@ -180,20 +184,22 @@ struct Config {
   std::uint32_t maxArraySize = bounds::kArrayElements;    // MAX_JOB_ARRAY_SIZE.
   bool dependsOnLatest = false;                           // JOB_DEP_LAST_SUB.
   std::uint32_t preExecRetries = 5;                       // MAX_PREEXEC_RETRY.
-  std::uint32_t maxRequeues = 0;                          // MAX_JOB_REQUEUE. 0: no bound.
+  std::uint32_t maxRequeues = 0;                          // MAX_JOB_REQUEUE. 0 means no bound.
   std::vector<Setting> parameters;                        // What `bparams` lists.
 
   ClusterResources resources;
   ClusterPolicy policy;
-  std::vector<QueueConfig> queues;  // In the order written; never empty.
+  std::vector<QueueConfig> queues;  // There is at least one, in the order written.
   std::map<std::string, UserGroupConfig, std::less<>> userGroups;
   std::vector<UserMapping> userMap;
   std::vector<LimitConfig> limits;
-  // Names in user lists that are not lsb.users groups, as written: users or UNIX groups.
+  // These names in user lists are not lsb.users groups, so they should be users or UNIX groups.
+  // They are kept as written.
   std::set<std::string> systemNames;
-  // What jobs that run here get in place of the origin's `FERRY_*` and `LSF_*`, as `NAME=value`.
+  // Jobs that run here get these `NAME=value` entries in place of their origin's `FERRY_*` and
+  // `LSF_*` variables.
   std::vector<std::string> siteEnvironment;
-  // What it was made from, and which of the text's phases. See batch_text.h.
+  // These are the text that the configuration was made from, and its phase. See batch_text.h.
   std::shared_ptr<const conf::BatchText> text;
   std::size_t phase = 0;
 
@@ -204,7 +210,7 @@ struct Config {
     return nullptr;
   }
 
-  // The queue whose priority, formula and shares order the jobs of this one.
+  // Returns the queue whose priority, formula and shares order the jobs of this one.
   [[nodiscard]] const QueueConfig& leaderOf(const QueueConfig& queue) const {
     return queue.policy.master.empty() ? queue : *findQueue(queue.policy.master);
   }

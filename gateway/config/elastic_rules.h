@@ -9,9 +9,10 @@
 namespace ferry {
 
 struct Profile {
-  HostClass workers;  // Asleep, and as many as MAX. The profile's name is among their features.
+  // It describes MAX sleeping workers. The profile's name is among their features.
+  HostClass workers;
   std::uint32_t least = 0;
-  // How many workers the scheduler is told of, so that MAX can rise without restarting it.
+  // The scheduler is told of this many workers, so that MAX can rise without restarting it.
   std::uint32_t ceiling = 0;
   std::string nodeOptions;
 };

@@ -21,7 +21,7 @@ KeyPair makeKeyPair();
 // Throws BadValue, which does not repeat the text, since that may be a secret.
 CurveKey parseKey(std::string_view text);
 
-// Sets the keys of `config` from its folder.
+// Reads the key files in `config.envDir` into `config`.
 void readKeys(KeyUse use, Config& config, Report& report);
 
 }  // namespace ferry::conf

@@ -110,7 +110,7 @@ ClientConfig loadClientConfig(const std::string& envDir) {
     throw std::runtime_error(
         fmt::format("There is no ferry.conf in {}: {}", printable(config.envDir), kHowToStart));
   }
-  // A slip in a file that is being edited must not cut users off from the running gateway.
+  // A mistake in a file that is being edited must not cut users off from the running gateway.
   conf::Report gateway;
   std::optional<ServerConfig> server = conf::readFerryConf(config, gateway);
   if (server && (server->address.empty() || server->key == CurveKey())) server.reset();

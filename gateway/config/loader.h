@@ -13,7 +13,7 @@
 
 namespace ferry {
 
-// The gateway's socket, inside its STATE_DIR.
+// The gateway's socket has this name inside its STATE_DIR.
 inline constexpr const char* kSocketName = "ferryd.sock";
 
 struct Problem {
@@ -26,51 +26,53 @@ inline bool hasError(const std::vector<Problem>& problems) {
   return std::ranges::any_of(problems, &Problem::isError);
 }
 
-// `file:line: error: message`, or the same with `warning`.
+// Returns `file:line: error: message`, or the same with `warning`.
 std::string toString(const Problem& problem);
 
 struct LoadedConfig {
-  std::shared_ptr<const Config> config;  // Null if any problem is an error.
-  std::vector<Problem> problems;         // Every one, in the order of the files.
+  std::shared_ptr<const Config> config;  // It is null if any problem is an error.
+  std::vector<Problem> problems;         // They are in the order of the files.
   bool isForLogin = false;               // It has a Server section and no Gateway section.
 };
 
-// FERRY_ENVDIR made absolute, or /etc/ferry.
+// Returns FERRY_ENVDIR as an absolute path, or /etc/ferry if it is unset.
 std::string envDirFromEnvironment();
 
 enum class KeyUse : std::uint8_t { PublicOnly, WithSecret };
 enum class FilesToRead : std::uint8_t { AllFiles, FerryConf };
 
-// Reads the files of the folder and never throws for what they hold. It looks up no user and
-// runs no program. Only the gateway's own user can read the secret key.
+// Reads the files of the folder, and reports what is wrong in them as problems instead of throwing.
+// It looks up no user and runs no program. Only the gateway's own user can read the secret key.
 LoadedConfig loadConfig(const std::string& envDir, KeyUse keys,
                         FilesToRead extent = FilesToRead::AllFiles);
 
-// Checks a folder that `isForLogin`. Its `config` holds lsf.conf's settings alone.
+// Checks a folder for which loadConfig() has set `isForLogin`. The resulting `config` holds only
+// the settings of lsf.conf.
 LoadedConfig loadLoginConfig(const std::string& envDir);
 
-// Where one of the `lsb.*` files is: in the folder, else in lsbatch/CLUSTER/configdir below it.
-// Has both if they are different files, and nothing if there is none.
+// Finds one of the `lsb.*` files, first in the folder and then in lsbatch/CLUSTER/configdir below
+// it. Returns both paths if they are different files, and none if neither exists.
 std::vector<std::string> findBatchFile(const std::string& envDir, const std::string& cluster,
                                        const std::string& name);
 
-// The folder that holds `bsub` and the other LSF names.
+// Returns the folder that holds `bsub` and the other LSF names.
 std::string commandsDir();
 
-// What leads a shell or a job to this gateway, as `NAME=value`. `serverDir` may be empty.
+// Returns the `NAME=value` entries that lead a shell or a job to this gateway. `serverDir` may be
+// empty.
 std::vector<std::string> environmentFor(const std::string& envDir, const std::string& serverDir);
 
-// The little that a command needs, read quickly and with no checks on the rest.
+// Holds the few settings that a command needs. They are read quickly, without checking the rest.
 struct ClientConfig {
   std::string envDir;
-  std::string cluster;   // May be empty if there is a `server`.
-  std::string stateDir;  // Empty on a host with no gateway.
+  std::string cluster;   // It may be empty if there is a `server`.
+  std::string stateDir;  // It is empty on a host with no gateway.
   std::map<std::string, std::string, std::less<>> lsfConf;
   std::optional<ServerConfig> server;
 
-  // The environment's value if it has one, else lsf.conf's, else empty.
+  // Returns the environment's value if it has one, else that of lsf.conf, else an empty text.
   [[nodiscard]] std::string setting(const std::string& name) const;
-  // Whether the setting is Y or YES, in either case.
+  // Returns whether the setting is Y or YES, in any letter case.
   [[nodiscard]] bool enabled(const std::string& name) const;
 };
 

@@ -20,7 +20,7 @@ namespace {
 constexpr Seconds kEgroupTimeout{10};
 constexpr std::size_t kGroupBytes = 16 * bounds::kMiB;
 
-// One answer of a `get*_r` function, with the buffer that its strings point into.
+// Holds the answer of a `get*_r` function, with the buffer that its strings point into.
 template <class Entry>
 class Answer {
  public:
@@ -31,7 +31,7 @@ class Answer {
       buffer_.resize(size);
       error = get(key, &entry_, buffer_.data(), buffer_.size(), &found_);
     }
-    // Some sources say "no such name" with these.
+    // Some name services report an unknown name with ENOENT or ESRCH.
     if (error != 0 && error != ENOENT && error != ESRCH) {
       throw std::system_error(error, std::generic_category(), "the name service failed");
     }
@@ -92,7 +92,7 @@ Group externalGroup(const Config& config, const std::string& name) {
   return result;
 }
 
-// Where each name is first written.
+// Finds where each name is first written.
 std::map<std::string_view, Source> sourcesOfNames(const Config& config) {
   std::map<std::string_view, Source> sources;
   for (const NameList* list : conf::userLists(config)) {
@@ -107,7 +107,7 @@ std::map<std::string_view, Source> sourcesOfNames(const Config& config) {
   for (const QueueConfig& queue : config.queues) addHolders(queue.policy.shares, queue.source);
   for (const auto& [name, group] : config.userGroups)
     addHolders(group.shares, group.members.source);
-  // What is left has a User row with only a priority.
+  // Any remaining name comes from a User row that has only a priority.
   for (const std::string& name : config.systemNames) sources.try_emplace(name, "lsb.users");
   return sources;
 }

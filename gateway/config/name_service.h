@@ -10,18 +10,22 @@
 
 namespace ferry {
 
-// Nothing if there is no such account. Throws std::system_error if the name service fails.
+// These return nullopt if there is no such account, and throw std::system_error if the name service
+// fails.
 std::optional<Account> lookUpAccount(const std::string& name);
 std::optional<Account> lookUpAccount(Uid uid);
 bool isUnixGroup(const std::string& name);
 
 struct GroupLookups {
-  // Each UNIX group among Config::systemNames (without a final '/'), and each `egroup` group.
+  // It has each UNIX group among Config::systemNames, without a final '/', and each group that
+  // egroup lists.
   std::vector<Group> groups;
-  std::vector<std::string> users;  // System names that are users. A user hides a group.
+  // These system names are users. A user hides a group of the same name.
+  std::vector<std::string> users;
   std::vector<std::string>
       missing;  // System names that are neither; those that failed are not here.
-  // A warning for each name that is missing or failed, or an error if it is like a UserGroup's.
+  // Each name that is missing or whose lookup failed has a warning. A missing name that resembles a
+  // UserGroup's has an error instead.
   std::vector<Problem> problems;
 };
 

@@ -12,7 +12,7 @@
 
 namespace ferry {
 
-// Each subfactor follows its factor.
+// Each subfactor comes right after the factor that it belongs to.
 enum class Factor : std::uint8_t {
   FairShare,
   Resources,
@@ -31,7 +31,7 @@ inline constexpr auto kFactorNames = std::to_array<std::string_view>(
 
 struct FactorRule {
   double weight = 0;
-  std::optional<double> limit;  // On the weighted term, whatever its sign.
+  std::optional<double> limit;  // It bounds the magnitude of the weighted term.
   Seconds grace{};
 };
 
@@ -44,10 +44,10 @@ struct ApsFormula {
   }
 };
 
-// One entry of USER_SHARES.
+// A share is one entry of USER_SHARES.
 struct Share {
   enum class For : std::uint8_t {
-    Name,        // A user, or a group together.
+    Name,        // The holder is a user, or a group as a whole.
     EachMember,  // `group@`.
     EachOther,   // `default`.
     AllOthers,   // `others`.
@@ -62,15 +62,16 @@ struct ShareFactors {
   double cpuTime = 0.7;
   double runTime = 0.7;
   double slots = 3;
-  std::optional<double> forwardedSlots;  // None: as `slots`. 0: forwarded jobs cost nothing at all.
-  double historyHours = 5;               // Past use decays to a tenth in this time.
+  // If it is unset, `slots` applies. With 0, forwarded jobs cost nothing at all.
+  std::optional<double> forwardedSlots;
+  double historyHours = 5;  // Past use decays to a tenth in this time.
 };
 
-// PLAN at one level.
+// This is the PLAN of the cluster, a queue or an application.
 struct PlanRule {
   bool on = false;
   std::optional<Seconds> delay;
-  std::uint32_t maxJobs = 0;  // 0: no bound.
+  std::uint32_t maxJobs = 0;  // 0 means no bound.
 };
 
 struct ExtendableLimit {
@@ -82,7 +83,7 @@ struct ExtendableLimit {
 
 struct QueuePolicy {
   std::optional<ApsFormula> aps;
-  std::string master;  // Not empty: that queue's QUEUE_GROUP names this one.
+  std::string master;  // If another queue's QUEUE_GROUP names this one, this is that queue's name.
   std::vector<Share> shares;
   ShareFactors factors;
   std::vector<syntax::Window> dispatchWindows;
@@ -92,14 +93,15 @@ struct QueuePolicy {
 };
 
 struct ClusterPolicy {
-  std::uint32_t maxUserPriority = 0;  // 0: -sp is unused.
+  std::uint32_t maxUserPriority = 0;  // With 0, `bsub -sp` has no effect.
   ShareFactors factors;
   Seconds cycle{5};  // JOB_SCHEDULING_INTERVAL.
   bool planner = false;
   std::optional<Seconds> horizon;  // ALLOCATION_PLANNER's WINDOW.
   std::optional<PlanRule> plan;
   std::map<std::string, PlanRule, std::less<>> applicationPlans;
-  // PRIORITY. Those of lsb.users are under the row's name, such as `ann`, `lab@` or `default`.
+  // These hold the values of PRIORITY. Those of lsb.users are under the row's name, such as `ann`,
+  // `lab@` or `default`.
   std::map<std::string, std::uint32_t, std::less<>> applicationPriorities;
   std::map<std::string, std::uint32_t, std::less<>> userPriorities;
   std::map<std::string, std::uint32_t, std::less<>> groupPriorities;

@@ -16,7 +16,7 @@
 namespace ferry::conf {
 namespace {
 
-// A process in a group of its own, so that its children end with it.
+// Runs a process in a group of its own, so that the destructor can kill its children too.
 class Child {
  public:
   Child(const std::vector<std::string>& arguments, const Fd& output)
@@ -31,7 +31,7 @@ class Child {
     TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
   }
 
-  // Readable once the process has ended.
+  // Returns a descriptor that becomes readable when the process ends.
   [[nodiscard]] Fd watch() const { return openProcess(pid_); }
 
   // Leaves the process unreaped, so that its id is still its own when the group is killed.
@@ -68,7 +68,8 @@ std::string programOutput(std::vector<std::string> arguments, Millis timeout,
   std::string output;
   std::array<pollfd, 2> events{
       {{.fd = pipe.get(), .events = POLLIN}, {.fd = ended.get(), .events = POLLIN}}};
-  // The output is whole only when the pipe has closed, and good only when the process has ended.
+  // The output is complete only once the pipe has closed, and can be trusted only once the process
+  // has ended.
   while (events[0].fd >= 0 || events[1].fd >= 0) {
     const Millis left = deadline - steadyNow();
     if (left <= Millis(0)) {

@@ -1,4 +1,4 @@
-// Runs a site's program for what it prints.
+// Runs a site's program, and returns what it prints.
 #pragma once
 
 #include <string>

@@ -10,38 +10,38 @@
 
 namespace ferry {
 
-// Values that Ferry cannot use, by the jobs that would mean something else without them. Each is
-// the reason to refuse those jobs, or empty.
+// If Ferry cannot use a value, it refuses the jobs that would mean something else without it. Each
+// member is the reason to refuse one kind of job, or is empty.
 struct UnusableRules {
   std::string forAll;
   std::string forGpus;
-  std::string forUsage;  // Jobs that reserve anything.
+  std::string forUsage;  // It applies to jobs that reserve anything.
   std::string forReceived;
 };
 
-// Of one queue or application.
+// These are the rules of one queue or application.
 struct ResourceRules {
-  RunLimits defaults;  // The ceiling, where no default is written.
+  RunLimits defaults;  // Where no default is written, it equals the ceiling.
   RunLimits ceilings;
   StatedRequirement requirement;           // RES_REQ.
   StatedGpu gpu;                           // GPU_REQ.
   std::vector<syntax::UsageRange> ranges;  // RESRSV_LIMIT.
   UnusableRules unusable;
-  std::vector<Setting> settings;  // As written, for display.
-  std::string description;        // Of an application.
+  std::vector<Setting> settings;  // They are kept as written, for display.
+  std::string description;        // Only an application has one here.
 };
 
-// Of the whole cluster.
+// These are the rules of the whole cluster.
 struct ClusterResources {
   syntax::Dialect dialect;
-  MemoryRule memoryRule = MemoryRule::PerProcess;   // Of a limit without `!`.
+  MemoryRule memoryRule = MemoryRule::PerProcess;   // It applies to a memory limit without `!`.
   Per defaultMethod = Per::Job;                     // RESOURCE_RESERVE_PER_TASK.
   std::map<std::string, Per, std::less<>> methods;  // ReservationUsage.
   StatedGpu gpu;                                    // LSB_GPU_REQ.
   std::map<std::string, ResourceRules, std::less<>> applications;
   std::string defaultApplication;  // DEFAULT_APPLICATION.
   UnusableRules unusable;
-  std::vector<Setting> settings;  // The units and defaults in force, for display.
+  std::vector<Setting> settings;  // They show the units and defaults in force.
 };
 
 }  // namespace ferry

@@ -1,5 +1,5 @@
-// An entry is the line `KIND MODE SECONDS NANOSECONDS BYTES NAME-LENGTH TARGET-LENGTH`, its name, a
-// link's target, and a file's bytes. A folder comes before what it holds.
+// An entry is the line `KIND MODE SECONDS NANOSECONDS BYTES NAME-LENGTH TARGET-LENGTH`, followed by
+// its name, a link's target, and a file's bytes. A folder comes before its contents.
 #include "platform/files/archive.h"
 
 #include <fcntl.h>
@@ -22,7 +22,8 @@
 namespace ferry {
 namespace {
 
-constexpr char kCountEntry = 'n';  // It comes first, so that too many are refused at once.
+// The count of entries comes first, so that an archive with too many is refused at once.
+constexpr char kCountEntry = 'n';
 constexpr char kFileEntry = 'f';
 constexpr char kFolderEntry = 'd';
 constexpr char kLinkEntry = 'l';
@@ -37,7 +38,8 @@ std::string headerOf(char kind, const struct stat& status, std::string_view name
                      target);
 }
 
-// Of one length whatever the count, since that is known only after the rest has been laid out.
+// The header has the same length for any count, since the count is known only after the offsets of
+// the other entries have been fixed.
 std::string countHeader(std::size_t entries) {
   return fmt::format("{} 0 0 0 {:020} 0 0\n", kCountEntry, entries);
 }
@@ -57,7 +59,7 @@ bool leadsDownwards(const std::string& name) {
 std::string leafOf(const std::string& name) { return name.substr(name.rfind('/') + 1); }
 
 void setModeAndTime(const Fd& file, mode_t mode, timespec modified) {
-  // Some file systems keep neither.
+  // Failures are ignored, since some file systems keep neither modes nor times.
   const std::array times{timespec{.tv_nsec = UTIME_OMIT}, modified};
   ::futimens(file.get(), times.data());
   ::fchmod(file.get(), mode & ACCESSPERMS);
@@ -220,7 +222,7 @@ void ArchiveWriter::endFile() {
 
 void ArchiveWriter::finish() {
   if (!ended_) throw std::runtime_error("the archive was cut short");
-  // The deepest first, since a folder may lose the right to enter it.
+  // The deepest folders come first, since a folder's final mode may forbid entering it.
   for (const Entry& made : std::views::reverse(madeFolders_)) {
     const Fd folder = openFolder(made.name);
     setModeAndTime(folder, made.mode, made.modified);

@@ -1,6 +1,6 @@
-// A folder's contents as one stream of bytes, and that stream as a folder again. An archive holds
-// regular files, folders and symbolic links, with their permission bits and modification times.
-// Failures throw std::exception.
+// Packs a folder's contents into one stream of bytes, and unpacks that stream again. An archive
+// holds regular files, folders and symbolic links, with their permission bits and modification
+// times. Failures throw std::exception.
 #pragma once
 
 #include <sys/stat.h>
@@ -16,17 +16,18 @@
 
 namespace ferry {
 
-// Lists the folder once, and makes any part of its archive on demand, so no copy takes up disk. It
-// follows no link. The caller owns the files, and gives itself the right to read them.
+// Lists the folder once, and produces any part of its archive on demand, so that no copy takes up
+// disk space. It follows no link. The caller must own the files, since the reader adds the owner's
+// read permission where that is missing.
 class ArchiveReader {
  public:
-  // `moving` is called for each entry.
+  // `moving` is called for each entry, so that the caller can show that the work has not hung.
   ArchiveReader(std::string folder, const std::function<void()>& moving);
 
   [[nodiscard]] std::uint64_t size() const { return entries_.back().end(); }
-  // Differs once anything in the folder has changed.
+  // Two readers have different versions if a name, size, mode or time in the folder has changed.
   [[nodiscard]] std::uint64_t version() const { return version_; }
-  // Shorter than `count` only at the end.
+  // Returns fewer than `count` bytes only at the end of the archive.
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t count) const;
 
  private:
@@ -43,7 +44,7 @@ class ArchiveReader {
   void add(std::string header, std::string name, std::uint64_t bytes);
 
   std::string folder_;
-  std::vector<Entry> entries_;  // The last marks the end.
+  std::vector<Entry> entries_;  // The last entry marks the end of the archive.
   std::uint64_t version_ = 0;
 };
 
@@ -51,7 +52,7 @@ class ArchiveReader {
 // and replaces nothing. Each file appears whole, and is synced.
 class ArchiveWriter {
  public:
-  // The folder exists.
+  // The folder must exist.
   ArchiveWriter(const std::string& folder, std::size_t mostEntries);
   ArchiveWriter(const ArchiveWriter&) = delete;
   ArchiveWriter& operator=(const ArchiveWriter&) = delete;
@@ -63,7 +64,8 @@ class ArchiveWriter {
   void finish();
 
   [[nodiscard]] std::size_t files() const { return files_; }
-  // The names that something else had already. A file of equal size and time is taken for the same.
+  // Lists the entries that were not unpacked because something else was in the way. An existing
+  // file of equal size and time is assumed to be the same file, and is not listed.
   [[nodiscard]] const std::vector<std::string>& skipped() const { return skipped_; }
 
  private:
@@ -73,14 +75,14 @@ class ArchiveWriter {
     timespec modified{};
     std::uint64_t bytes = 0;
     std::string name;
-    std::string target;  // Of a link.
+    std::string target;  // Only a link has a target.
   };
 
-  // Nothing while the header is incomplete.
+  // Returns nullopt, and consumes nothing, while the header is incomplete.
   static std::optional<Entry> takeHeader(std::string_view& bytes);
   void begin(Entry entry);
   void endFile();
-  // Empty if a part of the path is no real folder.
+  // Returns an empty Fd if a part of the path is missing, is a link, or is not a folder.
   [[nodiscard]] Fd openFolder(std::string_view path) const;
 
   Fd root_;
@@ -90,7 +92,7 @@ class ArchiveWriter {
   Entry entry_;
   std::uint64_t bytesLeft_ = 0;
   Fd parent_;
-  Fd draft_;  // Empty while the bytes are passed over.
+  Fd draft_;  // It is empty while a skipped file's bytes are discarded.
   std::string draftName_;
   std::vector<Entry> madeFolders_;
   std::size_t files_ = 0;

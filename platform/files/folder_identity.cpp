@@ -21,16 +21,18 @@ namespace {
 
 constexpr FolderIdentity kNoSuchFolder{1, 1};
 
-// NFS, Lustre, GPFS, CephFS and BeeGFS, whose servers give a folder one handle for all clients.
+// The servers of NFS, Lustre, GPFS, CephFS and BeeGFS give all clients the same handle for a
+// folder.
 constexpr std::array<long, 5> kServedByHandle{NFS_SUPER_MAGIC, 0x0BD00BD0, 0x47504653,
                                               CEPH_SUPER_MAGIC, 0x19830326};
-// On these a handle is the client's own, and may change when the kernel forgets the folder.
+// On these file systems the client makes up a handle, which may change once the kernel has dropped
+// the folder from its cache.
 constexpr std::array<long, 4> kServedByName{FUSE_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
                                             V9FS_MAGIC};
 
 class OpenFolder {
  public:
-  // Nothing, with errno set, if it cannot be looked at.
+  // Returns nullopt, with errno set, if the folder cannot be examined.
   static std::optional<OpenFolder> at(int base, const std::string& path) {
     OpenFolder folder;
     folder.fd_ = Fd(::openat(base, path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
@@ -47,15 +49,17 @@ class OpenFolder {
     return makedev(status_.stx_dev_major, status_.stx_dev_minor);
   }
 
-  // Hosts that were made from one image agree in all that is on their disks, hence the kernel's id.
+  // Hosts that were made from one image agree in everything on their disks, so the boot id is part
+  // of the identity.
   [[nodiscard]] std::uint64_t onHost(const std::string& boot) const {
     if (boot.empty()) return 0;
     return digestOf(fmt::format("{} {} {} {}", boot, device(), status_.stx_ino,
                                 isOneOf(kServedByName) ? "" : handle()));
   }
 
-  // Some servers number their folders in order, so the time of birth tells two servers apart. NFS
-  // has that only in new kernels, but random handles, except for the top of an export.
+  // Some servers number their folders sequentially, so the birth time is needed to tell two servers
+  // apart. NFS reports it only in new kernels, but has random handles, except for the top of an
+  // export.
   [[nodiscard]] std::uint64_t byHandle() const {
     const std::string bytes = isOneOf(kServedByHandle) ? handle() : "";
     const bool dated = type_ != NFS_SUPER_MAGIC && (status_.stx_mask & STATX_BTIME) != 0;
@@ -64,8 +68,8 @@ class OpenFolder {
                                 dated ? status_.stx_btime.tv_sec : 0, bytes));
   }
 
-  // No copy can be given its original's change time. The top folder's is taken since it seldom
-  // moves, and only to the nanosecond is it more than chance.
+  // A copy cannot be given its original's change time, so that time identifies a file system. The
+  // top folder's is used because it seldom changes. Without nanoseconds, it could match by chance.
   [[nodiscard]] std::uint64_t byChangeTime() const {
     if (!isOneOf(kServedByName)) return 0;
     struct statx top = status_;
@@ -82,7 +86,7 @@ class OpenFolder {
     return std::ranges::count(types, type_) > 0;
   }
 
-  // Nothing for the top of a file system.
+  // Returns nullopt for the top of a file system.
   [[nodiscard]] std::optional<OpenFolder> parent() const {
     std::optional<OpenFolder> above = at(fd_.get(), "..");
     if (above && (above->device() != device() || above->status_.stx_ino == status_.stx_ino))
@@ -90,7 +94,8 @@ class OpenFolder {
     return above;
   }
 
-  // Unlike an inode number, a handle is not given again to a later folder. Empty if there is none.
+  // Unlike an inode number, a handle is not reused for a later folder. The result is empty if the
+  // file system has no handles.
   [[nodiscard]] std::string handle() const {
     alignas(file_handle) std::array<char, sizeof(file_handle) + MAX_HANDLE_SZ> room{};
     auto* given = reinterpret_cast<file_handle*>(room.data());
@@ -107,7 +112,8 @@ class OpenFolder {
 
 FolderIdentity identityOf(const OpenFolder& folder, const std::string& boot) {
   const std::uint64_t byHandle = folder.byHandle();
-  // A handle alone is equal on all login nodes, which keeps a user's jobs in one bucket.
+  // The handle is used alone, because it is equal on all login nodes. A user's jobs then stay in
+  // one bucket, wherever they were submitted.
   if (byHandle != 0) return {.onNetwork = byHandle};
   return {folder.onHost(boot), folder.byChangeTime()};
 }

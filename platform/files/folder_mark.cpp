@@ -16,10 +16,10 @@
 namespace ferry {
 namespace {
 
-// No Cap'n Proto message begins like this.
+// No Cap'n Proto message begins like this, so a question cannot be mistaken for a request.
 constexpr std::string_view kQuestion = "ferry-folder 1 ";
 
-// These number their files on the client, so that nothing can be compared.
+// These file systems make up inode numbers on the client, so two hosts have nothing to compare.
 constexpr std::array<long, 4> kOpaqueSystems{FUSE_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
                                              V9FS_MAGIC};
 constexpr long kZfsMagic = 0x2fc12fc1;
@@ -37,7 +37,7 @@ std::string_view inodeOf(std::string_view mark) { return mark.substr(0, mark.fin
 std::optional<std::string> markOf(const std::string& folder) {
   struct stat status{};
   struct statfs system{};
-  // The dot makes an automounter mount it.
+  // The added dot makes an automounter mount the folder.
   const std::string inside = folder + "/.";
   if (::stat(inside.c_str(), &status) != 0 || ::statfs(inside.c_str(), &system) != 0) {
     return errno == ENOENT || errno == ENOTDIR ? std::optional<std::string>("") : std::nullopt;

@@ -1,4 +1,4 @@
-// Whether two hosts see the same folder under one path.
+// Tells whether two hosts see the same folder under one path.
 #pragma once
 
 #include <optional>
@@ -7,15 +7,15 @@
 
 namespace ferry {
 
-// What tells a folder from others, in one line. Empty if there is no such folder, and nothing if it
-// cannot be looked at.
+// Returns one line of text that distinguishes the folder from others. It is empty if there is no
+// such folder, and nullopt if the folder cannot be examined.
 std::optional<std::string> markOf(const std::string& folder);
 
-// False only if the two are certainly different.
+// Returns false only if the two folders are certainly different.
 bool mayBeSameFolder(std::string_view mark, std::string_view other);
 
-// A command on another host sends this in place of a Request. It is answered by ConditionSettled,
-// which holds unless the gateway's host certainly does not share the folder.
+// A command on another host sends this in place of a Request. The answer is a ConditionSettled,
+// which is true unless the gateway's host certainly does not share the folder.
 struct FolderQuestion {
   std::string mark;
   std::string folder;

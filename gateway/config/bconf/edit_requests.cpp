@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t kMaxInForce = 10'000;
 constexpr std::size_t kSpentKept = 1000;
 
-// The one new list would take the place of them all.
+// Refuses to add or remove members of a list that differs between `#if time()` branches, since the
+// one new list would replace them all.
 void refuseIfTimed(const BatchText& text, const Edits& edits, const EditConfig& request,
                    const std::string& key) {
   std::set<std::string> lists;
@@ -83,7 +84,7 @@ std::vector<KeyEdit> keysFor(const EditConfig& request, BatchRecords& records) {
                                shown(action)));
   if (kind.word == "queue" && (action == "create" || action == "delete"))
     throw BadValue("queues are made and removed in lsb.queues");
-  // Every user exists, with a row or without.
+  // Every user exists, with or without a row, so `update` makes the row if it is missing.
   const bool creates =
       action == "create" || (action == "update" && kind.word == "user" && subjects.empty());
   if (creates && action == "update" &&
@@ -161,7 +162,7 @@ std::shared_ptr<const Config> addEdit(const Config& inForce, Edits& edits, Confi
   for (KeyEdit& change : edit.keys) change.basis = files.basisOf(edit, change);
   replaceEarlier(edits, edit);
   const bool deletes = edit.keys.front().key == kDelete;
-  // What was only ever live needs no mark to stay away.
+  // A record that only bconf made is not in the files, so its deletion need not stay in force.
   if (deletes && edit.keys.front().basis.empty()) edit.keys.front().fate = EditStatus::Replaced;
   edits.push_back(edit);
 

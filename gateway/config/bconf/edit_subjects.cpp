@@ -30,8 +30,8 @@ const auto& editableKinds() {
   return kKinds;
 }
 
-// Empty if the cap has no other name. A stored change whose basis lacks that name was made for the
-// one name alone, and stays so.
+// Returns the other name of the changed cap, or an empty text if it has none. If a stored change's
+// basis lacks that name, the change was made for the one name alone, and stays so.
 std::string otherNameOf(const KeyEdit& change) {
   std::string other;
   if (change.key == "IMPT_TASKBKLG") other = "IMPT_SLOTBKLG";
@@ -40,12 +40,12 @@ std::string otherNameOf(const KeyEdit& change) {
   return change.basis.empty() || change.basis.find(other + '=') != std::string::npos ? other : "";
 }
 
-// Other blanks between its words are no edit.
+// Blanks are normalised, so that a change of spacing does not count as an edit of the file.
 std::string plain(const std::string& key, const Record& record) {
   return key + '=' + syntax::join(syntax::splitWords(valueIn(record, key)), " ");
 }
 
-// The minutes at which it begins and ceases to hold.
+// Lists the minutes of the week at which the condition begins and ceases to hold.
 std::string changesIn(const Week& when) {
   std::string minutes;
   if (when.all()) return minutes;

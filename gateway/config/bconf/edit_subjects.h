@@ -5,7 +5,7 @@
 
 namespace ferry::conf {
 
-// As KeyEdit::key.
+// As KeyEdit::key, these stand for creating and deleting the whole record.
 inline constexpr std::string_view kCreate = "+";
 inline constexpr std::string_view kDelete = "-";
 
@@ -14,28 +14,30 @@ struct Kind {
   BatchFile file;
   std::string_view section;
   std::string_view nameKey;
-  std::string lists;  // Keys whose values have members.
+  std::string lists;  // These keys have lists of members as their values.
   std::string otherKeys;
 };
 
 // Throws BadValue for a word that names no kind.
 const Kind& kindOf(const EditConfig& request);
 
-// Whether the change sets or takes out this key. Some caps have two names.
+// Returns whether the change sets or removes this key, under either name if the cap has two.
 bool covers(const KeyEdit& change, std::string_view key);
 
-// Of a repeated key the last counts.
+// Returns the key's last value, or an empty text if it is unset.
 std::string valueIn(const Record& record, std::string_view key);
 
 bool isSubject(const Record& record, const EditConfig& request);
 std::vector<Record*> subjectsOf(const EditConfig& request, BatchRecords& records);
 
-// What the files say, in all of their phases.
+// Holds what the files say in all of their phases, without any live change.
 class FileState {
  public:
   explicit FileState(const BatchText& text);
 
-  // Empty if they have no such record. A record that is created or deleted stands or falls whole.
+  // Returns what the files say of the changed key, or an empty text if they have no such record.
+  // For a record that is created or deleted it covers every key, since any edit supersedes the
+  // whole.
   std::string basisOf(const ConfigEdit& edit, const KeyEdit& change);
 
  private:

@@ -10,7 +10,7 @@
 namespace ferry::conf {
 namespace {
 
-// After every line of the files.
+// Live changes are ordered after every line of the files.
 constexpr std::size_t kFirstPlace = 1'000'000'000;
 
 void apply(const ConfigEdit& edit, const KeyEdit& change, BatchRecords& records) {
@@ -31,7 +31,8 @@ void apply(const ConfigEdit& edit, const KeyEdit& change, BatchRecords& records)
   }
 }
 
-// A group must stand above those that name it, and one that was made live starts out last.
+// Moves each group that bconf made above the first group that names it. A group must be defined
+// before it is used, and applyEdits() has appended these at the end.
 void raiseLiveGroups(Records& records) {
   for (auto group = records.begin(); group != records.end(); ++group) {
     if (group->section != "UserGroup" || group->place.order < kFirstPlace) continue;
@@ -82,7 +83,7 @@ std::vector<Problem> dropMisfits(const std::shared_ptr<const BatchText>& text, E
     Report report;
     return configFrom(text, trial, 0, report) != nullptr;
   };
-  // One may need another that comes later.
+  // The changes of one record may fit only once those of a later record are in, so this repeats.
   while (std::erase_if(left, fits) > 0) {
   }
   std::vector<Problem> warnings;

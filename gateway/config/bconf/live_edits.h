@@ -1,29 +1,29 @@
-// The changes of `bconf`, laid over the files' records. Each remembers what the files said of its
-// key, and gives way as soon as they say something else.
+// Applies the changes of `bconf` on top of the files' records. Each change remembers what the files
+// said of its key, and is superseded as soon as they say something else.
 #pragma once
 
 #include "gateway/config/readers/batch_text.h"
 
 namespace ferry::conf {
 
-using Edits = std::vector<ConfigEdit>;  // Oldest first.
+using Edits = std::vector<ConfigEdit>;  // The oldest comes first.
 
 void applyEdits(std::span<const ConfigEdit> edits, BatchRecords& records);
 
-// Ends the changes whose keys the files have changed since, with a warning for each.
+// Ends each change whose key has since been edited in the files, and returns a warning for each.
 std::vector<Problem> supersedeEdits(const BatchText& text, Edits& edits);
 
-// For valid files that make an error together with the changes: ends all changes of each record
-// that is to blame, with a warning.
+// Call this if the files are valid alone, but not with the changes. It ends all changes of each
+// record that is to blame, and returns a warning for each.
 std::vector<Problem> dropMisfits(const std::shared_ptr<const BatchText>& text, Edits& edits);
 
-// Appends the change, for which `edit` has the request, the user and the time, and returns the
-// configuration with it. Throws BadValue with the cause, and then `edits` must be thrown away.
+// Appends the change, and returns the configuration that includes it. `edit` must have the request,
+// the user and the time. If it throws BadValue, `edits` must be discarded.
 std::shared_ptr<const Config> addEdit(const Config& inForce, Edits& edits, ConfigEdit edit);
 
 bool isInForce(const ConfigEdit& edit);
 
-// `bconf change 3`.
+// Returns a text such as `bconf change 3`.
 Source sourceOf(const ConfigEdit& edit);
 
 }  // namespace ferry::conf

@@ -8,10 +8,10 @@
 
 namespace ferry::conf {
 
-// A bit for each minute, from Sunday on.
+// It has a bit for each minute of the week, starting on Sunday.
 using Week = std::bitset<syntax::kWeek.count()>;
 
-// `time(WINDOW ...)`, joined by `&&`, `||`, `!` and parentheses. Throws syntax::Error.
+// Parses `time(WINDOW ...)` terms, joined by `&&`, `||`, `!` and parentheses. Throws syntax::Error.
 Week parseCondition(std::string_view text);
 
 }  // namespace ferry::conf

@@ -1,5 +1,5 @@
-// The last step of reading LSF's syntax: hands a record's values to whoever asks for them, and
-// reports the keys that nobody did.
+// The last step of reading LSF's syntax. It hands a record's values to the readers that ask for
+// them, and reports the keys that none asked for.
 #pragma once
 
 #include <functional>
@@ -13,12 +13,13 @@
 
 namespace ferry::conf {
 
-// Refers to the record, the report and each key passed to it, which must outlive it.
+// It keeps references to the record, the report and each key passed to it, so they must outlive it.
 class Fields {
  public:
   using Use = std::function<void(const Entry&)>;
 
-  // A repeated key of a rule is an error. Of any other the last wins, with a warning.
+  // Reports a repeated key as an error if it is part of a rule. For any other key the last value
+  // wins, with a warning.
   Fields(const Record& record, Report& report);
 
   // Calls `use` if the key has a value. A BadValue or a syntax::Error from it becomes an error at
@@ -27,7 +28,8 @@ class Fields {
   // Reports an error unless the key has a value.
   void require(std::string_view key);
   void require(std::string_view key, const Use& use);
-  // The same as read(), with the outcome and the result of warnIfBad().
+  // Works like read(), but a bad value is only a warning. See warnIfBad() for `outcome` and the
+  // result.
   std::string readOrWarn(std::string_view key, std::string_view outcome, const Use& use);
 
   template <class Target, class Parse>
@@ -35,14 +37,15 @@ class Fields {
     read(key, [&](const Entry& entry) { target = parse(entry.value); });
   }
 
-  // Whether the key is written, even with no value.
+  // Returns whether the key is written, even with no value.
   [[nodiscard]] bool has(std::string_view key) const { return entries_.contains(key); }
 
-  // For LSF's sections: a warning for each key not asked for, or an error if it is like a rule's.
+  // Ends one of LSF's sections. Each key that was not asked for gets a warning, or an error if it
+  // resembles the key of a rule.
   void warnOfTheRest();
-  // For LSF's sections that hold no rules: a warning for each.
+  // Ends one of LSF's sections that holds no rules. Each such key gets a warning.
   void ignoreTheRest();
-  // For Ferry's own sections: an error for each.
+  // Ends one of Ferry's own sections. Each such key gets an error.
   void refuseTheRest();
 
  private:
@@ -57,12 +60,12 @@ class Fields {
   std::vector<std::string_view> asked_;
 };
 
-// Calls `read`, and makes a BadValue or a syntax::Error from it a warning that ends in `outcome`.
-// Returns the problem as a reason to refuse a job, or empty.
+// Calls `read`, and turns a BadValue or a syntax::Error from it into a warning that ends in
+// `outcome`. Returns the problem, worded as a reason to refuse a job, or an empty text.
 std::string warnIfBad(const Entry& entry, std::string_view outcome, Report& report,
                       const std::function<void()>& read);
 
-// parseNameList(), with the entry as the list's source.
+// Calls parseNameList(), and records the entry's place as the list's source.
 NameList listOf(const Entry& entry, ListOf kind);
 
 }  // namespace ferry::conf

@@ -11,14 +11,15 @@
 
 namespace ferry::conf {
 
-// How strictly a key is checked, for what a site would lose if its line were dropped.
+// A guard says how strictly a key is checked. It depends on what a site would lose if the key's
+// line were dropped.
 enum class Guard : std::uint8_t {
   None,  // If the key is repeated, the last value wins.
   Once,  // A repeat is an error, since it would silently undo a route or a limit.
-  Rule,  // So is a likely misspelling of the key, and a line that is out of place.
+  Rule,  // A repeat, a likely misspelling and a line that is out of place are all errors.
 };
 
-// What `bconf` may do to a key of a queue. A key that runs a program, or reaches a back end's
+// Says what `bconf` may do to a key of a queue. A key that runs a program, or reaches a back end's
 // command line, must be Fixed.
 enum class LiveEdit : std::uint8_t { Fixed, Value, Members };
 
@@ -30,19 +31,21 @@ struct KeyTraits {
   LiveEdit live = LiveEdit::Fixed;
   // If set, `bparams` lists the key with this value, in a form that the file would take.
   std::string (*inForce)(const Config&) = nullptr;
-  std::string_view manual;  // What the manual adds to the meaning of a key that `bparams` lists.
+  std::string_view manual;  // The manual adds this to the meaning of a key that `bparams` lists.
 };
 
 struct KeyInfo {
   std::string_view name;
   std::string_view
       byDefault;  // The default in words. The value itself is the member's initialiser.
-  // Markdown, or plain text if `bparams -l` shows it. A key with none is left out of the manual.
+  // It is Markdown, or plain text if `bparams -l` shows it. A key with no meaning is left out of
+  // the manual.
   std::string_view meaning;
   KeyTraits traits;
 };
 
-// One `KEY = value` line, and what its reader may change. `Section` is what the section describes.
+// Holds one `KEY = value` line, and what its reader may change. `Section` is the struct that the
+// section fills in.
 template <class Section>
 struct KeyLine {
   const Entry& entry;
@@ -62,7 +65,8 @@ struct KeyLine {
 template <class Section>
 struct Key {
   KeyInfo info;
-  // Called only if the key has a value. A BadValue or a syntax::Error is an error at that line.
+  // It is called only if the key has a value. A BadValue or a syntax::Error from it becomes an
+  // error at that line.
   void (*read)(const KeyLine<Section>&);
 };
 
@@ -85,11 +89,11 @@ std::vector<KeyInfo> infoOf(const Table& table, std::vector<KeyInfo> keys = {}) 
   return keys;
 }
 
-// The keys of each section that has a table, in the order in which they are read.
+// These describe the keys of each section that has a table, in the order of its tables.
 std::vector<KeyInfo> gatewayKeys();
 std::vector<KeyInfo> peerKeys();
-std::vector<KeyInfo> lsfConfKeys();  // Those of lsf.conf that the gateway reads.
-std::vector<KeyInfo> commandKeys();  // Those of lsf.conf that the commands read.
+std::vector<KeyInfo> lsfConfKeys();  // The gateway reads these from lsf.conf.
+std::vector<KeyInfo> commandKeys();  // The commands read these from lsf.conf.
 std::vector<KeyInfo> queueKeys();
 std::vector<KeyInfo> parameterKeys();
 

@@ -18,17 +18,17 @@ namespace {
 constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 // Files that each include the next many times would otherwise multiply without end.
 constexpr std::size_t kMaxIncludes = 10'000;
-// Each line costs far more memory than its bytes.
+// Lines have a bound of their own, since each costs far more memory than its bytes.
 constexpr std::size_t kMaxLines = 1'000'000;
 constexpr std::size_t kMaxBranches = 1000;
 
-// Takes the next line off `rest`, whichever way it ends.
+// Takes the next line off `rest`. It may end in LF, CR or CRLF.
 std::string takeLine(std::string_view& rest) {
   std::size_t end = 0;
   while (end < rest.size() && rest[end] != '\n' && rest[end] != '\r') ++end;
   std::string_view line = syntax::withoutByteOrderMark(rest.substr(0, end));
   rest.remove_prefix(std::min(rest.size(), end + (rest.substr(end, 2) == "\r\n" ? 2 : 1)));
-  // Text pasted from a manual has these, and they look like blanks.
+  // Text that was pasted from a manual may have no-break spaces, which look like blanks.
   std::string text;
   for (std::size_t at = 0; (at = line.find(kNoBreakSpace)) != std::string_view::npos;) {
     text.append(line.substr(0, at)) += ' ';
@@ -53,7 +53,7 @@ struct Directive {
   std::string_view argument;
 };
 
-// Splits `#word argument`, which may yet be a comment.
+// Splits `#word argument`. The line may still turn out to be a comment.
 Directive directiveOf(std::string_view line) {
   if (!line.starts_with('#')) return {};
   std::size_t end = 1;
@@ -101,10 +101,10 @@ class LineReader {
   }
 
  private:
-  // From an #if to its #endif.
+  // A block runs from an #if to its #endif.
   struct Block {
     Place place;
-    Week left;  // When no branch so far holds.
+    Week left;  // These are the minutes in which no branch so far holds.
     std::shared_ptr<const Week> present;
     bool hasElse = false;
   };
@@ -114,7 +114,7 @@ class LineReader {
     abandoned_ = true;
   }
 
-  // `from` is the #INCLUDE line, or the file itself.
+  // `from` is the place of the #INCLUDE line, or of the file itself if nothing includes it.
   std::string bytesOf(const std::string& path, const Place& from) {
     const std::string what = open_.empty() ? "the file" : path;
     std::string bytes;
@@ -167,7 +167,7 @@ class LineReader {
     open_.pop_back();
   }
 
-  // `outer` blocks were open when the file began.
+  // `outer` is the number of blocks that were already open when the file began.
   void branch(const Directive& directive, const Place& place, std::size_t outer) try {
     endLine();
     if (conditions_ == Conditions::Refused) throw syntax::Error("it works only in the lsb.* files");
@@ -246,7 +246,7 @@ class LineReader {
   std::size_t branches_ = 0;
   std::vector<Line> lines_;
   std::optional<Line> partial_;
-  std::vector<std::string> open_;  // The files being read, outermost first.
+  std::vector<std::string> open_;  // These files are being read, outermost first.
   std::set<std::string> files_;
   std::size_t bytesLeft_ = bounds::kConfigFileBytes;
   std::size_t includes_ = 0;

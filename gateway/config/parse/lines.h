@@ -12,9 +12,9 @@
 namespace ferry::conf {
 
 struct Line {
-  std::string text;                  // Trimmed, and never empty.
-  Place place;                       // Where it starts.
-  std::shared_ptr<const Week> when;  // Under `#if`. Null: always.
+  std::string text;                  // It is trimmed, and never empty.
+  Place place;                       // A continued line has the place of its start.
+  std::shared_ptr<const Week> when;  // It is set only under `#if`, and says when the line counts.
 };
 
 enum class Conditions : std::uint8_t { Refused, Allowed };
@@ -24,7 +24,7 @@ enum class Conditions : std::uint8_t { Refused, Allowed };
 std::vector<Line> readLines(const std::string& path, Report& report,
                             Conditions conditions = Conditions::Refused);
 
-// The file and those that it includes, at any depth and in any branch.
+// Returns the file and all that it includes, at any depth and in any branch.
 std::set<std::string> filesBehind(const std::string& path);
 
 }  // namespace ferry::conf

@@ -12,7 +12,7 @@ namespace ferry::conf {
 
 struct Place {
   Source source;
-  std::size_t order = 0;  // Among all the places, as they were read.
+  std::size_t order = 0;  // It numbers all places in the order in which they were read.
 };
 
 // Keeps the first kMaxProblems errors and as many warnings, and drops repeats.
@@ -28,7 +28,7 @@ class Report {
 
   [[nodiscard]] std::size_t errors() const { return errors_; }
   [[nodiscard]] bool failed() const { return errors_ > 0; }
-  // In the order of their places.
+  // Returns the problems in the order of their places.
   [[nodiscard]] std::vector<Problem> problems() const;
 
  private:

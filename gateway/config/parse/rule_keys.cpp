@@ -9,7 +9,7 @@
 namespace ferry::conf {
 namespace {
 
-// The keys of the rules in lsb.users and lsb.resources, whose sections have no table.
+// These are the keys of the rules in lsb.users and lsb.resources, whose sections have no table.
 constexpr auto kOtherRuleKeys = std::to_array<std::string_view>(
     {"MAX_JOBS", "SLOTS", "JOBS", "FWD_TASKS", "FWD_SLOTS", "FWD_JOBS", "PER_USER", "QUEUES",
      "PER_QUEUE", "PROJECTS", "PER_PROJECT", "CLUSTERS", "PER_CLUSTER", "PER_HOST", "APPS",
@@ -19,7 +19,7 @@ constexpr auto kOtherRuleKeys = std::to_array<std::string_view>(
 constexpr auto kRuleSections =
     std::to_array<std::string_view>({"Peer", "Limit", "User", "UserGroup", "UserMap"});
 
-// LSF's own keys that happen to be one letter from a rule key.
+// These keys of LSF happen to differ from a rule key by one letter.
 constexpr auto kLookalikes = std::to_array<std::string_view>({"HJOB_LIMIT", "PJOB_LIMIT"});
 
 const std::vector<std::string_view>& ruleKeys() {

@@ -1,21 +1,23 @@
-// The keys of access rules and limits. Dropping one would let jobs do what a site has forbidden,
-// so whatever looks like one and is not understood is an error, where other text gets a warning.
+// Recognises the keys of access rules and limits. Dropping one would let jobs do what a site has
+// forbidden, so text that looks like one and is not understood is an error, where other text gets a
+// warning.
 #pragma once
 
 #include <string_view>
 
 namespace ferry::conf {
 
-// `key` is in upper case.
+// `key` must be in upper case.
 bool isRuleKey(std::string_view key);
 
-// The rule key that `word` is, or is a near miss of; empty if there is none.
+// Returns the rule key that `word` is or nearly is, or an empty text.
 std::string_view nearestRuleKey(std::string_view word);
 
-// Whether it is a key of LSF's own that only looks like a slip for a rule's.
+// Returns whether the word is a real key of LSF that only looks like a misspelt rule key.
 bool isLookalike(std::string_view word);
 
-// Whether a second line with this key would silently undo an access rule, a route or a limit.
+// Returns whether a second line with this key would silently undo an access rule, a route or a
+// limit.
 bool mustBeWrittenOnce(std::string_view section, std::string_view key);
 
 }  // namespace ferry::conf

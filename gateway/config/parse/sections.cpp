@@ -18,7 +18,8 @@ struct Home {
   std::string_view file;
 };
 
-// Skipping one of these for a slip in its name, or for being in the wrong file, would drop rules.
+// Skipping one of these sections because it is misspelt or in the wrong file would drop rules, so
+// both are errors.
 constexpr auto kHomes = std::to_array<Home>({{"Gateway", "ferry.conf"},
                                              {"Peer", "ferry.conf"},
                                              {"Queue", "lsb.queues"},
@@ -28,7 +29,8 @@ constexpr auto kHomes = std::to_array<Home>({{"Gateway", "ferry.conf"},
                                              {"Limit", "lsb.resources"},
                                              {"Parameters", "lsb.params"}});
 
-// What follows `Begin` or `End`, if the line is of that kind. A table's row has more words.
+// Returns the section's name if the line is `Begin NAME` or `End NAME`, as `keyword` asks. A
+// table's row that starts with the same word has more words.
 std::optional<std::string_view> after(std::string_view keyword, const Line& line) {
   const std::string_view text = line.text;
   if (!sameWord(firstWord(text), keyword)) return std::nullopt;
@@ -38,7 +40,7 @@ std::optional<std::string_view> after(std::string_view keyword, const Line& line
   return name;
 }
 
-// The length of the cell that starts `text`; nothing if a bracket or quote is left open.
+// Returns the length of the cell that starts `text`, or nullopt if a bracket or quote is left open.
 std::optional<std::size_t> cellLength(std::string_view text) {
   const char open = text.front();
   if (open == '"') {
@@ -156,7 +158,8 @@ class SectionReader {
     const bool isError = section != layout_.lenient;
     const Line& header = body.front();
     const std::vector<std::string_view> columns = words(header.text);
-    // Column names are in one case, which tells `QUEUE_NAME night` from a table with no rows.
+    // Column names are all in one letter case, which distinguishes `QUEUE_NAME night` from the
+    // header of a table with no rows.
     const bool loneKey = body.size() == 1 && columns.size() > 1 &&
                          columns[0] == upperCase(columns[0]) && columns[1] != upperCase(columns[1]);
     if (loneKey || !isHeader(columns)) {

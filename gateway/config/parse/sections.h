@@ -11,35 +11,38 @@
 namespace ferry::conf {
 
 struct Entry {
-  std::string key;  // In upper case.
+  std::string key;  // It is in upper case.
   std::string value;
   Place place;
-  Place keyPlace;      // In a table, its header.
-  bool unset = false;  // A `-` or `()` cell, or no value for a key that is not a rule's.
+  Place keyPlace;  // In a table, this is the place of the header.
+  // It is set for a `-` or `()` cell, and for an empty value unless the key is a rule's.
+  bool unset = false;
 };
 
-// A section of `KEY = value` lines, or one row of a table.
+// A record is a section of `KEY = value` lines, or one row of a table.
 struct Record {
-  std::string_view section;  // As `Layout::sections` spells it.
+  std::string_view section;  // It is spelt as in `Layout::sections`.
   Place place;
   std::vector<Entry> entries;
 };
 
 struct Layout {
   std::vector<std::string_view> sections;  // Any other section is skipped.
-  // Whether text that is not understood is always an error. In LSF's files it is a warning, unless
-  // it may be part of a rule.
+  // If it is set, text that is not understood is always an error. In LSF's files such text is only
+  // a warning, unless it may be part of a rule.
   bool strict = false;
-  // A section in which nothing is an error, since a gateway that ignored it started all the same.
+  // Malformed lines in this section are only warnings, because a gateway that ignored the section
+  // used to start with them.
   std::string_view lenient;
 };
 
 std::vector<Record> recordsOf(const std::vector<Line>& lines, const Layout& layout, Report& report);
 
-// Nothing unless the line is `KEY = value`. Double quotes around the whole value are dropped.
+// Returns nullopt unless the line is `KEY = value`. Double quotes around the whole value are
+// dropped.
 std::optional<Entry> entryOf(const Line& line);
 
-// `-` or `()`, which stand for the default.
+// Returns whether the value is `-` or `()`, which stand for the default.
 bool isPlaceholder(std::string_view value);
 
 }  // namespace ferry::conf

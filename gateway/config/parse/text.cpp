@@ -7,7 +7,7 @@
 namespace ferry::conf {
 namespace {
 
-// What is left of a key when its case, its punctuation and LSF's abbreviation do not count.
+// Reduces a key to upper-case letters and digits, with FORWARD shortened to FWD as LSF has it.
 std::string skeleton(std::string_view word) {
   constexpr std::string_view kSpeltOut = "FORWARD";
   std::string letters = upperCase(word);
@@ -69,7 +69,7 @@ std::string didYouMean(std::string_view meant) {
 }
 
 bool resembles(std::string_view word, std::string_view known) {
-  // Two edits turn a short word into an unrelated one: RC_HOSTS is not a slip for HOSTS.
+  // Two edits can turn a short word into an unrelated one. RC_HOSTS is not a misspelling of HOSTS.
   constexpr std::size_t kLongWord = 8;
   if (word.size() > 4 * known.size()) return false;
   const std::string wanted = skeleton(known);

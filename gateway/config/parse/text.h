@@ -16,27 +16,27 @@ using syntax::kBlanks;
 using syntax::trim;
 using syntax::upperCase;
 
-bool sameWord(std::string_view a, std::string_view b);  // In any letter case.
-bool isLetterOrDigit(char c);                           // ASCII only.
+bool sameWord(std::string_view a, std::string_view b);  // Letter case is ignored.
+bool isLetterOrDigit(char c);                           // Only ASCII counts.
 
-// Split at blanks. The views point into `text`.
+// These split at blanks. The views point into `text`.
 std::vector<std::string_view> words(std::string_view text);
 std::string_view firstWord(std::string_view text);
 
-// Without one pair of `open` and `close` around the whole, if it has just that pair.
+// Removes `open` and `close` if they enclose the whole text, and `close` occurs nowhere else.
 std::string_view unwrap(std::string_view text, char open, char close);
 
 // For a text that starts with `(` or `[`, returns its length up to and including the matching
 // bracket, or nullopt if that is missing.
 std::optional<std::size_t> bracketedLength(std::string_view text);
 
-// `<text>`, cut short if it is long.
+// Quotes a text for a message, as `<text>`. It is made printable, and cut short if it is long.
 std::string shown(std::string_view text);
 
-// Whether `word` is `known`, or would be but for a slip in typing it.
+// Returns whether `word` is `known`, or a likely misspelling of it.
 bool resembles(std::string_view word, std::string_view known);
 
-// The end of a message about a name, or empty if nothing was meant.
+// Returns the suggestion that ends a message, or an empty text if `meant` is empty.
 std::string didYouMean(std::string_view meant);
 
 template <class Words>

@@ -17,7 +17,7 @@ namespace ferry::conf {
 namespace {
 
 constexpr std::uint32_t kMaxPort = 65'535;
-// In UTF-8, the start of typographic quotes and dashes and of spaces with no width.
+// In UTF-8, these bytes start typographic quotes, dashes and zero-width spaces.
 constexpr std::string_view kTypographicMark = "\xe2\x80";
 
 [[noreturn]] void refuse(std::string_view text, std::string_view why) {

@@ -10,10 +10,12 @@
 
 namespace ferry::conf {
 
-// Split at blanks. Quotes group as in a shell, and one that nothing closes is only a character.
+// Splits at blanks. Quotes group words as in a shell, but an unclosed quote is an ordinary
+// character.
 std::vector<std::string> splitQuotedWords(std::string_view text);
 
-// The first word in which a user's project or group (%P, %G) could make an option, or empty.
+// Returns the first word in which a user's project or group (%P, %G) could become an option, or an
+// empty text.
 std::string findUnsafeWord(std::span<const std::string> words, const BackendTraits& backend);
 
 }  // namespace ferry::conf

@@ -10,7 +10,7 @@
 namespace ferry::conf {
 namespace {
 
-// Each is checked whole at every load.
+// Phases are bounded because every load checks the whole configuration of each.
 constexpr std::size_t kMaxPhases = 64;
 
 Layout layoutOf(BatchFile file) {

@@ -1,5 +1,6 @@
-// The lsb.* files as they were last read. A configuration is made from these, the time of the week
-// and the live changes, so that neither of the last two brings in a file that is half edited.
+// Keeps the lsb.* files as they were last read. A configuration is made from this text, the time of
+// the week and the live changes. So a new phase or a `bconf` never picks up a file that is half
+// edited.
 #pragma once
 
 #include <span>
@@ -20,9 +21,10 @@ struct BatchRecords {
 };
 
 struct BatchText {
-  Config base;  // With ferry.conf and lsf.conf alone.
+  Config base;  // It holds only what ferry.conf and lsf.conf set.
   std::array<std::vector<Line>, kBatchFiles> files;
-  std::vector<Week> phases;  // Within one, the same lines count. Together they make up the week.
+  // A phase is a part of the week in which the same lines count. Together they cover the week.
+  std::vector<Week> phases;
 
   [[nodiscard]] std::size_t phaseAt(const Now& now) const;
   [[nodiscard]] BatchRecords recordsIn(std::size_t phase, Report& report) const;
@@ -30,7 +32,8 @@ struct BatchText {
 
 std::shared_ptr<const BatchText> readBatchText(Config base, Report& report);
 
-// Checks every phase, and returns the one asked for. Null if `report` has an error by then.
+// Checks every phase, and returns the configuration of the one asked for. Returns null if `report`
+// has an error by then.
 std::shared_ptr<const Config> configFrom(const std::shared_ptr<const BatchText>& text,
                                          std::span<const ConfigEdit> edits, std::size_t phase,
                                          Report& report);

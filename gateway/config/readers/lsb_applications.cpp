@@ -31,7 +31,8 @@ void readApplication(const Record& record, Config& config, Report& report) {
           throw BadValue("Ferry cannot keep an application to some users");
       });
   if (!closed.empty()) rules.unusable.forAll = closed;
-  // A queue's RERUNNABLE is honoured. An application's would come over it, either way.
+  // A queue's RERUNNABLE is honoured. An application's would override it in either direction, so it
+  // cannot be ignored.
   const std::string reruns = fields.readOrWarn(
       "RERUNNABLE", "its jobs are refused",
       [](const Entry&) { throw BadValue("Ferry supports this key only in a queue"); });

@@ -10,7 +10,7 @@
 namespace ferry::conf {
 namespace {
 
-// How LSF shows that there is no bound.
+// LSF shows this number where there is no bound.
 constexpr const char* kNoBound = "2147483647";
 constexpr std::string_view kSeeFairShare = "See [fair share](../admin/policies.md#fair-share)";
 
@@ -29,7 +29,7 @@ void readDefaultApplication(const ClusterLine& line) {
   listSetting(cluster.settings, line.entry.key, line.value);
 }
 
-// Hours, as in LSF, unless a unit follows. LSF's 0 turns the updates off.
+// The number is in hours, as in LSF, unless a unit follows. As in LSF, 0 turns the updates off.
 Seconds parseUpdateInterval(std::string_view text) {
   constexpr std::uint32_t kMaxCount = 100'000;
   const std::size_t digits = std::min(text.size(), text.find_first_not_of("0123456789"));
@@ -50,7 +50,8 @@ std::uint32_t parseRetryLimit(std::string_view text) {
   return std::min(parseNumber(text, 1), kMostCounted);
 }
 
-// Rows of lsb.users have the same keywords, and name their users.
+// Finds the cap on the whole cluster. Rows of lsb.users have the same keywords, but name their
+// users.
 std::string clusterCap(const Config& config, std::string_view keyword) {
   const auto found = std::ranges::find_if(config.limits, [&](const LimitConfig& limit) {
     return limit.keyword == keyword && limit.users.names.all && !limit.users.each;
@@ -68,7 +69,7 @@ void readPlanner(const ClusterLine& line) {
 
 std::string asYesNo(bool value) { return value ? "Y" : "N"; }
 
-// The row of a key whose value is a number of seconds from `Min` up.
+// Makes the row of a key whose value is a number of seconds from `Min` up.
 template <Seconds Config::* Member, std::uint32_t Min>
 constexpr Key<Config> secondsKey(std::string_view name, std::string_view byDefault,
                                  std::string_view meaning, std::string_view manual = "") {
@@ -80,7 +81,7 @@ constexpr Key<Config> secondsKey(std::string_view name, std::string_view byDefau
       [](const ClusterLine& line) { line.config.*Member = Seconds(parseNumber(line.value, Min)); }};
 }
 
-// The row of a term of fair share.
+// Makes the row of a factor of fair share.
 template <double ShareFactors::* Member>
 constexpr Key<Config> factorKey(std::string_view name, std::string_view byDefault,
                                 std::string_view meaning) {

@@ -19,7 +19,7 @@ std::string parseQueueName(std::string_view text) {
   return parseName(text);
 }
 
-// `[queue@]cluster[+preference]`.
+// Parses `[queue@]cluster[+preference]`.
 Target parseTarget(std::string_view word, const std::string& ownQueue) {
   Target target{.queue = ownQueue};
   if (const std::size_t at = word.find('@'); at != std::string_view::npos) {
@@ -76,7 +76,7 @@ void readHosts(const QueueLine& line) {
   queue.remoteOnly =
       std::ranges::any_of(hosts, [](std::string_view host) { return sameWord(host, "none"); });
   if (queue.remoteOnly && hosts.size() > 1) throw BadValue("none cannot stand beside other hosts");
-  // Taken for a host, it would be ignored, and the jobs would run here.
+  // A misspelt `none` would be ignored as a host's name, and the jobs would then run here.
   if (!queue.remoteOnly && hosts.size() == 1 && resembles(hosts.front(), "none") &&
       !sameWord(hosts.front(), "node")) {
     throw BadValue(fmt::format("{} would be ignored; did you mean none?", shown(hosts.front())));

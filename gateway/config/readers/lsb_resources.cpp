@@ -32,8 +32,8 @@ constexpr auto kForeignConsumers = std::to_array<std::string_view>(
 constexpr auto kForeignResources = std::to_array<std::string_view>(
     {"MEM", "SWP", "TMP", "RESOURCE", "LICENSE", "SLOTS_PER_PROCESSOR"});
 
-// Whether the entry narrows a limit in a way that Ferry cannot follow. Without it, the limit would
-// cap something other than what the site meant.
+// Returns whether the entry narrows a limit in a way that Ferry cannot follow. If the entry were
+// ignored, the limit would cap something other than what the site meant.
 bool isForeignConsumer(const Entry& entry) {
   if (entry.unset) return false;
   if (entry.key == "HOSTS" && sameWord(trim(unwrap(entry.value, '(', ')')), "all")) return false;
@@ -119,7 +119,7 @@ class LimitReader {
     limit.source = entry.place.source;
   }
 
-  // What Ferry cannot count is only a warning, since LSF's files have it.
+  // An amount that Ferry cannot count is only a warning, since files from LSF may have it.
   void readAmounts() {
     fields_.read("MEM", [&](const Entry& entry) {
       const std::string_view amount = trim(unwrap(entry.value, '(', ')'));

@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t kMaxGroupDepth = 64;
 constexpr std::size_t kMaxMappings = 1'000'000;
 
-// Names one account or group, where `all` and `default` would be taken for a name.
+// Parses the name of one account or group. `all` and `default` are refused, since they would be
+// taken for ordinary names here.
 std::string parseOwnName(std::string_view text) {
   if (sameWord(text, "all") || sameWord(text, "default")) {
     throw BadValue(fmt::format("{} is a reserved word, and a name is needed here", shown(text)));
@@ -87,7 +88,7 @@ void readGroups(const Records& records, Config& config, Report& report) {
   checkNesting(inOrder, config, report);
 }
 
-// The rows of the User sections.
+// Reads the rows of the User sections.
 class UserRows {
  public:
   UserRows(Config& config, Report& report) : config_(config), report_(report) {}
@@ -166,7 +167,7 @@ bool parseExports(std::string_view text) {
   return sameWord(direction, "export");
 }
 
-// `user@cluster`, or `user` for every peer.
+// Parses `user@cluster`, or `user` for every peer.
 UserMapping parseRemote(std::string_view word) {
   const std::size_t at = word.rfind('@');
   return {.remote = parseOwnName(word.substr(0, at)),

@@ -125,7 +125,7 @@ constexpr auto kQueuePolicyKeys = std::to_array<Key<QueueConfig>>({
     {{"RESOURCE_RESERVE", "", ""}, suggestPlans},
 });
 
-// As in LSF, what cannot be part of the group is left out with a warning.
+// As in LSF, a queue that cannot be part of the group is left out with a warning.
 void joinGroup(const Entry& entry, const QueueConfig& master, Config& config, Report& report) {
   if (!master.policy.aps)
     return report.warn(entry.place, "QUEUE_GROUP is ignored without APS_PRIORITY");

@@ -171,7 +171,8 @@ PlanRule parsePlan(std::string_view text) {
     } else if (clause.word == "MAX_JOBS") {
       rule.maxJobs = parseNumber(clause.text, 1);
     } else if (clause.word == "RSCHED_TIME") {
-      parseNumber(clause.text);  // Plans are made again whenever the room changes.
+      // The value is unused, since plans are remade whenever the free room changes.
+      parseNumber(clause.text);
     } else {
       refuseClause(clause, "DELAY, MAX_JOBS and RSCHED_TIME");
     }

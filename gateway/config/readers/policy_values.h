@@ -5,29 +5,29 @@
 
 namespace ferry::conf {
 
-// `WORD[text]`, and the word in upper case.
+// A clause is `WORD[text]`. The word is kept in upper case.
 struct Clause {
   std::string word;
   std::string_view text;
 };
 std::vector<Clause> parseClauses(std::string_view text);
 
-// `[name, value]`.
+// A pair is `[name, value]`.
 struct Pair {
   std::string_view name;
   std::string_view value;
 };
 std::vector<Pair> parsePairs(std::string_view text);
 
-// From 0 to a billion, with or without a fraction.
+// Parses a number from 0 to a billion, with or without a fraction.
 double parseFactor(std::string_view text);
-// A number that ends in s, m or h, or else is in `bareUnit`s.
+// Parses a number that ends in s, m or h. With no suffix, its unit is `bareUnit`.
 Seconds parseDuration(std::string_view text, Seconds bareUnit);
 
 ApsFormula parseAps(std::string_view text);
-// `[name, shares] ...`.
+// Parses `[name, shares] ...`.
 std::vector<Share> parseShares(std::string_view text);
-// `USER_SHARES[...]`.
+// Parses `USER_SHARES[...]`.
 std::vector<Share> parseFairShare(std::string_view text);
 PlanRule parsePlan(std::string_view text);
 void parsePlanner(std::string_view text, ClusterPolicy& policy);

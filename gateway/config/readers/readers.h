@@ -12,14 +12,15 @@
 namespace ferry::conf {
 
 using Records = std::vector<Record>;
-// A line of a section that describes the whole cluster.
+// This is a line of a section that describes the whole cluster.
 using ClusterLine = KeyLine<Config>;
 
-// A host with no gateway has a Server section, and gets no `stateDir`.
+// Returns the Server section, if there is one. A host with no gateway has only that, and gets no
+// `stateDir`.
 std::optional<ServerConfig> readFerryConf(Config& config, Report& report);
 void readLsfConf(Config& config, Report& report);
 void readElastic(const Records& records, Config& config, Report& report);
-// The part of lsb.params that queues build on.
+// Reads the part of lsb.params that queues build on.
 void readPolicyParams(const Records& records, Config& config, Report& report);
 void readQueues(const Records& records, Config& config, Report& report);
 void readUsers(const Records& records, Config& config, Report& report);
@@ -27,31 +28,32 @@ void readResources(const Records& records, Config& config, Report& report);
 void readApplications(const Records& records, Config& config, Report& report);
 void readParams(const Records& records, Config& config, Report& report);
 
-// The `NAME=value` lines of the folder's lsf.conf, unchecked.
+// Returns the `NAME=value` lines of the folder's lsf.conf, without checking their values.
 Record lsfConfRecord(const std::string& envDir, Report& report);
 
 // Adds a copy of `scopes` that caps `resource`, if the entry sets a cap.
 void addCap(const Entry& entry, Resource resource, const LimitConfig& scopes, Config& config);
-// The same for a key of a section that has no table.
+// Calls addCap() for a key of a section that has no table.
 void readCap(Fields& fields, std::string_view key, Resource resource, const LimitConfig& scopes,
              Config& config);
 
-// The line's value as an absolute path. A relative one starts at the configuration folder.
+// Returns the line's value as an absolute path. A relative one starts at the configuration folder.
 std::string pathIn(const ClusterLine& line);
 
-// Covers one user, group or queue.
+// Returns a scope that covers one user, group or queue.
 LimitScope scopeOf(const std::string& name, bool each = false);
 
-// Returns whether the queue exists. If not, that is a warning, or an error if it is like another.
+// Returns whether the queue exists. A missing queue is a warning, or an error if its name resembles
+// another queue's.
 bool checkQueue(std::string_view queue, const Entry& entry, const Config& config, Report& report);
-// Warns unless the cluster has a Peer section or is this one. It is an error if the cluster has
-// never been a peer, and its name is like a peer's.
+// Warns unless the cluster has a Peer section or is this one. It is an error instead if the cluster
+// has never been a peer, and its name resembles a peer's.
 void checkPeer(const std::string& cluster, const Entry& entry, const Config& config,
                Report& report);
-// The same for each cluster that a list names.
+// Parses a list of clusters, and calls checkPeer() for each.
 NameList readClusterList(const Entry& entry, const Config& config, Report& report);
 
-// Every list in which a name is a user or a group.
+// Returns every list whose names are users or groups.
 std::vector<const NameList*> userLists(const Config& config);
 
 }  // namespace ferry::conf

@@ -20,7 +20,7 @@ void keepFirstProblem(std::string& reason, std::string problem) {
   if (reason.empty()) reason = std::move(problem);
 }
 
-// `[default] maximum`. A lone maximum is the default too.
+// Splits `[default] maximum` into its two limits. A lone maximum is also the default.
 std::pair<std::string, std::string> limitsIn(std::string_view text) {
   std::vector<std::string> limits;
   for (const std::string_view word : words(text)) {

@@ -11,9 +11,9 @@ namespace ferry::conf {
 
 inline constexpr std::string_view kGpusRefused = "jobs that ask for a GPU are refused";
 
-// The keys that a queue and an application both have.
+// Returns the keys that a queue and an application both have.
 std::span<const Key<ResourceRules>> resourceKeys();
-// Reads those, and the keys that Ferry does not support.
+// Reads resourceKeys(), and the keys that Ferry does not support.
 ResourceRules readResourceRules(Fields& fields, Config& config, Report& report);
 
 // Reads RESOURCE_RESERVE_PER_TASK or its older name, in lsf.conf or lsb.params.

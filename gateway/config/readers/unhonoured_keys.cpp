@@ -8,16 +8,17 @@
 namespace ferry::conf {
 namespace {
 
-// Keys that only order, preempt or place jobs, or that tune LSF's own daemons, are hints.
+// Keys that only order, preempt or place jobs, or that tune LSF's own daemons, are not listed here,
+// since they can be ignored as hints.
 constexpr auto kJobChangingKeys = std::to_array<std::string_view>(
     {// What runs, in what surroundings and as whom.
      "CONTAINER", "EXEC_DRIVER", "DOCKER_IMAGE", "JOB_STARTER", "ENV_VARS", "JOB_CWD", "PRE_EXEC",
      "POST_EXEC", "HOST_PRE_EXEC", "HOST_POST_EXEC", "WATCHDOG", "ESUB_METHOD", "CSM_REQ",
      "NETWORK_REQ", "DJOB_ENV_SCRIPT", "DEFAULT_EXTSCHED", "MANDATORY_EXTSCHED", "BIND_JOB",
-     // What it may use.
+     // These limit what a job may use.
      "TASKLIMIT", "PROCLIMIT", "JOB_SIZE_LIST", "HOSTLIMIT_PER_JOB", "PROCESSLIMIT", "THREADLIMIT",
      "SWAPLIMIT", "FILELIMIT", "DATALIMIT", "STACKLIMIT", "CORELIMIT", "MEMLIMIT_TYPE",
-     // How it is signalled, and what its end means.
+     // These say how a job is signalled, and what its end means.
      "JOB_CONTROLS", "SUSPEND_CONTROL", "RESUME_CONTROL", "TERMINATE_CONTROL", "TERMINATE_WHEN",
      "JOB_WARNING_ACTION", "JOB_ACTION_WARNING_TIME", "RTASK_GONE_ACTION", "DJOB_COMMFAIL_ACTION",
      "REQUEUE_EXIT_VALUES", "SUCCESS_EXIT_VALUES", "MAX_JOB_REQUEUE", "MAX_PREEXEC_RETRY", "CHKPNT",

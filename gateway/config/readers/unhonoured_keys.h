@@ -12,9 +12,9 @@ namespace ferry::conf {
 bool changesJobs(std::string_view key);
 
 // Reads every such key of a queue or an application, with a warning for each that is in effect.
-// Returns the reason to refuse its jobs, or empty.
+// Returns the reason to refuse its jobs, or an empty text.
 std::string readUnhonouredKeys(Fields& fields);
-// The same for lsb.params, where they apply to every job.
+// Does the same for lsb.params, whose keys apply to every job.
 std::string readUnhonouredParams(Fields& fields);
 
 }  // namespace ferry::conf
