@@ -28,8 +28,10 @@ struct Spawn {
   std::vector<std::string> words;  // The first is the name that the child sees as its own.
   // If it is unset, the child gets the caller's.
   std::optional<std::vector<std::string>> environment;
-  std::vector<int> descriptors;  // They become the child's 0, 1, 2 and so on.
-  std::string folder;            // If it is empty, the child starts in the caller's.
+  // They become the child's 0, 1, 2 and so on. Isolation closes even a standard stream that is
+  // not listed.
+  std::vector<int> descriptors;
+  std::string folder;  // If it is empty, the child starts in the caller's.
   Isolation isolation = Isolation::None;
 };
 

@@ -73,31 +73,6 @@ std::string headers(const EndedRun& job) {
                    reportedName(job), place.key.origin, done ? "Done" : "Exited")});
 }
 
-std::string heading(const EndedRun& job) {
-  const Placement& place = job.placement;
-  const JobClass& jobClass = *job.spec.jobClass;
-  const RunStart start = place.execution.start.value_or(RunStart{});
-  const std::vector<std::string> hosts = hostWords(jobClass, start);
-  std::vector<std::string> lines = {fmt::format(
-      "Job <{}> was submitted from host <{}> by user <{}> in cluster <{}> at {}", reportedName(job),
-      job.spec.fromHost, jobClass.user, place.key.origin, dateText(job.spec.submitted))};
-  if (place.execution.start) {
-    lines.push_back(fmt::format(
-        "Job was executed on host(s) <{}>, in queue <{}>, as user <{}> in cluster <{}> at {}",
-        hosts.front(), place.queue, place.execution.account, place.cluster, dateText(start.time)));
-    for (std::size_t i = 1; i < hosts.size(); ++i) {
-      lines.push_back(fmt::format("{:28}<{}>", "", hosts[i]));
-    }
-    lines.push_back(fmt::format("<{}> was used as the home directory.", start.home));
-    lines.push_back(fmt::format("<{}> was used as the working directory.", start.workDir));
-    if (start.scratch) lines.emplace_back("That is a private folder of this job.");
-    if (place.execution.result && place.execution.result->scratchKept)
-      lines.emplace_back("`bjobs -l` says where the files that it left there are.");
-    lines.push_back("Started at " + dateText(start.time));
-  }
-  return joinLines(std::move(lines));
-}
-
 std::string quotedScript(std::string_view script) {
   const std::string rule(60, '-');
   const std::string_view shown = script.substr(0, kQuotedScriptBytes);
@@ -157,7 +132,30 @@ std::string fileAtOrigin(const EndedRun& job, const OutputFile& file) {
                         job.details.home);
 }
 
-std::string reportOfStart(const EndedRun& job) { return heading(job); }
+std::string reportOfStart(const EndedRun& job) {
+  const Placement& place = job.placement;
+  const JobClass& jobClass = *job.spec.jobClass;
+  const RunStart start = place.execution.start.value_or(RunStart{});
+  const std::vector<std::string> hosts = hostWords(jobClass, start);
+  std::vector<std::string> lines = {fmt::format(
+      "Job <{}> was submitted from host <{}> by user <{}> in cluster <{}> at {}", reportedName(job),
+      job.spec.fromHost, jobClass.user, place.key.origin, dateText(job.spec.submitted))};
+  if (place.execution.start) {
+    lines.push_back(fmt::format(
+        "Job was executed on host(s) <{}>, in queue <{}>, as user <{}> in cluster <{}> at {}",
+        hosts.front(), place.queue, place.execution.account, place.cluster, dateText(start.time)));
+    for (std::size_t i = 1; i < hosts.size(); ++i) {
+      lines.push_back(fmt::format("{:28}<{}>", "", hosts[i]));
+    }
+    lines.push_back(fmt::format("<{}> was used as the home directory.", start.home));
+    lines.push_back(fmt::format("<{}> was used as the working directory.", start.workDir));
+    if (start.scratch) lines.emplace_back("That is a private folder of this job.");
+    if (place.execution.result && place.execution.result->scratchKept)
+      lines.emplace_back("`bjobs -l` says where the files that it left there are.");
+    lines.push_back("Started at " + dateText(start.time));
+  }
+  return joinLines(std::move(lines));
+}
 
 std::string reportHead(const EndedRun& job, std::string_view script) {
   return headers(job) + "\n" + reportBody(job, script);
@@ -168,7 +166,7 @@ std::string reportBody(const EndedRun& job, std::string_view script) {
   return fmt::format(
       "{0}Terminated at {1}\nResults reported at {1}\n\n{2}\n{3}\n{4}\n"
       "The output (if any) follows:\n\n",
-      heading(job), dateText(result.time),
+      reportOfStart(job), dateText(result.time),
       quotedScript(script.empty() ? job.details.command : script), outcomeText(result),
       usage(job, result));
 }

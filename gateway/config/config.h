@@ -185,7 +185,7 @@ struct Config {
   bool dependsOnLatest = false;                           // JOB_DEP_LAST_SUB.
   std::uint32_t preExecRetries = 5;                       // MAX_PREEXEC_RETRY.
   std::uint32_t maxRequeues = 0;                          // MAX_JOB_REQUEUE. 0 means no bound.
-  std::vector<Setting> parameters;                        // What `bparams` lists.
+  std::vector<Setting> parameters;                        // `bparams` lists these.
 
   ClusterResources resources;
   ClusterPolicy policy;

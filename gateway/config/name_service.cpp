@@ -92,26 +92,6 @@ Group externalGroup(const Config& config, const std::string& name) {
   return result;
 }
 
-// Finds where each name is first written.
-std::map<std::string_view, Source> sourcesOfNames(const Config& config) {
-  std::map<std::string_view, Source> sources;
-  for (const NameList* list : conf::userLists(config)) {
-    if (list->source.empty()) continue;
-    for (const auto* names : {&list->included, &list->excluded}) {
-      for (const std::string& name : *names) sources.try_emplace(name, list->source);
-    }
-  }
-  const auto addHolders = [&](const std::vector<Share>& shares, const Source& source) {
-    for (const Share& share : shares) sources.try_emplace(share.name, source);
-  };
-  for (const QueueConfig& queue : config.queues) addHolders(queue.policy.shares, queue.source);
-  for (const auto& [name, group] : config.userGroups)
-    addHolders(group.shares, group.members.source);
-  // Any remaining name comes from a User row that has only a priority.
-  for (const std::string& name : config.systemNames) sources.try_emplace(name, "lsb.users");
-  return sources;
-}
-
 void lookUpName(const Config& config, const std::string& name, const Source& source,
                 GroupLookups& lookups) {
   const bool groupOnly = name.ends_with('/');
@@ -152,12 +132,14 @@ bool isUnixGroup(const std::string& name) { return unixGroup(name).has_value(); 
 
 GroupLookups lookUpGroups(const Config& config) {
   GroupLookups lookups;
-  std::map<std::string_view, Source> sources = sourcesOfNames(config);
+  std::map<std::string, Source> sources = conf::systemNamesIn(config);
   for (const std::string& name : config.systemNames) {
+    // No line is recorded for a User row that sets no cap.
+    const Source source = sources[name].empty() ? "lsb.users" : sources[name];
     try {
-      lookUpName(config, name, sources[name], lookups);
+      lookUpName(config, name, source, lookups);
     } catch (const std::runtime_error& error) {
-      lookups.problems.push_back(failure(name, sources[name], error));
+      lookups.problems.push_back(failure(name, source, error));
     }
   }
   for (const auto& [name, configured] : config.userGroups) {

@@ -52,26 +52,6 @@ void splitPhases(std::vector<Week>& phases, const Line& line, Report& report) {
   phases = std::move(split);
 }
 
-void addSystemNames(Config& config) {
-  const auto add = [&](const std::string& name) {
-    if (!config.userGroups.contains(withoutSlash(name))) config.systemNames.insert(name);
-  };
-  const auto addHolders = [&](const std::vector<Share>& shares) {
-    for (const Share& share : shares) {
-      if (share.holder <= Share::For::EachMember) add(share.name);
-    }
-  };
-  for (const NameList* list : userLists(config)) {
-    std::ranges::for_each(list->included, add);
-    std::ranges::for_each(list->excluded, add);
-  }
-  for (const QueueConfig& queue : config.queues) addHolders(queue.policy.shares);
-  for (const auto& [name, group] : config.userGroups) addHolders(group.shares);
-  for (const auto& [row, priority] : config.policy.userPriorities) {
-    if (row != "default") add(row.substr(0, row.size() - (row.ends_with('@') ? 1 : 0)));
-  }
-}
-
 Config read(Config config, BatchRecords records, Report& report) {
   readPolicyParams(records[BatchFile::Params], config, report);
   readQueues(records[BatchFile::Queues], config, report);
@@ -79,7 +59,7 @@ Config read(Config config, BatchRecords records, Report& report) {
   readResources(records[BatchFile::Resources], config, report);
   readApplications(records[BatchFile::Applications], config, report);
   readParams(records[BatchFile::Params], config, report);
-  addSystemNames(config);
+  for (const auto& [name, source] : systemNamesIn(config)) config.systemNames.insert(name);
   return config;
 }
 

@@ -7,6 +7,21 @@
 #include "gateway/syntax/suggestion.h"
 
 namespace ferry::conf {
+namespace {
+
+std::vector<const NameList*> userLists(const Config& config) {
+  std::vector<const NameList*> lists{&config.admins};
+  for (const auto& [name, peer] : config.peers) lists.push_back(&peer.users);
+  for (const QueueConfig& queue : config.queues) {
+    lists.push_back(&queue.users);
+    lists.push_back(&queue.forwardUsers);
+  }
+  for (const auto& [name, group] : config.userGroups) lists.push_back(&group.members);
+  for (const LimitConfig& limit : config.limits) lists.push_back(&limit.users.names);
+  return lists;
+}
+
+}  // namespace
 
 void addCap(const Entry& entry, Resource resource, const LimitConfig& scopes, Config& config) {
   const std::uint64_t max = parseCap(entry.value);
@@ -60,16 +75,28 @@ NameList readClusterList(const Entry& entry, const Config& config, Report& repor
   return list;
 }
 
-std::vector<const NameList*> userLists(const Config& config) {
-  std::vector<const NameList*> lists{&config.admins};
-  for (const auto& [name, peer] : config.peers) lists.push_back(&peer.users);
-  for (const QueueConfig& queue : config.queues) {
-    lists.push_back(&queue.users);
-    lists.push_back(&queue.forwardUsers);
+std::map<std::string, Source> systemNamesIn(const Config& config) {
+  std::map<std::string, Source> sources;
+  const auto add = [&](const std::string& name, const Source& source) {
+    if (config.userGroups.contains(withoutSlash(name))) return;
+    if (Source& first = sources[name]; first.empty()) first = source;
+  };
+  const auto addHolders = [&](const std::vector<Share>& shares, const Source& source) {
+    for (const Share& share : shares) {
+      if (share.holder <= Share::For::EachMember) add(share.name, source);
+    }
+  };
+  for (const NameList* list : userLists(config)) {
+    for (const std::string& name : list->included) add(name, list->source);
+    for (const std::string& name : list->excluded) add(name, list->source);
   }
-  for (const auto& [name, group] : config.userGroups) lists.push_back(&group.members);
-  for (const LimitConfig& limit : config.limits) lists.push_back(&limit.users.names);
-  return lists;
+  for (const QueueConfig& queue : config.queues) addHolders(queue.policy.shares, queue.source);
+  for (const auto& [name, group] : config.userGroups)
+    addHolders(group.shares, group.members.source);
+  for (const auto& [row, priority] : config.policy.userPriorities) {
+    if (row != "default") add(row.substr(0, row.size() - (row.ends_with('@') ? 1 : 0)), "");
+  }
+  return sources;
 }
 
 }  // namespace ferry::conf

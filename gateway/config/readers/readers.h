@@ -53,7 +53,8 @@ void checkPeer(const std::string& cluster, const Entry& entry, const Config& con
 // Parses a list of clusters, and calls checkPeer() for each.
 NameList readClusterList(const Entry& entry, const Config& config, Report& report);
 
-// Returns every list whose names are users or groups.
-std::vector<const NameList*> userLists(const Config& config);
+// Returns each name in a list of users, a share or a priority that is not an lsb.users group, with
+// the place where it is first written.
+std::map<std::string, Source> systemNamesIn(const Config& config);
 
 }  // namespace ferry::conf

@@ -11,7 +11,7 @@ namespace {
 // Keys that only order, preempt or place jobs, or that tune LSF's own daemons, are not listed here,
 // since they can be ignored as hints.
 constexpr auto kJobChangingKeys = std::to_array<std::string_view>(
-    {// What runs, in what surroundings and as whom.
+    {// These say what runs, in what surroundings and as whom.
      "CONTAINER", "EXEC_DRIVER", "DOCKER_IMAGE", "JOB_STARTER", "ENV_VARS", "JOB_CWD", "PRE_EXEC",
      "POST_EXEC", "HOST_PRE_EXEC", "HOST_POST_EXEC", "WATCHDOG", "ESUB_METHOD", "CSM_REQ",
      "NETWORK_REQ", "DJOB_ENV_SCRIPT", "DEFAULT_EXTSCHED", "MANDATORY_EXTSCHED", "BIND_JOB",

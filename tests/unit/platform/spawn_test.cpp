@@ -9,6 +9,8 @@
 #include <csignal>
 #include <system_error>
 
+#include <sys/stat.h>
+#include <algorithm>
 #include "platform/child_process.h"
 #include "tests/support/temp_dir.h"
 
@@ -31,7 +33,7 @@ std::string outputOfSpawn(std::vector<std::string> words, Spawn request = {}) {
   Pipe output = makePipe();
   request.program = words.front();
   request.words = std::move(words);
-  request.descriptors = {kDevNull, output.writing.get()};
+  request.descriptors = {kDevNull, output.writing.get(), kInherited};
   const pid_t child = spawn(std::move(request));
   output.writing = Fd();
   std::string text = readUpTo(output.reading.get(), kSpawnOutputBytes);
@@ -81,7 +83,7 @@ TEST(Spawning, MakesTheChildLeadAGroupOrASession) {
     Pipe input = makePipe();
     const pid_t child = spawn({.program = "cat",
                                .words = {"cat"},
-                               .descriptors = {input.reading.get()},
+                               .descriptors = {input.reading.get(), kDevNull, kInherited},
                                .isolation = isolation});
     EXPECT_EQ(::getpgid(child), isolation == Isolation::None ? ::getpgid(0) : child);
     EXPECT_EQ(::getsid(child), isolation == Isolation::Session ? child : ::getsid(0));
