@@ -3,6 +3,9 @@
 
 #include <sys/types.h>
 
+#include <sys/stat.h>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -30,7 +33,7 @@ class Fd {
   int fd_ = -1;
 };
 
-// Throws for errno, as "`what`: No such file or directory".
+// Throws std::system_error for errno, with a text such as "`what`: No such file or directory".
 [[noreturn]] void throwErrno(std::string_view what);
 
 // Passes a system call's result through, or throws if it is negative.
@@ -40,7 +43,7 @@ Result checked(Result result, std::string_view what) {
   return result;
 }
 
-// Always close-on-exec.
+// The descriptor is always close-on-exec.
 Fd openFile(const std::string& path, int flags, mode_t mode = 0);
 
 // Both ends are close-on-exec.
@@ -50,9 +53,23 @@ struct Pipe {
 };
 Pipe makePipe();
 
+// Returns two connected stream sockets, both close-on-exec.
+std::pair<Fd, Fd> makeSocketPair();
+
+struct stat statusOf(const Fd& file);
+// Follows links, and returns nullopt if the call fails for any reason.
+std::optional<struct stat> statusAt(const std::string& path);
+// An empty Fd counts as an empty file, here and in readAt().
+std::uint64_t sizeOf(const Fd& file);
+
 void writeAll(int fd, std::string_view bytes);
 
-// Reads until the end of input or `maxBytes`. To notice input past a bound, ask for one more.
+// Reads until the input ends or `maxBytes` have been read. To detect input that exceeds a bound,
+// ask for one byte more than the bound.
 std::string readUpTo(int fd, std::size_t maxBytes);
+
+// Returns fewer than `count` bytes only at the end of the file. The descriptor's offset does not
+// move, so a child process may be writing through it meanwhile.
+std::string readAt(const Fd& file, std::uint64_t offset, std::size_t count);
 
 }  // namespace ferry

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <fstream>
 
@@ -32,7 +31,8 @@ using bounds::kKiB;
 using bounds::kMiB;
 
 constexpr const char* kWatermarkFile = "/WATERMARK";
-// Present until a new store is complete, so that a half-made one is told from a half-deleted one.
+// This file exists until a new store is complete, which distinguishes a half-made store from a
+// half-deleted one.
 constexpr const char* kUnfinishedFile = "/UNFINISHED";
 
 [[noreturn]] void throwDamaged(const std::string& folder, std::string_view cause) {
@@ -46,7 +46,7 @@ void checkOpened(const rocksdb::Status& status, const std::string& folder) {
       status.IsNotSupported() || status.IsInvalidArgument()) {
     throwDamaged(folder, words);
   }
-  // RocksDB has no code for this, only words.
+  // RocksDB has no status code for a lock that is held, so its message is matched.
   if (words.find("While lock file") != std::string::npos ||
       words.find("lock hold by") != std::string::npos) {
     throw StoreInUse(fmt::format(
@@ -55,7 +55,8 @@ void checkOpened(const rocksdb::Status& status, const std::string& folder) {
   throw StoreError(fmt::format("cannot open the store {}: {}", folder, words));
 }
 
-// Follows the numbers of the writes in the log, since RocksDB passes over a zeroed stretch.
+// Checks that the sequence numbers in the log have no gap, since RocksDB silently skips a stretch
+// of zeros.
 class LogWitness final : public rocksdb::WalFilter {
  public:
   explicit LogWitness(WalProcessingOption answer) : answer_(answer) {}
@@ -66,7 +67,7 @@ class LogWitness final : public rocksdb::WalFilter {
                                      const rocksdb::WriteBatch& batch,
                                      rocksdb::WriteBatch* /*replacement*/,
                                      bool* /*replaced*/) override {
-    // A batch starts with the number of its first write, least significant byte first.
+    // A batch starts with the sequence number of its first write, in little-endian order.
     std::uint64_t number = 0;
     for (std::size_t byte = sizeof number; byte-- > 0;) {
       number = number << 8U | static_cast<unsigned char>(batch.Data().at(byte));
@@ -91,13 +92,14 @@ Handle openReadOnly(const std::string& folder, rocksdb::WALRecoveryMode mode, Lo
   rocksdb::Options reading = options();
   reading.wal_recovery_mode = mode;
   reading.env = guardedEnv();
-  reading.wal_filter = witness;  // Used only while it opens.
+  reading.wal_filter = witness;  // RocksDB uses it only while it opens the store.
   rocksdb::DB* opened = nullptr;
   checkOpened(rocksdb::DB::OpenForReadOnly(reading, folder, &opened), folder);
   return Handle(opened);
 }
 
-// RocksDB takes some damage to its manifest for a torn tail, and then forgets the newest tables.
+// RocksDB mistakes some damage to its manifest for an interrupted last write, and then forgets the
+// newest tables.
 void checkManifest(const std::string& folder) {
   LogWitness witness(rocksdb::WalFilter::WalProcessingOption::kStopReplay);
   const Handle tables =
@@ -118,13 +120,13 @@ bool hasFile(const std::string& folder, const std::function<bool(const fs::path&
 }
 
 bool isStoreFile(const fs::path& name) {
-  const bool numbered = parseNumber(name.stem().string()).has_value();
+  const bool numbered = wholeNumber(name.stem().string()).has_value();
   return name == "CURRENT" || name == "IDENTITY" || name == "WATERMARK" ||
          name.string().starts_with("MANIFEST-") || name.string().starts_with("OPTIONS-") ||
          (numbered && (name.extension() == ".sst" || name.extension() == ".log"));
 }
 
-// Whether the store has yet to be made.
+// Returns true if the store has yet to be made. An existing store is checked for damage.
 bool prepareFolder(const std::string& folder) {
   fs::create_directories(folder);
   const Lock lock(folder);
@@ -142,7 +144,7 @@ bool prepareFolder(const std::string& folder) {
 
 }  // namespace
 
-// docs/internals/store.md gives the reasons.
+// docs/internals/store.md gives the reasons for these settings.
 rocksdb::Options options() {
   rocksdb::BlockBasedTableOptions table;
   table.format_version = 5;
@@ -163,7 +165,7 @@ rocksdb::Options options() {
   options.compression = rocksdb::kLZ4Compression;
   options.target_file_size_base = 16 * kMiB;
   options.max_bytes_for_level_base = 16 * kMiB;
-  // A merge needs room for a copy of its tables, which must fit in the default MIN_FREE_MB.
+  // A compaction needs room for a copy of its tables, which must fit in the default MIN_FREE_MB.
   options.max_compaction_bytes = 64 * kMiB;
   options.level_compaction_dynamic_level_bytes = true;
 
@@ -206,12 +208,19 @@ void scan(rocksdb::DB& db, const std::string& first, const std::string& end, con
   check(at->status());
 }
 
-std::optional<std::uint64_t> parseNumber(std::string_view digits) {
-  std::uint64_t number = 0;
-  const char* const end = std::to_address(digits.end());
-  const auto [stop, error] = std::from_chars(std::to_address(digits.begin()), end, number);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return number;
+void forEach(rocksdb::DB& db, const std::string& prefix, const Consumer& visit) {
+  scan(db, prefix, keys::after(prefix), [&](std::string_view key, std::string_view value) {
+    visit(key, value);
+    return true;
+  });
+}
+
+std::optional<std::uint64_t> getNumber(rocksdb::DB& db, const std::string& key) {
+  return wholeNumber(get(db, key).value_or(""));
+}
+
+std::optional<Identity> findIdentity(rocksdb::DB& db) {
+  return decodeIfFound<Identity>(get(db, keys::begin(keys::Table::Identity)));
 }
 
 void syncFolder(const std::string& folder) {
@@ -231,11 +240,11 @@ std::optional<std::string> findForeignFile(const std::string& folder) {
 }
 
 Lock::Lock(const std::string& folder) {
-  // Nobody can be writing to a backup that is write-protected.
+  // A write-protected backup needs no lock, since nobody can be writing to it.
   if (::access(folder.c_str(), W_OK) != 0 && (errno == EROFS || errno == EACCES)) return;
   const std::string file = folder + "/LOCK";
   checkOpened(rocksdb::Env::Default()->LockFile(file, &lock_), folder);
-  // Root may have just made it, in the store of a gateway that runs as someone else.
+  // Root may have just created the lock file, in the store of a gateway that runs as someone else.
   struct stat owner{};
   if (::geteuid() == 0 && ::stat(folder.c_str(), &owner) == 0 && fs::hard_link_count(file) == 1)
     std::ignore = ::lchown(file.c_str(), owner.st_uid, owner.st_gid);
@@ -249,7 +258,7 @@ Watermark::Level Watermark::read(const std::string& folder) {
   std::string writes;
   std::string id;
   std::ifstream(folder + kWatermarkFile) >> writes >> id;
-  return {parseNumber(writes).value_or(0), {parseNumber(id).value_or(0)}};
+  return {wholeNumber(writes).value_or(0), {wholeNumber(id).value_or(0)}};
 }
 
 Watermark::Watermark(const std::string& folder) try
@@ -262,13 +271,13 @@ Watermark::~Watermark() { ::fsync(file_.get()); }
 
 void Watermark::raise(Level level) const {
   const std::string digits = fmt::format("{:020} {:020}\n", level.writes, level.lastJobId.value);
-  // If this fails the mark lags, which is allowed.
+  // If this write fails the watermark lags, which is allowed.
   std::ignore = ::pwrite(file_.get(), digits.data(), digits.size(), 0);
 }
 
 void refuseUnknownFormat(rocksdb::DB& db, const std::string& folder) {
   const std::string version = get(db, keys::begin(keys::Table::Version)).value_or("");
-  const auto format = parseNumber(version);
+  const auto format = wholeNumber(version);
   if (!format || (format >= Store::kOldestFormat && format <= Store::kFormatVersion)) return;
   throw StoreError(fmt::format(
       "cannot open the store {}: {} Ferry wrote it in format {}, and this one reads {} to {}",
@@ -290,7 +299,7 @@ Handle openIntact(const std::string& folder) {
     throwDamaged(folder, fmt::format("its last {} writes cannot be read",
                                      made - db->GetLatestSequenceNumber()));
   }
-  if (!parseNumber(get(*db, keys::begin(keys::Table::Version)).value_or(""))) {
+  if (!getNumber(*db, keys::begin(keys::Table::Version))) {
     throwDamaged(folder, "it names no format");
   }
   return db;
@@ -310,11 +319,14 @@ Handle openForGateway(const std::string& folder, rocksdb::Env* env) try {
   rocksdb::DB* opened = nullptr;
   checkOpened(rocksdb::DB::Open(writing, folder, &opened), folder);
   Handle db(opened);
-  if (writing.create_if_missing) {
+  // The records of an older format are read as they are, so an upgrade changes only the number.
+  const std::string version = keys::begin(keys::Table::Version);
+  if (writing.create_if_missing || getNumber(*db, version) != Store::kFormatVersion) {
     rocksdb::WriteOptions synced;
     synced.sync = true;
-    check(
-        db->Put(synced, keys::begin(keys::Table::Version), std::to_string(Store::kFormatVersion)));
+    check(db->Put(synced, version, std::to_string(Store::kFormatVersion)));
+  }
+  if (writing.create_if_missing) {
     fs::remove(folder + kUnfinishedFile);
     syncFolder(folder);
   }

@@ -24,7 +24,7 @@ void append(std::string& key, WallTime time) {
   append(key, static_cast<std::uint64_t>(time.time_since_epoch().count()) ^ (1ULL << 63U));
 }
 
-// The two NULs at the end sort before any byte of a longer text, an escaped NUL included.
+// A text ends in two NULs, which sort before any byte of a longer text, including an escaped NUL.
 void append(std::string& key, std::string_view text) {
   for (const char byte : text) {
     key.push_back(byte);
@@ -52,7 +52,8 @@ std::string make(Table table, const Fields&... fields) {
   return key;
 }
 
-// An element follows its array, whose key is like any job's.
+// An element's key extends its array's, so it sorts right after it. An array's key is like any
+// job's.
 std::string withIndex(std::string key, std::uint32_t index) {
   if (index != 0) append(key, index);
   return key;
@@ -61,7 +62,12 @@ std::string withIndex(std::string key, std::uint32_t index) {
 }  // namespace
 
 std::string begin(Table table) { return {static_cast<char>(table)}; }
-std::string end(Table table) { return {static_cast<char>(static_cast<char>(table) + 1)}; }
+
+std::string after(std::string prefix) {
+  while (prefix.ends_with('\xff')) prefix.pop_back();
+  if (!prefix.empty()) ++prefix.back();
+  return prefix;
+}
 
 std::string account(std::string_view name) { return make(Table::Account, name); }
 std::string group(const Group& group) {
@@ -71,6 +77,7 @@ std::string peer(std::string_view cluster) { return make(Table::Peer, cluster); 
 std::string outbox(std::string_view peer, Sequence sequence) {
   return make(Table::Outbox, peer, sequence);
 }
+std::string outboxOf(std::string_view peer) { return make(Table::Outbox, peer); }
 std::string job(JobKey job) { return withIndex(make(Table::Job, job.id), job.index); }
 std::string name(const JobName& job) { return make(Table::Name, job.user, job.name, job.id); }
 std::string latestOfName(const JobName& job) {

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <ctime>
 
+#include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/logic/host_list.h"
 #include "schema/logic/indexes.h"
@@ -17,13 +16,7 @@ namespace {
 
 constexpr std::size_t kMostNamedRanges = 100;
 
-std::string dateText(WallTime time) {
-  const std::time_t seconds = std::chrono::floor<Seconds>(time).time_since_epoch().count();
-  std::tm fields{};
-  ::localtime_r(&seconds, &fields);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%a %b %e %H:%M:%S %Y", &fields)};
-}
+std::string dateText(WallTime time) { return strftimeLocal("%a %b %e %H:%M:%S %Y", time); }
 
 // Programs read the report by lines, so a name may not make lines of its own.
 std::string oneLine(std::string text) {
@@ -78,31 +71,6 @@ std::string headers(const EndedRun& job) {
       {fmt::format("Sender: LSF System <lsfadmin@{}>", host.empty() ? job.spec.fromHost : host),
        fmt::format("Subject: Job {}: <{}> in cluster <{}> {}", batchJobId(place.key),
                    reportedName(job), place.key.origin, done ? "Done" : "Exited")});
-}
-
-std::string heading(const EndedRun& job) {
-  const Placement& place = job.placement;
-  const JobClass& jobClass = *job.spec.jobClass;
-  const RunStart start = place.execution.start.value_or(RunStart{});
-  const std::vector<std::string> hosts = hostWords(jobClass, start);
-  std::vector<std::string> lines = {fmt::format(
-      "Job <{}> was submitted from host <{}> by user <{}> in cluster <{}> at {}", reportedName(job),
-      job.spec.fromHost, jobClass.user, place.key.origin, dateText(job.spec.submitted))};
-  if (place.execution.start) {
-    lines.push_back(fmt::format(
-        "Job was executed on host(s) <{}>, in queue <{}>, as user <{}> in cluster <{}> at {}",
-        hosts.front(), place.queue, place.execution.account, place.cluster, dateText(start.time)));
-    for (std::size_t i = 1; i < hosts.size(); ++i) {
-      lines.push_back(fmt::format("{:28}<{}>", "", hosts[i]));
-    }
-    lines.push_back(fmt::format("<{}> was used as the home directory.", start.home));
-    lines.push_back(fmt::format("<{}> was used as the working directory.", start.workDir));
-    if (start.scratch) lines.emplace_back("That is a private folder of this job.");
-    if (place.execution.result && place.execution.result->scratchKept)
-      lines.emplace_back("`bjobs -l` says where the files that it left there are.");
-    lines.push_back("Started at " + dateText(start.time));
-  }
-  return joinLines(std::move(lines));
 }
 
 std::string quotedScript(std::string_view script) {
@@ -164,7 +132,30 @@ std::string fileAtOrigin(const EndedRun& job, const OutputFile& file) {
                         job.details.home);
 }
 
-std::string reportOfStart(const EndedRun& job) { return heading(job); }
+std::string reportOfStart(const EndedRun& job) {
+  const Placement& place = job.placement;
+  const JobClass& jobClass = *job.spec.jobClass;
+  const RunStart start = place.execution.start.value_or(RunStart{});
+  const std::vector<std::string> hosts = hostWords(jobClass, start);
+  std::vector<std::string> lines = {fmt::format(
+      "Job <{}> was submitted from host <{}> by user <{}> in cluster <{}> at {}", reportedName(job),
+      job.spec.fromHost, jobClass.user, place.key.origin, dateText(job.spec.submitted))};
+  if (place.execution.start) {
+    lines.push_back(fmt::format(
+        "Job was executed on host(s) <{}>, in queue <{}>, as user <{}> in cluster <{}> at {}",
+        hosts.front(), place.queue, place.execution.account, place.cluster, dateText(start.time)));
+    for (std::size_t i = 1; i < hosts.size(); ++i) {
+      lines.push_back(fmt::format("{:28}<{}>", "", hosts[i]));
+    }
+    lines.push_back(fmt::format("<{}> was used as the home directory.", start.home));
+    lines.push_back(fmt::format("<{}> was used as the working directory.", start.workDir));
+    if (start.scratch) lines.emplace_back("That is a private folder of this job.");
+    if (place.execution.result && place.execution.result->scratchKept)
+      lines.emplace_back("`bjobs -l` says where the files that it left there are.");
+    lines.push_back("Started at " + dateText(start.time));
+  }
+  return joinLines(std::move(lines));
+}
 
 std::string reportHead(const EndedRun& job, std::string_view script) {
   return headers(job) + "\n" + reportBody(job, script);
@@ -175,7 +166,7 @@ std::string reportBody(const EndedRun& job, std::string_view script) {
   return fmt::format(
       "{0}Terminated at {1}\nResults reported at {1}\n\n{2}\n{3}\n{4}\n"
       "The output (if any) follows:\n\n",
-      heading(job), dateText(result.time),
+      reportOfStart(job), dateText(result.time),
       quotedScript(script.empty() ? job.details.command : script), outcomeText(result),
       usage(job, result));
 }

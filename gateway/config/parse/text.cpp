@@ -7,7 +7,7 @@
 namespace ferry::conf {
 namespace {
 
-// What is left of a key when its case, its punctuation and LSF's abbreviation do not count.
+// Reduces a key to upper-case letters and digits, with FORWARD shortened to FWD as LSF has it.
 std::string skeleton(std::string_view word) {
   constexpr std::string_view kSpeltOut = "FORWARD";
   std::string letters = upperCase(word);
@@ -44,6 +44,16 @@ std::string_view unwrap(std::string_view text, char open, char close) {
   return text.substr(1, text.size() - 2);
 }
 
+std::optional<std::size_t> bracketedLength(std::string_view text) {
+  const char close = text.front() == '(' ? ')' : ']';
+  std::size_t depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == text.front()) ++depth;
+    if (text[at] == close && --depth == 0) return at + 1;
+  }
+  return std::nullopt;
+}
+
 std::string shown(std::string_view text) {
   constexpr std::size_t kShownBytes = 80;
   const auto continuesCharacter = [](char c) {
@@ -59,7 +69,7 @@ std::string didYouMean(std::string_view meant) {
 }
 
 bool resembles(std::string_view word, std::string_view known) {
-  // Two edits turn a short word into an unrelated one: RC_HOSTS is not a slip for HOSTS.
+  // Two edits can turn a short word into an unrelated one. RC_HOSTS is not a misspelling of HOSTS.
   constexpr std::size_t kLongWord = 8;
   if (word.size() > 4 * known.size()) return false;
   const std::string wanted = skeleton(known);

@@ -17,7 +17,7 @@ namespace ferry::conf {
 namespace {
 
 constexpr std::uint32_t kMaxPort = 65'535;
-// In UTF-8, the start of typographic quotes and dashes and of spaces with no width.
+// In UTF-8, these bytes start typographic quotes, dashes and zero-width spaces.
 constexpr std::string_view kTypographicMark = "\xe2\x80";
 
 [[noreturn]] void refuse(std::string_view text, std::string_view why) {
@@ -29,6 +29,9 @@ bool isPlainWord(std::string_view text) {
          std::ranges::all_of(
              text, [](char c) { return isLetterOrDigit(c) || c == '_' || c == '-' || c == '.'; });
 }
+
+// Other bytes may be part of a name, since a site's accounts need not be named in UTF-8.
+bool isAsciiControl(unsigned char byte) { return byte < ' ' || byte == '\x7f'; }
 
 bool isHost(std::string_view host) {
   const std::string inner(unwrap(host, '[', ']'));
@@ -95,7 +98,8 @@ std::string parseName(std::string_view text) {
   }
   if (text.empty() || text.starts_with('-') || text.ends_with('@') || text.ends_with('\\') ||
       text.find_first_of(" =()[]{}<>\"'`~!*?|&#/") != std::string_view::npos ||
-      text.find(kTypographicMark) != std::string_view::npos || printable(text) != text) {
+      text.find(kTypographicMark) != std::string_view::npos ||
+      std::ranges::any_of(text, isAsciiControl)) {
     refuse(text, "is not a name");
   }
   return std::string(text);
