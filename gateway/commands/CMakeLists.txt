@@ -1,4 +1,6 @@
 ferry_library(commands ferry_client ferry_reports)
+# It looks up users, which ferry-quick must not link.
+set_source_files_properties(admin/setup.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(ferry main.cpp)
 target_link_libraries(ferry PRIVATE ferry_commands)
