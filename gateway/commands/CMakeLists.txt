@@ -1,6 +1,10 @@
 ferry_library(commands ferry_client ferry_reports)
-# It looks up users, which ferry-quick must not link.
-set_source_files_properties(admin/setup.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Some of the administrator's commands look up users, which the static ferry-quick must not link.
+ferry_sources(sources)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP users)
+list(FILTER sources INCLUDE REGEX "/commands/(admin/|demo/|doctor/|command_list)")
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP admins)
+set_target_properties(ferry_commands PROPERTIES UNITY_BUILD_MODE GROUP)
 
 add_executable(ferry main.cpp)
 target_link_libraries(ferry PRIVATE ferry_commands)

@@ -2,28 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
 #include "gateway/commands/session.h"
 #include "platform/version.h"
 
 namespace ferry {
-
-std::span<const LsfCommand* const> lsfCommands() {
-  static constexpr std::array kCommands{
-      &kBsub,    &kBjobs,   &kBkill,   &kBstop, &kBresume,    &kBrequeue, &kBmod,    &kBswitch,
-      &kBtop,    &kBbot,    &kBpeek,   &kBhist, &kBqueues,    &kBhosts,   &kLshosts, &kBclusters,
-      &kBlimits, &kBugroup, &kBusers,  &kLsid,  &kLsclusters, &kBadmin,   &kBwait,   &kBacct,
-      &kBapp,    &kBparams, &kLsadmin, &kBconf, &kBrsvadd,    &kBrsvmod,  &kBrsvdel, &kBrsvs};
-  return kCommands;
-}
-
-const LsfCommand* findLsfCommand(std::string_view name) {
-  const auto commands = lsfCommands();
-  const auto found = std::ranges::find(commands, name, &LsfCommand::name);
-  return found == commands.end() ? nullptr : *found;
-}
 
 int runLsfCommand(const LsfCommand& command, std::span<const std::string> words) {
   try {

@@ -329,7 +329,7 @@ void Core::receive(const std::string& peer, Frame frame) {
   // kill has been heard by the time that the peer's jobs may start.
   if (!channel->settled()) return;
   parts.executor.reconciler.trust(peer);
-  parts.quarantine.noteHeard(peer);
+  parts.quarantine.stopAwaiting(peer);
 }
 
 void Core::connected(const std::string& peer) {

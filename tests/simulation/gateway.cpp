@@ -160,7 +160,8 @@ void Gateway::takeTurn() {
   core_->setTime(now());
   doCleanups();
   Turn turn = core_->endTurn();
-  const auto planned = turn.changes.empty() ? std::nullopt : plannedCrash_;
+  auto planned = plannedCrash_;
+  if (turn.changes.empty()) planned.reset();
   if (!planned || planned->first != CrashPoint::BeforeWrite)
     world_.judge.commit(*config_, disk, turn.changes);
   if (!planned || planned->first == CrashPoint::WhileSpeaking) speak(turn, planned.has_value());

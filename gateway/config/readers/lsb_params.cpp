@@ -165,7 +165,7 @@ constexpr auto kParameterKeys = std::to_array<Key<Config>>({
            [](const Config& config) {
              return config.maxRequeues == 0 ? kNoBound : std::to_string(config.maxRequeues);
            },
-       .manual = "It is to `-Q` what `MAX_PREEXEC_RETRY` is to `-E`"}},
+       .manual = "It is then held. The value of the job's origin applies, up to 65,535"}},
      [](const ClusterLine& line) { line.config.maxRequeues = parseRetryLimit(line.value); }},
     {{"MAX_PEND_JOBS",
       "no cap",
@@ -199,14 +199,12 @@ constexpr auto kParameterKeys = std::to_array<Key<Config>>({
 // These are read before lsb.queues, whose keys build on them.
 constexpr auto kPolicyParameterKeys = std::to_array<Key<Config>>({
     {{"MAX_USER_PRIORITY",
-      "none",
+      "0",
       "The highest priority of bsub -sp; with 0 that option is unused",
       {.inForce =
            [](const Config& config) { return std::to_string(config.policy.maxUserPriority); },
        .manual = "See [job priority](../admin/policies.md#job-priority)"}},
-     [](const ClusterLine& line) {
-       line.config.policy.maxUserPriority = parseNumber(line.value, 1);
-     }},
+     [](const ClusterLine& line) { line.config.policy.maxUserPriority = parseNumber(line.value); }},
     factorKey<&ShareFactors::cpuTime>("CPU_TIME_FACTOR", "0.7",
                                       "The weight of an hour of CPU time in fair share"),
     factorKey<&ShareFactors::runTime>("RUN_TIME_FACTOR", "0.7",

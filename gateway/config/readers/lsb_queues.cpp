@@ -100,9 +100,10 @@ void readBackendOptions(const QueueLine& line) {
     return;
   line.report.add(
       line.config.adapter.queuesJobs, line.entry.place,
-      fmt::format("BACKEND_OPTIONS: in {}, a job's project or group could become an option; "
-                  "write it as in --account=%P or -P %P",
-                  shown(unsafe)));
+      fmt::format(
+          "BACKEND_OPTIONS: in {}, a job's project or group could become an option; "
+          "write it after an option that takes a value, as in --account=%P for Slurm or -P %P",
+          shown(unsafe)));
 }
 
 void readSlotCap(const QueueLine& line, bool perUser) {

@@ -88,7 +88,8 @@ constexpr auto kLsfConfKeys = std::to_array<Key<Config>>({
       "The [unit of bare sizes](resources.md#units): `KB`, `MB`, `GB`, `TB`, `PB`, `EB` or `ZB`. "
       "Workflow tools read it too"},
      readUnit},
-    {{"LSB_MEMLIMIT_ENFORCE", "`N`", "As `LSB_JOB_MEMLIMIT`, which wins"}, readMemoryRule},
+    {{"LSB_MEMLIMIT_ENFORCE", "`N`", "The same as `LSB_JOB_MEMLIMIT`, which overrides it"},
+     readMemoryRule},
     {{"LSB_JOB_MEMLIMIT", "`N`",
       "`Y`: the [memory limit](resources.md#limits) of a job submitted here covers all its "
       "processes, and the job is killed if it exceeds the limit"},
@@ -104,7 +105,7 @@ constexpr auto kLsfConfKeys = std::to_array<Key<Config>>({
      readGpuDefaults},
     {{"RESOURCE_RESERVE_PER_SLOT", "", ""}, readDefaultMethod},
     {{"RESOURCE_RESERVE_PER_TASK", "`N`",
-      "As in [`lsb.params`](#lsbparams), which wins. Workflow tools read it too"},
+      "As in [`lsb.params`](#lsbparams), which overrides it. Workflow tools read it too"},
      readDefaultMethod},
 });
 

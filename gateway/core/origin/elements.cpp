@@ -39,6 +39,7 @@ void markTakenOut(Elements& elements, std::uint32_t place) {
   }
   ++elements.next;
   while (wasTakenEarly(elements, elements.next)) ++elements.next;
+  // The bits are no longer needed once all of them lie behind `next`.
   if (elements.next / CHAR_BIT >= bits.size()) bits.clear();
 }
 

@@ -13,12 +13,15 @@ std::optional<std::uint32_t> firstInside(const Elements& elements, std::uint32_t
 // The element in that place must be inside.
 void markTakenOut(Elements& elements, std::uint32_t place);
 
-// The record that an element inside the array would have if it were taken out now.
+// The record that an element inside the array would have if it were taken out now. `index` is the
+// one that users see, and not a place.
 Job elementOf(const Job& array, std::uint32_t index);
 
+// A state that has no counter of its own counts as running.
 std::uint32_t& counterFor(ArrayStatus& status, JobState state);
 
-// The state of the array as a whole: running if any element runs, and so on down to pending.
+// The state of the array as a whole is the first of these that any element has: running, suspended,
+// suspended by the system, pending, held.
 JobState unfinishedState(const ArrayStatus& status);
 
 }  // namespace ferry

@@ -10,6 +10,13 @@
 #include "schema/logic/job_paths.h"
 
 namespace ferry {
+namespace {
+
+// The origin's own record of the kill decides, and not the executor's result, since the job may
+// have ended by itself before its executor heard of the requeue.
+bool isBeingRequeued(const Job& job) { return !returnsFiles({.reason = job.killedBy}); }
+
+}  // namespace
 
 void ResultCollector::start() {
   for (const Job* job : jobs_.placedAt()) {
@@ -25,9 +32,7 @@ bool ResultCollector::isCollecting(const AttemptKey& key) const {
 void ResultCollector::collect(const Job& job) {
   const Placement& placement = *job.placement;
   JobDetails details = ledger_.detailsOf(job.id);
-  // This goes by what was asked here, since the job may have ended by itself before its executor
-  // heard of a requeue.
-  const bool skipsFiles = !returnsFiles({.reason = job.killedBy});
+  const bool skipsFiles = isBeingRequeued(job);
   // An adopted job's paths came from a peer, and a peer never chooses a path here.
   const bool withFiles = !skipsFiles && !job.adopted;
   const bool withLeftovers =
@@ -39,6 +44,7 @@ void ResultCollector::collect(const Job& job) {
 
   const std::string& user = job.spec.jobClass->user;
   const Account* owner = context_.rules().directory.findAccount(user);
+  // The first time, the account is looked up. If accountLookedUp() leads here again, there is none.
   if (owner == nullptr && awaitingAccount_[user].insert(job.key()).second) {
     turn_.accountLookups.push_back(user);
   } else if (owner == nullptr || (job.adopted && context_.rules().whyNotServed(*owner))) {
@@ -71,7 +77,7 @@ void ResultCollector::collected(const AttemptKey& key, const Collected& outcome)
   const Job& job = *jobs_.findPlaced(key);
   // A kill has called the requeue off meanwhile, so this run's files are the job's results after
   // all.
-  if (outcome.filesSkipped && returnsFiles({.reason = job.killedBy})) return collect(job);
+  if (outcome.filesSkipped && !isBeingRequeued(job)) return collect(job);
   RunResult result = job.placement->execution.result.value_or(RunResult{});
   KeptOutput kept = outcome.kept;
   const Account* owner = context_.rules().directory.findAccount(job.spec.jobClass->user);

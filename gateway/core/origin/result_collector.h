@@ -21,7 +21,7 @@ class ResultCollector {
         jobs_(jobs),
         finisher_(finisher) {}
 
-  // After the last restore: takes up the collections that a restart cut short.
+  // Resumes the collections that a restart cut short. Call it once all stored records are loaded.
   void start();
   // For a job whose attempt has Ended. If there is nothing to copy, the job is concluded at once.
   void collect(const Job& job);
@@ -32,7 +32,8 @@ class ResultCollector {
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
 
  private:
-  // Stores when the gateway's own copy of the output is to be removed.
+  // Stores when the gateway's own copy of the output is to be removed, and notes its folder and
+  // that time in `kept`.
   void scheduleRemoval(const Job& job, const Account& owner, KeptOutput& kept);
 
   const Context& context_;
@@ -41,7 +42,8 @@ class ResultCollector {
   MessageRouter& router_;
   const JobTable& jobs_;
   JobFinisher& finisher_;
-  // The jobs whose user has yet to be looked up. Only an adopted job's user can be unknown.
+  // The jobs whose user has yet to be looked up. Only the user of a job that was adopted from a
+  // peer after a restore (Job::adopted) can be unknown.
   std::map<std::string, std::set<JobKey>> awaitingAccount_;
 };
 

@@ -37,7 +37,7 @@ void Quarantine::noteRewind() {
                   lastJobAtStart_.value));
 }
 
-void Quarantine::noteHeard(const std::string& peer) {
+void Quarantine::stopAwaiting(const std::string& peer) {
   unheard_.erase(peer);
   router_.find(peer)->setAwaited(false);
 }

@@ -23,7 +23,7 @@ class Quarantine {
   void noteRewind();
   [[nodiscard]] bool hasHeard(const std::string& peer) const { return !unheard_.contains(peer); }
   // The peer has reported every job of ours that it has, or an administrator has abandoned it.
-  void noteHeard(const std::string& peer);
+  void stopAwaiting(const std::string& peer);
 
   // The highest id that should be held back now, if any. The caller puts that in force with
   // holdUpTo(), inside JobTable::requalify().

@@ -36,6 +36,7 @@ ControlOutcome JobCommands::control(const JobRef& job, const Command& command) {
   } else if (const AttemptEntry* entry = attempts_.findJob(job)) {
     return attemptController_.control(entry->attempt.key, command);
   } else if (const auto elements = attempts_.elementsOf(job); !elements.empty()) {
+    // The request counts as accepted if any element accepts it. Otherwise the last refusal stands.
     ControlOutcome outcome = ControlOutcome::Unset;
     for (const AttemptEntry* element : elements) {
       const ControlOutcome one = attemptController_.control(element->attempt.key, command);
@@ -62,7 +63,7 @@ ReplyBody JobCommands::abandon(const std::string& admin, const std::string& peer
         fmt::format("The link to <{}> is up, so its jobs are not in doubt; use bkill", peer)};
   }
   turn_.warn(fmt::format("{} gives up on {}", admin, peer), {.peer = peer, .user = admin});
-  quarantine_.noteHeard(peer);
+  quarantine_.stopAwaiting(peer);
   Abandoned outcome = jobController_.abandon(peer, admin);
   outcome.givenBack = attemptController_.abandon(peer);
   return outcome;

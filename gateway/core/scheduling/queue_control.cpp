@@ -10,6 +10,7 @@
 namespace ferry {
 namespace {
 
+// These are in the order of QueueAction.
 constexpr auto kVerbs =
     std::to_array<std::string_view>({"", "opens", "closes", "activates", "inactivates"});
 
@@ -68,8 +69,10 @@ std::optional<Failure> QueueControl::drain(const std::string& admin, const Drain
   const std::string& peer = request.peer;
   bool changed = false;
   if (peer.empty() || peer == context_.cluster()) {
-    changed = std::exchange(rules_.drained, !request.resumes) == request.resumes;
+    const bool drained = !request.resumes;
+    changed = std::exchange(rules_.drained, drained) != drained;
   } else if (context_.config().findPeer(peer) == nullptr && !rules_.drainedPeers.contains(peer)) {
+    // A drained peer can still be resumed after its Peer section has been removed.
     return Failure{FailureKind::NotFound, fmt::format("{:.100}: No such peer", peer)};
   } else {
     changed = request.resumes ? rules_.drainedPeers.erase(peer) > 0

@@ -37,7 +37,7 @@ ReservationList listReservations(const Reservations& reservations) {
   return list;
 }
 
-BookingContext ReservationManager::bookings() const {
+BookingContext ReservationManager::bookingContext() const {
   const LocalCapacity& local = tables_.capacity.local;
   return {context_.rules(), local.reservations, local.allHosts(context_.config()), context_.now()};
 }
@@ -57,6 +57,7 @@ std::optional<ReplyBody> ReservationManager::begin(RequestId request, const std:
   if (wanted.token == Token{} || wanted.action == ReserveAction::Unset)
     throw Error("Request is not understood");
   const Reservations& reservations = tables_.capacity.local.reservations;
+  // A repeated request gets the same answer as the first.
   for (const auto& [id, entry] : reservations.entries()) {
     if (entry.record.token != wanted.token) continue;
     if (entry.record.state == ReservationState::Booking) return unconfirmed();
@@ -74,9 +75,10 @@ std::optional<ReplyBody> ReservationManager::begin(RequestId request, const std:
       return unconfirmed();
     call.before = present->record;
     reservation = wanted.action == ReserveAction::Modify
-                      ? changedReservation(bookings(), present->record, wanted)
+                      ? changedReservation(bookingContext(), present->record, wanted)
                       : present->record;
   }
+  // These are in the order of ReserveAction.
   constexpr std::array kBookingVerbs{"", "adds", "changes", "deletes"};
   turn_.inform(
       fmt::format("{} {} reservation {}", caller,
@@ -98,6 +100,7 @@ Reservation ReservationManager::add(const std::string& caller, const Reserve& wa
   const Reservations& reservations = tables_.capacity.local.reservations;
   if (reservations.entries().size() >= kMostReservations)
     throw Error(fmt::format("A cluster can have {} reservations", kMostReservations));
+  // `-U` stores the name as `id@cluster`, which must fit in the bound on a name.
   if (!wanted.id.empty() &&
       (wanted.id.size() > bounds::kNameBytes / 2 || !syntax::isPlainName(wanted.id)))
     throw Error(syntax::excerpt(wanted.id) +
@@ -105,9 +108,10 @@ Reservation ReservationManager::add(const std::string& caller, const Reserve& wa
   if (reservations.find(wanted.id) != nullptr) throw Error(wanted.id + ": The name is in use");
   if (const std::string& problem = tables_.capacity.local.backend().problem; !problem.empty())
     throw Error("The cluster's own scheduler does not answer: " + problem);
-  Reservation reservation = newReservation(bookings(), wanted.spec);
+  Reservation reservation = newReservation(bookingContext(), wanted.spec);
   const std::vector<std::string> users = syntax::splitWords(wanted.spec.users);
   reservation.number = ++ledger_.changeIdentity().reservationsMade;
+  // As in LSF, the numbers in names start at 0.
   reservation.id = wanted.id.empty()
                        ? fmt::format("{:.200}#{}", users.empty() ? "system" : users.front(),
                                      reservation.number - 1)
@@ -130,7 +134,7 @@ void ReservationManager::store(Reservation reservation, ReservationState state) 
 }
 
 void ReservationManager::book(const Reservation& reservation) {
-  Booking& booking = turn_.bookings.emplace_back(bookingOf(bookings(), reservation));
+  Booking& booking = turn_.bookings.emplace_back(bookingOf(bookingContext(), reservation));
   booking.name = bookingName(ledger_.identity(), reservation);
   calls_[reservation.id].retryAt.reset();
 }

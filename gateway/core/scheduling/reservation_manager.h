@@ -22,7 +22,10 @@ class ReservationManager {
   // Serves an administrator's request. An addition or a change is answered once the back end has
   // confirmed or refused it, and a deletion at once.
   void take(RequestId request, const std::string& caller, const Reserve& wanted);
+  // The client has gone. Its call to the back end goes on, and is not answered.
   void forget(RequestId request);
+  // The back end's answer to a call, for the reservation whose bookingName() is `name`. An empty
+  // `problem` means success.
   void booked(const std::string& name, const std::string& problem);
 
   // Acts on the reservations that have begun or ended, and on bookings that are due.
@@ -32,14 +35,15 @@ class ReservationManager {
  private:
   // A call to the back end that is under way, or is to be repeated.
   struct Call {
-    std::optional<SteadyTime> retryAt;
+    std::optional<SteadyTime> retryAt;  // Unset while the call is under way.
     std::string lastProblem;
     bool onRequest = false;  // A request caused the call, so a failure undoes the change.
     RequestId request;
-    std::optional<Reservation> before;
+    std::optional<Reservation> before;  // What a refusal restores. It is unset for an addition.
   };
 
-  [[nodiscard]] BookingContext bookings() const;
+  [[nodiscard]] BookingContext bookingContext() const;
+  // Returns the reply, or nothing if that must wait for the back end.
   std::optional<ReplyBody> begin(RequestId request, const std::string& caller,
                                  const Reserve& wanted);
   Reservation add(const std::string& caller, const Reserve& wanted);

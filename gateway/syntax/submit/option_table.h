@@ -54,7 +54,7 @@ struct SubmitOption {
   };
   struct Modification {
     ModifyScope scope = ModifyScope::Never;
-    std::string_view resets;  // The names that reset the option, with blanks between them.
+    std::string_view resets;  // The options that reset it, such as `qn` for `-qn`.
     std::string_view sameAs;  // If not empty: it is a form of that option, and is sent as that.
     // Whether these values may also be given to a job that has started.
     bool (*afterStart)(const Submit&) = nullptr;

@@ -33,7 +33,7 @@ std::string asCode(const std::set<std::string>& options) {
 }
 
 std::string referenceRow(const SubmitOption& option) {
-  constexpr std::array kScopes{"No", "Element", "Job", "Run"};
+  constexpr std::array kScopes{"No", "Element", "Job", "Whole"};
   std::string meaning = upperCase(option.help.substr(0, 1)) + std::string(option.help.substr(1));
   std::ranges::replace(meaning, '\n', ' ');
   if (!option.manual.empty())
