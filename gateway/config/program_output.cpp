@@ -59,7 +59,7 @@ bool readSome(const Fd& pipe, std::string& output) {
 std::string programOutput(std::vector<std::string> arguments, Millis timeout,
                           std::size_t maxBytes) {
   const SteadyTime deadline = steadyNow() + timeout;
-  const std::string program = arguments.front();
+  const std::string& program = arguments.front();
   Pipe ends = makePipe();
   const Fd pipe = std::move(ends.reading);
   const Child child(arguments, Fd(std::move(ends.writing)));

@@ -146,7 +146,8 @@ class Schema:
 
     def frozen_text(self) -> str:
         heading = [line for line in FROZEN.read_text().splitlines() if line.startswith("#")]
-        entries = {**self.enums, **{name: [field.frozen() for field in fields] for name, fields in self.structs.items()}}
+        entries = {**self.enums,
+                   **{name: [field.frozen() for field in fields] for name, fields in self.structs.items()}}
         return "\n".join(heading + [" ".join([name, *entries[name]]) for name in sorted(entries)]) + "\n"
 
     def capnp_text(self) -> str:
@@ -163,7 +164,8 @@ class Schema:
         return "\n".join(lines) + "\n"
 
     def codec_text(self) -> str:
-        lines = ["// Written by generate.py.", '#include "schema/wire/mapping.h"', '#include "schema/wire/wire.capnp.h"',
+        lines = ["// Written by generate.py.",
+                 '#include "schema/wire/mapping.h"', '#include "schema/wire/wire.capnp.h"',
                  "namespace ferry::codec {"]
         lines += [f"template <> inline constexpr unsigned kValueCount<{name}> = {len(values)};"
                   for name, values in self.enums.items()]
@@ -174,7 +176,8 @@ class Schema:
                       *(f"    {line}" for line in reading_lines(fields)), "  }",
                       f"  [[gnu::noinline]] static void writeAll([[maybe_unused]] Wire::Builder to, "
                       f"[[maybe_unused]] const {name}& from) {{",
-                      *(f"    {self.writing_line(field, fields)}" for field in fields if field.type != "void"), "  }", "};"]
+                      *(f"    {self.writing_line(field, fields)}" for field in fields if field.type != "void"),
+                      "  }", "};"]
         return "\n".join([*lines, "}", *(f"FERRY_MESSAGE({name})" for name in self.messages)]) + "\n"
 
     def writing_line(self, field: Field, fields: list[Field]) -> str:
@@ -206,10 +209,12 @@ def reading_lines(fields: list[Field]) -> list[str]:
             test = f"if (from.has{name}()) " if field.may_be_absent else ""
             lines.append(f"{test}read(from.get{name}(), to.{field.member}, reading);")
     cases = [field for field in fields if field.is_case]
-    lines += [f"if (from.is{case.type}()) return read(from.get{case.type}(), to.{case.member}.emplace<{case.type}>(), reading);"
+    lines += [f"if (from.is{case.type}()) "
+              f"return read(from.get{case.type}(), to.{case.member}.emplace<{case.type}>(), reading);"
               for case in cases if case.type != "void"]
     if cases:
-        lines += ['if (from.isUnset()) throw DecodeError("the message is of no kind");', f"readUnknownCase(to.{cases[0].member}, reading);"]
+        lines += ['if (from.isUnset()) throw DecodeError("the message is of no kind");',
+                  f"readUnknownCase(to.{cases[0].member}, reading);"]
     return lines
 
 

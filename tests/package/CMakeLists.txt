@@ -5,3 +5,6 @@ add_test(NAME Package.TheExampleBuildsAndRuns
                  "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS} -Wall -Wextra -Wpedantic -Werror"
                  "-DCMAKE_EXE_LINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}")
 set_tests_properties(Package.TheExampleBuildsAndRuns PROPERTIES TIMEOUT 300)
+add_test(NAME Package.TheManualsLinksResolve
+         COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/manual_links.py ${PROJECT_SOURCE_DIR}
+                 ${PROJECT_BINARY_DIR})

@@ -32,7 +32,7 @@ class Generator(unittest.TestCase):
         for header, old, new, cause in [
             ("records.h", "  WallTime asOf;", "  Seconds asOf;", "PastUse must keep asOf:WallTime"),
             ("job.h", "  bool excluded = false;", "", "ClusterChoice must keep excluded:bool"),
-            ("edits.h", "  InForce,", "  Proposed,\n  InForce,", "Fate must begin with inForce"),
+            ("edits.h", "  InForce,", "  Proposed,\n  InForce,", "EditStatus must begin with inForce"),
             ("edits.h", "  std::string basis;", "  std::string basis;\n  float weight = 0;", "float cannot be"),
         ]:
             with self.subTest(cause):
