@@ -10,8 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 # Assertions guard invariants that jobs depend on, so they stay on in every build.
-# Most code waits for the kernel or runs once, and compiles in two thirds of the time for size.
-set(CMAKE_CXX_FLAGS_RELEASE "-Os")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 include(CTest)
 include(deploy/cmake/targets.cmake)
@@ -24,10 +23,6 @@ foreach(folder syntax config policy core link client reports commands web daemon
   add_subdirectory(gateway/${folder})
 endforeach()
 add_subdirectory(deploy)
-# These set the rate of jobs and the time of a long listing.
-foreach(library schema storage policy core reports)
-  target_compile_options(ferry_${library} PRIVATE $<$<CONFIG:Release>:-O2>)
-endforeach()
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/core/origin/job_table.h"
+#include "gateway/core/origin/screening.h"
 
 namespace ferry {
 
@@ -28,6 +29,7 @@ class JobIntake {
   Ledger& ledger_;
   const SchedulingTables& tables_;
   JobTable& jobs_;
+  Screener screener_;
   Epoch epoch_{context_.random()};
 };
 

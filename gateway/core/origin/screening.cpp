@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <memory>
 
-#include "gateway/syntax/submit/credentials.h"
 #include "schema/bounds.h"
 #include "schema/logic/content.h"
 #include "schema/logic/file_copies.h"
@@ -58,9 +57,13 @@ Content screenOut(syntax::VariableNames names, JobSpec& spec, const JobDetails& 
 
 }  // namespace
 
-Content screen(JobSpec& spec, const JobDetails& details, std::string_view script,
+Content Screener::screen(JobSpec& spec, const JobDetails& details, std::string_view script,
                std::string_view environment) {
-  return screenOut(syntax::credentialsIn(environment), spec, details, script, environment);
+  if (spec.environment != lastEnvironment_) {
+    lastCredentials_ = syntax::credentialsIn(environment);
+    lastEnvironment_ = spec.environment;
+  }
+  return screenOut(lastCredentials_, spec, details, script, environment);
 }
 
 Content screenStored(JobSpec& spec, const JobDetails& details, const Ledger& ledger) {

@@ -52,6 +52,12 @@ constexpr auto kSecretParameters = std::to_array<std::string_view>(
 
 bool isAmong(std::string_view word, WordList words) { return std::ranges::count(words, word) > 0; }
 
+// This searches once for each letter, which is several times as fast as find_first_of().
+bool hasOneOf(std::string_view text, std::string_view letters) {
+  return std::ranges::any_of(
+      letters, [&](char letter) { return text.find(letter) != std::string_view::npos; });
+}
+
 bool isNameLetter(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
 
 bool isNumber(std::string_view text) {
@@ -73,16 +79,16 @@ bool isPath(std::string_view value) {
 bool looksRandom(std::string_view value) {
   constexpr std::size_t kShortest = 16;
   return value.size() >= kShortest && !isPath(value) && !isNumber(value) &&
-         value.find_first_of("0123456789") != std::string_view::npos &&
-         value.find_first_of(" \t\n") == std::string_view::npos;
+         hasOneOf(value, "0123456789") && !hasOneOf(value, " \t\n");
 }
 
 bool hasSecretName(std::string_view name, std::string_view value) {
   const std::string upper = upperCase(name);
   std::vector<std::string_view> words;
+  words.reserve(upper.size());
   for (std::string_view rest = upper; !rest.empty();) {
     std::string_view word = takeUntil(rest, '_');
-    word = word.substr(0, word.find_last_not_of("0123456789") + 1);
+    while (!word.empty() && word.back() >= '0' && word.back() <= '9') word.remove_suffix(1);
     if (!word.empty()) words.push_back(word);
   }
   // Whoever knows a webhook's address can post to it.
@@ -133,7 +139,7 @@ bool isLogin(std::string_view value) {
   const bool isOther = isNumber(password.substr(0, password.find('/'))) ||
                        value.substr(end).starts_with("@sha256:") || user == "mailto";
   return !user.empty() && std::ranges::all_of(user, isNameLetter) && !isOther &&
-         password.find_first_of(" \t\n:") == std::string_view::npos;
+         !hasOneOf(password, " \t\n:");
 }
 
 bool hasSecretValue(std::string_view value) {
@@ -147,7 +153,7 @@ bool hasSecretValue(std::string_view value) {
   if (value.find("PRIVATE KEY-----") != std::string_view::npos || hasPasswordInUrl(value) ||
       isLogin(value))
     return true;
-  if (value.find_first_of("=: ") == std::string_view::npos) return false;
+  if (!hasOneOf(value, "=: ")) return false;
   const std::string upper = upperCase(value);
   return std::ranges::any_of(kSecretParameters, [&](std::string_view parameter) {
     return upper.find(parameter) != std::string::npos;
