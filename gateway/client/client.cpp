@@ -188,7 +188,7 @@ Answer Client::askWithSurvey(const std::function<RequestBody(const std::string& 
 Submitted Client::submit(Submit request) {
   if (request.token == Token{}) request.token = randomToken();
   auto submitted = askWithSurvey<Submitted>([&](const std::string& home) {
-    JobSurvey(request.environment, home).fill(request.details);
+    JobSurvey(credentials_.in(request.environment), home).fill(request.details);
     return request;
   });
   checkFolders(request.details);
@@ -200,7 +200,7 @@ std::vector<Submitted> Client::submitMany(SubmitMany& batch) try {
     if (job.token == Token{}) job.token = randomToken();
   }
   std::vector<Submitted> taken = askWithSurvey<SubmittedMany>([&](const std::string& home) {
-                                   JobSurvey survey(batch.environment, home);
+                                   JobSurvey survey(credentials_.in(batch.environment), home);
                                    for (Submit& job : batch.jobs) survey.fill(job.details);
                                    return batch;
                                  }).jobs;

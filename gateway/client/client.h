@@ -12,6 +12,7 @@
 
 #include "gateway/client/connection.h"
 #include "gateway/config/loader.h"
+#include "gateway/syntax/submit/credentials.h"
 #include "platform/host.h"
 #include "schema/client.h"
 
@@ -143,6 +144,7 @@ class Client {
   std::unique_ptr<Connection> connection_;
   std::set<std::string> checkedFolders_;
   std::optional<std::string> home_;
+  syntax::CredentialFinder credentials_;
 };
 
 }  // namespace ferry

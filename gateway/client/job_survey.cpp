@@ -47,8 +47,8 @@ std::string likelyHome() {
   return home != nullptr && *home == '/' ? home : "/";
 }
 
-JobSurvey::JobSurvey(std::string_view environment, std::string home)
-    : home_(std::move(home)), credentials_(syntax::credentialsIn(environment)) {}
+JobSurvey::JobSurvey(syntax::VariableNames credentials, std::string home)
+    : home_(std::move(home)), credentials_(std::move(credentials)) {}
 
 const syntax::VariableNames& JobSurvey::credentialsNamedIn(const std::string& path) {
   const auto [known, isNew] = namedByFile_.try_emplace(path);

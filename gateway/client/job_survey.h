@@ -27,7 +27,8 @@ std::string likelyHome();
 // Looks at the folders and scripts of jobs that share an environment, and at each only once.
 class JobSurvey {
  public:
-  JobSurvey(std::string_view environment, std::string home);
+  // `credentials` are those of the environment.
+  JobSurvey(syntax::VariableNames credentials, std::string home);
 
   // Sets `survey` and `programVariables`.
   void fill(JobDetails& details);

@@ -23,11 +23,12 @@ Example:
 
 // Once it has freed a large block, glibc raises its mmap threshold and takes such blocks from each
 // thread's own heap, which it does not shrink. Every thread that had handled a large script would
-// keep that memory, so the thresholds are fixed.
+// keep that memory, so the thresholds are fixed. They are above what a turn with a full batch of
+// jobs takes, which would otherwise be fetched from the kernel anew each time.
 void returnLargeBlocksWhenFreed() {
-  constexpr int kLargeBytes = 2 * ferry::bounds::kMiB;
+  constexpr int kLargeBytes = 4 * ferry::bounds::kMiB;
   ::mallopt(M_MMAP_THRESHOLD, kLargeBytes);
-  ::mallopt(M_TRIM_THRESHOLD, kLargeBytes);
+  ::mallopt(M_TRIM_THRESHOLD, 2 * kLargeBytes);
 }
 
 int serve(ferry::Log& log) {

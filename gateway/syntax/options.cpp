@@ -13,12 +13,16 @@ namespace {
 using KnownOptions = std::vector<KnownOption>;
 
 KnownOptions optionsIn(const OptionTable& table) {
-  KnownOptions known = table.described == nullptr ? KnownOptions() : table.described();
+  constexpr std::size_t kUsualCount = 128;
+  KnownOptions known;
+  known.reserve(kUsualCount);
+  if (table.described != nullptr) known = table.described();
   const auto add = [&](std::string_view list, bool refused) {
     while (!list.empty()) {
       const std::string_view word = takeUntil(list, ' ');
-      const std::string_view name = word.substr(0, word.find_first_of(":="));
-      known.push_back({name, word.size() > name.size(), word.ends_with('='), refused});
+      const bool takesValue = word.ends_with(':') || word.ends_with('=');
+      known.push_back({word.substr(0, word.size() - (takesValue ? 1 : 0)), takesValue,
+                       word.ends_with('='), refused});
     }
   };
   add(table.supported, false);

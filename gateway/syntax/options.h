@@ -25,7 +25,7 @@ struct OptionTable {
   std::string_view refused;  // LSF has them, and ignoring them would change the result.
   bool operandEndsOptions = false;
   // Further options, for a command that describes its options in a table of its own.
-  std::vector<KnownOption> (*described)() = nullptr;
+  const std::vector<KnownOption>& (*described)() = nullptr;
 };
 
 struct Option {

@@ -1,5 +1,8 @@
 #include "tests/bench/rig.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <ctime>
 #include <sstream>
@@ -35,7 +38,7 @@ double secondsOf(const std::function<void()>& work) {
 }
 
 std::vector<std::string> loginVariables() {
-  std::vector<std::string> entries;
+  std::vector<std::string> entries{std::string("HOME=") + ::getpwuid(::getuid())->pw_dir};
   for (unsigned tool = 1; tool <= 60; ++tool) {
     entries.push_back(fmt::format("TOOL{0}_ROOT=/opt/software/linux/tool{0}-{1}.{2}-{3:016x}/lib64",
                                   tool, tool % 7, tool % 11,

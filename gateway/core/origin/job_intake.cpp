@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "gateway/core/dependencies/gates.h"
+#include "gateway/core/origin/screening.h"
 #include "gateway/policy/admission/admission.h"
 #include "schema/bounds.h"
 #include "schema/logic/content.h"
@@ -100,7 +101,7 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
   }
   GateOrFailure gate = gateFor(context_, ledger_, jobs_, user.name, submit);
   if (auto* failure = std::get_if<Failure>(&gate)) return std::move(*failure);
-  Content screened = screener_.screen(spec, details, submit.script, variables);
+  Content screened = screen(spec, details, submit.script, variables, credentials_);
   Job made{.id = jobs_.takeId(),
            .epoch = epoch_,
            .spec = std::move(spec),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gateway/core/origin/job_table.h"
-#include "gateway/core/origin/screening.h"
+#include "gateway/syntax/submit/credentials.h"
 
 namespace ferry {
 
@@ -29,7 +29,7 @@ class JobIntake {
   Ledger& ledger_;
   const SchedulingTables& tables_;
   JobTable& jobs_;
-  Screener screener_;
+  syntax::CredentialFinder credentials_;
   Epoch epoch_{context_.random()};
 };
 

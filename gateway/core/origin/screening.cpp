@@ -57,13 +57,9 @@ Content screenOut(syntax::VariableNames names, JobSpec& spec, const JobDetails& 
 
 }  // namespace
 
-Content Screener::screen(JobSpec& spec, const JobDetails& details, std::string_view script,
-               std::string_view environment) {
-  if (spec.environment != lastEnvironment_) {
-    lastCredentials_ = syntax::credentialsIn(environment);
-    lastEnvironment_ = spec.environment;
-  }
-  return screenOut(lastCredentials_, spec, details, script, environment);
+Content screen(JobSpec& spec, const JobDetails& details, std::string_view script,
+               std::string_view environment, syntax::CredentialFinder& credentials) {
+  return screenOut(credentials.in(environment), spec, details, script, environment);
 }
 
 Content screenStored(JobSpec& spec, const JobDetails& details, const Ledger& ledger) {

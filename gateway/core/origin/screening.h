@@ -9,20 +9,12 @@
 
 namespace ferry {
 
-class Screener {
- public:
-  // Fills in the spec's screened environment, and the credentials and `safeUnchecked` of its job
-  // class. Returns that environment, for the caller to offer to the ledger once a job holds it.
-  Content screen(JobSpec& spec, const JobDetails& details, std::string_view script,
-                 std::string_view environment);
+// Fills in the spec's screened environment, and the credentials and `safeUnchecked` of its job
+// class. Returns that environment, for the caller to offer to the ledger once a job holds it.
+Content screen(JobSpec& spec, const JobDetails& details, std::string_view script,
+               std::string_view environment, syntax::CredentialFinder& credentials);
 
- private:
-  // Jobs come in bursts with one environment, which is then searched only once.
-  ContentRef lastEnvironment_;
-  syntax::VariableNames lastCredentials_;
-};
-
-// As Screener::screen(), for a job whose script and environment are stored.
+// The same for a job whose script and environment are stored.
 Content screenStored(JobSpec& spec, const JobDetails& details, const Ledger& ledger);
 
 // The environment that the placement's cluster is given.

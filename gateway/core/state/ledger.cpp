@@ -18,6 +18,8 @@ void Ledger::restore(Identity identity) {
 
 void Ledger::write(Change change) {
   if (auto* cleanup = std::get_if<CleanupTask>(&change)) cleanup->due = clock_.at(cleanup->due);
+  // A change is large, and a busy turn is likely to have as many as the last.
+  if (changes_.empty()) changes_.reserve(lastTurnsChanges_);
   changes_.push_back(std::move(change));
 }
 
@@ -167,6 +169,7 @@ std::vector<Change> Ledger::take() {
   submissions_.clear();
   ended_.clear();
   contents_.clear();
+  if (!changes_.empty()) lastTurnsChanges_ = changes_.size();
   return std::exchange(changes_, {});
 }
 

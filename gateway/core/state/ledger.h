@@ -82,6 +82,7 @@ class Ledger {
   Identity identity_;
   bool identityChanged_ = false;
   std::vector<Change> changes_;
+  std::size_t lastTurnsChanges_ = 0;
   // Where in changes_ the latest record of each key is.
   std::map<Token, std::size_t> tokens_;
   std::map<JobId, std::size_t> submissions_;

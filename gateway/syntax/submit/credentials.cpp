@@ -177,6 +177,14 @@ VariableNames credentialsIn(std::string_view environment) {
   return names;
 }
 
+const VariableNames& CredentialFinder::in(std::string_view environment) {
+  if (environment != lastEnvironment_) {
+    lastFound_ = credentialsIn(environment);
+    lastEnvironment_ = environment;
+  }
+  return lastFound_;
+}
+
 std::string environmentWithout(std::string_view environment, const VariableNames& names) {
   std::string rest;
   while (!environment.empty()) {

@@ -16,6 +16,16 @@ bool looksLikeCredential(std::string_view name, std::string_view value);
 VariableNames credentialsIn(std::string_view environment);
 std::string environmentWithout(std::string_view environment, const VariableNames& names);
 
+// As credentialsIn(). Jobs come in bursts with one environment, which this searches only once.
+class CredentialFinder {
+ public:
+  const VariableNames& in(std::string_view environment);
+
+ private:
+  std::string lastEnvironment_;
+  VariableNames lastFound_;
+};
+
 // Those of `names` that stand in the text as whole words.
 VariableNames namesUsedIn(std::string_view text, const VariableNames& names);
 

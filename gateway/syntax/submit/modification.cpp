@@ -35,15 +35,18 @@ std::uint32_t limitOf(std::string_view text) {
 
 }  // namespace
 
-std::vector<KnownOption> bmodOptions() {
-  std::vector<KnownOption> known;
-  for (const SubmitOption& option : submitOptions()) {
-    known.push_back({option.name(), option.takesValue(), option.joinsWords,
-                     option.bmod.scope == ModifyScope::Never});
-    for (std::string_view resets = option.bmod.resets; !resets.empty();)
-      known.push_back({takeUntil(resets, ' ')});
-  }
-  return known;
+const std::vector<KnownOption>& bmodOptions() {
+  static const std::vector<KnownOption> kKnown = [] {
+    std::vector<KnownOption> known;
+    for (const SubmitOption& option : submitOptions()) {
+      known.push_back({option.name(), option.takesValue(), option.joinsWords,
+                       option.bmod.scope == ModifyScope::Never});
+      for (std::string_view resets = option.bmod.resets; !resets.empty();)
+        known.push_back({takeUntil(resets, ' ')});
+    }
+    return known;
+  }();
+  return kKnown;
 }
 
 std::string bmodOptionsHelp() {

@@ -12,7 +12,7 @@
 namespace ferry::syntax {
 
 // bmod's options in option_table.cpp, for the parser and as lines of `-h`.
-std::vector<KnownOption> bmodOptions();
+const std::vector<KnownOption>& bmodOptions();
 std::string bmodOptionsHelp();
 
 inline constexpr OptionTable kModifyOptions{

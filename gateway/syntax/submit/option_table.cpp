@@ -457,7 +457,9 @@ std::string SubmitOption::helpLine() const {
 std::span<const SubmitOption> submitOptions() { return kOptionTable; }
 
 const SubmitOption* findSubmitOption(std::string_view name) {
-  const auto* found = std::ranges::find(kOptionTable, name, &SubmitOption::name);
+  const auto* found = std::ranges::find_if(kOptionTable, [&](const SubmitOption& option) {
+    return option.usage.substr(1).starts_with(name) && option.name() == name;
+  });
   return found == kOptionTable.end() ? nullptr : found;
 }
 

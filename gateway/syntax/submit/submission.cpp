@@ -28,13 +28,16 @@ void nameOutputFiles(std::span<const Option> given, JobDetails& details) {
 
 }  // namespace
 
-std::vector<KnownOption> bsubOptions() {
-  std::vector<KnownOption> known;
-  for (const SubmitOption& option : submitOptions()) {
-    if (!option.onlyInBmod)
-      known.push_back({option.name(), option.takesValue(), option.joinsWords});
-  }
-  return known;
+const std::vector<KnownOption>& bsubOptions() {
+  static const std::vector<KnownOption> kKnown = [] {
+    std::vector<KnownOption> known;
+    for (const SubmitOption& option : submitOptions()) {
+      if (!option.onlyInBmod)
+        known.push_back({option.name(), option.takesValue(), option.joinsWords});
+    }
+    return known;
+  }();
+  return kKnown;
 }
 
 std::string bsubOptionsHelp() {

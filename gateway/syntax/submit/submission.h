@@ -15,7 +15,7 @@
 namespace ferry::syntax {
 
 // bsub's options in option_table.cpp, for the parser and as lines of `-h`.
-std::vector<KnownOption> bsubOptions();
+const std::vector<KnownOption>& bsubOptions();
 std::string bsubOptionsHelp();
 
 inline constexpr OptionTable kSubmitOptions{
