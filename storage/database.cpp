@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <rocksdb/cache.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/wal_filter.h>
 #include <sys/stat.h>
@@ -161,6 +162,9 @@ rocksdb::Options options() {
   options.arena_block_size = 64 * kKiB;
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.004;
+  // Most tables are written in the order of their keys, so each insert starts where its table's
+  // last one ended.
+  options.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(1));
   options.writable_file_max_buffer_size = 128 * kKiB;
   options.compression = rocksdb::kLZ4Compression;
   options.target_file_size_base = 16 * kMiB;
@@ -184,16 +188,12 @@ void check(const rocksdb::Status& status) {
   if (!status.ok()) throw StoreError("the store failed: " + status.ToString());
 }
 
-std::optional<std::string> ifFound(const rocksdb::Status& status, std::string&& value) {
-  if (status.IsNotFound()) return std::nullopt;
-  check(status);
-  return std::move(value);
-}
-
 std::optional<std::string> get(rocksdb::DB& db, const std::string& key) {
   std::string value;
   const rocksdb::Status status = db.Get({}, key, &value);
-  return ifFound(status, std::move(value));
+  if (status.IsNotFound()) return std::nullopt;
+  check(status);
+  return value;
 }
 
 void scan(rocksdb::DB& db, const std::string& first, const std::string& end, const Visitor& visit) {

@@ -25,7 +25,6 @@ using Consumer = std::function<void(std::string_view key, std::string_view value
 rocksdb::Options options();
 
 void check(const rocksdb::Status& status);
-std::optional<std::string> ifFound(const rocksdb::Status& status, std::string&& value);
 std::optional<std::string> get(rocksdb::DB& db, const std::string& key);
 
 // Visits the keys in [first, end), from one snapshot. An empty `end` means no upper bound.

@@ -1,10 +1,12 @@
 #include "storage/store.h"
 
 #include <fcntl.h>
-#include <rocksdb/utilities/write_batch_with_index.h>
+#include <rocksdb/write_batch.h>
 
+#include <cassert>
 #include <cerrno>
 #include <filesystem>
+#include <unordered_map>
 
 #include "platform/fd.h"
 #include "schema/bounds.h"
@@ -18,7 +20,6 @@ using database::check;
 using database::decodeIfFound;
 using database::decodeRecord;
 using database::forEachRecord;
-using database::ifFound;
 using keys::Table;
 
 // Turns changes into one batch. Its reads see the batch, since a change may depend on an earlier
@@ -95,17 +96,30 @@ class Writer {
   void commit() {
     rocksdb::WriteOptions synced;
     synced.sync = true;
-    check(db_.Write(synced, batch_.GetWriteBatch()));
+    check(db_.Write(synced, &batch_));
   }
 
  private:
-  void put(const std::string& key, std::string_view value) { check(batch_.Put(key, value)); }
-  void drop(const std::string& key) { check(batch_.Delete(key)); }
+  // Indexing the whole batch would cost a seventh of a large commit.
+  static bool isReadHere(std::string_view key) {
+    const auto table = static_cast<Table>(key.front());
+    return table == Table::History || table == Table::LatestOfName ||
+           table == Table::StoredSubmission;
+  }
+
+  void put(const std::string& key, std::string value) {
+    check(batch_.Put(key, value));
+    if (isReadHere(key)) written_[key] = std::move(value);
+  }
+  void drop(const std::string& key) {
+    check(batch_.Delete(key));
+    if (isReadHere(key)) written_[key].reset();
+  }
 
   std::optional<std::string> get(const std::string& key) {
-    std::string value;
-    const rocksdb::Status status = batch_.GetFromBatchAndDB(&db_, {}, key, &value);
-    return ifFound(status, std::move(value));
+    assert(isReadHere(key));
+    const auto written = written_.find(key);
+    return written == written_.end() ? database::get(db_, key) : written->second;
   }
 
   JobId latestOf(const JobName& name) {
@@ -124,7 +138,8 @@ class Writer {
   }
 
   rocksdb::DB& db_;
-  rocksdb::WriteBatchWithIndex batch_{rocksdb::BytewiseComparator(), 0, /*overwrite_key=*/true};
+  rocksdb::WriteBatch batch_;
+  std::unordered_map<std::string, std::optional<std::string>> written_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
@@ -16,7 +17,7 @@ KnownOptions optionsIn(const OptionTable& table) {
   constexpr std::size_t kUsualCount = 128;
   KnownOptions known;
   known.reserve(kUsualCount);
-  if (table.described != nullptr) known = table.described();
+  if (table.described != nullptr) std::ranges::copy(table.described(), std::back_inserter(known));
   const auto add = [&](std::string_view list, bool refused) {
     while (!list.empty()) {
       const std::string_view word = takeUntil(list, ' ');
