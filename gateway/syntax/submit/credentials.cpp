@@ -82,15 +82,21 @@ bool looksRandom(std::string_view value) {
          hasOneOf(value, "0123456789") && !hasOneOf(value, " \t\n");
 }
 
-bool hasSecretName(std::string_view name, std::string_view value) {
-  const std::string upper = upperCase(name);
+// The parts between underscores, each without the digits at its end.
+std::vector<std::string_view> wordsOfVariable(std::string_view name) {
   std::vector<std::string_view> words;
-  words.reserve(upper.size());
-  for (std::string_view rest = upper; !rest.empty();) {
+  words.reserve(name.size());
+  for (std::string_view rest = name; !rest.empty();) {
     std::string_view word = takeUntil(rest, '_');
     while (!word.empty() && word.back() >= '0' && word.back() <= '9') word.remove_suffix(1);
     if (!word.empty()) words.push_back(word);
   }
+  return words;
+}
+
+bool hasSecretName(std::string_view name, std::string_view value) {
+  const std::string upper = upperCase(name);
+  const std::vector<std::string_view> words = wordsOfVariable(upper);
   // Whoever knows a webhook's address can post to it.
   if (isAmong("WEBHOOK", words) && value.find("://") != std::string_view::npos) return true;
   if (words.empty() || isAmong(words.back(), kDescriptions)) return false;
