@@ -151,6 +151,8 @@ struct Content {
 inline constexpr std::uint16_t kFolderRevision = 2;
 // Below this revision, a gateway does not know Cause, and exchanges verdicts as finished words.
 inline constexpr std::uint16_t kCauseRevision = 2;
+// Below this revision, a gateway does not know HostDigest.
+inline constexpr std::uint16_t kDigestRevision = 2;
 inline constexpr std::uint16_t kRevision = kFolderRevision;
 
 // The part of a submission that stays in memory.

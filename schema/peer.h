@@ -125,10 +125,45 @@ struct Delivery {
   std::vector<Content> contents;  // A Forward's script and environment, where they are small.
 };
 
+// Hosts that each have this much free, as a large cluster states it.
+struct FreeHosts {
+  std::uint32_t hosts = 0;
+  std::uint32_t slots = 0;
+  std::uint32_t mebibytes = 0;
+  std::uint16_t gpus = 0;
+  bool idle = false;
+  std::string gpuModel;
+
+  auto operator<=>(const FreeHosts&) const = default;
+};
+
+// The hosts of one back-end queue of a large cluster, without their names and in rounded figures.
+struct RoundedHosts {
+  std::uint32_t set = 0;  // Its number in the host list.
+  std::uint64_t slots = 0;
+  std::vector<FreeHosts> free;
+
+  auto operator<=>(const RoundedHosts&) const = default;
+};
+
+// What a summary says in the place of its host classes, if those would make it too large. The
+// hosts themselves are then fetched with ReadHosts.
+struct HostDigest {
+  std::uint64_t hosts = 0;
+  std::uint64_t slots = 0;
+  std::uint64_t freeSlots = 0;
+  // It changes when a host comes, goes or is altered, but not with what is free on it.
+  std::uint64_t sizes = 0;
+  std::vector<RoundedHosts> sets;
+
+  auto operator<=>(const HostDigest&) const = default;
+};
+
 // What a receiving queue offers to one peer.
 struct QueueOffer {
   std::string queue;
   std::vector<HostClass> hosts;
+  std::uint32_t hostSet = 0;       // With a HostDigest: the RoundedHosts::set of its hosts.
   bool hasBacklog = false;         // Jobs may wait here.
   std::uint64_t backlogJobs = 0;   // How many more jobs may wait.
   std::uint64_t backlogTasks = 0;  // How many more tasks may wait.
@@ -167,11 +202,41 @@ struct Summary {
   // The sender's gateway alone decides when jobs start, so the receiver can plan from `holds`.
   bool plannable = false;
   std::vector<ResourceHold> holds;
-  std::uint16_t revision = 0;  // The sender's kRevision. 0.2.0 sends none, which reads as 0.
-  bool sharedFiles = false;    // The sender's SHARED_FS for the receiver.
-  bool drained = false;        // The sender is drained, or has drained the receiver.
+  std::uint16_t revision = 0;        // The sender's kRevision. 0.2.0 sends none, which reads as 0.
+  bool sharedFiles = false;          // The sender's SHARED_FS for the receiver.
+  bool drained = false;              // The sender is drained, or has drained the receiver.
+  std::optional<HostDigest> digest;  // If it is present, no host class is.
 
   auto operator<=>(const Summary&) const = default;
+};
+
+// Asks for one page of the host list. The first page fixes the figures of all that follow.
+struct ReadHosts {
+  std::uint32_t page = 0;
+};
+
+// The part of a HostClass that changes as jobs come and go.
+struct HostFigures {
+  std::string names;
+  std::uint32_t hosts = 0;
+  std::uint32_t freeSlots = 0;
+  std::uint64_t freeMemoryBytes = 0;
+  std::uint32_t freeGpus = 0;
+  HostState state = HostState::Open;
+};
+
+// Hosts that are built alike, and belong to the same back-end queues.
+struct HostKind {
+  HostClass kind;                   // Without the members of HostFigures.
+  std::vector<std::uint32_t> sets;  // Set 0 is the whole cluster, and is not listed.
+  std::vector<HostFigures> hosts;
+};
+
+struct HostPage {
+  std::uint32_t page = 0;
+  bool last = false;
+  std::uint64_t sizes = 0;  // As in HostDigest.
+  std::vector<HostKind> kinds;
 };
 
 // Why the receiver's jobs of this class wait at the sender.
@@ -215,8 +280,8 @@ struct Chunk {
   bool missing = false;           // With a problem: there is no such file.
 };
 
-using FrameBody =
-    std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk, UnknownKind>;
+using FrameBody = std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk,
+                               UnknownKind, ReadHosts, HostPage>;
 
 // The frames of a session are counted, so that a lost one is noticed. ReadChunk and Chunk belong to
 // no session, since the reader asks again for a chunk that does not come.

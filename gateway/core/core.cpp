@@ -11,6 +11,7 @@
 #include "gateway/core/origin/origin.h"
 #include "gateway/core/peers/advertiser.h"
 #include "gateway/core/peers/chunk_sources.h"
+#include "gateway/core/peers/host_list_exchange.h"
 #include "gateway/core/peers/peer_bounds.h"
 #include "gateway/core/requests/request_handler.h"
 #include "gateway/core/scheduling/scheduler.h"
@@ -24,7 +25,9 @@ struct Core::Parts {
       : rules{.config = std::move(settings.config), .gatewayUser = std::move(settings.gatewayUser)},
         context(rules, std::move(settings.host), std::move(settings.release),
                 std::move(settings.random), now),
-        ledger(archive, now) {}
+        ledger(archive, now) {
+    if (settings.judgesEveryJob) scheduler.judgeEveryJob();
+  }
 
   Rules rules;
   Context context;
@@ -37,6 +40,7 @@ struct Core::Parts {
   Origin origin{context, turn, ledger, tables, router, quarantine};
   Executor executor{context, turn, ledger, tables, router, quarantine};
   Advertiser advertiser{context, turn, tables, router, executor.attempts};
+  HostListExchange hostLists{context, tables, router};
   DependencyTracker dependencies{context, turn, ledger, tables, origin.jobs, origin.finisher};
   Surveyor surveyor{context, turn, ledger, tables, origin.jobs};
   Scheduler scheduler{
@@ -111,6 +115,10 @@ struct Core::Parts {
     } else if (auto* reasons = std::get_if<WaitReasons>(&body)) {
       truncateToBounds(*reasons);
       explainer.noteWaitReasons(peer, std::move(*reasons));
+    } else if (const auto* read = std::get_if<ReadHosts>(&body)) {
+      hostLists.serve(peer, *read);
+    } else if (auto* page = std::get_if<HostPage>(&body)) {
+      hostLists.take(peer, std::move(*page));
     }
   }
 
@@ -141,13 +149,14 @@ struct Core::Parts {
   }
 
   void remember(const Account& account) {
+    const bool wasKnownAsUser = rules.directory.isUser(account.name);
     const Directory::Update update = rules.directory.remember(account);
     if (update == Directory::Update::Same) return;
     ledger.write(account);
     turn.lookUpGroups |= rules.directory.wantsGroupLookup();
-    // A new account changes nothing unless a job or a rule already names it.
+    // A new account changes nothing unless it has a job, or a rule's name now stands for a user.
     if (update == Directory::Update::Replaced || tables.jobCounts.users.contains(account.name) ||
-        context.config().systemNames.contains(account.name))
+        (!wasKnownAsUser && context.config().systemNames.contains(account.name)))
       followNewRules();
   }
 
@@ -232,20 +241,22 @@ struct Core::Parts {
   Turn finishTurn() {
     for (const JobRef& job : tables.changes.takeProgressed()) waiters.noteProgress(job);
     requests.answerQuestions();
+    scheduler.endTurn();
     dependencies.endTurn();
     origin.finisher.endTurn();
     origin.jobs.flush();
     executor.attempts.flush();
     for (auto& [peer, channel] : router.channels()) channel.flush();
     advertiser.flush();
+    hostLists.flush();
     turn.changes = ledger.take();
     return std::exchange(turn, {});
   }
 
   [[nodiscard]] std::optional<SteadyTime> deadline() const {
     return earliestDeadline(ledger, tables, router, quarantine, origin.finisher, executor,
-                            advertiser, dependencies, scheduler, queues, reservations, changer,
-                            requests);
+                            advertiser, hostLists, dependencies, scheduler, queues, reservations,
+                            changer, requests);
   }
 };
 
@@ -322,6 +333,7 @@ void Core::receive(const std::string& peer, Frame frame) {
   }
   if (arrival == Channel::Arrival::LinkUp || arrival == Channel::Arrival::LinkUpAnew) {
     parts.advertiser.linkUp(peer);
+    parts.hostLists.linkUp(peer);
     parts.tables.refusals.retry(peer);
     parts.tables.capacity.sight.retry(peer);
   }
@@ -348,7 +360,7 @@ void Core::setCapacity(BackendCapacity capacity) {
     capacity.problem.empty() ? parts.turn.inform("the back end answers")
                              : parts.turn.warn("the back end does not answer: " + capacity.problem);
   }
-  const bool shrank = roomOf({capacity.hosts}).slots < roomOf({local.backend().hosts}).slots;
+  const bool shrank = totalsOf(capacity.hosts).slots < local.wholePool().describedTotals().slots;
   local.update(std::move(capacity), parts.context.cluster());
   if (shrank || !queuesJobs(parts.context.config())) parts.executor.intake.recheckWaiting();
   parts.tables.changes.raiseCapacityGeneration();
@@ -419,7 +431,7 @@ void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers&
   const std::shared_ptr<const Config> former = std::exchange(parts.rules.config, std::move(config));
   const bool isNewConfig = former != parts.rules.config;
   if (isNewConfig) {
-    parts.tables.regroup();
+    parts.tables.plans.clear();
     for (const auto& [name, peer] : parts.context.config().peers)
       parts.tables.capacity.sight.retry(name);
   }

@@ -29,6 +29,8 @@ struct CoreSettings {
   std::string host;
   std::function<std::uint64_t()> random;
   std::string release;
+  // The scheduler uses no wait lists. Tests compare it so with the ordinary one.
+  bool judgesEveryJob = false;
 };
 
 struct AccountAnswer {

@@ -15,7 +15,7 @@ bool offersRoom(const QueueOffer& queue) {
 
 bool canWait(const Frame& frame) {
   if (const auto* summary = std::get_if<Summary>(&frame.body))
-    return std::ranges::none_of(summary->queues, offersRoom);
+    return !summary->digest && std::ranges::none_of(summary->queues, offersRoom);
   if (const auto* delivery = std::get_if<Delivery>(&frame.body)) {
     const MessageBody& body = delivery->message.body;
     const auto* report = std::get_if<Report>(&body);

@@ -15,7 +15,8 @@ std::shared_ptr<const Demand> demandOf(const Context& context, const SchedulingT
   if (extension) jobClass.limits.runTime = extension->limit();
   const LocalCapacity& local = tables.capacity.local;
   const HostPool& pool = local.pool(context.backendQueueOf(jobClass.queue));
-  Hosts hosts = view == DemandHosts::LessPlacedJobs ? pool.left() : pool.described();
+  Hosts hosts = view == DemandHosts::LessPlacedJobs && dependsOnLayout(jobClass) ? pool.left()
+                                                                                 : pool.described();
   const Reservations::Entry* reservation = local.reservations.find(reservationId(jobClass));
   std::vector<HostClass> reserved;
   if (reservation != nullptr)

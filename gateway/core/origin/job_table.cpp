@@ -9,11 +9,8 @@ namespace ferry {
 namespace {
 
 // The limits and the shares. Which of their counters a job is in depends on the rules.
-void countUse(SchedulingTables& tables, const Job& job, Sign sign) {
-  const Phase phase = phaseOf(job);
-  if (!hasStarted(phase))
-    tables.limits.count({.jobClass = job.spec.jobClass.get(), .jobs = jobsIn(job)}, sign);
-  if (!job.placement || phase == Phase::Ended) return;
+void countPlacedUse(SchedulingTables& tables, const Job& job, Sign sign) {
+  if (!job.placement || phaseOf(job) == Phase::Ended) return;
   const std::shared_ptr<const JobClass> jobClass = placedJobClass(job);
   if (isForwarded(job))
     tables.limits.count({Stage::Forwarded, jobClass.get(), job.placement->cluster}, sign);
@@ -261,7 +258,7 @@ std::vector<JobId> JobTable::settleArrays() {
 }
 
 void JobTable::recount() {
-  for (const auto& [key, job] : jobs_) countUse(tables_, job, Sign::Add);
+  for (const Job* job : placedAt()) countPlacedUse(tables_, *job, Sign::Add);
 }
 
 void JobTable::flush() {
@@ -277,7 +274,9 @@ void JobTable::indexName(const Job& job, bool former) {
 }
 
 void JobTable::count(Job& job, Sign sign) {
-  countUse(tables_, job, sign);
+  if (!hasStarted(phaseOf(job)))
+    tables_.limits.count({.jobClass = job.spec.jobClass.get(), .jobs = jobsIn(job)}, sign);
+  countPlacedUse(tables_, job, sign);
   countForListings(tables_.jobCounts, context_.cluster(), job, sign);
   if (job.placement) {
     const Placement& placement = *job.placement;

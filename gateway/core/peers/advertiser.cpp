@@ -1,6 +1,8 @@
 #include "gateway/core/peers/advertiser.h"
 #include "gateway/core/executor/attempt_views.h"
+#include "gateway/core/peers/summaries.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace ferry {
@@ -9,17 +11,13 @@ namespace {
 // The gap between two summaries to a peer grows by this for each further peer. So the rate of all
 // summaries together has one bound, whatever the load and however many peers there are.
 constexpr Millis kSummaryGapPerPeer{2};
+// A large cluster's summary is costly to make and to send, and its figures are rounded anyway.
+constexpr Millis kDigestGap{250};
 // Wait reasons are sent at most this often, because only people read them and finding them takes a
 // walk over all buckets.
 constexpr Millis kReasonsInterval{200};
 constexpr std::size_t kMaxReasons = 500;
 constexpr std::size_t kMaxJobsPerReason = 100;
-
-std::vector<HostClass> lessSlots(const Hosts& hosts, std::uint64_t slots) {
-  std::vector<HostClass> classes(hosts.classes.begin(), hosts.classes.end());
-  occupySlots(classes, slots);
-  return classes;
-}
 
 }  // namespace
 
@@ -53,41 +51,8 @@ void Advertiser::flush() {
 std::optional<SteadyTime> Advertiser::deadline() const {
   std::optional<SteadyTime> first = reasonsStale_ ? std::optional(nextReasons_) : std::nullopt;
   for (const std::string_view peer : stale_)
-    first = earlier(first, lastSent_.find(peer)->second.nextSummary);
+    first = earlier(first, lastSent_.find(peer)->second.due());
   return first;
-}
-
-Summary Advertiser::summaryFor(const std::string& peer) const {
-  const Config& config = context_.config();
-  const LocalCapacity& local = tables_.capacity.local;
-  const std::uint64_t notOffered =
-      attempts_.counters().promisedSlots() + local.reservedSlots(config);
-  Summary summary{.host = context_.host(),
-                  .admin = context_.rules().gatewayUser.name,
-                  .hosts = lessSlots(local.allHosts(config), notOffered),
-                  .capacityGeneration = tables_.changes.counters().capacityGeneration,
-                  .rulesVersion = tables_.changes.counters().rulesVersion,
-                  .abilities = local.backend().abilities,
-                  .problem = local.backend().problem,
-                  .plannable = !queuesJobs(config),
-                  .revision = kRevision,
-                  .drained = context_.rules().drains(peer)};
-  if (const PeerConfig* configured = config.findPeer(peer))
-    summary.sharedFiles = configured->sharedFiles;
-  if (summary.plannable) summary.holds = local.allHolds();
-  for (const QueueConfig& queue : config.queues) {
-    if (queue.remoteOnly || !listed(queue.receiveFrom, peer)) continue;
-    const Room room = local.room(config, queue, Backlogged::PeersJob);
-    summary.queues.push_back({.queue = queue.name,
-                              .hosts = lessSlots(room.hosts, notOffered),
-                              .hasBacklog = room.hasBacklog,
-                              .backlogJobs = room.backlogJobs,
-                              .backlogTasks = room.backlogTasks,
-                              .allowsExclusive = room.allowsExclusive,
-                              .ceilings = room.ceilings,
-                              .waitingTasks = room.waitingTasks});
-  }
-  return summary;
 }
 
 void Advertiser::sendSummaries() {
@@ -101,8 +66,10 @@ void Advertiser::sendSummaries() {
     auto& [peer, channel] = *router_.channels().find(name);
     if (!channel.up()) return true;
     LastSent& sent = lastSent_[peer];
-    if (now < sent.nextSummary) return false;
-    Summary summary = summaryFor(peer);
+    if (now < sent.due()) return false;
+    Summary summary = summaryFor(context_, tables_, peer, channel.revision(),
+                                 attempts_.counters().promisedSlots());
+    if (summary.digest) sent.nextDigest = now + kDigestGap;
     if (sent.summary == summary) return true;
     sent.summary = summary;
     sent.nextSummary = now + kSummaryGapPerPeer * (std::ssize(router_.channels()) - 1);
@@ -140,16 +107,9 @@ void Advertiser::addReasons(const Bucket& bucket, Reasons& byOrigin) const {
 
 void Advertiser::sendWaitReasons() {
   Reasons byOrigin;
-  for (const QueueConfig& queue : context_.config().queues) {
-    const QueueLoad load = tables_.capacity.local.load(queue.name);
-    if (load.held.jobs + load.forReservations.jobs == 0) continue;
-    for (const Bucket* bucket : tables_.backlog.firsts(queue.name)) {
-      for (; bucket != nullptr;
-           bucket = tables_.backlog.after(queue.name, bucket->priorityClass, bucket->head())) {
-        if (!bucket->cluster.empty()) addReasons(*bucket, byOrigin);
-      }
-    }
-  }
+  std::vector<const Bucket*> received = tables_.backlog.withCluster();
+  std::ranges::sort(received, {}, &Bucket::head);
+  for (const Bucket* bucket : received) addReasons(*bucket, byOrigin);
   for (const AttemptKey& key : attempts_.inBackendQueue()) {
     if (key.origin != context_.cluster()) addReason(*attempts_.find(key), byOrigin);
   }

@@ -31,9 +31,11 @@ class Advertiser {
     std::optional<Summary> summary;  // Without its `applied`.
     std::optional<std::vector<WaitReason>> reasons;
     SteadyTime nextSummary;
+    SteadyTime nextDigest;
+
+    [[nodiscard]] SteadyTime due() const { return std::max(nextSummary, nextDigest); }
   };
 
-  [[nodiscard]] Summary summaryFor(const std::string& peer) const;
   void sendSummaries();
   // Returns false, and adds nothing, if the attempt's origin already has the most reasons allowed.
   bool addReason(const AttemptEntry& entry, Reasons& byOrigin) const;

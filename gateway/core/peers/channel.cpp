@@ -158,7 +158,7 @@ Channel::Arrival Channel::greet(const Frame& frame, const Hello& hello) {
   theirSession_ = frame.senderSession;
   version_ = std::min(newestVersionOf(frame), kPeerProtocolVersion);
   release_ = hello.release.substr(0, bounds::kNameBytes);
-  knowsCauses_ = hello.revision >= kCauseRevision;
+  revision_ = hello.revision;
   noteClock(frame);
   // Only a Hello that echoes our present session number is known not to be a stale one.
   const bool answersMine = frame.receiverSession == mySession_;
@@ -408,7 +408,7 @@ void Channel::transmit() {
 
 void Channel::emit(std::uint64_t count, FrameBody body) {
   lastSpoke_ = context_.now().steady;
-  if (!knowsCauses_) putVerdictsInWords(body);
+  if (revision_ < kCauseRevision) putVerdictsInWords(body);
   const bool greets = std::holds_alternative<Hello>(body);
   turn_.frames.push_back({record_.cluster,
                           {.version = greets ? kOldestPeerProtocolVersion : version_,

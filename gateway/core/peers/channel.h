@@ -63,6 +63,7 @@ class Channel {
   [[nodiscard]] WallTime since() const { return up_ ? upSince_ : record_.silentSince; }
   [[nodiscard]] const ClusterProblem& problem() const { return problem_; }
   [[nodiscard]] const std::string& release() const { return release_; }
+  [[nodiscard]] std::uint16_t revision() const { return revision_; }
   // How far the peer's clock was ahead of ours at its last frame. The time that the frame took to
   // arrive makes this a little too low.
   [[nodiscard]] Millis clockAhead() const { return clockAhead_; }
@@ -118,7 +119,7 @@ class Channel {
   ClusterProblem problem_;
   std::uint32_t version_ = kOldestPeerProtocolVersion;  // The one that this session uses.
   std::string release_;
-  bool knowsCauses_ = false;
+  std::uint16_t revision_ = 0;
   Millis clockAhead_{};
 };
 

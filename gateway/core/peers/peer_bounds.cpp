@@ -60,6 +60,32 @@ void truncateToBounds(Summary& summary) {
   constexpr std::size_t kMostHolds = 1024;
   summary.holds.resize(std::min(summary.holds.size(), kMostHolds));
   for (QueueOffer& offer : summary.queues) clip(offer.hosts);
+  if (!summary.digest) return;
+  constexpr std::size_t kMostEntries = 256;
+  for (RoundedHosts& set : summary.digest->sets) {
+    set.free.resize(std::min(set.free.size(), kMostEntries));
+    for (FreeHosts& some : set.free) {
+      some.hosts = std::min<std::uint32_t>(some.hosts, bounds::kHosts);
+      some.slots = std::min(some.slots, bounds::kTasks);
+      clip({&some.gpuModel});
+    }
+  }
+}
+
+void truncateToBounds(HostPage& page, std::size_t& hostsAllowed) {
+  for (auto& [kind, sets, rows] : page.kinds) {
+    clip({&kind.type, &kind.model, &kind.gpuModel, &kind.profile});
+    kind.names.clear();
+    kind.features.resize(std::min(kind.features.size(), bounds::kListEntries));
+    for (std::string& feature : kind.features) clip({&feature});
+    for (HostFigures& row : rows) {
+      row.hosts = static_cast<std::uint32_t>(std::min<std::size_t>(row.hosts, hostsAllowed));
+      hostsAllowed -= row.hosts;
+      row.names = splitHostList(row.names, row.hosts).first;
+    }
+    std::erase_if(rows, [](const HostFigures& row) { return row.hosts == 0; });
+  }
+  std::erase_if(page.kinds, [](const HostKind& kind) { return kind.hosts.empty(); });
 }
 
 void truncateToBounds(WaitReasons& reasons) {

@@ -9,17 +9,16 @@ namespace ferry {
 namespace {
 
 ClusterStatus clusterStatus(const SchedulingTables& tables, const std::string& name,
-                            std::span<const HostClass> hosts) {
+                            const HostTotals& hosts) {
   const JobCounts::JobExchange traffic = valueAt(tables.jobCounts.clusters, name);
-  const Room room = roomOf({hosts});
   ClusterStatus status{.name = name,
-                       .slots = room.slots,
-                       .freeSlots = room.freeSlots,
+                       .slots = hosts.slots,
+                       .freeSlots = hosts.freeSlots,
                        .jobsWaiting = traffic.waiting,
                        .jobsRunning = traffic.running,
                        .jobsReceived = traffic.received,
                        .jobsUncollected = traffic.uncollected};
-  for (const HostClass& alike : hosts) status.hosts += alike.hosts;
+  status.hosts = static_cast<std::uint32_t>(hosts.hosts);
   return status;
 }
 
@@ -55,7 +54,8 @@ ClusterStatus peerStatus(const Context& context, const SchedulingTables& tables,
   const PeerCapacity* capacity = tables.capacity.findPeer(name);
   const Summary summary = capacity == nullptr ? Summary{} : capacity->summary().value_or(Summary{});
   const PeerConfig* peer = context.config().findPeer(name);
-  ClusterStatus status = clusterStatus(tables, name, summary.hosts);
+  ClusterStatus status = clusterStatus(
+      tables, name, capacity != nullptr && capacity->summary() ? capacity->totals() : HostTotals{});
   status.up = channel.settled();
   status.since = channel.since();
   const ClusterProblem problem =
@@ -115,8 +115,10 @@ HostList describeHosts(const Context& context, const SchedulingTables& tables) {
     const PeerCapacity* peer = tables.capacity.findPeer(name);
     ClusterHosts& cluster = list.clusters.emplace_back(ClusterHosts{name, "its link is down"});
     if (peer == nullptr || !peer->summary()) continue;
-    cluster.hosts = peer->summary()->hosts;
+    cluster.hosts.assign(peer->hosts().begin(), peer->hosts().end());
     if (peer->usable) cluster.problem = backendProblem(peer->summary()->problem).words;
+    if (cluster.problem.empty() && peer->lacksHosts())
+      cluster.problem = "the list of its hosts is on its way";
     if (isDrained(context, tables, name)) closeHosts(cluster.hosts);
   }
   return list;
@@ -183,7 +185,7 @@ GroupList describeGroups(const Rules& rules) {
   for (const auto& [name, group] : rules.config->userGroups) {
     GroupStatus status{.name = name,
                        .admins = group.admins,
-                       .known = !rules.directory.matches(*rules.config, name, "").unknown(),
+                       .known = !rules.matches(name, "").unknown(),
                        .priority = groupPriority(*rules.config, name)};
     const auto addMember = [&](const std::string& prefix, const std::string& member) {
       const bool subgroup =
@@ -194,7 +196,7 @@ GroupList describeGroups(const Rules& rules) {
     for (const std::string& member : group.members.included) addMember("", member);
     for (const std::string& member : group.members.excluded) addMember("~", member);
     for (const std::string& user : users) {
-      if (rules.directory.matches(*rules.config, name, user).yes()) status.users.push_back(user);
+      if (rules.matches(name, user).yes()) status.users.push_back(user);
     }
     if (group.external) status.members = status.users;
     list.groups.push_back(std::move(status));
@@ -231,7 +233,7 @@ UserStatus userStatus(const Context& context, const SchedulingTables& tables,
       .maxPendingJobs = capOf(*rules.config, "MAX_PEND_JOBS", covers),
       .priority = group ? groupPriority(*rules.config, name) : userPriority(rules, name)};
   for (const auto& [user, tally] : tables.jobCounts.users) {
-    if (group ? !rules.directory.matches(*rules.config, name, user).yes() : user != name) continue;
+    if (group ? !rules.matches(name, user).yes() : user != name) continue;
     status.tally.pending += tally.pending;
     status.tally.held += tally.held;
     status.tally.running += tally.running;
@@ -273,8 +275,9 @@ EditList describeEdits(const LiveEdits& edits) {
 
 ClusterList describeClusters(const Context& context, const SchedulingTables& tables,
                              const MessageRouter& router) {
-  ClusterStatus own = clusterStatus(tables, context.cluster(),
-                                    tables.capacity.local.allHosts(context.config()).classes);
+  ClusterStatus own =
+      clusterStatus(tables, context.cluster(),
+                    totalsOf(tables.capacity.local.allHosts(context.config()).classes));
   own.up = true;
   own.freeSlots -= std::min(own.freeSlots, tables.capacity.local.reservedSlots(context.config()));
   const std::string& disk = context.rules().diskProblem;

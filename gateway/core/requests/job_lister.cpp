@@ -34,7 +34,7 @@ Selection selectionFor(const Rules& rules, const std::string& caller, JobFilter 
   for (const std::string& name : names) {
     if (!rules.directory.isGroup(*rules.config, name)) continue;
     for (std::string& user : rules.directory.accountNames()) {
-      if (rules.directory.matches(*rules.config, name, user).yes()) users.insert(std::move(user));
+      if (rules.matches(name, user).yes()) users.insert(std::move(user));
     }
   }
   return selection;

@@ -34,7 +34,7 @@ constexpr auto kWaitKinds = std::to_array<WaitKind>({
     {kWaitForCredentials, "The job's credentials stay here", {Obstacle::Credentials}},
 });
 
-// Finds what holds back the buckets at the front of each queue. It stops after a fixed amount of
+// Finds what holds back some buckets of each queue. It stops after a fixed amount of
 // work, however long the backlog is.
 class WaitSurvey {
  public:
@@ -64,13 +64,9 @@ class WaitSurvey {
   static constexpr std::size_t kPositionsLookedUp = 8;
 
   void lookAt(const QueueConfig& queue, std::ptrdiff_t budget) {
-    const Backlog& backlog = tables_.backlog;
-    for (const Bucket* bucket : backlog.firsts(queue.name)) {
-      for (; bucket != nullptr && budget > 0;
-           bucket = backlog.after(queue.name, bucket->priorityClass, bucket->head())) {
-        budget -= 1 + std::ssize(queue.targets);
-        if (bucket->cluster.empty()) judge(*bucket);
-      }
+    const auto most = static_cast<std::size_t>(budget) / (1 + queue.targets.size()) + 1;
+    for (const Bucket* bucket : tables_.backlog.sample(queue.name, most)) {
+      if (bucket->cluster.empty()) judge(*bucket);
     }
   }
 

@@ -15,6 +15,9 @@ namespace {
 // full pass plans it in its proper order, together with any jobs that came in the same burst.
 constexpr Millis kPlanningDelay{200};
 
+// Judging a bucket and parking it takes some microseconds, and other users wait for the turn.
+constexpr std::size_t kMostParkedInTurn = 2000;
+
 // How long a job must stay where it is placed before it may be recalled. A recall can be in vain,
 // as when the limit that it frees lets another job get a plan for the room. So a job that keeps
 // coming back must stay longer each time.
@@ -29,91 +32,160 @@ Millis shortestStay(const Job& job) {
 }  // namespace
 
 void Scheduler::run() {
-  const std::vector<const Bucket*> newBuckets = tables_.backlog.takeNewBuckets();
+  tables_.backlog.dropEmptyClasses();
+  tables_.recallable.dropEmptyClasses();
+  const std::optional<std::vector<const Bucket*>> newBuckets = tables_.backlog.takeNewBuckets();
   const auto [grew, left] = tables_.backlog.takeTurnover();
   const bool plannedJobLeft = std::ranges::any_of(
       left, [&](QueuePosition position) { return tables_.plans.find(position) != nullptr; });
-  const bool anyNewlyRecallable = !tables_.recallable.takeNewBuckets().empty();
+  const auto newlyRecallable = tables_.recallable.takeNewBuckets();
   const bool due = deadline_ && context_.now().steady >= *deadline_;
-  if (tables_.changes.takeReschedule() || plannedJobLeft || anyNewlyRecallable || due) {
+  passOwed_ |= tables_.changes.takeReschedule();
+  passOwed_ |=
+      plannedJobLeft || due || !newBuckets || !newlyRecallable || !newlyRecallable->empty();
+  const bool mayPass = parkStale();
+  if (mayPass && passOwed_) {
     passOverAll();
-  } else {
-    passOver(newBuckets);
+  } else if (mayPass) {
+    passOver(*newBuckets);
     if (grew && context_.config().policy.planner) lookAgainIn(kPlanningDelay);
   }
+  workLeft_ |= passOwed_;
   // What this pass itself has moved needs no further pass.
   tables_.backlog.takeTurnover();
   tables_.recallable.takeTurnover();
 }
 
-bool Scheduler::isWorthALook(const Backlog& backlog, const QueueConfig& queue,
-                             std::string_view user) {
-  // A recalled job frees what it uses of the limits, so an exhausted limit is no reason to skip it.
-  if (&backlog == &tables_.recallable) return hasRoom(tables_.placementInputs(), queue);
-  return hasRoomWithinLimits(tables_.placementInputs(), queue, user) ||
-         tables_.plans.takeLookAt(queue);
-}
-
-void Scheduler::enterFirsts() {
-  for (const QueueConfig& queue : context_.config().queues) {
-    for (const Backlog* backlog : {&tables_.backlog, &tables_.recallable}) {
-      if (backlog->isEmpty(queue.name)) continue;
-      for (const Bucket* first :
-           backlog->firsts(queue.name, isWorthALook(*backlog, queue) ? "" : kReservedClass))
-        enter(*backlog, *first, first->head());
+bool Scheduler::parkStale() {
+  workLeft_ = false;
+  for (Side* side : {&waiting_, &placed_}) {
+    while (const Bucket* bucket = parks_ ? side->waits.nextStale() : nullptr) {
+      workLeft_ = parkedInTurn_ >= kMostParkedInTurn;
+      if (workLeft_) break;
+      const std::vector<Route> routes = routesOf(*side, *bucket);
+      passOwed_ |= choose(routes) != nullptr || context_.config().policy.planner;
+      park(*side, *bucket, routes);
     }
   }
+  if (!waiting_.waits.hasOutdated() && !placed_.waits.hasOutdated()) return true;
+  passOwed_ = true;
+  return false;
+}
+
+bool Scheduler::hasRoomFor(const Side& side, const QueueConfig& queue,
+                           std::string_view user) const {
+  // A recalled job frees what it uses of the limits, so an exhausted limit is no reason to skip it.
+  return side.isPlaced ? hasRoom(tables_.placementInputs(), queue)
+                       : hasRoomWithinLimits(tables_.placementInputs(), queue, user);
+}
+
+bool Scheduler::isWanted(Side& side, const QueueConfig& queue, const WaitList& list) {
+  const PlacementInputs inputs = tables_.placementInputs();
+  return side.waits.isOpen(inputs, list) ||
+         (!side.isPlaced && tables_.plans.mayPlan(queue) && side.waits.isPlannable(inputs, list));
+}
+
+void Scheduler::enterFirsts(Side& side) {
+  Backlog& backlog = side.waits.backlog();
+  std::map<std::string_view, std::vector<const WaitList*>> open;
+  for (const WaitList* list : side.waits.wake(tables_.placementInputs()))
+    open[list->queue()].push_back(list);
+  for (const QueueConfig& queue : context_.config().queues) {
+    if (backlog.isEmpty(queue.name)) continue;
+    side.walk.add(backlog.reserved(queue.name));
+    const bool plans = !side.isPlaced && tables_.plans.mayPlan(queue);
+    std::vector<const WaitList*> lists = plans ? side.waits.listsOf(queue.name) : open[queue.name];
+    if (const WaitList& unjudged = backlog.unjudged(queue.name); !unjudged.buckets().empty())
+      lists.push_back(&unjudged);
+    if (lists.empty() || (!plans && !hasRoomFor(side, queue))) continue;
+    for (const WaitList* list : lists) {
+      if (isWanted(side, queue, *list)) side.walk.add(*list);
+    }
+  }
+  for (const Bucket* first : side.walk.firsts()) enter(side.isPlaced, *first, first->head());
 }
 
 void Scheduler::passOverAll() {
   deadline_.reset();
+  passOwed_ = false;
   Plans& plans = tables_.plans;
   const std::map<QueuePosition, Plans::Plan> before = plans.all();
   plans.clear();
-  enterFirsts();
-  while (const std::optional<Candidate> candidate = take()) {
-    const Backlog& backlog = *candidate->backlog;
-    const QueueConfig& queue = *candidate->queue;
-    const Bucket& bucket = *bucketOf(*candidate);
-    const std::string_view user =
-        hasClassesByUser(context_.config(), queue) ? std::string_view(bucket.jobClass->user) : "";
-    if (!candidate->priorityClass.starts_with(kReservedClass) &&
-        !isWorthALook(backlog, queue, user))
-      continue;
-    if (&backlog == &tables_.recallable) {
-      recall(bucket, queue);
-    } else if (candidate->behindHeadOf || !place(bucket)) {
-      plan(bucket, *candidate);
+  for (Side* side : {&waiting_, &placed_}) {
+    side->parkedFrom.clear();
+    enterFirsts(*side);
+  }
+  const std::size_t parkedAtMost = parkedInTurn_ + kMostParkedInTurn;
+  while (const std::optional<Candidate> candidate = candidates_.takeWinner()) {
+    if (const Bucket* bucket = bucketOf(*candidate)) {
+      visit(*candidate, *bucket);
+    } else if (!candidate->behindHeadOf) {
+      enterNext(*candidate);
     }
-    if (candidate->behindHeadOf) continue;
-    // A bucket that is held back keeps its head, so it is not met again.
-    if (const Bucket* next =
-            backlog.after(queue.name, candidate->priorityClass, candidate->position))
-      enter(backlog, *next, next->head());
+    passOwed_ = parkedInTurn_ >= parkedAtMost;
+    if (passOwed_) break;
+  }
+  candidates_ = {};
+  for (Side* side : {&waiting_, &placed_}) {
+    side->walk = {};
+    // These lists are full of jobs that cannot move. It is far cheaper to sort them out in any
+    // order first, than to begin a pass again in each turn.
+    if (!passOwed_) continue;
+    for (const WaitList* list : side->parkedFrom) side->waits.noteOutdated(*list);
   }
   if (plans.all() != before) tables_.changes.readvertise();
 }
 
-void Scheduler::passOver(const std::vector<const Bucket*>& buckets) {
-  for (const Bucket* bucket : buckets) enter(tables_.backlog, *bucket, bucket->head());
-  while (const std::optional<Candidate> candidate = take()) {
-    const Bucket& bucket = *bucketOf(*candidate);
-    const std::string cluster = bucket.cluster;
-    const std::shared_ptr<const JobClass> jobClass = bucket.jobClass;
-    if (candidate->behindHeadOf || !place(bucket)) {
-      plan(bucket, *candidate);
-    } else if (const Bucket* rest = tables_.backlog.find(cluster, *jobClass)) {
-      enter(tables_.backlog, *rest, rest->head());
-    }
+void Scheduler::visit(const Candidate& candidate, const Bucket& bucket) {
+  Side& side = sideOf(candidate.isPlaced);
+  const QueueConfig& queue = *candidate.queue;
+  if (!candidate.behindHeadOf && !isWanted(side, queue, *bucket.list)) return enterNext(candidate);
+  if (!hasFreshRank(candidate, bucket)) return;
+  const std::string_view user =
+      hasClassesByUser(context_.config(), queue) ? std::string_view(bucket.jobClass->user) : "";
+  const bool isReserved = !bucket.jobClass->reservation.empty();
+  if (!isReserved && !hasRoomFor(side, queue, user) &&
+      (side.isPlaced || !tables_.plans.takeLookAt(queue))) {
+    // Of this priority class, only jobs with a reservation can still move.
+    const WaitList* reserved = &side.waits.backlog().reserved(queue.name);
+    const auto isOfReserved = [&](const WaitList& list) { return &list == reserved; };
+    const Bucket* next =
+        candidate.behindHeadOf ? nullptr : side.walk.after(candidate.key, isOfReserved);
+    if (next != nullptr) enter(side.isPlaced, *next, next->head());
+    return;
   }
+  if (side.isPlaced) {
+    recall(bucket, queue);
+  } else if (candidate.behindHeadOf || !place(bucket)) {
+    plan(bucket, candidate);
+  }
+  // A bucket that is held back keeps its head, so it is not met again.
+  if (!candidate.behindHeadOf) enterNext(candidate);
 }
 
-void Scheduler::enter(const Backlog& backlog, const Bucket& bucket, QueuePosition position) {
+void Scheduler::passOver(const std::vector<const Bucket*>& buckets) {
+  for (const Bucket* bucket : buckets) enter(false, *bucket, bucket->head());
+  while (const std::optional<Candidate> candidate = candidates_.takeWinner()) {
+    const Bucket* bucket = bucketOf(*candidate);
+    if (bucket == nullptr || !hasFreshRank(*candidate, *bucket)) continue;
+    const std::string cluster = bucket->cluster;
+    const std::shared_ptr<const JobClass> jobClass = bucket->jobClass;
+    if (candidate->behindHeadOf || !place(*bucket)) {
+      plan(*bucket, *candidate);
+    } else if (const Bucket* rest = tables_.backlog.find(cluster, *jobClass)) {
+      enter(false, *rest, rest->head());
+    }
+  }
+  waiting_.parkedFrom.clear();
+}
+
+void Scheduler::enter(bool isPlaced, const Bucket& bucket, QueuePosition position) {
   const QueueConfig* queue = context_.config().findQueue(bucket.jobClass->queue);
   if (queue == nullptr) return;
-  Candidate candidate{.backlog = &backlog,
+  Candidate candidate{.isPlaced = isPlaced,
                       .queue = queue,
-                      .priorityClass = bucket.priorityClass,
+                      .list = bucket.list,
+                      .key = bucket.key(),
                       .position = position,
                       .rank = rankOf(context_.rules(), tables_.shares,
                                      {*bucket.jobClass, waitsSince(position), context_.now().wall}),
@@ -122,26 +194,31 @@ void Scheduler::enter(const Backlog& backlog, const Bucket& bucket, QueuePositio
   candidates_.enter(context_.config().leaderOf(*queue), std::move(candidate));
 }
 
-// A placement can only lower fair-share priorities, so a stale rank is too high, never too low. It
-// is therefore enough to compute a rank again when its candidate comes out on top.
-std::optional<Candidate> Scheduler::take() {
-  while (std::optional<Candidate> winner = candidates_.takeWinner()) {
-    const Bucket* bucket = bucketOf(*winner);
-    if (bucket == nullptr) continue;
-    if (winner->rankedAfter == placements_ ||
-        context_.config().leaderOf(*winner->queue).policy.shares.empty())
-      return winner;
-    enter(*winner->backlog, *bucket, winner->position);
-  }
-  return std::nullopt;
+void Scheduler::enterNext(const Candidate& candidate) {
+  Side& side = sideOf(candidate.isPlaced);
+  const QueueConfig& queue = *candidate.queue;
+  const Bucket* next = side.walk.after(
+      candidate.key, [&](const WaitList& list) { return isWanted(side, queue, list); });
+  // Placing one element of an array may have let the next into a new bucket.
+  const Bucket* made = side.waits.backlog().unjudged(queue.name).after(candidate.key);
+  if (next == nullptr || (made != nullptr && made->key() < next->key())) next = made;
+  if (next != nullptr) enter(candidate.isPlaced, *next, next->head());
 }
 
-const Bucket* Scheduler::bucketOf(const Candidate& candidate) {
-  const Backlog& backlog = *candidate.backlog;
-  if (!candidate.behindHeadOf)
-    return backlog.withHead(candidate.queue->name, candidate.priorityClass, candidate.position);
+// A placement can only lower fair-share priorities, so a stale rank is too high, never too low. It
+// is therefore enough to compute a rank again when its candidate comes out on top.
+bool Scheduler::hasFreshRank(const Candidate& candidate, const Bucket& bucket) {
+  if (candidate.rankedAfter == placements_ ||
+      context_.config().leaderOf(*candidate.queue).policy.shares.empty())
+    return true;
+  enter(candidate.isPlaced, bucket, candidate.position);
+  return false;
+}
+
+const Bucket* Scheduler::bucketOf(const Candidate& candidate) const {
+  if (!candidate.behindHeadOf) return candidate.list->find(candidate.key);
   const Bucket* bucket =
-      backlog.find(candidate.behindHeadOf->first, *candidate.behindHeadOf->second);
+      tables_.backlog.find(candidate.behindHeadOf->first, *candidate.behindHeadOf->second);
   return bucket != nullptr && bucket->positions.contains(candidate.position) ? bucket : nullptr;
 }
 
@@ -151,16 +228,39 @@ WallTime Scheduler::waitsSince(QueuePosition position) const {
   return (job == nullptr ? jobs_.find({position.job.id}) : job)->spec.submitted;
 }
 
-std::vector<Route> Scheduler::routesOf(const Bucket& bucket) const {
+std::vector<Route> Scheduler::routesOf(const Side& side, const Bucket& bucket) {
+  ++judgements_;
+  if (side.isPlaced) return dispatcher_.otherRoutes(*jobs_.find(bucket.head().job));
   if (bucket.cluster.empty()) return routesFor(tables_.placementInputs(), *bucket.jobClass);
   return {routeHere(tables_.placementInputs(), *bucket.jobClass)};
 }
 
+void Scheduler::park(Side& side, const Bucket& bucket, std::span<const Route> routes) {
+  if (!parks_ || !bucket.jobClass->reservation.empty()) return;
+  PlacementInputs inputs = tables_.placementInputs();
+  if (side.isPlaced) inputs.givenUp = {Stage::Forwarded, bucket.jobClass.get(), bucket.cluster};
+  const bool isOwn = side.isPlaced || bucket.cluster.empty();
+  const WaitList* from = bucket.list;
+  if (!side.waits.park(inputs, bucket, routes,
+                       isOwn ? Backlogged::OwnJob : Backlogged::ReceivedJob))
+    return;
+  ++parkedInTurn_;
+  if (side.parkedFrom.empty() || side.parkedFrom.back() != from) side.parkedFrom.push_back(from);
+}
+
+void Scheduler::noteRoomTaken() {
+  waiting_.waits.noteRoomTaken();
+  placed_.waits.noteRoomTaken();
+}
+
 bool Scheduler::place(const Bucket& bucket) {
   const std::shared_ptr<const JobClass> jobClass = bucket.jobClass;
-  const std::vector<Route> routes = routesOf(bucket);
+  const std::vector<Route> routes = routesOf(waiting_, bucket);
   const Route* route = choose(routes);
-  if (route == nullptr) return false;
+  if (route == nullptr) {
+    park(waiting_, bucket, routes);
+    return false;
+  }
   const QueuePosition position = bucket.head();
   if (!route->local && Surveyor::isNeededFor(*jobClass))
     return surveyor_.begin(position.job, jobClass->user);
@@ -182,6 +282,7 @@ bool Scheduler::place(const Bucket& bucket) {
         ->second.noteSent(sequence, std::string(route->queue), given, route->mayWait);
   }
   ++placements_;
+  noteRoomTaken();
   tables_.dispatches.note(jobClass, context_.now().steady);
   if (!route->mayWait) tables_.plans.noteStart(*given, route->cluster, limit);
   return true;
@@ -197,13 +298,14 @@ void Scheduler::plan(const Bucket& bucket, const Candidate& candidate) {
   if (rule.delay && early > Millis(0)) return lookAgainIn(early);
   if (const std::optional<Seconds>& horizon = context_.config().policy.horizon)
     lookAgainIn(*horizon / 2 + kPlanningDelay);
-  if (!tables_.plans.add(candidate.position, *bucket.jobClass, routesOf(bucket))) return;
+  if (!tables_.plans.add(candidate.position, *bucket.jobClass, routesOf(waiting_, bucket))) return;
+  noteRoomTaken();
   // If the job has not started at its planned time, another job has overrun its limit, and the
   // plans must be made again.
   lookAgainIn(std::max<Millis>(
       tables_.plans.find(candidate.position)->hold.from - context_.now().wall, kEndingTime));
   if (const std::optional<QueuePosition> next = bucket.positions.after(candidate.position))
-    enter(tables_.backlog, bucket, *next);
+    enter(false, bucket, *next);
 }
 
 void Scheduler::lookAgainIn(Millis delay) {
@@ -215,12 +317,14 @@ void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
   if ((channel != nullptr && !channel->settled()) || tables_.recalls.isSlow(bucket.cluster)) return;
   const Job& job = *jobs_.find(bucket.head().job);
   if (!hasStayed(job, shortestStay(job))) return;
-  const std::vector<Route> routes = dispatcher_.otherRoutes(job);
+  const std::vector<Route> routes = routesOf(placed_, bucket);
   const Route* route = choose(routes);
+  if (route == nullptr) return park(placed_, bucket, routes);
   // A job moves to another backlog only after MAX_RSCHED_TIME, so that jobs do not bounce between
   // backlogs.
-  if (route != nullptr && (!route->mayWait || hasWaitedTooLong(job, queue)))
-    dispatcher_.recall(job, *route);
+  if (route->mayWait && !hasWaitedTooLong(job, queue)) return;
+  dispatcher_.recall(job, *route);
+  noteRoomTaken();
 }
 
 bool Scheduler::hasWaitedTooLong(const Job& job, const QueueConfig& queue) {

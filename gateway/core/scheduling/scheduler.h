@@ -5,6 +5,7 @@
 #include "gateway/core/executor/attempt_intake.h"
 #include "gateway/core/origin/dispatcher.h"
 #include "gateway/core/scheduling/surveyor.h"
+#include "gateway/policy/order/backlog_walk.h"
 #include "gateway/policy/order/candidate_queue.h"
 
 namespace ferry {
@@ -24,25 +25,52 @@ class Scheduler {
         intake_(intake),
         surveyor_(surveyor) {}
 
-  // Looks at every bucket after ChangeTracker::reschedule(), and otherwise only at the new ones:
-  // each of the others was held back when it was last looked at.
+  // Looks at the buckets of every open wait list after ChangeTracker::reschedule(), and otherwise
+  // only at the new ones. It does a bounded amount of work on jobs that stay where they are, and
+  // leaves the rest to later turns.
   void run();
+  // See CoreSettings::judgesEveryJob.
+  void judgeEveryJob() { parks_ = false; }
 
-  // When a job will have waited for its MAX_RSCHED_TIME, or plans are due.
-  [[nodiscard]] std::optional<SteadyTime> deadline() const { return deadline_; }
+  // When a job will have waited for its MAX_RSCHED_TIME, plans are due, or work is left.
+  [[nodiscard]] std::optional<SteadyTime> deadline() const {
+    return workLeft_ ? context_.now().steady : deadline_;
+  }
+  // Call it at the end of each turn.
+  void endTurn() { parkedInTurn_ = 0; }
+  // How often a bucket's routes have been worked out.
+  [[nodiscard]] std::uint64_t judgements() const { return judgements_; }
 
  private:
-  // Whether any job of the queue could be placed, recalled or planned now. If `user` is not empty,
-  // only that user's jobs count.
-  bool isWorthALook(const Backlog& backlog, const QueueConfig& queue, std::string_view user = "");
-  void enterFirsts();
+  // What one pass keeps for one of the two backlogs.
+  struct Side {
+    bool isPlaced = false;
+    WaitIndex& waits;
+    BacklogWalk walk;
+    std::vector<const WaitList*> parkedFrom;
+  };
+
+  Side& sideOf(bool isPlaced) { return isPlaced ? placed_ : waiting_; }
+  // Parks stale buckets again. Returns whether that is far enough on for a pass.
+  bool parkStale();
+  // Whether the queue has room for any job, or for any of `user` if that is not empty.
+  [[nodiscard]] bool hasRoomFor(const Side& side, const QueueConfig& queue,
+                                std::string_view user = "") const;
+  // Whether a job of the list could be placed, recalled or planned now.
+  bool isWanted(Side& side, const QueueConfig& queue, const WaitList& list);
+  void enterFirsts(Side& side);
   void passOverAll();
+  void visit(const Candidate& candidate, const Bucket& bucket);
   void passOver(const std::vector<const Bucket*>& buckets);
-  void enter(const Backlog& backlog, const Bucket& bucket, QueuePosition position);
-  std::optional<Candidate> take();
-  [[nodiscard]] static const Bucket* bucketOf(const Candidate& candidate);
+  void enter(bool isPlaced, const Bucket& bucket, QueuePosition position);
+  void enterNext(const Candidate& candidate);
+  // Whether the candidate's rank still holds. If not, it has been entered again.
+  bool hasFreshRank(const Candidate& candidate, const Bucket& bucket);
+  [[nodiscard]] const Bucket* bucketOf(const Candidate& candidate) const;
   [[nodiscard]] WallTime waitsSince(QueuePosition position) const;
-  [[nodiscard]] std::vector<Route> routesOf(const Bucket& bucket) const;
+  std::vector<Route> routesOf(const Side& side, const Bucket& bucket);
+  void park(Side& side, const Bucket& bucket, std::span<const Route> routes);
+  void noteRoomTaken();
   // place() and recall() act on the bucket's head, and plan() on the candidate's job. place()
   // returns whether the job has left the bucket.
   bool place(const Bucket& bucket);
@@ -64,7 +92,14 @@ class Scheduler {
   AttemptIntake& intake_;
   Surveyor& surveyor_;
   CandidateQueue candidates_;
+  Side waiting_{false, tables_.backlogWaits};
+  Side placed_{true, tables_.recallableWaits};
   std::uint64_t placements_ = 0;
+  std::uint64_t judgements_ = 0;
+  std::size_t parkedInTurn_ = 0;
+  bool parks_ = true;
+  bool passOwed_ = false;
+  bool workLeft_ = false;
   std::optional<SteadyTime> deadline_;
 };
 

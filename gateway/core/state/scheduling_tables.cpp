@@ -6,7 +6,7 @@ namespace ferry {
 
 Backlog SchedulingTables::makeBacklog() const {
   return Backlog{
-      [this](const JobClass& jobClass) { return priorityClassOf(context_.config(), jobClass); }};
+      [this](const JobClass& jobClass) { return standingOf(context_.config(), jobClass); }};
 }
 
 void SchedulingTables::charge(const ShareUse& use, const RunResult& result, Ledger& ledger) {
@@ -15,16 +15,12 @@ void SchedulingTables::charge(const ShareUse& use, const RunResult& result, Ledg
 }
 
 void SchedulingTables::restartCounting() {
-  limits.clear();
+  backlogWaits.noteNewRules();
+  recallableWaits.noteNewRules();
+  limits.restart();
   shares.clear();
   dispatches.recountLimits();
   recalls.recountLimits();
-}
-
-void SchedulingTables::regroup() {
-  plans.clear();
-  backlog.regroup();
-  recallable.regroup();
 }
 
 void SchedulingTables::expire() {

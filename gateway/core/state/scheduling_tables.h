@@ -14,6 +14,7 @@
 #include "gateway/policy/order/priority.h"
 #include "gateway/policy/placement/placement.h"
 #include "gateway/policy/placement/plans.h"
+#include "gateway/policy/waiting/wait_index.h"
 
 namespace ferry {
 
@@ -35,6 +36,8 @@ class SchedulingTables {
   Backlog backlog = makeBacklog();
   // This cluster's own jobs that wait at a peer or in a back end, and so could be recalled.
   Backlog recallable = makeBacklog();
+  WaitIndex backlogWaits{backlog};
+  WaitIndex recallableWaits{recallable};
   Recalls recalls{capacity, limits};
   JobClassPool jobClasses;
   JobCounts jobCounts;
@@ -48,10 +51,9 @@ class SchedulingTables {
   void charge(const ShareUse& use, const RunResult& result, Ledger& ledger);
 
   // The rules decide which counters a job is in, so after a change they are built again. This
-  // empties them, and the caller then adds every job and every attempt.
+  // empties them, and the caller then adds every placed job and every attempt. The waiting jobs are
+  // ranked and judged again over the next turns.
   void restartCounting();
-  // Call this after a new configuration, in which queues may order their jobs differently.
-  void regroup();
 
   // Acts on the tables' timers: delays after refusals, room that is kept for recalls, and recent
   // dispatches.

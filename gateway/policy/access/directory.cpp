@@ -29,19 +29,42 @@ bool listed(const NameList& list, std::string_view name) {
 
 Directory::Update Directory::remember(const Account& account) {
   const Update update = put(accounts_, account.name, account);
-  if (update != Update::Same &&
-      std::ranges::any_of(kinds_, [&](const auto& kind) { return isMissing(kind.first); })) {
+  if (update == Update::Same) return update;
+  ++version_;
+  if (std::ranges::any_of(missing_, [&](const std::string& name) { return isMissing(name); }))
     unchecked_.insert(account.name);
-  }
   return update;
 }
 
 Directory::Update Directory::remember(const Group& group) {
-  return put(group.external ? externalGroups_ : unixGroups_, group.name, group);
+  return noteOfGroups(put(group.external ? externalGroups_ : unixGroups_, group.name, group));
 }
 
 Directory::Update Directory::remember(const std::string& name, NameKind kind) {
-  return put(kinds_, name, kind);
+  if (kind == NameKind::Missing) {
+    missing_.insert(name);
+  } else {
+    missing_.erase(name);
+  }
+  return noteOfGroups(put(kinds_, name, kind));
+}
+
+Directory::Update Directory::noteOfGroups(Update update) {
+  if (update != Update::Same) groupsVersion_ = ++version_;
+  return update;
+}
+
+void Directory::groupsLookedUp() {
+  if (!unchecked_.empty()) ++version_;
+  unchecked_.clear();
+}
+
+std::vector<const Group*> Directory::groups() const {
+  std::vector<const Group*> all;
+  for (const auto* groups : {&unixGroups_, &externalGroups_}) {
+    for (const auto& [name, group] : *groups) all.push_back(&group);
+  }
+  return all;
 }
 
 const Account* Directory::findAccount(std::string_view name) const {
@@ -58,27 +81,21 @@ std::vector<std::string> Directory::accountNames() const {
 
 Membership Directory::contains(const Config& config, const NameList& list,
                                std::string_view user) const {
-  const Membership in =
-      list.all ? Membership{Answer::Yes} : matchesAny(config, list.included, user);
-  if (in.no()) return in;
-  const Membership out = matchesAny(config, list.excluded, user);
-  if (out.yes()) return {Answer::No};
-  if (out.unknown()) return out;
-  if (!unchecked_.contains(user)) return in;
-  const auto missing =
-      std::ranges::find_if(list.excluded, [&](const std::string& name) { return isMissing(name); });
-  return missing == list.excluded.end() ? in : Membership{Answer::Unknown, *missing};
+  const WordMatch match = [&](std::string_view word) { return matches(config, word, user); };
+  return unlessExcluded(list.all ? Membership{Answer::Yes} : anyMatches(list.included, match), list,
+                        user, match);
 }
 
-Membership Directory::matchesAny(const Config& config, const std::vector<std::string>& names,
-                                 std::string_view user) const {
-  Membership result;
-  for (const std::string& name : names) {
-    const Membership match = matches(config, name, user);
-    if (match.yes()) return match;
-    if (match.unknown()) result = match;
-  }
-  return result;
+Membership Directory::unlessExcluded(Membership included, const NameList& list,
+                                     std::string_view user, const WordMatch& matches) const {
+  if (included.no()) return included;
+  const Membership out = anyMatches(list.excluded, matches);
+  if (out.yes()) return {Answer::No};
+  if (out.unknown()) return out;
+  if (!unchecked_.contains(user)) return included;
+  const auto missing =
+      std::ranges::find_if(list.excluded, [&](const std::string& name) { return isMissing(name); });
+  return missing == list.excluded.end() ? included : Membership{Answer::Unknown, *missing};
 }
 
 Membership Directory::matches(const Config& config, std::string_view name,

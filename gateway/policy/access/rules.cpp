@@ -19,6 +19,12 @@ bool mustBeNamed(const Account& account) {
 
 }  // namespace
 
+MembershipIndex& Rules::membership() const {
+  if (!index || !index->isFor(*config, directory))
+    index = std::make_shared<MembershipIndex>(config, directory);
+  return *index;
+}
+
 std::optional<Verdict> Rules::refuseByPeer(const PeerConfig& peer, const Account& account) const {
   const std::string& user = account.name;
   const Source& source = peer.users.source.empty() ? peer.source : peer.users.source;

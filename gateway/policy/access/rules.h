@@ -6,7 +6,7 @@
 #include <set>
 #include <variant>
 
-#include "gateway/policy/access/directory.h"
+#include "gateway/policy/access/membership_index.h"
 #include "schema/peer.h"
 
 namespace ferry {
@@ -25,6 +25,7 @@ struct Rules {
   std::set<std::string, std::less<>> drainedPeers;    // No new job goes to them or comes from them.
   bool drained = false;                               // As if every queue were inactive.
   std::string diskProblem;                            // If it is not empty, no new job is taken.
+  mutable std::shared_ptr<MembershipIndex> index;     // See membership().
 
   [[nodiscard]] bool drains(std::string_view peer) const {
     return drained || drainedPeers.contains(peer);
@@ -38,8 +39,14 @@ struct Rules {
     return stopCauseOf(queue) != StopCause::None;
   }
 
+  // The index for the present configuration and groups, which is made when it is first needed.
+  [[nodiscard]] MembershipIndex& membership() const;
   [[nodiscard]] Membership contains(const NameList& list, std::string_view user) const {
-    return directory.contains(*config, list, user);
+    return membership().contains(list, user);
+  }
+  // Whether one word of a user list names the user, or a group that the user is in.
+  [[nodiscard]] Membership matches(std::string_view word, std::string_view user) const {
+    return membership().matches(word, user);
   }
 
   [[nodiscard]] bool isAdmin(std::string_view user) const;

@@ -126,7 +126,7 @@ std::optional<Failure> checkUserGroup(const Rules& rules, const JobClass& jobCla
   if (!rules.directory.isGroup(*rules.config, group)) {
     return refused(fmt::format("{}: Unknown user or user group", jobClass.userGroup));
   }
-  if (rules.directory.matches(*rules.config, group, jobClass.user).no()) {
+  if (rules.matches(group, jobClass.user).no()) {
     return refused(fmt::format("{}: User not in the specified user group", jobClass.userGroup));
   }
   return std::nullopt;

@@ -1,39 +1,22 @@
 #include "gateway/policy/hosts/capacity.h"
-#include "schema/logic/abilities.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "gateway/policy/hosts/rounding.h"
+#include "schema/logic/digest.h"
 
 namespace ferry {
 namespace {
 
-// However much it offers, a slow peer ties up no more jobs than this.
-constexpr std::size_t kMaxOnTheirWay = 1024;
-
-std::uint64_t less(std::uint64_t amount, std::uint64_t taken) {
-  return amount - std::min(amount, taken);
-}
+// With more host classes than this in a queue, jobs are placed by rounded figures.
+constexpr std::size_t kMostExactClasses = 96;
 
 std::uint64_t roomLeft(std::uint64_t cap, std::uint64_t used) {
-  return cap == kUnlimited ? cap : less(cap, used);
-}
-
-HostTraits hostTraitsOf(std::span<const std::string> abilities) {
-  const auto has = [&](std::string_view one) {
-    return std::ranges::find(abilities, one) != abilities.end();
-  };
-  return {.partlyKnown = has("select[*]"), .wholeTiles = has(ability::kWholeTiles)};
+  return cap == kUnlimited ? cap : amountLeft(cap, used);
 }
 
 }  // namespace
-
-Room roomOf(const Hosts& hosts) {
-  Room room{.hosts = hosts};
-  for (const HostClass& alike : hosts.classes) {
-    room.slots += std::uint64_t{alike.hosts} * alike.slots;
-    room.freeSlots += std::uint64_t{alike.hosts} * alike.freeSlots;
-  }
-  return room;
-}
 
 std::optional<Load> backlogCap(const Config& config, const QueueConfig& queue) {
   if (!queuesJobs(config) && !queue.jobBacklog && !queue.taskBacklog) return std::nullopt;
@@ -41,36 +24,83 @@ std::optional<Load> backlogCap(const Config& config, const QueueConfig& queue) {
               queue.taskBacklog.value_or(kUnlimited)};
 }
 
+void LocalCapacity::Pools::describe(SharedHosts classes, const std::string& cluster,
+                                    HostTraits traits) {
+  exact.describe(std::move(classes), cluster, traits);
+  isRounded = false;
+}
+
+void LocalCapacity::Pools::count(const std::shared_ptr<const JobClass>& jobClass, Sign sign) {
+  exact.count(jobClass, sign);
+  rounded.count(jobClass, sign);
+}
+
+const HostPool& LocalCapacity::Pools::quick() {
+  Hosts hosts = exact.described();
+  if (hosts.classes.size() <= kMostExactClasses) return exact;
+  if (!std::exchange(isRounded, true)) {
+    SharedHosts classes = shareHosts(toClasses(roundHosts(hosts, kMostExactClasses)));
+    hosts.traits.rounded = true;
+    rounded.describe(std::move(classes), std::string(hosts.cluster), hosts.traits);
+  }
+  return rounded;
+}
+
 void LocalCapacity::update(BackendCapacity backend, const std::string& cluster) {
-  backend_ = std::move(backend);
+  backend_ = std::make_shared<const BackendCapacity>(std::move(backend));
   cluster_ = cluster;
-  all_.describe(backend_.hosts, cluster_, hostTraitsOf(backend_.abilities));
-  for (auto& [name, pool] : pools_) describe(name, pool);
+  sizes_.reset();
+  all_.describe({backend_, &backend_->hosts}, cluster_, hostTraitsOf(backend_->abilities));
+  for (auto& [name, pools] : pools_) describe(name, pools);
 }
 
 const BackendQueue* LocalCapacity::findQueue(const std::string& backendQueue) const {
-  const auto found = std::ranges::find(backend_.queues,
-                                       backendQueue.empty() ? backend_.defaultQueue : backendQueue,
+  const auto found = std::ranges::find(backend_->queues,
+                                       backendQueue.empty() ? backend_->defaultQueue : backendQueue,
                                        &BackendQueue::name);
-  return found == backend_.queues.end() ? nullptr : &*found;
+  return found == backend_->queues.end() ? nullptr : &*found;
 }
 
-void LocalCapacity::describe(const std::string& backendQueue, HostPool& pool) const {
+void LocalCapacity::describe(const std::string& backendQueue, Pools& pools) const {
   const BackendQueue* queue = findQueue(backendQueue);
-  pool.describe(queue == nullptr ? std::vector<HostClass>{} : queue->hosts, cluster_,
-                hostTraitsOf(backend_.abilities));
+  pools.describe(queue == nullptr ? shareHosts({}) : SharedHosts(backend_, &queue->hosts), cluster_,
+                 hostTraitsOf(backend_->abilities));
 }
 
-HostPool& LocalCapacity::makePool(const std::string& backendQueue) const {
-  const auto [pool, added] = pools_.try_emplace(backendQueue);
-  if (added) describe(backendQueue, pool->second);
-  return pool->second;
+LocalCapacity::Pools& LocalCapacity::makePools(const std::string& backendQueue) const {
+  const auto [pools, added] = pools_.try_emplace(backendQueue);
+  if (added) describe(backendQueue, pools->second);
+  return pools->second;
+}
+
+LocalCapacity::Pools& LocalCapacity::poolsOf(const std::string& backendQueue) const {
+  return backend_->queues.empty() ? all_ : makePools(backendQueue);
 }
 
 void LocalCapacity::count(const std::string& backendQueue,
                           const std::shared_ptr<const JobClass>& jobClass, Sign sign) {
   all_.count(jobClass, sign);
-  makePool(backendQueue).count(jobClass, sign);
+  makePools(backendQueue).count(jobClass, sign);
+}
+
+std::uint32_t LocalCapacity::hostSetOf(const std::string& backendQueue) const {
+  const std::vector<BackendQueue>& queues = backend_->queues;
+  if (queues.empty()) return 0;
+  // A queue that the back end lacks gets a number that no host has.
+  const BackendQueue* queue = findQueue(backendQueue);
+  return static_cast<std::uint32_t>(
+      1 + (queue == nullptr ? std::ssize(queues) : queue - queues.data()));
+}
+
+std::uint64_t LocalCapacity::sizes() const {
+  if (!sizes_) {
+    Digest digest;
+    digest.add(all_.exact.sizes());
+    for (const BackendQueue& queue : backend_->queues)
+      digest.add(queue.name, pool(queue.name).sizes());
+    sizes_ = digest.value();
+  }
+  return *sizes_;
 }
 
 QueueLoad LocalCapacity::load(std::string_view queue) const {
@@ -79,13 +109,14 @@ QueueLoad LocalCapacity::load(std::string_view queue) const {
 }
 
 const HostPool& LocalCapacity::pool(const std::string& backendQueue) const {
-  return backend_.queues.empty() ? all_ : makePool(backendQueue);
+  return poolsOf(backendQueue).exact;
 }
 
 Room LocalCapacity::room(const Config& config, const QueueConfig& queue, Backlogged job) const {
-  Room room = roomOf(pool(queue.backendQueue).left());
-  room.abilities = backend_.abilities;
-  room.problem = backend_.problem;
+  Pools& pools = poolsOf(queue.backendQueue);
+  Room room = roomOf(pools.exact, pools.quick());
+  room.abilities = backend_->abilities;
+  room.problem = backend_->problem;
   room.reservedSlots = std::min(room.freeSlots, reservedSlots(config));
   room.freeSlots -= room.reservedSlots;
   room.expectsReservation = !queuesJobs(config) && !reservations.entries().empty();
@@ -122,78 +153,7 @@ std::uint64_t LocalCapacity::reservedSlots(const Config& config) const {
 }
 
 Hosts LocalCapacity::allHosts(const Config& config) const {
-  return queuesJobs(config) ? all_.described() : all_.left();
-}
-
-void PeerCapacity::update(Summary summary, const std::string& cluster) {
-  pools_.clear();
-  for (; !sent_.empty() && sent_.front().sequence <= summary.applied; sent_.pop_front()) {
-    count(sent_.front(), Sign::Remove);
-  }
-  expectsReservation_ =
-      summary.plannable && std::ranges::any_of(summary.holds, [](const ResourceHold& hold) {
-        return hold.from != WallTime();
-      });
-  summary_ = std::move(summary);
-  cluster_ = cluster;
-}
-
-void PeerCapacity::noteSent(Sequence sequence, const std::string& queue,
-                            std::shared_ptr<const JobClass> jobClass, bool toWait) {
-  sent_.push_back({sequence, queue, std::move(jobClass), toWait});
-  count(sent_.back(), Sign::Add);
-}
-
-void PeerCapacity::forgetSent() {
-  for (const Sent& sent : sent_) count(sent, Sign::Remove);
-  sent_.clear();
-}
-
-void PeerCapacity::count(const Sent& sent, Sign sign) {
-  // Even a job sent to wait takes any room that has come free by the time it arrives.
-  onTheirWay_.count(sent.jobClass, sign);
-  for (auto& [queue, pool] : pools_) pool.count(sent.jobClass, sign);
-  if (sent.toWait) waitersOnTheirWay_[sent.queue].count(sign, sent.jobClass->tasks);
-}
-
-std::optional<Room> PeerCapacity::room(std::string_view queue) const {
-  if (!summary_) return std::nullopt;
-  const auto offer = std::ranges::find(summary_->queues, queue, &QueueOffer::queue);
-  if (offer == summary_->queues.end()) return std::nullopt;
-  const auto [pool, added] = pools_.try_emplace(offer->queue, onTheirWay_);
-  if (added) pool->second.describe(offer->hosts, cluster_, hostTraitsOf(summary_->abilities));
-  const auto found = waitersOnTheirWay_.find(queue);
-  const Load waiting = found == waitersOnTheirWay_.end() ? Load{} : found->second;
-  Room room = roomOf(pool->second.left());
-  room.hasBacklog = offer->hasBacklog;
-  room.backlogJobs = less(offer->backlogJobs, waiting.jobs);
-  room.backlogTasks = less(offer->backlogTasks, waiting.tasks);
-  room.congested = sent_.size() >= kMaxOnTheirWay;
-  if (room.congested) room.freeSlots = room.backlogJobs = 0;
-  room.abilities = summary_->abilities;
-  room.allowsExclusive = offer->allowsExclusive;
-  room.ceilings = offer->ceilings;
-  room.expectsReservation = expectsReservation_;
-  room.waitingTasks = std::min<std::uint64_t>(offer->waitingTasks, room.slots) + waiting.tasks;
-  room.problem = summary_->problem;
-  return room;
-}
-
-std::vector<ResourceHold> PeerCapacity::allHolds(WallTime now) const {
-  std::vector<ResourceHold> all = summary_->holds;
-  for (const Sent& sent : sent_) {
-    if (!sent.toWait && sent.jobClass->reservation.empty())
-      all.push_back(holdOf(*sent.jobClass, summary_->hosts, now, sent.jobClass->limits.runTime));
-  }
-  return all;
-}
-
-Room PeerCapacity::wholeRoom() const {
-  Room room = roomOf({summary_->hosts, cluster_, hostTraitsOf(summary_->abilities)});
-  room.abilities = summary_->abilities;
-  room.allowsExclusive = true;
-  room.problem = summary_->problem;
-  return room;
+  return queuesJobs(config) ? all_.exact.described() : all_.exact.left();
 }
 
 }  // namespace ferry

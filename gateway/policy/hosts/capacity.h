@@ -1,50 +1,16 @@
 // What this gateway believes about the room in each cluster.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <optional>
 
 #include "gateway/policy/hosts/forecast.h"
-#include "gateway/policy/hosts/host_pool.h"
+#include "gateway/policy/hosts/peer_capacity.h"
 #include "gateway/policy/placement/peer_folders.h"
 #include "gateway/policy/reservations/reservations.h"
 #include "schema/peer.h"
 
 namespace ferry {
-
-// What one queue of one cluster can take. It points into the Capacity, and is valid only until that
-// changes.
-struct Room {
-  Hosts hosts;  // What is left after the jobs that are there or on their way.
-  std::uint64_t slots = 0;
-  std::uint64_t freeSlots = 0;
-  bool hasBacklog = false;
-  std::uint64_t backlogJobs = 0;
-  std::uint64_t backlogTasks = 0;
-  std::span<const std::string> abilities;
-  bool allowsExclusive = false;
-  RunLimits ceilings;
-  std::string_view problem;         // Not empty: the back end does not answer.
-  std::uint64_t reservedSlots = 0;  // Idle slots of reservations. They are not in `freeSlots`.
-  // A reservation is active or still to come, and there is no scheduler to keep other jobs out of
-  // its way, so Ferry must.
-  bool expectsReservation = false;
-  std::uint64_t waitingTasks = 0;  // In the back end's queue.
-  bool congested = false;          // Too many jobs are on their way there.
-};
-
-Room roomOf(const Hosts& hosts);
-
-struct Load {
-  std::uint64_t jobs = 0;
-  std::uint64_t tasks = 0;
-
-  void count(Sign sign, std::uint64_t itsTasks) {
-    adjust(jobs, sign, 1);
-    adjust(tasks, sign, itsTasks);
-  }
-};
 
 // The jobs of one queue that have not started. A cluster's own jobs and the received ones have
 // separate backlogs. Otherwise its own jobs would fill each free place before a peer had heard of
@@ -74,9 +40,16 @@ class LocalCapacity {
              Sign sign);
   QueueLoad& loadOf(const std::string& queue) { return loads_[queue]; }
 
-  [[nodiscard]] const BackendCapacity& backend() const { return backend_; }
+  [[nodiscard]] const BackendCapacity& backend() const { return *backend_; }
+  // The same, for a caller that needs it to stay as it is.
+  [[nodiscard]] const std::shared_ptr<const BackendCapacity>& snapshot() const { return backend_; }
   [[nodiscard]] QueueLoad load(std::string_view queue) const;
   [[nodiscard]] const HostPool& pool(const std::string& backendQueue) const;
+  [[nodiscard]] const HostPool& wholePool() const { return all_.exact; }
+  // The number that the host list gives to the queue's hosts. See HostKind::sets.
+  [[nodiscard]] std::uint32_t hostSetOf(const std::string& backendQueue) const;
+  // See HostDigest::sizes.
+  [[nodiscard]] std::uint64_t sizes() const;
   [[nodiscard]] Room room(const Config& config, const QueueConfig& queue, Backlogged job) const;
   [[nodiscard]] std::vector<ResourceHold> allHolds() const;
   // The idle slots of active reservations that the back end still reports as free.
@@ -85,14 +58,26 @@ class LocalCapacity {
   [[nodiscard]] Hosts allHosts(const Config& config) const;
 
  private:
-  [[nodiscard]] const BackendQueue* findQueue(const std::string& backendQueue) const;
-  HostPool& makePool(const std::string& backendQueue) const;
-  void describe(const std::string& backendQueue, HostPool& pool) const;
+  struct Pools {
+    HostPool exact;
+    HostPool rounded;  // It is described only when it is first needed after an update.
+    bool isRounded = false;
 
-  BackendCapacity backend_;
+    void describe(SharedHosts classes, const std::string& cluster, HostTraits traits);
+    void count(const std::shared_ptr<const JobClass>& jobClass, Sign sign);
+    const HostPool& quick();
+  };
+
+  [[nodiscard]] const BackendQueue* findQueue(const std::string& backendQueue) const;
+  Pools& makePools(const std::string& backendQueue) const;
+  [[nodiscard]] Pools& poolsOf(const std::string& backendQueue) const;
+  void describe(const std::string& backendQueue, Pools& pools) const;
+
+  std::shared_ptr<const BackendCapacity> backend_ = std::make_shared<const BackendCapacity>();
   std::string cluster_;
-  HostPool all_;
-  mutable std::map<std::string, HostPool> pools_;  // By BACKEND_QUEUE, each made when first used.
+  mutable std::optional<std::uint64_t> sizes_;
+  mutable Pools all_;
+  mutable std::map<std::string, Pools> pools_;  // By BACKEND_QUEUE, each made when first used.
   std::map<std::string, QueueLoad, std::less<>> loads_;
 };
 
@@ -101,51 +86,6 @@ inline constexpr std::uint64_t kDefaultBacklog = 50;
 
 // IMPT_JOBBKLG and IMPT_TASKBKLG with their defaults. Nothing if no job may wait.
 std::optional<Load> backlogCap(const Config& config, const QueueConfig& queue);
-
-// A peer's last summary, less what is on its way there.
-class PeerCapacity {
- public:
-  // Jobs are placed only while this is set: over a live, reconciled link with a fresh summary.
-  bool usable = false;
-
-  void update(Summary summary, const std::string& cluster);
-  void noteSent(Sequence sequence, const std::string& queue,
-                std::shared_ptr<const JobClass> jobClass, bool toWait);
-  void forgetSent();
-  // Keeps or frees the room for a job that is about to be sent.
-  void reserve(const std::string& queue, std::shared_ptr<const JobClass> jobClass, bool toWait,
-               Sign sign) {
-    count({{}, queue, std::move(jobClass), toWait}, sign);
-  }
-
-  [[nodiscard]] const std::optional<Summary>& summary() const { return summary_; }
-  // Nothing if there is no summary yet, or it offers no such queue.
-  [[nodiscard]] std::optional<Room> room(std::string_view queue) const;
-  // The room of the whole cluster, to judge a queue that the peer does not offer. There must be a
-  // summary.
-  [[nodiscard]] Room wholeRoom() const;
-  // The summary's holds, and those of the jobs on their way there. There must be a summary.
-  [[nodiscard]] std::vector<ResourceHold> allHolds(WallTime now) const;
-
- private:
-  struct Sent {
-    Sequence sequence;
-    std::string queue;
-    std::shared_ptr<const JobClass> jobClass;
-    bool toWait = false;
-  };
-
-  void count(const Sent& sent, Sign sign);
-
-  std::optional<Summary> summary_;
-  bool expectsReservation_ = false;
-  std::string cluster_;
-  std::deque<Sent> sent_;
-  // Counts the jobs in `sent_`, and has no hosts. Each queue's pool starts as a copy of it.
-  HostPool onTheirWay_;
-  mutable std::map<std::string, HostPool, std::less<>> pools_;
-  std::map<std::string, Load, std::less<>> waitersOnTheirWay_;
-};
 
 struct Capacity {
   LocalCapacity local;

@@ -30,6 +30,48 @@ std::uint64_t gpusOn(const JobClass& jobClass, std::uint64_t tasks) {
   return gpu.count * (gpu.per == Per::Task ? tasks : 1);
 }
 
+// A job's `rusage` of one resource.
+class UsageRate {
+ public:
+  UsageRate(const JobClass& jobClass, std::string_view resource) {
+    const std::vector<Usage>& all = jobClass.requirement.usage;
+    const auto usage = std::ranges::find(all, resource, &Usage::resource);
+    if (usage == all.end()) return;
+    bytes_ = static_cast<double>(sizeInBytes(usage->thousandths));
+    perHost_ = usage->per == Per::Host;
+    if (!perHost_ && usage->per != Per::Task) sharers_ = std::max(jobClass.tasks, 1U);
+  }
+
+  [[nodiscard]] std::uint64_t on(std::uint64_t tasks) const {
+    constexpr double kMost = 0x1p62;
+    if (bytes_ == 0) return 0;
+    const double bytes = perHost_ ? bytes_ : bytes_ * static_cast<double>(tasks) / sharers_;
+    return static_cast<std::uint64_t>(std::min(std::ceil(bytes), kMost));
+  }
+
+ private:
+  double bytes_ = 0;
+  bool perHost_ = false;
+  std::uint32_t sharers_ = 1;
+};
+
+// What some of a job's tasks need on one host.
+struct HostNeed {
+  std::uint64_t memoryBytes = 0;
+  std::uint64_t gpus = 0;
+  std::uint64_t tmpBytes = 0;
+  std::uint64_t swapBytes = 0;
+};
+
+// How many of the job's tasks are sure to be laid out on these hosts.
+std::uint64_t tasksSureToFit(const HostRange& range, const JobClass& jobClass) {
+  const Span span = jobClass.requirement.span;
+  if (span.kind == SpanKind::Any) return std::uint64_t{range.count} * range.tasks;
+  if (span.kind == SpanKind::OneHost) return range.tasks == jobClass.tasks ? range.tasks : 0;
+  const bool takesTile = span.kind == SpanKind::Tile && range.tasks >= span.tasks;
+  return takesTile ? std::uint64_t{range.count} * span.tasks : 0;
+}
+
 // The word of -m that names the host most closely, or null.
 const HostChoice* choiceFor(std::span<const HostChoice> choices, std::string_view host,
                             std::string_view cluster) {
@@ -52,19 +94,27 @@ class HostFilter {
              Shortage last = Shortage::Spread)
       : hosts_(hosts), jobClass_(jobClass), moment_(condition), last_(last) {}
 
-  [[nodiscard]] std::vector<Eligible> candidates(bool skipsFull = false) const {
+  [[nodiscard]] std::vector<Eligible> candidates() const {
     std::vector<Eligible> found;
-    const bool byName = usesNames(jobClass_.requirement);
+    for (std::size_t kind = 0; kind < hosts_.classes.size(); ++kind) addCandidates(kind, found);
+    return found;
+  }
+
+  // Only those with room for a task. With `firstFit`, the search ends once they hold the job.
+  [[nodiscard]] std::vector<Eligible> withRoom(bool firstFit) const {
+    const bool onOneHost = jobClass_.requirement.span.kind == SpanKind::OneHost;
+    const std::uint32_t fewest = onOneHost ? jobClass_.tasks : 1;
+    const HostNeed least = needOf(fewest);
+    std::vector<Eligible> found;
+    std::uint64_t room = 0;
     for (std::size_t kind = 0; kind < hosts_.classes.size(); ++kind) {
       const HostClass& alike = hosts_.classes[kind];
-      if (skipsFull && alike.freeSlots == 0) continue;
-      if (!byName) {
-        consider({.range = {kind, 0, alike.hosts}}, found);
-        continue;
-      }
-      std::vector<std::string> names = expandHostList(alike.names);
-      for (std::uint32_t at = 0; at < names.size() && at < alike.hosts; ++at)
-        consider({{kind, at, 1}, std::move(names[at])}, found);
+      if (slotsOf(alike) < fewest || !holds(alike, least)) continue;
+      const std::size_t before = found.size();
+      addCandidates(kind, found);
+      for (const Eligible& one : std::span(found).subspan(before))
+        room += tasksSureToFit(one.range, jobClass_);
+      if (firstFit && room >= jobClass_.tasks) break;
     }
     return found;
   }
@@ -84,6 +134,22 @@ class HostFilter {
   }
 
  private:
+  void addCandidates(std::size_t kind, std::vector<Eligible>& found) const {
+    const HostClass& alike = hosts_.classes[kind];
+    if (!byName_) return consider({.range = {kind, 0, alike.hosts}}, found);
+    std::vector<std::string> names = expandHostList(alike.names);
+    for (std::uint32_t at = 0; at < names.size() && at < alike.hosts; ++at)
+      consider({{kind, at, 1}, std::move(names[at])}, found);
+  }
+
+  [[nodiscard]] std::uint32_t slotsOf(const HostClass& kind) const {
+    return moment_ == HostCondition::Now ? kind.freeSlots : kind.slots;
+  }
+
+  [[nodiscard]] HostNeed needOf(std::uint64_t tasks) const {
+    return {memory_.on(tasks), gpusOn(jobClass_, tasks), tmp_.on(tasks), swap_.on(tasks)};
+  }
+
   void consider(Eligible candidate, std::vector<Eligible>& found) const {
     const Requirement& requirement = jobClass_.requirement;
     if (!requirement.hosts.empty()) {
@@ -94,13 +160,13 @@ class HostFilter {
     }
     if (last_ >= Shortage::Selected && !passesSelect(requirement.select, view(candidate))) return;
     const HostClass& kind = hosts_.classes[candidate.range.kind];
-    const std::uint32_t slots = moment_ == HostCondition::Now ? kind.freeSlots : kind.slots;
-    candidate.range.tasks = highest(std::min(slots, jobClass_.tasks),
-                                    [&](std::uint32_t tasks) { return holds(kind, tasks); });
+    candidate.range.tasks =
+        highest(std::min(slotsOf(kind), jobClass_.tasks),
+                [&](std::uint32_t tasks) { return holds(kind, needOf(tasks)); });
     if (candidate.range.count > 0) found.push_back(std::move(candidate));
   }
 
-  [[nodiscard]] bool holds(const HostClass& kind, std::uint64_t tasks) const {
+  [[nodiscard]] bool holds(const HostClass& kind, const HostNeed& need) const {
     const bool now = moment_ == HostCondition::Now;
     const auto within = [&](Shortage shortage, std::uint64_t needed, std::uint64_t free,
                             std::uint64_t all) {
@@ -108,23 +174,24 @@ class HostFilter {
              needed <= (now ? free : all);
     };
     const std::string& model = jobClass_.requirement.gpu.model;
-    const bool otherModel = !model.empty() && model != kind.gpuModel && !hosts_.traits.partlyKnown;
-    return within(Shortage::IdleHost, jobClass_.requirement.exclusive ? kind.slots : 0,
+    return within(Shortage::Memory, need.memoryBytes, kind.freeMemoryBytes, kind.memoryBytes) &&
+           within(Shortage::Gpus, need.gpus, kind.freeGpus, kind.gpus) &&
+           within(Shortage::IdleHost, jobClass_.requirement.exclusive ? kind.slots : 0,
                   kind.freeSlots, kind.slots) &&
-           within(Shortage::Memory, usageOn(jobClass_, "mem", tasks), kind.freeMemoryBytes,
-                  kind.memoryBytes) &&
-           within(Shortage::Gpus, gpusOn(jobClass_, tasks), kind.freeGpus, kind.gpus) &&
-           (last_ < Shortage::Gpus || !otherModel) &&
-           within(Shortage::Space, usageOn(jobClass_, "tmp", tasks), kind.tmpBytes,
-                  kind.tmpBytes) &&
-           within(Shortage::Space, usageOn(jobClass_, "swp", tasks), kind.swapBytes,
-                  kind.swapBytes);
+           (last_ < Shortage::Gpus || model.empty() || model == kind.gpuModel ||
+            hosts_.traits.partlyKnown) &&
+           within(Shortage::Space, need.tmpBytes, kind.tmpBytes, kind.tmpBytes) &&
+           within(Shortage::Space, need.swapBytes, kind.swapBytes, kind.swapBytes);
   }
 
   const Hosts& hosts_;
   const JobClass& jobClass_;
   HostCondition moment_;
   Shortage last_;
+  bool byName_ = usesNames(jobClass_.requirement);
+  UsageRate memory_{jobClass_, "mem"};
+  UsageRate tmp_{jobClass_, "tmp"};
+  UsageRate swap_{jobClass_, "swp"};
 };
 
 void sortBestFirst(std::vector<Eligible>& candidates, const HostFilter& filter,
@@ -167,22 +234,33 @@ bool usesNames(const Requirement& requirement) {
 bool isPlain(const JobClass& jobClass) { return jobClass.requirement == Requirement{}; }
 
 std::uint64_t usageOn(const JobClass& jobClass, std::string_view resource, std::uint64_t tasks) {
-  constexpr double kMost = 0x1p62;
-  const std::vector<Usage>& all = jobClass.requirement.usage;
-  const auto usage = std::ranges::find(all, resource, &Usage::resource);
-  if (usage == all.end()) return 0;
-  auto bytes = static_cast<double>(sizeInBytes(usage->thousandths));
-  if (usage->per != Per::Host) bytes *= static_cast<double>(tasks);
-  if (usage->per != Per::Host && usage->per != Per::Task) bytes /= std::max(jobClass.tasks, 1U);
-  return static_cast<std::uint64_t>(std::min(std::ceil(bytes), kMost));
+  return UsageRate(jobClass, resource).on(tasks);
+}
+
+bool needsHostDetails(const JobClass& jobClass) {
+  const Requirement& wanted = jobClass.requirement;
+  return !wanted.select.empty() || !wanted.same.empty() || !wanted.hosts.empty() ||
+         usageOn(jobClass, "tmp", 1) > 0 || usageOn(jobClass, "swp", 1) > 0;
+}
+
+JobClass withoutDetails(const JobClass& jobClass) {
+  const Requirement& wanted = jobClass.requirement;
+  JobClass sizes{
+      .tasks = jobClass.tasks,
+      .requirement = {.span = wanted.span, .gpu = wanted.gpu, .exclusive = wanted.exclusive}};
+  const auto memory = std::ranges::find(wanted.usage, std::string_view("mem"), &Usage::resource);
+  if (memory != wanted.usage.end()) sizes.requirement.usage = {*memory};
+  return sizes;
 }
 
 Layout layOut(const Hosts& hosts, const JobClass& jobClass, HostCondition condition) {
   const Requirement& requirement = jobClass.requirement;
   const HostFilter filter(hosts, jobClass, condition);
-  std::vector<Eligible> candidates = filter.candidates(condition == HostCondition::Now);
-  std::erase_if(candidates, [](const Eligible& one) { return one.range.tasks == 0; });
-  sortBestFirst(candidates, filter, requirement);
+  const bool firstFit =
+      requirement.order.empty() && requirement.hosts.empty() && requirement.same.empty();
+  std::vector<Eligible> candidates = filter.withRoom(firstFit);
+  if (candidates.empty()) return {};
+  if (!firstFit) sortBestFirst(candidates, filter, requirement);
   const bool needsLeader = std::ranges::any_of(requirement.hosts, &HostChoice::first);
   std::map<std::vector<ResourceValue>, std::size_t> places;
   // The candidates, grouped by their `same` values. Each group is paired with its best candidate.
@@ -256,12 +334,14 @@ void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobC
     used.freeMemoryBytes = less(used.freeMemoryBytes, times * memory);
     used.freeGpus = less(used.freeGpus, times * gpusOn(jobClass, range.tasks));
     if (rest.hosts > 0) parts.push_back(std::move(rest));
-    const auto place = classes.erase(classes.begin() + static_cast<std::ptrdiff_t>(range.kind));
-    classes.insert(place, std::move_iterator(parts.begin()), std::move_iterator(parts.end()));
+    classes[range.kind] = std::move(parts.front());
+    classes.insert(classes.begin() + static_cast<std::ptrdiff_t>(range.kind + 1),
+                   std::move_iterator(parts.begin() + 1), std::move_iterator(parts.end()));
   }
 }
 
 void occupySlots(std::vector<HostClass>& classes, std::uint64_t slots) {
+  if (slots == 0) return;
   Layout room;
   std::uint64_t free = 0;
   for (std::size_t kind = 0; kind < classes.size() && free < slots; ++kind) {

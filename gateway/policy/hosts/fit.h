@@ -14,6 +14,7 @@ namespace ferry {
 struct HostTraits {
   bool partlyKnown = false;  // See HostView.
   bool wholeTiles = false;   // See abilities.h.
+  bool rounded = false;      // The classes are from toClasses(), and are not the real hosts.
 };
 
 struct Hosts {
@@ -34,6 +35,11 @@ using Layout = std::vector<HostRange>;
 
 // Whether the job needs only slots, on any hosts.
 bool isPlain(const JobClass& jobClass);
+
+// Whether the job's fit depends on more of a host than its free slots, memory and GPUs.
+bool needsHostDetails(const JobClass& jobClass);
+// A job that takes as many slots, as much memory and as many GPUs, on any hosts.
+JobClass withoutDetails(const JobClass& jobClass);
 
 // Chooses hosts for the job's tasks, the best by -m and `order` first. Empty if the job does not
 // fit.

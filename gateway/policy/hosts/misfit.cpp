@@ -35,8 +35,9 @@ std::optional<Verdict> pastCeiling(const RunLimits& asked, const RunLimits& ceil
 // What rules a job out before any host is looked at.
 std::optional<Verdict> ruledOut(const Room& room, const JobClass& jobClass) {
   if (jobClass.tasks > room.slots) {
-    return because(room.hosts.classes.empty() ? Cause::QueueHasNoHosts : Cause::TooFewSlots,
-                   room.slots, jobClass.tasks);
+    return because(
+        room.hostsKnown && room.hosts.classes.empty() ? Cause::QueueHasNoHosts : Cause::TooFewSlots,
+        room.slots, jobClass.tasks);
   }
   if (const std::string missing = missingAbility(jobClass, room.abilities); !missing.empty())
     return because(room.abilities.empty() ? Cause::GatewayTooOld : Cause::AbilityMissing, missing);
@@ -46,9 +47,9 @@ std::optional<Verdict> ruledOut(const Room& room, const JobClass& jobClass) {
 }
 
 template <class Figure>
-Figure mostOf(const Room& room, Figure HostClass::* figure) {
+Figure mostOf(const Hosts& hosts, Figure HostClass::* figure) {
   Figure most = 0;
-  for (const HostClass& alike : room.hosts.classes) most = std::max(most, alike.*figure);
+  for (const HostClass& alike : hosts.classes) most = std::max(most, alike.*figure);
   return most;
 }
 
@@ -59,7 +60,8 @@ std::string shortened(std::string text) {
 Verdict whatIsLacking(const Room& room, const JobClass& jobClass, HostCondition condition) {
   const Requirement& wanted = jobClass.requirement;
   const bool now = condition == HostCondition::Now;
-  switch (shortageOf(room.hosts, jobClass, condition)) {
+  const Hosts hosts = now ? room.freeFor(jobClass) : room.hosts;
+  switch (shortageOf(hosts, jobClass, condition)) {
     case Shortage::NamedHost:
       return because(Cause::NamedHostsLacking, shortened(hostChoicesText(wanted.hosts)));
     case Shortage::Selected:
@@ -74,10 +76,10 @@ Verdict whatIsLacking(const Room& room, const JobClass& jobClass, HostCondition 
       return because(
           now ? Cause::MemoryTaken : Cause::MemoryLacking,
           shortened(requirementText({.usage = wanted.usage})),
-          sizeText(mostOf(room, now ? &HostClass::freeMemoryBytes : &HostClass::memoryBytes)));
+          sizeText(mostOf(hosts, now ? &HostClass::freeMemoryBytes : &HostClass::memoryBytes)));
     case Shortage::Gpus:
       return because(now ? Cause::GpusTaken : Cause::GpusLacking, gpuText(wanted.gpu),
-                     mostOf(room, now ? &HostClass::freeGpus : &HostClass::gpus));
+                     mostOf(hosts, now ? &HostClass::freeGpus : &HostClass::gpus));
     case Shortage::Space:
       return because(Cause::SpaceLacking, shortened(requirementText({.usage = wanted.usage})));
     case Shortage::Spread:
@@ -96,14 +98,19 @@ Verdict lacking(const Room& room, const JobClass& jobClass, HostCondition condit
 }  // namespace
 
 bool fitsEver(const Room& room, const JobClass& jobClass) {
-  return !ruledOut(room, jobClass) &&
-         (isPlain(jobClass) || !layOut(room.hosts, jobClass, HostCondition::Ever).empty());
+  return !ruledOut(room, jobClass) && (isPlain(jobClass) || !room.hostsKnown ||
+                                       !layOut(room.hosts, jobClass, HostCondition::Ever).empty());
 }
 
 bool fitsNow(const Room& room, const JobClass& jobClass) {
+  // The rounded figures are quicker to try, and at a peer they are newer than the host list.
+  if (room.quickPool != room.exactPool && needsHostDetails(jobClass) &&
+      !fitsNow(room, withoutDetails(jobClass)))
+    return false;
   return jobClass.tasks <= room.freeSlots &&
          (room.reservedSlots == 0 || !jobClass.requirement.exclusive) &&
-         (isPlain(jobClass) || !layOut(room.hosts, jobClass, HostCondition::Now).empty());
+         (isPlain(jobClass) ||
+          !layOut(room.freeFor(jobClass), jobClass, HostCondition::Now).empty());
 }
 
 Verdict whyNever(const Room& room, const JobClass& jobClass) {
@@ -117,6 +124,9 @@ Verdict whyNotNow(const Room& room, const JobClass& jobClass) {
       jobClass.tasks <= room.freeSlots + room.reservedSlots) {
     return because(Cause::SlotsReserved, room.reservedSlots, room.freeSlots, jobClass.tasks);
   }
+  if (jobClass.tasks <= room.freeSlots && room.quickPool != room.exactPool &&
+      needsHostDetails(jobClass) && !fitsNow(room, withoutDetails(jobClass)))
+    return whyNotNow(room, withoutDetails(jobClass));
   if (jobClass.tasks <= room.freeSlots) return lacking(room, jobClass, HostCondition::Now);
   return because(Cause::TooFewFreeSlots, room.freeSlots, room.slots, jobClass.tasks);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace ferry {
 namespace {
@@ -14,16 +15,19 @@ class TaskDistributor {
   // host.
   template <class Share>
   void distribute(Share share) {
+    std::uint64_t restTried = 0;
     for (HostRange& hosts : room_) {
+      if (left_ == 0) return;
       const std::uint32_t each = share(hosts);
       if (each == 0) continue;
       if (each <= hosts.tasks) give(hosts, left_ / each, each);
-      if (left_ < each) giveRest();
+      if (left_ < each && std::exchange(restTried, left_) != left_) giveRest();
     }
   }
 
   void giveRest() {
     for (HostRange& hosts : room_) {
+      if (left_ == 0) return;
       if (left_ <= hosts.tasks) give(hosts, 1, static_cast<std::uint32_t>(left_));
     }
   }

@@ -1,6 +1,8 @@
 #include "gateway/policy/limits/limits.h"
 
+#include <algorithm>
 #include <cassert>
+#include <tuple>
 
 #include "gateway/policy/hosts/fit.h"
 #include "schema/logic/verdict_words.h"
@@ -86,7 +88,8 @@ template <class Visit>
 void LimitTable::forEachCounter(const Use& use, Visit visit) const {
   const JobClass& jobClass = *use.jobClass;
   const std::vector<LimitConfig>& limits = rules_.config->limits;
-  for (std::size_t i = 0; i < limits.size(); ++i) {
+  if (limits.empty()) return;
+  for (const std::size_t i : rules_.membership().limitsOver(jobClass.user)) {
     const LimitConfig& limit = limits[i];
     if (stageOf(limit.resource) != use.stage || !listed(limit.queues.names, jobClass.queue) ||
         !listed(limit.projects.names, jobClass.project) ||
@@ -103,7 +106,38 @@ void LimitTable::forEachCounter(const Use& use, Visit visit) const {
   }
 }
 
+void LimitTable::restart() {
+  counters_.clear();
+  if (std::ranges::none_of(rules_.config->limits, [](const LimitConfig& limit) {
+        return stageOf(limit.resource) == Stage::Pending;
+      }))
+    return;
+  JobClass jobClass;
+  for (const auto& [key, pending] : pending_) {
+    std::tie(jobClass.user, jobClass.queue, jobClass.project) = std::tie(key[0], key[1], key[2]);
+    const PendingUse sum = pending;
+    forEachCounter({Stage::Pending, &jobClass},
+                   [&](const LimitConfig& limit, const CounterKey& counter, Membership member) {
+                     if (member.yes())
+                       counters_[counter] += countsJobs(limit.resource) ? sum.jobs : sum.slots;
+                   });
+  }
+}
+
+std::uint64_t LimitTable::roomIn(const CounterKey& counter) const {
+  const std::uint64_t max = rules_.config->limits.at(counter.first).max;
+  const auto used = counters_.find(counter);
+  return used == counters_.end() ? max : max - std::min(max, used->second);
+}
+
 void LimitTable::count(const Use& use, Sign sign) {
+  if (use.stage == Stage::Pending) {
+    const JobClass& jobClass = *use.jobClass;
+    const auto sum = pending_.try_emplace({jobClass.user, jobClass.queue, jobClass.project}).first;
+    adjust(sum->second.jobs, sign, use.jobs);
+    adjust(sum->second.slots, sign, use.jobs * jobClass.tasks);
+    if (sum->second.jobs == 0) pending_.erase(sum);
+  }
   forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
     if (!member.yes()) return;
     const auto counter = counters_.try_emplace(key).first;
@@ -132,7 +166,7 @@ std::optional<LimitBlock> LimitTable::check(const Use& use,
     if (wanted == 0) return;
     // A job can wait for a group to become known, but a submission cannot.
     const bool blocks = member.unknown() ? use.stage != Stage::Pending : used + wanted > limit.max;
-    if (blocks) block = {&limit, used, wanted, member.group};
+    if (blocks) block = {&limit, used, wanted, member.group, key};
   });
   return block;
 }

@@ -30,22 +30,27 @@ enum class Sign : std::int8_t { Remove = -1, Add = 1 };
 // Adds `amount` to `counter`, or takes it away.
 void adjust(std::uint64_t& counter, Sign sign, std::uint64_t amount);
 
+// The limit's index in the configuration, and then the user, queue, project and cluster that the
+// counter is for. Each of those is empty unless the limit has that PER_ key.
+using CounterKey = std::pair<std::size_t, std::array<std::string, 4>>;
+
 // A limit that blocks a job.
 struct LimitBlock {
   const LimitConfig* limit = nullptr;
   std::uint64_t used = 0;
   std::uint64_t wanted = 0;
   std::string_view unknownGroup;  // Not empty: it is not known whether the limit covers the job.
+  CounterKey counter;
 };
 
 // A use must be removed under the rules that it was added under. So when the rules change, the
-// owner calls clear() and adds every use again.
+// owner calls restart() and adds every use again, except those of Stage::Pending.
 class LimitTable {
  public:
   explicit LimitTable(const Rules& rules) : rules_(rules) {}
 
   void count(const Use& use, Sign sign);
-  void clear() { counters_.clear(); }
+  void restart();
 
   // The first limit that one more such use would exceed. `givenUp` is a use that has been counted,
   // and is to be treated as ended.
@@ -56,12 +61,15 @@ class LimitTable {
   // `user` stands for every user.
   [[nodiscard]] bool isExhausted(Stage stage, std::string_view queue, std::string_view user,
                                  std::string_view cluster = "") const;
+  // How much more the counter may grow.
+  [[nodiscard]] std::uint64_t roomIn(const CounterKey& counter) const;
   [[nodiscard]] std::vector<LimitRow> rows() const;
 
  private:
-  // The limit's index in the configuration, and then the user, queue, project and cluster that the
-  // counter is for. Each of those is empty unless the limit has that PER_ key.
-  using CounterKey = std::pair<std::size_t, std::array<std::string, 4>>;
+  struct PendingUse {
+    std::uint64_t jobs = 0;
+    std::uint64_t slots = 0;
+  };
 
   // Calls visit(limit, key, membership) for each limit that covers the use, and for each that might
   // but depends on a group that is not known.
@@ -70,6 +78,8 @@ class LimitTable {
 
   const Rules& rules_;
   std::map<CounterKey, std::uint64_t> counters_;  // A counter is erased at zero.
+  // By user, queue and project. There may be far too many pending jobs to count each again.
+  std::map<std::array<std::string, 3>, PendingUse> pending_;
 };
 
 Verdict describe(const LimitBlock& block);

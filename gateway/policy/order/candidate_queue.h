@@ -11,9 +11,10 @@
 namespace ferry {
 
 struct Candidate {
-  const Backlog* backlog = nullptr;
+  bool isPlaced = false;  // The job waits elsewhere, and can only be recalled.
   const QueueConfig* queue = nullptr;
-  std::string priorityClass;
+  const WaitList* list = nullptr;
+  BucketKey key;
   QueuePosition position;
   // Set for a job that is not the head of its bucket, to the bucket's cluster and job class. Such a
   // job cannot start, since the head could not, and may only get a plan.

@@ -35,50 +35,18 @@ std::uint32_t groupPriorityOf(const Rules& rules, const JobClass& jobClass) {
   for (const auto* priorities : {&config.policy.groupPriorities, &config.policy.userPriorities}) {
     for (const auto& [name, priority] : *priorities) {
       if (priority > highest && rules.directory.isGroup(config, name) &&
-          rules.directory.matches(config, name, jobClass.user).yes())
+          rules.matches(name, jobClass.user).yes())
         highest = priority;
     }
   }
   return highest;
 }
 
-// Works out one job's value under its queue's APS_PRIORITY formula.
-class ApsValue {
+// Weighs the factors of an APS_PRIORITY formula for one job, and records each term.
+class ApsTerms {
  public:
-  ApsValue(const Rules& rules, const ShareTable& shares, const RankInput& job,
-           const QueueConfig& queue)
-      : formula_(*rules.config->leaderOf(queue).policy.aps), waited_(job.now - job.since) {
-    using enum Factor;
-    const Config& config = *rules.config;
-    const JobClass& jobClass = job.jobClass;
-    const auto mebibytes = [&](std::string_view resource) {
-      return static_cast<double>(usageOn(jobClass, resource, jobClass.tasks)) / bounds::kMiB;
-    };
-    const std::vector<double> pathPriorities = shares.pathPriorities(jobClass, job.now);
-    total_ = weigh(FairShare, pathPriorities.empty() ? 0 : pathPriorities.back());
-    total_ += weigh(Resources, weigh(Processors, jobClass.tasks) + weigh(Memory, mebibytes("mem")) +
-                                   weigh(Swap, mebibytes("swp")));
-    total_ += weigh(
-        Work,
-        weigh(JobPriority, jobPriorityOf(config, jobClass)) + weigh(QueuePriority, queue.priority) +
-            weigh(Application, valueIn(config.policy.applicationPriorities, jobClass.application)) +
-            weigh(User, formula_[User].weight == 0 ? 0 : userPriority(rules, jobClass.user)) +
-            weigh(UserGroup,
-                  formula_[UserGroup].weight == 0 ? 0 : groupPriorityOf(rules, jobClass)));
-  }
+  ApsTerms(const ApsFormula& formula, Millis waited) : formula_(formula), waited_(waited) {}
 
-  [[nodiscard]] std::int64_t total(const ApsOverride& byAdmin) const {
-    return byAdmin.thousandths + (byAdmin.kind == ApsKind::System ? 0 : thousandthsOf(total_));
-  }
-
-  void addTermsTo(std::vector<Score>& scores) const {
-    for (std::size_t factor = 0; factor < terms_.size(); ++factor) {
-      if (formula_.rules.at(factor).weight != 0)
-        scores.push_back({std::string(kFactorNames.at(factor)), thousandthsOf(terms_.at(factor))});
-    }
-  }
-
- private:
   double weigh(Factor factor, double value) {
     const FactorRule& rule = formula_[factor];
     const double limit = rule.limit.value_or(kLargestValue);
@@ -87,10 +55,64 @@ class ApsValue {
                counts ? std::clamp(rule.weight * value, -limit, limit) : 0;
   }
 
+  // In thousandths.
+  std::int64_t weighResources(const JobClass& jobClass) {
+    using enum Factor;
+    const auto mebibytes = [&](std::string_view resource) {
+      return static_cast<double>(usageOn(jobClass, resource, jobClass.tasks)) / bounds::kMiB;
+    };
+    return thousandthsOf(weigh(Resources, weigh(Processors, jobClass.tasks) +
+                                              weigh(Memory, mebibytes("mem")) +
+                                              weigh(Swap, mebibytes("swp"))));
+  }
+
+  void addTo(std::vector<Score>& scores) const {
+    for (std::size_t factor = 0; factor < terms_.size(); ++factor) {
+      if (formula_.rules.at(factor).weight != 0)
+        scores.push_back({std::string(kFactorNames.at(factor)), thousandthsOf(terms_.at(factor))});
+    }
+  }
+
+ private:
   const ApsFormula& formula_;
   Millis waited_;
   std::array<double, kFactorNames.size()> terms_{};
-  double total_ = 0;
+};
+
+// Works out one job's value under its queue's APS_PRIORITY formula.
+class ApsValue {
+ public:
+  ApsValue(const Rules& rules, const ShareTable& shares, const RankInput& job,
+           const QueueConfig& queue)
+      : terms_(*rules.config->leaderOf(queue).policy.aps, job.now - job.since) {
+    using enum Factor;
+    const Config& config = *rules.config;
+    const ApsFormula& formula = *config.leaderOf(queue).policy.aps;
+    const JobClass& jobClass = job.jobClass;
+    const std::vector<double> pathPriorities = shares.pathPriorities(jobClass, job.now);
+    const double work =
+        terms_.weigh(JobPriority, jobPriorityOf(config, jobClass)) +
+        terms_.weigh(QueuePriority, queue.priority) +
+        terms_.weigh(Application,
+                     valueIn(config.policy.applicationPriorities, jobClass.application)) +
+        terms_.weigh(User, formula[User].weight == 0 ? 0 : userPriority(rules, jobClass.user)) +
+        terms_.weigh(UserGroup,
+                     formula[UserGroup].weight == 0 ? 0 : groupPriorityOf(rules, jobClass));
+    // The resources are rounded on their own, so that they order a priority class exactly.
+    total_ =
+        terms_.weighResources(jobClass) +
+        thousandthsOf(terms_.weigh(FairShare, pathPriorities.empty() ? 0 : pathPriorities.back()) +
+                      terms_.weigh(Work, work));
+  }
+
+  [[nodiscard]] std::int64_t total(const ApsOverride& byAdmin) const {
+    return byAdmin.thousandths + (byAdmin.kind == ApsKind::System ? 0 : total_);
+  }
+  void addTermsTo(std::vector<Score>& scores) const { terms_.addTo(scores); }
+
+ private:
+  ApsTerms terms_;
+  std::int64_t total_ = 0;
 };
 
 }  // namespace
@@ -130,32 +152,42 @@ bool hasClassesByUser(const Config& config, const QueueConfig& queue) {
   return policy.aps || !policy.shares.empty();
 }
 
-std::string priorityClassOf(const Config& config, const JobClass& jobClass) {
-  std::string priorityClass(jobClass.reservation.empty() ? "" : kReservedClass);
+Standing standingOf(const Config& config, const JobClass& jobClass) {
+  Standing standing;
+  std::string& name = standing.priorityClass;
   const QueueConfig* queue = config.findQueue(jobClass.queue);
-  if (queue == nullptr) return priorityClass;
+  if (queue == nullptr) return standing;
   const QueuePolicy& policy = config.leaderOf(*queue).policy;
   if (config.policy.maxUserPriority > 0)
-    priorityClass += fmt::format(" {}", jobPriorityOf(config, jobClass));
+    name += fmt::format("{} ", jobPriorityOf(config, jobClass));
   if (hasClassesByUser(config, *queue))
-    priorityClass += fmt::format(" {}\n{}", jobClass.user, jobClass.userGroup);
-  if (!policy.aps) return priorityClass;
+    name += fmt::format("{}\n{}", jobClass.user, jobClass.userGroup);
+  if (!policy.aps) return standing;
+  if (jobClass.aps != ApsOverride() || !jobClass.application.empty())
+    name += fmt::format("\n{} {} {}", static_cast<int>(jobClass.aps.kind), jobClass.aps.thousandths,
+                        jobClass.application);
+  if (jobClass.aps.kind == ApsKind::System) return standing;
+  const ApsFormula& formula = *policy.aps;
+  if (std::ranges::all_of(formula.rules,
+                          [](const FactorRule& rule) { return rule.grace == Seconds(0); })) {
+    standing.score = ApsTerms(formula, {}).weighResources(jobClass);
+    return standing;
+  }
+  // With a grace period, an older job may outrank one with a higher score.
   const auto ifWeighed = [&](Factor factor, std::uint64_t value) {
-    return (*policy.aps)[factor].weight == 0 ? 0 : value;
+    return formula[factor].weight == 0 ? 0 : value;
   };
-  return fmt::format(
-      "{}\n{} {} {} {} {} {}", priorityClass, ifWeighed(Factor::Processors, jobClass.tasks),
-      ifWeighed(Factor::Memory, usageOn(jobClass, "mem", jobClass.tasks)),
-      ifWeighed(Factor::Swap, usageOn(jobClass, "swp", jobClass.tasks)),
-      static_cast<int>(jobClass.aps.kind), jobClass.aps.thousandths, jobClass.application);
+  name += fmt::format("\n{} {} {}", ifWeighed(Factor::Processors, jobClass.tasks),
+                      ifWeighed(Factor::Memory, usageOn(jobClass, "mem", jobClass.tasks)),
+                      ifWeighed(Factor::Swap, usageOn(jobClass, "swp", jobClass.tasks)));
+  return standing;
 }
 
 std::uint32_t userPriority(const Rules& rules, const std::string& user) {
   const auto& rows = rules.config->policy.userPriorities;
   if (rows.contains(user)) return rows.at(user);
   for (const auto& [row, priority] : rows) {
-    if (row.ends_with('@') &&
-        rules.directory.matches(*rules.config, row.substr(0, row.size() - 1), user).yes())
+    if (row.ends_with('@') && rules.matches(row.substr(0, row.size() - 1), user).yes())
       return priority;
   }
   return valueIn(rows, "default");

@@ -1,6 +1,7 @@
 // The order of waiting jobs within a queue or a QUEUE_GROUP.
 #pragma once
 
+#include "gateway/policy/order/backlog.h"
 #include "gateway/policy/order/shares.h"
 
 namespace ferry {
@@ -27,10 +28,8 @@ Rank rankOf(const Rules& rules, const ShareTable& shares, const RankInput& job);
 // What `bjobs -prio` shows. Empty if the queue has neither a formula nor shares.
 std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const RankInput& job);
 
-// The name of the job's priority class. Jobs of one queue with the same name rank equally, except
-// for how long they have waited. The name begins with kReservedClass if the job has a reservation.
-std::string priorityClassOf(const Config& config, const JobClass& jobClass);
-inline constexpr std::string_view kReservedClass = "U";
+// Jobs of one queue and priority class rank by their scores, except for how long they have waited.
+Standing standingOf(const Config& config, const JobClass& jobClass);
 // Whether each priority class of the queue holds the jobs of one user.
 bool hasClassesByUser(const Config& config, const QueueConfig& queue);
 

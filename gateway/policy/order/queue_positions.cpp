@@ -1,6 +1,7 @@
 #include "gateway/policy/order/queue_positions.h"
 
 #include <bit>
+#include <utility>
 
 namespace ferry {
 namespace {
@@ -14,51 +15,73 @@ std::uint64_t bitOf(JobId id) { return std::uint64_t{1} << id.value % kIdsPerWor
 
 }  // namespace
 
-void PositionSet::insert(QueuePosition position) {
+void PositionSet::Rest::insert(QueuePosition position) {
   if (!isPlain(position)) {
-    size_ += others_.insert(position).second ? 1U : 0U;
-  } else if (std::uint64_t& word = plain_[wordOf(position.at)]; (word & bitOf(position.at)) == 0) {
+    size += others.insert(position).second ? 1U : 0U;
+  } else if (std::uint64_t& word = plain[wordOf(position.at)]; (word & bitOf(position.at)) == 0) {
     word |= bitOf(position.at);
-    ++size_;
+    ++size;
   }
 }
 
-void PositionSet::erase(QueuePosition position) {
+void PositionSet::Rest::erase(QueuePosition position) {
   if (!isPlain(position)) {
-    size_ -= others_.erase(position);
-  } else if (const auto word = plain_.find(wordOf(position.at));
-             word != plain_.end() && (word->second & bitOf(position.at)) != 0) {
+    size -= others.erase(position);
+  } else if (const auto word = plain.find(wordOf(position.at));
+             word != plain.end() && (word->second & bitOf(position.at)) != 0) {
     word->second &= ~bitOf(position.at);
-    --size_;
-    if (word->second == 0) plain_.erase(word);
+    --size;
+    if (word->second == 0) plain.erase(word);
   }
 }
 
-bool PositionSet::contains(QueuePosition position) const {
-  return isPlain(position) ? plainFrom(position.at) == position : others_.contains(position);
-}
-
-QueuePosition PositionSet::first() const {
-  const std::optional<QueuePosition> plain = plainFrom({});
-  return plain && (others_.empty() || *plain < *others_.begin()) ? *plain : *others_.begin();
-}
-
-std::optional<QueuePosition> PositionSet::after(QueuePosition position) const {
+std::optional<QueuePosition> PositionSet::Rest::after(QueuePosition position) const {
   std::optional<QueuePosition> next = plainFrom(position.at);
   if (next && *next <= position)
     next = position.at.next() ? plainFrom(position.at.next()) : std::nullopt;
-  const auto other = others_.upper_bound(position);
-  return other != others_.end() && (!next || *other < *next) ? *other : next;
+  const auto other = others.upper_bound(position);
+  return other != others.end() && (!next || *other < *next) ? *other : next;
 }
 
-std::optional<QueuePosition> PositionSet::plainFrom(JobId id) const {
-  for (auto word = plain_.lower_bound(wordOf(id)); word != plain_.end(); ++word) {
+std::optional<QueuePosition> PositionSet::Rest::plainFrom(JobId id) const {
+  for (auto word = plain.lower_bound(wordOf(id)); word != plain.end(); ++word) {
     const std::uint64_t bits = word->second & ~(word->first == wordOf(id) ? bitOf(id) - 1 : 0);
     if (bits != 0)
       return plainPosition(
           {word->first * kIdsPerWord + static_cast<unsigned>(std::countr_zero(bits))});
   }
   return std::nullopt;
+}
+
+void PositionSet::insert(QueuePosition position) {
+  if (first_.value_or(position) == position) {
+    first_ = position;
+    return;
+  }
+  if (position < *first_) std::swap(position, *first_);
+  if (!rest_) rest_ = std::make_unique<Rest>();
+  rest_->insert(position);
+}
+
+void PositionSet::erase(QueuePosition position) {
+  if (first_ == position) {
+    first_ = after(position);
+    position = first_.value_or(position);
+  }
+  if (!rest_) return;
+  rest_->erase(position);
+  if (rest_->size == 0) rest_.reset();
+}
+
+bool PositionSet::contains(QueuePosition position) const {
+  if (first_ == position || !rest_) return first_ == position;
+  return isPlain(position) ? rest_->plainFrom(position.at) == position
+                           : rest_->others.contains(position);
+}
+
+std::optional<QueuePosition> PositionSet::after(QueuePosition position) const {
+  if (first_ > position) return first_;
+  return rest_ ? rest_->after(position) : std::nullopt;
 }
 
 }  // namespace ferry

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 
@@ -22,28 +23,36 @@ struct QueuePosition {
   auto operator<=>(const QueuePosition&) const = default;
 };
 
-// An ordered set of queue positions. Most positions follow from their job's id alone, and each of
-// those is stored as one bit.
+// An ordered set of queue positions. Most sets have one position, which takes no further memory.
+// Most other positions follow from their job's id alone, and each of those is stored as one bit.
 class PositionSet {
  public:
   void insert(QueuePosition position);
   void erase(QueuePosition position);
 
-  [[nodiscard]] bool empty() const { return plain_.empty() && others_.empty(); }
-  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return !first_; }
+  [[nodiscard]] std::size_t size() const { return (first_ ? 1 : 0) + (rest_ ? rest_->size : 0); }
   [[nodiscard]] bool contains(QueuePosition position) const;
   // The set must not be empty.
-  [[nodiscard]] QueuePosition first() const;
+  [[nodiscard]] QueuePosition first() const { return *first_; }
   // The first that stands behind `position`, which need not be in the set.
   [[nodiscard]] std::optional<QueuePosition> after(QueuePosition position) const;
 
  private:
-  [[nodiscard]] std::optional<QueuePosition> plainFrom(JobId id) const;
+  struct Rest {
+    // One word of bits for every 64 job ids, keyed by id / 64. A word is erased when it is zero.
+    std::map<std::uint64_t, std::uint64_t> plain;
+    std::set<QueuePosition> others;
+    std::size_t size = 0;
 
-  // One word of bits for every 64 job ids, keyed by id / 64. A word is erased when it becomes zero.
-  std::map<std::uint64_t, std::uint64_t> plain_;
-  std::set<QueuePosition> others_;
-  std::size_t size_ = 0;
+    void insert(QueuePosition position);
+    void erase(QueuePosition position);
+    [[nodiscard]] std::optional<QueuePosition> after(QueuePosition position) const;
+    [[nodiscard]] std::optional<QueuePosition> plainFrom(JobId id) const;
+  };
+
+  std::optional<QueuePosition> first_;
+  std::unique_ptr<Rest> rest_;  // Null if it would be empty.
 };
 
 }  // namespace ferry

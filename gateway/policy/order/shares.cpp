@@ -92,7 +92,7 @@ const Share* ShareTable::entryFor(const std::vector<Share>& shares, const std::s
       };
   const auto fitOf = [&](const Share& share) {
     if (share.holder >= Share::For::EachOther) return share.holder == Share::For::EachOther ? 2 : 1;
-    if (!rules_.directory.matches(config, share.name, user).yes()) return 0;
+    if (!rules_.matches(share.name, user).yes()) return 0;
     if (std::set<std::string_view> seen; !group.empty() && leadsToGroup(share.name, seen)) return 5;
     return share.name == user ? 4 : 3;
   };

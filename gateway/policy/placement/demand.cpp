@@ -82,6 +82,7 @@ Layout layOutLater(const Hosts& hosts, const JobClass& jobClass) {
 // tasks of a stripe on each host, becomes a number. Returns false if no hosts fit the job.
 bool chooseHosts(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
                  std::span<const HostClass> wholeCluster) {
+  if (!dependsOnLayout(jobClass)) return !layOut(hosts, jobClass, HostCondition::Ever).empty();
   const Requirement& wanted = jobClass.requirement;
   const Layout now = layOut(hosts, jobClass, HostCondition::Now);
   const Layout layout = now.empty() ? layOutLater(hosts, jobClass) : now;
@@ -122,12 +123,6 @@ void reserveMemoryLimit(JobClass& jobClass, const Hosts& hosts) {
   const std::uint64_t limit = (jobClass.limits.memoryBytes + bounds::kMiB - 1) / bounds::kMiB;
   if (limit == 0 || jobClass.requirement.exclusive || usageOn(jobClass, "mem", jobClass.tasks) > 0)
     return;
-  std::vector<std::uint64_t> sizes;
-  for (const HostClass& alike : hosts.classes)
-    sizes.push_back(std::min(limit, alike.memoryBytes / bounds::kMiB));
-  std::ranges::sort(sizes, std::greater());
-  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
-  std::erase(sizes, 0);
   std::erase_if(usage, [](const Usage& one) { return one.resource == "mem"; });
   const auto reserving = [&](std::uint64_t mebibytes) {
     JobClass more = jobClass;
@@ -135,9 +130,17 @@ void reserveMemoryLimit(JobClass& jobClass, const Hosts& hosts) {
         {"mem", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host});
     return more;
   };
-  const auto most = std::ranges::partition_point(sizes, [&](std::uint64_t size) {
+  const auto isTooMuch = [&](std::uint64_t size) {
     return layOut(hosts, reserving(size), HostCondition::Ever).empty();
-  });
+  };
+  std::vector<std::uint64_t> sizes{limit};
+  if (isTooMuch(limit)) {
+    for (const HostClass& alike : hosts.classes)
+      sizes.push_back(std::min(limit, alike.memoryBytes / bounds::kMiB));
+    std::ranges::sort(sizes, std::greater());
+    std::erase(sizes, 0);
+  }
+  const auto most = std::ranges::partition_point(sizes, isTooMuch);
   if (most != sizes.end()) jobClass = reserving(*most);
 }
 
@@ -147,6 +150,12 @@ void fillIn(Amount& limit, Amount usual, Amount ceiling) {
 }
 
 }  // namespace
+
+bool dependsOnLayout(const JobClass& jobClass) {
+  const Requirement& wanted = jobClass.requirement;
+  return needsHostDetails(jobClass) || !wanted.order.empty() || wanted.exclusive ||
+         wanted.span.kind == SpanKind::Stripe;
+}
 
 JobClass receivedJobClass(const Config& config, const JobSpec& spec, const std::string& account,
                           const std::string& queue) {

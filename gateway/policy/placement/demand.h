@@ -10,6 +10,9 @@ namespace ferry {
 JobClass receivedJobClass(const Config& config, const JobSpec& spec, const std::string& account,
                           const std::string& queue);
 
+// Whether the job's demand can depend on what is free on each host.
+bool dependsOnLayout(const JobClass& jobClass);
+
 // `hosts` are those of the job's queue, without the job itself subtracted. Returns nothing if the
 // back end must be told which hosts the job may use, and no host is known to fit.
 std::optional<Demand> demandFor(const Config& config, const JobClass& jobClass, const Hosts& hosts,

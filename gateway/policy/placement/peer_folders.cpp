@@ -26,9 +26,12 @@ void PeerFolders::note(const Place& place, const JobClass& jobClass, FolderVisib
   seenByUser_[place.cluster][jobClass.user] = sight == FolderVisibility::Same;
   if (sight == FolderVisibility::OtherHome)
     return renew(findings_[keyOf(place, jobClass, Scope::Home)], now);
+  lift(keyOf(place, jobClass, Scope::Home));
   findings_.erase(keyOf(place, jobClass, Scope::Home));
   Finding& fileSystem = findings_[keyOf(place, jobClass, Scope::FileSystem)];
   if (sight == FolderVisibility::Same) {
+    lift(keyOf(place, jobClass, Scope::Folder));
+    lift(keyOf(place, jobClass, Scope::FileSystem));
     findings_.erase(keyOf(place, jobClass, Scope::Folder));
     fileSystem = {.until = now, .anySeen = true};
     return;
@@ -58,10 +61,22 @@ void PeerFolders::renew(Finding& finding, SteadyTime now) {
   deadline_ = std::min(deadline_.value_or(finding.until), finding.until);
 }
 
+bool PeerFolders::lift(const Key& key) {
+  const auto finding = findings_.find(key);
+  if (finding == findings_.end() || !std::exchange(finding->second.inForce, false)) return false;
+  ++versions_[key.user];
+  return true;
+}
+
+std::uint64_t PeerFolders::versionFor(std::string_view user) const {
+  const auto version = versions_.find(user);
+  return version == versions_.end() ? 0 : version->second;
+}
+
 void PeerFolders::retry(std::string_view cluster) {
   for (auto& [key, finding] : findings_) {
     if (key.place.cluster != cluster || finding.delay == Millis(0)) continue;
-    finding.inForce = false;
+    lift(key);
     finding.delay = kFirstSightDelay / 2;
   }
 }
@@ -88,7 +103,7 @@ bool PeerFolders::expire(SteadyTime now) {
   deadline_.reset();
   bool ended = false;
   for (auto& [key, finding] : findings_) {
-    if (finding.until <= now) ended |= std::exchange(finding.inForce, false);
+    if (finding.until <= now) ended |= lift(key);
     if (finding.inForce) deadline_ = std::min(deadline_.value_or(finding.until), finding.until);
   }
   std::erase_if(findings_,

@@ -32,6 +32,8 @@ class PeerFolders {
 
   // The folder that the place is known not to see, or Untested if the job may be sent there.
   [[nodiscard]] FolderVisibility unseen(const Place& place, const JobClass& jobClass) const;
+  // Grows whenever unseen() may stop keeping one of the user's jobs from somewhere.
+  [[nodiscard]] std::uint64_t versionFor(std::string_view user) const;
   // Sets only `usersSeen` and `usersUnseen`.
   [[nodiscard]] FolderSharing sharingWith(std::string_view cluster) const;
 
@@ -61,9 +63,12 @@ class PeerFolders {
   };
 
   static Key keyOf(const Place& place, const JobClass& jobClass, Scope scope);
+  // Returns whether the finding was in force.
+  bool lift(const Key& key);
   void renew(Finding& finding, SteadyTime now);
 
   std::map<Key, Finding> findings_;
+  std::map<std::string, std::uint64_t, std::less<>> versions_;                  // By user.
   std::map<std::string, std::map<std::string, bool>, std::less<>> seenByUser_;  // By cluster.
   std::optional<SteadyTime> deadline_;
 };

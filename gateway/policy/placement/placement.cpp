@@ -51,17 +51,12 @@ bool isTooBig(const Room& room, const JobClass& jobClass) {
 // How long the job would wait for workers to boot. Nothing if too few are asleep or booting to
 // serve both this job and those that already wait.
 std::optional<Seconds> timeToWake(const Room& room, const JobClass& jobClass) {
-  std::vector<HostClass> sleepers;
-  std::ranges::copy_if(
-      room.hosts.classes, std::back_inserter(sleepers), [](const HostClass& alike) {
-        return alike.state == HostState::Asleep || alike.state == HostState::Booting;
-      });
-  if (room.waitingTasks + jobClass.tasks > roomOf({sleepers}).slots) return std::nullopt;
-  std::ranges::stable_sort(sleepers, {}, &HostClass::bootTime);
+  if (room.exactPool == nullptr) return std::nullopt;
+  const Hosts sleepers = room.exactPool->sleepers();
+  if (room.waitingTasks + jobClass.tasks > totalsOf(sleepers.classes).slots) return std::nullopt;
   std::optional<Seconds> longest;
-  for (const HostRange& range :
-       layOut({sleepers, room.hosts.cluster, room.hosts.traits}, jobClass, HostCondition::Ever))
-    longest = std::max(longest.value_or(Seconds(0)), sleepers[range.kind].bootTime);
+  for (const HostRange& range : layOut(sleepers, jobClass, HostCondition::Ever))
+    longest = std::max(longest.value_or(Seconds(0)), sleepers.classes[range.kind].bootTime);
   return longest;
 }
 

@@ -1,5 +1,7 @@
 #include "gateway/policy/placement/plans.h"
 
+#include <algorithm>
+
 namespace ferry {
 namespace {
 
@@ -49,16 +51,24 @@ void Plans::clear() {
 
 bool Plans::wantsMore() const { return rules_.config->policy.planner && tries_ < kMostTries; }
 
-bool Plans::takeLookAt(const QueueConfig& queue) {
+bool Plans::mayPlan(const QueueConfig& queue) const {
   const Config& config = *rules_.config;
-  if (!wantsMore() || rules_.startsNothing(queue.name)) return false;
-  const bool mayPlan = !config.policy.applicationPlans.empty() || planRuleFor(config, queue, {}).on;
-  return mayPlan && ++looks_ <= kMostLooks;
+  return wantsMore() && looks_ < kMostLooks && !rules_.startsNothing(queue.name) &&
+         (!config.policy.applicationPlans.empty() || planRuleFor(config, queue, {}).on) &&
+         (isPlannable(config.cluster) ||
+          std::ranges::any_of(
+              queue.targets, [&](const Target& one) { return isPlannable(one.cluster); }));
+}
+
+bool Plans::takeLookAt(const QueueConfig& queue) {
+  if (!mayPlan(queue)) return false;
+  ++looks_;
+  return true;
 }
 
 std::span<const HostClass> Plans::hostsOf(std::string_view cluster) const {
   if (cluster == rules_.config->cluster) return capacity_.local.backend().hosts;
-  return capacity_.findPeer(cluster)->summary()->hosts;
+  return capacity_.findPeer(cluster)->hosts();
 }
 
 Forecast Plans::forecastWithoutPlans(std::string_view cluster) const {
@@ -75,9 +85,10 @@ Forecast& Plans::forecastOf(std::string_view cluster) const {
              : forecasts_.emplace(cluster, forecastWithoutPlans(cluster)).first->second;
 }
 
-bool Plans::isPlannable(const Route& route) const {
-  return route.local ? !queuesJobs(*rules_.config)
-                     : capacity_.findPeer(route.cluster)->summary()->plannable;
+bool Plans::isPlannable(std::string_view cluster) const {
+  if (cluster == rules_.config->cluster) return !queuesJobs(*rules_.config);
+  const PeerCapacity* peer = capacity_.findPeer(cluster);
+  return peer != nullptr && peer->summary() && peer->summary()->plannable;
 }
 
 Seconds Plans::limitOn(const Route& route, const JobClass& jobClass) const {
@@ -106,7 +117,7 @@ bool Plans::add(QueuePosition position, const JobClass& jobClass, std::span<cons
   std::optional<Plan> best;
   bool tried = false;
   for (const Route& route : routes) {
-    if (route.obstacle != Obstacle::NoSlots || !isPlannable(route)) continue;
+    if (route.obstacle != Obstacle::NoSlots || !isPlannable(route.cluster)) continue;
     tried = true;
     ResourceHold hold = holdOf(jobClass, hostsOf(route.cluster),
                                std::chrono::floor<Seconds>(now_.wall), limitOn(route, jobClass));

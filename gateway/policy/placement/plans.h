@@ -3,7 +3,8 @@
 // full pass of the scheduler, and are never stored.
 #pragma once
 
-#include "gateway/policy/order/backlog.h"
+#include <set>
+#include "gateway/policy/order/queue_positions.h"
 #include "gateway/policy/placement/placement.h"
 
 namespace ferry {
@@ -32,6 +33,10 @@ class Plans {
 
   // Whether planning is on, and this pass has the budget to try for another plan.
   [[nodiscard]] bool wantsMore() const;
+  // Whether this pass may still plan one of the queue's jobs.
+  [[nodiscard]] bool mayPlan(const QueueConfig& queue) const;
+  // Whether jobs can be planned at that cluster, which may be this one.
+  [[nodiscard]] bool isPlannable(std::string_view cluster) const;
   // Whether the scheduler should look at one more job of a queue that has no room, only to plan it.
   // Each such look is counted against the budget of the pass.
   bool takeLookAt(const QueueConfig& queue);
@@ -56,7 +61,6 @@ class Plans {
   [[nodiscard]] std::span<const HostClass> hostsOf(std::string_view cluster) const;
   [[nodiscard]] Forecast forecastWithoutPlans(std::string_view cluster) const;
   [[nodiscard]] Forecast& forecastOf(std::string_view cluster) const;
-  [[nodiscard]] bool isPlannable(const Route& route) const;
   bool countAgainstCaps(const QueueConfig& queue, const JobClass& jobClass, bool commit);
 
   const Rules& rules_;

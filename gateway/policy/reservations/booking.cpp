@@ -239,8 +239,7 @@ Booking bookingOf(const BookingContext& bookings, const Reservation& reservation
   for (const std::string& name : syntax::splitWords(spec.users)) {
     if (!rules.directory.isGroup(*rules.config, name)) users.emplace(conf::withoutSlash(name));
     for (const std::string& user : rules.directory.knownUsers()) {
-      if (!rules.directory.isGroup(*rules.config, user) &&
-          rules.directory.matches(*rules.config, name, user).yes())
+      if (!rules.directory.isGroup(*rules.config, user) && rules.matches(name, user).yes())
         users.insert(user);
     }
   }

@@ -14,10 +14,9 @@ bool isCancelled(const Reservations::Entry& entry) {
 }
 
 bool mayUse(const Rules& rules, const Reservation& reservation, const std::string& user) {
-  return std::ranges::any_of(syntax::splitWords(reservation.spec.users),
-                             [&](const std::string& name) {
-                               return rules.directory.matches(*rules.config, name, user).yes();
-                             });
+  return std::ranges::any_of(
+      syntax::splitWords(reservation.spec.users),
+      [&](const std::string& name) { return rules.matches(name, user).yes(); });
 }
 
 }  // namespace

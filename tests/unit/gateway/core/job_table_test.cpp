@@ -27,7 +27,7 @@ class JobTableTest : public testing::Test {
 
   // The job that the scheduler would look at first.
   [[nodiscard]] std::optional<JobKey> first() const {
-    const auto buckets = tables.backlog.firsts("normal");
+    const auto buckets = tables.backlog.sample("normal", 1);
     return buckets.empty() ? std::nullopt : std::optional(buckets.front()->head().job);
   }
 

@@ -127,7 +127,7 @@ TEST_F(Fitting, NamesPreferencesOrderAndSame) {
 
 TEST_F(Fitting, APoolCountsJobsUntilTheyLeave) {
   HostPool pool;
-  pool.describe(classes, "west", {});
+  pool.describe(shareHosts(classes), "west", {});
   wanted.exclusive = true;
   const auto job = std::make_shared<const JobClass>(jobClass);
   for (const std::uint64_t free : {8U, 4U, 0U}) {
@@ -217,7 +217,7 @@ TEST_F(Fitting, ManyAlikeJobsFillHostsAsTheyWouldOneByOne) {
   HostPool pool;
   for (std::uint64_t jobs = 1; jobs <= 10; ++jobs) {
     pool.count(job, Sign::Add);
-    pool.describe(classes, "west", {});
+    pool.describe(shareHosts(classes), "west", {});
     EXPECT_EQ(roomOf(pool.left()).freeSlots, 12 - std::min<std::uint64_t>(jobs, 8));
   }
 }

@@ -225,20 +225,18 @@ std::shared_ptr<const JobClass> jobClassOf(const std::string& user) {
 
 std::string priorityClassOf(const Backlog& backlog) {
   std::string line;
-  for (const Bucket* at = backlog.after("q", "", {}); at != nullptr;
-       at = backlog.after("q", "", at->head()))
-    line += at->jobClass->user + at->cluster + " ";
+  for (const Bucket* at : backlog.sample("q", 100)) line += at->jobClass->user + at->cluster + " ";
   return line;
 }
 
 TEST(Backlog, KeepsAlikeJobsTogetherInTheOrderOfTheOldest) {
-  Backlog backlog([](const JobClass&) { return ""; });
+  Backlog backlog([](const JobClass&) { return Standing(); });
   const auto shared = backlog.add("", jobClassOf("ann"), {{1}});
   backlog.add("", jobClassOf("bob"), {{2}});
   EXPECT_EQ(backlog.add("", jobClassOf("ann"), {{3}}), shared);
   backlog.add("@west", jobClassOf("ann"), {{1}, 1});
   EXPECT_EQ(priorityClassOf(backlog), "ann ann@west bob ");
-  EXPECT_EQ(backlog.after("other", "", {}), nullptr);
+  EXPECT_TRUE(backlog.sample("other", 100).empty());
 
   backlog.remove("", *shared, {{1}});
   EXPECT_EQ(priorityClassOf(backlog), "ann@west bob ann ");
@@ -247,12 +245,12 @@ TEST(Backlog, KeepsAlikeJobsTogetherInTheOrderOfTheOldest) {
 }
 
 TEST(Backlog, OffersANewBucketOnceAndNeverOneThatHasGone) {
-  Backlog backlog([](const JobClass&) { return ""; });
+  Backlog backlog([](const JobClass&) { return Standing(); });
   backlog.add("", jobClassOf("ann"), {{1}});
   backlog.add("", jobClassOf("bob"), {{2}});
   backlog.remove("", *jobClassOf("ann"), {{1}});
-  EXPECT_EQ(backlog.takeNewBuckets(), std::vector{backlog.withHead("q", "", {{2}})});
-  EXPECT_TRUE(backlog.takeNewBuckets().empty());
+  EXPECT_EQ(backlog.takeNewBuckets(), std::vector{backlog.find("", *jobClassOf("bob"))});
+  EXPECT_TRUE(backlog.takeNewBuckets().value().empty());
 }
 
 }  // namespace
