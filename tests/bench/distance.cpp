@@ -1,6 +1,5 @@
 // Many gateways, and two that are far apart.
 #include <deque>
-#include <sstream>
 #include <thread>
 
 #include <algorithm>
@@ -65,14 +64,8 @@ class Mesh {
 
  private:
   [[nodiscard]] Cost total() const {
-    Cost cost;
-    std::istringstream words(clusters_.front().output(
-        fmt::format("ss -HOtinp | grep pid={}, | tr : ' '", clusters_.front().pid())));
-    for (std::string word, last; words >> word; last = word) {
-      if (last == "data_segs_out") cost.segments += std::stod(word);
-      if (last == "bytes_sent") cost.bytes += std::stod(word);
-    }
-    if (cost.segments == 0) throw std::runtime_error("ss shows no connection of the gateway");
+    const Traffic sent = trafficFrom(clusters_.front());
+    Cost cost{sent.segments, sent.bytes};
     for (std::size_t i = 1; i < clusters_.size(); ++i)
       cost.peersSeconds += cpuSecondsOf(clusters_[i].pid());
     return cost;

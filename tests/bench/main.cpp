@@ -1,6 +1,7 @@
 // Runs the benchmark's suites, and writes their figures.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <iostream>
 
 #include "tests/bench/rig.h"
@@ -14,7 +15,7 @@ constexpr std::string_view kUsage = R"(Usage: ferry_bench [OPTION...] [SUITE...]
   basic      a quick guard with fixed targets
   files      a large file, to a job and back
   versus     the same work on Ferry and on a Slurm federation
-  scale      up to a million pending jobs; needs root
+  site       10,000 nodes and users, and a million unlike jobs; needs root
   soak       a million real jobs
   wide       32 gateways in a full mesh
   far        a link with 100 ms of round trip
@@ -24,10 +25,21 @@ With no suite, the first two.
   --check     exit with 1 if a figure misses its target
   --tiny      a few jobs of each kind, to see that the benchmark works
   --rounds N  of versus; the default is 3
-  --jobs N    in place of the million; at least 1,000
+  --jobs N    in place of the soak's million; at least 1,000
   --out DIR   also write results.json and, with versus, versus.svg
 
-Example: ferry_bench --out results versus
+For site:
+  --scale X           multiply every size by X, which is at most 2
+  --part NAME         run only this part, and others named so: wildcard, summary,
+                      place, short, idle, requests, page, restart or ended
+  --seed N            of the nodes and the jobs; the default is 1
+  --cap MIB           on each gateway's memory; the default is 2048
+  --profiler COMMAND  run it during each step, and then send it SIGINT. It gets the
+                      step's name in STEP, and the gateways' process ids in EAST and WEST
+
+Examples:
+  ferry_bench --out results versus
+  ferry_bench --scale 0.1 --part short --profiler 'perf record -o $STEP.data -p $EAST' site
 )";
 
 constexpr int kMisused = 2;
@@ -39,7 +51,7 @@ struct Suite {
 };
 constexpr std::array kSuites{
     Suite{"basic", measureBasics},       Suite{"files", measureLargeFile},
-    Suite{"versus", measureVersusSlurm}, Suite{"scale", measureScale},
+    Suite{"versus", measureVersusSlurm}, Suite{"site", measureSite},
     Suite{"soak", measureSoak},          Suite{"wide", measureMesh},
     Suite{"far", measureFarLink},        Suite{"simulated", measureSimulatedMesh}};
 
@@ -50,7 +62,16 @@ struct Choices {
   std::vector<Suite> suites;
 };
 
-// Throws std::logic_error.
+// Both throw std::logic_error.
+void checkPlan(const Plan& plan) {
+  if (plan.rounds == 0 || plan.jobs.value_or(1000) < 1000) throw std::out_of_range("too few");
+  if (!std::isnormal(plan.scale) || plan.scale < 0 || plan.scale > 2)
+    throw std::out_of_range("no such scale");
+  for (const std::string& part : plan.parts) {
+    if (std::ranges::count(kSiteParts, part) == 0) throw std::invalid_argument(part);
+  }
+}
+
 Choices parse(const std::vector<std::string>& words) {
   Choices choices;
   for (std::size_t i = 0; i < words.size(); ++i) {
@@ -58,11 +79,22 @@ Choices parse(const std::vector<std::string>& words) {
     if (word == "--check") {
       choices.check = true;
     } else if (word == "--tiny") {
-      choices.plan = {.tiny = true, .rounds = 1};
+      choices.plan.tiny = true;
+      choices.plan.rounds = 1;
     } else if (word == "--rounds") {
       choices.plan.rounds = std::stoul(words.at(++i));
     } else if (word == "--jobs") {
       choices.plan.jobs = std::stoul(words.at(++i));
+    } else if (word == "--scale") {
+      choices.plan.scale = std::stod(words.at(++i));
+    } else if (word == "--part") {
+      choices.plan.parts.insert(words.at(++i));
+    } else if (word == "--seed") {
+      choices.plan.seed = std::stoull(words.at(++i));
+    } else if (word == "--cap") {
+      choices.plan.capMiB = std::stoul(words.at(++i));
+    } else if (word == "--profiler") {
+      choices.plan.profiler = words.at(++i);
     } else if (word == "--out") {
       choices.out = words.at(++i);
     } else {
@@ -71,8 +103,7 @@ Choices parse(const std::vector<std::string>& words) {
       choices.suites.push_back(*suite);
     }
   }
-  if (choices.plan.rounds == 0 || choices.plan.jobs.value_or(1000) < 1000)
-    throw std::out_of_range("too few");
+  checkPlan(choices.plan);
   if (choices.suites.empty()) choices.suites = {kSuites[0], kSuites[1]};
   return choices;
 }

@@ -23,6 +23,18 @@ double cpuSecondsOf(pid_t process) {
   return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
 }
 
+Traffic trafficFrom(const Cluster& cluster) {
+  Traffic sent;
+  std::istringstream words(
+      cluster.output(fmt::format("ss -HOtinp | grep pid={}, | tr : ' '", cluster.pid())));
+  for (std::string word, last; words >> word; last = word) {
+    if (last == "data_segs_out") sent.segments += std::stod(word);
+    if (last == "bytes_sent") sent.bytes += std::stod(word);
+  }
+  if (sent.segments == 0) throw std::runtime_error("ss shows no connection of the gateway");
+  return sent;
+}
+
 Samples spansOf(const std::string& text) {
   std::istringstream stamps(text);
   Samples millis;

@@ -19,6 +19,12 @@ using demo::queueSection;
 double memoryOf(pid_t process, std::string_view field);
 // Of all its threads.
 double cpuSecondsOf(pid_t process);
+// What the gateway has sent over the TCP connections that it has now.
+struct Traffic {
+  double segments = 0;
+  double bytes = 0;
+};
+Traffic trafficFrom(const Cluster& cluster);
 // The lengths, in ms, of the spans whose two ends `date +%s%N` printed.
 Samples spansOf(const std::string& text);
 double secondsOf(const std::function<void()>& work);

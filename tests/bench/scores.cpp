@@ -28,11 +28,6 @@ bool isMet(const Comparison& row) { return median(row.advantages()) >= row.targe
 
 std::string_view verdict(bool met) { return met ? "" : ": MISSED"; }
 
-void printLine(const std::string& line) {
-  fmt::print("{}\n", line);
-  std::fflush(stdout);
-}
-
 // The plot's axis is logarithmic, from 1/100 to 1000.
 double xOf(double advantage) { return 520 + 80 * std::clamp(std::log10(advantage), -2.0, 3.0); }
 
@@ -53,6 +48,11 @@ std::string drawRow(const Comparison& row, std::size_t y) {
 }
 
 }  // namespace
+
+void printLine(const std::string& line) {
+  fmt::print("{}\n", line);
+  std::fflush(stdout);
+}
 
 double percentile(Samples samples, std::size_t percent) {
   std::ranges::sort(samples);
@@ -75,7 +75,7 @@ void Scores::under(std::string_view what, double figure, double target) {
 }
 
 void Scores::add(Figure figure) {
-  printLine(fmt::format("{:<76}{:>9}   {}{}", figure.what, rounded(figure.value), figure.target,
+  printLine(fmt::format("{:<88}{:>9}   {}{}", figure.what, rounded(figure.value), figure.target,
                         verdict(figure.met)));
   allMet_ = allMet_ && figure.met;
   figures_.push_back(std::move(figure));

@@ -9,6 +9,9 @@ namespace ferry::bench {
 
 using Samples = std::vector<double>;
 
+// It is seen at once, also through a pipe.
+void printLine(const std::string& line);
+
 // By the nearest rank. There is a sample.
 double percentile(Samples samples, std::size_t percent);
 inline double median(const Samples& samples) { return percentile(samples, 50); }

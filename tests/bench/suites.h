@@ -1,20 +1,41 @@
 // The benchmark's suites. docs/reference/performance.md describes their methods.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
 #include <optional>
+#include <set>
 #include <stdexcept>
 
 #include "tests/bench/scores.h"
 
 namespace ferry::bench {
 
+inline constexpr std::array<std::string_view, 9> kSiteParts{
+    "wildcard", "summary", "place", "short", "idle", "requests", "page", "restart", "ended"};
+
 struct Plan {
   bool tiny = false;
   std::size_t rounds = 3;
-  std::optional<std::size_t> jobs;  // In place of the million.
+  std::optional<std::size_t> jobs;  // In place of the soak's million.
+  // The rest are for the site.
+  double scale = 1;
+  std::uint64_t seed = 1;
+  std::size_t capMiB = 2048;
+  std::set<std::string, std::less<>> parts;  // Empty: all.
+  std::string profiler;
 
   [[nodiscard]] std::size_t size(std::size_t full, std::size_t ifTiny) const {
     return tiny ? ifTiny : full;
+  }
+  [[nodiscard]] std::size_t scaled(std::size_t full, std::size_t least) const {
+    const auto wanted = static_cast<std::size_t>(std::lround(scale * static_cast<double>(full)));
+    return size(std::max(wanted, least), least);
+  }
+  [[nodiscard]] bool wants(std::string_view part) const {
+    return parts.empty() || parts.contains(part);
   }
 };
 
@@ -28,7 +49,7 @@ class Unavailable : public std::runtime_error {
 void measureBasics(const Plan& plan, Scores& scores);
 void measureLargeFile(const Plan& plan, Scores& scores);
 void measureVersusSlurm(const Plan& plan, Scores& scores);
-void measureScale(const Plan& plan, Scores& scores);
+void measureSite(const Plan& plan, Scores& scores);
 void measureSoak(const Plan& plan, Scores& scores);
 void measureMesh(const Plan& plan, Scores& scores);
 void measureFarLink(const Plan& plan, Scores& scores);

@@ -29,12 +29,6 @@ constexpr std::array kAccounts{TestAccount{"ann", Machine::kAnnsUid, kUsers},
                                TestAccount{"bob", 61002, kLab}, TestAccount{"cat", 61003, kUsers},
                                TestAccount{"ops", 61004, kUsers}, TestAccount{"low", 900, kUsers}};
 
-// Found once: in a chroot, our own path no longer resolves after a change of mount namespace.
-const std::string& builtPrograms() {
-  static const std::string folder = fs::canonical(programDir() + "/../../bin");
-  return folder;
-}
-
 bool enterPrivateMounts() {
   return ::geteuid() == 0 && ::unshare(CLONE_NEWNS) == 0 &&
          ::mount("none", "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0;
@@ -50,6 +44,12 @@ void killDescendants() {
 }
 
 }  // namespace
+
+// Found once: in a chroot, our own path no longer resolves after a change of mount namespace.
+const std::string& builtPrograms() {
+  static const std::string folder = fs::canonical(programDir() + "/../../bin");
+  return folder;
+}
 
 Machine::Machine() : binDir_(builtPrograms()) {
   ::umask(022);

@@ -8,6 +8,9 @@
 
 namespace ferry::test {
 
+// The build's folder of programs, which other accounts may be unable to reach.
+const std::string& builtPrograms();
+
 // A folder for one test. As root it also enters a private mount namespace, where /etc/passwd and
 // /etc/group are files of that folder and hold these accounts:
 //
@@ -21,7 +24,7 @@ namespace ferry::test {
 class Machine {
  public:
   static constexpr uid_t kAnnsUid = 61001;
-  static constexpr uid_t kCrowdUid = 62000;
+  static constexpr uid_t kCrowdUid = 40000;
 
   Machine();
   Machine(const Machine&) = delete;
