@@ -31,7 +31,7 @@ With no suite, the first two.
 For site:
   --scale X           multiply every size by X, which is at most 2
   --part NAME         run only this part, and others named so: wildcard, summary,
-                      place, short, idle, requests, page, restart or ended
+                      place, short, idle, lookups, requests, page, restart or ended
   --seed N            of the nodes and the jobs; the default is 1
   --cap MIB           on each gateway's memory; the default is 2048
   --profiler COMMAND  run it during each step, and then send it SIGINT. It gets the

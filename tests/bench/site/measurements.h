@@ -25,6 +25,7 @@ void compareShortJobs(const ShortJobCosts& few, const ShortJobCosts& many, Score
 void measureFilling(Site& site, std::size_t jobs, Scores& scores);
 void measureRequests(Site& site, Scores& scores);
 void measureIdleCost(Site& site, Scores& scores);
+void measureLookups(Site& site, Scores& scores);
 void measureStatusPage(Site& site, Scores& scores);
 void measureRestart(Site& site, Scores& scores);
 // Ends the backlog, which measureHistory() then finds in the history.

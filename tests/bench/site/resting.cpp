@@ -14,7 +14,7 @@ void measurePeakMemory(const Cluster& cluster, std::string_view when, Scores& sc
 
 // The nodes' load still changes, so west has new summaries to send.
 void measureIdleCost(Site& site, Scores& scores) {
-  const Millis span(site.plan.size(30'000, 100));
+  const Millis span(site.plan.size(20'000, 100));
   const double seconds = std::chrono::duration<double>(span).count();
   const double east = cpuSecondsOf(site.east.pid());
   const double west = cpuSecondsOf(site.west.pid());
@@ -29,8 +29,22 @@ void measureIdleCost(Site& site, Scores& scores) {
               (trafficFrom(site.west).bytes - bytes) / bounds::kKiB / seconds);
   scores.show("Idle: queries of Slurm a second",
               static_cast<double>(site.slurm.counts().queries - queries) / seconds);
-  const Millis watched = span / 3;
-  measureOthersWait(site, "idle time", [&] { std::this_thread::sleep_for(watched); }, scores);
+}
+
+void measureLookups(Site& site, Scores& scores) {
+  const auto setInterval = [&](std::string_view interval) {
+    site.east.output(fmt::format(
+        "sed -i '/^EGROUP_UPDATE_INTERVAL/s/=.*/= {}/' east/lsb.params && badmin reconfig",
+        interval));
+  };
+  setInterval("10s");
+  const double before = cpuSecondsOf(site.east.pid());
+  const Millis span(site.plan.size(25'000, 10));
+  measureOthersWait(
+      site, "25 s, with users looked up again after 10", [&] { std::this_thread::sleep_for(span); },
+      scores);
+  scores.show("Processor time at east meanwhile, in s", cpuSecondsOf(site.east.pid()) - before);
+  setInterval("0");
 }
 
 void measureRestart(Site& site, Scores& scores) {

@@ -16,6 +16,7 @@ class SiteRun {
     part("place", measurePlacement);
     if (site_.plan.wants("short")) compareBacklogs();
     partAtFullSize("idle", measureIdleCost);
+    partAtFullSize("lookups", measureLookups);
     partAtFullSize("requests", measureRequests);
     partAtFullSize("page", measureStatusPage);
     partAtFullSize("restart", measureRestart);
