@@ -14,7 +14,8 @@
 namespace ferry::bench {
 
 inline constexpr std::array<std::string_view, 10> kSiteParts{
-    "wildcard", "summary", "place", "short", "idle", "lookups", "requests", "page", "restart", "ended"};
+    "wildcard", "summary",  "place", "short",   "idle",
+    "lookups",  "requests", "page",  "restart", "ended"};
 
 struct Plan {
   bool tiny = false;

@@ -80,7 +80,7 @@ class Controller {
     const std::string& command = call.words.at(0);
     if (command == "counts")
       return fmt::format("{} {} {}\n", jobs_.submissions(), jobs_.unfinished(), queries_);
-    if (call.words.back() == "--version" || call.words.back() == "-V") return "slurm 22.05.8\n";
+    if (call.words.back() == "--version" || call.words.back() == "-V") return "slurm-wlm 22.05.8\n";
     if (command == "sbatch") return jobs_.sbatch(call);
     if (command == "scancel") return jobs_.scancel(call);
     ++queries_;

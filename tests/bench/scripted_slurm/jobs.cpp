@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "cluster_adapter/text.h"
 #include "platform/spawn.h"
@@ -23,9 +24,24 @@ constexpr std::string_view kSbatchOptions =
     "qos=,q time=,t tmp=";
 
 std::set<std::string> hostsIn(const std::string& list) {
-  if (mentions(list, {"/"})) throw Unscripted("a file of hosts for a short job");
   const std::vector<std::string> names = expandHostList(list);
   return {names.begin(), names.end()};
+}
+
+// Moves the script's #SBATCH lines to the front of the command line, where they count as defaults.
+SlurmCall withDirectives(SlurmCall call) {
+  const std::string script = std::exchange(call.input, {});
+  std::vector<std::string> options;
+  for (const std::string_view line : linesOf(script)) {
+    if (line.starts_with("#SBATCH ")) {
+      const std::vector<std::string_view> words = partsOf(line, " ");
+      options.insert(options.end(), words.begin() + 1, words.end());
+    } else {
+      call.input += fmt::format("{}\n", line);
+    }
+  }
+  call.words.insert(call.words.begin() + 1, options.begin(), options.end());
+  return call;
 }
 
 Allocated askedIn(const SlurmOptions& options) {
@@ -50,13 +66,13 @@ pid_t runScript(const SlurmJob& job, const std::string& script,
   for (const char* name : {"SLURM_NTASKS", "SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE"})
     environment.push_back(fmt::format("{}={}", name, job.asks.cpus));
   environment.push_back(fmt::format("SLURM_JOB_ID={}", job.id));
-  return spawn({.program = "/usr/bin/setpriv",
-                .words = {"setpriv", fmt::format("--reuid={}", job.uid),
-                          fmt::format("--regid={}", job.gid), "--clear-groups", "/bin/sh", "-c",
-                          R"(cd "$0"; )" + script, job.folder},
-                .environment = std::move(environment),
-                .descriptors = {kDevNull, kDevNull, kDevNull},
-                .isolation = Isolation::Session});
+  return spawn(
+      {.program = "/usr/bin/setpriv",
+       .words = {"setpriv", fmt::format("--reuid={}", job.uid), fmt::format("--regid={}", job.gid),
+                 "--clear-groups", "/bin/sh", "-c", R"(cd "$0"; )" + script, job.folder},
+       .environment = std::move(environment),
+       .descriptors = {kDevNull, kDevNull, kDevNull},
+       .isolation = Isolation::Session});
 }
 
 int signalNamed(std::string_view name) {
@@ -97,7 +113,8 @@ SlurmJob& SlurmJobs::add(SlurmJob job) {
   return jobs_[lastId_] = std::move(job);
 }
 
-std::string SlurmJobs::sbatch(const SlurmCall& call) {
+std::string SlurmJobs::sbatch(const SlurmCall& given) {
+  const SlurmCall call = withDirectives(given);
   const SlurmOptions options(call, kSbatchOptions);
   const auto* partition = std::ranges::find_if(kPartitionKinds, [&](const PartitionKind& one) {
     return isAllowedBy(options.value("partition"), one.name);

@@ -36,7 +36,7 @@ class SlurmJobs {
   SlurmJobs(SlurmNodes& nodes, std::uint64_t seed);
 
   // These return what the command prints.
-  std::string sbatch(const SlurmCall& call);
+  std::string sbatch(const SlurmCall& given);
   std::string scancel(const SlurmCall& call);
 
   // Notes the jobs that have ended, and starts those that now fit.

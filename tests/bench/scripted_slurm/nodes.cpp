@@ -64,10 +64,9 @@ void SlurmNodes::load(SlurmNode& node) {
   const NodeKind& kind = *node.kind;
   node.health = NodeHealth::Up;
   if (dice_.chance(2)) node.health = dice_.chance(70) ? NodeHealth::Drained : NodeHealth::Down;
-  node.toOthers = {
-      .cpus = kind.cpus - (dice_.chance(30) ? 0 : dice_.between(1, kind.cpus / 4)),
-      .mebibytes = node.mebibytes - dice_.between(0, node.mebibytes / 3),
-      .gpus = kind.gpus > 0 && dice_.chance(10) ? kind.gpus - 1 : kind.gpus};
+  node.toOthers = {.cpus = kind.cpus - (dice_.chance(30) ? 0 : dice_.between(1, kind.cpus / 4)),
+                   .mebibytes = node.mebibytes - dice_.between(0, node.mebibytes / 3),
+                   .gpus = kind.gpus > 0 && dice_.chance(10) ? kind.gpus - 1 : kind.gpus};
   if (node.health == NodeHealth::Down) node.toOthers = {};
 }
 

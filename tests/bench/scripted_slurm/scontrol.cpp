@@ -20,14 +20,13 @@ SLURM_VERSION           = 22.05.8
 
 std::string resourcesText(const SlurmNode& node, const Allocated& amounts) {
   if (amounts.cpus == 0) return "";
-  const std::string gpus =
-      amounts.gpus == 0
-          ? ""
-          : fmt::format(",gres/gpu={0},gres/gpu:{1}={0}", amounts.gpus, node.kind->name);
+  const std::string gpus = amounts.gpus == 0 ? ""
+                                             : fmt::format(",gres/gpu={0},gres/gpu:{1}={0}",
+                                                           amounts.gpus, node.kind->name);
   return fmt::format("cpu={},mem={}M{}", amounts.cpus, amounts.mebibytes, gpus);
 }
 
-std::string nodeLine(const SlurmNode& node) {
+std::string nodeLine(const SlurmNode& node, bool withDetails) {
   std::string state = node.state();
   for (char& letter : state) letter = static_cast<char>(std::toupper(letter));
   std::string partitions;
@@ -43,7 +42,8 @@ std::string nodeLine(const SlurmNode& node) {
       "SlurmdStartTime=2025-01-01T00:00:00 LastBusyTime=2025-01-01T00:00:00 CfgTRES={11} "
       "AllocTRES={12} CapWatts=n/a CurrentWatts=0 AveWatts=0 ExtSensorsJoules=n/s "
       "ExtSensorsWatts=0 ExtSensorsTemp=n/s\n",
-      node.name, node.kind->cpus / 2, taken.cpus, node.kind->cpus, node.features, node.gres(),
+      node.name, node.kind->cpus / 2, taken.cpus, node.kind->cpus, node.features,
+      node.gres() + (withDetails ? " GresDrain=N/A GresUsed=" + node.gresUsed() : ""),
       node.mebibytes, taken.mebibytes, node.mebibytes - taken.mebibytes, state, partitions,
       resourcesText(node, {node.kind->cpus, node.mebibytes, node.kind->gpus}),
       resourcesText(node, taken));
@@ -74,7 +74,7 @@ std::string partitionLine(const PartitionKind& partition, const SlurmNodes& node
 }  // namespace
 
 std::string scontrol(const SlurmCall& call, const SlurmNodes& nodes) {
-  const SlurmOptions options(call, "all,a local oneliner,o");
+  const SlurmOptions options(call, "all,a details,d local oneliner,o");
   const std::vector<std::string>& words = options.operands();
   const std::string topic = words.size() == 2 && words[0] == "show" ? words[1] : "";
   if (topic == "federation") return "";
@@ -82,7 +82,7 @@ std::string scontrol(const SlurmCall& call, const SlurmNodes& nodes) {
   if (topic.starts_with("res")) return "No reservations in the system\n";
   std::string text;
   if (options.has("oneliner") && topic.starts_with("node")) {
-    for (const SlurmNode& node : nodes.all()) text += nodeLine(node);
+    for (const SlurmNode& node : nodes.all()) text += nodeLine(node, options.has("details"));
   } else if (options.has("oneliner") && topic.starts_with("part")) {
     for (const PartitionKind& partition : kPartitionKinds) text += partitionLine(partition, nodes);
   } else {

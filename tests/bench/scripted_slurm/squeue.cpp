@@ -23,13 +23,20 @@ struct JobRow {
 
 std::string timeUsed(const JobRow& row) {
   const std::time_t until = row.job.ended == 0 ? row.now : row.job.ended;
-  return slurmDuration(row.job.started == 0 ? 0 : static_cast<std::size_t>(until - row.job.started));
+  return slurmDuration(row.job.started == 0 ? 0
+                                            : static_cast<std::size_t>(until - row.job.started));
 }
 
 std::string_view shortState(std::string_view state) {
   if (state == "PENDING") return "PD";
   if (state == "COMPLETED") return "CD";
   return state.substr(0, state == "CANCELLED" ? 2 : 1);
+}
+
+std::string resourcesOf(const JobRow& row) {
+  const Allocated& asks = row.job.asks;
+  return fmt::format("cpu={0},mem={1}M,node=1,billing={0}{2}", asks.cpus, asks.mebibytes,
+                     asks.gpus == 0 ? "" : fmt::format(",gres/gpu={}", asks.gpus));
 }
 
 std::string idOf(const JobRow& row) { return std::to_string(row.job.id); }
@@ -44,9 +51,11 @@ constexpr std::array kJobFields{
     JobField{"UserID", "U", [](Listed row) { return std::to_string(row.job.uid); }},
     JobField{"GroupID", "G", [](Listed row) { return std::to_string(row.job.gid); }},
     JobField{"State", "T", [](Listed row) { return std::string(row.job.state); }},
-    JobField{"StateCompact", "t", [](Listed row) { return std::string(shortState(row.job.state)); }},
+    JobField{"StateCompact", "t",
+             [](Listed row) { return std::string(shortState(row.job.state)); }},
     JobField{"exit_code", "", [](Listed row) { return std::to_string(row.job.waitStatus); }},
     JobField{"NumCPUs", "C", [](Listed row) { return std::to_string(row.job.asks.cpus); }},
+    JobField{"tres-alloc", "", resourcesOf},
     JobField{"Partition", "P", [](Listed row) { return std::string(row.job.partition->name); }},
     JobField{"Name", "j", [](Listed row) { return row.job.name; }},
     JobField{"Comment", "k", [](Listed row) { return row.job.comment; }},

@@ -145,8 +145,10 @@ void SiteBacklog::submitBurst(std::size_t number, std::size_t jobs) {
     Words options = requestFor(partition, widestJob, dice);
     const Naming naming = namingOf(shape, number, job, jobs, dice);
     options.insert(options.end(), naming.options.begin(), naming.options.end());
-    options.insert(options.end(), {"-o", "/dev/null", "-P", fmt::format("lab{}", size_.labOf(user))});
-    if (dice.chance(5)) options.insert(options.end(), {"-sp", std::to_string(dice.between(1, 100))});
+    options.insert(options.end(),
+                   {"-o", "/dev/null", "-P", fmt::format("lab{}", size_.labOf(user))});
+    if (dice.chance(5))
+      options.insert(options.end(), {"-sp", std::to_string(dice.between(1, 100))});
     batch.jobs.push_back(requestOf(options, fmt::format("./analyse sample{}", job), folder));
     elements_ += naming.elements;
   }

@@ -69,7 +69,8 @@ void measurePlacement(Site& site, Scores& scores) {
                  origins, 1);
     scores.under("The same at the gateway that takes it in", executors, 1);
     site.settle();
-    scores.show("The same until Slurm has it, with the polls", used.executorsMillisFor(jobs.size()));
+    scores.show("The same until Slurm has it, with the polls",
+                used.executorsMillisFor(jobs.size()));
   });
   scores.under("Another user's longest wait meanwhile, in ms", wait, Bystander::kLongestWaitMillis);
   gateway.control(ids, client::Action::Kill);

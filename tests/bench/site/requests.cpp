@@ -11,32 +11,31 @@ namespace ferry::bench {
 namespace {
 
 // In this order, at east. $JOB waits in the busiest queue, and $HOST is one of west's nodes.
-constexpr std::array kSiteRequests{
-    "badmin reconfig",
-    "sed -i 's/^lab2 (/&ops/' east/lsb.users && badmin reconfig",
-    "bconf addmember usergroup=lab1 GROUP_MEMBER=ops",
-    "bconf update limit=lab1_jobs FWD_JOBS=4",
-    "bconf update queue=normal PRIORITY=35",
-    "badmin qinact normal && badmin qact normal",
-    "FERRY_ENVDIR=west badmin reconfig",
-    "btop $JOB",
-    "bbot $JOB",
-    "bmod -W 77 $JOB",
-    "bswitch long $JOB",
-    "ferry why $JOB",
-    "bstop -u user1 0 && bresume -u user1 0",
-    "bjobs -u all",
-    "bjobs -p -u lab1",
-    "bjobs -aps -u dept1 -q normal",
-    "bqueues -l",
-    "busers all",
-    "bugroup -r",
-    "blimits -fwd",
-    "bhosts",
-    "lshosts",
-    "ferry status",
-    "bkill $(bsub -m $HOST@west -W 60 true | tr -dc 0-9)",
-    "! bsub -R 'rusage[mem=9000000]' true"};
+constexpr std::array kSiteRequests{"badmin reconfig",
+                                   "sed -i 's/^lab2 (/&ops/' east/lsb.users && badmin reconfig",
+                                   "bconf addmember usergroup=lab1 GROUP_MEMBER=ops",
+                                   "bconf update limit=lab1_jobs FWD_JOBS=4",
+                                   "bconf update queue=normal PRIORITY=35",
+                                   "badmin qinact normal && badmin qact normal",
+                                   "FERRY_ENVDIR=west badmin reconfig",
+                                   "btop $JOB",
+                                   "bbot $JOB",
+                                   "bmod -W 77 $JOB",
+                                   "bswitch long $JOB",
+                                   "ferry why $JOB",
+                                   "bstop -u user1 0 && bresume -u user1 0",
+                                   "bjobs -u all",
+                                   "bjobs -p -u lab1",
+                                   "bjobs -aps -u dept1 -q normal",
+                                   "bqueues -l",
+                                   "busers all",
+                                   "bugroup -r",
+                                   "blimits -fwd",
+                                   "bhosts",
+                                   "lshosts",
+                                   "ferry status",
+                                   "bkill $(bsub -m $HOST@west -W 60 true | tr -dc 0-9)",
+                                   "! bsub -R 'rusage[mem=9000000]' true"};
 
 // Its lab has reached its limit, so it waits.
 std::string submitWaitingJob(Site& site) {
@@ -89,9 +88,10 @@ void measureFilling(Site& site, std::size_t jobs, Scores& scores) {
 }
 
 void measureRequests(Site& site, Scores& scores) {
-  const std::string variables = fmt::format(
-      "JOB={} HOST={}", submitWaitingJob(site),
-      site.east.output(shellWord(site.slurm.folder() + "/sinfo") + " -h -N -p normal -o %N | sed -n 1p"));
+  const std::string variables =
+      fmt::format("JOB={} HOST={}", submitWaitingJob(site),
+                  site.east.output(shellWord(site.slurm.folder() + "/sinfo") +
+                                   " -h -N -p normal -o %N | sed -n 1p"));
   for (const char* line : kSiteRequests) {
     const double seconds = measureOthersWait(
         site, fmt::format("`{}`", line), [&] { runToEnd(site.east, variables + line); }, scores);
@@ -120,8 +120,8 @@ void measureStatusPage(Site& site, Scores& scores) {
 void measureKillingAll(Site& site, Scores& scores) {
   const std::size_t elements = site.plan.scaled(bounds::kArrayElements, 100);
   const std::string bsub = fmt::format("bsub -H -J 'wide[1-{}]' true", elements);
-  const double array = measureOthersWait(
-      site, fmt::format("`{}`", bsub), [&] { site.east.output(bsub); }, scores);
+  const double array =
+      measureOthersWait(site, fmt::format("`{}`", bsub), [&] { site.east.output(bsub); }, scores);
   scores.under("  The request itself, in ms", 1000 * array, 50);
   // The array and the bystander's job are left.
   const std::size_t left = elements + 1;
@@ -146,9 +146,9 @@ void measureHistory(Site& site, Scores& scores) {
   Samples millis;
   while (millis.size() < site.plan.size(9, 1)) {
     millis.push_back(1000 * secondsOf([&] {
-      if (site.east.output("exec bjobs -a -noheader -o id") != id + "\n")
-        throw std::runtime_error("bjobs -a did not list just that job");
-    }));
+                       if (site.east.output("exec bjobs -a -noheader -o id") != id + "\n")
+                         throw std::runtime_error("bjobs -a did not list just that job");
+                     }));
   }
   scores.under(fmt::format("bjobs -a of a user with one job, beside {} ended jobs, in ms",
                            site.backlog.elements()),

@@ -13,7 +13,8 @@ namespace {
 // Returns the controller's path.
 std::string installSlurm(const std::filesystem::path& folder) {
   std::filesystem::create_directories(folder);
-  std::filesystem::copy_file(test::builtPrograms() + "/../tests/bin/ferry_scripted_slurm", folder / "slurmctld");
+  std::filesystem::copy_file(test::builtPrograms() + "/../tests/bin/ferry_scripted_slurm",
+                             folder / "slurmctld");
   for (const char* command : {"sbatch", "scancel", "scontrol", "sinfo", "squeue"})
     std::filesystem::create_symlink("slurmctld", folder / command);
   return folder / "slurmctld";

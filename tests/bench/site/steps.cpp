@@ -22,7 +22,8 @@ void startCapped(const Plan& plan, Cluster& cluster) {
 }
 
 void Steps::announce(std::string_view text) const {
-  printLine(fmt::format("[{:4} s] {}", std::chrono::floor<Seconds>(steadyNow() - began_).count(), text));
+  printLine(
+      fmt::format("[{:4} s] {}", std::chrono::floor<Seconds>(steadyNow() - began_).count(), text));
 }
 
 void Steps::run(const std::string& name, const Cluster& east, const Cluster& west,
