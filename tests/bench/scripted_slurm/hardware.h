@@ -39,7 +39,7 @@ struct PartitionKind {
   std::size_t percent = 0;  // Of the jobs.
 };
 
-// The first is the default. On average a node is in 2.6 of them.
+// The first is the default. A node is in two or three of them on average.
 inline constexpr std::array kPartitionKinds{
     PartitionKind{"normal", "sky rome ice", 100, 48, Workload::Serial, 30},
     PartitionKind{"short", "sky rome ice fat", 20, 4, Workload::Serial, 8},
