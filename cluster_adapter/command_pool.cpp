@@ -123,6 +123,7 @@ void CommandPool::finish(Lane& lane, Running& running) {
   if (::waitpid(running.pid, &status, WNOHANG) == 0) return;
   loop_.unwatch(running.process.get());
   CommandOutcome outcome = unfinished(running.call.command, "it was killed");
+  outcome.crashed = WIFSIGNALED(status);
   if (WIFEXITED(status)) {
     outcome.out = readAt(running.out, 0, kOutputBytes + 1);
     const bool whole = outcome.out.size() <= kOutputBytes;

@@ -19,6 +19,7 @@ struct CommandOutcome {
   std::optional<int> exitCode;  // None: it timed out or was killed, so it may have had any effect.
   std::string out;
   std::string err;  // With no exit code, why.
+  bool crashed = false;  // It died of a signal that the pool did not send.
 
   [[nodiscard]] bool succeeded() const { return exitCode == 0; }
   // What it said of its failure, on one short line.

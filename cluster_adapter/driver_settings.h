@@ -25,6 +25,7 @@ struct DriverSettings {
   std::vector<std::string> environment;  // The gateway's own, as `NAME=value`.
   std::string binDir;                    // Empty: the commands are on that environment's PATH.
   std::string envDir;                    // BACKEND_ENVDIR: the scheduler's own configuration.
+  std::string user;                      // BACKEND_USER: who asks the scheduler in place of root.
   std::vector<std::string> abilities;    // BACKEND_ABILITIES: words that each adapter defines.
   Millis commandTimeout = Seconds(30);
   Millis pollInterval = Seconds(5);  // The longest wait between polls.

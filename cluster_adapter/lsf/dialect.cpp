@@ -66,13 +66,19 @@ std::vector<std::string> abilitiesOf(const Dialect& dialect) {
   offer(dialect.wholeHostTiles, {ability::kTileOfAllSlots});
   offer(dialect.same, {"same[*]"});
   offer(dialect.firstHost, {ability::kFirstHost});
-  // Without methods, only LSF's own resources are known to be counted on each host.
+  offer(dialect.relative, {"!select[maxslots]", "!select[ngpus]", "!select[nprocs]",
+                           "!select[ncores]", "!select[nthreads]", "!order[maxslots]",
+                           "!order[ngpus]", "!order[nprocs]", "!order[ncores]", "!order[nthreads]"});
+  // Without methods, only LSF's own resources are known to be counted on each host. An amount for
+  // the job is enough however a site's resource is counted.
+  offer(true, {"rusage[*/job]"});
   if (dialect.methods) {
-    offer(true, {"rusage[*/job]", "rusage[*/host]", "rusage[*/task]"});
+    offer(true, {"rusage[*/host]", "rusage[*/task]"});
   } else if (dialect.reservesPerTask) {
-    offer(true, {"rusage[*/task]", "rusage[*/job]"});
+    offer(true, {"rusage[*/task]"});
   } else {
-    offer(true, {"rusage[mem/host]", "rusage[swp/host]", "rusage[tmp/host]"});
+    offer(true, {"rusage[mem/host]", "rusage[swp/host]", "rusage[tmp/host]", "rusage[mem/task]",
+                 "rusage[swp/task]", "rusage[tmp/task]"});
   }
   return all;
 }

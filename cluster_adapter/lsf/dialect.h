@@ -21,6 +21,7 @@ struct Dialect {
   bool noRerun = false;
   bool limits = false;
   bool reservesPerTask = false;  // An amount with no method is for each task, not each host.
+  bool relative = false;         // It is not IBM's. The adapter finds this out, so it has no word.
   std::string problem;           // Reports the first unknown word. The known ones still apply.
 };
 

@@ -17,7 +17,7 @@ using Row = std::vector<std::string_view>;
 std::optional<std::vector<Row>> tableOf(std::string_view text, std::string_view column) {
   std::optional<std::vector<Row>> rows;
   for (const std::string_view line : linesOf(text)) {
-    if (rows && rows->size() < bounds::kHosts) rows->push_back(partsOf(line, " \t()"));
+    if (rows) rows->push_back(partsOf(line, " \t()"));
     if (!rows && line.starts_with("HOST_NAME") && mentions(line, {column})) rows.emplace();
   }
   return rows;

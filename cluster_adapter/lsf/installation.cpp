@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cctype>
@@ -24,6 +25,12 @@ bool isFerrys(const fs::path& command) {
   std::error_code missing;
   const fs::path program = fs::canonical(command, missing);
   return !missing && (program.filename() == "ferry" || isPresent(program.parent_path() / "ferryd"));
+}
+
+std::optional<Uid> ownerUnlessRoot(const fs::path& path) {
+  struct stat facts {};
+  if (::stat(path.c_str(), &facts) != 0 || facts.st_uid == 0) return std::nullopt;
+  return Uid{facts.st_uid};
 }
 
 bool isFerrysEnvDir(const std::string& folder) {
@@ -114,10 +121,20 @@ std::vector<std::string> daemonFolders(const DriverSettings& settings, const std
 }  // namespace
 
 Units UnitSettings::units(bool isIbms) const {
-  const std::uint64_t size = bytes.value_or(bounds::kMiB);
+  const std::uint64_t unit = bytes.value_or(bounds::kMiB);
+  if (isIbms) {
+    return {.size = unit,
+            .tmp = coversTmp ? unit : bounds::kMiB,
+            .memoryLimit = bytes.value_or(bounds::kKiB)};
+  }
+  // Volclava has no unit below MB. In -R, though not in -M, each larger unit is 1,000 of the last.
+  constexpr std::uint64_t kStep = 1000;
+  std::uint64_t size = bounds::kMiB;
+  for (std::uint64_t rest = unit; rest > bounds::kMiB; rest /= bounds::kKiB) size *= kStep;
   return {.size = size,
-          .tmp = coversTmp || !isIbms ? size : bounds::kMiB,
-          .memoryLimit = bytes.value_or(isIbms ? bounds::kKiB : bounds::kMiB)};
+          .tmp = size,
+          .memoryLimit = std::max<std::uint64_t>(unit, bounds::kMiB),
+          .totalsInMiB = true};
 }
 
 // Little of the gateway's environment is passed on, since variables such as LSB_DEFAULTQUEUE and
@@ -144,7 +161,10 @@ Installation findInstallation(const DriverSettings& settings) try {
   if (!envDir.empty()) {
     found.unit = {unitOf(conf, envDir + "/lsf.conf"),
                   isOneOf(conf["LSF_ENABLE_TMP_UNIT"], {"Y", "y"})};
+    found.owner = ownerUnlessRoot(envDir + "/lsf.conf");
   }
+  const fs::path brsvs = fs::path(found.binDir) / "brsvs";
+  found.hasReservations = isPresent(brsvs) && !isFerrys(brsvs);
   return found;
 } catch (const std::runtime_error& error) {
   return {.problem = error.what()};

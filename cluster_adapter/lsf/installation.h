@@ -11,6 +11,7 @@ struct Units {
   std::uint64_t size = bounds::kMiB;  // In -R.
   std::uint64_t tmp = bounds::kMiB;
   std::uint64_t memoryLimit = bounds::kMiB;
+  bool totalsInMiB = false;  // For `maxmem`, `maxswp` and `maxtmp`.
 };
 
 // What the site's lsf.conf says of units.
@@ -27,6 +28,8 @@ struct Installation {
   std::string binDir;                    // Absolute.
   std::vector<std::string> environment;  // For its commands, as `NAME=value`.
   std::optional<UnitSettings> unit;      // None: its lsf.conf was not found.
+  std::optional<Uid> owner;              // Of its lsf.conf, unless that is root.
+  bool hasReservations = false;
 };
 
 inline constexpr std::string_view kNameTheConfiguration =

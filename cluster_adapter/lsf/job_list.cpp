@@ -30,11 +30,10 @@ JobRow rowOf(const Json& record) {
           .exitReason = fieldOf(record, "EXIT_REASON")};
 }
 
-// An id of 0 would make `bkill` hit every job.
 bool mayBeFerrys(const JobRow& row, const KnownJobs& known) {
   constexpr int kDotsInATag = 4;
   return (std::ranges::count(row.name, '.') >= kDotsInATag || known.contains(row.id)) &&
-         !row.id.starts_with('0') && row.id.find_first_not_of("0123456789") == std::string::npos;
+         isJobId(row.id);
 }
 
 // Names are printed as the bytes that they are, which JSON does not allow. A tag is plain ASCII.
@@ -130,6 +129,12 @@ void describe(const JobRow& row, ListedJob& job) {
 }
 
 }  // namespace
+
+bool isDecimal(std::string_view word) {
+  return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+bool isJobId(std::string_view word) { return isDecimal(word) && !word.starts_with('0'); }
 
 std::string jobFields(const Dialect& dialect) {
   return fmt::format("jobid stat user exec_host job_name{}",

@@ -19,8 +19,12 @@ struct JobRow {
   std::string exitReason;
 };
 
-// The fields for `bjobs -json -o`. JSON is used because in the other formats a job's name could
-// imitate the row of another job.
+bool isDecimal(std::string_view word);
+// 0 is none, since it would make `bkill` hit every job.
+bool isJobId(std::string_view word);
+
+// The fields for `bjobs -json -o`. JSON is preferred because it has LSF's reasons, and because a
+// job's name cannot imitate another job's record in it.
 std::string jobFields(const Dialect& dialect);
 
 // Returns the rows that may be Ferry's, or nullopt unless the output is surely the whole list. With

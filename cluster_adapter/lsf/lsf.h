@@ -2,9 +2,9 @@
 // lists the calls.
 #pragma once
 
+#include "cluster_adapter/lsf/commands.h"
 #include "cluster_adapter/lsf/host_table.h"
-#include "cluster_adapter/lsf/installation.h"
-#include "cluster_adapter/lsf/job_list.h"
+#include "cluster_adapter/lsf/job_lister.h"
 
 namespace ferry {
 
@@ -23,27 +23,20 @@ class Lsf : public BatchSystem {
  private:
   using Polled = std::function<void(Poll)>;
 
-  void run(std::vector<std::string> words, CommandPool::Done done, const Account& account = {},
-           std::string input = "");
-  void listJobs(bool mayRepeat, Polled done);
-  void confirmNoJobs(const CommandOutcome& listed, bool mayRepeat, Polled done);
-  void restoreTags(std::vector<lsf::JobRow> rows, Polled done);
+  void send(const BackendJob& job, Done done);
   void readSlots(CommandPool::Done done);
   void readHosts(std::vector<lsf::JobRow> rows, Polled done);
   void readGpus(std::function<void()> then);
-  [[nodiscard]] std::string problemOf(const CommandOutcome& outcome) const;
 
   EventLoop& loop_;
-  CommandPool commands_;
+  lsf::Commands commands_;
+  lsf::JobLister lister_{commands_};
   DriverSettings settings_;
-  lsf::Installation installation_;
   lsf::Dialect dialect_;
+  bool knowsMaker_ = false;  // Whether `bhosts` has shown if this is IBM's LSF or a relative.
   lsf::JobStates states_;
   lsf::HostTable hosts_;
-  bool isIbms_ = true;  // Until its `bhosts` turns out to lack -X.
-  KnownJobs known_;
-  // By id and tag: whether a job that has the id and another name was submitted for that tag.
-  std::map<std::pair<std::string, std::string>, bool> renamed_;
+  std::vector<HostClass> lastHosts_;
 };
 
 }  // namespace ferry

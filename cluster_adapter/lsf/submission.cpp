@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <cctype>
-#include <limits>
 
+#include "cluster_adapter/lsf/amounts.h"
 #include "cluster_adapter/queueing/batch_system.h"
 #include "cluster_adapter/text.h"
 #include "schema/logic/abilities.h"
@@ -37,15 +37,6 @@ bool hasSizes(const Requirement& requirement) {
          std::ranges::any_of(requirement.usage, isSizeResource, &Usage::resource);
 }
 
-// Converts an amount for an LSF that has no methods such as `/task`, so that it reserves the same.
-// abilitiesOf() admits only jobs for which such an amount exists.
-std::int64_t bareAmount(const Usage& usage, const JobClass& jobClass, const Dialect& dialect) {
-  if ((usage.per == Per::Task) == dialect.reservesPerTask) return usage.thousandths;
-  const std::int64_t tasks = std::max(jobClass.tasks, 1U);
-  if (dialect.reservesPerTask) return (usage.thousandths - 1) / tasks + 1;
-  return std::min(usage.thousandths, std::numeric_limits<std::int64_t>::max() / tasks) * tasks;
-}
-
 // Left to itself, LSF would take only hosts of the type that the gateway's host has.
 void allowAnyType(std::vector<SelectStep>& select) {
   const SelectStep type{.operation = Operation::Name, .text = "type"};
@@ -62,12 +53,11 @@ std::string minutesOf(Seconds limit) {
   return std::to_string(std::chrono::ceil<std::chrono::minutes>(limit).count());
 }
 
-std::string requirementFor(const JobClass& jobClass, const Dialect& dialect, const Units& units) {
-  Requirement requirement = jobClass.requirement;
+std::string requirementFor(const JobClass& jobClass, const Dialect& dialect, const Units& units,
+                           std::span<const HostClass> hosts) {
+  Requirement requirement =
+      dialect.methods ? jobClass.requirement : withBareAmounts(jobClass, dialect, hosts);
   allowAnyType(requirement.select);
-  if (!dialect.methods) {
-    for (Usage& usage : requirement.usage) usage.thousandths = bareAmount(usage, jobClass, dialect);
-  }
   // On one host, `same` and every span are satisfied anyway. The job needed no ability for them, so
   // this LSF may not understand them.
   if (isOnOneHost(jobClass)) {
@@ -76,7 +66,7 @@ std::string requirementFor(const JobClass& jobClass, const Dialect& dialect, con
   }
   return requirementText(
       requirement,
-      {.unitBytes = units.size, .methods = dialect.methods, .tmpUnitBytes = units.tmp});
+      {.unitBytes = units.size, .methods = dialect.methods, .tmpUnitBytes = units.tmp, .totalsInMiB = units.totalsInMiB});
 }
 
 std::string hostsFor(const JobClass& jobClass) {
@@ -98,17 +88,17 @@ bool isRefusal(std::string_view message) {
   return mentions(
       message, {"No such queue",        "cannot use the queue", "Queue does not accept",
                 "Queue only accepts",   "Too many processors",  "Too few processors",
-                "Too many tasks",       "Too few tasks",        "Cannot exceed queue's hard limit",
+                "Too many tasks",       "Too few tasks",        "Cannot exceed queue's",
                 "resource requirement", "Error near",           "Unknown resource",
                 "Bad host name",        "Bad argument",         "not used by the queue",
                 "Bad user group name",  "aborted by esub",      "permission denied",
-                "does not have enough", "not allowed",          "Usage:"});
+                "does not have enough", "not allowed",          "Usage:", "Bad resource name", "Bad host specification", "Bad rlimit", "Bad CPU limit", "first execution host", "not in the specified user group", "Root job submission", "non-LSF host"});
 }
 
 }  // namespace
 
 std::vector<std::string> bsubOptions(const Demand& demand, const std::string& tag,
-                                     const Dialect& dialect, std::optional<Units> units) {
+                                     const Dialect& dialect, std::optional<Units> units, std::span<const HostClass> hosts) {
   const JobClass& jobClass = demand.jobClass;
   const Requirement& requirement = jobClass.requirement;
   if (const std::string lack = missingAbility(jobClass, abilitiesOf(dialect)); !lack.empty())
@@ -130,7 +120,7 @@ std::vector<std::string> bsubOptions(const Demand& demand, const std::string& ta
   add("-o", "/dev/null");  // Without it LSF sends mail.
   add("-q", demand.backendQueue);
   add("-n", std::to_string(jobClass.tasks));
-  add("-R", requirementFor(jobClass, dialect, unit));
+  add("-R", requirementFor(jobClass, dialect, unit, hosts));
   add("-gpu", gpuText(requirement.gpu));
   add("-m", hostsFor(jobClass));
   add("-U", demand.reservation);
@@ -165,7 +155,7 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
   if (outcome.succeeded()) return {.problem = "bsub: its reply names no job"};
   const std::string_view full = firstMentioned(
       outcome.err, {"Pending job threshold reached", "Pending job slots threshold reached",
-                    "threshold reached", "Queue has been closed"});
+                    "threshold reached", "Queue has been closed", "queue has reached its job limit"});
   if (outcome.exitCode && !full.empty()) return refusedForNow(full);
   if (outcome.exitCode && isRefusal(outcome.err))
     return {.state = BackendState::Absent, .reason = outcome.complaint()};

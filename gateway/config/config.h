@@ -126,6 +126,7 @@ struct LimitConfig {
 struct BackendConfig {
   std::string binDir;  // BACKEND_BINDIR. If it is empty, the commands are sought on ferryd's PATH.
   std::string envDir;  // BACKEND_ENVDIR: the scheduler's own configuration.
+  std::string user;    // BACKEND_USER.
   std::vector<std::string> abilities;  // BACKEND_ABILITIES.
   Seconds timeout{30};                 // BACKEND_TIMEOUT.
   Seconds pollInterval{5};             // BACKEND_POLL.

@@ -65,6 +65,7 @@ DriverSettings driverSettings(const Config& config) {
           .environment = ownEnvironment(),
           .binDir = config.backend.binDir,
           .envDir = config.backend.envDir,
+          .user = config.backend.user,
           .abilities = config.backend.abilities,
           .commandTimeout = config.backend.timeout,
           .pollInterval = config.backend.pollInterval,

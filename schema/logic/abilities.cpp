@@ -27,8 +27,8 @@ class Needs {
   }
 
   void needIn(std::string_view section, std::string_view resource, std::string_view method = "") {
-    need(!has(fmt::format("{}[*{}]", section, method)),
-         fmt::format("{}[{}{}]", section, resource, method));
+    const std::string name = fmt::format("{}[{}{}]", section, resource, method);
+    need(!has(fmt::format("{}[*{}]", section, method)) || has('!' + name), name);
   }
 
   [[nodiscard]] const std::string& missing() const { return missing_; }

@@ -6,6 +6,7 @@
 //   rusage[mem/task] rusage[mem/host] rusage[mem/job]   a method, where a job may span hosts
 //
 // In a back end's list, `*` in place of a resource stands for any: `select[*]`, `rusage[*/task]`.
+// A leading `!` makes an exception to that: `!select[maxslots]`.
 // The other abilities have the constants below. Peers compare the names, so none may change.
 #pragma once
 

@@ -23,7 +23,8 @@ double figure(std::int64_t thousandths, std::uint64_t unitBytes = bounds::kMiB) 
 }
 
 std::uint64_t unitOf(std::string_view resource, TextStyle style) {
-  if (!isSizeResource(resource)) return bounds::kMiB;
+  if (!isSizeResource(resource) || (style.totalsInMiB && resource.starts_with("max")))
+    return bounds::kMiB;
   return resource.ends_with("tmp") ? style.tmpUnitBytes : style.unitBytes;
 }
 

@@ -34,6 +34,7 @@ struct TextStyle {
   std::uint64_t unitBytes = bounds::kMiB;  // The unit in which sizes other than `tmp` are written.
   bool methods = true;                     // Whether to write `/job`, `/host` and `/task`.
   std::uint64_t tmpUnitBytes = bounds::kMiB;
+  bool totalsInMiB = false;  // The units do not apply to `maxmem`, `maxswp` and `maxtmp`.
 };
 
 // `mem > 40000 && !bigmem`, without `select[]`.

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "cluster_adapter/registry/backends.h"
 #include "gateway/config/loader.h"
 #include "gateway/syntax/arrays.h"
 #include "gateway/syntax/dependency.h"
@@ -89,6 +90,8 @@ bool Stage::setUp(const std::string& verb) {
     auto& files = files_.at(next());
     std::string& file = files[next()];
     file += asLines(rest());
+  } else if (verb == "scheduler") {
+    schedulers_.insert(next());
   } else if (verb == "start") {
     start();
   } else {
@@ -108,7 +111,9 @@ void Stage::start() {
     for (const auto& [name, text] : files) std::ofstream(dir_ / (cluster + "/" + name)) << text;
     const LoadedConfig loaded = loadConfig(dir_ / cluster, KeyUse::PublicOnly);
     for (const Problem& problem : loaded.problems) require(false, toString(problem));
-    world_.add(loaded.config);
+    Config config = *loaded.config;
+    if (schedulers_.contains(cluster)) config.adapter = *findBackend("lsf");
+    world_.add(std::make_shared<const Config>(std::move(config))).room.givesReasons = false;
   }
   for (const auto& [name, gateway] : world_.gateways) gateway->boot();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sstream>
+#include <set>
 
 #include "tests/simulation/world.h"
 #include "tests/support/temp_dir.h"
@@ -45,6 +46,7 @@ class Stage {
   test::TempDir dir_;
   std::istringstream words_;
   std::map<std::string, std::map<std::string, std::string>> files_;  // By cluster and name.
+  std::set<std::string> schedulers_;
   std::map<std::string, Disk> backups_;
   int expectationsMet_ = 0;
   std::uint8_t reservations_ = 0;

@@ -257,7 +257,7 @@ Observation MachineRoom::look(const AttemptKey& key) const {
     seen.backend = BackendState::Active;
   } else if (std::ranges::find(waiting_, key) != waiting_.end()) {
     seen.backend = BackendState::Pending;
-    seen.backendReason = "Resources";
+    if (givesReasons) seen.backendReason = "Resources";
   }
   const Folder* folder = lookUp(folders_, key);
   if (folder == nullptr) return seen;

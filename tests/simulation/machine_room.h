@@ -39,6 +39,7 @@ class MachineRoom {
   std::uint32_t mostSlotsEver = 0;
   // If set, the back end has this many slots and keeps jobs waiting for them, as Slurm does.
   std::optional<std::uint32_t> slots;
+  bool givesReasons = true;  // It says why a job waits.
   std::function<void()> loadChanged = [] {};
   Millis longestQueueing{5};
   Millis hangsUntil{};   // Orders time out, and may have been carried out all the same.

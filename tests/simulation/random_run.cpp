@@ -82,6 +82,7 @@ class RandomRun {
       adapters_[name] = *findBackend(timeline_.percent(30) ? "slurm" : "local");
       Gateway& gateway = world_.add(randomConfig(timeline_, name, peers, adapters_[name]));
       if (timeline_.percent(30)) gateway.room.longestQueueing = timeline_.millis(20, 600);
+      if (adapters_[name].queuesJobs) gateway.room.givesReasons = timeline_.percent(60);
       if (name > "b" && timeline_.percent(30)) gateway.missingAccounts = {"cat"};
       if (timeline_.percent(25)) gateway.room.fileServer = 2;
       gateway.jumpClock(std::chrono::minutes(timeline_.between(0, 120)));

@@ -79,6 +79,9 @@ constexpr auto kGatewayKeys = std::to_array<Key<Config>>({
     {{"BACKEND_ENVDIR", "see [lsf.md](../admin/lsf.md)",
       "`lsf` only: the folder of LSF's own `lsf.conf`"},
      [](const ClusterLine& line) { line.config.backend.envDir = pathIn(line); }},
+    {{"BACKEND_USER", "see [lsf.md](../admin/lsf.md#where-lsf-refuses-root)",
+      "`lsf` only: the account in which a gateway that runs as root makes its own calls to LSF"},
+     [](const ClusterLine& line) { line.config.backend.user = line.value; }},
     {{"BACKEND_ABILITIES", "none",
       "`lsf` only: the optional features that this version of LSF supports; see "
       "[lsf.md](../admin/lsf.md)"},

@@ -229,11 +229,35 @@ void AttemptDriver::delay(AttemptEntry& entry, Millis duration, Delay::Purpose p
   wakeUps_.emplace(until, entry.attempt.key);
 }
 
+// Every job is pending for a moment before an idle scheduler starts it, and is not worth recalling
+// then.
+void AttemptDriver::expectStart(AttemptEntry& entry) {
+  std::optional<SteadyTime>& due = entry.drive.launch.startExpectedBy;
+  if (due || !queuesJobs(context_.config())) return;
+  due = context_.now().steady + context_.config().backend.pollInterval;
+  wakeUps_.emplace(*due, entry.attempt.key);
+}
+
+void AttemptDriver::noteOverdueStart(AttemptEntry& entry) {
+  DriveProgress& progress = entry.drive;
+  progress.launch.startExpectedBy.reset();
+  const bool waits =
+      progress.backend == BackendState::Pending || progress.backend == BackendState::Unknown;
+  if (!waits || entry.phase() != Phase::Starting || progress.spool != SpoolState::Unclaimed ||
+      progress.launch.step != LaunchStep::Submitted ||
+      attempts_.inBackendQueue().contains(entry.attempt.key))
+    return;
+  lifecycle_.noteQueued(entry, "");
+  drive(entry);
+}
+
 void AttemptDriver::wake() {
   while (!wakeUps_.empty() && wakeUps_.begin()->first <= context_.now().steady) {
     const auto [time, key] = wakeUps_.extract(wakeUps_.begin()).value();
     AttemptEntry* entry = attempts_.find(key);
-    if (entry == nullptr || !entry->drive.delay || entry->drive.delay->until != time) continue;
+    if (entry == nullptr) continue;
+    if (entry->drive.launch.startExpectedBy == time) noteOverdueStart(*entry);
+    if (!entry->drive.delay || entry->drive.delay->until != time) continue;
     if (entry->drive.delay->purpose == Delay::Purpose::AwaitTrust)
       entry->drive.launch.refusal = attempts_.whyUntrusted(*entry);
     driveNow(*entry);

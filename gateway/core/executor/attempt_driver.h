@@ -47,7 +47,9 @@ class AttemptDriver {
 
   // Replaces any delay that the attempt has.
   void delay(AttemptEntry& entry, Millis duration, Delay::Purpose purpose = Delay::Purpose::Retry);
-  // Drives the attempts whose delays are over.
+  // For an attempt that the back end shows as pending, and gives no reason for.
+  void expectStart(AttemptEntry& entry);
+  // Drives the attempts whose delays are over, or whose start is overdue.
   void wake();
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
 
@@ -59,6 +61,7 @@ class AttemptDriver {
   void launch(AttemptEntry& entry);
   // Returns whether the attempt has to wait.
   bool awaitTrust(AttemptEntry& entry);
+  void noteOverdueStart(AttemptEntry& entry);
 
   const Context& context_;
   Turn& turn_;
@@ -67,7 +70,8 @@ class AttemptDriver {
   AttemptTable& attempts_;
   AttemptLifecycle& lifecycle_;
   AccountAdmission& admission_;
-  // The ends of the delays. One that was cut short or replaced stays here, and is passed over.
+  // The ends of the delays, and the times of expected starts. One that was cut short or replaced
+  // stays here, and is passed over.
   std::set<std::pair<SteadyTime, AttemptKey>> wakeUps_;
 };
 

@@ -38,6 +38,8 @@ struct LaunchProgress {
   // Why the back end has not started it, and when it expects to.
   std::string backendReason;
   WallTime backendStart;
+  // If the back end has still not started it by then, it counts as waiting there without a reason.
+  std::optional<SteadyTime> startExpectedBy;
   // Since when the back end has shown it as running, though no runner has the claim.
   std::optional<SteadyTime> activeWithoutClaimSince;
   // If either is set, the launch is called off. Once the gateway holds the claim, the attempt is

@@ -1,0 +1,17 @@
+// Converts the amounts in `rusage` for an LSF that has no methods such as `/task`.
+#pragma once
+
+#include <span>
+
+#include "cluster_adapter/lsf/dialect.h"
+#include "schema/job.h"
+
+namespace ferry::lsf {
+
+// Returns the job's requirement with amounts that, written with no method, reserve at least what
+// the job needs on each host. It gains a `ptile` if `hosts` would otherwise be too small for them.
+// The job must need no more than abilitiesOf(dialect).
+Requirement withBareAmounts(const JobClass& jobClass, const Dialect& dialect,
+                            std::span<const HostClass> hosts);
+
+}  // namespace ferry::lsf
