@@ -18,7 +18,7 @@ struct CommandOutcome {
   std::string program;          // Its file's name.
   std::optional<int> exitCode;  // None: it timed out or was killed, so it may have had any effect.
   std::string out;
-  std::string err;  // With no exit code, why.
+  std::string err;       // With no exit code, why.
   bool crashed = false;  // It died of a signal that the pool did not send.
 
   [[nodiscard]] bool succeeded() const { return exitCode == 0; }

@@ -53,7 +53,8 @@ void Commands::runAs(const Account& account, Words words, CommandPool::Done done
 void Commands::run(Words words, CommandPool::Done done) {
   if (inPlaceOfRoot_ || ::geteuid() != 0)
     return start(gateways_, inPlaceOfRoot_.value_or(Account{}), std::move(words), std::move(done));
-  if (!settings_.user.empty()) return adoptAndRun(settings_.user, std::move(words), std::move(done));
+  if (!settings_.user.empty())
+    return adoptAndRun(settings_.user, std::move(words), std::move(done));
   start(gateways_, {}, words, [this, words, done = std::move(done)](CommandOutcome outcome) {
     if (!isDenied(outcome)) return done(std::move(outcome));
     // LSF's primary administrator owns its configuration files.
@@ -84,8 +85,8 @@ void Commands::adoptAndRun(const std::string& user, Words words, CommandPool::Do
       });
 }
 
-void Commands::start(CommandPool& pool, const Account& account, Words words,
-                     CommandPool::Done done, std::string input) {
+void Commands::start(CommandPool& pool, const Account& account, Words words, CommandPool::Done done,
+                     std::string input) {
   if (!installation_.problem.empty()) {
     return loop_.post([done = std::move(done),
                        outcome = CommandOutcome{.program = words.front(),

@@ -66,9 +66,10 @@ std::vector<std::string> abilitiesOf(const Dialect& dialect) {
   offer(dialect.wholeHostTiles, {ability::kTileOfAllSlots});
   offer(dialect.same, {"same[*]"});
   offer(dialect.firstHost, {ability::kFirstHost});
-  offer(dialect.relative, {"!select[maxslots]", "!select[ngpus]", "!select[nprocs]",
-                           "!select[ncores]", "!select[nthreads]", "!order[maxslots]",
-                           "!order[ngpus]", "!order[nprocs]", "!order[ncores]", "!order[nthreads]"});
+  offer(dialect.relative,
+        {"!select[maxslots]", "!select[ngpus]", "!select[nprocs]", "!select[ncores]",
+         "!select[nthreads]", "!order[maxslots]", "!order[ngpus]", "!order[nprocs]",
+         "!order[ncores]", "!order[nthreads]"});
   // Without methods, only LSF's own resources are known to be counted on each host. An amount for
   // the job is enough however a site's resource is counted.
   offer(true, {"rusage[*/job]"});

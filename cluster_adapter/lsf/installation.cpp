@@ -28,7 +28,7 @@ bool isFerrys(const fs::path& command) {
 }
 
 std::optional<Uid> ownerUnlessRoot(const fs::path& path) {
-  struct stat facts {};
+  struct stat facts{};
   if (::stat(path.c_str(), &facts) != 0 || facts.st_uid == 0) return std::nullopt;
   return Uid{facts.st_uid};
 }

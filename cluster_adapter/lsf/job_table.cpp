@@ -67,8 +67,8 @@ std::set<std::string> removeDoubtfulRows(std::vector<JobRow>& rows, const KnownJ
     if (known.contains(row.id) ? rowsOfId.at(row.id) > 1 : !isOneOf(row.state, {"DONE", "EXIT"}))
       users.insert(row.user);
   }
-  std::erase_if(rows,
-                [&](const JobRow& row) { return users.contains(row.user) || !known.contains(row.id); });
+  std::erase_if(
+      rows, [&](const JobRow& row) { return users.contains(row.user) || !known.contains(row.id); });
   return users;
 }
 

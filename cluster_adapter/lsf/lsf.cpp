@@ -63,32 +63,34 @@ void Lsf::send(const BackendJob& job, Done done) {
 // LSF reuses ids, so the job's name must match too.
 void Lsf::cancel(const BackendJob& job, Done done) {
   commands_.runAs(job.account, {"bkill", "-J", attemptName(job.key), job.backendId},
-      [done = std::move(done)](const CommandOutcome& outcome) {
-        const bool gone =
-            mentions(outcome.err, {"already finished", "No matching job", "No unfinished job"});
-        done({.problem = outcome.succeeded() || gone ? "" : outcome.complaint()});
-      });
+                  [done = std::move(done)](const CommandOutcome& outcome) {
+                    const bool gone = mentions(
+                        outcome.err, {"already finished", "No matching job", "No unfinished job"});
+                    done({.problem = outcome.succeeded() || gone ? "" : outcome.complaint()});
+                  });
 }
 
 void Lsf::extend(const BackendJob& job, Done done) {
   const auto minutes = std::chrono::ceil<std::chrono::minutes>(job.runLimit).count();
-  commands_.run({"bmod", "-W", std::to_string(minutes), job.backendId}, reportProblemTo(std::move(done)));
+  commands_.run({"bmod", "-W", std::to_string(minutes), job.backendId},
+                reportProblemTo(std::move(done)));
 }
 
 void Lsf::book(const Booking& booking, Adapter::Booked done) {
   const lsf::Installation& installation = commands_.installation();
   if (installation.problem.empty() && !installation.hasReservations)
     return done(booking.cancels ? "" : "this LSF has no reservations, since it has no brsvs");
-  commands_.run({"brsvs", "-w"}, [this, booking, done = std::move(done)](const CommandOutcome& shown) {
-    if (!shown.succeeded() && !mentions(shown.out + shown.err, {"No reservation"}))
-      return done(commands_.problemOf(shown));
-    const bool exists = mentions(
-        shown.out, {fmt::format("\n{} ", booking.name), fmt::format("\n{}(", booking.name)});
-    if (booking.cancels && !exists) return done("");
-    commands_.run(booking.cancels ? std::vector<std::string>{"brsvdel", booking.name}
-                        : lsf::reservationWords(booking, exists, wallNow()),
-        [done](const CommandOutcome& outcome) { done(outcome.problem()); });
-  });
+  commands_.run(
+      {"brsvs", "-w"}, [this, booking, done = std::move(done)](const CommandOutcome& shown) {
+        if (!shown.succeeded() && !mentions(shown.out + shown.err, {"No reservation"}))
+          return done(commands_.problemOf(shown));
+        const bool exists = mentions(
+            shown.out, {fmt::format("\n{} ", booking.name), fmt::format("\n{}(", booking.name)});
+        if (booking.cancels && !exists) return done("");
+        commands_.run(booking.cancels ? std::vector<std::string>{"brsvdel", booking.name}
+                                      : lsf::reservationWords(booking, exists, wallNow()),
+                      [done](const CommandOutcome& outcome) { done(outcome.problem()); });
+      });
 }
 
 void Lsf::poll(KnownJobs known, Polled done) {
@@ -103,12 +105,13 @@ void Lsf::poll(KnownJobs known, Polled done) {
 // Without -X, IBM's LSF prints one row for all the hosts of a group that has CONDENSE=Y.
 void Lsf::readSlots(CommandPool::Done done) {
   if (dialect_.relative) return commands_.run({"bhosts", "-w"}, std::move(done));
-  commands_.run({"bhosts", "-w", "-X"}, [this, done = std::move(done)](const CommandOutcome& slots) {
-    dialect_.relative = !slots.succeeded() && mentions(slots.err, {"Usage"});
-    knowsMaker_ |= dialect_.relative || slots.succeeded();
-    if (!dialect_.relative) return done(slots);
-    readSlots(done);
-  });
+  commands_.run({"bhosts", "-w", "-X"},
+                [this, done = std::move(done)](const CommandOutcome& slots) {
+                  dialect_.relative = !slots.succeeded() && mentions(slots.err, {"Usage"});
+                  knowsMaker_ |= dialect_.relative || slots.succeeded();
+                  if (!dialect_.relative) return done(slots);
+                  readSlots(done);
+                });
 }
 
 void Lsf::readHosts(std::vector<lsf::JobRow> rows, Polled done) {
@@ -147,10 +150,11 @@ void Lsf::readHosts(std::vector<lsf::JobRow> rows, Polled done) {
 // LSF learns of GPUs later than of hosts, and jobs that need none should not wait for that.
 void Lsf::readGpus(std::function<void()> then) {
   if (!dialect_.gpu) return then();
-  commands_.run({"bhosts", "-gpu", "-w"}, [this, then = std::move(then)](const CommandOutcome& gpus) {
-    if (gpus.succeeded()) hosts_.readGpus(gpus.out);
-    then();
-  });
+  commands_.run({"bhosts", "-gpu", "-w"},
+                [this, then = std::move(then)](const CommandOutcome& gpus) {
+                  if (gpus.succeeded()) hosts_.readGpus(gpus.out);
+                  then();
+                });
 }
 
 }  // namespace ferry

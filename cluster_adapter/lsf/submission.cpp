@@ -64,9 +64,10 @@ std::string requirementFor(const JobClass& jobClass, const Dialect& dialect, con
     requirement.same.clear();
     if (requirement.span.kind != SpanKind::Any) requirement.span = {.kind = SpanKind::OneHost};
   }
-  return requirementText(
-      requirement,
-      {.unitBytes = units.size, .methods = dialect.methods, .tmpUnitBytes = units.tmp, .totalsInMiB = units.totalsInMiB});
+  return requirementText(requirement, {.unitBytes = units.size,
+                                       .methods = dialect.methods,
+                                       .tmpUnitBytes = units.tmp,
+                                       .totalsInMiB = units.totalsInMiB});
 }
 
 std::string hostsFor(const JobClass& jobClass) {
@@ -85,20 +86,42 @@ std::string hostsFor(const JobClass& jobClass) {
 
 // `bsub` also says "Job not submitted" when it has lost the reply to a job that was made.
 bool isRefusal(std::string_view message) {
-  return mentions(
-      message, {"No such queue",        "cannot use the queue", "Queue does not accept",
-                "Queue only accepts",   "Too many processors",  "Too few processors",
-                "Too many tasks",       "Too few tasks",        "Cannot exceed queue's",
-                "resource requirement", "Error near",           "Unknown resource",
-                "Bad host name",        "Bad argument",         "not used by the queue",
-                "Bad user group name",  "aborted by esub",      "permission denied",
-                "does not have enough", "not allowed",          "Usage:", "Bad resource name", "Bad host specification", "Bad rlimit", "Bad CPU limit", "first execution host", "not in the specified user group", "Root job submission", "non-LSF host"});
+  return mentions(message, {"No such queue",
+                            "cannot use the queue",
+                            "Queue does not accept",
+                            "Queue only accepts",
+                            "Too many processors",
+                            "Too few processors",
+                            "Too many tasks",
+                            "Too few tasks",
+                            "Cannot exceed queue's",
+                            "resource requirement",
+                            "Error near",
+                            "Unknown resource",
+                            "Bad host name",
+                            "Bad argument",
+                            "not used by the queue",
+                            "Bad user group name",
+                            "aborted by esub",
+                            "permission denied",
+                            "does not have enough",
+                            "not allowed",
+                            "Usage:",
+                            "Bad resource name",
+                            "Bad host specification",
+                            "Bad rlimit",
+                            "Bad CPU limit",
+                            "first execution host",
+                            "not in the specified user group",
+                            "Root job submission",
+                            "non-LSF host"});
 }
 
 }  // namespace
 
 std::vector<std::string> bsubOptions(const Demand& demand, const std::string& tag,
-                                     const Dialect& dialect, std::optional<Units> units, std::span<const HostClass> hosts) {
+                                     const Dialect& dialect, std::optional<Units> units,
+                                     std::span<const HostClass> hosts) {
   const JobClass& jobClass = demand.jobClass;
   const Requirement& requirement = jobClass.requirement;
   if (const std::string lack = missingAbility(jobClass, abilitiesOf(dialect)); !lack.empty())
@@ -153,9 +176,10 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
       return {.state = BackendState::Pending, .backendId = std::string(id)};
   }
   if (outcome.succeeded()) return {.problem = "bsub: its reply names no job"};
-  const std::string_view full = firstMentioned(
-      outcome.err, {"Pending job threshold reached", "Pending job slots threshold reached",
-                    "threshold reached", "Queue has been closed", "queue has reached its job limit"});
+  const std::string_view full =
+      firstMentioned(outcome.err, {"Pending job threshold reached",
+                                   "Pending job slots threshold reached", "threshold reached",
+                                   "Queue has been closed", "queue has reached its job limit"});
   if (outcome.exitCode && !full.empty()) return refusedForNow(full);
   if (outcome.exitCode && isRefusal(outcome.err))
     return {.state = BackendState::Absent, .reason = outcome.complaint()};

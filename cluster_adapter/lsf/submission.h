@@ -12,7 +12,7 @@ namespace ferry::lsf {
 // `hosts` are the cluster's, as far as they are known.
 std::vector<std::string> bsubOptions(const Demand& demand, const std::string& tag,
                                      const Dialect& dialect, std::optional<Units> units,
- std::span<const HostClass> hosts = {});
+                                     std::span<const HostClass> hosts = {});
 
 // For its standard input: runnerScript(), with no line that could pass for a directive.
 std::string bsubScript(const DriverSettings& settings, const std::string& folder);

@@ -1,8 +1,8 @@
 // Carries out the steps of one scenario on a simulated federation.
 #pragma once
 
-#include <sstream>
 #include <set>
+#include <sstream>
 
 #include "tests/simulation/world.h"
 #include "tests/support/temp_dir.h"

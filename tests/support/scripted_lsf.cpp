@@ -16,11 +16,13 @@ namespace fs = std::filesystem;
 ScriptedLsf::ScriptedLsf(LsfFlavour flavour, std::string_view conf) {
   fs::copy(FERRY_SCRIPTED_LSF, binDir());
   writeFile(envDir() + "/lsf.conf", conf);
-  for (const char* file : {"calls", "lock"}) writeFile(inState(file), "");
+  for (const char* file : {"calls", "callers", "lock"}) writeFile(inState(file), "");
   for (const char* folder : {"jobs", "faults", "reservations"})
     fs::create_directory(inState(folder));
   if (flavour == LsfFlavour::Ibm) writeFile(inState("ibm"), "");
-  if (flavour == LsfFlavour::Relative) fs::remove(binDir() + "/blaunch");
+  for (const char* command : {"/blaunch", "/brsvs", "/brsvadd", "/brsvmod", "/brsvdel"}) {
+    if (flavour == LsfFlavour::Relative) fs::remove(binDir() + command);
+  }
   setNextId(101);
   for (const auto& entry : fs::recursive_directory_iterator(dir_.path()))
     fs::permissions(entry, fs::perms::all);
@@ -87,8 +89,9 @@ std::string ScriptedLsf::inState(const std::string& name) const {
 }
 
 std::string ScriptedLsf::fileOf(LsfFault fault) const {
-  constexpr std::array kNames{"down",      "hang",       "no_lim", "hold",    "esub", "silent",
-                              "cut_short", "lose_reply", "forget", "requeue", "full"};
+  constexpr std::array kNames{"down",   "hang",       "no_lim",     "hold",   "esub",
+                              "silent", "cut_short",  "lose_reply", "forget", "requeue",
+                              "full",   "json_crash", "no_json",    "no_root"};
   return inState("faults/") + kNames.at(static_cast<std::size_t>(fault));
 }
 

@@ -24,9 +24,13 @@ enum class LsfFault : std::uint8_t {
   Forget,     // Once: bsub acknowledges a job that it does not make.
   Requeue,    // Once: bjobs shows pending jobs as EXIT.
   Full,       // bsub finds that the user has too many pending jobs.
+  JsonCrash,  // bjobs -json dies of a signal if it has a job to list.
+  NoJson,     // bjobs has neither -o nor -json.
+  NoRoot,     // mbatchd and LIM refuse root, as with LSF_ROOT_USER=N.
 };
 
-// The queues are `normal` and `long`. Jobs run on n1 and n2, which have 4 slots and 16 GiB each.
+// The queues are `normal`, `long`, and `small` with one slot for each user. The relative has no
+// reservations and no blaunch. Jobs run on n1 and n2, which have 4 slots and 16 GiB each.
 // The host `big` has 8 slots, 64 GiB, the resources bigmem and Mem24, and in IBM's flavour 2 GPUs;
 // one slot and one GPU are in use. In that flavour n1 and n2 are a condensed group, and bigmem
 // is an exclusive resource. Each job is a folder with a file for each field.
@@ -35,7 +39,8 @@ class ScriptedLsf {
   using Call = std::vector<std::string>;
 
   // `conf` is its lsf.conf.
-  explicit ScriptedLsf(LsfFlavour flavour, std::string_view conf = "LSF_UNIT_FOR_LIMITS=MB\n");
+  explicit ScriptedLsf(LsfFlavour flavour,
+                       std::string_view conf = "LSF_UNIT_FOR_LIMITS=MB\nLSB_MOD_ALL_JOBS=Y\n");
   ScriptedLsf(const ScriptedLsf&) = delete;
   ScriptedLsf& operator=(const ScriptedLsf&) = delete;
   // Kills its jobs.
@@ -64,6 +69,8 @@ class ScriptedLsf {
 
   // Empty if there is no such job.
   [[nodiscard]] std::string stateOf(const std::string& id) const { return field(id, "stat"); }
+  // A line `COMMAND UID` for each call that a daemon has accepted.
+  [[nodiscard]] std::string callers() const { return readFile(inState("callers")); }
   // The arguments of each call of the command so far.
   [[nodiscard]] std::vector<Call> calls(std::string_view command) const;
 

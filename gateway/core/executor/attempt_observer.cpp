@@ -161,7 +161,8 @@ void AttemptObserver::observeUnclaimed(AttemptEntry& entry, const Observation& o
       if (std::exchange(launch.backendStart, observation.backendStart) != observation.backendStart)
         tables_.changes.readvertise();
       if (observation.backend == BackendState::Active) return watchForStartThatNeverComes(entry);
-      if (observation.backendReason.empty() && !attempts_.inBackendQueue().contains(observation.key))
+      if (observation.backendReason.empty() &&
+          !attempts_.inBackendQueue().contains(observation.key))
         return driver_.expectStart(entry);
       return lifecycle_.noteQueued(entry, observation.backendReason);
     case BackendState::Unknown:

@@ -46,13 +46,20 @@ lock() {
 # A uid with no account stands for itself.
 own_name() { id -un 2>/dev/null || :; }
 
+# $1 ends the message of a refusal.
+authenticate() {
+  ((EUID == 0)) && has_fault no_root && fail "User permission denied$1"
+  echo "${0##*/} $EUID" >>"$state/callers"
+}
+
 # Returns when mbatchd answers. $1 ends the message if it never does.
 reach_daemon() {
+  authenticate "$1"
   while has_fault hang; do sleep 0.05; done
   while has_fault down; do
     if [[ -n ${LSB_NTRIES-} ]]; then
       is_ibm && fail "LSF is down. Please wait ...$1"
-      fail "Failed in an LSF library call: LIM is down; try later$1"
+      fail "Connection refused by server$1"
     fi
     echo 'batch system daemon not responding ... still trying' >&2
     sleep 1

@@ -1,5 +1,6 @@
 // Jobs on scripted LSF whose site has limits, settings and administrators of its own.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "tests/support/scripted_lsf.h"
 #include "tests/system/support/federation.h"
@@ -100,6 +101,44 @@ TEST_P(AtLsfSite, EachHostIsListedWithItsResourcesAndAMemoryLimitHasLsfsUnit) {
   EXPECT_THAT(lsf.calls("bsub").at(0),
               testing::IsSupersetOf({"select[bigmem && type == any] rusage[mem=1024.00]", "-M",
                                      GetParam() == LsfFlavour::Ibm ? "2097152" : "2048"}));
+}
+
+class AtLsfThatRefusesRoot : public RootFederation {
+ protected:
+  AtLsfThatRefusesRoot() {
+    set(west, "Gateway", "ADAPTER", "lsf");
+    set(west, "Gateway", "SLOTS", "");
+    set(west, "Gateway", "BACKEND_POLL", "1");
+    set(west, "Gateway", "BACKEND_BINDIR", lsf.binDir());
+    set(west, "Gateway", "BACKEND_ENVDIR", lsf.envDir());
+    lsf.begin(LsfFault::NoRoot);
+  }
+
+  ScriptedLsf lsf{LsfFlavour::Ibm};
+};
+
+TEST_F(AtLsfThatRefusesRoot, TheOwnerOfLsfConfAsksInItsPlace) {
+  const std::string uid = ops.line("id -u");
+  ASSERT_EQ(::chown((lsf.envDir() + "/lsf.conf").c_str(), static_cast<uid_t>(std::stoul(uid)), 0),
+            0);
+  start();
+  EXPECT_EQ(ann.whereRuns("-q away"), "west");
+  EXPECT_THAT(lsf.callers(),
+              AllOf(HasSubstr("bjobs " + uid + '\n'), HasSubstr("bhosts " + uid + '\n'),
+                    HasSubstr("bsub " + ann.output("id -u"))));
+}
+
+TEST_F(AtLsfThatRefusesRoot, JobsWaitAndSayWhatToSetUntilBackendUserNamesAnAccount) {
+  start();
+  const std::string id = ann.submit("bsub -q away true");
+  ann.awaitOutput("ferry why " + id, HasSubstr("permission denied; set BACKEND_USER"));
+  set(west, "Gateway", "BACKEND_USER", "nosuch");
+  reconfigure(west);
+  ann.awaitOutput("ferry why " + id, HasSubstr("the account nosuch was not found"));
+  set(west, "Gateway", "BACKEND_USER", "ops");
+  reconfigure(west);
+  ann.await(id, "DONE west");
+  EXPECT_THAT(lsf.callers(), HasSubstr("bjobs " + ops.output("id -u")));
 }
 
 INSTANTIATE_TEST_SUITE_P(Scripted, AtLsfSite,

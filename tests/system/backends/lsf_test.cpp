@@ -67,16 +67,64 @@ TEST_F(BehindLsf, AJobRunsThroughTheSitesOwnBsubAndItsTextStaysOutOfIt) {
 
 TEST_F(BehindLsf, SizesArriveInTheSitesUnit) {
   start();
-  EXPECT_EQ(ann.whereRuns("-q away -R 'select[mem>2048 && bigmem] rusage[mem=2048]'"), "west");
-  EXPECT_THAT(lsf.calls("bsub").at(0),
-              IsSupersetOf({"select[mem > 2 && bigmem && type == any] rusage[mem=2.00]"}));
+  EXPECT_EQ(ann.whereRuns("-q away -R 'select[mem>2000 && bigmem] rusage[mem=2048:tmp=1000]'"),
+            "west");
+  EXPECT_THAT(
+      lsf.calls("bsub").at(0),
+      IsSupersetOf({"select[mem > 2 && bigmem && type == any] rusage[mem=2.048:tmp=1.00]"}));
   expectRefused(ann.run("bsub -q away -R 'rusage[mem=2148G]' true"), "memory");
+}
+
+TEST_F(BehindLsf, SeveralTasksWithMemoryReserveWhatTheyAskedFor) {
+  start();
+  EXPECT_EQ(ann.whereRuns("-q away -n 2 -R 'rusage[mem=100]'"), "west");
+  EXPECT_THAT(lsf.calls("bsub").at(0), IsSupersetOf({"select[type == any] rusage[mem=0.10]"}));
+  // No host has more than eight slots.
+  EXPECT_EQ(ann.whereRuns("-q away -n 10 -R 'rusage[mem=500/task]'"), "west");
+  EXPECT_THAT(lsf.calls("bsub").at(1), IsSupersetOf({"select[type == any] rusage[mem=4.00]"}));
+}
+
+TEST_F(BehindLsf, AJobThatWaitsWithoutAReasonIsRecalledThoughJsonCrashes) {
+  lsf.begin(LsfFault::JsonCrash);
+  lsf.begin(LsfFault::Hold);
+  start();
+  const GatedJob home = ann.startGated("-");
+  const GatedJob recalled = ann.submitGated();
+  const std::string stays = ann.submit("bsub -q away true");
+  for (const std::string& id : {recalled.id, stays}) ann.awaitReason(id, "waits in LSF's queue");
+  home.release();
+  ann.await(recalled.id, "RUN -");
+  awaitThat("LSF's copy is withdrawn",
+            [&] { return lsf.stateOf("101") == "EXIT" || lsf.stateOf("102") == "EXIT"; });
+  recalled.release();
+  lsf.end(LsfFault::Hold);
+  ann.await(stays, "DONE west");
+  EXPECT_EQ(recalled.runs(), "east\n");
+  EXPECT_EQ(lsf.calls("bsub").size(), 2U);
+}
+
+TEST_F(BehindLsf, AQueuesLimitOnAUsersSlotsIsARefusal) {
+  west.write("lsb.queues",
+             queueSection("normal", {"RCVJOBS_FROM = east", "BACKEND_QUEUE = small"}));
+  start();
+  const std::string id = ann.submit("bsub -q away -n 2 true");
+  ann.awaitOutput("ferry why " + id,
+                  AllOf(HasSubstr("could not launch"), HasSubstr("enough per-user job slots")));
+  EXPECT_EQ(ann.whereRuns("-q away"), "west");
+}
+
+TEST_F(BehindLsf, AReservationIsRefusedAndLeavesNothingWhereLsfHasNone) {
+  start();
+  expectRefused(west.run("brsvadd -s -n 1 -b $(date -d '+1 hour' +%Y:%m:%d:%H:%M) "
+                         "-e $(date -d '+2 hours' +%Y:%m:%d:%H:%M)"),
+                "this LSF has no reservations");
+  ann.at(west).awaitOutput("brsvs 2>&1 || true", HasSubstr("No reservation"));
 }
 
 TEST_F(BehindLsf, WhatItCannotExpressIsRefusedByName) {
   start();
   expectRefused(ann.run("bsub -q away -n 4 -R 'span[stripe]' true"), "span[stripe]");
-  expectRefused(ann.run("bsub -q away -n 4 -R 'rusage[mem=1/task]' true"), "rusage[mem/task]");
+  expectRefused(ann.run("bsub -q away -R 'select[maxslots>0]' true"), "select[maxslots]");
   expectRefused(ann.run("bsub -q away -gpu - true"), "-gpu");
   EXPECT_TRUE(lsf.calls("bsub").empty());
 }

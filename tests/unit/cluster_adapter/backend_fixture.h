@@ -23,6 +23,9 @@ class TestBackend {
   // Whether the back end, asked directly, has seen the job's runner end.
   [[nodiscard]] virtual bool hasEnded(const std::string& id) const = 0;
 
+  // False for an instance that lacks the reservations that its kind of back end usually has.
+  [[nodiscard]] virtual bool hasReservations() const { return true; }
+
   // What the adapter must be able to express for a job of four tasks. The default has a boolean
   // resource, memory, `span[ptile]` and -x.
   [[nodiscard]] virtual Requirement everydayRequirement() const;

@@ -185,7 +185,7 @@ TEST_P(Conformance, BooksAReservationOnlyIfItsTraitsSaySo) {
     return *problem;
   };
   const BackendCapacity found = awaitHosts();
-  const bool books = settings.adapter.booksReservations;
+  const bool books = settings.adapter.booksReservations && backend->hasReservations();
   EXPECT_EQ(std::ranges::count(found.abilities, "-U") > 0, books);
   Booking booking{.name = "held",
                   .users = {account.name},

@@ -35,6 +35,8 @@ struct TestLsf : TestScheduler {
     return commands.stateOf(id) == "PEND";
   }
 
+  [[nodiscard]] bool hasReservations() const override { return isIbms; }
+
   void holdJobs() const override { commands.begin(LsfFault::Hold); }
   void releaseJobs() const override { commands.end(LsfFault::Hold); }
   void cancel(const std::string& id) const override { commands.kill(id); }
@@ -56,7 +58,16 @@ BackendSetup scriptedLsf(LsfFlavour flavour) {
           .start = [flavour] { return std::make_unique<TestLsf>(flavour); }};
 }
 
-FERRY_TEST_BACKEND(lsf, scriptedLsf(LsfFlavour::Ibm), scriptedLsf(LsfFlavour::Relative));
+BackendSetup relativeWithoutJson() {
+  return {.adapter = "lsf", .name = "RelativeWithoutJson", .start = [] {
+            auto site = std::make_unique<TestLsf>(LsfFlavour::Relative);
+            site->commands.begin(LsfFault::JsonCrash);
+            return site;
+          }};
+}
+
+FERRY_TEST_BACKEND(lsf, scriptedLsf(LsfFlavour::Ibm), scriptedLsf(LsfFlavour::Relative),
+                   relativeWithoutJson());
 
 class LsfFaults : public BackendTest {
  protected:
@@ -164,8 +175,7 @@ TEST_P(LsfFaults, IsNotMisledByOtherUsersJobNames) {
   const TestJob job = makeJob("true");
   const std::string tag = attemptName(job.key());
   scripted().addJob("1", "eve", "PEND", tag);
-  scripted().addJob("2", "eve", "PEND",
-                    "x\n3 " + account.name + " PEND normal login - " + tag + " Mar 9");
+  scripted().addJob("2", "eve", "PEND", "x\n3 " + account.name + " PEND normal login - " + tag);
   scripted().addJob(
       "4", "eve", "PEND",
       R"("},{"JOBID":"5","STAT":"PEND","USER":")" + account.name + R"(","JOB_NAME":")" + tag);
@@ -178,6 +188,58 @@ TEST_P(LsfFaults, IsNotMisledByOtherUsersJobNames) {
   EXPECT_TRUE(scripted().calls("bkill").empty());
 }
 
+TEST_P(LsfFaults, BelievesNoImitationOfItsOwnJobsRow) {
+  scripted().begin(LsfFault::Hold);
+  const TestJob job = makeJob("true");
+  start(job);
+  scripted().addJob("1", "eve", "PEND",
+                    "x\n101 " + account.name + " RUN normal login n1 " + attemptName(job.key()));
+  awaitPoll();
+  awaitPoll();
+  EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Pending);
+}
+
+TEST_P(LsfFaults, ReadsATableWhereThereIsNoJson) {
+  scripted().begin(LsfFault::NoJson);
+  scripted().begin(LsfFault::Hold);
+  const TestJob job = makeJob("true");
+  start(job);
+  restartDriver();
+  EXPECT_EQ(order(job, OrderKind::Inspect).backend, BackendState::Pending);
+  scripted().kill("101");
+  EXPECT_THAT(awaitBackend(job, BackendState::Cancelled).backendReason,
+              HasSubstr("before it started"));
+}
+
+TEST_P(LsfFaults, DoesNotRepeatACallThatCrashes) {
+  scripted().addJob("7", "eve", "RUN", "direct");
+  scripted().begin(LsfFault::JsonCrash);
+  restartDriver();
+  awaitHosts();
+  const auto jsonCalls = [&] {
+    return std::ranges::count_if(scripted().calls("bjobs"),
+                                 [](const auto& call) { return call.back() == "-json"; });
+  };
+  const auto before = jsonCalls();
+  awaitPoll();
+  awaitPoll();
+  EXPECT_EQ(jsonCalls(), before);
+}
+
+TEST_P(LsfFaults, KnowsTheUnitOfTmpBeforeItHasReadAnyHost) {
+  writeFile(scripted().envDir() + "/lsf.conf", "LSF_UNIT_FOR_LIMITS=GB\n");
+  scripted().begin(LsfFault::NoLim);
+  restartDriver();
+  TestJob job = makeJob("true");
+  JobClass spacious = *job.manifest.spec.jobClass;
+  spacious.requirement.usage = {{"tmp", 1000 * kThousand, Per::Host}};
+  job.manifest.spec.jobClass = std::make_shared<const JobClass>(spacious);
+  start(job);
+  EXPECT_EQ(finish(job).result->exitCode, 0);
+  EXPECT_THAT(scripted().calls("bsub").at(0),
+              Contains(HasSubstr(site().isIbms ? "[tmp=1000.00/host]" : "[tmp=1.00]")));
+}
+
 TEST_P(LsfFaults, NamesAnAbilityThatItDoesNotKnow) {
   settings.abilities = {"BLOCK", "strip"};
   restartDriver();
@@ -187,7 +249,7 @@ TEST_P(LsfFaults, NamesAnAbilityThatItDoesNotKnow) {
 
 INSTANTIATE_TEST_SUITE_P(Scripted, LsfFaults,
                          testing::Values(scriptedLsf(LsfFlavour::Ibm),
-                                         scriptedLsf(LsfFlavour::Relative)),
+                                         scriptedLsf(LsfFlavour::Relative), relativeWithoutJson()),
                          testing::PrintToStringParamName());
 
 class LsfInstallation : public testing::Test {
@@ -239,7 +301,7 @@ TEST_F(LsfInstallation, FollowsIncludesToTheUnits) {
   writeFile(driver.envDir() + "/shared.conf", "LSF_UNIT_FOR_LIMITS=KB\n");
   EXPECT_EQ(find().unit.value().units(true).size, bounds::kKiB);
   EXPECT_EQ(find().unit.value().units(true).tmp, bounds::kMiB);
-  EXPECT_EQ(find().unit.value().units(false).tmp, bounds::kKiB);
+  EXPECT_EQ(find().unit.value().units(false).tmp, bounds::kMiB);
   writeFile(driver.envDir() + "/shared.conf", "LSF_UNIT_FOR_LIMITS=KB\nLSF_ENABLE_TMP_UNIT=y\n");
   EXPECT_EQ(find().unit.value().units(true).tmp, bounds::kKiB);
   writeFile(driver.envDir() + "/shared.conf", "#INCLUDE \"lsf.conf\"\n");

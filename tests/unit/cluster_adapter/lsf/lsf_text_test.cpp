@@ -1,8 +1,10 @@
 // What the LSF adapter says to the site's commands, and how it reads what they print.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "cluster_adapter/lsf/host_table.h"
 #include "cluster_adapter/lsf/job_list.h"
+#include "cluster_adapter/lsf/job_table.h"
 #include "cluster_adapter/lsf/submission.h"
 #include "schema/bounds.h"
 
@@ -55,7 +57,6 @@ TEST(LsfSubmission, WritesSizesInTheSitesUnitOrNotAtAll) {
 TEST(LsfSubmission, ReservesTheSameAmountWithAndWithoutMethods) {
   EXPECT_EQ(optionsFor(reserving(Per::Task), {"methods"}),
             "-n|4|-R|select[type == any] rusage[mem=512.00/task]|");
-  EXPECT_THAT(optionsFor(reserving(Per::Task)), HasSubstr("do not cover rusage[mem/task]"));
   EXPECT_EQ(optionsFor(reserving(Per::Task, {SpanKind::OneHost})),
             "-n|4|-R|select[type == any] rusage[mem=2048.00] span[hosts=1]|");
   EXPECT_EQ(optionsFor(reserving(Per::Task), {"per_task"}),
@@ -63,6 +64,56 @@ TEST(LsfSubmission, ReservesTheSameAmountWithAndWithoutMethods) {
   EXPECT_EQ(optionsFor(reserving(Per::Job), {"per_task"}),
             "-n|4|-R|select[type == any] rusage[mem=128.00]|");
   EXPECT_THAT(optionsFor(reserving(Per::Host), {"per_task"}), HasSubstr("rusage[mem/host]"));
+}
+
+// The job's -R on a relative whose lsf.conf has this unit.
+std::string requirementOn(std::span<const HostClass> hosts, const JobClass& jobClass,
+                          std::uint64_t unitBytes = bounds::kMiB) {
+  const Units units = UnitSettings{.bytes = unitBytes}.units(false);
+  const auto words = bsubOptions({jobClass}, "tag", {.relative = true}, units, hosts);
+  return *(std::ranges::find(words, "-R") + 1);
+}
+
+TEST(LsfSubmission, ReservesOnEachHostWhatItsMostTasksNeed) {
+  const std::vector<HostClass> hosts{{.hosts = 10, .slots = 8, .memoryBytes = 64 * kGiB}};
+  const auto reserved = [&](std::uint32_t tasks, const char* resource, std::int64_t amount, Per per,
+                            Span span = {}) {
+    const std::string text = requirementOn(
+        hosts, {.tasks = tasks,
+                .requirement = {.usage = {{resource, amount * kThousand, per}}, .span = span}});
+    return text.substr(text.find("rusage"));
+  };
+  EXPECT_EQ(reserved(2, "mem", 100, Per::Job), "rusage[mem=100.00]");
+  EXPECT_EQ(reserved(2, "mem", 100, Per::Task), "rusage[mem=200.00]");
+  EXPECT_EQ(reserved(32, "mem", 100, Per::Host), "rusage[mem=100.00]");
+  EXPECT_EQ(reserved(32, "mem", 200'000, Per::Job), "rusage[mem=50000.00]");
+  EXPECT_EQ(reserved(32, "tmp", 100, Per::Task), "rusage[tmp=800.00]");
+  EXPECT_EQ(reserved(6, "mem", 300, Per::Job, {SpanKind::Tile, 2}),
+            "rusage[mem=100.00] span[ptile=2]");
+  // Eight of these tasks would need more than a host has.
+  EXPECT_EQ(reserved(8, "mem", 20'000, Per::Task), "rusage[mem=60000.00] span[ptile=3]");
+  EXPECT_EQ(reserved(2, "mem", 100'000, Per::Job), "rusage[mem=50000.00] span[ptile=1]");
+  EXPECT_EQ(reserved(32, "licence", 4, Per::Job), "rusage[licence=4.00]");
+  EXPECT_THAT(optionsFor({.tasks = 2, .requirement = {.usage = {{"licence", 1, Per::Task}}}}),
+              HasSubstr("do not cover rusage[licence/task]"));
+}
+
+TEST(LsfSubmission, WritesSizesAsARelativeReadsThem) {
+  using enum Operation;
+  const JobClass jobClass{.tasks = 1,
+                          .requirement = {.select = {{Name, 0, false, "maxmem"},
+                                                     {Number, 4000 * kThousand, true},
+                                                     {Greater},
+                                                     {Name, 0, false, "tmp"},
+                                                     {Number, 2000 * kThousand, true},
+                                                     {Greater},
+                                                     {And}},
+                                          .usage = {{"tmp", 1500 * kThousand, Per::Job}}}};
+  EXPECT_EQ(requirementOn({}, jobClass, kGiB),
+            "select[maxmem > 4000 && tmp > 2 && type == any] rusage[tmp=1.50]");
+  EXPECT_EQ(requirementOn({}, jobClass, bounds::kKiB),
+            "select[maxmem > 4000 && tmp > 2000 && type == any] rusage[tmp=1500.00]");
+  EXPECT_EQ(UnitSettings{.bytes = kGiB}.units(false).memoryLimit, kGiB);
 }
 
 TEST(LsfSubmission, UsesIbmsOwnWordsOnlyWhereTheyAreTurnedOn) {
@@ -116,6 +167,16 @@ TEST(LsfSubmission, IsSureOfARefusalOnlyIfItKnowsTheCause) {
             "12");
   EXPECT_EQ(stateAfter(255, "", "q: No such queue. Job not submitted.\n"), BackendState::Absent);
   EXPECT_EQ(stateAfter(255, "", "End of file. Job not submitted.\n"), BackendState::Unknown);
+  for (const char* cause : {"Queue does not have enough per-user job slots",
+                            "Queue does not have enough per-host job slots",
+                            "Cannot exceed queue's resource reservation", "Bad resource name",
+                            "Root job submission is disabled"}) {
+    EXPECT_EQ(stateAfter(255, "", fmt::format("{}. Job not submitted.\n", cause).c_str()),
+              BackendState::Absent)
+        << cause;
+  }
+  EXPECT_EQ(stateAfter(255, "", "Connection refused by server. Job not submitted.\n"),
+            BackendState::Unknown);
   EXPECT_EQ(stateAfter(0, "", ""), BackendState::Unknown);
   EXPECT_EQ(stateAfter(std::nullopt, "", "no answer"), BackendState::Unknown);
 }
@@ -157,6 +218,82 @@ TEST(LsfJobList, SurvivesNamesThatAreNotEscapedButNoCut) {
     for (std::size_t size = 0; size < list.size(); ++size)
       EXPECT_FALSE(rowsOf({"bjobs", 0, list.substr(0, size)})) << name << size;
   }
+}
+
+constexpr std::string_view kTableHeading =
+    "JOBID   USER    STAT  QUEUE      FROM_HOST   EXEC_HOST   JOB_NAME   SUBMIT_TIME\n";
+
+std::string tagNumber(std::size_t number) {
+  return fmt::format("lab.north.000000000000beef.{}.0.1", number);
+}
+
+std::string tableRow(std::size_t id, const char* user, const char* state, const char* hosts,
+                     const std::string& name) {
+  return fmt::format("{:<7} {:<7} {:<5} short      gate        {:<11} {:<10} Feb  3 09:15\n", id,
+                     user, state, hosts, name);
+}
+
+TEST(LsfJobTable, HasTheRowsWithATagOrAKnownId) {
+  const std::string table = std::string(kTableHeading) +
+                            tableRow(11, "a_very_long_name", "RUN", "c1:c1:c2", tagNumber(1)) +
+                            tableRow(12, "ann", "EXIT", "   -", tagNumber(2)) +
+                            tableRow(13, "ann", "PEND", "", tagNumber(3)) +
+                            tableRow(14, "ann", "RUN", "4*c1", "new name\nin two lines") +
+                            tableRow(15, "eve", "RUN", "c1", "python a.b.c.d.e") +
+                            tableRow(0, "eve", "RUN", "c1", tagNumber(4));
+  const auto rows = tableRowsOf({"bjobs", 0, table}, {{"14", {}}}).value();
+  std::vector<std::string> found;
+  for (const JobRow& row : rows)
+    found.push_back(
+        fmt::format("{} {} {} {} {}", row.id, row.user, row.state, row.dispatched, row.name));
+  EXPECT_THAT(found, ElementsAre("11 a_very_long_name RUN true " + tagNumber(1),
+                                 "12 ann EXIT false " + tagNumber(2),
+                                 "13 ann PEND false " + tagNumber(3), "14 ann RUN true new"));
+
+  EXPECT_FALSE(tableRowsOf({"bjobs", 255, table}, {}));
+  for (const std::string& broken : {table.substr(0, table.size() - 1), table.substr(1),
+                                    std::string(kTableHeading), std::string()})
+    EXPECT_FALSE(tableRowsOf({"bjobs", 0, broken}, {})) << broken;
+  EXPECT_TRUE(tableRowsOf({"bjobs", 254, "", "No job found\n"}, {}).value().empty());
+  EXPECT_FALSE(tableRowsOf({"bjobs", 255, "", "Connection refused by server\n"}, {}));
+}
+
+TEST(LsfJobTable, NeedsASecondLookOnlyForUsersWithDoubtfulRows) {
+  constexpr std::size_t kJobs = 10'000;
+  std::string table(kTableHeading);
+  KnownJobs known;
+  for (std::size_t id = 1; id <= kJobs; ++id) {
+    table += tableRow(id, id == 1 ? "bob" : "ann", "RUN", "c1", tagNumber(id));
+    known[std::to_string(id)] = {tagNumber(id)};
+  }
+  table += tableRow(1, "bob", "EXIT", "-", tagNumber(1)) +
+           tableRow(kJobs + 1, "cat", "PEND", "-", tagNumber(kJobs + 1)) +
+           tableRow(kJobs + 2, "ann", "DONE", "c1", tagNumber(kJobs + 2));
+  auto rows = tableRowsOf({"bjobs", 0, table}, known).value();
+  EXPECT_THAT(removeDoubtfulRows(rows, known), ElementsAre("bob", "cat"));
+  EXPECT_EQ(rows.size(), kJobs - 1);
+}
+
+TEST(LsfHosts, AreAllReadAtALargeSite) {
+  constexpr std::size_t kHosts = 13'000;
+  constexpr std::size_t kGpus = 8;
+  std::string facts = "HOST_NAME type model cpuf ncpus maxmem maxswp server RESOURCES\n";
+  std::string gpus = "HOST_NAME GPU_ID MODEL MUSED MRSV NJOBS RUN SUSP RSV\n";
+  std::string slots = "HOST_NAME STATUS JL/U MAX NJOBS RUN SSUSP USUSP RSV\n";
+  for (std::size_t host = 0; host < kHosts; ++host) {
+    facts += fmt::format("g{} X86_64 M 1.0 64 512G - Yes ()\n", host);
+    slots += fmt::format("g{} ok - 64 0 0 0 0 0\n", host);
+    for (std::size_t gpu = 0; gpu < kGpus; ++gpu)
+      gpus +=
+          fmt::format("{} {} A100 0M 0M 0 0 0 0\n", gpu == 0 ? fmt::format("g{}", host) : "", gpu);
+  }
+  HostTable table;
+  ASSERT_TRUE(table.readFacts(facts));
+  table.readGpus(gpus);
+  const auto classes = table.classes(slots).value();
+  ASSERT_EQ(classes.size(), 1U);
+  EXPECT_EQ(classes[0].hosts, kHosts);
+  EXPECT_EQ(classes[0].freeGpus, kGpus);
 }
 
 TEST(LsfJobList, TellsWhoEndedAJobOnceItsExitHasLasted) {
