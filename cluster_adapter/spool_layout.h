@@ -13,6 +13,11 @@ namespace ferry {
 inline constexpr std::string_view kStatusFile = "status";
 inline constexpr std::string_view kResultFile = "result";
 
+// The folder in SPOOL_DIR where a runner then leaves a link, named after the attempt, this mark and
+// a random number.
+inline constexpr std::string_view kNewsFolder = ".news";
+inline constexpr char kNewsMark = '+';
+
 inline std::string pathIn(std::string_view folder, std::string_view name) {
   return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
 }

@@ -26,6 +26,9 @@ inline constexpr std::size_t kExpressionBytes = 64 * kKiB;
 inline constexpr std::size_t kExpressionDepth = 64;
 // The hosts of one cluster.
 inline constexpr std::size_t kHosts = 100'000;
+// The partitions of one Slurm cluster, and the sum of their numbers of nodes.
+inline constexpr std::size_t kPartitions = 1000;
+inline constexpr std::size_t kPartitionMembers = 1'000'000;
 inline constexpr std::uint32_t kArrayElements = 1'000'000;
 inline constexpr std::uint32_t kArrayIndex = 2'147'483'646;
 // The jobs and elements that one dependency names.

@@ -132,7 +132,7 @@ struct FreeHosts {
   std::uint32_t mebibytes = 0;
   std::uint16_t gpus = 0;
   bool idle = false;
-  std::string gpuModel;
+  std::string gpuModel;  // If a host has several models free, their names with commas between.
 
   auto operator<=>(const FreeHosts&) const = default;
 };

@@ -143,6 +143,15 @@ enum class HostState : std::uint8_t {
   Booting,      // Woken, and not yet ready.
 };
 
+// The GPUs of one model on one host.
+struct GpuGroup {
+  std::string model;
+  std::uint32_t gpus = 0;
+  std::uint32_t freeGpus = 0;
+
+  auto operator<=>(const GpuGroup&) const = default;
+};
+
 // A group of identical hosts in one cluster. Every figure except `hosts` is for each host.
 struct HostClass {
   std::uint32_t hosts = 0;
@@ -162,6 +171,8 @@ struct HostClass {
   std::uint64_t swapBytes = 0;
   std::string profile;  // Not empty: they are elastic workers of this kind.
   Seconds bootTime{};   // How long one is expected to take to wake.
+  // Only if a host has several models. `gpuModel` is then empty, and `gpus` counts them all.
+  std::vector<GpuGroup> mixedGpus;
 
   auto operator<=>(const HostClass&) const = default;
 };

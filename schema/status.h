@@ -52,6 +52,7 @@ enum class ClusterFault : std::uint8_t {
   Reconciling,
   BackendDown,
   DiskLow,
+  BackendTooLarge,
 };
 
 // The words add what a person needs, such as the address or the system's own message.

@@ -51,6 +51,22 @@ struct Poll {
   BackendCapacity capacity;     // With a problem of its own if only the hosts are not known.
 };
 
+// What a scheduler offers so that it need not be polled whenever a job is submitted or ends.
+class SparingPolls {
+ public:
+  SparingPolls() = default;
+  SparingPolls(const SparingPolls&) = delete;
+  SparingPolls& operator=(const SparingPolls&) = delete;
+  virtual ~SparingPolls() = default;
+
+  // Like BatchSystem::poll(), without the hosts.
+  virtual void listJobs(std::function<void(Poll)> done) = 0;
+  // The attempt has ended. Returns whether the latest poll's figures counted it as running.
+  virtual bool release(const std::string& tag) = 0;
+  // Those figures, with the room of the released attempts. It asks the scheduler nothing.
+  [[nodiscard]] virtual BackendCapacity capacity() const = 0;
+};
+
 // Each call returns at once, and is answered exactly once on the same thread. The answers of
 // submit(), poll() and cancel() must come after the call has returned.
 class BatchSystem {
@@ -95,6 +111,7 @@ class BatchSystem {
   virtual void sweep(const ListedJob& /*job*/) {}
   // How long to hold submissions back once the scheduler has lost jobs in a restart.
   [[nodiscard]] virtual Millis restAfterLoss() const { return {}; }
+  virtual SparingPolls* sparingPolls() { return nullptr; }
 };
 
 }  // namespace ferry

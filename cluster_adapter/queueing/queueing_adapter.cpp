@@ -16,6 +16,8 @@ constexpr std::size_t kMostSending = 8;
 constexpr Millis kQuickestGap{200};
 // Polling takes at most a quarter of the time, however slowly the scheduler answers.
 constexpr int kIdleTimePerPoll = 3;
+// Estimates of the capacity take at most a twentieth of the time, however many hosts there are.
+constexpr int kIdleTimePerEstimate = 19;
 // How long a job may take to show up in a poll after the command that submitted it has failed.
 constexpr Millis kSettlingTime = Seconds(1);
 // A gateway serves its users even if its back end does not answer.
@@ -65,6 +67,12 @@ void QueueingAdapter::configure(const DriverSettings& settings) {
   system_->configure(settings);
   longestGap_ = settings.pollInterval;
   booksReservations_ = settings.adapter.booksReservations;
+  if (!news_ && !settings.spoolDir.empty()) {
+    news_.emplace(loop_, settings.spoolDir, [this](const std::string& tag) {
+      const auto found = jobs_.find(tag);
+      if (found != jobs_.end() && !found->second.unwanted) listener_.changed(found->second.job.key);
+    });
+  }
   pollSoon();
 }
 
@@ -79,9 +87,11 @@ void QueueingAdapter::query(std::vector<BackendJob> jobs, Answer answer) {
 void QueueingAdapter::notify(std::vector<BackendJob> jobs, Answer answer) {
   const auto wake = [this](const BackendJob& job, StatusReport report) {
     track(job).killed |= job.killed;
-    if (job.killed) pollSoon();
+    if (job.killed && sparing_ == nullptr) pollSoon();
     find(job, [this, job = job, report = std::move(report)](BackendStatus status) mutable {
       job.backendId = status.backendId;
+      if (sparing_ != nullptr && job.killed && status.suspended)
+        remove(attemptName(job.key), track(job), job.backendId);
       // The runner has its claim, so a job that was last seen pending has started since.
       if (status.state == BackendState::Active || status.state == BackendState::Pending)
         system_->wake(job);
@@ -92,10 +102,14 @@ void QueueingAdapter::notify(std::vector<BackendJob> jobs, Answer answer) {
 }
 
 // The gateway's claim already keeps these jobs from running, so the answer does not wait for the
-// scheduler. A later poll finds them unwanted, and withdraw() cancels them.
+// scheduler. A later poll finds those that are left unwanted, and withdraw() cancels them.
 void QueueingAdapter::cancel(std::vector<BackendJob> jobs, Answer answer) {
   const auto drop = [this](const BackendJob& job, const StatusReport& report) {
-    track(job);
+    Tracked& tracked = track(job);
+    const std::optional<BackendStatus>& status = tracked.status;
+    if (sparing_ != nullptr && status && status->state == BackendState::Pending &&
+        !status->backendId.empty())
+      remove(attemptName(job.key), tracked, status->backendId);
     forget(job.key);
     report({.key = job.key, .backendId = job.backendId});
   };
@@ -105,7 +119,9 @@ void QueueingAdapter::cancel(std::vector<BackendJob> jobs, Answer answer) {
 void QueueingAdapter::extend(std::vector<BackendJob> jobs, Answer answer) {
   const auto raise = [this](const BackendJob& job, StatusReport report) {
     find(job, [this, job = job, report = std::move(report)](BackendStatus status) mutable {
-      if (status.state != BackendState::Active) {
+      // The runner has its claim, so a job that was last seen pending has started since.
+      const bool wasPending = status.state == BackendState::Pending && !status.backendId.empty();
+      if (status.state != BackendState::Active && !wasPending) {
         status.problem = "the back end does not show the job as running";
         return report(std::move(status));
       }
@@ -133,7 +149,10 @@ void QueueingAdapter::forget(const AttemptKey& key) {
   if (std::erase_if(
           unsent_, [&](const PendingLaunch& one) { return !one.report && one.job.key == key; }) > 0)
     found->second.pollsCountFrom = steadyNow();
-  pollSoon();
+  if (sparing_ == nullptr) return pollSoon();
+  if (sparing_->release(found->first)) reportEstimateSoon();
+  // The scheduler may now have room for a job that it has turned away.
+  if (!unsent_.empty()) listSoon();
 }
 
 QueueingAdapter::Tracked& QueueingAdapter::track(const BackendJob& job) {
@@ -207,7 +226,7 @@ void QueueingAdapter::send(PendingLaunch submission) {
         }
         if (!unclear) update(tracked, status);
         if (report) report(std::move(status));
-        if (!full) pollSoon();
+        if (!full) sparing_ == nullptr || unclear ? pollSoon() : listSoon();
         sendSubmissions();
       });
 }
@@ -255,16 +274,27 @@ void QueueingAdapter::pollSoon() {
   schedulePoll();
 }
 
-void QueueingAdapter::schedulePoll() {
-  if (polling_) return;
-  const SteadyTime due = lastPollEnded_ + std::max(gap_, shortestGap_);
-  nextPoll_.start(std::max(due - steadyNow(), Millis(0)), [this] { poll(); });
+void QueueingAdapter::listSoon() {
+  if (!std::exchange(listingWanted_, true)) schedulePoll();
 }
 
-// The gap doubles for as long as nothing is submitted, asked for or ended.
+// The listing comes halfway between two polls at the earliest, so that a stream of jobs is seen at
+// even intervals.
+void QueueingAdapter::schedulePoll() {
+  if (polling_) return;
+  const Millis gap = std::max(gap_, shortestGap_);
+  const Millis left = std::max(lastPollEnded_ + gap - steadyNow(), Millis(0));
+  const Millis untilListing = std::max(left - gap / 2, kQuickestGap);
+  if (listingWanted_ && !listedSincePoll_ && lastPollSucceeded_ && untilListing < left)
+    return nextPoll_.start(untilListing, [this] { listJobs(); });
+  nextPoll_.start(left, [this] { poll(); });
+}
+
+// Without SparingPolls, the gap doubles for as long as nothing is submitted, asked for or ended.
 void QueueingAdapter::poll() {
   polling_ = true;
-  gap_ = std::min(2 * gap_, longestGap_);
+  listingWanted_ = listedSincePoll_ = false;
+  gap_ = sparing_ == nullptr ? std::min(2 * gap_, longestGap_) : longestGap_;
   KnownJobs known;
   for (const auto& [tag, tracked] : jobs_) {
     if (!tracked.job.backendId.empty()) known[tracked.job.backendId] = {tag, tracked.job.account};
@@ -272,13 +302,27 @@ void QueueingAdapter::poll() {
   system_->poll(std::move(known), [this, began = steadyNow()](Poll found) {
     lastPollEnded_ = steadyNow();
     shortestGap_ = found.problem.empty() ? kIdleTimePerPoll * (lastPollEnded_ - began) : Millis(0);
-    applyPoll(std::move(found), began);
+    nextEstimate_.cancel();
+    applyRows(found, began);
+    if (!lastPollSucceeded_) found.capacity.problem = std::move(found.problem);
+    reportCapacity(std::move(found.capacity));
     polling_ = false;
     schedulePoll();
   });
 }
 
-void QueueingAdapter::applyPoll(Poll found, SteadyTime began) {
+void QueueingAdapter::listJobs() {
+  polling_ = listedSincePoll_ = true;
+  listingWanted_ = false;
+  sparing_->listJobs([this, began = steadyNow()](Poll found) {
+    applyRows(found, began);
+    if (!lastPollSucceeded_) reportCapacity({.problem = std::move(found.problem)});
+    polling_ = false;
+    schedulePoll();
+  });
+}
+
+void QueueingAdapter::applyRows(const Poll& found, SteadyTime began) {
   lastPollSucceeded_ = found.problem.empty();
   std::map<std::string_view, Rows> rows;
   for (const ListedJob& row : found.jobs) {
@@ -305,8 +349,6 @@ void QueueingAdapter::applyPoll(Poll found, SteadyTime began) {
       std::ranges::any_of(jobs_, [](const auto& entry) { return !entry.second.waiting.empty(); });
   sweep(found.jobs);
   sendSubmissions();
-  if (!lastPollSucceeded_) found.capacity.problem = std::move(found.problem);
-  reportCapacity(std::move(found.capacity));
 }
 
 void QueueingAdapter::applyPoll(const std::string& tag, Tracked& tracked, const Rows& rows) {
@@ -343,9 +385,13 @@ void QueueingAdapter::withdraw(const std::string& tag, Tracked& tracked, const R
     return one->suspended ? tracked.killed
                           : tracked.unwanted && one->state == BackendState::Pending;
   });
-  if (row == rows.end() || std::exchange(tracked.cancelling, true)) return;
+  if (row != rows.end()) remove(tag, tracked, (*row)->backendId);
+}
+
+void QueueingAdapter::remove(const std::string& tag, Tracked& tracked, const std::string& id) {
+  if (std::exchange(tracked.cancelling, true)) return;
   BackendJob copy = tracked.job;
-  copy.backendId = (*row)->backendId;
+  copy.backendId = id;
   system_->cancel(copy, [this, tag](const BackendStatus&) {
     if (const auto found = jobs_.find(tag); found != jobs_.end()) found->second.cancelling = false;
   });
@@ -367,11 +413,26 @@ void QueueingAdapter::sweep(const std::vector<ListedJob>& rows) {
   }
 }
 
+void QueueingAdapter::reportEstimateSoon() {
+  if (nextEstimate_.running()) return;
+  nextEstimate_.start(std::max(noEstimateBefore_ - steadyNow(), Millis(0)), [this] {
+    if (!capacity_.problem.empty()) return;
+    const SteadyTime began = steadyNow();
+    BackendCapacity estimate = sparing_->capacity();
+    estimate.estimated = true;
+    reportCapacity(std::move(estimate));
+    const SteadyTime ended = steadyNow();
+    noEstimateBefore_ = ended + std::max(kIdleTimePerEstimate * (ended - began), kQuickestGap);
+  });
+}
+
 void QueueingAdapter::reportCapacity(BackendCapacity capacity) {
   firstReport_.cancel();
   if (!booksReservations_) std::erase(capacity.abilities, ability::kReservation);
   if (capacity.hosts.empty() && !capacity.problem.empty()) {
     capacity_.problem = std::move(capacity.problem);
+    capacity_.tooLarge = capacity.tooLarge;
+    capacity_.estimated = false;
     clearFreeSlots(capacity_.hosts);
     for (BackendQueue& queue : capacity_.queues) clearFreeSlots(queue.hosts);
   } else {

@@ -6,6 +6,7 @@
 
 #include "cluster_adapter/gathering.h"
 #include "cluster_adapter/queueing/batch_system.h"
+#include "cluster_adapter/queueing/spool_news.h"
 
 namespace ferry {
 
@@ -13,6 +14,9 @@ namespace ferry {
 // and its user, never by its id alone, and only a poll that began after its submission had ended
 // can show that it is absent. While the scheduler is away or its queue is full, submissions wait
 // here as Pending.
+//
+// A scheduler with SparingPolls is polled once in each poll interval. In between, its jobs are
+// listed at most once, and only if some have been submitted. Others are polled after each change.
 class QueueingAdapter : public Adapter {
  public:
   QueueingAdapter(EventLoop& loop, std::unique_ptr<BatchSystem> system, Listener listener);
@@ -57,17 +61,22 @@ class QueueingAdapter : public Adapter {
   void find(const BackendJob& job, StatusReport report);
 
   void pollSoon();
+  void listSoon();
   void schedulePoll();
   void poll();
-  void applyPoll(Poll found, SteadyTime began);
+  void listJobs();
+  void applyRows(const Poll& found, SteadyTime began);
   void applyPoll(const std::string& tag, Tracked& tracked, const Rows& rows);
   void update(Tracked& tracked, BackendStatus status) const;
   void withdraw(const std::string& tag, Tracked& tracked, const Rows& rows);
+  void remove(const std::string& tag, Tracked& tracked, const std::string& id);
   void sweep(const std::vector<ListedJob>& rows);
+  void reportEstimateSoon();
   void reportCapacity(BackendCapacity capacity);
 
   EventLoop& loop_;
   std::unique_ptr<BatchSystem> system_;
+  SparingPolls* const sparing_ = system_->sparingPolls();
   Listener listener_;
   std::map<std::string, Tracked, std::less<>> jobs_;  // By tag.
   std::map<std::string, SteadyTime> leftovers_;       // By id: when each is next looked at.
@@ -86,7 +95,12 @@ class QueueingAdapter : public Adapter {
   Millis shortestGap_{};
   SteadyTime lastPollEnded_;
   bool polling_ = false;
+  bool listingWanted_ = false;
+  bool listedSincePoll_ = false;
   Timer nextPoll_{loop_};
+  SteadyTime noEstimateBefore_;
+  Timer nextEstimate_{loop_};
+  std::optional<SpoolNews> news_;
   Timer firstReport_{loop_};
 };
 

@@ -6,24 +6,18 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cmath>
 
-#include "cluster_adapter/queueing/host_classes.h"
+#include "cluster_adapter/slurm/fields.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
 #include "cluster_adapter/spool_layout.h"
 #include "cluster_adapter/text.h"
-#include "platform/host.h"
 #include "schema/bounds.h"
 
 namespace ferry::slurm {
 namespace {
 
 constexpr Seconds kLaunchTime{2};
-
-std::string_view take(std::string_view& text, std::string_view separator) {
-  const std::string_view taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(taken.size() + separator.size(), text.size()));
-  return taken;
-}
 
 std::string formatOf(WordList fields, std::string_view mark) {
   std::string format;
@@ -35,7 +29,7 @@ std::string formatOf(WordList fields, std::string_view mark) {
 template <std::size_t Count>
 std::array<std::string_view, Count> takeFields(std::string_view& text, std::string_view mark) {
   std::array<std::string_view, Count> fields;
-  for (std::string_view& field : fields) field = take(text, mark);
+  for (std::string_view& field : fields) field = takeField(text, mark);
   return fields;
 }
 
@@ -43,7 +37,7 @@ std::array<std::string_view, Count> takeFields(std::string_view& text, std::stri
 int waitStatusOf(std::string_view text) {
   constexpr int kCodeShift = 8;
   const bool isPair = mentions(text, {":"});
-  const std::uint32_t first = leadingNumber(take(text, ":"));
+  const std::uint32_t first = leadingNumber(takeField(text, ":"));
   return static_cast<int>(isPair ? (first << kCodeShift) | leadingNumber(text) : first);
 }
 
@@ -58,7 +52,7 @@ std::string_view attemptIn(std::string_view folder, std::string_view spoolDir, U
 void describe(ListedJob& job, std::string_view state, std::string_view reason, int waitStatus,
               bool endedAtLaunch) {
   if (isOneOf(state, {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED",
-                      "RESV_DEL_HOLD", "SPECIAL_EXIT"})) {
+                      "RESV_DEL_HOLD", "EXPEDITING", "SPECIAL_EXIT"})) {
     job.state = BackendState::Pending;
     if (reason != "None") job.reason = reason;
     if (state == "CONFIGURING") job.reason = "its nodes are starting up";
@@ -86,84 +80,67 @@ void describe(ListedJob& job, std::string_view state, std::string_view reason, i
   }
 }
 
-HostState stateOf(std::string_view flags, std::string_view partition) {
-  const std::string parts = fmt::format("+{}+", flags);
-  // A node is given its job a moment before it is woken, and does not respond until it is up.
-  const bool wakes = mentions(parts, {"+powering_up+", "+power_up+"}) ||
-                     (mentions(parts, {"+powered_down+"}) && mentions(parts, {"+alloc", "+mix"}));
-  if (wakes && !mentions(parts, {"+down+", "+drain"})) return HostState::Booting;
-  const bool sleeps = mentions(parts, {"+power"});
-  if (mentions(parts, {"+down+", "+unknown+", "+future+", "+fail", "+inval"}) ||
-      (!sleeps && mentions(parts, {"+not_responding+"})))
-    return HostState::Unavailable;
-  if (partition != "up" || mentions(parts, {"+drain", "+res", "+maint", "+reboot"}))
-    return HostState::Closed;
-  return sleeps ? HostState::Asleep : HostState::Open;
-}
-
-struct Gpus {
-  std::uint32_t count = 0;
-  std::string model;  // Empty unless all are of one.
-};
-
-// `gpu:2`, or `gpu:a100:2(S:0,1),nic:1`.
-Gpus gpusOf(std::string_view resources) {
-  std::string plain;
-  while (!resources.empty()) {
-    plain += take(resources, "(");
-    take(resources, ")");
+// The elements of a pending array that could run at once, from `1-9:2,20%4`. Other jobs have `N/A`.
+std::uint64_t elementsOf(std::string_view tasks) {
+  std::uint64_t count = 0;
+  for (std::string_view range : partsOf(takeField(tasks, "%"), ",")) {
+    const std::uint32_t first = leadingNumber(takeField(range, "-"));
+    const std::uint32_t last = std::max(leadingNumber(takeField(range, ":")), first);
+    count += (last - first) / std::max(leadingNumber(range), 1U) + 1;
   }
-  Gpus gpus;
-  for (std::string_view entry : partsOf(plain, ",")) {
-    if (take(entry, ":") != "gpu") continue;
-    const std::size_t colon = entry.rfind(':');
-    const std::string_view model = colon == std::string_view::npos ? "" : entry.substr(0, colon);
-    gpus.model = gpus.count == 0 || gpus.model == model ? model : "";
-    gpus.count += entry.empty() ? 1 : leadingNumber(entry.substr(colon + 1));
+  const std::uint64_t throttle = leadingNumber(tasks);
+  return std::max<std::uint64_t>(throttle == 0 ? count : std::min(count, throttle), 1);
+}
+
+// `200M` or `1.50G`.
+std::uint64_t bytesOf(std::string_view size) {
+  const std::size_t unit = std::string_view("KMGTP").find(size.empty() ? ' ' : size.back());
+  if (unit == std::string_view::npos) return 0;
+  const double bytes = leadingNumber<double>(size) * std::pow(bounds::kKiB, unit + 1);
+  return bytes > 0 && bytes < 0x1p62 ? static_cast<std::uint64_t>(bytes) : 0;
+}
+
+// `resources` is a list such as `cpu=4,mem=2G,node=1,gres/gpu=1`.
+Grant grantOf(std::string_view nodes, std::string_view cpus, std::string_view resources) {
+  Grant grant{std::string(nodes), leadingNumber(cpus)};
+  for (std::string_view amount : partsOf(resources, ",")) {
+    const std::string_view name = takeField(amount, "=");
+    if (name == "mem") grant.memoryBytes = bytesOf(amount);
+    if (name == "gres/gpu") grant.gpus = leadingNumber(amount);
   }
-  return gpus;
+  return grant;
 }
 
-// `[days-][hours:]minutes:seconds`, or `infinite`.
-Seconds durationOf(std::string_view text) {
-  constexpr int kSixty = 60;
-  const std::chrono::days days(
-      text.find('-') == std::string_view::npos ? 0 : leadingNumber(take(text, "-")));
-  Seconds time{};
-  while (!text.empty()) time = time * kSixty + Seconds(leadingNumber(take(text, ":")));
-  return days + time;
+// Slurm's own last word on a submission. The lines before it may be a plugin's, and say anything.
+std::string_view verdictIn(std::string_view errors) {
+  const std::size_t start = errors.rfind("Batch job submission failed: ");
+  return start == std::string_view::npos ? errors : errors.substr(start);
 }
 
-// `rest` holds the fields of nodeFormat() from StateComplete on.
-HostClass hostOf(std::string_view name, std::string_view partitionState, std::string_view rest) {
-  auto [state, cpus, memory, allocated, disk, features, gres, gresUsed] = takeFields<8>(rest, "|");
-  const auto [busy, idle, other, total] = takeFields<4>(cpus, "/");
-  const Gpus gpus = gpusOf(gres);
-  const std::uint32_t mebibytes = leadingNumber(memory);
-  HostClass host{
-      .hosts = 1,
-      .slots = leadingNumber(total),
-      .freeSlots = leadingNumber(idle),
-      .memoryBytes = mebibytes * bounds::kMiB,
-      .freeMemoryBytes = (mebibytes - std::min(mebibytes, leadingNumber(allocated))) * bounds::kMiB,
-      .gpus = gpus.count,
-      .freeGpus = gpus.count - std::min(gpus.count, gpusOf(gresUsed).count),
-      .names = std::string(name),
-      .state = stateOf(state, partitionState),
-      .type = hostType(),
-      .gpuModel = gpus.model,
-      .tmpBytes = leadingNumber(disk) * bounds::kMiB};
-  while (!features.empty() && features != "(null)") host.features.emplace_back(take(features, ","));
-  return host;
-}
-
-void setAside(std::vector<HostClass>& hosts, std::uint64_t cpus) {
-  for (HostClass& host : hosts) {
-    if (host.state != HostState::Open) continue;
-    const auto taken = static_cast<std::uint32_t>(std::min<std::uint64_t>(cpus, host.freeSlots));
-    host.freeSlots -= taken;
-    cpus -= taken;
-  }
+// Whether the request or its answer may have been lost on the way.
+bool isTransportError(std::string_view error) {
+  return mentions(error, {"Unable to contact slurm controller",
+                          "Socket timed out",
+                          "Connection timed out",
+                          "Connection refused",
+                          "Connection reset by peer",
+                          "Connection rejected by handler",
+                          "Connection forced closed",
+                          "Communication connection failure",
+                          "Communication shutdown failure",
+                          "Message send failure",
+                          "Message receive failure",
+                          "Unexpected message received",
+                          "Unexpected missing socket error",
+                          "Zero Bytes were transmitted",
+                          "Header lengths are longer",
+                          "Transport endpoint is not connected",
+                          "Protocol authentication error",
+                          "Invalid authentication credential",
+                          "Authentication credential expired",
+                          "Resource temporarily unavailable",
+                          "in standby mode",
+                          "Broken pipe"});
 }
 
 }  // namespace
@@ -177,10 +154,10 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
   constexpr std::string_view kWordy = "Submitted batch job ";
   // A site's own wrapper or plugin may print lines first.
   for (std::string_view rest = outcome.out; outcome.succeeded() && !rest.empty();) {
-    std::string_view line = take(rest, "\n");
+    std::string_view line = takeField(rest, "\n");
     const bool wordy = line.starts_with(kWordy);
     if (wordy) line.remove_prefix(kWordy.size());
-    const std::string_view id = take(line, wordy ? " " : ";");
+    const std::string_view id = takeField(line, wordy ? " " : ";");
     if (id == std::to_string(leadingNumber(id)))
       return {.state = BackendState::Pending, .backendId = std::string(id)};
   }
@@ -190,25 +167,22 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
   const std::string_view limit = firstMentioned(
       outcome.err, {"QOSMaxSubmitJobPerUserLimit", "QOSGrpSubmitJobsLimit",
                     "AssocMaxSubmitJobLimit", "AssocGrpSubmitJobsLimit", "MaxSubmitJobsPerAccount",
-                    "MaxJobCount limit reached", "Required partition not available"});
+                    "MaxJobCount limit reached", "Rate limit exceeded, please retry", "Required partition not available"});
   if (!limit.empty()) return refusedForNow(limit);
-  const bool unclear =
-      outcome.exitCode.value_or(0) == 0 ||
-      mentions(outcome.err, {"imed out", "to contact slurm", "onnect", "ocket", "Zero Bytes",
-                             "authentication", "temporarily", "standby", "Broken pipe"});
-  if (unclear) return {.problem = outcome.complaint()};
+  if (outcome.exitCode.value_or(0) == 0 || isTransportError(verdictIn(outcome.err)))
+    return {.problem = outcome.complaint()};
   return {.state = BackendState::Absent, .reason = outcome.complaint()};
 }
 
 std::string federatedName(std::string_view text) {
-  take(text, "Self:");
+  takeField(text, "Self:");
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return std::string(take(text, ":"));
+  return std::string(takeField(text, ":"));
 }
 
 std::string jobFormat(std::string_view mark) {
   return formatOf({"JobID", "UserID", "State", "exit_code", "NumCPUs", "Partition", "Name",
-                   "Comment", "Reason", "NodeList", "TimeUsed", "GroupID", "WorkDir", "StartTime"},
+                   "Comment", "Reason", "NodeList", "TimeUsed", "GroupID", "WorkDir", "StartTime", "ArrayTaskID", "tres-alloc"},
                   mark);
 }
 
@@ -217,13 +191,14 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
   Queue queue;
   while (!text.empty()) {
     auto [id, user, state, status, cpus, partitions, name, comment, reason, nodes, used, group,
-          folder, start] = takeFields<14>(text, mark);
+          folder, start, elements, resources] = takeFields<16>(text, mark);
     if (!text.starts_with('\n') || leadingNumber(id) == 0) return std::nullopt;
     text.remove_prefix(1);
     const std::string_view attempt = attemptIn(folder, spoolDir, {leadingNumber(user)});
     ListedJob& job = queue.jobs.emplace_back(ListedJob{
         std::string(attempt.empty() ? name : attempt), std::string(user), std::string(id)});
     if (job.tag != name) queue.names[job.backendId] = name;
+    if (state == "RUNNING" && !attempt.empty()) queue.grants[job.tag] = grantOf(nodes, cpus, resources);
     // A job that its node cancelled at launch may show a long run time, if the controller was down.
     // Its script never ran, so it is recognised by its status of 0.
     const int waitStatus = waitStatusOf(status);
@@ -236,64 +211,15 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
     }
     if (state == "PENDING" && comment != kComment && attempt.empty() &&
         isOneOf(reason, {"Resources", "Priority", "None"}))
-      queue.othersWaiting[std::string(take(partitions, ","))] += leadingNumber(cpus);
+      queue.othersWaiting[std::string(takeField(partitions, ","))] += leadingNumber(cpus) * elementsOf(elements);
   }
   return queue;
 }
 
-std::string nodeFormat() {
-  return formatOf({"NodeList", "Partition", "Available", "Time", "StateComplete", "CPUsState",
-                   "Memory", "AllocMem", "Disk", "Features", "Gres", "GresUsed", "DefaultTime"},
-                  "|");
-}
-
-BackendCapacity capacityOf(std::string_view text, const Load& othersWaiting) {
-  BackendCapacity capacity{.abilities = abilities()};
-  std::map<std::string_view, HostClass> nodes;
-  std::map<std::string_view, BackendQueue> partitions;
-  for (std::string_view line : partsOf(text, "\n")) {
-    auto [node, partition, available, maxTime] = takeFields<4>(line, "|");
-    if (node.empty() || line.empty()) continue;
-    if (partition.ends_with('*')) {
-      partition.remove_suffix(1);
-      capacity.defaultQueue = partition;
-    }
-    // A node that only inactive partitions have is not part of the cluster for now.
-    const bool inactive = available.starts_with("inact");
-    if (!inactive || !nodes.contains(node))
-      nodes[node] = hostOf(node, inactive ? available : "up", line);
-    partitions[partition].maxRunTime = durationOf(maxTime);
-    partitions[partition].hosts.push_back(hostOf(node, available, line));
-  }
-  for (auto& [name, host] : nodes) capacity.hosts.push_back(std::move(host));
-  capacity.hosts = classesOf(std::move(capacity.hosts));
-  for (auto& [name, queue] : partitions) {
-    if (const auto waiting = othersWaiting.find(name); waiting != othersWaiting.end())
-      setAside(queue.hosts, waiting->second);
-    capacity.queues.push_back(
-        {std::string(name), classesOf(std::move(queue.hosts)), queue.maxRunTime});
-  }
-  if (nodes.empty()) capacity.problem = "sinfo: it lists no node";
-  return capacity;
-}
-
-TimesByPartition partitionTimesOf(std::string_view text) {
-  TimesByPartition times;
-  for (std::string_view line : linesOf(text)) {
-    const auto fields = takeFields<13>(line, "|");
-    std::string_view name = fields[1];
-    const Seconds longest = durationOf(fields[3]);
-    const Seconds usual = durationOf(fields.back());
-    // With a DefaultTime of 0, which sinfo prints in digits, Slurm takes no job that lacks a limit.
-    const PartitionTimes own{
-        longest, mentions(fields.back(), {":"}) && (usual < longest || longest == Seconds(0))};
-    if (name.ends_with('*')) {
-      name.remove_suffix(1);
-      times[""] = own;
-    }
-    if (!name.empty()) times[std::string(name)] = own;
-  }
-  return times;
+bool filtersInController(std::string_view version) {
+  constexpr std::uint32_t kFirstYear = 24;
+  takeField(version, " ");
+  return leadingNumber(version) >= kFirstYear;
 }
 
 bool blamesMaxWall(std::string_view words) { return mentions(words, {"MaxWallDurationPerJob"}); }

@@ -5,6 +5,7 @@
 
 #include "cluster_adapter/command_pool.h"
 #include "cluster_adapter/queueing/batch_system.h"
+#include "cluster_adapter/slurm/node_table.h"
 
 namespace ferry::slurm {
 
@@ -14,17 +15,19 @@ std::vector<std::string> retryingWords();
 // From sbatch.
 BackendStatus submissionOf(const CommandOutcome& outcome);
 
-// From `scontrol show federation`. Empty outside a federation.
+// From `scontrol show federation`. Empty outside a federation, and also if the controller did not
+// answer, which that command does not report.
 std::string federatedName(std::string_view text);
 
-// CPUs by partition.
-using Load = std::map<std::string, std::uint64_t, std::less<>>;
+// From `scancel --version`: whether `--ctld` has the controller apply scancel's filters.
+bool filtersInController(std::string_view version);
 
 struct Queue {
   std::vector<ListedJob> jobs;
   // Jobs from outside Ferry that wait only for free CPUs.
   Load othersWaiting;
   std::map<std::string, std::string> names;  // By id, of those whose name is not their tag.
+  std::map<std::string, Grant> grants;       // By tag, of the attempts that run.
 };
 
 // For squeue, with `mark` after each field.
@@ -33,19 +36,6 @@ std::string jobFormat(std::string_view mark);
 // `spoolDir` has that attempt's tag, since a user or a plugin can change a name at any time.
 std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
                              std::string_view spoolDir);
-
-// For `sinfo --Node`.
-std::string nodeFormat();
-BackendCapacity capacityOf(std::string_view text, const Load& othersWaiting);
-
-struct PartitionTimes {
-  Seconds longest{};  // MaxTime. 0: none.
-  bool hasShorterDefault = false;
-};
-// The time limits in sinfo's output, by partition. The default partition is also under the empty
-// name.
-using TimesByPartition = std::map<std::string, PartitionTimes, std::less<>>;
-TimesByPartition partitionTimesOf(std::string_view text);
 
 // Whether a refusal or a pending reason blames the MaxWall of a QOS or an association.
 bool blamesMaxWall(std::string_view words);

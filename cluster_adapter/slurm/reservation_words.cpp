@@ -12,8 +12,8 @@ namespace {
 
 std::string timeText(WallTime time) { return strftimeLocal("%Y-%m-%dT%H:%M:%S", time); }
 
-// Slurm pairs the counts with the nodes in the order of their names.
-void addHosts(const Booking& booking, CoreCount count, std::vector<std::string>& words) {
+// Slurm reserves whole cores, and pairs the counts with the nodes in the order of their names.
+void addHosts(const Booking& booking, const NodeTable& nodes, CoreCount count, std::vector<std::string>& words) {
   std::map<std::string, std::uint32_t, decltype(&isEarlierHost)> slots(isEarlierHost);
   for (const HostShare& share : booking.hosts) {
     for (std::string& name : expandHostList(share.names)) slots[std::move(name)] = share.tasks;
@@ -21,7 +21,8 @@ void addHosts(const Booking& booking, CoreCount count, std::vector<std::string>&
   std::vector<std::string> names;
   std::string counts;
   std::uint64_t total = 0;
-  for (const auto& [name, cores] : slots) {
+  for (const auto& [name, cpus] : slots) {
+    const std::uint32_t cores = (cpus + nodes.cpusPerCore(name) - 1) / nodes.cpusPerCore(name);
     total += cores;
     names.push_back(name);
     counts += fmt::format("{}{}", counts.empty() ? "" : ",", cores);
@@ -33,7 +34,7 @@ void addHosts(const Booking& booking, CoreCount count, std::vector<std::string>&
 
 }  // namespace
 
-std::vector<std::string> reservationWords(const Booking& booking, bool exists, WallTime now,
+std::vector<std::string> reservationWords(const Booking& booking, const NodeTable& nodes, bool exists, WallTime now,
                                           CoreCount count) {
   const std::string users = fmt::to_string(fmt::join(booking.users, ","));
   std::vector<std::string> words{"scontrol", exists ? "update" : "create",
@@ -50,7 +51,7 @@ std::vector<std::string> reservationWords(const Booking& booking, bool exists, W
     words.emplace_back(booking.open ? "Flags+=FLEX" : "Flags-=FLEX");
     return words;
   }
-  addHosts(booking, count, words);
+  addHosts(booking, nodes, count, words);
   words.push_back(fmt::format("Flags=IGNORE_JOBS{}{}{}", booking.open ? ",FLEX" : "",
                               booking.recurrence == Recurrence::Daily ? ",DAILY" : "",
                               booking.recurrence == Recurrence::Weekly ? ",WEEKLY" : ""));

@@ -8,6 +8,7 @@
 #include "schema/logic/abilities.h"
 #include "schema/logic/host_list.h"
 #include "schema/logic/requirement_text.h"
+#include "schema/bounds.h"
 
 namespace ferry::slurm {
 namespace {
@@ -159,7 +160,9 @@ class Options {
     excluded +=
         (excluded.empty() || demand_.excludedHosts.empty() ? "" : ",") + demand_.excludedHosts;
     if (!excluded.empty()) add("exclude", excluded);
-    if (!demand_.chosenHosts.empty()) add("nodelist", demand_.chosenHosts);
+    if (demand_.chosenHosts.empty()) return;
+    takeBackendOption("nodelist", "-w");
+    add("nodelist", demand_.chosenHosts);
   }
 
   const Demand& demand_;
@@ -202,6 +205,20 @@ std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& 
   words.insert(words.end(), {"--job-name=" + tag, "--parsable", "--no-requeue", "--ignore-pbs",
                              "--export=ALL", "--output=/dev/null"});
   return words;
+}
+
+void moveLongHostLists(std::vector<std::string>& words, std::string& script) {
+  constexpr std::size_t kLongBytes = 32 * bounds::kKiB;
+  const auto moves = [](const std::string& word) {
+    const bool isList = word.starts_with("--exclude=") || word.starts_with("--nodelist=");
+    // These characters, which no host name has, mean something of their own in a directive.
+    return isList && word.size() > kLongBytes &&
+           word.find_first_of(" \t\n\v\f\r\"'#\\") == std::string::npos;
+  };
+  for (const std::string& word : words) {
+    if (moves(word)) script.insert(script.find('\n') + 1, fmt::format("#SBATCH {}\n", word));
+  }
+  std::erase_if(words, moves);
 }
 
 }  // namespace ferry::slurm

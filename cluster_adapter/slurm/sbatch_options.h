@@ -18,4 +18,7 @@ std::string sitesOption(const Demand& demand, std::string_view name, std::string
 // option.
 std::vector<std::string> sbatchOptions(const Demand& demand, const std::string& tag);
 
+// Linux takes at most 128 KiB in one argument, so a long list of hosts becomes a directive.
+void moveLongHostLists(std::vector<std::string>& words, std::string& script);
+
 }  // namespace ferry::slurm

@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <utility>
+#include <algorithm>
 
 #include "cluster_adapter/adapters.h"
 #include "cluster_adapter/queueing/backend_variables.h"
-#include "cluster_adapter/queueing/host_classes.h"
 #include "cluster_adapter/queueing/queueing_adapter.h"
-#include "cluster_adapter/queueing/scheduler_call.h"
 #include "cluster_adapter/slurm/replies.h"
 #include "cluster_adapter/slurm/reservation_words.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
@@ -17,6 +15,7 @@
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/logic/job_paths.h"
+#include "schema/bounds.h"
 
 namespace ferry {
 namespace {
@@ -34,14 +33,9 @@ std::unique_ptr<Adapter> slurm::makeAdapter(AdapterParts parts) {
 }
 
 void Slurm::configure(const DriverSettings& settings) {
-  settings_ = settings;
-  settings_.spoolDir = std::filesystem::absolute(settings.spoolDir);
-  commands_.configure(settings);
-  federatedAs_.reset();
-}
-
-CommandCall Slurm::call(std::vector<std::string> words, const Account& account) const {
-  return schedulerCall(settings_, std::move(words), account, {"SLURM_CONF", "SLURM_CONF_SERVER"});
+  commands_.adopt(settings);
+  view_.doubt();
+  wakesRunners_.reset();
 }
 
 // Slurm would give a job with no limit its partition's DefaultTime, where Ferry promises no limit.
@@ -55,9 +49,7 @@ slurm::PartitionTimes Slurm::timesFor(const Demand& demand) const {
   if (names.empty()) names.emplace_back();
   slurm::PartitionTimes all;
   for (const std::string_view name : names) {
-    const auto found = times_.find(name);
-    if (found == times_.end()) continue;
-    const auto [longest, hasShorterDefault] = found->second;
+    const auto [longest, hasShorterDefault] = view_.nodes().timesOf(name);
     all.hasShorterDefault |= hasShorterDefault;
     if (longest > Seconds(0) && (all.longest == Seconds(0) || longest < all.longest))
       all.longest = longest;
@@ -74,16 +66,18 @@ void Slurm::send(const BackendJob& job, slurm::PartitionTimes times, Done done) 
   words.insert(words.begin(), "sbatch");
   // The working folder identifies the attempt, since unlike the job's name it cannot be changed
   // once the job has started.
-  words.push_back("--chdir=" + UserSpool::of(settings_.spoolDir, job.account.uid).attempt(job.key));
+  words.push_back("--chdir=" + UserSpool::of(commands_.settings().spoolDir, job.account.uid).attempt(job.key));
   if (times.hasShorterDefault) words.push_back("--time=" + timeLimitText(times.longest));
-  if (const std::string cluster = federatedAs_.value_or(""); !cluster.empty())
-    words.push_back("--clusters=" + cluster);
-  CommandCall sbatch = call(std::move(words), job.account);
+  if (!view_.federatedAs().empty()) words.push_back("--clusters=" + view_.federatedAs());
+  std::string script = runnerScript(commands_.settings(), job.folder);
+  slurm::moveLongHostLists(words, script);
+  CommandCall sbatch = commands_.call(std::move(words), job.account);
   copyGivenVariables(sbatch.environment);
   sbatch.environment.push_back(
       fmt::format("{}={}", kBackendRunLimitVariable, times.longest.count()));
   const auto answered = [this, job, times, done = std::move(done)](const CommandOutcome& outcome) {
     const BackendStatus status = slurm::submissionOf(outcome);
+    view_.noteId(status.backendId);
     if (times.hasShorterDefault && !status.backendId.empty())
       openEnded_[status.backendId] = {attemptName(job.key), job.account, times.longest};
     if (!times.hasShorterDefault || !slurm::blamesMaxWall(status.reason)) return done(status);
@@ -92,7 +86,7 @@ void Slurm::send(const BackendJob& job, slurm::PartitionTimes times, Done done) 
       send(job, {*wall, true}, done);
     });
   };
-  commands_.run(std::move(sbatch), runnerScript(settings_, job.folder), answered,
+  commands_.run(std::move(sbatch), std::move(script), answered,
                 slurm::retryingWords());
 }
 
@@ -101,7 +95,7 @@ void Slurm::send(const BackendJob& job, slurm::PartitionTimes times, Done done) 
 void Slurm::findMaxWall(const Account& account, Seconds limit,
                         std::function<void(std::optional<Seconds>)> found) {
   commands_.run(
-      call({"scontrol", "show", "assoc_mgr", "flags=assoc,qos", "users=" + account.name}, account),
+      commands_.call({"scontrol", "show", "assoc_mgr", "flags=assoc,qos", "users=" + account.name}, account),
       "", [limit, found = std::move(found)](const CommandOutcome& shown) {
         found(slurm::maxWallBelow(shown.out, limit));
       });
@@ -130,7 +124,7 @@ void Slurm::shortenOverlong(const std::vector<ListedJob>& jobs) {
 void Slurm::shorten(const std::string& id, const OpenEnded& job) {
   findMaxWall(job.account, job.asked, [this, id, job](std::optional<Seconds> wall) {
     if (!wall) return;
-    commands_.run(call({"scontrol", "update", "JobId=" + id, "TimeLimit=" + timeLimitText(*wall)},
+    commands_.run(commands_.call({"scontrol", "update", "JobId=" + id, "TimeLimit=" + timeLimitText(*wall)},
                        job.account),
                   "", [this, id, job, wall](const CommandOutcome& outcome) {
                     openEnded_[id] = {job.tag, job.account,
@@ -140,106 +134,110 @@ void Slurm::shorten(const std::string& id, const OpenEnded& job) {
 }
 
 void Slurm::poll(KnownJobs /*known*/, std::function<void(Poll)> done) {
-  if (federatedAs_) return listJobs(std::move(done));
-  commands_.run(call({"scontrol", "show", "federation"}), "",
-                [this, done = std::move(done)](const CommandOutcome& outcome) {
-                  if (!outcome.succeeded()) return done({.problem = outcome.complaint()});
-                  federatedAs_ = slurm::federatedName(outcome.out);
-                  listJobs(done);
-                });
+  view_.poll(shortening(std::move(done)));
 }
 
-// Job names can hold any byte, so the fields are set apart by a word that no user can know.
 void Slurm::listJobs(std::function<void(Poll)> done) {
-  const std::string mark = fmt::format("<{:016x}>", randomNumber());
-  CommandCall squeue = call({"squeue", "--all", "--local", "--noheader", "--states=all"});
-  squeue.environment.push_back("SQUEUE_FORMAT2=" + slurm::jobFormat(mark));
-  squeue.environment.emplace_back("SLURM_TIME_FORMAT=%s");
-  commands_.run(
-      std::move(squeue), "", [this, mark, done = std::move(done)](const CommandOutcome& listed) {
-        std::optional<slurm::Queue> queue =
-            listed.succeeded() ? slurm::queueOf(listed.out, mark, settings_.spoolDir)
-                               : std::nullopt;
-        if (!queue) {
-          return done({.problem = listed.succeeded() ? "squeue: its output is not understood"
-                                                     : listed.complaint()});
-        }
-        names_ = std::move(queue->names);
-        shortenOverlong(queue->jobs);
-        commands_.run(
-            call({"sinfo", "--all", "--local", "--Node", "--noheader",
-                  "--Format=" + slurm::nodeFormat()}),
-            "", [this, done, queue = std::move(*queue)](const CommandOutcome& nodes) mutable {
-              Poll found{.jobs = std::move(queue.jobs),
-                         .capacity = nodes.succeeded()
-                                         ? slurm::capacityOf(nodes.out, queue.othersWaiting)
-                                         : BackendCapacity{.problem = nodes.complaint()}};
-              if (nodes.succeeded()) times_ = slurm::partitionTimesOf(nodes.out);
-              markProfiles(found.capacity, settings_.profiles);
-              done(std::move(found));
-            });
-      });
+  view_.listJobs(shortening(std::move(done)));
 }
 
-// Slurm gives an id out again, so the name must match too.
-std::string Slurm::nameOption(const std::string& id, const std::string& tag) const {
-  const auto renamed = names_.find(id);
-  return "--name=" + (renamed == names_.end() ? tag : renamed->second);
+std::function<void(Poll)> Slurm::shortening(std::function<void(Poll)> done) {
+  return [this, done = std::move(done)](Poll found) {
+    if (found.problem.empty()) shortenOverlong(found.jobs);
+    done(std::move(found));
+  };
 }
 
-CommandCall Slurm::signal(const BackendJob& job, std::vector<std::string> how) const {
-  how.insert(how.begin(), "scancel");
-  how.insert(how.end(), {nameOption(job.backendId, attemptName(job.key)), job.backendId});
-  return call(std::move(how), job.account);
+// Slurm gives an id out again, so the tag must match too. scancel could compare a name, but would
+// load every job in the queue to do so.
+void Slurm::runIfStillThere(const std::string& id, const std::string& tag, CommandCall command,
+                            Done done) {
+  const Account account = command.account;
+  const auto run = [this, id, tag, command = std::move(command), done = std::move(done)](
+                       const slurm::Queue& queue, const std::string& problem) {
+    const bool there = std::ranges::any_of(
+        queue.jobs, [&](const ListedJob& row) { return row.backendId == id && row.tag == tag; });
+    if (!there) return done({.problem = problem});
+    commands_.run(command, "", reportProblemTo(done));
+  };
+  slurm::askQueue(commands_, "--jobs=" + id, account, run);
 }
 
 void Slurm::cancel(const BackendJob& job, Done done) {
-  commands_.run(signal(job, {}), "", reportProblemTo(std::move(done)));
+  runIfStillThere(job.backendId, attemptName(job.key),
+                  commands_.call({"scancel", job.backendId}, job.account), std::move(done));
 }
 
 // This runs as the gateway's own user, since Slurm lets only its operators raise a limit.
 void Slurm::extend(const BackendJob& job, Done done) {
-  commands_.run(call({"scontrol", "update", "JobId=" + job.backendId,
+  commands_.run(commands_.call({"scontrol", "update", "JobId=" + job.backendId,
                       "TimeLimit=" + timeLimitText(job.runLimit)}),
                 "", reportProblemTo(std::move(done)));
 }
 
 void Slurm::book(const Booking& booking, Adapter::Booked done) {
   commands_.run(
-      call({"scontrol", "--oneliner", "show", "reservation"}), "",
+      commands_.call({"scontrol", "--oneliner", "show", "reservation"}), "",
       [this, booking, done = std::move(done)](const CommandOutcome& shown) {
         if (!shown.succeeded()) return done(shown.complaint());
         const bool exists = mentions(shown.out, {fmt::format("ReservationName={} ", booking.name)});
         if (booking.cancels && !exists) return done("");
-        const auto answer = [done](const CommandOutcome& outcome) { done(outcome.problem()); };
         if (booking.cancels) {
-          return commands_.run(call({"scontrol", "delete", "ReservationName=" + booking.name}), "",
-                               answer);
+          return commands_.run(commands_.call({"scontrol", "delete", "ReservationName=" + booking.name}), "",
+                               [done](const CommandOutcome& outcome) { done(outcome.problem()); });
         }
-        const auto reserve = [this, booking, exists](slurm::CoreCount count) {
-          return call(slurm::reservationWords(booking, exists, wallNow(), count));
-        };
-        commands_.run(reserve(slurm::CoreCount::EachNode), "",
-                      [this, reserve, answer](const CommandOutcome& outcome) {
-                        if (!mentions(outcome.err, {"array for CoreCnt"})) return answer(outcome);
-                        commands_.run(reserve(slurm::CoreCount::Total), "", answer);
-                      });
+        if (!view_.nodes().empty()) return reserve(booking, exists, done);
+        view_.readNodes([this, booking, exists, done](const std::string& problem) {
+          problem.empty() ? reserve(booking, exists, done) : done(problem);
+        });
       });
 }
 
+void Slurm::reserve(const Booking& booking, bool exists, const Adapter::Booked& done,
+                    slurm::CoreCount count) {
+  constexpr std::size_t kArgumentKiB = 128;
+  std::vector<std::string> words =
+      slurm::reservationWords(booking, view_.nodes(), exists, wallNow(), count);
+  for (const std::string& word : words) {
+    if (word.size() < kArgumentKiB * bounds::kKiB) continue;
+    return done(fmt::format(
+        "scontrol takes at most {} KiB of {}; divide the reservation into smaller ones",
+        kArgumentKiB, word.substr(0, word.find('='))));
+  }
+  commands_.run(commands_.call(std::move(words)), "",
+                [this, booking, exists, done, count](const CommandOutcome& outcome) {
+                  if (count == slurm::CoreCount::Total ||
+                      !mentions(outcome.err, {"array for CoreCnt"}))
+                    return done(outcome.problem());
+                  reserve(booking, exists, done, slurm::CoreCount::Total);
+                });
+}
+
+// Before 24.05, scancel loads every job in the queue in order to send one signal, and it still may
+// in a federation. The runner is then left to find its request by itself.
 void Slurm::wake(const BackendJob& job) {
-  commands_.run(signal(job, {"--batch", "--signal=CONT", "--state=RUNNING"}), "",
-                [](const CommandOutcome&) {});
+  if (!wakesRunners_) {
+    return commands_.run(commands_.call({"scancel", "--version"}), "",
+                         [this, job](const CommandOutcome& outcome) {
+                           wakesRunners_ = slurm::filtersInController(outcome.out);
+                           wake(job);
+                         });
+  }
+  if (!*wakesRunners_ || !view_.federatedAs().empty() || job.backendId.empty()) return;
+  const std::string name = view_.nameOf(job.backendId, attemptName(job.key));
+  commands_.run(commands_.call({"scancel", "--ctld", "--batch", "--signal=CONT", "--state=RUNNING",
+                      "--name=" + name, job.backendId},
+                     job.account),
+                "", [](const CommandOutcome&) {});
 }
 
 // This runs as the job's user, since only they may look in their part of the spool.
 void Slurm::sweep(const ListedJob& job) {
-  CommandCall check =
-      call({"scancel", nameOption(job.backendId, job.tag), job.backendId}, *job.owner);
+  CommandCall check = commands_.call({"scancel", job.backendId}, *job.owner);
   check.words.insert(check.words.begin(),
                      {"/bin/sh", "-c", R"(cd "$1" && ! test -e "./$2" && shift 2 && exec "$@")",
-                      "sh", UserSpool::of(settings_.spoolDir, job.owner->uid).root, job.tag});
-  commands_.run(std::move(check), "", [](const CommandOutcome&) {});
+                      "sh", UserSpool::of(commands_.settings().spoolDir, job.owner->uid).root, job.tag});
+  runIfStillThere(job.backendId, job.tag, std::move(check), [](const BackendStatus&) {});
 }
 
 }  // namespace ferry

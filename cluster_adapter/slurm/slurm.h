@@ -1,13 +1,13 @@
 // Slurm, through its commands. docs/admin/slurm.md lists them.
 #pragma once
 
-#include "cluster_adapter/command_pool.h"
 #include "cluster_adapter/queueing/batch_system.h"
-#include "cluster_adapter/slurm/replies.h"
+#include "cluster_adapter/slurm/cluster_view.h"
+#include "cluster_adapter/slurm/reservation_words.h"
 
 namespace ferry {
 
-class Slurm : public BatchSystem {
+class Slurm : public BatchSystem, private SparingPolls {
  public:
   explicit Slurm(EventLoop& loop) : commands_(loop) {}
 
@@ -22,6 +22,7 @@ class Slurm : public BatchSystem {
   // Slurm gives the forgotten jobs' ids out again, while their nodes still try every 15 s to report
   // their ends. A new job with such an id would be ended by that report, or drain its node.
   [[nodiscard]] Millis restAfterLoss() const override { return Seconds(20); }
+  SparingPolls* sparingPolls() override { return this; }
 
  private:
   // A job with no run limit, for which the gateway has asked for the longest time.
@@ -32,23 +33,26 @@ class Slurm : public BatchSystem {
     bool listed = false;
   };
 
-  [[nodiscard]] CommandCall call(std::vector<std::string> words, const Account& account = {}) const;
-  [[nodiscard]] CommandCall signal(const BackendJob& job, std::vector<std::string> how) const;
-  [[nodiscard]] std::string nameOption(const std::string& id, const std::string& tag) const;
+  void listJobs(std::function<void(Poll)> done) override;
+  bool release(const std::string& tag) override { return view_.release(tag); }
+  [[nodiscard]] BackendCapacity capacity() const override { return view_.capacity(); }
+
   [[nodiscard]] slurm::PartitionTimes timesFor(const Demand& demand) const;
   void send(const BackendJob& job, slurm::PartitionTimes times, Done done);
   void findMaxWall(const Account& account, Seconds limit,
                    std::function<void(std::optional<Seconds>)> found);
   void shortenOverlong(const std::vector<ListedJob>& jobs);
   void shorten(const std::string& id, const OpenEnded& job);
-  void listJobs(std::function<void(Poll)> done);
+  // Returns `done`, with a call of shortenOverlong() before it.
+  std::function<void(Poll)> shortening(std::function<void(Poll)> done);
+  void runIfStillThere(const std::string& id, const std::string& tag, CommandCall command,
+                       Done done);
+  void reserve(const Booking& booking, bool exists, const Adapter::Booked& done,
+               slurm::CoreCount count = slurm::CoreCount::EachNode);
 
-  CommandPool commands_;
-  DriverSettings settings_;
-  // This cluster's name if it is in a Slurm federation, else empty. None: not yet known.
-  std::optional<std::string> federatedAs_;
-  std::map<std::string, std::string> names_;  // As Queue::names, from the latest poll.
-  slurm::TimesByPartition times_;
+  slurm::Commands commands_;
+  slurm::ClusterView view_{commands_};
+  std::optional<bool> wakesRunners_;  // None: Slurm's version is not yet known.
   std::map<std::string, OpenEnded> openEnded_;  // By id, while they are pending.
 };
 

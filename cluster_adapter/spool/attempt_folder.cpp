@@ -151,6 +151,17 @@ void requireRoomToStart(const std::string& spool, const Assignment& assignment) 
   }
 }
 
+// Only a gateway with a scheduler makes the folder of news. If this fails, its next poll finds the
+// change.
+void announceChange(const std::string& attempt) {
+  const std::string news = pathIn(parentOf(parentOf(attempt)), kNewsFolder);
+  const Fd folder(::open(news.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (!folder) return;
+  const std::string name =
+      fmt::format("{}{}{:x}", attempt.substr(attempt.rfind('/') + 1), kNewsMark, randomNumber());
+  std::ignore = ::symlinkat("changed", folder.get(), name.c_str());
+}
+
 }  // namespace
 
 std::string outputPath(const std::string& folder, Part part) {
@@ -279,6 +290,7 @@ RunRequest AttemptFolder::request() const {
 
 void AttemptFolder::writeStatus(const RunStatus& status) const {
   replaceVersioned(file(kStatusFile), encodeBounded(status), Sync::No);
+  announceChange(path());
 }
 
 void AttemptFolder::writeEnded(const RunStatus& status) const try {
@@ -301,6 +313,7 @@ void AttemptFolder::writeResult(const RunStatus& status) const {
         std::ranges::none_of(std::array{kScriptFile, kHostsFile, kManifestFile}, takesResult))
       throw;
   }
+  announceChange(path());
 }
 
 }  // namespace ferry

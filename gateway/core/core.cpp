@@ -355,10 +355,11 @@ void Core::broken(const std::string& peer, const ClusterProblem& problem) {
 void Core::setCapacity(BackendCapacity capacity) {
   Parts& parts = *parts_;
   LocalCapacity& local = parts.tables.capacity.local;
-  if (!parts.executor.attempts.noteBackendFigures() && capacity == local.backend()) return;
+  const bool hasNewJobs = !capacity.estimated && parts.executor.attempts.noteBackendFigures();
+  if (!hasNewJobs && capacity == local.backend()) return;
   if (capacity.problem.empty() != local.backend().problem.empty()) {
     capacity.problem.empty() ? parts.turn.inform("the back end answers")
-                             : parts.turn.warn("the back end does not answer: " + capacity.problem);
+                             : parts.turn.warn(capacity.tooLarge ? capacity.problem : "the back end does not answer: " + capacity.problem);
   }
   const bool shrank = totalsOf(capacity.hosts).slots < local.wholePool().describedTotals().slots;
   local.update(std::move(capacity), parts.context.cluster());

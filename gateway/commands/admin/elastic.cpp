@@ -94,7 +94,7 @@ void wakeMinimum(const Config& config) {
   };
   if (list(workersOf(rules, &Profile::ceiling)).empty())
     throw std::runtime_error(
-        "Slurm shows no worker; slurm.conf must include the file, and have cloud in PrivateData");
+        "Slurm shows no worker; slurm.conf must include the file, and before Slurm 23.02 have cloud in PrivateData");
   const std::string least = workersOf(rules, &Profile::least);
   const std::vector<std::string> words = syntax::splitWords(least.empty() ? "" : list(least));
   std::vector<std::string> poweredDown;
@@ -115,7 +115,7 @@ std::string slurmLines(const ElasticRules& rules) {
     throw std::runtime_error(
         "ferry.conf needs an Elastic section with START_PROGRAM and STOP_PROGRAM");
   std::string text = fmt::format(
-      "{} from ferry.conf. slurm.conf must have cloud in PrivateData.\n"
+      "{} from ferry.conf. Before Slurm 23.02, PrivateData must have cloud.\n"
       "ResumeProgram={}\nSuspendProgram={}\nResumeFailProgram={}\n",
       kOwnFileMark, rules.startProgram, rules.stopProgram, rules.stopProgram);
   if (const std::string kept = workersOf(rules, &Profile::least); !kept.empty())

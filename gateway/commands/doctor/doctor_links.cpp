@@ -94,6 +94,10 @@ Findings checkGateway(const Overview& overview, std::string_view ownRelease) {
   }
   if (own.fault == ClusterFault::DiskLow) {
     findings.push_back(fault(own.problem, "free some space there; until then no job is taken"));
+  } else if (own.fault == ClusterFault::BackendTooLarge) {
+    findings.push_back(fault(own.problem,
+                             "remove the partitions or nodes that are not in use, or divide the "
+                             "cluster; until then no job is handed to it"));
   } else if (!own.problem.empty()) {
     findings.push_back(fault(fmt::format("At {}, {}", own.name, own.problem), kMendBackend));
   }

@@ -237,9 +237,10 @@ std::string hostSizeDetails(std::span<const ListedHost> hosts) {
   Cells paragraphs;
   for (const ListedHost& host : hosts) {
     const HostClass& has = *host.figures;
+    std::string models = has.gpuModel;
+    for (const GpuGroup& group : has.mixedGpus) models += (models.empty() ? "" : ",") + group.model;
     Cells cells = sizeCells(has);
-    append(cells,
-           Cells{sizeIfKnown(has.tmpBytes), to_string(has.gpus), orDash(has.gpuModel), "Yes"});
+    append(cells, Cells{sizeIfKnown(has.tmpBytes), to_string(has.gpus), orDash(models), "Yes"});
     paragraphs.push_back(fmt::format("HOST_NAME:  {}\n{}\nRESOURCES: {}\n",
                                      printable(shownName(host)), table.fitted({&cells, 1}),
                                      printable(resourcesText(host))));

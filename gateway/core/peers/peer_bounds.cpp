@@ -32,6 +32,8 @@ void clip(std::vector<HostClass>& classes) {
     room -= alike.hosts;
     alike.names = splitHostList(alike.names, alike.hosts).first;
     clip({&alike.type, &alike.model, &alike.gpuModel, &alike.profile});
+    alike.mixedGpus.resize(std::min(alike.mixedGpus.size(), bounds::kListEntries));
+    for (GpuGroup& group : alike.mixedGpus) clip({&group.model});
   }
   std::erase_if(classes, [](const HostClass& alike) { return alike.hosts == 0; });
 }

@@ -27,6 +27,11 @@ ClusterProblem backendProblem(const std::string& words) {
   return {ClusterFault::BackendDown, "its scheduler does not answer: " + words};
 }
 
+ClusterProblem backendProblem(const BackendCapacity& own) {
+  if (own.tooLarge) return {ClusterFault::BackendTooLarge, own.problem};
+  return backendProblem(own.problem);
+}
+
 ClusterProblem problemOf(const Channel& channel, const Summary& summary) {
   if (!channel.up()) return channel.problem();
   if (!channel.settled())
@@ -108,7 +113,7 @@ HostList describeHosts(const Context& context, const SchedulingTables& tables) {
   const LocalCapacity& local = tables.capacity.local;
   const std::span<const HostClass> own = local.allHosts(context.config()).classes;
   HostList list{{{context.cluster(),
-                  backendProblem(local.backend().problem).words,
+                  backendProblem(local.backend()).words,
                   {own.begin(), own.end()}}}};
   if (context.rules().drained) closeHosts(list.clusters.front().hosts);
   for (const auto& [name, config] : context.config().peers) {
@@ -282,7 +287,7 @@ ClusterList describeClusters(const Context& context, const SchedulingTables& tab
   own.freeSlots -= std::min(own.freeSlots, tables.capacity.local.reservedSlots(context.config()));
   const std::string& disk = context.rules().diskProblem;
   const ClusterProblem problem = disk.empty()
-                                     ? backendProblem(tables.capacity.local.backend().problem)
+                                     ? backendProblem(tables.capacity.local.backend())
                                      : ClusterProblem{ClusterFault::DiskLow, disk};
   own.fault = problem.fault;
   own.problem = problem.words;

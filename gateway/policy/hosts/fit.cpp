@@ -8,6 +8,7 @@
 #include "gateway/policy/hosts/spread.h"
 #include "schema/logic/host_list.h"
 #include "schema/logic/requirement_text.h"
+#include "schema/logic/gpu_models.h"
 
 namespace ferry {
 namespace {
@@ -174,12 +175,12 @@ class HostFilter {
              needed <= (now ? free : all);
     };
     const std::string& model = jobClass_.requirement.gpu.model;
+    const GpuGroup gpus =
+        gpusOfModel(kind, hosts_.traits.partlyKnown ? "" : std::string_view(model));
     return within(Shortage::Memory, need.memoryBytes, kind.freeMemoryBytes, kind.memoryBytes) &&
-           within(Shortage::Gpus, need.gpus, kind.freeGpus, kind.gpus) &&
+           within(Shortage::Gpus, need.gpus, gpus.freeGpus, gpus.gpus) &&
            within(Shortage::IdleHost, jobClass_.requirement.exclusive ? kind.slots : 0,
                   kind.freeSlots, kind.slots) &&
-           (last_ < Shortage::Gpus || model.empty() || model == kind.gpuModel ||
-            hosts_.traits.partlyKnown) &&
            within(Shortage::Space, need.tmpBytes, kind.tmpBytes, kind.tmpBytes) &&
            within(Shortage::Space, need.swapBytes, kind.swapBytes, kind.swapBytes);
   }
@@ -332,7 +333,7 @@ void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobC
         std::min(usageOn(jobClass, "mem", range.tasks), used.freeMemoryBytes);
     used.freeSlots = jobClass.requirement.exclusive ? 0 : less(used.freeSlots, times * range.tasks);
     used.freeMemoryBytes = less(used.freeMemoryBytes, times * memory);
-    used.freeGpus = less(used.freeGpus, times * gpusOn(jobClass, range.tasks));
+    takeGpus(used, jobClass.requirement.gpu.model, times * gpusOn(jobClass, range.tasks));
     if (rest.hosts > 0) parts.push_back(std::move(rest));
     classes[range.kind] = std::move(parts.front());
     classes.insert(classes.begin() + static_cast<std::ptrdiff_t>(range.kind + 1),

@@ -103,6 +103,7 @@ std::size_t encodedBytesOf(const HostClass& alike) {
   std::size_t bytes = kFixedBytes + alike.names.size() + alike.type.size() + alike.model.size() +
                       alike.gpuModel.size() + alike.profile.size();
   for (const std::string& feature : alike.features) bytes += kBytesPerText + feature.size();
+  for (const GpuGroup& group : alike.mixedGpus) bytes += 2 * kBytesPerText + group.model.size();
   return bytes;
 }
 

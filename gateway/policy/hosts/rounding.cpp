@@ -10,6 +10,7 @@
 
 #include "schema/bounds.h"
 #include "schema/logic/digest.h"
+#include <ranges>
 
 namespace ferry {
 namespace {
@@ -19,7 +20,7 @@ struct FreeFigures {
   std::uint32_t mebibytes = 0;
   std::uint16_t gpus = 0;
   bool idle = false;
-  std::string_view gpuModel;
+  std::string gpuModel;
   std::uint32_t hosts = 0;
 
   auto operator<=>(const FreeFigures&) const = default;
@@ -29,7 +30,7 @@ struct FreeFigures {
            (idle || !other.idle) && (other.gpuModel.empty() || gpuModel == other.gpuModel);
   }
   [[nodiscard]] FreeHosts entry() const {
-    return {hosts, slots, mebibytes, gpus, idle, std::string(gpuModel)};
+    return {hosts, slots, mebibytes, gpus, idle, gpuModel};
   }
 };
 
@@ -38,6 +39,15 @@ template <class Number>
 Number freeAmount(std::uint64_t free, std::uint64_t all, HostTraits traits) {
   constexpr std::uint64_t kMost = std::numeric_limits<Number>::max();
   return static_cast<Number>(all == 0 && traits.partlyKnown ? kMost : std::min(free, kMost));
+}
+
+// See FreeHosts::gpuModel.
+std::string freeModelsOf(const HostClass& alike) {
+  std::string models = alike.gpuModel;
+  for (const GpuGroup& group : alike.mixedGpus) {
+    if (group.freeGpus > 0) models += (models.empty() ? "" : ",") + group.model;
+  }
+  return models;
 }
 
 std::vector<FreeFigures> freeFiguresOf(const Hosts& hosts) {
@@ -49,7 +59,7 @@ std::vector<FreeFigures> freeFiguresOf(const Hosts& hosts) {
     const auto gpus = freeAmount<std::uint16_t>(alike.freeGpus, alike.gpus, hosts.traits);
     all.push_back({alike.freeSlots,
                    freeAmount<std::uint32_t>(bytes / bounds::kMiB, alike.memoryBytes, hosts.traits),
-                   gpus, idle, gpus == 0 ? "" : std::string_view(alike.gpuModel), alike.hosts});
+                   gpus, idle, gpus == 0 ? "" : freeModelsOf(alike), alike.hosts});
   }
   return all;
 }
@@ -181,6 +191,9 @@ std::vector<HostClass> toClasses(std::span<const FreeHosts> free) {
                        .gpus = some.gpus + 1U,
                        .freeGpus = some.gpus,
                        .gpuModel = some.gpuModel});
+    if (some.gpuModel.find(',') == std::string::npos) continue;
+    for (const auto model : std::views::split(some.gpuModel, ','))
+      classes.back().mixedGpus.push_back({{model.begin(), model.end()}, some.gpus + 1U, some.gpus});
   }
   return classes;
 }
@@ -192,6 +205,7 @@ std::uint64_t digestOfSizes(std::span<const HostClass> classes) {
     digest.add(alike.slots, alike.memoryBytes, alike.gpus, alike.tmpBytes, alike.swapBytes);
     digest.add(alike.type, alike.model, alike.gpuModel);
     for (const std::string& feature : alike.features) digest.add(feature);
+    for (const GpuGroup& group : alike.mixedGpus) digest.add(group.model, group.gpus);
     sum += alike.hosts * digest.value();
   }
   return sum;
