@@ -64,6 +64,23 @@ TEST_F(SlurmPolicies, PartsOfNodesCanBeReservedEveryDay) {
   awaitThat("it is taken back", [&] { return occurrences(west.output("brsvs"), "nobody") == 0; });
 }
 
+TEST_F(SlurmPolicies, ANodeOffersNoneOfItsOwnShareAndIsReservedByCpusNotCores) {
+  const ReservedPort port;
+  slurmOptions = {.nodes = 1,
+                  .extraConf = fmt::format(
+                      "NodeName=t1 NodeAddr=127.0.0.1 Port={} Sockets=1 CoresPerSocket=4 "
+                      "ThreadsPerCore=2 CoreSpecCount=1 RealMemory=4096 MemSpecLimit=1024\n"
+                      "PartitionName=threads Nodes=t1 Default=YES",
+                      port.number())};
+  start();
+  slurm->output(SlurmSandbox::script() + " start-nodes \"$(dirname \"$SLURM_CONF\")\" t1");
+  ann.awaitOutput("bhosts -w | awk '$1 == \"t1@west\" { print $2, $4 }'", "ok 6\n");
+  expectRefused(ann.run("bsub -q away -R 'rusage[mem=3073]' true"), "no host has more than 3 GB");
+  ann.output("bsub -K -q away -n 6 -R 'rusage[mem=3072/host]' true");
+  atWest("brsvadd -u ann -n 2 -m t1" + now);
+  EXPECT_THAT(slurm->output("scontrol -o show reservation"), HasSubstr(" TRES=cpu=2 "));
+}
+
 TEST_F(SlurmPolicies, SlurmsTimeLimitFollowsAnExtensionAndItsEstimateIsThePlan) {
   west.write("lsb.params", section("Parameters", {"ALLOCATION_PLANNER = Y"}));
   west.write("lsb.queues",
@@ -93,7 +110,6 @@ class Elastic : public SlurmPolicies {
                                                   "IDLE_TIME = 10", "STOP_TIME = 2s",
                                                   "BOOT_TIMEOUT = " + bootTimeout}) +
                                   profile("small", 1, 2, 0) + profile("big", 0, 4, 3));
-    set(west, "Gateway", "BACKEND_POLL", "1");
     west.write("lsb.queues",
                queueSection("normal", {"RCVJOBS_FROM = east", "BACKEND_QUEUE = elastic"}));
     EXPECT_THAT(west.output(apply), HasSubstr("restart slurmctld"));

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "platform/reserved_port.h"
 #include "tests/system/support/slurm_federation.h"
 
 namespace ferry::test {
@@ -10,8 +11,6 @@ namespace {
 
 class AtSlurmSite : public SlurmFederation {
  protected:
-  AtSlurmSite() { set(west, "Gateway", "BACKEND_POLL", "1"); }
-
   std::string printed(const std::string& options, const std::string& line) {
     ann.output(fmt::format("rm -f printed; bsub -K -q away {} {}", options,
                            shellWord(fmt::format("({}) > printed", line))));
@@ -172,6 +171,106 @@ TEST_F(AtSlurmSite, WhatATaskPrologSetsReachesTheJobAndItsTasks) {
 TEST_F(AtSlurmSite, TheSubmitDirIsTheUsers) {
   start();
   EXPECT_EQ(printed("", "echo $SLURM_SUBMIT_DIR"), ann.line("pwd"));
+}
+
+TEST_F(AtSlurmSite, AFederationIsFoundThoughTheControllerWasDownAtFirst) {
+  const std::string up = shellWord(ann.path("up"));
+  // With its controller down, `scontrol show federation` prints nothing, and succeeds.
+  intercept(fmt::format(R"(case "$command $*" in
+      *federation) ! test -e {0} || echo 'Self: sandbox:127.0.0.1:1 ID:1'; exit 0;;
+      sbatch*--clusters=sandbox) set -- $(echo "$@" | sed s/--clusters=/--wckey=/) --comment=kept;;
+    esac
+    test -e {0} || exit 1)",
+                        up));
+  start();
+  ann.awaitOutput("ferry status", HasSubstr("its scheduler does not answer"));
+  ann.output("touch up");
+  ann.awaitOutput("bhosts -w | grep -c '@west *ok'", "3\n");
+  EXPECT_EQ(granted("", "%k"), "kept");
+}
+
+TEST_F(AtSlurmSite, TheDoctorNamesTheBoundThatSlurmIsPast) {
+  intercept(R"(case "$*" in *'show partition') seq -f PartitionName=p%g 1001; exit;; esac)");
+  start();
+  const std::string bound = "Slurm has more than 1000 partitions";
+  EXPECT_THAT(west.run("ferry doctor").out, AllOf(HasSubstr(bound), HasSubstr("divide the cluster"),
+                                                  Not(HasSubstr("does not answer"))));
+  EXPECT_THAT(east.run("ferry doctor").out,
+              AllOf(HasSubstr(bound), HasSubstr("`ferry doctor` there")));
+}
+
+TEST_F(AtSlurmSite, ASelectMayLeaveOutThousandsOfNodesWithIrregularNames) {
+  const ReservedPort unused;
+  std::string nodes;
+  for (std::uint32_t i = 0; i < 2500; ++i) {
+    nodes += fmt::format(
+        "NodeName=a-node-with-a-very-long-name-in-the-second-hall-{:08x}-ib NodeAddr=127.0.0.1 "
+        "Port={} State=CLOUD\n",
+        i * 2'654'435'761U, unused.number());
+  }
+  const std::string file = machine.dir() / "nodes.conf";
+  writeFile(file, nodes + "PartitionName=all Nodes=ALL\n");
+  std::filesystem::permissions(file, static_cast<std::filesystem::perms>(0644));
+  slurmOptions.extraConf = "PrivateData=cloud\nInclude " + file;
+  start();
+  EXPECT_EQ(
+      printed("-R 'select[!Mem16 && maxmem > 1000]'",
+              "echo $SLURMD_NODENAME $(squeue -h -j $SLURM_JOB_ID -o %x | grep -o hall- | wc -l)"),
+      "s2 2500");
+}
+
+// The counts are the controller's own, and no poll falls due during these tests.
+class SparingSlurm : public AtSlurmSite {
+ protected:
+  SparingSlurm() { set(west, "Gateway", "BACKEND_POLL", "3600"); }
+
+  // The requests so far for all jobs, all nodes or all partitions.
+  std::string wholeQueries() {
+    return slurm->output(
+        "sdiag | grep -E 'REQUEST_(JOB|NODE|PARTITION)_INFO ' | grep -o '.*count:[0-9]*' | sort");
+  }
+};
+
+TEST_F(SparingSlurm, JobsStartEndAndAreKilledWithoutAQueryOfTheWholeCluster) {
+  start();
+  const std::string before = wholeQueries();
+  ASSERT_THAT(before, HasSubstr("REQUEST_JOB_INFO"));
+  ann.output("bsub -K -q away true");
+  const GatedJob running = ann.startGated("west", "-q away -n 12");
+  const std::string pending = ann.submit("bsub -q away true");
+  awaitListed("squeue -h -t all -j 3 -o %T 2>&1; :", "PENDING\n");
+  ann.output("bkill " + pending);
+  awaitListed("squeue -h -t all -j 3 -o %T", "CANCELLED\n");
+  ann.output("bkill " + running.id);
+  ann.await(running.id, "EXIT west");
+  EXPECT_EQ(wholeQueries(), before);
+}
+
+TEST_F(SparingSlurm, TheSlotsOfAJobThatHasEndedAreFreeBeforeTheNextPoll) {
+  start();
+  const GatedJob job = ann.startGated("west", "-q away -n 12");
+  const std::string first = wholeQueries();
+  reconfigure(west);
+  awaitThat("a poll sees the job", [&] { return wholeQueries() != first; });
+  ann.awaitOutput("bhosts -w | grep -c '@west *closed'", "3\n");
+  job.release();
+  ann.awaitOutput("bhosts -w | awk '/@west/ { print $2, $5 }' | uniq", "ok 0\n");
+}
+
+TEST_F(SparingSlurm, AJobThatHasTakenOverAnIdIsNotCancelled) {
+  // The job that Ferry is told of is somebody's own, as after Slurm has given an id out again.
+  intercept(fmt::format(R"(case "$command $*" in
+      sbatch*) exec /usr/bin/sbatch --parsable --hold -D / -o /dev/null --wrap true;;
+      *--jobs=*) /usr/bin/squeue "$@"; touch {}; exit;;
+    esac)",
+                        shellWord(ann.path("asked"))));
+  start();
+  const std::string id = ann.submit("bsub -q away true");
+  awaitListed("squeue -h -o %T", "PENDING\n");
+  ann.output("bkill " + id);
+  ann.awaitOutput("ls", HasSubstr("asked"));
+  ann.submit("bsub -q away true");
+  awaitListed("squeue -h -o %T", "PENDING\nPENDING\n");
 }
 
 class WithSlurmFull : public AtSlurmSite {

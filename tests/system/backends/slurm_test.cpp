@@ -211,7 +211,6 @@ TEST_F(OnSlurm, AJobThatSlurmCancelsOrRefusesSaysSo) {
 }
 
 TEST_F(OnSlurm, AJobThatSlurmHasSuspendedCanBeKilled) {
-  set(west, "Gateway", "BACKEND_POLL", "1");
   start();
   const std::string id = ann.submit("bsub -q away 'echo $PPID > runner; sleep 600'");
   const std::string runnersState = "test -s runner && cut -d ' ' -f 3 /proc/$(cat runner)/stat";
@@ -224,7 +223,6 @@ TEST_F(OnSlurm, AJobThatSlurmHasSuspendedCanBeKilled) {
 }
 
 TEST_F(OnSlurm, OnlyItsOwnJobsWhoseAttemptIsOverAreSweptFromSlurm) {
-  set(west, "Gateway", "BACKEND_POLL", "1");
   start();
   const GatedJob real = ann.startGated("west", "-q away");
   const auto leave = [&](const std::string& name, const std::string& folder) {
@@ -274,7 +272,6 @@ TEST_F(OnSlurm, AJobThatSlurmTakesForRunningAfterAnOutageButNeverStartedIsPlaced
                   shellWord(ann.path("once")), shellWord(ann.line("command -v ferry-runner"))));
   west.output("chmod 755 " + shellWord(runner));
   set(west, "Gateway", "RUNNER", runner);
-  set(west, "Gateway", "BACKEND_POLL", "1");
   start();
   const GatedJob job = ann.submitGated("-q away");
   ann.awaitOutput("ls", HasSubstr("once"));

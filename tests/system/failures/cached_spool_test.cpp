@@ -18,7 +18,8 @@ class CachedSpool : public RootSlurmFederation {
     const std::string ofNodes = machine.dir() / "node-spool";
     atGateway.emplace(machine.dir() / "served", spool);
     atNodes.emplace(machine.dir() / "served", ofNodes);
-    set(west, "Gateway", "BACKEND_POLL", "1");
+    // No poll falls due, so the gateway must learn of starts and ends from the spool alone.
+    set(west, "Gateway", "BACKEND_POLL", "3600");
     slurmOptions.nodes = 1;
     slurmOptions.nodePrefix = SlurmSandbox::withMounts(
         fmt::format("mount --bind {} {}", shellWord(ofNodes), shellWord(spool)));

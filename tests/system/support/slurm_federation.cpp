@@ -7,6 +7,7 @@ namespace ferry::test {
 SlurmFederation::SlurmFederation() {
   set(west, "Gateway", "ADAPTER", "slurm");
   set(west, "Gateway", "SLOTS", "");
+  set(west, "Gateway", "BACKEND_POLL", "1");
   west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east", "EXCLUSIVE = Y"}));
   configureQueues({"EXCLUSIVE = Y"});
 }

@@ -3,7 +3,6 @@
 
 #include "cluster_adapter/lsf/reservation_words.h"
 #include "cluster_adapter/queueing/host_classes.h"
-#include "cluster_adapter/slurm/replies.h"
 #include "cluster_adapter/slurm/reservation_words.h"
 
 namespace ferry {
@@ -27,7 +26,7 @@ Booking booking() {
 }
 
 TEST(BookingWords, ForSlurmPairEachNodeWithItsCores) {
-  EXPECT_THAT(slurm::reservationWords(booking(), false, monday(7)),
+  EXPECT_THAT(slurm::reservationWords(booking(), {}, false, monday(7)),
               ElementsAre("scontrol", "create", "ReservationName=r", "Users=ann,bob",
                           "StartTime=2027-03-01T08:00:00", "EndTime=2027-03-01T09:30:00",
                           "Nodes=n[2-3,10]", "CoreCnt=4,4,1", "Flags=IGNORE_JOBS"));
@@ -46,20 +45,6 @@ TEST(BookingWords, ForLsfFollowBrsvaddAndBrsvmod) {
   EXPECT_THAT(lsf::reservationWords(wanted, false, monday(7)),
               ElementsAre("brsvadd", "-o", "-t", "1:8:0-1:9:30", "-s", "-N", "r", "-n", "9", "-m",
                           "n10 n2 n3"));
-}
-
-TEST(Workers, AreAsleepBootingOrDownAsSlurmSays) {
-  const auto stateOf = [](const std::string& flags) {
-    return slurm::capacityOf(
-               "n1|p|up|infinite|" + flags + "|0/2/0/2|100|0|0|small|(null)|(null)|\n", {})
-        .hosts.at(0)
-        .state;
-  };
-  EXPECT_EQ(stateOf("idle+cloud+powered_down"), HostState::Asleep);
-  EXPECT_EQ(stateOf("mixed+cloud+powered_down"), HostState::Booting);
-  EXPECT_EQ(stateOf("allocated+cloud+not_responding+powering_up"), HostState::Booting);
-  EXPECT_EQ(stateOf("down+cloud+powered_down"), HostState::Unavailable);
-  EXPECT_EQ(stateOf("idle+cloud"), HostState::Open);
 }
 
 TEST(Workers, ThatLsfDoesNotListYetAreTheRestOfTheirProfile) {

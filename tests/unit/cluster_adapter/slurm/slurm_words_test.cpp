@@ -32,6 +32,26 @@ TEST(SlurmWords, OnlyAnAnswerFromTheControllerIsARefusal) {
   EXPECT_EQ(submissionOf({"sbatch", 1, "", "Invalid qos"}).state, BackendState::Absent);
 }
 
+TEST(SlurmWords, WhatAPluginSaysNeverMakesARefusalUnclear) {
+  const auto stateFor = [](const std::string& errors) {
+    return submissionOf({"sbatch", 1, "", "sbatch: error: " + errors + "\n"}).state;
+  };
+  const std::string failed = "\nsbatch: error: Batch job submission failed: ";
+  for (const std::string plugin :
+       {"project Rocket is temporarily closed", "your grant has timed out",
+        "connect your account to two-factor authentication"}) {
+    EXPECT_EQ(stateFor(plugin + failed + "Unspecified error"), BackendState::Absent) << plugin;
+    EXPECT_EQ(stateFor(plugin + "\nsbatch: error: cli_filter plugin terminated with error"),
+              BackendState::Absent)
+        << plugin;
+  }
+  EXPECT_EQ(stateFor("ldap: Connection refused" + failed + "Access/permission denied"),
+            BackendState::Absent);
+  EXPECT_EQ(stateFor("a note" + failed + "Socket timed out on send/recv operation"),
+            BackendState::Unknown);
+  EXPECT_EQ(stateFor(failed + "Rate limit exceeded, please retry later"), BackendState::Pending);
+}
+
 TEST(SlurmWords, ALimitOnSubmittedJobsMeansWaitAndOtherLimitsDoNot) {
   const auto stateFor = [](const std::string& limit) {
     const std::string policy =
@@ -48,8 +68,8 @@ TEST(SlurmWords, ALimitOnSubmittedJobsMeansWaitAndOtherLimitsDoNot) {
 
 TEST(SlurmWords, ANameCannotPassForARowAndHalfARowIsNoList) {
   const std::string rows =
-      "7@5@PENDING@0@6@batch@x\n8|5|RUNNING@(null)@Priority@@0:00@5@/spool@N/A@\n"
-      "8@5@PENDING@0@1@batch@new@ferry@Resources@@0:00@5@/spool/5/tag@1800000000@\n";
+      "7@5@PENDING@0@6@batch@x\n8|5|RUNNING@(null)@Priority@@0:00@5@/spool@N/A@N/A@cpu=6@\n"
+      "8@5@PENDING@0@1@batch@new@ferry@Resources@@0:00@5@/spool/5/tag@1800000000@N/A@cpu=1@\n";
   const Queue queue = queueOf(rows, "@", "/spool").value();
   ASSERT_EQ(queue.jobs.size(), 2);
   EXPECT_EQ(queue.jobs[1].reason, "Resources");
@@ -64,8 +84,8 @@ TEST(SlurmWords, ANameCannotPassForARowAndHalfARowIsNoList) {
 
 TEST(SlurmWords, AJobThatItsNodeCouldNotLaunchIsNotOneThatSomebodyCancelled) {
   const auto stateWith = [](const std::string& status, const std::string& nodesAndTime) {
-    const std::string row =
-        "7@5@CANCELLED@" + status + "@1@batch@tag@ferry@None@" + nodesAndTime + "@5@/@N/A@\n";
+    const std::string row = "7@5@CANCELLED@" + status + "@1@batch@tag@ferry@None@" + nodesAndTime +
+                            "@5@/@N/A@N/A@cpu=1@\n";
     return queueOf(row, "@", "/spool").value().jobs.at(0).state;
   };
   EXPECT_EQ(stateWith("0", "s1@0:00"), BackendState::Absent);
@@ -76,34 +96,48 @@ TEST(SlurmWords, AJobThatItsNodeCouldNotLaunchIsNotOneThatSomebodyCancelled) {
   EXPECT_EQ(stateWith("0:9", "s1@1:00"), BackendState::Cancelled) << "from 23.02 on";
 }
 
-TEST(SlurmWords, NodesBecomeClassesWithTheirStateAndOthersWaitingJobs) {
-  const BackendCapacity capacity = capacityOf(
-      "n1|batch*|up|2-01:00:00|idle|0/8/0/8|1000|0|0|b,a|(null)|gpu:0|\n"
-      "n2|batch*|up|2-01:00:00|idle|0/8/0/8|1000|0|0|a,b|(null)|gpu:0|\n"
-      "n2|off|down|infinite|idle|0/8/0/8|1000|0|0|a,b|(null)|gpu:0|\n"
-      "p1|gpu|up|30:00|mixed|2/6/0/"
-      "8|1000|300|5|(null)|gpu:a100:4(S:0,1),nic:1|gpu:a100:1(IDX:0),nic:0|\n"
-      "q1|gpu|up|30:00|idle+reserved|0/8/0/8|1000|0|0|(null)|(null)|(null)|\n"
-      "r1|gpu|up|30:00|idle+cloud+powered_down|0/8/0/8|1000|0|0|(null)|(null)|(null)|\n"
-      "s1|gpu|up|30:00|idle+not_responding|0/8/0/8|1000|0|0|(null)|(null)|(null)|\n",
-      {{"batch", 10}});
-  using enum HostState;
-  std::vector<std::tuple<std::string, HostState, std::uint32_t>> seen;
-  for (const HostClass& alike : capacity.hosts)
-    seen.emplace_back(alike.names, alike.state, alike.freeSlots);
-  EXPECT_EQ(seen, (decltype(seen){{"n[1-2]", Open, 8},
-                                  {"p1", Open, 6},
-                                  {"q1", Closed, 0},
-                                  {"r1", Asleep, 0},
-                                  {"s1", Unavailable, 0}}));
-  const HostClass& gpus = capacity.hosts.at(1);
-  EXPECT_EQ(std::tie(gpus.gpus, gpus.freeGpus, gpus.gpuModel), std::tuple(4U, 3U, "a100"));
-  EXPECT_EQ(gpus.freeMemoryBytes, 700 * bounds::kMiB);
-  EXPECT_EQ(capacity.defaultQueue, "batch");
-  const BackendQueue& batch = capacity.queues.at(0);
-  EXPECT_EQ(batch.maxRunTime, std::chrono::hours(49));
-  EXPECT_EQ(batch.hosts.at(0).freeSlots + batch.hosts.at(1).freeSlots, 6);
-  EXPECT_EQ(capacity.queues.at(2).hosts.at(0).state, Closed);
+TEST(SlurmWords, APendingArrayCountsWithTheElementsThatCouldRunAtOnce) {
+  const auto waiting = [](const std::string& elements) {
+    const std::string row = "7@5@PENDING@0@2@batch@x@@Resources@@0:00@5@/@N/A@" + elements + "@@\n";
+    return queueOf(row, "@", "/spool").value().othersWaiting.at("batch");
+  };
+  EXPECT_EQ(waiting("N/A"), 2);
+  EXPECT_EQ(waiting("17"), 2);
+  EXPECT_EQ(waiting("0-999"), 2000);
+  EXPECT_EQ(waiting("1-9:2,20"), 12);
+  EXPECT_EQ(waiting("0-999%10"), 20);
+}
+
+TEST(SlurmWords, WhatARunningAttemptHoldsIsRead) {
+  const Queue queue = queueOf(
+                          "7@5@RUNNING@0@6@batch@x@@None@n[1-2]@0:09@5@/spool/5/tag@1@N/A@"
+                          "cpu=6,mem=1.50G,node=2,gres/gpu=2,gres/gpu:a100=2@\n",
+                          "@", "/spool")
+                          .value();
+  const Grant& grant = queue.grants.at("tag");
+  EXPECT_EQ(std::tie(grant.nodes, grant.cpus, grant.memoryBytes, grant.gpus),
+            std::tuple("n[1-2]", 6U, 1536 * bounds::kMiB, 2U));
+}
+
+TEST(SlurmWords, TheControllerFiltersSignalsFrom2405) {
+  for (const char* version : {"slurm-wlm 22.05.8\n", "slurm 23.11.1\n", ""})
+    EXPECT_FALSE(filtersInController(version)) << version;
+  for (const char* version : {"slurm 24.05.0\n", "slurm-wlm 24.11.5\n", "slurm 26.05.3\n"})
+    EXPECT_TRUE(filtersInController(version)) << version;
+}
+
+TEST(SlurmWords, LongHostListsLeaveTheCommandLine) {
+  const std::string many(200'000, 'n');
+  std::vector<std::string> words = sbatchOptions({.jobClass = {.tasks = 1},
+                                                  .options = {"-w", "a", "-x", "b"},
+                                                  .excludedHosts = many,
+                                                  .chosenHosts = many},
+                                                 "tag");
+  std::string script = "#!/bin/sh\nexec runner\n";
+  moveLongHostLists(words, script);
+  EXPECT_THAT(words, testing::Each(testing::Not(testing::ContainsRegex("nnn|^-[wx]$"))));
+  EXPECT_TRUE(script == "#!/bin/sh\n#SBATCH --nodelist=" + many + "\n#SBATCH --exclude=b," + many +
+                            "\nexec runner\n");
 }
 
 TEST(SlurmWords, TheSitesOptionsNeverUndoAJobsRequirement) {

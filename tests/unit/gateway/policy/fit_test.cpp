@@ -87,6 +87,23 @@ TEST_F(Fitting, MemoryAndGpusCountByTheirMethod) {
   EXPECT_EQ(shortageOf(hosts(), jobClass, HostCondition::Ever), Shortage::Gpus);
 }
 
+TEST_F(Fitting, AHostWithSeveralModelsOfGpuOffersEachOnItsOwn) {
+  classes[1].gpus = classes[1].freeGpus = 10;
+  classes[1].mixedGpus = {{"1g.10gb", 7, 7}, {"a100", 3, 3}};
+  const auto asking = [&](std::uint32_t count, const std::string& model) {
+    wanted.gpu = {count, Per::Host, model};
+    return layout();
+  };
+  EXPECT_EQ(asking(10, ""), "g1 1");
+  EXPECT_EQ(asking(4, "a100"), "");
+  EXPECT_EQ(asking(1, "h100"), "");
+  EXPECT_EQ(asking(3, "a100"), "g1 1");
+  occupy(classes, layOut(hosts(), jobClass, HostCondition::Now), jobClass);
+  EXPECT_EQ(asking(1, "a100"), "");
+  EXPECT_EQ(layout(HostCondition::Ever), "g1 1");
+  EXPECT_EQ(asking(7, "1g.10gb"), "g1 1");
+}
+
 TEST_F(Fitting, SelectSeesFreeMemoryNowAndAllOfItEver) {
   wanted.select = {name("mem"), number(20000), {Greater}};
   classes[1].freeMemoryBytes = kGiB;
