@@ -8,7 +8,7 @@
 
 namespace ferry::slurm {
 
-// Runs squeue with `selection`, which is one request to the controller. `done` gets the rows, or
+// Runs squeue with the option `selection`. `done` gets the rows, or
 // else the problem.
 void askQueue(Commands& commands, const std::string& selection, const Account& account,
               std::function<void(Queue, std::string problem)> done);

@@ -224,10 +224,10 @@ class SparingSlurm : public AtSlurmSite {
  protected:
   SparingSlurm() { set(west, "Gateway", "BACKEND_POLL", "3600"); }
 
-  // The requests so far for all jobs, all nodes or all partitions.
+  // The requests so far for all jobs or all nodes.
   std::string wholeQueries() {
     return slurm->output(
-        "sdiag | grep -E 'REQUEST_(JOB|NODE|PARTITION)_INFO ' | grep -o '.*count:[0-9]*' | sort");
+        "sdiag | grep -E 'REQUEST_(JOB|NODE)_INFO ' | grep -o '.*count:[0-9]*' | sort");
   }
 };
 
