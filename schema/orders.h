@@ -68,7 +68,7 @@ struct BackendCapacity {
   std::vector<BackendQueue> queues;  // None: every queue has all the hosts.
   std::string defaultQueue;
   std::vector<std::string> abilities;  // See abilities.h.
-  std::string problem;  // Not empty: it does not answer, so the hosts are as last seen.
+  std::string problem;    // Not empty: it does not answer, so the hosts are as last seen.
   bool tooLarge = false;  // It does answer, and `problem` names the bound that it is past.
   // The back end was not asked again. These are its last figures, with the room of the jobs that
   // have ended since then, and still without the jobs that have started.

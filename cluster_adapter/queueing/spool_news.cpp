@@ -82,7 +82,8 @@ SpoolNews::SpoolNews(EventLoop& loop, const std::string& spoolDir,
   const std::string folder = pathIn(std::filesystem::absolute(spoolDir).string(), kNewsFolder);
   std::thread([shared = shared_, folder] {
     // The check before each look keeps this thread from taking the news of its owner's successor.
-    while (shared->pass({}) && shared->pass(takeNews(folder))) std::this_thread::sleep_for(kNewsGap);
+    while (shared->pass({}) && shared->pass(takeNews(folder)))
+      std::this_thread::sleep_for(kNewsGap);
   }).detach();
 }
 

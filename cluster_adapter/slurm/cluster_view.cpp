@@ -46,15 +46,16 @@ void ClusterView::noteId(std::string_view id) {
 }
 
 void ClusterView::list(std::function<void(Queue, Poll)> done) {
-  askQueue(commands_, "--all", {}, [this, done = std::move(done)](Queue queue, std::string problem) {
-    if (problem.empty()) {
-      names_ = std::move(queue.names);
-    } else {
-      doubt();
-    }
-    Poll found{std::move(problem), std::move(queue.jobs)};
-    done(std::move(queue), std::move(found));
-  });
+  askQueue(commands_, "--all", {},
+           [this, done = std::move(done)](Queue queue, std::string problem) {
+             if (problem.empty()) {
+               names_ = std::move(queue.names);
+             } else {
+               doubt();
+             }
+             Poll found{std::move(problem), std::move(queue.jobs)};
+             done(std::move(queue), std::move(found));
+           });
 }
 
 void ClusterView::listJobs(Done done) {

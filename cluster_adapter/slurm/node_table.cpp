@@ -160,8 +160,8 @@ NodeTable::Node NodeTable::nodeOf(std::string_view line) {
   const std::uint32_t cores = node.number("Sockets") * node.number("CoresPerSocket");
   return {.host = std::move(host),
           .cpusPerCore = cores == 0 ? 1 : std::max(node.number("CPUTot") / cores, 1U),
-          .keptForOthers =
-              !isOneOf(node.text("Owner"), {"", "N/A"}) || mentions(node.text("State"), {"BLOCKED"}),
+          .keptForOthers = !isOneOf(node.text("Owner"), {"", "N/A"}) ||
+                           mentions(node.text("State"), {"BLOCKED"}),
           .partitions = std::string(node.text("Partitions"))};
 }
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <cmath>
+#include <csignal>
 
 #include "cluster_adapter/slurm/fields.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
@@ -165,9 +165,10 @@ BackendStatus submissionOf(const CommandOutcome& outcome) {
     if (mentions(outcome.err, {words})) return refusedForNow(words);
   }
   const std::string_view limit = firstMentioned(
-      outcome.err, {"QOSMaxSubmitJobPerUserLimit", "QOSGrpSubmitJobsLimit",
-                    "AssocMaxSubmitJobLimit", "AssocGrpSubmitJobsLimit", "MaxSubmitJobsPerAccount",
-                    "MaxJobCount limit reached", "Rate limit exceeded, please retry", "Required partition not available"});
+      outcome.err,
+      {"QOSMaxSubmitJobPerUserLimit", "QOSGrpSubmitJobsLimit", "AssocMaxSubmitJobLimit",
+       "AssocGrpSubmitJobsLimit", "MaxSubmitJobsPerAccount", "MaxJobCount limit reached",
+       "Rate limit exceeded, please retry", "Required partition not available"});
   if (!limit.empty()) return refusedForNow(limit);
   if (outcome.exitCode.value_or(0) == 0 || isTransportError(verdictIn(outcome.err)))
     return {.problem = outcome.complaint()};
@@ -181,9 +182,10 @@ std::string federatedName(std::string_view text) {
 }
 
 std::string jobFormat(std::string_view mark) {
-  return formatOf({"JobID", "UserID", "State", "exit_code", "NumCPUs", "Partition", "Name",
-                   "Comment", "Reason", "NodeList", "TimeUsed", "GroupID", "WorkDir", "StartTime", "ArrayTaskID", "tres-alloc"},
-                  mark);
+  return formatOf(
+      {"JobID", "UserID", "State", "exit_code", "NumCPUs", "Partition", "Name", "Comment", "Reason",
+       "NodeList", "TimeUsed", "GroupID", "WorkDir", "StartTime", "ArrayTaskID", "tres-alloc"},
+      mark);
 }
 
 std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
@@ -198,7 +200,8 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
     ListedJob& job = queue.jobs.emplace_back(ListedJob{
         std::string(attempt.empty() ? name : attempt), std::string(user), std::string(id)});
     if (job.tag != name) queue.names[job.backendId] = name;
-    if (state == "RUNNING" && !attempt.empty()) queue.grants[job.tag] = grantOf(nodes, cpus, resources);
+    if (state == "RUNNING" && !attempt.empty())
+      queue.grants[job.tag] = grantOf(nodes, cpus, resources);
     // A job that its node cancelled at launch may show a long run time, if the controller was down.
     // Its script never ran, so it is recognised by its status of 0.
     const int waitStatus = waitStatusOf(status);
@@ -211,7 +214,8 @@ std::optional<Queue> queueOf(std::string_view text, std::string_view mark,
     }
     if (state == "PENDING" && comment != kComment && attempt.empty() &&
         isOneOf(reason, {"Resources", "Priority", "None"}))
-      queue.othersWaiting[std::string(takeField(partitions, ","))] += leadingNumber(cpus) * elementsOf(elements);
+      queue.othersWaiting[std::string(takeField(partitions, ","))] +=
+          leadingNumber(cpus) * elementsOf(elements);
   }
   return queue;
 }

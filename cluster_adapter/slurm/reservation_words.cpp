@@ -13,7 +13,8 @@ namespace {
 std::string timeText(WallTime time) { return strftimeLocal("%Y-%m-%dT%H:%M:%S", time); }
 
 // Slurm reserves whole cores, and pairs the counts with the nodes in the order of their names.
-void addHosts(const Booking& booking, const NodeTable& nodes, CoreCount count, std::vector<std::string>& words) {
+void addHosts(const Booking& booking, const NodeTable& nodes, CoreCount count,
+              std::vector<std::string>& words) {
   std::map<std::string, std::uint32_t, decltype(&isEarlierHost)> slots(isEarlierHost);
   for (const HostShare& share : booking.hosts) {
     for (std::string& name : expandHostList(share.names)) slots[std::move(name)] = share.tasks;
@@ -34,8 +35,8 @@ void addHosts(const Booking& booking, const NodeTable& nodes, CoreCount count, s
 
 }  // namespace
 
-std::vector<std::string> reservationWords(const Booking& booking, const NodeTable& nodes, bool exists, WallTime now,
-                                          CoreCount count) {
+std::vector<std::string> reservationWords(const Booking& booking, const NodeTable& nodes,
+                                          bool exists, WallTime now, CoreCount count) {
   const std::string users = fmt::to_string(fmt::join(booking.users, ","));
   std::vector<std::string> words{"scontrol", exists ? "update" : "create",
                                  "ReservationName=" + booking.name,

@@ -9,7 +9,8 @@ namespace ferry::slurm {
 enum class CoreCount : std::uint8_t { EachNode, Total };
 
 // Makes the reservation, or changes one that `exists`, whose hosts then stay as they are.
-std::vector<std::string> reservationWords(const Booking& booking, const NodeTable& nodes, bool exists, WallTime now,
+std::vector<std::string> reservationWords(const Booking& booking, const NodeTable& nodes,
+                                          bool exists, WallTime now,
                                           CoreCount count = CoreCount::EachNode);
 
 }  // namespace ferry::slurm

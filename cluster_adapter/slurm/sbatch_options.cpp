@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "cluster_adapter/text.h"
+#include "schema/bounds.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/host_list.h"
 #include "schema/logic/requirement_text.h"
-#include "schema/bounds.h"
 
 namespace ferry::slurm {
 namespace {

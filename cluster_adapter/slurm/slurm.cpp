@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 #include "cluster_adapter/adapters.h"
 #include "cluster_adapter/queueing/backend_variables.h"
@@ -14,8 +14,8 @@
 #include "cluster_adapter/spool_layout.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
-#include "schema/logic/job_paths.h"
 #include "schema/bounds.h"
+#include "schema/logic/job_paths.h"
 
 namespace ferry {
 namespace {
@@ -66,7 +66,8 @@ void Slurm::send(const BackendJob& job, slurm::PartitionTimes times, Done done) 
   words.insert(words.begin(), "sbatch");
   // The working folder identifies the attempt, since unlike the job's name it cannot be changed
   // once the job has started.
-  words.push_back("--chdir=" + UserSpool::of(commands_.settings().spoolDir, job.account.uid).attempt(job.key));
+  words.push_back("--chdir=" +
+                  UserSpool::of(commands_.settings().spoolDir, job.account.uid).attempt(job.key));
   if (times.hasShorterDefault) words.push_back("--time=" + timeLimitText(times.longest));
   if (!view_.federatedAs().empty()) words.push_back("--clusters=" + view_.federatedAs());
   std::string script = runnerScript(commands_.settings(), job.folder);
@@ -86,8 +87,7 @@ void Slurm::send(const BackendJob& job, slurm::PartitionTimes times, Done done) 
       send(job, {*wall, true}, done);
     });
   };
-  commands_.run(std::move(sbatch), std::move(script), answered,
-                slurm::retryingWords());
+  commands_.run(std::move(sbatch), std::move(script), answered, slurm::retryingWords());
 }
 
 // Only Slurm knows which QOS and association count for a job, so each MaxWall that might is tried,
@@ -95,7 +95,8 @@ void Slurm::send(const BackendJob& job, slurm::PartitionTimes times, Done done) 
 void Slurm::findMaxWall(const Account& account, Seconds limit,
                         std::function<void(std::optional<Seconds>)> found) {
   commands_.run(
-      commands_.call({"scontrol", "show", "assoc_mgr", "flags=assoc,qos", "users=" + account.name}, account),
+      commands_.call({"scontrol", "show", "assoc_mgr", "flags=assoc,qos", "users=" + account.name},
+                     account),
       "", [limit, found = std::move(found)](const CommandOutcome& shown) {
         found(slurm::maxWallBelow(shown.out, limit));
       });
@@ -124,12 +125,12 @@ void Slurm::shortenOverlong(const std::vector<ListedJob>& jobs) {
 void Slurm::shorten(const std::string& id, const OpenEnded& job) {
   findMaxWall(job.account, job.asked, [this, id, job](std::optional<Seconds> wall) {
     if (!wall) return;
-    commands_.run(commands_.call({"scontrol", "update", "JobId=" + id, "TimeLimit=" + timeLimitText(*wall)},
+    commands_.run(
+        commands_.call({"scontrol", "update", "JobId=" + id, "TimeLimit=" + timeLimitText(*wall)},
                        job.account),
-                  "", [this, id, job, wall](const CommandOutcome& outcome) {
-                    openEnded_[id] = {job.tag, job.account,
-                                      outcome.succeeded() ? *wall : job.asked};
-                  });
+        "", [this, id, job, wall](const CommandOutcome& outcome) {
+          openEnded_[id] = {job.tag, job.account, outcome.succeeded() ? *wall : job.asked};
+        });
   });
 }
 
@@ -171,26 +172,27 @@ void Slurm::cancel(const BackendJob& job, Done done) {
 // This runs as the gateway's own user, since Slurm lets only its operators raise a limit.
 void Slurm::extend(const BackendJob& job, Done done) {
   commands_.run(commands_.call({"scontrol", "update", "JobId=" + job.backendId,
-                      "TimeLimit=" + timeLimitText(job.runLimit)}),
+                                "TimeLimit=" + timeLimitText(job.runLimit)}),
                 "", reportProblemTo(std::move(done)));
 }
 
 void Slurm::book(const Booking& booking, Adapter::Booked done) {
-  commands_.run(
-      commands_.call({"scontrol", "--oneliner", "show", "reservation"}), "",
-      [this, booking, done = std::move(done)](const CommandOutcome& shown) {
-        if (!shown.succeeded()) return done(shown.complaint());
-        const bool exists = mentions(shown.out, {fmt::format("ReservationName={} ", booking.name)});
-        if (booking.cancels && !exists) return done("");
-        if (booking.cancels) {
-          return commands_.run(commands_.call({"scontrol", "delete", "ReservationName=" + booking.name}), "",
-                               [done](const CommandOutcome& outcome) { done(outcome.problem()); });
-        }
-        if (!view_.nodes().empty()) return reserve(booking, exists, done);
-        view_.readNodes([this, booking, exists, done](const std::string& problem) {
-          problem.empty() ? reserve(booking, exists, done) : done(problem);
-        });
-      });
+  commands_.run(commands_.call({"scontrol", "--oneliner", "show", "reservation"}), "",
+                [this, booking, done = std::move(done)](const CommandOutcome& shown) {
+                  if (!shown.succeeded()) return done(shown.complaint());
+                  const bool exists =
+                      mentions(shown.out, {fmt::format("ReservationName={} ", booking.name)});
+                  if (booking.cancels && !exists) return done("");
+                  if (booking.cancels) {
+                    return commands_.run(
+                        commands_.call({"scontrol", "delete", "ReservationName=" + booking.name}),
+                        "", [done](const CommandOutcome& outcome) { done(outcome.problem()); });
+                  }
+                  if (!view_.nodes().empty()) return reserve(booking, exists, done);
+                  view_.readNodes([this, booking, exists, done](const std::string& problem) {
+                    problem.empty() ? reserve(booking, exists, done) : done(problem);
+                  });
+                });
 }
 
 void Slurm::reserve(const Booking& booking, bool exists, const Adapter::Booked& done,
@@ -200,17 +202,17 @@ void Slurm::reserve(const Booking& booking, bool exists, const Adapter::Booked& 
       slurm::reservationWords(booking, view_.nodes(), exists, wallNow(), count);
   for (const std::string& word : words) {
     if (word.size() < kArgumentKiB * bounds::kKiB) continue;
-    return done(fmt::format(
-        "scontrol takes at most {} KiB of {}; divide the reservation into smaller ones",
-        kArgumentKiB, word.substr(0, word.find('='))));
+    return done(
+        fmt::format("scontrol takes at most {} KiB of {}; divide the reservation into smaller ones",
+                    kArgumentKiB, word.substr(0, word.find('='))));
   }
-  commands_.run(commands_.call(std::move(words)), "",
-                [this, booking, exists, done, count](const CommandOutcome& outcome) {
-                  if (count == slurm::CoreCount::Total ||
-                      !mentions(outcome.err, {"array for CoreCnt"}))
-                    return done(outcome.problem());
-                  reserve(booking, exists, done, slurm::CoreCount::Total);
-                });
+  commands_.run(
+      commands_.call(std::move(words)), "",
+      [this, booking, exists, done, count](const CommandOutcome& outcome) {
+        if (count == slurm::CoreCount::Total || !mentions(outcome.err, {"array for CoreCnt"}))
+          return done(outcome.problem());
+        reserve(booking, exists, done, slurm::CoreCount::Total);
+      });
 }
 
 // Before 24.05, scancel loads every job in the queue in order to send one signal, and it still may
@@ -226,17 +228,18 @@ void Slurm::wake(const BackendJob& job) {
   if (!*wakesRunners_ || !view_.federatedAs().empty() || job.backendId.empty()) return;
   const std::string name = view_.nameOf(job.backendId, attemptName(job.key));
   commands_.run(commands_.call({"scancel", "--ctld", "--batch", "--signal=CONT", "--state=RUNNING",
-                      "--name=" + name, job.backendId},
-                     job.account),
+                                "--name=" + name, job.backendId},
+                               job.account),
                 "", [](const CommandOutcome&) {});
 }
 
 // This runs as the job's user, since only they may look in their part of the spool.
 void Slurm::sweep(const ListedJob& job) {
   CommandCall check = commands_.call({"scancel", job.backendId}, *job.owner);
-  check.words.insert(check.words.begin(),
-                     {"/bin/sh", "-c", R"(cd "$1" && ! test -e "./$2" && shift 2 && exec "$@")",
-                      "sh", UserSpool::of(commands_.settings().spoolDir, job.owner->uid).root, job.tag});
+  check.words.insert(
+      check.words.begin(),
+      {"/bin/sh", "-c", R"(cd "$1" && ! test -e "./$2" && shift 2 && exec "$@")", "sh",
+       UserSpool::of(commands_.settings().spoolDir, job.owner->uid).root, job.tag});
   runIfStillThere(job.backendId, job.tag, std::move(check), [](const BackendStatus&) {});
 }
 

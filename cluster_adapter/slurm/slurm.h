@@ -52,7 +52,7 @@ class Slurm : public BatchSystem, private SparingPolls {
 
   slurm::Commands commands_;
   slurm::ClusterView view_{commands_};
-  std::optional<bool> wakesRunners_;  // None: Slurm's version is not yet known.
+  std::optional<bool> wakesRunners_;            // None: Slurm's version is not yet known.
   std::map<std::string, OpenEnded> openEnded_;  // By id, while they are pending.
 };
 

@@ -358,8 +358,10 @@ void Core::setCapacity(BackendCapacity capacity) {
   const bool hasNewJobs = !capacity.estimated && parts.executor.attempts.noteBackendFigures();
   if (!hasNewJobs && capacity == local.backend()) return;
   if (capacity.problem.empty() != local.backend().problem.empty()) {
-    capacity.problem.empty() ? parts.turn.inform("the back end answers")
-                             : parts.turn.warn(capacity.tooLarge ? capacity.problem : "the back end does not answer: " + capacity.problem);
+    capacity.problem.empty()
+        ? parts.turn.inform("the back end answers")
+        : parts.turn.warn(capacity.tooLarge ? capacity.problem
+                                            : "the back end does not answer: " + capacity.problem);
   }
   const bool shrank = totalsOf(capacity.hosts).slots < local.wholePool().describedTotals().slots;
   local.update(std::move(capacity), parts.context.cluster());

@@ -94,7 +94,8 @@ void wakeMinimum(const Config& config) {
   };
   if (list(workersOf(rules, &Profile::ceiling)).empty())
     throw std::runtime_error(
-        "Slurm shows no worker; slurm.conf must include the file, and before Slurm 23.02 have cloud in PrivateData");
+        "Slurm shows no worker; slurm.conf must include the file, and before Slurm 23.02 have "
+        "cloud in PrivateData");
   const std::string least = workersOf(rules, &Profile::least);
   const std::vector<std::string> words = syntax::splitWords(least.empty() ? "" : list(least));
   std::vector<std::string> poweredDown;

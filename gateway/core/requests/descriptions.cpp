@@ -112,9 +112,8 @@ void addFlows(const Context& context, const SchedulingTables& tables, const Queu
 HostList describeHosts(const Context& context, const SchedulingTables& tables) {
   const LocalCapacity& local = tables.capacity.local;
   const std::span<const HostClass> own = local.allHosts(context.config()).classes;
-  HostList list{{{context.cluster(),
-                  backendProblem(local.backend()).words,
-                  {own.begin(), own.end()}}}};
+  HostList list{
+      {{context.cluster(), backendProblem(local.backend()).words, {own.begin(), own.end()}}}};
   if (context.rules().drained) closeHosts(list.clusters.front().hosts);
   for (const auto& [name, config] : context.config().peers) {
     const PeerCapacity* peer = tables.capacity.findPeer(name);
@@ -286,9 +285,8 @@ ClusterList describeClusters(const Context& context, const SchedulingTables& tab
   own.up = true;
   own.freeSlots -= std::min(own.freeSlots, tables.capacity.local.reservedSlots(context.config()));
   const std::string& disk = context.rules().diskProblem;
-  const ClusterProblem problem = disk.empty()
-                                     ? backendProblem(tables.capacity.local.backend())
-                                     : ClusterProblem{ClusterFault::DiskLow, disk};
+  const ClusterProblem problem = disk.empty() ? backendProblem(tables.capacity.local.backend())
+                                              : ClusterProblem{ClusterFault::DiskLow, disk};
   own.fault = problem.fault;
   own.problem = problem.words;
   own.address = context.config().listen;

@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "gateway/policy/hosts/spread.h"
+#include "schema/logic/gpu_models.h"
 #include "schema/logic/host_list.h"
 #include "schema/logic/requirement_text.h"
-#include "schema/logic/gpu_models.h"
 
 namespace ferry {
 namespace {
