@@ -10,9 +10,11 @@
 #include <csignal>
 #include <system_error>
 
+#include "cluster_adapter/hanging_paths.h"
 #include "cluster_adapter/process.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
+#include "schema/logic/job_paths.h"
 #include "schema/logic/run_bounds.h"
 #include "schema/wire/codec.h"
 
@@ -42,6 +44,16 @@ void bound(HelperReply& reply) {
     result->exitCode = std::clamp(result->exitCode, 0, 255);
     boundReturnedFiles(*result);
   }
+}
+
+std::string userPathOf(const HelperRequest& request) {
+  if (const auto* delivery = std::get_if<DeliverKept>(&request.body))
+    return outputPlace(request.key, delivery->run.spec, delivery->run.details);
+  if (const auto* input = std::get_if<ReadInput>(&request.body)) return input->path;
+  if (const auto* file = std::get_if<ReturnFile>(&request.body)) return file->path;
+  if (const auto* files = std::get_if<ReturnLeftovers>(&request.body)) return files->path;
+  const auto* survey = std::get_if<SurveyFolders>(&request.body);
+  return survey == nullptr ? "" : survey->submitDir + '/';
 }
 
 void killProcess(const Fd& process) {
@@ -75,7 +87,7 @@ HelperPool::~HelperPool() {
 
 void HelperPool::call(const Account& account, const HelperRequest& request, Answer answer) {
   const auto group = groups_.try_emplace({account, laneOf(request)}).first;
-  group->second.waiting.push_back({encode(request), std::move(answer), steadyNow()});
+  group->second.waiting.push_back({encode(request), std::move(answer), steadyNow(), userPathOf(request)});
   dispatch(group);
 }
 
@@ -89,14 +101,23 @@ HelperPool::Lane HelperPool::laneOf(const HelperRequest& request) {
 void HelperPool::dispatch(HelperGroups::iterator group) {
   auto& [helpers, waiting] = group->second;
   while (!waiting.empty()) {
+    HangingPaths hanging;
+    std::size_t working = 0;
+    for (const Helper& helper : helpers) {
+      if (helper.hangs) hanging.add(helper.path);
+      if (helper.answer && !helper.hangs) ++working;
+    }
+    if (working >= kHelpersPerLane) return;
+    const auto chosen = hanging.choose(waiting, std::mem_fn(&Call::path));
+    if (chosen == waiting.end()) return;
     const auto idle = std::ranges::find_if(helpers, [](const Helper& one) { return !one.answer; });
-    if (idle == helpers.end() && helpers.size() >= kHelpersPerLane) return;
-    Call next = std::move(waiting.front());
-    waiting.pop_front();
+    Call next = std::move(*chosen);
+    waiting.erase(chosen);
     try {
       Helper& helper = idle == helpers.end() ? startHelper(group) : *idle;
       helper.channel->send(next.request);
       helper.answer = std::move(next.answer);
+      helper.path = std::move(next.path);
       setDeadline(group, helper);
     } catch (const std::system_error& error) {
       fail(std::move(next.answer), HelperOutcome::Failed, error.what());
@@ -129,6 +150,14 @@ HelperPool::Helper& HelperPool::startHelper(HelperGroups::iterator group) {
 }
 
 void HelperPool::setDeadline(HelperGroups::iterator group, Helper& helper) {
+  helper.hangs = false;
+  helper.suspicion.cancel();
+  if (helper.answer && !helper.path.empty()) {
+    helper.suspicion.start(kHangsAfter, [this, group, &helper] {
+      helper.hangs = true;
+      dispatch(group);
+    });
+  }
   const Millis limit = helper.answer ? settings_.patience : kIdleTime;
   helper.deadline.start(limit, [this, group, &helper, limit] {
     const std::string problem = fmt::format("the file system did not answer for {:g} s",

@@ -17,7 +17,7 @@ namespace ferry {
 inline constexpr std::string_view kHelperArgument = "--helper";
 
 // Starts helpers when they are needed, a few for each account, and ends those that are idle, stand
-// still or report a problem. Requests may overtake one another.
+// still or report a problem. Requests may overtake one another. Helpers that seem to hang on a user's path do not count among the few.
 class HelperPool {
  public:
   struct Settings {
@@ -58,15 +58,19 @@ class HelperPool {
     std::string request;
     Answer answer;
     SteadyTime made;
+    std::string path;  // The user's file that it works on, if any.
   };
 
   struct Helper {
-    explicit Helper(EventLoop& loop) : deadline(loop) {}
+    explicit Helper(EventLoop& loop) : deadline(loop), suspicion(loop) {}
 
     Fd process;
     std::unique_ptr<FrameChannel> channel;
     Timer deadline;
     Answer answer;  // Empty while it is idle.
+    std::string path;
+    Timer suspicion;
+    bool hangs = false;
   };
 
   struct HelperGroup {

@@ -153,6 +153,8 @@ inline constexpr std::uint16_t kFolderRevision = 2;
 inline constexpr std::uint16_t kCauseRevision = 2;
 // Below this revision, a gateway does not know HostDigest.
 inline constexpr std::uint16_t kDigestRevision = 2;
+// Below this revision, a gateway counts all frames of a session in one lane.
+inline constexpr std::uint16_t kLaneRevision = 2;
 inline constexpr std::uint16_t kRevision = kFolderRevision;
 
 // The part of a submission that stays in memory.

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "schema/attempt.h"
+#include "schema/link.h"
 
 namespace ferry {
 
@@ -111,6 +112,7 @@ struct Hello {
   std::uint32_t newestVersion = 0;
   std::string release;
   std::uint16_t revision = 0;  // As in Summary.
+  std::string lastDrop;        // Why the sender ended its previous session, for a person to read.
 };
 
 // Sent after messages were stored, and when the link has been quiet.
@@ -157,6 +159,12 @@ struct HostDigest {
   std::vector<RoundedHosts> sets;
 
   auto operator<=>(const HostDigest&) const = default;
+};
+
+// Copies of kills that wait in the outbox behind other messages. A kill is final, so it may be
+// applied early and twice.
+struct EarlyKills {
+  std::vector<Control> kills;
 };
 
 // What a receiving queue offers to one peer.
@@ -266,6 +274,7 @@ struct ReadChunk {
   // If this is present, nothing is read, and the event is passed to the interactive attempt. The
   // answer has Chunk::missing set if the attempt did not take it.
   std::optional<InputEvent> inputEvent;
+  std::uint32_t mostBytes = 0;  // 0: bounds::kChunkBytes, which 0.2.0 sends in any case.
 };
 
 struct Chunk {
@@ -278,13 +287,13 @@ struct Chunk {
   std::uint32_t fileMode = 0;
   std::uint64_t fileVersion = 0;  // Differs once the file has been changed or replaced.
   bool missing = false;           // With a problem: there is no such file.
+  Millis readTime{};  // How long the sender took to read it, which says nothing about the link.
 };
 
 using FrameBody = std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk,
-                               UnknownKind, ReadHosts, HostPage>;
+                               EarlyKills, ReadHosts, HostPage, UnknownKind>;
 
-// The frames of a session are counted, so that a lost one is noticed. ReadChunk and Chunk belong to
-// no session, since the reader asks again for a chunk that does not come.
+// The frames of a session are counted in each lane, so that a lost one is noticed. ReadChunk and Chunk belong to no session, since the reader asks again for a chunk that does not come.
 struct Frame {
   std::uint32_t version = kOldestPeerProtocolVersion;
   Nonce senderSession;
@@ -292,6 +301,7 @@ struct Frame {
   std::uint64_t count = 0;
   FrameBody body;
   WallTime sent;  // Only to tell a person that the clocks differ.
+  LinkLane lane = LinkLane::Messages;
 };
 
 }  // namespace ferry

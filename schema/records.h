@@ -23,6 +23,9 @@ struct Identity {
   std::vector<std::string> drainedPeers;
   // The last stored reading of core/state/retention_clock.h. Zero in a store that 0.2.0 wrote.
   WallTime retentionTime;
+  // The gateway's own account, for a start at which the name service is slow.
+  Uid gatewayUid;
+  std::string gatewayUser;
 };
 
 // What becomes of a job once the attempt that is being killed has ended.
@@ -160,6 +163,14 @@ struct Group {
   std::vector<std::string> members;  // Sorted.
 
   auto operator<=>(const Group&) const = default;
+};
+
+enum class NameKind : std::uint8_t { User, Missing, Group };
+
+// The last good answer to what a name in the configuration's user lists is.
+struct KnownName {
+  std::string name;
+  NameKind kind = NameKind::User;
 };
 
 // What one user's ended jobs have used in a fair-share queue, decayed up to `asOf`.

@@ -53,6 +53,12 @@ enum class ClusterFault : std::uint8_t {
   BackendDown,
   DiskLow,
   BackendTooLarge,
+  // The rest are causes for which a working link goes down.
+  Silent,         // The connection stayed open, and carried nothing or too little.
+  Stalled,        // This gateway itself did no work for so long that its peer gave up.
+  FrameTooLarge,  // This gateway had a frame to send that is past the bound.
+  BadFrames,      // The peer does not keep to the protocol.
+  DialledTwice,   // A second connection came with the peer's key while the first was in use.
 };
 
 // The words add what a person needs, such as the address or the system's own message.
@@ -87,6 +93,8 @@ struct ClusterStatus {
   FolderSharing folders;
   ClusterFault fault = ClusterFault::None;  // What `problem` describes.
   bool drainedThere = false;  // By its own administrator, for all peers or for this cluster.
+  std::uint32_t recentDrops = 0;  // How often the link went down in the last ten minutes.
+  ClusterProblem dropCause;       // The most telling cause of those.
 };
 
 struct ClusterList {

@@ -73,6 +73,7 @@ std::string account(std::string_view name) { return make(Table::Account, name); 
 std::string group(const Group& group) {
   return make(Table::Group, group.name, static_cast<std::uint8_t>(group.external));
 }
+std::string knownName(std::string_view name) { return make(Table::KnownName, name); }
 std::string peer(std::string_view cluster) { return make(Table::Peer, cluster); }
 std::string outbox(std::string_view peer, Sequence sequence) {
   return make(Table::Outbox, peer, sequence);

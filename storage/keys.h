@@ -31,6 +31,7 @@ enum class Table : char {
   Token = 'T',
   Account = 'U',
   Version = 'V',
+  KnownName = 'W',
 };
 
 // Every key of a table begins with this. A table of one record keeps it under just this key.
@@ -40,6 +41,7 @@ std::string after(std::string prefix);
 
 std::string account(std::string_view name);
 std::string group(const Group& group);
+std::string knownName(std::string_view name);
 std::string peer(std::string_view cluster);
 std::string outbox(std::string_view peer, Sequence sequence);
 // Every key of that peer's outbox begins with this.
@@ -70,6 +72,7 @@ std::string cleanupsFrom(WallTime due);
 inline std::string of(const Identity& /*record*/) { return begin(Table::Identity); }
 inline std::string of(const Account& record) { return account(record.name); }
 inline std::string of(const Group& record) { return group(record); }
+inline std::string of(const KnownName& record) { return knownName(record.name); }
 inline std::string of(const PeerRecord& record) { return peer(record.cluster); }
 inline std::string of(const OutboxEntry& record) { return outbox(record.peer, record.sequence); }
 inline std::string of(const Job& record) { return job(record.key()); }

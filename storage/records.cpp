@@ -61,6 +61,7 @@ const Kind* kindOf(std::string_view key) {
       messages<Identity>(Table::Identity, "identity"),
       messages<Account>(Table::Account, "account"),
       messages<Group>(Table::Group, "group"),
+      messages<KnownName>(Table::KnownName, "known name"),
       messages<PeerRecord>(Table::Peer, "peer"),
       messages<OutboxEntry>(Table::Outbox, "outbox"),
       messages<Job>(Table::Job, "job"),

@@ -214,6 +214,7 @@ void Store::load(const std::function<void(LiveRecord&&)>& visit) const {
   forEachRecord<Identity>(db(), Table::Identity, visit);
   forEachRecord<Account>(db(), Table::Account, visit);
   forEachRecord<Group>(db(), Table::Group, visit);
+  forEachRecord<KnownName>(db(), Table::KnownName, visit);
   forEachRecord<PeerRecord>(db(), Table::Peer, visit);
   forEachRecord<OutboxEntry>(db(), Table::Outbox, visit);
   forEachRecord<Job>(db(), Table::Job, visit);

@@ -92,7 +92,7 @@ Group externalGroup(const Config& config, const std::string& name) {
   return result;
 }
 
-void lookUpName(const Config& config, const std::string& name, const Source& source,
+void lookUpSystemName(const Config& config, const std::string& name, const Source& source,
                 GroupLookups& lookups) {
   const bool groupOnly = name.ends_with('/');
   if (!groupOnly && Answer<passwd>(::getpwnam_r, name.c_str()).found() != nullptr) {
@@ -130,25 +130,29 @@ std::optional<Account> lookUpAccount(Uid uid) {
 
 bool isUnixGroup(const std::string& name) { return unixGroup(name).has_value(); }
 
-GroupLookups lookUpGroups(const Config& config) {
-  GroupLookups lookups;
+std::vector<NameQuestion> nameQuestionsOf(const Config& config) {
+  std::vector<NameQuestion> questions;
   std::map<std::string, Source> sources = conf::systemNamesIn(config);
   for (const std::string& name : config.systemNames) {
     // No line is recorded for a User row that sets no cap.
-    const Source source = sources[name].empty() ? "lsb.users" : sources[name];
-    try {
-      lookUpName(config, name, source, lookups);
-    } catch (const std::runtime_error& error) {
-      lookups.problems.push_back(failure(name, source, error));
-    }
+    questions.push_back({name, sources[name].empty() ? "lsb.users" : sources[name]});
   }
   for (const auto& [name, configured] : config.userGroups) {
-    try {
-      if (configured.external) lookups.groups.push_back(externalGroup(config, name));
-    } catch (const std::runtime_error& error) {
-      lookups.problems.push_back(failure(name, configured.members.source, error));
-    }
+    if (configured.external) questions.push_back({name, configured.members.source, true});
   }
+  return questions;
+}
+
+void lookUpName(const Config& config, const NameQuestion& question, GroupLookups& lookups) try {
+  if (question.external) return lookups.groups.push_back(externalGroup(config, question.name));
+  lookUpSystemName(config, question.name, question.source, lookups);
+} catch (const std::runtime_error& error) {
+  lookups.problems.push_back(failure(question.name, question.source, error));
+}
+
+GroupLookups lookUpGroups(const Config& config) {
+  GroupLookups lookups;
+  for (const NameQuestion& question : nameQuestionsOf(config)) lookUpName(config, question, lookups);
   // `staff` and `staff/` give the same group.
   sortUnique(lookups.groups);
   return lookups;

@@ -29,7 +29,19 @@ struct GroupLookups {
   std::vector<Problem> problems;
 };
 
-// Runs `egroup -u GROUP` for each external group, with a bound on its time and output.
+// One of Config::systemNames, or a group that egroup lists.
+struct NameQuestion {
+  std::string name;
+  Source source;
+  bool external = false;
+};
+
+// This one does not block.
+std::vector<NameQuestion> nameQuestionsOf(const Config& config);
+// Adds the answer to `lookups`. For an external group it runs `egroup -u GROUP`, with a bound on its
+// time and output.
+void lookUpName(const Config& config, const NameQuestion& question, GroupLookups& lookups);
+// Asks all the questions, one after the other.
 GroupLookups lookUpGroups(const Config& config);
 
 }  // namespace ferry

@@ -119,6 +119,10 @@ struct Core::Parts {
       hostLists.serve(peer, *read);
     } else if (auto* page = std::get_if<HostPage>(&body)) {
       hostLists.take(peer, std::move(*page));
+    } else if (const auto* early = std::get_if<EarlyKills>(&body)) {
+      for (const Control& kill : early->kills) {
+        if (kill.intent == Intent::Kill) executor.controller.apply(peer, kill);
+      }
     }
   }
 
@@ -134,6 +138,8 @@ struct Core::Parts {
     }
     // All jobs start out in quarantine, so that each enters the backlog once at most, in start().
     quarantine.holdUpTo(identity.lastJobId);
+    if (rules.gatewayUser.name.empty() && rules.gatewayUser.uid == identity.gatewayUid)
+      rules.gatewayUser.name = identity.gatewayUser;
     ledger.restore(std::move(identity));
     queues.restore();
   }
@@ -163,10 +169,12 @@ struct Core::Parts {
   // Returns whether any of it is news.
   bool remember(const GroupAnswers& answers) {
     Directory& directory = rules.directory;
-    bool changed = directory.wantsGroupLookup();
-    directory.groupsLookedUp();
-    const auto learn = [&](const std::string& name, Directory::NameKind kind) {
-      changed |= directory.remember(name, kind) != Directory::Update::Same;
+    bool changed = answers.coversMissing && directory.wantsGroupLookup();
+    if (answers.coversMissing) directory.groupsLookedUp();
+    const auto learn = [&](const std::string& name, NameKind kind) {
+      if (directory.remember(name, kind) == Directory::Update::Same) return;
+      ledger.write(KnownName{name, kind});
+      changed = true;
     };
     for (const Group& group : answers.groups) {
       if (directory.remember(group) != Directory::Update::Same) {
@@ -271,6 +279,7 @@ void Core::restore(LiveRecord&& record) {
       Overloaded{[&](Identity& identity) { parts.restoreIdentity(std::move(identity)); },
                  [&](const Account& account) { parts.rules.directory.remember(account); },
                  [&](const Group& group) { parts.rules.directory.remember(group); },
+                 [&](const KnownName& known) { parts.rules.directory.remember(known.name, known.kind); },
                  [&](PeerRecord& peer) { parts.router.open(std::move(peer)); },
                  [&](OutboxEntry& entry) {
                    parts.router.channels().at(entry.peer).restore(std::move(entry));
@@ -292,6 +301,7 @@ void Core::start(const std::vector<JobManifest>& strays) {
   if (!parts.ledger.identity().epoch)
     parts.ledger.changeIdentity() = {.cluster = parts.context.cluster(),
                                      .epoch = {parts.context.random()}};
+  setGatewayUser(parts.rules.gatewayUser);
   parts.tables.changes.start(parts.context.now().wall);
   parts.openChannels();
   parts.quarantine.start();
@@ -351,6 +361,23 @@ void Core::connected(const std::string& peer) {
 void Core::broken(const std::string& peer, const ClusterProblem& problem) {
   if (Channel* channel = parts_->router.find(peer)) channel->broken(problem);
 }
+
+void Core::setLinkState(const std::string& peer, const LinkState& state) {
+  if (Channel* channel = parts_->router.find(peer)) channel->setLinkState(state);
+}
+
+void Core::setGatewayUser(const Account& account) {
+  parts_->rules.gatewayUser = account;
+  const Identity& stored = parts_->ledger.identity();
+  // A new store gets its identity in start().
+  if (!stored.epoch || (stored.gatewayUid == account.uid && stored.gatewayUser == account.name))
+    return;
+  Identity& identity = parts_->ledger.changeIdentity();
+  identity.gatewayUid = account.uid;
+  identity.gatewayUser = account.name;
+}
+
+const Account& Core::gatewayUser() const { return parts_->rules.gatewayUser; }
 
 void Core::setCapacity(BackendCapacity capacity) {
   Parts& parts = *parts_;
@@ -483,6 +510,18 @@ std::vector<std::string> Core::usersWithJobs() const {
     if (tally.total() > 0) users.push_back(user);
   }
   return users;
+}
+
+std::vector<Account> Core::knownAccounts() const {
+  const Directory& directory = parts_->rules.directory;
+  std::vector<Account> accounts;
+  for (const std::string& name : directory.accountNames())
+    accounts.push_back(*directory.findAccount(name));
+  return accounts;
+}
+
+std::optional<NameKind> Core::kindOfName(const std::string& name, bool external) const {
+  return parts_->rules.directory.kindOf(name, external);
 }
 
 std::map<std::string, std::uint64_t> Core::waitingByQueue() const {

@@ -45,6 +45,8 @@ struct GroupAnswers {
   std::vector<Group> groups;
   std::vector<std::string> users;
   std::vector<std::string> missing;
+  // Every name that was missing has been looked up again.
+  bool coversMissing = true;
 };
 
 // What a peer may read in chunks: nothing, what an attempt wrote, a script or an environment, or an
@@ -77,12 +79,19 @@ class Core {
   void receive(const std::string& peer, Frame frame);
   void connected(const std::string& peer);
   void broken(const std::string& peer, const ClusterProblem& problem);
+  // Call this before the end of each turn.
+  void setLinkState(const std::string& peer, const LinkState& state);
 
   // From the cluster.
   void setCapacity(BackendCapacity capacity);
   // While `problem` is not empty, no new job is taken, and `bsub` is refused with that text.
   void setDiskProblem(std::string problem);
   void observe(const Observation& observation);
+
+  // Replaces CoreSettings::gatewayUser, and stores it. After restore(), a gatewayUser that was given
+  // without a name has the stored one, if its uid is the same.
+  void setGatewayUser(const Account& account);
+  [[nodiscard]] const Account& gatewayUser() const;
 
   // The outcomes of what earlier turns asked for.
   void accountLookedUp(const AccountAnswer& answer);
@@ -119,6 +128,9 @@ class Core {
   [[nodiscard]] bool isStaging(const AttemptKey& key) const;
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
   [[nodiscard]] std::vector<std::string> usersWithJobs() const;
+  [[nodiscard]] std::vector<Account> knownAccounts() const;
+  // What the name in a user list, or with `external` the group of `egroup`, last turned out to be.
+  [[nodiscard]] std::optional<NameKind> kindOfName(const std::string& name, bool external) const;
   // How many of this cluster's own jobs are pending or held, for each queue that has any.
   [[nodiscard]] std::map<std::string, std::uint64_t> waitingByQueue() const;
   // The clock by which stored clean-up tasks fall due; see retention_clock.h.

@@ -21,6 +21,8 @@ class ClockedCore {
   // delayed by kTurnPatience, so that later events share its commit.
   Core& batched(bool canWait = true) { return within(canWait ? kTurnPatience : Millis(0)); }
 
+  [[nodiscard]] const Core& view() const { return core_; }
+
   Turn endTurn() {
     Turn turn = within(Millis(0)).endTurn();
     turnDue_ = core_.deadline();

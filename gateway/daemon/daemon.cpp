@@ -9,7 +9,6 @@
 #include <csignal>
 
 #include <functional>
-#include "gateway/config/name_service.h"
 #include "gateway/daemon/clients/clients.h"
 #include "gateway/daemon/clients/listing.h"
 #include "gateway/daemon/clients/remote_clients.h"
@@ -44,11 +43,7 @@ Fd catchSignals() {
 }
 
 CoreSettings coreSettings(const std::shared_ptr<const Config>& config) {
-  std::optional<Account> user = lookUpAccount(Uid{::geteuid()});
-  if (!user)
-    throw std::runtime_error(fmt::format(
-        "this host has no account with uid {}; run ferryd as a user who has one", ::geteuid()));
-  return {config, std::move(*user), shortHostName(), randomNumber, std::string(release())};
+  return {config, {.uid = {::geteuid()}}, shortHostName(), randomNumber, std::string(release())};
 }
 
 DriverSettings driverSettings(const Config& config) {
@@ -87,9 +82,11 @@ class Daemon {
         mailer_(log_, store_, driver_, driverSettings(*config), *config),
         cleanupRunner_(loop_, log_, core_, store_, driver_, config->cluster) {
     store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
+    for (const Account& account : core_->knownAccounts()) accounts_.remember(account);
+    lookUpOwnAccount();
     const std::vector<JobManifest> strays =
-        findStrays(config->cluster, driverSettings(*config), core_, store_, log_);
-    reloader_.emplace(loop_, log_, core_, config,
+        findStrays(config->cluster, driverSettings(*config), core_, store_, accounts_, log_);
+    reloader_.emplace(loop_, log_, core_, accounts_, config,
                       [this](const Config& changed) { reconfigure(changed); });
     // Until the back end has reported its hosts, every job would seem too big for the cluster.
     while (!hostsKnown_) loop_.runOnce();
@@ -109,6 +106,7 @@ class Daemon {
   // only place where the core's decisions leave the process.
   void finishTurn() {
     freeSpace_.endTurn();
+    links_->visitStates([this](const std::string& peer, const LinkState& state) { core_->setLinkState(peer, state); });
     Turn turn = core_.endTurn();
     if (!turn.changes.empty()) {
       const auto began = std::chrono::steady_clock::now();
@@ -127,9 +125,24 @@ class Daemon {
   }
 
  private:
+  // It waits for the name service only if the store does not have the name.
+  void lookUpOwnAccount() {
+    const auto answered = std::make_shared<bool>();
+    accounts_.lookUp(Uid{::geteuid()}, [this, answered](const AccountAnswer& answer) {
+      *answered = true;
+      if (answer.account) core_->setGatewayUser(*answer.account);
+    });
+    while (core_->gatewayUser().name.empty()) {
+      if (*answered)
+        throw std::runtime_error(fmt::format(
+            "this host has no account with uid {}; run ferryd as a user who has one", ::geteuid()));
+      loop_.runOnce();
+    }
+  }
+
   void carryOut(Turn& turn) {
     for (const OutgoingFrame& outgoing : turn.frames) {
-      links_->send(outgoing.peer, encode(outgoing.frame));
+      links_->send(outgoing.peer, encode(outgoing.frame), outgoing.frame.lane);
       if (std::holds_alternative<Hello>(outgoing.frame.body)) chunks_->interrupt(outgoing.peer);
     }
     orders_.execute(std::move(turn.orders));
@@ -150,11 +163,11 @@ class Daemon {
     for (PageDraft& draft : turn.drafts) list(std::move(draft));
     for (const PeekTask& task : turn.peeks) transfers_->peek(task, replyTo(task.request));
     for (const InputTask& task : turn.feeds) transfers_->feed(task, replyTo(task.request));
-    for (std::string& name : turn.accountLookups) {
-      accounts_.lookUp(std::move(name),
+    for (const std::string& name : turn.accountLookups) {
+      accounts_.lookUp(name,
                        [this](const AccountAnswer& answer) { core_->accountLookedUp(answer); });
     }
-    if (turn.lookUpGroups) reloader_->refreshSoon();
+    if (turn.lookUpGroups) reloader_->recheckMissing();
     for (const Fetch& fetch : turn.fetches) contents_->fetch(fetch);
     for (const SurveyTask& plan : turn.surveys) transfers_->survey(plan);
     for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
@@ -219,7 +232,8 @@ class Daemon {
                   if (cause != RefusedFor::Key) return;
                   refusedKey_ = what;
                   keyRefusedAt_ = steadyNow();
-                }};
+                },
+            .hasSession = [this](const std::string& peer) { return core_.view().isLinkUp(peer); }};
   }
 
   void receive(const std::string& peer, std::string_view bytes) {
@@ -227,7 +241,7 @@ class Daemon {
     try {
       frame = decode<Frame>(bytes);
     } catch (const DecodeError& error) {
-      return core_->broken(peer, {ClusterFault::NoContact,
+      return core_->broken(peer, {ClusterFault::BadFrames,
                                   fmt::format("it sent a malformed frame: {}", error.what())});
     }
     if (const auto* read = std::get_if<ReadChunk>(&frame.body)) return chunks_->serve(peer, *read);

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "platform/host.h"
+
 namespace ferry::link {
 namespace {
 
 constexpr Millis kFirstDelay{20};
 constexpr Millis kLongestDelay{1000};
-constexpr int kEvents = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
+constexpr int kEvents = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
                         ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_DISCONNECTED;
 
 }  // namespace
@@ -54,8 +56,8 @@ void Dialler::lookUp() {
 }
 
 void Dialler::connect(const Endpoint& endpoint) {
-  socket_ = std::make_unique<Socket>(local_, zmq::socket_type::dealer, 1, [this](Socket::Parts in) {
-    if (isUp()) handlers_.received(in.front().to_string_view());
+  socket_ = std::make_unique<Socket>(local_, zmq::socket_type::dealer, kPacketParts, [this](Socket::Parts in) {
+    if (isUp()) handlers_.received(packetOf(in));
   });
   zmq::socket_t& raw = socket_->raw();
   setPeerOptions(raw);
@@ -68,14 +70,17 @@ void Dialler::connect(const Endpoint& endpoint) {
   // would not report every failure to connect.
   raw.set(zmq::sockopt::reconnect_ivl, 3'600'000);
   monitor_ = std::make_unique<Monitor>(local_, *socket_, kEvents,
-                                       [this](int event, int /*value*/) { onEvent(event); });
+                                       [this](int event, int value) { onEvent(event, value); });
   socket_->connect(endpoint.text);
   state_ = State::Connecting;
 }
 
-void Dialler::onEvent(int event) {
+void Dialler::onEvent(int event, int value) {
   if (state_ == State::Waiting) return;
-  if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
+  if (event == ZMQ_EVENT_CONNECTED) {
+    connection_ = value;
+    connectedAt_ = steadyNow();
+  } else if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
     state_ = State::Up;
     delay_ = {};
     untried_.clear();
@@ -88,6 +93,8 @@ void Dialler::onEvent(int event) {
     fail({ClusterFault::OurKeyRefused,
           fmt::format("{} refused our key; it needs the Peer section that `ferry card` prints here",
                       address_)});
+  } else if (event == ZMQ_EVENT_DISCONNECTED && steadyNow() > connectedAt_ + kHandshakeTime / 2) {
+    fail({ClusterFault::NoContact, fmt::format("{} takes the connection, and does not answer", address_)});
   } else if (event == ZMQ_EVENT_DISCONNECTED) {
     fail({ClusterFault::WrongPeer,
           fmt::format("{} did not finish the handshake; check its ADDRESS and KEY", address_)});

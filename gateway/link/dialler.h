@@ -13,7 +13,7 @@ class Dialler {
  public:
   // No handler may destroy the dialler.
   struct Handlers {
-    std::function<void(std::string_view frame)> received;
+    std::function<void(Packet packet)> received;
     std::function<void()> connected;
     // The connection ended, or a try failed.
     std::function<void(const ClusterProblem& problem)> failed;
@@ -22,8 +22,11 @@ class Dialler {
   Dialler(const SocketContext& local, const PeerConfig& peer, Handlers handlers);
 
   [[nodiscard]] bool isUp() const { return state_ == State::Up; }
-  // Call only while isUp() is true.
-  void send(std::string_view frame) { socket_->send({frame}); }
+  // Call these three only while isUp() is true.
+  void send(Packet packet) { socket_->sendPacket(packet); }
+  [[nodiscard]] bool hasFreshBytes(Millis within) const { return link::hasFreshBytes(connection_, within); }
+  // Gives the connection up, and dials again.
+  void hangUp(const ClusterProblem& problem) { fail(problem); }
 
  private:
   enum class State : std::uint8_t { Waiting, Connecting, Up };
@@ -31,7 +34,7 @@ class Dialler {
   void dial();
   void lookUp();
   void connect(const Endpoint& endpoint);
-  void onEvent(int event);
+  void onEvent(int event, int value);
   void fail(const ClusterProblem& problem);
 
   const SocketContext& local_;
@@ -40,6 +43,8 @@ class Dialler {
   Handlers handlers_;
   State state_ = State::Waiting;
   Millis delay_{};
+  int connection_ = -1;  // ZeroMQ owns this descriptor.
+  SteadyTime connectedAt_;
   std::vector<Endpoint> untried_;  // A host may have several addresses.
   ClusterProblem firstProblem_;
   std::unique_ptr<Lookup> lookup_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <utility>
+#include <algorithm>
 
 #include "gateway/link/dialler.h"
 #include "gateway/link/listener.h"
@@ -36,11 +37,21 @@ struct Peer {
   std::string cluster;
   std::string address;
   std::unique_ptr<link::Dialler> dialler;
-  std::optional<ConnectionId> accepted;  // The open connection that the peer last used to reach us.
+  std::unique_ptr<link::Multiplexer> dialled;  // Set while the dialler is up.
+  ConnectionId route;  // The latest connection that the peer used to reach us.
+  std::unique_ptr<link::Multiplexer> accepted;  // Set while that is open.
+  std::optional<ClusterProblem> unsendable;
   Path path = Path::None;                // The connection that our frames use, until it ends.
   ClusterProblem lastProblem;  // The last one reported, so that it is not reported at every retry.
 
-  [[nodiscard]] bool dialledIsUp() const { return dialler && dialler->isUp(); }
+  [[nodiscard]] Path nextPath() const {
+    if (path != Path::Accepted && dialled) return Path::Dialled;
+    return accepted ? Path::Accepted : Path::None;
+  }
+  [[nodiscard]] link::Multiplexer* on(Path which) const {
+    if (which == Path::None) return nullptr;
+    return which == Path::Dialled ? dialled.get() : accepted.get();
+  }
 };
 
 // ZeroMQ needs three sockets for each peer that we dial, and one for each accepted connection.
@@ -53,7 +64,9 @@ class Links::Sockets {
   Sockets(EventLoop& loop, const Config& config, Handlers handlers)
       : handlers_(std::move(handlers)),
         local_{loop, context_, config.publicKey, config.secretKey},
-        delivery_(loop) {
+        delivery_(loop),
+        ticker_(loop) {
+    tick();
     if (config.listen.empty()) return;
     listener_ = std::make_unique<link::Listener>(
         local_, config.listen,
@@ -88,21 +101,28 @@ class Links::Sockets {
     peers_ = std::move(listed);
   }
 
-  void send(const std::string& cluster, std::string_view frame) {
+  void send(const std::string& cluster, std::string frame, LinkLane lane) {
     const auto found = byCluster_.find(cluster);
     if (found == byCluster_.end()) return;
-    const std::shared_ptr<Peer>& peer = found->second;
+    Peer& peer = *found->second;
     if (frame.size() > bounds::kPeerFrameBytes) {
-      refuse(RefusedFor::Other, fmt::format("a frame for {} has more than {} bytes", cluster,
-                                            bounds::kPeerFrameBytes));
+      // The next tick reports it. At once, the next session would fail in the same way without a pause.
+      peer.unsendable = {ClusterFault::FrameTooLarge,
+                         fmt::format("a frame for {} has more than {} bytes", cluster, bounds::kPeerFrameBytes)};
       return;
     }
-    if (peer->path != Path::Accepted && peer->dialledIsUp()) {
-      peer->path = Path::Dialled;
-      peer->dialler->send(frame);
-    } else if (peer->accepted) {
-      peer->path = Path::Accepted;
-      if (!listener_->send(*peer->accepted, frame)) loseAccepted(peer);
+    peer.path = peer.nextPath();
+    if (link::Multiplexer* connection = peer.on(peer.path)) connection->send(lane, std::move(frame), steadyNow());
+  }
+
+  void visitStates(const std::function<void(const std::string&, const LinkState&)>& visit) const {
+    for (const auto& [cluster, peer] : byCluster_) {
+      const link::Multiplexer* used = peer->on(peer->nextPath());
+      LinkState state = used == nullptr ? LinkState{} : used->state();
+      for (const link::Multiplexer* any : {peer->dialled.get(), peer->accepted.get()}) {
+        if (any != nullptr) state.heard = std::max(state.heard, any->state().heard);
+      }
+      visit(cluster, state);
     }
   }
 
@@ -111,21 +131,36 @@ class Links::Sockets {
  private:
   void redial(const std::shared_ptr<Peer>& peer, const PeerConfig& wanted,
               const std::string& cause) {
-    const bool wasUp = peer->dialledIsUp();
     peer->dialler.reset();
     peer->address = wanted.address;
-    if (wasUp) lose(peer, Path::Dialled, {ClusterFault::NoContact, cause});
+    if (peer->dialled) lose(peer, Path::Dialled, {ClusterFault::NoContact, cause});
     if (wanted.address.empty()) return;
     const std::weak_ptr<Peer> owner = peer;
     peer->dialler = std::make_unique<link::Dialler>(
         local_, wanted,
         link::Dialler::Handlers{
-            .received = [this, owner](std::string_view frame) { receive(owner.lock(), frame); },
-            .connected = [this, owner] { announce(owner.lock()); },
+            .received = [owner](link::Packet packet) { owner.lock()->dialled->receive(packet, steadyNow()); },
+            .connected = [this, owner] { openDialled(owner.lock()); },
             .failed = [this, owner](const auto& why) { lose(owner.lock(), Path::Dialled, why); }});
   }
 
-  void receiveAccepted(const std::string& key, ConnectionId route, std::string_view frame) {
+  std::unique_ptr<link::Multiplexer> multiplexer(const std::shared_ptr<Peer>& peer,
+                                                 std::function<void(link::Packet)> transmit) {
+    return std::make_unique<link::Multiplexer>(
+        link::Multiplexer::Handlers{.transmit = std::move(transmit),
+                                    .received = [this, owner = std::weak_ptr(peer)](std::string frame) {
+                                      receive(owner.lock(), std::move(frame));
+                                    }},
+        steadyNow());
+  }
+
+  void openDialled(const std::shared_ptr<Peer>& peer) {
+    peer->dialled = multiplexer(peer, std::bind_front(&link::Dialler::send, peer->dialler.get()));
+    peer->dialled->offerPieces(steadyNow());
+    announce(peer);
+  }
+
+  void receiveAccepted(const std::string& key, ConnectionId route, link::Packet packet) {
     const auto found = peers_.find(key);
     if (found == peers_.end()) {
       refuse(RefusedFor::Key,
@@ -133,35 +168,69 @@ class Links::Sockets {
       return;
     }
     const std::shared_ptr<Peer>& peer = found->second;
-    if (peer->accepted != route) {
-      if (peer->accepted) loseAccepted(peer);
-      peer->accepted = route;
+    // A connection that was held up on its way must not displace its successor.
+    if (peer->accepted && route < peer->route) return listener_->close(route);
+    if (peer->accepted && route != peer->route) displaceAccepted(peer, route);
+    if (!peer->accepted) {
+      peer->route = route;
+      peer->accepted = multiplexer(peer, std::bind_front(&link::Listener::sendPacket, listener_.get(), route));
       peer->lastProblem = {};
     }
-    receive(peer, frame);
+    peer->accepted->receive(packet, steadyNow());
+  }
+
+  void displaceAccepted(const std::shared_ptr<Peer>& peer, ConnectionId successor) {
+    constexpr Seconds kInUseFor{4};
+    const bool inUse = listener_->hasFreshBytes(peer->route, kInUseFor);
+    hangUp(peer, Path::Accepted,
+           inUse ? ClusterProblem{ClusterFault::DialledTwice,
+                                  fmt::format("it dialled from {} while its connection from {} was in use",
+                                              listener_->addressOf(successor), listener_->addressOf(peer->route))}
+                 : ClusterProblem{ClusterFault::NoContact, "it gave its connection up, and dialled again"});
   }
 
   void closeAccepted(ConnectionId route) {
     for (const auto& [key, peer] : peers_) {
-      if (peer->accepted == route) loseAccepted(peer);
+      if (peer->accepted && peer->route == route)
+        lose(peer, Path::Accepted, {ClusterFault::NoContact, "the connection that it dialled was lost"});
     }
   }
 
-  void loseAccepted(const std::shared_ptr<Peer>& peer) {
-    peer->accepted.reset();
-    lose(peer, Path::Accepted,
-         {ClusterFault::NoContact, "the connection that it dialled was lost"});
+  void tick() {
+    ticker_.start(link::Multiplexer::kTick, [this] { tick(); });
+    for (const auto& [cluster, peer] : byCluster_) {
+      for (const Path path : {Path::Dialled, Path::Accepted}) check(peer, path);
+      if (const auto problem = std::exchange(peer->unsendable, std::nullopt)) report(peer, *problem);
+    }
+  }
+
+  void check(const std::shared_ptr<Peer>& peer, Path path) {
+    link::Multiplexer* connection = peer->on(path);
+    if (connection == nullptr) return;
+    // A whole chunk of 0.2.0 takes a slow link longer than any silence may last.
+    constexpr Millis kTick = link::Multiplexer::kTick;
+    if (path == Path::Dialled ? peer->dialler->hasFreshBytes(kTick) : listener_->hasFreshBytes(peer->route, kTick))
+      connection->noteBytes(steadyNow());
+    const std::optional<ClusterProblem> problem = connection->tick(steadyNow());
+    if (problem && (connection->usesPieces() || !handlers_.hasSession(peer->cluster))) hangUp(peer, path, *problem);
+  }
+
+  void hangUp(const std::shared_ptr<Peer>& peer, Path path, const ClusterProblem& problem) {
+    if (path == Path::Dialled) return peer->dialler->hangUp(problem);
+    listener_->close(peer->route);
+    lose(peer, path, problem);
   }
 
   // The loss of a spare connection is not reported while our frames can still use the other.
   // Otherwise the link between two peers that both dial would flap.
   void lose(const std::shared_ptr<Peer>& peer, Path lost, const ClusterProblem& problem) {
+    (lost == Path::Dialled ? peer->dialled : peer->accepted).reset();
     const bool wasOurs = peer->path == lost;
     if (wasOurs) peer->path = Path::None;
-    const bool cutOff = !peer->accepted && !peer->dialledIsUp();
+    const bool cutOff = !peer->accepted && !peer->dialled;
     if (!wasOurs && (!cutOff || problem == peer->lastProblem)) return;
     report(peer, problem);
-    if (peer->dialledIsUp()) announce(peer);
+    if (peer->dialled) announce(peer);
   }
 
   void report(const std::shared_ptr<Peer>& peer, const ClusterProblem& problem) {
@@ -174,8 +243,8 @@ class Links::Sockets {
     notify(peer, [this](const std::string& name) { handlers_.connected(name); });
   }
 
-  void receive(const std::shared_ptr<Peer>& peer, std::string_view frame) {
-    notify(peer, [this, bytes = std::string(frame)](const std::string& name) {
+  void receive(const std::shared_ptr<Peer>& peer, std::string frame) {
+    notify(peer, [this, bytes = std::move(frame)](const std::string& name) {
       handlers_.received(name, bytes);
     });
   }
@@ -210,6 +279,7 @@ class Links::Sockets {
   Throttle refusals_;
   std::vector<std::function<void()>> calls_;
   Timer delivery_;
+  Timer ticker_;
 };
 
 Links::Links(EventLoop& loop, const Config& config, Handlers handlers)
@@ -223,6 +293,12 @@ void Links::setPeers(const Config& config) { sockets_->setPeers(config); }
 
 Guests* Links::guests() { return sockets_->guests(); }
 
-void Links::send(const std::string& peer, std::string_view frame) { sockets_->send(peer, frame); }
+void Links::send(const std::string& peer, std::string frame, LinkLane lane) {
+  sockets_->send(peer, std::move(frame), lane);
+}
+
+void Links::visitStates(const std::function<void(const std::string&, const LinkState&)>& visit) const {
+  sockets_->visitStates(visit);
+}
 
 }  // namespace ferry

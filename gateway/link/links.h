@@ -9,6 +9,7 @@
 #include "gateway/config/config.h"
 #include "gateway/link/guests.h"
 #include "platform/event_loop.h"
+#include "schema/link.h"
 #include "schema/status.h"
 
 namespace ferry {
@@ -18,8 +19,7 @@ namespace ferry {
 enum class RefusedFor : std::uint8_t { Key, Other };
 
 // Carries opaque frames. A peer is the cluster that its key belongs to. Either side may dial, or
-// both; frames to a peer keep to one connection while it lasts, so they are reordered or lost only
-// when a connection breaks or is full. The protocol above notices that and sends again.
+// both; frames to a peer keep to one connection while it lasts, so those of one lane are reordered or lost only when a connection breaks or is full. The protocol above notices that and sends again. A connection that has gone silent is closed, and dialled again.
 //
 // Lives on the loop's thread and never blocks it. No handler is called from inside a method.
 class Links {
@@ -33,6 +33,9 @@ class Links {
     // Something was refused, such as an unknown key. Calls are bounded in rate, so each can be
     // logged.
     std::function<void(RefusedFor cause, const std::string& what)> refused;
+    // Whether the protocol above has a session with the peer. 0.2.0 says nothing on a spare
+    // connection, so its silence there is a fault only if there is no session.
+    std::function<bool(const std::string& peer)> hasSession;
   };
 
   // Throws std::runtime_error if it cannot listen.
@@ -47,7 +50,8 @@ class Links {
   void setPeers(const Config& config);
 
   // Drops the frame if no connection can take it now.
-  void send(const std::string& peer, std::string_view frame);
+  void send(const std::string& peer, std::string frame, LinkLane lane = LinkLane::Messages);
+  void visitStates(const std::function<void(const std::string& peer, const LinkState&)>& visit) const;
 
   // Returns the connections of commands on other hosts, which dial the same address as peers do. It
   // is null if the gateway does not listen.

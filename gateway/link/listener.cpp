@@ -137,7 +137,7 @@ void Listener::open(Fd socket, std::string address) {
   Connection connection{.address = std::move(address)};
   connection.tunnel = std::make_unique<Tunnel>(
       local_, std::move(socket),
-      Tunnel::Handlers{.received = [this, route](std::string_view frame) { receive(route, frame); },
+      Tunnel::Handlers{.received = [this, route](Packet packet) { receive(route, packet); },
                        .ended = [this, route] { noteEnd(route); }});
   Tunnel& tunnel = *connection.tunnel;
   zmq::socket_t& raw = tunnel.socket().raw();
@@ -191,10 +191,10 @@ bool Listener::admit(ConnectionId route, const std::string& key) {
   return connection.role != Role::Unknown;
 }
 
-void Listener::receive(ConnectionId route, std::string_view frame) const {
+void Listener::receive(ConnectionId route, Packet packet) const {
   const Connection& connection = connections_.at(route);
-  if (connection.role == Role::Peer) peers_.received(connection.key, route, frame);
-  if (connection.role == Role::Guest) guests_.received(route, frame);
+  if (connection.role == Role::Peer) peers_.received(connection.key, route, packet);
+  if (connection.role == Role::Guest && packet.header.empty()) guests_.received(route, packet.bytes);
 }
 
 void Listener::noteEnd(ConnectionId route) {
@@ -233,10 +233,17 @@ void Listener::allow(ConnectionId guest, std::size_t bytes) {
   if (Tunnel* tunnel = tunnelOf(guest)) tunnel->allow(bytes + kUnauthenticatedBytes);
 }
 
-bool Listener::send(ConnectionId route, std::string_view frame) {
+bool Listener::send(ConnectionId route, std::string_view frame) { return sendPacket(route, {.bytes = frame}); }
+
+bool Listener::sendPacket(ConnectionId route, Packet packet) {
   Tunnel* tunnel = tunnelOf(route);
-  if (tunnel != nullptr) tunnel->send(frame);
+  if (tunnel != nullptr) tunnel->send(packet);
   return tunnel != nullptr;
+}
+
+bool Listener::hasFreshBytes(ConnectionId route, Millis within) const {
+  const Tunnel* tunnel = tunnelOf(route);
+  return tunnel != nullptr && tunnel->hasFreshBytes(within);
 }
 
 void Listener::close(ConnectionId route) {

@@ -18,7 +18,7 @@ class Listener final : public Guests {
   // Keys are in hex. No handler may destroy the listener.
   struct PeerHandlers {
     std::function<bool(const std::string& key)> admits;
-    std::function<void(const std::string& key, ConnectionId route, std::string_view frame)>
+    std::function<void(const std::string& key, ConnectionId route, Packet packet)>
         received;
     std::function<void(ConnectionId route)> closed;
     std::function<void(RefusedFor cause, const std::string& what)> refused;
@@ -31,6 +31,8 @@ class Listener final : public Guests {
   // This also closes the connections of peers that have sent nothing yet, and those whose handshake
   // is under way.
   void closeAllButGuests();
+  bool sendPacket(ConnectionId route, Packet packet);
+  [[nodiscard]] bool hasFreshBytes(ConnectionId route, Millis within) const;
 
   void welcome(Handlers handlers) override { guests_ = std::move(handlers); }
   void allow(ConnectionId guest, std::size_t bytes) override;
@@ -56,7 +58,7 @@ class Listener final : public Guests {
   void open(Fd socket, std::string address);
   void authenticate(Socket::Parts request);
   bool admit(ConnectionId route, const std::string& key);
-  void receive(ConnectionId route, std::string_view frame) const;
+  void receive(ConnectionId route, Packet packet) const;
   void noteEnd(ConnectionId route);
   void removeEnded();
   void expireUnauthenticated();

@@ -1,7 +1,10 @@
 #include "gateway/link/socket.h"
 
 #include <fmt/core.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
 #include <cstring>
 
@@ -128,6 +131,17 @@ Monitor::Monitor(const SocketContext& local, Socket& watched, int events, Handle
 // reader.
 Monitor::~Monitor() { zmq_socket_monitor(watched_.raw().handle(), nullptr, 0); }
 
+Packet packetOf(Socket::Parts parts) {
+  return {parts.size() == 1 ? std::string_view() : parts.front().to_string_view(), parts.back().to_string_view()};
+}
+
+bool hasFreshBytes(int connection, Millis within) {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  return ::getsockopt(connection, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
+         Millis(info.tcpi_last_data_recv) <= within;
+}
+
 void setPeerOptions(zmq::socket_t& socket) {
   constexpr std::int64_t kCurveOverhead = 33;
   socket.set(zmq::sockopt::maxmsgsize, std::int64_t{bounds::kPeerFrameBytes} + kCurveOverhead);
@@ -136,7 +150,7 @@ void setPeerOptions(zmq::socket_t& socket) {
   socket.set(zmq::sockopt::sndhwm, 2048);
   // A peer that floods us can make us hold only this many frames; then TCP makes it wait.
   socket.set(zmq::sockopt::rcvhwm, 64);
-  socket.set(zmq::sockopt::handshake_ivl, 10'000);
+  socket.set(zmq::sockopt::handshake_ivl, static_cast<int>(kHandshakeTime.count()));
   socket.set(zmq::sockopt::tcp_keepalive, 1);
   socket.set(zmq::sockopt::tcp_keepalive_idle, kKeepAliveIdleSeconds);
   socket.set(zmq::sockopt::tcp_keepalive_intvl, kKeepAliveIntervalSeconds);

@@ -10,6 +10,7 @@
 
 #include "gateway/config/config.h"
 #include "platform/event_loop.h"
+#include "gateway/link/multiplexer.h"
 
 namespace ferry::link {
 
@@ -41,6 +42,7 @@ class Socket {
 
   // Drops the message if the queue is full.
   void send(std::initializer_list<std::string_view> parts);
+  void sendPacket(Packet packet) { packet.header.empty() ? send({packet.bytes}) : send({packet.header, packet.bytes}); }
 
   // Passes the messages that have arrived to the handler, up to a bound that leaves time for other
   // work. The rest follows in later turns of the loop.
@@ -86,8 +88,16 @@ inline constexpr int kKeepAliveIntervalSeconds = 5;
 inline constexpr int kKeepAliveProbes = 4;
 inline constexpr int kSilenceMillis = 30'000;
 
+inline constexpr Millis kHandshakeTime{10'000};
+
 // Sets the bounds and time-outs of a socket that talks to peers.
 void setPeerOptions(zmq::socket_t& socket);
+
+inline constexpr std::size_t kPacketParts = 2;
+Packet packetOf(Socket::Parts parts);
+
+// Whether the kernel has lately received data on this TCP connection.
+bool hasFreshBytes(int connection, Millis within);
 
 inline std::string_view bytesOf(const CurveKey& key) {
   return {reinterpret_cast<const char*>(key.data()), key.size()};

@@ -43,8 +43,8 @@ Tunnel::Tunnel(const SocketContext& local, Fd connection, Handlers handlers)
     : loop_(local.loop),
       handlers_(std::move(handlers)),
       outer_{std::move(connection)},
-      socket_(local, zmq::socket_type::dealer, 1, [this](Socket::Parts parts) {
-        if (!hasEnded()) handlers_.received(parts.front().to_string_view());
+      socket_(local, zmq::socket_type::dealer, kPacketParts, [this](Socket::Parts parts) {
+        if (!hasEnded()) handlers_.received(packetOf(parts));
       }) {}
 
 Tunnel::~Tunnel() { closeAll(); }
@@ -82,9 +82,9 @@ void Tunnel::closeAll() {
   }
 }
 
-void Tunnel::send(std::string_view frame) {
-  unsent_ += frame.size();
-  socket_.send({frame});
+void Tunnel::send(Packet packet) {
+  unsent_ += packet.bytes.size();
+  socket_.sendPacket(packet);
 }
 
 void Tunnel::pump() {

@@ -17,7 +17,7 @@ class Tunnel {
 
   // Neither handler may destroy the tunnel.
   struct Handlers {
-    std::function<void(std::string_view frame)> received;
+    std::function<void(Packet packet)> received;
     std::function<void()> ended;  // No handler is called after this one.
   };
 
@@ -36,7 +36,8 @@ class Tunnel {
   // The tunnel ends if more than this many bytes arrive from now on.
   void allow(std::size_t bytes) { allowance_ = bytes; }
 
-  void send(std::string_view frame);
+  void send(Packet packet);
+  [[nodiscard]] bool hasFreshBytes(Millis within) const { return link::hasFreshBytes(outer_.fd.get(), within); }
   // Returns roughly how many bytes of the frames sent have not yet been written to the network.
   [[nodiscard]] std::size_t unsentBytes() const { return unsent_; }
 

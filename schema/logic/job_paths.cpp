@@ -67,6 +67,14 @@ std::string folderToSurvey(const std::string& submitDir, std::string_view workDi
   return workDir.empty() ? submitDir : resolveJobFile(workDir, {}, submitDir, home);
 }
 
+std::string outputPlace(const AttemptKey& key, const JobSpec& spec, const JobDetails& details) {
+  for (const OutputFile* file : {&details.output, &details.error}) {
+    if (!file->path.empty() && file->path != kNullDevice)
+      return resolveJobFile(file->path, key, wantedWorkDir(key, spec, details), details.home);
+  }
+  return "";
+}
+
 bool isRelativeJobPath(std::string_view path) {
   return !path.starts_with('/') && path != "~" && !path.starts_with("~/");
 }

@@ -25,6 +25,7 @@ void Disk::commit(std::span<const Change> changes) {
       [&](const Identity& record) { identity = record; },
       [&](const Account& record) { accounts[record.name] = record; },
       [&](const Group& record) { groups[record.name] = record; },
+      [&](const KnownName& record) { knownNames[record.name] = record; },
       [&](const PeerRecord& record) { peers[record.cluster] = record; },
       [&](const OutboxEntry& record) { outbox[{record.peer, record.sequence}] = record; },
       [&](const Job& record) { jobs[record.key()] = record; },
@@ -67,7 +68,7 @@ void Disk::load(const std::function<void(LiveRecord&&)>& visit) const {
     (visitTable(tables), ...);
   };
   if (identity) visit(recoded(*identity));
-  visitAll(accounts, groups, peers, outbox, jobs, attempts, pastUses, edits, reservations,
+  visitAll(accounts, groups, knownNames, peers, outbox, jobs, attempts, pastUses, edits, reservations,
            retentions);
 }
 

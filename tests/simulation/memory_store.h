@@ -14,6 +14,7 @@ struct Disk {
   std::optional<Identity> identity;
   std::map<std::string, Account> accounts;
   std::map<std::string, Group> groups;
+  std::map<std::string, KnownName> knownNames;
   std::map<std::string, PeerRecord> peers;
   std::map<std::pair<std::string, Sequence>, OutboxEntry> outbox;
   std::map<JobKey, Job> jobs;

@@ -40,6 +40,34 @@ std::string remedyForLink(const ClusterStatus& peer, const std::string& refusedK
       peer.address);
 }
 
+std::string remedyForDrops(const ClusterStatus& peer) {
+  switch (peer.dropCause.fault) {
+    case ClusterFault::Silent:
+      return "check the firewalls, NAT and relays between the two hosts, and that the link carries "
+             "16 KiB/s; then run `ferry doctor` there";
+    case ClusterFault::Stalled:
+      return "check this host's load and memory, and the disk of STATE_DIR";
+    case ClusterFault::FrameTooLarge:
+      return fmt::format("let fewer queues receive from {}, or kill the job that is too large to send", peer.name);
+    case ClusterFault::BadFrames:
+      return fmt::format("restart the gateway of {}, and report the fault with both logs", peer.name);
+    case ClusterFault::DialledTwice:
+      return fmt::format("stop the second gateway that has the key of {}", peer.name);
+    default:
+      return "see whether its gateway keeps restarting, and run `ferry doctor` there";
+  }
+}
+
+// A restart or a change of key drops a link too, so a few drops are no fault.
+void checkDrops(const ClusterStatus& peer, Findings& findings) {
+  constexpr std::uint32_t kFlapping = 3;
+  const bool flaps = peer.recentDrops >= kFlapping;
+  if (!flaps && peer.dropCause.fault < ClusterFault::Silent) return;
+  const std::string what = fmt::format("The link to {} went down {} time(s) in the last 10 minutes: {}",
+                                       peer.name, peer.recentDrops, peer.dropCause.words);
+  findings.push_back(flaps ? fault(what, remedyForDrops(peer)) : note(what, remedyForDrops(peer)));
+}
+
 void checkLivePeer(const ClusterStatus& peer, const ClusterStatus& own, Findings& findings) {
   findings.push_back(sound(fmt::format("The link to {} is up", peer.name)));
   if (!peer.problem.empty())
@@ -121,6 +149,7 @@ Findings checkPeers(const Overview& overview) {
                             peer.problem.empty() ? "nothing has been heard from it" : peer.problem),
                 remedyForLink(peer, overview.refusedKey)));
     }
+    checkDrops(peer, findings);
     if (peer.drainedThere)
       findings.push_back(
           note(fmt::format("{} has drained itself or this cluster, and takes no job", peer.name),

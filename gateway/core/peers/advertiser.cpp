@@ -16,6 +16,8 @@ constexpr Millis kDigestGap{250};
 // Wait reasons are sent at most this often, because only people read them and finding them takes a
 // walk over all buckets.
 constexpr Millis kReasonsInterval{200};
+// How soon a summary is tried again while the link still carries the one before.
+constexpr Millis kBusyLinkRetry{50};
 constexpr std::size_t kMaxReasons = 500;
 constexpr std::size_t kMaxJobsPerReason = 100;
 
@@ -42,8 +44,8 @@ void Advertiser::flush() {
   }
   if (!stale_.empty()) sendSummaries();
   if (reasonsStale_ && context_.now().steady >= nextReasons_) {
-    sendWaitReasons();
     reasonsStale_ = false;
+    sendWaitReasons();
     nextReasons_ = context_.now().steady + kReasonsInterval;
   }
 }
@@ -66,6 +68,7 @@ void Advertiser::sendSummaries() {
     auto& [peer, channel] = *router_.channels().find(name);
     if (!channel.up()) return true;
     LastSent& sent = lastSent_[peer];
+    if (now >= sent.due() && channel.stateWaits()) sent.nextSummary = now + kBusyLinkRetry;
     if (now < sent.due()) return false;
     Summary summary = summaryFor(context_, tables_, peer, channel.revision(),
                                  attempts_.counters().promisedSlots());
@@ -115,7 +118,11 @@ void Advertiser::sendWaitReasons() {
   }
   for (auto& [peer, channel] : router_.channels()) {
     std::vector<WaitReason>& reasons = byOrigin[peer];
-    if (channel.up() && std::exchange(lastSent_[peer].reasons, reasons) != reasons) {
+    if (!channel.up() || lastSent_[peer].reasons == reasons) continue;
+    if (channel.stateWaits()) {
+      reasonsStale_ = true;
+    } else {
+      lastSent_[peer].reasons = reasons;
       channel.sendUnstored(WaitReasons{std::move(reasons)});
     }
   }

@@ -4,6 +4,7 @@
 
 #include <cassert>
 #include <utility>
+#include <algorithm>
 
 #include "gateway/core/state/life_cycle.h"
 #include "schema/bounds.h"
@@ -14,6 +15,10 @@ namespace {
 
 constexpr Seconds kHeartbeat{1};
 constexpr Seconds kSilence{10};
+// A lost frame is noticed only at the next one of its lane, so the lane of summaries has a
+// heartbeat too.
+constexpr Seconds kStateHeartbeat{5};
+constexpr std::size_t kMaxEarlyKills = 100;
 // How many messages may be on the link, not yet acknowledged.
 constexpr std::uint64_t kWindow = 256;
 constexpr std::uint64_t kMaxWithoutAcknowledgement = 16 * kWindow;
@@ -83,14 +88,15 @@ std::string versionProblem(const Frame& frame) {
 using SentContents = std::set<std::tuple<ContentHash, std::string, std::string>>;
 
 std::vector<Content> smallContents(const Ledger& ledger, const Message& message,
-                                   SentContents& sent) {
+                                   SentContents& sent, std::size_t& room) {
   std::vector<Content> contents;
   const auto* forward = std::get_if<Forward>(&message.body);
   if (forward == nullptr || forward->withdrawn || forward->mayHaveRun) return contents;
   for (const ContentRef& content : {forward->spec.script, forward->spec.environment}) {
-    if (content.bytes == 0 || content.bytes > kInlineBytes ||
+    if (content.bytes == 0 || content.bytes > std::min(kInlineBytes, room) ||
         !sent.emplace(content.hash, forward->queue, forward->spec.jobClass->user).second)
       continue;
+    room -= content.bytes;
     if (auto bytes = ledger.findContent(content))
       contents.push_back({content.hash, std::move(*bytes)});
   }
@@ -129,12 +135,13 @@ Channel::Arrival Channel::receive(const Frame& frame) {
     helloOwed_ |= !up_;
     return Arrival::Nothing;
   }
-  if (frame.count != ++framesReceived_) {
+  if (frame.count != ++framesReceived_.at(static_cast<std::size_t>(frame.lane))) {
     goDown({ClusterFault::NoContact, "a frame was lost"});
     return Arrival::Nothing;
   }
   lastHeard_ = context_.now().steady;
-  noteClock(frame);
+  // A frame that had to wait for the link would make the peer's clock seem behind.
+  if (frame.lane != LinkLane::State) noteClock(frame);
   if (const auto* delivery = std::get_if<Delivery>(&frame.body)) return accept(*delivery);
   if (const auto* acknowledgement = std::get_if<Acknowledge>(&frame.body)) {
     acknowledge(acknowledgement->applied);
@@ -154,7 +161,13 @@ Channel::Arrival Channel::greet(const Frame& frame, const Hello& hello) {
     helloOwed_ |= !hello.established;
     return Arrival::Nothing;
   }
-  if (up_) goDown({ClusterFault::NoContact, "it began a new session"});
+  if (up_) {
+    goDown({ClusterFault::NoContact,
+            hello.lastDrop.empty()
+                ? "it began a new session"
+                : fmt::format("it began a new session, and says of this gateway: {:.300}", hello.lastDrop)});
+    lastDrop_.clear();
+  }
   theirSession_ = frame.senderSession;
   version_ = std::min(newestVersionOf(frame), kPeerProtocolVersion);
   release_ = hello.release.substr(0, bounds::kNameBytes);
@@ -176,9 +189,9 @@ Channel::Arrival Channel::establish(const Hello& hello) {
   }
   transmittedBefore_ = anew ? Sequence{} : hello.progress.transmitted;
   up_ = true;
-  framesSent_ = framesReceived_ = 0;
+  framesSent_ = framesReceived_ = {};
   sentInSession_ = record_.progress.acknowledged;
-  lastHeard_ = context_.now().steady;
+  lastHeard_ = lastSpoke_ = lastStateSent_ = context_.now().steady;
   upSince_ = context_.now().wall;
   problem_ = {};
   record_.epoch = hello.epoch;
@@ -227,14 +240,14 @@ void Channel::startAnew(const Hello& hello) {
 
 Channel::Arrival Channel::accept(const Delivery& delivery) {
   if (delivery.sequence != record_.progress.applied.next()) {
-    goDown({ClusterFault::NoContact, "a message came out of order"});
+    goDown({ClusterFault::BadFrames, "a message came out of order"});
     return Arrival::Nothing;
   }
   // Each message may need an answer, so a peer that sends and never acknowledges would make our
   // outbox grow without bound.
   if (record_.progress.acknowledged < record_.progress.transmitted &&
       ++appliedSinceAcknowledged_ > kMaxWithoutAcknowledgement) {
-    goDown({ClusterFault::NoContact, "it sends messages and acknowledges none"});
+    goDown({ClusterFault::BadFrames, "it sends messages and acknowledges none"});
     return Arrival::Nothing;
   }
   record_.progress.applied = delivery.sequence;
@@ -245,7 +258,7 @@ Channel::Arrival Channel::accept(const Delivery& delivery) {
 void Channel::acknowledge(Sequence applied) {
   Progress& progress = record_.progress;
   if (applied > progress.transmitted) {
-    goDown({ClusterFault::NoContact, "it acknowledged a message that was never sent"});
+    goDown({ClusterFault::BadFrames, "it acknowledged a message that was never sent"});
     return;
   }
   for (; progress.acknowledged < applied; outbox_.pop_front()) {
@@ -262,14 +275,20 @@ void Channel::acknowledge(Sequence applied) {
 void Channel::connected() { (up_ ? acknowledgementOwed_ : helloOwed_) = true; }
 
 void Channel::broken(const ClusterProblem& problem) {
-  if (up_) {
-    goDown(problem);
-  } else {
-    noteProblem(problem);
-  }
+  if (up_) return goDown(problem);
+  noteProblem(problem);
+  if (problem.fault >= ClusterFault::Silent) drops_.noteCause(problem, context_.now().steady);
 }
 
-void Channel::goDown(const ClusterProblem& problem) {
+void Channel::goDown(ClusterProblem problem) {
+  const SteadyTime now = context_.now().steady;
+  if (const auto idle = std::chrono::floor<Seconds>(now - lastSpoke_); idle >= kSilence) {
+    problem = {ClusterFault::Stalled,
+               fmt::format("the gateway of {} stood still for {} seconds", context_.cluster(), idle.count())};
+  }
+  drops_.add(now);
+  drops_.noteCause(problem, now);
+  lastDrop_ = problem.words;
   up_ = summarised_ = false;
   mySession_ = {context_.random()};
   theirSession_ = {};
@@ -322,6 +341,10 @@ std::optional<Sequence> Channel::supersede(const MessageBody& body) {
 }
 
 Sequence Channel::send(MessageBody body) {
+  if (const auto* control = std::get_if<Control>(&body);
+      control != nullptr && control->intent == Intent::Kill && newKills_.size() < kMaxEarlyKills &&
+      (control->signal == 0 || control->signal == kSignalKill))
+    newKills_.push_back(*control);
   if (const std::optional<Sequence> place = supersede(body)) return *place;
   record_.queued = record_.queued.next();
   recordChanged_ = true;
@@ -340,8 +363,21 @@ void Channel::withdraw(const AttemptKey& key) {
 }
 
 void Channel::sendUnstored(FrameBody body) {
+  const bool isState = std::holds_alternative<Summary>(body) || std::holds_alternative<WaitReasons>(body) || std::holds_alternative<HostPage>(body);
+  sendIn(isState ? LinkLane::State : LinkLane::Messages, std::move(body));
+}
+
+void Channel::sendIn(LinkLane lane, FrameBody body) {
   assert(up_);
-  emit(++framesSent_, std::move(body));
+  if (lane == LinkLane::State) lastStateSent_ = context_.now().steady;
+  if (revision_ < kLaneRevision) lane = LinkLane::Messages;
+  emit(lane, ++framesSent_.at(static_cast<std::size_t>(lane)), std::move(body));
+}
+
+void Channel::sendEarlyKills() {
+  if (newKills_.empty() || !link_.messagesWait || revision_ < kLaneRevision || record_.reconciling)
+    return;
+  sendIn(LinkLane::Urgent, EarlyKills{newKills_});
 }
 
 void Channel::noteSummary(Summary summary) {
@@ -367,20 +403,27 @@ void Channel::setAwaited(bool awaited) {
 
 void Channel::checkSilence() {
   if (up_ && !configured()) goDown({ClusterFault::NoPeerSection, "it has left the configuration"});
-  if (up_ && context_.now().steady >= lastHeard_ + kSilence)
+  if (up_ && context_.now().steady >= std::max(lastHeard_, link_.heard) + kSilence)
     goDown({ClusterFault::NoContact, fmt::format("no word for {} seconds", kSilence.count())});
 }
 
 void Channel::flush() {
   const bool quiet = context_.now().steady >= lastSpoke_ + kHeartbeat;
   if (configured() && (helloOwed_ || (quiet && !up_))) {
-    emit(0, Hello{context_.cluster(), ledger_.identity().epoch, record_.progress, up_, peerBehind_,
-                  record_.highestIdSeen, kPeerProtocolVersion, context_.release(), kRevision});
+    // No frame of a session may overtake its Hello.
+    emit(LinkLane::Urgent, 0, Hello{context_.cluster(), ledger_.identity().epoch, record_.progress, up_, peerBehind_,
+                  record_.highestIdSeen, kPeerProtocolVersion, context_.release(), kRevision, lastDrop_});
   }
   if (up_) {
+    sendEarlyKills();
     transmit();
-    if (acknowledgementOwed_ || quiet) sendUnstored(Acknowledge{record_.progress.applied});
+    const Acknowledge acknowledgement{record_.progress.applied};
+    if (acknowledgementOwed_ || quiet) sendIn(LinkLane::Messages, acknowledgement);
+    if (revision_ >= kLaneRevision && !link_.stateWaits &&
+        context_.now().steady >= lastStateSent_ + kStateHeartbeat)
+      sendIn(LinkLane::State, acknowledgement);
   }
+  newKills_.clear();
   helloOwed_ = acknowledgementOwed_ = false;
   if (std::exchange(recordChanged_, false)) ledger_.write(record_);
 }
@@ -398,7 +441,7 @@ void Channel::transmit() {
       std::erase(waiting->second, sentInSession_);
       if (waiting->second.empty()) updates_.erase(waiting);
     }
-    sendUnstored(Delivery{sentInSession_, message, smallContents(ledger_, message, contentsSent)});
+    sendUnstored(Delivery{sentInSession_, message, smallContents(ledger_, message, contentsSent, link_.contentBytes)});
   }
   if (sentInSession_ > progress.transmitted) {
     progress.transmitted = sentInSession_;
@@ -406,7 +449,7 @@ void Channel::transmit() {
   }
 }
 
-void Channel::emit(std::uint64_t count, FrameBody body) {
+void Channel::emit(LinkLane lane, std::uint64_t count, FrameBody body) {
   lastSpoke_ = context_.now().steady;
   if (revision_ < kCauseRevision) putVerdictsInWords(body);
   const bool greets = std::holds_alternative<Hello>(body);
@@ -416,7 +459,8 @@ void Channel::emit(std::uint64_t count, FrameBody body) {
                            .receiverSession = theirSession_,
                            .count = count,
                            .body = std::move(body),
-                           .sent = context_.now().wall}});
+                           .sent = context_.now().wall,
+ .lane = lane}});
 }
 
 std::optional<SteadyTime> Channel::deadline() const {

@@ -5,7 +5,9 @@
 
 #include <deque>
 #include <map>
+#include <array>
 
+#include "gateway/core/peers/link_drops.h"
 #include "gateway/core/state/scheduling_tables.h"
 #include "gateway/core/turn.h"
 
@@ -20,7 +22,7 @@ class Channel {
     // The link is up, but one of the two stores is new or was rewound. Both outboxes were dropped,
     // so the caller must reconcile.
     LinkUpAnew,
-    News,  // The frame holds the next Delivery, a Summary or WaitReasons.
+    News,  // The frame holds the next Delivery, or something from outside the outbox.
   };
 
   Channel(const Context& context, Turn& turn, Ledger& ledger, SchedulingTables& tables,
@@ -30,6 +32,7 @@ class Channel {
   Arrival receive(const Frame& frame);
   void connected();
   void broken(const ClusterProblem& problem);
+  void setLinkState(const LinkState& state) { link_ = state; }
 
   // Adds a message to the outbox, and returns its number. A Control or Report may be merged into an
   // unsent one for the same attempt, so that the outbox of a dead peer grows only with the number
@@ -62,6 +65,10 @@ class Channel {
   [[nodiscard]] const PeerRecord& record() const { return record_; }
   [[nodiscard]] WallTime since() const { return up_ ? upSince_ : record_.silentSince; }
   [[nodiscard]] const ClusterProblem& problem() const { return problem_; }
+  [[nodiscard]] const LinkDrops& drops() const { return drops_; }
+  // Whether an earlier summary or the like is still waiting for the link. A newer one would only
+  // grow stale behind it.
+  [[nodiscard]] bool stateWaits() const { return link_.stateWaits; }
   [[nodiscard]] const std::string& release() const { return release_; }
   [[nodiscard]] std::uint16_t revision() const { return revision_; }
   // How far the peer's clock was ahead of ours at its last frame. The time that the frame took to
@@ -75,14 +82,16 @@ class Channel {
   void startAnew(const Hello& hello);
   Arrival accept(const Delivery& delivery);
   void acknowledge(Sequence applied);
-  void goDown(const ClusterProblem& problem);
+  void goDown(ClusterProblem problem);
   void noteClock(const Frame& frame);
   void noteProblem(const ClusterProblem& problem);
   void refreshUsable();
   void transmit();
+  void sendEarlyKills();
+  void sendIn(LinkLane lane, FrameBody body);
   void index(const MessageBody& body, Sequence sequence);
   std::optional<Sequence> supersede(const MessageBody& body);
-  void emit(std::uint64_t count, FrameBody body);
+  void emit(LinkLane lane, std::uint64_t count, FrameBody body);
   [[nodiscard]] Message& queued(Sequence sequence);
   [[nodiscard]] bool configured() const;
 
@@ -109,17 +118,22 @@ class Channel {
   std::uint64_t appliedSinceAcknowledged_ = 0;
   bool helloOwed_ = true;
   bool acknowledgementOwed_ = false;
-  std::uint64_t framesSent_ = 0;
-  std::uint64_t framesReceived_ = 0;
+  std::array<std::uint64_t, kLinkLanes> framesSent_{};
+  std::array<std::uint64_t, kLinkLanes> framesReceived_{};
+  std::vector<Control> newKills_;  // Those of this turn.
+  LinkState link_;
+  LinkDrops drops_;
   Sequence sentInSession_;
   Sequence transmittedBefore_;  // The last message that the peer may have sent before this session.
   SteadyTime lastHeard_;
   SteadyTime lastSpoke_;
+  SteadyTime lastStateSent_;
   WallTime upSince_;
   ClusterProblem problem_;
+  std::string lastDrop_;  // Why this side ended the previous session, if it was the first to.
   std::uint32_t version_ = kOldestPeerProtocolVersion;  // The one that this session uses.
   std::string release_;
-  std::uint16_t revision_ = 0;
+  std::uint16_t revision_ = 0;  // The peer's.
   Millis clockAhead_{};
 };
 

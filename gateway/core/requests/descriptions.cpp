@@ -76,6 +76,8 @@ ClusterStatus peerStatus(const Context& context, const SchedulingTables& tables,
   status.drainedThere = summary.drained;
   if (isDrained(context, tables, name)) status.freeSlots = 0;
   status.release = channel.release();
+  status.recentDrops = channel.drops().recent(context.now().steady);
+  if (status.recentDrops > 0) status.dropCause = channel.drops().cause();
   status.clockAheadMillis = channel.clockAhead().count();
   status.folders = tables.capacity.sight.sharingWith(name);
   status.folders.comparable = summary.revision >= kFolderRevision;

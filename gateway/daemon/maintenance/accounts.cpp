@@ -10,9 +10,10 @@ namespace ferry {
 namespace {
 
 constexpr Seconds kFreshFor{5};
+constexpr Millis kLookupPatience{250};
 
 template <class Key>
-AccountAnswer ask(const Key& key) {
+AccountAnswer answerFor(const Key& key) {
   try {
     return {.account = lookUpAccount(key)};
   } catch (const std::system_error&) {
@@ -23,37 +24,71 @@ AccountAnswer ask(const Key& key) {
 }  // namespace
 
 AccountAnswer askNameService(const std::string& name) {
-  AccountAnswer answer = ask(name);
+  AccountAnswer answer = answerFor(name);
   answer.name = name;
   // A name service that ignores case would otherwise let `Alice` slip past a rule for `alice`.
   if (answer.account && answer.account->name != name) answer.account.reset();
   return answer;
 }
 
-void Accounts::lookUp(std::string name, std::function<void(const AccountAnswer&)> done) {
-  workers_.run([this, name = std::move(name), done = std::move(done)] {
-    loop_.post([done, answer = askNameService(name)] { done(answer); });
-  });
+void Accounts::lookUp(const std::string& name, Done done) {
+  ask(byName_.try_emplace(name, loop_).first->second, [name] { return askNameService(name); }, std::move(done));
 }
 
-void Accounts::lookUp(Uid uid, std::function<void(const AccountAnswer&)> done) {
-  Cached& cached = byUid_[uid];
+void Accounts::lookUp(Uid uid, Done done) {
+  Cached& cached = byUid_.try_emplace(uid, loop_).first->second;
   if (cached.answer.account && steadyNow() < cached.freshUntil) return done(cached.answer);
-  cached.waiting.push_back(std::move(done));
-  if (cached.waiting.size() > 1) return;
-  workers_.run(
-      [this, uid] { loop_.post([this, uid, answer = ask(uid)] { arrived(uid, answer); }); });
+  ask(cached, [uid] { return answerFor(uid); }, std::move(done));
 }
 
 void Accounts::expire() {
   for (auto& [uid, cached] : byUid_) cached.freshUntil = {};
 }
 
-void Accounts::arrived(Uid uid, AccountAnswer answer) {
-  Cached& cached = byUid_.at(uid);
+void Accounts::remember(const Account& account) {
+  const AccountAnswer answer{account.name, account};
+  byName_.try_emplace(account.name, loop_).first->second.answer = answer;
+  // Several names may share a uid, and only a lookup of the uid tells which is its own.
+  AccountAnswer& ofUid = byUid_.try_emplace(account.uid, loop_).first->second.answer;
+  if (!ofUid.account || ofUid.account->name == account.name) ofUid = answer;
+}
+
+std::optional<Account> Accounts::lastKnown(Uid uid) const {
+  const auto cached = byUid_.find(uid);
+  return cached == byUid_.end() ? std::nullopt : cached->second.answer.account;
+}
+
+void Accounts::ask(Cached& cached, std::function<AccountAnswer()> question, Done done) {
+  cached.waiting.push_back(std::move(done));
+  const bool known = cached.answer.account.has_value();
+  if (known && !cached.patience.running()) {
+    cached.patience.start(slow_ ? Millis(0) : kLookupPatience, [this, &cached] {
+      slow_ = true;
+      answerWaiting(cached);
+    });
+  }
+  if (std::exchange(cached.asking, true)) return;
+  (known ? refreshes_ : firstLookups_).run([this, &cached, question = std::move(question)] {
+    const SteadyTime began = steadyNow();
+    AccountAnswer answer = question();
+    return [this, &cached, answer = std::move(answer), took = steadyNow() - began] {
+      slow_ = took > kLookupPatience;
+      arrived(cached, answer);
+    };
+  });
+}
+
+void Accounts::arrived(Cached& cached, AccountAnswer answer) {
+  if (answer.account) remember(*answer.account);
   if (!answer.failed || !cached.answer.account) cached.answer = std::move(answer);
   cached.freshUntil = steadyNow() + kFreshFor;
-  for (const auto& done : std::exchange(cached.waiting, {})) done(cached.answer);
+  cached.asking = false;
+  cached.patience.cancel();
+  answerWaiting(cached);
+}
+
+void Accounts::answerWaiting(Cached& cached) {
+  for (const Done& done : std::exchange(cached.waiting, {})) done(cached.answer);
 }
 
 }  // namespace ferry

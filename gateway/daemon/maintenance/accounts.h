@@ -6,36 +6,53 @@
 
 #include "gateway/core/core.h"
 #include "platform/event_loop.h"
-#include "platform/worker_pool.h"
+#include "platform/detached_pool.h"
 
 namespace ferry {
 
 // Blocks until the name service answers, so do not call it on a running event loop.
 AccountAnswer askNameService(const std::string& name);
 
+// Only an account that has never been seen waits for a slow name service. For any other, the last
+// good answer is used after a short wait, and the lookup goes on for the next time.
 class Accounts {
  public:
+  using Done = std::function<void(const AccountAnswer&)>;
+
   explicit Accounts(EventLoop& loop) : loop_(loop) {}
 
   // `done` is called on the loop, after this returns.
-  void lookUp(std::string name, std::function<void(const AccountAnswer&)> done);
+  void lookUp(const std::string& name, Done done);
   // `done` is called before this returns if an answer from the last few seconds is cached.
-  void lookUp(Uid uid, std::function<void(const AccountAnswer&)> done);
+  void lookUp(Uid uid, Done done);
   // The next lookup of each uid asks the name service again.
   void expire();
 
+  // Takes an account from the store, or from another lookup, as the last good answer.
+  void remember(const Account& account);
+  [[nodiscard]] std::optional<Account> lastKnown(Uid uid) const;
+
  private:
   struct Cached {
+    explicit Cached(EventLoop& loop) : patience(loop) {}
+
     AccountAnswer answer;
     SteadyTime freshUntil;
-    std::vector<std::function<void(const AccountAnswer&)>> waiting;
+    bool asking = false;
+    std::vector<Done> waiting;
+    Timer patience;
   };
 
-  void arrived(Uid uid, AccountAnswer answer);
+  void ask(Cached& cached, std::function<AccountAnswer()> question, Done done);
+  void arrived(Cached& cached, AccountAnswer answer);
+  static void answerWaiting(Cached& cached);
 
   EventLoop& loop_;
   std::map<Uid, Cached> byUid_;
-  WorkerPool workers_{4};
+  std::map<std::string, Cached> byName_;
+  bool slow_ = false;  // The latest lookup took too long, so the next is not waited for at all.
+  DetachedPool firstLookups_{loop_, 64};
+  DetachedPool refreshes_{loop_, 8};
 };
 
 }  // namespace ferry

@@ -1,16 +1,14 @@
 #include "gateway/daemon/maintenance/reloader.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <system_error>
+#include <tuple>
+#include <utility>
 
 #include "gateway/config/bconf/live_edits.h"
 #include "gateway/config/known_peers.h"
-#include "gateway/config/name_service.h"
-#include "gateway/daemon/maintenance/accounts.h"
-#include "gateway/reports/mapping_check.h"
 
 namespace ferry {
 namespace {
@@ -33,6 +31,11 @@ std::vector<Problem> needsRestart(const Config& running, const Config& read) {
 bool removesPeer(const Config& running, const Config& read) {
   return std::ranges::any_of(running.peers,
                              [&](const auto& peer) { return !read.peers.contains(peer.first); });
+}
+
+bool changesUserMap(const Config& running, const Config& read) {
+  const auto meaning = [](const UserMapping& row) { return std::tie(row.local, row.remote, row.cluster, row.exports); };
+  return !std::ranges::equal(running.userMap, read.userMap, {}, meaning, meaning);
 }
 
 std::vector<Problem> strandedJobs(const Config& config,
@@ -58,15 +61,6 @@ void append(std::vector<std::string>& lines, const std::vector<Problem>& problem
 
 }  // namespace
 
-struct Reloader::Findings {
-  std::shared_ptr<const Config> config;
-  GroupAnswers groups;
-  std::vector<AccountAnswer> accounts;
-  std::vector<std::string> problems;
-  std::vector<Problem> mappings;
-  bool hasError = false;  // Whether the lookups or the mappings had an error.
-};
-
 // A configuration and its live changes, while they are being revised.
 struct Reloader::Draft {
   std::shared_ptr<const Config> config;  // Null: the revision is refused.
@@ -91,11 +85,12 @@ struct Reloader::Draft {
   }
 };
 
-Reloader::Reloader(EventLoop& loop, const Log& log, ClockedCore& core,
+Reloader::Reloader(EventLoop& loop, const Log& log, ClockedCore& core, Accounts& accounts,
                    std::shared_ptr<const Config> config, std::function<void(const Config&)> changed)
     : loop_(loop),
       log_(log),
       core_(core),
+      accounts_(accounts),
       config_(std::move(config)),
       changed_(std::move(changed)) {
   Draft draft{config_, core_->edits()};
@@ -110,14 +105,20 @@ Reloader::Reloader(EventLoop& loop, const Log& log, ClockedCore& core,
   config_ = draft.config;
   for (const std::string& problem : draft.problems) log_.warn(problem);
   core_->setEdits(std::move(draft.edits));
-  const Findings findings = lookUp(config_, core_->usersWithJobs(), Mappings::Checked);
-  for (const Problem& problem : findings.mappings) log_.warn(toString(problem));
+  core_->reconfigure(config_, {.coversMissing = false});
   // Jobs in a removed queue give only a warning at the start, since only a running gateway can move
   // them.
   for (const Problem& problem : strandedJobs(*config_, core_->waitingByQueue(), false))
     log_.warn(toString(problem));
   recordPeers(*config_);
-  apply(findings);
+  bool ready = false;
+  sweep_ = std::make_unique<NameSweep>(
+      loop_, core_.view(),
+      NameSweep::Plan{.config = config_, .awaitsNewNames = false, .mappings = NameSweep::Mappings::Checked},
+      [&ready] { ready = true; });
+  while (!ready) loop_.runOnce();
+  sweep_->onProgress([this] { followSweep(); });
+  followSweep();
 }
 
 void Reloader::recordPeers(const Config& config) const try {
@@ -126,31 +127,32 @@ void Reloader::recordPeers(const Config& config) const try {
   log_.warn(fmt::format("cannot note the names of the peers: {}", error.what()));
 }
 
-Reloader::Findings Reloader::lookUp(std::shared_ptr<const Config> config,
-                                    const std::vector<std::string>& users, Mappings mappings) {
-  GroupLookups lookups = lookUpGroups(*config);
-  std::vector<Problem> unusable;
-  if (mappings == Mappings::Checked) unusable = checkMappings(config, lookups, Uid{::geteuid()});
-  Findings findings{
-      std::move(config),
-      {std::move(lookups.groups), std::move(lookups.users), std::move(lookups.missing)}};
-  append(findings.problems, lookups.problems);
-  findings.hasError = hasError(lookups.problems) || hasError(unusable);
-  findings.mappings = std::move(unusable);
-  for (const std::string& user : users) findings.accounts.push_back(askNameService(user));
-  return findings;
+void Reloader::apply(std::shared_ptr<const Config> config, const Findings& findings) {
+  for (const AccountAnswer& answer : findings.accounts) {
+    if (answer.account) accounts_.remember(*answer.account);
+    core_->accountLookedUp(answer);
+  }
+  core_->reconfigure(config, findings.groups);
+  if (std::exchange(config_, config) != config) changed_(*config_);
 }
 
-void Reloader::apply(const Findings& findings) {
-  for (const std::string& problem : findings.problems) {
-    if (std::ranges::find(loggedProblems_, problem) == loggedProblems_.end()) log_.warn(problem);
-  }
-  loggedProblems_ = findings.problems;
-  for (const AccountAnswer& account : findings.accounts) core_->accountLookedUp(account);
-  core_->reconfigure(findings.config, findings.groups);
-  if (std::exchange(config_, findings.config) != findings.config) changed_(*config_);
-  timer_.start(config_->groupUpdateInterval, [this] { refresh(); });
+void Reloader::followSweep() {
+  const Findings findings = sweep_->findings();
+  apply(config_, findings);
+  noteProblems(findings);
+  if (sweep_->isComplete()) timer_.start(config_->groupUpdateInterval, [this] { refresh(); });
   followClock();
+}
+
+// A problem is logged again only after a whole sweep has not had it.
+void Reloader::noteProblems(const Findings& findings) {
+  std::vector<std::string> problems;
+  append(problems, findings.mappings);
+  append(problems, findings.problems);
+  for (const std::string& problem : problems) {
+    if (loggedProblems_.insert(problem).second) log_.warn(problem);
+  }
+  if (sweep_->isComplete()) loggedProblems_ = {problems.begin(), problems.end()};
 }
 
 void Reloader::followClock() {
@@ -163,16 +165,20 @@ void Reloader::followClock() {
          });
 }
 
-void Reloader::refreshSoon() {
-  timer_.start({}, [this] { refresh(); });
+void Reloader::recheckMissing() {
+  recheckOwed_ = missingSweep_ != nullptr;
+  if (recheckOwed_) return;
+  missingSweep_ = std::make_unique<NameSweep>(
+      loop_, core_.view(), NameSweep::Plan{.config = config_, .onlyMissing = true}, [this] {
+        if (!missingSweep_->isComplete()) return;
+        apply(config_, std::exchange(missingSweep_, nullptr)->findings());
+        if (recheckOwed_) recheckMissing();
+      });
 }
 
 void Reloader::refresh() {
-  worker_.run([this, config = config_, users = core_->usersWithJobs()] {
-    loop_.post([this, findings = lookUp(config, users, Mappings::Unchecked)] {
-      if (findings.config == config_) apply(findings);
-    });
-  });
+  sweep_ = std::make_unique<NameSweep>(loop_, core_.view(), NameSweep::Plan{.config = config_, .awaitsNewNames = false},
+                                       [this] { followSweep(); });
 }
 
 void Reloader::revise(Revise change, std::function<void(Reconfigured)> done) {
@@ -181,24 +187,39 @@ void Reloader::revise(Revise change, std::function<void(Reconfigured)> done) {
 }
 
 void Reloader::startRevision() {
-  worker_.run([this, change = revisions_.front().first, draft = Draft{config_, core_->edits()},
-               users = core_->usersWithJobs()]() mutable {
+  worker_.run([this, change = revisions_.front().first, draft = Draft{config_, core_->edits()}]() mutable {
     change(draft);
-    const Mappings mappings = draft.fromFiles ? Mappings::Checked : Mappings::Unchecked;
-    Findings findings = draft.config ? lookUp(draft.config, users, mappings) : Findings{};
-    loop_.post([this, draft = std::move(draft), findings = std::move(findings)]() mutable {
-      if (draft.config && draft.fromFiles) validate(draft, findings);
-      for (const std::string& problem : draft.problems) log_.warn(problem);
-      if (draft.config) {
-        core_->setEdits(std::move(draft.edits));
-        apply(findings);
-      }
-      std::ranges::copy(findings.problems, std::back_inserter(draft.problems));
-      revisions_.front().second({draft.config != nullptr, std::move(draft.problems)});
-      revisions_.pop_front();
-      if (!revisions_.empty()) startRevision();
-    });
+    loop_.post([this, draft = std::move(draft)] { draft.config ? lookUpNames(draft) : finishRevision(draft); });
   });
+}
+
+void Reloader::lookUpNames(const Draft& draft) {
+  NameSweep::Plan plan{.config = draft.config};
+  if (draft.fromFiles) {
+    plan.mappings = changesUserMap(*config_, *draft.config) ? NameSweep::Mappings::Awaited
+                                                            : NameSweep::Mappings::Checked;
+  }
+  draftSweep_ = std::make_unique<NameSweep>(loop_, core_.view(), std::move(plan), [this, draft] { finishRevision(draft); });
+}
+
+void Reloader::finishRevision(Draft draft) {
+  std::unique_ptr<NameSweep> sweep = std::move(draftSweep_);
+  const Findings findings = sweep ? sweep->findings() : Findings{};
+  if (draft.config && draft.fromFiles) validate(draft, findings);
+  for (const std::string& problem : draft.problems) log_.warn(problem);
+  loggedProblems_.insert(draft.problems.begin(), draft.problems.end());
+  if (draft.config) {
+    core_->setEdits(std::move(draft.edits));
+    apply(draft.config, findings);
+    timer_.cancel();
+    sweep_ = std::move(sweep);
+    sweep_->onProgress([this] { followSweep(); });
+    followSweep();
+  }
+  append(draft.problems, findings.problems);
+  revisions_.front().second({draft.config != nullptr, std::move(draft.problems)});
+  revisions_.pop_front();
+  if (!revisions_.empty()) startRevision();
 }
 
 // This runs on the loop, so that no job can be submitted between the check and the change.
@@ -213,7 +234,7 @@ void Reloader::validate(Draft& draft, const Findings& findings) {
   const bool mayRefuse = !removesPeer(*config_, *draft.config);
   append(draft.problems, findings.mappings);
   append(draft.problems, strandedJobs(*draft.config, waiting, mayRefuse && strands));
-  if (mayRefuse && (strands || findings.hasError)) {
+  if (mayRefuse && (strands || hasError(findings.problems) || hasError(findings.mappings))) {
     draft.config = nullptr;
   } else {
     recordPeers(*draft.config);

@@ -4,9 +4,12 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "gateway/daemon/clocked_core.h"
 #include "gateway/daemon/log.h"
+#include "gateway/daemon/maintenance/accounts.h"
+#include "gateway/daemon/maintenance/name_sweep.h"
 #include "platform/event_loop.h"
 #include "platform/worker_pool.h"
 
@@ -14,9 +17,9 @@ namespace ferry {
 
 class Reloader {
  public:
-  // Applies the stored `bconf` changes to `config`, and looks up its groups, before it returns.
+  // Applies the stored `bconf` changes to `config`, and runs the loop until its groups have been looked up, or for a few seconds.
   // `changed` is called with each later configuration.
-  Reloader(EventLoop& loop, const Log& log, ClockedCore& core, std::shared_ptr<const Config> config,
+  Reloader(EventLoop& loop, const Log& log, ClockedCore& core, Accounts& accounts, std::shared_ptr<const Config> config,
            std::function<void(const Config&)> changed);
 
   // Rereads the files. If they have an error, the configuration in force is kept.
@@ -24,35 +27,42 @@ class Reloader {
   // Applies a `bconf` change. `done` is called in the turn that stores it.
   void edit(std::string user, EditConfig request, std::function<void(Reconfigured)> done);
 
-  // Looks the groups up again without waiting for the interval.
-  void refreshSoon();
+  // Looks the names that were missing up again, without waiting for the interval.
+  void recheckMissing();
 
  private:
-  struct Findings;
+  using Findings = NameSweep::Findings;
   struct Draft;
-  enum class Mappings : std::uint8_t { Unchecked, Checked };
   using Revise = std::function<void(Draft&)>;
 
   // Queues a change. Changes run one at a time, each on the result of the one before.
   void revise(Revise change, std::function<void(Reconfigured)> done);
   void startRevision();
+  void lookUpNames(const Draft& draft);
+  void finishRevision(Draft draft);
   void followClock();
   // Refuses a draft, by clearing its `config`, if the name service's answers show an error in it,
   // or if it removes a queue in which jobs wait.
   void validate(Draft& draft, const Findings& findings);
   void recordPeers(const Config& config) const;
 
-  static Findings lookUp(std::shared_ptr<const Config> config,
-                         const std::vector<std::string>& users, Mappings mappings);
-  void apply(const Findings& findings);
+  void apply(std::shared_ptr<const Config> config, const Findings& findings);
+  // Applies what the sweep of the configuration in force has found so far.
+  void followSweep();
+  void noteProblems(const Findings& findings);
   void refresh();
 
   EventLoop& loop_;
   const Log& log_;
   ClockedCore& core_;
+  Accounts& accounts_;
   std::shared_ptr<const Config> config_;
   std::function<void(const Config&)> changed_;
-  std::vector<std::string> loggedProblems_;
+  std::set<std::string> loggedProblems_;
+  std::unique_ptr<NameSweep> sweep_;
+  std::unique_ptr<NameSweep> draftSweep_;
+  std::unique_ptr<NameSweep> missingSweep_;
+  bool recheckOwed_ = false;
   std::deque<std::pair<Revise, std::function<void(Reconfigured)>>> revisions_;
   Timer timer_{loop_};
   Timer clock_{loop_};

@@ -6,12 +6,13 @@
 #include "gateway/daemon/clocked_core.h"
 #include "gateway/daemon/log.h"
 #include "storage/store.h"
+#include "gateway/daemon/maintenance/accounts.h"
 
 namespace ferry {
 
 // Call it once the core has been loaded from the store, and pass the result to Core::start(). It
 // blocks, for a bounded time.
 std::vector<JobManifest> findStrays(const std::string& cluster, const DriverSettings& driver,
-                                    ClockedCore& core, const Store& store, const Log& log);
+                                    ClockedCore& core, const Store& store, const Accounts& accounts, const Log& log);
 
 }  // namespace ferry

@@ -15,12 +15,16 @@ namespace {
 // hang there can then tie up only a share of them.
 constexpr std::ptrdiff_t kCredit = 24;
 constexpr std::ptrdiff_t kCreditPerUser = 4;
+constexpr std::ptrdiff_t kMaxHangingPerUser = 32;
+constexpr Millis kOverdueCheck{500};
+constexpr Seconds kIdleLink{2};
 constexpr std::size_t kMaxQueuedPerUser = 4096;
 // This is well above kCredit, since a reader that has timed out asks again while its earlier
 // request is still being served.
 constexpr std::size_t kMaxServing = 8 * kCredit;
 constexpr std::size_t kMaxCachedBytes = 2 * bounds::kScriptBytes;
-constexpr Seconds kTimeout{20};
+// This is longer than a whole chunk takes at 16 KiB/s.
+constexpr Seconds kTimeout{25};
 // This is longer than the time after which a helper gives up, so that a file that hangs is reported
 // as a failure and not requested for ever.
 constexpr Seconds kFileTimeout{45};
@@ -57,7 +61,15 @@ ChunkOutcome outcomeOf(Chunk chunk) {
           .file = {chunk.fileBytes, chunk.fileMode, chunk.fileVersion}};
 }
 
-Chunk chunkOf(Nonce request, ChunkOutcome read) {
+std::size_t mostBytesOf(const ReadChunk& request) {
+  return request.mostBytes == 0 ? bounds::kChunkBytes : std::min<std::size_t>(request.mostBytes, bounds::kChunkBytes);
+}
+
+LinkLane laneForChunk(std::size_t bytes) {
+  return bytes <= kSmallReadBytes ? LinkLane::SmallChunks : LinkLane::LargeChunks;
+}
+
+Chunk chunkOf(Nonce request, ChunkOutcome read, Millis readTime) {
   std::string checksum = checksumOf(read.bytes);
   return {.request = request,
           .bytes = std::move(read.bytes),
@@ -66,30 +78,43 @@ Chunk chunkOf(Nonce request, ChunkOutcome read) {
           .fileBytes = read.file.bytes,
           .fileMode = read.file.mode,
           .fileVersion = read.file.version,
-          .missing = read.missing};
+          .missing = read.missing,
+ .readTime = readTime};
 }
 
-ReadChunk requestFor(const AttemptKey& key, Piece piece, std::uint64_t offset) {
-  return {Nonce{randomNumber()}, key, piece.part, offset, piece.copy};
+ReadChunk requestFor(const AttemptKey& key, Piece piece, ByteRange range) {
+  return {Nonce{randomNumber()}, key, piece.part, range.offset, piece.copy, std::nullopt, static_cast<std::uint32_t>(range.bytes)};
 }
 
 Piece pieceOf(const ReadChunk& request) { return {request.part, request.copy}; }
 
 }  // namespace
 
-void Chunks::read(const OutputSource& source, Piece piece, std::uint64_t offset, Done done) {
-  ask(source, requestFor(source.key, piece, offset), std::move(done));
+std::size_t Chunks::chunkBytes(const OutputSource& source) {
+  if (source.peer.empty()) return bounds::kChunkBytes;
+  Peer& state = peers_[source.peer];
+  state.window.expire(steadyNow());
+  return state.window.chunkBytes(state.open.size());
+}
+
+void Chunks::read(const OutputSource& source, Piece piece, ByteRange range, Done done) {
+  ask(source, requestFor(source.key, piece, range), std::move(done));
 }
 
 void Chunks::feed(const OutputSource& target, InputEvent inputEvent, Done done) {
-  ReadChunk request = requestFor(target.key, {Part::Output}, 0);
+  ReadChunk request = requestFor(target.key, {Part::Output}, {});
   request.inputEvent = std::move(inputEvent);
   ask(target, std::move(request), std::move(done));
 }
 
 void Chunks::ask(const OutputSource& source, ReadChunk request, Done done) {
   if (source.peer.empty()) return doHere(source, request, std::move(done));
-  const Reader reader{source.account.uid, pieceOf(request).isUserFile()};
+  Reader reader{source.account.uid, ReadKind::Output};
+  if (pieceOf(request).isUserFile()) {
+    reader.kind = ReadKind::Files;
+  } else if (request.inputEvent || request.mostBytes <= kSmallReadBytes) {
+    reader.kind = ReadKind::Small;
+  }
   std::deque<Read>& queued = peers_[source.peer].queued[reader];
   if (queued.size() >= kMaxQueuedPerUser) {
     return loop_.post([done = std::move(done), peer = source.peer] { done(unreachable(peer)); });
@@ -98,12 +123,12 @@ void Chunks::ask(const OutputSource& source, ReadChunk request, Done done) {
   sendQueued(source.peer);
 }
 
-bool Chunks::readAhead(const OutputSource& source, Piece piece, std::uint64_t offset, Done done) {
+bool Chunks::readAhead(const OutputSource& source, Piece piece, ByteRange range, Done done) {
   if (source.peer.empty()) return false;
-  std::shared_ptr<const void> permit = peers_[source.peer].ahead.take();
+  std::shared_ptr<const void> permit = peers_[source.peer].window.take(range.bytes);
   if (!permit) return false;
   send(source.peer,
-       {.request = requestFor(source.key, piece, offset),
+       {.request = requestFor(source.key, piece, range),
         .done = [permit = std::move(permit), done = std::move(done)](ChunkOutcome read) {
           read.permit = permit;
           done(std::move(read));
@@ -129,20 +154,28 @@ void Chunks::doHere(const OutputSource& source, const ReadChunk& request, Done d
                      request.part, request.offset, std::move(answer));
 }
 
+// Small reads have a total of their own.
+bool Chunks::hasCredit(const Peer& state, Reader reader) {
+  std::ptrdiff_t all = 0;
+  std::ptrdiff_t own = 0;
+  std::ptrdiff_t hanging = 0;
+  for (const auto& [request, read] : state.open) {
+    if (!read.reader) continue;
+    if (read.reader == reader) ++(read.hangs ? hanging : own);
+    if (!read.hangs && (read.reader->kind == ReadKind::Small) == (reader.kind == ReadKind::Small)) ++all;
+  }
+  return all < kCredit && own < kCreditPerUser && hanging < kMaxHangingPerUser;
+}
+
 // Sends queued requests while there is credit, serving the readers round-robin.
 void Chunks::sendQueued(const std::string& peer) {
   Peer& state = peers_[peer];
-  const auto readerOf = [](const auto& open) { return open.second.reader; };
-  const auto hasCredit = [&](const auto& user) {
-    return std::ranges::count(state.open, std::optional(user.first), readerOf) < kCreditPerUser;
-  };
-  const auto isNeeded = [](const auto& open) { return open.second.reader.has_value(); };
-  while (std::ranges::count_if(state.open, isNeeded) < kCredit) {
-    auto next =
-        std::find_if(state.queued.upper_bound(state.lastServed), state.queued.end(), hasCredit);
-    if (next == state.queued.end()) next = std::ranges::find_if(state.queued, hasCredit);
+  const auto mayAsk = [&](const auto& queue) { return hasCredit(state, queue.first); };
+  while (true) {
+    auto next = std::find_if(state.queued.upper_bound(state.lastServed), state.queued.end(), mayAsk);
+    if (next == state.queued.end()) next = std::ranges::find_if(state.queued, mayAsk);
     if (next == state.queued.end()) return;
-    state.lastServed = next->first;
+    if (next->first.kind != ReadKind::Small) state.lastServed = next->first;
     send(peer, std::move(next->second.front()));
     next->second.pop_front();
     if (next->second.empty()) state.queued.erase(next);
@@ -151,14 +184,34 @@ void Chunks::sendQueued(const std::string& peer) {
 
 void Chunks::send(const std::string& peer, Read read) {
   const Nonce request = read.request.request;
-  const bool up = core_->isLinkUp(peer);
-  if (up) links_.send(peer, encode(Frame{.body = read.request}));
   read.timeout = std::make_unique<Timer>(loop_);
-  read.sent = steadyNow();
-  const Seconds timeout = pieceOf(read.request).isUserFile() ? kFileTimeout : kTimeout;
-  read.timeout->start(up ? timeout : Seconds(0),
-                      [this, peer, request] { finish(peer, request, unreachable(peer)); });
+  read.sent = read.progressed = steadyNow();
+  if (core_->isLinkUp(peer)) {
+    std::string frame = encode(Frame{.body = read.request});
+    const LinkLane lane = read.request.inputEvent ? laneForChunk(frame.size()) : LinkLane::Urgent;
+    links_.send(peer, std::move(frame), lane);
+    read.timeout->start(kOverdueCheck, [this, peer, request] { checkOverdue(peer, request); });
+  } else {
+    read.timeout->start({}, [this, peer, request] { finish(peer, request, unreachable(peer)); });
+  }
   peers_[peer].open[request] = std::move(read);
+}
+
+// A request is not late while the link is busy with the answers to earlier ones. Asking again would
+// only send its chunk twice.
+void Chunks::checkOverdue(const std::string& peer, Nonce request) {
+  Peer& state = peers_[peer];
+  Read& read = state.open.at(request);
+  const SteadyTime now = steadyNow();
+  const bool overtaken = state.lastAnsweredWasSent > read.sent + kOverdueCheck;
+  if (!overtaken) read.progressed = std::max(read.progressed, state.lastAnswer);
+  const Piece piece = pieceOf(read.request);
+  if (now >= read.progressed + (piece.isUserFile() ? kFileTimeout : kTimeout))
+    return finish(peer, request, unreachable(peer));
+  read.timeout->start(kOverdueCheck, [this, peer, request] { checkOverdue(peer, request); });
+  if (read.hangs || !piece.isInput() || state.window.getsWholeChunks()) return;
+  read.hangs = overtaken || now >= state.lastAnswer + kIdleLink;
+  if (read.hangs) sendQueued(peer);
 }
 
 void Chunks::receive(const std::string& peer, Chunk chunk) {
@@ -166,12 +219,20 @@ void Chunks::receive(const std::string& peer, Chunk chunk) {
   const Nonce request = chunk.request;
   const auto read = state.open.find(request);
   if (read == state.open.end()) return;
-  state.ahead.noteAnswer(steadyNow() - read->second.sent);
+  const SteadyTime now = steadyNow();
+  const Millis taken = now - read->second.sent;
+  state.window.noteAnswer(mostBytesOf(read->second.request), chunk.bytes.size(),
+                          taken - std::clamp(chunk.readTime, Millis(0), taken), now);
+  // Small chunks overtake the others on the link, so they say nothing of its queue.
+  if (chunk.bytes.size() > kSmallReadBytes) {
+    state.lastAnswer = now;
+    state.lastAnsweredWasSent = read->second.sent;
+  }
   finish(peer, request, outcomeOf(std::move(chunk)));
 }
 
 void Chunks::interrupt(const std::string& peer) {
-  peers_[peer].ahead.reset();
+  peers_[peer].window.reset();
   for (auto& [request, read] : peers_[peer].open) {
     read.timeout->start({}, [this, peer, id = request] { finish(peer, id, unreachable(peer)); });
   }
@@ -189,8 +250,11 @@ void Chunks::serve(const std::string& peer, const ReadChunk& request) {
   // dropped, and the reader asks again.
   if (!core_->isLinkUp(peer)) return;
   const ChunkSource source = core_->authorise(peer, request);
-  const Done answer = [this, peer, id = request.request](ChunkOutcome read) {
-    links_.send(peer, encode(Frame{.body = chunkOf(id, std::move(read))}));
+  const Done answer = [this, peer, id = request.request, most = mostBytesOf(request),
+                       asked = steadyNow()](ChunkOutcome read) {
+    read.bytes.resize(std::min(read.bytes.size(), most));
+    const LinkLane lane = laneForChunk(read.bytes.size());
+    links_.send(peer, encode(Frame{.body = chunkOf(id, std::move(read), steadyNow() - asked)}), lane);
   };
   if (const auto* content = std::get_if<ContentRef>(&source))
     return answer({contentChunk(*content, request)});
@@ -220,7 +284,7 @@ std::string Chunks::contentChunk(const ContentRef& content, const ReadChunk& req
   }
   contentExpiry_.start(kContentKeptFor, [this] { contents_.clear(); });
   const std::string& bytes = contents_[content.hash];
-  return bytes.substr(std::min<std::uint64_t>(request.offset, bytes.size()), bounds::kChunkBytes);
+  return bytes.substr(std::min<std::uint64_t>(request.offset, bytes.size()), mostBytesOf(request));
 }
 
 }  // namespace ferry

@@ -8,7 +8,7 @@
 
 #include "cluster_adapter/cluster_driver.h"
 #include "gateway/daemon/clocked_core.h"
-#include "gateway/daemon/transfers/read_ahead_credit.h"
+#include "gateway/daemon/transfers/read_window.h"
 #include "gateway/link/links.h"
 
 namespace ferry {
@@ -20,8 +20,17 @@ struct ChunkOutcome {
   bool damaged = false;      // The chunk's checksum or size is wrong.
   bool missing = false;      // There is no such file.
   FileFacts file;            // Set only for a user's file.
-  // Set by readAhead(). One unit of read-ahead credit stays taken while this lives.
+  // Set by readAhead(). The chunk takes room in the read window while this lives.
   std::shared_ptr<const void> permit;
+};
+
+// Output of up to this size is never made to wait behind larger transfers. A killed job, which ends
+// only once its output is home, seldom has more.
+inline constexpr std::size_t kSmallReadBytes = 4 * bounds::kKiB;
+
+struct ByteRange {
+  std::uint64_t offset = 0;
+  std::size_t bytes = bounds::kChunkBytes;  // The answer may have fewer, or from 0.2.0 more.
 };
 
 class Chunks {
@@ -32,11 +41,13 @@ class Chunks {
          Links& links)
       : loop_(loop), core_(core), archive_(archive), driver_(driver), links_(links) {}
 
+  // The size of chunk that suits the source's link at present.
+  [[nodiscard]] std::size_t chunkBytes(const OutputSource& source);
   // `done` is called exactly once, after this returns.
-  void read(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
+  void read(const OutputSource& source, Piece piece, ByteRange range, Done done);
   // Like read(), for a chunk that is not needed yet. Returns false, and never calls `done`, if the
-  // source is local or the link has no read-ahead credit left.
-  bool readAhead(const OutputSource& source, Piece piece, std::uint64_t offset, Done done);
+  // source is local or the read window is full.
+  bool readAhead(const OutputSource& source, Piece piece, ByteRange range, Done done);
   // Passes input to an interactive job. If the job did not take it, the outcome has `missing` set.
   void feed(const OutputSource& target, InputEvent inputEvent, Done done);
 
@@ -47,11 +58,12 @@ class Chunks {
   void interrupt(const std::string& peer);
 
  private:
-  // A user's files and the same user's job output count as separate readers, so that copying files
-  // does not use up the credit for output.
+  enum class ReadKind : std::uint8_t { Output, Files, Small };
+  // Each kind of a user's reads has its own credit, so that copying files does not use up the credit
+  // for output.
   struct Reader {
     Uid user;
-    bool files = false;
+    ReadKind kind = ReadKind::Output;
 
     auto operator<=>(const Reader&) const = default;
   };
@@ -60,6 +72,8 @@ class Chunks {
     ReadChunk request;
     Done done;
     SteadyTime sent;
+    SteadyTime progressed;  // When the link was last seen to work on requests as old as this.
+    bool hangs = false;     // Its file does not answer, so it takes no credit.
     std::unique_ptr<Timer> timeout;
   };
   struct Peer {
@@ -67,13 +81,17 @@ class Chunks {
     std::map<Reader, std::deque<Read>> queued;  // A queue is erased once it is empty.
     Reader lastServed;
     std::size_t serving = 0;
-    ReadAheadCredit ahead;
+    ReadWindow window;
+    SteadyTime lastAnswer;
+    SteadyTime lastAnsweredWasSent;
   };
 
   void ask(const OutputSource& source, ReadChunk request, Done done);
   void doHere(const OutputSource& source, const ReadChunk& request, Done done);
   void sendQueued(const std::string& peer);
+  [[nodiscard]] static bool hasCredit(const Peer& state, Reader reader);
   void send(const std::string& peer, Read read);
+  void checkOverdue(const std::string& peer, Nonce request);
   void finish(const std::string& peer, Nonce request, ChunkOutcome outcome);
   std::string contentChunk(const ContentRef& content, const ReadChunk& request);
 

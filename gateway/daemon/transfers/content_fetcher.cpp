@@ -41,7 +41,12 @@ void ContentFetcher::beginWaiting(Origin& origin) {
 void ContentFetcher::readOn(Origin& origin, const ContentRef& content) {
   Wanted& wanted = origin.wanted.at(content);
   const Fetch& first = wanted.jobs.front();
-  chunks_.read({.peer = first.key.origin, .key = first.key}, {first.part}, wanted.received.size(),
+  const OutputSource source{.peer = first.key.origin, .key = first.key};
+  const std::size_t offset = wanted.received.size();
+  const std::size_t left = content.bytes - std::min<std::size_t>(offset, content.bytes);
+  // Only one request is open at a time, so it is larger than those of a file, which is read ahead.
+  const std::size_t most = std::min(2 * chunks_.chunkBytes(source), bounds::kChunkBytes);
+  chunks_.read(source, {first.part}, {offset, std::clamp<std::size_t>(left, 1, most)},
                [this, &origin, &wanted, content](const ChunkOutcome& outcome) {
                  wanted.received += outcome.bytes;
                  if (!outcome.bytes.empty() && wanted.received.size() < content.bytes)

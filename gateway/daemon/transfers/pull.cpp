@@ -22,20 +22,33 @@ Pull::Pull(EventLoop& loop, ClusterDriver& driver, Chunks& chunks, Plan plan)
 void Pull::advance() {
   if (writing_) return;
   if (!plan_.wanted()) return finish("it is no longer wanted");
-  if (auto next = arrived_.extract(written_)) return take(std::move(next.mapped()));
+  if (const auto next = requests_.find(written_); next != requests_.end() && next->second)
+    return take(*std::move(requests_.extract(next).mapped()));
   if (asked_ == written_) {
-    chunks_.read(plan_.source, plan_.piece, asked_, handlerFor(asked_));
-    asked_ += bounds::kChunkBytes;
+    const ByteRange range = nextRange();
+    chunks_.read(plan_.source, plan_.piece, range, handlerFor(asked_));
+    noteAsked(range);
   }
   askAhead();
+}
+
+ByteRange Pull::nextRange() const {
+  const std::size_t most = chunks_.chunkBytes(plan_.source);
+  return {asked_, plan_.size > asked_ ? std::min<std::size_t>(*plan_.size - asked_, most) : most};
+}
+
+void Pull::noteAsked(ByteRange range) {
+  requests_.try_emplace(range.offset);
+  asked_ = range.offset + range.bytes;
 }
 
 // Reading ahead starts only after the first chunk has arrived, so that a file that hangs ties up
 // only one request.
 void Pull::askAhead() {
-  while (written_ > 0 && asked_ < plan_.size.value_or(0) &&
-         chunks_.readAhead(plan_.source, plan_.piece, asked_, handlerFor(asked_))) {
-    asked_ += bounds::kChunkBytes;
+  while (written_ > 0 && asked_ < plan_.size.value_or(0)) {
+    const ByteRange range = nextRange();
+    if (!chunks_.readAhead(plan_.source, plan_.piece, range, handlerFor(asked_))) return;
+    noteAsked(range);
   }
 }
 
@@ -43,7 +56,7 @@ Chunks::Done Pull::handlerFor(std::uint64_t offset) {
   return [alive = weak_from_this(), generation = generation_, offset](ChunkOutcome chunk) {
     const std::shared_ptr<Pull> self = alive.lock();
     if (!self || self->generation_ != generation) return;
-    self->arrived_[offset] = std::move(chunk);
+    self->requests_[offset] = std::move(chunk);
     self->advance();
   };
 }
@@ -94,10 +107,10 @@ void Pull::onWritten(const FileOutcome& outcome, std::uint64_t end) {
   if (outcome.final) return finish(outcome.problem);
   if (!outcome.problem.empty()) return retryOrFail(outcome.problem);
   failures_ = 0;
-  const std::uint64_t expected = written_ + bounds::kChunkBytes;
+  const std::uint64_t expected = requests_.empty() ? asked_ : requests_.begin()->first;
   written_ = std::max(end, outcome.arrived);
   if (plan_.size && written_ >= *plan_.size) return finish("");
-  // The chunks that were read ahead have the wrong offsets after a short chunk, or after a jump to
+  // The chunks that were read ahead have the wrong offsets after a chunk of another size, or after a jump to
   // where an earlier transfer stopped.
   if (written_ != expected) return askAgain({});
   askAhead();
@@ -106,7 +119,7 @@ void Pull::onWritten(const FileOutcome& outcome, std::uint64_t end) {
 
 void Pull::askAgain(Millis delay) {
   ++generation_;
-  arrived_.clear();
+  requests_.clear();
   asked_ = written_;
   pause_.start(delay, [this] { advance(); });
 }
@@ -118,7 +131,7 @@ void Pull::retryOrFail(std::string problem) {
 
 void Pull::finish(std::string problem, bool missing) {
   ++generation_;
-  arrived_.clear();
+  requests_.clear();
   const std::shared_ptr<Pull> survivesItsOwner = shared_from_this();
   plan_.done({std::move(problem), missing});
 }

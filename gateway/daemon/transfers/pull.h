@@ -42,6 +42,8 @@ class Pull : public std::enable_shared_from_this<Pull> {
  private:
   void advance();
   void askAhead();
+  [[nodiscard]] ByteRange nextRange() const;
+  void noteAsked(ByteRange range);
   Chunks::Done handlerFor(std::uint64_t offset);
   void take(ChunkOutcome chunk);
   void write(ChunkOutcome chunk);
@@ -56,7 +58,8 @@ class Pull : public std::enable_shared_from_this<Pull> {
   FileFacts file_;  // From the first chunk, to notice if the file changes.
   std::uint64_t written_ = 0;
   std::uint64_t asked_ = 0;
-  std::map<std::uint64_t, ChunkOutcome> arrived_;  // By offset.
+  // The requests that are open or answered, by offset.
+  std::map<std::uint64_t, std::optional<ChunkOutcome>> requests_;
   std::uint64_t generation_ = 0;  // Answers to requests of an earlier generation are dropped.
   bool writing_ = false;
   int failures_ = 0;  // Counts consecutive failures.

@@ -5,6 +5,7 @@
 #include <deque>
 #include <utility>
 
+#include "cluster_adapter/hanging_paths.h"
 #include "cluster_adapter/spool_layout.h"
 #include "gateway/core/origin/owed_results.h"
 #include "schema/bounds.h"
@@ -58,10 +59,22 @@ class StageIn final : public TransferTask {
   std::optional<StagingFault> fault_;
 };
 
+std::string destinationOf(const Collection& collection) {
+  const AttemptKey& key = collection.source.key;
+  const EndedRun& run = collection.run;
+  for (std::uint32_t copy = 0; copy < run.details.copies.size(); ++copy) {
+    if (leftCopy(run.details, run.placement.execution, copy))
+      return pathAtOrigin(key, run.spec, run.details, {Part::CopyBack, copy});
+  }
+  return collection.withLeftovers ? run.details.submitDir + '/' : outputPlace(key, run.spec, run.details);
+}
+
 class StageOut final : public TransferTask {
  public:
   StageOut(Parts parts, Collection collection)
       : TransferTask(parts), collection_(std::move(collection)) {}
+
+  [[nodiscard]] std::string_view destination() const override { return destination_; }
 
  private:
   void plan() override {
@@ -118,6 +131,7 @@ class StageOut final : public TransferTask {
     std::optional<RunResult>& result = reported.placement.execution.result;
     if (result && !callsForRetry(job_.details, *result))
       result = afterDelivery(*result, outcome_.kept, job_.placement);
+    noteWriting();
     parts().driver.deliver(
         collection_.owner, std::move(reported), done,
         script.bytes == 0 ? "" : parts().archive.findContent(script.hash).value_or(""));
@@ -143,6 +157,7 @@ class StageOut final : public TransferTask {
                        // itself.
                        .makesFolders = asked.local == asked.remote,
                        .umask = job_.details.umask};
+    noteWriting();
     parts().driver.transfer(
         collection_.owner, key_, std::move(request), [this, copy](const FileOutcome& returned) {
           if (repeats(returned)) return;
@@ -170,6 +185,7 @@ class StageOut final : public TransferTask {
   void returnLeftovers() {
     if (!outcome_.kept.leftoversProblem.empty()) return next();
     const std::string folder = pathIn(job_.details.submitDir, leftoversName(key_.id, key_.index));
+    noteWriting();
     parts().driver.transfer(collection_.owner, key_, ReturnLeftovers{folder, job_.details.umask},
                             [this, folder](const FileOutcome& returned) {
                               if (repeats(returned)) return;
@@ -210,6 +226,7 @@ class StageOut final : public TransferTask {
   const Collection collection_;
   const EndedRun& job_ = collection_.run;
   const AttemptKey& key_ = collection_.source.key;
+  const std::string destination_ = destinationOf(collection_);
   EndedRun reported_ = job_;  // The job for its report, with the failures to copy files back added.
   Collected outcome_{.filesSkipped = collection_.skipsFiles};
   bool fetched_ = false;        // Whether the latest fetchCopy() succeeded.
@@ -224,7 +241,12 @@ void TransferTask::start(std::function<void()> onFinished) {
   next();
 }
 
+bool TransferTask::hangs() const { return writingSince_ && steadyNow() >= *writingSince_ + kHangsAfter; }
+
+void TransferTask::noteWriting() { writingSince_ = steadyNow(); }
+
 void TransferTask::next(Millis delay) {
+  writingSince_.reset();
   pause_.start(delay, [this] {
     const bool wanted = isWanted();
     if (wanted && !steps_.empty()) {

@@ -26,6 +26,10 @@ class TransferTask {
 
   // `onFinished` is never called from inside this call.
   void start(std::function<void()> onFinished);
+  // The user's file that the task ends by writing, if it is known.
+  [[nodiscard]] virtual std::string_view destination() const { return {}; }
+  // Whether it has been at work on that file for so long that the file may hang.
+  [[nodiscard]] bool hangs() const;
   // Returns the progress of the file that it is fetching, if any.
   [[nodiscard]] std::optional<TransferStatus> status() const {
     return pull_ ? std::optional(pull_->status()) : std::nullopt;
@@ -40,6 +44,7 @@ class TransferTask {
   // Each step must end by calling next().
   void add(std::function<void()> step) { steps_.push_back(std::move(step)); }
   void next(Millis delay = {});
+  void noteWriting();
   // Schedules the current step again, and returns true, if it failed in a way that may be temporary
   // and has tries left.
   bool repeats(const FileOutcome& outcome);
@@ -51,6 +56,7 @@ class TransferTask {
   std::deque<std::function<void()>> steps_;
   std::function<void()> current_;
   int failures_ = 0;
+  std::optional<SteadyTime> writingSince_;
   std::shared_ptr<Pull> pull_;
   Timer pause_;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cluster_adapter/hanging_paths.h"
+
 namespace ferry {
 namespace {
 
@@ -19,8 +21,9 @@ void Transfers::stage(Staging staging) {
 
 void Transfers::collect(Collection collection) {
   const bool files = collection.withLeftovers || namesResults(collection.run.details);
-  const LaneKey key{collection.source.peer, collection.owner.uid,
-                    files ? Kind::FilesBack : Kind::Output};
+  const RunResult result = collection.run.placement.execution.result.value_or(RunResult{});
+  const Kind ofOutput = std::max(result.outputBytes, result.errorBytes) <= kSmallReadBytes ? Kind::SmallOutput : Kind::Output;
+  const LaneKey key{collection.source.peer, collection.owner.uid, files ? Kind::FilesBack : ofOutput};
   add(key, makeTransferTask(parts_, std::move(collection)));
 }
 
@@ -34,21 +37,34 @@ void Transfers::survey(const SurveyTask& plan) {
 }
 
 void Transfers::add(const LaneKey& key, std::unique_ptr<TransferTask> task) {
-  lanes_[key].waiting.push_back(std::move(task));
+  lanes_.try_emplace(key, parts_.loop).first->second.waiting.push_back(std::move(task));
   startWaiting(key);
 }
 
 void Transfers::startWaiting(const LaneKey& key) {
   Lane& lane = lanes_.at(key);
-  const std::size_t most = key.kind == Kind::Output ? kActiveOutputs : kActiveFiles;
-  while (lane.active.size() < most && !lane.waiting.empty()) {
-    const auto task = lane.active.insert(lane.active.end(), std::move(lane.waiting.front()));
-    lane.waiting.pop_front();
+  const bool files = key.kind == Kind::FilesIn || key.kind == Kind::FilesBack;
+  HangingPaths hanging;
+  std::size_t working = 0;
+  for (const auto& task : lane.active) {
+    if (task->hangs()) {
+      hanging.add(task->destination());
+    } else {
+      ++working;
+    }
+  }
+  for (; working < (files ? kActiveFiles : kActiveOutputs); ++working) {
+    const auto chosen = hanging.choose(lane.waiting, std::mem_fn(&TransferTask::destination));
+    if (chosen == lane.waiting.end()) break;
+    const auto task = lane.active.insert(lane.active.end(), std::move(*chosen));
+    lane.waiting.erase(chosen);
     (*task)->start([this, key, task] {
       lanes_.at(key).active.erase(task);
       startWaiting(key);
     });
   }
+  if (!lane.waiting.empty() && !lane.recheck.running())
+    lane.recheck.start(kHangsAfter, [this, key] { startWaiting(key); });
   if (lane.active.empty()) lanes_.erase(key);
 }
 
@@ -68,7 +84,7 @@ std::vector<TransferStatus> Transfers::largest() const {
 
 void Transfers::peek(const PeekTask& plan, std::function<void(ReplyBody)> reply) {
   parts_.chunks.read(
-      plan.source, {plan.part}, plan.offset,
+      plan.source, {plan.part}, {plan.offset},
       [plan, reply = std::move(reply)](ChunkOutcome outcome) {
         const std::string what =
             plan.part == Part::Leftovers ? "The job's private folder" : "The output";

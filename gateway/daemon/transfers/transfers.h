@@ -27,7 +27,7 @@ class Transfers {
   [[nodiscard]] std::vector<TransferStatus> largest() const;
 
  private:
-  enum class Kind : std::uint8_t { Output, FilesIn, FilesBack };
+  enum class Kind : std::uint8_t { SmallOutput, Output, FilesIn, FilesBack };
   // A lane carries one kind of transfer for one user's jobs with one cluster. A slow lane holds up
   // no other.
   struct LaneKey {
@@ -38,8 +38,11 @@ class Transfers {
     auto operator<=>(const LaneKey&) const = default;
   };
   struct Lane {
+    explicit Lane(EventLoop& loop) : recheck(loop) {}
+
     std::list<std::unique_ptr<TransferTask>> active;
     std::deque<std::unique_ptr<TransferTask>> waiting;
+    Timer recheck;
   };
 
   void add(const LaneKey& key, std::unique_ptr<TransferTask> task);

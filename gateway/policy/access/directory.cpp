@@ -135,6 +135,13 @@ bool Directory::isGroup(const Config& config, std::string_view name) const {
          (unixGroups_.contains(bare) && (bare != name || !isUser(name)));
 }
 
+std::optional<NameKind> Directory::kindOf(std::string_view name, bool external) const {
+  const bool isKnownGroup = (external ? externalGroups_ : unixGroups_).contains(withoutSlash(name));
+  const auto kind = external ? kinds_.end() : kinds_.find(name);
+  if (kind != kinds_.end() && (kind->second == NameKind::User || !isKnownGroup)) return kind->second;
+  return isKnownGroup ? std::optional(NameKind::Group) : std::nullopt;
+}
+
 bool Directory::isUser(std::string_view name) const {
   const auto kind = kinds_.find(name);
   return kind == kinds_.end() ? accounts_.contains(name) : kind->second == NameKind::User;

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <optional>
 
 #include "gateway/config/config.h"
 #include "schema/records.h"
@@ -46,7 +47,7 @@ bool listed(const NameList& list, std::string_view name);
 class Directory {
  public:
   enum class Update : std::uint8_t { Same, Added, Replaced };
-  enum class NameKind : std::uint8_t { User, Missing, Group };
+  using NameKind = ferry::NameKind;
 
   Update remember(const Account& account);
   Update remember(const Group& group);
@@ -82,6 +83,8 @@ class Directory {
   [[nodiscard]] std::vector<const Group*> groups() const;
 
   [[nodiscard]] bool isGroup(const Config& config, std::string_view name) const;
+  // Nothing if the name has never been looked up. `external` asks for a group of `egroup`.
+  [[nodiscard]] std::optional<NameKind> kindOf(std::string_view name, bool external) const;
   [[nodiscard]] bool isUser(std::string_view name) const;
   // Every user that an account, a group or a list has named.
   [[nodiscard]] std::set<std::string> knownUsers() const;

@@ -1,0 +1,152 @@
+#include "gateway/daemon/maintenance/name_sweep.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <iterator>
+#include <mutex>
+#include <utility>
+
+#include "gateway/daemon/maintenance/accounts.h"
+#include "gateway/reports/mapping_check.h"
+#include "platform/host.h"
+
+namespace ferry {
+namespace {
+
+constexpr std::size_t kSweepThreads = 16;
+constexpr Seconds kSweepPatience{2};
+// A change of groups makes the core count all jobs again, so answers are passed on in batches.
+constexpr Seconds kSweepReportInterval{5};
+constexpr Millis kSweepPoll{200};
+
+// Users are the most numerous, and the least likely to have changed.
+int urgencyOf(std::optional<NameKind> kind) {
+  if (!kind) return 0;
+  return kind == NameKind::User ? 2 : 1;
+}
+
+}  // namespace
+
+// What the threads share. They may outlive the sweep.
+struct NameSweep::Work {
+  struct Name {
+    NameQuestion question;
+    std::optional<NameKind> was;
+    std::optional<GroupLookups> answer;  // Guarded by the mutex.
+  };
+
+  void serve() {
+    for (std::size_t i = next++; i < names.size() + users.size(); i = next++) {
+      if (i < names.size()) {
+        GroupLookups answer;
+        lookUpName(*config, names[i].question, answer);
+        const std::scoped_lock lock(mutex);
+        names[i].answer = std::move(answer);
+      } else {
+        AccountAnswer answer = askNameService(users[i - names.size()]);
+        const std::scoped_lock lock(mutex);
+        accounts.push_back(std::move(answer));
+      }
+    }
+  }
+
+  std::shared_ptr<const Config> config;
+  std::vector<Name> names;
+  std::vector<std::string> users;
+  std::atomic<std::size_t> next = 0;
+  std::mutex mutex;
+  std::vector<AccountAnswer> accounts;  // Guarded by the mutex.
+};
+
+NameSweep::NameSweep(EventLoop& loop, const Core& core, Plan plan, std::function<void()> progressed)
+    : plan_(std::move(plan)),
+      progressed_(std::move(progressed)),
+      work_(std::make_shared<Work>()),
+      reportAt_(steadyNow() + kSweepPatience),
+      poll_(loop),
+      threads_(loop, kSweepThreads + 1) {
+  work_->config = plan_.config;
+  for (NameQuestion& question : nameQuestionsOf(*plan_.config)) {
+    const std::optional<NameKind> was = core.kindOfName(question.name, question.external);
+    if (plan_.onlyMissing && was != NameKind::Missing) continue;
+    if (!was) ++newNames_;
+    work_->names.push_back({std::move(question), was});
+  }
+  std::ranges::stable_sort(work_->names, {}, [](const Work::Name& name) { return urgencyOf(name.was); });
+  if (!plan_.onlyMissing) work_->users = core.usersWithJobs();
+  if (plan_.mappings == Mappings::Unchecked || plan_.config->userMap.empty()) mappings_.emplace();
+  for (; running_ < std::min(kSweepThreads, work_->names.size() + work_->users.size()); ++running_) {
+    threads_.run([this, work = work_] {
+      work->serve();
+      return [this] {
+        if (--running_ == 0) check();
+      };
+    });
+  }
+  poll_.start({}, [this] { check(); });
+}
+
+NameSweep::~NameSweep() { work_->next = work_->names.size() + work_->users.size(); }
+
+bool NameSweep::isComplete() const { return running_ == 0 && mappings_.has_value(); }
+
+void NameSweep::check() {
+  const bool due = steadyNow() >= reportAt_ && (!plan_.awaitsNewNames || hasNewNames());
+  const bool awaitsMappings = plan_.mappings == Mappings::Awaited && !mappings_;
+  if (!mappings_ && (running_ == 0 || (due && awaitsMappings))) checkMappings();
+  if (isComplete()) {
+    poll_.cancel();
+  } else {
+    poll_.start(kSweepPoll, [this] { check(); });
+    if (!due || awaitsMappings) return;
+  }
+  reportAt_ = steadyNow() + kSweepReportInterval;
+  const std::function<void()> survivesThis = progressed_;
+  survivesThis();
+}
+
+bool NameSweep::hasNewNames() const {
+  const std::scoped_lock lock(work_->mutex);
+  return std::all_of(work_->names.begin(), work_->names.begin() + static_cast<std::ptrdiff_t>(newNames_),
+                     [](const Work::Name& name) { return name.answer.has_value(); });
+}
+
+GroupLookups NameSweep::answersSoFar() const {
+  GroupLookups all;
+  const std::scoped_lock lock(work_->mutex);
+  for (const auto& [question, was, answer] : work_->names) {
+    if (answer) {
+      std::ranges::copy(answer->groups, std::back_inserter(all.groups));
+      std::ranges::copy(answer->users, std::back_inserter(all.users));
+      std::ranges::copy(answer->missing, std::back_inserter(all.missing));
+      std::ranges::copy(answer->problems, std::back_inserter(all.problems));
+    } else if (was == NameKind::User) {
+      all.users.push_back(question.name);  // It goes on hiding a group of the same name.
+    }
+  }
+  return all;
+}
+
+void NameSweep::checkMappings() {
+  if (std::exchange(checkingMappings_, true)) return;
+  threads_.run([this, config = plan_.config, answers = answersSoFar()] {
+    return [this, problems = ferry::checkMappings(config, answers, Uid{::geteuid()})] {
+      mappings_ = problems;
+      check();
+    };
+  });
+}
+
+NameSweep::Findings NameSweep::findings() {
+  GroupLookups answers = answersSoFar();
+  const std::scoped_lock lock(work_->mutex);
+  return {.groups = {std::move(answers.groups), std::move(answers.users), std::move(answers.missing),
+                     plan_.onlyMissing && isComplete()},
+          .accounts = std::exchange(work_->accounts, {}),
+          .problems = std::move(answers.problems),
+          .mappings = mappings_.value_or(std::vector<Problem>())};
+}
+
+}  // namespace ferry
