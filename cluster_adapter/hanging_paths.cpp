@@ -7,7 +7,7 @@ namespace ferry {
 void HangingPaths::add(std::string_view path) {
   ++count_;
   for (std::size_t end = path.find('/', 1); end != std::string_view::npos; end = path.find('/', end + 1))
-    folders_.emplace(path.substr(0, end));
+    ++folders_[std::string(path.substr(0, end))];
 }
 
 std::size_t HangingPaths::sharedFolders(std::string_view path) const {
@@ -18,13 +18,17 @@ std::size_t HangingPaths::sharedFolders(std::string_view path) const {
   return shared;
 }
 
-// Work starts a few at a time before it is seen to hang, so each folder makes a larger difference
-// than that.
+bool HangingPaths::isAmong(std::string_view path) const {
+  return std::ranges::all_of(folders_, [&](const auto& folder) {
+    return folder.second < count_ || path.starts_with(folder.first + '/');
+  });
+}
+
+// Each folder makes a larger difference than the work that starts at once.
 bool HangingPaths::hasRoom(std::size_t shared) const {
-  constexpr std::size_t kMostHanging = 96;
-  constexpr std::size_t kLessForEachFolder = 9;
-  constexpr std::size_t kMostFolders = 9;
-  return count_ < kMostHanging - kLessForEachFolder * std::min(shared, kMostFolders);
+  constexpr std::size_t kMostBatches = 14;
+  constexpr std::size_t kMostFolders = 10;
+  return count_ < (atOnce_ + 1) * (kMostBatches - std::min(shared, kMostFolders));
 }
 
 }  // namespace ferry

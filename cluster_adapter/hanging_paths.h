@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <set>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -19,7 +19,12 @@ inline constexpr Millis kHangsAfter{250};
 // starts. So there is always room for work elsewhere.
 class HangingPaths {
  public:
+  // `atOnce` pieces of work may start before any of them is seen to hang.
+  explicit HangingPaths(std::size_t atOnce) : atOnce_(atOnce) {}
+
   void add(std::string_view path);
+  // Whether the path is in the deepest folder that holds all those that hang.
+  [[nodiscard]] bool isAmong(std::string_view path) const;
 
   // Returns the element whose path should be worked on next, or the end if all must wait. With
   // nothing hanging, that is the first.
@@ -41,7 +46,8 @@ class HangingPaths {
   [[nodiscard]] std::size_t sharedFolders(std::string_view path) const;
   [[nodiscard]] bool hasRoom(std::size_t shared) const;
 
-  std::set<std::string, std::less<>> folders_;  // Each folder above a path that hangs.
+  std::size_t atOnce_;
+  std::map<std::string, std::size_t, std::less<>> folders_;  // How many hang below each folder.
   std::size_t count_ = 0;
 };
 

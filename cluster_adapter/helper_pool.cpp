@@ -101,7 +101,7 @@ HelperPool::Lane HelperPool::laneOf(const HelperRequest& request) {
 void HelperPool::dispatch(HelperGroups::iterator group) {
   auto& [helpers, waiting] = group->second;
   while (!waiting.empty()) {
-    HangingPaths hanging;
+    HangingPaths hanging(kHelpersPerLane);
     std::size_t working = 0;
     for (const Helper& helper : helpers) {
       if (helper.hangs) hanging.add(helper.path);

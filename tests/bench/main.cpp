@@ -19,6 +19,7 @@ constexpr std::string_view kUsage = R"(Usage: ferry_bench [OPTION...] [SUITE...]
   soak       a million real jobs
   wide       32 gateways in a full mesh
   far        a link with 100 ms of round trip
+  slow       links of 16 and 256 KiB/s, and one that goes silent
   simulated  256 simulated clusters
 With no suite, the first two.
 
@@ -53,7 +54,7 @@ constexpr std::array kSuites{
     Suite{"basic", measureBasics},       Suite{"files", measureLargeFile},
     Suite{"versus", measureVersusSlurm}, Suite{"site", measureSite},
     Suite{"soak", measureSoak},          Suite{"wide", measureMesh},
-    Suite{"far", measureFarLink},        Suite{"simulated", measureSimulatedMesh}};
+    Suite{"far", measureFarLink},        Suite{"slow", measureSlowLink}, Suite{"simulated", measureSimulatedMesh}};
 
 struct Choices {
   Plan plan;

@@ -54,6 +54,7 @@ void measureSite(const Plan& plan, Scores& scores);
 void measureSoak(const Plan& plan, Scores& scores);
 void measureMesh(const Plan& plan, Scores& scores);
 void measureFarLink(const Plan& plan, Scores& scores);
+void measureSlowLink(const Plan& plan, Scores& scores);
 void measureSimulatedMesh(const Plan& plan, Scores& scores);
 
 }  // namespace ferry::bench

@@ -11,6 +11,7 @@
 #include "gateway/syntax/values.h"
 #include "schema/logic/lsf_words.h"
 #include "schema/logic/verdict_words.h"
+#include "schema/bounds.h"
 
 namespace ferry::sim {
 namespace {
@@ -213,12 +214,14 @@ void Stage::reserve(bool adds) {
 }
 
 bool Stage::disturbLink(const std::string& verb) {
-  if (verb != "cut" && verb != "mute" && verb != "heal" && verb != "slow") return false;
+  if (verb != "cut" && verb != "mute" && verb != "heal" && verb != "slow" && verb != "narrow" && verb != "silence") return false;
   const std::string a = next();
   const std::string b = next();
   if (verb == "cut" || verb == "mute") world_.network.block(a, b, kForEver);
   if (verb == "cut") world_.network.block(b, a, kForEver);
   if (verb == "slow") world_.network.slow(a, b, Millis(next<int>()), kForEver);
+  if (verb == "narrow") world_.network.narrow(a, b, next<std::size_t>() * bounds::kKiB, kForEver);
+  if (verb == "silence") world_.network.silence(a, b);
   if (verb == "heal") {
     world_.network.heal(a, b);
     world_.network.reconnect(a, b);

@@ -1,4 +1,4 @@
-ferry_library(simulation ferry_core ferry_backends)
+ferry_library(simulation ferry_core ferry_backends ferry_link)
 
 add_executable(ferry_simulate main.cpp)
 target_link_libraries(ferry_simulate PRIVATE ferry_simulation)

@@ -159,6 +159,8 @@ void Gateway::takeTurn() {
   if (timeline_.now() < frozenUntil_) return;
   core_->setTime(now());
   doCleanups();
+  for (const auto& [peer, config] : config_->peers)
+    core_->setLinkState(peer, world_.network.state(name(), peer, now().steady));
   Turn turn = core_->endTurn();
   auto planned = plannedCrash_;
   if (turn.changes.empty()) planned.reset();

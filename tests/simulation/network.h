@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schema/peer.h"
+#include "tests/simulation/narrow_link.h"
 #include "tests/simulation/timeline.h"
 
 namespace ferry::sim {
@@ -25,7 +26,13 @@ class Network {
   // One direction. Frames vanish without a word to either side.
   void block(const std::string& from, const std::string& to, Millis duration);
   void slow(const std::string& from, const std::string& to, Millis delay, Millis duration);
-  // Ends both faults, in both directions.
+  // Both directions carry only this much. The connection is made again at the start and at the end.
+  void narrow(const std::string& a, const std::string& b, std::size_t bytesPerSecond, Millis duration);
+  // The present connection carries nothing more, and a new one would work.
+  void silence(const std::string& a, const std::string& b);
+  // For the gateway `at`, whose steady clock shows `now`.
+  [[nodiscard]] LinkState state(const std::string& at, const std::string& peer, SteadyTime now) const;
+  // Ends all faults, in both directions.
   void heal(const std::string& a, const std::string& b);
   // The connection breaks and is made again. A few frames of the old one may still arrive.
   void reconnect(const std::string& a, const std::string& b);
@@ -42,12 +49,21 @@ class Network {
     std::uint64_t connection = 0;
   };
 
+  struct Narrowing {
+    std::size_t bytesPerSecond = 0;
+    Millis until{};
+    std::unique_ptr<NarrowLink> link;
+  };
+  using Pair = std::pair<std::string, std::string>;  // In the order of their names.
+
+  void dialNarrow(const Pair& pair);
   Wire& wire(const std::string& from, const std::string& to) { return wires_[{from, to}]; }
   void announceConnection(const std::string& at, const std::string& peer);
 
   World& world_;
   Traffic traffic_;
   std::map<std::pair<std::string, std::string>, Wire> wires_;
+  std::map<Pair, Narrowing> narrowings_;
 };
 
 }  // namespace ferry::sim

@@ -203,8 +203,8 @@ class RandomRun {
 
   void breakLink(const std::string& a, const std::string& b) {
     constexpr std::array kKinds{"link is cut", "link is one-way", "link is slow",
-                                "link reconnects"};
-    const std::uint32_t kind = timeline_.between(0, 3);
+                                "link reconnects", "link is narrow", "connection goes silent"};
+    const std::uint32_t kind = timeline_.between(0, 5);
     const Millis duration = outage();
     timeline_.fault(kKinds.at(kind), a + "-" + b);
     if (kind <= 1) world_.network.block(a, b, duration);
@@ -213,6 +213,11 @@ class RandomRun {
       world_.network.slow(a, b, trouble(duration + timeline_.millis(20, 2500)) - duration,
                           duration);
     if (kind == 3) world_.network.reconnect(a, b);
+    if (kind == 4) world_.network.narrow(a, b, bounds::kKiB << timeline_.between(2, 8), duration);
+    if (kind == 5) {
+      trouble(Seconds(20));
+      world_.network.silence(a, b);
+    }
     if (kind == 0 && timeline_.percent(25)) {
       world_.network.reconnect(a, b);
       timeline_.after(duration / 2, [this, a, b] { world_.abandon(a, b); });

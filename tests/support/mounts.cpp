@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <stdexcept>
 #include <utility>
+#include <csignal>
 
 namespace ferry::test {
 namespace {
@@ -46,6 +47,11 @@ CachingMount::CachingMount(const std::string& served, std::string folder)
   }
 }
 
-CachingMount::~CachingMount() { ::umount2(folder_.c_str(), MNT_DETACH); }
+CachingMount::~CachingMount() {
+  hang(false);
+  ::umount2(folder_.c_str(), MNT_DETACH);
+}
+
+void CachingMount::hang(bool hangs) const { ::kill(server_->pid(), hangs ? SIGSTOP : SIGCONT); }
 
 }  // namespace ferry::test

@@ -35,6 +35,9 @@ class CachingMount {
   CachingMount& operator=(const CachingMount&) = delete;
   ~CachingMount();
 
+  // While it hangs, so does every access that its caches cannot answer.
+  void hang(bool hangs) const;
+
  private:
   std::string folder_;
   std::unique_ptr<ChildProcess> server_;

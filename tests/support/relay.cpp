@@ -6,6 +6,7 @@
 #include <array>
 #include <system_error>
 #include <vector>
+#include <algorithm>
 
 #include "tests/support/loopback.h"
 
@@ -59,8 +60,9 @@ void Relay::run(const std::stop_token& stop) {
     if (mustClose_.exchange(false)) connections_.clear();
     acceptCallers();
     connections_.remove_if([this](Connection& connection) {
-      return (!holdsToTarget_ && !carry(connection.caller, connection.target)) ||
-             (!holdsFromTarget_ && !carry(connection.target, connection.caller));
+      if (connection.number <= silentUpTo_) return false;
+      return (!holdsToTarget_ && !carry(connection.caller, connection.target, toTargetBusyUntil_)) ||
+             (!holdsFromTarget_ && !carry(connection.target, connection.caller, fromTargetBusyUntil_));
     });
   }
 }
@@ -74,6 +76,7 @@ void Relay::awaitTraffic() const {
     if (!to.unsent.empty()) until = std::min(until, to.unsent.front().due);
   };
   for (const Connection& connection : connections_) {
+    if (connection.number <= silentUpTo_) continue;
     if (!holdsToTarget_) want(connection.caller, connection.target);
     if (!holdsFromTarget_) want(connection.target, connection.caller);
   }
@@ -88,19 +91,32 @@ void Relay::acceptCallers() {
       Fd target = connectLoopback(target_);
       enable(caller, IPPROTO_TCP, TCP_NODELAY);
       enable(target, IPPROTO_TCP, TCP_NODELAY);
-      connections_.push_back({{std::move(caller)}, {std::move(target)}});
+      connections_.push_back({{std::move(caller)}, {std::move(target)}, ++accepted_});
     } catch (const std::system_error&) {
       continue;  // The target is down, which the caller learns from the closed connection.
     }
   }
 }
 
-bool Relay::carry(const End& from, End& to) const {
+void Relay::enqueue(std::string_view bytes, End& to, Clock::time_point& busyUntil) {
+  constexpr std::size_t kPacketBytes = 1400;
+  const std::size_t rate = bytesPerSecond_;
+  to.unsentBytes += bytes.size();
+  mostWaiting_ = std::max<std::size_t>(mostWaiting_, to.unsentBytes);
+  if (rate == 0) return to.unsent.push_back({Clock::now() + delay_, std::string(bytes)});
+  for (std::size_t at = 0; at < bytes.size(); at += kPacketBytes) {
+    const std::string_view packet = bytes.substr(at, kPacketBytes);
+    busyUntil = std::max(busyUntil, Clock::now()) + Clock::duration(Seconds(std::ssize(packet))) / static_cast<Clock::rep>(rate);
+    to.unsent.push_back({busyUntil + delay_, std::string(packet)});
+  }
+}
+
+bool Relay::carry(const End& from, End& to, Clock::time_point& busyUntil) {
   if (!isDue(to)) {
     std::array<char, 16384> bytes{};
     const ssize_t got = ::recv(from.socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
     if (got <= 0) return got < 0 && errno == EAGAIN;
-    to.unsent.push_back({Clock::now() + delay_, {bytes.data(), static_cast<std::size_t>(got)}});
+    enqueue({bytes.data(), static_cast<std::size_t>(got)}, to, busyUntil);
   }
   if (!isDue(to)) return true;
   std::string& bytes = to.unsent.front().bytes;
@@ -108,6 +124,8 @@ bool Relay::carry(const End& from, End& to) const {
       ::send(to.socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   if (sent < 0) return errno == EAGAIN;
   bytes.erase(0, static_cast<std::size_t>(sent));
+  to.unsentBytes -= static_cast<std::size_t>(sent);
+  carried_ += static_cast<std::size_t>(sent);
   if (bytes.empty()) to.unsent.pop_front();
   return true;
 }

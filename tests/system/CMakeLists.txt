@@ -8,4 +8,5 @@ set_source_files_properties(commands/guides_test.cpp PROPERTIES COMPILE_DEFINITI
                             FERRY_SOURCE="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(wrong_clock)
-add_dependencies(system_test wrong_clock)
+add_subdirectory(slow_names)
+add_dependencies(system_test wrong_clock slow_names)

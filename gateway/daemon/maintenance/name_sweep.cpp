@@ -16,7 +16,9 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t kSweepThreads = 16;
-constexpr Seconds kSweepPatience{2};
+constexpr Seconds kSweepPatience{1};
+// An administrator waits for this sweep, and expects its answers to be in force afterwards.
+constexpr Seconds kAwaitedSweepPatience{3};
 // A change of groups makes the core count all jobs again, so answers are passed on in batches.
 constexpr Seconds kSweepReportInterval{5};
 constexpr Millis kSweepPoll{200};
@@ -64,7 +66,7 @@ NameSweep::NameSweep(EventLoop& loop, const Core& core, Plan plan, std::function
     : plan_(std::move(plan)),
       progressed_(std::move(progressed)),
       work_(std::make_shared<Work>()),
-      reportAt_(steadyNow() + kSweepPatience),
+      reportAt_(steadyNow() + (plan_.awaitsNewNames ? kAwaitedSweepPatience : kSweepPatience)),
       poll_(loop),
       threads_(loop, kSweepThreads + 1) {
   work_->config = plan_.config;

@@ -272,6 +272,7 @@ bool TransferTask::repeats(const FileOutcome& outcome) {
 void TransferTask::pull(Pull::Plan plan, std::function<void(const Pulled&)> then) {
   plan.wanted = [this] { return isWanted(); };
   plan.done = [this, then = std::move(then)](const Pulled& pulled) {
+    fetchedBytes_ += pull_->status().bytes;
     then(pulled);
     next();
   };

@@ -30,6 +30,7 @@ class TransferTask {
   [[nodiscard]] virtual std::string_view destination() const { return {}; }
   // Whether it has been at work on that file for so long that the file may hang.
   [[nodiscard]] bool hangs() const;
+  [[nodiscard]] std::uint64_t fetchedBytes() const { return fetchedBytes_; }
   // Returns the progress of the file that it is fetching, if any.
   [[nodiscard]] std::optional<TransferStatus> status() const {
     return pull_ ? std::optional(pull_->status()) : std::nullopt;
@@ -56,6 +57,7 @@ class TransferTask {
   std::deque<std::function<void()>> steps_;
   std::function<void()> current_;
   int failures_ = 0;
+  std::uint64_t fetchedBytes_ = 0;
   std::optional<SteadyTime> writingSince_;
   std::shared_ptr<Pull> pull_;
   Timer pause_;

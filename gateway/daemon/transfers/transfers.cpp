@@ -11,6 +11,9 @@ constexpr std::size_t kActiveOutputs = 8;
 // This is high, so that a small file seldom waits for large ones to end. Each transfer holds about
 // one chunk in memory.
 constexpr std::size_t kActiveFiles = 64;
+// What has been fetched stays in the spool until it is written. Past this much, a destination that
+// is slow or hangs gets no more transfers than the lane's usual number.
+constexpr std::uint64_t kMostUnwrittenBytes = 256 * bounds::kMiB;
 
 }  // namespace
 
@@ -44,18 +47,23 @@ void Transfers::add(const LaneKey& key, std::unique_ptr<TransferTask> task) {
 void Transfers::startWaiting(const LaneKey& key) {
   Lane& lane = lanes_.at(key);
   const bool files = key.kind == Kind::FilesIn || key.kind == Kind::FilesBack;
-  HangingPaths hanging;
+  const std::size_t most = files ? kActiveFiles : kActiveOutputs;
+  HangingPaths hanging(most);
   std::size_t working = 0;
+  std::uint64_t unwritten = 0;
   for (const auto& task : lane.active) {
     if (task->hangs()) {
       hanging.add(task->destination());
+      unwritten += task->fetchedBytes();
     } else {
       ++working;
     }
   }
-  for (; working < (files ? kActiveFiles : kActiveOutputs); ++working) {
+  for (; working < most; ++working) {
     const auto chosen = hanging.choose(lane.waiting, std::mem_fn(&TransferTask::destination));
     if (chosen == lane.waiting.end()) break;
+    if (lane.active.size() >= most && unwritten > kMostUnwrittenBytes && hanging.isAmong((*chosen)->destination()))
+      break;
     const auto task = lane.active.insert(lane.active.end(), std::move(*chosen));
     lane.waiting.erase(chosen);
     (*task)->start([this, key, task] {

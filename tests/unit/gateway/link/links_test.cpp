@@ -58,7 +58,8 @@ struct End {
                 [this](RefusedFor cause, const std::string& what) {
                   refused.push_back(what);
                   causes.push_back(cause);
-                }});
+                },
+            .hasSession = [](const std::string&) { return false; }});
   }
 
   EventLoop& loop;
@@ -259,7 +260,8 @@ TEST_F(LinksTest, CarriesAFrameAtTheBoundAndSendsNonePastIt) {
   pass(east, west, largest);
   pass(west, east, largest);
   EXPECT_EQ(west.frames["east"].size(), 2);
-  EXPECT_THAT(east.refused, ElementsAre(HasSubstr("more than 4194304 bytes")));
+  runUntil([&] { return !east.broken.empty(); });
+  EXPECT_THAT(east.broken, ElementsAre(HasSubstr("more than 4194304 bytes")));
 }
 
 TEST_F(LinksTest, APeerIsItsKeyAndAnOversizedFrameEndsOnlyItsConnection) {
