@@ -6,14 +6,16 @@ namespace ferry {
 
 void HangingPaths::add(std::string_view path) {
   ++count_;
-  for (std::size_t end = path.find('/', 1); end != std::string_view::npos; end = path.find('/', end + 1))
+  for (std::size_t end = path.find('/', 1); end != std::string_view::npos;
+       end = path.find('/', end + 1))
     ++folders_[std::string(path.substr(0, end))];
 }
 
 std::size_t HangingPaths::sharedFolders(std::string_view path) const {
   std::size_t shared = 0;
   for (std::size_t end = path.find('/', 1);
-       end != std::string_view::npos && folders_.contains(path.substr(0, end)); end = path.find('/', end + 1))
+       end != std::string_view::npos && folders_.contains(path.substr(0, end));
+       end = path.find('/', end + 1))
     ++shared;
   return shared;
 }

@@ -87,7 +87,8 @@ HelperPool::~HelperPool() {
 
 void HelperPool::call(const Account& account, const HelperRequest& request, Answer answer) {
   const auto group = groups_.try_emplace({account, laneOf(request)}).first;
-  group->second.waiting.push_back({encode(request), std::move(answer), steadyNow(), userPathOf(request)});
+  group->second.waiting.push_back(
+      {encode(request), std::move(answer), steadyNow(), userPathOf(request)});
   dispatch(group);
 }
 

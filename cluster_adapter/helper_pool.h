@@ -17,7 +17,8 @@ namespace ferry {
 inline constexpr std::string_view kHelperArgument = "--helper";
 
 // Starts helpers when they are needed, a few for each account, and ends those that are idle, stand
-// still or report a problem. Requests may overtake one another. Helpers that seem to hang on a user's path do not count among the few.
+// still or report a problem. Requests may overtake one another. Helpers that seem to hang on a
+// user's path do not count among the few.
 class HelperPool {
  public:
   struct Settings {

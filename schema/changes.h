@@ -51,14 +51,14 @@ struct FinishCleanup {
 
 // One write to the store. A plain record replaces any stored one with the same key.
 using Change =
-    std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job, Attempt, StoredSubmission,
-                 Content, CleanupTask, AddHistory, DropJob, DropAttempt, DropOutboxEntry,
-                 DropContent, FinishCleanup, Retention, DropRetention, DropHistory, JobName,
-                 PastUse, ConfigEdit, DropEdit, Reservation, DropReservation>;
+    std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job, Attempt,
+                 StoredSubmission, Content, CleanupTask, AddHistory, DropJob, DropAttempt,
+                 DropOutboxEntry, DropContent, FinishCleanup, Retention, DropRetention, DropHistory,
+                 JobName, PastUse, ConfigEdit, DropEdit, Reservation, DropReservation>;
 
 // The records that the core keeps in memory. The store loads each kind in the order of its keys.
-using LiveRecord = std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job, Attempt,
-                                Retention, PastUse, ConfigEdit, Reservation>;
+using LiveRecord = std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job,
+                                Attempt, Retention, PastUse, ConfigEdit, Reservation>;
 
 // Quick reads of single committed records.
 class Archive {

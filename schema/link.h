@@ -1,4 +1,5 @@
-// How frames share one connection between two gateways. docs/internals/architecture.md describes it.
+// How frames share one connection between two gateways. docs/internals/architecture.md describes
+// it.
 #pragma once
 
 #include <cstddef>

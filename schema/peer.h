@@ -293,7 +293,8 @@ struct Chunk {
 using FrameBody = std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk,
                                EarlyKills, ReadHosts, HostPage, UnknownKind>;
 
-// The frames of a session are counted in each lane, so that a lost one is noticed. ReadChunk and Chunk belong to no session, since the reader asks again for a chunk that does not come.
+// The frames of a session are counted in each lane, so that a lost one is noticed. ReadChunk and
+// Chunk belong to no session, since the reader asks again for a chunk that does not come.
 struct Frame {
   std::uint32_t version = kOldestPeerProtocolVersion;
   Nonce senderSession;

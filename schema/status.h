@@ -92,7 +92,7 @@ struct ClusterStatus {
   std::uint64_t jobsUncollected = 0;
   FolderSharing folders;
   ClusterFault fault = ClusterFault::None;  // What `problem` describes.
-  bool drainedThere = false;  // By its own administrator, for all peers or for this cluster.
+  bool drainedThere = false;      // By its own administrator, for all peers or for this cluster.
   std::uint32_t recentDrops = 0;  // How often the link went down in the last ten minutes.
   ClusterProblem dropCause;       // The most telling cause of those.
 };

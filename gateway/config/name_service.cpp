@@ -93,7 +93,7 @@ Group externalGroup(const Config& config, const std::string& name) {
 }
 
 void lookUpSystemName(const Config& config, const std::string& name, const Source& source,
-                GroupLookups& lookups) {
+                      GroupLookups& lookups) {
   const bool groupOnly = name.ends_with('/');
   if (!groupOnly && Answer<passwd>(::getpwnam_r, name.c_str()).found() != nullptr) {
     lookups.users.push_back(name);
@@ -152,7 +152,8 @@ void lookUpName(const Config& config, const NameQuestion& question, GroupLookups
 
 GroupLookups lookUpGroups(const Config& config) {
   GroupLookups lookups;
-  for (const NameQuestion& question : nameQuestionsOf(config)) lookUpName(config, question, lookups);
+  for (const NameQuestion& question : nameQuestionsOf(config))
+    lookUpName(config, question, lookups);
   // `staff` and `staff/` give the same group.
   sortUnique(lookups.groups);
   return lookups;

@@ -38,8 +38,8 @@ struct NameQuestion {
 
 // This one does not block.
 std::vector<NameQuestion> nameQuestionsOf(const Config& config);
-// Adds the answer to `lookups`. For an external group it runs `egroup -u GROUP`, with a bound on its
-// time and output.
+// Adds the answer to `lookups`. For an external group it runs `egroup -u GROUP`, with a bound on
+// its time and output.
 void lookUpName(const Config& config, const NameQuestion& question, GroupLookups& lookups);
 // Asks all the questions, one after the other.
 GroupLookups lookUpGroups(const Config& config);

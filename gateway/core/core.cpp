@@ -276,23 +276,24 @@ Core::~Core() = default;
 void Core::restore(LiveRecord&& record) {
   Parts& parts = *parts_;
   std::visit(
-      Overloaded{[&](Identity& identity) { parts.restoreIdentity(std::move(identity)); },
-                 [&](const Account& account) { parts.rules.directory.remember(account); },
-                 [&](const Group& group) { parts.rules.directory.remember(group); },
-                 [&](const KnownName& known) { parts.rules.directory.remember(known.name, known.kind); },
-                 [&](PeerRecord& peer) { parts.router.open(std::move(peer)); },
-                 [&](OutboxEntry& entry) {
-                   parts.router.channels().at(entry.peer).restore(std::move(entry));
-                 },
-                 [&](const Retention& retention) { parts.ledger.restore(retention); },
-                 [&](PastUse& use) { parts.tables.shares.restore(std::move(use)); },
-                 [&](ConfigEdit& edit) { parts.edits.restore(std::move(edit)); },
-                 [&](Reservation& reservation) {
-                   parts.tables.capacity.local.reservations.put(std::move(reservation),
-                                                                parts.context.now());
-                 },
-                 [&](Job& job) { parts.origin.jobs.restore(std::move(job)); },
-                 [&](Attempt& attempt) { parts.executor.attempts.restore(std::move(attempt)); }},
+      Overloaded{
+          [&](Identity& identity) { parts.restoreIdentity(std::move(identity)); },
+          [&](const Account& account) { parts.rules.directory.remember(account); },
+          [&](const Group& group) { parts.rules.directory.remember(group); },
+          [&](const KnownName& known) { parts.rules.directory.remember(known.name, known.kind); },
+          [&](PeerRecord& peer) { parts.router.open(std::move(peer)); },
+          [&](OutboxEntry& entry) {
+            parts.router.channels().at(entry.peer).restore(std::move(entry));
+          },
+          [&](const Retention& retention) { parts.ledger.restore(retention); },
+          [&](PastUse& use) { parts.tables.shares.restore(std::move(use)); },
+          [&](ConfigEdit& edit) { parts.edits.restore(std::move(edit)); },
+          [&](Reservation& reservation) {
+            parts.tables.capacity.local.reservations.put(std::move(reservation),
+                                                         parts.context.now());
+          },
+          [&](Job& job) { parts.origin.jobs.restore(std::move(job)); },
+          [&](Attempt& attempt) { parts.executor.attempts.restore(std::move(attempt)); }},
       record);
 }
 

@@ -88,8 +88,8 @@ class Core {
   void setDiskProblem(std::string problem);
   void observe(const Observation& observation);
 
-  // Replaces CoreSettings::gatewayUser, and stores it. After restore(), a gatewayUser that was given
-  // without a name has the stored one, if its uid is the same.
+  // Replaces CoreSettings::gatewayUser, and stores it. After restore(), a gatewayUser that was
+  // given without a name has the stored one, if its uid is the same.
   void setGatewayUser(const Account& account);
   [[nodiscard]] const Account& gatewayUser() const;
 

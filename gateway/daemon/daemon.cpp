@@ -106,7 +106,9 @@ class Daemon {
   // only place where the core's decisions leave the process.
   void finishTurn() {
     freeSpace_.endTurn();
-    links_->visitStates([this](const std::string& peer, const LinkState& state) { core_->setLinkState(peer, state); });
+    links_->visitStates([this](const std::string& peer, const LinkState& state) {
+      core_->setLinkState(peer, state);
+    });
     Turn turn = core_.endTurn();
     if (!turn.changes.empty()) {
       const auto began = std::chrono::steady_clock::now();

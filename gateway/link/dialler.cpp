@@ -12,8 +12,9 @@ namespace {
 
 constexpr Millis kFirstDelay{20};
 constexpr Millis kLongestDelay{1000};
-constexpr int kEvents = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
-                        ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_DISCONNECTED;
+constexpr int kEvents = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED |
+                        ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_CONNECT_RETRIED |
+                        ZMQ_EVENT_DISCONNECTED;
 
 }  // namespace
 
@@ -56,9 +57,10 @@ void Dialler::lookUp() {
 }
 
 void Dialler::connect(const Endpoint& endpoint) {
-  socket_ = std::make_unique<Socket>(local_, zmq::socket_type::dealer, kPacketParts, [this](Socket::Parts in) {
-    if (isUp()) handlers_.received(packetOf(in));
-  });
+  socket_ = std::make_unique<Socket>(local_, zmq::socket_type::dealer, kPacketParts,
+                                     [this](Socket::Parts in) {
+                                       if (isUp()) handlers_.received(packetOf(in));
+                                     });
   zmq::socket_t& raw = socket_->raw();
   setPeerOptions(raw);
   raw.set(zmq::sockopt::ipv6, endpoint.ipv6);
@@ -94,7 +96,8 @@ void Dialler::onEvent(int event, int value) {
           fmt::format("{} refused our key; it needs the Peer section that `ferry card` prints here",
                       address_)});
   } else if (event == ZMQ_EVENT_DISCONNECTED && steadyNow() > connectedAt_ + kHandshakeTime / 2) {
-    fail({ClusterFault::NoContact, fmt::format("{} takes the connection, and does not answer", address_)});
+    fail({ClusterFault::NoContact,
+          fmt::format("{} takes the connection, and does not answer", address_)});
   } else if (event == ZMQ_EVENT_DISCONNECTED) {
     fail({ClusterFault::WrongPeer,
           fmt::format("{} did not finish the handshake; check its ADDRESS and KEY", address_)});

@@ -24,7 +24,9 @@ class Dialler {
   [[nodiscard]] bool isUp() const { return state_ == State::Up; }
   // Call these three only while isUp() is true.
   void send(Packet packet) { socket_->sendPacket(packet); }
-  [[nodiscard]] bool hasFreshBytes(Millis within) const { return link::hasFreshBytes(connection_, within); }
+  [[nodiscard]] bool hasFreshBytes(Millis within) const {
+    return link::hasFreshBytes(connection_, within);
+  }
   // Gives the connection up, and dials again.
   void hangUp(const ClusterProblem& problem) { fail(problem); }
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 #include "gateway/link/dialler.h"
 #include "gateway/link/listener.h"
@@ -41,7 +41,7 @@ struct Peer {
   ConnectionId route;  // The latest connection that the peer used to reach us.
   std::unique_ptr<link::Multiplexer> accepted;  // Set while that is open.
   std::optional<ClusterProblem> unsendable;
-  Path path = Path::None;                // The connection that our frames use, until it ends.
+  Path path = Path::None;      // The connection that our frames use, until it ends.
   ClusterProblem lastProblem;  // The last one reported, so that it is not reported at every retry.
 
   [[nodiscard]] Path nextPath() const {
@@ -106,13 +106,16 @@ class Links::Sockets {
     if (found == byCluster_.end()) return;
     Peer& peer = *found->second;
     if (frame.size() > bounds::kPeerFrameBytes) {
-      // The next tick reports it. At once, the next session would fail in the same way without a pause.
-      peer.unsendable = {ClusterFault::FrameTooLarge,
-                         fmt::format("a frame for {} has more than {} bytes", cluster, bounds::kPeerFrameBytes)};
+      // The next tick reports it. At once, the next session would fail in the same way without a
+      // pause.
+      peer.unsendable = {
+          ClusterFault::FrameTooLarge,
+          fmt::format("a frame for {} has more than {} bytes", cluster, bounds::kPeerFrameBytes)};
       return;
     }
     peer.path = peer.nextPath();
-    if (link::Multiplexer* connection = peer.on(peer.path)) connection->send(lane, std::move(frame), steadyNow());
+    if (link::Multiplexer* connection = peer.on(peer.path))
+      connection->send(lane, std::move(frame), steadyNow());
   }
 
   void visitStates(const std::function<void(const std::string&, const LinkState&)>& visit) const {
@@ -139,7 +142,10 @@ class Links::Sockets {
     peer->dialler = std::make_unique<link::Dialler>(
         local_, wanted,
         link::Dialler::Handlers{
-            .received = [owner](link::Packet packet) { owner.lock()->dialled->receive(packet, steadyNow()); },
+            .received =
+                [owner](link::Packet packet) {
+                  owner.lock()->dialled->receive(packet, steadyNow());
+                },
             .connected = [this, owner] { openDialled(owner.lock()); },
             .failed = [this, owner](const auto& why) { lose(owner.lock(), Path::Dialled, why); }});
   }
@@ -147,10 +153,10 @@ class Links::Sockets {
   std::unique_ptr<link::Multiplexer> multiplexer(const std::shared_ptr<Peer>& peer,
                                                  std::function<void(link::Packet)> transmit) {
     return std::make_unique<link::Multiplexer>(
-        link::Multiplexer::Handlers{.transmit = std::move(transmit),
-                                    .received = [this, owner = std::weak_ptr(peer)](std::string frame) {
-                                      receive(owner.lock(), std::move(frame));
-                                    }},
+        link::Multiplexer::Handlers{
+            .transmit = std::move(transmit),
+            .received = [this, owner = std::weak_ptr(peer)](
+                            std::string frame) { receive(owner.lock(), std::move(frame)); }},
         steadyNow());
   }
 
@@ -173,7 +179,8 @@ class Links::Sockets {
     if (peer->accepted && route != peer->route) displaceAccepted(peer, route);
     if (!peer->accepted) {
       peer->route = route;
-      peer->accepted = multiplexer(peer, std::bind_front(&link::Listener::sendPacket, listener_.get(), route));
+      peer->accepted =
+          multiplexer(peer, std::bind_front(&link::Listener::sendPacket, listener_.get(), route));
       peer->lastProblem = {};
     }
     peer->accepted->receive(packet, steadyNow());
@@ -184,15 +191,19 @@ class Links::Sockets {
     const bool inUse = listener_->hasFreshBytes(peer->route, kInUseFor);
     hangUp(peer, Path::Accepted,
            inUse ? ClusterProblem{ClusterFault::DialledTwice,
-                                  fmt::format("it dialled from {} while its connection from {} was in use",
-                                              listener_->addressOf(successor), listener_->addressOf(peer->route))}
-                 : ClusterProblem{ClusterFault::NoContact, "it gave its connection up, and dialled again"});
+                                  fmt::format(
+                                      "it dialled from {} while its connection from {} was in use",
+                                      listener_->addressOf(successor),
+                                      listener_->addressOf(peer->route))}
+                 : ClusterProblem{ClusterFault::NoContact,
+                                  "it gave its connection up, and dialled again"});
   }
 
   void closeAccepted(ConnectionId route) {
     for (const auto& [key, peer] : peers_) {
       if (peer->accepted && peer->route == route)
-        lose(peer, Path::Accepted, {ClusterFault::NoContact, "the connection that it dialled was lost"});
+        lose(peer, Path::Accepted,
+             {ClusterFault::NoContact, "the connection that it dialled was lost"});
     }
   }
 
@@ -200,7 +211,8 @@ class Links::Sockets {
     ticker_.start(link::Multiplexer::kTick, [this] { tick(); });
     for (const auto& [cluster, peer] : byCluster_) {
       for (const Path path : {Path::Dialled, Path::Accepted}) check(peer, path);
-      if (const auto problem = std::exchange(peer->unsendable, std::nullopt)) report(peer, *problem);
+      if (const auto problem = std::exchange(peer->unsendable, std::nullopt))
+        report(peer, *problem);
     }
   }
 
@@ -209,10 +221,12 @@ class Links::Sockets {
     if (connection == nullptr) return;
     // A whole chunk of 0.2.0 takes a slow link longer than any silence may last.
     constexpr Millis kTick = link::Multiplexer::kTick;
-    if (path == Path::Dialled ? peer->dialler->hasFreshBytes(kTick) : listener_->hasFreshBytes(peer->route, kTick))
+    if (path == Path::Dialled ? peer->dialler->hasFreshBytes(kTick)
+                              : listener_->hasFreshBytes(peer->route, kTick))
       connection->noteBytes(steadyNow());
     const std::optional<ClusterProblem> problem = connection->tick(steadyNow());
-    if (problem && (connection->usesPieces() || !handlers_.hasSession(peer->cluster))) hangUp(peer, path, *problem);
+    if (problem && (connection->usesPieces() || !handlers_.hasSession(peer->cluster)))
+      hangUp(peer, path, *problem);
   }
 
   void hangUp(const std::shared_ptr<Peer>& peer, Path path, const ClusterProblem& problem) {
@@ -297,7 +311,8 @@ void Links::send(const std::string& peer, std::string frame, LinkLane lane) {
   sockets_->send(peer, std::move(frame), lane);
 }
 
-void Links::visitStates(const std::function<void(const std::string&, const LinkState&)>& visit) const {
+void Links::visitStates(
+    const std::function<void(const std::string&, const LinkState&)>& visit) const {
   sockets_->visitStates(visit);
 }
 

@@ -19,7 +19,9 @@ namespace ferry {
 enum class RefusedFor : std::uint8_t { Key, Other };
 
 // Carries opaque frames. A peer is the cluster that its key belongs to. Either side may dial, or
-// both; frames to a peer keep to one connection while it lasts, so those of one lane are reordered or lost only when a connection breaks or is full. The protocol above notices that and sends again. A connection that has gone silent is closed, and dialled again.
+// both; frames to a peer keep to one connection while it lasts, so those of one lane are reordered
+// or lost only when a connection breaks or is full. The protocol above notices that and sends
+// again. A connection that has gone silent is closed, and dialled again.
 //
 // Lives on the loop's thread and never blocks it. No handler is called from inside a method.
 class Links {
@@ -51,7 +53,8 @@ class Links {
 
   // Drops the frame if no connection can take it now.
   void send(const std::string& peer, std::string frame, LinkLane lane = LinkLane::Messages);
-  void visitStates(const std::function<void(const std::string& peer, const LinkState&)>& visit) const;
+  void visitStates(
+      const std::function<void(const std::string& peer, const LinkState&)>& visit) const;
 
   // Returns the connections of commands on other hosts, which dial the same address as peers do. It
   // is null if the gateway does not listen.

@@ -194,7 +194,8 @@ bool Listener::admit(ConnectionId route, const std::string& key) {
 void Listener::receive(ConnectionId route, Packet packet) const {
   const Connection& connection = connections_.at(route);
   if (connection.role == Role::Peer) peers_.received(connection.key, route, packet);
-  if (connection.role == Role::Guest && packet.header.empty()) guests_.received(route, packet.bytes);
+  if (connection.role == Role::Guest && packet.header.empty())
+    guests_.received(route, packet.bytes);
 }
 
 void Listener::noteEnd(ConnectionId route) {
@@ -233,7 +234,9 @@ void Listener::allow(ConnectionId guest, std::size_t bytes) {
   if (Tunnel* tunnel = tunnelOf(guest)) tunnel->allow(bytes + kUnauthenticatedBytes);
 }
 
-bool Listener::send(ConnectionId route, std::string_view frame) { return sendPacket(route, {.bytes = frame}); }
+bool Listener::send(ConnectionId route, std::string_view frame) {
+  return sendPacket(route, {.bytes = frame});
+}
 
 bool Listener::sendPacket(ConnectionId route, Packet packet) {
   Tunnel* tunnel = tunnelOf(route);

@@ -18,8 +18,7 @@ class Listener final : public Guests {
   // Keys are in hex. No handler may destroy the listener.
   struct PeerHandlers {
     std::function<bool(const std::string& key)> admits;
-    std::function<void(const std::string& key, ConnectionId route, Packet packet)>
-        received;
+    std::function<void(const std::string& key, ConnectionId route, Packet packet)> received;
     std::function<void(ConnectionId route)> closed;
     std::function<void(RefusedFor cause, const std::string& what)> refused;
   };

@@ -79,7 +79,8 @@ void Multiplexer::assemble(const PieceHeader& header, std::string_view bytes) {
 
 void Multiplexer::takeReceipt(const PieceHeader& header) {
   if (header.received <= acknowledged_) return;
-  window_.noteReceipt(header.received - acknowledged_, header.delay, 2 * inFlight() >= window_.bytes());
+  window_.noteReceipt(header.received - acknowledged_, header.delay,
+                      2 * inFlight() >= window_.bytes());
   acknowledged_ = header.received;
   ticksUnacknowledged_ = 0;
 }
@@ -145,12 +146,14 @@ std::optional<ClusterProblem> Multiplexer::tick(SteadyTime now) {
   }
   ticksUnheard_ = std::min(ticksUnheard_ + 1, kSilentTicks + 1);
   if (std::max(ticksUnheard_, ticksUnacknowledged_) > kSilentTicks) {
-    return ClusterProblem{ClusterFault::Silent,
-                          fmt::format("the connection carried nothing for {} seconds", kSilentTicks)};
+    return ClusterProblem{
+        ClusterFault::Silent,
+        fmt::format("the connection carried nothing for {} seconds", kSilentTicks)};
   }
   if (window_.queueing() > kMostLag && inFlight() > kMostPieceBytes) {
-    return ClusterProblem{ClusterFault::Silent,
-                          fmt::format("the connection fell more than {} seconds behind", kMostLag.count())};
+    return ClusterProblem{
+        ClusterFault::Silent,
+        fmt::format("the connection fell more than {} seconds behind", kMostLag.count())};
   }
   return std::nullopt;
 }

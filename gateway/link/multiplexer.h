@@ -66,7 +66,9 @@ class Multiplexer {
   void sendPiece(LinkLane from, SteadyTime now);
   void emit(PieceHeader header, std::string_view bytes, SteadyTime now);
   [[nodiscard]] std::size_t inFlight() const { return sent_ - acknowledged_; }
-  [[nodiscard]] const Lane& laneOf(LinkLane lane) const { return lanes_.at(static_cast<std::size_t>(lane)); }
+  [[nodiscard]] const Lane& laneOf(LinkLane lane) const {
+    return lanes_.at(static_cast<std::size_t>(lane));
+  }
   [[nodiscard]] Lane& laneOf(LinkLane lane) { return lanes_.at(static_cast<std::size_t>(lane)); }
 
   Handlers handlers_;

@@ -23,11 +23,12 @@ void SendWindow::noteReceipt(std::size_t received, std::uint32_t delay, bool was
   }
   const double slack = 1 - std::chrono::duration<double>(queueing_) / kTargetQueueing;
   if (slack > 0 && !wasFull) return;
-  // A delay that the smallest window does not cure is not ours: the route has changed, or the clocks
-  // have drifted.
+  // A delay that the smallest window does not cure is not ours: the route has changed, or the
+  // clocks have drifted.
   if (slack < 0 && bytes_ == kLeastWindowBytes)
     lowestDelay_ = delay - static_cast<std::uint32_t>(kTargetQueueing.count() / 2);
-  const double gain = slack > 0 ? kFastestGrowth * slack * slack : std::max(slack, kFastestShrinking);
+  const double gain =
+      slack > 0 ? kFastestGrowth * slack * slack : std::max(slack, kFastestShrinking);
   bytes_ = static_cast<std::size_t>(
       std::clamp(static_cast<double>(bytes_) + gain * static_cast<double>(received),
                  double{kLeastWindowBytes}, double{kMostWindowBytes}));

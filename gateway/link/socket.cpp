@@ -132,7 +132,8 @@ Monitor::Monitor(const SocketContext& local, Socket& watched, int events, Handle
 Monitor::~Monitor() { zmq_socket_monitor(watched_.raw().handle(), nullptr, 0); }
 
 Packet packetOf(Socket::Parts parts) {
-  return {parts.size() == 1 ? std::string_view() : parts.front().to_string_view(), parts.back().to_string_view()};
+  return {parts.size() == 1 ? std::string_view() : parts.front().to_string_view(),
+          parts.back().to_string_view()};
 }
 
 bool hasFreshBytes(int connection, Millis within) {

@@ -9,8 +9,8 @@
 #include <zmq.hpp>
 
 #include "gateway/config/config.h"
-#include "platform/event_loop.h"
 #include "gateway/link/multiplexer.h"
+#include "platform/event_loop.h"
 
 namespace ferry::link {
 
@@ -42,7 +42,9 @@ class Socket {
 
   // Drops the message if the queue is full.
   void send(std::initializer_list<std::string_view> parts);
-  void sendPacket(Packet packet) { packet.header.empty() ? send({packet.bytes}) : send({packet.header, packet.bytes}); }
+  void sendPacket(Packet packet) {
+    packet.header.empty() ? send({packet.bytes}) : send({packet.header, packet.bytes});
+  }
 
   // Passes the messages that have arrived to the handler, up to a bound that leaves time for other
   // work. The rest follows in later turns of the loop.

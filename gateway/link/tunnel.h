@@ -37,7 +37,9 @@ class Tunnel {
   void allow(std::size_t bytes) { allowance_ = bytes; }
 
   void send(Packet packet);
-  [[nodiscard]] bool hasFreshBytes(Millis within) const { return link::hasFreshBytes(outer_.fd.get(), within); }
+  [[nodiscard]] bool hasFreshBytes(Millis within) const {
+    return link::hasFreshBytes(outer_.fd.get(), within);
+  }
   // Returns roughly how many bytes of the frames sent have not yet been written to the network.
   [[nodiscard]] std::size_t unsentBytes() const { return unsent_; }
 

@@ -26,8 +26,8 @@ std::string folderToSurvey(const std::string& submitDir, std::string_view workDi
 std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::string_view workDir,
                            std::string_view home);
 
-// Where an ended job's output goes at its origin, or nothing if it stays in the spool. It serves only to
-// tell jobs that write to one file system from those that write to another.
+// Where an ended job's output goes at its origin, or nothing if it stays in the spool. It serves
+// only to tell jobs that write to one file system from those that write to another.
 std::string outputPlace(const AttemptKey& key, const JobSpec& spec, const JobDetails& details);
 
 // False for a path that begins at the root or at the home.

@@ -12,8 +12,8 @@ using EncodedTypes = std::tuple<
     // Between a command and its gateway, and between gateways.
     Request, Reply, Frame, PieceHeader,
     // In the store.
-    Identity, Job, StoredSubmission, Attempt, PeerRecord, OutboxEntry, Account, Group, KnownName, CleanupTask,
-    Retention, PastUse, ConfigEdit, Reservation, JobView,
+    Identity, Job, StoredSubmission, Attempt, PeerRecord, OutboxEntry, Account, Group, KnownName,
+    CleanupTask, Retention, PastUse, ConfigEdit, Reservation, JobView,
     // In the spool, and between a gateway and its helpers.
     Assignment, JobManifest, RunStatus, RunRequest, InputEvent, HelperSetup, CommandCall,
     HelperRequest, HelperReply>;

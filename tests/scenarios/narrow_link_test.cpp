@@ -14,8 +14,13 @@ using bounds::kKiB;
 struct Ends {
   Ends(std::size_t bytesPerSecond, Millis latency)
       : link(timeline, bytesPerSecond, latency,
-             {.received = [this](std::size_t end, const std::string& frame) { arrived.at(end)[frame.front()] += frame.size(); },
-              .givenUp = [this](std::size_t, const ClusterProblem& problem) { faults.push_back(problem.fault); }}) {
+             {.received =
+                  [this](std::size_t end, const std::string& frame) {
+                    arrived.at(end)[frame.front()] += frame.size();
+                  },
+              .givenUp = [this](
+                             std::size_t,
+                             const ClusterProblem& problem) { faults.push_back(problem.fault); }}) {
     timeline.runFor(Seconds(1));
   }
 
@@ -32,7 +37,8 @@ struct Ends {
 
 class NarrowLinks : public testing::TestWithParam<std::tuple<std::size_t, int>> {};
 INSTANTIATE_TEST_SUITE_P(, NarrowLinks,
-                         testing::Combine(testing::Values(16 * kKiB, 64 * kKiB, 256 * kKiB), testing::Values(1, 100)));
+                         testing::Combine(testing::Values(16 * kKiB, 64 * kKiB, 256 * kKiB),
+                                          testing::Values(1, 100)));
 
 TEST_P(NarrowLinks, ChunksFillBothDirectionsWhileMessagesPassAndLargeSummariesKeepChanging) {
   constexpr std::size_t kSeconds = 60;
@@ -41,7 +47,8 @@ TEST_P(NarrowLinks, ChunksFillBothDirectionsWhileMessagesPassAndLargeSummariesKe
   for (const std::size_t end : {0U, 1U}) ends.fill(end, kSeconds * speed, 8 * kKiB);
   for (std::size_t messages = 1; messages <= kSeconds / 2; ++messages) {
     for (const std::size_t end : {0U, 1U}) {
-      if (!ends.link.state(end).stateWaits) ends.link.send(end, LinkLane::State, std::string(64 * kKiB, 's'));
+      if (!ends.link.state(end).stateWaits)
+        ends.link.send(end, LinkLane::State, std::string(64 * kKiB, 's'));
       ends.link.send(end, LinkLane::Messages, "m");
     }
     ends.timeline.runFor(Seconds(2));

@@ -9,9 +9,9 @@
 #include "gateway/syntax/arrays.h"
 #include "gateway/syntax/dependency.h"
 #include "gateway/syntax/values.h"
+#include "schema/bounds.h"
 #include "schema/logic/lsf_words.h"
 #include "schema/logic/verdict_words.h"
-#include "schema/bounds.h"
 
 namespace ferry::sim {
 namespace {
@@ -214,7 +214,9 @@ void Stage::reserve(bool adds) {
 }
 
 bool Stage::disturbLink(const std::string& verb) {
-  if (verb != "cut" && verb != "mute" && verb != "heal" && verb != "slow" && verb != "narrow" && verb != "silence") return false;
+  if (verb != "cut" && verb != "mute" && verb != "heal" && verb != "slow" && verb != "narrow" &&
+      verb != "silence")
+    return false;
   const std::string a = next();
   const std::string b = next();
   if (verb == "cut" || verb == "mute") world_.network.block(a, b, kForEver);

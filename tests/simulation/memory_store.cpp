@@ -68,8 +68,8 @@ void Disk::load(const std::function<void(LiveRecord&&)>& visit) const {
     (visitTable(tables), ...);
   };
   if (identity) visit(recoded(*identity));
-  visitAll(accounts, groups, knownNames, peers, outbox, jobs, attempts, pastUses, edits, reservations,
-           retentions);
+  visitAll(accounts, groups, knownNames, peers, outbox, jobs, attempts, pastUses, edits,
+           reservations, retentions);
 }
 
 std::optional<JobId> DiskArchive::findToken(const Token& token) const {

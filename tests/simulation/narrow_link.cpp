@@ -4,14 +4,20 @@
 
 namespace ferry::sim {
 
-NarrowLink::NarrowLink(Timeline& timeline, std::size_t bytesPerSecond, Millis latency, Handlers handlers)
-    : timeline_(timeline), bytesPerSecond_(bytesPerSecond), latency_(latency), handlers_(std::move(handlers)) {
+NarrowLink::NarrowLink(Timeline& timeline, std::size_t bytesPerSecond, Millis latency,
+                       Handlers handlers)
+    : timeline_(timeline),
+      bytesPerSecond_(bytesPerSecond),
+      latency_(latency),
+      handlers_(std::move(handlers)) {
   for (std::size_t end = 0; end < ends_.size(); ++end) {
     const auto received = [this, end](std::string frame) {
-      later({}, [handler = handlers_.received, end, frame = std::move(frame)] { handler(end, frame); });
+      later({},
+            [handler = handlers_.received, end, frame = std::move(frame)] { handler(end, frame); });
     };
     ends_.at(end).multiplexer = std::make_unique<link::Multiplexer>(
-        link::Multiplexer::Handlers{std::bind_front(&NarrowLink::transmit, this, end), received}, now());
+        link::Multiplexer::Handlers{std::bind_front(&NarrowLink::transmit, this, end), received},
+        now());
   }
   ends_.front().multiplexer->offerPieces(now());
   later(link::Multiplexer::kTick, [this] { tick(); });

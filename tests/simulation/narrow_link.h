@@ -26,7 +26,9 @@ class NarrowLink {
   // Nothing more arrives from that end, and neither end is told.
   void silence(std::size_t from) { ends_.at(from).silent = true; }
   // Its time is on the timeline's clock.
-  [[nodiscard]] LinkState state(std::size_t end) const { return ends_.at(end).multiplexer->state(); }
+  [[nodiscard]] LinkState state(std::size_t end) const {
+    return ends_.at(end).multiplexer->state();
+  }
 
  private:
   struct End {

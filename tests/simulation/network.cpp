@@ -45,7 +45,8 @@ void Network::slow(const std::string& from, const std::string& to, Millis delay,
   wire(from, to).slowUntil = world_.timeline.now() + duration;
 }
 
-void Network::narrow(const std::string& a, const std::string& b, std::size_t bytesPerSecond, Millis duration) {
+void Network::narrow(const std::string& a, const std::string& b, std::size_t bytesPerSecond,
+                     Millis duration) {
   Narrowing& narrowing = narrowings_[std::minmax(a, b)];
   narrowing.bytesPerSecond = bytesPerSecond;
   narrowing.until = world_.timeline.now() + duration;
@@ -71,17 +72,20 @@ void Network::silence(const std::string& a, const std::string& b) {
 void Network::dialNarrow(const Pair& pair) {
   const std::array names{pair.first, pair.second};
   const auto received = [this, names](std::size_t end, std::string frame) {
-    world_.gateway(names.at(end)).tell([from = names.at(1 - end), frame = std::move(frame)](Core& core) {
-      core.receive(from, decode<Frame>(frame));
-    });
+    world_.gateway(names.at(end))
+        .tell([from = names.at(1 - end), frame = std::move(frame)](Core& core) {
+          core.receive(from, decode<Frame>(frame));
+        });
   };
   const auto givenUp = [this, names](std::size_t end, const ClusterProblem& problem) {
-    world_.gateway(names.at(end)).tell([peer = names.at(1 - end), problem](Core& core) { core.broken(peer, problem); });
+    world_.gateway(names.at(end)).tell([peer = names.at(1 - end), problem](Core& core) {
+      core.broken(peer, problem);
+    });
     reconnect(names.front(), names.back());
   };
   Narrowing& narrowing = narrowings_.at(pair);
-  narrowing.link = std::make_unique<NarrowLink>(world_.timeline, narrowing.bytesPerSecond, Millis(2),
-                                                NarrowLink::Handlers{received, givenUp});
+  narrowing.link = std::make_unique<NarrowLink>(world_.timeline, narrowing.bytesPerSecond,
+                                                Millis(2), NarrowLink::Handlers{received, givenUp});
 }
 
 LinkState Network::state(const std::string& at, const std::string& peer, SteadyTime now) const {

@@ -27,11 +27,13 @@ class Network {
   void block(const std::string& from, const std::string& to, Millis duration);
   void slow(const std::string& from, const std::string& to, Millis delay, Millis duration);
   // Both directions carry only this much. The connection is made again at the start and at the end.
-  void narrow(const std::string& a, const std::string& b, std::size_t bytesPerSecond, Millis duration);
+  void narrow(const std::string& a, const std::string& b, std::size_t bytesPerSecond,
+              Millis duration);
   // The present connection carries nothing more, and a new one would work.
   void silence(const std::string& a, const std::string& b);
   // For the gateway `at`, whose steady clock shows `now`.
-  [[nodiscard]] LinkState state(const std::string& at, const std::string& peer, SteadyTime now) const;
+  [[nodiscard]] LinkState state(const std::string& at, const std::string& peer,
+                                SteadyTime now) const;
   // Ends all faults, in both directions.
   void heal(const std::string& a, const std::string& b);
   // The connection breaks and is made again. A few frames of the old one may still arrive.

@@ -202,8 +202,8 @@ class RandomRun {
   }
 
   void breakLink(const std::string& a, const std::string& b) {
-    constexpr std::array kKinds{"link is cut", "link is one-way", "link is slow",
-                                "link reconnects", "link is narrow", "connection goes silent"};
+    constexpr std::array kKinds{"link is cut",     "link is one-way", "link is slow",
+                                "link reconnects", "link is narrow",  "connection goes silent"};
     const std::uint32_t kind = timeline_.between(0, 5);
     const Millis duration = outage();
     timeline_.fault(kKinds.at(kind), a + "-" + b);

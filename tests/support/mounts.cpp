@@ -6,10 +6,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <stdexcept>
 #include <utility>
-#include <csignal>
 
 namespace ferry::test {
 namespace {

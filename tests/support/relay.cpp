@@ -3,10 +3,10 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
 #include <system_error>
 #include <vector>
-#include <algorithm>
 
 #include "tests/support/loopback.h"
 
@@ -61,8 +61,10 @@ void Relay::run(const std::stop_token& stop) {
     acceptCallers();
     connections_.remove_if([this](Connection& connection) {
       if (connection.number <= silentUpTo_) return false;
-      return (!holdsToTarget_ && !carry(connection.caller, connection.target, toTargetBusyUntil_)) ||
-             (!holdsFromTarget_ && !carry(connection.target, connection.caller, fromTargetBusyUntil_));
+      return (!holdsToTarget_ &&
+              !carry(connection.caller, connection.target, toTargetBusyUntil_)) ||
+             (!holdsFromTarget_ &&
+              !carry(connection.target, connection.caller, fromTargetBusyUntil_));
     });
   }
 }
@@ -106,7 +108,8 @@ void Relay::enqueue(std::string_view bytes, End& to, Clock::time_point& busyUnti
   if (rate == 0) return to.unsent.push_back({Clock::now() + delay_, std::string(bytes)});
   for (std::size_t at = 0; at < bytes.size(); at += kPacketBytes) {
     const std::string_view packet = bytes.substr(at, kPacketBytes);
-    busyUntil = std::max(busyUntil, Clock::now()) + Clock::duration(Seconds(std::ssize(packet))) / static_cast<Clock::rep>(rate);
+    busyUntil = std::max(busyUntil, Clock::now()) +
+                Clock::duration(Seconds(std::ssize(packet))) / static_cast<Clock::rep>(rate);
     to.unsent.push_back({busyUntil + delay_, std::string(packet)});
   }
 }

@@ -48,9 +48,11 @@ std::string remedyForDrops(const ClusterStatus& peer) {
     case ClusterFault::Stalled:
       return "check this host's load and memory, and the disk of STATE_DIR";
     case ClusterFault::FrameTooLarge:
-      return fmt::format("let fewer queues receive from {}, or kill the job that is too large to send", peer.name);
+      return fmt::format(
+          "let fewer queues receive from {}, or kill the job that is too large to send", peer.name);
     case ClusterFault::BadFrames:
-      return fmt::format("restart the gateway of {}, and report the fault with both logs", peer.name);
+      return fmt::format("restart the gateway of {}, and report the fault with both logs",
+                         peer.name);
     case ClusterFault::DialledTwice:
       return fmt::format("stop the second gateway that has the key of {}", peer.name);
     default:
@@ -63,8 +65,9 @@ void checkDrops(const ClusterStatus& peer, Findings& findings) {
   constexpr std::uint32_t kFlapping = 3;
   const bool flaps = peer.recentDrops >= kFlapping;
   if (!flaps && peer.dropCause.fault < ClusterFault::Silent) return;
-  const std::string what = fmt::format("The link to {} went down {} time(s) in the last 10 minutes: {}",
-                                       peer.name, peer.recentDrops, peer.dropCause.words);
+  const std::string what =
+      fmt::format("The link to {} went down {} time(s) in the last 10 minutes: {}", peer.name,
+                  peer.recentDrops, peer.dropCause.words);
   findings.push_back(flaps ? fault(what, remedyForDrops(peer)) : note(what, remedyForDrops(peer)));
 }
 

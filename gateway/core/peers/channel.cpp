@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cassert>
 #include <utility>
-#include <algorithm>
 
 #include "gateway/core/state/life_cycle.h"
 #include "schema/bounds.h"
@@ -87,8 +87,8 @@ std::string versionProblem(const Frame& frame) {
 // peer takes or refuses those jobs alike. A job that finds it missing fetches it before it starts.
 using SentContents = std::set<std::tuple<ContentHash, std::string, std::string>>;
 
-std::vector<Content> smallContents(const Ledger& ledger, const Message& message,
-                                   SentContents& sent, std::size_t& room) {
+std::vector<Content> smallContents(const Ledger& ledger, const Message& message, SentContents& sent,
+                                   std::size_t& room) {
   std::vector<Content> contents;
   const auto* forward = std::get_if<Forward>(&message.body);
   if (forward == nullptr || forward->withdrawn || forward->mayHaveRun) return contents;
@@ -165,7 +165,8 @@ Channel::Arrival Channel::greet(const Frame& frame, const Hello& hello) {
     goDown({ClusterFault::NoContact,
             hello.lastDrop.empty()
                 ? "it began a new session"
-                : fmt::format("it began a new session, and says of this gateway: {:.300}", hello.lastDrop)});
+                : fmt::format("it began a new session, and says of this gateway: {:.300}",
+                              hello.lastDrop)});
     lastDrop_.clear();
   }
   theirSession_ = frame.senderSession;
@@ -283,8 +284,8 @@ void Channel::broken(const ClusterProblem& problem) {
 void Channel::goDown(ClusterProblem problem) {
   const SteadyTime now = context_.now().steady;
   if (const auto idle = std::chrono::floor<Seconds>(now - lastSpoke_); idle >= kSilence) {
-    problem = {ClusterFault::Stalled,
-               fmt::format("the gateway of {} stood still for {} seconds", context_.cluster(), idle.count())};
+    problem = {ClusterFault::Stalled, fmt::format("the gateway of {} stood still for {} seconds",
+                                                  context_.cluster(), idle.count())};
   }
   drops_.add(now);
   drops_.noteCause(problem, now);
@@ -363,7 +364,9 @@ void Channel::withdraw(const AttemptKey& key) {
 }
 
 void Channel::sendUnstored(FrameBody body) {
-  const bool isState = std::holds_alternative<Summary>(body) || std::holds_alternative<WaitReasons>(body) || std::holds_alternative<HostPage>(body);
+  const bool isState = std::holds_alternative<Summary>(body) ||
+                       std::holds_alternative<WaitReasons>(body) ||
+                       std::holds_alternative<HostPage>(body);
   sendIn(isState ? LinkLane::State : LinkLane::Messages, std::move(body));
 }
 
@@ -411,8 +414,10 @@ void Channel::flush() {
   const bool quiet = context_.now().steady >= lastSpoke_ + kHeartbeat;
   if (configured() && (helloOwed_ || (quiet && !up_))) {
     // No frame of a session may overtake its Hello.
-    emit(LinkLane::Urgent, 0, Hello{context_.cluster(), ledger_.identity().epoch, record_.progress, up_, peerBehind_,
-                  record_.highestIdSeen, kPeerProtocolVersion, context_.release(), kRevision, lastDrop_});
+    emit(LinkLane::Urgent, 0,
+         Hello{context_.cluster(), ledger_.identity().epoch, record_.progress, up_, peerBehind_,
+               record_.highestIdSeen, kPeerProtocolVersion, context_.release(), kRevision,
+               lastDrop_});
   }
   if (up_) {
     sendEarlyKills();
@@ -441,7 +446,8 @@ void Channel::transmit() {
       std::erase(waiting->second, sentInSession_);
       if (waiting->second.empty()) updates_.erase(waiting);
     }
-    sendUnstored(Delivery{sentInSession_, message, smallContents(ledger_, message, contentsSent, link_.contentBytes)});
+    sendUnstored(Delivery{sentInSession_, message,
+                          smallContents(ledger_, message, contentsSent, link_.contentBytes)});
   }
   if (sentInSession_ > progress.transmitted) {
     progress.transmitted = sentInSession_;
@@ -460,7 +466,7 @@ void Channel::emit(LinkLane lane, std::uint64_t count, FrameBody body) {
                            .count = count,
                            .body = std::move(body),
                            .sent = context_.now().wall,
- .lane = lane}});
+                           .lane = lane}});
 }
 
 std::optional<SteadyTime> Channel::deadline() const {

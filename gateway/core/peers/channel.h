@@ -3,9 +3,9 @@
 // protocol.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
-#include <array>
 
 #include "gateway/core/peers/link_drops.h"
 #include "gateway/core/state/scheduling_tables.h"

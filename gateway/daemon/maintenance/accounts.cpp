@@ -32,7 +32,9 @@ AccountAnswer askNameService(const std::string& name) {
 }
 
 void Accounts::lookUp(const std::string& name, Done done) {
-  ask(byName_.try_emplace(name, loop_).first->second, [name] { return askNameService(name); }, std::move(done));
+  ask(
+      byName_.try_emplace(name, loop_).first->second, [name] { return askNameService(name); },
+      std::move(done));
 }
 
 void Accounts::lookUp(Uid uid, Done done) {

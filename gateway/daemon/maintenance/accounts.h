@@ -5,8 +5,8 @@
 #include <map>
 
 #include "gateway/core/core.h"
-#include "platform/event_loop.h"
 #include "platform/detached_pool.h"
+#include "platform/event_loop.h"
 
 namespace ferry {
 

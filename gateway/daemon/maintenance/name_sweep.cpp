@@ -76,10 +76,12 @@ NameSweep::NameSweep(EventLoop& loop, const Core& core, Plan plan, std::function
     if (!was) ++newNames_;
     work_->names.push_back({std::move(question), was});
   }
-  std::ranges::stable_sort(work_->names, {}, [](const Work::Name& name) { return urgencyOf(name.was); });
+  std::ranges::stable_sort(work_->names, {},
+                           [](const Work::Name& name) { return urgencyOf(name.was); });
   if (!plan_.onlyMissing) work_->users = core.usersWithJobs();
   if (plan_.mappings == Mappings::Unchecked || plan_.config->userMap.empty()) mappings_.emplace();
-  for (; running_ < std::min(kSweepThreads, work_->names.size() + work_->users.size()); ++running_) {
+  for (; running_ < std::min(kSweepThreads, work_->names.size() + work_->users.size());
+       ++running_) {
     threads_.run([this, work = work_] {
       work->serve();
       return [this] {
@@ -111,7 +113,8 @@ void NameSweep::check() {
 
 bool NameSweep::hasNewNames() const {
   const std::scoped_lock lock(work_->mutex);
-  return std::all_of(work_->names.begin(), work_->names.begin() + static_cast<std::ptrdiff_t>(newNames_),
+  return std::all_of(work_->names.begin(),
+                     work_->names.begin() + static_cast<std::ptrdiff_t>(newNames_),
                      [](const Work::Name& name) { return name.answer.has_value(); });
 }
 
@@ -144,8 +147,8 @@ void NameSweep::checkMappings() {
 NameSweep::Findings NameSweep::findings() {
   GroupLookups answers = answersSoFar();
   const std::scoped_lock lock(work_->mutex);
-  return {.groups = {std::move(answers.groups), std::move(answers.users), std::move(answers.missing),
-                     plan_.onlyMissing && isComplete()},
+  return {.groups = {std::move(answers.groups), std::move(answers.users),
+                     std::move(answers.missing), plan_.onlyMissing && isComplete()},
           .accounts = std::exchange(work_->accounts, {}),
           .problems = std::move(answers.problems),
           .mappings = mappings_.value_or(std::vector<Problem>())};

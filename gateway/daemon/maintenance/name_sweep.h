@@ -1,5 +1,5 @@
-// Looks up the names of one configuration, and the accounts of the users who have jobs, several at a
-// time and away from the loop.
+// Looks up the names of one configuration, and the accounts of the users who have jobs, several at
+// a time and away from the loop.
 #pragma once
 
 #include <memory>

@@ -34,7 +34,9 @@ bool removesPeer(const Config& running, const Config& read) {
 }
 
 bool changesUserMap(const Config& running, const Config& read) {
-  const auto meaning = [](const UserMapping& row) { return std::tie(row.local, row.remote, row.cluster, row.exports); };
+  const auto meaning = [](const UserMapping& row) {
+    return std::tie(row.local, row.remote, row.cluster, row.exports);
+  };
   return !std::ranges::equal(running.userMap, read.userMap, {}, meaning, meaning);
 }
 
@@ -114,7 +116,8 @@ Reloader::Reloader(EventLoop& loop, const Log& log, ClockedCore& core, Accounts&
   bool ready = false;
   sweep_ = std::make_unique<NameSweep>(
       loop_, core_.view(),
-      NameSweep::Plan{.config = config_, .awaitsNewNames = false, .mappings = NameSweep::Mappings::Checked},
+      NameSweep::Plan{
+          .config = config_, .awaitsNewNames = false, .mappings = NameSweep::Mappings::Checked},
       [&ready] { ready = true; });
   while (!ready) loop_.runOnce();
   sweep_->onProgress([this] { followSweep(); });
@@ -177,7 +180,8 @@ void Reloader::recheckMissing() {
 }
 
 void Reloader::refresh() {
-  sweep_ = std::make_unique<NameSweep>(loop_, core_.view(), NameSweep::Plan{.config = config_, .awaitsNewNames = false},
+  sweep_ = std::make_unique<NameSweep>(loop_, core_.view(),
+                                       NameSweep::Plan{.config = config_, .awaitsNewNames = false},
                                        [this] { followSweep(); });
 }
 
@@ -187,10 +191,13 @@ void Reloader::revise(Revise change, std::function<void(Reconfigured)> done) {
 }
 
 void Reloader::startRevision() {
-  worker_.run([this, change = revisions_.front().first, draft = Draft{config_, core_->edits()}]() mutable {
-    change(draft);
-    loop_.post([this, draft = std::move(draft)] { draft.config ? lookUpNames(draft) : finishRevision(draft); });
-  });
+  worker_.run(
+      [this, change = revisions_.front().first, draft = Draft{config_, core_->edits()}]() mutable {
+        change(draft);
+        loop_.post([this, draft = std::move(draft)] {
+          draft.config ? lookUpNames(draft) : finishRevision(draft);
+        });
+      });
 }
 
 void Reloader::lookUpNames(const Draft& draft) {
@@ -199,7 +206,8 @@ void Reloader::lookUpNames(const Draft& draft) {
     plan.mappings = changesUserMap(*config_, *draft.config) ? NameSweep::Mappings::Awaited
                                                             : NameSweep::Mappings::Checked;
   }
-  draftSweep_ = std::make_unique<NameSweep>(loop_, core_.view(), std::move(plan), [this, draft] { finishRevision(draft); });
+  draftSweep_ = std::make_unique<NameSweep>(loop_, core_.view(), std::move(plan),
+                                            [this, draft] { finishRevision(draft); });
 }
 
 void Reloader::finishRevision(Draft draft) {

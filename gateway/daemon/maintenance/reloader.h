@@ -17,10 +17,10 @@ namespace ferry {
 
 class Reloader {
  public:
-  // Applies the stored `bconf` changes to `config`, and runs the loop until its groups have been looked up, or for a few seconds.
-  // `changed` is called with each later configuration.
-  Reloader(EventLoop& loop, const Log& log, ClockedCore& core, Accounts& accounts, std::shared_ptr<const Config> config,
-           std::function<void(const Config&)> changed);
+  // Applies the stored `bconf` changes to `config`, and runs the loop until its groups have been
+  // looked up, or for a few seconds. `changed` is called with each later configuration.
+  Reloader(EventLoop& loop, const Log& log, ClockedCore& core, Accounts& accounts,
+           std::shared_ptr<const Config> config, std::function<void(const Config&)> changed);
 
   // Rereads the files. If they have an error, the configuration in force is kept.
   void reload(std::function<void(Reconfigured)> done);

@@ -29,7 +29,8 @@ void dropReleased(const Store& store, std::vector<JobManifest>& strays) {
 }  // namespace
 
 std::vector<JobManifest> findStrays(const std::string& cluster, const DriverSettings& driver,
-                                    ClockedCore& core, const Store& store, const Accounts& accounts, const Log& log) {
+                                    ClockedCore& core, const Store& store, const Accounts& accounts,
+                                    const Log& log) {
   // A store error is kept and rethrown afterwards, because surveySpool() would take it for a
   // problem of the spool and go on.
   std::exception_ptr storeFailure;
@@ -45,9 +46,8 @@ std::vector<JobManifest> findStrays(const std::string& cluster, const DriverSett
     const std::optional<Account> known = accounts.lastKnown(uid);
     return known ? known : lookUpAccount(uid);
   };
-  Survey survey = surveySpool(driver, {.origin = cluster,
-                                       .accountOf = accountOf,
-                                       .isKnown = isKnown});
+  Survey survey =
+      surveySpool(driver, {.origin = cluster, .accountOf = accountOf, .isKnown = isKnown});
   if (storeFailure) std::rethrow_exception(storeFailure);
   for (const std::string& problem : survey.problems) log.warn("in the spool: " + problem);
   if (!survey.strays.empty()) dropReleased(store, survey.strays);

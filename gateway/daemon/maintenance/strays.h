@@ -5,14 +5,15 @@
 #include "cluster_adapter/cluster_driver.h"
 #include "gateway/daemon/clocked_core.h"
 #include "gateway/daemon/log.h"
-#include "storage/store.h"
 #include "gateway/daemon/maintenance/accounts.h"
+#include "storage/store.h"
 
 namespace ferry {
 
 // Call it once the core has been loaded from the store, and pass the result to Core::start(). It
 // blocks, for a bounded time.
 std::vector<JobManifest> findStrays(const std::string& cluster, const DriverSettings& driver,
-                                    ClockedCore& core, const Store& store, const Accounts& accounts, const Log& log);
+                                    ClockedCore& core, const Store& store, const Accounts& accounts,
+                                    const Log& log);
 
 }  // namespace ferry

@@ -62,7 +62,8 @@ ChunkOutcome outcomeOf(Chunk chunk) {
 }
 
 std::size_t mostBytesOf(const ReadChunk& request) {
-  return request.mostBytes == 0 ? bounds::kChunkBytes : std::min<std::size_t>(request.mostBytes, bounds::kChunkBytes);
+  return request.mostBytes == 0 ? bounds::kChunkBytes
+                                : std::min<std::size_t>(request.mostBytes, bounds::kChunkBytes);
 }
 
 LinkLane laneForChunk(std::size_t bytes) {
@@ -79,11 +80,17 @@ Chunk chunkOf(Nonce request, ChunkOutcome read, Millis readTime) {
           .fileMode = read.file.mode,
           .fileVersion = read.file.version,
           .missing = read.missing,
- .readTime = readTime};
+          .readTime = readTime};
 }
 
 ReadChunk requestFor(const AttemptKey& key, Piece piece, ByteRange range) {
-  return {Nonce{randomNumber()}, key, piece.part, range.offset, piece.copy, std::nullopt, static_cast<std::uint32_t>(range.bytes)};
+  return {Nonce{randomNumber()},
+          key,
+          piece.part,
+          range.offset,
+          piece.copy,
+          std::nullopt,
+          static_cast<std::uint32_t>(range.bytes)};
 }
 
 Piece pieceOf(const ReadChunk& request) { return {request.part, request.copy}; }
@@ -162,7 +169,8 @@ bool Chunks::hasCredit(const Peer& state, Reader reader) {
   for (const auto& [request, read] : state.open) {
     if (!read.reader) continue;
     if (read.reader == reader) ++(read.hangs ? hanging : own);
-    if (!read.hangs && (read.reader->kind == ReadKind::Small) == (reader.kind == ReadKind::Small)) ++all;
+    if (!read.hangs && (read.reader->kind == ReadKind::Small) == (reader.kind == ReadKind::Small))
+      ++all;
   }
   return all < kCredit && own < kCreditPerUser && hanging < kMaxHangingPerUser;
 }
@@ -172,7 +180,8 @@ void Chunks::sendQueued(const std::string& peer) {
   Peer& state = peers_[peer];
   const auto mayAsk = [&](const auto& queue) { return hasCredit(state, queue.first); };
   while (true) {
-    auto next = std::find_if(state.queued.upper_bound(state.lastServed), state.queued.end(), mayAsk);
+    auto next =
+        std::find_if(state.queued.upper_bound(state.lastServed), state.queued.end(), mayAsk);
     if (next == state.queued.end()) next = std::ranges::find_if(state.queued, mayAsk);
     if (next == state.queued.end()) return;
     if (next->first.kind != ReadKind::Small) state.lastServed = next->first;
@@ -254,7 +263,8 @@ void Chunks::serve(const std::string& peer, const ReadChunk& request) {
                        asked = steadyNow()](ChunkOutcome read) {
     read.bytes.resize(std::min(read.bytes.size(), most));
     const LinkLane lane = laneForChunk(read.bytes.size());
-    links_.send(peer, encode(Frame{.body = chunkOf(id, std::move(read), steadyNow() - asked)}), lane);
+    links_.send(peer, encode(Frame{.body = chunkOf(id, std::move(read), steadyNow() - asked)}),
+                lane);
   };
   if (const auto* content = std::get_if<ContentRef>(&source))
     return answer({contentChunk(*content, request)});

@@ -59,8 +59,8 @@ class Chunks {
 
  private:
   enum class ReadKind : std::uint8_t { Output, Files, Small };
-  // Each kind of a user's reads has its own credit, so that copying files does not use up the credit
-  // for output.
+  // Each kind of a user's reads has its own credit, so that copying files does not use up the
+  // credit for output.
   struct Reader {
     Uid user;
     ReadKind kind = ReadKind::Output;

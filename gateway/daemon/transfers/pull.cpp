@@ -110,8 +110,8 @@ void Pull::onWritten(const FileOutcome& outcome, std::uint64_t end) {
   const std::uint64_t expected = requests_.empty() ? asked_ : requests_.begin()->first;
   written_ = std::max(end, outcome.arrived);
   if (plan_.size && written_ >= *plan_.size) return finish("");
-  // The chunks that were read ahead have the wrong offsets after a chunk of another size, or after a jump to
-  // where an earlier transfer stopped.
+  // The chunks that were read ahead have the wrong offsets after a chunk of another size, or after
+  // a jump to where an earlier transfer stopped.
   if (written_ != expected) return askAgain({});
   askAhead();
   advance();

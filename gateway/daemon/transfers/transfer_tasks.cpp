@@ -66,7 +66,8 @@ std::string destinationOf(const Collection& collection) {
     if (leftCopy(run.details, run.placement.execution, copy))
       return pathAtOrigin(key, run.spec, run.details, {Part::CopyBack, copy});
   }
-  return collection.withLeftovers ? run.details.submitDir + '/' : outputPlace(key, run.spec, run.details);
+  return collection.withLeftovers ? run.details.submitDir + '/'
+                                  : outputPlace(key, run.spec, run.details);
 }
 
 class StageOut final : public TransferTask {
@@ -241,7 +242,9 @@ void TransferTask::start(std::function<void()> onFinished) {
   next();
 }
 
-bool TransferTask::hangs() const { return writingSince_ && steadyNow() >= *writingSince_ + kHangsAfter; }
+bool TransferTask::hangs() const {
+  return writingSince_ && steadyNow() >= *writingSince_ + kHangsAfter;
+}
 
 void TransferTask::noteWriting() { writingSince_ = steadyNow(); }
 

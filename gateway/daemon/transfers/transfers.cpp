@@ -25,8 +25,11 @@ void Transfers::stage(Staging staging) {
 void Transfers::collect(Collection collection) {
   const bool files = collection.withLeftovers || namesResults(collection.run.details);
   const RunResult result = collection.run.placement.execution.result.value_or(RunResult{});
-  const Kind ofOutput = std::max(result.outputBytes, result.errorBytes) <= kSmallReadBytes ? Kind::SmallOutput : Kind::Output;
-  const LaneKey key{collection.source.peer, collection.owner.uid, files ? Kind::FilesBack : ofOutput};
+  const Kind ofOutput = std::max(result.outputBytes, result.errorBytes) <= kSmallReadBytes
+                            ? Kind::SmallOutput
+                            : Kind::Output;
+  const LaneKey key{collection.source.peer, collection.owner.uid,
+                    files ? Kind::FilesBack : ofOutput};
   add(key, makeTransferTask(parts_, std::move(collection)));
 }
 
@@ -62,7 +65,8 @@ void Transfers::startWaiting(const LaneKey& key) {
   for (; working < most; ++working) {
     const auto chosen = hanging.choose(lane.waiting, std::mem_fn(&TransferTask::destination));
     if (chosen == lane.waiting.end()) break;
-    if (lane.active.size() >= most && unwritten > kMostUnwrittenBytes && hanging.isAmong((*chosen)->destination()))
+    if (lane.active.size() >= most && unwritten > kMostUnwrittenBytes &&
+        hanging.isAmong((*chosen)->destination()))
       break;
     const auto task = lane.active.insert(lane.active.end(), std::move(*chosen));
     lane.waiting.erase(chosen);

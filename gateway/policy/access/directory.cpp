@@ -138,7 +138,8 @@ bool Directory::isGroup(const Config& config, std::string_view name) const {
 std::optional<NameKind> Directory::kindOf(std::string_view name, bool external) const {
   const bool isKnownGroup = (external ? externalGroups_ : unixGroups_).contains(withoutSlash(name));
   const auto kind = external ? kinds_.end() : kinds_.find(name);
-  if (kind != kinds_.end() && (kind->second == NameKind::User || !isKnownGroup)) return kind->second;
+  if (kind != kinds_.end() && (kind->second == NameKind::User || !isKnownGroup))
+    return kind->second;
   return isKnownGroup ? std::optional(NameKind::Group) : std::nullopt;
 }
 

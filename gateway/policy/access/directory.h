@@ -4,10 +4,10 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
-#include <optional>
 
 #include "gateway/config/config.h"
 #include "schema/records.h"

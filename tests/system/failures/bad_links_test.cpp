@@ -70,7 +70,8 @@ TEST_F(BadLink, ASilentConnectionIsDialledAgainAndNamed) {
   ann.await(job.id, "DONE west");
   EXPECT_EQ(relay.connectionsAccepted(), connections + 1);
   EXPECT_THAT(readFile(east.logFile()), HasSubstr("carried nothing for 12 seconds"));
-  EXPECT_THAT(east.run("ferry doctor").out, AllOf(HasSubstr("carried nothing"), HasSubstr("firewalls")));
+  EXPECT_THAT(east.run("ferry doctor").out,
+              AllOf(HasSubstr("carried nothing"), HasSubstr("firewalls")));
 }
 
 TEST_F(BadLink, ASecondGatewayWithAPeersKeyIsNamed) {

@@ -27,7 +27,8 @@ TEST_F(SlowNames, HoldUpNoKnownUserNoRestartAndNoReconfiguration) {
   std::string crowd;
   for (uid_t user = 1; user <= kCrowd; ++user) crowd += fmt::format(" user{}", user);
   // Ann is let in only if each of those names is known not to be a group of hers.
-  east.write("lsb.users", section("UserGroup", {"GROUP_NAME GROUP_MEMBER", "crowd (" + crowd + ")"}));
+  east.write("lsb.users",
+             section("UserGroup", {"GROUP_NAME GROUP_MEMBER", "crowd (" + crowd + ")"}));
   configureQueues({"USERS = all ~crowd"});
   for (Cluster* cluster : {&west, &east}) startGated(*cluster);
   start();
@@ -71,8 +72,8 @@ class HungMount : public RootFederation {
   std::optional<CachingMount> mount;
 };
 
-// Work on a path is given up after 30 s, so jobs that are still unfinished show that the healthy one
-// did not wait for that.
+// Work on a path is given up after 30 s, so jobs that are still unfinished show that the healthy
+// one did not wait for that.
 TEST_F(HungMount, DeliveriesToItHoldUpNoOtherJobOfTheSameUserAndNoRestart) {
   mount->hang(true);
   ann.output("bsub -q away -J 'hung[1-24]' -o nfs/%I/out echo late");

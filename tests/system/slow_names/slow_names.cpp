@@ -1,4 +1,5 @@
-// A library to preload. Lookups of users and groups wait for as long as the file $SLOW_NAMES exists.
+// A library to preload. Lookups of users and groups wait for as long as the file $SLOW_NAMES
+// exists.
 #include <dlfcn.h>
 #include <grp.h>
 #include <pwd.h>
@@ -19,7 +20,8 @@ Function* whenAllowed(const char* name) {
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
-extern "C" int getpwnam_r(const char* name, passwd* entry, char* buffer, size_t size, passwd** found) {
+extern "C" int getpwnam_r(const char* name, passwd* entry, char* buffer, size_t size,
+                          passwd** found) {
   return whenAllowed<decltype(getpwnam_r)>("getpwnam_r")(name, entry, buffer, size, found);
 }
 
@@ -27,7 +29,8 @@ extern "C" int getpwuid_r(uid_t uid, passwd* entry, char* buffer, size_t size, p
   return whenAllowed<decltype(getpwuid_r)>("getpwuid_r")(uid, entry, buffer, size, found);
 }
 
-extern "C" int getgrnam_r(const char* name, group* entry, char* buffer, size_t size, group** found) {
+extern "C" int getgrnam_r(const char* name, group* entry, char* buffer, size_t size,
+                          group** found) {
   return whenAllowed<decltype(getgrnam_r)>("getgrnam_r")(name, entry, buffer, size, found);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
