@@ -33,6 +33,9 @@ inline constexpr std::uint32_t kArrayElements = 1'000'000;
 inline constexpr std::uint32_t kArrayIndex = 2'147'483'646;
 // The jobs and elements that one dependency names.
 inline constexpr std::size_t kDependedOn = 100'000;
+// The jobs and elements that all of one user's waiting dependencies name. A set of jobs that
+// several of them share counts once.
+inline constexpr std::size_t kDependedOnPerUser = 5'000'000;
 // Jobs named in one request; a client with more sends several.
 inline constexpr std::size_t kJobsPerRequest = 1000;
 // The most that is copied back automatically from a private folder. If a job leaves more, the files

@@ -42,23 +42,44 @@ struct DropEdit {
 struct DropReservation {
   std::string id;
 };
+struct DropJobSetVersion {
+  JobSetId set;
+  std::uint32_t version = 0;
+};
 // Deletes a stored clean-up task. For Unlist and Forget the store also does the task's work, unless
 // the job's entry in the history now belongs to another attempt.
 struct FinishCleanup {
   CleanupTask cleanup;
   bool putOff = false;  // Only delete the task, since a later one will do the work.
+
+  // Whether it unlists or forgets a job.
+  [[nodiscard]] bool expiresJob() const {
+    return !putOff && (cleanup.kind == CleanupKind::Unlist || cleanup.kind == CleanupKind::Forget);
+  }
+  // A job that has run again since has later clean-up tasks of its own.
+  [[nodiscard]] bool isFor(const JobView& ended) const {
+    return ended.lastAttempt.attempt == cleanup.key.attempt &&
+           ended.lastAttempt.epoch == cleanup.key.epoch;
+  }
 };
 
 // One write to the store. A plain record replaces any stored one with the same key.
-using Change =
-    std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job, Attempt,
-                 StoredSubmission, Content, CleanupTask, AddHistory, DropJob, DropAttempt,
-                 DropOutboxEntry, DropContent, FinishCleanup, Retention, DropRetention, DropHistory,
-                 JobName, PastUse, ConfigEdit, DropEdit, Reservation, DropReservation>;
+using Change = std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job,
+                            Attempt, StoredSubmission, Content, CleanupTask, AddHistory, DropJob,
+                            DropAttempt, DropOutboxEntry, DropContent, FinishCleanup, Retention,
+                            DropRetention, DropHistory, JobName, PastUse, ConfigEdit, DropEdit,
+                            Reservation, DropReservation, JobSetVersion, DropJobSetVersion>;
 
 // The records that the core keeps in memory. The store loads each kind in the order of its keys.
-using LiveRecord = std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job,
-                                Attempt, Retention, PastUse, ConfigEdit, Reservation>;
+using LiveRecord =
+    std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job, Attempt,
+                 Retention, PastUse, ConfigEdit, Reservation, JobSetVersion>;
+
+// Which of the jobs with a name are meant.
+enum class NameScope : std::uint8_t {
+  Listed,  // Those that `bjobs -a` shows.
+  Latest,  // The latest job of each name, for as long as the history keeps it.
+};
 
 // Quick reads of single committed records.
 class Archive {
@@ -78,10 +99,9 @@ class Archive {
   // The array indexes that the history has for that job id, in ascending order.
   [[nodiscard]] virtual std::vector<std::uint32_t> endedIndexes(const JobRef& job) const = 0;
   // Returns at most `most` jobs that have had the name or, with `asPrefix`, a name that begins with
-  // it. These are the jobs that `bjobs -a` shows or, if it shows none, the latest job of each name
-  // in the history.
+  // it.
   [[nodiscard]] virtual std::vector<JobId> findNamed(const JobName& name, bool asPrefix,
-                                                     std::size_t most) const = 0;
+                                                     NameScope scope, std::size_t most) const = 0;
   [[nodiscard]] virtual std::optional<std::string> findContent(const ContentHash& hash) const = 0;
   [[nodiscard]] virtual bool hasContent(const ContentHash& hash) const = 0;
 };

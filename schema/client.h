@@ -296,7 +296,10 @@ enum class Topic : std::uint8_t {
 
 struct Describe {
   Topic topic = Topic::Unset;
-  std::vector<std::string> names;  // Topic::Users: users, groups or `all`. Empty: the caller.
+  // Topic::Users: users, groups or `all`, and empty means the caller. Topic::Queues: the queues to
+  // describe, and empty means all.
+  std::vector<std::string> names;
+  bool withoutShares = false;  // Topic::Queues: leave out the rows of fair share.
 };
 
 // Answered by Reconfigured. For administrators.

@@ -36,6 +36,9 @@ enum class Comparison : std::uint8_t {
   GreaterOrEqual,
 };
 
+// Names a set of jobs that conditions share. See JobSetVersion.
+using JobSetId = Strong<struct JobSetIdTag>;
+
 struct ConditionStep {
   ConditionTest test = ConditionTest::Done;
   Comparison comparison = Comparison::None;
@@ -44,11 +47,14 @@ struct ConditionStep {
   // Set by `[*]`: the n-th element of the waiting array depends on the n-th element of each array
   // in `jobs`.
   bool paired = false;
+  // If there is a set, the step's jobs are its members in that version, and `jobs` is empty.
+  JobSetId set;
+  std::uint32_t setVersion = 0;
 };
 
 using Condition = std::vector<ConditionStep>;
 
-// A step as a submission states it. The gateway finds its jobs, so `step.jobs` is empty.
+// A step as a submission states it. The gateway finds its jobs, so `step` names none.
 struct StatedStep {
   ConditionStep step;
   std::string text;  // How messages name the jobs. It is empty only for And, Or and Not.

@@ -44,6 +44,17 @@ struct StartCondition {
   Cause beginCause = Cause::Unlisted;
 };
 
+// The jobs that a name stands for change as jobs come and go, and each condition means those of its
+// own time. So a set of jobs has versions, numbered from 0, and each is stored as its difference
+// from the one before.
+struct JobSetVersion {
+  JobSetId set;
+  std::uint32_t version = 0;
+  std::vector<JobKey> joined;  // Sorted.
+  // A member's number is its position among all that have joined the set, from 0.
+  std::vector<std::uint32_t> left;
+};
+
 // The state of an array's elements. An element's *place* is its position in `indexes`, from 0. It
 // stays *inside* the array's Job until it is placed or controlled by itself, and only then is it
 // *taken out* and given a Job of its own.

@@ -29,7 +29,11 @@ std::vector<Edit> dropsOfOutbox(rocksdb::DB& db, const std::string& peer) {
 class Auditor {
  public:
   Auditor(rocksdb::DB& db, const std::function<void(const Fault&)>& found)
-      : db_(db), found_(found), identity_(find<Identity>(keys::begin(Table::Identity))) {}
+      : db_(db),
+        found_(found),
+        identity_(find<Identity>(keys::begin(Table::Identity))),
+        indexesUsers_(database::getNumber(db, keys::begin(Table::Version)) > Store::kOldestFormat) {
+  }
 
   void check(const std::string& key, std::string_view value) {
     if (const std::string problem = whyUnreadable(key, value); !problem.empty()) {
@@ -43,7 +47,13 @@ class Auditor {
       case Table::StoredSubmission:
         return check(decode<StoredSubmission>(value));
       case Table::History:
+        requireUsersEntries(decode<JobView>(value));
         return check(decode<JobView>(value));
+      case Table::HistoryOfUser:
+      case Table::RecentOfUser:
+        return checkUsersEntry(key);
+      case Table::JobSet:
+        return check(decode<JobSetVersion>(value));
       case Table::Peer:
         return check(decode<PeerRecord>(value));
       case Table::Outbox:
@@ -104,6 +114,44 @@ class Auditor {
     if (!database::get(db_, sameFields(table, key))) drop(key, describeKey(key) + " marks nothing");
   }
 
+  void requireUsersEntries(const JobView& ended) const {
+    if (!indexesUsers_) return;
+    requireIndexEntry(keys::endedOf(Table::HistoryOfUser, ended), "");
+    if (get(keys::recent(ended.ref)))
+      requireIndexEntry(keys::endedOf(Table::RecentOfUser, ended), "");
+  }
+
+  void checkUsersEntry(const std::string& key) const {
+    const auto table = static_cast<Table>(key.front());
+    const auto ended = find<JobView>(keys::historyOfUsers(key));
+    if (!ended || keys::endedOf(table, *ended) != key ||
+        (table == Table::RecentOfUser && !get(keys::recent(ended->ref))))
+      drop(key, describeKey(key) + " marks nothing");
+  }
+
+  // A version is a difference from the one before, and means nothing without it.
+  void check(const JobSetVersion& record) const {
+    if (record.version == 0 || get(keys::jobSet(record.set, record.version - 1))) return;
+    drop(keys::of(record),
+         fmt::format("job set {} has no version {}", record.set.value, record.version - 1));
+  }
+
+  // Returns whether the job's gate is sound. A dependency that has lost its jobs must neither start
+  // the job nor end it, so it is replaced by one on a job that does not exist.
+  [[nodiscard]] bool checkGate(const Job& job, const std::string& name) const {
+    const auto isLost = [&](const ConditionStep& step) {
+      return step.set && !database::get(db_, keys::jobSet(step.set, step.setVersion));
+    };
+    if (!job.gate || std::ranges::none_of(job.gate->condition, isLost)) return true;
+    Job mended = job;
+    mended.gate = std::make_shared<const StartCondition>(
+        StartCondition{.condition = {{.jobs = {JobRef()}}}, .begin = job.gate->begin});
+    found_({name + " has lost the jobs that it depends on",
+            "it waits until `bmod` gives it another dependency",
+            {{keys::job(job.key()), encode(mended)}}});
+    return false;
+  }
+
   void requirePeer(const std::string& cluster) const {
     if (!identity_ || isHere(cluster) || get(keys::peer(cluster))) return;
     found_({fmt::format("peer {} has no record", cluster), "it will be reconciled",
@@ -133,7 +181,7 @@ class Auditor {
           job, submission,
           name + (submission ? " has no script or environment" : " has no submission"));
     }
-    if (!job.placement) return;
+    if (!checkGate(job, name) || !job.placement) return;
     requirePeer(job.placement->cluster);
     if (isHere(job.placement->cluster) && !get(keys::attempt(job.placement->key))) {
       remakeAttempt(job, submission->details, name + " was placed here, and has no attempt");
@@ -244,6 +292,7 @@ class Auditor {
   rocksdb::DB& db_;
   const std::function<void(const Fault&)>& found_;
   std::optional<Identity> identity_;
+  bool indexesUsers_;
   JobId highestId_;
 };
 

@@ -16,6 +16,7 @@
 
 #include "schema/bounds.h"
 #include "storage/log_guard.h"
+#include "storage/users_history.h"
 
 namespace ferry::database {
 namespace {
@@ -319,9 +320,12 @@ Handle openForGateway(const std::string& folder, rocksdb::Env* env) try {
   rocksdb::DB* opened = nullptr;
   checkOpened(rocksdb::DB::Open(writing, folder, &opened), folder);
   Handle db(opened);
-  // The records of an older format are read as they are, so an upgrade changes only the number.
+  // The records of an older format are read as they are, so an upgrade only adds indexes. The
+  // number is written last, so that an upgrade that is interrupted begins again.
   const std::string version = keys::begin(keys::Table::Version);
   if (writing.create_if_missing || getNumber(*db, version) != Store::kFormatVersion) {
+    indexHistoryByUser(*db);
+    check(db->SyncWAL());
     rocksdb::WriteOptions synced;
     synced.sync = true;
     check(db->Put(synced, version, std::to_string(Store::kFormatVersion)));

@@ -106,6 +106,13 @@ std::string history(const JobRef& job) {
 std::string recent(const JobRef& job) {
   return withIndex(make(Table::Recent, job.origin, job.id), job.index);
 }
+std::string endedOf(Table table, std::string_view user) { return make(table, user); }
+std::string endedOf(Table table, std::string_view user, const JobRef& job) {
+  return withIndex(make(table, user, job.origin, job.id), job.index);
+}
+std::string jobSet(JobSetId set, std::uint32_t version) {
+  return make(Table::JobSet, set, version);
+}
 std::string cleanup(const CleanupTask& cleanup) {
   return make(Table::CleanupTask, cleanup.due, static_cast<std::uint8_t>(cleanup.kind),
               cleanup.key);
@@ -121,6 +128,13 @@ std::uint32_t indexIn(std::string_view key, std::string_view arrayKey) {
 
 std::string historyOfRecent(std::string_view recentKey) {
   return begin(Table::History).append(recentKey.substr(1));
+}
+
+std::string historyOfUsers(std::string_view usersKey) {
+  constexpr std::string_view kEndOfText("\0\0", 2);
+  const std::size_t end = usersKey.find(kEndOfText);
+  return begin(Table::History)
+      .append(end == std::string_view::npos ? "" : usersKey.substr(end + kEndOfText.size()));
 }
 
 }  // namespace ferry::keys

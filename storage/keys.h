@@ -26,12 +26,15 @@ enum class Table : char {
   Name = 'N',
   Outbox = 'O',
   Peer = 'P',
+  RecentOfUser = 'Q',
   Recent = 'R',
   StoredSubmission = 'S',
   Token = 'T',
   Account = 'U',
   Version = 'V',
-  KnownName = 'W',
+  HistoryOfUser = 'W',
+  JobSet = 'X',
+  KnownName = 'Y',
 };
 
 // Every key of a table begins with this. A table of one record keeps it under just this key.
@@ -63,6 +66,14 @@ std::string edit(std::uint64_t number);
 std::string reservation(std::string_view id);
 std::string history(const JobRef& job);
 std::string recent(const JobRef& job);
+// Returns the prefix of the user's keys in Table::HistoryOfUser or Table::RecentOfUser.
+std::string endedOf(Table table, std::string_view user);
+// Returns the job's key in one of those two tables.
+std::string endedOf(Table table, std::string_view user, const JobRef& job);
+inline std::string endedOf(Table table, const JobView& job) {
+  return endedOf(table, job.spec.jobClass->user, job.ref);
+}
+std::string jobSet(JobSetId set, std::uint32_t version);
 std::string cleanup(const CleanupTask& cleanup);
 // Returns a key that sorts before every clean-up task that is due then or later, and after all
 // earlier ones.
@@ -82,6 +93,7 @@ inline std::string of(const Retention& record) { return retention(record.hash); 
 inline std::string of(const PastUse& record) { return pastUse(record); }
 inline std::string of(const ConfigEdit& record) { return edit(record.number); }
 inline std::string of(const Reservation& record) { return reservation(record.id); }
+inline std::string of(const JobSetVersion& record) { return jobSet(record.set, record.version); }
 inline std::string of(const JobView& record) { return history(record.ref); }
 inline std::string of(const CleanupTask& record) { return cleanup(record); }
 
@@ -90,5 +102,7 @@ std::uint32_t indexIn(std::string_view key, std::string_view arrayKey);
 
 // Returns the `history` key of the job that a `recent` key refers to.
 std::string historyOfRecent(std::string_view recentKey);
+// The same for an `endedOf` key.
+std::string historyOfUsers(std::string_view usersKey);
 
 }  // namespace ferry::keys

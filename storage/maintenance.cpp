@@ -10,6 +10,7 @@
 #include "storage/audit.h"
 #include "storage/damaged_store.h"
 #include "storage/records.h"
+#include "storage/users_history.h"
 
 namespace ferry {
 namespace {
@@ -229,6 +230,8 @@ std::optional<std::string> salvageStore(const std::string& folder, const std::st
   }
   markRestored(draft, *identity, target);
   restartLinks(draft);
+  // The damaged store may be of a format that lacks these indexes, which is no loss to report.
+  indexHistoryByUser(draft.db());
   mend(draft, loss);
   indexNames(draft.db());
   loss(fmt::format("{} unfinished jobs and {} ended ones are kept",

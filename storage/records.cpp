@@ -78,6 +78,9 @@ const Kind* kindOf(std::string_view key) {
       messages<Reservation>(Table::Reservation, "reservation"),
       messages<JobView>(Table::History, "history"),
       marks(Table::Recent, "recent"),
+      marks(Table::HistoryOfUser, "historyOfUser"),
+      marks(Table::RecentOfUser, "recentOfUser"),
+      messages<JobSetVersion>(Table::JobSet, "jobSet"),
       messages<CleanupTask>(Table::CleanupTask, "chore"),
   };
   const auto* found = std::ranges::find_if(

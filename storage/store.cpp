@@ -12,6 +12,7 @@
 #include "schema/bounds.h"
 #include "storage/copies.h"
 #include "storage/database.h"
+#include "storage/users_history.h"
 
 namespace ferry {
 namespace {
@@ -50,8 +51,12 @@ class Writer {
     put(keys::knownContent(record.hash), "");
   }
   void operator()(const AddHistory& change) {
+    // Once a peer's store has been wiped, the entry that is replaced may be another user's.
+    if (!change.job.ref.origin.empty()) (*this)(DropHistory{change.job.ref});
     put(keys::of(change.job), encode(change.job));
     put(keys::recent(change.job.ref), "");
+    put(keys::endedOf(Table::HistoryOfUser, change.job), "");
+    put(keys::endedOf(Table::RecentOfUser, change.job), "");
   }
 
   void operator()(const DropJob& change) { drop(keys::job({change.id, change.index})); }
@@ -62,9 +67,14 @@ class Writer {
   void operator()(const DropRetention& change) { drop(keys::retention(change.hash)); }
   void operator()(const DropEdit& change) { drop(keys::edit(change.number)); }
   void operator()(const DropReservation& change) { drop(keys::reservation(change.id)); }
+  void operator()(const DropJobSetVersion& change) {
+    drop(keys::jobSet(change.set, change.version));
+  }
   void operator()(const DropHistory& change) {
-    drop(keys::history(change.job));
-    drop(keys::recent(change.job));
+    if (const auto ended = decodeIfFound<JobView>(get(keys::history(change.job)))) {
+      unlist(*ended);
+      forget(*ended);
+    }
   }
   void operator()(const DropContent& change) {
     drop(keys::content(change.hash));
@@ -73,17 +83,12 @@ class Writer {
   void operator()(const FinishCleanup& change) {
     const CleanupTask& cleanup = change.cleanup;
     drop(keys::cleanup(cleanup));
-    if (change.putOff ||
-        (cleanup.kind != CleanupKind::Unlist && cleanup.kind != CleanupKind::Forget))
-      return;
+    if (!change.expiresJob()) return;
     const auto ended = decodeIfFound<JobView>(get(keys::history(cleanup.key.job())));
-    // The job may have run again since, and then it has later clean-up tasks of its own.
-    if (!ended || ended->lastAttempt.attempt != cleanup.key.attempt ||
-        ended->lastAttempt.epoch != cleanup.key.epoch)
-      return;
+    if (!ended || !change.isFor(*ended)) return;
     const bool forgets = cleanup.kind == CleanupKind::Forget;
-    drop(keys::recent(ended->ref));
-    if (forgets) drop(keys::history(ended->ref));
+    unlist(*ended);
+    if (forgets) forget(*ended);
     if (!ended->ref.origin.empty() || ended->ref.index != 0) return;
     if (ended->spec.named) {
       const JobName name{ended->spec.jobClass->user, ended->spec.name, ended->ref.id};
@@ -120,6 +125,16 @@ class Writer {
     assert(isReadHere(key));
     const auto written = written_.find(key);
     return written == written_.end() ? database::get(db_, key) : written->second;
+  }
+
+  void unlist(const JobView& ended) {
+    drop(keys::recent(ended.ref));
+    drop(keys::endedOf(Table::RecentOfUser, ended));
+  }
+
+  void forget(const JobView& ended) {
+    drop(keys::history(ended.ref));
+    drop(keys::endedOf(Table::HistoryOfUser, ended));
   }
 
   JobId latestOf(const JobName& name) {
@@ -223,6 +238,7 @@ void Store::load(const std::function<void(LiveRecord&&)>& visit) const {
   forEachRecord<ConfigEdit>(db(), Table::Edit, visit);
   forEachRecord<Reservation>(db(), Table::Reservation, visit);
   forEachRecord<Retention>(db(), Table::Retention, visit);
+  forEachRecord<JobSetVersion>(db(), Table::JobSet, visit);
 }
 
 void Store::scanHistory(const JobRef& after, bool recentOnly,
@@ -236,6 +252,16 @@ void Store::scanHistory(const JobRef& after, bool recentOnly,
   // A key with a NUL added is the least key after it.
   const std::string first = (recentOnly ? keys::recent(after) : keys::history(after)) + '\0';
   database::scan(db(), first, keys::after(keys::begin(table)), visitJob);
+}
+
+void Store::scanHistoryOf(const Users& users, const JobRef& after, bool recentOnly,
+                          const std::function<bool(JobView&&)>& visit) const {
+  UsersHistory history(db(), recentOnly ? Table::RecentOfUser : Table::HistoryOfUser);
+  for (const std::string& user : users) history.add(user, after);
+  while (const std::optional<std::string> key = history.takeNext()) {
+    auto job = decodeIfFound<JobView>(database::get(db(), *key));
+    if (job && !visit(std::move(*job))) return;  // It may have been forgotten just now.
+  }
 }
 
 void Store::scanCleanups(WallTime from, const std::function<bool(CleanupTask&&)>& visit) const {
@@ -270,17 +296,16 @@ std::vector<std::uint32_t> Store::endedIndexes(const JobRef& job) const {
   return indexes;
 }
 
-std::vector<JobId> Store::findNamed(const JobName& name, bool asPrefix, std::size_t most) const {
+std::vector<JobId> Store::findNamed(const JobName& name, bool asPrefix, NameScope scope,
+                                    std::size_t most) const {
+  const Table table = scope == NameScope::Listed ? Table::Name : Table::LatestOfName;
+  const std::string prefix = keys::namesFrom(table, name, asPrefix);
   std::vector<JobId> ids;
-  for (const Table table : {Table::Name, Table::LatestOfName}) {
-    if (!ids.empty()) break;
-    const std::string prefix = keys::namesFrom(table, name, asPrefix);
-    database::scan(db(), prefix, keys::after(prefix),
-                   [&](std::string_view /*key*/, std::string_view value) {
-                     ids.push_back({wholeNumber(value).value_or(0)});
-                     return ids.size() < most;
-                   });
-  }
+  database::scan(db(), prefix, keys::after(prefix),
+                 [&](std::string_view /*key*/, std::string_view value) {
+                   ids.push_back({wholeNumber(value).value_or(0)});
+                   return ids.size() < most;
+                 });
   return ids;
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <stdexcept>
 
@@ -72,6 +73,11 @@ class Store final : public Archive {
   void scanHistory(const JobRef& after, bool recentOnly,
                    const std::function<bool(JobView&&)>& visit) const;
 
+  // The same for the jobs of these users alone. It reads no other job.
+  using Users = std::set<std::string, std::less<>>;
+  void scanHistoryOf(const Users& users, const JobRef& after, bool recentOnly,
+                     const std::function<bool(JobView&&)>& visit) const;
+
   // Visits clean-up tasks due at `from` or later, earliest first, until `visit` returns false. If
   // `from` is after the finished tasks, the scan need not step over their tombstones.
   void scanCleanups(WallTime from, const std::function<bool(CleanupTask&&)>& visit) const;
@@ -81,7 +87,7 @@ class Store final : public Archive {
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const override;
   [[nodiscard]] std::optional<StoredSubmission> findSubmission(JobId id) const override;
   [[nodiscard]] std::vector<std::uint32_t> endedIndexes(const JobRef& job) const override;
-  [[nodiscard]] std::vector<JobId> findNamed(const JobName& name, bool asPrefix,
+  [[nodiscard]] std::vector<JobId> findNamed(const JobName& name, bool asPrefix, NameScope scope,
                                              std::size_t most) const override;
   [[nodiscard]] std::optional<JobView> findEnded(const JobRef& job) const override;
   [[nodiscard]] std::optional<std::string> findContent(const ContentHash& hash) const override;

@@ -115,7 +115,10 @@ class Client {
   std::vector<ControlOutcome> controlQueues(const ControlQueues& request);
   Peeked peek(const Peek& request);
   ClusterList clusters();  // Never empty.
-  QueueList queues() { return describe<QueueList>(Topic::Queues); }
+  // Without the rows of fair share, which are as many as the users.
+  QueueList queues() {
+    return ask<QueueList>(Describe{.topic = Topic::Queues, .withoutShares = true});
+  }
   HostList hosts() { return describe<HostList>(Topic::Hosts); }
   Reservation reserve(Reserve request);
   // In both, `federation.clusters` is never empty.

@@ -41,7 +41,8 @@ struct Core::Parts {
   Executor executor{context, turn, ledger, tables, router, quarantine};
   Advertiser advertiser{context, turn, tables, router, executor.attempts};
   HostListExchange hostLists{context, tables, router};
-  DependencyTracker dependencies{context, turn, ledger, tables, origin.jobs, origin.finisher};
+  DependencyTracker dependencies{context,     turn,        ledger,       tables,
+                                 origin.jobs, origin.sets, origin.gates, origin.finisher};
   Surveyor surveyor{context, turn, ledger, tables, origin.jobs};
   Scheduler scheduler{
       context,         turn,    tables, router, origin.jobs, origin.dispatcher, executor.attempts,
@@ -70,8 +71,8 @@ struct Core::Parts {
                        origin.controller,
                        executor.attempts,
                        executor.controller};
-  JobChanger changer{context, turn,       ledger,      tables,
-                     router,  quarantine, origin.jobs, origin.dispatcher};
+  JobChanger changer{context,    turn,        ledger,       tables,           router,
+                     quarantine, origin.jobs, origin.gates, origin.dispatcher};
   RequestHandler requests{{context, turn, tables, router, edits, origin.jobs, executor.attempts,
                            origin.intake, commands, changer, lister, waiters, streams, dependencies,
                            queues, reservations, requests}};
@@ -292,6 +293,7 @@ void Core::restore(LiveRecord&& record) {
             parts.tables.capacity.local.reservations.put(std::move(reservation),
                                                          parts.context.now());
           },
+          [&](const JobSetVersion& version) { parts.origin.sets.restore(version); },
           [&](Job& job) { parts.origin.jobs.restore(std::move(job)); },
           [&](Attempt& attempt) { parts.executor.attempts.restore(std::move(attempt)); }},
       record);
@@ -440,16 +442,13 @@ void Core::collected(const AttemptKey& key, const Collected& outcome) {
 
 void Core::cleanupDone(CleanupTask cleanup) {
   // The history keeps a job for as long as a dependency names it.
-  if (cleanup.kind == CleanupKind::Forget && cleanup.key.origin.empty() &&
-      parts_->dependencies.needs(cleanup.key.id))
-    return cleanupFailed(std::move(cleanup), parts_->context.now().wall + std::chrono::days(1));
+  if (cleanup.kind == CleanupKind::Forget && cleanup.key.origin.empty())
+    return parts_->dependencies.expire(std::move(cleanup));
   parts_->ledger.write(FinishCleanup{std::move(cleanup)});
 }
 
 void Core::cleanupFailed(CleanupTask cleanup, WallTime retryAt) {
-  parts_->ledger.write(FinishCleanup{.cleanup = cleanup, .putOff = true});
-  cleanup.due = retryAt;
-  parts_->ledger.write(std::move(cleanup));
+  parts_->ledger.putOff(std::move(cleanup), retryAt);
 }
 
 void Core::booked(const std::string& name, const std::string& problem) {
@@ -534,6 +533,8 @@ std::map<std::string, std::uint64_t> Core::waitingByQueue() const {
   }
   return waiting;
 }
+
+std::uint64_t Core::jobsVisited() const { return parts_->origin.jobs.visits(); }
 
 WallTime Core::retentionTime() const { return parts_->ledger.retentionTime(); }
 

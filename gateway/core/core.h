@@ -133,6 +133,8 @@ class Core {
   [[nodiscard]] std::optional<NameKind> kindOfName(const std::string& name, bool external) const;
   // How many of this cluster's own jobs are pending or held, for each queue that has any.
   [[nodiscard]] std::map<std::string, std::uint64_t> waitingByQueue() const;
+  // How many times one of this cluster's own jobs has been looked up, which measures work.
+  [[nodiscard]] std::uint64_t jobsVisited() const;
   // The clock by which stored clean-up tasks fall due; see retention_clock.h.
   [[nodiscard]] WallTime retentionTime() const;
   // Where the chunk that a peer asks for is read from, or std::monostate if the peer may not read

@@ -13,7 +13,7 @@ using EncodedTypes = std::tuple<
     Request, Reply, Frame, PieceHeader,
     // In the store.
     Identity, Job, StoredSubmission, Attempt, PeerRecord, OutboxEntry, Account, Group, KnownName,
-    CleanupTask, Retention, PastUse, ConfigEdit, Reservation, JobView,
+    CleanupTask, Retention, PastUse, ConfigEdit, Reservation, JobView, JobSetVersion,
     // In the spool, and between a gateway and its helpers.
     Assignment, JobManifest, RunStatus, RunRequest, InputEvent, HelperSetup, CommandCall,
     HelperRequest, HelperReply>;

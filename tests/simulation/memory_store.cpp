@@ -46,6 +46,8 @@ void Disk::commit(std::span<const Change> changes) {
       },
       [&](const ConfigEdit& record) { edits[record.number] = record; },
       [&](const Reservation& record) { reservations[record.id] = record; },
+      [&](const JobSetVersion& record) { jobSets[{record.set, record.version}] = record; },
+      [&](const DropJobSetVersion& change) { jobSets.erase({change.set, change.version}); },
       [&](const DropEdit& change) { edits.erase(change.number); },
       [&](const DropReservation& change) { reservations.erase(change.id); },
       [&](const AddHistory& change) { history[change.job.ref] = change.job; },
@@ -69,7 +71,7 @@ void Disk::load(const std::function<void(LiveRecord&&)>& visit) const {
   };
   if (identity) visit(recoded(*identity));
   visitAll(accounts, groups, knownNames, peers, outbox, jobs, attempts, pastUses, edits,
-           reservations, retentions);
+           reservations, retentions, jobSets);
 }
 
 std::optional<JobId> DiskArchive::findToken(const Token& token) const {
@@ -88,12 +90,16 @@ std::vector<std::uint32_t> DiskArchive::endedIndexes(const JobRef& job) const {
   return indexes;
 }
 
-std::vector<JobId> DiskArchive::findNamed(const JobName& name, bool asPrefix,
+// This disk unlists no job, so a name that is not listed has no latest job either.
+std::vector<JobId> DiskArchive::findNamed(const JobName& name, bool asPrefix, NameScope scope,
                                           std::size_t most) const {
   std::vector<JobId> ids;
-  for (const auto& [user, known, id] : disk_.names) {
-    const bool matches = asPrefix ? known.starts_with(name.name) : known == name.name;
-    if (user == name.user && matches && ids.size() < most) ids.push_back(id);
+  if (scope == NameScope::Latest) return ids;
+  for (auto entry = disk_.names.lower_bound({name.user, name.name, JobId()});
+       entry != disk_.names.end() && ids.size() < most; ++entry) {
+    const auto& [user, known, id] = *entry;
+    if (user != name.user || !(asPrefix ? known.starts_with(name.name) : known == name.name)) break;
+    ids.push_back(id);
   }
   return ids;
 }

@@ -23,6 +23,7 @@ struct Disk {
   std::map<std::tuple<std::string, std::string, std::string>, PastUse> pastUses;
   std::map<std::uint64_t, ConfigEdit> edits;
   std::map<std::string, Reservation> reservations;
+  std::map<std::pair<JobSetId, std::uint32_t>, JobSetVersion> jobSets;
   std::map<JobId, StoredSubmission> submissions;
   std::map<Token, JobId> tokens;
   std::set<std::tuple<std::string, std::string, JobId>> names;  // By user.
@@ -42,7 +43,7 @@ class DiskArchive final : public Archive {
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const override;
   [[nodiscard]] std::optional<StoredSubmission> findSubmission(JobId id) const override;
   [[nodiscard]] std::vector<std::uint32_t> endedIndexes(const JobRef& job) const override;
-  [[nodiscard]] std::vector<JobId> findNamed(const JobName& name, bool asPrefix,
+  [[nodiscard]] std::vector<JobId> findNamed(const JobName& name, bool asPrefix, NameScope scope,
                                              std::size_t most) const override;
   [[nodiscard]] std::optional<JobView> findEnded(const JobRef& job) const override;
   [[nodiscard]] std::optional<std::string> findContent(const ContentHash& hash) const override;

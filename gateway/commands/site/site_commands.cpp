@@ -20,7 +20,16 @@ using syntax::Arguments;
 using Names = std::vector<std::string>;
 
 int runBqueues(const Arguments& arguments) {
-  const auto queues = named(Session().client.queues().queues, arguments.operands, "No such queue");
+  Session session;
+  auto queues = named(session.client.queues().queues, arguments.operands, "No such queue");
+  // Each queue's shares take a request of their own, so that no other user waits for them all.
+  for (QueueStatus& queue : queues) {
+    if (!arguments.has("l")) break;
+    for (QueueStatus& full :
+         session.client.ask<QueueList>(Describe{Topic::Queues, {queue.name}}).queues) {
+      if (full.name == queue.name) queue = std::move(full);
+    }
+  }
   print(arguments.has("l") ? queueDetails(queues) : queueTable(queues, arguments.has("w")));
   return 0;
 }

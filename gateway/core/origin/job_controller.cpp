@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "gateway/core/dependencies/gates.h"
 #include "gateway/policy/admission/amendment.h"
 #include "schema/logic/indexes.h"
 #include "schema/logic/run_use.h"
@@ -49,11 +48,11 @@ ControlOutcome JobController::controlArray(const Job& array, const Command& comm
       if (record.killedBy == EndReason::None) record.killedBy = decision.control->reason;
     });
   }
-  const std::map<JobKey, Job>& all = jobs_.all();
-  for (auto next = all.upper_bound(array.key()); next != all.end() && next->first.id == array.id;) {
-    // The iterator moves on first, since the element may end here and now.
-    if (controlJob((next++)->second, command) == ControlOutcome::Accepted)
-      outcome = ControlOutcome::Accepted;
+  for (const Job* next = jobs_.after(array.key()); next != nullptr && next->id == array.id;) {
+    // The key is taken first, since the element may end here and now.
+    const JobKey key = next->key();
+    if (controlJob(*next, command) == ControlOutcome::Accepted) outcome = ControlOutcome::Accepted;
+    next = jobs_.after(key);
   }
   return outcome;
 }
@@ -169,7 +168,8 @@ ControlOutcome JobController::requeueEnded(JobView ended, const Command& command
     const JobDetails& details = submission->details;
     const std::optional<Submit> asked = askedIn(*submission);
     if (!asked) return ControlOutcome::ScriptGone;
-    GateOrFailure made = gateFor(context_, ledger_, jobs_, ended.spec.jobClass->user, *asked, id);
+    // Names match only earlier jobs, since a later one may be waiting for this job.
+    GateOrFailure made = gates_.make(ended.spec.jobClass->user, *asked, {.from = id});
     if (std::holds_alternative<Failure>(made)) return ControlOutcome::ScriptGone;
     gate =
         gateAt(jobs_, std::get<0>(std::move(made)), placesBelow(details.indexes, ended.ref.index));

@@ -2,6 +2,7 @@
 // give up.
 #pragma once
 
+#include "gateway/core/dependencies/gates.h"
 #include "gateway/core/origin/dispatcher.h"
 #include "gateway/core/origin/job_finisher.h"
 
@@ -9,11 +10,12 @@ namespace ferry {
 
 class JobController {
  public:
-  JobController(const Context& context, Ledger& ledger, JobTable& jobs, Dispatcher& dispatcher,
-                JobFinisher& finisher)
+  JobController(const Context& context, Ledger& ledger, JobTable& jobs, GateMaker& gates,
+                Dispatcher& dispatcher, JobFinisher& finisher)
       : context_(context),
         ledger_(ledger),
         jobs_(jobs),
+        gates_(gates),
         dispatcher_(dispatcher),
         finisher_(finisher) {}
 
@@ -34,6 +36,7 @@ class JobController {
   const Context& context_;
   Ledger& ledger_;
   JobTable& jobs_;
+  GateMaker& gates_;
   Dispatcher& dispatcher_;
   JobFinisher& finisher_;
 };

@@ -1,9 +1,9 @@
 #include "gateway/core/origin/job_intake.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
-#include "gateway/core/dependencies/gates.h"
 #include "gateway/core/origin/screening.h"
 #include "gateway/policy/admission/admission.h"
 #include "schema/bounds.h"
@@ -12,6 +12,18 @@
 
 namespace ferry {
 namespace {
+
+// Once the dependencies of a batch have looked at this many jobs, that is enough work for a turn.
+constexpr std::uint64_t kDependedOnPerBatch = 10'000;
+
+bool dependsOnAny(const Submit& submit, const std::set<std::string>& names) {
+  return std::ranges::any_of(submit.dependency, [&](const StatedStep& stated) {
+    if (stated.id || stated.text.empty()) return false;
+    const auto next = names.lower_bound(stated.name);
+    return next != names.end() &&
+           (stated.nameIsPrefix ? next->starts_with(stated.name) : *next == stated.name);
+  });
+}
 
 bool goesToDefaultQueue(const Submit& submit) {
   return submit.queues.empty() || submit.queuesAreDefault;
@@ -40,15 +52,17 @@ ReplyBody JobIntake::submit(const Account& user, Submit submit) {
 ReplyBody JobIntake::submit(const Account& user, SubmitMany batch) {
   const ContentRef environment = contentRefOf(batch.environment);
   SubmittedMany taken;
+  const std::uint64_t workBefore = gates_.work();
+  std::set<std::string> names;
   for (Submit& submit : batch.jobs) {
+    // A name is found only once its job has been committed.
+    if (dependsOnAny(submit, names) || gates_.work() > workBefore + kDependedOnPerBatch) break;
+    if (!submit.name.empty()) names.insert(submit.name);
     submit.environment.clear();
-    // A dependency on a pattern can match so many jobs that one is enough work for a turn.
-    const bool costly = std::ranges::any_of(submit.dependency, &StatedStep::nameIsPrefix);
     ReplyBody reply = takeIn(user, std::move(submit), environment, batch.environment);
     if (taken.jobs.empty() && std::holds_alternative<WrongHome>(reply)) return reply;
     if (!std::holds_alternative<Submitted>(reply)) break;
     taken.jobs.push_back(std::get<Submitted>(std::move(reply)));
-    if (costly) break;
   }
   ledger_.offerContent({environment.hash, std::move(batch.environment)});
   return taken;
@@ -99,7 +113,7 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
     return Failure{FailureKind::Refused, std::move(fault)};
   }
-  GateOrFailure gate = gateFor(context_, ledger_, jobs_, user.name, submit);
+  GateOrFailure gate = gates_.make(user.name, submit);
   if (auto* failure = std::get_if<Failure>(&gate)) return std::move(*failure);
   Content screened = screen(spec, details, submit.script, variables, credentials_);
   Job made{.id = jobs_.takeId(),

@@ -2,19 +2,20 @@
 // second job.
 #pragma once
 
-#include "gateway/core/origin/job_table.h"
+#include "gateway/core/dependencies/gates.h"
 #include "gateway/syntax/submit/credentials.h"
 
 namespace ferry {
 
 class JobIntake {
  public:
-  JobIntake(const Context& context, Ledger& ledger, const SchedulingTables& tables, JobTable& jobs)
-      : context_(context), ledger_(ledger), tables_(tables), jobs_(jobs) {}
+  JobIntake(const Context& context, Ledger& ledger, const SchedulingTables& tables, JobTable& jobs,
+            GateMaker& gates)
+      : context_(context), ledger_(ledger), tables_(tables), jobs_(jobs), gates_(gates) {}
 
   // Answers Submitted, WrongHome or a Failure.
   ReplyBody submit(const Account& user, Submit submit);
-  // Stops at the first job that is not taken.
+  // Stops at the first job that is refused, or that must wait for another turn.
   ReplyBody submit(const Account& user, SubmitMany batch);
 
  private:
@@ -30,6 +31,7 @@ class JobIntake {
   const SchedulingTables& tables_;
   JobTable& jobs_;
   syntax::CredentialFinder credentials_;
+  GateMaker& gates_;
   Epoch epoch_{context_.random()};
 };
 

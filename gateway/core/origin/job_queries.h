@@ -17,6 +17,13 @@ inline JobState unfinishedState(const Job& job) {
                        : unfinishedState(Phase::Unset, job.intent);
 }
 
+// Whether the job is still to start, because it has not started yet or is being requeued.
+inline bool isWaiting(const Job& job) {
+  if (job.adopted) return false;
+  return job.afterwards != AfterKill::End ||
+         (job.intent != Intent::Kill && !hasStarted(phaseOf(job)));
+}
+
 // Whether it is placed at a peer.
 inline bool isForwarded(const Job& job) {
   return job.placement && job.placement->cluster != job.placement->key.origin;

@@ -34,7 +34,20 @@ void countForListings(JobCounts& counts, const std::string& ownCluster, const Jo
 
 }  // namespace
 
+const Job* JobTable::after(JobKey key) const {
+  ++visits_;
+  const auto found = jobs_.upper_bound(key);
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+const Job* JobTable::from(JobId id) const {
+  ++visits_;
+  const auto found = jobs_.lower_bound({id});
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
 const Job* JobTable::find(JobKey key) const {
+  ++visits_;
   const auto found = jobs_.find(key);
   return found == jobs_.end() ? nullptr : &found->second;
 }
@@ -57,6 +70,7 @@ const Job* JobTable::findPlaced(const std::string& executor, const AttemptKey& k
 }
 
 std::vector<const Job*> JobTable::placedAt(std::string_view executor) const {
+  visits_ += placed_.size();
   std::vector<const Job*> there;
   for (const auto& [attempt, key] : placed_) {
     const Job& job = jobs_.at(key);
@@ -114,6 +128,7 @@ Job& JobTable::insert(Job job) {
   Job& added = jobs_.emplace_hint(jobs_.end(), key, std::move(job))->second;
   ledger_.holdContents(added.spec);
   ledger_.offerContent(std::move(screened));
+  index_.addId(added);
   count(added, Sign::Add);
   return added;
 }
@@ -215,7 +230,9 @@ void JobTable::remove(const Job& job) {
   // `brequeue` needs the script for as long as `bjobs -a` shows the job.
   ledger_.retainContents(job.spec, context_.config().cleanPeriod);
   ledger_.releaseContents(job.spec);
-  jobs_.erase(key);
+  const auto removed = jobs_.extract(key);
+  if (const Job* next = from(key.id); next == nullptr || next->id != key.id)
+    index_.removeId(removed.mapped());
   unstored_.insert(key);
 }
 
@@ -278,6 +295,7 @@ void JobTable::count(Job& job, Sign sign) {
     tables_.limits.count({.jobClass = job.spec.jobClass.get(), .jobs = jobsIn(job)}, sign);
   countPlacedUse(tables_, job, sign);
   countForListings(tables_.jobCounts, context_.cluster(), job, sign);
+  index_.countWaiting(job, sign);
   if (job.placement) {
     const Placement& placement = *job.placement;
     if (phaseOf(job) == Phase::Unset)

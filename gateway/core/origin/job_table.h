@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "gateway/core/origin/array_table.h"
+#include "gateway/core/origin/job_index.h"
 #include "gateway/core/peers/quarantine.h"
 #include "gateway/core/state/scheduling_tables.h"
 
@@ -22,9 +23,16 @@ class JobTable {
            const Quarantine& quarantine)
       : context_(context), ledger_(ledger), tables_(tables), quarantine_(quarantine) {}
 
-  // These two do not see the elements that are inside their arrays.
-  [[nodiscard]] const std::map<JobKey, Job>& all() const { return jobs_; }
+  // These four do not see the elements that are inside their arrays. No request may use all().
+  [[nodiscard]] const std::map<JobKey, Job>& all() const {
+    visits_ += jobs_.size();
+    return jobs_;
+  }
   [[nodiscard]] const Job* find(JobKey key) const;
+  // The first job after that key, and the first with that id or a higher one. Null if there is
+  // none.
+  [[nodiscard]] const Job* after(JobKey key) const;
+  [[nodiscard]] const Job* from(JobId id) const;
   // The array that the element is still inside, or null.
   [[nodiscard]] const Job* findHolder(JobKey key) const;
   [[nodiscard]] bool has(JobKey key) const {
@@ -41,6 +49,9 @@ class JobTable {
   // The same for a job wherever it is, the history included.
   [[nodiscard]] std::optional<JobView> lookUp(JobKey key) const;
   [[nodiscard]] const ArrayTable& arrays() const { return arrays_; }
+  [[nodiscard]] const JobIndex& index() const { return index_; }
+  // How many jobs the methods above have been asked for, which measures the work of a request.
+  [[nodiscard]] std::uint64_t visits() const { return visits_; }
 
   void restore(Job job);
   const Job& add(Job job);
@@ -97,6 +108,8 @@ class JobTable {
   const Quarantine& quarantine_;
   std::map<JobKey, Job> jobs_;
   ArrayTable arrays_{jobs_, tables_.backlog};
+  JobIndex index_;
+  mutable std::uint64_t visits_ = 0;
   std::map<AttemptKey, JobKey> placed_;
   std::set<JobKey> unstored_;
   std::set<JobKey> touched_;

@@ -12,15 +12,19 @@ struct Origin {
   Origin(const Context& context, Turn& turn, Ledger& ledger, SchedulingTables& tables,
          MessageRouter& router, const Quarantine& quarantine)
       : jobs(context, ledger, tables, quarantine),
-        intake(context, ledger, tables, jobs),
+        sets(ledger),
+        gates(context, ledger, jobs, sets),
+        intake(context, ledger, tables, jobs, gates),
         dispatcher(context, ledger, tables, router, jobs),
         finisher(context, turn, ledger, tables, jobs),
-        controller(context, ledger, jobs, dispatcher, finisher),
+        controller(context, ledger, jobs, gates, dispatcher, finisher),
         collector(context, turn, ledger, router, jobs, finisher),
         reports(context, turn, ledger, tables, router, jobs, dispatcher, finisher, collector),
         reconciler(context, turn, ledger, tables, router, jobs, dispatcher, reports) {}
 
   JobTable jobs;
+  JobSets sets;
+  GateMaker gates;
   JobIntake intake;
   Dispatcher dispatcher;
   JobFinisher finisher;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gateway/core/requests/user_descriptions.h"
 #include "gateway/core/scheduling/reservation_manager.h"
 #include "schema/bounds.h"
 
@@ -145,10 +146,12 @@ std::string backlogText(std::optional<std::uint64_t> cap) {
   return *cap == kUnlimited ? "infinit" : std::to_string(*cap);
 }
 
-QueueList describeQueues(const Context& context, const SchedulingTables& tables) {
+QueueList describeQueues(const Context& context, const SchedulingTables& tables,
+                         const Describe& request) {
   const Config& config = context.config();
   QueueList list;
   for (const QueueConfig& queue : config.queues) {
+    if (!request.names.empty() && std::ranges::count(request.names, queue.name) == 0) continue;
     const auto ofQueue = [&](const LimitConfig& limit) {
       return listed(limit.queues.names, queue.name);
     };
@@ -169,44 +172,11 @@ QueueList describeQueues(const Context& context, const SchedulingTables& tables)
                            .taskBacklog = backlogText(queue.taskBacklog),
                            .settings = queue.resources.settings,
                            .closed = context.rules().closedQueues.contains(queue.name),
-                           .inactive = context.rules().startsNothing(queue.name),
-                           .shares = tables.shares.rows(queue, context.now().wall)});
+                           .inactive = context.rules().startsNothing(queue.name)});
+    if (!request.withoutShares)
+      list.queues.back().shares = tables.shares.rows(queue, context.now().wall);
   }
   std::ranges::stable_sort(list.queues, std::greater(), &QueueStatus::priority);
-  return list;
-}
-
-// Every user that the directory or lsb.users names.
-std::set<std::string> allUsers(const Rules& rules) {
-  std::set<std::string> users = rules.directory.knownUsers();
-  std::erase_if(users, [&](const std::string& name) {
-    return name.ends_with('/') || rules.directory.isGroup(*rules.config, name);
-  });
-  return users;
-}
-
-GroupList describeGroups(const Rules& rules) {
-  const std::set<std::string> users = allUsers(rules);
-  GroupList list;
-  for (const auto& [name, group] : rules.config->userGroups) {
-    GroupStatus status{.name = name,
-                       .admins = group.admins,
-                       .known = !rules.matches(name, "").unknown(),
-                       .priority = groupPriority(*rules.config, name)};
-    const auto addMember = [&](const std::string& prefix, const std::string& member) {
-      const bool subgroup =
-          !member.ends_with('/') && rules.directory.isGroup(*rules.config, member);
-      status.members.push_back(prefix + member + (subgroup ? "/" : ""));
-    };
-    if (group.members.all && !group.external) status.members.emplace_back("all");
-    for (const std::string& member : group.members.included) addMember("", member);
-    for (const std::string& member : group.members.excluded) addMember("~", member);
-    for (const std::string& user : users) {
-      if (rules.matches(name, user).yes()) status.users.push_back(user);
-    }
-    if (group.external) status.members = status.users;
-    list.groups.push_back(std::move(status));
-  }
   return list;
 }
 
@@ -215,55 +185,6 @@ ApplicationList describeApplications(const Context& context, const SchedulingTab
   for (const auto& [name, rules] : context.config().resources.applications) {
     list.applications.push_back(
         {name, rules.description, valueAt(tables.jobCounts.applications, name), rules.settings});
-  }
-  return list;
-}
-
-UserStatus userStatus(const Context& context, const SchedulingTables& tables,
-                      const std::string& name) {
-  const Rules& rules = context.rules();
-  const bool group = rules.directory.isGroup(*rules.config, name);
-  // A group's cap comes from its own row, which limits its members together. A user's cap comes
-  // from their own row, or from a row that limits each member separately.
-  const auto covers = [&](const LimitConfig& limit) {
-    const NameList& list = limit.users.names;
-    if (limit.users.exceptUsers.contains(name)) return false;
-    if (limit.users.each) return !group && rules.contains(list, name).yes();
-    return std::ranges::any_of(
-        list.included, [&](const std::string& word) { return word == name || word == name + "/"; });
-  };
-  UserStatus status{
-      .name = name,
-      .known = group || rules.directory.isUser(name) || tables.jobCounts.users.contains(name),
-      .maxSlots = capOf(*rules.config, "MAX_JOBS", covers),
-      .maxPendingJobs = capOf(*rules.config, "MAX_PEND_JOBS", covers),
-      .priority = group ? groupPriority(*rules.config, name) : userPriority(rules, name)};
-  for (const auto& [user, tally] : tables.jobCounts.users) {
-    if (group ? !rules.matches(name, user).yes() : user != name) continue;
-    status.tally.pending += tally.pending;
-    status.tally.held += tally.held;
-    status.tally.running += tally.running;
-    status.tally.suspended += tally.suspended;
-  }
-  return status;
-}
-
-UserList describeUsers(const Context& context, const SchedulingTables& tables,
-                       const std::string& caller, const std::vector<std::string>& wanted) {
-  std::set<std::string> everybody;
-  if (std::ranges::find(wanted, "all") != wanted.end()) {
-    everybody = allUsers(context.rules());
-    for (const auto& [name, group] : context.config().userGroups) everybody.insert(name);
-  } else if (wanted.empty()) {
-    everybody = {caller};
-  }
-  UserList list;
-  for (const std::string& name : everybody) {
-    list.users.push_back(userStatus(context, tables, name));
-    list.users.back().known = true;
-  }
-  if (everybody.empty()) {
-    for (const std::string& name : wanted) list.users.push_back(userStatus(context, tables, name));
   }
   return list;
 }
@@ -318,13 +239,13 @@ ReplyBody describe(const Context& context, const SchedulingTables& tables, const
     case Topic::Clusters:
       return describeClusters(context, tables, router);
     case Topic::Queues:
-      return describeQueues(context, tables);
+      return describeQueues(context, tables, request);
     case Topic::Limits:
       return LimitList{tables.limits.rows()};
     case Topic::Groups:
       return describeGroups(context.rules());
     case Topic::Users:
-      return describeUsers(context, tables, caller, request.names);
+      return describeUsers(context.rules(), tables.jobCounts, caller, request.names);
     case Topic::Hosts:
       return describeHosts(context, tables);
     case Topic::Settings:

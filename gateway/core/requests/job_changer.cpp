@@ -112,8 +112,8 @@ std::optional<ReplyBody> JobChanger::carryOut(Pending& pending, const Request& r
     return part.job->placement || quarantine_.holds(part.key.id);
   });
   if (home || !pending.withholds) {
-    Plan plan({context_, ledger_, tables_, jobs_, dispatcher_}, pending.caller, pending.key(),
-              request);
+    Plan plan({context_, ledger_, tables_, jobs_, gates_, dispatcher_}, pending.caller,
+              pending.key(), request);
     if (home || !plan.needsJobHome()) return plan.apply();
     jobs_.withhold(pending.key(), Sign::Add);
     pending.withholds = true;

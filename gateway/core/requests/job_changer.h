@@ -20,7 +20,7 @@ class JobChanger {
 
   JobChanger(const Context& context, Turn& turn, Ledger& ledger, SchedulingTables& tables,
              const MessageRouter& router, const Quarantine& quarantine, JobTable& jobs,
-             Dispatcher& dispatcher)
+             GateMaker& gates, Dispatcher& dispatcher)
       : context_(context),
         turn_(turn),
         ledger_(ledger),
@@ -28,6 +28,7 @@ class JobChanger {
         router_(router),
         quarantine_(quarantine),
         jobs_(jobs),
+        gates_(gates),
         dispatcher_(dispatcher) {}
 
   void take(RequestId request, std::string caller, Asked change);
@@ -68,6 +69,7 @@ class JobChanger {
   const MessageRouter& router_;
   const Quarantine& quarantine_;
   JobTable& jobs_;
+  GateMaker& gates_;
   Dispatcher& dispatcher_;
   std::list<Pending> pending_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gateway/core/executor/attempt_views.h"
+#include "gateway/core/requests/group_members.h"
 #include "gateway/core/requests/similar_jobs.h"
 #include "schema/bounds.h"
 #include "schema/logic/indexes.h"
@@ -14,6 +15,8 @@ namespace {
 constexpr std::size_t kJobsPerPage = 500;
 constexpr std::size_t kSimilarJobsPerPage = 2000;
 constexpr std::size_t kScannedPerPage = 20'000;
+// To say why a job class waits costs as much as to place it.
+constexpr std::size_t kExplainedPerPage = 25;
 
 bool waits(JobState state) { return state == JobState::Pending || state == JobState::Held; }
 
@@ -31,14 +34,38 @@ Selection selectionFor(const Rules& rules, const std::string& caller, JobFilter 
   if (names.empty() ? everybody : std::ranges::find(names, "all") != names.end()) return selection;
   auto& users = selection.users.emplace(names.begin(), names.end());
   if (names.empty()) users.insert(caller);
+  std::optional<GroupMembers> members;
   for (const std::string& name : names) {
     if (!rules.directory.isGroup(*rules.config, name)) continue;
-    for (std::string& user : rules.directory.accountNames()) {
-      if (rules.matches(name, user).yes()) users.insert(std::move(user));
-    }
+    if (!members) members.emplace(rules, rules.directory.accountNames());
+    for (const std::size_t user : members->of(name)) users.insert(members->users()[user]);
   }
   return selection;
 }
+
+// Steps through the jobs of the selected users, and over those of others without looking at them.
+class SelectedJobs {
+ public:
+  SelectedJobs(const JobTable& jobs, const Selection& selection)
+      : jobs_(jobs), selection_(selection) {}
+
+  const Job* after(JobKey key) {
+    const Job* job = jobs_.after(key);
+    const auto& users = selection_.users;
+    if (job == nullptr || !users || users->contains(job->spec.jobClass->user)) return job;
+    if (!ids_) {
+      ids_.emplace(jobs_.index());
+      for (const std::string& user : *users) ids_->addUser(user);
+    }
+    const JobId id = ids_->from(job->id.next());
+    return id ? jobs_.from(id) : nullptr;
+  }
+
+ private:
+  const JobTable& jobs_;
+  const Selection& selection_;
+  std::optional<JobIndex::Cursor> ids_;
+};
 
 }  // namespace
 
@@ -82,7 +109,8 @@ void JobLister::scanOwn(PageDraft& draft, WaitExplainer::Cache* cache) const {
       draft.page.jobs.push_back(viewOwn(job, cache));
     }
     if (++scanned == kScannedPerPage || draft.page.jobs.size() == kJobsPerPage ||
-        draft.page.similarJobs.size() == kSimilarJobsPerPage)
+        draft.page.similarJobs.size() == kSimilarJobsPerPage ||
+        (cache != nullptr && cache->size() == kExplainedPerPage))
       draft.page.next = job.key().ref();
     return !draft.page.next;
   });
@@ -91,7 +119,6 @@ void JobLister::scanOwn(PageDraft& draft, WaitExplainer::Cache* cache) const {
 void JobLister::forEachOwn(const PageDraft& draft,
                            const std::function<bool(const Job&)>& visit) const {
   const ListJobs& query = draft.query;
-  const std::map<JobKey, Job>& jobs = jobs_.all();
   // Visits the elements inside the array that come after `last` and before `next`.
   const auto visitInside = [&](JobKey last, std::optional<JobKey> next) {
     const Job* array = query.wholeArrays ? nullptr : jobs_.find({last.id});
@@ -108,11 +135,12 @@ void JobLister::forEachOwn(const PageDraft& draft,
     return true;
   };
   JobKey last{query.after.id, query.after.index};
-  for (auto entry = jobs.upper_bound(last); entry != jobs.end(); ++entry) {
-    if (!visitInside(last, entry->first)) return;
-    last = entry->first;
+  SelectedJobs selected(jobs_, draft.selection);
+  for (const Job* job = selected.after(last); job != nullptr; job = selected.after(last)) {
+    if (!visitInside(last, job->key())) return;
+    last = job->key();
     if (query.elementsOf.id && last.id != query.elementsOf.id) return;
-    if (isListed(entry->second, query) && !visit(entry->second)) return;
+    if (isListed(*job, query) && !visit(*job)) return;
   }
   visitInside(last, std::nullopt);
 }
@@ -142,9 +170,10 @@ void JobLister::scanReceived(PageDraft& draft) const {
     if (phase == Phase::Returned ||
         (phase == Phase::Ended && draft.query.reach == ListScope::Unfinished))
       continue;
-    JobView job = viewReceived(entry->second, draft.query.withVerdicts);
-    if (draft.selection.admits(job.spec, ref.index, job.state, true))
-      draft.page.jobs.push_back(std::move(job));
+    JobView job = viewOf(context_, entry->second);
+    if (!draft.selection.admits(job.spec, ref.index, job.state, true)) continue;
+    if (draft.query.withVerdicts) explainReceived(entry->second, job);
+    draft.page.jobs.push_back(std::move(job));
   }
 }
 
@@ -155,7 +184,9 @@ std::optional<JobView> JobLister::findLive(const JobRef& job, WaitExplainer::Cac
     if (const Job* array = jobs_.findHolder(key))
       return viewOwn(elementOf(*array, key.index), cache);
   } else if (const AttemptEntry* entry = attempts_.findJob(job)) {
-    return viewReceived(*entry, cache != nullptr);
+    JobView view = viewOf(context_, *entry);
+    if (cache != nullptr) explainReceived(*entry, view);
+    return view;
   } else if (const auto elements = attempts_.elementsOf(job); !elements.empty()) {
     ArrayStatus status;
     for (const AttemptEntry* element : elements)
@@ -179,13 +210,11 @@ JobView JobLister::viewOwn(const Job& job, WaitExplainer::Cache* cache) const {
   return view;
 }
 
-JobView JobLister::viewReceived(const AttemptEntry& entry, bool withVerdicts) const {
-  JobView view = viewOf(context_, entry);
-  if (!withVerdicts || !waits(view.state)) return view;
+void JobLister::explainReceived(const AttemptEntry& entry, JobView& view) const {
+  if (!waits(view.state)) return;
   view.verdicts = {whyWaiting(context_, tables_, attempts_, entry)};
   view.scores = scoresOf(context_.rules(), tables_.shares,
                          {*entry.jobClass, entry.attempt.received, context_.now().wall});
-  return view;
 }
 
 JobState JobLister::stateOf(const Job& job) const {

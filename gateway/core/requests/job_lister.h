@@ -34,7 +34,7 @@ class JobLister {
   void forEachOwn(const PageDraft& draft, const std::function<bool(const Job&)>& visit) const;
   void scanReceived(PageDraft& draft) const;
   [[nodiscard]] JobView viewOwn(const Job& job, WaitExplainer::Cache* cache) const;
-  [[nodiscard]] JobView viewReceived(const AttemptEntry& entry, bool withVerdicts) const;
+  void explainReceived(const AttemptEntry& entry, JobView& view) const;
   [[nodiscard]] JobState stateOf(const Job& job) const;
 
   const Context& context_;

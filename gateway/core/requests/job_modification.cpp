@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "gateway/core/dependencies/gates.h"
 #include "gateway/core/origin/job_intake.h"
 #include "gateway/core/origin/screening.h"
 #include "gateway/policy/admission/admission.h"
@@ -52,6 +51,7 @@ JobModification::JobModification(const ChangeScope& scope, std::string caller, J
       ledger_(scope.ledger),
       tables_(scope.tables),
       jobs_(scope.jobs),
+      gates_(scope.gates),
       dispatcher_(scope.dispatcher),
       caller_(std::move(caller)),
       key_(key),
@@ -163,18 +163,13 @@ JobSpec JobModification::admitKind(const Submit& asked, const Kind& kind) const 
 }
 
 void JobModification::resolveGate(const Submit& revised) {
-  const GateOrFailure made =
-      gateFor(context_, ledger_, jobs_, whole_->spec.jobClass->user,
-              {.details = {.indexes = revised.details.indexes}, .dependency = revised.dependency});
-  if (const auto* failure = std::get_if<Failure>(&made)) throw Error(failure->message);
-  if (!std::get<0>(made)) return;
-  StartCondition gate = *std::get<0>(made);
   // At submission a name such as `step*` could not mean the job itself, so it does not now.
-  for (ConditionStep& step : gate.condition) {
-    const auto own = std::erase_if(step.jobs, [&](const JobRef& job) { return job.id == key_.id; });
-    if (own > 0 && step.jobs.empty()) throw Error("-w: A job cannot depend on itself");
-  }
-  gate_ = std::make_shared<const StartCondition>(std::move(gate));
+  GateOrFailure made = gates_.make(
+      whole_->spec.jobClass->user,
+      {.details = {.indexes = revised.details.indexes}, .dependency = revised.dependency},
+      {.one = key_.id});
+  if (const auto* failure = std::get_if<Failure>(&made)) throw Error(failure->message);
+  gate_ = std::get<0>(std::move(made));
 }
 
 // Without a new -w, names are not looked up again, and a condition that has been met stays met.

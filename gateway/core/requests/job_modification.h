@@ -48,6 +48,7 @@ class JobModification {
   Ledger& ledger_;
   SchedulingTables& tables_;
   JobTable& jobs_;
+  GateMaker& gates_;
   Dispatcher& dispatcher_;
   std::string caller_;
   JobKey key_;

@@ -2,6 +2,7 @@
 // there.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,14 +30,19 @@ class Move {
   // an array.
   struct Entry {
     Place place;
+    JobId id;
     std::vector<JobKey> jobs;
   };
 
   [[nodiscard]] static Place placeOf(const Job& job);
   [[nodiscard]] bool isAnotherUsers(const Job& job) const;
+  [[nodiscard]] bool isMoved(JobKey key) const;
+  [[nodiscard]] PositionSet callersLine() const;
+  [[nodiscard]] std::optional<Entry> readEntry(const PositionSet& line, bool forward);
   void buildOrder(const std::vector<WaitingPart>& parts);
   [[nodiscard]] bool passesOthers() const;
-  [[nodiscard]] std::vector<Place> newPlaces() const;
+  [[nodiscard]] std::vector<Place> newPlaces();
+  [[nodiscard]] std::vector<const Job*> passedJobs() const;
   void callBackPassed();
 
   const Context& context_;
@@ -48,8 +54,10 @@ class Move {
   JobKey key_;
   const MoveJob& request_;
   const Job* job_ = nullptr;  // For an element that is inside its array, this is the array.
-  // The queue's waiting jobs that the caller may reorder.
+  // The queue's waiting jobs that the caller may reorder. An administrator may reorder all, so then
+  // it has only the moved job, and as many from one end of the queue as the position needs.
   std::vector<Entry> order_;
+  QueuePosition read_;  // The last that readEntry() has taken.
   std::size_t from_ = 0;
   std::size_t to_ = 0;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bitset>
+#include <map>
+#include <set>
 
 #include "gateway/core/requests/descriptions.h"
 #include "gateway/policy/placement/placement.h"
@@ -139,12 +141,17 @@ std::vector<WaitCount> countWaits(const Context& context, const SchedulingTables
 }
 
 std::vector<LimitRow> fullestCounters(std::vector<LimitRow> rows) {
-  std::ranges::stable_sort(rows, std::greater(), &LimitRow::fullness);
-  std::set<std::pair<std::string, std::string>> seen;
-  std::vector<LimitRow> fullest;
-  for (LimitRow& row : rows) {
-    if (seen.emplace(row.name, row.keyword).second) fullest.push_back(std::move(row));
+  std::map<std::pair<std::string, std::string>, std::size_t> best;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    std::size_t& known = best.try_emplace({rows[i].name, rows[i].keyword}, i).first->second;
+    if (rows[i].fullness() > rows[known].fullness()) known = i;
   }
+  std::set<std::size_t> kept;
+  for (const auto& [limit, row] : best) kept.insert(row);
+  std::vector<LimitRow> fullest;
+  fullest.reserve(kept.size());
+  for (const std::size_t row : kept) fullest.push_back(std::move(rows[row]));
+  std::ranges::stable_sort(fullest, std::greater(), &LimitRow::fullness);
   return fullest;
 }
 

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "gateway/core/dependencies/gates.h"
 #include "gateway/core/origin/dispatcher.h"
 
 namespace ferry {
@@ -15,6 +16,7 @@ struct ChangeScope {
   Ledger& ledger;
   SchedulingTables& tables;
   JobTable& jobs;
+  GateMaker& gates;
   Dispatcher& dispatcher;
 };
 
@@ -37,9 +39,6 @@ struct WaitingPart {
     return key.index == 0 && job->elements ? job->elements->inside : 1;
   }
 };
-
-// Whether the job is still to start, because it has not started yet or is being requeued.
-bool isWaiting(const Job& job);
 
 // For a job or an element, this is just that one. For an array, it is the array and then each
 // waiting element that has been taken out of it. The result is empty if nothing waits.

@@ -23,6 +23,12 @@ void Ledger::write(Change change) {
   changes_.push_back(std::move(change));
 }
 
+void Ledger::putOff(CleanupTask cleanup, WallTime until) {
+  write(FinishCleanup{.cleanup = cleanup, .putOff = true});
+  cleanup.due = until;
+  write(std::move(cleanup));
+}
+
 void Ledger::addSubmission(StoredSubmission submission) {
   // A parsed dependency is many times the size of its text, from which askedIn() restores it.
   if (submission.asked && !submission.details.dependency.empty())

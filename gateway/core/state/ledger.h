@@ -31,6 +31,10 @@ class Ledger {
   // must go through its own method below. A CleanupTask's `due` is given by the wall clock, and is
   // converted to retentionTime().
   void write(Change change);
+  // This turn's changes so far.
+  [[nodiscard]] const std::vector<Change>& changes() const { return changes_; }
+  // Replaces a stored clean-up task by one that is due at `until`.
+  void putOff(CleanupTask cleanup, WallTime until);
 
   void addSubmission(StoredSubmission submission);
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const;

@@ -2,6 +2,7 @@
 #include "schema/logic/verdict_words.h"
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
 #include <utility>
 
@@ -52,13 +53,22 @@ void pickNamedJobs(PageDraft& draft, const Store& store) {
   }
 }
 
+// The elements of one array lie together in the history, and need no index.
+void scanSelected(const PageDraft& draft, const Store& store,
+                  const std::function<bool(JobView&&)>& visit) {
+  const bool recentOnly = draft.query.reach == ListScope::Recent;
+  if (const auto& users = draft.selection.users; users && !draft.query.elementsOf.id)
+    return store.scanHistoryOf(*users, draft.query.after, recentOnly, visit);
+  store.scanHistory(draft.query.after, recentOnly, visit);
+}
+
 // The live jobs were listed before the history is read, so a job that ends in between is in both
 // and never in neither. The union shows it once.
 void mergeHistory(PageDraft& draft, const Store& store) {
   JobPage& page = draft.page;
   std::vector<JobView> ended;
   std::size_t scanned = 0;
-  store.scanHistory(draft.query.after, draft.query.reach == ListScope::Recent, [&](JobView&& job) {
+  scanSelected(draft, store, [&](JobView&& job) {
     if (page.next && job.ref > *page.next) return false;
     const JobRef ref = job.ref;
     if (const JobRef& array = draft.query.elementsOf;

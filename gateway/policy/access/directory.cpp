@@ -72,6 +72,12 @@ const Account* Directory::findAccount(std::string_view name) const {
   return found == accounts_.end() ? nullptr : &found->second;
 }
 
+const Group* Directory::findGroup(std::string_view name, bool external) const {
+  const auto& groups = external ? externalGroups_ : unixGroups_;
+  const auto found = groups.find(name);
+  return found == groups.end() ? nullptr : &found->second;
+}
+
 std::vector<std::string> Directory::accountNames() const {
   std::vector<std::string> names;
   names.reserve(accounts_.size());

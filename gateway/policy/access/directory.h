@@ -60,6 +60,8 @@ class Directory {
   void groupsLookedUp();
 
   [[nodiscard]] const Account* findAccount(std::string_view name) const;
+  // A UNIX group or, with `external`, one that `egroup` lists.
+  [[nodiscard]] const Group* findGroup(std::string_view name, bool external) const;
   [[nodiscard]] std::vector<std::string> accountNames() const;
 
   // Whether the list covers the user. If a group that it excludes cannot be looked up, the answer

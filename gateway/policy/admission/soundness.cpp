@@ -142,7 +142,8 @@ bool isSoundStatedStep(const StatedStep& stated) {
   const bool isOperator = step.test <= ConditionTest::Not;
   const bool mayNameElements = !isOperator && step.test < ConditionTest::CountDone;
   return stated.text.empty() == isOperator && stated.name.find('\0') == std::string::npos &&
-         step.jobs.empty() && areSoundIndexes(stated.indexes) &&
+         step.jobs.empty() && !step.set && step.setVersion == 0 &&
+         areSoundIndexes(stated.indexes) &&
          (mayNameElements || (!step.paired && stated.indexes.empty()));
 }
 

@@ -1,6 +1,7 @@
 #include "gateway/policy/order/queue_positions.h"
 
 #include <bit>
+#include <iterator>
 #include <utility>
 
 namespace ferry {
@@ -43,6 +44,25 @@ std::optional<QueuePosition> PositionSet::Rest::after(QueuePosition position) co
   return other != others.end() && (!next || *other < *next) ? *other : next;
 }
 
+std::optional<QueuePosition> PositionSet::Rest::before(QueuePosition position) const {
+  std::optional<QueuePosition> last = plainUpTo(position.at);
+  if (last && *last >= position)
+    last = position.at ? plainUpTo({position.at.value - 1}) : std::nullopt;
+  const auto other = std::make_reverse_iterator(others.lower_bound(position));
+  return other != others.rend() && (!last || *other > *last) ? *other : last;
+}
+
+std::optional<QueuePosition> PositionSet::Rest::plainUpTo(JobId id) const {
+  for (auto word = std::make_reverse_iterator(plain.upper_bound(wordOf(id))); word != plain.rend();
+       ++word) {
+    const std::uint64_t above = word->first == wordOf(id) ? ~(bitOf(id) | (bitOf(id) - 1)) : 0;
+    if (const std::uint64_t bits = word->second & ~above; bits != 0)
+      return plainPosition(
+          {(word->first + 1) * kIdsPerWord - 1 - static_cast<unsigned>(std::countl_zero(bits))});
+  }
+  return std::nullopt;
+}
+
 std::optional<QueuePosition> PositionSet::Rest::plainFrom(JobId id) const {
   for (auto word = plain.lower_bound(wordOf(id)); word != plain.end(); ++word) {
     const std::uint64_t bits = word->second & ~(word->first == wordOf(id) ? bitOf(id) - 1 : 0);
@@ -82,6 +102,11 @@ bool PositionSet::contains(QueuePosition position) const {
 std::optional<QueuePosition> PositionSet::after(QueuePosition position) const {
   if (first_ > position) return first_;
   return rest_ ? rest_->after(position) : std::nullopt;
+}
+
+std::optional<QueuePosition> PositionSet::before(QueuePosition position) const {
+  if (!first_ || *first_ >= position) return std::nullopt;
+  return rest_ ? rest_->before(position).value_or(*first_) : first_;
 }
 
 }  // namespace ferry

@@ -37,6 +37,8 @@ class PositionSet {
   [[nodiscard]] QueuePosition first() const { return *first_; }
   // The first that stands behind `position`, which need not be in the set.
   [[nodiscard]] std::optional<QueuePosition> after(QueuePosition position) const;
+  // The last that stands in front of it.
+  [[nodiscard]] std::optional<QueuePosition> before(QueuePosition position) const;
 
  private:
   struct Rest {
@@ -49,6 +51,8 @@ class PositionSet {
     void erase(QueuePosition position);
     [[nodiscard]] std::optional<QueuePosition> after(QueuePosition position) const;
     [[nodiscard]] std::optional<QueuePosition> plainFrom(JobId id) const;
+    [[nodiscard]] std::optional<QueuePosition> before(QueuePosition position) const;
+    [[nodiscard]] std::optional<QueuePosition> plainUpTo(JobId id) const;
   };
 
   std::optional<QueuePosition> first_;

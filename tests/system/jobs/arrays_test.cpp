@@ -95,17 +95,20 @@ TEST_F(Dependencies, AConditionThatWouldCostTooMuchIsRefused) {
   start();
   ann.submit("bsub -H -J 'a[1-1000000]' true");
   expectRefused(ann.run("bsub -w '1[1-999999:2,2-1000000:2]' true"), "100000 jobs");
-  expectRefused(ann.run("bsub -J 'b[1-2000]' -w '1[1-1001]' true"),
+  std::string ids = "1[1]";
+  for (int index = 2; index <= 1001; ++index) ids += fmt::format("&&1[{}]", index);
+  expectRefused(ann.run(fmt::format("bsub -J 'b[1-2000]' -w '{}' true", ids)),
                 "pairs of an element and a job");
-  ann.submit("bsub -J 'b[1-2000]' -w '1[1-999] && 1[1-1000000]' true");
+  ann.submit("bsub -J 'b[1-2000]' -w '1[1-1001] && 1[1-1000000]' true");
 }
 
 TEST_F(Dependencies, OnlyTheJobsThatANameMeansCountTowardsTheBound) {
   east.write("lsb.params", section("Parameters", {"JOB_DEP_LAST_SUB = 1"}));
   start();
-  ann.output("yes -- '-H -J prep true' | head -n 1001 > pack && bsub -pack pack");
-  ann.submit("bsub -J 'b[1-1000]' -w 'done(prep)' true");
-  expectRefused(ann.run("bsub -J 'c[1-1000]' -w 'done(prep*)' true"), "pairs of an element");
+  ann.submit("bsub -H -J 'prep[1-60000]' true");
+  ann.submit("bsub -H -J 'prep[1-60000]' true");
+  ann.submit("bsub -w 'post_done(prep)' true");
+  expectRefused(ann.run("bsub -w 'post_done(prep*)' true"), "100000 jobs");
 }
 
 TEST_F(Dependencies, AJobWaitsForItsStartTimeThroughARestart) {

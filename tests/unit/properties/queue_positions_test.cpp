@@ -38,6 +38,10 @@ TEST(PositionSet, AreOrderedAsInAPlainSet) {
       const auto next = model.upper_bound(asked);
       require(positions.after(asked) == (next == model.end() ? std::nullopt : std::optional(*next)),
               "after() is wrong");
+      const auto last = std::make_reverse_iterator(model.lower_bound(asked));
+      require(
+          positions.before(asked) == (last == model.rend() ? std::nullopt : std::optional(*last)),
+          "before() is wrong");
     }
   });
 }

@@ -303,12 +303,44 @@ TEST_F(Maintenance, SalvageListsJobsUnderTheirNamesAgain) {
   std::vector<Change> changes = nextSubmission();
   std::get<Job>(changes[1]).spec.named = true;
   commit(changes);
-  ASSERT_THAT(store->findNamed({"ann", scriptOf(1)}, false, 10), IsEmpty());
+  ASSERT_THAT(store->findNamed({"ann", scriptOf(1)}, false, NameScope::Listed, 10), IsEmpty());
   submit(100);
   store.reset();
   flip(fileNamed(".log"), 20'000);
   salvage();
-  EXPECT_THAT(store->findNamed({"ann", scriptOf(1)}, false, 10), ElementsAre(JobId{1}));
+  EXPECT_THAT(store->findNamed({"ann", scriptOf(1)}, false, NameScope::Listed, 10),
+              ElementsAre(JobId{1}));
+}
+
+TEST_F(Maintenance, SalvageMendsTheIndexesOfEndedJobsByUser) {
+  const AddHistory job = ended(keyOf("west", 5));
+  commit({Identity{"east", {7}}, job});
+  const std::string stray = keys::endedOf(keys::Table::HistoryOfUser, "bob", job.job.ref);
+  overwriteBehindItsBack(stray, "");
+  overwriteBehindItsBack(keys::endedOf(keys::Table::RecentOfUser, job.job), std::nullopt);
+  EXPECT_THAT(problems(folder),
+              ElementsAre(AllOf(HasSubstr("recentOfUser"), HasSubstr("is missing")),
+                          AllOf(HasSubstr("historyOfUser"), HasSubstr("marks nothing"))));
+  salvage();
+  EXPECT_THAT(historyOf({"ann"}, {}, true), ElementsAre(job.job.ref));
+  EXPECT_THAT(historyOf({"bob"}, {}, false), IsEmpty());
+}
+
+TEST_F(Maintenance, AJobWhoseDependencyHasLostItsJobsNeitherStartsNorEnds) {
+  std::vector<Change> changes = nextSubmission();
+  std::get<Job>(changes[1]).gate = std::make_shared<StartCondition>(
+      StartCondition{{{.set = {3}, .setVersion = 1}, {ConditionTest::Not}}, true});
+  changes.insert(changes.end(), {JobSetVersion{{3}, 0, {{{8}}}}, JobSetVersion{{3}, 1, {{{9}}}}});
+  commit(changes);
+  store.reset();
+  EXPECT_THAT(problems(folder), IsEmpty());
+  overwriteBehindItsBack(keys::jobSet({3}, 0), std::nullopt);
+  EXPECT_THAT(salvage(), Contains(HasSubstr("job 1 of ann has lost the jobs that it depends on")));
+  EXPECT_THAT(loaded<JobSetVersion>(), IsEmpty());
+  const StartCondition gate = *loaded<Job>().at(0).gate;
+  EXPECT_FALSE(gate.killsOrphan);
+  ASSERT_EQ(gate.condition.size(), 1);
+  EXPECT_THAT(gate.condition[0].jobs, ElementsAre(JobRef()));
 }
 
 TEST_F(Maintenance, SalvageGivesNoIdAgainThatWasLostInTheMiddleOfTheLog) {

@@ -22,10 +22,11 @@ AddHistory endedAs(const std::string& name, std::uint64_t id) {
 
 class Names : public StoreTest {
  protected:
-  [[nodiscard]] std::vector<std::uint64_t> named(const std::string& name,
-                                                 bool asPrefix = false) const {
+  [[nodiscard]] std::vector<std::uint64_t> named(const std::string& name, bool asPrefix = false,
+                                                 NameScope scope = NameScope::Listed) const {
     std::vector<std::uint64_t> ids;
-    for (const JobId id : store->findNamed({"ann", name}, asPrefix, 10)) ids.push_back(id.value);
+    for (const JobId id : store->findNamed({"ann", name}, asPrefix, scope, 10))
+      ids.push_back(id.value);
     return ids;
   }
 };
@@ -36,18 +37,19 @@ TEST_F(Names, AreEachUsersOwnAndMatchWholeOrByTheirStart) {
   EXPECT_THAT(named("map"), ElementsAre(1, 3));
   EXPECT_THAT(named("map", true), ElementsAre(1, 3, 2));
   EXPECT_THAT(named("ma"), IsEmpty());
-  EXPECT_EQ(store->findNamed({"ann", ""}, true, 2).size(), 2);
+  EXPECT_EQ(store->findNamed({"ann", ""}, true, NameScope::Listed, 2).size(), 2);
 }
 
 TEST_F(Names, TheLatestIsFoundUntilTheHistoryForgetsIt) {
   commit({JobName{"ann", "map", {1}}, JobName{"ann", "map", {2}}, endedAs("map", 1),
           endedAs("map", 2)});
   commit({finish(CleanupKind::Unlist, keyOf("", 1)), finish(CleanupKind::Unlist, keyOf("", 2))});
-  EXPECT_THAT(named("map"), ElementsAre(2));
-  commit({finish(CleanupKind::Forget, keyOf("", 1))});
-  EXPECT_THAT(named("map"), ElementsAre(2));
-  commit({finish(CleanupKind::Forget, keyOf("", 2))});
   EXPECT_THAT(named("map"), IsEmpty());
+  EXPECT_THAT(named("map", false, NameScope::Latest), ElementsAre(2));
+  commit({finish(CleanupKind::Forget, keyOf("", 1))});
+  EXPECT_THAT(named("map", false, NameScope::Latest), ElementsAre(2));
+  commit({finish(CleanupKind::Forget, keyOf("", 2))});
+  EXPECT_THAT(named("map", false, NameScope::Latest), IsEmpty());
 }
 
 TEST_F(StoreTest, ElementsFollowTheirArrayAndAreForgottenOneByOne) {

@@ -60,6 +60,16 @@ class StoreTest : public testing::Test {
     return refs;
   }
 
+  [[nodiscard]] std::vector<JobRef> historyOf(const Store::Users& users, const JobRef& after,
+                                              bool recentOnly) const {
+    std::vector<JobRef> refs;
+    store->scanHistoryOf(users, after, recentOnly, [&](const JobView& job) {
+      refs.push_back(job.ref);
+      return true;
+    });
+    return refs;
+  }
+
   // The newest of the store's files that has this in its name.
   [[nodiscard]] std::string fileNamed(std::string_view part) const {
     std::string newest;

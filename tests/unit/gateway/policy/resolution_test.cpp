@@ -238,6 +238,7 @@ TEST_F(Resolving, TypedValuesThatNoCommandWouldSendAreRefused) {
            {[](Submit& job) { job.dependency.erase(job.dependency.begin()); },
             "malformed dependency"},
            {[](Submit& job) { job.dependency[0].step.jobs = {{}}; }, "malformed dependency"},
+           {[](Submit& job) { job.dependency[0].step.set = {1}; }, "malformed dependency"},
            {[](Submit& job) { job.dependency[0].indexes = {{1, 2, 0}}; }, "malformed dependency"},
            {[](Submit& job) { job.dependency[1].name.resize(70'000, 'a'); }, "65536 bytes"}}) {
     EXPECT_THAT(outcome(words, change), HasSubstr(cause));
