@@ -45,6 +45,9 @@ inline constexpr std::uint64_t kLeftoverBytes = 1024 * kMiB;
 
 inline constexpr std::size_t kConfigFileBytes = 64 * kMiB;
 inline constexpr std::size_t kIncludeDepth = 16;
+// A summary names each receiving queue, and with this many it still fits in a frame.
+inline constexpr std::size_t kQueues = 2000;
+inline constexpr std::size_t kUserGroups = 100'000;
 
 inline constexpr std::size_t kClientFrameBytes = kScriptBytes + kEnvironmentBytes + kMiB;
 inline constexpr std::size_t kPeerFrameBytes = 4 * kMiB;

@@ -26,7 +26,9 @@ struct Core::Parts {
         context(rules, std::move(settings.host), std::move(settings.release),
                 std::move(settings.random), now),
         ledger(archive, now) {
-    if (settings.judgesEveryJob) scheduler.judgeEveryJob();
+    if (!settings.judgesEveryJob) return;
+    tables.backlogWaits.ignoreConditions();
+    tables.recallableWaits.ignoreConditions();
   }
 
   Rules rules;
@@ -535,6 +537,8 @@ std::map<std::string, std::uint64_t> Core::waitingByQueue() const {
 }
 
 std::uint64_t Core::jobsVisited() const { return parts_->origin.jobs.visits(); }
+
+std::uint64_t Core::judgements() const { return parts_->scheduler.judgements(); }
 
 WallTime Core::retentionTime() const { return parts_->ledger.retentionTime(); }
 

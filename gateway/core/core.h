@@ -135,6 +135,8 @@ class Core {
   [[nodiscard]] std::map<std::string, std::uint64_t> waitingByQueue() const;
   // How many times one of this cluster's own jobs has been looked up, which measures work.
   [[nodiscard]] std::uint64_t jobsVisited() const;
+  // How many times the routes of a bucket of waiting jobs have been worked out.
+  [[nodiscard]] std::uint64_t judgements() const;
   // The clock by which stored clean-up tasks fall due; see retention_clock.h.
   [[nodiscard]] WallTime retentionTime() const;
   // Where the chunk that a peer asks for is read from, or std::monostate if the peer may not read

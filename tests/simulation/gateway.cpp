@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "gateway/policy/hosts/host_pool.h"
 #include "schema/logic/file_copies.h"
 #include "schema/wire/codec.h"
 #include "tests/simulation/words.h"
@@ -35,7 +36,8 @@ void Gateway::boot() {
   if (isUp()) return;
   timeline_.trace(name(), [] { return "BOOTS"; });
   core_ = std::make_unique<Core>(
-      CoreSettings{config_, accountOf("root"), name(), [this] { return timeline_.number(); }},
+      CoreSettings{config_, accountOf("root"), name(), [this] { return timeline_.number(); }, "",
+                   world_.judgesEveryJob},
       archive_, now());
   disk.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
   core_->reconfigure(config_,
@@ -101,7 +103,6 @@ void Gateway::reconfigure(std::shared_ptr<const Config> config) {
 }
 
 void Gateway::setHosts() {
-  room.mostSlotsEver = std::max(room.mostSlotsEver, config_->slots);
   HostClass host{.hosts = 1,
                  .slots = config_->slots,
                  .freeSlots = config_->slots,
@@ -114,7 +115,10 @@ void Gateway::setHosts() {
     room.loadChanged = [this] { later(timeline_.millis(1, 200), [this](Core&) { setHosts(); }); };
     timeline_.after(Millis(1), [this] { room.startWaiting(); });
   }
-  core_->setCapacity({.hosts = {host},
+  std::vector hosts = room.nodes ? room.nodes->beside(room.tasksOnNodes()) : std::vector{host};
+  room.mostSlotsEver =
+      std::max(room.mostSlotsEver, static_cast<std::uint32_t>(totalsOf(hosts).slots));
+  core_->setCapacity({.hosts = std::move(hosts),
                       .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "arrays", "-U", "-f"}});
 }
 

@@ -35,6 +35,7 @@ class Gateway {
   [[nodiscard]] Now now() const;
   [[nodiscard]] bool isUp() const { return core_ != nullptr; }
   [[nodiscard]] const std::string& name() const { return config_->cluster; }
+  [[nodiscard]] const Core& core() const { return *core_; }
   [[nodiscard]] const Config& config() const { return *config_; }
 
   Disk disk;

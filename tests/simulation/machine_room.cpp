@@ -112,7 +112,15 @@ std::uint32_t MachineRoom::freeSlots() const {
   return free;
 }
 
+std::vector<UnlikeNodes::Task> MachineRoom::tasksOnNodes() const {
+  std::vector<UnlikeNodes::Task> all;
+  for (const auto& [key, runner] : runners_)
+    all.insert(all.end(), runner.tasks.begin(), runner.tasks.end());
+  return all;
+}
+
 bool MachineRoom::mustWait(const AttemptKey& key) const {
+  if (nodes) return !nodes->allocate(*folders_.at(key).manifest, tasksOnNodes());
   return slots && folders_.at(key).manifest->tasks > freeSlots();
 }
 
@@ -150,6 +158,7 @@ void MachineRoom::runRunner(const AttemptKey& key) {
   folder.claim = Claim::Runner;
   judge_.started(*folder.manifest, mostSlotsEver, folder.sight);
   runners_[key] = {folder.manifest, ++processes_};
+  if (nodes) runners_[key].tasks = nodes->allocate(*folder.manifest, tasksOnNodes()).value();
   loadChanged();
   whileAlive(key, timeline_.millis(0, 3), [this, key] {
     if (const auto started = folders_.find(key); started != folders_.end()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tests/simulation/judge.h"
+#include "tests/simulation/unlike_nodes.h"
 
 namespace ferry::sim {
 
@@ -28,6 +29,7 @@ class MachineRoom {
   void renumber();
 
   [[nodiscard]] std::uint32_t freeSlots() const;
+  [[nodiscard]] std::vector<UnlikeNodes::Task> tasksOnNodes() const;
   // Starts the jobs that wait for slots and now have them.
   void startWaiting();
 
@@ -39,7 +41,8 @@ class MachineRoom {
   std::uint32_t mostSlotsEver = 0;
   // If set, the back end has this many slots and keeps jobs waiting for them, as Slurm does.
   std::optional<std::uint32_t> slots;
-  bool givesReasons = true;  // It says why a job waits.
+  std::optional<UnlikeNodes> nodes;  // If set, they take the place of `slots`.
+  bool givesReasons = true;          // It says why a job waits.
   std::function<void()> loadChanged = [] {};
   Millis longestQueueing{5};
   Millis hangsUntil{};   // Orders time out, and may have been carried out all the same.
@@ -68,6 +71,7 @@ class MachineRoom {
     std::uint64_t process = 0;
     bool timeIsUp = false;
     bool forgotten = false;  // By the back end, while it runs on.
+    std::vector<UnlikeNodes::Task> tasks;
   };
   struct BackendEntry {
     std::uint32_t queued = 0;

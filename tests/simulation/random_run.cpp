@@ -6,6 +6,7 @@
 #include "gateway/syntax/dependency.h"
 #include "gateway/syntax/resources/requirement.h"
 #include "schema/bounds.h"
+#include "schema/logic/verdict_words.h"
 #include "tests/simulation/random_config.h"
 #include "tests/simulation/words.h"
 #include "tests/simulation/world.h"
@@ -38,6 +39,7 @@ class RandomRun {
     for (std::uint32_t i = timeline_.between(8, 24); i > 0; --i)
       sometime([this] { injectFault(); });
     if (timeline_.percent(35)) planRewind();
+    for (int i = 0; i < 4; ++i) sometime([this] { traceReasons(busyGateway()); });
     timeline_.runFor(Millis(kStormMillis));
     while (faultCount() < kLeastFaults || world_.judge.acknowledgedJobs() < kLeastJobs) {
       submit(1);
@@ -83,11 +85,27 @@ class RandomRun {
       Gateway& gateway = world_.add(randomConfig(timeline_, name, peers, adapters_[name]));
       if (timeline_.percent(30)) gateway.room.longestQueueing = timeline_.millis(20, 600);
       if (adapters_[name].queuesJobs) gateway.room.givesReasons = timeline_.percent(60);
+      if (adapters_[name].queuesJobs && timeline_.percent(35)) addUnlikeNodes(gateway.room);
       if (name > "b" && timeline_.percent(30)) gateway.missingAccounts = {"cat"};
       if (timeline_.percent(25)) gateway.room.fileServer = 2;
       gateway.jumpClock(std::chrono::minutes(timeline_.between(0, 120)));
     }
     for (const auto& [name, gateway] : world_.gateways) gateway->boot();
+  }
+
+  void addUnlikeNodes(MachineRoom& room) {
+    room.nodes.emplace(timeline_);
+    for (std::uint32_t i = timeline_.between(3, 12); i > 0; --i) {
+      sometime([this, &room] {
+        ++timeline_.transitions["nodes: other people's jobs come and go"];
+        room.nodes->crowd(timeline_);
+        room.loadChanged();
+      });
+    }
+    timeline_.after(Millis(kStormMillis), [&room] {
+      room.nodes->vacate();
+      room.loadChanged();
+    });
   }
 
   Submit plainJob(bool away) {
@@ -97,9 +115,11 @@ class RandomRun {
                .details = {.output = {timeline_.percent(60) ? "out" : ""}},
                .environment = fmt::format("N={}", timeline_.between(1, 4)),
                .rerun = timeline_.percent(20) ? Rerun::Yes : Rerun::No};
-    if (timeline_.percent(12))
+    if (timeline_.percent(30)) {
+      const std::uint32_t mebibytes = std::min(timeline_.between(100, 4500), 4096U);
       job.resources.requirements = {
-          syntax::parseRequirement(fmt::format("rusage[mem={}G]", timeline_.between(1, 4)), {})};
+          syntax::parseRequirement(fmt::format("rusage[mem={}M]", mebibytes), {})};
+    }
     if (timeline_.percent(50)) job.runLimit = Seconds(timeline_.between(20, 120));
     job.resources.exclusive = timeline_.percent(3);
     // Though it has -f, such a job must not run without its folders unless its user sent it away.
@@ -157,6 +177,26 @@ class RandomRun {
     }
     for (std::uint32_t i = timeline_.percent(85) ? 1 : 7; i > 0; --i)
       world_.control(gateway.name(), job, timeline_.oneOf(kActions));
+  }
+
+  // So that two traces of a seed differ if the reasons or the limits' counters do.
+  void traceReasons(Gateway& gateway) {
+    const auto trace = [this, &gateway](const std::string& line) {
+      timeline_.trace(gateway.name(), [&] { return line; });
+    };
+    gateway.ask("root", ListJobs{.filter = {.users = {"all"}}, .withVerdicts = true},
+                [trace](const std::optional<ReplyBody>& reply) {
+                  if (!reply) return;
+                  for (const JobView& job : std::get<JobPage>(*reply).jobs) {
+                    for (const Verdict& verdict : job.verdicts)
+                      trace(fmt::format("job {}: {}", job.ref.id.value, wordsOf(verdict).reason));
+                  }
+                });
+    gateway.ask("root", Describe{Topic::Limits}, [trace](const std::optional<ReplyBody>& reply) {
+      if (!reply) return;
+      for (const LimitRow& row : std::get<LimitList>(*reply).rows)
+        trace(fmt::format("{} is at {}", row.keyword, row.used));
+    });
   }
 
   // Notes that gateways or links are in trouble until then.
@@ -343,8 +383,9 @@ class RandomRun {
 
 }  // namespace
 
-RunOutcome runSeed(std::uint64_t seed, bool tracing) {
+RunOutcome runSeed(std::uint64_t seed, bool tracing, bool judgesEveryJob) {
   World world(seed, tracing);
+  world.judgesEveryJob = judgesEveryJob;
   RunOutcome outcome;
   try {
     RandomRun(world).run();

@@ -20,6 +20,7 @@ struct RunOutcome {
   std::vector<std::string> trace;
 };
 
-RunOutcome runSeed(std::uint64_t seed, bool tracing);
+// See CoreSettings::judgesEveryJob.
+RunOutcome runSeed(std::uint64_t seed, bool tracing, bool judgesEveryJob = false);
 
 }  // namespace ferry::sim

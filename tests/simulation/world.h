@@ -32,6 +32,7 @@ class World {
   // Once quiet: every job ended as it should, and every counter, store and spool is empty.
   void checkEnd();
 
+  bool judgesEveryJob = false;  // As in CoreSettings.
   Timeline timeline;
   Judge judge{timeline};
   Network network{*this};

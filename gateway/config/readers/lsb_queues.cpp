@@ -7,6 +7,7 @@
 #include "gateway/config/readers/policy_keys.h"
 #include "gateway/config/readers/readers.h"
 #include "gateway/config/readers/resource_keys.h"
+#include "schema/bounds.h"
 
 namespace ferry::conf {
 namespace {
@@ -260,6 +261,11 @@ std::vector<KeyInfo> queueKeys() {
 void readQueues(const Records& records, Config& config, Report& report) {
   std::map<std::string, Source> defined;
   for (const Record& record : records) {
+    if (config.queues.size() == bounds::kQueues) {
+      report.error(record.place,
+                   fmt::format("this queue is past the bound of {} queues", bounds::kQueues));
+      break;
+    }
     QueueConfig queue = readQueue(record, config, report);
     if (queue.name.empty()) continue;
     if (const auto [first, added] = defined.try_emplace(queue.name, queue.source); !added) {

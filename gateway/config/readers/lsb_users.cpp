@@ -6,6 +6,7 @@
 #include "gateway/config/parse/text.h"
 #include "gateway/config/readers/policy_values.h"
 #include "gateway/config/readers/readers.h"
+#include "schema/bounds.h"
 
 namespace ferry::conf {
 namespace {
@@ -76,6 +77,11 @@ void readGroups(const Records& records, Config& config, Report& report) {
   std::vector<std::pair<std::string, Place>> inOrder;
   for (const Record& record : records) {
     if (record.section != "UserGroup") continue;
+    if (inOrder.size() == bounds::kUserGroups) {
+      report.error(record.place,
+                   fmt::format("this group is past the bound of {} groups", bounds::kUserGroups));
+      break;
+    }
     const UserGroupConfig group = readGroup(record, config.policy, report);
     if (group.name.empty()) continue;
     if (const auto [first, added] = config.userGroups.try_emplace(group.name, group); added) {

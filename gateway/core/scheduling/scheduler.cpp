@@ -59,7 +59,7 @@ void Scheduler::run() {
 bool Scheduler::parkStale() {
   workLeft_ = false;
   for (Side* side : {&waiting_, &placed_}) {
-    while (const Bucket* bucket = parks_ ? side->waits.nextStale() : nullptr) {
+    while (const Bucket* bucket = side->waits.nextStale()) {
       workLeft_ = parkedInTurn_ >= kMostParkedInTurn;
       if (workLeft_) break;
       const std::vector<Route> routes = routesOf(*side, *bucket);
@@ -236,7 +236,7 @@ std::vector<Route> Scheduler::routesOf(const Side& side, const Bucket& bucket) {
 }
 
 void Scheduler::park(Side& side, const Bucket& bucket, std::span<const Route> routes) {
-  if (!parks_ || !bucket.jobClass->reservation.empty()) return;
+  if (!bucket.jobClass->reservation.empty()) return;
   PlacementInputs inputs = tables_.placementInputs();
   if (side.isPlaced) inputs.givenUp = {Stage::Forwarded, bucket.jobClass.get(), bucket.cluster};
   const bool isOwn = side.isPlaced || bucket.cluster.empty();

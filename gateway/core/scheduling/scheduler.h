@@ -29,8 +29,6 @@ class Scheduler {
   // only at the new ones. It does a bounded amount of work on jobs that stay where they are, and
   // leaves the rest to later turns.
   void run();
-  // See CoreSettings::judgesEveryJob.
-  void judgeEveryJob() { parks_ = false; }
 
   // When a job will have waited for its MAX_RSCHED_TIME, plans are due, or work is left.
   [[nodiscard]] std::optional<SteadyTime> deadline() const {
@@ -97,7 +95,6 @@ class Scheduler {
   std::uint64_t placements_ = 0;
   std::uint64_t judgements_ = 0;
   std::size_t parkedInTurn_ = 0;
-  bool parks_ = true;
   bool passOwed_ = false;
   bool workLeft_ = false;
   std::optional<SteadyTime> deadline_;

@@ -28,7 +28,7 @@ bool WaitIndex::park(const PlacementInputs& inputs, const Bucket& bucket,
   std::span<const Need> known;
   if (former != entries_.end() && former->second.rules == rules_) known = former->second.needs;
   Needs needs;
-  for (std::size_t route = 0; route < routes.size(); ++route) {
+  for (std::size_t route = 0; route < routes.size() && !ignoresConditions_; ++route) {
     std::optional<WaitCondition> wanted =
         conditionFor(inputs, *bucket.jobClass, routes[route], job);
     if (!wanted) continue;
@@ -92,6 +92,7 @@ bool WaitIndex::isMet(const PlacementInputs& inputs, Condition& condition) const
 }
 
 bool WaitIndex::isOpen(const PlacementInputs& inputs, const WaitList& list) {
+  if (ignoresConditions_) return true;
   const auto entry = entries_.find(&list);
   return entry == entries_.end() || anyRouteHasAll(entry->second.needs, [&](const Need& need) {
            return isMet(inputs, *need.condition);

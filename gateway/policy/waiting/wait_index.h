@@ -18,6 +18,8 @@ class WaitIndex {
   explicit WaitIndex(Backlog& backlog) : backlog_(backlog) {}
 
   [[nodiscard]] Backlog& backlog() { return backlog_; }
+  // Each queue then has one list, which is always open. Call it before any bucket is parked.
+  void ignoreConditions() { ignoresConditions_ = true; }
 
   // Moves the bucket to the list for these routes, which have just been judged for it. Returns
   // whether that is another list.
@@ -89,6 +91,7 @@ class WaitIndex {
   std::uint64_t rules_ = 0;
   std::uint64_t moment_ = 1;
   std::size_t dropAt_ = 0;
+  bool ignoresConditions_ = false;
 };
 
 }  // namespace ferry

@@ -1,4 +1,5 @@
 // What each configuration file means, and what is wrong in one.
+#include "schema/bounds.h"
 #include "tests/unit/gateway/config/folder.h"
 
 namespace ferry::test {
@@ -269,6 +270,13 @@ TEST_F(Users, GroupsCannotLoop) {
   for (int level = 1; level <= 65; ++level)
     rows += "g" + std::to_string(level) + " (g" + std::to_string(level - 1) + ")\n";
   expectProblem("lsb.users", groups(rows), ":67: error: groups are nested past the bound of 64");
+}
+
+TEST_F(Users, GroupsHaveABound) {
+  std::string rows;
+  for (std::size_t i = 0; i <= bounds::kUserGroups; ++i) rows += "g" + std::to_string(i) + " (a)\n";
+  expectProblem("lsb.users", groups(rows),
+                ":100003: error: this group is past the bound of 100000 groups");
 }
 
 TEST_F(Users, DefaultCapsWhoeverHasNoRow) {

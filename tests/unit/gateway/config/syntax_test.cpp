@@ -230,6 +230,16 @@ TEST_F(Syntax, AFileThatCannotBeReadIsNotTakenAsAbsent) {
   EXPECT_THAT(problems(), ElementsAre(StartsWith("lsb.users: error: cannot read the file")));
 }
 
+TEST_F(Syntax, QueuesHaveABound) {
+  std::string text;
+  for (std::size_t i = 0; i < bounds::kQueues; ++i)
+    text += section("Queue", "QUEUE_NAME = q" + std::to_string(i));
+  write("lsb.queues", text);
+  EXPECT_EQ(load().queues.size(), bounds::kQueues);
+  expectProblem("lsb.queues", text + queue(""),
+                ":6001: error: this queue is past the bound of 2000 queues");
+}
+
 TEST_F(Syntax, EveryProblemIsListedInOrder) {
   write("lsb.queues", queue("UJOB_LIMIT = x\nNICE = 1\nPRIORITY = y"));
   write("lsb.params", section("Parameters", "MAX_PEND_JOBS = z"));
