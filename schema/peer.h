@@ -171,7 +171,6 @@ struct EarlyKills {
 struct QueueOffer {
   std::string queue;
   std::vector<HostClass> hosts;
-  std::uint32_t hostSet = 0;       // With a HostDigest: the RoundedHosts::set of its hosts.
   bool hasBacklog = false;         // Jobs may wait here.
   std::uint64_t backlogJobs = 0;   // How many more jobs may wait.
   std::uint64_t backlogTasks = 0;  // How many more tasks may wait.
@@ -180,6 +179,7 @@ struct QueueOffer {
   // The tasks that wait in its back end's queue. They get any workers that wake before a new job
   // does.
   std::uint64_t waitingTasks = 0;
+  std::uint32_t hostSet = 0;  // With a HostDigest: the RoundedHosts::set of its hosts.
 
   auto operator<=>(const QueueOffer&) const = default;
 };

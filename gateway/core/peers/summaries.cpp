@@ -74,13 +74,13 @@ Summary summaryFor(const Context& context, const SchedulingTables& tables, const
     if (queue.remoteOnly || !listed(queue.receiveFrom, peer)) continue;
     const Room& room = rooms.emplace_back(local.room(config, queue, Backlogged::PeersJob));
     summary.queues.push_back({.queue = queue.name,
-                              .hostSet = local.hostSetOf(queue.backendQueue),
                               .hasBacklog = room.hasBacklog,
                               .backlogJobs = room.backlogJobs,
                               .backlogTasks = room.backlogTasks,
                               .allowsExclusive = room.allowsExclusive,
                               .ceilings = room.ceilings,
-                              .waitingTasks = room.waitingTasks});
+                              .waitingTasks = room.waitingTasks,
+                              .hostSet = local.hostSetOf(queue.backendQueue)});
   }
   const std::uint64_t notOffered = promisedSlots + local.reservedSlots(config);
   const Hosts wholeCluster = local.allHosts(config);

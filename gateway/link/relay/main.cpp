@@ -28,7 +28,7 @@ class Relay {
       : gatewayKey_(gateway.key),
         mungeSocket_(std::move(mungeSocket)),
         dialler_(local_, gateway,
-                 {.received = [this](std::string_view frame) { receive(frame); },
+                 {.received = [this](link::Packet packet) { receive(packet.bytes); },
                   .connected = [this] { sendCredential(); },
                   .failed = [this](const ClusterProblem& problem) { lose(problem.words); }}) {}
 
@@ -49,8 +49,8 @@ class Relay {
   void sendCredential() {
     if (!request_) return;
     try {
-      dialler_.send(
-          makeCredential(mungeSocket_, guest::toPayload({gatewayKey_, contentRefOf(*request_)})));
+      dialler_.send({.bytes = makeCredential(
+                         mungeSocket_, guest::toPayload({gatewayKey_, contentRefOf(*request_)}))});
     } catch (const std::runtime_error& error) {
       finish(toFrame(
           {RelayStatus::Kind::Refused,
@@ -68,7 +68,8 @@ class Relay {
     // `Go` is passed on before the request is sent, so that the command always knows when its
     // request may have taken effect.
     sendFrame(STDIN_FILENO, frame);
-    guest::sendInPieces(*request_, [this](std::string_view piece) { dialler_.send(piece); });
+    guest::sendInPieces(*request_,
+                        [this](std::string_view piece) { dialler_.send({.bytes = piece}); });
     request_.reset();
   }
 

@@ -180,7 +180,7 @@ bool isHarder(const WaitCondition& harder, const WaitCondition& easier) {
          fitsBetterWithLessMemory(more->requirement);
 }
 
-bool ConditionTest::isMet(const WaitCondition& condition) {
+bool WaitConditionTest::isMet(const WaitCondition& condition) {
   if (const auto* room = std::get_if<RoomWanted>(&condition)) return isMet(*room);
   if (const auto* limit = std::get_if<LimitWanted>(&condition))
     return limit->amount <= inputs_.limits.roomIn(limit->counter);
@@ -190,7 +190,7 @@ bool ConditionTest::isMet(const WaitCondition& condition) {
                                : folderDigest(inputs_.capacity, change.route.cluster, change.user));
 }
 
-bool ConditionTest::isMet(const RoomWanted& wanted) {
+bool WaitConditionTest::isMet(const RoomWanted& wanted) {
   const Route& route = routeNamed(wanted.route);
   const Room& room = route.room;
   if (route.obstacle != Obstacle::None) return false;
@@ -207,7 +207,7 @@ bool ConditionTest::isMet(const RoomWanted& wanted) {
   return !inputs_.plans.keepsOut(route, jobClass);
 }
 
-const Route& ConditionTest::routeNamed(const RouteName& name) {
+const Route& WaitConditionTest::routeNamed(const RouteName& name) {
   if (name_ == name) return route_;
   name_ = name;
   route_ = {.cluster = name_->cluster, .queue = name_->queue, .local = name.local};

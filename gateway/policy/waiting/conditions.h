@@ -61,9 +61,9 @@ bool replaces(const WaitCondition& newer, const WaitCondition& older);
 bool isHarder(const WaitCondition& harder, const WaitCondition& easier);
 
 // Tests conditions. It is valid only until the rules, the capacity or the plans change.
-class ConditionTest {
+class WaitConditionTest {
  public:
-  explicit ConditionTest(const PlacementInputs& inputs) : inputs_(inputs) {}
+  explicit WaitConditionTest(const PlacementInputs& inputs) : inputs_(inputs) {}
 
   bool isMet(const WaitCondition& condition);
 

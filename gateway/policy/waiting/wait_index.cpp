@@ -66,7 +66,7 @@ WaitIndex::Entry& WaitIndex::entryFor(const std::string& queue, Needs needs) {
 std::vector<const WaitList*> WaitIndex::wake(const PlacementInputs& inputs) {
   dropUnused();
   ++moment_;
-  ConditionTest test(inputs);
+  WaitConditionTest test(inputs);
   const Condition* previous = nullptr;
   for (auto& [wanted, condition] : conditions_) {
     const bool met =
@@ -87,7 +87,7 @@ std::vector<const WaitList*> WaitIndex::wake(const PlacementInputs& inputs) {
 
 bool WaitIndex::isMet(const PlacementInputs& inputs, Condition& condition) const {
   if (condition.met && std::exchange(condition.testedAt, moment_) != moment_)
-    condition.met = ConditionTest(inputs).isMet(*condition.wanted);
+    condition.met = WaitConditionTest(inputs).isMet(*condition.wanted);
   return condition.met;
 }
 

@@ -163,7 +163,7 @@ TEST_F(ResourceKeys, OfTheBackEndAreInFerryConf) {
                 "9\nBACKEND_POLL = 2"));
   EXPECT_THAT(problems(), IsEmpty());
   EXPECT_THAT(load().backend,
-              testing::FieldsAre("/opt/lsf/bin", dir / "conf", ElementsAre("block", "stripe"),
+              testing::FieldsAre("/opt/lsf/bin", dir / "conf", "", ElementsAre("block", "stripe"),
                                  Seconds(9), Seconds(2)));
   expectProblem("ferry.conf", gateway("SLOTS = 4\nADAPTER = slurm"),
                 ":4: warning: SLOTS is for the local");
