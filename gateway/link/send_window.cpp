@@ -1,16 +1,21 @@
 #include "gateway/link/send_window.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace ferry::link {
 namespace {
 
-constexpr Millis kTargetQueueing{250};
+constexpr Millis kTargetQueueing{400};
 constexpr std::size_t kLeastWindowBytes = 6 * bounds::kKiB;
 constexpr std::size_t kMostWindowBytes = 16 * bounds::kMiB;
 // With no queueing, the window grows by this many bytes for each that arrives.
 constexpr double kFastestGrowth = 3;
+// That growth fades quickly as a queue forms, and the window then changes only gently. It learns of
+// a change a round trip late, so a stronger reaction would swing and leave the link idle.
+constexpr double kGrowthFading = 16;
+constexpr double kGentleGain = 0.05;
 constexpr double kFastestShrinking = -0.5;
 
 }  // namespace
@@ -27,8 +32,8 @@ void SendWindow::noteReceipt(std::size_t received, std::uint32_t delay, bool was
   // clocks have drifted.
   if (slack < 0 && bytes_ == kLeastWindowBytes)
     lowestDelay_ = delay - static_cast<std::uint32_t>(kTargetQueueing.count() / 2);
-  const double gain =
-      slack > 0 ? kFastestGrowth * slack * slack : std::max(slack, kFastestShrinking);
+  const double gain = std::max(kGentleGain * slack, kFastestShrinking) +
+                      kFastestGrowth * std::pow(std::max(slack, 0.0), kGrowthFading);
   bytes_ = static_cast<std::size_t>(
       std::clamp(static_cast<double>(bytes_) + gain * static_cast<double>(received),
                  double{kLeastWindowBytes}, double{kMostWindowBytes}));

@@ -12,7 +12,7 @@ namespace ferry::link {
 
 // Bytes that have left cannot be overtaken, and routers and relays may buffer minutes of them. So
 // the window follows the one-way delay: it grows while that is near its lowest, and shrinks when it
-// is more than a quarter of a second above. Traffic in the other direction does not affect it.
+// is more than 400 ms above. Traffic in the other direction does not affect it.
 class SendWindow {
  public:
   [[nodiscard]] std::size_t bytes() const { return bytes_; }

@@ -96,7 +96,8 @@ void AttemptLifecycle::noteQueued(AttemptEntry& entry, const std::string& reason
     launch.refusal = explain(context_.config(), *entry.jobClass, here);
   if (!launch.refusal && !own)
     launch.refusal = context_.rules().refuseIfStopped(attempt.key.origin, attempt.queue);
-  if (launch.backendReason != reason) tables_.changes.readvertise();
+  if (launch.backendReason != reason || !attempts_.inBackendQueue().contains(attempt.key))
+    tables_.changes.readvertise();
   launch.backendReason = reason;
   if (entry.phase() == Phase::Starting && attempts_.markInBackendQueue(entry)) report(entry);
 }

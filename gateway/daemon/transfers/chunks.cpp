@@ -22,6 +22,8 @@ constexpr std::size_t kMaxQueuedPerUser = 4096;
 // This is well above kCredit, since a reader that has timed out asks again while its earlier
 // request is still being served.
 constexpr std::size_t kMaxServing = 8 * kCredit;
+// A peer drops the requests past kMaxServing, and each of those would stall its transfer.
+constexpr std::size_t kMaxOpenToReadAhead = kMaxServing / 3;
 constexpr std::size_t kMaxCachedBytes = 2 * bounds::kScriptBytes;
 // This is longer than a whole chunk takes at 16 KiB/s.
 constexpr Seconds kTimeout{25};
@@ -101,7 +103,10 @@ std::size_t Chunks::chunkBytes(const OutputSource& source) {
   if (source.peer.empty()) return bounds::kChunkBytes;
   Peer& state = peers_[source.peer];
   state.window.expire(steadyNow());
-  return state.window.chunkBytes(state.open.size());
+  // Each transfer has one request with a reader, and the rest are read ahead.
+  const auto transfers = std::ranges::count_if(
+      state.open, [](const auto& read) { return read.second.reader.has_value(); });
+  return state.window.chunkBytes(static_cast<std::size_t>(transfers));
 }
 
 void Chunks::read(const OutputSource& source, Piece piece, ByteRange range, Done done) {
@@ -131,7 +136,7 @@ void Chunks::ask(const OutputSource& source, ReadChunk request, Done done) {
 }
 
 bool Chunks::readAhead(const OutputSource& source, Piece piece, ByteRange range, Done done) {
-  if (source.peer.empty()) return false;
+  if (source.peer.empty() || peers_[source.peer].open.size() >= kMaxOpenToReadAhead) return false;
   std::shared_ptr<const void> permit = peers_[source.peer].window.take(range.bytes);
   if (!permit) return false;
   send(source.peer,

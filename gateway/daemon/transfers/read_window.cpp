@@ -17,9 +17,9 @@ constexpr Seconds kWindowKeptFor{10};
 
 }  // namespace
 
-std::size_t ReadWindow::chunkBytes(std::size_t open) const {
+std::size_t ReadWindow::chunkBytes(std::size_t transfers) const {
   if (wholeChunks_) return bounds::kChunkBytes;
-  const std::size_t share = bytes_ / std::max(open, kChunksPerWindow);
+  const std::size_t share = bytes_ / std::max(transfers, kChunksPerWindow);
   return std::clamp(share - share % kLeastChunkBytes, kLeastChunkBytes, bounds::kChunkBytes);
 }
 

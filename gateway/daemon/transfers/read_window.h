@@ -15,8 +15,8 @@ namespace ferry {
 // late one.
 class ReadWindow {
  public:
-  // `open` is the number of unanswered requests.
-  [[nodiscard]] std::size_t chunkBytes(std::size_t open) const;
+  // `transfers` is how many wait for an answer.
+  [[nodiscard]] std::size_t chunkBytes(std::size_t transfers) const;
   // Returns a permit to read ahead, or null if the window is full. The room is given back when the
   // permit's last copy is destroyed.
   std::shared_ptr<const void> take(std::size_t bytes);

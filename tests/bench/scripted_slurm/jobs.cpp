@@ -171,7 +171,9 @@ void SlurmJobs::signal(SlurmJob& job, const SlurmOptions& options) {
 void SlurmJobs::advance() {
   int status = 0;
   for (pid_t process = 0; (process = ::waitpid(-1, &status, WNOHANG)) > 0;) {
-    SlurmJob& job = jobs_.at(running_.extract(process).mapped());
+    const auto script = running_.extract(process);
+    if (!script) continue;
+    SlurmJob& job = jobs_.at(script.mapped());
     job.waitStatus = status;
     Allocated& taken = job.node->toSubmitted;
     taken = {taken.cpus - job.asks.cpus, taken.mebibytes - job.asks.mebibytes,

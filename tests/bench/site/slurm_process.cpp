@@ -30,7 +30,8 @@ SlurmProcess::SlurmProcess(std::string folder, std::size_t nodes, std::uint64_t 
 }
 
 SlurmProcess::Counts SlurmProcess::counts() {
-  if (controller_.wait(0)) throw std::runtime_error(controller_.errors());
+  if (controller_.wait(0))
+    throw std::runtime_error("the scripted Slurm ended: " + controller_.errors());
   Counts counts;
   std::istringstream(callSlurm(folder_, {.words = {"counts"}})) >> counts.submissions >>
       counts.unfinished >> counts.queries;

@@ -77,7 +77,9 @@ TEST_F(BadLink, ASilentConnectionIsDialledAgainAndNamed) {
 TEST_F(BadLink, ASecondGatewayWithAPeersKeyIsNamed) {
   start();
   Cluster twin(machine.binDir(), machine.dir().path(), "twin", 1);
-  east.output("cp east/*.key twin/ && sed -i 's/^CLUSTER .*/CLUSTER = east/' twin/ferry.conf");
+  east.output(
+      "cp east/ferry.key east/ferry.pub twin/ && sed -i 's/^CLUSTER .*/CLUSTER = east/' "
+      "twin/ferry.conf");
   twin.trust(west);
   twin.start();
   awaitThat("the doctor names it", [&] {

@@ -27,12 +27,12 @@ TEST_F(StoreTest, LoadsKindsInTheOrderOfTheVariantAndRecordsInTheOrderOfTheirKey
           OutboxEntry{.peer = "west", .sequence = {256}},
           OutboxEntry{.peer = "west", .sequence = {3}}, PeerRecord{.cluster = "west"},
           Group{.name = "lab"}, Group{.name = "lab", .external = true}, Account{.name = "ann"},
-          Identity{.cluster = "east", .lastJobId = {1}},
+          KnownName{"ann"}, Identity{.cluster = "east", .lastJobId = {1}},
           Identity{.cluster = "east", .lastJobId = {256}}});
   reopen();
   std::vector<std::size_t> kinds;
   store->load([&](const LiveRecord& record) { kinds.push_back(record.index()); });
-  EXPECT_THAT(kinds, ElementsAre(0, 1, 2, 2, 3, 4, 4, 5, 5, 6));
+  EXPECT_THAT(kinds, ElementsAre(0, 1, 2, 2, 3, 4, 5, 5, 6, 6, 7));
   EXPECT_THAT(jobIds(), ElementsAre(2, 256));
   EXPECT_EQ(loaded<OutboxEntry>().front().sequence, Sequence{3});
   EXPECT_EQ(loaded<Identity>().front().lastJobId, JobId{256});
