@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include <csignal>
-
 #include <functional>
+
 #include "gateway/daemon/clients/clients.h"
 #include "gateway/daemon/clients/listing.h"
 #include "gateway/daemon/clients/remote_clients.h"

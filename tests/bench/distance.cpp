@@ -1,8 +1,8 @@
 // Many gateways, and two that are far apart.
+#include <algorithm>
 #include <deque>
 #include <thread>
 
-#include <algorithm>
 #include "tests/bench/library.h"
 #include "tests/bench/suites.h"
 #include "tests/bench/work.h"

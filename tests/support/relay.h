@@ -1,11 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <list>
 #include <string>
 #include <thread>
 
-#include <deque>
 #include "platform/reserved_port.h"
 #include "schema/types.h"
 

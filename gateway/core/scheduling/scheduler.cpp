@@ -16,7 +16,7 @@ namespace {
 constexpr Millis kPlanningDelay{200};
 
 // Judging a bucket and parking it takes some microseconds, and other users wait for the turn.
-constexpr std::size_t kMostParkedInTurn = 2000;
+constexpr std::size_t kMostParkedInTurn = 500;
 
 // How long a job must stay where it is placed before it may be recalled. A recall can be in vain,
 // as when the limit that it frees lets another job get a plan for the room. So a job that keeps
@@ -140,7 +140,7 @@ void Scheduler::visit(const Candidate& candidate, const Bucket& bucket) {
   Side& side = sideOf(candidate.isPlaced);
   const QueueConfig& queue = *candidate.queue;
   if (!candidate.behindHeadOf && !isWanted(side, queue, *bucket.list)) return enterNext(candidate);
-  if (!hasFreshRank(candidate, bucket)) return;
+  if (!hasFreshRank(candidate, bucket) || meetsRivals(candidate, bucket)) return;
   const std::string_view user =
       hasClassesByUser(context_.config(), queue) ? std::string_view(bucket.jobClass->user) : "";
   const bool isReserved = !bucket.jobClass->reservation.empty();
@@ -167,7 +167,8 @@ void Scheduler::passOver(const std::vector<const Bucket*>& buckets) {
   for (const Bucket* bucket : buckets) enter(false, *bucket, bucket->head());
   while (const std::optional<Candidate> candidate = candidates_.takeWinner()) {
     const Bucket* bucket = bucketOf(*candidate);
-    if (bucket == nullptr || !hasFreshRank(*candidate, *bucket)) continue;
+    if (bucket == nullptr || !hasFreshRank(*candidate, *bucket) || meetsRivals(*candidate, *bucket))
+      continue;
     const std::string cluster = bucket->cluster;
     const std::shared_ptr<const JobClass> jobClass = bucket->jobClass;
     if (candidate->behindHeadOf || !place(*bucket)) {
@@ -213,6 +214,16 @@ bool Scheduler::hasFreshRank(const Candidate& candidate, const Bucket& bucket) {
     return true;
   enter(candidate.isPlaced, bucket, candidate.position);
   return false;
+}
+
+bool Scheduler::meetsRivals(Candidate candidate, const Bucket& bucket) {
+  const QueueConfig& leader = context_.config().leaderOf(*candidate.queue);
+  if (candidate.canMove || !candidates_.hasRival(leader)) return false;
+  const std::vector<Route> routes = routesOf(sideOf(candidate.isPlaced), bucket);
+  candidate.canMove = (!candidate.behindHeadOf && choose(routes) != nullptr) ||
+                      (!candidate.isPlaced && tables_.plans.mayPlan(*bucket.jobClass, routes));
+  if (candidate.canMove) candidates_.enter(leader, candidate);
+  return candidate.canMove;
 }
 
 const Bucket* Scheduler::bucketOf(const Candidate& candidate) const {
@@ -293,12 +304,14 @@ bool Scheduler::place(const Bucket& bucket) {
 void Scheduler::plan(const Bucket& bucket, const Candidate& candidate) {
   const PlanRule rule = planRuleFor(context_.config(), *candidate.queue, *bucket.jobClass);
   if (!rule.on || !tables_.plans.wantsMore()) return;
+  const std::vector<Route> routes = routesOf(waiting_, bucket);
+  if (!tables_.plans.mayPlan(*bucket.jobClass, routes)) return;
   const Millis early =
       waitsSince(candidate.position) + rule.delay.value_or(Seconds(0)) - context_.now().wall;
   if (rule.delay && early > Millis(0)) return lookAgainIn(early);
   if (const std::optional<Seconds>& horizon = context_.config().policy.horizon)
     lookAgainIn(*horizon / 2 + kPlanningDelay);
-  if (!tables_.plans.add(candidate.position, *bucket.jobClass, routesOf(waiting_, bucket))) return;
+  if (!tables_.plans.add(candidate.position, *bucket.jobClass, routes)) return;
   noteRoomTaken();
   // If the job has not started at its planned time, another job has overrun its limit, and the
   // plans must be made again.
@@ -316,10 +329,10 @@ void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
   const Channel* channel = router_.find(bucket.cluster);
   if ((channel != nullptr && !channel->settled()) || tables_.recalls.isSlow(bucket.cluster)) return;
   const Job& job = *jobs_.find(bucket.head().job);
-  if (!hasStayed(job, shortestStay(job))) return;
   const std::vector<Route> routes = routesOf(placed_, bucket);
   const Route* route = choose(routes);
   if (route == nullptr) return park(placed_, bucket, routes);
+  if (!hasStayed(job, shortestStay(job))) return;
   // A job moves to another backlog only after MAX_RSCHED_TIME, so that jobs do not bounce between
   // backlogs.
   if (route->mayWait && !hasWaitedTooLong(job, queue)) return;

@@ -64,6 +64,9 @@ class Scheduler {
   void enterNext(const Candidate& candidate);
   // Whether the candidate's rank still holds. If not, it has been entered again.
   bool hasFreshRank(const Candidate& candidate, const Bucket& bucket);
+  // Whether the candidate has been entered again, because it can move and must first be compared
+  // with those of equal queues.
+  bool meetsRivals(Candidate candidate, const Bucket& bucket);
   [[nodiscard]] const Bucket* bucketOf(const Candidate& candidate) const;
   [[nodiscard]] WallTime waitsSince(QueuePosition position) const;
   std::vector<Route> routesOf(const Side& side, const Bucket& bucket);

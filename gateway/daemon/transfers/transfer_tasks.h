@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+
 #include "gateway/daemon/transfers/pull.h"
 
 namespace ferry {

@@ -50,6 +50,7 @@ void LocalCapacity::update(BackendCapacity backend, const std::string& cluster) 
   backend_ = std::make_shared<const BackendCapacity>(std::move(backend));
   cluster_ = cluster;
   sizes_.reset();
+  ++growth_;
   all_.describe({backend_, &backend_->hosts}, cluster_, hostTraitsOf(backend_->abilities));
   for (auto& [name, pools] : pools_) describe(name, pools);
 }
@@ -79,6 +80,7 @@ LocalCapacity::Pools& LocalCapacity::poolsOf(const std::string& backendQueue) co
 
 void LocalCapacity::count(const std::string& backendQueue,
                           const std::shared_ptr<const JobClass>& jobClass, Sign sign) {
+  if (sign == Sign::Remove) ++growth_;
   all_.count(jobClass, sign);
   makePools(backendQueue).count(jobClass, sign);
 }
@@ -117,6 +119,7 @@ Room LocalCapacity::room(const Config& config, const QueueConfig& queue, Backlog
   Room room = roomOf(pools.exact, pools.quick());
   room.abilities = backend_->abilities;
   room.problem = backend_->problem;
+  room.growth = growth_;
   room.reservedSlots = std::min(room.freeSlots, reservedSlots(config));
   room.freeSlots -= room.reservedSlots;
   room.expectsReservation = !queuesJobs(config) && !reservations.entries().empty();

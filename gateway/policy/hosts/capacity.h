@@ -75,6 +75,7 @@ class LocalCapacity {
 
   std::shared_ptr<const BackendCapacity> backend_ = std::make_shared<const BackendCapacity>();
   std::string cluster_;
+  std::uint64_t growth_ = 0;  // As in Room.
   mutable std::optional<std::uint64_t> sizes_;
   mutable Pools all_;
   mutable std::map<std::string, Pools> pools_;  // By BACKEND_QUEUE, each made when first used.

@@ -16,6 +16,7 @@ constexpr std::size_t kMaxOnTheirWay = 1024;
 
 void PeerCapacity::update(Summary summary, const std::string& cluster) {
   pools_.clear();
+  ++growth_;
   for (; !sent_.empty() && sent_.front().sequence <= summary.applied; sent_.pop_front()) {
     count(sent_.front(), Sign::Remove);
   }
@@ -35,6 +36,7 @@ void PeerCapacity::updateHosts(std::vector<HostKind> kinds, std::uint64_t sizes)
   listed_ = std::move(kinds);
   listedSizes_ = sizes;
   listedPools_.clear();
+  ++growth_;
   sinceListed_ = {};
   for (const Sent& sent : sent_) countInListedPools(sent.jobClass);
 }
@@ -56,6 +58,7 @@ void PeerCapacity::forgetSent() {
 }
 
 void PeerCapacity::count(const Sent& sent, Sign sign) {
+  if (sign == Sign::Remove) ++growth_;
   // Even a job sent to wait takes any room that has come free by the time it arrives.
   onTheirWay_.count(sent.jobClass, sign);
   for (auto& [queue, pool] : pools_) pool.count(sent.jobClass, sign);
@@ -115,6 +118,7 @@ std::optional<Room> PeerCapacity::room(std::string_view queue) const {
   room.expectsReservation = expectsReservation_;
   room.waitingTasks = std::min<std::uint64_t>(offer->waitingTasks, room.slots) + waiting.tasks;
   room.problem = summary_->problem;
+  room.growth = growth_;
   return room;
 }
 
@@ -147,6 +151,7 @@ Room PeerCapacity::wholeRoom() const {
   room.abilities = summary_->abilities;
   room.allowsExclusive = true;
   room.problem = summary_->problem;
+  room.growth = growth_;
   return room;
 }
 

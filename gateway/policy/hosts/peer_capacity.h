@@ -59,6 +59,7 @@ class PeerCapacity {
   std::optional<Summary> summary_;
   bool expectsReservation_ = false;
   std::string cluster_;
+  std::uint64_t growth_ = 0;  // As in Room.
   std::deque<Sent> sent_;
   // Counts the jobs in `sent_`, and has no hosts. Each queue's pool starts as a copy of it.
   HostPool onTheirWay_;

@@ -32,6 +32,8 @@ struct Room {
   bool expectsReservation = false;
   std::uint64_t waitingTasks = 0;  // In the back end's queue.
   bool congested = false;          // Too many jobs are on their way there.
+  // It goes up whenever hosts may have more free than before.
+  std::uint64_t growth = 0;
 
   // The hosts on which to judge whether the job can start now.
   [[nodiscard]] Hosts freeFor(const JobClass& jobClass) const;

@@ -6,11 +6,11 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <tuple>
 
 #include "schema/bounds.h"
 #include "schema/logic/digest.h"
-#include <ranges>
 
 namespace ferry {
 namespace {
@@ -29,9 +29,7 @@ struct FreeFigures {
     return slots >= other.slots && mebibytes >= other.mebibytes && gpus >= other.gpus &&
            (idle || !other.idle) && (other.gpuModel.empty() || gpuModel == other.gpuModel);
   }
-  [[nodiscard]] FreeHosts entry() const {
-    return {hosts, slots, mebibytes, gpus, idle, gpuModel};
-  }
+  [[nodiscard]] FreeHosts entry() const { return {hosts, slots, mebibytes, gpus, idle, gpuModel}; }
 };
 
 // A figure that the back end does not report rules no job out.

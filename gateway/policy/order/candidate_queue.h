@@ -21,6 +21,7 @@ struct Candidate {
   std::optional<std::pair<std::string, std::shared_ptr<const JobClass>>> behindHeadOf;
   Rank rank;
   std::uint64_t rankedAfter = 0;  // The scheduler's count of placements when `rank` was computed.
+  bool canMove = false;           // It has been judged, and could start, move or get a plan.
 
   // The greatest goes first.
   bool operator<(const Candidate& other) const {
@@ -29,13 +30,17 @@ struct Candidate {
 };
 
 // Ranks are compared only within one queue or QUEUE_GROUP. Between those, the queue's PRIORITY
-// decides, and then the jobs' queue positions.
+// decides, and then the queue positions of the first jobs that can move. So a job that is held back
+// changes the order of no others, whether or not the scheduler meets it.
 class CandidateQueue {
  public:
   void enter(const QueueConfig& leader, Candidate candidate) {
     groups_[&leader].push(std::move(candidate));
   }
+  // Of equal queues, one whose first candidate is not yet known to be able to move comes first.
   std::optional<Candidate> takeWinner();
+  // Whether another queue of the same PRIORITY has a candidate.
+  [[nodiscard]] bool hasRival(const QueueConfig& leader) const;
 
  private:
   // The candidates of each queue or QUEUE_GROUP, by its leading queue. No entry is empty.

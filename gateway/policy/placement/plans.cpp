@@ -60,6 +60,14 @@ bool Plans::mayPlan(const QueueConfig& queue) const {
               queue.targets, [&](const Target& one) { return isPlannable(one.cluster); }));
 }
 
+bool Plans::mayPlan(const JobClass& jobClass, std::span<const Route> routes) const {
+  const Config& config = *rules_.config;
+  return wantsMore() && planRuleFor(config, *config.findQueue(jobClass.queue), jobClass).on &&
+         std::ranges::any_of(routes, [this](const Route& route) {
+           return route.obstacle == Obstacle::NoSlots && isPlannable(route.cluster);
+         });
+}
+
 bool Plans::takeLookAt(const QueueConfig& queue) {
   if (!mayPlan(queue)) return false;
   ++looks_;

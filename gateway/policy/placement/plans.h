@@ -4,6 +4,7 @@
 #pragma once
 
 #include <set>
+
 #include "gateway/policy/order/queue_positions.h"
 #include "gateway/policy/placement/placement.h"
 
@@ -35,6 +36,8 @@ class Plans {
   [[nodiscard]] bool wantsMore() const;
   // Whether this pass may still plan one of the queue's jobs.
   [[nodiscard]] bool mayPlan(const QueueConfig& queue) const;
+  // Whether this pass may still plan such a job, on one of those routes.
+  [[nodiscard]] bool mayPlan(const JobClass& jobClass, std::span<const Route> routes) const;
   // Whether jobs can be planned at that cluster, which may be this one.
   [[nodiscard]] bool isPlannable(std::string_view cluster) const;
   // Whether the scheduler should look at one more job of a queue that has no room, only to plan it.

@@ -36,17 +36,27 @@ Usage* memoryIn(Requirement& requirement) {
 }
 
 // With other layouts, less memory might lead to a choice of hosts that does not work out.
-bool fitsBetterWithLessMemory(const Requirement& requirement) {
-  return (requirement.span.kind == SpanKind::Any || requirement.span.kind == SpanKind::OneHost) &&
+bool fitsBetterWithLessMemory(const Requirement& requirement, std::uint32_t tasks) {
+  const Span span = requirement.span;
+  const bool wholeTiles = span.kind == SpanKind::Tile && span.tasks > 0 && tasks % span.tasks == 0;
+  return (span.kind == SpanKind::Any || span.kind == SpanKind::OneHost || wholeTiles) &&
          std::ranges::none_of(requirement.hosts, &HostChoice::first);
 }
 
-// A job of one task that needs what the job needs on each of its hosts at the least.
-JobClass leastOnAHost(const JobClass& jobClass) {
+// How many tasks the job must be able to put on one of its hosts.
+std::uint32_t tasksOnFullestHost(const JobClass& jobClass) {
+  const Span span = jobClass.requirement.span;
+  if (span.kind == SpanKind::OneHost) return jobClass.tasks;
+  return span.kind == SpanKind::Tile ? std::clamp(span.tasks, 1U, jobClass.tasks) : 1;
+}
+
+// A job of `tasks` on one host, with the memory and the GPUs that the job needs on its fullest.
+JobClass leastOnAHost(const JobClass& jobClass, std::uint32_t tasks) {
   const Requirement& wanted = jobClass.requirement;
-  const std::uint32_t tasks = wanted.span.kind == SpanKind::OneHost ? jobClass.tasks : 1;
-  JobClass least{.tasks = 1, .requirement = {.exclusive = wanted.exclusive}};
-  if (const std::uint64_t mebibytes = usageOn(jobClass, "mem", tasks) / bounds::kMiB)
+  JobClass least{.tasks = tasks,
+                 .requirement = {.span = {SpanKind::OneHost}, .exclusive = wanted.exclusive}};
+  if (const std::uint64_t mebibytes =
+          usageOn(jobClass, "mem", tasksOnFullestHost(jobClass)) / bounds::kMiB)
     least.requirement.usage = {
         {"mem", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host}};
   if (wanted.gpu.count > 0) least.requirement.gpu = {wanted.gpu.count, Per::Host, wanted.gpu.model};
@@ -56,12 +66,14 @@ JobClass leastOnAHost(const JobClass& jobClass) {
 // The simplest job that is no larger than this one, and of which `isHeldBack` is still true.
 template <class Predicate>
 JobClass simplest(const JobClass& jobClass, Predicate isHeldBack) {
-  JobClass simple = leastOnAHost(jobClass);
+  JobClass simple = leastOnAHost(jobClass, 1);
+  if (!isHeldBack(simple)) simple = leastOnAHost(jobClass, tasksOnFullestHost(jobClass));
   if (!isHeldBack(simple)) simple = withoutDetails(jobClass);
-  if (!fitsBetterWithLessMemory(simple.requirement) || !isHeldBack(simple))
+  if (!fitsBetterWithLessMemory(simple.requirement, simple.tasks) || !isHeldBack(simple))
     simple = {.tasks = jobClass.tasks, .requirement = jobClass.requirement};
   Usage* memory = memoryIn(simple.requirement);
-  if (memory == nullptr || !fitsBetterWithLessMemory(simple.requirement)) return simple;
+  if (memory == nullptr || !fitsBetterWithLessMemory(simple.requirement, simple.tasks))
+    return simple;
   const std::int64_t asked = memory->thousandths;
   const auto isTooMuch = [&](std::int64_t amount) {
     memory->thousandths = amount;
@@ -177,7 +189,7 @@ bool isHarder(const WaitCondition& harder, const WaitCondition& easier) {
   return more != nullptr && less != nullptr && more->memory >= less->memory &&
          std::tie(more->tasks, more->run, more->requirement, more->route) ==
              std::tie(less->tasks, less->run, less->requirement, less->route) &&
-         fitsBetterWithLessMemory(more->requirement);
+         fitsBetterWithLessMemory(more->requirement, more->tasks);
 }
 
 bool WaitConditionTest::isMet(const WaitCondition& condition) {
@@ -205,6 +217,15 @@ bool WaitConditionTest::isMet(const RoomWanted& wanted) {
   jobClass.queue = route.queue;
   jobClass.limits.runTime = *wanted.run;
   return !inputs_.plans.keepsOut(route, jobClass);
+}
+
+std::optional<std::uint64_t> WaitConditionTest::stateOf(const RouteName& name) {
+  if (inputs_.plans.isPlannable(name.cluster)) return std::nullopt;
+  const Route& route = routeNamed(name);
+  const Room& room = route.room;
+  Digest digest;
+  digest.add(route.obstacle, room.growth, room.backlogJobs, room.backlogTasks, room.reservedSlots);
+  return digest.value();
 }
 
 const Route& WaitConditionTest::routeNamed(const RouteName& name) {

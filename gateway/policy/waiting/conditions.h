@@ -66,6 +66,9 @@ class WaitConditionTest {
   explicit WaitConditionTest(const PlacementInputs& inputs) : inputs_(inputs) {}
 
   bool isMet(const WaitCondition& condition);
+  // While this stays the same, no RoomWanted of the route comes to be met. Nothing if the route has
+  // plans, which also change with the time.
+  std::optional<std::uint64_t> stateOf(const RouteName& name);
 
  private:
   bool isMet(const RoomWanted& wanted);

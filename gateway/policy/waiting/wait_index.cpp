@@ -1,12 +1,16 @@
 #include "gateway/policy/waiting/wait_index.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "gateway/policy/placement/plans.h"
 
 namespace ferry {
 namespace {
+
+// More than any job has.
+constexpr std::uint32_t kMostTasks = std::numeric_limits<std::uint32_t>::max();
 
 // Whether `isMet` is true of all the needs of some route.
 template <class Needs, class Predicate>
@@ -67,15 +71,15 @@ std::vector<const WaitList*> WaitIndex::wake(const PlacementInputs& inputs) {
   dropUnused();
   ++moment_;
   WaitConditionTest test(inputs);
-  const Condition* previous = nullptr;
-  for (auto& [wanted, condition] : conditions_) {
-    const bool met =
-        (previous == nullptr || previous->met || !isHarder(wanted, *previous->wanted)) &&
-        test.isMet(wanted);
-    if (met && !condition.met) awake_.insert(condition.waiters.begin(), condition.waiters.end());
-    condition.met = met;
-    condition.testedAt = moment_;
-    previous = &condition;
+  for (auto next = conditions_.begin(); next != conditions_.end();) {
+    const auto* room = std::get_if<RoomWanted>(&next->first);
+    const auto end = room == nullptr ? conditions_.end()
+                                     : conditions_.upper_bound(RoomWanted{room->route, kMostTasks});
+    const std::optional<std::uint64_t> state =
+        room == nullptr ? std::nullopt : test.stateOf(room->route);
+    if (!state || std::exchange(testedStates_[room->route], *state) != *state)
+      testAll(test, {next, end});
+    next = end;
   }
   std::erase_if(awake_, [&](const Entry* entry) { return !isOpen(inputs, *entry->list); });
   std::vector<const WaitList*> open;
@@ -85,9 +89,26 @@ std::vector<const WaitList*> WaitIndex::wake(const PlacementInputs& inputs) {
   return open;
 }
 
-bool WaitIndex::isMet(const PlacementInputs& inputs, Condition& condition) const {
-  if (condition.met && std::exchange(condition.testedAt, moment_) != moment_)
-    condition.met = WaitConditionTest(inputs).isMet(*condition.wanted);
+void WaitIndex::testAll(WaitConditionTest& test, std::ranges::subrange<Conditions::iterator> some) {
+  const Condition* previous = nullptr;
+  for (auto& [wanted, condition] : some) {
+    const bool met =
+        (previous == nullptr || previous->met || !isHarder(wanted, *previous->wanted)) &&
+        test.isMet(wanted);
+    if (met && !condition.met) awake_.insert(condition.waiters.begin(), condition.waiters.end());
+    condition.met = met;
+    condition.testedAt = moment_;
+    previous = &condition;
+  }
+}
+
+bool WaitIndex::isMet(const PlacementInputs& inputs, Condition& condition) {
+  if (!condition.met || std::exchange(condition.testedAt, moment_) == moment_) return condition.met;
+  condition.met = WaitConditionTest(inputs).isMet(*condition.wanted);
+  // The room that has been taken may come back, and leave the route's state as it was.
+  if (const auto* room = std::get_if<RoomWanted>(condition.wanted);
+      room != nullptr && !condition.met)
+    testedStates_.erase(room->route);
   return condition.met;
 }
 
@@ -118,6 +139,7 @@ std::vector<const WaitList*> WaitIndex::listsOf(const std::string& queue) const 
 
 void WaitIndex::noteNewRules() {
   ++rules_;
+  testedStates_.clear();
   const std::size_t before = stale_.size();
   for (const auto& [key, entry] : std::exchange(current_, {})) {
     entry->retired = true;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <deque>
+#include <ranges>
 #include <unordered_map>
 
 #include "gateway/policy/order/backlog.h"
@@ -26,8 +27,8 @@ class WaitIndex {
   bool park(const PlacementInputs& inputs, const Bucket& bucket, std::span<const Route> routes,
             Backlogged job);
 
-  // Begins a pass: tests every condition, and returns the lists that are open. No list is dropped
-  // until the next call.
+  // Begins a pass: tests the conditions that a change may have met, and returns the lists that are
+  // open. No list is dropped until the next call.
   std::vector<const WaitList*> wake(const PlacementInputs& inputs);
   // During a pass, room is only ever taken. Call this each time, so that isOpen() tests again.
   void noteRoomTaken() { ++moment_; }
@@ -75,11 +76,14 @@ class WaitIndex {
   Entry& entryFor(const std::string& queue, Needs needs);
   void drop(Entry& entry);
   void dropUnused();
-  bool isMet(const PlacementInputs& inputs, Condition& condition) const;
+  void testAll(WaitConditionTest& test, std::ranges::subrange<Conditions::iterator> some);
+  bool isMet(const PlacementInputs& inputs, Condition& condition);
   static const Bucket* firstOf(std::deque<const WaitList*>& lists);
 
   Backlog& backlog_;
   Conditions conditions_;
+  // The state of each route when all its conditions were last tested.
+  std::map<RouteName, std::uint64_t> testedStates_;
   // The limits of former rules, which are never met again.
   std::map<Condition*, Conditions::node_type> expired_;
   std::unordered_map<const WaitList*, Entry> entries_;
