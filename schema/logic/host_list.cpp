@@ -12,7 +12,6 @@
 namespace ferry {
 namespace {
 
-constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kMaxDigits = 18;
 
 // Host names that differ only in a number that counts up. If `width` is 0, there is no number, and
@@ -55,8 +54,9 @@ std::vector<Run> runsOf(std::string_view list) {
       runs.push_back(run);
   };
   while (!list.empty() && room > 0) {
-    const std::size_t end = list.find_first_of(",[");
-    const bool ranged = end != std::string_view::npos && list[end] == '[';
+    const std::size_t comma = list.find(',');
+    const std::size_t end = std::min(comma, list.substr(0, comma).find('['));
+    const bool ranged = end != comma;
     const std::string_view prefix = take(list, end);
     if (!ranged) {
       if (!prefix.empty()) add({prefix});
@@ -78,7 +78,8 @@ std::vector<Run> runsOf(std::string_view list) {
 }
 
 Run runOf(std::string_view name) {
-  const std::size_t start = name.find_last_not_of(kDigits) + 1;
+  std::size_t start = name.size();
+  while (start > 0 && name[start - 1] >= '0' && name[start - 1] <= '9') --start;
   const std::optional<std::uint64_t> number = numberOf(name.substr(start));
   return number ? Run{name.substr(0, start), "", name.size() - start, *number} : Run{name};
 }
@@ -97,8 +98,8 @@ std::string textOf(std::span<const Run> runs) {
       runs = runs.subspan(1);
     } while (!runs.empty() && head.width > 0 && runs.front().width > 0 &&
              runs.front().prefix == head.prefix && runs.front().suffix == head.suffix);
-    list += fmt::format("{}{}{}{}", list.empty() ? "" : ",", head.prefix,
-                        names == 1 ? ranges : "[" + ranges + "]", head.suffix);
+    if (!list.empty()) list += ',';
+    list.append(head.prefix).append(names == 1 ? ranges : "[" + ranges + "]").append(head.suffix);
   }
   return list;
 }
@@ -109,7 +110,7 @@ std::vector<std::string> expandHostList(std::string_view list) {
   std::vector<std::string> names;
   for (const Run& run : runsOf(list)) {
     for (std::uint64_t at = 0; at < run.count; ++at)
-      names.push_back(fmt::format("{}{}{}", run.prefix, run.number(at), run.suffix));
+      names.emplace_back(run.prefix).append(run.number(at)).append(run.suffix);
   }
   return names;
 }
@@ -147,6 +148,21 @@ bool isEarlierHost(std::string_view a, std::string_view b) {
   const Run one = runOf(a);
   const Run other = runOf(b);
   return std::tie(one.prefix, one.first, a) < std::tie(other.prefix, other.first, b);
+}
+
+void sortHosts(std::vector<std::string>& names) {
+  std::vector<std::tuple<std::string_view, std::uint64_t, std::string_view>> keys;
+  keys.reserve(names.size());
+  for (const std::string& name : names) {
+    const Run run = runOf(name);
+    keys.emplace_back(run.prefix, run.first, name);
+  }
+  if (std::ranges::is_sorted(keys)) return;
+  std::ranges::sort(keys);
+  std::vector<std::string> sorted;
+  sorted.reserve(keys.size());
+  for (const auto& [prefix, number, name] : keys) sorted.emplace_back(name);
+  names = std::move(sorted);
 }
 
 }  // namespace ferry

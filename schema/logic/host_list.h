@@ -21,5 +21,7 @@ std::pair<std::string, std::string> splitHostList(std::string_view list, std::si
 
 // Whether `a` sorts before `b`, with `n2` before `n10`.
 bool isEarlierHost(std::string_view a, std::string_view b);
+// In the order of isEarlierHost(), with each name taken apart only once.
+void sortHosts(std::vector<std::string>& names);
 
 }  // namespace ferry

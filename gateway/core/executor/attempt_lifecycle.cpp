@@ -90,10 +90,8 @@ void AttemptLifecycle::noteQueued(AttemptEntry& entry, const std::string& reason
   LaunchProgress& launch = entry.drive.launch;
   const bool own = isOwn(context_, attempt);
   // A back end would keep a job waiting for ever that no hosts can run, so that is given back.
-  const Route here = routeHere(tables_.placementInputs(), *entry.jobClass,
-                               own ? Backlogged::OwnJob : Backlogged::ReceivedJob);
-  if (here.obstacle == Obstacle::TooBig)
-    launch.refusal = explain(context_.config(), *entry.jobClass, here);
+  if (const auto here = routeIfTooBigHere(tables_.placementInputs(), *entry.jobClass))
+    launch.refusal = explain(context_.config(), *entry.jobClass, *here);
   if (!launch.refusal && !own)
     launch.refusal = context_.rules().refuseIfStopped(attempt.key.origin, attempt.queue);
   if (launch.backendReason != reason || !attempts_.inBackendQueue().contains(attempt.key))

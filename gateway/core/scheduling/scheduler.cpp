@@ -72,11 +72,10 @@ bool Scheduler::parkStale() {
   return false;
 }
 
-bool Scheduler::hasRoomFor(const Side& side, const QueueConfig& queue,
-                           std::string_view user) const {
+bool Scheduler::hasRoomFor(const Side& side, const QueueConfig& queue) const {
   // A recalled job frees what it uses of the limits, so an exhausted limit is no reason to skip it.
   return side.isPlaced ? hasRoom(tables_.placementInputs(), queue)
-                       : hasRoomWithinLimits(tables_.placementInputs(), queue, user);
+                       : hasRoomWithinLimits(tables_.placementInputs(), queue);
 }
 
 bool Scheduler::isWanted(Side& side, const QueueConfig& queue, const WaitList& list) {
@@ -141,10 +140,8 @@ void Scheduler::visit(const Candidate& candidate, const Bucket& bucket) {
   const QueueConfig& queue = *candidate.queue;
   if (!candidate.behindHeadOf && !isWanted(side, queue, *bucket.list)) return enterNext(candidate);
   if (!hasFreshRank(candidate, bucket) || meetsRivals(candidate, bucket)) return;
-  const std::string_view user =
-      hasClassesByUser(context_.config(), queue) ? std::string_view(bucket.jobClass->user) : "";
   const bool isReserved = !bucket.jobClass->reservation.empty();
-  if (!isReserved && !hasRoomFor(side, queue, user) &&
+  if (!isReserved && !hasRoomFor(side, queue) &&
       (side.isPlaced || !tables_.plans.takeLookAt(queue))) {
     // Of this priority class, only jobs with a reservation can still move.
     const WaitList* reserved = &side.waits.backlog().reserved(queue.name);

@@ -51,9 +51,7 @@ class Scheduler {
   Side& sideOf(bool isPlaced) { return isPlaced ? placed_ : waiting_; }
   // Parks stale buckets again. Returns whether that is far enough on for a pass.
   bool parkStale();
-  // Whether the queue has room for any job, or for any of `user` if that is not empty.
-  [[nodiscard]] bool hasRoomFor(const Side& side, const QueueConfig& queue,
-                                std::string_view user = "") const;
+  [[nodiscard]] bool hasRoomFor(const Side& side, const QueueConfig& queue) const;
   // Whether a job of the list could be placed, recalled or planned now.
   bool isWanted(Side& side, const QueueConfig& queue, const WaitList& list);
   void enterFirsts(Side& side);

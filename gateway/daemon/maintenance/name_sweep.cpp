@@ -1,5 +1,6 @@
 #include "gateway/daemon/maintenance/name_sweep.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +17,7 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t kSweepThreads = 16;
+constexpr int kSweepNiceness = 10;
 constexpr Seconds kSweepPatience{1};
 // An administrator waits for this sweep, and expects its answers to be in force afterwards.
 constexpr Seconds kAwaitedSweepPatience{3};
@@ -40,6 +42,8 @@ struct NameSweep::Work {
   };
 
   void serve() {
+    // With accounts in a large file, lookups are work for the processor, and the loop goes first.
+    ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), kSweepNiceness);
     for (std::size_t i = next++; i < names.size() + users.size(); i = next++) {
       if (i < names.size()) {
         GroupLookups answer;

@@ -44,7 +44,8 @@ void MembershipIndex::addList(const NameList& list, IndexedList about) {
   }
 }
 
-std::vector<MembershipIndex::Mention> MembershipIndex::mentionsOver(std::string_view user) const {
+std::vector<MembershipIndex::Mention> MembershipIndex::mentionsOver(
+    std::string_view user, std::vector<std::string>& reached) const {
   std::unordered_set<std::string_view> seen;
   std::vector<std::string_view> names;
   const auto reach = [&](std::string_view name) {
@@ -63,6 +64,7 @@ std::vector<MembershipIndex::Mention> MembershipIndex::mentionsOver(std::string_
   std::vector<Mention> found;
   while (!names.empty()) {
     const auto mentions = mentions_.find(names.back());
+    reached.emplace_back(names.back());
     names.pop_back();
     if (mentions == mentions_.end()) continue;
     for (const Mention& mention : mentions->second) {
@@ -80,7 +82,7 @@ MembershipIndex::User& MembershipIndex::userNamed(std::string_view name) {
   if (std::exchange(usersVersion_, directory_->version()) != directory_->version()) users_.clear();
   if (const auto known = users_.find(name); known != users_.end()) return known->second;
   User& user = users_[std::string(name)];
-  for (const Mention& mention : mentionsOver(name))
+  for (const Mention& mention : mentionsOver(name, user.names))
     user.lists[mention.list].words.emplace_back(*mention.word);
   const auto addLimit = [&](const NameList* list) {
     if (const std::optional<std::size_t> limit = lists_.at(list).limit)

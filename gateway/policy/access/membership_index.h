@@ -24,6 +24,8 @@ class MembershipIndex {
 
   Membership contains(const NameList& list, std::string_view user);
   Membership matches(std::string_view word, std::string_view user);
+  // The user's own name, and those of all groups that the user might be in.
+  const std::vector<std::string>& namesOver(std::string_view user) { return userNamed(user).names; }
   // The indexes, ascending, of the limits whose USERS might cover the user.
   const std::vector<std::size_t>& limitsOver(std::string_view user);
 
@@ -46,11 +48,13 @@ class MembershipIndex {
   struct User {
     std::unordered_map<const NameList*, UsersList> lists;  // No other list covers the user.
     std::vector<std::size_t> limits;
+    std::vector<std::string> names;
   };
 
   void addList(const NameList& list, IndexedList about);
   User& userNamed(std::string_view name);
-  [[nodiscard]] std::vector<Mention> mentionsOver(std::string_view user) const;
+  // Also appends each name that it reaches to `reached`.
+  std::vector<Mention> mentionsOver(std::string_view user, std::vector<std::string>& reached) const;
 
   std::shared_ptr<const Config> config_;
   const Directory* directory_;

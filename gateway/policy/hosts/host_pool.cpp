@@ -25,6 +25,7 @@ void HostPool::describe(SharedHosts classes, std::string cluster, HostTraits tra
   freeSlotsLeft_.reset();
   describedTotals_.reset();
   sleepers_.reset();
+  builds_.reset();
   sizes_.reset();
 }
 
@@ -52,6 +53,11 @@ Hosts HostPool::sleepers() const {
     std::ranges::stable_sort(*sleepers_, {}, &HostClass::bootTime);
   }
   return {*sleepers_, cluster_, traits_};
+}
+
+Hosts HostPool::builds() const {
+  if (!builds_) builds_ = mergedByBuild(*described_);
+  return {*builds_, cluster_, traits_};
 }
 
 std::uint64_t HostPool::sizes() const {

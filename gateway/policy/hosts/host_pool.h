@@ -35,7 +35,8 @@ class HostPool {
   [[nodiscard]] const HostTotals& describedTotals() const;
   // The hosts that are asleep or booting, the quickest to wake first.
   [[nodiscard]] Hosts sleepers() const;
-  // See digestOfSizes().
+  // See mergedByBuild() and digestOfSizes().
+  [[nodiscard]] Hosts builds() const;
   [[nodiscard]] std::uint64_t sizes() const;
 
   [[nodiscard]] Hosts left() const;
@@ -66,6 +67,7 @@ class HostPool {
   mutable std::optional<std::uint64_t> freeSlotsLeft_;
   mutable std::optional<HostTotals> describedTotals_;
   mutable std::optional<std::vector<HostClass>> sleepers_;
+  mutable std::optional<std::vector<HostClass>> builds_;
   mutable std::optional<std::uint64_t> sizes_;
 };
 

@@ -60,7 +60,7 @@ std::string shortened(std::string text) {
 Verdict whatIsLacking(const Room& room, const JobClass& jobClass, HostCondition condition) {
   const Requirement& wanted = jobClass.requirement;
   const bool now = condition == HostCondition::Now;
-  const Hosts hosts = now ? room.freeFor(jobClass) : room.hosts;
+  const Hosts hosts = now ? room.freeFor(jobClass) : room.everFor(jobClass);
   switch (shortageOf(hosts, jobClass, condition)) {
     case Shortage::NamedHost:
       return because(Cause::NamedHostsLacking, shortened(hostChoicesText(wanted.hosts)));
@@ -98,8 +98,9 @@ Verdict lacking(const Room& room, const JobClass& jobClass, HostCondition condit
 }  // namespace
 
 bool fitsEver(const Room& room, const JobClass& jobClass) {
-  return !ruledOut(room, jobClass) && (isPlain(jobClass) || !room.hostsKnown ||
-                                       !layOut(room.hosts, jobClass, HostCondition::Ever).empty());
+  return !ruledOut(room, jobClass) &&
+         (isPlain(jobClass) || !room.hostsKnown ||
+          !layOut(room.everFor(jobClass), jobClass, HostCondition::Ever).empty());
 }
 
 bool fitsNow(const Room& room, const JobClass& jobClass) {

@@ -6,6 +6,10 @@
 
 namespace ferry {
 
+Hosts Room::everFor(const JobClass& jobClass) const {
+  return exactPool == nullptr || usesNames(jobClass.requirement) ? hosts : exactPool->builds();
+}
+
 Hosts Room::freeFor(const JobClass& jobClass) const {
   if (exactPool == nullptr) return hosts;
   return (needsHostDetails(jobClass) ? exactPool : quickPool)->left();

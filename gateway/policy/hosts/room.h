@@ -35,7 +35,8 @@ struct Room {
   // It goes up whenever hosts may have more free than before.
   std::uint64_t growth = 0;
 
-  // The hosts on which to judge whether the job can start now.
+  // The hosts on which to judge whether the job could ever run, and whether it can start now.
+  [[nodiscard]] Hosts everFor(const JobClass& jobClass) const;
   [[nodiscard]] Hosts freeFor(const JobClass& jobClass) const;
   // It changes whenever the answer of fitsEver() may, except for a job that uses host names.
   [[nodiscard]] std::uint64_t sizes() const;

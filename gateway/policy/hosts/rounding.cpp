@@ -8,6 +8,7 @@
 #include <optional>
 #include <ranges>
 #include <tuple>
+#include <unordered_map>
 
 #include "schema/bounds.h"
 #include "schema/logic/digest.h"
@@ -160,6 +161,15 @@ std::vector<FreeHosts> merged(std::span<const FreeFigures> all, std::size_t most
   return entries;
 }
 
+std::uint64_t digestOfBuild(const HostClass& alike) {
+  Digest digest;
+  digest.add(alike.slots, alike.memoryBytes, alike.gpus, alike.tmpBytes, alike.swapBytes);
+  digest.add(alike.type, alike.model, alike.gpuModel);
+  for (const std::string& feature : alike.features) digest.add(feature);
+  for (const GpuGroup& group : alike.mixedGpus) digest.add(group.model, group.gpus);
+  return digest.value();
+}
+
 }  // namespace
 
 std::vector<FreeHosts> roundHosts(const Hosts& hosts, std::size_t most) {
@@ -196,16 +206,25 @@ std::vector<HostClass> toClasses(std::span<const FreeHosts> free) {
   return classes;
 }
 
+std::vector<HostClass> mergedByBuild(std::span<const HostClass> classes) {
+  std::vector<HostClass> builds;
+  std::unordered_map<std::uint64_t, std::size_t> places;
+  for (const HostClass& alike : classes) {
+    const auto [place, added] = places.try_emplace(digestOfBuild(alike), builds.size());
+    if (!added) {
+      builds[place->second].hosts += alike.hosts;
+      continue;
+    }
+    HostClass& build = builds.emplace_back(alike);
+    build.names.clear();
+    build.freeMemoryBytes = build.freeGpus = build.freeSlots = 0;
+  }
+  return builds;
+}
+
 std::uint64_t digestOfSizes(std::span<const HostClass> classes) {
   std::uint64_t sum = 0;
-  for (const HostClass& alike : classes) {
-    Digest digest;
-    digest.add(alike.slots, alike.memoryBytes, alike.gpus, alike.tmpBytes, alike.swapBytes);
-    digest.add(alike.type, alike.model, alike.gpuModel);
-    for (const std::string& feature : alike.features) digest.add(feature);
-    for (const GpuGroup& group : alike.mixedGpus) digest.add(group.model, group.gpus);
-    sum += alike.hosts * digest.value();
-  }
+  for (const HostClass& alike : classes) sum += alike.hosts * digestOfBuild(alike);
   return sum;
 }
 

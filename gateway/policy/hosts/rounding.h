@@ -18,6 +18,10 @@ std::vector<FreeHosts> roundHosts(const Hosts& hosts, std::size_t most);
 // Classes on which to lay out the jobs for which needsHostDetails() is false.
 std::vector<HostClass> toClasses(std::span<const FreeHosts> free);
 
+// One class for each build of host, in the order of first appearance, with no names and nothing
+// free. A job that uses no host names could ever run on these just if it could on the hosts.
+std::vector<HostClass> mergedByBuild(std::span<const HostClass> classes);
+
 // Depends on how many hosts there are of each build, but not on their names, order or free figures.
 std::uint64_t digestOfSizes(std::span<const HostClass> classes);
 

@@ -171,16 +171,14 @@ std::optional<LimitBlock> LimitTable::check(const Use& use,
   return block;
 }
 
-bool LimitTable::isExhausted(Stage stage, std::string_view queue, std::string_view user,
-                             std::string_view cluster) const {
+bool LimitTable::isExhausted(Stage stage, std::string_view queue, std::string_view cluster) const {
   if (rules_.config->limits.empty()) return false;
   // Every job takes at least as much as this one, which asks for no memory and no GPU.
-  const JobClass least{.user = std::string(user), .queue = std::string(queue), .tasks = 1};
+  const JobClass least{.queue = std::string(queue), .tasks = 1};
   const Use use{stage, &least, cluster};
   bool spent = false;
   forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
-    if (!member.yes() || !coversAllTogether(limit.projects) ||
-        (user.empty() && !coversAllTogether(limit.users)))
+    if (!member.yes() || !coversAllTogether(limit.projects) || !coversAllTogether(limit.users))
       return;
     const auto counter = counters_.find(key);
     const std::uint64_t used = counter == counters_.end() ? 0 : counter->second;

@@ -57,9 +57,8 @@ class LimitTable {
   [[nodiscard]] std::optional<LimitBlock> check(
       const Use& use, const std::optional<Use>& givenUp = std::nullopt) const;
 
-  // Whether a limit would block every such use, whatever the job's project and size. An empty
-  // `user` stands for every user.
-  [[nodiscard]] bool isExhausted(Stage stage, std::string_view queue, std::string_view user,
+  // Whether a limit would block every such use, whatever the job's user, project and size.
+  [[nodiscard]] bool isExhausted(Stage stage, std::string_view queue,
                                  std::string_view cluster = "") const;
   // How much more the counter may grow.
   [[nodiscard]] std::uint64_t roomIn(const CounterKey& counter) const;

@@ -32,10 +32,12 @@ std::uint32_t groupPriorityOf(const Rules& rules, const JobClass& jobClass) {
   const Config& config = *rules.config;
   if (!jobClass.userGroup.empty()) return groupPriority(config, jobClass.userGroup);
   std::uint32_t highest = 0;
-  for (const auto* priorities : {&config.policy.groupPriorities, &config.policy.userPriorities}) {
-    for (const auto& [name, priority] : *priorities) {
-      if (priority > highest && rules.directory.isGroup(config, name) &&
-          rules.matches(name, jobClass.user).yes())
+  for (const std::string& name : rules.membership().namesOver(jobClass.user)) {
+    for (const std::string& word : {name, name + '/'}) {
+      const std::uint32_t priority = std::max(valueIn(config.policy.groupPriorities, word),
+                                              valueIn(config.policy.userPriorities, word));
+      if (priority > highest && rules.directory.isGroup(config, word) &&
+          rules.matches(word, jobClass.user).yes())
         highest = priority;
     }
   }
@@ -147,11 +149,6 @@ std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const 
   return scores;
 }
 
-bool hasClassesByUser(const Config& config, const QueueConfig& queue) {
-  const QueuePolicy& policy = config.leaderOf(queue).policy;
-  return policy.aps || !policy.shares.empty();
-}
-
 Standing standingOf(const Config& config, const JobClass& jobClass) {
   Standing standing;
   std::string& name = standing.priorityClass;
@@ -160,7 +157,7 @@ Standing standingOf(const Config& config, const JobClass& jobClass) {
   const QueuePolicy& policy = config.leaderOf(*queue).policy;
   if (config.policy.maxUserPriority > 0)
     name += fmt::format("{} ", jobPriorityOf(config, jobClass));
-  if (hasClassesByUser(config, *queue))
+  if (policy.aps || !policy.shares.empty())
     name += fmt::format("{}\n{}", jobClass.user, jobClass.userGroup);
   if (!policy.aps) return standing;
   if (jobClass.aps != ApsOverride() || !jobClass.application.empty())
@@ -186,11 +183,15 @@ Standing standingOf(const Config& config, const JobClass& jobClass) {
 std::uint32_t userPriority(const Rules& rules, const std::string& user) {
   const auto& rows = rules.config->policy.userPriorities;
   if (rows.contains(user)) return rows.at(user);
-  for (const auto& [row, priority] : rows) {
-    if (row.ends_with('@') && rules.matches(row.substr(0, row.size() - 1), user).yes())
-      return priority;
+  std::optional<std::string> first;
+  for (const std::string& name : rules.membership().namesOver(user)) {
+    for (const std::string& word : {name, name + '/'}) {
+      const std::string row = word + '@';
+      if (rows.contains(row) && (!first || row < *first) && rules.matches(word, user).yes())
+        first = row;
+    }
   }
-  return valueIn(rows, "default");
+  return valueIn(rows, first.value_or("default"));
 }
 
 std::uint32_t groupPriority(const Config& config, std::string_view group) {

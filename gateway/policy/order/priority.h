@@ -30,8 +30,6 @@ std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const 
 
 // Jobs of one queue and priority class rank by their scores, except for how long they have waited.
 Standing standingOf(const Config& config, const JobClass& jobClass);
-// Whether each priority class of the queue holds the jobs of one user.
-bool hasClassesByUser(const Config& config, const QueueConfig& queue);
 
 // PRIORITY in lsb.users, or 0.
 std::uint32_t userPriority(const Rules& rules, const std::string& user);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <set>
+#include <unordered_set>
 
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
@@ -51,12 +51,12 @@ void keepChoicesIn(std::vector<HostChoice>& choices, std::string_view cluster) {
 }
 
 std::string listOf(std::vector<std::string> names) {
-  std::ranges::sort(names, isEarlierHost);
+  sortHosts(names);
   return compressHostList(names);
 }
 
 std::string hostsOutside(std::span<const HostClass> classes, const std::vector<std::string>& kept) {
-  const std::set<std::string_view> keep(kept.begin(), kept.end());
+  const std::unordered_set<std::string_view> keep(kept.begin(), kept.end());
   std::vector<std::string> others;
   for (const HostClass& alike : classes) {
     for (std::string& name : expandHostList(alike.names)) {

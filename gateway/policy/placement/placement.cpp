@@ -247,6 +247,12 @@ Route routeHere(const PlacementInputs& inputs, const JobClass& jobClass, Backlog
   return route;
 }
 
+std::optional<Route> routeIfTooBigHere(const PlacementInputs& inputs, const JobClass& jobClass) {
+  Route route = localRoute(inputs, jobClass, Backlogged::OwnJob);
+  route.obstacle = Obstacle::TooBig;
+  return isTooBig(route.room, jobClass) ? std::optional(std::move(route)) : std::nullopt;
+}
+
 JobClass grown(const PlacementInputs& inputs, JobClass jobClass, const Route& route) {
   if (jobClass.maxTasks <= jobClass.tasks || route.obstacle != Obstacle::None) return jobClass;
   const Span span = jobClass.requirement.span;
@@ -292,10 +298,9 @@ bool hasRoom(const PlacementInputs& inputs, const QueueConfig& queue) {
   return hasRoomWhere(inputs, queue, [](Stage, std::string_view) { return true; });
 }
 
-bool hasRoomWithinLimits(const PlacementInputs& inputs, const QueueConfig& queue,
-                         std::string_view user) {
+bool hasRoomWithinLimits(const PlacementInputs& inputs, const QueueConfig& queue) {
   const auto allows = [&](Stage stage, std::string_view cluster) {
-    return !inputs.limits.isExhausted(stage, queue.name, user, cluster);
+    return !inputs.limits.isExhausted(stage, queue.name, cluster);
   };
   return allows(Stage::Dispatched, "") && hasRoomWhere(inputs, queue, allows);
 }

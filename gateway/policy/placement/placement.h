@@ -58,6 +58,8 @@ std::vector<Route> routesFor(const PlacementInputs& inputs, const JobClass& jobC
 // For a job that can only run here.
 Route routeHere(const PlacementInputs& inputs, const JobClass& jobClass,
                 Backlogged job = Backlogged::ReceivedJob);
+// The same, but only if no hosts here could ever run the job. It does not look at what is free.
+std::optional<Route> routeIfTooBigHere(const PlacementInputs& inputs, const JobClass& jobClass);
 
 // Returns the best route on which the job starts now. Failing that, it returns the best on which
 // the job would wake a worker, then the best on which it may wait, and otherwise null.
@@ -73,10 +75,8 @@ void closeLimited(const PlacementInputs& inputs, const JobClass& jobClass, std::
 // A quick test that lets the scheduler skip a queue. If it is false, no job of the queue can be
 // placed now, except one that has a reservation.
 bool hasRoom(const PlacementInputs& inputs, const QueueConfig& queue);
-// Like hasRoom(), but also false if exhausted limits close every route that has room. It judges the
-// limits for the jobs of `user`, or for all jobs if `user` is empty.
-bool hasRoomWithinLimits(const PlacementInputs& inputs, const QueueConfig& queue,
-                         std::string_view user);
+// Like hasRoom(), but also false if exhausted limits close every route that has room to all jobs.
+bool hasRoomWithinLimits(const PlacementInputs& inputs, const QueueConfig& queue);
 
 // The refusal for `bsub`, if none of the routes can ever run the job.
 std::optional<Failure> whyHopeless(std::span<const Route> routes, const JobClass& jobClass);

@@ -139,9 +139,8 @@ TEST(LimitCounters, AgreeWithCountingByHandAndReturnToZero) {
       requireSame(
           block ? spelledOut(std::tuple(block->limit->name, block->used, block->wanted)) : "",
           firstBlock(*rules.config, jobs, job));
-      for (const std::string& user : {job.jobClass.user, std::string()})
-        require(block || !table.isExhausted(job.stage, job.jobClass.queue, user, job.cluster),
-                "a job is shut out that no limit blocks");
+      require(block || !table.isExhausted(job.stage, job.jobClass.queue, job.cluster),
+              "a job is shut out that no limit blocks");
       // A limit that is lowered leaves more jobs counted than it allows.
       if (!block || choices.oneIn(4)) table.count(jobs.emplace_back(job).use(), Sign::Add);
       if (!jobs.empty() && choices.oneIn(4)) removeOne();

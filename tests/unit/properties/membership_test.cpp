@@ -59,6 +59,11 @@ TEST(MembershipIndex, AnswersAsAWalkOfTheGroupsDoesWhileTheyChange) {
     for (std::size_t steps = choices.below(12); steps > 0; --steps) {
       changeDirectory(choices, rules.directory);
       for (const std::string_view user : kMembers) {
+        for (const std::string name : {"g0", "g1", "g4", "lab"}) {
+          require(!rules.directory.matches(*rules.config, name + '/', user).yes() ||
+                      std::ranges::count(rules.membership().namesOver(user), name) == 1,
+                  "a group is missed");
+        }
         for (std::size_t i = 0; i < rules.config->limits.size(); ++i) {
           const NameList& list = rules.config->limits[i].users.names;
           const Membership walked = rules.directory.contains(*rules.config, list, user);
