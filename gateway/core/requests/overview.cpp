@@ -135,7 +135,7 @@ std::vector<WaitCount> countWaits(const Context& context, const SchedulingTables
   waits.push_back({"dependency", "A dependency, a start time or a retry", gated});
   waits.push_back({"held", "Held", held});
   waits.push_back({"placed", "On its way, or in a peer's or a back end's queue", placed});
-  waits.push_back({"other", "Further back in its queue, or behind an array's limit",
+  waits.push_back({"other", "Not among the jobs looked at, or behind an array's limit",
                    unplaced - std::min(unplaced, gated + survey.judged())});
   return waits;
 }

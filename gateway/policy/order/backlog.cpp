@@ -57,7 +57,7 @@ std::shared_ptr<const JobClass> Backlog::add(const std::string& cluster,
   Bucket& bucket = *made;
   buckets_.emplace_hint(place, Key{bucket.cluster, jobClass.get()}, std::move(made));
   bucket.positions.insert(position);
-  joinClass(bucket);
+  joinClass(bucket, standingOf_(*jobClass));
   bucket.list->buckets_.insert(&bucket);
   ++queue.buckets;
   if (newBuckets_ && newBuckets_->size() == kMostNewBuckets) newBuckets_.reset();
@@ -145,14 +145,17 @@ void Backlog::move(const Bucket& bucket, WaitList& list) {
 }
 
 void Backlog::rerank(const Bucket& bucket) {
+  Standing standing = standingOf_(*bucket.jobClass);
+  if (standing.score == bucket.score &&
+      standing.priorityClass == classes_.at(bucket.priorityClass).name->first.second)
+    return;
   auto node = bucket.list->buckets_.extract(&bucket);
   leaveClass(bucket);
-  joinClass(ownBucket(bucket));
+  joinClass(ownBucket(bucket), std::move(standing));
   bucket.list->buckets_.insert(std::move(node));
 }
 
-void Backlog::joinClass(Bucket& bucket) {
-  Standing standing = standingOf_(*bucket.jobClass);
+void Backlog::joinClass(Bucket& bucket, Standing standing) {
   const auto [name, added] = classIds_.try_emplace(
       {&queueNamed(bucket.jobClass->queue), std::move(standing.priorityClass)});
   if (added) name->second = PriorityClassId{++lastNumber_};

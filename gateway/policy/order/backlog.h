@@ -9,6 +9,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -151,14 +152,14 @@ class Backlog {
 
   Queue& queueNamed(const std::string& name);
   // The bucket must be in no list meanwhile.
-  void joinClass(Bucket& bucket);
+  void joinClass(Bucket& bucket, Standing standing);
   void leaveClass(const Bucket& bucket);
 
   StandingOf standingOf_;
   std::map<Key, std::unique_ptr<Bucket>, KeyOrder> buckets_;
   std::map<std::string, Queue, std::less<>> queues_;
   ClassIds classIds_;
-  std::map<PriorityClassId, PriorityClass> classes_;
+  std::unordered_map<PriorityClassId, PriorityClass> classes_;
   std::vector<PriorityClassId> emptied_;
   std::uint64_t lastNumber_ = 0;  // Of a class or a list.
   std::optional<std::set<const Bucket*>> newBuckets_{std::in_place};

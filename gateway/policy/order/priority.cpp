@@ -156,9 +156,9 @@ Standing standingOf(const Config& config, const JobClass& jobClass) {
   if (queue == nullptr) return standing;
   const QueuePolicy& policy = config.leaderOf(*queue).policy;
   if (config.policy.maxUserPriority > 0)
-    name += fmt::format("{} ", jobPriorityOf(config, jobClass));
+    name = std::to_string(jobPriorityOf(config, jobClass)) + ' ';
   if (policy.aps || !policy.shares.empty())
-    name += fmt::format("{}\n{}", jobClass.user, jobClass.userGroup);
+    name.append(jobClass.user).append("\n").append(jobClass.userGroup);
   if (!policy.aps) return standing;
   if (jobClass.aps != ApsOverride() || !jobClass.application.empty())
     name += fmt::format("\n{} {} {}", static_cast<int>(jobClass.aps.kind), jobClass.aps.thousandths,
