@@ -60,6 +60,8 @@ struct Account {
   Gid gid;
   std::vector<Gid> groups;  // Sorted; the primary group is among them.
   std::string home;
+  // It has since been deleted, or taken out of a group, so it must not stand in for a lookup.
+  bool outdated = false;
 
   auto operator<=>(const Account&) const = default;
 };

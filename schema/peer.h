@@ -233,10 +233,18 @@ struct HostFigures {
   HostState state = HostState::Open;
 };
 
+// A back-end queue that has a host, and how many of the host's slots it may use.
+struct HostMembership {
+  std::uint32_t set = 0;
+  std::uint32_t slots = 0;
+
+  auto operator<=>(const HostMembership&) const = default;
+};
+
 // Hosts that are built alike, and belong to the same back-end queues.
 struct HostKind {
-  HostClass kind;                   // Without the members of HostFigures.
-  std::vector<std::uint32_t> sets;  // Set 0 is the whole cluster, and is not listed.
+  HostClass kind;                    // Without the members of HostFigures.
+  std::vector<HostMembership> sets;  // Set 0 is the whole cluster, and is not listed.
   std::vector<HostFigures> hosts;
 };
 

@@ -124,7 +124,9 @@ struct Core::Parts {
       hostLists.take(peer, std::move(*page));
     } else if (const auto* early = std::get_if<EarlyKills>(&body)) {
       for (const Control& kill : early->kills) {
-        if (kill.intent == Intent::Kill) executor.controller.apply(peer, kill);
+        if (kill.intent != Intent::Kill || kill.key.origin != peer) continue;
+        if (executor.attempts.find(kill.key) == nullptr) channel.noteKillAhead(kill.key);
+        executor.controller.apply(peer, kill);
       }
     }
   }
@@ -169,6 +171,29 @@ struct Core::Parts {
       followNewRules();
   }
 
+  // The account stays known, since jobs of its user may still have results to bring home.
+  void outdate(const std::string& name) {
+    const Account* known = rules.directory.findAccount(name);
+    if (known == nullptr || known->outdated) return;
+    Account account = *known;
+    account.outdated = true;
+    rules.directory.remember(account);
+    turn.lookUpGroups |= rules.directory.wantsGroupLookup();
+    turn.outdatedAccounts.push_back(name);
+    ledger.write(std::move(account));
+  }
+
+  void outdateFormerMembers(const Group& group) {
+    const Group* former = group.external ? nullptr : rules.directory.findGroup(group.name, false);
+    if (former == nullptr || *former == group) return;
+    for (const std::string& name : former->members) {
+      const Account* account = rules.directory.findAccount(name);
+      if (account != nullptr && std::ranges::binary_search(account->groups, former->gid) &&
+          !std::ranges::binary_search(group.members, name))
+        outdate(name);
+    }
+  }
+
   // Returns whether any of it is news.
   bool remember(const GroupAnswers& answers) {
     Directory& directory = rules.directory;
@@ -180,6 +205,7 @@ struct Core::Parts {
       changed = true;
     };
     for (const Group& group : answers.groups) {
+      outdateFormerMembers(group);
       if (directory.remember(group) != Directory::Update::Same) {
         ledger.write(group);
         changed = true;
@@ -416,7 +442,11 @@ void Core::observe(const Observation& observation) {
 }
 
 void Core::accountLookedUp(const AccountAnswer& answer) {
-  if (answer.account) parts_->remember(*answer.account);
+  if (answer.account) {
+    parts_->remember(*answer.account);
+  } else if (!answer.failed) {
+    parts_->outdate(answer.name);
+  }
   parts_->executor.driver.accountLookedUp(
       answer.name, answer.failed ? std::nullopt : std::optional(answer.account.has_value()));
   parts_->origin.collector.accountLookedUp(answer.name);

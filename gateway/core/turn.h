@@ -175,9 +175,10 @@ struct Turn {
   std::vector<PeekTask> peeks;
   std::vector<InputTask> feeds;
   std::vector<Order> orders;
-  std::vector<Booking> bookings;            // Each is answered by Core::booked().
-  std::vector<std::string> accountLookups;  // Each is answered by Core::accountLookedUp().
-  bool lookUpGroups = false;                // Answered by Core::reconfigure().
+  std::vector<Booking> bookings;              // Each is answered by Core::booked().
+  std::vector<std::string> accountLookups;    // Each is answered by Core::accountLookedUp().
+  std::vector<std::string> outdatedAccounts;  // See Account::outdated.
+  bool lookUpGroups = false;                  // Answered by Core::reconfigure().
   std::vector<Fetch> fetches;
   std::vector<Staging> stagings;
   std::vector<SurveyTask> surveys;

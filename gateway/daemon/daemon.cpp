@@ -82,7 +82,7 @@ class Daemon {
         mailer_(log_, store_, driver_, driverSettings(*config), *config),
         cleanupRunner_(loop_, log_, core_, store_, driver_, config->cluster) {
     store_.load([this](LiveRecord&& record) { core_->restore(std::move(record)); });
-    for (const Account& account : core_->knownAccounts()) accounts_.remember(account);
+    accounts_.restore(core_->knownAccounts());
     lookUpOwnAccount();
     const std::vector<JobManifest> strays =
         findStrays(config->cluster, driverSettings(*config), core_, store_, accounts_, log_);
@@ -165,6 +165,7 @@ class Daemon {
     for (PageDraft& draft : turn.drafts) list(std::move(draft));
     for (const PeekTask& task : turn.peeks) transfers_->peek(task, replyTo(task.request));
     for (const InputTask& task : turn.feeds) transfers_->feed(task, replyTo(task.request));
+    for (const std::string& name : turn.outdatedAccounts) accounts_.forget(name);
     for (const std::string& name : turn.accountLookups) {
       accounts_.lookUp(name,
                        [this](const AccountAnswer& answer) { core_->accountLookedUp(answer); });

@@ -50,11 +50,15 @@ struct Suite {
   std::string_view name;
   void (*measure)(const Plan&, Scores&);
 };
-constexpr std::array kSuites{
-    Suite{"basic", measureBasics},       Suite{"files", measureLargeFile},
-    Suite{"versus", measureVersusSlurm}, Suite{"site", measureSite},
-    Suite{"soak", measureSoak},          Suite{"wide", measureMesh},
-    Suite{"far", measureFarLink},        Suite{"slow", measureSlowLink}, Suite{"simulated", measureSimulatedMesh}};
+constexpr std::array kSuites{Suite{"basic", measureBasics},
+                             Suite{"files", measureLargeFile},
+                             Suite{"versus", measureVersusSlurm},
+                             Suite{"site", measureSite},
+                             Suite{"soak", measureSoak},
+                             Suite{"wide", measureMesh},
+                             Suite{"far", measureFarLink},
+                             Suite{"slow", measureSlowLink},
+                             Suite{"simulated", measureSimulatedMesh}};
 
 struct Choices {
   Plan plan;

@@ -48,6 +48,7 @@ void AttemptIntake::receive(const std::string& origin, Forward forward,
   if (key.origin != origin) return;
   Channel& channel = *router_.find(origin);
   channel.noteJobId(key.id);
+  forward.withdrawn |= channel.takeKillAhead(key);
   if (known != nullptr) {
     if (known->phase() != Phase::Unset) lifecycle_.report(*known);
     return;

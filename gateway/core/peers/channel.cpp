@@ -18,9 +18,9 @@ constexpr Seconds kSilence{10};
 // A lost frame is noticed only at the next one of its lane, so the lane of summaries has a
 // heartbeat too.
 constexpr Seconds kStateHeartbeat{5};
-constexpr std::size_t kMaxEarlyKills = 100;
 // How many messages may be on the link, not yet acknowledged.
 constexpr std::uint64_t kWindow = 256;
+constexpr std::size_t kMaxEarlyKills = kWindow;
 constexpr std::uint64_t kMaxWithoutAcknowledgement = 16 * kWindow;
 // Larger scripts and environments are fetched in chunks, so that they delay no message.
 constexpr std::size_t kInlineBytes = 32 * bounds::kKiB;
@@ -378,9 +378,16 @@ void Channel::sendIn(LinkLane lane, FrameBody body) {
 }
 
 void Channel::sendEarlyKills() {
-  if (newKills_.empty() || !link_.messagesWait || revision_ < kLaneRevision || record_.reconciling)
-    return;
+  const bool waits =
+      link_.messagesWait || record_.queued.value > record_.progress.acknowledged.value + kWindow;
+  if (newKills_.empty() || !waits || revision_ < kLaneRevision || record_.reconciling) return;
   sendIn(LinkLane::Urgent, EarlyKills{newKills_});
+}
+
+void Channel::noteKillAhead(const AttemptKey& key) {
+  // The Forward of a kill that came late never comes, so the oldest job's key makes room.
+  if (killsAhead_.size() == kMaxEarlyKills) killsAhead_.erase(killsAhead_.begin());
+  killsAhead_.insert(key);
 }
 
 void Channel::noteSummary(Summary summary) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <set>
 
 #include "gateway/core/peers/link_drops.h"
 #include "gateway/core/state/scheduling_tables.h"
@@ -32,6 +33,9 @@ class Channel {
   Arrival receive(const Frame& frame);
   void connected();
   void broken(const ClusterProblem& problem);
+  // A kill has overtaken the attempt's Forward, which is then to be taken as withdrawn.
+  void noteKillAhead(const AttemptKey& key);
+  [[nodiscard]] bool takeKillAhead(const AttemptKey& key) { return killsAhead_.erase(key) > 0; }
   void setLinkState(const LinkState& state) { link_ = state; }
 
   // Adds a message to the outbox, and returns its number. A Control or Report may be merged into an
@@ -121,6 +125,7 @@ class Channel {
   std::array<std::uint64_t, kLinkLanes> framesSent_{};
   std::array<std::uint64_t, kLinkLanes> framesReceived_{};
   std::vector<Control> newKills_;  // Those of this turn.
+  std::set<AttemptKey> killsAhead_;
   LinkState link_;
   LinkDrops drops_;
   Sequence sentInSession_;

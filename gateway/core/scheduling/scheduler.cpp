@@ -20,13 +20,14 @@ constexpr std::size_t kMostParkedInTurn = 500;
 
 // How long a job must stay where it is placed before it may be recalled. A recall can be in vain,
 // as when the limit that it frees lets another job get a plan for the room. So a job that keeps
-// coming back must stay longer each time.
-Millis shortestStay(const Job& job) {
+// coming back must stay longer each time. Rounded figures can be wrong about the same job for as
+// long as it waits, so towards those the stay goes on growing.
+Millis shortestStay(const Job& job, const Room& target) {
   constexpr std::ptrdiff_t kPromptRecalls = 3;
-  constexpr std::ptrdiff_t kStayDoublings = 6;
+  const std::ptrdiff_t doublings = target.quickPool == target.exactPool ? 6 : 16;
   const std::ptrdiff_t more =
       std::ranges::count(job.events, EventKind::Returned, &JobEvent::kind) - kPromptRecalls;
-  return Seconds(more < 0 ? 0 : 1U << static_cast<unsigned>(std::min(more, kStayDoublings)));
+  return Seconds(more < 0 ? 0 : 1U << static_cast<unsigned>(std::min(more, doublings)));
 }
 
 }  // namespace
@@ -329,7 +330,7 @@ void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
   const std::vector<Route> routes = routesOf(placed_, bucket);
   const Route* route = choose(routes);
   if (route == nullptr) return park(placed_, bucket, routes);
-  if (!hasStayed(job, shortestStay(job))) return;
+  if (!hasStayed(job, shortestStay(job, route->room))) return;
   // A job moves to another backlog only after MAX_RSCHED_TIME, so that jobs do not bounce between
   // backlogs.
   if (route->mayWait && !hasWaitedTooLong(job, queue)) return;

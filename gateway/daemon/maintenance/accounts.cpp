@@ -47,12 +47,31 @@ void Accounts::expire() {
   for (auto& [uid, cached] : byUid_) cached.freshUntil = {};
 }
 
+void Accounts::restore(const std::vector<Account>& stored) {
+  std::map<Uid, std::size_t> names;
+  for (const Account& account : stored) ++names[account.uid];
+  for (const Account& account : stored) {
+    if (!account.outdated && names[account.uid] == 1) remember(account);
+  }
+}
+
 void Accounts::remember(const Account& account) {
   const AccountAnswer answer{account.name, account};
+  const std::optional<Account> holder = lastKnown(account.uid);
+  // The uid has gone to another user, or it has several names. Only a lookup of it tells which.
+  const bool isShared = holder && holder->name != account.name;
+  if (isShared) forget(holder->name);
+  forget(account.name);
   byName_.try_emplace(account.name, loop_).first->second.answer = answer;
-  // Several names may share a uid, and only a lookup of the uid tells which is its own.
-  AccountAnswer& ofUid = byUid_.try_emplace(account.uid, loop_).first->second.answer;
-  if (!ofUid.account || ofUid.account->name == account.name) ofUid = answer;
+  if (!isShared) byUid_.try_emplace(account.uid, loop_).first->second.answer = answer;
+}
+
+void Accounts::forget(const std::string& name) {
+  const auto named = byName_.find(name);
+  if (named == byName_.end() || !named->second.answer.account) return;
+  const Uid uid = std::exchange(named->second.answer, {name}).account->uid;
+  if (const auto holder = lastKnown(uid); holder && holder->name == name)
+    byUid_.at(uid).answer = {};
 }
 
 std::optional<Account> Accounts::lastKnown(Uid uid) const {
@@ -66,7 +85,7 @@ void Accounts::ask(Cached& cached, std::function<AccountAnswer()> question, Done
   if (known && !cached.patience.running()) {
     cached.patience.start(slow_ ? Millis(0) : kLookupPatience, [this, &cached] {
       slow_ = true;
-      answerWaiting(cached);
+      if (cached.answer.account) answerWaiting(cached);
     });
   }
   if (std::exchange(cached.asking, true)) return;
@@ -81,7 +100,11 @@ void Accounts::ask(Cached& cached, std::function<AccountAnswer()> question, Done
 }
 
 void Accounts::arrived(Cached& cached, AccountAnswer answer) {
-  if (answer.account) remember(*answer.account);
+  if (answer.account) {
+    remember(*answer.account);
+  } else if (!answer.failed && cached.answer.account) {
+    forget(std::string(cached.answer.account->name));
+  }
   if (!answer.failed || !cached.answer.account) cached.answer = std::move(answer);
   cached.freshUntil = steadyNow() + kFreshFor;
   cached.asking = false;

@@ -28,8 +28,13 @@ class Accounts {
   // The next lookup of each uid asks the name service again.
   void expire();
 
-  // Takes an account from the store, or from another lookup, as the last good answer.
+  // Takes the stored accounts as the last good answers, except those that are outdated or that
+  // share a uid. One of the latter may be a deleted user's.
+  void restore(const std::vector<Account>& stored);
+  // Takes an account from another lookup as the last good answer.
   void remember(const Account& account);
+  // The next lookup of the account waits for the name service.
+  void forget(const std::string& name);
   [[nodiscard]] std::optional<Account> lastKnown(Uid uid) const;
 
  private:

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <iterator>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "gateway/daemon/maintenance/accounts.h"
@@ -83,6 +84,14 @@ NameSweep::NameSweep(EventLoop& loop, const Core& core, Plan plan, std::function
   std::ranges::stable_sort(work_->names, {},
                            [](const Work::Name& name) { return urgencyOf(name.was); });
   if (!plan_.onlyMissing) work_->users = core.usersWithJobs();
+  // Many directories do not list a group's members, so only an account shows that it has left one.
+  if (!plan_.onlyMissing && plan_.awaitsNewNames) {
+    const std::set<std::string> withJobs(work_->users.begin(), work_->users.end());
+    for (Account& account : core.knownAccounts()) {
+      if (!account.outdated && !withJobs.contains(account.name))
+        work_->users.push_back(std::move(account.name));
+    }
+  }
   if (plan_.mappings == Mappings::Unchecked || plan_.config->userMap.empty()) mappings_.emplace();
   for (; running_ < std::min(kSweepThreads, work_->names.size() + work_->users.size());
        ++running_) {

@@ -22,8 +22,10 @@ constexpr std::size_t kMaxQueuedPerUser = 4096;
 // This is well above kCredit, since a reader that has timed out asks again while its earlier
 // request is still being served.
 constexpr std::size_t kMaxServing = 8 * kCredit;
-// A peer drops the requests past kMaxServing, and each of those would stall its transfer.
-constexpr std::size_t kMaxOpenToReadAhead = kMaxServing / 3;
+// A peer drops the requests past kMaxServing, and each of those would stall its transfer. Once
+// kMaxHanging requests hang, a user who has one of them is given no more.
+constexpr std::ptrdiff_t kMaxReadAhead = 2 * kCredit;
+constexpr std::ptrdiff_t kMaxHanging = 2 * kCredit;
 constexpr std::size_t kMaxCachedBytes = 2 * bounds::kScriptBytes;
 // This is longer than a whole chunk takes at 16 KiB/s.
 constexpr Seconds kTimeout{25};
@@ -105,7 +107,7 @@ std::size_t Chunks::chunkBytes(const OutputSource& source) {
   state.window.expire(steadyNow());
   // Each transfer has one request with a reader, and the rest are read ahead.
   const auto transfers = std::ranges::count_if(
-      state.open, [](const auto& read) { return read.second.reader.has_value(); });
+      state.open, [](const auto& read) { return read.second.reader && !read.second.hangs; });
   return state.window.chunkBytes(static_cast<std::size_t>(transfers));
 }
 
@@ -136,7 +138,9 @@ void Chunks::ask(const OutputSource& source, ReadChunk request, Done done) {
 }
 
 bool Chunks::readAhead(const OutputSource& source, Piece piece, ByteRange range, Done done) {
-  if (source.peer.empty() || peers_[source.peer].open.size() >= kMaxOpenToReadAhead) return false;
+  if (source.peer.empty()) return false;
+  const auto isAhead = [](const auto& read) { return !read.second.reader; };
+  if (std::ranges::count_if(peers_[source.peer].open, isAhead) >= kMaxReadAhead) return false;
   std::shared_ptr<const void> permit = peers_[source.peer].window.take(range.bytes);
   if (!permit) return false;
   send(source.peer,
@@ -171,13 +175,16 @@ bool Chunks::hasCredit(const Peer& state, Reader reader) {
   std::ptrdiff_t all = 0;
   std::ptrdiff_t own = 0;
   std::ptrdiff_t hanging = 0;
+  std::ptrdiff_t allHanging = 0;
   for (const auto& [request, read] : state.open) {
     if (!read.reader) continue;
+    if (read.hangs) ++allHanging;
     if (read.reader == reader) ++(read.hangs ? hanging : own);
     if (!read.hangs && (read.reader->kind == ReadKind::Small) == (reader.kind == ReadKind::Small))
       ++all;
   }
-  return all < kCredit && own < kCreditPerUser && hanging < kMaxHangingPerUser;
+  return all < kCredit && own < kCreditPerUser && hanging < kMaxHangingPerUser &&
+         (hanging == 0 || allHanging < kMaxHanging);
 }
 
 // Sends queued requests while there is credit, serving the readers round-robin.

@@ -15,7 +15,7 @@ constexpr std::size_t kHostPageBytes = 12 * bounds::kKiB;
 constexpr std::size_t kMostNamesInRow = 64;
 constexpr std::size_t kRowBytes = 40;
 
-using HostSets = std::vector<std::uint32_t>;
+using HostSets = std::vector<HostMembership>;
 using RowsByKind = std::map<std::pair<HostClass, HostSets>, std::vector<HostFigures>>;
 
 std::unordered_map<std::string, HostSets> setsByHost(const BackendCapacity& capacity) {
@@ -24,7 +24,8 @@ std::unordered_map<std::string, HostSets> setsByHost(const BackendCapacity& capa
   for (const BackendQueue& queue : capacity.queues) {
     ++set;
     for (const HostClass& alike : queue.hosts) {
-      for (std::string& name : expandHostList(alike.names)) sets[std::move(name)].push_back(set);
+      for (std::string& name : expandHostList(alike.names))
+        sets[std::move(name)].push_back({set, alike.slots});
     }
   }
   return sets;
@@ -69,7 +70,7 @@ std::vector<HostPage> hostPagesOf(const BackendCapacity& capacity, std::uint64_t
       }
       if (!std::exchange(pageHasKind, true)) {
         pages.back().kinds.push_back({key.first, key.second});
-        bytes += encodedBytesOf(key.first) + sizeof(std::uint32_t) * key.second.size();
+        bytes += encodedBytesOf(key.first) + sizeof(HostMembership) * key.second.size();
       }
       bytes += kRowBytes + row.names.size();
       pages.back().kinds.back().hosts.push_back(std::move(row));
@@ -82,12 +83,14 @@ std::vector<HostPage> hostPagesOf(const BackendCapacity& capacity, std::uint64_t
 std::vector<HostClass> classesInSet(std::span<const HostKind> kinds, std::uint32_t set) {
   std::vector<HostClass> classes;
   for (const HostKind& kind : kinds) {
-    if (set != 0 && std::ranges::count(kind.sets, set) == 0) continue;
+    const auto member = std::ranges::find(kind.sets, set, &HostMembership::set);
+    if (set != 0 && member == kind.sets.end()) continue;
     for (const HostFigures& row : kind.hosts) {
       HostClass& alike = classes.emplace_back(kind.kind);
       alike.names = row.names;
       alike.hosts = row.hosts;
-      alike.freeSlots = row.freeSlots;
+      if (set != 0) alike.slots = std::min(alike.slots, member->slots);
+      alike.freeSlots = std::min(row.freeSlots, alike.slots);
       alike.freeMemoryBytes = row.freeMemoryBytes;
       alike.freeGpus = row.freeGpus;
       alike.state = row.state;

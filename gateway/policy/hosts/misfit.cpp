@@ -95,6 +95,12 @@ Verdict lacking(const Room& room, const JobClass& jobClass, HostCondition condit
   return verdict;
 }
 
+// The coarsest rounding can hide what an idle cluster has, and no later figures would show it.
+bool fitsIdleHosts(const Room& room, const JobClass& jobClass) {
+  return room.quickPool != room.exactPool && room.freeSlots >= room.slots &&
+         !layOut(room.exactPool->left(), jobClass, HostCondition::Now).empty();
+}
+
 }  // namespace
 
 bool fitsEver(const Room& room, const JobClass& jobClass) {
@@ -111,7 +117,8 @@ bool fitsNow(const Room& room, const JobClass& jobClass) {
   return jobClass.tasks <= room.freeSlots &&
          (room.reservedSlots == 0 || !jobClass.requirement.exclusive) &&
          (isPlain(jobClass) ||
-          !layOut(room.freeFor(jobClass), jobClass, HostCondition::Now).empty());
+          !layOut(room.freeFor(jobClass), jobClass, HostCondition::Now).empty() ||
+          fitsIdleHosts(room, jobClass));
 }
 
 Verdict whyNever(const Room& room, const JobClass& jobClass) {

@@ -38,7 +38,7 @@ struct Room {
   // The hosts on which to judge whether the job could ever run, and whether it can start now.
   [[nodiscard]] Hosts everFor(const JobClass& jobClass) const;
   [[nodiscard]] Hosts freeFor(const JobClass& jobClass) const;
-  // It changes whenever the answer of fitsEver() may, except for a job that uses host names.
+  // It changes whenever the answer of fitsEver() may.
   [[nodiscard]] std::uint64_t sizes() const;
 };
 

@@ -12,6 +12,7 @@
 
 #include "schema/bounds.h"
 #include "schema/logic/digest.h"
+#include "schema/logic/host_list.h"
 
 namespace ferry {
 namespace {
@@ -49,13 +50,23 @@ std::string freeModelsOf(const HostClass& alike) {
   return models;
 }
 
+// How many GPUs are free of whichever of those models a job names.
+std::uint32_t freeOfEachModel(const HostClass& alike) {
+  std::uint32_t least = alike.freeGpus;
+  for (const GpuGroup& group : alike.mixedGpus) {
+    if (group.freeGpus > 0) least = std::min(least, group.freeGpus);
+  }
+  return least;
+}
+
 std::vector<FreeFigures> freeFiguresOf(const Hosts& hosts) {
   std::vector<FreeFigures> all;
   for (const HostClass& alike : hosts.classes) {
     if (alike.freeSlots == 0 || alike.hosts == 0) continue;
     const bool idle = alike.freeSlots >= alike.slots;
     const std::uint64_t bytes = alike.freeMemoryBytes + (idle ? bounds::kMiB - 1 : 0);
-    const auto gpus = freeAmount<std::uint16_t>(alike.freeGpus, alike.gpus, hosts.traits);
+    const auto gpus = freeAmount<std::uint16_t>(idle ? alike.freeGpus : freeOfEachModel(alike),
+                                                alike.gpus, hosts.traits);
     all.push_back({alike.freeSlots,
                    freeAmount<std::uint32_t>(bytes / bounds::kMiB, alike.memoryBytes, hosts.traits),
                    gpus, idle, gpus == 0 ? "" : freeModelsOf(alike), alike.hosts});
@@ -140,8 +151,9 @@ std::optional<std::vector<FreeHosts>> inSteps(std::span<const FreeFigures> all,
   using Key = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, bool, std::string_view>;
   std::map<Key, HostCell> cells;
   for (const FreeFigures& one : all) {
-    const Key key{stepOf(one.slots, sixteenths), stepOf(one.mebibytes, sixteenths),
-                  stepOf(one.gpus, sixteenths), one.idle, one.gpuModel};
+    const Key key{one.idle ? one.slots : stepOf(one.slots, sixteenths),
+                  stepOf(one.mebibytes, sixteenths), stepOf(one.gpus, sixteenths), one.idle,
+                  one.gpuModel};
     cells.try_emplace(key, one).first->second.add(one);
     if (cells.size() > most) return std::nullopt;
   }
@@ -224,7 +236,20 @@ std::vector<HostClass> mergedByBuild(std::span<const HostClass> classes) {
 
 std::uint64_t digestOfSizes(std::span<const HostClass> classes) {
   std::uint64_t sum = 0;
-  for (const HostClass& alike : classes) sum += alike.hosts * digestOfBuild(alike);
+  for (const HostClass& alike : classes) {
+    const std::uint64_t build = digestOfBuild(alike);
+    const auto addHost = [&](const std::string& name) {
+      Digest digest;
+      digest.add(build, name);
+      sum += digest.value();
+    };
+    sum += alike.hosts * build;
+    if (alike.hosts == 1) {
+      addHost(alike.names);
+    } else {
+      std::ranges::for_each(expandHostList(alike.names), addHost);
+    }
+  }
   return sum;
 }
 

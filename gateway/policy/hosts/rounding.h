@@ -22,7 +22,7 @@ std::vector<HostClass> toClasses(std::span<const FreeHosts> free);
 // free. A job that uses no host names could ever run on these just if it could on the hosts.
 std::vector<HostClass> mergedByBuild(std::span<const HostClass> classes);
 
-// Depends on how many hosts there are of each build, but not on their names, order or free figures.
+// Depends on the hosts' names and builds, but not on their order, classes or free figures.
 std::uint64_t digestOfSizes(std::span<const HostClass> classes);
 
 }  // namespace ferry

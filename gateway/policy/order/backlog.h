@@ -58,7 +58,7 @@ class WaitList {
   struct ByKey {
     using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name.
     static BucketKey keyOf(const Bucket* bucket) { return bucket->key(); }
-    static const BucketKey& keyOf(const BucketKey& key) { return key; }
+    static BucketKey keyOf(const BucketKey& key) { return key; }
     bool operator()(const auto& a, const auto& b) const { return keyOf(a) < keyOf(b); }
   };
 

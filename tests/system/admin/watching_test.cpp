@@ -70,7 +70,7 @@ TEST_F(Watching, TopShowsLinksReasonsAndLimits) {
   EXPECT_THAT(ann.output("ferry top"),
               AllOf(ContainsRegex("west +up"), HasSubstr(" 30  A limit is reached"),
                     HasSubstr(" 7  A dependency, a start time or a retry"), HasSubstr(" 1  Held"),
-                    Not(HasSubstr("Further back")), ContainsRegex("away +30 +0 +1 +0"),
+                    Not(HasSubstr("Not among")), ContainsRegex("away +30 +0 +1 +0"),
                     ContainsRegex("abroad +FWD_JOBS +" + ann.name() + " +.#{20}. 1/1"),
                     Not(HasSubstr("\x1b"))));
 }

@@ -22,7 +22,8 @@ BackendCapacity unlikeCluster(std::uint32_t nodes, std::uint32_t seed = 1) {
   const auto upTo = [&](std::uint32_t most) {
     return static_cast<std::uint32_t>(random() % (most + 1));
   };
-  BackendCapacity capacity{.abilities = {"rusage[mem]", "rusage[mem/host]", "-gpu", "-m"}};
+  BackendCapacity capacity{
+      .abilities = {"rusage[mem]", "rusage[mem/host]", "-gpu", "-m", "span[hosts=1]"}};
   for (std::uint32_t i = 0; i < kLargeClustersQueues; ++i)
     capacity.queues.push_back({.name = fmt::format("p{}", i)});
   for (std::uint32_t i = 0; i < nodes; ++i) {
@@ -108,6 +109,41 @@ TEST_F(LargeCluster, NeedsANewHostListWhenANodeChangesButNotWhenItsLoadDoes) {
   EXPECT_FALSE(west.lacksHosts());
   west.update(summaryOf(unlikeCluster(2001)), "west");
   EXPECT_TRUE(west.lacksHosts());
+  fetchHostList();
+  BackendCapacity renamed = unlikeCluster(2001);
+  renamed.hosts.back().names = "new";
+  west.update(summaryOf(renamed), "west");
+  EXPECT_TRUE(west.lacksHosts());
+}
+
+TEST_F(LargeCluster, RefusesAJobThatIsWiderThanItsPartitionAllowsOnANode) {
+  BackendCapacity capacity = unlikeCluster(2000);
+  for (HostClass& node : capacity.queues.at(3).hosts) node.slots = 32;
+  west.update(summaryOf(capacity), "west");
+  fetchHostList();
+  const JobClass wide{.tasks = 48, .requirement = {.span = {SpanKind::OneHost}}};
+  EXPECT_FALSE(fitsEver(west.room("p3").value(), wide));
+  EXPECT_TRUE(fitsEver(west.room("p4").value(), wide));
+}
+
+TEST_F(LargeCluster, WhenIdleHasRoomForEveryJobThatItCouldEverRun) {
+  BackendCapacity capacity = unlikeCluster(3000);
+  const auto makeIdle = [](std::vector<HostClass>& nodes) {
+    for (HostClass& node : nodes) {
+      node.slots = node.freeSlots =
+          32 + static_cast<std::uint32_t>(std::hash<std::string>()(node.names) % 90);
+      node.freeMemoryBytes = node.memoryBytes;
+    }
+  };
+  makeIdle(capacity.hosts);
+  for (BackendQueue& queue : capacity.queues) makeIdle(queue.hosts);
+  west.update(summaryOf(capacity), "west");
+  fetchHostList();
+  const Room room = west.room("p3").value();
+  for (std::uint32_t tile = 100; tile <= 121; ++tile) {
+    const JobClass job{.tasks = 20 * tile, .requirement = {.span = {SpanKind::Tile, tile}}};
+    EXPECT_EQ(fitsNow(room, job), !layOut(room.hosts, job, HostCondition::Ever).empty()) << tile;
+  }
 }
 
 TEST_F(LargeCluster, OffersItsOneLargeNodeToOneJob) {
@@ -120,12 +156,13 @@ TEST_F(LargeCluster, OffersItsOneLargeNodeToOneJob) {
 
 TEST_F(LargeCluster, OffersEachModelOfANodeThatHasSeveral) {
   west.update(summaryOf(unlikeCluster(5000)), "west");
-  const auto fits = [&](const std::string& model) {
+  const auto fits = [&](const std::string& model, std::uint32_t count = 2) {
     return fitsNow(west.room("p3").value(),
-                   {.tasks = 1, .requirement = {.gpu = {2, Per::Host, model}}});
+                   {.tasks = 1, .requirement = {.gpu = {count, Per::Host, model}}});
   };
   EXPECT_TRUE(fits("a100"));
   EXPECT_TRUE(fits("1g.10gb"));
+  EXPECT_FALSE(fits("a100", 4));
   EXPECT_FALSE(fits("h100"));
 }
 
