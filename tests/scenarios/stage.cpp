@@ -248,6 +248,8 @@ bool Stage::disturbGateway(const std::string& verb) {
     gateway.room.brokenUntil = verb == "break" ? kForEver : Millis(0);
   } else if (verb == "unmount" || verb == "mount") {
     gateway.room.unmountedUntil = verb == "unmount" ? kForEver : Millis(0);
+  } else if (verb == "occupy") {
+    gateway.room.slots = 0;
   } else if (verb == "backup") {
     backups_[name] = gateway.disk;
   } else if (verb == "restore" || verb == "rollback" || verb == "wipe") {
