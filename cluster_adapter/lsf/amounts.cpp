@@ -66,6 +66,12 @@ std::uint32_t tileForMemory(const JobClass& jobClass, std::span<const HostClass>
 
 }  // namespace
 
+bool dependsOnHosts(const JobClass& jobClass, const Dialect& dialect) {
+  return !dialect.methods && !dialect.reservesPerTask && !isOnOneHost(jobClass) &&
+         std::ranges::any_of(jobClass.requirement.usage,
+                             [](const Usage& usage) { return usage.per != Per::Host; });
+}
+
 Requirement withBareAmounts(const JobClass& jobClass, const Dialect& dialect,
                             std::span<const HostClass> hosts) {
   Requirement requirement = jobClass.requirement;

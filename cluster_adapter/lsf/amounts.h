@@ -8,6 +8,9 @@
 
 namespace ferry::lsf {
 
+// Whether withBareAmounts() would reserve far too much if it were given no hosts.
+bool dependsOnHosts(const JobClass& jobClass, const Dialect& dialect);
+
 // Returns the job's requirement with amounts that, written with no method, reserve at least what
 // the job needs on each host. It gains a `ptile` if `hosts` would otherwise be too small for them.
 // The job must need no more than abilitiesOf(dialect).

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cluster_adapter/adapters.h"
+#include "cluster_adapter/lsf/amounts.h"
 #include "cluster_adapter/lsf/reservation_words.h"
 #include "cluster_adapter/lsf/submission.h"
 #include "cluster_adapter/queueing/host_classes.h"
@@ -38,6 +39,11 @@ void Lsf::submit(const BackendJob& job, Done done) {
 
 void Lsf::send(const BackendJob& job, Done done) {
   const lsf::Installation& installation = commands_.installation();
+  if (lastHosts_.empty() && installation.problem.empty() &&
+      lsf::dependsOnHosts(job.demand->jobClass, dialect_)) {
+    return loop_.post(
+        [done = std::move(done)] { done(refusedForNow("its hosts are not known yet")); });
+  }
   std::vector<std::string> words;
   std::string refusal = installation.problem;
   std::optional<lsf::Units> units;

@@ -24,10 +24,11 @@ struct CloseNews {
 };
 
 // Users may add to the folder, but neither list it nor remove what others have added.
-void makeNewsFolder(const std::string& folder) {
-  if (::mkdir(folder.c_str(), S_IRWXU) != 0 || ::geteuid() != 0) return;
-  const Fd made(::open(folder.c_str(), O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (made) ::fchmod(made.get(), S_ISVTX | S_IRWXU | S_IWGRP | S_IXGRP | S_IWOTH | S_IXOTH);
+void openToUsers(int folder) {
+  constexpr mode_t kMode = S_ISVTX | S_IRWXU | S_IWGRP | S_IXGRP | S_IWOTH | S_IXOTH;
+  struct stat facts{};
+  if (::geteuid() == 0 && ::fstat(folder, &facts) == 0 && (facts.st_mode & ALLPERMS) != kMode)
+    ::fchmod(folder, kMode);
 }
 
 // The folder is opened anew each time, which makes NFS ask its server. A link is removed before its
@@ -35,9 +36,10 @@ void makeNewsFolder(const std::string& folder) {
 std::set<std::string> takeNews(const std::string& folder) {
   const int opened = ::open(folder.c_str(), O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (opened < 0) {
-    if (errno == ENOENT) makeNewsFolder(folder);
+    if (errno == ENOENT) ::mkdir(folder.c_str(), S_IRWXU);
     return {};
   }
+  openToUsers(opened);
   const std::unique_ptr<DIR, CloseNews> listing(::fdopendir(opened));
   if (!listing) {
     ::close(opened);

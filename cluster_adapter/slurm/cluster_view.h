@@ -28,6 +28,8 @@ class ClusterView {
   void poll(Done done);
   void listJobs(Done done);
   bool release(const std::string& tag);
+  // An attempt that was released is submitted after all, so its room counts again.
+  void noteLaunch(const std::string& tag) { ended_.erase(tag); }
   [[nodiscard]] BackendCapacity capacity() const;
 
   // `done` gets the problem, or nothing if it worked.

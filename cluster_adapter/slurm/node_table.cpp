@@ -212,8 +212,10 @@ HostClass NodeTable::seenFrom(const Partition& partition, HostClass host) {
   if (!partition.up) takeOutOfService(host);
   if (partition.givesWholeNodes && host.freeSlots < host.slots) host.freeSlots = 0;
   if (partition.mostCpus > 0) {
+    // Slurm does not say which partition a node's busy CPUs count in, so they all count here.
+    const std::uint32_t busy = host.slots - host.freeSlots;
     host.slots = std::min(host.slots, partition.mostCpus);
-    host.freeSlots = std::min(host.freeSlots, partition.mostCpus);
+    host.freeSlots = host.slots - std::min(host.slots, busy);
   }
   return host;
 }

@@ -58,13 +58,15 @@ TEST(Allocation, FollowsTheSpanWithinWhatSlurmGave) {
 
 TEST(Allocation, CountsEachCpuOfABlockAsATask) {
   Variables variables = slurmGave("2,1(x2)", "4,2(x2)");
-  variables.insert({{"SLURM_CPUS_PER_TASK", "2"}, {"SLURM_NTASKS", "4"}});
+  variables.insert(
+      {{"SLURM_CPUS_PER_TASK", "2"}, {"SLURM_NTASKS", "4"}, {"SLURM_TRES_PER_TASK", "cpu=2"}});
   const JobManifest manifest = manifestFor("slurm", 8, {SpanKind::Block, 2});
   EXPECT_EQ(layout(manifest, variables), "4*n1 2*n2 2*n3 ");
   slurm::countSlotsAsTasks(allocationOf(manifest, variables), variables);
   EXPECT_EQ(variables["SLURM_TASKS_PER_NODE"], "4,2(x2)");
   EXPECT_EQ(variables["SLURM_NTASKS"], "8");
   EXPECT_FALSE(variables.contains("SLURM_CPUS_PER_TASK"));
+  EXPECT_FALSE(variables.contains("SLURM_TRES_PER_TASK"));
 }
 
 TEST(Allocation, StartsAtTheRunnersNode) {

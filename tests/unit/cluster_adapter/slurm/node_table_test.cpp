@@ -107,7 +107,7 @@ TEST_F(SlurmNodes, OfferEachPartitionOnlyWhatItsJobsCanHave) {
     free.push_back(0);
     for (const HostClass& alike : queue.hosts) free.back() += alike.hosts * alike.freeSlots;
   }
-  EXPECT_THAT(free, ElementsAre(6, 4, 8, 8));
+  EXPECT_THAT(free, ElementsAre(6, 2, 8, 8));
 }
 
 TEST_F(SlurmNodes, CountEachModelOfGpu) {
