@@ -34,7 +34,7 @@ For site:
   --part NAME         run only this part, and others named so: wildcard, summary,
                       place, short, idle, lookups, requests, page, restart or ended
   --seed N            of the nodes and the jobs; the default is 1
-  --cap MIB           on each gateway's memory; the default is 2048
+  --cap MIB           on each gateway's memory; the default is 3072
   --profiler COMMAND  run it during each step, and then send it SIGINT. It gets the
                       step's name in STEP, and the gateways' process ids in EAST and WEST
 

@@ -24,7 +24,7 @@ struct Plan {
   // The rest are for the site.
   double scale = 1;
   std::uint64_t seed = 1;
-  std::size_t capMiB = 2048;
+  std::size_t capMiB = 3072;
   std::set<std::string, std::less<>> parts;  // Empty: all.
   std::string profiler;
 

@@ -78,7 +78,8 @@ TEST_F(SlurmPolicies, ANodeOffersNoneOfItsOwnShareAndIsReservedByCpusNotCores) {
   expectRefused(ann.run("bsub -q away -R 'rusage[mem=3073]' true"), "no host has more than 3 GB");
   ann.output("bsub -K -q away -n 6 -R 'rusage[mem=3072/host]' true");
   atWest("brsvadd -u ann -n 2 -m t1" + now);
-  EXPECT_THAT(slurm->output("scontrol -o show reservation"), HasSubstr(" TRES=cpu=2 "));
+  EXPECT_THAT(slurm->output("scontrol -o show reservation"), HasSubstr(" CoreCnt=1 "));
+  ann.output("bsub -K -q away -n 2 -U 'ann#0@west' true");
 }
 
 TEST_F(SlurmPolicies, SlurmsTimeLimitFollowsAnExtensionAndItsEstimateIsThePlan) {
