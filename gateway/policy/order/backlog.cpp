@@ -29,7 +29,8 @@ std::vector<const Bucket*> WaitList::firsts() const {
   std::vector<const Bucket*> firsts;
   for (auto next = buckets_.begin(); next != buckets_.end();) {
     const PriorityClassId priorityClass = firsts.emplace_back(*next)->priorityClass;
-    if (++next != buckets_.end() && (*next)->priorityClass == priorityClass)
+    ++next;
+    if (next != buckets_.end() && (*next)->priorityClass == priorityClass)
       next =
           buckets_.upper_bound(BucketKey{priorityClass, std::numeric_limits<std::int64_t>::max()});
   }

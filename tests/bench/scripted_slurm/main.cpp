@@ -12,14 +12,15 @@
 #include "tests/bench/scripted_slurm/controller.h"
 
 int main(int argc, char** argv) try {
-  using namespace ferry;
-  bench::SlurmCall call{.words = {argv, argv + argc}, .environment = ownEnvironment()};
+  namespace bench = ferry::bench;
+  bench::SlurmCall call{.words = {argv, argv + argc}, .environment = ferry::ownEnvironment()};
   std::string& name = call.words.at(0);
   name = std::filesystem::path(name).filename();
   if (name == "slurmctld")
-    bench::serveSlurm(programDir(), std::stoul(call.words.at(1)), std::stoull(call.words.at(2)));
-  if (name == "sbatch") call.input = readUpTo(STDIN_FILENO, ferry::bounds::kMiB);
-  writeAll(STDOUT_FILENO, bench::callSlurm(programDir(), call));
+    bench::serveSlurm(ferry::programDir(), std::stoul(call.words.at(1)),
+                      std::stoull(call.words.at(2)));
+  if (name == "sbatch") call.input = ferry::readUpTo(STDIN_FILENO, ferry::bounds::kMiB);
+  ferry::writeAll(STDOUT_FILENO, bench::callSlurm(ferry::programDir(), call));
   return 0;
 } catch (const ferry::bench::Unscripted& what) {
   fmt::print(stderr, "The scripted Slurm lacks {}\n", what.what());

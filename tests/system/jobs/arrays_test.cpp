@@ -1,4 +1,6 @@
 // Arrays, dependencies and start times, over two real clusters.
+#include <fmt/core.h>
+
 #include "tests/system/support/federation.h"
 
 namespace ferry::test {

@@ -1,4 +1,5 @@
 // What a peer is told of a cluster whose many nodes all differ, and what it makes of that.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <random>

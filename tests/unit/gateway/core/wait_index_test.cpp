@@ -1,6 +1,8 @@
 // The scheduler with wait lists decides as one that judges every job, and with far less work.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "tests/simulation/random_run.h"
 #include "tests/unit/gateway/core/lone_gateway.h"
 
