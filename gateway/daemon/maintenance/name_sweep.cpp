@@ -18,7 +18,7 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t kSweepThreads = 16;
-constexpr int kSweepNiceness = 10;
+constexpr int kSweepNiceness = 19;
 constexpr Seconds kSweepPatience{1};
 // An administrator waits for this sweep, and expects its answers to be in force afterwards.
 constexpr Seconds kAwaitedSweepPatience{3};
@@ -43,9 +43,11 @@ struct NameSweep::Work {
   };
 
   void serve() {
-    // With accounts in a large file, lookups are work for the processor, and the loop goes first.
-    ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), kSweepNiceness);
     for (std::size_t i = next++; i < names.size() + users.size(); i = next++) {
+      // With many users in a plain file, their lookups are work for the processor, and the loop
+      // goes first. New names and groups come before them, and keep the usual priority.
+      if (i >= names.size() || names[i].was == NameKind::User)
+        ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), kSweepNiceness);
       if (i < names.size()) {
         GroupLookups answer;
         lookUpName(*config, names[i].question, answer);

@@ -1,5 +1,6 @@
 // What it costs to describe the nodes, and to place jobs on them.
 #include <algorithm>
+#include <thread>
 
 #include "schema/bounds.h"
 #include "tests/bench/site/acting_as.h"
@@ -80,6 +81,12 @@ void measurePlacement(Site& site, Scores& scores) {
 
 ShortJobCosts measureShortJobs(Site& site, Scores& scores) {
   site.runShortJob();
+  // The store goes on compacting for a while after the submissions, which is no short job's cost.
+  demo::awaitThat("east is at rest", [&] {
+    const ProcessorUse used(site);
+    std::this_thread::sleep_for(Millis(500));
+    return used.originsMillisFor(1) < 50;
+  });
   const ProcessorUse used(site);
   Samples millis;
   while (millis.size() < site.plan.size(200, 2))
