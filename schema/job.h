@@ -109,24 +109,26 @@ struct SafeUnchecked {
 // Everything about a job that its placement depends on. Jobs of equal classes share one bucket of
 // the backlog, so the scheduler judges them once.
 struct JobClass {
-  std::string user;
-  std::string queue;
-  std::string project;
-  std::string userGroup;
+  CopyOnWrite<std::string> user;
+  CopyOnWrite<std::string> queue;
+  CopyOnWrite<std::string> project;
+  CopyOnWrite<std::string> userGroup;
   std::uint32_t tasks = 0;
-  std::vector<ClusterChoice> clusters;  // Empty: any that the queue allows.
   std::uint32_t maxTasks = 0;  // If above `tasks`: the most tasks that it takes if slots are free.
-  std::string application;
-  Requirement requirement;
-  RunLimits limits;
+  CopyOnWrite<std::vector<ClusterChoice>> clusters;  // Empty: any that the queue allows.
+  CopyOnWrite<std::string> application;
+  // Further abilities that its cluster must have; see abilities.h.
+  CopyOnWrite<std::vector<std::string>> needs;
+  CopyOnWrite<std::string> jobGroup;  // -g, such as `/a/b`.
+  CopyOnWrite<ApsOverride> aps;
+  CopyOnWrite<std::string> reservation;  // -U, always as `id@cluster`.
+  CopyOnWrite<JobFolders> folders;
+  CopyOnWrite<Credentials> credentials;
+  // The small members take the place of the padding at the end of these two.
+  [[no_unique_address]] Requirement requirement;
+  std::uint32_t priority = 0;  // -sp. 0: the default.
+  [[no_unique_address]] RunLimits limits;
   bool copiesFiles = false;
-  std::vector<std::string> needs;  // Further abilities that its cluster must have; see abilities.h.
-  std::string jobGroup;            // -g, such as `/a/b`.
-  std::uint32_t priority = 0;      // -sp. 0: the default.
-  ApsOverride aps;
-  std::string reservation;  // -U, always as `id@cluster`.
-  JobFolders folders;
-  Credentials credentials;
   SafeUnchecked safeUnchecked;
   bool copiesInPlace = false;  // See copiesInPlace() in logic/file_copies.h.
 
@@ -164,16 +166,16 @@ struct JobSpec {
   NeverNull<JobClass> jobClass;
   Token token{};
   std::string name;
-  bool named = false;  // False: the name is the command's text, which other users may not see.
-  std::string fromHost;
+  CopyOnWrite<std::string> fromHost;
   WallTime submitted;
-  Seconds runLimit{};  // 0: none. The job class has it too.
-  ContentRef script;   // None: JobDetails::command is the whole script.
-  ContentRef environment;
-  bool rerunnable = false;     // If it is lost, it runs again.
+  Seconds runLimit{};              // 0: none. The job class has it too.
+  CopyOnWrite<ContentRef> script;  // None: JobDetails::command is the whole script.
+  bool named = false;       // False: the name is the command's text, which other users may not see.
+  bool rerunnable = false;  // If it is lost, it runs again.
   std::uint16_t revision = 0;  // The kRevision of the gateway that accepted the job.
+  CopyOnWrite<ContentRef> environment;
   // If the job class names credentials: the environment without them.
-  ContentRef screenedEnvironment;
+  CopyOnWrite<ContentRef> screenedEnvironment;
 
   // The job's script and environments, which the store keeps under their hashes.
   [[nodiscard]] std::array<ContentRef, 3> contents() const {
@@ -195,6 +197,8 @@ struct FileCopy {
 struct OutputFile {
   std::string path;  // As typed; see job_paths.h. Empty: not asked for.
   bool overwrite = false;
+
+  bool operator==(const OutputFile&) const = default;
 };
 
 // `bsub -Q`: the exit codes on which a job is requeued.
@@ -268,6 +272,8 @@ struct JobDetails {
   std::vector<std::string> namedVariables;
   // Credentials that are mentioned in a file that the command names, such as `train.py`.
   std::vector<std::string> programVariables;
+
+  bool operator==(const JobDetails&) const = default;
 };
 
 }  // namespace ferry

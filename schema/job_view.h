@@ -31,6 +31,8 @@ struct JobEvent {
   std::string text;
   std::int32_t signal = 0;
   Token request{};  // The token of the request that caused it, so that a repeat does nothing.
+
+  bool operator==(const JobEvent&) const = default;
 };
 
 enum class JobState : std::uint8_t {
@@ -87,6 +89,8 @@ struct RunUse {
   Millis slotTime{};  // The run time of all its tasks together.
   Millis cpuTime{};
   std::uint64_t maxMemoryBytes = 0;
+
+  bool operator==(const RunUse&) const = default;
 };
 
 // A job as commands see it, and as the history keeps it.

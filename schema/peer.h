@@ -18,7 +18,7 @@ static_assert(kPeerProtocolVersion == 1 || kOldestPeerProtocolVersion == kPeerPr
 struct Forward {
   AttemptKey key;
   JobSpec spec;
-  JobDetails details;
+  CopyOnWrite<JobDetails> details;
   std::string queue;               // At the executor.
   std::vector<std::string> runAs;  // The origin's UserMap exports; empty for the same name.
   bool sharedFiles = false;        // The origin's SHARED_FS for this peer.
@@ -61,7 +61,7 @@ struct Report {
 struct Holding {
   AttemptKey key;
   JobSpec spec;
-  JobDetails details;
+  CopyOnWrite<JobDetails> details;
   std::string queue;
   Execution execution;
 };

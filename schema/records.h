@@ -85,7 +85,7 @@ struct Job {
   bool adopted = false;
   AttemptNumber lastAttempt;
   std::shared_ptr<const Placement> placement;  // Null while the job waits here.
-  std::vector<JobEvent> events;
+  CopyOnWrite<std::vector<JobEvent>> events;
   AfterKill afterwards = AfterKill::End;
   Cause heldFor = Cause::Unlisted;  // Set if Ferry, and not a user, has held the job.
   // Failed launches at peers since the job was last held for them.
@@ -99,7 +99,7 @@ struct Job {
   std::int32_t shift = 0;
   std::uint16_t preExecFailures = 0;
   std::uint16_t exitRequeues = 0;  // How often `bsub -Q` has requeued it.
-  std::vector<RunUse> earlierRuns;
+  CopyOnWrite<std::vector<RunUse>> earlierRuns;
 
   [[nodiscard]] JobKey key() const { return {id, index}; }
 };
@@ -127,7 +127,7 @@ struct JobName {
 struct Attempt {
   AttemptKey key;
   JobSpec spec;  // As the origin sent it.
-  JobDetails details;
+  CopyOnWrite<JobDetails> details;
   std::string queue;
   bool sharedFiles = false;
   WallTime received;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "schema/copy_on_write.h"
 #include "schema/types.h"
 
 namespace ferry {
@@ -60,7 +61,7 @@ enum class Per : std::uint8_t {
 
 // One resource of `rusage`. It is held for the whole run.
 struct Usage {
-  std::string resource;
+  CopyOnWrite<std::string> resource;
   std::int64_t thousandths = 0;
   Per per = Per::Unset;
 
@@ -106,13 +107,13 @@ struct HostChoice {
 };
 
 struct Requirement {
-  std::vector<SelectStep> select;  // Empty: any host.
-  std::vector<OrderKey> order;
-  std::vector<std::string> same;
+  CopyOnWrite<std::vector<SelectStep>> select;  // Empty: any host.
+  CopyOnWrite<std::vector<OrderKey>> order;
+  CopyOnWrite<std::vector<std::string>> same;
   std::vector<Usage> usage;  // Sorted by resource. No amount is zero.
   Span span;
-  GpuRequest gpu;
-  std::vector<HostChoice> hosts;  // Empty: any host.
+  CopyOnWrite<GpuRequest> gpu;
+  CopyOnWrite<std::vector<HostChoice>> hosts;  // Empty: any host.
   bool exclusive = false;
 
   auto operator<=>(const Requirement&) const = default;

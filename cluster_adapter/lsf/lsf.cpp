@@ -133,9 +133,10 @@ void Lsf::readHosts(std::vector<lsf::JobRow> rows, Polled done) {
     std::size_t count = 0;
     for (const HostClass& alike : *classes) count += alike.hosts;
     if (count > bounds::kHosts) {
-      return fail({.program = "bhosts",
-                   .err = fmt::format("LSF has {} hosts, and Ferry takes at most {}", count,
-                                      bounds::kHosts)});
+      found->capacity = {.problem = fmt::format("LSF has {} hosts, and Ferry takes at most {}",
+                                                count, bounds::kHosts),
+                         .tooLarge = true};
+      return done(std::move(*found));
     }
     found->capacity = {.hosts = std::move(*classes),
                        .abilities = lsf::abilitiesOf(dialect_),

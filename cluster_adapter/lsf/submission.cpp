@@ -29,7 +29,7 @@ void checkNames(const Requirement& requirement) {
   for (const Usage& usage : requirement.usage) checkPlain(usage.resource);
   for (const std::string& resource : requirement.same) checkPlain(resource);
   for (const HostChoice& choice : requirement.hosts) checkPlain(choice.host);
-  checkPlain(requirement.gpu.model);
+  checkPlain(requirement.gpu->model);
 }
 
 bool hasSizes(const Requirement& requirement) {
@@ -57,11 +57,11 @@ std::string requirementFor(const JobClass& jobClass, const Dialect& dialect, con
                            std::span<const HostClass> hosts) {
   Requirement requirement =
       dialect.methods ? jobClass.requirement : withBareAmounts(jobClass, dialect, hosts);
-  allowAnyType(requirement.select);
+  allowAnyType(requirement.select.edit());
   // On one host, `same` and every span are satisfied anyway. The job needed no ability for them, so
   // this LSF may not understand them.
   if (isOnOneHost(jobClass)) {
-    requirement.same.clear();
+    requirement.same = {};
     if (requirement.span.kind != SpanKind::Any) requirement.span = {.kind = SpanKind::OneHost};
   }
   return requirementText(requirement, {.unitBytes = units.size,

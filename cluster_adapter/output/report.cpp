@@ -68,7 +68,7 @@ std::string headers(const EndedRun& job) {
   const std::string host = place.execution.start.value_or(RunStart{}).host;
   const bool done = finalState(place.execution.result.value_or(RunResult{})) == JobState::Done;
   return joinLines(
-      {fmt::format("Sender: LSF System <lsfadmin@{}>", host.empty() ? job.spec.fromHost : host),
+      {fmt::format("Sender: LSF System <lsfadmin@{}>", host.empty() ? *job.spec.fromHost : host),
        fmt::format("Subject: Job {}: <{}> in cluster <{}> {}", batchJobId(place.key),
                    reportedName(job), place.key.origin, done ? "Done" : "Exited")});
 }

@@ -9,6 +9,7 @@
 #include "cluster_adapter/slurm/sbatch_options.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
+#include "schema/logic/amounts.h"
 #include "schema/logic/host_list.h"
 
 namespace ferry::slurm {
@@ -39,11 +40,6 @@ class Record {
   using Field = std::pair<std::string_view, std::string_view>;
   std::vector<Field> fields_;
 };
-
-template <class Number>
-Number remainderOf(Number amount, Number taken) {
-  return amount - std::min(amount, taken);
-}
 
 HostState stateOf(std::string_view flags) {
   const std::string parts = fmt::format("+{}+", flags);
@@ -81,10 +77,10 @@ void addGpus(const Record& node, HostClass& host) {
   std::map<std::string, std::uint32_t> used = gpusOf(node.text("GresUsed"));
   for (const auto& [model, count] : gpusOf(node.text("Gres"))) {
     host.gpus += count;
-    host.mixedGpus.push_back({model, count, remainderOf(count, used[model])});
+    host.mixedGpus.push_back({model, count, amountLeft(count, used[model])});
   }
   host.freeGpus = host.gpus;
-  for (const auto& [model, count] : used) host.freeGpus = remainderOf(host.freeGpus, count);
+  for (const auto& [model, count] : used) host.freeGpus = amountLeft(host.freeGpus, count);
   if (host.mixedGpus.size() != 1) return;
   host.gpuModel = host.mixedGpus.front().model;
   host.mixedGpus = {};
@@ -143,12 +139,12 @@ NodeTable::Node NodeTable::nodeOf(std::string_view line) {
   const Record node(line);
   // CPUEfctv leaves out the CPUs of CoreSpecCount and CpuSpecList.
   const std::uint32_t cpus = node.number(node.text("CPUEfctv").empty() ? "CPUTot" : "CPUEfctv");
-  const std::uint32_t memory = remainderOf(node.number("RealMemory"), node.number("MemSpecLimit"));
+  const std::uint32_t memory = amountLeft(node.number("RealMemory"), node.number("MemSpecLimit"));
   HostClass host{.hosts = 1,
                  .slots = cpus,
-                 .freeSlots = remainderOf(cpus, node.number("CPUAlloc")),
+                 .freeSlots = amountLeft(cpus, node.number("CPUAlloc")),
                  .memoryBytes = memory * bounds::kMiB,
-                 .freeMemoryBytes = remainderOf(memory, node.number("AllocMem")) * bounds::kMiB,
+                 .freeMemoryBytes = amountLeft(memory, node.number("AllocMem")) * bounds::kMiB,
                  .names = std::string(node.text("NodeName")),
                  .state = stateOf(node.text("State")),
                  .type = hostType(),

@@ -15,8 +15,14 @@
 #include "gateway/core/peers/peer_bounds.h"
 #include "gateway/core/requests/request_handler.h"
 #include "gateway/core/scheduling/scheduler.h"
+#include "gateway/core/state/directory_updater.h"
 
 namespace ferry {
+namespace {
+
+enum class RuleChange : std::uint8_t { Names, Configuration };
+
+}  // namespace
 
 // The parts of the core, and the steps that take several of them. Each part uses only those above
 // it.
@@ -37,6 +43,7 @@ struct Core::Parts {
   Ledger ledger;
   SchedulingTables tables{context};
   LiveEdits edits{ledger};
+  DirectoryUpdater directory{rules, turn, ledger, tables.jobCounts};
   MessageRouter router{context, turn, ledger, tables};
   Quarantine quarantine{context, turn, ledger, router};
   Origin origin{context, turn, ledger, tables, router, quarantine};
@@ -150,72 +157,25 @@ struct Core::Parts {
   }
 
   // Group membership decides which limits count a job, so the counters are built again.
-  void followNewRules() {
+  void followNewRules(RuleChange change) {
     tables.restartCounting();
     origin.jobs.recount();
     executor.attempts.recount();
-    executor.intake.recheckWaiting();
+    change == RuleChange::Configuration ? executor.intake.recheckWaiting()
+                                        : executor.intake.recheckAccounts();
     tables.changes.raiseCapacityGeneration();
     tables.changes.noteRulesChange();
   }
 
   void remember(const Account& account) {
-    const bool wasKnownAsUser = rules.directory.isUser(account.name);
-    const Directory::Update update = rules.directory.remember(account);
-    if (update == Directory::Update::Same) return;
-    ledger.write(account);
-    turn.lookUpGroups |= rules.directory.wantsGroupLookup();
-    // A new account changes nothing unless it has a job, or a rule's name now stands for a user.
-    if (update == Directory::Update::Replaced || tables.jobCounts.users.contains(account.name) ||
-        (!wasKnownAsUser && context.config().systemNames.contains(account.name)))
-      followNewRules();
+    if (directory.remember(account)) followNewRules(RuleChange::Names);
   }
 
-  // The account stays known, since jobs of its user may still have results to bring home.
-  void outdate(const std::string& name) {
-    const Account* known = rules.directory.findAccount(name);
-    if (known == nullptr || known->outdated) return;
-    Account account = *known;
-    account.outdated = true;
-    rules.directory.remember(account);
-    turn.lookUpGroups |= rules.directory.wantsGroupLookup();
-    turn.outdatedAccounts.push_back(name);
-    ledger.write(std::move(account));
-  }
-
-  void outdateFormerMembers(const Group& group) {
-    const Group* former = group.external ? nullptr : rules.directory.findGroup(group.name, false);
-    if (former == nullptr || *former == group) return;
-    for (const std::string& name : former->members) {
-      const Account* account = rules.directory.findAccount(name);
-      if (account != nullptr && std::ranges::binary_search(account->groups, former->gid) &&
-          !std::ranges::binary_search(group.members, name))
-        outdate(name);
-    }
-  }
-
-  // Returns whether any of it is news.
-  bool remember(const GroupAnswers& answers) {
-    Directory& directory = rules.directory;
-    bool changed = answers.coversMissing && directory.wantsGroupLookup();
-    if (answers.coversMissing) directory.groupsLookedUp();
-    const auto learn = [&](const std::string& name, NameKind kind) {
-      if (directory.remember(name, kind) == Directory::Update::Same) return;
-      ledger.write(KnownName{name, kind});
-      changed = true;
-    };
-    for (const Group& group : answers.groups) {
-      outdateFormerMembers(group);
-      if (directory.remember(group) != Directory::Update::Same) {
-        ledger.write(group);
-        changed = true;
-      }
-      if (!group.external && std::ranges::count(answers.users, group.name) == 0)
-        learn(group.name, Directory::NameKind::Group);
-    }
-    for (const std::string& name : answers.users) learn(name, Directory::NameKind::User);
-    for (const std::string& name : answers.missing) learn(name, Directory::NameKind::Missing);
-    return changed;
+  // Lets the jobs go on that waited for this answer, which the directory must have already.
+  void passOn(const AccountAnswer& answer) {
+    executor.driver.accountLookedUp(
+        answer.name, answer.failed ? std::nullopt : std::optional(answer.account.has_value()));
+    origin.collector.accountLookedUp(answer.name);
   }
 
   void takeStray(const JobManifest& manifest) {
@@ -442,14 +402,8 @@ void Core::observe(const Observation& observation) {
 }
 
 void Core::accountLookedUp(const AccountAnswer& answer) {
-  if (answer.account) {
-    parts_->remember(*answer.account);
-  } else if (!answer.failed) {
-    parts_->outdate(answer.name);
-  }
-  parts_->executor.driver.accountLookedUp(
-      answer.name, answer.failed ? std::nullopt : std::optional(answer.account.has_value()));
-  parts_->origin.collector.accountLookedUp(answer.name);
+  if (parts_->directory.remember(answer)) parts_->followNewRules(RuleChange::Names);
+  parts_->passOn(answer);
 }
 
 void Core::contentFetched(const Fetch& fetch, std::optional<std::string> bytes) {
@@ -487,7 +441,7 @@ void Core::booked(const std::string& name, const std::string& problem) {
   parts_->reservations.booked(name, problem);
 }
 
-void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers& groups) {
+void Core::reconfigure(std::shared_ptr<const Config> config, const NameAnswers& names) {
   Parts& parts = *parts_;
   // The tables may point into the former configuration, so it is kept until they are built again.
   const std::shared_ptr<const Config> former = std::exchange(parts.rules.config, std::move(config));
@@ -497,9 +451,11 @@ void Core::reconfigure(std::shared_ptr<const Config> config, const GroupAnswers&
     for (const auto& [name, peer] : parts.context.config().peers)
       parts.tables.capacity.sight.retry(name);
   }
-  const bool hasNewGroups = parts.remember(groups);
+  const bool hasNewNames = parts.directory.remember(names);
   parts.openChannels();
-  if (isNewConfig || hasNewGroups) parts.followNewRules();
+  if (isNewConfig || hasNewNames)
+    parts.followNewRules(isNewConfig ? RuleChange::Configuration : RuleChange::Names);
+  for (const AccountAnswer& answer : names.accounts) parts.passOn(answer);
 }
 
 const std::vector<ConfigEdit>& Core::edits() const { return parts_->edits.all(); }

@@ -33,22 +33,6 @@ struct CoreSettings {
   bool judgesEveryJob = false;
 };
 
-struct AccountAnswer {
-  std::string name;
-  std::optional<Account> account;
-  bool failed = false;  // The name service did not answer, so the last good answer holds.
-};
-
-// What the names in the configuration's user lists turned out to be. A name whose lookup failed is
-// left out.
-struct GroupAnswers {
-  std::vector<Group> groups;
-  std::vector<std::string> users;
-  std::vector<std::string> missing;
-  // Every name that was missing has been looked up again.
-  bool coversMissing = true;
-};
-
 // What a peer may read in chunks: nothing, what an attempt wrote, a script or an environment, or an
 // input file.
 using ChunkSource = std::variant<std::monostate, OutputSource, ContentRef, InputSource>;
@@ -109,7 +93,7 @@ class Core {
 
   // The cluster's name must stay the same. If only the groups were looked up again, pass the
   // `config` that is already in force.
-  void reconfigure(std::shared_ptr<const Config> config, const GroupAnswers& groups);
+  void reconfigure(std::shared_ptr<const Config> config, const NameAnswers& names);
 
   // The changes of `bconf`. The core only keeps them; reconfigure() puts them in force.
   [[nodiscard]] const std::vector<ConfigEdit>& edits() const;

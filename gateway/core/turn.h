@@ -196,4 +196,21 @@ struct Turn {
   }
 };
 
+struct AccountAnswer {
+  std::string name;
+  std::optional<Account> account;
+  bool failed = false;  // The name service did not answer, so the last good answer holds.
+};
+
+// What the names in the configuration's user lists turned out to be. A name whose lookup failed is
+// left out.
+struct NameAnswers {
+  std::vector<Group> groups;
+  std::vector<std::string> users;
+  std::vector<std::string> missing;
+  // Every name that was missing has been looked up again.
+  bool coversMissing = true;
+  std::vector<AccountAnswer> accounts;  // Those that were looked up along with the names.
+};
+
 }  // namespace ferry

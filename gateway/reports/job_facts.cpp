@@ -217,7 +217,7 @@ std::vector<std::string> jobNotes(const JobView& job) {
     notes.push_back(privateFolderNote(job, *start));
     if (std::string note = leftoversNote(job); !note.empty()) notes.push_back(std::move(note));
   }
-  if (const std::vector<std::string>& names = job.spec.jobClass->credentials.names;
+  if (const std::vector<std::string>& names = job.spec.jobClass->credentials->names;
       !names.empty() && !(job.placement && job.placement->withCredentials)) {
     notes.push_back("These variables look like credentials, and do not leave this cluster: " +
                     syntax::join(names, ", "));

@@ -31,6 +31,8 @@ struct FolderSurvey {
   std::string folder;  // This is the job's folder, or its nearest ancestor that existed.
   std::string home;    // It is empty if the command did not look.
   JobFolders identities;
+
+  bool operator==(const FolderSurvey&) const = default;
 };
 
 // Links are followed. All folders that do not exist share one identity. A folder that cannot be

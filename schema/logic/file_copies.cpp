@@ -146,7 +146,7 @@ std::string commandPath(std::string_view command) {
 }
 
 std::string programOf(const JobSpec& spec, const JobDetails& details) {
-  std::string path = spec.script.bytes == 0 ? commandPath(details.command) : "";
+  std::string path = spec.script->bytes == 0 ? commandPath(details.command) : "";
   return path.starts_with('/') ? "" : path;
 }
 

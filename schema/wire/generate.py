@@ -60,7 +60,8 @@ class Declarations:
     """The enumerations, aliases and structs of the headers. Types are spelled without std::, const or spaces."""
 
     def __init__(self) -> None:
-        text = re.sub(r"//.*|std::|\bconst\b", "", "".join(header.read_text() for header in HEADERS))
+        text = re.sub(r"//.*|std::|\bconst\b|\[\[\w+\]\]", "",
+                      "".join(header.read_text() for header in HEADERS))
         self.enums = {name: [uncapitalised(word) for word in re.findall(r"\w+", body)]
                       for name, body in re.findall(r"enum class (\w+) : \w+ \{(.*?)\};", text, re.S)}
         self.aliases = {name: "".join(target.split()) for name, target in re.findall(r"using (\w+) =([^;]*);", text)}
@@ -87,7 +88,7 @@ class Declarations:
                     *(Field(uncapitalised(case), member, case, is_case=True) for case in cases)]
         if (inner := arguments_of("optional|shared_ptr", cpp_type)) and inner[0] in self.bodies:
             return [Field(member, member, inner[0], may_be_absent=True)]
-        return [Field(member, member, (arguments_of("NeverNull", cpp_type) or [cpp_type])[0])]
+        return [Field(member, member, (arguments_of("NeverNull|CopyOnWrite", cpp_type) or [cpp_type])[0])]
 
     def wire_type(self, cpp_type: str) -> str:
         if cpp_type in SCALARS:

@@ -95,6 +95,11 @@ auto toWire(const T& value) {
   }
 }
 
+template <Scalar T>
+auto toWire(const CopyOnWrite<T>& value) {
+  return toWire(*value);
+}
+
 // Keeps sums and differences of decoded times far from overflow, in any unit down to microseconds.
 inline std::int64_t checkedTime(std::int64_t count) {
   constexpr std::int64_t kMax = 8'000'000'000'000;
@@ -145,6 +150,13 @@ void read(Wire wire, T& value, Reading& reading) {
   }
 }
 
+template <class Wire, class T>
+void read(Wire wire, CopyOnWrite<T>& value, Reading& reading) {
+  T plain;
+  read(wire, plain, reading);
+  value = std::move(plain);
+}
+
 // The stand-in that was read before holds, unless the exact value is set and known.
 template <class Wire, Enumeration T>
 void readExact(Wire wire, T& value) {
@@ -175,6 +187,11 @@ void write(Wire wire, const T& value) {
   }
 }
 
+template <class Wire, class T>
+void write(Wire wire, const CopyOnWrite<T>& value) {
+  write(wire, *value);
+}
+
 template <class T>
 bool isPresent(const T& value) {
   if constexpr (Optional<T> || Shared<T>) {
@@ -184,6 +201,11 @@ bool isPresent(const T& value) {
   } else {
     return true;
   }
+}
+
+template <class T>
+bool isPresent(const CopyOnWrite<T>& value) {
+  return isPresent(*value);
 }
 
 template <class T>

@@ -43,7 +43,7 @@ inline void markNotUnderstood(Frame& frame) {
   auto* forward = delivery == nullptr ? nullptr : std::get_if<Forward>(&delivery->message.body);
   if (forward == nullptr) return;
   JobClass jobClass = *forward->spec.jobClass;
-  jobClass.needs.emplace_back("an option of a newer release of Ferry");
+  jobClass.needs.edit().emplace_back("an option of a newer release of Ferry");
   forward->spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
 }
 

@@ -25,7 +25,7 @@ With no suite, the first two.
 
   --check     exit with 1 if a figure misses its target
   --tiny      a few jobs of each kind, to see that the benchmark works
-  --rounds N  of versus; the default is 3
+  --rounds N  of versus; the default is 5
   --jobs N    in place of the soak's million; at least 1,000
   --out DIR   also write results.json and, with versus, versus.svg
 
@@ -34,7 +34,7 @@ For site:
   --part NAME         run only this part, and others named so: wildcard, summary,
                       place, short, idle, lookups, requests, page, restart or ended
   --seed N            of the nodes and the jobs; the default is 1
-  --cap MIB           on each gateway's memory; the default is 3072
+  --cap MIB           on each gateway's memory; the default is 1536
   --profiler COMMAND  run it during each step, and then send it SIGINT. It gets the
                       step's name in STEP, and the gateways' process ids in EAST and WEST
 

@@ -19,12 +19,12 @@ inline constexpr std::array<std::string_view, 10> kSiteParts{
 
 struct Plan {
   bool tiny = false;
-  std::size_t rounds = 3;
+  std::size_t rounds = 5;
   std::optional<std::size_t> jobs;  // In place of the soak's million.
   // The rest are for the site.
   double scale = 1;
   std::uint64_t seed = 1;
-  std::size_t capMiB = 3072;
+  std::size_t capMiB = 1536;
   std::set<std::string, std::less<>> parts;  // Empty: all.
   std::string profiler;
 

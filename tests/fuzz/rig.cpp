@@ -40,7 +40,7 @@ Forward plainJob(const AttemptKey& key, const std::string& user) {
   const JobClass jobClass{.user = user, .queue = "normal", .tasks = 1};
   return {.key = key,
           .spec = {.jobClass = std::make_shared<JobClass>(jobClass)},
-          .details = {.command = "true", .submitDir = "/", .output = {"/chosen-by-peer"}},
+          .details = JobDetails{.command = "true", .submitDir = "/", .output = {"/chosen-by-peer"}},
           .queue = "normal"};
 }
 
@@ -206,7 +206,7 @@ void Rig::ask(const std::string& user, RequestBody body) {
 
 void Rig::submit(const std::string& user, const std::string& queue) {
   Submit job{.queues = {queue},
-             .details = {.command = "true", .submitDir = "/", .output = {"out"}},
+             .details = JobDetails{.command = "true", .submitDir = "/", .output = {"out"}},
              .script = "true\n",
              .rerun = arbitrary<Rerun>(tape_)};
   if (tape_.oneIn(4)) {

@@ -299,7 +299,9 @@ void Stage::expect() {
           ? seen.lastAttempt.attempt.value
           : world_.judge.startsOf(
                 {world_.gateway(job.origin).disk.submissions.at(job.id).token, job.index});
-  require(count == next<std::uint32_t>(), fmt::format("it is {}", count));
+  const std::string wanted = next();
+  require(wanted == "under" ? count < next<std::uint32_t>() : wanted == std::to_string(count),
+          fmt::format("it is {}", count));
 }
 
 void Stage::expectState(const NamedJob& job, const std::string& state) {

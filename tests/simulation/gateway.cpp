@@ -228,7 +228,7 @@ void Gateway::answer(RequestId request, ReplyBody body) {
 void Gateway::execute(const Order& order) {
   if (order.manifest) {
     for (const ContentRef& content :
-         {order.manifest->spec.script, order.manifest->spec.environment}) {
+         {*order.manifest->spec.script, *order.manifest->spec.environment}) {
       if (content.bytes != 0 && !archive_.hasContent(content.hash)) {
         throw Violation(label(order.key.origin, order.key.id),
                         label(order.key) + " is prepared without its script");

@@ -250,7 +250,7 @@ void Judge::checkForward(const Config& config, const Disk& disk, const std::stri
                          const Forward& forward) {
   const JobClass& jobClass = *forward.spec.jobClass;
   const std::vector<std::string>& barred = config.findQueue(jobClass.queue)->forwardUsers.excluded;
-  if (std::ranges::find(barred, jobClass.user) != barred.end())
+  if (std::ranges::find(barred, *jobClass.user) != barred.end())
     fail(config.cluster, forward.key.id, "was forwarded against FWD_USERS");
   for (const LimitConfig& limit : config.limits) {
     if (limit.resource != Resource::ForwardedJobs && limit.resource != Resource::ForwardedTasks)

@@ -138,7 +138,7 @@ FolderSurvey MachineRoom::survey() const {
 
 FolderVisibility MachineRoom::look(const JobManifest& manifest) const {
   if (manifest.sight != FolderVisibility::Untested) return manifest.sight;
-  if (manifest.spec.jobClass->folders.home != survey().identities.home)
+  if (manifest.spec.jobClass->folders->home != survey().identities.home)
     return FolderVisibility::OtherHome;
   return timeline_.now() < unmountedUntil ? FolderVisibility::OtherFolder : FolderVisibility::Same;
 }

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "schema/copy_on_write.h"
 #include "schema/types.h"
 
 namespace ferry::test {
@@ -165,6 +166,8 @@ T arbitrary(Choices& choices) {
   } else if constexpr (kIs<T, std::shared_ptr>) {
     using Element = std::remove_const_t<typename T::element_type>;
     value = std::make_shared<Element>(arbitrary<Element>(choices));
+  } else if constexpr (kIs<T, CopyOnWrite>) {
+    value = arbitrary<std::remove_cvref_t<decltype(*value)>>(choices);
   } else if constexpr (kIs<T, std::variant>) {
     chooseCase(choices, value);
   } else {
@@ -190,6 +193,8 @@ std::string spelledOut(const T& value) {
     add(value.count());
   } else if constexpr (std::is_same_v<T, WallTime>) {
     add(value.time_since_epoch());
+  } else if constexpr (kIs<T, CopyOnWrite>) {
+    add(*value);
   } else if constexpr (requires { value.begin(); }) {
     add(value.size());
     for (const auto& element : value) add(element);

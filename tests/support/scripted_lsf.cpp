@@ -89,9 +89,9 @@ std::string ScriptedLsf::inState(const std::string& name) const {
 }
 
 std::string ScriptedLsf::fileOf(LsfFault fault) const {
-  constexpr std::array kNames{"down",   "hang",       "no_lim",     "hold",   "esub",
-                              "silent", "cut_short",  "lose_reply", "forget", "requeue",
-                              "full",   "json_crash", "no_json",    "no_root"};
+  constexpr std::array kNames{"down",   "hang",       "no_lim",     "hold",    "esub",
+                              "silent", "cut_short",  "lose_reply", "forget",  "requeue",
+                              "full",   "json_crash", "no_json",    "no_root", "huge"};
   return inState("faults/") + kNames.at(static_cast<std::size_t>(fault));
 }
 

@@ -27,6 +27,7 @@ enum class LsfFault : std::uint8_t {
   JsonCrash,  // bjobs -json dies of a signal if it has a job to list.
   NoJson,     // bjobs has neither -o nor -json.
   NoRoot,     // mbatchd and LIM refuse root, as with LSF_ROOT_USER=N.
+  Huge,       // There are 100,000 further hosts.
 };
 
 // The queues are `normal`, `long`, and `small` with one slot for each user. The relative has no

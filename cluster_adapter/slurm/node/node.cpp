@@ -35,7 +35,7 @@ std::vector<Step> stepsFor(const AgentRequest& request, const Variables& inherit
   std::vector<Step> steps;
   for (const auto& [host, tasks] : request.allocation) {
     if (!std::ranges::binary_search(request.hosts, host, isEarlierHost)) continue;
-    steps.push_back({{host}, tasks * request.manifest.spec.jobClass->requirement.gpu.count});
+    steps.push_back({{host}, tasks * request.manifest.spec.jobClass->requirement.gpu->count});
   }
   return steps;
 }

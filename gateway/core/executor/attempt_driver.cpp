@@ -75,8 +75,8 @@ void AttemptDriver::driveUnprepared(AttemptEntry& entry) {
   if (progress.refusal) return giveBack(entry, progress.refusal);
   // Until the scheduler has found room for it, the attempt is only Waiting.
   if (entry.phase() != Phase::Starting || awaitTrust(entry)) return;
-  for (const auto& [part, content] : {std::pair(Part::Script, attempt.spec.script),
-                                      std::pair(Part::Environment, attempt.spec.environment)}) {
+  for (const auto& [part, content] : {std::pair(Part::Script, *attempt.spec.script),
+                                      std::pair(Part::Environment, *attempt.spec.environment)}) {
     if (ledger_.hasContent(content)) continue;
     if (std::exchange(progress.step, LaunchStep::FetchingContent) != LaunchStep::FetchingContent)
       turn_.fetches.push_back({attempt.key, part, content});

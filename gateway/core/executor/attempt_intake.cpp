@@ -189,14 +189,22 @@ void AttemptIntake::recheckWaiting() {
       launch.refusal = context_.rules().refuseIfStopped(attempt.key.origin, attempt.queue);
       driver_.drive(*entry);
     }
-    if (entry->phase() != Phase::Waiting || attempt.mayHaveRun) continue;
-    std::optional<Verdict> refusal = admission_.recheck(attempt);
-    if (!refusal && entry->inBacklog) {
-      if (Verdict verdict = whyWaiting(context_, tables_, attempts_, *entry); isPermanent(verdict))
-        refusal = std::move(verdict);
-    }
-    if (refusal) driver_.giveBack(*entry, std::move(refusal));
+    recheckHeld(*entry);
   }
+}
+
+void AttemptIntake::recheckAccounts() {
+  for (AttemptEntry* entry : attempts_.sentBy()) recheckHeld(*entry);
+}
+
+void AttemptIntake::recheckHeld(AttemptEntry& entry) {
+  if (entry.phase() != Phase::Waiting || entry.attempt.mayHaveRun) return;
+  std::optional<Verdict> refusal = admission_.recheck(entry.attempt);
+  if (!refusal && entry.inBacklog) {
+    if (Verdict verdict = whyWaiting(context_, tables_, attempts_, entry); isPermanent(verdict))
+      refusal = std::move(verdict);
+  }
+  if (refusal) driver_.giveBack(entry, std::move(refusal));
 }
 
 bool AttemptIntake::isOverBacklog(const JobClass& jobClass) const {

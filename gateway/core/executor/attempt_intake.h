@@ -37,8 +37,12 @@ class AttemptIntake {
   void answerNewcomers();
   // Gives back the attempts that have not started, and that the rules or the hosts no longer allow.
   void recheckWaiting();
+  // The part of that which a change of accounts or groups can affect.
+  void recheckAccounts();
 
  private:
+  // For an attempt that waits at this gateway. It leaves any other alone.
+  void recheckHeld(AttemptEntry& entry);
   void store(Forward forward, std::string account, bool inDoubt, std::vector<Content> contents);
   [[nodiscard]] bool isOverBacklog(const JobClass& jobClass) const;
 

@@ -71,7 +71,7 @@ AttemptEntry& AttemptTable::add(Attempt attempt) {
 
 AttemptEntry& AttemptTable::insert(Attempt attempt) {
   AttemptEntry& entry = entries_[attempt.key];
-  attempt.spec.jobClass = tables_.jobClasses.share(std::move(attempt.spec.jobClass));
+  tables_.specs.share(attempt.spec);
   std::shared_ptr<const JobClass> jobClass = attempt.spec.jobClass;
   if (!isOwn(context_, attempt)) {
     jobClass = std::make_shared<const JobClass>(receivedJobClass(

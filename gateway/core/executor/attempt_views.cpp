@@ -24,7 +24,7 @@ JobView viewOf(const Context& context, const AttemptEntry& entry) {
   JobView job{
       .ref = attempt.key.job(),
       .spec = attempt.spec,
-      .details = attempt.details,
+      .details = *attempt.details,
       .state = result ? finalState(*result) : unfinishedState(attempt.execution, attempt.intent),
       .placement = Placement{attempt.key, context.cluster(), attempt.queue, attempt.received,
                              attempt.execution},

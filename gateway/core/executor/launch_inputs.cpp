@@ -21,8 +21,9 @@ std::shared_ptr<const Demand> demandOf(const Context& context, const SchedulingT
   std::vector<HostClass> reserved;
   if (reservation != nullptr)
     hosts.classes = reserved = reservedHosts(reservation->record, hosts.classes);
+  if (!jobClass.requirement.select.empty()) tables.selections.follow(local.sizes());
   std::optional<Demand> demand =
-      demandFor(context.config(), jobClass, hosts, local.backend().hosts);
+      demandFor(context.config(), jobClass, hosts, local.backend().hosts, tables.selections);
   if (!demand) return nullptr;
   if (reservation != nullptr)
     demand->reservation = bookingName(ledger.identity(), reservation->record);

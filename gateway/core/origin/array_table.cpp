@@ -28,9 +28,9 @@ void ArrayTable::countReady(const Job& element, Sign sign) {
 
 void ArrayTable::applyLimit(JobId id, bool isReady) {
   ActiveElements& active = active_[id];
-  const auto found = jobs_.find({id});
+  const Job* array = jobs_.find({id});
   // Salvage can leave elements without their array.
-  const Elements* elements = found == jobs_.end() ? nullptr : found->second.elements.get();
+  const Elements* elements = array == nullptr ? nullptr : array->elements.get();
   const std::uint32_t limit = elements == nullptr ? 0 : elements->limit;
   const std::size_t allowed =
       limit == 0 ? std::numeric_limits<std::size_t>::max() : limit - std::min(limit, active.placed);
@@ -46,7 +46,7 @@ void ArrayTable::applyLimit(JobId id, bool isReady) {
   }
   const bool standsInBacklog =
       elements != nullptr && elements->inside > 0 && isReady && active.inBacklog.size() < allowed;
-  setPosition(active, standsInBacklog ? &found->second : nullptr);
+  setPosition(active, standsInBacklog ? array : nullptr);
 }
 
 void ArrayTable::leaveBacklog(JobKey key) {
@@ -79,7 +79,8 @@ bool ArrayTable::isHeldByLimit(const Job& job) const {
   if (found == active_.end() || job.placement) return false;
   const ActiveElements& active = found->second;
   if (job.elements) return !active.position && active.inBacklog.empty();
-  return jobs_.contains(job.key()) ? !active.inBacklog.contains(job.index) : !active.position;
+  return jobs_.find(job.key()) != nullptr ? !active.inBacklog.contains(job.index)
+                                          : !active.position;
 }
 
 ArrayStatus ArrayTable::statusOf(const Job& array) const {

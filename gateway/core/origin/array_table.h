@@ -7,13 +7,14 @@
 #include <set>
 
 #include "gateway/core/origin/elements.h"
+#include "gateway/core/origin/job_records.h"
 #include "gateway/policy/limits/limits.h"
 
 namespace ferry {
 
 class ArrayTable {
  public:
-  ArrayTable(std::map<JobKey, Job>& jobs, Backlog& backlog) : jobs_(jobs), backlog_(backlog) {}
+  ArrayTable(JobRecords& jobs, Backlog& backlog) : jobs_(jobs), backlog_(backlog) {}
 
   // Counts an element that has its own record.
   void count(const Job& element, Sign sign);
@@ -54,7 +55,7 @@ class ArrayTable {
   // Null takes the array out of the backlog.
   void setPosition(ActiveElements& active, const Job* array);
 
-  std::map<JobKey, Job>& jobs_;
+  JobRecords& jobs_;
   Backlog& backlog_;
   std::map<JobId, ActiveElements> active_;
   std::set<JobId> changed_;

@@ -40,7 +40,7 @@ Forward Dispatcher::place(JobKey key, const Route& route) {
     placement.tasks = grown(tables_.placementInputs(), jobClass, route).tasks;
   jobs_.update(job, [&](Job& record) {
     if (!route.local)
-      addEvent(record.events, {placement.time, EventKind::Forwarded, placement.cluster});
+      addEvent(record.events.edit(), {placement.time, EventKind::Forwarded, placement.cluster});
     record.lastAttempt = placement.key.attempt;
     record.placement = std::make_shared<const Placement>(std::move(placement));
   });
@@ -70,11 +70,11 @@ Forward Dispatcher::forwardOf(const Job& job) const {
   if (!leaves) return forward;
   forward.spec.environment = environmentFor(job.spec, placement);
   forward.spec.screenedEnvironment = {};
-  forward.details.programVariables.clear();
+  forward.details.edit().programVariables.clear();
   if (comparesNoFolders(tables_.capacity.findPeer(placement.cluster))) {
     // The peer may be upgraded before this arrives, and must then act as it would have before.
     forward.mobility = Mobility::Unstated;
-    if (!forward.sharedFiles) forward.details.workDir = kFolderThatCannotExist;
+    if (!forward.sharedFiles) forward.details.edit().workDir = kFolderThatCannotExist;
   }
   return forward;
 }

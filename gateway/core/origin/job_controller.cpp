@@ -43,7 +43,7 @@ ControlOutcome JobController::controlArray(const Job& array, const Command& comm
   ControlOutcome outcome = command.requeues() ? ControlOutcome::NotStarted : decision.outcome;
   if (decision.control) {
     jobs_.update(array, [&](Job& record) {
-      addEvent(record.events, decision.event);
+      addEvent(record.events.edit(), decision.event);
       record.intent = decision.control->intent;
       if (record.killedBy == EndReason::None) record.killedBy = decision.control->reason;
     });
@@ -72,7 +72,7 @@ ControlOutcome JobController::controlJob(const Job& job, const Command& command)
   if (!decision.control) return decision.outcome;
   Control control = *decision.control;
   jobs_.update(job, [&](Job& record) {
-    addEvent(record.events, decision.event);
+    addEvent(record.events.edit(), decision.event);
     if (control.intent == Intent::Unchanged) return;
     if (control.intent == Intent::Kill) {
       if (record.killedBy == EndReason::None || requeueing) record.killedBy = control.reason;
@@ -95,7 +95,7 @@ ControlOutcome JobController::controlJob(const Job& job, const Command& command)
 ControlOutcome JobController::remove(const Job& job, const Command& command) {
   const WallTime now = context_.now().wall;
   jobs_.update(job, [&](Job& record) {
-    addEvent(record.events,
+    addEvent(record.events.edit(),
              {now, EventKind::KillRequested, command.user, kSignalKill, command.request.token});
   });
   const bool byOwner = job.spec.jobClass->user == command.user;
@@ -140,7 +140,7 @@ ControlOutcome JobController::requeue(const Job& job, const Command& command) {
   if (job.adopted) return ControlOutcome::ScriptGone;
   if (!job.placement) return ControlOutcome::NotStarted;
   jobs_.update(job, [&](Job& record) {
-    addEvent(record.events, requeueRequested(command, context_.now().wall));
+    addEvent(record.events.edit(), requeueRequested(command, context_.now().wall));
     record.intent = Intent::Kill;
     record.killedBy = record.spec.jobClass->user == command.user ? EndReason::RequeueOwner
                                                                  : EndReason::RequeueAdmin;

@@ -79,10 +79,10 @@ void JobFinisher::requeue(const Job& job, std::string cause) {
       cause.clear();
       record.intent = record.afterwards == AfterKill::Hold ? Intent::Stop : Intent::Run;
     }
-    addEvent(record.events, {now, EventKind::Requeued, std::move(cause)});
+    addEvent(record.events.edit(), {now, EventKind::Requeued, std::move(cause)});
     record.afterwards = AfterKill::End;
     record.killedBy = EndReason::None;
-    addRun(record.earlierRuns, *record.spec.jobClass, *record.placement,
+    addRun(record.earlierRuns.edit(), *record.spec.jobClass, *record.placement,
            record.placement->execution.result.value_or(RunResult{.time = now}));
     record.placement = nullptr;
   });

@@ -102,13 +102,13 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
       .jobClass = std::make_shared<const JobClass>(std::get<JobClass>(std::move(admitted))),
       .token = submit.token,
       .name = submit.name.empty() ? defaultName(details.command) : submit.name,
-      .named = !submit.name.empty(),
       .fromHost = submit.fromHost,
       .submitted = context_.now().wall,
       .runLimit = runLimit,
       .script = contentRefOf(submit.script),
-      .environment = environment,
-      .revision = kRevision};
+      .named = !submit.name.empty(),
+      .revision = kRevision,
+      .environment = environment};
   spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.jobClass->queue));
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
     return Failure{FailureKind::Refused, std::move(fault)};
@@ -130,7 +130,7 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
   }
   const Job& job = jobs_.add(std::move(made));
   ledger_.offerContent(std::move(screened));
-  ledger_.offerContent({job.spec.script.hash, std::exchange(submit.script, {})});
+  ledger_.offerContent({job.spec.script->hash, std::exchange(submit.script, {})});
   StoredSubmission submission{job.id, submit.token, std::exchange(details, {})};
   submission.asked = std::move(submit);
   ledger_.addSubmission(std::move(submission));

@@ -33,7 +33,7 @@ inline bool isForwarded(const Job& job) {
 inline std::uint64_t jobsIn(const Job& job) { return job.elements ? job.elements->inside : 1; }
 
 inline QueuePosition positionOf(const Job& job) {
-  return {.at = job.standsAt ? job.standsAt : job.id, .shift = job.shift, .job = job.key()};
+  return {.at = job.standsAt ? job.standsAt : job.id, .job = job.key(), .shift = job.shift};
 }
 
 // Its job class, with as many tasks as its attempt may take.

@@ -36,20 +36,19 @@ void countForListings(JobCounts& counts, const std::string& ownCluster, const Jo
 
 const Job* JobTable::after(JobKey key) const {
   ++visits_;
-  const auto found = jobs_.upper_bound(key);
-  return found == jobs_.end() ? nullptr : &found->second;
+  const auto found = jobs_.all().upper_bound(key);
+  return found == jobs_.all().end() ? nullptr : &*found;
 }
 
 const Job* JobTable::from(JobId id) const {
   ++visits_;
-  const auto found = jobs_.lower_bound({id});
-  return found == jobs_.end() ? nullptr : &found->second;
+  const auto found = jobs_.all().lower_bound(JobKey{id});
+  return found == jobs_.all().end() ? nullptr : &*found;
 }
 
 const Job* JobTable::find(JobKey key) const {
   ++visits_;
-  const auto found = jobs_.find(key);
-  return found == jobs_.end() ? nullptr : &found->second;
+  return jobs_.find(key);
 }
 
 const Job* JobTable::findHolder(JobKey key) const {
@@ -73,7 +72,7 @@ std::vector<const Job*> JobTable::placedAt(std::string_view executor) const {
   visits_ += placed_.size();
   std::vector<const Job*> there;
   for (const auto& [attempt, key] : placed_) {
-    const Job& job = jobs_.at(key);
+    const Job& job = *jobs_.find(key);
     if (executor.empty() || job.placement->cluster == executor) there.push_back(&job);
   }
   return there;
@@ -123,9 +122,8 @@ Job& JobTable::insert(Job job) {
   // 0.2.0 did not screen its jobs, and they must not take their credentials to a peer now.
   if (job.spec.revision < kFolderRevision && !job.adopted)
     screened = screenStored(job.spec, ledger_.detailsOf(job.id), ledger_);
-  job.spec.jobClass = tables_.jobClasses.share(std::move(job.spec.jobClass));
-  const JobKey key = job.key();
-  Job& added = jobs_.emplace_hint(jobs_.end(), key, std::move(job))->second;
+  tables_.specs.share(job.spec);
+  Job& added = jobs_.insert(std::move(job));
   ledger_.holdContents(added.spec);
   ledger_.offerContent(std::move(screened));
   index_.addId(added);
@@ -232,7 +230,7 @@ void JobTable::remove(const Job& job) {
   ledger_.releaseContents(job.spec);
   const auto removed = jobs_.extract(key);
   if (const Job* next = from(key.id); next == nullptr || next->id != key.id)
-    index_.removeId(removed.mapped());
+    index_.removeId(removed.value());
   unstored_.insert(key);
 }
 
@@ -251,11 +249,12 @@ void JobTable::withhold(JobKey key, Sign sign) {
 }
 
 void JobTable::requalify(JobKey first, JobKey end, const std::function<void()>& change) {
-  const auto begin = jobs_.lower_bound(first);
-  const auto stop = jobs_.lower_bound(end);
-  for (auto job = begin; job != stop; ++job) countInBacklog(job->second, Sign::Remove);
+  const auto begin = jobs_.all().lower_bound(first);
+  const auto stop = jobs_.all().lower_bound(end);
+  for (auto job = begin; job != stop; ++job)
+    countInBacklog(JobRecords::toChange(*job), Sign::Remove);
   change();
-  for (auto job = begin; job != stop; ++job) countInBacklog(job->second, Sign::Add);
+  for (auto job = begin; job != stop; ++job) countInBacklog(JobRecords::toChange(*job), Sign::Add);
 }
 
 void JobTable::applyArrayLimit(JobId id) {

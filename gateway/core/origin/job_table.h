@@ -19,14 +19,32 @@ namespace ferry {
 
 class JobTable {
  public:
+  // Steps through the jobs in the order of their keys. No job may be removed meanwhile.
+  class Cursor {
+   public:
+    Cursor(const JobTable& table, JobKey after)
+        : table_(table), next_(table.jobs_.all().upper_bound(after)) {}
+
+    // Null after the last.
+    const Job* next() {
+      ++table_.visits_;
+      return next_ == table_.jobs_.all().end() ? nullptr : &*next_++;
+    }
+    void skipTo(JobId id) { next_ = table_.jobs_.all().lower_bound(JobKey{id}); }
+
+   private:
+    const JobTable& table_;
+    JobRecords::Set::const_iterator next_;
+  };
+
   JobTable(const Context& context, Ledger& ledger, SchedulingTables& tables,
            const Quarantine& quarantine)
       : context_(context), ledger_(ledger), tables_(tables), quarantine_(quarantine) {}
 
   // These four do not see the elements that are inside their arrays. No request may use all().
-  [[nodiscard]] const std::map<JobKey, Job>& all() const {
-    visits_ += jobs_.size();
-    return jobs_;
+  [[nodiscard]] const JobRecords::Set& all() const {
+    visits_ += jobs_.all().size();
+    return jobs_.all();
   }
   [[nodiscard]] const Job* find(JobKey key) const;
   // The first job after that key, and the first with that id or a higher one. Null if there is
@@ -36,7 +54,7 @@ class JobTable {
   // The array that the element is still inside, or null.
   [[nodiscard]] const Job* findHolder(JobKey key) const;
   [[nodiscard]] bool has(JobKey key) const {
-    return jobs_.contains(key) || findHolder(key) != nullptr;
+    return jobs_.find(key) != nullptr || findHolder(key) != nullptr;
   }
   // The job whose present attempt has that key, or null. With `executor`, it must be placed there.
   [[nodiscard]] const Job* findPlaced(const AttemptKey& key) const;
@@ -106,7 +124,7 @@ class JobTable {
   Ledger& ledger_;
   SchedulingTables& tables_;
   const Quarantine& quarantine_;
-  std::map<JobKey, Job> jobs_;
+  JobRecords jobs_;
   ArrayTable arrays_{jobs_, tables_.backlog};
   JobIndex index_;
   mutable std::uint64_t visits_ = 0;

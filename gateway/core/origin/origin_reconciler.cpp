@@ -25,8 +25,8 @@ void OriginReconciler::begin(const std::string& executor, JobId highestIdSeen) {
   listed_.erase(executor);
   // If this store is the rewound one, any of its jobs may have run there and been released since.
   Inquiry inquiry;
-  for (const auto& [key, job] : jobs_.all()) {
-    if (key.index == 0) inquiry.jobs.push_back(key.id);
+  for (const Job& job : jobs_.all()) {
+    if (job.index == 0) inquiry.jobs.push_back(job.id);
     if (inquiry.jobs.size() == bounds::kJobsPerRequest)
       router_.send(executor, std::exchange(inquiry, {}));
   }
@@ -114,7 +114,7 @@ const Job* OriginReconciler::jobForHolding(const std::string& executor, const Ho
     record.lastAttempt = key.attempt;
     record.placement = std::make_shared<const Placement>(placement);
     if (isForwarded(record))
-      addEvent(record.events, {placement.time, EventKind::Forwarded, executor});
+      addEvent(record.events.edit(), {placement.time, EventKind::Forwarded, executor});
   });
   return job;
 }

@@ -31,11 +31,11 @@ bool requeuesAtLimit(const Config& config, const Job& job, const Execution& ende
 
 // A job that was refused at once never really left, so its history does not grow with each refusal.
 void recordReturn(Job& job, bool refused, WallTime now) {
-  const bool justForwarded = !job.events.empty() && job.events.back().kind == EventKind::Forwarded;
+  const bool justForwarded = !job.events.empty() && job.events->back().kind == EventKind::Forwarded;
   if (refused && phaseOf(job) == Phase::Unset && justForwarded) {
-    job.events.pop_back();
+    job.events.edit().pop_back();
   } else if (isForwarded(job)) {
-    addEvent(job.events, {now, EventKind::Returned, job.placement->cluster});
+    addEvent(job.events.edit(), {now, EventKind::Returned, job.placement->cluster});
   }
 }
 
@@ -43,8 +43,8 @@ void recordReturn(Job& job, bool refused, WallTime now) {
 void followWhatWasAskedThere(Job& job, const Report& report, WallTime now) {
   const bool kills = report.askedThere == Intent::Kill;
   if (job.intent == Intent::Kill || (!kills && report.askedThere != Intent::Stop)) return;
-  addEvent(job.events, {now, kills ? EventKind::KillRequested : EventKind::StopRequested,
-                        "at cluster " + job.placement->cluster});
+  addEvent(job.events.edit(), {now, kills ? EventKind::KillRequested : EventKind::StopRequested,
+                               "at cluster " + job.placement->cluster});
   job.intent = report.askedThere;
   if (kills) job.killedBy = asKillReason(report.killedBy);
 }
@@ -98,7 +98,7 @@ void ReportHandler::advance(const Job& job, Execution execution) {
   jobs_.update(job, [&](Job& record) {
     if (retried)
       record.afterwards = record.intent == Intent::Stop ? AfterKill::Hold : AfterKill::Requeue;
-    addPhaseEvent(record.events, before, placement.execution, context_.now().wall);
+    addPhaseEvent(record.events.edit(), before, placement.execution, context_.now().wall);
     record.placement = std::make_shared<const Placement>(std::move(placement));
   });
   if (!hasStarted(before) && job.placement->execution.start)
@@ -156,7 +156,7 @@ void ReportHandler::holdIfOutOfRetries(Job& job, const Verdict& refusal) {
   turn_.warn(fmt::format("job {} is held after too many failed launches; the last at {}",
                          toString(job.key().ref()), last),
              subjectOf(job));
-  addEvent(job.events, {context_.now().wall, EventKind::HeldAfterFailures, last});
+  addEvent(job.events.edit(), {context_.now().wall, EventKind::HeldAfterFailures, last});
 }
 
 void ReportHandler::learnFromProgress(const Job& job, const Execution& execution) {

@@ -43,16 +43,17 @@ Content screenOut(syntax::VariableNames names, JobSpec& spec, const JobDetails& 
   JobClass jobClass = *spec.jobClass;
   jobClass.safeUnchecked = safetyOf(spec, details);
   jobClass.copiesInPlace = copiesInPlace(details);
-  jobClass.credentials = {.used =
+  Credentials credentials{.used =
                               usedCredential(names, details, script).substr(0, bounds::kNameBytes)};
   for (const std::string& name : names) {
-    if (jobClass.credentials.names.size() == kMostCredentialsNamed) break;
-    jobClass.credentials.names.push_back(name.substr(0, bounds::kNameBytes));
+    if (credentials.names.size() == kMostCredentialsNamed) break;
+    credentials.names.push_back(name.substr(0, bounds::kNameBytes));
   }
+  jobClass.credentials = std::move(credentials);
   spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
   std::string screened = names.empty() ? "" : syntax::environmentWithout(environment, names);
   spec.screenedEnvironment = contentRefOf(screened);
-  return {spec.screenedEnvironment.hash, std::move(screened)};
+  return {spec.screenedEnvironment->hash, std::move(screened)};
 }
 
 }  // namespace
@@ -75,7 +76,7 @@ Content screenStored(JobSpec& spec, const JobDetails& details, const Ledger& led
 
 const ContentRef& environmentFor(const JobSpec& spec, const Placement& placement) {
   const bool whole = placement.cluster == placement.key.origin || placement.withCredentials ||
-                     spec.jobClass->credentials.names.empty();
+                     spec.jobClass->credentials->names.empty();
   return whole ? spec.environment : spec.screenedEnvironment;
 }
 

@@ -92,7 +92,7 @@ std::vector<Content> smallContents(const Ledger& ledger, const Message& message,
   std::vector<Content> contents;
   const auto* forward = std::get_if<Forward>(&message.body);
   if (forward == nullptr || forward->withdrawn || forward->mayHaveRun) return contents;
-  for (const ContentRef& content : {forward->spec.script, forward->spec.environment}) {
+  for (const ContentRef& content : {*forward->spec.script, *forward->spec.environment}) {
     if (content.bytes == 0 || content.bytes > std::min(kInlineBytes, room) ||
         !sent.emplace(content.hash, forward->queue, forward->spec.jobClass->user).second)
       continue;
@@ -281,12 +281,21 @@ void Channel::broken(const ClusterProblem& problem) {
   if (problem.fault >= ClusterFault::Silent) drops_.noteCause(problem, context_.now().steady);
 }
 
+// After a stall this gateway may well speak before it reads that the peer has given up.
+void Channel::noteStall() {
+  const SteadyTime now = context_.now().steady;
+  if (up_ && now >= lastSpoke_ + kSilence)
+    stall_ = {now, std::chrono::floor<Seconds>(now - lastSpoke_)};
+}
+
 void Channel::goDown(ClusterProblem problem) {
   const SteadyTime now = context_.now().steady;
-  if (const auto idle = std::chrono::floor<Seconds>(now - lastSpoke_); idle >= kSilence) {
+  noteStall();
+  if (stall_ && now < stall_->ended + kSilence) {
     problem = {ClusterFault::Stalled, fmt::format("the gateway of {} stood still for {} seconds",
-                                                  context_.cluster(), idle.count())};
+                                                  context_.cluster(), stall_->length.count())};
   }
+  stall_.reset();
   drops_.add(now);
   drops_.noteCause(problem, now);
   lastDrop_ = problem.words;
@@ -463,6 +472,7 @@ void Channel::transmit() {
 }
 
 void Channel::emit(LinkLane lane, std::uint64_t count, FrameBody body) {
+  noteStall();
   lastSpoke_ = context_.now().steady;
   if (revision_ < kCauseRevision) putVerdictsInWords(body);
   const bool greets = std::holds_alternative<Hello>(body);

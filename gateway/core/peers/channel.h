@@ -81,11 +81,18 @@ class Channel {
   [[nodiscard]] std::size_t outboxDepth() const { return outbox_.size(); }
 
  private:
+  // A time in which this gateway said nothing, for so long that its peer would give up.
+  struct Stall {
+    SteadyTime ended;
+    Seconds length;
+  };
+
   Arrival greet(const Frame& frame, const Hello& hello);
   Arrival establish(const Hello& hello);
   void startAnew(const Hello& hello);
   Arrival accept(const Delivery& delivery);
   void acknowledge(Sequence applied);
+  void noteStall();
   void goDown(ClusterProblem problem);
   void noteClock(const Frame& frame);
   void noteProblem(const ClusterProblem& problem);
@@ -128,6 +135,7 @@ class Channel {
   std::set<AttemptKey> killsAhead_;
   LinkState link_;
   LinkDrops drops_;
+  std::optional<Stall> stall_;
   Sequence sentInSession_;
   Sequence transmittedBefore_;  // The last message that the peer may have sent before this session.
   SteadyTime lastHeard_;

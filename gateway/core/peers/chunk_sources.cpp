@@ -29,7 +29,7 @@ ChunkSource chunkSource(const Context& context, const Ledger& ledger, const JobT
   if (read.part == Part::Script || read.part == Part::Environment) {
     const Job* job = jobs.findPlaced(peer, read.key);
     if (job == nullptr) return {};
-    return read.part == Part::Script ? job->spec.script
+    return read.part == Part::Script ? *job->spec.script
                                      : environmentFor(job->spec, *job->placement);
   }
   if (const Piece piece{read.part, read.copy}; piece.isInput())

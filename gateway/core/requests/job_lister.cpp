@@ -46,23 +46,26 @@ Selection selectionFor(const Rules& rules, const std::string& caller, JobFilter 
 // Steps through the jobs of the selected users, and over those of others without looking at them.
 class SelectedJobs {
  public:
-  SelectedJobs(const JobTable& jobs, const Selection& selection)
-      : jobs_(jobs), selection_(selection) {}
+  SelectedJobs(const JobTable& jobs, const Selection& selection, JobKey after)
+      : index_(jobs.index()), jobs_(jobs, after), selection_(selection) {}
 
-  const Job* after(JobKey key) {
-    const Job* job = jobs_.after(key);
+  const Job* next() {
+    const Job* job = jobs_.next();
     const auto& users = selection_.users;
     if (job == nullptr || !users || users->contains(job->spec.jobClass->user)) return job;
     if (!ids_) {
-      ids_.emplace(jobs_.index());
+      ids_.emplace(index_);
       for (const std::string& user : *users) ids_->addUser(user);
     }
     const JobId id = ids_->from(job->id.next());
-    return id ? jobs_.from(id) : nullptr;
+    if (!id) return nullptr;
+    jobs_.skipTo(id);
+    return jobs_.next();
   }
 
  private:
-  const JobTable& jobs_;
+  const JobIndex& index_;
+  JobTable::Cursor jobs_;
   const Selection& selection_;
   std::optional<JobIndex::Cursor> ids_;
 };
@@ -119,10 +122,13 @@ void JobLister::scanOwn(PageDraft& draft, WaitExplainer::Cache* cache) const {
 void JobLister::forEachOwn(const PageDraft& draft,
                            const std::function<bool(const Job&)>& visit) const {
   const ListJobs& query = draft.query;
+  JobKey last{query.after.id, query.after.index};
+  const Job* array = jobs_.find({last.id});  // The record for the id of `last`.
   // Visits the elements inside the array that come after `last` and before `next`.
-  const auto visitInside = [&](JobKey last, std::optional<JobKey> next) {
-    const Job* array = query.wholeArrays ? nullptr : jobs_.find({last.id});
-    if (array == nullptr || !array->elements || last.index > bounds::kArrayIndex) return true;
+  const auto visitInside = [&](std::optional<JobKey> next) {
+    if (query.wholeArrays || array == nullptr || !array->elements ||
+        last.index > bounds::kArrayIndex)
+      return true;
     const Elements& elements = *array->elements;
     Job element = elementOf(*array, 0);
     if (!draft.selection.mayAdmitElements(element.spec, stateOf(element))) return true;
@@ -134,15 +140,15 @@ void JobLister::forEachOwn(const PageDraft& draft,
     }
     return true;
   };
-  JobKey last{query.after.id, query.after.index};
-  SelectedJobs selected(jobs_, draft.selection);
-  for (const Job* job = selected.after(last); job != nullptr; job = selected.after(last)) {
-    if (!visitInside(last, job->key())) return;
+  SelectedJobs selected(jobs_, draft.selection, last);
+  while (const Job* job = selected.next()) {
+    if (!visitInside(job->key())) return;
+    if (job->id != last.id) array = job;
     last = job->key();
     if (query.elementsOf.id && last.id != query.elementsOf.id) return;
     if (isListed(*job, query) && !visit(*job)) return;
   }
-  visitInside(last, std::nullopt);
+  visitInside(std::nullopt);
 }
 
 void JobLister::scanReceived(PageDraft& draft) const {

@@ -1,8 +1,8 @@
 // Checks a caller's right to each request, and has it served as request_table.cpp says.
 #pragma once
 
+#include "gateway/core/changes/job_changer.h"
 #include "gateway/core/origin/job_intake.h"
-#include "gateway/core/requests/job_changer.h"
 #include "gateway/core/requests/job_commands.h"
 #include "gateway/core/requests/job_streams.h"
 #include "gateway/core/requests/job_waiters.h"

@@ -82,7 +82,7 @@ void Selection::redact(JobView& job) const {
   job.spec.environment = {};
   job.spec.screenedEnvironment = {};
   // The names of another user's variables are that user's own business.
-  if (!job.spec.jobClass->credentials.names.empty()) {
+  if (!job.spec.jobClass->credentials->names.empty()) {
     JobClass jobClass = *job.spec.jobClass;
     jobClass.credentials = {};
     job.spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));

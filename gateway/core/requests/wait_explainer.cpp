@@ -29,10 +29,11 @@ std::optional<Verdict> reasonFor(const Job& job, const std::vector<WaitReason>& 
 
 // What the job's history says of the failure for which it is held or paused.
 std::string lastFailure(const Job& job) {
-  const auto last = std::find_if(job.events.rbegin(), job.events.rend(), [](const JobEvent& event) {
-    return event.kind == EventKind::Requeued || event.kind == EventKind::HeldAfterFailures;
-  });
-  return last == job.events.rend() ? "" : last->text;
+  const auto last =
+      std::find_if(job.events->rbegin(), job.events->rend(), [](const JobEvent& event) {
+        return event.kind == EventKind::Requeued || event.kind == EventKind::HeldAfterFailures;
+      });
+  return last == job.events->rend() ? "" : last->text;
 }
 
 // The cause for an array, or for an element, that the array's own state keeps out of the backlog.

@@ -181,14 +181,18 @@ void Scheduler::passOver(const std::vector<const Bucket*>& buckets) {
 void Scheduler::enter(bool isPlaced, const Bucket& bucket, QueuePosition position) {
   const QueueConfig* queue = context_.config().findQueue(bucket.jobClass->queue);
   if (queue == nullptr) return;
-  Candidate candidate{.isPlaced = isPlaced,
-                      .queue = queue,
-                      .list = bucket.list,
-                      .key = bucket.key(),
-                      .position = position,
-                      .rank = rankOf(context_.rules(), tables_.shares,
-                                     {*bucket.jobClass, waitsSince(position), context_.now().wall}),
-                      .rankedAfter = placements_};
+  const WallTime now = context_.now().wall;
+  // Looking the job up would cost as much as the rest of its rank.
+  const auto& aps = context_.config().leaderOf(*queue).policy.aps;
+  const WallTime since = aps && hasGrace(*aps) ? waitsSince(position) : now;
+  Candidate candidate{
+      .isPlaced = isPlaced,
+      .queue = queue,
+      .list = bucket.list,
+      .key = bucket.key(),
+      .position = position,
+      .rank = rankOf(context_.rules(), tables_.shares, {*bucket.jobClass, since, now}),
+      .rankedAfter = placements_};
   if (position != bucket.head()) candidate.behindHeadOf = {bucket.cluster, bucket.jobClass};
   candidates_.enter(context_.config().leaderOf(*queue), std::move(candidate));
 }

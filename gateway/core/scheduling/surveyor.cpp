@@ -21,8 +21,8 @@ bool Surveyor::begin(JobKey key, const std::string& user) {
     jobs_.rewrite(key, [&](Job& job) {
       JobClass jobClass = *job.spec.jobClass;
       jobClass.folders = known.fileSystem != 0 ? known : kUnknownFolders;
-      job.spec.jobClass =
-          tables_.jobClasses.share(std::make_shared<const JobClass>(std::move(jobClass)));
+      job.spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
+      tables_.specs.share(job.spec);
     });
     return true;
   }

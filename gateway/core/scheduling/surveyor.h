@@ -14,7 +14,7 @@ class Surveyor {
            JobTable& jobs)
       : context_(context), turn_(turn), ledger_(ledger), tables_(tables), jobs_(jobs) {}
 
-  static bool isNeededFor(const JobClass& jobClass) { return jobClass.folders.fileSystem == 0; }
+  static bool isNeededFor(const JobClass& jobClass) { return jobClass.folders->fileSystem == 0; }
 
   // For a job in the backlog that needs a survey. Returns false, and does nothing, if too many are
   // under way. Otherwise the job leaves its bucket. If the survey is already stored, the job moves

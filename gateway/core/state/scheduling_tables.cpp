@@ -25,6 +25,7 @@ void SchedulingTables::restartCounting() {
 
 void SchedulingTables::expire() {
   const SteadyTime now = context_.now().steady;
+  shares.catchUp();
   if (refusals.expire(now)) changes.reschedule();
   if (capacity.sight.expire(now)) changes.reschedule();
   if (recalls.expire(now)) changes.noteRoomChange();

@@ -6,12 +6,13 @@
 #include "gateway/core/scheduling/recalls.h"
 #include "gateway/core/state/change_tracker.h"
 #include "gateway/core/state/context.h"
-#include "gateway/core/state/job_class_pool.h"
 #include "gateway/core/state/job_counts.h"
 #include "gateway/core/state/ledger.h"
+#include "gateway/core/state/spec_sharing.h"
 #include "gateway/policy/limits/dispatches.h"
 #include "gateway/policy/order/backlog.h"
 #include "gateway/policy/order/priority.h"
+#include "gateway/policy/placement/demand.h"
 #include "gateway/policy/placement/placement.h"
 #include "gateway/policy/placement/plans.h"
 #include "gateway/policy/waiting/wait_index.h"
@@ -39,7 +40,8 @@ class SchedulingTables {
   WaitIndex backlogWaits{backlog};
   WaitIndex recallableWaits{recallable};
   Recalls recalls{capacity, limits};
-  JobClassPool jobClasses;
+  mutable SelectionCache selections;
+  SpecSharing specs;
   JobCounts jobCounts;
   ChangeTracker changes;
 
@@ -56,9 +58,10 @@ class SchedulingTables {
   void restartCounting();
 
   // Acts on the tables' timers: delays after refusals, room that is kept for recalls, and recent
-  // dispatches.
+  // dispatches. It also lets the shares catch up with new rules.
   void expire();
   [[nodiscard]] std::optional<SteadyTime> deadline() const {
+    if (shares.isBehind()) return context_.now().steady;
     return earliestDeadline(refusals, capacity.sight, recalls, dispatches);
   }
 

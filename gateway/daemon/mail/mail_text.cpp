@@ -66,7 +66,7 @@ std::vector<std::string> recipientsOf(const EndedRun& job, std::string_view mail
   const std::string& asked = job.details.mail.address;
   std::vector<std::string> recipients;
   for (const std::string_view name :
-       partsOf(asked.empty() ? job.spec.jobClass->user : asked, ", \t")) {
+       partsOf(asked.empty() ? *job.spec.jobClass->user : asked, ", \t")) {
     const bool whole = name.find('@') != std::string_view::npos;
     recipients.push_back(whole ? std::string(name) : filledIn(mailTo, name, job.spec.fromHost));
     if (!isMailbox(recipients.back()) || recipients.size() > kMostRecipients) return {};

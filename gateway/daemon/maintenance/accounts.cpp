@@ -33,14 +33,14 @@ AccountAnswer askNameService(const std::string& name) {
 
 void Accounts::lookUp(const std::string& name, Done done) {
   ask(
-      byName_.try_emplace(name, loop_).first->second, [name] { return askNameService(name); },
-      std::move(done));
+      byName_.try_emplace(name, loop_).first->second, nameRefreshes_,
+      [name] { return askNameService(name); }, std::move(done));
 }
 
 void Accounts::lookUp(Uid uid, Done done) {
   Cached& cached = byUid_.try_emplace(uid, loop_).first->second;
   if (cached.answer.account && steadyNow() < cached.freshUntil) return done(cached.answer);
-  ask(cached, [uid] { return answerFor(uid); }, std::move(done));
+  ask(cached, uidRefreshes_, [uid] { return answerFor(uid); }, std::move(done));
 }
 
 void Accounts::expire() {
@@ -79,7 +79,8 @@ std::optional<Account> Accounts::lastKnown(Uid uid) const {
   return cached == byUid_.end() ? std::nullopt : cached->second.answer.account;
 }
 
-void Accounts::ask(Cached& cached, std::function<AccountAnswer()> question, Done done) {
+void Accounts::ask(Cached& cached, DetachedPool& refreshes, std::function<AccountAnswer()> question,
+                   Done done) {
   cached.waiting.push_back(std::move(done));
   const bool known = cached.answer.account.has_value();
   if (known && !cached.patience.running()) {
@@ -89,7 +90,7 @@ void Accounts::ask(Cached& cached, std::function<AccountAnswer()> question, Done
     });
   }
   if (std::exchange(cached.asking, true)) return;
-  (known ? refreshes_ : firstLookups_).run([this, &cached, question = std::move(question)] {
+  (known ? refreshes : firstLookups_).run([this, &cached, question = std::move(question)] {
     const SteadyTime began = steadyNow();
     AccountAnswer answer = question();
     return [this, &cached, answer = std::move(answer), took = steadyNow() - began] {

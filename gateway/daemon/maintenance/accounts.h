@@ -13,8 +13,9 @@ namespace ferry {
 // Blocks until the name service answers, so do not call it on a running event loop.
 AccountAnswer askNameService(const std::string& name);
 
-// Only an account that has never been seen waits for a slow name service. For any other, the last
-// good answer is used after a short wait, and the lookup goes on for the next time.
+// Only an account that has never been seen, or is known to be outdated, waits for a slow name
+// service. For any other, the last good answer is used after a short wait, and the lookup goes on
+// for the next time.
 class Accounts {
  public:
   using Done = std::function<void(const AccountAnswer&)>;
@@ -48,7 +49,8 @@ class Accounts {
     Timer patience;
   };
 
-  void ask(Cached& cached, std::function<AccountAnswer()> question, Done done);
+  void ask(Cached& cached, DetachedPool& refreshes, std::function<AccountAnswer()> question,
+           Done done);
   void arrived(Cached& cached, AccountAnswer answer);
   static void answerWaiting(Cached& cached);
 
@@ -57,7 +59,9 @@ class Accounts {
   std::map<std::string, Cached> byName_;
   bool slow_ = false;  // The latest lookup took too long, so the next is not waited for at all.
   DetachedPool firstLookups_{loop_, 64};
-  DetachedPool refreshes_{loop_, 8};
+  // A command never waits behind the lookups for a burst of forwarded jobs.
+  DetachedPool uidRefreshes_{loop_, 8};
+  DetachedPool nameRefreshes_{loop_, 8};
 };
 
 }  // namespace ferry

@@ -1,6 +1,5 @@
 #include "gateway/daemon/maintenance/name_sweep.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,7 +17,9 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t kSweepThreads = 16;
-constexpr int kSweepNiceness = 19;
+constexpr Millis kPaceInterval{40};
+// A lookup that takes longer than this is taken to wait for a server.
+constexpr Millis kBusyLookup{4};
 constexpr Seconds kSweepPatience{1};
 // An administrator waits for this sweep, and expects its answers to be in force afterwards.
 constexpr Seconds kAwaitedSweepPatience{3};
@@ -42,12 +43,10 @@ struct NameSweep::Work {
     std::optional<GroupLookups> answer;  // Guarded by the mutex.
   };
 
+  [[nodiscard]] std::size_t size() const { return names.size() + users.size(); }
+
   void serve() {
-    for (std::size_t i = next++; i < names.size() + users.size(); i = next++) {
-      // With many users in a plain file, their lookups are work for the processor, and the loop
-      // goes first. New names and groups come before them, and keep the usual priority.
-      if (i >= names.size() || names[i].was == NameKind::User)
-        ::setpriority(PRIO_PROCESS, static_cast<id_t>(::gettid()), kSweepNiceness);
+    for (std::size_t i = next++; i < size(); i = next++) {
       if (i < names.size()) {
         GroupLookups answer;
         lookUpName(*config, names[i].question, answer);
@@ -75,6 +74,7 @@ NameSweep::NameSweep(EventLoop& loop, const Core& core, Plan plan, std::function
       work_(std::make_shared<Work>()),
       reportAt_(steadyNow() + (plan_.awaitsNewNames ? kAwaitedSweepPatience : kSweepPatience)),
       poll_(loop),
+      pace_(loop),
       threads_(loop, kSweepThreads + 1) {
   work_->config = plan_.config;
   for (NameQuestion& question : nameQuestionsOf(*plan_.config)) {
@@ -95,8 +95,16 @@ NameSweep::NameSweep(EventLoop& loop, const Core& core, Plan plan, std::function
     }
   }
   if (plan_.mappings == Mappings::Unchecked || plan_.config->userMap.empty()) mappings_.emplace();
-  for (; running_ < std::min(kSweepThreads, work_->names.size() + work_->users.size());
-       ++running_) {
+  addThreads(1);
+  poll_.start({}, [this] { check(); });
+}
+
+NameSweep::~NameSweep() { work_->next = work_->size(); }
+
+void NameSweep::addThreads(std::size_t more) {
+  begunAtLastPace_ = work_->next;
+  if (begunAtLastPace_ >= work_->size()) return;
+  for (; more > 0 && running_ < kSweepThreads; --more, ++running_) {
     threads_.run([this, work = work_] {
       work->serve();
       return [this] {
@@ -104,15 +112,22 @@ NameSweep::NameSweep(EventLoop& loop, const Core& core, Plan plan, std::function
       };
     });
   }
-  poll_.start({}, [this] { check(); });
+  pace_.start(kPaceInterval, [this] { keepPace(); });
 }
 
-NameSweep::~NameSweep() { work_->next = work_->names.size() + work_->users.size(); }
+// Lookups in a plain file are work for the processor, which further threads would take from the
+// loop. So the threads are doubled only while their lookups mostly wait.
+void NameSweep::keepPace() {
+  const std::size_t begun = work_->next - begunAtLastPace_;
+  addThreads(begun < running_ * (kPaceInterval / kBusyLookup) ? running_ : 0);
+}
 
 bool NameSweep::isComplete() const { return running_ == 0 && mappings_.has_value(); }
 
 void NameSweep::check() {
-  const bool due = steadyNow() >= reportAt_ && (!plan_.awaitsNewNames || hasNewNames());
+  const bool due = plan_.awaitsNewNames
+                       ? steadyNow() >= reportAt_ && hasAnswered(newNames_)
+                       : steadyNow() >= reportAt_ || (!reported_ && cannotEndInTime());
   const bool awaitsMappings = plan_.mappings == Mappings::Awaited && !mappings_;
   if (!mappings_ && (running_ == 0 || (due && awaitsMappings))) checkMappings();
   if (isComplete()) {
@@ -122,14 +137,25 @@ void NameSweep::check() {
     if (!due || awaitsMappings) return;
   }
   reportAt_ = steadyNow() + kSweepReportInterval;
+  reported_ = true;
   const std::function<void()> survivesThis = progressed_;
   survivesThis();
 }
 
-bool NameSweep::hasNewNames() const {
+// A start need not wait for more than the groups, if the users would not be done in time anyway.
+bool NameSweep::cannotEndInTime() const {
+  const auto firstUser = std::ranges::find(work_->names, NameKind::User, &Work::Name::was);
+  const Millis taken = steadyNow() - (reportAt_ - kSweepPatience);
+  const auto begun = static_cast<std::int64_t>(work_->next.load());
+  return taken >= kSweepPoll &&
+         2 * begun * kSweepPatience < static_cast<std::int64_t>(work_->size()) * taken &&
+         hasAnswered(static_cast<std::size_t>(firstUser - work_->names.begin()));
+}
+
+bool NameSweep::hasAnswered(std::size_t first) const {
   const std::scoped_lock lock(work_->mutex);
   return std::all_of(work_->names.begin(),
-                     work_->names.begin() + static_cast<std::ptrdiff_t>(newNames_),
+                     work_->names.begin() + static_cast<std::ptrdiff_t>(first),
                      [](const Work::Name& name) { return name.answer.has_value(); });
 }
 
@@ -162,9 +188,11 @@ void NameSweep::checkMappings() {
 NameSweep::Findings NameSweep::findings() {
   GroupLookups answers = answersSoFar();
   const std::scoped_lock lock(work_->mutex);
-  return {.groups = {std::move(answers.groups), std::move(answers.users),
-                     std::move(answers.missing), plan_.onlyMissing && isComplete()},
-          .accounts = std::exchange(work_->accounts, {}),
+  return {.names = {.groups = std::move(answers.groups),
+                    .users = std::move(answers.users),
+                    .missing = std::move(answers.missing),
+                    .coversMissing = plan_.onlyMissing && isComplete(),
+                    .accounts = std::exchange(work_->accounts, {})},
           .problems = std::move(answers.problems),
           .mappings = mappings_.value_or(std::vector<Problem>())};
 }

@@ -1,5 +1,5 @@
-// Looks up the names of one configuration, and the accounts of the users who have jobs, several at
-// a time and away from the loop.
+// Looks up the names of one configuration away from the loop, and then accounts: all that are known
+// if an administrator waits for the sweep, and otherwise those of the users who have jobs.
 #pragma once
 
 #include <memory>
@@ -26,8 +26,7 @@ class NameSweep {
     Mappings mappings = Mappings::Unchecked;
   };
   struct Findings {
-    GroupAnswers groups;
-    std::vector<AccountAnswer> accounts;  // Each is given only once.
+    NameAnswers names;  // Each of the accounts is given only once.
     std::vector<Problem> problems;
     std::vector<Problem> mappings;
   };
@@ -46,8 +45,12 @@ class NameSweep {
  private:
   struct Work;
 
+  void addThreads(std::size_t more);
+  void keepPace();
   void check();
-  [[nodiscard]] bool hasNewNames() const;
+  [[nodiscard]] bool cannotEndInTime() const;
+  // Whether that many of the questions, at the front, have their answers.
+  [[nodiscard]] bool hasAnswered(std::size_t first) const;
   [[nodiscard]] GroupLookups answersSoFar() const;
   void checkMappings();
 
@@ -56,10 +59,13 @@ class NameSweep {
   std::shared_ptr<Work> work_;
   std::size_t newNames_ = 0;  // That many of the questions, at the front, were never answered.
   std::size_t running_ = 0;
+  std::size_t begunAtLastPace_ = 0;
   bool checkingMappings_ = false;
+  bool reported_ = false;
   std::optional<std::vector<Problem>> mappings_;
   SteadyTime reportAt_;
   Timer poll_;
+  Timer pace_;
   DetachedPool threads_;
 };
 

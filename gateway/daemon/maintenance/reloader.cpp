@@ -131,17 +131,17 @@ void Reloader::recordPeers(const Config& config) const try {
 }
 
 void Reloader::apply(std::shared_ptr<const Config> config, const Findings& findings) {
-  for (const AccountAnswer& answer : findings.accounts) {
+  for (const AccountAnswer& answer : findings.names.accounts) {
     if (answer.account) accounts_.remember(*answer.account);
-    core_->accountLookedUp(answer);
   }
-  core_->reconfigure(config, findings.groups);
+  core_->reconfigure(config, findings.names);
   if (std::exchange(config_, config) != config) changed_(*config_);
 }
 
-void Reloader::followSweep() {
-  const Findings findings = sweep_->findings();
-  apply(config_, findings);
+void Reloader::followSweep() { follow(config_, sweep_->findings()); }
+
+void Reloader::follow(std::shared_ptr<const Config> config, const Findings& findings) {
+  apply(std::move(config), findings);
   noteProblems(findings);
   if (sweep_->isComplete()) timer_.start(config_->groupUpdateInterval, [this] { refresh(); });
   followClock();
@@ -218,11 +218,10 @@ void Reloader::finishRevision(Draft draft) {
   loggedProblems_.insert(draft.problems.begin(), draft.problems.end());
   if (draft.config) {
     core_->setEdits(std::move(draft.edits));
-    apply(draft.config, findings);
     timer_.cancel();
     sweep_ = std::move(sweep);
     sweep_->onProgress([this] { followSweep(); });
-    followSweep();
+    follow(draft.config, findings);
   }
   append(draft.problems, findings.problems);
   revisions_.front().second({draft.config != nullptr, std::move(draft.problems)});

@@ -49,6 +49,8 @@ class Reloader {
   void apply(std::shared_ptr<const Config> config, const Findings& findings);
   // Applies what the sweep of the configuration in force has found so far.
   void followSweep();
+  // `findings` are those of `sweep_`.
+  void follow(std::shared_ptr<const Config> config, const Findings& findings);
   void noteProblems(const Findings& findings);
   void refresh();
 

@@ -12,7 +12,7 @@ constexpr std::size_t kBytesPerLane = 8 * bounds::kMiB;
 
 std::size_t contentBytesOf(const Order& order) {
   const JobSpec& spec = order.manifest->spec;
-  return std::size_t{spec.script.bytes} + spec.environment.bytes;
+  return std::size_t{spec.script->bytes} + spec.environment->bytes;
 }
 
 }  // namespace

@@ -28,6 +28,15 @@ MembershipIndex::MembershipIndex(std::shared_ptr<const Config> config, const Dir
   addList(config_->admins, {});
 }
 
+void MembershipIndex::succeed(MembershipIndex& former) {
+  former.discardUsers();
+  discarded_ = std::exchange(former.discarded_, {});
+}
+
+void MembershipIndex::discardUsers() {
+  if (!users_.empty()) discarded_.push_back(std::exchange(users_, {}));
+}
+
 void MembershipIndex::addList(const NameList& list, IndexedList about) {
   lists_[&list] = about;
   if (list.all) {
@@ -79,8 +88,12 @@ std::vector<MembershipIndex::Mention> MembershipIndex::mentionsOver(
 }
 
 MembershipIndex::User& MembershipIndex::userNamed(std::string_view name) {
-  if (std::exchange(usersVersion_, directory_->version()) != directory_->version()) users_.clear();
+  if (std::exchange(usersVersion_, directory_->version()) != directory_->version()) discardUsers();
   if (const auto known = users_.find(name); known != users_.end()) return known->second;
+  for (int freed = 0; freed < 2 && !discarded_.empty(); ++freed) {
+    discarded_.back().erase(discarded_.back().begin());
+    if (discarded_.back().empty()) discarded_.pop_back();
+  }
   User& user = users_[std::string(name)];
   for (const Mention& mention : mentionsOver(name, user.names))
     user.lists[mention.list].words.emplace_back(*mention.word);

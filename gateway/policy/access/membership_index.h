@@ -17,6 +17,9 @@ class MembershipIndex {
  public:
   MembershipIndex(std::shared_ptr<const Config> config, const Directory& directory);
 
+  // Takes over the work of freeing what the other index remembers.
+  void succeed(MembershipIndex& former);
+
   [[nodiscard]] bool isFor(const Config& config, const Directory& directory) const {
     return &config == config_.get() && &directory == directory_ &&
            directory.groupsVersion() == groupsVersion_;
@@ -51,6 +54,9 @@ class MembershipIndex {
     std::vector<std::string> names;
   };
 
+  using Users = std::map<std::string, User, std::less<>>;
+
+  void discardUsers();
   void addList(const NameList& list, IndexedList about);
   User& userNamed(std::string_view name);
   // Also appends each name that it reaches to `reached`.
@@ -67,7 +73,9 @@ class MembershipIndex {
   std::vector<const NameList*> listsOfAll_;
   // Names that might cover anybody: groups of `all`, and those that have not been looked up.
   std::unordered_set<std::string_view> openNames_;
-  std::map<std::string, User, std::less<>> users_;
+  Users users_;
+  // Freeing all of a large site's users at once would hold up a turn, so each new one frees two.
+  std::vector<Users> discarded_;
   std::uint64_t usersVersion_ = 0;
 };
 

@@ -2,6 +2,7 @@
 #include "schema/logic/verdict_words.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ferry {
 namespace {
@@ -20,8 +21,10 @@ bool mustBeNamed(const Account& account) {
 }  // namespace
 
 MembershipIndex& Rules::membership() const {
-  if (!index || !index->isFor(*config, directory))
-    index = std::make_shared<MembershipIndex>(config, directory);
+  if (!index || !index->isFor(*config, directory)) {
+    const auto former = std::exchange(index, std::make_shared<MembershipIndex>(config, directory));
+    if (former) index->succeed(*former);
+  }
   return *index;
 }
 

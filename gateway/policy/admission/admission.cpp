@@ -59,7 +59,8 @@ std::optional<Failure> checkReservation(const PlacementInputs& inputs, const Que
   const std::string cluster(reservationCluster(jobClass));
   if (!jobClass.clusters.empty())
     return refused("-U cannot be used with -clusters; write -U id@cluster");
-  if (cluster != config.cluster) return checkClusters(config, queue, {.clusters = {{cluster}}});
+  if (cluster != config.cluster)
+    return checkClusters(config, queue, {.clusters = std::vector<ClusterChoice>{{cluster}}});
   if (queue.remoteOnly)
     return refused(queue.name +
                    ": The queue has HOSTS=none, so it cannot use this cluster's reservations");
@@ -79,7 +80,7 @@ std::optional<Failure> checkQueue(const PlacementInputs& inputs, const Resolutio
   const QueueConfig* queue = config.findQueue(jobClass.queue);
   if (queue == nullptr) {
     return Failure{.kind = FailureKind::Refused,
-                   .message = jobClass.queue + ": No such queue",
+                   .message = *jobClass.queue + ": No such queue",
                    .cause = FailureCause::NoSuchQueue,
                    .subject = jobClass.queue};
   }
@@ -87,9 +88,9 @@ std::optional<Failure> checkQueue(const PlacementInputs& inputs, const Resolutio
     return refused(fmt::format("{}: User cannot use the queue", jobClass.queue));
   }
   if (queue->interactive && *queue->interactive != isInteractive(jobClass)) {
-    return refused(jobClass.queue + (*queue->interactive
-                                         ? ": Queue only accepts interactive jobs"
-                                         : ": Queue does not accept interactive jobs"));
+    return refused(*jobClass.queue + (*queue->interactive
+                                          ? ": Queue only accepts interactive jobs"
+                                          : ": Queue does not accept interactive jobs"));
   }
   if (auto failure = checkClusters(config, *queue, jobClass)) return failure;
   try {
@@ -122,7 +123,7 @@ std::optional<Failure> checkInteraction(const Submit& submit) {
 
 std::optional<Failure> checkUserGroup(const Rules& rules, const JobClass& jobClass) {
   if (jobClass.userGroup.empty()) return std::nullopt;
-  const std::string group = jobClass.userGroup + "/";
+  const std::string group = *jobClass.userGroup + "/";
   if (!rules.directory.isGroup(*rules.config, group)) {
     return refused(fmt::format("{}: Unknown user or user group", jobClass.userGroup));
   }
@@ -149,14 +150,14 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& inputs, const Accou
       .project = submit.project.empty() ? config.defaultProject : submit.project,
       .userGroup = submit.userGroup,
       .tasks = submit.tasks,
-      .clusters = submit.clusters,
       .maxTasks = submit.resources.maxTasks > submit.tasks ? submit.resources.maxTasks : 0,
+      .clusters = submit.clusters,
       .application = applicationOf(config, submit),
-      .copiesFiles = !submit.details.copies.empty(),
       .needs = syntax::needsOf(submit),
       .jobGroup = submit.jobGroup,
       .reservation = reservationOf(config, submit.reservation),
-      .folders = submit.details.survey.identities};
+      .folders = submit.details.survey.identities,
+      .copiesFiles = !submit.details.copies.empty()};
   if (!submit.details.requeue.elsewhere.empty())
     return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
   if (auto failure = checkInteraction(submit)) return *failure;
@@ -206,8 +207,8 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
       fault = fmt::format("The {} holds a NUL byte", what);
   };
   const JobClass& jobClass = *spec.jobClass;
-  bound("script", spec.script.bytes, bounds::kScriptBytes, "bytes");
-  bound("environment", spec.environment.bytes, bounds::kEnvironmentBytes, "bytes");
+  bound("script", spec.script->bytes, bounds::kScriptBytes, "bytes");
+  bound("environment", spec.environment->bytes, bounds::kEnvironmentBytes, "bytes");
   bound("job", jobClass.tasks, bounds::kTasks, "tasks");
   bound("cluster list", jobClass.clusters.size(), bounds::kListEntries, "entries");
   bound("list of unused options", details.unusedOptions.size(), bounds::kListEntries, "entries");
@@ -234,14 +235,14 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
         2 * bounds::kListEntries, "entries");
   for (const std::string& name : jobClass.needs) text("ability", name, bounds::kNameBytes);
   text("reservation", jobClass.reservation, bounds::kNameBytes);
-  text("variable's name", jobClass.credentials.used, bounds::kNameBytes);
+  text("variable's name", jobClass.credentials->used, bounds::kNameBytes);
   text("command", details.command, bounds::kTextBytes);
   for (const std::string* path :
        {&details.submitDir, &details.home, &details.survey.folder, &details.survey.home}) {
     text("path", *path, bounds::kTextBytes);
   }
   for (const auto* names :
-       {&details.namedVariables, &details.programVariables, &jobClass.credentials.names}) {
+       {&details.namedVariables, &details.programVariables, &jobClass.credentials->names}) {
     bound("list of credentials", names->size(), bounds::kListEntries, "entries");
     for (const std::string& name : *names) text("variable's name", name, bounds::kNameBytes);
   }
@@ -251,7 +252,7 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   if (!fault.empty()) return fault;
   if (!areSoundIndexes(details.indexes)) return "The index list is unsound";
   if (jobClass.tasks == 0) return "A job needs at least one task";
-  if (details.command.empty() && spec.script.bytes == 0) return "No command is specified";
+  if (details.command.empty() && spec.script->bytes == 0) return "No command is specified";
   if (!details.submitDir.starts_with('/')) return "The submission folder is not an absolute path";
   try {
     checkResourcesAreSound(jobClass, details);

@@ -125,7 +125,8 @@ void checkUsageAllowed(const Usage& usage, const QueueConfig& queue,
   const auto amount = [&](std::int64_t thousandths) {
     return amountText(usage.resource, thousandths);
   };
-  const auto range = std::ranges::find(rules.ranges, usage.resource, &syntax::UsageRange::resource);
+  const auto range =
+      std::ranges::find(rules.ranges, *usage.resource, &syntax::UsageRange::resource);
   if (range != rules.ranges.end()) {
     if (usage.thousandths >= range->min && usage.thousandths <= range->max) return;
     throw Error(fmt::format(
@@ -222,7 +223,7 @@ void Resolution::resolve(const QueueConfig& queue, JobClass& jobClass) const {
                           .hosts = hosts_,
                           .exclusive = exclusive_};
   for (const Usage& usage : amounts) checkUsageAllowed(usage, queue, dialect);
-  if (const std::uint32_t gpus = jobClass.requirement.gpu.count; gpus > 0) {
+  if (const std::uint32_t gpus = jobClass.requirement.gpu->count; gpus > 0) {
     checkUsageAllowed({std::string(syntax::kGpuResource), gpus * kThousand}, queue, dialect);
   }
   checkBlock(jobClass);
@@ -233,7 +234,7 @@ std::vector<Usage> Resolution::usageOf(std::vector<Usage> stated) const {
   const ClusterResources& cluster = config_.resources;
   std::erase_if(stated, [](const Usage& usage) { return usage.thousandths == 0; });
   for (Usage& usage : stated) {
-    if (std::ranges::find(config_.features, usage.resource) != config_.features.end()) {
+    if (std::ranges::find(config_.features, *usage.resource) != config_.features.end()) {
       throw Error(
           fmt::format("Error in rusage section: {} is not a consumable resource", usage.resource));
     }

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "gateway/policy/hosts/spread.h"
+#include "schema/logic/amounts.h"
 #include "schema/logic/gpu_models.h"
 #include "schema/logic/host_list.h"
 #include "schema/logic/requirement_text.h"
@@ -20,11 +21,6 @@ struct Eligible {
   // -m marks the host with `!`, so it may be the job's first host.
   bool leads = false;
 };
-
-template <class Number>
-Number less(Number amount, std::uint64_t taken) {
-  return static_cast<Number>(amount - std::min<std::uint64_t>(amount, taken));
-}
 
 std::uint64_t gpusOn(const JobClass& jobClass, std::uint64_t tasks) {
   const GpuRequest& gpu = jobClass.requirement.gpu;
@@ -174,7 +170,7 @@ class HostFilter {
       return last_ < shortage || (all == 0 && hosts_.traits.partlyKnown) ||
              needed <= (now ? free : all);
     };
-    const std::string& model = jobClass_.requirement.gpu.model;
+    const std::string& model = jobClass_.requirement.gpu->model;
     const GpuGroup gpus =
         gpusOfModel(kind, hosts_.traits.partlyKnown ? "" : std::string_view(model));
     return within(Shortage::Memory, need.memoryBytes, kind.freeMemoryBytes, kind.memoryBytes) &&
@@ -331,9 +327,10 @@ void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobC
     HostClass& used = parts.emplace_back(takeFront(rest, range.count));
     const std::uint64_t memory =
         std::min(usageOn(jobClass, "mem", range.tasks), used.freeMemoryBytes);
-    used.freeSlots = jobClass.requirement.exclusive ? 0 : less(used.freeSlots, times * range.tasks);
-    used.freeMemoryBytes = less(used.freeMemoryBytes, times * memory);
-    takeGpus(used, jobClass.requirement.gpu.model, times * gpusOn(jobClass, range.tasks));
+    used.freeSlots =
+        jobClass.requirement.exclusive ? 0 : amountLeft(used.freeSlots, times * range.tasks);
+    used.freeMemoryBytes = amountLeft(used.freeMemoryBytes, times * memory);
+    takeGpus(used, jobClass.requirement.gpu->model, times * gpusOn(jobClass, range.tasks));
     if (rest.hosts > 0) parts.push_back(std::move(rest));
     classes[range.kind] = std::move(parts.front());
     classes.insert(classes.begin() + static_cast<std::ptrdiff_t>(range.kind + 1),

@@ -132,6 +132,11 @@ bool passesSelect(std::span<const SelectStep> select, const HostView& host) {
   return stack.back().truth().value_or(true);
 }
 
+bool dependsOnLoad(std::span<const SelectStep> select) {
+  return std::ranges::any_of(
+      select, [](const SelectStep& step) { return step.text == "mem" || step.text == "slots"; });
+}
+
 double rankOf(const OrderKey& key, const HostView& host) {
   const ResourceValue value = valueOf(key.resource, host);
   const double* figure = std::get_if<double>(&value);

@@ -35,6 +35,9 @@ inline bool passesSelect(std::span<const SelectStep> select, const HostClass& ki
   return passesSelect(select, {kind, hostName});
 }
 
+// Whether the answer can differ between HostCondition::Now and Ever.
+bool dependsOnLoad(std::span<const SelectStep> select);
+
 // The lower the result, the better the host. For a resource with no known figure, such as a load
 // index, the fraction of the host's slots that are free is used.
 double rankOf(const OrderKey& key, const HostView& host);

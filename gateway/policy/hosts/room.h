@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "gateway/policy/hosts/host_pool.h"
+#include "schema/logic/amounts.h"
 
 namespace ferry {
 
@@ -46,10 +47,6 @@ Room roomOf(const Hosts& hosts);
 Room roomOf(const HostPool& exact, const HostPool& quick);
 
 HostTraits hostTraitsOf(std::span<const std::string> abilities);
-
-inline std::uint64_t amountLeft(std::uint64_t amount, std::uint64_t taken) {
-  return amount - std::min(amount, taken);
-}
 
 struct Load {
   std::uint64_t jobs = 0;

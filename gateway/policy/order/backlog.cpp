@@ -41,9 +41,10 @@ std::shared_ptr<const JobClass> Backlog::add(const std::string& cluster,
                                              const std::shared_ptr<const JobClass>& jobClass,
                                              QueuePosition position) {
   turnover_.grew = true;
-  const auto place = buckets_.lower_bound({cluster, jobClass.get()});
-  if (place != buckets_.end() && !KeyOrder()({cluster, jobClass.get()}, place->first)) {
-    Bucket& bucket = *place->second;
+  const Key key{cluster, jobClass.get()};
+  const auto place = buckets_.lower_bound(key);
+  if (place != buckets_.end() && !KeyOrder()(key, *place)) {
+    Bucket& bucket = ownBucket(*place);
     const bool isNewHead = position < bucket.head();
     if (isNewHead) bucket.list->buckets_.erase(&bucket);
     bucket.positions.insert(position);
@@ -51,12 +52,10 @@ std::shared_ptr<const JobClass> Backlog::add(const std::string& cluster,
     return bucket.jobClass;
   }
   Queue& queue = queueNamed(jobClass->queue);
-  auto made = std::make_unique<Bucket>(
-      Bucket{.cluster = cluster,
-             .jobClass = jobClass,
-             .list = jobClass->reservation.empty() ? &queue.unjudged : &queue.reserved});
-  Bucket& bucket = *made;
-  buckets_.emplace_hint(place, Key{bucket.cluster, jobClass.get()}, std::move(made));
+  Bucket& bucket = ownBucket(*buckets_.insert(
+      place, {.cluster = cluster,
+              .jobClass = jobClass,
+              .list = jobClass->reservation.empty() ? &queue.unjudged : &queue.reserved}));
   bucket.positions.insert(position);
   joinClass(bucket, standingOf_(*jobClass));
   bucket.list->buckets_.insert(&bucket);
@@ -67,9 +66,9 @@ std::shared_ptr<const JobClass> Backlog::add(const std::string& cluster,
 }
 
 void Backlog::remove(const std::string& cluster, const JobClass& jobClass, QueuePosition position) {
-  const auto entry = buckets_.find({cluster, &jobClass});
+  const auto entry = buckets_.find(Key{cluster, &jobClass});
   assert(entry != buckets_.end());
-  Bucket& bucket = *entry->second;
+  Bucket& bucket = ownBucket(*entry);
   auto node = bucket.list->buckets_.extract(&bucket);
   bucket.positions.erase(position);
   turnover_.left.push_back(position);
@@ -84,8 +83,8 @@ void Backlog::remove(const std::string& cluster, const JobClass& jobClass, Queue
 }
 
 const Bucket* Backlog::find(std::string_view cluster, const JobClass& jobClass) const {
-  const auto entry = buckets_.find({cluster, &jobClass});
-  return entry == buckets_.end() ? nullptr : entry->second.get();
+  const auto entry = buckets_.find(Key{cluster, &jobClass});
+  return entry == buckets_.end() ? nullptr : &*entry;
 }
 
 bool Backlog::isEmpty(std::string_view queue) const {
@@ -111,8 +110,8 @@ std::vector<const Bucket*> Backlog::sample(std::string_view queue, std::size_t m
 
 std::vector<const Bucket*> Backlog::withCluster() const {
   std::vector<const Bucket*> some;
-  for (auto next = buckets_.rbegin(); next != buckets_.rend() && !next->first.first.empty(); ++next)
-    some.push_back(next->second.get());
+  for (auto next = buckets_.rbegin(); next != buckets_.rend() && !next->cluster.empty(); ++next)
+    some.push_back(&*next);
   return some;
 }
 

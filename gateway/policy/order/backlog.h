@@ -42,7 +42,7 @@ class WaitList;
 struct Bucket {
   // The cluster that the jobs came from or, among jobs that could be recalled, the one that they
   // wait at. It is empty for this cluster's own jobs that are not placed.
-  std::string cluster;
+  CopyOnWrite<std::string> cluster;
   std::shared_ptr<const JobClass> jobClass;
   PositionSet positions;  // Never empty.
   PriorityClassId priorityClass{};
@@ -130,12 +130,16 @@ class Backlog {
   Turnover takeTurnover() { return std::exchange(turnover_, {}); }
 
  private:
-  using Key = std::pair<std::string_view, const JobClass*>;  // Both point into the bucket.
+  using Key = std::pair<std::string_view, const JobClass*>;  // The cluster comes first.
   struct KeyOrder {
-    bool operator()(const Key& a, const Key& b) const {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name.
+    static Key keyOf(const Bucket& bucket) { return {bucket.cluster, bucket.jobClass.get()}; }
+    static Key keyOf(const Key& key) { return key; }
+    static bool isBefore(const Key& a, const Key& b) {
       if (a.first != b.first) return a.first < b.first;
       return a.second != b.second && *a.second < *b.second;
     }
+    bool operator()(const auto& a, const auto& b) const { return isBefore(keyOf(a), keyOf(b)); }
   };
 
   struct Queue {
@@ -156,7 +160,7 @@ class Backlog {
   void leaveClass(const Bucket& bucket);
 
   StandingOf standingOf_;
-  std::map<Key, std::unique_ptr<Bucket>, KeyOrder> buckets_;
+  std::set<Bucket, KeyOrder> buckets_;
   std::map<std::string, Queue, std::less<>> queues_;
   ClassIds classIds_;
   std::unordered_map<PriorityClassId, PriorityClass> classes_;

@@ -119,11 +119,16 @@ class ApsValue {
 
 }  // namespace
 
+bool hasGrace(const ApsFormula& formula) {
+  return std::ranges::any_of(formula.rules,
+                             [](const FactorRule& rule) { return rule.grace != Seconds(0); });
+}
+
 Rank rankOf(const Rules& rules, const ShareTable& shares, const RankInput& job) {
   const JobClass& jobClass = job.jobClass;
   const QueueConfig* queue = rules.config->findQueue(jobClass.queue);
   if (queue != nullptr && rules.config->leaderOf(*queue).policy.aps)
-    return {jobClass.aps.kind == ApsKind::System,
+    return {jobClass.aps->kind == ApsKind::System,
             ApsValue(rules, shares, job, *queue).total(jobClass.aps)};
   return {.shares = shares.pathPriorities(jobClass, job.now),
           .jobPriority = jobPriorityOf(*rules.config, jobClass)};
@@ -161,12 +166,11 @@ Standing standingOf(const Config& config, const JobClass& jobClass) {
     name.append(jobClass.user).append("\n").append(jobClass.userGroup);
   if (!policy.aps) return standing;
   if (jobClass.aps != ApsOverride() || !jobClass.application.empty())
-    name += fmt::format("\n{} {} {}", static_cast<int>(jobClass.aps.kind), jobClass.aps.thousandths,
-                        jobClass.application);
-  if (jobClass.aps.kind == ApsKind::System) return standing;
+    name += fmt::format("\n{} {} {}", static_cast<int>(jobClass.aps->kind),
+                        jobClass.aps->thousandths, jobClass.application);
+  if (jobClass.aps->kind == ApsKind::System) return standing;
   const ApsFormula& formula = *policy.aps;
-  if (std::ranges::all_of(formula.rules,
-                          [](const FactorRule& rule) { return rule.grace == Seconds(0); })) {
+  if (!hasGrace(formula)) {
     standing.score = ApsTerms(formula, {}).weighResources(jobClass);
     return standing;
   }

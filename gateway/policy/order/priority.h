@@ -31,6 +31,9 @@ std::vector<Score> scoresOf(const Rules& rules, const ShareTable& shares, const 
 // Jobs of one queue and priority class rank by their scores, except for how long they have waited.
 Standing standingOf(const Config& config, const JobClass& jobClass);
 
+// Whether a job's rank under the formula depends on RankInput::since.
+bool hasGrace(const ApsFormula& formula);
+
 // PRIORITY in lsb.users, or 0.
 std::uint32_t userPriority(const Rules& rules, const std::string& user);
 std::uint32_t groupPriority(const Config& config, std::string_view group);

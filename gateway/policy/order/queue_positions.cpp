@@ -74,20 +74,17 @@ std::optional<QueuePosition> PositionSet::Rest::plainFrom(JobId id) const {
 }
 
 void PositionSet::insert(QueuePosition position) {
-  if (first_.value_or(position) == position) {
+  if (empty() || first_ == position) {
     first_ = position;
     return;
   }
-  if (position < *first_) std::swap(position, *first_);
+  if (position < first_) std::swap(position, first_);
   if (!rest_) rest_ = std::make_unique<Rest>();
   rest_->insert(position);
 }
 
 void PositionSet::erase(QueuePosition position) {
-  if (first_ == position) {
-    first_ = after(position);
-    position = first_.value_or(position);
-  }
+  if (first_ == position) position = first_ = after(position).value_or(kNone);
   if (!rest_) return;
   rest_->erase(position);
   if (rest_->size == 0) rest_.reset();
@@ -100,13 +97,13 @@ bool PositionSet::contains(QueuePosition position) const {
 }
 
 std::optional<QueuePosition> PositionSet::after(QueuePosition position) const {
-  if (first_ > position) return first_;
+  if (!empty() && first_ > position) return first_;
   return rest_ ? rest_->after(position) : std::nullopt;
 }
 
 std::optional<QueuePosition> PositionSet::before(QueuePosition position) const {
-  if (!first_ || *first_ >= position) return std::nullopt;
-  return rest_ ? rest_->before(position).value_or(*first_) : first_;
+  if (empty() || first_ >= position) return std::nullopt;
+  return rest_ ? rest_->before(position).value_or(first_) : first_;
 }
 
 }  // namespace ferry

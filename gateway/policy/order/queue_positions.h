@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include <tuple>
 #include "schema/job.h"
 
 namespace ferry {
@@ -17,10 +18,14 @@ namespace ferry {
 struct QueuePosition {
   JobId at;
   std::uint64_t arrival = 0;
-  std::int32_t shift = 0;
-  JobKey job;  // Set only for this cluster's own jobs.
+  [[no_unique_address]] JobKey job;  // Set only for this cluster's own jobs.
+  std::int32_t shift = 0;            // It takes the place of the padding in `job`.
 
-  auto operator<=>(const QueuePosition&) const = default;
+  bool operator==(const QueuePosition&) const = default;
+  auto operator<=>(const QueuePosition& other) const {
+    return std::tie(at, arrival, shift, job) <=>
+           std::tie(other.at, other.arrival, other.shift, other.job);
+  }
 };
 
 // An ordered set of queue positions. Most sets have one position, which takes no further memory.
@@ -30,17 +35,20 @@ class PositionSet {
   void insert(QueuePosition position);
   void erase(QueuePosition position);
 
-  [[nodiscard]] bool empty() const { return !first_; }
-  [[nodiscard]] std::size_t size() const { return (first_ ? 1 : 0) + (rest_ ? rest_->size : 0); }
+  [[nodiscard]] bool empty() const { return first_ == kNone; }
+  [[nodiscard]] std::size_t size() const { return (empty() ? 0 : 1) + (rest_ ? rest_->size : 0); }
   [[nodiscard]] bool contains(QueuePosition position) const;
   // The set must not be empty.
-  [[nodiscard]] QueuePosition first() const { return *first_; }
+  [[nodiscard]] QueuePosition first() const { return first_; }
   // The first that stands behind `position`, which need not be in the set.
   [[nodiscard]] std::optional<QueuePosition> after(QueuePosition position) const;
   // The last that stands in front of it.
   [[nodiscard]] std::optional<QueuePosition> before(QueuePosition position) const;
 
  private:
+  // No job arrives so late. std::optional would make each bucket of the backlog larger.
+  static constexpr QueuePosition kNone{.arrival = UINT64_MAX};
+
   struct Rest {
     // One word of bits for every 64 job ids, keyed by id / 64. A word is erased when it is zero.
     std::map<std::uint64_t, std::uint64_t> plain;
@@ -55,7 +63,7 @@ class PositionSet {
     [[nodiscard]] std::optional<QueuePosition> plainUpTo(JobId id) const;
   };
 
-  std::optional<QueuePosition> first_;
+  QueuePosition first_ = kNone;
   std::unique_ptr<Rest> rest_;  // Null if it would be empty.
 };
 

@@ -15,6 +15,7 @@ using Hours = std::chrono::duration<double, std::ratio<3600>>;
 constexpr double kLeastDivisor = 0.01;
 // Groups that share subgroups can expand into a vast tree, so a listing stops after this many.
 constexpr std::size_t kMostNamedRows = 10'000;
+constexpr std::size_t kPastUsesInTurn = 200;
 // Whatever a peer reports, the sums stay within what the store takes.
 constexpr double kMostMillis = 4e12;
 
@@ -56,14 +57,22 @@ std::uint64_t secondsOf(WallTime time) {
 
 }  // namespace
 
-ShareRow ShareTable::Holder::rowAt(const ShareFactors& factors, WallTime now) const {
-  PastUse used = past;
+ShareTable::Holder& ShareTable::holderAt(const Names& path) const {
+  const auto [holder, added] = holders_.try_emplace(path);
+  if (const auto former = formerHolders_.find(path); added && former != formerHolders_.end())
+    holder->second.formerPast = &former->second.past;
+  return holder->second;
+}
+
+ShareRow ShareTable::rowOf(const Holder& holder, const ShareFactors& factors, WallTime now) const {
+  PastUse used = isBehind() && holder.formerPast != nullptr ? *holder.formerPast : holder.past;
   decay(used, factors, now);
-  const Seconds running(static_cast<std::int64_t>(runningSlots * secondsOf(now) - slotsTimesStart));
+  const Seconds running(
+      static_cast<std::int64_t>(holder.runningSlots * secondsOf(now) - holder.slotsTimesStart));
   const double runningMillis = std::chrono::duration<double, std::milli>(running).count();
-  return {.shares = shares,
-          .slots = slots,
-          .forwardedSlots = forwardedSlots,
+  return {.shares = holder.shares,
+          .slots = holder.slots,
+          .forwardedSlots = holder.forwardedSlots,
           .cpuTime = used.cpuTime,
           .runTime = bounded(millisIn(used.runTime) + std::max(runningMillis, 0.0))};
 }
@@ -90,9 +99,12 @@ const Share* ShareTable::entryFor(const std::vector<Share>& shares, const std::s
                  return leadsToGroup(member, seen);
                });
       };
+  const std::vector<std::string>& names = rules_.membership().namesOver(user);
   const auto fitOf = [&](const Share& share) {
     if (share.holder >= Share::For::EachOther) return share.holder == Share::For::EachOther ? 2 : 1;
-    if (!rules_.matches(share.name, user).yes()) return 0;
+    if (std::ranges::find(names, conf::withoutSlash(share.name)) == names.end() ||
+        !rules_.matches(share.name, user).yes())
+      return 0;
     if (std::set<std::string_view> seen; !group.empty() && leadsToGroup(share.name, seen)) return 5;
     return share.name == user ? 4 : 3;
   };
@@ -119,7 +131,7 @@ const std::vector<ShareTable::Holder*>& ShareTable::holdersOf(const QueueConfig&
     const bool alone =
         share->holder == Share::For::EachMember || share->holder == Share::For::EachOther;
     path.emplace_back(alone ? user : conf::withoutSlash(share->name));
-    Holder& holder = holders_[path];
+    Holder& holder = holderAt(path);
     holder.shares = share->shares;
     entry->second.push_back(&holder);
     shares = sharesWithin(*share);
@@ -142,8 +154,23 @@ void ShareTable::restore(PastUse use) {
 
 void ShareTable::clear() {
   paths_.clear();
+  if (!isBehind()) formerHolders_ = std::move(holders_);
   holders_.clear();
-  for (const auto& [key, use] : past_) addPast(use);
+  nextPast_.emplace();
+  catchUp();
+}
+
+void ShareTable::catchUp() {
+  if (!isBehind()) return;
+  auto next = past_.lower_bound(*nextPast_);
+  for (std::size_t left = kPastUsesInTurn; left > 0 && next != past_.end(); --left)
+    addPast((next++)->second);
+  if (next != past_.end()) {
+    nextPast_ = next->first;
+  } else {
+    nextPast_.reset();
+    formerHolders_.clear();
+  }
 }
 
 void ShareTable::count(const ShareUse& job, Sign sign) {
@@ -165,12 +192,12 @@ std::optional<PastUse> ShareTable::charge(const ShareUse& job, const RunResult& 
   if (owner == nullptr || job.started == WallTime() || isUncharged(job, *owner))
     return std::nullopt;
   PastUse use{jobClass.queue, jobClass.user, jobClass.userGroup, now};
-  PastUse& sum =
-      past_.try_emplace({jobClass.queue, jobClass.user, jobClass.userGroup}, use).first->second;
+  auto& [key, sum] =
+      *past_.try_emplace({jobClass.queue, jobClass.user, jobClass.userGroup}, use).first;
   use.cpuTime = bounded(millisIn(result.cpuTime));
   use.runTime = bounded(millisIn(result.time - job.started) * jobClass.tasks);
   merge(sum, use, owner->policy.factors);
-  addPast(use);
+  if (!isBehind() || key < *nextPast_) addPast(use);
   return sum;
 }
 
@@ -180,7 +207,7 @@ std::vector<double> ShareTable::pathPriorities(const JobClass& jobClass, WallTim
   if (owner == nullptr) return priorities;
   const ShareFactors& factors = owner->policy.factors;
   for (const Holder* holder : holdersOf(*owner, jobClass.user, jobClass.userGroup))
-    priorities.push_back(priorityOf(holder->rowAt(factors, now), factors));
+    priorities.push_back(priorityOf(rowOf(*holder, factors, now), factors));
   return priorities;
 }
 
@@ -191,7 +218,7 @@ void ShareTable::addNamed(const std::vector<Share>& shares, Names path, std::siz
       continue;
     --left;
     path.back() = conf::withoutSlash(share.name);
-    holders_[path].shares = share.shares;
+    holderAt(path).shares = share.shares;
     if (const std::vector<Share>* within = sharesWithin(share)) addNamed(*within, path, left);
   }
 }
@@ -205,7 +232,7 @@ std::vector<ShareRow> ShareTable::rows(const QueueConfig& queue, WallTime now) c
   for (auto entry = holders_.lower_bound({owner->name});
        entry != holders_.end() && entry->first.front() == owner->name; ++entry) {
     const Names& path = entry->first;
-    ShareRow& row = rows.emplace_back(entry->second.rowAt(owner->policy.factors, now));
+    ShareRow& row = rows.emplace_back(rowOf(entry->second, owner->policy.factors, now));
     row.priority = std::llround(priorityOf(row, owner->policy.factors) * kThousand);
     row.name = path.back();
     row.parent = "/";

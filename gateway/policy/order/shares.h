@@ -27,8 +27,13 @@ class ShareTable {
   // Adds a run that has ended to its user's past use. Returns the record to store, or nothing if
   // the run is not charged.
   std::optional<PastUse> charge(const ShareUse& job, const RunResult& result, WallTime now);
-  // Forgets the jobs that have been counted, and keeps past use.
+  // Forgets the jobs that have been counted. The new rules decide whose past use each holder has,
+  // and a site may have too much of that for one turn. Until catchUp() has been through it, a
+  // holder keeps the past use that it had.
   void clear();
+  [[nodiscard]] bool isBehind() const { return nextPast_.has_value(); }
+  // Does a bounded part of that work.
+  void catchUp();
 
   // The priorities of the holders that the job's user falls under, from the top of the tree down.
   [[nodiscard]] std::vector<double> pathPriorities(const JobClass& jobClass, WallTime now) const;
@@ -44,12 +49,14 @@ class ShareTable {
     std::uint64_t runningSlots = 0;
     std::uint64_t slotsTimesStart = 0;
     PastUse past;
-
-    [[nodiscard]] ShareRow rowAt(const ShareFactors& factors, WallTime now) const;
+    const PastUse* formerPast = nullptr;  // It points into `formerHolders_`.
   };
   using Key = std::tuple<std::string, std::string, std::string>;  // Queue, user and -G.
   using Names = std::vector<std::string>;
 
+  [[nodiscard]] Holder& holderAt(const Names& path) const;
+  [[nodiscard]] ShareRow rowOf(const Holder& holder, const ShareFactors& factors,
+                               WallTime now) const;
   // The queue whose FAIRSHARE covers the named one, or null.
   [[nodiscard]] const QueueConfig* ownerOf(std::string_view queue) const;
   [[nodiscard]] const std::vector<Holder*>& holdersOf(const QueueConfig& owner,
@@ -67,6 +74,10 @@ class ShareTable {
   // tree, and `paths_` caches the holders that each user falls under.
   mutable std::map<Names, Holder> holders_;
   mutable std::map<Key, std::vector<Holder*>> paths_;
+  // While the table is behind: the first past use that the holders do not have yet, and the holders
+  // from when it last was not.
+  std::optional<Key> nextPast_;
+  std::map<Names, Holder> formerHolders_;
 };
 
 }  // namespace ferry

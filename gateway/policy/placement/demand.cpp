@@ -4,6 +4,8 @@
 #include <functional>
 #include <unordered_set>
 
+#include <utility>
+#include "gateway/policy/hosts/host_match.h"
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/host_list.h"
@@ -81,7 +83,7 @@ Layout layOutLater(const Hosts& hosts, const JobClass& jobClass) {
 // job can start now and has a preference, which to take. What depends on the layout, such as the
 // tasks of a stripe on each host, becomes a number. Returns false if no hosts fit the job.
 bool chooseHosts(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
-                 std::span<const HostClass> wholeCluster) {
+                 std::span<const HostClass> wholeCluster, SelectionCache& selections) {
   if (!dependsOnLayout(jobClass)) return !layOut(hosts, jobClass, HostCondition::Ever).empty();
   const Requirement& wanted = jobClass.requirement;
   const Layout now = layOut(hosts, jobClass, HostCondition::Now);
@@ -97,14 +99,23 @@ bool chooseHosts(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
     const auto mebibytes = (usageOn(jobClass, "tmp", most.tasks) + bounds::kMiB - 1) / bounds::kMiB;
     usage = {"tmp", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host};
   }
-  if (checksSize || !wanted.select.empty() || !wanted.hosts.empty() || !wanted.same.empty()) {
+  const auto select = [&] {
     Layout allowed =
         eligible(hosts, jobClass, layout, now.empty() ? HostCondition::Ever : HostCondition::Now);
     const std::uint32_t least = checksSize ? most.tasks : 0;
     std::erase_if(allowed, [&](const HostRange& one) { return one.tasks < least; });
     const std::vector<std::string> names = namesOf(hosts.classes, allowed);
-    demand.excludedHosts = hostsOutside(wholeCluster, names);
-    if (names.size() == 1) demand.chosenHosts = names.front();
+    return SelectionCache::Selection{hostsOutside(wholeCluster, names),
+                                     names.size() == 1 ? names.front() : ""};
+  };
+  const bool onlySelects = !checksSize && wanted.hosts.empty() && wanted.same.empty();
+  if (!onlySelects || !wanted.select.empty()) {
+    const bool lasts =
+        onlySelects && jobClass.reservation.empty() && !dependsOnLoad(*wanted.select);
+    SelectionCache::Selection selection =
+        lasts ? selections.find(demand.backendQueue, wanted.select, select) : select();
+    demand.excludedHosts = std::move(selection.excludedHosts);
+    demand.chosenHosts = std::move(selection.onlyHost);
   }
   const bool striped = wanted.span.kind == SpanKind::Stripe && !isOnOneHost(jobClass);
   if (striped) asked.span.tasks = most.tasks;
@@ -151,6 +162,21 @@ void fillIn(Amount& limit, Amount usual, Amount ceiling) {
 
 }  // namespace
 
+void SelectionCache::follow(std::uint64_t sizes) {
+  if (std::exchange(sizes_, sizes) != sizes) known_.clear();
+}
+
+const SelectionCache::Selection& SelectionCache::find(const std::string& backendQueue,
+                                                      const std::vector<SelectStep>& steps,
+                                                      const std::function<Selection()>& select) {
+  // An answer can name every host.
+  constexpr std::size_t kMostSelections = 128;
+  if (const auto known = known_.find({backendQueue, steps}); known != known_.end())
+    return known->second;
+  if (known_.size() == kMostSelections) known_.clear();
+  return known_[{backendQueue, steps}] = select();
+}
+
 bool dependsOnLayout(const JobClass& jobClass) {
   const Requirement& wanted = jobClass.requirement;
   return needsHostDetails(jobClass) || !wanted.order.empty() || wanted.exclusive ||
@@ -162,7 +188,7 @@ JobClass receivedJobClass(const Config& config, const JobSpec& spec, const std::
   JobClass jobClass = *spec.jobClass;
   jobClass.user = account;
   jobClass.queue = queue;
-  jobClass.clusters.clear();
+  jobClass.clusters = {};
   jobClass.folders = {};
   jobClass.safeUnchecked = {};
   jobClass.copiesInPlace = false;
@@ -182,10 +208,11 @@ JobClass receivedJobClass(const Config& config, const JobSpec& spec, const std::
 }
 
 std::optional<Demand> demandFor(const Config& config, const JobClass& jobClass, const Hosts& hosts,
-                                std::span<const HostClass> wholeCluster) {
+                                std::span<const HostClass> wholeCluster,
+                                SelectionCache& selections) {
   Demand demand{.jobClass = jobClass};
   demand.jobClass.maxTasks = 0;
-  keepChoicesIn(demand.jobClass.requirement.hosts, config.cluster);
+  keepChoicesIn(demand.jobClass.requirement.hosts.edit(), config.cluster);
   if (const QueueConfig* queue = config.findQueue(jobClass.queue)) {
     demand.backendQueue = queue->backendQueue;
     demand.options = optionsFor(config.adapter, *queue, jobClass);
@@ -195,7 +222,7 @@ std::optional<Demand> demandFor(const Config& config, const JobClass& jobClass, 
   if (backend.confinesToReservedMemory) reserveMemoryLimit(needed, hosts);
   demand.jobClass.requirement.usage = needed.requirement.usage;
   if (backend.needsHostLists && !isPlain(needed) &&
-      !chooseHosts(demand, needed, hosts, wholeCluster))
+      !chooseHosts(demand, needed, hosts, wholeCluster, selections))
     return std::nullopt;
   return demand;
 }

@@ -14,9 +14,9 @@ constexpr std::uint32_t kFoldersPerFileSystem = 8;
 }  // namespace
 
 PeerFolders::Key PeerFolders::keyOf(const Place& place, const JobClass& jobClass, Scope scope) {
-  FolderIdentity identity{jobClass.folders.fileSystem};
-  if (scope == Scope::Home) identity = jobClass.folders.home;
-  if (scope == Scope::Folder) identity = jobClass.folders.folder;
+  FolderIdentity identity{jobClass.folders->fileSystem};
+  if (scope == Scope::Home) identity = jobClass.folders->home;
+  if (scope == Scope::Folder) identity = jobClass.folders->folder;
   return {place, jobClass.user, scope, identity};
 }
 

@@ -22,11 +22,11 @@ bool mayUse(const Rules& rules, const Reservation& reservation, const std::strin
 }  // namespace
 
 std::string_view reservationId(const JobClass& jobClass) {
-  return std::string_view(jobClass.reservation).substr(0, jobClass.reservation.rfind('@'));
+  return std::string_view(jobClass.reservation).substr(0, jobClass.reservation->rfind('@'));
 }
 
 std::string_view reservationCluster(const JobClass& jobClass) {
-  return std::string_view(jobClass.reservation).substr(jobClass.reservation.rfind('@') + 1);
+  return std::string_view(jobClass.reservation).substr(jobClass.reservation->rfind('@') + 1);
 }
 
 Period periodAt(const ReservationSpec& spec, WallTime time, Seconds utcOffset) {

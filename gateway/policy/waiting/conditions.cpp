@@ -59,7 +59,8 @@ JobClass leastOnAHost(const JobClass& jobClass, std::uint32_t tasks) {
           usageOn(jobClass, "mem", tasksOnFullestHost(jobClass)) / bounds::kMiB)
     least.requirement.usage = {
         {"mem", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host}};
-  if (wanted.gpu.count > 0) least.requirement.gpu = {wanted.gpu.count, Per::Host, wanted.gpu.model};
+  if (wanted.gpu->count > 0)
+    least.requirement.gpu = GpuRequest{wanted.gpu->count, Per::Host, wanted.gpu->model};
   return least;
 }
 
@@ -143,7 +144,8 @@ std::uint64_t folderDigest(const Capacity& capacity, std::string_view cluster,
 std::optional<WaitCondition> conditionFor(const PlacementInputs& inputs, const JobClass& jobClass,
                                           const Route& route, Backlogged job) {
   RouteName name{std::string(route.cluster), std::string(route.queue), route.local, job};
-  // A host's name is in no digest, and also decides whether such a job counts as sent away.
+  // A peer's host names arrive apart from its summary, so no digest shows when they have. They also
+  // decide whether such a job counts as sent away.
   const bool byName = usesNames(jobClass.requirement);
   if (route.refusal != nullptr) return roomFor(inputs.plans, jobClass, route, std::move(name));
   switch (route.obstacle) {
@@ -214,7 +216,7 @@ bool WaitConditionTest::isMet(const RoomWanted& wanted) {
   if (Usage* memory = memoryIn(jobClass.requirement)) memory->thousandths = wanted.memory;
   if (!fitsNow(room, jobClass)) return false;
   if (!wanted.run) return true;
-  jobClass.queue = route.queue;
+  jobClass.queue = std::string(route.queue);
   jobClass.limits.runTime = *wanted.run;
   return !inputs_.plans.keepsOut(route, jobClass);
 }

@@ -74,6 +74,17 @@ TEST_F(BadLink, ASilentConnectionIsDialledAgainAndNamed) {
               AllOf(HasSubstr("carried nothing"), HasSubstr("firewalls")));
 }
 
+TEST_F(BadLink, AGatewayThatStoodStillBlamesItsOwnHost) {
+  start();
+  ::kill(east.pid(), SIGSTOP);
+  awaitThat("west has given up",
+            [&] { return occurrences(readFile(west.logFile()), "is down") > 0; });
+  ::kill(east.pid(), SIGCONT);
+  ann.awaitOutput("ferry doctor || true",
+                  AllOf(HasSubstr("east stood still"), HasSubstr("this host's load and memory")));
+  EXPECT_EQ(ann.whereRuns("-q away"), "west");
+}
+
 TEST_F(BadLink, ASecondGatewayWithAPeersKeyIsNamed) {
   start();
   Cluster twin(machine.binDir(), machine.dir().path(), "twin", 1);

@@ -100,5 +100,22 @@ TEST_F(HungMount, InputsFromItHoldUpNoOtherJobOfTheSameUser) {
   ann.awaitOutput(inState("DONE"), "16\n");
 }
 
+TEST_F(HungMount, InputsOfSeveralUsersFromItHoldUpNobodyElse) {
+  std::vector<std::pair<const User*, std::string>> held;
+  ann.output("chmod a+rx . served && chmod a+r served/in");
+  for (const User* user : {&ann, &bob, &cat}) {
+    held.emplace_back(
+        user, user->submit(fmt::format("bsub -H -q away -J 'hung[1-12]' -f '{} > in' cat in",
+                                       ann.path("nfs/in"))));
+  }
+  mount->hang(true);
+  for (const auto& [user, id] : held) user->output("bresume " + id);
+  ops.output("echo healthy > in && bsub -K -q away -o out -f 'in > in' cat in");
+  EXPECT_THAT(ops.read("out"), HasSubstr("healthy"));
+  for (const auto& [user, id] : held) EXPECT_EQ(user->line(inState("PEND")), "12");
+  mount->hang(false);
+  for (const auto& [user, id] : held) user->awaitOutput(inState("DONE"), "12\n");
+}
+
 }  // namespace
 }  // namespace ferry::test

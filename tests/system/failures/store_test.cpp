@@ -246,7 +246,7 @@ TEST_F(Stores, RunningJobsSurviveTheSalvageOfAStoreThatLostTheirRecords) {
       const auto* attempt = std::get_if<Attempt>(&record);
       if (attempt == nullptr || attempt->key.id != JobId{1}) return;
       losses.emplace_back(DropAttempt{attempt->key});
-      losses.emplace_back(DropContent{attempt->spec.environment.hash});
+      losses.emplace_back(DropContent{attempt->spec.environment->hash});
     });
     store.commit(losses);
   }

@@ -167,7 +167,7 @@ TEST_F(Folders, APeerOfTheLastReleaseIsSentOnlyWhatIsSafeThere) {
   peer.greet();
   const Forward forward = peer.takeJob();
   EXPECT_EQ(std::to_string(forward.key.id.value), safe);
-  EXPECT_THAT(forward.details.workDir, testing::StartsWith("/dev/null/"));
+  EXPECT_THAT(forward.details->workDir, testing::StartsWith("/dev/null/"));
   EXPECT_THAT(peer.read(forward.key, Part::Environment).bytes,
               AllOf(HasSubstr("PATH="), Not(HasSubstr("hidden"))));
   for (const std::string& id : {bound, withProgram}) ann.awaitReason(id, "release is too old");

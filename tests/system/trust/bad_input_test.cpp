@@ -38,10 +38,11 @@ class BadInput : public Federation {
   [[nodiscard]] Forward forwardOf(const AttemptKey& key, const std::string& command) const {
     const JobClass jobClass{
         .user = ann.name(), .queue = "normal", .project = "default", .tasks = 1};
-    return {.key = key,
-            .spec = {.jobClass = std::make_shared<JobClass>(jobClass)},
-            .details = {.command = command, .submitDir = machine.home("ann"), .umask = 022},
-            .queue = "normal"};
+    return {
+        .key = key,
+        .spec = {.jobClass = std::make_shared<JobClass>(jobClass)},
+        .details = JobDetails{.command = command, .submitDir = machine.home("ann"), .umask = 022},
+        .queue = "normal"};
   }
 
   [[nodiscard]] Fd connectToEast() const {

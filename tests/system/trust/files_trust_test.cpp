@@ -40,10 +40,10 @@ TEST_F(PeersAndFiles, AJobThatOnlyThePeerKnowsTouchesNoFile) {
   const AttemptKey key{"east", {5}, {40}, 0, {1}};
   peer->greet({{.key = key,
                 .spec = {.jobClass = std::make_shared<JobClass>(jobClass), .token = {1}},
-                .details = {.command = "true",
-                            .submitDir = machine.home("ann"),
-                            .input = "in",
-                            .copies = {{"out", "out", true, true}}},
+                .details = JobDetails{.command = "true",
+                                      .submitDir = machine.home("ann"),
+                                      .input = "in",
+                                      .copies = {{"out", "out", true, true}}},
                 .queue = "normal",
                 .execution = {.phase = Phase::Starting}}});
   peer->deliver(Inquiry{});

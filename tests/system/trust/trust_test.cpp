@@ -186,10 +186,10 @@ TEST_F(BuggyPeer, AJobThatOnlyItKnowsHasItsOutputKeptAndWrittenNowhere) {
   const JobClass jobClass{.user = ann.name(), .queue = "away", .project = "default", .tasks = 1};
   peer->greet({{.key = {"east", {5}, {40}, 0, {1}},
                 .spec = {.jobClass = std::make_shared<JobClass>(jobClass), .token = {1}},
-                .details = {.command = "true",
-                            .submitDir = machine.home("ann"),
-                            .output = {ann.path("chosen")},
-                            .error = {"chosen"}},
+                .details = JobDetails{.command = "true",
+                                      .submitDir = machine.home("ann"),
+                                      .output = {ann.path("chosen")},
+                                      .error = {"chosen"}},
                 .queue = "normal",
                 .execution = ended(6)}});
   peer->serveOutput("hello\n");

@@ -45,7 +45,7 @@ TEST(NewerPeer, AnUnknownPhaseIsNoAnswer) {
 TEST(NewerPeer, AJobWithAnUnknownValueNeedsWhatNoClusterHas) {
   Forward forward{.spec = {.jobClass = std::make_shared<JobClass>()}};
   EXPECT_EQ(missingAbility(*arrived(forward).spec.jobClass, runnerAbilities()), "");
-  forward.details.interaction = fromTheFuture<Interaction>();
+  forward.details.edit().interaction = fromTheFuture<Interaction>();
   EXPECT_THAT(missingAbility(*arrived(forward).spec.jobClass, runnerAbilities()),
               testing::HasSubstr("newer release"));
 }

@@ -46,7 +46,7 @@ class Maintenance : public StoreTest {
     const Job job = wholeJob(++lastId);
     return {Identity{"east", {7}, job.id}, job,
             StoredSubmission{job.id, job.spec.token, {.command = scriptOf(lastId)}},
-            Content{job.spec.script.hash, scriptOf(lastId)}};
+            Content{job.spec.script->hash, scriptOf(lastId)}};
   }
 
   // A commit for each job, as a gateway would make it.
@@ -386,7 +386,7 @@ TEST_F(Maintenance, BrokenReferencesAreNamedAndMended) {
   abroad.placement = std::make_shared<Placement>(Placement{keyOf("east", 7), "north"});
   commit({Identity{"east", {7}, {5}}, Account{.name = "ann"}, placed, abroad, ended(keyOf("", 5)),
           Attempt{.key = keyOf("east", 9), .spec = anySpec()},
-          DropContent{wholeJob(1).spec.script.hash}, DropContent{abroad.spec.script.hash},
+          DropContent{wholeJob(1).spec.script->hash}, DropContent{abroad.spec.script->hash},
           PeerRecord{.cluster = "west", .queued = {2}}, OutboxEntry{"west", {2}}});
   overwriteBehindItsBack(keys::submission({2}), std::nullopt);
   overwriteBehindItsBack(keys::token(tokenOf(3)), std::nullopt);

@@ -240,6 +240,31 @@ TEST_P(LsfFaults, KnowsTheUnitOfTmpBeforeItHasReadAnyHost) {
               Contains(HasSubstr(site().isIbms ? "[tmp=1000.00/host]" : "[tmp=1.00]")));
 }
 
+TEST_P(LsfFaults, DividesMemoryAmongTasksOnlyOnceItKnowsTheHosts) {
+  scripted().begin(LsfFault::NoLim);
+  restartDriver();
+  awaitProblem();
+  TestJob job = makeJob("true");
+  JobClass wide = *job.manifest.spec.jobClass;
+  wide.tasks = job.manifest.tasks = 2;
+  wide.requirement.usage = {{"mem", 1000 * kThousand, Per::Task}};
+  job.manifest.spec.jobClass = std::make_shared<const JobClass>(wide);
+  order(job, OrderKind::Prepare);
+  const Observation launched = order(job, OrderKind::Launch);
+  // IBM's LSF is told that the amount is for each task, whatever its hosts are.
+  EXPECT_EQ(launched.backendReason.ends_with("its hosts are not known yet"), !site().isIbms);
+  EXPECT_EQ(scripted().calls("bsub").empty(), !site().isIbms);
+  scripted().end(LsfFault::NoLim);
+  EXPECT_EQ(finish(job).result->exitCode, 0);
+}
+
+TEST_P(LsfFaults, NamesTheBoundOnHosts) {
+  scripted().begin(LsfFault::Huge);
+  restartDriver();
+  EXPECT_THAT(awaitProblem(), HasSubstr("hosts, and Ferry takes at most 100000"));
+  EXPECT_TRUE(reported->tooLarge);
+}
+
 TEST_P(LsfFaults, NamesAnAbilityThatItDoesNotKnow) {
   settings.abilities = {"BLOCK", "strip"};
   restartDriver();

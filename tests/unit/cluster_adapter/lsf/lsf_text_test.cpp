@@ -127,7 +127,7 @@ TEST(LsfSubmission, UsesIbmsOwnWordsOnlyWhereTheyAreTurnedOn) {
   jobClass.tasks = 1;
   EXPECT_EQ(optionsFor(jobClass), "-n|1|-R|select[type == any] span[hosts=1]|-m|a|");
 
-  const JobClass gpu{.tasks = 1, .requirement = {.gpu = {2, Per::Task}}};
+  const JobClass gpu{.tasks = 1, .requirement = {.gpu = GpuRequest{2, Per::Task}}};
   EXPECT_THAT(optionsFor(gpu, {"lsf10"}), HasSubstr("do not cover -gpu"));
   EXPECT_EQ(optionsFor(gpu, {"gpu"}),
             "-n|1|-R|select[type == any]|-gpu|num=2/task:mode=shared:mps=no:j_exclusive=no|");

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include <unistd.h>
 #include "cluster_adapter/queueing/queueing_adapter.h"
 #include "cluster_adapter/spool_layout.h"
 #include "platform/host.h"
@@ -101,6 +102,18 @@ TEST_F(SparedQueueing, NewsInTheSpoolIsPassedOnAndRemoved) {
     std::filesystem::create_symlink("changed", pathIn(news, tag + "+1f"));
   await([&] { return !changed.empty() && std::filesystem::is_empty(news); });
   EXPECT_EQ(changed, std::vector{job.key});
+}
+
+TEST_F(SparedQueueing, ANewsFolderThatUsersCannotWriteToIsOpenedToThem) {
+  if (::geteuid() != 0) GTEST_SKIP() << "only a gateway that is root serves other users";
+  namespace fs = std::filesystem;
+  const std::string news = pathIn(dir.path(), kNewsFolder);
+  fs::create_directory(news);
+  fs::permissions(news, fs::perms::owner_all);
+  adapter.configure({.spoolDir = dir.path(), .pollInterval = std::chrono::hours(1)});
+  submit();
+  await([&] { return fs::status(news).permissions() != fs::perms::owner_all; });
+  EXPECT_EQ(fs::status(news).permissions(), fs::perms{01733});
 }
 
 }  // namespace

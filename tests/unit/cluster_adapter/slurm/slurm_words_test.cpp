@@ -155,7 +155,7 @@ TEST(SlurmWords, AmountsFollowTheirMethod) {
   const auto options = [](Per per, Span span) {
     const Requirement wanted{.usage = {{"mem", 1200 * kThousand, per}},
                              .span = span,
-                             .gpu = {1, per == Per::Task ? per : Per::Host, "a100"}};
+                             .gpu = GpuRequest{1, per == Per::Task ? per : Per::Host, "a100"}};
     return sbatchOptions({.jobClass = {.tasks = 6, .requirement = wanted}}, "tag");
   };
   EXPECT_THAT(options(Per::Job, {}), IsSupersetOf({"--mem-per-cpu=200M", "--gres=gpu:a100:1"}));

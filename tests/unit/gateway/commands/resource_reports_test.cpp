@@ -23,7 +23,7 @@ JobView demanding(JobView job) {
   jobClass.requirement = {.select = {{.operation = Operation::Name, .text = "Mem24"}},
                           .usage = {{"mem", 2048 * kThousand, Per::Task}},
                           .span = {SpanKind::Stripe},
-                          .gpu = {.count = 2, .per = Per::Host},
+                          .gpu = GpuRequest{.count = 2, .per = Per::Host},
                           .hosts = {{"n1", "west", 2}, {}},
                           .exclusive = true};
   jobClass.limits = {

@@ -27,9 +27,9 @@ inline JobView pendingJob(std::uint64_t id, std::string name = "sim") {
           .spec = {.jobClass =
                        std::make_shared<JobClass>(JobClass{"alice", "normal", "default", "", 2}),
                    .name = std::move(name),
-                   .named = true,
                    .fromHost = "login",
-                   .submitted = at(0)},
+                   .submitted = at(0),
+                   .named = true},
           .state = JobState::Pending};
 }
 

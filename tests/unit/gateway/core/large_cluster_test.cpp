@@ -159,7 +159,7 @@ TEST_F(LargeCluster, OffersEachModelOfANodeThatHasSeveral) {
   west.update(summaryOf(unlikeCluster(5000)), "west");
   const auto fits = [&](const std::string& model, std::uint32_t count = 2) {
     return fitsNow(west.room("p3").value(),
-                   {.tasks = 1, .requirement = {.gpu = {count, Per::Host, model}}});
+                   {.tasks = 1, .requirement = {.gpu = GpuRequest{count, Per::Host, model}}});
   };
   EXPECT_TRUE(fits("a100"));
   EXPECT_TRUE(fits("1g.10gb"));

@@ -76,5 +76,41 @@ TEST(WaitLists, AShortJobCostsTheSameBesideAnyNumberOfUnlikeJobsThatItCannotHelp
   EXPECT_EQ(judgementsOfAShortJobBeside(200), few);
 }
 
+TEST(ChangedAccounts, BringTheirJobsUnderTheLimitsOfTheirGroups) {
+  Config config = LoneGateway::plainConfig();
+  config.limits.push_back({.name = "lab",
+                           .keyword = "JOBS",
+                           .resource = Resource::Jobs,
+                           .max = 1,
+                           .users = {.names = {.included = {"lab"}}}});
+  LoneGateway gateway(config);
+  const auto inForce = std::make_shared<const Config>(config);
+  gateway.core().reconfigure(inForce, {.groups = {{"lab", false, {50}, {"ann"}}}});
+  const JobId first = gateway.submit("bob", LoneGateway::job("first"));
+  gateway.core().reconfigure(inForce, {.accounts = {{"bob", Account{"bob", {7}, {50}, {{50}}}}}});
+  const JobId second = gateway.submit("ann", LoneGateway::job("second"));
+  EXPECT_FALSE(gateway.jobs.at({second}).placement);
+  gateway.end({first}, 0);
+  EXPECT_TRUE(gateway.jobs.at({second}).placement);
+}
+
+TEST(ChangedAccounts, OfOneSweepHaveTheJobsCountedAgainOnce) {
+  const auto visitsFor = [](std::size_t accounts) {
+    LoneGateway gateway;
+    gateway.submitMany("ann", LoneGateway::job("runs"), 10);
+    const auto config = std::make_shared<const Config>(LoneGateway::plainConfig());
+    NameAnswers answers;
+    for (std::size_t i = 0; i < accounts; ++i)
+      answers.accounts.push_back({std::to_string(i), Account{.name = std::to_string(i)}});
+    gateway.core().reconfigure(config, answers);
+    for (AccountAnswer& answer : answers.accounts) answer.account->groups = {{50}};
+    const std::uint64_t before = gateway.core().jobsVisited();
+    gateway.core().reconfigure(config, answers);
+    return gateway.core().jobsVisited() - before;
+  };
+  EXPECT_GE(visitsFor(1), 10);
+  EXPECT_EQ(visitsFor(100), visitsFor(1));
+}
+
 }  // namespace
 }  // namespace ferry::test

@@ -4,6 +4,7 @@
 
 #include "cluster_adapter/registry/backends.h"
 #include "gateway/policy/hosts/misfit.h"
+#include "gateway/policy/hosts/rounding.h"
 #include "gateway/policy/placement/demand.h"
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
@@ -26,6 +27,11 @@ class Fitting : public testing::Test {
  protected:
   [[nodiscard]] Hosts hosts() const { return {classes, "west", traits}; }
 
+  [[nodiscard]] std::optional<Demand> demandOf(const Config& config, const JobClass& job) const {
+    selections.follow(digestOfSizes(classes));
+    return demandFor(config, job, hosts(), classes, selections);
+  }
+
   // As LSB_MCPU_HOSTS would be.
   [[nodiscard]] std::string layout(HostCondition moment = HostCondition::Now) const {
     std::string text;
@@ -45,6 +51,7 @@ class Fitting : public testing::Test {
   std::vector<HostClass> classes = {{2, 4, 4, 16 * kGiB, 16 * kGiB, 0, 0, {"Mem16"}, "a[1-2]"},
                                     {1, 4, 4, 24 * kGiB, 24 * kGiB, 2, 2, {"Mem24"}, "g1"}};
   HostTraits traits;
+  mutable SelectionCache selections;
   JobClass jobClass{.tasks = 1};
   Requirement& wanted = jobClass.requirement;
 };
@@ -80,9 +87,9 @@ TEST_F(Fitting, MemoryAndGpusCountByTheirMethod) {
   EXPECT_EQ(reserving(20, Per::Host), "g1 4");
   EXPECT_EQ(reserving(25, Per::Host), "");
   EXPECT_EQ(shortageOf(hosts(), jobClass, HostCondition::Ever), Shortage::Memory);
-  wanted = {.gpu = {2, Per::Host}};
+  wanted = {.gpu = GpuRequest{2, Per::Host}};
   EXPECT_EQ(layout(), "g1 4");
-  wanted.gpu = {1, Per::Task};
+  wanted.gpu = GpuRequest{1, Per::Task};
   EXPECT_EQ(layout(), "");
   EXPECT_EQ(shortageOf(hosts(), jobClass, HostCondition::Ever), Shortage::Gpus);
 }
@@ -91,7 +98,7 @@ TEST_F(Fitting, AHostWithSeveralModelsOfGpuOffersEachOnItsOwn) {
   classes[1].gpus = classes[1].freeGpus = 10;
   classes[1].mixedGpus = {{"1g.10gb", 7, 7}, {"a100", 3, 3}};
   const auto asking = [&](std::uint32_t count, const std::string& model) {
-    wanted.gpu = {count, Per::Host, model};
+    wanted.gpu = GpuRequest{count, Per::Host, model};
     return layout();
   };
   EXPECT_EQ(asking(10, ""), "g1 1");
@@ -174,7 +181,7 @@ TEST_F(Fitting, SlurmIsToldWhichNodesToLeaveOut) {
   jobClass.project = "%G";
   jobClass.userGroup = "lab";
   wanted.select = {name("Mem16"), {Not}};
-  const Demand demand = demandFor(config, jobClass, hosts(), classes).value();
+  const Demand demand = demandOf(config, jobClass).value();
   EXPECT_EQ(demand.excludedHosts, "a[1-2]");
   EXPECT_EQ(demand.chosenHosts, "g1");
   EXPECT_EQ(demand.backendQueue, "gpu");
@@ -184,9 +191,7 @@ TEST_F(Fitting, SlurmIsToldWhichNodesToLeaveOut) {
 class Demanding : public Fitting {
  protected:
   Demanding() { traits.wholeTiles = true; }
-  [[nodiscard]] Demand demand() const {
-    return demandFor(config, jobClass, hosts(), classes).value();
-  }
+  [[nodiscard]] Demand demand() const { return demandOf(config, jobClass).value(); }
 
   Config config{.cluster = "west", .adapter = *findBackend("slurm"), .queues = {{}}};
 };
@@ -214,12 +219,24 @@ TEST_F(Demanding, SelectGoesByWhatIsFreeIfTheJobCanStart) {
   classes[1].freeMemoryBytes = kGiB;
   wanted.select = {name("mem"), number(10000), {Greater}};
   EXPECT_EQ(demand().excludedHosts, "g1");
+  std::swap(classes[0].freeMemoryBytes, classes[1].freeMemoryBytes);
+  EXPECT_EQ(demand().excludedHosts, "a[1-2]");
+}
+
+TEST_F(Demanding, ASelectIsWorkedOutOnceUntilAHostChanges) {
+  wanted.select = {name("Mem16")};
+  EXPECT_EQ(demand().excludedHosts, "g1");
+  const auto again = [] { return SelectionCache::Selection{"worked out again"}; };
+  EXPECT_EQ(selections.find("", wanted.select, again).excludedHosts, "g1");
+  EXPECT_EQ(selections.find("gpu", wanted.select, again).excludedHosts, "worked out again");
+  std::swap(classes[0].features, classes[1].features);
+  EXPECT_EQ(demand().excludedHosts, "a[1-2]");
 }
 
 TEST_F(Demanding, WithoutKnownHostsNoRequirementIsLeftOut) {
   wanted.hosts = {{"a1"}};
   classes.clear();
-  EXPECT_FALSE(demandFor(config, jobClass, hosts(), classes));
+  EXPECT_FALSE(demandOf(config, jobClass));
 }
 
 TEST_F(Demanding, AnOptionForTheGroupIsLeftOutForAJobWithNone) {

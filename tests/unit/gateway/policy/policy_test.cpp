@@ -225,7 +225,8 @@ std::shared_ptr<const JobClass> jobClassOf(const std::string& user) {
 
 std::string priorityClassOf(const Backlog& backlog) {
   std::string line;
-  for (const Bucket* at : backlog.sample("q", 100)) line += at->jobClass->user + at->cluster + " ";
+  for (const Bucket* at : backlog.sample("q", 100))
+    line += *at->jobClass->user + *at->cluster + " ";
   return line;
 }
 

@@ -157,7 +157,7 @@ TEST_F(Resolving, AMemoryLimitTakesTheClustersRuleUnlessItIsHard) {
 }
 
 TEST_F(Resolving, HostChoicesKnowClustersFromHosts) {
-  EXPECT_THAT(resolve({"-m", "west+1 a b@east others"}).requirement.hosts,
+  EXPECT_THAT(*resolve({"-m", "west+1 a b@east others"}).requirement.hosts,
               testing::ElementsAre(HostChoice{"", "west", 1}, HostChoice{"a"},
                                    HostChoice{"b", "east"}, HostChoice{}));
   EXPECT_EQ(outcome({"-m", "a@south"}), "south: Bad host name, host group name or cluster name");
@@ -199,7 +199,7 @@ TEST_F(Resolving, TheGatewayGivesItsUnitAndTypeToWhatTheCommandLeftOpen) {
             "select[mem > 64 && type == X86_64] rusage[mem=2048.00/job:tmp=2.00/job]");
   const JobClass jobClass = resolve({"-M", "100MB", "-gpu", "gmem=2"});
   EXPECT_EQ(jobClass.limits.memoryBytes, 1024 * kMiB);
-  EXPECT_EQ(jobClass.requirement.gpu.memoryBytes, 2048 * kMiB);
+  EXPECT_EQ(jobClass.requirement.gpu->memoryBytes, 2048 * kMiB);
   EXPECT_THAT(outcome({"-R", "mem > ncpus"}), HasSubstr("has no unit"));
   EXPECT_THAT(outcome({"-R", "rusage[mem=4000000000]"}),
               testing::EndsWith("(for a size, in MB). Bad resource requirement syntax"));
@@ -269,24 +269,31 @@ TEST_F(Resolving, APeersJobIsSoundOnlyIfAnOriginCouldHaveMadeIt) {
   EXPECT_EQ(faultAfter([](JobClass&) {}), "");
   for (const auto& [change, words] :
        std::vector<std::pair<std::function<void(JobClass&)>, std::string>>{
-           {[](JobClass& jobClass) { jobClass.requirement.select.pop_back(); }, "select"},
-           {[](JobClass& jobClass) { jobClass.requirement.select[0].text = "a] b"; }, "select"},
-           {[](JobClass& jobClass) { jobClass.requirement.select[1].text = "a'"; }, "select"},
-           {[](JobClass& jobClass) { jobClass.requirement.select.resize(100, {Operation::Not}); },
+           {[](JobClass& jobClass) { jobClass.requirement.select.edit().pop_back(); }, "select"},
+           {[](JobClass& jobClass) { jobClass.requirement.select.edit()[0].text = "a] b"; },
+            "select"},
+           {[](JobClass& jobClass) { jobClass.requirement.select.edit()[1].text = "a'"; },
+            "select"},
+           {[](JobClass& jobClass) {
+              jobClass.requirement.select.edit().resize(100, {Operation::Not});
+            },
             "64 levels"},
-           {[](JobClass& jobClass) { jobClass.requirement.order[0].resource = ""; }, "order"},
-           {[](JobClass& jobClass) { jobClass.requirement.same.resize(257, "a"); }, "256 entries"},
+           {[](JobClass& jobClass) { jobClass.requirement.order.edit()[0].resource = ""; },
+            "order"},
+           {[](JobClass& jobClass) { jobClass.requirement.same.edit().resize(257, "a"); },
+            "256 entries"},
            {[](JobClass& jobClass) { jobClass.requirement.usage[0].per = Per::Unset; }, "rusage"},
            {[](JobClass& jobClass) { jobClass.requirement.usage[0].thousandths = -1; }, "rusage"},
            {[](JobClass& jobClass) { jobClass.requirement.usage[1].resource = "mem"; }, "rusage"},
            {[](JobClass& jobClass) { jobClass.requirement.span.tasks = 0; }, "span"},
-           {[](JobClass& jobClass) { jobClass.requirement.gpu.per = Per::Job; }, "GPU"},
-           {[](JobClass& jobClass) { jobClass.requirement.gpu.model = "a:9"; }, "GPU"},
-           {[](JobClass& jobClass) { jobClass.requirement.hosts[0].host = "/etc/hosts"; },
+           {[](JobClass& jobClass) { jobClass.requirement.gpu.edit().per = Per::Job; }, "GPU"},
+           {[](JobClass& jobClass) { jobClass.requirement.gpu.edit().model = "a:9"; }, "GPU"},
+           {[](JobClass& jobClass) { jobClass.requirement.hosts.edit()[0].host = "/etc/hosts"; },
             "host list"},
            {[](JobClass& jobClass) { jobClass.tasks = 6; }, "range of tasks"},
            {[](JobClass& jobClass) { jobClass.limits.cpuTime = Seconds(-1); }, "limit"},
-           {[](JobClass& jobClass) { jobClass.application.resize(512, 'x'); }, "application name"},
+           {[](JobClass& jobClass) { jobClass.application.edit().resize(512, 'x'); },
+            "application name"},
            {[](JobClass& jobClass) { jobClass.copiesFiles = true; }, "file copies"}}) {
     EXPECT_THAT(faultAfter(change), HasSubstr(words));
   }

@@ -72,8 +72,8 @@ TEST_F(Waking, AnAwakeWorkerComesFirstThenTheQuickestToBootAndNoneIsAskedForMore
 TEST_F(Waking, MemoryAndGpuLimitsCountOnlyWhatJobsAskFor) {
   const JobClass memory{.tasks = 3,
                         .requirement = {.usage = {{"mem", 200 * kThousand, Per::Task}}}};
-  const JobClass gpus{.tasks = 4,
-                      .requirement = {.span = {SpanKind::Tile, 2}, .gpu = {2, Per::Host}}};
+  const JobClass gpus{
+      .tasks = 4, .requirement = {.span = {SpanKind::Tile, 2}, .gpu = GpuRequest{2, Per::Host}}};
   const JobClass plain{.tasks = 100};
   for (const JobClass* jobClass : {&memory, &gpus}) {
     EXPECT_FALSE(limits.check({Stage::Running, jobClass}));

@@ -1,12 +1,12 @@
-#include "gateway/core/requests/job_changer.h"
+#include "gateway/core/changes/job_changer.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "gateway/core/requests/job_modification.h"
-#include "gateway/core/requests/move.h"
+#include "gateway/core/changes/job_modification.h"
+#include "gateway/core/changes/move.h"
 #include "gateway/syntax/words.h"
 
 namespace ferry {

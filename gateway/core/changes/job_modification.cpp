@@ -1,4 +1,4 @@
-#include "gateway/core/requests/job_modification.h"
+#include "gateway/core/changes/job_modification.h"
 
 #include <fmt/core.h>
 
@@ -107,7 +107,7 @@ void JobModification::checkOption(const std::string& option) const {
   if (scope != ModifyScope::Run) return;
   if (caller_ != whole_->spec.jobClass->user)
     refuse("User permission denied; only the job's owner may change what it runs or writes");
-  if (option == "Z" && whole_->spec.script.bytes != 0)
+  if (option == "Z" && whole_->spec.script->bytes != 0)
     refuse("The command of a job that was submitted as a script cannot be changed");
   std::uint64_t waiting = 0;
   for (const WaitingPart& part : parts_) waiting += part.jobs();
@@ -144,7 +144,7 @@ JobSpec JobModification::admitKind(const Submit& asked, const Kind& kind) const 
   if (const auto* failure = std::get_if<Failure>(&admitted)) throw ChangeRefused(*failure);
   JobSpec spec = kind.present;
   auto& jobClass = std::get<JobClass>(admitted);
-  jobClass.aps = names("aps") ? request_.values.aps : present.aps;
+  jobClass.aps = names("aps") ? request_.values.aps : *present.aps;
   const Config& config = context_.config();
   if (names("aps") && jobClass.aps != ApsOverride() &&
       !config.leaderOf(*config.findQueue(jobClass.queue)).policy.aps)
@@ -192,10 +192,11 @@ void JobModification::revise(Job& job) const {
 
 void JobModification::note(Job& job, bool switched) const {
   if (!switched || request_.options.size() > 1)
-    addEvent(job.events, {context_.now().wall, EventKind::Modified, caller_, 0, request_.token});
+    addEvent(job.events.edit(),
+             {context_.now().wall, EventKind::Modified, caller_, 0, request_.token});
   if (!switched) return;
   const std::string& queue = kinds_.at(kindOf(job.spec)).revised.jobClass->queue;
-  addEvent(job.events, {context_.now().wall, EventKind::Switched, queue, 0, request_.token});
+  addEvent(job.events.edit(), {context_.now().wall, EventKind::Switched, queue, 0, request_.token});
 }
 
 void JobModification::setLimit() {

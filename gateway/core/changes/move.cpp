@@ -1,4 +1,4 @@
-#include "gateway/core/requests/move.h"
+#include "gateway/core/changes/move.h"
 
 #include <algorithm>
 #include <limits>
@@ -180,7 +180,8 @@ Moved Move::apply() {
   // This comes first, because it may take an element out of its array, and that must happen while
   // the array still has its old place.
   jobs_.rewrite(key_, [&](Job& job) {
-    addEvent(job.events, {context_.now().wall, EventKind::Moved, caller_, 0, request_.token});
+    addEvent(job.events.edit(),
+             {context_.now().wall, EventKind::Moved, caller_, 0, request_.token});
   });
   moveItem(order_, from_, to_);
   for (std::size_t i = 0; i < order_.size(); ++i) {

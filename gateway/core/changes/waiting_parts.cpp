@@ -1,4 +1,4 @@
-#include "gateway/core/requests/waiting_parts.h"
+#include "gateway/core/changes/waiting_parts.h"
 
 #include <algorithm>
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <variant>
 
+#include "gateway/core/changes/waiting_parts.h"
 #include "gateway/core/origin/dispatcher.h"
-#include "gateway/core/requests/waiting_parts.h"
 
 namespace ferry {
 

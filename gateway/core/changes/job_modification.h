@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "gateway/core/requests/waiting_parts.h"
+#include "gateway/core/changes/waiting_parts.h"
 
 namespace ferry {
 
