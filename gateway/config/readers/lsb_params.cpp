@@ -123,7 +123,7 @@ constexpr auto kParameterKeys = std::to_array<Key<Config>>({
         "SUB_TRY_INTERVAL", "60", "Seconds between bsub's tries while too many jobs are pending"),
     {{"EGROUP_UPDATE_INTERVAL",
       "`60s`",
-      "Time between lookups of groups' members",
+      "Time between lookups of groups' members and of known accounts",
       {.inForce =
            [](const Config& config) {
              return fmt::format("{}s", config.groupUpdateInterval.count());

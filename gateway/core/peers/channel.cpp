@@ -291,7 +291,9 @@ void Channel::noteStall() {
 void Channel::goDown(ClusterProblem problem) {
   const SteadyTime now = context_.now().steady;
   noteStall();
-  if (stall_ && now < stall_->ended + kSilence) {
+  const bool isSilence =
+      problem.fault == ClusterFault::NoContact || problem.fault == ClusterFault::Silent;
+  if (isSilence && stall_ && now < stall_->ended + kSilence) {
     problem = {ClusterFault::Stalled, fmt::format("the gateway of {} stood still for {} seconds",
                                                   context_.cluster(), stall_->length.count())};
   }

@@ -25,7 +25,10 @@ void SchedulingTables::restartCounting() {
 
 void SchedulingTables::expire() {
   const SteadyTime now = context_.now().steady;
-  shares.catchUp();
+  if (shares.isBehind()) {
+    shares.catchUp();
+    if (!shares.isBehind()) changes.reschedule();
+  }
   if (refusals.expire(now)) changes.reschedule();
   if (capacity.sight.expire(now)) changes.reschedule();
   if (recalls.expire(now)) changes.noteRoomChange();

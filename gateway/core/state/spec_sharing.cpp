@@ -7,6 +7,7 @@ namespace {
 
 // A peer can name any number of users.
 constexpr std::size_t kMostSharingUsers = 16'384;
+constexpr std::size_t kRecentClasses = 8;
 
 template <auto... kMembers, class Record>
 void shareMembers(Record& record, const Record& other) {
@@ -30,17 +31,20 @@ std::shared_ptr<const JobClass> sharedWith(JobClass jobClass, const JobClass& ot
 }  // namespace
 
 void SpecSharing::share(JobSpec& spec) {
-  if (previous_.size() > kMostSharingUsers) previous_.clear();
-  JobSpec& previous = previous_[spec.jobClass->user];
-  if (previous.jobClass) {
-    spec.jobClass = *spec.jobClass == *previous.jobClass
-                        ? previous.jobClass
-                        : sharedWith(*spec.jobClass, *previous.jobClass);
+  if (byUser_.size() > kMostSharingUsers) byUser_.clear();
+  auto& [previous, classes] = byUser_[spec.jobClass->user];
+  const auto equal = std::find_if(classes.rbegin(), classes.rend(),
+                                  [&](const auto& recent) { return *recent == *spec.jobClass; });
+  if (equal != classes.rend()) {
+    spec.jobClass = *equal;
+  } else {
+    if (!classes.empty()) spec.jobClass = sharedWith(*spec.jobClass, *classes.back());
+    if (classes.size() == kRecentClasses) classes.erase(classes.begin());
+    classes.push_back(spec.jobClass);
   }
   shareMembers<&JobSpec::fromHost, &JobSpec::script, &JobSpec::environment,
                &JobSpec::screenedEnvironment>(spec, previous);
-  previous = {.jobClass = spec.jobClass,
-              .fromHost = spec.fromHost,
+  previous = {.fromHost = spec.fromHost,
               .script = spec.script,
               .environment = spec.environment,
               .screenedEnvironment = spec.screenedEnvironment};

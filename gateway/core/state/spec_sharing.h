@@ -1,9 +1,11 @@
-// A user's jobs mostly come in runs that differ in little, such as their memory and run limit. So
-// each job keeps one copy with the user's previous job of all that the two have in common.
+// A user's jobs mostly come in runs that differ in little, such as their memory and run limit, or
+// that take turns among a few kinds. So each job keeps one copy with the user's recent jobs of all
+// that they have in common.
 #pragma once
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "schema/job.h"
 
@@ -15,7 +17,12 @@ class SpecSharing {
   void share(JobSpec& spec);
 
  private:
-  std::map<std::string, JobSpec, std::less<>> previous_;  // By user, without the job's name.
+  struct Recent {
+    JobSpec last;                              // Only the members that can be shared.
+    std::vector<NeverNull<JobClass>> classes;  // Each is different, and the newest comes last.
+  };
+
+  std::map<std::string, Recent, std::less<>> byUser_;
 };
 
 }  // namespace ferry

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ctime>
 #include <iterator>
 #include <mutex>
 #include <set>
@@ -18,14 +19,18 @@ namespace {
 
 constexpr std::size_t kSweepThreads = 16;
 constexpr Millis kPaceInterval{40};
-// A lookup that takes longer than this is taken to wait for a server.
-constexpr Millis kBusyLookup{4};
 constexpr Seconds kSweepPatience{1};
 // An administrator waits for this sweep, and expects its answers to be in force afterwards.
 constexpr Seconds kAwaitedSweepPatience{3};
 // A change of groups makes the core count all jobs again, so answers are passed on in batches.
 constexpr Seconds kSweepReportInterval{5};
 constexpr Millis kSweepPoll{200};
+
+std::chrono::nanoseconds threadProcessorTime() {
+  timespec used{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return Seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
+}
 
 // Users are the most numerous, and the least likely to have changed.
 int urgencyOf(std::optional<NameKind> kind) {
@@ -47,6 +52,7 @@ struct NameSweep::Work {
 
   void serve() {
     for (std::size_t i = next++; i < size(); i = next++) {
+      const std::chrono::nanoseconds before = threadProcessorTime();
       if (i < names.size()) {
         GroupLookups answer;
         lookUpName(*config, names[i].question, answer);
@@ -57,6 +63,7 @@ struct NameSweep::Work {
         const std::scoped_lock lock(mutex);
         accounts.push_back(std::move(answer));
       }
+      busyNanoseconds += (threadProcessorTime() - before).count();
     }
   }
 
@@ -64,6 +71,7 @@ struct NameSweep::Work {
   std::vector<Name> names;
   std::vector<std::string> users;
   std::atomic<std::size_t> next = 0;
+  std::atomic<std::int64_t> busyNanoseconds = 0;  // Of processor time, since the last keepPace().
   std::mutex mutex;
   std::vector<AccountAnswer> accounts;  // Guarded by the mutex.
 };
@@ -85,9 +93,9 @@ NameSweep::NameSweep(EventLoop& loop, const Core& core, Plan plan, std::function
   }
   std::ranges::stable_sort(work_->names, {},
                            [](const Work::Name& name) { return urgencyOf(name.was); });
-  if (!plan_.onlyMissing) work_->users = core.usersWithJobs();
-  // Many directories do not list a group's members, so only an account shows that it has left one.
-  if (!plan_.onlyMissing && plan_.awaitsNewNames) {
+  // Any known account may stand in for a slow lookup, so none may stay unchecked for long.
+  if (!plan_.onlyMissing) {
+    work_->users = core.usersWithJobs();
     const std::set<std::string> withJobs(work_->users.begin(), work_->users.end());
     for (Account& account : core.knownAccounts()) {
       if (!account.outdated && !withJobs.contains(account.name))
@@ -102,8 +110,7 @@ NameSweep::NameSweep(EventLoop& loop, const Core& core, Plan plan, std::function
 NameSweep::~NameSweep() { work_->next = work_->size(); }
 
 void NameSweep::addThreads(std::size_t more) {
-  begunAtLastPace_ = work_->next;
-  if (begunAtLastPace_ >= work_->size()) return;
+  if (work_->next >= work_->size()) return;
   for (; more > 0 && running_ < kSweepThreads; --more, ++running_) {
     threads_.run([this, work = work_] {
       work->serve();
@@ -116,10 +123,10 @@ void NameSweep::addThreads(std::size_t more) {
 }
 
 // Lookups in a plain file are work for the processor, which further threads would take from the
-// loop. So the threads are doubled only while their lookups mostly wait.
+// loop. So the threads are doubled only while all together use less than a third of a core.
 void NameSweep::keepPace() {
-  const std::size_t begun = work_->next - begunAtLastPace_;
-  addThreads(begun < running_ * (kPaceInterval / kBusyLookup) ? running_ : 0);
+  const std::chrono::nanoseconds busy(work_->busyNanoseconds.exchange(0));
+  addThreads(3 * busy < kPaceInterval ? running_ : 0);
 }
 
 bool NameSweep::isComplete() const { return running_ == 0 && mappings_.has_value(); }

@@ -1,5 +1,5 @@
-// Looks up the names of one configuration away from the loop, and then accounts: all that are known
-// if an administrator waits for the sweep, and otherwise those of the users who have jobs.
+// Looks up the names of one configuration away from the loop, then the accounts of the users who
+// have jobs, and then all other known accounts.
 #pragma once
 
 #include <memory>
@@ -59,7 +59,6 @@ class NameSweep {
   std::shared_ptr<Work> work_;
   std::size_t newNames_ = 0;  // That many of the questions, at the front, were never answered.
   std::size_t running_ = 0;
-  std::size_t begunAtLastPace_ = 0;
   bool checkingMappings_ = false;
   bool reported_ = false;
   std::optional<std::vector<Problem>> mappings_;

@@ -97,7 +97,7 @@ std::uint32_t LocalCapacity::hostSetOf(const std::string& backendQueue) const {
 std::uint64_t LocalCapacity::sizes() const {
   if (!sizes_) {
     Digest digest;
-    digest.add(all_.exact.sizes());
+    digest.add(all_.exact.sizes(), backend_->defaultQueue);
     for (const BackendQueue& queue : backend_->queues)
       digest.add(queue.name, pool(queue.name).sizes());
     sizes_ = digest.value();

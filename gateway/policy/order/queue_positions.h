@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 #include <set>
-
 #include <tuple>
+
 #include "schema/job.h"
 
 namespace ferry {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 #include <unordered_set>
-
 #include <utility>
+
 #include "gateway/policy/hosts/host_match.h"
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+
 #include "gateway/policy/hosts/capacity.h"
 
 namespace ferry {

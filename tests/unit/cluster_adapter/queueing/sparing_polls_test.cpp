@@ -1,9 +1,9 @@
 // How often QueueingAdapter asks a scheduler that has SparingPolls.
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <filesystem>
 
-#include <unistd.h>
 #include "cluster_adapter/queueing/queueing_adapter.h"
 #include "cluster_adapter/spool_layout.h"
 #include "platform/host.h"

@@ -1,6 +1,7 @@
 // Which stored accounts may no longer stand in for a slow lookup.
 #include <gmock/gmock.h>
 
+#include "gateway/core/state/directory_updater.h"
 #include "tests/unit/gateway/core/lone_gateway.h"
 
 namespace ferry::test {
@@ -29,6 +30,20 @@ TEST(OutdatedAccounts, AreThoseDeletedOrTakenOutOfAGroupUntilTheyAreSeenAgain) {
   EXPECT_THAT(outdated(), testing::ElementsAre("bob", "cat"));
   see("cat");
   EXPECT_THAT(outdated(), testing::ElementsAre("bob"));
+}
+
+TEST(NewAccounts, HaveJobsCountedAgainOnlyIfTheyHaveOneAndARuleMayCoverThem) {
+  const LoneGateway gateway;
+  Rules rules{.config = std::make_shared<const Config>(LoneGateway::plainConfig())};
+  Turn turn;
+  Ledger ledger(gateway.store(), {});
+  JobCounts counts;
+  counts.users = {{"ann", {}}, {"bob", {}}};
+  DirectoryUpdater updater(rules, turn, ledger, counts);
+  EXPECT_TRUE(updater.remember(NameAnswers{.groups = {{"lab", false, {50}}}}));
+  EXPECT_TRUE(updater.remember(Account{.name = "ann", .groups = {{50}}}));
+  EXPECT_FALSE(updater.remember(Account{.name = "bob", .groups = {{60}}}));
+  EXPECT_FALSE(updater.remember(Account{.name = "cat", .groups = {{50}}}));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ JobSpec specWith(const std::string& queue, std::int64_t memory) {
 
 TEST(SpecSharing, KeepsEachValueAndOneCopyOfWhatIsEqual) {
   SpecSharing sharing;
-  std::array specs{specWith("normal", 1), specWith("long", 2), specWith("long", 2)};
+  std::array specs{specWith("normal", 1), specWith("long", 2), specWith("normal", 1)};
   for (JobSpec& spec : specs) {
     const std::string before = encode(Job{.spec = spec});
     sharing.share(spec);
@@ -35,7 +35,7 @@ TEST(SpecSharing, KeepsEachValueAndOneCopyOfWhatIsEqual) {
                       &*jobClass.requirement.usage.at(0).resource, &*spec.environment);
   };
   EXPECT_EQ(partsOf(specs[0]), partsOf(specs[1]));
-  EXPECT_EQ(specs[1].jobClass, specs[2].jobClass);
+  EXPECT_EQ(specs[0].jobClass, specs[2].jobClass);
 }
 
 // A million unlike jobs fit in 1 GiB with little to spare. A new member that most jobs leave empty,

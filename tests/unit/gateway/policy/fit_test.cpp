@@ -233,6 +233,20 @@ TEST_F(Demanding, ASelectIsWorkedOutOnceUntilAHostChanges) {
   EXPECT_EQ(demand().excludedHosts, "a[1-2]");
 }
 
+TEST_F(Demanding, ANewDefaultPartitionCountsAsAChangeOfHosts) {
+  const auto sizesWith = [&](const std::string& usual) {
+    LocalCapacity capacity;
+    capacity.update(
+        {.hosts = classes,
+         .queues = {{.name = "a", .hosts = {classes[0]}}, {.name = "g", .hosts = {classes[1]}}},
+         .defaultQueue = usual},
+        "west");
+    return capacity.sizes();
+  };
+  EXPECT_EQ(sizesWith("a"), sizesWith("a"));
+  EXPECT_NE(sizesWith("a"), sizesWith("g"));
+}
+
 TEST_F(Demanding, WithoutKnownHostsNoRequirementIsLeftOut) {
   wanted.hosts = {{"a1"}};
   classes.clear();
