@@ -170,12 +170,12 @@ struct JobSpec {
   WallTime submitted;
   Seconds runLimit{};              // 0: none. The job class has it too.
   CopyOnWrite<ContentRef> script;  // None: JobDetails::command is the whole script.
-  bool named = false;       // False: the name is the command's text, which other users may not see.
-  bool rerunnable = false;  // If it is lost, it runs again.
-  std::uint16_t revision = 0;  // The kRevision of the gateway that accepted the job.
   CopyOnWrite<ContentRef> environment;
   // If the job class names credentials: the environment without them.
   CopyOnWrite<ContentRef> screenedEnvironment;
+  bool named = false;       // False: the name is the command's text, which other users may not see.
+  bool rerunnable = false;  // If it is lost, it runs again.
+  std::uint16_t revision = 0;  // The kRevision of the gateway that accepted the job.
 
   // The job's script and environments, which the store keeps under their hashes.
   [[nodiscard]] std::array<ContentRef, 3> contents() const {

@@ -76,7 +76,7 @@ struct Job {
   // Drawn at random at each start of the gateway. It tells two jobs apart that were given the same
   // id, one before and one after the store was rewound.
   Epoch epoch;
-  JobSpec spec;
+  [[no_unique_address]] JobSpec spec;  // The next four take the place of the padding at its end.
   Intent intent = Intent::Run;
   EndReason killedBy = EndReason::None;
   bool submittedHeld = false;
@@ -84,13 +84,13 @@ struct Job {
   // placed again.
   bool adopted = false;
   AttemptNumber lastAttempt;
-  std::shared_ptr<const Placement> placement;  // Null while the job waits here.
-  CopyOnWrite<std::vector<JobEvent>> events;
   AfterKill afterwards = AfterKill::End;
   Cause heldFor = Cause::Unlisted;  // Set if Ferry, and not a user, has held the job.
   // Failed launches at peers since the job was last held for them.
   std::uint32_t failedLaunches = 0;
   std::uint32_t index = 0;
+  std::shared_ptr<const Placement> placement;  // Null while the job waits here.
+  CopyOnWrite<std::vector<JobEvent>> events;
   std::shared_ptr<const StartCondition> gate;  // Null once it is open.
   std::shared_ptr<const Elements> elements;  // Null unless this is an array, which is never placed.
   // Set by `btop` and `bbot`, which move a job to where the job with id `standsAt` was first

@@ -193,8 +193,8 @@ ControlOutcome JobController::requeueEnded(JobView ended, const Command& command
              .intent = holdsAfterwards(command) ? Intent::Stop : Intent::Run,
              .submittedHeld = ended.submittedHeld,
              .lastAttempt = ended.lastAttempt.attempt.next(),
-             .events = std::move(ended.events),
              .index = ended.ref.index,
+             .events = std::move(ended.events),
              .gate = std::move(gate),
              .earlierRuns = std::move(ended.earlierRuns)});
   return ControlOutcome::Accepted;

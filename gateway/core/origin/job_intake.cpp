@@ -106,9 +106,9 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
       .submitted = context_.now().wall,
       .runLimit = runLimit,
       .script = contentRefOf(submit.script),
+      .environment = environment,
       .named = !submit.name.empty(),
-      .revision = kRevision,
-      .environment = environment};
+      .revision = kRevision};
   spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.jobClass->queue));
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
     return Failure{FailureKind::Refused, std::move(fault)};

@@ -1,10 +1,10 @@
 #include "gateway/daemon/maintenance/name_sweep.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <ctime>
 #include <iterator>
 #include <mutex>
 #include <set>
@@ -26,11 +26,19 @@ constexpr Seconds kAwaitedSweepPatience{3};
 constexpr Seconds kSweepReportInterval{5};
 constexpr Millis kSweepPoll{200};
 
-std::chrono::nanoseconds threadProcessorTime() {
-  timespec used{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-  return Seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
-}
+// What the calling thread has used so far.
+struct ThreadUse {
+  std::chrono::microseconds processor{};
+  std::int64_t waits = 0;
+
+  static ThreadUse now() {
+    rusage use{};
+    ::getrusage(RUSAGE_THREAD, &use);
+    return {Seconds(use.ru_utime.tv_sec + use.ru_stime.tv_sec) +
+                std::chrono::microseconds(use.ru_utime.tv_usec + use.ru_stime.tv_usec),
+            use.ru_nvcsw};  // NOLINT(cppcoreguidelines-pro-type-union-access)
+  }
+};
 
 // Users are the most numerous, and the least likely to have changed.
 int urgencyOf(std::optional<NameKind> kind) {
@@ -52,28 +60,37 @@ struct NameSweep::Work {
 
   void serve() {
     for (std::size_t i = next++; i < size(); i = next++) {
-      const std::chrono::nanoseconds before = threadProcessorTime();
+      const ThreadUse before = ThreadUse::now();
       if (i < names.size()) {
         GroupLookups answer;
         lookUpName(*config, names[i].question, answer);
-        const std::scoped_lock lock(mutex);
+        const auto lock = finish(before);
         names[i].answer = std::move(answer);
       } else {
         AccountAnswer answer = askNameService(users[i - names.size()]);
-        const std::scoped_lock lock(mutex);
+        const auto lock = finish(before);
         accounts.push_back(std::move(answer));
       }
-      busyNanoseconds += (threadProcessorTime() - before).count();
     }
+  }
+
+  // Counts a lookup, and returns with the mutex held.
+  std::unique_lock<std::mutex> finish(const ThreadUse& before) {
+    const ThreadUse after = ThreadUse::now();
+    std::unique_lock lock(mutex);
+    ThreadUse& sum = recentUse ? *recentUse : recentUse.emplace();
+    sum.processor += after.processor - before.processor;
+    sum.waits += after.waits - before.waits;
+    return lock;
   }
 
   std::shared_ptr<const Config> config;
   std::vector<Name> names;
   std::vector<std::string> users;
   std::atomic<std::size_t> next = 0;
-  std::atomic<std::int64_t> busyNanoseconds = 0;  // Of processor time, since the last keepPace().
   std::mutex mutex;
   std::vector<AccountAnswer> accounts;  // Guarded by the mutex.
+  std::optional<ThreadUse> recentUse;   // The same. It is of the lookups since the last keepPace().
 };
 
 NameSweep::NameSweep(EventLoop& loop, const Core& core, Plan plan, std::function<void()> progressed)
@@ -123,10 +140,14 @@ void NameSweep::addThreads(std::size_t more) {
 }
 
 // Lookups in a plain file are work for the processor, which further threads would take from the
-// loop. So the threads are doubled only while all together use less than a third of a core.
+// loop. So the threads are doubled only while lookups wait for a server, and all together use less
+// than a third of a core.
 void NameSweep::keepPace() {
-  const std::chrono::nanoseconds busy(work_->busyNanoseconds.exchange(0));
-  addThreads(3 * busy < kPaceInterval ? running_ : 0);
+  std::unique_lock lock(work_->mutex);
+  const std::optional<ThreadUse> use = std::exchange(work_->recentUse, std::nullopt);
+  lock.unlock();
+  const bool wait = !use || (use->waits > 0 && 3 * use->processor < kPaceInterval);
+  addThreads(wait ? running_ : 0);
 }
 
 bool NameSweep::isComplete() const { return running_ == 0 && mappings_.has_value(); }

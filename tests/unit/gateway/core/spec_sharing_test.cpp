@@ -41,7 +41,7 @@ TEST(SpecSharing, KeepsEachValueAndOneCopyOfWhatIsEqual) {
 // A million unlike jobs fit in 1 GiB with little to spare. A new member that most jobs leave empty,
 // or share with others, belongs in a CopyOnWrite.
 TEST(UnlikeJobs, StayWithinTheirShareOfMemory) {
-  EXPECT_LE(sizeof(Job) + sizeof(JobClass) + sizeof(Bucket), 544);
+  EXPECT_LE(sizeof(Job) + sizeof(JobClass) + sizeof(Bucket), 536);
 }
 
 }  // namespace
