@@ -100,19 +100,24 @@ RunResult Supervisor::resultSoFar() {
 }
 
 void Supervisor::startCommand() {
-  checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
   std::array<int, 2> ends{};
   checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   Fd ours(ends[0]);
   const Fd theirs(ends[1]);
   const JobDetails& details = assignment_.manifest.details;
   if (details.interaction != Interaction::None) console_.emplace(loop_, folder_, details, output_);
+  const auto startSentinel = [this] {
+    sentinel_.start(output_.pipeOf(Part::Output), output_.pipeOf(Part::Error));
+  };
+  if (underScheduler_) startSentinel();
+  checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
   const std::string runner = processName(::getpid());
   command_ = checked(::fork(), "fork");
   // Both set the group, since either may run first. With a terminal it comes with the session,
   // which a group's leader could not start.
   if (details.interaction != Interaction::Terminal) ::setpgid(command_, command_);
   if (command_ == 0) {
+    sentinel_.leave();
     markAsProcessOf(runner);
     watch_.enterJob();
     [&]() noexcept { becomeCommand(folder_, assignment_, theirs.get(), output_, console_); }();
@@ -127,9 +132,7 @@ void Supervisor::startCommand() {
   dropSpentContent();
   // On the gateway's machine a helper also cleans up after a dead runner, so the sentinel can start
   // late, and short jobs avoid its cost.
-  sentinelDue_.start(underScheduler_ ? Millis(0) : kShortJob, [this] {
-    sentinel_.start(output_.pipeOf(Part::Output), output_.pipeOf(Part::Error));
-  });
+  if (!underScheduler_) sentinelDue_.start(kShortJob, startSentinel);
 }
 
 // Frees a large script and environment once the command has them, since a host may run hundreds of

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -40,8 +41,13 @@ void Sentinel::start(int outputPipe, int errorPipe) try {
   socket_ = std::move(ours);
   sendFrame(socket_.get(), processName(::getpid()));
   sendFrame(socket_.get(), folder_.path());
-  // A sibling starts it, since a child's orphan would come back to this process, a subreaper.
-  if (::syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0) != 0) return;
+  // A child's orphan would come back to a subreaper, so there a sibling starts it.
+  int isSubreaper = 0;
+  ::prctl(PR_GET_CHILD_SUBREAPER, &isSubreaper);
+  const auto starter = static_cast<pid_t>(
+      ::syscall(SYS_clone, (isSubreaper != 0 ? CLONE_PARENT : 0) | SIGCHLD, 0, 0, 0, 0));
+  if (starter > 0 && isSubreaper == 0) TEMP_FAILURE_RETRY(::waitpid(starter, nullptr, 0));
+  if (starter != 0) return;
   try {
     const Fd none = openFile("/dev/null", O_RDONLY);
     startRunnerProgram("/proc/self/exe", std::string(kSentinelArgument),

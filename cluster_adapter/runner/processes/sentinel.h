@@ -21,7 +21,11 @@ class Sentinel {
 
   // If this process dies from now on, the sentinel kills those that have its mark, and saves what
   // waits in the job's pipes (-1: none). A failure to start it is no reason to end the job.
+  // Under a scheduler, call it before this process becomes a subreaper. Later it gives this
+  // process's parent a further child, after which Slurm looks for the job's end only every 100 ms.
   void start(int outputPipe = -1, int errorPipe = -1);
+  // For a forked child, which must not keep the sentinel from noticing its owner's death.
+  void leave() { socket_ = Fd(); }
 
  private:
   const AttemptFolder& folder_;

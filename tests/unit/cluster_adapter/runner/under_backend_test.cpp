@@ -65,6 +65,18 @@ TEST_F(UnderBackend, ItsVariablesBeatTheSubmitters) {
   EXPECT_TRUE(latest[job.key()].start->hosts.empty());
 }
 
+// Once Slurm has reaped a child that is not the job's, it looks for the job's end only every 100
+// ms.
+TEST_F(UnderBackend, TheRunnerGivesItsParentNoOtherChild) {
+  const std::string parent = R"(exec /usr/bin/python3 -c '
+import os, sys
+runner = os.spawnv(os.P_NOWAIT, sys.argv[3], sys.argv[3:])
+print(os.wait()[0] == runner, file=open(sys.argv[1], "w"))' )";
+  run(jobUnder("slurm", parent + shellWord(inWork("first")), "true"));
+  await([&] { return fs::exists(inWork("first")) && !readFile(inWork("first")).empty(); });
+  EXPECT_EQ(readFile(inWork("first")), "True\n");
+}
+
 TEST_F(UnderBackend, ARequestNeedsNoWakeUp) {
   const TestJob job = jobUnder("slurm", "", "echo $$ > main; exec sleep 600");
   start(job);
