@@ -27,8 +27,8 @@ class JobRecords {
   }
   // The job must be here.
   [[nodiscard]] Job& at(JobKey key) {
-    const Job* job = find(key);
-    assert(job != nullptr);
+    const auto job = jobs_.find(key);
+    assert(job != jobs_.end());
     return toChange(*job);
   }
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the set owns no constant job.

@@ -68,6 +68,14 @@ std::string hostsOutside(std::span<const HostClass> classes, const std::vector<s
   return listOf(std::move(others));
 }
 
+// Leaves out every host but those of `allowed` that take at least `leastTasks`.
+SelectionCache::Selection selectionOf(const Hosts& hosts, Layout allowed, std::uint32_t leastTasks,
+                                      std::span<const HostClass> wholeCluster) {
+  std::erase_if(allowed, [&](const HostRange& one) { return one.tasks < leastTasks; });
+  const std::vector<std::string> names = namesOf(hosts.classes, allowed);
+  return {hostsOutside(wholeCluster, names), names.size() == 1 ? names.front() : ""};
+}
+
 // Lays out a job that has to wait. It uses only hosts that are in service, if those are enough.
 Layout layOutLater(const Hosts& hosts, const JobClass& jobClass) {
   std::vector<HostClass> inService(hosts.classes.begin(), hosts.classes.end());
@@ -99,14 +107,10 @@ bool chooseHosts(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
     const auto mebibytes = (usageOn(jobClass, "tmp", most.tasks) + bounds::kMiB - 1) / bounds::kMiB;
     usage = {"tmp", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host};
   }
+  const HostCondition moment = now.empty() ? HostCondition::Ever : HostCondition::Now;
   const auto select = [&] {
-    Layout allowed =
-        eligible(hosts, jobClass, layout, now.empty() ? HostCondition::Ever : HostCondition::Now);
-    const std::uint32_t least = checksSize ? most.tasks : 0;
-    std::erase_if(allowed, [&](const HostRange& one) { return one.tasks < least; });
-    const std::vector<std::string> names = namesOf(hosts.classes, allowed);
-    return SelectionCache::Selection{hostsOutside(wholeCluster, names),
-                                     names.size() == 1 ? names.front() : ""};
+    return selectionOf(hosts, eligible(hosts, jobClass, layout, moment),
+                       checksSize ? most.tasks : 0, wholeCluster);
   };
   const bool onlySelects = !checksSize && wanted.hosts.empty() && wanted.same.empty();
   if (!onlySelects || !wanted.select.empty()) {

@@ -1,8 +1,8 @@
 #include "tests/bench/site/bystander.h"
 
 #include <algorithm>
+#include <atomic>
 #include <future>
-#include <stop_token>
 #include <thread>
 
 #include "tests/bench/site/acting_as.h"
@@ -19,7 +19,7 @@ Bystander::Bystander(const std::vector<const Cluster*>& clusters) {
 }
 
 double Bystander::longestWaitDuring(const std::function<void()>& work) {
-  std::stop_source done;
+  std::atomic<bool> done = false;
   std::vector<std::future<double>> waits;
   for (Watched& one : watched_) {
     waits.push_back(std::async(std::launch::async, [&one, &done] {
@@ -28,17 +28,17 @@ double Bystander::longestWaitDuring(const std::function<void()>& work) {
       do {
         longest = std::max(longest, secondsOf([&] { one.gateway.job(one.job); }));
         std::this_thread::sleep_for(Millis(5));
-      } while (!done.stop_requested());
+      } while (!done);
       return 1000 * longest;
     }));
   }
   try {
     work();
   } catch (...) {
-    done.request_stop();
+    done = true;
     throw;
   }
-  done.request_stop();
+  done = true;
   double longest = 0;
   for (std::future<double>& wait : waits) longest = std::max(longest, wait.get());
   return longest;
