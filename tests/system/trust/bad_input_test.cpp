@@ -94,7 +94,7 @@ TEST_F(BadInput, APeerCannotControlReadOrSendJobsInAnothersName) {
   AttemptKey key = firstAttemptAtWest();
   MockPeer peer(*north, west);
   peer.greet();
-  peer.deliver(Control{key, Intent::Kill, EndReason::Owner, SIGKILL});
+  peer.deliver(ferry::Control{key, Intent::Kill, EndReason::Owner, SIGKILL});
   peer.deliver(Release{key});
   const Chunk chunk = peer.read(key, Part::Output);
   EXPECT_EQ(chunk.bytes, "");
