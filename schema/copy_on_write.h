@@ -2,6 +2,9 @@
 // those of other jobs. Such a member takes one pointer.
 #pragma once
 
+// From version 10 on, fmt needs more than its core to use format_as().
+#include <fmt/format.h>
+
 #include <atomic>
 #include <compare>
 #include <concepts>
