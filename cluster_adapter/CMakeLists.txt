@@ -6,6 +6,6 @@ find_package(nlohmann_json REQUIRED)
 target_link_libraries(ferry_cluster_adapter PUBLIC ferry_backends
                       PRIVATE nlohmann_json::nlohmann_json)
 
-foreach(folder registry spool output runner)
+foreach(folder registry spool cache output runner)
   add_subdirectory(${folder})
 endforeach()

@@ -101,7 +101,7 @@ void AttemptTracker::begin(Entry& entry, OrderWithContent order) {
     const HelperPool::Settings& settings = parts_.helpers.settings();
     askHelper(entry,
               Assignment{*what.manifest, std::move(order.script), std::move(order.environment),
-                         settings.patience, settings.spoolFloorBytes},
+                         settings.patience, settings.spoolFloorBytes, settings.gatewayPath},
               [this, &entry](HelperReply spool) { report(entry, {}, std::move(spool)); });
   } else if (what.kind == OrderKind::Prepare) {
     parts_.loop.post([this, &entry] {
@@ -201,7 +201,8 @@ void AttemptTracker::report(Entry& entry, const BackendStatus& backend, HelperRe
                    .backendSuspended = backend.suspended,
                    .backendStart = backend.start,
                    .workerFailed = backend.workerFailed,
-                   .declined = spool.declined};
+                   .declined = spool.declined,
+                   .declinedFor = spool.declinedFor};
   if (backend.cancelled && seen.spool != SpoolState::Unclaimed)
     seen.backend = BackendState::Cancelled;
   if (spool.status) {

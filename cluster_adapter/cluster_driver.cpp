@@ -10,6 +10,7 @@
 
 #include "cluster_adapter/adapters.h"
 #include "cluster_adapter/attempt_tracker.h"
+#include "cluster_adapter/node_abilities.h"
 #include "cluster_adapter/output/report.h"
 #include "cluster_adapter/spool_layout.h"
 #include "schema/bounds.h"
@@ -82,8 +83,9 @@ class ClusterDriver::Worker {
     settings.helperProgram = absoluteProgram(settings.helperProgram);
     settings.runner = absoluteProgram(settings.runner);
     loop_.post([this, settings = std::move(settings)] {
-      helpers_.reconfigure(
-          {settings.helperProgram, spoolDir_, settings.patience, spoolFloor(settings, spoolDir_)});
+      nodeAbilities_ = nodeAbilities(settings);
+      helpers_.reconfigure({settings.helperProgram, spoolDir_, settings.patience,
+                            spoolFloor(settings, spoolDir_), searchPathOf(settings)});
       adapter_->configure(settings);
     });
   }
@@ -118,17 +120,22 @@ class ClusterDriver::Worker {
 
  private:
   Adapter::Listener adapterListener() {
-    const auto passOn = [this](BackendCapacity capacity) {
-      tell([this, capacity = std::move(capacity)]() mutable {
-        listener_.capacity(std::move(capacity));
-      });
-    };
     return {.changed = [this](const AttemptKey& key) { tracker_.refresh(key); },
-            .capacity = passOn};
+            .capacity = [this](BackendCapacity capacity) { passOn(std::move(capacity)); }};
+  }
+
+  void passOn(BackendCapacity capacity) {
+    capacity.abilities.insert(capacity.abilities.end(), nodeAbilities_.begin(),
+                              nodeAbilities_.end());
+    tell([this, capacity = std::move(capacity)]() mutable {
+      listener_.capacity(std::move(capacity));
+    });
   }
 
   HelperPool::Answer answerTo(const Account& account, const HelperRequest& request, Done done) {
-    const bool delivers = isOneOf<DeliverKept, ReturnFile, ReturnLeftovers>(request);
+    const auto* work = std::get_if<CacheRequest>(&request.body);
+    const bool delivers = isOneOf<DeliverKept, ReturnFile, ReturnLeftovers>(request) ||
+                          (work != nullptr && std::holds_alternative<ApplyChanges>(work->step));
     const bool keeps = delivers || isOneOf<StageChunk>(request);
     std::string folder = keeps ? UserSpool::of(spoolDir_, account.uid).kept(request.key) : "";
     return [this, delivers, folder = std::move(folder), done = std::move(done)](
@@ -142,7 +149,8 @@ class ClusterDriver::Worker {
           .file = reply.file,
           .missing = reply.missing,
           .arrived = reply.arrived,
-          .survey = std::move(reply.survey)};
+          .survey = std::move(reply.survey),
+          .cache = std::move(reply.cache)};
       tell([done, outcome = std::move(outcome)]() mutable { done(std::move(outcome)); });
     };
   }
@@ -158,6 +166,7 @@ class ClusterDriver::Worker {
   const Listener listener_;
   const std::string spoolDir_;
   const std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+  std::vector<std::string> nodeAbilities_;
   EventLoop loop_;
   SpoolWatch watch_;
   HelperPool helpers_;

@@ -17,6 +17,10 @@ struct DriverSettings {
   std::string stateDir;
   std::uint64_t minFreeBytes = 0;  // What the disk of `stateDir` must keep free.
 
+  // What the nodes can do. Where nothing is stated, they are taken to be like the gateway's host.
+  std::optional<bool> workspaces;
+  std::optional<std::vector<ContainerRuntime>> runtimes;
+
   // For the local adapter.
   std::uint32_t slots = 0;
   std::vector<std::string> features;

@@ -23,7 +23,8 @@ namespace {
 
 constexpr std::size_t kHelpersPerLane = 4;
 constexpr Millis kIdleTime = Seconds(60);
-constexpr std::size_t kReplyBytes = bounds::kChunkBytes + 64 * bounds::kKiB;
+// The largest is a plan with many missing blocks.
+constexpr std::size_t kReplyBytes = 4 * bounds::kMiB;
 
 void cut(std::string& text, std::size_t maxBytes) { text.resize(std::min(text.size(), maxBytes)); }
 
@@ -34,6 +35,11 @@ void bound(HelperReply& reply) {
   cut(reply.bytes, bounds::kChunkBytes);
   cut(reply.survey.folder, bounds::kTextBytes);
   cut(reply.survey.home, bounds::kTextBytes);
+  if (reply.declinedFor != Cause::NodeLacksRuntime && reply.declinedFor != Cause::Unlisted)
+    reply.declinedFor = Cause::NodeCannotMountWorkspace;
+  CacheInventory& inventory = reply.cache.inventory;
+  inventory.datasets.resize(std::min(inventory.datasets.size(), bounds::kCachedDatasets));
+  for (ScopedDataset& held : inventory.datasets) cut(held.dataset.user, bounds::kNameBytes);
   if (!reply.status) return;
   cut(reply.status->start.host, bounds::kNameBytes);
   cut(reply.status->start.workDir, bounds::kTextBytes);
@@ -52,6 +58,7 @@ std::string userPathOf(const HelperRequest& request) {
   if (const auto* input = std::get_if<ReadInput>(&request.body)) return input->path;
   if (const auto* file = std::get_if<ReturnFile>(&request.body)) return file->path;
   if (const auto* files = std::get_if<ReturnLeftovers>(&request.body)) return files->path;
+  if (const auto* work = std::get_if<CacheRequest>(&request.body)) return work->path;
   const auto* survey = std::get_if<SurveyFolders>(&request.body);
   return survey == nullptr ? "" : survey->submitDir + '/';
 }
@@ -94,6 +101,14 @@ void HelperPool::call(const Account& account, const HelperRequest& request, Answ
 
 HelperPool::Lane HelperPool::laneOf(const HelperRequest& request) {
   if (isOneOf<DeliverKept, Conclude, RemoveFolder>(request)) return Lane::Slow;
+  if (const auto* work = std::get_if<CacheRequest>(&request.body)) {
+    const auto& step = work->step;
+    if (std::holds_alternative<ApplyChanges>(step)) return Lane::WholeFiles;
+    if (std::holds_alternative<TrimCache>(step)) return Lane::Slow;
+    const bool isChunk =
+        std::holds_alternative<ReadBlocks>(step) || std::holds_alternative<StoreBlocks>(step);
+    return isChunk ? Lane::FileChunks : Lane::Trees;
+  }
   if (isOneOf<ReadInput, ReadGathered, ReadLeftovers, StageFile, SurveyFolders>(request))
     return Lane::FileChunks;
   return isOneOf<ReturnFile, ReturnLeftovers>(request) ? Lane::WholeFiles : Lane::Quick;

@@ -26,6 +26,7 @@ class HelperPool {
     std::string spoolDir;
     Millis patience{};
     std::uint64_t spoolFloorBytes = 0;
+    std::string gatewayPath;
   };
 
   enum class HelperOutcome : std::uint8_t {
@@ -51,8 +52,9 @@ class HelperPool {
 
  private:
   // Work that may be long or hang has helpers of its own, so that it never holds up a start or
-  // kill. So have the files of `bsub -f`, so that they hold up no output.
-  enum class Lane : std::uint8_t { Quick, Slow, FileChunks, WholeFiles };
+  // kill. So have the files of `bsub -f`, so that they hold up no output, and
+  // work on whole trees, so that it holds up no chunk.
+  enum class Lane : std::uint8_t { Quick, Slow, FileChunks, WholeFiles, Trees };
   using GroupKey = std::pair<Account, Lane>;
 
   struct Call {

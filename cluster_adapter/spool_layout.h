@@ -28,10 +28,19 @@ inline std::string spooledPath(std::string_view folder, Piece piece) {
   if (piece.part == Part::Program) return pathIn(folder, "program");
   if (piece.part == Part::WorkFolder) return pathIn(folder, "cwd");
   if (piece.part == Part::Leftovers) return pathIn(folder, "leftovers");
+  if (piece.part == Part::Workspace) return pathIn(folder, "workspace");
+  if (piece.part == Part::Changes) return pathIn(folder, "changes");
+  if (piece.part == Part::Image) return pathIn(folder, "image");
+  if (piece.part == Part::ResultAsFolder)
+    return pathIn(folder, "is-folder.") + std::to_string(piece.copy + 1);
   if (piece.part == Part::ResultFolder)
     return pathIn(folder, "folder.") + std::to_string(piece.copy + 1);
   return pathIn(folder, piece.isInput() ? "in." : "back.") + std::to_string(piece.copy + 1);
 }
+
+// An attempt's inputs arrive before it has a folder. They gather in one of that name with this
+// ending, which then becomes the attempt's.
+inline constexpr std::string_view kStagingEnd = ".in";
 
 // One user's part of the spool.
 struct UserSpool {
@@ -48,6 +57,10 @@ struct UserSpool {
   [[nodiscard]] std::string scratch(const AttemptKey& key) const {
     return pathIn(root, "scratch/" + attemptName(key));
   }
+  [[nodiscard]] std::string staging(const AttemptKey& key) const {
+    return attempt(key).append(kStagingEnd);
+  }
+  [[nodiscard]] std::string cache() const { return pathIn(root, "cache"); }
 
   std::string root;
 };

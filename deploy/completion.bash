@@ -22,6 +22,8 @@ _ferry() {
   local ask=(env LSB_NTRIES=0 timeout 2 "$ferry")
   if [[ $typed == -* || -z $command || $before == badmin ]]; then
     words=$("${ask[@]}" ${command:+"$command"} -h | _ferry_words "$typed")
+  elif [[ $before == workspace ]]; then
+    words="init status"
   elif [[ $before == -q ]]; then
     words=$("${ask[@]}" bqueues -w | awk 'NR > 1 { print $1 }')
   elif [[ $before == -clusters || $command =~ ^(drain|resume|abandon)$ ]]; then

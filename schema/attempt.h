@@ -81,6 +81,7 @@ struct RunStart {
   bool scratch = false;          // workDir is a private folder, made for this run.
   std::vector<HostShare> hosts;  // Begins with `host`. Empty: all tasks are on `host`.
   FolderVisibility sight = FolderVisibility::Untested;
+  bool workspaceCopy = false;  // It has a copy of its workspace in the place of the original.
 };
 
 // What became of one FileCopy at the executor once the job had ended.
@@ -105,6 +106,7 @@ struct RunResult {
   std::vector<ReturnedFile> returned;  // One for each of JobDetails::copies, or none at all.
   std::int32_t postExecCode = 0;       // The exit code of -Ep.
   WallTime keptUntil;  // Until when the private folder can be fetched. Zero: it cannot.
+  bool workspaceUnchanged = false;  // The runner found that its copy has nothing to send back.
 };
 
 // A run limit under EXTENDABLE_RUNLIMIT. The job is stopped after `granted` and `grace` together.
@@ -130,6 +132,7 @@ struct Execution {
   std::optional<Extension> extension;
   FolderVisibility declined =
       FolderVisibility::Untested;  // With Returned: the folder that its runner did not see.
+  bool slowInputs = false;         // With Waiting: its inputs have been on their way for some time.
 };
 
 // What an origin knows of a job's latest attempt.
@@ -160,6 +163,11 @@ enum class Part : std::uint8_t {
   WorkFolder,    // The folder of -cwd.
   ResultFolder,  // The folder in which the job writes a FileCopy's result.
   Leftovers,     // What the job left in its private folder, as an archive.
+  Workspace,
+  Changes,  // What the job changed in its copy of the workspace.
+  Image,    // The file or folder that its container is made from.
+  // It carries no bytes, and asks whether a FileCopy's result is itself a folder at the origin.
+  ResultAsFolder,
 };
 
 // One of an attempt's files that travel in chunks.
@@ -168,14 +176,19 @@ struct Piece {
   std::uint32_t copy = 0;  // For a part of a FileCopy: its index in JobDetails::copies.
 
   [[nodiscard]] bool isFolder() const {
-    return part == Part::WorkFolder || part == Part::ResultFolder;
+    return part == Part::WorkFolder || part == Part::ResultFolder || part == Part::ResultAsFolder;
+  }
+  // True if the executor keeps its copy for the next job.
+  [[nodiscard]] bool isWorkingCopy() const {
+    return part == Part::Workspace || part == Part::Image;
   }
   [[nodiscard]] bool isInput() const {
-    return part == Part::Input || part == Part::CopyIn || part == Part::Program || isFolder();
+    return part == Part::Input || part == Part::CopyIn || part == Part::Program || isFolder() ||
+           isWorkingCopy();
   }
   // True for the user's own files, and false for the job's output, script and environment.
   [[nodiscard]] bool isUserFile() const {
-    return isInput() || part == Part::CopyBack || part == Part::Leftovers;
+    return isInput() || part == Part::CopyBack || part == Part::Leftovers || part == Part::Changes;
   }
   bool operator==(const Piece&) const = default;
 };

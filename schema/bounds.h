@@ -43,6 +43,11 @@ inline constexpr std::size_t kJobsPerRequest = 1000;
 inline constexpr std::size_t kLeftoverEntries = 10'000;
 inline constexpr std::uint64_t kLeftoverBytes = 1024 * kMiB;
 
+// An input of this size counts in placement, and a job names this many at most.
+inline constexpr std::uint64_t kDatasetBytes = 4 * kMiB;
+inline constexpr std::size_t kDatasetsPerJob = 4;
+// The datasets that a peer says it holds.
+inline constexpr std::size_t kCachedDatasets = 1000;
 inline constexpr std::size_t kConfigFileBytes = 64 * kMiB;
 inline constexpr std::size_t kIncludeDepth = 16;
 // A summary names each receiving queue, and with this many it still fits in a frame.

@@ -302,6 +302,23 @@ struct Describe {
   bool withoutShares = false;  // Topic::Queues: leave out the rows of fair share.
 };
 
+// Asks how much of one of the caller's datasets each peer holds. Answered by DatasetPlaces.
+struct LocateDataset {
+  std::uint64_t id = 0;  // As in Dataset.
+};
+
+struct DatasetPlace {
+  ClusterStatus cluster;
+  std::uint64_t bytes = 0;
+  WallTime used;
+  std::uint64_t bytesPerSecond = 0;  // Of the link. 0: not known.
+  bool seesFolders = false;          // As far as is known, it needs no copy.
+};
+
+struct DatasetPlaces {
+  std::vector<DatasetPlace> peers;
+};
+
 // Answered by Reconfigured. For administrators.
 struct Reconfigure {};
 
@@ -387,9 +404,10 @@ struct Failure {
   std::string subject;
 };
 
-using RequestBody = std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe,
-                                 Reconfigure, Abandon, Backup, AwaitCondition, ModifyJob, MoveJob,
-                                 ControlQueues, SendInput, EditConfig, Reserve, SubmitMany, Drain>;
+using RequestBody =
+    std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe, Reconfigure, Abandon,
+                 Backup, AwaitCondition, ModifyJob, MoveJob, ControlQueues, SendInput, EditConfig,
+                 Reserve, SubmitMany, Drain, LocateDataset>;
 
 struct Request {
   std::uint32_t version = kClientProtocolVersion;
@@ -400,7 +418,7 @@ using ReplyBody =
     std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
                  GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList,
                  ConditionSettled, Modified, Moved, ApplicationList, InputSent, EditList,
-                 ReservationList, SubmittedMany, Overview, WrongHome>;
+                 ReservationList, SubmittedMany, Overview, WrongHome, DatasetPlaces>;
 
 struct Reply {
   ReplyBody body;

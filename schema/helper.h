@@ -5,6 +5,7 @@
 
 #include <variant>
 
+#include "schema/cache.h"
 #include "schema/logic/file_copies.h"
 #include "schema/orders.h"
 #include "schema/records.h"
@@ -19,6 +20,7 @@ struct Assignment {
   std::string environment;
   Millis patience{};                  // How long work on a file may make no progress.
   std::uint64_t spoolFloorBytes = 0;  // What a job that writes much must leave free in the spool.
+  std::string gatewayPath;  // The gateway's PATH, on which container runtimes are sought too.
 };
 
 // The spool files `status`, `ended` and `result`, which the runner writes.
@@ -49,6 +51,15 @@ struct CommandCall {
   Account account;                       // No name: as the gateway's own user.
   std::vector<std::string> words;        // The first is the program.
   std::vector<std::string> environment;  // All of it, as `NAME=value`.
+};
+
+// A program that is to replace a process of a job. It passes through a file to reach the inside of
+// a container, since every user can read a process's arguments.
+struct JobCommand {
+  std::string program;  // A name with no slash is looked up on the PATH of `environment`.
+  std::vector<std::string> words;
+  std::vector<std::string> environment;
+  std::string workDir;
 };
 
 struct ReadSpool {
@@ -106,26 +117,27 @@ struct ListAttempts {
 // The reply's bytes are the attempt's JobManifest, or empty if it has none.
 struct ReadManifest {};
 
-// What is known of the original of a user's file.
-struct FileFacts {
-  std::uint64_t bytes = 0;
-  std::uint32_t mode = 0;
-  std::uint64_t version = 0;  // Differs once the file has been changed or replaced.
-
-  bool operator==(const FileFacts&) const = default;
+// The sizes of file that are worth sending by content. With an upper bound, so is every folder and
+// pattern.
+struct ListedSizes {
+  std::uint64_t from = 0;
+  std::uint64_t upTo = 0;
 };
 
 // At the origin: a chunk of a file that a job needs. The reply has its bytes and the file's facts.
 struct ReadInput {
   std::string path;
   std::uint64_t offset = 0;
-  bool folder = false;  // The path must be a folder, which reads as an empty file.
+  bool folder = false;             // The path must be a folder, which reads as an empty file.
+  std::uint32_t patternDepth = 0;  // See platform/files/file_set.h.
+  ListedSizes listed;
 };
 
 // At the executor: a chunk of a result that the runner has put into the attempt's folder.
 struct ReadGathered {
   std::uint32_t copy = 0;
   std::uint64_t offset = 0;
+  ListedSizes listed;
 };
 
 // Writes the next chunk of an input into the attempt's folder, or of a result into the kept copy.
@@ -146,6 +158,8 @@ struct ReturnFile {
   bool append = false;
   bool makesFolders = false;
   std::uint32_t umask = 0;  // For the folders that are made.
+  std::string folder;  // What the result is copied into, if it is a folder or a pattern's matches.
+  std::uint32_t patternDepth = 0;  // Of `sourceName`.
 };
 
 // At the executor: a chunk of the archive of the attempt's private folder, and its facts.
@@ -173,7 +187,7 @@ struct HelperRequest {
   std::variant<ReadSpool, Assignment, TakeClaim, RunRequest, Conclude, StartRunner, WakeRunner,
                ReadOutput, StageChunk, DeliverKept, RemoveFolder, ListAttempts, ReadManifest,
                ReadInput, ReadGathered, StageFile, ReturnFile, InputEvent, ReadLeftovers,
-               ReturnLeftovers, SurveyFolders>
+               ReturnLeftovers, SurveyFolders, CacheRequest>
       body;
 };
 
@@ -191,12 +205,14 @@ struct HelperReply {
   std::string process;      // The runner that holds the claim, or that was started.
   std::int32_t watch = 0;   // The folder's inotify watch, if positive.
   std::string bytes;
-  FileFacts file;
+  FileFacts file;  // With a problem, S_IFDIR means that a tree was merged, and the text says all.
   bool missing = false;  // With a problem: there is no such file to copy.
   std::uint64_t arrived = 0;
   // With Revoked: a runner took the claim and declined the job. This says which folder it missed.
   FolderVisibility declined = FolderVisibility::Untested;
+  Cause declinedFor = Cause::Unlisted;  // In place of `declined`: what else the node lacks.
   FolderSurvey survey;
+  CacheReply cache;
 };
 
 }  // namespace ferry

@@ -131,6 +131,7 @@ struct JobClass {
   bool copiesFiles = false;
   SafeUnchecked safeUnchecked;
   bool copiesInPlace = false;  // See copiesInPlace() in logic/file_copies.h.
+  bool inWorkspace = false;
 
   auto operator<=>(const JobClass&) const = default;
 };
@@ -159,6 +160,8 @@ inline constexpr std::uint16_t kCauseRevision = 2;
 inline constexpr std::uint16_t kDigestRevision = 2;
 // Below this revision, a gateway counts all frames of a session in one lane.
 inline constexpr std::uint16_t kLaneRevision = 2;
+// Below this revision, a gateway has no cache, and a job holds its slots while its inputs travel.
+inline constexpr std::uint16_t kCacheRevision = 2;
 inline constexpr std::uint16_t kRevision = kFolderRevision;
 
 // The part of a submission that stays in memory.
@@ -240,6 +243,23 @@ struct InputEvent {
   WindowSize window;
 };
 
+enum class ContainerRuntime : std::uint8_t { None, Apptainer, Podman };
+
+// This is set for a job that has a copy of its workspace, which its cluster's gateway cannot see.
+inline constexpr std::string_view kWorkspaceCopyVariable = "FERRY_WORKSPACE_COPY";
+
+// In the configuration, this image stands for the one that the submitter's variable names.
+inline constexpr std::string_view kChosenImage = "$LSB_CONTAINER_IMAGE";
+
+// The CONTAINER of a queue or an application.
+struct Container {
+  ContainerRuntime runtime = ContainerRuntime::None;
+  std::string image;  // An absolute path, or a name that the runtime knows.
+  std::vector<std::string> options;
+
+  bool operator==(const Container&) const = default;
+};
+
 // The part of a submission that stays on disk until it is needed.
 struct JobDetails {
   std::string command;    // For display; a script's lines are joined by ';' and cut to kTextBytes.
@@ -272,6 +292,10 @@ struct JobDetails {
   std::vector<std::string> namedVariables;
   // Credentials that are mentioned in a file that the command names, such as `train.py`.
   std::vector<std::string> programVariables;
+  Workspace workspace;
+  bool copiesFolders = false;  // The submitting command found a folder among the inputs of -f.
+  std::string chosenImage;     // The submitter's LSB_CONTAINER_IMAGE.
+  Container container;         // The gateway fills it in.
 
   bool operator==(const JobDetails&) const = default;
 };

@@ -55,6 +55,7 @@ struct KeptOutput {
   std::string leftoversFolder;   // Where the files of its private folder were copied to.
   std::string leftoversProblem;  // Why they were not copied, if they should have been.
   WallTime until;                // The earliest time at which `folder` is removed. Zero: not known.
+  std::string changesProblem;    // Which of its changes to the workspace were not applied, and why.
 };
 
 // An array as a whole, with how many of its elements are in each state.
@@ -117,6 +118,7 @@ struct JobView {
   std::optional<ArrayStatus> array;
   std::vector<Score> scores;  // With the verdicts, if its queue has APS_PRIORITY or FAIRSHARE.
   std::vector<RunUse> earlierRuns;  // Those before `placement`, oldest first.
+  Copied results;                   // While they are on their way to the origin.
 };
 
 }  // namespace ferry

@@ -37,6 +37,7 @@ struct JobManifest {
   // Same if the gateway already takes the folders to be shared, as at the origin or under
   // SHARED_FS. Otherwise the runner compares them.
   FolderVisibility sight = FolderVisibility::Untested;
+  bool workspaceCopy = false;  // As in RunStart. Only the runner sets it.
 };
 
 // What a back end is asked for.
@@ -137,6 +138,7 @@ struct Observation {
   bool workerFailed = false;        // It was given a worker that did not boot.
   // With Revoked: a runner took the claim and declined the job. This says which folder it missed.
   FolderVisibility declined = FolderVisibility::Untested;
+  Cause declinedFor = Cause::Unlisted;  // In place of `declined`: what else the node lacks.
 };
 
 enum class Recurrence : std::uint8_t { Once, Daily, Weekly };

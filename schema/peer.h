@@ -29,6 +29,8 @@ struct Forward {
   // nothing.
   bool mayHaveRun = false;
   Mobility mobility = Mobility::Unstated;
+  // The executor's nodes were lately found not to see the job's folders, whatever its gateway sees.
+  bool foldersUnseen = false;
 };
 
 // Origin to executor.
@@ -271,6 +273,34 @@ struct WaitReasons {
   std::vector<WaitReason> reasons;
 };
 
+// How much of one of the receiver's datasets the sender's cache holds.
+struct CachedDataset {
+  std::string user;      // At the receiver.
+  std::uint64_t id = 0;  // As in Dataset.
+  std::uint64_t bytes = 0;
+  WallTime used;
+
+  auto operator<=>(const CachedDataset&) const = default;
+};
+
+// It is sent whenever it changes, and replaces the previous one.
+struct CacheContents {
+  std::vector<CachedDataset> datasets;  // The most recently used.
+  std::uint64_t bytesPerSecond = 0;     // How fast files have come from the receiver. 0: not known.
+
+  bool operator==(const CacheContents&) const = default;
+};
+
+// The digest of a listing's root; see cache.h.
+using ListingId = Strong<struct ListingIdTag>;
+
+// The blocks of a listing are numbered from 0: first its own, and then those of each of its files.
+// The answer has as many of these as fit in a chunk.
+struct ReadBlocks {
+  ListingId listing;
+  std::vector<std::uint32_t> numbers;
+};
+
 // Asks for one chunk. The reader keeps only a few requests open at a time, which limits how much
 // data is in flight.
 struct ReadChunk {
@@ -283,23 +313,30 @@ struct ReadChunk {
   // answer has Chunk::missing set if the attempt did not take it.
   std::optional<InputEvent> inputEvent;
   std::uint32_t mostBytes = 0;  // 0: bounds::kChunkBytes, which 0.2.0 sends in any case.
+  // Unless this is 0, the sender may answer with a listing's root: for a folder or a pattern, and
+  // for a file of up to this size.
+  std::uint64_t listsUpTo = 0;
+  ListingId staleListing;            // The reader could not get all of that one's blocks.
+  std::optional<ReadBlocks> blocks;  // If this is present, `offset` is unused.
 };
 
 struct Chunk {
   Nonce request;
   std::string bytes;     // Empty at the end.
   std::string problem;   // Not empty: the read failed.
-  std::string checksum;  // The ContentHash of `bytes`.
+  std::string checksum;  // The ContentHash of `bytes`. Blocks need none, having their own.
   // With Input and CopyIn, the next three describe the whole file.
   std::uint64_t fileBytes = 0;
   std::uint32_t fileMode = 0;
   std::uint64_t fileVersion = 0;  // Differs once the file has been changed or replaced.
   bool missing = false;           // With a problem: there is no such file.
-  Millis readTime{};  // How long the sender took to read it, which says nothing about the link.
+  Millis readTime{};    // How long the sender took to read it, which says nothing about the link.
+  bool listed = false;  // The bytes are a listing's root.
+  bool stale = false;   // With a problem: the listing is out of date.
 };
 
 using FrameBody = std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk,
-                               EarlyKills, ReadHosts, HostPage, UnknownKind>;
+                               EarlyKills, ReadHosts, HostPage, CacheContents, UnknownKind>;
 
 // The frames of a session are counted in each lane, so that a lost one is noticed. ReadChunk and
 // Chunk belong to no session, since the reader asks again for a chunk that does not come.

@@ -147,6 +147,7 @@ struct Attempt {
   bool staged = false;      // Its input files are in its folder.
   bool paused = false;      // The origin's RUN_WINDOW is closed.
   Mobility mobility = Mobility::Unstated;
+  bool foldersUnseen = false;  // As in Forward.
 };
 
 struct PeerRecord {

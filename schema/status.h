@@ -95,6 +95,8 @@ struct ClusterStatus {
   bool drainedThere = false;      // By its own administrator, for all peers or for this cluster.
   std::uint32_t recentDrops = 0;  // How often the link went down in the last ten minutes.
   ClusterProblem dropCause;       // The most telling cause of those.
+  bool takesWorkspaces = false;   // Its nodes can show a copy under the original's path.
+  std::vector<ContainerRuntime> runtimes;
 };
 
 struct ClusterList {

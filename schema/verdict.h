@@ -154,9 +154,24 @@ enum class Cause : std::uint8_t {
   DependencyNeverHolds,
   ArrayLimit,
   ElementsDiffer,
+  // Workspaces, data and containers.
+  WorkspaceUnmountable,
+  NodeCannotMountWorkspace,
+  NodeLacksRuntime,
+  SpoolLacksRoom,
+  OtherInputsTravel,
+  InputsNearerElsewhere,
 };
 
 inline constexpr std::size_t kMostVerdictArguments = 6;
+
+// How far a copy has got.
+struct Copied {
+  std::uint64_t bytes = 0;
+  std::uint64_t totalBytes = 0;  // 0: not known.
+
+  auto operator<=>(const Copied&) const = default;
+};
 
 // Why one job does not start at one cluster. Make one with because().
 struct Verdict {
@@ -168,6 +183,7 @@ struct Verdict {
   bool backlogFull = false;            // The job cannot wait at that cluster either.
   std::string source;                  // `file:line` of the rule, if any.
   WallTime plannedStart;               // When a plan or the back end expects the job to start.
+  Copied inputs;                       // With CopyingInputs.
   // Gateways and commands of 0.2.0 exchange finished words in place of a cause. These are empty
   // unless the verdict comes from one of them, or goes to one.
   std::string givenReason;

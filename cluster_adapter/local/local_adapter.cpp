@@ -65,8 +65,7 @@ LocalAdapter::~LocalAdapter() {
 
 void LocalAdapter::configure(const DriverSettings& settings) {
   runner_ = settings.runner;
-  const BackendCapacity capacity{.hosts = {thisMachine(settings)}, .abilities = abilities()};
-  if (std::exchange(capacity_, capacity) != capacity) listener_.capacity(capacity);
+  listener_.capacity({.hosts = {thisMachine(settings)}, .abilities = abilities()});
 }
 
 void LocalAdapter::submit(std::vector<BackendJob> jobs, Answer answer) {

@@ -47,7 +47,6 @@ class LocalAdapter : public Adapter {
   HelperPool& helpers_;
   Listener listener_;
   std::string runner_;
-  BackendCapacity capacity_;
   std::map<AttemptKey, Watched> runners_;
 };
 

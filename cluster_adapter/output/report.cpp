@@ -149,6 +149,7 @@ std::string reportOfStart(const EndedRun& job) {
     }
     lines.push_back(fmt::format("<{}> was used as the home directory.", start.home));
     lines.push_back(fmt::format("<{}> was used as the working directory.", start.workDir));
+    if (start.workspaceCopy) lines.emplace_back("The job had a copy of its workspace.");
     if (start.scratch) lines.emplace_back("That is a private folder of this job.");
     if (place.execution.result && place.execution.result->scratchKept)
       lines.emplace_back("`bjobs -l` says where the files that it left there are.");

@@ -1,4 +1,4 @@
-ferry_library(runner ferry_output)
+ferry_library(runner ferry_output ferry_cache)
 file(GLOB nodes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cluster_adapter/*/node/*.cpp)
 target_sources(ferry_runner PRIVATE ${nodes})
 

@@ -29,6 +29,14 @@ struct AgentLauncher {
   std::vector<std::string> hosts;
 };
 
+// A call of the scheduler's own launcher by a job, taken apart.
+struct StepCall {
+  std::vector<std::string> options;
+  std::vector<std::string> command;  // Empty: it starts no tasks.
+  std::string workDir;               // If the options name one.
+  std::string workDirOption;         // A folder's path may follow this.
+};
+
 enum class SignalMeaning : std::uint8_t {
   None,             // The runner ignores it.
   Terminate,        // The job is about to be killed. The runner sends it SIGTERM.
@@ -72,6 +80,13 @@ class BackendNode {
   // job's first host. Throws std::runtime_error with a cause for the user.
   [[nodiscard]] virtual std::vector<AgentLauncher> launchers(const AgentRequest& request,
                                                              Variables& environment) const;
+  // The name of a launcher that job scripts call themselves, if there is one. The second method
+  // reads its arguments, and throws std::runtime_error with a cause for the user.
+  [[nodiscard]] virtual std::string_view stepLauncher() const { return {}; }
+  [[nodiscard]] virtual StepCall readStepCall(std::span<const std::string> /*words*/) const {
+    return {};
+  }
+
   // Whether a launcher passes the signals that it gets on to its agents. If not, each agent reads
   // those of `bkill` from the spool.
   [[nodiscard]] virtual bool launchersPassSignals() const { return true; }
@@ -94,6 +109,8 @@ class BackendNode {
   namespace folder {                  \
   const BackendNode& node();          \
   }
+#include <span>
+
 #include "cluster_adapter/registry/backends.inc"
 #undef FERRY_BACKEND
 

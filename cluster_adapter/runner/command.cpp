@@ -14,8 +14,10 @@
 #include "cluster_adapter/runner/job/login_shell.h"
 #include "cluster_adapter/runner/job/script_file.h"
 #include "cluster_adapter/runner/job/work_folder.h"
+#include "cluster_adapter/runner/parallel/blaunch.h"
 #include "cluster_adapter/runner/parallel/launch_board.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
+#include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "platform/frames.h"
 #include "platform/host.h"
 #include "platform/spawn.h"
@@ -115,25 +117,25 @@ void restoreSignals() {
   ::_exit(exitCode);
 }
 
-// The line goes in the file `path` first, since every user can read a process's arguments.
-[[noreturn]] void becomeShell(const std::string& path, const std::string& line,
+// The line goes in a file of that name first, since every user can read a process's arguments.
+[[noreturn]] void becomeShell(const AttemptFolder& folder, const Assignment& assignment,
+                              std::string_view name, const std::string& line,
                               const Variables& variables) try {
+  const std::string path = folder.file(name);
   writeFile(path, line + "\n", S_IRWXU);
-  std::vector<std::string> arguments = {"/bin/sh", path};
-  std::vector<std::string> environment = entriesOf(variables);
-  ::execve(arguments[0].c_str(), nullTerminated(arguments).data(),
-           nullTerminated(environment).data());
-  ::_exit(kCannotRunExit);
+  executeInJob(folder, assignment,
+               {"/bin/sh", {"/bin/sh", path}, entriesOf(variables), valueOf(variables, "PWD")});
 } catch (const std::exception&) {
   ::_exit(kCannotRunExit);
 }
 
 // Runs the command of `bsub -E`, and returns its exit code. As a child of the job's first process,
 // it inherits the job's limits and streams, and gets its signals.
-int runPreExec(const AttemptFolder& folder, const std::string& line, Variables variables) {
+int runPreExec(const AttemptFolder& folder, const Assignment& assignment, Variables variables) {
   variables["LSB_EXIT_PRE_ABORT"] = std::to_string(kPreExecAbortCode);
   const pid_t child = checked(::fork(), "fork");
-  if (child == 0) becomeShell(folder.file("pre-exec"), line, variables);
+  if (child == 0)
+    becomeShell(folder, assignment, "pre-exec", assignment.manifest.details.preExec, variables);
   int status = 0;
   checked(::waitpid(child, &status, 0), "waitpid");
   return exitCodeOf(status);
@@ -151,7 +153,8 @@ RunStart plannedStart(const JobManifest& manifest, pid_t pid) {
           .workDir = wantedWorkDir(manifest.key, manifest.spec, manifest.details),
           .home = manifest.account.home,
           .hosts = plain ? std::vector<HostShare>() : sharesOf(allocation),
-          .sight = manifest.sight};
+          .sight = manifest.sight,
+          .workspaceCopy = manifest.workspaceCopy};
 }
 
 RunRequest freshRequest(const AttemptFolder& folder) {
@@ -184,20 +187,21 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     const Variables variables = jobEnvironment(folder, assignment, start, inherited);
     if (!details.preExec.empty()) {
       redirect(std::string(kNullDevice), O_RDONLY, STDIN_FILENO);
-      if (const int code = runPreExec(folder, details.preExec, variables); code != 0)
+      if (const int code = runPreExec(folder, assignment, variables); code != 0)
         giveUp(runner, start, EndReason::PreExecFailed, "", code);
     }
     redirectInput(standardInput(folder, manifest, start));
     if (console) console->attachInput();
 
-    std::vector<std::string> arguments =
+    const std::vector<std::string> words =
         commandWords(assignment, start, script, folder.file(kScriptFile));
-    if (!details.loginShell.empty())
-      execThroughLoginShell(details.loginShell, arguments, start.workDir, variables);
-    std::vector<std::string> environment = entriesOf(variables);
-    ::execve(arguments[0].c_str(), nullTerminated(arguments).data(),
-             nullTerminated(environment).data());
-    throwErrno(errno == E2BIG ? "the environment is too large for this host" : arguments[0]);
+    // As for the kernel, an interpreter is never sought on the PATH.
+    const std::string program = (words[0].find('/') == std::string::npos ? "./" : "") + words[0];
+    const JobCommand command{program, words, entriesOf(variables), start.workDir};
+    offerLaunchRelay(folder, manifest);
+    executeInJob(
+        folder, assignment,
+        details.loginShell.empty() ? command : throughLoginShell(details.loginShell, command));
   } catch (const StartFailure& failure) {
     giveUp(runner, start, failure.reason(), failure.what(), exitCodeBeforeStart(failure.reason()));
   } catch (const std::exception& error) {
@@ -213,14 +217,11 @@ void becomePostExec(const AttemptFolder& folder, const Assignment& assignment,
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
     redirect(std::string(kNullDevice), O_RDWR, stream);
   ::umask(details.umask & ACCESSPERMS);
-  // If the job's folder is gone the command does not run, since its relative paths would name other
-  // files.
-  checked(::chdir(ended.start.workDir.c_str()), ended.start.workDir);
   Variables variables =
       jobEnvironment(folder, assignment, ended.start, variablesOf(ownEnvironment()));
   variables["LSB_JOBEXIT_STAT"] = std::to_string(result.exitCode << kExitCodeShift);
   if (callsForRetry(details, result)) variables["LSB_JOBPEND"] = "Y";
-  becomeShell(folder.file("post-exec"), details.postExec, variables);
+  becomeShell(folder, assignment, "post-exec", details.postExec, variables);
 } catch (const std::exception&) {
   ::_exit(kCannotRunExit);
 }

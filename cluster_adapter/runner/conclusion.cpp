@@ -12,6 +12,7 @@
 #include "cluster_adapter/output/delivery.h"
 #include "cluster_adapter/runner/job/job_files.h"
 #include "cluster_adapter/runner/job/work_folder.h"
+#include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "schema/logic/file_copies.h"
 
 namespace ferry {
@@ -96,6 +97,7 @@ void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, Ru
   // what the runner found out about the job's folders.
   JobManifest manifest = assignment.manifest;
   manifest.sight = status.start.sight;
+  manifest.workspaceCopy = status.start.workspaceCopy;
   const std::vector<FileCopy>& copies = manifest.details.copies;
   RunResult& result = status.result.value();
   const auto inChild = [&](const std::function<void(const Heartbeat&)>& work) {
@@ -119,9 +121,20 @@ void sendFilesBack(const AttemptFolder& folder, const Assignment& assignment, Ru
   inChild([&](const Heartbeat&) { tidyFiles(folder, manifest, status.start); });
 }
 
-bool areFilesHome(const JobDetails& details, const RunResult& result) {
-  return !owesLeftovers(details, result) &&
-         std::ranges::all_of(result.returned, [](const ReturnedFile& file) {
+// If this fails, the origin asks for the changes all the same, and then learns of the failure.
+bool isWorkspaceUnchanged(const AttemptFolder& folder, const AttemptKey& key,
+                          const Heartbeat& heartbeat) try {
+  const WorkingCopy copy = workspaceCopyIn(folder);
+  copy.endUse();
+  return copy.recordChanges(scratchFolder(folder, key), heartbeat).tree.entries.size() == 1;
+} catch (const std::runtime_error&) {
+  return false;
+}
+
+bool areFilesHome(const JobDetails& details, const RunStatus& status) {
+  const Execution execution{.start = status.start, .result = status.result};
+  return !owesLeftovers(details, execution) && !owesChanges(details, execution) &&
+         std::ranges::all_of(status.result.value().returned, [](const ReturnedFile& file) {
            return file.problem.empty() && !awaitsFetching(file);
          });
 }
@@ -139,11 +152,17 @@ void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStat
     folder.writeEnded(status);
     sendFilesBack(folder, assignment, status, heartbeat);
   }
-  result.scratchKept = status.start.scratch && !removeIfUnused(folder, manifest);
+  if (status.start.workspaceCopy) {
+    folder.writeEnded(status);
+    result.workspaceUnchanged = isWorkspaceUnchanged(folder, manifest.key, heartbeat);
+  }
+  result.scratchKept = status.start.scratch ? !removeIfUnused(folder, manifest)
+                                            : status.start.workspaceCopy &&
+                                                  exists(scratchFolder(folder, manifest.key));
   const std::string& output = manifest.details.output.path;
   if (manifest.deliverOutput && output == kNullDevice && !separatesError(manifest.details)) {
     result.delivered = true;
-  } else if (manifest.deliverOutput && !output.empty() && areFilesHome(manifest.details, result)) {
+  } else if (manifest.deliverOutput && !output.empty() && areFilesHome(manifest.details, status)) {
     // Otherwise the origin delivers: it keeps the output of a job with no -o, and its report must
     // say what became of files that are not yet back.
     folder.writeEnded(status);

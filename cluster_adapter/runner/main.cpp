@@ -6,14 +6,19 @@
 
 #include "cluster_adapter/command_pool.h"
 #include "cluster_adapter/helper_pool.h"
+#include "cluster_adapter/node_abilities.h"
 #include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/helper/helper.h"
 #include "cluster_adapter/runner/identity.h"
 #include "cluster_adapter/runner/parallel/agent.h"
 #include "cluster_adapter/runner/parallel/blaunch.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
+#include "cluster_adapter/runner/parallel/step_launcher.h"
 #include "cluster_adapter/runner/processes/sentinel.h"
 #include "cluster_adapter/runner/runner.h"
+#include "cluster_adapter/runner/surroundings/container_init.h"
+#include "cluster_adapter/runner/surroundings/surroundings.h"
+#include "cluster_adapter/runner/surroundings/workspace_mount.h"
 #include "platform/version.h"
 
 namespace {
@@ -29,14 +34,20 @@ Example: ferry-runner /var/spool/ferry/1000/east.00f3a1b2c4d5e69c.12.0.1
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;
   const std::vector<std::string> words(argv, argv + argc);
+  ferry::actAsStepLauncher(words);
+  if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;
   if (argc > 0 && std::filesystem::path(words[0]).filename() == ferry::kBlaunchName) {
     return ferry::blaunch(std::span(words).subspan(1));
   }
   if (argc > 2 && words[1] == ferry::kAgentArgument) {
     return ferry::runAgent(words[2], argc > 3 ? words[3] : "");
   }
+  if (argc > 2 && words[1] == ferry::kEnterArgument)
+    ferry::enterSurroundings(std::span(words).subspan(2));
+  if (argc > 2 && words[1] == ferry::kInitArgument)
+    return ferry::runAsContainerInit(std::span(words).subspan(2));
+  if (argc == 2 && words[1] == ferry::kProbeArgument) return ferry::hostAllowsMounts() ? 0 : 1;
   if (argc == 1 && ferry::runAsAnyBackendsHook()) return 0;
   // Started through /proc/self/exe, it would be listed as "exe".
   ::prctl(PR_SET_NAME, "ferry-runner");

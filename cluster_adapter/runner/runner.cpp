@@ -13,6 +13,8 @@
 #include "cluster_adapter/runner/post_exec.h"
 #include "cluster_adapter/runner/processes/stop_follower.h"
 #include "cluster_adapter/runner/supervisor.h"
+#include "cluster_adapter/runner/surroundings/container.h"
+#include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "platform/host.h"
 #include "schema/logic/file_copies.h"
 
@@ -37,6 +39,7 @@ struct Supervised {
 };
 
 Supervised supervise(const AttemptFolder& folder, Assignment& assignment, Sentinel& sentinel) try {
+  if (assignment.manifest.workspaceCopy) workspaceCopyIn(folder).beginUse();
   Supervisor supervisor(folder, assignment, sentinel);
   return {supervisor.run(), supervisor.timeRun()};
 } catch (const std::exception& error) {
@@ -83,6 +86,10 @@ void runAttempt(const std::string& path) {
   if (needsItsFolders(*manifest.spec.jobClass, manifest.mobility) &&
       manifest.sight != FolderVisibility::Same)
     return folder.claimToDecline(manifest.sight);
+  std::optional<Surroundings> surroundings(std::in_place, folder, *assignment);
+  if (surroundings->lacksCopy()) return folder.claimToDecline(FolderVisibility::OtherFolder);
+  if (const std::optional<Cause> obstacle = surroundings->obstacle())
+    return folder.claimToDecline(*obstacle);
   const Fd results = lockResults(folder, manifest);
   blockSignals();
   std::optional<StopFollower> follower;
@@ -92,6 +99,8 @@ void runAttempt(const std::string& path) {
   Sentinel sentinel(folder);
   auto [ended, timeRun] = supervise(folder, *assignment, sentinel);
   runPostExec(folder, *assignment, timeRun, ended);
+  surroundings.reset();
+  if (ended.result.value().reason != EndReason::None) removeContainers(*assignment);
   concludePatiently(folder, *assignment, ended);
 }
 

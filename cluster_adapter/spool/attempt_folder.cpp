@@ -17,6 +17,7 @@
 #include "cluster_adapter/process.h"
 #include "cluster_adapter/registry/backends.h"
 #include "cluster_adapter/spool/spool_room.h"
+#include "cluster_adapter/text.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/logic/run_bounds.h"
@@ -35,6 +36,8 @@ constexpr std::string_view kRunnerClaim = "ferry-claim 1 runner";
 constexpr std::string_view kOtherHomeClaim = "ferry-claim 1 declined home";
 constexpr std::string_view kOtherFolderClaim = "ferry-claim 1 declined folder";
 
+// The number of a Cause follows.
+constexpr std::string_view kCauseClaim = "ferry-claim 1 declined for ";
 constexpr std::string_view kManifestFile = "sheet";
 constexpr std::string_view kClaimFile = "claim";
 constexpr std::string_view kRequestFile = "request";
@@ -174,7 +177,9 @@ std::string outputPath(const std::string& folder, Part part) {
 void discardFolder(const std::string& folder, const Heartbeat& heartbeat) {
   const std::string doomed = folder + ".old";
   removeTree(doomed, heartbeat);
+  // An earlier release may have left this draft.
   removeTree(folder + ".new", heartbeat);
+  removeTree(folder + std::string(kStagingEnd), heartbeat);
   if (!exists(folder)) return;
   checked(std::rename(folder.c_str(), doomed.c_str()), folder);
   // A power cut must not bring the folder back without its claim.
@@ -184,10 +189,10 @@ void discardFolder(const std::string& folder, const Heartbeat& heartbeat) {
 
 void AttemptFolder::create(const Assignment& assignment) const {
   if (!exists(path_)) {
-    const std::string draft = path_ + ".new";
-    removeTree(draft, [] {});
+    const std::string draft = path_ + std::string(kStagingEnd);
     requireRoomToStart(parentOf(path_), assignment);
-    checked(::mkdir(draft.c_str(), S_IRWXU), draft);
+    makeFolders(draft, S_IRWXU);
+    ::unlink(pathIn(draft, kSpareName).c_str());
     const std::string manifest = pathIn(draft, kManifestFile);
     writeVersioned(manifest, kManifestHeader, encode(assignment), Sync::Yes);
     // On a file system without hard links, a request waits for room.
@@ -228,6 +233,10 @@ void AttemptFolder::claimToDecline(FolderVisibility sight) const {
       std::string(sight == FolderVisibility::OtherHome ? kOtherHomeClaim : kOtherFolderClaim));
 }
 
+void AttemptFolder::claimToDecline(Cause cause) const {
+  std::ignore = claim(fmt::format("{}{}", kCauseClaim, static_cast<int>(cause)));
+}
+
 HelperReply AttemptFolder::state() const {
   if (isGone()) return {.spool = SpoolState::Missing};
   std::optional<std::string> claimant = readNote(file(kClaimFile));
@@ -235,11 +244,16 @@ HelperReply AttemptFolder::state() const {
   // claim.
   if (!claimant && (exists(file(kStatusFile)) || exists(file(kResultFile)))) claimant = "";
   if (!claimant) return {.spool = isGone() ? SpoolState::Missing : SpoolState::Unclaimed};
-  if (claimant == kGatewayClaim || claimant == kOtherHomeClaim || claimant == kOtherFolderClaim) {
+  const bool hasCause = claimant->starts_with(kCauseClaim);
+  if (claimant == kGatewayClaim || claimant == kOtherHomeClaim || claimant == kOtherFolderClaim ||
+      hasCause) {
     syncFolder(path_);  // The claimant may have died before it synced the claim.
     HelperReply revoked{.spool = SpoolState::Revoked};
     if (claimant == kOtherHomeClaim) revoked.declined = FolderVisibility::OtherHome;
     if (claimant == kOtherFolderClaim) revoked.declined = FolderVisibility::OtherFolder;
+    if (hasCause)
+      revoked.declinedFor =
+          Cause{leadingNumber<std::uint8_t>(claimant->substr(kCauseClaim.size()))};
     return revoked;
   }
   HelperReply state{.spool = SpoolState::Finished,

@@ -28,7 +28,8 @@ class AttemptFolder {
   // It is also true if a file or a link has replaced the folder.
   [[nodiscard]] bool isGone() const { return !isRealFolder(path_); }
 
-  // Atomic and synced. A folder that exists is left as it is.
+  // Atomic and synced. It takes over the inputs that have arrived. A folder that exists is left as
+  // it is.
   void create(const Assignment& assignment) const;
   [[nodiscard]] std::optional<Assignment> assignment() const;
 
@@ -39,6 +40,8 @@ class AttemptFolder {
   // For a runner that does not see the job's folders. Like the gateway's claim, it proves that the
   // command never started.
   void claimToDecline(FolderVisibility sight) const;
+  // The same, for a node that lacks something else.
+  void claimToDecline(Cause cause) const;
 
   // Fills in `spool`, `status`, `concluding` and `process`.
   [[nodiscard]] HelperReply state() const;

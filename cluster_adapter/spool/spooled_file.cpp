@@ -36,6 +36,7 @@ std::uint64_t SpooledFile::add(const StageFile& chunk, std::uint64_t floorBytes)
       return noted->synced;
     }
     ::unlink(note_.c_str());
+    if (isRealFolder(path_)) removeTree(path_, [] {});
     // A file that cannot fit must not first fill a disk that others need.
     requireRoom(parentOf(path_), floorBytes, chunk.file.bytes, sizeOf(openSpooled(path_)));
   }
@@ -57,6 +58,11 @@ std::uint64_t SpooledFile::add(const StageFile& chunk, std::uint64_t floorBytes)
 void SpooledFile::noteWhole(const FileFacts& original) const {
   note({original, original.bytes});
   syncFolder(parentOf(path_));
+}
+
+void SpooledFile::discard(const Heartbeat& heartbeat) const {
+  ::unlink(note_.c_str());
+  removeTree(path_, heartbeat);
 }
 
 std::optional<SpooledFile::Arrival> SpooledFile::arrival() const {

@@ -23,6 +23,8 @@ class SpooledFile {
 
   // For a file that was put here whole, and synced.
   void noteWhole(const FileFacts& original) const;
+  // Removes whatever has arrived.
+  void discard(const Heartbeat& heartbeat) const;
 
  private:
   struct Arrival {

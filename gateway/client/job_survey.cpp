@@ -61,6 +61,7 @@ void JobSurvey::fill(JobDetails& details) {
   const auto [known, isNew] = folders_.try_emplace({details.submitDir, details.workDir});
   if (isNew) known->second = surveyFolders(folder, !details.workDir.empty(), home_);
   details.survey = known->second;
+  data_.fill(details);
   details.programVariables.clear();
   if (credentials_.empty()) return;
   // In `python3 -u train.py`, the script is one of the first arguments.

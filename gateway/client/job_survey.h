@@ -1,12 +1,13 @@
-// Collects what only the submitting host can know of a job: the identity of its folders, and the
-// credentials that its program mentions.
+// Collects what only the submitting host can know of a job: the identity of its folders, its data,
+// and the credentials that its program mentions.
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
-#include <set>
+#include "gateway/client/data_survey.h"
 #include "gateway/syntax/submit/credentials.h"
 #include "schema/job.h"
 
@@ -30,13 +31,14 @@ class JobSurvey {
   // `credentials` are those of the environment.
   JobSurvey(syntax::VariableNames credentials, std::string home);
 
-  // Sets `survey` and `programVariables`.
+  // Sets `survey`, `programVariables` and what DataSurvey does, and throws as that does.
   void fill(JobDetails& details);
 
  private:
   const syntax::VariableNames& credentialsNamedIn(const std::string& path);
 
   std::string home_;
+  DataSurvey data_{home_};
   syntax::VariableNames credentials_;
   // By submission folder and -cwd.
   std::map<std::pair<std::string, std::string>, FolderSurvey> folders_;

@@ -7,6 +7,7 @@
 #include <CLI/Formatter.hpp>
 
 #include <array>
+
 #include "gateway/commands/admin/control_commands.h"
 #include "gateway/commands/admin/elastic.h"
 #include "gateway/commands/admin/setup.h"
@@ -55,11 +56,12 @@ class FerryProgram {
     app_.set_version_flag("-V,--version", std::string(versionText()));
     app_.require_subcommand(0, 1);
     addSetupCommands();
+    addWorkspaceCommands();
     add("why", "Say what keeps a job waiting, cluster by cluster", "ferry why 12",
         [this] { return runWhy(job_); })
         .add_option("JOB", job_, "The job's id")
         ->required();
-    CLI::App& fetch = add("fetch", "Bring here the files that a job left in its private folder",
+    CLI::App& fetch = add("fetch", "Bring here the files that a job left at its cluster",
                           "ferry fetch 12 results", [this] { return runFetch(job_, file_); });
     fetch.add_option("JOB", job_, "The job's id")->required();
     fetch.add_option("DIR", file_, "Where they go; the default is ID.files. Nothing is replaced");
@@ -123,6 +125,22 @@ class FerryProgram {
         ->default_str("FERRY_ENVDIR");
   }
 
+  void addWorkspaceCommands() {
+    CLI::App& workspace =
+        *app_.add_subcommand("workspace", "Let a project's folder travel with its jobs")
+             ->footer("Example: ferry workspace init")
+             ->require_subcommand(1);
+    const auto addVerb = [&](const char* name, const char* summary,
+                             int (*verb)(const std::string&)) {
+      workspace.add_subcommand(name, summary)
+          ->footer(fmt::format("Example: ferry workspace {} ~/project", name))
+          ->callback([this, verb] { action_ = [this, verb] { return verb(folder_); }; })
+          ->add_option("DIR", folder_, "The folder; the default is the current one");
+    };
+    addVerb("init", "Make a folder a workspace", runWorkspaceInit);
+    addVerb("status", "Show what would travel, and which clusters hold it", runWorkspaceStatus);
+  }
+
   void addDoctor() {
     CLI::App& doctor = add(
         "doctor", "Check a live site, and say how to mend each fault", "ferry doctor --probe",
@@ -157,6 +175,7 @@ class FerryProgram {
   std::optional<std::uint32_t> slots_;
   std::string job_;
   std::string file_;
+  std::string folder_ = ".";
   bool underVar_ = false;
   bool probes_ = false;
   std::string operand_;

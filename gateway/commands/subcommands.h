@@ -14,6 +14,11 @@ int runWhy(const std::string& id);
 // was taken.
 int runFetch(const std::string& id, std::string folder);
 
+// Makes the folder a workspace, unless it is one.
+int runWorkspaceInit(const std::string& folder);
+// Shows what would travel with a job submitted in the folder, and what each peer holds of that.
+int runWorkspaceStatus(const std::string& folder);
+
 // Shows a live view of the links, the backlog, the limits and the transfers, until the user quits.
 // If standard output is not a terminal, it prints one screen and returns.
 int runTop();

@@ -160,6 +160,10 @@ struct Config {
   // KEEP_FILES_DAYS says how long private folders and undelivered output are kept.
   Seconds keepFilesPeriod = std::chrono::days(7);
   std::uint64_t minFreeBytes = std::uint64_t{256} << 20U;  // MIN_FREE_MB.
+  std::uint64_t cacheBytes = std::uint64_t{20} << 30U;     // CACHE_GB.
+  // WORKSPACES and CONTAINER_RUNTIMES. They are unset for `auto`.
+  std::optional<bool> workspaces;
+  std::optional<std::vector<ContainerRuntime>> runtimes;
   CurveKey publicKey{};
   CurveKey secretKey{};
   std::map<std::string, PeerConfig, std::less<>> peers;

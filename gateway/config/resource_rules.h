@@ -7,6 +7,7 @@
 
 #include "gateway/syntax/resources/resource_options.h"
 #include "schema/client.h"
+#include "schema/job.h"
 
 namespace ferry {
 
@@ -26,6 +27,7 @@ struct ResourceRules {
   StatedRequirement requirement;           // RES_REQ.
   StatedGpu gpu;                           // GPU_REQ.
   std::vector<syntax::UsageRange> ranges;  // RESRSV_LIMIT.
+  Container container;
   UnusableRules unusable;
   std::vector<Setting> settings;  // They are kept as written, for display.
   std::string description;        // Only an application has one here.

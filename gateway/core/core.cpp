@@ -68,7 +68,8 @@ struct Core::Parts {
   WaitExplainer explainer{context,           tables,      router,
                           quarantine,        origin.jobs, origin.dispatcher,
                           executor.attempts, dependencies};
-  JobLister lister{context, turn, tables, router, origin.jobs, executor.attempts, explainer};
+  JobLister lister{context,           turn,     tables, router, origin.jobs, origin.collector,
+                   executor.attempts, explainer};
   JobWaiters waiters{context, turn, ledger, lister};
   JobStreams streams{context, turn, ledger, router, origin.jobs, lister};
   JobCommands commands{context,
@@ -125,6 +126,9 @@ struct Core::Parts {
     } else if (auto* reasons = std::get_if<WaitReasons>(&body)) {
       truncateToBounds(*reasons);
       explainer.noteWaitReasons(peer, std::move(*reasons));
+    } else if (auto* contents = std::get_if<CacheContents>(&body)) {
+      tables.capacity.peers[peer].cache.update(std::move(*contents));
+      tables.changes.reschedule();
     } else if (const auto* read = std::get_if<ReadHosts>(&body)) {
       hostLists.serve(peer, *read);
     } else if (auto* page = std::get_if<HostPage>(&body)) {
@@ -208,6 +212,7 @@ struct Core::Parts {
     queues.followWindows();
     reservations.follow();
     executor.driver.wake();
+    executor.stager.wake();
     for (auto& [peer, channel] : router.channels()) channel.checkSilence();
   }
 
@@ -225,6 +230,7 @@ struct Core::Parts {
       } while (origin.jobs.hasTouched());
       scheduler.run();
       executor.intake.answerNewcomers();
+      executor.stager.reportArrivals();
       executor.extender.decideDue();
       // This cluster's own answers can shorten the delay after a refusal to nothing.
       if (tables.refusals.expire(context.now().steady)) tables.changes.reschedule();
@@ -414,8 +420,20 @@ bool Core::hasContent(const ContentRef& content) const {
   return parts_->ledger.hasContent(content);
 }
 
-void Core::staged(const AttemptKey& key, std::optional<StagingFault> fault) {
-  parts_->executor.driver.staged(key, std::move(fault));
+void Core::staged(const AttemptKey& key, Staged outcome) {
+  parts_->executor.driver.staged(key, std::move(outcome));
+}
+
+void Core::noteStaging(const AttemptKey& key, Copied copied) {
+  parts_->executor.stager.noteProgress(key, copied);
+}
+
+void Core::noteCollecting(const AttemptKey& key, Copied copied) {
+  parts_->origin.collector.noteProgress(key, copied);
+}
+
+void Core::setCacheContents(std::map<std::string, CacheContents> byOrigin) {
+  parts_->advertiser.setCacheContents(std::move(byOrigin));
 }
 
 void Core::surveyed(JobId job, FolderSurvey survey) {

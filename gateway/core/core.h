@@ -82,8 +82,12 @@ class Core {
   // `bytes` may be left out if the same content has arrived meanwhile for another job.
   void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
   [[nodiscard]] bool hasContent(const ContentRef& content) const;
-  // If there is a fault, the job ends without starting.
-  void staged(const AttemptKey& key, std::optional<StagingFault> fault);
+  void staged(const AttemptKey& key, Staged outcome);
+  // How far a Staging or a Collection has got.
+  void noteStaging(const AttemptKey& key, Copied copied);
+  void noteCollecting(const AttemptKey& key, Copied copied);
+  // What this cluster's cache holds for each origin.
+  void setCacheContents(std::map<std::string, CacheContents> byOrigin);
   // The survey is empty if the folders could not be looked at.
   void surveyed(JobId job, FolderSurvey survey);
   void collected(const AttemptKey& key, const Collected& outcome);

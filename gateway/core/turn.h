@@ -69,6 +69,7 @@ struct OutputSource {
   Account account;   // The job's user here.
   AttemptKey key;
   bool keptCopy = false;
+  std::string originUser;  // The job's user at its origin, if its results are to be read.
 };
 
 // Read this output, and answer the request with it. The caller's right to it has been checked.
@@ -96,19 +97,37 @@ struct Fetch {
   ContentRef content;
 };
 
-// Bring a prepared attempt's input files from its origin into its folder, then call Core::staged().
+// Bring an attempt's inputs from its origin into the spool, then call Core::staged().
 struct Staging {
   AttemptKey key;
   Account account;
   JobSpec spec;
   JobDetails details;
   Mobility mobility = Mobility::Unstated;
+  bool foldersUnseen = false;  // As in Forward.
+  bool onlyCaches = false;     // What travels by content stays in the cache for now.
+  bool wasCached = false;      // This goes on from such a Staging.
 };
 
 // Why a Staging ends its job.
 struct StagingFault {
   EndReason reason = EndReason::InputFailed;
   std::string message;
+};
+
+// How a Staging went.
+struct Staged {
+  bool isComplete = true;  // False if something stayed in the cache.
+  std::optional<StagingFault> fault;
+  std::optional<std::string> lackOfRoom;  // The job is to go elsewhere, or to come again.
+};
+
+// What has been staged for an attempt is no longer needed.
+struct SpentInputs {
+  AttemptKey key;
+  Account account;
+  std::string originUser;
+  bool keepsCopies = false;  // Its copies of a workspace or an image are to serve other jobs.
 };
 
 // Look at a waiting job's folders as its user, then call Core::surveyed().
@@ -123,8 +142,10 @@ struct SurveyTask {
 struct InputSource {
   Account owner;
   AttemptKey key;
-  std::string path;     // Absolute.
-  bool folder = false;  // The peer only asks whether the path is a folder.
+  std::string path;                // Absolute.
+  std::uint32_t patternDepth = 0;  // See platform/files/file_set.h.
+  // Reads that have the same name here may be served by one look at the files.
+  std::string look;
 };
 
 // Bring an ended job's output home and write its files, then call Core::collected().
@@ -133,7 +154,8 @@ struct Collection {
   Account owner;
   EndedRun run;  // For the job report, which also quotes the script from the store.
   bool withLeftovers = false;
-  bool skipsFiles = false;  // The job is to run again, so only its output is copied.
+  bool withChanges = false;
+  bool skipsFiles = false;  // The job is to run again, so only its output and changes are copied.
 };
 
 // How a Collection went.
@@ -181,6 +203,7 @@ struct Turn {
   bool lookUpGroups = false;                  // Answered by Core::reconfigure().
   std::vector<Fetch> fetches;
   std::vector<Staging> stagings;
+  std::vector<SpentInputs> spentInputs;
   std::vector<SurveyTask> surveys;
   std::vector<Collection> collections;
   std::vector<JobMail> mails;

@@ -55,6 +55,8 @@ DriverSettings driverSettings(const Config& config) {
           .adapter = config.adapter,
           .stateDir = config.stateDir,
           .minFreeBytes = config.minFreeBytes,
+          .workspaces = config.workspaces,
+          .runtimes = config.runtimes,
           .slots = config.slots,
           .features = config.features,
           .environment = ownEnvironment(),
@@ -91,9 +93,11 @@ class Daemon {
     // Until the back end has reported its hosts, every job would seem too big for the cluster.
     while (!hostsKnown_) loop_.runOnce();
     links_.emplace(loop_, *config, linkHandlers());
-    chunks_.emplace(loop_, core_, store_, driver_, *links_);
+    cache_.emplace(loop_, core_, driver_, *config);
+    chunkServer_.emplace(loop_, core_, store_, driver_, *links_, *cache_);
+    chunks_.emplace(loop_, core_, *chunkServer_, *links_);
     contents_.emplace(core_, *chunks_);
-    transfers_.emplace(loop_, core_, store_, driver_, *chunks_);
+    transfers_.emplace(loop_, core_, store_, driver_, *chunks_, *cache_);
     clients_.emplace(loop_, log_, accounts_, config->stateDir, clientHandlers());
     if (Guests* guests = links_->guests())
       remoteClients_.emplace(loop_, log_, *guests, *clients_, *config);
@@ -173,6 +177,7 @@ class Daemon {
     if (turn.lookUpGroups) reloader_->recheckMissing();
     for (const Fetch& fetch : turn.fetches) contents_->fetch(fetch);
     for (const SurveyTask& plan : turn.surveys) transfers_->survey(plan);
+    for (const SpentInputs& spent : turn.spentInputs) transfers_->release(spent);
     for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
     for (const JobMail& mail : turn.mails) mailer_.send(mail);
@@ -247,7 +252,8 @@ class Daemon {
       return core_->broken(peer, {ClusterFault::BadFrames,
                                   fmt::format("it sent a malformed frame: {}", error.what())});
     }
-    if (const auto* read = std::get_if<ReadChunk>(&frame.body)) return chunks_->serve(peer, *read);
+    if (const auto* read = std::get_if<ReadChunk>(&frame.body))
+      return chunkServer_->serve(peer, *read);
     if (auto* chunk = std::get_if<Chunk>(&frame.body))
       return chunks_->receive(peer, std::move(*chunk));
     Core& core = core_.batched(canWait(frame));
@@ -293,6 +299,7 @@ class Daemon {
     // An `#if time()` condition can change the configuration while the gateway is still starting,
     // before these parts exist.
     if (links_) links_->setPeers(config);
+    if (cache_) cache_->reconfigure(config);
     if (clients_) watch(config);
     if (remoteClients_) remoteClients_->reconfigure(config);
     driver_.reconfigure(driverSettings(config));
@@ -338,6 +345,8 @@ class Daemon {
   // These start once the store is loaded.
   std::optional<Reloader> reloader_;
   std::optional<Links> links_;
+  std::optional<CacheKeeper> cache_;
+  std::optional<ChunkServer> chunkServer_;
   std::optional<Chunks> chunks_;
   std::optional<ContentFetcher> contents_;
   std::optional<Transfers> transfers_;

@@ -173,7 +173,7 @@ Lines waitingLines(const JobView& job) {
   Lines lines;
   for (const Verdict& verdict : reasonsToWait(job)) {
     const VerdictWords words = wordsOf(verdict);
-    Lines parts{verdict.cluster, words.detail};
+    Lines parts{verdict.cluster, detailOf(verdict)};
     if (verdict.plannedStart != WallTime())
       parts.push_back("planned to start at " + timeAhead(verdict.plannedStart));
     std::erase(parts, "");

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <vector>
-
 #include <optional>
 #include <set>
 #include <tuple>
+#include <vector>
+
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/syntax/words.h"
@@ -29,7 +29,7 @@ std::string verdictLine(const Verdict& verdict) {
   if (!verdict.queue.empty()) line += fmt::format(" (queue {})", verdict.queue);
   if (!line.empty()) line += ": ";
   line += words.reason;
-  if (!words.detail.empty()) line += "; " + words.detail;
+  if (const std::string detail = detailOf(verdict); !detail.empty()) line += "; " + detail;
   if (verdict.plannedStart != WallTime())
     line += "; planned to start at " + timeAhead(verdict.plannedStart);
   if (!verdict.source.empty()) line += fmt::format(" [{}]", verdict.source);

@@ -8,6 +8,7 @@
 #include "gateway/reports/display.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
+#include "schema/logic/abilities.h"
 #include "schema/logic/indexes.h"
 #include "schema/logic/lsf_words.h"
 #include "schema/logic/verdict_words.h"
@@ -37,14 +38,13 @@ std::string privateFolderNote(const JobView& job, const RunStart& start) {
   return note;
 }
 
-// Says what became of the files that the job left in its private folder. It is empty if the job
-// left none.
-std::string leftoversNote(const JobView& job) {
+// Says what became of the files that the job left at its cluster, which `note` names. It is empty
+// if the job left none.
+std::string leftoversNote(const JobView& job, std::string note) {
   const KeptOutput& kept = job.kept;
   if (!kept.leftoversFolder.empty())
     return fmt::format("The files that it left there have come home to <{}>", kept.leftoversFolder);
   if (!job.result || (!job.result->scratchKept && job.result->keptUntil == WallTime())) return "";
-  std::string note = "The files that it left there ";
   if (!kept.leftoversProblem.empty())
     note += fmt::format("did not come home ({}), and ", kept.leftoversProblem);
   if (job.result->keptUntil == WallTime()) return note + "stay for that cluster's KEEP_FILES_DAYS";
@@ -53,6 +53,34 @@ std::string leftoversNote(const JobView& job) {
   return note + fmt::format("are kept until {}; get them with: ferry fetch {}{}",
                             timeAhead(job.result->keptUntil), shellId(job),
                             kept.leftoversProblem.empty() ? "" : " NEW_FOLDER");
+}
+
+std::string copiedText(Copied copied) {
+  return fmt::format("{} done, {} to do", memorySize(copied.bytes),
+                     memorySize(copied.totalBytes - std::min(copied.totalBytes, copied.bytes)));
+}
+
+void addDataNotes(const JobView& job, std::vector<std::string>& notes) {
+  const RunStart* start = startOf(job);
+  const bool hasCopy = start != nullptr && start->workspaceCopy;
+  if (job.details && !job.details->workspace.root.empty()) {
+    notes.push_back(fmt::format(
+        "Its workspace is <{}>{}", job.details->workspace.root,
+        hasCopy ? fmt::format(", of which it was given a copy on <{}>", firstHost(job)) : ""));
+  }
+  if (job.details && job.details->container.runtime != ContainerRuntime::None) {
+    const Container& container = job.details->container;
+    notes.push_back(fmt::format("Its container is made by {} from <{}>",
+                                namesOf(container.runtime).program, container.image));
+  }
+  if (job.results.totalBytes > 0)
+    notes.push_back("Its results are being copied home: " + copiedText(job.results));
+  if (!job.kept.changesProblem.empty())
+    notes.push_back("Not all of its changes were applied to the workspace: " +
+                    job.kept.changesProblem);
+  if (hasCopy && !start->scratch)
+    notes.push_back(
+        leftoversNote(job, "The files that it wrote and that the workspace leaves out "));
 }
 
 // For a job that is not placed, the first verdict is about its own cluster.
@@ -207,6 +235,15 @@ std::string endReasonSuffix(const RunResult& result) {
   return reason.empty() ? "" : "; " + reason;
 }
 
+Copied inputsCopied(const JobView& job) {
+  const auto copying = std::ranges::find(job.verdicts, Cause::CopyingInputs, &Verdict::cause);
+  return copying == job.verdicts.end() ? Copied() : copying->inputs;
+}
+
+std::string detailOf(const Verdict& verdict) {
+  return verdict.inputs.totalBytes > 0 ? copiedText(verdict.inputs) : wordsOf(verdict).detail;
+}
+
 std::vector<std::string> jobNotes(const JobView& job) {
   std::vector<std::string> notes;
   if (job.staleSince != WallTime() && job.placement) {
@@ -215,8 +252,10 @@ std::vector<std::string> jobNotes(const JobView& job) {
   }
   if (const RunStart* start = startOf(job); start != nullptr && start->scratch) {
     notes.push_back(privateFolderNote(job, *start));
-    if (std::string note = leftoversNote(job); !note.empty()) notes.push_back(std::move(note));
+    notes.push_back(leftoversNote(job, "The files that it left there "));
   }
+  addDataNotes(job, notes);
+  std::erase(notes, "");
   if (const std::vector<std::string>& names = job.spec.jobClass->credentials->names;
       !names.empty() && !(job.placement && job.placement->withCredentials)) {
     notes.push_back("These variables look like credentials, and do not leave this cluster: " +

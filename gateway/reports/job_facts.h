@@ -64,6 +64,11 @@ std::string outcomeText(const RunResult& result);
 // itself.
 std::string endReasonSuffix(const RunResult& result);
 
+// How far its inputs have got on their way to its cluster. Zeros unless they are being copied.
+Copied inputsCopied(const JobView& job);
+// The verdict's detail. For a copy it says how many bytes are done, and how many are to do.
+std::string detailOf(const Verdict& verdict);
+
 // Returns what a user should know beyond LSF's own lines, such as a stale state, a private folder,
 // or output that was not delivered.
 std::vector<std::string> jobNotes(const JobView& job);

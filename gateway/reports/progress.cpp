@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
+#include <utility>
 
 #include "gateway/reports/display.h"
 
@@ -25,7 +26,7 @@ std::string progressText(Copied copied) {
                      shortMemorySize(bytes), shortMemorySize(copied.totalBytes));
 }
 
-ProgressLine::ProgressLine(std::string label, std::function<Copied()> measure) {
+ProgressLine::ProgressLine(std::string label, std::function<std::optional<Copied>()> measure) {
   if (::isatty(STDERR_FILENO) == 0) return;
   thread_ = std::jthread(
       [label = std::move(label), measure = std::move(measure)](const std::stop_token& stop) {
@@ -37,10 +38,17 @@ ProgressLine::ProgressLine(std::string label, std::function<Copied()> measure) {
           return !stop.stop_requested();
         };
         if (!goesOnAfter(Millis(500))) return;
+        bool isShown = false;
+        const auto show = [&](const std::optional<Copied>& copied) {
+          if (!std::exchange(isShown, copied.has_value()) && !copied) return;
+          std::fputs(
+              fmt::format("\r{}\x1b[K", copied ? label + ' ' + progressText(*copied) : "").c_str(),
+              stderr);
+        };
         do {
-          std::fputs(fmt::format("\r{} {}\x1b[K", label, progressText(measure())).c_str(), stderr);
-        } while (goesOnAfter(Millis(200)));
-        std::fputs("\r\x1b[K", stderr);
+          show(measure());
+        } while (goesOnAfter(Millis(isShown ? 200 : 1000)));
+        show(std::nullopt);
       });
 }
 

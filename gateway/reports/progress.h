@@ -3,15 +3,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <thread>
 
-namespace ferry {
+#include "schema/verdict.h"
 
-struct Copied {
-  std::uint64_t bytes = 0;
-  std::uint64_t totalBytes = 0;  // 0: not known.
-};
+namespace ferry {
 
 // Returns a bar such as `[#####.....]`, for a fraction from 0 to 1.
 std::string progressBar(double part);
@@ -23,8 +21,9 @@ std::string progressText(Copied copied);
 // standard error is not a terminal, or if the work ends within half a second.
 class ProgressLine {
  public:
-  // `measure` is called on another thread, and must not throw.
-  ProgressLine(std::string label, std::function<Copied()> measure);
+  // `measure` is called on another thread, and must not throw. While it gives nothing, nothing is
+  // shown.
+  ProgressLine(std::string label, std::function<std::optional<Copied>()> measure);
 
  private:
   std::jthread thread_;

@@ -16,6 +16,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "platform/files/tree_walk.h"
 #include "platform/hash.h"
 #include "platform/host.h"
 
@@ -46,14 +47,6 @@ std::string countHeader(std::size_t entries) {
 
 void grantOwner(const std::string& path, const struct stat& status, mode_t rights) {
   if ((status.st_mode & rights) != rights) ::chmod(path.c_str(), status.st_mode | rights);
-}
-
-bool leadsDownwards(const std::string& name) {
-  const std::filesystem::path path = name;
-  return !name.empty() && name.find('\0') == std::string::npos && path.is_relative() &&
-         std::ranges::none_of(path, [](const std::filesystem::path& part) {
-           return part.empty() || part == "." || part == "..";
-         });
 }
 
 std::string leafOf(const std::string& name) { return name.substr(name.rfind('/') + 1); }

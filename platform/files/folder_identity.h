@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace ferry {
 
@@ -16,12 +17,32 @@ struct FolderIdentity {
   auto operator<=>(const FolderIdentity&) const = default;
 };
 
+// A workspace or a large input, which a cluster's cache may hold.
+struct Dataset {
+  std::uint64_t id = 0;     // The digest of its path at the origin.
+  std::uint64_t bytes = 0;  // Rounded, so that jobs in a growing tree stay in one class.
+
+  auto operator<=>(const Dataset&) const = default;
+};
+
+// A tree that travels with the jobs that are submitted in it.
+struct Workspace {
+  std::string root;  // Free of links. Empty: there is none.
+  // If the submission folder's path passes through a link on its way into the workspace: its first
+  // part that is inside, as written and free of links.
+  std::string alias;
+  std::string aliasTarget;
+
+  bool operator==(const Workspace&) const = default;
+};
+
 // These are a job's folder and its user's home, as the submitting command saw them.
 struct JobFolders {
   FolderIdentity folder;
   FolderIdentity home;
   // It is equal for a host's folders on one file system, and 0 if there was no survey.
   std::uint64_t fileSystem = 0;
+  std::vector<Dataset> datasets;  // The largest few.
 
   auto operator<=>(const JobFolders&) const = default;
 };

@@ -84,6 +84,23 @@ bool isInteractive(const JobClass& jobClass) {
   return std::ranges::count(jobClass.needs, ability::kInteractive) > 0;
 }
 
+const RuntimeNames& namesOf(ContainerRuntime runtime) {
+  return kRuntimes.at(static_cast<std::size_t>(runtime) - 1);
+}
+
+std::vector<ContainerRuntime> runtimesAmong(std::span<const std::string> abilities) {
+  std::vector<ContainerRuntime> runtimes;
+  for (const RuntimeNames& names : kRuntimes) {
+    if (std::ranges::count(abilities, names.ability) > 0) runtimes.push_back(names.runtime);
+  }
+  return runtimes;
+}
+
+bool takesWorkspaceOf(const JobClass& jobClass, std::span<const std::string> abilities) {
+  return std::ranges::count(abilities, ability::kWorkspaces) > 0 ||
+         !runtimesAmong(*jobClass.needs).empty();
+}
+
 std::vector<std::string> hostClassAbilities(std::string_view section) {
   std::vector<std::string> abilities{fmt::format("{}[bool]", section)};
   for (const std::string_view name : kInHostClass)

@@ -41,6 +41,10 @@ inline constexpr std::string_view kPostExec = "-Ep";
 inline constexpr std::string_view kLoginShell = "-L";
 inline constexpr std::string_view kInteractive = "-I";
 inline constexpr std::string_view kReservation = "-U";
+inline constexpr std::string_view kApptainer = "apptainer container";
+inline constexpr std::string_view kPodman = "podman container";
+// A job in a workspace needs this one only where its folders are not seen and it has no container.
+inline constexpr std::string_view kWorkspaces = "workspaces";
 // No job needs this one. It means that `ptile` and `stripe` take as many slots on a job's last host
 // as on its other hosts.
 inline constexpr std::string_view kWholeTiles = "whole tiles";
@@ -56,6 +60,24 @@ inline constexpr std::array kOfRunner{kMemoryLimit, kCpuLimit,    kCopies,
 std::vector<std::string> runnerAbilities();
 
 bool isInteractive(const JobClass& jobClass);
+
+struct RuntimeNames {
+  ContainerRuntime runtime = ContainerRuntime::None;
+  std::string_view program;  // It is also the name in the configuration.
+  std::string_view formerProgram;
+  std::string_view ability;
+};
+inline constexpr std::array kRuntimes{
+    RuntimeNames{ContainerRuntime::Apptainer, "apptainer", "singularity", ability::kApptainer},
+    RuntimeNames{ContainerRuntime::Podman, "podman", "podman", ability::kPodman}};
+
+// The runtime must not be None.
+const RuntimeNames& namesOf(ContainerRuntime runtime);
+// The runtimes that a list of abilities, or of a job's needs, names.
+std::vector<ContainerRuntime> runtimesAmong(std::span<const std::string> abilities);
+
+// Whether a cluster with these abilities can give the job a copy of its workspace.
+bool takesWorkspaceOf(const JobClass& jobClass, std::span<const std::string> abilities);
 
 // The abilities in `section`, such as `select[mem]`, for every resource that a HostClass describes.
 std::vector<std::string> hostClassAbilities(std::string_view section);

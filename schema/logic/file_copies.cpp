@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <limits>
 
+#include "platform/files/file_set.h"
 #include "schema/logic/job_paths.h"
 #include "schema/logic/retry_rules.h"
 
@@ -61,9 +62,10 @@ void addSurroundings(const JobSpec& spec, const JobDetails& details, std::vector
   if (!programOf(spec, details).empty()) pieces.push_back({Part::Program});
   for (std::uint32_t index = 0; index < details.copies.size(); ++index) {
     const FileCopy& copy = details.copies[index];
-    if (!copy.before && isRelativeJobPath(copy.remote) &&
-        copy.remote.find('/') != std::string::npos)
-      pieces.push_back({Part::ResultFolder, index});
+    if (copy.before || !isRelativeJobPath(copy.remote)) continue;
+    if (copy.remote.find('/') != std::string::npos) pieces.push_back({Part::ResultFolder, index});
+    if (copy.remote == copy.local && patternDepthOf(copy.remote) == 0)
+      pieces.push_back({Part::ResultAsFolder, index});
   }
 }
 
@@ -91,7 +93,12 @@ std::string avoidingNewFolders(const std::string& path, std::string workDir,
 std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
                             Mobility mobility) {
   std::vector<Piece> pieces;
-  if (mobility >= Mobility::Portable && !runsInExecutorsFolder(details, mobility))
+  const bool portable = mobility >= Mobility::Portable;
+  if (portable && !details.workspace.root.empty()) pieces.push_back({Part::Workspace});
+  if (!imagePath(details.container).empty()) pieces.push_back({Part::Image});
+  // Only a copy under another name takes a job out of its workspace and into a private folder.
+  const bool staysInWorkspace = details.copies.empty() && worksInWorkspace(details);
+  if (portable && !staysInWorkspace && !runsInExecutorsFolder(details, mobility))
     addSurroundings(spec, details, pieces);
   if (!details.input.empty() && details.input != kNullDevice && !readsCopiedInput(key, details)) {
     pieces.push_back({Part::Input});
@@ -105,7 +112,7 @@ std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const Jo
 }
 
 bool isOptionalInput(Piece piece, const JobDetails& details) {
-  return piece.part == Part::Input || piece.part == Part::Program ||
+  return piece.part == Part::Input || piece.part == Part::Program || piece.part == Part::Image ||
          (piece.part == Part::CopyIn && !details.copies.at(piece.copy).before);
 }
 
@@ -114,6 +121,8 @@ std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDe
   if (piece.part == Part::CopyIn || piece.part == Part::CopyBack)
     return resolveJobFile(details.copies.at(piece.copy).local, key, details.submitDir,
                           details.home);
+  if (piece.part == Part::Workspace || piece.part == Part::Changes) return details.workspace.root;
+  if (piece.part == Part::Image) return imagePath(details.container);
   std::string workDir = wantedWorkDir(key, spec, details);
   if (piece.part == Part::WorkFolder) return workDir;
   const auto resolve = [&](const std::string& typed) {
@@ -122,8 +131,55 @@ std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDe
   if (piece.part == Part::Program)
     return avoidingNewFolders(workDir + '/' + programOf(spec, details), workDir, details);
   if (piece.part == Part::Input) return resolve(details.input);
-  const std::string result = resolve(details.copies.at(piece.copy).remote);
-  return result.substr(0, result.rfind('/') + 1);
+  const std::string& remote = details.copies.at(piece.copy).remote;
+  std::string result = resolve(remote);
+  if (piece.part == Part::ResultAsFolder) return result;
+  return FileSet(result, std::max(patternDepthOf(remote), 1U)).top() + '/';
+}
+
+std::uint32_t patternDepthAtOrigin(const JobDetails& details, Piece piece) {
+  return piece.part == Part::CopyIn ? patternDepthOf(details.copies.at(piece.copy).local) : 0;
+}
+
+std::string folderForResult(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
+                            std::uint32_t copy) {
+  const FileCopy& asked = details.copies.at(copy);
+  const std::string local = pathAtOrigin(key, spec, details, {Part::CopyBack, copy});
+  if (asked.before) return FileSet(local, patternDepthOf(asked.local)).top();
+  return folderToCopyInto(local, asked.local, asked.remote);
+}
+
+std::string imagePath(const Container& container) {
+  std::string_view image = container.image;
+  for (const std::string_view transport : {"docker-archive:", "oci-archive:"}) {
+    if (image.starts_with(transport)) image.remove_prefix(transport.size());
+  }
+  return std::string(image.starts_with('/') ? image : "");
+}
+
+std::optional<std::string> pathInWorkspace(const Workspace& workspace, const std::string& path) {
+  if (workspace.root.empty()) return std::nullopt;
+  const auto isIn = [](const std::string& inner, const std::string& folder) {
+    return !folder.empty() && (inner + '/').starts_with(folder + '/');
+  };
+  std::string real = isIn(path, workspace.alias)
+                         ? workspace.aliasTarget + path.substr(workspace.alias.size())
+                         : path;
+  real = std::filesystem::path(real).lexically_normal();
+  if (real.ends_with('/')) real.pop_back();
+  if (!isIn(real, workspace.root)) return std::nullopt;
+  return real.substr(std::min(workspace.root.size() + 1, real.size()));
+}
+
+bool worksInWorkspace(const JobDetails& details) {
+  return !details.workspace.root.empty() &&
+         pathInWorkspace(details.workspace,
+                         folderToSurvey(details.submitDir, details.workDir, details.home));
+}
+
+bool owesChanges(const JobDetails& details, const Execution& execution) {
+  return !details.workspace.root.empty() && execution.start && execution.start->workspaceCopy &&
+         execution.result && !execution.result->workspaceUnchanged;
 }
 
 std::string commandPath(std::string_view command) {
@@ -165,13 +221,15 @@ bool namesPrinted(const FileCopy& copy, const JobDetails& details) {
 }
 
 bool runsInExecutorsFolder(const JobDetails& details, Mobility mobility) {
-  return mobility == Mobility::SentAway && details.workDir.starts_with('/');
+  return mobility == Mobility::SentAway && details.workDir.starts_with('/') &&
+         !worksInWorkspace(details);
 }
 
 bool copiesInPlace(const JobDetails& details) {
   return std::ranges::any_of(details.copies, [&](const FileCopy& copy) {
     if (isRelativeJobPath(copy.remote) || namesPrinted(copy, details)) return false;
     const std::string remote = normalPath(anyAttempt(), copy.remote, details.submitDir, details);
+    if (pathInWorkspace(details.workspace, remote)) return false;
     const auto isIn = [&](const std::string& folder) { return remote.starts_with(folder + '/'); };
     return remote == normalPath(anyAttempt(), copy.local, details.submitDir, details) ||
            isIn(details.submitDir) || isIn(details.home);
@@ -196,8 +254,11 @@ bool returnsFiles(const RunResult& result) {
          result.reason != EndReason::RequeueAdmin;
 }
 
-bool owesLeftovers(const JobDetails& details, const RunResult& result) {
-  return result.scratchKept && !namesResults(details) && returnsFiles(result) &&
+bool owesLeftovers(const JobDetails& details, const Execution& execution) {
+  const RunResult result = execution.result.value_or(RunResult{});
+  const bool stayedInCopy =
+      execution.start && execution.start->workspaceCopy && !execution.start->scratch;
+  return result.scratchKept && !stayedInCopy && !namesResults(details) && returnsFiles(result) &&
          !callsForRetry(details, result);
 }
 

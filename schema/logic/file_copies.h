@@ -6,14 +6,34 @@
 namespace ferry {
 
 // The files that must be copied from the origin before the job starts, and the folders that must
-// exist there. Those are the files of -i and -f and, for a portable job, also its program and the
-// folders that it expects.
+// exist there. Those are the files of -i and -f, its container's image and, for a portable job,
+// also its workspace, its program and the folders that it expects.
 std::vector<Piece> inputsOf(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
                             Mobility mobility);
 
 // The absolute path, as the origin sees it, of a piece that the job has.
 std::string pathAtOrigin(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
                          Piece piece);
+
+// How much of that path is a pattern; see platform/files/file_set.h.
+std::uint32_t patternDepthAtOrigin(const JobDetails& details, Piece piece);
+
+// The folder at the origin that receives a copy's result, if that is a folder or a pattern's
+// matches.
+std::string folderForResult(const AttemptKey& key, const JobSpec& spec, const JobDetails& details,
+                            std::uint32_t copy);
+
+// The path of the file or folder that the image is, or empty if the image is only a name.
+std::string imagePath(const Container& container);
+
+// The path relative to the root of the job's workspace, if it lies inside. No link is looked at.
+std::optional<std::string> pathInWorkspace(const Workspace& workspace, const std::string& path);
+
+// True if the job has a workspace, and the folder that it asks to run in lies inside.
+bool worksInWorkspace(const JobDetails& details);
+
+// True if the run had a copy of its workspace, in which it may have changed something.
+bool owesChanges(const JobDetails& details, const Execution& execution);
 
 // True if the job may start even though its origin lacks that input, as it would have done there.
 bool isOptionalInput(Piece piece, const JobDetails& details);
@@ -53,7 +73,8 @@ bool commandWasStarted(EndReason reason);
 bool returnsFiles(const RunResult& result);
 
 // True if the run left files in its private folder that must be copied back to `ID.files`.
-bool owesLeftovers(const JobDetails& details, const RunResult& result);
+// What it wrote in its workspace under a pattern that is left out does not count.
+bool owesLeftovers(const JobDetails& details, const Execution& execution);
 
 // `12.files` or `12.3.files`.
 std::string leftoversName(JobId id, std::uint32_t index);

@@ -18,6 +18,7 @@ struct CauseRow {
 
 constexpr const char* kMakePortable =
     R"(name its files to make it portable: bsub -f "INPUT >" -f "RESULT <" ...; )"
+    "or take the whole project along: ferry workspace init; "
     "if it needs none: bmod -clusters {0} JOB";
 constexpr const char* kUseRelativeNames =
     R"(give each REMOTE a relative name: bsub -f "/path/INPUT > INPUT" ...)";
@@ -243,8 +244,7 @@ constexpr auto kCauses = std::to_array<CauseRow>({
      "bring the link up; the job may have started there, so it goes nowhere else"},
     {Cause::BeingRecalled, Obstacle::InTransit,
      "The job is being recalled, since another cluster can take it", "", ""},
-    {Cause::CopyingInputs, Obstacle::InTransit, "The job's input files are being copied", "{0}",
-     ""},
+    {Cause::CopyingInputs, Obstacle::InTransit, "The job's input files are being copied", "", ""},
     {Cause::BeingStarted, Obstacle::InTransit, "The job is being started", "{0}", ""},
     {Cause::InBackendQueue, Obstacle::NoSlots, "The job waits in {0}'s queue", "{1}",
      "wait for {0} to start it"},
@@ -286,6 +286,24 @@ constexpr auto kCauses = std::to_array<CauseRow>({
      "", "wait for its other elements to end, or raise the limit with `bmod -J %N`"},
     {Cause::ElementsDiffer, Obstacle::InTransit,
      "Each of the array's elements waits for a reason of its own", "", "ask about one of them"},
+    {Cause::WorkspaceUnmountable, Obstacle::Files,
+     "The remote cluster does not see the job's folder, and cannot show a copy of the workspace "
+     "under its path",
+     "", "its administrator can allow user namespaces; or give the job a container"},
+    {Cause::NodeCannotMountWorkspace, Obstacle::Files,
+     "A node of the remote cluster could not show a copy of the workspace under its path", "",
+     "its administrator can allow user namespaces, or set WORKSPACES = N"},
+    {Cause::NodeLacksRuntime, Obstacle::LaunchFailed,
+     "A node of the cluster lacks the job's container runtime", "",
+     "its administrator can install it, or correct CONTAINER_RUNTIMES"},
+    {Cause::SpoolLacksRoom, Obstacle::NoSlots,
+     "The remote cluster's spool has no room for the job's data", "{0}",
+     "wait for jobs there to end, or leave more out of the workspace"},
+    {Cause::OtherInputsTravel, Obstacle::NoSlots,
+     "The user's other jobs, whose input files are still being copied, will fill the free slots",
+     "", "wait for those to start"},
+    {Cause::InputsNearerElsewhere, Obstacle::NoSlots,
+     "The job's input files would have to be copied here too", "", ""},
 });
 
 constexpr bool isInTheOrderOfTheEnumeration() {

@@ -16,6 +16,6 @@ using EncodedTypes = std::tuple<
     CleanupTask, Retention, PastUse, ConfigEdit, Reservation, JobView, JobSetVersion,
     // In the spool, and between a gateway and its helpers.
     Assignment, JobManifest, RunStatus, RunRequest, InputEvent, HelperSetup, CommandCall,
-    HelperRequest, HelperReply>;
+    JobCommand, HelperRequest, HelperReply>;
 
 }  // namespace ferry

@@ -17,6 +17,9 @@ inline constexpr std::array<std::string_view, 10> kSiteParts{
     "wildcard", "summary",  "place", "short",   "idle",
     "lookups",  "requests", "page",  "restart", "ended"};
 
+inline constexpr std::array<std::string_view, 5> kWorkspaceParts{"traffic", "near", "far", "large",
+                                                                 "small"};
+
 struct Plan {
   bool tiny = false;
   std::size_t rounds = 5;
@@ -49,6 +52,7 @@ class Unavailable : public std::runtime_error {
 // Each throws std::runtime_error if a command fails, or a job is lost or runs twice.
 void measureBasics(const Plan& plan, Scores& scores);
 void measureLargeFile(const Plan& plan, Scores& scores);
+void measureWorkspaces(const Plan& plan, Scores& scores);
 void measureVersusSlurm(const Plan& plan, Scores& scores);
 void measureSite(const Plan& plan, Scores& scores);
 void measureSoak(const Plan& plan, Scores& scores);

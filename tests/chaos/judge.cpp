@@ -47,7 +47,8 @@ void addLeftovers(const Gateway& gateway, Lines& found) {
   // Folders may go while they are being listed, which `find` bears.
   std::istringstream folders(
       cluster
-          .run(fmt::format("find {}/spool -mindepth 2 ! -name kept ! -name scratch -prune -print",
+          .run(fmt::format("find {}/spool -mindepth 2 ! -name kept ! -name scratch ! -name cache ! "
+                           "-name remote-locks ! -name mount-points -prune -print",
                            cluster.name()))
           .out);
   for (std::string folder; std::getline(folders, folder);) found.push_back(folder + " is left");
@@ -58,8 +59,26 @@ struct Traces {
   Lines ranAs;  // `ID@origin`, for each run.
   bool forwarded = false;
   std::uint64_t outputs = 0;
+  std::uint64_t results =
+      0;  // Lines in the log of its workspace, each with the right file beside it.
+  bool hadCopy = false;
   std::vector<JobView> records;  // At its origin.
 };
+
+void addResults(const fs::path& project, std::map<std::string, Traces>& traces, Lines& problems) {
+  const std::string data = test::readFile(project / "data");
+  std::ifstream log(project / "jobs.log");
+  for (std::string line; std::getline(log, line);) {
+    const std::string tag = line.substr(0, line.find(' '));
+    if (test::readFile(project / ("made." + tag)) == data) ++traces[tag].results;
+    traces[tag].hadCopy = line.ends_with(" copy");
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(project)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(".ferry.") || name.find(".conflict.") != std::string::npos)
+      problems.push_back(entry.path().string() + " is left");
+  }
+}
 
 std::map<std::string, Traces> gatherTraces(const Testbed& testbed) {
   std::map<std::string, Traces> traces;
@@ -105,6 +124,10 @@ void judgeJob(const Receipt& receipt, const Traces& traces, Judgement& judgement
     note(judgement.otherProblems,
          fmt::format("has its output {} times {}", traces.outputs, record->kept.problem));
   }
+  if (std::stoull(receipt.tag.substr(1)) % kJobsPerWorkspaceJob == 0 && traces.results != 1)
+    note(judgement.otherProblems,
+         fmt::format("has its result in its workspace {} times", traces.results));
+  if (traces.hadCopy) ++judgement.withCopies;
   if (traces.forwarded) ++judgement.forwarded;
   if (std::ranges::count(record->events, EventKind::Returned, &JobEvent::kind) > 0)
     ++judgement.recalled;
@@ -121,6 +144,11 @@ std::vector<std::string> leftovers(const Testbed& testbed) {
 Judgement judge(const Testbed& testbed, std::span<const Receipt> receipts) {
   Judgement judgement{.otherProblems = leftovers(testbed)};
   std::map<std::string, Traces> traces = gatherTraces(testbed);
+  for (const fs::directory_entry& cluster :
+       fs::directory_iterator(testbed.machine.dir() / "projects")) {
+    for (const fs::directory_entry& project : fs::directory_iterator(cluster))
+      addResults(project, traces, judgement.otherProblems);
+  }
   std::map<std::string, std::set<std::string>> tagsById;
   for (const auto& [tag, trace] : traces) {
     for (const std::string& id : trace.ranAs) tagsById[id].insert(tag);

@@ -11,7 +11,8 @@ struct Judgement {
   std::uint64_t acknowledged = 0;
   std::uint64_t refused = 0;
   std::uint64_t forwarded = 0;
-  std::uint64_t recalled = 0;  // Jobs that a peer had taken, and gave back.
+  std::uint64_t withCopies = 0;  // Of a workspace.
+  std::uint64_t recalled = 0;    // Jobs that a peer had taken, and gave back.
   // A line for each case.
   std::vector<std::string> lost;
   std::vector<std::string> runTwice;

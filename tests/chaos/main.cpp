@@ -131,6 +131,7 @@ class Run {
     printCount("Jobs acknowledged", judgement.acknowledged);
     printCount("  run at a peer", judgement.forwarded);
     printCount("  given back by a peer first", judgement.recalled);
+    printCount("  given a copy of a workspace", judgement.withCopies);
     printCount("Refused for want of disk", judgement.refused);
     printCount("Seconds", static_cast<std::uint64_t>((steadyNow() - began_) / Seconds(1)));
     fmt::print("\n");

@@ -9,19 +9,30 @@ namespace fs = std::filesystem;
 
 constexpr Millis kPauseAfterRefusal{100};
 
+std::string projectOf(const demo::Cluster& cluster, const std::string& user) {
+  return fmt::format("projects/{}/{}.work", cluster.name(), user);
+}
+
 // The moduli share no factor, so every mix of these traits occurs.
-std::string bsubLine(std::uint64_t number, const std::string& tag, const std::string& user) {
+std::string bsubLine(std::uint64_t number, const std::string& tag, const std::string& user,
+                     const std::string& project) {
   const std::string bsub = fmt::format(
-      "{}bsub -J {} -q {} -n {} {} -o out/{}{}",
+      "{}bsub -J {} -q {} -n {} {} -o \"$top\"/out/{}{}",
       user.empty() ? "" : fmt::format("setpriv --reuid {} --regid users --clear-groups ", user),
       tag, number % 3 == 0 ? "away" : "normal", number % 11 == 0 ? 2 : 1,
       number % 2 == 0 ? "-r" : "", user, number % 199);
-  const std::string command =
-      fmt::format("echo $LSB_SUB_CLUSTER $LSB_JOBID {0} $LSB_EXEC_CLUSTER >>runs; {1}echo said {0}",
-                  tag, number % 7 == 0 ? "sleep 0.3; " : "");
-  return "unset LSB_NTRIES; exec " + (number % 5 == 0
-                                          ? fmt::format("{} <<'END'\n{}\nEND\n", bsub, command)
-                                          : fmt::format("{} {}", bsub, shellWord(command)));
+  const bool inWorkspace = number % kJobsPerWorkspaceJob == 0;
+  const std::string command = fmt::format(
+      "echo $LSB_SUB_CLUSTER $LSB_JOBID {0} $LSB_EXEC_CLUSTER >>$top/runs; {1}{2}echo said {0}",
+      tag, number % 7 == 0 ? "sleep 0.3; " : "",
+      inWorkspace
+          ? fmt::format(
+                "cat data > made.{0}; echo {0} ${{FERRY_WORKSPACE_COPY:+copy}} >> jobs.log; ", tag)
+          : "");
+  return fmt::format("unset LSB_NTRIES; export top=$PWD; cd {}; exec ",
+                     inWorkspace ? project : ".") +
+         (number % 5 == 0 ? fmt::format("{} <<'END'\n{}\nEND\n", bsub, command)
+                          : fmt::format("{} {}", bsub, shellWord(command)));
 }
 
 // 0 if it was refused for want of disk, or if the run ended first.
@@ -51,6 +62,10 @@ Submitters::Submitters(const Testbed& testbed) {
   fs::permissions(machine.dir() / "out", fs::perms::all);
   for (const Gateway& gateway : testbed.gateways) {
     for (const char* user : {"ann", "ann", "cat"}) {
+      const std::string project = projectOf(gateway.cluster(), machine.hasAccounts() ? user : "");
+      gateway.cluster().output(fmt::format(
+          "mkdir -p {0}; ferry workspace init {0}; seq {1} > {0}/data; {2}", project, kDataLines,
+          machine.hasAccounts() ? fmt::format("chown -R {} {}", user, project) : ""));
       threads_.emplace_back(
           [this, &gateway, account = machine.hasAccounts() ? user : ""](
               const std::stop_token& stop) { work(stop, gateway.cluster(), account); });
@@ -83,7 +98,8 @@ void Submitters::work(const std::stop_token& stop, const demo::Cluster& cluster,
     const std::uint64_t number = ++tags_;
     lock.unlock();
     const std::string tag = fmt::format("t{}", number);
-    const std::uint64_t id = submit(stop, cluster, bsubLine(number, tag, user));
+    const std::uint64_t id =
+        submit(stop, cluster, bsubLine(number, tag, user, projectOf(cluster, user)));
     lock.lock();
     receipts_.push_back({cluster.name(), tag, id});
     if (id == 0) {

@@ -9,6 +9,11 @@
 
 namespace ferry::chaos {
 
+// A job whose tag's number is a multiple of this is submitted in a workspace. It copies the file
+// `data`, which has that many lines, to `made.TAG`, and adds its tag to `jobs.log`.
+inline constexpr std::uint64_t kJobsPerWorkspaceJob = 13;
+inline constexpr std::uint64_t kDataLines = 5000;
+
 // What one `bsub` was told.
 struct Receipt {
   std::string origin;

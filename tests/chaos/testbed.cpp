@@ -34,19 +34,27 @@ void writeQueues(const Cluster& cluster, const std::string& backlog) {
 
 }  // namespace
 
-Gateway::Gateway(const test::Machine& machine, std::string program, std::string name,
+Gateway::Gateway(const test::Machine& machine, const std::string& program, std::string name,
                  std::uint32_t slots)
-    : program_(std::move(program)),
-      cluster_(machine.binDir(), machine.dir().path(), std::move(name), slots) {
+    : cluster_(machine.binDir(), machine.dir().path(), std::move(name), slots) {
   cluster_.append("lsf.conf", "LSF_ROOT_USER=Y\n");
   cluster_.output(fmt::format("sed -i '/^End Gateway/i MIN_FREE_MB = {}' {}/ferry.conf",
                               kMinFreeMiB, cluster_.name()));
-  if (machine.hasAccounts()) disk_.emplace(cluster_.envDir() + "/state");
+  cluster_.output("mkdir -p projects/east projects/west projects/north");
+  line_ = "exec " + shellWord(program);
+  if (!machine.hasAccounts()) return;
+  disk_.emplace(cluster_.envDir() + "/state");
+  // West and north share their users' projects, and east has its own.
+  const char* unseen = cluster_.name() == "east" ? "west north" : "east";
+  line_ = "exec unshare -m sh -c " +
+          shellWord(fmt::format(
+              "for name in {}; do mount -t tmpfs -o mode=755 none projects/$name || exit; done; {}",
+              unseen, line_));
 }
 
 void Gateway::supervise() {
   if (!process_) {
-    if (steadyNow() >= startAt_) process_ = cluster_.spawn("exec " + shellWord(program_));
+    if (steadyNow() >= startAt_) process_ = cluster_.spawn(line_);
   } else if (const std::optional<int> exitCode = process_->wait(0)) {
     if (exitCode != expectedExit_) {
       throw std::runtime_error(fmt::format("{} exited with {}", cluster_.name(), *exitCode));

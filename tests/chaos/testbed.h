@@ -17,7 +17,8 @@ inline constexpr std::uint64_t kMinFreeMiB = 8;
 // A gateway that is started again whenever it has ended, as a service manager would.
 class Gateway {
  public:
-  Gateway(const test::Machine& machine, std::string program, std::string name, std::uint32_t slots);
+  Gateway(const test::Machine& machine, const std::string& program, std::string name,
+          std::uint32_t slots);
 
   // Call often. Throws std::runtime_error if it has ended in a way that no fault accounts for.
   void supervise();
@@ -39,7 +40,7 @@ class Gateway {
  private:
   void noteEnd(Millis downtime);
 
-  std::string program_;
+  std::string line_;  // It starts the gateway.
   demo::Cluster cluster_;
   std::optional<SmallDisk> disk_;
   std::unique_ptr<ChildProcess> process_;

@@ -118,8 +118,9 @@ void Gateway::setHosts() {
   std::vector hosts = room.nodes ? room.nodes->beside(room.tasksOnNodes()) : std::vector{host};
   room.mostSlotsEver =
       std::max(room.mostSlotsEver, static_cast<std::uint32_t>(totalsOf(hosts).slots));
-  core_->setCapacity({.hosts = std::move(hosts),
-                      .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "arrays", "-U", "-f"}});
+  core_->setCapacity(
+      {.hosts = std::move(hosts),
+       .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "arrays", "-U", "-f", "workspaces"}});
 }
 
 void Gateway::tell(std::function<void(Core&)> event) {
@@ -218,6 +219,7 @@ void Gateway::speak(Turn& turn, bool cutShort) {
   }
   for (const Booking& booking : turn.bookings)
     later(timeline_.millis(0, 3), [name = booking.name](Core& core) { core.booked(name, ""); });
+  for (const Staging& staging : turn.stagings) stage(staging);
   for (const Collection& collection : turn.collections) collect(collection);
 }
 
@@ -251,17 +253,18 @@ void Gateway::lookUpAccount(const std::string& user) {
 }
 
 std::optional<ChunkSource> Gateway::readFrom(const std::string& peer, const AttemptKey& key,
-                                             Part part) {
+                                             Piece piece) {
   const Gateway& other = world_.gateway(peer);
   if (!core_->isLinkUp(peer) || !other.isUp() || !other.core_->isLinkUp(name()) ||
       !world_.network.carries(name(), peer))
     return std::nullopt;
-  return other.core_->authorise(name(), {.key = key, .part = part});
+  return other.core_->authorise(name(), {.key = key, .part = piece.part, .copy = piece.copy});
 }
 
 void Gateway::fetch(const Fetch& wanted) {
   later(timeline_.millis(1, 30), [this, wanted](Core& core) {
-    const std::optional<ChunkSource> source = readFrom(wanted.key.origin, wanted.key, wanted.part);
+    const std::optional<ChunkSource> source =
+        readFrom(wanted.key.origin, wanted.key, {wanted.part});
     const ContentRef* content = source ? std::get_if<ContentRef>(&*source) : nullptr;
     core.contentFetched(
         wanted, content == nullptr
@@ -270,17 +273,47 @@ void Gateway::fetch(const Fetch& wanted) {
   });
 }
 
+void Gateway::stage(const Staging& staging) {
+  const bool isSlow = !staging.wasCached && timeline_.percent(20);
+  ++timeline_.transitions[staging.wasCached ? "inputs: made from the cache"
+                          : isSlow          ? "inputs: slow"
+                                            : "inputs: prompt"];
+  later(
+      isSlow ? timeline_.millis(500, 4000) : timeline_.millis(1, 30), [this, staging](Core& core) {
+        const AttemptKey& key = staging.key;
+        if (!core.isStaging(key)) return;
+        const Piece first = inputsOf(key, staging.spec, staging.details, staging.mobility).front();
+        const std::optional<ChunkSource> source =
+            staging.wasCached ? InputSource() : readFrom(key.origin, key, first);
+        if (!source) return later(kRetry, [this, staging](Core&) { stage(staging); });
+        if (!std::holds_alternative<InputSource>(*source))
+          return core.staged(key, {.fault = StagingFault{.message = "it is not served"}});
+        if (timeline_.strikes(room.fullUntil, "spool is full", name()))
+          return core.staged(key, {.lackOfRoom = "it is full"});
+        if (!staging.onlyCaches) room.noteStaged(staging);
+        for (const Dataset& dataset : staging.spec.jobClass->folders->datasets) {
+          std::vector<CachedDataset>& held = cached_[key.origin].datasets;
+          const CachedDataset one{staging.spec.jobClass->user, dataset.id, dataset.bytes};
+          if (std::ranges::count(held, one) == 0) held.push_back(one);
+        }
+        core.setCacheContents(cached_);
+        core.staged(key, {.isComplete = !staging.onlyCaches});
+      });
+}
+
 void Gateway::collect(const Collection& collection) {
   later(timeline_.millis(1, 10), [this, collection](Core& core) {
     const OutputSource& source = collection.source;
     if (!core.isCollecting(source.key)) return;
     const std::optional<ChunkSource> readable =
-        source.peer.empty() ? ChunkSource(source) : readFrom(source.peer, source.key, Part::Output);
+        source.peer.empty() ? ChunkSource(source)
+                            : readFrom(source.peer, source.key, {Part::Output});
     if (!readable) return later(kRetry, [this, collection](Core&) { collect(collection); });
     const MachineRoom& there = source.peer.empty() ? room : world_.gateway(source.peer).room;
     if (std::holds_alternative<OutputSource>(*readable) && there.hasFolder(source.key)) {
       world_.judge.outputWritten({collection.run.spec.token, source.key.index});
-      if (collection.withLeftovers || namesResults(collection.run.details))
+      if (collection.withLeftovers || collection.withChanges ||
+          namesResults(collection.run.details))
         world_.judge.resultsCameHome({collection.run.spec.token, source.key.index});
       core.collected(
           source.key,

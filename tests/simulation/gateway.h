@@ -54,9 +54,10 @@ class Gateway {
   void execute(const Order& order);
   void lookUpAccount(const std::string& user);
   void fetch(const Fetch& wanted);
+  void stage(const Staging& staging);
   void collect(const Collection& collection);
   // What the peer would let this gateway read now; nothing if it cannot be asked.
-  std::optional<ChunkSource> readFrom(const std::string& peer, const AttemptKey& key, Part part);
+  std::optional<ChunkSource> readFrom(const std::string& peer, const AttemptKey& key, Piece piece);
   void setHosts();
 
   World& world_;
@@ -71,6 +72,7 @@ class Gateway {
   Millis frozenUntil_{};
   std::vector<std::function<void(Core&)>> whileFrozen_;
   std::optional<std::pair<CrashPoint, Millis>> plannedCrash_;
+  std::map<std::string, CacheContents> cached_;  // By origin.
   RequestId lastRequest_;
   std::map<RequestId, Client> clients_;
 };

@@ -136,7 +136,7 @@ void Judge::ended(const JobManifest& manifest, const std::optional<RunResult>& r
   if (result) {
     job.succeeded |= finalState(*result) == JobState::Done;
     job.outputWritten |= result->delivered;
-    job.resultsHome |= !result->scratchKept;
+    job.resultsHome |= !result->scratchKept && result->workspaceUnchanged;
   } else {
     ++job.losses;
     job.disturbed = true;

@@ -46,8 +46,15 @@ std::string MachineRoom::carryOut(const Order& order) {
   if (order.kind == OrderKind::Prepare) {
     if (timeline_.strikes(fullUntil, "spool is full", cluster_))
       return "no space left on the spool";
-    folders_.try_emplace(
-        order.key, Folder{.manifest = order.manifest, .runLimit = order.manifest->limits.runTime});
+    const JobManifest& manifest = *order.manifest;
+    const auto inputs = staged_.extract(order.key);
+    if (folder == folders_.end() && !inputs && manifest.filesTravel &&
+        !inputsOf(order.key, manifest.spec, manifest.details, manifest.mobility).empty())
+      throw Violation(label(order.key.origin, order.key.id),
+                      label(order.key) + " is prepared without its inputs");
+    folders_.try_emplace(order.key, Folder{.manifest = order.manifest,
+                                           .runLimit = manifest.limits.runTime,
+                                           .hasWorkspace = inputs && inputs.mapped()});
   } else if (order.kind == OrderKind::Launch) {
     launch(order.key);
   } else if (order.kind == OrderKind::Revoke && folder != folders_.end() &&
@@ -131,6 +138,12 @@ void MachineRoom::startWaiting() {
   }
 }
 
+void MachineRoom::noteStaged(const Staging& staging) {
+  const JobClass& jobClass = *staging.spec.jobClass;
+  const bool isSeen = jobClass.folders->home == survey().identities.home && !staging.foldersUnseen;
+  staged_[staging.key] = jobClass.inWorkspace && staging.mobility >= Mobility::Portable && !isSeen;
+}
+
 FolderSurvey MachineRoom::survey() const {
   return {
       "/work", "/home", {.folder = {fileServer}, .home = {fileServer}, .fileSystem = fileServer}};
@@ -155,18 +168,29 @@ void MachineRoom::runRunner(const AttemptKey& key) {
     folder.claim = Claim::Declined;
     return;
   }
+  folder.usesCopy =
+      folder.manifest->spec.jobClass->inWorkspace && folder.sight != FolderVisibility::Same;
+  if (folder.usesCopy && !folder.hasWorkspace) {
+    timeline_.fault("node lacks a copy of a workspace", cluster_);
+    folder.sight = FolderVisibility::OtherFolder;
+    folder.claim = Claim::Declined;
+    return;
+  }
   folder.claim = Claim::Runner;
-  judge_.started(*folder.manifest, mostSlotsEver, folder.sight);
+  judge_.started(*folder.manifest, mostSlotsEver,
+                 folder.usesCopy ? FolderVisibility::Same : folder.sight);
   runners_[key] = {folder.manifest, ++processes_};
   if (nodes) runners_[key].tasks = nodes->allocate(*folder.manifest, tasksOnNodes()).value();
   loadChanged();
   whileAlive(key, timeline_.millis(0, 3), [this, key] {
     if (const auto started = folders_.find(key); started != folders_.end()) {
       const FolderVisibility sight = started->second.sight;
-      started->second.start = {.host = cluster_,
-                               .time = kFirstMorning + timeline_.now(),
-                               .scratch = sight != FolderVisibility::Same,
-                               .sight = sight};
+      started->second.start = {
+          .host = cluster_,
+          .time = kFirstMorning + timeline_.now(),
+          .scratch = sight != FolderVisibility::Same && !started->second.usesCopy,
+          .sight = sight,
+          .workspaceCopy = started->second.usesCopy};
     }
     watchRunLimit(key, {});
     heedRequest(key);
@@ -211,6 +235,8 @@ void MachineRoom::heedRequest(const AttemptKey& key) {
                      .delivered = runner.manifest->deliverOutput,
                      .scratchKept = folder.start->scratch &&
                                     judge_.behaviourOf(unitOf(*runner.manifest)).writesFiles};
+    folder.result->workspaceUnchanged =
+        !folder.usesCopy || !judge_.behaviourOf(unitOf(*runner.manifest)).writesFiles;
     judge_.ended(*runner.manifest,
                  folder.result->reason == EndReason::Lost ? std::nullopt : folder.result);
     runners_.erase(key);

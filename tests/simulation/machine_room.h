@@ -1,6 +1,7 @@
 // A cluster's spool, back end and runners. They outlive the gateway, and can be made to misbehave.
 #pragma once
 
+#include "gateway/core/turn.h"
 #include "tests/simulation/judge.h"
 #include "tests/simulation/unlike_nodes.h"
 
@@ -15,7 +16,12 @@ class MachineRoom {
 
   // `observer` gets the answer and, for any order but Prepare, the changes that follow.
   void execute(const Order& order, Observer observer);
-  void remove(const AttemptKey& key) { folders_.erase(key); }
+  void remove(const AttemptKey& key) {
+    folders_.erase(key);
+    staged_.erase(key);
+  }
+  // The attempt's inputs are whole in the spool.
+  void noteStaged(const Staging& staging);
   [[nodiscard]] bool hasFolder(const AttemptKey& key) const { return folders_.contains(key); }
   [[nodiscard]] std::vector<JobManifest> manifests() const;
   [[nodiscard]] bool idle() const { return runners_.empty(); }
@@ -65,6 +71,8 @@ class MachineRoom {
     EndReason killedBy = EndReason::None;
     Seconds runLimit{};
     FolderVisibility sight = FolderVisibility::Untested;
+    bool hasWorkspace = false;  // A copy of it came with its inputs.
+    bool usesCopy = false;
   };
   struct Runner {
     std::shared_ptr<const JobManifest> manifest;
@@ -96,6 +104,7 @@ class MachineRoom {
   Judge& judge_;
   std::string cluster_;
   std::map<AttemptKey, Folder> folders_;
+  std::map<AttemptKey, bool> staged_;  // Whether with a workspace.
   std::map<AttemptKey, Runner> runners_;
   std::map<AttemptKey, BackendEntry> backend_;
   std::vector<AttemptKey> waiting_;

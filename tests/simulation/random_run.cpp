@@ -124,6 +124,7 @@ class RandomRun {
     job.resources.exclusive = timeline_.percent(3);
     // Though it has -f, such a job must not run without its folders unless its user sent it away.
     if (timeline_.percent(4)) job.details.copies = {{"~/log", "~/log", false, true, true}};
+    if (job.details.copies.empty() && timeline_.percent(12)) job.details.workspace.root = "/home";
     if (timeline_.percent(6)) job.resources.maxTasks = 2 * kMostTasks;
     if (timeline_.percent(4))
       job.script.assign(33 * bounds::kKiB, timeline_.percent(50) ? 'x' : 'y');

@@ -60,6 +60,8 @@ void World::submit(const std::string& origin, const std::string& user, Submit jo
   if (surveyed) {
     job.details.survey = gateway(origin).room.survey();
     job.details.survey.home = accountOf(user).home;
+    if (!job.details.workspace.root.empty())
+      job.details.survey.identities.datasets = {{1, 1024 * bounds::kMiB}};
   }
   judge.submitting(origin, job, behaviour);
   persist(origin, user, std::move(job), [=, this](const ReplyBody& reply) {

@@ -18,6 +18,7 @@
 #include "cluster_adapter/output/delivery.h"
 #include "cluster_adapter/process.h"
 #include "cluster_adapter/runner/conclusion.h"
+#include "cluster_adapter/runner/helper/cache_work.h"
 #include "cluster_adapter/runner/helper/listing.h"
 #include "cluster_adapter/runner/identity.h"
 #include "cluster_adapter/runner/job/leftovers.h"
@@ -27,6 +28,7 @@
 #include "cluster_adapter/spool/inbox.h"
 #include "cluster_adapter/spool/spool_room.h"
 #include "cluster_adapter/spool/spooled_file.h"
+#include "platform/files/file_set.h"
 #include "platform/files/folder_identity.h"
 #include "platform/frames.h"
 #include "platform/host.h"
@@ -111,15 +113,21 @@ bool holdsNoData(const std::string& path) {
   return !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+// What a helper keeps between requests.
+struct HelperMemory {
+  LeftoversReader leftovers;
+  CacheWork cache;
+};
+
 // Does one request.
 class HelperTask {
  public:
   HelperTask(const UserSpool& spool, std::uint64_t floorBytes, const AttemptKey& key,
-             LeftoversReader& leftovers)
+             HelperMemory& memory)
       : spool_(spool),
         floorBytes_(floorBytes),
         key_(key),
-        leftovers_(leftovers),
+        memory_(memory),
         folder_(spool.attempt(key)) {}
 
   HelperReply operator()(const ReadSpool& request) const {
@@ -240,6 +248,7 @@ class HelperTask {
         checked(::access(pathIn(request.path, ".").c_str(), X_OK), request.path);
         return {};
       }
+      if (request.offset == 0 && isListable(request)) return {.cache = {.listable = true}};
       const Fd file = openSource(request.path);
       HelperReply reply{.file = factsOf(file, request.path)};
       if (const std::optional<std::string> all = readIfUnsized(file)) {
@@ -260,13 +269,14 @@ class HelperTask {
     const SpooledFile gathered(folder_.path(), {Part::CopyBack, request.copy});
     const std::optional<FileFacts> original = gathered.whole();
     if (!original) return {.problem = "it is gone from the spool"};
+    if (request.offset == 0 && isListable(*original, request.listed))
+      return {.cache = {.listable = true}};
     return {.bytes = readAt(openSpooled(gathered.path()), request.offset, bounds::kChunkBytes),
             .file = *original};
   }
 
   HelperReply operator()(const StageFile& request) const {
-    const std::string folder = request.piece.isInput() ? folder_.path() : spool_.kept(key_);
-    if (!request.piece.isInput() && request.offset == 0) makeFolders(folder, S_IRWXU);
+    const std::string folder = makeArrivalFolder(spool_, key_, request.piece);
     return {.arrived = SpooledFile(folder, request.piece).add(request, floorBytes_)};
   }
 
@@ -277,6 +287,9 @@ class HelperTask {
     // An append must finish even if the gateway dies. An interrupted replacement does no harm.
     dieWithGateway(!request.append);
     try {
+      if (S_ISDIR(kept.whole().value_or(FileFacts{}).mode))
+        return {.problem = returnTree(kept.path(), key_, request, heartbeat()),
+                .file = {.mode = S_IFDIR}};
       if (request.makesFolders) {
         const UmaskScope jobsUmask(request.umask & (S_IRWXG | S_IRWXO));
         makeFolders(parentOf(request.path), ACCESSPERMS);
@@ -303,7 +316,7 @@ class HelperTask {
       const std::string scratch = spool_.scratch(key_);
       for (const std::string& folder : {spool_.root, parentOf(scratch)}) refreshFolder(folder);
     }
-    return leftovers_.read(spool_.scratch(key_), request.offset, heartbeat());
+    return memory_.leftovers.read(spool_.scratch(key_), request.offset, heartbeat());
   }
 
   HelperReply operator()(const ReturnLeftovers& request) {
@@ -321,6 +334,11 @@ class HelperTask {
   HelperReply operator()(const InputEvent& inputEvent) const {
     if (Inbox(folder_).post(inputEvent)) return {};
     return {.problem = "the job takes no input now", .missing = true};
+  }
+
+  HelperReply operator()(const CacheRequest& request) {
+    if (std::holds_alternative<ApplyChanges>(request.step)) syncKeptFolder();
+    return memory_.cache.serve({spool_, floorBytes_, key_, request, heartbeat()});
   }
 
  private:
@@ -345,7 +363,7 @@ class HelperTask {
   const UserSpool& spool_;
   std::uint64_t floorBytes_;
   const AttemptKey& key_;
-  LeftoversReader& leftovers_;
+  HelperMemory& memory_;
   AttemptFolder folder_;
   SteadyTime lastHeartbeat_ = steadyNow();
 };
@@ -354,7 +372,7 @@ std::optional<std::string> nextMessage() {
   return receiveFrame(kGateway, bounds::kClientFrameBytes);
 }
 
-HelperReply answer(const UserSpool& spool, std::uint64_t floorBytes, LeftoversReader& leftovers,
+HelperReply answer(const UserSpool& spool, std::uint64_t floorBytes, HelperMemory& memory,
                    std::string_view message) try {
   const auto request = decode<HelperRequest>(message);
   if (!isValidClusterName(request.key.origin)) return {.problem = "the job's origin is malformed"};
@@ -364,7 +382,7 @@ HelperReply answer(const UserSpool& spool, std::uint64_t floorBytes, LeftoversRe
   if (::access(folder.c_str(), R_OK | W_OK | X_OK) != 0) ::chmod(folder.c_str(), S_IRWXU);
   // The runner may have written from another machine, so cached entries could be stale.
   refreshFolder(folder);
-  return std::visit(HelperTask(spool, floorBytes, request.key, leftovers), request.body);
+  return std::visit(HelperTask(spool, floorBytes, request.key, memory), request.body);
 } catch (const std::exception& error) {
   return {.problem = error.what()};
 }
@@ -389,12 +407,12 @@ void serveAsHelper() {
   }
   // The user must not get at the descriptors that this process shares with the gateway.
   ::prctl(PR_SET_DUMPABLE, 0);
-  LeftoversReader leftovers;
+  HelperMemory memory;
   for (dieWithGateway(true); ::getppid() == gateway; dieWithGateway(true)) {
     const std::optional<std::string> message = nextMessage();
     if (!message) return;
     ::alarm(kLongestStallSeconds);
-    sendFrame(kGateway, encode(answer(spool, setup.spoolFloorBytes, leftovers, *message)));
+    sendFrame(kGateway, encode(answer(spool, setup.spoolFloorBytes, memory, *message)));
     ::alarm(0);
   }
 }

@@ -8,6 +8,7 @@
 #include "cluster_adapter/output/report.h"
 #include "cluster_adapter/queueing/backend_variables.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
+#include "cluster_adapter/runner/parallel/step_launcher.h"
 #include "cluster_adapter/text.h"
 #include "schema/logic/job_paths.h"
 #include "schema/logic/requirement_text.h"
@@ -23,7 +24,8 @@ constexpr std::size_t kHostListBytes = 4096;
 constexpr auto kNeverInherited = std::to_array<std::string_view>(
     {"TERM", "LSF_PM_TASKID", "OLDPWD", "LSB_HOSTS", "LSB_OUTPUTFILE", "LSB_ERRORFILE",
      "LSB_JOBINDEX_END", "LSB_JOBINDEX_STEP", "LSB_EFFECTIVE_RSRCREQ", "LSB_INTERACTIVE",
-     "LSB_USER_GROUP", "LSB_REMOTEJID", "LSB_REMOTEINDEX", "LSB_JOBEXIT_STAT", "LSB_JOBPEND"});
+     "LSB_USER_GROUP", "LSB_REMOTEJID", "LSB_REMOTEINDEX", "LSB_JOBEXIT_STAT", "LSB_JOBPEND",
+     "FERRY_IN_CONTAINER"});
 
 Variables submittedVariables(const Assignment& assignment) {
   const JobDetails& details = assignment.manifest.details;
@@ -184,6 +186,9 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
   offerBlaunch(folder, variables);
   steerMpi(node.mpiSteering(allocation), allocation, variables);
   node.adjustVariables(folder, allocation, inherited, variables);
+  if (manifest.workspaceCopy)
+    variables[std::string(kWorkspaceCopyVariable)] = manifest.details.workspace.root;
+  offerStepLauncher(folder, manifest, variables);
   return variables;
 }
 

@@ -11,8 +11,10 @@
 
 #include "cluster_adapter/runner/job/remote_locks.h"
 #include "cluster_adapter/runner/job/work_folder.h"
+#include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "cluster_adapter/spool/file_copy.h"
 #include "cluster_adapter/spool/spooled_file.h"
+#include "platform/files/workspace.h"
 
 namespace ferry {
 namespace {
@@ -32,8 +34,9 @@ bool originHas(const AttemptFolder& folder, const JobManifest& manifest, Piece p
   if (manifest.filesTravel) return SpooledFile(folder.path(), piece).whole().has_value();
   std::error_code unknown;
   const std::string path = pathAtOrigin(manifest.key, manifest.spec, manifest.details, piece);
-  return piece.isFolder() ? std::filesystem::is_directory(path, unknown)
-                          : std::filesystem::is_regular_file(path, unknown);
+  if (piece.isFolder()) return std::filesystem::is_directory(path, unknown);
+  return std::filesystem::is_regular_file(path, unknown) ||
+         (piece.part == Part::CopyIn && JobTree(folder, manifest, piece.copy, path).hasInput());
 }
 
 FileCopy copyOf(const JobManifest& manifest, Piece piece) {
@@ -55,6 +58,8 @@ void placeInputs(const AttemptFolder& folder, const JobManifest& manifest, const
   for (const Piece& piece : inputsOf(manifest.key, manifest.spec, manifest.details, mobility)) {
     if (piece.part == Part::ResultFolder && originHas(folder, manifest, piece))
       fileOf(Part::CopyIn, piece.copy).makeResultFolder();
+    if (piece.part == Part::ResultAsFolder && originHas(folder, manifest, piece))
+      fileOf(Part::CopyIn, piece.copy).makeResult();
     if (piece.part != Part::CopyIn && piece.part != Part::Program) continue;
     const bool optional = isOptionalInput(piece, manifest.details);
     if (optional && !originHas(folder, manifest, piece)) continue;
@@ -71,7 +76,7 @@ std::string standardInput(const AttemptFolder& folder, const JobManifest& manife
   if (const SpooledFile sent(folder.path(), {Part::Input}); sent.whole()) return sent.path();
   std::string here =
       resolveJobFile(details.input, manifest.key, start.workDir, manifest.account.home);
-  if (readsCopiedInput(manifest.key, details)) return here;
+  if (readsCopiedInput(manifest.key, details)) return pathOnDisk(folder, manifest, here);
   std::string atOrigin = pathAtOrigin(manifest.key, manifest.spec, details, {Part::Input});
   if (!manifest.filesTravel && exists(atOrigin)) return atOrigin;
   // The origin has no such file, and one of that name on another disk is not what the user meant.
@@ -79,7 +84,7 @@ std::string standardInput(const AttemptFolder& folder, const JobManifest& manife
       !isRelativeJobPath(details.input) && !here.starts_with("/dev/")) {
     throw StartFailure(EndReason::InputFailed, atOrigin + ": No such file or directory");
   }
-  return here;
+  return pathOnDisk(folder, manifest, here);
 }
 
 void tidyFiles(const AttemptFolder& folder, const JobManifest& manifest, const RunStart& start) {
@@ -101,14 +106,28 @@ JobFile::JobFile(const AttemptFolder& folder, const JobManifest& manifest, const
       // The shell does not expand %J, so the program's path is taken as it is.
       remote_(piece.part == Part::Program ? pathIn(start.workDir, copy_.remote)
                                           : resolveJobFile(copy_.remote, manifest.key,
-                                                           start.workDir, manifest.account.home)) {}
+                                                           start.workDir, manifest.account.home)),
+      onDisk_(pathOnDisk(folder, manifest, remote_)) {}
+
+std::optional<JobTree> JobFile::asTree() const {
+  if (in_.part == Part::Program) return std::nullopt;
+  return JobTree(folder_, manifest_, in_.copy, onDisk_);
+}
 
 void JobFile::noteEarlierFile() const {
   if (const std::uint64_t state = stateAt(placeAtExecutor()); state != 0)
     makeNote(noteOf(in_, kEarlierNote), std::to_string(state));
+  const std::optional<JobTree> tree = asTree();
+  if (!tree) return;
+  if (tree->hasInput() && exists(tree->inputHere())) makeNote(noteOf(in_, kEarlierNote), "folder");
+  if (!isExecutorsOwn() && !isSameTree(tree->resultAtOrigin(), tree->resultHere()))
+    tree->noteEarlierResult();
 }
 
 void JobFile::place() const try {
+  if (const std::optional<JobTree> tree = asTree(); tree && tree->hasInput())
+    return placeTree(*tree);
+  if (isCarriedByWorkspace()) return;
   const std::string target = placeAtExecutor();
   if (!copy_.remote.starts_with('/')) makeFolders(parentOf(target), ACCESSPERMS);
   const bool meetsOthers = copy_.remote != copy_.local && !isRelativeJobPath(copy_.remote);
@@ -123,7 +142,22 @@ void JobFile::place() const try {
                                  causeOf(error)));
 }
 
-void JobFile::makeResultFolder() const { makeFolders(parentOf(remote_), ACCESSPERMS); }
+void JobFile::placeTree(const JobTree& tree) const {
+  if (isSameTree(tree.inputAtOrigin(), tree.inputHere())) return;
+  const Fd turn = start_.scratch && isRelativeJobPath(copy_.remote)
+                      ? Fd()
+                      : lockForPlacing(folder_, tree.inputHere());
+  tree.place(std::bind_front(&JobFile::mayReplace, this));
+  tree.noteEarlierResult();
+  if (isInScratch(pathIn(tree.inputHere(), "any")) || isRemovable(tree.inputHere()))
+    tree.notePlaced();
+}
+
+void JobFile::makeResultFolder() const {
+  makeFolders(FileSet(onDisk_, std::max(patternDepthOf(copy_.remote), 1U)).top(), ACCESSPERMS);
+}
+
+void JobFile::makeResult() const { makeFolders(onDisk_, ACCESSPERMS); }
 
 // If the user chose this cluster and REMOTE has the same name as LOCAL, the file here is taken to
 // be an older copy of LOCAL, and may be replaced.
@@ -166,12 +200,21 @@ void JobFile::requireWritten(const std::string& source) const {
   const bool alsoInput = std::ranges::any_of(manifest_.details.copies, [&](const FileCopy& other) {
     return other.before && other.remote == copy_.remote;
   });
-  const bool executorsOwn = manifest_.mobility == Mobility::SentAway &&
-                            manifest_.sight != FolderVisibility::Same &&
-                            copy_.remote != copy_.local;
-  if (!alsoInput && !executorsOwn &&
+  if (!alsoInput && !isExecutorsOwn() &&
       readNote(noteOf(in_, kEarlierNote)) == std::to_string(stateAt(source)))
     throw std::runtime_error("the job did not write it; the file there is older");
+}
+
+bool JobFile::isExecutorsOwn() const {
+  return manifest_.mobility == Mobility::SentAway && manifest_.sight != FolderVisibility::Same &&
+         copy_.remote != copy_.local;
+}
+
+void JobFile::sendTreeBack(const JobTree& tree, const Heartbeat& heartbeat) const {
+  if (!isSameTree(tree.resultAtOrigin(), tree.resultHere()))
+    return tree.gather(isInScratch(pathIn(tree.resultHere(), "any")), heartbeat);
+  tree.requireMatch();
+  noteWrittenBack(SpooledFile(folder_.path(), back_).path());
 }
 
 void JobFile::sendBack(const Heartbeat& heartbeat) const try {
@@ -186,6 +229,8 @@ void JobFile::sendBack(const Heartbeat& heartbeat) const try {
   if (!printed.empty() && (getsOutput(Part::Output) || getsOutput(Part::Error))) {
     return noteWrittenBack(gathered.path());
   }
+  if (const std::optional<JobTree> tree = asTree(); printed.empty() && tree && tree->hasResult())
+    return sendTreeBack(*tree, heartbeat);
   const std::string source = printed.empty() ? placeAtExecutor() : printed;
   if (printed.empty()) {
     requireWritten(source);
@@ -193,7 +238,7 @@ void JobFile::sendBack(const Heartbeat& heartbeat) const try {
     // The spool has no file for a stream on which the job printed nothing.
     openFile(printed, O_RDONLY | O_CREAT | O_NONBLOCK, S_IRUSR | S_IWUSR);
   }
-  if (isLocalItself(source)) {
+  if (isLocalItself(source) || (printed.empty() && isCarriedByWorkspace())) {
     openSource(source);
     return noteWrittenBack(gathered.path());
   }
@@ -249,13 +294,28 @@ ReturnedFile JobFile::outcome() const {
   const SpooledFile gathered(folder_.path(), back_);
   if (!copy_.after || isWrittenBack(gathered.path())) return {};
   if (const std::optional<FileFacts> original = gathered.whole()) {
-    return {.bytes = original->bytes, .mode = S_IFREG | original->mode};
+    return {.bytes = original->bytes,
+            .mode = S_ISDIR(original->mode) ? original->mode : S_IFREG | original->mode};
   }
   return {.problem =
               readNote(noteOf(back_, kProblemNote)).value_or("the file system did not answer")};
 }
 
+void JobFile::tidyTree(const JobTree& tree) const {
+  tree.removePlaced();
+  if (SpooledFile(folder_.path(), back_).whole() && isInScratch(pathIn(tree.resultHere(), "any")))
+    tree.removeResult();
+  for (const std::string& folder : {tree.inputHere(), tree.resultHere()})
+    removeEmptyFolders(realFolder(folder));
+  if (!start_.scratch && tree.hasInput() && isRemovable(tree.inputHere()))
+    ::rmdir(tree.inputHere().c_str());
+}
+
 void JobFile::tidy() const {
+  if (const std::optional<JobTree> tree = asTree();
+      tree && (tree->hasInput() || (copy_.after && tree->hasResult())))
+    return tidyTree(*tree);
+  if (isCarriedByWorkspace()) return;
   const std::string path = placeAtExecutor();
   if (copy_.before) ::unlink(draftOf(path, manifest_.key, in_).c_str());
   const bool untouched = readNote(noteOf(in_, kPlacedNote)) == contentStateAt(path);
@@ -265,8 +325,11 @@ void JobFile::tidy() const {
   if (!(untouched || sentBack) || !isRemovable(path)) return;
   std::string folder = realFolder(parentOf(path));
   ::unlink(path.c_str());
-  // Empty parent folders are removed too, except the working folder and those above it, which the
-  // other copies' paths need.
+  removeEmptyFolders(std::move(folder));
+}
+
+// The working folder and those above it stay, since the other copies' paths need them.
+void JobFile::removeEmptyFolders(std::string folder) const {
   const std::string workDir = realFolder(start_.workDir) + '/';
   while (isInScratch(folder) && !workDir.starts_with(folder + '/') &&
          ::rmdir(folder.c_str()) == 0) {
@@ -274,17 +337,41 @@ void JobFile::tidy() const {
   }
 }
 
-// Whether `path` is the file LOCAL itself. That is certain only inside the folders that this node
-// is known to share with the origin.
-bool JobFile::isLocalItself(const std::string& path) const {
+// Whether the folder lies in one that this node is known to share with the origin.
+bool JobFile::isShared(const std::string& folder) const {
   const FolderSurvey& survey = manifest_.details.survey;
-  const std::string folder = realFolder(parentOf(targetOf(path, local_))) + '/';
+  const std::string inner = realFolder(folder) + '/';
   const auto isIn = [&](const std::string& seen) {
     const std::string real = realFolder(seen);
-    return !real.empty() && folder.starts_with(real + '/');
+    return !real.empty() && inner.starts_with(real + '/');
   };
-  return manifest_.sight == FolderVisibility::Same && (isIn(survey.folder) || isIn(survey.home)) &&
-         nameSameFile(local_, path);
+  if (!manifest_.workspaceCopy && isIn(manifest_.details.workspace.root)) return true;
+  return manifest_.sight == FolderVisibility::Same && (isIn(survey.folder) || isIn(survey.home));
+}
+
+// Whether `path` is the file LOCAL itself. That is certain only in a shared folder.
+bool JobFile::isLocalItself(const std::string& path) const {
+  return isShared(parentOf(targetOf(path, local_))) && nameSameFile(local_, path);
+}
+
+bool JobFile::isSameTree(const std::string& atOrigin, const std::string& here) const {
+  std::error_code unknown;
+  return (!manifest_.filesTravel || isShared(here)) &&
+         std::filesystem::equivalent(atOrigin, here, unknown);
+}
+
+bool JobFile::isInCopy(const std::string& path) const {
+  return manifest_.workspaceCopy && path.starts_with(workspaceCopyIn(folder_).tree() + '/');
+}
+
+// Whether REMOTE is LOCAL's own place in the job's copy of its workspace, and travels with that.
+bool JobFile::isCarriedByWorkspace() const {
+  if (!isInCopy(onDisk_) || !nameSameFile(pathOnDisk(folder_, manifest_, local_), onDisk_))
+    return false;
+  const std::string tree = workspaceCopyIn(folder_).tree();
+  const IgnorePatterns patterns(exists(pathIn(tree, kWorkspaceMarker)) ? readWorkspacePatterns(tree)
+                                                                       : "");
+  return !patterns.leavesOutOrAbove(onDisk_.substr(tree.size() + 1), false);
 }
 
 // Outside a private folder, a file may be removed only if this run created it and it is not LOCAL
@@ -292,6 +379,7 @@ bool JobFile::isLocalItself(const std::string& path) const {
 bool JobFile::isRemovable(const std::string& path) const {
   if (isInScratch(path)) return true;
   if (exists(noteOf(in_, kEarlierNote)) || nameSameFile(local_, path)) return false;
+  if (isInCopy(path)) return true;
   if (isRelativeJobPath(copy_.remote) &&
       !runsInExecutorsFolder(manifest_.details, manifest_.mobility))
     return !start_.scratch && manifest_.sight == FolderVisibility::Same;
@@ -299,7 +387,7 @@ bool JobFile::isRemovable(const std::string& path) const {
 }
 
 std::string JobFile::placeAtExecutor() const {
-  return copy_.before ? targetOf(remote_, local_) : remote_;
+  return copy_.before ? targetOf(onDisk_, local_) : onDisk_;
 }
 
 // If REMOTE names the job's -o or -e file, returns the spool's file that holds that output. Scripts

@@ -5,13 +5,11 @@
 #include <vector>
 
 #include "cluster_adapter/runner/job/variables.h"
+#include "schema/helper.h"
 
 namespace ferry {
 
-// Replaces this process. The shell reads its profile, and then becomes `words` in `workDir`.
-// Throws std::system_error.
-[[noreturn]] void execThroughLoginShell(const std::string& shell,
-                                        const std::vector<std::string>& words,
-                                        const std::string& workDir, Variables variables);
+// Returns a command in which the shell reads its profile, and then becomes `command`.
+JobCommand throughLoginShell(const std::string& shell, const JobCommand& command);
 
 }  // namespace ferry

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "cluster_adapter/runner/job/leftovers.h"
+#include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "cluster_adapter/spool/file_copy.h"
 #include "platform/files/folder_identity.h"
 
@@ -41,30 +42,35 @@ bool isOwnName(const JobManifest& manifest, const std::string& remote) {
 // A job needs a private folder if one of its copies could collide with another job's or replace a
 // file of the user's. It also needs one if a file is appended to itself, since the job could
 // overwrite the earlier contents.
-bool needsPrivateFolder(const JobManifest& manifest, const std::string& workDir) {
+bool needsPrivateFolder(const AttemptFolder& folder, const JobManifest& manifest,
+                        const std::string& workDir) {
   const JobDetails& details = manifest.details;
   return std::ranges::any_of(details.copies, [&](const FileCopy& copy) {
     if (!isRelativeJobPath(copy.remote) || namesPrinted(copy, details)) return false;
     const std::string local =
-        resolveJobFile(copy.local, manifest.key, details.submitDir, details.home);
+        pathOnDisk(folder, manifest,
+                   resolveJobFile(copy.local, manifest.key, details.submitDir, details.home));
     const std::string remote =
-        resolveJobFile(copy.remote, manifest.key, workDir, manifest.account.home);
+        pathOnDisk(folder, manifest,
+                   resolveJobFile(copy.remote, manifest.key, workDir, manifest.account.home));
     if (nameSameFile(local, remote)) return copy.append;
     // A later attempt may find what an earlier one wrote.
     return !isOwnName(manifest, copy.remote) || (manifest.key.attempt.value <= 1 && exists(remote));
   });
 }
 
-void enterOwnFolder(const std::string& workDir, const JobDetails& details) try {
-  if (createsWorkDir(details)) makeFolders(workDir, ACCESSPERMS);
-  checked(::chdir(workDir.c_str()), workDir);
+// `onDisk` is where this process finds the folder.
+void enterOwnFolder(const std::string& workDir, const std::string& onDisk,
+                    const JobDetails& details) try {
+  if (createsWorkDir(details)) makeFolders(onDisk, ACCESSPERMS);
+  checked(::chdir(onDisk.c_str()), workDir);
 } catch (const std::system_error& error) {
   throw StartFailure(EndReason::CwdNotExist, error.what());
 }
 
 // An origin of revision 1 expects any folder of that path to be used, if it can be entered.
 bool entersAsOriginExpects(const JobManifest& manifest, const std::string& workDir) try {
-  enterOwnFolder(workDir, manifest.details);
+  enterOwnFolder(workDir, workDir, manifest.details);
   return true;
 } catch (const StartFailure&) {
   if (manifest.exitIfNoWorkDir) throw;
@@ -72,19 +78,29 @@ bool entersAsOriginExpects(const JobManifest& manifest, const std::string& workD
 }
 
 // False if the job is to run in a private folder instead.
-bool entersOwnFolder(const JobManifest& manifest, const std::string& workDir) {
+bool entersOwnFolder(const AttemptFolder& folder, const JobManifest& manifest,
+                     const std::string& workDir) {
   const JobDetails& details = manifest.details;
   if (manifest.mobility == Mobility::Unstated &&
       (manifest.key.origin != manifest.cluster || manifest.sight != FolderVisibility::Same))
     return entersAsOriginExpects(manifest, workDir);
-  const bool seen = manifest.sight == FolderVisibility::Same;
+  const bool seen = manifest.sight == FolderVisibility::Same ||
+                    (worksInWorkspace(details) && manifest.mobility >= Mobility::Portable);
   const bool inPlace = runsInExecutorsFolder(details, manifest.mobility) ||
-                       (seen && !needsPrivateFolder(manifest, workDir));
+                       (seen && !needsPrivateFolder(folder, manifest, workDir));
   // A folder that is missing ends the job even where it would not have been used.
   const bool mustExist =
       seen || (manifest.exitIfNoWorkDir && manifest.mobility == Mobility::SentAway);
-  if (inPlace || (mustExist && !createsWorkDir(details))) enterOwnFolder(workDir, details);
+  if (inPlace || (mustExist && !createsWorkDir(details)))
+    enterOwnFolder(workDir, pathOnDisk(folder, manifest, workDir), details);
   return inPlace;
+}
+
+bool seesJobsFolder(const JobManifest& manifest) {
+  const std::string& folder = manifest.details.survey.folder;
+  // The account here may lack the right to enter it.
+  return areSameFolder(identifyFolder(folder), manifest.spec.jobClass->folders->folder) &&
+         ::access(folder.c_str(), X_OK) == 0;
 }
 
 }  // namespace
@@ -93,18 +109,19 @@ FolderVisibility lookAtFolders(const JobManifest& manifest) {
   if (manifest.sight != FolderVisibility::Untested || manifest.mobility == Mobility::Unstated ||
       runsInExecutorsFolder(manifest.details, manifest.mobility))
     return manifest.sight;
-  const JobFolders& atOrigin = manifest.spec.jobClass->folders;
-  if (!areSameFolder(identifyFolder(manifest.account.home), atOrigin.home))
+  if (!areSameFolder(identifyFolder(manifest.account.home), manifest.spec.jobClass->folders->home))
     return FolderVisibility::OtherHome;
-  const std::string& folder = manifest.details.survey.folder;
-  // The account here may lack the right to enter it.
-  const bool same =
-      areSameFolder(identifyFolder(folder), atOrigin.folder) && ::access(folder.c_str(), X_OK) == 0;
-  return same ? FolderVisibility::Same : FolderVisibility::OtherFolder;
+  return seesJobsFolder(manifest) ? FolderVisibility::Same : FolderVisibility::OtherFolder;
+}
+
+bool seesWorkspace(const JobManifest& manifest, FolderVisibility sight) {
+  return sight == FolderVisibility::Same ||
+         (sight == FolderVisibility::OtherHome && worksInWorkspace(manifest.details) &&
+          seesJobsFolder(manifest));
 }
 
 void enterWorkFolder(const AttemptFolder& folder, const JobManifest& manifest, RunStart& start) {
-  if (entersOwnFolder(manifest, start.workDir)) return;
+  if (entersOwnFolder(folder, manifest, start.workDir)) return;
   start.workDir = workDirIn(scratchFolder(folder, manifest.key), manifest);
   start.scratch = true;
   const UmaskScope forTheUserAlone(S_IRWXG | S_IRWXO);

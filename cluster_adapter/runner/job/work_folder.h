@@ -24,6 +24,10 @@ class StartFailure : public std::runtime_error {
 // those paths.
 FolderVisibility lookAtFolders(const JobManifest& manifest);
 
+// Whether this node has the job's workspace itself, given what lookAtFolders() has found. Its
+// user's home folder may differ.
+bool seesWorkspace(const JobManifest& manifest, FolderVisibility sight);
+
 // Enters the folder where the job is to run, and notes it in `start`. `manifest.sight` must hold
 // the result of lookAtFolders(). Throws StartFailure, or std::system_error for trouble with the
 // spool.

@@ -16,6 +16,7 @@
 #include "cluster_adapter/runner/processes/process_tree.h"
 #include "cluster_adapter/runner/processes/sentinel.h"
 #include "cluster_adapter/runner/processes/stop_follower.h"
+#include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
 
@@ -154,14 +155,21 @@ int runAgent(const std::string& orderPath, std::string host) {
   const Variables inherited = variablesOf(ownEnvironment());
   const AttemptFolder folder = folderOfOrder(orderPath);
   LaunchOrder order = readOrder(orderPath);
-  const JobManifest manifest = manifestOfJob(folder);
+  const JobManifest manifest = assignmentOfRunningJob(folder).manifest;
   const BackendNode& node = backendNode(manifest.adapter);
   if (host.empty()) host = valueOf(inherited, node.hostVariable());
   const auto first = std::ranges::find(order.hosts, host);
   if (first == order.hosts.end()) {
     throw std::runtime_error(fmt::format("the back end chose <{}>, which has no task", host));
   }
-  checked(::chdir(order.workDir.c_str()), fmt::format("{}: {}", host, order.workDir));
+  std::optional<MountPoints> mountPoints;
+  if (manifest.workspaceCopy) mountPoints.emplace(folder, manifest.details.workspace);
+  if (manifest.workspaceCopy || manifest.details.container.runtime != ContainerRuntime::None) {
+    order.words.insert(order.words.begin(), {runnerProgram(), std::string(kEnterArgument),
+                                             folder.path(), order.workDir});
+  } else {
+    checked(::chdir(order.workDir.c_str()), fmt::format("{}: {}", host, order.workDir));
+  }
   takeChanges(node, savedBackendVariables(folder), inherited, order.variables);
   takeHostVariables(node, inherited, order.variables);
   offerBlaunch(folder, order.variables);

@@ -12,8 +12,11 @@
 #include "cluster_adapter/runner/parallel/agent.h"
 #include "cluster_adapter/runner/parallel/blaunch_options.h"
 #include "cluster_adapter/runner/parallel/children.h"
+#include "cluster_adapter/runner/parallel/launch_relay.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
+#include "cluster_adapter/runner/surroundings/container_init.h"
+#include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "platform/host.h"
 #include "schema/logic/host_list.h"
 
@@ -96,26 +99,36 @@ void dieOfInterrupt() {
   ::raise(SIGINT);
 }
 
-Ending launch(std::span<const std::string> words) {
-  const Variables variables = variablesOf(ownEnvironment());
+bool usesLaunchRelay(const AttemptFolder& folder, const JobManifest& manifest) {
+  return manifest.details.container.runtime != ContainerRuntime::None &&
+         isUnderScheduler(manifest) && allocationIn(folder).size() > 1;
+}
+
+Ending launch(const JobCommand& call) {
+  const Variables variables = variablesOf(call.environment);
   const AttemptFolder folder(valueOf(variables, kJobFolderVariable));
   if (folder.path().empty()) {
     throw std::runtime_error("it works only inside a job, as in: bsub -n 2 blaunch hostname");
   }
-  const JobManifest manifest = manifestOfJob(folder);
+  const JobManifest manifest = assignmentOfRunningJob(folder).manifest;
+  const bool inContainer = variables.contains(kInContainerVariable);
+  if (inContainer && usesLaunchRelay(folder, manifest)) {
+    askForTimeToCleanUp();
+    return {launchThroughRelay(folder, call)};
+  }
   const BackendNode& node = backendNode(manifest.adapter);
   const Allocation allocation = allocationIn(folder);
-  const BlaunchOptions options = parseBlaunch(words, allocation, valueOf(variables, "PATH"),
+  const BlaunchOptions options = parseBlaunch(call.words, allocation, valueOf(variables, "PATH"),
                                               valueOf(variables, node.hostVariable()));
   LaunchOrder order{options.hosts, taskWords(options, variables), variables};
   if (options.noInput) dropInput();
   Children children;
-  if (!isUnderScheduler(manifest)) {
+  if (!isUnderScheduler(manifest) || inContainer) {
     children.startTasks(order, "", manifest.limits);
     return awaitEnd(children, folder);
   }
   askForTimeToCleanUp();
-  order.workDir = std::filesystem::current_path();
+  order.workDir = call.workDir;
   const PostedOrder posted(folder, order);
   Variables environment = savedBackendVariables(folder);
   const AgentRequest request{
@@ -132,13 +145,28 @@ Ending launch(std::span<const std::string> words) {
 
 }  // namespace
 
+void offerLaunchRelay(const AttemptFolder& folder, const JobManifest& manifest) {
+  if (!usesLaunchRelay(folder, manifest)) return;
+  startLaunchRelay(folder, [](JobCommand call) {
+    std::erase(call.environment, fmt::format("{}=Y", kInContainerVariable));
+    try {
+      return launch(call).exitCode;
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "blaunch: {}\n", error.what());
+      return kRefusedExit;
+    }
+  });
+}
+
 int blaunch(std::span<const std::string> words) try {
   const bool asked = words.size() == 1 && (words[0] == "-h" || words[0] == "--help");
   if (asked || words.empty()) {
     fmt::print(asked ? stdout : stderr, "{}", kUsage);
     return asked ? 0 : kRefusedExit;
   }
-  const Ending ending = launch(words);
+  const Ending ending = launch({.words = {words.begin(), words.end()},
+                                .environment = ownEnvironment(),
+                                .workDir = std::filesystem::current_path()});
   if (ending.interrupted) dieOfInterrupt();
   return ending.exitCode;
 } catch (const std::exception& error) {

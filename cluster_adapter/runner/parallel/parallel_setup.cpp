@@ -109,12 +109,6 @@ NodeSharedMemory::~NodeSharedMemory() {
   if (!folder_.empty()) fs::remove_all(folder_, ignored);
 }
 
-JobManifest manifestOfJob(const AttemptFolder& folder) {
-  std::optional<Assignment> assignment = folder.assignment();
-  if (!assignment) throw std::runtime_error("there is no running job in " + folder.path());
-  return std::move(assignment->manifest);
-}
-
 // The kernel marks the name of a file that an upgrade has replaced.
 std::string runnerProgram() {
   constexpr std::string_view kReplaced = " (deleted)";

@@ -31,8 +31,7 @@ class NodeSharedMemory {
   std::string folder_;
 };
 
-// These two are for the processes of a running job, and throw std::exception.
-JobManifest manifestOfJob(const AttemptFolder& folder);
+// Throws std::system_error.
 std::string runnerProgram();
 
 }  // namespace ferry

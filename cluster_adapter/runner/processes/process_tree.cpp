@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sys/prctl.h>
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
@@ -54,7 +55,31 @@ std::vector<ProcessFacts> descendants(std::uint64_t sparedSignals = 0, pid_t roo
   return found;
 }
 
+constexpr const char* kBoundaryName = "ferry-boundary";
+
+std::vector<pid_t> boundariesBelow(pid_t root) {
+  std::vector<pid_t> found;
+  for (const ProcessFacts& process : descendants(0, root)) {
+    if (readProcFile(process.pid, "comm").starts_with(kBoundaryName)) found.push_back(process.pid);
+  }
+  return found;
+}
+
+// Returns false, and does nothing, if there is no boundary.
+bool signalBehindBoundaries(int number, pid_t root, std::uint64_t sparedSignals = 0) {
+  if (number == SIGKILL || number == SIGSTOP || number == SIGCONT) return false;
+  const std::vector<pid_t> boundaries = boundariesBelow(root);
+  std::set<pid_t> reached;
+  for (const pid_t boundary : boundaries) {
+    for (const ProcessFacts& process : descendants(sparedSignals, boundary)) {
+      if (reached.insert(process.pid).second) ::kill(process.pid, number);
+    }
+  }
+  return !boundaries.empty();
+}
+
 void signalDescendants(int number, std::optional<pid_t> group, pid_t root = ::getpid()) {
+  if (signalBehindBoundaries(number, root)) return;
   const int rounds = number == SIGSTOP || number == SIGKILL ? kMostRounds : 1;
   std::set<pid_t> reached;
   for (int round = 0; round < rounds; ++round) {
@@ -84,8 +109,11 @@ void ProcessTree::signalBelow(pid_t root, int number) {
 
 void ProcessTree::signalUnlessHandling(int number, int handled) {
   const std::uint64_t bit = std::uint64_t{1} << static_cast<unsigned>(handled - 1);
+  if (signalBehindBoundaries(number, ::getpid(), bit)) return;
   for (const ProcessFacts& process : descendants(bit)) ::kill(process.pid, number);
 }
+
+void ProcessTree::becomeBoundary() { ::prctl(PR_SET_NAME, kBoundaryName); }
 
 std::vector<ProcessFacts> ProcessTree::members() { return descendants(); }
 

@@ -32,6 +32,10 @@ class ProcessTree {
   // The same, for the descendants of another process.
   static void signalBelow(pid_t root, int number);
 
+  // A container's runtime would die of the signals that are meant for the job. So once processes of
+  // a tree have called this, only those below them get any signal but SIGKILL, SIGSTOP and SIGCONT.
+  static void becomeBoundary();
+
   // Parents come first.
   [[nodiscard]] static std::vector<ProcessFacts> members();
 

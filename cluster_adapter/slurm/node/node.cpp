@@ -6,6 +6,7 @@
 #include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/job/environment.h"
 #include "cluster_adapter/slurm/node/layout.h"
+#include "cluster_adapter/slurm/node/srun_words.h"
 #include "cluster_adapter/slurm/node/step_use.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
@@ -102,6 +103,11 @@ class SlurmNode : public BackendNode {
              name != "SLURM_JOB_ID";
     });
     return all;
+  }
+
+  [[nodiscard]] std::string_view stepLauncher() const override { return "srun"; }
+  [[nodiscard]] StepCall readStepCall(std::span<const std::string> words) const override {
+    return readSrunWords(words);
   }
 
   // Slurm tracks every process of a job, and signals them all.

@@ -128,6 +128,7 @@ class Demo {
     showLimit();
     showCrash();
     showSeparateFiles();
+    if (westHasOwnDisk_) showWorkspace();
     if (slurm_) showSlurm();
   }
 
@@ -271,6 +272,21 @@ class Demo {
     await("bjobs -noheader -o 'stat forward_cluster' 7 8", "DONE -\nDONE west\n");
     show("bjobs -o 'jobid stat forward_cluster' 7 8");
     show("cmp project/sorted project/at-home && echo The answers are the same.");
+  }
+
+  void showWorkspace() const {
+    heading("In a workspace, the whole project travels, and a job need name no file");
+    show("cd project && ferry workspace init", "is now a workspace");
+    show(
+        "cd project && bsub -K -clusters west -oo job.log 'pwd; sort -r numbers > reversed; rm "
+        "at-home'",
+        "is submitted");
+    show("grep -x '/.*project' project/job.log; ls project; cat project/reversed", "3\n2\n1\n");
+    if (east_.run("test -e project/at-home").exitCode == 0)
+      throw std::runtime_error("the removal did not come home");
+    say("\nThe job found the project under the same path, and what it changed is home.");
+    await("cd project && ferry workspace status", "last used");
+    show("cd project && ferry workspace status");
   }
 
   void showSlurm() const {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "gateway/commands/doctor/doctor.h"
+#include "schema/logic/abilities.h"
 #include "schema/wait_reasons.h"
 
 namespace ferry::doctor {
@@ -39,6 +40,19 @@ Finding judgeSharing(const ClusterStatus& peer) {
                   peer.name));
 }
 
+Finding judgeWorkspaces(const ClusterStatus& peer) {
+  std::string runtimes;
+  for (const ContainerRuntime runtime : peer.runtimes)
+    runtimes += fmt::format("{}{}", runtimes.empty() ? "; it runs containers with " : " and ",
+                            namesOf(runtime).program);
+  if (peer.takesWorkspaces) return sound(fmt::format("{} takes workspaces{}", peer.name, runtimes));
+  return note(fmt::format("{} cannot show a copy of a workspace under its path{}, so such jobs go "
+                          "there only if it sees their folders{}",
+                          peer.name, runtimes.empty() ? "" : " outside a container", runtimes),
+              "allow user namespaces on its nodes; if only its gateway's host lacks them, set "
+              "WORKSPACES = Y there");
+}
+
 }  // namespace
 
 Findings checkSharing(const Overview& overview) {
@@ -48,8 +62,9 @@ Findings checkSharing(const Overview& overview) {
     const auto leadsThere = [&](const Flow& flow) {
       return flow.sends && flow.cluster == peer.name;
     };
-    if (peer.up && std::ranges::any_of(federation.flows, leadsThere))
-      findings.push_back(judgeSharing(peer));
+    if (!peer.up || std::ranges::none_of(federation.flows, leadsThere)) continue;
+    findings.push_back(judgeSharing(peer));
+    if (peer.folders.comparable && !peer.folders.stated) findings.push_back(judgeWorkspaces(peer));
   }
   if (findings.empty()) return findings;
   const auto jobsWith = [&](std::string_view reason) {

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <climits>
 
+#include "gateway/commands/submit/copy_progress.h"
 #include "gateway/commands/submit/keyboard.h"
 #include "gateway/commands/submit/submitter.h"
 #include "gateway/reports/job_facts.h"
@@ -33,7 +34,8 @@ class InteractiveSession {
         retryInterval_(options.retryInterval),
         job_{.id = job},
         details_(details),
-        window_(details.window) {}
+        window_(details.window),
+        progress_(showCopyProgress(options, job, false)) {}
 
   // Returns the job once it has ended. If a signal ends the session first, it has the job killed
   // and returns nothing; exitSignal() then says which signal.
@@ -94,6 +96,7 @@ class InteractiveSession {
   // This can be called more than once, since a failed pre-execution command (-E) leads to a new
   // attempt.
   void attach(const JobView& job) {
+    progress_.reset();
     printError(fmt::format("<<Starting on {}>>", firstHost(job)));
     attempt_ = job.placement.value().key.attempt;
     output_.offset = errors_.offset = 0;
@@ -207,8 +210,9 @@ class InteractiveSession {
   JobRef job_;
   const JobDetails& details_;
   WindowSize window_;
-  AttemptNumber attempt_;   // The latest attempt that was seen to start.
-  bool following_ = false;  // That attempt may still have more output.
+  std::optional<ProgressLine> progress_;  // Until the job starts.
+  AttemptNumber attempt_;                 // The latest attempt that was seen to start.
+  bool following_ = false;                // That attempt may still have more output.
   Peek output_{job_, Part::Output};
   Peek errors_{job_, Part::Error};
   bool missed_ = false;

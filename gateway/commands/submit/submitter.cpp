@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "gateway/client/submit_request.h"
+#include "gateway/commands/submit/copy_progress.h"
 #include "gateway/commands/submit/keyboard.h"
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
@@ -27,13 +28,19 @@ int reportEnd(const JobView& ended) {
   return code == 0 ? kNeverRan : code;
 }
 
+JobView awaitWithProgress(Session& session, const AwaitJob& request) {
+  const ProgressLine progress =
+      showCopyProgress(Client::optionsFrom(session.config), request.job.id, true);
+  return session.client.await(request);
+}
+
 int awaitEnd(Session& session, const JobRef& job) {
   printError("<<Waiting for dispatch ...>>");
   if (session.config.enabled("LSB_SUBK_SHOW_EXEC_HOST")) {
-    const std::string host = firstHost(session.client.await({job, true}));
+    const std::string host = firstHost(awaitWithProgress(session, {job, true}));
     if (!host.empty()) printError(fmt::format("<<Starting on {}>>", host));
   }
-  const JobView ended = session.client.await({job});
+  const JobView ended = awaitWithProgress(session, {job});
   printError("<<Job is finished>>");
   return reportEnd(ended);
 }

@@ -1,12 +1,14 @@
 // ferry.conf: this gateway and its peers, or the way to a gateway on another host.
 #include <fmt/core.h>
 
+#include <charconv>
 #include <thread>
 
 #include "gateway/config/files.h"
 #include "gateway/config/keys.h"
 #include "gateway/config/parse/text.h"
 #include "gateway/config/readers/backend_options.h"
+#include "gateway/config/readers/container_key.h"
 #include "gateway/config/readers/readers.h"
 #include "schema/bounds.h"
 
@@ -43,6 +45,23 @@ void readLogFormat(const ClusterLine& line) {
   line.config.logsJson = sameWord(line.value, "json");
   if (!line.config.logsJson && !sameWord(line.value, "text"))
     throw BadValue(fmt::format("{} is neither text nor json", shown(line.value)));
+}
+
+std::uint64_t parseGibibytes(std::string_view text) {
+  constexpr double kMost = 1e9;
+  double number = -1;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool isInRange = number >= 0 && number <= kMost;
+  if (end != text.data() + text.size() || !isInRange)
+    throw BadValue(fmt::format("{} is not a number of GiB, such as 20 or 0.5", shown(text)));
+  return static_cast<std::uint64_t>(number * (1U << 30U));
+}
+
+void readRuntimes(const ClusterLine& line) {
+  if (sameWord(line.value, "auto")) return;
+  std::vector<ContainerRuntime>& runtimes = line.config.runtimes.emplace();
+  if (sameWord(line.value, "none")) return;
+  for (const std::string_view name : parseWords(line.value)) runtimes.push_back(parseRuntime(name));
 }
 
 constexpr auto kGatewayKeys = std::to_array<Key<Config>>({
@@ -134,6 +153,20 @@ constexpr auto kGatewayKeys = std::to_array<Key<Config>>({
      [](const ClusterLine& line) {
        line.config.minFreeBytes = std::uint64_t{parseNumber(line.value)} * bounds::kMiB;
      }},
+    {{"CACHE_GB", "20",
+      "How many GiB of the spool the [cache](../internals/cache.md) may keep between jobs, for all "
+      "users together. Fractions count"},
+     [](const ClusterLine& line) { line.config.cacheBytes = parseGibibytes(line.value); }},
+    {{"WORKSPACES", "`auto`",
+      "`Y` or `N`: whether the nodes allow the user namespaces that a copy of a "
+      "[workspace](../user/workspaces.md) needs. `auto` goes by the gateway's own host"},
+     [](const ClusterLine& line) {
+       if (!sameWord(line.value, "auto")) line.config.workspaces = parseYesNo(line.value);
+     }},
+    {{"CONTAINER_RUNTIMES", "`auto`",
+      "Which of `apptainer` and `podman` the nodes have, or `none`. `auto` goes by the gateway's "
+      "`PATH`"},
+     readRuntimes},
 });
 
 void readGateway(const Record& record, Config& config, Report& report) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "gateway/config/parse/text.h"
+#include "gateway/config/readers/container_key.h"
 #include "gateway/config/readers/unhonoured_keys.h"
 #include "gateway/syntax/resources/requirement.h"
 #include "gateway/syntax/resources/resource_options.h"
@@ -87,6 +88,15 @@ void readGpuRequirement(const RulesLine& line) {
                    }));
 }
 
+void readContainer(const RulesLine& line) {
+  if (isPlaceholder(line.value) || sameWord(line.value, "none") || sameWord(line.value, "n"))
+    return;
+  ResourceRules& rules = line.section;
+  listSetting(rules.settings, line.entry.key, line.value);
+  rules.unusable.forReceived =
+      line.tolerate(kAllRefused, [&] { rules.container = parseContainer(line.value); });
+}
+
 constexpr auto kResourceKeys = std::to_array<Key<ResourceRules>>({
     {{"RES_REQ",
       "none",
@@ -114,6 +124,12 @@ constexpr auto kResourceKeys = std::to_array<Key<ResourceRules>>({
       "The same for `bsub -M`",
       {.guard = Guard::Once, .live = LiveEdit::Value}},
      readMemoryLimit},
+    {{"CONTAINER",
+      "none",
+      "`apptainer[image(IMAGE) options(WORDS)]`, or the same with `podman`: the "
+      "[container](../user/containers.md) that each job runs in",
+      {.guard = Guard::Once}},
+     readContainer},
 });
 
 }  // namespace
@@ -123,7 +139,7 @@ std::span<const Key<ResourceRules>> resourceKeys() { return kResourceKeys; }
 ResourceRules readResourceRules(Fields& fields, Config& config, Report& report) {
   ResourceRules rules;
   readTable(kResourceKeys, fields, rules, config, report);
-  rules.unusable.forReceived = readUnhonouredKeys(fields);
+  keepFirstProblem(rules.unusable.forReceived, readUnhonouredKeys(fields));
   keepFirstProblem(rules.unusable.forAll, rules.unusable.forReceived);
   return rules;
 }

@@ -12,9 +12,9 @@ namespace {
 // since they can be ignored as hints.
 constexpr auto kJobChangingKeys = std::to_array<std::string_view>(
     {// These say what runs, in what surroundings and as whom.
-     "CONTAINER", "EXEC_DRIVER", "DOCKER_IMAGE", "JOB_STARTER", "ENV_VARS", "JOB_CWD", "PRE_EXEC",
-     "POST_EXEC", "HOST_PRE_EXEC", "HOST_POST_EXEC", "WATCHDOG", "ESUB_METHOD", "CSM_REQ",
-     "NETWORK_REQ", "DJOB_ENV_SCRIPT", "DEFAULT_EXTSCHED", "MANDATORY_EXTSCHED", "BIND_JOB",
+     "EXEC_DRIVER", "DOCKER_IMAGE", "JOB_STARTER", "ENV_VARS", "JOB_CWD", "PRE_EXEC", "POST_EXEC",
+     "HOST_PRE_EXEC", "HOST_POST_EXEC", "WATCHDOG", "ESUB_METHOD", "CSM_REQ", "NETWORK_REQ",
+     "DJOB_ENV_SCRIPT", "DEFAULT_EXTSCHED", "MANDATORY_EXTSCHED", "BIND_JOB",
      // These limit what a job may use.
      "TASKLIMIT", "PROCLIMIT", "JOB_SIZE_LIST", "HOSTLIMIT_PER_JOB", "PROCESSLIMIT", "THREADLIMIT",
      "SWAPLIMIT", "FILELIMIT", "DATALIMIT", "STACKLIMIT", "CORELIMIT", "MEMLIMIT_TYPE",

@@ -8,6 +8,7 @@
 #include "gateway/core/origin/screening.h"
 #include "gateway/policy/admission/admission.h"
 #include "gateway/policy/admission/amendment.h"
+#include "gateway/policy/admission/resolution.h"
 #include "gateway/syntax/submit/modification.h"
 #include "gateway/syntax/submit/option_table.h"
 #include "gateway/syntax/words.h"
@@ -71,6 +72,7 @@ JobModification::JobModification(const ChangeScope& scope, std::string caller, J
   admitKinds(*asked);
   amend(*asked, request);
   if (names("w")) resolveGate(*asked);
+  asked->details.container = commonContainer(asked->details);
   submission_.details = std::exchange(asked->details, {});
   submission_.asked = std::move(asked);
 }
@@ -160,6 +162,20 @@ JobSpec JobModification::admitKind(const Submit& asked, const Kind& kind) const 
   spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.jobClass->queue));
   if (const std::string fault = findFault(spec, submit.details); !fault.empty()) throw Error(fault);
   return spec;
+}
+
+// All elements of an array share their details, and so their container.
+Container JobModification::commonContainer(const JobDetails& details) const {
+  std::optional<Container> common;
+  if (key_.index != 0) common = details.container;
+  for (const auto& [key, kind] : kinds_) {
+    const Container container =
+        containerFor(context_.config(), *kind.revised.jobClass, details.chosenImage);
+    if (common && common != container)
+      throw Error("The elements of a job array cannot have different containers");
+    common = container;
+  }
+  return common.value_or(details.container);
 }
 
 void JobModification::resolveGate(const Submit& revised) {

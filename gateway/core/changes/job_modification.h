@@ -38,6 +38,7 @@ class JobModification {
   void checkOption(const std::string& option) const;
   void admitKinds(const Submit& asked);
   [[nodiscard]] JobSpec admitKind(const Submit& asked, const Kind& kind) const;
+  [[nodiscard]] Container commonContainer(const JobDetails& details) const;
   void resolveGate(const Submit& revised);
   [[nodiscard]] std::shared_ptr<const StartCondition> gateOf(const Job& job) const;
   void revise(Job& job) const;

@@ -42,8 +42,17 @@ void AttemptCounters::count(AttemptEntry& entry, Sign sign) {
   tables_.jobCounts.count(*entry.jobClass, unfinishedState(phase, attempt.intent), sign);
   if (holdsSlots(phase)) return;
   if (phase == Phase::Unset) adjust(promisedSlots_, sign, tasks);
+  const InputProgress& inputs = entry.drive.inputs;
+  if (entry.isStaging() && inputs.isPromised) return adjust(promisedToInputs_, sign, tasks);
+  if (entry.isStaging() && inputs.isExpected)
+    adjust(awaitingSlowInputs_[entry.jobClass->user], sign, tasks);
   QueueLoad& load = local.loadOf(attempt.queue);
   (entry.jobClass->reservation.empty() ? load.held : load.forReservations).count(sign, tasks);
+}
+
+std::uint64_t AttemptCounters::slotsAwaitedByInputs(const std::string& account) const {
+  const auto slow = awaitingSlowInputs_.find(account);
+  return promisedToInputs_ + (slow == awaitingSlowInputs_.end() ? 0 : slow->second);
 }
 
 void AttemptCounters::countUse(const AttemptEntry& entry, Sign sign) {

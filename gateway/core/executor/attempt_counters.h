@@ -28,14 +28,19 @@ class AttemptCounters {
   std::set<AttemptKey> takeStarted() { return std::exchange(notInBackendFigures_, {}); }
   void countRoom(AttemptEntry& entry);
 
-  // The slots that jobs will take as soon as their accounts have been looked up.
-  [[nodiscard]] std::uint64_t promisedSlots() const { return promisedSlots_; }
+  // The slots that jobs will take as soon as their accounts have been looked up, or their prompt
+  // inputs have arrived.
+  [[nodiscard]] std::uint64_t promisedSlots() const { return promisedSlots_ + promisedToInputs_; }
+  // The slots of those with prompt inputs, and of that account's jobs whose inputs are slow.
+  [[nodiscard]] std::uint64_t slotsAwaitedByInputs(const std::string& account) const;
 
  private:
   const Context& context_;
   SchedulingTables& tables_;
   std::set<AttemptKey> notInBackendFigures_;
   std::uint64_t promisedSlots_ = 0;
+  std::uint64_t promisedToInputs_ = 0;
+  std::map<std::string, std::uint64_t> awaitingSlowInputs_;  // By account.
 };
 
 // Whether this cluster is the attempt's origin too.

@@ -32,11 +32,6 @@ DriveState driveStateOf(const AttemptEntry& entry) {
   return isClaimed(drive.spool) ? DriveState::Claimed : DriveState::Idle;
 }
 
-bool needsStaging(const Attempt& attempt) {
-  return !attempt.staged && !attempt.sharedFiles &&
-         !inputsOf(attempt.key, attempt.spec, attempt.details, attempt.mobility).empty();
-}
-
 }  // namespace
 
 void AttemptDriver::drive(AttemptEntry& entry) {
@@ -74,7 +69,10 @@ void AttemptDriver::driveUnprepared(AttemptEntry& entry) {
   if (attempt.intent != Intent::Run) return giveBack(entry, std::nullopt);
   if (progress.refusal) return giveBack(entry, progress.refusal);
   // Until the scheduler has found room for it, the attempt is only Waiting.
-  if (entry.phase() != Phase::Starting || awaitTrust(entry)) return;
+  const bool hasSlots = entry.phase() == Phase::Starting;
+  if (hasSlots ? awaitTrust(entry) : !attempts_.mayStart(attempt)) return;
+  stager_.stage(entry);
+  if (!hasSlots || entry.lacksInputs()) return;
   for (const auto& [part, content] : {std::pair(Part::Script, *attempt.spec.script),
                                       std::pair(Part::Environment, *attempt.spec.environment)}) {
     if (ledger_.hasContent(content)) continue;
@@ -91,10 +89,9 @@ void AttemptDriver::driveUnclaimed(AttemptEntry& entry) {
   if (attempt.intent != Intent::Run || progress.refusal || progress.cancellation)
     return giveOrder(entry, {.kind = OrderKind::Revoke});
   if (progress.step == LaunchStep::Submitted || awaitTrust(entry)) return;
-  if (!needsStaging(attempt)) return launch(entry);
-  if (std::exchange(progress.step, LaunchStep::StagingInputs) != LaunchStep::StagingInputs)
-    turn_.stagings.push_back(
-        {attempt.key, *attempt.account, attempt.spec, attempt.details, attempt.mobility});
+  // The release before this one copied the inputs only after it had made the folder.
+  if (entry.hasInputs && !attempt.staged) return giveOrder(entry, {.kind = OrderKind::Revoke});
+  launch(entry);
 }
 
 void AttemptDriver::launch(AttemptEntry& entry) {
@@ -205,22 +202,24 @@ void AttemptDriver::contentFetched(const Fetch& fetch, std::optional<std::string
   }
 }
 
-void AttemptDriver::staged(const AttemptKey& key, std::optional<StagingFault> fault) {
+void AttemptDriver::staged(const AttemptKey& key, Staged outcome) {
   AttemptEntry* entry = attempts_.find(key);
   if (entry == nullptr || !entry->isStaging()) return;
-  entry->drive.launch.step = LaunchStep::Ready;
-  if (fault) {
-    // The exit code is the one that a runner gives for the same cause, so that placement does not
-    // change it.
-    entry->drive.launch.cancellation = {.time = context_.now().wall,
-                                        .hasExitCode = true,
-                                        .exitCode = exitCodeBeforeStart(fault->reason),
-                                        .reason = fault->reason,
-                                        .message = std::move(fault->message)};
-  } else {
-    attempts_.update(*entry, [](Attempt& record) { record.staged = true; });
+  if (outcome.lackOfRoom)
+    return giveBack(*entry, because(Cause::SpoolLacksRoom, *outcome.lackOfRoom));
+  if (!outcome.fault) {
+    stager_.staged(*entry, outcome.isComplete);
+    return drive(*entry);
   }
-  drive(*entry);
+  // Only giveBack() makes sure that a restored attempt has never started. The job then comes again.
+  if (entry->drive.restored) return giveBack(*entry, std::nullopt);
+  // The exit code is the one that a runner gives for the same cause, so that placement does not
+  // change it.
+  lifecycle_.end(*entry, {.time = context_.now().wall,
+                          .hasExitCode = true,
+                          .exitCode = exitCodeBeforeStart(outcome.fault->reason),
+                          .reason = outcome.fault->reason,
+                          .message = std::move(outcome.fault->message)});
 }
 
 void AttemptDriver::delay(AttemptEntry& entry, Millis duration, Delay::Purpose purpose) {

@@ -9,6 +9,7 @@
 
 #include "gateway/core/executor/account_admission.h"
 #include "gateway/core/executor/attempt_lifecycle.h"
+#include "gateway/core/executor/input_stager.h"
 
 namespace ferry {
 
@@ -20,14 +21,16 @@ inline constexpr Seconds kResultGrace{2};
 class AttemptDriver {
  public:
   AttemptDriver(const Context& context, Turn& turn, Ledger& ledger, const SchedulingTables& tables,
-                AttemptTable& attempts, AttemptLifecycle& lifecycle, AccountAdmission& admission)
+                AttemptTable& attempts, AttemptLifecycle& lifecycle, AccountAdmission& admission,
+                InputStager& stager)
       : context_(context),
         turn_(turn),
         ledger_(ledger),
         tables_(tables),
         attempts_(attempts),
         lifecycle_(lifecycle),
-        admission_(admission) {}
+        admission_(admission),
+        stager_(stager) {}
 
   // Takes the attempt's next step, if it has one now.
   void drive(AttemptEntry& entry);
@@ -43,7 +46,7 @@ class AttemptDriver {
   // failed.
   void accountLookedUp(const std::string& name, std::optional<bool> exists);
   void contentFetched(const Fetch& fetch, std::optional<std::string> bytes);
-  void staged(const AttemptKey& key, std::optional<StagingFault> fault);
+  void staged(const AttemptKey& key, Staged outcome);
 
   // Replaces any delay that the attempt has.
   void delay(AttemptEntry& entry, Millis duration, Delay::Purpose purpose = Delay::Purpose::Retry);
@@ -70,6 +73,7 @@ class AttemptDriver {
   AttemptTable& attempts_;
   AttemptLifecycle& lifecycle_;
   AccountAdmission& admission_;
+  InputStager& stager_;
   // The ends of the delays, and the times of expected starts. One that was cut short or replaced
   // stays here, and is passed over.
   std::set<std::pair<SteadyTime, AttemptKey>> wakeUps_;

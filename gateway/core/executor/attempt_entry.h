@@ -25,7 +25,6 @@ enum class DriveState : std::uint8_t {
 enum class LaunchStep : std::uint8_t {
   Ready,            // Nothing is under way.
   FetchingContent,  // Its script or environment is on the way from its origin.
-  StagingInputs,    // Its input files are.
   Submitted,        // The back end has it, as far as is known.
 };
 
@@ -46,6 +45,21 @@ struct LaunchProgress {
   // given back with the refusal, or ends with the result.
   std::optional<Verdict> refusal;
   std::optional<RunResult> cancellation;
+};
+
+enum class InputStep : std::uint8_t {
+  NotAsked,
+  Copying,
+  Cached,  // They have arrived, and some must still be made from the cache.
+  Complete,
+};
+
+// See input_stager.h. Change it only through AttemptTable::recount().
+struct InputProgress {
+  InputStep step = InputStep::NotAsked;
+  bool isPromised = false;  // Its slots are offered to no peer.
+  bool isExpected = false;  // There were free slots for it when the copying began.
+  Copied copied;
 };
 
 // What a runner has been asked, and has yet to be asked.
@@ -92,6 +106,7 @@ struct DriveProgress {
   bool sawOutage = false;  // The back end has not always answered for it.
   bool outlivedReservation = false;
 
+  InputProgress inputs;
   LaunchProgress launch;
   RunnerRequests runner;
   LossEvidence loss;
@@ -100,6 +115,7 @@ struct DriveProgress {
 struct AttemptEntry {
   Attempt attempt;                           // Change it only through AttemptTable::update().
   std::shared_ptr<const JobClass> jobClass;  // With the local account and the receiving queue.
+  bool hasInputs = false;                    // They must be copied from its origin.
   DriveProgress drive;
 
   // Where AttemptTable has counted it.
@@ -109,8 +125,16 @@ struct AttemptEntry {
   std::optional<ResourceHold> hold;
 
   [[nodiscard]] Phase phase() const { return attempt.execution.phase; }
+  [[nodiscard]] bool lacksInputs() const {
+    return hasInputs && !attempt.prepared && drive.inputs.step != InputStep::Complete;
+  }
+  // Whether some of its inputs have yet to cross the link.
+  [[nodiscard]] bool awaitsInputs() const {
+    return lacksInputs() && drive.inputs.step != InputStep::Cached;
+  }
   [[nodiscard]] bool isStaging() const {
-    return drive.launch.step == LaunchStep::StagingInputs && phase() == Phase::Starting;
+    return drive.inputs.step == InputStep::Copying && !attempt.prepared && !attempt.mayHaveRun &&
+           (phase() == Phase::Waiting || phase() == Phase::Starting);
   }
   // Its command may have begun, and the news of that is on its way.
   [[nodiscard]] bool isAboutToRun() const {

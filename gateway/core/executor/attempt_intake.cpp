@@ -6,6 +6,7 @@
 #include "gateway/core/executor/attempt_views.h"
 #include "gateway/core/executor/launch_inputs.h"
 #include "gateway/policy/admission/admission.h"
+#include "gateway/policy/placement/explanation.h"
 #include "schema/bounds.h"
 #include "schema/logic/content.h"
 #include "schema/logic/verdict_words.h"
@@ -21,6 +22,10 @@ std::optional<Verdict> refuseIfMalformed(const Forward& forward) {
   }
   if (fault.empty()) return std::nullopt;
   return because(Cause::JobUnreadable, fault);
+}
+
+bool lacksImage(const Container& container) {
+  return container.runtime != ContainerRuntime::None && container.image.empty();
 }
 
 // Whether waiting here would not help.
@@ -66,6 +71,9 @@ void AttemptIntake::receive(const std::string& origin, Forward forward,
   // The rules are for jobs that have not started, so in doubt they wait until that is known.
   if (!refusal && !inDoubt) refusal = rules.refuseSender(origin, forward.queue);
   if (!refusal && !inDoubt) refusal = rules.refuseNewJob(forward.queue);
+  if (!refusal && !inDoubt &&
+      lacksImage(containerAt(context_.config(), forward.queue, forward.details)))
+    refusal = because(Cause::RemoteQueueUnsupported, "its CONTAINER needs LSB_CONTAINER_IMAGE");
   if (refusal) return lifecycle_.refuse(key, std::move(refusal));
   std::variant<std::string, Verdict> account = rules.accountFor(forward);
   if (auto* unmapped = std::get_if<Verdict>(&account))
@@ -88,7 +96,8 @@ void AttemptIntake::store(Forward forward, std::string account, bool inDoubt,
        .execution = {.account = std::move(account)},
        .intent = forward.mayHaveRun || forward.withdrawn ? Intent::Recall : Intent::Run,
        .mayHaveRun = inDoubt,
-       .mobility = forward.mobility});
+       .mobility = forward.mobility,
+       .foldersUnseen = forward.foldersUnseen});
   // The hash is worked out here, since a peer's could make its bytes stand for another job's
   // script.
   for (Content& content : contents) {
@@ -166,7 +175,10 @@ void AttemptIntake::answerNewcomers() {
   for (const AttemptKey& key : newcomers) {
     AttemptEntry* entry = attempts_.find(key);
     if (entry == nullptr || entry->phase() != Phase::Waiting || entry->attempt.mayHaveRun) continue;
-    Verdict verdict = whyWaiting(context_, tables_, attempts_, *entry);
+    if (entry->isStaging() && entry->drive.inputs.isPromised) continue;
+    Verdict verdict = entry->awaitsInputs() && attempts_.mayStart(entry->attempt)
+                          ? whyNoSlots(*entry)
+                          : whyWaiting(context_, tables_, attempts_, *entry);
     if (isPermanent(verdict) || isOverBacklog(*entry->jobClass)) {
       driver_.giveBack(*entry, std::move(verdict));
     } else {
@@ -185,7 +197,7 @@ void AttemptIntake::recheckWaiting() {
     } else if (entry->phase() == Phase::Starting && !isOwn(context_, attempt) &&
                launch.step != LaunchStep::Submitted && !launch.refusal &&
                context_.rules().drains(attempt.key.origin)) {
-      // Its files may be on their way for a long time yet, and a drain should not wait for that.
+      // Its launch may take a while yet, and a drain should not wait for that.
       launch.refusal = context_.rules().refuseIfStopped(attempt.key.origin, attempt.queue);
       driver_.drive(*entry);
     }
@@ -200,11 +212,17 @@ void AttemptIntake::recheckAccounts() {
 void AttemptIntake::recheckHeld(AttemptEntry& entry) {
   if (entry.phase() != Phase::Waiting || entry.attempt.mayHaveRun) return;
   std::optional<Verdict> refusal = admission_.recheck(entry.attempt);
-  if (!refusal && entry.inBacklog) {
-    if (Verdict verdict = whyWaiting(context_, tables_, attempts_, entry); isPermanent(verdict))
-      refusal = std::move(verdict);
+  if (!refusal && (entry.inBacklog || entry.isStaging())) {
+    if (Verdict verdict = whyNoSlots(entry); isPermanent(verdict)) refusal = std::move(verdict);
   }
   if (refusal) driver_.giveBack(entry, std::move(refusal));
+}
+
+// If there are free slots, other jobs must be expected to take them.
+Verdict AttemptIntake::whyNoSlots(const AttemptEntry& entry) const {
+  const Route here = routeHere(tables_.placementInputs(), *entry.jobClass);
+  if (here.obstacle != Obstacle::None) return explain(context_.config(), *entry.jobClass, here);
+  return withPlace(because(Cause::OtherInputsTravel), context_.cluster(), entry.attempt.queue);
 }
 
 bool AttemptIntake::isOverBacklog(const JobClass& jobClass) const {

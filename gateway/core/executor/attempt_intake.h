@@ -44,6 +44,7 @@ class AttemptIntake {
   // For an attempt that waits at this gateway. It leaves any other alone.
   void recheckHeld(AttemptEntry& entry);
   void store(Forward forward, std::string account, bool inDoubt, std::vector<Content> contents);
+  [[nodiscard]] Verdict whyNoSlots(const AttemptEntry& entry) const;
   [[nodiscard]] bool isOverBacklog(const JobClass& jobClass) const;
 
   const Context& context_;

@@ -6,6 +6,7 @@
 
 #include "gateway/core/executor/attempt_views.h"
 #include "gateway/policy/placement/explanation.h"
+#include "schema/logic/file_copies.h"
 #include "schema/logic/run_use.h"
 #include "schema/logic/verdict_words.h"
 
@@ -35,8 +36,11 @@ void AttemptLifecycle::enter(AttemptEntry& entry, Execution execution) {
   attempts_.update(entry, [&](Attempt& record) {
     addPhaseEvent(record.events, before, execution, context_.now().wall);
     record.execution = std::move(execution);
+    record.execution.slowInputs = false;
   });
   if (isOver(entry.phase())) entry.drive.delay.reset();
+  if (isOver(entry.phase()) && !owesChanges(attempt.details, attempt.execution))
+    giveUpInputs(entry);
   if (attempt.execution.extension) extendable_.push_back(attempt.key);
   // The time at which it gives up its room has changed, and plans rest on that.
   if (isAlive(before) && context_.config().policy.planner) changes.reschedule();
@@ -61,7 +65,9 @@ void AttemptLifecycle::end(AttemptEntry& entry, RunResult result) {
   // Without a result from the runner, nobody knows whether the private folder is empty, so it is
   // kept.
   const bool keepsFolder =
-      result.scratchKept || (execution.start && execution.start->scratch && !result.hasExitCode);
+      result.scratchKept ||
+      (execution.start && (execution.start->scratch || execution.start->workspaceCopy) &&
+       !result.hasExitCode);
   result.keptUntil =
       keepsFolder ? context_.now().wall + context_.config().keepFilesPeriod : WallTime();
   if (entry.drive.outlivedReservation && result.reason == EndReason::Admin)
@@ -116,12 +122,22 @@ void AttemptLifecycle::release(AttemptEntry& entry, const Release& release) {
     if (attempt.account)
       ledger_.write(CleanupTask{context_.now().wall + period, kind, attempt.key, *attempt.account});
   };
+  if (!release.keepOutput && owesChanges(attempt.details, attempt.execution)) giveUpInputs(entry);
   cleanUpAfter(release.keepOutput ? config.keepFilesPeriod : kLinger,
                CleanupKind::RemoveAttemptFolder);
   if (result && (result->scratchKept || result->keptUntil != WallTime()))
     cleanUpAfter(release.tookLeftovers ? kLinger : config.keepFilesPeriod,
                  CleanupKind::RemoveScratch);
   attempts_.remove(entry);
+}
+
+void AttemptLifecycle::giveUpInputs(const AttemptEntry& entry) {
+  const Attempt& attempt = entry.attempt;
+  if (!entry.hasInputs || !attempt.account) return;
+  const bool hasCopies =
+      !attempt.details->workspace.root.empty() || !imagePath(attempt.details->container).empty();
+  turn_.spentInputs.push_back(
+      {attempt.key, *attempt.account, attempt.spec.jobClass->user, hasCopies});
 }
 
 void AttemptLifecycle::report(const AttemptEntry& entry) {

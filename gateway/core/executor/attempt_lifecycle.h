@@ -36,6 +36,7 @@ class AttemptLifecycle {
   std::vector<AttemptKey> takeExtendable() { return std::exchange(extendable_, {}); }
 
  private:
+  void giveUpInputs(const AttemptEntry& entry);
   void logOutcome(const AttemptKey& key, const Execution& execution);
 
   const Context& context_;

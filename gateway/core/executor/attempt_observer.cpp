@@ -73,7 +73,10 @@ void AttemptObserver::observePrepare(AttemptEntry& entry, const Observation& obs
   if (observation.problem.empty()) {
     // This is stored before the launch leaves, so the folder is never made again for a second
     // runner.
-    attempts_.update(entry, [](Attempt& record) { record.prepared = true; });
+    attempts_.update(entry, [&](Attempt& record) {
+      record.prepared = true;
+      record.staged = entry.hasInputs;
+    });
     entry.drive.spool = SpoolState::Unclaimed;
     tries = 0;
   } else if (++tries < kMaxTries) {
@@ -120,8 +123,10 @@ void AttemptObserver::treatAsPrepared(AttemptEntry& entry) {
 }
 
 void AttemptObserver::treatAsNew(AttemptEntry& entry) {
-  attempts_.update(entry, [](Attempt& record) { record.mayHaveRun = record.prepared = false; });
-  entry.drive = {};
+  attempts_.update(entry, [&](Attempt& record) {
+    record.mayHaveRun = record.prepared = record.staged = false;
+    entry.drive = {};
+  });
   admission_.addNewcomer(entry.attempt.key);
   if (auto refusal = admission_.recheck(entry.attempt)) driver_.giveBack(entry, std::move(refusal));
 }
@@ -129,6 +134,8 @@ void AttemptObserver::treatAsNew(AttemptEntry& entry) {
 void AttemptObserver::observeRevoked(AttemptEntry& entry, const Observation& observation) {
   const LaunchProgress& launch = entry.drive.launch;
   if (launch.cancellation) return lifecycle_.end(entry, *launch.cancellation);
+  if (observation.declinedFor != Cause::Unlisted)
+    return driver_.giveBack(entry, because(observation.declinedFor));
   if (observation.declined == FolderVisibility::Untested)
     return driver_.giveBack(entry, launch.refusal);
   driver_.giveBack(entry, because(Cause::NodeDoesNotSeeFolders), observation.declined);

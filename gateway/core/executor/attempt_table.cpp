@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gateway/policy/placement/demand.h"
+#include "schema/logic/file_copies.h"
 #include "schema/logic/verdict_words.h"
 
 namespace ferry {
@@ -78,6 +79,8 @@ AttemptEntry& AttemptTable::insert(Attempt attempt) {
         context_.config(), attempt.spec, attempt.execution.account, attempt.queue));
   }
   entry.jobClass = withTasks(std::move(jobClass), attempt.tasks);
+  entry.hasInputs = !attempt.sharedFiles && !isOwn(context_, attempt) &&
+                    !inputsOf(attempt.key, attempt.spec, attempt.details, attempt.mobility).empty();
   entry.position = {attempt.arrivedAfter, ++arrivals_};
   entry.attempt = std::move(attempt);
   ledger_.holdContents(entry.attempt.spec);
@@ -91,6 +94,12 @@ void AttemptTable::update(AttemptEntry& entry, const std::function<void(Attempt&
   entry.jobClass = withTasks(entry.jobClass, entry.attempt.tasks);
   count(entry, Sign::Add);
   markChanged(entry);
+}
+
+void AttemptTable::recount(AttemptEntry& entry, const std::function<void()>& change) {
+  count(entry, Sign::Remove);
+  change();
+  count(entry, Sign::Add);
 }
 
 void AttemptTable::remove(AttemptEntry& entry) {
@@ -133,6 +142,11 @@ void AttemptTable::flush() {
 void AttemptTable::count(AttemptEntry& entry, Sign sign) {
   counters_.count(entry, sign);
   if (entry.phase() != Phase::Starting) inBackendQueue_.erase(entry.attempt.key);
+  if (sign == Sign::Add && entry.phase() == Phase::Waiting && entry.awaitsInputs()) {
+    awaitingInputs_.insert(entry.attempt.key);
+  } else if (entry.hasInputs) {
+    awaitingInputs_.erase(entry.attempt.key);
+  }
   // This cluster's own jobs wait in the backlog as jobs, before they have an attempt.
   if (!isOwn(context_, entry.attempt)) countInBacklog(entry, sign);
 }
@@ -144,7 +158,7 @@ void AttemptTable::countInBacklog(AttemptEntry& entry, Sign sign) {
     byArrival_.erase(entry.position.arrival);
   }
   if (sign == Sign::Add && entry.phase() == Phase::Waiting && attempt.intent == Intent::Run &&
-      !attempt.mayHaveRun && mayStart(attempt)) {
+      !attempt.mayHaveRun && !entry.awaitsInputs() && mayStart(attempt)) {
     entry.inBacklog = true;
     entry.jobClass = tables_.backlog.add(attempt.key.origin, entry.jobClass, entry.position);
     byArrival_[entry.position.arrival] = &entry;

@@ -49,12 +49,16 @@ class AttemptTable {
   void restore(Attempt attempt);
   AttemptEntry& add(Attempt attempt);
   void update(AttemptEntry& entry, const std::function<void(Attempt&)>& change);
+  // For a change that need not be stored.
+  void recount(AttemptEntry& entry, const std::function<void()>& change);
   // Stores a change that no counter depends on.
   void markChanged(const AttemptEntry& entry) { unstored_.insert(entry.attempt.key); }
   void remove(AttemptEntry& entry);
 
   // The attempts that are Starting and wait in the back end's own queue.
   [[nodiscard]] const std::set<AttemptKey>& inBackendQueue() const { return inBackendQueue_; }
+  // The attempts that are Waiting for their inputs.
+  [[nodiscard]] const std::set<AttemptKey>& awaitingInputs() const { return awaitingInputs_; }
   // Returns whether that is news.
   bool markInBackendQueue(const AttemptEntry& entry) {
     return inBackendQueue_.insert(entry.attempt.key).second;
@@ -95,6 +99,7 @@ class AttemptTable {
   std::set<AttemptKey> unstored_;
   std::set<std::string, std::less<>> trusted_;
   std::set<AttemptKey> inBackendQueue_;
+  std::set<AttemptKey> awaitingInputs_;
   std::uint64_t arrivals_ = 0;
   std::map<std::uint64_t, const AttemptEntry*> byArrival_;  // Those in the backlog.
 };

@@ -55,8 +55,10 @@ Verdict whyWaiting(const Context& context, const SchedulingTables& tables,
   if (attempts.inBackendQueue().contains(attempt.key) && !entry.isStaging())
     return here(queuedInBackend(backendTitle(context.config()), entry.drive.launch));
   if (!attempts.mayStart(attempt)) return attempts.whyUntrusted(entry);
-  return here(because(entry.isStaging() ? Cause::CopyingInputs : Cause::BeingStarted,
-                      entry.drive.lastProblem));
+  if (!entry.isStaging()) return here(because(Cause::BeingStarted, entry.drive.lastProblem));
+  Verdict copying = here(because(Cause::CopyingInputs));
+  copying.inputs = entry.drive.inputs.copied;
+  return copying;
 }
 
 }  // namespace ferry

@@ -5,6 +5,7 @@
 #include "gateway/core/executor/attempt_controller.h"
 #include "gateway/core/executor/attempt_observer.h"
 #include "gateway/core/executor/executor_reconciler.h"
+#include "gateway/core/executor/input_stager.h"
 
 namespace ferry {
 
@@ -14,7 +15,8 @@ struct Executor {
       : attempts(context, turn, ledger, tables, quarantine),
         lifecycle(context, turn, ledger, tables, router, attempts),
         admission(context, turn, attempts),
-        driver(context, turn, ledger, tables, attempts, lifecycle, admission),
+        stager(context, turn, tables, router, attempts, lifecycle, admission),
+        driver(context, turn, ledger, tables, attempts, lifecycle, admission, stager),
         extender(context, turn, tables, attempts, lifecycle, driver),
         observer(context, tables, attempts, lifecycle, admission, driver, extender),
         intake(context, ledger, tables, router, attempts, lifecycle, admission, driver),
@@ -30,12 +32,13 @@ struct Executor {
   }
 
   [[nodiscard]] std::optional<SteadyTime> deadline() const {
-    return earliestDeadline(driver, extender);
+    return earliestDeadline(stager, driver, extender);
   }
 
   AttemptTable attempts;
   AttemptLifecycle lifecycle;
   AccountAdmission admission;
+  InputStager stager;
   AttemptDriver driver;
   RunLimitExtender extender;
   AttemptObserver observer;

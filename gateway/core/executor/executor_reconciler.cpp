@@ -41,7 +41,7 @@ void ExecutorReconciler::trust(const std::string& origin) {
 void ExecutorReconciler::resume(const std::string& origin) {
   for (AttemptEntry* entry : attempts_.sentBy(origin)) {
     if (entry->phase() == Phase::Waiting) attempts_.requalify(*entry);
-    if (entry->phase() == Phase::Starting) driver_.driveNow(*entry);
+    if (entry->phase() == Phase::Starting || entry->awaitsInputs()) driver_.driveNow(*entry);
   }
 }
 

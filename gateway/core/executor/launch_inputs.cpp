@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gateway/policy/admission/resolution.h"
 #include "gateway/policy/placement/demand.h"
 #include "schema/logic/job_paths.h"
 
@@ -30,11 +31,17 @@ std::shared_ptr<const Demand> demandOf(const Context& context, const SchedulingT
   return std::make_shared<const Demand>(std::move(*demand));
 }
 
+Container containerAt(const Config& config, const std::string& queue, const JobDetails& details) {
+  if (details.container.runtime != ContainerRuntime::None) return details.container;
+  return containerFor(config, {.queue = queue}, details.chosenImage);
+}
+
 std::shared_ptr<const JobManifest> manifestOf(const Config& config, const AttemptEntry& entry) {
   const Attempt& attempt = entry.attempt;
   RunLimits limits = entry.jobClass->limits;
   if (attempt.execution.extension) limits.runTime = attempt.execution.extension->limit();
-  const JobDetails& details = attempt.details;
+  JobDetails details = attempt.details;
+  details.container = containerAt(config, attempt.queue, details);
   const bool discarded = details.output.path == kNullDevice &&
                          (details.error.path.empty() || details.error.path == kNullDevice);
   return std::make_shared<const JobManifest>(JobManifest{

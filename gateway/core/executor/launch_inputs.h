@@ -18,6 +18,9 @@ std::shared_ptr<const Demand> demandOf(const Context& context, const SchedulingT
                                        const Ledger& ledger, JobClass jobClass,
                                        const std::optional<Extension>& extension, DemandHosts view);
 
+// The job's own container, or else that of the queue in which it runs here.
+Container containerAt(const Config& config, const std::string& queue, const JobDetails& details);
+
 std::shared_ptr<const JobManifest> manifestOf(const Config& config, const AttemptEntry& entry);
 
 // Unlike the reservation's id, this is never used twice, and every back end accepts it as a name.

@@ -10,7 +10,10 @@ void ArrayTable::count(const Job& element, Sign sign) {
   ActiveElements& active = active_[element.id];
   const auto step = [&](std::uint32_t& counter) { sign == Sign::Add ? ++counter : --counter; };
   step(counterFor(active.states, unfinishedState(element)));
-  if (element.placement && phaseOf(element) != Phase::Ended) step(active.placed);
+  // Under a limit, the next element may be meant to read what this one has written.
+  const JobClass& jobClass = *element.spec.jobClass;
+  const bool mayOweFiles = jobClass.inWorkspace || jobClass.copiesFiles;
+  if (element.placement && (phaseOf(element) != Phase::Ended || mayOweFiles)) step(active.placed);
   markChanged(element.id);
 }
 

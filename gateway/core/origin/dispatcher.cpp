@@ -68,6 +68,9 @@ Forward Dispatcher::forwardOf(const Job& job) const {
     forward.spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
   }
   if (!leaves) return forward;
+  forward.foldersUnseen = job.spec.jobClass->inWorkspace &&
+                          tables_.capacity.sight.isFolderUnseen(
+                              {placement.cluster, placement.queue}, *job.spec.jobClass);
   forward.spec.environment = environmentFor(job.spec, placement);
   forward.spec.screenedEnvironment = {};
   forward.details.edit().programVariables.clear();
@@ -126,7 +129,7 @@ void Dispatcher::disown(const Job& job, EndReason reason) {
   router_.send(job.placement->cluster, Release{.key = job.placement->key, .keepOutput = true});
   // Part of a large result may have been copied here already.
   const Account* owner = context_.rules().directory.findAccount(job.spec.jobClass->user);
-  if (owner != nullptr && job.spec.jobClass->copiesFiles) {
+  if (owner != nullptr && (job.spec.jobClass->copiesFiles || job.spec.jobClass->inWorkspace)) {
     ledger_.write(CleanupTask{now + context_.config().cleanPeriod, CleanupKind::RemoveKeptOutput,
                               job.placement->key, *owner});
   }

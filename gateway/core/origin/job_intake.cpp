@@ -6,6 +6,7 @@
 
 #include "gateway/core/origin/screening.h"
 #include "gateway/policy/admission/admission.h"
+#include "gateway/policy/admission/resolution.h"
 #include "schema/bounds.h"
 #include "schema/logic/content.h"
 #include "schema/logic/indexes.h"
@@ -96,6 +97,8 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
 
   JobDetails& details = submit.details;
   details.home = user.home;
+  details.container =
+      containerFor(context_.config(), std::get<JobClass>(admitted), details.chosenImage);
   details.indexes = ascending(std::move(details.indexes));
   const Seconds runLimit = std::get<JobClass>(admitted).limits.runTime;
   JobSpec spec{

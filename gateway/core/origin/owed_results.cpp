@@ -38,6 +38,8 @@ RunResult afterDelivery(RunResult result, const KeptOutput& kept, const Placemen
   const std::optional<RunStart>& start = placement.execution.start;
   if (!kept.problem.empty()) {
     result.message = "its output was not written";
+  } else if (!kept.changesProblem.empty()) {
+    result.message = "not all of its changes were applied to the workspace: " + kept.changesProblem;
   } else if (!kept.copyProblem.empty()) {
     result.message = "a file of -f was not copied back";
   } else if (!kept.leftoversProblem.empty()) {

@@ -200,7 +200,8 @@ void ReportHandler::backOff(const Job& job, Verdict verdict, std::uint64_t capac
 
 // A recalled job must not go straight back to where it waited.
 std::optional<Verdict> ReportHandler::whyNotSendBack(const Job& job) const {
-  if (!tables_.recalls.contains(job.key())) return std::nullopt;
+  if (!tables_.recalls.contains(job.key()) || job.placement->execution.slowInputs)
+    return std::nullopt;
   const JobClass& jobClass = *job.spec.jobClass;
   const std::optional<Room> room =
       isForwarded(job)

@@ -29,6 +29,18 @@ bool ResultCollector::isCollecting(const AttemptKey& key) const {
   return job != nullptr && phaseOf(*job) == Phase::Ended;
 }
 
+void ResultCollector::noteProgress(const AttemptKey& key, Copied copied) {
+  // A job may also have been given up while its results came.
+  std::erase_if(progress_, [this](const auto& one) { return !isCollecting(one.first); });
+  if (isCollecting(key)) progress_[key] = copied;
+}
+
+Copied ResultCollector::progressOf(const Job& job) const {
+  const auto found =
+      phaseOf(job) == Phase::Ended ? progress_.find(job.placement->key) : progress_.end();
+  return found == progress_.end() ? Copied() : found->second;
+}
+
 void ResultCollector::collect(const Job& job) {
   const Placement& placement = *job.placement;
   JobDetails details = ledger_.detailsOf(job.id);
@@ -36,10 +48,12 @@ void ResultCollector::collect(const Job& job) {
   // An adopted job's paths came from a peer, and a peer never chooses a path here.
   const bool withFiles = !skipsFiles && !job.adopted;
   const bool withLeftovers =
-      withFiles && !awaitsRetry(job) &&
-      owesLeftovers(details, placement.execution.result.value_or(RunResult{}));
+      withFiles && !awaitsRetry(job) && owesLeftovers(details, placement.execution);
+  // At home, a run that is to be repeated would have left its changes too.
+  const bool withChanges =
+      !job.adopted && isForwarded(job) && owesChanges(details, placement.execution);
   if (!withFiles) details.copies.clear();
-  if (!withLeftovers && !leavesAnything(details, placement.execution))
+  if (!withLeftovers && !withChanges && !leavesAnything(details, placement.execution))
     return collected(placement.key, {});
 
   const std::string& user = job.spec.jobClass->user;
@@ -55,10 +69,12 @@ void ResultCollector::collect(const Job& job) {
   } else {
     turn_.collections.push_back({.source = {.peer = isForwarded(job) ? placement.cluster : "",
                                             .account = *owner,
-                                            .key = placement.key},
+                                            .key = placement.key,
+                                            .originUser = user},
                                  .owner = *owner,
                                  .run = {job.spec, std::move(details), placement},
                                  .withLeftovers = withLeftovers,
+                                 .withChanges = withChanges,
                                  .skipsFiles = skipsFiles});
   }
 }
@@ -84,7 +100,9 @@ void ResultCollector::collected(const AttemptKey& key, const Collected& outcome)
   const bool mayHaveCopy = !kept.folder.empty() || outcome.leftAtExecutor ||
                            !kept.leftoversFolder.empty() || !kept.leftoversProblem.empty();
   if (owner != nullptr && mayHaveCopy) scheduleRemoval(job, *owner, kept);
-  const bool filesStayThere = job.adopted && std::ranges::any_of(result.returned, awaitsFetching);
+  const bool filesStayThere =
+      job.adopted && (std::ranges::any_of(result.returned, awaitsFetching) ||
+                      owesChanges(ledger_.detailsOf(job.id), job.placement->execution));
   if (filesStayThere) {
     kept.copyProblem = fmt::format(
         "this gateway's store lost the job, so its files stay in the spool of cluster <{}>, in {}",
@@ -106,7 +124,7 @@ void ResultCollector::scheduleRemoval(const Job& job, const Account& owner, Kept
       details.output.path.empty() && leavesOutput(details, job.placement->execution);
   if (kept.problem.empty() && !isOnlyCopy) kept.folder.clear();
   Seconds period = kept.folder.empty() ? Seconds(0) : context_.config().cleanPeriod;
-  if (!kept.problem.empty() || !kept.copyProblem.empty())
+  if (!kept.problem.empty() || !kept.copyProblem.empty() || !kept.changesProblem.empty())
     period = context_.config().keepFilesPeriod;
   const WallTime due = context_.now().wall + period;
   if (!kept.folder.empty()) kept.until = due;

@@ -31,6 +31,9 @@ class ResultCollector {
 
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
 
+  void noteProgress(const AttemptKey& key, Copied copied);
+  [[nodiscard]] Copied progressOf(const Job& job) const;
+
  private:
   // Stores when the gateway's own copy of the output is to be removed, and notes its folder and
   // that time in `kept`.
@@ -45,6 +48,7 @@ class ResultCollector {
   // The jobs whose user has yet to be looked up. Only the user of a job that was adopted from a
   // peer after a restore (Job::adopted) can be unknown.
   std::map<std::string, std::set<JobKey>> awaitingAccount_;
+  std::map<AttemptKey, Copied> progress_;
 };
 
 }  // namespace ferry

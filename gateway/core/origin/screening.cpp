@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "platform/files/file_set.h"
 #include "schema/bounds.h"
 #include "schema/logic/content.h"
 #include "schema/logic/file_copies.h"
@@ -26,15 +27,18 @@ std::string usedCredential(const syntax::VariableNames& names, const JobDetails&
 }
 
 // The runner of 0.2.0 falls back on another folder if it cannot enter the one asked for, brings no
-// program along, and lets jobs overwrite each other's copies in a folder that they share.
+// program, folder or workspace along, and lets jobs overwrite each other's copies in a folder that
+// they share.
 SafeUnchecked safetyOf(const JobSpec& spec, const JobDetails& details) {
   if (!details.workDir.empty()) return {};
   const auto staysInside = [&](const FileCopy& copy) {
-    return isRelativeJobPath(copy.remote) && !namesPrinted(copy, details);
+    return isRelativeJobPath(copy.remote) && !namesPrinted(copy, details) &&
+           patternDepthOf(copy.local + '/' + copy.remote) == 0;
   };
   return {.inSharedFolder = details.copies.empty(),
-          .inPrivateFolder =
-              programOf(spec, details).empty() && std::ranges::all_of(details.copies, staysInside)};
+          .inPrivateFolder = details.workspace.root.empty() && !details.copiesFolders &&
+                             programOf(spec, details).empty() &&
+                             std::ranges::all_of(details.copies, staysInside)};
 }
 
 Content screenOut(syntax::VariableNames names, JobSpec& spec, const JobDetails& details,

@@ -25,6 +25,7 @@ constexpr std::size_t kMaxJobsPerReason = 100;
 
 void Advertiser::linkUp(const std::string& peer) {
   lastSent_[peer] = {};
+  cacheStale_ = true;
   tables_.changes.readvertise();
 }
 
@@ -35,6 +36,23 @@ void Advertiser::forwardArrived(const std::string& peer) {
   tables_.changes.readvertise();
 }
 
+void Advertiser::setCacheContents(std::map<std::string, CacheContents> byOrigin) {
+  cacheStale_ |= std::exchange(cacheContents_, byOrigin) != byOrigin;
+}
+
+// A link that is busy is tried again at its next heartbeat.
+void Advertiser::sendCacheContents() {
+  cacheStale_ = false;
+  for (auto& [peer, channel] : router_.channels()) {
+    if (!channel.up() || channel.revision() < kCacheRevision) continue;
+    const auto found = cacheContents_.find(peer);
+    const CacheContents contents = found == cacheContents_.end() ? CacheContents() : found->second;
+    if (lastSent_[peer].cache == contents) continue;
+    cacheStale_ |= channel.stateWaits();
+    if (!channel.stateWaits()) channel.sendUnstored(lastSent_[peer].cache.emplace(contents));
+  }
+}
+
 void Advertiser::flush() {
   if (tables_.changes.takeReadvertise()) {
     for (const auto& [peer, channel] : router_.channels()) {
@@ -43,6 +61,7 @@ void Advertiser::flush() {
     reasonsStale_ = !router_.channels().empty();
   }
   if (!stale_.empty()) sendSummaries();
+  if (cacheStale_) sendCacheContents();
   if (reasonsStale_ && context_.now().steady >= nextReasons_) {
     reasonsStale_ = false;
     sendWaitReasons();
@@ -113,6 +132,10 @@ void Advertiser::sendWaitReasons() {
   std::vector<const Bucket*> received = tables_.backlog.withCluster();
   std::ranges::sort(received, {}, &Bucket::head);
   for (const Bucket* bucket : received) addReasons(*bucket, byOrigin);
+  for (const AttemptKey& key : attempts_.awaitingInputs()) {
+    if (const AttemptEntry& entry = *attempts_.find(key); !entry.drive.inputs.isPromised)
+      addReason(entry, byOrigin);
+  }
   for (const AttemptKey& key : attempts_.inBackendQueue()) {
     if (key.origin != context_.cluster()) addReason(*attempts_.find(key), byOrigin);
   }

@@ -1,6 +1,6 @@
-// Tells peers what this cluster offers each of them, and why their jobs wait here. Neither goes
-// through the outbox, since each message replaces the previous one and a new session is sent both
-// again.
+// Tells peers what this cluster offers each of them, why their jobs wait here, and what its cache
+// holds of theirs. None of this goes through the outbox, since each message replaces the previous
+// one and a new session is sent all again.
 #pragma once
 
 #include "gateway/core/executor/attempt_table.h"
@@ -19,6 +19,7 @@ class Advertiser {
   // once, even if nothing else has changed.
   void forwardArrived(const std::string& peer);
 
+  void setCacheContents(std::map<std::string, CacheContents> byOrigin);
   // Sends what has changed and is due. Call it at the end of the turn, after Channel::flush().
   void flush();
   [[nodiscard]] std::optional<SteadyTime> deadline() const;
@@ -30,6 +31,7 @@ class Advertiser {
   struct LastSent {
     std::optional<Summary> summary;  // Without its `applied`.
     std::optional<std::vector<WaitReason>> reasons;
+    std::optional<CacheContents> cache;
     SteadyTime nextSummary;
     SteadyTime nextDigest;
 
@@ -41,6 +43,7 @@ class Advertiser {
   bool addReason(const AttemptEntry& entry, Reasons& byOrigin) const;
   void addReasons(const Bucket& bucket, Reasons& byOrigin) const;
   void sendWaitReasons();
+  void sendCacheContents();
 
   const Context& context_;
   Turn& turn_;
@@ -50,6 +53,8 @@ class Advertiser {
   std::map<std::string, LastSent, std::less<>> lastSent_;
   // The peers that may be owed a summary. The views point to the keys of the router's channels.
   std::set<std::string_view> stale_;
+  std::map<std::string, CacheContents> cacheContents_;  // By origin.
+  bool cacheStale_ = false;
   bool reasonsStale_ = false;
   SteadyTime nextReasons_;
 };

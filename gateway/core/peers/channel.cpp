@@ -375,9 +375,9 @@ void Channel::withdraw(const AttemptKey& key) {
 }
 
 void Channel::sendUnstored(FrameBody body) {
-  const bool isState = std::holds_alternative<Summary>(body) ||
-                       std::holds_alternative<WaitReasons>(body) ||
-                       std::holds_alternative<HostPage>(body);
+  const bool isState =
+      std::holds_alternative<Summary>(body) || std::holds_alternative<WaitReasons>(body) ||
+      std::holds_alternative<HostPage>(body) || std::holds_alternative<CacheContents>(body);
   sendIn(isState ? LinkLane::State : LinkLane::Messages, std::move(body));
 }
 

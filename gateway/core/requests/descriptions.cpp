@@ -5,6 +5,7 @@
 #include "gateway/core/requests/user_descriptions.h"
 #include "gateway/core/scheduling/reservation_manager.h"
 #include "schema/bounds.h"
+#include "schema/logic/abilities.h"
 
 namespace ferry {
 namespace {
@@ -55,6 +56,11 @@ void closeHosts(std::vector<HostClass>& hosts) {
   }
 }
 
+void noteAbilities(std::span<const std::string> abilities, ClusterStatus& status) {
+  status.takesWorkspaces = takesWorkspaceOf({}, abilities);
+  status.runtimes = runtimesAmong(abilities);
+}
+
 ClusterStatus peerStatus(const Context& context, const SchedulingTables& tables,
                          const std::string& name, const Channel& channel) {
   const PeerCapacity* capacity = tables.capacity.findPeer(name);
@@ -82,6 +88,7 @@ ClusterStatus peerStatus(const Context& context, const SchedulingTables& tables,
   status.clockAheadMillis = channel.clockAhead().count();
   status.folders = tables.capacity.sight.sharingWith(name);
   status.folders.comparable = summary.revision >= kFolderRevision;
+  noteAbilities(summary.abilities, status);
   status.folders.stated = peer != nullptr && peer->sharedFiles && summary.sharedFiles;
   return status;
 }
@@ -206,6 +213,7 @@ ClusterList describeClusters(const Context& context, const SchedulingTables& tab
       clusterStatus(tables, context.cluster(),
                     totalsOf(tables.capacity.local.allHosts(context.config()).classes));
   own.up = true;
+  noteAbilities(tables.capacity.local.backend().abilities, own);
   own.freeSlots -= std::min(own.freeSlots, tables.capacity.local.reservedSlots(context.config()));
   const std::string& disk = context.rules().diskProblem;
   const ClusterProblem problem = disk.empty() ? backendProblem(tables.capacity.local.backend())
@@ -228,6 +236,27 @@ ClusterList describeClusters(const Context& context, const SchedulingTables& tab
   for (const QueueConfig& queue : context.config().queues)
     addFlows(context, tables, queue, list.flows);
   return list;
+}
+
+DatasetPlaces locateDataset(const Context& context, const SchedulingTables& tables,
+                            const MessageRouter& router, const std::string& caller,
+                            const LocateDataset& request) {
+  DatasetPlaces places;
+  for (const auto& [name, channel] : router.channels()) {
+    if (context.config().findPeer(name) == nullptr) continue;
+    DatasetPlace& place =
+        places.peers.emplace_back(DatasetPlace{peerStatus(context, tables, name, channel)});
+    place.seesFolders =
+        place.cluster.folders.stated || tables.capacity.sight.wereSeen(name, caller);
+    const PeerCapacity* peer = tables.capacity.findPeer(name);
+    if (peer == nullptr) continue;
+    place.bytesPerSecond = peer->cache.bytesPerSecond();
+    if (const CachedDataset* held = peer->cache.find(caller, request.id)) {
+      place.bytes = held->bytes;
+      place.used = held->used;
+    }
+  }
+  return places;
 }
 
 ReplyBody describe(const Context& context, const SchedulingTables& tables, const LiveEdits& edits,

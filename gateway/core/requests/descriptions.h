@@ -9,6 +9,10 @@ namespace ferry {
 ClusterList describeClusters(const Context& context, const SchedulingTables& tables,
                              const MessageRouter& router);
 
+DatasetPlaces locateDataset(const Context& context, const SchedulingTables& tables,
+                            const MessageRouter& router, const std::string& caller,
+                            const LocateDataset& request);
+
 // Answers every topic except Overview. The caller's right to ask must have been checked.
 ReplyBody describe(const Context& context, const SchedulingTables& tables, const LiveEdits& edits,
                    const MessageRouter& router, const std::string& caller, const Describe& request);

@@ -209,6 +209,7 @@ JobView JobLister::viewOwn(const Job& job, WaitExplainer::Cache* cache) const {
   JobView view = jobs_.view(job);
   view.state = stateOf(job);
   view.staleSince = staleSince(router_, job);
+  view.results = collector_.progressOf(job);
   if (cache == nullptr || !waits(view.state)) return view;
   view.verdicts = explainer_.verdictsFor(job, *cache);
   view.scores = scoresOf(context_.rules(), tables_.shares,

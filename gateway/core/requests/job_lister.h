@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "gateway/core/origin/result_collector.h"
 #include "gateway/core/requests/wait_explainer.h"
 
 namespace ferry {
@@ -11,13 +12,14 @@ namespace ferry {
 class JobLister {
  public:
   JobLister(const Context& context, Turn& turn, const SchedulingTables& tables,
-            const MessageRouter& router, const JobTable& jobs, const AttemptTable& attempts,
-            const WaitExplainer& explainer)
+            const MessageRouter& router, const JobTable& jobs, const ResultCollector& collector,
+            const AttemptTable& attempts, const WaitExplainer& explainer)
       : context_(context),
         turn_(turn),
         tables_(tables),
         router_(router),
         jobs_(jobs),
+        collector_(collector),
         attempts_(attempts),
         explainer_(explainer) {}
 
@@ -42,6 +44,7 @@ class JobLister {
   const SchedulingTables& tables_;
   const MessageRouter& router_;
   const JobTable& jobs_;
+  const ResultCollector& collector_;
   const AttemptTable& attempts_;
   const WaitExplainer& explainer_;
 };

@@ -81,6 +81,11 @@ constexpr std::array kRequests{
                                     request);
                   }),
 
+    row<LocateDataset>(User, "look something up", AfterScheduling,
+                       [](RequestServers& to, const Call& call, const LocateDataset& request) {
+                         return locateDataset(to.context, to.tables, to.router, call.caller.name,
+                                              request);
+                       }),
     row<ControlQueues>(Admin, "control a queue", AtOnce,
                        [](RequestServers& to, const Call& call, const ControlQueues& request) {
                          return to.queues.control(call.caller.name, request);

@@ -81,17 +81,21 @@ void Selection::redact(JobView& job) const {
   job.spec.script = {};
   job.spec.environment = {};
   job.spec.screenedEnvironment = {};
-  // The names of another user's variables are that user's own business.
-  if (!job.spec.jobClass->credentials->names.empty()) {
+  // The names of another user's variables, and what that user's files are, are their own business.
+  if (!job.spec.jobClass->credentials->names.empty() ||
+      !job.spec.jobClass->folders->datasets.empty()) {
     JobClass jobClass = *job.spec.jobClass;
+    jobClass.folders = {};
     jobClass.credentials = {};
     job.spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
   }
   for (Verdict& verdict : job.verdicts) {
     if (verdict.obstacle == Obstacle::Credentials) verdict.arguments = {"NAME"};
+    verdict.inputs = {};
   }
   job.details.reset();
   job.kept = {};
+  job.results = {};
   if (job.placement && job.placement->execution.start)
     job.placement->execution.start->workDir.clear();
   if (job.result) redactResult(*job.result);

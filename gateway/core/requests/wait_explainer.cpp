@@ -24,6 +24,7 @@ std::optional<Verdict> reasonFor(const Job& job, const std::vector<WaitReason>& 
   if (alike == nullptr) return std::nullopt;
   Verdict verdict = alike->verdict;
   verdict.plannedStart = {};
+  verdict.inputs = {};
   return verdict;
 }
 
@@ -111,6 +112,10 @@ void WaitExplainer::addRoutes(const Job& job, Cache& cache, std::vector<Verdict>
   }
   verdicts.insert(verdicts.end(), cached->second.begin(), cached->second.end());
 
+  for (Verdict& verdict : verdicts) {
+    if (job.placement && job.placement->execution.slowInputs && verdict.obstacle == Obstacle::None)
+      verdict = withPlace(because(Cause::InputsNearerElsewhere), verdict.cluster, verdict.queue);
+  }
   const Plans::Plan* plan = job.placement ? nullptr : tables_.plans.find(positionOf(job));
   if (plan == nullptr) return;
   const auto there = std::ranges::find_if(verdicts, [&](const Verdict& verdict) {

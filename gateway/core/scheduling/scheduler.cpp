@@ -331,9 +331,16 @@ void Scheduler::recall(const Bucket& bucket, const QueueConfig& queue) {
   const Channel* channel = router_.find(bucket.cluster);
   if ((channel != nullptr && !channel->settled()) || tables_.recalls.isSlow(bucket.cluster)) return;
   const Job& job = *jobs_.find(bucket.head().job);
-  const std::vector<Route> routes = routesOf(placed_, bucket);
+  std::vector<Route> routes = routesOf(placed_, bucket);
+  if (choose(routes) == nullptr) return park(placed_, bucket, routes);
+  // Where its data is missing too, the copying would only begin again.
+  if (job.placement->execution.slowInputs)
+    std::erase_if(routes, [&](const Route& other) {
+      return !other.local &&
+             (other.dataDelay > 0 || other.mayWait || job.spec.jobClass->folders->datasets.empty());
+    });
   const Route* route = choose(routes);
-  if (route == nullptr) return park(placed_, bucket, routes);
+  if (route == nullptr) return;
   if (!hasStayed(job, shortestStay(job, route->room))) return;
   // A job moves to another backlog only after MAX_RSCHED_TIME, so that jobs do not bounce between
   // backlogs.

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kMostSurveysAtOnce = 64;
 // For a job whose folders cannot be identified. It counts as surveyed, but matches no node's
 // folders.
-constexpr JobFolders kUnknownFolders{.fileSystem = 1};
+JobFolders unknownFolders() { return {.fileSystem = 1}; }
 
 }  // namespace
 
@@ -20,7 +20,7 @@ bool Surveyor::begin(JobKey key, const std::string& user) {
   if (known.fileSystem != 0 || owner == nullptr || details.submitDir.empty()) {
     jobs_.rewrite(key, [&](Job& job) {
       JobClass jobClass = *job.spec.jobClass;
-      jobClass.folders = known.fileSystem != 0 ? known : kUnknownFolders;
+      jobClass.folders = known.fileSystem != 0 ? known : unknownFolders();
       job.spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
       tables_.specs.share(job.spec);
     });
@@ -39,7 +39,7 @@ void Surveyor::surveyed(JobId id, FolderSurvey survey) {
   if (!begun) return;
   std::optional<StoredSubmission> submission = ledger_.findSubmission(id);
   if (submission && jobs_.has({id}) && submission->details.workDir == begun.mapped()) {
-    if (survey.identities.fileSystem == 0) survey.identities = kUnknownFolders;
+    if (survey.identities.fileSystem == 0) survey.identities = unknownFolders();
     submission->details.survey = std::move(survey);
     ledger_.addSubmission(std::move(*submission));
   }

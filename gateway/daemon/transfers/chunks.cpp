@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "schema/bounds.h"
-#include "schema/logic/content.h"
 #include "schema/wire/codec.h"
 
 namespace ferry {
@@ -19,20 +18,16 @@ constexpr std::ptrdiff_t kMaxHangingPerUser = 32;
 constexpr Millis kOverdueCheck{500};
 constexpr Seconds kIdleLink{2};
 constexpr std::size_t kMaxQueuedPerUser = 4096;
-// This is well above kCredit, since a reader that has timed out asks again while its earlier
-// request is still being served.
-constexpr std::size_t kMaxServing = 8 * kCredit;
 // A peer drops the requests past kMaxServing, and each of those would stall its transfer. Once
 // kMaxHanging requests hang, a user who has one of them is given no more.
 constexpr std::ptrdiff_t kMaxReadAhead = 2 * kCredit;
 constexpr std::ptrdiff_t kMaxHanging = 2 * kCredit;
-constexpr std::size_t kMaxCachedBytes = 2 * bounds::kScriptBytes;
+static_assert(std::cmp_less(2 * kCredit + kMaxReadAhead + kMaxHanging, kMaxServing));
 // This is longer than a whole chunk takes at 16 KiB/s.
 constexpr Seconds kTimeout{25};
 // This is longer than the time after which a helper gives up, so that a file that hangs is reported
 // as a failure and not requested for ever.
 constexpr Seconds kFileTimeout{45};
-constexpr Seconds kContentKeptFor{5};
 
 ChunkOutcome unreachable(const std::string& peer) {
   return {.problem = fmt::format("cluster <{}> does not answer", peer), .unreachable = true};
@@ -42,62 +37,31 @@ ChunkOutcome damaged(std::string problem) {
   return {.problem = std::move(problem), .damaged = true};
 }
 
-std::string checksumOf(std::string_view bytes) {
-  const ContentHash hash = contentRefOf(bytes).hash;
-  return {hash.begin(), hash.end()};
-}
-
-ChunkOutcome outcomeOf(FileOutcome read) {
-  return {.bytes = std::move(read.bytes),
-          .problem = std::move(read.problem),
-          .missing = read.missing,
-          .file = read.file};
-}
-
-ChunkOutcome outcomeOf(Chunk chunk) {
+ChunkOutcome outcomeOf(const ReadChunk& request, Chunk chunk) {
   if (!chunk.problem.empty()) {
-    return {.problem = chunk.problem.substr(0, bounds::kTextBytes), .missing = chunk.missing};
+    return {.problem = chunk.problem.substr(0, bounds::kTextBytes),
+            .missing = chunk.missing,
+            .stale = chunk.stale};
   }
   if (chunk.bytes.size() > bounds::kChunkBytes) return damaged("the chunk is too large");
-  if (chunk.checksum != checksumOf(chunk.bytes))
+  if (!request.blocks && chunk.checksum != chunkChecksumOf(chunk.bytes))
     return damaged("a chunk does not match its checksum");
   return {.bytes = std::move(chunk.bytes),
+          .listed = chunk.listed && request.listsUpTo > 0,
           .file = {chunk.fileBytes, chunk.fileMode, chunk.fileVersion}};
 }
 
-std::size_t mostBytesOf(const ReadChunk& request) {
-  return request.mostBytes == 0 ? bounds::kChunkBytes
-                                : std::min<std::size_t>(request.mostBytes, bounds::kChunkBytes);
+ReadChunk requestFor(const AttemptKey& key, Piece piece, ChunkQuery query) {
+  return {.request = Nonce{randomNumber()},
+          .key = key,
+          .part = piece.part,
+          .offset = query.offset,
+          .copy = piece.copy,
+          .mostBytes = static_cast<std::uint32_t>(query.bytes),
+          .listsUpTo = query.listsUpTo,
+          .staleListing = query.staleListing,
+          .blocks = std::move(query.blocks)};
 }
-
-LinkLane laneForChunk(std::size_t bytes) {
-  return bytes <= kSmallReadBytes ? LinkLane::SmallChunks : LinkLane::LargeChunks;
-}
-
-Chunk chunkOf(Nonce request, ChunkOutcome read, Millis readTime) {
-  std::string checksum = checksumOf(read.bytes);
-  return {.request = request,
-          .bytes = std::move(read.bytes),
-          .problem = std::move(read.problem),
-          .checksum = std::move(checksum),
-          .fileBytes = read.file.bytes,
-          .fileMode = read.file.mode,
-          .fileVersion = read.file.version,
-          .missing = read.missing,
-          .readTime = readTime};
-}
-
-ReadChunk requestFor(const AttemptKey& key, Piece piece, ByteRange range) {
-  return {Nonce{randomNumber()},
-          key,
-          piece.part,
-          range.offset,
-          piece.copy,
-          std::nullopt,
-          static_cast<std::uint32_t>(range.bytes)};
-}
-
-Piece pieceOf(const ReadChunk& request) { return {request.part, request.copy}; }
 
 }  // namespace
 
@@ -111,8 +75,8 @@ std::size_t Chunks::chunkBytes(const OutputSource& source) {
   return state.window.chunkBytes(static_cast<std::size_t>(transfers));
 }
 
-void Chunks::read(const OutputSource& source, Piece piece, ByteRange range, Done done) {
-  ask(source, requestFor(source.key, piece, range), std::move(done));
+void Chunks::read(const OutputSource& source, Piece piece, ChunkQuery query, Done done) {
+  ask(source, requestFor(source.key, piece, std::move(query)), std::move(done));
 }
 
 void Chunks::feed(const OutputSource& target, InputEvent inputEvent, Done done) {
@@ -122,7 +86,7 @@ void Chunks::feed(const OutputSource& target, InputEvent inputEvent, Done done) 
 }
 
 void Chunks::ask(const OutputSource& source, ReadChunk request, Done done) {
-  if (source.peer.empty()) return doHere(source, request, std::move(done));
+  if (source.peer.empty()) return server_.readHere(source, request, std::move(done));
   Reader reader{source.account.uid, ReadKind::Output};
   if (pieceOf(request).isUserFile()) {
     reader.kind = ReadKind::Files;
@@ -137,37 +101,19 @@ void Chunks::ask(const OutputSource& source, ReadChunk request, Done done) {
   sendQueued(source.peer);
 }
 
-bool Chunks::readAhead(const OutputSource& source, Piece piece, ByteRange range, Done done) {
+bool Chunks::readAhead(const OutputSource& source, Piece piece, ChunkQuery query, Done done) {
   if (source.peer.empty()) return false;
   const auto isAhead = [](const auto& read) { return !read.second.reader; };
   if (std::ranges::count_if(peers_[source.peer].open, isAhead) >= kMaxReadAhead) return false;
-  std::shared_ptr<const void> permit = peers_[source.peer].window.take(range.bytes);
+  std::shared_ptr<const void> permit = peers_[source.peer].window.take(query.bytes);
   if (!permit) return false;
   send(source.peer,
-       {.request = requestFor(source.key, piece, range),
+       {.request = requestFor(source.key, piece, std::move(query)),
         .done = [permit = std::move(permit), done = std::move(done)](ChunkOutcome read) {
           read.permit = permit;
           done(std::move(read));
         }});
   return true;
-}
-
-void Chunks::doHere(const OutputSource& source, const ReadChunk& request, Done done) {
-  ClusterDriver::Done answer = [done = std::move(done)](FileOutcome read) {
-    done(outcomeOf(std::move(read)));
-  };
-  if (request.inputEvent)
-    return driver_.transfer(source.account, source.key, *request.inputEvent, std::move(answer));
-  if (request.part == Part::Leftovers)
-    return driver_.transfer(source.account, source.key, ReadLeftovers{request.offset},
-                            std::move(answer));
-  if (request.part == Part::CopyBack) {
-    return driver_.transfer(source.account, source.key, ReadGathered{request.copy, request.offset},
-                            std::move(answer));
-  }
-  driver_.readOutput(source.account, source.key,
-                     source.keptCopy ? OutputPlace::KeptCopy : OutputPlace::AttemptFolder,
-                     request.part, request.offset, std::move(answer));
 }
 
 // Small reads have a total of their own.
@@ -207,7 +153,7 @@ void Chunks::send(const std::string& peer, Read read) {
   const Nonce request = read.request.request;
   read.timeout = std::make_unique<Timer>(loop_);
   read.sent = read.progressed = steadyNow();
-  if (core_->isLinkUp(peer)) {
+  if (core_.view().isLinkUp(peer)) {
     std::string frame = encode(Frame{.body = read.request});
     const LinkLane lane = read.request.inputEvent ? laneForChunk(frame.size()) : LinkLane::Urgent;
     links_.send(peer, std::move(frame), lane);
@@ -242,14 +188,17 @@ void Chunks::receive(const std::string& peer, Chunk chunk) {
   if (read == state.open.end()) return;
   const SteadyTime now = steadyNow();
   const Millis taken = now - read->second.sent;
-  state.window.noteAnswer(mostBytesOf(read->second.request), chunk.bytes.size(),
-                          taken - std::clamp(chunk.readTime, Millis(0), taken), now);
+  const std::size_t asked = mostBytesOf(read->second.request);
+  // The window counts blocks at their full size. A listing's root may be larger than was asked.
+  std::size_t got = chunk.listed ? std::min(chunk.bytes.size(), asked) : chunk.bytes.size();
+  if (read->second.request.blocks && got > 0) got = asked;
+  state.window.noteAnswer(asked, got, taken - std::clamp(chunk.readTime, Millis(0), taken), now);
   // Small chunks overtake the others on the link, so they say nothing of its queue.
   if (chunk.bytes.size() > kSmallReadBytes) {
     state.lastAnswer = now;
     state.lastAnsweredWasSent = read->second.sent;
   }
-  finish(peer, request, outcomeOf(std::move(chunk)));
+  finish(peer, request, outcomeOf(read->second.request, std::move(chunk)));
 }
 
 void Chunks::interrupt(const std::string& peer) {
@@ -264,49 +213,6 @@ void Chunks::finish(const std::string& peer, Nonce request, ChunkOutcome outcome
   if (!read) return;
   sendQueued(peer);
   read.mapped().done(std::move(outcome));
-}
-
-void Chunks::serve(const std::string& peer, const ReadChunk& request) {
-  // Until the handshake is complete, this store may not know all of its jobs. The request is
-  // dropped, and the reader asks again.
-  if (!core_->isLinkUp(peer)) return;
-  const ChunkSource source = core_->authorise(peer, request);
-  const Done answer = [this, peer, id = request.request, most = mostBytesOf(request),
-                       asked = steadyNow()](ChunkOutcome read) {
-    read.bytes.resize(std::min(read.bytes.size(), most));
-    const LinkLane lane = laneForChunk(read.bytes.size());
-    links_.send(peer, encode(Frame{.body = chunkOf(id, std::move(read), steadyNow() - asked)}),
-                lane);
-  };
-  if (const auto* content = std::get_if<ContentRef>(&source))
-    return answer({contentChunk(*content, request)});
-  if (std::holds_alternative<std::monostate>(source))
-    return answer({.problem = "the cluster has no such job"});
-  std::size_t& serving = peers_[peer].serving;
-  if (serving >= kMaxServing) return;
-  ++serving;
-  Done served = [answer, &serving](ChunkOutcome read) {
-    --serving;
-    answer(std::move(read));
-  };
-  if (const auto* input = std::get_if<InputSource>(&source)) {
-    return driver_.transfer(
-        input->owner, input->key, ReadInput{input->path, request.offset, input->folder},
-        [served = std::move(served)](FileOutcome read) { served(outcomeOf(std::move(read))); });
-  }
-  doHere(std::get<OutputSource>(source), request, std::move(served));
-}
-
-std::string Chunks::contentChunk(const ContentRef& content, const ReadChunk& request) {
-  if (!contents_.contains(content.hash)) {
-    std::size_t cached = content.bytes;
-    std::erase_if(contents_,
-                  [&](const auto& one) { return (cached += one.second.size()) > kMaxCachedBytes; });
-    contents_[content.hash] = archive_.findContent(content.hash).value_or("");
-  }
-  contentExpiry_.start(kContentKeptFor, [this] { contents_.clear(); });
-  const std::string& bytes = contents_[content.hash];
-  return bytes.substr(std::min<std::uint64_t>(request.offset, bytes.size()), mostBytesOf(request));
 }
 
 }  // namespace ferry

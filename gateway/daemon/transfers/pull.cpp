@@ -21,23 +21,24 @@ Pull::Pull(EventLoop& loop, ClusterDriver& driver, Chunks& chunks, Plan plan)
 
 void Pull::advance() {
   if (writing_) return;
-  if (!plan_.wanted()) return finish("it is no longer wanted");
+  if (!plan_.wanted()) return finish({"it is no longer wanted"});
   if (const auto next = requests_.find(written_); next != requests_.end() && next->second)
     return take(*std::move(requests_.extract(next).mapped()));
   if (asked_ == written_) {
-    const ByteRange range = nextRange();
+    const ChunkQuery range = nextRange();
     chunks_.read(plan_.source, plan_.piece, range, handlerFor(asked_));
     noteAsked(range);
   }
   askAhead();
 }
 
-ByteRange Pull::nextRange() const {
+ChunkQuery Pull::nextRange() const {
   const std::size_t most = chunks_.chunkBytes(plan_.source);
-  return {asked_, plan_.size > asked_ ? std::min<std::size_t>(*plan_.size - asked_, most) : most};
+  return {asked_, plan_.size > asked_ ? std::min<std::size_t>(*plan_.size - asked_, most) : most,
+          asked_ == 0 ? plan_.listsUpTo : 0, plan_.staleListing};
 }
 
-void Pull::noteAsked(ByteRange range) {
+void Pull::noteAsked(const ChunkQuery& range) {
   requests_.try_emplace(range.offset);
   asked_ = range.offset + range.bytes;
 }
@@ -46,7 +47,7 @@ void Pull::noteAsked(ByteRange range) {
 // only one request.
 void Pull::askAhead() {
   while (written_ > 0 && asked_ < plan_.size.value_or(0)) {
-    const ByteRange range = nextRange();
+    const ChunkQuery range = nextRange();
     if (!chunks_.readAhead(plan_.source, plan_.piece, range, handlerFor(asked_))) return;
     noteAsked(range);
   }
@@ -65,22 +66,26 @@ void Pull::take(ChunkOutcome chunk) {
   // An unreachable peer does not count as a failure, since the file will still be there when the
   // link comes back.
   if (chunk.unreachable) return askAgain(kFileRetryDelay);
-  if (chunk.missing && written_ == 0) return finish(std::move(chunk.problem), true);
+  if (chunk.missing && written_ == 0) return finish({std::move(chunk.problem), true});
   if (plan_.piece.isUserFile()) {
     if (!chunk.problem.empty()) return retryOrFail(std::move(chunk.problem));
+    if (chunk.listed && !chunk.bytes.empty())
+      return finish({.root = std::move(chunk.bytes), .file = chunk.file});
+    if (plan_.mustBeListed || S_ISDIR(chunk.file.mode))
+      return finish({"its sender did not list it"});
     if (written_ > 0 && chunk.file != file_) {
-      if (++versions_ > kMaxVersions) return finish("it kept changing while it was copied");
+      if (++versions_ > kMaxVersions) return finish({"it kept changing while it was copied"});
       written_ = 0;
       return askAgain(kFileRetryDelay);
     }
     file_ = chunk.file;
     if (plan_.piece.part == Part::Leftovers && file_.bytes > bounds::kLeftoverBytes)
       return finish(
-          fmt::format("they are larger than {} MiB", bounds::kLeftoverBytes / bounds::kMiB));
+          {fmt::format("they are larger than {} MiB", bounds::kLeftoverBytes / bounds::kMiB)});
     plan_.size = file_.bytes;
   }
   if (!chunk.bytes.empty() || plan_.size == 0) return write(std::move(chunk));
-  if (!plan_.size && !chunk.damaged) return finish("");
+  if (!plan_.size && !chunk.damaged) return finish({});
   retryOrFail(chunk.problem.empty() ? "part of it is gone" : std::move(chunk.problem));
 }
 
@@ -104,12 +109,12 @@ void Pull::write(ChunkOutcome chunk) {
 
 void Pull::onWritten(const FileOutcome& outcome, std::uint64_t end) {
   writing_ = false;
-  if (outcome.final) return finish(outcome.problem);
+  if (outcome.final) return finish({outcome.problem});
   if (!outcome.problem.empty()) return retryOrFail(outcome.problem);
   failures_ = 0;
   const std::uint64_t expected = requests_.empty() ? asked_ : requests_.begin()->first;
   written_ = std::max(end, outcome.arrived);
-  if (plan_.size && written_ >= *plan_.size) return finish("");
+  if (plan_.size && written_ >= *plan_.size) return finish({});
   // The chunks that were read ahead have the wrong offsets after a chunk of another size, or after
   // a jump to where an earlier transfer stopped.
   if (written_ != expected) return askAgain({});
@@ -125,15 +130,15 @@ void Pull::askAgain(Millis delay) {
 }
 
 void Pull::retryOrFail(std::string problem) {
-  if (++failures_ >= kFileTries) return finish(std::move(problem));
+  if (++failures_ >= kFileTries) return finish({std::move(problem)});
   askAgain(kFileRetryDelay);
 }
 
-void Pull::finish(std::string problem, bool missing) {
+void Pull::finish(Pulled outcome) {
   ++generation_;
   requests_.clear();
   const std::shared_ptr<Pull> survivesItsOwner = shared_from_this();
-  plan_.done({std::move(problem), missing});
+  plan_.done(std::move(outcome));
 }
 
 }  // namespace ferry

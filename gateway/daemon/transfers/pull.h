@@ -16,6 +16,10 @@ inline constexpr Millis kFileRetryDelay{200};
 struct Pulled {
   std::string problem;   // Empty if the file is whole.
   bool missing = false;  // The problem is that there is no such file to read.
+  // If the sender has listed the file, nothing was written. These are the listing's root and the
+  // facts.
+  std::string root;
+  FileFacts file;
 };
 
 class Pull : public std::enable_shared_from_this<Pull> {
@@ -27,6 +31,10 @@ class Pull : public std::enable_shared_from_this<Pull> {
     // The size of job output, if the runner reported it. A user's file gives its size with each
     // chunk.
     std::optional<std::uint64_t> size;
+    // These two are as in ReadChunk.
+    std::uint64_t listsUpTo = 0;
+    ListingId staleListing;
+    bool mustBeListed = false;
     std::function<bool()> wanted;      // Once this is false, the pull ends with a problem.
     std::function<void(Pulled)> done;  // Called later, once, unless the pull is destroyed first.
   };
@@ -34,23 +42,20 @@ class Pull : public std::enable_shared_from_this<Pull> {
   // It must be owned by a std::shared_ptr.
   Pull(EventLoop& loop, ClusterDriver& driver, Chunks& chunks, Plan plan);
 
-  [[nodiscard]] TransferStatus status() const {
-    return {plan_.source.key.job(), plan_.source.peer, plan_.piece.part, written_,
-            plan_.size.value_or(0)};
-  }
+  [[nodiscard]] Copied progress() const { return {written_, plan_.size.value_or(0)}; }
 
  private:
   void advance();
   void askAhead();
-  [[nodiscard]] ByteRange nextRange() const;
-  void noteAsked(ByteRange range);
+  [[nodiscard]] ChunkQuery nextRange() const;
+  void noteAsked(const ChunkQuery& range);
   Chunks::Done handlerFor(std::uint64_t offset);
   void take(ChunkOutcome chunk);
   void write(ChunkOutcome chunk);
   void onWritten(const FileOutcome& outcome, std::uint64_t end);
   void askAgain(Millis delay);
   void retryOrFail(std::string problem);
-  void finish(std::string problem, bool missing = false);
+  void finish(Pulled outcome);
 
   ClusterDriver& driver_;
   Chunks& chunks_;

@@ -72,10 +72,25 @@ std::optional<Failure> checkReservation(const PlacementInputs& inputs, const Que
   return refused(fmt::format("{} ({})", words.reason, syntax::excerpt(words.detail)));
 }
 
+std::optional<Failure> checkContainer(const Config& config, const Submit& submit,
+                                      JobClass& jobClass) {
+  std::vector<std::string> needs = syntax::needsOf(submit);
+  const Container container = containerFor(config, jobClass, submit.details.chosenImage);
+  if (container.runtime != ContainerRuntime::None) {
+    if (container.image.empty() || container.image.starts_with('-'))
+      return refused(
+          "The job's CONTAINER needs an image; name one in the variable LSB_CONTAINER_IMAGE");
+    needs.emplace_back(namesOf(container.runtime).ability);
+  }
+  jobClass.needs = std::move(needs);
+  return std::nullopt;
+}
+
 // Returns the refusal if the job class's queue does not accept the job. It also fills in the
-// class's requirement and limits, which depend on the queue.
-std::optional<Failure> checkQueue(const PlacementInputs& inputs, const Resolution& resolution,
-                                  std::uint64_t jobs, JobClass& jobClass) {
+// class's requirement, limits and needs, which depend on the queue.
+std::optional<Failure> checkQueue(const PlacementInputs& inputs, const Submit& submit,
+                                  const Resolution& resolution, std::uint64_t jobs,
+                                  JobClass& jobClass) {
   const Config& config = *inputs.rules.config;
   const QueueConfig* queue = config.findQueue(jobClass.queue);
   if (queue == nullptr) {
@@ -87,6 +102,7 @@ std::optional<Failure> checkQueue(const PlacementInputs& inputs, const Resolutio
   if (inputs.rules.mayUse(*queue, jobClass.user).no()) {
     return refused(fmt::format("{}: User cannot use the queue", jobClass.queue));
   }
+  if (auto failure = checkContainer(config, submit, jobClass)) return failure;
   if (queue->interactive && *queue->interactive != isInteractive(jobClass)) {
     return refused(*jobClass.queue + (*queue->interactive
                                           ? ": Queue only accepts interactive jobs"
@@ -153,11 +169,11 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& inputs, const Accou
       .maxTasks = submit.resources.maxTasks > submit.tasks ? submit.resources.maxTasks : 0,
       .clusters = submit.clusters,
       .application = applicationOf(config, submit),
-      .needs = syntax::needsOf(submit),
       .jobGroup = submit.jobGroup,
       .reservation = reservationOf(config, submit.reservation),
       .folders = submit.details.survey.identities,
-      .copiesFiles = !submit.details.copies.empty()};
+      .copiesFiles = !submit.details.copies.empty(),
+      .inWorkspace = !submit.details.workspace.root.empty()};
   if (!submit.details.requeue.elsewhere.empty())
     return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
   if (auto failure = checkInteraction(submit)) return *failure;
@@ -181,8 +197,9 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& inputs, const Accou
   for (const std::string& queue : submit.queues.empty() ? config.defaultQueues : submit.queues) {
     jobClass.queue = queue;
     const bool closed = queue != presentQueue && inputs.rules.closedQueues.contains(queue);
-    const std::optional<Failure> refusal = closed ? refused(queue + ": Queue has been closed")
-                                                  : checkQueue(inputs, *resolution, jobs, jobClass);
+    const std::optional<Failure> refusal =
+        closed ? refused(queue + ": Queue has been closed")
+               : checkQueue(inputs, submit, *resolution, jobs, jobClass);
     if (!refusal) return jobClass;
     if (failure.kind != FailureKind::PendingLimit) failure = *refusal;
   }
@@ -238,7 +255,9 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   text("variable's name", jobClass.credentials->used, bounds::kNameBytes);
   text("command", details.command, bounds::kTextBytes);
   for (const std::string* path :
-       {&details.submitDir, &details.home, &details.survey.folder, &details.survey.home}) {
+       {&details.submitDir, &details.home, &details.survey.folder, &details.survey.home,
+        &details.workspace.root, &details.workspace.alias, &details.workspace.aliasTarget,
+        &details.chosenImage, &details.container.image}) {
     text("path", *path, bounds::kTextBytes);
   }
   for (const auto* names :
@@ -246,6 +265,10 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
     bound("list of credentials", names->size(), bounds::kListEntries, "entries");
     for (const std::string& name : *names) text("variable's name", name, bounds::kNameBytes);
   }
+  bound("list of container options", details.container.options.size(), bounds::kListEntries,
+        "entries");
+  text("list of container options", syntax::join(details.container.options, " "),
+       bounds::kTextBytes);
   std::size_t unusedBytes = 0;
   for (const std::string& option : details.unusedOptions) unusedBytes += option.size();
   bound("list of unused options", unusedBytes, 4 * bounds::kTextBytes, "bytes");

@@ -178,6 +178,19 @@ const std::string& applicationOf(const Config& config, const Submit& submit) {
   return named.empty() ? config.resources.defaultApplication : named;
 }
 
+Container containerFor(const Config& config, const JobClass& jobClass,
+                       const std::string& chosenImage) {
+  Container container;
+  if (const QueueConfig* queue = config.findQueue(jobClass.queue))
+    container = queue->resources.container;
+  const auto& applications = config.resources.applications;
+  if (const auto found = applications.find(*jobClass.application);
+      found != applications.end() && found->second.container.runtime != ContainerRuntime::None)
+    container = found->second.container;
+  if (container.image == kChosenImage) container.image = chosenImage;
+  return container;
+}
+
 Resolution::Resolution(const Config& config, const Submit& submit)
     : config_(config),
       application_(applicationNamed(config, applicationOf(config, submit))),

@@ -9,6 +9,11 @@ namespace ferry {
 // The application that `bsub -app` names, or else DEFAULT_APPLICATION. It may be empty.
 const std::string& applicationOf(const Config& config, const Submit& submit);
 
+// The job's container: its application's, or else its queue's. The image is empty if the submitter
+// should have chosen one, and has not.
+Container containerFor(const Config& config, const JobClass& jobClass,
+                       const std::string& chosenImage);
+
 // One submission's resource options, merged once for all the queues that it may go to. They must
 // have passed checkStatedValuesAreSound(), and the configuration must outlast this. Both methods
 // throw syntax::Error with the reason to refuse the job.

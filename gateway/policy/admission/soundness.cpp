@@ -11,6 +11,7 @@
 #include "gateway/syntax/resources/select.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
+#include "platform/files/tree_walk.h"
 #include "schema/logic/job_paths.h"
 #include "schema/logic/requirement_text.h"
 
@@ -100,6 +101,22 @@ bool isSoundCopy(const FileCopy& copy) {
   };
   return isPath(copy.local) && isPath(copy.remote) && (copy.before || copy.after) &&
          (copy.after || !copy.append);
+}
+
+bool isSoundWorkspace(const Workspace& workspace) {
+  const auto isPlain = [](const std::string& path) {
+    return path.starts_with('/') && leadsDownwards(path.substr(1));
+  };
+  if (workspace.root.empty()) return workspace == Workspace();
+  return isPlain(workspace.root) && (workspace.alias.empty() ? workspace.aliasTarget.empty()
+                                                             : workspace.alias.starts_with('/') &&
+                                                                   isPlain(workspace.aliasTarget));
+}
+
+bool areSoundDatasets(const JobFolders& folders) {
+  return folders.datasets.size() <= bounds::kDatasetsPerJob &&
+         std::ranges::all_of(folders.datasets,
+                             [](const Dataset& one) { return one.bytes <= kMaxBytes; });
 }
 
 bool isSoundFigure(const Figure& figure) {
@@ -203,6 +220,16 @@ void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details)
   check(areSoundLimits(jobClass.limits), "limit");
   checkEach(details.copies, "list of file copies", isSoundCopy);
   check(jobClass.copiesFiles == !details.copies.empty(), "list of file copies");
+  check(isSoundWorkspace(details.workspace) &&
+            jobClass.inWorkspace == !details.workspace.root.empty(),
+        "workspace");
+  check(areSoundDatasets(jobClass.folders) && areSoundDatasets(details.survey.identities),
+        "list of datasets");
+  const Container& container = details.container;
+  check(container.runtime == ContainerRuntime::None
+            ? container == Container()
+            : container.runtime <= ContainerRuntime::Podman && !container.image.empty(),
+        "container");
   // This bound lets a job fit in one frame, even if it also has the longest requirement.
   std::size_t pathBytes = 0;
   for (const FileCopy& copy : details.copies) pathBytes += copy.local.size() + copy.remote.size();

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "gateway/policy/hosts/room.h"
+#include "gateway/policy/placement/peer_cache.h"
 #include "schema/peer.h"
 
 namespace ferry {
@@ -14,6 +15,7 @@ class PeerCapacity {
  public:
   // Jobs are placed only while this is set: over a live, reconciled link with a fresh summary.
   bool usable = false;
+  PeerCache cache;
 
   void update(Summary summary, const std::string& cluster);
   // Takes the whole host list of a peer whose summaries have a HostDigest.

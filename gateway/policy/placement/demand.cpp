@@ -195,7 +195,7 @@ JobClass receivedJobClass(const Config& config, const JobSpec& spec, const std::
   jobClass.clusters = {};
   jobClass.folders = {};
   jobClass.safeUnchecked = {};
-  jobClass.copiesInPlace = false;
+  jobClass.copiesInPlace = jobClass.inWorkspace = false;
   // An origin's priorities order its own backlog, and no other.
   jobClass.priority = 0;
   jobClass.aps = {};
@@ -203,6 +203,8 @@ JobClass receivedJobClass(const Config& config, const JobSpec& spec, const std::
   limits.runTime = spec.runLimit;
   if (const QueueConfig* receiving = config.findQueue(queue)) {
     const ResourceRules& rules = receiving->resources;
+    if (rules.container.runtime != ContainerRuntime::None && runtimesAmong(*jobClass.needs).empty())
+      jobClass.needs.edit().emplace_back(namesOf(rules.container.runtime).ability);
     fillIn(limits.runTime, rules.defaults.runTime, rules.ceilings.runTime);
     fillIn(limits.cpuTime, rules.defaults.cpuTime, rules.ceilings.cpuTime);
     if (limits.memoryBytes == 0) limits.memoryRule = rules.defaults.memoryRule;

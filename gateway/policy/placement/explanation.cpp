@@ -39,9 +39,11 @@ Verdict stopped(const Config& config, const JobClass& jobClass, const Route& rou
   }
 }
 
-Verdict keptByFiles(const Config& config, const Route& route) {
+Verdict keptByFiles(const Config& config, const JobClass& jobClass, const Route& route) {
   if (route.sight == FolderVisibility::Untested)
     return withSource(because(Cause::PeerTooOldForFiles), config.findPeer(route.cluster)->source);
+  if (jobClass.inWorkspace && route.mobility == Mobility::Bound)
+    return because(Cause::WorkspaceUnmountable);
   const bool home = route.sight == FolderVisibility::OtherHome;
   if (route.mobility == Mobility::Portable)
     return because(home ? Cause::HomeUnseenByCopy : Cause::FolderUnseenByCopy);
@@ -94,7 +96,7 @@ Verdict causeOf(const Config& config, const JobClass& jobClass, const Route& rou
     case Obstacle::QueueInactive:
       return stopped(config, jobClass, route);
     case Obstacle::Files:
-      return keptByFiles(config, route);
+      return keptByFiles(config, jobClass, route);
     case Obstacle::Credentials:
       return withSource(keptByCredentials(jobClass.credentials),
                         config.findPeer(route.cluster)->source);

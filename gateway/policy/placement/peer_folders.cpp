@@ -90,6 +90,18 @@ FolderVisibility PeerFolders::unseen(const Place& place, const JobClass& jobClas
   return FolderVisibility::Untested;
 }
 
+bool PeerFolders::isFolderUnseen(const Place& place, const JobClass& jobClass) const {
+  return std::ranges::any_of(std::array{Scope::Folder, Scope::FileSystem}, [&](Scope scope) {
+    const auto finding = findings_.find(keyOf(place, jobClass, scope));
+    return finding != findings_.end() && finding->second.inForce;
+  });
+}
+
+bool PeerFolders::wereSeen(std::string_view cluster, const std::string& user) const {
+  const auto users = seenByUser_.find(cluster);
+  return users != seenByUser_.end() && users->second.contains(user) && users->second.at(user);
+}
+
 FolderSharing PeerFolders::sharingWith(std::string_view cluster) const {
   FolderSharing sharing;
   const auto users = seenByUser_.find(cluster);

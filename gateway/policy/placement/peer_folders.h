@@ -32,6 +32,10 @@ class PeerFolders {
 
   // The folder that the place is known not to see, or Untested if the job may be sent there.
   [[nodiscard]] FolderVisibility unseen(const Place& place, const JobClass& jobClass) const;
+  // Whether the job's own folder is among those, whatever is known of its user's home.
+  [[nodiscard]] bool isFolderUnseen(const Place& place, const JobClass& jobClass) const;
+  // Whether the user's latest job there saw its folders.
+  [[nodiscard]] bool wereSeen(std::string_view cluster, const std::string& user) const;
   // Grows whenever unseen() may stop keeping one of the user's jobs from somewhere.
   [[nodiscard]] std::uint64_t versionFor(std::string_view user) const;
   // Sets only `usersSeen` and `usersUnseen`.

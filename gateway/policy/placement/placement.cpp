@@ -8,6 +8,7 @@
 #include "gateway/policy/hosts/misfit.h"
 #include "gateway/policy/hosts/spread.h"
 #include "gateway/policy/placement/plans.h"
+#include "schema/logic/abilities.h"
 #include "schema/logic/file_copies.h"
 #include "schema/logic/verdict_words.h"
 
@@ -131,7 +132,8 @@ Mobility mobilityOf(const QueueConfig& queue, const JobClass& jobClass, const Ro
   if (here.obstacle == Obstacle::RemoteOnly || here.obstacle == Obstacle::NotChosen ||
       namesOtherHosts)
     return Mobility::SentAway;
-  return jobClass.copiesFiles || queue.portableJobs ? Mobility::Portable : Mobility::Bound;
+  return jobClass.copiesFiles || jobClass.inWorkspace || queue.portableJobs ? Mobility::Portable
+                                                                            : Mobility::Bound;
 }
 
 // Checks that the job would have the files and credentials at that peer to give the same result as
@@ -139,6 +141,8 @@ Mobility mobilityOf(const QueueConfig& queue, const JobClass& jobClass, const Ro
 Obstacle byWhatTravels(const PlacementInputs& inputs, const JobClass& jobClass,
                        const Summary& summary, Route& route) {
   const PeerConfig& peer = *inputs.rules.config->findPeer(route.cluster);
+  if (jobClass.inWorkspace && !takesWorkspaceOf(jobClass, summary.abilities))
+    route.mobility = Mobility::Bound;
   const bool bound = route.mobility == Mobility::Bound;
   const Credentials& credentials = jobClass.credentials;
   if (!peer.sendsSecrets && !credentials.names.empty() && (bound || !credentials.used.empty()))
@@ -185,6 +189,9 @@ Obstacle judgeTarget(const PlacementInputs& inputs, const QueueConfig& queue,
   if (!offered) return Obstacle::NotReceiving;
   if (const Obstacle kept = byWhatTravels(inputs, jobClass, summary, route); kept != Obstacle::None)
     return kept;
+  if (!jobClass.folders->datasets.empty() && !summary.sharedFiles &&
+      !inputs.capacity.sight.wereSeen(route.cluster, jobClass.user))
+    route.dataDelay = peer->cache.delayStep(jobClass);
   return byRoom(inputs, jobClass, route,
                 inputs.refusals.inForce(route.cluster, route.queue, jobClass,
                                         {summary.capacityGeneration, summary.rulesVersion}));
@@ -270,7 +277,8 @@ JobClass grown(const PlacementInputs& inputs, JobClass jobClass, const Route& ro
 const Route* choose(std::span<const Route> routes) {
   const auto rank = [](const Route& route) {
     const bool startsNow = route.obstacle == Obstacle::None;
-    return std::tuple(startsNow, route.wakesIn.has_value(), route.local, route.preference,
+    return std::tuple(startsNow, route.wakesIn.has_value(), route.local, route.preference.first,
+                      -int{route.dataDelay}, route.preference.second,
                       -route.wakesIn.value_or(Seconds(0)),
                       startsNow ? route.room.freeSlots : route.room.backlogJobs);
   };

@@ -24,6 +24,7 @@ struct Route {
   bool mayWait = false;            // With NoSlots: the backlog there has room for the job.
   std::optional<Seconds> wakesIn;  // With `mayWait`: the boot time of workers that would run it.
   Mobility mobility = Mobility::Unstated;
+  std::uint8_t dataDelay = 0;  // See PeerCache::delayStep().
 
   // The rest are the details of the obstacle, from which explain() makes a verdict.
   std::optional<LimitBlock> limit;
@@ -61,8 +62,9 @@ Route routeHere(const PlacementInputs& inputs, const JobClass& jobClass,
 // The same, but only if no hosts here could ever run the job. It does not look at what is free.
 std::optional<Route> routeIfTooBigHere(const PlacementInputs& inputs, const JobClass& jobClass);
 
-// Returns the best route on which the job starts now. Failing that, it returns the best on which
-// the job would wake a worker, then the best on which it may wait, and otherwise null.
+// Returns the best route on which the job starts now, once its data is there. Failing that, it
+// returns the best on which the job would wake a worker, then the best on which it may wait, and
+// otherwise null.
 const Route* choose(std::span<const Route> routes);
 
 // For `-n min,max`: the job class with as many tasks as can start on the route now.

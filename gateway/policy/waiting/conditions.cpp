@@ -7,6 +7,7 @@
 
 #include "gateway/policy/hosts/misfit.h"
 #include "gateway/policy/placement/plans.h"
+#include "schema/logic/abilities.h"
 #include "schema/logic/digest.h"
 #include "schema/logic/requirement_text.h"
 
@@ -135,7 +136,8 @@ std::uint64_t folderDigest(const Capacity& capacity, std::string_view cluster,
                            std::string_view user) {
   const Summary& summary = *capacity.findPeer(cluster)->summary();
   Digest digest;
-  digest.add(summary.revision, summary.sharedFiles, capacity.sight.versionFor(user));
+  digest.add(summary.revision, summary.sharedFiles, capacity.sight.versionFor(user),
+             takesWorkspaceOf({}, summary.abilities));
   return digest.value();
 }
 

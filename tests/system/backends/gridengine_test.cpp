@@ -3,7 +3,9 @@
 
 #include <iostream>
 
+#include <sched.h>
 #include "tests/support/gridengine_sandbox.h"
+#include "tests/support/mounts.h"
 #include "tests/system/support/federation.h"
 
 namespace ferry::test {
@@ -53,6 +55,21 @@ class OnGridEngine : public Federation {
 
   std::optional<GridEngineSandbox> cell;
 };
+
+TEST_F(OnGridEngine, TasksOnEachHostSeeACopyOfTheWorkspace) {
+  if (!machine.hasAccounts()) GTEST_SKIP() << "This test needs root and a mount namespace.";
+  startWest();
+  // From here on, this test and east have a disk that west and its hosts lack.
+  ASSERT_EQ(::unshare(CLONE_NEWNS), 0);
+  const SmallDisk disk(ann.path("project"), "size=4m,uid=61001");
+  start();
+  ann.output(
+      "cd project; ferry workspace init; echo data > input; "
+      "bsub -K -q away -n 8 \"blaunch 'cp input task.\\$LSF_PM_TASKID'\"");
+  EXPECT_EQ(ann.output("cat project/task.* | uniq -c | xargs"), "8 data\n");
+  EXPECT_THAT(ann.output("bjobs -a -UF"),
+              AllOf(HasSubstr("was given a copy"), HasSubstr("g1"), HasSubstr("g2")));
+}
 
 TEST_F(OnGridEngine, AJobRunsAsItsUserWhateverTheFilesOfDefaultsSay) {
   cell->output(

@@ -1,4 +1,5 @@
 // Generated jobs leave the same files and exit codes at home and with overflow to another disk.
+// Every second seed runs in a workspace.
 // FERRY_SEEDS=200 runs that many seeds in place of the usual few.
 #include <fmt/format.h>
 
@@ -12,12 +13,15 @@
 namespace ferry::test {
 namespace {
 
+bool isInWorkspace(unsigned seed) { return seed % 2 == 0; }
+
 // The lines of `bsub` for one seed, which run in the folder `project`. West has an old copy of
 // that. No two jobs write one file, and a job that reads another's result depends on it.
 class Workload {
  public:
   // `firstId` is the id that its first job will get.
-  Workload(unsigned seed, int firstId) : random_(seed), firstId_(firstId) {
+  Workload(unsigned seed, int firstId)
+      : random_(seed), firstId_(firstId), inWorkspace_(isInWorkspace(seed)) {
     constexpr int kJobs = 12;
     for (int job = 0; job < kJobs; ++job) add(job);
   }
@@ -69,7 +73,7 @@ class Workload {
 
     std::string reads = input;
     std::string writes = result;
-    const bool portable = chance(60);
+    const bool portable = chance(inWorkspace_ ? 25 : 60);
     owe(name, array, fmt::format("{}/logs/{}.%I.out", inSub ? sub : ".", name));
     if (portable) owe(name, array, result);
     if (portable) {
@@ -82,9 +86,24 @@ class Workload {
     const std::string program = chance(30) ? (inSub ? "../bin/sum" : "bin/sum") : "cksum";
     const std::string target = chance(90) ? writes : "/dev/null";
     // The shell's own complaints name the script in the spool, which differs from run to run.
-    submissions.push_back(
-        fmt::format("bsub {} '{} 2>/dev/null < {} >> {}; {} echo said $LSB_JOBINDEX >&2; exit {}'",
-                    options, program, reads, target, typed ? "cat >&2;" : "", chance(80) ? 0 : 3));
+    const std::string chores = inWorkspace_ ? choresOf(name) : "";
+    submissions.push_back(fmt::format(
+        "bsub {} '{} 2>/dev/null < {} >> {}; {} {} echo said $LSB_JOBINDEX >&2; exit {}'", options,
+        program, reads, target, chores, typed ? "cat >&2;" : "", chance(80) ? 0 : 3));
+  }
+
+  // Changes to a folder of the workspace that is the job's own, and to a log that all jobs share.
+  std::string choresOf(const std::string& name) {
+    constexpr std::array kChores{"rm gone",          "mv moved ../moved.$LSB_JOBNAME",
+                                 "chmod 700 mode",   "ln -s moved link",
+                                 "rm -r dir",        "rm kind; mkdir kind; seq 9000 > kind/file",
+                                 "mkdir -p new/dir", "sed -i s/500/five/ long",
+                                 ": > emptied",      "echo $LSB_JOBNAME >> ../../all.log"};
+    std::string line = fmt::format("(cd $HOME/project/own/{}.$LSB_JOBINDEX || exit;", name);
+    for (const char* chore : kChores) {
+      if (chance(35)) line += fmt::format(" {};", chore);
+    }
+    return line + " true);";
   }
 
   void owe(const std::string& name, bool array, const std::string& pattern) {
@@ -116,6 +135,7 @@ class Workload {
 
   std::mt19937 random_;
   int firstId_;
+  bool inWorkspace_;
   std::vector<Result> results_;
 };
 
@@ -135,6 +155,13 @@ class SameAnswer : public OtherDisk {
   // Returns each job's end, and then every file with its contents.
   std::string run(unsigned seed, const std::string& queue) {
     ann.output(makeProject("new"));
+    if (isInWorkspace(seed)) {
+      ann.output(
+          "cd project; ferry workspace init; mkdir own; cd own; mkdir -p one/dir; cd one; seq 9000 "
+          "| tee gone moved mode kind emptied dir/file > long; "
+          "cd ..; for job in $(seq 0 11); do for index in 0 1 2 3; do cp -r one j$job.$index; "
+          "done; done");
+    }
     // With east's only slot taken, every job tries west first.
     const GatedJob busy = ann.startGated("-", "-q home");
     const Workload workload(seed, std::stoi(busy.id) + 1);
@@ -150,7 +177,8 @@ class SameAnswer : public OtherDisk {
     return ann.output(
         "bjobs -noheader -o 'job_name stat exit_code'" + ids +
         " | sort; cd project; "
-        "find . -type f ! -name '*.out' | sort | xargs cksum; "
+        "sort all.log 2>&-; find own -printf '%p %y %m %l\\n' 2>&- | sort; "
+        "find . -type f ! -name '*.out' ! -name all.log | sort | xargs cksum; "
         "find . -name '*.out' | sort | xargs grep -oE '^(Successfully|Exited|TERM_[A-Z_]*)'");
   }
 

@@ -1,10 +1,9 @@
-// The two kinds of task that move an attempt's files: staging its inputs in before it starts, and
-// bringing its output and results to the origin afterwards.
+// A task that moves an attempt's files; see stage_in.h and stage_out.h.
 #pragma once
 
 #include <deque>
 
-#include "gateway/daemon/transfers/pull.h"
+#include "gateway/daemon/transfers/file_fetch.h"
 
 namespace ferry {
 
@@ -13,14 +12,13 @@ namespace ferry {
 class TransferTask {
  public:
   struct Parts {
-    EventLoop& loop;
     ClockedCore& core;
     const Archive& archive;
     ClusterDriver& driver;
-    Chunks& chunks;
+    FileFetch::Parts fetching;
   };
 
-  explicit TransferTask(Parts parts) : parts_(parts), pause_(parts.loop) {}
+  explicit TransferTask(Parts parts) : parts_(parts), pause_(parts.fetching.loop) {}
   TransferTask(const TransferTask&) = delete;
   TransferTask& operator=(const TransferTask&) = delete;
   virtual ~TransferTask() = default;
@@ -33,14 +31,15 @@ class TransferTask {
   [[nodiscard]] bool hangs() const;
   [[nodiscard]] std::uint64_t fetchedBytes() const { return fetchedBytes_; }
   // Returns the progress of the file that it is fetching, if any.
-  [[nodiscard]] std::optional<TransferStatus> status() const {
-    return pull_ ? std::optional(pull_->status()) : std::nullopt;
-  }
+  [[nodiscard]] std::optional<TransferStatus> status() const;
+  // Tells the core how far the task has got, if that has changed.
+  void reportProgress();
 
  protected:
   virtual void plan() = 0;
   virtual bool isWanted() = 0;
   virtual void report() = 0;
+  virtual void tellProgress(Copied copied) = 0;
 
   [[nodiscard]] const Parts& parts() const { return parts_; }
   // Each step must end by calling next().
@@ -50,7 +49,7 @@ class TransferTask {
   // Schedules the current step again, and returns true, if it failed in a way that may be temporary
   // and has tries left.
   bool repeats(const FileOutcome& outcome);
-  void pull(Pull::Plan plan, std::function<void(const Pulled&)> then);
+  void fetch(FileFetch::Plan plan, std::function<void(Fetched)> then);
 
  private:
   Parts parts_;
@@ -60,11 +59,10 @@ class TransferTask {
   int failures_ = 0;
   std::uint64_t fetchedBytes_ = 0;
   std::optional<SteadyTime> writingSince_;
-  std::shared_ptr<Pull> pull_;
+  std::shared_ptr<FileFetch> fetch_;
+  TransferStatus fetching_;  // Without its figures.
+  Copied reported_;
   Timer pause_;
 };
-
-std::unique_ptr<TransferTask> makeTransferTask(TransferTask::Parts parts, Staging staging);
-std::unique_ptr<TransferTask> makeTransferTask(TransferTask::Parts parts, Collection collection);
 
 }  // namespace ferry

@@ -1,63 +1,18 @@
-#include "gateway/daemon/transfers/transfer_tasks.h"
+#include "gateway/daemon/transfers/stage_out.h"
 
 #include <fmt/core.h>
 
-#include <deque>
 #include <utility>
 
-#include "cluster_adapter/hanging_paths.h"
 #include "cluster_adapter/spool_layout.h"
 #include "gateway/core/origin/owed_results.h"
+#include "platform/files/file_set.h"
 #include "schema/bounds.h"
 #include "schema/logic/job_paths.h"
 #include "schema/logic/retry_rules.h"
 
 namespace ferry {
 namespace {
-
-class StageIn final : public TransferTask {
- public:
-  StageIn(Parts parts, Staging staging) : TransferTask(parts), staging_(std::move(staging)) {}
-
- private:
-  void plan() override {
-    for (const Piece piece :
-         inputsOf(staging_.key, staging_.spec, staging_.details, staging_.mobility)) {
-      add([this, piece] { fetch(piece); });
-    }
-  }
-  bool isWanted() override { return parts().core->isStaging(staging_.key); }
-  void report() override { parts().core->staged(staging_.key, fault_); }
-
-  void fetch(Piece piece) {
-    if (fault_) return next();
-    const AttemptKey& key = staging_.key;
-    pull({.source = {key.origin, staging_.account, key}, .piece = piece, .owner = staging_.account},
-         [this, piece](const Pulled& pulled) {
-           if (!pulled.problem.empty()) noteFault(piece, pulled);
-         });
-  }
-
-  void noteFault(Piece piece, const Pulled& pulled) {
-    // The job starts without these, as it would have done at its origin.
-    if (piece.part == Part::ResultFolder ||
-        (pulled.missing && isOptionalInput(piece, staging_.details)))
-      return;
-    const std::string path = pathAtOrigin(staging_.key, staging_.spec, staging_.details, piece);
-    const std::string& origin = staging_.key.origin;
-    if (piece.part == Part::WorkFolder) {
-      fault_ = {EndReason::CwdNotExist,
-                fmt::format("{} at cluster <{}>: {}", path, origin, pulled.problem)};
-    } else {
-      fault_ = {EndReason::InputFailed,
-                fmt::format("the input file {} could not be copied from cluster <{}>: {}", path,
-                            origin, pulled.problem)};
-    }
-  }
-
-  Staging staging_;
-  std::optional<StagingFault> fault_;
-};
 
 std::string destinationOf(const Collection& collection) {
   const AttemptKey& key = collection.source.key;
@@ -66,6 +21,7 @@ std::string destinationOf(const Collection& collection) {
     if (leftCopy(run.details, run.placement.execution, copy))
       return pathAtOrigin(key, run.spec, run.details, {Part::CopyBack, copy});
   }
+  if (collection.withChanges) return run.details.workspace.root + '/';
   return collection.withLeftovers ? run.details.submitDir + '/'
                                   : outputPlace(key, run.spec, run.details);
 }
@@ -95,6 +51,10 @@ class StageOut final : public TransferTask {
                         fmt::format("at cluster <{}>: {}", job_.placement.cluster, file->problem));
       }
     }
+    if (collection_.withChanges) {
+      add([this] { fetchChanges(); });
+      add([this] { applyChanges(); });
+    }
     if (collection_.withLeftovers) {
       add([this] { fetchLeftovers(); });
       add([this] { returnLeftovers(); });
@@ -106,13 +66,32 @@ class StageOut final : public TransferTask {
   bool isWanted() override { return parts().core->isCollecting(key_); }
   void report() override { parts().core->collected(key_, outcome_); }
 
+  void tellProgress(Copied copied) override { parts().core.batched().noteCollecting(key_, copied); }
+
+  [[nodiscard]] CacheRequest requestFor(Piece piece) const {
+    if (piece.part != Part::CopyBack && piece.part != Part::Changes) return {.piece = piece};
+    return {{key_.origin, collection_.owner.name},
+            piece,
+            pathAtOrigin(key_, job_.spec, job_.details, piece)};
+  }
+
+  [[nodiscard]] FileFetch::Plan planFor(Piece piece) const {
+    FileFetch::Plan plan{collection_.source, collection_.owner, requestFor(piece)};
+    for (const Piece input : inputsOf(key_, job_.spec, job_.details, job_.placement.mobility)) {
+      if (piece.isUserFile() && !input.isFolder())
+        plan.inputs.push_back(pathAtOrigin(key_, job_.spec, job_.details, input));
+    }
+    return plan;
+  }
+
   void fetchOutput(Part part) {
     const RunResult result = job_.placement.execution.result.value_or(RunResult{});
     const std::uint64_t bytes = part == Part::Output ? result.outputBytes : result.errorBytes;
     if (outcome_.leftAtExecutor || (result.hasExitCode && bytes == 0)) return next();
     // The size is unknown if the attempt was lost, since no runner reported it.
-    const auto size = bytes > 0 ? std::optional(bytes) : std::nullopt;
-    pull({collection_.source, {part}, collection_.owner, size}, [this](const Pulled& pulled) {
+    FileFetch::Plan plan = planFor({part});
+    if (bytes > 0) plan.size = bytes;
+    fetch(std::move(plan), [this](const Fetched& pulled) {
       if (pulled.problem.empty()) return;
       outcome_.kept.problem =
           fmt::format("the output could not be copied ({}); {}", pulled.problem, leaveAtExecutor());
@@ -139,12 +118,11 @@ class StageOut final : public TransferTask {
   }
 
   void fetchCopy(std::uint32_t copy) {
-    pull({collection_.source, {Part::CopyBack, copy}, collection_.owner},
-         [this, copy](const Pulled& pulled) {
-           fetched_ = pulled.problem.empty();
-           if (!fetched_)
-             noteCopyProblem(copy, fmt::format("({}); {}", pulled.problem, leaveAtExecutor()));
-         });
+    fetch(planFor({Part::CopyBack, copy}), [this, copy](const Fetched& pulled) {
+      fetched_ = pulled.problem.empty();
+      if (!fetched_)
+        noteCopyProblem(copy, fmt::format("({}); {}", pulled.problem, leaveAtExecutor()));
+    });
   }
 
   void returnCopy(std::uint32_t copy) {
@@ -157,7 +135,9 @@ class StageOut final : public TransferTask {
                        // Run at its origin, the job would have created the folders of this path
                        // itself.
                        .makesFolders = asked.local == asked.remote,
-                       .umask = job_.details.umask};
+                       .umask = job_.details.umask,
+                       .folder = folderForResult(key_, job_.spec, job_.details, copy),
+                       .patternDepth = patternDepthOf(asked.remote)};
     noteWriting();
     parts().driver.transfer(
         collection_.owner, key_, std::move(request), [this, copy](const FileOutcome& returned) {
@@ -165,11 +145,44 @@ class StageOut final : public TransferTask {
           // If the output stayed at the executor, the folder is not recorded, since users would be
           // told that the output is kept there.
           if (outcome_.kept.problem.empty()) outcome_.kept.folder = returned.folder;
-          if (!returned.problem.empty()) {
+          if (!returned.problem.empty() && S_ISDIR(returned.file.mode)) {
+            noteCopyProblem(copy, fmt::format("({})", returned.problem));
+          } else if (!returned.problem.empty()) {
             noteCopyProblem(copy,
                             fmt::format("({}); it is kept as {}", returned.problem,
                                         spooledPath(returned.folder, {Part::CopyBack, copy})));
           }
+          next();
+        });
+  }
+
+  void fetchChanges() {
+    fetch(planFor({Part::Changes}), [this](const Fetched& fetched) {
+      if (!fetched.problem.empty())
+        outcome_.kept.changesProblem =
+            fmt::format("they could not be copied ({}); {}", fetched.problem, leaveAtExecutor());
+    });
+  }
+
+  void applyChanges() {
+    if (!outcome_.kept.changesProblem.empty()) return next();
+    const RunResult result = job_.placement.execution.result.value_or(RunResult{});
+    const ContentRef& script = job_.spec.script;
+    CacheRequest request = requestFor({Part::Changes});
+    request.step =
+        ApplyChanges{script.bytes == 0 ? job_.details.command
+                                       : parts().archive.findContent(script.hash).value_or(""),
+                     result.reason == EndReason::Data || !result.hasExitCode};
+    noteWriting();
+    parts().driver.transfer(
+        collection_.owner, key_, std::move(request), [this](const FileOutcome& applied) {
+          if (repeats(applied)) return;
+          if (outcome_.kept.problem.empty()) outcome_.kept.folder = applied.folder;
+          outcome_.kept.changesProblem = applied.problem;
+          // A helper that has failed may have applied only some of them.
+          if (!applied.problem.empty() && !S_ISDIR(applied.file.mode))
+            outcome_.kept.changesProblem +=
+                "; the job's files are kept in " + spooledPath(applied.folder, {Part::Changes});
           next();
         });
   }
@@ -179,8 +192,8 @@ class StageOut final : public TransferTask {
       outcome_.kept.leftoversProblem = "the release that ran the job cannot send them";
       return next();
     }
-    pull({collection_.source, {Part::Leftovers}, collection_.owner},
-         [this](const Pulled& pulled) { outcome_.kept.leftoversProblem = pulled.problem; });
+    fetch(planFor({Part::Leftovers}),
+          [this](const Fetched& pulled) { outcome_.kept.leftoversProblem = pulled.problem; });
   }
 
   void returnLeftovers() {
@@ -236,57 +249,7 @@ class StageOut final : public TransferTask {
 
 }  // namespace
 
-void TransferTask::start(std::function<void()> onFinished) {
-  onFinished_ = std::move(onFinished);
-  plan();
-  next();
-}
-
-bool TransferTask::hangs() const {
-  return writingSince_ && steadyNow() >= *writingSince_ + kHangsAfter;
-}
-
-void TransferTask::noteWriting() { writingSince_ = steadyNow(); }
-
-void TransferTask::next(Millis delay) {
-  writingSince_.reset();
-  pause_.start(delay, [this] {
-    const bool wanted = isWanted();
-    if (wanted && !steps_.empty()) {
-      current_ = std::move(steps_.front());
-      steps_.pop_front();
-      return current_();
-    }
-    if (wanted) report();
-    std::exchange(onFinished_, nullptr)();
-  });
-}
-
-bool TransferTask::repeats(const FileOutcome& outcome) {
-  if (outcome.problem.empty() || outcome.final || ++failures_ >= kFileTries) {
-    failures_ = 0;
-    return false;
-  }
-  steps_.push_front(current_);
-  next(kFileRetryDelay);
-  return true;
-}
-
-void TransferTask::pull(Pull::Plan plan, std::function<void(const Pulled&)> then) {
-  plan.wanted = [this] { return isWanted(); };
-  plan.done = [this, then = std::move(then)](const Pulled& pulled) {
-    fetchedBytes_ += pull_->status().bytes;
-    then(pulled);
-    next();
-  };
-  pull_ = std::make_shared<Pull>(parts_.loop, parts_.driver, parts_.chunks, std::move(plan));
-}
-
-std::unique_ptr<TransferTask> makeTransferTask(TransferTask::Parts parts, Staging staging) {
-  return std::make_unique<StageIn>(parts, std::move(staging));
-}
-
-std::unique_ptr<TransferTask> makeTransferTask(TransferTask::Parts parts, Collection collection) {
+std::unique_ptr<TransferTask> makeStageOut(TransferTask::Parts parts, Collection collection) {
   return std::make_unique<StageOut>(parts, std::move(collection));
 }
 
