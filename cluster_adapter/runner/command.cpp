@@ -198,7 +198,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     // As for the kernel, an interpreter is never sought on the PATH.
     const std::string program = (words[0].find('/') == std::string::npos ? "./" : "") + words[0];
     const JobCommand command{program, words, entriesOf(variables), start.workDir};
-    offerLaunchRelay(folder, manifest);
+    offerLaunchRelay(folder, manifest, runner);
     executeInJob(
         folder, assignment,
         details.loginShell.empty() ? command : throughLoginShell(details.loginShell, command));

@@ -100,7 +100,7 @@ void runAttempt(const std::string& path) {
   auto [ended, timeRun] = supervise(folder, *assignment, sentinel);
   runPostExec(folder, *assignment, timeRun, ended);
   surroundings.reset();
-  if (ended.result.value().reason != EndReason::None) removeContainers(*assignment);
+  if (ended.result.value().reason != EndReason::None) removeContainers(folder, *assignment);
   concludePatiently(folder, *assignment, ended);
 }
 

@@ -145,9 +145,9 @@ Ending launch(const JobCommand& call) {
 
 }  // namespace
 
-void offerLaunchRelay(const AttemptFolder& folder, const JobManifest& manifest) {
+void offerLaunchRelay(const AttemptFolder& folder, const JobManifest& manifest, int callersOwn) {
   if (!usesLaunchRelay(folder, manifest)) return;
-  startLaunchRelay(folder, [](JobCommand call) {
+  startLaunchRelay(folder, callersOwn, [](JobCommand call) {
     std::erase(call.environment, fmt::format("{}=Y", kInContainerVariable));
     try {
       return launch(call).exitCode;

@@ -12,6 +12,6 @@ namespace ferry {
 int blaunch(std::span<const std::string> words);
 
 // For a job in a container that has several hosts: see launch_relay.h. Throws std::exception.
-void offerLaunchRelay(const AttemptFolder& folder, const JobManifest& manifest);
+void offerLaunchRelay(const AttemptFolder& folder, const JobManifest& manifest, int callersOwn);
 
 }  // namespace ferry

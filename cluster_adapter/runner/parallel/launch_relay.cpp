@@ -14,6 +14,7 @@
 #include "cluster_adapter/text.h"
 #include "platform/frames.h"
 #include "schema/wire/codec.h"
+#include "platform/spawn.h"
 
 namespace ferry {
 namespace {
@@ -76,17 +77,17 @@ void adoptStandardStreams(const Fd& socket) {
 
 }  // namespace
 
-void startLaunchRelay(const AttemptFolder& folder, const std::function<int(JobCommand)>& launch) {
+void startLaunchRelay(const AttemptFolder& folder, int callersOwn, const std::function<int(JobCommand)>& launch) {
   const Fd listener = listenUnix(folder.path(), kRelaySocket);
+  // PR_SET_PDEATHSIG would fire as soon as the runtime's first thread ends.
+  const Fd caller = openProcess(::getpid());
   if (checked(::fork(), "fork") > 0) return;
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // The runner learns that the command has started when no process holds its socket any more.
-  ::close_range(STDERR_FILENO + 1, static_cast<unsigned>(listener.get() - 1), 0);
-  ::closefrom(listener.get() + 1);
+  ::close(callersOwn);
   for (const int signal : {SIGCHLD, SIGINT, SIGTERM}) std::signal(signal, SIG_IGN);
   ProcessTree::becomeBoundary();
-  for (pollfd waited{.fd = listener.get(), .events = POLLIN};;) {
-    ::poll(&waited, 1, -1);
+  for (std::array<pollfd, 2> waited{{{listener.get(), POLLIN}, {caller.get(), POLLIN}}};;) {
+    ::poll(waited.data(), waited.size(), -1);
+    if (waited.back().revents != 0) ::_exit(0);
     const Fd socket(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (socket && ::fork() == 0) serveLaunch(socket, launch);
   }

@@ -18,6 +18,9 @@
 #include "platform/host.h"
 #include "schema/logic/abilities.h"
 #include "schema/wire/codec.h"
+#include "cluster_adapter/runner/backend_node.h"
+#include "cluster_adapter/runner/parallel/launch_board.h"
+#include "platform/hash.h"
 
 namespace ferry {
 namespace {
@@ -28,8 +31,8 @@ using CommandLine = std::vector<std::string>;
 // since they would configure the runtime for another host.
 class Runtime {
  public:
-  explicit Runtime(const Assignment& assignment) : account_(assignment.manifest.account) {
-    variables_ = variablesOf(ownEnvironment());
+  Runtime(const AttemptFolder& folder, const Assignment& assignment, Variables ofNode = variablesOf(ownEnvironment()))
+      : account_(assignment.manifest.account), variables_(std::move(ofNode)) {
     const std::string path =
         fmt::format("{}:{}:{}", valueOf(variables_, "PATH"), assignment.gatewayPath, kSystemPath);
     const RuntimeNames& names = namesOf(assignment.manifest.details.container.runtime);
@@ -38,6 +41,8 @@ class Runtime {
     variables_["PATH"] = fmt::format("{}:{}:/usr/sbin", parentOf(program_), kSystemPath);
     variables_["HOME"] = account_.home;
     variables_["USER"] = account_.name;
+    if (names.runtime == ContainerRuntime::Podman && !variables_.contains("XDG_RUNTIME_DIR"))
+      offerRuntimeFolder(folder);
   }
 
   [[nodiscard]] bool exists() const { return !program_.empty(); }
@@ -59,6 +64,16 @@ class Runtime {
   }
 
  private:
+  // podman runs all of a user's containers in the mount namespace of the first. So clusters that share a
+  // host, and see different files, must not share this folder.
+  void offerRuntimeFolder(const AttemptFolder& folder) {
+    const std::string path = fmt::format("/tmp/ferry-{:016x}", digestOf(parentOf(folder.path())));
+    ::mkdir(path.c_str(), S_IRWXU);
+    struct stat status{};
+    if (::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == ::geteuid())
+      variables_["XDG_RUNTIME_DIR"] = path;
+  }
+
   static std::string lastLineOf(const std::string& text) {
     const std::vector<std::string_view> lines = linesOf(text);
     return lines.empty() ? "" : std::string(lines.back());
@@ -167,9 +182,13 @@ std::string labelOf(const JobManifest& manifest) { return "ferry=" + attemptName
 CommandLine podmanOptions(const JobManifest& manifest, const JobCommand& command) {
   CommandLine words = copiedParts(
       "run --rm --quiet --interactive --read-only --network=host --uts=host "
-      "--cgroups=disabled --sig-proxy=false --log-driver=none --user=0 --entrypoint= --workdir=/ "
+      "--sig-proxy=false --log-driver=none --user=0 --entrypoint= --workdir=/ "
       "--security-opt=label=disable",
       " ");
+  words.insert(words.begin(), "--cgroup-manager=cgroupfs");
+  // podman prefers crun, which refuses a host that has both versions of control groups.
+  if (exists("/sys/fs/cgroup/unified") && !findProgram("runc", "/usr/sbin:/usr/bin").empty())
+    words.insert(words.begin(), "--runtime=runc");
   words.push_back(mountOption("/dev/shm", "/dev/shm"));
   words.push_back("--label=" + labelOf(manifest));
   if (manifest.details.interaction == Interaction::Terminal && ::isatty(STDIN_FILENO) == 1)
@@ -200,8 +219,8 @@ void extend(CommandLine& words, const CommandLine& more) {
 
 }  // namespace
 
-bool wakeRuntime(const Assignment& assignment) try {
-  const Runtime runtime(assignment);
+bool wakeRuntime(const AttemptFolder& folder, const Assignment& assignment) try {
+  const Runtime runtime(folder, assignment);
   if (runtime.exists() && assignment.manifest.details.container.runtime == ContainerRuntime::Podman)
     runtime.run({"ps", "--quiet"});
   return runtime.exists();
@@ -215,7 +234,8 @@ void executeInContainer(const AttemptFolder& folder, const Assignment& assignmen
   const JobManifest& manifest = assignment.manifest;
   const Container& container = manifest.details.container;
   const bool isPodman = container.runtime == ContainerRuntime::Podman;
-  Runtime runtime(assignment);
+  // A task on another node is started with the job's variables.
+  Runtime runtime(folder, assignment, isUnderScheduler(manifest) ? savedBackendVariables(folder) : variablesOf(ownEnvironment()));
   const std::string image = imageHere(folder, container);
   CommandLine words = isPodman ? podmanOptions(manifest, command)
                                : apptainerOptions(folder, manifest, image, runtime);
@@ -235,9 +255,9 @@ void executeInContainer(const AttemptFolder& folder, const Assignment& assignmen
   runtime.become(std::move(words));
 }
 
-void removeContainers(const Assignment& assignment) try {
+void removeContainers(const AttemptFolder& folder, const Assignment& assignment) try {
   if (assignment.manifest.details.container.runtime != ContainerRuntime::Podman) return;
-  Runtime(assignment)
+  Runtime(folder, assignment)
       .run({"rm", "--force", "--time=0", "--filter=label=" + labelOf(assignment.manifest)});
 } catch (const std::runtime_error&) {
   // The job's result does not depend on it.

@@ -60,7 +60,7 @@ Surroundings::Surroundings(const AttemptFolder& folder, Assignment& assignment) 
   if (lacksCopy_) return;
   if (manifest.workspaceCopy) mountPoints_.emplace(folder, workspace);
   if (hasContainer(manifest)) {
-    if (!wakeRuntime(assignment)) obstacle_ = Cause::NodeLacksRuntime;
+    if (!wakeRuntime(folder, assignment)) obstacle_ = Cause::NodeLacksRuntime;
   } else if (manifest.workspaceCopy && !canMountWorkspace(folder, workspace)) {
     obstacle_ = Cause::NodeCannotMountWorkspace;
   }

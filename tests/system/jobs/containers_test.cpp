@@ -1,6 +1,7 @@
 // Jobs in real Apptainer and podman containers, at home and at a peer with other disks.
 #include "tests/system/support/test_image.h"
 #include "tests/system/support/workspace_federation.h"
+#include "platform/hash.h"
 
 namespace ferry::test {
 namespace {
@@ -13,6 +14,14 @@ class InContainer : public WorkspaceFederation, public testing::WithParamInterfa
     if (const auto why = whyNoContainers(east, GetParam())) GTEST_SKIP() << *why;
     image = makeImage(ann, GetParam(), "first");
     configureQueues({fmt::format("CONTAINER = {}[image({})]", GetParam(), image)});
+  }
+
+  void TearDown() override {
+    WorkspaceFederation::TearDown();
+    for (const Cluster* cluster : {&east, &west}) {
+      const std::string spool = fmt::format("{}/spool/{}", cluster->envDir(), Machine::kAnnsUid);
+      east.output(fmt::format("rm -rf /tmp/ferry-{:016x}", digestOf(spool)));
+    }
   }
 
   void startBoth(const std::string& mounts = "mount --bind west-home home") {
