@@ -69,6 +69,7 @@ struct Assemble {
 // At the origin: applies the changes in the kept copy to the workspace. A repeat has no effect.
 struct ApplyChanges {
   std::string command;  // The job's, which may show that it appends to a file.
+  std::string workDir;
   // The run did not end in the ordinary way, and it may not be the job that removed files.
   bool withoutRemovals = false;
 };

@@ -13,9 +13,13 @@ bool beginsAsBefore(const Fd& file, const FormerEntry& former, const Heartbeat& 
 // Whether the job's file is the former one, or nothing, followed by whole lines of text.
 bool onlyAddsLines(const Fd& jobs, const FormerEntry& former, const Heartbeat& heartbeat);
 
-// Contents cannot show whether a new file was appended to or written afresh, nor whether equal
-// lines are meant twice. Then this decides: the path has the word `log`, or the command appends to
-// it.
-bool isKnownAsLog(std::string_view path, std::string_view command);
+enum class Writing : std::uint8_t { Unknown, Appends, Overwrites };
+
+// Contents cannot show whether a file was appended to or written afresh. This guesses it from how
+// the command names the file, or else from a name such as `run.log`.
+Writing guessWriting(std::string_view path, std::string_view command);
+
+// The command, followed by the text of the files that its first words name, as in `sh run.sh`.
+std::string withItsScripts(std::string_view command, const std::string& workDir);
 
 }  // namespace ferry

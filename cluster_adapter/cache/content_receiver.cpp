@@ -226,7 +226,21 @@ CacheReply ContentReceiver::assemble(const CacheCall& call, const Assemble& step
   arrival.noteWhole(step.file);
   return {};
 } catch (const BlockMissing&) {
+  dropDamagedPacks(call, step.root);
   return {.stale = true};
+}
+
+// A power cut may damage many packs, and one more round of the fetch must replace them all.
+void ContentReceiver::dropDamagedPacks(const CacheCall& call, const std::string& root) {
+  if (!loadListing(root)) return;
+  std::string bytes;
+  for (const TreeEntry& entry : listing_.entries) {
+    for (const Block& block : entry.blocks) {
+      call.heartbeat();
+      bytes.clear();
+      cache_->append(block, bytes);
+    }
+  }
 }
 
 }  // namespace ferry

@@ -21,6 +21,7 @@ class ContentReceiver {
   bool loadListing(const std::string& root);
   // Also notes the packs that hold the rest.
   FetchPlan findMissing(const CacheCall& call, std::uint32_t firstNumber, DatasetRecord& held);
+  void dropDamagedPacks(const CacheCall& call, const std::string& root);
   void takeFromInputs(const CacheCall& call, const PlanFetch& step);
 
   std::optional<BlockCache> cache_;

@@ -9,6 +9,7 @@
 #include "cluster_adapter/cache/tree_scan.h"
 #include "cluster_adapter/cache/working_copy.h"
 #include "cluster_adapter/spool/file_copy.h"
+#include "cluster_adapter/spool/returned_links.h"
 #include "cluster_adapter/spool/spool_room.h"
 #include "cluster_adapter/spool/spooled_file.h"
 #include "platform/files/file_set.h"
@@ -57,15 +58,25 @@ FileFacts factsOfTree(const SealedListing& listing) {
 }
 
 TreeListing scanInput(const CacheCall& call, TreeScan scan) {
+  const ReturnedLinks links(call.spool);
+  links.check(scan.top);
   if (call.request.piece.part == Part::Workspace) {
     std::string leftOut = readWorkspacePatterns(scan.top);
     const IgnorePatterns patterns(leftOut);
-    scan.rules = workspaceRules(patterns);
+    scan.rules = rulesForSending(scan.top, patterns);
     return {std::move(leftOut), scanTree(scan)};
   }
   const FileSet files = SentPiece(call).files();
   // The links of an image lead to places inside it.
-  if (call.request.piece.part != Part::Image) scan.rules = files.walkRules();
+  if (call.request.piece.part != Part::Image) {
+    scan.rules = files.walkRules();
+    scan.rules.follows = [&, follows = scan.rules.follows](const std::string& path,
+                                                           const std::string& target) {
+      if (!follows(path, target)) return false;
+      links.check(pathIn(scan.top, path));
+      return true;
+    };
+  }
   TreeEntries entries = scanTree(scan);
   dropEmptyFolders(entries, [&](const TreeEntry& folder) { return files.isMatch(folder.path); });
   return {.entries = std::move(entries)};
@@ -162,7 +173,8 @@ bool ContentSender::load(const CacheCall& call, const std::string& path, Listing
   return true;
 }
 
-// The bytes are not checked, since the receiver names each block by its own hash of it.
+// If the file has changed since it was listed, its bytes are checked, since its name may by now
+// lead to a file that the peer must not read.
 bool ContentSender::append(const std::string& top, const BlockPlace& place, std::string& bytes) {
   if (place.entry == nullptr) {
     bytes.append(listing_.encoded, place.offset, place.block->bytes);
@@ -175,9 +187,18 @@ bool ContentSender::append(const std::string& top, const BlockPlace& place, std:
     if (inSpool_ && (place.entry->mode & S_IRUSR) == 0)
       ::chmod(path.c_str(), place.entry->mode | S_IRUSR);
     openFile_ = Fd(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    isAsListed_.reset();
   }
   try {
-    return openFile_ && appendFromFile(openFile_, place.offset, place.block->bytes, bytes);
+    const std::size_t start = bytes.size();
+    if (!openFile_ || !appendFromFile(openFile_, place.offset, place.block->bytes, bytes))
+      return false;
+    if (!isAsListed_)
+      isAsListed_ = place.entry->stamp ==
+                    stampOf(freshStatus(openFile_.get(), "", AtLink::Keep).value_or(FileStatus()));
+    if (*isAsListed_ || blockOf(std::string_view(bytes).substr(start)) == *place.block) return true;
+    bytes.resize(start);
+    return false;
   } catch (const std::system_error&) {
     return false;  // The next listing meets the same failure, and names the file.
   }

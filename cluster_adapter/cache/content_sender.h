@@ -57,6 +57,7 @@ class ContentSender {
   PackId keptPack_;
   const TreeEntry* openEntry_ = nullptr;
   Fd openFile_;
+  std::optional<bool> isAsListed_;  // Of the open file.
 };
 
 }  // namespace ferry

@@ -82,11 +82,7 @@ class MergeRun {
         written_(merge.heartbeat) {}
 
   std::string run() {
-    for (const TreeEntry& entry : entries_ | std::views::drop(1)) {
-      if (!merge_.allows(entry.path,
-                         entry.kind == EntryKind::Folder || entry.former.kind == EntryKind::Folder))
-        throw std::runtime_error(entry.path + " is not among the files that may come back");
-    }
+    findRefused();
     lockFolder(home_.top(), merge_.heartbeat);
     if (!exists(noteOf("drafted"))) writeDrafts();
     for (const TreeEntry& entry : std::views::reverse(entries_)) {
@@ -150,7 +146,31 @@ class MergeRun {
     }
   }
 
+  // The marker says which files may leave home, so no job may change what it holds.
+  [[nodiscard]] bool changesMarker(const TreeEntry& entry) const {
+    return isWorkspace() && entry.path == kWorkspaceMarker && entry.kind != EntryKind::Attributes &&
+           (entry.kind != EntryKind::File || entry.former.kind != EntryKind::File ||
+            entry.content() != entry.former.content);
+  }
+
+  void findRefused() {
+    const TreeEntry* above = nullptr;
+    for (const TreeEntry& entry : entries_ | std::views::drop(1)) {
+      const bool isFolder =
+          entry.kind == EntryKind::Folder || entry.former.kind == EntryKind::Folder;
+      if (above == nullptr || !entry.path.starts_with(above->path + '/')) {
+        if (merge_.allows(entry.path, isFolder) && !changesMarker(entry)) continue;
+        complain(entry.path + " is not among the files that a job may change");
+        above = &entry;
+        needsSource_ = true;
+      }
+      refused_.insert(&entry);
+      removeDraft(entry);
+    }
+  }
+
   void tryTo(void (MergeRun::*step)(const TreeEntry&), const TreeEntry& entry) try {
+    if (refused_.contains(&entry)) return;
     merge_.heartbeat();
     (this->*step)(entry);
   } catch (const std::system_error& error) {
@@ -171,10 +191,13 @@ class MergeRun {
       for (const TreeEntry& entry : entries_ | std::views::drop(1)) {
         merge_.heartbeat();
         current = &entry;
+        if (refused_.contains(&entry)) continue;
+        if (needsOpeningUp(entry)) openUp(entry);
         if (entry.kind == EntryKind::Folder) openFolder(entry);
         if (hasDraft(entry) && folderOf(entry) >= 0) writeDraft(entry);
       }
       written_.finish();
+      merge_.links.add(draftedLinks_);
     } catch (const std::system_error& error) {
       for (const TreeEntry& entry : entries_) removeDraft(entry);
       throw std::runtime_error(fmt::format("{}: {}", current->path, error.code().message()));
@@ -183,16 +206,23 @@ class MergeRun {
     syncFolder(parentOf(merge_.source));
   }
 
+  // To change a read-only folder, the job must have made it writable for a while.
+  [[nodiscard]] bool needsOpeningUp(const TreeEntry& entry) const {
+    return isWorkspace() && entry.former.kind == EntryKind::Folder &&
+           (entry.former.mode & S_IRWXU) != S_IRWXU;
+  }
+
+  void openUp(const TreeEntry& entry) {
+    if (const HomeEntry there = homeOf(entry); there.isFolder())
+      ::fchmodat(folderOf(entry), leafOfPath(entry.path).c_str(), there.status().mode | S_IRWXU, 0);
+  }
+
   // If something else has the folder's name, it stays, and the folder's files find no place.
   void openFolder(const TreeEntry& entry) {
     const HomeEntry there = homeOf(entry);
     const std::string name = leafOfPath(entry.path);
     if (folderOf(entry) < 0) return;
-    if (there.isFolder()) {
-      if (isWorkspace() && entry.mode != entry.former.mode)
-        ::fchmodat(folderOf(entry), name.c_str(), there.status().mode | S_IRWXU, 0);
-      return written_.addFolder(home_.open(entry.path));
-    }
+    if (there.isFolder()) return written_.addFolder(home_.open(entry.path));
     if (there.exists()) {
       if (!isWorkspace() || !there.holds(entry.former)) return;
       checked(::unlinkat(folderOf(entry), name.c_str(), 0), name);
@@ -230,6 +260,9 @@ class MergeRun {
       written_.add(std::move(file));
     }
     setModified(folder, draft, entry.modified);
+    if (entry.kind == EntryKind::Link)
+      draftedLinks_.push_back(
+          ReturnedLinks::Link::of(freshStatus(folder, draft, AtLink::Keep).value(), entry.path));
     if (folderOfPath(entry.path).empty()) written_.addFolder(folder);
   }
 
@@ -252,7 +285,7 @@ class MergeRun {
   }
 
   void place(const TreeEntry& entry) {
-    if (entry.kind == EntryKind::Attributes) return retouch(entry);
+    if (entry.kind == EntryKind::Attributes) return placeAttributes(entry);
     if (entry.kind != EntryKind::File && entry.kind != EntryKind::Link) return;
     const int folder = folderOf(entry);
     if (folder < 0) throw std::system_error(ENOTDIR, std::generic_category());
@@ -279,20 +312,54 @@ class MergeRun {
         setModified(folderOf(entry), leafOfPath(entry.path), entry.modified);
       return;
     }
-    if (untouched && there.exists()) return replace(entry, there);
-    if (untouched) return create(entry) ? void() : placeInWorkspace(entry);
-    if (!equal) return rename(entry, conflictNameOf(entry));
-    retouch(entry);
+    const bool onlyTouches = entry.kind == EntryKind::File && former.kind == EntryKind::File &&
+                             entry.content() == former.content;
+    if (untouched && there.exists() && (!onlyTouches || there.status().names > 1))
+      return replace(entry, there);
+    if (untouched && !there.exists()) return create(entry) ? void() : placeInWorkspace(entry);
+    if (isOnlyRefreshedIndex(entry)) return removeDraft(entry);
+    if (!equal && !(onlyTouches && stillHas(there, former)))
+      return rename(entry, conflictNameOf(entry));
+    retouch(entry, untouched);
     removeDraft(entry);
+  }
+
+  // Even a query makes git rewrite its index in a copy, since the files have other inodes there.
+  // Real work changes more of the repository.
+  [[nodiscard]] bool isOnlyRefreshedIndex(const TreeEntry& entry) const {
+    if (!('/' + entry.path).ends_with("/.git/index")) return false;
+    const std::string repository = std::string(folderOfPath(entry.path)) + '/';
+    return std::ranges::count_if(entries_, [&](const TreeEntry& other) {
+             return other.path.starts_with(repository);
+           }) == 1;
+  }
+
+  // Whether the file here has those contents, perhaps with more after them.
+  [[nodiscard]] bool stillHas(const HomeEntry& there, const FormerEntry& former) const {
+    const Fd here = there.isFile() ? there.open() : Fd();
+    return here && beginsAsBefore(here, former, merge_.heartbeat);
+  }
+
+  void placeAttributes(const TreeEntry& entry) {
+    if (entry.mode != entry.former.mode) return retouch(entry, false);
+    const HomeEntry there = homeOf(entry);
+    if (stillHas(there, entry.former))
+      return retouch(entry, there.status().bytes == entry.former.bytes);
+    complain(entry.path +
+             " has changed here, and the job touched it or wrote its earlier contents again");
   }
 
   bool isAppend(const TreeEntry& entry, const HomeEntry& there, bool untouched, bool equal) const {
     const FormerEntry& former = entry.former;
     if (entry.kind != EntryKind::File || !there.isFile()) return false;
-    if (untouched &&
-        (bytesOf(entry.blocks) > former.bytes + kMostAppendedInPlace || entry.mode != former.mode))
+    // If the job replaced the file, its other names here must keep what they have.
+    const bool isLinked = there.status().names > 1;
+    if (untouched && (bytesOf(entry.blocks) > former.bytes + kMostAppendedInPlace ||
+                      entry.mode != former.mode || isLinked))
       return false;
-    if ((equal || former.kind == EntryKind::Absent) && !isKnownAsLog(entry.path, merge_.command))
+    const Writing writing = guessWriting(entry.path, merge_.command);
+    if (writing == Writing::Overwrites ||
+        (writing == Writing::Unknown && (equal || isLinked || former.kind == EntryKind::Absent)))
       return false;
     const Fd here = there.open();
     return here && (there.status().mode & S_IWUSR) != 0 &&
@@ -351,14 +418,12 @@ class MergeRun {
   }
 
   // A time from the job never hides a later change here from `make`.
-  void retouch(const TreeEntry& entry) {
+  void retouch(const TreeEntry& entry, bool untouched) {
     const HomeEntry there = homeOf(entry);
     if (!there.isFile()) return;
     const std::string name = leafOfPath(entry.path);
     if (entry.mode != entry.former.mode) ::fchmodat(folderOf(entry), name.c_str(), entry.mode, 0);
-    if (entry.modified > there.status().modified ||
-        (entry.kind == EntryKind::Attributes && entry.mode == entry.former.mode &&
-         there.holds(entry.former)))
+    if (untouched || entry.modified > there.status().modified)
       setModified(folderOf(entry), name, entry.modified);
   }
 
@@ -368,7 +433,9 @@ class MergeRun {
     const bool wasMade = madeFolders_.contains(&entry);
     if (there.exists() && !there.isFolder())
       throw std::system_error(EEXIST, std::generic_category());
-    if (!there.exists() || !(wasMade || (isWorkspace() && entry.mode != entry.former.mode))) return;
+    if (!there.exists() ||
+        !(wasMade || needsOpeningUp(entry) || (isWorkspace() && entry.mode != entry.former.mode)))
+      return;
     const std::string name = leafOfPath(entry.path);
     const mode_t inherited = there.status().mode & (S_ISGID | S_ISVTX);
     ::fchmodat(folderOf(entry), name.c_str(), entry.mode | inherited, 0);
@@ -380,6 +447,8 @@ class MergeRun {
   FolderCursor home_;
   SyncBatch written_;
   std::set<const TreeEntry*> madeFolders_;
+  std::set<const TreeEntry*> refused_;
+  std::vector<ReturnedLinks::Link> draftedLinks_;
   std::string problems_;
   bool needsSource_ = false;
 };

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cluster_adapter/spool/files.h"
+#include "cluster_adapter/spool/returned_links.h"
 #include "schema/job.h"
 
 namespace ferry {
@@ -20,8 +21,9 @@ struct TreeMerge {
   std::string source;  // In the kept copy, with its listing beside it.
   std::string target;  // A folder that exists.
   AttemptKey key;
+  ReturnedLinks links;
   MergeRule rule = MergeRule::Workspace;
-  // Which paths the job may write. The tree is a peer's word, and is refused if it has any other.
+  // Which paths the job may write. The tree is a peer's word, and others are not applied.
   std::function<bool(const std::string& path, bool isFolder)> allows;
   std::string command;  // As in ApplyChanges.
   bool withoutRemovals = false;

@@ -41,7 +41,11 @@ std::optional<TreeEntry> changeOf(const TreeEntry* before, const TreeEntry& afte
     return std::nullopt;
   TreeEntry change = after;
   if (before != nullptr) change.former = formerOf(*before);
-  if (sameContents && after.kind == EntryKind::File) {
+  // A file with a new time may have been written again, and home may no longer have it. A large one
+  // is likelier an input that was only touched.
+  constexpr std::uint64_t kMostSentAgain = 16 * bounds::kMiB;
+  if (sameContents && after.kind == EntryKind::File &&
+      (before->modified == after.modified || bytesOf(after.blocks) > kMostSentAgain)) {
     change.kind = EntryKind::Attributes;
     change.blocks.clear();
   }

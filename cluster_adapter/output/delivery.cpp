@@ -40,9 +40,10 @@ bool writesReport(const EndedRun& job) {
 class OutputDelivery {
  public:
   OutputDelivery(const EndedRun& job, std::string_view script, const std::string& folder,
-                 OnFailure onFailure)
+                 const ReturnedLinks& links, OnFailure onFailure)
       : job_(job),
         folder_(folder),
+        links_(links),
         onFailure_(onFailure),
         workDir_(folderOfOutput(job)),
         umask_(job.details.umask & ACCESSPERMS) {
@@ -118,6 +119,8 @@ class OutputDelivery {
       OutputTarget target(path, file.overwrite,
                           {std::move(head), openSpooled(source), std::move(tail)}, source);
       if (target.committed()) return;
+      if (const std::string refusal = links_.refusalOf(path); !refusal.empty())
+        return noteProblem(path, refusal);
       if (!isFolder(parentOf(path))) makeFolderFor(path);
       targets_.push_back(std::move(target));
     } catch (const std::system_error& error) {
@@ -168,11 +171,16 @@ class OutputDelivery {
     std::string cause = error.code().message();
     if (code == ENXIO) cause = "nothing is reading from it";
     if (code == EINTR) cause = "an earlier delivery to it was cut short";
+    noteProblem(path, cause);
+  }
+
+  void noteProblem(const std::string& path, const std::string& cause) {
     problems_ += fmt::format("{}{}: {}", problems_.empty() ? "" : "; ", path, cause);
   }
 
   const EndedRun& job_;
   const std::string& folder_;
+  const ReturnedLinks& links_;
   OnFailure onFailure_;
   std::string workDir_;
   UmaskScope umask_;
@@ -188,13 +196,14 @@ bool separatesError(const JobDetails& details) {
 }
 
 std::string deliverOutput(const EndedRun& job, std::string_view script, const std::string& folder,
-                          OnFailure onFailure, const Heartbeat& heartbeat) {
-  return OutputDelivery(job, script, folder, onFailure).deliver(heartbeat);
+                          const ReturnedLinks& links, OnFailure onFailure,
+                          const Heartbeat& heartbeat) {
+  return OutputDelivery(job, script, folder, links, onFailure).deliver(heartbeat);
 }
 
 void withdrawOutput(const EndedRun& job, std::string_view script, const std::string& folder,
-                    const Heartbeat& heartbeat) {
-  OutputDelivery(job, script, folder, OnFailure::WriteTheRest).withdraw(heartbeat);
+                    const ReturnedLinks& links, const Heartbeat& heartbeat) {
+  OutputDelivery(job, script, folder, links, OnFailure::WriteTheRest).withdraw(heartbeat);
 }
 
 }  // namespace ferry

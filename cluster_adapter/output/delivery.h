@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster_adapter/spool/files.h"
+#include "cluster_adapter/spool/returned_links.h"
 #include "schema/orders.h"
 
 namespace ferry {
@@ -19,10 +20,11 @@ enum class OnFailure : std::uint8_t {
 // Returns the problems, or nothing if both files are written and synced. It may block for ever on
 // a hung path, and then stops calling `heartbeat`.
 std::string deliverOutput(const EndedRun& job, std::string_view script, const std::string& folder,
-                          OnFailure onFailure, const Heartbeat& heartbeat);
+                          const ReturnedLinks& links, OnFailure onFailure,
+                          const Heartbeat& heartbeat);
 
 // Removes what a failed deliverOutput() appended, so that someone else can deliver in its place.
 void withdrawOutput(const EndedRun& job, std::string_view script, const std::string& folder,
-                    const Heartbeat& heartbeat);
+                    const ReturnedLinks& links, const Heartbeat& heartbeat);
 
 }  // namespace ferry

@@ -77,13 +77,15 @@ bool deliverOrWithdraw(const AttemptFolder& folder, const Assignment& assignment
   const EndedRun job = endedRunOf(assignment.manifest, status);
   // Only half is used, so that a helper that runs this gives up before its gateway times it out.
   const Millis patience = assignment.patience / 2;
+  const ReturnedLinks links(UserSpool{parentOf(folder.path())});
   const auto deliver = [&](const Heartbeat& moving) {
-    return deliverOutput(job, assignment.script, folder.path(), OnFailure::Stop, moving).empty();
+    return deliverOutput(job, assignment.script, folder.path(), links, OnFailure::Stop, moving)
+        .empty();
   };
   if (succeedsInChild(deliver, patience, heartbeat)) return true;
   heartbeat();
   const auto withdraw = [&](const Heartbeat& moving) {
-    withdrawOutput(job, assignment.script, folder.path(), moving);
+    withdrawOutput(job, assignment.script, folder.path(), links, moving);
     return true;
   };
   succeedsInChild(withdraw, patience, heartbeat);

@@ -49,6 +49,14 @@ std::string chosenImageOf(const std::string& submitDir) {
   return isFile ? file.lexically_normal().string() : image;
 }
 
+// A job in a folder that is left out would find nothing of that folder in a copy.
+Workspace workspaceOfJobsIn(const std::string& folder) try {
+  const std::optional<Workspace> workspace = findWorkspace(folder);
+  return workspace && !leavesOutFolder(workspace->root, folder) ? *workspace : Workspace();
+} catch (const std::runtime_error& error) {
+  refuseSubmission(error.what());
+}
+
 }  // namespace
 
 std::uint64_t DataSurvey::measure(const std::string& name, const std::string& top,
@@ -76,22 +84,19 @@ std::uint64_t DataSurvey::measure(const std::string& name, const std::string& to
   return std::min(tally.total().bytes, kTreeBytes);
 }
 
-std::uint64_t DataSurvey::workspaceBytes(const std::string& root) {
+std::uint64_t DataSurvey::workspaceBytes(const std::string& root) try {
   if (bytes_.contains(root)) return bytes_.at(root);
-  std::string leftOut;
-  try {
-    leftOut = readWorkspacePatterns(root);
-  } catch (const std::runtime_error& error) {
-    refuseSubmission(error.what());
-  }
+  const std::string leftOut = readWorkspacePatterns(root);
   const IgnorePatterns patterns(leftOut);
   std::string excess;
   const std::uint64_t bytes =
-      measure(root + '\0' + leftOut, root, workspaceRules(patterns), excess);
+      measure(root + '\0' + leftOut, root, rulesForSending(root, patterns), excess);
   if (!excess.empty())
-    refuseSubmission(fmt::format("The workspace {} {}. Leave some out in {}/{}", root, excess, root,
-                                 kWorkspaceMarker));
+    throw std::runtime_error(fmt::format("The workspace {} {}. Leave some out in {}/{}", root,
+                                         excess, root, kWorkspaceMarker));
   return bytes_[root] = bytes;
+} catch (const std::runtime_error& error) {
+  refuseSubmission(error.what());
 }
 
 std::uint64_t DataSurvey::inputBytes(const std::string& path, std::uint32_t patternDepth) {
@@ -104,7 +109,7 @@ std::uint64_t DataSurvey::inputBytes(const std::string& path, std::uint32_t patt
 
 void DataSurvey::fill(JobDetails& details) {
   const auto [known, isNew] = workspaces_.try_emplace(details.submitDir);
-  if (isNew) known->second = findWorkspace(details.submitDir).value_or(Workspace());
+  if (isNew) known->second = workspaceOfJobsIn(details.submitDir);
   details.workspace = known->second;
   const std::string& root = details.workspace.root;
   if (!root.empty() && root == ownVariable(kWorkspaceCopyVariable)) {

@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include <map>
+#include <memory>
 #include "platform/fd.h"
 
 namespace ferry {
@@ -33,6 +35,11 @@ void noteAlias(const std::filesystem::path& folder, Workspace& workspace) {
     if (real != written) workspace = {workspace.root, written, real};
     return;
   }
+}
+
+bool isDraft(std::string_view name) {
+  constexpr std::ptrdiff_t kDots = 7;  // Five are in and after the attempt's name.
+  return name.starts_with(kDraftPrefix) && std::ranges::count(name, '.') >= kDots;
 }
 
 }  // namespace
@@ -63,9 +70,33 @@ std::string readWorkspacePatterns(const std::string& root) {
 WalkRules workspaceRules(const IgnorePatterns& patterns) {
   return {.takes = [&patterns](const std::string& path, bool isFolder) {
     if (path == kWorkspaceMarker) return true;
-    return !std::string_view(path).substr(path.rfind('/') + 1).starts_with(kDraftPrefix) &&
+    return !isDraft(std::string_view(path).substr(path.rfind('/') + 1)) &&
            !patterns.leavesOut(path, isFolder);
   }};
+}
+
+// A walk asks about a folder before its contents.
+WalkRules rulesForSending(const std::string& root, const IgnorePatterns& patterns) {
+  const auto inner = std::make_shared<std::map<std::string, IgnorePatterns, std::less<>>>();
+  return {.takes = [root, inner, outer = workspaceRules(patterns)](const std::string& path,
+                                                                   bool isFolder) {
+    if (!outer.takes(path, isFolder)) return false;
+    for (std::size_t end = path.find('/'); !inner->empty() && end != std::string::npos;
+         end = path.find('/', end + 1)) {
+      const auto above = inner->find(std::string_view(path).substr(0, end));
+      if (above != inner->end() &&
+          !workspaceRules(above->second).takes(path.substr(end + 1), isFolder))
+        return false;
+    }
+    if (isFolder && hasMarkerThatCounts(root + '/' + path))
+      inner->try_emplace(path, readWorkspacePatterns(root + '/' + path));
+    return true;
+  }};
+}
+
+bool leavesOutFolder(const std::string& root, const std::string& folder) {
+  const std::string below = std::filesystem::relative(folder, root);
+  return below != "." && IgnorePatterns(readWorkspacePatterns(root)).leavesOutOrAbove(below, true);
 }
 
 bool TreeTally::add(const FoundEntry& entry) {

@@ -19,7 +19,8 @@ inline constexpr std::string_view kWorkspaceMarker = ".ferry-workspace";
 inline constexpr std::uint64_t kTreeEntries = 500'000;
 inline constexpr std::uint64_t kTreeBytes = std::uint64_t{100} << 30U;
 
-// The names of files that Ferry is still writing begin with this. They never travel.
+// The names of files that Ferry is still writing begin with this and an attempt's name. They never
+// travel.
 inline constexpr std::string_view kDraftPrefix = ".ferry.";
 
 // The nearest workspace in or above the folder. A marker counts only if it belongs to the caller,
@@ -31,6 +32,12 @@ std::string readWorkspacePatterns(const std::string& root);
 
 // The rules refer to `patterns`.
 WalkRules workspaceRules(const IgnorePatterns& patterns);
+
+// The same for what is sent from `root`. A workspace inside it keeps its own left-out files too.
+WalkRules rulesForSending(const std::string& root, const IgnorePatterns& patterns);
+
+// Whether a folder in the workspace is left out of it.
+bool leavesOutFolder(const std::string& root, const std::string& folder);
 
 struct TreeSize {
   std::uint64_t entries = 0;

@@ -47,9 +47,10 @@ void addLeftovers(const Gateway& gateway, Lines& found) {
   // Folders may go while they are being listed, which `find` bears.
   std::istringstream folders(
       cluster
-          .run(fmt::format("find {}/spool -mindepth 2 ! -name kept ! -name scratch ! -name cache ! "
-                           "-name remote-locks ! -name mount-points -prune -print",
-                           cluster.name()))
+          .run(fmt::format(
+              "find {}/spool -mindepth 2 -name cache -prune -o ! -name kept ! -name scratch ! "
+              "-name remote-locks ! -name mount-points -prune -print",
+              cluster.name()))
           .out);
   for (std::string folder; std::getline(folders, folder);) found.push_back(folder + " is left");
 }

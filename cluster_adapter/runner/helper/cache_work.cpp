@@ -1,5 +1,6 @@
 #include "cluster_adapter/runner/helper/cache_work.h"
 
+#include "cluster_adapter/cache/appended_lines.h"
 #include "cluster_adapter/cache/cache_trim.h"
 #include "cluster_adapter/cache/tree_merge.h"
 #include "cluster_adapter/cache/working_copy.h"
@@ -12,13 +13,21 @@ namespace {
 
 std::string applyChanges(const CacheCall& call, const ApplyChanges& step) {
   const std::string& root = call.request.path;
+  const ReturnedLinks links(call.spool);
+  links.check(root);
   const IgnorePatterns patterns(exists(pathIn(root, kWorkspaceMarker)) ? readWorkspacePatterns(root)
                                                                        : "");
+  const WalkRules travels = workspaceRules(patterns);
+  const auto allows = [&](const std::string& path, bool isFolder) {
+    return travels.takes(path, isFolder) && (path.find('/') == std::string::npos ||
+                                             !patterns.leavesOutOrAbove(parentOf(path), true));
+  };
   return mergeTree({.source = spooledPath(call.spool.kept(call.key), {Part::Changes}),
                     .target = root,
                     .key = call.key,
-                    .allows = workspaceRules(patterns).takes,
-                    .command = step.command,
+                    .links = links,
+                    .allows = allows,
+                    .command = withItsScripts(step.command, step.workDir),
                     .withoutRemovals = step.withoutRemovals,
                     .heartbeat = call.heartbeat});
 }
@@ -80,16 +89,19 @@ bool isListable(const ReadInput& request) {
   return isListable({static_cast<std::uint64_t>(status->st_size), status->st_mode}, request.listed);
 }
 
-std::string returnTree(const std::string& source, const AttemptKey& key, const ReturnFile& request,
+std::string returnTree(const UserSpool& spool, const AttemptKey& key, const ReturnFile& request,
                        const Heartbeat& heartbeat) {
+  const ReturnedLinks links(spool);
+  links.check(request.folder);
   {
     const UmaskScope jobsUmask(request.umask & (S_IRWXG | S_IRWXO));
     makeFolders(request.folder, ACCESSPERMS);
   }
   const FileSet named(request.sourceName, request.patternDepth);
-  return mergeTree({.source = source,
+  return mergeTree({.source = spooledPath(spool.kept(key), {Part::CopyBack, request.copy}),
                     .target = request.folder,
                     .key = key,
+                    .links = links,
                     .rule = request.append ? MergeRule::Append : MergeRule::Replace,
                     .allows = std::bind_front(&FileSet::takes, &named),
                     .heartbeat = heartbeat});

@@ -23,7 +23,7 @@ bool isListable(const FileFacts& file, const ListedSizes& sizes);
 
 // Writes a result that is a folder, or a pattern's matches, from the kept copy. Returns what could
 // not be done, or nothing.
-std::string returnTree(const std::string& source, const AttemptKey& key, const ReturnFile& request,
+std::string returnTree(const UserSpool& spool, const AttemptKey& key, const ReturnFile& request,
                        const Heartbeat& heartbeat);
 
 }  // namespace ferry

@@ -216,8 +216,8 @@ class HelperTask {
     }
     if (holdsOutput) syncKeptFolder();
     dieWithGateway(false);  // Dying now would leave the user's file half written.
-    return {.problem = deliverOutput(request.run, request.script, kept, OnFailure::WriteTheRest,
-                                     heartbeat())};
+    return {.problem = deliverOutput(request.run, request.script, kept, ReturnedLinks(spool_),
+                                     OnFailure::WriteTheRest, heartbeat())};
   }
 
   HelperReply operator()(const RemoveFolder& request) {
@@ -248,6 +248,7 @@ class HelperTask {
         checked(::access(pathIn(request.path, ".").c_str(), X_OK), request.path);
         return {};
       }
+      ReturnedLinks(spool_).check(request.path);
       if (request.offset == 0 && isListable(request)) return {.cache = {.listable = true}};
       const Fd file = openSource(request.path);
       HelperReply reply{.file = factsOf(file, request.path)};
@@ -288,8 +289,9 @@ class HelperTask {
     dieWithGateway(!request.append);
     try {
       if (S_ISDIR(kept.whole().value_or(FileFacts{}).mode))
-        return {.problem = returnTree(kept.path(), key_, request, heartbeat()),
+        return {.problem = returnTree(spool_, key_, request, heartbeat()),
                 .file = {.mode = S_IFDIR}};
+      ReturnedLinks(spool_).check(targetOf(request.path, request.sourceName));
       if (request.makesFolders) {
         const UmaskScope jobsUmask(request.umask & (S_IRWXG | S_IRWXO));
         makeFolders(parentOf(request.path), ACCESSPERMS);
@@ -337,7 +339,10 @@ class HelperTask {
   }
 
   HelperReply operator()(const CacheRequest& request) {
-    if (std::holds_alternative<ApplyChanges>(request.step)) syncKeptFolder();
+    if (std::holds_alternative<ApplyChanges>(request.step)) {
+      syncKeptFolder();
+      dieWithGateway(false);  // It may append, and another job's lines must not come in between.
+    }
     return memory_.cache.serve({spool_, floorBytes_, key_, request, heartbeat()});
   }
 

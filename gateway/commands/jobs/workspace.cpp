@@ -30,7 +30,8 @@ constexpr std::size_t kPartsShown = 5;
 TreeTally measureWorkspace(const std::string& root) {
   const IgnorePatterns patterns(readWorkspacePatterns(root));
   TreeTally tally;
-  walkTree(root, workspaceRules(patterns), [&](FoundEntry&& entry) { return tally.add(entry); });
+  walkTree(root, rulesForSending(root, patterns),
+           [&](FoundEntry&& entry) { return tally.add(entry); });
   return tally;
 }
 
@@ -71,7 +72,7 @@ std::string placesReport(const DatasetPlaces& places, std::uint64_t bytes) {
                     whatPeerHolds(place, bytes)});
   }
   return '\n' +
-         Table{.columns = {{"CLUSTER"}, {"LINK"}, {"HOLDS"}}, .delimiter = "  "}.fitted(rows);
+         Table{.columns = {{"CLUSTER"}, {"SPEED"}, {"HOLDS"}}, .delimiter = "  "}.fitted(rows);
 }
 
 void requireWithinBounds(const TreeTally& tally) {

@@ -99,6 +99,8 @@ void FileFetch::follow(FetchPlan plan) {
   if (plan.lackingBytes > 0) return handleLackOfRoom(plan);
   if (plan.blocks.empty()) return assemble();
   if (lastAsked_ && plan.blocks.front().number <= *lastAsked_) return listAgain(kKeptChanging);
+  // Results differ from job to job, and one from a peer that is away must hold up no other.
+  if (!piece().isInput()) return pullBlocks(std::move(plan));
   if (!turn_)
     turn_ = parts_.turns.take({plan_.request.scope, plan_.request.path},
                               whileAlive([this] { planFetch(); }));

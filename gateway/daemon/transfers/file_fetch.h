@@ -8,7 +8,7 @@
 
 namespace ferry {
 
-// Lets one fetch at a time copy the blocks of a path, so that they cross the link once.
+// Lets one fetch at a time copy the blocks of an input, so that they cross the link once.
 class FetchTurns {
  public:
   using Turn = std::shared_ptr<const void>;

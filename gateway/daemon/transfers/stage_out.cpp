@@ -172,6 +172,7 @@ class StageOut final : public TransferTask {
     request.step =
         ApplyChanges{script.bytes == 0 ? job_.details.command
                                        : parts().archive.findContent(script.hash).value_or(""),
+                     wantedWorkDir(key_, job_.spec, job_.details),
                      result.reason == EndReason::Data || !result.hasExitCode};
     noteWriting();
     parts().driver.transfer(

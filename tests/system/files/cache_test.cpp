@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "tests/support/mounts.h"
+#include "tests/support/relay.h"
 #include "tests/system/support/workspace_federation.h"
 
 namespace ferry::test {
@@ -100,6 +101,20 @@ TEST_F(Caching, DamageIsNoticedAndFetchedAgain) {
   EXPECT_EQ(runAtWest("cksum data small"), right);
 }
 
+TEST_F(Caching, DamageToManyPacksIsMendedForOneJob) {
+  startApart();
+  for (int file = 0; file < 8; ++file) {
+    inProject(randomFile(fmt::format("data{}", file), 1));
+    runAtWest("true");
+  }
+  awaitThat("the copy is idle",
+            [&] { return east.run("ls -d west/spool/*/*/workspace").out.empty(); });
+  east.output(
+      "rm -r west/spool/*/cache/*/copies; for file in $(find west/spool/*/cache -type f -size "
+      "+900k); do printf damage | dd of=$file bs=1 seek=800000 conv=notrunc 2>&-; done");
+  EXPECT_EQ(runAtWest("cksum data*"), inProject("cksum data*"));
+}
+
 TEST_F(Caching, AWorkspaceThatTheSpoolHasNoRoomForWaitsWithThatReason) {
   const SmallDisk disk(west.envDir() + "/small", "size=40m,mode=755");
   set(west, "Gateway", "SPOOL_DIR", disk.path());
@@ -126,6 +141,55 @@ TEST_F(Caching, AJobHoldsNoSlotWhileItsDataTravels) {
   slow.hang(false);
   ann.await(id, "DONE west");
   EXPECT_EQ(ann.read("slow/copy"), "data\n");
+}
+
+TEST_F(Caching, BytesDoneAndToDoAreShownAndResultsFromAnotherPeerPassThoseOnACutLink) {
+  Relay relay(west.port());
+  set(east, "Peer", "ADDRESS", relay.address());
+  set(west, "Peer", "ADDRESS", "");
+  Cluster& third = addNorth();
+  configureQueues({}, "normal@west normal@north");
+  east.output("cp -a west-home north-home");
+  startWithMounts(third, "mount --bind north-home home");
+  inProject(randomFile("data", 8));
+  startApart();
+  relay.limit(kMebibyte / 4);
+  const auto waiting = ann.spawn(
+      fmt::format("cd project; script -qec \"bsub -K -q away -clusters west '{}'\" /dev/null",
+                  randomFile("result", 8)));
+  const auto bar = testing::ContainsRegex(R"(Copying \[#*\.+\] +[0-9]+% .* of 8)");
+  awaitThat("a bar is shown", [&] { return testing::Matches(bar)(waiting->output()); });
+  ann.awaitOutput("ferry why 1", testing::ContainsRegex("being copied.* of 8"));
+  ann.awaitOutput("bjobs -UF 1", testing::ContainsRegex("being copied.* of 8"));
+  relay.limit(kMebibyte);
+  ann.awaitOutput("bjobs -UF 1", testing::ContainsRegex("being copied home.* of 8"));
+  relay.cut();
+  runAtWest("echo north > other", "-clusters north");
+  EXPECT_EQ(inProject("cat other"), "north\n");
+  relay.limit(0);
+  relay.mend();
+  EXPECT_EQ(awaitEnd("1"), "DONE");
+  EXPECT_EQ(inProject("wc -c < result"), "8388608\n");
+}
+
+TEST_F(Caching, ATransferGoesOnWhereItWasAndTakesUpAChange) {
+  Relay relay(west.port());
+  set(east, "Peer", "ADDRESS", relay.address());
+  set(west, "Peer", "ADDRESS", "");
+  ann.output(randomFile("big", 48));
+  startApart();
+  relay.limit(16 * kMebibyte);
+  const std::string id = ann.submit("bsub -q away -f 'big >' -f 'sum <' 'cksum big > sum'");
+  awaitThat("half has crossed", [&] { return relay.bytesCarried() > 24 * kMebibyte; });
+  relay.cut();
+  east.stop(SIGKILL);
+  west.stop(SIGKILL);
+  ann.output("echo more >> big");
+  relay.mend();
+  startApart();
+  ann.await(id, "DONE west");
+  EXPECT_EQ(ann.read("sum"), ann.output("cksum big"));
+  EXPECT_LT(relay.bytesCarried(), 64 * kMebibyte);
 }
 
 TEST_F(Caching, AJobGoesWhereItsDataIsThoughTheQueuePrefersAnotherCluster) {

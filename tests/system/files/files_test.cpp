@@ -137,6 +137,11 @@ class LargeFile : public Files {
  protected:
   static constexpr std::uint64_t kBytes = 128 * bounds::kMiB;
 
+  // The file is too large for the caches, and so travels as it is.
+  LargeFile() {
+    for (Cluster* cluster : {&east, &west}) set(*cluster, "Gateway", "CACHE_GB", "0.01");
+  }
+
   void SetUp() override {
     Files::SetUp();
     if (!IsSkipped()) ann.output(fmt::format("head -c {} /dev/urandom > big", kBytes));

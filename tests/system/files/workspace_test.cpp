@@ -107,6 +107,132 @@ TEST_F(Workspaces, JobsThatAppendLinesToOneLogDoNotConflict) {
       "start\n13\n13\n24\nhistory\nnew.log\n");
 }
 
+TEST_F(Workspaces, AScriptThatAppendsToANewFileMarksItAsALog) {
+  inProject("echo 'touch notes; echo $1 >> results.tsv' > run.sh; echo old > notes");
+  startApart();
+  const GatedJob job = startBetween("sh run.sh job", "true");
+  inProject("sh run.sh home; echo new >> notes");
+  job.release();
+  ASSERT_EQ(awaitEnd(job.id), "DONE") << story(job.id);
+  EXPECT_EQ(inProject("cat results.tsv notes; ls"),
+            "home\njob\nold\nnew\nnotes\nresults.tsv\nrun.sh\n");
+}
+
+TEST_F(Workspaces, FilesThatAreWrittenAfreshAreNeverJoined) {
+  inProject("mkdir log; : > empty.csv; echo id > rows.csv");
+  startApart();
+  const auto writes = [](const char* who) {
+    return fmt::format(
+        "echo {0} > empty.csv; printf 'id\\n{0}\\n' > rows.csv; echo {0} >best.log; echo {0} | dd "
+        "status=none of=log/best.json; echo same | dd status=none of=log/same",
+        who);
+  };
+  const GatedJob job = startBetween("true", writes("job"));
+  inProject(writes("home"));
+  job.release();
+  ASSERT_EQ(awaitEnd(job.id), "EXIT");
+  EXPECT_EQ(inProject("cat empty.csv rows.csv best.log log/best.json log/same | xargs"),
+            "home id home home home same\n");
+  EXPECT_EQ(inProject("cat *.conflict.* log/*.conflict.* | xargs"), "job job id job job\n");
+}
+
+TEST_F(Workspaces, ReplacingAFileLeavesItsOtherNamesAsTheyAre) {
+  inProject(
+      "echo a | tee longer > closed; chmod 644 closed; touch -d yesterday *; cp -al . ../snapshot");
+  startApart();
+  runAtWest("sed -i '$a b' longer; cp closed new; chmod 600 new; mv new closed");
+  EXPECT_EQ(inProject("cat longer; stat -c %a closed"), "a\nb\n600\n");
+  EXPECT_EQ(ann.output("cd snapshot; cat longer; stat -c %a closed"), "a\n644\n");
+}
+
+TEST_F(Workspaces, JobsThatOnlyAskGitDoNotConflict) {
+  inProject(
+      "git init -q; echo a > a; git add .; git -c user.name=ann -c user.email=ann@localhost commit "
+      "-qm first");
+  startApart();
+  const GatedJob job = startBetween("git describe --always --dirty > version", "true");
+  runAtWest("git status --short");
+  inProject("echo b > b; git add b");
+  job.release();
+  ASSERT_EQ(awaitEnd(job.id), "DONE") << story(job.id);
+  EXPECT_EQ(inProject("git status --short"), "A  b\n?? version\n");
+}
+
+TEST_F(Workspaces, AJobCanChangeAReadOnlyFolderThatItOpensUp) {
+  inProject("mkdir -p kept gone/deep; echo 1 | tee kept/a > gone/deep/a; chmod -R a-w kept gone");
+  startApart();
+  const std::string afterwards = runAtWest(
+      fmt::format("chmod -R u+w kept gone; echo 2 > kept/b; rm -r gone kept/a; chmod a-w kept; {}",
+                  kDescribeTree));
+  EXPECT_EQ(inProject(kDescribeTree), afterwards);
+}
+
+TEST_F(Workspaces, WhatAnInnerWorkspaceLeavesOutStaysAndAFolderThatIsLeftOutIsNoPartOfIt) {
+  inProject(
+      "mkdir -p inner/sub scratch; echo scratch/ > .ferry-workspace; echo key > "
+      "inner/.ferry-workspace; touch key inner/sub/key .ferry.env");
+  startApart();
+  EXPECT_EQ(runAtWest("find . -type f | sort | xargs"),
+            "./.ferry-workspace ./.ferry.env ./inner/.ferry-workspace ./key\n");
+  const GatedJob busy = ann.startGated("-");
+  const std::string id = ann.submit("cd project/scratch; bsub 'echo ran > result'");
+  ann.awaitOutput("ferry why " + id, HasSubstr("does not see"));
+  busy.release();
+  ASSERT_EQ(awaitEnd(id), "DONE");
+  EXPECT_EQ(inProject("cat scratch/result"), "ran\n");
+}
+
+TEST_F(Workspaces, AFileThatTheJobWroteAgainAsItWasIsNotLost) {
+  inProject("echo same | tee removed > edited; touch -d yesterday *");
+  startApart();
+  const GatedJob job = startBetween("true", "echo same | tee removed > edited");
+  inProject("rm removed; echo home > edited");
+  job.release();
+  ASSERT_EQ(awaitEnd(job.id), "EXIT");
+  EXPECT_EQ(
+      inProject("grep . *"),
+      fmt::format("edited:home\nedited.conflict.{0}:same\nremoved.conflict.{0}:same\n", job.id));
+}
+
+TEST_F(Workspaces, AJobChangesNeitherTheMarkerNorWhatItLeavesOutAndTheRestArrives) {
+  inProject("echo key > .ferry-workspace");
+  startApart();
+  const GatedJob job =
+      startBetween("true", ": > .ferry-workspace; mkdir tmp; echo job | tee tmp/x > result");
+  inProject("echo tmp/ >> .ferry-workspace");
+  job.release();
+  ASSERT_EQ(awaitEnd(job.id), "EXIT");
+  EXPECT_THAT(story(job.id),
+              HasSubstr(".ferry-workspace is not among the files that a job may change"));
+  EXPECT_EQ(inProject("cat .ferry-workspace; grep -r . *"), "key\ntmp/\nresult:job\n");
+}
+
+TEST_F(Workspaces, FerryFollowsALinkThatCameFromAJobOnlyWithinTheTree) {
+  ann.output(
+      "mkdir outside project/in project/real; echo safe > outside/file; ln -s ../outside "
+      "project/mine");
+  startApart();
+  const std::string planter = send(
+      "ln -s ../outside/file out; ln -s ../../outside in/x; ln -s . here; ln -s here/.. up; ln -s "
+      "real logs",
+      "-oo out");
+  std::ignore = awaitEnd(planter);
+  EXPECT_THAT(story(planter), HasSubstr("came back from a job and leads out of"));
+  for (const char* options :
+       {"-f 'in > given'", "-i up/outside/file", "-f 'out < made'", "-f 'in/x < dir'"}) {
+    const std::string id = send("mkdir dir; echo job | tee made > dir/file", options);
+    EXPECT_EQ(awaitEnd(id), "EXIT") << options;
+    EXPECT_THAT(story(id), HasSubstr("came back from a job")) << options;
+  }
+  EXPECT_EQ(ann.output("grep -r . outside"), "outside/file:safe\n");
+
+  inProject("touch -h out");
+  for (const char* file : {"logs/a", "mine/b", "out"}) {
+    EXPECT_EQ(awaitEnd(send("echo printed", fmt::format("-o {}", file))), "DONE");
+    EXPECT_EQ(inProject(fmt::format("grep -c ^printed {}", file)), "1\n");
+  }
+}
+
 TEST_F(Workspaces, WhatIsLeftOutStaysAtHomeOrWaitsForFetch) {
   inProject(
       R"(printf '*.tmp\r\n/big/\r\n!keep.tmp\r\n' > .ferry-workspace; mkdir big; echo a | tee big/x a.tmp keep.tmp)");
