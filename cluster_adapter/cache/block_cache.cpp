@@ -61,7 +61,8 @@ void BlockCache::readIndex(PackId pack) {
   const std::string path = indexOfPack(folder_, pack);
   const std::optional<struct stat> status = statusAt(path);
   std::uint64_t& read = indexBytesRead_[pack];
-  if (!status || std::cmp_less_equal(status->st_size, read)) return;
+  if (status && std::cmp_less(status->st_size, read)) read = 0;  // It was damaged.
+  if (!status || std::cmp_equal(status->st_size, read)) return;
   const std::string records = readAt(openSpooled(path), read, kFullPackBytes);
   for (ByteReader in(records); in.rest().size() >= sizeof(IndexRecord);
        read += sizeof(IndexRecord)) {

@@ -42,7 +42,9 @@ class TwoSites {
           pair.east.output("mkdir data");
           pair.west.start("exec unshare -m sh -c 'mount -t tmpfs none data && exec ferryd'");
         }) {
-    shell("ssh-keygen -q -t ed25519 -N '' -f key; mkdir -p /run/sshd");
+    shell(
+        "ssh-keygen -q -t ed25519 -N '' -f key; mkdir -p /run/sshd; echo "
+        "sshd:x:65533:65534::/:/bin/false >> passwd");
     server_ = pair_.east.spawn(
         fmt::format("exec /usr/sbin/sshd -D -f /dev/null -h $PWD/key -o ListenAddress={} -o "
                     "PidFile=none -o StrictModes=no "

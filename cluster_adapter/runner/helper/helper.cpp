@@ -15,6 +15,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "cluster_adapter/cache/tree_writing.h"
 #include "cluster_adapter/output/delivery.h"
 #include "cluster_adapter/process.h"
 #include "cluster_adapter/runner/conclusion.h"
@@ -291,7 +292,8 @@ class HelperTask {
       if (S_ISDIR(kept.whole().value_or(FileFacts{}).mode))
         return {.problem = returnTree(spool_, key_, request, heartbeat()),
                 .file = {.mode = S_IFDIR}};
-      ReturnedLinks(spool_).check(targetOf(request.path, request.sourceName));
+      // This passes the same links as the path alone, if that is not a folder.
+      ReturnedLinks(spool_).check(pathIn(request.path, leafOfPath(request.sourceName)));
       if (request.makesFolders) {
         const UmaskScope jobsUmask(request.umask & (S_IRWXG | S_IRWXO));
         makeFolders(parentOf(request.path), ACCESSPERMS);

@@ -39,7 +39,8 @@ void execute(JobCommand command) {
   // The search for the program reads this process's own PATH.
   environ = environment.data();
   ::execvp(command.program.c_str(), nullTerminated(command.words).data());
-  throwErrno(errno == E2BIG ? "the environment is too large for this host" : command.program);
+  if (errno == E2BIG) throwErrno("the environment is too large for this host");
+  throwErrno((command.words.front().starts_with('-') ? "the login shell " : "") + command.program);
 }
 
 void executeInJob(const AttemptFolder& folder, const Assignment& assignment, JobCommand command) {

@@ -52,11 +52,11 @@ Container parseContainer(std::string_view text) {
     if (sameWord(keyword, "image")) {
       container.image = value;
     } else if (sameWord(keyword, "options") && value.find('@') != 0 &&
-               value.find('$') == std::string_view::npos) {
+               value.find_first_of("$'\"") == std::string_view::npos) {
       container.options = syntax::splitWords(value);
     } else {
       throw BadValue(sameWord(keyword, "options")
-                         ? "Ferry runs no script and expands no variable in options()"
+                         ? "Ferry runs no script, and reads no variable or quote, in options()"
                          : fmt::format("Ferry does not support {}", shown(keyword)));
     }
   }

@@ -94,7 +94,7 @@ TEST_F(Caching, DamageIsNoticedAndFetchedAgain) {
             [&] { return east.run("ls west/spool/*/cache/*/copies/*/tree").exitCode == 0; });
   east.output(
       "for file in $(find west/spool/*/cache -type f -size +1M); do printf damage | dd of=$file "
-      "bs=1 seek=999999 conv=notrunc 2>&-; done; "
+      "bs=1 seek=999999 conv=notrunc status=none; done; "
       "echo wrong > $(ls west/spool/*/cache/*/copies/*/tree/small)");
   EXPECT_EQ(runAtWest("cksum data small"), right);
   east.output("find west/spool/*/cache east/spool/*/cache -type f | xargs truncate -s 21");
@@ -111,7 +111,7 @@ TEST_F(Caching, DamageToManyPacksIsMendedForOneJob) {
             [&] { return east.run("ls -d west/spool/*/*/workspace").out.empty(); });
   east.output(
       "rm -r west/spool/*/cache/*/copies; for file in $(find west/spool/*/cache -type f -size "
-      "+900k); do printf damage | dd of=$file bs=1 seek=800000 conv=notrunc 2>&-; done");
+      "+900k); do printf damage | dd of=$file bs=1 seek=800000 conv=notrunc status=none; done");
   EXPECT_EQ(runAtWest("cksum data*"), inProject("cksum data*"));
 }
 
@@ -159,10 +159,10 @@ TEST_F(Caching, BytesDoneAndToDoAreShownAndResultsFromAnotherPeerPassThoseOnACut
                   randomFile("result", 8)));
   const auto bar = testing::ContainsRegex(R"(Copying \[#*\.+\] +[0-9]+% .* of 8)");
   awaitThat("a bar is shown", [&] { return testing::Matches(bar)(waiting->output()); });
-  ann.awaitOutput("ferry why 1", testing::ContainsRegex("being copied.* of 8"));
-  ann.awaitOutput("bjobs -UF 1", testing::ContainsRegex("being copied.* of 8"));
+  ann.awaitOutput("ferry why 1", testing::ContainsRegex("being copied.* done, .* to do"));
+  ann.awaitOutput("bjobs -UF 1", testing::ContainsRegex("being copied.* done, .* to do"));
   relay.limit(kMebibyte);
-  ann.awaitOutput("bjobs -UF 1", testing::ContainsRegex("being copied home.* of 8"));
+  ann.awaitOutput("bjobs -UF 1", testing::ContainsRegex("being copied home.* done, .* to do"));
   relay.cut();
   runAtWest("echo north > other", "-clusters north");
   EXPECT_EQ(inProject("cat other"), "north\n");

@@ -204,7 +204,7 @@ TEST_F(Workspaces, AJobChangesNeitherTheMarkerNorWhatItLeavesOutAndTheRestArrive
   ASSERT_EQ(awaitEnd(job.id), "EXIT");
   EXPECT_THAT(story(job.id),
               HasSubstr(".ferry-workspace is not among the files that a job may change"));
-  EXPECT_EQ(inProject("cat .ferry-workspace; grep -r . *"), "key\ntmp/\nresult:job\n");
+  EXPECT_EQ(inProject("cat .ferry-workspace; grep -rH . *"), "key\ntmp/\nresult:job\n");
 }
 
 TEST_F(Workspaces, FerryFollowsALinkThatCameFromAJobOnlyWithinTheTree) {
