@@ -112,6 +112,12 @@ void AttemptLifecycle::release(AttemptEntry& entry, const Release& release) {
   const std::optional<RunResult>& result = attempt.execution.result;
   if (result && !isOwn(context_, attempt)) {
     JobView ended = viewOf(context_, entry);
+    // A rewound origin takes the job back from this record only if its class fits its details.
+    if (attempt.spec.jobClass->inWorkspace) {
+      JobClass jobClass = *entry.jobClass;
+      jobClass.inWorkspace = true;
+      ended.spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
+    }
     if (release.keepOutput && !result->delivered)
       ended.kept.problem = "the job's own cluster has not taken its output";
     ended.earlierRuns = runsBefore(ledger_, attempt.key);
