@@ -3,7 +3,7 @@
 #pragma once
 
 #include <bit>
-#include <cstring>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -44,7 +44,7 @@ class ByteReader {
   template <class Value>
   Value take() {
     Value value{};
-    std::memcpy(&value, takeBytes(sizeof value).data(), sizeof value);
+    takeBytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   std::uint32_t takeCount() { return take<std::uint32_t>(); }

@@ -433,9 +433,9 @@ class MergeRun {
     const bool wasMade = madeFolders_.contains(&entry);
     if (there.exists() && !there.isFolder())
       throw std::system_error(EEXIST, std::generic_category());
-    if (!there.exists() ||
-        !(wasMade || needsOpeningUp(entry) || (isWorkspace() && entry.mode != entry.former.mode)))
-      return;
+    const bool takesMode =
+        wasMade || needsOpeningUp(entry) || (isWorkspace() && entry.mode != entry.former.mode);
+    if (!there.exists() || !takesMode) return;
     const std::string name = leafOfPath(entry.path);
     const mode_t inherited = there.status().mode & (S_ISGID | S_ISVTX);
     ::fchmodat(folderOf(entry), name.c_str(), entry.mode | inherited, 0);

@@ -31,6 +31,18 @@ A gateway starts this program; users need not.
 Example: ferry-runner /var/spool/ferry/1000/east.00f3a1b2c4d5e69c.12.0.1
 )";
 
+// The roles in which a runner starts this program again. Nothing if the words name none of them.
+std::optional<int> runForAJob(std::span<const std::string> words) {
+  if (words.size() == 2 && words[1] == ferry::kProbeArgument)
+    return ferry::hostAllowsMounts() ? 0 : 1;
+  if (words.size() <= 2) return std::nullopt;
+  if (words[1] == ferry::kAgentArgument)
+    return ferry::runAgent(words[2], words.size() > 3 ? words[3] : "");
+  if (words[1] == ferry::kEnterArgument) ferry::enterSurroundings(words.subspan(2));
+  if (words[1] == ferry::kInitArgument) return ferry::runAsContainerInit(words.subspan(2));
+  return std::nullopt;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -40,14 +52,7 @@ int main(int argc, char** argv) try {
   if (argc > 0 && std::filesystem::path(words[0]).filename() == ferry::kBlaunchName) {
     return ferry::blaunch(std::span(words).subspan(1));
   }
-  if (argc > 2 && words[1] == ferry::kAgentArgument) {
-    return ferry::runAgent(words[2], argc > 3 ? words[3] : "");
-  }
-  if (argc > 2 && words[1] == ferry::kEnterArgument)
-    ferry::enterSurroundings(std::span(words).subspan(2));
-  if (argc > 2 && words[1] == ferry::kInitArgument)
-    return ferry::runAsContainerInit(std::span(words).subspan(2));
-  if (argc == 2 && words[1] == ferry::kProbeArgument) return ferry::hostAllowsMounts() ? 0 : 1;
+  if (const std::optional<int> exitCode = runForAJob(words)) return *exitCode;
   if (argc == 1 && ferry::runAsAnyBackendsHook()) return 0;
   // Started through /proc/self/exe, it would be listed as "exe".
   ::prctl(PR_SET_NAME, "ferry-runner");

@@ -85,7 +85,8 @@ class TreeWalk {
       entry.status = *status;
       if (S_ISLNK(status->mode)) entry.target = linkTarget(folder, name);
       if (S_ISLNK(status->mode) && rules_.follows && rules_.follows(entry.path, entry.target)) {
-        if ((status = freshStatus(folder, name, AtLink::Follow))) {
+        status = freshStatus(folder, name, AtLink::Follow);
+        if (status) {
           entry = {entry.path, *status};
           links = AtLink::Follow;
         }

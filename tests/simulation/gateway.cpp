@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include <algorithm>
 #include "gateway/policy/hosts/host_pool.h"
 #include "schema/logic/file_copies.h"
 #include "schema/wire/codec.h"

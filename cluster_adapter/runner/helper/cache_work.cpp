@@ -81,7 +81,7 @@ bool isListable(const FileFacts& file, const ListedSizes& sizes) {
 bool isListable(const ReadInput& request) {
   const std::optional<struct stat> status =
       statusAt(fileSetAt(request.path, request.patternDepth).top());
-  if (!status || !(S_ISDIR(status->st_mode) || S_ISREG(status->st_mode))) return false;
+  if (!status || (!S_ISDIR(status->st_mode) && !S_ISREG(status->st_mode))) return false;
   // The size of a file in /proc or /sys says nothing of its contents.
   if (S_ISREG(status->st_mode) && status->st_blocks == 0 &&
       std::cmp_less_equal(status->st_size, bounds::kChunkBytes) && request.listed.from > 0)

@@ -87,8 +87,8 @@ TreeCopied copyTree(const TreeCopy& copy) {
     const bool isMatch = copy.from.isMatch(entry.path);
     if (isMatch) ++done.matches;
     const bool skipped = !isMatch || (copy.unless != nullptr && copy.unless->has(entry));
-    if (!entry.path.empty() && (skipped || !(S_ISDIR(mode) || S_ISREG(mode) || S_ISLNK(mode))))
-      return true;
+    const bool isOrdinary = S_ISDIR(mode) || S_ISREG(mode) || S_ISLNK(mode);
+    if (!entry.path.empty() && (skipped || !isOrdinary)) return true;
     if (!tally.add(entry) || !tally.excess().empty())
       throw std::runtime_error("it " + tally.excess());
     if (!skipped) ++done.copied;

@@ -13,8 +13,9 @@
 #include "cluster_adapter/runner/processes/process_tree.h"
 #include "cluster_adapter/text.h"
 #include "platform/frames.h"
-#include "schema/wire/codec.h"
 #include "platform/spawn.h"
+#include "schema/bounds.h"
+#include "schema/wire/codec.h"
 
 namespace ferry {
 namespace {
@@ -77,7 +78,8 @@ void adoptStandardStreams(const Fd& socket) {
 
 }  // namespace
 
-void startLaunchRelay(const AttemptFolder& folder, int callersOwn, const std::function<int(JobCommand)>& launch) {
+void startLaunchRelay(const AttemptFolder& folder, int callersOwn,
+                      const std::function<int(JobCommand)>& launch) {
   const Fd listener = listenUnix(folder.path(), kRelaySocket);
   // PR_SET_PDEATHSIG would fire as soon as the runtime's first thread ends.
   const Fd caller = openProcess(::getpid());

@@ -6,8 +6,10 @@
 
 #include <filesystem>
 
+#include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/job/variables.h"
 #include "cluster_adapter/runner/job/work_folder.h"
+#include "cluster_adapter/runner/parallel/launch_board.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
 #include "cluster_adapter/runner/surroundings/container_init.h"
 #include "cluster_adapter/runner/surroundings/surroundings.h"
@@ -15,12 +17,10 @@
 #include "cluster_adapter/spool/spooled_file.h"
 #include "cluster_adapter/text.h"
 #include "platform/child_process.h"
+#include "platform/hash.h"
 #include "platform/host.h"
 #include "schema/logic/abilities.h"
 #include "schema/wire/codec.h"
-#include "cluster_adapter/runner/backend_node.h"
-#include "cluster_adapter/runner/parallel/launch_board.h"
-#include "platform/hash.h"
 
 namespace ferry {
 namespace {
@@ -31,7 +31,8 @@ using CommandLine = std::vector<std::string>;
 // since they would configure the runtime for another host.
 class Runtime {
  public:
-  Runtime(const AttemptFolder& folder, const Assignment& assignment, Variables ofNode = variablesOf(ownEnvironment()))
+  Runtime(const AttemptFolder& folder, const Assignment& assignment,
+          Variables ofNode = variablesOf(ownEnvironment()))
       : account_(assignment.manifest.account), variables_(std::move(ofNode)) {
     const std::string path =
         fmt::format("{}:{}:{}", valueOf(variables_, "PATH"), assignment.gatewayPath, kSystemPath);
@@ -64,13 +65,14 @@ class Runtime {
   }
 
  private:
-  // podman runs all of a user's containers in the mount namespace of the first. So clusters that share a
-  // host, and see different files, must not share this folder.
+  // podman runs all of a user's containers in the mount namespace of the first. So clusters that
+  // share a host, and see different files, must not share this folder.
   void offerRuntimeFolder(const AttemptFolder& folder) {
     const std::string path = fmt::format("/tmp/ferry-{:016x}", digestOf(parentOf(folder.path())));
     ::mkdir(path.c_str(), S_IRWXU);
     struct stat status{};
-    if (::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == ::geteuid())
+    if (::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+        status.st_uid == ::geteuid())
       variables_["XDG_RUNTIME_DIR"] = path;
   }
 
@@ -235,7 +237,9 @@ void executeInContainer(const AttemptFolder& folder, const Assignment& assignmen
   const Container& container = manifest.details.container;
   const bool isPodman = container.runtime == ContainerRuntime::Podman;
   // A task on another node is started with the job's variables.
-  Runtime runtime(folder, assignment, isUnderScheduler(manifest) ? savedBackendVariables(folder) : variablesOf(ownEnvironment()));
+  Runtime runtime(
+      folder, assignment,
+      isUnderScheduler(manifest) ? savedBackendVariables(folder) : variablesOf(ownEnvironment()));
   const std::string image = imageHere(folder, container);
   CommandLine words = isPodman ? podmanOptions(manifest, command)
                                : apptainerOptions(folder, manifest, image, runtime);

@@ -51,7 +51,7 @@ Container parseContainer(std::string_view text) {
     const auto [keyword, value] = takeClause(text);
     if (sameWord(keyword, "image")) {
       container.image = value;
-    } else if (sameWord(keyword, "options") && value.find('@') != 0 &&
+    } else if (sameWord(keyword, "options") && !value.starts_with('@') &&
                value.find_first_of("$'\"") == std::string_view::npos) {
       container.options = syntax::splitWords(value);
     } else {

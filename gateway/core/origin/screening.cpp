@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <memory>
 
-#include "platform/files/file_set.h"
 #include "schema/bounds.h"
 #include "schema/logic/content.h"
 #include "schema/logic/file_copies.h"
 #include "schema/logic/job_paths.h"
+#include "schema/logic/path_checks.h"
 
 namespace ferry {
 namespace {
@@ -32,8 +32,7 @@ std::string usedCredential(const syntax::VariableNames& names, const JobDetails&
 SafeUnchecked safetyOf(const JobSpec& spec, const JobDetails& details) {
   if (!details.workDir.empty()) return {};
   const auto staysInside = [&](const FileCopy& copy) {
-    return isRelativeJobPath(copy.remote) && !namesPrinted(copy, details) &&
-           patternDepthOf(copy.local + '/' + copy.remote) == 0;
+    return isRelativeJobPath(copy.remote) && !namesPrinted(copy, details) && !hasPattern(copy);
   };
   return {.inSharedFolder = details.copies.empty(),
           .inPrivateFolder = details.workspace.root.empty() && !details.copiesFolders &&

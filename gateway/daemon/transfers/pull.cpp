@@ -67,23 +67,29 @@ void Pull::take(ChunkOutcome chunk) {
   // link comes back.
   if (chunk.unreachable) return askAgain(kFileRetryDelay);
   if (chunk.missing && written_ == 0) return finish({std::move(chunk.problem), true});
-  if (plan_.piece.isUserFile()) {
-    if (!chunk.problem.empty()) return retryOrFail(std::move(chunk.problem));
-    if (chunk.listed && !chunk.bytes.empty())
-      return finish({.root = std::move(chunk.bytes), .file = chunk.file});
-    if (plan_.mustBeListed || S_ISDIR(chunk.file.mode))
-      return finish({"its sender did not list it"});
-    if (written_ > 0 && chunk.file != file_) {
-      if (++versions_ > kMaxVersions) return finish({"it kept changing while it was copied"});
-      written_ = 0;
-      return askAgain(kFileRetryDelay);
-    }
-    file_ = chunk.file;
-    if (plan_.piece.part == Part::Leftovers && file_.bytes > bounds::kLeftoverBytes)
-      return finish(
-          {fmt::format("they are larger than {} MiB", bounds::kLeftoverBytes / bounds::kMiB)});
-    plan_.size = file_.bytes;
+  if (plan_.piece.isUserFile()) return takeUserFile(std::move(chunk));
+  takeBytes(std::move(chunk));
+}
+
+void Pull::takeUserFile(ChunkOutcome chunk) {
+  if (!chunk.problem.empty()) return retryOrFail(std::move(chunk.problem));
+  if (chunk.listed && !chunk.bytes.empty())
+    return finish({.root = std::move(chunk.bytes), .file = chunk.file});
+  if (plan_.mustBeListed || S_ISDIR(chunk.file.mode)) return finish({"its sender did not list it"});
+  if (written_ > 0 && chunk.file != file_) {
+    if (++versions_ > kMaxVersions) return finish({"it kept changing while it was copied"});
+    written_ = 0;
+    return askAgain(kFileRetryDelay);
   }
+  file_ = chunk.file;
+  if (plan_.piece.part == Part::Leftovers && file_.bytes > bounds::kLeftoverBytes)
+    return finish(
+        {fmt::format("they are larger than {} MiB", bounds::kLeftoverBytes / bounds::kMiB)});
+  plan_.size = file_.bytes;
+  takeBytes(std::move(chunk));
+}
+
+void Pull::takeBytes(ChunkOutcome chunk) {
   if (!chunk.bytes.empty() || plan_.size == 0) return write(std::move(chunk));
   if (!plan_.size && !chunk.damaged) return finish({});
   retryOrFail(chunk.problem.empty() ? "part of it is gone" : std::move(chunk.problem));

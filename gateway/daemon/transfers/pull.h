@@ -51,6 +51,8 @@ class Pull : public std::enable_shared_from_this<Pull> {
   void noteAsked(const ChunkQuery& range);
   Chunks::Done handlerFor(std::uint64_t offset);
   void take(ChunkOutcome chunk);
+  void takeUserFile(ChunkOutcome chunk);
+  void takeBytes(ChunkOutcome chunk);
   void write(ChunkOutcome chunk);
   void onWritten(const FileOutcome& outcome, std::uint64_t end);
   void askAgain(Millis delay);

@@ -11,8 +11,8 @@
 #include "gateway/syntax/resources/select.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
-#include "platform/files/tree_walk.h"
 #include "schema/logic/job_paths.h"
+#include "schema/logic/path_checks.h"
 #include "schema/logic/requirement_text.h"
 
 namespace ferry {
@@ -101,16 +101,6 @@ bool isSoundCopy(const FileCopy& copy) {
   };
   return isPath(copy.local) && isPath(copy.remote) && (copy.before || copy.after) &&
          (copy.after || !copy.append);
-}
-
-bool isSoundWorkspace(const Workspace& workspace) {
-  const auto isPlain = [](const std::string& path) {
-    return path.starts_with('/') && leadsDownwards(path.substr(1));
-  };
-  if (workspace.root.empty()) return workspace == Workspace();
-  return isPlain(workspace.root) && (workspace.alias.empty() ? workspace.aliasTarget.empty()
-                                                             : workspace.alias.starts_with('/') &&
-                                                                   isPlain(workspace.aliasTarget));
 }
 
 bool areSoundDatasets(const JobFolders& folders) {

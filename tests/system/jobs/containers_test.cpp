@@ -1,7 +1,7 @@
 // Jobs in real Apptainer and podman containers, at home and at a peer with other disks.
+#include "platform/hash.h"
 #include "tests/system/support/test_image.h"
 #include "tests/system/support/workspace_federation.h"
-#include "platform/hash.h"
 
 namespace ferry::test {
 namespace {

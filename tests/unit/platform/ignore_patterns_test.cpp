@@ -11,7 +11,8 @@
 namespace ferry::test {
 namespace {
 
-std::string randomPatterns(std::mt19937& random) {
+std::string randomPatterns(int seed) {
+  std::mt19937 random(static_cast<unsigned>(seed));
   const std::vector<std::string> parts{"a",     "b",    "*",   "**",   "?",   "*.o",
                                        "[a-b]", "[!a]", "a.o", "\\#c", "d\\ "};
   const auto oneIn = [&](unsigned count) { return random() % count == 0; };
@@ -35,9 +36,8 @@ TEST(IgnorePatterns, LeaveOutWhatGitLeavesOut) {
   std::ranges::sort(files);
   const TempDir dir;
   for (const std::string& file : files) writeFile(dir / ("tree/" + file), "");
-  std::mt19937 random(kCases);
   for (int number = 0; number < kCases; ++number)
-    writeFile(dir / ("case" + std::to_string(number)), randomPatterns(random));
+    writeFile(dir / ("case" + std::to_string(number)), randomPatterns(number));
   ChildProcess git(
       {{"/bin/sh", "-ec",
         "cd tree; git init -q; for f in ../case*; do git ls-files -o -X $f > $f.kept; done"},
