@@ -16,13 +16,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kMiB = bounds::kMiB;
-// The original, the executor's, the origin's kept copy, the result, and room to spare.
-constexpr std::uint64_t kCopiesOnDisk = 5;
+// The original, the executor's, three in the caches, the origin's kept copy, and the result.
+constexpr std::uint64_t kCopiesOnDisk = 7;
 
 // Its files have other names at west, so the job gets a private folder, as at a cluster far away.
+// It returns other bytes, since the origin would take equal ones from the original.
 constexpr std::string_view kCopyingJob = R"sh(date +%s%N >>times
 bsub -K -q away -f 'large > file' -f 'returned < file' \
-  "date +%s%N >>$PWD/times; date +%s%N >>$PWD/times" >/dev/null 2>&1; status=$?
+  "date +%s%N >>$PWD/times; cmp file $PWD/large || exit; head -c $(wc -c <large) /dev/urandom >file
+   cksum <file >$PWD/sum; sync file; date +%s%N >>$PWD/times" >/dev/null 2>&1; status=$?
 date +%s%N >>times; : >over; exit $status)sh";
 
 // Each victim says through a pipe when it runs and when it is interrupted, so nothing polls.
@@ -113,7 +115,7 @@ void measureLargeFile(const Plan& plan, Scores& scores) {
   outputOf(*copying);
   const std::vector<double> kills = spansOf(outputOf(*killing));
   const std::vector<double> ways = spansOf(test::readFile(dir / "times"));
-  pair.east.output("cmp large returned");
+  pair.east.output("cksum <returned | cmp - sum");
 
   scores.show(fmt::format("A file of {} MiB over plain TCP, in MiB/s", mebibytes),
               mebibytes / plainSeconds);
