@@ -150,7 +150,8 @@ class ClusterDriver::Worker {
           .missing = reply.missing,
           .arrived = reply.arrived,
           .survey = std::move(reply.survey),
-          .cache = std::move(reply.cache)};
+          .cache = std::move(reply.cache),
+          .uses = std::move(reply.uses)};
       tell([done, outcome = std::move(outcome)]() mutable { done(std::move(outcome)); });
     };
   }

@@ -32,10 +32,12 @@ struct FileOutcome {
   std::uint64_t arrived = 0;
   FolderSurvey survey;
   CacheReply cache;
+  std::vector<AttemptUse> uses;
 };
 
-using FileRequest = std::variant<ReadInput, ReadGathered, StageFile, ReturnFile, InputEvent,
-                                 ReadLeftovers, ReturnLeftovers, SurveyFolders, CacheRequest>;
+using FileRequest =
+    std::variant<ReadInput, ReadGathered, StageFile, ReturnFile, InputEvent, ReadLeftovers,
+                 ReturnLeftovers, SurveyFolders, CacheRequest, ReadUses>;
 
 // Every method returns at once, and every callback comes later on `loop`, exactly once unless the
 // ClusterDriver is destroyed first. The work is done on the ClusterDriver's own thread, and users'
@@ -80,8 +82,8 @@ class ClusterDriver {
   // hangs is a final problem.
   void deliver(const Account& account, EndedRun run, Done done, const std::string& script = {});
 
-  // Works on a file of `bsub -f` or `-i`, or on the cache, or posts an input event. Unlike the
-  // other methods, this is not ordered with the rest of the work on the attempt.
+  // Works on a file of `bsub -f` or `-i`, or on the cache, posts an input event, or reads live use.
+  // Unlike the other methods, this is not ordered with the rest of the work on the attempt.
   void transfer(const Account& account, const AttemptKey& key, FileRequest request, Done done);
 
   // Does a RemoveAttemptFolder, RemoveKeptOutput or RemoveScratch. A missing folder is success.

@@ -39,6 +39,13 @@ CommandOutcome unfinished(const CommandCall& call, std::string why) {
 
 }  // namespace
 
+pid_t startCommand(const std::string& runner, const CommandCall& call,
+                   const std::array<int, 3>& streams) {
+  const Fd file = fileHolding(encode(call));
+  return startRunnerProgram(runner, std::string(kCommandArgument),
+                            {file.get(), streams[0], streams[1], streams[2]});
+}
+
 std::string CommandOutcome::complaint() const {
   std::string text = err.empty() ? out : err;
   text.resize(std::min(text.find_last_not_of(" \t\r\n") + 1, kComplaintBytes));
@@ -85,12 +92,11 @@ void CommandPool::dispatch(Lane& lane) {
 }
 
 void CommandPool::start(Lane& lane, Running& running) {
-  const Fd call = fileHolding(encode(running.call.command));
   const Fd input = fileHolding(running.call.input);
   running.out = fileHolding("");
   running.err = fileHolding("");
-  running.pid = startRunnerProgram(program_, std::string(kCommandArgument),
-                                   {call.get(), input.get(), running.out.get(), running.err.get()});
+  running.pid = startCommand(program_, running.call.command,
+                             {input.get(), running.out.get(), running.err.get()});
   running.process = openProcess(running.pid);
   loop_.watch(running.process.get(), EPOLLIN, [this, &lane, &running] { finish(lane, running); });
   running.deadline.start(timeout_, [this, &running] {

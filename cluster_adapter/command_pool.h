@@ -14,6 +14,11 @@ namespace ferry {
 // The runner program's argument that makes it become a CommandCall.
 inline constexpr std::string_view kCommandArgument = "--command";
 
+// Has the runner's program become the call's account and then its command, with these standard
+// streams. The process leads a session, and dies with the calling thread. Throws std::system_error.
+pid_t startCommand(const std::string& runner, const CommandCall& call,
+                   const std::array<int, 3>& streams);
+
 struct CommandOutcome {
   std::string program;          // Its file's name.
   std::optional<int> exitCode;  // None: it timed out or was killed, so it may have had any effect.

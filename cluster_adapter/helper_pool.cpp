@@ -40,6 +40,7 @@ void bound(HelperReply& reply) {
   CacheInventory& inventory = reply.cache.inventory;
   inventory.datasets.resize(std::min(inventory.datasets.size(), bounds::kCachedDatasets));
   for (ScopedDataset& held : inventory.datasets) cut(held.dataset.user, bounds::kNameBytes);
+  reply.uses.resize(std::min(reply.uses.size(), bounds::kUsesPerRead));
   if (!reply.status) return;
   cut(reply.status->start.host, bounds::kNameBytes);
   cut(reply.status->start.workDir, bounds::kTextBytes);
@@ -100,6 +101,7 @@ void HelperPool::call(const Account& account, const HelperRequest& request, Answ
 }
 
 HelperPool::Lane HelperPool::laneOf(const HelperRequest& request) {
+  if (isOneOf<ReadUses>(request)) return Lane::Uses;
   if (isOneOf<DeliverKept, Conclude, RemoveFolder>(request)) return Lane::Slow;
   if (const auto* work = std::get_if<CacheRequest>(&request.body)) {
     const auto& step = work->step;

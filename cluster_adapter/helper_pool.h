@@ -53,8 +53,9 @@ class HelperPool {
  private:
   // Work that may be long or hang has helpers of its own, so that it never holds up a start or
   // kill. So have the files of `bsub -f`, so that they hold up no output, and
-  // work on whole trees, so that it holds up no chunk.
-  enum class Lane : std::uint8_t { Quick, Slow, FileChunks, WholeFiles, Trees };
+  // work on whole trees, so that it holds up no chunk, and the reading of live use, so that
+  // nothing makes it stale.
+  enum class Lane : std::uint8_t { Quick, Slow, FileChunks, WholeFiles, Trees, Uses };
   using GroupKey = std::pair<Account, Lane>;
 
   struct Call {

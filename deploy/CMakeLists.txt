@@ -10,7 +10,7 @@ set(built ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 install(TARGETS ferry ferry-quick ferry-relay ferry-runner DESTINATION ${programs} COMPONENT commands)
 install(DIRECTORY ${built}/ DESTINATION ${programs} COMPONENT commands
         FILES_MATCHING REGEX "/(b|ls)[a-z]+$")
-install(TARGETS ferryd ferry-store ferry-look DESTINATION ${programs} COMPONENT gateway)
+install(TARGETS ferryd ferry-api ferry-store ferry-look DESTINATION ${programs} COMPONENT gateway)
 install(PROGRAMS ${built}/ferry-slurm-sandbox DESTINATION ${programs} COMPONENT gateway)
 
 function(install_link name component)

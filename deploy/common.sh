@@ -44,7 +44,7 @@ declare -ra build_packages=(
   g++ cmake ninja-build pkgconf ccache python3
   capnproto libcapnp-dev libzmq3-dev cppzmq-dev librocksdb-dev
   libsodium-dev libfmt-dev libspdlog-dev libcli11-dev nlohmann-json3-dev tao-pegtl-dev libmunge-dev
-  libcpp-httplib-dev libssl-dev prometheus-cpp-dev libsystemd-dev libzstd-dev libxxhash-dev
+  libboost-dev libssl-dev prometheus-cpp-dev libsystemd-dev libzstd-dev libxxhash-dev
 ) test_packages=(libgtest-dev libgmock-dev librapidcheck-dev curl jq bindfs busybox-static podman runc git) slurm_packages=(
   slurmctld slurmd slurm-client munge iproute2 mpich libmpich-dev openmpi-bin libopenmpi-dev
   slurmdbd mariadb-server

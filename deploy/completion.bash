@@ -24,6 +24,8 @@ _ferry() {
     words=$("${ask[@]}" ${command:+"$command"} -h | _ferry_words "$typed")
   elif [[ $before == workspace ]]; then
     words="init status"
+  elif [[ $before == token ]]; then
+    words="create list revoke"
   elif [[ $before == -q ]]; then
     words=$("${ask[@]}" bqueues -w | awk 'NR > 1 { print $1 }')
   elif [[ $before == -clusters || $command =~ ^(drain|resume|abandon)$ ]]; then

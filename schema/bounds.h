@@ -38,6 +38,8 @@ inline constexpr std::size_t kDependedOn = 100'000;
 inline constexpr std::size_t kDependedOnPerUser = 5'000'000;
 // Jobs named in one request; a client with more sends several.
 inline constexpr std::size_t kJobsPerRequest = 1000;
+// The attempts whose use one request to a helper reads.
+inline constexpr std::size_t kUsesPerRead = 500;
 // The most that is copied back automatically from a private folder. If a job leaves more, the files
 // stay at the executor for `ferry fetch`.
 inline constexpr std::size_t kLeftoverEntries = 10'000;
@@ -55,6 +57,8 @@ inline constexpr std::size_t kQueues = 2000;
 inline constexpr std::size_t kUserGroups = 100'000;
 
 inline constexpr std::size_t kClientFrameBytes = kScriptBytes + kEnvironmentBytes + kMiB;
+// The body of a request to the HTTP API. JSON's escapes make a script longer.
+inline constexpr std::size_t kApiBodyBytes = 24 * kMiB;
 inline constexpr std::size_t kPeerFrameBytes = 4 * kMiB;
 // Small enough that a control message never waits long behind one.
 inline constexpr std::size_t kChunkBytes = 256 * kKiB;

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "schema/records.h"
+#include "schema/state_changes.h"
 
 namespace ferry {
 
@@ -46,6 +47,15 @@ struct DropJobSetVersion {
   JobSetId set;
   std::uint32_t version = 0;
 };
+struct DropAccessToken {
+  ContentHash hash{};
+};
+// Deletes the oldest records whose ids are all below `before`.
+struct DropStateChanges {
+  static constexpr std::uint32_t kMostRecords = 1000;
+
+  EventId before;
+};
 // Deletes a stored clean-up task. For Unlist and Forget the store also does the task's work, unless
 // the job's entry in the history now belongs to another attempt.
 struct FinishCleanup {
@@ -68,12 +78,14 @@ using Change = std::variant<Identity, Account, Group, KnownName, PeerRecord, Out
                             Attempt, StoredSubmission, Content, CleanupTask, AddHistory, DropJob,
                             DropAttempt, DropOutboxEntry, DropContent, FinishCleanup, Retention,
                             DropRetention, DropHistory, JobName, PastUse, ConfigEdit, DropEdit,
-                            Reservation, DropReservation, JobSetVersion, DropJobSetVersion>;
+                            Reservation, DropReservation, JobSetVersion, DropJobSetVersion,
+                            AccessToken, DropAccessToken, StateChanges, DropStateChanges>;
 
-// The records that the core keeps in memory. The store loads each kind in the order of its keys.
-using LiveRecord =
-    std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job, Attempt,
-                 Retention, PastUse, ConfigEdit, Reservation, JobSetVersion>;
+// The records that the core keeps in memory. The store loads each kind in the order of its keys,
+// and of StateChanges only the last.
+using LiveRecord = std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job,
+                                Attempt, Retention, PastUse, ConfigEdit, Reservation, JobSetVersion,
+                                AccessToken, StateChanges>;
 
 // Which of the jobs with a name are meant.
 enum class NameScope : std::uint8_t {

@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "schema/access_token.h"
 #include "schema/condition.h"
 #include "schema/edits.h"
 #include "schema/job_view.h"
@@ -77,12 +78,24 @@ struct Submit {
   // `reservation` and `aps` as text, for 0.2.0, like the texts in ResourceOptions.
   std::string reservationText;
   std::string apsText;
+  bool portable = false;  // The job needs no files but those that travel with it.
+  // Not 0 if the caller chose the token. It then stands for what was asked, so that a token that
+  // comes again with another job is refused.
+  std::uint64_t fingerprint = 0;
 };
 
 struct Submitted {
   JobId id;
   std::string queue;
   bool defaultQueue = false;
+  bool repeated = false;  // An earlier request with this token made the job.
+};
+
+// Asks what a Submit with these values would be told if it were a repeat, and makes no job.
+// Answered by Submitted, or else by FailureKind::NotFound.
+struct FindSubmission {
+  Token token{};
+  std::uint64_t fingerprint = 0;
 };
 
 // May answer a Submit or a SubmitMany whose FolderSurvey looked at a different home folder from the
@@ -120,6 +133,8 @@ struct JobFilter {
   std::vector<JobState> states;
   bool forwardedOnly = false;
   std::string jobGroup;  // `/a` also matches `/a/b`.
+  bool nameInAnyCase = false;
+  bool byElementStates = false;  // A whole array is in each state that any of its elements is in.
 };
 
 // Answered by JobPage. Jobs come in the order of their JobRef.
@@ -137,7 +152,8 @@ struct ListJobs {
   JobRef elementsOf;
   bool wholeArrays = false;      // List this cluster's arrays as one job each.
   bool withSimilarJobs = false;  // The client understands JobPage::similarJobs.
-  bool withCauses = false;       // The client puts verdicts into words itself.
+  bool withUseHistory = false;
+  bool withCauses = false;  // The client puts verdicts into words itself.
 };
 
 // A short form for a waiting job of this cluster that differs from an earlier job on its page only
@@ -407,7 +423,8 @@ struct Failure {
 using RequestBody =
     std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe, Reconfigure, Abandon,
                  Backup, AwaitCondition, ModifyJob, MoveJob, ControlQueues, SendInput, EditConfig,
-                 Reserve, SubmitMany, Drain, LocateDataset>;
+                 Reserve, SubmitMany, Drain, LocateDataset, FindSubmission, CreateToken, ListTokens,
+                 RevokeTokens>;
 
 struct Request {
   std::uint32_t version = kClientProtocolVersion;
@@ -418,7 +435,7 @@ using ReplyBody =
     std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
                  GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList,
                  ConditionSettled, Modified, Moved, ApplicationList, InputSent, EditList,
-                 ReservationList, SubmittedMany, Overview, WrongHome, DatasetPlaces>;
+                 ReservationList, SubmittedMany, Overview, WrongHome, DatasetPlaces, TokenList>;
 
 struct Reply {
   ReplyBody body;

@@ -181,13 +181,18 @@ struct SurveyFolders {
   std::string home;
 };
 
+// Reads what these running attempts use. The request's own key is the first of them.
+struct ReadUses {
+  std::vector<AttemptKey> keys;
+};
+
 // A helper takes one request at a time.
 struct HelperRequest {
   AttemptKey key;
   std::variant<ReadSpool, Assignment, TakeClaim, RunRequest, Conclude, StartRunner, WakeRunner,
                ReadOutput, StageChunk, DeliverKept, RemoveFolder, ListAttempts, ReadManifest,
                ReadInput, ReadGathered, StageFile, ReturnFile, InputEvent, ReadLeftovers,
-               ReturnLeftovers, SurveyFolders, CacheRequest>
+               ReturnLeftovers, SurveyFolders, CacheRequest, ReadUses>
       body;
 };
 
@@ -213,6 +218,7 @@ struct HelperReply {
   Cause declinedFor = Cause::Unlisted;  // In place of `declined`: what else the node lacks.
   FolderSurvey survey;
   CacheReply cache;
+  std::vector<AttemptUse> uses;
 };
 
 }  // namespace ferry

@@ -132,6 +132,7 @@ struct JobClass {
   SafeUnchecked safeUnchecked;
   bool copiesInPlace = false;  // See copiesInPlace() in logic/file_copies.h.
   bool inWorkspace = false;
+  bool portable = false;  // As in Submit.
 
   auto operator<=>(const JobClass&) const = default;
 };
@@ -162,6 +163,8 @@ inline constexpr std::uint16_t kDigestRevision = 2;
 inline constexpr std::uint16_t kLaneRevision = 2;
 // Below this revision, a gateway has no cache, and a job holds its slots while its inputs travel.
 inline constexpr std::uint16_t kCacheRevision = 2;
+// Below this revision, a gateway does not know UseReport.
+inline constexpr std::uint16_t kUseRevision = 2;
 inline constexpr std::uint16_t kRevision = kFolderRevision;
 
 // The part of a submission that stays in memory.

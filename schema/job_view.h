@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schema/attempt.h"
+#include "schema/live_use.h"
 
 namespace ferry {
 
@@ -119,6 +120,7 @@ struct JobView {
   std::vector<Score> scores;  // With the verdicts, if its queue has APS_PRIORITY or FAIRSHARE.
   std::vector<RunUse> earlierRuns;  // Those before `placement`, oldest first.
   Copied results;                   // While they are on their way to the origin.
+  std::optional<ShownUse> use;      // While it runs, once it has been measured.
 };
 
 }  // namespace ferry

@@ -5,6 +5,7 @@
 
 #include "schema/attempt.h"
 #include "schema/link.h"
+#include "schema/live_use.h"
 
 namespace ferry {
 
@@ -291,6 +292,12 @@ struct CacheContents {
   bool operator==(const CacheContents&) const = default;
 };
 
+// The latest use of some of the receiver's jobs.
+struct UseReport {
+  WallTime sent;  // By the same clock as the times in `uses`.
+  std::vector<AttemptUse> uses;
+};
+
 // The digest of a listing's root; see cache.h.
 using ListingId = Strong<struct ListingIdTag>;
 
@@ -335,8 +342,9 @@ struct Chunk {
   bool stale = false;   // With a problem: the listing is out of date.
 };
 
-using FrameBody = std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk,
-                               EarlyKills, ReadHosts, HostPage, CacheContents, UnknownKind>;
+using FrameBody =
+    std::variant<Hello, Acknowledge, Delivery, Summary, WaitReasons, ReadChunk, Chunk, EarlyKills,
+                 ReadHosts, HostPage, CacheContents, UseReport, UnknownKind>;
 
 // The frames of a session are counted in each lane, so that a lost one is noticed. ReadChunk and
 // Chunk belong to no session, since the reader asks again for a chunk that does not come.

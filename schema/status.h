@@ -13,6 +13,10 @@ struct Tally {
   std::uint64_t suspended = 0;
 
   [[nodiscard]] std::uint64_t total() const { return pending + held + running + suspended; }
+  void operator+=(const Tally& more) {
+    *this = {pending + more.pending, held + more.held, running + more.running,
+             suspended + more.suspended};
+  }
 };
 
 enum class FlowStatus : std::uint8_t {
@@ -102,6 +106,7 @@ struct ClusterStatus {
 struct ClusterList {
   std::vector<ClusterStatus> clusters;  // This cluster, then its peers by name.
   std::vector<Flow> flows;
+  Tally received;  // Peers' unfinished jobs here, in jobs.
 };
 
 // A key of the configuration, and its value in force.
@@ -206,6 +211,7 @@ struct LimitRow {
   Resource resource = Resource::Unset;
   std::uint64_t used = 0;
   std::uint64_t max = 0;
+  std::uint64_t waitingJobs = 0;  // Only in an Overview: the jobs that it was seen to hold back.
 
   [[nodiscard]] double fullness() const {
     return max == 0 ? 1 : static_cast<double>(used) / static_cast<double>(max);
@@ -230,6 +236,7 @@ struct WaitCount {
   std::string reason;  // A fixed name, such as `no_slots`.
   std::string words;
   std::uint64_t jobs = 0;
+  std::uint64_t received = 0;  // Peers' jobs that wait here, which `jobs` does not count.
 };
 
 // A file on its way to this gateway.
@@ -247,6 +254,9 @@ struct Overview {
   std::vector<JobCount> jobs;
   std::vector<WaitCount> waits;  // Every reason, even one that no job has.
   std::vector<LimitRow> limits;  // The fullest counter of each limit, fullest first.
+  // The counters that hold jobs back, and then those that are nearly full. Only the first few.
+  std::vector<LimitRow> pressingLimits;
+  std::vector<JobView> largestJobs;  // A few that run: the caller's first, and by their memory.
   // The daemon adds the rest.
   std::vector<TransferStatus> transfers;     // The largest few.
   std::vector<std::string> missingCommands;  // The back end's commands that were not found.

@@ -209,6 +209,15 @@ void scan(rocksdb::DB& db, const std::string& first, const std::string& end, con
   check(at->status());
 }
 
+std::optional<std::string> lastOf(rocksdb::DB& db, keys::Table table) {
+  const std::string prefix = keys::begin(table);
+  const std::unique_ptr<rocksdb::Iterator> at(db.NewIterator({}));
+  at->SeekForPrev(keys::after(prefix));
+  check(at->status());
+  if (!at->Valid() || !at->key().starts_with(prefix)) return std::nullopt;
+  return at->value().ToString();
+}
+
 void forEach(rocksdb::DB& db, const std::string& prefix, const Consumer& visit) {
   scan(db, prefix, keys::after(prefix), [&](std::string_view key, std::string_view value) {
     visit(key, value);

@@ -36,6 +36,9 @@ std::optional<std::uint64_t> getNumber(rocksdb::DB& db, const std::string& key);
 // Visits every key that begins with `prefix`, from one snapshot.
 void forEach(rocksdb::DB& db, const std::string& prefix, const Consumer& visit);
 
+// Returns the value of the table's last key.
+std::optional<std::string> lastOf(rocksdb::DB& db, keys::Table table);
+
 template <class Record>
 Record decodeRecord(std::string_view bytes) try {
   return decode<Record>(bytes);

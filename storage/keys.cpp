@@ -99,6 +99,10 @@ std::string pastUse(const PastUse& use) {
   return make(Table::PastUse, use.queue, use.user, use.userGroup);
 }
 std::string edit(std::uint64_t number) { return make(Table::Edit, number); }
+std::string accessToken(const ContentHash& hash) { return make(Table::AccessToken, hash); }
+
+std::string stateChanges(EventId last) { return make(Table::StateChanges, last); }
+
 std::string reservation(std::string_view id) { return make(Table::Reservation, id); }
 std::string history(const JobRef& job) {
   return withIndex(make(Table::History, job.origin, job.id), job.index);

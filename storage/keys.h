@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "schema/records.h"
+#include "schema/state_changes.h"
 
 namespace ferry::keys {
 
@@ -35,6 +36,8 @@ enum class Table : char {
   HistoryOfUser = 'W',
   JobSet = 'X',
   KnownName = 'Y',
+  AccessToken = 'Z',
+  StateChanges = 'c',
 };
 
 // Every key of a table begins with this. A table of one record keeps it under just this key.
@@ -64,6 +67,8 @@ std::string retention(const ContentHash& hash);
 std::string pastUse(const PastUse& use);
 std::string edit(std::uint64_t number);
 std::string reservation(std::string_view id);
+std::string accessToken(const ContentHash& hash);
+std::string stateChanges(EventId last);
 std::string history(const JobRef& job);
 std::string recent(const JobRef& job);
 // Returns the prefix of the user's keys in Table::HistoryOfUser or Table::RecentOfUser.
@@ -94,6 +99,8 @@ inline std::string of(const PastUse& record) { return pastUse(record); }
 inline std::string of(const ConfigEdit& record) { return edit(record.number); }
 inline std::string of(const Reservation& record) { return reservation(record.id); }
 inline std::string of(const JobSetVersion& record) { return jobSet(record.set, record.version); }
+inline std::string of(const AccessToken& record) { return accessToken(record.hash); }
+inline std::string of(const StateChanges& record) { return stateChanges(record.last()); }
 inline std::string of(const JobView& record) { return history(record.ref); }
 inline std::string of(const CleanupTask& record) { return cleanup(record); }
 

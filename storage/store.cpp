@@ -27,7 +27,7 @@ using keys::Table;
 // one of the same commit.
 class Writer {
  public:
-  explicit Writer(rocksdb::DB& db) : db_(db) {}
+  Writer(rocksdb::DB& db, std::string& oldestChanges) : db_(db), oldestChanges_(oldestChanges) {}
 
   // Most records are stored under one key, with no index entry.
   template <class Record>
@@ -69,6 +69,15 @@ class Writer {
   void operator()(const DropReservation& change) { drop(keys::reservation(change.id)); }
   void operator()(const DropJobSetVersion& change) {
     drop(keys::jobSet(change.set, change.version));
+  }
+  void operator()(const DropAccessToken& change) { drop(keys::accessToken(change.hash)); }
+  void operator()(const DropStateChanges& change) {
+    std::uint32_t dropped = 0;
+    database::scan(db_, std::string(oldestChanges_), keys::stateChanges(change.before),
+                   [&](std::string_view key, std::string_view /*value*/) {
+                     drop(oldestChanges_ = key);
+                     return ++dropped < DropStateChanges::kMostRecords;
+                   });
   }
   void operator()(const DropHistory& change) {
     if (const auto ended = decodeIfFound<JobView>(get(keys::history(change.job)))) {
@@ -153,6 +162,7 @@ class Writer {
   }
 
   rocksdb::DB& db_;
+  std::string& oldestChanges_;
   rocksdb::WriteBatch batch_;
   std::unordered_map<std::string, std::optional<std::string>> written_;
 };
@@ -164,6 +174,8 @@ struct Store::State {
   database::Watermark watermark;
   JobId lastJobId;
   std::chrono::steady_clock::time_point nextTrim;
+  // No StateChanges are below this key, so a trim need not step over the tombstones there.
+  std::string oldestChanges = keys::begin(Table::StateChanges);
 
   State(const std::string& folder, rocksdb::Env* env)
       : db(database::openForGateway(folder, env)),
@@ -180,7 +192,7 @@ rocksdb::DB& Store::db() const { return *state_->db; }
 
 void Store::commit(std::span<const Change> changes) {
   if (changes.empty()) return;
-  Writer writer(db());
+  Writer writer(db(), state_->oldestChanges);
   for (const Change& change : changes) {
     std::visit(writer, change);
     if (const auto* identity = std::get_if<Identity>(&change))
@@ -239,6 +251,23 @@ void Store::load(const std::function<void(LiveRecord&&)>& visit) const {
   forEachRecord<Reservation>(db(), Table::Reservation, visit);
   forEachRecord<Retention>(db(), Table::Retention, visit);
   forEachRecord<JobSetVersion>(db(), Table::JobSet, visit);
+  forEachRecord<AccessToken>(db(), Table::AccessToken, visit);
+  if (auto latest = decodeIfFound<StateChanges>(database::lastOf(db(), Table::StateChanges)))
+    visit(std::move(*latest));
+}
+
+EventId Store::lastEvent() const {
+  const auto latest = decodeIfFound<StateChanges>(database::lastOf(db(), Table::StateChanges));
+  return latest ? latest->last() : EventId();
+}
+
+void Store::scanStateChanges(EventId after,
+                             const std::function<bool(StateChanges&&)>& visit) const {
+  database::scan(db(), keys::stateChanges(after) + '\0',
+                 keys::after(keys::begin(Table::StateChanges)),
+                 [&](std::string_view /*key*/, std::string_view value) {
+                   return visit(decodeRecord<StateChanges>(value));
+                 });
 }
 
 void Store::scanHistory(const JobRef& after, bool recentOnly,

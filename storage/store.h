@@ -82,6 +82,10 @@ class Store final : public Archive {
   // `from` is after the finished tasks, the scan need not step over their tombstones.
   void scanCleanups(WallTime from, const std::function<bool(CleanupTask&&)>& visit) const;
 
+  // Visits the records that have an id above `after`, oldest first, until `visit` returns false.
+  void scanStateChanges(EventId after, const std::function<bool(StateChanges&&)>& visit) const;
+  [[nodiscard]] EventId lastEvent() const;
+
   [[nodiscard]] bool isRecent(const JobRef& job) const;
 
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const override;

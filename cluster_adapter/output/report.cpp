@@ -10,6 +10,7 @@
 #include "schema/logic/indexes.h"
 #include "schema/logic/job_paths.h"
 #include "schema/logic/lsf_words.h"
+#include "schema/logic/run_use.h"
 
 namespace ferry {
 namespace {
@@ -39,22 +40,6 @@ std::vector<std::string> hostWords(const JobClass& jobClass, const RunStart& sta
   }
   if (!words.empty()) return words;
   return {jobClass.tasks > 1 ? fmt::format("{}*{}", jobClass.tasks, start.host) : start.host};
-}
-
-// The memory that the job reserves on all of its hosts together, or nullopt if it reserves none.
-std::optional<double> requestedMegabytes(const JobClass& jobClass, const RunStart& start) {
-  const auto memory = std::ranges::find(jobClass.requirement.usage, "mem", &Usage::resource);
-  if (memory == jobClass.requirement.usage.end()) return std::nullopt;
-  double hosts = start.hosts.empty() ? 1 : 0;
-  double tasks = start.hosts.empty() ? jobClass.tasks : 0;
-  for (const HostShare& share : start.hosts) {
-    const auto count = static_cast<double>(expandHostList(share.names).size());
-    hosts += count;
-    tasks += count * share.tasks;
-  }
-  const double each = static_cast<double>(memory->thousandths) / kThousand;
-  if (memory->per == Per::Task) return each * tasks;
-  return memory->per == Per::Host ? each * hosts : each;
 }
 
 std::string joinLines(std::vector<std::string> lines) {

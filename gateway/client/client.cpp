@@ -12,6 +12,7 @@
 #include "platform/files/folder_mark.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
+#include "schema/logic/access_tokens.h"
 #include "schema/wire/codec.h"
 
 namespace ferry {
@@ -54,6 +55,12 @@ std::string encodeRequest(std::uint32_t version, RequestBody body) {
     throw RequestFailed(
         {FailureKind::Refused,
          fmt::format("The request is past the bound of {} bytes", bounds::kClientFrameBytes)});
+  }
+  // It would be stored as it is, and reach a job, a listing or the log.
+  if (containsAccessToken(request)) {
+    throw RequestFailed({FailureKind::Refused,
+                         "The request holds one of Ferry's tokens, which must stay with its owner; "
+                         "a job needs none to reach its own gateway"});
   }
   return request;
 }

@@ -80,6 +80,9 @@ class Client {
     return std::get<Answer>(std::move(reply));
   }
 
+  // The same for any answer that is not a Failure.
+  ReplyBody askUntilAnswered(RequestBody body);
+
   template <class Answer>
   Answer describe(Topic topic) {
     return ask<Answer>(Describe{topic});
@@ -129,7 +132,6 @@ class Client {
   [[noreturn]] static void rejectReply();
   template <class Answer>
   Answer askWithSurvey(const std::function<RequestBody(const std::string& home)>& request);
-  ReplyBody askUntilAnswered(RequestBody body);
 
   // What has become of one request so far.
   struct Progress {

@@ -1,4 +1,4 @@
-ferry_library(commands ferry_client ferry_reports)
+ferry_library(commands ferry_client ferry_documents)
 # Some of the administrator's commands look up users, which the static ferry-quick must not link.
 ferry_sources(sources)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP users)

@@ -11,13 +11,12 @@
 #include "gateway/commands/admin/control_commands.h"
 #include "gateway/commands/admin/elastic.h"
 #include "gateway/commands/admin/setup.h"
+#include "gateway/commands/admin/tokens.h"
 #include "gateway/commands/demo/demo.h"
 #include "gateway/commands/doctor/doctor.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/subcommands.h"
-#include "gateway/reports/site_reports.h"
-#include "platform/host.h"
 #include "platform/version.h"
 
 namespace ferry {
@@ -30,13 +29,6 @@ constexpr std::array<std::pair<const char*, const char*>, 3> kStoreCommands{{
     {"restore", "Put a backup in the place of the stopped gateway's store"},
     {"store", "Verify, dump or salvage a store"},
 }};
-
-int runStatus() {
-  Session session;
-  print(statusReport(session.client.clusters(), wallNow()));
-  print(workerReport(session.client.hosts()));
-  return 0;
-}
 
 std::string overviewFooter() {
   std::string text = "LSF's commands, each also a program of its own; -h explains them:\n";
@@ -57,16 +49,19 @@ class FerryProgram {
     app_.require_subcommand(0, 1);
     addSetupCommands();
     addWorkspaceCommands();
-    add("why", "Say what keeps a job waiting, cluster by cluster", "ferry why 12",
-        [this] { return runWhy(job_); })
+    addTokenCommands();
+    addReport("why", "Say what keeps a job waiting, cluster by cluster", "ferry why 12",
+              [this] { return runWhy(job_, format_); })
         .add_option("JOB", job_, "The job's id")
         ->required();
     CLI::App& fetch = add("fetch", "Bring here the files that a job left at its cluster",
                           "ferry fetch 12 results", [this] { return runFetch(job_, file_); });
     fetch.add_option("JOB", job_, "The job's id")->required();
     fetch.add_option("DIR", file_, "Where they go; the default is ID.files. Nothing is replaced");
-    add("status", "Show the link, capacity and backlog of every peer", "ferry status", runStatus);
-    add("top", "Watch links, backlog, limits and transfers, live", "ferry top", runTop);
+    addReport("status", "Show the link, capacity and backlog of every peer", "ferry status",
+              [this] { return runStatus(format_); });
+    addReport("top", "Watch links, backlog, limits and running jobs, live", "ferry top",
+              [this] { return runTop(format_); });
     addDoctor();
     for (const ControlCommand& command : controlCommands()) addControlCommand(command);
     add("elastic", "Turn the Elastic and Profile sections into Slurm's configuration",
@@ -95,11 +90,34 @@ class FerryProgram {
  private:
   static constexpr int kMisused = 2;
 
-  CLI::App& add(const std::string& name, const std::string& summary, const std::string& example,
-                std::function<int()> action) {
-    return *app_.add_subcommand(name, summary)
+  CLI::App& addTo(CLI::App& parent, const std::string& name, const std::string& summary,
+                  const std::string& example, std::function<int()> action) {
+    return *parent.add_subcommand(name, summary)
                 ->footer("Example: " + example)
                 ->callback([this, action = std::move(action)] { action_ = action; });
+  }
+
+  CLI::App& add(const std::string& name, const std::string& summary, const std::string& example,
+                std::function<int()> action) {
+    return addTo(app_, name, summary, example, std::move(action));
+  }
+
+  CLI::App& addReport(const std::string& name, const std::string& summary,
+                      const std::string& example, std::function<int()> action) {
+    return withJson(add(name, summary, example, std::move(action)));
+  }
+
+  CLI::App& withJson(CLI::App& report) {
+    report.add_flag_callback(
+        "--json", [this] { format_ = Format::Json; }, "Print one JSON document");
+    return report;
+  }
+
+  CLI::App& addGroup(const std::string& name, const std::string& summary,
+                     const std::string& example) {
+    return *app_.add_subcommand(name, summary)
+                ->footer("Example: " + example)
+                ->require_subcommand(1);
   }
 
   void addSetupCommands() {
@@ -116,35 +134,54 @@ class FerryProgram {
     init.add_flag("--system", underVar_, "Keep the store and the spool under /var");
     add("card", "Print the Peer section by which others know this gateway",
         "FERRY_ENVDIR=west ferry card >> east/ferry.conf", runCard);
-    add("check", "Report every problem in the configuration", "FERRY_ENVDIR=east ferry check",
-        runCheck);
+    addReport("check", "Report every problem in the configuration", "FERRY_ENVDIR=east ferry check",
+              [this] { return runCheck(format_); });
     add("rekey", "Give the gateway a new key, with no restart", "ferry rekey", runRekey);
-    add("env", "Print the shell settings for using a gateway", "eval \"$(ferry env east)\"",
-        [this] { return runEnv(dir_); })
+    addReport("env", "Print the shell settings for using a gateway", "eval \"$(ferry env east)\"",
+              [this] { return runEnv(dir_, format_); })
         .add_option("DIR", dir_, "Its configuration folder")
         ->default_str("FERRY_ENVDIR");
   }
 
   void addWorkspaceCommands() {
-    CLI::App& workspace =
-        *app_.add_subcommand("workspace", "Let a project's folder travel with its jobs")
-             ->footer("Example: ferry workspace init")
-             ->require_subcommand(1);
-    const auto addVerb = [&](const char* name, const char* summary,
-                             int (*verb)(const std::string&)) {
-      workspace.add_subcommand(name, summary)
-          ->footer(fmt::format("Example: ferry workspace {} ~/project", name))
-          ->callback([this, verb] { action_ = [this, verb] { return verb(folder_); }; })
-          ->add_option("DIR", folder_, "The folder; the default is the current one");
-    };
-    addVerb("init", "Make a folder a workspace", runWorkspaceInit);
-    addVerb("status", "Show what would travel, and which clusters hold it", runWorkspaceStatus);
+    constexpr const char* kFolderHelp = "The folder; the default is the current one";
+    CLI::App& workspace = addGroup("workspace", "Let a project's folder travel with its jobs",
+                                   "ferry workspace init");
+    addTo(workspace, "init", "Make a folder a workspace", "ferry workspace init ~/project", [this] {
+      return runWorkspaceInit(folder_);
+    }).add_option("DIR", folder_, kFolderHelp);
+    withJson(addTo(workspace, "status", "Show what would travel, and which clusters hold it",
+                   "ferry workspace status ~/project",
+                   [this] { return runWorkspaceStatus(folder_, format_); }))
+        .add_option("DIR", folder_, kFolderHelp);
+  }
+
+  void addTokenCommands() {
+    CLI::App& token = addGroup("token", "Make, list and revoke your tokens for the HTTP API",
+                               "ferry token create");
+    CLI::App& create = addTo(token, "create", "Print a new token, which is never shown again",
+                             "ferry token create --label laptop --expires 90d",
+                             [this] { return runTokenCreate(token_); });
+    create.add_option("--label", token_.label, "What it is for, as the list shows it");
+    create.add_option("--expires", token_.lifetime,
+                      "After how long, such as 8h; the default is 30d");
+    create.add_flag("--read-only", token_.readOnly, "It may look, and change nothing");
+    withJson(addTo(token, "list", "Show your tokens", "ferry token list", [this] {
+      return runTokenList(token_, format_);
+    })).add_option("--user", token_.user, "For administrators: another user's, or all");
+    CLI::App& revoke =
+        addTo(token, "revoke", "End a token at once", "ferry token revoke 3fa85f645717",
+              [this] { return runTokenRevoke(token_); });
+    revoke.add_option("ID", token_.id, "Its id in the list")->check(refuseEmpty);
+    revoke.add_option("--user", token_.user, "With no ID: every token of this user");
   }
 
   void addDoctor() {
-    CLI::App& doctor = add(
+    CLI::App& doctor = addReport(
         "doctor", "Check a live site, and say how to mend each fault", "ferry doctor --probe",
-        [this] { return runDoctor(probes_ ? std::optional(Seconds(seconds_)) : std::nullopt); });
+        [this] {
+          return runDoctor(probes_ ? std::optional(Seconds(seconds_)) : std::nullopt, format_);
+        });
     CLI::Option* probe =
         doctor.add_flag("--probe", probes_, "Also send a real job down each route");
     doctor.add_option("--wait", seconds_, "Seconds that those jobs may take; the default is 60")
@@ -161,9 +198,9 @@ class FerryProgram {
     if (command.flag != nullptr) app.add_flag(command.flag, flag_, command.flagHelp);
   }
 
-  // An unset shell variable must not turn a command for one peer into one for the whole gateway.
+  // An unset shell variable must not turn a command for one peer or token into one for all.
   static std::string refuseEmpty(const std::string& name) {
-    return name.empty() ? "the name is empty; give a peer's name" : "";
+    return name.empty() ? "the name is empty" : "";
   }
 
   CLI::App app_{"Ferry joins batch clusters into a federation.", "ferry"};
@@ -182,6 +219,8 @@ class FerryProgram {
   bool flag_ = false;
   std::uint32_t seconds_ = 60;
   DemoOptions demo_;
+  TokenOptions token_;
+  Format format_ = Format::Text;
 };
 
 int dispatch(std::span<const std::string> words) {

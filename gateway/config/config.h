@@ -132,6 +132,15 @@ struct BackendConfig {
   Seconds pollInterval{5};             // BACKEND_POLL.
 };
 
+// The API, the status page and the metrics.
+struct HttpConfig {
+  std::string address;      // `host:port`, or empty.
+  std::string certificate;  // Empty: no TLS.
+  std::string key;
+  bool anonymous = false;          // Other hosts may read without a token.
+  std::vector<std::string> names;  // Further names by which clients know this host.
+};
+
 namespace conf {
 struct BatchText;
 }
@@ -142,8 +151,8 @@ struct Config {
   std::string cluster;
   std::string listen;       // It is `host:port`, or empty if the gateway only dials.
   std::string mungeSocket;  // MUNGE_SOCKET. If it is empty, MUNGE's default applies.
-  std::string http;         // `host:port` of the status page and the metrics, or empty.
-  bool logsJson = false;    // LOG_FORMAT.
+  HttpConfig http;
+  bool logsJson = false;  // LOG_FORMAT.
   std::string stateDir;
   std::string spoolDir;
   std::string runner;  // If it is empty, the installed runner is used.

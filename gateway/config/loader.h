@@ -15,6 +15,8 @@ namespace ferry {
 
 // The gateway's socket has this name inside its STATE_DIR.
 inline constexpr const char* kSocketName = "ferryd.sock";
+// This one serves the HTTP API to local users, who need no token there.
+inline constexpr const char* kApiSocketName = "api.sock";
 
 struct Problem {
   bool isError = false;

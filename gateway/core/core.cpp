@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "gateway/core/executor/executor.h"
+#include "gateway/core/origin/change_log.h"
 #include "gateway/core/origin/origin.h"
 #include "gateway/core/peers/advertiser.h"
 #include "gateway/core/peers/chunk_sources.h"
@@ -16,6 +17,7 @@
 #include "gateway/core/requests/request_handler.h"
 #include "gateway/core/scheduling/scheduler.h"
 #include "gateway/core/state/directory_updater.h"
+#include "gateway/core/usage/use_reporter.h"
 
 namespace ferry {
 namespace {
@@ -49,6 +51,10 @@ struct Core::Parts {
   Origin origin{context, turn, ledger, tables, router, quarantine};
   Executor executor{context, turn, ledger, tables, router, quarantine};
   Advertiser advertiser{context, turn, tables, router, executor.attempts};
+  UseTable uses{context, router, origin.jobs, executor.attempts};
+  UseReporter useReporter{context, turn, router, executor.attempts, uses};
+  ChangeLog changeLog{context, ledger};
+  TokenTable tokens{context, turn, ledger};
   HostListExchange hostLists{context, tables, router};
   DependencyTracker dependencies{context,     turn,        ledger,       tables,
                                  origin.jobs, origin.sets, origin.gates, origin.finisher};
@@ -68,8 +74,8 @@ struct Core::Parts {
   WaitExplainer explainer{context,           tables,      router,
                           quarantine,        origin.jobs, origin.dispatcher,
                           executor.attempts, dependencies};
-  JobLister lister{context,           turn,     tables, router, origin.jobs, origin.collector,
-                   executor.attempts, explainer};
+  JobLister lister{context,           turn,      tables, router, origin.jobs, origin.collector,
+                   executor.attempts, explainer, uses};
   JobWaiters waiters{context, turn, ledger, lister};
   JobStreams streams{context, turn, ledger, router, origin.jobs, lister};
   JobCommands commands{context,
@@ -85,7 +91,7 @@ struct Core::Parts {
                      quarantine, origin.jobs, origin.gates, origin.dispatcher};
   RequestHandler requests{{context, turn, tables, router, edits, origin.jobs, executor.attempts,
                            origin.intake, commands, changer, lister, waiters, streams, dependencies,
-                           queues, reservations, requests}};
+                           queues, reservations, tokens, requests}};
 
   // A message from a peer, or from this cluster to itself.
   void deliver(const std::string& sender, MessageBody body, std::vector<Content> contents) {
@@ -129,6 +135,8 @@ struct Core::Parts {
     } else if (auto* contents = std::get_if<CacheContents>(&body)) {
       tables.capacity.peers[peer].cache.update(std::move(*contents));
       tables.changes.reschedule();
+    } else if (const auto* used = std::get_if<UseReport>(&body)) {
+      uses.receive(peer, *used);
     } else if (const auto* read = std::get_if<ReadHosts>(&body)) {
       hostLists.serve(peer, *read);
     } else if (auto* page = std::get_if<HostPage>(&body)) {
@@ -208,6 +216,7 @@ struct Core::Parts {
   void followTime() {
     tables.expire();
     ledger.expireRetentions();
+    uses.expire();
     if (updateQuarantine()) executor.reconciler.resume(context.cluster());
     queues.followWindows();
     reservations.follow();
@@ -247,11 +256,12 @@ struct Core::Parts {
     scheduler.endTurn();
     dependencies.endTurn();
     origin.finisher.endTurn();
-    origin.jobs.flush();
+    changeLog.flush(origin.jobs.flush());
     executor.attempts.flush();
     for (auto& [peer, channel] : router.channels()) channel.flush();
     advertiser.flush();
     hostLists.flush();
+    useReporter.flush();
     turn.changes = ledger.take();
     return std::exchange(turn, {});
   }
@@ -259,7 +269,7 @@ struct Core::Parts {
   [[nodiscard]] std::optional<SteadyTime> deadline() const {
     return earliestDeadline(ledger, tables, router, quarantine, origin.finisher, executor,
                             advertiser, hostLists, dependencies, scheduler, queues, reservations,
-                            changer, requests);
+                            changer, requests, uses, useReporter);
   }
 };
 
@@ -288,6 +298,8 @@ void Core::restore(LiveRecord&& record) {
                                                          parts.context.now());
           },
           [&](const JobSetVersion& version) { parts.origin.sets.restore(version); },
+          [&](AccessToken& token) { parts.tokens.restore(std::move(token)); },
+          [&](const StateChanges& latest) { parts.changeLog.restore(latest); },
           [&](Job& job) { parts.origin.jobs.restore(std::move(job)); },
           [&](Attempt& attempt) { parts.executor.attempts.restore(std::move(attempt)); }},
       record);
@@ -301,6 +313,7 @@ void Core::start(const std::vector<JobManifest>& strays) {
   setGatewayUser(parts.rules.gatewayUser);
   parts.tables.changes.start(parts.context.now().wall);
   parts.openChannels();
+  if (parts.ledger.identity().restored) parts.tokens.revokeAllAfterRestore();
   parts.quarantine.start();
   for (const JobManifest& manifest : strays) parts.takeStray(manifest);
   parts.updateQuarantine();
@@ -436,6 +449,10 @@ void Core::setCacheContents(std::map<std::string, CacheContents> byOrigin) {
   parts_->advertiser.setCacheContents(std::move(byOrigin));
 }
 
+void Core::usesRead(Uid account, const std::vector<AttemptUse>& uses) {
+  parts_->useReporter.take(account, uses);
+}
+
 void Core::surveyed(JobId job, FolderSurvey survey) {
   parts_->surveyor.surveyed(job, std::move(survey));
 }
@@ -525,6 +542,8 @@ std::vector<Account> Core::knownAccounts() const {
     accounts.push_back(*directory.findAccount(name));
   return accounts;
 }
+
+std::vector<AccessToken> Core::accessTokens() const { return parts_->tokens.tokensOf("all"); }
 
 std::optional<NameKind> Core::kindOfName(const std::string& name, bool external) const {
   return parts_->rules.directory.kindOf(name, external);

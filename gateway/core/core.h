@@ -88,6 +88,8 @@ class Core {
   void noteCollecting(const AttemptKey& key, Copied copied);
   // What this cluster's cache holds for each origin.
   void setCacheContents(std::map<std::string, CacheContents> byOrigin);
+  // `uses` may lack any of the attempts that the UseRead named.
+  void usesRead(Uid account, const std::vector<AttemptUse>& uses);
   // The survey is empty if the folders could not be looked at.
   void surveyed(JobId job, FolderSurvey survey);
   void collected(const AttemptKey& key, const Collected& outcome);
@@ -117,6 +119,7 @@ class Core {
   [[nodiscard]] bool isCollecting(const AttemptKey& key) const;
   [[nodiscard]] std::vector<std::string> usersWithJobs() const;
   [[nodiscard]] std::vector<Account> knownAccounts() const;
+  [[nodiscard]] std::vector<AccessToken> accessTokens() const;
   // What the name in a user list, or with `external` the group of `egroup`, last turned out to be.
   [[nodiscard]] std::optional<NameKind> kindOfName(const std::string& name, bool external) const;
   // How many of this cluster's own jobs are pending or held, for each queue that has any.

@@ -45,6 +45,8 @@ struct Selection {
   [[nodiscard]] std::string_view shownName(const JobSpec& spec) const;
   [[nodiscard]] bool admits(const JobSpec& spec, std::uint32_t index, JobState state,
                             bool forwarded) const;
+  // The same for a job or a whole array.
+  [[nodiscard]] bool admits(const JobView& job) const;
   // A quick test for the elements that are still inside an array. If it is false, admits() is false
   // for all of them.
   [[nodiscard]] bool mayAdmitElements(const JobSpec& spec, JobState state) const;
@@ -165,6 +167,12 @@ struct Collected {
   bool filesSkipped = false;    // As the Collection asked.
 };
 
+// Read what these running attempts of one account use, then call Core::usesRead().
+struct UseRead {
+  Account account;
+  std::vector<AttemptKey> keys;
+};
+
 // Mail for `bsub -B`, `-N`, `-Ne` or `-u`.
 struct JobMail {
   bool atStart = false;
@@ -206,6 +214,7 @@ struct Turn {
   std::vector<SpentInputs> spentInputs;
   std::vector<SurveyTask> surveys;
   std::vector<Collection> collections;
+  std::vector<UseRead> useReads;
   std::vector<JobMail> mails;
   std::vector<LogLine> log;
   std::vector<StepTime> times;

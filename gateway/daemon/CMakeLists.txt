@@ -5,4 +5,4 @@ ferry_library(daemon ferry_core ferry_config ferry_link ferry_storage ferry_outp
 
 add_executable(ferryd main.cpp)
 target_link_libraries(ferryd PRIVATE ferry_daemon)
-add_dependencies(ferryd ferry-runner ferry-look)
+add_dependencies(ferryd ferry-runner ferry-look ferry-api)

@@ -12,7 +12,7 @@
 #include "gateway/daemon/clients/clients.h"
 #include "gateway/daemon/clients/listing.h"
 #include "gateway/daemon/clients/remote_clients.h"
-#include "gateway/daemon/clients/status_service.h"
+#include "gateway/daemon/clients/web_service.h"
 #include "gateway/daemon/mail/mailer.h"
 #include "gateway/daemon/maintenance/backups.h"
 #include "gateway/daemon/maintenance/cleanup_runner.h"
@@ -117,7 +117,8 @@ class Daemon {
     if (!turn.changes.empty()) {
       const auto began = std::chrono::steady_clock::now();
       store_.commit(turn.changes);
-      status_.histograms().observe(web::Timed::Commit, std::chrono::steady_clock::now() - began);
+      web_.histograms().observe(web::Timed::Commit, std::chrono::steady_clock::now() - began);
+      web_.committed(turn.changes);
     }
     carryOut(turn);
   }
@@ -161,7 +162,7 @@ class Daemon {
     for (const LogLine& line : turn.log)
       line.warning ? log_.warn(line.text, line.subject) : log_.inform(line.text, line.subject);
     for (const auto& [step, time] : turn.times) {
-      status_.histograms().observe(
+      web_.histograms().observe(
           step == StepTime::Step::Forward ? web::Timed::Forward : web::Timed::Backend, time);
     }
     for (Answer& answer : turn.answers) pass(std::move(answer));
@@ -180,8 +181,17 @@ class Daemon {
     for (const SpentInputs& spent : turn.spentInputs) transfers_->release(spent);
     for (Staging& staging : turn.stagings) transfers_->stage(std::move(staging));
     for (Collection& collection : turn.collections) transfers_->collect(std::move(collection));
+    for (UseRead& read : turn.useReads) readUses(std::move(read));
     for (const JobMail& mail : turn.mails) mailer_.send(mail);
     cleanupRunner_.committed(turn.changes);
+  }
+
+  void readUses(UseRead read) {
+    const AttemptKey first = read.keys.front();
+    driver_.transfer(read.account, first, ReadUses{std::move(read.keys)},
+                     [this, uid = read.account.uid](const FileOutcome& outcome) {
+                       core_.batched().usesRead(uid, outcome.uses);
+                     });
   }
 
   std::function<void(ReplyBody)> replyTo(RequestId request) {
@@ -190,8 +200,8 @@ class Daemon {
 
   void pass(Answer answer) {
     if (auto* overview = std::get_if<Overview>(&answer.body)) complete(*overview);
-    if (StatusService::made(answer.request))
-      return status_.answer(answer.request, std::move(answer.body));
+    if (WebService::made(answer.request))
+      return web_.answer(answer.request, std::move(answer.body));
     clients_->reply(answer.request, std::move(answer.body));
   }
 
@@ -201,7 +211,7 @@ class Daemon {
     constexpr Seconds kRefusedKeyShownFor{90};
     overview.transfers = transfers_->largest();
     overview.missingCommands = commands_.missing();
-    overview.httpProblem = status_.problem();
+    overview.httpProblem = web_.problem();
     if (steadyNow() < keyRefusedAt_ + kRefusedKeyShownFor) overview.refusedKey = refusedKey_;
   }
 
@@ -223,7 +233,7 @@ class Daemon {
                     fmt::format("The gateway cannot read its store: {}; tell an administrator",
                                 error.what())};
       }
-      if (StatusService::made(request)) return status_.answer(request, std::move(reply.body));
+      if (WebService::made(request)) return web_.answer(request, std::move(reply.body));
       loop_.post(
           [this, request, bytes = encode(reply)] { clients_->replyEncoded(request, bytes); });
     });
@@ -307,7 +317,7 @@ class Daemon {
 
   void watch(const Config& config) {
     log_.useJson(config.logsJson);
-    status_.listenAt(config.http);
+    web_.configure(config);
     commands_.follow(driverSettings(config));
   }
 
@@ -352,7 +362,7 @@ class Daemon {
   std::optional<Transfers> transfers_;
   std::optional<Clients> clients_;
   std::optional<RemoteClients> remoteClients_;
-  StatusService status_{loop_, log_, core_};
+  WebService web_{loop_, log_, core_, store_, accounts_};
   WorkerPool listers_{2};
 };
 

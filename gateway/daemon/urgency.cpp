@@ -22,7 +22,8 @@ bool canWait(const Frame& frame) {
     return report != nullptr ? report->execution.phase == Phase::Running
                              : std::holds_alternative<Release>(body);
   }
-  return std::holds_alternative<Acknowledge>(frame.body);
+  return std::holds_alternative<Acknowledge>(frame.body) ||
+         std::holds_alternative<UseReport>(frame.body);
 }
 
 bool canWait(const Observation& observation) {

@@ -5,6 +5,7 @@
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_hosts.h"
+#include "gateway/reports/job_use.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "schema/logic/lsf_words.h"
@@ -23,6 +24,13 @@ class Description {
 
   void event(WallTime time, std::string_view text, char end = ';') {
     line(fmt::format("{}: {}{}", longTime(time), text, end));
+  }
+
+  // An event whose later sentences each have a line of their own, unless lines are not wrapped.
+  void event(WallTime time, const Lines& sentences) {
+    constexpr std::size_t kIndent = 21;
+    const std::string gap = wrapped_ ? '\n' + std::string(kIndent, ' ') : " ";
+    text_ += fmt::format("{}: {}\n", longTime(time), syntax::join(sentences, gap));
   }
 
   // Adds a titled block, unless it has no lines. It is never wrapped, so that a path can be copied.
@@ -169,6 +177,17 @@ void addEnd(Description& description, const JobView& job, char end) {
   description.event(result.time, "Completed <exit>" + endReasonSuffix(result), end);
 }
 
+void addLiveUse(Description& description, const JobView& job) {
+  if (!job.use) return;
+  const LiveUse& use = job.use->latest;
+  description.event(
+      use.measured,
+      Lines{job.use->stale ? "Resource usage collected (stale)." : "Resource usage collected.",
+            fmt::format("The CPU time used is {} seconds.",
+                        std::chrono::round<Seconds>(use.cpuTime).count()),
+            fmt::format("MEM: {};  PROCESSES: {}", memorySize(use.memoryBytes), use.processes)});
+}
+
 Lines waitingLines(const JobView& job) {
   Lines lines;
   for (const Verdict& verdict : reasonsToWait(job)) {
@@ -209,10 +228,9 @@ Lines requirementLines(const JobView& job, const std::string& combined) {
 
 void addBlocks(Description& description, const JobView& job, TextStyle style) {
   addLimits(description, job);
-  if (job.result && job.result->maxMemoryBytes > 0) {
-    description.block("MEMORY USAGE:",
-                      {fmt::format("MAX MEM: {};", memorySize(job.result->maxMemoryBytes))});
-  }
+  if (const std::uint64_t peak = peakMemoryOf(job); peak > 0)
+    description.block("MEMORY USAGE:", {fmt::format("MAX MEM: {};", memorySize(peak))});
+  description.block("EFFICIENCY:", efficiencyLines(job));
   const Requirement& requirement = job.spec.jobClass->requirement;
   description.block("RESOURCE REQUIREMENT DETAILS:",
                     requirementLines(job, requirementText(requirement, style)));
@@ -297,6 +315,7 @@ std::string describeJob(const JobView& job, bool wrapped, TextStyle style) {
   if (const RunStart* start = startOf(job)) {
     description.event(start->time, "Started " + allocationText(job) + foldersText(*start));
   }
+  addLiveUse(description, job);
   addEnd(description, job, '.');
   if (job.array) description.block("ELEMENTS:", {elementCounts(*job.array)});
   if (isWaiting(job)) description.block("PENDING REASONS:", waitingLines(job));

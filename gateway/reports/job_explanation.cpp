@@ -10,6 +10,7 @@
 
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
+#include "gateway/reports/job_use.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 #include "schema/logic/indexes.h"
@@ -161,6 +162,7 @@ std::string explainJob(const JobView& job, WallTime now) {
       fmt::format("Job <{}> is {}. ", printable(toString(job.ref)), stateName(job.state));
   text += isWaiting(job) ? explainWait(job, now) : explainRun(job, now);
   text += explainConditions(job, now);
+  for (const std::string& line : efficiencyLines(job)) text += indented(line);
   for (const std::string& note : jobNotes(job)) text += indented(note);
   return text;
 }
@@ -203,11 +205,13 @@ std::string explainAlike(std::span<const JobView> jobs, bool areAll, WallTime no
 ListJobs queryToExplain(std::vector<JobRef> jobs) {
   // Only its origin knows an array as a whole.
   const bool whole = jobs.at(0).origin.empty();
+  const bool alone = jobs.size() == 1;
   return {.jobs = std::move(jobs),
           .reach = ListScope::History,
           .withDetails = true,
           .withVerdicts = true,
-          .wholeArrays = whole};
+          .wholeArrays = whole,
+          .withUseHistory = alone};
 }
 
 std::string explainFound(std::span<const JobView> jobs, const JobLookUp& lookUp, WallTime now) {

@@ -125,29 +125,6 @@ std::string jobName(const JobView& job) {
   return name;
 }
 
-std::uint32_t elementsIn(const ArrayStatus& array, JobState state) {
-  switch (state) {
-    case JobState::Pending:
-      return array.pending;
-    case JobState::Held:
-      return array.held;
-    case JobState::Running:
-      return array.running;
-    case JobState::Suspended:
-      return array.suspended;
-    case JobState::SystemSuspended:
-      return array.systemSuspended;
-    case JobState::Done:
-      return array.done;
-    case JobState::Exited:
-      return array.exited;
-    case JobState::Unknown:
-    case JobState::Unset:
-      break;
-  }
-  return 0;
-}
-
 std::string elementCounts(const ArrayStatus& array) {
   std::vector<std::string> counts;
   for (const JobState state :

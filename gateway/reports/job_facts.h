@@ -24,9 +24,6 @@ std::string shellId(const JobView& job);
 // it.
 std::string jobName(const JobView& job);
 
-// How many of an array's elements are in that state. Those in UNKWN count as running.
-std::uint32_t elementsIn(const ArrayStatus& array, JobState state);
-
 // Returns a text such as `7 PEND, 2 RUN, 1 DONE`.
 std::string elementCounts(const ArrayStatus& array);
 

@@ -7,6 +7,7 @@
 
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_hosts.h"
+#include "gateway/reports/job_use.h"
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 #include "schema/logic/lsf_words.h"
@@ -106,15 +107,28 @@ std::string runLimit(In in) {
 }
 
 std::string cpuUsed(In in) {
-  if (!in.job.result) return "";
-  const Millis time = in.job.result->cpuTime;
-  if (in.hms) return duration(in, std::chrono::round<Seconds>(time), "");
-  return fmt::format("{:.1f} second(s)", std::chrono::duration<double>(time).count());
+  const std::optional<Millis> time = cpuTimeOf(in.job);
+  if (!time) return "";
+  if (in.hms) return duration(in, std::chrono::round<Seconds>(*time), "");
+  return fmt::format("{:.1f} second(s)", std::chrono::duration<double>(*time).count());
 }
 
 std::string maxMemory(In in) {
-  const std::uint64_t bytes = in.job.result ? in.job.result->maxMemoryBytes : 0;
+  const std::uint64_t bytes = peakMemoryOf(in.job);
   return bytes == 0 ? "" : memorySize(bytes, in.unit);
+}
+
+std::string memoryNow(In in) {
+  return in.job.use ? memorySize(in.job.use->latest.memoryBytes, in.unit) : "";
+}
+
+std::string processCount(In in) {
+  return in.job.use ? std::to_string(in.job.use->latest.processes) : "";
+}
+
+std::string useIsStale(In in) {
+  if (!in.job.use) return "";
+  return in.job.use->stale ? "Y" : "N";
 }
 
 std::string memoryLimit(In in) {
@@ -194,7 +208,10 @@ constexpr auto kFields = std::to_array<JobField>({
     {"RUN_TIME", 15, runTime},
     {"RUNTIMELIMIT", 12, runLimit},
     {"CPU_USED", 10, cpuUsed},
+    {"MEM", 10, memoryNow},
     {"MAX_MEM", 10, maxMemory},
+    {"PROCESSES", 9, processCount},
+    {"USAGE_STALE", 11, useIsStale},
     {"INPUT_FILE", 10, detail<&JobDetails::input>, FieldNeeds::Details},
     {"OUTPUT_FILE", 11, outputPath<&JobDetails::output>, FieldNeeds::Details},
     {"ERROR_FILE", 10, outputPath<&JobDetails::error>, FieldNeeds::Details},
@@ -209,7 +226,6 @@ constexpr auto kFields = std::to_array<JobField>({
     // LSF's fields for things that no job of Ferry's has, or that Ferry does not measure.
     {"JOB_DESCRIPTION DESCRIPTION", 17, none},
     {"KILL_REASON", 50, none},
-    {"MEM", 10, none},
     {"AVG_MEM", 10, none},
     {"SWAP", 10, none},
 });

@@ -4,7 +4,10 @@
 
 #include <map>
 
+#include <algorithm>
+#include "gateway/policy/limits/limits.h"
 #include "gateway/reports/display.h"
+#include "gateway/reports/job_use.h"
 #include "gateway/reports/progress.h"
 #include "gateway/reports/site_reports.h"
 #include "gateway/syntax/words.h"
@@ -20,13 +23,11 @@ std::string tableOrNothing(std::vector<Column> columns, const Rows& rows) {
   return '\n' + Table{.columns = std::move(columns), .delimiter = "  "}.fitted(rows);
 }
 
-std::string jobsByQueue(std::span<const JobCount> counts) {
+std::string jobsByQueue(const Overview& overview) {
   std::map<std::string, Tally> queues;
-  for (const JobCount& count : counts) {
-    Tally& sum = queues[count.queue];
-    sum = {sum.pending + count.jobs.pending, sum.held + count.jobs.held,
-           sum.running + count.jobs.running, sum.suspended + count.jobs.suspended};
-  }
+  for (const JobCount& count : overview.jobs) queues[count.queue] += count.jobs;
+  if (const Tally& received = overview.federation.received; received.total() > 0)
+    queues["(from peers)"] = received;
   Rows rows;
   for (const auto& [queue, jobs] : queues) {
     rows.push_back({queue, std::to_string(jobs.pending), std::to_string(jobs.held),
@@ -40,20 +41,33 @@ std::string jobsByQueue(std::span<const JobCount> counts) {
 std::string waitsByReason(std::span<const WaitCount> waits) {
   Rows rows;
   for (const WaitCount& wait : waits) {
-    if (wait.jobs > 0) rows.push_back({std::to_string(wait.jobs), wait.words});
+    const std::uint64_t jobs = wait.jobs + wait.received;
+    if (jobs > 0) rows.push_back({std::to_string(jobs), wait.words});
   }
   return tableOrNothing({numberColumn("JOBS", 0), {"WAIT FOR THIS REASON"}}, rows);
 }
 
-std::string fullestLimits(std::span<const LimitRow> limits) {
+// Those that hold jobs back come first.
+std::string fullestLimits(const Overview& overview) {
   constexpr std::size_t kShown = 5;
+  std::vector<LimitRow> limits = overview.pressingLimits;
+  std::ranges::copy_if(overview.limits, std::back_inserter(limits), [&](const LimitRow& row) {
+    return row.used > 0 &&
+           std::ranges::none_of(overview.pressingLimits, [&](const LimitRow& shown) {
+             return shown.name == row.name && shown.keyword == row.keyword;
+           });
+  });
+  limits.resize(std::min(limits.size(), kShown));
   Rows rows;
-  for (const LimitRow& row : limits.first(std::min(limits.size(), kShown))) {
-    if (row.used == 0) continue;
-    rows.push_back({row.name, row.keyword, orDash(holderOf(row)),
-                    fmt::format("{} {}/{}", progressBar(row.fullness()), row.used, row.max)});
+  for (const LimitRow& row : limits) {
+    const std::string holder = holderOf(row);
+    rows.push_back({row.name, row.keyword, orDash(holder.empty() ? row.users.names : holder),
+                    std::to_string(row.waitingJobs),
+                    fmt::format("{} {}/{} {}", progressBar(row.fullness()), row.used, row.max,
+                                unitOf(row.resource))});
   }
-  return tableOrNothing({{"LIMIT"}, {"KEYWORD"}, {"FOR"}, {"USE"}}, rows);
+  return tableOrNothing({{"LIMIT"}, {"KEYWORD"}, {"FOR"}, numberColumn("WAITING", 0), {"USE"}},
+                        rows);
 }
 
 std::string arrivingFiles(const Overview& overview) {
@@ -74,7 +88,8 @@ std::string overviewReport(const Overview& overview, WallTime now) {
   return fmt::format("Cluster {} at {}\n\n", printable(overview.federation.clusters.front().name),
                      longTime(now)) +
          statusReport(overview.federation, now) + waitsByReason(overview.waits) +
-         arrivingFiles(overview) + fullestLimits(overview.limits) + jobsByQueue(overview.jobs);
+         arrivingFiles(overview) + fullestLimits(overview) + jobsByQueue(overview) +
+         useTable(overview.largestJobs, now);
 }
 
 std::string holderOf(const LimitRow& row) {

@@ -9,6 +9,7 @@
 #include "gateway/commands/session.h"
 #include "gateway/config/files.h"
 #include "gateway/daemon/state_dir.h"
+#include "gateway/documents/json.h"
 #include "gateway/reports/progress.h"
 #include "platform/frames.h"
 #include "platform/host.h"
@@ -29,6 +30,7 @@ constexpr const char* kStartAgain =
 struct Call {
   std::optional<std::string> folder;
   Commands commands = Commands::Hidden;
+  bool json = false;
 };
 
 void say(const std::string& line) { print(printable(line) + '\n'); }
@@ -124,6 +126,16 @@ int restore(const Call& call) {
 
 int verify(const Call& call) {
   const std::string folder = storeOf(call);
+  if (call.json) {
+    Json problems = Json::array();
+    const Verified verified =
+        verifyStore(folder, [&](const std::string& line) { problems.push_back(printable(line)); });
+    print(dumped({{"folder", printable(folder)},
+                  {"sound", verified.problems == 0},
+                  {"records", verified.records},
+                  {"problems", problems}}));
+    return verified.problems == 0 ? 0 : 1;
+  }
   const Verified verified = verifyStore(folder, say);
   say(verified.problems == 0 ? fmt::format("{} is sound: {} records.", folder, verified.records)
                              : fmt::format("{} is damaged. `ferry store salvage{}` keeps what can "
@@ -167,7 +179,7 @@ constexpr std::array kCommands{
             "Puts a copy of the backup DIR in the place of the store, which is moved aside. Stop\n"
             "ferryd first. Jobs from before then wait until every peer has reconciled.\n\n"
             "Example: ferry restore /var/backups/ferry-2026-03-01\n"},
-    Command{"store verify", "[DIR]", verify,
+    Command{"store verify", "[--json] [DIR]", verify,
             "Checks the files and records of the backup DIR, or of the stopped gateway's store.\n"
             "Exits with 0 only if they are sound.\n\n"
             "Example: ferry backup copy && ferry store verify copy\n"},
@@ -206,6 +218,8 @@ int run(const Command& command, std::span<const std::string> words) {
       return 0;
     } else if (word == "--contents" && command.run == dump) {
       call.commands = Commands::Shown;
+    } else if (word == "--json" && (command.run == verify || command.run == dump)) {
+      call.json = true;
     } else if (word == "--") {
       optionsOver = true;
     } else {

@@ -1,12 +1,11 @@
 // The files of page/, built into the program.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 namespace ferry::web {
 
-extern const std::string_view kPageMarkup;
-extern const std::string_view kPageStyle;
-extern const std::string_view kPageScript;
+std::optional<std::string_view> pageFile(std::string_view name);
 
 }  // namespace ferry::web

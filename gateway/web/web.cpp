@@ -1,110 +1,180 @@
 #include "gateway/web/web.h"
 
-#include "gateway/reports/display.h"
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include "gateway/web/page_files.h"
+#include "gateway/web/responses.h"
 #include "platform/host.h"
+#include "schema/bounds.h"
 
 namespace ferry::web {
 namespace {
 
-constexpr Seconds kOverviewLasts{1};
-constexpr Seconds kSampleInterval{5};
-constexpr std::size_t kSamplesKept = std::chrono::hours(1) / kSampleInterval;
-constexpr const char* kJsonType = "application/json";
-constexpr const char* kTextType = "text/plain; charset=utf-8";
+constexpr std::size_t kEventStreamsPerUser = 2000;
+constexpr std::size_t kOutputStreamsPerUser = 200;
+constexpr std::size_t kBodyBytesPerUser = 256 * bounds::kMiB;
+constexpr std::size_t kBodyBytesInAll = 1024 * bounds::kMiB;
+// A smaller body does not count, so a user's stalled uploads do not keep out their other requests.
+constexpr std::size_t kSmallBodyBytes = 64 * bounds::kKiB;
 
-HttpResponse found(std::string type, std::string_view body) {
-  return {.type = std::move(type), .body = std::string(body)};
+// These hold no data, and a browser needs them before its user can sign in.
+std::optional<HttpResponse> fixedFile(std::string_view path) {
+  const auto as = [](const char* type, std::string_view name) -> std::optional<HttpResponse> {
+    const std::optional<std::string_view> text = pageFile(name);
+    if (!text) return std::nullopt;
+    return HttpResponse{.type = type, .body = std::string(*text)};
+  };
+  if (path == "/") return as("text/html; charset=utf-8", "index.html");
+  if (path == "/api/v1/openapi.json") return as(kJsonType, "openapi.json");
+  if (path.ends_with(".css")) return as("text/css; charset=utf-8", path.substr(1));
+  if (path.ends_with(".js")) return as("text/javascript; charset=utf-8", path.substr(1));
+  return std::nullopt;
 }
 
-Sample sampleOf(const ClusterList& list) {
-  Sample sample{.time = wallNow()};
-  for (const ClusterStatus& cluster : list.clusters) {
-    sample.slots += cluster.up ? cluster.slots : 0;
-    sample.freeSlots += cluster.up ? cluster.freeSlots : 0;
-    sample.waiting += cluster.jobsWaiting;
-    sample.running += cluster.jobsRunning;
-  }
-  return sample;
+void requireGet(const HttpRequest& request) {
+  if (request.method != "GET")
+    throw api::Refusal(api::Status::MethodNotAllowed, "This route takes GET");
 }
 
 }  // namespace
 
-Web::Web(const std::string& address, Ask ask, const Histograms& histograms)
-    : ask_(std::move(ask)),
-      histograms_(histograms),
-      server_(address, std::bind_front(&Web::respond, this)),
-      sampler_(std::bind_front(&Web::keepHistory, this)) {}
+Web::Web(Gateway gateway, const Histograms& histograms)
+    : gateway_(std::move(gateway)),
+      server_(loop_,
+              [this](HttpRequest request, HttpExchange exchange) {
+                const auto visit =
+                    std::make_shared<Visit>(Visit{std::move(request), std::move(exchange)});
+                attempt(*visit, [&] { admit(visit); });
+              }),
+      public_(gateway_.askAnonymously, histograms),
+      workers_(loop_, gateway_.startWorker),
+      events_(loop_, gateway_.changes),
+      eventQuota_("streams of events", kEventStreamsPerUser, HttpServer::mostConnections() / 2),
+      outputQuota_("streams of output", kOutputStreamsPerUser, HttpServer::mostConnections() / 4),
+      bodyQuota_("large requests under way", kBodyBytesPerUser, kBodyBytesInAll),
+      thread_([this](const std::stop_token& stop) {
+        const std::stop_callback wake(stop, [this] { loop_.post([] {}); });
+        while (!stop.stop_requested()) loop_.runOnce();
+      }) {}
 
-HttpResponse Web::respond(const HttpRequest& request) {
+Web::~Web() { server_.stop(); }
+
+void Web::configure(const HttpConfig& config) {
+  loop_.post([this, config] { access_.configure(config); });
+  public_.keepHistory(!config.address.empty());
+  server_.listenAt(config.address, {config.certificate, config.key});
+}
+
+void Web::putToken(AccessToken token) {
+  loop_.post([this, token = std::move(token)] {
+    access_.putToken(token);
+    events_.endInvalid();
+  });
+}
+
+void Web::dropToken(const ContentHash& hash) {
+  loop_.post([this, hash] { access_.dropToken(hash); });
+}
+
+void Web::attempt(const Visit& visit, const std::function<void()>& step) {
   try {
-    return route(request);
-  } catch (const std::exception& error) {
-    const auto* refusal = dynamic_cast<const Refusal*>(&error);
-    const int status = refusal == nullptr ? 500 : refusal->status();
-    if (request.path.starts_with("/api/")) return {status, kJsonType, errorDocument(error.what())};
-    return {status, kTextType, printable(error.what()) + '\n'};
+    step();
+  } catch (const api::Refusal& refusal) {
+    logRefusal(visit, refusal);
+    visit.exchange.respond(responseOf(refusal, visit.request.path));
+  } catch (const std::runtime_error& error) {
+    visit.exchange.respond(
+        responseOf({api::Status::InternalError, error.what()}, visit.request.path));
   }
 }
 
-HttpResponse Web::route(const HttpRequest& request) {
-  constexpr std::string_view kOneJob = "/api/v1/jobs/";
-  const std::string_view path = request.path;
-  if (path == "/") return found("text/html; charset=utf-8", kPageMarkup);
-  if (path == "/status.css") return found("text/css; charset=utf-8", kPageStyle);
-  if (path == "/status.js") return found("text/javascript; charset=utf-8", kPageScript);
-  if (path == "/healthz") return health();
-  if (path == "/metrics") {
-    return found("text/plain; version=0.0.4; charset=utf-8",
-                 gaugesText(*overview()) + histograms_.text());
+void Web::admit(const std::shared_ptr<Visit>& visit) {
+  const HttpRequest& request = visit->request;
+  access_.refuseOtherSites(request);
+  if (std::optional<HttpResponse> file = fixedFile(request.path)) {
+    requireGet(request);
+    return visit->exchange.respond(std::move(*file));
   }
-  if (path == "/api/v1/status") return found(kJsonType, statusDocument(*overview(), wallNow()));
-  if (path == "/api/v1/history") return found(kJsonType, historyDocument(history()));
-  if (path == "/api/v1/jobs") return search(request);
-  if (path.starts_with(kOneJob))
-    return found(kJsonType, jobDocument(explainedJob(ask_, path.substr(kOneJob.size()))));
-  throw Refusal(404, "There is no such page");
-}
-
-// A peer's trouble is no reason to restart this gateway, so links do not count.
-HttpResponse Web::health() {
-  const std::string problem = overview()->federation.clusters.front().problem;
-  if (!problem.empty()) throw Refusal(503, problem);
-  return found(kTextType, "ok\n");
-}
-
-// A search can take a second, so only a few run at once, which leaves threads free for `/metrics`.
-HttpResponse Web::search(const HttpRequest& request) {
-  constexpr int kMostSearches = 2;
-  const auto leave = [](std::atomic<int>* searches) { --*searches; };
-  const std::unique_ptr<std::atomic<int>, decltype(leave)> counted(&searches_, leave);
-  if (++searches_ > kMostSearches)
-    throw Refusal(503, "Other searches are under way; trying again may work");
-  return found(kJsonType, jobsDocument(searchJobs(ask_, request)));
-}
-
-std::shared_ptr<const Overview> Web::overview() {
-  if (const std::scoped_lock lock(mutex_); steadyNow() < overviewExpires_) return overview_;
-  auto fresh = std::make_shared<const Overview>(askFor<Overview>(ask_, Describe{Topic::Overview}));
-  const std::scoped_lock lock(mutex_);
-  overviewExpires_ = steadyNow() + kOverviewLasts;
-  return overview_ = std::move(fresh);
-}
-
-std::vector<Sample> Web::history() {
-  const std::scoped_lock lock(mutex_);
-  return history_;
-}
-
-void Web::keepHistory(const std::stop_token& stop) {
-  while (!stop.stop_requested()) {
-    const std::optional<ReplyBody> reply = ask_(Describe{Topic::Clusters});
-    std::unique_lock lock(mutex_);
-    if (const auto* list = reply ? std::get_if<ClusterList>(&*reply) : nullptr)
-      history_.push_back(sampleOf(*list));
-    if (history_.size() > kSamplesKept) history_.erase(history_.begin());
-    stopping_.wait_for(lock, stop, kSampleInterval, [] { return false; });
+  const std::optional<Caller> caller = access_.identify(request);
+  if (!caller) access_.requireAnonymousReading(request);
+  if (PublicRoutes::isSameForAll(request.path)) {
+    requireGet(request);
+    return public_.serve(request, visit->exchange);
   }
+  if (!caller) {
+    if (request.method == "GET" && request.path != "/api/v1/events")
+      return public_.serve(request, visit->exchange);
+    throw api::Refusal(api::Status::Unauthorized,
+                       "This needs a token; `ferry token create` makes one");
+  }
+  visit->caller = *caller;
+  gateway_.lookUpAccount(caller->uid, [this, visit](std::variant<Account, Failure> found) {
+    loop_.post([this, visit, found = std::move(found)] {
+      attempt(*visit, [&] { takeAccount(visit, found); });
+    });
+  });
+}
+
+void Web::takeAccount(const std::shared_ptr<Visit>& visit, std::variant<Account, Failure> found) {
+  if (const auto* failure = std::get_if<Failure>(&found))
+    throw api::Refusal(*failure, api::Status::Forbidden);
+  visit->account = std::get<Account>(std::move(found));
+  // The uid may have been given to somebody else since.
+  if (visit->caller.token && visit->caller.token->user != visit->account.name)
+    throw api::Refusal(api::Status::Unauthorized, "The token's account no longer exists");
+  // Only root can start a process as another user.
+  if (::geteuid() != 0 && visit->account.uid != Uid{::geteuid()}) {
+    throw api::Refusal(api::Status::Forbidden,
+                       "The gateway does not run as root, so the API serves only its own user");
+  }
+  if (visit->caller.isReadOnly() && visit->request.method != "GET")
+    throw api::Refusal(api::Status::Forbidden, "The token is read-only");
+  serveUser(visit);
+}
+
+void Web::serveUser(const std::shared_ptr<Visit>& visit) {
+  const auto& [request, exchange, caller, account] = *visit;
+  if (request.path == "/api/v1/events") {
+    requireGet(request);
+    return events_.open(request, caller, account.name, exchange, eventQuota_.take(account.uid));
+  }
+  ApiCall call = callOf(request);
+  call.user = account.name;
+  call.readOnly = caller.isReadOnly();
+  if (OutputStreams::isAskedFor(call))
+    return outputs_.open(account, caller, std::move(call), exchange,
+                         outputQuota_.take(account.uid));
+
+  const std::size_t bytes =
+      std::min(request.bodyBytes.value_or(bounds::kApiBodyBytes), bounds::kApiBodyBytes);
+  const Quota::Share share = bodyQuota_.take(account.uid, bytes <= kSmallBodyBytes ? 0 : bytes);
+  auto pass = [this, visit, call = std::move(call),
+               share](std::optional<std::string> body) mutable {
+    if (!body) return;
+    call.body = std::move(*body);
+    attempt(*visit, [&] {
+      visit->caller.requireValid();
+      workers_.call(visit->account, call, [visit, share](ApiReply reply) {
+        visit->exchange.respond(responseOf(std::move(reply)));
+      });
+    });
+  };
+  bytes == 0 ? pass("") : exchange.readBody(bounds::kApiBodyBytes, std::move(pass));
+}
+
+// The line holds nothing that the client wrote, since that may be a token. There is at most one a
+// second, so that a flood cannot fill the log.
+void Web::logRefusal(const Visit& visit, const api::Refusal& refusal) {
+  const bool denies =
+      refusal.status() == api::Status::Unauthorized || refusal.status() == api::Status::Forbidden;
+  const bool claims =
+      visit.request.headers.contains("authorization") || visit.request.peer.localUser;
+  if (!denies || !claims || steadyNow() < nextWarning_) return;
+  nextWarning_ = steadyNow() + Seconds(1);
+  const std::string& user = visit.account.name;
+  gateway_.warn(fmt::format("refused an HTTP request{}{} from {}: {}", user.empty() ? "" : " of ",
+                            user, visit.request.peer.address, refusal.what()));
 }
 
 }  // namespace ferry::web

@@ -1,44 +1,72 @@
-// Serves the status page, its JSON routes, `/metrics` and `/healthz`.
+// Serves the HTTP API, the status page, `/metrics` and `/healthz`, from threads of its own.
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
-#include <mutex>
 #include <thread>
 
-#include "gateway/web/documents.h"
-#include "gateway/web/metrics.h"
+#include "gateway/web/event_streams.h"
+#include "gateway/web/output_streams.h"
+#include "gateway/web/public_routes.h"
 
 namespace ferry::web {
 
-// Serves from threads of its own for as long as it lives. It can change nothing.
+// What the rest of the gateway does for it. Each may be called from any thread.
+struct Gateway {
+  api::Ask askAnonymously;
+  // `done` may be called on any thread. It gets a Failure if there is no such account just now.
+  using AccountFound = std::function<void(std::variant<Account, Failure>)>;
+  std::function<void(Uid uid, AccountFound done)> lookUpAccount;
+  UserWorkers::Start startWorker;
+  ChangeReader changes;
+  std::function<void(const std::string& line)> warn;
+};
+
+// Its methods are for one thread, and take effect for every request that arrives after them.
 class Web {
  public:
-  // Throws std::runtime_error if it cannot listen.
-  Web(const std::string& address, Ask ask, const Histograms& histograms);
+  Web(Gateway gateway, const Histograms& histograms);
+  Web(const Web&) = delete;
+  Web& operator=(const Web&) = delete;
+  // `askAnonymously` must return at once by now.
+  ~Web();
+
+  // Takes a listening Unix socket, whose clients need no token.
+  void listenLocally(Fd socket) { server_.listenLocally(std::move(socket)); }
+  // Throws std::runtime_error, as HttpServer::listenAt() does.
+  void configure(const HttpConfig& config);
+
+  void putToken(AccessToken token);
+  void dropToken(const ContentHash& hash);
+  void noteStateChanges() { events_.noteStored(); }
 
  private:
-  HttpResponse respond(const HttpRequest& request);
-  HttpResponse route(const HttpRequest& request);
-  HttpResponse health();
-  HttpResponse search(const HttpRequest& request);
-  // The result is cached for a second, and shared by all requests.
-  std::shared_ptr<const Overview> overview();
-  std::vector<Sample> history();
-  void keepHistory(const std::stop_token& stop);
+  // One request, from the arrival of its head.
+  struct Visit {
+    HttpRequest request;
+    HttpExchange exchange;
+    Caller caller;
+    Account account;
+  };
 
-  Ask ask_;
-  const Histograms& histograms_;
+  // Runs a step of the visit, and answers with the refusal that it throws, if any.
+  void attempt(const Visit& visit, const std::function<void()>& step);
+  void admit(const std::shared_ptr<Visit>& visit);
+  void takeAccount(const std::shared_ptr<Visit>& visit, std::variant<Account, Failure> found);
+  void serveUser(const std::shared_ptr<Visit>& visit);
+  void logRefusal(const Visit& visit, const api::Refusal& refusal);
 
-  std::mutex mutex_;  // Guards the next three.
-  std::shared_ptr<const Overview> overview_;
-  SteadyTime overviewExpires_;
-  std::vector<Sample> history_;
-  std::condition_variable_any stopping_;
-
-  std::atomic<int> searches_ = 0;
+  Gateway gateway_;
+  EventLoop loop_;
   HttpServer server_;
-  std::jthread sampler_;
+  Access access_;
+  PublicRoutes public_;
+  UserWorkers workers_;
+  EventStreams events_;
+  OutputStreams outputs_{loop_, workers_};
+  Quota eventQuota_;
+  Quota outputQuota_;
+  Quota bodyQuota_;
+  SteadyTime nextWarning_;
+  std::jthread thread_;
 };
 
 }  // namespace ferry::web

@@ -73,6 +73,53 @@ std::string_view stateName(JobState state) {
   return "UNKWN";
 }
 
+std::uint32_t elementsIn(const ArrayStatus& array, JobState state) {
+  switch (state) {
+    case JobState::Pending:
+      return array.pending;
+    case JobState::Held:
+      return array.held;
+    case JobState::Running:
+      return array.running;
+    case JobState::Suspended:
+      return array.suspended;
+    case JobState::SystemSuspended:
+      return array.systemSuspended;
+    case JobState::Done:
+      return array.done;
+    case JobState::Exited:
+      return array.exited;
+    case JobState::Unknown:
+    case JobState::Unset:
+      break;
+  }
+  return 0;
+}
+
+std::string_view refusalText(ControlOutcome outcome) {
+  switch (outcome) {
+    case ControlOutcome::AlreadyFinished:
+      return "Job has already finished";
+    case ControlOutcome::PermissionDenied:
+      return "User permission denied";
+    case ControlOutcome::NotStarted:
+      return "Job has not started yet";
+    case ControlOutcome::NotSuspended:
+      return "Job is not suspended";
+    case ControlOutcome::NotAtOrigin:
+      return "Job can be requeued only at the cluster that it was submitted to";
+    case ControlOutcome::ScriptGone:
+      return "Job's script, environment or dependency is no longer kept; submit it again";
+    case ControlOutcome::Interactive:
+      return "Interactive job cannot be requeued";
+    case ControlOutcome::Accepted:
+    case ControlOutcome::NotFound:
+    case ControlOutcome::Unset:
+      break;
+  }
+  return "No matching job found";
+}
+
 JobState finalState(const RunResult& result) {
   const bool done = result.hasExitCode && result.exitCode == 0 && result.reason == EndReason::None;
   return done ? JobState::Done : JobState::Exited;

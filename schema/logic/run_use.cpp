@@ -64,6 +64,21 @@ std::vector<RunUse> runsOf(const JobView& job) {
   return runs;
 }
 
+std::optional<double> requestedMegabytes(const JobClass& jobClass, const RunStart& start) {
+  const auto memory = std::ranges::find(jobClass.requirement.usage, "mem", &Usage::resource);
+  if (memory == jobClass.requirement.usage.end()) return std::nullopt;
+  double hosts = start.hosts.empty() ? 1 : 0;
+  double tasks = start.hosts.empty() ? jobClass.tasks : 0;
+  for (const HostShare& share : start.hosts) {
+    const auto count = static_cast<double>(expandHostList(share.names).size());
+    hosts += count;
+    tasks += count * share.tasks;
+  }
+  const double each = static_cast<double>(memory->thousandths) / kThousand;
+  if (memory->per == Per::Task) return each * tasks;
+  return memory->per == Per::Host ? each * hosts : each;
+}
+
 RunUse totalOf(const std::vector<RunUse>& runs) {
   RunUse total;
   for (const RunUse& run : runs) addUse(total, run);

@@ -14,6 +14,9 @@ void addRun(std::vector<RunUse>& runs, const JobClass& jobClass, const Placement
 // All runs of a job that has ended, oldest first.
 std::vector<RunUse> runsOf(const JobView& job);
 
+// The memory that the job's `rusage` reserves over all hosts of that run, if it has any.
+std::optional<double> requestedMegabytes(const JobClass& jobClass, const RunStart& start);
+
 // Times are added up, and the memory is the highest.
 RunUse totalOf(const std::vector<RunUse>& runs);
 

@@ -4,7 +4,9 @@
 
 #include <tuple>
 
+#include "schema/api_call.h"
 #include "schema/helper.h"
+#include "schema/state_changes.h"
 
 namespace ferry {
 
@@ -13,9 +15,10 @@ using EncodedTypes = std::tuple<
     Request, Reply, Frame, PieceHeader,
     // In the store.
     Identity, Job, StoredSubmission, Attempt, PeerRecord, OutboxEntry, Account, Group, KnownName,
-    CleanupTask, Retention, PastUse, ConfigEdit, Reservation, JobView, JobSetVersion,
+    CleanupTask, Retention, PastUse, ConfigEdit, Reservation, JobView, JobSetVersion, AccessToken,
+    StateChanges,
     // In the spool, and between a gateway and its helpers.
     Assignment, JobManifest, RunStatus, RunRequest, InputEvent, HelperSetup, CommandCall,
-    JobCommand, HelperRequest, HelperReply>;
+    JobCommand, HelperRequest, HelperReply, ApiCall, ApiReply>;
 
 }  // namespace ferry

@@ -48,6 +48,12 @@ void Disk::commit(std::span<const Change> changes) {
       [&](const Reservation& record) { reservations[record.id] = record; },
       [&](const JobSetVersion& record) { jobSets[{record.set, record.version}] = record; },
       [&](const DropJobSetVersion& change) { jobSets.erase({change.set, change.version}); },
+      [&](const AccessToken& record) { accessTokens[record.hash] = record; },
+      [&](const DropAccessToken& change) { accessTokens.erase(change.hash); },
+      [&](const StateChanges& record) { stateChanges[record.last()] = record; },
+      [&](const DropStateChanges& change) {
+        stateChanges.erase(stateChanges.begin(), stateChanges.lower_bound(change.before));
+      },
       [&](const DropEdit& change) { edits.erase(change.number); },
       [&](const DropReservation& change) { reservations.erase(change.id); },
       [&](const AddHistory& change) { history[change.job.ref] = change.job; },
@@ -71,7 +77,8 @@ void Disk::load(const std::function<void(LiveRecord&&)>& visit) const {
   };
   if (identity) visit(recoded(*identity));
   visitAll(accounts, groups, knownNames, peers, outbox, jobs, attempts, pastUses, edits,
-           reservations, retentions, jobSets);
+           reservations, retentions, jobSets, accessTokens);
+  if (!stateChanges.empty()) visit(recoded(stateChanges.rbegin()->second));
 }
 
 std::optional<JobId> DiskArchive::findToken(const Token& token) const {

@@ -24,6 +24,8 @@ struct Disk {
   std::map<std::uint64_t, ConfigEdit> edits;
   std::map<std::string, Reservation> reservations;
   std::map<std::pair<JobSetId, std::uint32_t>, JobSetVersion> jobSets;
+  std::map<ContentHash, AccessToken> accessTokens;
+  std::map<EventId, StateChanges> stateChanges;
   std::map<JobId, StoredSubmission> submissions;
   std::map<Token, JobId> tokens;
   std::set<std::tuple<std::string, std::string, JobId>> names;  // By user.

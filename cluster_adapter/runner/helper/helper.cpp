@@ -29,6 +29,7 @@
 #include "cluster_adapter/spool/inbox.h"
 #include "cluster_adapter/spool/spool_room.h"
 #include "cluster_adapter/spool/spooled_file.h"
+#include "cluster_adapter/spool/use_file.h"
 #include "platform/files/file_set.h"
 #include "platform/files/folder_identity.h"
 #include "platform/frames.h"
@@ -333,6 +334,17 @@ class HelperTask {
     return {.survey =
                 surveyFolders(folderToSurvey(request.submitDir, request.workDir, request.home),
                               !request.workDir.empty(), request.home)};
+  }
+
+  HelperReply operator()(const ReadUses& request) {
+    HelperReply reply;
+    const Heartbeat progress = heartbeat();
+    for (const AttemptKey& key : request.keys) {
+      if (const auto use = readUse(AttemptFolder(spool_.attempt(key))))
+        reply.uses.push_back({key, *use});
+      progress();
+    }
+    return reply;
   }
 
   HelperReply operator()(const InputEvent& inputEvent) const {

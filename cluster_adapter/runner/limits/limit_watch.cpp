@@ -6,10 +6,16 @@
 
 #include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
+#include "cluster_adapter/spool/use_file.h"
+#include "platform/host.h"
 #include "schema/bounds.h"
 
 namespace ferry {
 namespace {
+
+// A job that ends sooner is spared the file.
+constexpr Millis kFirstPublication = Seconds(1);
+constexpr Millis kPublicationGap = Seconds(3);
 
 // Estimates the runner's own memory. The kernel's peak for the job's first process includes its
 // time as a fork of the runner, so a peak below this proves nothing about the job.
@@ -24,11 +30,13 @@ std::uint64_t runnersOwnBytes(const Assignment& assignment) {
 LimitWatch::LimitWatch(EventLoop& loop, const AttemptFolder& folder, const Assignment& assignment,
                        Passed passed)
     : runnersOwnBytes_(runnersOwnBytes(assignment)),
+      folder_(folder),
       manifest_(assignment.manifest),
       passed_(std::move(passed)),
       group_(killsForMemory(manifest_) ? ControlGroup::make(manifest_) : nullptr),
       backendMemory_(manifest_),
       launched_(folder),
+      nextPublication_(steadyNow() + kFirstPublication),
       sample_(loop),
       hostCheck_(loop) {
   sampleAfter(nextSampleGap(manifest_, {}, {}));
@@ -58,6 +66,7 @@ void LimitWatch::sampleAfter(Millis gap) {
     measure();
     sampleAfter(nextSampleGap(manifest_, gap, ownCpuTime() - before));
     judge();
+    publish();
   });
 }
 
@@ -69,12 +78,27 @@ void LimitWatch::measure() try {
   const std::uint64_t counted = group_ ? group_->memoryBytes() : 0;
   const Consumption here = measureDescendants(
       counted > 0 ? UINT64_MAX : matters - std::min(matters, elsewhere.memoryBytes));
+  const std::uint64_t bytesHere = counted > 0 ? counted : here.memoryBytes;
   use_ = {.cpuTime = std::max(use_.cpuTime, here.cpuTime + elsewhere.cpuTime),
-          .memoryBytes = launched_.confirmMemory(counted > 0 ? counted : here.memoryBytes),
+          .memoryBytes = launched_.confirmMemory(bytesHere),
           .processPeakBytes = std::max(here.processPeakBytes, elsewhere.processPeakBytes)};
   peakBytes_ = std::max(peakBytes_, use_.memoryBytes);
+  const std::uint64_t bytes = bytesHere + elsewhere.memoryBytes;
+  live_ = {.measured = wallNow(),
+           .cpuTime = use_.cpuTime,
+           .memoryBytes = bytes,
+           .peakBytes = std::max({live_.peakBytes, bytes, use_.processPeakBytes}),
+           .processes = here.processes + elsewhere.processes};
 } catch (const std::system_error&) {
   // A shortage of descriptors or memory must not end the job. The last figures stand.
+}
+
+void LimitWatch::publish() try {
+  if (steadyNow() < nextPublication_) return;
+  nextPublication_ = steadyNow() + kPublicationGap;
+  writeUse(folder_, live_);
+} catch (const std::system_error&) {
+  // Trouble with the spool must not end the job. Its figures then show as stale.
 }
 
 void LimitWatch::judge() {

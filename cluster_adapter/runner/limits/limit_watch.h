@@ -1,4 +1,5 @@
-// Measures a running job, and says when it has passed its limit on memory or CPU time.
+// Measures a running job, and publishes what it uses, and says when it has passed its limit on
+// memory or CPU time.
 #pragma once
 
 #include "cluster_adapter/runner/limits/backend_limits.h"
@@ -27,11 +28,13 @@ class LimitWatch {
  private:
   void sampleAfter(Millis gap);
   void measure();
+  void publish();
   void judge();
   void checkHost();
   [[nodiscard]] bool isPastHardLimit() const;
 
   std::uint64_t runnersOwnBytes_;
+  const AttemptFolder& folder_;
   const JobManifest& manifest_;
   Passed passed_;
   std::unique_ptr<ControlGroup> group_;
@@ -39,6 +42,9 @@ class LimitWatch {
   LaunchedUse launched_;
   Consumption use_;
   std::uint64_t peakBytes_ = 0;
+  // Unlike `use_`, it adds up the latest figures of all hosts without waiting to confirm them.
+  LiveUse live_;
+  SteadyTime nextPublication_;
   ExcessNotice excessNotice_;
   bool wasOver_ = false;  // At the last check of the host.
   Timer sample_;

@@ -17,6 +17,8 @@ namespace {
 
 constexpr Millis kShortestGap(100);
 constexpr Millis kLimitedGap = Seconds(1);
+// This keeps the figures at the origin within kUseFreshFor.
+constexpr Millis kUsualGap = Seconds(4);
 constexpr Millis kLongestGap = Seconds(10);
 constexpr int kGapPerCost = 20;
 
@@ -42,25 +44,42 @@ std::uint64_t proportionalBytes(const std::vector<ProcessFacts>& processes) {
   return bytes;
 }
 
-}  // namespace
+Millis ticksToMillis(std::uint64_t ticks) {
+  return Millis(Seconds(ticks)) / ::sysconf(_SC_CLK_TCK);
+}
 
-Consumption measureDescendants(std::uint64_t roughUpTo) {
-  rusage ended{};
-  ::getrusage(RUSAGE_CHILDREN, &ended);
-  Consumption use{.cpuTime = toMillis(ended.ru_utime) + toMillis(ended.ru_stime),
-                  .processPeakBytes = static_cast<std::uint64_t>(ended.ru_maxrss) * bounds::kKiB};
-  const std::vector<ProcessFacts> processes = ProcessTree::members();
+// Adds the processes that are alive to `use`, which has those that have ended.
+Consumption withLiving(Consumption use, const std::vector<ProcessFacts>& processes,
+                       std::uint64_t roughUpTo) {
   std::uint64_t ticks = 0;
   for (const ProcessFacts& process : processes) {
     ticks += process.cpuTicks;
     use.memoryBytes += process.residentBytes;
+    use.processes += process.zombie ? 0 : 1;
   }
-  use.cpuTime += Millis(Seconds(ticks)) / ::sysconf(_SC_CLK_TCK);
+  use.cpuTime += ticksToMillis(ticks);
   // Twice, since a process that forks or ends in mid-count has some pages counted again.
   for (int round = 0; round < 2 && processes.size() > 1 && use.memoryBytes > roughUpTo; ++round) {
     use.memoryBytes = std::min(use.memoryBytes, proportionalBytes(processes));
   }
   return use;
+}
+
+}  // namespace
+
+Consumption measureDescendants(std::uint64_t roughUpTo) {
+  rusage ended{};
+  ::getrusage(RUSAGE_CHILDREN, &ended);
+  return withLiving(
+      {.cpuTime = toMillis(ended.ru_utime) + toMillis(ended.ru_stime),
+       .processPeakBytes = static_cast<std::uint64_t>(ended.ru_maxrss) * bounds::kKiB},
+      ProcessTree::members(), roughUpTo);
+}
+
+// The ended children are read first, so that one that ends meanwhile is not counted twice.
+Consumption measureBelow(pid_t root) {
+  const Millis ended = ticksToMillis(processFacts(root).value_or(ProcessFacts{}).childCpuTicks);
+  return withLiving({.cpuTime = ended}, ProcessTree::membersBelow(root), 0);
 }
 
 Millis ownCpuTime() {
@@ -83,7 +102,7 @@ bool killsForMemory(const JobManifest& manifest) {
 }
 
 Millis nextSampleGap(const JobManifest& manifest, Millis lastGap, Millis lastCost) {
-  Millis longest = kLongestGap;
+  Millis longest = kUsualGap;
   if (killsForMemory(manifest) || manifest.limits.cpuTime > Seconds(0)) longest = kLimitedGap;
   if (killsForMemory(manifest) && manifest.limits.memoryRule == MemoryRule::Hard)
     longest = kShortestGap;

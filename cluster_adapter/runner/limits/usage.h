@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <sys/types.h>
 #include "schema/helper.h"
 
 namespace ferry {
@@ -13,6 +14,7 @@ struct Consumption {
   std::uint64_t memoryBytes = 0;  // The use at this moment.
   std::uint64_t processPeakBytes =
       0;  // The most that any one process had, of those that have ended.
+  std::uint32_t processes = 0;
 
   bool operator==(const Consumption&) const = default;
 };
@@ -20,6 +22,9 @@ struct Consumption {
 // Measures the descendants of this process, which must be a subreaper. Finding shared pages is
 // slow, so they are counted once only if the plain sum of resident memory exceeds `roughUpTo`.
 Consumption measureDescendants(std::uint64_t roughUpTo);
+
+// The same for the descendants of another process, and for the children that it has waited for.
+Consumption measureBelow(pid_t root);
 
 // The CPU time of this process, without its children.
 Millis ownCpuTime();

@@ -129,7 +129,7 @@ class Agent {
 
   void noteEnd() const try {
     Consumption use = measureDescendants(UINT64_MAX);
-    use.memoryBytes = 0;
+    use.memoryBytes = use.processes = 0;
     if (!watchedFromAbove_ && exists(orderPath_)) noteUse(orderPath_, place_, use);
   } catch (const std::system_error&) {
     // Losing the usage figures is better than losing the tasks' exit code.

@@ -10,6 +10,7 @@
 #include <sstream>
 #include <system_error>
 
+#include <utility>
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/wire/codec.h"
@@ -40,7 +41,7 @@ CommandCall readCall(const std::string& path) {
 Consumption useIn(const std::string& note) {
   Consumption use;
   Millis::rep millis = 0;
-  std::istringstream(note) >> millis >> use.memoryBytes >> use.processPeakBytes;
+  std::istringstream(note) >> millis >> use.memoryBytes >> use.processPeakBytes >> use.processes;
   use.cpuTime = Millis(millis);
   return use;
 }
@@ -48,6 +49,7 @@ Consumption useIn(const std::string& note) {
 void add(Consumption& sum, const Consumption& more) {
   sum.cpuTime += more.cpuTime;
   sum.memoryBytes += more.memoryBytes;
+  sum.processes += more.processes;
   sum.processPeakBytes = std::max(sum.processPeakBytes, more.processPeakBytes);
 }
 
@@ -81,19 +83,18 @@ AttemptFolder folderOfOrder(const std::string& path) {
 
 // The note includes the time, so that the reader sees a renewal even if the figures are unchanged.
 void noteUse(const std::string& path, std::size_t place, const Consumption& use) {
-  replaceNote(fmt::format("{}.{}", path, place),
-              fmt::format("{} {} {} {}", use.cpuTime.count(), use.memoryBytes, use.processPeakBytes,
-                          steadyNow().time_since_epoch().count()));
+  replaceNote(
+      fmt::format("{}.{}", path, place),
+      fmt::format("{} {} {} {} {}", use.cpuTime.count(), use.memoryBytes, use.processPeakBytes,
+                  use.processes, steadyNow().time_since_epoch().count()));
 }
 
 void makeBoard(const AttemptFolder& folder) { ::mkdir(folder.file(kBoardFolder).c_str(), S_IRWXU); }
 
-// There is no order of that name, so the note is final. Each has its own name, since the runner may
-// be removing an earlier one.
-void noteStepUse(const AttemptFolder& folder, const std::string& step, Millis cpuTime) {
+void noteStepUse(const AttemptFolder& folder, const std::string& step, std::size_t place,
+                 const Consumption& use) {
   makeBoard(folder);
-  noteUse(pathIn(folder.file(kBoardFolder), std::string(kStepPrefix) + step),
-          static_cast<std::size_t>(::getpid()), {.cpuTime = cpuTime});
+  noteUse(pathIn(folder.file(kBoardFolder), std::string(kStepPrefix) + step), place, use);
 }
 
 LaunchedUse::LaunchedUse(const AttemptFolder& folder) : board_(folder.file(kBoardFolder)) {}
@@ -142,7 +143,8 @@ void LaunchedUse::readNotes() {
     const std::string order = name.substr(0, name.find('.'));
     if (name == order || name.ends_with(kNoteDraftEnd)) continue;
     const std::string path = pathIn(board_, name);
-    const bool ended = !names.contains(order) && !exists(pathIn(board_, order));
+    const bool ofStep = order.starts_with(kStepPrefix);
+    const bool orderIsGone = !ofStep && !names.contains(order) && !exists(pathIn(board_, order));
     Note& note = notes_[name];
     if (std::string text = readNote(path).value_or(note.text); text != note.text) {
       note.text = std::move(text);
@@ -150,16 +152,18 @@ void LaunchedUse::readNotes() {
       note.renewed = true;
     }
     Consumption use = useIn(note.text);
-    if (ended || steadyNow() - note.changed > kNoteLifetime) use.memoryBytes = 0;
+    const bool isOld = steadyNow() - note.changed > kNoteLifetime;
+    const bool ended = ofStep ? use.processes == 0 || isOld : orderIsGone;
+    if (ended || isOld) use.memoryBytes = use.processes = 0;
     note.bytes = use.memoryBytes;
     note.leastBytes = std::min(note.leastBytes, note.bytes);
     const bool removed = ended && ::unlink(path.c_str()) == 0;
-    const bool ofStep = order.starts_with(kStepPrefix);
     if (ofStep) {
-      use.cpuTime = std::max(use.cpuTime - steps_[order], Millis(0));
-      steps_[order] += use.cpuTime;
+      const Millis more = std::max(std::exchange(use.cpuTime, {}) - steps_[order], Millis(0));
+      steps_[order] += more;
+      ended_.cpuTime += more;
     }
-    add(removed || ofStep ? ended_ : running, use);
+    add(removed ? ended_ : running, use);
     if (removed) notes_.erase(name);
   }
   add(running, ended_);

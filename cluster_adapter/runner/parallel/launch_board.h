@@ -38,9 +38,11 @@ AttemptFolder folderOfOrder(const std::string& path);
 // `place` tells the order's hosts apart. A note must be renewed within kNoteLifetime.
 void noteUse(const std::string& path, std::size_t place, const Consumption& use);
 
-// The CPU time so far of a group of tasks that the scheduler started on one host, with no agent.
-// `step` names the group, and has no dot. Of several notes for one group, the highest counts.
-void noteStepUse(const AttemptFolder& folder, const std::string& step, Millis cpuTime);
+// The use so far of a group of tasks that the scheduler started on one host, with no agent. `step`
+// names the group, and has no dot. `place` tells its notes apart. The highest CPU time among them
+// counts, and only one may state memory. A note with no processes is final.
+void noteStepUse(const AttemptFolder& folder, const std::string& step, std::size_t place,
+                 const Consumption& use);
 void makeBoard(const AttemptFolder& folder);
 
 // If a note is not renewed for this long, its agent is taken to have been killed and its memory to

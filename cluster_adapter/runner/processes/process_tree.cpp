@@ -115,6 +115,8 @@ void ProcessTree::signalUnlessHandling(int number, int handled) {
 
 void ProcessTree::becomeBoundary() { ::prctl(PR_SET_NAME, kBoundaryName); }
 
+std::vector<ProcessFacts> ProcessTree::membersBelow(pid_t root) { return descendants(0, root); }
+
 std::vector<ProcessFacts> ProcessTree::members() { return descendants(); }
 
 }  // namespace ferry

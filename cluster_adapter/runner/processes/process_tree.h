@@ -38,6 +38,7 @@ class ProcessTree {
 
   // Parents come first.
   [[nodiscard]] static std::vector<ProcessFacts> members();
+  [[nodiscard]] static std::vector<ProcessFacts> membersBelow(pid_t root);
 
  private:
   pid_t group_;

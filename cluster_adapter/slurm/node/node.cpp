@@ -121,7 +121,7 @@ class SlurmNode : public BackendNode {
   }
 
   [[nodiscard]] bool runAsHook(const Variables& environment) const override {
-    return actsAsTaskEpilog(environment);
+    return actsAsTaskHook(environment);
   }
 };
 

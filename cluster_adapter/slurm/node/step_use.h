@@ -1,6 +1,7 @@
-// The CPU time of what a job starts with Slurm's own `srun`. Those tasks are children of Slurm's
-// daemon on each node, so the runner cannot measure them, and Slurm's own accounting may be off.
-// Instead this program is the job's task epilog, which that daemon runs after each task.
+// The use of what a job starts with Slurm's own `srun`. Those tasks are children of Slurm's daemon
+// on each node, so the runner cannot measure them, and Slurm's own accounting may be off. Instead
+// this program is the job's task prolog, which leaves a process on each node to measure the step,
+// and its task epilog, which notes the CPU time that each task has used by its end.
 #pragma once
 
 #include "cluster_adapter/runner/job/variables.h"
@@ -9,11 +10,11 @@
 
 namespace ferry::slurm {
 
-// Makes this program the job's task epilog, unless the job already has one.
+// Makes this program the job's task prolog and epilog, unless the job has its own.
 void watchSteps(const AttemptFolder& folder, const Allocation& allocation, Variables& variables);
 
-// Does the epilog's work, if `variables` show that this process was started as one, and returns
+// Does the work of either, if `variables` show that this process was started as one, and returns
 // whether it was.
-bool actsAsTaskEpilog(const Variables& variables);
+bool actsAsTaskHook(const Variables& variables);
 
 }  // namespace ferry::slurm

@@ -175,27 +175,4 @@ int runElastic(const std::string& file) {
   return 0;
 }
 
-std::string workerReport(const HostList& list) {
-  std::vector<std::vector<std::string>> rows;
-  for (const ClusterHosts& cluster : list.clusters) {
-    std::map<std::string, std::map<HostState, std::uint64_t>> counts;
-    std::map<std::string, Seconds> bootTimes;
-    for (const HostClass& alike : cluster.hosts) {
-      counts[alike.profile][alike.state] += alike.hosts;
-      bootTimes[alike.profile] = alike.bootTime;
-    }
-    for (auto& [profile, count] : counts) {
-      using enum HostState;
-      if (profile.empty() && count[Asleep] + count[Booting] == 0) continue;
-      rows.push_back({cluster.cluster, orDash(profile), std::to_string(count[Open]),
-                      std::to_string(count[Booting]), std::to_string(count[Asleep]),
-                      std::to_string(count[Unavailable]),
-                      profile.empty() ? "-" : roughDuration(bootTimes[profile])});
-    }
-  }
-  Table table{.columns = {{"CLUSTER"}, {"PROFILE"}}, .delimiter = "  "};
-  table.addNumberColumns({"AWAKE", "BOOTING", "SLEEPING", "DOWN", "BOOT_TIME"});
-  return rows.empty() ? "" : '\n' + table.fitted(rows);
-}
-
 }  // namespace ferry

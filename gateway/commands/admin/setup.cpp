@@ -16,6 +16,7 @@
 #include "gateway/config/keys.h"
 #include "gateway/config/name_service.h"
 #include "gateway/config/parse/values.h"
+#include "gateway/documents/json.h"
 #include "gateway/reports/mapping_check.h"
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
@@ -226,9 +227,20 @@ int runCard() {
   return 0;
 }
 
-int runCheck() {
+int runCheck(Format format) {
   const std::string envDir = envDirFromEnvironment();
   const LoadedConfig loaded = checkConfig(envDir);
+  if (format == Format::Json) {
+    const auto toJson = [](const Problem& problem) -> Json {
+      return {{"kind", problem.isError ? "error" : "warning"},
+              {"source", printable(problem.source)},
+              {"message", printable(problem.message)}};
+    };
+    print(dumped({{"folder", printable(envDir)},
+                  {"usable", loaded.config != nullptr},
+                  {"problems", listOf(loaded.problems, toJson)}}));
+    return loaded.config ? 0 : 1;
+  }
   std::string text;
   std::size_t errors = 0;
   for (const Problem& problem : loaded.problems) {
@@ -244,16 +256,24 @@ int runCheck() {
   return loaded.config ? 0 : 1;
 }
 
-int runEnv(const std::string& dir) {
+int runEnv(const std::string& dir, Format format) {
   const ClientConfig config = loadClientConfig(dir.empty() ? envDirFromEnvironment() : dir);
   const std::string serverDir = siteSetting(config, "LSF_SERVERDIR");
   std::string text;
+  Json variables = Json::object();
   for (const std::string& variable : environmentFor(config.envDir, serverDir)) {
     const std::size_t value = variable.find('=') + 1;
+    variables[variable.substr(0, value - 1)] = variable.substr(value);
     text += fmt::format("export {}{};\n", variable.substr(0, value),
                         shellQuoted(variable.substr(value)));
   }
   const std::string path = commandsDir();
+  if (format == Format::Json) {
+    const Json socket =
+        config.stateDir.empty() ? Json() : Json(config.stateDir + '/' + kApiSocketName);
+    print(dumped({{"variables", variables}, {"path", path}, {"api_socket", socket}}));
+    return 0;
+  }
   if (path.find(':') != std::string::npos) {
     throw std::runtime_error(
         fmt::format("{} has a colon, so it cannot be in PATH", printable(path)));

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "gateway/commands/subcommands.h"
 #include "gateway/config/loader.h"
 
 namespace ferry {
@@ -18,8 +19,8 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
             const std::string& adapter, std::optional<std::uint32_t> slots,
             DataPlace layout = DataPlace::InFolder);
 int runCard();
-int runCheck();
-int runEnv(const std::string& dir);
+int runCheck(Format format);
+int runEnv(const std::string& dir, Format format);
 
 // Loads the folder and looks up its users and groups, as a gateway would. Prints nothing. The
 // secret key is checked unless it belongs to someone else.

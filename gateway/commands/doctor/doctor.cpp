@@ -7,7 +7,9 @@
 
 #include "gateway/commands/admin/setup.h"
 #include "gateway/commands/session.h"
+#include "gateway/documents/json.h"
 #include "gateway/reports/display.h"
+#include "gateway/syntax/words.h"
 #include "platform/version.h"
 
 namespace ferry {
@@ -16,26 +18,44 @@ namespace {
 using doctor::Finding;
 using doctor::Findings;
 
-// Prints each finding as soon as it is added, since the probes take time.
+// As text, it prints each finding as soon as it is added, since the probes take time.
 class DoctorReport {
  public:
+  explicit DoctorReport(Format format) : format_(format) {}
+
   void add(const Findings& findings) {
-    constexpr std::array kLabels{"ok", "note", "FAULT"};
+    findings_.insert(findings_.end(), findings.begin(), findings.end());
+    if (format_ == Format::Json) return;
     for (const Finding& finding : findings) {
-      print(fmt::format("{:<6} {}\n", kLabels.at(static_cast<std::size_t>(finding.kind)),
-                        printable(finding.text)));
+      print(fmt::format("{:<6} {}\n", labelOf(finding), printable(finding.text)));
       if (!finding.remedy.empty()) print(fmt::format("       -> {}\n", printable(finding.remedy)));
-      faults_ += finding.kind == Finding::Kind::Fault ? 1 : 0;
     }
   }
 
   [[nodiscard]] int conclude() const {
-    print(faults_ == 0 ? "\nNo fault found.\n" : fmt::format("\n{} fault(s) found.\n", faults_));
-    return faults_ == 0 ? 0 : 1;
+    const auto faults = std::ranges::count(findings_, Finding::Kind::Fault, &Finding::kind);
+    if (format_ == Format::Json) {
+      print(dumped({{"faults", faults}, {"findings", listOf(findings_, toJson)}}));
+    } else {
+      print(faults == 0 ? "\nNo fault found.\n" : fmt::format("\n{} fault(s) found.\n", faults));
+    }
+    return faults == 0 ? 0 : 1;
   }
 
  private:
-  int faults_ = 0;
+  static std::string_view labelOf(const Finding& finding) {
+    constexpr std::array kLabels{"ok", "note", "FAULT"};
+    return kLabels.at(static_cast<std::size_t>(finding.kind));
+  }
+
+  static Json toJson(const Finding& finding) {
+    return {{"kind", syntax::lowerCase(labelOf(finding))},
+            {"text", printable(finding.text)},
+            {"remedy", textOrNull(finding.remedy)}};
+  }
+
+  Format format_;
+  Findings findings_;
 };
 
 Findings checkConfiguration(const std::string& envDir) {
@@ -113,9 +133,9 @@ void checkRunningGateway(DoctorReport& report, std::optional<Seconds> probeFor) 
 
 }  // namespace
 
-int runDoctor(std::optional<Seconds> probeFor) {
+int runDoctor(std::optional<Seconds> probeFor, Format format) {
   const std::string envDir = envDirFromEnvironment();
-  DoctorReport report;
+  DoctorReport report(format);
   report.add(checkConfiguration(envDir));
   if (const LoadedConfig loaded = loadConfig(envDir, KeyUse::PublicOnly); loaded.config) {
     report.add(doctor::checkModes(*loaded.config));

@@ -4,13 +4,14 @@
 #include <optional>
 
 #include "gateway/client/client.h"
+#include "gateway/commands/subcommands.h"
 #include "gateway/config/config.h"
 
 namespace ferry {
 
 // Returns 1 if there is a fault. With `probeFor`, it also submits a test job for each queue and
 // cluster, and waits that long for those jobs to end.
-int runDoctor(std::optional<Seconds> probeFor);
+int runDoctor(std::optional<Seconds> probeFor, Format format);
 
 namespace doctor {
 

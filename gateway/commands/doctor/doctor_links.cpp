@@ -133,8 +133,8 @@ Findings checkGateway(const Overview& overview, std::string_view ownRelease) {
     findings.push_back(fault(fmt::format("At {}, {}", own.name, own.problem), kMendBackend));
   }
   if (!overview.httpProblem.empty()) {
-    findings.push_back(fault("There is no status page: " + overview.httpProblem,
-                             "free that address or change HTTP, then run `badmin reconfig`"));
+    findings.push_back(fault("HTTP is not served as configured: " + overview.httpProblem,
+                             "mend that, then run `badmin reconfig`"));
   }
   if (own.drained) findings.push_back(note("The gateway is drained", "ferry resume"));
   return findings;

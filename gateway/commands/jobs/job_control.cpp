@@ -12,30 +12,6 @@
 namespace ferry {
 namespace {
 
-std::string_view refusalText(ControlOutcome outcome) {
-  switch (outcome) {
-    case ControlOutcome::AlreadyFinished:
-      return "Job has already finished";
-    case ControlOutcome::PermissionDenied:
-      return "User permission denied";
-    case ControlOutcome::NotStarted:
-      return "Job has not started yet";
-    case ControlOutcome::NotSuspended:
-      return "Job is not suspended";
-    case ControlOutcome::NotAtOrigin:
-      return "Job can be requeued only at the cluster that it was submitted to";
-    case ControlOutcome::ScriptGone:
-      return "Job's script, environment or dependency is no longer kept; submit it again";
-    case ControlOutcome::Interactive:
-      return "Interactive job cannot be requeued";
-    case ControlOutcome::Accepted:
-    case ControlOutcome::NotFound:
-    case ControlOutcome::Unset:
-      break;
-  }
-  return "No matching job found";
-}
-
 int reportInBulk(const std::vector<ControlOutcome>& outcomes) {
   const bool any = std::ranges::count(outcomes, ControlOutcome::Accepted) > 0;
   printError(any ? "The requested operation is in progress." : refusalText(outcomes.front()));

@@ -9,6 +9,7 @@
 
 #include "gateway/commands/session.h"
 #include "gateway/commands/subcommands.h"
+#include "gateway/documents/json.h"
 #include "gateway/reports/display.h"
 #include "platform/fd.h"
 #include "platform/hash.h"
@@ -75,6 +76,28 @@ std::string placesReport(const DatasetPlaces& places, std::uint64_t bytes) {
          Table{.columns = {{"CLUSTER"}, {"SPEED"}, {"HOLDS"}}, .delimiter = "  "}.fitted(rows);
 }
 
+Json workspaceJson(const std::string& root, const TreeTally& tally, const DatasetPlaces& places) {
+  const auto partJson = [](const std::pair<std::string, TreeSize>& part) -> Json {
+    return {{"name", printable(part.first)},
+            {"bytes", part.second.bytes},
+            {"entries", part.second.entries}};
+  };
+  const auto placeJson = [&](const DatasetPlace& place) -> Json {
+    return {{"name", printable(place.cluster.name)},
+            {"up", place.cluster.up},
+            {"sees_folders", place.seesFolders},
+            {"takes_workspaces", place.cluster.takesWorkspaces},
+            {"bytes", std::min(place.bytes, tally.total().bytes)},
+            {"used", timeOrNull(place.used, Units::Report)},
+            {"bytes_per_second", nullIfZero(place.bytesPerSecond)}};
+  };
+  return {{"root", printable(root)},
+          {"bytes", tally.total().bytes},
+          {"entries", tally.total().entries},
+          {"largest", listOf(tally.largest(kPartsShown, &TreeSize::bytes), partJson)},
+          {"clusters", listOf(places.peers, placeJson)}};
+}
+
 void requireWithinBounds(const TreeTally& tally) {
   if (const std::string excess = tally.excess(); !excess.empty())
     throw std::runtime_error(
@@ -103,19 +126,22 @@ int runWorkspaceInit(const std::string& folder) {
   return 0;
 }
 
-int runWorkspaceStatus(const std::string& folder) {
+int runWorkspaceStatus(const std::string& folder, Format format) {
   const std::optional<Workspace> workspace = findWorkspace(std::filesystem::absolute(folder));
   if (!workspace) {
     throw std::runtime_error(fmt::format("{} is in no workspace; `ferry workspace init` makes one",
                                          folder == "." ? "This folder" : folder));
   }
   const TreeTally tally = measureWorkspace(workspace->root);
-  print(fmt::format("The workspace is {}.\n{}", printable(workspace->root),
-                    workspaceSizeReport(workspace->root, tally)));
+  if (format == Format::Text) {
+    print(fmt::format("The workspace is {}.\n{}", printable(workspace->root),
+                      workspaceSizeReport(workspace->root, tally)));
+  }
   requireWithinBounds(tally);
-  print(placesReport(
-      clientWithoutRetries().ask<DatasetPlaces>(LocateDataset{digestOf(workspace->root)}),
-      tally.total().bytes));
+  const auto places =
+      clientWithoutRetries().ask<DatasetPlaces>(LocateDataset{digestOf(workspace->root)});
+  print(format == Format::Text ? placesReport(places, tally.total().bytes)
+                               : dumped(workspaceJson(workspace->root, tally, places)));
   return 0;
 }
 

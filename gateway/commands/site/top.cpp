@@ -7,6 +7,8 @@
 #include "gateway/commands/session.h"
 #include "gateway/commands/subcommands.h"
 #include "gateway/commands/submit/keyboard.h"
+#include "gateway/documents/job_documents.h"
+#include "gateway/documents/site_documents.h"
 #include "gateway/reports/display.h"
 #include "gateway/reports/overview_report.h"
 #include "gateway/syntax/words.h"
@@ -52,9 +54,22 @@ bool endsTop(const Keyboard::Event& event) {
          event.typed.find_first_of("qQ\x03\x04") != std::string::npos;
 }
 
+Json topJson(const Overview& overview) {
+  Json document = overviewJson(overview, wallNow(), Units::Report);
+  document["transfers"] = listOf(overview.transfers, transferJson);
+  document["largest_jobs"] = listOf(overview.largestJobs, [](const JobView& job) {
+    return jobJson(job, Reader::User, Units::Report);
+  });
+  return document;
+}
+
 }  // namespace
 
-int runTop() {
+int runTop(Format format) {
+  if (format == Format::Json) {
+    print(dumped(topJson(Session().client.overview())));
+    return 0;
+  }
   if (::isatty(STDOUT_FILENO) == 0) {
     print(overviewReport(Session().client.overview(), wallNow()));
     return 0;

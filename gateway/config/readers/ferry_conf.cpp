@@ -10,6 +10,7 @@
 #include "gateway/config/readers/backend_options.h"
 #include "gateway/config/readers/container_key.h"
 #include "gateway/config/readers/readers.h"
+#include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 
 namespace ferry::conf {
@@ -140,10 +141,33 @@ constexpr auto kGatewayKeys = std::to_array<Key<Config>>({
     {{"HISTORY_DAYS", "63",
       "How long `bhist` and `bacct` know an ended job, 1 to 36,500; `90m` is in minutes"},
      [](const ClusterLine& line) { line.config.historyPeriod = parseDaysOrMinutes(line.value); }},
-    {{"HTTP", "none", "`host:port` of the [status page and the metrics](../admin/monitoring.md)"},
+    {{"HTTP", "none",
+      "`host:port` of the [API, the status page and the metrics](../admin/monitoring.md)"},
      [](const ClusterLine& line) {
        // A bad address of the status page is no reason to keep jobs from running.
-       line.tolerate("it is ignored", [&] { line.config.http = parseAddress(line.value); });
+       line.tolerate("it is ignored", [&] { line.config.http.address = parseAddress(line.value); });
+     }},
+    {{"HTTP_CERT",
+      "none",
+      "The site's certificate with its chain, in PEM. `HTTP` then serves [only "
+      "TLS](../admin/monitoring.md#other-hosts)",
+      {.guard = Guard::Rule}},
+     [](const ClusterLine& line) { line.config.http.certificate = pathIn(line); }},
+    {{"HTTP_KEY", "`HTTP_CERT`",
+      "The file with that certificate's key, in PEM and without a passphrase"},
+     [](const ClusterLine& line) { line.config.http.key = pathIn(line); }},
+    {{"HTTP_ANONYMOUS",
+      "`N`",
+      "`Y`: other hosts may read the status page and the metrics without a token",
+      {.guard = Guard::Rule}},
+     [](const ClusterLine& line) { line.config.http.anonymous = parseYesNo(line.value); }},
+    {{"HTTP_NAMES", "none",
+      "Further [names](../admin/monitoring.md#other-hosts) by which clients reach `HTTP` without "
+      "TLS"},
+     [](const ClusterLine& line) {
+       std::string names(line.value);
+       std::ranges::replace(names, ',', ' ');
+       line.config.http.names = syntax::splitWords(names);
      }},
     {{"LOG_FORMAT", "`text`", "Or [`json`](../admin/operations.md#the-log)"}, readLogFormat},
     {{"MIN_FREE_MB", "256",
@@ -176,6 +200,9 @@ void readGateway(const Record& record, Config& config, Report& report) {
   Fields fields(record, report);
   readTable(kGatewayKeys, fields, config, config, report);
   fields.refuseTheRest();
+  if (config.http.certificate.empty() && !config.http.key.empty())
+    report.error(record.place, "HTTP_KEY needs HTTP_CERT");
+  if (config.http.key.empty()) config.http.key = config.http.certificate;
   if (config.stateDir == config.spoolDir)
     report.error(record.place, "STATE_DIR and SPOOL_DIR must be different folders");
 }

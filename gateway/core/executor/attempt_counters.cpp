@@ -39,7 +39,9 @@ void AttemptCounters::count(AttemptEntry& entry, Sign sign) {
   JobCounts::JobExchange& traffic = tables_.jobCounts.clusters[attempt.key.origin];
   adjust(isOver(phase) ? traffic.uncollected : traffic.received, sign, 1);
   if (isOver(phase)) return;
-  tables_.jobCounts.count(*entry.jobClass, unfinishedState(phase, attempt.intent), sign);
+  const JobState state = unfinishedState(phase, attempt.intent);
+  tables_.jobCounts.count(*entry.jobClass, state, sign);
+  tables_.jobCounts.countReceived(state, sign);
   if (holdsSlots(phase)) return;
   if (phase == Phase::Unset) adjust(promisedSlots_, sign, tasks);
   const InputProgress& inputs = entry.drive.inputs;

@@ -77,6 +77,12 @@ struct LossEvidence {
       killedAt;  // When it was told to end its job, in case it is alive after all.
 };
 
+// See usage/use_reporter.h.
+struct UseProgress {
+  WallTime stamp;  // The time that the runner gave its latest figures.
+  bool isUnsent = false;
+};
+
 // No order is given for the attempt until then.
 struct Delay {
   enum class Purpose : std::uint8_t {
@@ -110,6 +116,7 @@ struct DriveProgress {
   LaunchProgress launch;
   RunnerRequests runner;
   LossEvidence loss;
+  UseProgress use;
 };
 
 struct AttemptEntry {

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include <fmt/core.h>
 #include "gateway/core/origin/screening.h"
 #include "gateway/policy/admission/admission.h"
 #include "gateway/policy/admission/resolution.h"
@@ -69,18 +70,27 @@ ReplyBody JobIntake::submit(const Account& user, SubmitMany batch) {
   return taken;
 }
 
+ReplyBody JobIntake::find(const Account& user, const FindSubmission& request) const {
+  return answerToRepeat(user, {.token = request.token, .fingerprint = request.fingerprint})
+      .value_or(Failure{FailureKind::NotFound, "No job has that token"});
+}
+
 std::optional<ReplyBody> JobIntake::answerToRepeat(const Account& user,
                                                    const Submit& submit) const {
   const std::optional<JobId> id = ledger_.findToken(submit.token);
   if (!id) return std::nullopt;
-  const Job* live = jobs_.find({*id});
-  const std::optional<JobView> ended =
-      live == nullptr ? ledger_.findEnded({"", *id}) : std::nullopt;
-  const JobSpec* spec = ended ? &ended->spec : nullptr;
-  if (live != nullptr) spec = &live->spec;
-  if (spec != nullptr && spec->jobClass->user == user.name)
-    return Submitted{*id, spec->jobClass->queue, goesToDefaultQueue(submit)};
-  return Failure{FailureKind::Refused, "The submission's token belongs to another job"};
+  const std::optional<JobView> job = jobs_.lookUp({*id});
+  if (!job || job->spec.jobClass->user != user.name)
+    return Failure{FailureKind::Refused, "The submission's token belongs to another job"};
+  const std::optional<StoredSubmission> first =
+      submit.fingerprint == 0 ? std::nullopt : ledger_.findSubmission(*id);
+  if (first && first->asked && first->asked->fingerprint != submit.fingerprint) {
+    return Failure{FailureKind::Refused,
+                   fmt::format("The idempotency key was used for job <{}>, whose request was a "
+                               "different one; give each submission its own key",
+                               id->value)};
+  }
+  return Submitted{*id, job->spec.jobClass->queue, goesToDefaultQueue(submit), true};
 }
 
 ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef& environment,

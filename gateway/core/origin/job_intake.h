@@ -17,6 +17,7 @@ class JobIntake {
   ReplyBody submit(const Account& user, Submit submit);
   // Stops at the first job that is refused, or that must wait for another turn.
   ReplyBody submit(const Account& user, SubmitMany batch);
+  [[nodiscard]] ReplyBody find(const Account& user, const FindSubmission& request) const;
 
  private:
   // The caller offers the environment to the ledger afterwards, since a batch shares one.

@@ -112,7 +112,7 @@ void JobTable::restore(Job job) {
 
 const Job& JobTable::add(Job job) {
   const Job& added = insert(std::move(job));
-  unstored_.insert(added.key());
+  unstored_[added.key()] = {};
   indexName(added);
   return added;
 }
@@ -144,7 +144,9 @@ const Job& JobTable::takeOut(JobKey key) {
   arrays_.leaveBacklog(key);
   Job element = elementOf(array, key.index);
   element.gate = gateAt(*this, array.gate, place);
-  return add(std::move(element));
+  const Job& taken = add(std::move(element));
+  unstored_[key] = Before::of(taken);
+  return taken;
 }
 
 const Job* JobTable::reopenArray(JobId id) {
@@ -174,6 +176,7 @@ const Job* JobTable::reopenArray(JobId id) {
 void JobTable::update(const Job& job, const std::function<void(Job&)>& change) {
   Job& record = jobs_.at(job.key());
   const std::shared_ptr<const Placement> before = record.placement;
+  unstored_.try_emplace(record.key(), Before::of(record));
   count(record, Sign::Remove);
   change(record);
   // A recall lasts for as long as the job still waits where it was.
@@ -181,7 +184,6 @@ void JobTable::update(const Job& job, const std::function<void(Job&)>& change) {
                                phaseOf(record) == Phase::Waiting;
   if (!waitsWhereItWas) endRecall(record);
   count(record, Sign::Add);
-  unstored_.insert(record.key());
 }
 
 void JobTable::setPlacement(const Job& job, Placement placement) {
@@ -231,7 +233,7 @@ void JobTable::remove(const Job& job) {
   const auto removed = jobs_.extract(key);
   if (const Job* next = from(key.id); next == nullptr || next->id != key.id)
     index_.removeId(removed.value());
-  unstored_.insert(key);
+  unstored_[key] = {};
 }
 
 void JobTable::withhold(JobKey key, Sign sign) {
@@ -277,11 +279,18 @@ void JobTable::recount() {
   for (const Job* job : placedAt()) countPlacedUse(tables_, *job, Sign::Add);
 }
 
-void JobTable::flush() {
-  for (const JobKey key : std::exchange(unstored_, {})) {
+std::vector<StateChange> JobTable::flush() {
+  std::vector<StateChange> changes;
+  for (const auto& [key, before] : std::exchange(unstored_, {})) {
     const Job* job = find(key);
     ledger_.write(job == nullptr ? Change(DropJob{key.id, key.index}) : Change(*job));
+    if (job == nullptr || Before::of(*job) == before) continue;
+    changes.push_back(
+        {key, job->spec.jobClass->user,
+         job->elements ? unfinishedState(arrays_.statusOf(*job)) : unfinishedState(*job),
+         job->placement ? job->placement->cluster : ""});
   }
+  return changes;
 }
 
 void JobTable::indexName(const Job& job, bool former) {

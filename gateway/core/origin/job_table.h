@@ -108,10 +108,20 @@ class JobTable {
 
   // After SchedulingTables::restartCounting().
   void recount();
-  // Ends the turn: stores the jobs that have changed.
-  void flush();
+  // Ends the turn: stores the jobs that have changed. Returns the new states of those that are
+  // unfinished, where users would see a difference.
+  std::vector<StateChange> flush();
 
  private:
+  // What a job was when the turn began.
+  struct Before {
+    JobState state = JobState::Unset;  // Unset: it did not exist.
+    bool forwarded = false;
+
+    static Before of(const Job& job) { return {unfinishedState(job), isForwarded(job)}; }
+    bool operator==(const Before&) const = default;
+  };
+
   Job& insert(Job job);
   void updateElements(const Job& array, const std::function<void(Elements&)>& change);
   void indexName(const Job& job, bool former = false);
@@ -129,7 +139,7 @@ class JobTable {
   JobIndex index_;
   mutable std::uint64_t visits_ = 0;
   std::map<AttemptKey, JobKey> placed_;
-  std::set<JobKey> unstored_;
+  std::map<JobKey, Before> unstored_;
   std::set<JobKey> touched_;
   std::multiset<JobKey> withheld_;
 };

@@ -377,7 +377,8 @@ void Channel::withdraw(const AttemptKey& key) {
 void Channel::sendUnstored(FrameBody body) {
   const bool isState =
       std::holds_alternative<Summary>(body) || std::holds_alternative<WaitReasons>(body) ||
-      std::holds_alternative<HostPage>(body) || std::holds_alternative<CacheContents>(body);
+      std::holds_alternative<HostPage>(body) || std::holds_alternative<CacheContents>(body) ||
+      std::holds_alternative<UseReport>(body);
   sendIn(isState ? LinkLane::State : LinkLane::Messages, std::move(body));
 }
 

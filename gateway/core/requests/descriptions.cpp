@@ -235,6 +235,7 @@ ClusterList describeClusters(const Context& context, const SchedulingTables& tab
   }
   for (const QueueConfig& queue : context.config().queues)
     addFlows(context, tables, queue, list.flows);
+  list.received = tables.jobCounts.received;
   return list;
 }
 

@@ -100,17 +100,34 @@ void JobLister::list(RequestId request, const std::string& caller, ListJobs quer
     if (draft.query.after.origin.empty()) scanOwn(draft, cache);
     if (!draft.page.next) scanReceived(draft);
   }
+  for (JobView& job : draft.page.jobs) uses_.addTo(job, draft.query.withUseHistory);
   turn_.drafts.push_back(std::move(draft));
+}
+
+std::vector<JobView> JobLister::largestJobs(const std::string& caller) const {
+  constexpr std::size_t kShown = 10;
+  if (caller.empty()) return {};
+  const Selection selection = selectionFor(context_.rules(), caller, {}, true);
+  std::vector<JobView> jobs;
+  for (const JobRef& ref : uses_.largest(caller, kShown)) {
+    std::optional<JobView> job = findLive(normalised(context_, ref));
+    if (!job) continue;
+    uses_.addTo(*job, false);
+    job->details.reset();
+    selection.redact(*job);
+    jobs.push_back(std::move(*job));
+  }
+  return jobs;
 }
 
 void JobLister::scanOwn(PageDraft& draft, WaitExplainer::Cache* cache) const {
   std::size_t scanned = 0;
   SimilarJobs similarJobs(draft);
   forEachOwn(draft, [&](const Job& job) {
-    if (draft.selection.admits(job.spec, job.index, stateOf(job), isForwarded(job)) &&
-        !similarJobs.add(job)) {
-      draft.page.jobs.push_back(viewOwn(job, cache));
-    }
+    const bool admitted =
+        job.elements ? draft.selection.admits(jobs_.view(job))
+                     : draft.selection.admits(job.spec, job.index, stateOf(job), isForwarded(job));
+    if (admitted && !similarJobs.add(job)) draft.page.jobs.push_back(viewOwn(job, cache));
     if (++scanned == kScannedPerPage || draft.page.jobs.size() == kJobsPerPage ||
         draft.page.similarJobs.size() == kSimilarJobsPerPage ||
         (cache != nullptr && cache->size() == kExplainedPerPage))

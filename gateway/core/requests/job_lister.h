@@ -6,6 +6,7 @@
 
 #include "gateway/core/origin/result_collector.h"
 #include "gateway/core/requests/wait_explainer.h"
+#include "gateway/core/usage/use_table.h"
 
 namespace ferry {
 
@@ -13,7 +14,7 @@ class JobLister {
  public:
   JobLister(const Context& context, Turn& turn, const SchedulingTables& tables,
             const MessageRouter& router, const JobTable& jobs, const ResultCollector& collector,
-            const AttemptTable& attempts, const WaitExplainer& explainer)
+            const AttemptTable& attempts, const WaitExplainer& explainer, const UseTable& uses)
       : context_(context),
         turn_(turn),
         tables_(tables),
@@ -21,7 +22,8 @@ class JobLister {
         jobs_(jobs),
         collector_(collector),
         attempts_(attempts),
-        explainer_(explainer) {}
+        explainer_(explainer),
+        uses_(uses) {}
 
   // Adds a PageDraft to the turn, or a Failure.
   void list(RequestId request, const std::string& caller, ListJobs query);
@@ -29,6 +31,8 @@ class JobLister {
   // a cache is given.
   [[nodiscard]] std::optional<JobView> findLive(const JobRef& job,
                                                 WaitExplainer::Cache* cache = nullptr) const;
+  // As Overview::largestJobs.
+  [[nodiscard]] std::vector<JobView> largestJobs(const std::string& caller) const;
 
  private:
   void scanOwn(PageDraft& draft, WaitExplainer::Cache* cache) const;
@@ -47,6 +51,7 @@ class JobLister {
   const ResultCollector& collector_;
   const AttemptTable& attempts_;
   const WaitExplainer& explainer_;
+  const UseTable& uses_;
 };
 
 // At east, `12@east` is the same job as `12`. This returns the short form, which the core uses.

@@ -54,36 +54,51 @@ class WaitSurvey {
     std::vector<WaitCount> counts;
     for (std::size_t kind = 0; kind < kWaitKinds.size(); ++kind) {
       counts.push_back({std::string(kWaitKinds.at(kind).name),
-                        std::string(kWaitKinds.at(kind).words), jobs_.at(kind)});
+                        std::string(kWaitKinds.at(kind).words), own_.jobs.at(kind),
+                        received_.jobs.at(kind)});
     }
     return counts;
   }
 
-  [[nodiscard]] std::uint64_t judged() const { return judged_; }
+  [[nodiscard]] std::uint64_t ownJudged() const { return own_.judged; }
+  [[nodiscard]] std::uint64_t receivedJudged() const { return received_.judged; }
+  // How many jobs each counter of a limit holds back.
+  [[nodiscard]] const std::map<CounterKey, std::uint64_t>& blocked() const { return blocked_; }
 
  private:
+  struct Counts {
+    std::array<std::uint64_t, kWaitKinds.size()> jobs{};
+    std::uint64_t judged = 0;
+  };
+
   static constexpr std::ptrdiff_t kRoutesJudged = 1000;
   static constexpr std::size_t kPositionsLookedUp = 8;
 
   void lookAt(const QueueConfig& queue, std::ptrdiff_t budget) {
     const auto most = static_cast<std::size_t>(budget) / (1 + queue.targets.size()) + 1;
+    const PlacementInputs inputs = tables_.placementInputs();
     for (const Bucket* bucket : tables_.backlog.sample(queue.name, most)) {
-      if (bucket->cluster.empty()) judge(*bucket);
+      if (bucket->cluster.empty()) {
+        count(routesFor(inputs, *bucket->jobClass), countJobs(*bucket), own_);
+      } else {
+        count({routeHere(inputs, *bucket->jobClass)}, bucket->positions.size(), received_);
+      }
     }
   }
 
-  void judge(const Bucket& bucket) {
+  void count(const std::vector<Route>& routes, std::uint64_t jobs, Counts& counts) {
     std::bitset<kWaitKinds.size()> applies;
-    for (const Route& route : routesFor(tables_.placementInputs(), *bucket.jobClass)) {
+    std::set<CounterKey> counters;
+    for (const Route& route : routes) {
       for (std::size_t kind = 0; route.obstacle != Obstacle::None && kind < applies.size(); ++kind)
         if (std::ranges::count(kWaitKinds.at(kind).obstacles, route.obstacle) > 0)
           applies.set(kind);
+      if (route.obstacle == Obstacle::Limit && route.limit) counters.insert(route.limit->counter);
     }
-    if (applies.none()) return;
-    const std::uint64_t jobs = countJobs(bucket);
-    judged_ += jobs;
+    if (applies.any()) counts.judged += jobs;
     for (std::size_t kind = 0; kind < applies.size(); ++kind)
-      jobs_.at(kind) += applies[kind] ? jobs : 0;
+      counts.jobs.at(kind) += applies[kind] ? jobs : 0;
+    for (const CounterKey& counter : counters) blocked_[counter] += jobs;
   }
 
   // How many jobs the bucket stands for. An array has one queue position for all its elements. To
@@ -103,8 +118,9 @@ class WaitSurvey {
 
   const SchedulingTables& tables_;
   const JobTable& table_;
-  std::array<std::uint64_t, kWaitKinds.size()> jobs_{};
-  std::uint64_t judged_ = 0;
+  Counts own_;
+  Counts received_;
+  std::map<CounterKey, std::uint64_t> blocked_;
 };
 
 std::vector<JobCount> countOwnJobs(const Context& context, const SchedulingTables& tables) {
@@ -120,8 +136,8 @@ std::vector<JobCount> countOwnJobs(const Context& context, const SchedulingTable
   return counts;
 }
 
-std::vector<WaitCount> countWaits(const Context& context, const SchedulingTables& tables,
-                                  const JobTable& jobs, std::span<const JobCount> counts) {
+std::vector<WaitCount> countWaits(const SchedulingTables& tables, const WaitSurvey& survey,
+                                  std::span<const JobCount> counts) {
   std::uint64_t unplaced = 0;
   std::uint64_t placed = 0;
   std::uint64_t held = 0;
@@ -129,14 +145,15 @@ std::vector<WaitCount> countWaits(const Context& context, const SchedulingTables
     (count.cluster.empty() ? unplaced : placed) += count.jobs.pending;
     held += count.jobs.held;
   }
-  const WaitSurvey survey(context, tables, jobs);
+  const Tally& received = tables.jobCounts.received;
   const std::uint64_t gated = tables.jobCounts.gatedJobs;
   std::vector<WaitCount> waits = survey.counts();
   waits.push_back({"dependency", "A dependency, a start time or a retry", gated});
-  waits.push_back({"held", "Held", held});
-  waits.push_back({"placed", "On its way, or in a peer's or a back end's queue", placed});
+  waits.push_back({"held", "Held", held, received.held});
+  waits.push_back({"placed", "On its way, or in a peer's or a back end's queue", placed,
+                   received.pending - std::min(received.pending, survey.receivedJudged())});
   waits.push_back({"other", "Not among the jobs looked at, or behind an array's limit",
-                   unplaced - std::min(unplaced, gated + survey.judged())});
+                   unplaced - std::min(unplaced, gated + survey.ownJudged())});
   return waits;
 }
 
@@ -155,14 +172,42 @@ std::vector<LimitRow> fullestCounters(std::vector<LimitRow> rows) {
   return fullest;
 }
 
+std::vector<LimitRow> pressingCounters(const LimitTable& limits, const WaitSurvey& survey,
+                                       const std::vector<LimitRow>& all) {
+  constexpr std::size_t kMostShown = 100;
+  constexpr double kNearlyFull = 0.75;
+  const auto keyOf = [](const LimitRow& row) {
+    return std::array{row.name,          row.keyword,         row.users.member,
+                      row.queues.member, row.projects.member, row.clusters.member};
+  };
+  std::vector<LimitRow> rows;
+  std::set<std::invoke_result_t<decltype(keyOf), LimitRow>> blocking;
+  for (const auto& [counter, jobs] : survey.blocked()) {
+    rows.push_back(limits.rowOf(counter));
+    rows.back().waitingJobs = jobs;
+    blocking.insert(keyOf(rows.back()));
+  }
+  std::ranges::copy_if(all, std::back_inserter(rows), [&](const LimitRow& row) {
+    return row.fullness() >= kNearlyFull && !blocking.contains(keyOf(row));
+  });
+  std::ranges::stable_sort(rows, std::greater(), [](const LimitRow& row) {
+    return std::pair(row.waitingJobs, row.fullness());
+  });
+  rows.resize(std::min(rows.size(), kMostShown));
+  return rows;
+}
+
 }  // namespace
 
 Overview overviewOf(const Context& context, const SchedulingTables& tables,
                     const MessageRouter& router, const JobTable& jobs) {
+  const WaitSurvey survey(context, tables, jobs);
+  std::vector<LimitRow> counters = tables.limits.rows();
   Overview overview{.federation = describeClusters(context, tables, router),
                     .jobs = countOwnJobs(context, tables),
-                    .limits = fullestCounters(tables.limits.rows())};
-  overview.waits = countWaits(context, tables, jobs, overview.jobs);
+                    .pressingLimits = pressingCounters(tables.limits, survey, counters)};
+  overview.limits = fullestCounters(std::move(counters));
+  overview.waits = countWaits(tables, survey, overview.jobs);
   return overview;
 }
 

@@ -7,6 +7,7 @@
 #include "gateway/core/requests/job_streams.h"
 #include "gateway/core/requests/job_waiters.h"
 #include "gateway/core/requests/request_table.h"
+#include "gateway/core/requests/token_table.h"
 #include "gateway/core/scheduling/queue_control.h"
 #include "gateway/core/scheduling/reservation_manager.h"
 #include "gateway/core/state/live_edits.h"
@@ -33,6 +34,7 @@ struct RequestServers {
   DependencyTracker& dependencies;
   QueueControl& queues;
   ReservationManager& reservations;
+  TokenTable& tokens;
   RequestHandler& handler;
 };
 

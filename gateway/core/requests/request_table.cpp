@@ -75,12 +75,30 @@ constexpr std::array kRequests{
                    }),
     row<Describe>(User, "look something up", AfterScheduling,
                   [](RequestServers& to, const Call& call, const Describe& request) -> ReplyBody {
-                    if (request.topic == Topic::Overview)
-                      return overviewOf(to.context, to.tables, to.router, to.jobs);
-                    return describe(to.context, to.tables, to.edits, to.router, call.caller.name,
-                                    request);
+                    if (request.topic != Topic::Overview) {
+                      return describe(to.context, to.tables, to.edits, to.router, call.caller.name,
+                                      request);
+                    }
+                    Overview overview = overviewOf(to.context, to.tables, to.router, to.jobs);
+                    overview.largestJobs = to.lister.largestJobs(call.caller.name);
+                    return overview;
                   }),
-
+    row<FindSubmission>(User, "look something up", AtOnce,
+                        [](RequestServers& to, const Call& call, const FindSubmission& request) {
+                          return to.intake.find(call.caller, request);
+                        }),
+    row<CreateToken>(User, "make a token", AtOnce,
+                     [](RequestServers& to, const Call& call, const CreateToken& request) {
+                       return to.tokens.create(call.caller, request);
+                     }),
+    row<ListTokens>(User, "list tokens", AtOnce,
+                    [](RequestServers& to, const Call& call, const ListTokens& request) {
+                      return to.tokens.list(call.caller.name, request);
+                    }),
+    row<RevokeTokens>(User, "revoke a token", AtOnce,
+                      [](RequestServers& to, const Call& call, const RevokeTokens& request) {
+                        return to.tokens.revoke(call.caller.name, request);
+                      }),
     row<LocateDataset>(User, "look something up", AfterScheduling,
                        [](RequestServers& to, const Call& call, const LocateDataset& request) {
                          return locateDataset(to.context, to.tables, to.router, call.caller.name,

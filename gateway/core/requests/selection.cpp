@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "gateway/core/turn.h"
+#include "gateway/syntax/words.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry {
 namespace {
@@ -62,9 +64,24 @@ bool Selection::admits(const JobSpec& spec, std::uint32_t index, JobState state,
   if (!admitsByAnyName(*this, *spec.jobClass, state, forwarded)) return false;
   // The pattern is matched against the name that the caller is shown, so that a hidden name cannot
   // be found by guessing.
+  const auto matches = [&](std::string_view name) {
+    return filter.nameInAnyCase
+               ? matchesPattern(syntax::lowerCase(filter.name), syntax::lowerCase(name))
+               : matchesPattern(filter.name, name);
+  };
   const std::string_view name = shownName(spec);
-  return filter.name.empty() || matchesPattern(filter.name, name) ||
-         (index != 0 && matchesPattern(filter.name, fmt::format("{}[{}]", name, index)));
+  return filter.name.empty() || matches(name) ||
+         (index != 0 && matches(fmt::format("{}[{}]", name, index)));
+}
+
+bool Selection::admits(const JobView& job) const {
+  JobState state = job.state;
+  if (job.array && filter.byElementStates && !filter.states.empty()) {
+    const auto shared = std::ranges::find_if(
+        filter.states, [&](JobState wanted) { return elementsIn(*job.array, wanted) > 0; });
+    state = shared == filter.states.end() ? JobState::Unset : *shared;
+  }
+  return admits(job.spec, job.ref.index, state, job.forwarded);
 }
 
 bool Selection::mayAdmitElements(const JobSpec& spec, JobState state) const {
@@ -76,6 +93,7 @@ bool Selection::mayAdmitElements(const JobSpec& spec, JobState state) const {
 void Selection::redact(JobView& job) const {
   job.spec.token = {};
   for (JobEvent& event : job.events) event.request = {};
+  if (caller.empty()) job.use.reset();
   if (mayRead(job.spec)) return;
   job.spec.name = std::string(shownName(job.spec));
   job.spec.script = {};

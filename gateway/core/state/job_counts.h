@@ -29,6 +29,9 @@ struct JobCounts {
     adjust(counterFor(ownJobs[queue][placedAt], state), sign, jobs);
   }
 
+  void countReceived(JobState state, Sign sign) { adjust(counterFor(received, state), sign, 1); }
+
+  Tally received;  // In jobs, not slots.
   // By queue, then by the cluster that they are placed at, or "". These count jobs, not slots.
   std::map<std::string, std::map<std::string, Tally>> ownJobs;
   std::uint64_t gatedJobs = 0;  // Pending for a dependency, a start time or a retry.

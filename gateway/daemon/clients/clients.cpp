@@ -49,6 +49,14 @@ class LocalTransport final : public Clients::Transport {
 
 }  // namespace
 
+Failure whyNoAccount(Uid uid, const AccountAnswer& answer) {
+  if (answer.failed) return {FailureKind::Busy, "The gateway's name service does not answer"};
+  return {FailureKind::PermissionDenied,
+          fmt::format("User permission denied. The gateway's host has no account with uid {}; ask "
+                      "an administrator to add one",
+                      uid.value)};
+}
+
 Clients::Clients(EventLoop& loop, const Log& log, Accounts& accounts, const std::string& stateDir,
                  Handlers handlers)
     : loop_(loop),
@@ -170,12 +178,7 @@ void Clients::withAccount(RequestId id, std::function<void(const Account&)> use)
       connections_.at(id).user = answer.account->name;
       return use(*answer.account);
     }
-    reply(id, answer.failed
-                  ? Failure{FailureKind::Busy, "The gateway's name service does not answer"}
-                  : Failure{FailureKind::PermissionDenied,
-                            fmt::format("User permission denied. The gateway's host has no account "
-                                        "with uid {}; ask an administrator to add one",
-                                        uid.value)});
+    reply(id, whyNoAccount(uid, answer));
   });
 }
 

@@ -14,6 +14,9 @@
 
 namespace ferry {
 
+// The refusal for a caller whose lookup gave no account.
+Failure whyNoAccount(Uid uid, const AccountAnswer& answer);
+
 class Clients {
  public:
   struct Handlers {

@@ -17,7 +17,7 @@ bool admits(const PageDraft& draft, const JobView& job) {
   // An array passes unfiltered, because the client asks for its elements next and the filter
   // applies to those.
   if (job.array && !draft.query.wholeArrays) return true;
-  return draft.selection.admits(job.spec, job.ref.index, job.state, job.forwarded);
+  return draft.selection.admits(job);
 }
 
 bool isListed(const JobView& job, const ListJobs& query) {

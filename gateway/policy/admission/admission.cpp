@@ -173,7 +173,8 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& inputs, const Accou
       .reservation = reservationOf(config, submit.reservation),
       .folders = submit.details.survey.identities,
       .copiesFiles = !submit.details.copies.empty(),
-      .inWorkspace = !submit.details.workspace.root.empty()};
+      .inWorkspace = !submit.details.workspace.root.empty(),
+      .portable = submit.portable};
   if (!submit.details.requeue.elsewhere.empty())
     return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
   if (auto failure = checkInteraction(submit)) return *failure;

@@ -30,12 +30,6 @@ bool countsJobs(Resource resource) {
          resource == Resource::PendingJobs || resource == Resource::Dispatches;
 }
 
-std::string_view unitOf(Resource resource) {
-  if (resource == Resource::Memory) return "MB";
-  if (resource == Resource::Gpus) return "GPUs";
-  return countsJobs(resource) ? "jobs" : "slots";
-}
-
 // How many hosts the job takes. If it leaves its layout open, this is the most that it could take.
 std::uint64_t hostsOf(const JobClass& jobClass, const BackendTraits& adapter) {
   const Span span = jobClass.requirement.span;
@@ -187,30 +181,37 @@ bool LimitTable::isExhausted(Stage stage, std::string_view queue, std::string_vi
   return spent;
 }
 
+LimitRow LimitTable::rowOf(const CounterKey& counter) const {
+  const LimitConfig& limit = rules_.config->limits.at(counter.first);
+  const std::array<std::string, 4>& members = counter.second;
+  const auto used = counters_.find(counter);
+  return {.name = limit.name,
+          .keyword = limit.keyword,
+          .source = limit.source,
+          .users = consumer(limit.users, members[0]),
+          .queues = consumer(limit.queues, members[1]),
+          .projects = consumer(limit.projects, members[2]),
+          .clusters = consumer(limit.clusters, members[3]),
+          .resource = limit.resource,
+          .used = used == counters_.end() ? 0 : used->second,
+          .max = limit.max};
+}
+
 std::vector<LimitRow> LimitTable::rows() const {
   std::vector<LimitRow> rows;
-  const std::vector<LimitConfig>& limits = rules_.config->limits;
-  for (std::size_t i = 0; i < limits.size(); ++i) {
-    const LimitConfig& limit = limits[i];
-    const auto addRow = [&](const std::array<std::string, 4>& members, std::uint64_t used) {
-      rows.push_back({.name = limit.name,
-                      .keyword = limit.keyword,
-                      .source = limit.source,
-                      .users = consumer(limit.users, members[0]),
-                      .queues = consumer(limit.queues, members[1]),
-                      .projects = consumer(limit.projects, members[2]),
-                      .clusters = consumer(limit.clusters, members[3]),
-                      .resource = limit.resource,
-                      .used = used,
-                      .max = limit.max});
-    };
+  for (std::size_t i = 0; i < rules_.config->limits.size(); ++i) {
     const auto first = counters_.lower_bound({i, {}});
     const auto last = counters_.lower_bound({i + 1, {}});
-    if (first == last) addRow({}, 0);
-    for (auto counter = first; counter != last; ++counter)
-      addRow(counter->first.second, counter->second);
+    if (first == last) rows.push_back(rowOf({i, {}}));
+    for (auto counter = first; counter != last; ++counter) rows.push_back(rowOf(counter->first));
   }
   return rows;
+}
+
+std::string_view unitOf(Resource resource) {
+  if (resource == Resource::Memory) return "MB";
+  if (resource == Resource::Gpus) return "GPUs";
+  return countsJobs(resource) ? "jobs" : "slots";
 }
 
 Verdict describe(const LimitBlock& block) {

@@ -63,6 +63,7 @@ class LimitTable {
   // How much more the counter may grow.
   [[nodiscard]] std::uint64_t roomIn(const CounterKey& counter) const;
   [[nodiscard]] std::vector<LimitRow> rows() const;
+  [[nodiscard]] LimitRow rowOf(const CounterKey& counter) const;
 
  private:
   struct PendingUse {
@@ -80,6 +81,9 @@ class LimitTable {
   // By user, queue and project. There may be far too many pending jobs to count each again.
   std::map<std::array<std::string, 3>, PendingUse> pending_;
 };
+
+// What a limit on that resource counts, such as `slots`.
+std::string_view unitOf(Resource resource);
 
 Verdict describe(const LimitBlock& block);
 

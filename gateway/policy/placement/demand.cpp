@@ -195,7 +195,7 @@ JobClass receivedJobClass(const Config& config, const JobSpec& spec, const std::
   jobClass.clusters = {};
   jobClass.folders = {};
   jobClass.safeUnchecked = {};
-  jobClass.copiesInPlace = jobClass.inWorkspace = false;
+  jobClass.copiesInPlace = jobClass.inWorkspace = jobClass.portable = false;
   // An origin's priorities order its own backlog, and no other.
   jobClass.priority = 0;
   jobClass.aps = {};

@@ -132,8 +132,9 @@ Mobility mobilityOf(const QueueConfig& queue, const JobClass& jobClass, const Ro
   if (here.obstacle == Obstacle::RemoteOnly || here.obstacle == Obstacle::NotChosen ||
       namesOtherHosts)
     return Mobility::SentAway;
-  return jobClass.copiesFiles || jobClass.inWorkspace || queue.portableJobs ? Mobility::Portable
-                                                                            : Mobility::Bound;
+  return jobClass.copiesFiles || jobClass.inWorkspace || jobClass.portable || queue.portableJobs
+             ? Mobility::Portable
+             : Mobility::Bound;
 }
 
 // Checks that the job would have the files and credentials at that peer to give the same result as

@@ -4,6 +4,7 @@
 
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
+#include "schema/logic/access_tokens.h"
 
 namespace ferry::syntax {
 namespace {
@@ -92,6 +93,7 @@ std::string buildEnvironment(std::span<const EnvironmentRule> rules,
   Variables variables;
   for (std::string_view entry : inherited) {
     if (entry.starts_with('=') || entry.find('=') == std::string_view::npos) continue;
+    if (containsAccessToken(entry)) continue;
     const std::string_view name = takeUntil(entry, '=');
     variables.emplace(name, entry);
   }

@@ -20,6 +20,7 @@ struct EnvironmentRule {
 std::vector<EnvironmentRule> parseEnvironmentRules(std::string_view text);
 
 // Applies the rules in order to the submitter's `NAME=value` entries; no rules means `all`.
+// An entry that holds an access token is left out.
 // Returns entries sorted by name, each ended by a NUL. Throws Error.
 std::string buildEnvironment(std::span<const EnvironmentRule> rules,
                              std::span<const std::string_view> inherited);

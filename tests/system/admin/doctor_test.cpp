@@ -124,7 +124,7 @@ TEST_F(Doctor, NamesALowDiskAndAnAddressInUse) {
   set(east, "Gateway", "HTTP", fmt::format("127.0.0.1:{}", east.port()));
   start();
   expectFault(ann, "disk of STATE_DIR", "free some space");
-  expectFault(ann, "no status page.*in use", "change HTTP");
+  expectFault(ann, "HTTP is not served.*in use", "badmin reconfig");
 }
 
 TEST_F(Doctor, NamesTheBackEndsMissingCommands) {

@@ -139,7 +139,7 @@ TEST_F(Commands, TheDoctorBlamesAnEarlierReleaseOnlyIfTheOldestProtocolIsAnswere
   const auto diagnosis = [&](Replies replies) {
     answer(std::move(replies));
     testing::internal::CaptureStdout();
-    runDoctor(std::nullopt);
+    runDoctor(std::nullopt, Format::Text);
     return testing::internal::GetCapturedStdout();
   };
   const Failure refusal{FailureKind::Refused, "No"};

@@ -143,12 +143,14 @@ TEST_F(SetupCommands, ACardNamesTheHostForAWildcard) {
 TEST_F(SetupCommands, CheckFailsOnlyForErrors) {
   init("east", "east");
   writeFile(dir / "east/lsb.queues", queue("USERS = no-such-account"));
-  EXPECT_EQ(run("east", runCheck), dir / "east/lsb.queues:3: warning: <no-such-account> is neither "
-                                         "a user nor a group that this host knows\n" +
-                                       "The configuration in " +
-                                       dir / "east is usable, with 1 warning.\n");
+  EXPECT_EQ(run("east", [] { return runCheck(Format::Text); }),
+            dir / "east/lsb.queues:3: warning: <no-such-account> is neither "
+                  "a user nor a group that this host knows\n" +
+                "The configuration in " + dir / "east is usable, with 1 warning.\n");
   writeFile(dir / "east/lsb.queues", queue("USER = a\nNICE = 1\nQJOB_LIMIT = b"));
-  EXPECT_THAT(run("east", runCheck, 1), EndsWith("cannot be used: 2 errors and 1 warning.\n"));
+  EXPECT_THAT(run(
+                  "east", [] { return runCheck(Format::Text); }, 1),
+              EndsWith("cannot be used: 2 errors and 1 warning.\n"));
 }
 
 TEST_F(SetupCommands, AnotherUserCanCheckWithoutTheSecretKey) {
@@ -165,11 +167,11 @@ TEST_F(SetupCommands, AnotherUserCanCheckWithoutTheSecretKey) {
 TEST_F(SetupCommands, EnvIsSafeToEvaluateForAnyPath) {
   const std::string name = "it's \"$(echo x)\" `y`;\n*\\ #";
   init(name, "east");
-  writeFile(dir / "env", run(name, [&] { return runEnv(dir / name); }));
+  writeFile(dir / "env", run(name, [&] { return runEnv(dir / name, Format::Text); }));
   EXPECT_EQ(shell("PATH=/usr/bin:/bin; eval \"$(cat '" + dir / "env" +
                   "')\"; printenv FERRY_ENVDIR LSF_ENVDIR PATH"),
             dir / name + "\n" + dir / name + "\n" + commandsDir() + ":/usr/bin:/bin\n");
-  EXPECT_THAT([&] { runEnv(dir / "none"); }, failsWith("no ferry.conf"));
+  EXPECT_THAT([&] { runEnv(dir / "none", Format::Text); }, failsWith("no ferry.conf"));
 }
 
 class Lookups : public Folder {

@@ -1,0 +1,1 @@
+ferry_library(documents ferry_reports)
