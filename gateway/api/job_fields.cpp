@@ -138,7 +138,7 @@ void takeWork(const Body& body, syntax::ParsedSubmission& submission) {
 JobDraft draftJob(std::string_view text) {
   const Body body(text, fieldsWith({"command", "script", "cwd", "env", "name", "array",
                                     "array_limit", "hold", "portable", "options"}));
-  JobDraft draft{.submission = {.calendar = nextLocalTime},
+  JobDraft draft{.submission = syntax::ParsedSubmission{.calendar = nextLocalTime},
                  .folder = body.text("cwd"),
                  .variables = body.textsByName("env"),
                  .portable = body.flag("portable").value_or(false),

@@ -32,28 +32,32 @@ JobState stateNamed(std::string_view name) {
                   syntax::excerpt(name)));
 }
 
-ListJobs queryOf(const Parameters& given) {
+JobFilter filterOf(const Parameters& given) {
   const std::string user = given.text("user");
-  ListJobs query{.filter = {.users = {user.empty() ? "all" : user},
-                            .queue = given.text("queue"),
-                            .project = given.text("project"),
-                            .jobGroup = given.text("group"),
-                            .nameInAnyCase = true,
-                            .byElementStates = true},
-                 .reach = given.flag("history") ? ListScope::History : ListScope::Recent,
-                 .after = given.job("after").value_or(JobRef()),
-                 .elementsOf = given.job("array").value_or(JobRef()),
-                 .withCauses = true};
-  query.wholeArrays = !query.elementsOf.id;
+  JobFilter filter{.users = {user.empty() ? "all" : user},
+                   .queue = given.text("queue"),
+                   .project = given.text("project"),
+                   .jobGroup = given.text("group"),
+                   .nameInAnyCase = true,
+                   .byElementStates = true};
   const std::string states = given.text("state");
   for (std::string_view rest = states; !rest.empty();)
-    query.filter.states.push_back(stateNamed(syntax::takeUntil(rest, ',')));
+    filter.states.push_back(stateNamed(syntax::takeUntil(rest, ',')));
+  return filter;
+}
+
+ListJobs queryOf(const Parameters& given) {
+  ListJobs query{.filter = filterOf(given), .withCauses = true};
+  query.reach = given.flag("history") ? ListScope::History : ListScope::Recent;
+  query.after = given.job("after").value_or(JobRef());
+  query.elementsOf = given.job("array").value_or(JobRef());
+  query.wholeArrays = !query.elementsOf.id;
+  const std::vector<JobState>& states = query.filter.states;
   const auto isOver = [](JobState state) {
     return state == JobState::Done || state == JobState::Exited;
   };
   if (query.elementsOf.id) query.reach = ListScope::History;
-  if (!states.empty() && std::ranges::none_of(query.filter.states, isOver))
-    query.reach = ListScope::Unfinished;
+  if (!states.empty() && std::ranges::none_of(states, isOver)) query.reach = ListScope::Unfinished;
   if (const std::optional<JobRef> job = given.job("id")) {
     query.jobs = {*job};
     query.reach = ListScope::History;

@@ -15,6 +15,7 @@ constexpr std::string_view kUsage = R"(Usage: ferry_bench [OPTION...] [SUITE...]
   basic      a quick guard with fixed targets
   files      a large file, to a job and back
   workspaces a project beside rsync over ssh; needs root and 12 GiB of disk
+  api        submissions over HTTP, and beside followers of events and live use
   versus     the same work on Ferry and on a Slurm federation
   site       10,000 nodes and users, and a million unlike jobs; needs root
   soak       a million real jobs
@@ -26,13 +27,16 @@ With no suite, the first two.
 
   --check     exit with 1 if a figure misses its target
   --tiny      a few jobs of each kind, to see that the benchmark works
-  --rounds N  of versus and workspaces; the default is 5
+  --rounds N  of versus, workspaces and api; the default is 5
   --jobs N    in place of the soak's million; at least 1,000
   --out DIR   also write results.json and, with versus, versus.svg
 
 For workspaces:
   --part NAME         run only these parts: traffic, or a link (near, far) together
                       with a tree (large, small)
+
+For api:
+  --part NAME         run only these parts: http, events or use
 
 For site:
   --scale X           multiply every size by X, which is at most 2
@@ -58,6 +62,7 @@ struct Suite {
 constexpr std::array kSuites{Suite{"basic", measureBasics},
                              Suite{"files", measureLargeFile},
                              Suite{"workspaces", measureWorkspaces},
+                             Suite{"api", measureApi},
                              Suite{"versus", measureVersusSlurm},
                              Suite{"site", measureSite},
                              Suite{"soak", measureSoak},
@@ -79,7 +84,9 @@ void checkPlan(const Plan& plan) {
   if (!std::isnormal(plan.scale) || plan.scale < 0 || plan.scale > 2)
     throw std::out_of_range("no such scale");
   for (const std::string& part : plan.parts) {
-    if (std::ranges::count(kSiteParts, part) + std::ranges::count(kWorkspaceParts, part) == 0)
+    if (std::ranges::count(kSiteParts, part) + std::ranges::count(kWorkspaceParts, part) +
+            std::ranges::count(kApiParts, part) ==
+        0)
       throw std::invalid_argument(part);
   }
 }

@@ -20,6 +20,8 @@ inline constexpr std::array<std::string_view, 10> kSiteParts{
 inline constexpr std::array<std::string_view, 5> kWorkspaceParts{"traffic", "near", "far", "large",
                                                                  "small"};
 
+inline constexpr std::array<std::string_view, 3> kApiParts{"http", "events", "use"};
+
 struct Plan {
   bool tiny = false;
   std::size_t rounds = 5;
@@ -53,6 +55,7 @@ class Unavailable : public std::runtime_error {
 void measureBasics(const Plan& plan, Scores& scores);
 void measureLargeFile(const Plan& plan, Scores& scores);
 void measureWorkspaces(const Plan& plan, Scores& scores);
+void measureApi(const Plan& plan, Scores& scores);
 void measureVersusSlurm(const Plan& plan, Scores& scores);
 void measureSite(const Plan& plan, Scores& scores);
 void measureSoak(const Plan& plan, Scores& scores);

@@ -15,7 +15,7 @@ namespace {
 using Target = void (*)(std::string_view);
 
 // Each has a folder of seeds under this name, which is how deploy/check finds it.
-constexpr std::array<std::pair<std::string_view, Target>, 16> kTargets{
+constexpr std::array<std::pair<std::string_view, Target>, 17> kTargets{
     {{"configuration", configuration},
      {"options", options},
      {"script", script},
@@ -29,6 +29,7 @@ constexpr std::array<std::pair<std::string_view, Target>, 16> kTargets{
      {"format", outputFormat},
      {"reference", jobReference},
      {"paths", jobPaths},
+     {"api", httpApi},
      {"spool", spool},
      {"peer", peer},
      {"client", client}}};

@@ -21,6 +21,7 @@ void requirement(std::string_view input);
 void outputFormat(std::string_view input);
 void jobReference(std::string_view input);
 void jobPaths(std::string_view input);
+void httpApi(std::string_view input);
 
 // These take a tape of choices.
 void spool(std::string_view input);

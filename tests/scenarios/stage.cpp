@@ -292,8 +292,11 @@ void Stage::expect() {
         disk.outbox, [&](const auto& entry) { return entry.first.first == peer; });
     return require(depth <= next<int>(), fmt::format("{} messages wait", depth));
   }
+  if (words_.str().starts_with("expect nothing") || words_.str().starts_with("expect use"))
+    return expectOverTime();
   const NamedJob job = nextJob();
   const std::string what = next();
+  if (what == "use") return expectUse(job);
   if (what != "started" && what != "attempts") return expectState(job, what);
   const JobView seen = view(job);
   const std::uint32_t count =
@@ -304,6 +307,35 @@ void Stage::expect() {
   const std::string wanted = next();
   require(wanted == "under" ? count < next<std::uint32_t>() : wanted == std::to_string(count),
           fmt::format("it is {}", count));
+}
+
+void Stage::expectUse(const NamedJob& job) {
+  const JobView seen = view(job);
+  const std::string wanted = next();
+  if (!seen.use) return require(wanted == "none", "it has none");
+  require(seen.use->latest.memoryBytes == MachineRoom::memoryOf(seen.placement.value().key),
+          "it is another attempt's");
+  const Millis age = world_.gateway(job.origin).now().wall - seen.use->latest.measured;
+  const bool holds = wanted == "newer" ? next() == "than" && age < Seconds(next<int>())
+                                       : wanted == (seen.use->stale ? "stale" : "fresh");
+  require(holds, fmt::format("it is {} ms old", age.count()));
+}
+
+void Stage::expectOverTime() {
+  const bool ofCommits = next() == "nothing";
+  next();
+  const std::uint64_t perSecond = ofCommits ? 0 : next<std::uint64_t>() * bounds::kKiB;
+  if (!ofCommits) next();
+  next();
+  const auto seconds = next<std::uint32_t>();
+  const auto count = [&] {
+    std::uint64_t commits = 0;
+    for (const auto& [name, gateway] : world_.gateways) commits += gateway->disk.commits;
+    return ofCommits ? commits : world_.network.traffic().useBytes;
+  };
+  const std::uint64_t before = count();
+  world_.timeline.runFor(Seconds(seconds));
+  require(count() - before <= perSecond * seconds, fmt::format("there were {}", count() - before));
 }
 
 void Stage::expectState(const NamedJob& job, const std::string& state) {

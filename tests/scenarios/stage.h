@@ -39,6 +39,8 @@ class Stage {
   void submit();
   void reserve(bool adds);
   void expect();
+  void expectUse(const NamedJob& job);
+  void expectOverTime();
   void expectState(const NamedJob& job, const std::string& state);
   JobView view(const NamedJob& job);
 

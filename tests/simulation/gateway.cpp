@@ -220,6 +220,11 @@ void Gateway::speak(Turn& turn, bool cutShort) {
   }
   for (const Booking& booking : turn.bookings)
     later(timeline_.millis(0, 3), [name = booking.name](Core& core) { core.booked(name, ""); });
+  for (const UseRead& read : turn.useReads) {
+    later(timeline_.millis(0, 3), [this, read](Core& core) {
+      core.usesRead(read.account.uid, room.usesOf(read.keys, now().wall));
+    });
+  }
   for (const Staging& staging : turn.stagings) stage(staging);
   for (const Collection& collection : turn.collections) collect(collection);
 }

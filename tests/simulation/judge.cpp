@@ -5,6 +5,7 @@
 #include "schema/logic/indexes.h"
 #include "schema/logic/lsf_words.h"
 #include "schema/logic/requirement_text.h"
+#include "tests/simulation/change_judge.h"
 #include "tests/simulation/random_config.h"
 #include "tests/simulation/words.h"
 
@@ -173,6 +174,7 @@ void Judge::commit(const Config& config, Disk& disk, std::span<const Change> cha
     if (const auto* attempt = std::get_if<Attempt>(&change); takesSlots(disk, attempt))
       starts.push_back(attempt);
   }
+  checkStateChanges(config.cluster, disk, changes);
   disk.commit(changes);
   for (const OutboxEntry* entry : forwards)
     checkForward(config, disk, entry->peer, std::get<Forward>(entry->message.body));

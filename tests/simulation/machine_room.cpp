@@ -255,6 +255,15 @@ void MachineRoom::whileAlive(const AttemptKey& key, Millis delay, std::function<
   });
 }
 
+std::vector<AttemptUse> MachineRoom::usesOf(std::span<const AttemptKey> keys, WallTime now) const {
+  std::vector<AttemptUse> uses;
+  for (const AttemptKey& key : keys) {
+    if (runners_.contains(key))
+      uses.push_back({key, {.measured = now, .memoryBytes = memoryOf(key)}});
+  }
+  return uses;
+}
+
 bool MachineRoom::finish(const JobRef& job) {
   const auto runner =
       std::ranges::find_if(runners_, [&](const auto& entry) { return entry.first.job() == job; });

@@ -26,6 +26,14 @@ class MachineRoom {
   [[nodiscard]] std::vector<JobManifest> manifests() const;
   [[nodiscard]] bool idle() const { return runners_.empty(); }
 
+  // What those of the attempts that run would have written at `now`.
+  [[nodiscard]] std::vector<AttemptUse> usesOf(std::span<const AttemptKey> keys,
+                                               WallTime now) const;
+  // Each attempt has a memory of its own, so that a figure of the wrong one shows.
+  static std::uint64_t memoryOf(const AttemptKey& key) {
+    return key.id.value << 32U | key.index << 16U | key.attempt.value;
+  }
+
   // Ends the job's command here, if it runs.
   bool finish(const JobRef& job);
   // As an administrator would, by hand.

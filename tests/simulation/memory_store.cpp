@@ -66,6 +66,7 @@ void Disk::commit(std::span<const Change> changes) {
       // No run lasts long enough for the history to forget a job.
       [&](const FinishCleanup& change) { cleanups.erase(keyOf(change.cleanup)); }};
   for (const Change& change : changes) std::visit(apply, change);
+  commits += changes.empty() ? 0U : 1U;
 }
 
 void Disk::load(const std::function<void(LiveRecord&&)>& visit) const {

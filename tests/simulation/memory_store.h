@@ -33,6 +33,8 @@ struct Disk {
   std::map<JobRef, JobView> history;
   std::map<std::tuple<WallTime, CleanupKind, AttemptKey>, CleanupTask> cleanups;
 
+  std::uint64_t commits = 0;  // Those that changed anything.
+
   void commit(std::span<const Change> changes);
   // Each record passes through the codec, as it would on its way to the disk and back.
   void load(const std::function<void(LiveRecord&&)>& visit) const;

@@ -14,6 +14,7 @@ void Network::send(const std::string& from, const std::string& to, const Frame& 
     ++traffic_.summaries;
     traffic_.summaryBytes += frame.size();
   }
+  if (std::holds_alternative<UseReport>(sent.body)) traffic_.useBytes += frame.size();
   Timeline& timeline = world_.timeline;
   Wire& way = wire(from, to);
   if (timeline.now() < way.blockedUntil) return;

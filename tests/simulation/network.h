@@ -13,6 +13,7 @@ struct Traffic {
   std::uint64_t frames = 0;
   std::uint64_t summaries = 0;
   std::uint64_t summaryBytes = 0;
+  std::uint64_t useBytes = 0;
 };
 
 class Network {

@@ -14,7 +14,7 @@ constexpr Millis kUseReadInterval = Seconds(4);
 constexpr std::size_t kUsesPerPage = 50;
 constexpr Millis kUsePageGap{10};
 // After the link has been slow to take a page, it is left alone for this many times as long.
-constexpr int kRestPerWait = 9;
+constexpr int kRestPerWait = 19;
 constexpr Millis kLongestUseRest = Seconds(10);
 
 }  // namespace

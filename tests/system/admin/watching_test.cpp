@@ -71,7 +71,7 @@ TEST_F(Watching, TopShowsLinksReasonsAndLimits) {
               AllOf(ContainsRegex("west +up"), HasSubstr(" 30  A limit is reached"),
                     HasSubstr(" 7  A dependency, a start time or a retry"), HasSubstr(" 1  Held"),
                     Not(HasSubstr("Not among")), ContainsRegex("away +30 +0 +1 +0"),
-                    ContainsRegex("abroad +FWD_JOBS +" + ann.name() + " +.#{20}. 1/1"),
+                    ContainsRegex("abroad +FWD_JOBS +" + ann.name() + " +30 +.#{20}. 1/1 jobs"),
                     Not(HasSubstr("\x1b"))));
 }
 

@@ -140,7 +140,7 @@ TEST_F(WebRoutes, TheAddressChangesWithNoRestart) {
   set(east, "Gateway", "HTTP", port.address());
   reconfigure(east);
   EXPECT_EQ(statusOf("/"), "200");
-  ann.awaitOutput(curl("/api/v1/history") + " | jq '.samples[0].slots'", "3\n");
+  ann.awaitOutput(curl("/api/v1/history") + " | jq '.samples[-1].slots'", "3\n");
 }
 
 }  // namespace

@@ -206,7 +206,8 @@ TEST_F(Reports, TheLongFormTellsTheWholeStory) {
             "Sat Mar  9 22:35:05: Started 2 Task(s) on Host(s) <2*n1@west>, Allocated 2 Slot(s) on "
             "Host(s) <2*n1@west>, Execution Home </home/alice>, Execution CWD </w>;\n"
             "Sat Mar  9 22:36:05: Exited with exit code 130. The CPU time used is 1.5 seconds.\n"
-            "Sat Mar  9 22:36:05: Completed <exit>; TERM_OWNER: job killed by owner.\n");
+            "Sat Mar  9 22:36:05: Completed <exit>; TERM_OWNER: job killed by owner.\n"
+            "\n EFFICIENCY:\n It used 1% of the CPU time of its slots: 1.5 s of 120.0 s\n");
 }
 
 TEST_F(Reports, LongLinesWrapAtColumn79) {

@@ -1,0 +1,1 @@
+ferry_tests(api_test ferry_web)
