@@ -28,7 +28,7 @@ void checkStateChanges(const std::string& cluster, const Disk& disk,
       const bool isNews = before == disk.jobs.end()
                               ? job->index == 0 || isForwarded(*job)
                               : unfinishedState(before->second) != unfinishedState(*job);
-      if (isNews) changed[job->key()] = unfinishedState(*job);
+      if (isNews || changed.contains(job->key())) changed[job->key()] = unfinishedState(*job);
     }
   }
   for (const auto& [job, state] : changed) {
