@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "platform/files/paths.h"
 #include "schema/logic/file_copies.h"
 #include "schema/logic/job_paths.h"
 
@@ -17,10 +18,6 @@ inline constexpr std::string_view kResultFile = "result";
 // a random number.
 inline constexpr std::string_view kNewsFolder = ".news";
 inline constexpr char kNewsMark = '+';
-
-inline std::string pathIn(std::string_view folder, std::string_view name) {
-  return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
-}
 
 // A user's file in an attempt's folder or a kept copy.
 inline std::string spooledPath(std::string_view folder, Piece piece) {

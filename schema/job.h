@@ -260,6 +260,7 @@ struct Container {
   std::string image;  // An absolute path, or a name that the runtime knows.
   std::vector<std::string> options;
 
+  [[nodiscard]] bool isSet() const { return runtime != ContainerRuntime::None; }
   bool operator==(const Container&) const = default;
 };
 

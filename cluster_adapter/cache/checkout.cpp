@@ -42,7 +42,7 @@ class CheckoutRun {
  private:
   // Relative to the cursor's top.
   [[nodiscard]] std::string pathOf(const TreeEntry& entry) const {
-    return entry.path.empty() ? top_ : top_ + '/' + entry.path;
+    return pathBelow(top_, entry.path);
   }
   [[nodiscard]] std::string nameOf(const TreeEntry& entry) const {
     return entry.path.empty() ? top_ : leafOfPath(entry.path);
@@ -61,8 +61,7 @@ class CheckoutRun {
       if (removed && (removed->empty() || there.path.starts_with(*removed + '/'))) continue;
       const TreeEntry* entry = finder.find(there.path);
       if (entry == nullptr || !canKeep(&there, *entry)) {
-        removeTree(there.path.empty() ? checkout_.path : pathIn(checkout_.path, there.path),
-                   checkout_.heartbeat);
+        removeTree(pathBelow(checkout_.path, there.path), checkout_.heartbeat);
         removed = there.path;
         touchedFolders_.emplace(folderOfPath(there.path));
       } else if (there.kind == EntryKind::Folder && (there.mode & S_IRWXU) != S_IRWXU) {

@@ -177,8 +177,8 @@ void ContentReceiver::takeFromInputs(const CacheCall& call, const PlanFetch& ste
   for (const std::string& input : step.inputs) {
     const ListedSource source = latestListingOf(call.cache(), input).value_or(ListedSource());
     for (const TreeEntry& entry : source.listing.tree.entries) {
-      takeFromFile(entry.path.empty() ? source.top : pathIn(source.top, entry.path), entry.blocks,
-                   wanted, [&](const Block& block, std::string_view bytes) {
+      takeFromFile(pathBelow(source.top, entry.path), entry.blocks, wanted,
+                   [&](const Block& block, std::string_view bytes) {
                      writer.add(block, bytes);
                      call.heartbeat();
                    });

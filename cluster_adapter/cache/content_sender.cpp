@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "cluster_adapter/cache/content_receiver.h"
 #include "cluster_adapter/cache/tree_scan.h"
 #include "cluster_adapter/cache/working_copy.h"
 #include "cluster_adapter/spool/file_copy.h"
@@ -38,7 +39,7 @@ class SentPiece {
 
   [[nodiscard]] std::string listingPath(ListingId id) const {
     if (piece_.part == Part::Changes) return copy().changesFile();
-    if (!piece_.isInput()) return gathered().path() + ".listing";
+    if (!piece_.isInput()) return gathered().path() + std::string(kListingEnd);
     return latestNote(call_.cache(), call_.request.path) + '.' + hexName(id.value);
   }
 
@@ -182,7 +183,7 @@ bool ContentSender::append(const std::string& top, const BlockPlace& place, std:
   }
   if (cache_ && cache_->append(*place.block, bytes)) return true;
   if (std::exchange(openEntry_, place.entry) != place.entry) {
-    const std::string path = place.entry->path.empty() ? top : pathIn(top, place.entry->path);
+    const std::string path = pathBelow(top, place.entry->path);
     // A job's own files, in the spool, may deny even their owner.
     if (inSpool_ && (place.entry->mode & S_IRUSR) == 0)
       ::chmod(path.c_str(), place.entry->mode | S_IRUSR);

@@ -59,7 +59,7 @@ class TreeScanner {
 
  private:
   [[nodiscard]] std::string pathOf(const std::string& path) const {
-    return path.empty() ? scan_.top : pathIn(scan_.top, path);
+    return pathBelow(scan_.top, path);
   }
 
   void add(FoundEntry found) {

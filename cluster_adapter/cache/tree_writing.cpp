@@ -20,15 +20,6 @@ constexpr Millis kLongestBlindWait = std::chrono::minutes(20);
 
 }  // namespace
 
-std::string leafOfPath(std::string_view path) {
-  return std::string(path.substr(path.rfind('/') + 1));
-}
-
-std::string_view folderOfPath(std::string_view path) {
-  const std::size_t slash = path.rfind('/');
-  return path.substr(0, slash == std::string_view::npos ? 0 : slash);
-}
-
 FolderCursor::FolderCursor(const std::string& top) : top_(openFile(top, O_RDONLY | O_DIRECTORY)) {}
 
 int FolderCursor::open(std::string_view folder) {

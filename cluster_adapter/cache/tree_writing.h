@@ -5,13 +5,10 @@
 #include <vector>
 
 #include "cluster_adapter/spool/files.h"
+#include "platform/files/paths.h"
 #include "platform/files/tree_walk.h"
 
 namespace ferry {
-
-std::string leafOfPath(std::string_view path);
-// Empty for an entry at the top.
-std::string_view folderOfPath(std::string_view path);
 
 // Opens folders below a top without following a link. It keeps the latest open.
 class FolderCursor {

@@ -15,18 +15,14 @@
 namespace ferry {
 namespace {
 
-bool isFolder(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 // Relative paths start from -cwd. Where that is missing or is the executor's own, the origin must
 // not make it, so they start from the submission folder.
 std::string folderOfOutput(const EndedRun& job) {
   std::string workDir = wantedWorkDir(job.placement.key, job.spec, job.details);
   const bool made =
       createsWorkDir(job.details) && !runsInExecutorsFolder(job.details, job.placement.mobility);
-  return job.details.workDir.empty() || made || isFolder(workDir) ? workDir : job.details.submitDir;
+  return job.details.workDir.empty() || made || leadsToFolder(workDir) ? workDir
+                                                                       : job.details.submitDir;
 }
 
 // With -N the report is mailed instead. A run that will be retried gets no report, since programs
@@ -105,7 +101,7 @@ class OutputDelivery {
   [[nodiscard]] std::string filePath(const OutputFile& file, Part part) const {
     const AttemptKey& key = job_.placement.key;
     std::string path = resolveJobFile(file.path, key, workDir_, job_.details.home);
-    if (!path.ends_with('/') && !isFolder(path)) return path;
+    if (!path.ends_with('/') && !leadsToFolder(path)) return path;
     const std::string index = key.index == 0 ? "" : fmt::format(".{}", key.index);
     return pathIn(
         path, fmt::format("{}{}.{}", key.id.value, index, part == Part::Output ? "out" : "err"));
@@ -121,7 +117,7 @@ class OutputDelivery {
       if (target.committed()) return;
       if (const std::string refusal = links_.refusalOf(path); !refusal.empty())
         return noteProblem(path, refusal);
-      if (!isFolder(parentOf(path))) makeFolderFor(path);
+      if (!leadsToFolder(parentOf(path))) makeFolderFor(path);
       targets_.push_back(std::move(target));
     } catch (const std::system_error& error) {
       noteProblem(path, error);

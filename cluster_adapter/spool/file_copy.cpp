@@ -13,6 +13,7 @@
 #include "cluster_adapter/spool/output_target.h"
 #include "cluster_adapter/spool_layout.h"
 #include "platform/files/folder_identity.h"
+#include "platform/files/workspace.h"
 #include "platform/hash.h"
 #include "schema/bounds.h"
 
@@ -153,7 +154,7 @@ void requireReplaceable(const std::string& target) {
 }
 
 std::string draftOf(const std::string& target, const AttemptKey& key, Piece piece) {
-  return pathIn(parentOf(target), fmt::format(".ferry.{}.{}{}", attemptName(key),
+  return pathIn(parentOf(target), fmt::format("{}{}.{}{}", kDraftPrefix, attemptName(key),
                                               piece.isInput() ? "in" : "back", piece.copy));
 }
 

@@ -68,7 +68,7 @@ void addDataNotes(const JobView& job, std::vector<std::string>& notes) {
         "Its workspace is <{}>{}", job.details->workspace.root,
         hasCopy ? fmt::format(", of which it was given a copy on <{}>", firstHost(job)) : ""));
   }
-  if (job.details && job.details->container.runtime != ContainerRuntime::None) {
+  if (job.details && job.details->container.isSet()) {
     const Container& container = job.details->container;
     notes.push_back(fmt::format("Its container is made by {} from <{}>",
                                 namesOf(container.runtime).program, container.image));

@@ -16,6 +16,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "platform/files/paths.h"
 #include "platform/files/tree_walk.h"
 #include "platform/hash.h"
 #include "platform/host.h"
@@ -48,8 +49,6 @@ std::string countHeader(std::size_t entries) {
 void grantOwner(const std::string& path, const struct stat& status, mode_t rights) {
   if ((status.st_mode & rights) != rights) ::chmod(path.c_str(), status.st_mode | rights);
 }
-
-std::string leafOf(const std::string& name) { return name.substr(name.rfind('/') + 1); }
 
 void setModeAndTime(const Fd& file, mode_t mode, timespec modified) {
   // Failures are ignored, since some file systems keep neither modes nor times.
@@ -177,7 +176,7 @@ void ArchiveWriter::begin(Entry entry) {
   if (!leadsDownwards(entry.name)) throw std::runtime_error("a name leads out of the folder");
   entry_ = std::move(entry);
   bytesLeft_ = entry_.bytes;
-  const std::string leaf = leafOf(entry_.name);
+  const std::string leaf = leafOfPath(entry_.name);
   parent_ = openFolder(std::string_view(entry_.name).substr(0, entry_.name.size() - leaf.size()));
   struct stat there{};
   if (!parent_) {
@@ -207,8 +206,9 @@ void ArchiveWriter::begin(Entry entry) {
 void ArchiveWriter::endFile() {
   setModeAndTime(draft_, entry_.mode, entry_.modified);
   checked(::fsync(draft_.get()), entry_.name);
-  checked(::renameat(parent_.get(), draftName_.c_str(), parent_.get(), leafOf(entry_.name).c_str()),
-          entry_.name);
+  checked(
+      ::renameat(parent_.get(), draftName_.c_str(), parent_.get(), leafOfPath(entry_.name).c_str()),
+      entry_.name);
   draft_ = Fd();
   ++files_;
 }

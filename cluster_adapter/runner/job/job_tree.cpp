@@ -23,11 +23,6 @@ void copyWithTime(const std::string& source, const std::string& target, const st
   setModified(AT_FDCWD, target, status.modified);
 }
 
-bool leadsToFolder(const std::string& path) {
-  std::error_code unknown;
-  return std::filesystem::is_directory(path, unknown);
-}
-
 }  // namespace
 
 JobTree::JobTree(const AttemptFolder& folder, const JobManifest& manifest, std::uint32_t copy,

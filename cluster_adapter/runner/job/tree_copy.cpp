@@ -25,15 +25,6 @@ std::uint64_t stateOfEntry(const FoundEntry& entry) {
       fmt::format("{} {} {} {}", status.inode, status.bytes, status.modified.count(), entry.path));
 }
 
-std::string pathBelow(const std::string& top, const std::string& path) {
-  return path.empty() ? top : pathIn(top, path);
-}
-
-bool isFolderAt(const std::string& path) {
-  std::error_code unknown;
-  return std::filesystem::is_directory(path, unknown);
-}
-
 bool moveIfAbsent(const std::string& source, const std::string& target) {
   return !exists(target) && std::rename(source.c_str(), target.c_str()) == 0;
 }
@@ -56,7 +47,7 @@ TreeSnapshot TreeSnapshot::load(const std::string& path) {
 }
 
 void TreeSnapshot::save(const FileSet& files, const std::string& path) {
-  if (!isFolderAt(files.top())) return;
+  if (!leadsToFolder(files.top())) return;
   ByteWriter states;
   walkTree(files.top(), files.walkRules(), [&](FoundEntry&& entry) {
     states.put(stateOfEntry(entry));
@@ -93,7 +84,7 @@ TreeCopied copyTree(const TreeCopy& copy) {
       throw std::runtime_error("it " + tally.excess());
     if (!skipped) ++done.copied;
     const std::string target = pathBelow(copy.to, entry.path);
-    if (S_ISDIR(mode) && !isFolderAt(target)) madeFolders.push_back(entry);
+    if (S_ISDIR(mode) && !leadsToFolder(target)) madeFolders.push_back(entry);
     makeFolders(S_ISDIR(mode) ? target : parentOf(target), ACCESSPERMS);
     if (S_ISLNK(mode)) copyLink(entry, target);
     if (S_ISREG(mode)) copy.copyFile(pathIn(top, entry.path), target);

@@ -164,7 +164,7 @@ int runAgent(const std::string& orderPath, std::string host) {
   }
   std::optional<MountPoints> mountPoints;
   if (manifest.workspaceCopy) mountPoints.emplace(folder, manifest.details.workspace);
-  if (manifest.workspaceCopy || manifest.details.container.runtime != ContainerRuntime::None) {
+  if (manifest.workspaceCopy || manifest.details.container.isSet()) {
     order.words.insert(order.words.begin(), {runnerProgram(), std::string(kEnterArgument),
                                              folder.path(), order.workDir});
   } else {

@@ -100,8 +100,8 @@ void dieOfInterrupt() {
 }
 
 bool usesLaunchRelay(const AttemptFolder& folder, const JobManifest& manifest) {
-  return manifest.details.container.runtime != ContainerRuntime::None &&
-         isUnderScheduler(manifest) && allocationIn(folder).size() > 1;
+  return manifest.details.container.isSet() && isUnderScheduler(manifest) &&
+         allocationIn(folder).size() > 1;
 }
 
 Ending launch(const JobCommand& call) {

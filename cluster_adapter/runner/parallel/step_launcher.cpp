@@ -20,9 +20,7 @@ constexpr const char* kLauncherVariable = "FERRY_STEP_LAUNCHER";
 void offerStepLauncher(const AttemptFolder& folder, const JobManifest& manifest,
                        Variables& variables) {
   const std::string_view name = backendNode(manifest.adapter).stepLauncher();
-  if (!manifest.workspaceCopy || name.empty() ||
-      manifest.details.container.runtime != ContainerRuntime::None)
-    return;
+  if (!manifest.workspaceCopy || name.empty() || manifest.details.container.isSet()) return;
   const std::string real = findProgram(name, variables["PATH"]);
   if (real.empty()) return;
   const std::string programs = folder.file(kStandInFolder);

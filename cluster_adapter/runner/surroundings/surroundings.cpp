@@ -12,13 +12,7 @@
 #include "platform/spawn.h"
 
 namespace ferry {
-namespace {
-
-bool hasContainer(const JobManifest& manifest) {
-  return manifest.details.container.runtime != ContainerRuntime::None;
-}
-
-}  // namespace
+namespace {}  // namespace
 
 WorkingCopy workspaceCopyIn(const AttemptFolder& folder) {
   return WorkingCopy(spooledPath(folder.path(), {Part::Workspace}));
@@ -45,7 +39,8 @@ void execute(JobCommand command) {
 
 void executeInJob(const AttemptFolder& folder, const Assignment& assignment, JobCommand command) {
   const JobManifest& manifest = assignment.manifest;
-  if (hasContainer(manifest)) executeInContainer(folder, assignment, std::move(command));
+  if (manifest.details.container.isSet())
+    executeInContainer(folder, assignment, std::move(command));
   if (manifest.workspaceCopy) mountWorkspace(folder, manifest.details.workspace);
   execute(std::move(command));
 }
@@ -60,7 +55,7 @@ Surroundings::Surroundings(const AttemptFolder& folder, Assignment& assignment) 
   }
   if (lacksCopy_) return;
   if (manifest.workspaceCopy) mountPoints_.emplace(folder, workspace);
-  if (hasContainer(manifest)) {
+  if (manifest.details.container.isSet()) {
     if (!wakeRuntime(folder, assignment)) obstacle_ = Cause::NodeLacksRuntime;
   } else if (manifest.workspaceCopy && !canMountWorkspace(folder, workspace)) {
     obstacle_ = Cause::NodeCannotMountWorkspace;

@@ -13,11 +13,6 @@ namespace {
 constexpr const char* kContainerForm =
     "write it as apptainer[image(IMAGE) options(WORDS)], or the same with podman";
 
-std::string_view withoutBlanks(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 // Takes `keyword(value)` off the front of the text. The value may hold parentheses in pairs.
 std::pair<std::string_view, std::string_view> takeClause(std::string_view& text) {
   const std::size_t open = text.find('(');
@@ -25,9 +20,9 @@ std::pair<std::string_view, std::string_view> takeClause(std::string_view& text)
   for (std::size_t at = open; at < text.size(); ++at) {
     if (text[at] == '(') ++depth;
     if (text[at] != ')' || --depth > 0) continue;
-    const std::pair clause(withoutBlanks(text.substr(0, open)),
-                           withoutBlanks(text.substr(open + 1, at - open - 1)));
-    text = withoutBlanks(text.substr(at + 1));
+    const std::pair clause(syntax::trim(text.substr(0, open)),
+                           syntax::trim(text.substr(open + 1, at - open - 1)));
+    text = syntax::trim(text.substr(at + 1));
     return clause;
   }
   throw BadValue(kContainerForm);
@@ -45,9 +40,9 @@ ContainerRuntime parseRuntime(std::string_view name) {
 
 Container parseContainer(std::string_view text) {
   const std::size_t open = text.find('[');
-  Container container{.runtime = parseRuntime(withoutBlanks(text.substr(0, open)))};
+  Container container{.runtime = parseRuntime(syntax::trim(text.substr(0, open)))};
   if (open == std::string_view::npos || !text.ends_with(']')) throw BadValue(kContainerForm);
-  for (text = withoutBlanks(text.substr(open + 1, text.size() - open - 2)); !text.empty();) {
+  for (text = syntax::trim(text.substr(open + 1, text.size() - open - 2)); !text.empty();) {
     const auto [keyword, value] = takeClause(text);
     if (sameWord(keyword, "image")) {
       container.image = value;

@@ -24,9 +24,7 @@ std::optional<Verdict> refuseIfMalformed(const Forward& forward) {
   return because(Cause::JobUnreadable, fault);
 }
 
-bool lacksImage(const Container& container) {
-  return container.runtime != ContainerRuntime::None && container.image.empty();
-}
+bool lacksImage(const Container& container) { return container.isSet() && container.image.empty(); }
 
 // Whether waiting here would not help.
 bool isPermanent(const Verdict& verdict) {

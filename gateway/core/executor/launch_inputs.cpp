@@ -32,7 +32,7 @@ std::shared_ptr<const Demand> demandOf(const Context& context, const SchedulingT
 }
 
 Container containerAt(const Config& config, const std::string& queue, const JobDetails& details) {
-  if (details.container.runtime != ContainerRuntime::None) return details.container;
+  if (details.container.isSet()) return details.container;
   return containerFor(config, {.queue = queue}, details.chosenImage);
 }
 

@@ -76,7 +76,7 @@ std::optional<Failure> checkContainer(const Config& config, const Submit& submit
                                       JobClass& jobClass) {
   std::vector<std::string> needs = syntax::needsOf(submit);
   const Container container = containerFor(config, jobClass, submit.details.chosenImage);
-  if (container.runtime != ContainerRuntime::None) {
+  if (container.isSet()) {
     if (container.image.empty() || container.image.starts_with('-'))
       return refused(
           "The job's CONTAINER needs an image; name one in the variable LSB_CONTAINER_IMAGE");

@@ -185,7 +185,7 @@ Container containerFor(const Config& config, const JobClass& jobClass,
     container = queue->resources.container;
   const auto& applications = config.resources.applications;
   if (const auto found = applications.find(*jobClass.application);
-      found != applications.end() && found->second.container.runtime != ContainerRuntime::None)
+      found != applications.end() && found->second.container.isSet())
     container = found->second.container;
   if (container.image == kChosenImage) container.image = chosenImage;
   return container;

@@ -203,7 +203,7 @@ JobClass receivedJobClass(const Config& config, const JobSpec& spec, const std::
   limits.runTime = spec.runLimit;
   if (const QueueConfig* receiving = config.findQueue(queue)) {
     const ResourceRules& rules = receiving->resources;
-    if (rules.container.runtime != ContainerRuntime::None && runtimesAmong(*jobClass.needs).empty())
+    if (rules.container.isSet() && runtimesAmong(*jobClass.needs).empty())
       jobClass.needs.edit().emplace_back(namesOf(rules.container.runtime).ability);
     fillIn(limits.runTime, rules.defaults.runTime, rules.ceilings.runTime);
     fillIn(limits.cpuTime, rules.defaults.cpuTime, rules.ceilings.cpuTime);
