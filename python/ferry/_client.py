@@ -83,8 +83,6 @@ class Client:
             if not array or array.step < 0:
                 raise ValueError("array: Expected a range that rises and is not empty")
             fields["array"] = f"{array[0]}-{array[-1]}:{array.step}"
-        if env is not None:
-            fields["env"] = _without_token(env, self._connection)
         reply = self._connection.act("POST", "jobs", fields, key)
         return Job(self._connection, reply["id"], reply["messages"])
 
@@ -119,9 +117,3 @@ class Client:
 
     def me(self) -> Caller:
         return cast(Caller, self._connection.get("me"))
-
-
-def _without_token(variables: Mapping[str, str], connection: Connection) -> dict[str, str]:
-    """`env=os.environ` must not hand the caller's token to another cluster."""
-    return {name: value for name, value in variables.items()
-            if name != "FERRY_TOKEN" and not connection.reveals_token(str(value))}

@@ -47,10 +47,6 @@ class Connection:
     def close(self) -> None:
         self._http.close()
 
-    def reveals_token(self, text: str) -> bool:
-        token = self._http.headers.get("Authorization", "").partition(" ")[2]
-        return bool(token) and token in text
-
     def get(self, path: str, query: Mapping[str, Any] | None = None, deadline: Deadline | None = None) -> Any:
         return self._document(self.send("GET", path, query=query, deadline=deadline))
 
@@ -113,8 +109,8 @@ class Connection:
     def _cause_in(self, response: httpx.Response) -> str:
         with contextlib.suppress(ValueError, KeyError, TypeError):
             cause = str(response.json()["error"])
-            if not self.reveals_token(cause):
-                return cause
+            token = self._http.headers.get("Authorization", "").partition(" ")[2]
+            return cause.replace(token, "(the token)") if token else cause
         hint = "; redirects are not followed, so give the final URL" if response.is_redirect else ""
         return f"{self.address} answered with HTTP status {response.status_code}{hint}"
 
@@ -138,6 +134,8 @@ def _is_lasting(error: BaseException | None) -> bool:
 def _plain(value: object) -> object:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
     if isinstance(value, Sequence) and not isinstance(value, (bytes, bytearray)):
         return list(value)
     raise TypeError(f"A value of the type {type(value).__name__} cannot be sent to a gateway")

@@ -22,6 +22,12 @@ class Deadline:
         self._lock = threading.Lock()
         self._reading: httpx.Response | None = None
 
+    def copy(self) -> Deadline:
+        """Returns one with the same end, which can be made to expire without this one."""
+        copy = Deadline(None, self._message)
+        copy._end = self._end
+        return copy
+
     def remaining(self) -> float:
         return 0 if self._expired.is_set() else max(self._end - time.monotonic(), 0)
 

@@ -40,7 +40,7 @@ class EventStream(Iterator["Event | Reset"]):
     def __init__(self, connection: Connection, deadline: Deadline, *, after: int | None = None,
                  user: str | None = None, job: str | None = None) -> None:
         self._connection = connection
-        self._deadline = deadline
+        self._deadline = deadline.copy()
         self._filter = {"user": user, "job": job}
         self._closed = False
         self.last_id = after

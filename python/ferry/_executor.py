@@ -17,7 +17,7 @@ from ._future import Call, JobFuture
 from ._pickling import Pickled, own_modules_by_value, pickle_line
 from ._script import shell_part
 from ._sender import Sender
-from ._tracker import Tracker
+from ._tracker import Tracker, start_thread
 
 T = TypeVar("T")
 if TYPE_CHECKING:
@@ -42,19 +42,17 @@ class Executor(concurrent.futures.Executor):
         for field in fields:
             if field in _OWN_FIELDS or field not in inspect.signature(Client.submit).parameters:
                 raise TypeError(f"An executor's jobs cannot be given `{field}`")
-        with contextlib.ExitStack() as cleanup:
-            if client is None:
-                client = Client()
-                cleanup.callback(client.close)
-            self._tracker = Tracker(client)
-            self._cleanup = cleanup.pop_all()
+        self._cleanup = contextlib.ExitStack()
+        if client is None:
+            client = Client()
+            self._cleanup.callback(client.close)
+        self._tracker = Tracker(client)
         self._sender = Sender(client, self._tracker, shell_part(python, setup), fields)
         self._lock = threading.RLock()
         self._shut_down = False
         self._unfinished: dict[Call, None] = {}
         self._outbox: queue.SimpleQueue[tuple[str, Pickled, Sequence[Call]] | None] = queue.SimpleQueue()
-        self._thread = threading.Thread(target=self._send_all, name="ferry-executor", daemon=True)
-        self._thread.start()
+        self._thread = start_thread(self._send_all)
         # As with the standard executors, the program does not end before its futures.
         atexit.register(self.shutdown)
 

@@ -25,7 +25,6 @@ class Call:
         self.arguments = Pickled("", {})
         self.classes: dict[int, type] = {}
         self.mark = ""
-        self.seen_ended = False
         self._is_chunk = is_chunk
         self._lock = threading.Lock()
         self._started: bool | None = None

@@ -6,6 +6,7 @@ import contextlib
 import io
 import os
 import pickle
+import signal
 import sys
 import traceback
 import zlib
@@ -28,6 +29,8 @@ class _ResultPickler(cloudpickle.CloudPickler):  # type: ignore[misc]
 
 
 def main(mark: str, function_line: bytes, calls_line: bytes) -> int:
+    # Killing a job begins with SIGINT, which must not reach the caller as its own KeyboardInterrupt.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     # The function may close or redirect its standard output.
     results, pid = os.dup(1), os.getpid()
     classes: dict[int, type] = {}

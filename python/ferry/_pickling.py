@@ -37,6 +37,10 @@ class _Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
                 value.__module__ == "__main__" or value.__module__ in cloudpickle.list_registry_pickle_by_value()):
             return (lambda function, options: functools.lru_cache(**options)(function),
                     (value.__wrapped__, value.cache_parameters()))
+        # cloudpickle would recurse for ever into modules that import each other.
+        if isinstance(value, types.ModuleType) and value.__name__ in cloudpickle.list_registry_pickle_by_value():
+            contents = {name: one for name, one in vars(value).items() if name != "__builtins__"}
+            return types.ModuleType, (value.__name__,), contents
         reduced = super().reducer_override(value)
         if isinstance(value, type) and reduced is not NotImplemented:
             self.classes[id(value)] = value

@@ -24,7 +24,7 @@ if have != sys.argv[1]:
 sys.path.sort(key=lambda folder: not folder)
 import binascii, os, tempfile
 with open(sys.argv[2], "rb") as script:
-    lines = script.read().rpartition(b"\\0")[2].split()
+    lines = script.read().rpartition(b"\\nexit 127\\n")[2].split()
 with tempfile.NamedTemporaryFile(suffix=".zip") as library:
     library.write(binascii.a2b_base64(lines[1]))
     library.flush()
@@ -56,8 +56,8 @@ exit 127
 
 
 def script_for(shell: str, mark: str, function: str, calls: Sequence[str]) -> str:
-    """Element N runs `calls[N - 1]`. What follows the NUL stays out of the command that `bjobs` shows."""
-    return "\n".join([shell + "\0", mark, _library(), function, *calls, ""])
+    """Element N runs `calls[N - 1]`. The shell never gets as far as these lines."""
+    return "\n".join([shell, mark, _library(), function, *calls, ""])
 
 
 @functools.lru_cache(maxsize=None)

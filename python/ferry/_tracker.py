@@ -23,6 +23,13 @@ _WORKERS = 4
 _Step = Callable[[Call, Job], None]
 
 
+def start_thread(work: Callable[[], None]) -> threading.Thread:
+    # Python would wait for any other thread before it runs the exit handler that ends this one.
+    thread = threading.Thread(target=work, name="ferry-executor", daemon=True)
+    thread.start()
+    return thread
+
+
 class Tracker:
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -33,10 +40,8 @@ class Tracker:
         self._early: dict[str, Event | Reset] | None = None
         self._closing = False
         self._steps: queue.SimpleQueue[tuple[_Step, Call, Job] | None] = queue.SimpleQueue()
-        self._threads = [threading.Thread(target=work, name="ferry-executor", daemon=True)
-                         for work in [self._watch] + [self._work] * _WORKERS]
-        for thread in self._threads:
-            thread.start()
+        self._workers = [start_thread(self._work) for _ in range(_WORKERS)]
+        start_thread(self._watch)
 
     def has_jobs(self) -> bool:
         return bool(self._arrays)
@@ -70,17 +75,17 @@ class Tracker:
             self._closing = True
             self._changed.notify_all()
         self._events.close()
-        for _ in range(_WORKERS):
+        for _ in self._workers:
             self._steps.put(None)
-        for thread in self._threads:
-            thread.join()
+        for worker in self._workers:
+            worker.join()
 
     def _release_when_done(self, call: Call, job: Job) -> None:
         call.future.add_done_callback(
             lambda future: self._steps.put((self._kill, call, job)) if future.cancelled() else self._forget(job))
 
     def _forget(self, job: Job) -> None:
-        array = job.id.partition("[")[0]
+        array = _array_of(job.id)
         with self._changed:
             self._arrays.get(array, {}).pop(job.id, None)
             if not self._arrays.get(array):
@@ -108,22 +113,13 @@ class Tracker:
         if self._early is not None:
             self._early["" if isinstance(event, Reset) else event.job_id] = event
         if isinstance(event, Reset):
-            for call in self._calls():
-                self._plan(self._look_up, call)
-            return
-        calls = self._arrays.get(event.job_id.partition("[")[0], {})
-        if event.job_id in calls:
-            call = calls[event.job_id]
-            call.seen_ended = event.state in ENDED
-            if call.seen_ended:
+            for one in self._calls():
+                self._plan(self._look_up, one)
+        elif call := self._arrays.get(_array_of(event.job_id), {}).get(event.job_id):
+            if event.state in ENDED:
                 self._plan(self._collect, call)
             elif event.state in STARTED:
                 call.start()
-        elif event.job_id in self._arrays and event.state in ENDED:
-            # Elements that end together before they are placed need not have events of their own.
-            for call in calls.values():
-                if not call.seen_ended:
-                    self._plan(self._look_up, call)
 
     def _plan(self, step: _Step, call: Call) -> None:
         assert call.future.job is not None
@@ -143,14 +139,22 @@ class Tracker:
             del call
 
     def _kill(self, call: Call, job: Job) -> None:
+        with self._changed:
+            calls = self._arrays.get(_array_of(job.id), {})
+            if job.id not in calls:
+                return
+            # One request does for all, if nobody waits for any element of the array.
+            whole = all(one.future.cancelled() for one in calls.values())
+            killed = [self._client.job(element) for element in calls] if whole else [job]
         try:
-            job.cancel()
+            (self._client.job(_array_of(job.id)) if whole else job).cancel()
         except (Conflict, NotFound):
             pass
         except FerryError as error:
             log.warning("The future of job %s is cancelled, but the job may still run: %s", job, error)
         finally:
-            self._forget(job)
+            for element in killed:
+                self._forget(element)
 
     def _look_up(self, call: Call, job: Job) -> None:
         state = job.read()["state"]
@@ -178,3 +182,7 @@ class Tracker:
                      code is not None and f"exit code {code}", record.get("end_reason")]
             summary = ", ".join(fact for fact in facts if fact)
             call.fail(JobFailed(f"Job {job} left no result ({summary}).{note}", job.id, code))
+
+
+def _array_of(element: str) -> str:
+    return element.partition("[")[0]
