@@ -48,7 +48,9 @@ declare -ra build_packages=(
 ) test_packages=(libgtest-dev libgmock-dev librapidcheck-dev curl jq bindfs busybox-static podman runc git) slurm_packages=(
   slurmctld slurmd slurm-client munge iproute2 mpich libmpich-dev openmpi-bin libopenmpi-dev
   slurmdbd mariadb-server
-) gridengine_packages=(libjemalloc2 libhwloc15 libmunge2 db-util iproute2)
+) gridengine_packages=(libjemalloc2 libhwloc15 libmunge2 db-util iproute2) python_packages=(
+  python3-httpx python3-cloudpickle python3-jsonschema openssl
+)
 
 # configure FOLDER [CMAKE_OPTION...]. A folder that exists keeps its generator.
 # Sources are compiled 40 at a time, since most of the work is the same for each. So the names that
