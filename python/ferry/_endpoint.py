@@ -92,5 +92,6 @@ def _transport_to(path: str) -> httpx.HTTPTransport:
     # It is the folder that is held open, since a gateway that restarts makes a new socket.
     folder = os.open(os.path.dirname(path), os.O_PATH)
     transport = _transport_to(f"/proc/self/fd/{folder}/{os.path.basename(path)}")
-    weakref.finalize(transport, os.close, folder).atexit = False
+    # An executor may still need it while the program exits.
+    setattr(weakref.finalize(transport, os.close, folder), "atexit", False)
     return transport

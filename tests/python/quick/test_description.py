@@ -122,8 +122,7 @@ class Description(GatewayTest):
 
         described = {(path, method, status) for path, methods in self.paths.items()
                      for method, operation in methods.items() for status in operation["responses"]}
-        # Only a request that is not HTTP, or another method, makes the description itself fail.
-        self.assertEqual(described - self.exercised, {("/api/v1/openapi.json", "get", "default")})
+        self.assertEqual(described - self.exercised, set())
 
     def check_events(self, start):
         text = self.ask("GET", "events", after=start, until='"DONE"')
@@ -138,6 +137,9 @@ class Description(GatewayTest):
         for path, methods in self.paths.items():
             for method in (method for method in methods if methods[method].get("security") != []):
                 self.ask(method.upper(), path, 401, id=held, token="wrong")
+        self.http.headers["Sec-Fetch-Site"] = "cross-site"
+        self.ask("GET", "openapi.json", 403)
+        del self.http.headers["Sec-Fetch-Site"]
         self.ask("GET", "jobs", 400, colour="red")
         self.ask("POST", "jobs/{id}/kill", 403, id=held, token=self.east.token("--read-only"))
         self.ask("GET", "jobs/{id}", 404, id=999)
