@@ -1,0 +1,93 @@
+// The buttons that hold, resume, requeue and kill the user's own job.
+
+import { jobRoute, request } from "./api.js";
+import { byId, enable, isEnabled, show } from "./dom.js";
+import { counted } from "./format.js";
+import { session } from "./session.js";
+
+// The states in which each applies.
+const ACTIONS = {
+  hold: ["PEND", "RUN", "SSUSP", "UNKWN"],
+  resume: ["PSUSP", "USUSP"],
+  requeue: ["RUN", "USUSP", "SSUSP", "UNKWN", "DONE", "EXIT"],
+  kill: ["PEND", "PSUSP", "RUN", "USUSP", "SSUSP", "UNKWN"],
+};
+// An action on an array leaves out its ended elements. Both kinds of suspended ones share a count.
+const ELEMENT_STATES = { pending: ["PEND"], held: ["PSUSP"], running: ["RUN"], suspended: ["USUSP", "SSUSP"] };
+
+let job = null;
+let isSending = false;
+// The key of each request for which it is not known whether the gateway took it, by route.
+const unanswered = new Map();
+
+function statesOf({ array, state }) {
+  if (!array) return [state];
+  return Object.entries(ELEMENT_STATES).flatMap(([count, states]) => (array[count] > 0 ? states : []));
+}
+
+function showButtons() {
+  for (const [action, states] of Object.entries(ACTIONS)) {
+    enable(byId(action), Boolean(job) && !isSending && statesOf(job).some((state) => states.includes(state)));
+  }
+}
+
+function showOutcome(words, tone = "") {
+  show("outcome", words);
+  byId("outcome").className = tone;
+}
+
+// With no job, or another user's, it hides the buttons.
+export function showActions(shown) {
+  const me = session();
+  const next = shown && me && !me.readOnly && shown.user === me.user ? shown : null;
+  if (!next || !job || next.id !== job.id) {
+    showOutcome("");
+    byId("confirm").close();
+    unanswered.clear();
+  }
+  job = next;
+  byId("actions").hidden = !job;
+  showButtons();
+}
+
+async function send(action) {
+  const { id } = job;
+  const route = `${jobRoute(id)}/${action}`;
+  // A repeat has the same key, so that it takes effect once even if only the answer was lost.
+  if (!unanswered.has(route)) unanswered.set(route, crypto.randomUUID());
+  isSending = true;
+  showButtons();
+  showOutcome("Asking the gateway…");
+  const error = await request(route, { method: "POST", headers: { "Idempotency-Key": unanswered.get(route) } })
+    .then(() => null, (failure) => failure);
+  isSending = false;
+  showButtons();
+  if (!job || job.id !== id) return;
+  if (!error || error.isRefusal) unanswered.clear();
+  if (!error) showOutcome(`The gateway has taken the request to ${action} job ${id}.`);
+  else if (error.isRefusal) showOutcome(error.message, "bad");
+  else showOutcome(`${error.message}, so the request may or may not have arrived. It is safe to repeat.`, "bad");
+}
+
+function confirmKill() {
+  const { array } = job;
+  const elements = array && counted(array.pending + array.held + array.running + array.suspended, "unfinished element");
+  show("confirm-question", `Kill job ${job.id}${array ? `, with its ${elements}` : ""}?`);
+  byId("confirm").showModal();
+}
+
+// `afterwards` is called once a request is over.
+export function startActions(afterwards) {
+  for (const action of Object.keys(ACTIONS)) {
+    byId(action).addEventListener("click", () => {
+      if (!isEnabled(byId(action))) return;
+      if (action === "kill") confirmKill();
+      else send(action).then(afterwards);
+    });
+  }
+  byId("confirm-no").addEventListener("click", () => byId("confirm").close());
+  byId("confirm-yes").addEventListener("click", () => {
+    byId("confirm").close();
+    send("kill").then(afterwards);
+  });
+}
