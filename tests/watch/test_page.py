@@ -23,9 +23,9 @@ class Figures(PageTest):
     def test_the_totals_are_the_commands_at_the_sender_and_at_the_receiver(self):
         east, west = self.gateway("east", 1), self.gateway("west", 8)
         east.send_to(west)
-        self.start(east, west)
+        west.set_queue(RCVJOBS_FROM="east", IMPT_JOBBKLG=10)
         west.append("lsb.resources", section("Limit", NAME="guests", QUEUES="normal", JOBS=4))
-        west.shell("badmin reconfig")
+        self.start(east, west)
         for _ in range(7):
             east.submit("-clusters", "west", BUSY)
         west.await_states("", *["RUN"] * 4, *["PEND"] * 3)
@@ -116,6 +116,7 @@ class Layout(PageTest):
         self.wait_for("#links", "12 of 12 2 drained")
         self.assertEqual(self.texts("#problems li"), [f"{peers[10].name}: it is drained by its own administrator",
                                                       f"{peers[11].name}: it is drained by this gateway"])
+        self.assertEqual(self.texts("#map li .box")[0], f"{peers[10].name} drained 1 slot")
         for picture, width, height in [("peers", 1280, 1000), ("peers-phone", 360, 740)]:
             self.view(width, height)
             self.await_equal(lambda: self.value("document.documentElement.scrollWidth") <= width, True)

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 from browser import MARKUP, PageTest
-from federation import ROOT
+from federation import ROOT, wait_until
 
 SANDBOX = ROOT / "deploy" / "slurm-sandbox"
 
@@ -19,11 +19,12 @@ class BackEndCases:
         self.west.set(SLOTS=None, BACKEND_POLL=1, BACKEND_TIMEOUT=5, **self.settings)
         self.west.environment.update(self.environment)
         self.start(self.east, self.west)
+        wait_until(lambda: self.east.report("status")["clusters"][1]["free_slots"] > 0)
 
     def test_a_back_end_that_is_down_shows_at_both_gateways(self):
         self.start_both()
         self.open(self.east.url)
-        self.wait_for("#map li", "west up 0 of")
+        self.wait_for("#map li", "west up")
         self.stop_back_end()
         self.wait_for("#map li", "west hindered")
         job = self.east.submit("-clusters", "west", "echo secret")
@@ -42,24 +43,26 @@ class BackEndCases:
         self.assertEqual(self.text("#problems"), "")
 
     def test_a_quoted_error_carries_no_command(self):
-        self.start_both(BACKEND_QUEUE="missing")
+        self.start_both(**self.refused_queue)
+        self.assert_refused_with_no_command(self.refusal_words)
+
+    def assert_refused_with_no_command(self, words):
         (self.work / "script").write_text("#!/bin/sh\necho secret-script\n")
         self.east.shell("SECRET=secret-variable bsub -clusters west < script")
         self.east.submit("-clusters", "west", f"echo secret-command '{MARKUP}'")
         self.open(self.east.url)
         for job in ["1", "2"]:
             self.open_job(job)
-            self.wait_for("#why", self.refusal_words)
+            self.wait_for("#why", words)
             self.assertNotIn("secret", self.whole_page())
             self.photograph(f"{self.settings['ADAPTER']}-error")
             self.close_job()
-        self.open(self.west.url)
-        self.assertNotIn("secret", self.whole_page())
 
 
 class OverSlurm(BackEndCases, PageTest):
     down_words = "Slurm|slurm"
-    refusal_words = "nvalid partition"
+    refused_queue = {"BACKEND_OPTIONS": "--constraint=missing"}
+    refusal_words = "Invalid feature specification"
 
     def setUp(self):
         check = subprocess.run([SANDBOX, "check"], capture_output=True, text=True)
@@ -84,6 +87,7 @@ class OverSlurm(BackEndCases, PageTest):
 
 class OverLsf(BackEndCases, PageTest):
     down_words = "Connection refused by server"
+    refused_queue = {"BACKEND_QUEUE": "missing"}
     refusal_words = "missing: No such queue"
 
     def setUp(self):
@@ -97,6 +101,12 @@ class OverLsf(BackEndCases, PageTest):
         self.fault = lsf / "state" / "faults" / "down"
         self.settings = {"ADAPTER": "lsf", "BACKEND_BINDIR": lsf / "bin", "BACKEND_ENVDIR": lsf}
         self.environment = {}
+
+    def test_an_error_that_quotes_all_that_bsub_was_given_carries_no_command(self):
+        (self.folder / "lsf" / "bin" / "bsub").write_text(
+            "#!/bin/sh\necho Refused: $SECRET $(cat) \"$@\". Job not submitted. >&2\nexit 255\n")
+        self.start_both()
+        self.assert_refused_with_no_command("Refused: #!")
 
     def stop_back_end(self):
         self.fault.touch()

@@ -131,6 +131,9 @@ class Zones(PageTest):
 
         self.open_job(job)
         self.wait_for("#use", "ago")
+        self.assertNotRegex(self.text("#use"), r"\d:\d\d")
+        (self.work / "busy").unlink()
+        self.wait_for("#job-facts", "DONE")
         self.assertEqual(self.text("#zone"), "Times are in the gateway's zone, JST.")
         timeline = re.findall(r"(\d\d:\d\d:\d\d) JST", self.text("#timeline"))
         self.assertIn(re.search(r"\d\d:\d\d:\d\d", self.text("#why"))[0], timeline)

@@ -151,6 +151,15 @@ class OwnJobs(PageTest):
         self.assertLess(self.value("arguments[0].scrollHeight - arguments[0].scrollTop - arguments[0].clientHeight",
                                    self.element("#output-text")), 2)
 
+    def test_it_says_why_there_is_no_output(self):
+        self.east = self.start(self.gateway())
+        job = self.east.submit("-H", "true")
+        self.open_signed_in(job)
+        self.wait_for("#output-note", "started")
+        self.east.shell(f"bkill {job}")
+        self.wait_for("#output-note", "The job ended before it started")
+        self.assertEqual(self.text("#job-warning"), "")
+
     def act(self, action, state):
         self.tab_to(action)
         wait_until(lambda: self.element(f"#{action}").get_attribute("aria-disabled") == "false")

@@ -15,7 +15,8 @@ function fragmentWith(changes) {
   return entries.length > 0 ? `#${new URLSearchParams(entries)}` : "";
 }
 
-const addressWith = (changes) => location.href.split("#")[0] + fragmentWith(changes);
+// The history refuses an address without the user name that the page's own has, and `location` hides that.
+const addressWith = (changes) => document.URL.split("#")[0] + fragmentWith(changes);
 
 export const linkToJob = (id) => fragmentWith({ job: id });
 

@@ -1,7 +1,7 @@
 // Draws the clusters, the links to them, and what is wrong with them.
 
 import { bar, byId, html, show } from "./dom.js";
-import { dayAndTime, joined, number } from "./format.js";
+import { counted, dayAndTime, joined, number } from "./format.js";
 
 // The worst comes first.
 const TONES = { down: "bad", hindered: "bad", drained: "warn", refusing: "warn", up: "good" };
@@ -39,11 +39,13 @@ function problemsOf(cluster, flows) {
 
 function box(cluster, health) {
   const used = cluster.slots - cluster.free_slots;
-  const isKnown = cluster.up && !cluster.problem;
+  // A cluster that takes no jobs reports no free slots, however idle it is.
+  const isKnown = health === "up" || health === "refusing";
+  const otherwise = cluster.up ? counted(cluster.slots, "slot") : "no figures";
   return html("div", { class: `box ${TONES[health]}` },
     html("b", { class: "name" }, cluster.name),
     html("span", { class: "health" }, health),
-    html("span", { class: "soft" }, isKnown ? `${number(used)} of ${number(cluster.slots)} busy` : "no figures"),
+    html("span", { class: "soft" }, isKnown ? `${number(used)} of ${number(cluster.slots)} busy` : otherwise),
     bar(isKnown ? used / (cluster.slots || 1) : 0, "busy"));
 }
 

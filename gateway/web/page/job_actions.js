@@ -25,10 +25,14 @@ function statesOf({ array, state }) {
   return Object.entries(ELEMENT_STATES).flatMap(([count, states]) => (array[count] > 0 ? states : []));
 }
 
+function applies(action) {
+  // Only a job's origin can requeue it.
+  if (action === "requeue" && job.id.includes("@")) return false;
+  return statesOf(job).some((state) => ACTIONS[action].includes(state));
+}
+
 function showButtons() {
-  for (const [action, states] of Object.entries(ACTIONS)) {
-    enable(byId(action), Boolean(job) && !isSending && statesOf(job).some((state) => states.includes(state)));
-  }
+  for (const action of Object.keys(ACTIONS)) enable(byId(action), Boolean(job) && !isSending && applies(action));
 }
 
 function showOutcome(words, tone = "") {

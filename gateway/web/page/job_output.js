@@ -49,10 +49,10 @@ function forget(note) {
   show("output-note", note);
 }
 
-// The output of a job with a file for it is gone once the job ends, but what was read is still of use.
+// The gateway does not keep an ended job's output for ever, but what was read is still of use.
 function refuse(error) {
   if (error.status !== 410 || tail.end === 0) forget(error.message);
-  else show("output-note", `${error.message}. Its last lines may be missing here.`);
+  else show("output-note", `${error.message}.${tail.ended ? "" : " Its last lines may be missing here."}`);
 }
 
 export const output = new Feed({ load: () => readTail(shownJob, byId("stream").value, tail), draw, refuse });
