@@ -18,20 +18,20 @@ class Proxy(ThreadingHTTPServer):
         self.login = None  # If it is "user:password", the proxy asks for Basic authentication.
         self.default_headers = {}
         self.loses_answers_to_posts = False
-        self.stalled_part, self.released = None, threading.Event()
+        self.stalled_parts, self.released = (), threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
         test.addCleanup(self.server_close)
         test.addCleanup(self.shutdown)
 
     @contextlib.contextmanager
-    def stalling(self, part):
-        """Holds back the requests whose path has this part."""
+    def stalling(self, *parts):
+        """Holds back the requests whose path has one of these parts."""
         self.released.clear()
-        self.stalled_part = part
+        self.stalled_parts = parts
         try:
             yield
         finally:
-            self.stalled_part = None
+            self.stalled_parts = ()
             self.released.set()
 
 
@@ -43,7 +43,7 @@ class Forwarder(BaseHTTPRequestHandler):
             return self.answer(401, [("WWW-Authenticate", 'Basic realm="Ferry"')], b"<h1>Unauthorized</h1>")
         if not self.path.startswith("/ferry/"):
             return self.answer(404, [], b"<h1>Not Found</h1>")
-        if (part := proxy.stalled_part) and part in self.path:
+        if any(part in self.path for part in proxy.stalled_parts):
             proxy.released.wait()
         try:
             with contextlib.closing(http.client.HTTPConnection("127.0.0.1", proxy.gateway_port)) as gateway:

@@ -1,5 +1,6 @@
 """Signing in to the status page, and what a user can then see and do."""
 import os
+import re
 
 from selenium.webdriver import Keys
 
@@ -108,17 +109,24 @@ class OwnJobs(PageTest):
         self.start(self.east, west)
         (self.work / "odd").write_bytes(f"{ODD_NAME} é\u202e\0\r\n".encode() + b"\xff\n")
         (self.work / "grow.py").write_text(
-            "import os, time\nheld = b'x' * (100 << 20)\nwhile os.path.exists('busy'): time.sleep(0.2)\n")
+            "import os, time\n"
+            "while not os.path.exists('grow'): time.sleep(0.2)\n"
+            "held = b'x' * (100 << 20)\n"
+            "while os.path.exists('busy'): time.sleep(0.2)\n")
         job = self.east.submit("-clusters", "west", "-J", ODD_NAME, "-M", "400", "-W", "10", "-e", "errors",
                                f"cat odd; echo '</pre>' >&2; /usr/bin/python3 grow.py; echo last # {ODD_NAME}")
         self.open_signed_in(job)
+        self.wait_for("#use-figures", "Memory")
+        (self.work / "grow").touch()
         self.assertEqual(self.text("#job-name"), ODD_NAME_SHOWN)
         self.assertTrue(self.text("#command").endswith(f"echo last # {ODD_NAME_SHOWN}"))
         self.await_equal(self.output, f"{ODD_NAME_SHOWN} é\\u202e\\x00\n\ufffd\n")
         self.choose("#stream", "stderr")
         self.await_equal(self.output, "</pre>\n")
         self.choose("#stream", "stdout")
-        self.wait_for("#use-figures", "Memory 1")
+        wait_until(lambda: re.match(r"Memory 1\d\d(\.\d)? MB", self.text("#use-figures")))
+        heights = re.findall(r"V([\d.]+)", self.element("#memory .memory .trace").get_dom_attribute("d"))
+        self.assertGreater(float(heights[0]), float(heights[-1]), "the plot does not rise")
         self.wait_for("#output-text", MARKUP)
         self.assertRegex(self.value("document.querySelector('#memory svg').ariaLabel"),
                          r"limit 400 MB, memory 1\d\d(\.\d)? MB")

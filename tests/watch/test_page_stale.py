@@ -51,16 +51,22 @@ class Stale(PageTest):
         self.assertEqual(self.text("#live"), "Not live")
         self.assertTrue(self.is_grey("#running .figure"))
 
-    def test_a_slow_list_is_marked_and_is_followed_again_at_once(self):
+    def test_a_slow_list_and_slow_output_are_marked_and_are_followed_again_at_once(self):
         self.start_with_a_job()
         proxy = Proxy(self, self.east)
         self.open(proxy.url)
-        with proxy.stalling("/jobs?"):
+        self.sign_in(self.east.token())
+        self.open_job(self.job)
+        self.wait_for("#output-text", "begun")
+        with proxy.stalling("/jobs?", "/output"):
+            second = self.east.submit("-H", "true")
+            self.wait_for("#job-warning", "The output is not live")
+            self.assertTrue(self.is_grey("#output-text"))
             self.wait_for("#warning", "The list of jobs is not live")
             self.assertEqual(self.text("#live"), "Not live")
             self.assertTrue(self.is_grey("#jobs .good"))
-            second = self.east.submit("-H", "true")
             self.wait_for("#waiting", "1 held")
+        self.await_equal(lambda: self.text("#job-warning"), "")
         self.await_listed(self.job, second)
         third = self.east.submit("-H", "true")
         began = time.monotonic()
@@ -68,18 +74,6 @@ class Stale(PageTest):
         self.assertLess(time.monotonic() - began, 10)
         self.east.kill()
         self.wait_for("#warning", "The gateway cannot be reached (HTTP 502)")
-
-    def test_output_that_stalls_is_marked(self):
-        self.start_with_a_job()
-        proxy = Proxy(self, self.east)
-        self.open(proxy.url)
-        self.sign_in(self.east.token())
-        self.open_job(self.job)
-        self.wait_for("#output-text", "begun")
-        with proxy.stalling("/output"):
-            self.wait_for("#job-warning", "The output is not live")
-            self.assertTrue(self.is_grey("#output-text"))
-        self.await_equal(lambda: self.text("#job-warning"), "")
 
     def test_a_paused_page_says_so_also_in_a_dialog(self):
         self.start_with_a_job()
