@@ -100,8 +100,18 @@ std::string limitSuffix(const Body& body) {
   return body.has("array_limit") ? fmt::format("%{}", body.positiveNumber("array_limit")) : "";
 }
 
-std::vector<Option> namingOptions(const Body& body) {
+// The name becomes the value of `-J`, in which these characters would ask for something else.
+std::string nameIn(const Body& body) {
   std::string name = body.text("name");
+  if (name.find('[') != std::string::npos)
+    throw Error("name: A name cannot hold `[`; an array's indexes go in `array`");
+  if (name.starts_with('%'))
+    throw Error("name: A name cannot begin with `%`; an array's limit goes in `array_limit`");
+  return name;
+}
+
+std::vector<Option> namingOptions(const Body& body) {
+  std::string name = nameIn(body);
   if (body.has("array")) {
     name = fmt::format("{}[{}]{}", name.empty() ? "array" : name, body.text("array"),
                        limitSuffix(body));
@@ -164,7 +174,7 @@ ModifyJob draftChange(std::string_view text) {
   if (body.has("name") && body.has("array_limit"))
     throw Error("name and array_limit cannot be changed in one request");
   if (body.has("name") || body.has("array_limit"))
-    options.push_back({"J", body.text("name") + limitSuffix(body)});
+    options.push_back({"J", nameIn(body) + limitSuffix(body)});
   if (body.isNull("name")) options.push_back({"Jn"});
   for (const JobField& field : kJobFields) {
     if (body.isNull(field.name)) options.push_back({std::string(field.option) + 'n'});

@@ -223,9 +223,11 @@ std::string detailOf(const Verdict& verdict) {
 
 std::vector<std::string> jobNotes(const JobView& job) {
   std::vector<std::string> notes;
-  if (job.staleSince != WallTime() && job.placement) {
-    notes.push_back(fmt::format("The state is stale: cluster <{}> was last heard from at {}",
-                                job.placement->cluster, longTime(job.staleSince)));
+  if (job.staleSince != WallTime()) {
+    const std::string executor = job.placement ? fmt::format("cluster <{}>", job.placement->cluster)
+                                               : "a cluster of its elements";
+    notes.push_back(fmt::format("The state is stale: {} was last heard from at {}", executor,
+                                longTime(job.staleSince)));
   }
   if (const RunStart* start = startOf(job); start != nullptr && start->scratch) {
     notes.push_back(privateFolderNote(job, *start));

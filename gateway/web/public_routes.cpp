@@ -118,8 +118,11 @@ void PublicRoutes::takeSamples(const std::stop_token& stop) {
     if (const auto* list = std::get_if<ClusterList>(&reply)) {
       Sample& sample = history_.emplace_back(Sample{.time = wallNow(), .received = list->received});
       for (const ClusterStatus& cluster : list->clusters) {
-        sample.slots += cluster.up ? cluster.slots : 0;
-        sample.freeSlots += cluster.up ? cluster.freeSlots : 0;
+        // A cluster that takes no jobs reports no free slots, however idle it is.
+        if (cluster.up && cluster.problem.empty() && !cluster.drained && !cluster.drainedThere) {
+          sample.slots += cluster.slots;
+          sample.freeSlots += cluster.freeSlots;
+        }
         sample.waiting += cluster.jobsWaiting;
         sample.running += cluster.jobsRunning;
       }

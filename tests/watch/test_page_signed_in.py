@@ -185,7 +185,11 @@ class OwnJobs(PageTest):
         self.act("hold", "USUSP")
         self.assertEqual(self.east.states(job), ["USUSP"])
         self.act("resume", "RUN")
-        self.act("requeue", "")
+        self.tab_to("requeue")
+        self.press(Keys.ENTER)
+        self.assertEqual([self.text("#confirm-question"), self.text("#confirm-yes")],
+                         [f"Requeue job {job}?", "Requeue it"])
+        self.press(Keys.TAB, Keys.ENTER)
         self.await_equal(self.output, "run 2\n")
         self.tab_to("kill")
         self.press(Keys.ENTER)
@@ -208,11 +212,13 @@ class OwnJobs(PageTest):
         self.open_signed_in(job, proxy.url)
         proxy.loses_answers_to_posts = True
         self.click("#requeue")
+        self.click("#confirm-yes")
         self.wait_for("#outcome", "may or may not have arrived")
         self.await_equal(self.output, "run 2\n")
         self.east.await_states(job, "DONE")
         proxy.loses_answers_to_posts = False
         self.click("#requeue")
+        self.click("#confirm-yes")
         self.wait_for("#outcome", "The gateway has taken the request")
         self.east.await_states(job, "DONE")
         self.assertEqual((self.work / "runs").read_text(), "run\nrun\n")

@@ -111,7 +111,7 @@ class Stale(PageTest):
         self.close_job()
         self.wait_for("#problems", "west: ")
         self.wait_for("#running", "2 stale, at a peer that is down")
-        self.await_equal(lambda: self.texts("#jobs td:nth-child(2)")[:2], ["RUN", "RUN stale"])
+        self.await_equal(lambda: self.texts("#jobs td:nth-child(2)"), ["RUN", "RUN stale", "RUN stale"])
         self.assertEqual(self.texts("#jobs a"), [home, away, array])
         self.assertEqual(self.text("#links .figure"), "0 of 1")
         self.photograph("stale-peer")

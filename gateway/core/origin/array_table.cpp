@@ -10,6 +10,7 @@ void ArrayTable::count(const Job& element, Sign sign) {
   ActiveElements& active = active_[element.id];
   const auto step = [&](std::uint32_t& counter) { sign == Sign::Add ? ++counter : --counter; };
   step(counterFor(active.states, unfinishedState(element)));
+  if (element.placement) step(active.byExecutor[element.placement->cluster]);
   // Under a limit, the next element may be meant to read what this one has written.
   const JobClass& jobClass = *element.spec.jobClass;
   const bool mayOweFiles = jobClass.inWorkspace || jobClass.copiesFiles;
@@ -96,6 +97,16 @@ ArrayStatus ArrayTable::statusOf(const Job& array) const {
   status.exited = elements.exited;
   counterFor(status, unfinishedState(Phase::Unset, array.intent)) += elements.inside;
   return status;
+}
+
+std::vector<std::string> ArrayTable::executorsOf(JobId id) const {
+  std::vector<std::string> executors;
+  if (const auto active = active_.find(id); active != active_.end()) {
+    for (const auto& [cluster, elements] : active->second.byExecutor) {
+      if (elements > 0) executors.push_back(cluster);
+    }
+  }
+  return executors;
 }
 
 }  // namespace ferry

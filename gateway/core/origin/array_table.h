@@ -37,11 +37,14 @@ class ArrayTable {
 
   [[nodiscard]] bool isHeldByLimit(const Job& job) const;
   [[nodiscard]] ArrayStatus statusOf(const Job& array) const;
+  // The clusters that have unfinished elements of the array.
+  [[nodiscard]] std::vector<std::string> executorsOf(JobId id) const;
 
  private:
   // The unfinished elements that have been taken out of one array.
   struct ActiveElements {
     ArrayStatus states;
+    std::map<std::string, std::uint32_t> byExecutor;
     // An element counts against the limit from when it enters the backlog until its process has
     // ended.
     std::uint32_t placed = 0;

@@ -225,7 +225,7 @@ std::optional<JobView> JobLister::findLive(const JobRef& job, WaitExplainer::Cac
 JobView JobLister::viewOwn(const Job& job, WaitExplainer::Cache* cache) const {
   JobView view = jobs_.view(job);
   view.state = stateOf(job);
-  view.staleSince = staleSince(router_, job);
+  view.staleSince = staleSince(router_, jobs_, job);
   view.results = collector_.progressOf(job);
   if (cache == nullptr || !waits(view.state)) return view;
   view.verdicts = explainer_.verdictsFor(job, *cache);
@@ -244,7 +244,7 @@ void JobLister::explainReceived(const AttemptEntry& entry, JobView& view) const 
 JobState JobLister::stateOf(const Job& job) const {
   if (job.elements) return jobs_.view(job).state;
   const JobState state = unfinishedState(job);
-  const WallTime stale = staleSince(router_, job);
+  const WallTime stale = staleSince(router_, jobs_, job);
   const std::optional<Seconds>& unknownAfter = context_.config().unknownAfter;
   const bool longSilent =
       unknownAfter && stale != WallTime{} && context_.now().wall >= stale + *unknownAfter;

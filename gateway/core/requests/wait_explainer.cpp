@@ -89,7 +89,7 @@ Verdict WaitExplainer::whyPlacedJobWaits(const Job& job) const {
   if (const AttemptEntry* own = attempts_.find(placement.key))
     return whyWaiting(context_, tables_, attempts_, *own);
   Verdict verdict = because(Cause::Forwarded);
-  if (staleSince(router_, job) != WallTime{}) {
+  if (staleSince(router_, jobs_, job) != WallTime{}) {
     verdict = because(Cause::ForwardedAndDisconnected);
   } else if (tables_.recalls.contains(job.key())) {
     verdict = because(Cause::BeingRecalled);
@@ -124,9 +124,18 @@ void WaitExplainer::addRoutes(const Job& job, Cache& cache, std::vector<Verdict>
   if (there != verdicts.end()) there->plannedStart = plan->hold.from;
 }
 
-WallTime staleSince(const MessageRouter& router, const Job& job) {
-  const Channel* channel = job.placement ? router.find(job.placement->cluster) : nullptr;
-  return channel == nullptr || channel->up() ? WallTime{} : channel->since();
+WallTime staleSince(const MessageRouter& router, const JobTable& jobs, const Job& job) {
+  const auto downSince = [&](std::string_view cluster) {
+    const Channel* channel = router.find(cluster);
+    return channel == nullptr || channel->up() ? WallTime{} : channel->since();
+  };
+  if (!job.elements) return job.placement ? downSince(job.placement->cluster) : WallTime{};
+  WallTime earliest;
+  for (const std::string& executor : jobs.arrays().executorsOf(job.id)) {
+    const WallTime since = downSince(executor);
+    if (since != WallTime{} && (earliest == WallTime{} || since < earliest)) earliest = since;
+  }
+  return earliest;
 }
 
 }  // namespace ferry

@@ -53,7 +53,7 @@ class WaitExplainer {
 };
 
 // When the link to the peer that has the job went down. Zero if the link is up, or if the job is
-// not at a peer.
-WallTime staleSince(const MessageRouter& router, const Job& job);
+// not at a peer. For an array, it is the earliest such time among its elements.
+WallTime staleSince(const MessageRouter& router, const JobTable& jobs, const Job& job);
 
 }  // namespace ferry

@@ -14,6 +14,14 @@ const ACTIONS = {
 };
 // An action on an array leaves out its ended elements. Both kinds of suspended ones share a count.
 const ELEMENT_STATES = { pending: ["PEND"], held: ["PSUSP"], running: ["RUN"], suspended: ["USUSP", "SSUSP"] };
+// These lose work that has been done, so the user is asked first.
+const DESTRUCTIVE = {
+  kill: {
+    verb: "Kill",
+    elementsOf: (array) => counted(array.pending + array.held + array.running + array.suspended, "unfinished element"),
+  },
+  requeue: { verb: "Requeue", elementsOf: (array) => counted(array.running + array.suspended, "started element") },
+};
 
 let job = null;
 let isSending = false;
@@ -73,10 +81,13 @@ async function send(action) {
   else showOutcome(`${error.message}, so the request may or may not have arrived. It is safe to repeat.`, "bad");
 }
 
-function confirmKill() {
+function askFirst(action) {
   const { array } = job;
-  const elements = array && counted(array.pending + array.held + array.running + array.suspended, "unfinished element");
-  show("confirm-question", `Kill job ${job.id}${array ? `, with its ${elements}` : ""}?`);
+  const { verb, elementsOf } = DESTRUCTIVE[action];
+  const elements = array ? `, with its ${elementsOf(array)}` : "";
+  show("confirm-question", `${verb} job ${job.id}${elements}?`);
+  show("confirm-yes", `${verb} it`);
+  byId("confirm-yes").value = action;
   byId("confirm").showModal();
 }
 
@@ -85,13 +96,13 @@ export function startActions(afterwards) {
   for (const action of Object.keys(ACTIONS)) {
     byId(action).addEventListener("click", () => {
       if (!isEnabled(byId(action))) return;
-      if (action === "kill") confirmKill();
+      if (action in DESTRUCTIVE) askFirst(action);
       else send(action).then(afterwards);
     });
   }
   byId("confirm-no").addEventListener("click", () => byId("confirm").close());
   byId("confirm-yes").addEventListener("click", () => {
     byId("confirm").close();
-    send("kill").then(afterwards);
+    send(byId("confirm-yes").value).then(afterwards);
   });
 }

@@ -54,6 +54,7 @@ TEST(ApiBody, EachKindOfMistakeIsNamed) {
            {start + R"("env": {"A=B": "c"}})", "env: <A=B>"},
            {start + R"("env": {"A": 1}})", "env: Expected an object of texts"},
            {start + R"("array_limit": 2})", "no array"},
+           {start + R"("name": "run[1-3]"})", "name: A name cannot hold `[`"},
            {start + R"("array": "3-1"})", "Bad job name"},
            {start + R"("options": ["-K"]})", "for bsub only"},
            {start + R"("options": ["-pack", "f"]})", "for the command only"},
@@ -81,6 +82,7 @@ TEST(ApiBody, AChangeNamesOnlyItsFieldsAndNullResets) {
   EXPECT_THAT(change.options, ElementsAre("P", "W"));
   EXPECT_EQ(change.values.runLimit, Seconds(0));
   EXPECT_EQ(api::draftChange(R"({"array_limit": 5})").values.details.arrayLimit, 5);
+  EXPECT_THROW(api::draftChange(R"({"name": "%5"})"), std::runtime_error);
   EXPECT_THROW(api::draftChange("{}"), std::runtime_error);
 }
 
