@@ -173,6 +173,14 @@ ModifyJob draftChange(std::string_view text) {
   std::vector<Option> options;
   if (body.has("name") && body.has("array_limit"))
     throw Error("name and array_limit cannot be changed in one request");
+  if (body.isNull("array_limit"))
+    throw Error("array_limit: To lift the limit, give the size of the array");
+  const auto names = [&](std::string_view field) { return body.has(field) || body.isNull(field); };
+  if (names("resources") != names("memory_bytes")) {
+    throw Error(
+        "resources and memory_bytes together replace the job's whole requirement; give both, with "
+        "null for one that the job is not to have");
+  }
   if (body.has("name") || body.has("array_limit"))
     options.push_back({"J", nameIn(body) + limitSuffix(body)});
   if (body.isNull("name")) options.push_back({"Jn"});

@@ -75,9 +75,8 @@ void Access::refuseOtherSites(const HttpRequest& request) const {
   const std::string host = hostIn(request.header("host"));
   if (request.peer.isEncrypted || request.peer.localUser || host.empty() || isOwnName(host)) return;
   throw Refusal(Status::Forbidden,
-                fmt::format("The gateway does not know itself as {}; an administrator can add that "
-                            "name to HTTP_NAMES",
-                            syntax::excerpt(host)));
+                "The gateway does not know itself by the host name in this request; an "
+                "administrator can add that name to HTTP_NAMES");
 }
 
 bool Access::isOwnName(std::string_view host) const {

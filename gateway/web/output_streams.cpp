@@ -9,7 +9,7 @@ namespace ferry::web {
 namespace {
 
 constexpr Millis kShortestReadGap{50};
-// An ended job's folder stays for five times as long, so no output is missed.
+// An ended job's folder stays for five times as long, so a client that keeps up misses nothing.
 constexpr Millis kLongestReadGap = Seconds(1);
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Bounds how much of something each user, and all together, may hold at a time.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 
@@ -8,7 +9,7 @@
 
 namespace ferry::web {
 
-// For one thread.
+// Only one thread may take shares, and any may give them back.
 class Quota {
  public:
   // What was taken is given back when the last copy of this is destroyed.
@@ -20,7 +21,7 @@ class Quota {
 
   // Throws api::Refusal if there is no room.
   Share take(Uid user, std::size_t amount = 1) {
-    std::size_t& own = held_->byUser[user];
+    std::atomic<std::size_t>& own = held_->byUser[user];
     if (own + amount > mostPerUser_ || held_->inAll + amount > mostInAll_)
       throw api::Refusal(api::Status::TooManyRequests, "There are too many " + what_, Seconds(1));
     own += amount;
@@ -33,8 +34,8 @@ class Quota {
 
  private:
   struct Held {
-    std::map<Uid, std::size_t> byUser;
-    std::size_t inAll = 0;
+    std::map<Uid, std::atomic<std::size_t>> byUser;
+    std::atomic<std::size_t> inAll = 0;
   };
 
   std::string what_;

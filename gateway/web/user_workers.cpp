@@ -17,7 +17,6 @@ namespace ferry::web {
 namespace {
 
 constexpr std::size_t kWorkersPerAccount = 4;
-constexpr std::size_t kWaitingPerAccount = 1000;
 constexpr Seconds kWorkerIdleTime{60};
 constexpr Seconds kLongestCall{120};
 constexpr std::size_t kWorkerReplyBytes = 64 * bounds::kMiB;
@@ -37,11 +36,6 @@ UserWorkers::~UserWorkers() {
 
 void UserWorkers::call(const Account& account, const ApiCall& call, Done done) {
   const auto group = groups_.try_emplace(account).first;
-  if (group->second.waiting.size() >= kWaitingPerAccount) {
-    return fail(std::move(done), api::Refusal(api::Status::TooManyRequests,
-                                              "Too many of the user's requests wait", Seconds(1))
-                                     .reply());
-  }
   group->second.waiting.push_back({encode(call), std::move(done)});
   dispatch(group);
 }

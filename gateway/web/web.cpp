@@ -13,10 +13,17 @@ namespace {
 
 constexpr std::size_t kEventStreamsPerUser = 2000;
 constexpr std::size_t kOutputStreamsPerUser = 200;
+constexpr std::size_t kRequestsPerUser = 1000;
 constexpr std::size_t kBodyBytesPerUser = 256 * bounds::kMiB;
 constexpr std::size_t kBodyBytesInAll = 1024 * bounds::kMiB;
 // A smaller body does not count, so a user's stalled uploads do not keep out their other requests.
 constexpr std::size_t kSmallBodyBytes = 64 * bounds::kKiB;
+
+// A quota on connections, of which all users together may have `percent`, and one user half that.
+Quota connectionQuota(std::string what, std::size_t mostPerUser, std::size_t percent) {
+  const std::size_t inAll = HttpServer::mostConnections() * percent / 100;
+  return {std::move(what), std::min(mostPerUser, inAll / 2), inAll};
+}
 
 // These hold no data, and a browser needs them before its user can sign in.
 std::optional<HttpResponse> fixedFile(std::string_view path) {
@@ -50,8 +57,9 @@ Web::Web(Gateway gateway, const Histograms& histograms)
       public_(gateway_.askAnonymously, histograms),
       workers_(loop_, gateway_.startWorker),
       events_(loop_, gateway_.changes),
-      eventQuota_("streams of events", kEventStreamsPerUser, HttpServer::mostConnections() / 2),
-      outputQuota_("streams of output", kOutputStreamsPerUser, HttpServer::mostConnections() / 4),
+      eventQuota_(connectionQuota("streams of events", kEventStreamsPerUser, 50)),
+      outputQuota_(connectionQuota("streams of output", kOutputStreamsPerUser, 15)),
+      requestQuota_(connectionQuota("requests under way", kRequestsPerUser, 25)),
       bodyQuota_("large requests under way", kBodyBytesPerUser, kBodyBytesInAll),
       thread_([this](const std::stop_token& stop) {
         const std::stop_callback wake(stop, [this] { loop_.post([] {}); });
@@ -83,7 +91,7 @@ void Web::attempt(const Visit& visit, const std::function<void()>& step) {
   } catch (const api::Refusal& refusal) {
     logRefusal(visit, refusal);
     visit.exchange.respond(responseOf(refusal, visit.request.path));
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     visit.exchange.respond(
         responseOf({api::Status::InternalError, error.what()}, visit.request.path));
   }
@@ -148,15 +156,16 @@ void Web::serveUser(const std::shared_ptr<Visit>& visit) {
 
   const std::size_t bytes =
       std::min(request.bodyBytes.value_or(bounds::kApiBodyBytes), bounds::kApiBodyBytes);
+  const Quota::Share place = requestQuota_.take(account.uid);
   const Quota::Share share = bodyQuota_.take(account.uid, bytes <= kSmallBodyBytes ? 0 : bytes);
-  auto pass = [this, visit, call = std::move(call),
+  auto pass = [this, visit, call = std::move(call), place,
                share](std::optional<std::string> body) mutable {
     if (!body) return;
     call.body = std::move(*body);
     attempt(*visit, [&] {
       visit->caller.requireValid();
-      workers_.call(visit->account, call, [visit, share](ApiReply reply) {
-        visit->exchange.respond(responseOf(std::move(reply)));
+      workers_.call(visit->account, call, [visit, place, share](ApiReply reply) {
+        visit->exchange.respond(responseOf(std::move(reply)), place);
       });
     });
   };

@@ -64,6 +64,7 @@ class Web {
   OutputStreams outputs_{loop_, workers_};
   Quota eventQuota_;
   Quota outputQuota_;
+  Quota requestQuota_;
   Quota bodyQuota_;
   SteadyTime nextWarning_;
   std::jthread thread_;

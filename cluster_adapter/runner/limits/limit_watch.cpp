@@ -51,7 +51,7 @@ void LimitWatch::enterJob() const {
 }
 
 void LimitWatch::account(RunResult& result) {
-  measure();
+  measure(bytesThatMatter());
   result.cpuTime = use_.cpuTime;
   result.maxMemoryBytes = std::max(peakBytes_, use_.processPeakBytes);
   if (backendMemory_.explains(result)) result.reason = EndReason::MemoryLimit;
@@ -63,21 +63,24 @@ void LimitWatch::account(RunResult& result) {
 void LimitWatch::sampleAfter(Millis gap) {
   sample_.start(gap, [this, gap] {
     const Millis before = ownCpuTime();
-    measure();
+    const bool publishes = steadyNow() >= nextPublication_;
+    measure(publishes ? 0 : bytesThatMatter());
     sampleAfter(nextSampleGap(manifest_, gap, ownCpuTime() - before));
     judge();
-    publish();
+    if (publishes) publish();
   });
 }
 
-void LimitWatch::measure() try {
+std::uint64_t LimitWatch::bytesThatMatter() const {
+  return killsForMemory(manifest_) ? std::min(peakBytes_, manifest_.limits.memoryBytes)
+                                   : peakBytes_;
+}
+
+void LimitWatch::measure(std::uint64_t roughUpTo) try {
   const Consumption elsewhere = isUnderScheduler(manifest_) ? launched_.read() : Consumption{};
-  // An exact measurement is costly, and is needed only above the peak so far or the limit.
-  const std::uint64_t matters =
-      killsForMemory(manifest_) ? std::min(peakBytes_, manifest_.limits.memoryBytes) : peakBytes_;
   const std::uint64_t counted = group_ ? group_->memoryBytes() : 0;
   const Consumption here = measureDescendants(
-      counted > 0 ? UINT64_MAX : matters - std::min(matters, elsewhere.memoryBytes));
+      counted > 0 ? UINT64_MAX : roughUpTo - std::min(roughUpTo, elsewhere.memoryBytes));
   const std::uint64_t bytesHere = counted > 0 ? counted : here.memoryBytes;
   use_ = {.cpuTime = std::max(use_.cpuTime, here.cpuTime + elsewhere.cpuTime),
           .memoryBytes = launched_.confirmMemory(bytesHere),
@@ -94,7 +97,6 @@ void LimitWatch::measure() try {
 }
 
 void LimitWatch::publish() try {
-  if (steadyNow() < nextPublication_) return;
   nextPublication_ = steadyNow() + kPublicationGap;
   writeUse(folder_, live_);
 } catch (const std::system_error&) {

@@ -27,7 +27,10 @@ class LimitWatch {
 
  private:
   void sampleAfter(Millis gap);
-  void measure();
+  // Below this, the job's memory changes neither its peak nor whether it is killed.
+  [[nodiscard]] std::uint64_t bytesThatMatter() const;
+  // An exact measurement is costly, so up to `roughUpTo` shared pages may count several times.
+  void measure(std::uint64_t roughUpTo);
   void publish();
   void judge();
   void checkHost();

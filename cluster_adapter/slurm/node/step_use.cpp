@@ -1,14 +1,14 @@
 #include "cluster_adapter/slurm/node/step_use.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <system_error>
-
 #include <poll.h>
 #include <sys/prctl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
+#include <system_error>
+
 #include "cluster_adapter/process.h"
 #include "cluster_adapter/runner/parallel/launch_board.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
@@ -38,17 +38,29 @@ std::string stepName(const Variables& variables, pid_t daemon) {
                      valueOf(variables, "SLURM_NODEID"), daemon);
 }
 
-// Notes the step's use on this node for as long as it has processes, or until Slurm ends it.
-void measureStep(const AttemptFolder& folder, const std::string& step, pid_t daemon) {
-  const Fd process = openProcess(daemon);
+bool livesUntil(pid_t pid, SteadyTime deadline) {
+  const Fd process = openProcess(pid);
   pollfd end{.fd = process.get(), .events = POLLIN};
+  const Millis wait = std::max(std::chrono::ceil<Millis>(deadline - steadyNow()), Millis(0));
+  return process && ::poll(&end, 1, static_cast<int>(wait.count())) == 0;
+}
+
+// Notes the step's use on this node for as long as it has tasks, or until Slurm ends it.
+void measureStep(const AttemptFolder& folder, const std::string& step, pid_t daemon) {
   // Most short steps are over by the first measurement, and then cost no note.
-  for (Millis gap = Seconds(1); process && ::poll(&end, 1, static_cast<int>(gap.count())) == 0;) {
+  Millis gap = Seconds(1);
+  if (!livesUntil(daemon, steadyNow() + gap)) return;
+  std::vector<ProcessFacts> tasks = ProcessTree::membersBelow(daemon);
+  std::erase_if(tasks, [&](const ProcessFacts& one) { return one.parent != daemon; });
+  for (;;) {
     const Millis before = ownCpuTime();
     const Consumption use = measureBelow(daemon);
     noteStepUse(folder, step, kLivePlace, use);
-    if (use.processes == 0) return;
     gap = nextSampleGap({}, gap, ownCpuTime() - before);
+    const SteadyTime due = steadyNow() + gap;
+    while (!tasks.empty() && !livesUntil(tasks.back().pid, due)) tasks.pop_back();
+    // The step may have an epilog of its own, which would not note that the memory is free.
+    if (tasks.empty()) return noteStepUse(folder, step, kLivePlace, {.cpuTime = use.cpuTime});
   }
 }
 

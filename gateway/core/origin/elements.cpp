@@ -48,6 +48,12 @@ Job elementOf(const Job& array, std::uint32_t index) {
   element.index = index;
   element.elements = nullptr;
   element.lastAttempt = {};
+  // These requests reached only the elements that had been placed by then.
+  const auto passedItBy = [](const JobEvent& event) {
+    return event.kind == EventKind::SignalRequested || event.kind == EventKind::RequeueRequested;
+  };
+  const std::vector<JobEvent>& events = array.events;
+  if (std::ranges::any_of(events, passedItBy)) std::erase_if(element.events.edit(), passedItBy);
   return element;
 }
 

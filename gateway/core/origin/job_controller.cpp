@@ -20,6 +20,14 @@ JobEvent requeueRequested(const Command& command, WallTime now) {
           .request = command.request.token};
 }
 
+// Only a resume and a signal can apply to an array's placed elements and not to the others.
+JobEvent requestedOfElements(const Command& command, WallTime now) {
+  const ControlJobs& request = command.request;
+  if (request.action == Action::Resume)
+    return {now, EventKind::ResumeRequested, command.user, 0, request.token};
+  return {now, EventKind::SignalRequested, command.user, request.signal, request.token};
+}
+
 }  // namespace
 
 ControlOutcome JobController::control(JobKey key, const Command& command) {
@@ -53,6 +61,13 @@ ControlOutcome JobController::controlArray(const Job& array, const Command& comm
     const JobKey key = next->key();
     if (controlJob(*next, command) == ControlOutcome::Accepted) outcome = ControlOutcome::Accepted;
     next = jobs_.after(key);
+  }
+  // The array keeps the request's token, or a repeat would act on elements that have started since.
+  if (!decision.control && outcome == ControlOutcome::Accepted) {
+    const WallTime now = context_.now().wall;
+    const JobEvent event =
+        command.requeues() ? requeueRequested(command, now) : requestedOfElements(command, now);
+    jobs_.update(array, [&](Job& record) { addEvent(record.events.edit(), event); });
   }
   return outcome;
 }

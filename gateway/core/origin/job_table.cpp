@@ -111,6 +111,7 @@ void JobTable::restore(Job job) {
 }
 
 const Job& JobTable::add(Job job) {
+  noteArrayState(job);
   const Job& added = insert(std::move(job));
   unstored_[added.key()] = {};
   indexName(added);
@@ -177,6 +178,7 @@ void JobTable::update(const Job& job, const std::function<void(Job&)>& change) {
   Job& record = jobs_.at(job.key());
   const std::shared_ptr<const Placement> before = record.placement;
   unstored_.try_emplace(record.key(), Before::of(record));
+  noteArrayState(record);
   count(record, Sign::Remove);
   change(record);
   // A recall lasts for as long as the job still waits where it was.
@@ -223,6 +225,7 @@ void JobTable::countEndedElement(JobId array, const RunResult& result, Sign sign
 }
 
 void JobTable::remove(const Job& job) {
+  noteArrayState(job);
   const JobKey key = job.key();
   if (job.placement) tables_.changes.reschedule();
   count(jobs_.at(key), Sign::Remove);
@@ -284,13 +287,26 @@ std::vector<StateChange> JobTable::flush() {
   for (const auto& [key, before] : std::exchange(unstored_, {})) {
     const Job* job = find(key);
     ledger_.write(job == nullptr ? Change(DropJob{key.id, key.index}) : Change(*job));
-    if (job == nullptr || Before::of(*job) == before) continue;
-    changes.push_back(
-        {key, job->spec.jobClass->user,
-         job->elements ? unfinishedState(arrays_.statusOf(*job)) : unfinishedState(*job),
-         job->placement ? job->placement->cluster : ""});
+    if (job == nullptr || job->elements || Before::of(*job) == before) continue;
+    changes.push_back({key, job->spec.jobClass->user, unfinishedState(*job),
+                       job->placement ? job->placement->cluster : ""});
+  }
+  for (const auto& [id, before] : std::exchange(arraysBefore_, {})) {
+    if (const JobState state = arrayState(id); state != before && state != JobState::Unset)
+      changes.push_back({{id}, jobs_.find({id})->spec.jobClass->user, state});
   }
   return changes;
+}
+
+void JobTable::noteArrayState(const Job& job) {
+  if ((job.elements || job.index != 0) && !arraysBefore_.contains(job.id))
+    arraysBefore_[job.id] = arrayState(job.id);
+}
+
+JobState JobTable::arrayState(JobId id) const {
+  const Job* array = jobs_.find({id});
+  return array != nullptr && array->elements ? unfinishedState(arrays_.statusOf(*array))
+                                             : JobState::Unset;
 }
 
 void JobTable::indexName(const Job& job, bool former) {

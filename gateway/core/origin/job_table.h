@@ -123,6 +123,10 @@ class JobTable {
   };
 
   Job& insert(Job job);
+  // Call it before a change to an array or to one of its elements.
+  void noteArrayState(const Job& job);
+  // Unset unless the id is an unfinished array's.
+  [[nodiscard]] JobState arrayState(JobId id) const;
   void updateElements(const Job& array, const std::function<void(Elements&)>& change);
   void indexName(const Job& job, bool former = false);
   void count(Job& job, Sign sign);
@@ -140,6 +144,7 @@ class JobTable {
   mutable std::uint64_t visits_ = 0;
   std::map<AttemptKey, JobKey> placed_;
   std::map<JobKey, Before> unstored_;
+  std::map<JobId, JobState> arraysBefore_;  // An array's state follows from its elements'.
   std::set<JobKey> touched_;
   std::multiset<JobKey> withheld_;
 };

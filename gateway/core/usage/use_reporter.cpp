@@ -28,9 +28,13 @@ void UseReporter::take(Uid account, const std::vector<AttemptUse>& uses) {
         entry->attempt.account->uid != account)
       continue;
     UseProgress& progress = entry->drive.use;
-    if (std::exchange(progress.stamp, use.measured) == use.measured) continue;
+    const WallTime lastStamp = std::exchange(progress.stamp, use.measured);
+    if (lastStamp == use.measured) continue;
     // The node's clock may differ, but figures that have changed are newer than the last read.
-    use.measured = std::clamp(use.measured, now - kUseReadInterval, now);
+    // The first that are read after a restart may be as old as the attempt.
+    const WallTime earliest =
+        lastStamp == WallTime() ? std::min(entry->attempt.received, now) : now - kUseReadInterval;
+    use.measured = std::clamp(use.measured, earliest, now);
     table_.note(key, *entry->jobClass, use);
     if (key.origin != context_.cluster() && !std::exchange(progress.isUnsent, true))
       unsent_[key.origin].keys.push_back(key);

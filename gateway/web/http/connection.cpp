@@ -72,7 +72,8 @@ void HttpConnection::checkDeadline() {
   if (now >= writeDeadline_) return close();
   if (now < readDeadline_) return;
   const bool hasBegun = parser_ && (parser_->got_some() || input_.size() > 0);
-  phase_ != Phase::Closing&& hasBegun ? refuse(408, "The request did not arrive in time") : close();
+  if (phase_ == Phase::Closing || !hasBegun) return close();
+  refuse(408, "The request did not arrive in time");
 }
 
 void HttpConnection::close() {
@@ -180,8 +181,9 @@ std::string HttpConnection::headOf(const HttpResponse& response, std::string_vie
   return head + "\r\n";
 }
 
-void HttpConnection::respond(const HttpResponse& response) {
+void HttpConnection::respond(const HttpResponse& response, std::shared_ptr<void> held) {
   if (phase_ != Phase::Asked) return;
+  heldWhileWriting_ = std::move(held);
   keepsAlive_ = knowsChunks_ && parser_->is_done() && parser_->keep_alive();
   phase_ = keepsAlive_ ? Phase::Answering : Phase::Closing;
   write(headOf(response, fmt::format("Content-Length: {}\r\n", response.body.size())) +
@@ -235,6 +237,7 @@ void HttpConnection::writeMore() {
 }
 
 void HttpConnection::afterLastWrite() {
+  heldWhileWriting_.reset();
   if (phase_ == Phase::Answering) return awaitRequest(kIdlePatience);
   if (phase_ != Phase::Closing) return;
   error_code ignored;

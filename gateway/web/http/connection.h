@@ -39,12 +39,16 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   // Whether it waits for a request, or has had its last answer.
   [[nodiscard]] bool isIdle() const { return phase_ == Phase::Head || phase_ == Phase::Closing; }
+  // Whether the client has yet to send a body, or to take a response that is not a stream.
+  [[nodiscard]] bool waitsForClient() const {
+    return phase_ == Phase::Body || phase_ == Phase::Answering;
+  }
   [[nodiscard]] const HttpPeer& peer() const { return peer_; }
   [[nodiscard]] std::shared_ptr<const std::atomic<std::size_t>> unsent() const { return unsent_; }
 
   // As in HttpExchange.
   void readBody(std::size_t mostBytes, std::function<void(std::optional<std::string>)> done);
-  void respond(const HttpResponse& response);
+  void respond(const HttpResponse& response, std::shared_ptr<void> held);
   void beginStream(const HttpResponse& response, std::function<void()> closed);
   void send(std::string_view bytes);
   void endStream(bool isWhole);
@@ -85,6 +89,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   std::size_t written_ = 0;
   std::string queued_;  // It follows `writing_`, which must not move while it is written.
   std::shared_ptr<std::atomic<std::size_t>> unsent_ = std::make_shared<std::atomic<std::size_t>>();
+  std::shared_ptr<void> heldWhileWriting_;
   std::function<void()> streamClosed_;
 };
 

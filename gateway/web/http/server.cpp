@@ -163,14 +163,19 @@ class HttpServerState {
     });
   }
 
-  void admit(int descriptor, const sockaddr_storage& from) {
+  bool closeOldest(bool (HttpConnection::*qualifies)() const) {
+    const auto oldest = std::ranges::find_if(
+        connections_, [&](const auto& one) { return std::invoke(qualifies, one.second); });
+    if (oldest == connections_.end()) return false;
+    oldest->second->close();
+    return true;
+  }
+
+  void admit(int descriptor, const sockaddr_storage& from) try {
     HttpConnection::Socket socket(context, {from.ss_family, 0}, descriptor);
-    if (connections_.size() >= mostConnections_) {
-      const auto idle =
-          std::ranges::find_if(connections_, [](auto& one) { return one.second->isIdle(); });
-      if (idle == connections_.end()) return;
-      idle->second->close();
-    }
+    if (connections_.size() >= mostConnections_ && !closeOldest(&HttpConnection::isIdle) &&
+        !closeOldest(&HttpConnection::waitsForClient))
+      return;
     HttpPeer peer = peerOf(descriptor, from);
     const std::shared_ptr<TlsContext> tls = peer.localUser ? nullptr : tls_;
     peer.isEncrypted = tls != nullptr;
@@ -182,6 +187,8 @@ class HttpServerState {
     connections_.emplace(number, connection);
     if (!std::exchange(checksDeadlines_, true)) checkDeadlinesLater();
     connection->start();
+  } catch (const boost::system::system_error&) {
+    // A shortage in the kernel or in OpenSSL costs this client its connection, and no more.
   }
 
   void passOn(HttpRequest request, HttpConnection& connection) {
@@ -235,9 +242,9 @@ void HttpExchange::readBody(std::size_t mostBytes,
        [tell] { tell(std::nullopt); });
 }
 
-void HttpExchange::respond(HttpResponse response) const {
-  post([response = std::move(response)](HttpConnection& connection) {
-    connection.respond(response);
+void HttpExchange::respond(HttpResponse response, std::shared_ptr<void> held) const {
+  post([response = std::move(response), held = std::move(held)](HttpConnection& connection) {
+    connection.respond(response, held);
   });
 }
 

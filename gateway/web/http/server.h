@@ -27,7 +27,8 @@ class HttpExchange {
   // request has been answered.
   void readBody(std::size_t mostBytes, std::function<void(std::optional<std::string>)> done) const;
 
-  void respond(HttpResponse response) const;
+  // `held` is kept until the response has been written, or the connection has ended.
+  void respond(HttpResponse response, std::shared_ptr<void> held = {}) const;
 
   // The response's body is the stream's first piece. `closed` is called once, however it ends.
   void beginStream(HttpResponse response, std::function<void()> closed) const;

@@ -159,16 +159,20 @@ TEST_F(HttpAccess, StalledUploadsAndAHookThatHangsHoldUpNobodyElse) {
                 " & done; wait");
   bob.awaitOutput("wc -l < hangs", "4\n");
   std::vector<Fd> stalled;
-  for (int i = 0; i < 50; ++i) {
-    const Fd& socket = stalled.emplace_back(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    sockaddr_in address{AF_INET, htons(port.number()), {htonl(INADDR_LOOPBACK)}};
-    checked(::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address),
-            "connect");
-    writeAll(socket.get(),
-             "POST /api/v1/jobs HTTP/1.1\r\nContent-Length: 20000000\r\nAuthorization: Bearer " +
-                 api.token + "\r\n\r\n{");
-  }
-  EXPECT_EQ(readUpTo(stalled.back().get(), 12), "HTTP/1.1 429");
+  const auto stall = [&](const ApiClient& client, int requests, int bodyBytes) {
+    for (int i = 0; i < requests; ++i) {
+      const Fd& socket = stalled.emplace_back(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+      sockaddr_in address{AF_INET, htons(port.number()), {htonl(INADDR_LOOPBACK)}};
+      checked(::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address),
+              "connect");
+      writeAll(socket.get(), fmt::format("POST /api/v1/jobs HTTP/1.1\r\nContent-Length: {}\r\n"
+                                         "Authorization: Bearer {}\r\n\r\n{{",
+                                         bodyBytes, client.token));
+    }
+    return readUpTo(stalled.back().get(), 12);
+  };
+  EXPECT_EQ(stall(api, 50, 20'000'000), "HTTP/1.1 429");
+  EXPECT_EQ(stall(clientOf(bob), 1000, 100), "HTTP/1.1 429");
   EXPECT_THAT(api.post("jobs", body), replies(201));
 }
 

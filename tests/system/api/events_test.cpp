@@ -50,6 +50,26 @@ TEST_F(Events, TellEachChangeOnceAndResumeAfterACrash) {
   awaitEvents("others", "");
 }
 
+TEST_F(Events, AnArraysStateFollowsItsElementsAndARepeatedSignalSparesTheNext) {
+  start();
+  const ApiClient api = clientOf(ann);
+  const auto follower = follow(api, "events");
+  const std::string lastOfArray =
+      R"(sed -n 's/^data: //p' events | jq -r 'select(.id == "1").state' | tail -n 1)";
+  ann.output("bsub -J 'a[1-3]%1' sleep 600");
+  ann.awaitOutput(lastOfArray, "RUN\n");
+  ann.output("bstop 1");
+  ann.awaitOutput(lastOfArray, "USUSP\n");
+  ann.output("bresume 1");
+  ann.awaitOutput(lastOfArray, "RUN\n");
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    EXPECT_THAT(api.post("jobs/1/signal", R"({"signal": "USR1"})", "-H 'Idempotency-Key: s'"),
+                replies(200));
+    api.await("jobs/1[2]", ".state", R"("RUN")");
+  }
+  EXPECT_EQ(api.picked("jobs/1[2]", R"([.timeline[].text | select(test("USR1"))] | length)"), "0");
+}
+
 TEST_F(Events, AClientThatStallsMissesNothingAndHoldsUpNobody) {
   start();
   const ApiClient api = clientOf(ann);
@@ -61,6 +81,7 @@ TEST_F(Events, AClientThatStallsMissesNothingAndHoldsUpNobody) {
   ann.awaitOutput("grep -c EXIT quick", "40040\n");
   ann.output("echo > gate");
   ann.awaitOutput("grep EXIT late | sort -u | wc -l", "40040\n");
+  EXPECT_EQ(ann.output("grep -c EXIT late"), "40040\n");
 }
 
 TEST_F(Events, APositionThatARestoreHasUndoneGetsAResetAndOldTokensFail) {

@@ -62,6 +62,31 @@ TEST_F(LiveUseAtAPeer, IsShownEverywhereAndMarkedStaleAndThenComparedWithTheRequ
   }
 }
 
+TEST_F(LiveUseAtAPeer, CountsSharedPagesOnceBelowThePeakAndKeepsItsAgeInARestart) {
+  start();
+  const ApiClient api = clientOf(ann);
+  writeFile(ann.path("forks"), R"(my $held = "";
+vec($held, $_ * 4096, 8) = 1 for reverse 0 .. 25599;
+fork() for 1 .. 2;
+select(undef, undef, undef, 0.05) until -e "go";)");
+  writeFile(ann.path("large"), R"(my $held = "";
+vec($held, $_ * 4096, 8) = 1 for reverse 0 .. 153599;
+select(undef, undef, undef, 0.05) until -e "seen";)");
+  ann.submit("bsub -q away 'echo $PPID > runner; perl large; perl forks; true'");
+  api.await("jobs/1", ".use.memory_bytes > 600e6", "true");
+  ann.output("touch seen");
+  api.await("jobs/1", "[.use.processes, .use.memory_bytes < 150e6]", "[5,true]");
+
+  const std::string stopped = ann.line("kill -STOP $(cat runner); date +%s%3N");
+  west.stop(SIGKILL);
+  west.start();
+  ann.at(west).awaitOutput("bjobs -noheader -o processes 1@east", "5\n");
+  EXPECT_EQ(
+      ann.at(west).line("ferry top --json | jq '.largest_jobs[0].use.measured <= " + stopped + "'"),
+      "true");
+  ann.output("touch go; kill -CONT $(cat runner)");
+}
+
 using LiveUseUnderSlurm = WithApi<SlurmFederation>;
 
 TEST_F(LiveUseUnderSlurm, CoversTheTasksOfBlaunchAndSrunOnEveryNode) {
@@ -80,6 +105,21 @@ TEST_F(LiveUseUnderSlurm, CoversTheTasksOfBlaunchAndSrunOnEveryNode) {
               "[true,true]");
   ann.output("touch end");
   for (const char* job : {"jobs/1", "jobs/2"}) api.await(job, ".state", R"("DONE")");
+}
+
+TEST_F(LiveUseUnderSlurm, LeavesOutAnEndedStepThatHadAnEpilogOfItsOwn) {
+  start();
+  writeHolder(ann);
+  const ApiClient api = clientOf(ann);
+  ann.submit(
+      "bsub -q away 'srun --task-epilog=/bin/true ./hold; rm go; srun bash -c \"./hold & sleep 600 "
+      "& wait\"'");
+  api.await("jobs/1", ".use.memory_bytes > 100e6", "true");
+  const int before = std::stoi(api.picked("jobs/1", ".use.processes"));
+  ann.output("touch go");
+  api.await("jobs/1", fmt::format(".use.processes >= {}", before + 2), "true");
+  EXPECT_EQ(api.picked("jobs/1", ".use.peak_memory_bytes < 200e6"), "true");
+  ann.output("bkill 1");
 }
 
 }  // namespace

@@ -83,6 +83,9 @@ TEST(ApiBody, AChangeNamesOnlyItsFieldsAndNullResets) {
   EXPECT_EQ(change.values.runLimit, Seconds(0));
   EXPECT_EQ(api::draftChange(R"({"array_limit": 5})").values.details.arrayLimit, 5);
   EXPECT_THROW(api::draftChange(R"({"name": "%5"})"), std::runtime_error);
+  EXPECT_THROW(api::draftChange(R"({"memory_bytes": 5})"), std::runtime_error);
+  EXPECT_THAT(api::draftChange(R"({"memory_bytes": 5, "resources": null})").options,
+              ElementsAre("R"));
   EXPECT_THROW(api::draftChange("{}"), std::runtime_error);
 }
 
