@@ -81,9 +81,9 @@ select(undef, undef, undef, 0.05) until -e "seen";)");
   west.stop(SIGKILL);
   west.start();
   ann.at(west).awaitOutput("bjobs -noheader -o processes 1@east", "5\n");
-  EXPECT_EQ(
-      ann.at(west).line("ferry top --json | jq '.largest_jobs[0].use.measured <= " + stopped + "'"),
-      "true");
+  const std::string measured = ann.at(west).line(
+      "date +%s%3N -d $(ferry top --json | jq -r '.largest_jobs[0].use.measured')");
+  EXPECT_LE(std::stoll(measured), std::stoll(stopped));
   ann.output("touch go; kill -CONT $(cat runner)");
 }
 
