@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include <cmath>
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 #include "platform/hash.h"
@@ -98,7 +99,11 @@ std::optional<bool> Body::flag(std::string_view name) const {
 std::uint64_t Body::positiveNumber(std::string_view name) const {
   const Json* value = find(name);
   if (value == nullptr) return 0;
-  if (!value->is_number_unsigned() || *value == 0)
+  // Many languages write a large whole number as 2e9 or 2000000000.0.
+  constexpr double kLargestExact = 0x1p53;
+  const double real = value->is_number_float() ? value->get<double>() : 0;
+  const bool isWhole = real >= 1 && real <= kLargestExact && real == std::floor(real);
+  if (!isWhole && (!value->is_number_unsigned() || *value == 0))
     refuseField(name, "Expected a whole number from 1");
   return value->get<std::uint64_t>();
 }

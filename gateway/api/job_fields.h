@@ -17,7 +17,7 @@ struct JobDraft {
 };
 
 // Both throw Refusal or syntax::Error, and touch no file.
-JobDraft draftJob(std::string_view body);
-ModifyJob draftChange(std::string_view body);
+JobDraft draftJob(std::string_view text);
+ModifyJob draftChange(std::string_view text);
 
 }  // namespace ferry::api

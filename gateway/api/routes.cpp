@@ -19,6 +19,7 @@
 #include "platform/host.h"
 #include "platform/text.h"
 #include "schema/bounds.h"
+#include "schema/logic/job_paths.h"
 #include "schema/logic/lsf_words.h"
 
 namespace ferry::api {
@@ -73,8 +74,11 @@ Refusal whyNoOutput(const Asked& asked, const Failure& failure, Part part) {
   const std::string& file = apart ? details.error.path : details.output.path;
   if (!job.placement || !job.placement->execution.start)
     return {Status::Gone, "The job ended before it started, so it has no output"};
-  return {Status::Gone, file.empty() ? "The job's output is no longer kept"
-                                     : "The job has ended, and its output is in " + file};
+  if (file.empty()) return {Status::Gone, "The job's output is no longer kept"};
+  const AttemptKey& key = job.placement->key;
+  return {Status::Gone,
+          "The job has ended, and its output is in " +
+              resolveJobFile(file, key, wantedWorkDir(key, job.spec, details), details.home)};
 }
 
 ApiReply readOutput(const Asked& asked) {
@@ -206,7 +210,8 @@ ApiReply route(const ApiCall& call, const Ask& ask) {
     if (!known.takesQuery) Parameters(call.query, {});
     return known.serve({call, ask, pattern.starts_with(kJobs) ? jobNamed(id) : JobRef()});
   }
-  if (methods.empty()) throw Refusal(Status::NotFound, "There is no such route");
+  if (methods.empty())
+    throw Refusal(Status::NotFound, "There is no such route as " + syntax::excerpt(call.path));
   throw Refusal(Status::MethodNotAllowed, "This route takes " + syntax::join(methods, " and "));
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "schema/bounds.h"
@@ -21,6 +22,24 @@ std::string percentOf(double part, double whole) {
 
 std::string secondsText(Millis time) {
   return fmt::format("{:.1f} s", FractionalSeconds(time).count());
+}
+
+Millis suspensionOfLastRun(const JobView& job) {
+  const WallTime end = job.result->time;
+  Millis sum{};
+  WallTime since = end;  // While the job is suspended, when that began.
+  for (const JobEvent& event : job.events) {
+    const WallTime time = std::min(event.time, end);
+    if (event.kind == EventKind::Started) {
+      sum = {};
+      since = end;
+    } else if (event.kind == EventKind::Suspended) {
+      since = std::min(since, time);
+    } else if (event.kind == EventKind::Resumed) {
+      sum += std::max(time - std::exchange(since, end), Millis(0));
+    }
+  }
+  return sum + (end - since);
 }
 
 }  // namespace
@@ -50,11 +69,15 @@ std::optional<Efficiency> efficiencyOf(const JobView& job) {
   addRun(last, *job.spec.jobClass, *job.placement, *job.result);
   if (last.empty()) return std::nullopt;
   const std::uint64_t reserved = reservedMemoryOf(job);
-  return Efficiency{.cpuTime = last.front().cpuTime,
-                    .slotTime = last.front().slotTime,
-                    .peakBytes = last.front().maxMemoryBytes,
+  // Time spent suspended does not count against the run limit, and the job could use no CPU in it.
+  const RunUse& run = last.front();
+  const Millis running = std::max(run.runTime - suspensionOfLastRun(job), Millis(0));
+  const std::int64_t tasks = run.slotTime / std::max(run.runTime, Millis(1));
+  return Efficiency{.cpuTime = run.cpuTime,
+                    .slotTime = running * tasks,
+                    .peakBytes = run.maxMemoryBytes,
                     .askedBytes = reserved > 0 ? reserved : job.spec.jobClass->limits.memoryBytes,
-                    .runTime = last.front().runTime,
+                    .runTime = running,
                     .runLimit = job.spec.runLimit};
 }
 

@@ -103,7 +103,7 @@ std::optional<Caller> Access::identify(const HttpRequest& request) const {
     throw Refusal(Status::Unauthorized,
                   "This gateway knows no such token; `ferry token create` makes one");
   }
-  const Caller caller{found->second->uid, found->second};
+  Caller caller{found->second->uid, found->second};
   caller.requireValid();
   return caller;
 }

@@ -99,8 +99,8 @@ class Connection:
         except httpx.RequestError as error:
             unsent = isinstance(error, (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError))
             cause = str(error) or type(error).__name__
-            if unsent and _is_lasting(error):
-                return _Failure(ConfigurationError(f"Cannot use the gateway at {self.address}: {cause}"))
+            if unsent and (remedy := _remedy_for(error)):
+                return _Failure(ConfigurationError(f"Cannot use the gateway at {self.address}: {cause}. {remedy}"))
             return _Failure(Unavailable(f"No answer from the gateway at {self.address}: {cause}"), not unsent)
         status, wait = response.status_code, response.headers.get("Retry-After", "")
         return _Failure(error_for(status, self._cause_in(response)), status >= 500,
@@ -120,15 +120,17 @@ class Connection:
         raise GatewayError(f"{self.address} did not answer with JSON, so it is no gateway", response.status_code)
 
 
-def _is_lasting(error: BaseException | None) -> bool:
-    """Whether a failure to connect needs somebody to change something. A handshake cut by a restart does not."""
+def _remedy_for(error: BaseException | None) -> str:
+    """What somebody must change after a failure to connect. Empty if it may pass, as a handshake cut by a restart."""
     while error is not None:
-        if isinstance(error, (ssl.SSLCertVerificationError, PermissionError)):
-            return True
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return "If your site has its own authority, name its certificate with verify="
+        if isinstance(error, PermissionError):
+            return "Ask an administrator for access"
         if isinstance(error, ssl.SSLError) and error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
-            return True
+            return "It may serve http:// and not https://"
         error = error.__cause__ or error.__context__
-    return False
+    return ""
 
 
 def _plain(value: object) -> object:

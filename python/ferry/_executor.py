@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ._client import Client
+from ._errors import Conflict
 from ._future import Call, JobFuture
 from ._pickling import Pickled, own_modules_by_value, pickle_line
 from ._script import shell_part
@@ -52,7 +53,9 @@ class Executor(concurrent.futures.Executor):
         self._shut_down = False
         self._unfinished: dict[Call, None] = {}
         self._outbox: queue.SimpleQueue[tuple[str, Pickled, Sequence[Call]] | None] = queue.SimpleQueue()
-        self._thread = start_thread(self._send_all)
+        # After an interrupt, `Thread.join` may return although the thread goes on.
+        self._ended = threading.Event()
+        start_thread(self._send_all)
         # As with the standard executors, the program does not end before its futures.
         atexit.register(self.shutdown)
 
@@ -78,8 +81,25 @@ class Executor(concurrent.futures.Executor):
         if cancel_futures:
             for call in self._unfinished.copy():
                 call.future.cancel()
-        if wait:
-            self._thread.join()
+        try:
+            if wait:
+                self._ended.wait()
+        except KeyboardInterrupt:
+            self._kill_all()
+            raise
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if kind is not None and issubclass(kind, KeyboardInterrupt):
+            self._kill_all()
+        self.shutdown()
+
+    def _kill_all(self) -> None:
+        """Ctrl-C reaches the workers of a local pool by itself, but not these jobs."""
+        running = [call.future for call in self._unfinished.copy() if not call.future.cancel()]
+        for future in running:
+            with contextlib.suppress(Conflict):
+                if future.job is not None:
+                    future.job.cancel()
 
     def _enqueue(self, function: Callable[..., Any], chunks: Sequence[_Chunk],
                  are_chunks: bool) -> list[JobFuture[Any]]:
@@ -113,9 +133,12 @@ class Executor(concurrent.futures.Executor):
                         call.fail(error)
             # The calls lead to their results, which the caller may long have dropped.
             del function, calls
-        self._tracker.finish()
-        self._cleanup.close()
-        atexit.unregister(self.shutdown)
+        try:
+            self._tracker.finish()
+            self._cleanup.close()
+        finally:
+            atexit.unregister(self.shutdown)
+            self._ended.set()
 
 
 def _pickle_all(function: object, chunks: Sequence[_Chunk], calls: Sequence[Call]) -> Pickled:

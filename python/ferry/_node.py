@@ -6,9 +6,11 @@ import contextlib
 import io
 import os
 import pickle
+import pkgutil
 import signal
 import sys
 import traceback
+import types
 import zlib
 from typing import Any
 
@@ -19,7 +21,30 @@ import cloudpickle
 PIECE_BYTES = 3000
 
 
-class _ResultPickler(cloudpickle.CloudPickler):  # type: ignore[misc]
+class Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
+    """Refers by name to a library's sentinels, such as `dataclasses.MISSING`, which are compared by identity."""
+
+    def reducer_override(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is object:
+            homes = list(sys.modules)
+        elif kind.__module__ == "dataclasses" or (
+                kind.__bases__ == (object,) and getattr(value, "__dict__", None) == {}):
+            homes = [kind.__module__]
+        else:
+            return super().reducer_override(value)
+        travelling = {"__main__", "__mp_main__", *cloudpickle.list_registry_pickle_by_value()}
+        for home in homes:
+            module = sys.modules.get(home)
+            # The exact type leaves out lazy modules, which any look at them would load.
+            if home not in travelling and type(module) in [types.ModuleType]:
+                for name, one in vars(module).copy().items():
+                    if one is value:
+                        return pkgutil.resolve_name, (f"{home}:{name}",)
+        return super().reducer_override(value)
+
+
+class _ResultPickler(Pickler):
     """Refers to the classes that came from the caller. Sent back whole, they would overwrite the originals."""
 
     numbers: dict[int, int]

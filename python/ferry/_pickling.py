@@ -13,11 +13,14 @@ import types
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import cloudpickle
 
+from ._node import Pickler
+
 _CachedFunction: Any = type(functools.lru_cache(len))
+_DISPATCHER_CODE = cast(types.FunctionType, functools.singledispatch(len)).__code__
 # cloudpickle has one registry for the whole process.
 _registry_lock = threading.RLock()
 
@@ -28,17 +31,28 @@ class Pickled(NamedTuple):
     classes: dict[int, type]
 
 
-class _Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
+def _travels(function: Any) -> bool:
+    return function.__module__ == "__main__" or function.__module__ in cloudpickle.list_registry_pickle_by_value()
+
+
+class _Pickler(Pickler):
     classes: dict[int, type]
+    modules: list[str]
 
     def reducer_override(self, value: Any) -> Any:
         # cloudpickle would send only the name of a function under `functools.cache`.
-        if isinstance(value, _CachedFunction) and (
-                value.__module__ == "__main__" or value.__module__ in cloudpickle.list_registry_pickle_by_value()):
+        if isinstance(value, _CachedFunction) and _travels(value):
             return (lambda function, options: functools.lru_cache(**options)(function),
                     (value.__wrapped__, value.cache_parameters()))
+        # These two hold a lock and weak references, which cannot be pickled.
+        if isinstance(value, functools.cached_property):
+            return type(value), (value.func,), {"attrname": value.attrname}
+        if isinstance(value, types.FunctionType) and value.__code__ is _DISPATCHER_CODE and _travels(value):
+            return (functools.singledispatch, (vars(value)["__wrapped__"],), dict(vars(value)["registry"]), None, None,
+                    lambda dispatcher, cases: [dispatcher.register(*case) for case in cases.items()])
         # cloudpickle would recurse for ever into modules that import each other.
         if isinstance(value, types.ModuleType) and value.__name__ in cloudpickle.list_registry_pickle_by_value():
+            self.modules.append(value.__name__)
             contents = {name: one for name, one in vars(value).items() if name != "__builtins__"}
             return types.ModuleType, (value.__name__,), contents
         reduced = super().reducer_override(value)
@@ -50,9 +64,15 @@ class _Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
 def pickle_line(value: object) -> Pickled:
     file = io.BytesIO()
     pickler = _Pickler(file)
-    pickler.classes = {}
-    # The dictionary is full by the time the pickler reaches it.
-    pickler.dump((value, pickler.classes))
+    pickler.classes, pickler.modules = {}, []
+    try:
+        # The dictionary is full by the time the pickler reaches it.
+        pickler.dump((value, pickler.classes))
+    except TypeError as error:
+        if not pickler.modules:
+            raise
+        raise TypeError(f"{error}. All variables of {', '.join(pickler.modules)} travel with the function; "
+                        f"`from {pickler.modules[-1]} import NAME` sends only what it uses") from error
     return Pickled(base64.b64encode(zlib.compress(file.getvalue(), 1)).decode(), pickler.classes)
 
 

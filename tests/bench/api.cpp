@@ -21,7 +21,8 @@ constexpr double kUnhindered = 1 / 1.1;
 // East with an HTTP address, and the same unlike jobs for `bsub` and for curl. They all wait.
 class Submitters {
  public:
-  Submitters(const Plan& plan, std::uint32_t westsSlots = 1, const std::string& runner = "")
+  explicit Submitters(const Plan& plan, std::uint32_t westsSlots = 1,
+                      const std::string& runner = "")
       : jobs(plan.size(1000, 20)), pair({westsSlots}, [&](Pair& made) {
           setKey(made.east, "HTTP", port.address());
           if (!runner.empty()) setKey(made.west, "RUNNER", runner);

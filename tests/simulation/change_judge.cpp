@@ -7,6 +7,16 @@
 #include "tests/simulation/judge.h"
 
 namespace ferry::sim {
+namespace {
+
+bool isNews(const Disk& disk, const Job& job) {
+  const auto before = disk.jobs.find(job.key());
+  // An element that is only taken out of its array has the state that it had inside.
+  if (before == disk.jobs.end()) return job.index == 0 || isForwarded(job);
+  return unfinishedState(before->second) != unfinishedState(job);
+}
+
+}  // namespace
 
 void checkStateChanges(const std::string& cluster, const Disk& disk,
                        std::span<const Change> changes) {
@@ -23,12 +33,8 @@ void checkStateChanges(const std::string& cluster, const Disk& disk,
       if (ended->job.ref.origin.empty())
         changed[{ended->job.ref.id, ended->job.ref.index}] = ended->job.state;
     } else if (const auto* job = std::get_if<Job>(&change); job != nullptr && !job->elements) {
-      const auto before = disk.jobs.find(job->key());
-      // An element that is only taken out of its array has the state that it had inside.
-      const bool isNews = before == disk.jobs.end()
-                              ? job->index == 0 || isForwarded(*job)
-                              : unfinishedState(before->second) != unfinishedState(*job);
-      if (isNews || changed.contains(job->key())) changed[job->key()] = unfinishedState(*job);
+      if (isNews(disk, *job) || changed.contains(job->key()))
+        changed[job->key()] = unfinishedState(*job);
     }
   }
   for (const auto& [job, state] : changed) {

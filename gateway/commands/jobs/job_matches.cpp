@@ -9,6 +9,7 @@
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 #include "schema/logic/indexes.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <climits>
 
+#include <algorithm>
 #include "schema/logic/indexes.h"
 
 namespace ferry {

@@ -114,8 +114,10 @@ void Selection::redact(JobView& job) const {
   job.details.reset();
   job.kept = {};
   job.results = {};
-  if (job.placement && job.placement->execution.start)
+  if (job.placement && job.placement->execution.start) {
     job.placement->execution.start->workDir.clear();
+    job.placement->execution.start->home.clear();
+  }
   if (job.result) redactResult(*job.result);
   if (job.placement && job.placement->execution.result)
     redactResult(*job.placement->execution.result);

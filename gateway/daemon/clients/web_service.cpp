@@ -97,7 +97,7 @@ void WebService::answer(RequestId request, ReplyBody reply) {
 ReplyBody WebService::ask(RequestBody question) {
   constexpr Seconds kPatience{5};
   constexpr Millis kLongestPause{100};
-  const Failure silence{FailureKind::Busy, "The gateway does not answer"};
+  Failure silence{FailureKind::Busy, "The gateway does not answer"};
   std::unique_lock lock(mutex_);
   if (!changed_.wait_for(lock, kPatience, [&] { return !asking_ || !open_; }) || !open_)
     return silence;

@@ -61,10 +61,18 @@ void HttpConnection::start() {
   readDeadline_ = steadyNow() + kFirstHeadPatience;
   tls_.emplace(socket_, *tlsContext_)
       .async_handshake(
-          asio::ssl::stream_base::server, [self = shared_from_this()](error_code error) {
-            error || self->phase_ == Phase::Closed ? self->close()
-                                                   : self->awaitRequest(kFirstHeadPatience);
-          });
+          asio::ssl::stream_base::server,
+          [self = shared_from_this()](error_code error) { self->afterHandshake(error); });
+}
+
+void HttpConnection::afterHandshake(error_code error) {
+  if (phase_ == Phase::Closed) return;
+  if (!error) return awaitRequest(kFirstHeadPatience);
+  const bool spokeHttp = error.category() == asio::error::get_ssl_category() &&
+                         ERR_GET_REASON(error.value()) == SSL_R_HTTP_REQUEST;
+  if (!spokeHttp) return close();
+  peer_.isEncrypted = false;
+  refuse(400, "This port takes https://, not http://");
 }
 
 void HttpConnection::checkDeadline() {
@@ -106,7 +114,7 @@ void HttpConnection::read() {
     if (self->phase_ == Phase::Head || self->phase_ == Phase::Body) self->parse();
   };
   const auto room = input_.prepare(phase_ == Phase::Body ? 64 * bounds::kKiB : 4 * bounds::kKiB);
-  tls_ ? tls_->async_read_some(room, done) : socket_.async_read_some(room, done);
+  peer_.isEncrypted ? tls_->async_read_some(room, done) : socket_.async_read_some(room, done);
 }
 
 void HttpConnection::parse() {
@@ -233,7 +241,7 @@ void HttpConnection::writeMore() {
     self->writeMore();
   };
   const asio::const_buffer rest = asio::buffer(writing_) + written_;
-  tls_ ? tls_->async_write_some(rest, done) : socket_.async_write_some(rest, done);
+  peer_.isEncrypted ? tls_->async_write_some(rest, done) : socket_.async_write_some(rest, done);
 }
 
 void HttpConnection::afterLastWrite() {

@@ -57,6 +57,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   enum class Phase : std::uint8_t { Head, Asked, Body, Answering, Streaming, Closing, Closed };
   using Parser = boost::beast::http::request_parser<boost::beast::http::string_body>;
 
+  void afterHandshake(boost::system::error_code error);
   void awaitRequest(Seconds patience);
   void read();
   void parse();

@@ -21,6 +21,20 @@ class Point:
     def doubled(self):
         return Point(2 * self.x)
 
+    @functools.cached_property
+    def square(self):
+        return self.x ** 2
+
+
+@functools.singledispatch
+def total(number):
+    return number
+
+
+@total.register(list)
+def total_of_list(items):
+    return sum(map(total, items))
+
 
 class Picky(Exception):
     def __init__(self, one, other):
@@ -166,6 +180,28 @@ class Calls(GatewayTest):
         self.assertIsInstance(future.exception(PATIENCE), ferry.Unavailable)
         relay.refusing = False
         self.assertEqual(executor.submit(abs, -2).result(PATIENCE), 2)
+
+    def test_a_dataclass_keeps_its_fields_on_the_way_there_and_back(self):
+        def made_there():
+            return dataclasses.make_dataclass("There", [("y", int)])(4)
+
+        with ferry.Executor(self.client) as executor:
+            self.assertEqual(executor.submit(dataclasses.asdict, Point(3)).result(), {"x": 3})
+            self.assertEqual(executor.submit(dataclasses.replace, Point(3), x=5).result(), Point(5))
+            self.assertEqual(dataclasses.asdict(executor.submit(made_there).result()), {"y": 4})
+            self.assertIs(executor.submit(lambda one: one, dataclasses.MISSING).result(), dataclasses.MISSING)
+
+    def test_cached_properties_and_single_dispatch_travel(self):
+        with ferry.Executor(self.client) as executor:
+            self.assertEqual(executor.submit(lambda point: point.square, Point(3)).result(), 9)
+            self.assertEqual(executor.submit(total, [1, [2, 3]]).result(), 6)
+
+    def test_an_interrupt_in_a_with_block_kills_the_jobs(self):
+        with self.assertRaises(KeyboardInterrupt), ferry.Executor(self.client) as executor:
+            futures = [executor.submit(time.sleep, 600) for _ in range(2)]
+            wait_until(lambda: futures[0].running() and futures[1].job)
+            raise KeyboardInterrupt
+        self.assertEqual([future.job.wait(PATIENCE)["state"] for future in futures], ["EXIT", "EXIT"])
 
     def test_a_program_waits_for_its_futures(self):
         program = "import ferry; ferry.Executor().submit(abs, -7).add_done_callback(lambda done: print(done.result()))"

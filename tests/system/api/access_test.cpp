@@ -108,8 +108,8 @@ TEST_F(HttpAccess, OtherHostsNeedTlsForATokenAndLeaveToReadWithoutOne) {
   const ApiClient api(ann, "https://" + address);
   EXPECT_THAT(api.post("jobs", R"({"command": ["true"]})", trust), replies(201));
   EXPECT_THAT(anonymously(trust + "https://" + address + "/metrics"), replies(200, "ferry_info"));
+  EXPECT_THAT(anonymously("http://" + address + "/metrics"), replies(400, "takes https://"));
   EXPECT_THAT(anonymously(trust + "-d {} https://" + address + "/api/v1/jobs"), replies(401));
-  EXPECT_THAT(anonymously(address + "/metrics"), testing::StartsWith("000"));
 
   makeCertificate("renewed");
   reconfigure(east);

@@ -104,7 +104,7 @@ TEST_F(JobsOverHttp, AJobIsChangedSignalledHeldRequeuedAndKilled) {
 TEST_F(JobsOverHttp, OutputIsFollowedToItsLastByteAlsoIfItGoesToAFile) {
   start();
   const ApiClient api = clientOf(ann);
-  const std::string job = "jobs/" + api.submit(R"({"queue": "away", "output": "out",
+  const std::string job = "jobs/" + api.submit(R"({"queue": "away", "output": "out.%J",
       "script": "echo first; until [ -e go ]; do sleep 0.05; done; seq 200000; echo bad >&2"})");
   api.await(job, ".state", R"("RUN")");
   const auto follower = ann.spawn(api.curl(job + "/output?follow=true", "-f") + " > seen");
@@ -112,7 +112,7 @@ TEST_F(JobsOverHttp, OutputIsFollowedToItsLastByteAlsoIfItGoesToAFile) {
   ann.output("touch go");
   EXPECT_EQ(demo::finish(*follower).exitCode, 0);
   EXPECT_EQ(ann.run("(echo first; seq 200000; echo bad) | cmp - seen").exitCode, 0);
-  ann.awaitOutput(api.curl(job + "/output"), HasSubstr("its output is in out"));
+  ann.awaitOutput(api.curl(job + "/output"), HasSubstr("its output is in " + ann.path("out.1")));
 }
 
 TEST_F(JobsOverHttp, AFollowerIsCutOffWhenTheJobRunsAgain) {

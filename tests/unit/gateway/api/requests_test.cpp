@@ -67,7 +67,7 @@ TEST(ApiBody, FieldsWinOverDirectivesAndOptionsOverFields) {
   const api::JobDraft draft = api::draftJob(
       "\xEF\xBB\xBF"
       R"({"script": "#BSUB -q one -P kept -n 2\ntrue", "queue": "two", "tasks": 3, "name": null,
-      "options": ["-n", "4"], "run_limit_seconds": 61, "array": "1-9", "array_limit": 2, "rerunnable": false})");
+      "options": ["-n", "4"], "run_limit_seconds": 6.1e1, "array": "1-9", "array_limit": 2, "rerunnable": false})");
   const Submit& request = draft.submission.request;
   EXPECT_THAT(request.queues, ElementsAre("two"));
   EXPECT_EQ(request.project, "kept");

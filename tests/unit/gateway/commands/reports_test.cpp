@@ -210,6 +210,19 @@ TEST_F(Reports, TheLongFormTellsTheWholeStory) {
             "\n EFFICIENCY:\n It used 1% of the CPU time of its slots: 1.5 s of 120.0 s\n");
 }
 
+TEST_F(Reports, EfficiencyLeavesOutTheTimeSpentSuspended) {
+  JobView job = endedJob(1, 0);
+  job.details = {.command = "run"};
+  job.spec.runLimit = Seconds(40);
+  const WallTime started = job.placement->execution.start->time;
+  job.events = {{started, EventKind::Started},
+                {started + Seconds(10), EventKind::Suspended},
+                {started + Seconds(40), EventKind::Resumed},
+                {started + Seconds(50), EventKind::Suspended}};
+  EXPECT_THAT(describeJob(job, false), testing::AllOf(HasSubstr("1.5 s of 40.0 s"),
+                                                      HasSubstr("50% of its run limit: 20.0 s")));
+}
+
 TEST_F(Reports, LongLinesWrapAtColumn79) {
   const std::string indent(21, ' ');
   EXPECT_EQ(wrapLine(std::string(79, 'a') + std::string(58, 'b') + "é"),
