@@ -148,13 +148,17 @@ void measureLiveUse(const Plan& plan, Scores& scores) {
     for (std::size_t repeat = 0; repeat < repeats; ++repeat) secondsEach += 1 / site.byCommand();
     return static_cast<double>(repeats) / secondsEach;
   };
+  // Real runners are on other hosts, so their writing goes on during both measurements.
+  const std::jthread runners = publishUse(loaded.pair.west, running);
+  demo::awaitThat("every job's use has arrived", [&] {
+    return east.output("test " + allAreFresh + " && echo yes; true") == "yes\n";
+  });
   Comparison rates{fmt::format("`bsub` a second, with live use from {} jobs", running),
                    "With no job running", Better::More, kUnhindered};
   for (std::size_t round = 0; round < plan.rounds; ++round) {
     signalBoth(SIGSTOP);
     rates.theirs.push_back(longRate(idle));
     signalBoth(SIGCONT);
-    const std::jthread runners = publishUse(loaded.pair.west, running);
     const WallTime resumed = wallNow();
     demo::awaitThat("the last job's use is new", [&] {
       return std::stoll(east.output(

@@ -31,8 +31,8 @@ Followers::Followers(std::uint16_t port, const std::string& token, std::size_t c
 
 void Followers::read(Follower& follower) {
   constexpr std::string_view kTime = "\"time\":";
-  std::array<char, 65536>
-      buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): it is filled next.
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): it is filled next.
+  std::array<char, 65536> buffer;
   const ssize_t count = ::recv(follower.socket.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
   if (count <= 0) return;
   std::string& text = follower.unfinished.append(buffer.data(), static_cast<std::size_t>(count));
