@@ -18,7 +18,7 @@ constexpr std::size_t kEventsPerRun = 1000;
 constexpr std::size_t kRunsPerSending = 16;
 // Each write to a client has a cost, so with many clients the events of a moment go together.
 constexpr std::chrono::microseconds kSendingGapPerStream{100};
-constexpr Millis kLongestSendingGap{70};
+constexpr Millis kLongestSendingGap{80};
 constexpr Millis kCongestionRetry{20};
 constexpr Seconds kKeepAliveGap{15};
 
@@ -135,17 +135,18 @@ EventStreams::Run EventStreams::readAfter(EventId position) const {
 }
 
 void EventStreams::send(const Run& run, const std::vector<Stream*>& streams) {
-  std::map<Filter, std::string> texts;
+  std::map<Filter, std::shared_ptr<std::string>> texts;
   for (Stream* stream : streams) {
-    const auto [text, isNew] = texts.try_emplace(stream->filter);
-    if (isNew) {
+    std::shared_ptr<std::string>& text = texts[stream->filter];
+    if (!text) {
+      text = std::make_shared<std::string>();
       for (const auto& [change, event] : run.events) {
-        if (stream->filter.admits(change)) text->second += event;
+        if (stream->filter.admits(change)) *text += event;
       }
-      if (run.isGap) text->second += eventText("reset", run.last, Json::object());
+      if (run.isGap) *text += eventText("reset", run.last, Json::object());
     }
     stream->position = run.last;
-    if (!text->second.empty()) stream->exchange.send(text->second);
+    if (!text->empty()) stream->exchange.send(text);
   }
 }
 

@@ -212,7 +212,12 @@ void HttpConnection::beginStream(const HttpResponse& response, std::function<voi
 
 void HttpConnection::send(std::string_view bytes) {
   if (phase_ != Phase::Streaming || bytes.empty()) return;
-  knowsChunks_ ? write(fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes)) : write(bytes);
+  if (!knowsChunks_) return write(bytes);
+  const std::string size = fmt::format("{:x}\r\n", bytes.size());
+  queued_.reserve(queued_.size() + size.size() + bytes.size() + 2);
+  queued_.append(size).append(bytes);
+  *unsent_ += size.size() + bytes.size();
+  write("\r\n");
 }
 
 void HttpConnection::endStream(bool isWhole) {

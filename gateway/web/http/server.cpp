@@ -256,7 +256,11 @@ void HttpExchange::beginStream(HttpResponse response, std::function<void()> clos
 }
 
 void HttpExchange::send(std::string bytes) const {
-  post([bytes = std::move(bytes)](HttpConnection& connection) { connection.send(bytes); });
+  send(std::make_shared<const std::string>(std::move(bytes)));
+}
+
+void HttpExchange::send(std::shared_ptr<const std::string> bytes) const {
+  post([bytes = std::move(bytes)](HttpConnection& connection) { connection.send(*bytes); });
 }
 
 void HttpExchange::endStream() const {

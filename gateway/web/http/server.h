@@ -33,6 +33,8 @@ class HttpExchange {
   // The response's body is the stream's first piece. `closed` is called once, however it ends.
   void beginStream(HttpResponse response, std::function<void()> closed) const;
   void send(std::string bytes) const;
+  // The same without a copy, for bytes that go to many clients.
+  void send(std::shared_ptr<const std::string> bytes) const;
   void endStream() const;
   // Ends the connection in such a way that the client sees that the stream is incomplete.
   void breakStream() const;
