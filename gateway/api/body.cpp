@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
-#include <cmath>
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 #include "platform/hash.h"

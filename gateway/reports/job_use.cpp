@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <utility>
+
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "schema/bounds.h"

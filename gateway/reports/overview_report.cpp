@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
-#include <algorithm>
 #include "gateway/policy/limits/limits.h"
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_use.h"

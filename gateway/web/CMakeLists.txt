@@ -5,6 +5,8 @@ ferry_library(web ferry_api ferry_link ${PROMETHEUS_LIBRARY})
 target_link_libraries(ferry_web PRIVATE OpenSSL::SSL)
 target_include_directories(ferry_web SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
 target_compile_definitions(ferry_web PRIVATE BOOST_ASIO_DISABLE_BOOST_DATE_TIME)
+# ThreadSanitizer does not follow Asio's fences, and needs only the mutex that is also taken.
+target_compile_options(ferry_web PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 # These two alone include Boost, which is slow to compile.
 set_source_files_properties(http/connection.cpp http/server.cpp PROPERTIES UNITY_GROUP boost)
 ferry_sources(others)

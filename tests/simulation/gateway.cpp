@@ -1,12 +1,11 @@
 #include "tests/simulation/gateway.h"
-#include "tests/simulation/random_config.h"
-
+#include <algorithm>
 #include <utility>
 
-#include <algorithm>
 #include "gateway/policy/hosts/host_pool.h"
 #include "schema/logic/file_copies.h"
 #include "schema/wire/codec.h"
+#include "tests/simulation/random_config.h"
 #include "tests/simulation/words.h"
 #include "tests/simulation/world.h"
 

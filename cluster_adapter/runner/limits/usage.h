@@ -1,10 +1,11 @@
 // What the processes of a job use of one host.
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 
-#include <sys/types.h>
 #include "schema/helper.h"
 
 namespace ferry {

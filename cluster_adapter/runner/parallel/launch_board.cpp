@@ -9,8 +9,8 @@
 #include <set>
 #include <sstream>
 #include <system_error>
-
 #include <utility>
+
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/wire/codec.h"

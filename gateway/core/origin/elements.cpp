@@ -1,8 +1,8 @@
 #include "gateway/core/origin/elements.h"
 
+#include <algorithm>
 #include <climits>
 
-#include <algorithm>
 #include "schema/logic/indexes.h"
 
 namespace ferry {

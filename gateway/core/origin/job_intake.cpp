@@ -1,10 +1,11 @@
 #include "gateway/core/origin/job_intake.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>
 
-#include <fmt/core.h>
 #include "gateway/core/origin/screening.h"
 #include "gateway/policy/admission/admission.h"
 #include "gateway/policy/admission/resolution.h"
