@@ -81,6 +81,15 @@ Refusal whyNoOutput(const Asked& asked, const Failure& failure, Part part) {
               resolveJobFile(file, key, wantedWorkDir(key, job.spec, details), details.home)};
 }
 
+// A run may be over while its job is not, as when the job is being requeued.
+bool endedWith(const Asked& asked, AttemptNumber attempt) {
+  const auto page =
+      askFor<JobPage>(asked.ask, ListJobs{.jobs = {asked.job}, .reach = ListScope::History});
+  if (page.jobs.empty()) return true;
+  const JobView& job = page.jobs.front();
+  return job.result && job.placement && job.placement->key.attempt == attempt;
+}
+
 ApiReply readOutput(const Asked& asked) {
   const Parameters given(asked.call.query, {"stream", "offset", "follow"});
   const std::string stream = given.text("stream");
@@ -101,6 +110,7 @@ ApiReply readOutput(const Asked& asked) {
     const auto* more = std::get_if<Peeked>(&next);
     position.ended = more != nullptr && more->jobEnded && more->bytes.empty();
   }
+  position.ended = position.ended && endedWith(asked, read.attempt);
   return {.body = std::move(read.bytes), .position = position};
 }
 
