@@ -1,5 +1,5 @@
 // Cap'n Proto 0.9 leaves these operators out under C++20 and then uses them, which Clang 16 and
-// later refuse. deploy/lint puts this file before every source.
+// later refuse. The lint and the fuzz build put this file before every source.
 #pragma once
 #pragma clang system_header
 

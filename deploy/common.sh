@@ -97,3 +97,8 @@ apt_source() {
   # shellcheck disable=SC2016  # apt expands it.
   apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p
 }
+
+# Debian 12 and 13 both have it. An earlier clang-tidy also walks the system headers, at twice the
+# cost, and Debian 12's default Clang cannot compile the standard library's views.
+# shellcheck disable=SC2034  # The scripts that source this file use it.
+readonly llvm=22

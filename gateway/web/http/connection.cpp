@@ -68,8 +68,9 @@ void HttpConnection::start() {
 void HttpConnection::afterHandshake(error_code error) {
   if (phase_ == Phase::Closed) return;
   if (!error) return awaitRequest(kFirstHeadPatience);
-  const bool spokeHttp = error.category() == asio::error::get_ssl_category() &&
-                         ERR_GET_REASON(error.value()) == SSL_R_HTTP_REQUEST;
+  const bool spokeHttp =
+      error.category() == asio::error::get_ssl_category() &&
+      ERR_GET_REASON(static_cast<unsigned long>(error.value())) == SSL_R_HTTP_REQUEST;
   if (!spokeHttp) return close();
   peer_.isEncrypted = false;
   refuse(400, "This port takes https://, not http://");
