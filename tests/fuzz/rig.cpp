@@ -71,6 +71,9 @@ Rig::Rig(Tape& tape) : tape_(tape) {
     deliver(peer, Reconciled{});
     offerRoom(peer);
     submit("ann", "away");
+    // The job waits until its folder has been surveyed.
+    for (const auto& task : std::exchange(tasks_, {})) task();
+    takeTurn();
   }
   deliver("west", plainJob(keys_.emplace_back(AttemptKey{"west", {1}, {1}, 0, {1}}), "bob"));
   require(core_->isLinkUp("west") && core_->isLinkUp("north") && keys_.size() == 3,
@@ -218,6 +221,8 @@ void Rig::submit(const std::string& user, const std::string& queue) {
     job.dependency = syntax::parseDependency(job.details.dependency);
     job.details.killsOrphan = tape_.oneIn(2);
   }
+  // The peers are not known to see the job's folder, so only a portable job goes to them.
+  job.portable = !tape_.oneIn(8);
   job.token.front() = job.token.back() = ++tokens_;
   ask(user, std::move(job));
 }
