@@ -9,6 +9,11 @@
 namespace ferry::sim {
 namespace {
 
+bool followsLast(const Disk& disk, const StateChanges& record) {
+  const EventId last = disk.stateChanges.empty() ? EventId() : disk.stateChanges.rbegin()->first;
+  return record.previous == last && record.first > last;
+}
+
 bool isNews(const Disk& disk, const Job& job) {
   const auto before = disk.jobs.find(job.key());
   // An element that is only taken out of its array has the state that it had inside.
@@ -24,9 +29,7 @@ void checkStateChanges(const std::string& cluster, const Disk& disk,
   std::map<JobKey, JobState> changed;
   for (const Change& change : changes) {
     if (const auto* record = std::get_if<StateChanges>(&change)) {
-      const EventId last =
-          disk.stateChanges.empty() ? EventId() : disk.stateChanges.rbegin()->first;
-      if (record->previous != last || record->first <= last)
+      if (!followsLast(disk, *record))
         throw Violation("", cluster + "'s events do not follow each other");
       for (const StateChange& one : record->changes) told[one.job] = one.state;
     } else if (const auto* ended = std::get_if<AddHistory>(&change)) {
