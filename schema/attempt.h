@@ -50,6 +50,9 @@ enum class EndReason : std::uint8_t {
   PreExecFailed,  // The command was not started; the exit code is that of -E.
   InputFailed,    // An input was not delivered, so the command was not started.
   Data,           // A result or the output was not delivered. The exit code is the command's own.
+  SwapLimit,
+  ProcessLimit,
+  ThreadLimit,
 };
 
 // Whether a forwarded job needs its user's folders, and whether it was Ferry or the user who chose
@@ -82,6 +85,7 @@ struct RunStart {
   std::vector<HostShare> hosts;  // Begins with `host`. Empty: all tasks are on `host`.
   FolderVisibility sight = FolderVisibility::Untested;
   bool workspaceCopy = false;  // It has a copy of its workspace in the place of the original.
+  bool directOutput = false;   // The runner writes -o and -e while the job runs.
 };
 
 // What became of one FileCopy at the executor once the job had ended.
@@ -101,6 +105,9 @@ struct RunResult {
   std::uint64_t maxMemoryBytes = 0;
   std::uint64_t outputBytes = 0;
   std::uint64_t errorBytes = 0;
+  // With RunStart::directOutput: how many bytes at the end of each did not reach its file.
+  std::uint64_t unwrittenOutputBytes = 0;
+  std::uint64_t unwrittenErrorBytes = 0;
   bool delivered = false;              // The runner wrote, or may have written, -o and -e.
   bool scratchKept = false;            // The private folder was not empty.
   std::vector<ReturnedFile> returned;  // One for each of JobDetails::copies, or none at all.

@@ -34,6 +34,14 @@ struct ResourceOptions {
   Seconds cpuLimit{};
   bool exclusive = false;
   std::uint32_t maxTasks = 0;
+  std::uint32_t slotsPerTask = 0;  // 0: as `affinity` says, or else 1.
+  // The job has this many hosts to itself, and its tasks are divided evenly among them.
+  std::uint32_t wholeHosts = 0;
+  bool fillsHosts = false;  // In place of Submit::tasks, it has a task for each of their slots.
+  std::vector<std::string> features;  // Boolean resources that its hosts must have.
+  std::vector<StatedProcessLimit> processLimits;
+  std::vector<ProcessLimit> shellLimits;  // -ul. They apply where no other limit does.
+  bool limitsEachHost = false;            // -hl.
   std::string application;
   // The first four members again, as text in LSF's syntax, which is how 0.2.0 sends and stores
   // them. See gateway/syntax/submit/text_options.h.
@@ -60,6 +68,7 @@ struct Submit {
   std::uint32_t tasks = 1;
   std::vector<ClusterChoice> clusters;
   Seconds runLimit{};
+  WarningSignal warning;  // A part that is unset comes from the application or the queue.
   bool hold = false;
   std::string fromHost;
   JobDetails details;  // The gateway fills in `home`.

@@ -9,6 +9,7 @@
 
 #include "platform/files/folder_identity.h"
 #include "schema/resources.h"
+#include "schema/run_setup.h"
 #include "schema/types.h"
 
 namespace ferry {
@@ -217,10 +218,11 @@ struct RequeueRule {
 };
 
 struct MailOptions {
-  std::string address;    // -u. Empty: the job's user.
-  bool atStart = false;   // -B.
-  bool atEnd = false;     // -N.
-  bool ifExited = false;  // -Ne.
+  std::string address;         // -u. Empty: the job's user.
+  bool atStart = false;        // -B.
+  bool atEnd = false;          // -N.
+  bool ifExited = false;       // -Ne.
+  bool withoutReport = false;  // LSB_JOB_REPORT_MAIL=N: no mail is sent when the job ends.
 
   bool operator==(const MailOptions&) const = default;
 };
@@ -273,6 +275,9 @@ struct JobDetails {
   std::string input;
   OutputFile output;
   OutputFile error;
+  // The two files are written while the job runs, if its node sees them.
+  bool directOutput = false;
+  std::string outputDir;  // -outdir as typed, or empty.
   std::uint32_t umask = 0;
   std::vector<std::string> unusedOptions;
   std::string requestedResources;  // The -R options as typed, for display; cut to kTextBytes.
@@ -291,6 +296,7 @@ struct JobDetails {
   MailOptions mail;
   Interaction interaction = Interaction::None;
   WindowSize window;  // With a terminal: its initial size.
+  RunSetup setup;     // The gateway fills it in.
   FolderSurvey survey;
   // Credentials that -env names, which may therefore travel.
   std::vector<std::string> namedVariables;

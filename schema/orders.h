@@ -15,6 +15,12 @@ struct MemoryControl {
   bool killsAll = false;  // Otherwise only the job that is furthest past its limit.
 };
 
+// LSB_SET_TMPDIR and LSF_TMPDIR: each job gets a temporary folder, which is removed at its end.
+struct TemporaryFolders {
+  std::string variable;  // It names the folder to the job. Empty: jobs get none.
+  std::string parent;    // Empty: /tmp.
+};
+
 // All that a runner needs to know, besides the script and the environment.
 struct JobManifest {
   AttemptKey key;
@@ -29,6 +35,8 @@ struct JobManifest {
   std::vector<std::string> siteEnvironment;  // The executor's `FERRY_*` and `LSF_*` values.
   BackendId adapter;
   MemoryControl memoryControl;
+  TemporaryFolders temporaryFolders;
+  std::uint32_t hostSlots = 0;  // The slots of the gateway's machine, if the job runs there.
   // The runner uses these two, and not those in the spec's job class.
   std::uint32_t tasks = 0;
   RunLimits limits;

@@ -115,6 +115,11 @@ struct Requirement {
   CopyOnWrite<GpuRequest> gpu;
   CopyOnWrite<std::vector<HostChoice>> hosts;  // Empty: any host.
   bool exclusive = false;
+  // With `exclusive`: the job has a task for every slot of its hosts, however many those are.
+  bool fillsHosts = false;
+  // 0 unless each of the user's tasks has several slots. JobClass::tasks, `span` and `usage` then
+  // still count slots, while `gpu` counts the user's tasks. See tasksIn() in logic/abilities.h.
+  std::uint16_t slotsPerTask = 0;
 
   auto operator<=>(const Requirement&) const = default;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "schema/resources.h"
+#include "schema/run_setup.h"
 
 namespace ferry {
 
@@ -49,6 +50,13 @@ struct StatedRequirement {
   std::optional<Span> span;
   StatedGpu gpu;       // From `rusage[ngpus_physical=N]` and its older names.
   bool timed = false;  // `rusage` has a duration or a decay, which Ferry does not follow.
+  std::optional<std::uint32_t> boundCpus;  // From `affinity`: the CPUs that each task is bound to.
+  std::vector<std::string> hints;          // The parts that Ferry has no use for, as written.
+};
+
+struct StatedProcessLimit {
+  ProcessResource resource = ProcessResource::CoreSize;
+  Figure amount;
 };
 
 struct StatedMemoryLimit {

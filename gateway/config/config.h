@@ -179,17 +179,19 @@ struct Config {
   std::set<std::string, std::less<>> knownPeers;  // It includes former peers; see known_peers.h.
 
   // These come from lsf.conf.
-  bool rootMayRunJobs = false;                     // LSF_ROOT_USER.
-  bool exitIfNoWorkDir = false;                    // LSB_EXIT_IF_CWD_NOTEXIST.
-  std::uint32_t launchRetries = 5;                 // LSB_MC_INITFAIL_RETRY.
-  std::string serverDir;                           // LSF_SERVERDIR.
-  MemoryControl memoryControl;                     // LSB_MEMLIMIT_ENF_CONTROL.
+  bool rootMayRunJobs = false;      // LSF_ROOT_USER.
+  bool exitIfNoWorkDir = false;     // LSB_EXIT_IF_CWD_NOTEXIST.
+  std::uint32_t launchRetries = 5;  // LSB_MC_INITFAIL_RETRY.
+  std::string serverDir;            // LSF_SERVERDIR.
+  MemoryControl memoryControl;      // LSB_MEMLIMIT_ENF_CONTROL.
+  TemporaryFolders temporaryFolders;
   std::string mailProgram = "/usr/sbin/sendmail";  // LSB_MAILPROG.
   std::string mailTo = "!U";                       // LSB_MAILTO.
 
   // These come from lsb.params.
   std::vector<std::string> defaultQueues;  // There is at least one, and each exists.
   std::string defaultProject = "default";
+  std::string defaultOutputDir;  // DEFAULT_JOB_OUTDIR.
   Seconds cleanPeriod = std::chrono::hours(1);
   Seconds terminateInterval{10};                          // JOB_TERMINATE_INTERVAL.
   Seconds turnLength{60};                                 // MBD_SLEEP_TIME.

@@ -24,6 +24,9 @@ struct UnusableRules {
 struct ResourceRules {
   RunLimits defaults;  // Where no default is written, it equals the ceiling.
   RunLimits ceilings;
+  std::vector<ProcessLimit> processDefaults;  // As for the two above.
+  std::vector<ProcessLimit> processCeilings;
+  WarningSignal warning;
   StatedRequirement requirement;           // RES_REQ.
   StatedGpu gpu;                           // GPU_REQ.
   std::vector<syntax::UsageRange> ranges;  // RESRSV_LIMIT.

@@ -118,6 +118,11 @@ bool isOnOneHost(const JobClass& jobClass) {
          std::max(jobClass.tasks, jobClass.maxTasks) == 1;
 }
 
+std::uint64_t tasksIn(const Requirement& requirement, std::uint64_t slots) {
+  const std::uint64_t each = std::max<std::uint64_t>(requirement.slotsPerTask, 1);
+  return (slots + each - 1) / each;
+}
+
 std::string missingAbility(const JobClass& jobClass, std::span<const std::string> abilities) {
   const Requirement& requirement = jobClass.requirement;
   if (!isWellFormed(requirement.select)) return "a malformed select";

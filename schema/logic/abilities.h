@@ -41,6 +41,15 @@ inline constexpr std::string_view kPostExec = "-Ep";
 inline constexpr std::string_view kLoginShell = "-L";
 inline constexpr std::string_view kInteractive = "-I";
 inline constexpr std::string_view kReservation = "-U";
+inline constexpr std::string_view kWarningSignal = "-wa";
+inline constexpr std::string_view kDirectOutput = "output written while the job runs";
+inline constexpr std::string_view kOutputDir = "-outdir";
+inline constexpr std::string_view kProcessLimits = "process limits";
+inline constexpr std::string_view kBinding = "affinity[]";
+inline constexpr std::string_view kWideTasks = "several slots for each task";
+inline constexpr std::string_view kFilledHosts = "-nnodes";
+// A job needs this one only if it is not known beforehand how many tasks each host gets.
+inline constexpr std::string_view kGpusOfWideTasks = "GPUs for each task of several slots";
 inline constexpr std::string_view kApptainer = "apptainer container";
 inline constexpr std::string_view kPodman = "podman container";
 // A job in a workspace needs this one only where its folders are not seen and it has no container.
@@ -50,9 +59,10 @@ inline constexpr std::string_view kWorkspaces = "workspaces";
 inline constexpr std::string_view kWholeTiles = "whole tiles";
 
 // The runner provides these, so every back end has them.
-inline constexpr std::array kOfRunner{kMemoryLimit, kCpuLimit,    kCopies,
-                                      kArrays,      kPreExec,     kPostExec,
-                                      kLoginShell,  kInteractive, kReservation};
+inline constexpr std::array kOfRunner{kMemoryLimit,   kCpuLimit,      kCopies,       kArrays,
+                                      kPreExec,       kPostExec,      kLoginShell,   kInteractive,
+                                      kReservation,   kWarningSignal, kDirectOutput, kOutputDir,
+                                      kProcessLimits, kBinding,       kWideTasks,    kFilledHosts};
 
 }  // namespace ability
 
@@ -87,6 +97,9 @@ bool isBuiltInResource(std::string_view name);
 
 // Whether all of a job's tasks are bound to be on one host.
 bool isOnOneHost(const JobClass& jobClass);
+
+// How many of the user's tasks fit in that many of the job's slots, with a part counted as one.
+std::uint64_t tasksIn(const Requirement& requirement, std::uint64_t slots);
 
 // The first ability that the job class needs and the list lacks, or empty.
 std::string missingAbility(const JobClass& jobClass, std::span<const std::string> abilities);

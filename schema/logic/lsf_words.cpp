@@ -35,6 +35,12 @@ std::string_view reasonText(EndReason reason) {
       return "TERM_MEMLIMIT: job killed after reaching LSF memory usage limit";
     case EndReason::CpuLimit:
       return "TERM_CPULIMIT: job killed after reaching LSF CPU usage limit";
+    case EndReason::SwapLimit:
+      return "TERM_SWAP: job killed after reaching LSF swap usage limit";
+    case EndReason::ProcessLimit:
+      return "TERM_PROCESSLIMIT: job killed after reaching LSF process limit";
+    case EndReason::ThreadLimit:
+      return "TERM_THREADLIMIT: job killed after reaching LSF thread limit";
     case EndReason::Orphan:
       return "TERM_ORPHAN_SYSTEM: orphaned job terminated automatically by LSF";
     case EndReason::PreExecFailed:
