@@ -62,6 +62,8 @@ struct StatedStep {
   std::string name;
   bool nameIsPrefix = false;
   std::vector<IndexRange> indexes;  // If not empty, only these elements of an array count.
+  std::string origin;               // With `id`. If not empty, the job was received from there.
+  bool mayMatchNone = false;        // If no job has the name, the step holds.
 };
 
 }  // namespace ferry

@@ -183,6 +183,8 @@ struct JobSpec {
   bool named = false;       // False: the name is the command's text, which other users may not see.
   bool rerunnable = false;  // If it is lost, it runs again.
   std::uint16_t revision = 0;  // The kRevision of the gateway that accepted the job.
+  bool fromSlurm = false;      // JobDetails has `slurm`.
+  bool tasksFromZero = false;  // As in SlurmRequest.
 
   // The job's script and environments, which the store keeps under their hashes.
   [[nodiscard]] std::array<ContentRef, 3> contents() const {
@@ -266,6 +268,20 @@ struct Container {
   bool operator==(const Container&) const = default;
 };
 
+// What a job from `sbatch` or `srun` has beyond LSF's terms, in which each of its CPUs is a task.
+struct SlurmRequest {
+  std::uint32_t tasks = 0;        // 0: not stated, so there is one on each host.
+  std::uint32_t cpusPerTask = 0;  // 0: not stated, so there is one.
+  // It is an array that has a task 0. Since no index is 0, each is one more than its task's id.
+  bool tasksFromZero = false;
+  std::string comment;
+  // `NAME=value` entries that repeat an option to the job, such as `SLURM_GPUS_PER_NODE=2`.
+  std::vector<std::string> variables;
+  std::vector<std::string> scriptArguments;
+
+  bool operator==(const SlurmRequest&) const = default;
+};
+
 // The part of a submission that stays on disk until it is needed.
 struct JobDetails {
   std::string command;    // For display; a script's lines are joined by ';' and cut to kTextBytes.
@@ -306,6 +322,7 @@ struct JobDetails {
   bool copiesFolders = false;  // The submitting command found a folder among the inputs of -f.
   std::string chosenImage;     // The submitter's LSB_CONTAINER_IMAGE.
   Container container;         // The gateway fills it in.
+  std::optional<SlurmRequest> slurm;
 
   bool operator==(const JobDetails&) const = default;
 };

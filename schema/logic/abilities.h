@@ -50,6 +50,7 @@ inline constexpr std::string_view kWideTasks = "several slots for each task";
 inline constexpr std::string_view kFilledHosts = "-nnodes";
 // A job needs this one only if it is not known beforehand how many tasks each host gets.
 inline constexpr std::string_view kGpusOfWideTasks = "GPUs for each task of several slots";
+inline constexpr std::string_view kSlurmJobs = "sbatch";
 inline constexpr std::string_view kApptainer = "apptainer container";
 inline constexpr std::string_view kPodman = "podman container";
 // A job in a workspace needs this one only where its folders are not seen and it has no container.

@@ -122,7 +122,9 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
       .script = contentRefOf(submit.script),
       .environment = environment,
       .named = !submit.name.empty(),
-      .revision = kRevision};
+      .revision = kRevision,
+      .fromSlurm = details.slurm.has_value(),
+      .tasksFromZero = details.slurm && details.slurm->tasksFromZero};
   spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.jobClass->queue));
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
     return Failure{FailureKind::Refused, std::move(fault)};

@@ -14,7 +14,8 @@ bool isUntouched(const Job& job) {
 bool looksLike(const Job& job, const JobView& model, const Selection& selection) {
   if (selection.mayRead(job.spec) && (job.spec.contents() != model.spec.contents())) return false;
   const auto restOf = [](const JobSpec& spec) {
-    return std::tie(spec.named, spec.fromHost, spec.runLimit, spec.rerunnable, spec.revision);
+    return std::tie(spec.named, spec.fromHost, spec.runLimit, spec.rerunnable, spec.revision,
+                    spec.fromSlurm, spec.tasksFromZero);
   };
   return restOf(job.spec) == restOf(model.spec) && unfinishedState(job) == model.state &&
          job.submittedHeld == model.submittedHeld && job.epoch == model.lastAttempt.epoch;
