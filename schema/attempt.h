@@ -103,6 +103,7 @@ struct RunResult {
   std::string message;
   Millis cpuTime{};
   std::uint64_t maxMemoryBytes = 0;
+  std::uint64_t averageMemoryBytes = 0;  // 0: not known.
   std::uint64_t outputBytes = 0;
   std::uint64_t errorBytes = 0;
   // With RunStart::directOutput: how many bytes at the end of each did not reach its file.

@@ -325,6 +325,11 @@ struct Describe {
   // describe, and empty means all.
   std::vector<std::string> names;
   bool withoutShares = false;  // Topic::Queues: leave out the rows of fair share.
+  // Topic::Queues: only those that take the jobs of this user, of each member of this group, or of
+  // `all` users.
+  std::string user;
+  bool withHostLists = false;  // Topic::Queues.
+  bool withLoads = false;      // Topic::Hosts.
 };
 
 // Asks how much of one of the caller's datasets each peer holds. Answered by DatasetPlaces.

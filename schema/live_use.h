@@ -12,6 +12,7 @@ struct LiveUse {
   std::uint64_t memoryBytes = 0;
   std::uint64_t peakBytes = 0;
   std::uint32_t processes = 0;
+  std::uint64_t averageBytes = 0;  // Over the time of the run.
 };
 
 struct AttemptUse {

@@ -4,6 +4,7 @@
 
 #include "schema/attempt.h"
 #include "schema/backend.h"
+#include "schema/host_load.h"
 
 namespace ferry {
 
@@ -82,6 +83,7 @@ struct BackendCapacity {
   // The back end was not asked again. These are its last figures, with the room of the jobs that
   // have ended since then, and still without the jobs that have started.
   bool estimated = false;
+  std::vector<HostLoad> loads;  // Of the hosts that the back end measures.
 
   bool operator==(const BackendCapacity&) const = default;
 };

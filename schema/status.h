@@ -1,6 +1,7 @@
 // What a gateway tells of its clusters, queues, limits and users, in answer to a Describe.
 #pragma once
 
+#include "schema/host_load.h"
 #include "schema/job_view.h"
 
 namespace ferry {
@@ -11,11 +12,17 @@ struct Tally {
   std::uint64_t held = 0;
   std::uint64_t running = 0;
   std::uint64_t suspended = 0;
+  std::uint64_t systemSuspended = 0;  // The part of `suspended` that is SSUSP.
+  std::uint64_t waitingJobs = 0;      // The pending and held ones, counted in jobs.
 
   [[nodiscard]] std::uint64_t total() const { return pending + held + running + suspended; }
   void operator+=(const Tally& more) {
-    *this = {pending + more.pending, held + more.held, running + more.running,
-             suspended + more.suspended};
+    pending += more.pending;
+    held += more.held;
+    running += more.running;
+    suspended += more.suspended;
+    systemSuspended += more.systemSuspended;
+    waitingJobs += more.waitingJobs;
   }
 };
 
@@ -123,6 +130,7 @@ struct ClusterHosts {
   std::string cluster;
   std::string problem;  // Not empty: the hosts are as last seen.
   std::vector<HostClass> hosts;
+  std::vector<HostLoad> loads;  // Only for this cluster, and if they were asked for.
 };
 
 struct HostList {
@@ -161,6 +169,14 @@ struct QueueStatus {
   bool closed = false;            // It takes no new jobs.
   bool inactive = false;          // It starts and forwards none.
   std::vector<ShareRow> shares;   // Parents first.
+  bool outsideWindow = false;     // It is inactive only because its time windows are closed.
+  RunLimits defaults;
+  RunLimits ceilings;
+  bool allowsExclusive = false;
+  bool rerunnable = false;
+  std::optional<bool> interactive;  // If set, its jobs must be interactive, or must not be.
+  // If they were asked for, the hosts of this cluster that it uses. Each entry is a host list.
+  std::vector<std::string> hostLists;
 };
 
 struct ApplicationStatus {
@@ -168,6 +184,7 @@ struct ApplicationStatus {
   std::string description;
   Tally tally;
   std::vector<Setting> settings;  // As configured.
+  RunLimits ceilings;
 };
 
 struct ApplicationList {
@@ -283,7 +300,8 @@ struct UserStatus {
   std::int64_t maxSlots = -1;        // MAX_JOBS; -1: none.
   std::int64_t maxPendingJobs = -1;  // MAX_PEND_JOBS; -1: none.
   Tally tally;
-  std::uint32_t priority = 0;  // 0: none.
+  std::uint32_t priority = 0;         // 0: none.
+  std::int64_t maxPendingSlots = -1;  // MAX_PEND_SLOTS; -1: none.
 };
 
 struct UserList {

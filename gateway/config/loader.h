@@ -22,13 +22,14 @@ struct Problem {
   bool isError = false;
   Source source;
   std::string message;
+  bool isNote = false;  // It only informs, and calls for no change.
 };
 
 inline bool hasError(const std::vector<Problem>& problems) {
   return std::ranges::any_of(problems, &Problem::isError);
 }
 
-// Returns `file:line: error: message`, or the same with `warning`.
+// Returns `file:line: error: message`, or the same with `warning` or `note`.
 std::string toString(const Problem& problem);
 
 struct LoadedConfig {
