@@ -98,7 +98,8 @@ struct ReturnedFile {
 struct RunResult {
   WallTime time;
   bool hasExitCode = false;
-  std::int32_t exitCode = 0;  // 128 plus the signal, if one ended it.
+  std::int32_t exitCode = 0;      // 128 plus the signal, if one ended it.
+  std::int32_t endingSignal = 0;  // That signal, which tells `kill -9` from `exit 137`. 0: none.
   EndReason reason = EndReason::None;
   std::string message;
   Millis cpuTime{};

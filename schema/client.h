@@ -144,6 +144,7 @@ struct JobFilter {
   std::string jobGroup;  // `/a` also matches `/a/b`.
   bool nameInAnyCase = false;
   bool byElementStates = false;  // A whole array is in each state that any of its elements is in.
+  WallTime endedSince;           // A job that ended before this does not match.
 };
 
 // Answered by JobPage. Jobs come in the order of their JobRef.
@@ -163,6 +164,8 @@ struct ListJobs {
   bool withSimilarJobs = false;  // The client understands JobPage::similarJobs.
   bool withUseHistory = false;
   bool withCauses = false;  // The client puts verdicts into words itself.
+  // The client shows no scores, so jobs with equal verdicts may be sent as similar jobs.
+  bool withoutScores = false;
 };
 
 // A short form for a waiting job of this cluster that differs from an earlier job on its page only

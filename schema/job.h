@@ -277,6 +277,7 @@ struct SlurmRequest {
   std::string comment;
   // `NAME=value` entries that repeat an option to the job, such as `SLURM_GPUS_PER_NODE=2`.
   std::vector<std::string> variables;
+  std::string scriptPath;  // Absolute, for display. Empty: the script was not read from a file.
   std::vector<std::string> scriptArguments;
 
   bool operator==(const SlurmRequest&) const = default;
