@@ -24,6 +24,7 @@ struct DriverSettings {
   // For the local adapter.
   std::uint32_t slots = 0;
   std::vector<std::string> features;
+  std::optional<std::vector<GpuDevice>> gpus;  // Unset: those that nvidia-smi lists.
 
   // For a scheduler.
   std::vector<std::string> environment;  // The gateway's own, as `NAME=value`.
@@ -34,6 +35,7 @@ struct DriverSettings {
   Millis commandTimeout = Seconds(30);
   Millis pollInterval = Seconds(5);  // The longest wait between polls.
   std::vector<HostClass> profiles;   // Each kind of elastic worker, and how many there may be.
+  std::vector<ResourceMapping> resourceMappings;
 };
 
 }  // namespace ferry

@@ -84,8 +84,9 @@ struct RunStart {
   bool scratch = false;          // workDir is a private folder, made for this run.
   std::vector<HostShare> hosts;  // Begins with `host`. Empty: all tasks are on `host`.
   FolderVisibility sight = FolderVisibility::Untested;
-  bool workspaceCopy = false;  // It has a copy of its workspace in the place of the original.
-  bool directOutput = false;   // The runner writes -o and -e while the job runs.
+  bool workspaceCopy = false;       // It has a copy of its workspace in the place of the original.
+  std::vector<std::uint32_t> gpus;  // As in JobManifest.
+  bool directOutput = false;        // The runner writes -o and -e while the job runs.
 };
 
 // What became of one FileCopy at the executor once the job had ended.

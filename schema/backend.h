@@ -32,6 +32,8 @@ struct BackendTraits {
   bool extendsRunLimits = false;
   // It starts sleeping workers for jobs that wait, so ferry.conf may have Profile sections.
   bool wakesWorkers = false;
+  // ferry.conf may have a BackendResources section.
+  bool mapsResources = false;
 
   // It cannot apply `select`, `same`, `order` or -m by itself. The gateway applies them, and names
   // the resulting hosts in Demand::excludedHosts and Demand::chosenHosts.

@@ -55,6 +55,12 @@ inline constexpr std::size_t kIncludeDepth = 16;
 // A summary names each receiving queue, and with this many it still fits in a frame.
 inline constexpr std::size_t kQueues = 2000;
 inline constexpr std::size_t kUserGroups = 100'000;
+inline constexpr std::size_t kHostGroups = 10'000;
+// The stored job groups of one owner.
+inline constexpr std::size_t kJobGroupsPerUser = 10'000;
+// The numeric resources of one host, and those that one cluster shares.
+inline constexpr std::size_t kCountedResources = 256;
+inline constexpr std::size_t kGpusPerHost = 1000;
 
 inline constexpr std::size_t kClientFrameBytes = kScriptBytes + kEnvironmentBytes + kMiB;
 // The body of a request to the HTTP API. JSON's escapes make a script longer.

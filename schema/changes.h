@@ -43,6 +43,9 @@ struct DropEdit {
 struct DropReservation {
   std::string id;
 };
+struct DropJobGroup {
+  std::string path;
+};
 struct DropJobSetVersion {
   JobSetId set;
   std::uint32_t version = 0;
@@ -74,18 +77,19 @@ struct FinishCleanup {
 };
 
 // One write to the store. A plain record replaces any stored one with the same key.
-using Change = std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job,
-                            Attempt, StoredSubmission, Content, CleanupTask, AddHistory, DropJob,
-                            DropAttempt, DropOutboxEntry, DropContent, FinishCleanup, Retention,
-                            DropRetention, DropHistory, JobName, PastUse, ConfigEdit, DropEdit,
-                            Reservation, DropReservation, JobSetVersion, DropJobSetVersion,
-                            AccessToken, DropAccessToken, StateChanges, DropStateChanges>;
+using Change =
+    std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job, Attempt,
+                 StoredSubmission, Content, CleanupTask, AddHistory, DropJob, DropAttempt,
+                 DropOutboxEntry, DropContent, FinishCleanup, Retention, DropRetention, DropHistory,
+                 JobName, PastUse, ConfigEdit, DropEdit, Reservation, DropReservation,
+                 JobSetVersion, DropJobSetVersion, AccessToken, DropAccessToken, StateChanges,
+                 DropStateChanges, JobGroup, DropJobGroup>;
 
 // The records that the core keeps in memory. The store loads each kind in the order of its keys,
 // and of StateChanges only the last.
 using LiveRecord = std::variant<Identity, Account, Group, KnownName, PeerRecord, OutboxEntry, Job,
-                                Attempt, Retention, PastUse, ConfigEdit, Reservation, JobSetVersion,
-                                AccessToken, StateChanges>;
+                                Attempt, Retention, PastUse, ConfigEdit, Reservation, JobGroup,
+                                JobSetVersion, AccessToken, StateChanges>;
 
 // Which of the jobs with a name are meant.
 enum class NameScope : std::uint8_t {

@@ -7,6 +7,7 @@
 #include "schema/access_token.h"
 #include "schema/condition.h"
 #include "schema/edits.h"
+#include "schema/job_group.h"
 #include "schema/job_view.h"
 #include "schema/reservation.h"
 #include "schema/stated_resources.h"
@@ -77,6 +78,7 @@ struct Submit {
   Rerun rerun = Rerun::AsQueueSays;
   ResourceOptions resources;
   std::string jobGroup;
+  std::string defaultJobGroup;  // LSB_DEFAULT_JOBGROUP, with its %u and %p.
   // `bsub -sp`. It is ignored unless MAX_USER_PRIORITY is set, and then 0 is refused like any other
   // value out of range.
   std::optional<std::uint32_t> priority;
@@ -320,6 +322,7 @@ enum class Topic : std::uint8_t {
   Edits,         // Answered by EditList.
   Reservations,  // Answered by ReservationList.
   Overview,      // Answered by Overview.
+  JobGroups,     // Answered by JobGroupList. A name, if there is one, is the last page's `next`.
 };
 
 struct Describe {
@@ -441,18 +444,18 @@ using RequestBody =
     std::variant<Submit, ListJobs, ControlJobs, AwaitJob, Peek, Describe, Reconfigure, Abandon,
                  Backup, AwaitCondition, ModifyJob, MoveJob, ControlQueues, SendInput, EditConfig,
                  Reserve, SubmitMany, Drain, LocateDataset, FindSubmission, CreateToken, ListTokens,
-                 RevokeTokens>;
+                 RevokeTokens, ChangeJobGroup>;
 
 struct Request {
   std::uint32_t version = kClientProtocolVersion;
   RequestBody body;
 };
 
-using ReplyBody =
-    std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList, QueueList, LimitList,
-                 GroupList, UserList, Reconfigured, Abandoned, BackedUp, HostList, SettingList,
-                 ConditionSettled, Modified, Moved, ApplicationList, InputSent, EditList,
-                 ReservationList, SubmittedMany, Overview, WrongHome, DatasetPlaces, TokenList>;
+using ReplyBody = std::variant<Failure, Submitted, JobPage, Controlled, Peeked, ClusterList,
+                               QueueList, LimitList, GroupList, UserList, Reconfigured, Abandoned,
+                               BackedUp, HostList, SettingList, ConditionSettled, Modified, Moved,
+                               ApplicationList, InputSent, EditList, ReservationList, SubmittedMany,
+                               Overview, WrongHome, DatasetPlaces, TokenList, JobGroupList>;
 
 struct Reply {
   ReplyBody body;

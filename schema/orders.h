@@ -5,6 +5,7 @@
 #include "schema/attempt.h"
 #include "schema/backend.h"
 #include "schema/host_load.h"
+#include "schema/site_resources.h"
 
 namespace ferry {
 
@@ -47,6 +48,9 @@ struct JobManifest {
   // SHARED_FS. Otherwise the runner compares them.
   FolderVisibility sight = FolderVisibility::Untested;
   bool workspaceCopy = false;  // As in RunStart. Only the runner sets it.
+  // If the gateway gives out the machine's GPUs, the job sees only those with these indexes.
+  bool confinedToGpus = false;
+  std::vector<std::uint32_t> gpus;
 };
 
 // What a back end is asked for.
@@ -83,7 +87,8 @@ struct BackendCapacity {
   // The back end was not asked again. These are its last figures, with the room of the jobs that
   // have ended since then, and still without the jobs that have started.
   bool estimated = false;
-  std::vector<HostLoad> loads;  // Of the hosts that the back end measures.
+  std::vector<GpuDevice> gpuDevices;  // The gateway gives these to jobs, one by one.
+  std::vector<HostLoad> loads;        // Of the hosts that the back end measures.
 
   bool operator==(const BackendCapacity&) const = default;
 };

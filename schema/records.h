@@ -147,7 +147,9 @@ struct Attempt {
   bool staged = false;      // Its input files are in its folder.
   bool paused = false;      // The origin's RUN_WINDOW is closed.
   Mobility mobility = Mobility::Unstated;
-  bool foldersUnseen = false;  // As in Forward.
+  bool foldersUnseen = false;   // As in Forward.
+  bool confinedToGpus = false;  // This and `gpus` are as in JobManifest.
+  CopyOnWrite<std::vector<std::uint32_t>> gpus;
 };
 
 struct PeerRecord {

@@ -102,6 +102,8 @@ struct HostChoice {
   std::string cluster;  // Empty: any cluster.
   std::uint32_t preference = 0;
   bool first = false;  // `!`: the job's first host is one of those so marked.
+  // Not empty: `host` is a host group, and these are its hosts. See host_list.h.
+  std::string members;
 
   auto operator<=>(const HostChoice&) const = default;
 };
@@ -154,8 +156,18 @@ struct GpuGroup {
   std::string model;
   std::uint32_t gpus = 0;
   std::uint32_t freeGpus = 0;
+  std::uint64_t memoryBytes = 0;  // Of each GPU. 0: not known.
 
   auto operator<=>(const GpuGroup&) const = default;
+};
+
+// How much there is of one of a site's own numeric resources, in thousandths.
+struct CountedResource {
+  std::string name;
+  std::int64_t total = 0;
+  std::int64_t free = 0;
+
+  auto operator<=>(const CountedResource&) const = default;
 };
 
 // A group of identical hosts in one cluster. Every figure except `hosts` is for each host.
@@ -179,6 +191,10 @@ struct HostClass {
   Seconds bootTime{};   // How long one is expected to take to wake.
   // Only if a host has several models. `gpuModel` is then empty, and `gpus` counts them all.
   std::vector<GpuGroup> mixedGpus;
+  std::uint64_t gpuMemoryBytes = 0;  // Of each GPU, if there is one model. 0: not known.
+  CopyOnWrite<std::vector<CountedResource>> resources;
+  // The whole cluster shares these, so they are the same in all of its classes.
+  CopyOnWrite<std::vector<CountedResource>> sharedResources;
 
   auto operator<=>(const HostClass&) const = default;
 };

@@ -3,6 +3,7 @@
 
 #include "schema/host_load.h"
 #include "schema/job_view.h"
+#include "schema/site_resources.h"
 
 namespace ferry {
 
@@ -126,15 +127,24 @@ struct SettingList {
   std::vector<Setting> settings;
 };
 
+struct GpuStatus {
+  GpuDevice device;
+  std::uint32_t running = 0;  // Jobs.
+  std::uint32_t suspended = 0;
+  std::uint64_t reservedBytes = 0;  // Their `gmem`.
+};
+
 struct ClusterHosts {
   std::string cluster;
   std::string problem;  // Not empty: the hosts are as last seen.
   std::vector<HostClass> hosts;
+  std::vector<GpuStatus> gpus;  // Only if this gateway gives out its machine's GPUs itself.
   std::vector<HostLoad> loads;  // Only for this cluster, and if they were asked for.
 };
 
 struct HostList {
   std::vector<ClusterHosts> clusters;  // This cluster, then its peers by name.
+  std::vector<HostGroup> hostGroups;   // In the order written.
 };
 
 // One holder of shares in a queue.
@@ -206,6 +216,7 @@ enum class Resource : std::uint8_t {
   Memory,  // In MiB.
   Gpus,
   Dispatches,
+  PlacedJobs,  // Those of a job group, in all clusters.
 };
 
 // The users, queues, projects or clusters that a limit covers. If `names` is empty, it covers all

@@ -161,6 +161,10 @@ enum class Cause : std::uint8_t {
   SpoolLacksRoom,
   OtherInputsTravel,
   InputsNearerElsewhere,
+  // Job groups, and a site's own resources.
+  JobGroupLimitReached,
+  ResourceLacking,
+  ResourceTaken,
 };
 
 inline constexpr std::size_t kMostVerdictArguments = 6;

@@ -104,6 +104,7 @@ std::string accessToken(const ContentHash& hash) { return make(Table::AccessToke
 std::string stateChanges(EventId last) { return make(Table::StateChanges, last); }
 
 std::string reservation(std::string_view id) { return make(Table::Reservation, id); }
+std::string jobGroup(std::string_view path) { return make(Table::JobGroup, path); }
 std::string history(const JobRef& job) {
   return withIndex(make(Table::History, job.origin, job.id), job.index);
 }

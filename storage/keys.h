@@ -38,6 +38,7 @@ enum class Table : char {
   KnownName = 'Y',
   AccessToken = 'Z',
   StateChanges = 'c',
+  JobGroup = 'g',
 };
 
 // Every key of a table begins with this. A table of one record keeps it under just this key.
@@ -67,6 +68,7 @@ std::string retention(const ContentHash& hash);
 std::string pastUse(const PastUse& use);
 std::string edit(std::uint64_t number);
 std::string reservation(std::string_view id);
+std::string jobGroup(std::string_view path);
 std::string accessToken(const ContentHash& hash);
 std::string stateChanges(EventId last);
 std::string history(const JobRef& job);
@@ -98,6 +100,7 @@ inline std::string of(const Retention& record) { return retention(record.hash); 
 inline std::string of(const PastUse& record) { return pastUse(record); }
 inline std::string of(const ConfigEdit& record) { return edit(record.number); }
 inline std::string of(const Reservation& record) { return reservation(record.id); }
+inline std::string of(const JobGroup& record) { return jobGroup(record.path); }
 inline std::string of(const JobSetVersion& record) { return jobSet(record.set, record.version); }
 inline std::string of(const AccessToken& record) { return accessToken(record.hash); }
 inline std::string of(const StateChanges& record) { return stateChanges(record.last()); }

@@ -76,6 +76,7 @@ const Kind* kindOf(std::string_view key) {
       messages<PastUse>(Table::PastUse, "pastUse"),
       messages<ConfigEdit>(Table::Edit, "edit"),
       messages<Reservation>(Table::Reservation, "reservation"),
+      messages<JobGroup>(Table::JobGroup, "jobGroup"),
       messages<AccessToken>(Table::AccessToken, "accessToken"),
       messages<StateChanges>(Table::StateChanges, "stateChanges"),
       messages<JobView>(Table::History, "history"),

@@ -67,6 +67,7 @@ class Writer {
   void operator()(const DropRetention& change) { drop(keys::retention(change.hash)); }
   void operator()(const DropEdit& change) { drop(keys::edit(change.number)); }
   void operator()(const DropReservation& change) { drop(keys::reservation(change.id)); }
+  void operator()(const DropJobGroup& change) { drop(keys::jobGroup(change.path)); }
   void operator()(const DropJobSetVersion& change) {
     drop(keys::jobSet(change.set, change.version));
   }
@@ -249,6 +250,7 @@ void Store::load(const std::function<void(LiveRecord&&)>& visit) const {
   forEachRecord<PastUse>(db(), Table::PastUse, visit);
   forEachRecord<ConfigEdit>(db(), Table::Edit, visit);
   forEachRecord<Reservation>(db(), Table::Reservation, visit);
+  forEachRecord<JobGroup>(db(), Table::JobGroup, visit);
   forEachRecord<Retention>(db(), Table::Retention, visit);
   forEachRecord<JobSetVersion>(db(), Table::JobSet, visit);
   forEachRecord<AccessToken>(db(), Table::AccessToken, visit);

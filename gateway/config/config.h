@@ -159,6 +159,8 @@ struct Config {
   BackendTraits adapter = defaultBackend();
   std::uint32_t slots = 1;
   std::vector<std::string> features;
+  std::optional<std::vector<GpuDevice>> gpus;  // GPUS. It is unset for `auto`.
+  std::vector<ResourceMapping> resourceMappings;
   BackendConfig backend;
   ElasticRules elastic;
   NameList admins;
@@ -191,6 +193,7 @@ struct Config {
   // These come from lsb.params.
   std::vector<std::string> defaultQueues;  // There is at least one, and each exists.
   std::string defaultProject = "default";
+  std::string defaultJobGroup;   // DEFAULT_JOBGROUP, with its %u and %p.
   std::string defaultOutputDir;  // DEFAULT_JOB_OUTDIR.
   Seconds cleanPeriod = std::chrono::hours(1);
   Seconds terminateInterval{10};                          // JOB_TERMINATE_INTERVAL.
@@ -208,6 +211,7 @@ struct Config {
   std::vector<QueueConfig> queues;  // There is at least one, in the order written.
   std::map<std::string, UserGroupConfig, std::less<>> userGroups;
   std::vector<UserMapping> userMap;
+  std::vector<HostGroup> hostGroups;  // They come from lsb.hosts, in the order written.
   std::vector<LimitConfig> limits;
   // These names in user lists are not lsb.users groups, so they should be users or UNIX groups.
   // They are kept as written.

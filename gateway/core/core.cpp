@@ -55,6 +55,7 @@ struct Core::Parts {
   UseReporter useReporter{context, turn, router, executor.attempts, uses};
   ChangeLog changeLog{context, ledger};
   TokenTable tokens{context, turn, ledger};
+  JobGroupTable jobGroups{context, ledger, tables};
   HostListExchange hostLists{context, tables, router};
   DependencyTracker dependencies{context,     turn,        ledger,       tables,
                                  origin.jobs, origin.sets, origin.gates, origin.finisher};
@@ -91,7 +92,7 @@ struct Core::Parts {
                      quarantine, origin.jobs, origin.gates, origin.dispatcher};
   RequestHandler requests{{context, turn, tables, router, edits, origin.jobs, executor.attempts,
                            origin.intake, commands, changer, lister, waiters, streams, dependencies,
-                           queues, reservations, tokens, requests}};
+                           queues, reservations, tokens, jobGroups, requests}};
 
   // A message from a peer, or from this cluster to itself.
   void deliver(const std::string& sender, MessageBody body, std::vector<Content> contents) {
@@ -299,6 +300,7 @@ void Core::restore(LiveRecord&& record) {
           },
           [&](const JobSetVersion& version) { parts.origin.sets.restore(version); },
           [&](AccessToken& token) { parts.tokens.restore(std::move(token)); },
+          [&](JobGroup& group) { parts.jobGroups.restore(std::move(group)); },
           [&](const StateChanges& latest) { parts.changeLog.restore(latest); },
           [&](Job& job) { parts.origin.jobs.restore(std::move(job)); },
           [&](Attempt& attempt) { parts.executor.attempts.restore(std::move(attempt)); }},

@@ -30,6 +30,7 @@ inline constexpr std::string_view kGpuModel = "-gpu gmodel";
 inline constexpr std::string_view kGpuMemory = "-gpu gmem";
 inline constexpr std::string_view kGpuMps = "-gpu mps";
 inline constexpr std::string_view kHosts = "-m";
+inline constexpr std::string_view kHostGroups = "-m with a host group";
 inline constexpr std::string_view kFirstHost = "-m !";
 inline constexpr std::string_view kExclusive = "-x";
 inline constexpr std::string_view kMemoryLimit = "-M";
@@ -58,6 +59,9 @@ inline constexpr std::string_view kWorkspaces = "workspaces";
 // No job needs this one. It means that `ptile` and `stripe` take as many slots on a job's last host
 // as on its other hosts.
 inline constexpr std::string_view kWholeTiles = "whole tiles";
+// No job needs this one either. It means that a job with `gmem` gets only those of a host's GPUs
+// that have the memory. Without it, a job that names no model may get any of them.
+inline constexpr std::string_view kChosenGpus = "chosen GPUs";
 
 // The runner provides these, so every back end has them.
 inline constexpr std::array kOfRunner{kMemoryLimit,   kCpuLimit,      kCopies,       kArrays,

@@ -304,6 +304,15 @@ constexpr auto kCauses = std::to_array<CauseRow>({
      "", "wait for those to start"},
     {Cause::InputsNearerElsewhere, Obstacle::NoSlots,
      "The job's input files would have to be copied here too", "", ""},
+    {Cause::JobGroupLimitReached, Obstacle::Limit,
+     "The specified job group has reached its job limit", "{1} of {2} jobs in {0}",
+     "wait for a job in {0} to end, or raise the limit with `bgmod -L`"},
+    {Cause::ResourceLacking, Obstacle::TooBig,
+     "Job's requirements for reserving resource ({0}) not satisfied", "{1}; there is at most {2}",
+     kWaitOrAskForLess},
+    {Cause::ResourceTaken, Obstacle::NoSlots,
+     "Job's requirements for reserving resource ({0}) not satisfied", "{1}; at most {2} is free",
+     kWaitOrAskForLess},
 });
 
 constexpr bool isInTheOrderOfTheEnumeration() {

@@ -16,7 +16,7 @@ using EncodedTypes = std::tuple<
     // In the store.
     Identity, Job, StoredSubmission, Attempt, PeerRecord, OutboxEntry, Account, Group, KnownName,
     CleanupTask, Retention, PastUse, ConfigEdit, Reservation, JobView, JobSetVersion, AccessToken,
-    StateChanges,
+    StateChanges, JobGroup,
     // In the spool, and between a gateway and its helpers.
     Assignment, JobManifest, RunStatus, RunRequest, InputEvent, HelperSetup, CommandCall,
     JobCommand, HelperRequest, HelperReply, ApiCall, ApiReply>;

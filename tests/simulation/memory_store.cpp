@@ -56,6 +56,8 @@ void Disk::commit(std::span<const Change> changes) {
       },
       [&](const DropEdit& change) { edits.erase(change.number); },
       [&](const DropReservation& change) { reservations.erase(change.id); },
+      [&](const JobGroup& record) { jobGroups[record.path] = record; },
+      [&](const DropJobGroup& change) { jobGroups.erase(change.path); },
       [&](const AddHistory& change) { history[change.job.ref] = change.job; },
       [&](const DropHistory& change) { history.erase(change.job); },
       [&](const DropJob& change) { jobs.erase({change.id, change.index}); },
@@ -78,7 +80,7 @@ void Disk::load(const std::function<void(LiveRecord&&)>& visit) const {
   };
   if (identity) visit(recoded(*identity));
   visitAll(accounts, groups, knownNames, peers, outbox, jobs, attempts, pastUses, edits,
-           reservations, retentions, jobSets, accessTokens);
+           reservations, jobGroups, retentions, jobSets, accessTokens);
   if (!stateChanges.empty()) visit(recoded(stateChanges.rbegin()->second));
 }
 

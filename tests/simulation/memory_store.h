@@ -23,6 +23,7 @@ struct Disk {
   std::map<std::tuple<std::string, std::string, std::string>, PastUse> pastUses;
   std::map<std::uint64_t, ConfigEdit> edits;
   std::map<std::string, Reservation> reservations;
+  std::map<std::string, JobGroup> jobGroups;
   std::map<std::pair<JobSetId, std::uint32_t>, JobSetVersion> jobSets;
   std::map<ContentHash, AccessToken> accessTokens;
   std::map<EventId, StateChanges> stateChanges;

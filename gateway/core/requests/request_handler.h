@@ -8,6 +8,7 @@
 #include "gateway/core/requests/job_waiters.h"
 #include "gateway/core/requests/request_table.h"
 #include "gateway/core/requests/token_table.h"
+#include "gateway/core/scheduling/job_group_table.h"
 #include "gateway/core/scheduling/queue_control.h"
 #include "gateway/core/scheduling/reservation_manager.h"
 #include "gateway/core/state/live_edits.h"
@@ -35,6 +36,7 @@ struct RequestServers {
   QueueControl& queues;
   ReservationManager& reservations;
   TokenTable& tokens;
+  JobGroupTable& jobGroups;
   RequestHandler& handler;
 };
 

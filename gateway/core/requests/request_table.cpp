@@ -75,6 +75,8 @@ constexpr std::array kRequests{
                    }),
     row<Describe>(User, "look something up", AfterScheduling,
                   [](RequestServers& to, const Call& call, const Describe& request) -> ReplyBody {
+                    if (request.topic == Topic::JobGroups)
+                      return to.jobGroups.list(request.names.empty() ? "" : request.names.front());
                     if (request.topic != Topic::Overview) {
                       return describe(to.context, to.tables, to.edits, to.router, call.caller.name,
                                       request);
@@ -104,6 +106,10 @@ constexpr std::array kRequests{
                          return locateDataset(to.context, to.tables, to.router, call.caller.name,
                                               request);
                        }),
+    row<ChangeJobGroup>(User, "change a job group", AtOnce,
+                        [](RequestServers& to, const Call& call, const ChangeJobGroup& request) {
+                          return to.jobGroups.change(call.caller.name, request);
+                        }),
     row<ControlQueues>(Admin, "control a queue", AtOnce,
                        [](RequestServers& to, const Call& call, const ControlQueues& request) {
                          return to.queues.control(call.caller.name, request);

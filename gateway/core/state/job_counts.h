@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "gateway/core/state/job_group_counts.h"
 #include "gateway/policy/limits/limits.h"
 
 namespace ferry {
@@ -39,6 +40,7 @@ struct JobCounts {
   std::map<std::string, Tally, std::less<>> users;
   std::map<std::string, Tally, std::less<>> applications;
   std::map<std::string, JobExchange, std::less<>> clusters;
+  JobGroupCounts jobGroups;
 
  private:
   static std::uint64_t& counterFor(Tally& tally, JobState state) {

@@ -2,13 +2,21 @@
 
 #include <algorithm>
 #include <cassert>
+#include <limits>
 #include <tuple>
 
 #include "gateway/policy/hosts/fit.h"
+#include "schema/logic/job_groups.h"
 #include "schema/logic/verdict_words.h"
 
 namespace ferry {
 namespace {
+
+constexpr std::size_t kJobGroupIndex = std::numeric_limits<std::size_t>::max();
+
+CounterKey counterOfJobGroup(std::string_view path) {
+  return {kJobGroupIndex, {std::string(path)}};
+}
 
 Stage stageOf(Resource resource) {
   switch (resource) {
@@ -27,7 +35,8 @@ Stage stageOf(Resource resource) {
 
 bool countsJobs(Resource resource) {
   return resource == Resource::Jobs || resource == Resource::ForwardedJobs ||
-         resource == Resource::PendingJobs || resource == Resource::Dispatches;
+         resource == Resource::PendingJobs || resource == Resource::Dispatches ||
+         resource == Resource::PlacedJobs;
 }
 
 // How many hosts the job takes. If it leaves its layout open, this is the most that it could take.
@@ -118,13 +127,53 @@ void LimitTable::restart() {
   }
 }
 
+void LimitTable::limitJobGroup(const std::string& path, std::optional<std::uint32_t> most) {
+  jobGroupLimits_.erase(path);
+  if (!most) return;
+  jobGroupLimits_[path] = {
+      .name = path, .keyword = "JLIMIT", .resource = Resource::PlacedJobs, .max = *most};
+}
+
+std::uint64_t LimitTable::placedIn(std::string_view jobGroup) const {
+  const auto used = counters_.find(counterOfJobGroup(jobGroup));
+  return used == counters_.end() ? 0 : used->second;
+}
+
+const LimitConfig* LimitTable::limitOf(const CounterKey& counter) const {
+  if (counter.first != kJobGroupIndex) return &rules_.config->limits.at(counter.first);
+  const auto found = jobGroupLimits_.find(counter.second.front());
+  return found == jobGroupLimits_.end() ? nullptr : &found->second;
+}
+
+std::optional<LimitBlock> LimitTable::checkJobGroups(std::string_view jobGroup) const {
+  for (std::string_view path = jobGroup; !path.empty(); path = parentOfJobGroup(path)) {
+    const auto limit = jobGroupLimits_.find(path);
+    if (limit == jobGroupLimits_.end()) continue;
+    if (const std::uint64_t used = placedIn(path); used >= limit->second.max)
+      return LimitBlock{&limit->second, used, 1, "", counterOfJobGroup(path)};
+  }
+  return std::nullopt;
+}
+
 std::uint64_t LimitTable::roomIn(const CounterKey& counter) const {
-  const std::uint64_t max = rules_.config->limits.at(counter.first).max;
+  const LimitConfig* limit = limitOf(counter);
+  const std::uint64_t max = limit == nullptr ? kUnlimited : limit->max;
   const auto used = counters_.find(counter);
   return used == counters_.end() ? max : max - std::min(max, used->second);
 }
 
 void LimitTable::count(const Use& use, Sign sign) {
+  const auto change = [&](const CounterKey& key, std::uint64_t amount) {
+    const auto counter = counters_.try_emplace(key).first;
+    adjust(counter->second, sign, amount);
+    if (counter->second == 0) counters_.erase(counter);
+  };
+  if (use.stage == Stage::Placed) {
+    for (std::string_view path = use.jobClass->jobGroup; !path.empty();
+         path = parentOfJobGroup(path))
+      change(counterOfJobGroup(path), use.jobs);
+    return;
+  }
   if (use.stage == Stage::Pending) {
     const JobClass& jobClass = *use.jobClass;
     const auto sum = pending_.try_emplace({jobClass.user, jobClass.queue, jobClass.project}).first;
@@ -133,15 +182,13 @@ void LimitTable::count(const Use& use, Sign sign) {
     if (sum->second.jobs == 0) pending_.erase(sum);
   }
   forEachCounter(use, [&](const LimitConfig& limit, const CounterKey& key, Membership member) {
-    if (!member.yes()) return;
-    const auto counter = counters_.try_emplace(key).first;
-    adjust(counter->second, sign, amountOf(limit, use, rules_.config->adapter));
-    if (counter->second == 0) counters_.erase(counter);
+    if (member.yes()) change(key, amountOf(limit, use, rules_.config->adapter));
   });
 }
 
 std::optional<LimitBlock> LimitTable::check(const Use& use,
                                             const std::optional<Use>& givenUp) const {
+  if (use.stage == Stage::Placed) return checkJobGroups(use.jobClass->jobGroup);
   std::map<CounterKey, std::uint64_t> freed;
   if (givenUp) {
     forEachCounter(*givenUp,
@@ -182,8 +229,9 @@ bool LimitTable::isExhausted(Stage stage, std::string_view queue, std::string_vi
 }
 
 LimitRow LimitTable::rowOf(const CounterKey& counter) const {
-  const LimitConfig& limit = rules_.config->limits.at(counter.first);
-  const std::array<std::string, 4>& members = counter.second;
+  const LimitConfig& limit = *limitOf(counter);
+  const std::array<std::string, 4> members =
+      counter.first == kJobGroupIndex ? std::array<std::string, 4>() : counter.second;
   const auto used = counters_.find(counter);
   return {.name = limit.name,
           .keyword = limit.keyword,
@@ -220,6 +268,8 @@ Verdict describe(const LimitBlock& block) {
     return withSource(because(Cause::LimitsGroupUnknown, block.unknownGroup, limit.name),
                       limit.source);
   }
+  if (limit.resource == Resource::PlacedJobs)
+    return because(Cause::JobGroupLimitReached, limit.name, block.used, limit.max);
   Cause cause =
       limit.resource == Resource::Dispatches ? Cause::DispatchLimitReached : Cause::LimitReached;
   if (block.wanted > limit.max) cause = Cause::LimitTooLow;

@@ -15,6 +15,7 @@ enum class Stage : std::uint8_t {
   Running,     // Holding slots of this cluster.
   Forwarded,   // At a peer, and not ended.
   Dispatched,  // Placed or started within the last JOB_SCHEDULING_INTERVAL.
+  Placed,      // Submitted here, given to any cluster, and not ended. Only job groups limit it.
 };
 
 // One job's use of whatever limits cover it.
@@ -31,7 +32,8 @@ enum class Sign : std::int8_t { Remove = -1, Add = 1 };
 void adjust(std::uint64_t& counter, Sign sign, std::uint64_t amount);
 
 // The limit's index in the configuration, and then the user, queue, project and cluster that the
-// counter is for. Each of those is empty unless the limit has that PER_ key.
+// counter is for. Each of those is empty unless the limit has that PER_ key. A job group's counter
+// has an index that no limit has, and then its path.
 using CounterKey = std::pair<std::size_t, std::array<std::string, 4>>;
 
 // A limit that blocks a job.
@@ -51,6 +53,10 @@ class LimitTable {
 
   void count(const Use& use, Sign sign);
   void restart();
+  // Sets or lifts the limit on the placed jobs of a job group and its subgroups. The jobs are
+  // counted whether or not there is a limit, so none has to be counted again.
+  void limitJobGroup(const std::string& path, std::optional<std::uint32_t> most);
+  [[nodiscard]] std::uint64_t placedIn(std::string_view jobGroup) const;
 
   // The first limit that one more such use would exceed. `givenUp` is a use that has been counted,
   // and is to be treated as ended.
@@ -75,11 +81,15 @@ class LimitTable {
   // but depends on a group that is not known.
   template <class Visit>
   void forEachCounter(const Use& use, Visit visit) const;
+  [[nodiscard]] std::optional<LimitBlock> checkJobGroups(std::string_view jobGroup) const;
+  // Null for the counter of a job group that has no limit.
+  [[nodiscard]] const LimitConfig* limitOf(const CounterKey& counter) const;
 
   const Rules& rules_;
   std::map<CounterKey, std::uint64_t> counters_;  // A counter is erased at zero.
   // By user, queue and project. There may be far too many pending jobs to count each again.
   std::map<std::array<std::string, 3>, PendingUse> pending_;
+  std::map<std::string, LimitConfig, std::less<>> jobGroupLimits_;
 };
 
 // What a limit on that resource counts, such as `slots`.
