@@ -182,6 +182,8 @@ struct QueueStatus {
   bool outsideWindow = false;     // It is inactive only because its time windows are closed.
   RunLimits defaults;
   RunLimits ceilings;
+  std::vector<ProcessLimit> processDefaults;
+  std::vector<ProcessLimit> processCeilings;
   bool allowsExclusive = false;
   bool rerunnable = false;
   std::optional<bool> interactive;  // If set, its jobs must be interactive, or must not be.
@@ -195,6 +197,7 @@ struct ApplicationStatus {
   Tally tally;
   std::vector<Setting> settings;  // As configured.
   RunLimits ceilings;
+  std::vector<ProcessLimit> processCeilings;
 };
 
 struct ApplicationList {
@@ -299,6 +302,7 @@ struct GroupStatus {
   std::string admins;
   bool known = false;          // False: it, or a subgroup, has never been looked up.
   std::uint32_t priority = 0;  // 0: none.
+  std::string shares;          // USER_SHARES, as in `[ann, 4] [others, 1]`.
 };
 
 struct GroupList {
