@@ -107,6 +107,8 @@ class Archive {
 
   [[nodiscard]] virtual std::optional<JobId> findToken(const Token& token) const = 0;
   [[nodiscard]] virtual std::optional<StoredSubmission> findSubmission(JobId id) const = 0;
+  // The submission with the highest id below `id`.
+  [[nodiscard]] virtual std::optional<StoredSubmission> findSubmissionBefore(JobId id) const = 0;
   [[nodiscard]] std::optional<JobDetails> findDetails(JobId id) const {
     std::optional<StoredSubmission> submission = findSubmission(id);
     return submission ? std::optional(std::move(submission->details)) : std::nullopt;

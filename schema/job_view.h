@@ -95,6 +95,17 @@ struct RunUse {
   bool operator==(const RunUse&) const = default;
 };
 
+// What has become of a job at its origin. It differs from the result of a run at a peer if the job
+// was requeued, or if its results did not get home. Dependencies at that peer follow it.
+struct Conclusion {
+  JobState state = JobState::Unset;  // Unset: the origin has not said. Pending: it has not ended.
+  bool hasExitCode = false;          // This and the next two are as in RunResult.
+  std::int32_t exitCode = 0;
+  std::int32_t postExecCode = 0;
+
+  bool operator==(const Conclusion&) const = default;
+};
+
 // A job as commands see it, and as the history keeps it.
 struct JobView {
   JobRef ref;
@@ -121,6 +132,7 @@ struct JobView {
   std::vector<RunUse> earlierRuns;  // Those before `placement`, oldest first.
   Copied results;                   // While they are on their way to the origin.
   std::optional<ShownUse> use;      // While it runs, once it has been measured.
+  Conclusion conclusion;            // Only for a received job in the history.
 };
 
 }  // namespace ferry

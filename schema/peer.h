@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "schema/attempt.h"
+#include "schema/job_view.h"
 #include "schema/link.h"
 #include "schema/live_use.h"
 
@@ -43,11 +44,13 @@ struct Control {
   bool paused = false;      // The origin's RUN_WINDOW is closed.
 };
 
-// Origin to executor: the result and the output are safe here, so forget the attempt.
+// Origin to executor: the result and the output are safe here, so forget the attempt. If the
+// attempt's number is 0, it only brings the conclusion of a job that has run there before.
 struct Release {
   AttemptKey key;
   bool keepOutput = false;     // The origin has no full copy, so keep the attempt's folder.
   bool tookLeftovers = false;  // The origin has copied everything in the private folder.
+  Conclusion conclusion;
 };
 
 // Executor to origin, on each change of phase.

@@ -209,10 +209,10 @@ void scan(rocksdb::DB& db, const std::string& first, const std::string& end, con
   check(at->status());
 }
 
-std::optional<std::string> lastOf(rocksdb::DB& db, keys::Table table) {
+std::optional<std::string> lastOf(rocksdb::DB& db, keys::Table table, const std::string& upTo) {
   const std::string prefix = keys::begin(table);
   const std::unique_ptr<rocksdb::Iterator> at(db.NewIterator({}));
-  at->SeekForPrev(keys::after(prefix));
+  at->SeekForPrev(upTo.empty() ? keys::after(prefix) : upTo);
   check(at->status());
   if (!at->Valid() || !at->key().starts_with(prefix)) return std::nullopt;
   return at->value().ToString();

@@ -36,8 +36,8 @@ std::optional<std::uint64_t> getNumber(rocksdb::DB& db, const std::string& key);
 // Visits every key that begins with `prefix`, from one snapshot.
 void forEach(rocksdb::DB& db, const std::string& prefix, const Consumer& visit);
 
-// Returns the value of the table's last key.
-std::optional<std::string> lastOf(rocksdb::DB& db, keys::Table table);
+// Returns the value of the table's last key or, with `upTo`, of its last key up to that one.
+std::optional<std::string> lastOf(rocksdb::DB& db, keys::Table table, const std::string& upTo = "");
 
 template <class Record>
 Record decodeRecord(std::string_view bytes) try {

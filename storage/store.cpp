@@ -318,6 +318,12 @@ std::optional<StoredSubmission> Store::findSubmission(JobId id) const {
   return decodeIfFound<StoredSubmission>(database::get(db(), keys::submission(id)));
 }
 
+std::optional<StoredSubmission> Store::findSubmissionBefore(JobId id) const {
+  if (!id) return std::nullopt;
+  return decodeIfFound<StoredSubmission>(
+      database::lastOf(db(), Table::StoredSubmission, keys::submission({id.value - 1})));
+}
+
 std::vector<std::uint32_t> Store::endedIndexes(const JobRef& job) const {
   const std::string whole = keys::history({job.origin, job.id});
   std::vector<std::uint32_t> indexes;

@@ -1,5 +1,7 @@
 #include "tests/simulation/memory_store.h"
 
+#include <iterator>
+
 #include "schema/wire/codec.h"
 
 namespace ferry::sim {
@@ -90,6 +92,11 @@ std::optional<JobId> DiskArchive::findToken(const Token& token) const {
 
 std::optional<StoredSubmission> DiskArchive::findSubmission(JobId id) const {
   return copyOf(lookUp(disk_.submissions, id));
+}
+
+std::optional<StoredSubmission> DiskArchive::findSubmissionBefore(JobId id) const {
+  const auto next = disk_.submissions.lower_bound(id);
+  return next == disk_.submissions.begin() ? std::nullopt : std::optional(std::prev(next)->second);
 }
 
 std::vector<std::uint32_t> DiskArchive::endedIndexes(const JobRef& job) const {

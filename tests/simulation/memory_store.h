@@ -47,6 +47,7 @@ class DiskArchive final : public Archive {
 
   [[nodiscard]] std::optional<JobId> findToken(const Token& token) const override;
   [[nodiscard]] std::optional<StoredSubmission> findSubmission(JobId id) const override;
+  [[nodiscard]] std::optional<StoredSubmission> findSubmissionBefore(JobId id) const override;
   [[nodiscard]] std::vector<std::uint32_t> endedIndexes(const JobRef& job) const override;
   [[nodiscard]] std::vector<JobId> findNamed(const JobName& name, bool asPrefix, NameScope scope,
                                              std::size_t most) const override;
