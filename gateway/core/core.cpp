@@ -545,7 +545,7 @@ std::vector<Account> Core::knownAccounts() const {
   return accounts;
 }
 
-std::vector<AccessToken> Core::accessTokens() const { return parts_->tokens.tokensOf("all"); }
+std::vector<AccessToken> Core::accessTokens() const { return parts_->tokens.all(); }
 
 std::optional<NameKind> Core::kindOfName(const std::string& name, bool external) const {
   return parts_->rules.directory.kindOf(name, external);

@@ -54,6 +54,25 @@ std::string_view reasonText(EndReason reason) {
   return "";
 }
 
+std::uint32_t ArrayStatus::* counterOf(JobState state) {
+  switch (state) {
+    case JobState::Pending:
+      return &ArrayStatus::pending;
+    case JobState::Held:
+      return &ArrayStatus::held;
+    case JobState::Suspended:
+      return &ArrayStatus::suspended;
+    case JobState::SystemSuspended:
+      return &ArrayStatus::systemSuspended;
+    case JobState::Done:
+      return &ArrayStatus::done;
+    case JobState::Exited:
+      return &ArrayStatus::exited;
+    default:
+      return &ArrayStatus::running;
+  }
+}
+
 }  // namespace
 
 std::string_view stateName(JobState state) {
@@ -80,27 +99,10 @@ std::string_view stateName(JobState state) {
 }
 
 std::uint32_t elementsIn(const ArrayStatus& array, JobState state) {
-  switch (state) {
-    case JobState::Pending:
-      return array.pending;
-    case JobState::Held:
-      return array.held;
-    case JobState::Running:
-      return array.running;
-    case JobState::Suspended:
-      return array.suspended;
-    case JobState::SystemSuspended:
-      return array.systemSuspended;
-    case JobState::Done:
-      return array.done;
-    case JobState::Exited:
-      return array.exited;
-    case JobState::Unknown:
-    case JobState::Unset:
-      break;
-  }
-  return 0;
+  return state == JobState::Unknown || state == JobState::Unset ? 0 : array.*counterOf(state);
 }
+
+std::uint32_t& counterFor(ArrayStatus& array, JobState state) { return array.*counterOf(state); }
 
 std::string_view refusalText(ControlOutcome outcome) {
   switch (outcome) {

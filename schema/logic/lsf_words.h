@@ -13,6 +13,8 @@ std::string_view stateName(JobState state);
 
 // How many of an array's elements are in that state. Those in UNKWN count as running.
 std::uint32_t elementsIn(const ArrayStatus& array, JobState state);
+// The counter for elements in that state. A state that has none of its own counts as running.
+std::uint32_t& counterFor(ArrayStatus& array, JobState state);
 
 // Done for a job that exited with 0 of its own accord, else Exited.
 JobState finalState(const RunResult& result);

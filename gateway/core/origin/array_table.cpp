@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "schema/logic/indexes.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry {
 

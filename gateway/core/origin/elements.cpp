@@ -58,25 +58,6 @@ Job elementOf(const Job& array, std::uint32_t index) {
   return element;
 }
 
-std::uint32_t& counterFor(ArrayStatus& status, JobState state) {
-  switch (state) {
-    case JobState::Pending:
-      return status.pending;
-    case JobState::Held:
-      return status.held;
-    case JobState::Suspended:
-      return status.suspended;
-    case JobState::SystemSuspended:
-      return status.systemSuspended;
-    case JobState::Done:
-      return status.done;
-    case JobState::Exited:
-      return status.exited;
-    default:
-      return status.running;
-  }
-}
-
 JobState unfinishedState(const ArrayStatus& status) {
   if (status.running > 0) return JobState::Running;
   if (status.suspended > 0) return JobState::Suspended;

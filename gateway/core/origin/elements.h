@@ -17,9 +17,6 @@ void markTakenOut(Elements& elements, std::uint32_t place);
 // one that users see, and not a place.
 Job elementOf(const Job& array, std::uint32_t index);
 
-// A state that has no counter of its own counts as running.
-std::uint32_t& counterFor(ArrayStatus& status, JobState state);
-
 // The state of the array as a whole is the first of these that any element has: running, suspended,
 // suspended by the system, pending, held.
 JobState unfinishedState(const ArrayStatus& status);

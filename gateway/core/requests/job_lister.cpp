@@ -7,6 +7,7 @@
 #include "gateway/core/requests/similar_jobs.h"
 #include "schema/bounds.h"
 #include "schema/logic/indexes.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry {
 namespace {

@@ -31,11 +31,16 @@ std::optional<Failure> whyBad(const CreateToken& request) {
   return std::nullopt;
 }
 
+std::vector<AccessToken> oldestFirst(std::vector<AccessToken> tokens) {
+  std::ranges::stable_sort(tokens, {}, &AccessToken::created);
+  return tokens;
+}
+
 }  // namespace
 
 void TokenTable::revokeAllAfterRestore() {
   std::size_t revoked = 0;
-  for (AccessToken& token : tokensOf("all")) {
+  for (AccessToken& token : all()) {
     if (!token.isValid(context_.now().wall)) continue;
     token.revoked = context_.now().wall;
     store(token);
@@ -82,7 +87,8 @@ ReplyBody TokenTable::create(const Account& caller, const CreateToken& request) 
 ReplyBody TokenTable::list(const std::string& caller, const ListTokens& request) const {
   const std::string& user = request.user.empty() ? caller : request.user;
   if (user != caller && !context_.rules().isAdmin(caller)) return notYourTokens();
-  return TokenList{tokensOf(user)};
+  const bool isEverybody = request.user == "all" && context_.rules().isAdmin(caller);
+  return TokenList{isEverybody ? all() : tokensOf(user)};
 }
 
 ReplyBody TokenTable::revoke(const std::string& caller, const RevokeTokens& request) {
@@ -107,13 +113,18 @@ ReplyBody TokenTable::revoke(const std::string& caller, const RevokeTokens& requ
   return reply;
 }
 
+std::vector<AccessToken> TokenTable::all() const {
+  std::vector<AccessToken> found;
+  for (const auto& [hash, token] : tokens_) found.push_back(token);
+  return oldestFirst(std::move(found));
+}
+
 std::vector<AccessToken> TokenTable::tokensOf(std::string_view user) const {
   std::vector<AccessToken> found;
   for (const auto& [hash, token] : tokens_) {
-    if (user == "all" || token.user == user) found.push_back(token);
+    if (token.user == user) found.push_back(token);
   }
-  std::ranges::stable_sort(found, {}, &AccessToken::created);
-  return found;
+  return oldestFirst(std::move(found));
 }
 
 void TokenTable::store(const AccessToken& token) {

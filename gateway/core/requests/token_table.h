@@ -23,10 +23,11 @@ class TokenTable {
   [[nodiscard]] ReplyBody list(const std::string& caller, const ListTokens& request) const;
   ReplyBody revoke(const std::string& caller, const RevokeTokens& request);
 
-  // Oldest first. The user `all` stands for everybody.
-  [[nodiscard]] std::vector<AccessToken> tokensOf(std::string_view user) const;
+  // Everybody's tokens, oldest first.
+  [[nodiscard]] std::vector<AccessToken> all() const;
 
  private:
+  [[nodiscard]] std::vector<AccessToken> tokensOf(std::string_view user) const;
   void store(const AccessToken& token);
 
   const Context& context_;

@@ -4,6 +4,7 @@
 
 #include "gateway/core/origin/elements.h"
 #include "gateway/syntax/dependency.h"
+#include "schema/logic/lsf_words.h"
 
 namespace ferry::test {
 namespace {
