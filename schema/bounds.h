@@ -58,8 +58,8 @@ inline constexpr std::size_t kUserGroups = 100'000;
 inline constexpr std::size_t kHostGroups = 10'000;
 // The stored job groups of one owner.
 inline constexpr std::size_t kJobGroupsPerUser = 10'000;
-// The numeric resources of one host, and those that one cluster shares.
-inline constexpr std::size_t kCountedResources = 256;
+// A site's own numeric resources in one cluster. Each takes two of the cluster's abilities.
+inline constexpr std::size_t kCountedResources = 64;
 inline constexpr std::size_t kGpusPerHost = 1000;
 
 inline constexpr std::size_t kClientFrameBytes = kScriptBytes + kEnvironmentBytes + kMiB;

@@ -161,6 +161,14 @@ struct GpuGroup {
   auto operator<=>(const GpuGroup&) const = default;
 };
 
+// A further name by which jobs may ask for one of a host's GPU models.
+struct GpuAlias {
+  std::string name;
+  std::string model;
+
+  auto operator<=>(const GpuAlias&) const = default;
+};
+
 // How much there is of one of a site's own numeric resources, in thousandths.
 struct CountedResource {
   std::string name;
@@ -192,6 +200,8 @@ struct HostClass {
   // Only if a host has several models. `gpuModel` is then empty, and `gpus` counts them all.
   std::vector<GpuGroup> mixedGpus;
   std::uint64_t gpuMemoryBytes = 0;  // Of each GPU, if there is one model. 0: not known.
+  CopyOnWrite<std::vector<GpuAlias>> gpuAliases;
+  // A resource that is in neither list is not known to be lacking.
   CopyOnWrite<std::vector<CountedResource>> resources;
   // The whole cluster shares these, so they are the same in all of its classes.
   CopyOnWrite<std::vector<CountedResource>> sharedResources;

@@ -63,11 +63,11 @@ inline constexpr std::string_view kWholeTiles = "whole tiles";
 // that have the memory. Without it, a job that names no model may get any of them.
 inline constexpr std::string_view kChosenGpus = "chosen GPUs";
 
-// The runner provides these, so every back end has them.
-inline constexpr std::array kOfRunner{kMemoryLimit,   kCpuLimit,      kCopies,       kArrays,
-                                      kPreExec,       kPostExec,      kLoginShell,   kInteractive,
-                                      kReservation,   kWarningSignal, kDirectOutput, kOutputDir,
-                                      kProcessLimits, kBinding,       kWideTasks,    kFilledHosts};
+// The runner or the gateway provides these, so every back end has them.
+inline constexpr std::array kOfRunner{
+    kMemoryLimit,   kCpuLimit,    kCopies,      kArrays,        kPreExec,      kPostExec,
+    kLoginShell,    kInteractive, kReservation, kWarningSignal, kDirectOutput, kOutputDir,
+    kProcessLimits, kBinding,     kWideTasks,   kFilledHosts,   kHostGroups};
 
 }  // namespace ability
 
