@@ -88,6 +88,7 @@ struct BackendCapacity {
   // have ended since then, and still without the jobs that have started.
   bool estimated = false;
   std::vector<GpuDevice> gpuDevices;  // The gateway gives these to jobs, one by one.
+  std::string gpuProblem;             // Why the search for them failed.
   std::vector<HostLoad> loads;        // Of the hosts that the back end measures.
 
   bool operator==(const BackendCapacity&) const = default;
