@@ -49,7 +49,6 @@ inline constexpr std::string_view kProcessLimits = "process limits";
 inline constexpr std::string_view kBinding = "affinity[]";
 inline constexpr std::string_view kWideTasks = "several slots for each task";
 inline constexpr std::string_view kFilledHosts = "-nnodes";
-// A job needs this one only if it is not known beforehand how many tasks each host gets.
 inline constexpr std::string_view kGpusOfWideTasks = "GPUs for each task of several slots";
 inline constexpr std::string_view kSlurmJobs = "sbatch";
 inline constexpr std::string_view kApptainer = "apptainer container";
@@ -67,7 +66,7 @@ inline constexpr std::string_view kChosenGpus = "chosen GPUs";
 inline constexpr std::array kOfRunner{
     kMemoryLimit,   kCpuLimit,    kCopies,      kArrays,        kPreExec,      kPostExec,
     kLoginShell,    kInteractive, kReservation, kWarningSignal, kDirectOutput, kOutputDir,
-    kProcessLimits, kBinding,     kWideTasks,   kFilledHosts,   kHostGroups};
+    kProcessLimits, kBinding,     kWideTasks,   kFilledHosts,   kHostGroups,   kSlurmJobs};
 
 }  // namespace ability
 
