@@ -10,6 +10,8 @@ set(built ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 install(TARGETS ferry ferry-quick ferry-relay ferry-runner DESTINATION ${programs} COMPONENT commands)
 install(DIRECTORY ${built}/ DESTINATION ${programs} COMPONENT commands
         FILES_MATCHING REGEX "/(b|ls)[a-z]+$")
+install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/ferry-slurm/ DESTINATION ${programs}-slurm
+        COMPONENT commands)
 install(TARGETS ferryd ferry-api ferry-store ferry-look DESTINATION ${programs} COMPONENT gateway)
 install(PROGRAMS ${built}/ferry-slurm-sandbox DESTINATION ${programs} COMPONENT gateway)
 

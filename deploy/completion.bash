@@ -21,7 +21,9 @@ _ferry() {
   # A gateway that is away must not hang the shell.
   local ask=(env LSB_NTRIES=0 timeout 2 "$ferry")
   if [[ $typed == -* || -z $command || $before == badmin ]]; then
-    words=$("${ask[@]}" ${command:+"$command"} -h | _ferry_words "$typed")
+    local help=-h
+    [[ $command != s* ]] || help=--help
+    words=$("${ask[@]}" ${command:+"$command"} "$help" | _ferry_words "$typed")
   elif [[ $before == workspace ]]; then
     words="init status"
   elif [[ $before == token ]]; then

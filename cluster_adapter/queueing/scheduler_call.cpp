@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "platform/slurm_folder.h"
+
 namespace ferry {
 
 std::string gatewaysPath(const DriverSettings& settings) {
-  const std::string path = valueIn(settings.environment, "PATH");
+  // A gateway that was started after `ferry env --slurm` would otherwise submit to itself.
+  const std::string path = withoutSlurmCommandsDir(valueIn(settings.environment, "PATH"));
   return path.empty() ? "/usr/bin:/bin" : path;
 }
 

@@ -223,6 +223,7 @@ void Supervisor::reapChildren() {
     if (child != command_ || result_.hasExitCode) continue;
     result_.hasExitCode = true;
     result_.exitCode = exitCodeOf(status);
+    result_.endingSignal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     const bool suspect =
         (result_.exitCode > kSignalExitBase && result_.exitCode < kSignalExitBase + NSIG) ||
         isBackendLimitNear();

@@ -1,5 +1,5 @@
-// The `ferry` program, which also runs as each LSF command whose name is linked to it. This is the
-// only file that includes CLI11.
+// The `ferry` program, which also runs as each LSF or Slurm command whose name is linked to it.
+// This is the only file that includes CLI11.
 #include <fmt/core.h>
 
 #include <CLI/App.hpp>
@@ -16,6 +16,7 @@
 #include "gateway/commands/doctor/doctor.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
+#include "gateway/commands/slurm/slurm_commands.h"
 #include "gateway/commands/subcommands.h"
 #include "platform/version.h"
 
@@ -36,6 +37,10 @@ std::string overviewFooter() {
     text += fmt::format("  {:<28}{}\n", command->name, command->summary);
   }
   text += fmt::format("  {:<28}{}\n", "blaunch", "Inside a job, run tasks on its hosts");
+  text += "\nSlurm's commands, which `ferry env --slurm` adds as programs; --help explains them:\n";
+  for (const SlurmCommand* command : slurmCommands()) {
+    text += fmt::format("  {:<28}{}\n", command->name, command->summary);
+  }
   return text +
          "\nFERRY_ENVDIR names the configuration folder; the default is /etc/ferry.\n\n"
          "Example: ferry why 12";
@@ -137,10 +142,13 @@ class FerryProgram {
     addReport("check", "Report every problem in the configuration", "FERRY_ENVDIR=east ferry check",
               [this] { return runCheck(format_); });
     add("rekey", "Give the gateway a new key, with no restart", "ferry rekey", runRekey);
-    addReport("env", "Print the shell settings for using a gateway", "eval \"$(ferry env east)\"",
-              [this] { return runEnv(dir_, format_); })
-        .add_option("DIR", dir_, "Its configuration folder")
-        ->default_str("FERRY_ENVDIR");
+    CLI::App& env = addReport(
+        "env", "Print the shell settings for using a gateway", "eval \"$(ferry env east)\"",
+        [this] {
+          return runEnv(dir_, format_, flag_ ? CommandNames::LsfAndSlurm : CommandNames::Lsf);
+        });
+    env.add_option("DIR", dir_, "Its configuration folder")->default_str("FERRY_ENVDIR");
+    env.add_flag("--slurm", flag_, "Also put sbatch, squeue and the rest before a real Slurm's");
   }
 
   void addWorkspaceCommands() {
@@ -223,11 +231,17 @@ class FerryProgram {
   Format format_ = Format::Text;
 };
 
-int dispatch(std::span<const std::string> words) {
-  const std::string& program = words.front();
-  words = words.subspan(1);
-  if (const LsfCommand* command = findLsfCommand(program.substr(program.rfind('/') + 1))) {
-    return runLsfCommand(*command, words);
+int dispatch(std::span<char* const> line) {
+  const std::vector<std::string> all(line.begin(), line.end());
+  const std::string program = all.front().substr(all.front().rfind('/') + 1);
+  const std::span<const std::string> words = std::span(all).subspan(1);
+  if (const SlurmCommand* command = findSlurmCommand(program)) {
+    return runSlurmCommand(*command, words);
+  }
+  if (answersVersion(line)) return 0;
+  if (const LsfCommand* command = findLsfCommand(program)) return runLsfCommand(*command, words);
+  if (const SlurmCommand* command = words.empty() ? nullptr : findSlurmCommand(words.front())) {
+    return runSlurmCommand(*command, words.subspan(1));
   }
   if (const LsfCommand* command = words.empty() ? nullptr : findLsfCommand(words.front())) {
     return runLsfCommand(*command, words.subspan(1));
@@ -244,8 +258,7 @@ int dispatch(std::span<const std::string> words) {
 
 int main(int argc, char** argv) {
   try {
-    if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;
-    return ferry::dispatch(std::vector<std::string>(argv, std::next(argv, argc)));
+    return ferry::dispatch({argv, static_cast<std::size_t>(argc)});
   } catch (const std::exception& error) {
     ferry::printError(fmt::format("ferry: {}", error.what()));
     return 1;

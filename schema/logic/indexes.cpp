@@ -50,6 +50,14 @@ std::vector<IndexRange> ascending(std::vector<IndexRange> ranges) {
   return std::ranges::adjacent_find(ranges, overlap) == ranges.end() ? ranges : merged(ranges);
 }
 
+void appendIndex(std::vector<IndexRange>& ranges, std::uint32_t index) {
+  if (!ranges.empty() && ranges.back().step == 1 && ranges.back().last + 1 == index) {
+    ranges.back().last = index;
+  } else {
+    ranges.push_back({index, index});
+  }
+}
+
 std::uint32_t indexAt(std::span<const IndexRange> ranges, std::uint32_t place) {
   for (const IndexRange& range : ranges) {
     if (place < sizeOf(range)) return range.first + place * range.step;

@@ -18,6 +18,9 @@ std::uint64_t countIndexes(std::span<const IndexRange> ranges);
 // overlap, the work grows with the number of indexes, so the caller must bound that first.
 std::vector<IndexRange> ascending(std::vector<IndexRange> ranges);
 
+// Adds an index at the end, as part of the last range if that ends just below it.
+void appendIndex(std::vector<IndexRange>& ranges, std::uint32_t index);
+
 // The next three functions take ranges that ascending() has returned.
 std::uint32_t indexAt(std::span<const IndexRange> ranges, std::uint32_t place);
 // How many elements have a lower index.

@@ -59,6 +59,8 @@ Machine::Machine() : binDir_(builtPrograms()) {
   makeAccounts();
   fs::create_directory(dir_ / "bin");
   bind(binDir_, dir_ / "bin");
+  fs::create_directory(dir_ / "bin-slurm");
+  bind(binDir_ + "-slurm", dir_ / "bin-slurm");
   binDir_ = dir_ / "bin";
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -11,6 +12,7 @@
 #include "gateway/syntax/words.h"
 #include "platform/child_process.h"
 #include "platform/host.h"
+#include "platform/slurm_folder.h"
 
 namespace ferry {
 namespace {
@@ -64,6 +66,8 @@ void fillInCeilings(ElasticRules& rules, std::string_view written) {
 std::string askSlurm(const BackendConfig& backend, std::vector<std::string> words) {
   const std::string program = words.front();
   if (!backend.binDir.empty()) words.front().insert(0, backend.binDir + '/');
+  if (const char* path = std::getenv("PATH"))
+    words.insert(words.begin(), "PATH=" + withoutSlurmCommandsDir(path));
   words.insert(words.begin(), "/usr/bin/env");
   ChildProcess child({.words = std::move(words), .environment = ownEnvironment(), .folder = "/"});
   if (child.wait(

@@ -21,6 +21,7 @@
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
 #include "platform/shell_quoted.h"
+#include "platform/slurm_folder.h"
 #include "platform/text.h"
 #include "schema/bounds.h"
 
@@ -256,7 +257,7 @@ int runCheck(Format format) {
   return loaded.config ? 0 : 1;
 }
 
-int runEnv(const std::string& dir, Format format) {
+int runEnv(const std::string& dir, Format format, CommandNames names) {
   const ClientConfig config = loadClientConfig(dir.empty() ? envDirFromEnvironment() : dir);
   const std::string serverDir = siteSetting(config, "LSF_SERVERDIR");
   std::string text;
@@ -267,16 +268,17 @@ int runEnv(const std::string& dir, Format format) {
     text += fmt::format("export {}{};\n", variable.substr(0, value),
                         shellQuoted(variable.substr(value)));
   }
-  const std::string path = commandsDir();
+  const std::string path =
+      commandsDir() + (names == CommandNames::Lsf ? "" : ':' + slurmCommandsDir());
   if (format == Format::Json) {
     const Json socket =
         config.stateDir.empty() ? Json() : Json(config.stateDir + '/' + kApiSocketName);
     print(dumped({{"variables", variables}, {"path", path}, {"api_socket", socket}}));
     return 0;
   }
-  if (path.find(':') != std::string::npos) {
+  if (commandsDir().find(':') != std::string::npos) {
     throw std::runtime_error(
-        fmt::format("{} has a colon, so it cannot be in PATH", printable(path)));
+        fmt::format("{} has a colon, so it cannot be in PATH", printable(commandsDir())));
   }
   print(text + fmt::format("export PATH={}\"${{PATH:+:$PATH}}\";\n", shellQuoted(path)));
   return 0;

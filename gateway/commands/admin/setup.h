@@ -20,7 +20,8 @@ int runInit(const std::string& dir, const std::string& cluster, const std::strin
             DataPlace layout = DataPlace::InFolder);
 int runCard();
 int runCheck(Format format);
-int runEnv(const std::string& dir, Format format);
+enum class CommandNames : bool { Lsf, LsfAndSlurm };
+int runEnv(const std::string& dir, Format format, CommandNames names = CommandNames::Lsf);
 
 // Loads the folder and looks up its users and groups, as a gateway would. Prints nothing. The
 // secret key is checked unless it belongs to someone else.

@@ -18,7 +18,10 @@ int reportInBulk(const std::vector<ControlOutcome>& outcomes) {
   return any ? 0 : kFailed;
 }
 
-std::vector<ControlOutcome> send(Client& client, std::vector<JobRef> jobs, const JobOrder& order) {
+}  // namespace
+
+std::vector<ControlOutcome> sendOrder(Client& client, std::vector<JobRef> jobs,
+                                      const JobOrder& order) {
   // A long list takes several requests. If the earliest jobs went first, their slots would start
   // waiting jobs that a later request is about to kill or stop, so the list is sent in reverse.
   const bool lastFirst = jobs.size() > bounds::kJobsPerRequest && order.action != Action::Resume;
@@ -27,8 +30,6 @@ std::vector<ControlOutcome> send(Client& client, std::vector<JobRef> jobs, const
   if (lastFirst) std::ranges::reverse(outcomes);
   return outcomes;
 }
-
-}  // namespace
 
 bool namesJobs(const syntax::Arguments& arguments) {
   return !arguments.operands.empty() && arguments.operands.front() != "0";
@@ -59,7 +60,7 @@ int giveOrder(Session& session, const std::vector<JobRef>& jobs, const JobOrder&
     printError(refusalText(ControlOutcome::NotFound));
     return kFailed;
   }
-  const auto outcomes = send(session.client, jobs, order);
+  const auto outcomes = sendOrder(session.client, jobs, order);
   if (inBulk) return reportInBulk(outcomes);
   int exitCode = 0;
   for (std::size_t i = 0; i < jobs.size(); ++i) {

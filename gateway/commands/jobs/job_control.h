@@ -28,7 +28,11 @@ enum class Arrays : std::uint8_t {
 std::vector<JobRef> selectJobs(Session& session, const syntax::Arguments& arguments,
                                std::vector<JobState> states, Arrays arrays = Arrays::Whole);
 
-// Sends the action to the gateway, and returns the exit code. It prints a line for each job, or
+// Sends the action to the gateway, and returns one outcome for each job.
+std::vector<ControlOutcome> sendOrder(Client& client, std::vector<JobRef> jobs,
+                                      const JobOrder& order);
+
+// Does the same, and returns the exit code. It prints a line for each job, or
 // with `inBulk` one line for all.
 int giveOrder(Session& session, const std::vector<JobRef>& jobs, const JobOrder& order,
               bool inBulk = false);

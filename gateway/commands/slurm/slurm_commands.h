@@ -33,11 +33,13 @@ LongArguments readSlurmOptions(std::string_view table, std::span<const std::stri
 int runSlurmCommand(const SlurmCommand& command, std::span<const std::string> words);
 
 extern const SlurmCommand kSacct;
+extern const SlurmCommand kSacctmgr;
 extern const SlurmCommand kSbatch;
 extern const SlurmCommand kScancel;
 extern const SlurmCommand kScontrol;
 extern const SlurmCommand kSinfo;
 extern const SlurmCommand kSqueue;
 extern const SlurmCommand kSrun;
+extern const SlurmCommand kSshare;
 
 }  // namespace ferry

@@ -128,7 +128,11 @@ void JobLister::scanOwn(PageDraft& draft, WaitExplainer::Cache* cache) const {
     const bool admitted =
         job.elements ? draft.selection.admits(jobs_.view(job))
                      : draft.selection.admits(job.spec, job.index, stateOf(job), isForwarded(job));
-    if (admitted && !similarJobs.add(job)) draft.page.jobs.push_back(viewOwn(job, cache));
+    const bool comparesVerdicts =
+        admitted && cache != nullptr && draft.query.withoutScores && !job.placement;
+    const std::vector<Verdict> verdicts =
+        comparesVerdicts ? explainer_.verdictsFor(job, *cache) : std::vector<Verdict>();
+    if (admitted && !similarJobs.add(job, verdicts)) draft.page.jobs.push_back(viewOwn(job, cache));
     if (++scanned == kScannedPerPage || draft.page.jobs.size() == kJobsPerPage ||
         draft.page.similarJobs.size() == kSimilarJobsPerPage ||
         (cache != nullptr && cache->size() == kExplainedPerPage))

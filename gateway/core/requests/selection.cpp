@@ -75,6 +75,7 @@ bool Selection::admits(const JobSpec& spec, std::uint32_t index, JobState state,
 }
 
 bool Selection::admits(const JobView& job) const {
+  if (job.result && job.result->time < filter.endedSince) return false;
   JobState state = job.state;
   if (job.array && filter.byElementStates && !filter.states.empty()) {
     const auto shared = std::ranges::find_if(

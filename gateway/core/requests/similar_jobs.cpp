@@ -26,13 +26,15 @@ bool looksLike(const Job& job, const JobView& model, const Selection& selection)
 SimilarJobs::SimilarJobs(PageDraft& draft)
     : draft_(draft),
       wanted_(draft.query.withSimilarJobs && draft.query.reach == ListScope::Unfinished &&
-              !draft.query.withDetails && !draft.query.withVerdicts) {}
+              !draft.query.withDetails &&
+              (!draft.query.withVerdicts || draft.query.withoutScores)) {}
 
-bool SimilarJobs::add(const Job& job) {
+bool SimilarJobs::add(const Job& job, const std::vector<Verdict>& verdicts) {
   if (!wanted_ || !isUntouched(job)) return false;
   JobPage& page = draft_.page;
   const auto [model, first] = models_.try_emplace(job.spec.jobClass.get());
-  if (first || !looksLike(job, page.jobs[model->second], draft_.selection)) {
+  if (first || !looksLike(job, page.jobs[model->second], draft_.selection) ||
+      verdicts != page.jobs[model->second].verdicts) {
     model->second = static_cast<std::uint32_t>(page.jobs.size());
     return false;
   }

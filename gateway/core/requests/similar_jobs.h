@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <vector>
 
 #include "gateway/core/turn.h"
 
@@ -14,7 +15,7 @@ class SimilarJobs {
 
   // Adds the job to the page as a SimilarJob if it can. If it returns false, the caller must add
   // the job's full view to the page next, since later jobs may refer to it.
-  bool add(const Job& job);
+  bool add(const Job& job, const std::vector<Verdict>& verdicts);
 
  private:
   PageDraft& draft_;
