@@ -6,6 +6,7 @@
 
 #include "schema/logic/job_paths.h"
 #include "schema/logic/lsf_words.h"
+#include "schema/logic/slurm_ids.h"
 #include "storage/records.h"
 
 namespace ferry {
@@ -166,7 +167,7 @@ class Auditor {
   }
 
   void check(const Job& job) {
-    highestId_ = std::max(highestId_, job.id);
+    highestId_ = std::max(highestId_, slurmJobIdOf(job.spec, job.key()));
     const std::string name =
         fmt::format("job {} of {}", toString(job.key().ref()), job.spec.jobClass->user);
     if (const auto ended = find<JobView>(keys::history(job.key().ref()))) {
@@ -252,7 +253,7 @@ class Auditor {
 
   void check(const StoredSubmission& submission) {
     const JobId id = submission.id;
-    highestId_ = std::max(highestId_, id);
+    highestId_ = std::max(highestId_, lastIdOf(id, submission.details));
     if (get(keys::job({id})) || get(keys::history({"", id}))) {
       return requireIndexEntry(keys::token(submission.token), std::to_string(id.value));
     }

@@ -178,6 +178,8 @@ void Stage::submit() {
       job.reservation = syntax::parseReservationName(next());
     } else if (word == "-ti") {
       job.details.killsOrphan = true;
+    } else if (word == "-sbatch") {
+      job.details.slurm = SlurmRequest();
     } else if (word == "-workspace") {
       job.details.workspace.root = "/home";
     } else if (word == "-u") {

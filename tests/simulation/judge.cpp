@@ -1,6 +1,8 @@
 #include "tests/simulation/judge.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <iterator>
 
 #include "schema/logic/indexes.h"
 #include "schema/logic/lsf_words.h"
@@ -48,6 +50,26 @@ void checkCredentials(const std::string& cluster, std::string_view content) {
     throw Violation("", "another cluster's credential is stored at " + cluster);
 }
 
+JobId lastIdTakenBy(const StoredSubmission& job) {
+  const std::vector<IndexRange>& indexes = job.details.indexes;
+  return {job.id.value + (job.details.slurm && !indexes.empty() ? indexes.back().last : 0)};
+}
+
+// This holds for a rewound store too, since it renumbers a job whose id has been given out again.
+void checkReservedIds(const std::string& cluster, const Disk& disk,
+                      std::span<const Change> changes) {
+  const auto isSubmission = [](const Change& change) {
+    return std::holds_alternative<StoredSubmission>(change);
+  };
+  if (std::ranges::none_of(changes, isSubmission)) return;
+  JobId last;
+  for (const auto& [id, submission] : disk.submissions) {
+    if (id <= last) fail(cluster, id, "has an id that an array reserves");
+    last = lastIdTakenBy(submission);
+  }
+  if (last > disk.identity.value().lastJobId) fail(cluster, last, "is past the last id given");
+}
+
 }  // namespace
 
 std::vector<Judge::Record*> Judge::recordsOf(const Unit& unit) {
@@ -63,6 +85,7 @@ void Judge::submitting(const std::string& origin, const Submit& job, Behaviour b
   // Without `after`, the judge cannot tell whether it should be an orphan.
   const Record record{.origin = origin,
                       .behaviour = behaviour,
+                      .fromSlurm = job.details.slurm.has_value(),
                       .portable = job.reservation.has_value() ||
                                   (!job.queues.empty() && job.queues.front() == "away"),
                       .disturbed = job.details.killsOrphan && !behaviour.after};
@@ -79,8 +102,13 @@ void Judge::acknowledged(const Token& token, JobId id, const Disk& disk) {
   ++acknowledged_;
   if (!disk.jobs.contains({id}) && !disk.history.contains({"", id}))
     fail(job.origin, id, "was acknowledged before it was stored");
-  if (!ids_.try_emplace({job.origin, id}, token).second && !wasRewound(job.origin))
-    fail(job.origin, id, "is the id of two jobs");
+  // An array from sbatch also takes an id for each index up to its highest.
+  const std::uint32_t highestIndex = std::prev(jobs_.upper_bound({token, UINT32_MAX}))->first.index;
+  for (std::uint32_t nth = 0; nth <= (job.fromSlurm ? highestIndex : 0); ++nth) {
+    const JobId taken{id.value + nth};
+    if (!ids_.try_emplace({job.origin, taken}, token).second && !wasRewound(job.origin))
+      fail(job.origin, taken, "is the id of two jobs");
+  }
 }
 
 void Judge::controlling(const Unit& unit, Action action) {
@@ -178,6 +206,7 @@ void Judge::commit(const Config& config, Disk& disk, std::span<const Change> cha
   disk.commit(changes);
   for (const OutboxEntry* entry : forwards)
     checkForward(config, disk, entry->peer, std::get<Forward>(entry->message.body));
+  checkReservedIds(config.cluster, disk, changes);
   for (const Job* job : placed) checkPlacement(config, disk, *job);
   for (const Attempt* attempt : starts) checkSlots(config, disk, *attempt);
   for (const Change& change : changes) {

@@ -86,6 +86,7 @@ class Judge {
     bool succeeded = false;
     bool outputWritten = false;
     bool resultsHome = false;
+    bool fromSlurm = false;
     bool portable = false;
     bool disturbed = false;  // A person or a fault may have ended it.
     bool givenUp = false;

@@ -145,6 +145,7 @@ class RandomRun {
       if (timeline_.percent(4)) {
         job.details.indexes = {{2, timeline_.between(2, 14), 2}};
         job.details.arrayLimit = timeline_.between(0, 3);
+        if (timeline_.percent(50)) job.details.slurm = SlurmRequest();
       }
       if (!origin.disk.submissions.empty() && timeline_.percent(10)) {
         behaviour.after = timeline_.oneOf(origin.disk.submissions).first;

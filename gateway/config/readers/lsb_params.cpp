@@ -137,7 +137,8 @@ constexpr auto kParameterKeys = std::to_array<Key<Config>>({
       "The most elements in an array",
       {.guard = Guard::Once,
        .inForce = [](const Config& config) { return std::to_string(config.maxArraySize); },
-       .manual = "A higher value counts as 1,000,000"}},
+       .manual = "A higher value counts as 1,000,000. It also bounds the highest index of an array "
+                 "from `sbatch`"}},
      [](const ClusterLine& line) {
        line.config.maxArraySize =
            std::min(parseNumber(line.value, 1, bounds::kArrayIndex), bounds::kArrayElements);

@@ -9,6 +9,7 @@
 #include "gateway/policy/placement/explanation.h"
 #include "schema/bounds.h"
 #include "schema/logic/content.h"
+#include "schema/logic/slurm_ids.h"
 #include "schema/logic/verdict_words.h"
 
 namespace ferry {
@@ -50,7 +51,7 @@ void AttemptIntake::receive(const std::string& origin, Forward forward,
   const AttemptEntry* known = attempts_.findFrom(origin, key);
   if (key.origin != origin) return;
   Channel& channel = *router_.find(origin);
-  channel.noteJobId(key.id);
+  channel.noteJobId(lastIdOf(key.id, forward.details));
   forward.withdrawn |= channel.takeKillAhead(key);
   if (known != nullptr) {
     if (known->phase() != Phase::Unset) lifecycle_.report(*known);

@@ -132,7 +132,7 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
   GateOrFailure gate = gates_.make(user.name, submit);
   if (auto* failure = std::get_if<Failure>(&gate)) return std::move(*failure);
   Content screened = screen(spec, details, submit.script, variables, credentials_);
-  Job made{.id = jobs_.takeId(),
+  Job made{.id = jobs_.takeId(details),
            .epoch = epoch_,
            .spec = std::move(spec),
            .intent = submit.hold ? Intent::Stop : Intent::Run,

@@ -4,6 +4,7 @@
 
 #include "gateway/core/origin/screening.h"
 #include "schema/logic/indexes.h"
+#include "schema/logic/slurm_ids.h"
 
 namespace ferry {
 namespace {
@@ -132,9 +133,14 @@ Job& JobTable::insert(Job job) {
   return added;
 }
 
-JobId JobTable::takeId(JobId atLeast) {
-  JobId& last = ledger_.changeIdentity().lastJobId;
-  return last = std::max(last.next(), atLeast);
+JobId JobTable::takeId(const JobDetails& details) {
+  const JobId id = ledger_.identity().lastJobId.next();
+  skipIds(lastIdOf(id, details));
+  return id;
+}
+
+void JobTable::skipIds(JobId upTo) {
+  if (upTo > ledger_.identity().lastJobId) ledger_.changeIdentity().lastJobId = upTo;
 }
 
 const Job& JobTable::takeOut(JobKey key) {

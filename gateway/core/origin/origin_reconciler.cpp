@@ -6,6 +6,7 @@
 
 #include "gateway/policy/admission/admission.h"
 #include "schema/bounds.h"
+#include "schema/logic/slurm_ids.h"
 
 namespace ferry {
 namespace {
@@ -20,8 +21,7 @@ constexpr std::uint64_t kHighestIdInSpool = std::uint64_t{1} << 32U;
 
 void OriginReconciler::begin(const std::string& executor, JobId highestIdSeen) {
   // This comes before any job is adopted, so that one which needs a new id does not take another's.
-  if (highestIdSeen > ledger_.identity().lastJobId && highestIdSeen <= kHighestPlausibleId)
-    jobs_.takeId(highestIdSeen);
+  if (highestIdSeen <= kHighestPlausibleId) jobs_.skipIds(highestIdSeen);
   listed_.erase(executor);
   // If this store is the rewound one, any of its jobs may have run there and been released since.
   Inquiry inquiry;
@@ -131,8 +131,11 @@ const Job* OriginReconciler::jobForToken(const Holding& holding) {
 
 const Job& OriginReconciler::adopt(const Holding& holding) {
   const JobId wanted = holding.key.id;
-  const bool taken = jobs_.find({wanted}) != nullptr || ledger_.findDetails(wanted);
-  const JobId id = taken || wanted > ledger_.identity().lastJobId ? jobs_.takeId(wanted) : wanted;
+  // Since the store lost the job, ids have been given out in order. So if its own id is still free,
+  // those that it reserves are free too.
+  const bool taken = jobs_.find({wanted}) != nullptr || ledger_.isIdTaken(wanted);
+  const JobId id = taken ? jobs_.takeId(holding.details) : wanted;
+  jobs_.skipIds(lastIdOf(id, holding.details));
   turn_.warn(taken
                  ? fmt::format("id {} was given to two jobs; the earlier one is now job {}",
                                wanted.value, id.value)

@@ -1,7 +1,10 @@
 #include "gateway/core/state/ledger.h"
 
 #include <cassert>
+#include <iterator>
 #include <utility>
+
+#include "schema/logic/slurm_ids.h"
 
 namespace ferry {
 
@@ -51,6 +54,18 @@ std::optional<JobDetails> Ledger::findDetails(JobId id) const {
 std::optional<StoredSubmission> Ledger::findSubmission(JobId id) const {
   if (const auto* submission = findInTurn<StoredSubmission>(submissions_, id)) return *submission;
   return archive_.findSubmission(id);
+}
+
+bool Ledger::isIdTaken(JobId id) const {
+  const auto takesIt = [&](const StoredSubmission& job) {
+    return lastIdOf(job.id, job.details) >= id;
+  };
+  if (const auto next = submissions_.upper_bound(id);
+      next != submissions_.begin() &&
+      takesIt(std::get<StoredSubmission>(changes_[std::prev(next)->second])))
+    return true;
+  const std::optional<StoredSubmission> stored = archive_.findSubmissionBefore(id.next());
+  return stored && takesIt(*stored);
 }
 
 void Ledger::addHistory(JobView job, const Config& config) {

@@ -44,6 +44,8 @@ class Ledger {
     return findDetails(id).value_or(JobDetails{});
   }
   [[nodiscard]] std::optional<StoredSubmission> findSubmission(JobId id) const;
+  // Whether a stored job has that id, or reserves it.
+  [[nodiscard]] bool isIdTaken(JobId id) const;
 
   // The store without this turn's changes. That is enough for some reads, since no client or peer
   // has been told of those changes yet.

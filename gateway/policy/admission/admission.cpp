@@ -11,6 +11,7 @@
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/indexes.h"
+#include "schema/logic/slurm_ids.h"
 #include "schema/logic/verdict_words.h"
 
 namespace ferry {
@@ -185,6 +186,12 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& inputs, const Accou
     return refused(fmt::format("Job array index too large; MAX_JOB_ARRAY_SIZE is {} elements",
                                config.maxArraySize));
   }
+  if (reservedIdsOf(submit.details) > config.maxArraySize) {
+    const std::uint32_t highestTask =
+        config.maxArraySize - (submit.details.slurm->tasksFromZero ? 1 : 0);
+    return refused(
+        fmt::format("Job array index too large; MAX_JOB_ARRAY_SIZE allows up to {}", highestTask));
+  }
   if (auto failure = checkUserGroup(inputs.rules, jobClass)) return *failure;
   std::optional<Resolution> resolution;
   try {
@@ -248,6 +255,7 @@ std::string findFault(const JobSpec& spec, const JobDetails& details) {
   for (const ClusterChoice& choice : jobClass.clusters)
     text("cluster name", choice.cluster, bounds::kNameBytes);
   bound("index list", details.indexes.size(), bounds::kTextBytes, "ranges");
+  bound("highest index", reservedIdsOf(details), bounds::kArrayElements, "elements");
   bound("list of abilities", jobClass.needs.size(), bounds::kListEntries, "entries");
   bound("list of exit codes", details.requeue.codes.size() + details.requeue.elsewhere.size(),
         2 * bounds::kListEntries, "entries");

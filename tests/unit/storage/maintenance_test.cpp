@@ -409,6 +409,22 @@ TEST_F(Maintenance, BrokenReferencesAreNamedAndMended) {
   EXPECT_TRUE(loaded<OutboxEntry>().empty());
 }
 
+TEST_F(Maintenance, SalvageGoesOnAfterTheIdsThatAnArrayReserves) {
+  std::vector<Change> changes = nextSubmission();
+  for (Change& change : changes) {
+    auto* submission = std::get_if<StoredSubmission>(&change);
+    if (submission == nullptr) continue;
+    submission->details.indexes = {{1, 9}};
+    submission->details.slurm = SlurmRequest();
+  }
+  commit(changes);
+  EXPECT_EQ(store->findSubmissionBefore({5}).value().id, JobId{1});
+  EXPECT_FALSE(store->findSubmissionBefore({1}));
+  store.reset();
+  EXPECT_THAT(salvage(), Contains(HasSubstr("job 10 is past the last id")));
+  EXPECT_EQ(loaded<Identity>().at(0).lastJobId, JobId{10});
+}
+
 TEST_F(Maintenance, ABackupIsPrivateSharesNoFileAndIsMadeOnceForAToken) {
   submit(3);
   reopen();

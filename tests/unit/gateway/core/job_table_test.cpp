@@ -11,7 +11,7 @@ namespace {
 class JobTableTest : public testing::Test {
  protected:
   const Job& add(std::optional<Elements> elements = std::nullopt) {
-    Job job{.id = jobs.takeId(),
+    Job job{.id = jobs.takeId({}),
             .spec = {
                 .jobClass = std::make_shared<JobClass>(JobClass{"ann", "normal", "default", "", 1}),
                 .revision = kRevision}};

@@ -55,7 +55,7 @@ void LoneGateway::restart() {
   });
   core_->reconfigure(config_, {.users = {"ops"}});
   core_->setCapacity({.hosts = {{.hosts = 1, .slots = kLoneSlots, .freeSlots = kLoneSlots}},
-                      .abilities = {"arrays"}});
+                      .abilities = {"arrays", "sbatch"}});
   core_->start({});
   settle();
 }

@@ -1,0 +1,62 @@
+// What the core does for jobs from `sbatch`: the ids of an array's tasks, and `singleton`.
+#include <gmock/gmock.h>
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "tests/unit/gateway/core/lone_gateway.h"
+
+namespace ferry::test {
+namespace {
+
+Submit slurmArray(std::vector<IndexRange> indexes, bool tasksFromZero = false) {
+  Submit job = LoneGateway::job("array", "", true);
+  job.details.indexes = std::move(indexes);
+  job.details.slurm = SlurmRequest{.tasksFromZero = tasksFromZero};
+  return job;
+}
+
+TEST(SlurmArray, ReservesAnIdForEachIndexUpToItsHighest) {
+  LoneGateway gateway;
+  EXPECT_EQ(gateway.submit("ann", slurmArray({{2, 11, 4}, {1, 1}})), JobId{1});
+  EXPECT_EQ(gateway.submit("ann", slurmArray({})), JobId{12});
+  EXPECT_EQ(gateway.submit("ann", slurmArray({{7, 7}})), JobId{13});
+  gateway.restart();
+  Submit fromBsub = slurmArray({{1, 50}});
+  fromBsub.details.slurm.reset();
+  EXPECT_EQ(gateway.submit("ann", fromBsub), JobId{21});
+  EXPECT_EQ(gateway.submit("ann", fromBsub), JobId{22});
+}
+
+TEST(SlurmArray, HasNoIndexAboveTheLargestSize) {
+  Config config = LoneGateway::plainConfig();
+  config.maxArraySize = 10;
+  LoneGateway gateway(config);
+  EXPECT_EQ(gateway.submit("ann", slurmArray({{10, 10}})), JobId{1});
+  EXPECT_THAT([&] { gateway.submit("ann", slurmArray({{11, 11}}, true)); },
+              testing::ThrowsMessage<std::runtime_error>(
+                  testing::StrEq("Job array index too large; MAX_JOB_ARRAY_SIZE allows up to 9")));
+  EXPECT_EQ(gateway.submit("ann", LoneGateway::job("next")), JobId{12});
+}
+
+TEST(SlurmArray, StaysOneThroughBmod) {
+  LoneGateway gateway;
+  const JobId id = gateway.submit("ann", slurmArray({{1, 3}}, true));
+  for (const std::uint32_t index : {2U, 0U}) {
+    const ModifyJob change{gateway.newToken(), {"", id, index}, {.queues = {"other"}}, {"q"}};
+    ASSERT_TRUE(std::holds_alternative<Modified>(gateway.ask("ann", change)));
+    const JobSpec& spec = gateway.jobs.at({id, index}).spec;
+    EXPECT_EQ(spec.jobClass->queue, "other");
+    EXPECT_TRUE(spec.fromSlurm && spec.tasksFromZero);
+  }
+  const JobDetails details = gateway.store().findDetails(id).value();
+  EXPECT_EQ(details.slurm, SlurmRequest{.tasksFromZero = true});
+  EXPECT_THAT(details.indexes, testing::ElementsAre(IndexRange{1, 3}));
+}
+
+}  // namespace
+}  // namespace ferry::test
