@@ -83,7 +83,7 @@ void visitEach(const Visit& visit, Members&... members) {
 template <class T, class Visit>
 void forEachMember([[maybe_unused]] T& value, [[maybe_unused]] const Visit& visit) {
   constexpr std::size_t kCount = memberCount<std::remove_const_t<T>>();
-  static_assert(kCount <= 32, "add a line below");
+  static_assert(kCount <= 38, "add a line below");
   FERRY_MEMBERS(1, a)
   FERRY_MEMBERS(2, a, b)
   FERRY_MEMBERS(3, a, b, c)
@@ -122,6 +122,18 @@ void forEachMember([[maybe_unused]] T& value, [[maybe_unused]] const Visit& visi
                 a1, a2, a3, a4, a5)
   FERRY_MEMBERS(32, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
                 a1, a2, a3, a4, a5, a6)
+  FERRY_MEMBERS(33, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2, a3, a4, a5, a6, a7)
+  FERRY_MEMBERS(34, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2, a3, a4, a5, a6, a7, a8)
+  FERRY_MEMBERS(35, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2, a3, a4, a5, a6, a7, a8, a9)
+  FERRY_MEMBERS(36, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2, a3, a4, a5, a6, a7, a8, a9, a10)
+  FERRY_MEMBERS(37, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11)
+  FERRY_MEMBERS(38, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z,
+                a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12)
 }
 
 #undef FERRY_MEMBERS
