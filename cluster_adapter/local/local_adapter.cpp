@@ -40,12 +40,24 @@ HostClass thisMachine(const DriverSettings& settings) {
 std::vector<std::string> abilities() {
   std::vector<std::string> all = runnerAbilities();
   std::ranges::copy(hostClassAbilities("select"), std::back_inserter(all));
-  const WordList others{"select[swp]",       "select[maxswp]",   "order[*]",
-                        "same[*]",           "rusage[mem]",      "rusage[tmp]",
-                        "rusage[swp]",       "rusage[*/job]",    "rusage[*/host]",
-                        "rusage[*/task]",    ability::kTile,     ability::kTileOfAllSlots,
-                        ability::kBlock,     ability::kStripe,   ability::kHosts,
-                        ability::kFirstHost, ability::kExclusive};
+  const WordList others{"select[swp]",
+                        "select[maxswp]",
+                        "order[*]",
+                        "same[*]",
+                        "rusage[mem]",
+                        "rusage[tmp]",
+                        "rusage[swp]",
+                        "rusage[*/job]",
+                        "rusage[*/host]",
+                        "rusage[*/task]",
+                        ability::kTile,
+                        ability::kTileOfAllSlots,
+                        ability::kBlock,
+                        ability::kStripe,
+                        ability::kHosts,
+                        ability::kFirstHost,
+                        ability::kGpusOfWideTasks,
+                        ability::kExclusive};
   all.insert(all.end(), others.begin(), others.end());
   return all;
 }

@@ -32,7 +32,21 @@ bool writesReport(const EndedRun& job) {
          !callsForRetry(job.details, job.placement.execution.result.value_or(RunResult{}));
 }
 
-// The paths come from the submission alone, never from what the executor reported.
+// As in LSF, a folder gets files named after the job.
+std::string outputFilePath(const EndedRun& job, const OutputFile& file, Part part) {
+  const AttemptKey& key = job.placement.key;
+  std::string path = resolveJobFile(file.path, key, folderOfOutput(job), job.details.home);
+  if (!path.ends_with('/') && !leadsToFolder(path)) return path;
+  const std::string index = key.index == 0 ? "" : fmt::format(".{}", key.index);
+  return pathIn(path,
+                fmt::format("{}{}.{}", key.id.value, index, part == Part::Output ? "out" : "err"));
+}
+
+bool wasWrittenDirectly(const EndedRun& job) {
+  const std::optional<RunStart>& start = job.placement.execution.start;
+  return job.details.directOutput && start && start->directOutput;
+}
+
 class OutputDelivery {
  public:
   OutputDelivery(const EndedRun& job, std::string_view script, const std::string& folder,
@@ -41,18 +55,8 @@ class OutputDelivery {
         folder_(folder),
         links_(links),
         onFailure_(onFailure),
-        workDir_(folderOfOutput(job)),
         umask_(job.details.umask & ACCESSPERMS) {
-    const JobDetails& details = job.details;
-    const bool separate = separatesError(details);
-    if (writesReport(job)) {
-      add(details.output, Part::Output, reportHead(job, script),
-          (separate ? reportTail(filePath(details.error, Part::Error)) : "") +
-              settledReportOfCopies());
-    } else {
-      add(details.output, Part::Output, "", "");
-    }
-    if (separate) add(details.error, Part::Error, "", "");
+    for (const OutputPath& file : outputPathsOf(job)) add(file, script);
   }
 
   std::string deliver(const Heartbeat& heartbeat) {
@@ -97,44 +101,38 @@ class OutputDelivery {
     return "";  // An append needs a note too, so no earlier one can have begun.
   }
 
-  // As in LSF, a folder gets files named after the job.
-  [[nodiscard]] std::string filePath(const OutputFile& file, Part part) const {
-    const AttemptKey& key = job_.placement.key;
-    std::string path = resolveJobFile(file.path, key, workDir_, job_.details.home);
-    if (!path.ends_with('/') && !leadsToFolder(path)) return path;
-    const std::string index = key.index == 0 ? "" : fmt::format(".{}", key.index);
-    return pathIn(
-        path, fmt::format("{}{}.{}", key.id.value, index, part == Part::Output ? "out" : "err"));
-  }
-
-  void add(const OutputFile& file, Part part, std::string head, std::string tail) {
-    if (file.path.empty() || file.path == kNullDevice) return;
-    const std::string path = filePath(file, part);
-    try {
-      const std::string source = outputPath(folder_, part);
-      OutputTarget target(path, file.overwrite,
-                          {std::move(head), openSpooled(source), std::move(tail)}, source);
-      if (target.committed()) return;
-      if (const std::string refusal = links_.refusalOf(path); !refusal.empty())
-        return noteProblem(path, refusal);
-      if (!leadsToFolder(parentOf(path))) makeFolderFor(path);
-      targets_.push_back(std::move(target));
-    } catch (const std::system_error& error) {
-      noteProblem(path, error);
+  // The report precedes the output, unless that is in the file already.
+  [[nodiscard]] OutputText textOf(Part part, std::string_view script) const {
+    OutputText text{.body = openSpooled(outputPath(folder_, part))};
+    const bool direct = wasWrittenDirectly(job_);
+    if (direct) {
+      const RunResult result = job_.placement.execution.result.value_or(RunResult{});
+      const std::uint64_t size = sizeOf(text.body);
+      text.bodyStart = size - std::min(size, part == Part::Output ? result.unwrittenOutputBytes
+                                                                  : result.unwrittenErrorBytes);
     }
+    if (part != Part::Output || !writesReport(job_)) return text;
+    if (direct) {
+      text.tail = reportAfterOutput(job_, script);
+    } else {
+      text.head = reportHead(job_, script);
+    }
+    if (separatesError(job_.details))
+      text.tail += reportTail(outputFilePath(job_, job_.details.error, Part::Error));
+    text.tail += settledReportOfCopies();
+    return text;
   }
 
-  // If the submission folder or the working folder has been deleted, it is not made again, since
-  // later jobs would then run in an empty one.
-  void makeFolderFor(const std::string& path) const {
-    const JobDetails& details = job_.details;
-    const auto requireIfAbove = [&](const std::string& folder) {
-      if (path.starts_with(pathIn(folder, ""))) checked(::access(folder.c_str(), F_OK), folder);
-    };
-    requireIfAbove(details.submitDir);
-    if (!createsWorkDir(details) && !runsInExecutorsFolder(details, job_.placement.mobility))
-      requireIfAbove(wantedWorkDir(job_.placement.key, job_.spec, details));
-    makeFolders(parentOf(path), ACCESSPERMS);
+  void add(const OutputPath& file, std::string_view script) try {
+    OutputTarget target(file.path, file.overwrite && !wasWrittenDirectly(job_),
+                        textOf(file.part, script), outputPath(folder_, file.part));
+    if (target.committed()) return;
+    if (const std::string refusal = links_.refusalOf(file.path); !refusal.empty())
+      return noteProblem(file.path, refusal);
+    makeFolderForOutput(job_, file.path);
+    targets_.push_back(std::move(target));
+  } catch (const std::system_error& error) {
+    noteProblem(file.path, error);
   }
 
   // Every delivery locks in the same order, so that two never wait for each other.
@@ -178,7 +176,6 @@ class OutputDelivery {
   const std::string& folder_;
   const ReturnedLinks& links_;
   OnFailure onFailure_;
-  std::string workDir_;
   UmaskScope umask_;
   std::list<OutputTarget> targets_;
   std::string problems_;
@@ -189,6 +186,31 @@ class OutputDelivery {
 bool separatesError(const JobDetails& details) {
   const std::string& error = details.error.path;
   return !error.empty() && (error != details.output.path || error.ends_with('/'));
+}
+
+std::vector<OutputPath> outputPathsOf(const EndedRun& job) {
+  std::vector<OutputPath> paths;
+  const auto add = [&](const OutputFile& file, Part part) {
+    if (!file.path.empty() && file.path != kNullDevice)
+      paths.push_back({part, outputFilePath(job, file, part), file.overwrite});
+  };
+  add(job.details.output, Part::Output);
+  if (separatesError(job.details)) add(job.details.error, Part::Error);
+  return paths;
+}
+
+// If the submission folder or the working folder has been deleted, it is not made again, since
+// later jobs would then run in an empty one.
+void makeFolderForOutput(const EndedRun& job, const std::string& path) {
+  if (leadsToFolder(parentOf(path))) return;
+  const JobDetails& details = job.details;
+  const auto requireIfAbove = [&](const std::string& folder) {
+    if (path.starts_with(pathIn(folder, ""))) checked(::access(folder.c_str(), F_OK), folder);
+  };
+  requireIfAbove(details.submitDir);
+  if (!createsWorkDir(details) && !runsInExecutorsFolder(details, job.placement.mobility))
+    requireIfAbove(wantedWorkDir(job.placement.key, job.spec, details));
+  makeFolders(parentOf(path), ACCESSPERMS);
 }
 
 std::string deliverOutput(const EndedRun& job, std::string_view script, const std::string& folder,

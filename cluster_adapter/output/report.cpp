@@ -16,6 +16,8 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t kMostNamedRanges = 100;
+constexpr std::string_view kReportRule =
+    "------------------------------------------------------------";
 
 std::string dateText(WallTime time) { return strftimeLocal("%a %b %e %H:%M:%S %Y", time); }
 
@@ -59,10 +61,9 @@ std::string headers(const EndedRun& job) {
 }
 
 std::string quotedScript(std::string_view script) {
-  const std::string rule(60, '-');
   const std::string_view shown = script.substr(0, kQuotedScriptBytes);
-  return fmt::format("Your job looked like:\n\n{0}\n# LSBATCH: User input\n{1}{2}{3}{0}\n", rule,
-                     shown, shown.ends_with('\n') ? "" : "\n",
+  return fmt::format("Your job looked like:\n\n{0}\n# LSBATCH: User input\n{1}{2}{3}{0}\n",
+                     kReportRule, shown, shown.ends_with('\n') ? "" : "\n",
                      shown.size() < script.size() ? "(... more ...)\n" : "");
 }
 
@@ -94,6 +95,14 @@ std::string usage(const EndedRun& job, const RunResult& result) {
          row("Max Processes") + row("Max Threads") +
          row("Run time", start ? secondsBetween(start->time, result.time) : "-") +
          row("Turnaround time", secondsBetween(job.spec.submitted, result.time));
+}
+
+std::string reportOfRun(const EndedRun& job, std::string_view script) {
+  const RunResult result = job.placement.execution.result.value_or(RunResult{});
+  return fmt::format("{0}Terminated at {1}\nResults reported at {1}\n\n{2}\n{3}\n{4}\n",
+                     reportOfStart(job), dateText(result.time),
+                     quotedScript(script.empty() ? job.details.command : script),
+                     outcomeText(result), usage(job, result));
 }
 
 }  // namespace
@@ -148,13 +157,12 @@ std::string reportHead(const EndedRun& job, std::string_view script) {
 }
 
 std::string reportBody(const EndedRun& job, std::string_view script) {
-  const RunResult result = job.placement.execution.result.value_or(RunResult{});
-  return fmt::format(
-      "{0}Terminated at {1}\nResults reported at {1}\n\n{2}\n{3}\n{4}\n"
-      "The output (if any) follows:\n\n",
-      reportOfStart(job), dateText(result.time),
-      quotedScript(script.empty() ? job.details.command : script), outcomeText(result),
-      usage(job, result));
+  return reportOfRun(job, script) + "The output (if any) follows:\n\n";
+}
+
+std::string reportAfterOutput(const EndedRun& job, std::string_view script) {
+  return fmt::format("\n{}\n{}\n{}The output (if any) is above this job summary.\n\n", kReportRule,
+                     headers(job), reportOfRun(job, script));
 }
 
 std::string reportOfCopies(const EndedRun& job) {

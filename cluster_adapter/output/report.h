@@ -30,6 +30,9 @@ std::string reportHead(const EndedRun& job, std::string_view script);
 // The same without its `Sender` and `Subject`.
 std::string reportBody(const EndedRun& job, std::string_view script);
 
+// In place of reportHead(), for a file that had the output while the job ran.
+std::string reportAfterOutput(const EndedRun& job, std::string_view script);
+
 // What follows the output when standard error went to a file of its own.
 std::string reportTail(std::string_view errorFile);
 

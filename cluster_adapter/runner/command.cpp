@@ -14,6 +14,7 @@
 #include "cluster_adapter/runner/job/login_shell.h"
 #include "cluster_adapter/runner/job/script_file.h"
 #include "cluster_adapter/runner/job/work_folder.h"
+#include "cluster_adapter/runner/limits/process_limits.h"
 #include "cluster_adapter/runner/parallel/blaunch.h"
 #include "cluster_adapter/runner/parallel/launch_board.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
@@ -103,6 +104,14 @@ void writeHostFile(const AttemptFolder& folder, const Allocation& allocation) {
   writeFile(folder.file(kHostsFile), lines, S_IRUSR | S_IWUSR);
 }
 
+// Scripts reach LSF's other files of a job by adding an ending to $LSB_JOBFILENAME.
+void linkJobFiles(const AttemptFolder& folder, std::string_view script) {
+  if (script.find("LSB_JOBFILENAME") == std::string_view::npos) return;
+  const std::string stem = folder.file(kScriptFile);
+  makeNote(stem + ".shell", stem);
+  makeNote(stem + ".hostfile", folder.file(kHostsFile));
+}
+
 void restoreSignals() {
   for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
   sigset_t none{};
@@ -163,10 +172,12 @@ RunRequest freshRequest(const AttemptFolder& folder) {
 }
 
 void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, int runner,
-                   const OutputRelay& output, const std::optional<Console>& console) {
+                   const OutputRelay& output, const std::optional<Console>& console,
+                   const std::optional<CpuBinding>& binding) {
   const JobManifest& manifest = assignment.manifest;
   const JobDetails& details = manifest.details;
   RunStart start = plannedStart(manifest, ::getpid());
+  start.directOutput = output.writesDirectly();
   try {
     restoreSignals();
     // A command goes in a file too, since every user can read a process's arguments.
@@ -174,9 +185,10 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
         assignment.script.empty() ? scriptFor(details) : cleanScript(assignment.script);
     writeFile(folder.file(kScriptFile), script, S_IRWXU);
     const Variables inherited = variablesOf(ownEnvironment());
-    writeHostFile(folder, allocationOf(manifest, inherited));
+    writeHostFile(folder, taskAllocationOf(manifest, inherited));
+    linkJobFiles(folder, script);
     if (isUnderScheduler(manifest)) saveBackendVariables(folder, inherited);
-    limitEachProcess(manifest.limits);
+    if (binding) binding->enter();
     output.attach();
     if (console) console->attachOutput();
 
@@ -184,6 +196,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     enterWorkFolder(folder, manifest, start);
     sendFrame(runner, encode(RunStatus{.start = start}));
     placeInputs(folder, manifest, start);
+    makeOutputDir(folder, manifest, start);
     const Variables variables = jobEnvironment(folder, assignment, start, inherited);
     if (!details.preExec.empty()) {
       redirect(std::string(kNullDevice), O_RDONLY, STDIN_FILENO);
@@ -199,6 +212,8 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     const std::string program = (words[0].find('/') == std::string::npos ? "./" : "") + words[0];
     const JobCommand command{program, words, entriesOf(variables), start.workDir};
     offerLaunchRelay(folder, manifest, runner);
+    // The limits come last, since they could keep the job's files from being put in place.
+    limitEachProcess(manifest);
     executeInJob(
         folder, assignment,
         details.loginShell.empty() ? command : throughLoginShell(details.loginShell, command));

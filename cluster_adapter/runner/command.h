@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster_adapter/runner/job/console.h"
+#include "cluster_adapter/runner/limits/cpu_binding.h"
 #include "cluster_adapter/spool/attempt_folder.h"
 
 namespace ferry {
@@ -17,7 +18,8 @@ RunRequest freshRequest(const AttemptFolder& folder);
 // another, whose result has a reason and a message, if the command cannot be started.
 [[noreturn]] void becomeCommand(const AttemptFolder& folder, const Assignment& assignment,
                                 int runner, const OutputRelay& output,
-                                const std::optional<Console>& console);
+                                const std::optional<Console>& console,
+                                const std::optional<CpuBinding>& binding);
 
 // The same for the command of `bsub -Ep`, in the folder where the job ran.
 [[noreturn]] void becomePostExec(const AttemptFolder& folder, const Assignment& assignment,

@@ -9,7 +9,9 @@
 #include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/runner/conclusion.h"
 #include "cluster_adapter/runner/job/remote_locks.h"
+#include "cluster_adapter/runner/job/temporary_folder.h"
 #include "cluster_adapter/runner/job/work_folder.h"
+#include "cluster_adapter/runner/limits/process_limits.h"
 #include "cluster_adapter/runner/post_exec.h"
 #include "cluster_adapter/runner/processes/stop_follower.h"
 #include "cluster_adapter/runner/supervisor.h"
@@ -38,8 +40,18 @@ struct Supervised {
   Millis timeRun{};
 };
 
-Supervised supervise(const AttemptFolder& folder, Assignment& assignment, Sentinel& sentinel) try {
-  if (assignment.manifest.workspaceCopy) workspaceCopyIn(folder).beginUse();
+Supervised supervise(const AttemptFolder& folder, Assignment& assignment, Sentinel& sentinel,
+                     std::optional<TemporaryFolder>& temporary) try {
+  JobManifest& manifest = assignment.manifest;
+  if (manifest.workspaceCopy) workspaceCopyIn(folder).beginUse();
+  const bool wantsTemporary = !manifest.temporaryFolders.variable.empty();
+  if (wantsTemporary || manifest.details.setup.limitsEachHost) {
+    const std::size_t hosts = allocationOf(manifest, variablesOf(ownEnvironment())).size();
+    sumHostLimits(manifest, hosts);
+    // Neither another host nor a container would have the folder.
+    if (wantsTemporary && hosts == 1 && !manifest.details.container.isSet())
+      temporary.emplace(manifest);
+  }
   Supervisor supervisor(folder, assignment, sentinel);
   return {supervisor.run(), supervisor.timeRun()};
 } catch (const std::exception& error) {
@@ -97,7 +109,8 @@ void runAttempt(const std::string& path) {
   if (!folder.claimAsRunner()) return;
 
   Sentinel sentinel(folder);
-  auto [ended, timeRun] = supervise(folder, *assignment, sentinel);
+  std::optional<TemporaryFolder> temporary;
+  auto [ended, timeRun] = supervise(folder, *assignment, sentinel, temporary);
   runPostExec(folder, *assignment, timeRun, ended);
   surroundings.reset();
   if (ended.result.value().reason != EndReason::None) removeContainers(folder, *assignment);

@@ -35,6 +35,8 @@ constexpr Millis kSignalSpread(500);
 // A back end's clock for the run limit starts before the runner's, by as much as its prolog takes.
 constexpr Millis kLongestHeadStart = std::chrono::minutes(2);
 constexpr int kHeadStartsPerLimit = 5;
+// A job that is warned at its very start would die before it could set a handler.
+constexpr Millis kTimeToSetHandler = Seconds(30);
 
 // These come before a limit's kill, and give the job time to end by itself.
 bool isWarning(int signal) { return signal == SIGUSR2 || signal == SIGXCPU; }
@@ -82,6 +84,7 @@ RunStatus Supervisor::run() {
   while (!treeEnded_ || startUp_ || lateSignal_.running()) loop_.runOnce();
   escalation_.cancel();
   runLimit_.cancel();
+  warning_.cancel();
   // Only a job that ended by itself waits for room for its last output. A killed one ends at once.
   while (!output_.finish() && result_.reason == EndReason::None) loop_.runOnce();
   share_.check();
@@ -111,6 +114,9 @@ void Supervisor::startCommand() {
   };
   if (underScheduler_) startSentinel();
   checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  if (details.setup.bindsToCpus)
+    binding_.emplace(
+        allocationOf(assignment_.manifest, variablesOf(ownEnvironment())).front().tasks);
   const std::string runner = processName(::getpid());
   command_ = checked(::fork(), "fork");
   // Both set the group, since either may run first. With a terminal it comes with the session,
@@ -120,11 +126,14 @@ void Supervisor::startCommand() {
     sentinel_.leave();
     markAsProcessOf(runner);
     watch_.enterJob();
-    [&]() noexcept { becomeCommand(folder_, assignment_, theirs.get(), output_, console_); }();
+    [&]() noexcept {
+      becomeCommand(folder_, assignment_, theirs.get(), output_, console_, binding_);
+    }();
   }
 
   tree_.emplace(command_);
   status_.start = plannedStart(assignment_.manifest, command_);
+  status_.start.directOutput = output_.writesDirectly();
   startUp_ = std::make_unique<FrameChannel>(
       loop_, std::move(ours), bounds::kMiB,
       FrameChannel::Handlers{.received = [this](std::string_view bytes) { hearFromCommand(bytes); },
@@ -290,14 +299,33 @@ void Supervisor::raiseRunLimit(Seconds limit) {
 
 void Supervisor::startRunLimit() {
   resumed_ = steadyNow();
+  warnWhenDue();
   if (limits_.runTime == Seconds(0)) return;
   runLimit_.start(runTimeLeft_, [this] {
     followRequest();  // The limit may have been raised this very moment.
     if (status_.suspended) return;
+    warnWhenDue();
     runTimeLeft_ -= steadyNow() - resumed_;
     if (runTimeLeft_ > Millis(0)) return startRunLimit();
     terminate(EndReason::RunLimit, SIGUSR2);
   });
+}
+
+// Resuming a suspended job calls this again. A limit that was raised is found when the timer fires.
+void Supervisor::warnWhenDue() {
+  const WarningSignal& warning = assignment_.manifest.details.setup.warning;
+  const bool hasOwnLimit = limits_.runTime > Seconds(0);
+  const Millis limit = hasOwnLimit ? limits_.runTime : backendLimit_;
+  if (!warning.isSet() || limit == Millis(0) || warned_ || status_.suspended ||
+      result_.hasExitCode || lastEndingSignal_ != 0)
+    return;
+  const Millis due = std::max(limit - *warning.lead, std::min(limit / 2, kTimeToSetHandler));
+  Millis wait = due - (hasOwnLimit ? timeRun() : steadyNow() - started_);
+  // Until the command has started, the signal would end its preparation.
+  if (startUp_) wait = std::max(wait, kKillRepeat);
+  if (wait > Millis(0)) return warning_.start(wait, [this] { warnWhenDue(); });
+  warned_ = true;
+  warning.firstProcessOnly ? tree_->signalFirst(warning.signal) : tree_->signal(warning.signal);
 }
 
 // A second call changes nothing, unless it cuts short the wait after a warning, or is for SIGKILL.

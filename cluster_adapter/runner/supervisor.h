@@ -6,6 +6,7 @@
 #include "cluster_adapter/runner/backend_node.h"
 #include "cluster_adapter/runner/job/console.h"
 #include "cluster_adapter/runner/job/output_relay.h"
+#include "cluster_adapter/runner/limits/cpu_binding.h"
 #include "cluster_adapter/runner/limits/limit_watch.h"
 #include "cluster_adapter/runner/limits/spool_share.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
@@ -45,6 +46,7 @@ class Supervisor {
   void discountBackendSuspension(int signalRead = 0);
   void raiseRunLimit(Seconds limit);
   void startRunLimit();
+  void warnWhenDue();
   void terminate(EndReason reason, int firstSignal);
   void escalate(int signal);
   void escalateAfter(Millis delay, int signal);
@@ -76,6 +78,9 @@ class Supervisor {
   Millis runTimeLeft_;
   SteadyTime resumed_;
   LimitWatch watch_;
+  std::optional<CpuBinding> binding_;
+  bool warned_ = false;
+  Timer warning_{loop_};
   Timer sentinelDue_{loop_};
   Timer runLimit_{loop_};
   Timer escalation_{loop_};

@@ -78,8 +78,9 @@ class Options {
   // the surplus.
   void addTiles(std::uint64_t nodes, std::uint64_t tasks) {
     add("nodes", nodes);
-    add("ntasks", tasks_);
-    if (nodes > 1) add("ntasks-per-node", tasks);
+    add("ntasks", tasksIn(requirement_, tasks_));
+    if (nodes > 1) add("ntasks-per-node", tasksIn(requirement_, tasks));
+    if (requirement_.slotsPerTask > 1) add("cpus-per-task", requirement_.slotsPerTask);
     tasksPerNode_ = nodes > 1 ? tasks : tasks_;
   }
 
@@ -135,10 +136,13 @@ class Options {
     if (gpu.count == 0) return;
     const std::string model = gpu.model.empty() ? "" : gpu.model + ':';
     if (gpu.per == Per::Task && !tasksPerNode_) {
-      add("gpus-per-task", fmt::format("{}{}", model, gpu.count * cpusPerTask_));
+      add("gpus-per-task",
+          fmt::format("{}{}", model, gpu.count * tasksIn(requirement_, cpusPerTask_)));
     } else {
       add("gres",
-          fmt::format("gpu:{}{}", model, gpu.count * (gpu.per == Per::Task ? *tasksPerNode_ : 1)));
+          fmt::format(
+              "gpu:{}{}", model,
+              gpu.count * (gpu.per == Per::Task ? tasksIn(requirement_, *tasksPerNode_) : 1)));
     }
   }
 
@@ -180,11 +184,25 @@ std::vector<std::string> abilities() {
   std::vector<std::string> all = runnerAbilities();
   for (const std::string_view section : {"select", "order", "same"})
     std::ranges::copy(hostClassAbilities(section), std::back_inserter(all));
-  const WordList others{"order[r15s]",    "order[r1m]",         "order[r15m]",  "order[ut]",
-                        "order[pg]",      "rusage[mem]",        "rusage[tmp]",  "rusage[*/job]",
-                        "rusage[*/host]", "rusage[*/task]",     ability::kTile, ability::kBlock,
-                        ability::kStripe, ability::kWholeTiles, ability::kGpu,  ability::kGpuModel,
-                        ability::kHosts,  ability::kExclusive};
+  const WordList others{"order[r15s]",
+                        "order[r1m]",
+                        "order[r15m]",
+                        "order[ut]",
+                        "order[pg]",
+                        "rusage[mem]",
+                        "rusage[tmp]",
+                        "rusage[*/job]",
+                        "rusage[*/host]",
+                        "rusage[*/task]",
+                        ability::kTile,
+                        ability::kBlock,
+                        ability::kStripe,
+                        ability::kWholeTiles,
+                        ability::kGpu,
+                        ability::kGpuModel,
+                        ability::kHosts,
+                        ability::kExclusive,
+                        ability::kGpusOfWideTasks};
   all.insert(all.end(), others.begin(), others.end());
   return all;
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "platform/fd.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
+#include "schema/logic/process_limits.h"
 #include "schema/logic/script_file.h"
 
 namespace ferry {
@@ -43,6 +45,19 @@ std::uint32_t currentUmask() {
   return mask;
 }
 
+std::vector<ProcessLimit> currentLimits() {
+  using enum ProcessResource;
+  std::vector<ProcessLimit> limits;
+  for (const ProcessResource resource :
+       {CoreSize, DataSize, FileSize, StackSize, AddressSpace, OpenFiles, CpuTime, UserProcesses}) {
+    rlimit limit{};
+    checked(::getrlimit(systemResourceOf(resource).value(), &limit), "getrlimit");
+    limits.push_back(
+        {resource, limit.rlim_cur == RLIM_INFINITY ? kNoProcessLimit : limit.rlim_cur});
+  }
+  return limits;
+}
+
 // A credential that the user names in -env may be sent to other clusters.
 std::vector<std::string> namedCredentials(std::span<const syntax::EnvironmentRule> rules,
                                           std::string_view environment) {
@@ -61,6 +76,11 @@ std::vector<std::string> namedCredentials(std::span<const syntax::EnvironmentRul
 
 void applyDefaults(Submit& request, const ClientConfig& config) {
   if (request.project.empty()) request.project = config.setting("LSB_DEFAULTPROJECT");
+  JobDetails& details = request.details;
+  if (details.workDir.empty()) details.workDir = config.setting("LSB_JOB_CWD");
+  const bool hasFiles = !details.output.path.empty() || !details.error.path.empty();
+  if (hasFiles && config.enabled("LSB_STDOUT_DIRECT")) details.directOutput = true;
+  details.mail.withoutReport = syntax::upperCase(config.setting("LSB_JOB_REPORT_MAIL")) == "N";
   if (!request.queues.empty()) return;
   request.queues = syntax::splitWords(config.setting("LSB_DEFAULTQUEUE"));
   request.queuesAreDefault = !request.queues.empty();
@@ -78,6 +98,7 @@ Submit SubmitContext::requestFor(const syntax::ParsedSubmission& submission, con
     request.environment += fmt::format("{}={}", kScriptFileVariable, submission.scriptFile) + '\0';
   }
   request.details.namedVariables = namedCredentials(submission.environment, request.environment);
+  if (submission.passesShellLimits) request.resources.shellLimits = currentLimits();
   request.fromHost = host_;
   request.details.submitDir = folder_;
   request.details.umask = umask_;

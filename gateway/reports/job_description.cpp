@@ -6,9 +6,12 @@
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_hosts.h"
 #include "gateway/reports/job_use.h"
+#include "gateway/reports/run_setup_text.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
+#include "schema/logic/abilities.h"
 #include "schema/logic/lsf_words.h"
+#include "schema/logic/process_limits.h"
 #include "schema/logic/verdict_words.h"
 
 namespace ferry {
@@ -93,10 +96,15 @@ std::string copiesText(const JobDetails& details) {
 }
 
 std::string tasksText(const JobClass& jobClass) {
-  if (jobClass.maxTasks > jobClass.tasks) {
-    return fmt::format(", {}-{} Task(s)", jobClass.tasks, jobClass.maxTasks);
-  }
-  return jobClass.tasks > 1 ? fmt::format(", {} Task(s)", jobClass.tasks) : "";
+  const Requirement& requirement = jobClass.requirement;
+  const std::uint64_t tasks = tasksIn(requirement, jobClass.tasks);
+  if (requirement.fillsHosts) return fmt::format(", {} Whole Host(s)", tasks);
+  const std::string slots = requirement.slotsPerTask > 1
+                                ? fmt::format(", {} Slot(s) per Task", requirement.slotsPerTask)
+                                : "";
+  if (jobClass.maxTasks > jobClass.tasks)
+    return fmt::format(", {}-{} Task(s){}", tasks, tasksIn(requirement, jobClass.maxTasks), slots);
+  return (tasks > 1 ? fmt::format(", {} Task(s)", tasks) : "") + slots;
 }
 
 std::string mailText(const MailOptions& mail) {
@@ -129,7 +137,8 @@ std::string workflowText(const JobDetails& details) {
          item("Specified Start Time", timeAhead(details.begin)) +
          item("Pre-execute Command", details.preExec) +
          item("Post-execute Command", details.postExec) + item("Login Shell", details.loginShell) +
-         item("Requeue Exit Values", requeueWords(details.requeue));
+         item("Requeue Exit Values", requeueWords(details.requeue)) +
+         item("Output Directory", details.outputDir) + warningText(details.setup.warning);
 }
 
 std::string submissionText(const JobView& job, bool withQueue) {
@@ -156,8 +165,9 @@ std::string submissionText(const JobView& job, bool withQueue) {
 }
 
 std::string allocationText(const JobView& job) {
-  return fmt::format("{0} Task(s) on Host(s) <{1}>, Allocated {0} Slot(s) on Host(s) <{1}>",
-                     startedTasks(job), syntax::join(execHostWords(job), "> <"));
+  return fmt::format("{0} Task(s) on Host(s) <{1}>, Allocated {2} Slot(s) on Host(s) <{1}>",
+                     tasksIn(job.spec.jobClass->requirement, startedTasks(job)),
+                     syntax::join(execHostWords(job), "> <"), startedTasks(job));
 }
 
 std::string foldersText(const RunStart& start) {
@@ -218,6 +228,9 @@ void addLimits(Description& description, const JobView& job) {
     description.block("MEMLIMIT", {shortMemorySize(limits.memoryBytes) +
                                    (limits.memoryRule == MemoryRule::Hard ? "!" : "")});
   }
+  if (!job.details) return;
+  for (const ProcessLimit& limit : job.details->setup.limits)
+    description.block(namesOf(limit.resource).key, {processLimitText(limit)});
 }
 
 // Ferry does not change a requirement at dispatch, so the effective one equals the combined one.

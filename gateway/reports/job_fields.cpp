@@ -10,6 +10,7 @@
 #include "gateway/reports/job_use.h"
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
+#include "schema/logic/abilities.h"
 #include "schema/logic/lsf_words.h"
 
 namespace ferry {
@@ -149,7 +150,9 @@ std::string effectiveRequirement(In in) { return onceStarted(in, combinedRequire
 std::string gpuCount(In in) {
   const GpuRequest& gpu = in.job.spec.jobClass->requirement.gpu;
   if (gpu.count == 0) return "";
-  const std::uint64_t times = gpu.per == Per::Task ? startedTasks(in.job) : hostsOf(in.job).size();
+  const std::uint64_t times = gpu.per == Per::Task
+                                  ? tasksIn(in.job.spec.jobClass->requirement, startedTasks(in.job))
+                                  : hostsOf(in.job).size();
   return onceStarted(in, std::to_string(gpu.count * times));
 }
 

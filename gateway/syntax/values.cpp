@@ -98,6 +98,10 @@ Seconds parseRunLimit(std::string_view text) { return parseTimeLimit(text, "RUNL
 
 Seconds parseCpuLimit(std::string_view text) { return parseTimeLimit(text, "CPULIMIT", "-c"); }
 
+Seconds parseWarningTime(std::string_view text) {
+  return parseTimeLimit(text, "warning time", "-wt");
+}
+
 TaskRange parseTasks(std::string_view text) {
   std::string_view rest = text;
   const auto min = parseNumber(trim(takeUntil(rest, ',')), kMaxNumber);

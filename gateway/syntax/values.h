@@ -17,6 +17,9 @@ Seconds parseRunLimit(std::string_view text);
 // `-c`, which is written in the same way.
 Seconds parseCpuLimit(std::string_view text);
 
+// `-wt`, which is too.
+Seconds parseWarningTime(std::string_view text);
+
 struct TaskRange {
   std::uint32_t min = 0;
   std::uint32_t max = 0;

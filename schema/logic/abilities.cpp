@@ -140,6 +140,9 @@ std::string missingAbility(const JobClass& jobClass, std::span<const std::string
                                  [](const HostChoice& choice) { return !choice.host.empty(); }),
              ability::kHosts);
   needs.need(requirement.exclusive, ability::kExclusive);
+  needs.need(requirement.fillsHosts, ability::kFilledHosts);
+  needs.need(requirement.slotsPerTask > 1, ability::kWideTasks);
+  needs.need(requirement.slotsPerTask > 1 && gpu.per == Per::Task, ability::kGpusOfWideTasks);
   needs.need(jobClass.limits.memoryBytes > 0, ability::kMemoryLimit);
   needs.need(jobClass.limits.cpuTime > Seconds(0), ability::kCpuLimit);
   needs.need(jobClass.copiesFiles, ability::kCopies);

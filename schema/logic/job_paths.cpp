@@ -10,22 +10,42 @@
 namespace ferry {
 namespace {
 
-using Patterns = std::initializer_list<std::pair<char, std::string_view>>;
+// Each is a name that may follow a `%`, with its value. The first that matches is taken.
+using Patterns = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
 std::string fill(std::string_view text, Patterns patterns) {
   std::string filled;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    const char letter = text[i] == '%' && i + 1 < text.size() ? text[i + 1] : '\0';
-    const auto* match = std::find_if(patterns.begin(), patterns.end(),
-                                     [&](const auto& pattern) { return pattern.first == letter; });
+    const std::string_view rest = text[i] == '%' ? text.substr(i + 1) : "";
+    const auto* match = std::find_if(patterns.begin(), patterns.end(), [&](const auto& pattern) {
+      return rest.starts_with(pattern.first);
+    });
     if (match == patterns.end()) {
       filled += text[i];
     } else {
       filled += match->second;
-      ++i;
+      i += match->first.size();
     }
   }
   return filled;
+}
+
+// Fills in the patterns of -cwd and -outdir.
+std::string fillFolder(std::string_view typed, std::string_view id, std::string_view index,
+                       const JobClass& jobClass, std::string_view fromHost) {
+  std::string_view group = jobClass.jobGroup;
+  if (group.starts_with('/')) group.remove_prefix(1);
+  // Without a group, a relative path must not come to begin at the root.
+  if (group.empty() && typed.starts_with("%JG/")) group = ".";
+  return fill(typed, {{"JG", group},
+                      {"J", id},
+                      {"EJ", id},
+                      {"I", index},
+                      {"EI", index},
+                      {"P", jobClass.project},
+                      {"U", jobClass.user},
+                      {"G", jobClass.userGroup},
+                      {"H", fromHost}});
 }
 
 std::string absolute(std::string_view path, std::string_view base, std::string_view home) {
@@ -40,25 +60,31 @@ std::string absolute(std::string_view path, std::string_view base, std::string_v
 
 std::string wantedWorkDir(const AttemptKey& key, const JobSpec& spec, const JobDetails& details) {
   if (details.workDir.empty()) return details.submitDir;
-  const JobClass& jobClass = *spec.jobClass;
-  const std::string filled = fill(details.workDir, {{'J', std::to_string(key.id.value)},
-                                                    {'I', std::to_string(key.index)},
-                                                    {'P', jobClass.project},
-                                                    {'U', jobClass.user},
-                                                    {'G', jobClass.userGroup},
-                                                    {'H', spec.fromHost}});
-  return absolute(filled, details.submitDir, details.home);
+  return absolute(fillFolder(details.workDir, std::to_string(key.id.value),
+                             std::to_string(key.index), *spec.jobClass, spec.fromHost),
+                  details.submitDir, details.home);
 }
 
 bool createsWorkDir(const JobDetails& details) {
-  const Patterns all = {{'J', ""}, {'I', ""}, {'P', ""}, {'U', ""}, {'G', ""}, {'H', ""}};
-  return fill(details.workDir, all) != details.workDir;
+  return details.workDir.find('%') != std::string::npos &&
+         fillFolder(details.workDir, "", "", {}, "") != details.workDir;
+}
+
+std::string outputDirPattern(const JobSpec& spec, const JobDetails& details) {
+  if (details.outputDir.empty()) return details.submitDir;
+  return absolute(fillFolder(details.outputDir, "%J", "%I", *spec.jobClass, spec.fromHost),
+                  details.submitDir, details.home);
+}
+
+std::string wantedOutputDir(const AttemptKey& key, const JobSpec& spec, const JobDetails& details) {
+  if (details.outputDir.empty()) return details.submitDir;
+  return resolveJobFile(outputDirPattern(spec, details), key, "", "");
 }
 
 std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::string_view workDir,
                            std::string_view home) {
   const std::string filled =
-      fill(path, {{'J', std::to_string(key.id.value)}, {'I', std::to_string(key.index)}});
+      fill(path, {{"J", std::to_string(key.id.value)}, {"I", std::to_string(key.index)}});
   return absolute(filled, workDir, home);
 }
 

@@ -10,12 +10,16 @@ namespace ferry {
 
 inline constexpr std::string_view kNullDevice = "/dev/null";
 
-// The folder that the job asked to run in: its -cwd, with %J %I %P %U %G and %H filled in and made
+// The folder that the job asked to run in: its -cwd, with patterns such as %J filled in and made
 // absolute, or else its submission folder.
 std::string wantedWorkDir(const AttemptKey& key, const JobSpec& spec, const JobDetails& details);
 
 // A -cwd with a pattern names a folder of the job's own, which is made if it is missing.
 bool createsWorkDir(const JobDetails& details);
+
+// The job's -outdir, made absolute, or else its submission folder. The first leaves %J and %I in.
+std::string outputDirPattern(const JobSpec& spec, const JobDetails& details);
+std::string wantedOutputDir(const AttemptKey& key, const JobSpec& spec, const JobDetails& details);
 
 // The folder whose identity is recorded for the job: its -cwd made absolute, or else its submission
 // folder. A -cwd need not exist yet, since it may have a pattern or an earlier job may make it.

@@ -156,14 +156,15 @@ void clusters(std::string_view input) {
 // A line each: -R, another -R, -gpu, -m, -M, -f and RESRSV_LIMIT.
 void requirement(std::string_view input) {
   const auto line = [&] { return std::string(takeUntil(input, '\n')); };
-  Submit submit{.resources = {.requirementTexts = {line(), line()},
+  Submit submit{.tasks = 4,
+                .resources = {.requirementTexts = {line(), line()},
                               .gpuText = line(),
                               .hostsText = line(),
                               .memoryLimitText = line()}};
   mayRefuse([&] { syntax::parseFileCopy(line()); });
   mayRefuse([&] { syntax::parseUsageRanges(line(), {}); });
   const Config config{.cluster = "east", .resources = {.dialect = {.localType = "X86_64"}}};
-  JobClass jobClass{.tasks = 4};
+  JobClass jobClass;
   try {
     syntax::upgradeTextOptions(submit);
     Resolution(config, submit).resolve({}, jobClass);

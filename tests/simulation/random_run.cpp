@@ -122,10 +122,13 @@ class RandomRun {
     }
     if (timeline_.percent(50)) job.runLimit = Seconds(timeline_.between(20, 120));
     job.resources.exclusive = timeline_.percent(3);
+    if (job.tasks == 1 && timeline_.percent(5)) job.resources.slotsPerTask = kMostTasks;
+    if (job.resources.exclusive && timeline_.percent(30)) job.resources.wholeHosts = 1;
     // Though it has -f, such a job must not run without its folders unless its user sent it away.
     if (timeline_.percent(4)) job.details.copies = {{"~/log", "~/log", false, true, true}};
     if (job.details.copies.empty() && timeline_.percent(12)) job.details.workspace.root = "/home";
-    if (timeline_.percent(6)) job.resources.maxTasks = 2 * kMostTasks;
+    if (timeline_.percent(6) && job.resources.wholeHosts == 0)
+      job.resources.maxTasks = 2 * kMostTasks;
     if (timeline_.percent(4))
       job.script.assign(33 * bounds::kKiB, timeline_.percent(50) ? 'x' : 'y');
     return job;

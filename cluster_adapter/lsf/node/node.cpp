@@ -1,8 +1,10 @@
 // The runner on a host of LSF.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <thread>
 
 #include "cluster_adapter/runner/backend_node.h"
 #include "platform/child_process.h"
@@ -12,12 +14,16 @@ namespace {
 
 class LsfNode : public BackendNode {
  public:
-  [[nodiscard]] Allocation hosts(const JobManifest& /*manifest*/,
+  [[nodiscard]] Allocation hosts(const JobManifest& manifest,
                                  const Variables& inherited) const override {
     const std::vector<std::string> words = copiedParts(valueOf(inherited, "LSB_MCPU_HOSTS"), " \t");
     Allocation allocation;
+    // LSF may list only the one slot that was asked for on a whole host, so every host is taken to
+    // have as many slots as this one has CPUs.
+    const std::uint32_t least =
+        manifest.spec.jobClass->requirement.fillsHosts ? std::thread::hardware_concurrency() : 0;
     for (std::size_t i = 0; i + 1 < words.size(); i += 2)
-      allocation.push_back({words[i], leadingCount(words[i + 1])});
+      allocation.push_back({words[i], std::max(leadingCount(words[i + 1]), least)});
     return allocation;
   }
 

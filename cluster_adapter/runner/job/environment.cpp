@@ -7,6 +7,8 @@
 
 #include "cluster_adapter/output/report.h"
 #include "cluster_adapter/queueing/backend_variables.h"
+#include "cluster_adapter/runner/job/work_folder.h"
+#include "cluster_adapter/runner/limits/cpu_binding.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
 #include "cluster_adapter/runner/parallel/step_launcher.h"
 #include "cluster_adapter/text.h"
@@ -25,7 +27,7 @@ constexpr auto kNeverInherited = std::to_array<std::string_view>(
     {"TERM", "LSF_PM_TASKID", "OLDPWD", "LSB_HOSTS", "LSB_OUTPUTFILE", "LSB_ERRORFILE",
      "LSB_JOBINDEX_END", "LSB_JOBINDEX_STEP", "LSB_EFFECTIVE_RSRCREQ", "LSB_INTERACTIVE",
      "LSB_USER_GROUP", "LSB_REMOTEJID", "LSB_REMOTEINDEX", "LSB_JOBEXIT_STAT", "LSB_JOBPEND",
-     "FERRY_IN_CONTAINER"});
+     "LSB_JOBGROUP", "LSB_APPLICATION_NAME", "LSB_BIND_CPU_LIST", "FERRY_IN_CONTAINER"});
 
 Variables submittedVariables(const Assignment& assignment) {
   const JobDetails& details = assignment.manifest.details;
@@ -104,6 +106,10 @@ Variables runVariables(const JobManifest& manifest, const RunStart& start) {
                          {"LS_JOBPID", std::to_string(start.pid)},
                          {"LS_SUBCWD", submissionFolderOf(manifest, start)},
                          {"LS_EXECCWD", start.workDir},
+                         {"LSB_OUTDIR", outputDirOf(manifest, start)},
+                         {"LSFUSER", jobClass.user},
+                         {"LSB_SUB_USER", jobClass.user},
+                         {"LSB_JOB_EXECUSER", manifest.account.name},
                          {"LSB_QUEUE", manifest.queue},
                          {"LSB_PROJECT_NAME", jobClass.project},
                          {"LSB_SUB_HOST", manifest.spec.fromHost},
@@ -119,6 +125,10 @@ Variables runVariables(const JobManifest& manifest, const RunStart& start) {
   addFile("LSB_OUTPUTFILE", manifest.details.output);
   addFile("LSB_ERRORFILE", manifest.details.error);
   if (!jobClass.userGroup.empty()) variables["LSB_USER_GROUP"] = jobClass.userGroup;
+  if (!jobClass.jobGroup.empty()) variables["LSB_JOBGROUP"] = jobClass.jobGroup;
+  if (!jobClass.application.empty()) variables["LSB_APPLICATION_NAME"] = jobClass.application;
+  if (const std::string& asked = manifest.details.requestedResources; !asked.empty())
+    variables["LSB_SUB_RES_REQ"] = asked;
   if (std::string text = requirementText(jobClass.requirement); !text.empty()) {
     variables["LSB_EFFECTIVE_RSRCREQ"] = std::move(text);
   }
@@ -172,7 +182,7 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
                          const RunStart& start, const Variables& inherited) {
   const JobManifest& manifest = assignment.manifest;
   const BackendNode& node = backendNode(manifest.adapter);
-  const Allocation allocation = allocationOf(manifest, inherited);
+  const Allocation allocation = taskAllocationOf(manifest, inherited);
   Variables variables = submittedVariables(assignment);
   if (isUnderScheduler(manifest)) takeBackendVariables(node, inherited, variables);
   overwrite(variables, variablesOf(manifest.siteEnvironment));
@@ -180,6 +190,8 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
   overwrite(variables, runVariables(manifest, start));
   overwrite(variables, layoutVariables(allocation, folder.file(kHostsFile)));
   variables[std::string(kJobFolderVariable)] = folder.path();
+  variables["LSB_JOBFILENAME"] = folder.file(kScriptFile);
+  if (manifest.details.setup.bindsToCpus) variables["LSB_BIND_CPU_LIST"] = ownCpuList();
   const std::string commands = valueOf(variables, "LSF_BINDIR");
   variables.try_emplace("PATH",
                         fmt::format("{}{}{}", commands, commands.empty() ? "" : ":", kSystemPath));

@@ -48,7 +48,8 @@ OutputRelay::OutputRelay(EventLoop& loop, const AttemptFolder& folder, const Ass
       folder_(folder),
       details_(assignment.manifest.details),
       patience_(assignment.patience / 3),
-      listener_(std::move(listener)) {
+      listener_(std::move(listener)),
+      direct_(folder, assignment.manifest) {
   const auto addPipe = [&](const OutputFile& file, Part part) {
     if (file.path == kNullDevice) return;
     Pipe ends = makePipe();
@@ -103,6 +104,7 @@ bool OutputRelay::finish() {
     for (const Outlet& outlet : outlets_) {
       if (outlet.file) flushFile(outlet.file);
     }
+    direct_.sync();
   } catch (const std::system_error& error) {
     fail(error);
   }
@@ -137,6 +139,12 @@ std::size_t OutputRelay::pass(Outlet& outlet) {
   std::string bytes = readWaiting(outlet.source.get());
   const std::size_t count = bytes.size();
   if (count == 0 || abandoned_ || outlet.part == Part::Unset) return count;
+  try {
+    direct_.write(outlet.part, bytes);
+  } catch (const std::system_error& error) {
+    fail(error);
+    return count;
+  }
   outlet.unwritten = std::move(bytes);
   save(outlet);
   return count;
@@ -178,7 +186,9 @@ void saveRestOfPipe(int pipe, const AttemptFolder& folder, Part part) {
   for (int reads = 0; reads < kMostLastReads; ++reads) {
     const std::string bytes = readWaiting(pipe);
     if (bytes.empty()) return;
-    writeAll(openOutput(folder, part).get(), bytes);
+    const Fd file = openOutput(folder, part);
+    if (reads == 0) noteEndOfDirectOutput(folder, part, sizeOf(file));
+    writeAll(file.get(), bytes);
   }
 }
 

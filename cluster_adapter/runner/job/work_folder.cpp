@@ -129,6 +129,21 @@ void enterWorkFolder(const AttemptFolder& folder, const JobManifest& manifest, R
   checked(::chdir(start.workDir.c_str()), start.workDir);
 }
 
+std::string outputDirOf(const JobManifest& manifest, const RunStart& start) {
+  const JobDetails& details = manifest.details;
+  if (start.scratch && (details.outputDir.empty() || manifest.sight != FolderVisibility::Same))
+    return start.workDir;
+  if (runsInExecutorsFolder(details, manifest.mobility) && isRelativeJobPath(details.outputDir))
+    return start.workDir;
+  return wantedOutputDir(manifest.key, manifest.spec, details);
+}
+
+void makeOutputDir(const AttemptFolder& folder, const JobManifest& manifest,
+                   const RunStart& start) {
+  if (manifest.details.outputDir.empty()) return;
+  makeFolders(pathOnDisk(folder, manifest, outputDirOf(manifest, start)), ACCESSPERMS);
+}
+
 std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key) {
   return UserSpool{parentOf(folder.path())}.scratch(key);
 }

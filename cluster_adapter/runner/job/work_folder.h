@@ -33,6 +33,12 @@ bool seesWorkspace(const JobManifest& manifest, FolderVisibility sight);
 // spool.
 void enterWorkFolder(const AttemptFolder& folder, const JobManifest& manifest, RunStart& start);
 
+// The value of LSB_OUTDIR. A job in a private folder on another disk gets that folder, since the
+// path of -outdir would name other files there.
+std::string outputDirOf(const JobManifest& manifest, const RunStart& start);
+// Makes that folder, if the job has -outdir. Throws std::system_error.
+void makeOutputDir(const AttemptFolder& folder, const JobManifest& manifest, const RunStart& start);
+
 std::string scratchFolder(const AttemptFolder& folder, const AttemptKey& key);
 
 // Removes a private folder that holds nothing but the working folder. False if it stays.

@@ -1,11 +1,11 @@
 #include "cluster_adapter/runner/limits/host_pressure.h"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
+
+#include "cluster_adapter/runner/limits/host_wide_name.h"
 
 namespace ferry {
 namespace {
@@ -30,16 +30,8 @@ bool isHostFull(const MemoryControl& control, const Figures& memory) {
 void ExcessNotice::setExcess(std::uint64_t bytes) {
   std::string name = bytes == 0 ? "" : fmt::format("{}{:020}/{}", kNameStart, bytes, ::getpid());
   if (name == name_) return;
-  Fd socket;
-  if (bytes > 0) {
-    socket = Fd(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    sockaddr_un address{.sun_family = AF_UNIX};
-    name.copy(&address.sun_path[1], name.size() - 1, 1);
-    const auto length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + name.size());
-    // If this fails, the other runners overlook this job and it still judges itself.
-    std::ignore = ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), length);
-  }
-  socket_ = std::move(socket);
+  // If this fails, the other runners overlook this job and it still judges itself.
+  socket_ = bytes == 0 ? Fd() : takeHostWideName(name.substr(1));
   name_ = std::move(name);
 }
 

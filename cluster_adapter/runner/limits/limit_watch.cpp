@@ -5,10 +5,12 @@
 #include <system_error>
 
 #include "cluster_adapter/runner/backend_node.h"
+#include "cluster_adapter/runner/limits/process_limits.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
 #include "cluster_adapter/spool/use_file.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
+#include "schema/logic/process_limits.h"
 
 namespace ferry {
 namespace {
@@ -72,8 +74,10 @@ void LimitWatch::sampleAfter(Millis gap) {
 }
 
 std::uint64_t LimitWatch::bytesThatMatter() const {
-  return killsForMemory(manifest_) ? std::min(peakBytes_, manifest_.limits.memoryBytes)
-                                   : peakBytes_;
+  const std::uint64_t withSwap =
+      limitOn(ProcessResource::MemoryAndSwap, manifest_.details.setup.limits).value_or(peakBytes_);
+  return std::min({peakBytes_, withSwap,
+                   killsForMemory(manifest_) ? manifest_.limits.memoryBytes : peakBytes_});
 }
 
 void LimitWatch::measure(std::uint64_t roughUpTo) try {
@@ -84,14 +88,15 @@ void LimitWatch::measure(std::uint64_t roughUpTo) try {
   const std::uint64_t bytesHere = counted > 0 ? counted : here.memoryBytes;
   use_ = {.cpuTime = std::max(use_.cpuTime, here.cpuTime + elsewhere.cpuTime),
           .memoryBytes = launched_.confirmMemory(bytesHere),
-          .processPeakBytes = std::max(here.processPeakBytes, elsewhere.processPeakBytes)};
+          .processPeakBytes = std::max(here.processPeakBytes, elsewhere.processPeakBytes),
+          .processes = here.processes + elsewhere.processes};
   peakBytes_ = std::max(peakBytes_, use_.memoryBytes);
   const std::uint64_t bytes = bytesHere + elsewhere.memoryBytes;
   live_ = {.measured = wallNow(),
            .cpuTime = use_.cpuTime,
            .memoryBytes = bytes,
            .peakBytes = std::max({live_.peakBytes, bytes, use_.processPeakBytes}),
-           .processes = here.processes + elsewhere.processes};
+           .processes = use_.processes};
 } catch (const std::system_error&) {
   // A shortage of descriptors or memory must not end the job. The last figures stand.
 }
@@ -117,6 +122,8 @@ void LimitWatch::judge() {
   if (limits.cpuTime > Seconds(0) && use_.cpuTime > limits.cpuTime) {
     passed_(EndReason::CpuLimit, SIGXCPU);
   }
+  if (const EndReason total = passedTotal(manifest_.details.setup, use_); total != EndReason::None)
+    passed_(total, SIGINT);
 }
 
 // The job that is killed keeps its ExcessNotice until it has ended, so that no other is killed

@@ -1,5 +1,5 @@
-// Measures a running job, and publishes what it uses, and says when it has passed its limit on
-// memory or CPU time.
+// Measures a running job, and publishes what it uses, and says when it has passed a limit on
+// memory, CPU time, processes or threads.
 #pragma once
 
 #include "cluster_adapter/runner/limits/backend_limits.h"

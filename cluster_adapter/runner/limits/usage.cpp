@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "cluster_adapter/runner/limits/figures.h"
+#include "cluster_adapter/runner/limits/process_limits.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
 #include "schema/bounds.h"
 
@@ -88,14 +89,6 @@ Millis ownCpuTime() {
   return toMillis(own.ru_utime) + toMillis(own.ru_stime);
 }
 
-void limitEachProcess(const RunLimits& limits) {
-  rlimit limit{};
-  if (limits.memoryBytes == 0 || limits.memoryRule != MemoryRule::PerProcess) return;
-  checked(::getrlimit(RLIMIT_RSS, &limit), "getrlimit");
-  limit.rlim_cur = std::min<rlim_t>(limits.memoryBytes, limit.rlim_max);
-  checked(::setrlimit(RLIMIT_RSS, &limit), "setrlimit");
-}
-
 bool killsForMemory(const JobManifest& manifest) {
   return manifest.limits.memoryBytes > 0 && (manifest.limits.memoryRule != MemoryRule::PerProcess ||
                                              manifest.memoryControl.memoryPercent > 0);
@@ -103,7 +96,9 @@ bool killsForMemory(const JobManifest& manifest) {
 
 Millis nextSampleGap(const JobManifest& manifest, Millis lastGap, Millis lastCost) {
   Millis longest = kUsualGap;
-  if (killsForMemory(manifest) || manifest.limits.cpuTime > Seconds(0)) longest = kLimitedGap;
+  if (killsForMemory(manifest) || manifest.limits.cpuTime > Seconds(0) ||
+      limitsTotals(manifest.details.setup))
+    longest = kLimitedGap;
   if (killsForMemory(manifest) && manifest.limits.memoryRule == MemoryRule::Hard)
     longest = kShortestGap;
   return std::max(std::clamp(2 * lastGap, kShortestGap, longest),

@@ -30,9 +30,6 @@ Consumption measureBelow(pid_t root);
 // The CPU time of this process, without its children.
 Millis ownCpuTime();
 
-// Sets the limit that the operating system keeps for each process, if the rule asks for one.
-void limitEachProcess(const RunLimits& limits);
-
 // Whether a job is ever killed for its memory.
 bool killsForMemory(const JobManifest& manifest);
 

@@ -187,7 +187,7 @@ int runAgent(const std::string& orderPath, std::string host) {
   }
   Children tasks;
   std::signal(SIGXCPU, SIG_DFL);  // The launcher ignores it.
-  tasks.startTasks(order, host, manifest.limits);
+  tasks.startTasks(order, host, manifest);
   dropInput();
   Agent(tasks, orderPath, manifest, static_cast<std::size_t>(first - order.hosts.begin()))
       .watch(startsOpenMpi(order.words));

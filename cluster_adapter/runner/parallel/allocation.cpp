@@ -63,10 +63,22 @@ Allocation allocationOf(const JobManifest& manifest, const Variables& inherited)
   std::string here = valueOf(inherited, node.hostVariable());
   if (here.empty()) here = allocation.empty() ? shortHostName() : allocation.front().host;
   std::erase_if(allocation, [](const HostTasks& one) { return one.tasks == 0; });
-  if (allocation.size() <= 1) return {{here, manifest.tasks}};
+  if (allocation.size() <= 1) {
+    const std::uint32_t all = allocation.empty() ? manifest.hostSlots : allocation.front().tasks;
+    const bool fills = manifest.spec.jobClass->requirement.fillsHosts;
+    return {{here, std::max(manifest.tasks, fills ? all : 0)}};
+  }
   // Not std::ranges: Clang 14, which builds the fuzzers, cannot compile a subrange.
   std::stable_partition(allocation.begin(), allocation.end(),
                         [&](const HostTasks& one) { return one.host == here; });
+  return allocation;
+}
+
+Allocation taskAllocationOf(const JobManifest& manifest, const Variables& inherited) {
+  Allocation allocation = allocationOf(manifest, inherited);
+  if (const std::uint32_t each = manifest.spec.jobClass->requirement.slotsPerTask; each > 1) {
+    for (HostTasks& one : allocation) one.tasks = std::max(one.tasks / each, 1U);
+  }
   return allocation;
 }
 

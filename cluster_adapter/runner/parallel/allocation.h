@@ -19,6 +19,9 @@ using Allocation = std::vector<HostTasks>;
 // environment that the back end gave the runner. If that names no hosts, all tasks are on this one.
 Allocation allocationOf(const JobManifest& manifest, const Variables& inherited);
 
+// That one counts slots. This one counts the user's tasks, which may have several slots each.
+Allocation taskAllocationOf(const JobManifest& manifest, const Variables& inherited);
+
 // The number that `text` starts with, but no more than the tasks that a job may have.
 std::uint32_t leadingCount(std::string_view text);
 

@@ -124,7 +124,7 @@ Ending launch(const JobCommand& call) {
   if (options.noInput) dropInput();
   Children children;
   if (!isUnderScheduler(manifest) || inContainer) {
-    children.startTasks(order, "", manifest.limits);
+    children.startTasks(order, "", manifest);
     return awaitEnd(children, folder);
   }
   askForTimeToCleanUp();

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "cluster_adapter/runner/limits/process_limits.h"
 #include "platform/spawn.h"
 
 namespace ferry {
@@ -36,8 +37,8 @@ pid_t Children::start(std::vector<std::string> words, const Variables& variables
     ::prctl(PR_SET_PDEATHSIG, SIGTERM);
     ::sigprocmask(SIG_SETMASK, &blockedBefore_, nullptr);
     if (!withInput) dropInput();
-    prepare();
     ::setrlimit(RLIMIT_NOFILE, &filesBefore_);
+    prepare();
     std::vector<std::string> entries = entriesOf(variables);
     std::vector<char*> environment = nullTerminated(entries);
     environ = environment.data();
@@ -49,7 +50,7 @@ pid_t Children::start(std::vector<std::string> words, const Variables& variables
 }
 
 void Children::startTasks(const LaunchOrder& order, std::string_view host,
-                          const RunLimits& limits) {
+                          const JobManifest& manifest) {
   Variables variables = order.variables;
   for (std::size_t task = 0; task < order.hosts.size(); ++task) {
     if (!host.empty() && order.hosts[task] != host) continue;
@@ -62,7 +63,7 @@ void Children::startTasks(const LaunchOrder& order, std::string_view host,
       gate.writing = Fd();
       char none = 0;
       checked(static_cast<int>(::read(gate.reading.get(), &none, 1)), "read");
-      limitEachProcess(limits);
+      limitEachProcess(manifest);
     });
     ::setpgid(child, child);
     killGuards_.try_emplace(child, child);

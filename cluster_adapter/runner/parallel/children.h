@@ -26,7 +26,7 @@ class Children {
   // Starts an order's tasks on one host, or all of them if `host` is empty. The order's first task
   // has the standard input. Each has a process group of its own, which is killed if this process
   // dies before the task.
-  void startTasks(const LaunchOrder& order, std::string_view host, const RunLimits& limits);
+  void startTasks(const LaunchOrder& order, std::string_view host, const JobManifest& manifest);
 
   // Returns when a child ends, a signal comes or the time is up; with the signal, unless it is
   // SIGCHLD.

@@ -101,6 +101,14 @@ void signalDescendants(int number, std::optional<pid_t> group, pid_t root = ::ge
 
 void ProcessTree::signal(int number) const { signalDescendants(number, group_); }
 
+// In a container, the first process is the first child of the first boundary.
+void ProcessTree::signalFirst(int number) const {
+  const std::vector<pid_t> boundaries = boundariesBelow(::getpid());
+  const std::vector<pid_t> first =
+      boundaries.empty() ? std::vector{group_} : childrenOf(boundaries.front());
+  if (!first.empty()) ::kill(first.front(), number);
+}
+
 void ProcessTree::signalMembers(int number) { signalDescendants(number, std::nullopt); }
 
 void ProcessTree::signalBelow(pid_t root, int number) {

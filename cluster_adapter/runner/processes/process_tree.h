@@ -23,6 +23,9 @@ class ProcessTree {
   // Each process gets the signal once. SIGSTOP and SIGKILL also reach those forked meanwhile.
   void signal(int number) const;
 
+  // Only the job's first process gets it. That must not have been waited for.
+  void signalFirst(int number) const;
+
   // Leaves alone those that have a handler for the signal `handled`, and their descendants.
   static void signalUnlessHandling(int number, int handled);
 

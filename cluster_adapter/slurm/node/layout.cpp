@@ -58,15 +58,19 @@ Counts striped(std::uint32_t tasks, const Counts& room) {
 // Slurm cannot be asked for LSF's layouts exactly, so it may spread the tasks otherwise, or grant
 // too many. This lays the tasks out as the job asked, within the CPUs that it was granted.
 Counts laidOut(const JobManifest& manifest, Counts granted, const Variables& inherited) {
-  const Span span = manifest.spec.jobClass->requirement.span;
+  const Requirement& requirement = manifest.spec.jobClass->requirement;
+  const Span span = requirement.span;
   const std::uint32_t tasks = manifest.tasks;
-  const Counts cpus = countsIn(valueOf(inherited, "SLURM_JOB_CPUS_PER_NODE"));
+  Counts cpus = countsIn(valueOf(inherited, "SLURM_JOB_CPUS_PER_NODE"));
+  if (requirement.fillsHosts && cpus.size() == granted.size()) return cpus;
   Counts wanted;
   if (span.kind == SpanKind::Tile && cpus.size() == granted.size()) {
     wanted = filledInOrder(tasks, span.tasks, cpus);
   } else if (span.kind == SpanKind::Stripe && cpus.size() == granted.size()) {
     wanted = striped(tasks, cpus);
-  } else if (span.kind == SpanKind::Block) {  // A block is one task of several CPUs to Slurm.
+  }
+  // A block is one task of several CPUs to Slurm.
+  if (span.kind == SpanKind::Block || requirement.slotsPerTask > 1) {
     const std::uint32_t width = leadingCount(valueOf(inherited, "SLURM_CPUS_PER_TASK"));
     for (std::uint32_t& count : granted) count *= std::max(width, 1U);
   }

@@ -111,6 +111,11 @@ constexpr auto kParameterKeys = std::to_array<Key<Config>>({
       "The project of a job that names none",
       {.inForce = [](const Config& config) { return config.defaultProject; }}},
      [](const ClusterLine& line) { line.config.defaultProject = parseName(line.value); }},
+    {{"DEFAULT_JOB_OUTDIR", "none",
+      "The default for [`bsub -outdir`](running.md#the-output-folder)"},
+     [](const ClusterLine& line) {
+       if (!turnsNothingOn(line.value)) line.config.defaultOutputDir = line.value;
+     }},
     secondsKey<&Config::cleanPeriod, 0>(
         "CLEAN_PERIOD", "3600", "Seconds for which bjobs shows a job that has ended",
         "For that long `bpeek` shows its output, and `brequeue` can run it again"),

@@ -59,6 +59,17 @@ void readGpuDefaults(const ClusterLine& line) {
   });
 }
 
+void readTemporaryVariable(const ClusterLine& line) {
+  std::string& variable = line.config.temporaryFolders.variable;
+  if (sameWord(line.value, "y")) {
+    variable = "TMPDIR";
+  } else if (!syntax::isResourceName(line.value)) {
+    throw BadValue(fmt::format("{} is not Y, N or the name of a variable", shown(line.value)));
+  } else if (!sameWord(line.value, "n")) {
+    variable = line.value;
+  }
+}
+
 constexpr auto kLsfConfKeys = std::to_array<Key<Config>>({
     {{"LSB_EXIT_IF_CWD_NOTEXIST", "`N`",
       "`Y`: a received job whose user ruled out its origin (as with `-clusters`) exits if its "
@@ -101,6 +112,12 @@ constexpr auto kLsfConfKeys = std::to_array<Key<Config>>({
        line.config.memoryControl = parseMemoryControl(line.value);
        listSetting(line.config.resources.settings, line.entry.key, line.value);
      }},
+    {{"LSB_SET_TMPDIR", "`N`",
+      "`Y`: a job that runs here on one host gets [a temporary "
+      "folder](running.md#a-temporary-folder) in `TMPDIR`. Any other word is the variable to use"},
+     readTemporaryVariable},
+    {{"LSF_TMPDIR", "`/tmp`", "Where the folders of `LSB_SET_TMPDIR` are made"},
+     [](const ClusterLine& line) { line.config.temporaryFolders.parent = pathIn(line); }},
     {{"LSB_GPU_REQ", "none", "Defaults for the keys of [`bsub -gpu`](resources.md#gpus)"},
      readGpuDefaults},
     {{"RESOURCE_RESERVE_PER_SLOT", "", ""}, readDefaultMethod},
@@ -126,6 +143,13 @@ constexpr auto kCommandKeys = std::to_array<Key<Config>>({
      checkSwitch},
     {{"LSB_DEFAULTQUEUE", "none", "The default for `bsub -q`"}, checkNothing},
     {{"LSB_DEFAULTPROJECT", "none", "The default for `bsub -P`"}, checkNothing},
+    {{"LSB_JOB_CWD", "none", "The default for `bsub -cwd`"}, checkNothing},
+    {{"LSB_STDOUT_DIRECT", "`N`",
+      "`Y`: the files of `-o` and `-e` are [written while the job "
+      "runs](running.md#output-while-the-job-runs)"},
+     checkSwitch},
+    {{"LSB_JOB_REPORT_MAIL", "`Y`", "`N`: no mail is sent when a job ends, even with `-N`"},
+     checkSwitch},
     {{"LSB_SUBK_SHOW_EXEC_HOST", "`N`", "`Y`: `bsub -K` names the host when the job starts"},
      checkSwitch},
     {{"LSB_BJOBS_FORMAT", "none", "The default for `bjobs -o`"}, checkNothing},

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+
 #include "gateway/config/parse/text.h"
 #include "gateway/config/readers/container_key.h"
 #include "gateway/config/readers/unhonoured_keys.h"
@@ -9,6 +11,7 @@
 #include "gateway/syntax/resources/resource_options.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
+#include "schema/logic/process_limits.h"
 
 namespace ferry::conf {
 namespace {
@@ -73,6 +76,8 @@ void readRequirement(const RulesLine& line) {
   if (rules.requirement.timed)
     line.warn(
         "RES_REQ: Ferry has no use for duration and decay; amounts are held for the whole run");
+  if (!rules.requirement.hints.empty())
+    line.warn("RES_REQ: Ferry has no use for " + syntax::join(rules.requirement.hints, " "));
 }
 
 void readGpuRequirement(const RulesLine& line) {
@@ -95,6 +100,37 @@ void readContainer(const RulesLine& line) {
   listSetting(rules.settings, line.entry.key, line.value);
   rules.unusable.forReceived =
       line.tolerate(kAllRefused, [&] { rules.container = parseContainer(line.value); });
+}
+
+// Makes a bad value in `read` a warning, and refuses the jobs that the key would apply to.
+void readOrRefuse(const RulesLine& line, const std::function<void()>& read) {
+  if (turnsNothingOn(line.value)) return;
+  listSetting(line.section.settings, line.entry.key, line.value);
+  keepFirstProblem(line.section.unusable.forReceived, line.tolerate(kAllRefused, read));
+}
+
+template <ProcessResource Resource>
+void readProcessLimit(const RulesLine& line) {
+  readOrRefuse(line, [&] {
+    const auto parse = [&](const std::string& text) {
+      return syntax::resolveProcessLimit(syntax::parseProcessLimit(Resource, text),
+                                         line.config.resources.dialect);
+    };
+    const auto [usualText, mostText] = limitsIn(line.value);
+    const ProcessLimit usual = parse(usualText);
+    const ProcessLimit most = parse(mostText);
+    if (usual.amount > most.amount) throw BadValue("the default is above the maximum");
+    line.section.processDefaults.push_back(usual);
+    line.section.processCeilings.push_back(most);
+  });
+}
+
+void readWarningSignal(const RulesLine& line) {
+  readOrRefuse(line, [&] { line.section.warning.signal = syntax::parseSignal(line.value); });
+}
+
+void readWarningTime(const RulesLine& line) {
+  readOrRefuse(line, [&] { line.section.warning.lead = syntax::parseWarningTime(line.value); });
 }
 
 constexpr auto kResourceKeys = std::to_array<Key<ResourceRules>>({
@@ -130,6 +166,20 @@ constexpr auto kResourceKeys = std::to_array<Key<ResourceRules>>({
       "[container](../user/containers.md) that each job runs in",
       {.guard = Guard::Once}},
      readContainer},
+    {{"SWAPLIMIT", "none", "`[default] maximum` for [`bsub -v`](running.md#process-limits)"},
+     readProcessLimit<ProcessResource::MemoryAndSwap>},
+    {{"PROCESSLIMIT", "none", "The same for `bsub -p`"},
+     readProcessLimit<ProcessResource::Processes>},
+    {{"THREADLIMIT", "none", "The same for `bsub -T`"}, readProcessLimit<ProcessResource::Threads>},
+    {{"CORELIMIT", "none", "The same for `bsub -C`"}, readProcessLimit<ProcessResource::CoreSize>},
+    {{"DATALIMIT", "none", "The same for `bsub -D`"}, readProcessLimit<ProcessResource::DataSize>},
+    {{"FILELIMIT", "none", "The same for `bsub -F`"}, readProcessLimit<ProcessResource::FileSize>},
+    {{"STACKLIMIT", "none", "The same for `bsub -S`"},
+     readProcessLimit<ProcessResource::StackSize>},
+    {{"JOB_WARNING_ACTION", "none",
+      "The default for [`bsub -wa`](running.md#a-warning-before-the-run-limit)"},
+     readWarningSignal},
+    {{"JOB_ACTION_WARNING_TIME", "none", "The default for `bsub -wt`"}, readWarningTime},
 });
 
 }  // namespace

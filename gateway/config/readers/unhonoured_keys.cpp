@@ -16,22 +16,14 @@ constexpr auto kJobChangingKeys = std::to_array<std::string_view>(
      "HOST_PRE_EXEC", "HOST_POST_EXEC", "WATCHDOG", "ESUB_METHOD", "CSM_REQ", "NETWORK_REQ",
      "DJOB_ENV_SCRIPT", "DEFAULT_EXTSCHED", "MANDATORY_EXTSCHED", "BIND_JOB",
      // These limit what a job may use.
-     "TASKLIMIT", "PROCLIMIT", "JOB_SIZE_LIST", "HOSTLIMIT_PER_JOB", "PROCESSLIMIT", "THREADLIMIT",
-     "SWAPLIMIT", "FILELIMIT", "DATALIMIT", "STACKLIMIT", "CORELIMIT", "MEMLIMIT_TYPE",
+     "TASKLIMIT", "PROCLIMIT", "JOB_SIZE_LIST", "HOSTLIMIT_PER_JOB", "MEMLIMIT_TYPE",
      // These say how a job is signalled, and what its end means.
      "JOB_CONTROLS", "SUSPEND_CONTROL", "RESUME_CONTROL", "TERMINATE_CONTROL", "TERMINATE_WHEN",
-     "JOB_WARNING_ACTION", "JOB_ACTION_WARNING_TIME", "RTASK_GONE_ACTION", "DJOB_COMMFAIL_ACTION",
-     "REQUEUE_EXIT_VALUES", "SUCCESS_EXIT_VALUES", "MAX_JOB_REQUEUE", "MAX_PREEXEC_RETRY", "CHKPNT",
-     "CHKPNT_DIR", "CHKPNT_METHOD", "CHKPNT_PERIOD", "CHKPNT_INITPERIOD", "RESIZABLE_JOBS",
-     "RESIZE_NOTIFY_CMD"});
+     "RTASK_GONE_ACTION", "DJOB_COMMFAIL_ACTION", "REQUEUE_EXIT_VALUES", "SUCCESS_EXIT_VALUES",
+     "MAX_JOB_REQUEUE", "MAX_PREEXEC_RETRY", "CHKPNT", "CHKPNT_DIR", "CHKPNT_METHOD",
+     "CHKPNT_PERIOD", "CHKPNT_INITPERIOD", "RESIZABLE_JOBS", "RESIZE_NOTIFY_CMD"});
 
-constexpr auto kJobChangingParams =
-    std::to_array<std::string_view>({"DEFAULT_JOB_CWD", "DEFAULT_JOB_OUTDIR"});
-
-bool turnsNothingOn(std::string_view value) {
-  constexpr auto kOff = std::to_array<std::string_view>({"N", "NO", "NONE", "UNLIMITED"});
-  return isPlaceholder(value) || isOneOf(upperCase(value), kOff);
-}
+constexpr auto kJobChangingParams = std::to_array<std::string_view>({"DEFAULT_JOB_CWD"});
 
 std::string readEachUnhonoured(Fields& fields, std::span<const std::string_view> keys) {
   std::string reason;
@@ -46,6 +38,11 @@ std::string readEachUnhonoured(Fields& fields, std::span<const std::string_view>
 }
 
 }  // namespace
+
+bool turnsNothingOn(std::string_view value) {
+  constexpr auto kOff = std::to_array<std::string_view>({"N", "NO", "NONE", "UNLIMITED"});
+  return isPlaceholder(value) || isOneOf(upperCase(value), kOff);
+}
 
 bool changesJobs(std::string_view key) { return isOneOf(key, kJobChangingKeys); }
 

@@ -17,4 +17,7 @@ std::string readUnhonouredKeys(Fields& fields);
 // Does the same for lsb.params, whose keys apply to every job.
 std::string readUnhonouredParams(Fields& fields);
 
+// Whether the value, such as `N` or `none`, leaves a key's feature off.
+bool turnsNothingOn(std::string_view value);
+
 }  // namespace ferry::conf

@@ -9,6 +9,7 @@
 #include "gateway/policy/admission/admission.h"
 #include "gateway/policy/admission/amendment.h"
 #include "gateway/policy/admission/resolution.h"
+#include "gateway/policy/admission/run_setup.h"
 #include "gateway/syntax/submit/modification.h"
 #include "gateway/syntax/submit/option_table.h"
 #include "gateway/syntax/words.h"
@@ -73,6 +74,8 @@ JobModification::JobModification(const ChangeScope& scope, std::string caller, J
   amend(*asked, request);
   if (names("w")) resolveGate(*asked);
   asked->details.container = commonContainer(asked->details);
+  asked->details.setup = commonSetup(*asked);
+  if (names("f")) applyOutputDir(context_.config(), whole_->spec, asked->details);
   submission_.details = std::exchange(asked->details, {});
   submission_.asked = std::move(asked);
 }
@@ -153,6 +156,7 @@ JobSpec JobModification::admitKind(const Submit& asked, const Kind& kind) const 
     throw Error(fmt::format("-aps: Queue <{}> has no APS_PRIORITY", jobClass.queue));
   if (!names("cwd")) jobClass.folders = present.folders;
   spec.jobClass = std::make_shared<const JobClass>(std::move(jobClass));
+  if (names("f")) applyOutputDir(config, spec, submit.details);
   // bmod cannot change the environment, so its form without credentials is stored already.
   screenStored(spec, submit.details, ledger_);
   spec.named = !submit.name.empty();
@@ -176,6 +180,23 @@ Container JobModification::commonContainer(const JobDetails& details) const {
     common = container;
   }
   return common.value_or(details.container);
+}
+
+// They share their warning signal, process limits and binding too.
+RunSetup JobModification::commonSetup(const Submit& asked) const {
+  const RunSetup& present = asked.details.setup;
+  std::optional<RunSetup> common;
+  if (key_.index != 0) common = present;
+  for (const auto& [key, kind] : kinds_) {
+    RunSetup setup = runSetupFor(context_.config(), *kind.revised.jobClass, asked);
+    if (common && common != setup) {
+      throw Error(
+          "The elements of a job array cannot have different warning signals, process limits or "
+          "affinity");
+    }
+    common = std::move(setup);
+  }
+  return common.value_or(present);
 }
 
 void JobModification::resolveGate(const Submit& revised) {

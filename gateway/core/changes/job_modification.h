@@ -39,6 +39,7 @@ class JobModification {
   void admitKinds(const Submit& asked);
   [[nodiscard]] JobSpec admitKind(const Submit& asked, const Kind& kind) const;
   [[nodiscard]] Container commonContainer(const JobDetails& details) const;
+  [[nodiscard]] RunSetup commonSetup(const Submit& asked) const;
   void resolveGate(const Submit& revised);
   [[nodiscard]] std::shared_ptr<const StartCondition> gateOf(const Job& job) const;
   void revise(Job& job) const;

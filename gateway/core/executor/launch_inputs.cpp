@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "gateway/policy/admission/resolution.h"
+#include "gateway/policy/admission/run_setup.h"
 #include "gateway/policy/placement/demand.h"
 #include "schema/logic/job_paths.h"
 
@@ -42,6 +43,8 @@ std::shared_ptr<const JobManifest> manifestOf(const Config& config, const Attemp
   if (attempt.execution.extension) limits.runTime = attempt.execution.extension->limit();
   JobDetails details = attempt.details;
   details.container = containerAt(config, attempt.queue, details);
+  if (const QueueConfig* queue = config.findQueue(attempt.queue))
+    details.setup = runSetupIn(queue->resources, std::move(details.setup));
   const bool discarded = details.output.path == kNullDevice &&
                          (details.error.path.empty() || details.error.path == kNullDevice);
   return std::make_shared<const JobManifest>(JobManifest{
@@ -57,6 +60,8 @@ std::shared_ptr<const JobManifest> manifestOf(const Config& config, const Attemp
       .siteEnvironment = config.siteEnvironment,
       .adapter = config.adapter.id,
       .memoryControl = config.memoryControl,
+      .temporaryFolders = config.temporaryFolders,
+      .hostSlots = queuesJobs(config) ? 0 : config.slots,
       .tasks = entry.jobClass->tasks,
       .limits = limits,
       .filesTravel = !attempt.sharedFiles,

@@ -9,6 +9,7 @@
 #include "gateway/core/origin/screening.h"
 #include "gateway/policy/admission/admission.h"
 #include "gateway/policy/admission/resolution.h"
+#include "gateway/policy/admission/run_setup.h"
 #include "schema/bounds.h"
 #include "schema/logic/content.h"
 #include "schema/logic/indexes.h"
@@ -110,6 +111,7 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
   details.home = user.home;
   details.container =
       containerFor(context_.config(), std::get<JobClass>(admitted), details.chosenImage);
+  details.setup = runSetupFor(context_.config(), std::get<JobClass>(admitted), submit);
   details.indexes = ascending(std::move(details.indexes));
   const Seconds runLimit = std::get<JobClass>(admitted).limits.runTime;
   JobSpec spec{
@@ -126,6 +128,7 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
       .fromSlurm = details.slurm.has_value(),
       .tasksFromZero = details.slurm && details.slurm->tasksFromZero};
   spec.rerunnable = isRerunnable(submit, *context_.config().findQueue(spec.jobClass->queue));
+  applyOutputDir(context_.config(), spec, details);
   if (std::string fault = findFault(spec, submit.details); !fault.empty()) {
     return Failure{FailureKind::Refused, std::move(fault)};
   }

@@ -45,7 +45,7 @@ void mailEnd(const Context& context, const Ledger& ledger, Turn& turn, const Job
   const bool hasFile = !details.output.path.empty();
   const bool wanted =
       wishes.ifExited ? finalState(result) != JobState::Done : !wishes.address.empty() && !hasFile;
-  if (!wanted && !wishes.atEnd) return;
+  if (wishes.withoutReport || (!wanted && !wishes.atEnd)) return;
   Placement placement =
       job.placement
           ? *job.placement

@@ -128,13 +128,16 @@ class StageOut final : public TransferTask {
   void returnCopy(std::uint32_t copy) {
     if (!fetched_) return next();
     const FileCopy& asked = job_.details.copies[copy];
+    const bool isInOutputDir =
+        !job_.details.outputDir.empty() &&
+        asked.local.starts_with(outputDirPattern(job_.spec, job_.details) + '/');
     ReturnFile request{.copy = copy,
                        .path = localPath(copy),
                        .sourceName = resolveJobFile(asked.remote, key_, "", ""),
                        .append = asked.append,
                        // Run at its origin, the job would have created the folders of this path
-                       // itself.
-                       .makesFolders = asked.local == asked.remote,
+                       // itself, and its runner that of -outdir.
+                       .makesFolders = asked.local == asked.remote || isInOutputDir,
                        .umask = job_.details.umask,
                        .folder = folderForResult(key_, job_.spec, job_.details, copy),
                        .patternDepth = patternDepthOf(asked.remote)};

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gateway/policy/admission/resolution.h"
+#include "gateway/policy/admission/run_setup.h"
 #include "gateway/policy/admission/soundness.h"
 #include "gateway/syntax/submit/option_table.h"
 #include "gateway/syntax/words.h"
@@ -112,6 +113,8 @@ std::optional<Failure> checkQueue(const PlacementInputs& inputs, const Submit& s
   if (auto failure = checkClusters(config, *queue, jobClass)) return failure;
   try {
     resolution.resolve(*queue, jobClass);
+    for (std::string& need : setupNeedsOf(config, jobClass, submit))
+      jobClass.needs.edit().push_back(std::move(need));
   } catch (const syntax::Error& error) {
     return refused(error.what());
   }
@@ -162,20 +165,17 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& inputs, const Accou
       submit.clusters.size() > bounds::kListEntries) {
     return refused(fmt::format("A list has more than {} entries", bounds::kListEntries));
   }
-  JobClass jobClass{
-      .user = user.name,
-      .project = submit.project.empty() ? config.defaultProject : submit.project,
-      .userGroup = submit.userGroup,
-      .tasks = submit.tasks,
-      .maxTasks = submit.resources.maxTasks > submit.tasks ? submit.resources.maxTasks : 0,
-      .clusters = submit.clusters,
-      .application = applicationOf(config, submit),
-      .jobGroup = submit.jobGroup,
-      .reservation = reservationOf(config, submit.reservation),
-      .folders = submit.details.survey.identities,
-      .copiesFiles = !submit.details.copies.empty(),
-      .inWorkspace = !submit.details.workspace.root.empty(),
-      .portable = submit.portable};
+  JobClass jobClass{.user = user.name,
+                    .project = submit.project.empty() ? config.defaultProject : submit.project,
+                    .userGroup = submit.userGroup,
+                    .clusters = submit.clusters,
+                    .application = applicationOf(config, submit),
+                    .jobGroup = submit.jobGroup,
+                    .reservation = reservationOf(config, submit.reservation),
+                    .folders = submit.details.survey.identities,
+                    .copiesFiles = !submit.details.copies.empty(),
+                    .inWorkspace = !submit.details.workspace.root.empty(),
+                    .portable = submit.portable};
   if (!submit.details.requeue.elsewhere.empty())
     return refused("EXCLUDE() in -Q is not supported; list its exit codes without it");
   if (auto failure = checkInteraction(submit)) return *failure;

@@ -6,6 +6,7 @@
 #include "gateway/syntax/submit/option_table.h"
 #include "gateway/syntax/submit/text_options.h"
 #include "gateway/syntax/words.h"
+#include "schema/logic/abilities.h"
 
 namespace ferry {
 namespace {
@@ -53,8 +54,9 @@ void amend(Submit& submit, const ModifyJob& request) {
 Submit askedBy(const Config& config, const JobSpec& spec, Submit asked, const JobSpec& source) {
   const JobClass& jobClass = *spec.jobClass;
   asked.queues = {jobClass.queue};
-  asked.tasks = jobClass.tasks;
-  asked.resources.maxTasks = jobClass.maxTasks;
+  asked.tasks = static_cast<std::uint32_t>(tasksIn(jobClass.requirement, jobClass.tasks));
+  asked.resources.maxTasks =
+      static_cast<std::uint32_t>(tasksIn(jobClass.requirement, jobClass.maxTasks));
   asked.project = jobClass.project;
   asked.userGroup = jobClass.userGroup;
   asked.jobGroup = jobClass.jobGroup;

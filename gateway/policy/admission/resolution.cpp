@@ -53,6 +53,7 @@ void overlay(StatedRequirement& stated, const StatedRequirement& above) {
   }
   if (!above.order.empty()) stated.order = above.order;
   overlay(stated.span, above.span);
+  overlay(stated.boundCpus, above.boundCpus);
   overlay(stated.gpu, above.gpu);
   syntax::checkBound("rusage", stated.usage.size(), bounds::kListEntries, "entries");
   syntax::checkBound("same", stated.same.size(), bounds::kListEntries, "entries");
@@ -142,15 +143,6 @@ void checkUsageAllowed(const Usage& usage, const QueueConfig& queue,
   }
 }
 
-void checkBlock(const JobClass& jobClass) {
-  const Span span = jobClass.requirement.span;
-  if (span.kind != SpanKind::Block) return;
-  if (jobClass.tasks % span.tasks != 0 || jobClass.maxTasks % span.tasks != 0) {
-    throw Error(fmt::format("span[block={0}]: The number of tasks (-n) must be a multiple of {0}",
-                            span.tasks));
-  }
-}
-
 void fillIn(RunLimits& limits, const RunLimits& defaults) {
   if (limits.runTime == Seconds(0)) limits.runTime = defaults.runTime;
   if (limits.cpuTime == Seconds(0)) limits.cpuTime = defaults.cpuTime;
@@ -197,10 +189,15 @@ Resolution::Resolution(const Config& config, const Submit& submit)
       job_(statedBy(submit.resources)),
       hosts_(hostsOf(config, submit)),
       limits_{.runTime = submit.runLimit, .cpuTime = submit.resources.cpuLimit},
-      exclusive_(submit.resources.exclusive) {
+      layout_(submit),
+      exclusive_(submit.resources.exclusive || submit.resources.wholeHosts > 0),
+      limitsEachHost_(submit.resources.limitsEachHost) {
   const syntax::Dialect& dialect = config.resources.dialect;
   for (const StatedRequirement& stated : submit.resources.requirements)
     syntax::requireAlso(select_, syntax::resolveSelect(stated.select, dialect));
+  for (const std::string& feature : submit.resources.features)
+    syntax::requireAlso(select_,
+                        std::vector<SelectStep>{{.operation = Operation::Name, .text = feature}});
   if (!submit.resources.memoryLimit) return;
   const auto& [size, hard] = *submit.resources.memoryLimit;
   limits_.memoryBytes = syntax::memoryLimitBytes(size, dialect, fmt::format("{}", size.number));
@@ -239,7 +236,7 @@ void Resolution::resolve(const QueueConfig& queue, JobClass& jobClass) const {
   if (const std::uint32_t gpus = jobClass.requirement.gpu->count; gpus > 0) {
     checkUsageAllowed({std::string(syntax::kGpuResource), gpus * kThousand}, queue, dialect);
   }
-  checkBlock(jobClass);
+  layout_.applyTo(jobClass, job_.span, stated.boundCpus);
   jobClass.limits = limitsIn(queue.resources);
 }
 
@@ -283,6 +280,8 @@ RunLimits Resolution::limitsIn(const ResourceRules& queue) const {
   fillIn(limits, application_.defaults);
   checkCeilings(limits, queue.ceilings, "queue");
   fillIn(limits, queue.defaults);
+  if (limitsEachHost_ && limits.memoryBytes > 0 && limits.memoryRule == MemoryRule::PerProcess)
+    limits.memoryRule = MemoryRule::PerJob;
   return limits;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/config/config.h"
+#include "gateway/policy/admission/task_layout.h"
 
 namespace ferry {
 
@@ -35,7 +36,9 @@ class Resolution {
   std::vector<SelectStep> select_;
   std::vector<HostChoice> hosts_;
   RunLimits limits_;
+  TaskLayout layout_;
   bool exclusive_;
+  bool limitsEachHost_;
 };
 
 }  // namespace ferry

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <limits>
+#include <set>
 
 #include "gateway/syntax/resources/resource_options.h"
 #include "gateway/syntax/resources/resource_words.h"
@@ -133,6 +135,9 @@ void checkStatedRequirements(std::span<const StatedRequirement> requirements) {
     });
     check(isSoundSpan(stated.span.value_or(Span())), "span");
     checkStatedGpu(stated.gpu);
+    const std::uint32_t cpus = stated.boundCpus.value_or(1);
+    check(cpus > 0 && cpus <= syntax::kMostSlotsPerTask, "affinity");
+    for (const std::string& hint : stated.hints) bytes += hint.size() + 1;
     for (const SelectTerm& term : stated.select) {
       check(isSoundFigure(term.figure), "select");
       bytes += std::max<std::size_t>(term.text.size(), 1);
@@ -142,6 +147,44 @@ void checkStatedRequirements(std::span<const StatedRequirement> requirements) {
     for (const StatedUsage& usage : stated.usage) bytes += usage.resource.size();
   }
   syntax::checkBound("The resource requirement", bytes, bounds::kExpressionBytes);
+}
+
+bool isSoundWarning(const WarningSignal& warning) {
+  const Seconds lead = warning.lead.value_or(Seconds(0));
+  return warning.signal >= 0 && warning.signal < NSIG && areSoundLimits({.runTime = lead});
+}
+
+template <class Limit>
+void checkProcessLimits(const std::vector<Limit>& limits) {
+  std::set<ProcessResource> seen;
+  checkEach(limits, "list of process limits", [&](const Limit& limit) {
+    return limit.resource <= ProcessResource::Threads && seen.insert(limit.resource).second;
+  });
+}
+
+void checkStatedRun(const Submit& submit) {
+  const ResourceOptions& resources = submit.resources;
+  check(isSoundWarning(submit.warning), "warning signal");
+  checkProcessLimits(resources.processLimits);
+  checkProcessLimits(resources.shellLimits);
+  for (const StatedProcessLimit& limit : resources.processLimits)
+    check(isSoundFigure(limit.amount), "process limit");
+  checkEach(resources.features, "list of features", isResourceName);
+  syntax::checkBound("A task", resources.slotsPerTask, syntax::kMostSlotsPerTask, "slots");
+  syntax::checkBound("The job", resources.wholeHosts, bounds::kTasks, "hosts");
+  check(resources.wholeHosts == 0 ? !resources.fillsHosts : submit.tasks > 0,
+        "request for whole hosts");
+}
+
+bool hasWholeTasks(const JobClass& jobClass) {
+  const Requirement& requirement = jobClass.requirement;
+  const std::uint32_t each = requirement.slotsPerTask;
+  if (each == 0) return true;
+  const Span span = requirement.span;
+  const bool keepsTasksWhole =
+      span.kind == SpanKind::OneHost ||
+      (span.kind != SpanKind::Stripe && span.tasks > 0 && span.tasks % each == 0);
+  return keepsTasksWhole && jobClass.tasks % each == 0 && jobClass.maxTasks % each == 0;
 }
 
 bool isSoundStatedStep(const StatedStep& stated) {
@@ -188,6 +231,7 @@ void checkStatedValuesAreSound(const Submit& submit) {
   const std::int64_t mostAps = submit.aps.kind == ApsKind::None ? 0 : syntax::kMaxAps * kThousand;
   check(submit.aps.thousandths >= -mostAps && submit.aps.thousandths <= mostAps, "APS value");
   checkStatedDependency(submit.dependency);
+  checkStatedRun(submit);
 }
 
 void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details) {
@@ -202,6 +246,9 @@ void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details)
             requirement.usage.end(),
         "rusage");
   check(isSoundSpan(requirement.span) && fitsItsSpan(jobClass), "span");
+  check(hasWholeTasks(jobClass) && (requirement.exclusive || !requirement.fillsHosts), "layout");
+  check(isSoundWarning(details.setup.warning), "warning signal");
+  checkProcessLimits(details.setup.limits);
   check(isSoundGpu(requirement.gpu), "GPU requirement");
   checkEach(requirement.hosts, "host list", isSoundChoice);
   check(jobClass.maxTasks == 0 ||

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "gateway/policy/hosts/spread.h"
+#include "schema/logic/abilities.h"
 #include "schema/logic/amounts.h"
 #include "schema/logic/gpu_models.h"
 #include "schema/logic/host_list.h"
@@ -24,7 +25,7 @@ struct Eligible {
 
 std::uint64_t gpusOn(const JobClass& jobClass, std::uint64_t tasks) {
   const GpuRequest& gpu = jobClass.requirement.gpu;
-  return gpu.count * (gpu.per == Per::Task ? tasks : 1);
+  return gpu.count * (gpu.per == Per::Task ? tasksIn(jobClass.requirement, tasks) : 1);
 }
 
 // A job's `rusage` of one resource.
@@ -242,9 +243,11 @@ bool needsHostDetails(const JobClass& jobClass) {
 
 JobClass withoutDetails(const JobClass& jobClass) {
   const Requirement& wanted = jobClass.requirement;
-  JobClass sizes{
-      .tasks = jobClass.tasks,
-      .requirement = {.span = wanted.span, .gpu = wanted.gpu, .exclusive = wanted.exclusive}};
+  JobClass sizes{.tasks = jobClass.tasks,
+                 .requirement = {.span = wanted.span,
+                                 .gpu = wanted.gpu,
+                                 .exclusive = wanted.exclusive,
+                                 .slotsPerTask = wanted.slotsPerTask}};
   const auto memory = std::ranges::find(wanted.usage, std::string_view("mem"), &Usage::resource);
   if (memory != wanted.usage.end()) sizes.requirement.usage = {*memory};
   return sizes;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gateway/policy/hosts/fit.h"
+#include "schema/logic/abilities.h"
 
 namespace ferry {
 namespace {
@@ -54,7 +55,8 @@ ResourceHold holdOf(const JobClass& jobClass, std::span<const HostClass> hosts, 
           .slots = std::max<std::uint64_t>(
               jobClass.tasks, jobClass.requirement.exclusive ? wholeOf(hosts).slots : 0),
           .memoryBytes = std::min(usageOn(jobClass, "mem", jobClass.tasks), kMostBytes),
-          .gpus = std::uint64_t{gpu.count} * (gpu.per == Per::Task ? jobClass.tasks : 1)};
+          .gpus = std::uint64_t{gpu.count} *
+                  (gpu.per == Per::Task ? tasksIn(jobClass.requirement, jobClass.tasks) : 1)};
 }
 
 void HoldTotals::count(const ResourceHold& hold, Sign sign) {

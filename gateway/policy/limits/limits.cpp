@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "gateway/policy/hosts/fit.h"
+#include "schema/logic/abilities.h"
 #include "schema/logic/job_groups.h"
 #include "schema/logic/verdict_words.h"
 
@@ -52,7 +53,8 @@ std::uint64_t amountOf(const LimitConfig& limit, const Use& use, const BackendTr
   const JobClass& jobClass = *use.jobClass;
   if (limit.resource == Resource::Gpus) {
     const GpuRequest& gpu = jobClass.requirement.gpu;
-    return gpu.count * (gpu.per == Per::Task ? jobClass.tasks : hostsOf(jobClass, adapter));
+    return gpu.count * (gpu.per == Per::Task ? tasksIn(jobClass.requirement, jobClass.tasks)
+                                             : hostsOf(jobClass, adapter));
   }
   if (limit.resource == Resource::Memory) {
     const std::uint64_t onOne =

@@ -264,7 +264,9 @@ std::optional<Route> routeIfTooBigHere(const PlacementInputs& inputs, const JobC
 JobClass grown(const PlacementInputs& inputs, JobClass jobClass, const Route& route) {
   if (jobClass.maxTasks <= jobClass.tasks || route.obstacle != Obstacle::None) return jobClass;
   const Span span = jobClass.requirement.span;
-  const std::uint32_t step = span.kind == SpanKind::Block ? std::max(span.tasks, 1U) : 1;
+  const std::uint32_t step = span.kind == SpanKind::Block
+                                 ? std::max(span.tasks, 1U)
+                                 : std::max<std::uint32_t>(jobClass.requirement.slotsPerTask, 1);
   const std::uint32_t least = jobClass.tasks;
   const std::uint32_t steps = highest((jobClass.maxTasks - least) / step, [&](std::uint32_t more) {
     jobClass.tasks = least + more * step;

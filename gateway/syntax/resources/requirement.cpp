@@ -6,6 +6,7 @@
 #include <tao/pegtl.hpp>
 #include <utility>
 
+#include "gateway/syntax/resources/placement_sections.h"
 #include "gateway/syntax/resources/requirement_lists.h"
 #include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/resources/select.h"
@@ -81,10 +82,17 @@ template <class Body>
 struct SectionOf
     : peg::seq<Spaced<SectionName, peg::one<'['>>, Body, peg::must<SectionEnd>, Blanks> {};
 struct SelectAhead : peg::at<Spaced<TAO_PEGTL_ISTRING("select"), peg::one<'['>>> {};
+struct PlacementAhead
+    : peg::at<
+          Spaced<peg::sor<TAO_PEGTL_ISTRING("affinity"), TAO_PEGTL_ISTRING("cu")>, peg::one<'['>>> {
+};
+struct PlacementText : peg::star<peg::not_one<']'>> {};
+struct OtherSection : peg::if_then_else<PlacementAhead, SectionOf<PlacementText>, SectionOf<List>> {
+};
 struct Section
     : peg::seq<SectionAhead,
                peg::if_then_else<SelectAhead, SectionOf<peg::sor<peg::at<peg::one<']'>>, Select>>,
-                                 SectionOf<List>>> {};
+                                 OtherSection>> {};
 struct BareStart : peg::not_at<peg::sor<SectionAhead, peg::eof>> {};
 struct End : peg::eof {};
 struct Whole : peg::seq<Blanks, peg::opt<BareStart, Select>, peg::star<Section>, peg::must<End>> {};
@@ -127,9 +135,9 @@ struct Reading {
   void beginSection(std::string_view name) {
     const std::string lower = lowerCase(name);
     section.clear();
-    if (lower == "cu" || lower == "affinity") throw Unsupported(lower + "[]");
-    if (!std::set<std::string>{"select", "order", "rusage", "span", "same"}.contains(lower)) {
-      throw Error("The sections are select, order, rusage, span and same");
+    if (!std::set<std::string>{"select", "order", "rusage", "span", "same", "cu", "affinity"}
+             .contains(lower)) {
+      throw Error("The sections are select, order, rusage, span, same, cu and affinity");
     }
     if (!sections.insert(lower).second) {
       throw DuplicateSection(fmt::format("Error near \"{}\" : duplicate section", lower));
@@ -158,6 +166,10 @@ struct Reading {
   void take(grammar::BareStart /*rule*/, std::string_view /*text*/) { beginSection("select"); }
   void take(grammar::SectionName /*rule*/, std::string_view text) { beginSection(text); }
   void take(grammar::SectionEnd /*rule*/, std::string_view /*text*/) { section.clear(); }
+
+  void take(grammar::PlacementText /*rule*/, std::string_view text) {
+    (section == "cu" ? readComputeUnits : readAffinity)(text, requirement);
+  }
 
   void take(grammar::Reversed /*rule*/, std::string_view /*text*/) { entry.reversed = true; }
   void take(grammar::Key /*rule*/, std::string_view text) { entry.name = text; }

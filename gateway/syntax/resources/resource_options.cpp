@@ -10,6 +10,7 @@
 #include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/words.h"
 #include "schema/logic/job_paths.h"
+#include "schema/logic/process_limits.h"
 
 namespace ferry::syntax {
 namespace {
@@ -36,6 +37,11 @@ bool parseExclusiveMode(std::string_view value) {
   return mode != "shared";
 }
 
+// A job that leaves these keys out has the same values in LSF.
+bool restatesGpuDefault(std::string_view key, std::string_view value) {
+  return (key == "aff" && value == "yes") || (key == "gvendor" && value == "nvidia");
+}
+
 void setGpuKey(const std::string& key, std::string_view value, const Dialect& dialect,
                StatedGpu& gpu) {
   if (key == "num") {
@@ -57,7 +63,7 @@ void setGpuKey(const std::string& key, std::string_view value, const Dialect& di
     amountOf("mem", *gpu.memory, dialect);  // Refuses a size past the bound.
   } else if (std::ranges::find(kOtherGpuKeys, key) == kOtherGpuKeys.end()) {
     throw Error("The keys are num, mode, j_exclusive, mps, gmodel and gmem");
-  } else if (lowerCase(value) != "no") {
+  } else if (lowerCase(value) != "no" && !restatesGpuDefault(key, lowerCase(value))) {
     throw Unsupported(key);
   }
 }
@@ -175,6 +181,32 @@ std::uint64_t memoryLimitBytes(const Figure& size, const Dialect& dialect, std::
                     excerpt(text)));
   }
   return static_cast<std::uint64_t>(bytes);
+}
+
+StatedProcessLimit parseProcessLimit(ProcessResource resource, std::string_view text) {
+  const auto& [key, unit] = namesOf(resource);
+  if (lowerCase(trim(text)) == "unlimited")
+    return {resource, {static_cast<double>(kNoProcessLimit)}};
+  const std::optional<Figure> figure = parseFigure(trim(text));
+  const bool mayBeZero = resource == ProcessResource::CoreSize;
+  const bool counts = unit == BareUnit::Count;
+  if (!figure || (figure->number == 0 && !mayBeZero) ||
+      (counts && (figure->unit || figure->number != std::floor(figure->number)))) {
+    throw Error(fmt::format("{} value <{}> is not valid; it is {}{}", key, excerpt(text),
+                            counts ? "a whole number" : "a size such as 512 or 4GB",
+                            mayBeZero ? "" : ", above zero"));
+  }
+  return {resource, *figure};
+}
+
+ProcessLimit resolveProcessLimit(const StatedProcessLimit& stated, const Dialect& dialect) {
+  constexpr double kMostCounted = 0x1p62;
+  const BareUnit unit = namesOf(stated.resource).unit;
+  double bare = unit == BareUnit::Count ? 1 : bounds::kKiB;
+  if (unit == BareUnit::UnitForLimits) bare = dialect.limitUnit;
+  const double amount = std::ceil(stated.amount.number * stated.amount.unit.value_or(bare));
+  return {stated.resource,
+          amount > kMostCounted ? kNoProcessLimit : static_cast<std::uint64_t>(amount)};
 }
 
 FileCopy parseFileCopy(std::string_view text) {

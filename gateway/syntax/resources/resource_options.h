@@ -52,4 +52,9 @@ std::vector<UsageRange> parseUsageRanges(std::string_view text, const Dialect& d
 // Throws Error if a job's -R options together are too many or too long.
 void checkRequirementBounds(std::span<const std::string> texts);
 
+// A limit such as that of `bsub -S`: a count, a size, or `unlimited`.
+StatedProcessLimit parseProcessLimit(ProcessResource resource, std::string_view text);
+// Applies the cluster's unit. An amount too large to count is no limit.
+ProcessLimit resolveProcessLimit(const StatedProcessLimit& stated, const Dialect& dialect);
+
 }  // namespace ferry::syntax

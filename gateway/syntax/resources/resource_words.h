@@ -14,6 +14,8 @@ namespace ferry::syntax {
 // No figure of a requirement is above this. As a size, it is nearly an EiB.
 inline constexpr std::int64_t kMaxThousandths = 1'000'000'000'000'000;
 
+inline constexpr std::uint32_t kMostSlotsPerTask = 65'535;
+
 // The resource that stands for GPUs in `rusage`, RESRSV_LIMIT and ReservationUsage.
 inline constexpr std::string_view kGpuResource = "ngpus_physical";
 

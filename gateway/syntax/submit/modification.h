@@ -17,9 +17,8 @@ std::string bmodOptionsHelp();
 
 inline constexpr OptionTable kModifyOptions{
     .refused =
-        "ar arn C: Cn D: Dn data: datan ext: extn extsched: F: Fn freq: freqn hl hln hostfile: "
-        "hostfilen is: isn k: kn mig: mign network: networkn outdir: outdirn p: pn rnc: rncn s: sn "
-        "S: Sn t: tn T: Tn ul uln v: vn wa: wan wt: wtn Zs: Zsn",
+        "data: datan ext: extn extsched: hostfile: hostfilen is: isn k: kn network: networkn "
+        "outdirn s: sn t: tn uln Zs: Zsn",
     .described = bmodOptions};
 
 // Fills in all but the job and the token. `calendar` is as in ParsedSubmission. Throws Error.

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <type_traits>
 
 #include "gateway/syntax/arrays.h"
 #include "gateway/syntax/dependency.h"
 #include "gateway/syntax/requeue.h"
+#include "gateway/syntax/resources/placement_sections.h"
 #include "gateway/syntax/resources/requirement.h"
 #include "gateway/syntax/resources/resource_options.h"
+#include "gateway/syntax/submit/csm_options.h"
 #include "gateway/syntax/submit/submission.h"
 #include "gateway/syntax/submit/text_options.h"
 #include "gateway/syntax/values.h"
@@ -26,13 +29,15 @@ using bounds::kNameBytes;
 using bounds::kTextBytes;
 using enum ModifyScope;
 
-// A member of the Submit itself, or of its resources, details or mail.
+// A member of the Submit itself, or of its resources, warning, details or mail.
 template <auto Member>
 auto& memberOf(auto& submit) {
   if constexpr (requires { submit.*Member; }) {
     return submit.*Member;
   } else if constexpr (requires { submit.resources.*Member; }) {
     return submit.resources.*Member;
+  } else if constexpr (requires { submit.warning.*Member; }) {
+    return submit.warning.*Member;
   } else if constexpr (requires { submit.details.*Member; }) {
     return submit.details.*Member;
   } else {
@@ -90,9 +95,14 @@ std::string textOf(const Option& option) {
 
 std::string nameOf(const Option& option) { return std::string(trim(textOf(option))); }
 
+void forgetNote(std::string_view option, ParsedSubmission& submission) {
+  std::erase_if(submission.request.details.unusedOptions,
+                [&](std::string_view note) { return isNoteOn(option, note); });
+}
+
 void noteUnused(const Option& option, ParsedSubmission& submission) {
+  forgetNote(option.name, submission);
   std::vector<std::string>& notes = submission.request.details.unusedOptions;
-  std::erase_if(notes, [&](std::string_view note) { return isNoteOn(option.name, note); });
   notes.push_back(
       fmt::format("-{}{}{}", option.name, option.value.empty() ? "" : " ", option.value));
   checkBound("-" + option.name, notes.back().size(), kTextBytes);
@@ -160,15 +170,72 @@ void applyTasks(const Option& option, ParsedSubmission& submission) {
   const TaskRange tasks = parseTasks(option.value);
   submission.request.tasks = tasks.min;
   submission.request.resources.maxTasks = tasks.max > tasks.min ? tasks.max : 0;
+  submission.request.resources.fillsHosts = false;
+}
+
+void applyHostCount(const Option& option, ParsedSubmission& submission) {
+  ResourceOptions& resources = submission.request.resources;
+  resources.wholeHosts = parseHostCount(option.value);
+  resources.fillsHosts = std::ranges::count(submission.given, "n", &Option::name) == 0;
+}
+
+void applyAllocationFlags(const Option& option, ParsedSubmission& submission) {
+  AllocationFlags flags = parseAllocationFlags(option.value);
+  submission.request.resources.features = std::move(flags.features);
+  forgetNote(option.name, submission);
+  if (!flags.hints.empty()) noteUnused({option.name, join(flags.hints, " ")}, submission);
+}
+
+void applyComputeUnits(const Option& option, ParsedSubmission& submission) {
+  StatedRequirement checked;
+  readComputeUnits(option.value, checked);
+  noteUnused(option, submission);
+}
+
+void applyCsmMode(const Option& option, ParsedSubmission& submission) {
+  if (lowerCase(trim(option.value)) != "n")
+    throw Error(fmt::format("-csm {}: Option is not supported by Ferry", excerpt(option.value)));
+  noteUnused(option, submission);
+}
+
+// The row of a limit such as -S replaces only that limit in the job's list.
+template <ProcessResource Resource>
+constexpr SubmitOption::Value kProcessLimit{
+    .parse =
+        [](const Option& option, ParsedSubmission& submission) {
+          auto& limits = submission.request.resources.processLimits;
+          std::erase_if(limits, [](const auto& limit) { return limit.resource == Resource; });
+          limits.push_back(parseProcessLimit(Resource, option.value));
+        },
+    .copy =
+        [](Submit& to, const Submit& from) {
+          const auto isOwn = [](const auto& limit) { return limit.resource == Resource; };
+          std::erase_if(to.resources.processLimits, isOwn);
+          std::ranges::copy_if(from.resources.processLimits,
+                               std::back_inserter(to.resources.processLimits), isOwn);
+        }};
+
+void applyShellLimits(const Option& /*option*/, ParsedSubmission& submission) {
+  submission.passesShellLimits = true;
+}
+
+void noteUnusedRequirements(ParsedSubmission& submission) {
+  const std::vector<StatedRequirement>& all = submission.request.resources.requirements;
+  std::vector<std::string> parts;
+  if (std::ranges::any_of(all, &StatedRequirement::timed))
+    parts.emplace_back("duration and decay (amounts are held for the whole run)");
+  for (const StatedRequirement& stated : all)
+    parts.insert(parts.end(), stated.hints.begin(), stated.hints.end());
+  if (!parts.empty()) noteUnused({"R", join(parts, " ")}, submission);
 }
 
 // -R, -gpu and -M are checked here in the default units. The gateway applies its own.
 void addRequirement(const Option& option, ParsedSubmission& submission) {
   ResourceOptions& resources = submission.request.resources;
   const std::string& text = resources.requirementTexts.emplace_back(nameOf(option));
-  if (resources.requirements.emplace_back(parseRequirement(text, {})).timed)
-    noteUnused({"R", "duration and decay (amounts are held for the whole run)"}, submission);
+  resources.requirements.push_back(parseRequirement(text, {}));
   checkRequirementBounds(resources.requirementTexts);
+  noteUnusedRequirements(submission);
   submission.request.details.requestedResources =
       join(resources.requirementTexts, " ").substr(0, kTextBytes);
 }
@@ -282,12 +349,22 @@ constexpr auto kOptionTable = std::to_array<SubmitOption>({
     {.usage = "-n min[,max]",
      .help = "the tasks that it needs, each with a slot, and the most that it can use",
      .manual = "See [parallel.md](../user/parallel.md)",
-     .value = kValue<applyTasks, &Submit::tasks, &ResourceOptions::maxTasks>,
+     .value = kValue<applyTasks, &Submit::tasks, &ResourceOptions::maxTasks,
+                     &ResourceOptions::fillsHosts>,
      .bmod = {Element, "nn"}, .hook = {"LSB_SUB_NUM_PROCESSORS", HookForm::Tasks}},
+    {.usage = "-nnodes count",
+     .help = "that many whole hosts; without `-n`, it has a task for each of their slots",
+     .manual = "See [resources.md](resources.md#whole-hosts)",
+     .value = {applyHostCount}},
+    {.usage = "-alloc_flags \"flag ...\"",
+     .help = "hosts with these boolean resources; flags such as `smt4` are unused",
+     .manual = "See [resources.md](resources.md#whole-hosts)",
+     .value = kValue<applyAllocationFlags, &ResourceOptions::features>,
+     .bound = {"list of flags", kNameBytes}, .bmod = {Job, "alloc_flagsn"}},
     {.usage = "-R \"requirement\"",
      .help = "which hosts, what to reserve, and how to lay out the tasks:\n"
              "`select[mem>4GB && bigmem] rusage[mem=2GB/task] span[ptile=4]`\n"
-             "`order[mem] same[type]`; several `-R` add up",
+             "`order[mem] same[type] affinity[core(2)]`; several `-R` add up",
      .manual = "See [resources.md](resources.md)",
      .value = kValue<addRequirement, &ResourceOptions::requirements,
                      &JobDetails::requestedResources>,
@@ -329,6 +406,38 @@ constexpr auto kOptionTable = std::to_array<SubmitOption>({
      .value = kValue<memoryLimitOf, &ResourceOptions::memoryLimit>,
      .bound = {"memory limit", kNameBytes},
      .bmod = {Element, "Mn"}, .hook = {"LSB_SUB_RLIMIT_RSS", HookForm::Size}},
+    {.usage = "-hl", .help = "kill it if it exceeds `-M` or `-v`, which then count for each host",
+     .value = kValue<always<true>, &ResourceOptions::limitsEachHost>, .bmod = {Job, "hln"}},
+    {.usage = "-v size", .help = "its limit on memory and swap together",
+     .manual = "See [running.md](running.md#process-limits) for this and the next seven",
+     .value = kProcessLimit<ProcessResource::MemoryAndSwap>,
+     .bmod = {Run, "vn"}, .hook = {"LSB_SUB_RLIMIT_SWAP"}},
+    {.usage = "-p count", .help = "the most processes that it may have",
+     .value = kProcessLimit<ProcessResource::Processes>,
+     .bmod = {Run, "pn"}, .hook = {"LSB_SUB_RLIMIT_PROCESS"}},
+    {.usage = "-T count", .help = "the most threads that it may have",
+     .value = kProcessLimit<ProcessResource::Threads>,
+     .bmod = {Run, "Tn"}, .hook = {"LSB_SUB_RLIMIT_THREAD"}},
+    {.usage = "-C size", .help = "each process's largest core file; `0` for none",
+     .value = kProcessLimit<ProcessResource::CoreSize>,
+     .bmod = {Run, "Cn"}, .hook = {"LSB_SUB_RLIMIT_CORE"}},
+    {.usage = "-D size", .help = "each process's largest data segment",
+     .value = kProcessLimit<ProcessResource::DataSize>,
+     .bmod = {Run, "Dn"}, .hook = {"LSB_SUB_RLIMIT_DATA"}},
+    {.usage = "-F size", .help = "the largest file that a process may write",
+     .value = kProcessLimit<ProcessResource::FileSize>,
+     .bmod = {Run, "Fn"}, .hook = {"LSB_SUB_RLIMIT_FSIZE"}},
+    {.usage = "-S size", .help = "each process's largest stack",
+     .value = kProcessLimit<ProcessResource::StackSize>,
+     .bmod = {Run, "Sn"}, .hook = {"LSB_SUB_RLIMIT_STACK"}},
+    {.usage = "-ul", .help = "give it this shell's `ulimit` values", .value = {applyShellLimits}},
+    {.usage = "-wa signal", .help = "send it this signal before its run limit; it needs `-wt`",
+     .manual = "See [running.md](running.md#a-warning-before-the-run-limit)",
+     .value = kValue<parseSignal, &WarningSignal::signal>,
+     .bmod = {Run, "wan"}, .hook = {"LSB_SUB_JOB_WARNING_ACTION"}},
+    {.usage = "-wt [hours:]minutes", .help = "how long before the limit `-wa` is sent",
+     .value = kValue<parseWarningTime, &WarningSignal::lead>,
+     .bmod = {Run, "wtn"}, .hook = {"LSB_SUB_JOB_ACTION_WARNING_TIME", HookForm::Duration}},
     {.usage = "-o file", .help = "append its output to a file; `%J` is the id, and `%I` the index",
      .manual = "`dir/` means `dir/%J.out`, or `dir/%J.%I.out` for an array",
      .value = kValue<outputOf, &JobDetails::output>, .bound = kPathBound,
@@ -355,6 +464,10 @@ constexpr auto kOptionTable = std::to_array<SubmitOption>({
      .manual = "It is created if the path has `%J`, `%I`, `%P`, `%U`, `%G` or `%H`",
      .value = kValue<textOf, &JobDetails::workDir, &JobDetails::survey>, .bound = kPathBound,
      .bmod = {Run, "cwdn"}, .hook = {"LSB_SUB3_CWD"}},
+    {.usage = "-outdir folder",
+     .help = "make this folder, for the results of `-f` and as `$LSB_OUTDIR`",
+     .manual = "See [running.md](running.md#the-output-folder)",
+     .value = kValue<textOf, &JobDetails::outputDir>, .bound = kPathBound},
     {.usage = "-env \"all, ~A, B='x,y'\"",
      .help = "the variables that it gets: `all` (the default), `none`, or a list",
      .manual =
@@ -438,6 +551,20 @@ constexpr auto kOptionTable = std::to_array<SubmitOption>({
     {.usage = "-eptl time", .value = kUnused, .bmod = {Job, "eptln"}},
     {.usage = "-notify events", .value = kUnused, .bmod = {Job, "notifyn"}},
     {.usage = "-rcacct account", .value = kUnused},
+    {.usage = "-freq frequency", .value = kUnused, .bmod = {Job, "freqn"}},
+    // Ferry neither resizes nor migrates a job, so these three never come into play.
+    {.usage = "-ar", .value = kUnused, .bmod = {Job, "arn"}},
+    {.usage = "-rnc command", .value = kUnused, .bmod = {Job, "rncn"}},
+    {.usage = "-mig minutes", .value = kUnused, .bmod = {Job, "mign"}},
+    // These tune the hosts of a job under IBM's Cluster Systems Manager, or its launch node.
+    {.usage = "-smt threads", .value = kUnused},
+    {.usage = "-core_isolation cores", .value = kUnused},
+    {.usage = "-step_cgroup y|n", .value = kUnused},
+    {.usage = "-jsm y|n|d", .value = kUnused},
+    {.usage = "-ln_slots count", .value = kUnused},
+    {.usage = "-ln_mem size", .value = kUnused},
+    {.usage = "-cn_cu units", .value = {applyComputeUnits}},
+    {.usage = "-csm n", .value = {applyCsmMode}},
 });
 // clang-format on
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gateway/syntax/submit/typography.h"
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 #include "platform/shell_quoted.h"
@@ -79,7 +80,9 @@ void forEachDirective(std::string_view script,
     const std::string_view line = takeUntil(script, '\n');
     if (!line.starts_with(kDirective)) continue;
     try {
-      visit(wordsOfLine(line.substr(kDirective.size())));
+      const std::string_view options = line.substr(kDirective.size());
+      checkBound("The line", options.size(), kDirectiveBytes);
+      visit(wordsOfLine(withPlainTypography(options)));
     } catch (const Error& error) {
       const auto* mistyped = dynamic_cast<const Mistyped*>(&error);
       throw Mistyped(fmt::format("#BSUB on line {}: {}", number, error.what()),

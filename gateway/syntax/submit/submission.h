@@ -20,10 +20,8 @@ std::string bsubOptionsHelp();
 
 inline constexpr OptionTable kSubmitOptions{
     .refused =
-        "alloc_flags: ar C: cn_cu: cn_mem: core_isolation: csm: D: data: datachk datagrp: "
-        "ext: extsched: F: freq: hl hostfile: IS ISp ISs IX is: jobaff: jsdl: "
-        "jsdl_strict: jsm: json: k: ln_mem: ln_slots: mig: network: nnodes: outdir: p: "
-        "rnc: s: S: smt: stage: step_cgroup: t: T: tty ul v: wa: wt: XF yaml: Zs",
+        "cn_mem: data: datachk datagrp: ext: extsched: hostfile: IS ISp ISs IX is: jobaff: jsdl: "
+        "jsdl_strict: json: k: network: s: stage: t: tty XF yaml: Zs",
     .operandEndsOptions = true,
     .described = bsubOptions};
 
@@ -32,10 +30,11 @@ inline constexpr OptionTable kSubmitOptions{
 struct ParsedSubmission {
   Submit request;
   std::vector<EnvironmentRule> environment;
-  bool waits = false;           // -K.
-  std::vector<HookCall> hooks;  // -a.
-  std::string scriptFile;       // The file that the script is a copy of, if there is one.
-  std::vector<Option> given;    // All that were applied, in order.
+  bool waits = false;              // -K.
+  bool passesShellLimits = false;  // -ul.
+  std::vector<HookCall> hooks;     // -a.
+  std::string scriptFile;          // The file that the script is a copy of, if there is one.
+  std::vector<Option> given;       // All that were applied, in order.
   // -b needs this, since nothing here reads a clock: commands pass nextLocalTime (local_time.h).
   WallTime (*calendar)(const TimePattern&) = nullptr;
 

@@ -134,7 +134,7 @@ TEST_F(OnSlurm, TheReceivingQueuesLimitsHold) {
   west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east", "RUNLIMIT = 1:00:00"}));
   EXPECT_THAT(west.run("badmin reconfig").err, HasSubstr("Bad RUNLIMIT"));
   EXPECT_THAT(asked(""), HasSubstr(" TimeLimit=00:20:00 "));
-  west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east", "PROCESSLIMIT = 9"}));
+  west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east", "TASKLIMIT = 9"}));
   west.output("badmin reconfig");
   ann.awaitReason(ann.submit("bsub -q away true"), "a key that Ferry does not support");
 }

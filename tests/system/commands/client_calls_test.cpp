@@ -142,7 +142,7 @@ TEST_F(ClientCalls, SnakemakeProfile) {
 
 TEST_F(ClientCalls, PsiJ) {
   writeJob("#!/bin/bash\n#BSUB -nnodes 1\ntrue\n");
-  expectRefused(ann.run("bsub job"), "-nnodes: Option is not supported");
+  expectRefused(ann.run("bsub job"), "Queue does not accept EXCLUSIVE jobs");
   writeJob("#!/bin/bash\n#BSUB -U none\ntrue\n");
   expectRefused(ann.run("bsub -q normal job"), "Specified reservation does not exist");
   writeJob(fmt::format(R"(#!/bin/bash

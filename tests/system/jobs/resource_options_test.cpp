@@ -48,13 +48,13 @@ TEST_F(StatedResources, LimitsAreReadAsLsfWritesThem) {
 
 TEST_F(StatedResources, TheFirstQueueWhoseRulesFitTakesTheJob) {
   east.write("lsb.queues",
-             queueSection("pinned", {"RES_REQ = affinity[core(1)]"}) +
+             queueSection("pinned", {"RES_REQ = affinity[numa(1)]"}) +
                  queueSection("short", {"RUNLIMIT = 5 10", "RES_REQ = rusage[mem=20/task]"}) +
                  queueSection("normal", {"SNDJOBS_TO = normal@west"}));
   east.write("lsb.applications",
              section("Application", {"NAME = solver", "RES_REQ = rusage[mem=10]"}));
   start();
-  expectRefused(ann.run("bsub -q pinned true"), "lsb.queues:3 cannot be used: affinity[]");
+  expectRefused(ann.run("bsub -q pinned true"), "lsb.queues:3 cannot be used: affinity[numa]");
   expectRefused(ann.run("bsub -q short -W 11 true"),
                 "RUNLIMIT: Cannot exceed queue's hard limit(s). Job not submitted.");
   EXPECT_THAT(story(ann, ann.submit("bsub -H -q 'pinned short normal' -app solver true")),

@@ -58,7 +58,7 @@ TEST_F(ResourceKeys, OfAQueueAreReadInTheSitesUnit) {
 
 TEST_F(ResourceKeys, ThatFerryCannotUseAreWarningsAndNameTheJobsToRefuse) {
   for (const std::string line :
-       {"RES_REQ = affinity[core(1)]", "RES_REQ = select[", "GPU_REQ = num=1/job"}) {
+       {"RES_REQ = affinity[numa(1)]", "RES_REQ = select[", "GPU_REQ = num=1/job"}) {
     EXPECT_THAT(afterWarning(line).unusable.forAll, HasSubstr("lsb.queues:3 cannot be used: "))
         << line;
   }

@@ -70,7 +70,7 @@ TEST_F(TypingErrors, ARepeatedKeyOfARuleIsAnError) {
 TEST_F(TypingErrors, AKeyThatWouldChangeAJobRefusesItUnlessItIsOff) {
   for (const std::string key :
        {"CONTAINER", "JOB_STARTER", "PRE_EXEC", "POST_EXEC", "ENV_VARS", "JOB_CWD",
-        "SUCCESS_EXIT_VALUES", "REQUEUE_EXIT_VALUES", "TASKLIMIT", "FILELIMIT"}) {
+        "SUCCESS_EXIT_VALUES", "REQUEUE_EXIT_VALUES", "TASKLIMIT", "HOSTLIMIT_PER_JOB"}) {
     write("lsb.queues", queue(key + " = 1"));
     write("lsb.applications", section("Application", "NAME = a\n" + key + " = 1"));
     const Config config = load();

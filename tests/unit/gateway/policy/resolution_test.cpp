@@ -4,15 +4,18 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <csignal>
 #include <functional>
 
 #include "gateway/policy/admission/admission.h"
 #include "gateway/policy/admission/amendment.h"
+#include "gateway/policy/admission/run_setup.h"
 #include "gateway/policy/admission/soundness.h"
 #include "gateway/syntax/resources/requirement.h"
 #include "gateway/syntax/resources/resource_options.h"
 #include "gateway/syntax/submit/submission.h"
 #include "gateway/syntax/words.h"
+#include "schema/logic/abilities.h"
 #include "schema/logic/requirement_text.h"
 
 namespace ferry {
@@ -64,6 +67,77 @@ TEST_F(Resolving, AJobThatAsksForNothingGetsPlainJobClass) {
   queue.resources.requirement = stated("type==any rusage[mem=0]");
   queue.resources.gpu.mps = true;
   EXPECT_EQ(resolve({}), JobClass{.tasks = 1});
+}
+
+TEST_F(Resolving, ATaskOfSeveralSlotsStaysOnOneHostAndKeepsItsAmounts) {
+  const auto wide = [&](Words words) {
+    words.insert(words.end(), {"-R", "affinity[core(2)*2:distribute=pack]"});
+    return std::to_string(resolve(words).tasks) + " " + outcome(words);
+  };
+  EXPECT_EQ(wide({}), "4 span[hosts=1]");
+  EXPECT_EQ(wide({"-n", "3", "-R", "rusage[mem=100/task]"}),
+            "12 rusage[mem=300.00/job] span[block=4]");
+  EXPECT_EQ(wide({"-n", "2,3", "-R", "rusage[mem=100/task]"}),
+            "8 rusage[mem=25.00/task] span[block=4]");
+  EXPECT_EQ(wide({"-n", "5", "-R", "span[ptile=2]"}), "20 span[ptile=8]");
+  EXPECT_EQ(resolve({"-n", "2", "-R", "affinity[core(1)]"}), JobClass{.tasks = 2});
+  EXPECT_THAT(outcome({"-n", "2", "-R", "span[stripe] affinity[core(2)]"}),
+              HasSubstr("with several slots for each task is not supported"));
+  EXPECT_THAT(outcome({"-n", "9999999", "-R", "affinity[core(999)]"}),
+              HasSubstr("Too many processors requested"));
+  const JobClass typed = resolve({"-n", "2", "-gpu", "num=1/task"},
+                                 [](Submit& submit) { submit.resources.slotsPerTask = 3; });
+  EXPECT_EQ(typed.tasks, 6U);
+  EXPECT_EQ(tasksIn(typed.requirement, typed.tasks), 2U);
+}
+
+TEST_F(Resolving, WholeHostsShareTheTasksOrAreFilled) {
+  EXPECT_EQ(outcome({"-nnodes", "2"}), "q: Queue does not accept EXCLUSIVE jobs");
+  queue.allowsExclusive = true;
+  const auto layoutOf = [&](const Words& words) {
+    const JobClass jobClass = resolve(words);
+    EXPECT_TRUE(jobClass.requirement.exclusive);
+    return std::to_string(jobClass.tasks) + (jobClass.requirement.fillsHosts ? "+ " : " ") +
+           outcome(words);
+  };
+  EXPECT_EQ(layoutOf({"-nnodes", "3"}), "3+ span[ptile=1]");
+  EXPECT_EQ(layoutOf({"-nnodes", "3", "-n", "11"}), "11 span[ptile=4]");
+  EXPECT_EQ(layoutOf({"-n", "1", "-nnodes", "1"}), "1 span[hosts=1]");
+  EXPECT_EQ(layoutOf({"-nnodes", "3", "-R", "span[ptile=2]"}), "6 span[ptile=2]");
+  EXPECT_EQ(layoutOf({"-nnodes", "1", "-alloc_flags", "SMT4 NVME"}),
+            "1+ select[nvme] span[hosts=1]");
+  EXPECT_EQ(outcome({"-nnodes", "4", "-n", "5"}),
+            "5 task(s) at 2 on each host do not make 4 host(s)");
+}
+
+TEST_F(Resolving, TheRunsSetupComesFromTheHighestLevelAndNeedsItsAbilities) {
+  using enum ProcessResource;
+  const auto setupOf = [&](const Words& words) {
+    syntax::ParsedSubmission submission;
+    submission.apply(syntax::parseArguments(syntax::kSubmitOptions, words).options);
+    const JobClass jobClass{.queue = "q", .application = "p"};
+    return std::pair(runSetupFor(config, jobClass, submission.request),
+                     setupNeedsOf(config, jobClass, submission.request));
+  };
+  EXPECT_EQ(setupOf({"-wa", "INT"}).second, Words{});
+  config.resources.dialect.limitUnit = kMiB;
+  queue.resources.warning = {SIGURG, minutes(5)};
+  queue.resources.processDefaults = {{Threads, 10}, {CoreSize, kMiB}};
+  queue.resources.processCeilings = {{Threads, 20}};
+  config.queues = {queue};
+  application.warning.lead = minutes(2);
+  const auto [setup, needs] =
+      setupOf({"-wa", "INT", "-C", "0", "-S", "8", "-F", "8", "-R", "affinity[core]"});
+  EXPECT_EQ(setup, (RunSetup{.warning = {SIGINT, minutes(2)},
+                             .limits = {{CoreSize, 0},
+                                        {StackSize, 8 * kMiB},
+                                        {FileSize, 8 * bounds::kKiB},
+                                        {Threads, 10}},
+                             .bindsToCpus = true}));
+  EXPECT_EQ(needs, (Words{"-wa", "process limits", "affinity[]"}));
+  EXPECT_THROW(setupOf({"-T", "21"}), syntax::Error);
+  EXPECT_THAT(runSetupIn(queue.resources, {.limits = {{Threads, 99}}}).limits,
+              testing::ElementsAre(ProcessLimit{Threads, 20}, ProcessLimit{CoreSize, kMiB}));
 }
 
 TEST_F(Resolving, WithNoUnitALimitIsInKilobytesAndAReservationInMegabytes) {

@@ -97,8 +97,17 @@ TEST(ScriptForms, HooksAndHostsAreLists) {
   EXPECT_EQ(with("-I").details.interaction, Interaction::Streams);
 }
 
+TEST(ScriptForms, TheTypographyOfAWebPageReadsAsPlainText) {
+  const Submit pasted = with("\u2013J\u00A0\u201Cmy job\u201D \u2013R span[hosts=1]\u200B");
+  EXPECT_EQ(pasted.name, "my job");
+  EXPECT_EQ(pasted.details.requestedResources, "span[hosts=1]");
+  EXPECT_EQ(with("-J ann\u2019s\u2013run # it's hers").name, "ann\u2019s\u2013run");
+  EXPECT_EQ(with("-J '\u2013\u00A0\u201Ca\u201D'").name, "\u2013\u00A0\u201Ca\u201D");
+  EXPECT_EQ(errorOf(read, "#BSUB -J \u201Copen"), "#BSUB on line 1: A quote is not closed");
+}
+
 TEST(ScriptForms, WhatFerryCannotDoIsRefusedByNameAndLine) {
-  for (const std::string option : {"-nnodes", "-alloc_flags"}) {
+  for (const std::string option : {"-cn_mem", "-stage"}) {
     EXPECT_EQ(errorOf(read, "#!/bin/sh\n#BSUB " + option + " 2\n"),
               "#BSUB on line 2: " + option + ": Option is not supported by Ferry");
   }

@@ -213,8 +213,8 @@ TEST(Directives, LoseToLaterOnesAndToTheCommandLine) {
 }
 
 TEST(Directives, AreRefusedWithTheirLine) {
-  EXPECT_EQ(refusal({}, "#!/bin/sh\n\n#BSUB -hl"),
-            "#BSUB on line 3: -hl: Option is not supported by Ferry");
+  EXPECT_EQ(refusal({}, "#!/bin/sh\n\n#BSUB -XF"),
+            "#BSUB on line 3: -XF: Option is not supported by Ferry");
   EXPECT_EQ(refusal({}, "#BSUB -J 'a"), "#BSUB on line 1: A quote is not closed");
   EXPECT_THAT(refusal({}, "#BSUB -J my job"), HasSubstr("line 1: job: Not an option"));
   EXPECT_THAT(refusal({}, "#BSUB -h"), HasSubstr("command line only"));
@@ -229,7 +229,7 @@ TEST(Submissions, ListEachHintOnce) {
 
 TEST(Submissions, RefuseByNameWhatWouldChangeTheJob) {
   for (const std::string option :
-       {"-v", "-hl", "-wa", "-IS", "-IX", "-XF", "-hostfile", "-k", "-nnodes", "-t"}) {
+       {"-s", "-is", "-stage", "-IS", "-IX", "-XF", "-hostfile", "-k", "-cn_mem", "-t"}) {
     EXPECT_EQ(refusal({option, "1"}), option + ": Option is not supported by Ferry");
   }
 }
