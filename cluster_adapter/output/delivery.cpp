@@ -26,16 +26,17 @@ std::string folderOfOutput(const EndedRun& job) {
 }
 
 // With -N the report is mailed instead. A run that will be retried gets no report, since programs
-// take one to mean that the job has ended.
+// take one to mean that the job has ended. Slurm writes none at all.
 bool writesReport(const EndedRun& job) {
-  return !job.details.mail.atEnd &&
+  return !job.details.mail.atEnd && !job.details.slurm &&
          !callsForRetry(job.details, job.placement.execution.result.value_or(RunResult{}));
 }
 
 // As in LSF, a folder gets files named after the job.
 std::string outputFilePath(const EndedRun& job, const OutputFile& file, Part part) {
   const AttemptKey& key = job.placement.key;
-  std::string path = resolveJobFile(file.path, key, folderOfOutput(job), job.details.home);
+  std::string path = resolveJobFile(file.path, key, folderOfOutput(job), job.details.home,
+                                    hostInPaths(job.placement));
   if (!path.ends_with('/') && !leadsToFolder(path)) return path;
   const std::string index = key.index == 0 ? "" : fmt::format(".{}", key.index);
   return pathIn(path,

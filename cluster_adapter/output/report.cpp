@@ -122,8 +122,8 @@ std::string reportedName(const EndedRun& job) {
 
 std::string fileAtOrigin(const EndedRun& job, const OutputFile& file) {
   const AttemptKey& key = job.placement.key;
-  return resolveJobFile(file.path, key, wantedWorkDir(key, job.spec, job.details),
-                        job.details.home);
+  return resolveJobFile(file.path, key, wantedWorkDir(key, job.spec, job.details), job.details.home,
+                        hostInPaths(job.placement));
 }
 
 std::string reportOfStart(const EndedRun& job) {

@@ -35,6 +35,10 @@ struct StepCall {
   std::vector<std::string> command;  // Empty: it starts no tasks.
   std::string workDir;               // If the options name one.
   std::string workDirOption;         // A folder's path may follow this.
+  std::vector<std::size_t>
+      fileNames;            // The places in `options` of words that end in a file's name.
+  std::string jobId;        // If the options name a job.
+  std::string unwrappable;  // An option with which no other program may be put before the command.
 };
 
 enum class SignalMeaning : std::uint8_t {
@@ -81,7 +85,7 @@ class BackendNode {
   [[nodiscard]] virtual std::vector<AgentLauncher> launchers(const AgentRequest& request,
                                                              Variables& environment) const;
   // The name of a launcher that job scripts call themselves, if there is one. The second method
-  // reads its arguments, and throws std::runtime_error with a cause for the user.
+  // reads its arguments.
   [[nodiscard]] virtual std::string_view stepLauncher() const { return {}; }
   [[nodiscard]] virtual StepCall readStepCall(std::span<const std::string> /*words*/) const {
     return {};

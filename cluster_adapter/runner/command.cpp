@@ -18,6 +18,7 @@
 #include "cluster_adapter/runner/parallel/blaunch.h"
 #include "cluster_adapter/runner/parallel/launch_board.h"
 #include "cluster_adapter/runner/processes/process_tree.h"
+#include "cluster_adapter/runner/srun/job_commands.h"
 #include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "platform/frames.h"
 #include "platform/host.h"
@@ -78,6 +79,7 @@ std::vector<std::string> commandWords(const Assignment& assignment, const RunSta
   std::optional<ScriptCall> call = scriptCallOf(assignment.environment, details.command);
   if (!call || assignment.script.empty()) {
     words.push_back(copy);
+    if (details.slurm) std::ranges::copy(details.slurm->scriptArguments, std::back_inserter(words));
     return words;
   }
   if (start.workDir != details.submitDir && !call->path.starts_with('/')) {
@@ -214,9 +216,11 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     offerLaunchRelay(folder, manifest, runner);
     // The limits come last, since they could keep the job's files from being put in place.
     limitEachProcess(manifest);
-    executeInJob(
-        folder, assignment,
-        details.loginShell.empty() ? command : throughLoginShell(details.loginShell, command));
+    executeInJob(folder, assignment,
+                 details.loginShell.empty()
+                     ? command
+                     : throughLoginShell(details.loginShell, command,
+                                         details.slurm ? slurmCommandsFolder(folder) : ""));
   } catch (const StartFailure& failure) {
     giveUp(runner, start, failure.reason(), failure.what(), exitCodeBeforeStart(failure.reason()));
   } catch (const std::exception& error) {

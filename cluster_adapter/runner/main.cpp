@@ -13,12 +13,14 @@
 #include "cluster_adapter/runner/parallel/agent.h"
 #include "cluster_adapter/runner/parallel/blaunch.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
-#include "cluster_adapter/runner/parallel/step_launcher.h"
 #include "cluster_adapter/runner/processes/sentinel.h"
 #include "cluster_adapter/runner/runner.h"
+#include "cluster_adapter/runner/srun/job_commands.h"
+#include "cluster_adapter/runner/srun/step_task.h"
 #include "cluster_adapter/runner/surroundings/container_init.h"
 #include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "cluster_adapter/runner/surroundings/workspace_mount.h"
+#include "platform/host.h"
 #include "platform/version.h"
 
 namespace {
@@ -38,6 +40,7 @@ std::optional<int> runForAJob(std::span<const std::string> words) {
   if (words.size() <= 2) return std::nullopt;
   if (words[1] == ferry::kAgentArgument)
     return ferry::runAgent(words[2], words.size() > 3 ? words[3] : "");
+  if (words[1] == ferry::kStepTaskArgument) return ferry::runStepTask(words.subspan(2));
   if (words[1] == ferry::kEnterArgument) ferry::enterSurroundings(words.subspan(2));
   if (words[1] == ferry::kInitArgument) return ferry::runAsContainerInit(words.subspan(2));
   return std::nullopt;
@@ -47,10 +50,11 @@ std::optional<int> runForAJob(std::span<const std::string> words) {
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv, argv + argc);
-  ferry::actAsStepLauncher(words);
+  if (words.empty()) return 2;
+  if (const std::optional<int> exitCode = ferry::runAsSlurmCommand(words)) return *exitCode;
   if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;
-  if (argc > 0 && std::filesystem::path(words[0]).filename() == ferry::kBlaunchName) {
-    return ferry::blaunch(std::span(words).subspan(1));
+  if (std::filesystem::path(words[0]).filename() == ferry::kBlaunchName) {
+    return ferry::blaunch(std::span(words).subspan(1), ferry::ownEnvironment());
   }
   if (const std::optional<int> exitCode = runForAJob(words)) return *exitCode;
   if (argc == 1 && ferry::runAsAnyBackendsHook()) return 0;

@@ -17,6 +17,7 @@
 #include "cluster_adapter/runner/limits/backend_limits.h"
 #include "cluster_adapter/runner/processes/job_mark.h"
 #include "cluster_adapter/runner/runner.h"
+#include "cluster_adapter/runner/srun/srun.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
 #include "schema/wire/codec.h"
@@ -325,12 +326,16 @@ void Supervisor::warnWhenDue() {
   if (startUp_) wait = std::max(wait, kKillRepeat);
   if (wait > Millis(0)) return warning_.start(wait, [this] { warnWhenDue(); });
   warned_ = true;
-  warning.firstProcessOnly ? tree_->signalFirst(warning.signal) : tree_->signal(warning.signal);
+  if (warning.firstProcessOnly) return tree_->signalFirst(warning.signal);
+  // Slurm spares the batch script, which the signal would usually end.
+  assignment_.manifest.spec.fromSlurm ? signalSteps(warning.signal) : tree_->signal(warning.signal);
 }
 
 // A second call changes nothing, unless it cuts short the wait after a warning, or is for SIGKILL.
 void Supervisor::terminate(EndReason reason, int firstSignal) {
   if (!result_.hasExitCode && result_.reason == EndReason::None) result_.reason = reason;
+  // Scripts for Slurm clean up on SIGTERM, and would die of the signals that LSF sends before it.
+  if (assignment_.manifest.spec.fromSlurm && firstSignal != SIGKILL) firstSignal = SIGTERM;
   const bool waiting = lastEndingSignal_ == 0 || lastEndingSignal_ == SIGUSR2 ||
                        (lastEndingSignal_ == SIGXCPU && !isWarning(firstSignal));
   if (firstSignal != lastEndingSignal_ && (waiting || firstSignal == SIGKILL))

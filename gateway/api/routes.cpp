@@ -76,9 +76,9 @@ Refusal whyNoOutput(const Asked& asked, const Failure& failure, Part part) {
     return {Status::Gone, "The job ended before it started, so it has no output"};
   if (file.empty()) return {Status::Gone, "The job's output is no longer kept"};
   const AttemptKey& key = job.placement->key;
-  return {Status::Gone,
-          "The job has ended, and its output is in " +
-              resolveJobFile(file, key, wantedWorkDir(key, job.spec, details), details.home)};
+  return {Status::Gone, "The job has ended, and its output is in " +
+                            resolveJobFile(file, key, wantedWorkDir(key, job.spec, details),
+                                           details.home, hostInPaths(*job.placement))};
 }
 
 // A run may be over while its job is not, as when the job is being requeued.

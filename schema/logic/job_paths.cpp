@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <initializer_list>
 #include <utility>
+#include "schema/logic/slurm_words.h"
 
 namespace ferry {
 namespace {
@@ -48,6 +50,23 @@ std::string fillFolder(std::string_view typed, std::string_view id, std::string_
                       {"H", fromHost}});
 }
 
+constexpr std::array<std::string_view, 4> kNumberNames{"J", "I", "I-1", "J+I"};
+
+// The value of a pattern in braces, such as `%{I-1:4}`. One that is not known stays as it is.
+std::string valueOfBraces(std::string_view pattern, const AttemptKey& key, std::string_view host) {
+  if (pattern == kPercentPattern) return "%";
+  if (pattern == kHostPattern) return std::string(host);
+  const std::uint64_t id = key.id.value;
+  const std::array<std::uint64_t, 4> numbers{id, key.index, key.index - 1U, id + key.index};
+  for (std::size_t number = 0; number < numbers.size(); ++number) {
+    for (unsigned width = 0; width <= kWidestPattern; ++width) {
+      if (pattern == numberPattern(static_cast<PathNumber>(number), width))
+        return fmt::format("{:0>{}}", numbers.at(number), width);
+    }
+  }
+  return std::string(pattern);
+}
+
 std::string absolute(std::string_view path, std::string_view base, std::string_view home) {
   if (path.starts_with('/')) return std::string(path);
   if (path == "~" || path.starts_with("~/")) return fmt::format("{}{}", home, path.substr(1));
@@ -81,11 +100,33 @@ std::string wantedOutputDir(const AttemptKey& key, const JobSpec& spec, const Jo
   return resolveJobFile(outputDirPattern(spec, details), key, "", "");
 }
 
+std::string numberPattern(PathNumber number, unsigned width) {
+  if (number == PathNumber::Id && width == 0) return "%J";
+  return fmt::format("%{{{}{}}}", kNumberNames.at(static_cast<std::size_t>(number)),
+                     width == 0 ? "" : fmt::format(":{}", width));
+}
+
+std::string hostInPaths(const Placement& placement) {
+  const std::optional<RunStart>& start = placement.execution.start;
+  const std::string host = start ? start->host.substr(0, start->host.find('.')) : "";
+  return placement.cluster == placement.key.origin && isValidClusterName(host) ? host
+                                                                               : placement.cluster;
+}
+
 std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::string_view workDir,
-                           std::string_view home) {
-  const std::string filled =
-      fill(path, {{"J", std::to_string(key.id.value)}, {"I", std::to_string(key.index)}});
-  return absolute(filled, workDir, home);
+                           std::string_view home, std::string_view host) {
+  const std::string id = std::to_string(key.id.value);
+  const std::string index = std::to_string(key.index);
+  std::string filled;
+  for (;;) {
+    const std::size_t open = path.find("%{");
+    const std::size_t close = open == std::string_view::npos ? open : path.find('}', open);
+    filled += fill(path.substr(0, close == std::string_view::npos ? close : open),
+                   {{"J", id}, {"I", index}});
+    if (close == std::string_view::npos) return absolute(filled, workDir, home);
+    filled += valueOfBraces(path.substr(open, close + 1 - open), key, host);
+    path.remove_prefix(close + 1);
+  }
 }
 
 std::string folderToSurvey(const std::string& submitDir, std::string_view workDir,

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "schema/job.h"
+#include "schema/attempt.h"
 
 namespace ferry {
 
@@ -26,9 +26,20 @@ std::string wantedOutputDir(const AttemptKey& key, const JobSpec& spec, const Jo
 std::string folderToSurvey(const std::string& submitDir, std::string_view workDir,
                            std::string_view home);
 
-// An -i, -o or -e path with %J and %I filled in, and `~/` and relative paths made absolute.
+// The further patterns that Slurm's file names need. `sbatch` writes them, and users need not.
+enum class PathNumber : std::uint8_t { Id, Index, IndexLessOne, IdPlusIndex };
+std::string numberPattern(PathNumber number, unsigned width);
+inline constexpr std::string_view kPercentPattern = "%{%}";
+inline constexpr std::string_view kHostPattern = "%{host}";
+
+// The name that stands for kHostPattern. A peer must not choose a path at the origin, so for a
+// forwarded job it is the cluster's name, and not the host's that the peer reports.
+std::string hostInPaths(const Placement& placement);
+
+// An -i, -o or -e path with %J, %I and those patterns filled in, and `~/` and relative paths made
+// absolute.
 std::string resolveJobFile(std::string_view path, const AttemptKey& key, std::string_view workDir,
-                           std::string_view home);
+                           std::string_view home, std::string_view host = {});
 
 // Where an ended job's output goes at its origin, or nothing if it stays in the spool. It serves
 // only to tell jobs that write to one file system from those that write to another.

@@ -19,6 +19,7 @@ constexpr std::array<std::pair<std::string_view, Target>, 17> kTargets{
     {{"configuration", configuration},
      {"options", options},
      {"script", script},
+     {"sbatch", sbatch},
      {"array", arrayName},
      {"dependency", dependency},
      {"hooks", hooks},

@@ -8,17 +8,22 @@
 #include "gateway/syntax/output_format.h"
 #include "gateway/syntax/resources/requirement.h"
 #include "gateway/syntax/resources/resource_options.h"
+#include "gateway/syntax/slurm/directives.h"
+#include "gateway/syntax/slurm/slurm_values.h"
+#include "gateway/syntax/slurm/translation.h"
 #include "gateway/syntax/submit/hook_parameters.h"
 #include "gateway/syntax/submit/script.h"
 #include "gateway/syntax/submit/submission.h"
 #include "gateway/syntax/submit/text_options.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
+#include "platform/long_options.h"
 #include "schema/bounds.h"
 #include "schema/logic/indexes.h"
 #include "schema/logic/job_paths.h"
 #include "schema/logic/lsf_words.h"
 #include "schema/logic/requirement_text.h"
+#include "schema/logic/slurm_words.h"
 #include "schema/wire/codec.h"
 #include "tests/fuzz/targets.h"
 
@@ -70,6 +75,27 @@ void script(std::string_view input) {
     submission.setScript(clean, summary);
     requireSendable(submission);
   });
+}
+
+void sbatch(std::string_view input) try {
+  static const std::string kTable = std::string(kSlurmJobOptions).append(kSbatchOptions);
+  mayRefuse([&] {
+    syntax::GivenOptions given;
+    for (const syntax::SlurmDirective& line : syntax::slurmDirectives(input)) {
+      for (const LongOption& option :
+           readLongOptions(kTable, line.words, Operands::EndOptions).options)
+        given.add({option.name, option.value});
+    }
+    given.read("dependency", syntax::parseSlurmDependency);
+    const syntax::ParsedSubmission submission = syntax::translateSlurmOptions(
+        given, {.shell = "/bin/sh", .calendar = nextAfterNewYear, .defaultName = "job"});
+    requireSendable(submission);
+    const Submit& request = submission.request;
+    require(request.tasks >= request.details.slurm->tasks, "a task has no room");
+    resolveJobFile(request.details.output.path, {}, "/", "/");
+  });
+} catch (const BadLongOption&) {
+  // The command turns this into a syntax::Error.
 }
 
 void arrayName(std::string_view input) {

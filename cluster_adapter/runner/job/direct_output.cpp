@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "cluster_adapter/output/delivery.h"
+#include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/spool/files.h"
 #include "cluster_adapter/spool/returned_links.h"
 
@@ -58,7 +59,10 @@ DirectOutput::DirectOutput(const AttemptFolder& folder, const JobManifest& manif
     : folder_(folder) {
   const JobDetails& details = manifest.details;
   if (!details.directOutput || details.interaction != Interaction::None) return;
-  const EndedRun job{manifest.spec, details, {.key = manifest.key, .mobility = manifest.mobility}};
+  Placement placement{
+      .key = manifest.key, .cluster = manifest.cluster, .mobility = manifest.mobility};
+  placement.execution.start = plannedStart(manifest, 0);
+  const EndedRun job{manifest.spec, details, placement};
   const ReturnedLinks links(UserSpool{parentOf(folder.path())});
   const UmaskScope jobsOwn(details.umask & ACCESSPERMS);
   try {

@@ -11,6 +11,8 @@
 #include "cluster_adapter/runner/limits/cpu_binding.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
 #include "cluster_adapter/runner/parallel/step_launcher.h"
+#include "cluster_adapter/runner/srun/job_commands.h"
+#include "cluster_adapter/runner/srun/slurm_variables.h"
 #include "cluster_adapter/text.h"
 #include "schema/logic/job_paths.h"
 #include "schema/logic/requirement_text.h"
@@ -23,19 +25,40 @@ namespace {
 constexpr std::size_t kHostListBytes = 4096;
 
 // What the submitter's terminal, or a job that submits, must not pass on.
-constexpr auto kNeverInherited = std::to_array<std::string_view>(
-    {"TERM", "LSF_PM_TASKID", "OLDPWD", "LSB_HOSTS", "LSB_OUTPUTFILE", "LSB_ERRORFILE",
-     "LSB_JOBINDEX_END", "LSB_JOBINDEX_STEP", "LSB_EFFECTIVE_RSRCREQ", "LSB_INTERACTIVE",
-     "LSB_USER_GROUP", "LSB_REMOTEJID", "LSB_REMOTEINDEX", "LSB_JOBEXIT_STAT", "LSB_JOBPEND",
-     "LSB_JOBGROUP", "LSB_APPLICATION_NAME", "LSB_BIND_CPU_LIST", "FERRY_IN_CONTAINER"});
+constexpr auto kNeverInherited = std::to_array<std::string_view>({"TERM",
+                                                                  "LSF_PM_TASKID",
+                                                                  "OLDPWD",
+                                                                  "LSB_HOSTS",
+                                                                  "LSB_OUTPUTFILE",
+                                                                  "LSB_ERRORFILE",
+                                                                  "LSB_JOBINDEX_END",
+                                                                  "LSB_JOBINDEX_STEP",
+                                                                  "LSB_EFFECTIVE_RSRCREQ",
+                                                                  "LSB_INTERACTIVE",
+                                                                  "LSB_USER_GROUP",
+                                                                  "LSB_REMOTEJID",
+                                                                  "LSB_REMOTEINDEX",
+                                                                  "LSB_JOBEXIT_STAT",
+                                                                  "LSB_JOBPEND",
+                                                                  "LSB_JOBGROUP",
+                                                                  "LSB_APPLICATION_NAME",
+                                                                  "LSB_BIND_CPU_LIST",
+                                                                  "FERRY_IN_CONTAINER",
+                                                                  kBackendJobIdVariable});
+
+Variables variablesAsSent(const Assignment& assignment) {
+  return variablesOf(copiedParts(assignment.environment, std::string_view("\0", 1)));
+}
 
 Variables submittedVariables(const Assignment& assignment) {
   const JobDetails& details = assignment.manifest.details;
-  Variables variables = variablesOf(copiedParts(assignment.environment, std::string_view("\0", 1)));
+  Variables variables = variablesAsSent(assignment);
   Variables::node_type terminal;
   if (details.interaction != Interaction::None) terminal = variables.extract("TERM");
-  if (!details.loginShell.empty()) variables.clear();
+  // `sbatch --export` has sent only the variables that are to join those of the login.
+  if (!details.loginShell.empty() && !details.slurm) variables.clear();
   forgetMpiSteering(variables);
+  forgetSlurmCommands(variables);
   const bool forwarded = assignment.manifest.key.origin != assignment.manifest.cluster;
   std::erase_if(variables, [&](const auto& variable) {
     const std::string& name = variable.first;
@@ -201,6 +224,11 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
   if (manifest.workspaceCopy)
     variables[std::string(kWorkspaceCopyVariable)] = manifest.details.workspace.root;
   offerStepLauncher(folder, manifest, variables);
+  if (manifest.details.slurm) {
+    addSlurmVariables(manifest, allocationOf(manifest, inherited), variables);
+    variables.merge(ownSlurmVariables(variablesAsSent(assignment)));
+    offerSlurmCommands(folder, assignment, variables);
+  }
   return variables;
 }
 

@@ -9,7 +9,9 @@
 
 namespace ferry {
 
-// Returns a command in which the shell reads its profile, and then becomes `command`.
-JobCommand throughLoginShell(const std::string& shell, const JobCommand& command);
+// Returns a command in which the shell reads its profile, and then becomes `command`. The folder
+// `firstOnPath`, unless it is empty, comes before those that the profile chooses.
+JobCommand throughLoginShell(const std::string& shell, const JobCommand& command,
+                             const std::string& firstOnPath);
 
 }  // namespace ferry

@@ -36,17 +36,6 @@ once for each slot. -n gives it no input.
 Example: bsub -n 4 blaunch 'echo task $LSF_PM_TASKID'
 )";
 
-// Reads the allocation from the job's host file, since a job may have changed its variables.
-Allocation allocationIn(const AttemptFolder& folder) {
-  Allocation allocation;
-  std::ifstream lines(folder.file(kHostsFile));
-  for (std::string host; lines >> host; ++allocation.back().tasks) {
-    if (allocation.empty() || allocation.back().host != host) allocation.push_back({host});
-  }
-  if (allocation.empty()) throw std::runtime_error(folder.file(kHostsFile) + " names no host");
-  return allocation;
-}
-
 // As with rsh, the words are joined and a shell reads the result.
 Words taskWords(const BlaunchOptions& options, const Variables& variables) {
   if (options.shell == TaskShell::None) return options.command;
@@ -145,6 +134,20 @@ Ending launch(const JobCommand& call) {
 
 }  // namespace
 
+Allocation allocationIn(const AttemptFolder& folder) {
+  Allocation allocation;
+  std::ifstream lines(folder.file(kHostsFile));
+  for (std::string host; lines >> host; ++allocation.back().tasks) {
+    if (allocation.empty() || allocation.back().host != host) allocation.push_back({host});
+  }
+  if (allocation.empty()) throw std::runtime_error(folder.file(kHostsFile) + " names no host");
+  return allocation;
+}
+
+int awaitChildren(Children& children, const AttemptFolder& folder) {
+  return awaitEnd(children, folder).exitCode;
+}
+
 void offerLaunchRelay(const AttemptFolder& folder, const JobManifest& manifest, int callersOwn) {
   if (!usesLaunchRelay(folder, manifest)) return;
   startLaunchRelay(folder, callersOwn, [](JobCommand call) {
@@ -158,14 +161,14 @@ void offerLaunchRelay(const AttemptFolder& folder, const JobManifest& manifest, 
   });
 }
 
-int blaunch(std::span<const std::string> words) try {
+int blaunch(std::span<const std::string> words, std::vector<std::string> environment) try {
   const bool asked = words.size() == 1 && (words[0] == "-h" || words[0] == "--help");
   if (asked || words.empty()) {
     fmt::print(asked ? stdout : stderr, "{}", kUsage);
     return asked ? 0 : kRefusedExit;
   }
   const Ending ending = launch({.words = {words.begin(), words.end()},
-                                .environment = ownEnvironment(),
+                                .environment = std::move(environment),
                                 .workDir = std::filesystem::current_path()});
   if (ending.interrupted) dieOfInterrupt();
   return ending.exitCode;

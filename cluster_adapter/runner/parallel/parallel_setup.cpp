@@ -17,13 +17,10 @@ constexpr std::string_view kProgramsFolder = "bin";
 // Lists the variables that steerMpi() has set.
 constexpr const char* kSteeredVariable = "FERRY_MPI_VARIABLES";
 
-// On the gateway's own machine, the program's folder may be closed to the job's user.
 std::string linkedBlaunchFolder(const AttemptFolder& folder) {
-  std::string program = runnerProgram();
-  if (::access(program.c_str(), X_OK) != 0) program = fmt::format("/proc/{}/exe", ::getppid());
   std::string programs = folder.file(kProgramsFolder);
   ::mkdir(programs.c_str(), S_IRWXU);
-  makeNote(pathIn(programs, kBlaunchName), program);
+  makeNote(pathIn(programs, kBlaunchName), runnerProgramFor(::getppid()));
   return programs;
 }
 
@@ -115,6 +112,11 @@ std::string runnerProgram() {
   std::string path = fs::read_symlink("/proc/self/exe");
   if (path.ends_with(kReplaced)) path.resize(path.size() - kReplaced.size());
   return path;
+}
+
+std::string runnerProgramFor(pid_t runner) {
+  const std::string program = runnerProgram();
+  return ::access(program.c_str(), X_OK) == 0 ? program : fmt::format("/proc/{}/exe", runner);
 }
 
 }  // namespace ferry

@@ -34,4 +34,8 @@ class NodeSharedMemory {
 // Throws std::system_error.
 std::string runnerProgram();
 
+// On the gateway's own machine, the program's folder may be closed to the job's user. Then this is
+// a path to it that holds for as long as `runner`, a process of this program, lives.
+std::string runnerProgramFor(pid_t runner);
+
 }  // namespace ferry

@@ -1,5 +1,6 @@
-// Stands in for a scheduler's own launcher, such as `srun`, in a job that has a copy of its
-// workspace. The scheduler starts tasks outside the job's namespace, so each must enter it first.
+// Stands in for a scheduler's own launcher, such as `srun`. The scheduler starts tasks outside the
+// job's namespace, so in a copy of a workspace each must enter that first. And a job from `sbatch`
+// knows itself by Ferry's id, while the launcher needs the scheduler's.
 #pragma once
 
 #include <span>
@@ -9,12 +10,15 @@
 
 namespace ferry {
 
-// Puts the stand-in first on the job's PATH, if it needs one. Throws std::system_error.
+// Whether the job's back end has such a launcher, and the job can reach it.
+bool hasStepLauncher(const JobManifest& manifest);
+
+// Puts the stand-in first on the job's PATH, if its workspace needs that. Throws std::system_error.
 void offerStepLauncher(const AttemptFolder& folder, const JobManifest& manifest,
                        Variables& variables);
 
-// Replaces this process by the real launcher if `words` show that it was started as the stand-in.
-// Throws std::exception.
-void actAsStepLauncher(std::span<const std::string> words);
+// Replaces this process by the real launcher. `words` follow its name. Throws std::exception.
+[[noreturn]] void becomeStepLauncher(const AttemptFolder& folder, const JobManifest& manifest,
+                                     std::span<const std::string> words, Variables variables);
 
 }  // namespace ferry

@@ -1,10 +1,9 @@
 #include "cluster_adapter/slurm/node/layout.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <numeric>
 
+#include "cluster_adapter/runner/srun/slurm_variables.h"
 #include "schema/bounds.h"
 #include "schema/logic/host_list.h"
 
@@ -22,17 +21,6 @@ Counts countsIn(std::string_view text) {
     counts.resize(std::min(counts.size() + times, bounds::kHosts), leadingCount(part));
   }
   return counts;
-}
-
-std::string countsText(const Counts& counts) {
-  std::string text;
-  for (auto run = counts.begin(); run != counts.end();) {
-    const auto end = std::find_if(run, counts.end(), [&](auto count) { return count != *run; });
-    text += fmt::format("{}{}", text.empty() ? "" : ",", *run);
-    if (end - run > 1) text += fmt::format("(x{})", end - run);
-    run = end;
-  }
-  return text;
 }
 
 // Gives each host in turn up to `most` tasks, within its CPUs in `room`, until no tasks are left.
@@ -98,7 +86,7 @@ void countSlotsAsTasks(const Allocation& allocation, Variables& variables) {
   }
   const std::string total = std::to_string(totalTasks(allocation));
   if (counts.empty() || std::ranges::count(counts, 0) > 0) return;
-  variables["SLURM_TASKS_PER_NODE"] = countsText(counts);
+  variables["SLURM_TASKS_PER_NODE"] = slurmCountsText(counts);
   variables.erase("SLURM_NTASKS_PER_NODE");  // srun complains of it if the last host has fewer.
   if (valueOf(variables, "SLURM_NTASKS") == total) return;
   variables["SLURM_NTASKS"] = variables["SLURM_NPROCS"] = total;

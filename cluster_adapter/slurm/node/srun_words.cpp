@@ -79,11 +79,12 @@ StepCall readSrunWords(std::span<const std::string> words) {
   std::size_t next = 0;
   while (next < words.size() && words[next].starts_with('-') && words[next] != "--") {
     SrunOption option = readSrunOption(words[next++]);
-    if (option.name == "multi-prog" || option.name == "bcast")
-      throw std::runtime_error("--" + option.name +
-                               " does not work in a copy of a workspace; use blaunch");
+    if (isOneOf(option.name, {"multi-prog", "bcast"})) call.unwrappable = "--" + option.name;
     if (option.takesNextWord && next < words.size()) option.value = words[next++];
     if (option.name == "D" || option.name == "chdir") call.workDir = option.value.value_or("");
+    if (option.name == "jobid") call.jobId = option.value.value_or("");
+    if (isOneOf(option.name, {"o", "e", "i", "out", "err", "output", "error", "input"}))
+      call.fileNames.push_back(next - 1);
   }
   call.options.assign(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(next));
   if (next < words.size() && words[next] == "--") ++next;

@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   const std::vector<std::string> words(argv, std::next(argv, argc));
   const std::string name = words.empty() ? "" : words.front().substr(words.front().rfind('/') + 1);
   const auto arguments = std::span(words).subspan(words.empty() ? 0 : 1);
-  for (const ferry::SlurmCommand* command : {&ferry::kSqueue}) {
+  for (const ferry::SlurmCommand* command : {&ferry::kSbatch, &ferry::kSqueue}) {
     if (name == command->name) return ferry::runSlurmCommand(*command, arguments);
   }
   if (ferry::answersVersion({argv, static_cast<std::size_t>(argc)})) return 0;

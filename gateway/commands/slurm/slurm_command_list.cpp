@@ -7,7 +7,8 @@
 namespace ferry {
 
 std::span<const SlurmCommand* const> slurmCommands() {
-  static constexpr std::array kCommands{&kSqueue, &kScancel, &kSacct, &kSacctmgr, &kSshare};
+  static constexpr std::array kCommands{&kSbatch, &kSrun,     &kSqueue, &kScancel,
+                                        &kSacct,  &kSacctmgr, &kSshare};
   return kCommands;
 }
 

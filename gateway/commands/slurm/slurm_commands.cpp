@@ -19,6 +19,7 @@ LongArguments readSlurmOptions(std::string_view table, std::span<const std::stri
 }
 
 int runSlurmCommand(const SlurmCommand& command, std::span<const std::string> words) try {
+  if (command.delegate != nullptr) command.delegate(words);
   const LongArguments arguments = readSlurmOptions(command.options(), words, command.operands);
   if (arguments.has("help")) {
     print(fmt::format("{}: {}.\n\n{}", command.name, command.summary, command.help));

@@ -18,6 +18,8 @@ struct SlurmCommand {
   Operands operands = Operands::MixWithOptions;
   // Returns the exit code, or throws std::exception with a message for the user.
   int (*run)(const LongArguments&) = nullptr;
+  // If set, it is called first, and may replace this process by the program that is to do the work.
+  void (*delegate)(std::span<const std::string> words) = nullptr;
 };
 
 std::span<const SlurmCommand* const> slurmCommands();

@@ -97,7 +97,7 @@ class InteractiveSession {
   // attempt.
   void attach(const JobView& job) {
     progress_.reset();
-    printError(fmt::format("<<Starting on {}>>", firstHost(job)));
+    if (!details_.slurm) printError(fmt::format("<<Starting on {}>>", firstHost(job)));
     attempt_ = job.placement.value().key.attempt;
     output_.offset = errors_.offset = 0;
     following_ = true;
@@ -230,7 +230,7 @@ JobView followInteractive(const ClientConfig& config, JobId job, const JobDetail
   int exitSignal = 0;
   {
     InteractiveSession interactive(Client::optionsFrom(config), job, details);
-    printError("<<Waiting for dispatch ...>>");
+    if (!details.slurm) printError("<<Waiting for dispatch ...>>");
     if (std::optional<JobView> ended = interactive.run()) return std::move(*ended);
     exitSignal = interactive.exitSignal();
   }

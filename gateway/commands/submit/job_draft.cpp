@@ -78,7 +78,7 @@ std::string takeCommand(syntax::ParsedSubmission& submission, const std::vector<
     path = path.substr(0, path.find(' '));
     text = readTextFile(path, bounds::kScriptBytes);
   }
-  syntax::refuseForeignScript(text);
+  syntax::refuseForeignScript(text, syntax::Submitter::Bsub);
   if (!parsed && syntax::hasDirectives(text)) {
     printError(
         "Warning: the script's #BSUB lines are ignored. Use bsub < FILE, or bsub FILE with "

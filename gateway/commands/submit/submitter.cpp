@@ -63,19 +63,23 @@ int follow(Session& session, const Submitted& job, const syntax::ParsedSubmissio
 
 }  // namespace
 
+Submitted sendSubmission(Session& session, syntax::ParsedSubmission& submission,
+                         const Hooks& hooks) try {
+  if (submission.isInteractive()) submission.request.details.window = ownWindow();
+  // The client repeats this one request until it is answered, so the hooks run once.
+  return session.client.submit(SubmitContext().requestFor(submission, hooks));
+} catch (const RequestFailed& refusal) {
+  hooks.runAfter(submission, std::nullopt);
+  if (std::string meant = queueMeant(session.client, refusal); !meant.empty())
+    throw syntax::Mistyped(refusal.what(), std::move(meant));
+  throw;
+}
+
 int submitJob(Session& session, syntax::ParsedSubmission submission) {
   Hooks hooks(session.config, submission.hooks, printError);
   hooks.runBefore(submission);
-  if (submission.isInteractive()) submission.request.details.window = ownWindow();
   try {
-    // The client repeats this one request until it is answered, so the hooks run once.
-    const Submitted job = session.client.submit(SubmitContext().requestFor(submission, hooks));
-    return follow(session, job, submission, hooks);
-  } catch (const RequestFailed& refusal) {
-    hooks.runAfter(submission, std::nullopt);
-    if (std::string meant = queueMeant(session.client, refusal); !meant.empty())
-      throw syntax::Mistyped(refusal.what(), std::move(meant));
-    throw;
+    return follow(session, sendSubmission(session, submission, hooks), submission, hooks);
   } catch (const GatewayAway& error) {
     if (!error.requestSent()) throw;
     printError(fmt::format("{}. The job may have been submitted; check with bjobs.", error.what()));

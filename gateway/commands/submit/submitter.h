@@ -1,6 +1,7 @@
 // The steps of bsub: drafting a job, submitting it, and following it if it is interactive.
 #pragma once
 
+#include "gateway/client/hooks.h"
 #include "gateway/commands/session.h"
 #include "gateway/syntax/submit/submission.h"
 
@@ -9,6 +10,12 @@ namespace ferry {
 // Builds a submission from bsub's arguments, its script's #BSUB lines and the configured defaults.
 // With no operands, it reads the script from standard input. Throws syntax::Error.
 syntax::ParsedSubmission draftJob(const syntax::Arguments& arguments, const ClientConfig& config);
+
+// Sends a job that the site's esub programs have seen. A refusal is told to the epsub programs, and
+// thrown as RequestFailed, or as syntax::Mistyped if a queue's name is near. Also throws as a
+// Client does.
+Submitted sendSubmission(Session& session, syntax::ParsedSubmission& submission,
+                         const Hooks& hooks);
 
 // Submits the job between the site's hooks. Prints the reply, waits if -K says so, and returns
 // bsub's exit code. It throws only if the job was not submitted.

@@ -38,7 +38,7 @@ void readFeatures(const ClusterLine& line) {
   std::vector<std::string> features;
   for (const std::string_view word : parseWords(line.value)) features.push_back(parseName(word));
   if (!describesLocalHost(line)) return;
-  line.tolerate("no job can ask for it", [&] { std::ranges::for_each(features, parseFeature); });
+  line.tolerate("bsub cannot ask for it", [&] { std::ranges::for_each(features, parseFeature); });
   line.config.features = std::move(features);
 }
 

@@ -71,6 +71,7 @@ std::vector<std::string> setupNeedsOf(const Config& config, const JobClass& jobC
   need(setup.warning.isSet(), ability::kWarningSignal);
   need(!setup.limits.empty() || setup.limitsEachHost, ability::kProcessLimits);
   need(setup.bindsToCpus, ability::kBinding);
+  need(submit.details.slurm.has_value(), ability::kSlurmJobs);
   need(submit.details.directOutput, ability::kDirectOutput);
   need(!submit.details.outputDir.empty() || !config.defaultOutputDir.empty(), ability::kOutputDir);
   return needs;

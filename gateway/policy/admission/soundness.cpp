@@ -23,6 +23,8 @@ namespace {
 using syntax::isPlainName;
 using syntax::isResourceName;
 
+// What a text takes in a message, beyond its own bytes.
+constexpr std::size_t kBytesOfAText = 16;
 constexpr std::uint64_t kMaxBytes = std::uint64_t{1} << 60U;
 
 void check(bool sound, std::string_view what) {
@@ -43,7 +45,9 @@ bool isSoundStep(const SelectStep& step) {
   }
   if (step.operation > Operation::Or || step.thousandths != 0 || step.isSize) return false;
   if (arityOf(step.operation) > 0) return step.text.empty();
-  return step.operation == Operation::Text ? isPlainName(step.text) : isResourceName(step.text);
+  // A feature of Slurm's may have a name such as `a100-80gb`, which no text in LSF's syntax can
+  // give.
+  return step.operation == Operation::Defined ? isResourceName(step.text) : isPlainName(step.text);
 }
 
 bool isSoundKey(const OrderKey& key) { return isResourceName(key.resource); }
@@ -111,6 +115,19 @@ bool areSoundDatasets(const JobFolders& folders) {
                              [](const Dataset& one) { return one.bytes <= kMaxBytes; });
 }
 
+void checkSlurmRequest(const SlurmRequest& request) {
+  check(request.tasks <= bounds::kTasks && request.cpusPerTask <= bounds::kTasks, "count of tasks");
+  syntax::checkBound("The comment", request.comment.size(), bounds::kTextBytes);
+  syntax::checkBound("The script's path", request.scriptPath.size(), bounds::kTextBytes);
+  // These bounds let a job fit in one frame.
+  for (const auto* texts : {&request.variables, &request.scriptArguments}) {
+    const std::string all = syntax::join(*texts, " ");
+    check(all.find('\0') == std::string::npos, "argument");
+    syntax::checkBound("The list of arguments", all.size() + (kBytesOfAText * texts->size()),
+                       4 * bounds::kExpressionBytes);
+  }
+}
+
 bool isSoundFigure(const Figure& figure) {
   const double unit = figure.unit.value_or(1);
   return std::isfinite(figure.number) && figure.number >= 0 && std::isfinite(unit) && unit >= 1;
@@ -129,7 +146,7 @@ void checkStatedRequirements(std::span<const StatedRequirement> requirements) {
   std::size_t bytes = 0;
   for (const StatedRequirement& stated : requirements) {
     checkEach(stated.order, "order", isSoundKey);
-    checkEach(stated.same, "same", isResourceName);
+    checkEach(stated.same, "same", isPlainName);
     checkEach(stated.usage, "rusage", [](const StatedUsage& usage) {
       return isResourceName(usage.resource) && isSoundFigure(usage.amount);
     });
@@ -240,7 +257,7 @@ void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details)
         "select");
   syntax::checkSelectBounds(requirement.select);
   checkEach(requirement.order, "order", isSoundKey);
-  checkEach(requirement.same, "same", isResourceName);
+  checkEach(requirement.same, "same", isPlainName);
   checkEach(requirement.usage, "rusage", isSoundUsage);
   check(std::ranges::adjacent_find(requirement.usage, std::greater_equal(), &Usage::resource) ==
             requirement.usage.end(),
@@ -262,6 +279,7 @@ void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details)
         "workspace");
   check(areSoundDatasets(jobClass.folders) && areSoundDatasets(details.survey.identities),
         "list of datasets");
+  if (details.slurm) checkSlurmRequest(*details.slurm);
   const Container& container = details.container;
   check(container.runtime == ContainerRuntime::None
             ? container == Container()

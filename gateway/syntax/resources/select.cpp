@@ -98,7 +98,10 @@ void SelectBuilder::pushNumber(const Figure& figure) {
 }
 
 void SelectBuilder::pushName(std::string_view text) {
-  const SelectStep step{.operation = Operation::Name, .text = checkedResource(text)};
+  // Only `sbatch --constraint` gives a name such as `a100-80gb`, which the grammar takes apart.
+  const bool isFeature = isPlainName(text) && !isResourceName(text);
+  const SelectStep step{.operation = Operation::Name,
+                        .text = isFeature ? std::string(text) : checkedResource(text)};
   push(step, isSizeResource(step.text) ? Operand{.sizePower = 1, .sizeResource = step.text}
                                        : Operand{.isText = isTextResource(step)});
 }

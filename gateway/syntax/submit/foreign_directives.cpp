@@ -6,6 +6,7 @@
 #include <array>
 #include <string>
 
+#include "gateway/syntax/slurm/directives.h"
 #include "gateway/syntax/submit/script.h"
 #include "gateway/syntax/words.h"
 
@@ -15,10 +16,12 @@ namespace {
 struct ForeignDirective {
   std::string_view mark;
   std::string_view scheduler;
+  std::string_view command;  // Ferry's that reads it, if there is one.
 };
 
 constexpr auto kForeignDirectives =
-    std::to_array<ForeignDirective>({{"#SBATCH", "Slurm"},
+    std::to_array<ForeignDirective>({{"#BSUB", "LSF", "bsub"},
+                                     {"#SBATCH", "Slurm", "ferry sbatch"},
                                      {"#PBS", "PBS"},
                                      {"#$", "Grid Engine"},
                                      {"#FLUX:", "Flux"},
@@ -58,8 +61,10 @@ bool isForShell(std::string_view script) {
 
 // A script may hold the text of another that it submits itself: a shell's in a here-document, and
 // another language's anywhere below its opening comments.
-void refuseForeignScript(std::string_view script) {
-  if (hasDirectives(script)) return;
+void refuseForeignScript(std::string_view script, Submitter submitter) {
+  const bool isBsub = submitter == Submitter::Bsub;
+  if (isBsub ? hasDirectives(script) : !slurmDirectives(script).empty()) return;
+  const std::string_view ownMark = isBsub ? "#BSUB" : "#SBATCH";
   script = withoutByteOrderMark(script);
   const bool forShell = isForShell(trim(script));
   std::string quotedUntil;
@@ -70,11 +75,13 @@ void refuseForeignScript(std::string_view script) {
     } else if (!line.starts_with('#')) {
       if (!forShell && !line.empty()) return;
       quotedUntil = hereDocumentEnd(line);
-    } else if (const ForeignDirective* directive = foreignDirectiveIn(line)) {
+    } else if (const ForeignDirective* directive = foreignDirectiveIn(line);
+               directive != nullptr && directive->mark != ownMark) {
       throw Error(fmt::format(
-          "{} on line {}: The script is for {}, whose directives bsub does not read. Write them as "
-          "#BSUB lines",
-          directive->mark, number, directive->scheduler));
+          "{} on line {}: The script is for {}, whose directives {} does not read. Write them as "
+          "{} lines{}{}",
+          directive->mark, number, directive->scheduler, isBsub ? "bsub" : "sbatch", ownMark,
+          directive->command.empty() ? "" : ", or submit it with ", directive->command));
     }
   }
 }

@@ -60,7 +60,12 @@ void ParsedSubmission::apply(std::span<const Option> options) {
 void ParsedSubmission::withdraw(std::string_view option) {
   const auto isWithdrawn = [&](const Option& one) { return one.name == option; };
   if (std::erase_if(given, isWithdrawn) == 0) return;
-  ParsedSubmission rest{.scriptFile = scriptFile, .calendar = calendar};
+  ParsedSubmission rest{.request = presets ? *presets : Submit(),
+                        .environment = presetEnvironment,
+                        .scriptFile = scriptFile,
+                        .calendar = calendar,
+                        .presets = presets,
+                        .presetEnvironment = presetEnvironment};
   rest.apply(given);
   rest.request.script = std::move(request.script);
   rest.request.details.command = std::move(request.details.command);
@@ -70,7 +75,7 @@ void ParsedSubmission::withdraw(std::string_view option) {
 }
 
 void ParsedSubmission::applyDirectives(std::string_view script) {
-  refuseForeignScript(script);
+  refuseForeignScript(script, Submitter::Bsub);
   std::size_t options = 0;
   forEachDirective(script, [&](std::span<const std::string> words) {
     const Arguments arguments = parseArguments(kSubmitOptions, words);

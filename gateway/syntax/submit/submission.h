@@ -1,6 +1,7 @@
 // Builds a Submit from bsub's options and command.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,6 +38,9 @@ struct ParsedSubmission {
   std::vector<Option> given;       // All that were applied, in order.
   // -b needs this, since nothing here reads a clock: commands pass nextLocalTime (local_time.h).
   WallTime (*calendar)(const TimePattern&) = nullptr;
+  // What `sbatch` has set that no option of bsub stands for. The options are applied on top of it.
+  std::shared_ptr<const Submit> presets;
+  std::vector<EnvironmentRule> presetEnvironment;
 
   [[nodiscard]] bool isInteractive() const {
     return request.details.interaction != Interaction::None;
@@ -45,7 +49,7 @@ struct ParsedSubmission {
   void apply(std::span<const Option> options);
   void applyDirectives(std::string_view script);
   // Builds the submission again from the other options. Of what was set in `request` directly, only
-  // the command, the script and the start time are kept.
+  // the presets, the command, the script and the start time are kept.
   void withdraw(std::string_view option);
 
   // The job will run this line of shell text.

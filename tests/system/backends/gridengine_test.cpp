@@ -71,6 +71,16 @@ TEST_F(OnGridEngine, TasksOnEachHostSeeACopyOfTheWorkspace) {
               AllOf(HasSubstr("was given a copy"), HasSubstr("g1"), HasSubstr("g2")));
 }
 
+TEST_F(OnGridEngine, AJobFromSbatchHasSlurmsVariablesAndAnSrunOnEachHost) {
+  startBoth();
+  const std::string script =
+      R"(echo $SLURM_JOB_NUM_NODES $SLURM_TASKS_PER_NODE $SLURM_JOB_CPUS_PER_NODE
+srun -n 4 -c 2 -m cyclic sh -c 'echo $SLURM_PROCID:$SLURM_NODEID:$SLURM_LOCALID' | sort | xargs
+srun -N 2 -n 2 printenv SLURMD_NODENAME | sort | xargs)";
+  ann.output("ferry sbatch -W -p away -n 8 -o out --wrap " + shellWord(script));
+  EXPECT_EQ(ann.read("out"), "2 4(x2) 4(x2)\n0:0:0 1:1:0 2:0:1 3:1:1\ng1 g2\n");
+}
+
 TEST_F(OnGridEngine, AJobRunsAsItsUserWhateverTheFilesOfDefaultsSay) {
   cell->output(
       "cd $SGE_ROOT/default/common; echo '-h -t 1-3 -b y -r y -l h_rt=1 -v MINE=site' > "

@@ -245,6 +245,14 @@ TEST_F(BehindIbmLsf, BlaunchReachesEachHostThroughTheSitesOwn) {
   EXPECT_EQ(lsf.calls("blaunch").size(), 2U);
 }
 
+TEST_F(BehindIbmLsf, SrunReachesEachHostThroughTheSitesBlaunch) {
+  start();
+  ann.output(
+      "ferry sbatch -W -p away -n 5 -o out --wrap 'srun printenv SLURM_PROCID | sort | xargs'");
+  EXPECT_EQ(ann.read("out"), "0 1 2 3 4\n");
+  EXPECT_EQ(lsf.calls("blaunch").size(), 2U);
+}
+
 // The runner measures them as its own processes, so a note would count them twice.
 TEST_F(BehindIbmLsf, AgentsThatTheLauncherForksLeaveNoNotes) {
   start();

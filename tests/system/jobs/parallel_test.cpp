@@ -179,6 +179,12 @@ class WithMpi : private PrivateNetwork,
         this->ann, options,
         fmt::format("{}mpirun.{} ./reduce > ranks && sort ranks", kOnLoopback, GetParam()));
   }
+
+  std::string fromSbatch(const std::string& options, const std::string& line) {
+    const std::string script = fmt::format("{}({}) | sort", kOnLoopback, line);
+    return this->ann.output(fmt::format("ferry sbatch -QW -p away -o out {} --wrap {}; cat out",
+                                        options, shellWord(script)));
+  }
 };
 
 using Mpi = WithMpi<Federation>;
@@ -188,11 +194,17 @@ TEST_P(Mpi, HasOneRankForEachSlot) {
   set(west, "Gateway", "SLOTS", "3");
   start();
   EXPECT_EQ(allReduce("-n 3"), "0 6 here\n1 6 here\n2 6 here\n");
+  EXPECT_EQ(fromSbatch("-n 3", "srun ./reduce | cut -d ' ' -f 1,2"), "0 6\n1 6\n2 6\n");
+  // Behind a shell the program is not seen to use MPI. It must not run as three jobs of one task.
+  EXPECT_EQ(fromSbatch("-n 3", "srun sh -c ./reduce 2> /dev/null || echo failed"), "failed\n");
 }
 
 TEST_P(MpiOnSlurm, ReducesAcrossNodes) {
   start();
   EXPECT_EQ(allReduce("-n 4 -R 'span[ptile=2]' -m 's1@west s3@west'"),
+            "0 10 s1\n1 10 s1\n2 10 s3\n3 10 s3\n");
+  const std::string launcher = GetParam() == "mpich" ? "srun --mpi=pmi2" : "mpirun.openmpi";
+  EXPECT_EQ(fromSbatch("-w s1,s3 --ntasks-per-node=2", launcher + " ./reduce"),
             "0 10 s1\n1 10 s1\n2 10 s3\n3 10 s3\n");
 }
 

@@ -30,7 +30,9 @@ TEST(SrunWords, TheCommandIsFoundAfterOptionsOfEveryForm) {
 TEST(SrunWords, AWorkingFolderIsNotedAndAFileOfCommandsIsRefused) {
   EXPECT_EQ(readSrunWords(SrunWords{"-D", "sub", "pwd"}).workDir, "sub");
   EXPECT_EQ(readSrunWords(SrunWords{"--chdir=sub", "pwd"}).workDir, "sub");
-  EXPECT_THROW(readSrunWords(SrunWords{"--multi-prog", "tasks"}), std::runtime_error);
+  EXPECT_EQ(readSrunWords(SrunWords{"--multi-prog", "tasks"}).unwrappable, "--multi-prog");
+  EXPECT_THAT(readSrunWords(SrunWords{"-o", "a", "-n2", "--error=b", "c"}).fileNames,
+              testing::ElementsAre(1, 3));
 }
 
 }  // namespace
