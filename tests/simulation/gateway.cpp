@@ -118,9 +118,10 @@ void Gateway::setHosts() {
   std::vector hosts = room.nodes ? room.nodes->beside(room.tasksOnNodes()) : std::vector{host};
   room.mostSlotsEver =
       std::max(room.mostSlotsEver, static_cast<std::uint32_t>(totalsOf(hosts).slots));
-  core_->setCapacity({.hosts = std::move(hosts),
-                      .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "arrays", "-U", "-f",
-                                    "workspaces", "sbatch"}});
+  core_->setCapacity(
+      {.hosts = std::move(hosts),
+       .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "several slots for each task",
+                     "span[block]", "arrays", "-U", "-f", "workspaces", "sbatch"}});
 }
 
 void Gateway::tell(std::function<void(Core&)> event) {
