@@ -181,8 +181,9 @@ struct Reading {
   void take(grammar::Alternative /*rule*/, std::string_view /*text*/) const {
     throw Unsupported(fmt::format("An alternative (||) in {}[]", section));
   }
+  // It asks that hosts be sorted anew for each job, which Ferry always does.
   void take(grammar::Reordering /*rule*/, std::string_view /*text*/) const {
-    throw Unsupported(section + "[!...]");
+    if (section != "order") throw Error("Only order takes a '!'");
   }
 };
 

@@ -252,6 +252,14 @@ OutputFile outputOf(const Option& option) {
   return {.path = textOf(option), .overwrite = option.name.size() > 1};
 }
 
+// No shell reads a directive, but LSF itself expands $HOME in a working folder.
+std::string workDirOf(const Option& option) {
+  std::string path = textOf(option);
+  const std::string_view first = std::string_view(path).substr(0, path.find('/'));
+  if (first == "$HOME" || first == "${HOME}") path.replace(0, first.size(), "~");
+  return path;
+}
+
 void addCopy(const Option& option, ParsedSubmission& submission) {
   std::vector<FileCopy>& copies = submission.request.details.copies;
   const FileCopy copy = parseFileCopy(option.value);
@@ -462,7 +470,7 @@ constexpr auto kOptionTable = std::to_array<SubmitOption>({
      .bmod = {Run, "fn"}, .hook = {"LSB_SUB_OTHER_FILES", HookForm::Copies}},
     {.usage = "-cwd folder", .help = "its working folder",
      .manual = "It is created if the path has `%J`, `%I`, `%P`, `%U`, `%G` or `%H`",
-     .value = kValue<textOf, &JobDetails::workDir, &JobDetails::survey>, .bound = kPathBound,
+     .value = kValue<workDirOf, &JobDetails::workDir, &JobDetails::survey>, .bound = kPathBound,
      .bmod = {Run, "cwdn"}, .hook = {"LSB_SUB3_CWD"}},
     {.usage = "-outdir folder",
      .help = "make this folder, for the results of `-f` and as `$LSB_OUTDIR`",

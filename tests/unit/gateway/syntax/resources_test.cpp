@@ -174,13 +174,23 @@ TEST(Requirements, ThatFerryCannotKeepAreRefusedByName) {
              {"cu[type=rack:excl]", "cu[excl]"},
              {"a affinity[socket(1)]", "affinity[socket]"},
              {"affinity[core(1,exclusive=(numa,alljobs))]", "affinity[exclusive=(numa)]"},
-             {"order[!mem]", "order[!...]"},
              {"span[ptile='!',HP:8]", "A ptile for each type"},
              {"span[gtile=2]", "span[gtile]"},
              {"model==local", "model == local"}}) {
     EXPECT_THAT(reading(text), testing::StartsWith(name));
     EXPECT_THAT(reading(text), HasSubstr("is not supported by Ferry"));
   }
+}
+
+TEST(Requirements, ThatOnlyTunePlacementAreListedAsHints) {
+  const StatedRequirement stated = parseRequirement(
+      "CU[type=rack] affinity [ Core(3, same=numa, exclusive=(core,injob)) * 2 : cpubind=core ]",
+      {});
+  EXPECT_EQ(stated.boundCpus, 6U);
+  EXPECT_THAT(stated.hints, testing::ElementsAre("cu[type=rack]", "affinity[same=numa]"));
+  EXPECT_EQ(reading("order[!mem]"), "order[mem]");
+  EXPECT_THAT(reading("affinity[core(0)]"), HasSubstr("A count is from 1 to 65535"));
+  EXPECT_THAT(reading("affinity[core(2]"), HasSubstr("Error in affinity section"));
 }
 
 TEST(Requirements, HaveBounds) {

@@ -97,6 +97,12 @@ TEST(ScriptForms, HooksAndHostsAreLists) {
   EXPECT_EQ(with("-I").details.interaction, Interaction::Streams);
 }
 
+TEST(ScriptForms, AWorkingFolderMayBeginAtTheHome) {
+  EXPECT_EQ(with("-cwd $HOME/run").details.workDir, "~/run");
+  EXPECT_EQ(with("-cwd ${HOME}").details.workDir, "~");
+  EXPECT_EQ(with("-cwd $HOMES/$HOME").details.workDir, "$HOMES/$HOME");
+}
+
 TEST(ScriptForms, TheTypographyOfAWebPageReadsAsPlainText) {
   const Submit pasted = with("\u2013J\u00A0\u201Cmy job\u201D \u2013R span[hosts=1]\u200B");
   EXPECT_EQ(pasted.name, "my job");
