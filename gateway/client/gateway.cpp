@@ -8,7 +8,9 @@
 #include "gateway/client/client.h"
 #include "gateway/client/errors.h"
 #include "gateway/client/include/ferry/client.h"
+#include "gateway/client/submit_request.h"
 #include "gateway/client/submitting.h"
+#include "gateway/syntax/dependency.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "schema/logic/lsf_words.h"
@@ -113,15 +115,13 @@ struct Gateway::Parts {
             loadClientConfig(settings.envDir.empty() ? envDirFromEnvironment() : settings.envDir)),
         client(optionsFor(config, settings)) {}
 
-  JobRef resolve(const std::string& id) {
+  // A gateway that the caller has named need not be that of the enclosing job's cluster.
+  syntax::JobScope scope() {
     if (config.cluster.empty()) config.cluster = client.clusters().clusters.front().name;
-    syntax::JobScope scope{.cluster = config.cluster};
-    if (const std::string job = config.setting("FERRY_JOB");
-        !job.empty() && settings.envDir.empty()) {
-      scope.enclosingJob = syntax::parseJobRef(job);
-    }
-    return scope.resolve(id);
+    return settings.envDir.empty() ? scopeOf(config) : syntax::JobScope{config.cluster};
   }
+
+  JobRef resolve(const std::string& id) { return scope().resolve(id); }
 
   std::vector<JobRef> resolve(const std::vector<std::string>& ids) {
     std::vector<JobRef> jobs;
@@ -207,7 +207,9 @@ Job Gateway::awaitEnd(const std::string& id) {
 }
 
 bool Gateway::awaitCondition(const std::string& condition) {
-  return guarded([&] { return parts_->client.awaitCondition(condition); });
+  return guarded([&] {
+    return parts_->client.awaitCondition(syntax::qualifyDependency(condition, parts_->scope()));
+  });
 }
 
 }  // namespace ferry::client

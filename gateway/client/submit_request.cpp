@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "gateway/syntax/dependency.h"
 #include "gateway/syntax/submit/credentials.h"
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
@@ -84,6 +85,19 @@ void applyDefaults(Submit& request, const ClientConfig& config) {
   if (!request.queues.empty()) return;
   request.queues = syntax::splitWords(config.setting("LSB_DEFAULTQUEUE"));
   request.queuesAreDefault = !request.queues.empty();
+}
+
+syntax::JobScope scopeOf(const ClientConfig& config) {
+  const std::string job = config.setting("FERRY_JOB");
+  return {config.cluster, job.empty() ? JobRef() : syntax::parseJobRef(job)};
+}
+
+// `sbatch` has its own language, and names received jobs itself.
+void qualifyDependency(Submit& request, const ClientConfig& config) {
+  std::string& text = request.details.dependency;
+  if (text.empty() || request.details.slurm) return;
+  text = syntax::qualifyDependency(text, scopeOf(config));
+  request.dependency = syntax::parseDependency(text);
 }
 
 SubmitContext::SubmitContext()

@@ -2,11 +2,17 @@
 #pragma once
 
 #include "gateway/client/hooks.h"
+#include "gateway/syntax/values.h"
 
 namespace ferry {
 
 // Fills in the queue and the project from the settings, where no option names them.
 void applyDefaults(Submit& request, const ClientConfig& config);
+
+// The cluster, and the job inside which this process runs. Throws syntax::Error.
+syntax::JobScope scopeOf(const ClientConfig& config);
+// Makes that job's id in the request's -w mean that job, also if this cluster has received it.
+void qualifyDependency(Submit& request, const ClientConfig& config);
 
 // This process's host, folder, umask and environment, read once for any number of submissions.
 class SubmitContext {

@@ -72,6 +72,7 @@ class Batcher {
       if (settings_.notify) settings_.notify(warning);
     });
     hooks.runBefore(submission);
+    if (settings_.envDir.empty()) qualifyDependency(submission.request, config_);
     Submit request = context_.requestFor(submission, hooks);
     const std::size_t bytes = request.script.size() + request.details.dependency.size();
     if (waiting_.size() == kBatchJobs || bytes_ + bytes > kBatchBytes ||

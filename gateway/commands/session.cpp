@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "gateway/client/hooks.h"
+#include "gateway/client/submit_request.h"
 #include "gateway/reports/display.h"
 #include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/suggestion.h"
@@ -83,11 +84,7 @@ Session::Session()
 }
 
 std::vector<JobRef> Session::resolve(std::span<const std::string> words) const {
-  syntax::JobScope scope{.cluster = config.cluster};
-  if (const std::string job = config.setting("FERRY_JOB"); !job.empty() && !words.empty()) {
-    scope.enclosingJob = syntax::parseJobRef(job);
-  }
-  return scope.resolveAll(words);
+  return words.empty() ? std::vector<JobRef>() : scopeOf(config).resolveAll(words);
 }
 
 std::uint64_t Session::sizeUnit() const {

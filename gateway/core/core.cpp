@@ -48,8 +48,9 @@ struct Core::Parts {
   DirectoryUpdater directory{rules, turn, ledger, tables.jobCounts};
   MessageRouter router{context, turn, ledger, tables};
   Quarantine quarantine{context, turn, ledger, router};
-  Origin origin{context, turn, ledger, tables, router, quarantine};
   Executor executor{context, turn, ledger, tables, router, quarantine};
+  ReceivedJobs received{ledger, executor.attempts};
+  Origin origin{context, turn, ledger, tables, router, quarantine, received};
   Advertiser advertiser{context, turn, tables, router, executor.attempts};
   UseTable uses{context, router, origin.jobs, executor.attempts};
   UseReporter useReporter{context, turn, router, executor.attempts, uses};
@@ -57,8 +58,8 @@ struct Core::Parts {
   TokenTable tokens{context, turn, ledger};
   JobGroupTable jobGroups{context, ledger, tables};
   HostListExchange hostLists{context, tables, router};
-  DependencyTracker dependencies{context,     turn,        ledger,       tables,
-                                 origin.jobs, origin.sets, origin.gates, origin.finisher};
+  DependencyTracker dependencies{context,  turn,        ledger,       tables,         origin.jobs,
+                                 received, origin.sets, origin.gates, origin.finisher};
   Surveyor surveyor{context, turn, ledger, tables, origin.jobs};
   Scheduler scheduler{
       context,         turn,    tables, router, origin.jobs, origin.dispatcher, executor.attempts,
@@ -244,7 +245,8 @@ struct Core::Parts {
       executor.extender.decideDue();
       // This cluster's own answers can shorten the delay after a refusal to nothing.
       if (tables.refusals.expire(context.now().steady)) tables.changes.reschedule();
-      moved = router.hasLocal() || tables.changes.needsRescheduling() || origin.jobs.hasTouched();
+      moved = router.hasLocal() || tables.changes.needsRescheduling() || origin.jobs.hasTouched() ||
+              tables.changes.hasReceivedChanges();
     }
     // A new capacity generation makes peers retry their refused jobs. So it is counted only now,
     // when it is known that waiting jobs have not used the room up.
@@ -465,8 +467,7 @@ void Core::collected(const AttemptKey& key, const Collected& outcome) {
 
 void Core::cleanupDone(CleanupTask cleanup) {
   // The history keeps a job for as long as a dependency names it.
-  if (cleanup.kind == CleanupKind::Forget && cleanup.key.origin.empty())
-    return parts_->dependencies.expire(std::move(cleanup));
+  if (cleanup.kind == CleanupKind::Forget) return parts_->dependencies.expire(std::move(cleanup));
   parts_->ledger.write(FinishCleanup{std::move(cleanup)});
 }
 

@@ -6,10 +6,12 @@
 #include <array>
 #include <limits>
 #include <tao/pegtl.hpp>
+#include <utility>
 
 #include "gateway/syntax/arrays.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
+#include "schema/logic/job_paths.h"
 
 namespace ferry::syntax {
 namespace {
@@ -25,7 +27,7 @@ template <char Mark>
 struct Quoted : if_must<one<Mark>, plus<not_one<Mark>>, one<Mark>> {};
 struct List : if_must<one<'['>, star<not_one<']'>>, one<']'>> {};
 struct Word : plus<not_at<space>, not_one<'(', ')', '[', '&', '|', '!', ',', '"', '\''>> {};
-struct Jobs : seq<sor<Quoted<'"'>, Quoted<'\''>, Word>, opt<List>> {};
+struct Jobs : seq<sor<Quoted<'"'>, Quoted<'\''>, Word>, opt<List, opt<one<'@'>, Word>>> {};
 
 struct Operator : sor<string<'>', '='>, string<'<', '='>, string<'=', '='>, string<'!', '='>,
                       one<'>', '<', '='>> {};
@@ -75,6 +77,20 @@ constexpr auto kOperators =
 
 constexpr Complaint kBadDependency{"Bad dependency expression"};
 
+JobId idIn(std::string_view text) {
+  return {parseNumber(text, std::numeric_limits<std::uint64_t>::max()).value_or(0)};
+}
+
+// Takes the origin off `12@east` or `12[3]@east`. In any other text, `@` is part of a name.
+std::string takeOrigin(std::string& jobs) {
+  const std::size_t at = jobs.find('@');
+  if (at == std::string::npos) return "";
+  std::string origin = jobs.substr(at + 1);
+  if (!idIn(jobs.substr(0, jobs.find_first_of("[@"))) || !isValidClusterName(origin)) return "";
+  jobs.resize(at);
+  return origin;
+}
+
 class Builder {
  public:
   void take(rules::Function /*rule*/, std::string_view text) {
@@ -87,21 +103,21 @@ class Builder {
 
   void take(rules::Jobs /*rule*/, std::string_view text) {
     term_.text = text;
+    mentions_.push_back(text);
     const bool quoted = text.front() == '"' || text.front() == '\'';
     std::string plain(text);
     if (quoted) plain.erase(plain.find(text.front(), 1), 1).erase(0, 1);
+    if (!quoted) term_.origin = takeOrigin(plain);
     if (const std::size_t open = plain.find('['); open != std::string::npos) {
-      if (plain.back() != ']') kBadDependency.refuse(text, "its index list has no ']'");
+      if (plain.back() != ']')
+        kBadDependency.refuse(text, "it does not end with its index list's ']'");
       const std::string list = plain.substr(open + 1, plain.size() - open - 2);
       term_.step.paired = trim(list) == "*";
       if (!term_.step.paired) term_.indexes = parseIndexList(list);
       plain.resize(open);
     }
-    const auto id = parseNumber(plain, std::numeric_limits<std::uint64_t>::max());
-    if (id > 0U && !quoted) {
-      term_.id = {*id};
-      return;
-    }
+    if (!quoted) term_.id = idIn(plain);
+    if (term_.id) return;
     term_.nameIsPrefix = plain.ends_with('*');
     term_.name = plain.substr(0, plain.size() - (term_.nameIsPrefix ? 1 : 0));
   }
@@ -151,9 +167,12 @@ class Builder {
   }
 
   std::vector<StatedStep> finish() { return std::move(steps_); }
+  // For each step that names jobs, in order, the part of the parsed text that does so.
+  [[nodiscard]] const std::vector<std::string_view>& mentions() const { return mentions_; }
 
  private:
   std::vector<StatedStep> steps_;
+  std::vector<std::string_view> mentions_;
   StatedStep term_;
   bool hasFigure_ = false;
   std::vector<bool> negated_;  // For each operand that is open.
@@ -171,9 +190,7 @@ struct Act<Rule> {
   }
 };
 
-}  // namespace
-
-std::vector<StatedStep> parseDependency(std::string_view text) {
+Builder readDependency(std::string_view text) {
   checkBound("The dependency", text.size(), bounds::kExpressionBytes);
   Builder builder;
   try {
@@ -184,7 +201,29 @@ std::vector<StatedStep> parseDependency(std::string_view text) {
                                     ? "it ends too soon"
                                     : fmt::format("it cannot be read from `{}` on", excerpt(rest)));
   }
-  return builder.finish();
+  return builder;
+}
+
+}  // namespace
+
+std::vector<StatedStep> parseDependency(std::string_view text) {
+  return readDependency(text).finish();
+}
+
+std::string qualifyDependency(std::string_view text, const JobScope& scope) {
+  Builder builder = readDependency(text);
+  const JobRef& enclosing = scope.enclosingJob;
+  if (enclosing.origin.empty() || enclosing.origin == scope.cluster) return std::string(text);
+  std::string qualified;
+  const auto* copied = text.begin();
+  auto mention = builder.mentions().begin();
+  for (const StatedStep& stated : builder.finish()) {
+    if (stated.text.empty()) continue;
+    const auto* end = (mention++)->end();
+    if (stated.id != enclosing.id || !stated.origin.empty()) continue;
+    qualified.append(std::exchange(copied, end), end).append("@" + enclosing.origin);
+  }
+  return qualified.append(copied, text.end());
 }
 
 }  // namespace ferry::syntax

@@ -127,6 +127,9 @@ void dependency(std::string_view input) {
       operands = operands - taken + 1;
     }
     require(operands == 1, "a condition has no one value");
+    const std::string qualified = syntax::qualifyDependency(input, {"west", {"east", {7}}});
+    for (const StatedStep& stated : syntax::parseDependency(qualified))
+      require(stated.id != JobId{7} || !stated.origin.empty(), "the enclosing job has no origin");
   });
 }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "gateway/client/submit_request.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
 #include "gateway/syntax/dependency.h"
@@ -48,7 +49,9 @@ int runBwait(const syntax::Arguments& arguments) {
   syntax::parseDependency(condition);
   const std::jthread timer =
       arguments.has("t") ? exitAfter(timeoutOf(arguments.value("t")), condition) : std::jthread();
-  if (Session().client.awaitCondition(condition)) return 0;
+  Session session;
+  if (session.client.awaitCondition(syntax::qualifyDependency(condition, scopeOf(session.config))))
+    return 0;
   printError(condition + ": Wait condition is never satisfied");
   return kNeverSatisfied;
 }

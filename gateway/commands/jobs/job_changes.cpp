@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "gateway/client/local_time.h"
+#include "gateway/client/submit_request.h"
 #include "gateway/commands/jobs/job_control.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/reports/display.h"
@@ -65,9 +66,10 @@ Modified modify(Client& client, ModifyJob request, const JobRef& job) {
 }
 
 int runBmod(const Arguments& arguments) {
-  const ModifyJob request = syntax::parseModification(arguments.options, nextLocalTime);
+  ModifyJob request = syntax::parseModification(arguments.options, nextLocalTime);
   if (arguments.operands.empty()) throw Error("Job ID must be specified");
   Session session;
+  qualifyDependency(request.values, session.config);
   return changeEach(session.client, session.resolve(arguments.operands), "modified",
                     [&](const JobRef& job) {
                       modify(session.client, request, job);

@@ -78,6 +78,7 @@ Submitted sendSubmission(Session& session, syntax::ParsedSubmission& submission,
 int submitJob(Session& session, syntax::ParsedSubmission submission) {
   Hooks hooks(session.config, submission.hooks, printError);
   hooks.runBefore(submission);
+  qualifyDependency(submission.request, session.config);
   try {
     return follow(session, sendSubmission(session, submission, hooks), submission, hooks);
   } catch (const GatewayAway& error) {

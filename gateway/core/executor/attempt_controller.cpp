@@ -20,7 +20,8 @@ void AttemptController::apply(const std::string& origin, const Control& control)
 
 void AttemptController::apply(const std::string& origin, const Release& release) {
   AttemptEntry* entry = attempts_.findFrom(origin, release.key);
-  if (entry == nullptr) return;
+  if (release.key.origin != origin) return;
+  if (entry == nullptr) return lifecycle_.updateConclusion(release);
   if (isOver(entry->phase())) return lifecycle_.release(*entry, release);
   // Nobody wants its result any more. Its end is reported, and the origin then releases it again.
   follow(*entry, {.intent = Intent::Kill}, Requester::Origin);

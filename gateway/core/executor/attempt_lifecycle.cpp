@@ -120,6 +120,7 @@ void AttemptLifecycle::release(AttemptEntry& entry, const Release& release) {
     }
     if (release.keepOutput && !result->delivered)
       ended.kept.problem = "the job's own cluster has not taken its output";
+    ended.conclusion = release.conclusion;
     ended.earlierRuns = runsBefore(ledger_, attempt.key);
     ledger_.addHistory(std::move(ended), config);
     tables_.changes.noteProgress(attempt.key.job());
@@ -135,6 +136,17 @@ void AttemptLifecycle::release(AttemptEntry& entry, const Release& release) {
     cleanUpAfter(release.tookLeftovers ? kLinger : config.keepFilesPeriod,
                  CleanupKind::RemoveScratch);
   attempts_.remove(entry);
+}
+
+void AttemptLifecycle::updateConclusion(const Release& release) {
+  if (release.conclusion.state == JobState::Unset) return;
+  std::optional<JobView> ended = ledger_.findEnded(release.key.job());
+  if (!ended || ended->lastAttempt.epoch != release.key.epoch ||
+      ended->conclusion == release.conclusion)
+    return;
+  ended->conclusion = release.conclusion;
+  ledger_.addHistory(std::move(*ended), context_.config());
+  tables_.changes.noteReceivedChange(release.key.job());
 }
 
 void AttemptLifecycle::giveUpInputs(const AttemptEntry& entry) {

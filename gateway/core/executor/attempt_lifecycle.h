@@ -27,6 +27,8 @@ class AttemptLifecycle {
   void noteQueued(AttemptEntry& entry, const std::string& reason);
   // The origin has the result, so the attempt moves to the history. It must be over.
   void release(AttemptEntry& entry, const Release& release);
+  // For an attempt that is not here: records its job's conclusion, if the history has the job.
+  void updateConclusion(const Release& release);
 
   void report(const AttemptEntry& entry);
   // For an attempt that is not even stored: the report in the outbox is the only record of it.

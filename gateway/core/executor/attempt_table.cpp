@@ -102,6 +102,12 @@ void AttemptTable::recount(AttemptEntry& entry, const std::function<void()>& cha
   count(entry, Sign::Add);
 }
 
+void AttemptTable::markChanged(const AttemptEntry& entry) {
+  const Attempt& attempt = entry.attempt;
+  unstored_.insert(attempt.key);
+  if (!isOwn(context_, attempt)) tables_.changes.noteReceivedChange(attempt.key.job());
+}
+
 void AttemptTable::remove(AttemptEntry& entry) {
   count(entry, Sign::Remove);
   ledger_.releaseContents(entry.attempt.spec);

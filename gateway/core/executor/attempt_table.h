@@ -52,7 +52,7 @@ class AttemptTable {
   // For a change that need not be stored.
   void recount(AttemptEntry& entry, const std::function<void()>& change);
   // Stores a change that no counter depends on.
-  void markChanged(const AttemptEntry& entry) { unstored_.insert(entry.attempt.key); }
+  void markChanged(const AttemptEntry& entry);
   void remove(AttemptEntry& entry);
 
   // The attempts that are Starting and wait in the back end's own queue.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "gateway/core/origin/conclusions.h"
 #include "gateway/core/origin/screening.h"
 #include "schema/logic/file_copies.h"
 
@@ -126,13 +127,20 @@ void Dispatcher::disown(const Job& job, EndReason reason) {
     charge(job, {.time = now});
     return tell(job, {.intent = Intent::Kill, .reason = reason, .signal = kSignalKill});
   }
-  router_.send(job.placement->cluster, Release{.key = job.placement->key, .keepOutput = true});
+  router_.send(
+      job.placement->cluster,
+      Release{.key = job.placement->key, .keepOutput = true, .conclusion = {JobState::Pending}});
   // Part of a large result may have been copied here already.
   const Account* owner = context_.rules().directory.findAccount(job.spec.jobClass->user);
   if (owner != nullptr && (job.spec.jobClass->copiesFiles || job.spec.jobClass->inWorkspace)) {
     ledger_.write(CleanupTask{now + context_.config().cleanPeriod, CleanupKind::RemoveKeptOutput,
                               job.placement->key, *owner});
   }
+}
+
+void Dispatcher::tellConclusion(JobKey job, const Placement& placement) {
+  sendConclusion(router_, placement.cluster, placement.key,
+                 conclusionOf(jobs_, job, placement.key.epoch));
 }
 
 void Dispatcher::charge(const Job& job, const RunResult& result) {

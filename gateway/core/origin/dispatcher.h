@@ -29,6 +29,8 @@ class Dispatcher {
   void tell(const Job& job, Control control);
   // Lets go of a placed job's attempt without waiting for its executor, which is told to end it.
   void disown(const Job& job, EndReason reason);
+  // For a job that has ended since disown() released its attempt in that placement.
+  void tellConclusion(JobKey job, const Placement& placement);
   // Adds a placed job's run to its user's fair-share history.
   void charge(const Job& job, const RunResult& result);
 

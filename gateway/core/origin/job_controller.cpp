@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <memory>
+
 #include "gateway/policy/admission/amendment.h"
 #include "schema/logic/indexes.h"
 #include "schema/logic/run_use.h"
@@ -120,6 +122,9 @@ ControlOutcome JobController::remove(const Job& job, const Command& command) {
 
 // Ends the job here without waiting for its executor. If its result is already known, that stands.
 void JobController::giveUp(const Job& job, RunResult result) {
+  const JobKey key = job.key();
+  const std::shared_ptr<const Placement> released =
+      phaseOf(job) == Phase::Ended && isForwarded(job) ? job.placement : nullptr;
   KeptOutput kept;
   if (job.placement) {
     dispatcher_.disown(job, result.reason);
@@ -131,6 +136,7 @@ void JobController::giveUp(const Job& job, RunResult result) {
     }
   }
   finisher_.finish(job, std::move(result), std::move(kept));
+  if (released) dispatcher_.tellConclusion(key, *released);
 }
 
 Abandoned JobController::abandon(const std::string& executor, const std::string& user) {

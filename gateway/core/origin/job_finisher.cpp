@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "gateway/core/origin/conclusions.h"
 #include "gateway/core/origin/job_mail.h"
 #include "gateway/core/origin/owed_results.h"
 #include "gateway/core/origin/retries.h"
@@ -67,6 +68,7 @@ void JobFinisher::finish(const Job& job, RunResult result, KeptOutput kept) {
                     job.placement ? job.placement->cluster : ""),
         subjectOf(job));
   }
+  tellEarlierExecutors(context_.config(), router_, ended);
   ledger_.addHistory(std::move(ended), context_.config());
   tables_.changes.noteProgress(key.ref());
   jobs_.remove(job);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "gateway/core/origin/job_table.h"
+#include "gateway/core/peers/message_router.h"
 #include "gateway/core/turn.h"
 
 namespace ferry {
@@ -12,10 +13,15 @@ namespace ferry {
 class JobFinisher {
  public:
   JobFinisher(const Context& context, Turn& turn, Ledger& ledger, SchedulingTables& tables,
-              JobTable& jobs)
-      : context_(context), turn_(turn), ledger_(ledger), tables_(tables), jobs_(jobs) {}
+              MessageRouter& router, JobTable& jobs)
+      : context_(context),
+        turn_(turn),
+        ledger_(ledger),
+        tables_(tables),
+        router_(router),
+        jobs_(jobs) {}
 
-  // For a job whose attempt is over and released: requeues it if it is to run again, and else
+  // For a job whose attempt is over: requeues it if it is to run again, and else
   // finishes it.
   void conclude(const Job& job, RunResult result, KeptOutput kept = {});
   // The reference to the job is no longer valid afterwards.
@@ -38,6 +44,7 @@ class JobFinisher {
   Turn& turn_;
   Ledger& ledger_;
   SchedulingTables& tables_;
+  MessageRouter& router_;
   JobTable& jobs_;
   std::set<JobId> killedArrays_;  // Those that still have elements inside.
   std::size_t endedInTurn_ = 0;

@@ -22,7 +22,7 @@ constexpr std::uint64_t kDependedOnPerBatch = 10'000;
 
 bool dependsOnAny(const Submit& submit, const std::set<std::string>& names) {
   return std::ranges::any_of(submit.dependency, [&](const StatedStep& stated) {
-    if (stated.id || stated.text.empty()) return false;
+    if (stated.id || stated.text.empty() || stated.mayMatchNone) return false;
     const auto next = names.lower_bound(stated.name);
     return next != names.end() &&
            (stated.nameIsPrefix ? next->starts_with(stated.name) : *next == stated.name);

@@ -10,13 +10,13 @@ namespace ferry {
 
 struct Origin {
   Origin(const Context& context, Turn& turn, Ledger& ledger, SchedulingTables& tables,
-         MessageRouter& router, const Quarantine& quarantine)
+         MessageRouter& router, const Quarantine& quarantine, const ReceivedJobs& received)
       : jobs(context, ledger, tables, quarantine),
         sets(ledger),
-        gates(context, ledger, jobs, sets),
+        gates(context, ledger, jobs, received, sets),
         intake(context, ledger, tables, jobs, gates),
         dispatcher(context, ledger, tables, router, jobs),
-        finisher(context, turn, ledger, tables, jobs),
+        finisher(context, turn, ledger, tables, router, jobs),
         controller(context, ledger, jobs, gates, dispatcher, finisher),
         collector(context, turn, ledger, router, jobs, finisher),
         reports(context, turn, ledger, tables, router, jobs, dispatcher, finisher, collector),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gateway/core/origin/conclusions.h"
 #include "gateway/core/origin/job_mail.h"
 #include "gateway/core/peers/peer_bounds.h"
 #include "gateway/policy/hosts/misfit.h"
@@ -76,7 +77,10 @@ void ReportHandler::dismiss(const std::string& executor, const AttemptKey& key, 
                {.peer = executor});
   } else if (isOver(phase)) {
     // The output is kept there, since it may be all that remains of a job that was given up.
-    router_.send(executor, Release{.key = key, .keepOutput = phase == Phase::Ended});
+    router_.send(executor,
+                 Release{.key = key,
+                         .keepOutput = phase == Phase::Ended,
+                         .conclusion = conclusionOf(jobs_, {key.id, key.index}, key.epoch)});
   } else {
     turn_.warn(fmt::format("{} has an attempt of job {} that is not its present one; ending it",
                            executor, key.id.value),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gateway/core/origin/conclusions.h"
 #include "gateway/core/origin/owed_results.h"
 #include "gateway/core/origin/retries.h"
 #include "schema/logic/file_copies.h"
@@ -110,11 +111,15 @@ void ResultCollector::collected(const AttemptKey& key, const Collected& outcome)
   }
   if (job.adopted && result.scratchKept && result.returned.empty())
     kept.leftoversProblem = "this gateway's store lost the job";
-  router_.send(job.placement->cluster,
-               Release{.key = key,
-                       .keepOutput = outcome.leftAtExecutor || filesStayThere,
-                       .tookLeftovers = !kept.leftoversFolder.empty()});
+  Release release{.key = key,
+                  .keepOutput = outcome.leftAtExecutor || filesStayThere,
+                  .tookLeftovers = !kept.leftoversFolder.empty()};
+  const std::string executor = job.placement->cluster;
+  const JobKey concluded = job.key();
   finisher_.conclude(job, std::move(result), std::move(kept));
+  if (executor != context_.cluster())
+    release.conclusion = conclusionOf(jobs_, concluded, release.key.epoch);
+  router_.send(executor, std::move(release));
 }
 
 void ResultCollector::scheduleRemoval(const Job& job, const Account& owner, KeptOutput& kept) {

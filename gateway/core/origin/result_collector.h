@@ -25,7 +25,7 @@ class ResultCollector {
   void start();
   // For a job whose attempt has Ended. If there is nothing to copy, the job is concluded at once.
   void collect(const Job& job);
-  // Releases the attempt at its executor, and concludes the job.
+  // Concludes the job, and releases the attempt at its executor.
   void collected(const AttemptKey& key, const Collected& outcome);
   void accountLookedUp(const std::string& user);
 

@@ -38,17 +38,23 @@ class ChangeTracker {
   // The job may have started or ended, and a client may be waiting for that.
   void noteProgress(JobRef job) { progressed_.push_back(std::move(job)); }
 
+  // A job that this cluster has received has changed, and a dependency may name it.
+  void noteReceivedChange(JobRef job) { receivedChanges_.push_back(std::move(job)); }
+
+  [[nodiscard]] bool hasReceivedChanges() const { return !receivedChanges_.empty(); }
   [[nodiscard]] bool needsRescheduling() const { return reschedule_; }
   // Each of these is called by the one part that does the work.
   bool takeReschedule() { return std::exchange(reschedule_, false); }
   bool takeReadvertise() { return std::exchange(readvertise_, false); }
   std::vector<JobRef> takeProgressed() { return std::exchange(progressed_, {}); }
+  std::vector<JobRef> takeReceivedChanges() { return std::exchange(receivedChanges_, {}); }
 
  private:
   bool reschedule_ = false;
   bool readvertise_ = false;
   SummaryCounters counters_;
   std::vector<JobRef> progressed_;
+  std::vector<JobRef> receivedChanges_;
 };
 
 }  // namespace ferry

@@ -208,6 +208,10 @@ bool isSoundStatedStep(const StatedStep& stated) {
   const ConditionStep& step = stated.step;
   const bool isOperator = step.test <= ConditionTest::Not;
   const bool mayNameElements = !isOperator && step.test < ConditionTest::CountDone;
+  const bool isOneName =
+      !isOperator && !stated.id && !stated.nameIsPrefix && !step.paired && stated.indexes.empty();
+  if (stated.mayMatchNone && !isOneName) return false;
+  if (!stated.origin.empty() && (!stated.id || !isValidClusterName(stated.origin))) return false;
   return stated.text.empty() == isOperator && stated.name.find('\0') == std::string::npos &&
          step.jobs.empty() && !step.set && step.setVersion == 0 &&
          areSoundIndexes(stated.indexes) &&

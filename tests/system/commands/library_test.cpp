@@ -160,6 +160,30 @@ TEST_P(Library, TellsOfEachOfManyJobsThatTheGatewayWasAway) {
   }
 }
 
+// This process has the variables of east's job 1, as if it ran inside that at west.
+class LibraryInsideAJob : public Federation {
+ protected:
+  LibraryInsideAJob() {
+    west.append("lsf.conf", "LSF_ROOT_USER=Y\n");
+    ::setenv("FERRY_ENVDIR", west.envDir().c_str(), 1);
+    ::setenv("FERRY_JOB", "1@east", 1);
+  }
+  ~LibraryInsideAJob() override {
+    ::unsetenv("FERRY_ENVDIR");
+    ::unsetenv("FERRY_JOB");
+  }
+};
+
+TEST_F(LibraryInsideAJob, ItsIdInAConditionMeansThatJob) {
+  start();
+  ann.submit("bsub -q away 'exit 3'");
+  ann.await("1", "EXIT west");
+  client::Gateway gateway;
+  EXPECT_EQ(gateway.submit({{"-H", "-w", "done(1)", "-ti"}, "true"}), "1");
+  EXPECT_THAT(gateway.awaitEnd("1@west").endReason, HasSubstr("TERM_ORPHAN_SYSTEM"));
+  EXPECT_TRUE(gateway.awaitCondition("exit(1, 3)"));
+}
+
 TEST_P(Library, SaysWhatKindOfFailureItIs) {
   client::Gateway gateway = connect(0);
   EXPECT_EQ(failureOf([&] { gateway.submit({.command = "true"}); }), Kind::Away);

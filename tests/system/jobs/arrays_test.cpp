@@ -67,6 +67,37 @@ TEST_F(Dependencies, AChildFindsTheFileThatItsParentSentHome) {
   EXPECT_EQ(ann.read("seen.txt"), "made\n");
 }
 
+TEST_F(Dependencies, InsideAForwardedJobItsIdMeansThatJob) {
+  start();
+  const User there = ann.at(west);
+  there.output("bsub -K true");
+  writeFile(ann.path("job"), R"job(bsub -w "done($LSB_JOBID)" 'cp home.txt seen.txt'
+bsub -H true && bmod -w "exit($LSB_JOBID)" -ti 3
+bwait -w "!ended($LSB_JOBID) && done(1@west)" && touch ready
+until [ -e go ]; do sleep 0.05; done
+echo made > there.txt
+)job");
+  ann.submit("bsub -q away -f \"home.txt < $PWD/there.txt\" < job");
+  ann.awaitOutput("echo read?", "ready\n");
+  EXPECT_THAT(there.output("ferry why 2"), HasSubstr("job 1@east is RUN"));
+  EXPECT_EQ(there.fields("3", "dependency"), "exit(1@east)");
+  writeFile(ann.path("go"), "");
+  there.output("bwait -w 'done(2) && exit(3) && done(1@east)'");
+  EXPECT_EQ(ann.read("seen.txt"), "made\n");
+}
+
+TEST_F(Dependencies, AReceivedJobWhoseResultsDoNotGetHomeHasExited) {
+  start();
+  const User there = ann.at(west);
+  ann.submit("bsub -q away -J 'a[1-1]' -f 'never.txt <' true");
+  ann.await("'1[1]'", "EXIT west");
+  there.output("bwait -w 'exit(1[1]@east, 0)'");
+  expectRefused(there.run("bwait -w 'done(1[1]@east)'"), "never satisfied", 2);
+  expectRefused(there.run("bsub -w 1@east true"), "only at its own cluster");
+  expectRefused(there.run("bsub -w '1[1-2]@east' true"), "does not have element 2");
+  expectRefused(there.run("bsub -w 2@east true"), "No matching job found");
+}
+
 TEST_F(Dependencies, AParentThatHasLeftBjobsStillCounts) {
   east.write("lsb.params", section("Parameters", {"CLEAN_PERIOD = 1"}));
   start();

@@ -151,7 +151,9 @@ TEST(DependencyBound, IsForEachUserAndIsNamed) {
   const Quarantine quarantine{context, turn, ledger, router};
   const JobTable jobs{context, ledger, tables, quarantine};
   JobSets sets{ledger};
-  GateMaker gates{context, ledger, jobs, sets};
+  const AttemptTable attempts{context, turn, ledger, tables, quarantine};
+  const ReceivedJobs received{ledger, attempts};
+  GateMaker gates{context, ledger, jobs, received, sets};
 
   gates.countWatched("ann", Sign::Add, bounds::kDependedOnPerUser);
   EXPECT_THAT(std::get<Failure>(gates.make("ann", "done(1)")).message,

@@ -68,6 +68,7 @@ std::string postfix(std::string_view text) {
     if (stated.nameIsPrefix) word += "~";
     if (step.paired) word += "=";
     if (!stated.indexes.empty()) word += "[" + toString(stated.indexes) + "]";
+    if (!stated.origin.empty()) word += " of " + stated.origin;
     if (step.comparison == Comparison::None) continue;
     word += kComparisons.at(static_cast<std::size_t>(step.comparison));
     word += std::to_string(step.number);
@@ -88,6 +89,23 @@ TEST(DependencySyntax, NamesElements) {
   EXPECT_EQ(postfix("done(sim[1-9:2,20])"), "done:sim[1-9:2,20]");
   EXPECT_EQ(postfix("done(\"sim[3]\") && 7[*]"), "done:sim[3] done:#7= and");
   EXPECT_EQ(postfix("exit('a b'[2], 1)"), "exit:a b[2]==1");
+}
+
+TEST(DependencySyntax, NamesReceivedJobs) {
+  EXPECT_EQ(postfix("12@east && exit(12[3,5]@east, 1)"),
+            "done:#12 of east exit:#12[3,5] of east==1 and");
+  EXPECT_EQ(postfix("'12@east' || a@east || 12@east*"),
+            "done:12@east done:a@east or done:12@east~ or");
+  for (const char* text : {"a[1]@east", "12[1]@", "12[1]@a@b", "'12'[1]@east"})
+    EXPECT_THAT(errorOf(parseDependency, text), HasSubstr("Bad dependency expression")) << text;
+}
+
+TEST(DependencySyntax, GivesTheEnclosingJobItsOrigin) {
+  constexpr std::string_view kText = "7 && !exit( 7[2] , 7) || '7' || 70 || 7@west || (7)";
+  EXPECT_EQ(qualifyDependency(kText, {"west", {"east", {7}}}),
+            "7@east && !exit( 7[2]@east , 7) || '7' || 70 || 7@west || (7@east)");
+  EXPECT_EQ(qualifyDependency(kText, {"east", {"east", {7}}}), kText);
+  EXPECT_EQ(qualifyDependency(kText, {"west"}), kText);
 }
 
 TEST(DependencySyntax, ComparesCodesAndCounts) {
