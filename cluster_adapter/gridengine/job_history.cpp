@@ -31,6 +31,8 @@ ListedJob described(const std::string& id, const JobRow& row) {
   } else {
     job.state = BackendState::Active;
     job.suspended = mentions(row.state, {"s", "S", "T"});
+    // A deletion that does not reach the host at once is not sent again for a long time.
+    job.inTransit = mentions(row.state, {"t"}) && !row.hostIsAway;
   }
   return job;
 }

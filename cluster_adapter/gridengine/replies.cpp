@@ -162,8 +162,14 @@ std::optional<Listing> listingOf(std::string_view xml) {
     // A parallel job is listed in each of its queue instances.
     listing.jobs.emplace(id, std::move(row));
   }
-  for (const Element& instance : elementsIn(xml, "Queue-List"))
+  for (const Element& instance : elementsIn(xml, "Queue-List")) {
     listing.instances.push_back(instanceOf(instance.content));
+    if (listing.instances.back().state != HostState::Unavailable) continue;
+    for (const Element& id : elementsIn(instance.content, "JB_job_number")) {
+      if (const auto job = listing.jobs.find(id.content); job != listing.jobs.end())
+        job->second.hostIsAway = true;
+    }
+  }
   return listing;
 }
 

@@ -21,7 +21,8 @@ BackendStatus submissionOf(const CommandOutcome& outcome);
 struct JobRow {
   std::string tag;  // Empty if its name does not start with kNamePrefix.
   std::string user;
-  std::string state;  // Grid Engine's letters, such as `hqw`.
+  std::string state;        // Grid Engine's letters, such as `hqw`.
+  bool hostIsAway = false;  // The master has no contact with a host that the job was given.
 };
 using JobRows = std::map<std::string, JobRow, std::less<>>;  // By id.
 

@@ -22,6 +22,8 @@ struct ListedJob {
   WallTime start;                // This and the next two are as in BackendStatus.
   bool workerFailed = false;
   bool cancelled = false;
+  // With Active: it was sent to a host that answers, but that host has not confirmed its arrival.
+  bool inTransit = false;
 };
 
 // A job that the scheduler has given an id.
@@ -88,8 +90,8 @@ class BatchSystem {
   // Lists the jobs and the hosts. Only one poll runs at a time. A list of jobs that may be
   // incomplete must be answered as a problem, since a job that is left out counts as gone.
   virtual void poll(KnownJobs known, std::function<void(Poll)> done) = 0;
-  // Removes a job that is pending or suspended. It has the id that the latest poll or submission
-  // gave. Only the answer's problem is read.
+  // Removes a job that is pending, suspended or in transit. It has the id that the latest poll or
+  // submission gave. Only the answer's problem is read.
   virtual void cancel(const BackendJob& job, Done done) = 0;
 
   // The rest is optional.

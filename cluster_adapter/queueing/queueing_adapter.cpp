@@ -398,16 +398,19 @@ void QueueingAdapter::remove(const std::string& tag, Tracked& tracked, const std
 }
 
 // A scheduler that has gone back to a saved state believes that jobs run which have long ended, and
-// keeps their hosts idle.
+// keeps their hosts idle. One that stopped while it sent jobs to their hosts does the same for
+// those.
 void QueueingAdapter::sweep(const std::vector<ListedJob>& rows) {
   const std::map<std::string, SteadyTime> before = std::exchange(leftovers_, {});
   for (const ListedJob& row : rows) {
     const auto tracked = jobs_.find(row.tag);
-    if (!row.owner || !isLive(&row) || (tracked != jobs_.end() && !tracked->second.unwanted))
-      continue;
+    const bool isTracked = tracked != jobs_.end();
+    if (!isLive(&row) || (isTracked && !tracked->second.unwanted)) continue;
+    const bool isStuck = isTracked && row.inTransit && belongsTo(row, tracked->second.job.account);
+    if (!isStuck && !row.owner) continue;
     const auto known = before.find(row.backendId);
     const bool due = known != before.end() && known->second <= steadyNow();
-    if (due) system_->sweep(row);
+    if (due) isStuck ? remove(row.tag, tracked->second, row.backendId) : system_->sweep(row);
     leftovers_[row.backendId] =
         due || known == before.end() ? steadyNow() + 2 * longestGap_ : known->second;
   }

@@ -39,6 +39,12 @@ class TestGridEngine : public TestScheduler {
     bringUp();
   }
 
+  // A job that the master sends from now on does not arrive, unless its host runs again.
+  void freezeHosts() const { cell_.output("kill -STOP $(cat $SGE_ROOT/run/g?.pid)"); }
+  [[nodiscard]] std::string states() const {
+    return cell_.output("qstat -u '*' | awk 'NR > 2 { print $5 }'");
+  }
+
  private:
   [[nodiscard]] bool lists(std::string_view states, const std::string& id) const {
     return !cell_.output(fmt::format("qstat -u '*' -s {} | awk '$1 == {}'", states, id)).empty();
@@ -55,6 +61,25 @@ BackendSetup realGridEngine() {
 }
 
 FERRY_TEST_BACKEND(gridengine, realGridEngine());
+
+class GridEngineFaults : public BackendTest {};
+
+INSTANTIATE_TEST_SUITE_P(gridengine, GridEngineFaults, testing::Values(realGridEngine()),
+                         testing::PrintToStringParamName());
+
+TEST_P(GridEngineFaults, AJobThatWasLostOnItsWayToAHostIsDeletedOnceItIsRevoked) {
+  const auto& cell = dynamic_cast<const TestGridEngine&>(*backend);
+  const TestJob job = makeJob("true");
+  awaitHosts();
+  cell.freezeHosts();
+  start(job);
+  awaitBackend(job, BackendState::Active);
+  cell.takeDown();
+  cell.bringUp();
+  ASSERT_EQ(cell.states(), "t\n");
+  ASSERT_EQ(order(job, OrderKind::Revoke).spool, SpoolState::Revoked);
+  await([&] { return cell.states().empty(); });
+}
 
 }  // namespace
 }  // namespace ferry::test

@@ -247,6 +247,21 @@ TEST_F(GridEngineHistory, ReadsTheStateLetters) {
   }
 }
 
+TEST_F(GridEngineHistory, AJobIsInTransitOnlyWhileItsHostAnswers) {
+  const auto inTransit = [&](std::string_view hostState, std::string_view jobState) {
+    const std::string xml = fmt::format(
+        "<job_info><queue_info><Queue-List><name>q@n1</name><state>{}</state><job_list>"
+        "<JB_job_number>5</JB_job_number><JB_name>ferry.t</JB_name><JB_owner>ann</JB_owner>"
+        "<state>{}</state></job_list></Queue-List></queue_info></job_info>",
+        hostState, jobState);
+    return poll(listingOf(xml).value().jobs).at(0).inTransit;
+  };
+  EXPECT_TRUE(inTransit("", "t"));
+  EXPECT_TRUE(inTransit("d", "dt"));
+  EXPECT_FALSE(inTransit("au", "t"));
+  EXPECT_FALSE(inTransit("", "r"));
+}
+
 TEST_F(GridEngineHistory, AJobIsCancelledOnlyIfItIsListedAsFinished) {
   EXPECT_THAT(poll({}), IsEmpty());
   EXPECT_THAT(poll({}, {{"5", {"other", "ann", "z"}}}), IsEmpty());

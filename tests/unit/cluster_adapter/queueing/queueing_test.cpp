@@ -112,6 +112,20 @@ TEST_F(Queueing, NeitherAReusedIdNorAnOldCopyNorAnotherUsersJobIsTheJob) {
   EXPECT_THAT(system->cancelled, testing::ElementsAre("44"));
 }
 
+TEST_F(Queueing, AJobThatStaysInTransitIsRemovedOnceItIsUnwanted) {
+  submit("42");
+  const std::vector<ListedJob> rows{
+      {.tag = tag, .user = "bob", .backendId = "40", .state = Active, .inTransit = true},
+      {.tag = tag, .user = "ann", .backendId = "41", .state = Active},
+      {.tag = tag, .user = "ann", .backendId = "42", .state = Active, .inTransit = true}};
+  for (int poll = 0; poll < 5; ++poll) answerPoll({.jobs = rows});
+  adapter.forget(job.key);
+  answerPoll({.jobs = rows});
+  EXPECT_THAT(system->cancelled, testing::IsEmpty());
+  for (int poll = 0; poll < 5; ++poll) answerPoll({.jobs = rows});
+  EXPECT_THAT(system->cancelled, testing::ElementsAre("42"));
+}
+
 TEST_F(Queueing, AFailedPollMeansUnknownAndKeepsTheHostsWithNothingFree) {
   submit("42");
   answerPoll({.capacity = {.hosts = {{.hosts = 1, .slots = 4, .freeSlots = 4}}}});
