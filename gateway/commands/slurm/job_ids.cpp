@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "gateway/client/submit_request.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "platform/text.h"
@@ -118,9 +119,8 @@ std::vector<JobRef> NamedJob::refs() const {
 }
 
 JobRef enclosingJob(const Session& session) {
-  const std::string text = session.config.setting("FERRY_JOB");
-  if (text.empty()) return {};
-  JobRef job = syntax::parseJobRef(text);
+  JobRef job = scopeOf(session.config).enclosingJob;
+  if (!job.id) return {};
   if (job.origin == session.config.cluster) job.origin.clear();
   job.index = wholeNumber<std::uint32_t>(session.config.setting("LSB_JOBINDEX")).value_or(0);
   return job;

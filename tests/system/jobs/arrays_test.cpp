@@ -86,6 +86,23 @@ echo made > there.txt
   EXPECT_EQ(ann.read("seen.txt"), "made\n");
 }
 
+TEST_F(Dependencies, AForwardedSlurmScriptSubmitsItsSuccessor) {
+  start();
+  writeFile(ann.path("job"), R"(#!/bin/sh
+ferry sbatch -J next -d afterok:$SLURM_JOB_ID,singleton --wrap "cat made.$SLURM_JOB_ID >> seen"
+until [ -e go ]; do sleep 0.05; done
+echo $SLURM_JOB_ID > made.$SLURM_JOB_ID
+)");
+  const User there = ann.at(west);
+  ann.output("ferry sbatch -p away job");
+  there.awaitOutput("ferry why 1", HasSubstr("job 1@east is RUN"));
+  ann.output("ferry sbatch -p away -a 0 job");
+  there.awaitOutput("ferry why 2", HasSubstr("job 2[1]@east is RUN"));
+  writeFile(ann.path("go"), "");
+  there.output("bwait -w 'done(2)'");
+  EXPECT_EQ(ann.read("seen"), "1\n3\n");
+}
+
 TEST_F(Dependencies, AReceivedJobWhoseResultsDoNotGetHomeHasExited) {
   start();
   const User there = ann.at(west);
