@@ -20,6 +20,7 @@
 #include "cluster_adapter/runner/srun/srun.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
+#include "schema/logic/signal_reach.h"
 #include "schema/wire/codec.h"
 
 namespace ferry {
@@ -261,7 +262,7 @@ void Supervisor::followRequest() try {
     if (underScheduler_ && status_.suspended) tree_->signal(SIGSTOP);
     setSuspended(request.intent == Intent::Stop);
   }
-  while (signalsSent_ < request.signals.size()) tree_->signal(request.signals[signalsSent_++]);
+  while (signalsSent_ < request.signals.size()) sendSignal(request.signals[signalsSent_++]);
 } catch (const std::system_error&) {
   requestPoll_.start(kRetryTime, [this] { followRequest(); });
 }
@@ -326,9 +327,16 @@ void Supervisor::warnWhenDue() {
   if (startUp_) wait = std::max(wait, kKillRepeat);
   if (wait > Millis(0)) return warning_.start(wait, [this] { warnWhenDue(); });
   warned_ = true;
-  if (warning.firstProcessOnly) return tree_->signalFirst(warning.signal);
   // Slurm spares the batch script, which the signal would usually end.
-  assignment_.manifest.spec.fromSlurm ? signalSteps(warning.signal) : tree_->signal(warning.signal);
+  const SignalReach usual =
+      assignment_.manifest.spec.fromSlurm ? SignalReach::Steps : SignalReach::AllProcesses;
+  sendSignal(withReach(warning.signal, warning.firstProcessOnly ? SignalReach::Script : usual));
+}
+
+void Supervisor::sendSignal(std::int32_t signalWithReach) const {
+  const int signal = withoutReach(signalWithReach);
+  if (reachOf(signalWithReach) == SignalReach::Script) return tree_->signalFirst(signal);
+  reachOf(signalWithReach) == SignalReach::Steps ? signalSteps(signal) : tree_->signal(signal);
 }
 
 // A second call changes nothing, unless it cuts short the wait after a warning, or is for SIGKILL.

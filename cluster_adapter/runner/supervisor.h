@@ -47,6 +47,7 @@ class Supervisor {
   void raiseRunLimit(Seconds limit);
   void startRunLimit();
   void warnWhenDue();
+  void sendSignal(std::int32_t signalWithReach) const;
   void terminate(EndReason reason, int firstSignal);
   void escalate(int signal);
   void escalateAfter(Millis delay, int signal);

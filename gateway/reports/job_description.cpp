@@ -12,6 +12,7 @@
 #include "schema/logic/abilities.h"
 #include "schema/logic/lsf_words.h"
 #include "schema/logic/process_limits.h"
+#include "schema/logic/signal_reach.h"
 #include "schema/logic/verdict_words.h"
 
 namespace ferry {
@@ -287,7 +288,7 @@ std::string eventText(const JobView& job, const JobEvent& event) {
     case EventKind::ResumeRequested:
       return requestText("CONT", event);
     case EventKind::SignalRequested:
-      return requestText(syntax::signalName(event.signal), event);
+      return requestText(syntax::signalName(withoutReach(event.signal)), event);
     case EventKind::Suspended:
       return "Suspended by " + (event.text.empty() ? "the user or administrator" : event.text);
     case EventKind::Resumed:

@@ -15,11 +15,12 @@ namespace {
 using Target = void (*)(std::string_view);
 
 // Each has a folder of seeds under this name, which is how deploy/check finds it.
-constexpr std::array<std::pair<std::string_view, Target>, 17> kTargets{
+constexpr std::array<std::pair<std::string_view, Target>, 18> kTargets{
     {{"configuration", configuration},
      {"options", options},
      {"script", script},
      {"sbatch", sbatch},
+     {"squeue", slurmQuery},
      {"array", arrayName},
      {"dependency", dependency},
      {"hooks", hooks},

@@ -12,6 +12,7 @@ void configuration(std::string_view input);
 void options(std::string_view input);
 void script(std::string_view input);
 void sbatch(std::string_view input);
+void slurmQuery(std::string_view input);
 void arrayName(std::string_view input);
 void dependency(std::string_view input);
 void hooks(std::string_view input);

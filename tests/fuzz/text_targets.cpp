@@ -9,6 +9,9 @@
 #include "gateway/syntax/resources/requirement.h"
 #include "gateway/syntax/resources/resource_options.h"
 #include "gateway/syntax/slurm/directives.h"
+#include "gateway/syntax/slurm/field_formats.h"
+#include "gateway/syntax/slurm/job_id_words.h"
+#include "gateway/syntax/slurm/moments.h"
 #include "gateway/syntax/slurm/slurm_values.h"
 #include "gateway/syntax/slurm/translation.h"
 #include "gateway/syntax/submit/hook_parameters.h"
@@ -96,6 +99,21 @@ void sbatch(std::string_view input) try {
   });
 } catch (const BadLongOption&) {
   // The command turns this into a syntax::Error.
+}
+
+void slurmQuery(std::string_view input) {
+  for (const std::string& word : syntax::splitOutsideBrackets(input)) {
+    mayRefuse([&] {
+      const syntax::SlurmJobId id = syntax::parseSlurmJobId(word);
+      require(id.whole.id && id.tasks == ascending(id.tasks),
+              "an id names nothing, or a task twice");
+    });
+  }
+  mayRefuse([&] { syntax::parseLetterFormat(input); });
+  mayRefuse([&] { syntax::parseNamedFormat(input); });
+  mayRefuse([&] { syntax::parseAccountingFormat(input); });
+  mayRefuse([&] { syntax::parseSlurmSort(input); });
+  mayRefuse([&] { syntax::parseSlurmMoment(input, {.tm_mday = 1}); });
 }
 
 void arrayName(std::string_view input) {

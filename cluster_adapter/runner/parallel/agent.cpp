@@ -19,6 +19,7 @@
 #include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "cluster_adapter/text.h"
 #include "platform/host.h"
+#include "schema/logic/signal_reach.h"
 
 namespace ferry {
 namespace {
@@ -116,13 +117,15 @@ class Agent {
     // Trouble with the spool must not end the tasks.
   }
 
-  // A kill sends SIGINT and then SIGTERM, as the runner does. SIGKILL follows once the runner has
-  // killed the blaunch, whose order then disappears.
+  // A kill sends SIGINT, unless the job is from sbatch, and then SIGTERM, as the runner does.
+  // SIGKILL follows once the runner has killed the blaunch, whose order then disappears.
   void sendRequestedSignals(const RunRequest& request) {
-    while (signalsSent_ < request.signals.size())
-      ProcessTree::signalMembers(request.signals[signalsSent_++]);
+    while (signalsSent_ < request.signals.size()) {
+      const std::int32_t signal = request.signals[signalsSent_++];
+      if (reachOf(signal) != SignalReach::Script) ProcessTree::signalMembers(withoutReach(signal));
+    }
     if (request.intent != Intent::Kill || steadyNow() < nextEndingSignal_) return;
-    const bool isFirst = nextEndingSignal_ == SteadyTime();
+    const bool isFirst = nextEndingSignal_ == SteadyTime() && !manifest_.spec.fromSlurm;
     ProcessTree::signalMembers(isFirst ? SIGINT : SIGTERM);
     nextEndingSignal_ = isFirst ? steadyNow() + manifest_.terminateInterval : SteadyTime::max();
   }

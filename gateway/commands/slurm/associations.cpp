@@ -1,9 +1,11 @@
 // sacctmgr and sshare. Ferry lets a user name any account and keeps no list of them, so these list
 // none. They exist because tools ask them before they submit, and take that answer as no rule.
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "gateway/commands/slurm/query_options.h"
 #include "gateway/commands/slurm/slurm_commands.h"
 #include "gateway/syntax/words.h"
 
@@ -19,12 +21,11 @@ int listNoAssociations(const LongArguments& arguments) {
 
 int runSacctmgr(const LongArguments& arguments) {
   const std::vector<std::string>& words = arguments.operands;
-  const auto abbreviates = [&](std::size_t place, std::string_view name) {
-    return place < words.size() && words[place].size() > 2 &&
-           name.starts_with(syntax::lowerCase(words[place]));
+  const auto isAt = [&](std::size_t place, std::string_view name) {
+    return place < words.size() && abbreviates(words[place], name);
   };
-  if (!(abbreviates(0, "list") || abbreviates(0, "show")) ||
-      !(abbreviates(1, "users") || abbreviates(1, "associations") || abbreviates(1, "accounts")))
+  if (!(isAt(0, "list") || isAt(0, "show")) ||
+      !(isAt(1, "users") || isAt(1, "associations") || isAt(1, "accounts")))
     throw syntax::Unsupported("sacctmgr " + syntax::excerpt(syntax::join(words, " ")));
   return listNoAssociations(arguments);
 }

@@ -13,7 +13,7 @@
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_hosts.h"
 #include "gateway/syntax/words.h"
-#include "schema/logic/host_list.h"
+#include "schema/bounds.h"
 #include "schema/logic/indexes.h"
 #include "schema/logic/slurm_ids.h"
 
@@ -47,7 +47,8 @@ class FoldedTasks {
     for (const auto& [key, row] : rows_) arrays.jobs.push_back(std::get<JobRef>(key));
     std::map<JobRef, std::uint32_t> limits;
     client.forEachJob(std::move(arrays), [&](const JobView& job) {
-      if (job.array) limits[job.ref] = job.array->limit;
+      if (job.array && job.array->limit < bounds::kArrayElements)
+        limits[job.ref] = job.array->limit;
     });
     for (const auto& [key, row] : rows_) {
       const std::vector<IndexRange> tasks = ascending(row.tasks);
@@ -73,6 +74,7 @@ JobSelection::JobSelection(Session& session, const LongArguments& arguments,
       partitions_(listedWith(arguments, "partition")),
       names_(listedWith(arguments, "name")),
       accounts_(listedWith(arguments, "account")),
+      nodes_(chosenNodes(arguments, "nodelist")),
       reservations_(listedWith(arguments, "reservation")),
       clusters_(chosenClusters(session, arguments)) {
   for (const std::string& id : listedWith(arguments, "jobs"))
@@ -87,11 +89,6 @@ JobSelection::JobSelection(Session& session, const LongArguments& arguments,
   if (arguments.has("exact-name")) {
     names_ = {arguments.value("exact-name")};
     namesInAnyCase_ = false;
-  }
-  for (const std::string& list : listedWith(arguments, "nodelist")) {
-    const std::vector<std::string> nodes = expandHostList(list);
-    if (nodes.empty()) throw syntax::Error("Invalid node name " + syntax::excerpt(list));
-    nodes_.insert(nodes.begin(), nodes.end());
   }
 }
 

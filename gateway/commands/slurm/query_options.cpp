@@ -10,6 +10,7 @@
 #include "gateway/syntax/suggestion.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
+#include "schema/logic/host_list.h"
 
 namespace ferry {
 
@@ -47,6 +48,30 @@ std::vector<std::string> listedWith(const LongArguments& arguments, std::string_
   return entries;
 }
 
+std::vector<std::string> nodesIn(std::string_view list) {
+  const std::string joined = syntax::join(syntax::splitOutsideBrackets(list), ",");
+  // Reading stops at a malformed part, and then misses a name that is added at the end.
+  std::vector<std::string> names = expandHostList(joined + ",end");
+  const auto hasBracket = [](const std::string& name) {
+    return name.find_first_of("[]") != std::string::npos;
+  };
+  if (names.size() < 2 || names.back() != "end" || std::ranges::any_of(names, hasBracket))
+    throw syntax::Error("Invalid hostlist: " + syntax::excerpt(list));
+  names.pop_back();
+  return names;
+}
+
+std::set<std::string> chosenNodes(const LongArguments& arguments, std::string_view name) {
+  const std::vector<std::string> lists = listedWith(arguments, name);
+  if (lists.empty()) return {};
+  const std::vector<std::string> nodes = nodesIn(syntax::join(lists, ","));
+  return {nodes.begin(), nodes.end()};
+}
+
+bool abbreviates(std::string_view typed, std::string_view word) {
+  return typed.size() > 2 && word.starts_with(syntax::lowerCase(typed));
+}
+
 std::vector<std::string> chosenClusters(Session& session, const LongArguments& arguments) {
   std::vector<std::string> chosen = listedWith(arguments, "clusters");
   if (chosen.empty() || chosen == std::vector{session.config.cluster}) return chosen;
@@ -75,6 +100,13 @@ SlurmContext slurmContextFor(const Session& session, const LongArguments& argume
     context.sizes.unit = unit.front();
   }
   return context;
+}
+
+SlurmSite describeSlurmSite(Session& session, const std::vector<std::string>& clusters) {
+  Client& client = session.client;
+  return {client.ask<QueueList>(
+              Describe{.topic = Topic::Queues, .withoutShares = true, .withHostLists = true}),
+          client.hosts(), client.clusters().flows, clusters};
 }
 
 std::string listingDateLine(WallTime now) { return strftimeLocal("%a %b %d %H:%M:%S %Y\n", now); }

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <csignal>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -18,6 +20,7 @@
 #include "gateway/reports/job_facts.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
+#include "schema/logic/signal_reach.h"
 
 namespace ferry {
 namespace {
@@ -89,6 +92,18 @@ class CancelReport {
   int exitCode_ = 0;
 };
 
+// The jobs that get one signal, each with its id in Slurm's terms.
+struct SignalledJobs {
+  std::vector<JobRef> jobs;
+  std::vector<std::string> ids;
+};
+
+// A job from `bsub` has no steps, so all of its processes get the signal.
+SignalReach reachFor(const JobView& job, const LongArguments& arguments) {
+  if (!job.spec.fromSlurm || arguments.has("full")) return SignalReach::AllProcesses;
+  return arguments.has("batch") ? SignalReach::Script : SignalReach::Steps;
+}
+
 int runScancel(const LongArguments& given) {
   const LongArguments arguments = completeScancelOptions(given);
   const int signal = arguments.has("signal") ? syntax::parseSignal(arguments.value("signal")) : 0;
@@ -103,23 +118,26 @@ int runScancel(const LongArguments& given) {
                    .reach = selection.ids().empty() ? ListScope::Unfinished : ListScope::Recent};
   request.wholeArrays = ends && request.filter.states.empty() && !selection.tellsElementsApart();
   CancelReport report(arguments, signal);
-  std::vector<JobRef> jobs;
-  std::vector<std::string> ids;
+  std::map<std::int32_t, SignalledJobs> bySignal;
   selection.forEach(std::move(request), [&](const JobView& job) {
     std::string id = SlurmJob{job, context}.id();
     if (ends || (!job.result && !isWaiting(job))) {
-      jobs.push_back(job.ref);
-      ids.push_back(std::move(id));
+      SignalledJobs& alike = bySignal[ends ? signal : withReach(signal, reachFor(job, arguments))];
+      alike.jobs.push_back(job.ref);
+      alike.ids.push_back(std::move(id));
     } else if (job.ref.index == 0 && !selection.ids().empty()) {
       report.add(id, job.result ? ControlOutcome::AlreadyFinished : ControlOutcome::NotStarted);
     }
   });
+  for (const auto& [sent, alike] : bySignal) {
+    const std::vector<ControlOutcome> outcomes =
+        sendOrder(session.client, alike.jobs,
+                  {.action = ends ? Action::Kill : Action::Signal, .signal = sent});
+    for (std::size_t i = 0; i < outcomes.size(); ++i) report.add(alike.ids[i], outcomes[i]);
+  }
   const std::vector<std::string> typed = listedWith(arguments, "jobs");
   for (const std::size_t place : selection.unknownIds())
     report.add(typed[place], ControlOutcome::NotFound);
-  const std::vector<ControlOutcome> outcomes = sendOrder(
-      session.client, jobs, {.action = ends ? Action::Kill : Action::Signal, .signal = signal});
-  for (std::size_t i = 0; i < jobs.size(); ++i) report.add(ids[i], outcomes[i]);
   return report.exitCode();
 }
 

@@ -7,8 +7,8 @@
 namespace ferry {
 
 std::span<const SlurmCommand* const> slurmCommands() {
-  static constexpr std::array kCommands{&kSbatch, &kSrun,     &kSqueue, &kScancel,
-                                        &kSacct,  &kSacctmgr, &kSshare};
+  static constexpr std::array kCommands{&kSbatch, &kSrun,     &kSqueue,   &kScancel, &kSacct,
+                                        &kSinfo,  &kScontrol, &kSacctmgr, &kSshare};
   return kCommands;
 }
 

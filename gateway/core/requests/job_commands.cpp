@@ -4,6 +4,7 @@
 
 #include "gateway/core/requests/job_lister.h"
 #include "schema/bounds.h"
+#include "schema/logic/signal_reach.h"
 
 namespace ferry {
 namespace {
@@ -18,8 +19,11 @@ ReplyBody JobCommands::control(const std::string& caller, const ControlJobs& req
                    fmt::format("A request names more than {} jobs", bounds::kJobsPerRequest)};
   }
   const std::int32_t lowest = request.action == Action::Signal ? 1 : 0;
-  if (request.action == Action::Unset || request.signal < lowest ||
-      request.signal > kHighestSignal) {
+  if (request.action == Action::Unset || withoutReach(request.signal) < lowest ||
+      withoutReach(request.signal) > kHighestSignal || request.signal < 0 ||
+      request.signal > withReach(kHighestSignal, request.action == Action::Signal
+                                                     ? SignalReach::Steps
+                                                     : SignalReach::AllProcesses)) {
     return Failure{FailureKind::Refused, "Illegal signal value"};
   }
   const Command command{request, caller, context_.rules().isAdmin(caller)};

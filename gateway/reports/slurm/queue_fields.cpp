@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <limits>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "gateway/reports/job_facts.h"
@@ -25,10 +24,6 @@ std::int64_t idRank(const SlurmJob& job) {
   return static_cast<std::int64_t>(job.view.ref.id.value);
 }
 
-bool isBatchJob(const SlurmJob& job) {
-  return job.details() == nullptr || job.details()->interaction == Interaction::None;
-}
-
 SlurmCell timeCell(const SlurmJob& job, WallTime time) {
   return {job.context.timeText(time, "N/A"),
           time == WallTime() ? kLastRank : time.time_since_epoch().count()};
@@ -39,10 +34,14 @@ SlurmCell endTimeCell(const SlurmJob& job) {
   return timeCell(job, job.endTime());
 }
 
+SlurmCell durationCell(Seconds time) { return {shortSlurmDuration(time), time.count(), true}; }
+
+SlurmCell nodesCell(const SlurmJob& job) { return {job.nodeList(), {}, true}; }
+
 SlurmCell limitCell(const SlurmJob& job, Seconds used) {
   if (job.view.spec.runLimit == Seconds(0)) return {"UNLIMITED", kLastRank};
   const Seconds left = std::max(job.view.spec.runLimit - used, Seconds(0));
-  return {shortSlurmDuration(left), left.count()};
+  return durationCell(left);
 }
 
 SlurmCell waitStatusCell(const SlurmJob& job) {
@@ -64,12 +63,7 @@ SlurmCell nodesOrReasonCell(const SlurmJob& job) {
   const SlurmState state = slurmStateOf(job.view);
   const bool hasReason = state == SlurmState::Pending || state == SlurmState::Failed ||
                          state == SlurmState::Timeout || state == SlurmState::OutOfMemory;
-  return {hasReason ? std::string("(").append(slurmReasonOf(job.view)) + ')' : job.nodeList()};
-}
-
-constexpr SlurmField<SlurmJob> unsetQueueField(std::string_view name, char letter,
-                                               std::string_view title, std::string_view text) {
-  return {.name = name, .letter = letter, .title = title, .unset = text};
+  return hasReason ? SlurmCell{fmt::format("({})", slurmReasonOf(job.view))} : nodesCell(job);
 }
 
 constexpr auto kQueueFields = std::to_array<SlurmField<SlurmJob>>({
@@ -78,7 +72,7 @@ constexpr auto kQueueFields = std::to_array<SlurmField<SlurmJob>>({
     {"AllocNodes", 0, "ALLOC_NODES", [](const SlurmJob& job) { return SlurmCell{job.view.spec.fromHost}; }},
     {"ArrayJobID", 'F', "ARRAY_JOB_ID", [](const SlurmJob& job) { return SlurmCell{job.arrayId(), idRank(job)}; }},
     {"ArrayTaskID", 'K', "ARRAY_TASK_ID", [](const SlurmJob& job) { return SlurmCell{orNotApplicable(job.taskText()), job.place().index}; }},
-    {"BatchFlag", 0, "BATCH_FLAG", [](const SlurmJob& job) { return numberCell(isBatchJob(job) ? 1 : 0); }, FieldSource::Details},
+    {"BatchFlag", 0, "BATCH_FLAG", [](const SlurmJob& job) { return numberCell(job.isBatch() ? 1 : 0); }, FieldSource::Details},
     {"BatchHost", 'B', "EXEC_HOST", [](const SlurmJob& job) { return SlurmCell{job.batchHost().empty() ? "n/a" : job.batchHost()}; }},
     {"Cluster", 0, "CLUSTER", [](const SlurmJob& job) { return SlurmCell{job.cluster()}; }},
     {"Command", 'o', "COMMAND", [](const SlurmJob& job) { return SlurmCell{orNull(job.command())}; }, FieldSource::Details},
@@ -99,7 +93,7 @@ constexpr auto kQueueFields = std::to_array<SlurmField<SlurmJob>>({
     {"MinCPUs", 'c', "MIN_CPUS", [](const SlurmJob& job) { return numberCell(job.cpusPerTask()); }, FieldSource::Details},
     {"MinMemory", 'm', "MIN_MEMORY", minMemoryCell},
     {"Name", 'j', "NAME", [](const SlurmJob& job) { return SlurmCell{job.view.spec.name}; }},
-    {"NodeList", 'N', "NODELIST", [](const SlurmJob& job) { return SlurmCell{job.nodeList()}; }},
+    {"NodeList", 'N', "NODELIST", nodesCell, FieldSource::View, "", true},
     {"NumCPUs", 'C', "CPUS", [](const SlurmJob& job) { return numberCell(job.cpus()); }},
     {"NumNodes", 'D', "NODES", [](const SlurmJob& job) { return numberCell(job.nodes()); }},
     {"NumTasks", 0, "TASKS", [](const SlurmJob& job) { return numberCell(job.tasks()); }, FieldSource::Details},
@@ -110,7 +104,7 @@ constexpr auto kQueueFields = std::to_array<SlurmField<SlurmJob>>({
     {"Priority", 'p', "PRIORITY", priorityShareCell},
     {"PriorityLong", 'Q', "PRIORITY", [](const SlurmJob& job) { return numberCell(job.priority()); }},
     {"Reason", 'r', "REASON", [](const SlurmJob& job) { return SlurmCell{std::string(slurmReasonOf(job.view))}; }, FieldSource::Verdicts},
-    {"ReasonList", 'R', "NODELIST(REASON)", nodesOrReasonCell, FieldSource::Verdicts},
+    {"ReasonList", 'R', "NODELIST(REASON)", nodesOrReasonCell, FieldSource::Verdicts, "", true},
     {"ReqNodes", 'n', "REQ_NODES", [](const SlurmJob& job) { return SlurmCell{job.requiredNodes()}; }},
     {"Requeue", 0, "REQUEUE", [](const SlurmJob& job) { return numberCell(job.view.spec.rerunnable ? 1 : 0); }},
     {"Reservation", 'v', "RESERVATION", [](const SlurmJob& job) { return SlurmCell{orNull(reservationNameOf(job.view))}; }},
@@ -124,7 +118,7 @@ constexpr auto kQueueFields = std::to_array<SlurmField<SlurmJob>>({
     {"SubmitTime", 'V', "SUBMIT_TIME", [](const SlurmJob& job) { return timeCell(job, job.view.spec.submitted); }},
     {"TimeLeft", 'L', "TIME_LEFT", [](const SlurmJob& job) { return limitCell(job, job.runTime()); }},
     {"TimeLimit", 'l', "TIME_LIMIT", [](const SlurmJob& job) { return limitCell(job, Seconds(0)); }},
-    {"TimeUsed", 'M', "TIME", [](const SlurmJob& job) { return SlurmCell{shortSlurmDuration(job.runTime()), job.runTime().count()}; }},
+    {"TimeUsed", 'M', "TIME", [](const SlurmJob& job) { return durationCell(job.runTime()); }},
     {"tres-alloc", 0, "TRES_ALLOC", [](const SlurmJob& job) { return SlurmCell{job.trackedResources()}; }},
     {"tres", 0, "TRES_ALLOC", [](const SlurmJob& job) { return SlurmCell{job.trackedResources()}; }},
     {"tres-per-node", 'b', "TRES_PER_NODE", [](const SlurmJob& job) { return SlurmCell{orNotApplicable(job.gpusPer(Per::Host))}; }},
@@ -133,28 +127,28 @@ constexpr auto kQueueFields = std::to_array<SlurmField<SlurmJob>>({
     {"UserID", 'U', "UID", [](const SlurmJob& job) { return SlurmCell{orNotApplicable(job.context.users.uidOf(job.jobClass().user))}; }},
     {"UserName", 'u', "USER", [](const SlurmJob& job) { return SlurmCell{job.jobClass().user}; }},
     {"WorkDir", 'Z', "WORK_DIR", [](const SlurmJob& job) { return SlurmCell{orNull(job.workDir())}; }, FieldSource::Details},
-    unsetQueueField("admin_comment", 0, "ADMIN_COMMENT", "(null)"),
-    unsetQueueField("Contiguous", 'O', "CONTIGUOUS", "0"),
-    unsetQueueField("Cores", 'I', "CORES_PER_SOCKET", "*"),
-    unsetQueueField("CoreSpec", 'X', "CORE_SPEC", "N/A"),
-    unsetQueueField("Deadline", 0, "DEADLINE", "N/A"),
-    unsetQueueField("DerivedEC", 0, "DERIVED_EC", "0"),
-    unsetQueueField("ExcNodes", 'x', "EXC_NODES", ""),
-    unsetQueueField("HetJobID", 0, "HET_JOB_ID", "N/A"),
-    unsetQueueField("HetJobOffset", 0, "HET_JOB_OFFSET", "N/A"),
-    unsetQueueField("Licenses", 'W', "LICENSES", "(null)"),
-    unsetQueueField("MinTmpDisk", 'd', "MIN_TMP_DISK", "0"),
-    unsetQueueField("Nice", 'y', "NICE", "0"),
-    unsetQueueField("PreemptTime", 0, "PREEMPT_TIME", "N/A"),
-    unsetQueueField("QOS", 'q', "QOS", "normal"),
-    unsetQueueField("SchedNodes", 'Y', "SCHEDNODES", "(null)"),
-    unsetQueueField("SCT", 'z', "S:C:T", "*:*:*"),
-    unsetQueueField("Sockets", 'H', "SOCKETS_PER_NODE", "*"),
-    unsetQueueField("system_comment", 0, "SYSTEM_COMMENT", "(null)"),
-    unsetQueueField("Threads", 'J', "THREADS_PER_CORE", "*"),
-    unsetQueueField("tres-per-job", 0, "TRES_PER_JOB", "N/A"),
-    unsetQueueField("tres-per-socket", 0, "TRES_PER_SOCKET", "N/A"),
-    unsetQueueField("WCKey", 'w', "WCKEY", "(null)"),
+    unsetField<SlurmJob>("admin_comment", 0, "ADMIN_COMMENT", "(null)"),
+    unsetField<SlurmJob>("Contiguous", 'O', "CONTIGUOUS", "0"),
+    unsetField<SlurmJob>("Cores", 'I', "CORES_PER_SOCKET", "*"),
+    unsetField<SlurmJob>("CoreSpec", 'X', "CORE_SPEC", "N/A"),
+    unsetField<SlurmJob>("Deadline", 0, "DEADLINE", "N/A"),
+    unsetField<SlurmJob>("DerivedEC", 0, "DERIVED_EC", "0"),
+    unsetField<SlurmJob>("ExcNodes", 'x', "EXC_NODES", ""),
+    unsetField<SlurmJob>("HetJobID", 0, "HET_JOB_ID", "N/A"),
+    unsetField<SlurmJob>("HetJobOffset", 0, "HET_JOB_OFFSET", "N/A"),
+    unsetField<SlurmJob>("Licenses", 'W', "LICENSES", "(null)"),
+    unsetField<SlurmJob>("MinTmpDisk", 'd', "MIN_TMP_DISK", "0"),
+    unsetField<SlurmJob>("Nice", 'y', "NICE", "0"),
+    unsetField<SlurmJob>("PreemptTime", 0, "PREEMPT_TIME", "N/A"),
+    unsetField<SlurmJob>("QOS", 'q', "QOS", "normal"),
+    unsetField<SlurmJob>("SchedNodes", 'Y', "SCHEDNODES", "(null)"),
+    unsetField<SlurmJob>("SCT", 'z', "S:C:T", "*:*:*"),
+    unsetField<SlurmJob>("Sockets", 'H', "SOCKETS_PER_NODE", "*"),
+    unsetField<SlurmJob>("system_comment", 0, "SYSTEM_COMMENT", "(null)"),
+    unsetField<SlurmJob>("Threads", 'J', "THREADS_PER_CORE", "*"),
+    unsetField<SlurmJob>("tres-per-job", 0, "TRES_PER_JOB", "N/A"),
+    unsetField<SlurmJob>("tres-per-socket", 0, "TRES_PER_SOCKET", "N/A"),
+    unsetField<SlurmJob>("WCKey", 'w', "WCKEY", "(null)"),
 });
 
 }  // namespace

@@ -13,7 +13,6 @@
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_hosts.h"
-#include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/host_list.h"
@@ -42,7 +41,13 @@ AttemptKey keyForPaths(const SlurmJob& job) {
 
 std::string jobFilePath(const SlurmJob& job, const std::string& path) {
   if (path.empty()) return std::string(kNullDevice);
-  return resolveJobFile(path, keyForPaths(job), job.workDir(), job.details()->home);
+  const bool started = startOf(job.view) != nullptr;
+  const JobDetails& details = *job.details();
+  const std::string folder = details.outputDir.empty()
+                                 ? job.workDir()
+                                 : wantedOutputDir(keyForPaths(job), job.view.spec, details);
+  return resolveJobFile(path, keyForPaths(job), folder, details.home,
+                        started ? hostInPaths(*job.view.placement) : "%N");
 }
 
 // Slurm keeps whole seconds, so that a duration is the difference of the two times that it shows.
@@ -101,6 +106,10 @@ std::uint32_t SlurmJob::priority() const {
   return view.state == JobState::Held ? 0 : std::max(jobClass().priority, 1U);
 }
 
+bool SlurmJob::isBatch() const {
+  return details() == nullptr || details()->interaction == Interaction::None;
+}
+
 std::uint64_t SlurmJob::nodes() const {
   if (startOf(view) != nullptr) return hostsOf(view).size();
   const Span& span = jobClass().requirement.span;
@@ -133,6 +142,8 @@ SlurmMemory SlurmJob::memory() const {
   const auto memory = std::ranges::find(usage, "mem", &Usage::resource);
   if (memory == usage.end()) return {};
   const std::uint64_t mebibytes = sizeInBytes(memory->thousandths) / bounds::kMiB;
+  // The gateway turns an amount for each task of several CPUs into one for the whole job.
+  if (memory->per == Per::Job && view.spec.fromSlurm) return {mebibytes / jobClass().tasks, true};
   return {memory->per == Per::Job ? mebibytes / nodes() : mebibytes, memory->per == Per::Task};
 }
 
@@ -235,9 +246,7 @@ Seconds SlurmJob::suspendedTime() const {
 
 std::string SlurmJob::command() const {
   if (request() == nullptr) return details() == nullptr ? "" : details()->command;
-  if (request()->scriptPath.empty() || request()->scriptArguments.empty())
-    return request()->scriptPath;
-  return request()->scriptPath + ' ' + syntax::join(request()->scriptArguments, " ");
+  return request()->scriptPath;
 }
 
 std::string SlurmJob::comment() const { return request() == nullptr ? "" : request()->comment; }

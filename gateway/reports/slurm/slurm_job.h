@@ -55,6 +55,7 @@ struct SlurmJob {
   // Where it is placed, or else this cluster.
   [[nodiscard]] std::string cluster() const;
   [[nodiscard]] std::uint32_t priority() const;
+  [[nodiscard]] bool isBatch() const;
 
   // Before the start, these are the fewest that it can have.
   [[nodiscard]] std::uint64_t nodes() const;

@@ -29,23 +29,23 @@ void SortedLines::appendKey(std::string& key, const SlurmCell& cell, bool descen
   for (char& byte : std::span(key).subspan(start)) byte = static_cast<char>(~byte);
 }
 
-void SortedLines::add(std::string key, const JobRef& place, std::vector<std::string> cells) {
+void SortedLines::add(std::string key, const JobRef& place, std::vector<SlurmCell> cells) {
   key.append(place.origin).push_back('\0');
   appendBigEndian(key, place.id.value);
   appendBigEndian(key, place.index);
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    cells[i] = printable(cells[i]);
+    cells[i].text = printable(cells[i].text);
     syntax::SlurmColumn& column = format_.columns[i];
-    if (column.fitsValues) column.width = std::max(column.width, characterCount(cells[i]));
+    if (column.fitsValues) column.width = std::max(column.width, characterCount(cells[i].text));
   }
   lines_.push_back({std::move(key), std::move(cells)});
 }
 
-std::string SortedLines::text(std::vector<std::string> titles) {
+std::string SortedLines::text(std::vector<SlurmCell> titles) {
   std::string text;
   for (std::size_t i = 0; i < titles.size(); ++i) {
     syntax::SlurmColumn& column = format_.columns[i];
-    if (column.fitsValues) column.width = std::max(column.width, titles[i].size());
+    if (column.fitsValues) column.width = std::max(column.width, titles[i].text.size());
   }
   if (!titles.empty()) appendLine(text, titles);
   if (!std::ranges::is_sorted(lines_, {}, &Line::key))
@@ -54,14 +54,16 @@ std::string SortedLines::text(std::vector<std::string> titles) {
   return text;
 }
 
-void SortedLines::appendLine(std::string& text, std::span<const std::string> cells) const {
+void SortedLines::appendLine(std::string& text, std::span<const SlurmCell> cells) const {
   text += format_.prefix;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const syntax::SlurmColumn& column = format_.columns[i];
-    const std::size_t length = column.width == 0 ? 0 : characterCount(cells[i]);
+    const std::size_t length = column.width == 0 ? 0 : characterCount(cells[i].text);
     const std::size_t padding = column.width - std::min(length, column.width);
     if (column.alignRight) text.append(padding, ' ');
-    text += length > column.width ? firstCharacters(cells[i], column.width) : cells[i];
+    text += length > column.width && !(cells[i].spills && column.alignRight)
+                ? firstCharacters(cells[i].text, column.width)
+                : cells[i].text;
     if (!column.alignRight) text.append(padding, ' ');
     text += column.suffix;
   }

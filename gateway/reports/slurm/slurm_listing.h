@@ -23,6 +23,7 @@ namespace ferry {
 struct SlurmCell {
   std::string text;
   std::optional<std::int64_t> rank;
+  bool spills = false;  // It is not cut to the width of a column that is aligned on the right.
 };
 
 SlurmCell numberCell(std::integral auto number) {
@@ -44,11 +45,18 @@ struct SlurmField {
   SlurmCell (*cell)(const Row&) = nullptr;
   FieldSource source = FieldSource::View;
   std::string_view unset;  // Without `cell`: what Slurm shows where the field's feature is unused.
+  bool titleSpills = false;
 
   [[nodiscard]] SlurmCell of(const Row& row) const {
     return cell == nullptr ? SlurmCell{std::string(unset)} : cell(row);
   }
 };
+
+template <class Row>
+constexpr SlurmField<Row> unsetField(std::string_view name, char letter, std::string_view title,
+                                     std::string_view text) {
+  return {.name = name, .letter = letter, .title = title, .unset = text};
+}
 
 // The part of a listing that does not depend on what its rows stand for.
 class SortedLines {
@@ -59,16 +67,16 @@ class SortedLines {
   static void appendKey(std::string& key, const SlurmCell& cell, bool descending);
 
   // Rows with equal keys are in the order of their places.
-  void add(std::string key, const JobRef& place, std::vector<std::string> cells);
+  void add(std::string key, const JobRef& place, std::vector<SlurmCell> cells);
   // With no titles there is no header.
-  [[nodiscard]] std::string text(std::vector<std::string> titles);
+  [[nodiscard]] std::string text(std::vector<SlurmCell> titles);
 
  private:
   struct Line {
     std::string key;
-    std::vector<std::string> cells;
+    std::vector<SlurmCell> cells;
   };
-  void appendLine(std::string& text, std::span<const std::string> cells) const;
+  void appendLine(std::string& text, std::span<const SlurmCell> cells) const;
 
   syntax::SlurmFormat format_;
   std::vector<Line> lines_;
@@ -101,16 +109,16 @@ class SlurmListing {
     std::string key;
     for (const auto& [field, descending] : order_)
       SortedLines::appendKey(key, field->of(row), descending);
-    std::vector<std::string> cells;
+    std::vector<SlurmCell> cells;
     cells.reserve(fields_.size());
-    for (const Field* field : fields_) cells.push_back(field->of(row).text);
+    for (const Field* field : fields_) cells.push_back(field->of(row));
     lines_.add(std::move(key), place, std::move(cells));
   }
 
   [[nodiscard]] std::string text(bool header) {
-    std::vector<std::string> titles;
+    std::vector<SlurmCell> titles;
     for (const Field* field : fields_) {
-      if (header) titles.emplace_back(field->title);
+      if (header) titles.push_back({std::string(field->title), {}, field->titleSpills});
     }
     return lines_.text(std::move(titles));
   }

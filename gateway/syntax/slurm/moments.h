@@ -4,7 +4,7 @@
 #include <ctime>
 #include <string_view>
 
-#include "platform/time.h"
+#include "schema/types.h"
 
 namespace ferry::syntax {
 
