@@ -19,7 +19,7 @@
 namespace ferry {
 namespace {
 
-constexpr std::string_view kSlurmCommandsFolder = "bin-slurm";
+constexpr std::string_view kSlurmCommandsFolder = "slurm-commands";
 constexpr auto kSlurmCommandNames = std::to_array<std::string_view>(
     {"sacct", "sacctmgr", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun", "sshare"});
 

@@ -70,7 +70,10 @@ void applyExport(const std::string& list, Variables& variables) {
     return !takesAll && std::ranges::count(entries, variable.first) == 0 &&
            !isOneOf(prefix, {"SLURM", "SLURMD", "FERRY", "CUDA", "OMPI", "PMI", "PMIX"});
   });
-  for (auto& [name, value] : variablesOf(entries)) variables[name] = std::move(value);
+  // Unlike sbatch, Slurm's srun lets a variable that is set already keep its value beside ALL.
+  for (auto& [name, value] : variablesOf(entries)) {
+    if (!takesAll || !variables.contains(name)) variables[name] = std::move(value);
+  }
 }
 
 void redirectTask(const std::string& name, int flags, int stream, const Variables& variables) {

@@ -281,7 +281,9 @@ class Translator {
   void addFiles() {
     if (const std::string folder = given_.value("chdir"); !folder.empty()) {
       if (folder.find('%') != kNowhere) given_.refuse("chdir", "Ferry takes no % in this path");
-      give("chdir", "cwd", folder);
+      // A slash at the end would show in the job's PWD.
+      give("chdir", "cwd",
+           folder.substr(0, std::max<std::size_t>(folder.find_last_not_of('/') + 1, 1)));
     }
     // The srun inside an interactive job opens the files itself.
     if (submitter_.interaction != Interaction::None) return;
