@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sched.h>
 
+#include <set>
+#include <string_view>
 #include <utility>
 
 #include "cluster_adapter/runner/limits/host_wide_name.h"
@@ -10,7 +12,8 @@
 namespace ferry {
 namespace {
 
-// Past this many jobs on each CPU, a job is left to use all of them.
+constexpr std::string_view kCpuNameStart = "ferry-cpu/";
+// Past this many jobs on a CPU, further ones are not counted.
 constexpr std::size_t kMostJobsPerCpu = 64;
 // A cpu_set_t has room for 1024 CPUs, and Linux may have 8192.
 constexpr std::size_t kCpuSets = 8;
@@ -26,22 +29,35 @@ std::vector<std::size_t> allowedCpus() {
   return cpus;
 }
 
+std::string cpuName(std::size_t cpu, std::size_t turn) {
+  return fmt::format("{}{}/{}", kCpuNameStart, cpu, turn);
+}
+
 }  // namespace
 
+// Each job on a CPU holds one of that CPU's numbered names. A name that another runner takes
+// meanwhile counts as one more job there.
 CpuBinding::CpuBinding(std::uint32_t count) {
-  std::vector<std::size_t> left = allowedCpus();
-  for (std::size_t turn = 0; turn < kMostJobsPerCpu; ++turn) {
-    for (auto cpu = left.begin(); cpu != left.end() && cpus_.size() < count;) {
-      if (Fd claim = takeHostWideName(fmt::format("ferry-cpu/{}/{}", *cpu, turn))) {
-        claims_.push_back(std::move(claim));
-        cpus_.push_back(*cpu);
-        cpu = left.erase(cpu);
-      } else {
-        ++cpu;
-      }
-    }
+  std::set<std::string> taken = hostWideNames(kCpuNameStart);
+  std::set<std::pair<std::size_t, std::size_t>> byJobs;  // A CPU's jobs, and the CPU.
+  for (const std::size_t cpu : allowedCpus()) {
+    std::size_t jobs = 0;
+    for (std::size_t turn = 0; turn < kMostJobsPerCpu; ++turn)
+      jobs += taken.count(cpuName(cpu, turn));
+    byJobs.emplace(jobs, cpu);
   }
-  if (cpus_.size() < count) cpus_.insert(cpus_.end(), left.begin(), left.end());
+  while (cpus_.size() < count && !byJobs.empty()) {
+    const auto [jobs, cpu] = byJobs.extract(byJobs.begin()).value();
+    std::size_t turn = 0;
+    while (!taken.insert(cpuName(cpu, turn)).second) ++turn;
+    Fd claim = takeHostWideName(cpuName(cpu, turn));
+    if (!claim && jobs < kMostJobsPerCpu) {
+      byJobs.emplace(jobs + 1, cpu);
+      continue;
+    }
+    claims_.push_back(std::move(claim));
+    cpus_.push_back(cpu);
+  }
 }
 
 void CpuBinding::enter() const {

@@ -4,13 +4,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
+#include <string>
 
 #include "cluster_adapter/runner/limits/host_wide_name.h"
 
 namespace ferry {
 namespace {
 
-constexpr std::string_view kNameStart = "@ferry-over-limit/";
+constexpr std::string_view kNameStart = "ferry-over-limit/";
 constexpr std::uint64_t kHundred = 100;
 
 bool reaches(std::uint64_t total, std::uint64_t free, std::uint32_t percent) {
@@ -31,16 +33,13 @@ void ExcessNotice::setExcess(std::uint64_t bytes) {
   std::string name = bytes == 0 ? "" : fmt::format("{}{:020}/{}", kNameStart, bytes, ::getpid());
   if (name == name_) return;
   // If this fails, the other runners overlook this job and it still judges itself.
-  socket_ = bytes == 0 ? Fd() : takeHostWideName(name.substr(1));
+  socket_ = bytes == 0 ? Fd() : takeHostWideName(name);
   name_ = std::move(name);
 }
 
 bool ExcessNotice::isWorst() const {
-  std::ifstream sockets("/proc/net/unix");
-  for (std::string word; sockets >> word;) {
-    if (word.starts_with(kNameStart) && word > name_) return false;
-  }
-  return !name_.empty();
+  const std::set<std::string> names = hostWideNames(kNameStart);
+  return !name_.empty() && names.upper_bound(name_) == names.end();
 }
 
 }  // namespace ferry

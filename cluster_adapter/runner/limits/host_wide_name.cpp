@@ -4,6 +4,7 @@
 #include <sys/un.h>
 
 #include <cstddef>
+#include <fstream>
 
 namespace ferry {
 
@@ -14,6 +15,16 @@ Fd takeHostWideName(std::string_view name) {
   const auto length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + bytes);
   if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), length) != 0) return {};
   return socket;
+}
+
+std::set<std::string> hostWideNames(std::string_view start) {
+  const std::string listed = '@' + std::string(start);
+  std::set<std::string> names;
+  std::ifstream sockets("/proc/net/unix");
+  for (std::string word; sockets >> word;) {
+    if (word.starts_with(listed)) names.insert(word.substr(1));
+  }
+  return names;
 }
 
 }  // namespace ferry

@@ -71,6 +71,15 @@ TEST_F(OnGridEngine, TasksOnEachHostSeeACopyOfTheWorkspace) {
               AllOf(HasSubstr("was given a copy"), HasSubstr("g1"), HasSubstr("g2")));
 }
 
+TEST_F(OnGridEngine, ATaskGetsItsSlotsAndWholeHostsAreRefusedByName) {
+  startBoth();
+  EXPECT_EQ(printedBy("-R 'affinity[core(3)]' -S 3MB", "echo $LSB_DJOB_NUMPROC $NSLOTS; ulimit -s"),
+            "1 3\n3072");
+  configureQueues({"EXCLUSIVE = Y"});
+  reconfigure(east);
+  expectRefused(ann.run("bsub -q away -nnodes 1 true"), "it has no -x");
+}
+
 TEST_F(OnGridEngine, AJobFromSbatchHasSlurmsVariablesAndAnSrunOnEachHost) {
   startBoth();
   const std::string script =

@@ -245,6 +245,18 @@ TEST_F(BehindIbmLsf, BlaunchReachesEachHostThroughTheSitesOwn) {
   EXPECT_EQ(lsf.calls("blaunch").size(), 2U);
 }
 
+TEST_F(BehindIbmLsf, TasksOfSeveralSlotsBecomeBlocksAndWholeHostsExclusiveTiles) {
+  configureQueues({"EXCLUSIVE = Y"});
+  west.write("lsb.queues", queueSection("normal", {"RCVJOBS_FROM = east", "EXCLUSIVE = Y"}));
+  start();
+  ann.output("bsub -K -q away -n 3 -R 'affinity[core(2)]' 'echo $LSB_MCPU_HOSTS > seen'");
+  EXPECT_EQ(ann.read("seen"), "n1 2 n2 1\n");
+  EXPECT_THAT(lsf.calls("bsub").at(0), IsSupersetOf({"6", "select[type == any] span[block=2]"}));
+  ann.output("bsub -K -q away -nnodes 2 -n 4 true");
+  EXPECT_THAT(lsf.calls("bsub").at(1),
+              IsSupersetOf({"4", "select[type == any] span[ptile=2]", "-x"}));
+}
+
 TEST_F(BehindIbmLsf, SrunReachesEachHostThroughTheSitesBlaunch) {
   start();
   ann.output(
