@@ -1,4 +1,5 @@
-// Submissions over HTTP, and beside followers of events and the live use of many jobs.
+// Submissions over HTTP and with Slurm's commands, and beside followers of events and the live use
+// of many jobs.
 #include <sys/resource.h>
 
 #include <csignal>
@@ -18,7 +19,9 @@ namespace {
 // "At most 10% slower", as a ratio of rates.
 constexpr double kUnhindered = 1 / 1.1;
 
-// East with an HTTP address, and the same unlike jobs for `bsub` and for curl. They all wait.
+constexpr const char* kWithSlurmNames = "eval \"$(ferry env --slurm)\"\n";
+
+// East with an HTTP address, and the same unlike jobs for `bsub`, `sbatch` and curl. They all wait.
 class Submitters {
  public:
   explicit Submitters(const Plan& plan, std::uint32_t westsSlots = 1,
@@ -30,9 +33,11 @@ class Submitters {
     token = pair.east.output("ferry token create | tr -d '\\n'");
     std::string commands;
     std::string requests;
+    std::string slurmCommands = kWithSlurmNames;
     std::string variables;
     for (const std::string& entry : loginVariables()) {
       commands += fmt::format("export {}\n", entry);
+      slurmCommands += fmt::format("export {}\n", entry);
       const std::size_t equals = entry.find('=');
       variables += fmt::format(R"({}\"{}\":\"{}\")", variables.empty() ? "" : ",",
                                entry.substr(0, equals), entry.substr(equals + 1));
@@ -44,6 +49,9 @@ class Submitters {
       commands += fmt::format(
           "bsub -H -J run{0} -P p{1} -R 'rusage[mem={2}/job]' -W {3} ./work {0} >/dev/null\n", job,
           project, megabytes, minutes);
+      slurmCommands += fmt::format(
+          "sbatch -H -J run{0} -A p{1} --mem={2} -t {3} --wrap './work {0}' >/dev/null\n", job,
+          project, megabytes, minutes);
       requests += fmt::format(
           R"(next
 url = "http://{4}/api/v1/jobs"
@@ -54,11 +62,13 @@ data = "{{\"hold\":true,\"name\":\"run{0}\",\"project\":\"p{1}\",\"memory_bytes\
           pair.machine.dir().path(), variables);
     }
     test::writeFile(pair.machine.dir() / "commands", commands);
+    test::writeFile(pair.machine.dir() / "slurm-commands", slurmCommands);
     test::writeFile(pair.machine.dir() / "requests", requests.substr(requests.find('\n')));
   }
 
   // These return jobs a second.
   [[nodiscard]] double byCommand() const { return rateOf("sh -e commands"); }
+  [[nodiscard]] double bySbatch() const { return rateOf("sh -e slurm-commands"); }
   [[nodiscard]] double byHttp() const {
     return rateOf(fmt::format("test $(curl -sK requests | grep -c '^{{\"id') = {}", jobs));
   }
@@ -83,6 +93,36 @@ void measureHttp(const Plan& plan, Scores& scores) {
     rates.theirs.push_back(site.byCommand());
   }
   scores.compare(rates);
+}
+
+void measureSlurmCommands(const Plan& plan, Scores& scores) {
+  const Submitters site(plan);
+  Comparison submissions{"`sbatch` a second", "`bsub`", Better::More, kUnhindered};
+  for (std::size_t round = 0; round < plan.rounds; ++round) {
+    submissions.ours.push_back(site.bySbatch());
+    submissions.theirs.push_back(site.byCommand());
+  }
+  scores.compare(submissions);
+  const auto compareListings = [&](const std::string& what, std::size_t calls,
+                                   const std::string& squeue, const std::string& bjobs) {
+    const auto rateOf = [&](const std::string& line) {
+      return static_cast<double>(calls) / secondsOf([&] {
+               site.pair.east.output(
+                   fmt::format("{}set -e; for n in $(seq {}); do {} >/dev/null; done",
+                               kWithSlurmNames, calls, line));
+             });
+    };
+    Comparison listings{fmt::format("`squeue` a second, for {}", what), "`bjobs`", Better::More,
+                        kUnhindered};
+    for (std::size_t round = 0; round < plan.rounds; ++round) {
+      listings.ours.push_back(rateOf(squeue));
+      listings.theirs.push_back(rateOf(bjobs));
+    }
+    scores.compare(listings);
+  };
+  compareListings("one job", site.jobs, "squeue -j $n", "bjobs $n");
+  compareListings(fmt::format("{} unlike jobs", 2 * plan.rounds * site.jobs), plan.size(10, 2),
+                  "squeue", "bjobs -u all");
 }
 
 void measureFollowers(const Plan& plan, Scores& scores) {
@@ -181,6 +221,7 @@ void measureApi(const Plan& plan, Scores& scores) {
   files.rlim_cur = files.rlim_max;
   checked(::setrlimit(RLIMIT_NOFILE, &files), "setrlimit");
   if (plan.wants("http")) measureHttp(plan, scores);
+  if (plan.wants("slurm")) measureSlurmCommands(plan, scores);
   if (plan.wants("events")) measureFollowers(plan, scores);
   if (plan.wants("use")) measureLiveUse(plan, scores);
 }

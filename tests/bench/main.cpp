@@ -15,7 +15,8 @@ constexpr std::string_view kUsage = R"(Usage: ferry_bench [OPTION...] [SUITE...]
   basic      a quick guard with fixed targets
   files      a large file, to a job and back
   workspaces a project beside rsync over ssh; needs root and 12 GiB of disk
-  api        submissions over HTTP, and beside followers of events and live use
+  api        submissions over HTTP and with Slurm's commands, and beside followers
+             of events and live use
   versus     the same work on Ferry and on a Slurm federation
   site       10,000 nodes and users, and a million unlike jobs; needs root
   soak       a million real jobs
@@ -36,7 +37,7 @@ For workspaces:
                       with a tree (large, small)
 
 For api:
-  --part NAME         run only these parts: http, events or use
+  --part NAME         run only these parts: http, slurm, events or use
 
 For site:
   --scale X           multiply every size by X, which is at most 2

@@ -20,7 +20,7 @@ inline constexpr std::array<std::string_view, 10> kSiteParts{
 inline constexpr std::array<std::string_view, 5> kWorkspaceParts{"traffic", "near", "far", "large",
                                                                  "small"};
 
-inline constexpr std::array<std::string_view, 3> kApiParts{"http", "events", "use"};
+inline constexpr std::array<std::string_view, 4> kApiParts{"http", "slurm", "events", "use"};
 
 struct Plan {
   bool tiny = false;

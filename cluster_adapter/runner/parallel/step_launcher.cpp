@@ -53,6 +53,11 @@ void exchangeJobIds(StepCall& call, Variables& variables) {
 
 }  // namespace
 
+std::string findBackendProgram(const AttemptFolder& folder, std::string_view name) {
+  return findProgram(
+      name, fmt::format("{}:{}", valueOf(savedBackendVariables(folder), "PATH"), kSystemPath));
+}
+
 bool hasStepLauncher(const JobManifest& manifest) {
   return !backendNode(manifest.adapter).stepLauncher().empty() &&
          !manifest.details.container.isSet();
@@ -70,9 +75,7 @@ void offerStepLauncher(const AttemptFolder& folder, const JobManifest& manifest,
 void becomeStepLauncher(const AttemptFolder& folder, const JobManifest& manifest,
                         std::span<const std::string> words, Variables variables) {
   const BackendNode& node = backendNode(manifest.adapter);
-  const std::string real = findProgram(
-      node.stepLauncher(),
-      fmt::format("{}:{}", valueOf(savedBackendVariables(folder), "PATH"), kSystemPath));
+  const std::string real = findBackendProgram(folder, node.stepLauncher());
   if (real.empty())
     throw std::runtime_error("the scheduler's own launcher is not on the gateway's PATH");
   StepCall call = node.readStepCall(words);

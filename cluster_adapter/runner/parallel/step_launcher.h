@@ -10,6 +10,9 @@
 
 namespace ferry {
 
+// One of the scheduler's own programs, on the PATH that it gave the runner, or empty.
+std::string findBackendProgram(const AttemptFolder& folder, std::string_view name);
+
 // Whether the job's back end has such a launcher, and the job can reach it.
 bool hasStepLauncher(const JobManifest& manifest);
 

@@ -6,8 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <utility>
 
+#include "cluster_adapter/runner/job/environment.h"
 #include "cluster_adapter/runner/parallel/parallel_setup.h"
+#include "cluster_adapter/runner/parallel/step_launcher.h"
+#include "cluster_adapter/runner/srun/slurm_variables.h"
 #include "cluster_adapter/runner/srun/srun.h"
 #include "cluster_adapter/runner/surroundings/container_init.h"
 #include "cluster_adapter/runner/surroundings/surroundings.h"
@@ -22,6 +26,16 @@ namespace {
 constexpr std::string_view kSlurmCommandsFolder = "slurm-commands";
 constexpr auto kSlurmCommandNames = std::to_array<std::string_view>(
     {"sacct", "sacctmgr", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun", "sshare"});
+
+// Ferry has none of its own for these, which read the id of the job that they are called in.
+constexpr auto kSlurmToolNames =
+    std::to_array<std::string_view>({"sattach", "sbcast", "sgather", "sstat"});
+
+std::vector<std::string_view> namesInSlurmJobs() {
+  std::vector<std::string_view> names(kSlurmCommandNames.begin(), kSlurmCommandNames.end());
+  names.insert(names.end(), kSlurmToolNames.begin(), kSlurmToolNames.end());
+  return names;
+}
 
 std::string functionVariable(std::string_view command) {
   return fmt::format("BASH_FUNC_{}%%", command);
@@ -59,6 +73,33 @@ bool showsHostNames(std::span<const std::string> arguments, const Variables& var
   execute(std::move(command));
 }
 
+// Calls Slurm's own program with Slurm's id of the job, also in arguments such as `-j12.batch`.
+[[noreturn]] void becomeSlurmTool(const std::string& name, std::span<const std::string> arguments,
+                                  Variables variables) {
+  const std::string real = valueOf(variables, kBackendJobIdVariable);
+  const std::string program =
+      real.empty()
+          ? ""
+          : findBackendProgram(AttemptFolder(valueOf(variables, kJobFolderVariable)), name);
+  if (program.empty()) throw std::runtime_error("it works only where Slurm runs the job");
+  const std::string own = std::exchange(variables["SLURM_JOB_ID"], real);
+  variables["SLURM_JOBID"] = real;
+  // The operands of sbcast and sgather are files, which may be named after the job.
+  const bool takesFiles = isOneOf(name, {"sbcast", "sgather"});
+  std::vector<std::string> words{program};
+  for (std::string word : arguments) {
+    const std::size_t id = std::min(word.find_first_of("0123456789"), word.size());
+    const std::string before = word.substr(0, id);
+    const bool namesJob =
+        before == "-j" || before.starts_with("--job") ||
+        (before.empty() && (!takesFiles || words.back() == "-j" || words.back() == "--jobid"));
+    if (namesJob && word.substr(id, word.find('.', id) - id) == own)
+      word.replace(id, own.size(), real);
+    words.push_back(std::move(word));
+  }
+  execute({program, words, entriesOf(variables), "."});
+}
+
 }  // namespace
 
 std::string slurmCommandsFolder(const AttemptFolder& folder) {
@@ -73,7 +114,7 @@ void offerSlurmCommands(const AttemptFolder& folder, const Assignment& assignmen
                                  : runnerProgramFor(::getppid());
   makeFolders(programs, S_IRWXU);
   const bool needsFunctions = readsProfile(assignment.script);
-  for (const std::string_view name : kSlurmCommandNames) {
+  for (const std::string_view name : namesInSlurmJobs()) {
     makeNote(pathIn(programs, name), runner);
     // Unlike a folder on the PATH, a function of bash outlasts a profile.
     if (needsFunctions)
@@ -84,7 +125,7 @@ void offerSlurmCommands(const AttemptFolder& folder, const Assignment& assignmen
 }
 
 void forgetSlurmCommands(Variables& submitted) {
-  for (const std::string_view name : kSlurmCommandNames) {
+  for (const std::string_view name : namesInSlurmJobs()) {
     if (mentions(valueOf(submitted, functionVariable(name)), {kSlurmCommandsFolder}))
       submitted.erase(functionVariable(name));
   }
@@ -99,10 +140,12 @@ void forgetSlurmCommands(Variables& submitted) {
 
 std::optional<int> runAsSlurmCommand(std::span<const std::string> words) {
   const std::string name = std::filesystem::path(words.front()).filename();
-  if (std::ranges::count(kSlurmCommandNames, name) == 0) return std::nullopt;
+  if (std::ranges::count(namesInSlurmJobs(), name) == 0) return std::nullopt;
   const Variables variables = variablesOf(ownEnvironment());
   try {
     if (name == "srun") return srun(words.subspan(1), variables);
+    if (std::ranges::count(kSlurmToolNames, name) > 0)
+      becomeSlurmTool(name, words.subspan(1), variables);
     if (name == "scontrol" && showsHostNames(words.subspan(1), variables)) return 0;
     becomeFerry(name, words.subspan(1), variables);
   } catch (const std::exception& error) {

@@ -61,6 +61,10 @@ Forward Dispatcher::forwardOf(const Job& job) const {
                   .runAs = context_.rules().exportsOf(job.spec.jobClass->user, placement.cluster),
                   .sharedFiles = peer != nullptr && peer->sharedFiles,
                   .mobility = placement.mobility};
+  const auto restarts = std::ranges::count(*job.events, EventKind::Started, &JobEvent::kind);
+  if (restarts > 0 && forward.details->slurm)
+    forward.details.edit().slurm->variables.push_back("SLURM_RESTART_COUNT=" +
+                                                      std::to_string(restarts));
   const bool leaves = isForwarded(job);
   if (placement.tasks > 0 || (leaves && job.spec.jobClass->credentials != Credentials{})) {
     JobClass jobClass = *job.spec.jobClass;

@@ -41,15 +41,17 @@ TEST_F(Sbatch, AScriptRunsWithSlurmsDefaultsAndBjobsSeesIt) {
         "3\r\n"
         "echo \"$#:$1:$2\" $SLURM_JOB_ID $SLURM_JOB_NAME $SLURM_CPUS_PER_TASK "
         "${SLURM_NTASKS-none}\r\n"
-        "echo errors >&2; exit 3\r\n");
+        "echo errors restart $SLURM_RESTART_COUNT >&2; exit 3\r\n");
   write("slurm-1.out", "old\n");
   const Outcome outcome = ann.run(
       "SBATCH_PARTITION=away SBATCH_JOB_NAME=variable ferry sbatch --wait --job=line job.sh 'a $b' "
       "-n");
   EXPECT_EQ(outcome.out, "Submitted batch job 1\n");
   EXPECT_EQ(outcome.exitCode, 3);
-  EXPECT_EQ(ann.read("slurm-1.out"), "2:a $b:-n 1 line 2 none\nerrors\n");
+  EXPECT_EQ(ann.read("slurm-1.out"), "2:a $b:-n 1 line 2 none\nerrors restart\n");
   EXPECT_EQ(ann.fields("1", "stat forward_cluster job_name project"), "EXIT west line script");
+  ann.output("brequeue 1");
+  ann.awaitOutput("cat slurm-1.out", HasSubstr("restart 1\n"));
   EXPECT_EQ(ann.output("ferry sbatch --parsable -M west -H --wrap true"), "2;west\n");
 }
 
@@ -195,13 +197,15 @@ TEST_F(Sbatch, SrunOutsideAJobSubmitsOneAndPassesOnItsStreams) {
 TEST_F(SbatchOnSlurm, SlurmsOwnSrunWorksAndEveryTaskHasFerrysId) {
   start();
   ann.output("for n in 1 2 3 4 5 6; do bsub -H true; done");
-  EXPECT_EQ(outputOfScript("-N 2 -n 3 -c 2 -J name -x s2",
-                           R"(echo $SLURM_JOB_ID $SLURM_JOB_NODELIST $SLURM_TASKS_PER_NODE
+  EXPECT_EQ(
+      outputOfScript("-N 2 -n 3 -c 2 -J name -x s2",
+                     R"(echo $SLURM_JOB_ID $SLURM_JOB_NODELIST $SLURM_TASKS_PER_NODE
 srun sh -c 'echo $SLURM_PROCID $SLURMD_NODENAME $SLURM_JOB_ID $SLURM_JOB_NAME ${SLURM_SRUN_COMM_PORT:+real}' | sort
 srun -N1 -n1 -o %x-%J-%t echo filed; cat name-7.1-0
+sbcast -j $SLURM_JOB_ID name-7.1-0 $PWD/7.copy -f; cat 7.copy
 squeue -h -j $SLURM_JOB_ID -o %j)",
-                           "#!/bin/bash -l"),
-            "7 s[1,3] 2,1\n0 s1 7 name real\n1 s1 7 name real\n2 s3 7 name real\nfiled\nname\n");
+                     "#!/bin/bash -l"),
+      "7 s[1,3] 2,1\n0 s1 7 name real\n1 s1 7 name real\n2 s3 7 name real\nfiled\nfiled\nname\n");
   EXPECT_EQ(outputOfScript(
                 "-C 'Mem24|nosuch' -n 2 --gpus-per-task=1 --mem-per-cpu=100",
                 "srun sh -c 'echo $SLURMD_NODENAME $SLURM_MEM_PER_CPU ${#CUDA_VISIBLE_DEVICES}'"),
