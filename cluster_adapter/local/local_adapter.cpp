@@ -76,8 +76,24 @@ LocalAdapter::~LocalAdapter() {
 }
 
 void LocalAdapter::configure(const DriverSettings& settings) {
-  runner_ = settings.runner;
-  listener_.capacity({.hosts = {thisMachine(settings)}, .abilities = abilities()});
+  settings_ = settings;
+  gpuFinder_.find(settings, [this](std::vector<local::FoundGpu> found, std::string problem) {
+    if (problem.empty() || !gpus_ || gpus_->empty()) gpus_ = std::move(found);
+    gpuProblem_ = std::move(problem);
+    reportCapacity();
+  });
+}
+
+void LocalAdapter::reportCapacity() {
+  BackendCapacity capacity{.hosts = {thisMachine(settings_)},
+                           .abilities = abilities(),
+                           .gpuDevices = local::usableGpus(settings_, *gpus_),
+                           .gpuProblem = gpuProblem_};
+  const WordList ofGpus{ability::kGpu, ability::kGpuModel, ability::kGpuMemory,
+                        ability::kChosenGpus};
+  if (!capacity.gpuDevices.empty())
+    capacity.abilities.insert(capacity.abilities.end(), ofGpus.begin(), ofGpus.end());
+  listener_.capacity(std::move(capacity));
 }
 
 void LocalAdapter::submit(std::vector<BackendJob> jobs, Answer answer) {
@@ -98,7 +114,7 @@ void LocalAdapter::cancel(std::vector<BackendJob> jobs, Answer answer) {
 }
 
 void LocalAdapter::start(const BackendJob& job, StatusReport report) {
-  askForRunner(job, {job.key, StartRunner{runner_}}, std::move(report));
+  askForRunner(job, {job.key, StartRunner{settings_.runner}}, std::move(report));
 }
 
 void LocalAdapter::find(const BackendJob& job, StatusReport report) {

@@ -5,6 +5,7 @@
 
 #include "cluster_adapter/gathering.h"
 #include "cluster_adapter/helper_pool.h"
+#include "cluster_adapter/local/gpu_finder.h"
 
 namespace ferry {
 
@@ -42,11 +43,16 @@ class LocalAdapter : public Adapter {
   void askForRunner(const BackendJob& job, const HelperRequest& request, StatusReport report);
   BackendStatus watch(const AttemptKey& key, const std::string& name);
   void unwatch(const AttemptKey& key);
+  void reportCapacity();
 
   EventLoop& loop_;
   HelperPool& helpers_;
   Listener listener_;
-  std::string runner_;
+  DriverSettings settings_;
+  local::GpuFinder gpuFinder_{loop_};
+  // The last good answer. Jobs must not start before the first, or they would see every GPU.
+  std::optional<std::vector<local::FoundGpu>> gpus_;
+  std::string gpuProblem_;
   std::map<AttemptKey, Watched> runners_;
 };
 

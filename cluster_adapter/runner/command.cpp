@@ -165,7 +165,8 @@ RunStart plannedStart(const JobManifest& manifest, pid_t pid) {
           .home = manifest.account.home,
           .hosts = plain ? std::vector<HostShare>() : sharesOf(allocation),
           .sight = manifest.sight,
-          .workspaceCopy = manifest.workspaceCopy};
+          .workspaceCopy = manifest.workspaceCopy,
+          .gpus = manifest.gpus};
 }
 
 RunRequest freshRequest(const AttemptFolder& folder) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cluster_adapter/queueing/host_classes.h"
+#include "cluster_adapter/slurm/gres.h"
 #include "platform/host.h"
 
 namespace ferry::slurm {
@@ -37,7 +38,7 @@ void askQueue(Commands& commands, const std::string& selection, const Account& a
 }
 
 void ClusterView::doubt() {
-  knowsFederation_ = false;
+  knowsFederation_ = knowsLicences_ = false;
   pollsUntilPartitions_ = 0;
 }
 
@@ -73,14 +74,20 @@ void ClusterView::poll(Done done) {
       if (problem.empty()) {
         othersWaiting_ = std::move(queue->othersWaiting);
         takeGrants(std::move(queue->grants));
-        found->capacity = capacity();
+        BackendCapacity inSlurmsNames = nodes_.capacity(othersWaiting_);
+        resources_ = {commands_.settings().resourceMappings, inSlurmsNames, licences_};
+        found->capacity = described(std::move(inSlurmsNames));
       } else {
         doubt();
         found->capacity.problem = std::move(problem);
       }
       done(std::move(*found));
     };
-    readFederation([this, finish] { readNodes(finish); });
+    readFederation([this, finish] {
+      readLicences([this, finish](std::string problem) {
+        problem.empty() ? readNodes(finish) : finish(std::move(problem));
+      });
+    });
   });
 }
 
@@ -91,6 +98,16 @@ void ClusterView::readFederation(std::function<void()> then) {
                   if (shown.succeeded()) federatedAs_ = federatedName(shown.out);
                   knowsFederation_ &= shown.succeeded();
                   then();
+                });
+}
+
+// Most clusters have no licences, and those are not asked at every poll.
+void ClusterView::readLicences(std::function<void(std::string)> done) {
+  if (std::exchange(knowsLicences_, true) && licences_.empty()) return done("");
+  commands_.run(commands_.call({"scontrol", "--oneliner", "show", "licenses"}), "",
+                [this, done = std::move(done)](const CommandOutcome& shown) {
+                  if (shown.succeeded()) licences_ = licencesIn(shown.out);
+                  done(shown.problem());
                 });
 }
 
@@ -134,8 +151,10 @@ bool ClusterView::release(const std::string& tag) {
   return !grant.empty();
 }
 
-BackendCapacity ClusterView::capacity() const {
-  BackendCapacity capacity = nodes_.capacity(othersWaiting_);
+BackendCapacity ClusterView::capacity() const { return described(nodes_.capacity(othersWaiting_)); }
+
+BackendCapacity ClusterView::described(BackendCapacity capacity) const {
+  resources_.describe(capacity);
   markProfiles(capacity, commands_.settings().profiles);
   return capacity;
 }

@@ -5,6 +5,7 @@
 
 #include "cluster_adapter/slurm/commands.h"
 #include "cluster_adapter/slurm/replies.h"
+#include "cluster_adapter/slurm/resource_map.h"
 
 namespace ferry::slurm {
 
@@ -31,6 +32,8 @@ class ClusterView {
   // An attempt that was released is submitted after all, so its room counts again.
   void noteLaunch(const std::string& tag) { ended_.erase(tag); }
   [[nodiscard]] BackendCapacity capacity() const;
+  // It is as of the last poll that read the nodes.
+  [[nodiscard]] const ResourceMap& resources() const { return resources_; }
 
   // `done` gets the problem, or nothing if it worked.
   void readNodes(std::function<void(std::string)> done);
@@ -44,14 +47,19 @@ class ClusterView {
  private:
   void list(std::function<void(Queue, Poll)> done);
   void readFederation(std::function<void()> then);
+  void readLicences(std::function<void(std::string)> done);
   void readPartitions(std::function<void(std::string)> done);
   void takeGrants(std::map<std::string, Grant> grants);
+  [[nodiscard]] BackendCapacity described(BackendCapacity capacity) const;
 
   Commands& commands_;
   NodeTable nodes_;
   int pollsUntilPartitions_ = 0;
   std::string federatedAs_;
   bool knowsFederation_ = false;
+  std::vector<CountedResource> licences_;
+  bool knowsLicences_ = false;
+  ResourceMap resources_;
   std::map<std::string, std::string> names_;  // As Queue::names.
   // These two are from the poll that read `nodes_`.
   Load othersWaiting_;

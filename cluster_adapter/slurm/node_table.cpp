@@ -6,6 +6,7 @@
 
 #include "cluster_adapter/queueing/host_classes.h"
 #include "cluster_adapter/slurm/fields.h"
+#include "cluster_adapter/slurm/gres.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
 #include "platform/host.h"
 #include "schema/bounds.h"
@@ -57,18 +58,10 @@ HostState stateOf(std::string_view flags) {
 
 // Counts by model, from `gpu:2` or `gpu:a100:2(S:0,1),nic:1`.
 std::map<std::string, std::uint32_t> gpusOf(std::string_view resources) {
-  std::string plain;
-  while (!resources.empty()) {
-    plain += takeField(resources, "(");
-    takeField(resources, ")");
-  }
   std::map<std::string, std::uint32_t> counts;
-  for (const std::string_view entry : partsOf(plain, ",")) {
-    std::vector<std::string_view> parts = partsOf(entry, ":");
-    std::erase(parts, "no_consume");
-    if (parts.empty() || parts.front() != "gpu") continue;
-    const std::uint32_t count = parts.size() == 1 ? 1 : leadingNumber(parts.back());
-    if (count > 0) counts[std::string(parts.size() > 2 ? parts[1] : "")] += count;
+  for (const Gres& gres : gresIn(resources)) {
+    if (gres.name == "gpu" && gres.count > 0)
+      counts[gres.type] += static_cast<std::uint32_t>(gres.count);
   }
   return counts;
 }
@@ -152,6 +145,7 @@ NodeTable::Node NodeTable::nodeOf(std::string_view line) {
   for (const std::string_view feature : partsOf(node.text("AvailableFeatures"), ","))
     host.features.emplace_back(feature);
   addGpus(node, host);
+  host.resources = countedGres(node.text("Gres"), node.text("GresUsed"));
   // ThreadsPerCore would mislead, since a site may define a CPU as a whole core.
   const std::uint32_t cores = node.number("Sockets") * node.number("CoresPerSocket");
   return {.host = std::move(host),
@@ -201,6 +195,8 @@ void NodeTable::release(const Grant& grant) {
     host.freeMemoryBytes = host.memoryBytes;
     host.freeGpus = host.gpus;
     for (GpuGroup& group : host.mixedGpus) group.freeGpus = group.gpus;
+    if (host.resources.empty()) continue;
+    for (CountedResource& gres : host.resources.edit()) gres.free = gres.total;
   }
 }
 

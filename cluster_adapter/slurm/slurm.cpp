@@ -63,7 +63,7 @@ void Slurm::submit(const BackendJob& job, Done done) {
 
 void Slurm::send(const BackendJob& job, slurm::PartitionTimes times, Done done) {
   view_.noteLaunch(attemptName(job.key));
-  std::vector<std::string> words = slurm::sbatchOptions(*job.demand, attemptName(job.key));
+  std::vector<std::string> words = view_.resources().options(*job.demand, attemptName(job.key));
   words.insert(words.begin(), "sbatch");
   // The working folder identifies the attempt, since unlike the job's name it cannot be changed
   // once the job has started.

@@ -9,6 +9,7 @@ BackendTraits traits() {
           .closesReservedHosts = true,
           .extendsRunLimits = true,
           .wakesWorkers = true,
+          .mapsResources = true,
           .needsHostLists = true,
           .confinesToReservedMemory = true,
           .optionsWithValues = {"-A", "--account", "-q", "--qos", "-p", "--partition", "--comment",

@@ -77,6 +77,7 @@ std::vector<std::string> namedCredentials(std::span<const syntax::EnvironmentRul
 
 void applyDefaults(Submit& request, const ClientConfig& config) {
   if (request.project.empty()) request.project = config.setting("LSB_DEFAULTPROJECT");
+  request.defaultJobGroup = config.setting("LSB_DEFAULT_JOBGROUP");
   JobDetails& details = request.details;
   if (details.workDir.empty()) details.workDir = config.setting("LSB_JOB_CWD");
   const bool hasFiles = !details.output.path.empty() || !details.error.path.empty();

@@ -79,6 +79,7 @@ LoadedConfig loadConfig(const std::string& envDir, KeyUse keys, FilesToRead exte
   }
   config.knownPeers = conf::readKnownPeers(config.stateDir);
   conf::readLsfConf(config, report);
+  conf::readLsbHosts(config, report);
   config.siteEnvironment = environmentFor(config.envDir, config.serverDir);
   const auto text = conf::readBatchText(std::move(config), report);
   return {conf::configFrom(text, {}, text->phaseAt(clockNow()), report), report.problems()};

@@ -56,7 +56,7 @@ struct Core::Parts {
   UseReporter useReporter{context, turn, router, executor.attempts, uses};
   ChangeLog changeLog{context, ledger};
   TokenTable tokens{context, turn, ledger};
-  JobGroupTable jobGroups{context, ledger, tables};
+  JobGroupTable jobGroups{context, ledger, tables, origin.jobs, origin.dispatcher};
   HostListExchange hostLists{context, tables, router};
   DependencyTracker dependencies{context,  turn,        ledger,       tables,         origin.jobs,
                                  received, origin.sets, origin.gates, origin.finisher};
@@ -404,6 +404,8 @@ void Core::setCapacity(BackendCapacity capacity) {
         : parts.turn.warn(capacity.tooLarge ? capacity.problem
                                             : "the back end does not answer: " + capacity.problem);
   }
+  if (!capacity.gpuProblem.empty() && capacity.gpuProblem != local.backend().gpuProblem)
+    parts.turn.warn("the search for GPUs failed: " + capacity.gpuProblem);
   const bool shrank = totalsOf(capacity.hosts).slots < local.wholePool().describedTotals().slots;
   local.update(std::move(capacity), parts.context.cluster());
   if (shrank || !queuesJobs(parts.context.config())) parts.executor.intake.recheckWaiting();

@@ -59,6 +59,7 @@ DriverSettings driverSettings(const Config& config) {
           .runtimes = config.runtimes,
           .slots = config.slots,
           .features = config.features,
+          .gpus = config.gpus,
           .environment = ownEnvironment(),
           .binDir = config.backend.binDir,
           .envDir = config.backend.envDir,
@@ -66,7 +67,8 @@ DriverSettings driverSettings(const Config& config) {
           .abilities = config.backend.abilities,
           .commandTimeout = config.backend.timeout,
           .pollInterval = config.backend.pollInterval,
-          .profiles = std::move(profiles)};
+          .profiles = std::move(profiles),
+          .resourceMappings = config.resourceMappings};
 }
 
 class Daemon {

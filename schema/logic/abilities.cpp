@@ -139,6 +139,9 @@ std::string missingAbility(const JobClass& jobClass, std::span<const std::string
   needs.need(std::ranges::any_of(requirement.hosts,
                                  [](const HostChoice& choice) { return !choice.host.empty(); }),
              ability::kHosts);
+  needs.need(std::ranges::any_of(requirement.hosts,
+                                 [](const HostChoice& choice) { return !choice.members.empty(); }),
+             ability::kHostGroups);
   needs.need(requirement.exclusive, ability::kExclusive);
   needs.need(requirement.fillsHosts, ability::kFilledHosts);
   needs.need(requirement.slotsPerTask > 1, ability::kWideTasks);

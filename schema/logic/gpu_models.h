@@ -1,28 +1,22 @@
-// The GPUs that a host has of the model that a job asks for.
+// The GPUs of a host that suit what a job asks for.
 #pragma once
 
-#include <algorithm>
+#include <cstdint>
+#include <string_view>
 
 #include "schema/resources.h"
 
 namespace ferry {
 
-// An empty model stands for any. The counts are 0 if the host has no such model.
-inline GpuGroup gpusOfModel(const HostClass& host, std::string_view model) {
-  if (model.empty() || model == host.gpuModel) return {"", host.gpus, host.freeGpus};
-  const auto group = std::ranges::find(host.mixedGpus, model, &GpuGroup::model);
-  if (group == host.mixedGpus.end()) return {};
-  // A job that names no model lowers only the host's total.
-  return {"", group->gpus, std::min(group->freeGpus, host.freeGpus)};
-}
+// The host's own name for the model that a job calls `name`.
+std::string_view gpuModelCalled(const HostClass& host, std::string_view name);
 
-inline void takeGpus(HostClass& host, std::string_view model, std::uint64_t count) {
-  const auto lower = [&](std::uint32_t& free) {
-    free -= static_cast<std::uint32_t>(std::min<std::uint64_t>(free, count));
-  };
-  lower(host.freeGpus);
-  const auto group = std::ranges::find(host.mixedGpus, model, &GpuGroup::model);
-  if (!model.empty() && group != host.mixedGpus.end()) lower(group->freeGpus);
-}
+// Whether GPUs of that model and memory serve the request. Its model must not be an alias.
+bool gpuSuits(const GpuRequest& wanted, std::string_view model, std::uint64_t memoryBytes);
+
+// Counts the host's GPUs that have the model and the memory. `chosen` is as ability::kChosenGpus.
+GpuGroup suitableGpus(const HostClass& host, const GpuRequest& wanted, bool chosen);
+
+void takeGpus(HostClass& host, std::string_view model, std::uint64_t count);
 
 }  // namespace ferry

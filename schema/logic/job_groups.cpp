@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schema/bounds.h"
+
 namespace ferry {
 
 std::string jobGroupPath(std::string_view text) {
@@ -12,6 +14,12 @@ std::string jobGroupPath(std::string_view text) {
     text.remove_prefix(std::min(part.size() + 1, text.size()));
   }
   return path;
+}
+
+bool isSoundJobGroup(const std::string& path) {
+  const auto isBlankOrControl = [](unsigned char byte) { return byte <= ' ' || byte == 0x7f; };
+  return !path.empty() && path.size() <= bounds::kNameBytes && path == jobGroupPath(path) &&
+         std::ranges::none_of(path, isBlankOrControl);
 }
 
 std::string_view parentOfJobGroup(std::string_view path) {

@@ -9,6 +9,9 @@ namespace ferry {
 // `/a/b`, however its slashes were typed.
 std::string jobGroupPath(std::string_view text);
 
+// Whether it is a path in that form, of bounded length, without blanks, and not the root's.
+bool isSoundJobGroup(const std::string& path);
+
 std::string_view parentOfJobGroup(std::string_view path);
 
 // Whether `path` is `group` or lies below it.

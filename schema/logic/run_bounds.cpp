@@ -29,6 +29,7 @@ void boundHosts(RunStart& start) {
     ++fitting;
   }
   keepFirst(start.hosts, std::min(fitting, bounds::kListEntries));
+  keepFirst(start.gpus, bounds::kGpusPerHost);
 }
 
 void boundReturnedFiles(RunResult& result) {

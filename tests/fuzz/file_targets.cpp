@@ -6,7 +6,9 @@
 #include "cluster_adapter/runner/job/environment.h"
 #include "cluster_adapter/spool/attempt_folder.h"
 #include "gateway/config/loader.h"
+#include "gateway/syntax/resources/resource_words.h"
 #include "gateway/syntax/words.h"
+#include "schema/logic/host_groups.h"
 #include "tests/fuzz/tape.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/temp_dir.h"
@@ -35,7 +37,7 @@ void configuration(std::string_view input) {
   static const test::TempDir dir;
   test::writeFile(dir / "ferry.pub", std::string(64, 'e'));
   for (const char* name : {"ferry.conf", "lsf.conf", "lsb.queues", "lsb.users", "lsb.resources",
-                           "lsb.params", "part"}) {
+                           "lsb.params", "part", "lsb.hosts"}) {
     ::unlink((dir / name).c_str());
     test::writeFile(dir / name, syntax::takeUntil(input, '^'));
   }
@@ -47,6 +49,12 @@ void configuration(std::string_view input) {
   require(!loaded.config->defaultQueues.empty(), "there is no default queue");
   for (const std::string& queue : loaded.config->defaultQueues)
     require(loaded.config->findQueue(queue) != nullptr, "a default queue does not exist");
+  HostGroups groups(loaded.config->hostGroups);
+  groups.addHosts(loaded.config->cluster, std::vector<HostClass>{{.names = "n[1-3],gpu1"}});
+  for (const HostGroup& group : loaded.config->hostGroups) {
+    for (const auto& [cluster, hosts] : groups.hostsOf(group))
+      require(std::ranges::all_of(hosts, syntax::isPlainName), "a group has a malformed host");
+  }
 }
 
 void spool(std::string_view input) {

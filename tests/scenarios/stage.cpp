@@ -136,6 +136,8 @@ bool Stage::actAsUser(const std::string& verb) {
             "the job is not running");
   } else if (verb == "brsvadd" || verb == "brsvdel") {
     reserve(verb == "brsvadd");
+  } else if (verb == "bgadd" || verb == "bgmod") {
+    limitJobGroup(verb == "bgadd" ? JobGroupAction::Add : JobGroupAction::Modify);
   } else if (verb == "abandon") {
     const std::string cluster = next();
     world_.abandon(cluster, next());
@@ -172,6 +174,8 @@ void Stage::submit() {
       job.runLimit = Seconds(next<int>());
     } else if (word == "-q") {
       job.queues = {next()};
+    } else if (word == "-g") {
+      job.jobGroup = next();
     } else if (word == "-sp") {
       job.priority = next<std::uint32_t>();
     } else if (word == "-U") {
@@ -193,6 +197,16 @@ void Stage::submit() {
       if (const auto* failure = std::get_if<Failure>(&reply)) require(false, failure->message);
     });
   }
+}
+
+void Stage::limitJobGroup(JobGroupAction action) {
+  const std::string cluster = next();
+  ChangeJobGroup request{.action = action, .path = next()};
+  if (const std::string limit = next(); limit != "none")
+    request.limit = static_cast<std::uint32_t>(std::stoul(limit));
+  world_.changeJobGroup(cluster, "ann", std::move(request), [](const ReplyBody& reply) {
+    if (const auto* failure = std::get_if<Failure>(&reply)) require(false, failure->message);
+  });
 }
 
 void Stage::reserve(bool adds) {

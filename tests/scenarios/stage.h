@@ -38,6 +38,7 @@ class Stage {
   void start();
   void submit();
   void reserve(bool adds);
+  void limitJobGroup(JobGroupAction action);
   void expect();
   void expectUse(const NamedJob& job);
   void expectOverTime();

@@ -5,6 +5,7 @@
 #include "gateway/policy/hosts/host_pool.h"
 #include "schema/logic/file_copies.h"
 #include "schema/wire/codec.h"
+#include "tests/simulation/gpu_judge.h"
 #include "tests/simulation/random_config.h"
 #include "tests/simulation/words.h"
 #include "tests/simulation/world.h"
@@ -118,10 +119,16 @@ void Gateway::setHosts() {
   std::vector hosts = room.nodes ? room.nodes->beside(room.tasksOnNodes()) : std::vector{host};
   room.mostSlotsEver =
       std::max(room.mostSlotsEver, static_cast<std::uint32_t>(totalsOf(hosts).slots));
-  core_->setCapacity(
-      {.hosts = std::move(hosts),
-       .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "several slots for each task",
-                     "span[block]", "arrays", "-U", "-f", "workspaces", "sbatch"}});
+  BackendCapacity capacity{
+      .hosts = std::move(hosts),
+      .abilities = {"rusage[mem]", "rusage[mem/job]", "-x", "several slots for each task",
+                    "span[block]", "arrays", "-U", "-f", "workspaces", "sbatch"}};
+  if (hasGpus(*config_)) {
+    capacity.gpuDevices = simulatedGpus();
+    capacity.abilities.insert(capacity.abilities.end(),
+                              {"-gpu", "-gpu gmodel", "-gpu gmem", "chosen GPUs"});
+  }
+  core_->setCapacity(std::move(capacity));
 }
 
 void Gateway::tell(std::function<void(Core&)> event) {

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <ranges>
 
 #include "schema/logic/indexes.h"
 #include "schema/logic/lsf_words.h"
 #include "schema/logic/requirement_text.h"
 #include "tests/simulation/change_judge.h"
+#include "tests/simulation/gpu_judge.h"
 #include "tests/simulation/random_config.h"
 #include "tests/simulation/words.h"
 
@@ -41,6 +43,18 @@ bool takesSlots(const Disk& disk, const Attempt* attempt) {
   if (attempt == nullptr || !holdsSlots(*attempt) || attempt->prepared) return false;
   const Attempt* before = lookUp(disk.attempts, attempt->key);
   return before == nullptr || !holdsSlots(*before);
+}
+
+bool isPastJobGroupLimit(const Disk& disk, const Job& job) {
+  return std::ranges::any_of(disk.jobGroups, [&](const auto& entry) {
+    const JobGroup& group = entry.second;
+    const auto counts = [&](const Job& one) {
+      return one.placement && !one.placement->execution.result &&
+             (*one.spec.jobClass->jobGroup + '/').starts_with(group.path + '/');
+    };
+    return group.limit && counts(job) &&
+           std::ranges::count_if(std::views::values(disk.jobs), counts) > *group.limit;
+  });
 }
 
 void checkCredentials(const std::string& cluster, std::string_view content) {
@@ -229,6 +243,8 @@ void Judge::checkPlacement(const Config& config, const Disk& disk, const Job& jo
     return other.first.id == job.id && placement && !placement->execution.result;
   });
   if (limit != 0 && busy > limit) fail(config.cluster, job.id, "was placed past its array's limit");
+  if (isPastJobGroupLimit(disk, job))
+    fail(config.cluster, job.id, "was placed past its job group's limit");
 }
 
 void Judge::noteTransition(const Config& config, const Disk& disk, const Change& change) {
@@ -326,6 +342,8 @@ void Judge::checkSlots(const Config& config, const Disk& disk, const Attempt& at
     if (memory > kHostMemory && !attempt.spec.jobClass->requirement.usage.empty())
       fail(key.origin, key.id, "was given memory that was not free");
     if (shared) fail(key.origin, key.id, "shares its host, against -x");
+    if (const std::string_view fault = faultInGpus(disk, attempt); !fault.empty())
+      fail(key.origin, key.id, fault);
   }
   for (const LimitConfig& limit : config.limits) {
     if (limit.resource == Resource::Slots && (limit.users.each ? sameUser : all) > limit.max) {

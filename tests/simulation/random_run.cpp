@@ -7,6 +7,7 @@
 #include "gateway/syntax/resources/requirement.h"
 #include "schema/bounds.h"
 #include "schema/logic/verdict_words.h"
+#include "tests/simulation/gpu_judge.h"
 #include "tests/simulation/random_config.h"
 #include "tests/simulation/words.h"
 #include "tests/simulation/world.h"
@@ -22,6 +23,7 @@ constexpr Seconds kNoticePeriod{3};
 constexpr Millis kLossNoticedAfter{1200};
 // Long after a gateway that could still claim them would have.
 constexpr Seconds kOrphansNoticedAfter{60};
+constexpr std::array kJobGroups{"/g", "/g/a", "/g/a/deep", "/g/b", "/gh"};
 
 class RandomRun {
  public:
@@ -38,6 +40,8 @@ class RandomRun {
     for (std::uint32_t i = timeline_.between(0, 20); i > 0; --i) sometime([this] { control(); });
     for (std::uint32_t i = timeline_.between(8, 24); i > 0; --i)
       sometime([this] { injectFault(); });
+    for (std::uint32_t i = timeline_.between(0, 6); i > 0; --i)
+      sometime([this] { limitJobGroup(); });
     if (timeline_.percent(35)) planRewind();
     for (int i = 0; i < 4; ++i) sometime([this] { traceReasons(busyGateway()); });
     timeline_.runFor(Millis(kStormMillis));
@@ -127,11 +131,20 @@ class RandomRun {
     // Though it has -f, such a job must not run without its folders unless its user sent it away.
     if (timeline_.percent(4)) job.details.copies = {{"~/log", "~/log", false, true, true}};
     if (job.details.copies.empty() && timeline_.percent(12)) job.details.workspace.root = "/home";
+    if (timeline_.percent(40)) job.jobGroup = timeline_.oneOf(kJobGroups);
     if (timeline_.percent(6) && job.resources.wholeHosts == 0)
       job.resources.maxTasks = 2 * kMostTasks;
     if (timeline_.percent(4))
       job.script.assign(33 * bounds::kKiB, timeline_.percent(50) ? 'x' : 'y');
     return job;
+  }
+
+  StatedGpu someGpus() {
+    StatedGpu gpu{.asked = true, .count = timeline_.between(1, 2)};
+    if (timeline_.percent(30)) gpu.model = simulatedGpus().back().model;
+    if (timeline_.percent(30))
+      gpu.memory = Figure{1, static_cast<double>(simulatedGpus().back().memoryBytes)};
+    return gpu;
   }
 
   void submit(std::uint32_t count) {
@@ -144,6 +157,8 @@ class RandomRun {
       Behaviour behaviour{timeline_.millis(0, timeline_.percent(70) ? 300 : 4000),
                           timeline_.percent(80) ? 0 : 7};
       behaviour.writesFiles = timeline_.percent(30);
+      if (!away && hasGpus(origin.config()) && timeline_.percent(25))
+        job.resources.gpu = someGpus();
       if (timeline_.percent(10)) job.environment += '\0' + std::string(kCredential) + origin.name();
       if (timeline_.percent(4)) {
         job.details.indexes = {{2, timeline_.between(2, 14), 2}};
@@ -160,6 +175,16 @@ class RandomRun {
       world_.submit(origin.name(), timeline_.oneOf(users), std::move(job), behaviour, {},
                     timeline_.percent(90));
     }
+  }
+
+  // No limit is 0, so that every job can end.
+  void limitJobGroup() {
+    constexpr std::array kActions{JobGroupAction::Add, JobGroupAction::Add, JobGroupAction::Modify,
+                                  JobGroupAction::Delete};
+    ChangeJobGroup request{.action = timeline_.oneOf(kActions),
+                           .path = timeline_.oneOf(kJobGroups)};
+    if (timeline_.percent(85)) request.limit = timeline_.between(1, 4);
+    world_.changeJobGroup(busyGateway().name(), "root", std::move(request));
   }
 
   void control() {

@@ -1,6 +1,7 @@
 #include "tests/simulation/world.h"
 
 #include <algorithm>
+#include <array>
 
 namespace ferry::sim {
 namespace {
@@ -174,6 +175,14 @@ void World::checkCounters(Gateway& gateway) {
         for (const LimitRow& row : list.rows)
           require(row.used == 0, gateway, "a limit still counts something: " + row.keyword);
       },
+      [&](const JobGroupList& list) {
+        for (const JobGroupStatus& group : list.groups)
+          require(group.placed + group.jobs.total() == 0, gateway, "a job group still has a job");
+      },
+      [&](const HostList& list) {
+        for (const GpuStatus& gpu : list.clusters.front().gpus)
+          require(gpu.running + gpu.suspended == 0, gateway, "a GPU still seems taken");
+      },
       [&](const QueueList& list) {
         for (const QueueStatus& queue : list.queues) {
           require(queue.tally.total() == 0, gateway, "a queue still counts a job");
@@ -190,14 +199,16 @@ void World::checkCounters(Gateway& gateway) {
         }
       },
       [&](const auto&) { require(false, gateway, "a question is refused"); }};
-  for (const Topic topic : {Topic::Limits, Topic::Queues, Topic::Clusters}) {
+  constexpr std::array kTopics{Topic::Limits, Topic::Queues, Topic::Clusters, Topic::JobGroups,
+                               Topic::Hosts};
+  for (const Topic topic : kTopics) {
     gateway.ask("root", Describe{topic}, [&](const std::optional<ReplyBody>& reply) {
       std::visit(check, reply.value_or(Failure{}));
       ++answered;
     });
   }
   timeline.runFor(Millis(2));
-  require(answered == 3, gateway, "a question has no answer");
+  require(answered == kTopics.size(), gateway, "a question has no answer");
 }
 
 }  // namespace ferry::sim

@@ -22,6 +22,11 @@ class World {
   // `job` is as the gateway at `cluster` names it. Does nothing if that gateway has no such job.
   void control(const std::string& cluster, const JobRef& job, Action action, Heard heard = {});
   void resumeStoppedJobs(const Gateway& gateway);
+  void changeJobGroup(const std::string& cluster, const std::string& user, ChangeJobGroup request,
+                      Heard heard = {}) {
+    request.token = newToken();
+    persist(cluster, user, std::move(request), std::move(heard));
+  }
   void abandon(const std::string& cluster, const std::string& peer, Heard heard = {});
 
   // Stops the gateway and replaces its disk. With `restored`, it is told so, as by `ferry restore`.

@@ -158,6 +158,15 @@ Variables runVariables(const JobManifest& manifest, const RunStart& start) {
   return variables;
 }
 
+// Unless it is told otherwise, CUDA numbers GPUs by their speed, and not as nvidia-smi does.
+Variables gpuVariables(const JobManifest& manifest) {
+  if (!manifest.confinedToGpus) return {};
+  std::string indexes;
+  for (const std::uint32_t index : manifest.gpus)
+    indexes += fmt::format("{}{}", indexes.empty() ? "" : ",", index);
+  return {{"CUDA_VISIBLE_DEVICES", indexes}, {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}};
+}
+
 // Ferry sets these itself, or they describe the shell and the account that started the runner.
 bool isRunnersOwn(std::string_view name) {
   for (const std::string_view prefix : {"FERRY_", "LSB_", "LSF_", "LS_"}) {
@@ -210,6 +219,7 @@ Variables jobEnvironment(const AttemptFolder& folder, const Assignment& assignme
   if (isUnderScheduler(manifest)) takeBackendVariables(node, inherited, variables);
   overwrite(variables, variablesOf(manifest.siteEnvironment));
   overwrite(variables, identityVariables(manifest));
+  overwrite(variables, gpuVariables(manifest));
   overwrite(variables, runVariables(manifest, start));
   overwrite(variables, layoutVariables(allocation, folder.file(kHostsFile)));
   variables[std::string(kJobFolderVariable)] = folder.path();

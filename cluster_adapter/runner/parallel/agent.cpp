@@ -174,7 +174,7 @@ int runAgent(const std::string& orderPath, std::string host) {
     checked(::chdir(order.workDir.c_str()), fmt::format("{}: {}", host, order.workDir));
   }
   takeChanges(node, savedBackendVariables(folder), inherited, order.variables);
-  takeHostVariables(node, inherited, order.variables);
+  if (isUnderScheduler(manifest)) takeHostVariables(node, inherited, order.variables);
   offerBlaunch(folder, order.variables);
   std::optional<NodeSharedMemory> sharedMemory;
   if (startsOpenMpi(order.words)) sharedMemory.emplace(host, order.variables);

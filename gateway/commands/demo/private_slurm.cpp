@@ -40,7 +40,7 @@ PrivateSlurm::PrivateSlurm(std::string script, std::string folder, const Options
   for (const ReservedPort& port : ports_) words.push_back(std::to_string(port.number()));
   runScript(std::move(words),
             {"SANDBOX_CONF=" + options.extraConf, "SANDBOX_NODE_PREFIX=" + options.nodePrefix,
-             "SANDBOX_OWNER=" + std::to_string(::getpid())});
+             "SANDBOX_NODES=" + options.nodeConf, "SANDBOX_OWNER=" + std::to_string(::getpid())});
 }
 
 PrivateSlurm::~PrivateSlurm() {

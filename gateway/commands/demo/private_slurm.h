@@ -19,6 +19,7 @@ class PrivateSlurm {
     std::uint32_t cpus = 4;  // Of each node.
     std::string extraConf;   // Further lines of slurm.conf. The last value of a key wins.
     std::string nodePrefix;  // Shell words that each slurmd is started under.
+    std::string nodeConf;    // A line of further keys for each node.
   };
 
   // Returns the reason if Slurm cannot run on this machine.

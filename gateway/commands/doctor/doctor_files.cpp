@@ -62,7 +62,9 @@ std::set<std::string> filesOfCommands(const Config& config) {
 
 void checkConfigFiles(const Config& config, ModeCheck& check) {
   std::set<std::string> files = filesOfCommands(config);
-  for (const char* name : conf::kBatchFileNames) {
+  std::vector<std::string> names(conf::kBatchFileNames.begin(), conf::kBatchFileNames.end());
+  names.emplace_back("lsb.hosts");
+  for (const std::string& name : names) {
     for (const std::string& path : findBatchFile(config.envDir, config.cluster, name))
       files.merge(conf::filesBehind(path));
   }

@@ -68,6 +68,15 @@ std::uint64_t parseCap(std::string_view text) {
   return parseNumber(text);
 }
 
+std::uint64_t parseMemory(std::string_view text) {
+  constexpr double kMostBytes = 0x1p60;
+  const std::optional<Figure> figure = syntax::parseFigure(text);
+  const double bytes = figure ? figure->number * figure->unit.value_or(bounds::kMiB) : 0;
+  if (bytes < bounds::kMiB || bytes > kMostBytes)
+    throw BadValue(fmt::format("{} is not a size such as 4096 (MB) or 16G", shown(text)));
+  return static_cast<std::uint64_t>(bytes);
+}
+
 bool parseYesNo(std::string_view text) {
   if (sameWord(text, "Y") || sameWord(text, "YES")) return true;
   if (sameWord(text, "N") || sameWord(text, "NO")) return false;

@@ -23,6 +23,8 @@ std::uint32_t parseNumber(std::string_view text, std::uint32_t min = 0,
                           std::uint32_t max = kMaxNumber);
 // Returns the number, or kUnlimited for `infinit`, `-` and `()`.
 std::uint64_t parseCap(std::string_view text);
+// Parses a size of at least 1 MB into bytes. A bare number is in MB.
+std::uint64_t parseMemory(std::string_view text);
 bool parseYesNo(std::string_view text);
 BackendTraits parseAdapter(std::string_view text);
 // Lists the values of ADAPTER for a message, as `a, b or c`. With a trait, it lists only the back

@@ -39,15 +39,6 @@ std::string parsePlainWord(std::string text) {
   return text;
 }
 
-std::uint64_t parseMemory(std::string_view text) {
-  constexpr double kMostBytes = 0x1p60;
-  const std::optional<Figure> figure = syntax::parseFigure(text);
-  const double bytes = figure ? figure->number * figure->unit.value_or(bounds::kMiB) : 0;
-  if (bytes < bounds::kMiB || bytes > kMostBytes)
-    throw BadValue(fmt::format("{} is not a size such as 4096 (MB) or 16G", shown(text)));
-  return static_cast<std::uint64_t>(bytes);
-}
-
 Profile readProfile(const Record& record, Report& report) {
   constexpr auto kMostWorkers = static_cast<std::uint32_t>(bounds::kHosts);
   Profile profile{.workers = {.state = HostState::Asleep,

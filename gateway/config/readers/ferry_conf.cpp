@@ -94,6 +94,13 @@ constexpr auto kGatewayKeys = std::to_array<Key<Config>>({
        describesLocalHost(line);
      }},
     {{"FEATURES", "none", "`local` only: the machine's boolean resources"}, readFeatures},
+    {{"GPUS", "`auto`",
+      "`local` only: the machine's [GPUs](resources.md#gpus-of-the-local-adapter). `auto` asks "
+      "`nvidia-smi`, `none` leaves them alone, and a list has `INDEX[:MODEL[:MEMORY]]` for each"},
+     [](const ClusterLine& line) {
+       if (!sameWord(line.value, "auto") && describesLocalHost(line))
+         line.config.gpus = parseGpus(line.value);
+     }},
     {{"BACKEND_BINDIR", "found on `ferryd`'s `PATH`", "The folder of the scheduler's own commands"},
      [](const ClusterLine& line) { line.config.backend.binDir = pathIn(line); }},
     {{"BACKEND_ENVDIR", "see [lsf.md](../admin/lsf.md)",
@@ -323,7 +330,9 @@ std::optional<ServerConfig> readFerryConf(Config& config, Report& report) {
   const std::size_t errorsBefore = report.errors();
   const Records records = recordsOf(
       readLines(path, report),
-      {.sections = {"Gateway", "Peer", "Server", "Elastic", "Profile"}, .strict = true}, report);
+      {.sections = {"Gateway", "Peer", "Server", "Elastic", "Profile", "BackendResources"},
+       .strict = true},
+      report);
   const auto first = [&](std::string_view name) {
     return std::ranges::find(records, name, &Record::section);
   };
@@ -338,12 +347,14 @@ std::optional<ServerConfig> readFerryConf(Config& config, Report& report) {
     if (record.section == "Peer") {
       readPeer(record, config, report);
     } else if (const Record& earliest = *first(record.section);
-               record.section != "Profile" && &record != &earliest) {
+               record.section != "Profile" && record.section != "BackendResources" &&
+               &record != &earliest) {
       report.error(record.place, fmt::format("there is already a {} section at {}", record.section,
                                              earliest.place.source));
     }
   }
   readElastic(records, config, report);
+  readBackendResources(records, config, report);
   if (server == records.end()) return std::nullopt;
   return readServer(*server, config, report);
 }

@@ -6,6 +6,7 @@
 #include "gateway/config/readers/readers.h"
 #include "gateway/config/readers/resource_keys.h"
 #include "gateway/config/readers/unhonoured_keys.h"
+#include "schema/logic/job_groups.h"
 
 namespace ferry::conf {
 namespace {
@@ -19,6 +20,16 @@ void readDefaultQueues(const ClusterLine& line) {
     if (checkQueue(word, line.entry, line.config, line.report))
       line.config.defaultQueues.emplace_back(word);
   }
+}
+
+// The key was once ignored, so a bad value must not keep a gateway from starting.
+void readDefaultJobGroup(const ClusterLine& line) {
+  if (line.value == "/") return;
+  line.tolerate("it is ignored", [&] {
+    if (!isSoundJobGroup(line.value))
+      throw BadValue(fmt::format("{} is not a job group such as /site/%u", shown(line.value)));
+    line.config.defaultJobGroup = line.value;
+  });
 }
 
 void readDefaultApplication(const ClusterLine& line) {
@@ -106,6 +117,15 @@ constexpr auto kParameterKeys = std::to_array<Key<Config>>({
       "The application of a job with no `-app`",
       {.guard = Guard::Once}},
      readDefaultApplication},
+    {{"DEFAULT_JOBGROUP",
+      "none",
+      "The job group of a job that names none; %u is its user and %p its project",
+      {.guard = Guard::Once,
+       .inForce =
+           [](const Config& config) {
+             return config.defaultJobGroup.empty() ? "/" : config.defaultJobGroup;
+           }}},
+     readDefaultJobGroup},
     {{"DEFAULT_PROJECT",
       "`default`",
       "The project of a job that names none",

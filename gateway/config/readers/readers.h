@@ -20,6 +20,8 @@ using ClusterLine = KeyLine<Config>;
 std::optional<ServerConfig> readFerryConf(Config& config, Report& report);
 void readLsfConf(Config& config, Report& report);
 void readElastic(const Records& records, Config& config, Report& report);
+void readBackendResources(const Records& records, Config& config, Report& report);
+void readLsbHosts(Config& config, Report& report);
 // Reads the part of lsb.params that queues build on.
 void readPolicyParams(const Records& records, Config& config, Report& report);
 void readQueues(const Records& records, Config& config, Report& report);
@@ -39,6 +41,9 @@ void readCap(Fields& fields, std::string_view key, Resource resource, const Limi
 
 // Returns the line's value as an absolute path. A relative one starts at the configuration folder.
 std::string pathIn(const ClusterLine& line);
+
+// Parses the value of GPUS, other than `auto`.
+std::vector<GpuDevice> parseGpus(std::string_view text);
 
 // Returns a scope that covers one user, group or queue.
 LimitScope scopeOf(const std::string& name, bool each = false);

@@ -4,6 +4,26 @@
 #include <utility>
 
 namespace ferry {
+namespace {
+
+// A store that was rewound may have lost what an attempt was given, but its runner still says.
+GpuUse gpuUseOf(const AttemptEntry& entry) {
+  const Attempt& attempt = entry.attempt;
+  const std::optional<RunStart>& start = attempt.execution.start;
+  if (entry.jobClass->requirement.gpu->count == 0) return {};
+  return {attempt.gpus.empty() && start ? start->gpus : *attempt.gpus,
+          entry.phase() == Phase::Suspended, entry.jobClass->requirement.gpu->memoryBytes};
+}
+
+// What the attempt takes of the hosts, less the GPUs that are counted one by one.
+std::shared_ptr<const JobClass> roomTakenBy(const AttemptEntry& entry) {
+  if (entry.attempt.gpus.empty()) return entry.jobClass;
+  JobClass rest = *entry.jobClass;
+  rest.requirement.gpu = {};
+  return std::make_shared<const JobClass>(std::move(rest));
+}
+
+}  // namespace
 
 // Once old events have been dropped the result is too long, which only brings an extension forward.
 Millis timeRun(const Context& context, const Attempt& attempt) {
@@ -29,6 +49,7 @@ void AttemptCounters::count(AttemptEntry& entry, Sign sign) {
   if (sign == Sign::Add) countRoom(entry);
   countUse(entry, sign);
   countHold(entry, sign);
+  if (holdsSlots(phase)) local.count(gpuUseOf(entry), sign);
   if (holdsSlots(phase)) local.reservations.count(*entry.jobClass, sign);
   if (phase == Phase::Starting && queuesJobs(context_.config())) {
     QueueLoad& load = local.loadOf(attempt.queue);
@@ -93,7 +114,8 @@ void AttemptCounters::countRoom(AttemptEntry& entry) {
                             notInBackendFigures_.contains(entry.attempt.key));
   if (counts == entry.countedIn.has_value()) return;
   if (counts) entry.countedIn = context_.backendQueueOf(entry.attempt.queue);
-  tables_.capacity.local.count(*entry.countedIn, entry.jobClass, counts ? Sign::Add : Sign::Remove);
+  tables_.capacity.local.count(*entry.countedIn, roomTakenBy(entry),
+                               counts ? Sign::Add : Sign::Remove);
   if (!counts) entry.countedIn.reset();
 }
 

@@ -119,7 +119,9 @@ void AttemptIntake::takeStray(const JobManifest& manifest) {
                      .execution = {.phase = Phase::Starting, .account = manifest.account.name},
                      .intent = Intent::Recall,
                      .prepared = true,
-                     .tasks = manifest.tasks});
+                     .tasks = manifest.tasks,
+                     .confinedToGpus = manifest.confinedToGpus,
+                     .gpus = manifest.gpus});
   entry.drive.needsInspection = true;
 }
 
@@ -134,6 +136,7 @@ void AttemptIntake::startOwn(Forward forward, bool toWait) {
   std::shared_ptr<const Demand> demand =
       demandOf(context_, tables_, ledger_, *withTasks(jobClass, tasks), extension,
                DemandHosts::LessPlacedJobs);
+  const GpuTable& gpus = tables_.capacity.local.gpus();
   AttemptEntry& entry = attempts_.add(
       {.key = std::move(forward.key),
        .spec = std::move(forward.spec),
@@ -143,7 +146,9 @@ void AttemptIntake::startOwn(Forward forward, bool toWait) {
        .received = context_.now().wall,
        .account = *account,
        .execution = {.phase = Phase::Starting, .account = account->name, .extension = extension},
-       .tasks = tasks});
+       .tasks = tasks,
+       .confinedToGpus = !gpus.empty(),
+       .gpus = gpus.choose(*withTasks(jobClass, tasks))});
   entry.drive.launch.demand = std::move(demand);
   if (toWait) lifecycle_.noteQueued(entry, "");
   driver_.drive(entry);
@@ -157,7 +162,10 @@ std::shared_ptr<const JobClass> AttemptIntake::startReceived(QueuePosition posit
   entry.drive.launch.demand =
       demandOf(context_, tables_, ledger_, *withTasks(entry.jobClass, tasks), extension,
                DemandHosts::LessPlacedJobs);
+  const GpuTable& gpus = tables_.capacity.local.gpus();
   attempts_.update(entry, [&](Attempt& record) {
+    record.confinedToGpus = !gpus.empty();
+    record.gpus = gpus.choose(*withTasks(entry.jobClass, tasks));
     record.execution.extension = extension;
     record.execution.phase = Phase::Starting;
     if (tasks > entry.jobClass->tasks) record.tasks = tasks;

@@ -66,7 +66,9 @@ std::shared_ptr<const JobManifest> manifestOf(const Config& config, const Attemp
       .limits = limits,
       .filesTravel = !attempt.sharedFiles,
       .mobility = attempt.mobility,
-      .sight = attempt.sharedFiles ? FolderVisibility::Same : FolderVisibility::Untested});
+      .sight = attempt.sharedFiles ? FolderVisibility::Same : FolderVisibility::Untested,
+      .confinedToGpus = attempt.confinedToGpus,
+      .gpus = attempt.gpus});
 }
 
 std::string bookingName(const Identity& identity, const Reservation& reservation) {

@@ -91,6 +91,7 @@ std::vector<Route> Dispatcher::otherRoutes(const Job& job) const {
   PlacementInputs inputs = tables_.placementInputs();
   const std::shared_ptr<const JobClass> placed = placedJobClass(job);
   if (isForwarded(job)) inputs.givenUp = {Stage::Forwarded, placed.get(), job.placement->cluster};
+  inputs.isPlaced = true;
   std::vector<Route> routes = routesFor(inputs, *job.spec.jobClass);
   std::erase_if(routes,
                 [&](const Route& route) { return route.cluster == job.placement->cluster; });

@@ -15,6 +15,7 @@ void countPlacedUse(SchedulingTables& tables, const Job& job, Sign sign) {
   const std::shared_ptr<const JobClass> jobClass = placedJobClass(job);
   if (isForwarded(job))
     tables.limits.count({Stage::Forwarded, jobClass.get(), job.placement->cluster}, sign);
+  tables.limits.count({Stage::Placed, jobClass.get()}, sign);
   tables.shares.count({jobClass.get(), isForwarded(job), startTimeOf(job.placement->execution)},
                       sign);
 }
@@ -24,6 +25,7 @@ void countForListings(JobCounts& counts, const std::string& ownCluster, const Jo
   const JobState state = unfinishedState(phase, job.intent);
   const std::uint64_t jobs = jobsIn(job);
   counts.count(*placedJobClass(job), state, sign, jobs);
+  counts.jobGroups.count(*placedJobClass(job), unfinishedState(job), sign, jobs);
   counts.countOwn(job.spec.jobClass->queue, job.placement ? job.placement->cluster : "", state,
                   sign, jobs);
   if (job.gate && !job.placement && state == JobState::Pending)

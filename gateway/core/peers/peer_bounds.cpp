@@ -24,6 +24,23 @@ void clip(Verdict& verdict) {
   for (std::string& argument : verdict.arguments) clip({&argument});
 }
 
+void clipResources(HostClass& alike) {
+  clip({&alike.type, &alike.model, &alike.gpuModel, &alike.profile});
+  alike.mixedGpus.resize(std::min(alike.mixedGpus.size(), bounds::kListEntries));
+  for (GpuGroup& group : alike.mixedGpus) clip({&group.model});
+  if (alike.gpuAliases.size() > bounds::kListEntries)
+    alike.gpuAliases.edit().resize(bounds::kListEntries);
+  for (auto* resources : {&alike.resources, &alike.sharedResources}) {
+    if (resources->empty()) continue;
+    resources->edit().resize(std::min(resources->size(), bounds::kCountedResources));
+    for (CountedResource& one : resources->edit()) {
+      clip({&one.name});
+      one.total = std::max<std::int64_t>(one.total, 0);
+      one.free = std::clamp<std::int64_t>(one.free, 0, one.total);
+    }
+  }
+}
+
 // A few bytes can name many hosts, and a job that names hosts is tried on each.
 void clip(std::vector<HostClass>& classes) {
   std::size_t room = bounds::kHosts;
@@ -31,9 +48,7 @@ void clip(std::vector<HostClass>& classes) {
     alike.hosts = static_cast<std::uint32_t>(std::min<std::size_t>(alike.hosts, room));
     room -= alike.hosts;
     alike.names = splitHostList(alike.names, alike.hosts).first;
-    clip({&alike.type, &alike.model, &alike.gpuModel, &alike.profile});
-    alike.mixedGpus.resize(std::min(alike.mixedGpus.size(), bounds::kListEntries));
-    for (GpuGroup& group : alike.mixedGpus) clip({&group.model});
+    clipResources(alike);
   }
   std::erase_if(classes, [](const HostClass& alike) { return alike.hosts == 0; });
 }
@@ -76,7 +91,7 @@ void truncateToBounds(Summary& summary) {
 
 void truncateToBounds(HostPage& page, std::size_t& hostsAllowed) {
   for (auto& [kind, sets, rows] : page.kinds) {
-    clip({&kind.type, &kind.model, &kind.gpuModel, &kind.profile});
+    clipResources(kind);
     kind.names.clear();
     kind.features.resize(std::min(kind.features.size(), bounds::kListEntries));
     for (std::string& feature : kind.features) clip({&feature});

@@ -124,6 +124,8 @@ HostList describeHosts(const Context& context, const SchedulingTables& tables) {
   const std::span<const HostClass> own = local.allHosts(context.config()).classes;
   HostList list{
       {{context.cluster(), backendProblem(local.backend()).words, {own.begin(), own.end()}}}};
+  list.hostGroups = context.config().hostGroups;
+  list.clusters.front().gpus = local.gpus().statuses();
   if (context.rules().drained) closeHosts(list.clusters.front().hosts);
   for (const auto& [name, config] : context.config().peers) {
     const PeerCapacity* peer = tables.capacity.findPeer(name);

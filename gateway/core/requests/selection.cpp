@@ -4,6 +4,7 @@
 
 #include "gateway/core/turn.h"
 #include "gateway/syntax/words.h"
+#include "schema/logic/job_groups.h"
 #include "schema/logic/lsf_words.h"
 
 namespace ferry {
@@ -27,19 +28,13 @@ bool matchesPattern(std::string_view pattern, std::string_view text) {
   return text.ends_with(pattern);
 }
 
-bool isInGroup(std::string_view group, std::string_view wanted) {
-  while (wanted.ends_with('/')) wanted.remove_suffix(1);
-  return group.starts_with(wanted) &&
-         (group.size() == wanted.size() || group[wanted.size()] == '/');
-}
-
 bool admitsByAnyName(const Selection& selection, const JobClass& jobClass, JobState state,
                      bool forwarded) {
   const JobFilter& filter = selection.filter;
   return (!selection.users || selection.users->contains(jobClass.user)) &&
          (filter.queue.empty() || filter.queue == jobClass.queue) &&
          (filter.project.empty() || filter.project == jobClass.project) &&
-         (filter.jobGroup.empty() || isInGroup(jobClass.jobGroup, filter.jobGroup)) &&
+         (filter.jobGroup.empty() || isInJobGroup(jobClass.jobGroup, filter.jobGroup)) &&
          (forwarded || !filter.forwardedOnly) &&
          (filter.states.empty() || std::ranges::find(filter.states, state) != filter.states.end());
 }

@@ -20,12 +20,6 @@ Failure jobGroupFailure(FailureKind kind, std::string_view path, std::string_vie
   return {kind, fmt::format("{}: {}", syntax::excerpt(path), why)};
 }
 
-bool isSoundJobGroup(const std::string& path) {
-  const auto isBlankOrControl = [](unsigned char byte) { return byte <= ' ' || byte == 0x7f; };
-  return !path.empty() && path.size() <= bounds::kNameBytes && path == jobGroupPath(path) &&
-         std::ranges::none_of(path, isBlankOrControl);
-}
-
 // The entries of the groups below `path`. '0' is the byte after '/'.
 template <class Map>
 auto subgroupsIn(const Map& groups, const std::string& path) {
@@ -148,6 +142,12 @@ ReplyBody JobGroupTable::store(const std::string& user, const ChangeJobGroup& re
     restore(group);
     ledger_.write(group);
     list.groups.push_back(statusOf(group.path));
+  }
+  // Jobs that wait at a peer or in a back end are called back, or they would start past the limit.
+  if (request.limit && tables_.limits.placedIn(request.path) > *request.limit) {
+    for (const Job* job : jobs_.placedAt()) {
+      if (isInJobGroup(job->spec.jobClass->jobGroup, request.path)) dispatcher_.callBack(*job);
+    }
   }
   tables_.changes.reschedule();
   return list;

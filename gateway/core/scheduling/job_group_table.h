@@ -6,15 +6,15 @@
 #include <string>
 #include <string_view>
 
-#include "gateway/core/state/scheduling_tables.h"
-#include "gateway/core/turn.h"
+#include "gateway/core/origin/dispatcher.h"
 
 namespace ferry {
 
 class JobGroupTable {
  public:
-  JobGroupTable(const Context& context, Ledger& ledger, SchedulingTables& tables)
-      : context_(context), ledger_(ledger), tables_(tables) {}
+  JobGroupTable(const Context& context, Ledger& ledger, SchedulingTables& tables,
+                const JobTable& jobs, Dispatcher& dispatcher)
+      : context_(context), ledger_(ledger), tables_(tables), jobs_(jobs), dispatcher_(dispatcher) {}
 
   void restore(JobGroup group);
   ReplyBody change(const std::string& user, const ChangeJobGroup& request);
@@ -40,6 +40,8 @@ class JobGroupTable {
   const Context& context_;
   Ledger& ledger_;
   SchedulingTables& tables_;
+  const JobTable& jobs_;
+  Dispatcher& dispatcher_;
   std::map<std::string, JobGroup, std::less<>> groups_;
   std::map<std::string, std::size_t> owned_;  // How many groups each user has.
 };

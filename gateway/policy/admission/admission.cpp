@@ -7,11 +7,13 @@
 #include "gateway/policy/admission/resolution.h"
 #include "gateway/policy/admission/run_setup.h"
 #include "gateway/policy/admission/soundness.h"
+#include "gateway/policy/hosts/group_choices.h"
 #include "gateway/syntax/submit/option_table.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/indexes.h"
+#include "schema/logic/job_groups.h"
 #include "schema/logic/slurm_ids.h"
 #include "schema/logic/verdict_words.h"
 
@@ -42,6 +44,14 @@ std::optional<Failure> checkClusters(const Config& config, const QueueConfig& qu
 
 std::string reservationOf(const Config& config, const std::optional<ReservationName>& name) {
   return name ? name->id + '@' + name->cluster.value_or(config.cluster) : "";
+}
+
+std::string jobGroupOf(const Config& config, const Submit& submit, const JobClass& jobClass) {
+  if (std::string named = jobGroupPath(submit.jobGroup); !named.empty()) return named;
+  const std::string& own = submit.defaultJobGroup;
+  syntax::checkBound("LSB_DEFAULT_JOBGROUP", own.size(), bounds::kNameBytes);
+  return expandJobGroup(own.empty() ? config.defaultJobGroup : own, jobClass.user,
+                        jobClass.project);
 }
 
 std::uint32_t priorityOf(const Config& config, const Submit& submit) {
@@ -113,6 +123,7 @@ std::optional<Failure> checkQueue(const PlacementInputs& inputs, const Submit& s
   if (auto failure = checkClusters(config, *queue, jobClass)) return failure;
   try {
     resolution.resolve(*queue, jobClass);
+    resolveHostGroups(config, inputs.capacity, jobClass.requirement);
     for (std::string& need : setupNeedsOf(config, jobClass, submit))
       jobClass.needs.edit().push_back(std::move(need));
   } catch (const syntax::Error& error) {
@@ -170,7 +181,6 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& inputs, const Accou
                     .userGroup = submit.userGroup,
                     .clusters = submit.clusters,
                     .application = applicationOf(config, submit),
-                    .jobGroup = submit.jobGroup,
                     .reservation = reservationOf(config, submit.reservation),
                     .folders = submit.details.survey.identities,
                     .copiesFiles = !submit.details.copies.empty(),
@@ -198,6 +208,7 @@ std::variant<JobClass, Failure> admit(const PlacementInputs& inputs, const Accou
     checkStatedValuesAreSound(submit);
     resolution.emplace(config, submit);
     jobClass.priority = priorityOf(config, submit);
+    jobClass.jobGroup = jobGroupOf(config, submit, jobClass);
   } catch (const syntax::Error& error) {
     return refused(error.what());
   }

@@ -13,6 +13,7 @@
 #include "gateway/syntax/resources/select.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
+#include "schema/logic/host_list.h"
 #include "schema/logic/job_paths.h"
 #include "schema/logic/path_checks.h"
 #include "schema/logic/requirement_text.h"
@@ -90,6 +91,22 @@ bool isSoundGpu(const GpuRequest& gpu) {
 bool isSoundChoice(const HostChoice& choice) {
   return (choice.host.empty() || isPlainName(choice.host)) &&
          (choice.cluster.empty() || isValidClusterName(choice.cluster));
+}
+
+// A few bytes can name many hosts, and each of them is looked at whenever the job is judged.
+void checkGroupMembers(std::span<const HostChoice> choices) {
+  constexpr std::size_t kMostBytes = 256 * bounds::kKiB;
+  std::size_t bytes = 0;
+  std::size_t hosts = 0;
+  for (const HostChoice& choice : choices) {
+    if (choice.members.empty()) continue;
+    syntax::checkBound("The job's list of hosts in groups", bytes += choice.members.size(),
+                       kMostBytes);
+    const std::vector<std::string> names = expandHostList(choice.members);
+    syntax::checkBound("The job's list of hosts in groups", hosts += names.size(),
+                       2 * bounds::kHosts, "hosts");
+    check(!choice.host.empty() && !names.empty(), "host list");
+  }
 }
 
 bool areSoundLimits(const RunLimits& limits) {
@@ -247,6 +264,7 @@ void checkStatedValuesAreSound(const Submit& submit) {
   checkStatedRequirements(resources.requirements);
   checkStatedGpu(resources.gpu);
   checkEach(resources.hosts, "host list", isSoundChoice);
+  checkGroupMembers(resources.hosts);
   check(!resources.memoryLimit || isSoundFigure(resources.memoryLimit->size), "memory limit");
   syntax::checkBound("The priority", submit.priorityText.size(), bounds::kNameBytes);
   const std::int64_t mostAps = submit.aps.kind == ApsKind::None ? 0 : syntax::kMaxAps * kThousand;
@@ -272,6 +290,7 @@ void checkResourcesAreSound(const JobClass& jobClass, const JobDetails& details)
   checkProcessLimits(details.setup.limits);
   check(isSoundGpu(requirement.gpu), "GPU requirement");
   checkEach(requirement.hosts, "host list", isSoundChoice);
+  checkGroupMembers(*requirement.hosts);
   check(jobClass.maxTasks == 0 ||
             (jobClass.maxTasks >= jobClass.tasks && jobClass.maxTasks <= bounds::kTasks),
         "range of tasks");

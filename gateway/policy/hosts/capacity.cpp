@@ -51,8 +51,26 @@ void LocalCapacity::update(BackendCapacity backend, const std::string& cluster) 
   cluster_ = cluster;
   sizes_.reset();
   ++growth_;
-  all_.describe({backend_, &backend_->hosts}, cluster_, hostTraitsOf(backend_->abilities));
+  gpus_.setDevices(backend_->gpuDevices);
+  describeAll();
   for (auto& [name, pools] : pools_) describe(name, pools);
+}
+
+void LocalCapacity::describeAll() {
+  SharedHosts hosts(backend_, &backend_->hosts);
+  if (!gpus_.empty() && hosts->size() == 1) {
+    HostClass machine = hosts->front();
+    gpus_.describe(machine);
+    hosts = shareHosts({std::move(machine)});
+  }
+  all_.describe(std::move(hosts), cluster_, hostTraitsOf(backend_->abilities));
+}
+
+void LocalCapacity::count(const GpuUse& use, Sign sign) {
+  if (use.indexes.empty()) return;
+  if (sign == Sign::Remove) ++growth_;
+  gpus_.count(use, sign);
+  describeAll();
 }
 
 const BackendQueue* LocalCapacity::findQueue(const std::string& backendQueue) const {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "gateway/policy/hosts/forecast.h"
+#include "gateway/policy/hosts/gpu_table.h"
 #include "gateway/policy/hosts/peer_capacity.h"
 #include "gateway/policy/placement/peer_folders.h"
 #include "gateway/policy/reservations/reservations.h"
@@ -38,6 +39,10 @@ class LocalCapacity {
   // Adds or removes a job that the back end's free figures do not allow for.
   void count(const std::string& backendQueue, const std::shared_ptr<const JobClass>& jobClass,
              Sign sign);
+  // For a job that was given GPUs of this machine. Which are free depends on which it got, so they
+  // are counted here, and its job class is passed to count() without them.
+  void count(const GpuUse& use, Sign sign);
+  [[nodiscard]] const GpuTable& gpus() const { return gpus_; }
   QueueLoad& loadOf(const std::string& queue) { return loads_[queue]; }
 
   [[nodiscard]] const BackendCapacity& backend() const { return *backend_; }
@@ -72,9 +77,11 @@ class LocalCapacity {
   Pools& makePools(const std::string& backendQueue) const;
   [[nodiscard]] Pools& poolsOf(const std::string& backendQueue) const;
   void describe(const std::string& backendQueue, Pools& pools) const;
+  void describeAll();
 
   std::shared_ptr<const BackendCapacity> backend_ = std::make_shared<const BackendCapacity>();
   std::string cluster_;
+  GpuTable gpus_;
   std::uint64_t growth_ = 0;  // As in Room.
   mutable std::optional<std::uint64_t> sizes_;
   mutable Pools all_;

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <map>
 #include <tuple>
+#include <unordered_map>
 
+#include "gateway/policy/hosts/counted_resources.h"
 #include "gateway/policy/hosts/spread.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/amounts.h"
@@ -22,11 +24,6 @@ struct Eligible {
   // -m marks the host with `!`, so it may be the job's first host.
   bool leads = false;
 };
-
-std::uint64_t gpusOn(const JobClass& jobClass, std::uint64_t tasks) {
-  const GpuRequest& gpu = jobClass.requirement.gpu;
-  return gpu.count * (gpu.per == Per::Task ? tasksIn(jobClass.requirement, tasks) : 1);
-}
 
 // A job's `rusage` of one resource.
 class UsageRate {
@@ -55,6 +52,7 @@ class UsageRate {
 
 // What some of a job's tasks need on one host.
 struct HostNeed {
+  std::uint64_t tasks = 0;
   std::uint64_t memoryBytes = 0;
   std::uint64_t gpus = 0;
   std::uint64_t tmpBytes = 0;
@@ -70,20 +68,36 @@ std::uint64_t tasksSureToFit(const HostRange& range, const JobClass& jobClass) {
   return takesTile ? std::uint64_t{range.count} * span.tasks : 0;
 }
 
-// The word of -m that names the host most closely, or null.
-const HostChoice* choiceFor(std::span<const HostChoice> choices, std::string_view host,
-                            std::string_view cluster) {
-  const HostChoice* best = nullptr;
-  const auto closeness = [](const HostChoice& choice) {
-    return std::pair(!choice.host.empty(), !choice.cluster.empty());
-  };
-  for (const HostChoice& choice : choices) {
-    const bool covers = (choice.host.empty() || choice.host == host) &&
-                        (choice.cluster.empty() || choice.cluster == cluster);
-    if (covers && (best == nullptr || closeness(choice) > closeness(*best))) best = &choice;
+// The words of -m, with the members of their host groups.
+class HostWords {
+ public:
+  HostWords(std::span<const HostChoice> choices, std::string_view cluster) {
+    for (const HostChoice& choice : choices) {
+      if (!choice.cluster.empty() && choice.cluster != cluster) continue;
+      if (choice.members.empty()) keepCloser(choice.host, choice);
+      for (std::string& name : expandHostList(choice.members)) keepCloser(std::move(name), choice);
+    }
   }
-  return best;
-}
+
+  // The word that names the host most closely, or null.
+  [[nodiscard]] const HostChoice* choiceFor(const std::string& host) const {
+    auto found = closest_.find(host);
+    if (found == closest_.end()) found = closest_.find("");
+    return found == closest_.end() ? nullptr : found->second;
+  }
+
+ private:
+  void keepCloser(std::string host, const HostChoice& choice) {
+    const auto closeness = [](const HostChoice& word) {
+      return std::pair(word.members.empty(), !word.cluster.empty());
+    };
+    const HostChoice*& best = closest_[std::move(host)];
+    if (best == nullptr || closeness(choice) > closeness(*best)) best = &choice;
+  }
+
+  // By host. The empty name stands for the others.
+  std::unordered_map<std::string, const HostChoice*> closest_;
+};
 
 // Applies the conditions on a job's hosts up to and including `last`, in the order of Shortage.
 class HostFilter {
@@ -145,19 +159,23 @@ class HostFilter {
   }
 
   [[nodiscard]] HostNeed needOf(std::uint64_t tasks) const {
-    return {memory_.on(tasks), gpusOn(jobClass_, tasks), tmp_.on(tasks), swap_.on(tasks)};
+    return {tasks, memory_.on(tasks), gpusOn(jobClass_, tasks), tmp_.on(tasks), swap_.on(tasks)};
   }
 
   void consider(Eligible candidate, std::vector<Eligible>& found) const {
     const Requirement& requirement = jobClass_.requirement;
     if (!requirement.hosts.empty()) {
-      const HostChoice* choice = choiceFor(requirement.hosts, candidate.name, hosts_.cluster);
+      const HostChoice* choice = words_.choiceFor(candidate.name);
       if (choice == nullptr) return;
       candidate.range.preference = choice->preference;
       candidate.leads = choice->first;
     }
     if (last_ >= Shortage::Selected && !passesSelect(requirement.select, view(candidate))) return;
     const HostClass& kind = hosts_.classes[candidate.range.kind];
+    // A back end that cannot ask for GPU memory must be kept from the hosts that lack it.
+    if (last_ >= Shortage::Gpus && requirement.gpu->memoryBytes > 0 && !hosts_.traits.partlyKnown &&
+        gpusOf(kind).gpus == 0)
+      return;
     candidate.range.tasks =
         highest(std::min(slotsOf(kind), jobClass_.tasks),
                 [&](std::uint32_t tasks) { return holds(kind, needOf(tasks)); });
@@ -171,15 +189,20 @@ class HostFilter {
       return last_ < shortage || (all == 0 && hosts_.traits.partlyKnown) ||
              needed <= (now ? free : all);
     };
-    const std::string& model = jobClass_.requirement.gpu->model;
-    const GpuGroup gpus =
-        gpusOfModel(kind, hosts_.traits.partlyKnown ? "" : std::string_view(model));
+    const GpuGroup gpus = gpusOf(kind);
     return within(Shortage::Memory, need.memoryBytes, kind.freeMemoryBytes, kind.memoryBytes) &&
            within(Shortage::Gpus, need.gpus, gpus.freeGpus, gpus.gpus) &&
            within(Shortage::IdleHost, jobClass_.requirement.exclusive ? kind.slots : 0,
                   kind.freeSlots, kind.slots) &&
            within(Shortage::Space, need.tmpBytes, kind.tmpBytes, kind.tmpBytes) &&
-           within(Shortage::Space, need.swapBytes, kind.swapBytes, kind.swapBytes);
+           within(Shortage::Space, need.swapBytes, kind.swapBytes, kind.swapBytes) &&
+           (last_ < Shortage::Counted ||
+            lackingUsage(kind, jobClass_, need.tasks, moment_) == nullptr);
+  }
+
+  [[nodiscard]] GpuGroup gpusOf(const HostClass& kind) const {
+    if (hosts_.traits.partlyKnown) return {"", kind.gpus, kind.freeGpus};
+    return suitableGpus(kind, jobClass_.requirement.gpu, hosts_.traits.chosenGpus);
   }
 
   const Hosts& hosts_;
@@ -187,6 +210,7 @@ class HostFilter {
   HostCondition moment_;
   Shortage last_;
   bool byName_ = usesNames(jobClass_.requirement);
+  HostWords words_{*jobClass_.requirement.hosts, hosts_.cluster};
   UsageRate memory_{jobClass_, "mem"};
   UsageRate tmp_{jobClass_, "tmp"};
   UsageRate swap_{jobClass_, "swp"};
@@ -235,10 +259,18 @@ std::uint64_t usageOn(const JobClass& jobClass, std::string_view resource, std::
   return UsageRate(jobClass, resource).on(tasks);
 }
 
+std::uint64_t gpusOn(const JobClass& jobClass, std::uint64_t tasks) {
+  const GpuRequest& gpu = jobClass.requirement.gpu;
+  return gpu.count * (gpu.per == Per::Task ? tasksIn(jobClass.requirement, tasks) : 1);
+}
+
 bool needsHostDetails(const JobClass& jobClass) {
+  const auto isDetail = [](const Usage& usage) {
+    return usage.resource == "tmp" || usage.resource == "swp" || !isBuiltInResource(usage.resource);
+  };
   const Requirement& wanted = jobClass.requirement;
   return !wanted.select.empty() || !wanted.same.empty() || !wanted.hosts.empty() ||
-         usageOn(jobClass, "tmp", 1) > 0 || usageOn(jobClass, "swp", 1) > 0;
+         wanted.gpu->memoryBytes > 0 || std::ranges::any_of(wanted.usage, isDetail);
 }
 
 JobClass withoutDetails(const JobClass& jobClass) {
@@ -248,6 +280,7 @@ JobClass withoutDetails(const JobClass& jobClass) {
                                  .gpu = wanted.gpu,
                                  .exclusive = wanted.exclusive,
                                  .slotsPerTask = wanted.slotsPerTask}};
+  if (wanted.gpu->memoryBytes > 0) sizes.requirement.gpu.edit().memoryBytes = 0;
   const auto memory = std::ranges::find(wanted.usage, std::string_view("mem"), &Usage::resource);
   if (memory != wanted.usage.end()) sizes.requirement.usage = {*memory};
   return sizes;
@@ -301,7 +334,8 @@ Layout eligible(const Hosts& hosts, const JobClass& jobClass, const Layout& layo
 
 Shortage shortageOf(const Hosts& hosts, const JobClass& jobClass, HostCondition condition) {
   using enum Shortage;
-  for (const Shortage shortage : {NamedHost, Selected, Slots, IdleHost, Memory, Gpus, Space}) {
+  for (const Shortage shortage :
+       {NamedHost, Selected, Slots, IdleHost, Memory, Gpus, Space, Counted}) {
     if (shortage == NamedHost && jobClass.requirement.hosts.empty()) continue;
     if (shortage == Selected && jobClass.requirement.select.empty()) continue;
     const std::vector<Eligible> candidates =
@@ -323,7 +357,11 @@ void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobC
   // done.
   std::ranges::sort(layout, std::greater(),
                     [](const HostRange& one) { return std::pair(one.kind, one.first); });
+  std::uint64_t hosts = 0;
+  std::uint64_t tasks = 0;
   for (const HostRange& range : layout) {
+    hosts += times * range.count;
+    tasks += times * range.count * range.tasks;
     HostClass rest = std::move(classes[range.kind]);
     std::vector<HostClass> parts;
     if (range.first > 0) parts.push_back(takeFront(rest, range.first));
@@ -334,11 +372,13 @@ void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobC
         jobClass.requirement.exclusive ? 0 : amountLeft(used.freeSlots, times * range.tasks);
     used.freeMemoryBytes = amountLeft(used.freeMemoryBytes, times * memory);
     takeGpus(used, jobClass.requirement.gpu->model, times * gpusOn(jobClass, range.tasks));
+    takeFromHost(used, jobClass, range.tasks, times);
     if (rest.hosts > 0) parts.push_back(std::move(rest));
     classes[range.kind] = std::move(parts.front());
     classes.insert(classes.begin() + static_cast<std::ptrdiff_t>(range.kind + 1),
                    std::move_iterator(parts.begin() + 1), std::move_iterator(parts.end()));
   }
+  takeFromCluster(classes, jobClass, tasks / std::max(jobClass.tasks, 1U), hosts);
 }
 
 void occupySlots(std::vector<HostClass>& classes, std::uint64_t slots) {

@@ -15,6 +15,7 @@ struct HostTraits {
   bool partlyKnown = false;  // See HostView.
   bool wholeTiles = false;   // See abilities.h.
   bool rounded = false;      // The classes are from toClasses(), and are not the real hosts.
+  bool chosenGpus = false;   // See abilities.h.
 };
 
 struct Hosts {
@@ -62,6 +63,7 @@ enum class Shortage : std::uint8_t {
   Memory,
   Gpus,
   Space,
+  Counted,
   Spread
 };
 Shortage shortageOf(const Hosts& hosts, const JobClass& jobClass, HostCondition condition);
@@ -75,6 +77,9 @@ void occupy(std::vector<HostClass>& classes, Layout layout, const JobClass& jobC
 void occupySlots(std::vector<HostClass>& classes, std::uint64_t slots);
 
 std::vector<std::string> namesOf(std::span<const HostClass> classes, const Layout& layout);
+
+// How many GPUs `tasks` of the job's tasks need on one host.
+std::uint64_t gpusOn(const JobClass& jobClass, std::uint64_t tasks);
 
 // What `tasks` of the job's tasks need of a resource on one host, in bytes.
 std::uint64_t usageOn(const JobClass& jobClass, std::string_view resource, std::uint64_t tasks);

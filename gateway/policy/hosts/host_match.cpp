@@ -4,6 +4,7 @@
 #include <cctype>
 #include <optional>
 
+#include "gateway/policy/hosts/counted_resources.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/requirement_text.h"
 
@@ -15,6 +16,8 @@ struct Operand {
   // It is a site's own resource that the host's features lack. That is false as a boolean, but
   // unknown as a number.
   bool absent = false;
+  // A site may have a feature and an amount of one name. As a number, the name means the amount.
+  std::optional<double> amount;
 
   [[nodiscard]] std::optional<bool> truth() const {
     if (const auto* text = std::get_if<std::string_view>(&value)) return !text->empty();
@@ -22,6 +25,7 @@ struct Operand {
     return std::nullopt;
   }
   [[nodiscard]] const double* number() const {
+    if (amount) return &*amount;
     return absent ? nullptr : std::get_if<double>(&value);
   }
 };
@@ -40,6 +44,10 @@ Operand operandOf(const SelectStep& step, const HostView& host) {
   const ResourceValue value = valueOf(step.text, host);
   const bool builtIn = isBuiltInResource(step.text);
   const bool absent = !builtIn && value == ResourceValue(0.0);
+  if (const CountedResource* counted = findCounted(host.kind, step.text)) {
+    if (step.operation == Operation::Defined) return fromTruth(!absent || counted->total > 0);
+    return {value, absent, static_cast<double>(counted->total) / kThousand};
+  }
   if (step.operation != Operation::Defined) return {value, absent};
   return absent && host.partlyKnown ? Operand{} : fromTruth(!absent);
 }

@@ -101,12 +101,17 @@ std::vector<HostClass> classesInSet(std::span<const HostKind> kinds, std::uint32
 
 std::size_t encodedBytesOf(const HostClass& alike) {
   // A text takes a pointer, and is padded to a whole word.
-  constexpr std::size_t kFixedBytes = 160;
+  constexpr std::size_t kFixedBytes = 192;
   constexpr std::size_t kBytesPerText = 16;
   std::size_t bytes = kFixedBytes + alike.names.size() + alike.type.size() + alike.model.size() +
                       alike.gpuModel.size() + alike.profile.size();
   for (const std::string& feature : alike.features) bytes += kBytesPerText + feature.size();
-  for (const GpuGroup& group : alike.mixedGpus) bytes += 2 * kBytesPerText + group.model.size();
+  for (const GpuGroup& group : alike.mixedGpus) bytes += 3 * kBytesPerText + group.model.size();
+  for (const GpuAlias& alias : alike.gpuAliases)
+    bytes += 2 * kBytesPerText + alias.name.size() + alias.model.size();
+  for (const auto* resources : {&alike.resources, &alike.sharedResources}) {
+    for (const CountedResource& one : *resources) bytes += 2 * kBytesPerText + one.name.size();
+  }
   return bytes;
 }
 

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
+#include "gateway/policy/hosts/counted_resources.h"
 #include "gateway/policy/hosts/fit.h"
 #include "schema/logic/abilities.h"
+#include "schema/logic/gpu_models.h"
 #include "schema/logic/requirement_text.h"
 #include "schema/logic/verdict_words.h"
 
@@ -53,8 +56,38 @@ Figure mostOf(const Hosts& hosts, Figure HostClass::* figure) {
   return most;
 }
 
+std::uint32_t mostGpus(const Hosts& hosts, const GpuRequest& wanted, HostCondition condition) {
+  std::uint32_t most = 0;
+  for (const HostClass& alike : hosts.classes) {
+    const GpuGroup has = suitableGpus(alike, hosts.traits.partlyKnown ? GpuRequest() : wanted,
+                                      hosts.traits.chosenGpus);
+    most = std::max(most, condition == HostCondition::Now ? has.freeGpus : has.gpus);
+  }
+  return most;
+}
+
 std::string shortened(std::string text) {
   return text.size() <= kQuotedBytes ? std::move(text) : text.substr(0, kQuotedBytes) + "...";
+}
+
+// Names the resource that the most hosts have too little of.
+Verdict countedShortage(const Hosts& hosts, const JobClass& jobClass, HostCondition condition) {
+  const bool now = condition == HostCondition::Now;
+  std::map<const Usage*, std::uint64_t> lacking;
+  for (const HostClass& alike : hosts.classes) {
+    if (const Usage* usage = lackingUsage(alike, jobClass, jobClass.tasks, condition))
+      lacking[usage] += alike.hosts;
+  }
+  const Usage& usage =
+      *std::ranges::max_element(lacking, {}, [](const auto& one) { return one.second; })->first;
+  std::int64_t most = 0;
+  for (const HostClass& alike : hosts.classes) {
+    if (const CountedResource* has = findCounted(alike, usage.resource))
+      most = std::max(most, now ? has->free : has->total);
+  }
+  return because(now ? Cause::ResourceTaken : Cause::ResourceLacking, *usage.resource,
+                 requirementText({.usage = {usage}}),
+                 fmt::format("{}", static_cast<double>(most) / kThousand));
 }
 
 Verdict whatIsLacking(const Room& room, const JobClass& jobClass, HostCondition condition) {
@@ -79,9 +112,11 @@ Verdict whatIsLacking(const Room& room, const JobClass& jobClass, HostCondition 
           sizeText(mostOf(hosts, now ? &HostClass::freeMemoryBytes : &HostClass::memoryBytes)));
     case Shortage::Gpus:
       return because(now ? Cause::GpusTaken : Cause::GpusLacking, gpuText(wanted.gpu),
-                     mostOf(hosts, now ? &HostClass::freeGpus : &HostClass::gpus));
+                     mostGpus(hosts, wanted.gpu, condition));
     case Shortage::Space:
       return because(Cause::SpaceLacking, shortened(requirementText({.usage = wanted.usage})));
+    case Shortage::Counted:
+      return countedShortage(hosts, jobClass, condition);
     case Shortage::Spread:
       break;
   }

@@ -41,7 +41,9 @@ HostTraits hostTraitsOf(std::span<const std::string> abilities) {
   const auto has = [&](std::string_view one) {
     return std::ranges::find(abilities, one) != abilities.end();
   };
-  return {.partlyKnown = has("select[*]"), .wholeTiles = has(ability::kWholeTiles)};
+  return {.partlyKnown = has("select[*]"),
+          .wholeTiles = has(ability::kWholeTiles),
+          .chosenGpus = has(ability::kChosenGpus)};
 }
 
 }  // namespace ferry

@@ -12,6 +12,7 @@
 
 #include "schema/bounds.h"
 #include "schema/logic/digest.h"
+#include "schema/logic/gpu_models.h"
 #include "schema/logic/host_list.h"
 
 namespace ferry {
@@ -46,6 +47,10 @@ std::string freeModelsOf(const HostClass& alike) {
   std::string models = alike.gpuModel;
   for (const GpuGroup& group : alike.mixedGpus) {
     if (group.freeGpus > 0) models += (models.empty() ? "" : ",") + group.model;
+  }
+  for (const GpuAlias& alias : alike.gpuAliases) {
+    if (suitableGpus(alike, {.model = alias.name}, false).freeGpus > 0)
+      models += (models.empty() ? "" : ",") + alias.name;
   }
   return models;
 }
@@ -178,7 +183,13 @@ std::uint64_t digestOfBuild(const HostClass& alike) {
   digest.add(alike.slots, alike.memoryBytes, alike.gpus, alike.tmpBytes, alike.swapBytes);
   digest.add(alike.type, alike.model, alike.gpuModel);
   for (const std::string& feature : alike.features) digest.add(feature);
-  for (const GpuGroup& group : alike.mixedGpus) digest.add(group.model, group.gpus);
+  for (const GpuGroup& group : alike.mixedGpus)
+    digest.add(group.model, group.gpus, group.memoryBytes);
+  digest.add(alike.gpuMemoryBytes);
+  for (const GpuAlias& alias : alike.gpuAliases) digest.add(alias.name, alias.model);
+  for (const auto* resources : {&alike.resources, &alike.sharedResources}) {
+    for (const CountedResource& one : *resources) digest.add(one.name, one.total);
+  }
   return digest.value();
 }
 

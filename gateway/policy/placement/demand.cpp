@@ -5,6 +5,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "gateway/policy/hosts/counted_resources.h"
+#include "gateway/policy/hosts/group_choices.h"
 #include "gateway/policy/hosts/host_match.h"
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
@@ -101,7 +103,13 @@ bool chooseHosts(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
   Requirement& asked = demand.jobClass.requirement;
   // An exclusive job gets all of a host's memory, so the back end does not check how much that is.
   const bool checksSize = wanted.exclusive && !wanted.usage.empty();
-  if (checksSize && wanted.span.kind == SpanKind::Any) asked.span = {SpanKind::Tile, most.tasks};
+  const bool isOpen = wanted.span.kind == SpanKind::Any;
+  std::uint64_t hostCount = 0;
+  for (const HostRange& range : layout) hostCount += range.count;
+  if (isOpen) hostCount = (jobClass.tasks + most.tasks - 1) / most.tasks;
+  const bool fixesTiles =
+      restateCounted(demand.jobClass, hosts.classes[most.kind], most.tasks, hostCount);
+  if ((checksSize || fixesTiles) && isOpen) asked.span = {SpanKind::Tile, most.tasks};
   for (Usage& usage : asked.usage) {
     if (usage.resource != "tmp") continue;
     const auto mebibytes = (usageOn(jobClass, "tmp", most.tasks) + bounds::kMiB - 1) / bounds::kMiB;
@@ -112,7 +120,8 @@ bool chooseHosts(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
     return selectionOf(hosts, eligible(hosts, jobClass, layout, moment),
                        checksSize ? most.tasks : 0, wholeCluster);
   };
-  const bool onlySelects = !checksSize && wanted.hosts.empty() && wanted.same.empty();
+  const bool onlySelects =
+      !checksSize && wanted.hosts.empty() && wanted.same.empty() && wanted.gpu->memoryBytes == 0;
   if (!onlySelects || !wanted.select.empty()) {
     const bool lasts =
         onlySelects && jobClass.reservation.empty() && !dependsOnLoad(*wanted.select);
@@ -219,6 +228,11 @@ std::optional<Demand> demandFor(const Config& config, const JobClass& jobClass, 
   Demand demand{.jobClass = jobClass};
   demand.jobClass.maxTasks = 0;
   keepChoicesIn(demand.jobClass.requirement.hosts.edit(), config.cluster);
+  if (auto& choices = demand.jobClass.requirement.hosts;
+      !choices.empty() && !config.adapter.needsHostLists) {
+    choices = withoutHostGroups(*choices, hosts.classes);
+    if (choices.empty()) return std::nullopt;
+  }
   if (const QueueConfig* queue = config.findQueue(jobClass.queue)) {
     demand.backendQueue = queue->backendQueue;
     demand.options = optionsFor(config.adapter, *queue, jobClass);

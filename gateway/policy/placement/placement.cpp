@@ -198,6 +198,23 @@ Obstacle judgeTarget(const PlacementInputs& inputs, const QueueConfig& queue,
                                         {summary.capacityGeneration, summary.rulesVersion}));
 }
 
+// A job group's limit holds in all clusters together, so it closes each route that has room or
+// lacks only that.
+void applyJobGroupLimits(const PlacementInputs& inputs, const JobClass& jobClass,
+                         std::span<Route> routes) {
+  if (inputs.isPlaced) return;
+  const std::optional<LimitBlock> block = inputs.limits.check({Stage::Placed, &jobClass});
+  if (!block) return;
+  for (Route& route : routes) {
+    if (route.obstacle != Obstacle::None && route.obstacle != Obstacle::NoSlots) continue;
+    route.obstacle = Obstacle::Limit;
+    route.limit = block;
+    route.refusal = nullptr;
+    route.mayWait = route.keptForOthers = false;
+    route.wakesIn.reset();
+  }
+}
+
 template <class Allows>
 bool hasRoomWhere(const PlacementInputs& inputs, const QueueConfig& queue, Allows allows) {
   if (inputs.rules.startsNothing(queue.name)) return false;
@@ -245,6 +262,7 @@ std::vector<Route> routesFor(const PlacementInputs& inputs, const JobClass& jobC
     route.obstacle = judgeTarget(inputs, *queue, jobClass, route);
     routes.push_back(route);
   }
+  applyJobGroupLimits(inputs, jobClass, routes);
   return routes;
 }
 

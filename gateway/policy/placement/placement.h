@@ -50,6 +50,7 @@ struct PlacementInputs {
   const Plans& plans;
   // For a job that is placed: what it uses of the limits there. A recall would free that.
   std::optional<Use> givenUp;
+  bool isPlaced = false;  // The job counts in its job group already, wherever it goes.
 };
 
 // The routes of one of this cluster's own jobs: first this cluster, and then each SNDJOBS_TO

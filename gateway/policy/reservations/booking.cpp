@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gateway/config/parse/values.h"
+#include "gateway/policy/hosts/group_choices.h"
 #include "gateway/syntax/resources/requirement.h"
 #include "gateway/syntax/resources/resource_options.h"
 #include "gateway/syntax/resources/resource_words.h"
@@ -108,14 +109,20 @@ std::vector<HostClass> hostsLeft(std::span<const HostClass> classes, const Slots
 }
 
 // A job class that asks for what the reservation does, so that layOut() can choose its hosts.
-JobClass shapeOf(const Config& config, const ReservationSpec& spec) {
+JobClass shapeOf(const BookingContext& bookings, const ReservationSpec& spec) {
+  const Config& config = *bookings.rules.config;
   if (spec.count == 0 || spec.count > bounds::kTasks)
     throw Error(fmt::format("-n must be from 1 to {}", bounds::kTasks));
   syntax::checkBound("The requirement", spec.requirement.size(), bounds::kTextBytes);
   syntax::checkBound("The host list", spec.hosts.size(), bounds::kExpressionBytes);
   JobClass shape{.tasks = spec.count};
   Requirement& wanted = shape.requirement;
-  if (!spec.hosts.empty()) wanted.hosts = syntax::parseHosts(spec.hosts);
+  if (!spec.hosts.empty()) {
+    wanted.hosts = syntax::parseHosts(spec.hosts);
+    HostGroups groups(config.hostGroups);
+    groups.addHosts(config.cluster, bookings.hosts.classes);
+    resolveHostGroups(groups, wanted);
+  }
   if (!spec.requirement.empty()) {
     StatedRequirement stated = syntax::parseRequirement(spec.requirement, config.resources.dialect);
     if (!stated.usage.empty() || stated.gpu.asked || stated.span)
@@ -169,7 +176,7 @@ Reservation newReservation(const BookingContext& bookings, const ReservationSpec
     setFirstOpening(reservation.spec, bookings.now);
   }
   checkSpec(reservation.spec, bookings.now);
-  const JobClass shape = shapeOf(*bookings.rules.config, spec);
+  const JobClass shape = shapeOf(bookings, spec);
   const auto choose = [&](const std::vector<HostClass>& classes) {
     return layOut(
         {classes, bookings.hosts.cluster, {.partlyKnown = bookings.hosts.traits.partlyKnown}},

@@ -20,6 +20,7 @@
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
+#include "schema/logic/job_groups.h"
 
 namespace ferry::syntax {
 namespace {
@@ -134,15 +135,7 @@ void copyName(Submit& to, const Submit& from) {
   if (from.details.arrayLimit != 0) to.details.arrayLimit = from.details.arrayLimit;
 }
 
-// `/a/b`, however its slashes were typed.
-std::string jobGroupOf(std::string_view text) {
-  std::string group;
-  for (text = trim(text); !text.empty();) {
-    const std::string_view part = takeUntil(text, '/');
-    if (!part.empty()) group.append("/").append(part);
-  }
-  return group;
-}
+std::string jobGroupOf(std::string_view text) { return jobGroupPath(trim(text)); }
 
 // Only the gateway knows whether priorities are in force. If they are, `bjobs -l` hides the note.
 void applyPriority(const Option& option, ParsedSubmission& submission) {

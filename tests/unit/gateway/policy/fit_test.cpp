@@ -9,6 +9,7 @@
 #include "schema/bounds.h"
 #include "schema/logic/abilities.h"
 #include "schema/logic/host_list.h"
+#include "schema/logic/requirement_text.h"
 #include "schema/logic/verdict_words.h"
 
 namespace ferry {
@@ -55,6 +56,55 @@ class Fitting : public testing::Test {
   JobClass jobClass{.tasks = 1};
   Requirement& wanted = jobClass.requirement;
 };
+
+TEST_F(Fitting, HostsAndTheClusterRunOutOfTheirOwnResources) {
+  classes[0].resources = {{"scratch", 10 * kThousand, 10 * kThousand}};
+  classes[1].resources = {{"scratch"}};
+  for (HostClass& alike : classes) alike.sharedResources = {{"lic", 5 * kThousand, 5 * kThousand}};
+  jobClass.tasks = 2;
+  wanted.usage = {{"lic", kThousand, Per::Task}, {"scratch", 6 * kThousand, Per::Task}};
+  EXPECT_EQ(layout(), "a1 1 a2 1");
+  occupy(classes, layOut(hosts(), jobClass, HostCondition::Now), jobClass);
+  EXPECT_EQ(layout(), "");
+  EXPECT_EQ(layout(HostCondition::Ever), "a1 1 a2 1");
+  wanted.usage = {{"lic", 3 * kThousand, Per::Job}};
+  EXPECT_EQ(layout(), "a1 2");
+  wanted.usage = {{"lic", 4 * kThousand, Per::Job}};
+  EXPECT_EQ(wordsOf(whyNotNow(roomOf(hosts()), jobClass)).detail,
+            "rusage[lic=4.00/job]; at most 3 is free");
+}
+
+TEST_F(Fitting, AFeatureKeepsItsMeaningBesideAnAmountOfItsName) {
+  for (HostClass& alike : classes) alike.sharedResources = {{"Mem24", kThousand, kThousand}};
+  wanted.select = {name("Mem24")};
+  EXPECT_EQ(layout(), "g1 1");
+  wanted.select = {name("Mem24"), number(0), {.operation = Greater}};
+  EXPECT_EQ(layout(), "a1 1");
+}
+
+TEST_F(Fitting, GpuMemoryNeedsEveryGpuThatTheJobMayGet) {
+  classes[1].mixedGpus = {{"small", 1, 1, kGiB}, {"large", 1, 1, 8 * kGiB}};
+  classes[1].gpuAliases = {{"Big", "large"}};
+  wanted.gpu = GpuRequest{1, Per::Host, "", 2 * kGiB};
+  EXPECT_EQ(layout(), "");
+  traits.chosenGpus = true;
+  EXPECT_EQ(layout(), "g1 1");
+  traits.chosenGpus = false;
+  wanted.gpu.edit().model = "Big";
+  EXPECT_EQ(layout(), "g1 1");
+  classes = toClasses(roundHosts(hosts(), 8));
+  EXPECT_FALSE(layOut(hosts(), withoutDetails(jobClass), HostCondition::Now).empty());
+}
+
+TEST_F(Fitting, ABackEndThatTakesHostNamesGetsThoseOfAGroup) {
+  wanted.hosts = {{.host = "group", .preference = 1, .members = "a[1-2],absent"},
+                  {.host = "a2", .preference = 2}};
+  jobClass.tasks = 5;
+  EXPECT_EQ(layout(), "a2 4 a1 1");
+  const Config lsf{.cluster = "west", .adapter = *findBackend("lsf")};
+  EXPECT_EQ(hostChoicesText(*demandOf(lsf, jobClass)->jobClass.requirement.hosts), "a2+2 a1+1");
+  EXPECT_EQ(missingAbility(jobClass, std::vector<std::string>{"-m"}), ability::kHostGroups);
+}
 
 TEST_F(Fitting, EachSpan) {
   using enum SpanKind;
