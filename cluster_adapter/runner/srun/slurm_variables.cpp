@@ -4,9 +4,11 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <chrono>
 #include <numeric>
 
 #include "cluster_adapter/text.h"
+#include "platform/host.h"
 #include "schema/logic/host_list.h"
 #include "schema/logic/indexes.h"
 #include "schema/logic/slurm_ids.h"
@@ -52,6 +54,16 @@ void addSlurmIdentity(const JobManifest& manifest, Variables& variables) {
   variables["SLURM_ARRAY_TASK_MAX"] = taskId(ranges.back().last);
   variables["SLURM_ARRAY_TASK_STEP"] = std::to_string(ranges.size() == 1 ? ranges.front().step : 1);
   variables["SLURM_ARRAY_TASK_COUNT"] = std::to_string(countIndexes(ranges));
+}
+
+// Programs read these to save their state before the time is up.
+void addSlurmTimes(const JobManifest& manifest, Variables& variables) {
+  const auto start = std::chrono::floor<Seconds>(wallNow()).time_since_epoch();
+  // Slurm gives a job that has no limit a year.
+  const Seconds limit =
+      manifest.limits.runTime > Seconds(0) ? manifest.limits.runTime : std::chrono::days(365);
+  variables["SLURM_JOB_START_TIME"] = std::to_string(start.count());
+  variables["SLURM_JOB_END_TIME"] = std::to_string((start + limit).count());
 }
 
 // What Slurm itself has said of the nodes stays, since it may have granted more than was asked.
@@ -125,6 +137,7 @@ Variables ownSlurmVariables(const Variables& submitted) {
 
 void addSlurmVariables(const JobManifest& manifest, const Allocation& slots, Variables& variables) {
   addSlurmIdentity(manifest, variables);
+  addSlurmTimes(manifest, variables);
   addSlurmNodes(manifest, slots, variables);
   addSlurmTasks(manifest, slots, variables);
 }

@@ -36,6 +36,11 @@ LongArguments completeScancelOptions(const LongArguments& given) {
                                                   {"SCANCEL_WCKEY", "wckey"},
                                                   {"SLURM_CLUSTERS", "clusters"}});
   refuseLongOptions(arguments, "admin-comment cron interactive qos sibling wckey");
+  const LongArguments switches =
+      withVariables({}, {{"SCANCEL_BATCH", "batch"}, {"SCANCEL_FULL", "full"}});
+  for (const LongOption& option : switches.options) {
+    if (syntax::lowerCase(option.value).starts_with('t')) arguments.options.push_back(option);
+  }
   for (const std::string& id : arguments.operands) arguments.options.push_back({"jobs", id});
   if (std::ranges::none_of(
           std::initializer_list<std::string_view>{"jobs", "account", "me", "name", "nodelist",

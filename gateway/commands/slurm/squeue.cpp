@@ -66,7 +66,7 @@ std::set<SlurmState> squeueStates(const LongArguments& arguments) {
 
 int listQueueOnce(Session& session, const LongArguments& arguments) {
   const SlurmContext context = slurmContextFor(session, arguments);
-  const char* const order = arguments.has("start") ? "S" : "P,t,-p";
+  const char* const order = arguments.has("start") ? "S" : "P,t,-Q";
   const SlurmListing<SlurmJob> blank(
       queueFields(), squeueFormat(arguments),
       syntax::parseSlurmSort(arguments.has("sort") ? arguments.value("sort") : order));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -44,11 +43,6 @@ SlurmCell limitCell(const SlurmJob& job, Seconds used) {
   return durationCell(left);
 }
 
-SlurmCell waitStatusCell(const SlurmJob& job) {
-  const SlurmExit exit = slurmExitOf(job.view);
-  return numberCell((exit.code << CHAR_BIT) + exit.signal);
-}
-
 SlurmCell minMemoryCell(const SlurmJob& job) {
   const std::uint64_t mebibytes = job.memory().mebibytes;
   return {slurmMebibytes(mebibytes, job.context.sizes), static_cast<std::int64_t>(mebibytes)};
@@ -82,7 +76,7 @@ constexpr auto kQueueFields = std::to_array<SlurmField<SlurmJob>>({
     {"Dependency", 'E', "DEPENDENCY", [](const SlurmJob& job) { return SlurmCell{orNull(job.dependency())}; }, FieldSource::Both},
     {"EligibleTime", 0, "ELIGIBLE_TIME", [](const SlurmJob& job) { return timeCell(job, job.eligibleTime()); }, FieldSource::Both},
     {"EndTime", 'e', "END_TIME", endTimeCell, FieldSource::Both},
-    {"exit_code", 0, "EXIT_CODE", waitStatusCell},
+    {"exit_code", 0, "EXIT_CODE", [](const SlurmJob& job) { return SlurmCell{slurmExitOf(job.view).text()}; }},
     {"Feature", 'f', "FEATURES", [](const SlurmJob& job) { return SlurmCell{orNull(job.features())}; }},
     {"GroupID", 'G', "GROUP", [](const SlurmJob& job) { return SlurmCell{orNotApplicable(job.context.users.gidOf(job.jobClass().user))}; }},
     {"GroupName", 'g', "GROUP", [](const SlurmJob& job) { return SlurmCell{orNotApplicable(job.context.users.groupOf(job.jobClass().user))}; }},
@@ -132,7 +126,7 @@ constexpr auto kQueueFields = std::to_array<SlurmField<SlurmJob>>({
     unsetField<SlurmJob>("Cores", 'I', "CORES_PER_SOCKET", "*"),
     unsetField<SlurmJob>("CoreSpec", 'X', "CORE_SPEC", "N/A"),
     unsetField<SlurmJob>("Deadline", 0, "DEADLINE", "N/A"),
-    unsetField<SlurmJob>("DerivedEC", 0, "DERIVED_EC", "0"),
+    unsetField<SlurmJob>("DerivedEC", 0, "DERIVED_EC", "0:0"),
     unsetField<SlurmJob>("ExcNodes", 'x', "EXC_NODES", ""),
     unsetField<SlurmJob>("HetJobID", 0, "HET_JOB_ID", "N/A"),
     unsetField<SlurmJob>("HetJobOffset", 0, "HET_JOB_OFFSET", "N/A"),

@@ -136,7 +136,8 @@ TEST_F(Queries, ScancelSignalsTheStepsTheScriptOrBoth) {
 
 TEST_F(Queries, ScontrolShowsHoldsAndChangesJobs) {
   start();
-  writeFile(ann.path("job.sh"), "#!/bin/sh\necho ran >> runs\n");
+  writeFile(ann.path("job.sh"),
+            "#!/bin/sh\necho $((SLURM_JOB_END_TIME - SLURM_JOB_START_TIME)) >> runs\n");
   const GatedJob running = ann.startGated("-");
   say("sbatch -M east -t 10 --mem 2G -o o-%j --comment 'a b' job.sh; sbatch -H -a 1-3 --wrap true");
   EXPECT_EQ(
@@ -161,7 +162,7 @@ TEST_F(Queries, ScontrolShowsHoldsAndChangesJobs) {
   running.release();
   await("squeue -ho %T -t all -j 2", "COMPLETED\n");
   say("scontrol requeue 2");
-  await("squeue -h -t CD -j 2 -O RestartCnt:; cat runs", "1\nran\nran\n");
+  await("squeue -h -t CD -j 2 -O RestartCnt:; cat runs", "1\n4200\n4200\n");
   EXPECT_THAT(say("scontrol show config"), HasSubstr("\nMinJobAge               = 3600 sec\n"));
 }
 

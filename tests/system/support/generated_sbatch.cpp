@@ -30,10 +30,13 @@ class SbatchGenerator {
     call_.submission = fmt::format("KEPT=kept CHANGED=old {}sbatch --parsable --hold{} job.sh{}",
                                    variables_, commandLine_, arguments);
     call_.whileHeld = heldQueries();
-    call_.afterEnd = fmt::format(
-        "squeue -h -r -t CD,F -j $id -O JobArrayID:/,State:/,StateCompact:/,exit_code:/,NumCPUs:/,"
-        "NumNodes: | sort\n{}",
-        call_.isArray ? "" : keysOfRecord("JobState|ExitCode|NumNodes|NumCPUs|NumTasks|Restarts"));
+    // Slurm 22.05 shows the status of wait(), where later releases show `code:signal`.
+    call_.afterEnd =
+        R"(squeue -h -r -t CD,F -j $id -O exit_code:/,JobArrayID:/,State:/,StateCompact:/,NumCPUs:/,NumNodes: |
+awk -F/ -v OFS=/ '$1 !~ /:/ { $1 = int($1 / 256) ":" $1 % 256 } 1' | sort
+)";
+    if (!call_.isArray)
+      call_.afterEnd += keysOfRecord("JobState|ExitCode|NumNodes|NumCPUs|NumTasks|Restarts");
     return std::move(call_);
   }
 
