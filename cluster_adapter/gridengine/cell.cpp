@@ -75,7 +75,12 @@ Seconds Cell::runLimit(std::string_view queue) const {
 BackendCapacity Cell::capacity() const {
   BackendCapacity found{.hosts = hostsOf(instances, ""), .abilities = abilitiesOf(environments)};
   std::set<std::string> names{""};
-  for (const QueueInstance& one : instances) names.insert(one.queue);
+  std::set<std::string_view> hosts;
+  for (const QueueInstance& one : instances) {
+    names.insert(one.queue);
+    if (hosts.insert(one.host).second)
+      found.loads.push_back(loadFromAverage(one.host, one.loadAverage, 0));
+  }
   for (const std::string& name : names)
     found.queues.push_back({name, hostsOf(instances, name), runLimit(name)});
   if (instances.empty()) found.problem = "qstat: it lists no queue";

@@ -22,6 +22,7 @@ struct QueueInstance {
   std::uint64_t freeMemoryBytes = 0;
   Seconds runLimit{};  // The lesser of s_rt and h_rt. 0: none.
   bool hasSoftLimit = false;
+  std::string loadAverage;  // Of its host. It is empty if the host does not report.
 };
 
 struct ParallelEnvironment {

@@ -94,7 +94,8 @@ QueueInstance instanceOf(std::string_view xml) {
                     .state = hostStateOf(contentOf(xml, "state")),
                     .slots = leadingNumber(contentOf(xml, "slots_total")),
                     .usedSlots = leadingNumber(contentOf(xml, "slots_used")),
-                    .freeMemoryBytes = UINT64_MAX};
+                    .freeMemoryBytes = UINT64_MAX,
+                    .loadAverage = std::string(contentOf(xml, "load_avg"))};
   one.freeSlots = one.slots - std::min(one.slots, one.usedSlots);
   for (const Element& resource : elementsIn(xml, "resource")) {
     const std::string_view which = attributeOf(resource, "name");

@@ -93,6 +93,9 @@ void LocalAdapter::reportCapacity() {
                         ability::kChosenGpus};
   if (!capacity.gpuDevices.empty())
     capacity.abilities.insert(capacity.abilities.end(), ofGpus.begin(), ofGpus.end());
+  capacity.loads = {meter_.measure()};
+  constexpr Seconds kLoadInterval{15};
+  nextReport_.start(kLoadInterval, [this] { reportCapacity(); });
   listener_.capacity(std::move(capacity));
 }
 

@@ -6,6 +6,7 @@
 #include "cluster_adapter/gathering.h"
 #include "cluster_adapter/helper_pool.h"
 #include "cluster_adapter/local/gpu_finder.h"
+#include "cluster_adapter/local/load_meter.h"
 
 namespace ferry {
 
@@ -43,6 +44,7 @@ class LocalAdapter : public Adapter {
   void askForRunner(const BackendJob& job, const HelperRequest& request, StatusReport report);
   BackendStatus watch(const AttemptKey& key, const std::string& name);
   void unwatch(const AttemptKey& key);
+  // Reports the capacity with the present load, now and from then on at intervals.
   void reportCapacity();
 
   EventLoop& loop_;
@@ -54,6 +56,8 @@ class LocalAdapter : public Adapter {
   std::optional<std::vector<local::FoundGpu>> gpus_;
   std::string gpuProblem_;
   std::map<AttemptKey, Watched> runners_;
+  local::LoadMeter meter_;
+  Timer nextReport_{loop_};
 };
 
 }  // namespace ferry

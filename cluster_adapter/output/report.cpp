@@ -78,6 +78,7 @@ std::string outcomeText(const RunResult& result) {
 std::string usage(const EndedRun& job, const RunResult& result) {
   const std::optional<RunStart>& start = job.placement.execution.start;
   const std::uint64_t megabytes = (result.maxMemoryBytes + bounds::kMiB - 1) / bounds::kMiB;
+  const double average = static_cast<double>(result.averageMemoryBytes) / bounds::kMiB;
   const auto row = [](std::string_view name, std::string_view value = "-") {
     return fmt::format("    {:<45}{}\n", fmt::format("{} :", name), value);
   };
@@ -90,7 +91,8 @@ std::string usage(const EndedRun& job, const RunResult& result) {
          row("CPU time",
              fmt::format("{:.2f} sec.", std::chrono::duration<double>(result.cpuTime).count())) +
          row("Max Memory", megabytes > 0 ? fmt::format("{} MB", megabytes) : "-") +
-         row("Average Memory") + row("Total Requested Memory", requestedLess(0)) +
+         row("Average Memory", average > 0 ? fmt::format("{:.2f} MB", average) : "-") +
+         row("Total Requested Memory", requestedLess(0)) +
          row("Delta Memory", megabytes > 0 ? requestedLess(megabytes) : "-") + row("Max Swap") +
          row("Max Processes") + row("Max Threads") +
          row("Run time", start ? secondsBetween(start->time, result.time) : "-") +

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -32,6 +34,18 @@ std::vector<HostClass> classesOf(std::vector<HostClass> singleHosts) {
     classes[i].names = compressHostList(names[i]);
   }
   return classes;
+}
+
+HostLoad loadFromAverage(std::string_view host, std::string_view average, std::uint32_t cpus) {
+  constexpr double kMostAverage = 1e9;
+  HostLoad load{.host = std::string(host)};
+  double length = -1;
+  std::from_chars(average.data(), average.data() + average.size(), length);
+  if (!std::isfinite(length) || length < 0 || length > kMostAverage) return load;
+  const auto thousandths = static_cast<std::uint64_t>(std::llround(length * kThousand));
+  load.shortRunQueue = load.runQueue = load.longRunQueue = thousandths;
+  if (cpus > 0) load.utilisation = std::min<std::uint64_t>(thousandths / cpus, kThousand);
+  return load;
 }
 
 void markProfiles(BackendCapacity& capacity, std::span<const HostClass> profiles) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "schema/orders.h"
@@ -11,6 +12,10 @@ namespace ferry {
 // Each of `singleHosts` describes one host, with its name. The result does not depend on their
 // order.
 std::vector<HostClass> classesOf(std::vector<HostClass> singleHosts);
+
+// The load of a host of which the back end gives one load average, as a decimal number. That stands
+// for all three lengths of the run queue, and its ratio to the CPUs for their utilisation.
+HostLoad loadFromAverage(std::string_view host, std::string_view average, std::uint32_t cpus);
 
 // If a class has the name of an elastic profile among its features, sets its profile and boot time.
 void markProfiles(BackendCapacity& capacity, std::span<const HostClass> profiles);

@@ -9,6 +9,7 @@
 #include "cluster_adapter/slurm/gres.h"
 #include "cluster_adapter/slurm/sbatch_options.h"
 #include "platform/host.h"
+#include "platform/text.h"
 #include "schema/bounds.h"
 #include "schema/logic/amounts.h"
 #include "schema/logic/host_list.h"
@@ -77,6 +78,15 @@ void addGpus(const Record& node, HostClass& host) {
   if (host.mixedGpus.size() != 1) return;
   host.gpuModel = host.mixedGpus.front().model;
   host.mixedGpus = {};
+}
+
+// A node that has not reported has `N/A` for both figures.
+HostLoad loadOf(const Record& node) {
+  HostLoad load =
+      loadFromAverage(node.text("NodeName"), node.text("CPULoad"), node.number("CPUTot"));
+  if (const auto megabytes = wholeNumber<std::uint32_t>(node.text("FreeMem")))
+    load.freeMemoryBytes = *megabytes * bounds::kMiB;
+  return load;
 }
 
 void takeOutOfService(HostClass& host) {
@@ -152,7 +162,8 @@ NodeTable::Node NodeTable::nodeOf(std::string_view line) {
           .cpusPerCore = cores == 0 ? 1 : std::max(node.number("CPUTot") / cores, 1U),
           .keptForOthers = !isOneOf(node.text("Owner"), {"", "N/A"}) ||
                            mentions(node.text("State"), {"BLOCKED"}),
-          .partitions = std::string(node.text("Partitions"))};
+          .partitions = std::string(node.text("Partitions")),
+          .load = loadOf(node)};
 }
 
 void NodeTable::readNodes(std::string_view text) {
@@ -229,6 +240,7 @@ BackendCapacity NodeTable::capacity(const Load& othersWaiting) const {
     // A node that only inactive partitions have is not part of the cluster for now.
     if (!active) takeOutOfService(host);
     capacity.hosts.push_back(std::move(host));
+    capacity.loads.push_back(node.load);
   }
   capacity.hosts = classesOf(std::move(capacity.hosts));
   for (auto& [name, hosts] : members) {

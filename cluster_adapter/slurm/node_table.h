@@ -47,6 +47,7 @@ class NodeTable {
     std::uint32_t cpusPerCore = 1;
     bool keptForOthers = false;  // Slurm lets only one user or job have what is idle on it.
     std::string partitions;      // With commas between them.
+    HostLoad load;
   };
   struct Partition {
     PartitionTimes times;

@@ -16,9 +16,9 @@ constexpr std::string_view kUseFile = "use";
 constexpr std::size_t kUseFileBytes = 160;
 
 std::string useFileText(const LiveUse& use) {
-  const std::string figures =
-      fmt::format("ferry-use 1 {} {} {} {} {}", use.measured.time_since_epoch().count(),
-                  use.cpuTime.count(), use.memoryBytes, use.peakBytes, use.processes);
+  const std::string figures = fmt::format(
+      "ferry-use 1 {} {} {} {} {} {}", use.measured.time_since_epoch().count(), use.cpuTime.count(),
+      use.memoryBytes, use.peakBytes, use.processes, use.averageBytes);
   return fmt::format("{:<{}}\n", fmt::format("{} {:x}", figures, digestOf(figures)),
                      kUseFileBytes - 1);
 }
@@ -43,7 +43,7 @@ std::optional<LiveUse> readUse(const AttemptFolder& folder) try {
   Millis::rep measured = 0;
   Millis::rep cpuTime = 0;
   std::istringstream(text) >> header >> header >> measured >> cpuTime >> use.memoryBytes >>
-      use.peakBytes >> use.processes;
+      use.peakBytes >> use.processes >> use.averageBytes;
   use.measured = WallTime(Millis(measured));
   use.cpuTime = Millis(cpuTime);
   return useFileText(use) == text ? std::optional(use) : std::nullopt;

@@ -16,7 +16,7 @@ configure_file(${PROJECT_SOURCE_DIR}/deploy/slurm-sandbox
 foreach(name bacct bapp bbot bmod bparams bswitch btop lsadmin bconf brsvadd brsvdel brsvmod brsvs
              badmin bclusters bhist bhosts bkill blimits bpeek bqueues brequeue bresume bstop
              bgadd bgdel bgmod bjgroup bmgroup
-             bugroup busers bwait lsclusters lshosts lsid)
+             bugroup busers bwait lsclusters lshosts lsid lsload)
   add_custom_command(TARGET ferry POST_BUILD COMMAND ln -sf ferry $<TARGET_FILE_DIR:ferry>/${name})
 endforeach()
 

@@ -8,11 +8,11 @@ namespace ferry {
 
 std::span<const LsfCommand* const> lsfCommands() {
   static constexpr std::array kCommands{
-      &kBsub,    &kBjobs,   &kBkill,   &kBstop,   &kBresume,    &kBrequeue, &kBmod,    &kBswitch,
-      &kBtop,    &kBbot,    &kBpeek,   &kBhist,   &kBqueues,    &kBhosts,   &kLshosts, &kBclusters,
-      &kBlimits, &kBugroup, &kBusers,  &kLsid,    &kLsclusters, &kBadmin,   &kBwait,   &kBacct,
-      &kBapp,    &kBparams, &kLsadmin, &kBconf,   &kBrsvadd,    &kBrsvmod,  &kBrsvdel, &kBrsvs,
-      &kBgadd,   &kBgmod,   &kBgdel,   &kBjgroup, &kBmgroup};
+      &kBsub,      &kBjobs,   &kBkill,   &kBstop,   &kBresume, &kBrequeue,   &kBmod,    &kBswitch,
+      &kBtop,      &kBbot,    &kBpeek,   &kBhist,   &kBqueues, &kBhosts,     &kLshosts, &kLsload,
+      &kBclusters, &kBlimits, &kBugroup, &kBusers,  &kLsid,    &kLsclusters, &kBadmin,  &kBwait,
+      &kBacct,     &kBapp,    &kBparams, &kLsadmin, &kBconf,   &kBrsvadd,    &kBrsvmod, &kBrsvdel,
+      &kBrsvs,     &kBgadd,   &kBgmod,   &kBgdel,   &kBjgroup, &kBmgroup};
   return kCommands;
 }
 

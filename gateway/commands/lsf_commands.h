@@ -65,5 +65,6 @@ extern const LsfCommand kLsadmin;
 extern const LsfCommand kLsclusters;
 extern const LsfCommand kLshosts;
 extern const LsfCommand kLsid;
+extern const LsfCommand kLsload;
 
 }  // namespace ferry

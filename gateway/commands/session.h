@@ -8,6 +8,7 @@
 
 #include "gateway/client/client.h"
 #include "gateway/config/loader.h"
+#include "gateway/reports/display_settings.h"
 #include "gateway/syntax/options.h"
 
 namespace ferry {
@@ -42,6 +43,7 @@ struct Session {
 
   // Returns the unit, in bytes, of a `mem` or `swp` value that a requirement gives with no unit.
   [[nodiscard]] std::uint64_t sizeUnit() const;
+  [[nodiscard]] DisplaySettings display() const { return displaySettingsOf(config, sizeUnit()); }
 
   ClientConfig config;
   Client client;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gateway/config/config.h"
@@ -29,7 +30,9 @@ inline bool hasError(const std::vector<Problem>& problems) {
   return std::ranges::any_of(problems, &Problem::isError);
 }
 
-// Returns `file:line: error: message`, or the same with `warning` or `note`.
+// Returns `error`, `warning` or `note`.
+std::string_view kindOf(const Problem& problem);
+// Returns a text such as `file:line: error: message`.
 std::string toString(const Problem& problem);
 
 struct LoadedConfig {

@@ -396,6 +396,7 @@ const Account& Core::gatewayUser() const { return parts_->rules.gatewayUser; }
 void Core::setCapacity(BackendCapacity capacity) {
   Parts& parts = *parts_;
   LocalCapacity& local = parts.tables.capacity.local;
+  local.hostLoads = std::exchange(capacity.loads, {});
   const bool hasNewJobs = !capacity.estimated && parts.executor.attempts.noteBackendFigures();
   if (!hasNewJobs && capacity == local.backend()) return;
   if (capacity.problem.empty() != local.backend().problem.empty()) {

@@ -37,7 +37,11 @@ int serve(ferry::Log& log) {
       ferry::loadConfig(ferry::envDirFromEnvironment(), ferry::KeyUse::WithSecret);
   log.useJson(loaded.config && loaded.config->logsJson);
   for (const ferry::Problem& problem : loaded.problems) {
-    problem.isError ? log.error(toString(problem)) : log.warn(toString(problem));
+    if (problem.isNote) {
+      log.inform(toString(problem));
+    } else {
+      problem.isError ? log.error(toString(problem)) : log.warn(toString(problem));
+    }
   }
   if (!loaded.config) return 1;
   ferry::runDaemon(loaded.config, log);

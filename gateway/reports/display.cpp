@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <ctime>
+#include <utility>
 
 #include "gateway/syntax/output_format.h"
 #include "platform/host.h"
@@ -20,12 +21,24 @@ std::string cut(std::string text, std::size_t width, Overflow overflow) {
   return text.replace(0, firstCharacters(text, count - width + 1).size(), 1, '*');
 }
 
-std::string formatTime(WallTime time, bool withDayAndSeconds) {
+std::string formatTime(WallTime time, const char* format) {
   if (time == WallTime()) return "";
   const std::tm local = localCalendar(time);
   std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(),
-                                     withDayAndSeconds ? "%a %b %e %T" : "%b %e %R", &local)};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &local)};
+}
+
+// The size in the unit with this prefix, or with 0 in the largest that fits, and the prefix.
+std::pair<double, char> scaledSize(std::uint64_t bytes, char prefix) {
+  constexpr double kStep = 1024;
+  auto size = static_cast<double>(bytes);
+  char unit = 0;
+  for (const char candidate : syntax::kUnitPrefixes) {
+    unit = candidate;
+    size /= kStep;
+    if (prefix == 0 ? size < kStep : prefix == unit) break;
+  }
+  return {size, unit};
 }
 
 }  // namespace
@@ -41,6 +54,7 @@ void Table::addNumberColumns(std::initializer_list<const char*> titles, std::siz
 }
 
 std::string Table::header() const {
+  if (!headed) return "";
   Table heading = *this;
   std::vector<std::string> titles;
   for (Column& column : heading.columns) {
@@ -83,18 +97,17 @@ std::string Table::fitted(std::span<const std::vector<std::string>> rows) const 
   return text;
 }
 
-std::string wrapLine(std::string_view text) {
+std::string wrapLine(std::string_view text, std::size_t indent) {
   constexpr std::size_t kWidth = 79;
-  constexpr std::size_t kIndent = 21;
   const std::string safe = printable(text);
   std::string_view rest = safe;
   std::string lines;
-  std::size_t indent = 0;
+  std::size_t blanks = 0;
   do {
-    const std::string_view piece = firstCharacters(rest, kWidth - indent);
-    lines.append(indent, ' ').append(piece).push_back('\n');
+    const std::string_view piece = firstCharacters(rest, kWidth - blanks);
+    lines.append(blanks, ' ').append(piece).push_back('\n');
     rest.remove_prefix(piece.size());
-    indent = kIndent;
+    blanks = indent;
   } while (!rest.empty());
   return lines;
 }
@@ -106,13 +119,18 @@ std::tm localCalendar(WallTime time) {
   return fields;
 }
 
-std::string shortTime(WallTime time) { return formatTime(time, false); }
+std::string shortTime(WallTime time) { return formatTime(time, "%b %e %R"); }
 
-std::string longTime(WallTime time) { return formatTime(time, true); }
+std::string timeWithYear(WallTime time) { return formatTime(time, "%b %e %T %Y"); }
+
+std::string numericTime(WallTime time) { return formatTime(time, "%m/%d-%T"); }
+
+std::string longTime(WallTime time, bool withYear) {
+  return formatTime(time, withYear ? "%a %b %e %T %Y" : "%a %b %e %T");
+}
 
 std::string timeAhead(WallTime time) {
-  if (time < wallNow() + std::chrono::months(6)) return longTime(time);
-  return fmt::format("{} {}", longTime(time), localCalendar(time).tm_year + 1900);
+  return longTime(time, time >= wallNow() + std::chrono::months(6));
 }
 
 Seconds elapsed(WallTime from, WallTime to) {
@@ -127,20 +145,29 @@ std::string roughDuration(Seconds duration) {
   return fmt::format("{}s", duration.count());
 }
 
-std::string memorySize(std::uint64_t bytes, char prefix) {
-  return shortMemorySize(bytes, prefix) + "bytes";
+std::string memorySize(std::uint64_t bytes) { return shortMemorySize(bytes) + "bytes"; }
+
+std::string shortMemorySize(std::uint64_t bytes) {
+  const auto [size, unit] = scaledSize(bytes, 0);
+  return fmt::format("{} {}", std::round(size * 10) / 10, unit);
 }
 
-std::string shortMemorySize(std::uint64_t bytes, char prefix) {
-  constexpr double kStep = 1024;
-  auto size = static_cast<double>(bytes);
-  char unit = 0;
-  for (const char candidate : syntax::kUnitPrefixes) {
-    unit = candidate;
-    size /= kStep;
-    if (prefix == 0 ? size < kStep : prefix == unit) break;
-  }
-  return fmt::format("{} {}", std::round(size * 10) / 10, unit);
+std::string compactSize(std::uint64_t bytes) {
+  if (bytes == 0) return "0M";
+  std::string text = shortMemorySize(bytes);
+  std::erase(text, ' ');
+  return text;
+}
+
+std::string sizeIn(std::uint64_t bytes, char unit, SizeForm form) {
+  if (unit == syntax::kFittingUnit || (unit == 0 && form == SizeForm::Compact))
+    return compactSize(bytes);
+  if (unit == 0) return form == SizeForm::Words ? memorySize(bytes) : shortMemorySize(bytes);
+  // It is rounded up, so that a small size does not show as none.
+  std::string number = fmt::format("{:.2f}", std::ceil(scaledSize(bytes, unit).first * 100) / 100);
+  number.erase(number.find_last_not_of('0') + 1);
+  if (number.ends_with('.')) number.pop_back();
+  return number + unit;
 }
 
 }  // namespace ferry

@@ -6,6 +6,7 @@
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_hosts.h"
 #include "gateway/reports/job_use.h"
+#include "gateway/reports/limit_blocks.h"
 #include "gateway/reports/run_setup_text.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
@@ -22,19 +23,20 @@ using Lines = std::vector<std::string>;
 
 class Description {
  public:
-  explicit Description(bool wrapped) : wrapped_(wrapped) {}
+  Description(bool wrapped, bool withYear) : wrapped_(wrapped), withYear_(withYear) {}
 
-  void line(std::string_view text) { text_ += wrapped_ ? wrapLine(text) : printable(text) + '\n'; }
+  void line(std::string_view text) {
+    text_ += wrapped_ ? wrapLine(text, eventIndent(withYear_)) : printable(text) + '\n';
+  }
 
   void event(WallTime time, std::string_view text, char end = ';') {
-    line(fmt::format("{}: {}{}", longTime(time), text, end));
+    line(fmt::format("{}: {}{}", longTime(time, withYear_), text, end));
   }
 
   // An event whose later sentences each have a line of their own, unless lines are not wrapped.
   void event(WallTime time, const Lines& sentences) {
-    constexpr std::size_t kIndent = 21;
-    const std::string gap = wrapped_ ? '\n' + std::string(kIndent, ' ') : " ";
-    text_ += fmt::format("{}: {}\n", longTime(time), syntax::join(sentences, gap));
+    const std::string gap = wrapped_ ? '\n' + std::string(eventIndent(withYear_), ' ') : " ";
+    text_ += fmt::format("{}: {}\n", longTime(time, withYear_), syntax::join(sentences, gap));
   }
 
   // Adds a titled block, unless it has no lines. It is never wrapped, so that a path can be copied.
@@ -44,16 +46,25 @@ class Description {
     for (const std::string& text : lines) text_ += fmt::format(" {}\n", printable(text));
   }
 
+  void thresholds() { text_ += fmt::format("\n SCHEDULING PARAMETERS:\n{}", kLoadThresholds); }
+
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:
   bool wrapped_;
+  bool withYear_;
   std::string text_ = "\n";
 };
 
 // Returns `, Label <value>`, or an empty text if there is no value.
 std::string item(std::string_view label, std::string_view value) {
   return value.empty() ? "" : fmt::format(", {} <{}>", label, value);
+}
+
+std::string interactionText(Interaction interaction) {
+  if (interaction == Interaction::None) return "";
+  return interaction == Interaction::Streams ? ", Interactive mode"
+                                             : ", Interactive pseudo-terminal mode";
 }
 
 std::string headline(const JobView& job, bool withState) {
@@ -65,7 +76,10 @@ std::string headline(const JobView& job, bool withState) {
           item("Job Group", jobClass.jobGroup);
   if (job.details) text += item("Mail", job.details->mail.address);
   if (withState) text += item("Status", stateName(job.state)) + item("Queue", jobClass.queue);
-  return text + item("Command", job.details ? job.details->command : "-");
+  if (job.details) text += interactionText(job.details->interaction);
+  if (jobClass.priority > 0) text += item("Job Priority", std::to_string(jobClass.priority));
+  return text + item("Command", job.details ? job.details->command : "-") +
+         item("Job Description", hintOf(job, "Jd"));
 }
 
 std::string shownFolder(const JobDetails& details) {
@@ -125,15 +139,8 @@ std::string requeueWords(const RequeueRule& rule) {
   return syntax::join(words, " ");
 }
 
-std::string interactionText(Interaction interaction) {
-  if (interaction == Interaction::None) return "";
-  return interaction == Interaction::Streams ? ", Interactive mode"
-                                             : ", Interactive pseudo-terminal mode";
-}
-
 std::string workflowText(const JobDetails& details) {
-  return interactionText(details.interaction) + mailText(details.mail) +
-         item("Dependency Condition", details.dependency) +
+  return mailText(details.mail) + item("Dependency Condition", details.dependency) +
          (details.killsOrphan ? ", Immediate Orphan Termination" : "") +
          item("Specified Start Time", timeAhead(details.begin)) +
          item("Pre-execute Command", details.preExec) +
@@ -155,7 +162,6 @@ std::string submissionText(const JobView& job, bool withQueue) {
   const Requirement& requirement = jobClass.requirement;
   if (requirement.exclusive) text += ", Exclusive Execution";
   text += tasksText(jobClass);
-  if (jobClass.priority > 0) text += item("Job Priority", std::to_string(jobClass.priority));
   text += item("Reservation", jobClass.reservation);
   if (job.spec.rerunnable) text += ", Re-runnable";
   if (job.details) text += item("Requested Resources", job.details->requestedResources);
@@ -165,14 +171,20 @@ std::string submissionText(const JobView& job, bool withQueue) {
          item("Specified Clusters", clusterWords(jobClass));
 }
 
-std::string allocationText(const JobView& job) {
+std::string allocationText(const JobView& job, HostForm form) {
   return fmt::format("{0} Task(s) on Host(s) <{1}>, Allocated {2} Slot(s) on Host(s) <{1}>",
                      tasksIn(job.spec.jobClass->requirement, startedTasks(job)),
-                     syntax::join(execHostWords(job), "> <"), startedTasks(job));
+                     syntax::join(execHostWords(job, form), "> <"), startedTasks(job));
 }
 
 std::string foldersText(const RunStart& start) {
   return item("Execution Home", start.home) + item("Execution CWD", start.workDir);
+}
+
+// Other users do not see the folders.
+std::string runningText(const RunStart& start) {
+  return fmt::format("Running with execution home <{}>{}, Execution Pid <{}>", orDash(start.home),
+                     item("Execution CWD", start.workDir), start.pid);
 }
 
 void addEnd(Description& description, const JobView& job, char end) {
@@ -191,12 +203,14 @@ void addEnd(Description& description, const JobView& job, char end) {
 void addLiveUse(Description& description, const JobView& job) {
   if (!job.use) return;
   const LiveUse& use = job.use->latest;
+  const RunStart* start = startOf(job);
   description.event(
       use.measured,
       Lines{job.use->stale ? "Resource usage collected (stale)." : "Resource usage collected.",
             fmt::format("The CPU time used is {} seconds.",
                         std::chrono::round<Seconds>(use.cpuTime).count()),
-            fmt::format("MEM: {};  PROCESSES: {}", memorySize(use.memoryBytes), use.processes)});
+            fmt::format("MEM: {};  PROCESSES: {};", memorySize(use.memoryBytes), use.processes),
+            fmt::format("PIDs: {};", start == nullptr ? "-" : std::to_string(start->pid))});
 }
 
 Lines waitingLines(const JobView& job) {
@@ -240,11 +254,18 @@ Lines requirementLines(const JobView& job, const std::string& combined) {
   return {"Combined: " + combined, "Effective: " + (startOf(job) == nullptr ? "-" : combined)};
 }
 
-void addBlocks(Description& description, const JobView& job, TextStyle style) {
+void addLimitsAndUse(Description& description, const JobView& job) {
   addLimits(description, job);
-  if (const std::uint64_t peak = peakMemoryOf(job); peak > 0)
-    description.block("MEMORY USAGE:", {fmt::format("MAX MEM: {};", memorySize(peak))});
+  if (const std::uint64_t peak = peakMemoryOf(job); peak > 0) {
+    const std::uint64_t average = averageMemoryOf(job);
+    description.block("MEMORY USAGE:",
+                      {fmt::format("MAX MEM: {};{}", memorySize(peak),
+                                   average == 0 ? "" : "  AVG MEM: " + memorySize(average))});
+  }
   description.block("EFFICIENCY:", efficiencyLines(job));
+}
+
+void addRequirementsAndNotes(Description& description, const JobView& job, TextStyle style) {
   const Requirement& requirement = job.spec.jobClass->requirement;
   description.block("RESOURCE REQUIREMENT DETAILS:",
                     requirementLines(job, requirementText(requirement, style)));
@@ -271,7 +292,8 @@ const JobEvent* presentStart(const JobView& job) {
   return startOf(job) == nullptr ? nullptr : latest;
 }
 
-std::string eventText(const JobView& job, const JobEvent& event) {
+std::string eventText(const JobView& job, const JobEvent& event,
+                      HostForm form = HostForm::Counted) {
   switch (event.kind) {
     case EventKind::Forwarded:
       return fmt::format("Forwarded job to cluster <{}>", event.text);
@@ -279,7 +301,7 @@ std::string eventText(const JobView& job, const JobEvent& event) {
       return fmt::format("Job returned by cluster <{}> before it started", event.text);
     case EventKind::Started:
       return &event == presentStart(job)
-                 ? "Dispatched " + allocationText(job)
+                 ? "Dispatched " + allocationText(job, form)
                  : fmt::format("Dispatched {} Task(s)", job.spec.jobClass->tasks);
     case EventKind::KillRequested:
       return requestText("KILL", event);
@@ -313,8 +335,8 @@ std::string eventText(const JobView& job, const JobEvent& event) {
 
 }  // namespace
 
-std::string describeJob(const JobView& job, bool wrapped, TextStyle style) {
-  Description description(wrapped);
+std::string describeJob(const JobView& job, bool wrapped, const DisplaySettings& display) {
+  Description description(wrapped, display.withYear);
   description.line(headline(job, true));
   description.event(job.spec.submitted, submissionText(job, false));
   for (const JobEvent& event : job.events) {
@@ -327,7 +349,8 @@ std::string describeJob(const JobView& job, bool wrapped, TextStyle style) {
                                                        toString(job.ref), job.placement->cluster));
   }
   if (const RunStart* start = startOf(job)) {
-    description.event(start->time, "Started " + allocationText(job) + foldersText(*start));
+    description.event(start->time,
+                      "Started " + allocationText(job, display.hostForm) + foldersText(*start));
   }
   addLiveUse(description, job);
   addEnd(description, job, '.');
@@ -337,28 +360,33 @@ std::string describeJob(const JobView& job, bool wrapped, TextStyle style) {
   if (const std::string reason = suspendedReason(job); !reason.empty()) {
     description.block("SUSPENDING REASONS:", {reason + ';'});
   }
-  addBlocks(description, job, style);
+  addLimitsAndUse(description, job);
+  description.thresholds();
+  addRequirementsAndNotes(description, job, display.requirementStyle);
   return description.text();
 }
 
-std::string describeHistory(const JobView& job, bool wrapped, WallTime now, TextStyle style) {
-  Description description(wrapped);
+std::string describeHistory(const JobView& job, bool wrapped, WallTime now,
+                            const DisplaySettings& display) {
+  Description description(wrapped, display.withYear);
   description.line(headline(job, false));
   description.event(job.spec.submitted, submissionText(job, true));
   const RunStart* start = startOf(job);
   for (const JobEvent& event : job.events) {
-    description.event(event.time, eventText(job, event));
+    description.event(event.time, eventText(job, event, display.hostForm));
     if (start != nullptr && &event == presentStart(job)) {
-      description.event(event.time,
-                        fmt::format("Starting (Pid {}){}", start->pid, foldersText(*start)));
+      description.event(event.time, fmt::format("Starting (Pid {})", start->pid));
+      description.event(event.time, runningText(*start));
     }
   }
   addEnd(description, job, ';');
-  addBlocks(description, job, style);
+  addLimitsAndUse(description, job);
+  addRequirementsAndNotes(description, job, display.requirementStyle);
   const Table table{
       {{"PEND", 8}, {"PSUSP", 8}, {"RUN", 8}, {"USUSP", 8}, {"SSUSP", 8}, {"UNKWN", 8}, {"TOTAL"}}};
   return fmt::format("{}\nSummary of time in seconds spent in various states by  {}\n  {}  {}",
-                     description.text(), longTime(job.result ? job.result->time : now),
+                     description.text(),
+                     longTime(job.result ? job.result->time : now, display.withYear),
                      table.header(), table.row(stateTimeCells(job, now)));
 }
 
@@ -371,12 +399,12 @@ std::vector<Milestone> timelineOf(const JobView& job) {
   return steps;
 }
 
-std::string describeAccounted(const JobView& job, bool wrapped) {
-  Description description(wrapped);
+std::string describeAccounted(const JobView& job, bool wrapped, const DisplaySettings& display) {
+  Description description(wrapped, display.withYear);
   description.line(headline(job, true));
   description.event(job.spec.submitted, submissionText(job, false));
   if (const RunStart* start = startOf(job)) {
-    description.event(start->time, "Dispatched " + allocationText(job));
+    description.event(start->time, "Dispatched " + allocationText(job, display.hostForm));
   }
   description.event(job.result->time,
                     fmt::format("Completed <{}>{}", job.state == JobState::Done ? "done" : "exit",

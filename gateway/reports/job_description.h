@@ -4,19 +4,21 @@
 #include <string>
 #include <vector>
 
+#include "gateway/reports/display_settings.h"
 #include "schema/job_view.h"
-#include "schema/logic/requirement_text.h"
 
 namespace ferry {
 
 // `bjobs -l`, or `bjobs -UF` if not wrapped.
-std::string describeJob(const JobView& job, bool wrapped, TextStyle style = {});
+std::string describeJob(const JobView& job, bool wrapped, const DisplaySettings& display = {});
 
 // `bhist -l`.
-std::string describeHistory(const JobView& job, bool wrapped, WallTime now, TextStyle style = {});
+std::string describeHistory(const JobView& job, bool wrapped, WallTime now,
+                            const DisplaySettings& display = {});
 
 // The part of `bacct -l` above the table of figures. The job must have ended.
-std::string describeAccounted(const JobView& job, bool wrapped);
+std::string describeAccounted(const JobView& job, bool wrapped,
+                              const DisplaySettings& display = {});
 
 struct Milestone {
   WallTime time;

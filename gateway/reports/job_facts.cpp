@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "gateway/reports/display.h"
@@ -104,6 +105,27 @@ std::string extensionNote(const Extension& extension) {
 
 bool isWaiting(const JobView& job) {
   return job.state == JobState::Pending || job.state == JobState::Held;
+}
+
+bool isEligible(const JobView& job) {
+  constexpr std::array kOfTheJob{
+      Obstacle::Held,       Obstacle::Dependency, Obstacle::NeverSatisfied, Obstacle::BeginTime,
+      Obstacle::ArrayLimit, Obstacle::NoQueue,    Obstacle::QueueInactive};
+  const auto holdsBack = [&](const Verdict& verdict) {
+    return std::ranges::count(kOfTheJob, verdict.obstacle) > 0;
+  };
+  // The verdict on the job itself, if there is one, comes first.
+  return job.state == JobState::Pending &&
+         (job.verdicts.empty() || !holdsBack(job.verdicts.front()));
+}
+
+std::string hintOf(const JobView& job, std::string_view option) {
+  if (!job.details) return "";
+  const std::string start = fmt::format("-{} ", option);
+  for (const std::string& unused : job.details->unusedOptions) {
+    if (unused.starts_with(start)) return unused.substr(start.size());
+  }
+  return "";
 }
 
 const RunStart* startOf(const JobView& job) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "schema/job_view.h"
@@ -10,6 +11,14 @@
 namespace ferry {
 
 bool isWaiting(const JobView& job);  // PEND or PSUSP.
+
+// Whether a waiting job lacks only resources, and is not held or waiting for a time, a dependency
+// or its queue. The job must have its verdicts.
+bool isEligible(const JobView& job);
+
+// The value of one of bsub's unused options, such as `Jd`. It is empty if the option was not given,
+// or the caller may not see the job's details.
+std::string hintOf(const JobView& job, std::string_view option);
 
 // Returns null unless the job has started.
 const RunStart* startOf(const JobView& job);

@@ -32,16 +32,23 @@ std::uint64_t startedTasks(const JobView& job) {
   return tasks;
 }
 
-std::vector<std::string> execHostWords(const JobView& job) {
+std::vector<std::string> execHostWords(const JobView& job, HostForm form) {
   std::vector<std::string> words;
   for (const JobHost& host : hostsOf(job)) {
     const std::string name = shownHost(job, host.name);
-    words.push_back(host.tasks > 1 ? fmt::format("{}*{}", host.tasks, name) : name);
+    // A peer could state any number of tasks.
+    if (form == HostForm::Repeated && words.size() + host.tasks <= bounds::kHosts) {
+      words.insert(words.end(), host.tasks, name);
+    } else {
+      words.push_back(host.tasks > 1 ? fmt::format("{}*{}", host.tasks, name) : name);
+    }
   }
   return words;
 }
 
-std::string execHosts(const JobView& job) { return syntax::join(execHostWords(job), ":"); }
+std::string execHosts(const JobView& job, HostForm form) {
+  return syntax::join(execHostWords(job, form), ":");
+}
 
 bool namesHost(std::string_view word, const std::string& host, const std::string& cluster) {
   const std::string wanted = syntax::upperCase(word);

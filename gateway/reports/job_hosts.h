@@ -19,11 +19,17 @@ std::vector<JobHost> hostsOf(const JobView& job);
 // The tasks that the job was started with, or 0.
 std::uint64_t startedTasks(const JobView& job);
 
-// Returns each host in the form of shownHost(), with a prefix such as `4*` if it has several tasks.
-std::vector<std::string> execHostWords(const JobView& job);
+// How a host that has several of a job's tasks is shown.
+enum class HostForm : std::uint8_t {
+  Counted,   // Once, with a prefix such as `4*`.
+  Repeated,  // Once for each task.
+};
+
+// Returns each host in the form of shownHost().
+std::vector<std::string> execHostWords(const JobView& job, HostForm form = HostForm::Counted);
 
 // Returns execHostWords(), joined by `:`.
-std::string execHosts(const JobView& job);
+std::string execHosts(const JobView& job, HostForm form = HostForm::Counted);
 
 // Whether the job was started on what `host`, `host@cluster` or `cluster` names. `here` is the name
 // of the cluster that lists the job.

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <functional>
 
 #include "gateway/reports/job_description.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_fields.h"
 #include "gateway/reports/job_hosts.h"
+#include "gateway/reports/job_use.h"
+#include "gateway/syntax/words.h"
 #include "schema/logic/lsf_words.h"
 
 namespace ferry {
@@ -43,86 +46,31 @@ class TextListing final : public JobListing {
   std::string text_;
 };
 
-// The fields of one -o.
-struct ChosenFields {
-  struct Chosen {
-    const JobField* field;
-    char unit;
-  };
-  std::vector<Chosen> fields;
-  Table table;
-  Needs needs;
-  ListingStyle style;
-
-  [[nodiscard]] Cells values(const JobView& job) const {
-    Cells cells;
-    cells.reserve(fields.size());
-    for (const Chosen& chosen : fields) {
-      cells.push_back(
-          chosen.field->value({job, style.now, chosen.unit, style.hms, style.requirementStyle}));
-    }
-    return cells;
-  }
-};
-
-ChosenFields chooseFields(const syntax::OutputFormat& format, const ListingStyle& style) {
-  ChosenFields chosen{.table = {.wide = style.wide, .delimiter = format.delimiter}, .style = style};
-  for (const syntax::FieldChoice& choice : format.fields) {
-    const JobField& field = findJobField(choice.name);
-    chosen.fields.push_back({&field, choice.unit});
-    chosen.needs.details |= field.needs == FieldNeeds::Details;
-    chosen.needs.verdicts |= field.needs == FieldNeeds::Verdicts;
-    const std::size_t width = choice.width == 0 ? field.width : choice.width;
-    chosen.table.columns.push_back(
-        choice.padded ? Column{field.title(), width, field.overflow, choice.alignRight}
-                      : Column{field.title()});
-  }
-  return chosen;
-}
-
-// JSON does not need this, but LSF prints it so and scripts match the text.
-std::string withSlashesEscaped(std::string_view json) {
-  std::string text;
-  for (const char c : json) text.append(c == '/' ? 1 : 0, '\\') += c;
-  return text;
-}
-
-class JsonListing final : public JobListing {
+class CustomListing final : public JobListing {
  public:
-  explicit JsonListing(ChosenFields chosen)
-      : JobListing(chosen.needs), chosen_(std::move(chosen)) {}
+  CustomListing(FieldListing<ShownJob> fields, const ListingStyle& style)
+      : JobListing({fields.needs(FieldNeeds::Details), fields.needs(FieldNeeds::Verdicts)}),
+        fields_(std::move(fields)),
+        style_(style) {}
 
-  void add(const JobView& job) override { addRecord(chosen_.table.columns, chosen_.values(job)); }
+  void add(const JobView& job) override { fields_.add({job, style_}); }
 
   bool addMissing(const JobRef& job) override {
-    addRecord({{"JOBID"}, {"ERROR"}}, {toString(job), notFoundText(toString(job))});
-    return true;
+    return fields_.writer().addIrregular({{"JOBID"}, {"ERROR"}},
+                                         {toString(job), notFoundText(toString(job))});
   }
 
-  std::string finish() override {
-    return fmt::format("{{\n  \"COMMAND\":\"bjobs\",\n  \"JOBS\":{},\n  \"RECORDS\":[{}\n  ]\n}}\n",
-                       count_, records_);
-  }
+  std::string finish() override { return fields_.writer().finish(); }
 
  private:
-  void addRecord(const std::vector<Column>& keys, const Cells& values) {
-    records_ += count_++ == 0 ? "\n    {" : ",\n    {";
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      records_ += fmt::format("{}\n      \"{}\":{}", i == 0 ? "" : ",", keys[i].title,
-                              withSlashesEscaped(jsonString(values[i])));
-    }
-    records_ += "\n    }";
-  }
-
-  ChosenFields chosen_;
-  std::string records_;
-  std::size_t count_ = 0;
+  FieldListing<ShownJob> fields_;
+  ListingStyle style_;
 };
 
-std::string reasonLines(const JobView& job) {
+std::string reasonLines(const JobView& job, const ListingStyle& style) {
   if (const std::string reason = suspendedReason(job); !reason.empty()) return ' ' + reason + ";\n";
   std::string lines;
-  for (const std::string& reason : pendingReasons(job)) {
+  for (const std::string& reason : shownReasons(job, style)) {
     lines += fmt::format(" {};\n", printable(reason));
   }
   return lines;
@@ -130,10 +78,10 @@ std::string reasonLines(const JobView& job) {
 
 std::unique_ptr<JobListing> tableListing(const Table& table, const ListingStyle& style,
                                          TextListing::Describe rows) {
-  return std::make_unique<TextListing>(Needs{.verdicts = style.reasons},
-                                       style.header ? table.header() : "",
+  return std::make_unique<TextListing>(Needs{.verdicts = style.reasons}, table.header(),
                                        [style, rows = std::move(rows)](const JobView& job) {
-                                         return rows(job) + (style.reasons ? reasonLines(job) : "");
+                                         return rows(job) +
+                                                (style.reasons ? reasonLines(job, style) : "");
                                        });
 }
 
@@ -143,15 +91,36 @@ std::unique_ptr<JobListing> descriptionListing(Needs needs, TextListing::Describ
                                        std::string(kRuleWidth, '-') + '\n');
 }
 
-// The columns that both of bjobs' own tables begin with.
+Table standardTable(const ListingStyle& style) {
+  return jobTable(style, {{"FROM_HOST", 11, Overflow::KeepHead},
+                          {"EXEC_HOST", 11, Overflow::KeepHead},
+                          {"JOB_NAME", 10, Overflow::KeepTail},
+                          {"SUBMIT_TIME", 12}});
+}
+
+// The columns that -W adds, as LSF lays them out. Its header is not aligned with them.
+std::string usageCells(const JobView& job, std::uint64_t unitBytes) {
+  using Hundredths = std::chrono::duration<std::int64_t, std::centi>;
+  const std::chrono::hh_mm_ss cpu(
+      std::chrono::round<Hundredths>(cpuTimeOf(job).value_or(Millis())));
+  const std::uint64_t bytes = job.use ? job.use->latest.memoryBytes : peakMemoryOf(job);
+  const RunStart* start = startOf(job);
+  return fmt::format("{:<10} {:03}:{:02}:{:02}.{:02} {:<6} {:<6} {} {} {}",
+                     orDash(job.spec.jobClass->project), cpu.hours().count(), cpu.minutes().count(),
+                     cpu.seconds().count(), cpu.subseconds().count(),
+                     bytes / unitBytes + (bytes % unitBytes == 0 ? 0 : 1), "-",
+                     start == nullptr || job.result ? "-" : std::to_string(start->pid),
+                     start == nullptr ? "-" : numericTime(start->time),
+                     job.result ? numericTime(job.result->time) : "-");
+}
+
 }  // namespace
 
 Table jobTable(const ListingStyle& style, std::initializer_list<Column> rest) {
-  Table table{{{"JOBID", 7},
-               {"USER", 7, Overflow::KeepHead},
-               {"STAT", 5},
-               {"QUEUE", 10, Overflow::KeepHead}},
-              style.wide};
+  Table table = TableStyle{style.wide, style.header}.table({{"JOBID", style.display.jobIdWidth},
+                                                            {"USER", 7, Overflow::KeepHead},
+                                                            {"STAT", 5},
+                                                            {"QUEUE", 10, Overflow::KeepHead}});
   table.columns.insert(table.columns.end(), rest);
   return table;
 }
@@ -163,22 +132,45 @@ Cells jobCells(const JobView& job, std::initializer_list<std::string> rest) {
   return cells;
 }
 
+std::vector<std::string> shownReasons(const JobView& job, const ListingStyle& style) {
+  std::vector<std::string> reasons = pendingReasons(job);
+  if (style.firstReasonOnly && !reasons.empty()) reasons.resize(1);
+  return reasons;
+}
+
 std::string notFoundText(std::string_view job) { return fmt::format("Job <{}> is not found", job); }
 
-std::unique_ptr<JobListing> standardListing(const ListingStyle& style) {
-  const Table table = jobTable(style, {{"FROM_HOST", 11, Overflow::KeepHead},
-                                       {"EXEC_HOST", 11, Overflow::KeepHead},
-                                       {"JOB_NAME", 10, Overflow::KeepTail},
-                                       {"SUBMIT_TIME"}});
-  return tableListing(table, style, [table](const JobView& job) {
-    Cells hosts = table.wide ? Cells{orDash(execHosts(job))} : execHostWords(job);
+std::unique_ptr<JobListing> standardListing(const ListingStyle& style,
+                                            std::span<const std::string_view> moreFields) {
+  Table table = standardTable(style);
+  std::vector<const Field<ShownJob>*> more;
+  for (const std::string_view name : moreFields) {
+    more.push_back(&jobFields().fields[findField(jobFields().names(), name)]);
+    table.columns.push_back({more.back()->title(), more.back()->width});
+  }
+  return tableListing(table, style, [table, style, more](const JobView& job) {
+    const HostForm form = style.display.hostForm;
+    Cells hosts = table.wide ? Cells{orDash(execHosts(job, form))} : execHostWords(job, form);
     if (hosts.empty()) hosts.emplace_back();
-    std::string rows = table.row(
-        jobCells(job, {fromHost(job), hosts.front(), jobName(job), shortTime(job.spec.submitted)}));
+    Cells cells =
+        jobCells(job, {fromHost(job), hosts.front(), jobName(job), shortTime(job.spec.submitted)});
+    for (const Field<ShownJob>* field : more) cells.push_back(orDash(field->textOf({job, style})));
+    std::string rows = table.row(cells);
     for (const std::string& host : std::span(hosts).subspan(1)) {
       rows += table.row({"", "", "", "", "", host});
     }
     return rows;
+  });
+}
+
+std::unique_ptr<JobListing> usageListing(const ListingStyle& style) {
+  Table table = standardTable(style);
+  table.wide = true;
+  table.columns.push_back({"PROJ_NAME CPU_USED MEM SWAP PIDS START_TIME FINISH_TIME"});
+  return tableListing(table, style, [table, display = style.display](const JobView& job) {
+    return table.row(jobCells(job, {fromHost(job), orDash(execHosts(job, display.hostForm)),
+                                    jobName(job), numericTime(job.spec.submitted),
+                                    usageCells(job, display.requirementStyle.unitBytes)}));
   });
 }
 
@@ -199,7 +191,7 @@ std::unique_ptr<JobListing> arrayListing(const ListingStyle& style) {
   static constexpr std::array kStates{
       JobState::Pending,         JobState::Done,      JobState::Running, JobState::Exited,
       JobState::SystemSuspended, JobState::Suspended, JobState::Held};
-  Table table{{{"JOBID", 8},
+  Table table{{{"JOBID", style.display.jobIdWidth + 1},
                {"ARRAY_SPEC", 10, Overflow::KeepHead},
                {" OWNER", 8, Overflow::KeepHead},
                numberColumn("NJOBS", 5)},
@@ -220,7 +212,7 @@ std::unique_ptr<JobListing> arrayListing(const ListingStyle& style) {
 }
 
 std::unique_ptr<JobListing> historyListing(const ListingStyle& style) {
-  const Table table{{{"JOBID", 7},
+  const Table table{{{"JOBID", style.display.jobIdWidth},
                      {"USER", 7, Overflow::KeepHead},
                      {"JOB_NAME", 9, Overflow::KeepTail},
                      {"PEND", 7},
@@ -242,31 +234,23 @@ std::unique_ptr<JobListing> historyListing(const ListingStyle& style) {
 
 std::unique_ptr<JobListing> longListing(const ListingStyle& style) {
   return descriptionListing({.details = true, .verdicts = true}, [style](const JobView& job) {
-    return describeJob(job, !style.wide, style.requirementStyle);
+    return describeJob(job, !style.wide, style.display);
   });
 }
 
 std::unique_ptr<JobListing> longHistoryListing(const ListingStyle& style) {
   return descriptionListing({.details = true}, [style](const JobView& job) {
-    return describeHistory(job, !style.wide, style.now, style.requirementStyle);
+    return describeHistory(job, !style.wide, style.now, style.display);
   });
 }
 
-std::unique_ptr<JobListing> customListing(const syntax::OutputFormat& format,
-                                          const ListingStyle& style) {
-  const ChosenFields chosen = chooseFields(format, style);
-  return std::make_unique<TextListing>(chosen.needs, style.header ? chosen.table.header() : "",
-                                       [chosen](const JobView& job) {
-                                         Cells cells = chosen.values(job);
-                                         for (std::string& cell : cells)
-                                           cell = orDash(std::move(cell));
-                                         return chosen.table.row(cells);
-                                       });
-}
-
-std::unique_ptr<JobListing> jsonListing(const syntax::OutputFormat& format,
-                                        const ListingStyle& style) {
-  return std::make_unique<JsonListing>(chooseFields(format, style));
+std::unique_ptr<JobListing> customListing(CustomOutput output, const ListingStyle& style) {
+  for (syntax::FieldChoice& choice : output.format.fields) {
+    const std::string name = syntax::upperCase(choice.name);
+    if (choice.width == 0 && (name == "JOBID" || name == "ID"))
+      choice.width = style.display.jobIdWidth;
+  }
+  return std::make_unique<CustomListing>(FieldListing<ShownJob>(jobFields(), output), style);
 }
 
 }  // namespace ferry

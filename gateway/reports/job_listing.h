@@ -2,12 +2,15 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "gateway/reports/display.h"
-#include "gateway/syntax/output_format.h"
+#include "gateway/reports/display_settings.h"
+#include "gateway/reports/field_listing.h"
 #include "schema/client.h"
-#include "schema/logic/requirement_text.h"
 
 namespace ferry {
 
@@ -16,8 +19,9 @@ struct ListingStyle {
   bool wide = false;  // Nothing is cut or wrapped.
   bool header = true;
   bool reasons = false;  // Why a job waits or is suspended, below its row.
+  bool firstReasonOnly = false;
   bool hms = false;
-  TextStyle requirementStyle;
+  DisplaySettings display;
 };
 
 // Gathers the whole text, so that a listing that fails half way prints no part of a list.
@@ -53,20 +57,23 @@ class JobListing {
 Table jobTable(const ListingStyle& style, std::initializer_list<Column> rest);
 std::vector<std::string> jobCells(const JobView& job, std::initializer_list<std::string> rest);
 
+// The pending reasons that the style asks for.
+std::vector<std::string> shownReasons(const JobView& job, const ListingStyle& style);
+
 // Returns a text such as `Job <9> is not found`.
 std::string notFoundText(std::string_view job);
 
-std::unique_ptr<JobListing> standardListing(const ListingStyle& style);  // bjobs
-std::unique_ptr<JobListing> forwardListing(const ListingStyle& style);   // bjobs -fwd
-std::unique_ptr<JobListing> arrayListing(const ListingStyle& style);     // bjobs -A
-std::unique_ptr<JobListing> longListing(const ListingStyle& style);      // bjobs -l
-std::unique_ptr<JobListing> historyListing(const ListingStyle& style);   // bhist
+// bjobs. -WF, -WL and -WP each add a column, which `moreFields` names by its field of -o.
+std::unique_ptr<JobListing> standardListing(const ListingStyle& style,
+                                            std::span<const std::string_view> moreFields = {});
+std::unique_ptr<JobListing> usageListing(const ListingStyle& style);    // bjobs -W
+std::unique_ptr<JobListing> forwardListing(const ListingStyle& style);  // bjobs -fwd
+std::unique_ptr<JobListing> arrayListing(const ListingStyle& style);    // bjobs -A
+std::unique_ptr<JobListing> longListing(const ListingStyle& style);     // bjobs -l
+std::unique_ptr<JobListing> historyListing(const ListingStyle& style);  // bhist
 std::unique_ptr<JobListing> longHistoryListing(const ListingStyle& style);
 
-// bjobs -o, and the same with -json. Both throw syntax::Error for an unknown field.
-std::unique_ptr<JobListing> customListing(const syntax::OutputFormat& format,
-                                          const ListingStyle& style);
-std::unique_ptr<JobListing> jsonListing(const syntax::OutputFormat& format,
-                                        const ListingStyle& style);
+// bjobs -o, with or without -json. Throws syntax::Error for an unknown field.
+std::unique_ptr<JobListing> customListing(CustomOutput output, const ListingStyle& style);
 
 }  // namespace ferry

@@ -24,8 +24,7 @@ std::string secondsText(Millis time) {
   return fmt::format("{:.1f} s", FractionalSeconds(time).count());
 }
 
-Millis suspensionOfLastRun(const JobView& job) {
-  const WallTime end = job.result->time;
+Millis suspensionOfLastRun(const JobView& job, WallTime end) {
   Millis sum{};
   WallTime since = end;  // While the job is suspended, when that began.
   for (const JobEvent& event : job.events) {
@@ -54,6 +53,18 @@ std::uint64_t peakMemoryOf(const JobView& job) {
   return job.use ? job.use->latest.peakBytes : 0;
 }
 
+std::uint64_t averageMemoryOf(const JobView& job) {
+  if (job.result) return job.result->averageMemoryBytes;
+  return job.use ? job.use->latest.averageBytes : 0;
+}
+
+Millis latestRunTime(const JobView& job, WallTime now) {
+  const RunStart* start = startOf(job);
+  if (start == nullptr) return {};
+  const WallTime end = job.result ? job.result->time : now;
+  return std::max(end - start->time - suspensionOfLastRun(job, end), Millis(0));
+}
+
 std::uint64_t reservedMemoryOf(const JobView& job) {
   constexpr double kMostBytes = 0x1p63;
   const RunStart* start = startOf(job);
@@ -71,7 +82,8 @@ std::optional<Efficiency> efficiencyOf(const JobView& job) {
   const std::uint64_t reserved = reservedMemoryOf(job);
   // Time spent suspended does not count against the run limit, and the job could use no CPU in it.
   const RunUse& run = last.front();
-  const Millis running = std::max(run.runTime - suspensionOfLastRun(job), Millis(0));
+  const Millis running =
+      std::max(run.runTime - suspensionOfLastRun(job, job.result->time), Millis(0));
   const std::int64_t tasks = run.slotTime / std::max(run.runTime, Millis(1));
   return Efficiency{.cpuTime = run.cpuTime,
                     .slotTime = running * tasks,

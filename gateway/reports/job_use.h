@@ -11,7 +11,12 @@ namespace ferry {
 
 // These give the final figure of an ended job, or else the latest of a running one.
 std::optional<Millis> cpuTimeOf(const JobView& job);
-std::uint64_t peakMemoryOf(const JobView& job);  // 0: not known.
+std::uint64_t peakMemoryOf(const JobView& job);     // 0: not known.
+std::uint64_t averageMemoryOf(const JobView& job);  // 0: not known.
+
+// How long the job's latest run has lasted by `now` or by its end, without the time that it was
+// suspended.
+Millis latestRunTime(const JobView& job, WallTime now);
 
 // The memory that the job's `rusage` reserves on all its hosts. 0: none.
 std::uint64_t reservedMemoryOf(const JobView& job);

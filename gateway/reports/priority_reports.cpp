@@ -23,11 +23,8 @@ struct Row {
 
 class SortedListing final : public JobListing {
  public:
-  SortedListing(Table table, bool header, std::function<Row(const JobView&)> describe)
-      : JobListing({.verdicts = true}),
-        table_(std::move(table)),
-        header_(header),
-        describe_(std::move(describe)) {}
+  SortedListing(Table table, std::function<Row(const JobView&)> describe)
+      : JobListing({.verdicts = true}), table_(std::move(table)), describe_(std::move(describe)) {}
 
   void add(const JobView& job) override {
     if (Row row = describe_(job); !row.cells.empty()) rows_.push_back(std::move(row));
@@ -35,14 +32,13 @@ class SortedListing final : public JobListing {
 
   std::string finish() override {
     std::ranges::stable_sort(rows_, {}, &Row::order);
-    std::string text = header_ && !rows_.empty() ? table_.header() : "";
+    std::string text = rows_.empty() ? "" : table_.header();
     for (const Row& row : rows_) text += table_.row(row.cells);
     return text;
   }
 
  private:
   Table table_;
-  bool header_;
   std::function<Row(const JobView&)> describe_;
   std::vector<Row> rows_;
 };
@@ -74,7 +70,7 @@ std::unique_ptr<JobListing> apsListing(const ListingStyle& style) {
                                        {"JOB_NAME", 10, Overflow::KeepTail},
                                        {"SUBMIT_TIME", 12},
                                        numberColumn("APS", 9)});
-  return std::make_unique<SortedListing>(table, style.header, [](const JobView& job) {
+  return std::make_unique<SortedListing>(table, [](const JobView& job) {
     return Row{orderOf(job), jobCells(job, {fromHost(job), orDash(execHosts(job)), jobName(job),
                                             shortTime(job.spec.submitted), apsCell(job)})};
   });
@@ -89,7 +85,7 @@ std::unique_ptr<JobListing> priorityListing(const ListingStyle& style) {
   for (const std::string_view name : names)
     table.columns.push_back(numberColumn(name == "USER" ? "UPRIORITY" : std::string(name),
                                          name.size() > 5 || name == "USER" ? 9 : 7));
-  return std::make_unique<SortedListing>(table, style.header, [names](const JobView& job) {
+  return std::make_unique<SortedListing>(table, [names](const JobView& job) {
     Row row{orderOf(job), jobCells(job, {jobName(job), apsCell(job)})};
     for (const std::string_view name : names)
       row.cells.push_back(scoreText(name, scoreOf(job, name)));
@@ -102,7 +98,7 @@ std::unique_ptr<JobListing> planListing(const ListingStyle& style) {
                                        numberColumn("SLOTS", 5),
                                        {"PLAN_CLUSTER", 12},
                                        {"PLAN_START_TIME"}});
-  return std::make_unique<SortedListing>(table, style.header, [](const JobView& job) {
+  return std::make_unique<SortedListing>(table, [](const JobView& job) {
     const auto plan = std::ranges::find_if(
         job.verdicts, [](const Verdict& verdict) { return verdict.plannedStart != WallTime(); });
     if (plan == job.verdicts.end()) return Row();

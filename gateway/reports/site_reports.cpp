@@ -6,8 +6,6 @@
 #include <map>
 
 #include "gateway/reports/display.h"
-#include "gateway/reports/priority_reports.h"
-#include "gateway/syntax/words.h"
 
 namespace ferry {
 namespace {
@@ -15,57 +13,8 @@ namespace {
 using Cells = std::vector<std::string>;
 using std::to_string;
 
-std::string statusText(const QueueStatus& queue) {
-  return fmt::format("{}:{}", queue.closed ? "Closed" : "Open",
-                     queue.inactive ? "Inact" : "Active");
-}
-
-std::string limitText(std::int64_t limit) { return limit < 0 ? "-" : to_string(limit); }
-
-// As in LSF, a held job counts as pending.
-std::string pendingText(const Tally& tally) { return to_string(tally.pending + tally.held); }
-
-std::vector<Column> queueColumns() {
-  return {numberColumn("PRIO", 4),  {"STATUS", 14},          numberColumn("MAX", 4),
-          numberColumn("JL/U", 4),  numberColumn("JL/P", 4), numberColumn("JL/H", 4),
-          numberColumn("NJOBS", 5), numberColumn("PEND", 5), numberColumn("RUN", 5),
-          numberColumn("SUSP", 5)};
-}
-
-Cells queueCells(const QueueStatus& queue) {
-  return {fmt::format("{:>3} ", queue.priority),
-          statusText(queue),
-          limitText(queue.maxSlots),
-          limitText(queue.maxSlotsPerUser),
-          "-",
-          "-",
-          to_string(queue.tally.total()),
-          pendingText(queue.tally),
-          to_string(queue.tally.running),
-          to_string(queue.tally.suspended)};
-}
-
 std::string settingLine(std::string_view key, std::string_view value) {
   return value.empty() ? "" : fmt::format("{}: {}\n", key, printable(value));
-}
-
-std::string queueParagraph(const QueueStatus& queue) {
-  const Table table{queueColumns()};
-  std::string resourceLines;
-  for (const auto& [name, value] : queue.settings)
-    resourceLines += settingLine(printable(name), value);
-  return fmt::format(
-             "\nQUEUE: {}\n  -- {}{}\n\nPARAMETERS/STATISTICS\n{}{}\n", printable(queue.name),
-             queue.description.empty() ? "No description provided." : printable(queue.description),
-             queue.isDefault ? "  This is the default queue." : "", table.header(),
-             table.row(queueCells(queue))) +
-         settingLine("USERS", queue.users.empty() ? "all" : queue.users) +
-         settingLine("HOSTS", queue.hosts.empty() ? "all" : queue.hosts) +
-         settingLine("SNDJOBS_TO", queue.sendJobsTo) +
-         settingLine("RCVJOBS_FROM", queue.receiveJobsFrom) +
-         settingLine("FWD_USERS", queue.forwardUsers) +
-         settingLine("IMPT_JOBBKLG", queue.jobBacklog) +
-         settingLine("IMPT_TASKBKLG", queue.taskBacklog) + resourceLines + shareTables(queue);
 }
 
 std::string flowStatusText(const Flow& flow) {
@@ -101,22 +50,6 @@ Cells statusCells(const ClusterStatus& cluster, bool own, WallTime now) {
 
 }  // namespace
 
-std::string queueTable(std::span<const QueueStatus> queues, bool wide) {
-  Table table{queueColumns(), wide};
-  table.columns.insert(table.columns.begin(), {"QUEUE_NAME", 15, Overflow::KeepHead});
-  std::string text = table.header();
-  for (const QueueStatus& queue : queues) {
-    Cells cells = queueCells(queue);
-    cells.insert(cells.begin(), queue.name);
-    text += table.row(cells);
-  }
-  return text;
-}
-
-std::string queueDetails(std::span<const QueueStatus> queues) {
-  return paragraphsOf(queues, queueParagraph);
-}
-
 std::string flowTable(const ClusterList& list) {
   const Table table{
       {{"LOCAL_QUEUE", 15}, {"JOB_FLOW", 10}, {"REMOTE", 10}, {"CLUSTER", 10}, {"STATUS"}}};
@@ -142,46 +75,6 @@ std::string clusterTable(std::span<const ClusterStatus> clusters, bool wide) {
     const std::string hosts = cluster.host.empty() ? "-" : to_string(cluster.hosts);
     text += table.row({cluster.name, cluster.up ? "ok" : "unavail", orDash(cluster.host),
                        orDash(cluster.admin), hosts, hosts});
-  }
-  return text;
-}
-
-std::string userTable(std::span<const UserStatus> users, bool wide) {
-  Table table{{{"USER/GROUP", 17}}};
-  table.addNumberColumns({"JL/P", "MAX", "NJOBS", "PEND", "RUN", "SSUSP", "USUSP", "RSV"}, 6);
-  if (wide) table.columns.push_back(numberColumn("MPEND", 6));
-  // The column appears only if some user has a priority, so that elsewhere scripts see the columns
-  // that they know.
-  const bool ranked = std::ranges::any_of(users, &UserStatus::priority);
-  if (ranked) table.columns.push_back(numberColumn("PRIORITY", 8));
-  std::string text = table.header();
-  for (const UserStatus& user : users) {
-    Cells cells{user.name,
-                "-",
-                limitText(user.maxSlots),
-                to_string(user.tally.total()),
-                pendingText(user.tally),
-                to_string(user.tally.running),
-                "0",
-                to_string(user.tally.suspended),
-                "0"};
-    if (wide) cells.push_back(limitText(user.maxPendingJobs));
-    if (ranked) cells.push_back(to_string(user.priority));
-    text += table.row(cells);
-  }
-  return text;
-}
-
-std::string groupTable(std::span<const GroupStatus> groups, bool expanded) {
-  const bool ranked = std::ranges::any_of(groups, &GroupStatus::priority);
-  Table table{{{"GROUP_NAME", 13}, {"USERS", 25}, {"GROUP_ADMIN", ranked ? 15U : 0U}}};
-  if (ranked) table.columns.push_back(numberColumn("PRIORITY", 8));
-  std::string text = table.header();
-  for (const GroupStatus& group : groups) {
-    const std::string members = syntax::join(expanded ? group.users : group.members, " ");
-    Cells cells{group.name, orDash(members), fmt::format("( {} )", orDash(group.admins))};
-    if (ranked) cells.push_back(to_string(group.priority));
-    text += table.row(cells);
   }
   return text;
 }

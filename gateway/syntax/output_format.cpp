@@ -39,17 +39,22 @@ FieldChoice parseField(std::string_view word) {
                               bounds::kTextBytes));
     }
   }
-  const std::string unit = upperCase(rest);
-  if (unit.empty() || unit == "S") return field;
-  field.unit = unit.front();
-  if (kUnitPrefixes.find(field.unit) == std::string_view::npos ||
-      (unit.size() > 1 && unit.substr(1) != "B")) {
-    throw Error(fmt::format("{}: Bad unit in -o", excerpt(word)));
-  }
+  if (rest.empty()) return field;
+  const std::optional<char> unit = parseDisplayUnit(rest);
+  if (!unit) throw Error(fmt::format("{}: Bad unit in -o", excerpt(word)));
+  field.unit = *unit;
   return field;
 }
 
 }  // namespace
+
+std::optional<char> parseDisplayUnit(std::string_view text) {
+  const std::string unit = upperCase(text);
+  if (unit == std::string_view(&kFittingUnit, 1)) return kFittingUnit;
+  const bool isUnit = !unit.empty() && kUnitPrefixes.find(unit.front()) != kNowhere &&
+                      (unit.size() == 1 || unit.substr(1) == "B");
+  return isUnit ? std::optional(unit.front()) : std::nullopt;
+}
 
 OutputFormat parseOutputFormat(std::string_view text) {
   OutputFormat format;

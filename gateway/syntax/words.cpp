@@ -53,6 +53,21 @@ std::string join(std::span<const std::string> words, std::string_view separator)
   return fmt::to_string(fmt::join(words, separator));
 }
 
+bool matchesPattern(std::string_view pattern, std::string_view text) {
+  const std::size_t firstStar = pattern.find('*');
+  if (firstStar == std::string_view::npos) return pattern == text;
+  if (!text.starts_with(pattern.substr(0, firstStar))) return false;
+  text.remove_prefix(firstStar);
+  pattern.remove_prefix(firstStar + 1);
+  for (std::size_t star = 0; (star = pattern.find('*')) != std::string_view::npos;) {
+    const std::size_t found = text.find(pattern.substr(0, star));
+    if (found == std::string_view::npos) return false;
+    text.remove_prefix(found + star);
+    pattern.remove_prefix(star + 1);
+  }
+  return text.ends_with(pattern);
+}
+
 std::optional<std::uint64_t> parseNumber(std::string_view text, std::uint64_t max) {
   std::uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);

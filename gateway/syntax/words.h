@@ -44,6 +44,9 @@ std::string_view takeUntil(std::string_view& text, char separator);
 std::vector<std::string> splitWords(std::string_view text);
 std::string join(std::span<const std::string> words, std::string_view separator);
 
+// Only '*' is special, since job names are full of brackets.
+bool matchesPattern(std::string_view pattern, std::string_view text);
+
 // Decimal digits and nothing else, up to `max`.
 std::optional<std::uint64_t> parseNumber(std::string_view text, std::uint64_t max);
 

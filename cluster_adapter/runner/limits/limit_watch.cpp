@@ -56,6 +56,7 @@ void LimitWatch::account(RunResult& result) {
   measure(bytesThatMatter());
   result.cpuTime = use_.cpuTime;
   result.maxMemoryBytes = std::max(peakBytes_, use_.processPeakBytes);
+  result.averageMemoryBytes = std::min(averageBytes_.value(), result.maxMemoryBytes);
   if (backendMemory_.explains(result)) result.reason = EndReason::MemoryLimit;
   if (result.reason != EndReason::None || !isPastHardLimit()) return;
   result.reason = EndReason::MemoryLimit;
@@ -92,11 +93,13 @@ void LimitWatch::measure(std::uint64_t roughUpTo) try {
           .processes = here.processes + elsewhere.processes};
   peakBytes_ = std::max(peakBytes_, use_.memoryBytes);
   const std::uint64_t bytes = bytesHere + elsewhere.memoryBytes;
+  averageBytes_.add(steadyNow(), bytes);
   live_ = {.measured = wallNow(),
            .cpuTime = use_.cpuTime,
            .memoryBytes = bytes,
            .peakBytes = std::max({live_.peakBytes, bytes, use_.processPeakBytes}),
-           .processes = use_.processes};
+           .processes = use_.processes,
+           .averageBytes = averageBytes_.value()};
 } catch (const std::system_error&) {
   // A shortage of descriptors or memory must not end the job. The last figures stand.
 }

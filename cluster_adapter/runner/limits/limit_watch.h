@@ -5,6 +5,7 @@
 #include "cluster_adapter/runner/limits/backend_limits.h"
 #include "cluster_adapter/runner/limits/control_group.h"
 #include "cluster_adapter/runner/limits/host_pressure.h"
+#include "cluster_adapter/runner/limits/time_average.h"
 #include "cluster_adapter/runner/parallel/launch_board.h"
 #include "platform/event_loop.h"
 
@@ -21,7 +22,7 @@ class LimitWatch {
   // Called in the process that is to become the job's command.
   void enterJob() const;
 
-  // Measures once more, and fills in the CPU time and the peak memory. A job that has passed a hard
+  // Measures once more, and fills in the CPU time and the memory. A job that has passed a hard
   // limit unseen gets the end that it would have had.
   void account(RunResult& result);
 
@@ -47,6 +48,7 @@ class LimitWatch {
   std::uint64_t peakBytes_ = 0;
   // Unlike `use_`, it adds up the latest figures of all hosts without waiting to confirm them.
   LiveUse live_;
+  TimeAverage averageBytes_;
   SteadyTime nextPublication_;
   ExcessNotice excessNotice_;
   bool wasOver_ = false;  // At the last check of the host.

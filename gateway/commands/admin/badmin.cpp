@@ -113,7 +113,8 @@ int runBadmin(const syntax::Arguments& arguments) {
   const std::string action = syntax::join(arguments.operands, " ");
   if (action == "ckconfig") return checkFiles();
   if (action == "reconfig") return reconfigure();
-  if (action == "showconf mbd" || action == "showconf") return showSettings("MBD");
+  if (action == "showconf" || action == "showconf mbd" || action == "showconf mbd all")
+    return showSettings("MBD");
   constexpr std::string_view kActions = "ckconfig, reconfig, showconf mbd, qopen, qclose, qact";
   if (action.empty()) throw syntax::Error(fmt::format("badmin needs {} or qinact", kActions));
   throw syntax::Error(fmt::format("{}: Not supported by Ferry; badmin has {} and qinact",

@@ -233,7 +233,7 @@ int runCheck(Format format) {
   const LoadedConfig loaded = checkConfig(envDir);
   if (format == Format::Json) {
     const auto toJson = [](const Problem& problem) -> Json {
-      return {{"kind", problem.isError ? "error" : "warning"},
+      return {{"kind", kindOf(problem)},
               {"source", printable(problem.source)},
               {"message", printable(problem.message)}};
     };
@@ -244,11 +244,11 @@ int runCheck(Format format) {
   }
   std::string text;
   std::size_t errors = 0;
+  std::size_t warnings = 0;
   for (const Problem& problem : loaded.problems) {
     text += toString(problem) + "\n";
-    if (problem.isError) ++errors;
+    if (!problem.isNote) ++(problem.isError ? errors : warnings);
   }
-  const std::size_t warnings = loaded.problems.size() - errors;
   text += fmt::format("The configuration in {} {}", printable(envDir),
                       loaded.config ? "is usable" : "cannot be used");
   if (errors > 0) text += ": " + counted(errors, "error");

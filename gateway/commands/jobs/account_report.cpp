@@ -55,13 +55,14 @@ std::string briefRow(const JobView& job, const JobFigures& usage, AccountForm fo
                                orDash(firstHost(job)), jobName(job)});
 }
 
-std::string longEntry(const JobView& job, const JobFigures& usage, AccountForm form) {
+std::string longEntry(const JobView& job, const JobFigures& usage, AccountForm form,
+                      const DisplaySettings& display) {
   const Table table{{numberColumn("CPU_T", 10), numberColumn("WAIT", 8),
                      numberColumn("TURNAROUND", 14), numberColumn("STATUS", 8),
                      numberColumn("HOG_FACTOR", 14), numberColumn("MEM", 6),
                      numberColumn("SWAP", 7)}};
   const std::uint64_t megabytes = (usage.memoryBytes + bounds::kMiB - 1) / bounds::kMiB;
-  return describeAccounted(job, form == AccountForm::Long) +
+  return describeAccounted(job, form == AccountForm::Long, display) +
          "\nAccounting information about this job:\n" + table.header() +
          table.row({fmt::format("{:.2f}", usage.cpu), fmt::format("{:.0f}", usage.wait),
                     fmt::format("{:.0f}", usage.turnaround),
@@ -100,7 +101,7 @@ void AccountReport::add(const JobView& job, const std::vector<RunUse>& runs) {
   firstSubmitted_ = std::min(firstSubmitted_, job.spec.submitted);
   lastEnded_ = std::max(lastEnded_, job.result->time);
   if (form_ == AccountForm::Long || form_ == AccountForm::Unwrapped) {
-    jobs_ += longEntry(job, usage, form_);
+    jobs_ += longEntry(job, usage, form_, display_);
   } else if (form_ != AccountForm::Summary) {
     if (jobs_.empty()) jobs_ = '\n' + briefTable(form_).header();
     jobs_ += briefRow(job, usage, form_);

@@ -4,6 +4,7 @@
 #include <limits>
 #include <string>
 
+#include "gateway/reports/display_settings.h"
 #include "schema/job_view.h"
 
 namespace ferry {
@@ -12,7 +13,8 @@ enum class AccountForm : std::uint8_t { Summary, Brief, Wide, Long, Unwrapped };
 
 class AccountReport {
  public:
-  explicit AccountReport(AccountForm form) : form_(form) {}
+  explicit AccountReport(AccountForm form, const DisplaySettings& display = {})
+      : form_(form), display_(display) {}
 
   // The job must have ended. `runs` are those of its runs that are charged.
   void add(const JobView& job, const std::vector<RunUse>& runs);
@@ -34,6 +36,7 @@ class AccountReport {
   [[nodiscard]] std::string summary() const;
 
   AccountForm form_;
+  DisplaySettings display_;
   std::string jobs_;
   std::uint64_t done_ = 0;
   Statistic cpu_;

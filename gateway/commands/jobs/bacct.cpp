@@ -13,7 +13,6 @@
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_hosts.h"
 #include "gateway/syntax/words.h"
-#include "platform/host.h"
 #include "schema/logic/run_use.h"
 
 namespace ferry {
@@ -24,11 +23,6 @@ using Names = std::vector<std::string>;
 
 bool allows(const Names& names, const std::string& name) {
   return names.empty() || std::ranges::count(names, name) > 0;
-}
-
-std::optional<TimeInterval> intervalOf(const Arguments& arguments, std::string_view option) {
-  if (!arguments.has(option)) return std::nullopt;
-  return parseTimeInterval(arguments.value(option), wallNow());
 }
 
 // The filters that the gateway does not apply.
@@ -144,7 +138,7 @@ int runBacct(const Arguments& arguments) {
     print(arguments.has("csv") ? usage.csv() : usage.json());
     return 0;
   }
-  AccountReport report(formOf(arguments));
+  AccountReport report(formOf(arguments), session.display());
   Names users = request.filter.users;
   forEachAccounted(session, request, selection, [&](const JobView& job, const auto& runs) {
     if (users.empty() && request.jobs.empty()) users = {job.spec.jobClass->user};

@@ -2,14 +2,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
+#include <string_view>
+#include <utility>
+#include <vector>
 
+#include "gateway/commands/jobs/job_filter.h"
 #include "gateway/commands/jobs/job_matches.h"
+#include "gateway/commands/listing_options.h"
 #include "gateway/commands/lsf_commands.h"
-#include "gateway/commands/operands.h"
 #include "gateway/commands/session.h"
-#include "gateway/reports/job_hosts.h"
 #include "gateway/reports/job_listing.h"
+#include "gateway/reports/job_summaries.h"
 #include "gateway/reports/priority_reports.h"
 #include "gateway/syntax/words.h"
 #include "platform/host.h"
@@ -22,7 +27,7 @@ using syntax::Arguments;
 
 bool wantsPending(const Arguments& arguments) {
   return std::ranges::any_of(arguments.options, [](const syntax::Option& option) {
-    return option.name.starts_with('p');  // -p, -p0 to -p3, -plan and -prio.
+    return option.name.starts_with('p');  // Such as -p1, -pe, -psum and -plan.
   });
 }
 
@@ -46,7 +51,8 @@ ListJobs requestFrom(const Arguments& arguments, const Session& session, ListSco
   ListJobs request{.jobs = session.resolve(ids), .filter = filterFrom(arguments)};
   request.filter.states = chosenStates(arguments);
   request.filter.forwardedOnly = arguments.has("fwd");
-  if (!ids.empty() || arguments.has("a") || arguments.has("d") || arguments.has("e")) {
+  if (!ids.empty() || arguments.has("a") || arguments.has("d") || arguments.has("e") ||
+      arguments.has("C")) {
     request.reach = ended;
   }
   if (arguments.has("A")) {
@@ -56,17 +62,6 @@ ListJobs requestFrom(const Arguments& arguments, const Session& session, ListSco
     request.jobs.erase(std::ranges::unique(request.jobs).begin(), request.jobs.end());
   }
   return request;
-}
-
-// Applies -plan, -app and -m, which the gateway's filter does not cover.
-bool passesOwnFilters(const JobView& job, const Arguments& arguments, const std::string& here) {
-  const auto isPlanned = [](const Verdict& verdict) { return verdict.plannedStart != WallTime(); };
-  if (arguments.has("plan") && std::ranges::none_of(job.verdicts, isPlanned)) return false;
-  if (arguments.has("app") && job.spec.jobClass->application != arguments.value("app"))
-    return false;
-  return !arguments.has("m") ||
-         std::ranges::any_of(syntax::splitWords(arguments.value("m")),
-                             [&](const std::string& word) { return ranOn(job, word, here); });
 }
 
 struct Listed {
@@ -80,19 +75,22 @@ Listed list(Session& session, const Arguments& arguments, ListScope ended, JobLi
   ListJobs request = requestFrom(arguments, session, ended);
   Listed listed;
   std::set<JobRef> missing(request.jobs.begin(), request.jobs.end());
+  ListingFilter filter(arguments, session.config.cluster);
   listing.prepare(request);
+  filter.prepare(request);
   std::set<JobRef> notArrays;
   forEachMatch(session.client, request, [&](const JobView& job) {
     if (request.wholeArrays && !job.array) {
       if (missing.contains(job.ref)) notArrays.insert(job.ref);
       return;
     }
-    if (!passesOwnFilters(job, arguments, session.config.cluster)) return;
+    if (!filter.passes(job)) return;
     listing.add(job);
     missing.erase(job.ref);
     missing.erase({job.ref.origin, job.ref.id});
     ++listed.jobs;
   });
+  filter.checkNames(session.client, listed.jobs > 0);
   std::vector<JobRef> unlisted;
   for (const JobRef& job : missing) {
     if (!listing.addMissing(job)) unlisted.push_back(job);
@@ -109,46 +107,67 @@ Listed list(Session& session, const Arguments& arguments, ListScope ended, JobLi
   return listed;
 }
 
-// Returns the listing for -aps, -prio or -plan, or null if there is none. It is also null with -l
-// or -UF, where these options only select jobs.
-std::unique_ptr<JobListing> orderListing(const Arguments& arguments, const ListingStyle& style) {
+ListingStyle styleOf(const Arguments& arguments, const Session& session) {
+  const ClientConfig& config = session.config;
+  const bool namesLevel = arguments.has("p0") || arguments.has("p2") || arguments.has("p3");
+  return {.now = wallNow(),
+          .wide = arguments.has(arguments.has("l") || arguments.has("UF") ? "UF" : "w"),
+          .header = !arguments.has("noheader"),
+          .reasons = wantsPending(arguments) || arguments.has("s"),
+          .firstReasonOnly = arguments.has("p1") ||
+                             (!namesLevel && config.setting("LSB_BJOBS_PENDREASON_LEVEL") == "1"),
+          .hms = arguments.has("hms") || config.enabled("LSB_HMS_TIME_FORMAT"),
+          .display = session.display()};
+}
+
+// The fields that -WF, -WL and -WP add to the standard table.
+std::vector<std::string_view> estimatesAskedFor(const Arguments& arguments) {
+  std::vector<std::string_view> fields;
+  if (arguments.has("WL")) fields.emplace_back("time_left");
+  if (arguments.has("WF")) fields.emplace_back("finish_time");
+  if (arguments.has("WP")) fields.emplace_back("%complete");
+  return fields;
+}
+
+// Each of these options has a table of its own, in place of the standard one.
+void checkOneTable(const Arguments& arguments) {
   const auto count = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::count_if(names, [&](std::string_view name) { return arguments.has(name); });
   };
-  if (count({"aps", "prio", "plan"}) == 0) return nullptr;
-  if (count({"aps", "prio", "plan", "A", "fwd", "o", "json"}) > 1)
+  if (count({"aps", "prio", "plan"}) > 0 &&
+      count({"aps", "prio", "plan", "A", "fwd", "o", "json"}) > 1)
     throw syntax::Error("Only one of -aps, -prio, -plan, -A, -fwd and -o can be used");
-  if (count({"l", "UF"}) > 0) return nullptr;
-  if (arguments.has("plan")) return planListing(style);
-  return arguments.has("aps") ? apsListing(style) : priorityListing(style);
+  const bool estimates = count({"WF", "WL", "WP"}) > 0;
+  if ((estimates || count({"W", "sum", "psum"}) > 0) &&
+      count({"W", "sum", "psum", "aps", "prio", "plan", "A"}) + (estimates ? 1 : 0) > 1)
+    throw syntax::Error("-W, -WF, -WL, -WP, -sum and -psum cannot be used with another table");
 }
 
 std::unique_ptr<JobListing> chooseListing(const Arguments& arguments, const Session& session) {
-  ListingStyle style{.now = wallNow(),
-                     .wide = arguments.has("w"),
-                     .header = !arguments.has("noheader"),
-                     .reasons = wantsPending(arguments) || arguments.has("s"),
-                     .hms = arguments.has("hms"),
-                     .requirementStyle = {session.sizeUnit()}};
-  const bool isLong = arguments.has("l") || arguments.has("UF");
-  if (auto listing = orderListing(arguments, style)) return listing;
-  std::string format = arguments.value("o");
-  if (!arguments.has("o") && !isLong && !style.wide && !arguments.has("fwd") &&
-      !arguments.has("A")) {
-    format = session.config.setting("LSB_BJOBS_FORMAT");
+  checkOneTable(arguments);
+  const ListingStyle style = styleOf(arguments, session);
+  std::optional<CustomOutput> custom =
+      customOutputOf(arguments, session.config,
+                     {.setting = "LSB_BJOBS_FORMAT",
+                      .layouts = {"l", "UF", "W", "WF", "WL", "WP", "sum", "psum"},
+                      .tables = {"A", "fwd", "aps", "prio", "plan"}});
+  if (custom) {
+    custom->unit =
+        syntax::parseDisplayUnit(session.config.setting("LSB_UNIT_FOR_JOBS_DISPLAY")).value_or(0);
+    return customListing(std::move(*custom), style);
   }
-  if (arguments.has("o") || !format.empty()) {
-    if (isLong) throw syntax::Error("-o cannot be used with -l or -UF");
-    const syntax::OutputFormat fields = syntax::parseOutputFormat(format);
-    return arguments.has("json") ? jsonListing(fields, style) : customListing(fields, style);
-  }
-  if (arguments.has("json")) throw syntax::Error("-json must be used with -o");
-  if (isLong) {
-    style.wide = arguments.has("UF");
-    return longListing(style);
-  }
+  if (arguments.has("sum")) return slotSummary(style);
+  if (arguments.has("psum")) return reasonSummary(style, session.config.cluster);
+  // With these two, the options below only select jobs.
+  if (arguments.has("l") || arguments.has("UF")) return longListing(style);
+  if (arguments.has("plan")) return planListing(style);
+  if (arguments.has("aps")) return apsListing(style);
+  if (arguments.has("prio")) return priorityListing(style);
   if (arguments.has("A")) return arrayListing(style);
-  return arguments.has("fwd") ? forwardListing(style) : standardListing(style);
+  if (arguments.has("W")) return usageListing(style);
+  const std::vector<std::string_view> estimates = estimatesAskedFor(arguments);
+  if (arguments.has("fwd") && estimates.empty()) return forwardListing(style);
+  return standardListing(style, estimates);
 }
 
 std::string_view kindOfJob(const Arguments& arguments) {
@@ -160,9 +179,8 @@ std::string_view kindOfJob(const Arguments& arguments) {
   return arguments.has("s") ? "suspended " : "unfinished ";
 }
 
-std::string nothingFoundText(const Arguments& arguments, Client& client) {
+std::string nothingFoundText(const Arguments& arguments) {
   const std::string queue = arguments.value("q");
-  if (!queue.empty()) named(client.queues().queues, {queue}, "No such queue");
   if (arguments.has("J")) return notFoundText(arguments.value("J"));
   return fmt::format("No {}job{} found{}", kindOfJob(arguments), arguments.has("A") ? " array" : "",
                      queue.empty() ? "" : " in queue <" + queue + '>');
@@ -175,8 +193,7 @@ int runBjobs(const Arguments& arguments) {
   Session session;
   const auto listing = chooseListing(arguments, session);
   const Listed listed = list(session, arguments, ListScope::Recent, *listing);
-  if (!listed.printed && !listed.complained)
-    printError(nothingFoundText(arguments, session.client));
+  if (!listed.printed && !listed.complained) printError(nothingFoundText(arguments));
   if (session.config.enabled("LSB_BJOBS_CONSISTENT_EXIT_CODE")) {
     return listed.jobs == 0 || listed.anyMissing ? kFailed : 0;
   }
@@ -186,9 +203,7 @@ int runBjobs(const Arguments& arguments) {
 int runBhist(const Arguments& arguments) {
   Session session;
   const bool isLong = arguments.has("l") || arguments.has("UF");
-  const ListingStyle style{.now = wallNow(),
-                           .wide = arguments.has(isLong ? "UF" : "w"),
-                           .requirementStyle = {session.sizeUnit()}};
+  const ListingStyle style = styleOf(arguments, session);
   const auto listing = isLong ? longHistoryListing(style) : historyListing(style);
   const Listed listed = list(session, arguments, ListScope::History, *listing);
   if (listed.jobs > 0) return 0;
@@ -206,6 +221,8 @@ constexpr LsfCommand kBjobs{
 With no options, your unfinished jobs.
   -a, -d               also, or only, jobs that ended lately
   -r, -p, -s           running, pending or suspended jobs; the last two with reasons
+  -p1, -pe, -pi        pending jobs with one reason each, or those that are or are not eligible
+  -sum, -psum          only the slots in each state, or how many jobs wait for each reason
   -A                   a line for each array, with its elements counted by state
   -fwd                 jobs forwarded to other clusters
   -aps, -prio          with the APS value; or pending jobs, with each factor and the fair share
@@ -213,21 +230,25 @@ With no options, your unfinished jobs.
   -u user|group|all    whose jobs
   -q queue, -P project, -J name    only these; * in a name matches any text, name[1-5] those elements
   -g /group            only those in this job group, or in one below it
-  -app name, -m "host | host@cluster | cluster ..."    only of this application, or started there
+  -app name, -G group, -U reservation, -Jd text, -sla name, -Lp name    only those submitted so
+  -rusage name,...     only those that reserve these resources
+  -m "host | host@cluster | cluster ..."    only those that started there, or wait at that cluster
   -w                   cut nothing short
+  -W                   with the project, CPU time, memory, and the times of start and end
+  -WL, -WF, -WP        with the time left, the time of the end, or the percentage of the run limit
   -l, -UF              everything about each job, wrapped or not
-  -o "field[:width] ... [delimiter='c']"    these fields
+  -o "field[:width] ... [delimiter='c']"    these fields, or all
   -json                the fields of -o as JSON
   -noheader            no header line
   -hms                 durations as hh:mm:ss
 
 Example: bjobs -a -o "jobid stat forward_cluster exit_code"
 )",
-    .options = {.supported = "a A d r p p0 p1 p2 p3 s fwd u= q= P= J= g: app: m: w l UF o= json "
-                             "noheader hms aps prio plan",
-                .hints = "cname X",
-                .refused = "data env G: gpu Jd: Lp: N: pe pei pi psum "
-                           "rusage script sla: ss sum U: W WF WL WP x"},
+    .options = {.supported = "a A d r p p0 p1 p2 p3 pe pi psum s sum fwd u= q= P= J= g: G: U: Jd: "
+                             "Lp: sla: app: rusage: m: w W WF WL WP l UF o= json noheader hms aps "
+                             "prio plan",
+                .hints = "cname gpu X",
+                .refused = "aff data env hostfile N: pei script ss x"},
     .run = runBjobs};
 
 constexpr LsfCommand kBhist{
@@ -240,16 +261,17 @@ With no options, the seconds that your unfinished jobs have spent in each state.
   -r, -p, -s           running, pending or suspended jobs
   -u user|group|all    whose jobs
   -q queue, -P project, -J name, -g /group    only these
-  -app name, -m "host | host@cluster | cluster ..."    only of this application, or started there
+  -app name, -G group, -Jd text, -sla name, -Lp name    only those submitted so
+  -m "host | host@cluster | cluster ..."    only those that started there, or wait at that cluster
+  -S, -D, -C from,to   only those submitted, started or ended in this interval, as for bacct
   -w                   cut nothing short
   -l, -UF              every event, wrapped or not
 
 Example: bhist -l 12
 )",
-    .options = {.supported = "a d e r p s u= q= P= J= g: app: m: w l UF",
-                .hints = "n: cname",
-                .refused = "b C: D: data env f: G: gpu hostfile Jd: Lp: N: S: script "
-                           "sla: t T:"},
+    .options = {.supported = "a d e r p s u= q= P= J= g: G: Jd: Lp: sla: app: m: S: D: C: w l UF",
+                .hints = "n: cname gpu",
+                .refused = "b data env f: hostfile N: script t T:"},
     .run = runBhist};
 
 }  // namespace ferry

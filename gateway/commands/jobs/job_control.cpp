@@ -28,6 +28,8 @@ std::vector<ControlOutcome> sendOrder(Client& client, std::vector<JobRef> jobs,
   if (lastFirst) std::ranges::reverse(jobs);
   std::vector<ControlOutcome> outcomes = client.control(jobs, order.action, order.signal);
   if (lastFirst) std::ranges::reverse(outcomes);
+  // In LSF it is no failure to resume a job that is not suspended, and scripts rely on that.
+  std::ranges::replace(outcomes, ControlOutcome::NotSuspended, ControlOutcome::Accepted);
   return outcomes;
 }
 

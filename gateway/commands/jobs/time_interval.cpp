@@ -10,6 +10,7 @@
 
 #include "gateway/reports/display.h"
 #include "gateway/syntax/words.h"
+#include "platform/host.h"
 
 namespace ferry {
 namespace {
@@ -129,6 +130,12 @@ TimeInterval parseTimeInterval(std::string_view text, WallTime now) {
     throw syntax::Error(syntax::excerpt(text) + ": Start time is later than end time");
   }
   return interval;
+}
+
+std::optional<TimeInterval> intervalOf(const syntax::Arguments& arguments,
+                                       std::string_view option) {
+  if (!arguments.has(option)) return std::nullopt;
+  return parseTimeInterval(arguments.value(option), wallNow());
 }
 
 }  // namespace ferry

@@ -1,5 +1,4 @@
-// Formats the output of `bhosts` and `lshosts`, for this cluster's hosts and its peers'. Every text
-// returned is safe to print.
+// Finds the hosts that the listing commands show, among this cluster's and its peers'.
 #pragma once
 
 #include <span>
@@ -16,7 +15,11 @@ struct ListedHost {
   const HostClass* figures = nullptr;
   const ClusterHosts* cluster = nullptr;
   bool remote = false;
+  const HostLoad* load = nullptr;  // It is null if the list has none for this host.
 };
+
+std::string shownName(const ListedHost& host);  // `host`, or `host@cluster` at a peer.
+HostState stateOf(const ListedHost& host);
 
 // Returns this cluster's hosts and then each peer's, sorted by name within each cluster.
 std::vector<ListedHost> listHosts(const HostList& list);
@@ -30,10 +33,5 @@ struct HostSelection {
 // if there are no words. A bare host name means this cluster's host if it has one of that name.
 // Throws syntax::Error for a word that names nothing.
 HostSelection selectHosts(const HostList& list, std::span<const std::string> words);
-
-std::string hostLoadTable(std::span<const ListedHost> hosts, bool wide);  // bhosts
-std::string hostLoadDetails(std::span<const ListedHost> hosts);           // bhosts -l
-std::string hostSizeTable(std::span<const ListedHost> hosts, bool wide);  // lshosts
-std::string hostSizeDetails(std::span<const ListedHost> hosts);           // lshosts -l
 
 }  // namespace ferry

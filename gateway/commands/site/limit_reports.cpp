@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "gateway/reports/display.h"
@@ -48,21 +49,34 @@ bool isShorthand(const LimitRow& row) {
   return row.resource == Resource::Slots && row.keyword != "SLOTS";
 }
 
-std::string consumerCell(const Consumer& consumer) {
-  return orDash(consumer.member.empty() ? consumer.names : consumer.member);
+template <auto Member>
+std::string consumerOfLine(const LimitLine& line) {
+  const Consumer& consumer = line.first.*Member;
+  return consumer.member.empty() ? consumer.names : consumer.member;
 }
 
-// A row of the table with no counter filled in.
-Cells blankCells(const LimitRow& row, bool forwarding) {
-  Cells cells{row.name, consumerCell(row.users), consumerCell(row.queues)};
-  const std::string projects = consumerCell(row.projects);
-  if (forwarding) {
-    cells.insert(cells.end(), {projects, consumerCell(row.clusters), "-", "-"});
-  } else {
-    cells.insert(cells.end(), {"-", projects, "-", "-", "-", "-", "-"});
-  }
-  return cells;
+std::string counterOfLine(const LimitLine& line, std::string_view title) {
+  const auto found = std::ranges::find(line.counters, title, &Setting::name);
+  return found == line.counters.end() ? "" : found->value;
 }
+
+constexpr auto kLimitFields = std::to_array<Field<LimitLine>>({
+    {"NAME", 12, [](const LimitLine& line) { return line.first.name; }},
+    {"CLUSTERS CLUSTER", 12, &consumerOfLine<&LimitRow::clusters>},
+    {"USERS", 16, &consumerOfLine<&LimitRow::users>},
+    {"QUEUES", 16, &consumerOfLine<&LimitRow::queues>},
+    {"HOSTS", 16},
+    {"PROJECTS", 16, &consumerOfLine<&LimitRow::projects>},
+    {"LIC_PROJECTS", 12},
+    {"APPS", 16},
+    {"SLOTS", 8, [](const LimitLine& line) { return counterOfLine(line, "SLOTS"); }},
+    {"MEM", 8, [](const LimitLine& line) { return counterOfLine(line, "MEM"); }},
+    {"TMP", 8},
+    {"SWP", 8},
+    {"JOBS", 8, [](const LimitLine& line) { return counterOfLine(line, "JOBS"); }},
+    {"FWD_TASKS", 9, [](const LimitLine& line) { return counterOfLine(line, "FWD_TASKS"); }},
+    {"FWD_JOBS", 8, [](const LimitLine& line) { return counterOfLine(line, "FWD_JOBS"); }},
+});
 
 std::string keyLine(std::string_view key, std::string_view value) {
   return fmt::format("{:<12} = {}\n", key, printable(value));
@@ -90,33 +104,53 @@ bool covers(const Consumer& consumer, std::span<const std::string> names) {
   return covered;
 }
 
-std::string limitTable(std::span<const LimitRow> rows, bool forwarding) {
-  Cells titles =
-      syntax::splitWords(forwarding ? "NAME USERS QUEUES PROJECTS CLUSTERS FWD_TASKS FWD_JOBS"
-                                    : "NAME USERS QUEUES HOSTS PROJECTS SLOTS MEM TMP SWP JOBS");
-  InOrder<Cells, Cells> lines;
+std::vector<LimitLine> limitLines(std::span<const LimitRow> rows, bool forwarding) {
+  InOrder<Cells, LimitLine> lines;
   for (const LimitRow& row : rows) {
     if (forwarding ? !limitsForwarding(row) : !limitsRunning(row)) continue;
-    const Cells blank = blankCells(row, forwarding);
-    Cells key = blank;
+    const LimitLine blank{row};
+    Cells key;
+    for (const Field<LimitLine>& field : kLimitFields) key.push_back(field.textOf(blank));
     // Limits of lsb.queues and lsb.users may share a name, and must not share a cell.
     if (isShorthand(row)) key.push_back(row.keyword);
-    Cells& cells = lines.findOrAdd(key, blank);
-    // GPUs and dispatches get a column only where a limit counts them.
     std::string title = isShorthand(row) ? "SLOTS" : row.keyword;
     if (row.resource == Resource::ForwardedTasks) title = "FWD_TASKS";
-    if (std::ranges::count(titles, title) == 0) titles.push_back(title);
-    cells.resize(titles.size(), "-");
-    cells[static_cast<std::size_t>(std::ranges::find(titles, title) - titles.begin())] =
-        fmt::format("{}/{}", row.used, row.max);
+    lines.findOrAdd(key, blank)
+        .counters.push_back({std::move(title), fmt::format("{}/{}", row.used, row.max)});
   }
-  std::vector<Cells> filled = lines.values();
-  if (filled.empty()) return "";
-  for (Cells& cells : filled) cells.resize(titles.size(), "-");
-  Table table{.delimiter = "  "};
-  for (std::string& title : titles) table.columns.push_back({std::move(title)});
-  return fmt::format("\n{} LIMITS:\n\n{}", forwarding ? "FORWARD" : "INTERNAL RESOURCE",
-                     table.fitted(filled));
+  return lines.values();
+}
+
+const FieldTable<LimitLine>& limitFields() {
+  static constexpr FieldTable<LimitLine> kTable{"blimits", "LIMITS", kLimitFields};
+  return kTable;
+}
+
+std::string limitTable(std::span<const LimitRow> rows, bool forwarding, bool header) {
+  const std::vector<LimitLine> lines = limitLines(rows, forwarding);
+  if (lines.empty()) return "";
+  Table layout{.delimiter = "  ", .headed = header};
+  for (std::string& title :
+       syntax::splitWords(forwarding ? "NAME USERS QUEUES PROJECTS CLUSTERS FWD_TASKS FWD_JOBS"
+                                     : "NAME USERS QUEUES HOSTS PROJECTS SLOTS MEM TMP SWP JOBS"))
+    layout.columns.push_back({std::move(title)});
+  const FixedTable usual(limitFields(), layout);
+  // GPUs and dispatches get a column only where a limit counts them.
+  for (const LimitLine& line : lines) {
+    for (const Setting& counter : line.counters) {
+      if (std::ranges::count(layout.columns, counter.name, &Column::title) == 0)
+        layout.columns.push_back({counter.name});
+    }
+  }
+  std::vector<Cells> filled;
+  for (const LimitLine& line : lines) {
+    Cells& cells = filled.emplace_back(usual.cells(line));
+    while (cells.size() < layout.columns.size())
+      cells.push_back(orDash(counterOfLine(line, layout.columns[cells.size()].title)));
+  }
+  const std::string title =
+      fmt::format("\n{} LIMITS:\n\n", forwarding ? "FORWARD" : "INTERNAL RESOURCE");
+  return (header ? title : "") + layout.fitted(filled);
 }
 
 std::string limitSections(std::span<const LimitRow> rows) {

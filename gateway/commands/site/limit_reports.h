@@ -3,7 +3,9 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
+#include "gateway/reports/field_listing.h"
 #include "schema/client.h"
 
 namespace ferry {
@@ -14,9 +16,19 @@ bool limitsForwarding(const LimitRow& row);
 // then the groups that it belongs to.
 bool covers(const Consumer& consumer, std::span<const std::string> names);
 
-// Shows use against the maximum, for the limits on forwarding if `forwarding` is set, and otherwise
-// for the limits on running here. It is empty if no row is of that kind.
-std::string limitTable(std::span<const LimitRow> rows, bool forwarding);
+// One line of `blimits`: the counters of one limit for one set of consumers.
+struct LimitLine {
+  LimitRow first;                 // It has the name and the consumers.
+  std::vector<Setting> counters;  // Each has the title of its column, and a text such as `3/8`.
+};
+
+// Returns the limits on forwarding if `forwarding` is set, and otherwise those on running here.
+std::vector<LimitLine> limitLines(std::span<const LimitRow> rows, bool forwarding);
+
+const FieldTable<LimitLine>& limitFields();
+
+// Shows those lines. It is empty if there are none.
+std::string limitTable(std::span<const LimitRow> rows, bool forwarding, bool header = true);
 
 // Shows the limits as sections of lsb.resources, each under the file and line that it came from.
 std::string limitSections(std::span<const LimitRow> rows);

@@ -1,15 +1,18 @@
-// The commands that describe the installation: bqueues, bclusters, blimits, bugroup, busers, lsid
-// and lsclusters.
+// The commands that describe the installation: bclusters, blimits, bugroup, busers, lsid and
+// lsclusters.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 
+#include "gateway/commands/listing_options.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/operands.h"
 #include "gateway/commands/session.h"
 #include "gateway/commands/site/limit_reports.h"
 #include "gateway/reports/display.h"
 #include "gateway/reports/site_reports.h"
+#include "gateway/reports/user_reports.h"
 #include "gateway/syntax/words.h"
 #include "platform/version.h"
 
@@ -18,21 +21,6 @@ namespace {
 
 using syntax::Arguments;
 using Names = std::vector<std::string>;
-
-int runBqueues(const Arguments& arguments) {
-  Session session;
-  auto queues = named(session.client.queues().queues, arguments.operands, "No such queue");
-  // Each queue's shares take a request of their own, so that no other user waits for them all.
-  for (QueueStatus& queue : queues) {
-    if (!arguments.has("l")) break;
-    for (QueueStatus& full :
-         session.client.ask<QueueList>(Describe{Topic::Queues, {queue.name}}).queues) {
-      if (full.name == queue.name) queue = std::move(full);
-    }
-  }
-  print(arguments.has("l") ? queueDetails(queues) : queueTable(queues, arguments.has("w")));
-  return 0;
-}
 
 int runBclusters(const Arguments& arguments) {
   refuseOperands(arguments);
@@ -62,6 +50,8 @@ void keepCovering(std::vector<LimitRow>& rows, Consumer LimitRow::* kind, const 
 int runBlimits(const Arguments& arguments) {
   refuseOperands(arguments);
   Session session;
+  const std::optional<CustomOutput> custom =
+      customOutputOf(arguments, session.config, {"LSB_BLIMITS_FORMAT", {"c"}});
   const bool configured = arguments.has("c");
   const bool forwarding = arguments.has("fwd");
   const bool withIdle = configured || arguments.has("a");
@@ -78,7 +68,13 @@ int runBlimits(const Arguments& arguments) {
   keepCovering(rows, &LimitRow::queues, arguments.value("q"));
   keepCovering(rows, &LimitRow::projects, arguments.value("P"));
   keepCovering(rows, &LimitRow::clusters, arguments.value("C"));
-  const std::string text = configured ? limitSections(rows) : limitTable(rows, forwarding);
+  std::string text;
+  if (custom) {
+    text = fieldListing(limitFields(), *custom, limitLines(rows, forwarding));
+  } else {
+    text =
+        configured ? limitSections(rows) : limitTable(rows, forwarding, !arguments.has("noheader"));
+  }
   if (!text.empty()) {
     print(text);
   } else {
@@ -94,7 +90,8 @@ int runBugroup(const Arguments& arguments) {
     printError("No user group is defined");
     return 0;
   }
-  print(groupTable(groups, arguments.has("r") || arguments.has("l")));
+  const bool expanded = arguments.has("r");
+  print(arguments.has("l") ? groupDetails(groups, expanded) : groupTable(groups, expanded));
   for (const GroupStatus& group : groups) {
     if (!group.known) printError(group.name + ": Some members could not be looked up");
   }
@@ -102,17 +99,21 @@ int runBugroup(const Arguments& arguments) {
 }
 
 int runBusers(const Arguments& arguments) {
-  const auto users =
-      Session().client.ask<UserList>(Describe{Topic::Users, arguments.operands}).users;
+  Session session;
+  const std::optional<CustomOutput> custom =
+      customOutputOf(arguments, session.config, {"LSB_BUSERS_FORMAT"});
+  const auto users = session.client.ask<UserList>(Describe{Topic::Users, arguments.operands}).users;
   for (const UserStatus& user : users) {
     if (!user.known) throw syntax::Error(user.name + ": Unknown user or user group");
   }
-  print(userTable(users, arguments.has("w")));
+  print(custom ? fieldListing(userFields(), *custom, users)
+               : userTable(users, tableStyleOf(arguments)));
   return 0;
 }
 
 int runLsid(const Arguments& arguments) {
-  refuseOperands(arguments);
+  // Monitoring tools pass one empty argument.
+  if (arguments.operands != Names{""}) refuseOperands(arguments);
   const ClusterStatus own = Session().client.clusters().clusters.front();
   print(fmt::format(
       "{}, a multicluster gateway\nCompatible with LSF's commands; not a product of IBM.\n\n"
@@ -129,19 +130,6 @@ int runLsclusters(const Arguments& arguments) {
 }
 
 }  // namespace
-
-constexpr LsfCommand kBqueues{
-    .name = "bqueues",
-    .summary = "List queues, and the slots that their jobs use",
-    .help = R"(Usage: bqueues [-w | -l] [queue ...]
-
-  -w    cut nothing short
-  -l    each queue's users, forwarding rules, resources and limits too
-
-Example: bqueues -l normal
-)",
-    .options = {.supported = "w l", .hints = "cname", .refused = "alloc json m: noheader o: r u:"},
-    .run = runBqueues};
 
 constexpr LsfCommand kBclusters{
     .name = "bclusters",
@@ -164,19 +152,23 @@ With no options, the limits that jobs running in this cluster count against.
   -a      limits that nothing counts against too
   -c      the limits as configured, with file and line
   -n name, -u user, -q queue, -P project, -C cluster    only the limits on these
+  -o "field[:width] ... [delimiter='c']"    these fields, or all
+  -json   the fields of -o as JSON
+  -noheader    no title and no header line
 
 Example: blimits -fwd -u alice
 )",
-                              .options = {.supported = "fwd a c n= u= q= P= C=",
+                              .options = {.supported = "fwd a c n= u= q= P= C= o= json noheader",
                                           .hints = "w",
-                                          .refused = "app: gl json Lp: m: noheader o:"},
+                                          .refused = "app: gl Lp: m:"},
                               .run = runBlimits};
 
 constexpr LsfCommand kBugroup{.name = "bugroup",
                               .summary = "List user groups and their members",
-                              .help = R"(Usage: bugroup [-r] [group ...]
+                              .help = R"(Usage: bugroup [-l] [-r] [group ...]
 
-  -r, -l    the users of subgroups in place of their names
+  -l    several lines for each group, with its shares
+  -r    the users of subgroups in place of their names
 
 Example: bugroup -r physics
 )",
@@ -185,14 +177,17 @@ Example: bugroup -r physics
 
 constexpr LsfCommand kBusers{.name = "busers",
                              .summary = "Show the slots and limits of users and groups",
-                             .help = R"(Usage: busers [-w] [user | group ... | all]
+                             .help = R"(Usage: busers [options] [user | group ... | all]
 
 With no name, yourself.
-  -w    MAX_PEND_JOBS too
+  -w           the pending jobs, and the limits on pending slots and jobs too
+  -o "field[:width] ... [delimiter='c']"    these fields, or all
+  -json        the fields of -o as JSON
+  -noheader    no header line
 
 Example: busers all
 )",
-                             .options = {.supported = "w", .refused = "alloc json noheader o:"},
+                             .options = {.supported = "w o= json noheader", .hints = "alloc"},
                              .run = runBusers};
 
 constexpr LsfCommand kLsid{

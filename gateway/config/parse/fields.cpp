@@ -85,14 +85,20 @@ std::string_view Fields::nearestAsked(std::string_view key) const {
 }
 
 void Fields::warnOfTheRest() {
+  for (const Entry* entry : takeTheRest()) ignore(*entry);
+}
+
+std::vector<const Entry*> Fields::takeTheRest() {
+  std::vector<const Entry*> unused;
   for (const Entry* entry : rest()) {
     std::string_view meant = nearestRuleKey(entry->key);
     if (meant.empty() && !isLookalike(entry->key)) {
       const std::string_view asked = nearestAsked(entry->key);
       if (!asked.empty() && mustBeWrittenOnce(record_.section, asked)) meant = asked;
     }
-    meant.empty() ? ignore(*entry) : refuse(*entry, meant);
+    meant.empty() ? unused.push_back(entry) : refuse(*entry, meant);
   }
+  return unused;
 }
 
 void Fields::ignoreTheRest() {

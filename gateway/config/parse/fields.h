@@ -43,6 +43,8 @@ class Fields {
   // Ends one of LSF's sections. Each key that was not asked for gets a warning, or an error if it
   // resembles the key of a rule.
   void warnOfTheRest();
+  // Does the same, but returns the entries in place of warning of them.
+  std::vector<const Entry*> takeTheRest();
   // Ends one of LSF's sections that holds no rules. Each such key gets a warning.
   void ignoreTheRest();
   // Ends one of Ferry's own sections. Each such key gets an error.

@@ -6,9 +6,13 @@
 
 namespace ferry {
 
+std::string_view kindOf(const Problem& problem) {
+  if (problem.isError) return "error";
+  return problem.isNote ? "note" : "warning";
+}
+
 std::string toString(const Problem& problem) {
-  return printable(fmt::format("{}: {}: {}", problem.source, problem.isError ? "error" : "warning",
-                               problem.message));
+  return printable(fmt::format("{}: {}: {}", problem.source, kindOf(problem), problem.message));
 }
 
 namespace conf {
@@ -23,6 +27,10 @@ void Report::add(bool isError, const Place& place, const std::string& message) {
   if (problems_.try_emplace({place.order, text}, Problem{isError, place.source, text}).second) {
     ++count;
   }
+}
+
+void Report::note(const Place& place, const std::string& message) {
+  problems_.try_emplace({place.order, message}, Problem{false, place.source, message, true});
 }
 
 std::vector<Problem> Report::problems() const {

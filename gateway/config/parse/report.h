@@ -25,6 +25,7 @@ class Report {
   void add(bool isError, const Place& place, const std::string& message);
   void error(const Place& place, const std::string& message) { add(true, place, message); }
   void warn(const Place& place, const std::string& message) { add(false, place, message); }
+  void note(const Place& place, const std::string& message);
 
   [[nodiscard]] std::size_t errors() const { return errors_; }
   [[nodiscard]] bool failed() const { return errors_ > 0; }

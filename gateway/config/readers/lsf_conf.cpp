@@ -1,12 +1,17 @@
 // lsf.conf: settings that the gateway and the commands share.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <set>
+#include <span>
 
 #include "gateway/config/files.h"
 #include "gateway/config/parse/text.h"
 #include "gateway/config/readers/readers.h"
 #include "gateway/config/readers/resource_keys.h"
+#include "gateway/config/readers/unused_settings.h"
+#include "gateway/syntax/output_format.h"
 #include "gateway/syntax/resources/resource_words.h"
 #include "platform/host.h"
 
@@ -70,6 +75,15 @@ void readTemporaryVariable(const ClusterLine& line) {
   }
 }
 
+void checkBatchFolder(const ClusterLine& line) {
+  const std::string own = line.config.envDir + "/lsbatch";
+  const std::string named = absolutePath(line.value, line.config.envDir);
+  if (named == own || isSameFile(named, own) || isSameFile(named, line.config.envDir)) return;
+  line.warn(
+      fmt::format("Ferry ignores LSB_CONFDIR: it reads the lsb.* files from {}, and not from {}",
+                  printable(line.config.envDir), shown(line.value)));
+}
+
 constexpr auto kLsfConfKeys = std::to_array<Key<Config>>({
     {{"LSB_EXIT_IF_CWD_NOTEXIST", "`N`",
       "`Y`: a received job whose user ruled out its origin (as with `-clusters`) exits if its "
@@ -120,6 +134,7 @@ constexpr auto kLsfConfKeys = std::to_array<Key<Config>>({
      [](const ClusterLine& line) { line.config.temporaryFolders.parent = pathIn(line); }},
     {{"LSB_GPU_REQ", "none", "Defaults for the keys of [`bsub -gpu`](resources.md#gpus)"},
      readGpuDefaults},
+    {{"LSB_CONFDIR", "", ""}, checkBatchFolder},
     {{"RESOURCE_RESERVE_PER_SLOT", "", ""}, readDefaultMethod},
     {{"RESOURCE_RESERVE_PER_TASK", "`N`",
       "As in [`lsb.params`](#lsbparams), which overrides it. Workflow tools read it too"},
@@ -129,6 +144,29 @@ constexpr auto kLsfConfKeys = std::to_array<Key<Config>>({
 // The commands read these for themselves, with ClientConfig::setting(). Here they are only checked.
 void checkSwitch(const ClusterLine& line) { parseYesNo(line.value); }
 void checkNothing(const ClusterLine& /*line*/) {}
+
+// A command does without a bad setting of its display, so that is only a warning.
+template <auto Check>
+void checkDisplay(const ClusterLine& line) {
+  line.tolerate("it is ignored", [&] { Check(line.value); });
+}
+
+void checkFormat(const ClusterLine& line) {
+  line.tolerate("the command fails unless it is given a layout",
+                [&] { syntax::parseOutputFormat(line.value); });
+}
+
+void checkJobIdWidth(std::string_view text) { parseNumber(text, 7, 10); }
+void checkReasonLevel(std::string_view text) { parseNumber(text, 0, 3); }
+
+void checkShortHostList(std::string_view text) {
+  if (text != "0" && text != "1") parseYesNo(text);
+}
+
+void checkDisplayUnit(std::string_view text) {
+  if (!syntax::parseDisplayUnit(text))
+    throw BadValue(fmt::format("{} is not one of KB, MB, GB, TB, PB, EB, ZB and S", shown(text)));
+}
 
 constexpr auto kCommandKeys = std::to_array<Key<Config>>({
     {{"LSB_ESUB_METHOD", "none",
@@ -155,7 +193,31 @@ constexpr auto kCommandKeys = std::to_array<Key<Config>>({
      checkSwitch},
     {{"LSB_SUBK_SHOW_EXEC_HOST", "`N`", "`Y`: `bsub -K` names the host when the job starts"},
      checkSwitch},
-    {{"LSB_BJOBS_FORMAT", "none", "The default for `bjobs -o`"}, checkNothing},
+    {{"LSB_BJOBS_FORMAT", "none", "The default for [`bjobs -o`](listings.md#choosing-fields)"},
+     checkFormat},
+    {{"LSB_BQUEUES_FORMAT", "none", "The default for `bqueues -o`"}, checkFormat},
+    {{"LSB_BHOSTS_FORMAT", "none", "The default for `bhosts -o`"}, checkFormat},
+    {{"LSF_LSHOSTS_FORMAT", "none", "The default for `lshosts -o`"}, checkFormat},
+    {{"LSF_LSLOAD_FORMAT", "none", "The default for `lsload -o`"}, checkFormat},
+    {{"LSB_BUSERS_FORMAT", "none", "The default for `busers -o`"}, checkFormat},
+    {{"LSB_BLIMITS_FORMAT", "none", "The default for `blimits -o`"}, checkFormat},
+    {{"LSB_BAPP_FORMAT", "none", "The default for `bapp -o`"}, checkFormat},
+    {{"LSB_DISPLAY_YEAR", "`N`",
+      "`Y`: times have the year in `bjobs -l`, `bhist -l` and `bacct -l`, and the seconds too in "
+      "`bjobs -o`"},
+     checkDisplay<parseYesNo>},
+    {{"LSB_HMS_TIME_FORMAT", "`N`", "`Y`: as if `bjobs` were given `-hms`"},
+     checkDisplay<parseYesNo>},
+    {{"LSB_SHORT_HOSTLIST", "1",
+      "`0`: a job's host is listed once for each task, and not as `4*host`"},
+     checkDisplay<checkShortHostList>},
+    {{"LSB_JOBID_DISP_LENGTH", "7", "The width of the `JOBID` column, up to 10. Ids are never cut"},
+     checkDisplay<checkJobIdWidth>},
+    {{"LSB_UNIT_FOR_JOBS_DISPLAY", "none", "The default unit of sizes in `bjobs -o`"},
+     checkDisplay<checkDisplayUnit>},
+    {{"LSB_BJOBS_PENDREASON_LEVEL", "0",
+      "`1`: `bjobs -p` gives one reason for each job, like `-p1`"},
+     checkDisplay<checkReasonLevel>},
     {{"LSB_BJOBS_CONSISTENT_EXIT_CODE", "`N`",
       "`Y`: `bjobs` exits with 255 if it lists no job, or if a job that was named is missing"},
      checkSwitch},
@@ -163,6 +225,22 @@ constexpr auto kCommandKeys = std::to_array<Key<Config>>({
       "[Retries](commands.md#settings), a second apart, while the gateway is unreachable"},
      [](const ClusterLine& line) { parseNumber(line.value); }},
 });
+
+std::vector<std::string_view> namesOfSettings() {
+  std::vector<std::string_view> names;
+  for (const KeyInfo& key : infoOf(kCommandKeys, infoOf(kLsfConfKeys))) names.push_back(key.name);
+  return names;
+}
+
+// It does not matter which line of an unused setting wins, so its repeats get no warning.
+void dropRepeatsOfUnused(Record& record, std::span<const std::string_view> known) {
+  std::set<std::string> seen;
+  std::ranges::reverse(record.entries);
+  std::erase_if(record.entries, [&](const Entry& entry) {
+    return !isOneOf(entry.key, known) && !seen.insert(entry.key).second;
+  });
+  std::ranges::reverse(record.entries);
+}
 
 }  // namespace
 
@@ -190,14 +268,19 @@ Record lsfConfRecord(const std::string& envDir, Report& report) {
 }
 
 void readLsfConf(Config& config, Report& report) {
-  const Record record = lsfConfRecord(config.envDir, report);
+  const std::vector<std::string_view> known = namesOfSettings();
+  Record record = lsfConfRecord(config.envDir, report);
+  dropRepeatsOfUnused(record, known);
   Fields fields(record, report);
   ClusterResources& cluster = config.resources;
   cluster.dialect.localType = hostType();
   listSetting(cluster.settings, "LSB_JOB_MEMLIMIT", "N");  // It is listed even if it is unset.
   readTable(kLsfConfKeys, fields, config, config, report);
   readTable(kCommandKeys, fields, config, config, report);
-  fields.warnOfTheRest();
+  // LSF_CONFDIR is in every site's file, and is no misspelling of the LSB_CONFDIR that is read.
+  std::vector<std::string_view> candidates = known;
+  std::erase(candidates, "LSB_CONFDIR");
+  reportUnusedSettings(fields.takeTheRest(), candidates, report);
 }
 
 }  // namespace ferry::conf

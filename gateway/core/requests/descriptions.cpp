@@ -119,7 +119,7 @@ void addFlows(const Context& context, const SchedulingTables& tables, const Queu
   }
 }
 
-HostList describeHosts(const Context& context, const SchedulingTables& tables) {
+HostList describeHosts(const Context& context, const SchedulingTables& tables, bool withLoads) {
   const LocalCapacity& local = tables.capacity.local;
   const std::span<const HostClass> own = local.allHosts(context.config()).classes;
   HostList list{
@@ -127,6 +127,7 @@ HostList describeHosts(const Context& context, const SchedulingTables& tables) {
   list.hostGroups = context.config().hostGroups;
   list.clusters.front().gpus = local.gpus().statuses();
   if (context.rules().drained) closeHosts(list.clusters.front().hosts);
+  if (withLoads) list.clusters.front().loads = local.hostLoads;
   for (const auto& [name, config] : context.config().peers) {
     const PeerCapacity* peer = tables.capacity.findPeer(name);
     ClusterHosts& cluster = list.clusters.emplace_back(ClusterHosts{name, "its link is down"});
@@ -155,33 +156,55 @@ std::string backlogText(std::optional<std::uint64_t> cap) {
   return *cap == kUnlimited ? "infinit" : std::to_string(*cap);
 }
 
+std::vector<std::string> hostListsOf(const SchedulingTables& tables, const QueueConfig& queue) {
+  std::vector<std::string> lists;
+  if (queue.remoteOnly) return lists;
+  for (const HostClass& alike : tables.capacity.local.pool(queue.backendQueue).described().classes)
+    lists.push_back(alike.names);
+  return lists;
+}
+
 QueueList describeQueues(const Context& context, const SchedulingTables& tables,
                          const Describe& request) {
   const Config& config = context.config();
+  const std::vector<std::string> open = request.user.empty()
+                                            ? std::vector<std::string>()
+                                            : queuesOpenTo(context.rules(), request.user);
   QueueList list;
   for (const QueueConfig& queue : config.queues) {
+    if (!request.user.empty() && std::ranges::count(open, queue.name) == 0) continue;
     if (!request.names.empty() && std::ranges::count(request.names, queue.name) == 0) continue;
     const auto ofQueue = [&](const LimitConfig& limit) {
       return listed(limit.queues.names, queue.name);
     };
-    list.queues.push_back({.name = queue.name,
-                           .description = queue.description,
-                           .priority = queue.priority,
-                           .isDefault = std::ranges::find(config.defaultQueues, queue.name) !=
-                                        config.defaultQueues.end(),
-                           .maxSlots = capOf(config, "QJOB_LIMIT", ofQueue),
-                           .maxSlotsPerUser = capOf(config, "UJOB_LIMIT", ofQueue),
-                           .tally = valueAt(tables.jobCounts.queues, queue.name),
-                           .users = queue.users.text,
-                           .hosts = queue.hostsText,
-                           .sendJobsTo = queue.targetsText,
-                           .receiveJobsFrom = queue.receiveFrom.text,
-                           .forwardUsers = queue.forwardUsers.text,
-                           .jobBacklog = backlogText(queue.jobBacklog),
-                           .taskBacklog = backlogText(queue.taskBacklog),
-                           .settings = queue.resources.settings,
-                           .closed = context.rules().closedQueues.contains(queue.name),
-                           .inactive = context.rules().startsNothing(queue.name)});
+    list.queues.push_back(
+        {.name = queue.name,
+         .description = queue.description,
+         .priority = queue.priority,
+         .isDefault =
+             std::ranges::find(config.defaultQueues, queue.name) != config.defaultQueues.end(),
+         .maxSlots = capOf(config, "QJOB_LIMIT", ofQueue),
+         .maxSlotsPerUser = capOf(config, "UJOB_LIMIT", ofQueue),
+         .tally = valueAt(tables.jobCounts.queues, queue.name),
+         .users = queue.users.text,
+         .hosts = queue.hostsText,
+         .sendJobsTo = queue.targetsText,
+         .receiveJobsFrom = queue.receiveFrom.text,
+         .forwardUsers = queue.forwardUsers.text,
+         .jobBacklog = backlogText(queue.jobBacklog),
+         .taskBacklog = backlogText(queue.taskBacklog),
+         .settings = queue.resources.settings,
+         .closed = context.rules().closedQueues.contains(queue.name),
+         .inactive = context.rules().startsNothing(queue.name),
+         .outsideWindow = context.rules().stopCauseOf(queue.name) == StopCause::Window,
+         .defaults = queue.resources.defaults,
+         .ceilings = queue.resources.ceilings,
+         .processDefaults = queue.resources.processDefaults,
+         .processCeilings = queue.resources.processCeilings,
+         .allowsExclusive = queue.allowsExclusive,
+         .rerunnable = queue.rerunnable,
+         .interactive = queue.interactive});
+    if (request.withHostLists) list.queues.back().hostLists = hostListsOf(tables, queue);
     if (!request.withoutShares)
       list.queues.back().shares = tables.shares.rows(queue, context.now().wall);
   }
@@ -192,8 +215,9 @@ QueueList describeQueues(const Context& context, const SchedulingTables& tables,
 ApplicationList describeApplications(const Context& context, const SchedulingTables& tables) {
   ApplicationList list;
   for (const auto& [name, rules] : context.config().resources.applications) {
-    list.applications.push_back(
-        {name, rules.description, valueAt(tables.jobCounts.applications, name), rules.settings});
+    list.applications.push_back({name, rules.description,
+                                 valueAt(tables.jobCounts.applications, name), rules.settings,
+                                 rules.ceilings, rules.processCeilings});
   }
   return list;
 }
@@ -279,7 +303,7 @@ ReplyBody describe(const Context& context, const SchedulingTables& tables, const
     case Topic::Users:
       return describeUsers(context.rules(), tables.jobCounts, caller, request.names);
     case Topic::Hosts:
-      return describeHosts(context, tables);
+      return describeHosts(context, tables, request.withLoads);
     case Topic::Settings:
       return SettingList{context.config().resources.settings};
     case Topic::Applications:

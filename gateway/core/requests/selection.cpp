@@ -12,22 +12,6 @@ namespace {
 
 constexpr std::string_view kHiddenName = "-";
 
-// Only '*' is special, since job names are full of brackets.
-bool matchesPattern(std::string_view pattern, std::string_view text) {
-  const std::size_t firstStar = pattern.find('*');
-  if (firstStar == std::string_view::npos) return pattern == text;
-  if (!text.starts_with(pattern.substr(0, firstStar))) return false;
-  text.remove_prefix(firstStar);
-  pattern.remove_prefix(firstStar + 1);
-  for (std::size_t star = 0; (star = pattern.find('*')) != std::string_view::npos;) {
-    const std::size_t found = text.find(pattern.substr(0, star));
-    if (found == std::string_view::npos) return false;
-    text.remove_prefix(found + star);
-    pattern.remove_prefix(star + 1);
-  }
-  return text.ends_with(pattern);
-}
-
 bool admitsByAnyName(const Selection& selection, const JobClass& jobClass, JobState state,
                      bool forwarded) {
   const JobFilter& filter = selection.filter;
@@ -61,8 +45,8 @@ bool Selection::admits(const JobSpec& spec, std::uint32_t index, JobState state,
   // be found by guessing.
   const auto matches = [&](std::string_view name) {
     return filter.nameInAnyCase
-               ? matchesPattern(syntax::lowerCase(filter.name), syntax::lowerCase(name))
-               : matchesPattern(filter.name, name);
+               ? syntax::matchesPattern(syntax::lowerCase(filter.name), syntax::lowerCase(name))
+               : syntax::matchesPattern(filter.name, name);
   };
   const std::string_view name = shownName(spec);
   return filter.name.empty() || matches(name) ||

@@ -1,5 +1,7 @@
 #include "gateway/core/requests/user_descriptions.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <limits>
 #include <map>
@@ -77,12 +79,7 @@ void addGroupTallies(const Rules& rules, const JobCounts& counts,
   GroupMembers members(rules, std::move(names));
   for (const std::string& group : groups) {
     Tally& sum = statuses.at(group).tally;
-    for (const std::size_t user : members.of(group)) {
-      sum.pending += tallies[user].pending;
-      sum.held += tallies[user].held;
-      sum.running += tallies[user].running;
-      sum.suspended += tallies[user].suspended;
-    }
+    for (const std::size_t user : members.of(group)) sum += tallies[user];
   }
 }
 
@@ -107,12 +104,41 @@ StatusByName statusesOf(const Rules& rules, const JobCounts& counts,
   GroupMembers users(rules, std::move(others));
   addCaps(config, users, "MAX_JOBS", &UserStatus::maxSlots, statuses);
   addCaps(config, users, "MAX_PEND_JOBS", &UserStatus::maxPendingJobs, statuses);
+  addCaps(config, users, "MAX_PEND_SLOTS", &UserStatus::maxPendingSlots, statuses);
   addPriorities(config, users, statuses);
   addGroupTallies(rules, counts, groups, statuses);
   return statuses;
 }
 
+std::string sharesText(const std::vector<Share>& shares) {
+  std::string text;
+  for (const Share& share : shares) {
+    text += fmt::format("{}[{}{}, {}]", text.empty() ? "" : " ", share.name,
+                        share.holder == Share::For::EachMember ? "@" : "", share.shares);
+  }
+  return text;
+}
+
 }  // namespace
+
+std::vector<std::string> queuesOpenTo(const Rules& rules, const std::string& name) {
+  const Config& config = *rules.config;
+  std::vector<std::string> users{name};
+  if (rules.directory.isGroup(config, name)) {
+    const std::set<std::string> everybody = allUsers(rules);
+    GroupMembers members(rules, {everybody.begin(), everybody.end()});
+    users.clear();
+    for (const std::size_t user : members.of(name)) users.push_back(members.users()[user]);
+  }
+  std::vector<std::string> queues;
+  for (const QueueConfig& queue : config.queues) {
+    const auto mayUse = [&](const std::string& user) { return !rules.mayUse(queue, user).no(); };
+    const bool takesAll = queue.users.all && queue.users.excluded.empty();
+    if (takesAll || (name != "all" && !users.empty() && std::ranges::all_of(users, mayUse)))
+      queues.push_back(queue.name);
+  }
+  return queues;
+}
 
 GroupList describeGroups(const Rules& rules) {
   const std::set<std::string> users = allUsers(rules);
@@ -122,7 +148,8 @@ GroupList describeGroups(const Rules& rules) {
     GroupStatus status{.name = name,
                        .admins = group.admins,
                        .known = !rules.matches(name, "").unknown(),
-                       .priority = groupPriority(*rules.config, name)};
+                       .priority = groupPriority(*rules.config, name),
+                       .shares = sharesText(group.shares)};
     const auto addMember = [&](const std::string& prefix, const std::string& member) {
       const bool subgroup =
           !member.ends_with('/') && rules.directory.isGroup(*rules.config, member);

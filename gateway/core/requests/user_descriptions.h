@@ -10,6 +10,9 @@
 
 namespace ferry {
 
+// The names of the queues that take the jobs of a user, of each member of a group, or of `all`.
+std::vector<std::string> queuesOpenTo(const Rules& rules, const std::string& name);
+
 GroupList describeGroups(const Rules& rules);
 // `wanted` has users, groups or `all`. If it is empty, the caller is described.
 UserList describeUsers(const Rules& rules, const JobCounts& counts, const std::string& caller,

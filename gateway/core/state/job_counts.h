@@ -22,6 +22,10 @@ struct JobCounts {
     for (Tally* tally :
          {&queues[jobClass.queue], &users[jobClass.user], &applications[jobClass.application]}) {
       adjust(counterFor(*tally, state), sign, jobs * jobClass.tasks);
+      if (state == JobState::SystemSuspended)
+        adjust(tally->systemSuspended, sign, jobs * jobClass.tasks);
+      if (state == JobState::Pending || state == JobState::Held)
+        adjust(tally->waitingJobs, sign, jobs);
     }
   }
 

@@ -34,6 +34,8 @@ class LocalCapacity {
   // What running jobs take, and until when. It is kept only if the back end queues no jobs, and
   // leaves out the jobs that run in a reservation.
   HoldTotals holds;
+  // They are only shown. They change all the time, and so are kept apart from backend().
+  std::vector<HostLoad> hostLoads;
 
   void update(BackendCapacity backend, const std::string& cluster);
   // Adds or removes a job that the back end's free figures do not allow for.

@@ -37,7 +37,7 @@ TEST_F(LiveUseAtAPeer, IsShownEverywhereAndMarkedStaleAndThenComparedWithTheRequ
               ContainsRegex("^2..(\\..)? Mbytes 2..(\\..)? Mbytes 1\\.. second.s. 3 N$"));
   EXPECT_THAT(ann.output("bjobs -l 1"),
               ContainsRegex("Resource usage collected.\n +The CPU time used is 1 seconds.\n +MEM: "
-                            "2[^\n]* Mbytes;  PROCESSES: 3\n"));
+                            "2[^\n]* Mbytes;  PROCESSES: 3;\n +PIDs: [0-9]+;\n"));
   EXPECT_THAT(ann.output("ferry top"),
               ContainsRegex("\n1 +[a-z]+ +west +1\\.. s +2[0-9.]+ M +2[0-9.]+ M +400 M +3 "));
   EXPECT_EQ(ann.line("ferry top --json | jq -c " +

@@ -41,7 +41,7 @@ TEST_F(Display, RequirementsAreShownInTheUnitInForce) {
               AllOf(HasSubstr("Requested Resources <rusage[mem=512]>"),
                     HasSubstr(" CPULIMIT\n 2.0 min\n"), HasSubstr(" MEMLIMIT\n 2 G\n"),
                     HasSubstr(" Combined: rusage[mem=512.00/job] span[hosts=1]\n")));
-  EXPECT_THAT(ann.output("bqueues -l normal"), HasSubstr("\nRES_REQ: span[hosts=1]\n"));
+  EXPECT_THAT(ann.output("bqueues -l normal"), HasSubstr("\nRES_REQ:  span[hosts=1]\n"));
   EXPECT_THAT(ann.output("badmin showconf mbd"), HasSubstr(" LSF_UNIT_FOR_LIMITS = MB\n"));
 
   east.output("sed -i '/^LSF_UNIT_FOR_LIMITS/s/MB/GB/' east/lsf.conf");
@@ -62,7 +62,9 @@ TEST_F(SlurmDisplay, HostsShowSlurmsOwnUsersAndItsDrainedNodes) {
                   "s1@west ok 4 3\ns2@west ok 4 0\ns3@west closed_Adm 4 -\n");
   EXPECT_THAT(ann.output("lshosts -R 'select[maxmem > 20000]' west | tail -n +2"),
               MatchesRegex("s2@west [^\n]* 4 +24G [^\n]*\\(Mem24\\)\n"));
-  EXPECT_THAT(ann.output("bhosts -l s2"), ContainsRegex("Total +4 +24G +2\n"));
+  EXPECT_THAT(ann.output("bhosts -l s2"), ContainsRegex("Total[^\n]* 24G +4 +2\n"));
+  ann.at(west).awaitOutput("lsload -noheader -I r1m:mem s2 | xargs",
+                           MatchesRegex("s2 ok [0-9.]+ [0-9.]+[MGT]\n"));
 }
 
 TEST_F(SlurmDisplay, TheDemoRunsJobsOnSlurmAndStopsItAtTheEnd) {

@@ -127,7 +127,7 @@ TEST_F(Reporting, BappCountsTheSlotsOfEachApplication) {
   EXPECT_THAT(ann.output("bapp"), Not(HasSubstr(longName)));
   EXPECT_THAT(ann.output("bapp -l solver"),
               AllOf(HasSubstr("APPLICATION NAME: solver\n -- Fluids\n"),
-                    HasSubstr("\nRUNLIMIT: 2:00\n"), Not(HasSubstr(longName))));
+                    HasSubstr("\n RUNLIMIT\n 120.0 min\n"), Not(HasSubstr(longName))));
   expectRefused(ann.run("bapp solve"), "solve: No such application profile");
 }
 

@@ -43,6 +43,18 @@ class SlurmNodes : public testing::Test {
   NodeTable table;
 };
 
+TEST_F(SlurmNodes, HaveALoadOnceTheyHaveReported) {
+  addNode("n1", "CPULoad=2.50 FreeMem=700");
+  addNode("n2", "CPULoad=N/A FreeMem=N/A");
+  EXPECT_THAT(read().loads, ElementsAre(HostLoad{.host = "n1",
+                                                 .shortRunQueue = 2500,
+                                                 .runQueue = 2500,
+                                                 .longRunQueue = 2500,
+                                                 .utilisation = 312,
+                                                 .freeMemoryBytes = 700 * bounds::kMiB},
+                                        HostLoad{.host = "n2"}));
+}
+
 TEST_F(SlurmNodes, BecomeClassesWithTheirStateAndOthersWaitingJobs) {
   addPartition("gpu");
   addPartition("off", "State=DOWN");

@@ -350,7 +350,9 @@ TEST_F(Commands, BjobsFiltersByHostAndApplicationAndUsesTheSitesUnit) {
   JobView profiled = pendingJob(2);
   profiled.spec.jobClass = std::make_shared<JobClass>(JobClass{
       .application = "fluent", .requirement = {.usage = {{"mem", 512 * kThousand, Per::Job}}}});
-  answer(Replies(2, page({forwardedJob(1), profiled})));
+  const JobPage jobs = page({forwardedJob(1), profiled});
+  // The hosts are asked for because no job runs on n9, which might be a wrong name.
+  answer({jobs, HostList{{{"east", "", {{.hosts = 1, .slots = 4, .names = "n9"}}}}}, jobs});
   configure("LSF_UNIT_FOR_LIMITS=gb\n");
   EXPECT_EQ(run({"bjobs", "-noheader", "-o", "id", "-m", "n9 n1"}).out, "1\n");
   EXPECT_EQ(run({"bjobs", "-noheader", "-o", "id cresreq", "-app", "fluent"}).out,

@@ -9,7 +9,11 @@
 #include "gateway/reports/job_description.h"
 #include "gateway/reports/job_explanation.h"
 #include "gateway/reports/job_listing.h"
+#include "gateway/reports/job_summaries.h"
+#include "gateway/reports/limit_blocks.h"
+#include "gateway/reports/queue_reports.h"
 #include "gateway/reports/site_reports.h"
+#include "gateway/reports/user_reports.h"
 #include "platform/host.h"
 #include "schema/logic/verdict_words.h"
 #include "tests/unit/gateway/commands/sample_jobs.h"
@@ -67,7 +71,9 @@ TEST_F(Reports, NoListingLetsAJobForgeALine) {
   std::string text = explainJob(job, at(0)) + explainJob(waiting, at(0));
   for (const auto& listing :
        {standardListing(style), forwardListing(style), longListing(style), historyListing(style),
-        longHistoryListing(style), customListing(format, style), jsonListing(format, style)}) {
+        longHistoryListing(style), customListing({format}, style),
+        customListing({.format = format, .json = true}, style), usageListing(style),
+        reasonSummary(style, attack)}) {
     text += listed(listing, {job, waiting});
   }
   EXPECT_THAT(text, Not(HasSubstr("\n9 root")));
@@ -167,13 +173,14 @@ TEST_F(Reports, FieldsAreBareOrPadded) {
 
 TEST_F(Reports, FieldsAskOnlyForWhatTheyShow) {
   ListJobs request;
-  customListing(syntax::parseOutputFormat("jobid pend_reason"), {})->prepare(request);
+  customListing(rowsOf("jobid pend_reason"), {})->prepare(request);
   EXPECT_TRUE(request.withVerdicts);
   EXPECT_FALSE(request.withDetails);
 }
 
 TEST_F(Reports, JsonHasLsfsShape) {
-  const auto listing = jsonListing(syntax::parseOutputFormat("id exit_code"), {});
+  const auto listing =
+      customListing({.format = syntax::parseOutputFormat("id exit_code"), .json = true}, {});
   listing->add(pendingJob(1));
   listing->addMissing({"", JobId{9}});
   EXPECT_EQ(listing->finish(), R"({
@@ -207,7 +214,9 @@ TEST_F(Reports, TheLongFormTellsTheWholeStory) {
             "Host(s) <2*n1@west>, Execution Home </home/alice>, Execution CWD </w>;\n"
             "Sat Mar  9 22:36:05: Exited with exit code 130. The CPU time used is 1.5 seconds.\n"
             "Sat Mar  9 22:36:05: Completed <exit>; TERM_OWNER: job killed by owner.\n"
-            "\n EFFICIENCY:\n It used 1% of the CPU time of its slots: 1.5 s of 120.0 s\n");
+            "\n EFFICIENCY:\n It used 1% of the CPU time of its slots: 1.5 s of 120.0 s\n"
+            "\n SCHEDULING PARAMETERS:\n" +
+                std::string(kLoadThresholds));
 }
 
 TEST_F(Reports, EfficiencyLeavesOutTheTimeSpentSuspended) {
@@ -274,7 +283,7 @@ TEST_F(Reports, HistoryFollowsAJobAcrossRequeues) {
   const std::string history = describeHistory(job, false, at(999));
   EXPECT_THAT(history, HasSubstr("22:35:20: Dispatched 2 Task(s);\n"));
   EXPECT_THAT(history, HasSubstr("22:35:55: Starting (Pid 77)"));
-  EXPECT_EQ(history.find("Pid"), history.rfind("Pid"));
+  EXPECT_EQ(history.find("(Pid"), history.rfind("(Pid"));
   EXPECT_THAT(history, HasSubstr("Signal <REQUEUE> requested by user or administrator <alice>"));
   for (const char* words : {", Re-runnable;", "Job has been requeued (it was lost);",
                             "failed launches (the last at west: no runner);"}) {
@@ -301,12 +310,12 @@ TEST_F(Reports, WhyHasALineForEachCluster) {
 
 TEST_F(Reports, SiteTablesHaveLsfsColumns) {
   const std::vector<QueueStatus> queues{{.name = "admin", .priority = 50, .tally = {1, 2, 3, 4}}};
-  EXPECT_EQ(queueTable(queues, false),
+  EXPECT_EQ(queueTable(queues, {}),
             "QUEUE_NAME      PRIO STATUS          MAX JL/U JL/P JL/H NJOBS  PEND   RUN  SUSP\n"
             "admin            50  Open:Active       -    -    -    -    10     3     3     4\n");
   EXPECT_EQ(clusterTable({}, false),
             "CLUSTER_NAME   STATUS   MASTER_HOST               ADMIN    HOSTS  SERVERS\n");
-  EXPECT_EQ(userTable({}, false),
+  EXPECT_EQ(userTable({}, {}),
             "USER/GROUP          JL/P    MAX  NJOBS   PEND    RUN  SSUSP  USUSP    RSV\n");
   EXPECT_EQ(groupTable({}, false), "GROUP_NAME    USERS                     GROUP_ADMIN\n");
 }

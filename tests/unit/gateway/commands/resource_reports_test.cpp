@@ -5,6 +5,7 @@
 #include "gateway/reports/job_description.h"
 #include "gateway/reports/job_hosts.h"
 #include "gateway/reports/job_listing.h"
+#include "gateway/reports/queue_reports.h"
 #include "gateway/reports/site_reports.h"
 #include "tests/unit/gateway/commands/sample_jobs.h"
 
@@ -62,6 +63,8 @@ TEST(ResourceReports, TheLongFormsShowWhatWasAskedAndWhatWasGiven) {
  MEMLIMIT
  4 G!
 
+)"));
+    EXPECT_THAT(text, HasSubstr(R"(
  RESOURCE REQUIREMENT DETAILS:
  Combined: select[Mem24] rusage[mem=2048.00/task] span[stripe]
  Effective: select[Mem24] rusage[mem=2048.00/task] span[stripe]
@@ -75,7 +78,7 @@ TEST(ResourceReports, TheLongFormsShowWhatWasAskedAndWhatWasGiven) {
 
 TEST(ResourceReports, AWaitingJobHasOnlyACombinedRequirementInTheSitesUnit) {
   const JobView job = demanding(pendingJob(1));
-  EXPECT_THAT(describeJob(job, true, {kGiB}),
+  EXPECT_THAT(describeJob(job, true, {.requirementStyle = {kGiB}}),
               HasSubstr("rusage[mem=2.00/task] span[stripe]\n Effective: -\n"));
   EXPECT_EQ(fields("eresreq gpu_num slots nexec_host combined_resreq", job),
             "- - - - select[Mem24] rusage[mem=2048.00/task] span[stripe]\n");
@@ -90,7 +93,7 @@ TEST(ResourceReports, AJobThatAsksForNothingShowsNothing) {
 TEST(ResourceReports, FieldsCountTheRealHostsAndTasks) {
   EXPECT_EQ(fields("exec_host first_host nexec_host slots min_req_proc max_req_proc", striped()),
             "2*n1@west:n2@west:n3@west n1@west 3 4 2 8\n");
-  EXPECT_EQ(fields("app gpu_num memlimit memlimit:M", striped()), "fluent 6 4 G 4096 M\n");
+  EXPECT_EQ(fields("app gpu_num memlimit memlimit:M", striped()), "fluent 6 4 G 4096M\n");
 }
 
 TEST(ResourceReports, AJobOnOneHostHasTheTasksOfItsPlacement) {
@@ -138,7 +141,7 @@ TEST(ResourceReports, SettingsAreATitleAndThenOnlyKeysWithValues) {
 
 TEST(ResourceReports, AQueueShowsItsResourceKeys) {
   const QueueStatus queue{.name = "gpu", .settings = {{"RES_REQ", "span[hosts=1]"}}};
-  EXPECT_THAT(queueDetails({&queue, 1}), EndsWith("\nRES_REQ: span[hosts=1]\n"));
+  EXPECT_THAT(queueDetails({&queue, 1}), EndsWith("\nRES_REQ:  span[hosts=1]\n"));
 }
 
 }  // namespace

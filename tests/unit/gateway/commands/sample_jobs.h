@@ -69,9 +69,13 @@ inline std::string listed(const std::unique_ptr<JobListing>& listing,
   return listing->finish();
 }
 
+// The output of `-o FORMAT -noheader`.
+inline CustomOutput rowsOf(const std::string& format) {
+  return {.format = syntax::parseOutputFormat(format), .style = {.header = false}};
+}
+
 inline std::string fields(const std::string& format, const JobView& job) {
-  return listed(customListing(syntax::parseOutputFormat(format), {.now = at(100), .header = false}),
-                {job});
+  return listed(customListing(rowsOf(format), {.now = at(100)}), {job});
 }
 
 }  // namespace ferry::test

@@ -415,8 +415,29 @@ TEST_F(LsfConf, TakesAShellsForms) {
   expectProblem("lsf.conf", "LSF_ROOT_USER=true\n",
                 ":1: error: LSF_ROOT_USER: <true> is neither Y nor N");
   expectProblem("lsf.conf", "LSF_UNIT_FOR_LIMITS=MiB\n", ":1: error: LSF_UNIT_FOR_LIMITS");
-  expectProblem("lsf.conf", "LSF_LOGDIR=/var/log\n",
-                ":1: warning: Ferry has no use for <LSF_LOGDIR>");
+  expectProblem("lsf.conf", "LSF_LOGDIR=/var/log\n", ":1: note: Ferry has no use for <LSF_LOGDIR>");
+}
+
+TEST_F(LsfConf, ASitesFileGivesOneNoteAndWarnsOnlyOfWhatMatters) {
+  write("lsf.conf",
+        "LSF_LOGDIR=/a\nLSF_LOGDIR=/b\nLSF_CONFDIR=/lsf/conf\nLSF_LIM_PORT=1\nLSB_SBD_PORT=2\n"
+        "LSF_TOP=/lsf\nLSB_NCPU_ENFORCE=1\nLSB_MOD_ALL_JOBS=N\nLSB_JOB_CPULIMIT=y\n"
+        "LSB_KRB_TGT_FWD=Y\nLSF_UNITS_FOR_LIMITS=GB\nLSB_CONFDIR=/lsf/conf/lsbatch\n"
+        "LSB_SHORT_HOSTLIST=1\nLSB_JOBID_DISP_LENGTH=99\nLSB_BHOSTS_FORMAT='max:0'\n");
+  using testing::StartsWith;
+  EXPECT_THAT(
+      problems(),
+      testing::ElementsAre(
+          "lsf.conf:2: note: Ferry has no use for <LSB_NCPU_ENFORCE>, <LSB_MOD_ALL_JOBS>, "
+          "<LSB_JOB_CPULIMIT>, <LSF_LOGDIR>, <LSF_CONFDIR> and 3 more",
+          "lsf.conf:10: warning: Ferry ignores LSB_KRB_TGT_FWD: jobs get no Kerberos ticket",
+          "lsf.conf:11: warning: Ferry ignores <LSF_UNITS_FOR_LIMITS>; did you mean "
+          "LSF_UNIT_FOR_LIMITS?",
+          StartsWith("lsf.conf:12: warning: Ferry ignores LSB_CONFDIR: it reads the lsb.* files"),
+          StartsWith("lsf.conf:14: warning: LSB_JOBID_DISP_LENGTH: "),
+          StartsWith("lsf.conf:15: warning: LSB_BHOSTS_FORMAT: ")));
+  write("lsf.conf", "LSB_CONFDIR=" + dir / "lsbatch\n");
+  EXPECT_THAT(problems(), IsEmpty());
 }
 
 using Client = Folder;

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "gateway/config/parse/key_table.h"
+#include "gateway/config/readers/unused_settings.h"
+#include "gateway/syntax/words.h"
 #include "tests/support/generated_page.h"
 
 namespace ferry::conf {
@@ -27,6 +29,22 @@ TEST(GeneratedPages, TheKeysOfEachSection) {
   expectTable("the commands", commandKeys());
   expectTable("Queue", queueKeys());
   expectTable("lsb.params", parameterKeys());
+}
+
+TEST(GeneratedPages, TheSettingsThatGetAWarning) {
+  std::string table = "| Setting | In Ferry |\n|---|---|\n";
+  const std::vector<KeyInfo> gateway = lsfConfKeys();
+  const std::vector<KeyInfo> commands = commandKeys();
+  for (const MissedSetting& setting : missedSettings()) {
+    EXPECT_EQ(std::ranges::count(gateway, setting.name, &KeyInfo::name) +
+                  std::ranges::count(commands, setting.name, &KeyInfo::name),
+              0)
+        << setting.name << " is read";
+    table +=
+        fmt::format("| `{}` | {}{} |\n", setting.name,
+                    syntax::upperCase(setting.outcome.substr(0, 1)), setting.outcome.substr(1));
+  }
+  test::expectGenerated(FERRY_DOCS "/reference/configuration.md", "ignored settings", table);
 }
 
 TEST(KeyPages, StateTheDefaultsThatBparamsShows) {
