@@ -203,6 +203,7 @@ TEST_F(QueriesOverSlurm, SinfoShowsAPeersNodesAsThatSlurmDoes) {
               AllOf(HasSubstr(" CPUAlloc=3 "), HasSubstr(" State=MIXED "),
                     HasSubstr(" Partitions=normal,away "),
                     HasSubstr("\n   State=UP TotalCPUs=12 TotalNodes=3 ")));
+  EXPECT_EQ(say("sinfo -h -p normal -o '%V %D' | sort"), "east 1\nwest 3\n");
 }
 
 }  // namespace
