@@ -9,6 +9,7 @@
 #include "gateway/commands/jobs/usage_export.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
+#include "gateway/commands/site/grouped_hosts.h"
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/reports/job_hosts.h"
@@ -56,7 +57,10 @@ struct Selection {
         return i == job.earlierRuns.size() ? ranOn(job, word, here)
                                            : namesHost(word, runs[i].host, runs[i].cluster);
       };
-      if (std::ranges::any_of(hosts, ranThere)) charged.push_back(runs[i]);
+      const bool ranInGroup = i == job.earlierRuns.size()
+                                  ? grouped.ran(job, here)
+                                  : grouped.contains(runs[i].host, runs[i].cluster);
+      if (ranInGroup || std::ranges::any_of(hosts, ranThere)) charged.push_back(runs[i]);
     }
     return charged;
   }
@@ -65,6 +69,7 @@ struct Selection {
   Names projects;
   Names applications;
   Names hosts;
+  GroupedHosts grouped;  // Those of `hosts` that are host groups.
   std::optional<TimeInterval> submitted;
   std::optional<TimeInterval> started;
   std::optional<TimeInterval> ended;
@@ -127,9 +132,11 @@ bool exportsUsage(const Arguments& arguments) {
 }
 
 int runBacct(const Arguments& arguments) {
-  const Selection selection(arguments);
+  Selection selection(arguments);
   const bool exports = exportsUsage(arguments);
   Session session;
+  Names words = selection.hosts;
+  selection.grouped = GroupedHosts(session.client, session.config.cluster, words);
   const ListJobs request = requestFrom(arguments, session);
   if (exports) {
     UsageExport usage(arguments.value("by"), session.config.cluster);

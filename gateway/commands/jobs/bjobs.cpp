@@ -75,7 +75,7 @@ Listed list(Session& session, const Arguments& arguments, ListScope ended, JobLi
   ListJobs request = requestFrom(arguments, session, ended);
   Listed listed;
   std::set<JobRef> missing(request.jobs.begin(), request.jobs.end());
-  ListingFilter filter(arguments, session.config.cluster);
+  ListingFilter filter(arguments, session.config.cluster, session.client);
   listing.prepare(request);
   filter.prepare(request);
   std::set<JobRef> notArrays;

@@ -28,10 +28,11 @@ bool reservesAll(const JobClass& jobClass, std::string_view resources) {
 
 }  // namespace
 
-ListingFilter::ListingFilter(const syntax::Arguments& arguments, std::string here)
+ListingFilter::ListingFilter(const syntax::Arguments& arguments, std::string here, Client& client)
     : arguments_(arguments),
       here_(std::move(here)),
       places_(syntax::splitWords(arguments.value("m"))),
+      grouped_(client, here_, places_),
       submitted_(intervalOf(arguments, "S")),
       started_(intervalOf(arguments, "D")),
       ended_(intervalOf(arguments, "C")) {}
@@ -47,7 +48,7 @@ bool ListingFilter::passes(const JobView& job) {
   if (arguments_.has("plan") && std::ranges::none_of(job.verdicts, isPlanned)) return false;
   if (arguments_.has("pe") != arguments_.has("pi") && isEligible(job) != arguments_.has("pe"))
     return false;
-  bool isThere = places_.empty();
+  bool isThere = grouped_.wereNamed() ? grouped_.ran(job, here_) : places_.empty();
   for (const std::string& place : places_) {
     if (!isAt(job, place)) continue;
     isThere = true;

@@ -8,6 +8,7 @@
 
 #include "gateway/client/client.h"
 #include "gateway/commands/jobs/time_interval.h"
+#include "gateway/commands/site/grouped_hosts.h"
 #include "gateway/syntax/options.h"
 
 namespace ferry {
@@ -15,7 +16,7 @@ namespace ferry {
 class ListingFilter {
  public:
   // `here` is the name of this cluster. Throws syntax::Error.
-  ListingFilter(const syntax::Arguments& arguments, std::string here);
+  ListingFilter(const syntax::Arguments& arguments, std::string here, Client& client);
 
   // Asks for the details and verdicts that passes() needs.
   void prepare(ListJobs& request) const;
@@ -31,7 +32,8 @@ class ListingFilter {
 
   const syntax::Arguments& arguments_;
   std::string here_;
-  std::vector<std::string> places_;  // The words of -m.
+  std::vector<std::string> places_;  // The words of -m, but for those of `grouped_`.
+  GroupedHosts grouped_;
   std::set<std::string> placesSeen_;
   std::optional<TimeInterval> submitted_;
   std::optional<TimeInterval> started_;

@@ -7,6 +7,7 @@
 #include "gateway/commands/listing_options.h"
 #include "gateway/commands/lsf_commands.h"
 #include "gateway/commands/session.h"
+#include "gateway/commands/site/gpu_reports.h"
 #include "gateway/commands/site/host_fields.h"
 #include "gateway/commands/site/host_reports.h"
 #include "gateway/commands/site/host_tables.h"
@@ -60,14 +61,18 @@ void keepLeastLoaded(std::vector<ListedHost>& hosts, const Arguments& arguments)
 
 int runHostCommand(const HostCommand& command, const Arguments& arguments) {
   Session session;
+  if (arguments.has("gpu") && (arguments.has("o") || arguments.has("json")))
+    throw syntax::Error("-gpu has a layout of its own, and takes neither -o nor -json");
   const std::optional<CustomOutput> custom =
-      customOutputOf(arguments, session.config, {command.formatSetting, {"l", "I"}});
+      customOutputOf(arguments, session.config, {command.formatSetting, {"l", "I", "gpu"}});
   const auto list = session.client.ask<HostList>(
       Describe{.topic = Topic::Hosts, .withLoads = command.byLoad || arguments.has("l")});
   std::vector<std::string> names = arguments.operands;
   if (command.byLoad && names.empty()) names.push_back(session.config.cluster);
   HostSelection chosen = selectHosts(list, names);
   keepSelected(chosen.hosts, arguments, session);
+  if (arguments.has("gpu"))
+    std::erase_if(chosen.hosts, [](const ListedHost& host) { return host.figures->gpus == 0; });
   if (command.byLoad) keepLeastLoaded(chosen.hosts, arguments);
   if (chosen.hosts.empty() && !arguments.has("json")) {
     printError("No matching host found");
@@ -79,8 +84,10 @@ int runHostCommand(const HostCommand& command, const Arguments& arguments) {
   return 0;
 }
 
-template <auto Rows, auto Details>
+template <auto Rows, auto Details, auto GpuRows, auto GpuDetails>
 std::string rowsOrDetails(std::span<const ListedHost> hosts, const Arguments& arguments) {
+  if (arguments.has("gpu"))
+    return arguments.has("l") ? GpuDetails(hosts) : GpuRows(hosts, tableStyleOf(arguments));
   return arguments.has("l") ? Details(hosts) : Rows(hosts, tableStyleOf(arguments));
 }
 
@@ -95,15 +102,15 @@ std::string loadLayout(std::span<const ListedHost> hosts, const Arguments& argum
 }
 
 int runBhosts(const Arguments& arguments) {
-  return runHostCommand(
-      {hostUseFields(), "LSB_BHOSTS_FORMAT", rowsOrDetails<hostUseTable, hostUseDetails>},
-      arguments);
+  return runHostCommand({hostUseFields(), "LSB_BHOSTS_FORMAT",
+                         rowsOrDetails<hostUseTable, hostUseDetails, gpuUseTable, gpuDetails>},
+                        arguments);
 }
 
 int runLshosts(const Arguments& arguments) {
-  return runHostCommand(
-      {hostSizeFields(), "LSF_LSHOSTS_FORMAT", rowsOrDetails<hostSizeTable, hostSizeDetails>},
-      arguments);
+  return runHostCommand({hostSizeFields(), "LSF_LSHOSTS_FORMAT",
+                         rowsOrDetails<hostSizeTable, hostSizeDetails, gpuKindTable, gpuDetails>},
+                        arguments);
 }
 
 int runLsload(const Arguments& arguments) {
@@ -115,10 +122,11 @@ int runLsload(const Arguments& arguments) {
 constexpr LsfCommand kBhosts{
     .name = "bhosts",
     .summary = "List the hosts of this cluster and its peers, and their use",
-    .help = R"(Usage: bhosts [options] [host | host@cluster | cluster ...]
+    .help = R"(Usage: bhosts [options] [host | host@cluster | group | cluster ...]
 
   -w           say why a host is closed
   -l           its load, and its free and reserved memory and GPUs too
+  -gpu         each GPU and its jobs
   -R requirement    only the hosts that it selects
   -o "field[:width] ... [delimiter='c']"    these fields, or all
   -json        the fields of -o as JSON
@@ -126,18 +134,19 @@ constexpr LsfCommand kBhosts{
 
 Example: bhosts -R "select[mem > 16G]" west
 )",
-    .options = {.supported = "w l R: o= json noheader",
+    .options = {.supported = "w l gpu R: o= json noheader",
                 .hints = "a alloc cname X",
-                .refused = "aff attr e gpu loc rc rconly s sl x"},
+                .refused = "aff attr e loc rc rconly s sl x"},
     .run = runBhosts};
 
 constexpr LsfCommand kLshosts{
     .name = "lshosts",
     .summary = "List the hosts of this cluster and its peers, and what they have",
-    .help = R"(Usage: lshosts [options] [host | host@cluster | cluster ...]
+    .help = R"(Usage: lshosts [options] [host | host@cluster | group | cluster ...]
 
   -w           cut nothing short
   -l           their GPUs and temporary space too
+  -gpu         each GPU's model and driver
   -R requirement    only the hosts that it selects
   -o "field[:width] ... [delimiter='c']"    these fields, or all
   -json        the fields of -o as JSON
@@ -145,15 +154,15 @@ constexpr LsfCommand kLshosts{
 
 Example: lshosts -R bigmem
 )",
-    .options = {.supported = "w l R: o= json noheader",
+    .options = {.supported = "w l gpu R: o= json noheader",
                 .hints = "a cname",
-                .refused = "e gpu loc s sl T"},
+                .refused = "e loc s sl T"},
     .run = runLshosts};
 
 constexpr LsfCommand kLsload{
     .name = "lsload",
     .summary = "List the load of this cluster's hosts, with the least loaded first",
-    .help = R"(Usage: lsload [options] [host | host@cluster | cluster ...]
+    .help = R"(Usage: lsload [options] [host | host@cluster | group | cluster ...]
 
   -w           a wider column of names
   -l           the rate of disk traffic too

@@ -7,6 +7,7 @@
 #include <set>
 #include <string_view>
 
+#include "gateway/commands/site/grouped_hosts.h"
 #include "gateway/reports/display.h"
 #include "gateway/syntax/words.h"
 #include "schema/bounds.h"
@@ -73,7 +74,9 @@ HostSelection selectHosts(const HostList& list, std::span<const std::string> wor
   std::set<std::size_t> named;
   std::set<const ClusterHosts*> whole;
   std::set<const ClusterHosts*> concerned;
-  for (const std::string& word : words) {
+  std::vector<std::string> others(words.begin(), words.end());
+  const GroupedHosts grouped(list, others);
+  for (const std::string& word : others) {
     const auto cluster = std::ranges::find_if(
         list.clusters, [&](const ClusterHosts& one) { return isSameName(one.cluster, word); });
     if (cluster != list.clusters.end()) {
@@ -90,7 +93,9 @@ HostSelection selectHosts(const HostList& list, std::span<const std::string> wor
   }
   HostSelection selection;
   for (std::size_t i = 0; i < hosts.size(); ++i) {
-    if (!words.empty() && !named.contains(i) && !whole.contains(hosts[i].cluster)) continue;
+    if (!words.empty() && !named.contains(i) && !whole.contains(hosts[i].cluster) &&
+        !grouped.contains(hosts[i].name, hosts[i].cluster->cluster))
+      continue;
     selection.hosts.push_back(hosts[i]);
     concerned.insert(hosts[i].cluster);
   }

@@ -29,9 +29,9 @@ struct HostSelection {
   std::vector<std::string> problems;  // Why a cluster that was asked about is unavailable.
 };
 
-// Returns the hosts that words of the forms `host`, `host@cluster` and `cluster` name, or all hosts
-// if there are no words. A bare host name means this cluster's host if it has one of that name.
-// Throws syntax::Error for a word that names nothing.
+// Returns the hosts that words of the forms `host`, `host@cluster`, `cluster` and `group` name, or
+// all hosts if there are no words. A bare host name means this cluster's host if it has one of that
+// name. Throws syntax::Error for a word that names nothing.
 HostSelection selectHosts(const HostList& list, std::span<const std::string> words);
 
 }  // namespace ferry

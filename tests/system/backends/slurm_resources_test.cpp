@@ -55,8 +55,11 @@ TEST_F(SlurmResources, AHostGroupOfTheOriginChoosesThePeersNodes) {
   EXPECT_EQ(ann.output("bmgroup last nodes | tr -s ' '"),
             "GROUP_NAME HOSTS GROUP_ADMIN\nlast nodes/ ~low/ ( - )\nnodes s* ( ops )\n");
   EXPECT_THAT(ann.output("bmgroup -r low"), HasSubstr(" s1@west s2@west "));
+  EXPECT_EQ(ann.output("bhosts low | cut -d ' ' -f 1"), "HOST_NAME\ns1@west\ns2@west\n");
   EXPECT_EQ(granted("-J far -m last", "%N"), "s3");
   EXPECT_EQ(granted("-J near -m 'low+1 s2+2 others'", "%N"), "s2");
+  EXPECT_EQ(ann.output("bjobs -a -m last -noheader -o name"), "far\n");
+  EXPECT_THAT(ann.output("bacct -l -m low"), AllOf(HasSubstr("<near>"), Not(HasSubstr("<far>"))));
   expectRefused(ann.run("bsub -m empty true"), "empty: The host group has no hosts");
   expectRefused(ann.run("bmgroup none"), "none: No such user/host group");
 }
