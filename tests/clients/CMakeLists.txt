@@ -5,6 +5,7 @@ target_link_libraries(ferry_clients PRIVATE ferry_test_support ferry_commands GT
                                             GTest::gtest_main)
 target_compile_options(ferry_clients PRIVATE -O0)
 target_compile_definitions(ferry_clients PRIVATE
+                           FERRY_CXX_FLAGS="${CMAKE_CXX_FLAGS}"
                            FERRY_WORKFLOWS="${CMAKE_CURRENT_SOURCE_DIR}/workflows")
 set_target_properties(ferry_clients PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -13,6 +13,7 @@ EOF
 chmod +x bin/cylc
 export PATH="$PWD/bin:$PATH" CYLC_CONF_PATH="$PWD"
 
+sed -i "s/JOB_RUNNER/$1/" global.cylc
 mkdir -p cylc-run/squares
 cp flow.cylc cylc-run/squares
 cylc play --no-detach squares

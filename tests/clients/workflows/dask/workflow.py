@@ -1,8 +1,9 @@
 import os
 import subprocess
+import sys
 
 import dask
-from dask_jobqueue import LSFCluster
+from dask_jobqueue import LSFCluster, SLURMCluster
 from distributed import Client
 
 PATIENCE = 600
@@ -14,10 +15,11 @@ def square(home, n):
 
 def main():
     dask.config.set({"distributed.scheduler.allowed-failures": 0})
-    cluster = LSFCluster(
+    kind, walltime = {"lsf": (LSFCluster, "00:30"), "slurm": (SLURMCluster, "00:30:00")}[sys.argv[1]]
+    cluster = kind(
         cores=1,
         memory="4GB",
-        walltime="00:30",
+        walltime=walltime,
         log_directory="logs",
         death_timeout=PATIENCE,
         nanny=False,

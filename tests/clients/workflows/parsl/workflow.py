@@ -1,20 +1,21 @@
 import os
+import sys
 
 import parsl
 from parsl.executors import HighThroughputExecutor
-from parsl.providers import LSFProvider
+from parsl.launchers import SrunLauncher
+from parsl.providers import LSFProvider, SlurmProvider
 
 PATIENCE = 600
 
 
 def executor(label, worker_init=""):
-    provider = LSFProvider(
-        request_by_nodes=False,
-        cores_per_block=1,
-        cores_per_node=1,
-        walltime="00:30:00",
-        worker_init=worker_init,
-    )
+    common = {"cores_per_node": 1, "walltime": "00:30:00", "worker_init": worker_init}
+    if sys.argv[1] == "lsf":
+        provider = LSFProvider(request_by_nodes=False, cores_per_block=1, **common)
+    else:
+        # Both executors' jobs must fit on the one host.
+        provider = SlurmProvider(exclusive=False, launcher=SrunLauncher(), **common)
     return HighThroughputExecutor(
         label=label, address="127.0.0.1", max_workers_per_node=1, provider=provider
     )
@@ -38,7 +39,7 @@ def never():
 
 
 def main():
-    # The job of the second executor ends before it has a worker, so only bjobs can tell Parsl.
+    # The job of the second executor ends before it has a worker, so only the scheduler can tell Parsl.
     executors = [executor("sound"), executor("broken", worker_init="exit 3")]
     with parsl.load(parsl.Config(executors=executors, strategy_period=1, usage_tracking=0)):
         doomed = never()

@@ -1,7 +1,10 @@
 #!/bin/sh
 mkdir logs
-if snakemake --cluster 'bsub -J {rule} -n {threads} -o logs/%J.out' --jobs 4 --keep-going \
-  --scheduler greedy; then
+case $1 in
+  lsf) set -- --cluster 'bsub -J {rule} -n {threads} -o logs/%J.out' ;;
+  slurm) set -- --slurm --default-resources runtime=10 ;;
+esac
+if snakemake "$@" --jobs 4 --keep-going --scheduler greedy; then
   echo "Snakemake reported no failure"
   exit 1
 fi

@@ -30,7 +30,7 @@ def main():
 
     os.mkdir("work")
     options = Job.Runner.getDefaultArgumentParser().parse_args(
-        "store --batchSystem lsf --statePollingWait 1 --retryCount 0 --workDir work "
+        f"store --batchSystem {sys.argv[1]} --statePollingWait 1 --retryCount 0 --workDir work "
         "--disableCaching --defaultMemory 2G --defaultDisk 1M".split()
     )
     try:
