@@ -165,6 +165,7 @@ class RandomRun {
         job.details.arrayLimit = timeline_.between(0, 3);
         if (timeline_.percent(50)) job.details.slurm = SlurmRequest();
       }
+      if (job.rerun == Rerun::Yes && timeline_.percent(50)) job.details.slurm = SlurmRequest();
       if (!origin.disk.submissions.empty() && timeline_.percent(10)) {
         behaviour.after = timeline_.oneOf(origin.disk.submissions).first;
         job.details.dependency =

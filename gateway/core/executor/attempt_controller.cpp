@@ -11,6 +11,22 @@ bool replacesIntent(Intent asked, const AttemptEntry& entry) {
   return asked != Intent::Recall || (!isAlive(entry.phase()) && present != Intent::Stop);
 }
 
+// Slurm's scripts requeue themselves, and reach only the cluster that they run at. The origin of a
+// job from `sbatch` is recent enough to run it again when the report asks for that.
+bool mayRequeueHere(const AttemptEntry& entry, const Command& command) {
+  const Attempt& attempt = entry.attempt;
+  return command.request.action == Action::Requeue && attempt.spec.fromSlurm &&
+         attempt.spec.rerunnable && isAlive(entry.phase()) &&
+         (attempt.intent != Intent::Kill || isRequeue(attempt.killedBy));
+}
+
+ControlDecision requeueHere(const AttemptEntry& entry, const Command& command, WallTime now) {
+  const bool byOwner = entry.jobClass->user == command.user;
+  return {.control = Control{.intent = Intent::Kill,
+                             .reason = byOwner ? EndReason::RequeueOwner : EndReason::RequeueAdmin},
+          .event = {now, EventKind::RequeueRequested, command.user, 0, command.request.token}};
+}
+
 }  // namespace
 
 void AttemptController::apply(const std::string& origin, const Control& control) {
@@ -29,11 +45,19 @@ void AttemptController::apply(const std::string& origin, const Release& release)
 
 ControlOutcome AttemptController::control(const AttemptKey& key, const Command& command) {
   AttemptEntry& entry = *attempts_.find(key);
-  const ControlDecision decision =
+  ControlDecision decision =
       decideControl(command, *entry.jobClass, entry.phase(), entry.attempt.intent,
                     entry.attempt.events, context_.now().wall);
+  if (decision.outcome == ControlOutcome::NotAtOrigin && mayRequeueHere(entry, command))
+    decision = requeueHere(entry, command, context_.now().wall);
   if (decision.control) {
-    attempts_.update(entry, [&](Attempt& record) { addEvent(record.events, decision.event); });
+    attempts_.update(entry, [&](Attempt& record) {
+      addEvent(record.events, decision.event);
+      // A kill calls off a requeue that was asked for here.
+      if (decision.event.kind == EventKind::KillRequested && record.askedHere &&
+          isRequeue(record.killedBy))
+        record.killedBy = decision.control->reason;
+    });
     follow(entry, *decision.control, Requester::ThisCluster);
   }
   return decision.outcome;

@@ -50,9 +50,7 @@ void JobFinisher::finish(const Job& job, RunResult result, KeptOutput kept) {
   const JobKey key = job.key();
   JobView ended = jobs_.view(job);
   // With these reasons the job was to run again, so it ends only because a kill called that off.
-  const bool wasToRunAgain = result.reason == EndReason::RequeueOwner ||
-                             result.reason == EndReason::RequeueAdmin ||
-                             result.reason == EndReason::PreExecFailed;
+  const bool wasToRunAgain = isRequeue(result.reason) || result.reason == EndReason::PreExecFailed;
   if (wasToRunAgain && job.killedBy != EndReason::None) result.reason = job.killedBy;
   if (job.placement) result = afterDelivery(std::move(result), kept, *job.placement);
   ended.state = finalState(result);

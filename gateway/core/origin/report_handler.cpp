@@ -50,6 +50,21 @@ void followWhatWasAskedThere(Job& job, const Report& report, WallTime now) {
   if (kills) job.killedBy = asKillReason(report.killedBy);
 }
 
+// The request counts even if the job then ended by itself, as a script does that requeues itself.
+bool wasRequeuedThere(const Job& job, const Report& report) {
+  return report.execution.phase == Phase::Ended && report.askedThere == Intent::Kill &&
+         isRequeue(report.killedBy) && job.spec.rerunnable && !job.adopted &&
+         job.intent != Intent::Kill;
+}
+
+void followRequeueThere(Job& job, const Report& report, WallTime now) {
+  addEvent(job.events.edit(),
+           {now, EventKind::RequeueRequested, "at cluster " + job.placement->cluster});
+  job.afterwards = job.intent == Intent::Stop ? AfterKill::Hold : AfterKill::Requeue;
+  job.intent = Intent::Kill;
+  job.killedBy = report.killedBy;
+}
+
 }  // namespace
 
 void ReportHandler::apply(const std::string& executor, Report report) {
@@ -67,6 +82,10 @@ void ReportHandler::apply(const std::string& executor, Report report) {
   if (report.execution.phase == Phase::Returned) {
     takeBack(*job, report);
   } else if (hasStarted(report.execution.phase) || !hasStarted(known)) {
+    if (wasRequeuedThere(*job, report)) {
+      jobs_.update(*job,
+                   [&](Job& record) { followRequeueThere(record, report, context_.now().wall); });
+    }
     advance(*job, std::move(report.execution));
   }
 }

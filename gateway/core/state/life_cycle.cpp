@@ -65,6 +65,10 @@ EndReason asKillReason(EndReason reason) {
   return std::ranges::count(kOfKills, reason) > 0 ? reason : EndReason::Admin;
 }
 
+bool isRequeue(EndReason reason) {
+  return reason == EndReason::RequeueOwner || reason == EndReason::RequeueAdmin;
+}
+
 std::optional<ControlOutcome> checkCommand(const Command& command, const JobClass& jobClass,
                                            const std::vector<JobEvent>& events) {
   if (!command.byAdmin && jobClass.user != command.user) return ControlOutcome::PermissionDenied;

@@ -47,6 +47,8 @@ void addPhaseEvent(std::vector<JobEvent>& events, Phase before, const Execution&
 // The reason itself if a kill can have it, and else Admin. A peer's word is not trusted further.
 EndReason asKillReason(EndReason reason);
 
+bool isRequeue(EndReason reason);
+
 // One user's request about one job.
 struct Command {
   const ControlJobs& request;

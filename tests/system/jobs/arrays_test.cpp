@@ -103,6 +103,21 @@ echo $SLURM_JOB_ID > made.$SLURM_JOB_ID
   EXPECT_EQ(ann.read("seen"), "1\n3\n");
 }
 
+TEST_F(Dependencies, AForwardedSlurmScriptRequeuesItselfUnlessItMayNotRunAgain) {
+  start();
+  writeFile(ann.path("job"), R"(#!/bin/sh
+echo "run ${SLURM_RESTART_COUNT:-0} at $LSB_EXEC_CLUSTER" >> "$1"
+[ -n "$SLURM_RESTART_COUNT" ] || ferry scontrol requeue $SLURM_JOB_ID || exit 7
+)");
+  ann.output("ferry sbatch -p away job plain; ferry sbatch -p away --no-requeue job once");
+  ann.output("ferry sbatch -p away -a 0 job task");
+  ann.output("bwait -w 'ended(1) && ended(2) && ended(3)'");
+  EXPECT_EQ(ann.output("bjobs -a -noheader -o 'stat exit_code'"), "DONE -\nEXIT 7\nDONE -\n");
+  EXPECT_EQ(ann.read("plain"), "run 0 at west\nrun 1 at west\n");
+  EXPECT_EQ(ann.read("once"), "run 0 at west\n");
+  EXPECT_EQ(ann.read("task"), "run 0 at west\nrun 1 at west\n");
+}
+
 TEST_F(Dependencies, AReceivedJobWhoseResultsDoNotGetHomeHasExited) {
   start();
   const User there = ann.at(west);
