@@ -1,10 +1,10 @@
 #!/bin/sh
 # miniwdl starts each task's container with a command of the user's choice, which here submits it.
 case $1 in
-  lsf) export MINIWDL__SINGULARITY__EXE='["bsub", "-K", "-o", "lsf.log", "apptainer"]' ;;
-  slurm) export MINIWDL__SINGULARITY__EXE='["srun", "--ntasks=1", "--time=10", "apptainer"]' ;;
+  lsf) command='["bsub", "-K", "-o", "lsf.log", "apptainer"]' ;;
+  slurm) command='["srun", "--ntasks=1", "--time=10", "apptainer"]' ;;
 esac
-export WORKFLOW_FOLDER="$PWD" APPTAINER_BIND="$PWD"
+export MINIWDL__SINGULARITY__EXE="$command" WORKFLOW_FOLDER="$PWD" APPTAINER_BIND="$PWD"
 mkdir images
 mv image images/docker___busybox.sif
 if miniwdl run --cfg miniwdl.cfg --dir run/. squares.wdl; then
