@@ -86,7 +86,7 @@ struct RunStart {
   FolderVisibility sight = FolderVisibility::Untested;
   bool workspaceCopy = false;       // It has a copy of its workspace in the place of the original.
   std::vector<std::uint32_t> gpus;  // As in JobManifest.
-  bool directOutput = false;        // The runner writes -o and -e while the job runs.
+  bool directOutput = false;        // The job writes to -o and -e itself.
 };
 
 // What became of one FileCopy at the executor once the job had ended.
@@ -108,9 +108,6 @@ struct RunResult {
   std::uint64_t averageMemoryBytes = 0;  // 0: not known.
   std::uint64_t outputBytes = 0;
   std::uint64_t errorBytes = 0;
-  // With RunStart::directOutput: how many bytes at the end of each did not reach its file.
-  std::uint64_t unwrittenOutputBytes = 0;
-  std::uint64_t unwrittenErrorBytes = 0;
   bool delivered = false;              // The runner wrote, or may have written, -o and -e.
   bool scratchKept = false;            // The private folder was not empty.
   std::vector<ReturnedFile> returned;  // One for each of JobDetails::copies, or none at all.

@@ -90,6 +90,9 @@ struct Submit {
   std::string reservationText;
   std::string apsText;
   bool portable = false;  // The job needs no files but those that travel with it.
+  // Those by which the submitting job knows itself, if it came from a peer; ascending, and at most
+  // two. The new job gets none of them, so that a script can tell it from itself.
+  std::vector<JobId> avoidedIds;
   // Not 0 if the caller chose the token. It then stands for what was asked, so that a token that
   // comes again with another job is refused.
   std::uint64_t fingerprint = 0;

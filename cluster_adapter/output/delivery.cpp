@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <sys/statvfs.h>
 #include <unistd.h>
 #include <algorithm>
 #include <list>
@@ -41,6 +42,13 @@ std::string outputFilePath(const EndedRun& job, const OutputFile& file, Part par
   const std::string index = key.index == 0 ? "" : fmt::format(".{}", key.index);
   return pathIn(path,
                 fmt::format("{}{}.{}", key.id.value, index, part == Part::Output ? "out" : "err"));
+}
+
+// Few programs check that their printing succeeds, so a job's own writes may have failed unnoticed.
+bool isOnFullDisk(const std::string& path) {
+  struct statvfs disk{};
+  return ::statvfs(path.c_str(), &disk) == 0 && disk.f_blocks > 0 &&
+         (::geteuid() == 0 ? disk.f_bfree : disk.f_bavail) == 0;
 }
 
 bool wasWrittenDirectly(const EndedRun& job) {
@@ -105,15 +113,8 @@ class OutputDelivery {
   // The report precedes the output, unless that is in the file already.
   [[nodiscard]] OutputText textOf(Part part, std::string_view script) const {
     OutputText text{.body = openSpooled(outputPath(folder_, part))};
-    const bool direct = wasWrittenDirectly(job_);
-    if (direct) {
-      const RunResult result = job_.placement.execution.result.value_or(RunResult{});
-      const std::uint64_t size = sizeOf(text.body);
-      text.bodyStart = size - std::min(size, part == Part::Output ? result.unwrittenOutputBytes
-                                                                  : result.unwrittenErrorBytes);
-    }
     if (part != Part::Output || !writesReport(job_)) return text;
-    if (direct) {
+    if (wasWrittenDirectly(job_)) {
       text.tail = reportAfterOutput(job_, script);
     } else {
       text.head = reportHead(job_, script);
@@ -125,8 +126,14 @@ class OutputDelivery {
   }
 
   void add(const OutputPath& file, std::string_view script) try {
-    OutputTarget target(file.path, file.overwrite && !wasWrittenDirectly(job_),
-                        textOf(file.part, script), outputPath(folder_, file.part));
+    OutputText text = textOf(file.part, script);
+    const bool direct = wasWrittenDirectly(job_);
+    if (direct && isOnFullDisk(file.path))
+      return noteProblem(file.path, "its disk is full, so the end of the output may be missing");
+    // The job may have moved or removed a file that it wrote itself, and that is left as it is.
+    if (direct && text.tail.empty()) return;
+    OutputTarget target(file.path, file.overwrite && !direct, std::move(text),
+                        outputPath(folder_, file.part));
     if (target.committed()) return;
     if (const std::string refusal = links_.refusalOf(file.path); !refusal.empty())
       return noteProblem(file.path, refusal);

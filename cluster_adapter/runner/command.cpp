@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "cluster_adapter/runner/backend_node.h"
+#include "cluster_adapter/runner/job/direct_output.h"
 #include "cluster_adapter/runner/job/environment.h"
 #include "cluster_adapter/runner/job/job_files.h"
 #include "cluster_adapter/runner/job/login_shell.h"
@@ -180,7 +181,6 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
   const JobManifest& manifest = assignment.manifest;
   const JobDetails& details = manifest.details;
   RunStart start = plannedStart(manifest, ::getpid());
-  start.directOutput = output.writesDirectly();
   try {
     restoreSignals();
     // A command goes in a file too, since every user can read a process's arguments.
@@ -194,6 +194,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     if (binding) binding->enter();
     output.attach();
     if (console) console->attachOutput();
+    start.directOutput = attachDirectOutput(folder, manifest, start);
 
     ::umask(details.umask & ACCESSPERMS);
     enterWorkFolder(folder, manifest, start);

@@ -10,7 +10,6 @@
 #include <system_error>
 
 #include "cluster_adapter/output/delivery.h"
-#include "cluster_adapter/runner/job/direct_output.h"
 #include "cluster_adapter/runner/job/job_files.h"
 #include "cluster_adapter/runner/job/work_folder.h"
 #include "cluster_adapter/runner/surroundings/surroundings.h"
@@ -150,10 +149,6 @@ void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStat
   RunResult& result = status.result.value();
   result.outputBytes = syncOutput(folder, Part::Output, result);
   result.errorBytes = syncOutput(folder, Part::Error, result);
-  if (status.start.directOutput) {
-    result.unwrittenOutputBytes = unwrittenBytesOf(folder, Part::Output, result.outputBytes);
-    result.unwrittenErrorBytes = unwrittenBytesOf(folder, Part::Error, result.errorBytes);
-  }
   if (!manifest.details.copies.empty() ||
       (status.start.scratch && !programOf(manifest.spec, manifest.details).empty())) {
     folder.writeEnded(status);

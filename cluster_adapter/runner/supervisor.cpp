@@ -135,7 +135,6 @@ void Supervisor::startCommand() {
 
   tree_.emplace(command_);
   status_.start = plannedStart(assignment_.manifest, command_);
-  status_.start.directOutput = output_.writesDirectly();
   startUp_ = std::make_unique<FrameChannel>(
       loop_, std::move(ours), bounds::kMiB,
       FrameChannel::Handlers{.received = [this](std::string_view bytes) { hearFromCommand(bytes); },

@@ -26,7 +26,7 @@ OutputTarget::OutputTarget(std::string path, bool overwrite, OutputText text,
     : path_(std::move(path)),
       overwrite_(overwrite),
       text_(std::move(text)),
-      bodyBytes_(sizeOf(text_.body) - std::min(sizeOf(text_.body), text_.bodyStart)),
+      bodyBytes_(sizeOf(text_.body)),
       startNote_(notes + ".start"),
       doneNote_(doneNoteOf(notes)) {}
 
@@ -104,8 +104,7 @@ std::string OutputTarget::chunk(std::uint64_t from) const {
   if (from < text_.head.size()) return text_.head.substr(from);
   from -= text_.head.size();
   if (from < bodyBytes_) {
-    return readAt(text_.body, text_.bodyStart + from,
-                  std::min(bodyBytes_ - from, bounds::kChunkBytes));
+    return readAt(text_.body, from, std::min(bodyBytes_ - from, bounds::kChunkBytes));
   }
   return text_.tail.substr(std::min(from - bodyBytes_, text_.tail.size()));
 }

@@ -12,7 +12,6 @@ struct OutputText {
   std::string head;
   Fd body;  // May be empty.
   std::string tail;
-  std::uint64_t bodyStart = 0;  // The bytes of `body` before this are left out.
 };
 
 // Call open(), lock(), write(), and then commit() or takeBack(). Failures throw std::system_error.

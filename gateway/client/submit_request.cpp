@@ -15,6 +15,7 @@
 #include "gateway/syntax/words.h"
 #include "platform/fd.h"
 #include "platform/host.h"
+#include "platform/text.h"
 #include "schema/bounds.h"
 #include "schema/logic/process_limits.h"
 #include "schema/logic/script_file.h"
@@ -83,6 +84,12 @@ void applyDefaults(Submit& request, const ClientConfig& config) {
   const bool hasFiles = !details.output.path.empty() || !details.error.path.empty();
   if (hasFiles && config.enabled("LSB_STDOUT_DIRECT")) details.directOutput = true;
   details.mail.withoutReport = syntax::upperCase(config.setting("LSB_JOB_REPORT_MAIL")) == "N";
+  if (const JobRef around = scopeOf(config).enclosingJob;
+      around.id && around.origin != config.cluster) {
+    const std::uint32_t index =
+        wholeNumber<std::uint32_t>(config.setting("LSB_JOBINDEX")).value_or(0);
+    request.avoidedIds = {around.id, JobId{around.id.value + index}};
+  }
   if (!request.queues.empty()) return;
   request.queues = syntax::splitWords(config.setting("LSB_DEFAULTQUEUE"));
   request.queuesAreDefault = !request.queues.empty();

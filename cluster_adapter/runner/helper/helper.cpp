@@ -22,6 +22,7 @@
 #include "cluster_adapter/runner/helper/cache_work.h"
 #include "cluster_adapter/runner/helper/listing.h"
 #include "cluster_adapter/runner/identity.h"
+#include "cluster_adapter/runner/job/direct_output.h"
 #include "cluster_adapter/runner/job/leftovers.h"
 #include "cluster_adapter/runner/processes/job_mark.h"
 #include "cluster_adapter/runner/runner.h"
@@ -177,6 +178,9 @@ class HelperTask {
   }
 
   HelperReply operator()(const ReadOutput& request) const {
+    if (auto bytes =
+            request.kept ? std::nullopt : readDirectOutput(folder_, request.part, request.offset))
+      return {.bytes = std::move(*bytes)};
     const std::string folder = request.kept ? spool_.kept(key_) : folder_.path();
     const Fd file = openSpooled(outputPath(folder, request.part));
     return {.bytes = readAt(file, request.offset, bounds::kChunkBytes)};

@@ -1,12 +1,11 @@
 #include "cluster_adapter/runner/job/direct_output.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -14,15 +13,18 @@
 #include <vector>
 
 #include "cluster_adapter/output/delivery.h"
-#include "cluster_adapter/runner/command.h"
 #include "cluster_adapter/spool/files.h"
 #include "cluster_adapter/spool/returned_links.h"
+#include "cluster_adapter/text.h"
+#include "schema/bounds.h"
+#include "schema/logic/file_copies.h"
 
 namespace ferry {
 namespace {
 
-std::string directEndNote(const AttemptFolder& folder, Part part) {
-  return outputPath(folder.path(), part) + ".direct-end";
+// It holds the size that the file had at the job's start, a blank, and the file's path.
+std::string directNote(const AttemptFolder& folder, Part part) {
+  return outputPath(folder.path(), part) + ".direct";
 }
 
 // A link or a mount point below the folder could lead to a disk that the origin does not have.
@@ -47,7 +49,7 @@ bool isOriginsFile(const JobManifest& manifest, const std::string& path) {
          (manifest.account.home == survey.home && liesInFolder(path, survey.home));
 }
 
-// A pipe or a device could make the runner wait for ever.
+// A pipe or a device may never take the output, and cannot be read back.
 bool isOrBecomesRegular(const std::string& path) {
   const std::optional<struct stat> status = statusAt(path);
   return !status || S_ISREG(status->st_mode);
@@ -55,65 +57,56 @@ bool isOrBecomesRegular(const std::string& path) {
 
 }  // namespace
 
-DirectOutput::DirectOutput(const AttemptFolder& folder, const JobManifest& manifest)
-    : folder_(folder) {
+bool attachDirectOutput(const AttemptFolder& folder, const JobManifest& manifest,
+                        const RunStart& start) {
   const JobDetails& details = manifest.details;
-  if (!details.directOutput || details.interaction != Interaction::None) return;
+  // A copy of -f that names the output is made from the spool.
+  const auto copiesOutput = [&](const FileCopy& copy) { return namesPrinted(copy, details); };
+  if (!details.directOutput || details.interaction != Interaction::None ||
+      std::ranges::any_of(details.copies, copiesOutput))
+    return false;
   Placement placement{
       .key = manifest.key, .cluster = manifest.cluster, .mobility = manifest.mobility};
-  placement.execution.start = plannedStart(manifest, 0);
+  placement.execution.start = start;
   const EndedRun job{manifest.spec, details, placement};
   const ReturnedLinks links(UserSpool{parentOf(folder.path())});
   const UmaskScope jobsOwn(details.umask & ACCESSPERMS);
+  const std::vector<OutputPath> outputs = outputPathsOf(job);
+  const auto isUsable = [&](const OutputPath& one) {
+    return isOriginsFile(manifest, one.path) && isOrBecomesRegular(one.path) &&
+           links.refusalOf(one.path).empty();
+  };
+  std::vector<Fd> files;
   try {
-    const std::vector<OutputPath> outputs = outputPathsOf(job);
-    const auto isUsable = [&](const OutputPath& one) {
-      return isOriginsFile(manifest, one.path) && isOrBecomesRegular(one.path) &&
-             links.refusalOf(one.path).empty();
-    };
-    if (!std::ranges::all_of(outputs, isUsable)) return;
+    if (outputs.empty() || !std::ranges::all_of(outputs, isUsable)) return false;
     for (const OutputPath& one : outputs) {
       makeFolderForOutput(job, one.path);
-      files_[one.part].fd = openFile(
-          one.path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | (one.overwrite ? O_TRUNC : 0),
-          DEFFILEMODE);
+      files.push_back(openFile(
+          one.path, O_WRONLY | O_CREAT | O_APPEND | (one.overwrite ? O_TRUNC : 0), DEFFILEMODE));
     }
   } catch (const std::system_error&) {
-    files_.clear();  // The delivery at the job's end tries again, and reports what is wrong.
+    return false;  // The delivery at the job's end tries again, and reports what is wrong.
   }
-}
-
-void DirectOutput::write(Part part, std::string_view bytes) {
-  const auto found = files_.find(part);
-  if (found == files_.end()) return;
-  File& file = found->second;
-  while (file.fd && !bytes.empty()) {
-    const ssize_t count = ::write(file.fd.get(), bytes.data(), bytes.size());
-    if (count <= 0) {
-      file.fd = Fd();
-      return noteEndOfDirectOutput(folder_, part, file.writtenBytes);
-    }
-    bytes.remove_prefix(static_cast<std::size_t>(count));
-    file.writtenBytes += static_cast<std::uint64_t>(count);
+  for (std::size_t at = 0; at < files.size(); ++at) {
+    const OutputPath& one = outputs[at];
+    writeFile(directNote(folder, one.part), fmt::format("{} {}", sizeOf(files[at]), one.path),
+              S_IRUSR | S_IWUSR);
+    if (one.part == Part::Output) checked(::dup2(files[at].get(), STDOUT_FILENO), "dup2");
+    if (one.part == Part::Error || !separatesError(details))
+      checked(::dup2(files[at].get(), STDERR_FILENO), "dup2");
   }
+  return true;
 }
 
-// A failure does not say which bytes are missing, so all of them are delivered again.
-void DirectOutput::sync() {
-  for (const auto& [part, file] : files_) {
-    if (file.fd && ::fsync(file.fd.get()) != 0 && errno != EINVAL)
-      noteEndOfDirectOutput(folder_, part, 0);
-  }
-}
-
-void noteEndOfDirectOutput(const AttemptFolder& folder, Part part, std::uint64_t writtenBytes) {
-  makeNote(directEndNote(folder, part), std::to_string(writtenBytes));
-}
-
-std::uint64_t unwrittenBytesOf(const AttemptFolder& folder, Part part, std::uint64_t bytes) {
-  const std::optional<std::string> written = readNote(directEndNote(folder, part));
-  if (!written) return 0;
-  return bytes - std::min<std::uint64_t>(bytes, std::strtoull(written->c_str(), nullptr, 10));
+std::optional<std::string> readDirectOutput(const AttemptFolder& folder, Part part,
+                                            std::uint64_t offset) {
+  const Fd note = openSpooled(directNote(folder, part));
+  if (!note) return std::nullopt;
+  const std::string text = readAt(note, 0, 4 * bounds::kTextBytes);
+  const std::string path = text.substr(text.find(' ') + 1);
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file || !S_ISREG(statusOf(file).st_mode)) return "";
+  return readAt(file, leadingNumber<std::uint64_t>(text) + offset, bounds::kChunkBytes);
 }
 
 }  // namespace ferry

@@ -1,43 +1,23 @@
-// Writes what a job prints to its -o and -e files while it runs. The spool keeps a copy all the
-// same, so that what a file could not take is delivered, or kept, when the job ends.
+// Gives a job its -o and -e files as its own streams, as Slurm does. The spool then has no copy, so
+// a note there says where `bpeek` finds the output.
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <string_view>
+#include <optional>
+#include <string>
 
 #include "cluster_adapter/spool/attempt_folder.h"
 
 namespace ferry {
 
-class DirectOutput {
- public:
-  // Opens the files, if the job asks for that and this node is known to see both. It may hang on
-  // their paths.
-  DirectOutput(const AttemptFolder& folder, const JobManifest& manifest);
+// In the job's first process, since a path may hang. It does nothing and returns false unless the
+// job asks for this and this node is known to see both files. Throws std::system_error.
+bool attachDirectOutput(const AttemptFolder& folder, const JobManifest& manifest,
+                        const RunStart& start);
 
-  [[nodiscard]] bool isOpen() const { return !files_.empty(); }
-
-  // After a failure, the file gets nothing more. These two throw std::system_error if the spool
-  // cannot note a failure either.
-  void write(Part part, std::string_view bytes);
-  // Called once the job has ended.
-  void sync();
-
- private:
-  struct File {
-    Fd fd;
-    std::uint64_t writtenBytes = 0;
-  };
-
-  const AttemptFolder& folder_;
-  std::map<Part, File> files_;
-};
-
-// Notes that only the first `writtenBytes` of the part are in its file. A later note has no effect.
-void noteEndOfDirectOutput(const AttemptFolder& folder, Part part, std::uint64_t writtenBytes);
-
-// How many of the part's `bytes` in the spool did not reach its file.
-std::uint64_t unwrittenBytesOf(const AttemptFolder& folder, Part part, std::uint64_t bytes);
+// A chunk of what has been written to the part's file since the job began, or nothing if the part
+// is not written directly. Throws std::system_error.
+std::optional<std::string> readDirectOutput(const AttemptFolder& folder, Part part,
+                                            std::uint64_t offset);
 
 }  // namespace ferry

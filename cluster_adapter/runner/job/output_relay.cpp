@@ -48,8 +48,7 @@ OutputRelay::OutputRelay(EventLoop& loop, const AttemptFolder& folder, const Ass
       folder_(folder),
       details_(assignment.manifest.details),
       patience_(assignment.patience / 3),
-      listener_(std::move(listener)),
-      direct_(folder, assignment.manifest) {
+      listener_(std::move(listener)) {
   const auto addPipe = [&](const OutputFile& file, Part part) {
     if (file.path == kNullDevice) return;
     Pipe ends = makePipe();
@@ -104,7 +103,6 @@ bool OutputRelay::finish() {
     for (const Outlet& outlet : outlets_) {
       if (outlet.file) flushFile(outlet.file);
     }
-    direct_.sync();
   } catch (const std::system_error& error) {
     fail(error);
   }
@@ -139,12 +137,6 @@ std::size_t OutputRelay::pass(Outlet& outlet) {
   std::string bytes = readWaiting(outlet.source.get());
   const std::size_t count = bytes.size();
   if (count == 0 || abandoned_ || outlet.part == Part::Unset) return count;
-  try {
-    direct_.write(outlet.part, bytes);
-  } catch (const std::system_error& error) {
-    fail(error);
-    return count;
-  }
   outlet.unwritten = std::move(bytes);
   save(outlet);
   return count;
@@ -186,9 +178,7 @@ void saveRestOfPipe(int pipe, const AttemptFolder& folder, Part part) {
   for (int reads = 0; reads < kMostLastReads; ++reads) {
     const std::string bytes = readWaiting(pipe);
     if (bytes.empty()) return;
-    const Fd file = openOutput(folder, part);
-    if (reads == 0) noteEndOfDirectOutput(folder, part, sizeOf(file));
-    writeAll(file.get(), bytes);
+    writeAll(openOutput(folder, part).get(), bytes);
   }
 }
 

@@ -8,7 +8,6 @@
 #include <string>
 #include <system_error>
 
-#include "cluster_adapter/runner/job/direct_output.h"
 #include "cluster_adapter/spool/attempt_folder.h"
 #include "platform/event_loop.h"
 
@@ -29,9 +28,6 @@ class OutputRelay {
   OutputRelay(const OutputRelay&) = delete;
   OutputRelay& operator=(const OutputRelay&) = delete;
   ~OutputRelay();
-
-  // Whether the -o and -e files are written while the job runs.
-  [[nodiscard]] bool writesDirectly() const { return direct_.isOpen(); }
 
   // Also copies from this non-blocking descriptor. With Part::Unset it only empties it.
   void add(Fd source, Part part);
@@ -74,7 +70,6 @@ class OutputRelay {
   const JobDetails& details_;
   Millis patience_;
   Listener listener_;
-  DirectOutput direct_;
   std::list<Outlet> outlets_;
   std::uint64_t savedBytes_ = 0;
   bool abandoned_ = false;

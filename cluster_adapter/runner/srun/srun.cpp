@@ -71,7 +71,9 @@ Allocation cpusOfJob(const AttemptFolder& folder, const JobManifest& manifest,
 
 // The count at the end of `2`, `a100:2` or `gpu:a100:2`.
 std::uint32_t gpusIn(const std::string& text) {
-  return text.empty() ? 0 : std::max(leadingNumber(text.substr(text.rfind(':') + 1)), 1U);
+  const std::string last = text.substr(text.rfind(':') + 1);
+  const bool isCount = last.find_first_not_of("0123456789") == std::string::npos;
+  return isCount ? leadingCount(last) : 1;
 }
 
 std::uint32_t gpusForEachTask(const LongArguments& options, const Variables& variables,
@@ -124,6 +126,7 @@ class OwnStep {
         options_(options),
         variables_(std::move(variables)),
         cpus_(cpusOfJob(folder, manifest, variables_)),
+        gpu_(manifest.spec.jobClass->requirement.gpu),
         locks_(folder) {}
 
   int run() {
@@ -140,6 +143,7 @@ class OwnStep {
         folder_.file(fmt::format("step-{}", describe(tasks, plan.cpusPerTask())));
     setup_.startedByMpi = !mpiLauncher.empty();
     setUpTasks(stem);
+    if (setup_.gpus > 0) giveGpus(tasks, shares);
     emptyOutputFiles();
     return mpiLauncher.empty() ? launchByBlaunch() : launchByMpi(mpiLauncher, stem + ".hosts");
   }
@@ -159,7 +163,7 @@ class OwnStep {
     }
     for (const PlacedTask& task : tasks) {
       hosts_.push_back(cpus_[task.host].host);
-      setup_.places.push_back({nodeIds[task.host], task.cpus.front() / cpusPerTask});
+      setup_.places.push_back({nodeIds[task.host]});
     }
     const std::uint32_t id = locks_.takeStepId();
     const auto set = [&](WordList names, const std::string& value) {
@@ -192,6 +196,22 @@ class OwnStep {
         options_.has("time") ? parseSlurmTime(options_.value("time")) : Seconds(0);
     if (!limit) throw std::runtime_error("Invalid --time specification");
     setup_.timeLimit = *limit;
+  }
+
+  void giveGpus(const std::vector<PlacedTask>& tasks, bool sharesThem) {
+    std::vector<std::uint32_t> gpus;
+    for (const HostTasks& one : allocationIn(folder_))
+      gpus.push_back(gpu_.count * (gpu_.per == Per::Task ? one.tasks : 1));
+    std::vector<std::uint32_t> taken(gpus.size());
+    std::vector<std::uint32_t> firsts;
+    for (const PlacedTask& task : tasks) {
+      firsts.push_back(taken[task.host]);
+      if ((taken[task.host] += setup_.gpus) > gpus[task.host])
+        throw std::runtime_error("Unable to create step: it asks for more GPUs than the job has");
+    }
+    if (!sharesThem) firsts = locks_.reserveGpus(tasks, setup_.gpus, gpus);
+    for (std::size_t rank = 0; rank < tasks.size(); ++rank)
+      setup_.places[rank].firstGpu = firsts[rank];
   }
 
   // The tasks append, since several may share a file.
@@ -243,6 +263,7 @@ class OwnStep {
   const LongArguments& options_;
   Variables variables_;
   Allocation cpus_;
+  GpuRequest gpu_;
   StepLocks locks_;
   std::vector<std::string> hosts_;  // By rank.
   TaskSetup setup_;

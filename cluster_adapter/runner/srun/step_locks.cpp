@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <thread>
+#include <utility>
 
 namespace ferry {
 namespace {
@@ -15,6 +16,8 @@ constexpr off_t kCountingByte = 0;
 // The lock on this one lets one step at a time choose CPUs.
 constexpr off_t kChoosingByte = 1;
 constexpr off_t kFirstCpuByte = 2;
+constexpr off_t kFirstGpuByte = off_t{1} << 40U;
+constexpr off_t kGpuBytesPerHost = off_t{1} << 16U;
 
 }  // namespace
 
@@ -72,18 +75,49 @@ void StepLocks::keepOnly(const FreeCpus& all, const std::vector<PlacedTask>& tas
 
 // A step that finds no room lets the others choose, since one that is running may be waiting for a
 // smaller one to start.
-std::vector<PlacedTask> StepLocks::reserve(const StepPlan& plan) {
+void StepLocks::untilChosen(const std::function<bool()>& choose) {
   constexpr Millis kLongestGap(500);
-  const FreeCpus all = plan.allCpus();
   for (Millis gap(10);; gap = std::min(2 * gap, kLongestGap)) {
     lock(F_OFD_SETLKW, F_WRLCK, kChoosingByte, 1);
-    std::vector<PlacedTask> tasks =
-        plan.place(lockFreeCpus(all)).value_or(std::vector<PlacedTask>());
-    keepOnly(all, tasks);
+    const bool chosen = choose();
     lock(F_OFD_SETLK, F_UNLCK, kChoosingByte, 1);
-    if (!tasks.empty()) return tasks;
+    if (chosen) return;
     std::this_thread::sleep_for(gap);
   }
+}
+
+std::vector<PlacedTask> StepLocks::reserve(const StepPlan& plan) {
+  const FreeCpus all = plan.allCpus();
+  std::vector<PlacedTask> tasks;
+  untilChosen([&] {
+    tasks = plan.place(lockFreeCpus(all)).value_or(std::vector<PlacedTask>());
+    keepOnly(all, tasks);
+    return !tasks.empty();
+  });
+  return tasks;
+}
+
+std::vector<std::uint32_t> StepLocks::reserveGpus(const std::vector<PlacedTask>& tasks,
+                                                  std::uint32_t each,
+                                                  const std::vector<std::uint32_t>& gpus) {
+  std::vector<std::uint32_t> firsts;
+  untilChosen([&] {
+    firsts.clear();
+    std::vector<std::uint32_t> next(gpus.size());
+    for (const PlacedTask& task : tasks) {
+      const off_t ofHost = kFirstGpuByte + (static_cast<off_t>(task.host) * kGpuBytesPerHost);
+      std::uint32_t& first = next[task.host];
+      while (first + each <= gpus[task.host] && !lock(F_OFD_SETLK, F_WRLCK, ofHost + first, each))
+        ++first;
+      if (first + each > gpus[task.host]) {
+        lock(F_OFD_SETLK, F_UNLCK, kFirstGpuByte, 0);
+        return false;
+      }
+      firsts.push_back(std::exchange(first, first + each));
+    }
+    return true;
+  });
+  return firsts;
 }
 
 }  // namespace ferry

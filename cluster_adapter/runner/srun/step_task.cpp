@@ -49,11 +49,10 @@ std::size_t ownRank(const TaskSetup& setup, const Variables& variables) {
       variables, variables.contains("OMPI_COMM_WORLD_RANK") ? "OMPI_COMM_WORLD_RANK" : "PMI_RANK"));
 }
 
-void takeShareOfGpus(std::uint32_t share, std::uint32_t gpus, Variables& variables) {
+void takeShareOfGpus(std::uint32_t first, std::uint32_t gpus, Variables& variables) {
   const std::vector<std::string> all = copiedParts(valueOf(variables, "CUDA_VISIBLE_DEVICES"), ",");
-  if (gpus == 0 || all.size() < gpus) return;
-  const std::span<const std::string> own =
-      std::span(all).subspan(share % (all.size() / gpus) * gpus, gpus);
+  if (gpus == 0 || all.size() < first + gpus) return;
+  const std::span<const std::string> own = std::span(all).subspan(first, gpus);
   variables["CUDA_VISIBLE_DEVICES"] = fmt::to_string(fmt::join(own, ","));
 }
 
@@ -86,7 +85,7 @@ void redirectTask(const std::string& name, int flags, int stream, const Variable
 
 std::vector<std::string> TaskSetup::words() const {
   std::string list;
-  for (const Place& place : places) list += fmt::format("{}:{},", place.node, place.share);
+  for (const Place& place : places) list += fmt::format("{}:{},", place.node, place.firstGpu);
   std::vector<std::string> all{"--places=" + list,
                                "--input=" + input,
                                "--output=" + output,
@@ -138,7 +137,7 @@ int runStepTask(std::span<const std::string> words) try {
   const std::size_t rank = ownRank(setup, variables);
   setup.addVariables(rank, variables);
   variables["SLURM_TASK_PID"] = std::to_string(::getpid());
-  takeShareOfGpus(setup.places.at(rank).share, setup.gpus, variables);
+  takeShareOfGpus(setup.places.at(rank).firstGpu, setup.gpus, variables);
   // MPICH and its relatives take a process with no launcher for a whole job of one task. With a
   // descriptor that is not open they fail.
   if (setup.forbidsMpi && !variables.contains("PMI_PORT")) variables.try_emplace("PMI_FD", "1023");

@@ -14,8 +14,8 @@ inline constexpr std::string_view kStepTaskArgument = "--step-task";
 
 struct TaskSetup {
   struct Place {
-    std::uint32_t node = 0;   // Its place in SLURM_STEP_NODELIST.
-    std::uint32_t share = 0;  // Which share of that host's GPUs it gets.
+    std::uint32_t node = 0;      // Its place in SLURM_STEP_NODELIST.
+    std::uint32_t firstGpu = 0;  // Its place among the job's GPUs on that host.
   };
 
   std::vector<Place> places;  // By rank.

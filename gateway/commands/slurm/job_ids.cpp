@@ -1,12 +1,16 @@
 #include "gateway/commands/slurm/job_ids.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 
 #include "gateway/client/submit_request.h"
+#include "gateway/commands/submit/submitted_jobs.h"
 #include "gateway/syntax/values.h"
 #include "gateway/syntax/words.h"
 #include "platform/text.h"
@@ -106,6 +110,23 @@ std::optional<NamedJob> withNamedTasks(const JobView& job, const std::vector<Ind
   return named.indexes.empty() ? std::nullopt : std::optional(std::move(named));
 }
 
+// A script that was forwarded must not act on the job that has here the id of one at its origin.
+void refuseOriginsIds(const ClientConfig& config, const std::string& origin,
+                      std::span<const syntax::SlurmJobId> ids,
+                      std::span<const std::optional<NamedJob>> named) {
+  const std::set<JobId> submitted = submittedJobs(config);
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (!ids[i].whole.origin.empty() || !named[i] || !named[i]->job.ref.origin.empty() ||
+        submitted.contains(named[i]->job.ref.id))
+      continue;
+    throw syntax::Error(
+        fmt::format("Job {0} is ambiguous: this job runs at {1}, from where it cannot reach the "
+                    "other jobs of {2}. "
+                    "Write {0}@{1} for the job of that cluster",
+                    ids[i].whole.id.value, config.cluster, origin));
+  }
+}
+
 }  // namespace
 
 std::vector<JobRef> NamedJob::refs() const {
@@ -157,6 +178,7 @@ std::vector<std::optional<NamedJob>> findSlurmJobs(Session& session,
       named[i] = findByElementId(session.client, refs[i].id, request.reach);
     }
   }
+  if (!inside.origin.empty()) refuseOriginsIds(session.config, inside.origin, ids, named);
   return named;
 }
 

@@ -5,6 +5,7 @@
 #include "gateway/client/submit_request.h"
 #include "gateway/commands/submit/copy_progress.h"
 #include "gateway/commands/submit/keyboard.h"
+#include "gateway/commands/submit/submitted_jobs.h"
 #include "gateway/reports/display.h"
 #include "gateway/reports/job_facts.h"
 #include "gateway/syntax/suggestion.h"
@@ -67,7 +68,9 @@ Submitted sendSubmission(Session& session, syntax::ParsedSubmission& submission,
                          const Hooks& hooks) try {
   if (submission.isInteractive()) submission.request.details.window = ownWindow();
   // The client repeats this one request until it is answered, so the hooks run once.
-  return session.client.submit(SubmitContext().requestFor(submission, hooks));
+  Submitted job = session.client.submit(SubmitContext().requestFor(submission, hooks));
+  noteSubmittedJob(session.config, job.id);
+  return job;
 } catch (const RequestFailed& refusal) {
   hooks.runAfter(submission, std::nullopt);
   if (std::string meant = queueMeant(session.client, refusal); !meant.empty())

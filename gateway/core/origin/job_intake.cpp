@@ -135,7 +135,7 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
   GateOrFailure gate = gates_.make(user.name, submit);
   if (auto* failure = std::get_if<Failure>(&gate)) return std::move(*failure);
   Content screened = screen(spec, details, submit.script, variables, credentials_);
-  Job made{.id = jobs_.takeId(details),
+  Job made{.id = jobs_.takeId(details, submit.avoidedIds),
            .epoch = epoch_,
            .spec = std::move(spec),
            .intent = submit.hold ? Intent::Stop : Intent::Run,
@@ -151,6 +151,10 @@ ReplyBody JobIntake::takeIn(const Account& user, Submit submit, const ContentRef
   ledger_.offerContent(std::move(screened));
   ledger_.offerContent({job.spec.script->hash, std::exchange(submit.script, {})});
   StoredSubmission submission{job.id, submit.token, std::exchange(details, {})};
+  // A parsed dependency is many times the size of its text, from which askedIn() restores it. The
+  // text from `sbatch` is in another language.
+  if (!submission.details.dependency.empty() && !submission.details.slurm)
+    submit.dependency.clear();
   submission.asked = std::move(submit);
   ledger_.addSubmission(std::move(submission));
   return Submitted{job.id, job.spec.jobClass->queue, defaultQueue};

@@ -135,8 +135,11 @@ Job& JobTable::insert(Job job) {
   return added;
 }
 
-JobId JobTable::takeId(const JobDetails& details) {
-  const JobId id = ledger_.identity().lastJobId.next();
+JobId JobTable::takeId(const JobDetails& details, std::span<const JobId> avoided) {
+  JobId id = ledger_.identity().lastJobId.next();
+  for (const JobId other : avoided) {
+    if (id <= other && other <= lastIdOf(id, details)) id = other.next();
+  }
   skipIds(lastIdOf(id, details));
   return id;
 }

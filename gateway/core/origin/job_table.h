@@ -74,7 +74,7 @@ class JobTable {
   void restore(Job job);
   const Job& add(Job job);
   // An id above all that have been given out. The ids that the job reserves are taken with it.
-  JobId takeId(const JobDetails& details);
+  JobId takeId(const JobDetails& details, std::span<const JobId> avoided = {});
   // Counts all ids up to this one as given out.
   void skipIds(JobId upTo);
   // The job's own record. An element that is inside its array is taken out first. has() must be

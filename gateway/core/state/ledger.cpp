@@ -33,10 +33,6 @@ void Ledger::putOff(CleanupTask cleanup, WallTime until) {
 }
 
 void Ledger::addSubmission(StoredSubmission submission) {
-  // A parsed dependency is many times the size of its text, from which askedIn() restores it. The
-  // text from `sbatch` is in another language.
-  if (submission.asked && !submission.details.dependency.empty() && !submission.details.slurm)
-    submission.asked->dependency.clear();
   tokens_[submission.token] = submissions_[submission.id] = changes_.size();
   write(std::move(submission));
 }

@@ -269,6 +269,7 @@ void checkStatedValuesAreSound(const Submit& submit) {
   syntax::checkBound("The priority", submit.priorityText.size(), bounds::kNameBytes);
   const std::int64_t mostAps = submit.aps.kind == ApsKind::None ? 0 : syntax::kMaxAps * kThousand;
   check(submit.aps.thousandths >= -mostAps && submit.aps.thousandths <= mostAps, "APS value");
+  check(submit.avoidedIds.size() <= 2, "list of ids to avoid");
   checkStatedDependency(submit.dependency);
   checkStatedRun(submit);
 }

@@ -109,6 +109,49 @@ TEST_F(Sbatch, AForwardedScriptPassesItsOwnIdToTheCommands) {
             "cleaned\nexit 1");
 }
 
+TEST_F(Sbatch, AForwardedScriptTellsItsOwnJobsFromItselfAndFromItsOrigins) {
+  start();
+  // Both gateways are about to give out the id 1.
+  EXPECT_EQ(
+      outputOfScript("", "child=$(sbatch --parsable -H --wrap true); scancel $child; echo $child"),
+      "2\n");
+  EXPECT_EQ(ann.at(west).fields("2", "stat"), "EXIT");
+  EXPECT_EQ(ann.at(west).submit("bsub -H true"), "3");
+  EXPECT_THAT(outputOfScript("", "scancel 3"), HasSubstr("Job 3 is ambiguous"));
+  EXPECT_EQ(ann.at(west).fields("3", "stat"), "PSUSP");
+}
+
+TEST_F(Sbatch, AScriptMayReadAndMoveItsOwnOutput) {
+  start();
+  ann.output(
+      "mkdir before; cd before; ferry sbatch -W -p away -o log --wrap 'echo one; cp log copy; echo "
+      "two; mv ../before ../after'");
+  EXPECT_EQ(ann.output("cat after/copy after/log; ls -d before 2> /dev/null || true"),
+            "one\none\ntwo\n");
+}
+
+TEST_F(Sbatch, AJobFromBsubCanStillBeChangedAfterSlurmsDependency) {
+  start();
+  ann.output(
+      "bsub -H true; bsub -H true; ferry scontrol update JobId=2 Dependency=afterok:1,singleton; "
+      "bmod -P later 2; bresume 2");
+  ann.awaitReason("2", "ependency");
+  ann.output("bresume 1");
+  ann.awaitOutput("bjobs -noheader -o 'stat project' 2", "DONE later\n");
+}
+
+TEST_F(Sbatch, StepsAtTheSameTimeHaveTheirOwnGpus) {
+  set(west, "Gateway", "GPUS", "2");
+  start();
+  write(
+      "step",
+      "echo $CUDA_VISIBLE_DEVICES >> seen; until [ $(wc -l < seen) -ge 2 ]; do sleep 0.01; done\n");
+  EXPECT_EQ(
+      outputOfScript("-N 1 -n 4 -G 2",
+                     "srun -n1 -c2 -G1 sh step & srun -n1 -G1 sh step; wait; sort -u seen | wc -l"),
+      "2\n");
+}
+
 TEST_F(Sbatch, ExportChoosesTheVariablesAndAProfileKeepsTheCommands) {
   start();
   write("job.sh", "#!/bin/sh\necho $A.$B.$SLURM_OWN; srun printenv SLURM_STEP_ID\n");

@@ -33,7 +33,7 @@ TEST_F(ScriptOptions, DirectOutputIsInItsFileWhileTheJobRunsAndOnlyOnce) {
                             HasSubstr("\nSuccessfully completed.\n"), EndsWith(kReportsLastLine)));
     EXPECT_EQ(occurrences(text, "\nends\n"), 1U);
   }
-  ann.output("bsub -K -o new/o -e new/e 'echo a >&2; echo b > /dev/stderr'");
+  ann.output("bsub -K -o new/o -e new/e 'echo a >&2; echo b >> /dev/stderr'");
   EXPECT_EQ(ann.read("new/e"), "a\nb\n");
 }
 
@@ -48,16 +48,15 @@ TEST_F(ScriptOptionsAsRoot, DirectOutputThatItsNodeCannotWriteArrivesAtTheEnd) {
   EXPECT_EQ(ann.output("cat r/2/x r/2/both both"), "made\nin\nout\nin\n");
 }
 
-TEST_F(ScriptOptionsAsRoot, WhatAFullDiskRefusedOfDirectOutputFollowsOnceThereIsRoom) {
+TEST_F(ScriptOptionsAsRoot, AJobWhoseDirectOutputFilledItsDiskIsNotDone) {
   ann.output("mkdir small");
   startWithMounts(east, "mount -t tmpfs -o size=64k,mode=1777 none " + ann.path("small"));
   start();
-  // The spool's copy is written second, so the file has refused the rest by the time it is there.
-  ann.output("LSB_STDOUT_DIRECT=Y bsub -K -o /dev/null -e small/e " +
-             shellWord("head -c 60000 /dev/zero > small/filler; seq 5000 >&2; "
-                       "until grep -sqx 5000 $FERRY_JOB_SPOOL/stderr; do sleep 0.02; done; "
-                       "! grep -qx 5000 small/e && rm small/filler"));
-  EXPECT_EQ(ann.run("bsub -K 'seq 5000 | cmp - small/e'").exitCode, 0);
+  EXPECT_NE(
+      ann.run("LSB_STDOUT_DIRECT=Y bsub -K -o /dev/null -e small/e 'seq 50000 >&2; true'").exitCode,
+      0);
+  EXPECT_THAT(ann.output("bjobs -UF 1"),
+              AllOf(HasSubstr("TERM_DATA"), HasSubstr("its disk is full")));
 }
 
 TEST_F(ScriptOptions, AForwardedJobHasItsLimitsItsWarningAndItsOutputFolder) {
