@@ -315,8 +315,8 @@ struct UserStatus {
   std::int64_t maxSlots = -1;        // MAX_JOBS; -1: none.
   std::int64_t maxPendingJobs = -1;  // MAX_PEND_JOBS; -1: none.
   Tally tally;
-  std::uint32_t priority = 0;         // 0: none.
-  std::int64_t maxPendingSlots = -1;  // MAX_PEND_SLOTS; -1: none.
+  std::uint32_t priority = 0;                   // 0: none.
+  std::optional<std::int64_t> maxPendingSlots;  // MAX_PEND_SLOTS.
 };
 
 struct UserList {

@@ -1,6 +1,7 @@
 // The fields that count slots, for any item that has a Tally: a queue, an application or a user.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "schema/status.h"
@@ -28,10 +29,11 @@ struct TallyFields {
     return std::to_string(item.tally.waitingJobs);
   }
 
-  // A cap that is negative is not set.
+  // A cap that is negative or absent is not set.
   template <auto Cap>
   static std::string cap(const Item& item) {
-    return item.*Cap < 0 ? "" : std::to_string(item.*Cap);
+    const std::optional<std::int64_t> most = item.*Cap;
+    return most < 0 ? "" : std::to_string(*most);
   }
 };
 

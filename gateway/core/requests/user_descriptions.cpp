@@ -28,16 +28,18 @@ std::set<std::string> allUsers(const Rules& rules) {
 
 // A group's cap comes from its own row, which limits its members together. A user's cap comes from
 // their own row, or from a row that limits each member separately.
+// A cap that is negative or absent is none.
+template <class Cap>
 void addCaps(const Config& config, GroupMembers& users, std::string_view keyword,
-             std::int64_t UserStatus::* cap, StatusByName& statuses) {
+             Cap UserStatus::* cap, StatusByName& statuses) {
   for (const LimitConfig& limit : config.limits) {
     if (limit.keyword != keyword || limit.max > std::numeric_limits<std::int64_t>::max()) continue;
     const auto lower = [&](std::string_view name) {
       const auto status = statuses.find(name);
       if (status == statuses.end() || limit.users.exceptUsers.contains(name)) return;
-      std::int64_t& lowest = status->second.*cap;
+      Cap& lowest = status->second.*cap;
       const auto max = static_cast<std::int64_t>(limit.max);
-      lowest = lowest < 0 ? max : std::min(lowest, max);
+      if (lowest < 0 || lowest > max) lowest = max;
     };
     if (limit.users.each) {
       for (const std::size_t user : users.of(limit.users.names)) lower(users.users()[user]);
