@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdio>
 #include <system_error>
 
 #include "cluster_adapter/runner/backend_node.h"
@@ -13,6 +14,7 @@
 #include "cluster_adapter/runner/job/environment.h"
 #include "cluster_adapter/runner/job/job_files.h"
 #include "cluster_adapter/runner/job/login_shell.h"
+#include "cluster_adapter/runner/job/output_in_copy.h"
 #include "cluster_adapter/runner/job/script_file.h"
 #include "cluster_adapter/runner/job/work_folder.h"
 #include "cluster_adapter/runner/limits/process_limits.h"
@@ -129,6 +131,11 @@ void restoreSignals() {
   ::_exit(exitCode);
 }
 
+// A job from `sbatch` has no report that would give the cause.
+void explainInOutput(const JobDetails& details, const std::exception& failure) {
+  if (details.slurm) ::dprintf(STDERR_FILENO, "ferry-runner: error: %s\n", failure.what());
+}
+
 // The line goes in a file of that name first, since every user can read a process's arguments.
 [[noreturn]] void becomeShell(const AttemptFolder& folder, const Assignment& assignment,
                               std::string_view name, const std::string& line,
@@ -195,6 +202,7 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
     output.attach();
     if (console) console->attachOutput();
     start.directOutput = attachDirectOutput(folder, manifest, start);
+    showOutputInCopy(folder, manifest, start);
 
     ::umask(details.umask & ACCESSPERMS);
     enterWorkFolder(folder, manifest, start);
@@ -224,8 +232,10 @@ void becomeCommand(const AttemptFolder& folder, const Assignment& assignment, in
                      : throughLoginShell(details.loginShell, command,
                                          details.slurm ? slurmCommandsFolder(folder) : ""));
   } catch (const StartFailure& failure) {
+    explainInOutput(details, failure);
     giveUp(runner, start, failure.reason(), failure.what(), exitCodeBeforeStart(failure.reason()));
   } catch (const std::exception& error) {
+    explainInOutput(details, error);
     giveUp(runner, start, EndReason::StartFailed, error.what(), kCannotRunExit);
   }
 }

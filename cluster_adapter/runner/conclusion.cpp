@@ -11,6 +11,7 @@
 
 #include "cluster_adapter/output/delivery.h"
 #include "cluster_adapter/runner/job/job_files.h"
+#include "cluster_adapter/runner/job/output_in_copy.h"
 #include "cluster_adapter/runner/job/work_folder.h"
 #include "cluster_adapter/runner/surroundings/surroundings.h"
 #include "schema/logic/file_copies.h"
@@ -156,6 +157,7 @@ void conclude(const AttemptFolder& folder, const Assignment& assignment, RunStat
   }
   if (status.start.workspaceCopy) {
     folder.writeEnded(status);
+    hideOutputInCopy(folder, manifest, status.start);
     result.workspaceUnchanged = isWorkspaceUnchanged(folder, manifest.key, heartbeat);
   }
   result.scratchKept = status.start.scratch ? !removeIfUnused(folder, manifest)

@@ -116,8 +116,15 @@ void refuseOriginsIds(const ClientConfig& config, const std::string& origin,
                       std::span<const std::optional<NamedJob>> named) {
   const std::set<JobId> submitted = submittedJobs(config);
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    if (!ids[i].whole.origin.empty() || !named[i] || !named[i]->job.ref.origin.empty() ||
-        submitted.contains(named[i]->job.ref.id))
+    if (!ids[i].whole.origin.empty()) continue;
+    const bool isReceived = named[i] && !named[i]->job.ref.origin.empty();
+    if (isReceived && named[i]->job.array && named[i]->indexes.empty()) {
+      throw syntax::Error(
+          fmt::format("This job runs at {1}, which has only some tasks of array {0}. Name a task, "
+                      "or write {0}@{2} for all that are here",
+                      ids[i].whole.id.value, config.cluster, origin));
+    }
+    if (isReceived || submitted.contains(named[i] ? named[i]->job.ref.id : ids[i].whole.id))
       continue;
     throw syntax::Error(
         fmt::format("Job {0} is ambiguous: this job runs at {1}, from where it cannot reach the "

@@ -51,6 +51,16 @@ void addTerm(Session& session, const syntax::SlurmDependency::Term& term,
   steps.back().step.paired = true;
 }
 
+// A gateway finds names only among its own jobs, and not in a forwarded job that submits its
+// successor.
+void addEnclosingNamesake(Session& session, const std::string& name,
+                          std::vector<StatedStep>& steps) {
+  if (enclosingJob(session).origin.empty() || session.config.setting("SLURM_JOB_NAME") != name)
+    return;
+  addTerm(session, {SlurmCondition::AfterAny, session.config.setting("SLURM_JOB_ID")}, {}, steps);
+  steps.push_back({{ConditionTest::And}});
+}
+
 }  // namespace
 
 std::vector<StatedStep> resolveSlurmDependency(Session& session, const syntax::GivenOptions& given,
@@ -69,6 +79,7 @@ std::vector<StatedStep> resolveSlurmDependency(Session& session, const syntax::G
                          .text = "singleton",
                          .name = name,
                          .mayMatchNone = true});
+        addEnclosingNamesake(session, name, steps);
       } else {
         addTerm(session, term, own, steps);
       }

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "tests/system/support/slurm_federation.h"
+#include "tests/system/support/workspace_federation.h"
 
 namespace ferry::test {
 namespace {
@@ -32,6 +33,7 @@ class Sbatch : public WithSbatch<Federation> {
  protected:
   Sbatch() { set(west, "Gateway", "SLOTS", "4"); }
 };
+using SbatchInWorkspace = WorkspaceFederation;
 using SbatchOnSlurm = WithSbatch<SlurmFederation>;
 
 TEST_F(Sbatch, AScriptRunsWithSlurmsDefaultsAndBjobsSeesIt) {
@@ -70,6 +72,8 @@ TEST_F(Sbatch, BadInputNamesItsCause) {
                 "Requested node configuration is not available", 1);
   expectRefused(ann.run("ferry sbatch -d afterok:77 --wrap true"), "Job dependency problem", 1);
   EXPECT_EQ(ann.run("bjobs -a").out, "");
+  EXPECT_THAT(outputOfScript("", "true", "#!/bin/bsah"),
+              HasSubstr("ferry-runner: error: /bin/bsah: No such file"));
 }
 
 TEST_F(Sbatch, EachTaskOfAnArrayFromZeroHasItsOwnIdAndDependenciesFollowThem) {
@@ -119,6 +123,13 @@ TEST_F(Sbatch, AForwardedScriptTellsItsOwnJobsFromItselfAndFromItsOrigins) {
   EXPECT_EQ(ann.at(west).submit("bsub -H true"), "3");
   EXPECT_THAT(outputOfScript("", "scancel 3"), HasSubstr("Job 3 is ambiguous"));
   EXPECT_EQ(ann.at(west).fields("3", "stat"), "PSUSP");
+  EXPECT_THAT(outputOfScript("-a 0", "scancel $SLURM_ARRAY_JOB_ID"),
+              HasSubstr("has only some tasks of array"));
+  EXPECT_EQ(
+      outputOfScript(
+          "-J chain",
+          "next=$(sbatch --parsable -J chain -d singleton --wrap true); squeue -h -j $next -o %r"),
+      "Dependency\n");
 }
 
 TEST_F(Sbatch, AScriptMayReadAndMoveItsOwnOutput) {
@@ -128,6 +139,19 @@ TEST_F(Sbatch, AScriptMayReadAndMoveItsOwnOutput) {
       "two; mv ../before ../after'");
   EXPECT_EQ(ann.output("cat after/copy after/log; ls -d before 2> /dev/null || true"),
             "one\none\ntwo\n");
+}
+
+TEST_F(SbatchInWorkspace, AScriptInACopyMayReadAndAddToItsOwnOutput) {
+  startApart();
+  const std::string script =
+      shellWord("echo one; echo two >> logs/out; cp logs/out logs/copy; echo three");
+  for (const char* run : {"first", "again, with the old output in the copy"}) {
+    SCOPED_TRACE(run);
+    EXPECT_EQ(inProject("ferry sbatch -QW -p away -o logs/out --wrap " + script +
+                        " && ls logs && cat logs/copy logs/out"),
+              "copy\nout\none\ntwo\none\ntwo\nthree\n");
+  }
+  EXPECT_THAT(ann.output("bjobs -UF 2"), HasSubstr("was given a copy"));
 }
 
 TEST_F(Sbatch, AJobFromBsubCanStillBeChangedAfterSlurmsDependency) {
@@ -141,7 +165,7 @@ TEST_F(Sbatch, AJobFromBsubCanStillBeChangedAfterSlurmsDependency) {
 }
 
 TEST_F(Sbatch, StepsAtTheSameTimeHaveTheirOwnGpus) {
-  set(west, "Gateway", "GPUS", "2");
+  set(west, "Gateway", "GPUS", "0 1");
   start();
   write(
       "step",
