@@ -17,6 +17,10 @@ std::string mountPointNote(const AttemptFolder& folder, const std::string& path)
   return pathIn(parentOf(folder.path()), "mount-points/" + hexName(lastingIdentityOf(path)));
 }
 
+// A folder and its note come and go in two steps. A job that looked in between would take the
+// folder for the user's own, and would not keep other jobs from removing it.
+Fd lockNotes(const AttemptFolder& folder) { return lockForPlacing(folder, "mount-points"); }
+
 }  // namespace
 
 std::string firstAbsentPart(const AttemptFolder& folder, const std::string& path) {
@@ -34,6 +38,7 @@ std::string firstAbsentPart(const AttemptFolder& folder, const std::string& path
 
 MountPoints::MountPoints(const AttemptFolder& folder, const Workspace& workspace)
     : folder_(folder) {
+  const Fd notes = lockNotes(folder);
   for (const std::string& path : {workspace.root, workspace.alias}) {
     const std::string absent = firstAbsentPart(folder, path);
     if (absent.empty() || (!held_.empty() && held_.front().first == absent)) continue;
@@ -47,6 +52,8 @@ MountPoints::MountPoints(const AttemptFolder& folder, const Workspace& workspace
 
 // Removing a folder would detach what another job has mounted on it.
 MountPoints::~MountPoints() {
+  if (held_.empty()) return;
+  const Fd notes = lockNotes(folder_);
   for (auto& [path, shared] : held_) {
     shared = Fd();
     const Fd alone = tryLockMountPoint(folder_, path);
