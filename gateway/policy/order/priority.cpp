@@ -52,7 +52,8 @@ class ApsTerms {
   double weigh(Factor factor, double value) {
     const FactorRule& rule = formula_[factor];
     const double limit = rule.limit.value_or(kLargestValue);
-    const bool counts = rule.grace == Seconds(0) || waited_ >= rule.grace;
+    // A job from before the clock was set back must not rank below those that came after it.
+    const bool counts = waited_ >= rule.grace || waited_ < Millis(0);
     return terms_.at(static_cast<std::size_t>(factor)) =
                counts ? std::clamp(rule.weight * value, -limit, limit) : 0;
   }
