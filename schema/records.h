@@ -76,16 +76,16 @@ struct Job {
   // Drawn at random at each start of the gateway. It tells two jobs apart that were given the same
   // id, one before and one after the store was rewound.
   Epoch epoch;
-  [[no_unique_address]] JobSpec spec;  // The next four take the place of the padding at its end.
+  [[no_unique_address]] JobSpec spec;  // The next two take the place of the padding at its end.
   Intent intent = Intent::Run;
   EndReason killedBy = EndReason::None;
   bool submittedHeld = false;
   // The store had lost the job, and it was recovered from a peer or from the spool. It is never
   // placed again.
   bool adopted = false;
-  AttemptNumber lastAttempt;
   AfterKill afterwards = AfterKill::End;
   Cause heldFor = Cause::Unlisted;  // Set if Ferry, and not a user, has held the job.
+  AttemptNumber lastAttempt;
   // Failed launches at peers since the job was last held for them.
   std::uint32_t failedLaunches = 0;
   std::uint32_t index = 0;

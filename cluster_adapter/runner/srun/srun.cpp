@@ -206,7 +206,8 @@ class OwnStep {
     std::vector<std::uint32_t> firsts;
     for (const PlacedTask& task : tasks) {
       firsts.push_back(taken[task.host]);
-      if ((taken[task.host] += setup_.gpus) > gpus[task.host])
+      taken[task.host] += setup_.gpus;
+      if (taken[task.host] > gpus[task.host])
         throw std::runtime_error("Unable to create step: it asks for more GPUs than the job has");
     }
     if (!sharesThem) firsts = locks_.reserveGpus(tasks, setup_.gpus, gpus);

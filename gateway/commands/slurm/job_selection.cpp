@@ -175,8 +175,9 @@ void JobSelection::forEachRow(ListJobs request, bool folds,
                               const std::function<void(const SlurmJob&)>& visit) {
   FoldedTasks folded;
   forEach(std::move(request), [&](const JobView& job) {
-    if (accepts(job) && !(folds && !namedAlone_.contains(job.ref) && folded.add(job)))
-      visit({job, context_});
+    if (!accepts(job)) return;
+    const bool isFolded = folds && !namedAlone_.contains(job.ref) && folded.add(job);
+    if (!isFolded) visit({job, context_});
   });
   folded.forEach(session_.client, context_, visit);
 }

@@ -103,7 +103,8 @@ class HostGroupReader {
     constexpr std::size_t kMostCost = 10 * bounds::kHosts;
     const std::size_t cost =
         names.size() * (text.find('*') == std::string::npos ? 1 : kPatternCost);
-    if ((cost_ += cost) > kMostCost) {
+    cost_ += cost;
+    if (cost_ > kMostCost) {
       throw BadValue(fmt::format("the groups are past the bound of {} names, or {} patterns",
                                  kMostCost, kMostCost / kPatternCost));
     }

@@ -127,10 +127,8 @@ class SlurmListing {
   static const Field* find(std::span<const Field> known, const std::string& wanted) {
     std::vector<std::string_view> names;
     for (const Field& field : known) {
-      if (wanted.size() == 1
-              ? field.letter == wanted.front()
-              : field.name.size() == wanted.size() &&
-                    ::strncasecmp(field.name.data(), wanted.c_str(), wanted.size()) == 0)
+      if (wanted.size() == 1 ? field.letter == wanted.front()
+                             : ::strcasecmp(std::string(field.name).c_str(), wanted.c_str()) == 0)
         return &field;
       names.push_back(field.name);
     }

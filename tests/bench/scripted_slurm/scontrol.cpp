@@ -80,6 +80,7 @@ std::string scontrol(const SlurmCall& call, const SlurmNodes& nodes) {
   if (topic == "federation") return "";
   if (topic == "config") return std::string(kSlurmConfig);
   if (topic.starts_with("res")) return "No reservations in the system\n";
+  if (topic.starts_with("lic")) return "No licenses configured in Slurm.\n";
   std::string text;
   if (options.has("oneliner") && topic.starts_with("node")) {
     for (const SlurmNode& node : nodes.all()) text += nodeLine(node, options.has("details"));

@@ -179,8 +179,8 @@ TEST_F(LibraryInsideAJob, ItsIdInAConditionMeansThatJob) {
   ann.submit("bsub -q away 'exit 3'");
   ann.await("1", "EXIT west");
   client::Gateway gateway;
-  EXPECT_EQ(gateway.submit({{"-H", "-w", "done(1)", "-ti"}, "true"}), "1");
-  EXPECT_THAT(gateway.awaitEnd("1@west").endReason, HasSubstr("TERM_ORPHAN_SYSTEM"));
+  EXPECT_EQ(gateway.submit({{"-H", "-w", "done(1)", "-ti"}, "true"}), "2");
+  EXPECT_THAT(gateway.awaitEnd("2").endReason, HasSubstr("TERM_ORPHAN_SYSTEM"));
   EXPECT_TRUE(gateway.awaitCondition("exit(1, 3)"));
 }
 

@@ -95,11 +95,11 @@ echo $SLURM_JOB_ID > made.$SLURM_JOB_ID
 )");
   const User there = ann.at(west);
   ann.output("ferry sbatch -p away job");
-  there.awaitOutput("ferry why 1", HasSubstr("job 1@east is RUN"));
+  there.awaitOutput("ferry why 2", HasSubstr("job 1@east is RUN"));
   ann.output("ferry sbatch -p away -a 0 job");
-  there.awaitOutput("ferry why 2", HasSubstr("job 2[1]@east is RUN"));
+  there.awaitOutput("ferry why 4", HasSubstr("job 2[1]@east is RUN"));
   writeFile(ann.path("go"), "");
-  there.output("bwait -w 'done(2)'");
+  there.output("bwait -w 'done(4)'");
   EXPECT_EQ(ann.read("seen"), "1\n3\n");
 }
 

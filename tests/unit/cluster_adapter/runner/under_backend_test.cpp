@@ -146,9 +146,9 @@ TEST_F(UnderBackend, AKillByTheKernelInItsControlGroupIsTheMemoryLimit) {
 
 TEST_F(UnderBackend, WhatAJobStarterSetsIsKeptButNotLsfsOwnOrTheGateways) {
   TestJob job = jobUnder("lsf",
-                         "SCRATCH=/s LSB_JOBFILENAME=x LC_ALL=C FERRY_GIVEN_LC_ALL=C TZ=UTC "
+                         "SCRATCH=/s LSB_CHKFILENAME=x LC_ALL=C FERRY_GIVEN_LC_ALL=C TZ=UTC "
                          "FERRY_GIVEN_LD_LIBRARY_PATH= LD_LIBRARY_PATH=/site:",
-                         "echo $SCRATCH ${LSB_JOBFILENAME-no} ${LC_ALL-no} $TZ $LD_LIBRARY_PATH");
+                         "echo $SCRATCH ${LSB_CHKFILENAME-no} ${LC_ALL-no} $TZ $LD_LIBRARY_PATH");
   job.environment = "TZ=CET\0LD_LIBRARY_PATH=/mine\0"s;
   run(job);
   EXPECT_EQ(output(job), "/s no no CET /site:/mine\n");

@@ -343,7 +343,7 @@ TEST_F(Commands, BhostsKeepsTheCauseOfAnOutageOffStandardOutput) {
   EXPECT_EQ(run({"lshosts", "east"}), (Outcome{0, "", "No matching host found\n"}));
   EXPECT_EQ(run({"lshosts", "n2"}),
             (Outcome{kFailed, "", "n2: Bad host name, host group name or cluster name.\n"}));
-  EXPECT_THAT(run({"bhosts", "-gpu"}).err, HasSubstr("-gpu: Option is not supported"));
+  EXPECT_THAT(run({"bhosts", "-aff"}).err, HasSubstr("-aff: Option is not supported"));
 }
 
 TEST_F(Commands, BjobsFiltersByHostAndApplicationAndUsesTheSitesUnit) {
@@ -351,8 +351,9 @@ TEST_F(Commands, BjobsFiltersByHostAndApplicationAndUsesTheSitesUnit) {
   profiled.spec.jobClass = std::make_shared<JobClass>(JobClass{
       .application = "fluent", .requirement = {.usage = {{"mem", 512 * kThousand, Per::Job}}}});
   const JobPage jobs = page({forwardedJob(1), profiled});
-  // The hosts are asked for because no job runs on n9, which might be a wrong name.
-  answer({jobs, HostList{{{"east", "", {{.hosts = 1, .slots = 4, .names = "n9"}}}}}, jobs});
+  // The hosts are asked for since a name may be a group's, and again because no job runs on n9.
+  const HostList hosts{{{"east", "", {{.hosts = 1, .slots = 4, .names = "n9"}}}}};
+  answer({hosts, jobs, hosts, jobs});
   configure("LSF_UNIT_FOR_LIMITS=gb\n");
   EXPECT_EQ(run({"bjobs", "-noheader", "-o", "id", "-m", "n9 n1"}).out, "1\n");
   EXPECT_EQ(run({"bjobs", "-noheader", "-o", "id cresreq", "-app", "fluent"}).out,
