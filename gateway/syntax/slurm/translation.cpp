@@ -62,16 +62,18 @@ bool appendsOutput(std::string_view mode) {
 // The names of bsub's options for these events.
 std::vector<std::string> mailOptionsOf(std::string_view events) {
   std::vector<std::string> names;
+  bool anyKnown = false;
   for (const std::string_view part : listedParts(events, ',')) {
     const std::string event = upperCase(part);
     if (event == "BEGIN" || event == "ALL") names.emplace_back("B");
     if (event == "END" || event == "ALL") names.emplace_back("N");
     if (event == "FAIL" || event == "TIME_LIMIT") names.emplace_back("Ne");
-    if (!isAmongWords(event,
-                      "ALL BEGIN END FAIL NONE REQUEUE INVALID_DEPEND STAGE_OUT ARRAY_TASKS") &&
-        !event.starts_with("TIME_LIMIT"))
-      throw Error(fmt::format("{} is not an event; BEGIN, END, FAIL and ALL are", excerpt(part)));
+    anyKnown |=
+        event.starts_with("TIME_LIMIT") ||
+        isAmongWords(event, "ALL BEGIN END FAIL NONE REQUEUE INVALID_DEPEND STAGE_OUT ARRAY_TASKS");
   }
+  // Slurm skips a word that it does not know, as long as it knows another.
+  if (!anyKnown) throw Error("It names no event; BEGIN, END, FAIL and ALL are events");
   if (std::ranges::count(names, "N") > 0) std::erase(names, "Ne");
   return names;
 }

@@ -147,6 +147,8 @@ TEST(SlurmOptions, TheOthersBecomeThoseOfBsub) {
       asBsub("-n 2 -p a,b -A p -M east,west -t 1-0 -H -D sub -e e --mail-type=begin,fail "
              "--mail-user=x@y --export=NONE"),
       "-q a b -P p -clusters east west -n 2 -W 1440 -H -cwd sub -eo e -B -Ne -u x@y -L /bin/sh");
+  EXPECT_EQ(asBsub("-n 2 --mail-type=START,END"), "-n 2 -N");
+  EXPECT_THAT(errorOf(translated, "--mail-type=START"), HasSubstr("names no event"));
   EXPECT_EQ(translated("").request.rerun, Rerun::Yes);
   EXPECT_EQ(translated("--no-requeue").request.rerun, Rerun::No);
   EXPECT_EQ(translated("--signal=B:USR1@90").request.warning,
