@@ -17,7 +17,9 @@ constexpr std::string_view kEveryPeer = "allclusters";
 std::string parseQueueName(std::string_view text) {
   if (text.find('@') != std::string_view::npos)
     throw BadValue(fmt::format("{} is not a queue's name", shown(text)));
-  return parseName(text);
+  // Sites have queues such as `gpu!`. The mark has a meaning only after the name of a host.
+  parseName(text.size() > 1 && text.ends_with('!') ? text.substr(0, text.size() - 1) : text);
+  return std::string(text);
 }
 
 // Parses `[queue@]cluster[+preference]`.

@@ -59,6 +59,13 @@ TEST_F(ScriptOptionsAsRoot, AJobWhoseDirectOutputFilledItsDiskIsNotDone) {
               AllOf(HasSubstr("TERM_DATA"), HasSubstr("its disk is full")));
 }
 
+TEST_F(ScriptOptions, AQueuesNameMayEndInAnExclamationMark) {
+  east.append("lsb.queues", queueSection("gpu!"));
+  start();
+  const std::string id = ann.submit("printf '#BSUB -q gpu!\\ntrue\\n' | bsub");
+  ann.awaitOutput("bjobs -noheader -o 'stat queue' " + id, "DONE gpu!\n");
+}
+
 TEST_F(ScriptOptions, AForwardedJobHasItsLimitsItsWarningAndItsOutputFolder) {
   configureQueues({"JOB_WARNING_ACTION = URG", "STACKLIMIT = 2MB 4MB"});
   start();
