@@ -62,7 +62,8 @@ std::string fillSlurmPatterns(std::string_view name, const PatternFiller& fill) 
     std::optional<std::string> value;
     if (!literal && digits != std::string_view::npos) {
       unsigned width = 0;
-      std::from_chars(name.data(), name.data() + digits, width);
+      const std::string_view number = name.substr(0, digits);
+      std::from_chars(number.data(), number.data() + number.size(), width);
       value = name[digits] == '%' ? percent : fill(name[digits], std::min(width, kWidestPattern));
     }
     if (value) name.remove_prefix(digits + 1);

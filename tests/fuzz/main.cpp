@@ -15,7 +15,7 @@ namespace {
 using Target = void (*)(std::string_view);
 
 // Each has a folder of seeds under this name, which is how deploy/check finds it.
-constexpr std::array<std::pair<std::string_view, Target>, 18> kTargets{
+constexpr std::array<std::pair<std::string_view, Target>, 19> kTargets{
     {{"configuration", configuration},
      {"options", options},
      {"script", script},

@@ -147,6 +147,12 @@ class RandomRun {
     return gpu;
   }
 
+  void makeArray(JobDetails& details) {
+    details.indexes = {{2, timeline_.between(2, 14), 2}};
+    details.arrayLimit = timeline_.between(0, 3);
+    if (timeline_.percent(50)) details.slurm = SlurmRequest();
+  }
+
   void submit(std::uint32_t count) {
     const Gateway& origin = busyGateway();
     for (; count > 0; --count) {
@@ -160,11 +166,7 @@ class RandomRun {
       if (!away && hasGpus(origin.config()) && timeline_.percent(25))
         job.resources.gpu = someGpus();
       if (timeline_.percent(10)) job.environment += '\0' + std::string(kCredential) + origin.name();
-      if (timeline_.percent(4)) {
-        job.details.indexes = {{2, timeline_.between(2, 14), 2}};
-        job.details.arrayLimit = timeline_.between(0, 3);
-        if (timeline_.percent(50)) job.details.slurm = SlurmRequest();
-      }
+      if (timeline_.percent(4)) makeArray(job.details);
       if (job.rerun == Rerun::Yes && timeline_.percent(50)) job.details.slurm = SlurmRequest();
       if (!origin.disk.submissions.empty() && timeline_.percent(10)) {
         behaviour.after = timeline_.oneOf(origin.disk.submissions).first;

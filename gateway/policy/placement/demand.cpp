@@ -89,6 +89,14 @@ Layout layOutLater(const Hosts& hosts, const JobClass& jobClass) {
   return layout.empty() ? layOut(hosts, jobClass, HostCondition::Ever) : layout;
 }
 
+void restateTmpPerHost(Requirement& asked, const JobClass& jobClass, std::uint32_t tasks) {
+  for (Usage& usage : asked.usage) {
+    if (usage.resource != "tmp") continue;
+    const auto mebibytes = (usageOn(jobClass, "tmp", tasks) + bounds::kMiB - 1) / bounds::kMiB;
+    usage = {"tmp", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host};
+  }
+}
+
 // For BackendTraits::needsHostLists. Such a back end is told which hosts to leave out and, if the
 // job can start now and has a preference, which to take. What depends on the layout, such as the
 // tasks of a stripe on each host, becomes a number. Returns false if no hosts fit the job.
@@ -110,11 +118,7 @@ bool chooseHosts(Demand& demand, const JobClass& jobClass, const Hosts& hosts,
   const bool fixesTiles =
       restateCounted(demand.jobClass, hosts.classes[most.kind], most.tasks, hostCount);
   if ((checksSize || fixesTiles) && isOpen) asked.span = {SpanKind::Tile, most.tasks};
-  for (Usage& usage : asked.usage) {
-    if (usage.resource != "tmp") continue;
-    const auto mebibytes = (usageOn(jobClass, "tmp", most.tasks) + bounds::kMiB - 1) / bounds::kMiB;
-    usage = {"tmp", static_cast<std::int64_t>(mebibytes) * kThousand, Per::Host};
-  }
+  restateTmpPerHost(asked, jobClass, most.tasks);
   const HostCondition moment = now.empty() ? HostCondition::Ever : HostCondition::Now;
   const auto select = [&] {
     return selectionOf(hosts, eligible(hosts, jobClass, layout, moment),

@@ -27,6 +27,14 @@ std::string gresTextOf(const HostClass& host, bool onlyUsed) {
   return syntax::join(words, ",");
 }
 
+std::set<std::string> peersOfQueue(const std::string& queue, const std::vector<Flow>& flows) {
+  std::set<std::string> peers;
+  for (const Flow& flow : flows) {
+    if (flow.sends && flow.localQueue == queue) peers.insert(flow.cluster);
+  }
+  return peers;
+}
+
 }  // namespace
 
 NodeStateNames namesOf(NodeState state) {
@@ -110,10 +118,7 @@ SlurmSite::SlurmSite(QueueList queues, HostList hosts, const std::vector<Flow>& 
     for (const std::string& list : queue.hostLists) {
       for (std::string& name : expandHostList(list)) ownHosts.insert(std::move(name));
     }
-    std::set<std::string> peers;
-    for (const Flow& flow : flows) {
-      if (flow.sends && flow.localQueue == queue.name) peers.insert(flow.cluster);
-    }
+    const std::set<std::string> peers = peersOfQueue(queue.name, flows);
     SlurmPartition& partition = partitions_.emplace_back(SlurmPartition{&queue});
     for (const SlurmNode& node : nodes_) {
       if (node.cluster == &hosts_.clusters.front() ? ownHosts.contains(node.name)

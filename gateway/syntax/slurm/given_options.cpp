@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace ferry::syntax {
@@ -26,12 +27,12 @@ std::string GivenOptions::value(std::string_view name) const {
 
 std::string GivenOptions::oneOf(std::initializer_list<std::string_view> names) const {
   const GivenOption* chosen = nullptr;
-  for (auto option = options_.rbegin(); option != options_.rend(); ++option) {
-    if (std::ranges::find(names, option->name) == names.end()) continue;
+  for (const GivenOption& option : options_ | std::views::reverse) {
+    if (std::ranges::find(names, option.name) == names.end()) continue;
     if (chosen == nullptr) {
-      chosen = &*option;
-    } else if (chosen->source == option->source) {
-      refuse(chosen->name, fmt::format("It cannot be used with --{}", option->name));
+      chosen = &option;
+    } else if (chosen->source == option.source) {
+      refuse(chosen->name, fmt::format("It cannot be used with --{}", option.name));
     }
   }
   return chosen == nullptr ? "" : chosen->name;

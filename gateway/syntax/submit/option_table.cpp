@@ -192,7 +192,7 @@ void applyCsmMode(const Option& option, ParsedSubmission& submission) {
 }
 
 // The row of a limit such as -S replaces only that limit in the job's list.
-template <ProcessResource Resource>
+template <auto Resource>
 constexpr SubmitOption::Value kProcessLimit{
     .parse =
         [](const Option& option, ParsedSubmission& submission) {

@@ -162,7 +162,7 @@ TEST_P(Library, TellsOfEachOfManyJobsThatTheGatewayWasAway) {
 
 // This process has the variables of east's job 1, as if it ran inside that at west.
 class LibraryInsideAJob : public Federation {
- protected:
+ public:
   LibraryInsideAJob() {
     west.append("lsf.conf", "LSF_ROOT_USER=Y\n");
     ::setenv("FERRY_ENVDIR", west.envDir().c_str(), 1);
