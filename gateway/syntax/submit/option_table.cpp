@@ -192,7 +192,8 @@ void applyCsmMode(const Option& option, ParsedSubmission& submission) {
 }
 
 // The row of a limit such as -S replaces only that limit in the job's list.
-template <auto Resource>
+// NOLINTBEGIN(google-readability-casting): it takes each use of `Resource` for a cast.
+template <ProcessResource Resource>
 constexpr SubmitOption::Value kProcessLimit{
     .parse =
         [](const Option& option, ParsedSubmission& submission) {
@@ -203,6 +204,7 @@ constexpr SubmitOption::Value kProcessLimit{
     .copy =
         [](Submit& to, const Submit& from) {
           const auto isOwn = [](const auto& limit) { return limit.resource == Resource; };
+// NOLINTEND(google-readability-casting)
           std::erase_if(to.resources.processLimits, isOwn);
           std::ranges::copy_if(from.resources.processLimits,
                                std::back_inserter(to.resources.processLimits), isOwn);
