@@ -204,11 +204,11 @@ constexpr SubmitOption::Value kProcessLimit{
     .copy =
         [](Submit& to, const Submit& from) {
           const auto isOwn = [](const auto& limit) { return limit.resource == Resource; };
-// NOLINTEND(google-readability-casting)
           std::erase_if(to.resources.processLimits, isOwn);
           std::ranges::copy_if(from.resources.processLimits,
                                std::back_inserter(to.resources.processLimits), isOwn);
         }};
+// NOLINTEND(google-readability-casting)
 
 void applyShellLimits(const Option& /*option*/, ParsedSubmission& submission) {
   submission.passesShellLimits = true;
